@@ -1,0 +1,1 @@
+"""Types, memory, dispatch and autograd. Internal."""

@@ -1,0 +1,33 @@
+"""The errors that pangrad raises on purpose. The command line prints each as one line."""
+
+
+class PangradError(Exception):
+    """A failure whose message names the cause, so that a traceback adds nothing."""
+
+
+class ShapeError(PangradError, ValueError, RuntimeError):
+    """Shapes don't fit. NumPy users catch ValueError and PyTorch users RuntimeError, so it is both."""
+
+
+class DTypeError(PangradError, TypeError, RuntimeError):
+    """An operation doesn't take these element types."""
+
+
+class AxisError(PangradError, IndexError, ValueError):
+    """An axis is outside a tensor's rank."""
+
+
+class DeviceError(PangradError, RuntimeError):
+    """A device is absent, or operands lie on different ones."""
+
+
+class AutogradError(PangradError, RuntimeError):
+    """A gradient can't be computed, or would be wrong."""
+
+
+class UnsupportedError(PangradError, NotImplementedError):
+    """A name or an argument's value that pangrad doesn't implement."""
+
+
+class DataError(PangradError, ValueError):
+    """A user's file or dataset is missing, damaged or ambiguous."""
