@@ -1,0 +1,1 @@
+"""Files to and from NumPy arrays and plain records, one format a module. Nothing here knows of tensors."""
