@@ -1,0 +1,71 @@
+"""The `pangrad` command.
+
+Each subcommand is a module of this package, named as in `COMMANDS` and imported only when chosen. It defines
+`add_arguments(parser)` and `main(options)`, which returns the exit status, or None for 0. Its docstring is its help.
+"""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+
+from pangrad.core.errors import PangradError
+
+__all__ = ["main"]
+
+COMMANDS = {
+    "run": "run a program written for another framework",
+    "check": "list the unsupported framework names that a program uses",
+}
+INTERRUPTED = 130  # as a shell reports Ctrl-C
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    name = _choose_command(arguments[:1])
+    command = importlib.import_module(f"{__name__}.{name}")
+    parser = argparse.ArgumentParser(
+        prog=f"pangrad {name}",
+        description=command.__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,  # or a new option could break a command line that works today
+    )
+    command.add_arguments(parser)
+    options = parser.parse_args(arguments[1:])
+    try:
+        return command.main(options) or 0
+    except BrokenPipeError:  # the reader has left, as `head` does; the flush at exit must not fail again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (PangradError, OSError) as error:
+        print(f"pangrad {name}: {_one_line(error)}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print(f"pangrad {name}: interrupted", file=sys.stderr)
+        return INTERRUPTED
+
+
+def _choose_command(arguments: list[str]) -> str:
+    parser = argparse.ArgumentParser(prog="pangrad", epilog="`pangrad COMMAND --help` describes a command.")
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
+    commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    options = parser.parse_args(arguments)
+    if options.version:
+        from importlib.metadata import version
+
+        print("pangrad", version("pangrad"))
+        parser.exit()
+    if options.command is None:
+        parser.exit(2, parser.format_help())
+    return options.command
+
+
+def _one_line(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}"
+    return " ".join(str(error).splitlines())

@@ -1,0 +1,89 @@
+"""Run a Python program as `python` would, with pangrad answering its imports of other frameworks.
+
+Everything after the script's or module's name goes to the program.
+"""
+
+from __future__ import annotations
+
+import argparse
+import builtins
+import os
+import runpy
+import sys
+from importlib.machinery import SourceFileLoader
+from types import FrameType, ModuleType, TracebackType
+
+from pangrad import dialects
+from pangrad.cli import INTERRUPTED
+from pangrad.core.errors import PangradError
+from pangrad.dialects import finder, modules
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [OPTIONS] (SCRIPT | -m MODULE) [ARGS ...]"
+    parser.add_argument("-m", dest="is_module", action="store_true", help="run a module, as `python -m` does")
+    parser.add_argument("--full-traceback", action="store_true", help="keep pangrad's own frames in a traceback")
+    parser.add_argument("program", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    parser.set_defaults(usage_error=parser.error)
+
+
+def main(options: argparse.Namespace) -> int:
+    argv = options.program[1:] if options.program[:1] == ["--"] else options.program
+    if not argv:
+        options.usage_error("name a script, or a module after -m")
+    program = argv[0]
+    source = None
+    if options.is_module:
+        home = os.getcwd()
+    elif os.path.isdir(program):
+        home = os.path.abspath(program)
+    else:
+        home = os.path.dirname(os.path.realpath(program))
+        with open(program, "rb") as file:
+            source = file.read()
+
+    dialects.install()
+    sys.argv = argv
+    if not sys.flags.safe_path:
+        sys.path[0] = home
+    # The program's module stays for good, unlike with runpy.run_path: threads and exit handlers may still pickle.
+    module = sys.modules["__main__"] = ModuleType("__main__")
+    vars(module).update(__builtins__=builtins, __annotations__={})
+    try:
+        if source is not None:
+            path = os.path.abspath(program)
+            vars(module).update(__file__=path, __cached__=None, __loader__=SourceFileLoader("__main__", path))
+            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+        else:  # the function behind `python -m` and `python FOLDER`
+            name = program if options.is_module else "__main__"
+            runpy._run_module_as_main(name, alter_argv=options.is_module)  # type: ignore[attr-defined]
+    except SystemExit:
+        raise
+    except BaseException as error:
+        if not options.full_traceback:
+            error.__traceback__ = _users_traceback(error)
+        sys.excepthook(type(error), error, error.__traceback__)
+        return INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
+    return 0
+
+
+def _users_traceback(error: BaseException) -> TracebackType | None:
+    """Start at the user's code. If the message names the cause, end there too; else our frames may be the clue."""
+    entries = []
+    entry = error.__traceback__
+    while entry is not None:
+        entries.append(entry)
+        entry = entry.tb_next
+    innermost = entries[-1].tb_frame.f_code.co_filename
+    explained = isinstance(error, PangradError) or innermost in (finder.__file__, modules.__file__)
+    while entries and _is_machinery(entries[0].tb_frame):
+        del entries[0]
+    kept = None
+    for entry in reversed(entries):
+        if not (explained and _is_machinery(entry.tb_frame)):
+            kept = TracebackType(kept, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    return kept
+
+
+def _is_machinery(frame: FrameType) -> bool:
+    return frame.f_globals.get("__name__", "").partition(".")[0] in ("pangrad", "runpy", "importlib")

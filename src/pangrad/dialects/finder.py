@@ -1,0 +1,151 @@
+"""The import finders: one for the dialects' own packages, and one that answers the originals' names with them."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import find_spec
+from types import ModuleType
+
+from pangrad.core.errors import PangradError
+from pangrad.dialects.modules import DECLARED, DialectModule, supported_names
+from pangrad.dialects.names import PREFIX, import_names, is_framework, unsupported_message
+
+# A Python that this process starts finds `sitecustomize` in the folder, which reads the variable.
+_STARTUP_FOLDER = os.path.join(os.path.dirname(__file__), "_startup")
+_NAMES_VARIABLE = "PANGRAD_DIALECTS"
+
+
+def install() -> None:
+    """Answer imports of other frameworks with pangrad's dialects, here and in Python processes started from here.
+
+    Call it before the first such import. Calling it again does nothing.
+    """
+    for name in import_names():
+        if name in sys.modules and not isinstance(sys.modules[name], DialectModule | None):
+            raise PangradError(
+                f"The original {name} is already imported. Call pangrad.dialects.install() before importing it; "
+                "in a notebook, restart the kernel first."
+            )
+    if PublicFinder not in sys.meta_path:
+        sys.meta_path.insert(0, PublicFinder)
+    os.environ[_NAMES_VARIABLE] = ",".join(import_names())
+    os.environ["PYTHONPATH"] = os.pathsep.join([_STARTUP_FOLDER, *_users_python_path()])
+
+
+def uninstall() -> None:
+    """Undo `install`. Modules that were imported keep working under the names that they are bound to."""
+    if PublicFinder not in sys.meta_path:
+        return
+    sys.meta_path.remove(PublicFinder)
+    for name in [name for name in sys.modules if is_framework(name)]:
+        del sys.modules[name]
+    os.environ.pop(_NAMES_VARIABLE, None)
+    if folders := _users_python_path():
+        os.environ["PYTHONPATH"] = os.pathsep.join(folders)
+    else:
+        os.environ.pop("PYTHONPATH", None)
+
+
+def watch_dialect_packages() -> None:
+    sys.meta_path.insert(0, _DialectFinder)
+
+
+def load(path: str) -> ModuleType:
+    """The module that answers a public path such as `torch.nn`, whether or not dialects are installed."""
+    parent, _, child = path.rpartition(".")
+    return importlib.import_module(f"{load(parent).__name__}.{child}" if parent else PREFIX + child)
+
+
+def has_dialect(name: str) -> bool:
+    return find_spec(PREFIX + name) is not None
+
+
+def _users_python_path() -> list[str]:
+    value = os.environ.get("PYTHONPATH")
+    return [folder for folder in value.split(os.pathsep) if folder != _STARTUP_FOLDER] if value else []
+
+
+class PublicFinder:
+    """Answers `torch.nn` with the module `pangrad.dialects.torch.nn`."""
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None = None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if not is_framework(name):
+            return None
+        parent, _, child = name.rpartition(".")
+        own_name = f"{sys.modules[parent].__name__}.{child}" if parent else PREFIX + child
+        own_spec = find_spec(own_name)
+        if own_spec is not None:
+            return _alias_spec(name, own_name, own_spec.origin)
+        if _asked_by_import():
+            raise _not_found(name, sys.modules.get(parent))
+        return None
+
+
+class _DialectFinder:
+    """Makes each module of a dialect a DialectModule, and answers the paths that have no file."""
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None = None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if not (name.startswith(PREFIX) and is_framework(name.removeprefix(PREFIX))):
+            return None
+        spec = PathFinder.find_spec(name, path)
+        if spec is not None and spec.origin is not None:
+            spec.loader = _FileLoader(name, spec.origin)
+            return spec
+        parent_name, _, child = name.rpartition(".")
+        parent, declared = sys.modules[parent_name], DECLARED[name]
+        if child in DECLARED[parent_name].children:
+            if declared.source and not declared.names():
+                return _alias_spec(name, declared.source)
+            return ModuleSpec(name, _NamespaceLoader(), is_package=True)  # type: ignore[arg-type]
+        if isinstance(held := getattr(parent, child, None), DialectModule):
+            return _alias_spec(name, held.__name__)
+        if _asked_by_import():
+            # Under its public name, the error also gets past `from torch import x`, which would reword it.
+            raise _not_found(name.removeprefix(PREFIX), parent if isinstance(parent, DialectModule) else None)
+        return None
+
+
+def _asked_by_import() -> bool:
+    """An import should fail with our message, but `importlib.util.find_spec` must answer None."""
+    return sys._getframe(3).f_code.co_name == "_find_and_load_unlocked"
+
+
+def _not_found(name: str, parent: ModuleType | None) -> ModuleNotFoundError:
+    owner, _, child = name.rpartition(".")
+    return ModuleNotFoundError(unsupported_message(owner, child, supported_names(parent) if parent else ()), name=name)
+
+
+def _alias_spec(name: str, target: str, origin: str | None = None) -> ModuleSpec:
+    return ModuleSpec(name, _AliasLoader(target), origin=origin, is_package=True)  # type: ignore[arg-type]
+
+
+class _FileLoader(SourceFileLoader):
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return DialectModule(spec)
+
+
+class _NamespaceLoader:
+    def create_module(self, spec: ModuleSpec) -> ModuleType:
+        return DialectModule(spec)
+
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module).update(DECLARED[module.__name__].values)
+
+
+class _AliasLoader:
+    """An import gives whatever `sys.modules` holds afterwards, so the target keeps its own name and spec."""
+
+    def __init__(self, target: str) -> None:
+        self.target = target
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules[module.__name__] = importlib.import_module(self.target)

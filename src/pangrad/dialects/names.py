@@ -1,0 +1,46 @@
+"""The import names that dialects answer, and what to say of a name that they lack."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+PREFIX = "pangrad.dialects."
+
+# Each framework's import names, its own first. The package that answers a name is PREFIX + name.
+FRAMEWORKS = {
+    "PyTorch": ("torch", "torchvision"),
+    "MindSpore": ("mindspore",),
+    "Paddle": ("paddle",),
+    "NNabla": ("nnabla",),
+    "TensorFlow": ("tensorflow", "keras"),
+}
+
+
+def import_names() -> list[str]:
+    return [name for names in FRAMEWORKS.values() for name in names]
+
+
+def is_framework(dotted: str) -> bool:
+    """Whether a public path, such as `torch.nn`, is a dialect's to answer."""
+    return dotted.partition(".")[0] in import_names()
+
+
+def unsupported_message(owner: str, name: str, supported: Iterable[str]) -> str:
+    """Say that `owner.name` is unsupported, with the nearest of the owner's supported names."""
+    if not owner:
+        return f"{name} is not supported by pangrad."
+    nearest = _nearest(name, frozenset(supported))
+    hint = f" The nearest supported name is {owner}.{nearest}." if nearest else ""
+    return f"{owner}.{name} is not supported by pangrad.{hint}"
+
+
+@lru_cache(maxsize=256)  # a program may probe with hasattr in a loop
+def _nearest(name: str, supported: frozenset[str]) -> str | None:
+    from difflib import get_close_matches
+
+    # Of `relu` and `ReLU`, the one whose first letter is in the same case comes last, and stays.
+    ordered = sorted(supported, key=lambda other: (other[:1].isupper() == name[:1].isupper(), other))
+    by_lower_case = {other.lower(): other for other in ordered if other != name}
+    matches = get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.5)
+    return by_lower_case[matches[0]] if matches else None

@@ -1,0 +1,11 @@
+from pangrad.core.errors import ShapeError
+
+
+def save(callback=None):
+    if callback:
+        callback()
+    raise ShapeError("shapes differ")
+
+
+def heavy():
+    return 1 / 0
