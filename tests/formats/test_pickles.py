@@ -65,6 +65,7 @@ REFUSED = {
     "change to a class": (b"cuser\nLoud\nN}Va\nK\x01s\x86b.", "changes"),
     "item of an instance": (b"cuser\nLoud\n)\x81NNs.", "changes"),
     "extending an instance": (b"cuser\nLoud\n)\x81(Ne.", "changes"),
+    "method of a container": (b"ccollections\nCounter\n)R}Vkeys\ncuser\nLoud\nsb.", "changes"),
     "raw array": (b"cnumpy\nndarray\nK\x01\x85R.", "damaged"),
     "huge bytearray": (b"cbuiltins\nbytearray\nL1000000000000L\n\x85R.", "damaged"),
     "huge list": (b"cbuiltins\nlist\ncbuiltins\nrange\nL1000000000000L\n\x85R\x85R.", "damaged"),

@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from pangrad.formats.files import require
+
 
 class Pending:
     """Stands for an array or a dtype until the pickle gives its state."""
@@ -53,7 +55,7 @@ def _build_array(shape: tuple[int, ...], dtype: np.dtype, fortran: bool, content
 def _from_buffer(content: Any, dtype: np.dtype, shape: tuple[int, ...], order: Any, axes: Any = None) -> np.ndarray:
     if isinstance(content, str):  # Python 2 kept bytes in a str
         content = content.encode("latin1")
-    flat = np.frombuffer(content, dtype).astype(dtype.newbyteorder("="))
+    flat = np.frombuffer(content, require(dtype, np.dtype)).astype(dtype.newbyteorder("="))
     return flat.reshape(shape, order=order) if axes is None else flat.reshape(shape).transpose(axes)
 
 
@@ -62,7 +64,7 @@ def _scalar(dtype: np.dtype, content: Any) -> Any:
 
 
 def _text(value: str | bytes) -> str:
-    return value.decode("ascii") if isinstance(value, bytes) else value
+    return value.decode("ascii") if isinstance(value, bytes) else require(value, str)
 
 
 NUMPY: dict[str, Any] = {

@@ -13,15 +13,14 @@ Nothing is imported on a file's behalf.
 from __future__ import annotations
 
 import collections
-import io
 import os
 import pickle
 import struct
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from typing import IO, Any, ClassVar
 
-from pangrad.core.errors import DataError, PangradError
+from pangrad.core.errors import DataError
+from pangrad.formats.files import blaming, require, size_of
 from pangrad.formats.pickled_numpy import NUMPY, Pending
 
 __all__ = ["NUMPY", "PLAIN", "RestrictedUnpickler", "UnpicklingError", "read_pickle"]
@@ -32,6 +31,7 @@ MAX_TUPLE_ITEMS = 100_000_000
 
 _BUILTINS = (bool, int, float, complex, str, bytes, bytearray, tuple, list, dict, set, frozenset, slice, range)
 _COLLECTIONS = (collections.OrderedDict, collections.defaultdict, collections.Counter, collections.deque)
+_PLAIN_TYPES = (*_BUILTINS, *_COLLECTIONS)
 _OLD_MODULES = {
     "__builtin__": "builtins",
     "copy_reg": "copyreg",
@@ -44,11 +44,11 @@ def _encode(text: str, encoding: str) -> bytes:
     """How protocol 2 spells bytes. Any other codec's name would import a module."""
     if encoding != "latin1":
         raise ValueError(f"bytes are encoded as {encoding!r}")
-    return text.encode("latin1")
+    return require(text, str).encode("latin1")
 
 
 PLAIN: dict[str, Any] = {
-    **{f"{cls.__module__}.{cls.__name__}": cls for cls in (*_BUILTINS, *_COLLECTIONS)},
+    **{f"{cls.__module__}.{cls.__name__}": cls for cls in _PLAIN_TYPES},
     "builtins.long": int,
     "builtins.unicode": str,
     "builtins.xrange": range,
@@ -70,29 +70,12 @@ def read_pickle(
         return RestrictedUnpickler(file, os.fspath(path), allowed=allowed, encoding=encoding).load()
 
 
-@contextmanager
-def blaming(name: str, error_class: type[DataError] = DataError) -> Iterator[None]:
-    """Report whatever a parser trips over as damage to the file `name`."""
-    try:
-        yield
-    except (PangradError, MemoryError):
-        raise
-    except EOFError:
-        raise error_class(f"{name} is truncated: it ends before its content does.") from None
-    except Exception as error:
-        cause = " ".join(str(error).split())[:200]
-        raise error_class(f"{name} is damaged or in another format ({type(error).__name__}: {cause}).") from error
-
-
 class _BoundedFile:
     """Refuses a read past the end before memory is set aside for it."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self.file = file
-        start = file.tell()
-        file.seek(0, io.SEEK_END)
-        self.size = file.tell()
-        file.seek(start)
+        self.size = size_of(file)
 
     def read(self, count: int) -> bytes:
         if count > self.size or len(content := self.file.read(count)) < count:
@@ -166,14 +149,18 @@ class RestrictedUnpickler(_Unpickler):
     def _call(self, function: Any, arguments: tuple) -> Any:
         if id(function) not in self._callable:
             raise self._refusal("calls", _describe(function))
-        if isinstance(function, type) and function in (*_BUILTINS, *_COLLECTIONS):
+        if function in _PLAIN_TYPES:
             _check_container_arguments(function, arguments)
         result = function(*arguments)
         self._made[id(result)] = result
         return self._measured(result) if type(result) is tuple else result
 
+    def _is_trusted_class(self, cls: Any) -> bool:
+        """The caller has put it in `allowed`, so its own `__new__` and `__setstate__` may run."""
+        return id(cls) in self._callable and cls not in _PLAIN_TYPES
+
     def _new(self, cls: Any, arguments: tuple, keywords: dict[str, Any]) -> Any:
-        if id(cls) in self._callable and cls not in (*_BUILTINS, *_COLLECTIONS):
+        if self._is_trusted_class(cls):
             instance = cls.__new__(cls, *arguments, **keywords)
             self._made[id(instance)] = instance
         elif arguments or keywords:
@@ -187,9 +174,7 @@ class RestrictedUnpickler(_Unpickler):
         self.append(self._call(cls, tuple(arguments)))
 
     def _load_reduce(self) -> None:
-        arguments = self.stack.pop()
-        if not isinstance(arguments, tuple):
-            raise TypeError("a call's arguments are not a tuple")
+        arguments = require(self.stack.pop(), tuple)
         self.stack[-1] = self._call(self.stack[-1], arguments)
 
     def _load_newobj(self) -> None:
@@ -203,15 +188,15 @@ class RestrictedUnpickler(_Unpickler):
     def _load_build(self) -> None:
         instance, state = self.stack[-2:]
         if type(instance) is Pending:
-            instance.built = instance.build(state)
+            instance.built = instance.build(require(state, tuple))
             self.stack[-2:] = [instance.built]
         elif id(instance) in self._bare:
             self.restore(instance, dict.copy(self.stack.pop()))
         elif type(instance) is collections.OrderedDict:
-            if any(hasattr(collections.OrderedDict, key) for key in state):
+            if any(hasattr(collections.OrderedDict, key) for key in require(state, dict)):
                 raise self._refusal("changes", "collections.OrderedDict")
             _update_attributes(instance, self.stack.pop())
-        elif id(instance) in self._made and id(type(instance)) in self._callable:
+        elif id(instance) in self._made and self._is_trusted_class(type(instance)):
             _Unpickler.load_build(self)
         else:
             raise self._refusal("changes", _describe(instance))
@@ -246,7 +231,7 @@ def _describe(value: Any) -> str:
 def _check_container_arguments(cls: type, arguments: tuple) -> None:
     """Keep a few bytes from asking for any amount of memory, as `bytes(10**12)` or `list(range(10**12))` would."""
     if cls is collections.defaultdict:
-        fits = all(factory is None or factory in (*_BUILTINS, *_COLLECTIONS) for factory in arguments)
+        fits = all(factory is None or factory in _PLAIN_TYPES for factory in arguments)
     elif cls in (slice, range, complex):
         fits = True
     elif cls in (bytes, bytearray):

@@ -1,0 +1,98 @@
+"""Paddle's .pdparams and .pdopt files, and whatever else `paddle.save` writes: one pickle of containers and arrays."""
+
+from __future__ import annotations
+
+import io
+import os
+import pickle
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from pangrad.core.errors import DTypeError
+from pangrad.formats.files import File, blaming, name_of, reading, require, writing
+from pangrad.formats.pickles import NUMPY, PLAIN, RestrictedUnpickler
+
+__all__ = ["NamedArray", "read_pdparams", "write_pdparams"]
+
+_NAME_TABLE = "StructuredToParameterName@@"
+_SPLIT_TABLE = "UnpackBigParamInfor@@"  # under protocols 2 and 3, which can't hold an array of 4 GB
+
+
+@dataclass(eq=False)
+class NamedArray:
+    """A tensor with its process-wide name, such as `linear_0.w_0`, on which optimizer files key."""
+
+    name: str
+    array: np.ndarray
+
+
+def read_pdparams(source: File, make_tensor: Callable[[str, np.ndarray], Any] = NamedArray) -> Any:
+    """The saved object, with `make_tensor(name, array)` for each tensor. An array saved with no name stays an array."""
+
+    def tensor(name: str, array: np.ndarray) -> Any:
+        return make_tensor(require(name, str), array.view(ml_dtypes.bfloat16) if array.dtype == np.uint16 else array)
+
+    def tensor_from_pair(pair: tuple[str, np.ndarray]) -> Any:
+        return tensor(*pair)
+
+    name = name_of(source)
+    with reading(source) as file, blaming(name):
+        # Outside a state dict, a tensor is pickled as the call tuple((name, array)); true tuples need no call.
+        value = RestrictedUnpickler(file, name, allowed=PLAIN | NUMPY | {"builtins.tuple": tensor_from_pair}).load()
+        if isinstance(value, dict):
+            for key, split in value.pop(_SPLIT_TABLE, {}).items():
+                value[key] = np.concatenate([value.pop(part) for part in split["slices"]]).reshape(split["OriginShape"])
+            for key, tensor_name in value.pop(_NAME_TABLE, {}).items():
+                if isinstance(value[key], np.ndarray):
+                    value[key] = tensor(tensor_name, value[key])
+        return value
+
+
+def write_pdparams(
+    target: File,
+    value: Any,
+    describe: Callable[[Any], NamedArray | None] = lambda value: None,
+    *,
+    protocol: int = 4,
+) -> None:
+    """Save `value`; a path is replaced atomically, and its folder made. `describe` tells tensors from other objects."""
+
+    def named(item: Any) -> NamedArray | None:
+        return item if isinstance(item, NamedArray) else describe(item)
+
+    class Pickler(pickle.Pickler):
+        tensors_met = 0
+
+        def reducer_override(self, item: Any) -> Any:
+            if (tensor := named(item)) is None:
+                return NotImplemented
+            self.tensors_met += 1
+            return tuple, ((tensor.name, _stored(tensor)),)
+
+    def holds_tensors(item: dict) -> bool:
+        probe = Pickler(io.BytesIO(), protocol)
+        probe.dump(item)
+        return probe.tensors_met > 0
+
+    if isinstance(value, dict):
+        tensors = {key: tensor for key, item in value.items() if (tensor := named(item))}
+        others = (item for key, item in value.items() if key not in tensors)
+        if all(isinstance(item, dict) and not holds_tensors(item) for item in others):  # Paddle's test for a state dict
+            arrays = {key: _stored(tensor) for key, tensor in tensors.items()}
+            value = {**value, **arrays, _NAME_TABLE: {key: tensor.name for key, tensor in tensors.items()}}
+    if isinstance(target, str | os.PathLike):
+        Path(target).parent.mkdir(parents=True, exist_ok=True)
+    with writing(target) as file:
+        Pickler(file, protocol).dump(value)
+
+
+def _stored(tensor: NamedArray) -> np.ndarray:
+    if tensor.array.dtype == np.uint16:
+        raise DTypeError(f"Paddle would read {tensor.name!r} as bfloat16, since it has no uint16. Convert it to int32.")
+    array = np.asarray(tensor.array, order="C")
+    return array.view(np.uint16) if array.dtype == ml_dtypes.bfloat16 else array

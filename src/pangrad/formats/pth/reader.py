@@ -1,0 +1,259 @@
+"""Read a .pth file, running no code from it."""
+
+from __future__ import annotations
+
+import io
+import operator
+import zipfile
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.formats.files import File, blaming, check_expansion, name_of, reading, require, size_of
+from pangrad.formats.pickles import NUMPY, PLAIN, RestrictedUnpickler
+from pangrad.formats.pth.records import (
+    ALIGNMENT,
+    DTYPES,
+    LEGACY_MAGIC,
+    LEGACY_VERSION,
+    STORAGE_CLASSES,
+    Call,
+    Global,
+    Storage,
+    StoredTensor,
+)
+
+_CHUNK_BYTES = 1 << 20
+_UNSUPPORTED = {
+    "torch._utils._rebuild_sparse_tensor": "a sparse tensor",
+    "torch._utils._rebuild_qtensor": "a quantized tensor",
+    "torch._utils._rebuild_nested_tensor": "a nested tensor",
+    "torch._utils._rebuild_meta_tensor_no_storage": "a tensor on the meta device",
+}
+
+
+class Hooks:
+    """What a file's content becomes. These defaults give records, which `write_pth` takes back, and refuse every class."""
+
+    # Dotted names that a file may call, besides containers and tensors. See `pangrad.formats.pickles`.
+    allowed: Mapping[str, Any] = NUMPY
+
+    def tensor(self, stored: StoredTensor) -> Any:
+        """The result must share `stored.storage.values`, not copy it: a legacy file fills its storages last."""
+        return stored
+
+    def parameter(self, tensor: Any, requires_grad: bool) -> Any:
+        """Gets what `tensor` returned."""
+        return replace(tensor, requires_grad=requires_grad, is_parameter=True)
+
+    def dtype(self, name: str) -> Any:
+        return Global("torch", name)
+
+    def size(self, sizes: tuple[int, ...]) -> Any:
+        return Call(Global("torch", "Size"), (sizes,))
+
+    def device(self, kind: str, index: int | None = None) -> Any:
+        return Call(Global("torch", "device"), (kind,) if index is None else (kind, index))
+
+    def admit(self, module: str, name: str) -> Any:
+        """A class to rebuild without running its code, or anything that may be held but not called. None refuses."""
+        return None
+
+    def restore(self, instance: Any, state: dict[str, Any]) -> None:
+        """Give an instance of an admitted class, or a tensor, its attributes."""
+        (instance.attributes if isinstance(instance, StoredTensor) else vars(instance)).update(state)
+
+
+def read_pth(source: File, hooks: Hooks | None = None, *, encoding: str = "utf-8") -> Any:
+    """The saved object. A damaged file raises DataError, and a refused name `pickles.UnpicklingError`."""
+    name = name_of(source)
+    with reading(source) as file, blaming(name):
+        position = file.tell()
+        start = file.read(512)
+        file.seek(position)
+        if start.startswith(b"PK\x03\x04"):
+            return _read_zip(file, name, hooks or Hooks(), encoding)
+        if start[257:262] == b"ustar" and not start.startswith(b"\x80"):
+            raise UnsupportedError(f"{name} is a tar archive. Unpack it or, if PyTorch 0.1 wrote it, save it anew.")
+        if start.startswith(b"version https://git-lfs"):
+            raise DataError(f"{name} is a Git LFS pointer, not the file itself. Run `git lfs pull`.")
+        return _read_legacy(file, name, hooks or Hooks(), encoding)
+
+
+def _read_zip(file: IO[bytes], name: str, hooks: Hooks, encoding: str) -> Any:
+    with zipfile.ZipFile(file) as archive:
+        members = {member.filename.partition("/")[2]: member for member in archive.infolist()}
+        if "constants.pkl" in members:
+            raise UnsupportedError(f"{name} is a TorchScript program. Save the model's state_dict instead.")
+        if "data.pkl" not in members:
+            raise DataError(f"{name} is a zip archive, but not PyTorch's: it has no data.pkl.")
+        check_expansion(name, size_of(file), sum(member.file_size for member in members.values()))
+        if not any(member.CRC for member in members.values()):  # PyTorch can be told to leave out checksums
+            for member in members.values():
+                del member.CRC
+        if "byteorder" in members and archive.read(members["byteorder"]) != b"little":
+            raise UnsupportedError(f"{name} was written on a big-endian machine.")
+
+        def fetch(key: str, size: int) -> np.ndarray:
+            member = members[f"data/{key}"]
+            if member.file_size != size:
+                raise ValueError(f"storage {key} should have {size} bytes but has {member.file_size}")
+            with archive.open(member) as stream:
+                return _fill(_allocate(size), stream)
+
+        return _TorchUnpickler(io.BytesIO(archive.read(members["data.pkl"])), name, hooks, encoding, fetch).load()
+
+
+def _read_legacy(file: IO[bytes], name: str, hooks: Hooks, encoding: str) -> Any:
+    def read_plain() -> Any:
+        return RestrictedUnpickler(file, name).load()
+
+    if not all(type(found := read_plain()) is int and found == wanted for wanted in (LEGACY_MAGIC, LEGACY_VERSION)):
+        raise DataError(f"{name} is a pickle, but torch.save didn't write it.")
+    read_plain()  # describes the system, yet storages are little-endian on all of them
+    room = size_of(file)
+
+    def reserve(key: str, size: int) -> np.ndarray:
+        nonlocal room
+        room -= size
+        if room < 0:
+            raise EOFError
+        return _allocate(size)
+
+    unpickler = _TorchUnpickler(file, name, hooks, encoding, reserve)
+    result = unpickler.load()
+    keys = read_plain()
+    if sorted(keys) != sorted(unpickler.memory):
+        raise ValueError("its list of storages doesn't match its tensors")
+    for key in keys:
+        memory, count = unpickler.memory[key]
+        if _fill(np.empty(8, np.uint8), file).view("<i8")[0] != count:
+            raise ValueError(f"storage {key} doesn't have the {count} elements that its tensors expect")
+        _fill(memory, file)
+    return result
+
+
+def _allocate(size: int) -> np.ndarray:
+    padded = np.zeros(size + ALIGNMENT, np.uint8)
+    start = -padded.ctypes.data % ALIGNMENT
+    return padded[start : start + size]
+
+
+def _fill(memory: np.ndarray, stream: IO[bytes]) -> np.ndarray:
+    filled = 0
+    while filled < memory.size:
+        chunk = stream.read(min(_CHUNK_BYTES, memory.size - filled))
+        if not chunk:
+            raise EOFError
+        memory[filled : filled + len(chunk)] = np.frombuffer(chunk, np.uint8)
+        filled += len(chunk)
+    return memory
+
+
+class _StorageClass(NamedTuple):
+    dtype: np.dtype
+
+
+_STORAGE_NAMES = {
+    "torch.storage.UntypedStorage": _StorageClass(DTYPES["uint8"]),
+    **{
+        f"{module}.{cls}": _StorageClass(DTYPES[dtype])
+        for dtype, cls in STORAGE_CLASSES.items()
+        for module in ("torch", "torch.cuda")
+    },
+}
+
+
+class _TorchUnpickler(RestrictedUnpickler):
+    """`fetch(key, size)` gives a storage's bytes."""
+
+    def __init__(
+        self, file: IO[bytes], name: str, hooks: Hooks, encoding: str, fetch: Callable[[str, int], np.ndarray]
+    ) -> None:
+        rebuilders = {
+            "torch._utils._rebuild_tensor": self._tensor,
+            "torch._utils._rebuild_tensor_v2": self._tensor,
+            "torch._utils._rebuild_tensor_v3": self._tensor_of_dtype,
+            "torch._utils._rebuild_parameter": self._parameter,
+            "torch._utils._rebuild_parameter_with_state": self._parameter,
+            "torch._tensor._rebuild_from_type_v2": self._tensor_with_attributes,
+            "torch.nn.parameter.Parameter": self._parameter,
+            "torch.Tensor": "Tensor",  # only ever an argument of _rebuild_from_type_v2
+            "torch.Size": lambda sizes: hooks.size(tuple(map(operator.index, require(sizes, tuple)))),
+            "torch.device": lambda kind, *index: hooks.device(require(kind, str), *map(operator.index, index)),
+            "torch.nn.backends.thnn._get_thnn_function_backend": lambda: None,  # in modules before PyTorch 1.3
+        }
+        allowed = {**PLAIN, **hooks.allowed, **_STORAGE_NAMES, **rebuilders}
+        super().__init__(file, name, allowed=allowed, admit=self._admit, restore=hooks.restore, encoding=encoding)
+        self.hooks, self.fetch = hooks, fetch
+        self.memory: dict[str, tuple[np.ndarray, int]] = {}  # bytes and element count, by key
+        self._storages: dict[tuple, Storage] = {}
+        self._tensor_class: type = StoredTensor
+        self._dtypes: list[tuple[Any, np.dtype]] = []
+
+    def _admit(self, module: str, name: str) -> Any:
+        if module == "torch" and name in DTYPES:
+            self._dtypes.append((dtype := self.hooks.dtype(name), DTYPES[name]))
+            return dtype
+        if what := _UNSUPPORTED.get(f"{module}.{name}"):
+            raise UnsupportedError(f"{self.name} holds {what}, which pangrad can't load.")
+        return self.hooks.admit(module, name)
+
+    def persistent_load(self, identity: tuple) -> Any:
+        if require(identity, tuple)[0] == "module":  # a legacy file keeps a module class's source beside it
+            return identity[1]
+        kind, cls, key, location, count, *window = identity
+        if kind != "storage" or type(cls) is not _StorageClass or require(count, int) < 0:
+            raise ValueError("a storage is described wrongly")
+        if require(key, str) not in self.memory:
+            self.memory[key] = self.fetch(key, count * cls.dtype.itemsize), count
+        memory = self.memory[key][0]
+        if window and window[0]:  # before PyTorch 0.4, a storage could be a part of another
+            _, offset, length = window[0]
+            memory = memory[offset * cls.dtype.itemsize : (offset + length) * cls.dtype.itemsize]
+        return self._storage(memory, cls.dtype, require(location, str))
+
+    def _storage(self, memory: np.ndarray, dtype: np.dtype, location: str) -> Storage:
+        key = (memory.ctypes.data, memory.nbytes, dtype)
+        return self._storages.setdefault(key, Storage(memory.view(dtype), location))
+
+    def _tensor(
+        self,
+        storage: Storage,
+        offset: int,
+        shape: tuple[int, ...],
+        strides: tuple[int, ...],
+        requires_grad: bool = False,
+        backward_hooks: Any = None,
+        flags: dict[str, bool] | None = None,
+    ) -> Any:
+        if flags is not None and any(require(flags, dict).values()):
+            raise UnsupportedError(
+                f"{self.name} holds a lazily conjugated or negated tensor, which pangrad can't load."
+            )
+        view = offset, tuple(require(shape, tuple)), tuple(require(strides, tuple))
+        tensor = self.hooks.tensor(StoredTensor(require(storage, Storage), *view, require(requires_grad, bool)))
+        self._tensor_class = type(tensor)
+        return tensor
+
+    def _tensor_of_dtype(self, untyped: Storage, *arguments: Any) -> Any:
+        require(untyped, Storage)
+        dtype = next(numpy_dtype for held, numpy_dtype in self._dtypes if held is arguments[5])
+        return self._tensor(self._storage(untyped.values, dtype, untyped.location), *arguments[:5], *arguments[6:])
+
+    def _parameter(self, tensor: Any, requires_grad: bool = True, backward_hooks: Any = None, state: Any = None) -> Any:
+        parameter = self.hooks.parameter(require(tensor, self._tensor_class), require(requires_grad, bool))
+        return self._with_state(parameter, state)
+
+    def _tensor_with_attributes(self, rebuild: Any, cls: Any, arguments: tuple, state: Any) -> Any:
+        if cls != "Tensor" or rebuild not in (self._tensor, self._tensor_of_dtype):
+            raise UnsupportedError(f"{self.name} holds a subclass of Tensor, which pangrad can't load.")
+        return self._with_state(rebuild(*arguments), state)
+
+    def _with_state(self, tensor: Any, state: Any) -> Any:
+        if state:
+            self.hooks.restore(tensor, dict.copy(state))
+        return tensor
