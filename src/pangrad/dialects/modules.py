@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import os
+import sys
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache
@@ -58,7 +59,7 @@ class DialectModule(ModuleType):
 
     def __setattr__(self, name: str, value: Any) -> None:
         # Importing a submodule binds it in its parent, which must not hide a function of the same name.
-        if isinstance(value, DialectModule):
+        if isinstance(value, DialectModule) and value is sys.modules.get(f"{self.__name__}.{name}"):
             declared = DECLARED[self.__name__]
             held = vars(self).get(name, value)
             if name in declared.values or name in declared.lazy or not isinstance(held, ModuleType):

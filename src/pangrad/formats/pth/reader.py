@@ -36,7 +36,7 @@ _UNSUPPORTED = {
 
 
 class Hooks:
-    """What a file's content becomes. These defaults give records, which `write_pth` takes back, and refuse every class."""
+    """What a file's content becomes. The defaults give records that `write_pth` takes back, and admit no class."""
 
     # Dotted names that a file may call, besides containers and tensors. See `pangrad.formats.pickles`.
     allowed: Mapping[str, Any] = NUMPY

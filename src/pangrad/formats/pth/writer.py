@@ -74,7 +74,7 @@ def _write_legacy(file: IO[bytes], content: bytes, storages: dict[str, np.ndarra
 
 
 def _write_zip(file: IO[bytes], content: bytes, storages: dict[str, np.ndarray], folder: str) -> None:
-    members = {
+    members: dict[str, Any] = {
         "data.pkl": content,
         ".storage_alignment": str(ALIGNMENT).encode(),
         "byteorder": b"little",
