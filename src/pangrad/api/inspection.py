@@ -1,0 +1,77 @@
+"""The array API's questions about types and devices."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import ml_dtypes
+
+from pangrad.core import dtypes
+from pangrad.core.device import CPU, Device
+from pangrad.core.dtypes import DType
+from pangrad.core.errors import DTypeError
+from pangrad.core.tensor import BaseTensor
+
+_KIND_LETTERS = {
+    "bool": "b",
+    "signed integer": "i",
+    "unsigned integer": "u",
+    "integral": "iu",
+    "real floating": "f",
+    "complex floating": "c",
+    "numeric": "iufc",
+}
+
+
+def _dtype_of(value: Any) -> DType:
+    return value._spec.dtype if isinstance(value, BaseTensor) else dtypes.as_dtype(value)
+
+
+def result_type(*arrays_and_dtypes: Any) -> DType:
+    """The dtype in which tensors, dtypes and Python numbers are combined."""
+    numbers = [dtypes.NUMBER_KINDS[type(x)] for x in arrays_and_dtypes if type(x) in dtypes.NUMBER_KINDS]
+    return dtypes.promote([_dtype_of(x) for x in arrays_and_dtypes if type(x) not in dtypes.NUMBER_KINDS], numbers)
+
+
+def can_cast(from_: Any, to: Any, /) -> bool:
+    try:
+        return result_type(from_, to) == _dtype_of(to)
+    except DTypeError:
+        return False
+
+
+def finfo(type: Any, /) -> Any:
+    return ml_dtypes.finfo(_dtype_of(type))
+
+
+def iinfo(type: Any, /) -> Any:
+    return ml_dtypes.iinfo(_dtype_of(type))
+
+
+def isdtype(dtype: DType, kind: Any) -> bool:
+    if isinstance(kind, tuple):
+        return any(isdtype(dtype, one) for one in kind)
+    if isinstance(kind, str):
+        if kind not in _KIND_LETTERS:
+            raise ValueError(f"kind must be a dtype or one of {list(_KIND_LETTERS)}, not {kind!r}.")
+        return dtypes.working(dtype).kind in _KIND_LETTERS[kind]
+    return bool(dtype == kind)
+
+
+class __array_namespace_info__:
+    def capabilities(self) -> dict[str, Any]:
+        return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": 64}
+
+    def default_device(self) -> Device:
+        return CPU
+
+    def devices(self) -> list[Device]:
+        return [CPU]
+
+    def default_dtypes(self, *, device: Device | None = None) -> dict[str, DType]:
+        floating = {"real floating": dtypes.default_float(), "complex floating": dtypes.default_of(dtypes.COMPLEX)}
+        return {**floating, "integral": dtypes.int64, "indexing": dtypes.int64}
+
+    def dtypes(self, *, device: Device | None = None, kind: Any = None) -> dict[str, DType]:
+        standard = [dtype for dtype in dtypes.KINDS if dtypes.working(dtype) == dtype]
+        return {dtype.name: dtype for dtype in standard if kind is None or isdtype(dtype, kind)}

@@ -1,0 +1,168 @@
+"""pangrad's own tensor class."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from types import ModuleType
+from typing import Any, Self
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.device import Device, as_device
+from pangrad.core.dtypes import DType
+from pangrad.core.errors import ShapeError
+from pangrad.core.host import peek
+from pangrad.core.shapes import Axes, Shape
+from pangrad.core.tensor import BaseTensor
+from pangrad.ops.protocols import TensorProtocols
+
+
+def _reduction(function: Callable[..., Any]) -> Callable[..., Any]:
+    def method(self: Tensor, axis: Axes = None, **options: Any) -> Any:
+        return function(self, axis=axis, **options)
+
+    method.__name__, method.__doc__ = function.__name__, f"See `pangrad.{function.__name__}`."
+    return method
+
+
+def _unpacked(sizes: tuple[Any, ...]) -> Any:
+    return sizes[0] if len(sizes) == 1 else sizes
+
+
+class Tensor(TensorProtocols):
+    """An array that can remember how it was computed. Make one with `pangrad.tensor`, `asarray`, `zeros` and the like.
+
+    Slices, transposes and most reshapes are views: they share memory, and writes show through them.
+    """
+
+    def __init__(self) -> None:
+        raise TypeError("Make a tensor with pangrad.tensor(values), or a function such as pangrad.zeros(shape).")
+
+    @property
+    def shape(self) -> Shape:
+        return self._spec.shape
+
+    @property
+    def ndim(self) -> int:
+        return self._spec.rank
+
+    @property
+    def size(self) -> int:
+        return self._spec.size
+
+    @property
+    def dtype(self) -> DType:
+        return self._spec.dtype
+
+    @property
+    def device(self) -> Device:
+        return self._spec.device
+
+    @property
+    def strides(self) -> Shape:
+        """The step along each axis, in elements."""
+        return ops.strides(self)
+
+    @property
+    def T(self) -> Tensor:
+        if self._spec.rank != 2:
+            raise ShapeError(f"T is for matrices; for shape {self._spec.shape} use mT or permute.")
+        return ops.matrix_transpose(self)
+
+    @property
+    def mT(self) -> Tensor:
+        return ops.matrix_transpose(self)
+
+    @property
+    def requires_grad(self) -> bool:
+        return ops.requires_grad(self)
+
+    @requires_grad.setter
+    def requires_grad(self, wanted: bool) -> None:
+        ops.set_requires_grad(self, wanted)
+
+    @property
+    def is_leaf(self) -> bool:
+        return ops.is_leaf(self)
+
+    @property
+    def grad(self) -> Any:
+        """The sum of the gradients that `backward` has found for this tensor, or None."""
+        return self._grad
+
+    @grad.setter
+    def grad(self, value: BaseTensor | None) -> None:
+        if value is not None and (value._spec.shape, value._spec.dtype) != (self._spec.shape, self._spec.dtype):
+            raise ShapeError(f"A {self._spec} tensor can't have a {value._spec} gradient.")
+        self._grad = value
+
+    def requires_grad_(self, wanted: bool = True) -> Self:
+        return ops.set_requires_grad(self, wanted)
+
+    def backward(
+        self, grad: Tensor | None = None, *, retain_graph: bool | None = None, create_graph: bool = False
+    ) -> None:
+        """Add this tensor's gradient to the `grad` of every leaf that led to it."""
+        ops.backward(self, grad, retain_graph=retain_graph, create_graph=create_graph)
+
+    def detach(self) -> Tensor:
+        """The same memory, with no history."""
+        return ops.detach(self)
+
+    def numpy(self) -> np.ndarray:
+        """An array that shares this tensor's memory. Autograd doesn't see writes through it."""
+        return ops.to_numpy(self)
+
+    def to_device(self, device: Device | str, /, *, stream: None = None) -> Tensor:
+        as_device(device)
+        return self
+
+    def reshape(self, *shape: int | Sequence[int]) -> Tensor:
+        return ops.reshape(self, _unpacked(shape))
+
+    def permute(self, *axes: int | Sequence[int]) -> Tensor:
+        return ops.permute_dims(self, _unpacked(axes))
+
+    def copy_(self, values: Any) -> Self:
+        """Overwrite this tensor with a tensor, array or number, broadcast and converted."""
+        return ops.write(self, values)
+
+    register_hook, retain_grad = ops.register_hook, ops.retain_grad
+    item, tolist, astype, clone = ops.item, ops.tolist, ops.astype, ops.clone
+    contiguous, is_contiguous = ops.contiguous, ops.is_contiguous
+    flatten, squeeze, swapaxes, moveaxis = ops.flatten, ops.squeeze, ops.swapaxes, ops.moveaxis
+    abs, exp, log, sqrt, tanh, clip = ops.abs, ops.exp, ops.log, ops.sqrt, ops.tanh, ops.clip
+    sum, mean, prod, var, std = map(_reduction, (ops.sum, ops.mean, ops.prod, ops.var, ops.std))
+    max, min, argmax, argmin = map(_reduction, (ops.max, ops.min, ops.argmax, ops.argmin))
+    any, all = map(_reduction, (ops.any, ops.all))
+
+    def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
+        namespace = sys.modules["pangrad"]
+        if api_version is not None and not "2021.12" <= api_version <= namespace.__array_api_version__:
+            raise ValueError(
+                f"pangrad follows the array API up to {namespace.__array_api_version__}, not {api_version}."
+            )
+        return namespace
+
+    def __repr__(self) -> str:
+        dtype = self._spec.dtype
+        parts = [np.array2string(peek(self).astype(dtypes.working(dtype)), separator=", ", prefix="tensor(")]
+        if not self._spec.size:
+            parts.append(f"shape={self._spec.shape}")
+        if dtype != dtypes.default_of(dtypes.KINDS[dtype]):
+            parts.append(f"dtype={dtype}")
+        if ops.requires_grad(self):
+            parts.append("requires_grad=True")
+        return f"tensor({', '.join(parts)})"
+
+
+BaseTensor._result = Tensor
+
+
+def tensor(values: Any, *, dtype: Any = None, device: Any = None, requires_grad: bool = False) -> Tensor:
+    """A new leaf with a copy of `values`: a tensor, an array, a number or nested sequences."""
+    source = ops.borrow(values) if isinstance(values, BaseTensor) else values
+    return ops.set_requires_grad(ops.asarray(source, dtype=dtype, device=device, copy=True), requires_grad)

@@ -1,0 +1,1 @@
+"""Kernels for primitives, one package a device, and the passes that they share. Internal."""

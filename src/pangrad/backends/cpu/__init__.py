@@ -1,0 +1,3 @@
+class _B:
+    def prepare(self, plan): pass
+BACKEND = _B()

@@ -1,0 +1,163 @@
+"""The one point that every op passes: a dictionary look-up from primitive, attributes and specs to a plan."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from pangrad.core import dtypes
+from pangrad.core.allocator import allocate
+from pangrad.core.host import from_host, run_reference
+from pangrad.core.primitive import Backend, Plan, Primitive, ViewPrimitive, infer_results
+from pangrad.core.spec import Spec
+from pangrad.core.state import state
+from pangrad.core.storage import Storage
+from pangrad.core.tape import Branch, Call, Node
+from pangrad.core.tensor import BaseTensor, ViewOrigin, new_tensor
+
+MAX_PLANS = 1 << 13
+_plans: dict[tuple[Any, ...], Plan] = {}
+_new = object.__new__
+
+
+def apply(primitive: type[Primitive], operands: Sequence[Any], attrs: tuple[Any, ...] = ()) -> Any:
+    """Run or record a primitive. Returns its result, or a list if it has several or none."""
+    parts: list[Any] = [primitive, attrs]
+    mask, bit = 0, 1
+    for x in operands:
+        parts.append(type(x))
+        if isinstance(x, BaseTensor):
+            parts.append(x._spec)
+            if (x._node if x._view is None else node_of(x)) is not None:
+                mask |= bit
+        bit <<= 1
+    key = tuple(parts)
+    plan = _plans.get(key)
+    if plan is None:
+        if not all(map(_is_operand, operands)):
+            return apply(primitive, [as_operand(x) for x in operands], attrs)
+        plan = _make_plan(key, primitive(*attrs), operands)
+
+    launch = plan.launch
+    if launch is None:
+        results = run_reference(plan, operands)
+    elif (recorder := state.recorder) is not None:
+        results = recorder.record(plan, operands)
+    else:
+        arguments = [x._storage.address + x._offset if isinstance(x, BaseTensor) else x for x in operands]
+        results = []
+        for spec in plan.results:
+            result = _new(plan.result_class)  # `new_tensor`, written out: this is the hottest loop
+            result._storage = storage = Storage(allocate(spec.nbytes))
+            result._spec = spec
+            result._offset = 0
+            result._node = result._view = None
+            arguments.append(storage.address)
+            results.append(result)
+        launch(arguments)
+
+    if mask and plan.tracked and state.grad_enabled:
+        call = Call(plan, mask, operands, results)
+        if primitive.differentiable == 1:
+            results[0]._node = call
+        else:
+            for index in range(primitive.differentiable):
+                results[index]._node = Branch(call, index)
+    return results[0] if len(results) == 1 else results
+
+
+def apply_view(primitive: type[ViewPrimitive], x: BaseTensor, attrs: tuple[Any, ...]) -> Any:
+    """A view of `x`, whose layout must not be private; None if no view can do it."""
+    key = (primitive, attrs, type(x), x._spec)
+    plan = _plans.get(key) or _make_plan(key, primitive(*attrs), (x,))
+    return None if plan.shift is None else follow_view(plan, x)
+
+
+def follow_view(plan: Plan, x: BaseTensor) -> Any:
+    storage = x._storage
+    storage.aliased = True
+    view = new_tensor(plan.result_class, storage, plan.results[0], x._offset + plan.shift)  # type: ignore[operator]
+    origin = x._view
+    if origin is None:
+        view._view = ViewOrigin(x, (plan,), x._node)
+    else:
+        node_of(x)
+        view._view = ViewOrigin(origin.base, (*origin.path, plan), origin.base._node)
+    if x._node is not None and state.grad_enabled:
+        view._node = Call(plan, 1, (x,), ())
+    return view
+
+
+def node_of(x: BaseTensor) -> Node | None:
+    """A tensor's node. A view's is made anew if a write has changed the history of its base."""
+    origin = x._view
+    if origin is not None and origin.base._node is not origin.base_node:
+        source = new_tensor(type(x), x._storage, x._spec, node=origin.base._node)
+        for plan in origin.path:
+            source._node = source._node and Call(plan, 1, (source,), ())
+        x._node, x._view = source._node, origin._replace(base_node=origin.base._node)
+    return x._node
+
+
+def as_operand(value: Any) -> Any:
+    """Tensors, Python numbers and None as they are; NumPy scalars as numbers; anything else as a tensor."""
+    if _is_operand(value):
+        return value
+    if isinstance(value, np.generic):
+        return value.item()
+    for number in (int, float):
+        if isinstance(value, number):
+            return number(value)
+    return from_host(value, copy=None)
+
+
+def set_default_dtype(dtype: Any) -> None:
+    """Choose the type of Python floats, and of integers divided. It starts as float32."""
+    dtypes.set_default_float(dtypes.as_dtype(dtype))
+    forget_plans()
+
+
+def forget_plans() -> None:
+    _plans.clear()
+
+
+def result_class(operands: Sequence[Any]) -> type[BaseTensor]:
+    native = BaseTensor._result
+    return next((x._result for x in operands if isinstance(x, BaseTensor) and x._result is not native), native)
+
+
+@cache
+def backend_for(device_type: str) -> Backend:
+    """Imported on first use: this is the one late binding from the core to the layers above it."""
+    backend: Backend = importlib.import_module(f"pangrad.backends.{device_type}").BACKEND
+    return backend
+
+
+def _is_operand(value: Any) -> bool:
+    return isinstance(value, BaseTensor) or value is None or type(value) in dtypes.NUMBER_KINDS
+
+
+def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> Plan:
+    specs = tuple(x._spec if isinstance(x, BaseTensor) else None if x is None else type(x) for x in operands)
+    op.result_class = result_class(operands)
+    plan = Plan(op, specs, infer_results(op, specs))
+    plan.tracked = bool(op.differentiable and plan.results) and dtypes.is_floating(plan.results[0].dtype)
+    tensors = [spec for spec in (*specs, *plan.results) if isinstance(spec, Spec)]
+    if isinstance(op, ViewPrimitive):
+        source, result = tensors
+        if layout := op.restride(source, result.shape):
+            plan.results = (result.strided(result.shape, layout[0]),)
+            plan.shift = layout[1] * source.dtype.itemsize
+    else:
+        if all(spec.size for spec in tensors):
+            backend_for(tensors[0].device.type).prepare(plan)
+        if plan.launch is None:
+            plan.results = tuple(spec.public for spec in plan.results)
+    if len(_plans) >= MAX_PLANS:
+        _plans.clear()
+    _plans[key] = plan
+    return plan

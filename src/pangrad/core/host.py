@@ -1,0 +1,106 @@
+"""Tensors to and from NumPy arrays, and running a primitive's reference."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad.core import dtypes
+from pangrad.core.dtypes import DType
+from pangrad.core.errors import ShapeError
+from pangrad.core.primitive import Plan
+from pangrad.core.spec import Spec, spec_of
+from pangrad.core.state import state
+from pangrad.core.storage import array_over, new_storage, storage_around
+from pangrad.core.tensor import BaseTensor, new_tensor
+
+
+def peek(x: BaseTensor, *, for_writing: bool = False) -> np.ndarray:
+    """The current values, for use at once: the array must not outlive `x`, and may be a copy if its layout is private."""
+    storage = x._storage
+    if storage.recorder is not None:
+        storage.recorder.flush()
+    elif (recorder := state.recorder) is not None:
+        recorder.settle(x, for_writing=for_writing)
+    return array_over(storage.block[0], x._spec, x._offset)
+
+
+def adopt(array: np.ndarray, cls: type[BaseTensor] | None = None) -> Any:
+    """A tensor that takes over a fresh array, which nobody else may keep."""
+    array = np.asarray(array, order="C")
+    storage, _ = storage_around(array, shared=False)
+    return new_tensor(cls or BaseTensor._result, storage, spec_of(array.shape, dtypes.as_dtype(array.dtype)))
+
+
+def from_host(
+    value: Any, dtype: DType | None = None, *, copy: bool | None = True, cls: type[BaseTensor] | None = None
+) -> Any:
+    """A tensor from an array, a number or nested sequences. With `copy=None` an array is shared if it can be."""
+    cls = cls or BaseTensor._result
+    if isinstance(value, np.ndarray):
+        native = value.dtype if value.dtype.isnative else value.dtype.newbyteorder("=")
+        dtype = dtypes.as_dtype(native) if dtype is None else dtype
+        itemsize = dtype.itemsize
+        fits = value.dtype == dtype and value.flags.aligned and not any(step % itemsize for step in value.strides)
+        if fits and not copy:
+            storage, offset = storage_around(np.asarray(value), shared=True)
+            strides = None if value.flags.c_contiguous else tuple(step // itemsize for step in value.strides)
+            return new_tensor(cls, storage, spec_of(value.shape, dtype, strides), offset)
+    elif isinstance(value, np.generic | bytes | str) or not isinstance(value, Sequence | int | float | complex):
+        return from_host(np.asarray(value), dtype, copy=copy, cls=cls)
+    else:
+        value, dtype = _from_python(value, dtype)
+    if copy is False:
+        raise ValueError(f"These values can't become a {dtype} tensor without a copy, and copy=False forbids one.")
+    return _copied(value, spec_of(value.shape, dtype), cls)
+
+
+def _from_python(value: Any, dtype: DType | None) -> tuple[np.ndarray, DType]:
+    """Python floats take the default type; tensors and NumPy values inside the sequences keep their own."""
+    first = value
+    while isinstance(first, list | tuple) and first:
+        first = first[0]
+    typed = isinstance(first, BaseTensor | np.ndarray | np.generic)
+    try:
+        array = np.array(_arrays_for_tensors(value) if isinstance(first, BaseTensor) else value, dtype)
+    except ValueError as error:
+        if "inhomogeneous" not in str(error):
+            raise
+        raise ShapeError("The nested sequences have different lengths, so they don't form a tensor.") from None
+    if dtype is None:
+        dtype = dtypes.as_dtype(array.dtype)
+        if not typed and dtypes.KINDS[dtype] >= dtypes.FLOATING:
+            dtype = dtypes.default_of(dtypes.KINDS[dtype])
+    return array, dtype
+
+
+def _arrays_for_tensors(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_arrays_for_tensors(item) for item in value]
+    return peek(value) if isinstance(value, BaseTensor) else value
+
+
+def _copied(array: np.ndarray, spec: Spec, cls: type[BaseTensor]) -> Any:
+    storage = new_storage(spec.nbytes)
+    with np.errstate(all="ignore"):
+        np.copyto(array_over(storage.block[0], spec, 0), array, casting="unsafe")
+    return new_tensor(cls, storage, spec)
+
+
+def run_reference(plan: Plan, operands: Sequence[Any]) -> list[Any]:
+    op = plan.op
+    arrays = [
+        peek(x, for_writing=index in op.writes) if isinstance(x, BaseTensor) else x for index, x in enumerate(operands)
+    ]
+    with np.errstate(all="ignore"):  # inf and NaN are results like any other, as they are in kernels
+        values = op.reference(*arrays)
+    results = []
+    for value, spec in zip((values,) if len(plan.results) == 1 else values or (), plan.results, strict=True):
+        fresh = type(value) is np.ndarray and value.flags.owndata and value.flags.c_contiguous
+        if fresh and spec.contiguous and value.dtype == spec.dtype and value.shape == spec.shape:
+            results.append(new_tensor(plan.result_class, storage_around(value, shared=False)[0], spec))
+        else:
+            results.append(_copied(value, spec, plan.result_class))
+    return results

@@ -1,0 +1,108 @@
+"""What a primitive declares, and the plan that dispatch makes from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol, TypeVar, dataclass_transform
+
+from pangrad.core.dtypes import DType
+from pangrad.core.spec import Spec
+from pangrad.core.tensor import BaseTensor
+
+T = TypeVar("T")
+OUTPUT = -1  # in `reads`: the first result; the second is OUTPUT - 1
+
+
+@dataclass_transform()
+def primitive(cls: type[T]) -> type[T]:
+    """Turn a primitive's annotated fields into its attributes."""
+    return dataclass(eq=False, repr=False, match_args=False)(cls)
+
+
+class Primitive:
+    """An operation, declared once: shape rule, NumPy reference, and gradient in terms of other ops.
+
+    An instance serves one combination of operand specs, so `infer` may put its attributes in a
+    canonical form. Operands are tensors, Python numbers or None; the shape rule sees a number's class.
+    """
+
+    # For each operand, the operands and results that its gradient needs kept.
+    reads: ClassVar[tuple[tuple[int, ...], ...]] = ()
+    differentiable: ClassVar[int] = 1  # how many of the leading results carry gradients
+    writes: tuple[int, ...] = ()  # operands changed in place
+    result_class: type[BaseTensor]  # set before `infer`
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__
+
+    def infer(self, *operands: Any, **_: Any) -> Spec | tuple[Spec, ...]:
+        """The results' specs. Sizes may be unknown, ranks are not."""
+        raise NotImplementedError
+
+    def result_dtypes(self, *operands: Any, **_: Any) -> tuple[DType, ...]:
+        """All that can be said when an operand's rank is unknown."""
+        return (operands[0].dtype,)
+
+    def reference(self, *operands: Any, **_: Any) -> Any:
+        """The results as NumPy arrays. Back ends are held against this, and fall back on it."""
+        raise NotImplementedError
+
+    def vjp(self, *call_and_grads: Any, **_: Any) -> Sequence[BaseTensor | None]:
+        """Given the `Call` and each differentiable result's gradient, the gradients of the leading operands."""
+        raise NotImplementedError
+
+    def kept(self, needs: Sequence[bool]) -> set[int]:
+        return {index for needed, read in zip(needs, self.reads, strict=False) if needed for index in read}
+
+
+class ViewPrimitive(Primitive):
+    """A primitive whose result shows its one operand's memory."""
+
+    def restride(self, x: Spec, shape: tuple[int, ...]) -> tuple[tuple[int, ...], int] | None:
+        """The result's strides and its offset in elements, or None if no view can do it."""
+        raise NotImplementedError
+
+
+def infer_results(op: Primitive, operands: Sequence[Any]) -> tuple[Spec, ...]:
+    """Apply the shape rule to specs whose sizes or ranks may be unknown."""
+    for spec in operands:
+        if isinstance(spec, Spec) and spec.shape is None:
+            return tuple(spec.like(None, dtype) for dtype in op.result_dtypes(*operands))
+    results = op.infer(*operands)
+    return results if isinstance(results, tuple) else (results,)
+
+
+class Plan:
+    """How one primitive runs on operands of given specs.
+
+    `launch` takes the operands' addresses (or values, for numbers) and then the results'. It is None
+    where the reference serves instead. A view's plan has a `shift` in bytes, and nothing to launch.
+    """
+
+    __slots__ = ("op", "operands", "results", "result_class", "launch", "shift", "keeps", "tracked")
+
+    def __init__(self, op: Primitive, operands: tuple[Any, ...], results: tuple[Spec, ...]) -> None:
+        self.op, self.operands, self.results = op, operands, results
+        self.result_class = op.result_class
+        self.launch: Callable[..., Any] | None = None
+        self.shift: int | None = None
+        self.keeps: dict[int, tuple[tuple[bool, ...], tuple[int, ...]]] = {}
+        self.tracked = False  # whether the result can carry a gradient
+
+
+class Backend(Protocol):
+    def prepare(self, plan: Plan) -> None:
+        """If there are kernels for the plan, set its `launch`, and perhaps give its results another layout."""
+
+
+class Recorder(Protocol):
+    def record(self, plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
+        """Note the op instead of running it, and return its results."""
+
+    def settle(self, tensor: BaseTensor, *, for_writing: bool) -> None:
+        """Run what was recorded, if the host could otherwise see or spoil a stale value of `tensor`."""
+
+    def on_failure(self, undo: Callable[[], None]) -> None:
+        """Call `undo` if an op recorded so far turns out to fail."""

@@ -1,0 +1,117 @@
+"""The memory behind tensors."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pangrad.core.allocator import Block, allocate, disown
+from pangrad.core.spec import Spec
+
+
+class Storage:
+    """A block of memory, with the count of writes by which autograd notices an overwritten value.
+
+    `aliased` is set once a second handle (a view, a NumPy array) may see the memory. Until then its
+    one tensor is free to move to another storage. `lease` answers with an object for as long as
+    NumPy can reach the memory.
+    """
+
+    __slots__ = ("block", "address", "version", "aliased", "lease", "recorder", "slot", "__weakref__")
+
+    def __init__(self, block: Block) -> None:
+        self.block = block
+        self.address = block[1]
+        self.version = [0]  # a cell, shared with the storage that takes over when a layout changes
+        self.aliased = False
+        self.lease: Callable[[], Any] | None = None
+        self.recorder: Any = None
+        self.slot: int
+
+    def __del__(self) -> None:
+        try:
+            block = self.block
+        except AttributeError:  # Ctrl-C struck during construction
+            return
+        if block[2] is not None:
+            block[2].append(block)
+
+    @property
+    def shared(self) -> bool:
+        """Whether NumPy code could read or write the memory behind our back."""
+        return self.lease is not None and self.lease() is not None
+
+    @property
+    def writable(self) -> bool:
+        return self.recorder is not None or bool(self.block[0].flags.writeable)
+
+    def export(self) -> np.ndarray:
+        """The bytes, for an array that the user may keep."""
+        self.aliased = True
+        lent = self.lease() if self.lease else None
+        if lent is None:
+            self.block = disown(self.block)
+            # Through a memoryview, so that NumPy makes this array, not the block, the base of all its views.
+            lent = np.frombuffer(self.block[0].data, np.uint8)
+            self.lease = weakref.ref(lent)
+        return lent
+
+
+class PendingStorage(Storage):
+    """The result of a recorded op that has not run yet. It turns into a plain storage when it has."""
+
+    __slots__ = ()
+
+    def __init__(self, recorder: Any, slot: int) -> None:
+        self.version = [0]
+        self.aliased = False
+        self.lease = None
+        self.recorder, self.slot = recorder, slot
+
+    def __del__(self) -> None:
+        pass
+
+    @property
+    def address(self) -> int:  # type: ignore[override]
+        self.recorder.flush()
+        return self.address
+
+    def realize(self, block: Block) -> None:
+        self.block, self.recorder = block, None
+        self.__class__ = Storage  # type: ignore[assignment]
+        self.address = block[1]  # type: ignore[misc]
+
+
+def new_storage(nbytes: int) -> Storage:
+    return Storage(allocate(nbytes))
+
+
+def storage_around(array: np.ndarray, *, shared: bool) -> tuple[Storage, int]:
+    """A storage over an array's memory, and the offset of the array's first element in it."""
+    if array.flags.c_contiguous:
+        memory, offset = array.reshape(-1).view(np.uint8), 0
+    else:
+        reaches = [(size - 1) * stride for size, stride in zip(array.shape, array.strides, strict=True)]
+        offset = -sum(reach for reach in reaches if reach < 0)
+        lowest = array[tuple(slice(-1, None) if reach < 0 else slice(1) for reach in reaches)]
+        span = sum(map(abs, reaches)) + array.itemsize
+        memory = np.lib.stride_tricks.as_strided(lowest.reshape(1).view(np.uint8), (span,), (1,))
+    storage = Storage((memory, memory.__array_interface__["data"][0], None))
+    if shared:
+        storage.aliased, storage.lease = True, weakref.ref(memory)
+    return storage, offset
+
+
+def array_over(memory: np.ndarray, spec: Spec, offset: int) -> np.ndarray:
+    """A NumPy view of the elements that `spec` describes. Samples in lanes can only be copied."""
+    if not spec.size:
+        return np.empty(spec.shape, spec.dtype)
+    itemsize = spec.dtype.itemsize
+    strides = [stride * itemsize for stride in spec.strides]
+    if not spec.lanes:
+        return np.ndarray(spec.shape, spec.dtype, memory, offset, strides)
+    grouped = (spec.shape[0] // spec.lanes, spec.lanes, *spec.shape[1:])
+    return np.ndarray(grouped, spec.dtype, memory, offset, (strides[0], itemsize, *strides[1:])).reshape(spec.shape)

@@ -1,0 +1,140 @@
+"""The history of a computation, from which gradients are taken."""
+
+from __future__ import annotations
+
+import itertools
+import weakref
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pangrad.core.errors import AutogradError
+from pangrad.core.primitive import Plan
+from pangrad.core.state import state
+from pangrad.core.tensor import BaseTensor, new_tensor
+
+next_order = itertools.count(1).__next__
+
+
+class Node:
+    """The origin of one tensor. Nodes are numbered as they are made, so counting down is a topological order."""
+
+    __slots__ = ("edges", "order", "__dict__", "__weakref__")
+    name = "Node"
+    hooks: dict[object, Callable[[Any], Any]] | None = None
+    retained: weakref.ref[BaseTensor] | None = None  # the tensor that wants its gradient stored
+
+    def __init__(self, edges: Sequence[Node | None]) -> None:
+        self.edges = edges
+        self.order = next_order()
+
+    def backward(self, grad: Any, needs: tuple[bool, ...] | None) -> Sequence[Any]:
+        """A gradient or None for each edge. `needs`, if given, says which are wanted."""
+        raise NotImplementedError
+
+    def release(self) -> None:
+        """Drop what was saved for `backward`."""
+
+
+class Leaf(Node):
+    """The node of a tensor that the user marked as wanting a gradient."""
+
+    name = "Leaf"
+
+    def __init__(self, tensor: BaseTensor) -> None:
+        super().__init__(())
+        self.order = -self.order  # after every op, so that a failed pass leaves gradients as they were
+        self.retained = weakref.ref(tensor)
+
+    def backward(self, grad: Any, needs: tuple[bool, ...] | None) -> Sequence[Any]:
+        return ()
+
+
+class Branch(Node):
+    """One of a node's several results. The node receives their gradients as a dictionary by index."""
+
+    def __init__(self, trunk: Node, index: int) -> None:
+        super().__init__((trunk,))
+        self.index, self.name = index, trunk.name
+
+    def backward(self, grad: Any, needs: tuple[bool, ...] | None) -> Sequence[Any]:
+        return ({self.index: grad},)
+
+
+def released_error(name: str) -> AutogradError:
+    return AutogradError(
+        f"Can't go backward through {name} a second time: its saved values were freed. "
+        "Pass retain_graph=True the first time, or detach what carries over between steps."
+    )
+
+
+def overwritten_error(name: str, spec: object) -> AutogradError:
+    return AutogradError(
+        f"A {spec} tensor that the gradient of {name} needs was modified by an in-place operation. "
+        "Write to a copy instead, or go backward before the write."
+    )
+
+
+class Call(Node):
+    """One application of a primitive. Values are saved as bare storages, so a result never holds itself."""
+
+    __slots__ = ("plan", "needs", "saved")
+
+    def __init__(self, plan: Plan, mask: int, operands: Sequence[Any], results: Sequence[BaseTensor]) -> None:
+        keeps = plan.keeps.get(mask)
+        if keeps is None:
+            needs = tuple(bool(mask >> index & 1) for index in range(len(operands)))
+            keeps = plan.keeps[mask] = (needs, tuple(plan.op.kept(needs)))
+        self.plan = plan
+        self.needs, kept = keeps
+        self.edges = [x._node if isinstance(x, BaseTensor) else None for x in operands]
+        self.order = next_order()
+        self.saved: dict[int, Any] | None = {}
+        for index in kept:
+            x = operands[index] if index >= 0 else results[~index]
+            self.saved[index] = (x._storage, x._offset, x._storage.version[0]) if isinstance(x, BaseTensor) else x
+
+    @property
+    def name(self) -> str:  # type: ignore[override]
+        return self.plan.op.name
+
+    @property
+    def specs(self) -> tuple[Any, ...]:
+        return self.plan.operands
+
+    def operand(self, index: int) -> Any:
+        """A saved operand or, counting down from -1, a saved result."""
+        if self.saved is None:
+            raise released_error(self.name)
+        saved = self.saved[index]
+        if type(saved) is not tuple:
+            return saved
+        storage, offset, version = saved
+        plan = self.plan
+        spec = plan.operands[index] if index >= 0 else plan.results[~index]
+        if storage.version[0] != version:
+            raise overwritten_error(self.name, spec)
+        node = None
+        if state.grad_enabled:
+            if index >= 0:
+                node = self.edges[index]
+            elif ~index < plan.op.differentiable:
+                node = self if plan.op.differentiable == 1 else Branch(self, ~index)
+        return new_tensor(BaseTensor._result, storage, spec, offset, node)
+
+    def output(self, index: int = 0) -> Any:
+        return self.operand(~index)
+
+    def backward(self, grad: Any, needs: tuple[bool, ...] | None) -> Sequence[Any]:
+        op = self.plan.op
+        grads = [grad.get(index) for index in range(op.differentiable)] if type(grad) is dict else (grad,)
+        if needs is None:
+            return op.vjp(self, *grads)
+        everything, self.needs = self.needs, needs
+        try:
+            return op.vjp(self, *grads)
+        finally:
+            self.needs = everything
+
+    def release(self) -> None:
+        if self.saved:
+            self.saved = None

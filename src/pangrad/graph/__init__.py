@@ -1,0 +1,1 @@
+"""Recording ops, so that they run together. Internal, but for `pangrad.jit`."""

@@ -1,0 +1,281 @@
+"""Going backward over the tape, and the modes and hooks around it."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import weakref
+from collections.abc import Callable, Sequence
+from heapq import heappop, heappush
+from typing import Any, TypeVar
+
+from pangrad import ops
+from pangrad.core.dispatch import node_of
+from pangrad.core.errors import AutogradError, ShapeError
+from pangrad.core.state import state
+from pangrad.core.tape import Leaf, Node
+from pangrad.core.tensor import BaseTensor, new_tensor
+
+F = TypeVar("F", bound=Callable[..., Any])
+Tensors = BaseTensor | Sequence[BaseTensor]
+Seeds = BaseTensor | Sequence[BaseTensor | None] | None
+
+
+class grad_mode:
+    """A context manager and decorator under which ops are, or are not, put on the tape."""
+
+    def __init__(self, enabled: bool) -> None:
+        self.enabled = enabled
+        self._previous: list[bool] = []
+
+    def __enter__(self) -> None:
+        self._previous.append(state.grad_enabled)
+        state.grad_enabled = self.enabled
+
+    def __exit__(self, *exception: object) -> None:
+        state.grad_enabled = self._previous.pop()
+
+    def __call__(self, function: F) -> F:
+        enabled = self.enabled
+
+        @functools.wraps(function)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            with grad_mode(enabled):
+                return function(*args, **kwargs)
+
+        @functools.wraps(function)
+        def iterate(*args: Any, **kwargs: Any) -> Any:
+            steps, sent = function(*args, **kwargs), None
+            while True:
+                try:
+                    with grad_mode(enabled):
+                        value = steps.send(sent)
+                except StopIteration as stop:
+                    return stop.value
+                sent = yield value
+
+        return iterate if inspect.isgeneratorfunction(function) else call  # type: ignore[return-value]
+
+
+def no_grad() -> grad_mode:
+    """Within this context, or a function decorated with it, ops leave no history."""
+    return grad_mode(False)
+
+
+def enable_grad() -> grad_mode:
+    """Undo `no_grad` for a while."""
+    return grad_mode(True)
+
+
+def is_grad_enabled() -> bool:
+    return state.grad_enabled
+
+
+class HookHandle:
+    """`remove()` takes a hook off again; so does leaving a `with` block."""
+
+    def __init__(self, hooks: dict[Any, Any], hook: Callable[..., Any]) -> None:
+        self._hooks = hooks
+        hooks[self] = hook
+
+    def remove(self) -> None:
+        self._hooks.pop(self, None)
+
+    def __enter__(self) -> HookHandle:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.remove()
+
+
+def _node_for(x: BaseTensor, purpose: str) -> Node:
+    node = node_of(x)
+    if node is None:
+        raise AutogradError(f"Can't {purpose} a tensor that does not require a gradient and has no history.")
+    return node
+
+
+def register_hook(x: BaseTensor, hook: Callable[[Any], Any]) -> HookHandle:
+    """Call `hook` with the gradient of `x` when it is known. A tensor that it returns takes the gradient's place."""
+    node, cls = _node_for(x, "hook"), x._result
+
+    def call(grad: BaseTensor) -> BaseTensor:
+        given = lend(grad, cls)
+        returned = hook(given)
+        if returned is not None and returned._spec.shape != grad._spec.shape:
+            raise ShapeError(f"A hook changed a gradient's shape from {grad._spec.shape} to {returned._spec.shape}.")
+        return take_back(given if returned is None else returned)
+
+    if node.hooks is None:
+        node.hooks = {}
+    return HookHandle(node.hooks, call)
+
+
+def retain_grad(x: BaseTensor) -> None:
+    """Have `backward` store the gradient of a computed tensor too."""
+    _node_for(x, "keep the gradient of").retained = weakref.ref(x)
+
+
+def _handle(x: BaseTensor, cls: type[BaseTensor]) -> Any:
+    return new_tensor(cls, x._storage, x._spec, x._offset, node_of(x) if state.grad_enabled else None)
+
+
+def lend(grad: BaseTensor, cls: type[BaseTensor]) -> Any:
+    """A gradient for the user's code, which may change or keep it: the same one may flow along other edges too."""
+    return ops.as_class(ops.copy(grad), cls)
+
+
+def take_back(grad: BaseTensor) -> Any:
+    """A gradient from the user's code, which mustn't end up sharing memory with a stored one."""
+    return ops.copy(_handle(grad, BaseTensor._result))
+
+
+def _as_list(value: Any) -> list[Any]:
+    return [value] if isinstance(value, BaseTensor) else list(value)
+
+
+def _seed(output: BaseTensor, grad: BaseTensor | None) -> BaseTensor:
+    spec = output._spec
+    if grad is None:
+        if spec.size != 1:
+            raise AutogradError(f"Only a single number has an implied gradient; for shape {spec.shape}, pass one.")
+        return ops.ones(spec.shape, dtype=spec.dtype)
+    if grad._spec.shape != spec.shape:
+        raise ShapeError(f"An output of shape {spec.shape} was given a gradient of shape {grad._spec.shape}.")
+    return ops.astype(_handle(grad, BaseTensor._result), spec.dtype)
+
+
+def _ancestry(roots: Sequence[Node]) -> set[Node]:
+    seen, stack = set(roots), list(roots)
+    while stack:
+        for edge in stack.pop().edges:
+            if edge is not None and edge not in seen:
+                seen.add(edge)
+                stack.append(edge)
+    return seen
+
+
+def depends_on_others(output: BaseTensor, inputs: Sequence[BaseTensor]) -> bool:
+    """Whether the history of `output` holds a leaf besides `inputs`."""
+    root = node_of(output)
+    return root is not None and any(type(node) is Leaf for node in _ancestry([root]) - set(map(node_of, inputs)))
+
+
+def _leading_to(targets: set[Node], roots: Sequence[Node]) -> set[Node]:
+    """The nodes on a path from a root to a target."""
+    useful: set[Node] = set()
+    for node in sorted(_ancestry(roots), key=lambda node: node.order):
+        if node in targets or not useful.isdisjoint(node.edges):
+            useful.add(node)
+    return useful
+
+
+def _propagate(
+    outputs: Tensors, seeds: Seeds, targets: set[Node] | None, retain_graph: bool
+) -> list[tuple[Node, BaseTensor]]:
+    """The gradients that arrive at `targets` or, without any, at every node that stores its gradient."""
+    outputs = _as_list(outputs)
+    roots = [_node_for(x, "go backward from") for x in outputs]
+    useful = None if targets is None else _leading_to(targets, roots)
+    pending: dict[Node, Any] = {}
+    queue: list[tuple[int, Node]] = []
+    arrived = []
+    edges: Sequence[Node | None] = roots
+    given = [None] * len(outputs) if seeds is None else _as_list(seeds)
+    grads: Sequence[Any] = [_seed(x, seed) for x, seed in zip(outputs, given, strict=True)]
+    while True:
+        for edge, grad in zip(edges, grads, strict=False):
+            if edge is None or grad is None or (useful is not None and edge not in useful):
+                continue
+            earlier = pending.get(edge)
+            if earlier is None:
+                pending[edge] = grad
+                heappush(queue, (-edge.order, edge))
+            elif type(grad) is dict:
+                for index, part in grad.items():
+                    earlier[index] = ops.add(earlier[index], part) if index in earlier else part
+            else:
+                pending[edge] = ops.add(earlier, grad)
+        if not queue:
+            return arrived
+        grads = earlier = None  # type: ignore[assignment]  # so that their memory can serve the next ones
+        node = heappop(queue)[1]
+        grad = pending.pop(node)
+        if node.hooks:
+            for hook in list(node.hooks.values()):
+                grad = hook(grad)
+        if node.retained is not None if targets is None else node in targets:
+            arrived.append((node, grad))
+        edges = node.edges
+        needs = None if useful is None else tuple(edge in useful for edge in edges)
+        if not edges or (needs is not None and not any(needs)):
+            edges = grads = ()
+            continue
+        grads = node.backward(grad, needs)
+        if not retain_graph:
+            node.release()
+
+
+def _own(grad: BaseTensor, owner: BaseTensor, taken: set[Any]) -> Any:
+    """The gradient as a tensor of its own, laid out like its owner. Most are so already, and need no copy."""
+    wanted, spec = owner._spec.public, grad._spec
+    if not wanted.dense:
+        wanted = wanted.like(wanted.shape)
+    if grad._storage in taken or spec.private or not (spec is wanted or spec.same_layout(wanted)):
+        grad = ops.copy(grad, None if wanted.contiguous else wanted.order)
+    taken.add(grad._storage)
+    return _handle(grad, owner._result)
+
+
+def backward(
+    outputs: Tensors,
+    grads: Seeds = None,
+    *,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    inputs: Tensors | None = None,
+) -> None:
+    """Add the gradient of `outputs` to the `grad` of every leaf that led to them, or only of `inputs`."""
+    owners = None if inputs is None else {_node_for(x, "differentiate by"): x for x in _as_list(inputs)}
+    with grad_mode(create_graph):
+        retain = create_graph if retain_graph is None else retain_graph
+        taken: set[Any] = set()
+        for node, grad in _propagate(outputs, grads, None if owners is None else set(owners), retain):
+            owner = node.retained() if owners is None else owners[node]  # type: ignore[misc]
+            if owner is None or (type(node) is Leaf and owner._node is not node):
+                continue
+            if owner._grad is None:
+                owner._grad = _own(grad, owner, taken)
+            elif create_graph:
+                owner._grad = ops.add(owner._grad, grad)
+            else:
+                ops.update(_accumulate, [(owner._grad, grad)])
+
+
+def _accumulate(total: Any, grad: Any) -> tuple[Any]:
+    return (total + grad,)
+
+
+def gradients(
+    outputs: Tensors,
+    inputs: Tensors,
+    grads: Seeds = None,
+    *,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    allow_unused: bool = False,
+) -> tuple[Any, ...]:
+    """The gradient of `outputs` by each of `inputs`, stored nowhere. With `create_graph` it can be differentiated."""
+    inputs = _as_list(inputs)
+    nodes = [_node_for(x, "differentiate by") for x in inputs]
+    with grad_mode(create_graph):
+        found = dict(_propagate(outputs, grads, set(nodes), create_graph if retain_graph is None else retain_graph))
+        if not allow_unused and len(found) < len(set(nodes)):
+            unused = next(place for place, node in enumerate(nodes) if node not in found)
+            raise AutogradError(
+                f"Input {unused} did not lead to the outputs. Pass allow_unused=True to get None for it."
+            )
+        taken: set[Any] = set()
+        return tuple(
+            _own(found[node], x, taken) if node in found else None for node, x in zip(nodes, inputs, strict=True)
+        )

@@ -1,0 +1,150 @@
+"""New tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.device import as_device
+from pangrad.core.dispatch import apply, as_operand
+from pangrad.core.dtypes import DType
+from pangrad.core.errors import ShapeError
+from pangrad.core.host import adopt, from_host
+from pangrad.core.primitive import Primitive, primitive
+from pangrad.core.shapes import Shape, as_shape
+from pangrad.core.spec import Spec, spec_of
+from pangrad.core.storage import new_storage
+from pangrad.core.tensor import BaseTensor, new_tensor
+
+
+@primitive
+class Full(Primitive):
+    shape: Shape
+    dtype: Any
+    device: Any
+    differentiable = 0
+
+    def infer(self, value: type) -> Spec:
+        dtype = dtypes.default_of(dtypes.NUMBER_KINDS[value]) if self.dtype is None else dtypes.as_dtype(self.dtype)
+        self.spec = spec_of(_checked(self.shape), dtype, device=as_device(self.device))
+        return self.spec
+
+    def reference(self, value: float) -> np.ndarray:
+        return np.full(self.shape, np.array(value).astype(self.spec.dtype))
+
+
+def _checked(shape: Shape) -> Shape:
+    if any(size is not None and size < 0 for size in shape):
+        raise ShapeError(f"A tensor can't have the shape {shape}: sizes can't be negative.")
+    return shape
+
+
+def _or_default(dtype: Any) -> DType:
+    return dtypes.default_float() if dtype is None else dtypes.as_dtype(dtype)
+
+
+def asarray(obj: Any, /, *, dtype: Any = None, device: Any = None, copy: bool | None = None) -> Any:
+    """A tensor from a tensor, array, number or nested sequences. Memory is shared if it can be, unless `copy`."""
+    as_device(device)
+    dtype = None if dtype is None else dtypes.as_dtype(dtype)
+    if not isinstance(obj, BaseTensor):
+        return from_host(obj, dtype, copy=copy)
+    if dtype is None or dtype == obj._spec.dtype:
+        return ops.clone(obj) if copy else obj
+    if copy is False:
+        raise ValueError(f"A {obj._spec.dtype} tensor can't become {dtype} without a copy, and copy=False forbids one.")
+    return ops.astype(obj, dtype)
+
+
+def full(shape: int | Sequence[int], fill_value: Any, *, dtype: Any = None, device: Any = None) -> Any:
+    value = as_operand(fill_value)
+    return apply(Full, (ops.item(value) if isinstance(value, BaseTensor) else value,), (as_shape(shape), dtype, device))
+
+
+def zeros(shape: int | Sequence[int], *, dtype: Any = None, device: Any = None) -> Any:
+    return apply(Full, (0.0,), (as_shape(shape), dtype, device))
+
+
+def ones(shape: int | Sequence[int], *, dtype: Any = None, device: Any = None) -> Any:
+    return apply(Full, (1.0,), (as_shape(shape), dtype, device))
+
+
+def empty(shape: int | Sequence[int], *, dtype: Any = None, device: Any = None) -> Any:
+    """A tensor whose values are whatever its memory held."""
+    spec = spec_of(_checked(as_shape(shape)), _or_default(dtype), device=as_device(device))
+    return new_tensor(BaseTensor._result, new_storage(spec.nbytes), spec)
+
+
+def full_like(x: BaseTensor, /, fill_value: Any, *, dtype: Any = None, device: Any = None) -> Any:
+    spec = x._spec
+    made = full(spec.shape, fill_value, dtype=spec.dtype if dtype is None else dtype, device=device or spec.device)
+    return ops.as_class(made, x._result)
+
+
+def zeros_like(x: BaseTensor, /, *, dtype: Any = None, device: Any = None) -> Any:
+    return full_like(x, 0.0, dtype=dtype, device=device)
+
+
+def ones_like(x: BaseTensor, /, *, dtype: Any = None, device: Any = None) -> Any:
+    return full_like(x, 1.0, dtype=dtype, device=device)
+
+
+def empty_like(x: BaseTensor, /, *, dtype: Any = None, device: Any = None) -> Any:
+    spec = x._spec
+    made = empty(spec.shape, dtype=spec.dtype if dtype is None else dtype, device=device or spec.device)
+    return ops.as_class(made, x._result)
+
+
+def arange(
+    start: float, /, stop: float | None = None, step: float = 1, *, dtype: Any = None, device: Any = None
+) -> Any:
+    as_device(device)
+    if step == 0:
+        raise ValueError("arange's step can't be 0.")
+    values = np.arange(0, start, step) if stop is None else np.arange(start, stop, step)
+    if dtype is None and values.dtype.kind != "f":
+        dtype = dtypes.int64
+    return adopt(values.astype(_or_default(dtype), copy=False))
+
+
+def linspace(
+    start: float, stop: float, /, num: int, *, dtype: Any = None, device: Any = None, endpoint: bool = True
+) -> Any:
+    as_device(device)
+    return adopt(np.linspace(start, stop, num, endpoint=endpoint).astype(_or_default(dtype)))
+
+
+def eye(n_rows: int, n_cols: int | None = None, /, *, k: int = 0, dtype: Any = None, device: Any = None) -> Any:
+    as_device(device)
+    return adopt(np.eye(n_rows, n_cols, k, _or_default(dtype)))
+
+
+def meshgrid(*arrays: BaseTensor, indexing: str = "xy") -> list[Any]:
+    if indexing not in ("xy", "ij"):
+        raise ValueError(f"indexing must be 'xy' or 'ij', not {indexing!r}.")
+    axes = list(range(len(arrays)))
+    if indexing == "xy":
+        axes[:2] = reversed(axes[:2])
+    lines = [
+        ops.reshape(x, [-1 if i == axis else 1 for i in sorted(axes)]) for x, axis in zip(arrays, axes, strict=True)
+    ]
+    return ops.broadcast_arrays(*lines)
+
+
+def _on_or_below(x: BaseTensor, k: int) -> BaseTensor:
+    if x._spec.rank < 2:
+        raise ShapeError(f"A triangle needs a matrix, not shape {x._spec.shape}.")
+    rows, columns = x._spec.shape[-2:]
+    return adopt(np.tri(rows, columns, k, bool))
+
+
+def tril(x: BaseTensor, /, *, k: int = 0) -> Any:
+    return ops.where(_on_or_below(x, k), x, False)
+
+
+def triu(x: BaseTensor, /, *, k: int = 0) -> Any:
+    return ops.where(_on_or_below(x, k - 1), False, x)

@@ -1,0 +1,156 @@
+"""Element-wise primitives. A formula, written once on expressions, gives the reference, kernel and gradients."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.dispatch import apply
+from pangrad.core.dtypes import DType
+from pangrad.core.errors import DTypeError
+from pangrad.core.primitive import OUTPUT, Primitive, primitive
+from pangrad.core.shapes import broadcast_shapes
+from pangrad.core.spec import Spec, spec_of
+from pangrad.core.tape import Call
+from pangrad.core.tensor import BaseTensor
+from pangrad.ops import expr
+from pangrad.ops.expr import Expr
+
+NUMBER_DTYPES: dict[type, DType] = {
+    bool: dtypes.bool,
+    int: dtypes.int64,
+    float: dtypes.float64,
+    complex: dtypes.complex128,
+}
+
+
+def inputs_for(operands: Sequence[Any]) -> list[Expr]:
+    if None in operands:
+        raise DTypeError("An element-wise op got None where it needs a tensor or a number.")
+    return [expr.input_of(i, x.dtype if isinstance(x, Spec) else NUMBER_DTYPES[x]) for i, x in enumerate(operands)]
+
+
+class Formula:
+    """A function of expressions, with the rule that picks the dtype in which it is computed.
+
+    The first `conditions` operands are read as booleans, and the rest are promoted to one type.
+    `takes` is "any", "numbers" (no booleans), "integers", "floats" (integers are converted) or
+    "compared". With `from_output`, the gradient is written in terms of the saved result.
+    """
+
+    def __init__(
+        self, name: str, body: Callable[..., Expr], takes: str = "any", conditions: int = 0, from_output: bool = False
+    ) -> None:
+        self.name, self.body, self.takes = name, body, takes
+        self.conditions, self.from_output = conditions, from_output
+
+    def trace(self, operands: Sequence[Any], cls: type[BaseTensor]) -> Expr:
+        inputs = inputs_for(operands)
+        dtype = self._common_dtype(operands[self.conditions :], cls)
+        # Compared values are rounded to the common type first, so that a float16 0.1 equals 0.1.
+        through = dtype if self.takes == "compared" else dtypes.working(dtype)
+        conditions = [expr.cast(x, dtypes.bool) for x in inputs[: self.conditions]]
+        values = [expr.cast(expr.cast(x, through), dtypes.working(dtype)) for x in inputs[self.conditions :]]
+        result = self.body(*conditions, *values)
+        return expr.cast(result, dtype) if result.dtype == dtypes.working(dtype) else result
+
+    def _common_dtype(self, operands: Sequence[Any], cls: type[BaseTensor]) -> DType:
+        dtype = cls._promote(operands) if operands else dtypes.bool
+        kind = dtypes.KINDS[dtype]
+        if self.takes == "floats" and kind < dtypes.FLOATING:
+            return dtypes.default_float()
+        if self.takes == "compared" and kind == dtypes.INTEGER and int in operands and dtype != dtypes.uint64:
+            return dtypes.int64  # the number may not fit the tensor's type
+        if (self.takes == "numbers" and kind == dtypes.BOOLEAN) or (self.takes == "integers" and kind > dtypes.INTEGER):
+            raise DTypeError(f"{self.name} takes {self.takes}, not {dtype}.")
+        return dtype
+
+
+class Traced(Formula):
+    """A formula whose types are settled, such as a derivative."""
+
+    def __init__(self, name: str, root: Expr) -> None:
+        self.name, self.root, self.from_output = name, root, False
+
+    def trace(self, operands: Sequence[Any], cls: type[BaseTensor]) -> Expr:
+        return self.root
+
+
+@primitive
+class Elementwise(Primitive):
+    formula: Formula
+
+    @property
+    def name(self) -> str:
+        return self.formula.name
+
+    def result_dtypes(self, *operands: Any) -> tuple[DType, ...]:
+        self.root = self.formula.trace(operands, self.result_class)
+        self.roots = expr.expand([self.root])
+        self.inputs = inputs_for(operands)
+        self._derivatives: dict[int, tuple[tuple[Formula] | None, list[int]]] = {}
+        return (self.root.dtype,)
+
+    def infer(self, *operands: Any) -> Spec:
+        (dtype,) = self.result_dtypes(*operands)
+        tensors = [x for x in operands if isinstance(x, Spec)]
+        shape = broadcast_shapes(*(x.shape for x in tensors))
+        whole = [x for x in tensors if x.shape == shape and x.size and x.dense]
+        if whole:  # the result keeps its operands' order in memory
+            return max(whole, key=lambda x: x.private).with_dtype(dtype)
+        return tensors[0].like(shape, dtype) if tensors else spec_of((), dtype)
+
+    def reference(self, *operands: Any) -> np.ndarray:
+        return np.asarray(expr.evaluate(self.roots, operands)[0])
+
+    def kept(self, needs: Sequence[bool]) -> set[int]:
+        return {source for index, needed in enumerate(needs) if needed for source in self._derivative(index)[1]}
+
+    def vjp(self, call: Call, grad: BaseTensor) -> list[BaseTensor | None]:
+        grads: list[BaseTensor | None] = []
+        for index, needed in enumerate(call.needs):
+            if not needed:
+                grads.append(None)
+                continue
+            attrs, sources = self._derivatives[index]
+            partial = grad if attrs is None else apply(Elementwise, (grad, *map(call.operand, sources)), attrs)
+            shape = call.plan.operands[index].shape
+            grads.append(partial if partial._spec.shape == shape else ops.sum_to(partial, shape))
+        return grads
+
+    def _derivative(self, index: int) -> tuple[tuple[Formula] | None, list[int]]:
+        """The formula for one operand's gradient (None if it passes through), and what it reads besides."""
+        if index not in self._derivatives:
+            grad, output = expr.input_of(len(self.inputs), self.root.dtype), expr.input_of(OUTPUT, self.root.dtype)
+            wanted = self.inputs[index]
+            partial = expr.gradients(self.root, grad).get(wanted, expr.cast(0, wanted.dtype))
+            if self.formula.from_output:
+                (partial,) = expr.substitute([partial], {self.root: output})
+            sources = [x for x in expr.inputs_of([partial]) if x is not grad]
+            renumbered = {x: expr.input_of(place, x.dtype) for place, x in enumerate([grad, *sources])}
+            formula = Traced(f"{self.name}_grad", expr.substitute([partial], renumbered)[0])
+            self._derivatives[index] = (None if partial is grad else (formula,), [x.value for x in sources])
+        return self._derivatives[index]
+
+
+def elementwise(
+    name: str, body: Callable[..., Expr], takes: str = "floats", *, conditions: int = 0, from_output: bool = False
+) -> Callable[..., Any]:
+    """A function of tensors and numbers, broadcast against each other, that runs `body` as one kernel."""
+    attrs = (Formula(name, body, takes, conditions, from_output),)
+
+    def function(*operands: Any) -> Any:
+        return apply(Elementwise, operands, attrs)
+
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = body.__doc__ or f"Element-wise `{name}` of tensors and numbers, with broadcasting."
+    return function
+
+
+def formula(body: Callable[..., Expr]) -> Callable[..., Any]:
+    """Decorator form of `elementwise`, for floating-point functions."""
+    return elementwise(body.__name__.lstrip("_"), body)

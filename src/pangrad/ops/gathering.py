@@ -1,0 +1,245 @@
+"""Reading and writing at places that tensors of indices choose."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.dispatch import apply, as_operand
+from pangrad.core.errors import DTypeError, ShapeError
+from pangrad.core.primitive import Primitive, primitive
+from pangrad.core.shapes import PartialShape, broadcast_shapes, broadcasts_to, resolve_axis
+from pangrad.core.spec import Spec
+from pangrad.core.tape import Call
+from pangrad.core.tensor import BaseTensor
+
+_COMBINE: dict[str, Any] = {"add": np.add, "multiply": np.multiply, "max": np.maximum, "min": np.minimum}
+
+
+def out_of_range(what: str, value: int, low: int, high: int) -> IndexError:
+    return IndexError(f"{what} {value} is out of range: it must be from {low} to {high - 1}.")
+
+
+def check_range(what: str, values: np.ndarray, low: int, high: int) -> None:
+    if values.size:
+        for value in (int(values.min()), int(values.max())):
+            if not low <= value < high:
+                raise out_of_range(what, value, low, high)
+
+
+@primitive
+class Indexed(Primitive):
+    """Indices, broadcast against each other, choose along consecutive axes from `axis`. With `wrap`, -1 is the last."""
+
+    axis: int
+    wrap: bool
+
+    def chosen_shape(self, x: Spec, indices: Sequence[Spec]) -> PartialShape:
+        self.axis = resolve_axis(self.axis, x.rank)
+        if self.axis + len(indices) > x.rank:
+            raise IndexError(f"Too many indices for a tensor of shape {x.shape}.")
+        for index in indices:
+            if not dtypes.is_integer(index.dtype):
+                raise DTypeError(f"Indices must be integers, not {index.dtype}.")
+        chosen = broadcast_shapes(*(index.shape for index in indices))
+        return (*x.shape[: self.axis], *chosen, *x.shape[self.axis + len(indices) :])
+
+    def numpy_index(self, x: np.ndarray, indices: Sequence[np.ndarray]) -> tuple[Any, ...]:
+        for size, index in zip(x.shape[self.axis :], indices, strict=False):
+            check_range("Index", index, -size if self.wrap else 0, size)
+        return (*[slice(None)] * self.axis, *indices)
+
+
+class Gather(Indexed):
+    def infer(self, x: Spec, *indices: Spec) -> Spec:
+        return x.like(self.chosen_shape(x, indices))
+
+    def reference(self, x: np.ndarray, *indices: np.ndarray) -> np.ndarray:
+        return x[self.numpy_index(x, indices)]
+
+    def kept(self, needs: Sequence[bool]) -> set[int]:
+        return set(range(1, len(needs)))
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        indices = [call.operand(index) for index in range(1, len(call.specs))]
+        whole = ops.zeros(call.specs[0].shape, dtype=grad._spec.dtype)
+        return (scatter(whole, indices, grad, axis=self.axis, mode="add", wrap=self.wrap),)
+
+
+@primitive
+class Scatter(Indexed):
+    mode: str
+
+    def infer(self, x: Spec, values: Spec, *indices: Spec) -> Any:
+        if self.mode != "set" and self.mode not in _COMBINE:
+            raise ValueError(f"mode must be 'set' or one of {list(_COMBINE)}, not {self.mode!r}.")
+        self.shape = self.chosen_shape(x, indices)
+        if not broadcasts_to(values.shape, self.shape):
+            raise ShapeError(f"Can't write values of shape {values.shape} to a selection of shape {self.shape}.")
+        return x.like(x.shape)
+
+    def put(self, x: np.ndarray, values: np.ndarray, indices: Sequence[np.ndarray]) -> np.ndarray:
+        index = self.numpy_index(x, indices)
+        if self.mode == "set":
+            x[index] = values
+        else:
+            _COMBINE[self.mode].at(x, index, values)
+        return x
+
+    def reference(self, x: np.ndarray, values: np.ndarray, *indices: np.ndarray) -> Any:
+        return self.put(x.copy(), values, indices)
+
+    def kept(self, needs: Sequence[bool]) -> set[int]:
+        return set(range(2 if self.mode in ("set", "add") else 0, len(needs)))
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor, BaseTensor]:
+        indices = [call.operand(index) for index in range(2, len(call.specs))]
+
+        def read(source: BaseTensor) -> Any:
+            return gather(source, indices, axis=self.axis, wrap=self.wrap)
+
+        def combine(base: BaseTensor, values: Any, mode: str) -> Any:
+            return scatter(base, indices, values, axis=self.axis, mode=mode, wrap=self.wrap)
+
+        if self.mode in ("set", "add"):
+            to_x, to_values = grad if self.mode == "add" else combine(grad, 0, "set"), read(grad)
+        elif self.mode == "multiply":
+            x, values = call.operand(0), ops.broadcast_to(call.operand(1), self.shape)
+            zero = ops.astype(ops.equal(values, 0), grad._spec.dtype)
+            other_zeros = read(combine(ops.zeros_like(x), zero, "add")) - zero
+            others = read(grad * combine(x, values + zero, "multiply")) / (values + zero)
+            to_x, to_values = combine(grad, values, "multiply"), ops.where(ops.equal(other_zeros, 0), others, 0)
+        else:
+            x, values = call.operand(0), call.operand(1)
+            result = combine(x, values, self.mode)
+            x_wins, value_wins = ops.equal(x, result), ops.equal(values, read(result))
+            share = grad / combine(ops.astype(x_wins, grad._spec.dtype), value_wins, "add")
+            to_x, to_values = ops.where(x_wins, share, 0), ops.where(value_wins, read(share), 0)
+        return to_x, ops.sum_to(to_values, call.specs[1].shape)
+
+
+class Put(Scatter):
+    """`Scatter` in place, so that a write to a few elements doesn't cost a copy of all."""
+
+    writes = (0,)
+
+    def infer(self, x: Spec, values: Spec, *indices: Spec) -> Any:
+        super().infer(x, values, *indices)
+        return ()
+
+    def reference(self, x: np.ndarray, values: np.ndarray, *indices: np.ndarray) -> None:
+        self.put(x, values, indices)
+
+
+@primitive
+class EmbeddingGrad(Primitive):
+    """The rows of a gradient, added up by id into a table of `rows`."""
+
+    rows: int
+    reads = ((1,),)
+
+    def infer(self, grad: Spec, ids: Spec) -> Spec:
+        return grad.like((self.rows, *grad.shape[ids.rank :]))
+
+    def reference(self, grad: np.ndarray, ids: np.ndarray) -> np.ndarray:
+        table = np.zeros((self.rows, *grad.shape[ids.ndim :]), dtypes.working(grad.dtype))
+        np.add.at(table, ids, grad)
+        return table
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        return (embedding(grad, call.operand(1)),)
+
+
+@primitive
+class Embedding(Primitive):
+    reads = ((1,),)
+
+    def infer(self, table: Spec, ids: Spec) -> Spec:
+        if not dtypes.is_integer(ids.dtype):
+            raise DTypeError(f"Embedding ids must be integers, not {ids.dtype}.")
+        if not table.rank:
+            raise ShapeError("An embedding table needs at least one axis.")
+        return table.like((*ids.shape, *table.shape[1:]))
+
+    def reference(self, table: np.ndarray, ids: np.ndarray) -> np.ndarray:
+        check_range("Embedding id", ids, 0, len(table))
+        return table[ids]
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        return (apply(EmbeddingGrad, (grad, call.operand(1)), (call.specs[0].shape[0],)),)
+
+
+def embedding(table: BaseTensor, ids: BaseTensor) -> Any:
+    """The rows of `table` at `ids`. A negative or too large id raises IndexError."""
+    return apply(Embedding, (table, ids))
+
+
+def gather(x: BaseTensor, indices: Sequence[BaseTensor], *, axis: int = 0, wrap: bool = True) -> Any:
+    """`x[:, ..., i, j]`: the indices are broadcast together, and choose along consecutive axes from `axis`."""
+    return apply(Gather, (x, *indices), (axis, wrap))
+
+
+def values_for(x: BaseTensor, values: Any) -> Any:
+    """A number, array or tensor as a tensor of the dtype of `x`."""
+    values = as_operand(values)
+    if isinstance(values, BaseTensor):
+        return ops.astype(values, x._spec.dtype, copy=False)
+    return ops.full((), values, dtype=x._spec.dtype)
+
+
+def scatter(
+    x: BaseTensor, indices: Sequence[BaseTensor], values: Any, *, axis: int = 0, mode: str = "set", wrap: bool = True
+) -> Any:
+    """A copy of `x` with `values` at the places that `gather` reads. `mode` is set, add, multiply, max or min."""
+    return apply(Scatter, (x, values_for(x, values), *indices), (axis, wrap, mode))
+
+
+def take(x: BaseTensor, indices: BaseTensor, /, *, axis: int | None = None, wrap: bool = True) -> Any:
+    """The slices at `indices` along `axis`, or the elements of the flattened tensor."""
+    return gather(ops.reshape(x, -1) if axis is None else x, [indices], axis=axis or 0, wrap=wrap)
+
+
+def _along(x: BaseTensor, indices: BaseTensor, axis: int, broadcast: bool) -> list[BaseTensor]:
+    rank = x._spec.rank
+    if indices._spec.rank != rank:
+        raise ShapeError(f"Indices of shape {indices._spec.shape} need as many axes as the tensor, {x._spec.shape}.")
+    axis = resolve_axis(axis, rank)
+    sizes = (x if broadcast else indices)._spec.shape
+    return [
+        indices if place == axis else ops.reshape(ops.arange(size), (size, *[1] * (rank - place - 1)))
+        for place, size in enumerate(sizes)
+    ]
+
+
+def take_along_axis(
+    x: BaseTensor, indices: BaseTensor, /, *, axis: int = -1, wrap: bool = True, broadcast: bool = True
+) -> Any:
+    """One element of `x` for each index. Without `broadcast`, indices that are shorter on another axis stop there."""
+    return gather(x, _along(x, indices, axis, broadcast), wrap=wrap)
+
+
+def put_along_axis(
+    x: BaseTensor,
+    indices: BaseTensor,
+    values: Any,
+    *,
+    axis: int = -1,
+    mode: str = "set",
+    wrap: bool = True,
+    broadcast: bool = True,
+) -> Any:
+    """A copy of `x` with `values` at the places that `take_along_axis` reads."""
+    return scatter(x, _along(x, indices, axis, broadcast), values, mode=mode, wrap=wrap)
+
+
+def one_hot(labels: BaseTensor, classes: int, *, dtype: Any = None) -> Any:
+    """A new last axis of `classes`, with 1 at each label. A label out of range raises IndexError."""
+    shape = labels._spec.shape
+    table = ops.zeros((math.prod(shape), classes), dtype=dtype)
+    hot = put_along_axis(table, ops.reshape(labels, (-1, 1)), 1, wrap=False)
+    return ops.reshape(hot, (*shape, classes))

@@ -1,0 +1,179 @@
+"""What engine code may ask of a tensor of any dialect, and new handles to the same values."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.device import Device
+from pangrad.core.dispatch import apply, node_of
+from pangrad.core.dtypes import DType
+from pangrad.core.errors import AutogradError, DTypeError, ShapeError
+from pangrad.core.host import from_host, peek
+from pangrad.core.primitive import Primitive, primitive
+from pangrad.core.shapes import Shape
+from pangrad.core.spec import Spec
+from pangrad.core.storage import array_over
+from pangrad.core.tape import Call, Leaf
+from pangrad.core.tensor import BaseTensor, new_tensor
+
+
+def shape(x: BaseTensor) -> Shape:
+    return x._spec.shape
+
+
+def ndim(x: BaseTensor) -> int:
+    return x._spec.rank
+
+
+def size(x: BaseTensor) -> int:
+    return x._spec.size
+
+
+def dtype(x: BaseTensor) -> DType:
+    return x._spec.dtype
+
+
+def device(x: BaseTensor) -> Device:
+    return x._spec.device
+
+
+def strides(x: BaseTensor) -> Shape:
+    """In elements."""
+    return x._spec.public.strides
+
+
+def is_contiguous(x: BaseTensor) -> bool:
+    return x._spec.public.contiguous
+
+
+def requires_grad(x: BaseTensor) -> bool:
+    return node_of(x) is not None
+
+
+def is_leaf(x: BaseTensor) -> bool:
+    node = node_of(x)
+    return node is None or type(node) is Leaf
+
+
+def set_requires_grad(x: BaseTensor, wanted: bool = True) -> Any:
+    """Mark a leaf as wanting a gradient, or not. Returns `x`."""
+    if wanted == requires_grad(x):
+        return x
+    if not is_leaf(x):
+        raise AutogradError("Only a leaf can stop requiring a gradient; use detach() on a computed tensor.")
+    if wanted and not dtypes.is_floating(x._spec.dtype):
+        raise DTypeError(f"Only floating-point tensors can require a gradient, not {x._spec.dtype}.")
+    settle(x)
+    x._node, x._view = Leaf(x) if wanted else None, None
+    return x
+
+
+@primitive
+class Copy(Primitive):
+    """The same values in fresh memory, with the axes in `order` from the outermost (None is row-major)."""
+
+    order: Shape | None
+
+    def infer(self, x: Spec) -> Spec:
+        return x.like(x.shape) if self.order is None or not x.size else x.arranged(self.order)
+
+    def reference(self, x: np.ndarray) -> np.ndarray:
+        return x
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        return (grad,)
+
+
+def copy(x: BaseTensor, order: Shape | None = None) -> Any:
+    """A copy that is row-major, or has its axes in `order` from the outermost."""
+    return apply(Copy, (x,), (order,))
+
+
+def clone(x: BaseTensor) -> Any:
+    """A copy that keeps the order in memory."""
+    spec = x._spec.public
+    return copy(x, spec.order if spec.dense and not spec.contiguous else None)
+
+
+def contiguous(x: BaseTensor) -> Any:
+    return x if x._spec.public.contiguous else copy(x)
+
+
+def settle(x: BaseTensor) -> None:
+    """Give up a private layout. Only a storage's one handle may have one, so whatever makes a second calls this."""
+    if x._spec.private:
+        plain = copy(borrow(x))
+        plain._storage.version = x._storage.version
+        x._storage, x._spec, x._offset = plain._storage, plain._spec, 0
+
+
+def borrow(x: BaseTensor, cls: type[BaseTensor] | None = None) -> Any:
+    """A handle with no history, only to be read, and dropped before `x` can change. It keeps a private layout."""
+    return new_tensor(cls or BaseTensor._result, x._storage, x._spec, x._offset)
+
+
+def detach(x: BaseTensor, cls: type[BaseTensor] | None = None, *, unversioned: bool = False) -> Any:
+    """The same memory, with no history. Autograd doesn't notice writes through an `unversioned` handle."""
+    settle(x)
+    x._storage.aliased = True
+    handle = new_tensor(cls or x._result, x._storage, x._spec, x._offset)
+    if unversioned or (x._view.base if x._view else x)._unversioned:
+        handle._unversioned = True
+    return handle
+
+
+def as_class(fresh: BaseTensor, cls: type[BaseTensor]) -> Any:
+    """Turn a tensor that nobody else has seen yet into one of another dialect."""
+    fresh.__class__ = cls
+    return fresh
+
+
+def rebind(x: BaseTensor, value: BaseTensor) -> None:
+    """Make the handle `x` show the memory of `value`, whatever its shape and dtype. Its history stays."""
+    settle(value)
+    value._storage.aliased = True
+    x._storage, x._spec, x._offset, x._view = value._storage, value._spec, value._offset, None
+
+
+def to_numpy(x: BaseTensor, *, copy: bool = False) -> np.ndarray:
+    """The values as an array, which shares the tensor's memory unless `copy` is set."""
+    if copy:
+        return np.array(peek(x), order="C")
+    settle(x)
+    peek(x, for_writing=True)
+    return array_over(x._storage.export(), x._spec, x._offset)
+
+
+def from_numpy(array: np.ndarray, cls: type[BaseTensor] | None = None) -> Any:
+    """A tensor that shares the array's memory."""
+    if not isinstance(array, np.ndarray):
+        raise TypeError(f"from_numpy takes a NumPy array, not {type(array).__name__}.")
+    return from_host(array, copy=False, cls=cls)
+
+
+def from_dlpack(x: Any, /, *, device: Any = None, copy: bool | None = None) -> Any:
+    """A tensor that shares the memory of any array that speaks DLPack."""
+    source = detach(x) if isinstance(x, BaseTensor) else np.from_dlpack(x)
+    return ops.asarray(source, device=device, copy=copy)
+
+
+def item(x: BaseTensor) -> Any:
+    """The one element, as a Python number."""
+    if x._spec.size != 1:
+        raise ShapeError(f"Only a tensor with one element is a single number; this one has shape {x._spec.shape}.")
+    return peek(x).item()
+
+
+def tolist(x: BaseTensor) -> Any:
+    return peek(x).tolist()
+
+
+def address(x: BaseTensor) -> int:
+    """Where the first element lies. The tensor stays there from now on."""
+    settle(x)
+    x._storage.aliased = True
+    return x._storage.address + x._offset

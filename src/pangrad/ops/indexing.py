@@ -1,0 +1,126 @@
+"""NumPy-style subscripts, for reading and for writing."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any, NamedTuple
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.dispatch import apply, as_operand, node_of
+from pangrad.core.host import from_host
+from pangrad.core.state import state
+from pangrad.core.tensor import BaseTensor
+from pangrad.ops.gathering import Put, values_for
+from pangrad.ops.mutation import before_write
+from pangrad.ops.views import EVERYTHING, Slice, view
+
+
+class Selection(NamedTuple):
+    """A view in which index tensors, if any, choose along consecutive axes."""
+
+    source: BaseTensor
+    indices: list[BaseTensor]
+    axis: int
+
+
+def _bound(value: Any) -> int | None:
+    return value if value is None else operator.index(value)
+
+
+def _entry(item: Any) -> Any:
+    """An entry for `Slice`, or an index tensor."""
+    if item is None or item is ... or type(item) is int:
+        return item
+    if type(item) is slice:
+        return (_bound(item.start), _bound(item.stop), _bound(item.step))
+    if not isinstance(item, BaseTensor):
+        if not isinstance(item, bool | list | tuple | range) and not hasattr(item, "__array__"):
+            return operator.index(item)
+        empty = isinstance(item, list | tuple | range) and not item
+        item = from_host(item, dtypes.int64 if empty else None)
+    if dtypes.KINDS[item._spec.dtype] > dtypes.INTEGER:
+        raise IndexError(f"Indices must be integers or booleans, not {item._spec.dtype}.")
+    return ops.item(item) if not item._spec.rank and item._spec.dtype != dtypes.bool else item
+
+
+def _axes_used(entry: Any) -> int:
+    if isinstance(entry, BaseTensor):
+        return entry._spec.rank if entry._spec.dtype == dtypes.bool else 1
+    return int(entry is not None and entry is not ...)
+
+
+def _select(x: BaseTensor, index: Any, integers_first: bool) -> Selection:
+    entries = [_entry(item) for item in (index if type(index) is tuple else (index,))]
+    if not any(isinstance(entry, BaseTensor) for entry in entries):
+        return Selection(view(Slice, x, tuple(entries)), [], 0)
+
+    spare = x._spec.rank - sum(map(_axes_used, entries))
+    if spare < 0 or sum(entry is ... for entry in entries) > 1:
+        raise IndexError(f"Too many indices for a tensor of shape {x._spec.shape}.")
+    basic: list[Any] = []
+    chosen: dict[int, BaseTensor] = {}  # by axis of the view that `basic` makes
+    for entry in entries:
+        if type(entry) is int and not integers_first:
+            entry = from_host(entry)
+        if not isinstance(entry, BaseTensor):
+            basic += [EVERYTHING] * spare if entry is ... else [entry]
+            continue
+        axis = sum(type(earlier) is not int for earlier in basic)
+        if entry._spec.dtype != dtypes.bool:
+            basic.append(EVERYTHING)
+            chosen[axis] = entry
+            continue
+        start = sum(earlier is not None for earlier in basic)
+        if entry._spec.shape != x._spec.shape[start : start + entry._spec.rank]:
+            raise IndexError(f"A mask of shape {entry._spec.shape} doesn't fit {x._spec.shape} from axis {start}.")
+        basic += [EVERYTHING] * entry._spec.rank or [None]
+        chosen.update(enumerate(ops.nonzero(entry if entry._spec.rank else ops.reshape(entry, 1)), axis))
+
+    source = x if all(entry == EVERYTHING for entry in basic) else view(Slice, x, tuple(basic))
+    axes = list(chosen)
+    if axes[-1] - axes[0] == len(axes) - 1:
+        return Selection(source, list(chosen.values()), axes[0])
+    return Selection(ops.moveaxis(source, axes, range(len(axes))), list(chosen.values()), 0)
+
+
+def getitem(x: BaseTensor, index: Any, *, integers_first: bool = False) -> Any:
+    """`x[index]`: a view, unless there are index arrays.
+
+    NumPy counts an integer beside index arrays as one of them; with `integers_first` it is applied beforehand.
+    """
+    if type(index) is int:
+        return view(Slice, x, (index,))
+    source, indices, axis = _select(x, index, integers_first)
+    return ops.gather(source, indices, axis=axis) if indices else source
+
+
+def setitem(x: BaseTensor, index: Any, value: Any, *, integers_first: bool = False, mode: str = "set") -> None:
+    """`x[index] = value`. With index arrays, `mode` may also be one of `scatter`'s, such as "add"."""
+    value = as_operand(value)
+    masked = isinstance(index, BaseTensor) and index._spec.dtype == dtypes.bool and index._spec.shape == x._spec.shape
+    if masked and mode == "set" and not isinstance(value, BaseTensor):
+        ops.write(x, ops.where(index, values_for(x, value), x))
+        return
+    source, indices, axis = _select(x, index, integers_first)
+    if not indices:
+        if mode != "set":
+            raise ValueError(f"mode={mode!r} needs index arrays.")
+        ops.write(source, _without_leading_ones(value, source._spec.rank))
+        return
+    rank = source._spec.rank - len(indices) + max(index._spec.rank for index in indices)
+    value = values_for(x, _without_leading_ones(value, rank))
+    if state.grad_enabled and (node_of(x) is not None or node_of(value) is not None):
+        ops.inplace(ops.scatter, source, indices, value, axis=axis, mode=mode)
+    else:
+        ops.settle(source)
+        before_write(source)
+        apply(Put, (source, value, *indices), (axis, True, mode))
+
+
+def _without_leading_ones(value: Any, rank: int) -> Any:
+    if isinstance(value, BaseTensor):
+        extra = value._spec.rank - rank
+        if extra > 0 and set(value._spec.shape[:extra]) == {1}:
+            return ops.reshape(value, value._spec.shape[extra:])
+    return value

@@ -1,0 +1,143 @@
+"""Ops that assemble a new tensor from pieces of others."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.dispatch import apply
+from pangrad.core.dtypes import DType
+from pangrad.core.errors import ShapeError
+from pangrad.core.host import adopt, peek
+from pangrad.core.primitive import Primitive, primitive
+from pangrad.core.shapes import Axes, as_shape, differ, resolve_axis
+from pangrad.core.spec import Spec
+from pangrad.core.tape import Call
+from pangrad.core.tensor import BaseTensor
+from pangrad.ops.views import Slice, view
+
+
+@primitive
+class Concat(Primitive):
+    """With `stack`, along a new axis."""
+
+    axis: int
+    stack: bool
+
+    def result_dtypes(self, *pieces: Spec) -> tuple[DType, ...]:
+        return (self.result_class._promote(pieces),)
+
+    def infer(self, *pieces: Spec) -> Spec:
+        if not pieces:
+            raise ShapeError("There are no tensors to join.")
+        axis = self.axis = resolve_axis(self.axis, pieces[0].rank + self.stack)
+        shapes = [(*x.shape[:axis], 1, *x.shape[axis:]) if self.stack else x.shape for x in pieces]
+        shape = list(shapes[0])
+        for piece, other in zip(pieces[1:], shapes[1:], strict=True):
+            if len(other) != len(shape) or any(differ(shape[i], other[i]) for i in range(len(shape)) if i != axis):
+                rule = "be equal" if self.stack else f"agree on all axes but {axis}"
+                raise ShapeError(f"Can't join shapes {pieces[0].shape} and {piece.shape}: they must {rule}.")
+            shape = [new if old is None else old for old, new in zip(shape, other, strict=True)]
+        self.sizes = [other[axis] for other in shapes]
+        shape[axis] = None if None in self.sizes else sum(self.sizes)
+        (self.dtype,) = self.result_dtypes(*pieces)
+        return pieces[0].like(tuple(shape), self.dtype)
+
+    def reference(self, *pieces: np.ndarray) -> np.ndarray:
+        return (np.stack if self.stack else np.concatenate)(pieces, self.axis, dtype=self.dtype, casting="unsafe")
+
+    def vjp(self, call: Call, grad: BaseTensor) -> list[BaseTensor | None]:
+        pieces = ops.unstack(grad, axis=self.axis) if self.stack else ops.split(grad, self.sizes, self.axis)
+        wanted = zip(pieces, call.specs, call.needs, strict=True)
+        return [ops.astype(piece, spec.dtype, copy=False) if needed else None for piece, spec, needed in wanted]
+
+
+@primitive
+class Pad(Primitive):
+    widths: tuple[tuple[int, int], ...]
+
+    def infer(self, x: Spec, value: type) -> Spec:
+        sizes = zip(x.shape, self.widths, strict=True)
+        return x.like(tuple(None if size is None else before + size + after for size, (before, after) in sizes))
+
+    def reference(self, x: np.ndarray, value: float) -> np.ndarray:
+        return np.pad(x, self.widths, constant_values=np.array(value).astype(x.dtype)) if x.ndim else x
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        return (view(Slice, grad, tuple((before, -after or None, None) for before, after in self.widths)),)
+
+
+def concat(arrays: Sequence[BaseTensor], /, *, axis: int | None = 0) -> Any:
+    if axis is None:
+        return concat([ops.reshape(x, -1) for x in arrays])
+    return apply(Concat, tuple(arrays), (axis, False))
+
+
+def stack(arrays: Sequence[BaseTensor], /, *, axis: int = 0) -> Any:
+    return apply(Concat, tuple(arrays), (axis, True))
+
+
+def pad(x: BaseTensor, widths: Sequence[Sequence[int]], *, mode: str = "constant", value: float = 0) -> Any:
+    """Add (before, after) elements on each axis; a negative number crops.
+
+    `mode` is constant, reflect, symmetric, edge or wrap, as in NumPy.
+    """
+    pairs = [(operator.index(before), operator.index(after)) for before, after in widths]
+    if len(pairs) != x._spec.rank:
+        raise ShapeError(
+            f"A tensor of shape {x._spec.shape} needs one (before, after) pair for each axis, not {pairs}."
+        )
+    if mode not in ("constant", "reflect", "symmetric", "edge", "wrap"):
+        raise ValueError(f"mode must be constant, reflect, symmetric, edge or wrap, not {mode!r}.")
+    if any(min(pair) < 0 for pair in pairs):
+        x = view(Slice, x, tuple((max(-before, 0), min(after, 0) or None, None) for before, after in pairs))
+        pairs = [(max(before, 0), max(after, 0)) for before, after in pairs]
+    if mode == "constant" or not any(map(any, pairs)):
+        return apply(Pad, (x, value), (tuple(pairs),))
+    for axis, pair in enumerate(pairs):
+        if any(pair):
+            x = ops.take(x, adopt(np.pad(np.arange(x._spec.shape[axis]), pair, mode)), axis=axis)  # type: ignore[call-overload]
+    return x
+
+
+def tile(x: BaseTensor, repetitions: Sequence[int], /) -> Any:
+    counts = as_shape(repetitions)
+    rank = max(len(counts), x._spec.rank)
+    pairs = list(zip((1,) * (rank - len(counts)) + counts, (1,) * (rank - x._spec.rank) + x._spec.shape, strict=True))
+    spaced = ops.reshape(x, [size for _, length in pairs for size in (1, length)])
+    spread = ops.broadcast_to(spaced, [size for pair in pairs for size in pair])
+    return ops.reshape(spread, [count * length for count, length in pairs], copy=True)
+
+
+def repeat(x: BaseTensor, repeats: int | BaseTensor, /, *, axis: int | None = None) -> Any:
+    """Repeat each element, or each slice along `axis`."""
+    if axis is None:
+        x, axis = ops.reshape(x, -1), 0
+    shape, axis = x._spec.shape, resolve_axis(axis, x._spec.rank)
+    if isinstance(repeats, BaseTensor):
+        return ops.take(x, adopt(np.repeat(np.arange(shape[axis]), peek(repeats))), axis=axis)
+    spread = ops.broadcast_to(ops.expand_dims(x, axis + 1), (*shape[: axis + 1], repeats, *shape[axis + 1 :]))
+    return ops.reshape(spread, (*shape[:axis], shape[axis] * repeats, *shape[axis + 1 :]), copy=True)
+
+
+def roll(x: BaseTensor, /, shift: int | Sequence[int], *, axis: Axes = None) -> Any:
+    if axis is None:
+        return ops.reshape(roll(ops.reshape(x, -1), shift, axis=0), x._spec.shape)
+    axes, shifts = as_shape(axis), as_shape(shift)
+    for place, distance in zip(axes, shifts * len(axes) if len(shifts) == 1 else shifts, strict=True):
+        cut = -distance % (x._spec.shape[resolve_axis(place, x._spec.rank)] or 1)
+        x = concat([ops.slice_axis(x, place, cut, None), ops.slice_axis(x, place, None, cut)], axis=place)
+    return x
+
+
+def diff(
+    x: BaseTensor, /, *, axis: int = -1, n: int = 1, prepend: BaseTensor | None = None, append: BaseTensor | None = None
+) -> Any:
+    x = concat([part for part in (prepend, x, append) if part is not None], axis=axis)
+    for _ in range(n):
+        x = ops.subtract(ops.slice_axis(x, axis, 1, None), ops.slice_axis(x, axis, None, -1))
+    return x

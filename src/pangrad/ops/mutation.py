@@ -1,0 +1,243 @@
+"""Writes to existing tensors, and how they change history."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.dispatch import apply, as_operand, follow_view, node_of
+from pangrad.core.errors import AutogradError, DTypeError, ShapeError
+from pangrad.core.primitive import Primitive, primitive
+from pangrad.core.shapes import broadcasts_to
+from pangrad.core.spec import Spec
+from pangrad.core.state import state
+from pangrad.core.storage import Storage, new_storage
+from pangrad.core.tape import Call, Leaf, Node, next_order
+from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.ops import expr
+from pangrad.ops.expr import Expr
+from pangrad.ops.formulas import inputs_for
+from pangrad.ops.handles import borrow, copy
+
+Rule = Callable[..., Sequence[Expr | None]]
+
+
+@primitive
+class Update(Primitive):
+    """Apply an element-wise rule in place to groups of `width` operands. The named numbers come before them."""
+
+    rule: Rule
+    width: int
+    numbers: tuple[str, ...]
+    options: tuple[tuple[str, Any], ...]
+    differentiable = 0
+
+    def infer(self, *operands: Any) -> tuple[Spec, ...]:
+        inputs = inputs_for(operands)
+        self.assignments: list[dict[int, Expr]] = []  # for each group: operand index -> new value
+        for start in range(len(self.numbers), len(operands), self.width):
+            group = range(start, start + self.width)
+            values = zip(group, self._trace(inputs[start : start + self.width], inputs), strict=False)
+            changed = {
+                i: expr.expand([expr.cast(value, inputs[i].dtype)])[0] for i, value in values if value is not None
+            }
+            for target in changed:
+                _check_target(operands[target], [operands[i] for i in (*range(len(self.numbers)), *group)])
+            self.assignments.append(changed)
+        self.writes = tuple(index for changed in self.assignments for index in changed)
+        return ()
+
+    def _trace(self, group: Sequence[Expr], inputs: Sequence[Expr]) -> Sequence[Expr | None]:
+        dtype = dtypes.working(group[0].dtype)
+        numbers = {name: expr.cast(x, dtype) for name, x in zip(self.numbers, inputs, strict=False)}
+        return self.rule(*(expr.cast(x, dtype) for x in group), **numbers, **dict(self.options))
+
+    def reference(self, *operands: Any) -> None:
+        for changed in self.assignments:
+            values = expr.evaluate(list(changed.values()), operands)
+            for index, value in zip(changed, [np.array(value) for value in values], strict=True):
+                operands[index][...] = value
+
+
+def _check_target(target: Spec, sources: Sequence[Any]) -> None:
+    if target.size and target.repeats:
+        raise ShapeError("Can't write to a broadcast tensor, whose elements share memory; copy it first.")
+    for source in sources:
+        if isinstance(source, Spec) and not broadcasts_to(source.shape, target.shape):
+            raise ShapeError(f"Can't write values of shape {source.shape} into a tensor of shape {target.shape}.")
+
+
+def before_write(x: BaseTensor) -> None:
+    """Check that `x` can be written, and count the write."""
+    storage = x._storage
+    if storage.lease is not None and not storage.writable:
+        raise ValueError("This tensor shows a read-only NumPy array; copy it before writing.")
+    if not (x if x._view is None else x._view.base)._unversioned:
+        storage.version[0] += 1
+
+
+def update(
+    rule: Rule,
+    groups: Sequence[Sequence[BaseTensor]],
+    numbers: Mapping[str, Any] | None = None,
+    *,
+    writes: Sequence[int] = (0,),
+    **options: Any,
+) -> None:
+    """Change many tensors in one launch, outside autograd. Optimizers and running averages are built on this.
+
+    For each group, `rule(*group, **numbers, **options)` is called on expressions, once for each set of
+    specs, and returns the new values of the members at the places `writes`. Numbers may change from
+    call to call at no cost; options are fixed in the kernel and may steer Python control flow.
+    """
+    if not groups:
+        return
+    numbers = numbers or {}
+    operands = list(numbers.values())
+    for group in groups:
+        operands += group
+        for place in writes:
+            if group[place]._spec.lanes:
+                ops.settle(group[place])
+            before_write(group[place])
+    fixed = (("rule", rule), ("writes", tuple(writes)), *options.items())
+    apply(Update, operands, (_placed, len(groups[0]), tuple(numbers), fixed))
+
+
+def _placed(*group: Expr, rule: Rule, writes: Sequence[int], **arguments: Any) -> list[Expr | None]:
+    values = dict(zip(writes, rule(*group, **arguments), strict=True))
+    return [values.get(place) for place in range(len(group))]
+
+
+_ASSIGN = (lambda target, value: (value,), 2, (), ())
+
+
+class Overwrite(Node):
+    """The history of a tensor after a write to it, or to the part that `path` leads to."""
+
+    name = "Overwrite"
+
+    def __init__(self, base: BaseTensor, path: tuple[Any, ...], value: Any) -> None:
+        tensor = isinstance(value, BaseTensor)
+        super().__init__((base._node, node_of(value) if tensor else None))
+        self.path, self.value_spec = path, value._spec if tensor else None
+
+    def backward(self, grad: BaseTensor, needs: tuple[bool, ...] | None) -> tuple[BaseTensor | None, ...]:
+        rest = part = grad
+        if self.path:
+            rest = part = _empty_with_strides(self.path[0].operands[0])
+            write(rest, grad)
+            for plan in self.path:
+                part = follow_view(plan, part)
+        to_value = None
+        if self.edges[1] is not None and self.value_spec is not None:
+            to_value = ops.astype(ops.sum_to(part, self.value_spec.shape), self.value_spec.dtype)
+        if self.edges[0] is None:
+            return None, to_value
+        if not self.path:
+            return ops.zeros_like(grad), to_value
+        write(part, 0)
+        return rest, to_value
+
+
+def _empty_with_strides(spec: Spec) -> BaseTensor:
+    itemsize = spec.dtype.itemsize
+    reaches = [max(size - 1, 0) * stride * itemsize for size, stride in zip(spec.shape, spec.strides, strict=True)]
+    storage = new_storage(sum(map(abs, reaches)) + itemsize)
+    return new_tensor(BaseTensor._result, storage, spec, -sum(reach for reach in reaches if reach < 0))
+
+
+def _tracks(target: BaseTensor, value: Any) -> bool:
+    """Whether the write belongs on the tape. A leaf can't take such a write."""
+    if not state.grad_enabled or not dtypes.is_floating(target._spec.dtype):
+        return False
+    if node_of(target) is None and not (isinstance(value, BaseTensor) and node_of(value) is not None):
+        return False
+    if type((target._view.base if target._view else target)._node) is Leaf:
+        raise AutogradError("A leaf that requires a gradient, or a view of one, can be written only under no_grad().")
+    return True
+
+
+def _set_history(x: BaseTensor, node: Node | None) -> None:
+    if x._node is not None and node is not None and x._node.retained is not None:
+        node.retained, x._node.retained = x._node.retained, None
+    x._node = node
+
+
+def _store(target: BaseTensor, value: Any) -> None:
+    if isinstance(value, BaseTensor):
+        source, storage = value._storage, target._storage
+        if source is storage and value._spec is target._spec and value._offset == target._offset:
+            return  # as at the end of `x[i] += y`
+        if source is storage or (source.lease is not None and storage.lease is not None):
+            value = copy(borrow(value))  # they may overlap
+    if target._spec.lanes:
+        ops.settle(target)
+    before_write(target)
+    apply(Update, (target, value), _ASSIGN)
+
+
+def write(target: BaseTensor, value: Any) -> Any:
+    """Store a tensor or number in `target`, broadcast and converted. Gradients follow the write. Returns `target`."""
+    value = as_operand(value)
+    tracked = _tracks(target, value)
+    _store(target, value)
+    if tracked:
+        base, path = target._view[:2] if target._view else (target, ())
+        _set_history(base, Overwrite(base, path, value))
+    return target
+
+
+def inplace(function: Callable[..., Any], x: BaseTensor, *args: Any, **kwargs: Any) -> Any:
+    """`x` takes the value of `function(x, *args, **kwargs)`, as in `x += y`. Returns `x`."""
+    started = next_order()
+    result = function(x, *args, **kwargs)
+    if result is x:
+        return x
+    old, new = x._spec, result._spec
+    if new.shape != old.shape:
+        raise ShapeError(f"The result has shape {new.shape}, so it can't be written in place into shape {old.shape}.")
+    if dtypes.KINDS[new.dtype] > dtypes.KINDS[old.dtype]:
+        raise DTypeError(f"The result is {new.dtype}, so it can't be written in place into a tensor of {old.dtype}.")
+    tracked = _tracks(x, result)
+    storage = x._storage
+    spoiled = _saved_from(storage, result._node, started)
+    # A storage's only handle can move to the result's memory instead of copying it. Not so a weight
+    # in a recorded step, which must keep its values if the step fails.
+    alone = not storage.aliased and (old.private or state.recorder is None or storage.recorder is not None)
+    if alone and (tracked or x._node is None or old.private) and old.public.contiguous:
+        if result._storage.aliased or any(result is other for other in args) or not new.public.contiguous:
+            result = copy(result)
+        result = ops.astype(result, old.dtype, copy=False)
+        storage.version[0] += 1
+        for saved, index, _ in spoiled:
+            saved[index] = (*saved[index][:2], storage.version[0])  # the old values live on, untouched
+        x._storage, x._spec, x._offset = result._storage, result._spec, 0
+        if tracked:
+            _set_history(x, result._node)
+        return x
+    for saved, index, spec in spoiled:
+        backup = _empty_with_strides(spec)
+        _store(backup, new_tensor(BaseTensor._result, storage, spec, saved[index][1]))
+        saved[index] = (backup._storage, backup._offset, backup._storage.version[0])
+    return write(x, result)
+
+
+def _saved_from(storage: Storage, last: Node | None, started: int) -> list[tuple[dict[int, Any], int, Spec]]:
+    """Where the nodes made since `started` saved values of `storage`. An in-place op mustn't spoil its own."""
+    found, stack, seen = [], [last], set()
+    while stack:
+        node = stack.pop()
+        if node is None or node.order < started or node in seen:
+            continue
+        seen.add(node)
+        stack += node.edges
+        if isinstance(node, Call) and node.saved:
+            for index, entry in node.saved.items():
+                if index >= 0 and type(entry) is tuple and entry[0] is storage:
+                    found.append((node.saved, index, node.specs[index]))
+    return found

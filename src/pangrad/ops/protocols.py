@@ -1,0 +1,97 @@
+"""The Python protocols that every dialect's tensor shares: numbers, sequences, NumPy, DLPack, copying and pickling."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.errors import AutogradError, ShapeError
+from pangrad.core.host import from_host
+from pangrad.core.tensor import BaseTensor
+
+
+class TensorProtocols(BaseTensor):
+    """Special methods only, so a dialect that derives its tensor from this inherits no names."""
+
+    __array_priority__ = 1000  # so that `array + tensor` is the tensor's to answer
+
+    def __bool__(self) -> bool:
+        if self._spec.size != 1:
+            raise ShapeError(f"A tensor of shape {self._spec.shape} is neither true nor false; use any() or all().")
+        return bool(ops.item(self))
+
+    def __int__(self) -> int:
+        return int(ops.item(self))
+
+    def __float__(self) -> float:
+        return float(ops.item(self))
+
+    def __complex__(self) -> complex:
+        return complex(ops.item(self))
+
+    def __index__(self) -> int:
+        if dtypes.KINDS[self._spec.dtype] > dtypes.INTEGER or self._spec.size != 1:
+            raise TypeError(f"Only a tensor of one integer can be an index, not {self._spec}.")
+        return int(ops.item(self))
+
+    def __len__(self) -> int:
+        if not self._spec.rank:
+            raise TypeError("A tensor with no axes has no length.")
+        return self._spec.shape[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        length = len(self)
+        if ops.requires_grad(self):
+            return iter(ops.unstack(self))
+        return (ops.getitem(self, index) for index in range(length))
+
+    def __contains__(self, value: Any) -> bool:
+        return bool(ops.any(ops.equal(self, value)))
+
+    def __getitem__(self, index: Any) -> Any:
+        return ops.getitem(self, index)
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        ops.setitem(self, index, value)
+
+    def __format__(self, spec: str) -> str:
+        return format(ops.item(self), spec) if spec and self._spec.size == 1 else format(str(self), spec)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(ops.to_numpy(self), dtype, copy=copy)
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return ops.to_numpy(self).__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return 1, 0  # kDLCPU
+
+    def __copy__(self) -> Any:
+        return _restore(ops.detach(self, type(self)), ops.requires_grad(self), vars(self))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        if not ops.is_leaf(self):
+            raise AutogradError("Only a leaf can be deep-copied; detach() a computed tensor first.")
+        twin = memo[id(self)] = ops.as_class(ops.clone(ops.borrow(self)), type(self))
+        return _restore(twin, ops.requires_grad(self), copy.deepcopy(_attributes(self), memo))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (type(self), ops.to_numpy(self, copy=True), ops.requires_grad(self), _attributes(self))
+
+
+def _attributes(x: BaseTensor) -> dict[str, Any]:
+    return {name: value for name, value in vars(x).items() if name != "_unversioned"}
+
+
+def _restore(x: BaseTensor, requires_grad: bool, attributes: dict[str, Any]) -> Any:
+    vars(x).update(attributes)
+    return ops.set_requires_grad(x, requires_grad)
+
+
+def _unpickle(cls: type[BaseTensor], array: np.ndarray, requires_grad: bool, attributes: dict[str, Any]) -> Any:
+    return _restore(from_host(array, cls=cls), requires_grad, attributes)

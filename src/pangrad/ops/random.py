@@ -1,0 +1,203 @@
+"""Seeded random numbers. Values are drawn on the host, except dropout's masks, which kernels compute from a key."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.dispatch import apply
+from pangrad.core.dtypes import DType
+from pangrad.core.errors import DTypeError
+from pangrad.core.host import adopt, peek
+from pangrad.core.primitive import Primitive, primitive
+from pangrad.core.shapes import Shape, as_shape
+from pangrad.core.spec import Spec, spec_of
+from pangrad.core.tensor import BaseTensor
+from pangrad.ops import expr
+from pangrad.ops.expr import Expr
+from pangrad.ops.formulas import elementwise
+
+
+def _scrambled(bits: Expr) -> Expr:
+    """MurmurHash3's finalizer: each input bit flips each output bit about half the time."""
+    bits = (bits ^ (bits >> 16)) * 0x85EBCA6B
+    bits = (bits ^ (bits >> 13)) * 0xC2B2AE35
+    return bits ^ (bits >> 16)
+
+
+@primitive
+class RandomMask(Primitive):
+    """True with the given probability, as a pure function of a key and each element's place."""
+
+    shape: Shape
+    differentiable = 0
+
+    def infer(self, key: type, probability: type) -> Spec:
+        return spec_of(self.shape, dtypes.bool)
+
+    @staticmethod
+    def formula(place: Expr, key: Expr, probability: Expr) -> Expr:
+        low, high = expr.cast(key, dtypes.uint32), expr.cast(key >> 31, dtypes.uint32)
+        bits = _scrambled(_scrambled(expr.cast(place, dtypes.uint32) ^ low) + high)
+        return expr.cast(bits >> 8, dtypes.float32) < expr.cast(probability * 2**24, dtypes.float32)
+
+    def reference(self, key: int, probability: float) -> np.ndarray:
+        inputs = (expr.input_of(i, dtype) for i, dtype in enumerate((dtypes.int64, dtypes.int64, dtypes.float64)))
+        places = np.arange(math.prod(self.shape)).reshape(self.shape)
+        return expr.evaluate([self.formula(*inputs)], (places, key, probability))[0]
+
+
+class Generator:
+    """A stream of random numbers. A dialect that must match another framework's stream overrides the draws."""
+
+    def __init__(self, seed: int | None = None) -> None:
+        self.manual_seed(int(np.random.SeedSequence().generate_state(1)[0]) if seed is None else seed)
+
+    def manual_seed(self, seed: int) -> Self:
+        self._seed = int(seed)
+        self._stream = np.random.Generator(np.random.PCG64(self._seed % 2**64))
+        return self
+
+    def initial_seed(self) -> int:
+        return self._seed
+
+    def get_state(self) -> Any:
+        """Plain data that JSON can hold."""
+        return {"seed": self._seed, "stream": self._stream.bit_generator.state}
+
+    def set_state(self, state: Any) -> None:
+        self.manual_seed(state["seed"])._stream.bit_generator.state = state["stream"]
+
+    def uniform(self, shape: Shape, dtype: DType) -> np.ndarray:
+        """In [0, 1), as float32 or float64."""
+        return self._stream.random(shape, dtype)
+
+    def normal(self, shape: Shape, dtype: DType) -> np.ndarray:
+        return self._stream.standard_normal(shape, dtype)
+
+    def integers(self, low: int, high: int, shape: Shape) -> np.ndarray:
+        return self._stream.integers(low, high, shape)
+
+    def permutation(self, n: int) -> np.ndarray:
+        return self._stream.permutation(n)
+
+    def mask(self, shape: Shape, probability: float) -> BaseTensor:
+        """Booleans that are True with the given probability."""
+        return apply(RandomMask, (int(self._stream.bit_generator.random_raw()) >> 1, float(probability)), (shape,))
+
+
+_default: Generator | None = None
+
+
+def default_generator() -> Generator:
+    global _default
+    if _default is None:
+        _default = Generator()
+    return _default
+
+
+def set_default_generator(generator: Generator) -> None:
+    global _default
+    _default = generator
+
+
+def manual_seed(seed: int) -> Generator:
+    """Restart the default generator, which initializers, dropout and shuffling draw from."""
+    return default_generator().manual_seed(seed)
+
+
+def _float_dtype(dtype: Any) -> DType:
+    chosen = dtypes.default_float() if dtype is None else dtypes.as_dtype(dtype)
+    if not dtypes.is_floating(chosen):
+        raise DTypeError(f"This distribution gives floating-point values, not {chosen}.")
+    return chosen
+
+
+def uniform(
+    shape: int | Sequence[int],
+    low: float = 0.0,
+    high: float = 1.0,
+    *,
+    dtype: Any = None,
+    generator: Generator | None = None,
+) -> Any:
+    """Values from [low, high)."""
+    dtype = _float_dtype(dtype)
+    unit = np.asarray((generator or default_generator()).uniform(as_shape(shape), dtypes.working(dtype)))
+    if dtype.itemsize == 2:  # rounding up must not reach 1
+        steps = 2 ** (11 if dtype == dtypes.float16 else 8)
+        unit = np.floor(unit * steps) / steps
+    return adopt(np.asarray(unit * float(high - low) + float(low)).astype(dtype, copy=False))
+
+
+def normal(
+    shape: int | Sequence[int],
+    mean: float = 0.0,
+    std: float = 1.0,
+    *,
+    dtype: Any = None,
+    generator: Generator | None = None,
+) -> Any:
+    dtype = _float_dtype(dtype)
+    unit = (generator or default_generator()).normal(as_shape(shape), dtypes.working(dtype))
+    return adopt(np.asarray(unit * float(std) + float(mean)).astype(dtype, copy=False))
+
+
+def integers(
+    low: int, high: int, shape: int | Sequence[int] = (), *, dtype: Any = None, generator: Generator | None = None
+) -> Any:
+    """Integers from `low` up to, but not including, `high`."""
+    if low >= high:
+        raise ValueError(f"There is no integer from {low} up to {high}.")
+    values = (generator or default_generator()).integers(low, high, as_shape(shape))
+    return adopt(np.asarray(values).astype(dtypes.int64 if dtype is None else dtypes.as_dtype(dtype)))
+
+
+def permutation(n: int, *, generator: Generator | None = None) -> Any:
+    return adopt((generator or default_generator()).permutation(n).astype(np.int64))
+
+
+def bernoulli(probabilities: BaseTensor, *, generator: Generator | None = None) -> Any:
+    """1 with each given probability, else 0."""
+    spec = probabilities._spec
+    draws = uniform(spec.shape, dtype=dtypes.working(spec.dtype), generator=generator)
+    return ops.astype(ops.less(draws, probabilities), spec.dtype)
+
+
+def categorical(
+    weights: BaseTensor, count: int = 1, *, replace: bool = True, generator: Generator | None = None
+) -> Any:
+    """`count` indices along the last axis, drawn in proportion to `weights`: (..., classes) -> (..., count)."""
+    values, generator = peek(weights).astype(np.float64), generator or default_generator()
+    if not (np.isfinite(values).all() and (values >= 0).all() and (values.sum(-1) > 0).all()):
+        raise ValueError("Weights to draw from must be finite and not negative, with a positive sum.")
+    if replace and count > 1:
+        bounds = values.cumsum(-1).reshape(-1, values.shape[-1])
+        draws = generator.uniform((len(bounds), count), dtypes.float64)
+        chosen = np.array([np.searchsorted(row / row[-1], u, "right") for row, u in zip(bounds, draws, strict=True)])
+        return adopt(chosen.reshape(*values.shape[:-1], count), weights._result)
+    if count > values.shape[-1]:
+        raise ValueError(f"Can't draw {count} of {values.shape[-1]} classes without replacement.")
+    race = values / -np.log1p(-generator.uniform(values.shape, dtypes.float64))  # the exponential race
+    winners = race.argmax(-1, keepdims=True) if count == 1 else np.argsort(-race, -1, stable=True)[..., :count]
+    return adopt(winners.copy(), weights._result)
+
+
+_dropped = elementwise("dropout", lambda keep, x, scale: x * expr.where(keep, scale, 0), conditions=1)
+
+
+def dropout(
+    x: BaseTensor, rate: float, *, shape: Sequence[int] | None = None, generator: Generator | None = None
+) -> Any:
+    """Zero each element with probability `rate`, and scale up the rest. A smaller `shape` shares draws."""
+    if not 0 <= rate <= 1:
+        raise ValueError(f"A dropout rate must be from 0 to 1, not {rate}.")
+    if rate in (0, 1):
+        return ops.multiply(x, 0.0) if rate else x
+    keep = (generator or default_generator()).mask(x._spec.shape if shape is None else as_shape(shape), 1 - rate)
+    return _dropped(keep, x, 1 / (1 - rate))

@@ -1,0 +1,281 @@
+"""Sums, extremes and statistics along axes."""
+
+from __future__ import annotations
+
+import builtins
+import math
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.dispatch import apply
+from pangrad.core.dtypes import DType
+from pangrad.core.errors import ShapeError
+from pangrad.core.primitive import OUTPUT, Primitive, primitive
+from pangrad.core.shapes import Axes, Shape, as_shape, reduced_shape, resolve_axes, resolve_axis
+from pangrad.core.spec import Spec
+from pangrad.core.tape import Call
+from pangrad.core.tensor import BaseTensor
+
+
+def accumulator(dtype: DType) -> DType:
+    """The type in which many values are added up. In float32, a sum of ones stalls at 2**24."""
+    return {dtypes.FLOATING: dtypes.float64, dtypes.COMPLEX: dtypes.complex128}.get(dtypes.KINDS[dtype], dtype)
+
+
+def _summed_dtype(dtype: DType, chosen: Any) -> DType:
+    if chosen is not None:
+        return dtypes.as_dtype(chosen)
+    if dtypes.KINDS[dtype] >= dtypes.FLOATING:
+        return dtype
+    return dtypes.uint64 if dtype.kind == "u" else dtypes.int64
+
+
+@primitive
+class Reduction(Primitive):
+    axes: Any
+    keepdims: bool
+    dtype: Any = None
+    needs_elements = False
+
+    def result_dtypes(self, x: Spec) -> tuple[DType, ...]:
+        return (x.dtype,)
+
+    def infer(self, x: Spec) -> Spec:
+        self.axes = resolve_axes(self.axes, x.rank)
+        (self.dtype,) = self.result_dtypes(x)
+        sizes = [x.shape[axis] for axis in self.axes]
+        if self.needs_elements and 0 in sizes:
+            raise ShapeError(f"{self.name} has no value along an empty axis of shape {x.shape}.")
+        self.count = None if None in sizes else math.prod(sizes)
+        self.kept_shape = reduced_shape(x.shape, self.axes, True)
+        return x.like(reduced_shape(x.shape, self.axes, self.keepdims), self.dtype)
+
+    def aligned(self, result: BaseTensor) -> BaseTensor:
+        """A tensor of the result's shape, ready to broadcast against the operand."""
+        leading = self.axes == tuple(range(len(self.axes)))
+        return result if self.keepdims or leading else ops.reshape(result, self.kept_shape)
+
+
+class Sum(Reduction):
+    def result_dtypes(self, x: Spec) -> tuple[DType, ...]:
+        return (_summed_dtype(x.dtype, self.dtype),)
+
+    def reference(self, x: np.ndarray) -> np.ndarray:
+        return x.sum(self.axes, accumulator(self.dtype), keepdims=self.keepdims)
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        (x,) = call.specs
+        return (ops.broadcast_to(self.aligned(ops.astype(grad, x.dtype, copy=False)), x.shape),)
+
+
+class Mean(Sum):
+    def result_dtypes(self, x: Spec) -> tuple[DType, ...]:
+        dtype = _summed_dtype(x.dtype, self.dtype)
+        return (dtype if dtypes.KINDS[dtype] >= dtypes.FLOATING else dtypes.default_float(),)
+
+    def reference(self, x: np.ndarray) -> np.ndarray:
+        return super().reference(x) / np.float64(self.count)
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        return super().vjp(call, grad / self.count)
+
+
+class Product(Sum):
+    reads = ((0,),)
+
+    def reference(self, x: np.ndarray) -> np.ndarray:
+        return x.prod(self.axes, accumulator(self.dtype), keepdims=self.keepdims)
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        # The product of the others, without dividing by a zero.
+        x = call.operand(0)
+        zero = ops.equal(x, 0)
+        safe = ops.where(zero, 1, x)
+        other_zeros = sum(zero, axis=self.axes, keepdims=True) - ops.astype(zero, dtypes.int64)
+        other_zero = sum(ops.where(zero, x, 0), axis=self.axes, keepdims=True) - ops.where(zero, x, 0)
+        factor = ops.where(ops.equal(other_zeros, 0), 1, ops.where(ops.equal(other_zeros, 1), other_zero, 0))
+        others = prod(safe, axis=self.axes, keepdims=True) / safe * factor
+        return (super().vjp(call, grad)[0] * others,)
+
+
+class Max(Reduction):
+    """Tied extremes share the gradient equally."""
+
+    reads = ((0, OUTPUT),)
+    needs_elements = True
+
+    def reference(self, x: np.ndarray) -> np.ndarray:
+        return x.max(self.axes, keepdims=self.keepdims)
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        x = call.operand(0)
+        chosen = ops.logical_or(ops.equal(x, self.aligned(call.output())), ops.isnan(x))
+        return (ops.where(chosen, self.aligned(grad) / sum(chosen, axis=self.axes, keepdims=True), 0),)
+
+
+class Min(Max):
+    def reference(self, x: np.ndarray) -> np.ndarray:
+        return x.min(self.axes, keepdims=self.keepdims)
+
+
+class ArgMax(Reduction):
+    """The first place of the extreme, or of a NaN, along one axis or in the flattened tensor."""
+
+    needs_elements = True
+    find = staticmethod(np.argmax)
+
+    def result_dtypes(self, x: Spec) -> tuple[DType, ...]:
+        return (dtypes.int64,)
+
+    def reference(self, x: np.ndarray) -> np.ndarray:
+        return self.find(x, self.axes[0] if len(self.axes) == 1 else None, keepdims=self.keepdims)
+
+
+class ArgMin(ArgMax):
+    find = staticmethod(np.argmin)
+
+
+class Any_(Reduction):
+    def result_dtypes(self, x: Spec) -> tuple[DType, ...]:
+        return (dtypes.bool,)
+
+    def reference(self, x: np.ndarray) -> Any:
+        return x.astype(bool).any(self.axes, keepdims=self.keepdims)
+
+
+@primitive
+class CumulativeSum(Primitive):
+    axis: int
+    dtype: Any
+
+    def result_dtypes(self, x: Spec) -> tuple[DType, ...]:
+        return (_summed_dtype(x.dtype, self.dtype),)
+
+    def infer(self, x: Spec) -> Spec:
+        self.axis, (self.dtype,) = resolve_axis(self.axis, x.rank), self.result_dtypes(x)
+        return x.like(x.shape, self.dtype)
+
+    def reference(self, x: np.ndarray) -> np.ndarray:
+        return x.cumsum(self.axis, accumulator(self.dtype))
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        flipped = cumulative_sum(ops.flip(grad, axis=self.axis), axis=self.axis, dtype=call.specs[0].dtype)
+        return (ops.flip(flipped, axis=self.axis),)
+
+
+class CumulativeProduct(CumulativeSum):
+    reads = ((0,),)
+
+    def reference(self, x: np.ndarray) -> np.ndarray:
+        return x.cumprod(self.axis, accumulator(self.dtype))
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        # Before the first zero, divide the later products by x. At it, take them with that zero as 1. After it, 0.
+        x, axis = call.operand(0), self.axis
+        zeros_so_far = cumulative_sum(ops.equal(x, 0), axis=axis)
+        before = ops.equal(zeros_so_far, 0)
+        first = ops.logical_and(ops.equal(zeros_so_far, 1), ops.equal(x, 0))
+        (plain,) = super().vjp(call, grad * cumulative_prod(x, axis=axis))
+        (skipping,) = super().vjp(call, grad * cumulative_prod(ops.where(first, 1, x), axis=axis))
+        return (ops.where(before, plain / ops.where(before, x, 1), ops.where(first, skipping, 0)),)
+
+
+def _hashable(axis: Axes) -> Any:
+    return axis if axis is None or type(axis) is int else as_shape(axis)
+
+
+def sum(x: BaseTensor, /, *, axis: Axes = None, dtype: Any = None, keepdims: bool = False) -> Any:
+    return apply(Sum, (x,), (_hashable(axis), keepdims, dtype))
+
+
+def mean(x: BaseTensor, /, *, axis: Axes = None, dtype: Any = None, keepdims: bool = False) -> Any:
+    return apply(Mean, (x,), (_hashable(axis), keepdims, dtype))
+
+
+def prod(x: BaseTensor, /, *, axis: Axes = None, dtype: Any = None, keepdims: bool = False) -> Any:
+    return apply(Product, (x,), (_hashable(axis), keepdims, dtype))
+
+
+def max(x: BaseTensor, /, *, axis: Axes = None, keepdims: bool = False) -> Any:
+    return apply(Max, (x,), (_hashable(axis), keepdims))
+
+
+def min(x: BaseTensor, /, *, axis: Axes = None, keepdims: bool = False) -> Any:
+    return apply(Min, (x,), (_hashable(axis), keepdims))
+
+
+def argmax(x: BaseTensor, /, *, axis: int | None = None, keepdims: bool = False) -> Any:
+    return apply(ArgMax, (x,), (axis, keepdims))
+
+
+def argmin(x: BaseTensor, /, *, axis: int | None = None, keepdims: bool = False) -> Any:
+    return apply(ArgMin, (x,), (axis, keepdims))
+
+
+def any(x: BaseTensor, /, *, axis: Axes = None, keepdims: bool = False) -> Any:
+    return apply(Any_, (x,), (_hashable(axis), keepdims))
+
+
+def all(x: BaseTensor, /, *, axis: Axes = None, keepdims: bool = False) -> Any:
+    return ops.logical_not(any(ops.logical_not(x), axis=axis, keepdims=keepdims))
+
+
+def count_nonzero(x: BaseTensor, /, *, axis: Axes = None, keepdims: bool = False) -> Any:
+    return sum(ops.astype(x, dtypes.bool, copy=False), axis=axis, keepdims=keepdims)
+
+
+def sum_to(x: BaseTensor, shape: Shape) -> Any:
+    """Undo broadcasting: sum over the axes that `shape` lacks, or has with size 1."""
+    full = x._spec.shape
+    if full == shape:
+        return x
+    added = len(full) - len(shape)
+    stretched = tuple(added + axis for axis, size in enumerate(shape) if size != full[added + axis])
+    total = sum(x, axis=tuple(range(added)) + stretched, keepdims=not added)
+    return total if total._spec.shape == shape else ops.reshape(total, shape)
+
+
+def var(x: BaseTensor, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False) -> Any:
+    count = math.prod(x._spec.shape[place] for place in resolve_axes(axis, x._spec.rank))
+    wide = ops.astype(x, dtypes.working(x._spec.dtype), copy=False)
+    squares = ops.square(ops.subtract(wide, mean(wide, axis=axis, keepdims=True)))
+    spread = ops.divide(sum(squares, axis=axis, keepdims=keepdims), builtins.max(count - correction, 0))
+    return ops.astype(spread, x._spec.dtype, copy=False) if wide is not x else spread
+
+
+def std(x: BaseTensor, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False) -> Any:
+    return ops.root_of_squares(var(x, axis=axis, correction=correction, keepdims=keepdims))
+
+
+def logsumexp(x: BaseTensor, /, *, axis: Axes = None, keepdims: bool = False) -> Any:
+    if not x._spec.size:
+        return ops.log(sum(x, axis=axis, keepdims=keepdims))
+    peak = max(ops.borrow(x), axis=axis, keepdims=True)
+    peak = ops.where(ops.isfinite(peak), peak, 0)  # inf - inf would be NaN
+    total = ops.log(sum(ops.exp(ops.subtract(x, peak)), axis=axis, keepdims=keepdims))
+    return ops.add(total, peak if keepdims else ops.reshape(peak, total._spec.shape))
+
+
+def _cumulative(kind: type[CumulativeSum], x: BaseTensor, axis: int | None, dtype: Any, initial: int | None) -> Any:
+    if axis is None and x._spec.rank != 1:
+        raise ShapeError(f"Say along which axis to accumulate a tensor of shape {x._spec.shape}.")
+    axis = resolve_axis(axis or 0, x._spec.rank)
+    result = apply(kind, (x,), (axis, dtype))
+    if initial is None:
+        return result
+    return ops.pad(result, [(int(place == axis), 0) for place in range(x._spec.rank)], value=initial)
+
+
+def cumulative_sum(
+    x: BaseTensor, /, *, axis: int | None = None, dtype: Any = None, include_initial: bool = False
+) -> Any:
+    return _cumulative(CumulativeSum, x, axis, dtype, 0 if include_initial else None)
+
+
+def cumulative_prod(
+    x: BaseTensor, /, *, axis: int | None = None, dtype: Any = None, include_initial: bool = False
+) -> Any:
+    return _cumulative(CumulativeProduct, x, axis, dtype, 1 if include_initial else None)
