@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Self
 
 import numpy as np
@@ -92,10 +94,23 @@ class Generator:
 
 
 _default: Generator | None = None
+_substitute: ContextVar[Generator | None] = ContextVar("substitute", default=None)
+
+
+@contextmanager
+def drawing_from(generator: Generator) -> Iterator[None]:
+    """Make `generator` the default inside the block, for this thread alone."""
+    token = _substitute.set(generator)
+    try:
+        yield
+    finally:
+        _substitute.reset(token)
 
 
 def default_generator() -> Generator:
     global _default
+    if (substitute := _substitute.get()) is not None:
+        return substitute
     if _default is None:
         _default = Generator()
     return _default

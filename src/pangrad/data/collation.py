@@ -1,0 +1,104 @@
+"""Samples into a batch."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.api.tensor import Tensor
+from pangrad.core import dtypes
+from pangrad.core.dtypes import DType
+from pangrad.core.errors import ShapeError
+from pangrad.core.host import adopt, peek
+from pangrad.core.tensor import BaseTensor
+
+
+@dataclass(frozen=True)
+class Collator:
+    """Stacks tensors, arrays and numbers along a new first axis, field by field. Strings stay as they are.
+
+    Python floats become `float_dtype`, or the default floating type. A dialect makes its own with its tensor class.
+    """
+
+    tensor_class: type[BaseTensor] = Tensor
+    float_dtype: DType | None = None
+
+    def __call__(self, samples: Sequence[Any]) -> Any:
+        first = samples[0]
+        if isinstance(first, str | bytes):
+            return samples
+        if isinstance(first, BaseTensor) and any(isinstance(x, BaseTensor) and ops.requires_grad(x) for x in samples):
+            return ops.stack(list(samples))
+        if isinstance(first, BaseTensor):
+            return self.tensor(stack_arrays([peek(x) if isinstance(x, BaseTensor) else x for x in samples]))
+        if isinstance(first, np.ndarray):
+            return self.tensor(stack_arrays(samples))
+        if isinstance(first, np.generic):
+            return self.tensor(np.array(samples))
+        if isinstance(first, int | float | complex):
+            return self._numbers(samples)
+        if isinstance(first, Mapping):
+            return _like_mapping(first, {key: self([sample[key] for sample in samples]) for key in first})
+        if isinstance(first, Sequence):
+            lengths = {len(sample) for sample in samples}
+            if len(lengths) > 1:
+                raise ShapeError(
+                    f"Each sample of a batch must be of equal size, but their lengths are {sorted(lengths)}. "
+                    "Pad them, or give the loader a collate_fn."
+                )
+            fields = [self(field) for field in zip(*samples, strict=True)]
+            return type(first)(*fields) if hasattr(first, "_fields") else fields
+        mend = " Add ToTensor() to the dataset's transform." if hasattr(first, "getbands") else ""
+        raise TypeError(
+            f"A batch must contain tensors, arrays, numbers, strings, dicts or lists; found {type(first)}.{mend}"
+        )
+
+    def tensor(self, fresh: np.ndarray) -> Any:
+        """A tensor that takes over an array which nobody else keeps."""
+        if fresh.dtype.kind in "SUO":
+            raise TypeError(f"A batch must contain tensors, numbers, dicts or lists; found an array of {fresh.dtype}.")
+        return adopt(fresh, self.tensor_class)
+
+    def convert(self, sample: Any) -> Any:
+        """One sample with its arrays as tensors, for a loader that makes no batches."""
+        if isinstance(sample, np.ndarray | np.generic) and sample.dtype.kind not in "SUO":
+            return self.tensor(np.array(sample))
+        if isinstance(sample, Mapping):
+            return _like_mapping(sample, {key: self.convert(value) for key, value in sample.items()})
+        if isinstance(sample, tuple | list):
+            fields = [self.convert(field) for field in sample]
+            return type(sample)(*fields) if hasattr(sample, "_fields") else fields
+        return sample
+
+    def _numbers(self, samples: Sequence[Any]) -> Any:
+        values = np.array(samples)
+        if values.dtype.kind == "f":
+            # An integer in first place makes the whole field take the default type.
+            wanted = self.float_dtype if isinstance(samples[0], float) else None
+            values = values.astype(dtypes.default_float() if wanted is None else wanted, copy=False)
+        return self.tensor(values)
+
+
+def stack_arrays(arrays: Sequence[Any]) -> np.ndarray:
+    shape = np.shape(arrays[0])
+    for place, array in enumerate(arrays):
+        if np.shape(array) != shape:
+            raise ShapeError(
+                f"A batch expects each tensor to be equal size, but got {list(shape)} at entry 0 and "
+                f"{list(np.shape(array))} at entry {place}. Resize or pad the samples."
+            )
+    return np.array(arrays)
+
+
+def _like_mapping(model: Mapping[Any, Any], fields: dict[Any, Any]) -> Any:
+    try:
+        return type(model)(fields)  # type: ignore[call-arg]
+    except TypeError:  # a defaultdict, or a class with other arguments
+        return fields
+
+
+default_collate = Collator()

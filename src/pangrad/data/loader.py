@@ -1,0 +1,201 @@
+"""DataLoader: batches from a dataset, in a way that can be stopped and resumed exactly."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Generic
+
+from pangrad.core.errors import DataError
+from pangrad.data.collation import Collator, default_collate
+from pangrad.data.datasets import IterableDataset, Sample
+from pangrad.data.fetching import Exhausted, Fetcher, StreamFetcher, Task
+from pangrad.data.samplers import BatchSampler, RandomSampler, SequentialSampler, count_groups, require_count
+from pangrad.data.seeding import derive_seed, fresh_seed, seed_worker, seeded
+
+if TYPE_CHECKING:
+    from pangrad.data.workers import Failure, WorkerPool
+
+_STATE_VERSION = 1
+_KEYS_AT_ONCE = 256  # a sampler may be endless, so it is read a stretch at a time
+
+
+class BaseLoader(Generic[Sample]):
+    """Batching and workers. A subclass decides where the random numbers come from, in `__iter__`."""
+
+    _collator: ClassVar[Collator] = default_collate
+    _seed_worker = staticmethod(seed_worker)
+
+    def __init__(
+        self,
+        dataset: Any,
+        batch_size: int | None = 1,
+        shuffle: bool | None = False,
+        *,
+        sampler: Iterable[Any] | None = None,
+        batch_sampler: Iterable[Any] | None = None,
+        drop_last: bool = False,
+        collate_fn: Callable[[Any], Any] | None = None,
+        num_workers: int = 0,
+        prefetch_factor: int = 2,
+        persistent_workers: bool = False,
+        worker_init_fn: Callable[[int], Any] | None = None,
+        timeout: float = 0,
+        multiprocessing_context: Any = None,
+    ) -> None:
+        self._streamed = isinstance(dataset, IterableDataset) or not hasattr(dataset, "__getitem__")
+        if self._streamed and (shuffle or sampler is not None or batch_sampler is not None):
+            raise ValueError("An iterable dataset decides its own order, so it takes no shuffle or sampler.")
+        if shuffle and sampler is not None:
+            raise ValueError("Give shuffle or a sampler, not both.")
+        if batch_sampler is not None and (batch_size != 1 or shuffle or sampler is not None or drop_last):
+            raise ValueError("A batch_sampler replaces batch_size, shuffle, sampler and drop_last; leave them out.")
+        if batch_size is None and drop_last:
+            raise ValueError("drop_last needs a batch_size.")
+        if timeout < 0:
+            raise ValueError(f"timeout must not be negative, but is {timeout}.")
+        self.dataset, self.drop_last = dataset, drop_last
+        self.batch_size = (
+            None if batch_size is None or batch_sampler is not None else require_count("batch_size", batch_size)
+        )
+        if sampler is None and not self._streamed:
+            sampler = self._shuffler(dataset) if shuffle else SequentialSampler(dataset)
+        if sampler is not None and self.batch_size is not None:
+            batch_sampler = BatchSampler(sampler, self.batch_size, drop_last)
+        self.sampler: Any = sampler
+        self.batch_sampler: Any = batch_sampler
+        self.collate_fn = collate_fn or (self._collator if self._batched else self._collator.convert)
+        self.num_workers = require_count("num_workers", num_workers, 0)
+        self.prefetch_factor = require_count("prefetch_factor", prefetch_factor)
+        self.persistent_workers, self.worker_init_fn = persistent_workers, worker_init_fn
+        self.timeout, self.multiprocessing_context = timeout, multiprocessing_context
+        self._pool: WorkerPool | None = None
+
+    def __len__(self) -> int:
+        if self._streamed:
+            return count_groups(len(self.dataset), self.batch_size or 1, self.drop_last)
+        return len(self._keys)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_pool": None}
+
+    @property
+    def _batched(self) -> bool:
+        return self.batch_size is not None or self.batch_sampler is not None
+
+    @property
+    def _keys(self) -> Any:
+        if self._streamed:
+            return itertools.repeat(None)
+        return self.sampler if self.batch_sampler is None else self.batch_sampler
+
+    def _shuffler(self, dataset: Any) -> Iterable[int]:
+        return RandomSampler(dataset)
+
+    def _error_for(self, failure: Failure) -> BaseException:
+        return failure.annotated()
+
+    def _answers(self, tasks: Iterator[Task], seed: int) -> Iterator[Any]:
+        """The batch for each task. `seed` is for the workers, if any have to be started."""
+        common = (self.dataset, self.collate_fn, self._batched, seed, self._seed_worker, self.worker_init_fn)
+        fetcher = StreamFetcher(*common, self.batch_size, self.drop_last) if self._streamed else Fetcher(*common)
+        if not self.num_workers:
+            return itertools.takewhile(lambda batch: batch is not Exhausted, map(fetcher, tasks))
+        from pangrad.data.workers import WorkerPass, WorkerPool
+
+        pool = self._pool
+        if pool is None or not pool.alive:
+            pool = WorkerPool(fetcher, self.num_workers, self.multiprocessing_context)
+            self._pool = pool if self.persistent_workers else None
+        return WorkerPass(
+            pool,
+            tasks,
+            prefetch=self.prefetch_factor,
+            timeout=self.timeout,
+            keep_pool=self.persistent_workers,
+            error_for=self._error_for,
+        )
+
+
+class DataLoader(BaseLoader[Sample]):
+    """Each pass over the loader is one epoch of batches.
+
+    The order is a function of `(seed, epoch)`, and whatever the dataset draws from pangrad's, NumPy's or Python's
+    global streams a function of `(seed, epoch, batch)`. So the number of workers changes nothing, and a loader given
+    another's `state_dict()` goes straight to the next batch. Without a `seed`, one comes from the default generator.
+    """
+
+    def __init__(
+        self,
+        dataset: Any,
+        batch_size: int | None = 1,
+        shuffle: bool = False,
+        *,
+        seed: int | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(dataset, batch_size, shuffle, **options)
+        self.seed = fresh_seed() if seed is None else int(seed)
+        self.epoch = 0
+        self.batches_done = 0
+        self._current_pass: object | None = None
+
+    def __iter__(self) -> Iterator[Any]:
+        if self._current_pass is not None:  # the last pass was left unfinished
+            self.set_epoch(self.epoch + 1)
+        self._current_pass = this_pass = object()
+        return self._run(this_pass, self.epoch, self.batches_done)
+
+    def set_epoch(self, epoch: int) -> None:
+        """Make the next pass this epoch, from its start."""
+        self.epoch, self.batches_done, self._current_pass = epoch, 0, None
+
+    def state_dict(self) -> dict[str, Any]:
+        """The position after the last batch that was handed out, as plain data that JSON can hold."""
+        position = {"seed": self.seed, "epoch": self.epoch, "batches_done": self.batches_done}
+        return {"version": _STATE_VERSION, **position, **self._layout()}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Make the next pass the rest of the saved epoch. That is empty if its last batch had just been handed out."""
+        if state.get("version") != _STATE_VERSION:
+            raise DataError(
+                f"The saved loader state has version {state.get('version')}; only {_STATE_VERSION} is known."
+            )
+        for name, value in self._layout().items():
+            if state["batches_done"] and state[name] != value:
+                raise DataError(f"Can't resume the epoch: the loader's {name} was {state[name]} but is now {value}.")
+        self.set_epoch(state["epoch"])
+        self.seed, self.batches_done = state["seed"], state["batches_done"]
+
+    def _layout(self) -> dict[str, Any]:
+        """What must stay the same for a count of batches to mean the same place."""
+        return {
+            "batch_size": self.batch_size,
+            "dataset_length": len(self.dataset) if hasattr(self.dataset, "__len__") and not self._streamed else None,
+            "stream_count": max(self.num_workers, 1) if self._streamed else None,
+        }
+
+    def _run(self, this_pass: object, epoch: int, done: int) -> Iterator[Any]:
+        keys = enumerate(self._ordered_keys(epoch))
+        # A stream can't jump, so its first batches are made again and dropped.
+        jumped, replayed = (0, done) if self._streamed else (done, 0)
+        tasks = (Task(key, derive_seed(self.seed, epoch, place)) for place, key in itertools.islice(keys, jumped, None))
+        for batch in itertools.islice(self._answers(tasks, derive_seed(self.seed, epoch)), replayed, None):
+            if self._current_pass is this_pass:
+                self.batches_done += 1
+            yield batch
+        if self._current_pass is this_pass:
+            self.set_epoch(epoch + 1)
+
+    def _ordered_keys(self, epoch: int) -> Iterator[Any]:
+        for source in (self.sampler, self.batch_sampler):
+            if hasattr(source, "set_epoch"):
+                source.set_epoch(epoch)
+        with seeded(derive_seed(self.seed, epoch, "order")):
+            keys = iter(self._keys)
+        for stretch in itertools.count():
+            with seeded(derive_seed(self.seed, epoch, "order", stretch)):
+                chosen = list(itertools.islice(keys, _KEYS_AT_ONCE))
+            yield from chosen
+            if len(chosen) < _KEYS_AT_ONCE:
+                return
