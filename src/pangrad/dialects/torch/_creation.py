@@ -1,0 +1,269 @@
+"""New tensors, and the constructors from before `torch.tensor`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.dispatch import as_operand, set_default_dtype
+from pangrad.core.errors import UnsupportedError
+from pangrad.core.host import adopt, from_host
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.torch import _types
+from pangrad.dialects.torch._registry import FUNCTIONS, declare, function, method, unpacked
+from pangrad.dialects.torch._tensor import Tensor, legacy_new, own
+from pangrad.dialects.torch._types import DTYPES, TYPE_STEMS, check_device, element_type
+
+
+def finished(
+    fresh: BaseTensor,
+    *,
+    device: Any = None,
+    requires_grad: bool = False,
+    layout: Any = None,
+    pin_memory: bool = False,
+    memory_format: Any = None,
+) -> Any:
+    """Apply the options that every factory takes."""
+    check_device(device)
+    if layout not in (None, _types.strided):
+        raise UnsupportedError(f"This function makes dense tensors, not {layout}; call to_sparse() on its result.")
+    result = own(fresh)
+    if memory_format is not None:
+        result = result.contiguous(memory_format)
+    return ops.set_requires_grad(result) if requires_grad else result
+
+
+def factory(name: str, make: Callable[..., BaseTensor], *, new: bool = False) -> None:
+    """Declare `name(*size)`, `name_like(x)` and perhaps `x.new_name(size)`, from `make(shape, dtype=...)`."""
+
+    def build(shape: Any, dtype: Any, options: dict[str, Any]) -> Any:
+        drawing = {"generator": options.pop("generator")} if "generator" in options else {}
+        return finished(make(shape, dtype=dtype, **drawing), **options)
+
+    def sized(*sizes: Any, size: Any = None, dtype: Any = None, **options: Any) -> Any:
+        return build(unpacked(sizes) if size is None else size, element_type(dtype), options)
+
+    def like(input: Tensor, *, dtype: Any = None, **options: Any) -> Any:
+        return build(input._spec.shape, element_type(dtype, input._spec.dtype), options)
+
+    def beside(self: Tensor, *sizes: Any, dtype: Any = None, **options: Any) -> Any:
+        return sized(*sizes, dtype=element_type(dtype, self._spec.dtype), **options)
+
+    declare(name, sized, method=False)
+    declare(f"{name}_like", like, method=False)
+    if new:
+        declare(f"new_{name}", beside, function=False)
+
+
+for _name, _make in {"zeros": ops.zeros, "ones": ops.ones, "empty": ops.empty}.items():
+    factory(_name, _make, new=True)
+
+
+def number(value: Any) -> Any:
+    """A Python number, from one, or from a tensor or NumPy scalar."""
+    value = as_operand(value)
+    return ops.item(value) if isinstance(value, BaseTensor) else value
+
+
+@function
+def tensor(data: Any, dtype: Any = None, **options: Any) -> Any:
+    if isinstance(data, BaseTensor):
+        return finished(ops.astype(ops.borrow(data), element_type(dtype, data._spec.dtype)), **options)
+    if isinstance(data, list | tuple) and dtype is None and data and type(data[0]) in (int, float, bool):
+        if any(isinstance(item, BaseTensor) for item in data[-1:]):
+            data = [number(item) for item in data]
+    return finished(from_host(data, element_type(dtype)), **options)
+
+
+@function
+def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Any:
+    check_device(device)
+    if isinstance(data, BaseTensor):
+        return ops.astype(data, element_type(dtype, data._spec.dtype), copy=False)
+    return from_host(data, element_type(dtype), copy=None, cls=Tensor)
+
+
+@function
+def asarray(obj: Any, *, dtype: Any = None, device: Any = None, copy: Any = None, requires_grad: bool = False) -> Any:
+    check_device(device)
+    result = ops.asarray(obj, dtype=element_type(dtype), copy=copy)
+    return result if result is obj and not requires_grad else finished(result, requires_grad=requires_grad)
+
+
+@function
+def from_numpy(ndarray: np.ndarray) -> Any:
+    return ops.from_numpy(ndarray, Tensor)
+
+
+@function
+def from_dlpack(ext_tensor: Any) -> Any:
+    return own(ops.from_dlpack(ext_tensor))
+
+
+@function
+def frombuffer(buffer: Any, *, dtype: Any, count: int = -1, offset: int = 0, requires_grad: bool = False) -> Any:
+    array = np.frombuffer(buffer, element_type(dtype), count, offset)
+    return finished(from_host(array, copy=None), requires_grad=requires_grad)
+
+
+@function
+def full(size: Any, fill_value: Any, *, dtype: Any = None, **options: Any) -> Any:
+    return finished(ops.full(size, fill_value, dtype=element_type(dtype)), **options)
+
+
+@function
+def full_like(input: Tensor, fill_value: Any, *, dtype: Any = None, **options: Any) -> Any:
+    return new_full(input, input._spec.shape, fill_value, dtype=dtype, **options)
+
+
+@function
+def scalar_tensor(s: Any, *, dtype: Any = None, **options: Any) -> Any:
+    return full((), s, dtype=element_type(dtype, dtypes.default_float()), **options)
+
+
+@method
+def new_full(self: Tensor, size: Any, fill_value: Any, *, dtype: Any = None, **options: Any) -> Any:
+    return full(size, fill_value, dtype=element_type(dtype, self._spec.dtype), **options)
+
+
+@method
+def new_tensor(self: Tensor, data: Any, *, dtype: Any = None, **options: Any) -> Any:
+    return tensor(data, element_type(dtype, self._spec.dtype), **options)
+
+
+@method
+def new(self: Tensor, *args: Any, device: Any = None) -> Any:
+    check_device(device)
+    return legacy_new(self._spec.dtype, args)
+
+
+@function
+def arange(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any = None, **options: Any) -> Any:
+    start, end, step = map(number, (0, start, step) if end is None else (start, end, step))
+    if not step or (end - start) * step < 0:
+        raise RuntimeError(f"arange can't go from {start} to {end} in steps of {step}.")
+    return finished(ops.arange(start, end, step, dtype=element_type(dtype)), **options)
+
+
+@function
+def _range(start: Any, end: Any, step: Any = 1, **options: Any) -> Any:
+    count = int((end - start) / step) + 1
+    return linspace(start, start + (count - 1) * step, count, **options)
+
+
+@function
+def linspace(start: Any, end: Any, steps: int, *, dtype: Any = None, **options: Any) -> Any:
+    return finished(ops.linspace(number(start), number(end), number(steps), dtype=element_type(dtype)), **options)
+
+
+@function
+def logspace(start: Any, end: Any, steps: int, base: float = 10.0, *, dtype: Any = None, **options: Any) -> Any:
+    values = np.logspace(number(start), number(end), steps, base=base)
+    return finished(adopt(values.astype(element_type(dtype, dtypes.default_float()))), **options)
+
+
+@function
+def eye(n: int, m: int | None = None, *, dtype: Any = None, **options: Any) -> Any:
+    return finished(ops.eye(number(n), number(m), dtype=element_type(dtype)), **options)
+
+
+def _triangle_indices(find: Callable[..., Any]) -> Callable[..., Any]:
+    def indices(row: int, col: int, offset: int = 0, *, dtype: Any = None, **options: Any) -> Any:
+        return finished(adopt(np.array(find(row, offset, col), element_type(dtype, dtypes.int64))), **options)
+
+    return indices
+
+
+def _window(shape: Callable[[int], np.ndarray]) -> Callable[..., Any]:
+    def window(window_length: int, periodic: bool = True, *, dtype: Any = None, **options: Any) -> Any:
+        values = shape(window_length + (periodic and window_length > 1))[:window_length]
+        return finished(from_host(values, element_type(dtype, dtypes.default_float())), **options)
+
+    return window
+
+
+declare("tril_indices", _triangle_indices(np.tril_indices), method=False)
+declare("triu_indices", _triangle_indices(np.triu_indices), method=False)
+for _name, _shape in {
+    "hann": np.hanning,
+    "hamming": np.hamming,
+    "blackman": np.blackman,
+    "bartlett": np.bartlett,
+}.items():
+    declare(f"{_name}_window", _window(_shape), method=False)
+
+
+class TensorType(type):
+    """The class of `FloatTensor` and its kin, which make plain tensors and recognize them by dtype."""
+
+    dtype: Any
+    is_cuda: bool
+
+    def __call__(cls, *args: Any, device: Any = None) -> Any:
+        check_device("cuda" if cls.is_cuda else device)
+        return legacy_new(cls.dtype.dtype, args)
+
+    def __instancecheck__(cls, instance: Any) -> bool:
+        return isinstance(instance, Tensor) and instance.dtype is cls.dtype and not cls.is_cuda
+
+
+def tensor_types(module: str) -> dict[str, TensorType]:
+    common = {"__module__": module, "is_cuda": module == "torch.cuda"}
+    names = {f"{stem}Tensor": DTYPES[element] for element, stem in TYPE_STEMS.items()}
+    return {name: TensorType(name, (), {"dtype": dtype, **common}) for name, dtype in names.items()}
+
+
+FUNCTIONS.update(tensor_types("torch"))
+
+
+def _tensor_type(value: Any) -> TensorType:
+    if not isinstance(value, str):
+        return value
+    module, _, name = value.rpartition(".")
+    found = tensor_types(module).get(name) if module in ("torch", "torch.cuda") else None
+    if found is None:
+        raise ValueError(f"{value!r} is not a tensor type, such as 'torch.FloatTensor'.")
+    return found
+
+
+@method
+def _type(self: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
+    if dtype is None:
+        return f"torch.{TYPE_STEMS.get(self._spec.dtype, self._spec.dtype.name.title())}Tensor"
+    dtype = _tensor_type(dtype)
+    if isinstance(dtype, TensorType):
+        return self.to("cuda" if dtype.is_cuda else "cpu", dtype.dtype)
+    return self.to(DTYPES[dtypes.default_float()] if dtype is Tensor else dtype)
+
+
+def _conversion(element: Any) -> Callable[..., Any]:
+    def convert(self: Tensor) -> Any:
+        return self if self._spec.dtype is element else ops.astype(self, element, copy=False)
+
+    return convert
+
+
+for _element, _stem in (TYPE_STEMS | {dtypes.complex64: "cfloat", dtypes.complex128: "cdouble"}).items():
+    declare(_stem.lower(), _conversion(_element), function=False)
+
+
+@function
+def get_default_dtype() -> Any:
+    return DTYPES[dtypes.default_float()]
+
+
+@function
+def set_default_tensor_type(t: Any) -> None:
+    chosen = _tensor_type(t)
+    _types.choose_device("cuda" if chosen.is_cuda else "cpu")
+    set_default_dtype(chosen.dtype)
+
+
+declare("set_default_dtype", set_default_dtype, method=False)
+declare("set_default_device", _types.choose_device, method=False)
+declare("get_default_device", lambda: _types.CPU, method=False)

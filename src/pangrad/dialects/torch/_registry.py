@@ -1,0 +1,95 @@
+"""One declaration gives an operation its function, its method and its in-place method."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.errors import AutogradError, DTypeError
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.torch._tensor import Tensor
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+FUNCTIONS: dict[str, Any] = {}  # what `torch` itself offers
+_NUMPY_NAMES = {"axis": "dim", "keepdims": "keepdim"}
+_COMMON_KEYWORDS = frozenset({"out", *_NUMPY_NAMES})
+
+
+def with_common_keywords(body: Callable[..., Any], name: str | None = None) -> Callable[..., Any]:
+    """`body`, also taking `out=`, and NumPy's words for `dim` and `keepdim`."""
+
+    def function(*args: Any, **kwargs: Any) -> Any:
+        if not kwargs or _COMMON_KEYWORDS.isdisjoint(kwargs):
+            return body(*args, **kwargs)
+        out = kwargs.pop("out", None)
+        result = body(*args, **{_NUMPY_NAMES.get(key, key): value for key, value in kwargs.items()})
+        return result if out is None else _store(result, out)
+
+    functools.update_wrapper(function, body)
+    function.__name__ = function.__qualname__ = name or body.__name__
+    return function
+
+
+def _store(result: Any, out: Any) -> Any:
+    if not isinstance(out, BaseTensor):
+        parts = [_store(part, target) for part, target in zip(result, out, strict=True)]
+        return type(result)(parts)
+    if ops.requires_grad(result):
+        raise AutogradError("Functions with out= don't support automatic differentiation, but an input requires grad.")
+    if dtypes.KINDS[result._spec.dtype] > dtypes.KINDS[out._spec.dtype]:
+        raise DTypeError(f"The result is {result._spec.dtype}, so it can't be stored in a {out._spec.dtype} tensor.")
+    if out._spec.shape != result._spec.shape:
+        ops.rebind(out, ops.empty(result._spec.shape, dtype=out._spec.dtype))
+    return ops.write(out, result)
+
+
+def _in_place(body: Callable[..., Any], name: str) -> Callable[..., Any]:
+    def method(self: Tensor, *args: Any, **kwargs: Any) -> Any:
+        return ops.inplace(body, self, *args, **kwargs)
+
+    method.__name__ = method.__qualname__ = name
+    return method
+
+
+def declare(
+    names: str, body: Callable[..., Any], *, function: bool = True, method: bool = True, inplace: bool = False
+) -> None:
+    """Offer `body` under each of the names, which spaces separate."""
+    code = getattr(body, "__code__", None)
+    takes_dim = code is not None and "dim" in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    for name in names.split():
+        full = with_common_keywords(body, name)
+        full.__module__ = "torch"
+        if function:
+            FUNCTIONS[name] = full
+        if method:
+            setattr(Tensor, name, full if takes_dim else body)
+        if inplace:
+            setattr(Tensor, f"{name}_", _in_place(body, f"{name}_"))
+
+
+def operation(aliases: str = "", **forms: bool) -> Callable[[F], F]:
+    """Decorator form of `declare`. Underscores before the function's own name are dropped."""
+
+    def decorate(body: F) -> F:
+        declare(f"{body.__name__.lstrip('_')} {aliases}", body, **forms)
+        return body
+
+    return decorate
+
+
+def function(body: F) -> F:
+    return operation(method=False)(body)
+
+
+def method(body: F) -> F:
+    return operation(function=False)(body)
+
+
+def unpacked(sizes: tuple[Any, ...]) -> Any:
+    """Sizes or axes, given one by one or as one sequence."""
+    return sizes[0] if len(sizes) == 1 else sizes

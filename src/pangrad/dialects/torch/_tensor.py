@@ -1,0 +1,306 @@
+"""The tensor class: its attributes, conversions and subscripts. `_registry` attaches the other methods."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.dispatch import node_of
+from pangrad.core.dtypes import DType
+from pangrad.core.errors import AutogradError, DTypeError, ShapeError
+from pangrad.core.host import from_host
+from pangrad.core.shapes import resolve_axis
+from pangrad.core.spec import Spec
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.declare import unsupported_attribute
+from pangrad.dialects.torch import _types
+from pangrad.dialects.torch._types import CPU, DTYPES, Size, check_device, element_type
+from pangrad.ops.protocols import TensorProtocols
+
+_CHANNELS_LAST = {_types.channels_last: (0, 2, 3, 1), _types.channels_last_3d: (0, 2, 3, 4, 1)}
+
+
+class Tensor(TensorProtocols):
+    __module__ = "torch"
+    layout = _types.strided
+    device = CPU
+    is_cpu = True
+    is_cuda = is_mps = is_xpu = is_xla = is_meta = is_sparse = is_quantized = is_nested = is_mkldnn = False
+
+    def __new__(cls, *args: Any, device: Any = None) -> Any:
+        check_device(device)
+        if len(args) == 1 and isinstance(args[0], BaseTensor):
+            return ops.as_class(ops.reshape(args[0], args[0]._spec.shape), cls)
+        return ops.as_class(legacy_new(dtypes.default_float(), args), cls)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+    @staticmethod
+    def _make_subclass(cls: type[Tensor], data: BaseTensor, require_grad: bool = False) -> Any:
+        return ops.set_requires_grad(ops.detach(data, cls), require_grad)
+
+    @classmethod
+    def _promote(cls, operands: Sequence[Spec | type]) -> DType:
+        """Tensors with axes outrank those without, which outrank numbers. A lower rank can only raise the kind."""
+        ranks = (
+            [x.dtype for x in operands if isinstance(x, Spec) and x.rank != 0],
+            [x.dtype for x in operands if isinstance(x, Spec) and x.rank == 0],
+            [dtypes.default_of(dtypes.NUMBER_KINDS[x]) for x in operands if isinstance(x, type)],
+        )
+        result: DType = dtypes.bool
+        for other in map(dtypes.promote, ranks):
+            if other.kind == "c" and dtypes.is_floating(result):
+                result = dtypes.promote_pair(result, dtypes.complex64)
+            elif dtypes.KINDS[other] > dtypes.KINDS[result]:
+                result = other
+        return result
+
+    def __getattr__(self, name: str) -> Any:
+        raise unsupported_attribute(self, name)
+
+    @property
+    def shape(self) -> Size:
+        return Size(self._spec.shape)
+
+    @property
+    def dtype(self) -> Any:
+        return DTYPES[self._spec.dtype]
+
+    @property
+    def ndim(self) -> int:
+        return self._spec.rank
+
+    @property
+    def itemsize(self) -> int:
+        return self._spec.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return self._spec.nbytes
+
+    def size(self, dim: int | None = None) -> Any:
+        shape = self._spec.shape
+        return Size(shape) if dim is None else shape[dim if 0 <= dim < len(shape) else resolve_axis(dim, len(shape))]
+
+    def stride(self, dim: int | None = None) -> Any:
+        return ops.strides(self) if dim is None else ops.strides(self)[resolve_axis(dim, self._spec.rank)]
+
+    def storage_offset(self) -> int:
+        return self._offset // self.itemsize
+
+    def element_size(self) -> int:
+        return self.itemsize
+
+    def get_device(self) -> int:
+        return -1
+
+    dim = ndimension = ops.ndim
+    numel = nelement = ops.size
+    item, tolist, data_ptr = ops.item, ops.tolist, ops.address
+    register_hook, retain_grad = ops.register_hook, ops.retain_grad
+    is_leaf = property(ops.is_leaf)
+    requires_grad = property(ops.requires_grad, ops.set_requires_grad)
+
+    def requires_grad_(self, requires_grad: bool = True) -> Self:
+        return ops.set_requires_grad(self, requires_grad)
+
+    @property
+    def grad(self) -> Any:
+        return self._grad
+
+    @grad.setter
+    def grad(self, value: BaseTensor | None) -> None:
+        if value is not None and (value._spec.shape, value._spec.dtype) != (self._spec.shape, self._spec.dtype):
+            raise ShapeError(f"A {self._spec} tensor can't have a {value._spec} gradient.")
+        self._grad = value
+
+    @grad.deleter
+    def grad(self) -> None:
+        self._grad = None
+
+    @property
+    def grad_fn(self) -> Any:
+        from pangrad.dialects.torch._history import grad_fn
+
+        return None if ops.is_leaf(self) else grad_fn(node_of(self))
+
+    @property
+    def retains_grad(self) -> bool:
+        return not ops.is_leaf(self) and self._node is not None and self._node.retained is not None
+
+    @property
+    def data(self) -> Tensor:
+        return ops.detach(self, Tensor, unversioned=True)
+
+    @data.setter
+    def data(self, value: BaseTensor) -> None:
+        if not isinstance(value, BaseTensor):
+            raise TypeError(f"A tensor's data must be a tensor, not {type(value).__name__}.")
+        if self._node is not None and not dtypes.is_floating(value._spec.dtype):
+            raise DTypeError(f"A tensor that requires a gradient can't hold {value._spec.dtype} data.")
+        ops.rebind(self, value)
+
+    @property
+    def _version(self) -> int:
+        return self._storage.version[0]
+
+    @property
+    def _base(self) -> Any:
+        return self._view.base if self._view else None
+
+    def backward(
+        self, gradient: Any = None, retain_graph: bool | None = None, create_graph: bool = False, inputs: Any = None
+    ) -> None:
+        ops.backward(self, gradient, retain_graph=retain_graph, create_graph=create_graph, inputs=inputs)
+
+    def detach(self) -> Tensor:
+        return ops.detach(self, Tensor)
+
+    def detach_(self) -> Self:
+        if self._view is not None:
+            raise AutogradError("A view can't be detached in place; use detach().")
+        self._node = None
+        return self
+
+    def as_subclass(self, cls: type[Tensor]) -> Any:
+        return ops.as_class(ops.reshape(self, self._spec.shape), cls)
+
+    def numpy(self, *, force: bool = False) -> np.ndarray:
+        if not force and ops.is_grad_enabled() and node_of(self) is not None:
+            raise AutogradError("Can't call numpy() on a tensor that requires grad. Use tensor.detach().numpy().")
+        return ops.to_numpy(self)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.numpy(), dtype, copy=copy)
+
+    def __array_wrap__(self, array: np.ndarray, context: Any = None, return_scalar: bool = False) -> Tensor:
+        return from_host(array.astype(np.uint8) if array.dtype == np.bool_ else array, copy=None, cls=Tensor)
+
+    def to(self, *args: Any, **kwargs: Any) -> Tensor:
+        if not kwargs and len(args) == 1 and type(args[0]) is _types.device and args[0].type == "cpu":
+            return self
+        _, dtype, _, memory_format = parse_to(*args, **kwargs)
+        copy = kwargs.get("copy", False)
+        result = ops.astype(self, self._spec.dtype if dtype is None else dtype.dtype, copy=copy)
+        return result if memory_format in (None, _types.preserve_format) else result.contiguous(memory_format)
+
+    def cpu(self, memory_format: Any = None) -> Tensor:
+        return self if memory_format is None else self.to(memory_format=memory_format)
+
+    def cuda(self, device: Any = None, non_blocking: bool = False) -> Tensor:
+        return self.to("cuda")
+
+    def pin_memory(self, device: Any = None) -> Self:
+        """Pinning speeds up transfers to an accelerator, so on a CPU there is nothing to do."""
+        return self
+
+    def is_pinned(self) -> bool:
+        return False
+
+    def type_as(self, other: BaseTensor) -> Tensor:
+        return ops.astype(self, other._spec.dtype, copy=False)
+
+    def is_contiguous(self, memory_format: Any = None) -> bool:
+        order = _CHANNELS_LAST.get(memory_format)
+        spec = self._spec.public
+        return spec.contiguous if order is None else len(order) == spec.rank and spec.same_layout(spec.arranged(order))
+
+    def contiguous(self, memory_format: Any = None) -> Tensor:
+        order = _CHANNELS_LAST.get(memory_format)
+        if order is not None and len(order) != self._spec.rank:
+            raise ShapeError(f"{memory_format} is for tensors with {len(order)} axes, not shape {self._spec.shape}.")
+        return self if self.is_contiguous(memory_format) else ops.copy(self, order)
+
+    def copy_(self, other: Any, non_blocking: bool = False) -> Self:
+        return ops.write(self, other)
+
+    def __getitem__(self, index: Any) -> Any:
+        return ops.getitem(self, index if type(index) is int else _subscript(index), integers_first=True)
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        ops.setitem(self, _subscript(index), value, integers_first=True)
+
+    def __reversed__(self) -> Tensor:
+        return ops.flip(self, axis=0)
+
+    def __format__(self, spec: str) -> str:
+        bare = not self._spec.rank and type(self) is Tensor
+        return format(ops.item(self), spec) if bare else object.__format__(self, spec)
+
+    def __repr__(self) -> str:
+        from pangrad.dialects.torch._printing import tensor_text
+
+        return tensor_text(self)
+
+    if TYPE_CHECKING:
+
+        def __lt__(self, other: Any) -> Any: ...
+        def __le__(self, other: Any) -> Any: ...
+        def __gt__(self, other: Any) -> Any: ...
+        def __ge__(self, other: Any) -> Any: ...
+
+
+Tensor._result = Tensor
+
+
+def own(fresh: BaseTensor) -> Any:
+    """A tensor that the engine has just made from no operand, as one of this dialect."""
+    fresh.__class__ = Tensor
+    return fresh
+
+
+def _subscript(index: Any) -> Any:
+    if type(index) is list and any(isinstance(item, slice | list) or _has_axes(item) for item in index[:32]):
+        index = tuple(index) if len(index) < 32 else index  # the original reads a short nested list as a tuple
+    return tuple(map(_subscript_entry, index)) if type(index) is tuple else _subscript_entry(index)
+
+
+def _has_axes(item: Any) -> bool:
+    return isinstance(item, BaseTensor) and item._spec.rank > 0
+
+
+def _subscript_entry(item: Any) -> Any:
+    if type(item) is slice:
+        if item.step is not None and item.step <= 0:
+            raise ValueError("A slice's step must be greater than zero; reverse a tensor with flip().")
+    elif isinstance(item, BaseTensor) and item._spec.dtype == dtypes.uint8:
+        return ops.astype(item, dtypes.bool)
+    return item
+
+
+def parse_to(
+    *args: Any,
+    device: Any = None,
+    dtype: Any = None,
+    non_blocking: bool = False,
+    copy: bool = False,
+    memory_format: Any = None,
+) -> tuple[Any, Any, bool, Any]:
+    """The device, dtype, `non_blocking` and memory format that the arguments of `to` ask for."""
+    for arg in args:
+        if isinstance(arg, BaseTensor):
+            dtype = arg._spec.dtype
+        elif isinstance(arg, _types.dtype | type):
+            dtype = arg
+        elif not isinstance(arg, bool):
+            device = arg
+    check_device(device)
+    return device if device is None else CPU, DTYPES.get(element_type(dtype)), non_blocking, memory_format
+
+
+def legacy_new(dtype: DType, args: tuple[Any, ...]) -> Any:
+    """What `Tensor(...)` and `FloatTensor(...)` make: integers are sizes, and anything else is data."""
+    if len(args) == 1 and isinstance(args[0], BaseTensor):
+        if args[0]._spec.dtype != dtype:
+            raise DTypeError(f"Expected a {dtype} tensor but got {args[0]._spec.dtype}; convert it with to().")
+        return ops.reshape(args[0], args[0]._spec.shape)
+    if len(args) == 1 and not isinstance(args[0], int | float | np.generic | Size):
+        return from_host(args[0], dtype, copy=None, cls=Tensor)
+    sizes = args[0] if args and isinstance(args[0], Size) else tuple(map(operator.index, args)) or (0,)
+    return own(ops.zeros(sizes, dtype=dtype))

@@ -1,0 +1,210 @@
+"""The small value classes: dtype, device, Size, layouts and numeric limits."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from pangrad.core import dtypes
+from pangrad.core.dtypes import DType
+from pangrad.core.errors import DeviceError
+from pangrad.dialects.declare import warn_runs_on_cpu
+
+
+class Constant:
+    """A value that exists once, under a name in `torch`."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __repr__(self) -> str:
+        return f"torch.{self._name}"
+
+    def __reduce__(self) -> str:
+        return self._name
+
+
+class layout(Constant):
+    __module__ = "torch"
+
+
+class memory_format(Constant):
+    __module__ = "torch"
+
+
+class dtype(Constant):
+    """An element type. NumPy and the engine both accept one, since they look for the attribute `dtype`."""
+
+    __module__ = "torch"
+
+    def __init__(self, element: DType) -> None:
+        super().__init__(element.name)
+        self.dtype, self.itemsize = element, element.itemsize
+        self.is_floating_point, self.is_complex = dtypes.is_floating(element), element.kind == "c"
+        self.is_signed = element.kind not in "ub"
+
+    def to_real(self) -> Any:
+        return DTYPES[np.finfo(self.dtype).dtype] if self.is_complex else self
+
+    def to_complex(self) -> Any:
+        return DTYPES[np.result_type(dtypes.working(self.dtype), np.complex64)]
+
+
+DTYPES: dict[DType, Any] = {element: dtype(element) for element in dtypes.KINDS}
+DTYPE_NAMES = {element.name: value for element, value in DTYPES.items()}
+_SHORT_NAMES = {"half": "float16", "float": "float32", "double": "float64", "short": "int16", "int": "int32"}
+_SHORT_NAMES |= {"long": "int64", "cfloat": "complex64", "cdouble": "complex128"}
+DTYPE_NAMES |= {short: DTYPE_NAMES[name] for short, name in _SHORT_NAMES.items()}
+
+# The stem of FloatTensor, FloatStorage and their kin.
+TYPE_STEMS = {
+    dtypes.float32: "Float",
+    dtypes.float64: "Double",
+    dtypes.float16: "Half",
+    dtypes.bfloat16: "BFloat16",
+    dtypes.int64: "Long",
+    dtypes.int32: "Int",
+    dtypes.int16: "Short",
+    dtypes.int8: "Char",
+    dtypes.uint8: "Byte",
+    dtypes.bool: "Bool",
+}
+
+strided, sparse_coo = layout("strided"), layout("sparse_coo")
+contiguous_format, preserve_format = memory_format("contiguous_format"), memory_format("preserve_format")
+channels_last, channels_last_3d = memory_format("channels_last"), memory_format("channels_last_3d")
+
+
+def element_type(value: Any, default: Any = None) -> Any:
+    """The engine's dtype for a `dtype` argument, which may also be one of Python's number classes."""
+    if type(value) is dtype:
+        return value.dtype
+    if value is None:
+        return default
+    if isinstance(value, np.dtype) or any(value is kind for kind in dtypes.NUMBER_KINDS):
+        return np.dtype(value)
+    raise TypeError(f"dtype must be a torch.dtype, such as torch.float32, not {value!r}.")
+
+
+_DEVICE_TYPES = ("cpu", "cuda", "mps", "xpu", "xla", "hpu", "mtia", "meta")
+
+
+class device:
+    __module__ = "torch"
+    type: str
+    index: int | None
+
+    def __init__(self, type: Any, index: int | None = None) -> None:
+        if isinstance(type, int):
+            type = f"cuda:{type}"
+        if not isinstance(type, str | device):
+            raise TypeError(f"A device is named by a string such as 'cpu', not by {type!r}.")
+        self.type, colon, ordinal = str(type).partition(":")
+        if self.type not in _DEVICE_TYPES or (colon and not ordinal.isdigit()):
+            raise DeviceError(f"{type!r} is not a device: expected one of {', '.join(_DEVICE_TYPES)}, then ':index'.")
+        self.index = int(ordinal) if colon else index
+
+    def __str__(self) -> str:
+        return self.type if self.index is None else f"{self.type}:{self.index}"
+
+    def __repr__(self) -> str:
+        return f"device(type='{self.type}'" + (")" if self.index is None else f", index={self.index})")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, device) and (self.type, self.index) == (other.type, other.index)
+
+    def __hash__(self) -> int:
+        return hash((self.type, self.index))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return device, (self.type,) if self.index is None else (self.type, self.index)
+
+    def __enter__(self) -> device:
+        choose_device(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        pass
+
+
+CPU = device("cpu")
+
+
+def check_device(value: Any) -> None:
+    """Refuse to place a tensor or module on a device that is absent."""
+    if value is None or value == "cpu":
+        return
+    kind = (value if type(value) is device else device(value)).type
+    if kind != "cpu":
+        raise DeviceError(
+            f"The device '{kind}' is not available: pangrad runs on the CPU. "
+            "Choose with torch.device('cuda' if torch.cuda.is_available() else 'cpu')."
+        )
+
+
+def choose_device(value: Any) -> None:
+    """A choice for the whole process. An absent accelerator's work runs on the CPU, with one warning."""
+    kind = "cpu" if value is None else device(value).type
+    if kind == "meta":
+        check_device(kind)
+    if kind != "cpu":
+        warn_runs_on_cpu(kind.upper())
+
+
+class Size(tuple[int, ...]):
+    __module__ = "torch"
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return f"torch.Size({list(self)})"
+
+    def __getitem__(self, index: Any) -> Any:
+        found = tuple.__getitem__(self, index)
+        return Size(found) if type(index) is slice else found
+
+    def __add__(self, other: Any) -> Size:
+        return Size((*self, *other)) if isinstance(other, tuple) else NotImplemented
+
+    def __radd__(self, other: Any) -> Size:
+        return Size((*other, *self)) if isinstance(other, tuple) else NotImplemented
+
+    def __mul__(self, count: Any) -> Size:
+        return Size(tuple(self) * count)
+
+    def numel(self) -> int:
+        return math.prod(self)
+
+
+class finfo:
+    __module__ = "torch"
+
+    def __init__(self, type: Any = None) -> None:
+        element = element_type(type, dtypes.default_float())
+        if dtypes.KINDS[element] < dtypes.FLOATING:
+            raise TypeError(f"torch.finfo needs a floating-point type; for {element} use torch.iinfo.")
+        limits = ml_dtypes.finfo(element)
+        self.bits, self.dtype = limits.bits, str(limits.dtype)
+        self.eps, self.max, self.min = float(limits.eps), float(limits.max), float(limits.min)
+        self.tiny = self.smallest_normal = float(limits.tiny)
+        self.resolution = 10.0**-limits.precision
+
+    def __repr__(self) -> str:
+        names = ("resolution", "min", "max", "eps", "smallest_normal", "tiny")
+        return f"finfo({', '.join(f'{name}={getattr(self, name):g}' for name in names)}, dtype={self.dtype})"
+
+
+class iinfo:
+    __module__ = "torch"
+
+    def __init__(self, type: Any) -> None:
+        element = element_type(type)
+        if not dtypes.is_integer(element):
+            raise TypeError(f"torch.iinfo needs an integer type; for {element} use torch.finfo.")
+        limits = np.iinfo(element)
+        self.bits, self.max, self.min, self.dtype = limits.bits, limits.max, limits.min, str(element)
+
+    def __repr__(self) -> str:
+        return f"iinfo(min={self.min:g}, max={self.max:g}, dtype={self.dtype})"
