@@ -1,0 +1,103 @@
+"""Limits on gradients. None of these reads a value, so they fuse into a recorded step."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from typing import Any
+
+from pangrad import ops
+from pangrad.core.tensor import BaseTensor
+from pangrad.ops import expr
+from pangrad.ops.expr import Expr
+
+Tensors = BaseTensor | Iterable[BaseTensor]
+
+
+def _listed(tensors: Tensors) -> list[BaseTensor]:
+    return [tensors] if isinstance(tensors, BaseTensor) else list(tensors)
+
+
+def gradients_of(parameters: Tensors) -> list[BaseTensor]:
+    """The gradients that these parameters have."""
+    return [param._grad for param in _listed(parameters) if param._grad is not None]
+
+
+def total_norm(tensors: Tensors, order: float = 2.0) -> Any:
+    """The norm of all the tensors' elements, taken as one vector."""
+    tensors = [x for x in _listed(tensors) if ops.size(x)]
+    if not tensors:
+        return ops.zeros(())
+    if math.isinf(order):
+        within, across = (ops.max, ops.maximum) if order > 0 else (ops.min, ops.minimum)
+        return reduce(across, [within(ops.abs(x)) for x in tensors])
+    if order == 0:
+        raise ValueError("A norm's order can't be 0.")
+    total = reduce(ops.add, [ops.sum(ops.square(x) if order == 2 else ops.abs(x) ** order) for x in tensors])
+    return ops.sqrt(total) if order == 2 else total ** (1 / order)
+
+
+def _limit_factor(norm: Expr, limit: Expr, eps: Expr) -> Expr:
+    return expr.where(norm + eps <= limit, 1, limit / (norm + eps))
+
+
+_factor = ops.elementwise("clip_factor", _limit_factor)
+
+
+def clipped_by_global_norm(tensors: Sequence[BaseTensor], limit: Any, norm: Any = None) -> tuple[list[Any], Any]:
+    """New tensors, scaled alike so that their total norm is at most `limit`; and that norm as it was."""
+    norm = total_norm(tensors) if norm is None else norm
+    factor = _factor(norm, limit, 0.0)
+    return [ops.multiply(x, factor) for x in tensors], norm
+
+
+def scale_(tensors: Tensors, factor: Any) -> None:
+    """Multiply the tensors in place, in one launch."""
+    ops.update(_scaled, [(x,) for x in _listed(tensors)], {"factor": factor})
+
+
+def _scaled(x: Expr, *, factor: Expr) -> tuple[Expr]:
+    return (x * factor,)
+
+
+def scale_to_norm_(tensors: Tensors, limit: Any, norm: Any, *, eps: float = 0.0) -> None:
+    """Given their `norm`, scale the tensors in place by `limit / (norm + eps)` if that is below 1."""
+    ops.update(_limited, [(x,) for x in _listed(tensors)], {"norm": norm, "limit": limit, "eps": eps})
+
+
+def _limited(x: Expr, *, norm: Expr, limit: Expr, eps: Expr) -> tuple[Expr]:
+    return (x * _limit_factor(norm, limit, eps),)
+
+
+def clip_norm_(tensors: Tensors, limit: Any, *, order: float = 2.0, eps: float = 0.0, each: bool = False) -> Any:
+    """Scale tensors in place so that their total norm, or the norm of `each`, is at most `limit`.
+
+    Returns the norm as it was, or a list of them.
+    """
+    tensors = _listed(tensors)
+    if each:
+        return [clip_norm_(x, limit, order=order, eps=eps) for x in tensors]
+    with ops.no_grad():
+        norm = total_norm(tensors, order)
+    scale_to_norm_(tensors, limit, norm, eps=eps)
+    return norm
+
+
+def clip_value_(tensors: Tensors, low: Any, high: Any) -> None:
+    """Bring every element between `low` and `high`, in place."""
+    ops.update(_clamped, [(x,) for x in _listed(tensors)], {"low": low, "high": high})
+
+
+def _clamped(x: Expr, *, low: Expr, high: Expr) -> tuple[Expr]:
+    return (expr.minimum(expr.maximum(x, low), high),)
+
+
+def clip_grad_norm_(parameters: Tensors, max_norm: float, norm_type: float = 2.0) -> Any:
+    """Scale the parameters' gradients so that their total norm is at most `max_norm`. Returns the norm as it was."""
+    return clip_norm_(gradients_of(parameters), max_norm, order=norm_type)
+
+
+def clip_grad_value_(parameters: Tensors, clip_value: float) -> None:
+    """Bring every element of the parameters' gradients within `clip_value` of zero."""
+    clip_value_(gradients_of(parameters), -clip_value, clip_value)

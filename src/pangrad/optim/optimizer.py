@@ -1,0 +1,223 @@
+"""What all optimizers share: parameter groups, per-parameter state, and saving both."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from copy import deepcopy
+from functools import partial
+from typing import Any, ClassVar
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.errors import DTypeError, ShapeError
+from pangrad.core.state import state as engine
+from pangrad.core.tensor import BaseTensor
+from pangrad.optim import rules
+
+Group = dict[str, Any]
+Params = Iterable[Any]  # tensors, (name, tensor) pairs, or groups
+
+
+class Optimizer:
+    """Holds `param_groups` (dicts of "params" and options) and `state` (a dict for each parameter).
+
+    A subclass defines `step`, or derives from `RuleOptimizer`.
+    """
+
+    def __init__(self, params: Params, defaults: Mapping[str, Any]) -> None:
+        if isinstance(params, BaseTensor):
+            raise TypeError(
+                f"{type(self).__name__} takes an iterable of tensors or of dicts; put the tensor in a list."
+            )
+        self.defaults = dict(defaults)
+        self.state: defaultdict[Any, Any] = defaultdict(dict)
+        self.param_groups: list[Group] = []
+        groups = list(params)
+        if not groups:
+            raise ValueError("optimizer got an empty parameter list")
+        for group in groups if isinstance(groups[0], dict) else [{"params": groups}]:
+            self.add_param_group(group)
+
+    def add_param_group(self, param_group: Group) -> None:
+        """Optimize more parameters. Options that the group leaves out take the optimizer's defaults."""
+        if not isinstance(param_group, dict):
+            raise TypeError(f"A parameter group is a dict with the key 'params', not {type(param_group).__name__}.")
+        params = param_group["params"]
+        if isinstance(params, set):
+            raise TypeError("Give an optimizer its parameters in a list: a set's order changes from run to run.")
+        params = [params] if isinstance(params, BaseTensor) else list(params)
+        if params and all(isinstance(param, tuple) for param in params):
+            param_group["param_names"], params = [name for name, _ in params], [param for _, param in params]
+        for param in params:
+            if not isinstance(param, BaseTensor):
+                raise TypeError(f"An optimizer takes tensors, not {type(param).__name__}; pass model.parameters().")
+            if not ops.is_leaf(param):
+                raise ValueError("can't optimize a non-leaf Tensor; detach it and then set requires_grad")
+        if not {id(param) for param in self._parameters()}.isdisjoint(map(id, params)):
+            raise ValueError("some parameters appear in more than one parameter group")
+        param_group["params"] = params
+        for name, default in self.defaults.items():
+            param_group.setdefault(name, default)
+        self.param_groups.append(param_group)
+
+    def _parameters(self) -> list[BaseTensor]:
+        return [param for group in self.param_groups for param in group["params"]]
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        """Drop the gradients, or fill them with zeros. A parameter with no gradient takes no step."""
+        for group in self.param_groups:
+            for param in group["params"]:
+                if set_to_none:
+                    param._grad = None
+                elif param._grad is not None:
+                    if ops.requires_grad(param._grad):
+                        param._grad = ops.detach(param._grad)
+                    ops.write(param._grad, 0)
+
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        """Update the parameters. `closure` computes the loss and its gradients first; its result is returned."""
+        raise NotImplementedError(f"{type(self).__name__} must define step().")
+
+    def state_dict(self) -> dict[str, Any]:
+        """`{"state": {index: slots}, "param_groups": [...]}`, with parameters by index. The tensors are the live ones."""
+        index: dict[int, int] = {}
+        for place, param in enumerate(self._parameters()):
+            index.setdefault(id(param), place)
+        return {
+            "state": {
+                index[id(key)] if isinstance(key, BaseTensor) else key: dict(slots) if type(slots) is dict else slots
+                for key, slots in self.state.items()
+            },
+            "param_groups": [
+                {**_options(group), "params": [index[id(param)] for param in group["params"]]}
+                for group in self.param_groups
+            ],
+        }
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Take a copy of saved state and options. If they don't fit, nothing changes."""
+        saved_groups = state_dict["param_groups"]
+        found, wanted = ([len(group["params"]) for group in groups] for groups in (saved_groups, self.param_groups))
+        if found != wanted:
+            raise ValueError(f"The saved optimizer has parameter groups of sizes {found}, but this one has {wanted}.")
+        indices = (index for group in saved_groups for index in group["params"])
+        params = dict(zip(indices, self._parameters(), strict=True))
+        loaded: defaultdict[Any, Any] = defaultdict(dict)
+        for key, slots in state_dict["state"].items():
+            if key in params:
+                loaded[params[key]] = self._restore(slots, params[key], key)
+            else:
+                loaded[key] = slots
+        self.state = loaded
+        for group, saved in zip(self.param_groups, saved_groups, strict=True):
+            group.update(deepcopy(_options(saved)))
+
+    def _restore(self, slots: Any, param: BaseTensor, index: int) -> Any:
+        return _copied_for(param, slots)
+
+    def __repr__(self) -> str:
+        lines = [f"{type(self).__name__} ("]
+        for index, group in enumerate(self.param_groups):
+            lines += [""] * bool(index) + [f"Parameter Group {index}"]
+            lines += [f"    {name}: {value}" for name, value in sorted(_options(group).items())]
+        return "\n".join([*lines, ")"])
+
+
+def _options(group: Group) -> Group:
+    return {name: value for name, value in group.items() if name != "params"}
+
+
+def _copied_for(param: BaseTensor, value: Any) -> Any:
+    if isinstance(value, BaseTensor):
+        dtype = ops.dtype(param) if dtypes.is_floating(ops.dtype(value)) else ops.dtype(value)
+        return ops.as_class(ops.astype(ops.borrow(value), dtype, copy=True), param._result)
+    if isinstance(value, dict):
+        return {key: _copied_for(param, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_copied_for(param, item) for item in value]
+    return value
+
+
+class RuleOptimizer(Optimizer):
+    """An optimizer that updates each element on its own: a group of parameters takes one launch.
+
+    A subclass names its slots in `_slots` and calls a rule in `_update`.
+    """
+
+    _counts_steps: ClassVar[bool] = True  # whether each parameter's state has a "step"
+
+    def _slots(self, group: Group) -> dict[str, float]:
+        """The names of the slots, in the rule's order, with their first values."""
+        raise NotImplementedError
+
+    def _update(self, rows: rules.Rows, group: Group, step: int) -> None:
+        raise NotImplementedError
+
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        loss = None
+        if closure is not None:
+            with ops.enable_grad():
+                loss = closure()
+        for group in self.param_groups:
+            params = [param for param in group["params"] if param._grad is not None]
+            if slots := self._slots(group):
+                for step, rows in self._advance(params, slots).items():
+                    self._update(rows, group, step)
+            else:
+                self._update([(param, param._grad) for param in params], group, 1)
+        return loss
+
+    def _advance(self, params: Sequence[BaseTensor], slots: Mapping[str, float]) -> dict[int, list[list[Any]]]:
+        """Count a step for each parameter, and return the rule's rows by step. Without a count, that is 1 or 2."""
+        by_step: dict[int, list[list[Any]]] = {}
+        created = []
+        for param in params:
+            state = self.state[param]
+            row = [param, param._grad]
+            step = int(state.get("step", 0)) + 1 if self._counts_steps else 2
+            if self._counts_steps:
+                state["step"] = step
+            for name in slots:
+                slot = state.get(name)
+                if slot is None:
+                    if dtypes.KINDS[ops.dtype(param)] != dtypes.FLOATING:
+                        raise DTypeError(f"{type(self).__name__} takes real parameters, not {ops.dtype(param)}.")
+                    slot = state[name] = rules.new_slot(param, slots[name])
+                    created.append((state, name))
+                    step = step if self._counts_steps else 1
+                row.append(slot)
+            by_step.setdefault(step, []).append(row)
+        if engine.recorder is not None:
+            engine.recorder.on_failure(partial(self._retreat, params, created))
+        return by_step
+
+    def _retreat(self, params: Sequence[BaseTensor], created: Sequence[tuple[dict[str, Any], str]]) -> None:
+        """Undo `_advance`: a recorded step that fails makes no update."""
+        for state, name in created:
+            del state[name]
+        for param in params if self._counts_steps else ():
+            self.state[param]["step"] -= 1
+
+    @staticmethod
+    def _set_product(state: dict[str, Any], name: str, product: float) -> None:
+        """Store a running product, which goes back to its old value if a recorded step fails."""
+        if engine.recorder is not None:
+            engine.recorder.on_failure(partial(state.__setitem__, name, state.get(name, 1.0)))
+        state[name] = product
+
+    def _restore(self, slots: Any, param: BaseTensor, index: int) -> Any:
+        numbers = {name: _number(slots[name]) for name in ("step", "mu_product") if name in slots}
+        if "step" in numbers:
+            numbers["step"] = int(numbers["step"])
+        for name, slot in slots.items():
+            if name not in numbers and isinstance(slot, BaseTensor) and ops.shape(slot) != ops.shape(param):
+                raise ShapeError(
+                    f"The saved {name} of parameter {index} has shape {ops.shape(slot)}, but the parameter has "
+                    f"{ops.shape(param)}. Was it saved for another model?"
+                )
+        return {**_copied_for(param, slots), **numbers}
+
+
+def _number(value: Any) -> Any:
+    return ops.item(value) if isinstance(value, BaseTensor) else value
