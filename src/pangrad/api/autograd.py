@@ -61,9 +61,9 @@ def value_and_grad(
         nested = nested or (ops.is_grad_enabled() and depends_on_others(value, watched))
         found = _gradients_or_zeros(value, watched, nested)
         grads = tuple(map_tensors(lambda _: next(found), arguments[place]) for place in places)
-        return returned if nested else map_tensors(ops.detach, returned), grads[0] if isinstance(
-            argnums, int
-        ) else grads
+        if not nested:
+            returned = map_tensors(ops.detach, returned)
+        return returned, grads[0] if isinstance(argnums, int) else grads
 
     return differentiated
 

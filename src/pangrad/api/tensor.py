@@ -20,7 +20,7 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.ops.protocols import TensorProtocols
 
 
-def _reduction(function: Callable[..., Any]) -> Callable[..., Any]:
+def _reduction(function: Any) -> Callable[..., Any]:
     def method(self: Tensor, axis: Axes = None, **options: Any) -> Any:
         return function(self, axis=axis, **options)
 

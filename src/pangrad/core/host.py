@@ -18,7 +18,7 @@ from pangrad.core.tensor import BaseTensor, new_tensor
 
 
 def peek(x: BaseTensor, *, for_writing: bool = False) -> np.ndarray:
-    """The current values, for use at once: the array must not outlive `x`, and may be a copy if its layout is private."""
+    """The current values, for use at once: the array must not outlive `x`. A private layout may be copied."""
     storage = x._storage
     if storage.recorder is not None:
         storage.recorder.flush()

@@ -179,7 +179,7 @@ def _propagate(
     useful = None if targets is None else _leading_to(targets, roots)
     pending: dict[Node, Any] = {}
     queue: list[tuple[int, Node]] = []
-    arrived = []
+    arrived: list[tuple[Node, BaseTensor]] = []
     edges: Sequence[Node | None] = roots
     given = [None] * len(outputs) if seeds is None else _as_list(seeds)
     grads: Sequence[Any] = [_seed(x, seed) for x, seed in zip(outputs, given, strict=True)]

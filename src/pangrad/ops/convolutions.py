@@ -66,7 +66,7 @@ class Convolution(Primitive):
             _grouped(weight, self.groups, 0),
         )
         for tap, outputs, inputs in self.window.taps():
-            total[outputs] += (weight[(..., *tap)] @ _pixels(x[inputs])).reshape(total[outputs].shape)
+            total[outputs] += (weight[tap] @ _pixels(x[inputs])).reshape(total[outputs].shape)
         return result if bias is None else result + widened(bias).reshape(-1, *[1] * len(self.window.kernel))
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor | None, ...]:
@@ -103,7 +103,7 @@ class ConvolutionInputGrad(ConvolutionPass):
         total, grad = _grouped(result, self.groups, 1), _grouped(grad, self.groups, 1)
         weight = _grouped(weight, self.groups, 0)
         for tap, outputs, inputs in self.window.taps():
-            total[inputs] += (weight[(..., *tap)].mT @ _pixels(grad[outputs])).reshape(total[inputs].shape)
+            total[inputs] += (weight[tap].mT @ _pixels(grad[outputs])).reshape(total[inputs].shape)
         return result
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor | None, ...]:
@@ -123,7 +123,7 @@ class ConvolutionWeightGrad(ConvolutionPass):
         result = np.zeros((grad.shape[1], x.shape[1] // self.groups, *self.window.kernel), dtypes.working(x.dtype))
         total, x, grad = _grouped(result, self.groups, 0), _grouped(x, self.groups, 1), _grouped(grad, self.groups, 1)
         for tap, outputs, inputs in self.window.taps():
-            total[(..., *tap)] = (_pixels(grad[outputs]) @ _pixels(x[inputs]).mT).sum(0)
+            total[tap] = (_pixels(grad[outputs]) @ _pixels(x[inputs]).mT).sum(0)
         return result
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor | None, ...]:

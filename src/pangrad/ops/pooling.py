@@ -140,7 +140,7 @@ def max_pool(
 @lru_cache(maxsize=256)
 def _averaging(
     inputs: Shape, kernel: Sizes, stride: Sizes, padding: Padding, ceil_mode: bool, count_padding: bool
-) -> tuple[Window, np.ndarray]:
+) -> tuple[Window, Any]:
     """The window, and how many elements count in each of its positions."""
     window = make_window(inputs, kernel, stride, padding, 1, ceil_mode)
     counts = []

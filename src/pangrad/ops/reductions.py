@@ -125,7 +125,7 @@ class ArgMax(Reduction):
     """The first place of the extreme, or of a NaN, along one axis or in the flattened tensor."""
 
     needs_elements = True
-    find = staticmethod(np.argmax)
+    find: Any = staticmethod(np.argmax)
 
     def result_dtypes(self, x: Spec) -> tuple[DType, ...]:
         return (dtypes.int64,)

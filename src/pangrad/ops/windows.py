@@ -38,8 +38,8 @@ class Window(NamedTuple):
     inputs: PartialShape
     outputs: PartialShape
 
-    def taps(self) -> Iterator[tuple[Shape, tuple[Any, ...], tuple[Any, ...]]]:
-        """For each tap: its index, the outputs for which it lies inside the input, and the inputs that it reads."""
+    def taps(self) -> Iterator[tuple[Any, Any, Any]]:
+        """For each tap, three subscripts: itself, the outputs for which it lies inside, and the inputs it reads."""
         for tap in itertools.product(*map(range, self.kernel)):
             outputs, inputs = [], []
             for axis, stride in enumerate(self.stride):
@@ -48,7 +48,7 @@ class Window(NamedTuple):
                 count = max(0, min(self.outputs[axis], -((shift - self.inputs[axis]) // stride)) - first)
                 outputs.append(slice(first, first + count))
                 inputs.append(slice(first * stride + shift, (first + count) * stride + shift, stride))
-            yield tap, (..., *outputs), (..., *inputs)
+            yield (..., *tap), (..., *outputs), (..., *inputs)
 
 
 def padding_pairs(padding: Padding, inputs: PartialShape, spans: Shape, stride: Shape) -> list[tuple[int, int]]:
@@ -60,7 +60,7 @@ def padding_pairs(padding: Padding, inputs: PartialShape, spans: Shape, stride: 
     if isinstance(padding, str) and padding != "valid":
         raise ValueError(f"padding must be numbers, 'same' or 'valid', not {padding!r}.")
     entries = padding if isinstance(padding, tuple | list) else (0 if padding == "valid" else padding,)
-    pairs = [tuple(map(operator.index, x if isinstance(x, tuple | list) else (x, x))) for x in entries]  # type: ignore[arg-type]
+    pairs = [tuple(map(operator.index, x if isinstance(x, tuple | list) else (x, x))) for x in entries]
     if len(pairs) not in (1, len(inputs)) or any(len(pair) != 2 or min(pair) < 0 for pair in pairs):
         raise ShapeError(
             f"padding must give a size or (before, after), not negative, for {len(inputs)} axes: {padding}."
