@@ -229,4 +229,6 @@ __all__ = [
 def __getattr__(name: str) -> ModuleType:
     if name in ("nn", "optim", "data", "vision", "train", "dialects"):
         return importlib.import_module(f"pangrad.{name}")
+    if name == "deferred":
+        return importlib.import_module("pangrad.graph.deferred")
     raise AttributeError(f"module 'pangrad' has no attribute {name!r}")

@@ -21,6 +21,7 @@ from pangrad.core.tensor import BaseTensor, ViewOrigin, new_tensor
 
 MAX_PLANS = 1 << 13
 _plans: dict[tuple[Any, ...], Plan] = {}
+_abstract_plans: dict[tuple[Any, ...], Plan] = {}  # made for their shapes alone, so with no kernels
 _new = object.__new__
 
 
@@ -122,6 +123,7 @@ def set_default_dtype(dtype: Any) -> None:
 
 
 def forget_plans() -> None:
+    _abstract_plans.clear()
     _plans.clear()
 
 
@@ -142,6 +144,9 @@ def _is_operand(value: Any) -> bool:
 
 
 def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> Plan:
+    plans = _abstract_plans if state.abstract else _plans
+    if key in plans:
+        return plans[key]
     specs = tuple(x._spec if isinstance(x, BaseTensor) else None if x is None else type(x) for x in operands)
     op.result_class = result_class(operands)
     plan = Plan(op, specs, infer_results(op, specs))
@@ -149,15 +154,17 @@ def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> 
     tensors = [spec for spec in (*specs, *plan.results) if isinstance(spec, Spec)]
     if isinstance(op, ViewPrimitive):
         source, result = tensors
-        if layout := op.restride(source, result.shape):
+        if source.size is None or result.size is None:
+            plan.shift = 0
+        elif layout := op.restride(source, result.shape):
             plan.results = (result.strided(result.shape, layout[0]),)
             plan.shift = layout[1] * source.dtype.itemsize
     else:
-        if all(spec.size for spec in tensors):
+        if not state.abstract and all(spec.size for spec in tensors):
             backend_for(tensors[0].device.type).prepare(plan)
         if plan.launch is None:
             plan.results = tuple(spec.public for spec in plan.results)
-    if len(_plans) >= MAX_PLANS:
-        _plans.clear()
-    _plans[key] = plan
+    if len(plans) >= MAX_PLANS:
+        plans.clear()
+    plans[key] = plan
     return plan

@@ -90,6 +90,8 @@ def _copied(array: np.ndarray, spec: Spec, cls: type[BaseTensor]) -> Any:
 
 
 def run_reference(plan: Plan, operands: Sequence[Any]) -> list[Any]:
+    if state.abstract and state.recorder is not None:
+        return state.recorder.record(plan, operands)
     op = plan.op
     arrays = [
         peek(x, for_writing=index in op.writes) if isinstance(x, BaseTensor) else x for index, x in enumerate(operands)

@@ -9,6 +9,7 @@ from itertools import zip_longest
 from typing import Any, TypeAlias
 
 from pangrad.core.errors import AxisError, ShapeError
+from pangrad.core.state import state
 
 Shape: TypeAlias = tuple[int, ...]
 PartialShape: TypeAlias = tuple[Any, ...]
@@ -22,6 +23,8 @@ def as_shape(value: int | Iterable[int]) -> Shape:
     try:
         return tuple(map(operator.index, value))  # type: ignore[arg-type]
     except TypeError:
+        if state.abstract and isinstance(value, tuple | list):
+            return tuple(size if size is None else operator.index(size) for size in value)
         return (operator.index(value),)  # type: ignore[arg-type]
 
 

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import threading
+from typing import TYPE_CHECKING
 
-from pangrad.core.primitive import Recorder
+if TYPE_CHECKING:
+    from pangrad.core.primitive import Recorder
 
 
 class _State(threading.local):
     def __init__(self) -> None:
         self.grad_enabled = True
         self.recorder: Recorder | None = None
+        self.abstract = False  # the recorder only works out shapes, for a graph that is being built
 
 
 state = _State()

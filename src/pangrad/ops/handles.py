@@ -16,6 +16,7 @@ from pangrad.core.host import from_host, peek
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import Shape
 from pangrad.core.spec import Spec
+from pangrad.core.state import state
 from pangrad.core.storage import array_over
 from pangrad.core.tape import Call, Leaf
 from pangrad.core.tensor import BaseTensor, new_tensor
@@ -105,7 +106,7 @@ def contiguous(x: BaseTensor) -> Any:
 
 def settle(x: BaseTensor) -> None:
     """Give up a private layout. Only a storage's one handle may have one, so whatever makes a second calls this."""
-    if x._spec.private:
+    if x._spec.private and not state.abstract:
         plain = copy(borrow(x))
         plain._storage.version = x._storage.version
         x._storage, x._spec, x._offset = plain._storage, plain._spec, 0

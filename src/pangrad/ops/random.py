@@ -98,7 +98,7 @@ _substitute: ContextVar[Generator | None] = ContextVar("substitute", default=Non
 
 
 @contextmanager
-def drawing_from(generator: Generator) -> Iterator[None]:
+def drawing_from(generator: Generator | None) -> Iterator[None]:
     """Make `generator` the default inside the block, for this thread alone."""
     token = _substitute.set(generator)
     try:

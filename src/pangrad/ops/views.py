@@ -20,6 +20,7 @@ from pangrad.core.shapes import (
     as_shape,
     broadcast_shapes,
     broadcasts_to,
+    count,
     reshaped_strides,
     resolve_axes,
     resolve_axis,
@@ -45,6 +46,8 @@ class Reshape(ViewPrimitive):
     shape: PartialShape
 
     def infer(self, x: Spec) -> Spec:
+        if None in self.shape:
+            return x.like(tuple(None if size == -1 else size for size in self.shape))
         known = math.prod(size for size in self.shape if size != -1)
         free = self.shape.count(-1)
         fits = x.size is None or (known > 0 and x.size % known == 0 if free else known == x.size)
@@ -160,8 +163,8 @@ class Windows(ViewPrimitive):
         length = x.shape[self.axis]
         if self.step < 1 or (length is not None and not 0 <= self.size <= length):
             raise ShapeError(f"Windows of {self.size}, {self.step} apart, don't fit axis {self.axis} of {x.shape}.")
-        count = None if length is None else (length - self.size) // self.step + 1
-        return x.like((*x.shape[: self.axis], count, *x.shape[self.axis + 1 :], self.size))
+        windows = None if length is None else (length - self.size) // self.step + 1
+        return x.like((*x.shape[: self.axis], windows, *x.shape[self.axis + 1 :], self.size))
 
     def restride(self, x: Spec, shape: Shape) -> Layout:
         along = x.strides[self.axis]
@@ -220,7 +223,7 @@ def flatten(x: BaseTensor, start: int = 0, end: int = -1) -> Any:
     start, end = resolve_axis(start, len(shape)), resolve_axis(end, len(shape)) + 1
     if start >= end:
         raise AxisError("flatten's first axis comes after its last.")
-    return reshape(x, (*shape[:start], math.prod(shape[start:end]), *shape[end:]))
+    return reshape(x, (*shape[:start], count(shape[start:end]), *shape[end:]))
 
 
 def permute_dims(x: BaseTensor, /, axes: Sequence[int]) -> Any:
@@ -258,7 +261,7 @@ def squeeze(x: BaseTensor, /, axis: Axes = None) -> Any:
     """Drop the given axes, which must have size 1, or all that do."""
     shape = x._spec.shape
     axes = [place for place, size in enumerate(shape) if size == 1] if axis is None else resolve_axes(axis, len(shape))
-    if any(shape[place] != 1 for place in axes):
+    if any(shape[place] not in (1, None) for place in axes):
         raise ShapeError(f"Can't squeeze axis {axis} of shape {shape}: its size is not 1.")
     return view(Reshape, x, tuple(size for place, size in enumerate(shape) if place not in axes))
 
@@ -326,7 +329,7 @@ def split(x: BaseTensor, sizes: Sequence[int], axis: int = 0) -> tuple[Any, ...]
     """Consecutive views of the given sizes."""
     sizes = as_shape(sizes)
     length = x._spec.shape[resolve_axis(axis, x._spec.rank)]
-    if sum(sizes) != length or min(sizes, default=0) < 0:
+    if length not in (sum(sizes), None) or min(sizes, default=0) < 0:
         raise ShapeError(f"The sizes {sizes} don't add up to axis {axis} of shape {x._spec.shape}.")
     ends = accumulate(sizes)
     return _with_one_history(x, axis, [slice_axis(x, axis, end - n, end) for n, end in zip(sizes, ends, strict=True)])

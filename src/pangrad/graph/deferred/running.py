@@ -1,0 +1,144 @@
+"""Evaluating the nodes that some symbols need, each once and in the order in which they were made."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable, Mapping, Sequence
+from operator import attrgetter
+from typing import Any
+
+from pangrad import ops
+from pangrad.core import dtypes, tape
+from pangrad.core.dispatch import node_of
+from pangrad.core.errors import DataError, DTypeError, ShapeError
+from pangrad.core.host import from_host
+from pangrad.core.state import state
+from pangrad.core.tensor import BaseTensor
+from pangrad.graph.deferred.nodes import Node, Symbol, with_values
+from pangrad.graph.deferred.outlines import Outline
+from pangrad.graph.deferred.trees import leaves
+from pangrad.graph.recording import recording
+
+MAX_SCHEDULES = 64  # kept for each fetched node
+UNWANTED = -1  # the key for a result that is fed
+
+
+def needed_nodes(symbols: Iterable[Symbol], given: Container[int] = ()) -> list[Node]:
+    """The nodes that `symbols` need, in order, if the values with the keys `given` are at hand."""
+    found: set[Node] = set()
+    pending = list(symbols)
+    while pending:
+        symbol = pending.pop()
+        node = symbol.node
+        if node not in found and symbol.key not in given:
+            found.add(node)
+            pending += node.inputs
+            pending += node.controls
+    return sorted(found, key=attrgetter("order"))
+
+
+class _Watch(tape.Node):
+    """Sets one use of a tensor apart from its other uses, so that a gradient can be taken by it."""
+
+    name = "Watch"
+
+    def backward(self, grad: Any, needs: tuple[bool, ...] | None) -> Sequence[Any]:
+        return (grad,)
+
+
+def _watched(x: Any) -> Any:
+    if not isinstance(x, BaseTensor) or not dtypes.is_floating(x._spec.dtype):
+        return x
+    handle = ops.borrow(x, x._result)
+    handle._storage.aliased = True
+    handle._node = _Watch((node_of(x),))
+    return handle
+
+
+class Schedule:
+    """The steps from the values with the keys `given` to `wanted`. Others are dropped after their last use.
+
+    The values with the keys `watched` are on the tape already.
+    """
+
+    def __init__(self, wanted: Sequence[Symbol], given: Iterable[int], watched: Container[int] = ()) -> None:
+        given = set(given)
+        self.nodes = needed_nodes(wanted, given)
+        for node in self.nodes:
+            if node.function is None:
+                error = DataError(f"The placeholder {node.label}, {node.results}, must be fed a value.")
+                node.blame(error)
+                raise error
+        watches = {x.key for node in self.nodes for x in node.watches if x.key not in watched}
+        self._watched_at_start = [key for key in given if key in watches]
+        alive = {x.key for x in wanted} | given
+        differentiated: set[Node] = set()
+        self._steps = []
+        for node in reversed(self.nodes):
+            keys = tuple(UNWANTED if key in given else key for key in node.keys)
+            done = {*keys, *(x.key for x in node.inputs)} - alive - {UNWANTED}
+            alive |= done
+            taped = node in differentiated
+            if taped or node.takes_gradients:
+                differentiated.update(x.node for x in node.inputs)
+            simple = isinstance(node.results, Outline) and watches.isdisjoint(keys)
+            store = keys[0] if simple else [(key, key in watches) for key in keys]
+            self._steps.append((node, node.compute, store, taped, tuple(done)))
+        self._steps.reverse()
+
+    def run(self, values: dict[int, Any]) -> None:
+        """Add the wanted values to `values`. Ops go on the tape if it is on, or if a gradient will need them."""
+        for key in self._watched_at_start:
+            values[key] = _watched(values[key])
+        taping = state.grad_enabled
+        try:
+            for node, compute, store, taped, done in self._steps:
+                state.grad_enabled = taping or taped
+                if isinstance(store, int):
+                    values[store] = compute(values)
+                else:
+                    _store_all(values, store, node.flattened(compute(values)))
+                for key in done:
+                    del values[key]
+        except Exception as error:
+            node.blame(error)
+            raise
+        finally:
+            state.grad_enabled = taping
+
+
+def _store_all(values: dict[int, Any], places: Sequence[tuple[int, bool]], results: Sequence[Any]) -> None:
+    for (key, watch), result in zip(places, results, strict=True):
+        values[key] = _watched(result) if watch else result
+
+
+def fitted(symbol: Symbol, value: Any) -> Any:
+    """A value as the tensor that `symbol` promises."""
+    outline = symbol.outline
+    if outline.dtype.kind == "O":
+        return value
+    if not isinstance(value, BaseTensor):
+        value = from_host(value, outline.dtype, cls=outline.tensor_class)
+    if value._spec.dtype != outline.dtype:
+        raise DTypeError(f"{symbol.node.label} is {outline}, and can't be fed a tensor of {value._spec.dtype}.")
+    if value._spec.shape != outline.shape and not outline.admits(value._spec.shape):
+        raise ShapeError(f"{symbol.node.label} is {outline}, and can't be fed a value of shape {value._spec.shape}.")
+    return value
+
+
+def run(fetches: Any, feeds: Mapping[Symbol, Any] | Iterable[tuple[Symbol, Any]] = ()) -> Any:
+    """The tensors for `fetches`: a symbol, or lists and dicts of them. Any symbol may be fed a value instead."""
+    values = {symbol.key: fitted(symbol, x) for symbol, x in (feeds.items() if isinstance(feeds, Mapping) else feeds)}
+    wanted = [x for x in leaves(fetches) if isinstance(x, Symbol)]
+    if wanted:
+        schedules, key = wanted[0].node.schedules, (tuple(x.key for x in wanted), frozenset(values))
+        if key not in schedules:
+            if len(schedules) >= MAX_SCHEDULES:
+                schedules.clear()
+            schedules[key] = Schedule(wanted, values)
+        with recording(), ops.no_grad():
+            schedules[key].run(values)
+        for symbol in wanted:
+            x = values[symbol.key]
+            if isinstance(x, BaseTensor) and not ops.is_leaf(x):
+                values[symbol.key] = ops.borrow(x, x._result)  # so that the run's tape is freed
+    return with_values(fetches, values)
