@@ -53,7 +53,7 @@ def write_checkpoint(target: File, tree: Any) -> None:
 
 
 def read_checkpoint(source: File, *, allow_plain: bool = False) -> Any:
-    """The saved tree. With `allow_plain`, another program's safetensors file, which has no checksum, gives its arrays."""
+    """The saved tree. With `allow_plain`, any other safetensors file gives its arrays, unchecked."""
     name = name_of(source)
     with reading(source) as file:
         content = file.read()
@@ -74,7 +74,7 @@ def read_checkpoint(source: File, *, allow_plain: bool = False) -> Any:
         description = json.loads(metadata["pangrad"])
         if description["version"] != VERSION:
             raise DataError(
-                f"{name} has format version {description['version']}, but this pangrad reads {VERSION}. Upgrade pangrad."
+                f"{name} has format version {description['version']}, but only {VERSION} is known. Upgrade pangrad."
             )
         return _decode(description["tree"], arrays)
 
@@ -106,7 +106,7 @@ def _encode(value: Any, path: str, arrays: dict[str, np.ndarray]) -> Any:
     if value is None or isinstance(value, int | float | str):
         return value
     raise TypeError(
-        f"A checkpoint holds arrays, numbers, strings, dicts, lists and tuples, but {path!r} is a {type(value).__name__}."
+        f"A checkpoint holds arrays, numbers, strings, dicts, lists and tuples, but {path!r} is {type(value)}."
     )
 
 

@@ -1,0 +1,56 @@
+"""Batches from any iterable, with a position that can be saved."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from pangrad.core.errors import DataError
+
+
+class Feed:
+    """One pass over the data after another.
+
+    Data with `state_dict` and `load_state_dict`, such as a DataLoader, keeps its own position. Other data is resumed
+    by dropping the batches that were already taken, which is exact if each pass gives the same ones.
+    """
+
+    def __init__(self, data: Iterable[Any], position: Mapping[str, Any] | None = None) -> None:
+        self._data: Any = data
+        self._keeps_position = hasattr(data, "state_dict") and hasattr(data, "load_state_dict")
+        self._pass: Iterator[Any] | None = None
+        self.taken = position["taken"] if position else 0
+        self.ended = position["ended"] if position else False
+        self._to_drop = 0 if isinstance(data, Iterator) and position and position["live"] else self.taken
+        if position and self._keeps_position and position["data"] is not None:
+            self._data.load_state_dict(position["data"])
+            self._to_drop = 0
+
+    def position(self, *, live: bool = False) -> dict[str, Any]:
+        """A `live` position is for this very object, so an iterator is already there."""
+        data = self._data.state_dict() if self._keeps_position else None
+        return {"taken": self.taken, "ended": self.ended, "data": data, "live": live}
+
+    def rest_of_pass(self) -> Iterator[Any]:
+        if self.ended:
+            return
+        if self._pass is None:
+            self._pass = itertools.islice(self._data, self._to_drop, None)
+        for batch in self._pass:
+            self.taken += 1
+            yield batch
+        if not self.taken:
+            raise DataError(
+                "The data gave no batches. It is empty, smaller than one batch with drop_last, "
+                "or a generator that an earlier epoch used up."
+            )
+        self.ended = True
+
+    def endless(self) -> Iterator[Any]:
+        while True:
+            yield from self.rest_of_pass()
+            self.start_pass()
+
+    def start_pass(self) -> None:
+        self._pass, self._to_drop, self.taken, self.ended = None, 0, 0, False

@@ -1,0 +1,248 @@
+"""Streaming metrics: `update` with each batch, then `compute`. They take any dialect's tensors, arrays or lists.
+
+Predictions are scores of shape (..., classes) or, in the labels' shape, class numbers or probabilities of class 1.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import numpy as np
+
+from pangrad.core.errors import ShapeError
+from pangrad.core.host import peek
+from pangrad.core.tensor import BaseTensor
+from pangrad.data.samplers import require_count
+
+__all__ = ["Metric", "Mean", "Accuracy", "TopKAccuracy", "ConfusionMatrix", "Precision", "Recall", "F1", "AUC"]
+
+Average = Literal["binary", "macro", "micro", "weighted"] | None
+
+
+class Metric:
+    """A subclass sets its sums in `reset`. They are its attributes, and so are saved with it."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        raise NotImplementedError
+
+    def update(self, predictions: Any, labels: Any, /) -> None:
+        raise NotImplementedError
+
+    def compute(self) -> Any:
+        raise NotImplementedError
+
+    def state_dict(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        vars(self).update(state)
+
+
+class Mean(Metric):
+    """The weighted mean of all values given. NaN if there were none."""
+
+    def reset(self) -> None:
+        self.total, self.count = 0.0, 0.0
+
+    def update(self, values: Any, weights: Any = 1, /) -> None:
+        if type(values) is float and type(weights) is int:  # a step's loss
+            self.total += values * weights
+            self.count += weights
+            return
+        values = _array(values).astype(np.float64)
+        weights = np.broadcast_to(_array(weights), values.shape)
+        self.total += float((values * weights).sum())
+        self.count += float(weights.sum(dtype=np.float64))
+
+    def compute(self) -> float:
+        return self.total / self.count if self.count else math.nan
+
+
+class Accuracy(Mean):
+    """The share of right answers. Probabilities above `threshold` mean class 1."""
+
+    def __init__(self, threshold: float = 0.5) -> None:
+        super().__init__()
+        self.threshold = threshold
+
+    def update(self, predictions: Any, labels: Any = None, /) -> None:
+        chosen, labels = _decide(predictions, labels, self.threshold)
+        super().update(chosen == labels)
+
+
+class TopKAccuracy(Mean):
+    """The share of labels among the `k` highest scores. Of equal scores the lower class comes first, as in argmax."""
+
+    def __init__(self, k: int = 5) -> None:
+        super().__init__()
+        self.k = require_count("k", k)
+
+    def update(self, predictions: Any, labels: Any = None, /) -> None:
+        scores, labels = _align(predictions, labels)
+        if scores.ndim == 1:
+            raise ShapeError("TopKAccuracy needs a score for each class, of shape (..., classes).")
+        own = np.take_along_axis(scores, labels[:, None], 1)
+        ahead = (scores > own) | ((scores == own) & (np.arange(scores.shape[1]) < labels[:, None]))
+        super().update((ahead.sum(1) < self.k) & ~np.isnan(own[:, 0]))
+
+
+class ConfusionMatrix(Metric):
+    """Counts with a row for each true class and a column for each predicted one."""
+
+    def __init__(self, num_classes: int = 2, threshold: float = 0.5) -> None:
+        self.num_classes, self.threshold = require_count("num_classes", num_classes), threshold
+        super().__init__()
+
+    def reset(self) -> None:
+        self.counts = np.zeros((self.num_classes, self.num_classes), np.int64)
+
+    def update(self, predictions: Any, labels: Any, /) -> None:
+        chosen, labels = _decide(predictions, labels, self.threshold)
+        for name, classes in (("label", labels), ("predicted class", chosen)):
+            _check_range(name, classes, self.num_classes)
+        np.add.at(self.counts, (labels, chosen), 1)
+
+    def compute(self) -> Any:
+        return self.counts.copy()
+
+
+class _Ratio(ConfusionMatrix):
+    """Right answers over some total, for each class. A class whose total is 0 scores 0."""
+
+    def __init__(self, num_classes: int = 2, average: Average = "macro", threshold: float = 0.5) -> None:
+        if average not in ("binary", "macro", "micro", "weighted", None) or (average == "binary" and num_classes != 2):
+            raise ValueError(
+                f"average must be 'macro', 'micro', 'weighted', None, or 'binary' with two classes; got {average!r}."
+            )
+        super().__init__(num_classes, threshold)
+        self.average = average
+
+    @staticmethod
+    def totals(counts: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    @classmethod
+    def per_class(cls, counts: np.ndarray) -> np.ndarray:
+        totals = cls.totals(counts)
+        return np.divide(counts.diagonal(), totals, out=np.zeros(len(counts)), where=totals > 0)
+
+    def compute(self) -> Any:
+        scores = self.per_class(self.counts)
+        if self.average is None:
+            return scores
+        if self.average == "binary":
+            return float(scores[1])
+        weights = {
+            "macro": self.counts.sum(0) + self.counts.sum(1) > 0,  # the classes that occurred
+            "micro": self.totals(self.counts),
+            "weighted": self.counts.sum(1),
+        }[self.average]
+        return float(np.average(scores, weights=weights)) if weights.any() else math.nan
+
+
+class Precision(_Ratio):
+    """Of the samples given a class, the share that belong to it. `average=None` gives one value a class."""
+
+    @staticmethod
+    def totals(counts: np.ndarray) -> np.ndarray:
+        return counts.sum(0)
+
+
+class Recall(_Ratio):
+    """Of a class's samples, the share that were given it. `average=None` gives one value a class."""
+
+    @staticmethod
+    def totals(counts: np.ndarray) -> np.ndarray:
+        return counts.sum(1)
+
+
+class F1(_Ratio):
+    """The harmonic mean of precision and recall."""
+
+    @staticmethod
+    def totals(counts: np.ndarray) -> np.ndarray:
+        return (counts.sum(0) + counts.sum(1)) / 2
+
+
+class AUC(Metric):
+    """The exact area under the ROC curve, for which every score is kept.
+
+    One score a sample ranks class 1 against class 0. Logits of several classes go through softmax, and give the mean
+    of each class against the rest. NaN if only one class occurred.
+    """
+
+    def reset(self) -> None:
+        self.scores: list[np.ndarray] = []
+        self.labels: list[np.ndarray] = []
+
+    def update(self, predictions: Any, labels: Any, /) -> None:
+        scores, labels = _align(predictions, labels)
+        scores = scores.astype(np.float64)
+        if scores.ndim == 1:
+            _check_range("label", labels, 2)
+            scores = np.stack([-scores, scores], 1)
+        else:
+            scores -= np.logaddexp.reduce(scores, 1, keepdims=True)
+        self.scores.append(scores)
+        self.labels.append(labels)
+
+    def compute(self) -> float:
+        if not self.labels:
+            return math.nan
+        scores, labels = np.concatenate(self.scores), np.concatenate(self.labels)
+        present = np.unique(labels)
+        if len(present) < 2 or np.isnan(scores).any():
+            return math.nan
+        return float(np.mean([_area(scores[:, label], labels == label) for label in present]))
+
+
+def _area(scores: np.ndarray, positive: np.ndarray) -> float:
+    """The chance that a positive outranks a negative, a tie counting half."""
+    negatives, positives = np.sort(scores[~positive]), scores[positive]
+    beaten = np.searchsorted(negatives, positives, "left") + np.searchsorted(negatives, positives, "right")
+    return beaten.mean() / (2 * len(negatives))
+
+
+def _array(value: Any) -> np.ndarray:
+    return peek(value) if isinstance(value, BaseTensor) else np.asarray(value)
+
+
+def _align(predictions: Any, labels: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Predictions as (samples,) or (samples, classes), and labels as integers (samples,)."""
+    scores, labels = _array(predictions), _array(labels)
+    given = scores.shape, labels.shape
+    scores, labels = (x[..., 0] if x.ndim > 1 and x.shape[-1] == 1 else x for x in (scores, labels))
+    whole = labels.astype(np.int64).ravel()
+    if (whole != labels.ravel()).any():
+        raise ValueError("Labels must be class numbers, but some of these are fractions.")
+    if scores.shape[:-1] == labels.shape and scores.ndim:
+        _check_range("label", whole, scores.shape[-1])
+        return scores.reshape(-1, scores.shape[-1]), whole
+    if scores.shape != labels.shape:
+        raise ShapeError(
+            f"Predictions of shape {given[0]} don't go with labels of shape {given[1]}. "
+            "They need the labels' shape, or that and a last axis of classes."
+        )
+    return scores.ravel(), whole
+
+
+def _decide(predictions: Any, labels: Any, threshold: float) -> tuple[np.ndarray, np.ndarray]:
+    """The class chosen for each sample, and its label."""
+    scores, labels = _align(predictions, labels)
+    if scores.ndim == 2:
+        return scores.argmax(1), labels
+    if scores.dtype.kind in "biu":
+        return scores.astype(np.int64), labels
+    _check_range("label", labels, 2)
+    return (scores > threshold).astype(np.int64), labels
+
+
+def _check_range(name: str, classes: np.ndarray, count: int) -> None:
+    outside = classes[(classes < 0) | (classes >= count)]
+    if outside.size:
+        raise IndexError(f"The {name} {outside[0]} is outside the range 0 to {count - 1}.")

@@ -1,0 +1,289 @@
+"""The native Trainer: a model, a loss and an optimizer on the one loop."""
+
+from __future__ import annotations
+
+import functools
+import math
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import DataError, PangradError
+from pangrad.core.host import from_host, peek
+from pangrad.core.tensor import BaseTensor
+from pangrad.graph.jit import jit
+from pangrad.optim import clip_grad_norm_
+from pangrad.train.callbacks import Evaluation
+from pangrad.train.checkpointing import Checkpointer, random_state, set_random_state
+from pangrad.train.folder import RunFolder
+from pangrad.train.loop import Callback, Loop
+from pangrad.train.metrics import Mean, Metric
+from pangrad.train.reporting import History, ProgressBar, TensorBoard
+from pangrad.train.weights import save_weights, to_arrays, to_tensors
+
+_STATE_VERSION = 1
+
+
+class NonFiniteError(PangradError, FloatingPointError):
+    """Training diverged."""
+
+
+class Trainer:
+    """Trains `model` on batches `(*inputs, targets)`, to lower `loss(model(*inputs), targets)`, a mean over the batch.
+
+    `schedule` is stepped after every update. `metrics` are measured in evaluation. An update takes the gradient of
+    `accumulate` batches, scaled down to `max_grad_norm` if it is longer.
+    """
+
+    def __init__(
+        self,
+        model: Any,
+        loss: Callable[[Any, Any], Any],
+        optimizer: Any = None,
+        *,
+        schedule: Any = None,
+        metrics: Mapping[str, Metric] | None = None,
+        callbacks: Sequence[Callback] = (),
+        accumulate: int = 1,
+        max_grad_norm: float | None = None,
+    ) -> None:
+        self.model, self.loss, self.optimizer, self.schedule = model, loss, optimizer, schedule
+        self.metrics, self.callbacks = dict(metrics or {}), list(callbacks)
+        self.accumulate, self.max_grad_norm = accumulate, max_grad_norm
+        self.loop = Loop(self._step)
+        self._history, self._train_loss = History(), _TrainLoss()
+        self._folder: RunFolder | None = None
+        self._update, self._score, self._forward = jit(self._run_update), jit(self._run_score), jit(self._run_forward)
+
+    @property
+    def global_step(self) -> int:
+        """The number of updates made."""
+        return self.loop.step
+
+    def fit(
+        self,
+        data: Iterable[Any],
+        epochs: int | None = None,
+        *,
+        max_steps: int | None = None,
+        steps_per_epoch: int | None = None,
+        validation: Iterable[Any] | None = None,
+        validation_name: str = "validation",
+        evaluate_every: int = 1,
+        output: str | os.PathLike[str] | RunFolder | None = None,
+        checkpoint_every: int | None = None,
+        keep_checkpoints: int = 3,
+        progress: bool = True,
+    ) -> list[dict[str, Any]]:
+        """Train until `epochs` or `max_steps` are done in all (one more epoch by default); return each epoch's logs.
+
+        With an `output` folder, the run resumes from the newest checkpoint there, saves one after each epoch and every
+        `checkpoint_every` steps, and writes metrics, TensorBoard events and the final weights.
+        """
+        if self.optimizer is None:
+            raise ValueError("fit needs an optimizer: Trainer(model, loss, optimizer).")
+        if checkpoint_every is not None and output is None:
+            raise ValueError("checkpoint_every needs an output folder to save in.")
+        if epochs is None and max_steps is None:
+            epochs = self.loop.epoch + 1
+        callbacks: list[Callback] = [self._train_loss]
+        if validation is not None:
+            callbacks.append(Evaluation(functools.partial(self.evaluate, validation), validation_name, evaluate_every))
+        callbacks += [*([ProgressBar()] if progress else []), *self.callbacks, self._history]
+        with self._writing_to(output) as folder, self._mode(training=True):
+            if folder is not None:
+                saver = Checkpointer(folder, self._checked_state, checkpoint_every, keep_checkpoints)
+                callbacks += [TensorBoard(folder.events), saver]
+            self.loop.run(
+                data,
+                callbacks,
+                epochs=epochs,
+                max_steps=max_steps,
+                steps_per_epoch=steps_per_epoch,
+                batches_per_step=self.accumulate,
+            )
+            self._require_finite_weights()
+        return list(self._history.records)
+
+    def evaluate(self, data: Iterable[Any]) -> dict[str, Any]:
+        """The mean loss over all samples, and each metric."""
+        mean_loss = Mean()
+        for metric in self.metrics.values():
+            metric.reset()
+        with self._mode(training=False), ops.no_grad():
+            for batch in data:
+                fields = _fields(batch)
+                outputs, loss = self._score(fields)
+                mean_loss.update(ops.item(loss), _count_samples(fields))
+                for metric in self.metrics.values():
+                    metric.update(outputs, fields[-1])
+        if not mean_loss.count:
+            raise DataError("The data to evaluate on gave no batches. It is empty, or a generator that is used up.")
+        return {"loss": mean_loss.compute(), **{name: metric.compute() for name, metric in self.metrics.items()}}
+
+    def predict(self, data: Iterable[Any]) -> Any:
+        """The model's outputs for all batches, joined. A batch is one input, or `(*inputs, targets)` as in `fit`."""
+        outputs = []
+        with self._mode(training=False), ops.no_grad():
+            for batch in data:
+                inputs = (batch[:-1] or batch) if isinstance(batch, list | tuple) else [batch]
+                outputs.append(self._forward([_as_tensor(x) for x in inputs]))
+        if not outputs:
+            raise DataError("The data to predict from gave no batches.")
+        if isinstance(outputs[0], list | tuple):
+            return tuple(ops.concat(list(parts)) for parts in zip(*outputs, strict=True))
+        return ops.concat(outputs)
+
+    def state_dict(self) -> dict[str, Any]:
+        """Everything that the rest of the run depends on, as arrays and plain values."""
+        return {
+            "version": _STATE_VERSION,
+            **{name: to_arrays(part.state_dict()) for name, part in self._parts().items()},
+            "callbacks": {name: to_arrays(callback.state_dict()) for name, callback in self._named_callbacks().items()},
+            "loop": self.loop.state_dict(),
+            "random": random_state(),
+        }
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        if state.get("version") != _STATE_VERSION:
+            raise DataError(f"The trainer's state has version {state.get('version')}; only {_STATE_VERSION} is known.")
+        parts = self._parts()
+        for name in ("optimizer", "schedule"):
+            if (name in state) != (name in parts):
+                have, lack = ("checkpoint", "trainer") if name in state else ("trainer", "checkpoint")
+                raise DataError(f"Can't resume: the {have} has the {name}'s state, but the {lack} has no {name}.")
+        for name, part in parts.items():
+            part.load_state_dict(to_tensors(state[name]))
+        for name, callback in self._named_callbacks().items():
+            if name in state["callbacks"]:
+                callback.load_state_dict(state["callbacks"][name])
+        self.loop.load_state_dict(state["loop"])
+        set_random_state(state["random"])
+
+    def _parts(self) -> dict[str, Any]:
+        parts = {"model": self.model, "optimizer": self.optimizer, "schedule": self.schedule}
+        return {name: part for name, part in parts.items() if part is not None}
+
+    def _named_callbacks(self) -> dict[str, Callback]:
+        """By class and not by place, so that adding a callback doesn't hand it another's state."""
+        named: dict[str, Callback] = {"history": self._history, "train_loss": self._train_loss}
+        for callback in self.callbacks:
+            name = type(callback).__name__
+            while name in named:
+                name += "+"
+            named[name] = callback
+        return named
+
+    def _step(self, batch: Any) -> dict[str, Any]:
+        batches = [_fields(batch)] if self.accumulate == 1 else [_fields(part) for part in batch]
+        sizes = [_count_samples(fields) for fields in batches]
+        loss = ops.item(self._update(batches, sizes))
+        if not math.isfinite(loss):
+            raise self._diverged(f"The loss is {loss} at step {self.loop.step + 1}")
+        if self.schedule is not None:
+            self.schedule.step()
+        self._train_loss.mean.update(loss, sum(sizes))
+        return {"loss": loss}
+
+    def _run_update(self, batches: list[list[Any]], sizes: list[int]) -> Any:
+        self.optimizer.zero_grad()
+        total = None
+        for fields, size in zip(batches, sizes, strict=True):
+            loss = self._run_score(fields)[1]
+            if len(batches) > 1:
+                loss = loss * (size / sum(sizes))
+            ops.backward(loss)
+            total = ops.detach(loss) if total is None else total + ops.detach(loss)
+        if self.max_grad_norm is not None:
+            clip_grad_norm_(self.model.parameters(), self.max_grad_norm)
+        self.optimizer.step()
+        self.optimizer.zero_grad()  # gradients that outlive the recorded step would have to be kept in memory
+        return total
+
+    def _run_score(self, fields: list[Any]) -> tuple[Any, Any]:
+        outputs = self.model(*fields[:-1])
+        return outputs, self.loss(outputs, fields[-1])
+
+    def _run_forward(self, inputs: list[Any]) -> Any:
+        return self.model(*inputs)
+
+    @contextmanager
+    def _mode(self, *, training: bool) -> Iterator[None]:
+        """Each layer gets its own mode back, so one that a callback froze stays frozen after an evaluation."""
+        before = [(module, module.training) for module in self.model.modules()]
+        self.model.train(training)
+        try:
+            yield
+        finally:
+            for module, mode in before:
+                module.training = mode
+
+    @contextmanager
+    def _writing_to(self, output: str | os.PathLike[str] | RunFolder | None) -> Iterator[RunFolder | None]:
+        self._folder = folder = output if output is None or isinstance(output, RunFolder) else RunFolder(output)
+        self._history.path = folder and folder.metrics
+        if folder is None:
+            yield None
+            return
+        with folder.locked():
+            if (state := folder.load_checkpoint()) is not None:
+                self.load_state_dict(state)
+            del state
+            yield folder
+            save_weights(self.model, folder.weights)
+
+    def _checked_state(self) -> dict[str, Any]:
+        self._require_finite_weights()
+        return self.state_dict()
+
+    def _require_finite_weights(self) -> None:
+        """A finite loss can have a gradient that isn't. Buffers may hold infinities on purpose, as masks do."""
+        spoiled = [name for name, x in self.model.named_parameters() if not np.isfinite(peek(x)).all()]
+        spoiled += [name for name, x in self.model.named_buffers() if np.isnan(peek(x)).any()]
+        if spoiled:
+            raise self._diverged(f"{spoiled[0]} is no longer finite after step {self.loop.step}")
+
+    def _diverged(self, finding: str) -> NonFiniteError:
+        checkpoints = self._folder.list_checkpoints() if self._folder else []
+        kept = f" The last good checkpoint is {checkpoints[-1]}." if checkpoints else ""
+        return NonFiniteError(f"{finding}, so training stopped.{kept} Lower the learning rate, or check the data.")
+
+
+class _TrainLoss(Callback):
+    """The epoch's mean loss, by sample."""
+
+    def __init__(self) -> None:
+        self.mean = Mean()
+
+    def on_epoch_begin(self, loop: Loop) -> None:
+        self.mean.reset()
+
+    def on_epoch_measure(self, loop: Loop) -> None:
+        loop.logs["train_loss"] = self.mean.compute()
+
+    def state_dict(self) -> dict[str, Any]:
+        return self.mean.state_dict()
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        self.mean.load_state_dict(state)
+
+
+def _as_tensor(value: Any) -> Any:
+    return from_host(value) if isinstance(value, np.ndarray) else value
+
+
+def _fields(batch: Any) -> list[Any]:
+    if not isinstance(batch, list | tuple) or len(batch) < 2:
+        raise TypeError(f"A batch must be (inputs, targets), but is a {type(batch).__name__}. Pass a DataLoader.")
+    return [_as_tensor(field) for field in batch]
+
+
+def _count_samples(fields: list[Any]) -> int:
+    for field in reversed(fields):
+        if isinstance(field, BaseTensor) and ops.ndim(field):
+            return ops.shape(field)[0]
+    return 1

@@ -1,0 +1,88 @@
+"""A model's weights to and from safetensors files."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import DataError
+from pangrad.core.host import from_host
+from pangrad.core.tensor import BaseTensor
+from pangrad.formats.checkpoints import read_checkpoint, write_checkpoint
+
+
+def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
+    if isinstance(tree, Mapping):
+        return {key: map_leaves(function, item) for key, item in tree.items()}
+    if isinstance(tree, list | tuple):
+        items = [map_leaves(function, item) for item in tree]
+        return items if isinstance(tree, list) else tuple(items)
+    return function(tree)
+
+
+def to_arrays(tree: Any) -> Any:
+    """The tree with a copy of each tensor as an array."""
+    return map_leaves(lambda leaf: ops.to_numpy(leaf, copy=True) if isinstance(leaf, BaseTensor) else leaf, tree)
+
+
+def to_tensors(tree: Any) -> Any:
+    return map_leaves(lambda leaf: from_host(leaf) if isinstance(leaf, np.ndarray) else leaf, tree)
+
+
+def save_weights(model: Any, path: str | os.PathLike[str]) -> None:
+    """Write the model's `state_dict()` atomically, with a checksum. Any safetensors reader opens the file."""
+    write_checkpoint(path, to_arrays(model.state_dict()))
+
+
+def load_weights(model: Any, path: str | os.PathLike[str]) -> None:
+    """Set every weight from a safetensors file or a training checkpoint. If they don't all fit, none changes."""
+    saved = _read_weights(path)
+    misfits = _misfits(model.state_dict(), saved)
+    unknown = [name for name in saved if name not in model.state_dict()]
+    misfits |= dict.fromkeys(unknown, "is not in the model")
+    if misfits:
+        shown = "; ".join(f"{name} {cause}" for name, cause in list(misfits.items())[:3])
+        raise DataError(
+            f"{len(misfits)} tensors of {path} don't fit the model: {shown}. warm_start takes those that do."
+        )
+    model.load_state_dict(to_tensors(saved))
+
+
+class WarmStart(NamedTuple):
+    loaded: list[str]
+    skipped: dict[str, str]  # the model's other tensors, each with the reason
+
+
+def warm_start(model: Any, path: str | os.PathLike[str], only: str = "") -> WarmStart:
+    """Take the tensors whose name and shape fit, and whose name the regular expression `only` finds."""
+    own, saved = model.state_dict(), _read_weights(path)
+    skipped = _misfits(own, saved) | {name: "was not chosen" for name in own if not re.search(only, name)}
+    loaded = [name for name in own if name not in skipped]
+    if not loaded:
+        raise DataError(f"No tensor of {path} fits the model: the file has {[*saved][:3]}, the model {[*own][:3]}.")
+    model.load_state_dict({**own, **to_tensors({name: saved[name] for name in loaded})})
+    return WarmStart(loaded, skipped)
+
+
+def _read_weights(path: str | os.PathLike[str]) -> Mapping[str, np.ndarray]:
+    tree = read_checkpoint(path, allow_plain=True)
+    if isinstance(tree, dict) and isinstance(tree.get("model"), dict):
+        tree = tree["model"]
+    if not isinstance(tree, dict) or not all(isinstance(value, np.ndarray) for value in tree.values()):
+        raise DataError(f"{path} holds something other than a model's weights.")
+    return tree
+
+
+def _misfits(own: Mapping[str, BaseTensor], saved: Mapping[str, np.ndarray]) -> dict[str, str]:
+    misfits = {}
+    for name, tensor in own.items():
+        if name not in saved:
+            misfits[name] = "is not in the file"
+        elif saved[name].shape != ops.shape(tensor):
+            misfits[name] = f"has shape {saved[name].shape} in the file but {ops.shape(tensor)} in the model"
+    return misfits
