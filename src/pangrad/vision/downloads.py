@@ -1,0 +1,115 @@
+"""Fetching and unpacking datasets. A file appears under its name only when it is whole and its checksum is right."""
+
+from __future__ import annotations
+
+import gzip
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from pangrad.core.errors import DataError
+from pangrad.formats.atomic import atomic_write
+from pangrad.formats.files import blaming, check_expansion
+
+_TIMEOUT_SECONDS = 30
+_CHUNK_BYTES = 1 << 18
+
+
+class MissingDataError(DataError, RuntimeError):
+    """A dataset's files aren't there, and weren't or couldn't be downloaded."""
+
+
+def checksum_of(path: str | os.PathLike[str], algorithm: str = "md5") -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False)).hexdigest()
+
+
+def download(
+    urls: str | Sequence[str],
+    path: str | os.PathLike[str],
+    checksum: str | None = None,
+    *,
+    algorithm: str = "md5",
+    progress: bool = True,
+) -> Path:
+    """Fetch `path` from the first address that works, unless it is there already. `checksum` may be a digest's start."""
+    from http.client import HTTPException
+
+    path = Path(path).expanduser()
+    if path.is_file() and (checksum is None or checksum_of(path, algorithm).startswith(checksum)):
+        return path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    failures = []
+    for url in [urls] if isinstance(urls, str) else urls:
+        try:
+            _fetch(url, path, checksum, algorithm, progress)
+        except (OSError, HTTPException, DataError) as error:
+            failures.append(f"{url}: {error}")
+        else:
+            return path
+    raise MissingDataError(f"Can't download {path.name} ({'; '.join(failures)}). Put a copy in {path.parent}.")
+
+
+def _fetch(url: str, path: Path, checksum: str | None, algorithm: str, progress: bool) -> None:
+    from urllib.request import Request, urlopen
+
+    from tqdm import tqdm
+
+    digest = hashlib.new(algorithm, usedforsecurity=False)
+    with urlopen(Request(url, headers={"User-Agent": "pangrad"}), timeout=_TIMEOUT_SECONDS) as response:
+        length = response.headers.get("Content-Length", "")
+        size = int(length) if length.isdigit() else None
+        bar = tqdm(desc=path.name, total=size, unit="B", unit_scale=True, disable=None if progress else True)
+        with bar, atomic_write(path) as file:
+            while chunk := response.read(_CHUNK_BYTES):
+                file.write(chunk)
+                digest.update(chunk)
+                bar.update(len(chunk))
+            if size is not None and file.tell() != size:
+                raise DataError(f"the connection ended after {file.tell()} of {size} bytes")
+            if checksum is not None and not digest.hexdigest().startswith(checksum):
+                raise DataError(f"its {algorithm} is {digest.hexdigest()}, not {checksum}")
+
+
+def extract(archive: str | os.PathLike[str], folder: str | os.PathLike[str]) -> None:
+    """Unpack a tar, zip or gzip file into `folder`. Files appear there only after all of them have been read."""
+    archive, folder = Path(archive), Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".unpacking-", dir=folder) as draft:
+        with open(archive, "rb"), blaming(str(archive)):  # a missing file is not a damaged one
+            _unpack(archive, Path(draft))
+        _merge(Path(draft), folder)
+
+
+def _unpack(archive: Path, folder: Path) -> None:
+    import tarfile
+    import zipfile
+
+    name, size = archive.name.lower(), archive.stat().st_size
+    if name.endswith(".zip"):
+        with zipfile.ZipFile(archive) as zipped:
+            check_expansion(str(archive), size, sum(member.file_size for member in zipped.infolist()))
+            zipped.extractall(folder)
+    elif name.endswith(".gz") and not name.endswith(".tar.gz"):
+        with gzip.open(archive) as source, open(folder / archive.stem, "wb") as target:
+            while chunk := source.read(_CHUNK_BYTES):
+                check_expansion(str(archive), size, target.tell() + len(chunk))
+                target.write(chunk)
+    else:
+        with tarfile.open(archive) as tar:
+            total = 0
+            for member in tar:
+                total += member.size
+                check_expansion(str(archive), size, total)
+                tar.extract(member, folder, filter="data")
+
+
+def _merge(source: Path, target: Path) -> None:
+    for entry in source.iterdir():
+        if entry.is_dir() and (target / entry.name).is_dir():
+            _merge(entry, target / entry.name)
+        else:
+            shutil.move(entry, target / entry.name)

@@ -1,0 +1,121 @@
+"""Image files, and conversion between PIL images, (height, width, channels) arrays and tensors."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from pangrad.core import dtypes
+from pangrad.core.errors import DataError, DTypeError, ShapeError
+from pangrad.core.host import adopt, peek
+from pangrad.core.tensor import BaseTensor
+from pangrad.formats.files import File, blaming, name_of, reading, writing
+
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".ppm", ".bmp", ".pgm", ".tif", ".tiff", ".webp", ".gif")
+_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "TIFF", "WEBP", "GIF")  # not all of Pillow's: EPS would run Ghostscript
+
+
+@contextmanager
+def opened(source: File | bytes) -> Iterator[Image.Image]:
+    """A decoded image, as it is stored. Any damage is a DataError that names the file."""
+    source = io.BytesIO(source) if isinstance(source, bytes) else source
+    name = name_of(source)
+    with reading(source) as file, blaming(name):
+        try:
+            image = Image.open(file, formats=_FORMATS)
+        except Image.UnidentifiedImageError:
+            raise DataError(f"{name} is not an image in a known format ({', '.join(_FORMATS)}).") from None
+        except Image.DecompressionBombError as error:
+            raise DataError(f"{name} is too large to load: {error}") from None
+        image.load()
+        yield image
+
+
+def load_image(source: File | bytes, mode: str | None = "RGB") -> Image.Image:
+    """A picture as a viewer shows it: upright, with transparent parts on white, and 16-bit grey scaled, not clipped.
+
+    `source` is a path, an open file or encoded bytes. With `mode=None` the stored pixel type is kept.
+    """
+    with opened(source) as image:
+        ImageOps.exif_transpose(image, in_place=True)
+        return image if mode in (None, image.mode) and not image.has_transparency_data else _converted(image, mode)
+
+
+def _converted(image: Image.Image, mode: str | None) -> Image.Image:
+    if mode is None:
+        return image
+    if image.mode.startswith("I") and not mode.startswith(("I", "F")):
+        image = Image.fromarray(np.rint(np.clip(np.asarray(image), 0, 65535) / 257).astype(np.uint8))
+    if image.has_transparency_data and not mode.endswith("A"):
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    return image.convert(mode)
+
+
+def write_image(image: Image.Image, target: File, format: str | None = None, **options: Any) -> None:
+    """Write atomically. Without a `format`, the name's ending decides."""
+    format = format or Image.registered_extensions().get(os.path.splitext(name_of(target))[1].lower())
+    if format is None:
+        raise ValueError(f"Can't tell an image format from the name {name_of(target)!r}. End it in .png or .jpg.")
+    with writing(target) as file:
+        image.save(file, format, **options)
+
+
+def planes_of(image: Any) -> np.ndarray:
+    """A PIL image or a (height, width[, channels]) array, as a (channels, height, width) view of its pixels."""
+    if not isinstance(image, Image.Image | np.ndarray):
+        raise TypeError(f"Expected a PIL image or a NumPy array, but got {type(image)}.")
+    pixels = np.asarray(image)
+    if pixels.ndim not in (2, 3):
+        raise ShapeError(f"An image array has shape (height, width[, channels]), but got {pixels.shape}.")
+    if isinstance(image, Image.Image) and image.mode == "1":
+        pixels = np.where(pixels, np.uint8(255), np.uint8(0))
+    pixels = pixels.astype(pixels.dtype.newbyteorder("="), copy=False)
+    return pixels[None] if pixels.ndim == 2 else pixels.transpose(2, 0, 1)
+
+
+def unit_range(planes: np.ndarray) -> np.ndarray:
+    """A fresh array of the default floating type. 8-bit and 16-bit pixels are scaled to [0, 1], others are not."""
+    values = planes.astype(dtypes.working(dtypes.default_float()), order="C")
+    if planes.dtype in (np.uint8, np.uint16):
+        values /= np.iinfo(planes.dtype).max
+    return values.astype(dtypes.default_float(), copy=False)
+
+
+def to_tensor(image: Any) -> Any:
+    """A PIL image or a (height, width[, channels]) array as a floating (channels, height, width) tensor."""
+    return adopt(unit_range(planes_of(image)))
+
+
+def to_image(source: Any, mode: str | None = None, *, truncate: bool = False) -> Image.Image:
+    """A PIL image from a ([channels,] height, width) tensor or a (height, width[, channels]) array.
+
+    Floats from 0 to 1 become 8-bit pixels, by rounding or, with `truncate`, downwards. Mode "F" keeps them.
+    """
+    if isinstance(source, BaseTensor):
+        pixels = peek(source)
+        pixels = pixels.transpose(1, 2, 0) if pixels.ndim == 3 else pixels
+    elif isinstance(source, np.ndarray):
+        pixels = source
+    else:
+        raise TypeError(f"Expected a tensor or a NumPy array, but got {type(source)}.")
+    if pixels.ndim not in (2, 3) or (pixels.ndim == 3 and pixels.shape[2] > 4):
+        raise ShapeError(f"An image has 2 or 3 axes and at most 4 channels, but got shape {tuple(source.shape)}.")
+    if dtypes.is_floating(pixels.dtype) and mode != "F":
+        pixels = (pixels * 255 if truncate else np.rint(np.clip(pixels, 0, 1) * 255)).astype(np.uint8)
+    pixels = np.array(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels, order="C")
+    if pixels.dtype == np.int16:
+        pixels = pixels.view(np.uint16)
+    if pixels.dtype not in ((np.uint8, np.uint16, np.int32, np.float32) if pixels.ndim == 2 else (np.uint8,)):
+        raise DTypeError(f"No image mode holds {pixels.dtype} pixels of shape {pixels.shape}. Convert them to uint8.")
+    image = Image.fromarray(pixels)
+    if mode in (None, image.mode):
+        return image
+    if mode is None or pixels.ndim == 2 or Image.getmodebands(mode) != pixels.shape[2]:
+        raise ValueError(f"Mode {mode!r} doesn't fit {pixels.dtype} pixels of shape {pixels.shape}.")
+    return Image.frombytes(mode, image.size, pixels.tobytes())

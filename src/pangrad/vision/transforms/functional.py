@@ -1,0 +1,342 @@
+"""Functions on images. Each returns the kind that it is given.
+
+An image is a PIL image, which Pillow works on, a (..., channels, height, width) tensor, or a
+(height, width[, channels]) NumPy array. Sizes are (height, width), and points are (x, y).
+"""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageEnhance, ImageOps
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.errors import ShapeError
+from pangrad.core.host import peek
+from pangrad.core.tensor import BaseTensor
+from pangrad.vision.images import planes_of, to_image, to_tensor
+from pangrad.vision.transforms import colour, geometry
+from pangrad.vision.transforms.geometry import Sides, Size
+from pangrad.vision.transforms.planes import channels_of, on_planes
+
+__all__ = [
+    "to_tensor", "to_image", "dimensions", "normalize", "convert_dtype", "resize", "pad", "crop", "center_crop",
+    "resized_crop", "five_crop", "hflip", "vflip", "rotate", "affine", "perspective", "erase", "gaussian_blur",
+    "to_grayscale", "adjust_brightness", "adjust_contrast", "adjust_saturation", "adjust_sharpness", "adjust_hue",
+    "adjust_gamma", "invert", "solarize", "posterize", "autocontrast", "equalize",
+]  # fmt: skip
+
+PILLOW_FILTERS = {name.lower(): member for name, member in Image.Resampling.__members__.items()}
+PILLOW_FILTERS["nearest-exact"] = Image.Resampling.NEAREST
+PADDING_MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
+
+
+def pair(value: Any, name: str = "size") -> tuple[Any, Any]:
+    values = (value,) if isinstance(value, numbers.Number) else tuple(value)
+    if len(values) not in (1, 2):
+        raise ValueError(f"{name} is one number or two, not {value!r}.")
+    return values[0], values[-1]
+
+
+def sides_of(padding: Any) -> Sides:
+    """(left, top, right, bottom) from one number for all, two for (left and right, top and bottom), or four."""
+    values = [int(padding)] if isinstance(padding, numbers.Number) else [int(side) for side in padding]  # type: ignore[call-overload]
+    if len(values) not in (1, 2, 4):
+        raise ValueError(f"Padding is one number, two or four, not {padding!r}.")
+    left, top, right, bottom = values * (4 // len(values))
+    return left, top, right, bottom
+
+
+def dimensions(image: Any) -> tuple[int, int, int]:
+    """(channels, height, width)."""
+    if isinstance(image, Image.Image):
+        return len(image.getbands()), image.height, image.width
+    if isinstance(image, np.ndarray):
+        channels, height, width = planes_of(image).shape
+        return channels, height, width
+    if not isinstance(image, BaseTensor):
+        raise TypeError(f"Expected a PIL image, a tensor or a NumPy array, but got {type(image)}.")
+    if ops.ndim(image) < 2:
+        raise ShapeError(f"An image tensor has shape (..., height, width), but got {ops.shape(image)}.")
+    return channels_of(image), ops.shape(image)[-2], ops.shape(image)[-1]
+
+
+def normalize(image: Any, mean: Any, std: Any) -> Any:
+    """(image - mean) / std, each a number or one for each channel."""
+    if isinstance(image, Image.Image):
+        raise TypeError("Normalize needs a tensor, but got a PIL image. Put ToTensor() before it.")
+    return on_planes(colour.normalize, image, mean, peek(std) if isinstance(std, BaseTensor) else std)
+
+
+def convert_dtype(image: Any, dtype: Any) -> Any:
+    """A tensor or array in another pixel type, scaled so that white stays white."""
+    return on_planes(colour.convert_dtype, image, dtypes.as_dtype(dtype))
+
+
+def resized_size(old: Size, size: Any, max_size: int | None = None) -> Size:
+    if not isinstance(size, numbers.Number) and len(size) != 1:
+        if max_size is not None:
+            raise ValueError("max_size goes with a size for the shorter side, not with a height and a width.")
+        height, width = pair(size)
+        return int(height), int(width)
+    short = int(pair(size)[0])
+    long = int(short * max(old) / min(old))
+    if max_size is not None and max_size <= short:
+        raise ValueError(f"max_size, {max_size}, must be greater than the shorter side, {short}.")
+    if max_size is not None and long > max_size:
+        short, long = int(max_size * short / long), max_size
+    return (long, short) if old[1] <= old[0] else (short, long)
+
+
+def resize(
+    image: Any, size: Any, interpolation: str = "bilinear", max_size: int | None = None, antialias: bool = True
+) -> Any:
+    """One number sets the shorter side, and the longer stays within `max_size`. Pillow always antialiases."""
+    new = resized_size(dimensions(image)[1:], size, max_size)
+    if not isinstance(image, Image.Image):
+        return on_planes(geometry.resize, image, new, interpolation, antialias)
+    return image.resize(new[::-1], _pillow_filter(interpolation))
+
+
+def pad(image: Any, padding: Any, fill: Any = 0, mode: str = "constant") -> Any:
+    """`padding` is one number, (left and right, top and bottom) or (left, top, right, bottom)."""
+    left, top, right, bottom = sides = sides_of(padding)
+    if mode not in PADDING_MODES:
+        raise ValueError(f"The padding mode is one of {', '.join(PADDING_MODES)}, not {mode!r}.")
+    if not isinstance(image, Image.Image):
+        return on_planes(geometry.pad, image, sides, fill, mode)
+    size = (image.width + left + right, image.height + top + bottom)
+    if mode == "constant":
+        padded = Image.new(image.mode, size, _pillow_fill(image, fill))
+        padded.paste(image, (left, top))
+    else:
+        padded = Image.fromarray(on_planes(geometry.pad, np.asarray(image), sides, fill, mode))
+        padded = padded if padded.mode == image.mode else Image.frombytes(image.mode, size, padded.tobytes())
+    if image.mode == "P":
+        padded.putpalette(image.getpalette() or [])
+    return padded
+
+
+def crop(image: Any, top: int, left: int, height: int, width: int) -> Any:
+    """What lies outside the image is black."""
+    top, left, height, width = int(top), int(left), int(height), int(width)
+    if isinstance(image, Image.Image):
+        return image.crop((left, top, left + width, top + height))
+    return on_planes(geometry.crop, image, top, left, height, width)
+
+
+def center_box(old: Size, size: Any) -> tuple[int, int, int, int]:
+    height, width = map(int, pair(size))
+    top, left = (round(spare / 2) if spare >= 0 else -(-spare // 2) for spare in (old[0] - height, old[1] - width))
+    return top, left, height, width
+
+
+def center_crop(image: Any, size: Any) -> Any:
+    return crop(image, *center_box(dimensions(image)[1:], size))
+
+
+def resized_crop(
+    image: Any,
+    top: int,
+    left: int,
+    height: int,
+    width: int,
+    size: Any,
+    interpolation: str = "bilinear",
+    antialias: bool = True,
+) -> Any:
+    return resize(crop(image, top, left, height, width), size, interpolation, antialias=antialias)
+
+
+def five_crop(image: Any, size: Any) -> tuple[Any, ...]:
+    """Top left, top right, bottom left, bottom right and centre."""
+    (height, width), (_, full_height, full_width) = pair(size), dimensions(image)
+    if height > full_height or width > full_width:
+        raise ShapeError(f"Can't crop {(height, width)} from an image of size {(full_height, full_width)}.")
+    corners = [(top, left) for top in (0, full_height - height) for left in (0, full_width - width)]
+    return *(crop(image, top, left, height, width) for top, left in corners), center_crop(image, size)
+
+
+def hflip(image: Any) -> Any:
+    return _either(image, ImageOps.mirror, lambda planes: geometry.flip(planes, -1))
+
+
+def vflip(image: Any) -> Any:
+    return _either(image, ImageOps.flip, lambda planes: geometry.flip(planes, -2))
+
+
+def rotate(
+    image: Any,
+    angle: float,
+    interpolation: str = "nearest",
+    expand: bool = False,
+    center: Sequence[float] | None = None,
+    fill: Any = None,
+) -> Any:
+    """Turn anticlockwise by `angle` degrees. With `expand`, the result is large enough to lose no corner."""
+    if isinstance(image, Image.Image):
+        pivot = None if center is None else pair(center)
+        return image.rotate(angle, _pillow_filter(interpolation), expand, pivot, fillcolor=_pillow_fill(image, fill))
+    _, height, width = dimensions(image)
+    matrix = geometry.affine_matrix(center or (width / 2, height / 2), -angle, (0, 0), 1, (0, 0))
+    size = np.array([width, height])
+    if expand:
+        corners = (matrix @ [[0, 0, width, width], [0, height, 0, height], [1, 1, 1, 1]])[:2].round(4)
+        size = (np.ceil(corners.max(1)) - np.floor(corners.min(1))).astype(int)
+        matrix[:2, 2] += matrix[:2, :2] @ (([width, height] - size) / 2)
+    return on_planes(geometry.warp, image, matrix, (int(size[1]), int(size[0])), interpolation, fill)
+
+
+def affine(
+    image: Any,
+    angle: float,
+    translate: Sequence[float] = (0, 0),
+    scale: float = 1.0,
+    shear: Any = 0.0,
+    interpolation: str = "nearest",
+    fill: Any = None,
+    center: Sequence[float] | None = None,
+) -> Any:
+    """Shear, turn clockwise and scale about `center`, then shift. Angles are in degrees."""
+    if scale <= 0:
+        raise ValueError(f"scale must be positive, not {scale}.")
+    _, height, width = dimensions(image)
+    shear = (shear, 0.0) if isinstance(shear, numbers.Number) else pair(shear, "shear")
+    matrix = geometry.affine_matrix(center or (width / 2, height / 2), angle, translate, scale, shear)
+    return _warp(image, matrix, Image.Transform.AFFINE, interpolation, fill)
+
+
+def perspective(image: Any, sources: Any, targets: Any, interpolation: str = "bilinear", fill: Any = None) -> Any:
+    """Move the four points `sources` to `targets`."""
+    return _warp(image, geometry.perspective_matrix(sources, targets), Image.Transform.PERSPECTIVE, interpolation, fill)
+
+
+def erase(image: Any, top: int, left: int, height: int, width: int, value: Any = 0) -> Any:
+    """Cover a rectangle with a number, one for each channel, or a (channels, height, width) patch."""
+    return _through_array(geometry.erase, image, top, left, height, width, value)
+
+
+def gaussian_blur(image: Any, kernel_size: Any, sigma: Any = None) -> Any:
+    """Pairs are (horizontal, vertical). Without `sigma`, it follows from the kernel's size."""
+    kernel = pair(kernel_size, "kernel_size")[::-1]
+    spread = [size * 0.15 + 0.35 for size in kernel] if sigma is None else pair(sigma, "sigma")[::-1]
+    if any(size < 1 or size % 2 == 0 for size in kernel) or min(spread) <= 0:
+        raise ValueError(f"A blur needs an odd, positive kernel_size and a positive sigma, not {kernel_size}, {sigma}.")
+    return _through_array(geometry.gaussian_blur, image, kernel, spread)
+
+
+def to_grayscale(image: Any, channels: int = 1) -> Any:
+    if channels not in (1, 3):
+        raise ValueError(f"A grey image has 1 or 3 channels, not {channels}.")
+    if isinstance(image, Image.Image):
+        return image.convert("L") if channels == 1 else image.convert("L").convert("RGB")
+    return on_planes(colour.to_grayscale, image, channels)
+
+
+def adjust_brightness(image: Any, factor: float) -> Any:
+    """0 gives black, and 1 changes nothing."""
+    return _enhanced(image, ImageEnhance.Brightness, colour.adjust_brightness, factor)
+
+
+def adjust_contrast(image: Any, factor: float) -> Any:
+    """0 gives one grey, and 1 changes nothing."""
+    return _enhanced(image, ImageEnhance.Contrast, colour.adjust_contrast, factor)
+
+
+def adjust_saturation(image: Any, factor: float) -> Any:
+    """0 gives shades of grey, and 1 changes nothing."""
+    return _enhanced(image, ImageEnhance.Color, colour.adjust_saturation, factor)
+
+
+def adjust_sharpness(image: Any, factor: float) -> Any:
+    """0 blurs, and 1 changes nothing."""
+    return _enhanced(image, ImageEnhance.Sharpness, colour.adjust_sharpness, factor)
+
+
+def adjust_hue(image: Any, shift: float) -> Any:
+    """Turn the colours by `shift`, from -0.5 to 0.5, of the whole circle."""
+    if not -0.5 <= shift <= 0.5:
+        raise ValueError(f"A shift of hue is from -0.5 to 0.5, not {shift}.")
+    if not isinstance(image, Image.Image):
+        return on_planes(colour.adjust_hue, image, shift)
+    if image.mode in ("L", "1", "I", "F"):
+        return image
+    hue, *others = image.convert("HSV").split()
+    turned = hue.point([(level + int(shift * 255)) % 256 for level in range(256)])
+    return Image.merge("HSV", (turned, *others)).convert(image.mode)
+
+
+def adjust_gamma(image: Any, gamma: float, gain: float = 1.0) -> Any:
+    if gamma < 0:
+        raise ValueError(f"gamma must not be negative, but is {gamma}.")
+    if not isinstance(image, Image.Image):
+        return on_planes(colour.adjust_gamma, image, gamma, gain)
+    levels = colour.convert_dtype(colour.adjust_gamma(np.arange(256) / 255, gamma, gain), dtypes.uint8)
+    return image.convert("RGB").point(levels.tolist() * 3).convert(image.mode)
+
+
+def invert(image: Any) -> Any:
+    return _either(image, ImageOps.invert, colour.invert)
+
+
+def solarize(image: Any, threshold: float) -> Any:
+    """Invert the pixels at or above `threshold`."""
+    return _either(image, ImageOps.solarize, colour.solarize, threshold)
+
+
+def posterize(image: Any, bits: int) -> Any:
+    """Keep the highest `bits` of each 8-bit pixel."""
+    if not 0 <= bits <= 8:
+        raise ValueError(f"posterize keeps from 0 to 8 bits, not {bits}.")
+    return _either(image, ImageOps.posterize, colour.posterize, bits)
+
+
+def autocontrast(image: Any) -> Any:
+    return _either(image, ImageOps.autocontrast, colour.autocontrast)
+
+
+def equalize(image: Any) -> Any:
+    return _either(image, ImageOps.equalize, colour.equalize)
+
+
+def _either(image: Any, by_pillow: Callable[..., Any], on_values: Callable[..., Any], *args: Any) -> Any:
+    return by_pillow(image, *args) if isinstance(image, Image.Image) else on_planes(on_values, image, *args)
+
+
+def _enhanced(image: Any, enhancer: Any, on_values: Callable[..., Any], factor: float) -> Any:
+    if factor < 0:
+        raise ValueError(f"The factor must not be negative, but is {factor}.")
+    return enhancer(image).enhance(factor) if isinstance(image, Image.Image) else on_planes(on_values, image, factor)
+
+
+def _through_array(on_values: Callable[..., Any], image: Any, *args: Any) -> Any:
+    if isinstance(image, Image.Image):
+        return to_image(on_planes(on_values, np.asarray(image), *args), image.mode)
+    return on_planes(on_values, image, *args)
+
+
+def _warp(image: Any, matrix: np.ndarray, method: Image.Transform, interpolation: str, fill: Any) -> Any:
+    if not isinstance(image, Image.Image):
+        return on_planes(geometry.warp, image, matrix, dimensions(image)[1:], interpolation, fill)
+    coefficients = matrix.ravel()[:8].tolist()
+    background = _pillow_fill(image, fill)
+    return image.transform(image.size, method, coefficients, _pillow_filter(interpolation), fillcolor=background)
+
+
+def _pillow_filter(interpolation: str) -> Image.Resampling:
+    if interpolation not in PILLOW_FILTERS:
+        raise ValueError(f"interpolation is one of {', '.join(PILLOW_FILTERS)}, not {interpolation!r}.")
+    return PILLOW_FILTERS[interpolation]
+
+
+def _pillow_fill(image: Image.Image, fill: Any) -> Any:
+    bands = len(image.getbands())
+    values = np.ravel(0 if fill is None else fill)
+    if len(values) not in (1, bands):
+        raise ValueError(f"fill is one number, or one for each of the image's {bands} channels, not {fill!r}.")
+    levels = np.resize(values, bands).astype(float if image.mode == "F" else int).tolist()
+    return levels[0] if bands == 1 else tuple(levels)

@@ -1,0 +1,184 @@
+"""Moving pixels, on planes: padding, cropping, resizing, warping and blurring."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from pangrad.core.errors import ShapeError, UnsupportedError
+from pangrad.vision.transforms.planes import (
+    dtype_of,
+    floating,
+    like,
+    namespace,
+    per_channel,
+    rounded_to,
+    shape_of,
+    window,
+)
+
+Size = tuple[int, int]  # height, width
+Sides = tuple[int, int, int, int]  # left, top, right, bottom
+
+
+def flip(x: Any, axis: int) -> Any:
+    return namespace(x).flip(x, axis=axis)
+
+
+def pad(x: Any, sides: Sides, fill: Any = 0, mode: str = "constant") -> Any:
+    """A negative side crops."""
+    xp, (height, width) = namespace(x), shape_of(x)[-2:]
+    left, top, right, bottom = sides
+    x = window(
+        x, slice(max(-top, 0), max(height + min(bottom, 0), 0)), slice(max(-left, 0), max(width + min(right, 0), 0))
+    )
+    if max(sides) <= 0:
+        return x
+    source: Any = {"mode": mode} if mode != "constant" else {"constant_values": -1}
+    rows = np.pad(np.arange(shape_of(x)[-2]), (max(top, 0), max(bottom, 0)), **source)
+    columns = np.pad(np.arange(shape_of(x)[-1]), (max(left, 0), max(right, 0)), **source)
+    x = xp.take(xp.take(x, xp.asarray(rows), axis=-2), xp.asarray(columns), axis=-1)
+    if mode != "constant":
+        return x
+    return xp.where(xp.asarray((rows[:, None] < 0) | (columns < 0)), per_channel(x, fill), x)
+
+
+def crop(x: Any, top: int, left: int, height: int, width: int) -> Any:
+    """What lies outside the image is black."""
+    full_height, full_width = shape_of(x)[-2:]
+    if top >= full_height or left >= full_width or top + height <= 0 or left + width <= 0:
+        return like(x, np.zeros((*shape_of(x)[:-2], height, width)))
+    return pad(x, (-left, -top, left + width - full_width, top + height - full_height))
+
+
+def erase(x: Any, top: int, left: int, height: int, width: int, value: Any) -> Any:
+    """`value` is a number, one for each channel, or a (channels, height, width) patch."""
+    full_height, full_width = shape_of(x)[-2:]
+    inside = np.zeros((full_height, full_width), bool)
+    inside[top : top + height, left : left + width] = True
+    patch = per_channel(x, value)
+    if shape_of(patch)[-2:] not in ((), (1, 1)):
+        patch = pad(patch, (left, top, full_width - left - width, full_height - top - height))
+    return namespace(x).where(namespace(x).asarray(inside), patch, x)
+
+
+def _cubic(distance: np.ndarray, a: float) -> np.ndarray:
+    d = np.abs(distance)
+    return np.where(d < 1, ((a + 2) * d - (a + 3)) * d * d + 1, np.where(d < 2, a * (((d - 5) * d + 8) * d - 4), 0))
+
+
+# Each filter's radius, and its weight at a distance.
+_FILTERS: dict[str, tuple[float, Callable[[np.ndarray], np.ndarray]]] = {
+    "box": (0.5, lambda d: ((d > -0.5) & (d <= 0.5)) * 1.0),
+    "bilinear": (1, lambda d: np.maximum(1 - np.abs(d), 0)),
+    "bicubic": (2, lambda d: _cubic(d, -0.5)),
+    "lanczos": (3, lambda d: np.sinc(d) * np.sinc(d / 3) * (np.abs(d) < 3)),
+}
+
+
+@lru_cache(maxsize=256)
+def _taps(old: int, new: int, interpolation: str, antialias: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The places that each new pixel reads along one axis, and their weights: both (taps, new)."""
+    radius, weight = _FILTERS[interpolation]
+    stretch = max(old / new, 1) if antialias else 1
+    centres = (np.arange(new) + 0.5) * old / new
+    first = np.floor(centres - radius * stretch + 0.5).astype(np.int64)
+    places = first + np.arange(math.ceil(2 * radius * stretch))[:, None]
+    distances = (places + 0.5 - centres) / stretch
+    if antialias:  # Pillow's way: the filter is cut off at the border
+        weights = weight(distances) * ((places >= 0) & (places < old))
+    else:  # OpenCV's: the border repeats, and the cubic is sharper
+        weights = _cubic(distances, -0.75) if interpolation == "bicubic" else weight(distances)
+    return np.clip(places, 0, old - 1), weights / weights.sum(0)
+
+
+def _filtered(x: Any, axis: int, places: np.ndarray, weights: np.ndarray) -> Any:
+    xp = namespace(x)
+    weights = weights[..., None] if axis == -2 else weights
+    return sum(
+        xp.take(x, xp.asarray(at), axis=axis) * like(x, share) for at, share in zip(places, weights, strict=True)
+    )
+
+
+def resize(x: Any, size: Size, interpolation: str = "bilinear", antialias: bool = True) -> Any:
+    """Pixel centres lie at half-integers. "nearest" takes the pixel under a corner, "nearest-exact" under the centre."""
+    xp, dtype = namespace(x), dtype_of(x)
+    if min(*size, *shape_of(x)[-2:]) < 1:
+        raise ShapeError(f"Can't resize an image of shape {shape_of(x)} to {size}.")
+    axes = [(axis, shape_of(x)[axis], size[axis]) for axis in (-1, -2) if shape_of(x)[axis] != size[axis]]
+    if interpolation in ("nearest", "nearest-exact"):
+        for axis, old, new in axes:
+            starts = np.arange(new, dtype=np.float32) + (0.5 if interpolation == "nearest-exact" else 0)
+            places = np.minimum((starts * (np.float32(old) / new)).astype(np.int64), old - 1)
+            x = xp.take(x, xp.asarray(places), axis=axis)
+        return x
+    if interpolation not in _FILTERS:
+        raise UnsupportedError(f"Tensors and arrays resize by nearest, {', '.join(_FILTERS)}; not {interpolation!r}.")
+    values = floating(x)
+    for axis, old, new in axes:
+        values = _filtered(values, axis, *_taps(old, new, interpolation, antialias))
+    return rounded_to(values, dtype)
+
+
+def gaussian_blur(x: Any, kernel: Size, sigma: Sequence[float]) -> Any:
+    """`kernel` and `sigma` are (vertical, horizontal). The image is reflected at its border."""
+    values = floating(x)
+    for axis in (-1, -2):
+        length, offsets = shape_of(x)[axis], np.arange(kernel[axis])
+        weights = np.exp(-0.5 * ((offsets - kernel[axis] // 2) / sigma[axis]) ** 2)
+        reflected = np.pad(np.arange(length), kernel[axis] // 2, "reflect")
+        places = reflected[offsets[:, None] + np.arange(length)]
+        values = _filtered(values, axis, places, (weights / weights.sum())[:, None])
+    return rounded_to(values, dtype_of(x))
+
+
+def warp(x: Any, matrix: np.ndarray, size: Size, interpolation: str, fill: Any) -> Any:
+    """`matrix` (3 by 3) takes a place (x, y, 1) in the result to its source. The image's top left corner is (0, 0)."""
+    if interpolation not in ("nearest", "bilinear"):
+        raise UnsupportedError(f"Tensors and arrays are warped by nearest or bilinear, not {interpolation!r}.")
+    xp, (*lead, height, width) = namespace(x), shape_of(x)
+    ys, xs = np.mgrid[: size[0], : size[1]].reshape(2, -1) + 0.5
+    across, down, scale = matrix @ np.stack([xs, ys, np.ones_like(xs)])
+    across, down = across / scale - 0.5, down / scale - 0.5
+    if interpolation == "nearest":
+        corners = [(np.rint(down.round(6)), np.rint(across.round(6)), np.ones_like(xs))]
+    else:
+        nearby = [(np.floor(down) + i, np.floor(across) + j) for i in (0, 1) for j in (0, 1)]
+        corners = [(row, column, (1 - abs(down - row)) * (1 - abs(across - column))) for row, column in nearby]
+    inside = [(row >= 0) & (row < height) & (column >= 0) & (column < width) for row, column, _ in corners]
+    places = np.where(inside, [row * width + column for row, column, _ in corners], 0).astype(np.int64)
+    weights = np.where(inside, [weight for *_, weight in corners], 0)
+    values = _filtered(xp.reshape(floating(x), (*lead, height * width)), -1, places, weights)
+    values = xp.reshape(values, (*lead, *size))
+    if fill is not None:
+        cover = like(values, weights.sum(0).reshape(size))
+        values = values * cover + (1 - cover) * per_channel(values, fill)
+    return rounded_to(values, dtype_of(x))
+
+
+def affine_matrix(
+    center: Sequence[float], angle: float, translate: Sequence[float], scale: float, shear: Sequence[float]
+) -> np.ndarray:
+    """For `warp`: shear, turn clockwise and scale about `center`, then shift. Pairs are (x, y); angles are degrees."""
+    turn, (shear_x, shear_y) = math.radians(angle), np.tan(np.radians(shear))
+    rotation = np.array([[math.cos(turn), -math.sin(turn)], [math.sin(turn), math.cos(turn)]])
+    forward = scale * rotation @ [[1, -shear_x], [0, 1]] @ [[1, 0], [-shear_y, 1]]
+    matrix = np.eye(3)
+    matrix[:2, :2] = np.linalg.inv(forward)
+    matrix[:2, 2] = center - matrix[:2, :2] @ np.add(center, translate)
+    return matrix
+
+
+def perspective_matrix(sources: Sequence[Sequence[float]], targets: Sequence[Sequence[float]]) -> np.ndarray:
+    """For `warp`: move four (x, y) points to four others."""
+    if len(sources) != 4 or len(targets) != 4:
+        raise ValueError(f"A perspective needs 4 corners before and after, not {len(sources)} and {len(targets)}.")
+    rows = []
+    for (u, v), (x, y) in zip(sources, targets, strict=True):
+        rows += [[x, y, 1, 0, 0, 0, -u * x, -u * y], [0, 0, 0, x, y, 1, -v * x, -v * y]]
+    solution = np.linalg.lstsq(np.array(rows, float), np.array(sources, float).ravel())[0]
+    return np.append(solution.astype(np.float32), 1).reshape(3, 3).astype(float)
