@@ -11,6 +11,7 @@ from types import ModuleType
 from pangrad.api import autograd, random
 from pangrad.api.autograd import grad, value_and_grad
 from pangrad.api.inspection import __array_namespace_info__, can_cast, finfo, iinfo, isdtype, result_type
+from pangrad.api.products import matmul, tensordot
 from pangrad.api.random import manual_seed
 from pangrad.api.tensor import Tensor, tensor
 from pangrad.core.device import Device
@@ -125,7 +126,6 @@ from pangrad.ops import (
     logical_or,
     logical_xor,
     logsumexp,
-    matmul,
     matrix_transpose,
     max,
     maximum,
@@ -180,7 +180,6 @@ from pangrad.ops import (
     take_along_axis,
     tan,
     tanh,
-    tensordot,
     tile,
     top_k,
     tril,

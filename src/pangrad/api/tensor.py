@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from pangrad import ops
+from pangrad.api.products import matmul
 from pangrad.core import dtypes
 from pangrad.core.device import Device, as_device
 from pangrad.core.dtypes import DType
@@ -17,6 +18,7 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.host import peek
 from pangrad.core.shapes import Axes, Shape
 from pangrad.core.tensor import BaseTensor
+from pangrad.ops.operators import bind_binary
 from pangrad.ops.protocols import TensorProtocols
 
 
@@ -160,6 +162,7 @@ class Tensor(TensorProtocols):
 
 
 BaseTensor._result = Tensor
+bind_binary(Tensor, "matmul", matmul, in_place=False)
 
 
 def tensor(values: Any, *, dtype: Any = None, device: Any = None, requires_grad: bool = False) -> Tensor:

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 from pangrad.core import dtypes
+from pangrad.core.device import as_device
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.tensor import BaseTensor
@@ -136,8 +137,10 @@ def _conversion(dtype: Any) -> tuple[Formula]:
     return (_Conversion(dtypes.as_dtype(dtype)),)
 
 
-def astype(x: BaseTensor, dtype: Any, /, *, copy: bool = True) -> Any:
+def astype(x: BaseTensor, dtype: Any, /, *, copy: bool = True, device: Any = None) -> Any:
     """Convert to `dtype`. With `copy=False`, a tensor of that type is returned as it is."""
+    if device is not None:
+        as_device(device)
     if not copy and x._spec.dtype == dtype:
         return x
     return apply(Elementwise, (x,), _conversion(dtype))

@@ -230,6 +230,12 @@ def _pow_partials(g: Expr, y: Expr, a: Expr, b: Expr) -> tuple[Expr, Expr]:
     return to_base, where(equal(a, 0) & (b >= 0), 0, g * y * log(a))
 
 
+def _sign(x: Expr) -> Expr:
+    if x.dtype.kind == "c":
+        return where(equal(x, 0), 0, x / abs(x))
+    return where(isnan(x), x, cast(x > 0, x.dtype) - cast(x < 0, x.dtype))
+
+
 def _nonzero_divisor(function: Callable[..., Any]) -> Callable[..., Any]:
     def checked(a: np.ndarray, b: np.ndarray) -> Any:
         if b.dtype.kind in "iub" and not b.all():
@@ -307,9 +313,7 @@ conj = define("conj", np.conj, lambda g, y, x: (g,))
 imag = define("imag", np.imag)
 
 # These have bodies, but derivatives of their own: the body's would be slower, or wrong at a kink or an overflow.
-sign: Callable[..., Expr] = define(
-    "sign", None, body=lambda x: where(isnan(x), x, cast(x > 0, x.dtype) - cast(x < 0, x.dtype))
-)
+sign: Callable[..., Expr] = define("sign", None, body=_sign)
 relu = define("relu", None, lambda g, y, x: (where(y <= 0, 0, g),), body=lambda x: where(x <= 0, 0, x))
 sigmoid = define("sigmoid", None, lambda g, y, x: (g * y * (1 - y),), body=lambda x: 1 / (1 + exp(-x)))
 softplus = define("softplus", None, lambda g, y, x: (g * sigmoid(x),), body=lambda x: relu(x) + log1p(exp(-abs(x))))

@@ -17,6 +17,7 @@ from pangrad.core.shapes import PartialShape, broadcast_shapes, broadcasts_to, r
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor
+from pangrad.ops.mutation import check_writable
 
 _COMBINE: dict[str, Any] = {"add": np.add, "multiply": np.multiply, "max": np.maximum, "min": np.minimum}
 
@@ -46,7 +47,10 @@ class Indexed(Primitive):
         for index in indices:
             if not dtypes.is_integer(index.dtype):
                 raise DTypeError(f"Indices must be integers, not {index.dtype}.")
-        chosen = broadcast_shapes(*(index.shape for index in indices))
+        try:
+            chosen = broadcast_shapes(*(index.shape for index in indices))
+        except ShapeError as error:
+            raise IndexError(f"The index arrays don't fit each other. {error}") from None
         return (*x.shape[: self.axis], *chosen, *x.shape[self.axis + len(indices) :])
 
     def numpy_index(self, x: np.ndarray, indices: Sequence[np.ndarray]) -> tuple[Any, ...]:
@@ -130,6 +134,7 @@ class Put(Scatter):
 
     def infer(self, x: Spec, values: Spec, *indices: Spec) -> Any:
         super().infer(x, values, *indices)
+        check_writable(x)
         return ()
 
     def reference(self, x: np.ndarray, values: np.ndarray, *indices: np.ndarray) -> None:

@@ -34,6 +34,8 @@ def _entry(item: Any) -> Any:
         return item
     if type(item) is slice:
         return (_bound(item.start), _bound(item.stop), _bound(item.step))
+    if isinstance(item, float | str):
+        raise IndexError(f"Indices must be integers or booleans, not {item!r}.")
     if not isinstance(item, BaseTensor):
         if not isinstance(item, bool | list | tuple | range) and not hasattr(item, "__array__"):
             return operator.index(item)
@@ -48,6 +50,12 @@ def _axes_used(entry: Any) -> int:
     if isinstance(entry, BaseTensor):
         return entry._spec.rank if entry._spec.dtype == dtypes.bool else 1
     return int(entry is not None and entry is not ...)
+
+
+def _parted_by_ellipsis(entries: list[Any]) -> bool:
+    """To NumPy, an ellipsis parts the index arrays on its two sides even if it stands for no axis."""
+    choosing = [place for place, entry in enumerate(entries) if isinstance(entry, BaseTensor | int)]
+    return any(entry is ... for entry in entries[choosing[0] : choosing[-1]])
 
 
 def _select(x: BaseTensor, index: Any, integers_first: bool) -> Selection:
@@ -79,7 +87,7 @@ def _select(x: BaseTensor, index: Any, integers_first: bool) -> Selection:
 
     source = x if all(entry == EVERYTHING for entry in basic) else view(Slice, x, tuple(basic))
     axes = list(chosen)
-    if axes[-1] - axes[0] == len(axes) - 1:
+    if axes[-1] - axes[0] == len(axes) - 1 and (integers_first or not _parted_by_ellipsis(entries)):
         return Selection(source, list(chosen.values()), axes[0])
     return Selection(ops.moveaxis(source, axes, range(len(axes))), list(chosen.values()), 0)
 

@@ -46,7 +46,7 @@ class Update(Primitive):
                 i: expr.expand([expr.cast(value, inputs[i].dtype)])[0] for i, value in values if value is not None
             }
             for target in changed:
-                _check_target(operands[target], [operands[i] for i in (*range(len(self.numbers)), *group)])
+                check_writable(operands[target], [operands[i] for i in (*range(len(self.numbers)), *group)])
             self.assignments.append(changed)
         self.writes = tuple(index for changed in self.assignments for index in changed)
         return ()
@@ -63,7 +63,7 @@ class Update(Primitive):
                 operands[index][...] = value
 
 
-def _check_target(target: Spec, sources: Sequence[Any]) -> None:
+def check_writable(target: Spec, sources: Sequence[Any] = ()) -> None:
     if target.size and target.repeats:
         raise ShapeError("Can't write to a broadcast tensor, whose elements share memory; copy it first.")
     for source in sources:
