@@ -80,7 +80,7 @@ class Optimizer:
         raise NotImplementedError(f"{type(self).__name__} must define step().")
 
     def state_dict(self) -> dict[str, Any]:
-        """`{"state": {index: slots}, "param_groups": [...]}`, with parameters by index. The tensors are the live ones."""
+        """`{"state": {index: slots}, "param_groups": [...]}`, parameters by index. The tensors are the live ones."""
         index: dict[int, int] = {}
         for place, param in enumerate(self._parameters()):
             index.setdefault(id(param), place)

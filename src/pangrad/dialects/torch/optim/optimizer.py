@@ -1,0 +1,68 @@
+"""`torch.optim.optimizer`: the base class of optimizers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import Any
+
+from pangrad import ops, optim
+from pangrad.dialects.declare import publish
+
+__all__ = ["Optimizer", "ParamsT", "required"]
+
+ParamsT = Iterable[Any]
+
+
+class _Required:
+    """The default of an option that every parameter group must set."""
+
+    def __repr__(self) -> str:
+        return "<required parameter>"
+
+
+required = _Required()
+
+
+class Optimizer(optim.Optimizer):
+    def add_param_group(self, param_group: dict[str, Any]) -> None:
+        for name, default in self.defaults.items():
+            if default is required and name not in param_group:
+                raise ValueError(f"A parameter group lacks the required option {name!r}.")
+        super().add_param_group(param_group)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"defaults": self.defaults, "state": self.state, "param_groups": self.param_groups}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+
+    def register_step_pre_hook(self, hook: Callable[..., Any]) -> ops.HookHandle:
+        """`hook(optimizer, args, kwargs)` runs before each step, and may return new `(args, kwargs)`."""
+        return ops.HookHandle(self._step_hooks()[0], hook)
+
+    def register_step_post_hook(self, hook: Callable[..., Any]) -> ops.HookHandle:
+        """`hook(optimizer, args, kwargs)` runs after each step."""
+        return ops.HookHandle(self._step_hooks()[1], hook)
+
+    def _step_hooks(self) -> tuple[dict[object, Any], dict[object, Any]]:
+        """Wraps this object's `step` on first use, so that optimizers without hooks pay nothing."""
+        if "_hooks" not in vars(self):
+            before, after = self._hooks = (dict[object, Any](), dict[object, Any]())
+            step = self.step
+
+            @wraps(step)
+            def hooked(*args: Any, **kwargs: Any) -> Any:
+                args = (self, *args)
+                for hook in list(before.values()):
+                    args, kwargs = hook(self, args, kwargs) or (args, kwargs)
+                loss = step(*args[1:], **kwargs)
+                for hook in list(after.values()):
+                    hook(self, args, kwargs)
+                return loss
+
+            vars(self)["step"] = hooked
+        return self._hooks
+
+
+publish("torch.optim.optimizer", Optimizer)

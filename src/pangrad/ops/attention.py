@@ -1,0 +1,189 @@
+"""Scaled dot-product attention."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.dispatch import apply
+from pangrad.core.errors import DTypeError, ShapeError
+from pangrad.core.primitive import Primitive, primitive
+from pangrad.core.shapes import Shape, broadcast_shapes, broadcasts_to, differ
+from pangrad.core.spec import Spec
+from pangrad.core.state import state
+from pangrad.core.tape import Call
+from pangrad.core.tensor import BaseTensor
+from pangrad.ops import expr
+from pangrad.ops.composites import composite_vjp
+from pangrad.ops.formulas import elementwise
+
+
+@primitive
+class Attending(Primitive):
+    """Operands are (batch, heads, length, width), with any strides.
+
+    The mask is None or has rank 4 and broadcasts to (batch, heads, queries, keys). A boolean one keeps the places where
+    it is True; any other is added to the scores. With `causal`, query i sees keys 0 to i only. A query that sees no key
+    gets weights of zero.
+    """
+
+    scale: float
+    causal: bool
+
+    def weights(self, query: np.ndarray, key: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
+        scores = (query * self.scale) @ key.mT
+        if mask is not None:
+            scores = np.where(mask, scores, -np.inf) if mask.dtype == bool else scores + mask.astype(scores.dtype)
+        if self.causal:
+            scores = np.where(np.tri(*scores.shape[-2:], dtype=bool), scores, -np.inf)
+        peak = scores.max(-1, keepdims=True, initial=-np.inf)
+        blind = peak == -np.inf
+        powers: np.ndarray = np.exp(scores - np.where(blind, 0, peak))
+        powers /= np.where(blind, 1, powers.sum(-1, keepdims=True))
+        return powers
+
+
+def _widened(*arrays: np.ndarray) -> list[np.ndarray]:
+    return [np.ascontiguousarray(x, dtypes.working(x.dtype)) for x in arrays]
+
+
+class Attention(Attending):
+    """softmax(scale * query @ key^T + mask) @ value. The mask gets no gradient."""
+
+    reads = ((0, 1, 2, 3),) * 3
+
+    def infer(self, query: Spec, key: Spec, value: Spec, mask: Spec | None) -> Spec:
+        _check(query, key, value)
+        return query.like((*query.shape[:3], value.shape[3]))
+
+    def reference(self, query: np.ndarray, key: np.ndarray, value: np.ndarray, mask: np.ndarray | None) -> Any:
+        query, key, value = _widened(query, key, value)
+        return self.weights(query, key, mask) @ value
+
+    def vjp(self, call: Call, grad: BaseTensor) -> Sequence[BaseTensor | None]:
+        if state.grad_enabled:
+            return composite_vjp(self._composite, call, (grad,))
+        grads = apply(AttentionGrad, (grad, *map(call.operand, range(4))), (self.scale, self.causal))
+        return [found if needed else None for found, needed in zip(grads, call.needs, strict=False)]
+
+    def _composite(self, query: BaseTensor, key: BaseTensor, value: BaseTensor, mask: Any) -> tuple[BaseTensor]:
+        return (ops.matmul(attention_weights(query, key, mask=mask, causal=self.causal, scale=self.scale), value),)
+
+
+class AttentionGrad(Attending):
+    """The gradients of query, key and value. The weights are computed again, so nothing quadratic is stored."""
+
+    differentiable = 0
+
+    def infer(self, grad: Spec, query: Spec, key: Spec, value: Spec, mask: Spec | None) -> tuple[Spec, ...]:
+        return tuple(x.like(x.shape) for x in (query, key, value))
+
+    def reference(
+        self, grad: np.ndarray, query: np.ndarray, key: np.ndarray, value: np.ndarray, mask: np.ndarray | None
+    ) -> tuple[np.ndarray, ...]:
+        grad, query, key, value = _widened(grad, query, key, value)
+        weights = self.weights(query, key, mask)
+        to_weights = grad @ value.mT
+        to_scores = weights * (to_weights - (to_weights * weights).sum(-1, keepdims=True)) * self.scale
+        return to_scores @ key, to_scores.mT @ query, weights.mT @ grad
+
+
+def _check(query: Spec, key: Spec, value: Spec) -> None:
+    if not (dtypes.is_floating(query.dtype) and query.dtype == key.dtype == value.dtype):
+        raise DTypeError(f"Attention takes one floating-point type, not {query.dtype}, {key.dtype} and {value.dtype}.")
+    too_flat = min(query.rank, key.rank, value.rank) < 2
+    if too_flat or differ(query.shape[-1], key.shape[-1]) or differ(key.shape[-2], value.shape[-2]):
+        raise ShapeError(
+            "Attention expects a query (..., L, E), a key (..., S, E) and a value (..., S, V), "
+            f"but got {query.shape}, {key.shape} and {value.shape}."
+        )
+
+
+def _check_mask(mask: BaseTensor | None, scores: Shape) -> None:
+    if mask is None:
+        return
+    if dtypes.is_integer(ops.dtype(mask)):
+        raise DTypeError(
+            f"An attention mask is boolean, or floating-point to be added; convert this {ops.dtype(mask)} one."
+        )
+    if not broadcasts_to(ops.shape(mask), scores):
+        raise ShapeError(f"An attention mask of shape {ops.shape(mask)} doesn't broadcast to the scores' {scores}.")
+
+
+def _scale_for(query: BaseTensor, scale: float | None) -> float:
+    return 1 / math.sqrt(ops.shape(query)[-1] or 1) if scale is None else float(scale)
+
+
+_unless_blind = elementwise("unless_blind", lambda peak, x: expr.where(expr.equal(peak, -math.inf), 0, x))
+
+
+def attention_weights(
+    query: BaseTensor,
+    key: BaseTensor,
+    *,
+    mask: BaseTensor | None = None,
+    causal: bool = False,
+    scale: float | None = None,
+    blind_rows_zero: bool = True,
+) -> Any:
+    """The weights (..., L, S) that `attention` gives to the values.
+
+    A query whose keys are all masked gets zeros, or NaN without `blind_rows_zero`.
+    """
+    scores = ops.matmul(query * _scale_for(query, scale), ops.matrix_transpose(key))
+    _check_mask(mask, ops.shape(scores))
+    if mask is not None and ops.dtype(mask) == dtypes.bool:
+        scores = ops.where(mask, scores, -math.inf)
+    elif mask is not None:
+        scores = scores + ops.astype(mask, ops.dtype(scores), copy=False)
+    if causal:
+        scores = ops.where(ops.asarray(np.tri(*ops.shape(scores)[-2:], dtype=bool)), scores, -math.inf)
+    if mask is None or not blind_rows_zero or not ops.size(scores):
+        return ops.softmax(scores)
+    peak = ops.max(ops.borrow(scores), axis=-1, keepdims=True)
+    return _unless_blind(peak, ops.softmax(_unless_blind(peak, scores)))
+
+
+def attention(
+    query: BaseTensor,
+    key: BaseTensor,
+    value: BaseTensor,
+    *,
+    mask: BaseTensor | None = None,
+    causal: bool = False,
+    scale: float | None = None,
+    dropout: float = 0.0,
+) -> Any:
+    """softmax(scale * query @ key^T) @ value: (..., L, E), (..., S, E), (..., S, V) -> (..., L, V).
+
+    A boolean `mask` keeps the scores where it is True; a floating-point one is added to them. With `causal`, query i
+    sees keys 0 to i only. `scale` defaults to 1/sqrt(E), and `dropout` drops that share of the weights.
+    """
+    _check(query._spec, key._spec, value._spec)
+    if dropout or (mask is not None and ops.requires_grad(mask)):
+        weights = attention_weights(query, key, mask=mask, causal=causal, scale=scale)
+        return ops.matmul(ops.dropout(weights, dropout) if dropout else weights, value)
+    leading = broadcast_shapes(*(ops.shape(x)[:-2] for x in (query, key, value)))
+    _check_mask(mask, (*leading, ops.shape(query)[-2], ops.shape(key)[-2]))
+    operands = [_with_rank_4(x, leading) for x in (query, key, value)]
+    if mask is not None:
+        mask = _reshaped(mask, (1,) * (4 - ops.ndim(mask)) + ops.shape(mask))
+        mask = _with_rank_4(mask, leading) if len(leading) > 2 else mask
+    result = apply(Attention, (*operands, mask), (_scale_for(query, scale), bool(causal)))
+    return _reshaped(result, (*leading, *ops.shape(result)[2:]))
+
+
+def _reshaped(x: BaseTensor, shape: Shape) -> Any:
+    return x if ops.shape(x) == shape else ops.reshape(x, shape)
+
+
+def _with_rank_4(x: BaseTensor, leading: Shape) -> Any:
+    last = ops.shape(x)[-2:]
+    if ops.shape(x)[:-2] != leading:
+        x = ops.broadcast_to(x, (*leading, *last))
+    return _reshaped(x, (math.prod(leading[:-1]), math.prod(leading[-1:]), *last))

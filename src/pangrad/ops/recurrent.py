@@ -1,0 +1,308 @@
+"""One direction of one recurrent layer over a whole sequence.
+
+The functions take `projected`, the inputs of all steps already multiplied by their weights and with their bias:
+(time, batch, gates * hidden). `weight` is the recurrent one, (gates * hidden, hidden). Each returns the hidden state at
+every step, (time, batch, hidden), and the last state.
+
+`mask` is boolean, (time, batch). Where it is False, a step is skipped and repeats the state before it. With `reverse`,
+time runs backwards, and the outputs stay in the inputs' order.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.dispatch import apply
+from pangrad.core.dtypes import DType
+from pangrad.core.errors import DTypeError, ShapeError
+from pangrad.core.primitive import OUTPUT, Primitive, primitive
+from pangrad.core.shapes import differ
+from pangrad.core.spec import Spec
+from pangrad.core.state import state as engine
+from pangrad.core.tape import Call
+from pangrad.core.tensor import BaseTensor
+from pangrad.ops import expr
+from pangrad.ops.composites import composite_vjp
+from pangrad.ops.formulas import formula
+
+Activation = Callable[[Any], Any]
+State = tuple[Any, ...]
+
+
+@primitive
+class Recurrence(Primitive):
+    """The gates lie side by side in the order input, forget, candidate, output."""
+
+    reverse: bool
+
+    def times(self, length: int) -> range:
+        return range(length)[:: -1 if self.reverse else 1]
+
+
+def _widened(*arrays: np.ndarray) -> list[np.ndarray]:
+    return [np.asarray(x, dtypes.working(x.dtype)) for x in arrays]
+
+
+class LSTMSequence(Recurrence):
+    """Gives the hidden states of all steps, the last hidden state and the last cell state.
+
+    Three more results serve the gradient: the hidden and cell states that each step started from, and its activated
+    gates. All are indexed by the inputs' time, whatever the direction.
+    """
+
+    differentiable = 3
+    reads = ((0, 1, 2, 3, 4, OUTPUT - 3, OUTPUT - 4, OUTPUT - 5),) * 4
+
+    def result_dtypes(self, projected: Spec, *_: Spec | None) -> tuple[DType, ...]:
+        return (projected.dtype,) * 6
+
+    def infer(self, projected: Spec, hidden: Spec, cell: Spec, weight: Spec, mask: Spec | None) -> tuple[Spec, ...]:
+        _check("LSTM", 4, projected, (hidden, cell), weight, mask)
+        steps, last = projected.like((*projected.shape[:2], weight.shape[1])), projected.like(hidden.shape)
+        return steps, last, last, steps, steps, projected.like(projected.shape)
+
+    def reference(
+        self, projected: np.ndarray, hidden: np.ndarray, cell: np.ndarray, weight: np.ndarray, mask: np.ndarray | None
+    ) -> tuple[np.ndarray, ...]:
+        projected, hidden, cell, weight = _widened(projected, hidden, cell, weight)
+        outputs, hiddens, cells = (np.empty((len(projected), *hidden.shape), hidden.dtype) for _ in range(3))
+        gates = np.empty(projected.shape, hidden.dtype)
+        for time in self.times(len(projected)):
+            hiddens[time], cells[time] = hidden, cell
+            summed = projected[time] + hidden @ weight.T
+            gates[time] = 1 / (1 + np.exp(-summed))
+            admit, forget, candidate, emit = np.split(gates[time], 4, axis=1)
+            candidate[...] = np.tanh(np.split(summed, 4, axis=1)[2])
+            cell = forget * cell + admit * candidate
+            hidden = emit * np.tanh(cell)
+            if mask is not None:
+                live = mask[time, :, None]
+                hidden, cell = np.where(live, hidden, hiddens[time]), np.where(live, cell, cells[time])
+            outputs[time] = hidden
+        return outputs, hidden, cell, hiddens, cells, gates
+
+    def vjp(self, call: Call, *grads: BaseTensor | None) -> Sequence[BaseTensor | None]:
+        if engine.grad_enabled:
+            return composite_vjp(self._composite, call, grads)
+        saved = (call.operand(3), call.operand(4), call.output(4), call.output(5))
+        to_projected, to_hidden, to_cell = apply(LSTMSequenceGrad, (*grads, *saved), (self.reverse,))
+        to_weight = None
+        if call.needs[3]:
+            to_gates, hiddens = (ops.flatten(x, 0, 1) for x in (to_projected, call.output(3)))
+            to_weight = ops.matmul(ops.matrix_transpose(to_gates), hiddens)
+        found = (to_projected, to_hidden, to_cell, to_weight)
+        return [grad if needed else None for grad, needed in zip(found, call.needs, strict=False)]
+
+    def _composite(self, projected: Any, hidden: Any, cell: Any, weight: Any, mask: Any) -> tuple[BaseTensor, ...]:
+        step = partial(_lstm_step, weight=weight, activation=ops.tanh, gate=ops.sigmoid)
+        outputs, last = scan(step, projected, (hidden, cell), mask=mask, reverse=self.reverse)
+        return outputs, *last
+
+
+class LSTMSequenceGrad(Recurrence):
+    """The gradients of the projected inputs and of the first states. Any of the three given gradients may be None."""
+
+    differentiable = 0
+
+    def infer(self, *operands: Any) -> tuple[Spec, ...]:
+        cells, gates = operands[5:]
+        first = cells.like(cells.shape[1:])
+        return gates.like(gates.shape), first, first
+
+    def reference(
+        self, to_outputs: Any, to_hidden: Any, to_cell: Any, weight: np.ndarray, mask: Any, cells: np.ndarray,
+        gates: np.ndarray,
+    ) -> tuple[np.ndarray, ...]:  # fmt: skip
+        weight, cells, gates = _widened(weight, cells, gates)
+        zeros = np.zeros(cells.shape[1:], cells.dtype)
+        to_hidden, to_cell = (zeros if grad is None else zeros + grad for grad in (to_hidden, to_cell))
+        to_gates = np.empty_like(gates)
+        for time in reversed(self.times(len(gates))):
+            if to_outputs is not None:
+                to_hidden = to_hidden + to_outputs[time]
+            admit, forget, candidate, emit = np.split(gates[time], 4, axis=1)
+            squashed = np.tanh(forget * cells[time] + admit * candidate)
+            inner = to_cell + to_hidden * emit * (1 - squashed * squashed)
+            parts = (
+                inner * candidate * admit * (1 - admit),
+                inner * cells[time] * forget * (1 - forget),
+                inner * admit * (1 - candidate * candidate),
+                to_hidden * squashed * emit * (1 - emit),
+            )
+            live = True if mask is None else mask[time, :, None]
+            to_gates[time] = np.where(live, np.concatenate(parts, axis=1), 0)
+            to_hidden = np.where(live, to_gates[time] @ weight, to_hidden)
+            to_cell = np.where(live, inner * forget, to_cell)
+        return to_gates, to_hidden, to_cell
+
+
+def _check(name: str, gates: int, projected: Spec, states: Sequence[Spec], weight: Spec, mask: Spec | None) -> None:
+    if not dtypes.is_floating(weight.dtype) or any(x.dtype != weight.dtype for x in (projected, *states)):
+        raise DTypeError(
+            f"{name} has {weight.dtype} weights, but got {projected.dtype} inputs and a {states[0].dtype} state."
+        )
+    if (
+        projected.rank != 3
+        or weight.rank != 2
+        or differ(projected.shape[2], weight.shape[0])
+        or weight.shape[0] % gates
+    ):
+        raise ShapeError(
+            f"{name} expects projected inputs (time, batch, {gates} * hidden) and a weight ({gates} * hidden, hidden), "
+            f"but got {projected.shape} and {weight.shape}."
+        )
+    if projected.shape[0] == 0:
+        raise ShapeError(f"{name} expects a sequence of at least one step.")
+    for given, width in zip(states, (weight.shape[1], weight.shape[0] // gates), strict=False):
+        if given.rank != 2 or any(map(differ, given.shape, (projected.shape[1], width))):
+            raise ShapeError(f"{name} expects a state of shape {(projected.shape[1], width)}, but got {given.shape}.")
+    if mask is not None and (
+        mask.dtype != dtypes.bool or mask.rank != 2 or any(map(differ, mask.shape, projected.shape))
+    ):
+        raise ShapeError(f"{name} expects a boolean mask of shape {projected.shape[:2]}, but got {mask}.")
+
+
+def scan(
+    step: Callable[..., State], inputs: BaseTensor, state: State, *, mask: Any = None, reverse: bool = False
+) -> tuple[Any, State]:
+    """Run `state = step(inputs[time], *state)` over the first axis, and stack the first part of each state."""
+    steps = ops.unstack(inputs)
+    live = None if mask is None else ops.unstack(ops.expand_dims(mask, -1))
+    outputs: list[Any] = [None] * len(steps)
+    for time in range(len(steps))[:: -1 if reverse else 1]:
+        new = step(steps[time], *state)
+        state = new if live is None else tuple(ops.where(live[time], a, b) for a, b in zip(new, state, strict=True))
+        outputs[time] = state[0]
+    return ops.stack(outputs), state
+
+
+def _gates(x: BaseTensor, count: int, axis: int = -1) -> list[Any]:
+    return list(ops.split(x, [ops.shape(x)[axis] // count] * count, axis=axis))
+
+
+def _reordered(x: Any, order: str, wanted: str, axis: int) -> Any:
+    if order == wanted or x is None:
+        return x
+    if sorted(order) != sorted(wanted):
+        raise ValueError(f"gate_order is an arrangement of the letters {wanted!r}, not {order!r}.")
+    parts = _gates(x, len(order), axis)
+    return ops.concat([parts[order.index(letter)] for letter in wanted], axis=axis)
+
+
+def _lstm_step(
+    projected: Any, hidden: Any, cell: Any, *, weight: Any, activation: Activation, gate: Activation,
+    projection: Any = None, cell_clip: float | None = None,
+) -> State:  # fmt: skip
+    admit, forget, candidate, emit = _gates(projected + ops.linear(hidden, weight), 4)
+    cell = gate(forget) * cell + gate(admit) * activation(candidate)
+    if cell_clip is not None:
+        cell = ops.clip(cell, -cell_clip, cell_clip)
+    hidden = gate(emit) * activation(cell)
+    return hidden if projection is None else ops.linear(hidden, projection), cell
+
+
+def lstm(
+    projected: BaseTensor,
+    state: State,
+    weight: BaseTensor,
+    *,
+    mask: BaseTensor | None = None,
+    reverse: bool = False,
+    gate_order: str = "ifgo",
+    forget_bias: float = 0.0,
+    activation: Activation | None = None,
+    gate_activation: Activation | None = None,
+    projection: BaseTensor | None = None,
+    cell_clip: float | None = None,
+) -> tuple[Any, State]:
+    """Long short-term memory. The state is (hidden, cell), and both biases belong in `projected`.
+
+    `gate_order` places the input, forget and output gates and the candidate g. `forget_bias` is added to the forget
+    gate. The activations default to tanh and sigmoid. `projection`, (outputs, hidden), narrows the hidden state.
+    """
+    _check("LSTM", 4, projected._spec, [x._spec for x in state], weight._spec, None if mask is None else mask._spec)
+    projected, weight = _reordered(projected, gate_order, "ifgo", 2), _reordered(weight, gate_order, "ifgo", 0)
+    if forget_bias:
+        offsets = np.repeat([0, forget_bias, 0, 0], ops.shape(weight)[0] // 4)
+        projected = projected + ops.asarray(offsets, dtype=ops.dtype(projected))
+    activation, gate = activation or ops.tanh, gate_activation or ops.sigmoid
+    if activation is ops.tanh and gate is ops.sigmoid and projection is None and cell_clip is None:
+        outputs, hidden, cell, *_ = apply(LSTMSequence, (projected, *state, weight, mask), (bool(reverse),))
+        return outputs, (hidden, cell)
+    step = partial(
+        _lstm_step, weight=weight, activation=activation, gate=gate, projection=projection, cell_clip=cell_clip
+    )
+    return scan(step, projected, tuple(state), mask=mask, reverse=reverse)
+
+
+@formula
+def _gru_update(
+    reset: Any, keep: Any, new: Any, hidden_reset: Any, hidden_keep: Any, hidden_new: Any, hidden: Any
+) -> Any:
+    candidate = expr.tanh(new + expr.sigmoid(reset + hidden_reset) * hidden_new)
+    return candidate + expr.sigmoid(keep + hidden_keep) * (hidden - candidate)
+
+
+def gru(
+    projected: BaseTensor,
+    state: State,
+    weight: BaseTensor,
+    bias: BaseTensor | None = None,
+    *,
+    mask: BaseTensor | None = None,
+    reverse: bool = False,
+    gate_order: str = "rzn",
+    reset_after: bool = True,
+    activation: Activation | None = None,
+    gate_activation: Activation | None = None,
+) -> tuple[Any, State]:
+    """Gated recurrent units: `hidden = z hidden + (1 - z) n`. The state is (hidden,), and `bias` is the recurrent one.
+
+    `gate_order` places the reset gate r, the update gate z and the candidate n. The reset gate scales the recurrent
+    product and its bias, or without `reset_after` the hidden state that goes into the product.
+    """
+    _check("GRU", 3, projected._spec, [x._spec for x in state], weight._spec, None if mask is None else mask._spec)
+    projected = _reordered(projected, gate_order, "rzn", 2)
+    weight, bias = _reordered(weight, gate_order, "rzn", 0), _reordered(bias, gate_order, "rzn", 0)
+    squash, gate = activation or ops.tanh, gate_activation or ops.sigmoid
+    if reset_after and squash is ops.tanh and gate is ops.sigmoid:
+
+        def fused(inputs: Any, hidden: Any) -> State:
+            return (_gru_update(*_gates(inputs, 3), *_gates(ops.linear(hidden, weight, bias), 3), hidden),)
+
+        return scan(fused, projected, tuple(state), mask=mask, reverse=reverse)
+    layers = list(zip(_gates(weight, 3, 0), [None] * 3 if bias is None else _gates(bias, 3), strict=True))
+
+    def step(inputs: Any, hidden: Any) -> State:
+        reset, keep, new = _gates(inputs, 3)
+        reset, keep = gate(reset + ops.linear(hidden, *layers[0])), gate(keep + ops.linear(hidden, *layers[1]))
+        recalled = reset * ops.linear(hidden, *layers[2]) if reset_after else ops.linear(reset * hidden, *layers[2])
+        candidate = squash(new + recalled)
+        return (candidate + keep * (hidden - candidate),)
+
+    return scan(step, projected, tuple(state), mask=mask, reverse=reverse)
+
+
+def rnn(
+    projected: BaseTensor,
+    state: State,
+    weight: BaseTensor,
+    *,
+    mask: BaseTensor | None = None,
+    reverse: bool = False,
+    activation: Activation | None = None,
+) -> tuple[Any, State]:
+    """`hidden = activation(projected + hidden @ weight^T)`, with tanh by default. The state is (hidden,)."""
+    _check("RNN", 1, projected._spec, [x._spec for x in state], weight._spec, None if mask is None else mask._spec)
+    squash = activation or ops.tanh
+
+    def step(inputs: Any, hidden: Any) -> State:
+        return (squash(inputs + ops.linear(hidden, weight)),)
+
+    return scan(step, projected, tuple(state), mask=mask, reverse=reverse)
