@@ -13,6 +13,7 @@ from pangrad.data.datasets import (
 )
 from pangrad.data.fetching import get_worker_info
 from pangrad.data.loader import DataLoader
+from pangrad.data.pipeline import Pipeline
 from pangrad.data.samplers import (
     BatchSampler,
     DistributedSampler,
@@ -26,5 +27,5 @@ from pangrad.data.samplers import (
 __all__ = [
     "Dataset", "IterableDataset", "TensorDataset", "Subset", "ConcatDataset", "ChainDataset", "StackDataset",
     "random_split", "Sampler", "SequentialSampler", "RandomSampler", "SubsetRandomSampler", "WeightedRandomSampler",
-    "BatchSampler", "DistributedSampler", "DataLoader", "default_collate", "get_worker_info",
+    "BatchSampler", "DistributedSampler", "DataLoader", "default_collate", "get_worker_info", "Pipeline",
 ]  # fmt: skip

@@ -35,7 +35,7 @@ def download(
     algorithm: str = "md5",
     progress: bool = True,
 ) -> Path:
-    """Fetch `path` from the first address that works, unless it is there already. `checksum` may be a digest's start."""
+    """Fetch `path` from the first address that works, unless it is there already. `checksum` may be cut short."""
     from http.client import HTTPException
 
     path = Path(path).expanduser()

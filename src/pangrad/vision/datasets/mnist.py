@@ -42,7 +42,7 @@ def _resources(*checksums: str) -> list[tuple[str, str]]:
 
 
 class MNIST(ImageArrays):
-    """Handwritten digits, by LeCun, Cortes and Burges. The IDX files lie in `root/MNIST/raw`, `root/MNIST` or `root`."""
+    """Handwritten digits, by LeCun, Cortes and Burges. The files lie in `root/MNIST/raw`, `root/MNIST` or `root`."""
 
     mirrors: ClassVar[list[str]] = [
         "https://ossci-datasets.s3.amazonaws.com/mnist/",

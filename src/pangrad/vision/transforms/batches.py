@@ -25,7 +25,7 @@ class BatchPlan(NamedTuple):
     after: list[Normalize]
 
     def run(self, pixels: np.ndarray, each: Callable[[int], Any]) -> np.ndarray:
-        """8-bit (batch, height, width[, channels]) pixels as planes. `each(i)` is called just after sample i's draws."""
+        """8-bit (batch, height, width[, channels]) pixels as planes. `each(i)` is called after sample i's draws."""
         planes = pixels[:, None] if pixels.ndim == 3 else pixels.transpose(0, 3, 1, 2)
         if all(_is_ours(type(step)) and getattr(step, "_batched", False) for step in self.before):
             planes = self._together(planes, each)

@@ -105,7 +105,7 @@ def _filtered(x: Any, axis: int, places: np.ndarray, weights: np.ndarray) -> Any
 
 
 def resize(x: Any, size: Size, interpolation: str = "bilinear", antialias: bool = True) -> Any:
-    """Pixel centres lie at half-integers. "nearest" takes the pixel under a corner, "nearest-exact" under the centre."""
+    """Centres lie at half-integers. "nearest" takes the pixel under a corner, "nearest-exact" under the centre."""
     xp, dtype = namespace(x), dtype_of(x)
     if min(*size, *shape_of(x)[-2:]) < 1:
         raise ShapeError(f"Can't resize an image of shape {shape_of(x)} to {size}.")

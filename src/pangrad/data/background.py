@@ -1,0 +1,112 @@
+"""The steps of a pipeline that run beside their consumer, on random streams of their own."""
+
+from __future__ import annotations
+
+import queue
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from pangrad.data.seeding import derive_seed, fresh_seed, seeded
+from pangrad.data.stages import END
+from pangrad.ops.random import Generator, drawing_from
+
+_AHEAD_PER_WORKER = 2
+
+
+@dataclass
+class _Raised:
+    error: BaseException
+
+
+def prefetched(begin: Callable[[], Iterator[Any]], count: int) -> Iterator[Any]:
+    """A thread keeps up to `count` elements ready. It ends when the consumer lets go of the iterator."""
+    ready: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    room, abandoned, generator = threading.Semaphore(count), threading.Event(), Generator(fresh_seed())
+
+    def produce() -> None:
+        try:
+            with drawing_from(generator):
+                elements, element = begin(), None
+                while element is not END and room.acquire() and not abandoned.is_set():
+                    ready.put(element := next(elements, END))
+        except BaseException as error:
+            ready.put(_Raised(error))
+
+    threading.Thread(target=produce, name="pangrad-prefetch", daemon=True).start()
+    try:
+        while (element := ready.get()) is not END:
+            if isinstance(element, _Raised):
+                raise element.error
+            room.release()
+            yield element
+    finally:
+        abandoned.set()
+        room.release()
+
+
+def mapped_in_threads(function: Callable[[Any], Any], elements: Iterator[Any], workers: int) -> Iterator[Any]:
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    def call(element: Any, seed: int) -> Any:
+        with drawing_from(Generator(seed)):
+            return function(element)
+
+    pending: deque[Future[Any]] = deque()
+    pool = ThreadPoolExecutor(workers, "pangrad-map")
+    try:
+        for element, seed in _with_seeds(elements):
+            pending.append(pool.submit(_unless_raised, call, element, seed))
+            if len(pending) > _AHEAD_PER_WORKER * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def mapped_in_processes(function: Callable[[Any], Any], elements: Iterator[Any], workers: int) -> Iterator[Any]:
+    from pangrad.data.workers import WorkerPass, WorkerPool
+
+    pool = WorkerPool(_MapJob(function), workers)
+    try:
+        yield from WorkerPass(pool, _with_seeds(elements), prefetch=_AHEAD_PER_WORKER)
+    finally:
+        pool.close()
+
+
+def _with_seeds(elements: Iterator[Any]) -> Iterator[tuple[Any, int]]:
+    """An error from upstream travels as an element, so that it doesn't overtake those before it."""
+    seed = fresh_seed()
+    try:
+        for place, element in enumerate(elements):
+            yield element, derive_seed(seed, place)
+    except Exception as error:
+        yield _Raised(error), 0
+
+
+def _unless_raised(function: Callable[..., Any], element: Any, *args: Any) -> Any:
+    if isinstance(element, _Raised):
+        raise element.error
+    return function(element, *args)
+
+
+@dataclass
+class _MapJob:
+    function: Callable[[Any], Any]
+
+    def enter_worker(self, worker: int, count: int) -> None:
+        pass
+
+    def begin_pass(self) -> None:
+        pass
+
+    def __call__(self, task: tuple[Any, int]) -> Any:
+        element, seed = task
+        try:
+            with seeded(seed):
+                return _unless_raised(self.function, element)
+        except StopIteration as error:  # it would end the pass in silence
+            raise RuntimeError("The mapped function raised StopIteration.") from error

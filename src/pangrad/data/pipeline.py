@@ -1,0 +1,179 @@
+"""Pipeline: a stream of elements, built by chaining steps."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from pangrad.data import background, stages
+from pangrad.data.collation import default_collate
+from pangrad.data.datasets import IterableDataset
+from pangrad.data.fetching import get_worker_info
+from pangrad.data.samplers import count_groups, in_groups, require_count
+from pangrad.data.seeding import derive_seed, fresh_seed
+from pangrad.ops.random import Generator
+
+Collate = Callable[[list[Any]], Any]
+
+
+class Pipeline(IterableDataset[Any]):
+    """A stream that can be run any number of times. Each step returns a new pipeline, and does nothing until then.
+
+    `source` is a dataset, a collection, or a function that returns an iterator, such as a generator function.
+    `length` is the number of elements, `math.inf` for an endless stream, or None if only running it can tell.
+    """
+
+    def __init__(self, source: Any, length: float | None = None) -> None:
+        if isinstance(source, Iterator):
+            raise TypeError("An iterator can be read only once. Give Pipeline the function that makes it, or a list.")
+        indexed = hasattr(source, "__getitem__") and hasattr(source, "__len__")
+        self._indexed = source if indexed and not isinstance(source, IterableDataset | Mapping) else None
+        self._source = source
+        if isinstance(source, Pipeline):
+            length = source.length if length is None else length
+        elif length is None and hasattr(source, "__len__"):
+            length = len(source)
+        self.length = length
+
+    @staticmethod
+    def from_slices(fields: Any) -> Pipeline:
+        """The rows of an array or a tensor, or of each one in nested tuples and dicts."""
+        return Pipeline(stages.Rows(fields))
+
+    def __iter__(self) -> Iterator[Any]:
+        worker = get_worker_info()
+        if worker is not None and worker.dataset is self and worker.num_workers > 1:
+            raise ValueError(
+                "Each loader worker would repeat the whole pipeline. Use map(function, workers=N) instead."
+            )
+        if self._indexed is not None:
+            return (self._indexed[index] for index in range(len(self._indexed)))
+        return iter(self._source if isinstance(self._source, Iterable) else self._source())
+
+    def __len__(self) -> int:
+        if self.length is None or self.length == math.inf:
+            raise TypeError(f"This pipeline's length is {'unknown' if self.length is None else 'infinite'}.")
+        return int(self.length)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def map(self, function: Callable[[Any], Any], workers: int = 0, *, processes: bool = False) -> Pipeline:
+        """`function` of each element, in order. `workers` are threads, or `processes` for work that holds the GIL."""
+        if not require_count("workers", workers, 0):
+            return Pipeline(lambda: (function(element) for element in self), self.length)
+        mapped = background.mapped_in_processes if processes else background.mapped_in_threads
+        return Pipeline(lambda: mapped(function, iter(self), workers), self.length)
+
+    def filter(self, predicate: Callable[[Any], Any]) -> Pipeline:
+        return Pipeline(lambda: (element for element in self if predicate(element)))
+
+    def flat_map(self, function: Callable[[Any], Iterable[Any]]) -> Pipeline:
+        """All that `function` gives for the first element, then for the second, and so on."""
+        return Pipeline(lambda: (part for element in self for part in function(element)))
+
+    def interleave(
+        self, function: Callable[[Any], Iterable[Any]], cycle_length: int, block_length: int = 1
+    ) -> Pipeline:
+        """Like `flat_map`, but with `cycle_length` streams open, which give `block_length` elements each in turn."""
+        lengths = require_count("cycle_length", cycle_length), require_count("block_length", block_length)
+        return Pipeline(lambda: stages.interleaved((function(element) for element in self), *lengths))
+
+    def batch(self, size: int, drop_last: bool = False, collate: Collate = default_collate) -> Pipeline:
+        """`collate` of each `size` elements in a row; by default, each field stacked into a tensor."""
+        size = require_count("size", size)
+        length = self._counted(lambda length: count_groups(length, size, drop_last))
+        return Pipeline(lambda: (collate(group) for group in in_groups(self, size, drop_last)), length)
+
+    def padded_batch(
+        self,
+        size: int,
+        shape: Any = None,
+        value: Any = None,
+        drop_last: bool = False,
+        collate: Collate = default_collate,
+    ) -> Pipeline:
+        """Batches whose fields are padded with `value`, or zero, to `shape`. None in a shape means the batch's longest.
+
+        Where elements are tuples or dicts, `shape` and `value` are nested alike, or are one number for all fields.
+        """
+        return self.batch(size, drop_last, lambda group: collate(stages.padded(group, shape, value)))
+
+    def unbatch(self) -> Pipeline:
+        """The rows of each element. A list, as `batch` makes of tuples, counts as a tuple of fields."""
+        return self.flat_map(lambda batch: Pipeline.from_slices(tuple(batch) if isinstance(batch, list) else batch))
+
+    def shuffle(self, buffer_size: int | None = None, seed: int | None = None, reshuffle: bool = True) -> Pipeline:
+        """A random order, drawn through a buffer of `buffer_size` elements, or among all of them.
+
+        Each pass has a new order, unless `reshuffle` is off. Without a `seed`, the default generator decides.
+        """
+        if buffer_size is not None:
+            require_count("buffer_size", buffer_size)
+        elif self.length == math.inf:
+            raise ValueError("An endless pipeline needs a buffer_size to be shuffled. Or shuffle before repeat.")
+        fixed = fresh_seed() if seed is None and not reshuffle else seed
+        passes = itertools.count() if reshuffle else itertools.repeat(0)
+
+        def begin() -> Iterator[Any]:
+            generator = Generator(fresh_seed() if fixed is None else derive_seed(fixed, next(passes)))
+            if self._indexed is None:
+                return stages.shuffled(iter(self), buffer_size, generator)
+            order = stages.shuffled(iter(range(len(self._indexed))), buffer_size, generator)
+            return (self._indexed[index] for index in order)  # so the buffer holds no samples
+
+        return Pipeline(begin, self.length)
+
+    def repeat(self, count: int | None = None) -> Pipeline:
+        """`count` passes, one after another; without a count, for ever."""
+        if count is not None:
+            require_count("count", count, 0)
+        if count == 0 or self.length == 0:
+            return Pipeline(())
+        length = math.inf if count is None else self._counted(lambda length: length * count)
+        return Pipeline(lambda: stages.repeated(self.__iter__, count), length)
+
+    def take(self, count: int) -> Pipeline:
+        """The first `count` elements."""
+        count = require_count("count", count, 0)
+        return Pipeline(lambda: itertools.islice(self, count), None if self.length is None else min(count, self.length))
+
+    def skip(self, count: int) -> Pipeline:
+        """All but the first `count` elements."""
+        return self._every(require_count("count", count, 0), 1)
+
+    def shard(self, count: int, index: int) -> Pipeline:
+        """Every `count`-th element, from place `index` on."""
+        if not 0 <= index < require_count("count", count):
+            raise ValueError(f"The index of a shard must be from 0 to {count - 1}, not {index}.")
+        return self._every(index, count)
+
+    def zip(self, *others: Any) -> Pipeline:
+        """Tuples of an element of each, until the shortest ends."""
+        parts = [self, *map(Pipeline, others)]
+        lengths = [part.length for part in parts if part.length is not None]
+        return Pipeline(lambda: zip(*parts, strict=False), min(lengths) if len(lengths) == len(parts) else None)
+
+    def concat(self, *others: Any) -> Pipeline:
+        parts = [self, *map(Pipeline, others)]
+        lengths = [part.length for part in parts if part.length is not None]
+        known = len(lengths) == len(parts) or math.inf in lengths
+        return Pipeline(lambda: itertools.chain(*parts), sum(lengths) if known else None)
+
+    def cache(self) -> Pipeline:
+        """Keep the elements in memory, once a pass has run to its end. Later steps must not change them in place."""
+        return Pipeline(stages.Cache(self.__iter__), self.length)
+
+    def prefetch(self, count: int = 2) -> Pipeline:
+        """Run the steps so far in a thread, up to `count` elements ahead."""
+        count = require_count("count", count)
+        return Pipeline(lambda: background.prefetched(self.__iter__, count), self.length)
+
+    def _every(self, start: int, step: int) -> Pipeline:
+        length = self._counted(lambda length: len(range(start, length, step)))
+        return Pipeline(lambda: itertools.islice(self, start, None, step), length)
+
+    def _counted(self, rule: Callable[[int], int]) -> float | None:
+        return self.length if self.length is None or self.length == math.inf else rule(int(self.length))

@@ -1,0 +1,150 @@
+"""The steps of a pipeline that are more than a line of `itertools`, as functions of iterators."""
+
+from __future__ import annotations
+
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad.core import dtypes
+from pangrad.core.errors import ShapeError
+from pangrad.core.host import adopt
+from pangrad.core.tensor import BaseTensor
+from pangrad.data.datasets import as_array
+from pangrad.ops.random import Generator
+
+END: Any = object()
+_DRAWS_AT_ONCE = 256
+
+
+def map_fields(function: Callable[..., Any], *structures: Any) -> Any:
+    """`function` of each field of equally nested tuples and dicts. Anything else, a list too, is a field."""
+    first = structures[0]
+    if isinstance(first, Mapping):
+        return {key: map_fields(function, *(structure[key] for structure in structures)) for key in first}
+    if isinstance(first, tuple):
+        fields = [map_fields(function, *group) for group in zip(*structures, strict=True)]
+        return type(first)(*fields) if hasattr(first, "_fields") else tuple(fields)
+    return function(*structures)
+
+
+def count_rows(batch: Any) -> int:
+    lengths: set[int] = set()
+    map_fields(lambda field: lengths.add(len(field)), batch)
+    if len(lengths) != 1:
+        raise ShapeError(f"The fields must have one length to be sliced together, but have {sorted(lengths)}.")
+    return lengths.pop()
+
+
+class Rows(Sequence[Any]):
+    """Row `i` of each field, in the same nesting."""
+
+    def __init__(self, fields: Any) -> None:
+        self.fields, self.length = fields, count_rows(fields)
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, index: Any) -> Any:
+        return map_fields(lambda field: field[index], self.fields)
+
+
+def padded(samples: Sequence[Any], shape: Any, value: Any) -> list[Any]:
+    """The samples with each field padded at the end of each axis. See `Pipeline.padded_batch`."""
+    first = samples[0]
+    if isinstance(first, Mapping):
+        columns = [padded([sample[key] for sample in samples], _part(shape, key), _part(value, key)) for key in first]
+        return [dict(zip(first, row, strict=True)) for row in zip(*columns, strict=True)]
+    if isinstance(first, tuple):
+        fields = enumerate(zip(*samples, strict=True))
+        rows = zip(*(padded(field, _part(shape, at), _part(value, at)) for at, field in fields), strict=True)
+        return [type(first)(*row) if hasattr(first, "_fields") else row for row in rows]
+    arrays = [as_array(sample) for sample in samples]
+    if not any(array.ndim for array in arrays):
+        return list(samples)
+    block = _padded_block(arrays, shape, value)
+    return [adopt(row.copy(), first._result) for row in block] if isinstance(first, BaseTensor) else list(block)
+
+
+def _part(setting: Any, key: Any) -> Any:
+    if isinstance(setting, Mapping):
+        return setting.get(key)
+    return setting[key] if isinstance(setting, tuple | list) else setting
+
+
+def _padded_block(arrays: list[np.ndarray], shape: Any, value: Any) -> np.ndarray:
+    ranks = {array.ndim for array in arrays}
+    if len(ranks) > 1:
+        raise ShapeError(f"Samples are padded to one shape only if they have one rank, but theirs are {sorted(ranks)}.")
+    longest = np.max([array.shape for array in arrays], axis=0).tolist()
+    wanted = longest if shape is None else [shape] if isinstance(shape, int) else list(shape)
+    sizes = [most if size in (None, -1) else size for size, most in zip(wanted, longest, strict=False)]
+    if len(wanted) != len(longest) or any(size < most for size, most in zip(sizes, longest, strict=True)):
+        raise ShapeError(f"Can't pad samples as large as {tuple(longest)} to the shape {tuple(wanted)}.")
+    dtype = np.result_type(*([array for array in arrays if array.size] or arrays))  # an empty list has no type
+    if value is None:
+        value = b"" if dtype.kind == "O" else dtype.type()
+    block = np.full((len(arrays), *sizes), value, dtype)
+    for row, array in zip(block, arrays, strict=True):
+        row[tuple(map(slice, array.shape))] = array
+    return block
+
+
+def shuffled(elements: Iterator[Any], buffer_size: int | None, generator: Generator) -> Iterator[Any]:
+    """Each element that arrives takes the place of one drawn from the buffer."""
+    buffer = list(itertools.islice(elements, buffer_size))
+    for element, place in zip(elements, _places(len(buffer), generator), strict=False):
+        yield buffer[place]
+        buffer[place] = element
+    yield from (buffer[place] for place in generator.permutation(len(buffer)).tolist())
+
+
+def _places(size: int, generator: Generator) -> Iterator[int]:
+    while True:
+        yield from (generator.uniform((_DRAWS_AT_ONCE,), dtypes.float64) * size).astype(int).tolist()
+
+
+def repeated(begin: Callable[[], Iterator[Any]], count: int | None) -> Iterator[Any]:
+    for _ in itertools.count() if count is None else range(count):
+        elements = begin()
+        if (first := next(elements, END)) is END:
+            return  # repeating nothing for ever would hang
+        yield first
+        yield from elements
+
+
+def interleaved(streams: Iterator[Iterable[Any]], cycle_length: int, block_length: int) -> Iterator[Any]:
+    """A stream that ends gives its place in the cycle to the next one, which starts at that place's next turn."""
+    turns: deque[Iterator[Any] | None] = deque([None] * cycle_length)
+    while turns:
+        current = turns.popleft()
+        if current is None:
+            if (stream := next(streams, END)) is END:
+                continue
+            current = iter(stream)
+        given = 0
+        for element in itertools.islice(current, block_length):
+            given += 1
+            yield element
+        turns.append(current if given == block_length else None)
+
+
+class Cache:
+    """Keeps the elements of the first pass that runs to its end."""
+
+    def __init__(self, begin: Callable[[], Iterator[Any]]) -> None:
+        self.begin = begin
+        self.elements: list[Any] | None = None
+
+    def __call__(self) -> Iterator[Any]:
+        if self.elements is not None:
+            yield from self.elements
+            return
+        seen = []
+        for element in self.begin():
+            seen.append(element)
+            yield element
+        self.elements = seen
