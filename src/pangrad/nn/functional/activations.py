@@ -1,0 +1,127 @@
+"""Activations. With `inplace`, the input takes the result's values and is returned."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from pangrad import ops
+from pangrad.core.tensor import BaseTensor
+from pangrad.ops import activations
+
+
+def run(function: Callable[..., Any], inplace: bool, x: BaseTensor, *args: Any, **kwargs: Any) -> Any:
+    return ops.inplace(function, x, *args, **kwargs) if inplace else function(x, *args, **kwargs)
+
+
+def relu(input: BaseTensor, inplace: bool = False) -> Any:
+    return ops.inplace(ops.relu, input) if inplace else ops.relu(input)
+
+
+def relu6(input: BaseTensor, inplace: bool = False) -> Any:
+    return run(activations.hardtanh, inplace, input, 0, 6)
+
+
+def leaky_relu(input: BaseTensor, negative_slope: float = 0.01, inplace: bool = False) -> Any:
+    return run(activations.leaky_relu, inplace, input, negative_slope)
+
+
+def prelu(input: BaseTensor, weight: BaseTensor) -> Any:
+    return activations.prelu(input, weight)
+
+
+def rrelu(
+    input: BaseTensor, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = False, inplace: bool = False
+) -> Any:
+    """A leaky ReLU whose slopes are random in training, and otherwise their mean."""
+    if not training:
+        return leaky_relu(input, (lower + upper) / 2, inplace)
+    slopes = ops.random.uniform(ops.shape(input), lower, upper, dtype=ops.dtype(input))
+    return run(activations.leaky_relu, inplace, input, slopes)
+
+
+def elu(input: BaseTensor, alpha: float = 1.0, inplace: bool = False) -> Any:
+    return run(activations.elu, inplace, input, alpha)
+
+
+def celu(input: BaseTensor, alpha: float = 1.0, inplace: bool = False) -> Any:
+    return run(activations.celu, inplace, input, alpha)
+
+
+def selu(input: BaseTensor, inplace: bool = False) -> Any:
+    return run(activations.selu, inplace, input)
+
+
+def gelu(input: BaseTensor, approximate: str = "none") -> Any:
+    if approximate not in ("none", "tanh"):
+        raise ValueError(f"gelu's approximate must be 'none' or 'tanh', not {approximate!r}.")
+    return activations.gelu(input) if approximate == "none" else activations.gelu_tanh(input)
+
+
+def silu(input: BaseTensor, inplace: bool = False) -> Any:
+    return run(activations.silu, inplace, input)
+
+
+def mish(input: BaseTensor, inplace: bool = False) -> Any:
+    return run(activations.mish, inplace, input)
+
+
+def hardtanh(input: BaseTensor, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> Any:
+    if min_val > max_val:
+        raise ValueError(f"hardtanh's min_val, {min_val}, is above its max_val, {max_val}.")
+    return run(activations.hardtanh, inplace, input, min_val, max_val)
+
+
+def hardsigmoid(input: BaseTensor, inplace: bool = False, *, slope: float = 1 / 6, offset: float = 0.5) -> Any:
+    return run(activations.hardsigmoid, inplace, input, slope, offset)
+
+
+def hardswish(input: BaseTensor, inplace: bool = False) -> Any:
+    return run(activations.hardswish, inplace, input)
+
+
+def hardshrink(input: BaseTensor, lambd: float = 0.5) -> Any:
+    return activations.hardshrink(input, lambd)
+
+
+def softshrink(input: BaseTensor, lambd: float = 0.5) -> Any:
+    return activations.softshrink(input, lambd)
+
+
+def softplus(input: BaseTensor, beta: float = 1.0, threshold: float = 20.0) -> Any:
+    return activations.softplus(input, beta, threshold)
+
+
+def threshold(input: BaseTensor, threshold: float, value: float, inplace: bool = False) -> Any:
+    return run(activations.threshold, inplace, input, threshold, value)
+
+
+def glu(input: BaseTensor, dim: int = -1) -> Any:
+    return activations.glu(input, axis=dim)
+
+
+def softmax(input: BaseTensor, dim: int = -1) -> Any:
+    return ops.softmax(input, axis=dim)
+
+
+def softmin(input: BaseTensor, dim: int = -1) -> Any:
+    return ops.softmax(-input, axis=dim)
+
+
+def log_softmax(input: BaseTensor, dim: int = -1) -> Any:
+    return ops.log_softmax(input, axis=dim)
+
+
+def gumbel_softmax(logits: BaseTensor, tau: float = 1.0, hard: bool = False, *, dim: int = -1) -> Any:
+    """A random, nearly one-hot choice that has a gradient. If `hard`, its value is exactly one-hot."""
+    shape, dtype = ops.shape(logits), ops.dtype(logits)
+    noise = -ops.log(-ops.log1p(-ops.random.uniform(shape, dtype="float64")))
+    soft = ops.softmax((logits + ops.astype(noise, dtype)) / tau, axis=dim)
+    if not hard:
+        return soft
+    chosen = ops.moveaxis(ops.one_hot(ops.argmax(soft, axis=dim), shape[dim], dtype=dtype), -1, dim)
+    return chosen + (soft - ops.detach(soft))
+
+
+sigmoid, tanh = ops.sigmoid, ops.tanh
+logsigmoid, softsign, tanhshrink = activations.log_sigmoid, activations.softsign, activations.tanhshrink

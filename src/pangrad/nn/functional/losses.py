@@ -1,0 +1,227 @@
+"""Losses. `reduction` is "mean", "sum" or "none"."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError
+from pangrad.core.tensor import BaseTensor
+from pangrad.nn.functional.normalization import cosine_similarity, pairwise_distance
+from pangrad.ops import losses
+from pangrad.ops.losses import reduce
+
+Weight = BaseTensor | None
+
+
+def _require_same_shape(name: str, input: BaseTensor, target: BaseTensor) -> None:
+    if input._spec.shape != target._spec.shape:
+        raise ShapeError(
+            f"{name} needs a target of the input's shape {ops.shape(input)}, but got {ops.shape(target)}. "
+            "Reshape one of them."
+        )
+
+
+def cross_entropy(
+    input: BaseTensor,
+    target: BaseTensor,
+    weight: Weight = None,
+    *,
+    ignore_index: int = -100,
+    reduction: str = "mean",
+    label_smoothing: float = 0.0,
+) -> Any:
+    """Of logits (batch, classes, ...) against labels (batch, ...), or against probabilities of the logits' shape.
+
+    `weight` has one value for each class, and the mean over labels divides by their summed weights.
+    """
+    axis = 1 if input._spec.rank > 1 else 0
+    return losses.class_loss(
+        input,
+        target,
+        axis=axis,
+        class_weights=weight,
+        ignore=ignore_index,
+        smoothing=label_smoothing,
+        reduction=reduction,
+    )
+
+
+def nll_loss(
+    input: BaseTensor, target: BaseTensor, weight: Weight = None, *, ignore_index: int = -100, reduction: str = "mean"
+) -> Any:
+    """`cross_entropy` of log-probabilities."""
+    axis = 1 if input._spec.rank > 1 else 0
+    return losses.class_loss(
+        input, target, axis=axis, normalized=True, class_weights=weight, ignore=ignore_index, reduction=reduction
+    )
+
+
+def mse_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "mean", weight: Weight = None) -> Any:
+    """The squared error. With `weight`, the mean divides by its sum."""
+    return reduce(losses.squared_error(input, target), "weighted_mean" if reduction == "mean" else reduction, weight)
+
+
+def l1_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "mean", weight: Weight = None) -> Any:
+    """The absolute error. With `weight`, the mean divides by its sum."""
+    return reduce(losses.absolute_error(input, target), "weighted_mean" if reduction == "mean" else reduction, weight)
+
+
+def huber_loss(
+    input: BaseTensor, target: BaseTensor, reduction: str = "mean", delta: float = 1.0, weight: Weight = None
+) -> Any:
+    """Half the squared error up to `delta`, and a line of slope `delta` beyond."""
+    if delta <= 0:
+        raise ValueError(f"huber_loss needs a positive delta, not {delta}.")
+    return reduce(losses.huber(input, target, delta, 1.0), reduction, weight)
+
+
+def smooth_l1_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "mean", beta: float = 1.0) -> Any:
+    """`huber_loss` divided by its delta, `beta`, so that the far slope is 1."""
+    if beta < 0:
+        raise ValueError(f"smooth_l1_loss needs a beta of at least 0, not {beta}.")
+    return reduce(
+        losses.huber(input, target, beta, 1 / beta) if beta else losses.absolute_error(input, target), reduction
+    )
+
+
+def binary_cross_entropy(
+    input: BaseTensor, target: BaseTensor, weight: Weight = None, *, reduction: str = "mean"
+) -> Any:
+    """Of probabilities. One outside [0, 1] gives NaN."""
+    _require_same_shape("binary_cross_entropy", input, target)
+    return reduce(losses.binary_cross_entropy(input, target), reduction, weight)
+
+
+def binary_cross_entropy_with_logits(
+    input: BaseTensor, target: BaseTensor, weight: Weight = None, *, reduction: str = "mean", pos_weight: Weight = None
+) -> Any:
+    _require_same_shape("binary_cross_entropy_with_logits", input, target)
+    if pos_weight is None:
+        return reduce(ops.binary_cross_entropy_with_logits(input, target), reduction, weight)
+    return reduce(losses.weighted_binary_cross_entropy_with_logits(input, target, pos_weight), reduction, weight)
+
+
+def kl_div(input: BaseTensor, target: BaseTensor, *, reduction: str = "mean", log_target: bool = False) -> Any:
+    """Of log-probabilities `input` from `target`. The reduction "batchmean" gives the divergence of one sample."""
+    return reduce((losses.kl_divergence_of_logs if log_target else losses.kl_divergence)(input, target), reduction)
+
+
+def poisson_nll_loss(
+    input: BaseTensor,
+    target: BaseTensor,
+    log_input: bool = True,
+    full: bool = False,
+    *,
+    eps: float = 1e-8,
+    reduction: str = "mean",
+) -> Any:
+    """Of counts `target`, given their rates or the logarithms of those. `full` adds the term that has no gradient."""
+    values = ops.exp(input) - target * input if log_input else input - target * ops.log(input + eps)
+    return reduce(values + losses.stirling_term(target) if full else values, reduction)
+
+
+def gaussian_nll_loss(
+    input: BaseTensor,
+    target: BaseTensor,
+    var: BaseTensor | float,
+    full: bool = False,
+    eps: float = 1e-6,
+    reduction: str = "mean",
+) -> Any:
+    """Of `target`, given means and variances. The variances may lack the last axis."""
+    if isinstance(var, BaseTensor) and ops.shape(var) == ops.shape(input)[:-1]:
+        var = ops.expand_dims(var, -1)
+    values = losses.gaussian_negative_log_likelihood(input, target, var, eps)
+    return reduce(values + 0.5 * math.log(2 * math.pi) if full else values, reduction)
+
+
+def soft_margin_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "mean") -> Any:
+    """The logistic loss for targets of 1 and -1."""
+    return reduce(losses.soft_margin(input, target), reduction)
+
+
+def multilabel_soft_margin_loss(
+    input: BaseTensor, target: BaseTensor, weight: Weight = None, *, reduction: str = "mean"
+) -> Any:
+    """The mean over classes of the binary cross-entropy with logits."""
+    return reduce(
+        ops.mean(reduce(ops.binary_cross_entropy_with_logits(input, target), "none", weight), axis=-1), reduction
+    )
+
+
+def multi_margin_loss(
+    input: BaseTensor,
+    target: BaseTensor,
+    p: int = 1,
+    margin: float = 1.0,
+    weight: Weight = None,
+    *,
+    reduction: str = "mean",
+) -> Any:
+    """The hinge loss of each wrong class against the labelled one, summed and divided by the number of classes."""
+    hot = ops.one_hot(target, ops.shape(input)[-1], dtype=ops.dtype(input))
+    shortfalls = ops.relu(margin + input - ops.sum(input * hot, axis=-1, keepdims=True)) ** p
+    weights = None if weight is None else ops.embedding(weight, target)
+    return reduce(ops.mean(shortfalls * (1 - hot), axis=-1), reduction, weights)
+
+
+def hinge_embedding_loss(input: BaseTensor, target: BaseTensor, margin: float = 1.0, *, reduction: str = "mean") -> Any:
+    """Distances where the target is 1, and their shortfall from `margin` where it is -1."""
+    apart = ops.where(ops.equal(target, 1), 0, losses.hinge(margin - input))
+    return reduce(apart + ops.where(ops.equal(target, -1), 0, input), reduction)
+
+
+def margin_ranking_loss(
+    input1: BaseTensor, input2: BaseTensor, target: BaseTensor, margin: float = 0.0, *, reduction: str = "mean"
+) -> Any:
+    """`input1` should lead by `margin` where the target is 1, and trail where it is -1."""
+    return reduce(losses.hinge(margin - target * (input1 - input2)), reduction)
+
+
+def cosine_embedding_loss(
+    input1: BaseTensor, input2: BaseTensor, target: BaseTensor, margin: float = 0.0, *, reduction: str = "mean"
+) -> Any:
+    """1 - cosine where the target is 1, and the cosine's excess over `margin` where it is -1."""
+    cosine = cosine_similarity(input1, input2, -1)
+    apart = ops.where(ops.equal(target, -1), losses.hinge(cosine - margin), 0)
+    return reduce(ops.where(ops.equal(target, 1), 1 - cosine, apart), reduction)
+
+
+def triplet_margin_with_distance_loss(
+    anchor: BaseTensor,
+    positive: BaseTensor,
+    negative: BaseTensor,
+    *,
+    distance_function: Callable[..., Any] | None = None,
+    margin: float = 1.0,
+    swap: bool = False,
+    reduction: str = "mean",
+) -> Any:
+    """The negative should lie `margin` further from the anchor than the positive; with `swap`, from either of them."""
+    distance = distance_function or pairwise_distance
+    far = ops.minimum(distance(anchor, negative), distance(positive, negative)) if swap else distance(anchor, negative)
+    return reduce(losses.hinge(margin + distance(anchor, positive) - far), reduction)
+
+
+def triplet_margin_loss(
+    anchor: BaseTensor,
+    positive: BaseTensor,
+    negative: BaseTensor,
+    margin: float = 1.0,
+    p: float = 2.0,
+    eps: float = 1e-6,
+    swap: bool = False,
+    *,
+    reduction: str = "mean",
+) -> Any:
+    """`triplet_margin_with_distance_loss` by the p-norm."""
+
+    def distance(a: BaseTensor, b: BaseTensor) -> Any:
+        return pairwise_distance(a, b, p, eps)
+
+    return triplet_margin_with_distance_loss(
+        anchor, positive, negative, distance_function=distance, margin=margin, swap=swap, reduction=reduction
+    )

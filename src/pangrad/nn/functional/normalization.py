@@ -1,0 +1,107 @@
+"""Normalization, and distances between vectors."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.errors import ShapeError
+from pangrad.core.shapes import Axes, Shape, as_shape
+from pangrad.core.tensor import BaseTensor
+from pangrad.ops import norms
+from pangrad.ops.norms import Optional
+from pangrad.ops.windows import Sizes
+
+
+def batch_norm(
+    input: BaseTensor,
+    running_mean: Optional,
+    running_var: Optional,
+    weight: Optional = None,
+    bias: Optional = None,
+    training: bool = False,
+    momentum: float | None = 0.1,
+    eps: float = 1e-5,
+    *,
+    steps: Optional = None,
+) -> Any:
+    """Standardize each channel of (batch, channels, ...). `momentum` weighs the new batch; `steps` counts batches."""
+    shape = input._spec.shape
+    if training and len(shape) > 1 and input._spec.size == shape[1]:
+        raise ShapeError(
+            f"Expected more than 1 value per channel when training, but got shape {shape}. "
+            "Drop a last batch of one sample, or call eval() before predicting."
+        )
+    return norms.batch_norm(
+        input, running_mean, running_var, weight, bias, training=training, rate=momentum, eps=eps, steps=steps
+    )
+
+
+def instance_norm(
+    input: BaseTensor,
+    running_mean: Optional = None,
+    running_var: Optional = None,
+    weight: Optional = None,
+    bias: Optional = None,
+    use_input_stats: bool = True,
+    momentum: float = 0.1,
+    eps: float = 1e-5,
+) -> Any:
+    """Standardize each channel of each sample of (batch, channels, *space)."""
+    if not use_input_stats:
+        return norms.batch_norm(input, running_mean, running_var, weight, bias, training=False, eps=eps)
+    if math.prod(ops.shape(input)[2:]) == 1:
+        raise ShapeError(f"Instance normalization needs more than 1 spatial element, but got {ops.shape(input)}.")
+    running = None if running_mean is None or running_var is None else (running_mean, running_var)
+    return norms.instance_norm(input, weight, bias, eps=eps, running=running, rate=momentum)
+
+
+def _last_axes(name: str, x: BaseTensor, sizes: Sizes) -> Shape:
+    sizes, shape = as_shape(sizes), x._spec.shape
+    if shape[-len(sizes) :] != sizes:
+        raise ShapeError(f"{name} expects shape (..., {', '.join(map(str, sizes))}) but got {shape}.")
+    return tuple(range(-len(sizes), 0))
+
+
+def layer_norm(
+    input: BaseTensor, normalized_shape: Sizes, weight: Optional = None, bias: Optional = None, eps: float = 1e-5
+) -> Any:
+    """Standardize over the last axes, which have the sizes `normalized_shape`."""
+    return ops.standardize(input, _last_axes("LayerNorm", input, normalized_shape), eps=eps, scale=weight, shift=bias)[
+        0
+    ]
+
+
+def rms_norm(input: BaseTensor, normalized_shape: Sizes, weight: Optional = None, eps: float | None = None) -> Any:
+    """Divide by the root mean square over the last axes. `eps` defaults to the precision of the arithmetic."""
+    eps = float(np.finfo(dtypes.working(ops.dtype(input))).eps) if eps is None else eps
+    return norms.rms_norm(input, _last_axes("RMSNorm", input, normalized_shape), weight, eps=eps)
+
+
+def group_norm(
+    input: BaseTensor, num_groups: int, weight: Optional = None, bias: Optional = None, eps: float = 1e-5
+) -> Any:
+    return norms.group_norm(input, num_groups, weight, bias, eps=eps)
+
+
+def local_response_norm(input: BaseTensor, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0) -> Any:
+    return norms.local_response_norm(input, size, alpha=alpha, beta=beta, k=k)
+
+
+def normalize(input: BaseTensor, p: float = 2.0, dim: Axes = 1, eps: float = 1e-12) -> Any:
+    """Divide vectors by their p-norm, or by `eps` if that is larger."""
+    return input / ops.clip(norms.p_norm(input, p, dim, keepdims=True), min=eps)
+
+
+def cosine_similarity(x1: BaseTensor, x2: BaseTensor, dim: int = 1, eps: float = 1e-8) -> Any:
+    first, second = (normalize(x, 2, dim, eps) for x in ops.broadcast_arrays(x1, x2))
+    return ops.sum(first * second, axis=dim)
+
+
+def pairwise_distance(x1: BaseTensor, x2: BaseTensor, p: float = 2.0, eps: float = 1e-6, keepdim: bool = False) -> Any:
+    """The p-norm of `x1 - x2 + eps` along the last axis."""
+    return norms.p_norm(x1 - x2 + eps, p, -1, keepdims=keepdim)

@@ -1,0 +1,138 @@
+"""Functions that run around a module's call and around its part of the backward pass."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from pangrad import ops
+from pangrad.core.errors import AutogradError
+from pangrad.core.tensor import BaseTensor
+
+if TYPE_CHECKING:
+    from pangrad.nn.tree import BaseModule
+
+TABLES = ("_forward_pre_hooks", "_forward_hooks", "_backward_pre_hooks", "_backward_hooks")
+everywhere: dict[str, dict[Any, Any]] = {table: {} for table in TABLES}  # these run for every module, first
+
+
+class Flagged(NamedTuple):
+    """A forward hook that also takes the keyword arguments, or runs even if the call fails."""
+
+    function: Callable[..., Any]
+    with_kwargs: bool = False
+    always_call: bool = False
+
+
+def add_hook(module: BaseModule, table: str, hook: Any, *, prepend: bool = False) -> ops.HookHandle:
+    """Put `hook` in one of the module's `TABLES`."""
+    hooks = getattr(module, table)
+    handle = ops.HookHandle(hooks, hook)
+    if prepend:
+        for key in list(hooks)[:-1]:
+            hooks[key] = hooks.pop(key)
+    module._hooked = True
+    return handle
+
+
+def call_with_hooks(module: BaseModule, forward: Callable[..., Any], args: tuple[Any, ...], kwargs: Any) -> Any:
+    before, after, backward_before, backward_after = (
+        [*everywhere[table].values(), *getattr(module, table).values()] for table in TABLES
+    )
+    pending, result = list(map(_flagged, after)), None
+    try:
+        for hook in map(_flagged, before):
+            if hook.with_kwargs:
+                args, kwargs = hook.function(module, args, kwargs) or (args, kwargs)
+            elif (changed := hook.function(module, args)) is not None:
+                args = _as_tuple(changed)
+        watch = None
+        if (backward_before or backward_after) and ops.is_grad_enabled():
+            watch = _GradientWatch(module, backward_before, backward_after)
+            args = watch.inputs(args)
+        result = forward(*args, **kwargs)
+        while pending:
+            result = _after(pending.pop(0), module, args, kwargs, result)
+    except Exception:
+        for hook in pending:
+            if hook.always_call:
+                _after(hook, module, args, kwargs, result)
+        raise
+    return result if watch is None else watch.outputs(result)
+
+
+def _flagged(hook: Any) -> Flagged:
+    return hook if isinstance(hook, Flagged) else Flagged(hook)
+
+
+def _as_tuple(value: Any) -> tuple[Any, ...]:
+    return value if isinstance(value, tuple) else (value,)
+
+
+def _after(hook: Flagged, module: BaseModule, args: tuple[Any, ...], kwargs: Any, result: Any) -> Any:
+    changed = hook.function(module, args, kwargs, result) if hook.with_kwargs else hook.function(module, args, result)
+    return result if changed is None else changed
+
+
+class _Tap(ops.Function):
+    """The identity, whose gradients pass through a callback all at once."""
+
+    @staticmethod
+    def forward(context: Any, callback: Callable[..., Any], *tensors: BaseTensor) -> Any:
+        context.callback = callback
+        context.set_materialize_grads(False)
+        return tensors
+
+    @staticmethod
+    def backward(context: Any, *grads: BaseTensor | None) -> Any:
+        return None, *context.callback(grads)
+
+
+def _tracked_places(values: tuple[Any, ...]) -> list[int]:
+    return [place for place, x in enumerate(values) if isinstance(x, BaseTensor) and ops.requires_grad(x)]
+
+
+def _tapped(values: tuple[Any, ...], callback: Callable[[tuple[Any, ...]], tuple[Any, ...]]) -> tuple[Any, ...]:
+    """`values`, such that `callback` sees and may replace a gradient (or None) for each."""
+    places, count = _tracked_places(values), len(values)
+
+    def for_all_places(grads: tuple[Any, ...]) -> list[Any]:
+        changed = callback(tuple(map(dict(zip(places, grads, strict=True)).get, range(count))))
+        if len(changed) != count:
+            raise AutogradError(f"A backward hook returned {len(changed)} gradients where it was given {count}.")
+        return [changed[place] for place in places]
+
+    tapped = dict(zip(places, _Tap.apply(for_all_places, *(values[place] for place in places)), strict=True))
+    return tuple(tapped.get(place, value) for place, value in enumerate(values))
+
+
+class _GradientWatch:
+    """Runs the backward hooks of one call."""
+
+    def __init__(self, module: BaseModule, before: list[Any], after: list[Any]) -> None:
+        self.module, self.before, self.after = module, before, after
+        self.output_grads: tuple[Any, ...] | None = None
+
+    def inputs(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        self.input_count, self.inputs_tracked = len(args), bool(_tracked_places(args))
+        return _tapped(args, self._at_inputs) if self.after else args
+
+    def outputs(self, result: Any) -> Any:
+        tapped = _tapped(_as_tuple(result), self._at_outputs)
+        return getattr(result, "_make", tuple)(tapped) if isinstance(result, tuple) else tapped[0]
+
+    def _at_outputs(self, grads: tuple[Any, ...]) -> tuple[Any, ...]:
+        for hook in self.before:
+            if (changed := hook(self.module, grads)) is not None:
+                grads = _as_tuple(changed)
+        self.output_grads = grads
+        if not self.inputs_tracked:
+            self._at_inputs((None,) * self.input_count)
+        return grads
+
+    def _at_inputs(self, grads: tuple[Any, ...]) -> tuple[Any, ...]:
+        output_grads, self.output_grads = self.output_grads, None
+        for hook in self.after if output_grads is not None else ():
+            if (changed := hook(self.module, grads, output_grads)) is not None:
+                grads = _as_tuple(changed)
+        return grads

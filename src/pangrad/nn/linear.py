@@ -1,0 +1,157 @@
+"""Layers that are one table of weights."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError
+from pangrad.core.tensor import BaseTensor
+from pangrad.nn import init
+from pangrad.nn.functional import tables
+from pangrad.nn.module import Module
+
+
+class Identity(Module):
+    """Returns its input. It takes any settings, so that it can stand in for another layer."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__()
+
+    def forward(self, input: Any) -> Any:
+        return input
+
+
+class Linear(Module):
+    """(..., in_features) -> (..., out_features). The weight is (out_features, in_features)."""
+
+    def __init__(
+        self, in_features: int, out_features: int, bias: bool = True, device: Any = None, dtype: Any = None
+    ) -> None:
+        super().__init__()
+        self.in_features, self.out_features = in_features, out_features
+        self.weight = self._new_parameter(out_features, in_features, device=device, dtype=dtype)
+        self.register_parameter("bias", self._new_parameter(out_features, device=device, dtype=dtype) if bias else None)
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        init.within_fan_in_(self.weight, self.bias)
+
+    def forward(self, input: BaseTensor) -> Any:
+        return ops.linear(input, self.weight, self.bias)
+
+    def extra_repr(self) -> str:
+        return f"in_features={self.in_features}, out_features={self.out_features}, bias={self.bias is not None}"
+
+
+class Bilinear(Module):
+    """(..., in1_features) and (..., in2_features) -> (..., out_features)."""
+
+    _shown = ("in1_features", "in2_features", "out_features")
+
+    def __init__(
+        self,
+        in1_features: int,
+        in2_features: int,
+        out_features: int,
+        bias: bool = True,
+        device: Any = None,
+        dtype: Any = None,
+    ) -> None:
+        super().__init__()
+        self.in1_features, self.in2_features, self.out_features = in1_features, in2_features, out_features
+        self.weight = self._new_parameter(out_features, in1_features, in2_features, device=device, dtype=dtype)
+        self.register_parameter("bias", self._new_parameter(out_features, device=device, dtype=dtype) if bias else None)
+        self.reset_parameters()
+
+    def reset_parameters(self) -> None:
+        bound = self.in1_features**-0.5
+        for parameter in self.parameters(recurse=False):
+            init.uniform_(parameter, -bound, bound)
+
+    def forward(self, input1: BaseTensor, input2: BaseTensor) -> Any:
+        return tables.bilinear(input1, input2, self.weight, self.bias)
+
+    def extra_repr(self) -> str:
+        return f"{super().extra_repr()}, bias={self.bias is not None}"
+
+
+class _Table(Module):
+    def __init__(
+        self,
+        num_embeddings: int,
+        embedding_dim: int,
+        padding_idx: int | None = None,
+        max_norm: float | None = None,
+        norm_type: float = 2.0,
+        scale_grad_by_freq: bool = False,
+        *,
+        weight: BaseTensor | None = None,
+        device: Any = None,
+        dtype: Any = None,
+    ) -> None:
+        super().__init__()
+        self.num_embeddings, self.embedding_dim = num_embeddings, embedding_dim
+        self.padding_idx = tables.row_of(padding_idx, num_embeddings)
+        self.max_norm, self.norm_type, self.scale_grad_by_freq = max_norm, norm_type, scale_grad_by_freq
+        if weight is None:
+            self.weight = self._new_parameter(num_embeddings, embedding_dim, device=device, dtype=dtype)
+            self.reset_parameters()
+        elif ops.shape(weight) == (num_embeddings, embedding_dim):
+            self.weight = self._parameter_class._sharing(weight)
+        else:
+            raise ShapeError(f"A table of shape {(num_embeddings, embedding_dim)} can't be {ops.shape(weight)}.")
+
+    @classmethod
+    def from_pretrained(cls, embeddings: BaseTensor, freeze: bool = True, **options: Any) -> Self:
+        """A layer over the memory of `embeddings`, which it doesn't train unless `freeze` is False."""
+        rows, width = ops.shape(embeddings)
+        return cls(rows, width, weight=embeddings, **options).requires_grad_(not freeze)
+
+    def reset_parameters(self) -> None:
+        init.normal_(self.weight)
+        if self.padding_idx is not None:
+            init.zeros_(ops.select(ops.detach(self.weight), 0, self.padding_idx))
+
+    def _changed(self, **defaults: Any) -> str:
+        changed = [f"{name}={getattr(self, name)}" for name, usual in defaults.items() if getattr(self, name) != usual]
+        return "".join(f", {setting}" for setting in changed)
+
+
+class Embedding(_Table):
+    """Integer ids (...) -> (..., embedding_dim). The row `padding_idx` starts as zeros and gets no gradient."""
+
+    def forward(self, input: BaseTensor) -> Any:
+        return tables.embedding(
+            input, self.weight, self.padding_idx, self.max_norm, self.norm_type, self.scale_grad_by_freq
+        )
+
+    def extra_repr(self) -> str:
+        changed = self._changed(padding_idx=None, max_norm=None, norm_type=2, scale_grad_by_freq=False)
+        return f"{self.num_embeddings}, {self.embedding_dim}{changed}"
+
+
+class EmbeddingBag(_Table):
+    """The sum, mean or max of the embeddings in each bag of ids. It takes `Embedding`'s options too."""
+
+    def __init__(
+        self, num_embeddings: int, embedding_dim: int, *, mode: str = "mean", include_last_offset: bool = False,
+        **options: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(num_embeddings, embedding_dim, **options)
+        self.mode, self.include_last_offset = mode, include_last_offset
+
+    def forward(
+        self, input: BaseTensor, offsets: BaseTensor | None = None, per_sample_weights: BaseTensor | None = None
+    ) -> Any:
+        return tables.embedding_bag(
+            input, self.weight, offsets, self.max_norm, self.norm_type, self.scale_grad_by_freq, self.mode,
+            per_sample_weights=per_sample_weights, include_last_offset=self.include_last_offset,
+            padding_idx=self.padding_idx,
+        )  # fmt: skip
+
+    def extra_repr(self) -> str:
+        changed = self._changed(max_norm=None, norm_type=2, scale_grad_by_freq=False)
+        return (
+            f"{self.num_embeddings}, {self.embedding_dim}{changed}, mode={self.mode!r}{self._changed(padding_idx=None)}"
+        )

@@ -1,0 +1,204 @@
+"""Loss layers. Each holds the settings of a function in `nn.functional`, which documents them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from pangrad.core.tensor import BaseTensor
+from pangrad.nn.functional import losses
+from pangrad.nn.functional.layouts import Function
+from pangrad.nn.functional.losses import Weight
+from pangrad.nn.module import Module
+
+
+class _Loss(Module):
+    _function: Function
+    _settings: tuple[str, ...] = ()  # the attributes that are passed on by name, besides `reduction`
+
+    def __init__(self, *, reduction: str = "mean") -> None:
+        super().__init__()
+        self.reduction = reduction
+
+    def _loss(self, *tensors: Any) -> Any:
+        settings = {name: getattr(self, name) for name in self._settings}
+        return self._function(*tensors, reduction=self.reduction, **settings)
+
+    def forward(self, input: BaseTensor, target: BaseTensor) -> Any:
+        return self._loss(input, target)
+
+
+class _WeightedLoss(_Loss):
+    _settings: tuple[str, ...] = ("weight",)
+
+    def __init__(self, weight: Weight = None, *, reduction: str = "mean") -> None:
+        super().__init__(reduction=reduction)
+        self.register_buffer("weight", weight)
+
+
+class MSELoss(_Loss):
+    _function = staticmethod(losses.mse_loss)
+
+
+class L1Loss(_Loss):
+    _function = staticmethod(losses.l1_loss)
+
+
+class SoftMarginLoss(_Loss):
+    _function = staticmethod(losses.soft_margin_loss)
+
+
+class BCELoss(_WeightedLoss):
+    _function = staticmethod(losses.binary_cross_entropy)
+
+
+class MultiLabelSoftMarginLoss(_WeightedLoss):
+    _function = staticmethod(losses.multilabel_soft_margin_loss)
+
+
+class CrossEntropyLoss(_WeightedLoss):
+    _function = staticmethod(losses.cross_entropy)
+    _settings = ("weight", "ignore_index", "label_smoothing")
+
+    def __init__(
+        self, weight: Weight = None, *, ignore_index: int = -100, reduction: str = "mean", label_smoothing: float = 0.0
+    ) -> None:
+        super().__init__(weight, reduction=reduction)
+        self.ignore_index, self.label_smoothing = ignore_index, label_smoothing
+
+
+class NLLLoss(_WeightedLoss):
+    _function = staticmethod(losses.nll_loss)
+    _settings = ("weight", "ignore_index")
+
+    def __init__(self, weight: Weight = None, *, ignore_index: int = -100, reduction: str = "mean") -> None:
+        super().__init__(weight, reduction=reduction)
+        self.ignore_index = ignore_index
+
+
+class BCEWithLogitsLoss(_WeightedLoss):
+    _function = staticmethod(losses.binary_cross_entropy_with_logits)
+    _settings = ("weight", "pos_weight")
+
+    def __init__(self, weight: Weight = None, *, reduction: str = "mean", pos_weight: Weight = None) -> None:
+        super().__init__(weight, reduction=reduction)
+        self.register_buffer("pos_weight", pos_weight)
+
+
+class MultiMarginLoss(_WeightedLoss):
+    _function = staticmethod(losses.multi_margin_loss)
+    _settings = ("p", "margin", "weight")
+
+    def __init__(self, p: int = 1, margin: float = 1.0, weight: Weight = None, *, reduction: str = "mean") -> None:
+        super().__init__(weight, reduction=reduction)
+        self.p, self.margin = p, margin
+
+
+class SmoothL1Loss(_Loss):
+    _function = staticmethod(losses.smooth_l1_loss)
+    _settings = ("beta",)
+
+    def __init__(self, *, reduction: str = "mean", beta: float = 1.0) -> None:
+        super().__init__(reduction=reduction)
+        self.beta = beta
+
+
+class HuberLoss(_Loss):
+    _function = staticmethod(losses.huber_loss)
+    _settings = ("delta",)
+
+    def __init__(self, reduction: str = "mean", delta: float = 1.0) -> None:
+        super().__init__(reduction=reduction)
+        self.delta = delta
+
+
+class KLDivLoss(_Loss):
+    _function = staticmethod(losses.kl_div)
+    _settings = ("log_target",)
+
+    def __init__(self, *, reduction: str = "mean", log_target: bool = False) -> None:
+        super().__init__(reduction=reduction)
+        self.log_target = log_target
+
+
+class PoissonNLLLoss(_Loss):
+    _function = staticmethod(losses.poisson_nll_loss)
+    _settings = ("log_input", "full", "eps")
+
+    def __init__(
+        self, log_input: bool = True, full: bool = False, *, eps: float = 1e-8, reduction: str = "mean"
+    ) -> None:
+        super().__init__(reduction=reduction)
+        self.log_input, self.full, self.eps = log_input, full, eps
+
+
+class HingeEmbeddingLoss(_Loss):
+    _function = staticmethod(losses.hinge_embedding_loss)
+    _settings = ("margin",)
+
+    def __init__(self, margin: float = 1.0, *, reduction: str = "mean") -> None:
+        super().__init__(reduction=reduction)
+        self.margin = margin
+
+
+class GaussianNLLLoss(_Loss):
+    _function = staticmethod(losses.gaussian_nll_loss)
+    _settings = ("full", "eps")
+
+    def __init__(self, *, full: bool = False, eps: float = 1e-6, reduction: str = "mean") -> None:
+        super().__init__(reduction=reduction)
+        self.full, self.eps = full, eps
+
+    def forward(self, input: BaseTensor, target: BaseTensor, var: BaseTensor | float) -> Any:  # type: ignore[override]
+        return self._loss(input, target, var)
+
+
+class _PairLoss(_Loss):
+    _settings = ("margin",)
+
+    def __init__(self, margin: float = 0.0, *, reduction: str = "mean") -> None:
+        super().__init__(reduction=reduction)
+        self.margin = margin
+
+    def forward(self, input1: BaseTensor, input2: BaseTensor, target: BaseTensor) -> Any:  # type: ignore[override]
+        return self._loss(input1, input2, target)
+
+
+class MarginRankingLoss(_PairLoss):
+    _function = staticmethod(losses.margin_ranking_loss)
+
+
+class CosineEmbeddingLoss(_PairLoss):
+    _function = staticmethod(losses.cosine_embedding_loss)
+
+
+class _TripletLoss(_Loss):
+    def forward(self, anchor: BaseTensor, positive: BaseTensor, negative: BaseTensor) -> Any:  # type: ignore[override]
+        return self._loss(anchor, positive, negative)
+
+
+class TripletMarginLoss(_TripletLoss):
+    _function = staticmethod(losses.triplet_margin_loss)
+    _settings = ("margin", "p", "eps", "swap")
+
+    def __init__(
+        self, margin: float = 1.0, p: float = 2.0, eps: float = 1e-6, swap: bool = False, *, reduction: str = "mean"
+    ) -> None:
+        super().__init__(reduction=reduction)
+        self.margin, self.p, self.eps, self.swap = margin, p, eps, swap
+
+
+class TripletMarginWithDistanceLoss(_TripletLoss):
+    _function = staticmethod(losses.triplet_margin_with_distance_loss)
+    _settings = ("distance_function", "margin", "swap")
+
+    def __init__(
+        self,
+        *,
+        distance_function: Callable[..., Any] | None = None,
+        margin: float = 1.0,
+        swap: bool = False,
+        reduction: str = "mean",
+    ) -> None:
+        super().__init__(reduction=reduction)
+        self.distance_function, self.margin, self.swap = distance_function, margin, swap

@@ -1,0 +1,165 @@
+"""Losses. Most give one value for each element or sample, and `reduce` combines those."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.errors import ShapeError
+from pangrad.core.tensor import BaseTensor
+from pangrad.ops import expr
+from pangrad.ops.expr import Expr, Term
+from pangrad.ops.formulas import elementwise, formula
+
+
+def reduce(losses: BaseTensor, reduction: str, weights: BaseTensor | None = None) -> Any:
+    """Weigh losses and combine them.
+
+    `reduction` is "none", "sum", or a sum divided by: the number of losses ("mean"), the length of the first axis
+    ("batchmean"), the sum of the weights ("weighted_mean"), or the number of weights that aren't zero ("nonzero_mean").
+    """
+    losses = losses if weights is None else losses * weights
+    if reduction == "none":
+        return losses
+    if reduction == "sum":
+        return ops.sum(losses)
+    if reduction == "batchmean":
+        return ops.sum(losses) / math.prod(ops.shape(losses)[:1])
+    if reduction not in ("mean", "weighted_mean", "nonzero_mean"):
+        raise ValueError(f"{reduction!r} is not a valid value for reduction; use 'none', 'sum' or 'mean'.")
+    if reduction == "mean" or weights is None:
+        return ops.mean(losses)
+    weights = ops.broadcast_to(weights, ops.shape(losses))
+    if reduction == "weighted_mean":
+        return ops.sum(losses) / ops.sum(weights)
+    return ops.sum(losses) / ops.astype(ops.maximum(ops.count_nonzero(weights), 1), ops.dtype(losses))
+
+
+def _at_least(x: Expr, floor: Term) -> Expr:
+    return expr.where(x < floor, floor, x)
+
+
+def _x_log_x(x: Expr) -> Expr:
+    return x * expr.log(expr.where(expr.equal(x, 0), 1, x))
+
+
+squared_error = elementwise("squared_error", lambda x, target: (x - target) ** 2)
+absolute_error = elementwise("absolute_error", lambda x, target: abs(x - target))
+soft_margin = elementwise("soft_margin", lambda x, sign: expr.softplus(-x * sign))
+hinge = elementwise("hinge", lambda shortfall: _at_least(shortfall, 0))
+kl_divergence = elementwise("kl_divergence", lambda log_q, p: _x_log_x(p) - p * log_q)
+kl_divergence_of_logs = elementwise("kl_divergence", lambda log_q, log_p: expr.exp(log_p) * (log_p - log_q))
+
+
+@formula
+def huber(x: Expr, target: Expr, delta: Expr, scale: Expr) -> Expr:
+    """`scale` times half the squared error, continued as a straight line from an error of `delta` on."""
+    error = abs(x - target)
+    return scale * expr.where(error < delta, 0.5 * (x - target) ** 2, delta * (error - 0.5 * delta))
+
+
+@formula
+def binary_cross_entropy(p: Expr, target: Expr) -> Expr:
+    """Of probabilities. Logarithms stop at -100, and the gradient stays finite at 0 and 1."""
+    fixed = expr.constant(p)
+    loss = (target - 1) * _at_least(expr.log1p(-fixed), -100) - target * _at_least(expr.log(fixed), -100)
+    return loss + (p - fixed) * expr.constant((p - target) / _at_least(p * (1 - p), 1e-12))
+
+
+@formula
+def weighted_binary_cross_entropy_with_logits(logit: Expr, target: Expr, positive_weight: Expr) -> Expr:
+    """The loss of positive targets counts `positive_weight` times."""
+    return positive_weight * target * expr.softplus(-logit) + (1 - target) * expr.softplus(logit)
+
+
+@formula
+def stirling_term(count: Expr) -> Expr:
+    """Stirling's approximation of log(count!), or 0 for counts up to 1."""
+    safe = _at_least(count, 1)
+    return expr.where(count > 1, _x_log_x(safe) - safe + 0.5 * expr.log(2 * math.pi * safe), 0)
+
+
+@formula
+def gaussian_negative_log_likelihood(mean: Expr, target: Expr, variance: Expr, floor: Expr) -> Expr:
+    """Without the constant term. The variance is raised to `floor`, yet keeps its gradient."""
+    raised = variance + expr.constant(_at_least(variance, floor) - variance)
+    return 0.5 * (expr.log(raised) + (mean - target) ** 2 / raised)
+
+
+def class_loss(
+    scores: BaseTensor,
+    target: BaseTensor,
+    *,
+    axis: int = 1,
+    normalized: bool = False,
+    class_weights: BaseTensor | None = None,
+    ignore: int | None = None,
+    smoothing: float = 0.0,
+    reduction: str = "mean",
+) -> Any:
+    """Cross-entropy between logits (log-probabilities if `normalized`), with classes along `axis`, and a target.
+
+    The target is labels, which lack that axis, or probabilities. `smoothing` mixes in the uniform distribution. For
+    labels, the mean divides by the summed class weights of those that aren't `ignore`.
+    """
+    shape = scores._spec.shape
+    plain = class_weights is None and not smoothing
+    if plain and len(shape) == 2 and axis in (1, -1) and target._spec.rank == 1:
+        return ops.cross_entropy(scores, target, ignore=ignore, reduction=reduction, normalized=normalized)
+    if not 0 <= smoothing <= 1:
+        raise ValueError(f"Label smoothing must be from 0 to 1, not {smoothing}.")
+    last = ops.moveaxis(scores, axis, -1)
+    *places, classes = ops.shape(last)
+    if class_weights is not None and ops.shape(class_weights) != (classes,):
+        raise ShapeError(f"{classes} classes need as many weights, not shape {ops.shape(class_weights)}.")
+    if ops.shape(target) == shape and dtypes.is_floating(ops.dtype(target)):
+        wanted = ops.moveaxis(target, axis, -1)
+        wanted = wanted * (1 - smoothing) + smoothing / classes if smoothing else wanted
+        return reduce(-ops.sum(_weighted_logs(last, normalized, class_weights) * wanted, axis=-1), reduction)
+    if ops.shape(target) != tuple(places):
+        raise ShapeError(
+            f"Scores of shape {shape} need labels of shape {tuple(places)}, or floating-point probabilities of their "
+            f"own shape, but got {ops.dtype(target)} of shape {ops.shape(target)}."
+        )
+    rows, labels = ops.reshape(last, (math.prod(places), classes)), ops.reshape(target, (math.prod(places),))
+    losses = ops.cross_entropy(
+        rows, labels, ignore=ignore, reduction=reduction if plain else "none", normalized=normalized
+    )
+    if not plain:
+        losses = _weighted_and_smoothed(losses, rows, labels, normalized, class_weights, ignore, smoothing, reduction)
+    return ops.reshape(losses, places) if reduction == "none" else losses
+
+
+def _weighted_logs(scores: BaseTensor, normalized: bool, class_weights: BaseTensor | None) -> Any:
+    logs = scores if normalized else ops.log_softmax(scores)
+    return logs if class_weights is None else logs * class_weights
+
+
+def _weighted_and_smoothed(
+    losses: BaseTensor,
+    rows: BaseTensor,
+    labels: BaseTensor,
+    normalized: bool,
+    class_weights: BaseTensor | None,
+    ignore: int | None,
+    smoothing: float,
+    reduction: str,
+) -> Any:
+    counted = ops.ones_like(labels, dtype=dtypes.bool) if ignore is None else ops.not_equal(labels, ignore)
+    weights = ops.astype(counted, ops.dtype(rows))
+    if class_weights is not None:
+        weights = weights * ops.embedding(class_weights, ops.where(counted, labels, 0))
+        losses = losses * weights
+    if smoothing:
+        spread = -ops.mean(_weighted_logs(rows, normalized, class_weights), axis=-1)
+        losses = losses * (1 - smoothing) + ops.where(counted, spread, 0) * smoothing
+    return _ratio(ops.sum(losses), ops.sum(weights)) if reduction == "mean" else reduce(losses, reduction)
+
+
+@formula
+def _ratio(total: Expr, weight: Expr) -> Expr:
+    """NaN if nothing counts, but then with a zero gradient."""
+    empty = expr.equal(weight, 0)
+    return expr.where(empty, math.nan, total / expr.where(empty, 1, weight))

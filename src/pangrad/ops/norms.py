@@ -1,0 +1,137 @@
+"""The kinds of normalization that layers use, built on `standardize`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.errors import ShapeError
+from pangrad.core.shapes import Axes, resolve_axis
+from pangrad.core.tensor import BaseTensor
+from pangrad.ops import expr
+from pangrad.ops.expr import Expr
+from pangrad.ops.formulas import elementwise
+
+Optional = BaseTensor | None
+
+_over_root = elementwise("rms_norm", lambda x, mean_square, eps, scale: x / expr.sqrt(mean_square + eps) * scale)
+_damped = elementwise("local_response_norm", lambda x, energy, k, alpha, beta: x / (k + alpha * energy) ** beta)
+
+
+def _blend(running: Expr, batch: Expr, kept: Expr, taken: Expr) -> tuple[Expr]:
+    return (running * kept + batch * taken,)
+
+
+def track_statistics(
+    running: Sequence[BaseTensor], batch: Sequence[BaseTensor], rate: Any, correction: float, steps: Optional = None
+) -> None:
+    """Move a running (mean, variance) the fraction `rate` towards a batch's, and add one to `steps`, in one launch."""
+    groups: list[Any] = [(running[0], batch[0], 1 - rate, rate), (running[1], batch[1], 1 - rate, rate * correction)]
+    ops.update(_blend, groups if steps is None else [*groups, (steps, 1, 1, 1)])
+
+
+def batch_norm(
+    x: BaseTensor,
+    running_mean: Optional,
+    running_variance: Optional,
+    scale: Optional = None,
+    shift: Optional = None,
+    *,
+    training: bool,
+    rate: float | None = 0.1,
+    eps: float = 1e-5,
+    axis: int = 1,
+    unbiased_running_variance: bool = True,
+    steps: Optional = None,
+) -> Any:
+    """Standardize each channel along `axis`: in `training` by the batch's statistics, else by the running ones.
+
+    Training also updates the running statistics, if given. `rate` is the weight of the new batch, so a framework whose
+    momentum weighs the old value passes 1 - momentum. None gives every batch so far, counted by `steps`, equal weight.
+    """
+    if not training:
+        if running_mean is None or running_variance is None:
+            raise ShapeError("Batch normalization needs a running mean and variance when it is not training.")
+        return ops.rescale(x, running_mean, running_variance, axis=axis, eps=eps, scale=scale, shift=shift)
+    rank = x._spec.rank
+    axis = resolve_axis(axis, rank)
+    others = (*range(axis), *range(axis + 1, rank))
+    result, mean, variance = ops.standardize(x, others, eps=eps, scale=scale, shift=shift, features=(axis,))
+    if running_mean is not None and running_variance is not None and x._spec.size:
+        count = x._spec.size // mean._spec.size
+        correction = count / (count - 1) if unbiased_running_variance and count > 1 else 1.0
+        weight = _equal_share(steps, mean) if rate is None else float(rate)
+        track_statistics((running_mean, running_variance), (mean, variance), weight, correction, steps)
+    return result
+
+
+def _equal_share(steps: Optional, like: BaseTensor) -> Any:
+    if steps is None:
+        raise ValueError("A cumulative average of batch statistics needs `steps`, the count of batches.")
+    return 1 / (ops.astype(steps, ops.dtype(like)) + 1)
+
+
+def instance_norm(
+    x: BaseTensor,
+    scale: Optional = None,
+    shift: Optional = None,
+    *,
+    eps: float = 1e-5,
+    running: Sequence[BaseTensor] | None = None,
+    rate: float = 0.1,
+) -> Any:
+    """Standardize each channel of each sample of (batch, channels, *space). `running` follows their mean statistics."""
+    space = tuple(range(2, ops.ndim(x)))
+    result, mean, variance = ops.standardize(x, space, eps=eps, scale=scale, shift=shift, features=(1,))
+    if running is not None and ops.size(x):
+        count = ops.size(x) // ops.size(mean)
+        batch = ops.mean(mean, axis=0), ops.mean(variance, axis=0)
+        track_statistics(running, batch, float(rate), count / max(count - 1, 1))
+    return result
+
+
+def group_norm(x: BaseTensor, groups: int, scale: Optional = None, shift: Optional = None, *, eps: float = 1e-5) -> Any:
+    """Standardize each group of channels of each sample of (batch, channels, *space)."""
+    shape = ops.shape(x)
+    if len(shape) < 2 or shape[1] % groups:
+        raise ShapeError(f"Group normalization expects (batch, channels, ...) in {groups} equal groups, not {shape}.")
+    for parameter in (scale, shift):
+        if parameter is not None and ops.shape(parameter) != shape[1:2]:
+            raise ShapeError(f"Group normalization with parameters {ops.shape(parameter)} can't take shape {shape}.")
+    split = (groups, shape[1] // groups)
+    scale, shift = (None if parameter is None else ops.reshape(parameter, split) for parameter in (scale, shift))
+    grouped = ops.reshape(x, (shape[0], *split, *shape[2:]))
+    within = tuple(range(2, len(shape) + 1))
+    return ops.reshape(ops.standardize(grouped, within, eps=eps, scale=scale, shift=shift, features=(1, 2))[0], shape)
+
+
+def rms_norm(x: BaseTensor, axes: Axes, scale: Optional = None, *, eps: float) -> Any:
+    """Divide by the root mean square over `axes`."""
+    wide = ops.astype(x, dtypes.working(ops.dtype(x)), copy=False)
+    mean_square = ops.mean(ops.square(wide), axis=axes, keepdims=True)
+    return ops.astype(_over_root(wide, mean_square, eps, 1 if scale is None else scale), ops.dtype(x), copy=False)
+
+
+def local_response_norm(x: BaseTensor, size: int, *, alpha: float, beta: float, k: float) -> Any:
+    """x / (k + alpha * the mean square over `size` neighbouring channels) ** beta, for (batch, channels, *space)."""
+    if ops.ndim(x) < 3:
+        raise ShapeError(f"Local response normalization expects (batch, channels, *space), not {ops.shape(x)}.")
+    planes = ops.expand_dims(ops.flatten(ops.square(x), 2), 1)
+    energy = ops.avg_pool(planes, (size, 1), stride=1, padding=((size // 2, (size - 1) // 2), (0, 0)))
+    return _damped(x, ops.reshape(energy, ops.shape(x)), k, alpha, beta)
+
+
+def p_norm(x: BaseTensor, p: float, axis: Axes, *, keepdims: bool = False) -> Any:
+    """The p-norm of vectors, whose gradient at the zero vector is zero."""
+    if p == 2:
+        return ops.root_of_squares(ops.sum(ops.square(x), axis=axis, keepdims=keepdims))
+    if p == 0:
+        return ops.astype(ops.count_nonzero(x, axis=axis, keepdims=keepdims), ops.dtype(x))
+    if abs(p) == float("inf"):
+        return (ops.max if p > 0 else ops.min)(ops.abs(x), axis=axis, keepdims=keepdims)
+    return root(ops.sum(ops.abs(x) ** p, axis=axis, keepdims=keepdims), p)
+
+
+root = elementwise("root", lambda x, p: expr.where(expr.equal(x, 0), 0, expr.where(expr.equal(x, 0), 1, x) ** (1 / p)))

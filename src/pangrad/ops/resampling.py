@@ -1,0 +1,187 @@
+"""Changing the size of spatial axes: interpolation and adaptive pooling. Each works one axis at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.dispatch import apply
+from pangrad.core.errors import ShapeError
+from pangrad.core.host import from_host
+from pangrad.core.primitive import Primitive, primitive
+from pangrad.core.spec import Spec
+from pangrad.core.tape import Call
+from pangrad.core.tensor import BaseTensor
+
+COORDINATES = ("half_pixel", "corners", "asymmetric")
+
+
+class Taps:
+    """A sparse matrix: output `o` is the sum of `weights[o] * x[places[o]]`."""
+
+    def __init__(self, inputs: int, places: np.ndarray, weights: np.ndarray) -> None:
+        self.inputs, self.places, self.weights = inputs, np.clip(places, 0, inputs - 1).astype(np.int64), weights
+
+    @cached_property
+    def transposed(self) -> Taps:
+        outputs, taps = np.nonzero(self.weights)
+        order = np.argsort(self.places[outputs, taps], stable=True)
+        outputs, taps = outputs[order], taps[order]
+        rows = self.places[outputs, taps]
+        columns = np.arange(len(rows)) - np.searchsorted(rows, rows)
+        places, weights = np.zeros((2, self.inputs, columns.max(initial=0) + 1))
+        places[rows, columns], weights[rows, columns] = outputs, self.weights[outputs, taps]
+        return Taps(len(self.places), places, weights)
+
+
+@primitive
+class Resample(Primitive):
+    """Apply `Taps` along an axis. A dense product would be quadratic, and would spread one NaN along its whole row."""
+
+    axis: int
+    taps: Taps
+
+    def infer(self, x: Spec) -> Spec:
+        return x.like((*x.shape[: self.axis], len(self.taps.places), *x.shape[self.axis + 1 :]))
+
+    def reference(self, x: np.ndarray) -> np.ndarray:
+        x = x.astype(dtypes.working(x.dtype), copy=False)
+        total = np.zeros((*x.shape[: self.axis], len(self.taps.places), *x.shape[self.axis + 1 :]), x.dtype)
+        for places, weights in zip(self.taps.places.T, self.taps.weights.T, strict=True):
+            weights = weights.astype(x.dtype).reshape(-1, *[1] * (x.ndim - self.axis - 1))
+            term = x.take(places, self.axis) * weights
+            total += term if weights.all() else np.where(weights != 0, term, 0)
+        return total
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        return (apply(Resample, (grad,), (self.axis, self.taps.transposed)),)
+
+
+def cubic_kernel(distance: Any, a: float) -> tuple[Any, Any]:
+    """Keys' cubic, for distances up to 1 and from 1 to 2."""
+    near = ((a + 2) * distance - (a + 3)) * distance * distance + 1
+    return near, (((distance - 5) * distance + 8) * distance - 4) * a
+
+
+def _kernel(method: str, distance: np.ndarray, cubic_a: float) -> np.ndarray:
+    if method == "linear":
+        return np.maximum(1 - distance, 0)
+    return np.select([distance <= 1, distance < 2], cubic_kernel(distance, cubic_a))
+
+
+@lru_cache(maxsize=256)
+def _interpolation_taps(
+    inputs: int, outputs: int, step: float, method: str, coordinates: str, antialias: bool, cubic_a: float
+) -> Taps:
+    if coordinates == "corners":
+        step = (inputs - 1) / (outputs - 1) if outputs > 1 else 0.0
+    shift = 0.5 if coordinates == "half_pixel" or (antialias and method != "nearest") else 0.0
+    if method == "nearest":
+        # In float32, as every framework has it: a product that rounds the other way would pick another pixel.
+        centres = (np.arange(outputs, dtype=np.float32) + shift) * np.float32(step) + 0.5 * (coordinates == "corners")
+        return Taps(inputs, np.floor(centres)[:, None], np.ones((outputs, 1)))
+    centres = (np.arange(outputs)[:, None] + shift) * step - shift
+    stretch = max(step, 1.0) if antialias else 1.0
+    reach = int(np.ceil(stretch * (1 if method == "linear" else 2)))
+    places = np.floor(centres) + np.arange(1 - reach, reach + 1)
+    weights = _kernel(method, np.abs(places - centres) / stretch, cubic_a)
+    if antialias:  # the filter stops at the border, where otherwise the edge repeats
+        weights = weights * ((places >= 0) & (places < inputs))
+        weights /= weights.sum(1, keepdims=True)
+    return Taps(inputs, places, weights)
+
+
+def _windows(inputs: int, outputs: int) -> tuple[np.ndarray, np.ndarray]:
+    """The places in each adaptive window, the last repeated to fill the row, and which of them are not repeats."""
+    index = np.arange(outputs)[:, None]
+    starts, stops = index * inputs // outputs, -(-(index + 1) * inputs // outputs)
+    places = starts + np.arange((stops - starts).max())
+    return np.minimum(places, stops - 1), places < stops
+
+
+@lru_cache(maxsize=256)
+def _averaging_taps(inputs: int, outputs: int) -> Taps:
+    places, inside = _windows(inputs, outputs)
+    return Taps(inputs, places, inside / inside.sum(1, keepdims=True))
+
+
+def _spatial_sizes(name: str, x: BaseTensor, size: Sequence[int]) -> list[tuple[int, int]]:
+    space = ops.shape(x)[2:]
+    if not space or len(size) != len(space) or min(*space, *size) < 1:
+        raise ShapeError(
+            f"{name} to size {tuple(size)} expects (batch, channels) and {len(size)} spatial axes, "
+            f"with no size below 1, but got shape {ops.shape(x)}."
+        )
+    return list(zip(space, size, strict=True))
+
+
+def _repeated(x: BaseTensor, sizes: list[tuple[int, int]]) -> Any:
+    """Each element repeated a whole number of times along each spatial axis."""
+    leading = ops.shape(x)[:2]
+    single = ops.reshape(x, (*leading, *(n for old, _ in sizes for n in (old, 1))))
+    spread = ops.broadcast_to(single, (*leading, *(n for old, new in sizes for n in (old, new // old))))
+    return ops.reshape(ops.copy(spread), (*leading, *(new for _, new in sizes)))
+
+
+def resize(
+    x: BaseTensor,
+    size: Sequence[int],
+    method: str = "linear",
+    *,
+    coordinates: str = "half_pixel",
+    antialias: bool = False,
+    scales: Sequence[float] | None = None,
+    cubic_a: float = -0.75,
+) -> Any:
+    """Interpolate (batch, channels, *space) to `size`, by the method nearest, linear or cubic.
+
+    `coordinates` says what lines up: "half_pixel" the outer edges of the grids, "corners" the centres of their first
+    and last elements, and "asymmetric" only the first. `scales` replace the ratios of the sizes. With `antialias` the
+    filter widens when shrinking. Integers are rounded back to their type.
+    """
+    if method not in ("nearest", "linear", "cubic") or coordinates not in COORDINATES:
+        raise ValueError(f"Can't resize by {method!r} on {coordinates!r}: see the choices in resize's documentation.")
+    sizes, dtype = _spatial_sizes("Interpolation", x, size), ops.dtype(x)
+    steps = [old / new for old, new in sizes] if scales is None else [1 / scale for scale in scales]
+    whole = all(new % old == 0 and step == old / new for (old, new), step in zip(sizes, steps, strict=True))
+    if method == "nearest" and whole and coordinates != "corners":
+        return _repeated(x, sizes)
+    rounds = method != "nearest" and not dtypes.is_floating(dtype)
+    result = ops.astype(x, dtypes.float64) if rounds else x
+    for axis, ((old, new), step) in enumerate(zip(sizes, steps, strict=True), 2):
+        taps = _interpolation_taps(old, new, step, method, coordinates, antialias, cubic_a)
+        result = apply(Resample, (result,), (axis, taps))
+    if rounds:
+        return ops.astype(ops.clip(ops.round(result), np.iinfo(dtype).min, np.iinfo(dtype).max), dtype)
+    return result
+
+
+def adaptive_avg_pool(x: BaseTensor, size: Sequence[int]) -> Any:
+    """The means of windows of (batch, channels, *space) that are placed to give the spatial `size`."""
+    sizes = _spatial_sizes("Adaptive pooling", x, size)
+    if all(old % new == 0 for old, new in sizes):
+        return ops.avg_pool(x, tuple(old // new for old, new in sizes))
+    if all(new % old == 0 for old, new in sizes):
+        return _repeated(x, sizes)
+    x = x if dtypes.is_floating(ops.dtype(x)) else ops.astype(x, dtypes.default_float())
+    for axis, (old, new) in enumerate(sizes, 2):
+        x = apply(Resample, (x,), (axis, _averaging_taps(old, new)))
+    return x
+
+
+def adaptive_max_pool(x: BaseTensor, size: Sequence[int], *, return_indices: bool = False) -> Any:
+    """The largest values of the windows of `adaptive_avg_pool`, and if asked their places in the flattened space."""
+    sizes = _spatial_sizes("Adaptive pooling", x, size)
+    if all(old % new == 0 for old, new in sizes):
+        return ops.max_pool(x, tuple(old // new for old, new in sizes), return_indices=return_indices)
+    windows = [_windows(old, new)[0] for old, new in sizes]
+    laid_out = np.ravel_multi_index(np.ix_(*(places.ravel() for places in windows)), ops.shape(x)[2:])
+    sources = from_host(laid_out.ravel())
+    side_by_side = ops.reshape(ops.take(ops.flatten(x, 2), sources, axis=2), ops.shape(x)[:2] + laid_out.shape)
+    values, winners = ops.max_pool(side_by_side, tuple(places.shape[1] for places in windows), return_indices=True)
+    return (values, ops.gather(sources, [winners])) if return_indices else values
