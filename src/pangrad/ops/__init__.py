@@ -78,6 +78,7 @@ from pangrad.ops.arithmetic import (
     trunc,
     where,
 )
+from pangrad.ops.attention import attend, attention_weights
 from pangrad.ops.autograd import (
     HookHandle,
     backward,
@@ -144,6 +145,7 @@ from pangrad.ops.pooling import avg_pool, max_pool
 from pangrad.ops.probabilities import binary_cross_entropy_with_logits, cross_entropy, log_softmax, softmax
 from pangrad.ops.products import linear, matmul, tensordot, vecdot
 from pangrad.ops.random import dropout
+from pangrad.ops.recurrent import gru, lstm, rnn
 from pangrad.ops.reductions import (
     all,
     any,

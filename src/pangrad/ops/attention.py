@@ -131,7 +131,7 @@ def attention_weights(
     scale: float | None = None,
     blind_rows_zero: bool = True,
 ) -> Any:
-    """The weights (..., L, S) that `attention` gives to the values.
+    """The weights (..., L, S) that `attend` gives to the values.
 
     A query whose keys are all masked gets zeros, or NaN without `blind_rows_zero`.
     """
@@ -149,7 +149,7 @@ def attention_weights(
     return _unless_blind(peak, ops.softmax(_unless_blind(peak, scores)))
 
 
-def attention(
+def attend(
     query: BaseTensor,
     key: BaseTensor,
     value: BaseTensor,
