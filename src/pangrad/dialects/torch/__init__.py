@@ -3,8 +3,18 @@
 from math import e, inf, nan, pi
 from typing import TYPE_CHECKING, Any
 
-from pangrad import ops as _ops
-from pangrad.dialects.torch import _creation, _registry, _types
+from pangrad.dialects.declare import lazy, paths
+from pangrad.dialects.torch import (
+    _creation,
+    _indexing,
+    _pointwise,
+    _products,
+    _reductions,
+    _registry,
+    _sampling,
+    _shapes,
+    _types,
+)
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import (
     Size,
@@ -21,6 +31,7 @@ from pangrad.dialects.torch._types import (
     sparse_coo,
     strided,
 )
+from pangrad.dialects.torch.autograd import enable_grad, inference_mode, no_grad, set_grad_enabled
 from pangrad.dialects.torch.random import (
     Generator,
     default_generator,
@@ -30,12 +41,12 @@ from pangrad.dialects.torch.random import (
     seed,
     set_rng_state,
 )
+from pangrad.ops import is_grad_enabled
 
-no_grad, enable_grad, is_grad_enabled = _ops.no_grad, _ops.enable_grad, _ops.is_grad_enabled
 newaxis = None
-_creation.factory("rand", _ops.random.uniform)
-_creation.factory("randn", _ops.random.normal)
 globals().update(_types.DTYPE_NAMES | _registry.FUNCTIONS)
+paths(__name__, {"return_types": _registry.RETURN_TYPES})
+lazy(__name__, {"._printing": ["set_printoptions"]})
 
 if TYPE_CHECKING:
 

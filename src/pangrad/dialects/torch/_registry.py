@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import operator
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from pangrad.dialects.torch._tensor import Tensor
 F = TypeVar("F", bound=Callable[..., Any])
 
 FUNCTIONS: dict[str, Any] = {}  # what `torch` itself offers
+RETURN_TYPES: dict[str, type] = {}
 _NUMPY_NAMES = {"axis": "dim", "keepdims": "keepdim"}
 _COMMON_KEYWORDS = frozenset({"out", *_NUMPY_NAMES})
 
@@ -93,3 +95,28 @@ def method(body: F) -> F:
 def unpacked(sizes: tuple[Any, ...]) -> Any:
     """Sizes or axes, given one by one or as one sequence."""
     return sizes[0] if len(sizes) == 1 else sizes
+
+
+def named(result: Any, name: str) -> Any:
+    """Give the history of a fresh result the name that the original's `grad_fn` has."""
+    if result._node is not None:
+        result._node.label = name
+    return result
+
+
+def returns(name: str, fields: str = "values indices") -> Any:
+    """The class of a function's several named results, in `torch.return_types`."""
+    if name not in RETURN_TYPES:
+        members = {field: property(operator.itemgetter(place)) for place, field in enumerate(fields.split())}
+        about = {"__module__": "torch.return_types", "__slots__": (), "__match_args__": tuple(members)}
+        RETURN_TYPES[name] = type(name, (_Results,), members | about)
+    return RETURN_TYPES[name]
+
+
+class _Results(tuple[Any, ...]):
+    __slots__ = ()
+    __match_args__: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        lines = ",\n".join(f"{field}={value!r}" for field, value in zip(self.__match_args__, self, strict=True))
+        return f"torch.return_types.{type(self).__name__}(\n{lines})"

@@ -1,0 +1,328 @@
+"""Element-wise functions, and comparisons of whole tensors."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.dispatch import as_operand
+from pangrad.core.errors import DTypeError, ShapeError
+from pangrad.core.host import from_host, peek
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.torch._registry import FUNCTIONS, declare, function, method, named, operation
+from pangrad.dialects.torch._tensor import Tensor, own
+from pangrad.dialects.torch._types import DTYPES, element_type, finfo
+from pangrad.ops import complexes, elementwise, expr, special
+
+UNARY: dict[str, Callable[..., Any]] = {
+    **{
+        name: getattr(ops, name)
+        for name in ["ceil", "floor", "exp", "expm1", "log", "log1p", "log2", "log10", "sqrt", "rsqrt", "square"]
+    },
+    **{
+        name: getattr(ops, name)
+        for name in ["sin", "cos", "tan", "sinh", "cosh", "tanh", "erf", "sigmoid", "relu", "reciprocal"]
+    },
+    **{f"a{name} arc{name}": getattr(ops, f"a{name}") for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    **{name: getattr(special, name) for name in ("erfc", "erfinv", "lgamma", "digamma", "i0", "sinc")},
+    "abs absolute": ops.abs,
+    "neg negative": ops.negative,
+    "trunc fix": ops.trunc,
+    "sign sgn": elementwise("sign", lambda x: expr.where(expr.isnan(x), 0, expr.sign(x)), "numbers"),
+    "frac": elementwise("frac", lambda x: x - expr.trunc(x)),
+    "exp2": elementwise("exp2", lambda x: expr.call("pow", 2, x)),
+    "deg2rad": elementwise("deg2rad", lambda x: x * (math.pi / 180)),
+    "rad2deg": elementwise("rad2deg", lambda x: x * (180 / math.pi)),
+    "logical_not": ops.logical_not,
+    "bitwise_not": ops.bitwise_invert,
+}
+UNARY_WITHOUT_IN_PLACE: dict[str, Callable[..., Any]] = {
+    **{name: getattr(ops, name) for name in ("isnan", "isinf", "isfinite", "signbit", "positive")},
+    "isposinf": lambda x: ops.equal(x, math.inf),
+    "isneginf": lambda x: ops.equal(x, -math.inf),
+    "isreal": lambda x: ops.equal(ops.imag(x), 0),
+    "conj conj_physical": lambda x: ops.conj(x) if x._spec.dtype.kind == "c" else x,
+    "resolve_conj resolve_neg": lambda x: x,
+    "angle": lambda x: ops.atan2(ops.imag(x), ops.real(x)),
+    "is_floating_point": lambda x: dtypes.is_floating(x._spec.dtype),
+    "is_complex": lambda x: x._spec.dtype.kind == "c",
+    "is_signed": lambda x: x.dtype.is_signed,
+    "is_nonzero": bool,
+}
+BINARY: dict[str, Callable[..., Any]] = {
+    **{name: getattr(ops, name) for name in ["floor_divide", "remainder", "fmod", "hypot", "copysign", "nextafter"]},
+    **{
+        f"{kind}_{name}": getattr(ops, f"{kind}_{name}")
+        for kind in ("logical", "bitwise")
+        for name in ("and", "or", "xor")
+    },
+    "mul multiply": ops.multiply,
+    "true_divide": ops.divide,
+    "atan2 arctan2": ops.atan2,
+    "bitwise_left_shift": ops.bitwise_left_shift,
+    "bitwise_right_shift": ops.bitwise_right_shift,
+    "eq": ops.equal,
+    "ne not_equal": ops.not_equal,
+    "lt less": ops.less,
+    "le less_equal": ops.less_equal,
+    "gt greater": ops.greater,
+    "ge greater_equal": ops.greater_equal,
+    "xlogy": special.xlogy,
+    "igamma": special.gammainc,
+    "igammac": special.gammaincc,
+    "ldexp": elementwise("ldexp", lambda x, n: x * expr.call("pow", 2, n)),
+    "heaviside": elementwise(
+        "heaviside", lambda x, y: expr.where(expr.equal(x, 0), y, expr.cast(x > 0, x.dtype)), "any"
+    ),
+}
+BINARY_WITHOUT_IN_PLACE: dict[str, Callable[..., Any]] = {
+    **{name: getattr(ops, name) for name in ("maximum", "minimum", "logaddexp")},
+    "logaddexp2": elementwise(
+        "logaddexp2", lambda a, b: expr.logaddexp(a * math.log(2), b * math.log(2)) / math.log(2)
+    ),
+    "fmax": elementwise("fmax", lambda a, b: expr.where((a >= b) | expr.isnan(b), a, b), "any"),
+    "fmin": elementwise("fmin", lambda a, b: expr.where((a <= b) | expr.isnan(b), a, b), "any"),
+    "gcd": lambda a, b: from_host(np.gcd(peek(a), peek(b)), cls=Tensor),
+    "lcm": lambda a, b: from_host(np.lcm(peek(a), peek(b)), cls=Tensor),
+}
+
+
+def _unary(body: Callable[..., Any]) -> Callable[..., Any]:
+    def call(input: Tensor) -> Any:
+        if not isinstance(input, BaseTensor):
+            raise TypeError(f"The argument 'input' must be a Tensor, not {type(input).__name__}.")
+        return body(input)
+
+    return call
+
+
+def _binary(body: Callable[..., Any]) -> Callable[..., Any]:
+    def call(input: Any, other: Any) -> Any:
+        result = body(input, other)
+        return result if type(result) is Tensor else own(result)  # both operands were numbers
+
+    return call
+
+
+for _table, _form, _in_place in (
+    (UNARY, _unary, True),
+    (UNARY_WITHOUT_IN_PLACE, _unary, False),
+    (BINARY, _binary, True),
+    (BINARY_WITHOUT_IN_PLACE, _binary, False),
+):
+    for _names, _body in _table.items():
+        declare(_names, _form(_body), inplace=_in_place)
+
+_add, _subtract, _divide, _power = map(_binary, (ops.add, ops.subtract, ops.divide, ops.pow))
+_add_scaled = elementwise("add", lambda x, y, alpha: x + alpha * y, "any")
+_add_product = elementwise("addcmul", lambda x, a, b, value: x + value * a * b, "numbers")
+_add_quotient = elementwise("addcdiv", lambda x, a, b, value: x + value * a / b)
+_lerp = elementwise("lerp", lambda a, b, t: expr.where(t < 0.5, a + t * (b - a), b - (b - a) * (1 - t)))
+# Unlike the engine's `clip`, these give no gradient to a value that is exactly on a bound.
+_at_least = elementwise("clamp", lambda x, low: expr.where(x <= low, low, x), "any")
+_at_most = elementwise("clamp", lambda x, high: expr.where(x >= high, high, x), "any")
+_between = elementwise(
+    "clamp", lambda x, low, high: expr.where((x >= high) | (low > high), high, expr.where(x <= low, low, x)), "any"
+)
+_nan_to_num = elementwise(
+    "nan_to_num",
+    lambda x, nan, high, low: expr.where(
+        expr.isnan(x), nan, expr.where(expr.equal(x, math.inf), high, expr.where(expr.equal(x, -math.inf), low, x))
+    ),
+)
+
+
+@operation(inplace=True)
+def add(input: Any, other: Any, scaled: Any = None, *, alpha: Any = 1) -> Any:
+    if scaled is not None:  # the old order, add(alpha, other)
+        other, alpha = scaled, other
+    return _add(input, other) if type(alpha) is int and alpha == 1 else _add_scaled(input, other, alpha)
+
+
+@operation("subtract", inplace=True)
+def sub(input: Any, other: Any, scaled: Any = None, *, alpha: Any = 1) -> Any:
+    if scaled is not None:
+        other, alpha = scaled, other
+    return _subtract(input, other) if type(alpha) is int and alpha == 1 else _add_scaled(input, other, -alpha)
+
+
+@function
+def rsub(input: Tensor, other: Any, *, alpha: Any = 1) -> Any:
+    return sub(other, input, alpha=alpha)
+
+
+@operation("divide", inplace=True)
+def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Any:
+    if rounding_mode is None:
+        return _divide(input, other)
+    if rounding_mode not in ("floor", "trunc"):
+        raise RuntimeError(f"div's rounding_mode must be None, 'trunc' or 'floor', not {rounding_mode!r}.")
+    if rounding_mode == "floor":
+        return ops.floor_divide(input, other)
+    if result_type(input, other).is_floating_point:
+        return ops.trunc(ops.divide(input, other))
+    return ops.floor_divide(input - ops.fmod(input, other), other)
+
+
+@operation(inplace=True)
+def _pow(input: Any, exponent: Any) -> Any:
+    return _power(input, exponent)
+
+
+@operation()
+def float_power(input: Any, exponent: Any) -> Any:
+    return _power(*(x.double() if isinstance(x, Tensor) else x for x in (input, exponent)))
+
+
+@operation(inplace=True)
+def addcmul(input: Tensor, tensor1: Any, tensor2: Any, scaled: Any = None, *, value: Any = 1) -> Any:
+    return _add_product(input, *((tensor1, tensor2, value) if scaled is None else (tensor2, scaled, tensor1)))
+
+
+@operation(inplace=True)
+def addcdiv(input: Tensor, tensor1: Any, tensor2: Any, scaled: Any = None, *, value: Any = 1) -> Any:
+    return _add_quotient(input, *((tensor1, tensor2, value) if scaled is None else (tensor2, scaled, tensor1)))
+
+
+@operation(inplace=True)
+def lerp(input: Tensor, end: Tensor, weight: Any) -> Any:
+    return _lerp(input, end, weight)
+
+
+@operation("clip", inplace=True)
+def clamp(input: Tensor, min: Any = None, max: Any = None) -> Any:
+    if min is None and max is None:
+        raise RuntimeError("clamp needs at least one of min and max.")
+    return _at_most(input, max) if min is None else _at_least(input, min) if max is None else _between(input, min, max)
+
+
+declare("clamp_min", lambda input, min: _at_least(input, min), inplace=True)
+declare("clamp_max", lambda input, max: _at_most(input, max), inplace=True)
+
+
+@operation(inplace=True)
+def _round(input: Tensor, *, decimals: int = 0) -> Any:
+    return ops.round(input * 10.0**decimals) / 10.0**decimals if decimals else ops.round(input)
+
+
+@operation(inplace=True)
+def logit(input: Tensor, eps: float | None = None) -> Any:
+    return special.logit(input if eps is None else ops.clip(input, eps, 1 - eps))
+
+
+@operation(inplace=True)
+def nan_to_num(input: Tensor, nan: Any = 0.0, posinf: Any = None, neginf: Any = None) -> Any:
+    if not input.dtype.is_floating_point:
+        return ops.clone(input)
+    largest = finfo(input.dtype).max
+    return _nan_to_num(input, nan or 0.0, largest if posinf is None else posinf, -largest if neginf is None else neginf)
+
+
+declare("polygamma", lambda n, input: special.polygamma(n, input), method=False)
+declare("polygamma", lambda self, n: special.polygamma(n, self), function=False, inplace=True)
+
+
+def _require_mask(name: str, mask: Any) -> None:
+    if mask._spec.dtype not in (dtypes.bool, dtypes.uint8):
+        raise DTypeError(f"{name} needs a boolean mask, not {mask._spec.dtype}.")
+
+
+@function
+def where(condition: Tensor, input: Any = None, other: Any = None) -> Any:
+    if input is None and other is None:
+        return ops.nonzero(condition)
+    _require_mask("where", condition)
+    return ops.where(condition, input, other)
+
+
+declare("where", lambda self, condition, other: where(condition, self, other), function=False)
+
+
+@operation(inplace=True)
+def masked_fill(input: Tensor, mask: Tensor, value: Any) -> Any:
+    _require_mask("masked_fill", mask)
+    element = input._spec.dtype
+    if isinstance(value, BaseTensor) or not dtypes.is_floating(element):
+        value = ops.gathering.values_for(input, value)
+    return named(ops.where(mask, value, input), "MaskedFillBackward0")
+
+
+@method
+def fill_(self: Tensor, value: Any) -> Any:
+    if isinstance(value, BaseTensor) and value._spec.rank:
+        raise ShapeError(f"fill_ takes a number or a tensor with no axes, not shape {value._spec.shape}.")
+    return ops.write(self, value)
+
+
+@operation()
+def zero_(input: Tensor) -> Any:
+    return ops.write(input, 0)
+
+
+@method
+def apply_(self: Tensor, callable: Callable[[Any], Any]) -> Any:
+    values = self.numpy()
+    values[...] = np.reshape([callable(value) for value in values.reshape(-1).tolist()], values.shape)
+    return self
+
+
+@operation()
+def isclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Any:
+    if input._spec.dtype != other._spec.dtype:
+        raise DTypeError(f"Can't compare a {input._spec.dtype} tensor with a {other._spec.dtype} one for closeness.")
+    a, b = (peek(x).astype(dtypes.working(x._spec.dtype)) for x in (input, other))
+    return from_host(np.isclose(a, b, rtol, atol, equal_nan), cls=Tensor)
+
+
+@operation()
+def allclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> bool:
+    return bool(peek(isclose(input, other, rtol, atol, equal_nan)).all())
+
+
+@operation()
+def equal(input: Tensor, other: Tensor) -> bool:
+    return np.array_equal(peek(input), peek(other))
+
+
+@function
+def result_type(tensor1: Any, tensor2: Any) -> Any:
+    operands = map(as_operand, (tensor1, tensor2))
+    return DTYPES[Tensor._promote([x._spec if isinstance(x, BaseTensor) else type(x) for x in operands])]
+
+
+@function
+def promote_types(type1: Any, type2: Any) -> Any:
+    return DTYPES[dtypes.promote_pair(element_type(type1), element_type(type2))]
+
+
+@function
+def can_cast(from_: Any, to: Any) -> bool:
+    return dtypes.KINDS[element_type(from_)] <= dtypes.KINDS[element_type(to)]
+
+
+def _real(input: Tensor) -> Any:
+    return complexes.as_pairs(input)[..., 0] if input._spec.dtype.kind == "c" else input
+
+
+def _imag(input: Tensor) -> Any:
+    return complexes.as_pairs(input)[..., 1]
+
+
+for _name, _body in {
+    "real": _real,
+    "imag": _imag,
+    "view_as_real": complexes.as_pairs,
+    "view_as_complex": complexes.from_pairs,
+    "complex": lambda real, imag: complexes.from_pairs(ops.stack(ops.broadcast_arrays(real, imag), axis=-1)),
+    "polar": lambda abs, angle: FUNCTIONS["complex"](abs * ops.cos(angle), abs * ops.sin(angle)),
+    "is_tensor": lambda obj: isinstance(obj, Tensor),
+}.items():
+    declare(_name, _body, method=False)
+Tensor.real, Tensor.imag = property(_real), property(_imag)  # type: ignore[attr-defined]
+for _name in ["relu", "sigmoid", "tanh", "abs", "exp", "sqrt", "neg", "clamp", "fill"]:
+    declare(f"{_name}_", getattr(Tensor, f"{_name}_"), method=False)

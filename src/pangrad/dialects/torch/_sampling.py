@@ -1,0 +1,153 @@
+"""Random tensors. Each takes from the stream what the original takes, in the same order."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.errors import ShapeError
+from pangrad.core.host import from_host, peek
+from pangrad.core.shapes import broadcast_shapes
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.torch._creation import factory, finished, number
+from pangrad.dialects.torch._registry import declare, function, method, operation
+from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch._types import element_type, finfo
+from pangrad.ops import random, sampling
+
+factory("rand", random.uniform)
+factory("randn", random.normal)
+
+
+@function
+def randint(
+    *args: Any,
+    low: int = 0,
+    high: Any = None,
+    size: Any = None,
+    generator: Any = None,
+    dtype: Any = None,
+    **options: Any,
+) -> Any:
+    bounds = list(args)
+    size = bounds.pop() if size is None else size
+    high = bounds.pop() if high is None else high
+    (low,) = bounds or [low]
+    if low >= high:
+        raise RuntimeError(f"randint needs low to be less than high, but got {low} and {high}.")
+    return finished(
+        random.integers(int(low), int(high), size, dtype=element_type(dtype), generator=generator), **options
+    )
+
+
+@function
+def randint_like(input: Tensor, *bounds: Any, dtype: Any = None, **options: Any) -> Any:
+    return randint(*bounds, size=input._spec.shape, dtype=dtype or input.dtype, **options)
+
+
+@function
+def randperm(n: int, *, generator: Any = None, dtype: Any = None, **options: Any) -> Any:
+    order = random.permutation(int(n), generator=generator)
+    return finished(ops.astype(order, element_type(dtype, dtypes.int64), copy=False), **options)
+
+
+@function
+def normal(mean: Any = 0.0, std: Any = 1.0, size: Any = None, *, generator: Any = None, **options: Any) -> Any:
+    if (peek(std) < 0).any() if isinstance(std, BaseTensor) else std < 0:
+        raise RuntimeError("A normal distribution's std can't be negative.")
+    if size is not None:
+        dtype = element_type(options.pop("dtype", None))
+        return finished(random.normal(size, number(mean), number(std), dtype=dtype, generator=generator), **options)
+    specs = [x._spec for x in (mean, std) if isinstance(x, BaseTensor)]
+    if not specs:
+        raise TypeError("normal needs a size when mean and std are both numbers.")
+    noise = random.normal(broadcast_shapes(*(x.shape for x in specs)), dtype=specs[0].dtype, generator=generator)
+    with ops.no_grad():
+        return finished(noise * std + mean, **options)
+
+
+@operation()
+def bernoulli(input: Tensor, p: Any = None, *, generator: Any = None) -> Any:
+    return bernoulli_(ops.empty_like(input), input if p is None else p, generator=generator)
+
+
+@method
+def bernoulli_(self: Tensor, p: Any = 0.5, *, generator: Any = None) -> Any:
+    chances = peek(p) if isinstance(p, BaseTensor) else np.asarray(p)
+    if not ((chances >= 0) & (chances <= 1)).all():
+        raise RuntimeError("bernoulli needs probabilities from 0 to 1.")
+    if not isinstance(p, BaseTensor):
+        return ops.write(self, (generator or random.default_generator()).mask(self._spec.shape, p))
+    return ops.write(self, random.bernoulli(ops.broadcast_to(p, self._spec.shape), generator=generator))
+
+
+@operation()
+def multinomial(input: Tensor, num_samples: int, replacement: bool = False, *, generator: Any = None) -> Any:
+    if input._spec.rank not in (1, 2):
+        raise ShapeError(f"multinomial takes a vector or a matrix of weights, not shape {input._spec.shape}.")
+    try:
+        return random.categorical(input, num_samples, replace=replacement, generator=generator)
+    except ValueError as error:
+        raise RuntimeError(f"multinomial: {error}") from None
+
+
+@method
+def uniform_(self: Tensor, low: Any = 0.0, to: Any = 1.0, *, generator: Any = None, **named: Any) -> Any:
+    low = named.pop("from", low)
+    if named or low > to:
+        raise RuntimeError(f"uniform_ takes a range [from, to), but got {low}, {to} and {named}.")
+    return ops.write(self, random.uniform(self._spec.shape, low, to, dtype=self._spec.dtype, generator=generator))
+
+
+@method
+def normal_(self: Tensor, mean: Any = 0.0, std: Any = 1.0, *, generator: Any = None) -> Any:
+    return ops.write(self, normal(mean, std, self._spec.shape, dtype=self.dtype, generator=generator))
+
+
+@method
+def random_(self: Tensor, low: Any = None, to: Any = None, *, generator: Any = None) -> Any:
+    if low is not None and to is None:
+        low, to = 0, low
+    if to is None:
+        element = self._spec.dtype
+        if dtypes.is_floating(element):
+            to = round(2 / finfo(self.dtype).eps) + 1
+        else:
+            to = 2 if element == dtypes.bool else np.iinfo(element).max + 1
+    return ops.write(self, randint(low or 0, to, self._spec.shape, generator=generator))
+
+
+def _filled(self: Tensor, generator: Any, transform: Callable[[np.ndarray], np.ndarray]) -> Any:
+    units = (generator or random.default_generator()).uniform(self._spec.shape, dtypes.float64)
+    return ops.write(self, from_host(np.asarray(transform(units)), self._spec.dtype))
+
+
+@method
+def exponential_(self: Tensor, lambd: float = 1.0, *, generator: Any = None) -> Any:
+    return _filled(self, generator, lambda units: -np.log1p(-units) / lambd)
+
+
+@method
+def cauchy_(self: Tensor, median: float = 0.0, sigma: float = 1.0, *, generator: Any = None) -> Any:
+    return _filled(self, generator, lambda units: median + sigma * np.tan(math.pi * (units - 0.5)))
+
+
+@method
+def geometric_(self: Tensor, p: float, *, generator: Any = None) -> Any:
+    return _filled(self, generator, lambda units: np.ceil(np.log(units) / math.log1p(-p)))
+
+
+@method
+def log_normal_(self: Tensor, mean: float = 1.0, std: float = 2.0, *, generator: Any = None) -> Any:
+    return normal_(self, mean, std, generator=generator).exp_()
+
+
+declare("poisson", lambda input, generator=None: sampling.poisson(input, generator=generator), method=False)
+declare(
+    "binomial", lambda count, prob, generator=None: sampling.binomial(count, prob, generator=generator), method=False
+)

@@ -1,0 +1,40 @@
+"""Complex tensors as pairs of real numbers, and memory read as another type. No gradient passes through either."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.dtypes import DType
+from pangrad.core.errors import DTypeError, ShapeError, UnsupportedError
+from pangrad.core.tensor import BaseTensor
+
+
+def refuse_gradient(name: str, x: BaseTensor) -> None:
+    if ops.is_grad_enabled() and ops.requires_grad(x):
+        raise UnsupportedError(
+            f"{name} can't be differentiated, since complex tensors carry no gradients; detach first."
+        )
+
+
+def reinterpret(x: BaseTensor, dtype: DType) -> Any:
+    """The same bytes as another type. If the sizes of the types differ, so does the last axis."""
+    return ops.from_numpy(ops.to_numpy(x).view(dtype), x._result)
+
+
+def as_pairs(x: BaseTensor) -> Any:
+    """A view with the real and imaginary parts along a new last axis."""
+    if x._spec.dtype.kind != "c":
+        raise DTypeError(f"Only a complex tensor has real and imaginary parts, not {x._spec.dtype}.")
+    return reinterpret(ops.expand_dims(x, -1), np.finfo(x._spec.dtype).dtype)
+
+
+def from_pairs(x: BaseTensor) -> Any:
+    """The inverse of `as_pairs`."""
+    refuse_gradient("Making a complex tensor", x)
+    if x._spec.shape[-1:] != (2,) or x._spec.dtype not in (dtypes.float32, dtypes.float64):
+        raise ShapeError(f"Complex numbers need float32 or float64 pairs along the last axis, not {x._spec}.")
+    return ops.squeeze(reinterpret(x, np.result_type(x._spec.dtype, np.complex64)), -1)

@@ -1,0 +1,103 @@
+"""Special functions. SciPy supplies their values, and is imported when one first runs."""
+
+from __future__ import annotations
+
+import importlib
+import math
+from collections.abc import Callable
+from typing import Any
+
+from pangrad.core import dtypes
+from pangrad.ops import expr
+from pangrad.ops.expr import Expr
+from pangrad.ops.formulas import elementwise, formula
+
+
+def _from_scipy(name: str, partials: Callable[..., Any]) -> Any:
+    def reference(*arrays: Any) -> Any:
+        return getattr(importlib.import_module("scipy.special"), name)(*arrays)
+
+    return expr.define(name, reference, partials)
+
+
+def _gamma_density(a: Expr, x: Expr) -> Expr:
+    return expr.exp((a - 1) * expr.log(x) - x - _lgamma(a))
+
+
+def _gammainc_partials(g: Expr, y: Expr, a: Expr, x: Expr) -> tuple[Expr, Expr]:
+    # The derivative by the shape has no closed form; a central difference in float64 is good to about 1e-9.
+    shape, point = expr.cast(a, dtypes.float64), expr.cast(x, dtypes.float64)
+    step = 1e-5 * expr.minimum(shape, expr.sqrt(shape))
+    by_shape = (_gammainc(shape + step, point) - _gammainc(shape - step, point)) / (2 * step)
+    return g * expr.cast(by_shape, a.dtype), g * _gamma_density(a, x)
+
+
+_ROOT_PI = math.sqrt(math.pi)
+_lgamma: Any = _from_scipy("gammaln", lambda g, y, x: (g * _digamma(x),))
+_digamma: Any = _from_scipy("digamma", lambda g, y, x: (g * _polygamma(1, x),))
+_polygamma: Any = _from_scipy("polygamma", lambda g, y, n, x: (None, g * _polygamma(n + 1, x)))
+_gammainc: Any = _from_scipy("gammainc", _gammainc_partials)
+_gammaincc = _from_scipy("gammaincc", lambda g, y, a, x: _gammainc_partials(-g, y, a, x))
+_erfc = _from_scipy("erfc", lambda g, y, x: (g * expr.exp(-x * x) * (-2 / _ROOT_PI),))
+_erfcx = _from_scipy("erfcx", lambda g, y, x: (g * 2 * (x * y - 1 / _ROOT_PI),))
+_erfinv = _from_scipy("erfinv", lambda g, y, x: (g * expr.exp(y * y) * (_ROOT_PI / 2),))
+_ndtri = _from_scipy("ndtri", lambda g, y, x: (g * expr.exp(y * y / 2) * math.sqrt(math.tau),))
+_log_ndtr = _from_scipy("log_ndtr", lambda g, y, x: (g * expr.exp(-x * x / 2 - y) / math.sqrt(math.tau),))
+_i0: Any = _from_scipy("i0", lambda g, y, x: (g * _i1(x),))
+_i1: Any = _from_scipy("i1", lambda g, y, x: (g * expr.where(expr.equal(x, 0), 0.5, _i0(x) - y / x),))
+_i0e: Any = _from_scipy("i0e", lambda g, y, x: (g * (_i1e(x) - expr.sign(x) * y),))
+_i1e: Any = _from_scipy(
+    "i1e", lambda g, y, x: (g * expr.where(expr.equal(x, 0), 0.5, _i0e(x) - y * (expr.sign(x) + 1 / x)),)
+)
+
+lgamma = elementwise("lgamma", _lgamma)
+digamma = elementwise("digamma", _digamma)
+polygamma = elementwise("polygamma", _polygamma)
+gammainc = elementwise("gammainc", _gammainc)
+gammaincc = elementwise("gammaincc", _gammaincc)
+erfc = elementwise("erfc", _erfc)
+erfcx = elementwise("erfcx", _erfcx)
+erfinv = elementwise("erfinv", _erfinv)
+ndtr = elementwise("ndtr", lambda x: 0.5 * _erfc(x * -math.sqrt(0.5)))
+ndtri = elementwise("ndtri", _ndtri)
+log_ndtr = elementwise("log_ndtr", _log_ndtr)
+i0, i0e = elementwise("i0", _i0), elementwise("i0e", _i0e)
+i1, i1e = elementwise("i1", _i1), elementwise("i1e", _i1e)
+
+
+@formula
+def logit(p: Expr) -> Expr:
+    return expr.log(p / (1 - p))
+
+
+@formula
+def sinc(x: Expr) -> Expr:
+    zero = expr.equal(x, 0)
+    angle = expr.where(zero, 1, x * math.pi)
+    return expr.where(zero, 1, expr.sin(angle) / angle)
+
+
+@formula
+def xlogy(x: Expr, y: Expr) -> Expr:
+    """`x * log(y)`, and 0 where `x` is 0."""
+    return x * expr.log(expr.where(expr.equal(x, 0) & (y <= 0), 1, y))
+
+
+@formula
+def xlog1py(x: Expr, y: Expr) -> Expr:
+    """`x * log1p(y)`, and 0 where `x` is 0."""
+    return x * expr.log1p(expr.where(expr.equal(x, 0) & (y <= -1), 0, y))
+
+
+@formula
+def entr(x: Expr) -> Expr:
+    """`-x * log(x)`, the entropy of one outcome."""
+    return expr.where(x < 0, -math.inf, expr.where(expr.equal(x, 0), 0, -x * expr.log(x)))
+
+
+@formula
+def gamma_draw(shape: Expr, draw: Expr) -> Expr:
+    """`draw`, from a gamma distribution, with the gradient by `shape` that keeps its quantile fixed."""
+    fixed = expr.constant(shape)
+    slope = -_gammainc_partials(expr.cast(1, shape.dtype), draw, fixed, draw)[0] / _gamma_density(fixed, draw)
+    return draw + (shape - fixed) * expr.constant(expr.where(abs(slope) < math.inf, slope, 0))
