@@ -21,7 +21,7 @@ _CHUNK_BYTES = 16 << 20
 def frame(record: bytes) -> bytes:
     """The record as it lies in a file. Files are these, one after another."""
     length = _LENGTH.pack(len(record))
-    return b"".join((length, _masked_crc(length), record, _masked_crc(record)))
+    return b"".join((length, masked_crc(length), record, masked_crc(record)))
 
 
 def write_records(target: File, records: Iterable[bytes]) -> None:
@@ -54,15 +54,17 @@ def _read_checked(file: IO[bytes], size: int, name: str, offset: int, start: byt
         missing -= len(chunk)
     framed = b"".join(chunks)
     content = framed[:size]
-    if framed[size:] != _masked_crc(content):
+    if framed[size:] != masked_crc(content):
         raise DataError(
             f"{name} is damaged, compressed or in another format: the record at byte {offset} fails its CRC."
         )
     return content
 
 
-def _masked_crc(content: bytes) -> bytes:
-    """CRC-32C, rotated and shifted so that content which itself holds CRCs is still checked well."""
-    crc = google_crc32c.value(content)
-    masked = ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
-    return masked.to_bytes(_CRC_BYTES, "little")
+def masked(crc: int) -> int:
+    """A CRC, rotated and shifted so that content which itself holds CRCs is still checked well."""
+    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
+
+
+def masked_crc(content: bytes) -> bytes:
+    return masked(google_crc32c.value(content)).to_bytes(_CRC_BYTES, "little")
