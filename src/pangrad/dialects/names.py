@@ -12,7 +12,7 @@ FRAMEWORKS = {
     "PyTorch": ("torch", "torchvision"),
     "MindSpore": ("mindspore",),
     "Paddle": ("paddle",),
-    "NNabla": ("nnabla",),
+    "NNabla": ("nnabla", "nnabla_ext"),
     "TensorFlow": ("tensorflow", "keras"),
 }
 

@@ -173,16 +173,21 @@ def _leading_to(targets: set[Node], roots: Sequence[Node]) -> set[Node]:
 def _propagate(
     outputs: Tensors, seeds: Seeds, targets: set[Node] | None, retain_graph: bool
 ) -> list[tuple[Node, BaseTensor]]:
-    """The gradients that arrive at `targets` or, without any, at every node that stores its gradient."""
     outputs = _as_list(outputs)
     roots = [_node_for(x, "go backward from") for x in outputs]
+    given = [None] * len(outputs) if seeds is None else _as_list(seeds)
+    return pull_back(roots, [_seed(x, seed) for x, seed in zip(outputs, given, strict=True)], targets, retain_graph)
+
+
+def pull_back(
+    roots: Sequence[Node], grads: Sequence[Any], targets: set[Node] | None, retain_graph: bool
+) -> list[tuple[Node, BaseTensor]]:
+    """The gradients that arrive at `targets` or, without any, at every node that stores its gradient."""
     useful = None if targets is None else _leading_to(targets, roots)
     pending: dict[Node, Any] = {}
     queue: list[tuple[int, Node]] = []
     arrived: list[tuple[Node, BaseTensor]] = []
     edges: Sequence[Node | None] = roots
-    given = [None] * len(outputs) if seeds is None else _as_list(seeds)
-    grads: Sequence[Any] = [_seed(x, seed) for x, seed in zip(outputs, given, strict=True)]
     while True:
         for edge, grad in zip(edges, grads, strict=False):
             if edge is None or grad is None or (useful is not None and edge not in useful):

@@ -45,7 +45,8 @@ class _Watch(tape.Node):
         return (grad,)
 
 
-def _watched(x: Any) -> Any:
+def on_tape(x: Any) -> Any:
+    """A handle by which a gradient can be taken, and which passes it on to the history of `x`."""
     if not isinstance(x, BaseTensor) or not dtypes.is_floating(x._spec.dtype):
         return x
     handle = ops.borrow(x, x._result)
@@ -88,7 +89,7 @@ class Schedule:
     def run(self, values: dict[int, Any]) -> None:
         """Add the wanted values to `values`. Ops go on the tape if it is on, or if a gradient will need them."""
         for key in self._watched_at_start:
-            values[key] = _watched(values[key])
+            values[key] = on_tape(values[key])
         taping = state.grad_enabled
         try:
             for node, compute, store, taped, done in self._steps:
@@ -108,7 +109,7 @@ class Schedule:
 
 def _store_all(values: dict[int, Any], places: Sequence[tuple[int, bool]], results: Sequence[Any]) -> None:
     for (key, watch), result in zip(places, results, strict=True):
-        values[key] = _watched(result) if watch else result
+        values[key] = on_tape(result) if watch else result
 
 
 def fitted(symbol: Symbol, value: Any) -> Any:
