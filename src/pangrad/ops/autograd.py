@@ -19,6 +19,7 @@ from pangrad.core.tensor import BaseTensor, new_tensor
 F = TypeVar("F", bound=Callable[..., Any])
 Tensors = BaseTensor | Sequence[BaseTensor]
 Seeds = BaseTensor | Sequence[BaseTensor | None] | None
+Fence = Callable[[Node], bool] | None  # says whether gradients may flow through a node
 
 
 class grad_mode:
@@ -145,10 +146,11 @@ def _seed(output: BaseTensor, grad: BaseTensor | None) -> BaseTensor:
     return ops.astype(_handle(grad, BaseTensor._result), spec.dtype)
 
 
-def _ancestry(roots: Sequence[Node]) -> set[Node]:
+def _ancestry(roots: Sequence[Node], through: Fence = None) -> set[Node]:
     seen, stack = set(roots), list(roots)
     while stack:
-        for edge in stack.pop().edges:
+        node = stack.pop()
+        for edge in node.edges if through is None or through(node) else ():
             if edge is not None and edge not in seen:
                 seen.add(edge)
                 stack.append(edge)
@@ -161,17 +163,17 @@ def depends_on_others(output: BaseTensor, inputs: Sequence[BaseTensor]) -> bool:
     return root is not None and any(type(node) is Leaf for node in _ancestry([root]) - set(map(node_of, inputs)))
 
 
-def _leading_to(targets: set[Node], roots: Sequence[Node]) -> set[Node]:
+def _leading_to(targets: set[Node], roots: Sequence[Node], through: Fence) -> set[Node]:
     """The nodes on a path from a root to a target."""
     useful: set[Node] = set()
-    for node in sorted(_ancestry(roots), key=lambda node: node.order):
+    for node in sorted(_ancestry(roots, through), key=lambda node: node.order):
         if node in targets or not useful.isdisjoint(node.edges):
             useful.add(node)
     return useful
 
 
 def _propagate(
-    outputs: Tensors, seeds: Seeds, targets: set[Node] | None, retain_graph: bool
+    outputs: Tensors, seeds: Seeds, targets: set[Node] | None, retain_graph: bool, through: Fence = None
 ) -> list[tuple[Node, BaseTensor]]:
     outputs = _as_list(outputs)
     roots = [_node_for(x, "go backward from") for x in outputs]
@@ -180,10 +182,10 @@ def _propagate(
 
 
 def pull_back(
-    roots: Sequence[Node], grads: Sequence[Any], targets: set[Node] | None, retain_graph: bool
+    roots: Sequence[Node], grads: Sequence[Any], targets: set[Node] | None, retain_graph: bool, through: Fence = None
 ) -> list[tuple[Node, BaseTensor]]:
     """The gradients that arrive at `targets` or, without any, at every node that stores its gradient."""
-    useful = None if targets is None else _leading_to(targets, roots)
+    useful = None if targets is None else _leading_to(targets, roots, through)
     pending: dict[Node, Any] = {}
     queue: list[tuple[int, Node]] = []
     arrived: list[tuple[Node, BaseTensor]] = []
@@ -213,7 +215,7 @@ def pull_back(
             arrived.append((node, grad))
         edges = node.edges
         needs = None if useful is None else tuple(edge in useful for edge in edges)
-        if not edges or (needs is not None and not any(needs)):
+        if not edges or (needs is not None and not any(needs)) or (through is not None and not through(node)):
             edges = grads = ()
             continue
         grads = node.backward(grad, needs)
@@ -269,12 +271,14 @@ def gradients(
     retain_graph: bool | None = None,
     create_graph: bool = False,
     allow_unused: bool = False,
+    through: Fence = None,
 ) -> tuple[Any, ...]:
     """The gradient of `outputs` by each of `inputs`, stored nowhere. With `create_graph` it can be differentiated."""
     inputs = _as_list(inputs)
     nodes = [_node_for(x, "differentiate by") for x in inputs]
     with grad_mode(create_graph):
-        found = dict(_propagate(outputs, grads, set(nodes), create_graph if retain_graph is None else retain_graph))
+        retain = create_graph if retain_graph is None else retain_graph
+        found = dict(_propagate(outputs, grads, set(nodes), retain, through))
         if not allow_unused and len(found) < len(set(nodes)):
             unused = next(place for place, node in enumerate(nodes) if node not in found)
             raise AutogradError(
