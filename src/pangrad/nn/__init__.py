@@ -1,6 +1,6 @@
 """Layers, losses and the modules that hold them."""
 
-from pangrad.nn import functional, init
+from pangrad.nn import functional, init, packing
 from pangrad.nn.activations import (
     CELU,
     ELU,
@@ -30,6 +30,7 @@ from pangrad.nn.activations import (
     Tanhshrink,
     Threshold,
 )
+from pangrad.nn.attention import MultiheadAttention
 from pangrad.nn.containers import ModuleDict, ModuleList, ParameterDict, ParameterList, Sequential
 from pangrad.nn.convolution import Conv1d, Conv2d, Conv3d, ConvTranspose1d, ConvTranspose2d, ConvTranspose3d
 from pangrad.nn.dropout import AlphaDropout, Dropout, Dropout1d, Dropout2d, Dropout3d, FeatureAlphaDropout
@@ -89,7 +90,15 @@ from pangrad.nn.pooling import (
     MaxUnpool2d,
     MaxUnpool3d,
 )
+from pangrad.nn.recurrent import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNCell
 from pangrad.nn.shaping import Flatten
+from pangrad.nn.transformer import (
+    Transformer,
+    TransformerDecoder,
+    TransformerDecoderLayer,
+    TransformerEncoder,
+    TransformerEncoderLayer,
+)
 
 __all__ = [
     "functional", "init", "Module", "Parameter", "Sequential", "ModuleList", "ModuleDict", "ParameterDict",
@@ -106,4 +115,6 @@ __all__ = [
     "NLLLoss", "BCEWithLogitsLoss", "MultiMarginLoss", "SmoothL1Loss", "HuberLoss", "KLDivLoss", "PoissonNLLLoss",
     "HingeEmbeddingLoss", "GaussianNLLLoss", "MarginRankingLoss", "CosineEmbeddingLoss", "TripletMarginLoss",
     "TripletMarginWithDistanceLoss",
+    "packing", "RNN", "LSTM", "GRU", "RNNCell", "LSTMCell", "GRUCell", "MultiheadAttention", "Transformer",
+    "TransformerEncoder", "TransformerDecoder", "TransformerEncoderLayer", "TransformerDecoderLayer",
 ]  # fmt: skip

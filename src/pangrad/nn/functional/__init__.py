@@ -71,6 +71,7 @@ from pangrad.nn.functional.normalization import (
     pairwise_distance,
     rms_norm,
 )
+from pangrad.nn.functional.sequences import scaled_dot_product_attention
 from pangrad.nn.functional.tables import bilinear, embedding, embedding_bag, linear, one_hot
 from pangrad.nn.functional.windows import (
     adaptive_avg_pool1d,
@@ -114,4 +115,5 @@ __all__ = [
     "avg_pool2d", "avg_pool3d", "lp_pool1d", "lp_pool2d", "lp_pool3d", "max_unpool1d", "max_unpool2d", "max_unpool3d",
     "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d", "adaptive_max_pool2d",
     "adaptive_max_pool3d",
+    "scaled_dot_product_attention",
 ]  # fmt: skip
