@@ -7,6 +7,8 @@ from pangrad.dialects.declare import lazy, paths
 from pangrad.dialects.torch import (
     _creation,
     _indexing,
+    _machine,
+    _matrices,
     _pointwise,
     _products,
     _reductions,
@@ -45,8 +47,23 @@ from pangrad.ops import is_grad_enabled
 
 newaxis = None
 globals().update(_types.DTYPE_NAMES | _registry.FUNCTIONS)
-paths(__name__, {"return_types": _registry.RETURN_TYPES})
-lazy(__name__, {"._printing": ["set_printoptions"]})
+__version__ = _machine.TorchVersion(_machine.__version__)
+paths(__name__, {"return_types": _registry.RETURN_TYPES, **_machine.NAMESPACES})
+lazy(
+    __name__,
+    {
+        "._machine": [
+            "are_deterministic_algorithms_enabled",
+            "get_float32_matmul_precision",
+            "set_float32_matmul_precision",
+            "use_deterministic_algorithms",
+        ],
+        "._printing": ["set_printoptions"],
+        ".amp": ["GradScaler", "autocast", "is_autocast_enabled"],
+        ".func": ["vmap"],
+        ".sparse": ["sparse_coo_tensor"],
+    },
+)
 
 if TYPE_CHECKING:
 

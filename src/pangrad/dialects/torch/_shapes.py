@@ -362,3 +362,14 @@ def block_diag(*tensors: Tensor) -> Any:
         rows.append(ops.pad(block, [(0, 0), (left, width - left - block.size(1))]))
         left += block.size(1)
     return ops.concat(rows)
+
+
+@method
+def to_sparse(self: Tensor) -> Any:
+    from pangrad.dialects.torch import sparse
+
+    return sparse.to_sparse(self)
+
+
+declare("to_sparse_coo", to_sparse, function=False)
+declare("to_dense", lambda self: self, function=False)

@@ -37,6 +37,12 @@ def pull(outputs: Sequence[Any], inputs: Sequence[Any], seeds: Sequence[Any], cr
     return tuple(ops.zeros_like(x) if slope is None else slope for slope, x in zip(found, inputs, strict=True))
 
 
+def jacobians(y: Tensor, points: Sequence[Tensor], create_graph: bool, strict: bool = False) -> list[Any]:
+    rows = [pull([element], points, [None], create_graph, strict) for element in ops.unstack(y.reshape(-1))]
+    columns = zip(zip(*rows, strict=True), points, strict=True)
+    return [ops.stack(column).view(y.shape + x.shape) for column, x in columns]
+
+
 def _run(func: Func, inputs: Any, create_graph: bool) -> tuple[list[Any], Any]:
     points = [tracked(x, create_graph) for x in as_tuple(inputs)]
     return points, func(*points)
@@ -72,11 +78,7 @@ def jacobian(
     strategy: str = "reverse-mode",
 ) -> Any:
     points, result = _run(func, inputs, create_graph)
-    blocks = []
-    for y in as_tuple(result):
-        rows = [pull([element], points, [None], create_graph, strict) for element in ops.unstack(y.reshape(-1))]
-        columns = zip(zip(*rows, strict=True), points, strict=True)
-        blocks.append(_shaped_like(inputs, [ops.stack(column).view(y.shape + x.shape) for column, x in columns]))
+    blocks = [_shaped_like(inputs, jacobians(y, points, create_graph, strict)) for y in as_tuple(result)]
     return _shaped_like(result, blocks)
 
 

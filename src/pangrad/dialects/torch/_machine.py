@@ -1,0 +1,126 @@
+"""What a program may ask about the machine. No accelerator is present, and every answer says so."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any
+
+from pangrad.core.allocator import release_cached
+from pangrad.core.errors import DeviceError, UnsupportedError
+from pangrad.dialects.torch._creation import tensor_types
+from pangrad.dialects.torch._types import choose_device
+
+__version__ = "2.14.1+cpu"  # the release whose behaviour the dialect follows
+
+
+class TorchVersion(str):
+    """Compares as a version, so that "2.14" comes after "2.9"."""
+
+    def _order(self, other: Any) -> int:
+        mine, its = _numbers(self), _numbers(other)
+        return (mine > its) - (mine < its)
+
+    def __lt__(self, other: Any) -> bool:
+        return self._order(other) < 0
+
+    def __le__(self, other: Any) -> bool:
+        return self._order(other) <= 0
+
+    def __gt__(self, other: Any) -> bool:
+        return self._order(other) > 0
+
+    def __ge__(self, other: Any) -> bool:
+        return self._order(other) >= 0
+
+
+def _numbers(version: Any) -> tuple[int, ...]:
+    parts = version if isinstance(version, tuple) else str(version).partition("+")[0].split(".")
+    return (*(int(part) for part in parts if str(part).isdigit()), 0, 0, 0)[:3]
+
+
+def _answers(value: Any) -> Callable[..., Any]:
+    return lambda *args, **kwargs: value
+
+
+def _accelerator(kind: str) -> dict[str, Any]:
+    def absent(*args: Any, **kwargs: Any) -> Any:
+        raise DeviceError(f"No {kind.upper()} device is available; ask torch.{kind}.is_available() first.")
+
+    def choose(device: Any) -> Any:
+        if not isinstance(device, int) or device >= 0:
+            choose_device(kind)
+        return nullcontext()
+
+    seeds = ("manual_seed", "manual_seed_all", "seed", "seed_all", "set_rng_state_all")
+    memory = ("memory_allocated", "max_memory_allocated", "memory_reserved", "max_memory_reserved")
+    questions = ("current_device", "get_device_name", "get_device_properties", "get_device_capability", "mem_get_info")
+    return {
+        **dict.fromkeys(("is_available", "is_initialized", "is_bf16_supported"), _answers(False)),
+        **dict.fromkeys(("device_count", *memory), _answers(0)),
+        **dict.fromkeys(("synchronize", "reset_peak_memory_stats", *seeds), _answers(None)),
+        **dict.fromkeys((*questions, "get_rng_state", "Event", "Stream"), absent),
+        "get_rng_state_all": list,
+        "empty_cache": release_cached,
+        "set_device": choose,
+        "device": choose,
+    }
+
+
+def _unsupported(name: str, mend: str) -> Callable[..., Any]:
+    def refuse(*args: Any, **kwargs: Any) -> Any:
+        raise UnsupportedError(f"{name} is not supported by pangrad. {mend}")
+
+    return refuse
+
+
+_ABSENT = dict.fromkeys(("is_available", "is_built"), _answers(False))
+_COLLECTIVES = ("init_process_group", "destroy_process_group", "get_rank", "get_world_size", "barrier", "all_reduce")
+
+NAMESPACES: dict[str, Any] = {
+    "cuda": _accelerator("cuda") | tensor_types("torch.cuda") | {"OutOfMemoryError": MemoryError},
+    "cuda.amp": ".amp",
+    "mps": _accelerator("mps"),
+    "xpu": _accelerator("xpu"),
+    "accelerator": _accelerator("cuda") | {"current_accelerator": _answers(None)},
+    "cpu": {"is_available": _answers(True), "device_count": _answers(1), "synchronize": _answers(None)},
+    "version": {"__version__": __version__, "cuda": None, "hip": None, "debug": False},
+    "backends.cudnn": {
+        **dict.fromkeys(("benchmark", "deterministic"), False),
+        **dict.fromkeys(("enabled", "allow_tf32"), True),
+        "is_available": _answers(False),
+        "version": _answers(None),
+        "flags": _answers(nullcontext()),
+    },
+    "backends.cuda": {"is_built": _answers(False)},
+    "backends.cuda.matmul": {"allow_tf32": False},
+    **{f"backends.{name}": _ABSENT for name in ("mps", "mkl", "mkldnn", "openmp")},
+    "distributed": {
+        **dict.fromkeys(("is_available", "is_initialized"), _answers(False)),
+        **{name: _unsupported(f"torch.distributed.{name}", "Run the program as one process.") for name in _COLLECTIVES},
+    },
+    "onnx": {
+        "export": _unsupported("torch.onnx.export", "Save the model's state_dict instead."),
+        "is_in_onnx_export": _answers(False),
+    },
+}
+
+_settings = {"deterministic": False, "precision": "highest"}
+
+
+def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None:
+    """Only remembered: every kernel is deterministic already."""
+    _settings["deterministic"] = mode
+
+
+def are_deterministic_algorithms_enabled() -> Any:
+    return _settings["deterministic"]
+
+
+def set_float32_matmul_precision(precision: str) -> None:
+    """Only remembered: it permits a lower precision, which pangrad never uses."""
+    _settings["precision"] = precision
+
+
+def get_float32_matmul_precision() -> Any:
+    return _settings["precision"]

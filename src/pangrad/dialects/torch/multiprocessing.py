@@ -1,0 +1,43 @@
+"""Python's `multiprocessing`. Tensors reach another process as copies: there is no shared memory."""
+
+from __future__ import annotations
+
+import multiprocessing
+from collections.abc import Callable
+from typing import Any
+
+from pangrad.core.errors import UnsupportedError
+
+globals().update({name: getattr(multiprocessing, name) for name in multiprocessing.__all__})
+__all__ = [*multiprocessing.__all__, "set_sharing_strategy", "spawn"]
+
+
+def set_sharing_strategy(new_strategy: str) -> None:
+    """There is no shared memory to choose a strategy for."""
+
+
+def spawn(
+    fn: Callable[..., Any],
+    args: tuple[Any, ...] = (),
+    nprocs: int = 1,
+    join: bool = True,
+    daemon: bool = False,
+    start_method: str = "spawn",
+) -> None:
+    """Run `fn(rank, *args)` in each of `nprocs` processes. If one fails, stop the others and raise."""
+    from multiprocessing.connection import wait
+
+    if not join:
+        raise UnsupportedError("spawn(join=False) is not supported by pangrad; use multiprocessing.Process.")
+    context: Any = multiprocessing.get_context(start_method)
+    running = [context.Process(target=fn, args=(rank, *args), daemon=daemon) for rank in range(nprocs)]
+    for process in running:
+        process.start()
+    waiting = {process.sentinel: process for process in running}
+    while waiting:
+        ended = waiting.pop(wait(list(waiting))[0])
+        ended.join()
+        if ended.exitcode:
+            for process in waiting.values():
+                process.terminate()
+            raise RuntimeError(f"Process {running.index(ended)} ended with exit code {ended.exitcode}.")

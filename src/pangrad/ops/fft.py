@@ -1,0 +1,67 @@
+"""Discrete Fourier transforms, with the signatures of the array API standard. They carry no gradients."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.device import as_device
+from pangrad.core.host import adopt, peek
+from pangrad.core.shapes import Axes, resolve_axes
+from pangrad.core.tensor import BaseTensor
+from pangrad.ops.complexes import refuse_gradient
+
+
+def _transform(name: str, x: BaseTensor, sizes: Any, axes: Any, norm: str) -> Any:
+    refuse_gradient(name, x)
+    dtype = dtypes.working(dtypes.promote([x._spec.dtype], [dtypes.FLOATING]))
+    return adopt(getattr(np.fft, name)(peek(x).astype(dtype, copy=False), sizes, axes, norm), x._result)
+
+
+def _along_one(name: str) -> Callable[..., Any]:
+    def transform(x: BaseTensor, /, *, n: int | None = None, axis: int = -1, norm: str = "backward") -> Any:
+        return _transform(name, x, n, axis, norm)
+
+    transform.__name__ = transform.__qualname__ = name
+    return transform
+
+
+def _along_many(name: str) -> Callable[..., Any]:
+    def transform(
+        x: BaseTensor, /, *, s: Sequence[int] | None = None, axes: Sequence[int] | None = None, norm: str = "backward"
+    ) -> Any:
+        return _transform(name, x, s, range(-len(s), 0) if axes is None and s is not None else axes, norm)
+
+    transform.__name__ = transform.__qualname__ = name
+    return transform
+
+
+fft, ifft, rfft, irfft, hfft, ihfft = map(_along_one, ("fft", "ifft", "rfft", "irfft", "hfft", "ihfft"))
+fftn, ifftn, rfftn, irfftn = map(_along_many, ("fftn", "ifftn", "rfftn", "irfftn"))
+
+
+def fftfreq(n: int, /, *, d: float = 1.0, dtype: Any = None, device: Any = None) -> Any:
+    as_device(device)
+    return adopt(np.fft.fftfreq(n, d).astype(dtypes.default_float() if dtype is None else dtype))
+
+
+def rfftfreq(n: int, /, *, d: float = 1.0, dtype: Any = None, device: Any = None) -> Any:
+    as_device(device)
+    return adopt(np.fft.rfftfreq(n, d).astype(dtypes.default_float() if dtype is None else dtype))
+
+
+def _shifted(x: BaseTensor, axes: Axes, direction: int) -> Any:
+    chosen = resolve_axes(axes, x._spec.rank)
+    return ops.roll(x, [direction * (x._spec.shape[axis] // 2) for axis in chosen], axis=chosen)
+
+
+def fftshift(x: BaseTensor, /, *, axes: Axes = None) -> Any:
+    return _shifted(x, axes, 1)
+
+
+def ifftshift(x: BaseTensor, /, *, axes: Axes = None) -> Any:
+    return _shifted(x, axes, -1)

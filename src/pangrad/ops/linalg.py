@@ -1,0 +1,173 @@
+"""Linear algebra on the last two axes, with the signatures of the array API standard."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import ml_dtypes
+
+from pangrad import ops
+from pangrad.core.dispatch import apply
+from pangrad.core.errors import ShapeError
+from pangrad.core.shapes import resolve_axes
+from pangrad.core.tensor import BaseTensor
+from pangrad.ops import decompositions
+from pangrad.ops.complexes import refuse_gradient
+from pangrad.ops.decompositions import inv
+from pangrad.ops.statistics import vector_norm
+
+
+class EigResult(NamedTuple):
+    eigenvalues: Any
+    eigenvectors: Any
+
+
+class QRResult(NamedTuple):
+    Q: Any
+    R: Any
+
+
+class SlogdetResult(NamedTuple):
+    sign: Any
+    logabsdet: Any
+
+
+class SVDResult(NamedTuple):
+    U: Any
+    S: Any
+    Vh: Any
+
+
+def adjoint(x: BaseTensor) -> Any:
+    return ops.matrix_transpose(ops.conj(x) if x._spec.dtype.kind == "c" else x)
+
+
+def solve(x1: BaseTensor, x2: BaseTensor, /) -> Any:
+    """The `x` for which `x1 @ x` is `x2`, which is one vector or a stack of matrices."""
+    if x2._spec.rank == 1:
+        return ops.squeeze(decompositions.solve(x1, ops.expand_dims(x2, -1)), -1)
+    return decompositions.solve(x1, x2)
+
+
+def cholesky(x: BaseTensor, /, *, upper: bool = False) -> Any:
+    return adjoint(cholesky(adjoint(x))) if upper else apply(decompositions.Cholesky, (x,))
+
+
+def slogdet(x: BaseTensor, /) -> SlogdetResult:
+    return SlogdetResult(*reversed(apply(decompositions.LogDeterminant, (x,))))
+
+
+def eigh(x: BaseTensor, /) -> EigResult:
+    """The eigenvalues, rising, and the eigenvectors, as columns, of symmetric matrices. Reads the lower triangle."""
+    return EigResult(*apply(decompositions.SymmetricEigen, (x,)))
+
+
+def eigvalsh(x: BaseTensor, /) -> Any:
+    return eigh(x).eigenvalues
+
+
+def eig(x: BaseTensor, /) -> EigResult:
+    """The complex eigenvalues and eigenvectors of any square matrices."""
+    refuse_gradient("eig", x)
+    return EigResult(*apply(decompositions.Eigen, (x,)))
+
+
+def eigvals(x: BaseTensor, /) -> Any:
+    return eig(x).eigenvalues
+
+
+def qr(x: BaseTensor, /, *, mode: str = "reduced") -> QRResult:
+    if mode not in ("reduced", "complete"):
+        raise ValueError(f"qr's mode must be 'reduced' or 'complete', not {mode!r}.")
+    return QRResult(*apply(decompositions.QR, (x,), (mode == "complete",)))
+
+
+def svd(x: BaseTensor, /, *, full_matrices: bool = True) -> SVDResult:
+    return SVDResult(*apply(decompositions.SingularValues, (x,), (full_matrices,)))
+
+
+def svdvals(x: BaseTensor, /) -> Any:
+    return svd(x, full_matrices=False).S
+
+
+def _significant(x: BaseTensor, values: BaseTensor, rtol: Any, atol: Any) -> Any:
+    if rtol is None:
+        rtol = 0 if atol else max(x._spec.shape[-2:]) * float(ml_dtypes.finfo(values._spec.dtype).eps)
+    floor = ops.maximum(ops.max(values, axis=-1) * rtol, atol or 0)
+    return ops.greater(values, ops.expand_dims(floor, -1))
+
+
+def matrix_rank(x: BaseTensor, /, *, rtol: Any = None, atol: float | None = None) -> Any:
+    return ops.sum(_significant(x, svdvals(x), rtol, atol), axis=-1)
+
+
+def pinv(x: BaseTensor, /, *, rtol: Any = None, atol: float | None = None) -> Any:
+    """The pseudo-inverse. Singular values up to `rtol` times the largest, or up to `atol`, count as zero."""
+    u, s, vh = svd(ops.detach(x), full_matrices=False)
+    inverted = ops.where(_significant(x, s, rtol, atol), 1 / s, 0)
+    p = (adjoint(vh) * ops.expand_dims(inverted, -2)) @ adjoint(u)
+    if not (ops.is_grad_enabled() and ops.requires_grad(x)):
+        return p
+    # Add the first-order change, which is zero: unlike the SVD's, its gradient is defined at repeated values.
+    a, change = ops.detach(x), x - ops.detach(x)
+    left, right = p @ adjoint(p) @ adjoint(change), adjoint(change) @ adjoint(p) @ p
+    return p - p @ change @ p + (left - left @ a @ p) + (right - p @ a @ right)
+
+
+def _identity_like(x: BaseTensor) -> Any:
+    shape = x._spec.shape
+    if len(shape) < 2 or shape[-1] != shape[-2]:
+        raise ShapeError(f"Only square matrices have powers, not shape {shape}.")
+    return ops.zeros_like(x) + ops.eye(shape[-1], dtype=x._spec.dtype)
+
+
+def matrix_power(x: BaseTensor, n: int, /) -> Any:
+    result, x = _identity_like(x), inv(x) if n < 0 else x
+    for digit in f"{abs(n):b}":
+        result = result @ result @ x if digit == "1" else result @ result
+    return result
+
+
+def matrix_exp(x: BaseTensor, /) -> Any:
+    """By Taylor's series of a matrix halved until it is small, then squared as often."""
+    result = identity = _identity_like(x)
+    size = ops.item(ops.max(matrix_norm(ops.detach(x), ord=1)))
+    halvings = max(math.frexp(size)[1], 0)
+    for order in range(18, 0, -1):
+        result = identity + x @ result * (0.5**halvings / order)
+    for _ in range(halvings):
+        result = result @ result
+    return result
+
+
+def matrix_norm(x: BaseTensor, /, *, keepdims: bool = False, ord: Any = "fro", axes: Sequence[int] = (-2, -1)) -> Any:
+    matrices = ops.moveaxis(x, axes, (-2, -1))
+    if ord == "fro":
+        result = vector_norm(matrices, axis=(-2, -1))
+    elif ord == "nuc":
+        result = ops.sum(svdvals(matrices), axis=-1)
+    elif ord in (1, -1, 2, -2, math.inf, -math.inf):
+        sizes = svdvals(matrices) if abs(ord) == 2 else vector_norm(matrices, ord=1, axis=-2 if abs(ord) == 1 else -1)
+        result = (ops.max if ord > 0 else ops.min)(sizes, axis=-1)
+    else:
+        raise ValueError(f"A matrix norm's order must be 'fro', 'nuc', ±1, ±2 or ±inf, not {ord!r}.")
+    return ops.expand_dims(result, resolve_axes(axes, x._spec.rank)) if keepdims else result
+
+
+def cross(x1: BaseTensor, x2: BaseTensor, /, *, axis: int = -1) -> Any:
+    left, right = ops.unstack(x1, axis=axis), ops.unstack(x2, axis=axis)
+    if len(left) != 3 or len(right) != 3:
+        raise ShapeError(f"A cross product needs size 3 on axis {axis}, not {x1._spec.shape} and {x2._spec.shape}.")
+    return ops.stack([left[i - 2] * right[i - 1] - left[i - 1] * right[i - 2] for i in range(3)], axis=axis)
+
+
+def outer(x1: BaseTensor, x2: BaseTensor, /) -> Any:
+    if x1._spec.rank != 1 or x2._spec.rank != 1:
+        raise ShapeError(f"An outer product needs two vectors, not shapes {x1._spec.shape} and {x2._spec.shape}.")
+    return ops.expand_dims(x1, 1) * x2
+
+
+def trace(x: BaseTensor, /, *, offset: int = 0, dtype: Any = None) -> Any:
+    return ops.sum(ops.diagonal(x, offset=offset), axis=-1, dtype=dtype)
