@@ -196,6 +196,7 @@ from pangrad.ops import (
     zeros,
     zeros_like,
 )
+from pangrad.serialization import load, save
 
 __version__ = "0.1.0"
 __array_api_version__ = "2024.12"
@@ -222,6 +223,7 @@ __all__ = [
     "square", "squeeze", "stack", "std", "subtract", "sum", "swapaxes", "take", "take_along_axis", "tan", "tanh",
     "tensordot", "tile", "top_k", "tril", "triu", "trunc", "unique_all", "unique_counts", "unique_inverse",
     "unique_values", "unstack", "var", "vecdot", "where", "zeros", "zeros_like",
+    "load", "save",
 ]  # fmt: skip
 
 
@@ -230,4 +232,6 @@ def __getattr__(name: str) -> ModuleType:
         return importlib.import_module(f"pangrad.{name}")
     if name == "deferred":
         return importlib.import_module("pangrad.graph.deferred")
+    if name in ("linalg", "fft"):
+        return importlib.import_module(f"pangrad.api.{name}")
     raise AttributeError(f"module 'pangrad' has no attribute {name!r}")
