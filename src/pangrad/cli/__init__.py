@@ -17,8 +17,14 @@ from pangrad.core.errors import PangradError
 __all__ = ["main"]
 
 COMMANDS = {
+    "train": "train an image classifier on a problem, or on your own photos",
+    "evaluate": "measure a trained model, class by class",
+    "predict": "classify images with a trained model",
+    "list": "list the problems, models and hyperparameter sets",
     "run": "run a program written for another framework",
     "check": "list the unsupported framework names that a program uses",
+    "inspect": "list the tensors in a checkpoint of any framework",
+    "convert": "write a checkpoint in another framework's format",
 }
 INTERRUPTED = 130  # as a shell reports Ctrl-C
 

@@ -52,7 +52,7 @@ class PathFile:
     """Arrays by path, such as "layers/dense/vars/0". Only an archive has the rest."""
 
     arrays: Arrays
-    groups: list[str] = field(default_factory=list)  # Keras wants a group "PATH/vars" even for a layer with no weights
+    groups: list[str] = field(default_factory=list)  # Keras writes a group "PATH/vars" even for a layer with no weights
     config: Any = None
     metadata: dict[str, Any] = field(default_factory=dict)
     assets: dict[str, bytes] = field(default_factory=dict)  # by path, such as "assets/layers/lookup/vocabulary.txt"
@@ -178,9 +178,9 @@ def _write_names(group: Any, key: str, names: Iterable[str]) -> None:
 
 def write_path_file(target: File, record: PathFile) -> None:
     """A .weights.h5 file. A path is replaced atomically."""
-    hdf5.check_paths(list(record.arrays), name_of(target))
+    _check_paths(record, target)
     with _updating(target) as file, hdf5.created(file) as root:
-        for group in record.groups:
+        for group in dict.fromkeys(["vars", *record.groups]):  # Keras looks for the model's own without fail
             root.require_group(group)
         for path, array in record.arrays.items():
             hdf5.add_array(root, path, array)
@@ -188,7 +188,7 @@ def write_path_file(target: File, record: PathFile) -> None:
 
 def write_archive(target: File, record: PathFile) -> None:
     """A .keras file. A path is replaced atomically. Without a `config`, Keras can load only the weights."""
-    hdf5.check_paths(list(record.arrays), name_of(target))
+    _check_paths(record, target)
     metadata = {"keras_version": KERAS_VERSION, "date_saved": f"{datetime.now():%Y-%m-%d@%H:%M:%S}", **record.metadata}
     with tempfile.TemporaryFile() as weights, writing(target) as file, zipfile.ZipFile(file, "w") as archive:
         write_path_file(weights, record)
@@ -202,6 +202,10 @@ def write_archive(target: File, record: PathFile) -> None:
             shutil.copyfileobj(weights, stream)
         for path, content in record.assets.items():
             archive.writestr(path, content)
+
+
+def _check_paths(record: PathFile, target: File) -> None:
+    hdf5.check_paths([*record.arrays, "vars/0"], name_of(target))
 
 
 def _updating(target: File) -> AbstractContextManager[IO[bytes]]:

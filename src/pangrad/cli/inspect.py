@@ -1,0 +1,82 @@
+"""List the names, types, shapes and statistics of the tensors in a checkpoint. No code from it is run.
+
+The format is told by the content. The statistics are of the finite values, and of a complex number's magnitude.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad.formats import weights
+
+_CHUNK = 1 << 18
+_MOST_LISTED = 10
+_STATISTICS = ("min", "max", "mean", "std")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a checkpoint; for TensorFlow, also its prefix or its folder")
+    parser.add_argument("--only", metavar="PATTERN", help="list the names in which this regular expression is found")
+    parser.add_argument("--json", action="store_true", help="print one JSON object instead of a table")
+
+
+def main(options: argparse.Namespace) -> None:
+    format, contents = weights.read_weights(options.file)
+    arrays = weights.edit(contents.arrays, only=options.only)
+    rows = [{"name": name, "dtype": x.dtype.name, "shape": x.shape, **statistics(x)} for name, x in arrays.items()]
+    if options.json:
+        print(json.dumps({"format": format.title, "tensors": rows, "others": contents.others}))
+        return
+    count, size = sum(x.size for x in arrays.values()), sum(x.nbytes for x in arrays.values())
+    print(f"{format.title}: {len(rows)} tensor{'s' * (len(rows) != 1)}, {count:,} values, {size:,} bytes")
+    if rows:
+        _print_table(rows)
+    if contents.others:
+        print(f"Not numeric tensors: {listed(contents.others)}")
+
+
+def statistics(array: np.ndarray) -> dict[str, Any]:
+    """In pieces, so that a large tensor is never held in float64. A statistic of no values is None."""
+    flat, counts, pieces = array.ravel("K"), [], []
+    with np.errstate(all="ignore"):
+        for start in range(0, flat.size, _CHUNK):
+            piece = flat[start : start + _CHUNK]
+            values = (abs(piece) if piece.dtype.kind == "c" else piece).astype(np.float64)
+            if (values := values[np.isfinite(values)]).size:
+                counts.append(values.size)
+                pieces.append((values.min(), values.max(), values.mean(), values.var()))
+        found = [math.nan] * len(_STATISTICS)
+        if pieces:
+            lows, highs, means, variances = np.transpose(pieces)
+            mean = np.average(means, weights=counts)
+            found = [lows.min(), highs.max(), mean, np.average(variances + (means - mean) ** 2, weights=counts) ** 0.5]
+    known = {key: float(value) if math.isfinite(value) else None for key, value in zip(_STATISTICS, found, strict=True)}
+    return {**known, "non_finite": flat.size - sum(counts)}
+
+
+def _print_table(rows: Sequence[dict[str, Any]]) -> None:
+    lines = [["name", "dtype", "shape", *_STATISTICS, ""]]
+    for row in rows:
+        numbers = ["-" if row[key] is None else f"{row[key]:.4g}" for key in _STATISTICS]
+        warning = f"{row['non_finite']:,} NaN or infinite" if row["non_finite"] else ""
+        lines.append([_shown(row["name"]), row["dtype"], str(row["shape"]), *numbers, warning])
+    widths = [min(max(map(len, column)), 120) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (f"{cell:{side}{width}}" for cell, side, width in zip(line, "<<<>>>><", widths, strict=True))
+        print("  ".join(cells).rstrip())
+
+
+def _shown(name: str) -> str:
+    """A file's names must not steer the terminal."""
+    return name if name and name.isprintable() else repr(name)
+
+
+def listed(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_LISTED
+    return ", ".join(map(_shown, names[:_MOST_LISTED])) + (f" and {more} more" if more > 0 else "")
