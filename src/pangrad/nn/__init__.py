@@ -33,6 +33,7 @@ from pangrad.nn.activations import (
 from pangrad.nn.attention import MultiheadAttention
 from pangrad.nn.containers import ModuleDict, ModuleList, ParameterDict, ParameterList, Sequential
 from pangrad.nn.convolution import Conv1d, Conv2d, Conv3d, ConvTranspose1d, ConvTranspose2d, ConvTranspose3d
+from pangrad.nn.distances import CosineSimilarity, PairwiseDistance
 from pangrad.nn.dropout import AlphaDropout, Dropout, Dropout1d, Dropout2d, Dropout3d, FeatureAlphaDropout
 from pangrad.nn.linear import Bilinear, Embedding, EmbeddingBag, Identity, Linear
 from pangrad.nn.losses import (
@@ -40,6 +41,7 @@ from pangrad.nn.losses import (
     BCEWithLogitsLoss,
     CosineEmbeddingLoss,
     CrossEntropyLoss,
+    CTCLoss,
     GaussianNLLLoss,
     HingeEmbeddingLoss,
     HuberLoss,
@@ -91,7 +93,32 @@ from pangrad.nn.pooling import (
     MaxUnpool3d,
 )
 from pangrad.nn.recurrent import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNCell
-from pangrad.nn.shaping import Flatten
+from pangrad.nn.shaping import (
+    ChannelShuffle,
+    CircularPad1d,
+    CircularPad2d,
+    CircularPad3d,
+    ConstantPad1d,
+    ConstantPad2d,
+    ConstantPad3d,
+    Flatten,
+    Fold,
+    PixelShuffle,
+    PixelUnshuffle,
+    ReflectionPad1d,
+    ReflectionPad2d,
+    ReflectionPad3d,
+    ReplicationPad1d,
+    ReplicationPad2d,
+    ReplicationPad3d,
+    Unflatten,
+    Unfold,
+    Upsample,
+    ZeroPad1d,
+    ZeroPad2d,
+    ZeroPad3d,
+)
+from pangrad.nn.summaries import summary
 from pangrad.nn.transformer import (
     Transformer,
     TransformerDecoder,
@@ -117,4 +144,8 @@ __all__ = [
     "TripletMarginWithDistanceLoss",
     "packing", "RNN", "LSTM", "GRU", "RNNCell", "LSTMCell", "GRUCell", "MultiheadAttention", "Transformer",
     "TransformerEncoder", "TransformerDecoder", "TransformerEncoderLayer", "TransformerDecoderLayer",
+    "Unflatten", "Upsample", "PixelShuffle", "PixelUnshuffle", "ChannelShuffle", "Unfold", "Fold", "ConstantPad1d",
+    "ConstantPad2d", "ConstantPad3d", "ZeroPad1d", "ZeroPad2d", "ZeroPad3d", "ReflectionPad1d", "ReflectionPad2d",
+    "ReflectionPad3d", "ReplicationPad1d", "ReplicationPad2d", "ReplicationPad3d", "CircularPad1d", "CircularPad2d",
+    "CircularPad3d", "CosineSimilarity", "PairwiseDistance", "CTCLoss", "summary",
 ]  # fmt: skip

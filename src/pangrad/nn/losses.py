@@ -202,3 +202,15 @@ class TripletMarginWithDistanceLoss(_TripletLoss):
     ) -> None:
         super().__init__(reduction=reduction)
         self.distance_function, self.margin, self.swap = distance_function, margin, swap
+
+
+class CTCLoss(_Loss):
+    _function = staticmethod(losses.ctc_loss)
+    _settings = ("blank", "zero_infinity")
+
+    def __init__(self, blank: int = 0, reduction: str = "mean", zero_infinity: bool = False) -> None:
+        super().__init__(reduction=reduction)
+        self.blank, self.zero_infinity = blank, zero_infinity
+
+    def forward(self, log_probs: BaseTensor, targets: BaseTensor, input_lengths: Any, target_lengths: Any) -> Any:  # type: ignore[override]
+        return self._loss(log_probs, targets, input_lengths, target_lengths)

@@ -135,3 +135,36 @@ def p_norm(x: BaseTensor, p: float, axis: Axes, *, keepdims: bool = False) -> An
 
 
 root = elementwise("root", lambda x, p: expr.where(expr.equal(x, 0), 0, expr.where(expr.equal(x, 0), 1, x) ** (1 / p)))
+
+
+def norm_except(weight: BaseTensor, axis: int | None) -> Any:
+    """The Euclidean norm of each slice along `axis`, shaped to broadcast against `weight`; for None, of the whole."""
+    if axis is None:
+        return p_norm(weight, 2, None)
+    rank = ops.ndim(weight)
+    return p_norm(weight, 2, tuple(other for other in range(rank) if other != axis % rank), keepdims=True)
+
+
+def weight_norm(direction: BaseTensor, length: BaseTensor, axis: int | None) -> Any:
+    """`direction`, with each slice along `axis` scaled to its `length`."""
+    return direction * (length / norm_except(direction, axis))
+
+
+def unit(vector: BaseTensor, eps: float) -> Any:
+    return vector / ops.clip(p_norm(vector, 2, None), min=eps)
+
+
+def spectral_norm(
+    weight: BaseTensor, left: BaseTensor, right: BaseTensor, *, axis: int = 0, iterations: int = 1, eps: float = 1e-12
+) -> Any:
+    """`weight` over its largest singular value, as a matrix with the rows on `axis`.
+
+    The value is estimated from the singular vectors `left` and `right`, which each iteration improves in place.
+    """
+    matrix = ops.reshape(ops.moveaxis(weight, axis, 0), (ops.shape(weight)[axis], -1))
+    with ops.no_grad():
+        for _ in range(iterations):
+            ops.write(right, unit(left @ matrix, eps))
+            ops.write(left, unit(matrix @ right, eps))
+    # Copies, because a second call before the backward pass, as in a GAN, overwrites the vectors.
+    return weight / (ops.copy(left) @ (matrix @ ops.copy(right)))

@@ -44,6 +44,7 @@ from pangrad.nn.functional.losses import (
     binary_cross_entropy_with_logits,
     cosine_embedding_loss,
     cross_entropy,
+    ctc_loss,
     gaussian_nll_loss,
     hinge_embedding_loss,
     huber_loss,
@@ -72,6 +73,17 @@ from pangrad.nn.functional.normalization import (
     rms_norm,
 )
 from pangrad.nn.functional.sequences import scaled_dot_product_attention
+from pangrad.nn.functional.shaping import (
+    affine_grid,
+    channel_shuffle,
+    fold,
+    grid_sample,
+    interpolate,
+    pad,
+    pixel_shuffle,
+    pixel_unshuffle,
+    unfold,
+)
 from pangrad.nn.functional.tables import bilinear, embedding, embedding_bag, linear, one_hot
 from pangrad.nn.functional.windows import (
     adaptive_avg_pool1d,
@@ -116,4 +128,6 @@ __all__ = [
     "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d", "adaptive_max_pool2d",
     "adaptive_max_pool3d",
     "scaled_dot_product_attention",
+    "pad", "interpolate", "grid_sample", "affine_grid", "unfold", "fold", "pixel_shuffle", "pixel_unshuffle",
+    "channel_shuffle", "ctc_loss",
 ]  # fmt: skip

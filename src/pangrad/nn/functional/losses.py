@@ -8,9 +8,11 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
+from pangrad.core.host import peek
+from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
 from pangrad.nn.functional.normalization import cosine_similarity, pairwise_distance
-from pangrad.ops import losses
+from pangrad.ops import ctc, losses
 from pangrad.ops.losses import reduce
 
 Weight = BaseTensor | None
@@ -90,8 +92,13 @@ def smooth_l1_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "m
 def binary_cross_entropy(
     input: BaseTensor, target: BaseTensor, weight: Weight = None, *, reduction: str = "mean"
 ) -> Any:
-    """Of probabilities. One outside [0, 1] gives NaN."""
+    """Of probabilities. One outside [0, 1] raises; in a recorded step, which reads no values, it gives NaN."""
     _require_same_shape("binary_cross_entropy", input, target)
+    if state.recorder is None and not (((values := peek(input)) >= 0) & (values <= 1)).all():
+        raise RuntimeError(
+            "binary_cross_entropy needs all elements of input to be between 0 and 1. "
+            "For raw scores, use binary_cross_entropy_with_logits."
+        )
     return reduce(losses.binary_cross_entropy(input, target), reduction, weight)
 
 
@@ -225,3 +232,23 @@ def triplet_margin_loss(
     return triplet_margin_with_distance_loss(
         anchor, positive, negative, distance_function=distance, margin=margin, swap=swap, reduction=reduction
     )
+
+
+def ctc_loss(
+    log_probs: BaseTensor,
+    targets: BaseTensor,
+    input_lengths: Any,
+    target_lengths: Any,
+    blank: int = 0,
+    reduction: str = "mean",
+    zero_infinity: bool = False,
+) -> Any:
+    """Of log-probabilities (time, batch, classes), over all alignments. The mean first divides by target lengths."""
+    batched = ops.ndim(log_probs) != 2
+    scores = log_probs if batched else ops.expand_dims(log_probs, 1)
+    values = ctc.ctc_loss(scores, targets, input_lengths, target_lengths, blank=blank)
+    if zero_infinity:
+        values = ops.where(ops.isinf(values), 0, values)
+    if reduction == "mean":
+        values = values / ops.maximum(ops.asarray(target_lengths, dtype=ops.dtype(values)), 1)
+    return reduce(values if batched else ops.squeeze(values, 0), reduction)

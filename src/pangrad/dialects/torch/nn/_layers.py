@@ -1,0 +1,171 @@
+"""PyTorch's layer classes: each derives from the native layer and from this dialect's `Module`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad import nn, ops
+from pangrad.core.errors import ShapeError
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.declare import publish
+from pangrad.dialects.torch.nn import functional
+from pangrad.dialects.torch.nn._legacy import LOSSES, taking_old_reductions
+from pangrad.dialects.torch.nn._module import Module
+from pangrad.nn import activations, convolution, dropout, linear, losses, normalization
+
+LAYERS: dict[str, Any] = {}
+
+
+def offer(path: str, *classes: type) -> None:
+    """Put classes in `torch.nn.modules.<path>`, and the public ones in `torch.nn`."""
+    publish(f"torch.nn.modules.{path}", *classes)
+    LAYERS.update({cls.__name__: cls for cls in classes if not cls.__name__.startswith("_")})
+
+
+def ranked(names: str) -> list[str]:
+    """The names, which spaces separate, with one for each spatial rank in place of any that ends in Nd."""
+    ends = ("1d", "2d", "3d")
+    return [x for name in names.split() for x in ([name[:-2] + end for end in ends] if name[-2:] == "Nd" else [name])]
+
+
+def _derive(path: str, names: str, base: type = Module, **members: Any) -> None:
+    for name in ranked(names):
+        native = getattr(nn, name)
+        offer(path, type(name, (native, base), {"__module__": __name__, "__doc__": native.__doc__, **members}))
+
+
+class _ConvNd(convolution._Convolution, Module):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if self.padding == "same" and (self.transposed or max(self.stride) > 1):
+            raise ValueError("padding='same' is not supported for strided or transposed convolutions")
+        # The original's layers read this when they come out of a pickle.
+        pairs = reversed(self._padding_for(self.kernel_size))
+        self._reversed_padding_repeated_twice = [size for pair in pairs for size in pair]
+
+
+class _NormBase(normalization._Tracking, Module):
+    _version = 2
+
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, metadata: Any, *rest: Any) -> None:  # type: ignore[override]
+        if metadata.get("version", 1) < 2 and self.track_running_stats:  # older files don't count batches
+            state_dict.setdefault(f"{prefix}num_batches_tracked", self.num_batches_tracked)
+        super()._load_from_state_dict(state_dict, prefix, metadata, *rest)
+
+
+class _BatchNorm(normalization._BatchNorm, _NormBase):
+    pass
+
+
+class _InstanceNorm(normalization._InstanceNorm, _NormBase):
+    pass
+
+
+class SyncBatchNorm(_BatchNorm):
+    """In one process, the batch's statistics are already everyone's."""
+
+    def __init__(self, *args: Any, process_group: Any = None, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.process_group = process_group
+
+    @classmethod
+    def convert_sync_batchnorm(cls, module: Module, process_group: Any = None) -> Module:
+        for member in module.modules():
+            if isinstance(member, _BatchNorm):
+                member.__class__, member.process_group = SyncBatchNorm, process_group
+        return module
+
+
+class _DropoutNd(dropout._Dropout, Module):
+    pass
+
+
+class _Table(linear._Table, Module):
+    """With `sparse` the gradient has the same values, but is still stored densely."""
+
+    def __init__(
+        self, *args: Any, sparse: bool = False, _weight: Any = None, _freeze: bool = False, **kwargs: Any
+    ) -> None:
+        super().__init__(*args, **{"weight": _weight, **kwargs})
+        self.sparse = sparse
+        self.requires_grad_(not _freeze)
+
+    def _changed(self, **defaults: Any) -> str:
+        return super()._changed(**defaults, **({"sparse": False} if isinstance(self, nn.Embedding) else {}))
+
+
+class _ImplicitAxis(activations._AlongAxis, Module):
+    def __init__(self, dim: Any = None) -> None:
+        super().__init__(dim)
+
+
+class Softmax2d(Module):
+    def forward(self, input: BaseTensor) -> Any:
+        if ops.ndim(input) not in (3, 4):
+            raise ShapeError(f"Softmax2d expected a 3D or 4D input, but got shape {ops.shape(input)}.")
+        return ops.softmax(input, axis=-3)
+
+
+class _Loss(losses._Loss, Module):
+    __init__ = taking_old_reductions(losses._Loss.__init__, 1)
+
+
+class _WeightedLoss(losses._WeightedLoss, _Loss):
+    __init__ = taking_old_reductions(losses._WeightedLoss.__init__, 1, "weight size_average reduce reduction")
+
+
+def _describe_parameter(self: Module, parameter: Any) -> str:
+    kind = parameter.dtype if isinstance(self, nn.ParameterList) else parameter.type()
+    return f"Parameter containing: [{kind} of size {'x'.join(map(str, parameter.shape))}]"
+
+
+_derive("container", "Sequential ModuleList ModuleDict")
+_derive("container", "ParameterList ParameterDict", _describe=_describe_parameter)
+_derive("linear", "Identity Linear Bilinear")
+_derive("sparse", "Embedding EmbeddingBag", _Table)
+_derive("conv", "ConvNd ConvTransposeNd", _ConvNd)
+_derive("pooling", "MaxPoolNd AvgPoolNd LPPoolNd MaxUnpoolNd AdaptiveAvgPoolNd AdaptiveMaxPoolNd")
+_derive("batchnorm", "BatchNormNd", _BatchNorm)
+_derive("instancenorm", "InstanceNormNd", _InstanceNorm)
+_derive("normalization", "LayerNorm RMSNorm GroupNorm LocalResponseNorm")
+_derive("dropout", "Dropout DropoutNd AlphaDropout FeatureAlphaDropout", _DropoutNd)
+_derive("activation", "ReLU LeakyReLU PReLU RReLU ELU CELU SELU GELU SiLU Mish Sigmoid Tanh LogSigmoid GLU Threshold")
+_derive("activation", "ReLU6 Hardtanh Hardsigmoid Hardswish Hardshrink Softshrink Softplus Softsign Tanhshrink")
+_derive("activation", "Softmax", _ImplicitAxis, _function=staticmethod(functional.softmax))
+_derive("activation", "Softmin", _ImplicitAxis, _function=staticmethod(functional.softmin))
+_derive("activation", "LogSoftmax", _ImplicitAxis, _function=staticmethod(functional.log_softmax))
+_derive("flatten", "Flatten Unflatten")
+_derive("padding", "ConstantPadNd ZeroPadNd ReflectionPadNd ReplicationPadNd CircularPadNd")
+_derive("upsampling", "Upsample")
+_derive("pixelshuffle", "PixelShuffle PixelUnshuffle")
+_derive("channelshuffle", "ChannelShuffle")
+_derive("fold", "Fold Unfold")
+_derive("distance", "CosineSimilarity PairwiseDistance")
+_derive("loss", "HuberLoss GaussianNLLLoss CTCLoss TripletMarginWithDistanceLoss", _Loss)
+for _name, _, _order in LOSSES.values():
+    _native = getattr(nn, _name)
+    _base = _WeightedLoss if issubclass(_native, losses._WeightedLoss) else _Loss
+    _derive("loss", _name, _base, __init__=taking_old_reductions(_native.__init__, 1, _order))
+
+
+class UpsamplingNearest2d(LAYERS["Upsample"]):  # type: ignore[misc]
+    def __init__(self, size: Any = None, scale_factor: Any = None) -> None:
+        super().__init__(size, scale_factor, "nearest")
+
+
+class UpsamplingBilinear2d(LAYERS["Upsample"]):  # type: ignore[misc]
+    def __init__(self, size: Any = None, scale_factor: Any = None) -> None:
+        super().__init__(size, scale_factor, "bilinear", align_corners=True)
+
+
+class NLLLoss2d(LAYERS["NLLLoss"]):  # type: ignore[misc]
+    pass
+
+
+offer("conv", _ConvNd)
+offer("batchnorm", _NormBase, _BatchNorm, SyncBatchNorm)
+offer("instancenorm", _InstanceNorm)
+offer("dropout", _DropoutNd)
+offer("activation", Softmax2d)
+offer("upsampling", UpsamplingNearest2d, UpsamplingBilinear2d)
+offer("loss", _Loss, _WeightedLoss, NLLLoss2d)

@@ -1,0 +1,281 @@
+"""`torch.nn.Module`: the native module, with PyTorch's conversions and its protocol for state dicts."""
+
+from __future__ import annotations
+
+import functools
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Self
+
+from pangrad import nn, ops
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.declare import paths, publish
+from pangrad.dialects.torch._tensor import parse_to
+from pangrad.dialects.torch._types import check_device
+from pangrad.dialects.torch.nn.parameter import Buffer, Parameter
+from pangrad.nn import hooks, tree
+from pangrad.nn.module import Hook
+
+_STATE_HOOKS = (
+    "_state_dict_hooks",
+    "_state_dict_pre_hooks",
+    "_load_state_dict_pre_hooks",
+    "_load_state_dict_post_hooks",
+)
+_EXTRA_STATE = "_extra_state"
+
+
+class _IncompatibleKeys(tree.Unmatched):
+    def __repr__(self) -> str:
+        return super().__repr__() if any(self) else "<All keys matched successfully>"
+
+
+class _StateDict(OrderedDict[str, Any]):
+    """For annotations only: a real state dict is a plain OrderedDict, which pickles without pangrad."""
+
+    _metadata: dict[str, Any]
+
+
+class Module(nn.Module):
+    _parameter_class = Parameter
+    _version = 1
+
+    def __init__(self) -> None:
+        super().__init__()
+        vars(self).update({table: {} for table in _STATE_HOOKS})
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        super().__setstate__({**{table: {} for table in _STATE_HOOKS}, **state})
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if isinstance(value, Buffer):
+            self.register_buffer(name, value, value.persistent)
+        else:
+            super().__setattr__(name, value)
+
+    def _new_parameter(self, *shape: int, device: Any = None, dtype: Any = None) -> Any:
+        check_device(device)
+        return super()._new_parameter(*shape, dtype=dtype)
+
+    def named_modules(
+        self, memo: set[Any] | None = None, prefix: str = "", remove_duplicate: bool = True
+    ) -> Iterator[tuple[str, Any]]:
+        found = tree.named_modules(self, prefix, unique=remove_duplicate)
+        return ((name, module) for name, module in found if memo is None or module not in memo)
+
+    def _member_at(self, target: str, registry: str) -> Any:
+        path, _, name = target.rpartition(".")
+        members = getattr(self.get_submodule(path), registry)
+        if name not in members:
+            raise AttributeError(f"{target!r} is not one of the {registry[1:]} of {self._get_name()}.")
+        return members[name]
+
+    def get_parameter(self, target: str) -> Any:
+        return self._member_at(target, "_parameters")
+
+    def get_buffer(self, target: str) -> Any:
+        return self._member_at(target, "_buffers")
+
+    def set_submodule(self, target: str, module: Module, strict: bool = False) -> None:
+        if strict:
+            self.get_submodule(target)
+        path, _, name = target.rpartition(".")
+        self.get_submodule(path).add_module(name, module)
+
+    register_module = nn.Module.add_module
+    register_backward_hook = nn.Module.register_full_backward_hook
+
+    def _apply(self, fn: Callable[[Any], Any], recurse: bool = True) -> Self:
+        for child in self.children() if recurse else ():
+            child._apply(fn)
+        tree.convert(self, fn, recurse=False)
+        return self
+
+    def to(self, *args: Any, **kwargs: Any) -> Self:
+        _, dtype, _, memory_format = parse_to(*args, **kwargs)
+        if dtype is not None and not dtype.is_floating_point:
+            raise TypeError(f"Module.to takes only floating-point dtypes, not {dtype}.")
+
+        def converted(x: Any) -> Any:
+            layout = memory_format if ops.ndim(x) in (4, 5) else None
+            return x.to(dtype=dtype if x.dtype.is_floating_point else None, memory_format=layout)
+
+        return self._apply(converted)
+
+    def _in_floats(self, dtype: str) -> Self:
+        return self._apply(lambda x: ops.astype(x, dtype, copy=False) if x.dtype.is_floating_point else x)
+
+    def float(self) -> Self:
+        return self._in_floats("float32")
+
+    def double(self) -> Self:
+        return self._in_floats("float64")
+
+    def half(self) -> Self:
+        return self._in_floats("float16")
+
+    def bfloat16(self) -> Self:
+        return self._in_floats("bfloat16")
+
+    def type(self, dst_type: Any) -> Self:
+        return self._apply(lambda x: x.type(dst_type))
+
+    def cpu(self) -> Self:
+        return self
+
+    def cuda(self, device: Any = None) -> Self:
+        return self.to("cuda")
+
+    def to_empty(self, *, device: Any, recurse: bool = True) -> Self:
+        """The values are left unspecified, so the present ones will do."""
+        return self.to(device)
+
+    def share_memory(self) -> Self:
+        return self._apply(lambda x: x.share_memory_())
+
+    def compile(self, *args: Any, **kwargs: Any) -> None:
+        from pangrad.dialects import torch
+
+        self.forward = torch.compile(self.forward, *args, **kwargs)
+
+    def register_state_dict_pre_hook(self, hook: Hook) -> ops.HookHandle:
+        return ops.HookHandle(self._state_dict_pre_hooks, hook)
+
+    def register_state_dict_post_hook(self, hook: Hook) -> ops.HookHandle:
+        return ops.HookHandle(self._state_dict_hooks, hook)
+
+    def register_load_state_dict_pre_hook(self, hook: Hook) -> ops.HookHandle:
+        return ops.HookHandle(self._load_state_dict_pre_hooks, hook)
+
+    def register_load_state_dict_post_hook(self, hook: Hook) -> ops.HookHandle:
+        return ops.HookHandle(self._load_state_dict_post_hooks, hook)
+
+    _register_state_dict_hook = register_state_dict_post_hook
+
+    def _register_load_state_dict_pre_hook(self, hook: Hook, with_module: bool = False) -> ops.HookHandle:
+        return self.register_load_state_dict_pre_hook(hook if with_module else functools.partial(_without_first, hook))
+
+    def get_extra_state(self) -> Any:
+        raise NotImplementedError("Override get_extra_state to add a value to the state dict.")
+
+    def set_extra_state(self, state: Any) -> None:
+        raise NotImplementedError("Override set_extra_state to take a value from the state dict.")
+
+    def _save_to_state_dict(self, destination: dict[str, Any], prefix: str, keep_vars: bool) -> None:
+        for name, x in tree.own_state(self).items():
+            destination[prefix + name] = x if keep_vars else ops.detach(x)
+        if type(self).get_extra_state is not Module.get_extra_state:
+            destination[prefix + _EXTRA_STATE] = self.get_extra_state()
+
+    def state_dict(self, destination: Any = None, prefix: str = "", keep_vars: bool = False) -> dict[str, Any]:
+        if destination is None:
+            destination = OrderedDict()
+            vars(destination)["_metadata"] = OrderedDict()
+        metadata = getattr(destination, "_metadata", {})[prefix[:-1]] = {"version": self._version}
+        for hook in self._state_dict_pre_hooks.values():
+            hook(self, prefix, keep_vars)
+        self._save_to_state_dict(destination, prefix, keep_vars)
+        for name, child in self._modules.items():
+            if child is not None:
+                child.state_dict(destination=destination, prefix=f"{prefix}{name}.", keep_vars=keep_vars)
+        for hook in self._state_dict_hooks.values():
+            if (changed := hook(self, destination, prefix, metadata)) is not None:
+                destination = changed
+        return destination
+
+    def _load_from_state_dict(
+        self,
+        state_dict: dict[str, Any],
+        prefix: str,
+        local_metadata: dict[str, Any],
+        strict: bool,
+        missing_keys: list[str],
+        unexpected_keys: list[str],
+        error_msgs: list[str],
+    ) -> None:
+        """Load this module's own members, and note what doesn't fit. Subclasses override it to read older files."""
+        for hook in self._load_state_dict_pre_hooks.values():
+            hook(self, state_dict, prefix, local_metadata, strict, missing_keys, unexpected_keys, error_msgs)
+        own = tree.own_state(self)
+        if type(self).set_extra_state is not Module.set_extra_state:
+            own[_EXTRA_STATE] = None
+        for name, target in own.items():
+            if prefix + name not in state_dict:
+                missing_keys.append(prefix + name)
+            elif target is None:
+                self.set_extra_state(state_dict[prefix + name])
+            elif problem := _load(target, state_dict[prefix + name], local_metadata.get("assign_to_params_buffers")):
+                error_msgs.append(problem.format(prefix + name))
+        for key in state_dict:
+            first, dot, _ = key.removeprefix(prefix).partition(".")
+            if key.startswith(prefix) and first not in (self._modules if dot else own):
+                unexpected_keys.append(key)
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False) -> Any:
+        if not isinstance(state_dict, Mapping):
+            raise TypeError(f"Expected state_dict to be dict-like, got {type(state_dict)}.")
+        unmatched, metadata = _IncompatibleKeys([], []), getattr(state_dict, "_metadata", None) or {}
+        errors: list[str] = []
+
+        def load(module: Module, values: dict[str, Any], prefix: str) -> None:
+            notes = {**metadata.get(prefix[:-1], {}), "assign_to_params_buffers": assign}
+            module._load_from_state_dict(values, prefix, notes, True, *unmatched, errors)
+            for name, child in module._modules.items():
+                if child is not None:
+                    path = f"{prefix}{name}."
+                    load(child, {key: value for key, value in values.items() if key.startswith(path)}, path)
+            for hook in module._load_state_dict_post_hooks.values():
+                hook(module, unmatched)
+
+        load(self, dict(state_dict), "")
+        for kind, keys in (("Unexpected", unmatched.unexpected_keys), ("Missing", unmatched.missing_keys)):
+            if strict and keys:
+                listed = ", ".join(f'"{key}"' for key in keys)
+                errors.insert(0, f"{kind} key(s) in state_dict: {listed}. ")
+        if errors:
+            raise RuntimeError("\n\t".join([f"Error(s) in loading state_dict for {self._get_name()}:", *errors]))
+        return unmatched
+
+
+def _without_first(hook: Hook, _: Any, *args: Any) -> Any:
+    return hook(*args)
+
+
+def _load(target: Any, value: Any, assign: bool | None) -> str | None:
+    """Give `target` the value, or say why not, with a place for the key."""
+    if not isinstance(value, BaseTensor):
+        return f"the value of {{}} must be a tensor, not {type(value).__name__}."
+    if ops.shape(value) == (1,) and not ops.ndim(target):  # early releases had no tensors without axes
+        value = ops.reshape(value, ())
+    if ops.shape(value) != ops.shape(target):
+        shapes = (f"torch.Size({list(ops.shape(x))})" for x in (value, target))
+        return "size mismatch for {{}}: copying a param with shape {} from checkpoint, the shape in current model is {}.".format(
+            *shapes
+        )
+    if assign:
+        ops.rebind(target, value)
+    else:
+        nn.init.constant_(target, value)
+    return None
+
+
+def _for_every_module(table: str) -> Callable[[Hook], ops.HookHandle]:
+    def register(hook: Hook) -> ops.HookHandle:
+        Module._hooked = True
+        return ops.HookHandle(hooks.everywhere[table], hook)
+
+    return register
+
+
+publish("torch.nn.modules.module", Module, _IncompatibleKeys)
+paths(
+    "pangrad.dialects.torch.nn",
+    {
+        "modules.module": {
+            "register_module_forward_pre_hook": _for_every_module("_forward_pre_hooks"),
+            "register_module_forward_hook": _for_every_module("_forward_hooks"),
+            "register_module_full_backward_pre_hook": _for_every_module("_backward_pre_hooks"),
+            "register_module_full_backward_hook": _for_every_module("_backward_hooks"),
+        }
+    },
+)

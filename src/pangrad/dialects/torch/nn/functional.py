@@ -1,0 +1,70 @@
+"""The native functions, with PyTorch's older arguments and names."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from pangrad import ops
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.torch.nn._legacy import LOSSES, taking_old_reductions
+from pangrad.nn import functional as native
+from pangrad.nn.functional import activations, shaping, tables
+
+
+def _along_axis(function: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def translated(input: BaseTensor, dim: int | None = None, _stacklevel: int = 3, dtype: Any = None) -> Any:
+        if dim is None:
+            dim = 0 if ops.ndim(input) in (0, 1, 3) else 1
+        return function(input if dtype is None else ops.astype(input, dtype, copy=False), dim)
+
+    return translated
+
+
+def gumbel_softmax(logits: BaseTensor, tau: float = 1, hard: bool = False, eps: float = 1e-10, dim: int = -1) -> Any:
+    """The original no longer uses `eps` either."""
+    return activations.gumbel_softmax(logits, tau, hard, dim=dim)
+
+
+def embedding(
+    input: BaseTensor,
+    weight: BaseTensor,
+    padding_idx: int | None = None,
+    max_norm: float | None = None,
+    norm_type: float = 2.0,
+    scale_grad_by_freq: bool = False,
+    sparse: bool = False,
+) -> Any:
+    """With `sparse` the gradient has the same values, but is still stored densely."""
+    return tables.embedding(input, weight, padding_idx, max_norm, norm_type, scale_grad_by_freq)
+
+
+def embedding_bag(*args: Any, sparse: bool = False, **kwargs: Any) -> Any:
+    return tables.embedding_bag(*args, **kwargs)
+
+
+def pdist(input: BaseTensor, p: float = 2) -> Any:
+    """The distances between the rows of a matrix, each pair once."""
+    rows = ops.shape(input)[0]
+    first, second = (ops.take(input, index, axis=0) for index in ops.nonzero(ops.triu(ops.ones((rows, rows)), k=1)))
+    return native.pairwise_distance(first, second, p, eps=0.0)
+
+
+_NAMES: dict[str, Any] = {name: getattr(native, name) for name in native.__all__ if name != "with_channels_last"}
+_NAMES |= {function.__name__: function for function in (gumbel_softmax, embedding, embedding_bag, pdist)}
+_NAMES |= {name: _along_axis(_NAMES[name]) for name in ("softmax", "softmin", "log_softmax")}
+_NAMES |= {name: taking_old_reductions(_NAMES[name], count, order) for name, (_, count, order) in LOSSES.items()}
+for _name in ("relu", "leaky_relu", "rrelu", "elu", "celu", "selu", "hardtanh", "threshold"):
+    _NAMES[f"{_name}_"] = functools.partial(_NAMES[_name], inplace=True)
+for _name in (f"{kind}max_pool{rank}d" for kind in ("", "adaptive_") for rank in (1, 2, 3)):
+    _NAMES[f"{_name}_with_indices"] = functools.partial(_NAMES[_name], return_indices=True)
+_NAMES["upsample"] = _NAMES["upsample_nearest"] = shaping.interpolate
+_NAMES["upsample_bilinear"] = functools.partial(shaping.interpolate, mode="bilinear", align_corners=True)
+globals().update(_NAMES)
+__all__ = list(_NAMES)
+
+if TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any: ...

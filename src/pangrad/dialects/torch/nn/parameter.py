@@ -1,0 +1,62 @@
+"""Parameters and buffers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from pangrad import ops
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.declare import publish
+from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch._types import check_device
+from pangrad.nn.parameter import BaseParameter
+
+__all__ = ["Parameter", "UninitializedParameter", "Buffer", "is_lazy"]
+
+
+class Parameter(BaseParameter, Tensor):
+    def __new__(cls, data: BaseTensor | None = None, requires_grad: bool = True) -> Self:
+        if not isinstance(data, BaseTensor | None):
+            raise TypeError(f"A Parameter is made from a tensor, not from {type(data).__name__}.")
+        return cls._sharing(ops.empty(0) if data is None else data, requires_grad)
+
+    def __repr__(self) -> str:
+        return f"Parameter containing:\n{self.detach().requires_grad_(self.requires_grad)!r}"
+
+
+class UninitializedParameter(Parameter):
+    """A parameter whose shape a lazy layer learns from its first input."""
+
+    def __new__(cls, requires_grad: bool = True, device: Any = None, dtype: Any = None) -> Self:
+        check_device(device)
+        return cls._sharing(ops.empty(0, dtype=dtype), requires_grad)
+
+    def materialize(self, shape: Sequence[int], device: Any = None, dtype: Any = None) -> None:
+        check_device(device)
+        ops.rebind(self, ops.empty(shape, dtype=dtype or ops.dtype(self)))
+        ops.as_class(self, Parameter)
+
+    def __repr__(self) -> str:
+        return "<UninitializedParameter>"
+
+
+class Buffer(Tensor):
+    """A tensor that a module registers as a buffer when it is assigned."""
+
+    persistent: bool
+
+    def __new__(cls, data: BaseTensor | None = None, *, persistent: bool = True) -> Self:
+        buffer = ops.detach(ops.empty(0) if data is None else data, cls)
+        buffer.persistent = persistent
+        return buffer
+
+    def __repr__(self) -> str:
+        return repr(self.detach())
+
+
+def is_lazy(param: Any) -> bool:
+    return isinstance(param, UninitializedParameter)
+
+
+publish("torch.nn.parameter", Parameter, UninitializedParameter, Buffer)

@@ -1,0 +1,21 @@
+"""Clipping, weight normalization and other tools for modules."""
+
+from pangrad.dialects.declare import paths
+from pangrad.dialects.torch.nn.utils._parameters import (
+    clip_grad_norm_,
+    clip_grad_value_,
+    clip_grads_with_norm_,
+    get_total_norm,
+    parameters_to_vector,
+    skip_init,
+    vector_to_parameters,
+)
+from pangrad.dialects.torch.nn.utils._weights import (
+    remove_spectral_norm,
+    remove_weight_norm,
+    spectral_norm,
+    weight_norm,
+)
+
+clip_grad_norm = clip_grad_norm_
+paths(__name__, dict.fromkeys(("clip_grad", "convert_parameters", "weight_norm", "spectral_norm"), "."))

@@ -1,0 +1,105 @@
+"""Weight and spectral normalization in their older form: a hook that computes the weight before each call."""
+
+from __future__ import annotations
+
+from typing import Any, TypeVar
+
+from pangrad import nn, ops
+from pangrad.dialects.torch.nn._module import Module
+from pangrad.dialects.torch.nn.parameter import Parameter
+from pangrad.ops import norms
+
+M = TypeVar("M", bound=Module)
+
+
+class _Recompute:
+    """The hook. The weight `name` becomes a plain attribute, computed from members whose names add the `suffixes`."""
+
+    name: str
+    suffixes: tuple[str, ...]
+
+    def compute(self, module: Module, training: bool) -> Any:
+        raise NotImplementedError
+
+    def sources(self, module: Module) -> list[Any]:
+        return [getattr(module, self.name + suffix) for suffix in self.suffixes]
+
+    def __call__(self, module: Module, inputs: Any) -> None:
+        setattr(module, self.name, self.compute(module, module.training))
+
+    def attach(self, module: M) -> M:
+        delattr(module, self.name)
+        with ops.no_grad():  # a weight with a history could not be deep-copied
+            setattr(module, self.name, self.compute(module, False))
+        module.register_forward_pre_hook(self)
+        return module
+
+    @classmethod
+    def detach(cls, module: M, name: str) -> M:
+        for handle, hook in module._forward_pre_hooks.items():
+            if isinstance(hook, cls) and hook.name == name:
+                setattr(module, name, Parameter(hook.compute(module, False)))
+                for suffix in hook.suffixes:
+                    delattr(module, name + suffix)
+                del module._forward_pre_hooks[handle]
+                return module
+        raise ValueError(f"{type(module).__name__}.{name} has no {cls.__name__} to remove.")
+
+
+class WeightNorm(_Recompute):
+    suffixes = ("_v", "_g")
+
+    def __init__(self, name: str, dim: int | None) -> None:
+        self.name, self.dim = name, None if dim == -1 else dim
+
+    def compute(self, module: Module, training: bool) -> Any:
+        direction, length = self.sources(module)
+        return norms.weight_norm(direction, length, self.dim)
+
+
+class SpectralNorm(_Recompute):
+    suffixes = ("_orig", "_u", "_v")
+
+    def __init__(self, name: str, n_power_iterations: int, dim: int, eps: float) -> None:
+        self.name, self.n_power_iterations, self.dim, self.eps = name, n_power_iterations, dim, eps
+
+    def compute(self, module: Module, training: bool) -> Any:
+        weight, left, right = self.sources(module)
+        iterations = self.n_power_iterations if training else 0
+        return norms.spectral_norm(weight, left, right, axis=self.dim, iterations=iterations, eps=self.eps)
+
+
+def output_axis(module: Module, dim: int | None) -> int:
+    return int(getattr(module, "transposed", False)) if dim is None else dim
+
+
+def add_singular_vectors(module: Module, prefix: str, weight: Any, dim: int, eps: float) -> None:
+    rows = ops.shape(weight)[dim]
+    for suffix, size in (("_u", rows), ("_v", ops.size(weight) // rows)):
+        module.register_buffer(prefix + suffix, norms.unit(nn.init.normal_(weight.new_empty(size)), eps))
+
+
+def weight_norm(module: M, name: str = "weight", dim: int | None = 0) -> M:
+    hook, weight = WeightNorm(name, dim), getattr(module, name)
+    module.register_parameter(f"{name}_g", Parameter(norms.norm_except(weight, hook.dim)))
+    module.register_parameter(f"{name}_v", Parameter(weight))
+    return hook.attach(module)
+
+
+def spectral_norm(
+    module: M, name: str = "weight", n_power_iterations: int = 1, eps: float = 1e-12, dim: int | None = None
+) -> M:
+    hook, weight = SpectralNorm(name, n_power_iterations, output_axis(module, dim), eps), getattr(module, name)
+    module.register_parameter(f"{name}_orig", weight)
+    add_singular_vectors(module, name, weight, hook.dim, eps)
+    hook.attach(module)
+    setattr(module, name, weight.data)  # so that an initializer applied afterwards reaches the original
+    return module
+
+
+def remove_weight_norm(module: M, name: str = "weight") -> M:
+    return WeightNorm.detach(module, name)
+
+
+def remove_spectral_norm(module: M, name: str = "weight") -> M:
+    return SpectralNorm.detach(module, name)

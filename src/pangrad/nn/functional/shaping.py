@@ -1,0 +1,139 @@
+"""Padding, resizing, warping, and moving values between channels and space."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError, UnsupportedError
+from pangrad.core.tensor import BaseTensor
+from pangrad.nn.functional.layouts import spatial
+from pangrad.ops import patches, resampling, warping
+from pangrad.ops.windows import Padding, Sizes, per_axis
+
+_PAD_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
+_SMOOTH_MODES = {
+    "linear": ("linear", 1),
+    "bilinear": ("linear", 2),
+    "trilinear": ("linear", 3),
+    "bicubic": ("cubic", 2),
+}
+_NEAREST_MODES = {"nearest": "asymmetric", "nearest-exact": "half_pixel"}
+
+
+def _chosen(what: str, name: str, choices: Mapping[str, Any]) -> Any:
+    if name not in choices:
+        raise UnsupportedError(f"{what} must be one of {', '.join(choices)}, not {name!r}.")
+    return choices[name]
+
+
+def pad(input: BaseTensor, pad: Sequence[int], mode: str = "constant", value: float | None = None) -> Any:
+    """`pad` is (before, after) for the last axis, then for the one before it, and so on. A negative size crops.
+
+    `mode` is constant, reflect, replicate or circular.
+    """
+    shape, sizes = ops.shape(input), [int(size) for size in pad]
+    if len(sizes) % 2 or len(sizes) > 2 * len(shape):
+        raise ShapeError(f"Padding needs two sizes for each of some axes of shape {shape}, not {tuple(sizes)}.")
+    widths = [(0, 0)] * (len(shape) - len(sizes) // 2) + list(zip(sizes[-2::-2], sizes[::-2], strict=True))
+    if mode == "reflect" and any(max(pair) >= max(size, 1) for pair, size in zip(widths, shape, strict=True)):
+        raise ShapeError(f"Reflected padding {tuple(sizes)} must be smaller than the axes of shape {shape}.")
+    return ops.pad(input, widths, mode=_chosen("pad's mode", mode, _PAD_MODES), value=value or 0)
+
+
+def _for_each_axis(name: str, value: Any, rank: int) -> list[Any]:
+    values = list(value) if isinstance(value, Sequence) or getattr(value, "ndim", 0) else [value] * rank
+    if len(values) != rank:
+        raise ShapeError(f"The input has {rank} spatial axes after (batch, channels), but {name} is {value}.")
+    return values
+
+
+def interpolate(
+    input: BaseTensor,
+    size: Sizes | None = None,
+    scale_factor: float | Sequence[float] | None = None,
+    mode: str = "nearest",
+    align_corners: bool | None = None,
+    recompute_scale_factor: bool | None = None,
+    antialias: bool = False,
+) -> Any:
+    """Resize (batch, channels, *space) to `size`, or by `scale_factor`.
+
+    `mode` is nearest, nearest-exact, linear, bilinear, trilinear, bicubic or area.
+    """
+    space, scales = ops.shape(input)[2:], None
+    if (size is None) == (scale_factor is None):
+        raise ValueError("interpolate needs either size or scale_factor, and not both.")
+    if size is None:
+        factors = [float(factor) for factor in _for_each_axis("scale_factor", scale_factor, len(space))]
+        size = [math.floor(old * factor) for old, factor in zip(space, factors, strict=True)]
+        scales = None if recompute_scale_factor else factors
+    size = [int(new) for new in _for_each_axis("size", size, len(space))]
+    if mode in ("area", *_NEAREST_MODES):
+        if align_corners is not None or antialias:
+            raise ValueError(f"align_corners and antialias are for the linear and cubic modes, not for {mode!r}.")
+        if mode == "area":
+            return resampling.adaptive_avg_pool(input, size)
+        return resampling.resize(input, size, "nearest", coordinates=_NEAREST_MODES[mode], scales=scales)
+    method, rank = _chosen("interpolate's mode", mode, dict.fromkeys(("area", *_NEAREST_MODES)) | _SMOOTH_MODES)
+    if rank != len(space):
+        raise UnsupportedError(f"{mode} interpolation is for {rank} spatial axes, but got shape {ops.shape(input)}.")
+    return resampling.resize(
+        input, size, method, coordinates="corners" if align_corners else "half_pixel", antialias=antialias,
+        scales=scales, cubic_a=-0.5 if antialias else -0.75,
+    )  # fmt: skip
+
+
+def grid_sample(
+    input: BaseTensor,
+    grid: BaseTensor,
+    mode: str = "bilinear",
+    padding_mode: str = "zeros",
+    align_corners: bool | None = None,
+) -> Any:
+    """Read (batch, channels, *space) at the points (x, y) or (x, y, z) of `grid`, which run from -1 to 1."""
+    method = {"nearest": "nearest", "bilinear": "linear", "bicubic": "cubic"}.get(mode)
+    if method is None or padding_mode not in ("zeros", "border", "reflection"):
+        raise ValueError(
+            "grid_sample's mode is nearest, bilinear or bicubic, and its padding_mode zeros, border or reflection, "
+            f"not {mode!r} and {padding_mode!r}."
+        )
+    return warping.grid_sample(input, grid, method=method, padding=padding_mode, align_corners=bool(align_corners))
+
+
+def affine_grid(theta: BaseTensor, size: Sequence[int], align_corners: bool | None = None) -> Any:
+    """The grid with which `grid_sample` applies the affine maps `theta` to give a tensor of shape `size`."""
+    return warping.affine_grid(theta, tuple(size)[2:], align_corners=bool(align_corners))
+
+
+def unfold(input: BaseTensor, kernel_size: Sizes, dilation: Sizes = 1, padding: Padding = 0, stride: Sizes = 1) -> Any:
+    """Every window as a column: (batch, channels, height, width) -> (batch, channels * kernel elements, windows)."""
+    return spatial("unfold", 2, patches.unfold, input, kernel_size, stride=stride, padding=padding, dilation=dilation)
+
+
+def fold(
+    input: BaseTensor,
+    output_size: Sizes,
+    kernel_size: Sizes,
+    dilation: Sizes = 1,
+    padding: Padding = 0,
+    stride: Sizes = 1,
+) -> Any:
+    """Add the columns that `unfold` makes back into an image."""
+    size = per_axis("output_size", output_size, 2)
+    return spatial("fold", 1, patches.fold, input, size, kernel_size, stride=stride, padding=padding, dilation=dilation)
+
+
+def pixel_shuffle(input: BaseTensor, upscale_factor: int) -> Any:
+    """(..., channels * factor**2, height, width) -> (..., channels, height * factor, width * factor)."""
+    return patches.pixel_shuffle(input, upscale_factor)
+
+
+def pixel_unshuffle(input: BaseTensor, downscale_factor: int) -> Any:
+    return patches.pixel_unshuffle(input, downscale_factor)
+
+
+def channel_shuffle(input: BaseTensor, groups: int) -> Any:
+    return patches.channel_shuffle(input, groups)

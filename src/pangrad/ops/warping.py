@@ -1,0 +1,81 @@
+"""Reading a tensor at arbitrary positions, with gradients for the values and the positions."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.errors import ShapeError
+from pangrad.core.host import from_host
+from pangrad.core.tensor import BaseTensor
+from pangrad.ops import activations
+from pangrad.ops.resampling import cubic_kernel
+
+
+def _brought_inside(position: Any, size: int, padding: str, align_corners: bool) -> Any:
+    if padding == "zeros":
+        return position
+    low, span = (0.0, size - 1) if align_corners else (-0.5, size)
+    if padding == "reflection" and span:
+        position = low + span - ops.abs(ops.remainder(position - low, 2 * span) - span)
+    return activations.hardtanh(position, 0, size - 1)
+
+
+def _taps(position: Any, size: int, method: str, padding: str, align_corners: bool) -> list[tuple[Any, Any]]:
+    """The whole positions to read along one axis, and their weights."""
+    if method != "cubic":
+        position = _brought_inside(position, size, padding, align_corners)
+    if method == "nearest":
+        return [(ops.round(ops.detach(position)), 1.0)]
+    below = ops.floor(ops.detach(position))
+    past = position - below
+    if method == "linear":
+        return [(below, 1 - past), (below + 1, past)]
+    weights = {shift: cubic_kernel(past - shift if shift < 1 else shift - past, -0.75) for shift in (-1, 0, 1, 2)}
+    return [
+        (_brought_inside(below + shift, size, padding, align_corners), near if shift in (0, 1) else far)
+        for shift, (near, far) in weights.items()
+    ]
+
+
+def grid_sample(x: BaseTensor, grid: BaseTensor, *, method: str, padding: str, align_corners: bool) -> Any:
+    """Read (batch, channels, *space) at `grid`, (batch, *size, coordinates), whose coordinates run from -1 to 1.
+
+    The first coordinate is that of the last axis. `method` is nearest, linear or cubic, and `padding` is zeros, border
+    or reflection. With `align_corners`, -1 and 1 are the centres of the outer elements, else their outer edges.
+    """
+    space, grid_shape = ops.shape(x)[2:], ops.shape(grid)
+    if not space or len(grid_shape) != ops.ndim(x) or (grid_shape[0], grid_shape[-1]) != (ops.shape(x)[0], len(space)):
+        raise ShapeError(f"A grid of shape {grid_shape} can't sample {ops.shape(x)}: it needs (batch, *size, axes).")
+    taps = []
+    for size, coordinate in zip(space, reversed(ops.unstack(grid, axis=-1)), strict=True):
+        position = (coordinate + 1) / 2 * (size - 1) if align_corners else ((coordinate + 1) * size - 1) / 2
+        taps.append(_taps(position, size, method, padding, align_corners))
+    pixels = ops.moveaxis(x, 1, -1)
+    samples = ops.reshape(ops.arange(grid_shape[0]), (-1, *[1] * len(space)))
+    total: Any = 0
+    for corner in itertools.product(*taps):
+        inside, indices = True, [samples]
+        for size, (place, _) in zip(space, corner, strict=True):
+            within = ops.logical_and(ops.greater_equal(place, 0), ops.less(place, size))
+            inside = ops.logical_and(within, inside)
+            indices.append(ops.astype(ops.where(within, place, 0), dtypes.int64))
+        values = ops.where(inside, ops.moveaxis(ops.gather(pixels, indices), -1, 0), 0)
+        total = total + values * math.prod(weight for _, weight in corner)
+    return ops.copy(ops.swapaxes(total, 0, 1))
+
+
+def affine_grid(matrices: BaseTensor, size: Sequence[int], *, align_corners: bool) -> Any:
+    """The grid with which `grid_sample` applies affine maps, (batch, axes, axes + 1), to give the spatial `size`."""
+    if ops.shape(matrices)[1:] != (len(size), len(size) + 1):
+        raise ShapeError(f"affine_grid expects (batch, {len(size)}, {len(size) + 1}), not {ops.shape(matrices)}.")
+    axes = [np.linspace(-1, 1, n) * ((n > 1) if align_corners else (n - 1) / n) for n in size]
+    points = np.stack([*reversed(np.meshgrid(*axes, indexing="ij")), np.ones(size)], -1).reshape(-1, len(size) + 1)
+    moved = ops.matmul(from_host(points, ops.dtype(matrices)), ops.matrix_transpose(matrices))
+    return ops.reshape(moved, (ops.shape(matrices)[0], *size, len(size)))
