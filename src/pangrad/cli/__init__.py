@@ -30,7 +30,7 @@ INTERRUPTED = 130  # as a shell reports Ctrl-C
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = list(sys.argv[1:] if argv is None else argv)
+    arguments = sys.argv[1:] if argv is None else [*argv]  # the name `list` here is a subcommand, once that is imported
     name = _choose_command(arguments[:1])
     command = importlib.import_module(f"{__name__}.{name}")
     parser = argparse.ArgumentParser(

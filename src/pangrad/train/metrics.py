@@ -223,10 +223,10 @@ def _align(predictions: Any, labels: Any) -> tuple[np.ndarray, np.ndarray]:
     if scores.shape[:-1] == labels.shape and scores.ndim:
         _check_range("label", whole, scores.shape[-1])
         return scores.reshape(-1, scores.shape[-1]), whole
-    if scores.shape != labels.shape:
+    if scores.shape != labels.shape or (scores.ndim > 1 and scores.dtype.kind == "f"):
         raise ShapeError(
             f"Predictions of shape {given[0]} don't go with labels of shape {given[1]}. "
-            "They need the labels' shape, or that and a last axis of classes."
+            "Give one-hot labels as class numbers; for a yes or no at each element, flatten both."
         )
     return scores.ravel(), whole
 

@@ -1,0 +1,50 @@
+"""Print the likeliest classes of each image, which is prepared just as the run's own images were."""
+
+from __future__ import annotations
+
+import argparse
+import os
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from pangrad.cli.training_options import add_run_options, command_context, positive, printable
+from pangrad.core.errors import DataError
+from pangrad.train.photo_lists import Photo
+from pangrad.train.photos import as_dataset, check_photos
+from pangrad.train.reporting import json_line
+from pangrad.train.runs import Run
+from pangrad.vision.datasets.folders import files_under, is_image_file
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_run_options(parser)
+    parser.add_argument("images", nargs="+", metavar="IMAGE", help="an image file, or a folder of them")
+    parser.add_argument("--top", type=positive, default=3, metavar="N", help="classes to show for each (default: 3)")
+    parser.add_argument("--skip-bad", action="store_true", help="go on without the images that can't be read")
+
+
+def main(options: argparse.Namespace) -> None:
+    with command_context(options):
+        run = Run(options.run, best=options.best)
+        channels, size = run.record.preprocessing.input_shape[:2]
+        photos = [Photo("", path) for path in _expand(options.images)]
+        checked = check_photos(photos, channels, size, options.skip_bad)
+        if not checked:
+            raise DataError("There is no image that can be read.")
+        probabilities = run.probabilities(as_dataset(checked, [""]))
+    results = []
+    for item, row in zip(checked, probabilities, strict=True):
+        top = {run.classes[place]: float(row[place]) for place in np.argsort(-row, kind="stable")[: options.top]}
+        if options.json:
+            name, probability = next(iter(top.items()))
+            results.append({"image": item.photo.path, "class": name, "probability": probability, "top": top})
+        else:
+            print(printable(f"{item.photo.path}: {', '.join(f'{name} {share:.1%}' for name, share in top.items())}"))
+    if options.json:
+        print(json_line(results), end="")
+
+
+def _expand(paths: Sequence[str]) -> Iterator[str]:
+    for path in paths:
+        yield from filter(is_image_file, files_under(path)) if os.path.isdir(path) else [path]

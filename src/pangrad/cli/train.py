@@ -1,0 +1,98 @@
+"""Train an image classifier on a registered problem, or on your own photos.
+
+  pangrad train --data photos --output runs/first
+  pangrad train --problem fashion_mnist --data-dir DIR --model lenet5 --epochs 5 --output runs/fashion
+
+Run the same command again to resume. `pangrad list` shows the problems, models and hyperparameters.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+from typing import Any
+
+import numpy as np
+
+from pangrad.cli.training_options import add_data_options, add_import_option, command_context, positive
+from pangrad.train import pictures
+from pangrad.train.experiments import describe_run, run_training
+from pangrad.train.folder import RunFolder
+from pangrad.train.hparams import Hparams, named_hparams, parse_assignments
+from pangrad.train.preprocessing import fit_image
+from pangrad.train.problems import Problem
+from pangrad.train.registry import MODELS, PROBLEMS, SettingError
+from pangrad.train.runs import Run, Source
+
+_SAMPLES_SHOWN = 24
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    path: dict[str, Any] = {"type": os.path.abspath, "metavar": "PATH"}
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("--problem", metavar="NAME", help="a registered problem")
+    what.add_argument("--data", **path, help="a folder with a subfolder for each class, or a label list")
+    parser.add_argument("--validation-data", **path, help="images to validate on, in place of a share of --data")
+    add_data_options(parser)
+    parser.add_argument("--output", required=True, metavar="RUN", help="the folder for everything that the run writes")
+    parser.add_argument("--model", default="convnet", metavar="NAME", help="a registered model (default: convnet)")
+    parser.add_argument("--hparams", metavar="NAME", help="a registered hyperparameter set")
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="KEY=VALUE", help="change a hyperparameter, or model.ARGUMENT"
+    )
+    parser.add_argument("--epochs", type=positive, metavar="N", help="short for --set epochs=N")
+    parser.add_argument("--seed", type=int, default=0, help="for the weights, order and augmentation (default: 0)")
+    parser.add_argument("--warm-start", **path, help="start from the weights that fit, of a run or a safetensors file")
+    parser.add_argument(
+        "--checkpoint-every", type=positive, metavar="STEPS", help="save this often, besides each epoch"
+    )
+    parser.add_argument("--workers", type=int, default=0, metavar="N", help="processes that load batches (default: 0)")
+    add_import_option(parser)
+
+
+def main(options: argparse.Namespace) -> None:
+    with command_context(options):
+        hparams, source = _choose_hparams(options), _choose_source(options)
+        folder = RunFolder(options.output)
+        with folder.locked():
+            problem = source.load(hparams, options.seed)
+            record = describe_run(source, problem, options.model, hparams, options.seed, options.warm_start)
+            counts = f"{len(problem.train)} training and {len(problem.held_out)} {problem.held_out_name} images"
+            print(f"{options.model} on {counts} in {len(problem.classes)} classes", flush=True)
+            history = run_training(
+                folder, record, problem, workers=options.workers, checkpoint_every=options.checkpoint_every
+            )
+            if pictures.can_draw():
+                pictures.draw_curves(folder.path / "curves.png", history)
+                _draw_samples(Run(folder.path), problem)
+        name = problem.held_out_name
+        print(f"Final {name} accuracy {history[-1][f'{name}_accuracy']:.2%}. The weights are in {folder.weights}.")
+
+
+def _choose_hparams(options: argparse.Namespace) -> Hparams:
+    changes = parse_assignments(options.set)
+    if options.epochs is not None and changes.setdefault("epochs", options.epochs) != options.epochs:
+        raise SettingError("--epochs and --set epochs disagree. Give one of them.")
+    return named_hparams(options.hparams or ("photos" if options.data else "default")).updated(changes)
+
+
+def _choose_source(options: argparse.Namespace) -> Source:
+    """Names are checked first, since reading the data may take long."""
+    MODELS.require(options.model)
+    if options.workers < 0:
+        raise SettingError(f"--workers must not be negative, but is {options.workers}.")
+    if options.problem is not None:
+        PROBLEMS.require(options.problem)
+        if options.validation_data:
+            raise SettingError("--validation-data goes with --data. A problem has its own held-out images.")
+    return Source(
+        options.problem, options.data, options.validation_data, options.data_dir, options.encoding, options.skip_bad
+    )
+
+
+def _draw_samples(run: Run, problem: Problem) -> None:
+    channels, size = run.record.preprocessing.input_shape[:2]
+    places = np.linspace(0, len(problem.held_out) - 1, min(_SAMPLES_SHOWN, len(problem.held_out)), dtype=int)
+    samples = [problem.held_out[place] for place in places.tolist()]
+    samples = [(fit_image(image, channels, size), int(label)) for image, label in samples]
+    pictures.draw_predictions(run.folder.path / "predictions.png", samples, run.probabilities(samples), run.classes)

@@ -1,0 +1,129 @@
+"""A whole run of `pangrad train`: from names and hyperparameters to a folder with a model."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import math
+import random
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pangrad import nn, ops
+from pangrad.data import DataLoader
+from pangrad.data.seeding import derive_seed
+from pangrad.train.architectures import Architecture
+from pangrad.train.callbacks import EarlyStopping, KeepBest
+from pangrad.train.folder import RunFolder
+from pangrad.train.hparams import Hparams, make_optimizer, make_schedule, require_like
+from pangrad.train.loop import Callback, Loop
+from pangrad.train.metrics import Accuracy
+from pangrad.train.preprocessing import Preprocessing
+from pangrad.train.problems import Problem
+from pangrad.train.registry import MODELS, SettingError
+from pangrad.train.reporting import EpochReport
+from pangrad.train.runs import RunRecord, Source, final_weights
+from pangrad.train.trainer import Trainer
+from pangrad.train.weights import warm_start
+
+
+def describe_run(
+    source: Source, problem: Problem, model: str, hparams: Hparams, seed: int, warm_start: str | None
+) -> RunRecord:
+    preprocessing = Preprocessing.measure(problem.train, problem.channels, hparams.image_size or problem.image_size)
+    shapes = {"num_classes": len(problem.classes), "input_shape": preprocessing.input_shape}
+    if fixed := shapes.keys() & hparams.model.keys():
+        raise SettingError(f"model.{fixed.pop()} follows from the data, and can't be set.")
+    for name, parameter in inspect.signature(MODELS[model]).parameters.items():
+        require_like(f"model.{name}", hparams.model.get(name, parameter.default), parameter.default)
+    architecture = Architecture(model, {**shapes, **hparams.model})
+    classes = [str(name) for name in problem.classes]
+    return RunRecord(source, problem.identity(), classes, preprocessing, architecture, hparams, seed, warm_start)
+
+
+def _claim_folder(folder: RunFolder, record: RunRecord) -> None:
+    """Record a new run, or make sure that this is the one which the folder holds."""
+    has_work = bool(folder.list_checkpoints()) or folder.weights.exists() or folder.best_weights.exists()
+    if has_work:
+        earlier = RunRecord.read(folder.settings)
+        if differences := earlier.differences(record):
+            raise SettingError(
+                f"{folder.path} holds a run with other settings: {'; '.join(differences)}. "
+                f"Repeat them to resume, or choose another --output (--warm-start {folder.path} takes its weights)."
+            )
+    record.write(folder.settings)
+
+
+def run_training(
+    folder: RunFolder, record: RunRecord, problem: Problem, *, workers: int = 0, checkpoint_every: int | None = None
+) -> list[dict[str, Any]]:
+    """Start or resume the run in a locked folder, and return each epoch's logs."""
+    hparams = record.hparams
+    _seed_everything(record.seed)
+    model = _build_model(record)
+    _claim_folder(folder, record)
+    if record.warm_start is not None and not folder.list_checkpoints():
+        _start_warm(model, Path(record.warm_start))
+
+    augmented = record.preprocessing.apply(problem.train, flip=hparams.flip, shift=hparams.shift)
+    loader = functools.partial(DataLoader, batch_size=hparams.batch_size, seed=record.seed, num_workers=workers)
+    # Batch normalization can't learn from a last batch of one image. Shuffling leaves out another in each epoch.
+    train = loader(augmented, shuffle=True, drop_last=len(augmented) % hparams.batch_size == 1 < len(augmented))
+    held_out = loader(record.preprocessing.apply(problem.held_out))
+    optimizer = make_optimizer(hparams, model.parameters())
+    monitor = f"{problem.held_out_name}_accuracy"
+    callbacks: list[Callback] = [_ResumeNotice(), EpochReport(), KeepBest(model, monitor, path=folder.best_weights)]
+    if hparams.patience:
+        callbacks.append(EarlyStopping(monitor, hparams.patience))
+    trainer = Trainer(
+        model,
+        nn.CrossEntropyLoss(label_smoothing=hparams.label_smoothing),
+        optimizer,
+        schedule=make_schedule(hparams, optimizer, hparams.epochs * math.ceil(len(train) / hparams.accumulate)),
+        metrics={"accuracy": Accuracy()},
+        callbacks=callbacks,
+        accumulate=hparams.accumulate,
+        max_grad_norm=hparams.max_grad_norm or None,
+    )
+    return trainer.fit(
+        train,
+        hparams.epochs,
+        validation=held_out,
+        validation_name=problem.held_out_name,
+        output=folder,
+        checkpoint_every=checkpoint_every,
+    )
+
+
+def _seed_everything(seed: int) -> None:
+    """A user's model may draw from NumPy's or Python's stream too."""
+    ops.random.manual_seed(seed)
+    random.seed(seed)
+    np.random.seed(derive_seed(seed) % 2**32)
+
+
+def _build_model(record: RunRecord) -> Any:
+    try:
+        model = record.architecture.build()
+    except ValueError as error:
+        if isinstance(error, SettingError) or not record.hparams.model:
+            raise
+        raise SettingError(f"Can't build {record.architecture.name} with {record.hparams.model}: {error}") from error
+    if not isinstance(model, nn.Module):
+        raise SettingError(f"The model {record.architecture.name} must be an nn.Module, but is {type(model)}.")
+    return model
+
+
+def _start_warm(model: Any, path: Path) -> None:
+    loaded, skipped = warm_start(model, final_weights(RunFolder(path)) if path.is_dir() else path)
+    print(f"Took {len(loaded)} tensors from {path}.")
+    for name, cause in skipped.items():
+        print(f"  {name} starts afresh: it {cause}.")
+
+
+class _ResumeNotice(Callback):
+    def on_run_begin(self, loop: Loop) -> None:
+        if loop.step:
+            print(f"Resuming after step {loop.step}, with {loop.epoch} of {loop.epochs} epochs done.", flush=True)

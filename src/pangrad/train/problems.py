@@ -1,0 +1,95 @@
+"""What a problem is, and pangrad's own: every dataset of `vision` that has class labels."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.data.datasets import as_array
+from pangrad.train.preprocessing import fit_image
+from pangrad.train.registry import SettingError, register_problem
+from pangrad.vision import datasets
+from pangrad.vision.downloads import MissingDataError
+
+
+@dataclass
+class Problem:
+    """Images to classify. Each dataset gives `(image, class number)`; an image is PIL's or an 8-bit array."""
+
+    train: Any
+    held_out: Any
+    classes: Sequence[str]
+    channels: int = 3
+    image_size: int = 32
+    held_out_name: str = "test"
+    checksum: str = ""  # of the data, if it is not in memory; a run refuses to resume when this changes
+
+    def __post_init__(self) -> None:
+        if self.channels not in (1, 3):
+            raise SettingError(f"A problem's images have 1 or 3 channels, not {self.channels}.")
+        if not len(self.train) or not len(self.held_out):
+            raise DataError(
+                f"A problem needs images in both parts, but has {len(self.train)} and {len(self.held_out)}."
+            )
+
+    def identity(self) -> dict[str, Any]:
+        """What tells this data from any other."""
+        digest = hashlib.sha256(self.checksum.encode())
+        for part in () if self.checksum else (self.train, self.held_out):
+            if isinstance(part, datasets.ImageArrays):
+                for values in (*(part.data if isinstance(part.data, list) else [part.data]), part.targets):
+                    digest.update(np.ascontiguousarray(as_array(values)).data)
+        counts = {"training images": len(self.train), "held-out images": len(self.held_out)}
+        return {**counts, "checksum of the data": digest.hexdigest()[:16]}
+
+
+@register_problem
+def digits(data_dir: Path | None) -> Problem:
+    """1,797 handwritten digits that come with scikit-learn; needs no --data-dir"""
+    try:
+        from sklearn.datasets import load_digits
+    except ImportError:
+        raise UnsupportedError("The problem digits needs scikit-learn: pip install 'pangrad[demo]'.") from None
+    source = load_digits()
+    small = np.rint(source.images * (255 / 16)).astype(np.uint8)
+    images = np.stack([np.asarray(fit_image(image, 1, 28)) for image in small])
+    held_out = np.arange(len(images)) % 5 == 0
+    train, test = (datasets.ImageArrays(images[part], source.target[part]) for part in (~held_out, held_out))
+    return Problem(train, test, [str(digit) for digit in range(10)], channels=1, image_size=28)
+
+
+def _register_dataset(name: str, dataset: Any, summary: str, splits: tuple[Any, Any] = (True, False)) -> None:
+    def load(data_dir: Path | None) -> Problem:
+        if data_dir is None:
+            raise SettingError(f"The problem {name} needs --data-dir, the folder with its files.")
+        if not data_dir.is_dir():
+            raise DataError(f"There is no folder {data_dir}. Give the one with the files of {name} as --data-dir.")
+        try:
+            train, test = (dataset(data_dir, split) for split in splits)
+        except MissingDataError as error:
+            cause = str(error).partition(" Pass download")[0]
+            fetch = f"pangrad.vision.datasets.{dataset.__name__}({str(data_dir)!r}, download=True)"
+            raise DataError(f"{cause} To fetch the files, call {fetch} in Python.") from None
+        classes = train.classes or [str(label) for label in range(int(np.max(train.targets)) + 1)]
+        for part in (train, test):
+            if outside := [label for label in np.unique(part.targets) if not 0 <= label < len(classes)]:
+                raise DataError(f"{data_dir} has the label {outside[0]}, but {name} has 0 to {len(classes) - 1}.")
+        shape = train.data.shape
+        return Problem(train, test, classes, channels=1 if len(shape) == 3 else shape[3], image_size=shape[1])
+
+    load.__doc__ = summary
+    register_problem(name)(load)
+
+
+_register_dataset("mnist", datasets.MNIST, "handwritten digits, 28 by 28, from four IDX files")
+_register_dataset("fashion_mnist", datasets.FashionMNIST, "clothes in 10 classes, 28 by 28, from four IDX files")
+_register_dataset("kmnist", datasets.KMNIST, "cursive Japanese characters, 28 by 28, from four IDX files")
+_register_dataset("cifar10", datasets.CIFAR10, "photographs in 10 classes, 32 by 32")
+_register_dataset("cifar100", datasets.CIFAR100, "photographs in 100 classes, 32 by 32")
+_register_dataset("stl10", datasets.STL10, "photographs in 10 classes, 96 by 96", ("train", "test"))

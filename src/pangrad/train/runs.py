@@ -1,0 +1,145 @@
+"""What a run stores about itself in run.json, and using a run's model."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pangrad import nn, ops
+from pangrad.core.errors import DataError
+from pangrad.data import DataLoader
+from pangrad.formats.atomic import atomic_write
+from pangrad.formats.files import blaming
+from pangrad.train.architectures import Architecture
+from pangrad.train.folder import RunFolder
+from pangrad.train.hparams import Hparams
+from pangrad.train.metrics import ConfusionMatrix
+from pangrad.train.photo_lists import list_photos
+from pangrad.train.photos import DEFAULT_SIZE, PhotoFiles, photo_problem
+from pangrad.train.preprocessing import Preprocessing
+from pangrad.train.problems import Problem
+from pangrad.train.registry import PROBLEMS
+from pangrad.train.trainer import Trainer
+from pangrad.train.weights import load_weights
+
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where a run's data comes from: a registered problem, or the user's own. Paths are absolute."""
+
+    problem: str | None = None
+    data: str | None = None
+    validation_data: str | None = None
+    data_dir: str | None = None
+    encoding: str = "utf-8"
+    skip_bad: bool = False
+
+    def load(self, hparams: Hparams, seed: int) -> Problem:
+        root = Path(self.data_dir) if self.data_dir else None
+        if self.data is None:
+            return PROBLEMS[str(self.problem)](root)
+        parts = list_photos(Path(self.data), self.encoding, root)
+        if self.validation_data is not None:
+            given = list_photos(Path(self.validation_data), self.encoding, root)
+            parts = {"train": parts["train"], "validation": [*given.values()][-1]}
+        size = hparams.image_size or DEFAULT_SIZE
+        return photo_problem(parts, size, hparams.validation_fraction, seed, self.skip_bad)
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    source: Source
+    data: Mapping[str, Any]  # the problem's identity
+    classes: Sequence[str]
+    preprocessing: Preprocessing
+    architecture: Architecture
+    hparams: Hparams
+    seed: int
+    warm_start: str | None
+
+    def write(self, path: Path) -> None:
+        fields = dataclasses.asdict(self)
+        fields.update(preprocessing=self.preprocessing._asdict(), architecture=json.loads(self.architecture.to_json()))
+        with atomic_write(path, "w") as file:
+            file.write(json.dumps({"version": VERSION, **fields}, indent=2) + "\n")
+
+    @classmethod
+    def read(cls, path: Path) -> RunRecord:
+        if not path.is_file():
+            raise DataError(f"{path.parent} is not a run of `pangrad train`: it has no {path.name}.")
+        content = path.read_bytes()
+        with blaming(str(path)):
+            fields = json.loads(content)
+            if (version := fields.pop("version")) != VERSION:
+                raise DataError(f"{path} has format version {version}, but only {VERSION} is known. Upgrade pangrad.")
+            fields.update(
+                source=Source(**fields["source"]),
+                preprocessing=Preprocessing(**fields["preprocessing"]),
+                architecture=Architecture.from_json(json.dumps(fields["architecture"])),
+                hparams=Hparams(**fields["hparams"]),
+            )
+            return cls(**fields)
+
+    def differences(self, new: RunRecord) -> list[str]:
+        """What would make `new` another run. Where the data lies is not among it."""
+        before, after = self._settings(), new._settings()
+        return [
+            f"{name} was {before.get(name)!r} and is now {after.get(name)!r}"
+            for name in {**before, **after}
+            if before.get(name) != after.get(name)
+        ]
+
+    def _settings(self) -> dict[str, Any]:
+        hparams = dataclasses.asdict(self.hparams)
+        hparams.update({f"model.{name}": value for name, value in hparams.pop("model").items()})
+        chosen = {"problem": self.source.problem, "model": self.architecture.name, "seed": self.seed}
+        return {**chosen, **hparams, "warm start": self.warm_start, "classes": list(self.classes), **self.data}
+
+
+class Run:
+    """The model that `pangrad train` left in a folder, with its class names and preprocessing.
+
+    `best` takes the epoch with the best held-out accuracy. An unfinished run gives its newest checkpoint.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], *, best: bool = False) -> None:
+        self.folder = RunFolder(path)
+        self.record = RunRecord.read(self.folder.settings)
+        self.classes = list(self.record.classes)
+        self.model = self.record.architecture.build()
+        load_weights(self.model, self.folder.best_weights if best else final_weights(self.folder))
+        self.model.eval()
+
+    def predict(self, paths: Sequence[str | os.PathLike[str]]) -> np.ndarray:
+        """For each image file, the probability of each of `classes`."""
+        return self.probabilities(PhotoFiles([os.fspath(path) for path in paths], [0] * len(paths)))
+
+    def probabilities(self, dataset: Any) -> np.ndarray:
+        logits = Trainer(self.model, nn.functional.cross_entropy).predict(self._batches(dataset))
+        return ops.to_numpy(ops.softmax(logits, -1), copy=True)
+
+    def evaluate(self, dataset: Any) -> dict[str, Any]:
+        metrics = {"confusion": ConfusionMatrix(len(self.classes))}
+        return Trainer(self.model, nn.functional.cross_entropy, metrics=metrics).evaluate(self._batches(dataset))
+
+    def _batches(self, dataset: Any) -> DataLoader[Any]:
+        return DataLoader(self.record.preprocessing.apply(dataset), self.record.hparams.batch_size, seed=0)
+
+
+def final_weights(folder: RunFolder) -> Path:
+    if folder.weights.exists():
+        return folder.weights
+    if not (checkpoints := folder.list_checkpoints()):
+        raise DataError(f"{folder.path} has no weights yet. Run its `pangrad train` command again.")
+    warnings.warn(f"{folder.path} has not finished training, so {checkpoints[-1].name} is used.", stacklevel=2)
+    return checkpoints[-1]

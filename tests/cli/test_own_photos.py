@@ -1,0 +1,182 @@
+"""Each form of the user's data gives the clean form's images and labels, or a message that names the cause."""
+
+import shutil
+import tracemalloc
+import unicodedata
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from pangrad import DataError
+from pangrad.data import DataLoader
+from pangrad.train import Hparams
+from pangrad.train import photos as photo_module
+from pangrad.train.preprocessing import Preprocessing
+from pangrad.train.runs import Source
+
+SMALL = Hparams(image_size=8)
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+
+def load(path, hparams=SMALL, **options):
+    return Source(data=str(path), **options).load(hparams, 0)
+
+
+def content(problem):
+    parts = [
+        [(np.asarray(image).tobytes(), label) for image, label in part] for part in (problem.train, problem.held_out)
+    ]
+    return problem.classes, parts
+
+
+def rows(photos):
+    return [(path.relative_to(photos).as_posix(), path.parent.name) for path in sorted(photos.glob("*/*.png"))]
+
+
+def test_a_share_of_each_class_is_held_out(photos):
+    for copy in range(6):
+        shutil.copy(photos / "red/photo 0.png", photos / f"red/copy {copy}.png")
+    problem = load(photos, SMALL.updated({"validation_fraction": 0.5}))
+    classes, (train, held_out) = content(problem)
+    assert classes == ["blue sky", "red", "緑"]
+    assert np.bincount([label for _, label in set(held_out)]).tolist() == [5, 5, 5]
+    assert (len(train) + len(held_out), set(train) & set(held_out)) == (36, set())
+
+
+def test_clutter_never_shifts_a_label(photos):
+    clean = content(load(photos))
+    for name in (".DS_Store", "red/.DS_Store", "red/._photo 1.png", "red/Thumbs.db", "Thumbs.db", "__MACOSX/red/a.jpg"):
+        (photos / name).parent.mkdir(parents=True, exist_ok=True)
+        (photos / name).write_bytes(b"\0\5\26\7")
+    shutil.copytree(photos / "red", photos / ".ipynb_checkpoints")
+    shutil.copytree(photos / "緑", photos / "red/.ipynb_checkpoints")
+    (photos / "red/photo 3.png").rename(photos / "red/photo 3.PNG")
+    assert content(load(photos)) == clean
+
+    (photos / "a new class").mkdir()
+    (photos / "red/notes.txt").touch()
+    with pytest.warns(UserWarning, match="no classes: a new class"), pytest.warns(UserWarning, match="notes.txt"):
+        assert content(load(photos)) == clean
+
+
+@pytest.mark.parametrize(
+    ("start", "line", "encoding"),
+    [
+        ("", "{} {}\n", "utf-8"),
+        ("path\tlabel\n", "{}\t{}\n\n", "utf-8"),
+        ("\ufeffFile,Class\r\n", '"{}",{}\r\n', "utf-8"),
+        ("", ".\\{};{}\n", "utf-8"),
+        ("", "{}\t{}\r\n", "utf-16"),
+    ],
+)
+def test_a_list_gives_what_the_folder_gives(photos, start, line, encoding):
+    lines = [line.format(path.replace("/", "\\") if "\\" in line else path, label) for path, label in rows(photos)]
+    (photos / "list.csv").write_bytes((start + "".join([*reversed(lines), lines[0]])).encode(encoding))
+    assert content(load(photos / "list.csv", encoding=encoding)) == content(load(photos))
+
+
+def test_numbers_as_labels_and_accents_in_either_form(photos, tmp_path):
+    numbers = {"blue sky": 2, "red": 9, "緑": 10}
+    (tmp_path / "list").write_text("".join(f"é/{path} {numbers[label]}\n" for path, label in rows(photos)), "utf-8")
+    shutil.copytree(photos, tmp_path / "root" / unicodedata.normalize("NFD", "é"))
+    with pytest.raises(DataError, match="--data-dir"):
+        load(tmp_path / "list")
+    classes, parts = content(load(tmp_path / "list", data_dir=str(tmp_path / "root")))
+    assert (classes, [*map(sorted, parts)]) == (["2", "9", "10"], [*map(sorted, content(load(photos))[1])])
+
+
+def test_the_users_own_split_is_kept(photos, tmp_path):
+    parted = tmp_path / "parted"
+    shutil.copytree(photos, parted / "Train")
+    shutil.copytree(photos / "red", parted / "val/red")
+    lines = [f"{part}/{path},{label},{part}\n" for part in ("Train", "val") for path, label in rows(parted / part)]
+    (parted / "list.csv").write_text("file,label,split\n" + "".join(lines), "utf-8")
+    _, (train, held_out) = want = content(load(parted))
+    assert (len(train), [label for _, label in held_out]) == (30, [1] * 10)
+    assert content(load(parted / "list.csv")) == content(load(photos, validation_data=str(parted / "val"))) == want
+
+    (parted / "val/red").rename(parted / "val/pink")
+    with pytest.raises(DataError, match="no training image has the label 'pink'"):
+        load(parted)
+
+
+def rotated(image, path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    image.transpose(Image.Transpose.ROTATE_90).save(path, exif=exif, quality=100)
+
+
+KINDS = {
+    "upper.JPG": lambda image, path: image.save(path, "JPEG", quality=100),
+    "grey.png": lambda image, path: image.convert("L").save(path),
+    "cmyk.jpg": lambda image, path: image.convert("CMYK").save(path, quality=100),
+    "palette.png": lambda image, path: image.quantize().save(path),
+    "alpha.png": lambda image, path: image.convert("RGBA").save(path),
+    "deep.png": lambda image, path: Image.fromarray(np.asarray(image)[..., 0].astype(np.uint16) * 257).save(path),
+    "rotated.jpg": rotated,
+}
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_kinds_of_image(photos, name):
+    ramp = Image.fromarray(np.arange(0, 192, 3, dtype=np.uint8).reshape(8, 8)).convert("RGB")
+    (photos / "a").mkdir()
+    KINDS[name](ramp, photos / "a" / name)
+    image, label = load(photos).train[0]
+    assert label == 0
+    np.testing.assert_allclose(np.asarray(image, float), np.asarray(ramp), atol=3)
+
+
+def test_unreadable_images_are_all_named_and_can_be_skipped(photos, tmp_path, command):
+    clean = content(load(photos))
+    bad = {"red/cut.png": (photos / "red/photo 1.png").read_bytes()[:99], "red/empty.jpg": b"", "緑/phone.heic": b"?"}
+    for name, data in bad.items():
+        (photos / name).write_bytes(data)
+    (photos / "red/link.jpg").symlink_to("nowhere")
+    status, _, err = command("train", "--data", photos, "--output", tmp_path / "run")
+    assert status == 1
+    assert all(word in err for word in (*bad, "link.jpg", "4 of 34", "--skip-bad"))
+    with pytest.warns(UserWarning, match="Skipped"):
+        assert content(load(photos, skip_bad=True)) == clean
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ("red/photo 1.png a\nred/photo 1.png b", "line 2: .* another label or split in .*line 1"),
+        ("red/photo 1.png a\nred/gone.png b", "line 2: .*gone.png: No such file"),
+        ("red/photo 1.png a\nred/photo 2.png a", "two classes or more"),
+        ("red/photo 1.png a\nred/photo 2.png b", "No image is left for validation"),
+        ("file,label,split\nred/photo 1.png,a,2", "line 2: the split must be"),
+    ],
+)
+def test_faults_in_a_list(photos, lines, message):
+    (photos / "list.txt").write_text(lines)
+    with pytest.raises(DataError, match=message):
+        load(photos / "list.txt")
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [("gone", "no folder or label list"), ("red", "no class folders"), ("red/photo 1.png", "one image")],
+)
+def test_wrong_paths(photos, path, message):
+    with pytest.raises(DataError, match=message):
+        load(photos / path)
+
+
+def test_past_the_cache_memory_is_bounded_and_batches_are_the_same(photos, monkeypatch):
+    def first_batch(problem):
+        prepared = Preprocessing(3, 256, [0.5] * 3, [0.2] * 3).apply(problem.train, flip=True, shift=0.1)
+        return [np.asarray(field) for field in next(iter(DataLoader(prepared, 4, shuffle=True, seed=0)))]
+
+    large = Hparams(image_size=256)
+    cached = first_batch(load(photos, large))
+    monkeypatch.setattr(photo_module, "CACHE_BYTES", 1 << 20)
+    tracemalloc.start()
+    problem = load(photos, large)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 30 * 256 * 256 * 3 / 2
+    np.testing.assert_equal(first_batch(problem), cached)

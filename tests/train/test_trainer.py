@@ -1,0 +1,230 @@
+import errno
+import os
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import pangrad
+from pangrad import nn, optim
+from pangrad.data import DataLoader, TensorDataset
+from pangrad.formats import events
+from pangrad.formats.checkpoints import read_checkpoint
+from pangrad.train import (
+    Callback,
+    EarlyStopping,
+    KeepBest,
+    NonFiniteError,
+    RunInUse,
+    Trainer,
+    load_weights,
+    metrics,
+    save_weights,
+    warm_start,
+)
+from pangrad.train.folder import RunFolder
+
+INPUTS = np.random.default_rng(0).normal(size=(40, 4)).astype(np.float32)
+LABELS = (INPUTS[:, 0] > 0).astype(np.int64)
+
+
+def loader(batch_size=8, shuffle=True, **options):
+    return DataLoader(TensorDataset(INPUTS, LABELS), batch_size, shuffle, seed=0, **options)
+
+
+def make_trainer(*callbacks, dropout=0.25, loss=nn.functional.cross_entropy, **options):
+    pangrad.manual_seed(0)
+    model = nn.Sequential(nn.Linear(4, 8), nn.ReLU(), nn.Dropout(dropout), nn.Linear(8, 2))
+    optimizer = optim.Adam(model.parameters(), 0.05)
+    schedule = optim.lr_scheduler.ExponentialLR(optimizer, 0.98)
+    accuracy = {"accuracy": metrics.Accuracy()}
+    return Trainer(model, loss, optimizer, schedule=schedule, metrics=accuracy, callbacks=callbacks, **options)
+
+
+def weights(trainer):
+    return trainer.state_dict()["model"]
+
+
+class After(Callback):
+    def __init__(self, step, action):
+        self.step, self.action = step, action
+
+    def on_step_end(self, loop):
+        if loop.step == self.step:
+            self.action()
+
+
+def fit(trainer, folder, data=None, **options):
+    data = loader() if data is None else data
+    return trainer.fit(data, 3, validation=loader(shuffle=False), output=folder, **options)
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unbroken")
+    fit(make_trainer(), folder)
+    return folder
+
+
+def assert_resumes_exactly(folder, unbroken):
+    fit(make_trainer(), folder)
+    for name in ("model.safetensors", "metrics.jsonl"):
+        assert (folder / name).read_bytes() == (unbroken / name).read_bytes()
+
+
+def saved_steps(folder):
+    return [read_checkpoint(path)["loop"]["step"] for path in RunFolder(folder).list_checkpoints()]
+
+
+def test_fit_is_the_plain_loop_and_evaluate_and_predict_agree():
+    plain, data = make_trainer(), loader()
+    for _ in range(3):
+        for x, y in data:
+            plain.optimizer.zero_grad()
+            plain.loss(plain.model(x), y).backward()
+            plain.optimizer.step()
+            plain.schedule.step()
+    trainer = make_trainer()
+    history = fit(trainer, None)
+    for name, value in weights(trainer).items():
+        np.testing.assert_allclose(value, weights(plain)[name], atol=1e-4)
+    assert [(logs["epoch"], logs["step"]) for logs in history] == [(1, 5), (2, 10), (3, 15)]
+
+    logits, measured = trainer.predict(loader(32, False)), trainer.evaluate(loader(32))
+    assert measured["loss"] == pytest.approx(float(trainer.loss(logits, pangrad.tensor(LABELS))), abs=1e-5)
+    assert measured["accuracy"] == np.mean(np.asarray(logits).argmax(1) == LABELS) > 0.9
+    assert trainer.model.training
+
+
+def test_accumulation_equals_a_larger_batch():
+    small, large = make_trainer(dropout=0, accumulate=2), make_trainer(dropout=0)
+    first, second = small.fit(loader(32, False), 2), large.fit(loader(40, False), 2)  # 32 + 8 against 40
+    assert first == [pytest.approx(logs, abs=1e-5) for logs in second]
+    for name, value in weights(small).items():
+        np.testing.assert_allclose(value, weights(large)[name], atol=1e-5)
+
+
+def test_clipping_bounds_the_update():
+    trainer = make_trainer(max_grad_norm=0.01)
+    trainer.optimizer, trainer.schedule, before = optim.SGD(trainer.model.parameters(), 1), None, weights(trainer)
+    trainer.fit(loader(), max_steps=1)
+    moved = np.concatenate([(value - before[name]).ravel() for name, value in weights(trainer).items()])
+    assert np.linalg.norm(moved) == pytest.approx(0.01, rel=1e-3)
+
+
+@pytest.mark.parametrize(("number", "raised"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)])
+@pytest.mark.parametrize("step", [7, 10])
+def test_a_signal_saves_first(tmp_path, unbroken, number, raised, step):
+    handler = signal.getsignal(number)
+    with pytest.raises(raised):
+        fit(make_trainer(After(step, lambda: signal.raise_signal(number))), tmp_path)
+    assert saved_steps(tmp_path) == [5, step]
+    assert signal.getsignal(number) is handler
+    assert_resumes_exactly(tmp_path, unbroken)
+
+
+def test_a_signal_that_also_kills_the_loader_saves_first(tmp_path, unbroken):
+    def dying():
+        yield next(iter(loader()))
+        signal.raise_signal(signal.SIGTERM)
+        raise RuntimeError("a worker died")
+
+    with pytest.raises(SystemExit):
+        make_trainer().fit(loader(), 3, validation=dying(), output=tmp_path)
+    assert saved_steps(tmp_path) == [5]
+    assert_resumes_exactly(tmp_path, unbroken)
+
+
+def test_a_damaged_newest_checkpoint_is_named_and_the_one_before_is_used(tmp_path, unbroken):
+    fit(make_trainer(), tmp_path, checkpoint_every=2)
+    assert saved_steps(tmp_path) == [12, 14, 15]
+    paths = RunFolder(tmp_path).list_checkpoints()
+    paths[-1].write_bytes(paths[-1].read_bytes()[:-1] + b"?")
+    paths[-2].write_bytes(b"")
+    with pytest.warns(UserWarning, match=r"step-0+1[45]\.safetensors is .*Going back to step-0+12"):
+        assert_resumes_exactly(tmp_path, unbroken)
+
+    for path in RunFolder(tmp_path).list_checkpoints():
+        path.write_bytes(b"")
+    with pytest.raises(pangrad.DataError, match="No checkpoint is whole"):
+        fit(make_trainer(), tmp_path)
+
+
+def test_a_full_disk_loses_nothing(tmp_path, unbroken, monkeypatch):
+    def no_space(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match=r"No space.*intact.*step-0+8"):
+        filling = After(7, lambda: patch.setattr(os, "fsync", no_space))
+        fit(make_trainer(filling), tmp_path, checkpoint_every=2, keep_checkpoints=1)
+    assert [path.name for path in (tmp_path / "checkpoints").iterdir()] == ["step-000000006.safetensors"]
+    assert_resumes_exactly(tmp_path, unbroken)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda loss: loss * float("inf"), "The loss is inf at step 8"),
+        (lambda loss: loss + pangrad.sqrt(loss * 0), "0.weight is no longer finite after step 8"),  # only its gradient
+    ],
+)
+def test_divergence_keeps_the_last_good_checkpoint(tmp_path, unbroken, spoil, message):
+    def loss(outputs, labels):
+        value = nn.functional.cross_entropy(outputs, labels)
+        return spoil(value) if trainer.global_step == 7 else value
+
+    trainer = make_trainer(loss=loss)
+    with pytest.raises(NonFiniteError, match=rf"{message}.*last good checkpoint is .*step-0+7\."):
+        fit(trainer, tmp_path, checkpoint_every=1)
+    assert not (tmp_path / "model.safetensors").exists()
+    assert_resumes_exactly(tmp_path, unbroken)
+
+
+def test_a_second_run_is_refused_while_the_first_lives(tmp_path):
+    hold = "import fcntl; lock = open('.lock', 'a'); fcntl.lockf(lock, fcntl.LOCK_EX); print(flush=True); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-S", "-c", hold], cwd=tmp_path, **pipes) as first:
+        first.stdout.readline()
+        with pytest.raises(RunInUse, match="Another run"):
+            fit(make_trainer(), tmp_path)
+        first.kill()
+    with pytest.raises(RunInUse):  # within one process too
+        fit(make_trainer(After(1, lambda: fit(make_trainer(), tmp_path))), tmp_path)
+    assert len(fit(make_trainer(), tmp_path)) == 3
+
+
+@pytest.mark.parametrize("in_file", [False, True])
+def test_the_best_weights_come_back_and_an_early_stop_is_final(tmp_path, in_file):
+    def run():
+        trainer = make_trainer()
+        path = tmp_path / "best.safetensors" if in_file else None
+        trainer.callbacks += [EarlyStopping(patience=2), KeepBest(trainer.model, path=path, restore=True)]
+        history = trainer.fit(loader(), 9, validation=contrary, output=tmp_path)
+        return [logs["validation_loss"] for logs in history], trainer.evaluate(contrary)["loss"]
+
+    contrary = [(INPUTS[:8], 1 - LABELS[:8])]
+    losses, final = run()
+    assert (len(losses), final) == (3, losses[0])
+    assert run() == (losses, final)
+
+
+def test_events_hold_each_epochs_logs(unbroken):
+    (path,) = (unbroken / "events").iterdir()
+    found = [(event.step, value.tag) for event in events.read_events(path) for value in event.summary.value]
+    assert [step for step, tag in found if tag == "epoch/validation_accuracy"] == [5, 10, 15]
+
+
+def test_warm_start_takes_what_fits(tmp_path, unbroken):
+    saved = read_checkpoint(unbroken / "model.safetensors")
+    model = nn.Sequential(nn.Linear(4, 8), nn.ReLU(), nn.Dropout(), nn.Linear(8, 3))
+    with pytest.raises(pangrad.DataError, match=r"3.weight has shape \(2, 8\) in the file but \(3, 8\)"):
+        load_weights(model, unbroken / "model.safetensors")
+    loaded, skipped = warm_start(model, RunFolder(unbroken).list_checkpoints()[-1], only="weight")
+    assert (loaded, sorted(skipped)) == (["0.weight"], ["0.bias", "3.bias", "3.weight"])
+    np.testing.assert_array_equal(model.state_dict()["0.weight"], saved["0.weight"])
+
+    save_weights(nn.Linear(1, 1), tmp_path / "other.safetensors")
+    with pytest.raises(pangrad.DataError, match="No tensor"):
+        warm_start(model, tmp_path / "other.safetensors")
