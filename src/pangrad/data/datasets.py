@@ -32,7 +32,7 @@ class Dataset(Generic[Sample]):
 
 
 class IterableDataset(Dataset[Sample], Iterable[Sample]):
-    """A stream of samples. A subclass defines `__iter__`; in workers, `get_worker_info` tells it which share to give."""
+    """A stream of samples. A subclass defines `__iter__`; in workers, `get_worker_info` tells it its share."""
 
     def __add__(self, other: Any) -> Any:
         return ChainDataset([self, other])
@@ -178,7 +178,7 @@ class StackDataset(Dataset[Any]):
 
 
 def random_split(dataset: Any, lengths: Sequence[float], generator: Generator | None = None) -> list[Subset[Any]]:
-    """Disjoint random parts. `lengths` are counts that add up to the dataset's length, or fractions that add up to 1."""
+    """Disjoint random parts. `lengths` are counts that add up to the whole, or fractions that add up to 1."""
     total = len(dataset)
     if math.isclose(sum(lengths), 1):
         counts = [math.floor(total * fraction) for fraction in lengths]

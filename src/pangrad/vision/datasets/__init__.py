@@ -2,7 +2,14 @@
 
 from pangrad.vision.datasets.base import ImageArrays
 from pangrad.vision.datasets.cifar import CIFAR10, CIFAR100, STL10
+from pangrad.vision.datasets.coco import CocoCaptions, CocoDetection
 from pangrad.vision.datasets.folders import ImageFolder
+from pangrad.vision.datasets.imagenet import ImageNet
+from pangrad.vision.datasets.lsun import LSUN
 from pangrad.vision.datasets.mnist import KMNIST, MNIST, FashionMNIST
+from pangrad.vision.datasets.svhn import SVHN
 
-__all__ = ["MNIST", "FashionMNIST", "KMNIST", "CIFAR10", "CIFAR100", "STL10", "ImageArrays", "ImageFolder"]
+__all__ = [
+    "MNIST", "FashionMNIST", "KMNIST", "CIFAR10", "CIFAR100", "STL10", "SVHN", "ImageArrays", "ImageFolder", "ImageNet",
+    "CocoCaptions", "CocoDetection", "LSUN",
+]  # fmt: skip

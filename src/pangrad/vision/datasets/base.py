@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -57,13 +58,9 @@ class ImageArrays(ImageDataset):
             raise ShapeError(f"{where} {len(data)} images but {len(targets)} labels.")
         self._hold(data, targets)
 
-    @property
+    @cached_property
     def class_to_idx(self) -> dict[str, int]:
-        return vars(self).get("class_to_idx") or {name: index for index, name in enumerate(self.classes)}
-
-    @class_to_idx.setter
-    def class_to_idx(self, mapping: dict[str, int]) -> None:
-        vars(self)["class_to_idx"] = mapping
+        return {name: index for index, name in enumerate(self.classes)}
 
     def __len__(self) -> int:
         return len(self.data)

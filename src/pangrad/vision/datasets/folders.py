@@ -80,7 +80,7 @@ class ImageFolder(ImageDataset):
         is_valid_file: Callable[[str], bool] = is_image_file,
         classes: Sequence[str] | None = None,
     ) -> None:
-        super().__init__(root, transform, target_transform)
+        ImageDataset.__init__(self, root, transform, target_transform)
         present = class_folders(self.root)
         self.classes: list[Any] = present if classes is None else list(classes)
         if unknown := sorted(set(present) - set(self.classes)):

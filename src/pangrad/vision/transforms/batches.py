@@ -10,19 +10,17 @@ import numpy as np
 from PIL import Image
 
 from pangrad.data.collation import stack_arrays
-from pangrad.data.datasets import as_array
 from pangrad.vision.images import planes_of
-from pangrad.vision.transforms import colour
 from pangrad.vision.transforms.base import Compose
-from pangrad.vision.transforms.conversions import Normalize, ToTensor
+from pangrad.vision.transforms.conversions import ToTensor
 
 
 class BatchPlan(NamedTuple):
-    """A chain that ends in ToTensor and any number of Normalize. What comes before may be anything."""
+    """A chain that ends in ToTensor and steps like Normalize, which draw nothing. What comes before may be anything."""
 
     before: list[Any]
     to_tensor: ToTensor
-    after: list[Normalize]
+    after: list[Any]
 
     def run(self, pixels: np.ndarray, each: Callable[[int], Any]) -> np.ndarray:
         """8-bit (batch, height, width[, channels]) pixels as planes. `each(i)` is called after sample i's draws."""
@@ -33,7 +31,7 @@ class BatchPlan(NamedTuple):
             planes = stack_arrays(list(self._one_by_one(pixels, each)))
         values = self.to_tensor._values(planes)
         for step in self.after:
-            values = colour.normalize(values, as_array(step.mean), as_array(step.std))
+            values = step._apply_to_values(values)
         return values
 
     def _together(self, planes: np.ndarray, each: Callable[[int], Any]) -> np.ndarray:
@@ -58,7 +56,7 @@ class BatchPlan(NamedTuple):
 def plan_batches(transform: Any) -> BatchPlan | None:
     steps = list(_flattened(transform))
     end = len(steps)
-    while end and isinstance(steps[end - 1], Normalize):
+    while end and hasattr(steps[end - 1], "_apply_to_values"):
         end -= 1
     if (
         not end

@@ -9,6 +9,7 @@ import numpy as np
 from pangrad.core import dtypes
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError, ShapeError
+from pangrad.data.datasets import as_array
 from pangrad.vision.transforms import geometry
 from pangrad.vision.transforms.planes import (
     channels_of,
@@ -26,7 +27,7 @@ from pangrad.vision.transforms.planes import (
 def normalize(x: Any, mean: Any, std: Any) -> Any:
     if not dtypes.is_floating(dtype_of(x)):
         raise DTypeError(f"Normalize needs floating-point pixels, not {dtype_of(x)}. Put ToTensor() before it.")
-    if not np.all(np.asarray(std)):
+    if not as_array(std).all():
         raise ValueError(f"Normalize would divide by zero: std is {std}.")
     return (x - per_channel(x, mean)) / per_channel(x, std)
 

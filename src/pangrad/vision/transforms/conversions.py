@@ -10,7 +10,7 @@ from pangrad.api.tensor import Tensor
 from pangrad.core.host import adopt
 from pangrad.core.tensor import BaseTensor
 from pangrad.vision.images import planes_of, to_image, unit_range
-from pangrad.vision.transforms import functional
+from pangrad.vision.transforms import colour, functional
 from pangrad.vision.transforms.base import Transform
 
 
@@ -47,3 +47,6 @@ class Normalize(Transform):
 
     def apply(self, image: Any, choice: None) -> Any:
         return functional.normalize(image, self.mean, self.std)
+
+    def _apply_to_values(self, values: np.ndarray) -> np.ndarray:
+        return colour.normalize(values, self.mean, self.std)

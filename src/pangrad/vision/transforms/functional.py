@@ -16,7 +16,6 @@ from PIL import Image, ImageEnhance, ImageOps
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import peek
 from pangrad.core.tensor import BaseTensor
 from pangrad.vision.images import planes_of, to_image, to_tensor
 from pangrad.vision.transforms import colour, geometry
@@ -69,7 +68,7 @@ def normalize(image: Any, mean: Any, std: Any) -> Any:
     """(image - mean) / std, each a number or one for each channel."""
     if isinstance(image, Image.Image):
         raise TypeError("Normalize needs a tensor, but got a PIL image. Put ToTensor() before it.")
-    return on_planes(colour.normalize, image, mean, peek(std) if isinstance(std, BaseTensor) else std)
+    return on_planes(colour.normalize, image, mean, std)
 
 
 def convert_dtype(image: Any, dtype: Any) -> Any:

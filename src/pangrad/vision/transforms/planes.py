@@ -18,6 +18,7 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.host import adopt, peek
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
+from pangrad.data.datasets import as_array
 from pangrad.vision.images import planes_of
 
 
@@ -62,7 +63,7 @@ def like(x: Any, values: Any) -> Any:
 
 def per_channel(x: Any, values: Any) -> Any:
     """A number, or one for each channel, ready to broadcast against `x`."""
-    array = np.asarray(peek(values) if isinstance(values, BaseTensor) else values)
+    array = as_array(values)
     if array.size not in (1, channels_of(x)) and array.ndim == 1:
         raise ShapeError(
             f"Got {array.size} values, one a channel, for an image of shape {shape_of(x)}, which has {channels_of(x)}. "

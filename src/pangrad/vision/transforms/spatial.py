@@ -107,7 +107,10 @@ class RandomCrop(Transform):
         if self.pad_if_needed and (size[0] < wanted[0] or size[1] < wanted[1]):
             paddings.append(sides_of((max(wanted[1] - size[1], 0), max(wanted[0] - size[0], 0))))
             size = _padded_size(size, paddings[-1])
-        return paddings, draw_box(size, wanted)
+        return paddings, self._draw_box(size, wanted)
+
+    def _draw_box(self, size: Size, wanted: Size) -> Box:
+        return draw_box(size, wanted)
 
     def apply(self, image: Any, choice: tuple[list[Sides], Box]) -> Any:
         paddings, box = choice

@@ -1,0 +1,164 @@
+"""torch.utils.data: the native datasets and loader, with PyTorch's tensors and its use of the random stream."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Iterable, Iterator, Sized
+from typing import Any
+
+import numpy as np
+
+from pangrad import data as native
+from pangrad.core import dtypes
+from pangrad.data import (
+    BatchSampler,
+    ChainDataset,
+    ConcatDataset,
+    Dataset,
+    IterableDataset,
+    Sampler,
+    SequentialSampler,
+    StackDataset,
+    Subset,
+    SubsetRandomSampler,
+    TensorDataset,
+    get_worker_info,
+    random_split,
+)
+from pangrad.data.collation import Collator
+from pangrad.data.datasets import Sample
+from pangrad.data.fetching import Task
+from pangrad.data.loader import BaseLoader
+from pangrad.dialects.declare import paths, publish
+from pangrad.dialects.torch._tensor import Tensor, own
+from pangrad.dialects.torch.random import Generator, manual_seed
+from pangrad.ops.random import default_generator
+
+__all__ = [
+    "Dataset", "IterableDataset", "TensorDataset", "Subset", "ConcatDataset", "ChainDataset", "StackDataset",
+    "random_split", "Sampler", "SequentialSampler", "RandomSampler", "SubsetRandomSampler", "WeightedRandomSampler",
+    "BatchSampler", "DistributedSampler", "DataLoader", "default_collate", "default_convert", "get_worker_info",
+]  # fmt: skip
+
+default_collate = Collator(Tensor, dtypes.float64)
+default_convert = default_collate.convert
+
+
+def _draw_seed(generator: Any) -> int:
+    return int((generator or default_generator()).integers(0, 2**63, ()))
+
+
+def _seed_worker(seed: int, worker: int) -> int:
+    manual_seed(seed + worker)
+    random.seed(seed + worker)
+    np.random.seed(np.random.SeedSequence([worker, seed & 0xFFFFFFFF, seed >> 32, 0]).generate_state(4))
+    return seed + worker
+
+
+class RandomSampler(native.RandomSampler):
+    def _generator_for_pass(self) -> Any:
+        return self.generator or Generator().manual_seed(_draw_seed(None))
+
+
+class WeightedRandomSampler(native.WeightedRandomSampler):
+    def __init__(self, weights: Any, num_samples: int, replacement: bool = True, generator: Any = None) -> None:
+        super().__init__(weights, num_samples, replacement, generator)
+        self.weights = own(self.weights)
+
+
+class DistributedSampler(native.DistributedSampler):
+    def __init__(
+        self,
+        dataset: Sized,
+        num_replicas: int | None = None,
+        rank: int | None = None,
+        shuffle: bool = True,
+        seed: int = 0,
+        drop_last: bool = False,
+    ) -> None:
+        if num_replicas is None or rank is None:
+            from pangrad.dialects.torch import distributed
+
+            num_replicas = distributed.get_world_size() if num_replicas is None else num_replicas
+            rank = distributed.get_rank() if rank is None else rank
+        super().__init__(dataset, num_replicas, rank, shuffle, seed, drop_last)
+
+    def _seeded(self, seed: int) -> Generator:
+        return Generator().manual_seed(seed)
+
+
+class _Pass:
+    """One epoch. Unlike a bare iterator, it knows its length."""
+
+    def __init__(self, loader: Sized, batches: Iterator[Any]) -> None:
+        self._loader, self._batches = loader, batches
+
+    def __iter__(self) -> _Pass:
+        return self
+
+    def __next__(self) -> Any:
+        return next(self._batches)
+
+    def __len__(self) -> int:
+        return len(self._loader)
+
+    next = __next__  # as tutorials from before PyTorch 1.13 call it
+
+
+class DataLoader(BaseLoader[Sample]):
+    """Pinning is a hint for copies to a GPU, and batches that come in order are also right for `in_order=False`."""
+
+    _collator = default_collate
+    _seed_worker = staticmethod(_seed_worker)
+
+    def __init__(
+        self,
+        dataset: Any,
+        batch_size: int | None = 1,
+        shuffle: bool | None = None,
+        sampler: Iterable[Any] | None = None,
+        batch_sampler: Iterable[Any] | None = None,
+        num_workers: int = 0,
+        collate_fn: Callable[[Any], Any] | None = None,
+        pin_memory: bool = False,
+        drop_last: bool = False,
+        timeout: float = 0,
+        worker_init_fn: Callable[[int], Any] | None = None,
+        multiprocessing_context: Any = None,
+        generator: Generator | None = None,
+        *,
+        prefetch_factor: int | None = None,
+        persistent_workers: bool = False,
+        pin_memory_device: str = "",
+        in_order: bool = True,
+    ) -> None:
+        self.generator, self.in_order = generator, in_order
+        self.pin_memory, self.pin_memory_device = pin_memory, pin_memory_device
+        super().__init__(
+            dataset,
+            batch_size,
+            shuffle,
+            sampler=sampler,
+            batch_sampler=batch_sampler,
+            drop_last=drop_last,
+            collate_fn=collate_fn,
+            num_workers=num_workers,
+            prefetch_factor=2 if prefetch_factor is None else prefetch_factor,
+            persistent_workers=persistent_workers,
+            worker_init_fn=worker_init_fn,
+            timeout=timeout,
+            multiprocessing_context=multiprocessing_context,
+        )
+
+    def __iter__(self) -> Iterator[Any]:
+        keys = iter(self._keys)
+        resumed = self._pool is not None and self._pool.alive  # persistent workers keep their streams
+        seed = 0 if resumed else _draw_seed(self.generator)
+        return _Pass(self, self._answers((Task(key, None) for key in keys), seed))
+
+    def _shuffler(self, dataset: Any) -> Iterable[int]:
+        return RandomSampler(dataset, generator=self.generator)
+
+
+paths(__name__, dict.fromkeys(("dataset", "dataloader", "sampler", "distributed", "_utils.collate"), __name__))
+publish("torch.utils.data.dataloader", DataLoader)

@@ -1,0 +1,140 @@
+"""torch.utils.tensorboard, on the native event writer. It needs no TensorBoard to be installed."""
+
+from __future__ import annotations
+
+import os
+import socket
+import time
+import warnings
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+
+from pangrad.core.errors import ShapeError
+from pangrad.core.host import from_host
+from pangrad.data.datasets import as_array
+from pangrad.dialects.declare import paths, unsupported_attribute
+from pangrad.formats import events
+from pangrad.vision.grids import make_grid
+
+__all__ = ["SummaryWriter"]
+
+_GROWING_EDGES = 1e-12 * 1.1 ** np.arange(774)
+_TENSORFLOW_BINS = np.concat([-_GROWING_EDGES[::-1], [0], _GROWING_EDGES]).tolist()
+
+
+class SummaryWriter:
+    """Each event is written at once, so `max_queue` and `flush_secs` have nothing to tune."""
+
+    def __init__(
+        self,
+        log_dir: Any = None,
+        comment: str = "",
+        purge_step: int | None = None,
+        max_queue: int = 10,
+        flush_secs: int = 120,
+        filename_suffix: str = "",
+    ) -> None:
+        run = f"{time.strftime('%b%d_%H-%M-%S')}_{socket.gethostname()}{comment}"
+        self.log_dir, self.filename_suffix = log_dir or os.path.join("runs", run), filename_suffix
+        self._writers: dict[str, events.EventWriter] = {}
+        writer = self._writer()
+        if purge_step is not None:
+            writer.purge_from(purge_step)
+
+    def get_logdir(self) -> Any:
+        return self.log_dir
+
+    def add_scalar(self, tag: str, scalar_value: Any, global_step: Any = None, walltime: float | None = None) -> None:
+        self._writer().write(events.scalar(tag, as_array(scalar_value).item()), global_step or 0, walltime)
+
+    def add_scalars(
+        self, main_tag: str, tag_scalar_dict: Mapping[str, Any], global_step: Any = None, walltime: float | None = None
+    ) -> None:
+        """Each value goes to a run of its own, so that TensorBoard draws them in one chart."""
+        for tag, value in tag_scalar_dict.items():
+            writer = self._writer(f"{main_tag.replace('/', '_')}_{tag}")
+            writer.write(events.scalar(main_tag, as_array(value).item()), global_step or 0, walltime)
+
+    def add_histogram(
+        self,
+        tag: str,
+        values: Any,
+        global_step: Any = None,
+        bins: Any = "tensorflow",
+        walltime: float | None = None,
+        max_bins: int | None = None,
+    ) -> None:
+        array = as_array(values).astype(np.float64)
+        finite = array[np.isfinite(array)]
+        edges = np.histogram_bin_edges(finite, _TENSORFLOW_BINS if str(bins) == "tensorflow" else bins)
+        if finite.size:  # only the buckets between the extremes
+            first, last = np.searchsorted(edges, [finite.min(), finite.max()], "right")
+            edges = edges[max(min(first, len(edges) - 1) - 1, 0) : last + 1]
+        if max_bins is not None:
+            edges = np.append(edges[: -1 : -(-(len(edges) - 1) // max_bins)], edges[-1])
+        self._writer().write(events.histogram(tag, array, edges.tolist()), global_step or 0, walltime)
+
+    def add_image(
+        self, tag: str, img_tensor: Any, global_step: Any = None, walltime: Any = None, dataformats: str = "CHW"
+    ) -> None:
+        array, axes = as_array(img_tensor), dataformats.upper()
+        if array.ndim != len(axes):
+            raise ShapeError(f"The image {tag!r} has shape {array.shape}, which doesn't fit dataformats={axes!r}.")
+        absent = "".join(axis for axis in "NC" if axis not in axes)
+        batch = array[(None,) * len(absent)].transpose([(absent + axes).index(axis) for axis in "NCHW"])
+        pixels = as_array(make_grid(from_host(batch), padding=0)).astype(np.float32).transpose(1, 2, 0)
+        pixels = np.clip(pixels * (1 if array.dtype == np.uint8 else 255), 0, 255).astype(np.uint8)
+        self._writer().write(events.image(tag, pixels), global_step or 0, walltime)
+
+    def add_images(
+        self, tag: str, img_tensor: Any, global_step: Any = None, walltime: Any = None, dataformats: str = "NCHW"
+    ) -> None:
+        self.add_image(tag, img_tensor, global_step, walltime, dataformats)
+
+    def add_figure(
+        self, tag: str, figure: Any, global_step: Any = None, close: bool = True, walltime: float | None = None
+    ) -> None:
+        from matplotlib import pyplot
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+        pictures = []
+        for one in figure if isinstance(figure, list) else [figure]:
+            canvas = FigureCanvasAgg(one)
+            canvas.draw()
+            pictures.append(np.array(canvas.buffer_rgba())[..., :3])
+            if close:
+                pyplot.close(one)
+        self.add_image(tag, np.stack(pictures), global_step, walltime, "NHWC")
+
+    def add_text(self, tag: str, text_string: str, global_step: Any = None, walltime: float | None = None) -> None:
+        self._writer().write(events.text(f"{tag}/text_summary", text_string), global_step or 0, walltime)
+
+    def add_graph(self, model: Any, *args: Any, **kwargs: Any) -> None:
+        warnings.warn("pangrad draws no graph in TensorBoard; the model's layers are logged as text.", stacklevel=2)
+        self.add_text("graph", "\n".join(f"    {line}" for line in repr(model).splitlines()))
+
+    def flush(self) -> None:
+        """Nothing is ever held back."""
+
+    def close(self) -> None:
+        while self._writers:
+            self._writers.popitem()[1].close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __getattr__(self, name: str) -> Any:
+        raise unsupported_attribute(self, name)
+
+    def _writer(self, run: str = "") -> events.EventWriter:
+        if run not in self._writers:
+            self._writers[run] = events.EventWriter(os.path.join(self.log_dir, run), self.filename_suffix)
+        return self._writers[run]
+
+
+paths(__name__, {"writer": __name__})

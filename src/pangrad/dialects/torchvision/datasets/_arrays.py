@@ -1,0 +1,113 @@
+"""The datasets that lie in memory, with `data` and `targets` in torchvision's types and layouts."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from pangrad.core.host import adopt
+from pangrad.data.datasets import as_array
+from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch.random import Generator
+from pangrad.dialects.torchvision.datasets.vision import VisionDataset
+from pangrad.ops import random
+from pangrad.vision import datasets as native
+from pangrad.vision.datasets.base import Function, ImageArrays
+from pangrad.vision.images import to_image
+
+
+class _Split(ImageArrays, VisionDataset):
+    train: bool
+    split: str
+
+    def extra_repr(self) -> str:
+        return f"Split: {self.split if hasattr(self, 'split') else 'Train' if self.train else 'Test'}"
+
+
+class MNIST(native.MNIST, _Split):
+    train_data = test_data = property(lambda self: self.data)
+    train_labels = test_labels = property(lambda self: self.targets)
+
+    @property
+    def raw_folder(self) -> str:
+        return os.path.join(self.root, type(self).__name__, "raw")
+
+    def _hold(self, data: Any, targets: Any) -> None:
+        self.data, self.targets = adopt(data, Tensor), adopt(targets, Tensor)
+
+    def _labels(self, indices: Any) -> list[Any]:
+        return [int(label) for label in super()._labels(indices)]
+
+
+class FashionMNIST(native.FashionMNIST, MNIST):
+    pass
+
+
+class KMNIST(native.KMNIST, MNIST):
+    pass
+
+
+class CIFAR10(native.CIFAR10, _Split):
+    """A download is checked against its sum, and the unpacked files by reading them, so no sums are listed."""
+
+    train_list: ClassVar[list[Any]] = [[name, None] for name in native.CIFAR10._train_files]
+    test_list: ClassVar[list[Any]] = [["test_batch", None]]
+
+    def _batch_files(self, train: bool) -> Sequence[str]:
+        return [name for name, _ in (self.train_list if train else self.test_list)]
+
+    def _hold(self, data: Any, targets: Any) -> None:
+        self.data, self.targets = data, targets.tolist()
+
+
+class CIFAR100(native.CIFAR100, CIFAR10):
+    train_list: ClassVar[list[Any]] = [["train", None]]
+    test_list: ClassVar[list[Any]] = [["test", None]]
+
+
+class _Planar(_Split):
+    """`data` is (count, channels, height, width), and the targets are called `labels`."""
+
+    def _hold(self, data: Any, targets: Any) -> None:
+        self.data, self.labels = data.transpose(0, 3, 1, 2), targets
+
+    def _pixels(self, index: Any) -> np.ndarray:
+        return np.moveaxis(super()._pixels(index), -3, -1)
+
+    def _labels(self, indices: Any) -> list[Any]:
+        return [int(as_array(self.labels[index])) for index in indices]
+
+
+class STL10(native.STL10, _Planar):
+    pass
+
+
+class SVHN(native.SVHN, _Planar):
+    pass
+
+
+class FakeData(VisionDataset):
+    """Noise that depends on the index alone."""
+
+    def __init__(
+        self,
+        size: int = 1000,
+        image_size: tuple[int, int, int] = (3, 224, 224),
+        num_classes: int = 10,
+        transform: Function = None,
+        target_transform: Function = None,
+        random_offset: int = 0,
+    ) -> None:
+        super().__init__(transform=transform, target_transform=target_transform)
+        self.size, self.image_size, self.num_classes, self.random_offset = size, image_size, num_classes, random_offset
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __getitem__(self, index: Any) -> tuple[Any, Any]:
+        generator = Generator().manual_seed(range(self.size)[index] + self.random_offset)
+        image = to_image(random.normal(self.image_size, generator=generator), truncate=True)
+        return self._sample(image, int(generator.integers(0, self.num_classes, ())))

@@ -1,0 +1,107 @@
+"""ImageNet, COCO and LSUN, which are read an image at a time."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects.declare import unsupported_attribute
+from pangrad.dialects.torchvision.datasets.folder import ImageFolder, default_loader, is_image_file
+from pangrad.dialects.torchvision.datasets.vision import VisionDataset
+from pangrad.vision import datasets as native
+from pangrad.vision.datasets import coco, lsun
+from pangrad.vision.datasets.base import Function, Location
+from pangrad.vision.datasets.coco import Record
+
+
+class ImageNet(native.ImageNet, ImageFolder):
+    def __init__(self, root: Location, split: str = "train", **kwargs: Any) -> None:
+        super().__init__(root, split, **{"loader": default_loader, "is_valid_file": is_image_file} | kwargs)
+        self.imgs = self.samples
+
+    def extra_repr(self) -> str:
+        return f"Split: {self.split}"
+
+
+class LSUNClass(lsun.LSUNClass, VisionDataset):
+    pass
+
+
+class LSUN(native.LSUN, VisionDataset):
+    def extra_repr(self) -> str:
+        return f"Classes: {self.classes}"
+
+
+def _listed(ids: Any) -> list[Any]:
+    return list(ids) if np.iterable(ids) and not isinstance(ids, str) else [ids]
+
+
+class COCO(coco.CocoIndex):
+    """The look-ups of pycocotools' index. An empty filter selects everything."""
+
+    imgs = property(lambda self: self.images)
+    cats = property(lambda self: self.categories)
+    imgToAnns = property(lambda self: self.annotations_by_image)
+
+    @cached_property
+    def anns(self) -> dict[Any, Record]:
+        return {annotation["id"]: annotation for annotation in self.dataset.get("annotations", ())}
+
+    def getAnnIds(self, imgIds: Any = (), catIds: Any = (), areaRng: Any = (), iscrowd: Any = None) -> list[Any]:
+        images, categories = _listed(imgIds), _listed(catIds)
+        found = [one for image in images for one in self.imgToAnns.get(image, ())] if images else self.anns.values()
+        return [
+            annotation["id"]
+            for annotation in found
+            if (not categories or annotation["category_id"] in categories)
+            and (not len(areaRng) or areaRng[0] < annotation["area"] < areaRng[1])
+            and (iscrowd is None or annotation["iscrowd"] == iscrowd)
+        ]
+
+    def getCatIds(self, catNms: Any = (), supNms: Any = (), catIds: Any = ()) -> list[Any]:
+        wanted = {"name": _listed(catNms), "supercategory": _listed(supNms), "id": _listed(catIds)}
+        filters = [(key, values) for key, values in wanted.items() if values]
+        return [id for id, category in self.cats.items() if all(category[key] in values for key, values in filters)]
+
+    def getImgIds(self, imgIds: Any = (), catIds: Any = ()) -> list[Any]:
+        """The images that show all of the categories."""
+        wanted, images = set(_listed(catIds)), _listed(imgIds) or list(self.imgs)
+        if not wanted:
+            return images
+        return [id for id in images if wanted <= {one["category_id"] for one in self.imgToAnns.get(id, ())}]
+
+    def loadAnns(self, ids: Any = ()) -> list[Record]:
+        return [self.anns[id] for id in _listed(ids)]
+
+    def loadCats(self, ids: Any = ()) -> list[Record]:
+        return [self.cats[id] for id in _listed(ids)]
+
+    def loadImgs(self, ids: Any = ()) -> list[Record]:
+        return [self.imgs[id] for id in _listed(ids)]
+
+    def __getattr__(self, name: str) -> Any:
+        raise unsupported_attribute(self, name)
+
+
+class CocoDetection(native.CocoDetection, VisionDataset):
+    _index_class = COCO
+
+    def __init__(
+        self,
+        root: Location,
+        annFile: Location,
+        transform: Function = None,
+        target_transform: Function = None,
+        transforms: Any = None,
+    ) -> None:
+        VisionDataset.__init__(self, root, transforms, transform, target_transform)
+        super().__init__(root, annFile, transform, target_transform)
+
+    def _sample(self, image: Any, target: Any) -> tuple[Any, Any]:
+        return (image, target) if self.transforms is None else self.transforms(image, target)
+
+
+class CocoCaptions(CocoDetection, native.CocoCaptions):
+    pass

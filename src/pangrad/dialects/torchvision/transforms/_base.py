@@ -1,0 +1,49 @@
+"""What makes a native transform one of torchvision's."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar, Self
+
+from pangrad.dialects.declare import publish
+from pangrad.dialects.torch.nn import Module
+from pangrad.dialects.torchvision.transforms.functional import InterpolationMode, get_dimensions
+from pangrad.vision import transforms as native
+
+
+class _Interpolation:
+    """Turns whatever is assigned, such as one of Pillow's constants, into an InterpolationMode."""
+
+    def __set__(self, transform: Any, value: Any) -> None:
+        vars(transform)["interpolation"] = InterpolationMode(value)
+
+
+class TransformModule(native.Transform, Module):
+    """List it after the native class. `_shown` names what the repr has; a final `?` hides one that is unset."""
+
+    _shown: ClassVar[str] = ""
+    interpolation: Any = _Interpolation()
+    __call__ = Module.__call__
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        transform = super().__new__(cls)
+        Module.__init__(transform)  # the native constructors know nothing of modules
+        return transform
+
+    def forward(self, img: Any) -> Any:
+        channels, height, width = get_dimensions(img)
+        return self.apply(img, self.draw((channels, height, width)))
+
+    def __repr__(self) -> str:
+        shown = [name.rstrip("?") for name in self._shown.split() if name[-1] != "?" or getattr(self, name[:-1])]
+        return f"{type(self).__name__}({', '.join(f'{name}={self._text_of(name)}' for name in shown)})"
+
+    def _text_of(self, name: str) -> Any:
+        value = getattr(self, name)
+        return value.value if name == "interpolation" else value
+
+
+def publish_transforms(path: str, *classes: Any) -> None:
+    """Also vouch that these very classes, unlike users' subclasses of them, may be run a batch at a time."""
+    for cls in classes:
+        cls._as_native = True
+    publish(path, *classes)

@@ -1,0 +1,82 @@
+"""The base of the v2 transforms, which change every image and mask in a sample alike and pass the rest through."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any, ClassVar
+
+from PIL import Image
+
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.torch.nn import Module
+from pangrad.dialects.torch.utils._trees import flatten
+from pangrad.dialects.torchvision import tv_tensors
+from pangrad.vision.transforms.functional import dimensions
+
+
+def _is_plain_tensor(value: Any) -> bool:
+    return isinstance(value, BaseTensor) and not isinstance(value, tv_tensors.TVTensor)
+
+
+class Transform(Module):
+    """A subclass defines `transform(inpt, params)` and, to make random choices for a whole sample, `make_params`."""
+
+    _transformed_types: ClassVar[tuple[type, ...]] = (BaseTensor, Image.Image)
+
+    def make_params(self, flat_inputs: list[Any]) -> Any:
+        return {}
+
+    def transform(self, inpt: Any, params: Any) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} must define transform.")
+
+    def forward(self, *inputs: Any) -> Any:
+        leaves, rebuild = flatten(inputs if len(inputs) > 1 else inputs[0], lambda leaf: True)
+        places = self._places(leaves)
+        params = self.make_params([leaves[place] for place in places])
+        for place in places:
+            leaves[place] = self.transform(leaves[place], params)
+        return rebuild(leaves)
+
+    def _places(self, leaves: list[Any]) -> list[int]:
+        """A plain tensor is an image only if it is the first, and nothing else is marked as one."""
+        marked = any(isinstance(leaf, Image.Image | tv_tensors.Image | tv_tensors.Video) for leaf in leaves)
+        plain = [place for place, leaf in enumerate(leaves) if _is_plain_tensor(leaf)]
+        skipped = set(plain if marked else plain[1:])
+        return [at for at, leaf in enumerate(leaves) if isinstance(leaf, self._transformed_types) and at not in skipped]
+
+    def extra_repr(self) -> str:
+        shown = {name: value for name, value in vars(self).items() if name[0] != "_" and name != "training"}
+        values = {name: value.value if name == "interpolation" else value for name, value in shown.items()}
+        return ", ".join(f"{name}={value}" for name, value in values.items() if isinstance(value, _PRINTED))
+
+
+_PRINTED = (int, float, str, tuple, list)
+
+
+class Adapted(Transform):
+    """List it before a first-version transform, whose `draw` and `apply` it uses."""
+
+    _moves_masks: ClassVar[bool] = False
+    __repr__ = Module.__repr__
+
+    def make_params(self, flat_inputs: list[Any]) -> Any:
+        if not flat_inputs:
+            return None
+        images = [value for value in flat_inputs if not isinstance(value, tv_tensors.Mask)]
+        return self.draw(dimensions((images or flat_inputs)[0]))
+
+    def transform(self, inpt: Any, params: Any) -> Any:
+        applier = self
+        if isinstance(inpt, tv_tensors.Mask):
+            if not self._moves_masks:
+                return inpt
+            applier = copy.copy(self)
+            applier.interpolation = "nearest"
+        return rewrapped(applier.apply(inpt, params), inpt)
+
+
+def rewrapped(result: Any, source: Any) -> Any:
+    if isinstance(result, tuple):
+        return tuple(rewrapped(part, source) for part in result)
+    marked = isinstance(source, tv_tensors.TVTensor) and isinstance(result, BaseTensor)
+    return tv_tensors.wrap(result, like=source) if marked else result

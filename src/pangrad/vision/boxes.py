@@ -1,0 +1,56 @@
+"""Bounding boxes, as (count, 4) tensors of (left, top, right, bottom)."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError
+from pangrad.core.host import adopt, peek
+from pangrad.core.tensor import BaseTensor
+
+
+def corners(boxes: BaseTensor) -> tuple[Any, ...]:
+    if ops.shape(boxes)[-1:] != (4,):
+        raise ShapeError(f"Boxes have shape (..., 4), but got {ops.shape(boxes)}.")
+    return tuple(ops.unstack(boxes, axis=-1))
+
+
+def area(boxes: BaseTensor) -> Any:
+    left, top, right, bottom = corners(boxes)
+    return (right - left) * (bottom - top)
+
+
+def overlap(first: BaseTensor, second: BaseTensor, *, generalized: bool = False) -> Any:
+    """Intersection over union of each pair: (n, 4), (m, 4) -> (n, m).
+
+    `generalized` subtracts the share of the box around both that neither covers.
+    """
+    first, second = ops.expand_dims(first, axis=-2), ops.expand_dims(second, axis=-3)
+    pairs = list(zip(corners(first), corners(second), strict=True))
+    width, height = (ops.relu(ops.minimum(*pairs[axis + 2]) - ops.maximum(*pairs[axis])) for axis in (0, 1))
+    union = area(first) + area(second) - width * height
+    if not generalized:
+        return width * height / union
+    across, down = (ops.maximum(*pairs[axis + 2]) - ops.minimum(*pairs[axis]) for axis in (0, 1))
+    return width * height / union - (across * down - union) / (across * down)
+
+
+def suppress(boxes: BaseTensor, scores: BaseTensor, threshold: float, groups: BaseTensor | None = None) -> Any:
+    """The indices, best first, of boxes that overlap no better kept box of their group by more than `threshold`."""
+    values, order = peek(boxes), np.argsort(-peek(scores), stable=True)
+    if values.shape != (*order.shape, 4):
+        raise ShapeError(f"Scores of shape {order.shape} need boxes of shape (count, 4), not {values.shape}.")
+    group = np.zeros(len(order)) if groups is None else peek(groups)
+    areas, kept = (values[:, 2:] - values[:, :2]).prod(1), []
+    while order.size:
+        best, order = order[0], order[1:]
+        kept.append(best)
+        sides = np.minimum(values[order, 2:], values[best, 2:]) - np.maximum(values[order, :2], values[best, :2])
+        shared = sides.clip(0).prod(1)
+        with np.errstate(invalid="ignore"):  # empty boxes overlap nothing
+            too_close = shared / (areas[order] + areas[best] - shared) > threshold
+        order = order[~(too_close & (group[order] == group[best]))]
+    return adopt(np.array(kept, np.int64), boxes._result)

@@ -1,0 +1,148 @@
+"""Augmentation policies: random picks from a list of operations, on PIL images or 8-bit tensors."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from pangrad.vision.transforms import functional
+from pangrad.vision.transforms.base import Dimensions, Transform, draw_integer, draw_uniform
+
+Step = tuple[str, float]  # an operation and its amount
+
+_MOVES = ("shear_x", "shear_y", "shift_x", "shift_y", "rotate")
+_ENHANCEMENTS = ("brightness", "saturation", "contrast", "sharpness")
+_SIGNED = (*_MOVES, *_ENHANCEMENTS)
+_OPERATIONS = ("identity", *_SIGNED, "posterize", "solarize", "autocontrast", "equalize")
+# The sub-policies of Cubuk and others (2019). Each is two steps, written as operation:probability[:magnitude].
+_POLICIES = {
+    "imagenet": """
+        posterize:0.4:8/rotate:0.6:9 solarize:0.6:5/autocontrast:0.6 equalize:0.8/equalize:0.6
+        posterize:0.6:7/posterize:0.6:6 equalize:0.4/solarize:0.2:4 equalize:0.4/rotate:0.8:8
+        solarize:0.6:3/equalize:0.6 posterize:0.8:5/equalize:1.0 rotate:0.2:3/solarize:0.6:8
+        equalize:0.6/posterize:0.4:6 rotate:0.8:8/saturation:0.4:0 rotate:0.4:9/equalize:0.6 equalize:0.0/equalize:0.8
+        invert:0.6/equalize:1.0 saturation:0.6:4/contrast:1.0:8 rotate:0.8:8/saturation:1.0:2
+        saturation:0.8:8/solarize:0.8:7 sharpness:0.4:7/invert:0.6 shear_x:0.6:5/equalize:1.0
+        saturation:0.4:0/equalize:0.6 equalize:0.4/solarize:0.2:4 solarize:0.6:5/autocontrast:0.6
+        invert:0.6/equalize:1.0 saturation:0.6:4/contrast:1.0:8 equalize:0.8/equalize:0.6
+    """,
+    "cifar10": """
+        invert:0.1/contrast:0.2:6 rotate:0.7:2/shift_x:0.3:9 sharpness:0.8:1/sharpness:0.9:3
+        shear_y:0.5:8/shift_y:0.7:9 autocontrast:0.5/equalize:0.9 shear_y:0.2:7/posterize:0.3:7
+        saturation:0.4:3/brightness:0.6:7 sharpness:0.3:9/brightness:0.7:9 equalize:0.6/equalize:0.5
+        contrast:0.6:7/sharpness:0.6:5 saturation:0.7:7/shift_x:0.5:8 equalize:0.3/autocontrast:0.4
+        shift_y:0.4:3/sharpness:0.2:6 brightness:0.9:6/saturation:0.2:8 solarize:0.5:2/invert:0.0
+        equalize:0.2/autocontrast:0.6 equalize:0.2/equalize:0.6 saturation:0.9:9/equalize:0.6
+        autocontrast:0.8/solarize:0.2:8 brightness:0.1:3/saturation:0.7:0 solarize:0.4:5/autocontrast:0.9
+        shift_y:0.9:9/shift_y:0.7:9 autocontrast:0.9/solarize:0.8:3 equalize:0.8/invert:0.1
+        shift_y:0.7:9/autocontrast:0.9
+    """,
+    "svhn": """
+        shear_x:0.9:4/invert:0.2 shear_y:0.9:8/invert:0.7 equalize:0.6/solarize:0.6:6 invert:0.9/equalize:0.6
+        equalize:0.6/rotate:0.9:3 shear_x:0.9:4/autocontrast:0.8 shear_y:0.9:8/invert:0.4 shear_y:0.9:5/solarize:0.2:6
+        invert:0.9/autocontrast:0.8 equalize:0.6/rotate:0.9:3 shear_x:0.9:4/solarize:0.3:3 shear_y:0.8:8/invert:0.7
+        equalize:0.9/shift_y:0.6:6 invert:0.9/equalize:0.6 contrast:0.3:3/rotate:0.8:4 invert:0.8/shift_y:0.0:2
+        shear_y:0.7:6/solarize:0.4:8 invert:0.6/rotate:0.8:4 shear_y:0.3:7/shift_x:0.9:3 shear_x:0.1:6/invert:0.6
+        solarize:0.7:2/shift_y:0.6:7 shear_y:0.8:4/invert:0.8 shear_x:0.7:9/shift_y:0.8:3
+        shear_y:0.8:5/autocontrast:0.7 shear_x:0.7:2/invert:0.1
+    """,
+}
+
+
+class _Policy(Transform):
+    interpolation: str
+    fill: Any
+
+    def apply(self, image: Any, choice: list[Step]) -> Any:
+        for name, amount in choice:
+            image = self._moved(image, name, amount) if name in _MOVES else _recoloured(image, name, amount)
+        return image
+
+    def _moved(self, image: Any, name: str, amount: float) -> Any:
+        if name == "rotate":
+            return functional.rotate(image, amount, self.interpolation, fill=self.fill)
+        amount = math.degrees(math.atan(amount)) if name.startswith("shear") else int(amount)
+        along = (amount, 0) if name.endswith("x") else (0, amount)
+        shift, shear = ((0, 0), along) if name.startswith("shear") else (along, (0, 0))
+        return functional.affine(image, 0, shift, 1, shear, self.interpolation, self.fill, center=(0, 0))
+
+    def _strongest(self, dimensions: Dimensions) -> dict[str, float]:
+        _, height, width = dimensions
+        moves = dict(zip(_MOVES, (0.3, 0.3, 150 / 331 * width, 150 / 331 * height, 30), strict=True))
+        return moves | dict.fromkeys(_ENHANCEMENTS, 0.9) | {"posterize": 4, "solarize": 255}
+
+    def _step(self, name: str, strength: float, negative: Any, dimensions: Dimensions) -> Step:
+        amount = float(np.float32(self._strongest(dimensions).get(name, 0) * strength))
+        return name, -amount if negative and name in _SIGNED else amount
+
+
+def _recoloured(image: Any, name: str, amount: float) -> Any:
+    if name in _ENHANCEMENTS:
+        return getattr(functional, f"adjust_{name}")(image, 1 + amount)
+    if name == "posterize":
+        return functional.posterize(image, 8 - round(amount))
+    if name == "solarize":
+        return functional.solarize(image, 255 - amount)
+    return image if name == "identity" else getattr(functional, name)(image)
+
+
+class AutoAugment(_Policy):
+    """A policy learned on "imagenet", "cifar10" or "svhn", by Cubuk and others (2019)."""
+
+    def __init__(self, policy: str = "imagenet", interpolation: str = "nearest", fill: Any = None) -> None:
+        if policy not in _POLICIES:
+            raise ValueError(f"The policy is one of {', '.join(_POLICIES)}, not {policy!r}.")
+        self.policy, self.interpolation, self.fill = policy, interpolation, fill
+
+    def draw(self, dimensions: Dimensions) -> list[Step]:
+        options = _POLICIES[self.policy].split()
+        steps = [step.split(":") for step in options[draw_integer(0, len(options))].split("/")]
+        chances, signs = [draw_uniform() for _ in steps], [draw_integer(0, 2) for _ in steps]
+        return [
+            self._step(name, int(magnitude[0]) / 9 if magnitude else 0, not sign, dimensions)
+            for (name, probability, *magnitude), chance, sign in zip(steps, chances, signs, strict=True)
+            if chance <= float(probability)
+        ]
+
+
+class RandAugment(_Policy):
+    """`num_ops` random operations at one magnitude, by Cubuk and others (2020)."""
+
+    def __init__(
+        self,
+        num_ops: int = 2,
+        magnitude: int = 9,
+        num_magnitude_bins: int = 31,
+        interpolation: str = "nearest",
+        fill: Any = None,
+    ) -> None:
+        if not 0 <= magnitude < num_magnitude_bins:
+            raise ValueError(f"magnitude must be from 0 to {num_magnitude_bins - 1}, not {magnitude}.")
+        self.num_ops, self.magnitude, self.num_magnitude_bins = num_ops, magnitude, num_magnitude_bins
+        self.interpolation, self.fill = interpolation, fill
+
+    def draw(self, dimensions: Dimensions) -> list[Step]:
+        strength, steps = self.magnitude / (self.num_magnitude_bins - 1), []
+        for _ in range(self.num_ops):
+            name = _OPERATIONS[draw_integer(0, len(_OPERATIONS))]
+            steps.append(self._step(name, strength, name in _SIGNED and draw_integer(0, 2), dimensions))
+        return steps
+
+
+class TrivialAugmentWide(_Policy):
+    """One random operation at a random magnitude, by Müller and Hutter (2021)."""
+
+    def __init__(self, num_magnitude_bins: int = 31, interpolation: str = "nearest", fill: Any = None) -> None:
+        self.num_magnitude_bins, self.interpolation, self.fill = num_magnitude_bins, interpolation, fill
+
+    def draw(self, dimensions: Dimensions) -> list[Step]:
+        name = _OPERATIONS[draw_integer(0, len(_OPERATIONS))]
+        level = draw_integer(0, self.num_magnitude_bins) if name in self._strongest(dimensions) else 0
+        strength = level / (self.num_magnitude_bins - 1)
+        return [self._step(name, strength, name in _SIGNED and draw_integer(0, 2), dimensions)]
+
+    def _strongest(self, dimensions: Dimensions) -> dict[str, float]:
+        moves = dict(zip(_MOVES, (0.99, 0.99, 32, 32, 135), strict=True))
+        return moves | dict.fromkeys(_ENHANCEMENTS, 0.99) | {"posterize": 6, "solarize": 255}
