@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import io
 import itertools
 import math
 import zlib
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Any
+from typing import IO, Any
 
 import ml_dtypes  # noqa: F401  (gives NumPy the name bfloat16)
 import numpy as np
 
 from pangrad.core.errors import DataError, DTypeError, UnsupportedError
-from pangrad.formats.files import File, blaming, name_of, reading, writing
-from pangrad.formats.messages import Field, message_class
+from pangrad.formats.files import File, blaming, name_of, reading, size_of, writing
+from pangrad.formats.messages import Field, message_class, split_fields
 
 __all__ = ["read_ckpt", "write_ckpt"]
 
@@ -46,10 +47,7 @@ def read_ckpt(source: File) -> dict[str, np.ndarray | str]:
     """Arrays and strings by name, in the file's order. A checksum is verified whenever there is one."""
     name = name_of(source)
     with reading(source) as file, blaming(name):
-        checkpoint = _checkpoint_class().FromString(_verified(file.read(), name))
-        if not checkpoint.value or not checkpoint.IsInitialized():
-            raise DataError(f"{name} is empty, or is not a MindSpore checkpoint.")
-        slices_by_tag = itertools.groupby(checkpoint.value, lambda value: value.tag)
+        slices_by_tag = itertools.groupby(_values(file, name), lambda value: value.tag)
         return {tag: _decode(list(slices), f"{name}: {tag!r}") for tag, slices in slices_by_tag}
 
 
@@ -65,13 +63,35 @@ def write_ckpt(target: File, values: Mapping[str, np.ndarray | str], *, checksum
             file.write(_CHECKSUM_MARK + crc.to_bytes(_CHECKSUM_BYTES, "big"))
 
 
-def _verified(content: bytes, name: str) -> bytes:
-    if not content.endswith(_CHECKSUM_MARK, 0, -_CHECKSUM_BYTES):
-        return content
-    message = content[: -len(_CHECKSUM_MARK) - _CHECKSUM_BYTES]
-    if zlib.crc32(message) != int.from_bytes(content[-_CHECKSUM_BYTES:], "big"):
+def _values(file: IO[bytes], name: str) -> Iterator[Any]:
+    if not file.seekable():
+        file = io.BytesIO(file.read())
+    found = False
+    for part in split_fields(file, _verified_end(file, name)):
+        checkpoint = _checkpoint_class().FromString(part)
+        if not checkpoint.IsInitialized():
+            raise DataError(f"{name} is damaged, or is not a MindSpore checkpoint.")
+        found |= bool(checkpoint.value)
+        yield from checkpoint.value
+    if not found:
+        raise DataError(f"{name} is empty, or is not a MindSpore checkpoint.")
+
+
+def _verified_end(file: IO[bytes], name: str) -> int:
+    """Where the message ends."""
+    start, size = file.tell(), size_of(file)
+    end = file.seek(max(size - len(_CHECKSUM_MARK) - _CHECKSUM_BYTES, start))
+    tail = file.read()
+    file.seek(start)
+    if not tail.startswith(_CHECKSUM_MARK):
+        return size
+    crc = 0
+    while chunk := file.read(min(end - file.tell(), 1 << 20)):
+        crc = zlib.crc32(chunk, crc)
+    if crc != int.from_bytes(tail[-_CHECKSUM_BYTES:], "big"):
         raise DataError(f"{name} is damaged: its checksum doesn't match its content.")
-    return message
+    file.seek(start)
+    return end
 
 
 def _decode(slices: list[Any], where: str) -> np.ndarray | str:

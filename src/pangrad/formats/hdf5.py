@@ -12,7 +12,8 @@ import ml_dtypes
 import numpy as np
 
 from pangrad.core.errors import DataError, DTypeError
-from pangrad.formats.files import check_expansion, size_of
+from pangrad.formats.atomic import atomic_write
+from pangrad.formats.files import File, check_expansion, size_of
 
 MAGIC = b"\x89HDF\r\n\x1a\n"
 MAX_DEPTH = 100
@@ -116,14 +117,29 @@ class _Shielded(io.RawIOBase):
 
 
 @contextmanager
-def created(file: IO[bytes]) -> Iterator[Any]:
-    """The root group of a new HDF5 file. `file` must be empty, and open for reading too."""
+def created(target: File) -> Iterator[Any]:
+    """The root group of a new HDF5 file. A path is replaced atomically."""
     import h5py
 
-    guard = _Shielded(file)
-    try:
-        with h5py.File(guard, "w") as root:
-            yield root
-    finally:
-        if guard.failure:
-            raise guard.failure
+    with _for_update(target) as file:
+        guard = _Shielded(file)
+        try:
+            with h5py.File(guard, "w") as root:
+                yield root
+        finally:
+            if guard.failure:
+                raise guard.failure
+
+
+@contextmanager
+def _for_update(target: File) -> Iterator[IO[bytes]]:
+    """An empty file in which HDF5 can seek and read."""
+    if isinstance(target, str | os.PathLike):
+        with atomic_write(target, "w+b") as file:
+            yield file
+    elif target.readable() and target.seekable() and not size_of(target):
+        yield target
+    else:
+        buffer = io.BytesIO()
+        yield buffer
+        target.write(buffer.getbuffer())

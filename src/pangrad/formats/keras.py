@@ -9,12 +9,10 @@ from __future__ import annotations
 import io
 import itertools
 import json
-import os
 import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import IO, Any
@@ -23,7 +21,6 @@ import numpy as np
 
 from pangrad.core.errors import DataError
 from pangrad.formats import hdf5
-from pangrad.formats.atomic import atomic_write
 from pangrad.formats.files import File, blaming, check_expansion, name_of, reading, size_of, writing
 
 __all__ = ["LayerFile", "PathFile", "read_keras", "write_archive", "write_layer_file", "write_path_file"]
@@ -146,7 +143,7 @@ def write_layer_file(target: File, record: LayerFile) -> None:
     groups = {**record.layers, OWN_WEIGHTS: record.own_weights}
     hdf5.check_paths([f"{layer}/{key}" for layer, weights in groups.items() for key in weights], name)
     hdf5.check_paths(list(record.optimizer_weights), name)
-    with _updating(target) as file, hdf5.created(file) as root:
+    with hdf5.created(target) as root:
         top = root.create_group("model_weights") if whole else root
         for group in (root, top):
             group.attrs.update(backend=b"tensorflow", keras_version=record.keras_version.encode())
@@ -179,7 +176,7 @@ def _write_names(group: Any, key: str, names: Iterable[str]) -> None:
 def write_path_file(target: File, record: PathFile) -> None:
     """A .weights.h5 file. A path is replaced atomically."""
     _check_paths(record, target)
-    with _updating(target) as file, hdf5.created(file) as root:
+    with hdf5.created(target) as root:
         for group in dict.fromkeys(["vars", *record.groups]):  # Keras looks for the model's own without fail
             root.require_group(group)
         for path, array in record.arrays.items():
@@ -206,7 +203,3 @@ def write_archive(target: File, record: PathFile) -> None:
 
 def _check_paths(record: PathFile, target: File) -> None:
     hdf5.check_paths([*record.arrays, "vars/0"], name_of(target))
-
-
-def _updating(target: File) -> AbstractContextManager[IO[bytes]]:
-    return atomic_write(target, "w+b") if isinstance(target, str | os.PathLike) else nullcontext(target)

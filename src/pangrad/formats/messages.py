@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import IO, Any, Literal, NamedTuple
+
+_VARINT_BYTES = 10
+_LENGTH_DELIMITED = 2
 
 
 class Field(NamedTuple):
@@ -53,6 +56,42 @@ def message_classes(
         if parent:
             setattr(classes[parent], short, cls)
     return classes
+
+
+def split_fields(file: IO[bytes], end: int) -> Iterator[bytes]:
+    """The fields of a message of messages, each as a message of its own, so that the whole is never in memory."""
+    while (start := file.tell()) < end:
+        (tag, size), used = read_varints(file.read(2 * _VARINT_BYTES), 0, 2)
+        if tag & 7 != _LENGTH_DELIMITED:
+            raise ValueError(f"the field at byte {start} is not a message")
+        if start + used + size > end:
+            raise EOFError
+        file.seek(start)
+        yield file.read(used + size)
+
+
+def varint(number: int) -> bytes:
+    """Seven bits a byte, from the lowest. The top bit says that more follow."""
+    encoded = bytearray()
+    while number > 0x7F:
+        encoded.append(number & 0x7F | 0x80)
+        number >>= 7
+    return bytes([*encoded, number])
+
+
+def read_varints(content: bytes, start: int, count: int) -> tuple[list[int], int]:
+    """`count` numbers, and where they end."""
+    numbers: list[int] = []
+    number = shift = 0
+    while len(numbers) < count:
+        if start >= len(content) or shift > 63:
+            raise ValueError("a number has no end")
+        number, shift = number | (content[start] & 0x7F) << shift, shift + 7
+        if content[start] < 0x80:
+            numbers.append(number)
+            number = shift = 0
+        start += 1
+    return numbers, start
 
 
 def _declare(message: Any, field: Field, types: Mapping[str, dict[str, str]]) -> None:

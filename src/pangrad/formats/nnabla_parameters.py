@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import math
 from collections.abc import Mapping
 from functools import cache
@@ -12,8 +11,9 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from pangrad.core.errors import DataError, DTypeError
-from pangrad.formats.files import File, blaming, check_expansion, name_of, reading, size_of, writing
-from pangrad.formats.messages import Field, message_class
+from pangrad.formats import hdf5
+from pangrad.formats.files import File, blaming, name_of, reading, size_of, writing
+from pangrad.formats.messages import Field, message_class, split_fields
 
 __all__ = ["StoredParameter", "read_parameters", "write_parameters"]
 
@@ -33,13 +33,11 @@ def read_parameters(source: File, extension: str | None = None) -> dict[str, Sto
 
 def write_parameters(target: File, parameters: Mapping[str, StoredParameter], extension: str | None = None) -> None:
     """A path is replaced atomically. HDF5 keeps each array's type; the protocol buffer holds only float32."""
-    encode = _encode_h5 if _is_h5(name_of(target), extension) else _encode_protobuf
+    write = _write_h5 if _is_h5(name_of(target), extension) else _write_protobuf
     for key, (array, _) in parameters.items():
-        if array.dtype.kind not in "biuf":
+        if array.dtype.kind not in "biuf" or array.dtype.isbuiltin == 2:  # 2 is for those of ml_dtypes
             raise DTypeError(f"An NNabla file can't hold {key!r}, whose type is {array.dtype}. Convert it to float32.")
-    content = encode(parameters)
-    with writing(target) as file:
-        file.write(content)
+    write(target, parameters)
 
 
 def _is_h5(name: str, extension: str | None) -> bool:
@@ -50,31 +48,18 @@ def _is_h5(name: str, extension: str | None) -> bool:
 
 
 def _read_h5(file: IO[bytes], name: str) -> dict[str, StoredParameter]:
-    import h5py
-
-    file_size = size_of(file)
-    with h5py.File(file, "r") as root:
-        keys: list[str] = []
-        root.visit(keys.append)  # follows no link to another file
-        datasets = {key: item for key in keys if isinstance(item := root[key], h5py.Dataset)}
-        for key, dataset in datasets.items():
-            if dataset.external or dataset.is_virtual:
-                raise DataError(f"{name} takes {key!r} from another file, which is not allowed.")
+    with hdf5.opened(file, name) as tree:
+        for key, dataset in tree.datasets.items():
             if "need_grad" not in dataset.attrs or dataset.dtype.kind not in "biuf":
                 raise DataError(f"{name} is not an NNabla parameter file: {key!r} is not a parameter.")
-        check_expansion(name, file_size, sum(dataset.nbytes for dataset in datasets.values()))
-        ordered = sorted(datasets.items(), key=lambda item: item[1].attrs.get("index", 0))
+        ordered = sorted(tree.datasets.items(), key=lambda item: item[1].attrs.get("index", 0))
         return {key: StoredParameter(dataset[...], bool(dataset.attrs["need_grad"])) for key, dataset in ordered}
 
 
-def _encode_h5(parameters: Mapping[str, StoredParameter]) -> memoryview:
-    import h5py
-
-    buffer = io.BytesIO()  # HDF5 recovers badly from a full disk, so it never meets the disk
-    with h5py.File(buffer, "w") as root:
+def _write_h5(target: File, parameters: Mapping[str, StoredParameter]) -> None:
+    with hdf5.created(target) as root:
         for index, (key, (array, need_grad)) in enumerate(parameters.items()):
             root.create_dataset(key, data=array).attrs.update(need_grad=bool(need_grad), index=index)
-    return buffer.getbuffer()
 
 
 @cache
@@ -94,7 +79,8 @@ def _file_class() -> Any:
 
 def _read_protobuf(file: IO[bytes], name: str) -> dict[str, StoredParameter]:
     parameters = {}
-    for entry in _file_class().FromString(file.read()).parameter:
+    parts = map(_file_class().FromString, split_fields(file, size_of(file)))
+    for entry in (entry for part in parts for entry in part.parameter):
         values, shape = np.frombuffer(entry.data, "<f4"), tuple(entry.shape.dim)
         if values.size != math.prod(shape):
             raise DataError(f"{name} is damaged: {entry.variable_name!r} has shape {shape} but {values.size} values.")
@@ -104,10 +90,10 @@ def _read_protobuf(file: IO[bytes], name: str) -> dict[str, StoredParameter]:
     return parameters
 
 
-def _encode_protobuf(parameters: Mapping[str, StoredParameter]) -> bytes:
-    message = _file_class()()
-    for key, (array, need_grad) in parameters.items():
-        entry = message.parameter.add(variable_name=key, shape={"dim": array.shape}, data=array.astype("<f4").tobytes())
-        if need_grad:  # NNabla leaves a false value out
-            entry.need_grad = True
-    return message.SerializeToString()
+def _write_protobuf(target: File, parameters: Mapping[str, StoredParameter]) -> None:
+    with writing(target) as file:
+        for key, (array, need_grad) in parameters.items():  # messages in a row read as one, whose lists are joined
+            entry = {"variable_name": key, "shape": {"dim": array.shape}, "data": array.astype("<f4").tobytes()}
+            if need_grad:  # NNabla leaves a false value out
+                entry["need_grad"] = True
+            file.write(_file_class()(parameter=[entry]).SerializeToString())

@@ -13,8 +13,9 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from pangrad.core.errors import DTypeError
+from pangrad.core.errors import DataError, DTypeError
 from pangrad.formats.files import File, blaming, name_of, reading, require, writing
+from pangrad.formats.pickled_numpy import NUMPY_READ_ONLY
 from pangrad.formats.pickles import NUMPY, PLAIN, RestrictedUnpickler
 
 __all__ = ["NamedArray", "read_pdparams", "write_pdparams"]
@@ -31,8 +32,13 @@ class NamedArray:
     array: np.ndarray
 
 
-def read_pdparams(source: File, make_tensor: Callable[[str, np.ndarray], Any] = NamedArray) -> Any:
-    """The saved object, with `make_tensor(name, array)` for each tensor. An array saved with no name stays an array."""
+def read_pdparams(
+    source: File, make_tensor: Callable[[str, np.ndarray], Any] = NamedArray, *, writable: bool = True
+) -> Any:
+    """The saved object, with `make_tensor(name, array)` for each tensor. An array saved with no name stays an array.
+
+    Arrays that need not be `writable` take half the memory to read.
+    """
 
     def tensor(name: str, array: np.ndarray) -> Any:
         return make_tensor(require(name, str), array.view(ml_dtypes.bfloat16) if array.dtype == np.uint16 else array)
@@ -43,7 +49,8 @@ def read_pdparams(source: File, make_tensor: Callable[[str, np.ndarray], Any] = 
     name = name_of(source)
     with reading(source) as file, blaming(name):
         # Outside a state dict, a tensor is pickled as the call tuple((name, array)); true tuples need no call.
-        value = RestrictedUnpickler(file, name, allowed=PLAIN | NUMPY | {"builtins.tuple": tensor_from_pair}).load()
+        allowed = PLAIN | (NUMPY if writable else NUMPY_READ_ONLY) | {"builtins.tuple": tensor_from_pair}
+        value = RestrictedUnpickler(file, name, allowed=allowed).load()
         if isinstance(value, dict):
             for key, split in value.pop(_SPLIT_TABLE, {}).items():
                 value[key] = np.concatenate([value.pop(part) for part in split["slices"]]).reshape(split["OriginShape"])
@@ -79,8 +86,12 @@ def write_pdparams(
         probe.dump(item)
         return probe.tensors_met > 0
 
+    only_tensors = False
     if isinstance(value, dict):
         tensors = {key: tensor for key, item in value.items() if (tensor := named(item))}
+        only_tensors = len(tensors) == len(value)
+        if _NAME_TABLE in tensors or _SPLIT_TABLE in tensors:
+            raise DataError(f"Paddle reserves the names {_NAME_TABLE} and {_SPLIT_TABLE}, so no tensor can have one.")
         others = (item for key, item in value.items() if key not in tensors)
         if all(isinstance(item, dict) and not holds_tensors(item) for item in others):  # Paddle's test for a state dict
             arrays = {key: _stored(tensor) for key, tensor in tensors.items()}
@@ -88,11 +99,15 @@ def write_pdparams(
     if isinstance(target, str | os.PathLike):
         Path(target).parent.mkdir(parents=True, exist_ok=True)
     with writing(target) as file:
-        Pickler(file, protocol).dump(value)
+        pickler = Pickler(file, protocol)
+        pickler.fast = only_tensors  # no memo, which would hold a copy of each array, where there can be no cycle
+        pickler.dump(value)
 
 
 def _stored(tensor: NamedArray) -> np.ndarray:
     if tensor.array.dtype == np.uint16:
         raise DTypeError(f"Paddle would read {tensor.name!r} as bfloat16, since it has no uint16. Convert it to int32.")
+    if tensor.array.dtype.name.startswith("float8"):
+        raise DTypeError(f"A Paddle file can't hold {tensor.name!r}, whose type is {tensor.array.dtype}.")
     array = np.asarray(tensor.array, order="C")
     return array.view(np.uint16) if array.dtype == ml_dtypes.bfloat16 else array

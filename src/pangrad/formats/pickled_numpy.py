@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,22 +41,24 @@ def _build_dtype(base: np.dtype, order: str, subarray: Any, names: Any, fields: 
     return base.newbyteorder(_text(order))  # type: ignore[arg-type]
 
 
-def _reconstruct(cls: type, shape: Any, code: Any) -> Pending:
-    return Pending(lambda state: _build_array(*state[-4:]))
+def _reconstruct(cls: type, shape: Any, code: Any, *, copy: bool = True) -> Pending:
+    return Pending(lambda state: _build_array(copy, *state[-4:]))
 
 
-def _build_array(shape: tuple[int, ...], dtype: np.dtype, fortran: bool, content: Any) -> np.ndarray:
+def _build_array(copy: bool, shape: tuple[int, ...], dtype: np.dtype, fortran: bool, content: Any) -> np.ndarray:
     if not isinstance(content, list):
-        return _from_buffer(content, dtype, shape, "F" if fortran else "C")
+        return _from_buffer(content, dtype, shape, "F" if fortran else "C", copy=copy)
     if dtype != np.dtype(object) or len(content) != math.prod(shape):
         raise ValueError(f"{len(content)} objects don't make an array of shape {shape} and type {dtype}")
     return np.fromiter(content, object, len(content)).reshape(shape)
 
 
-def _from_buffer(content: Any, dtype: np.dtype, shape: tuple[int, ...], order: Any, axes: Any = None) -> np.ndarray:
+def _from_buffer(
+    content: Any, dtype: np.dtype, shape: tuple[int, ...], order: Any, axes: Any = None, *, copy: bool = True
+) -> np.ndarray:
     if isinstance(content, str):  # Python 2 kept bytes in a str
         content = content.encode("latin1")
-    flat = np.frombuffer(content, require(dtype, np.dtype)).astype(dtype.newbyteorder("="))
+    flat = np.frombuffer(content, require(dtype, np.dtype)).astype(dtype.newbyteorder("="), copy=copy)
     return flat.reshape(shape, order=order) if axes is None else flat.reshape(shape).transpose(axes)
 
 
@@ -74,3 +77,5 @@ NUMPY: dict[str, Any] = {
     "numpy._core.multiarray.scalar": _scalar,
     "numpy._core.numeric._frombuffer": _from_buffer,
 }
+# An unpickler holds every array's bytes to the end. Arrays that show those bytes are read-only, and cost no more.
+NUMPY_READ_ONLY = NUMPY | {"numpy._core.multiarray._reconstruct": partial(_reconstruct, copy=False)}

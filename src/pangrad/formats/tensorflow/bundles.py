@@ -17,9 +17,10 @@ import numpy as np
 from pangrad.core.errors import DataError, PangradError, ShapeError, UnsupportedError
 from pangrad.formats.atomic import atomic_path, atomic_write
 from pangrad.formats.files import blaming, size_of
+from pangrad.formats.messages import read_varints, varint
 from pangrad.formats.records import masked
 from pangrad.formats.tensorflow import protos
-from pangrad.formats.tensorflow.tables import decode_table, encode_table, read_varints, varint
+from pangrad.formats.tensorflow.tables import decode_table, encode_table
 from pangrad.formats.tensorflow.tensors import dtype_of, known_shape, shape_proto, stored_form, type_number
 
 __all__ = ["OBJECT_GRAPH_KEY", "Bundle", "Partitioned", "delete_bundle", "write_bundle"]

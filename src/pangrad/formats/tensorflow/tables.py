@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.formats.files import check_expansion
+from pangrad.formats.messages import read_varints, varint
 from pangrad.formats.records import masked_crc
 
 MAGIC = bytes.fromhex("57fb808b247547db")
@@ -20,30 +21,6 @@ _TRAILER_BYTES = 5
 _UNCOMPRESSED = b"\0"
 _BLOCK_BYTES = 256 << 10
 _RESTART_INTERVAL = 16  # every so many keys, one is stored whole, and a search can start there
-
-
-def varint(number: int) -> bytes:
-    """Seven bits a byte, from the lowest. The top bit says that more follow."""
-    encoded = bytearray()
-    while number > 0x7F:
-        encoded.append(number & 0x7F | 0x80)
-        number >>= 7
-    return bytes([*encoded, number])
-
-
-def read_varints(content: bytes, start: int, count: int) -> tuple[list[int], int]:
-    """`count` numbers, and where they end."""
-    numbers: list[int] = []
-    number = shift = 0
-    while len(numbers) < count:
-        if start >= len(content) or shift > 63:
-            raise ValueError("a number has no end")
-        number, shift = number | (content[start] & 0x7F) << shift, shift + 7
-        if content[start] < 0x80:
-            numbers.append(number)
-            number = shift = 0
-        start += 1
-    return numbers, start
 
 
 def decode_table(content: bytes, name: str) -> dict[bytes, bytes]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.core.errors import DTypeError
-from pangrad.formats import ckpt, nnabla_parameters, pdparams, pth
+from pangrad.formats import ckpt, hdf5, nnabla_parameters, pdparams, pth
 from pangrad.formats.files import check_expansion
 from pangrad.formats.nnabla_parameters import StoredParameter
 from pangrad.formats.weights.contents import Arrays, Contents, flatten
@@ -56,7 +56,7 @@ def write_mindspore(path: str, arrays: Arrays) -> None:
 
 
 def read_paddle(path: str) -> Contents:
-    contents = flatten(pdparams.read_pdparams(path, lambda name, array: array), path)
+    contents = flatten(pdparams.read_pdparams(path, lambda name, array: array, writable=False), path)
     check_expansion(path, os.path.getsize(path), sum(array.nbytes for array in contents.arrays.values()))
     return contents
 
@@ -70,7 +70,9 @@ def read_nnabla(path: str, extension: str) -> Contents:
 
 
 def write_nnabla(path: str, arrays: Arrays, extension: str) -> None:
-    if extension != ".h5":
+    if extension == ".h5":
+        hdf5.check_paths(list(arrays), path)
+    else:
         for name, array in arrays.items():
             _require_float32_values(name, array)
     parameters = {name: StoredParameter(array) for name, array in arrays.items()}

@@ -1,0 +1,121 @@
+"""Seeded damage to a sample for each reader. It must give values or a one-line error, quickly and in little memory.
+
+For a longer search, set PANGRAD_FUZZ_ROUNDS.
+"""
+
+import gzip
+import io
+import os
+import random
+import shutil
+import tracemalloc
+import zipfile
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import pangrad
+from pangrad.formats import idx, records, weights
+from pangrad.formats.tensorflow import examples, graphs, protos, state, tables, tensors
+from pangrad.formats.tensorflow.bundles import Bundle
+
+FILES = Path(__file__).parent / "files"
+ROUNDS = int(os.environ.get("PANGRAD_FUZZ_ROUNDS", 25))
+EXTREMES = [b"\0", b"\x7f", b"\x80", b"\xff", b"\xff\xff\xff\x7f", b"\xff" * 8, b"\xff" * 9 + b"\x01"]
+MEMORY_LIMIT = 80 << 20
+
+
+def damaged(content, chance):
+    content = bytearray(content)
+    for _ in range(chance.choice([1, 1, 3])):
+        place, other = chance.randrange(len(content) + 1), chance.randrange(len(content) + 1)
+        piece = chance.choice([chance.choice(EXTREMES), chance.randbytes(1), content[other : other + 12], b""])
+        content[place : place + chance.choice([len(piece), len(piece), len(piece), 1, 0, len(content)])] = piece
+    return bytes(content)
+
+
+def damaged_member(content, chance):
+    """Damage that the archive's checksums vouch for."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as source, zipfile.ZipFile(buffer, "w") as target:
+        victim = chance.choices(source.namelist(), [member.file_size for member in source.infolist()])[0]
+        for name in source.namelist():
+            target.writestr(name, damaged(source.read(name), chance) if name == victim else source.read(name))
+    return buffer.getvalue()
+
+
+def damaged_entry(content, chance):
+    """Damage that the table's checksums vouch for."""
+    table = tables.decode_table(content, "index")
+    victim = chance.choice(list(table))
+    return tables.encode_table(table | {victim: damaged(table[victim], chance)})
+
+
+def damaged_record(content, chance):
+    return records.frame(damaged(next(records.read_records(io.BytesIO(content))), chance))
+
+
+def read_bundle(path):
+    bundle = Bundle(path.with_suffix(""))
+    return dict(bundle), bundle.object_graph()
+
+
+def read_constants(path):
+    nodes = graphs.read_message(path, protos.GraphDef).node
+    return [tensors.array_of(node.attr["value"].tensor) for node in nodes if node.op == "Const"]
+
+
+def read_examples(path):
+    return list(map(examples.decode_example, records.read_records(path)))
+
+
+CASES = [
+    *((name, weights.read_weights, damaged) for name in ["tensors_legacy.pth", "whole_convnet_legacy.pth", "rare.pth"]),
+    *((name, weights.read_weights, damaged) for name in ["checksum.ckpt", "small_net.ckpt", "small_net.protobuf"]),
+    *((name, weights.read_weights, damaged) for name in ["small_net.pdparams", "bundle.pd", "a.npz", "a.safetensors"]),
+    *((name, weights.read_weights, damaged_member) for name in ["whole_tagger.pth", "tensors_zip.pth", "a.npz"]),
+    ("a.keras", weights.read_weights, damaged),
+    *((name, idx.read_idx, damaged) for name in ["a.idx", "a.idx.gz"]),
+    ("tensorflow/sharded/model.ckpt.index", read_bundle, damaged),
+    ("tensorflow/sharded/model.ckpt.index", read_bundle, damaged_entry),
+    ("tensorflow/checkpoints/ckpt-1.index", weights.read_weights, damaged_entry),
+    ("tensorflow/checkpoints/ckpt-1.data-00000-of-00001", read_bundle, damaged),
+    ("tensorflow/checkpoints/checkpoint", lambda path: state.read_state(path.parent), damaged),
+    ("tensorflow/saved_module/saved_model.pb", lambda path: graphs.read_saved_model(path.parent), damaged),
+    ("tensorflow/constants.pb", read_constants, damaged),
+    ("tensorflow/constants.pbtxt", read_constants, damaged),
+    ("tensorflow/pictures.tfrecord", read_examples, damaged),
+    ("tensorflow/pictures.tfrecord", read_examples, damaged_record),
+]
+
+
+@pytest.fixture(scope="module")
+def samples(tmp_path_factory):
+    folder = shutil.copytree(FILES, tmp_path_factory.mktemp("samples"), dirs_exist_ok=True)
+    for name in ("a.npz", "a.safetensors", "a.keras"):
+        pangrad.save({"w": np.ones((2, 3), np.float32), "step": 1}, folder / name)
+    (folder / "a.idx").write_bytes(bytes.fromhex("00000802 00000002 00000003 010203040506"))
+    (folder / "a.idx.gz").write_bytes(gzip.compress((folder / "a.idx").read_bytes(), mtime=0))
+    return folder
+
+
+@pytest.mark.parametrize(("name", "read", "damage"), CASES, ids=[f"{case[0]}-{case[2].__name__}" for case in CASES])
+def test_damage_gives_values_or_one_line(samples, name, read, damage):
+    path = samples / name
+    content = path.read_bytes()
+    read(path)
+    tracemalloc.start()
+    try:
+        for seed in range(ROUNDS):
+            path.write_bytes(damage(content, random.Random(seed)))
+            try:
+                with suppress(FileNotFoundError):  # an index may name a shard that isn't there
+                    read(path)
+            except pangrad.PangradError as error:
+                assert "\n" not in str(error), seed
+            assert tracemalloc.get_traced_memory()[1] < MEMORY_LIMIT, seed
+    finally:
+        tracemalloc.stop()
+        path.write_bytes(content)
