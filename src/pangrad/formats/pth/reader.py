@@ -40,6 +40,7 @@ class Hooks:
 
     # Dotted names that a file may call, besides containers and tensors. See `pangrad.formats.pickles`.
     allowed: Mapping[str, Any] = NUMPY
+    trusted = False  # whether the file may also call what `admit` returns; only if the user has asked for that
 
     def tensor(self, stored: StoredTensor) -> Any:
         """The result must share `stored.storage.values`, not copy it: a legacy file fills its storages last."""
@@ -200,7 +201,10 @@ class _TorchUnpickler(RestrictedUnpickler):
             return dtype
         if what := _UNSUPPORTED.get(f"{module}.{name}"):
             raise UnsupportedError(f"{self.name} holds {what}, which pangrad can't load.")
-        return self.hooks.admit(module, name)
+        admitted = self.hooks.admit(module, name)
+        if self.hooks.trusted:
+            self._callable.add(id(admitted))
+        return admitted
 
     def persistent_load(self, identity: tuple) -> Any:
         if require(identity, tuple)[0] == "module":  # a legacy file keeps a module class's source beside it
