@@ -1,0 +1,31 @@
+"""The values that parameters and samples may take."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+
+class Constraint:
+    def __init__(self, description: str, check: Callable[[Any], Any]) -> None:
+        self.description, self.check = description, check
+
+    def __repr__(self) -> str:
+        return self.description
+
+
+def interval(low: Any, high: Any) -> Constraint:
+    return Constraint("within its bounds", lambda x: (x >= low) & (x <= high))
+
+
+def integer_interval(low: Any, high: Any) -> Constraint:
+    return Constraint("an integer within its bounds", lambda x: (x % 1 == 0) & (x >= low) & (x <= high))
+
+
+real = real_vector = Constraint("a number, not NaN", lambda x: x == x)
+positive = Constraint("positive", lambda x: x > 0)
+nonnegative = Constraint("0 or more", lambda x: x >= 0)
+unit_interval = Constraint("from 0 to 1", lambda x: (x >= 0) & (x <= 1))
+boolean = Constraint("0 or 1", lambda x: (x == 0) | (x == 1))
+nonnegative_integer = Constraint("an integer from 0", lambda x: (x % 1 == 0) & (x >= 0))
+simplex = Constraint("shares that add up to 1", lambda x: (x >= 0).all(-1) & ((x.sum(-1) - 1).abs() < 1e-6))
