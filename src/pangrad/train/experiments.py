@@ -68,7 +68,7 @@ def run_training(
         _start_warm(model, Path(record.warm_start))
 
     augmented = record.preprocessing.apply(problem.train, flip=hparams.flip, shift=hparams.shift)
-    loader = functools.partial(DataLoader, batch_size=hparams.batch_size, seed=record.seed, num_workers=workers)
+    loader: Any = functools.partial(DataLoader, batch_size=hparams.batch_size, seed=record.seed, num_workers=workers)
     # Batch normalization can't learn from a last batch of one image. Shuffling leaves out another in each epoch.
     train = loader(augmented, shuffle=True, drop_last=len(augmented) % hparams.batch_size == 1 < len(augmented))
     held_out = loader(record.preprocessing.apply(problem.held_out))

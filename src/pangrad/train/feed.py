@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pangrad.core.errors import DataError
@@ -16,8 +16,8 @@ class Feed:
     by dropping the batches that were already taken, which is exact if each pass gives the same ones.
     """
 
-    def __init__(self, data: Iterable[Any], position: Mapping[str, Any] | None = None) -> None:
-        self._data: Any = data
+    def __init__(self, data: Any, position: Mapping[str, Any] | None = None) -> None:
+        self._data = data
         self._keeps_position = hasattr(data, "state_dict") and hasattr(data, "load_state_dict")
         self._pass: Iterator[Any] | None = None
         self.taken = position["taken"] if position else 0

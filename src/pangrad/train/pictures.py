@@ -24,14 +24,14 @@ def can_draw() -> bool:
 
 
 @contextmanager
-def _figure(path: Path, width: float, height: float) -> Iterator[Any]:
+def _figure(path: Path, width: float, height: float, layout: str | None = "constrained") -> Iterator[Any]:
     import matplotlib
     from matplotlib.figure import Figure
 
     # A class name is plain text, even with dollar signs, and may be in a script that the font lacks.
     with matplotlib.rc_context({"text.parse_math": False, "text.usetex": False}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        figure = Figure((width, height), layout="constrained")
+        figure = Figure((width, height), layout=layout)
         yield figure
         with atomic_write(path) as file:
             figure.savefig(file, format="png", dpi=100)
@@ -57,8 +57,7 @@ def draw_predictions(
 ) -> None:
     """Each PIL image under its predicted class. A wrong one is red, with the true class below."""
     rows = math.ceil(len(samples) / _SAMPLES_IN_ROW)
-    with _figure(path, 1.4 * _SAMPLES_IN_ROW, 1.7 * rows) as figure:
-        figure.set_layout_engine("none")  # laying out many small axes takes seconds
+    with _figure(path, 1.4 * _SAMPLES_IN_ROW, 1.7 * rows, layout=None) as figure:  # laying out many axes takes seconds
         figure.subplots_adjust(0.01, 0.01, 0.99, 1 - 0.25 / rows, hspace=0.4)
         for place, ((image, label), row) in enumerate(zip(samples, probabilities, strict=True), 1):
             axes, chosen = figure.add_subplot(rows, _SAMPLES_IN_ROW, place), int(row.argmax())

@@ -64,27 +64,37 @@ def digits(data_dir: Path | None) -> Problem:
     return Problem(train, test, [str(digit) for digit in range(10)], channels=1, image_size=28)
 
 
-def _register_dataset(name: str, dataset: Any, summary: str, splits: tuple[Any, Any] = (True, False)) -> None:
+def _register_dataset(
+    name: str, dataset: Any, summary: str, splits: tuple[Any, Any] = (True, False), size: int = 0
+) -> None:
+    """`dataset(folder, split)` opens each of the two splits. `size` is for images that have many."""
+
     def load(data_dir: Path | None) -> Problem:
         if data_dir is None:
             raise SettingError(f"The problem {name} needs --data-dir, the folder with its files.")
         if not data_dir.is_dir():
             raise DataError(f"There is no folder {data_dir}. Give the one with the files of {name} as --data-dir.")
         try:
-            train, test = (dataset(data_dir, split) for split in splits)
+            train, held_out = (dataset(data_dir, split) for split in splits)
         except MissingDataError as error:
-            cause = str(error).partition(" Pass download")[0]
-            fetch = f"pangrad.vision.datasets.{dataset.__name__}({str(data_dir)!r}, download=True)"
-            raise DataError(f"{cause} To fetch the files, call {fetch} in Python.") from None
-        classes = train.classes or [str(label) for label in range(int(np.max(train.targets)) + 1)]
-        for part in (train, test):
-            if outside := [label for label in np.unique(part.targets) if not 0 <= label < len(classes)]:
-                raise DataError(f"{data_dir} has the label {outside[0]}, but {name} has 0 to {len(classes) - 1}.")
-        shape = train.data.shape
-        return Problem(train, test, classes, channels=1 if len(shape) == 3 else shape[3], image_size=shape[1])
+            fetch = f"In Python, call pangrad.vision.datasets.{dataset.__name__} with download=True for each split"
+            raise DataError(str(error).replace("Pass download=True", fetch)) from None
+        classes = [_class_name(entry) for entry in train.classes]
+        if not isinstance(train, datasets.ImageArrays):
+            return Problem(train, held_out, classes, 3, size, "validation")
+        classes = classes or [str(label) for label in range(int(np.max(train.targets)) + 1)]
+        labels = np.union1d(train.targets, held_out.targets)
+        if outside := [label for label in labels if not 0 <= label < len(classes)]:
+            raise DataError(f"{data_dir} has the label {outside[0]}, but {name} has 0 to {len(classes) - 1}.")
+        return Problem(train, held_out, classes, 1 if train.data.ndim == 3 else 3, train.data.shape[1])
 
     load.__doc__ = summary
     register_problem(name)(load)
+
+
+def _class_name(entry: str | tuple[str, ...]) -> str:
+    """ImageNet's classes are synonyms, and LSUN's end in their split."""
+    return entry.removesuffix("_train") if isinstance(entry, str) else ", ".join(entry)
 
 
 _register_dataset("mnist", datasets.MNIST, "handwritten digits, 28 by 28, from four IDX files")
@@ -93,3 +103,6 @@ _register_dataset("kmnist", datasets.KMNIST, "cursive Japanese characters, 28 by
 _register_dataset("cifar10", datasets.CIFAR10, "photographs in 10 classes, 32 by 32")
 _register_dataset("cifar100", datasets.CIFAR100, "photographs in 100 classes, 32 by 32")
 _register_dataset("stl10", datasets.STL10, "photographs in 10 classes, 96 by 96", ("train", "test"))
+_register_dataset("svhn", datasets.SVHN, "digits of house numbers, 32 by 32", ("train", "test"))
+_register_dataset("imagenet", datasets.ImageNet, "photographs in 1,000 classes, at 224 by 224", ("train", "val"), 224)
+_register_dataset("lsun", datasets.LSUN, "scenes in 10 classes, at 64 by 64", ("train", "val"), 64)

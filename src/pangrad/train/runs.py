@@ -126,7 +126,7 @@ class Run:
 
     def probabilities(self, dataset: Any) -> np.ndarray:
         logits = Trainer(self.model, nn.functional.cross_entropy).predict(self._batches(dataset))
-        return ops.to_numpy(ops.softmax(logits, -1), copy=True)
+        return ops.to_numpy(ops.softmax(logits, axis=-1), copy=True)
 
     def evaluate(self, dataset: Any) -> dict[str, Any]:
         metrics = {"confusion": ConfusionMatrix(len(self.classes))}

@@ -225,7 +225,7 @@ class Trainer:
     @contextmanager
     def _writing_to(self, output: str | os.PathLike[str] | RunFolder | None) -> Iterator[RunFolder | None]:
         self._folder = folder = output if output is None or isinstance(output, RunFolder) else RunFolder(output)
-        self._history.path = folder and folder.metrics
+        self._history.path = folder.metrics if folder else None
         if folder is None:
             yield None
             return
