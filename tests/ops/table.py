@@ -7,10 +7,10 @@ import itertools
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import signal, special
+from scipy import interpolate, signal, special
 
 from pangrad import ops
-from pangrad.ops import expr
+from pangrad.ops import expr, resampling
 
 B = 5
 _random = np.random.default_rng(0)
@@ -129,6 +129,10 @@ def dropout_factors(x):
     """Whichever elements are dropped, every factor is a root of f * (f - 2)."""
     factors = ops.dropout(x, 0.5, generator=ops.random.Generator(0)) / x
     return factors * (factors - 2) + x
+
+
+def interpolated(x, axis, size):
+    return interpolate.interp1d(np.linspace(0, 1, x.shape[axis]), x, axis=axis)(np.linspace(0, 1, size))
 
 
 def _named(names):
@@ -336,6 +340,12 @@ LAYERS = [
         *(X, LABELS),
     ),
     Row(
+        "resize",
+        lambda x: resampling.resize(x, (10, 4), coordinates="corners"),
+        lambda x: interpolated(interpolated(x, 2, 10), 3, 4),
+        IMAGES,
+    ),
+    Row(
         "binary_cross_entropy",
         ops.binary_cross_entropy_with_logits,
         lambda x, target: -target * np.log(special.expit(x)) - (1 - target) * np.log(special.expit(-x)),
@@ -343,4 +353,48 @@ LAYERS = [
     ),
 ]
 
-ROWS = ELEMENTWISE + REDUCTIONS + ARRANGEMENTS + LAYERS
+
+def attended(query, key, value, mask=None, causal=False):
+    scores = np.einsum("...le,...se->...ls", query, key) / np.sqrt(query.shape[-1])
+    if mask is not None:
+        scores = np.where(mask, scores, -np.inf) if mask.dtype == bool else scores + mask
+    if causal:
+        scores = scores + np.triu(np.full(scores.shape[-2:], -np.inf), 1)
+    return np.nan_to_num(special.softmax(scores, axis=-1) if scores.size else scores) @ value
+
+
+def lstm_by_steps(projected, hidden, cell, weight, mask=None, reverse=False):
+    outputs = np.zeros((*projected.shape[:2], hidden.shape[1]))
+    for time in sorted(range(projected.shape[1]), reverse=reverse):
+        i, f, g, o = np.split(projected[:, time] + hidden @ weight.T, 4, axis=1)
+        live = True if mask is None else mask[:, time, None]
+        cell = np.where(live, special.expit(f) * cell + special.expit(i) * np.tanh(g), cell)
+        hidden = outputs[:, time] = np.where(live, special.expit(o) * np.tanh(cell), hidden)
+    return outputs, hidden, cell
+
+
+def lstm_batch_first(projected, hidden, cell, weight, mask=None, reverse=False):
+    mask = None if mask is None else ops.swapaxes(mask, 0, 1)
+    outputs, last = ops.lstm(ops.swapaxes(projected, 0, 1), (hidden, cell), weight, mask=mask, reverse=reverse)
+    return ops.swapaxes(outputs, 0, 1), *last
+
+
+QKV = reals(B, 2, 3, 4), reals(B, 2, 6, 4), reals(B, 2, 6, 3)
+SEEN = (reals(B, 1, 3, 6) > 0) & np.array([True, False, True])[:, None]  # the second query sees nothing
+RECURRENT = reals(B, 4, 12), reals(B, 3), reals(B, 3), reals(12, 3, low=-1, high=1)
+SEQUENCES = [
+    Row("attend", ops.attend, attended, *QKV),
+    Row("attend-causal", lambda *x: ops.attend(*x, causal=True), lambda *x: attended(*x, causal=True), *QKV),
+    Row("attend-masked", lambda *x: ops.attend(*x[:3], mask=x[3]), attended, *QKV, SEEN),
+    Row("attend-biased", lambda *x: ops.attend(*x[:3], mask=x[3]), attended, *QKV, reals(3, 6)),
+    Row("attend-itself", lambda x: ops.attend(x, x, x), lambda x: attended(x, x, x), CUBE),
+    Row("lstm", lstm_batch_first, lstm_by_steps, *RECURRENT),
+    Row(
+        "lstm-masked-reversed",
+        lambda *x: lstm_batch_first(*x, reverse=True),
+        lambda *x: lstm_by_steps(*x, reverse=True),
+        *(*RECURRENT, reals(B, 4) > -0.5),
+    ),
+]
+
+ROWS = ELEMENTWISE + REDUCTIONS + ARRANGEMENTS + LAYERS + SEQUENCES

@@ -50,27 +50,62 @@ inside = partial(stepless, rules.rmsprop, decay=0.9, eps_inside_root=True, rate_
 
 # name: problem, the slots' first values, the update, the parameter at the end
 CASES = {
-    "MindSpore loss scale": (FIXED, [0], stepless(rules.sgd, momentum=0.9, grad_scale=0.25), [0.108138, -0.09993, 0.050001, 0.02]),
+    "MindSpore loss scale": (
+        FIXED,
+        [0],
+        stepless(rules.sgd, momentum=0.9, grad_scale=0.25),
+        [0.108138, -0.09993, 0.050001, 0.02],
+    ),
     "MindSpore Adam": (FIXED, [0, 0], raw_eps_adam, [0.066229, -0.08051, 0.277104, -0.036146]),
-    "MindSpore AdamWeightDecay": (FIXED, [0, 0], partial(adam, debias=False, eps=1e-6, shrink=0.01), [0.066187, 0.155771, 0.288039, 0.016511]),
-    "MindSpore RMSProp": (FIXED, [1, 0, 0], inside(eps=1e-10, momentum=0.5, centered=True), [0.121486, -0.099694, 0.050002, 0.02]),
+    "MindSpore AdamWeightDecay": (
+        FIXED,
+        [0, 0],
+        partial(adam, debias=False, eps=1e-6, shrink=0.01),
+        [0.066187, 0.155771, 0.288039, 0.016511],
+    ),
+    "MindSpore RMSProp": (
+        FIXED,
+        [1, 0, 0],
+        inside(eps=1e-10, momentum=0.5, centered=True),
+        [0.121486, -0.099694, 0.050002, 0.02],
+    ),
     "MindSpore Adagrad": (FIXED, [0.1], stepless(rules.adagrad, eps=0), [0.110269, -0.099294, 0.050003, 0.02]),
     "Paddle L1": (FIXED, [], stepless(rules.sgd, l1_decay=0.05), [0.088549, -0.084777, 0.035001, 0.005]),
     "Paddle Adam": (FIXED, [0, 0], adam, [0.066229, -0.080552, 0.283278, -0.212652]),
     "Paddle RMSProp": (FIXED, [0], inside(decay=0.95, eps=1e-6), [-0.182691, 0.1038, 0.051025, 0.019988]),
-    "Paddle Adadelta": (FIXED, [0, 0], stepless(rules.adadelta, lr=0.5, rho=0.95), [0.098126, -0.098945, 0.050005, 0.02]),
+    "Paddle Adadelta": (
+        FIXED,
+        [0, 0],
+        stepless(rules.adadelta, lr=0.5, rho=0.95),
+        [0.098126, -0.098945, 0.050005, 0.02],
+    ),
     "Paddle Adamax": (FIXED, [0, 0], partial(adamax, eps_on="peak"), [0.047194, -0.111762, 0.260163, -0.20305]),
     "TF 1 momentum": (TF1, [0], halving(), [0.522, -1.895868, 0.5]),
     "TF 1 FTRL": (TF1, [0.1, 0], stepless(rules.ftrl, l1=0.01), [0.637438, -0.629459, 0]),
     "Keras momentum": (KERAS, [0], halving(rate_in_velocity=True), [0.279, -1.844838, 0.5]),
-    "Keras Nesterov": (KERAS, [0], stepless(rules.sgd, momentum=0.9, nesterov=True, rate_in_velocity=True), [-0.108352, -1.689057, 0.499999]),
-    "Keras Adagrad": (KERAS, [0.1], stepless(rules.adagrad, eps=1e-7, eps_inside_root=True), [0.782299, -1.810997, 0.499999]),
-    "Keras AMSGrad": (KERAS, [0, 0, 0], partial(raw_eps_adam, lr=0.4, betas=(0.9, 0.5), eps=1e-7), [-0.091997, -0.800904, -0.264425]),
+    "Keras Nesterov": (
+        KERAS,
+        [0],
+        stepless(rules.sgd, momentum=0.9, nesterov=True, rate_in_velocity=True),
+        [-0.108352, -1.689057, 0.499999],
+    ),
+    "Keras Adagrad": (
+        KERAS,
+        [0.1],
+        stepless(rules.adagrad, eps=1e-7, eps_inside_root=True),
+        [0.782299, -1.810997, 0.499999],
+    ),
+    "Keras AMSGrad": (
+        KERAS,
+        [0, 0, 0],
+        partial(raw_eps_adam, lr=0.4, betas=(0.9, 0.5), eps=1e-7),
+        [-0.091997, -0.800904, -0.264425],
+    ),
     "Keras Adamax": (KERAS, [0, 0], partial(adamax, eps=1e-7, eps_on="divisor"), [0.7155, -1.707648, 0.252872]),
     "Keras Nadam": (KERAS, [0, 0], keras_nadam, [0.754674, -1.749721, 0.286779]),
     "NNabla AMSGRAD": (NNABLA, [0, 0, 0], partial(adam, debias=False), moved([-2.05562, -9.47868, 12.09019, 6.28789])),
     "NNabla RMSprop": (NNABLA, [0], stepless(rules.rmsprop, decay=0.9), moved([-1.91024, -5.65088, 6.22009, 6.49825])),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -90,13 +90,10 @@ class MultiheadAttention(Module):
             weights = ops.mean(weights, axis=1) if average_attn_weights else weights
         else:
             mixed = ops.attend(q, k, v, mask=mask, causal=causal, dropout=dropout)
-        output = self._output(mixed, batch_first)
+        output = ops.linear(merge_heads(mixed, batch_first), self.out_proj.weight, self.out_proj.bias)
         if batched:
             return output, weights
         return ops.squeeze(output, 0), None if weights is None else ops.squeeze(weights, 0)
-
-    def _output(self, mixed: BaseTensor, batch_first: bool) -> Any:
-        return ops.linear(merge_heads(mixed, batch_first), self.out_proj.weight, self.out_proj.bias)
 
     def _check(self, query: BaseTensor, key: BaseTensor, value: BaseTensor) -> None:
         q, k, v = map(ops.shape, (query, key, value))
@@ -105,7 +102,7 @@ class MultiheadAttention(Module):
         if not fits or (q[-1], k[-1], v[-1]) != (self.embed_dim, self.kdim, self.vdim):
             queries, keys = (f"batch, {length}" if self.batch_first else f"{length}, batch" for length in "LS")
             raise ShapeError(
-                f"MultiheadAttention with batch_first={self.batch_first} expects a query ({queries}, {self.embed_dim}), "
+                f"MultiheadAttention (batch_first={self.batch_first}) expects a query ({queries}, {self.embed_dim}), "
                 f"a key ({keys}, {self.kdim}) and a value ({keys}, {self.vdim}), but got {q}, {k} and {v}."
             )
 

@@ -73,7 +73,7 @@ def pack_padded_sequence(
     time, batch = ops.shape(x)[:2]
     lengths = as_lengths(lengths, batch, time)
     if enforce_sorted and (np.diff(lengths) > 0).any():
-        raise ShapeError("pack_padded_sequence expects lengths in decreasing order; or pass enforce_sorted=False.")
+        raise RuntimeError("pack_padded_sequence expects lengths in decreasing order; or pass enforce_sorted=False.")
     order = np.argsort(-lengths, kind="stable")
     live = np.arange(lengths.max())[:, None] < lengths[order]
     steps, places = np.nonzero(live)

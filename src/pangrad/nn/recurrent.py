@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import compress
 from typing import Any, ClassVar
 
 from pangrad.core.tensor import BaseTensor
@@ -11,7 +12,7 @@ from pangrad.nn.functional.sequences import State, Weights, recurrent_cell, recu
 from pangrad.nn.module import Module
 
 _GATES = {"LSTM": 4, "GRU": 3, "RNN_TANH": 1, "RNN_RELU": 1}
-_NAMES = ("weight_ih", "weight_hh", "bias_ih", "bias_hh", "weight_hr")  # in the order of `Weights`
+_FIELDS = dict(zip(("weight_ih", "weight_hh", "bias_ih", "bias_hh", "weight_hr"), Weights._fields, strict=True))
 
 
 def _plain_mode(nonlinearity: str) -> str:
@@ -43,11 +44,12 @@ class _Recurrent(Module):
         for name, shape in shapes.items():
             self.register_parameter(name + suffix, self._new_parameter(*shape, device=device, dtype=dtype))
 
-    def _weights(self, suffix: str) -> Weights:
+    def _names(self, suffix: str) -> list[str]:
         present = (True, True, self.bias, self.bias, self.proj_size)
-        return Weights(
-            *(getattr(self, name + suffix) if has else None for name, has in zip(_NAMES, present, strict=True))
-        )
+        return [name + suffix for name in compress(_FIELDS, present)]
+
+    def _weights(self, suffix: str) -> Weights:
+        return Weights(**{_FIELDS[name.removesuffix(suffix)]: getattr(self, name) for name in self._names(suffix)})
 
     def reset_parameters(self) -> None:
         bound = self.hidden_size**-0.5
@@ -101,7 +103,7 @@ class RNNBase(_Recurrent):
         return [[f"_l{depth}{direction}" for direction in directions] for depth in range(self.num_layers)]
 
     def forward(self, input: Any, hx: Any = None, *, lengths: Any = None) -> tuple[Any, Any]:
-        """`hx` is the first state, zeros by default. Past a sequence's `lengths`, outputs are zero and its state rests."""
+        """`hx` is the first state, or zeros. Past a sequence's `lengths`, outputs are zero and its state rests."""
         paired = self.mode == "LSTM"
         layers = [[self._weights(suffix) for suffix in suffixes] for suffixes in self._suffixes()]
         outputs, state = recurrent_layers(

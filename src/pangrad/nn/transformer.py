@@ -121,9 +121,12 @@ class TransformerEncoder(_Stack):
     def forward(
         self, src: BaseTensor, mask: Mask = None, src_key_padding_mask: Mask = None, is_causal: bool | None = None
     ) -> Any:
+        return self._finish(self._encode(src, mask, src_key_padding_mask, bool(is_causal)))
+
+    def _encode(self, src: BaseTensor, mask: Mask, padding: Mask, causal: bool) -> Any:
         for layer in self.layers:
-            src = layer(src, src_mask=mask, src_key_padding_mask=src_key_padding_mask, is_causal=bool(is_causal))
-        return self._finish(src)
+            src = layer(src, src_mask=mask, src_key_padding_mask=padding, is_causal=causal)
+        return src
 
 
 class TransformerDecoder(_Stack):

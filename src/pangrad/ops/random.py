@@ -214,5 +214,10 @@ def dropout(
         raise ValueError(f"A dropout rate must be from 0 to 1, not {rate}.")
     if rate in (0, 1):
         return ops.multiply(x, 0.0) if rate else x
-    keep = (generator or default_generator()).mask(x._spec.shape if shape is None else as_shape(shape), 1 - rate)
+    generator, spec = generator or default_generator(), x._spec.public
+    if shape is None and spec.size and spec.dense and not spec.contiguous:  # draw in the order of memory
+        keep = generator.mask(tuple(spec.shape[axis] for axis in spec.order), 1 - rate)
+        keep = ops.moveaxis(keep, tuple(range(spec.rank)), spec.order)
+    else:
+        keep = generator.mask(spec.shape if shape is None else as_shape(shape), 1 - rate)
     return _dropped(keep, x, 1 / (1 - rate))

@@ -15,6 +15,8 @@ from pangrad.optim.optimizer import Optimizer
 class _Scaling(LRScheduler):
     """Follows `_factor(epoch)`, the share of the first rate that is left."""
 
+    _jumps = False  # a jump happens even at the epoch from which a run resumes
+
     def _factor(self, epoch: int) -> float:
         raise NotImplementedError
 
@@ -24,7 +26,7 @@ class _Scaling(LRScheduler):
         return self._factor(epoch) / before if before else 1.0
 
     def get_lr(self) -> list[float]:
-        resumed = self._is_initial and self.last_epoch > 0  # the optimizer's state has this epoch's rates already
+        resumed = self._is_initial and self.last_epoch > 0 and not self._jumps
         ratio = 1.0 if resumed else self._ratio(self.last_epoch)
         return [rate if ratio == 1 else rate * ratio for rate in self._rates()]
 
@@ -34,6 +36,8 @@ class _Scaling(LRScheduler):
 
 class StepLR(_Scaling):
     """Multiplies the rate by `gamma` every `step_size` epochs."""
+
+    _jumps = True
 
     def __init__(self, optimizer: Optimizer, step_size: int, gamma: float = 0.1, last_epoch: int = -1) -> None:
         self.step_size, self.gamma = step_size, gamma
@@ -48,6 +52,8 @@ class StepLR(_Scaling):
 
 class MultiStepLR(_Scaling):
     """Multiplies the rate by `gamma` at each of the `milestones`."""
+
+    _jumps = True
 
     def __init__(
         self, optimizer: Optimizer, milestones: Iterable[int], gamma: float = 0.1, last_epoch: int = -1
@@ -78,6 +84,8 @@ class ExponentialLR(_Scaling):
 
 class ConstantLR(_Scaling):
     """Holds the rate at `factor` of its value for the first `total_iters` epochs."""
+
+    _jumps = True
 
     def __init__(self, optimizer: Optimizer, factor: float = 1 / 3, total_iters: int = 5, last_epoch: int = -1) -> None:
         if not 0 < factor <= 1:

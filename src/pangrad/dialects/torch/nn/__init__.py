@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from pangrad.dialects.declare import lazy, paths
-from pangrad.dialects.torch.nn import _layers, _lazy, functional, init
+from pangrad.dialects.torch.nn import _layers, _lazy, _sequences, functional, init
 from pangrad.dialects.torch.nn._module import Module
 from pangrad.dialects.torch.nn._sizes import COMMON_TYPES, UTILS
 from pangrad.dialects.torch.nn.parameter import Buffer, Parameter, UninitializedParameter

@@ -1,0 +1,133 @@
+"""PyTorch's recurrent, attention and Transformer layers."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from pangrad import nn, ops
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.declare import publish
+from pangrad.dialects.torch import nn as torch_nn
+from pangrad.dialects.torch._types import check_device
+from pangrad.dialects.torch.nn._layers import LAYERS, offer
+from pangrad.dialects.torch.nn._module import Module
+from pangrad.nn import recurrent
+
+
+class RNNBase(recurrent.RNNBase, Module):
+    @property
+    def all_weights(self) -> list[list[Any]]:
+        return [[getattr(self, name) for name in names] for names in self._weight_names()]
+
+    def _weight_names(self) -> list[list[str]]:
+        return [self._names(suffix) for suffixes in self._suffixes() for suffix in suffixes]
+
+    def flatten_parameters(self) -> None:
+        """Only cuDNN needs the weights in one block."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """With the lists that the original reads from a pickle."""
+        names = [name for names in self._weight_names() for name in names]
+        lists = {"_all_weights": self._weight_names(), "_flat_weights_names": names}
+        return {**super().__getstate__(), **lists, "_flat_weights": [self._parameters.get(name) for name in names]}
+
+
+class RNN(nn.RNN, RNNBase):
+    pass
+
+
+class LSTM(nn.LSTM, RNNBase):
+    pass
+
+
+class GRU(nn.GRU, RNNBase):
+    pass
+
+
+class RNNCell(nn.RNNCell, Module):
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        super().__setstate__({"mode": f"RNN_{state['nonlinearity'].upper()}", **state})
+
+
+class LSTMCell(nn.LSTMCell, Module):
+    mode = "LSTM"  # the original's pickles don't say
+
+
+class GRUCell(nn.GRUCell, Module):
+    mode = "GRU"
+
+
+NonDynamicallyQuantizableLinear = type("NonDynamicallyQuantizableLinear", (LAYERS["Linear"],), {"__module__": __name__})
+
+
+class MultiheadAttention(nn.MultiheadAttention, Module):
+    _output_layer = NonDynamicallyQuantizableLinear
+
+    def forward(self, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        output, weights = super().forward(*args, **kwargs)
+        if self.training and self.batch_first and ops.ndim(output) == 3:
+            output = ops.copy(output, (1, 0, 2))  # the original's layout, which a seeded dropout follows
+        return output, weights
+
+
+class TransformerEncoderLayer(nn.TransformerEncoderLayer, Module):
+    _nn = torch_nn
+
+
+class TransformerDecoderLayer(nn.TransformerDecoderLayer, Module):
+    _nn = torch_nn
+
+
+class TransformerEncoder(nn.TransformerEncoder, Module):
+    _nn = torch_nn
+
+    def __init__(
+        self, encoder_layer: Any, num_layers: int, norm: Any = None, enable_nested_tensor: bool = True,
+        mask_check: bool = True,
+    ) -> None:  # fmt: skip
+        super().__init__(encoder_layer, num_layers, norm)
+        self.enable_nested_tensor, self.mask_check = enable_nested_tensor, mask_check
+        self.use_nested_tensor = enable_nested_tensor and _is_standard(encoder_layer)
+
+    def _encode(self, src: BaseTensor, mask: Any, padding: Any, causal: bool) -> Any:
+        """In plain inference the original skips padding that comes at the end of every row, and leaves zeros there."""
+        output = super()._encode(src, mask, padding, causal)
+        if padding is None or mask is not None or not self.use_nested_tensor or ops.ndim(src) != 3:
+            return output
+        if self.layers[0].training or ops.requires_grad(output):
+            return output
+        hidden = ops.not_equal(padding, 0)
+        if self.mask_check:
+            at_ends = ops.all(ops.equal(hidden, ops.greater(ops.cumulative_sum(hidden, axis=1), 0)))
+            hidden = ops.logical_and(hidden, at_ends)
+        return ops.where(ops.expand_dims(hidden, -1), 0, output)
+
+
+def _is_standard(layer: Any) -> bool:
+    if not isinstance(layer, TransformerEncoderLayer) or layer.norm_first:
+        return False
+    attention, activation = layer.self_attn, layer.activation
+    usual = activation in (nn.functional.relu, nn.functional.gelu) or isinstance(activation, nn.ReLU | nn.GELU)
+    return usual and attention.batch_first and attention.in_proj_bias is not None and attention.num_heads % 2 == 0
+
+
+class TransformerDecoder(nn.TransformerDecoder, Module):
+    _nn = torch_nn
+
+
+class Transformer(nn.Transformer, Module):
+    _nn = torch_nn
+
+    @classmethod
+    def generate_square_subsequent_mask(cls, sz: int, device: Any = None, dtype: Any = None) -> Any:
+        check_device(device)
+        return super().generate_square_subsequent_mask(sz, dtype=dtype)
+
+
+offer("rnn", RNNBase, RNN, LSTM, GRU, RNNCell, LSTMCell, GRUCell)
+publish("torch.nn.modules.linear", NonDynamicallyQuantizableLinear)
+offer("activation", MultiheadAttention)
+offer(
+    "transformer", Transformer, TransformerEncoder, TransformerDecoder, TransformerEncoderLayer, TransformerDecoderLayer
+)

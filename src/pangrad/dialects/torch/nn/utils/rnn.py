@@ -1,0 +1,53 @@
+"""`torch.nn.utils.rnn`: padded and packed sequences."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any, Self
+
+from pangrad import ops
+from pangrad.dialects.declare import publish
+from pangrad.nn import packing
+from pangrad.nn.packing import pad_packed_sequence, pad_sequence, unpack_sequence, unpad_sequence
+
+__all__ = [
+    "PackedSequence", "invert_permutation", "pack_padded_sequence", "pad_packed_sequence", "pad_sequence",
+    "unpad_sequence", "pack_sequence", "unpack_sequence",
+]  # fmt: skip
+
+
+def invert_permutation(permutation: Any) -> Any:
+    return None if permutation is None else ops.argsort(permutation)
+
+
+def _on_data(name: str) -> Callable[..., Any]:
+    def method(self: PackedSequence, *args: Any, **kwargs: Any) -> Any:
+        return self._replace(data=getattr(self.data, name)(*args, **kwargs))
+
+    return method
+
+
+class PackedSequence(packing.PackedSequence):
+    __slots__ = ()
+
+    def __new__(cls, data: Any, batch_sizes: Any, sorted_indices: Any = None, unsorted_indices: Any = None) -> Self:
+        if unsorted_indices is None:
+            unsorted_indices = invert_permutation(sorted_indices)
+        return super().__new__(cls, data, batch_sizes, sorted_indices, unsorted_indices)
+
+    to, cpu, cuda, pin_memory = map(_on_data, ("to", "cpu", "cuda", "pin_memory"))
+    double, float, half, long, int = map(_on_data, ("double", "float", "half", "long", "int"))
+
+
+def _packing(function: Callable[..., packing.PackedSequence]) -> Callable[..., PackedSequence]:
+    @functools.wraps(function)
+    def pack(*args: Any, **kwargs: Any) -> PackedSequence:
+        return PackedSequence(*function(*args, **kwargs))
+
+    return pack
+
+
+pack_padded_sequence = _packing(packing.pack_padded_sequence)
+pack_sequence = _packing(packing.pack_sequence)
+publish("torch.nn.utils.rnn", PackedSequence)
