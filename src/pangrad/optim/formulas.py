@@ -115,5 +115,19 @@ def ftrl(
     return where(abs(linear) > l1, (l1 * expr.sign(linear) - linear) / (grown**power / lr + 2 * l2), 0), grown, linear
 
 
+def averaged_descent(param: Expr, grad: Expr, average: Expr, *, lr: Expr, gain: Expr) -> Values:
+    param = param - lr * grad
+    return param, _blend(average, param, gain)
+
+
+def rprop(
+    param: Expr, grad: Expr, last: Expr, size: Expr, *, shorten: Expr, lengthen: Expr, least: Expr, most: Expr
+) -> Values:
+    agreement = grad * last
+    size = where(agreement > 0, size * lengthen, where(agreement < 0, size * shorten, size))
+    size, grad = expr.minimum(expr.maximum(size, least), most), where(agreement < 0, 0, grad)
+    return param - expr.sign(grad) * size, grad, size
+
+
 def moving_average(average: Expr, value: Expr, *, gain: Expr) -> Values:
     return (_blend(average, value, gain),)

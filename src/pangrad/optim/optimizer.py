@@ -17,6 +17,7 @@ from pangrad.optim import rules
 
 Group = dict[str, Any]
 Params = Iterable[Any]  # tensors, (name, tensor) pairs, or groups
+NUMBERS = ("step", "mu_product", "eta", "mu")  # state that is held as Python numbers, so that no step reads a tensor
 
 
 class Optimizer:
@@ -199,15 +200,16 @@ class RuleOptimizer(Optimizer):
         for param in params if self._counts_steps else ():
             self.state[param]["step"] -= 1
 
-    @staticmethod
-    def _set_product(state: dict[str, Any], name: str, product: float) -> None:
-        """Store a running product, which goes back to its old value if a recorded step fails."""
-        if engine.recorder is not None:
-            engine.recorder.on_failure(partial(state.__setitem__, name, state.get(name, 1.0)))
-        state[name] = product
+    def _set_numbers(self, rows: rules.Rows, **numbers: float) -> None:
+        """Store numbers in the state of the rows' parameters, to be put back if a recorded step fails."""
+        for row in rows:
+            state = self.state[row[0]]
+            if engine.recorder is not None:
+                engine.recorder.on_failure(partial(_put_back, state, {name: state.get(name) for name in numbers}))
+            state.update(numbers)
 
     def _restore(self, slots: Any, param: BaseTensor, index: int) -> Any:
-        numbers = {name: _number(slots[name]) for name in ("step", "mu_product") if name in slots}
+        numbers = {name: _number(slots[name]) for name in NUMBERS if name in slots}
         if "step" in numbers:
             numbers["step"] = int(numbers["step"])
         for name, slot in slots.items():
@@ -221,3 +223,11 @@ class RuleOptimizer(Optimizer):
 
 def _number(value: Any) -> Any:
     return ops.item(value) if isinstance(value, BaseTensor) else value
+
+
+def _put_back(state: dict[str, Any], old: Mapping[str, Any]) -> None:
+    for name, value in old.items():
+        if value is None:
+            del state[name]
+        else:
+            state[name] = value

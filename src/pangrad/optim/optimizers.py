@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Literal
 
+from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.optim import rules
 from pangrad.optim.optimizer import Group, Params, RuleOptimizer
@@ -26,7 +27,7 @@ def _common(group: Group) -> rules.Common:
     if group.get("decoupled_weight_decay"):
         common["shrink"] = group["lr"] * group["weight_decay"]
     else:
-        common["weight_decay"] = group["weight_decay"]
+        common["weight_decay"] = group.get("weight_decay", 0)
     return common
 
 
@@ -120,11 +121,9 @@ class NAdam(RuleOptimizer):
         return {"exp_avg": 0.0, "exp_avg_sq": 0.0}
 
     def _update(self, rows: Rows, group: Group, step: int) -> None:
-        states = [self.state[row[0]] for row in rows]
         momentum = rules.nadam_momentum(step, group["betas"][0], group["momentum_decay"])
-        product = states[0].get("mu_product", 1.0) * momentum
-        for state in states:
-            self._set_product(state, "mu_product", product)
+        product = self.state[rows[0][0]].get("mu_product", 1.0) * momentum
+        self._set_numbers(rows, mu_product=product)
         options = _given(group, "lr", "betas", "eps", "momentum_decay")
         rules.nadam(rows, step=step, momentum_product=product, **options, **_common(group))
 
@@ -208,3 +207,61 @@ class RMSprop(RuleOptimizer):
     def _update(self, rows: Rows, group: Group, step: int) -> None:
         options = _given(group, "lr", "eps", "momentum", "centered", "eps_inside_root", "rate_in_velocity")
         rules.rmsprop(rows, decay=group["alpha"], **options, **_common(group))
+
+
+class SparseAdam(RuleOptimizer):
+    """Adam for embedding tables: a row whose gradient is all zeros keeps its values and its state."""
+
+    def __init__(
+        self, params: Params, lr: float = 1e-3, betas: tuple[float, float] = (0.9, 0.999), eps: float = 1e-8,
+        maximize: bool = False,
+    ) -> None:  # fmt: skip
+        super().__init__(params, _checked(lr=lr, betas=betas, eps=eps, maximize=maximize))
+
+    def _slots(self, group: Group) -> dict[str, float]:
+        return {"exp_avg": 0.0, "exp_avg_sq": 0.0}
+
+    def _update(self, rows: Rows, group: Group, step: int) -> None:
+        options = _given(group, "lr", "betas", "eps")
+        for row in rows:
+            (used,) = ops.nonzero(ops.any(row[1], axis=tuple(range(1, ops.ndim(row[1])))))
+            rules.on_rows(rules.adam, row, used, step=step, eps_before_debias=True, **options, **_common(group))
+
+
+class ASGD(RuleOptimizer):
+    """Descent at a falling rate, which keeps in the state "ax" each parameter's average since step `t0`."""
+
+    def __init__(
+        self, params: Params, lr: float = 1e-2, lambd: float = 1e-4, alpha: float = 0.75, t0: float = 1e6,
+        weight_decay: float = 0, *, maximize: bool = False,
+    ) -> None:  # fmt: skip
+        options = _checked(lr=lr, lambd=lambd, alpha=alpha, t0=t0, weight_decay=weight_decay, maximize=maximize)
+        super().__init__(params, options)
+
+    def _slots(self, group: Group) -> dict[str, float]:
+        return {"ax": 0.0}
+
+    def _update(self, rows: Rows, group: Group, step: int) -> None:
+        state, lr, decay = self.state[rows[0][0]], group["lr"], group["lambd"]
+        rate, common = state.get("eta", lr), _common(group)
+        common["shrink"] = decay * rate
+        rules.asgd(rows, lr=rate, gain=state.get("mu", 1.0), **common)
+        self._set_numbers(rows, eta=lr / (1 + decay * lr * step) ** group["alpha"], mu=1 / max(1, step - group["t0"]))
+
+
+class Rprop(RuleOptimizer):
+    """Follows only the gradient's sign, by steps that grow while it stays the same. `lr` is the first step's size."""
+
+    def __init__(
+        self, params: Params, lr: float = 1e-2, etas: tuple[float, float] = (0.5, 1.2),
+        step_sizes: tuple[float, float] = (1e-6, 50), *, maximize: bool = False,
+    ) -> None:  # fmt: skip
+        if not 0 < etas[0] < 1 < etas[1]:
+            raise ValueError(f"Invalid etas: {etas}. The first lies between 0 and 1, and the second above 1.")
+        super().__init__(params, dict(_checked(lr=lr), etas=etas, step_sizes=step_sizes, maximize=maximize))
+
+    def _slots(self, group: Group) -> dict[str, float]:
+        return {"prev": 0.0, "step_size": group["lr"]}
+
+    def _update(self, rows: Rows, group: Group, step: int) -> None:
+        rules.rprop(rows, **_given(group, "etas", "step_sizes"), **_common(group))

@@ -206,6 +206,23 @@ def ftrl(
     _run(formulas.ftrl, rows, {"lr": lr, "power": -lr_power, "l1": l1, "l2": l2, "shrinkage": l2_shrinkage}, common)
 
 
+def asgd(rows: Rows, *, lr: Rate, gain: Rate, **common: Unpack[Common]) -> None:
+    """Plain descent. Slot: the parameter's average, which moves the share `gain` of the way to each new value."""
+    _run(formulas.averaged_descent, rows, {"lr": lr, "gain": gain}, common)
+
+
+def rprop(
+    rows: Rows,
+    *,
+    etas: tuple[Rate, Rate] = (0.5, 1.2),
+    step_sizes: tuple[Rate, Rate] = (1e-6, 50.0),
+    **common: Unpack[Common],
+) -> None:
+    """Slots: the last gradient, and a step size, which `etas` scale when the gradient's sign changes or stays."""
+    numbers = {"shorten": etas[0], "lengthen": etas[1], "least": step_sizes[0], "most": step_sizes[1]}
+    _run(formulas.rprop, rows, numbers, common)
+
+
 def moving_average(pairs: Rows, *, decay: Rate) -> None:
     """For each `(average, value)`: `average = decay average + (1 - decay) value`."""
     ops.update(formulas.moving_average, pairs, {"gain": 1 - decay})

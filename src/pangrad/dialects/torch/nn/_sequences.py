@@ -78,6 +78,12 @@ class TransformerEncoderLayer(nn.TransformerEncoderLayer, Module):
 class TransformerDecoderLayer(nn.TransformerDecoderLayer, Module):
     _nn = torch_nn
 
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        """A copy of the original's layer runs ReLU if its activation is a module. Weights trained so rely on that."""
+        super().__setstate__(state)
+        if "activation" in self._modules:
+            vars(self)["activation"] = nn.functional.relu
+
 
 class TransformerEncoder(nn.TransformerEncoder, Module):
     _nn = torch_nn

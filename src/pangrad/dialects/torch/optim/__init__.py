@@ -10,10 +10,11 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.declare import publish
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.optim.optimizer import Optimizer
+from pangrad.optim.optimizer import NUMBERS
 
 __all__ = [
     "Optimizer", "SGD", "Adam", "AdamW", "Adamax", "NAdam", "RAdam", "Adagrad", "Adadelta", "RMSprop", "LBFGS",
-    "lr_scheduler", "optimizer",
+    "SparseAdam", "ASGD", "Rprop", "lr_scheduler", "optimizer", "swa_utils",
 ]  # fmt: skip
 
 # These choose among PyTorch's implementations of one formula.
@@ -39,7 +40,7 @@ class _FirstOrder(Optimizer):
     def state_dict(self) -> dict[str, Any]:
         saved = super().state_dict()
         for slots in saved["state"].values():
-            for name in slots.keys() & ("step", "mu_product"):
+            for name in slots.keys() & NUMBERS:
                 slots[name] = ops.as_class(ops.full((), float(slots[name]), dtype=dtypes.float32), Tensor)
         return saved
 
@@ -80,9 +81,22 @@ class RMSprop(_FirstOrder, optim.RMSprop):
     pass
 
 
+class ASGD(_FirstOrder, optim.ASGD):
+    pass
+
+
+class Rprop(_FirstOrder, optim.Rprop):
+    pass
+
+
+class SparseAdam(Optimizer, optim.SparseAdam):
+    pass
+
+
 class LBFGS(Optimizer, optim.LBFGS):
     pass
 
 
-for _kind in (SGD, Adam, AdamW, Adamax, NAdam, RAdam, Adagrad, Adadelta, RMSprop, LBFGS):
+for _kind in (SGD, Adam, AdamW, Adamax, NAdam, RAdam, Adagrad, Adadelta, RMSprop, ASGD, Rprop, LBFGS):
     publish(f"torch.optim.{_kind.__name__.lower()}", _kind)
+publish("torch.optim.sparse_adam", SparseAdam)

@@ -1,0 +1,131 @@
+"""`torch.optim.swa_utils`: running averages of a model's weights."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
+from typing import Any
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.dialects import torch
+from pangrad.dialects.declare import publish
+from pangrad.dialects.torch import nn
+from pangrad.dialects.torch.nn._layers import _BatchNorm
+from pangrad.dialects.torch.optim.lr_scheduler import LRScheduler
+from pangrad.optim import rules, schedules
+from pangrad.optim.lr_scheduler.base import per_group
+
+__all__ = [
+    "AveragedModel", "SWALR", "update_bn", "get_ema_avg_fn", "get_ema_multi_avg_fn", "get_swa_avg_fn",
+    "get_swa_multi_avg_fn",
+]  # fmt: skip
+
+
+def get_ema_avg_fn(decay: float = 0.999) -> Callable[..., Any]:
+    return lambda average, value, count: decay * average + (1 - decay) * value
+
+
+def get_swa_avg_fn() -> Callable[..., Any]:
+    return lambda average, value, count: average + (value - average) / (count + 1)
+
+
+def _blend(averages: Sequence[Any], values: Sequence[Any], decay: float) -> None:
+    rules.moving_average([pair for pair in zip(averages, values, strict=True) if _is_real(pair[0])], decay=decay)
+    for average, value in zip(averages, values, strict=True):
+        if not _is_real(average):  # a counter, which is rounded down
+            ops.write(average, average * decay + value * (1 - decay))
+
+
+def _is_real(x: Any) -> bool:
+    return dtypes.is_floating(ops.dtype(x))
+
+
+def get_ema_multi_avg_fn(decay: float = 0.999) -> Callable[..., None]:
+    return lambda averages, values, count: _blend(averages, values, decay)
+
+
+def get_swa_multi_avg_fn() -> Callable[..., None]:
+    return lambda averages, values, count: _blend(averages, values, 1 - 1 / (int(count) + 1))
+
+
+class AveragedModel(nn.Module):
+    """A copy of `model` that averages its parameters, and with `use_buffers` its buffers. By default, evenly."""
+
+    def __init__(
+        self, model: Any, device: Any = None, avg_fn: Any = None, multi_avg_fn: Any = None, use_buffers: bool = False
+    ) -> None:
+        super().__init__()
+        if avg_fn is not None and multi_avg_fn is not None:
+            raise ValueError("AveragedModel takes avg_fn or multi_avg_fn, not both.")
+        self.module = deepcopy(model) if device is None else deepcopy(model).to(device)
+        self.register_buffer("n_averaged", torch.tensor(0))
+        self.avg_fn, self.multi_avg_fn, self.use_buffers = avg_fn, multi_avg_fn, use_buffers
+
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        return self.module(*args, **kwargs)
+
+    def update_parameters(self, model: Any) -> None:
+        averages, values = (
+            [x.detach() for x in (*source.parameters(), *(source.buffers() if self.use_buffers else ()))]
+            for source in (self.module, model)
+        )
+        copies = [] if self.use_buffers else list(zip(self.module.buffers(), model.buffers(), strict=True))
+        pairs = zip(averages, values, strict=True)
+        if self.n_averaged == 0:
+            copies += pairs
+        elif self.avg_fn is not None:
+            copies += [(average, self.avg_fn(average, value, self.n_averaged)) for average, value in pairs]
+        else:
+            (self.multi_avg_fn or get_swa_multi_avg_fn())(averages, values, self.n_averaged)
+        with ops.no_grad():
+            for target, source in copies:
+                ops.write(target, source)
+        self.n_averaged += 1
+
+
+def update_bn(loader: Iterable[Any], model: Any, device: Any = None) -> None:
+    """Measure the running statistics of each batch normalization anew, over one pass through `loader`."""
+    momenta = {module: module.momentum for module in model.modules() if isinstance(module, _BatchNorm)}
+    if not momenta:
+        return
+    was_training = model.training
+    for module in momenta:
+        module.reset_running_stats()
+        module.momentum = None
+    try:
+        model.train()
+        with ops.no_grad():
+            for batch in loader:
+                inputs = batch[0] if isinstance(batch, list | tuple) else batch
+                model(inputs if device is None else inputs.to(device))
+    finally:
+        for module, momentum in momenta.items():
+            module.momentum = momentum
+        model.train(was_training)
+
+
+class SWALR(LRScheduler):
+    """Moves the rate from where it is to `swa_lr` over `anneal_epochs`, and holds it there."""
+
+    def __init__(
+        self, optimizer: Any, swa_lr: Any, anneal_epochs: int = 10, anneal_strategy: str = "cos", last_epoch: int = -1
+    ) -> None:
+        if anneal_strategy not in ("cos", "linear"):
+            raise ValueError(f"SWALR's anneal_strategy is 'cos' or 'linear', not {anneal_strategy!r}.")
+        for group, rate in zip(optimizer.param_groups, per_group(optimizer, "swa_lr", swa_lr), strict=True):
+            group["swa_lr"] = rate
+        self.anneal_epochs, self._anneal_strategy = anneal_epochs, anneal_strategy
+        super().__init__(optimizer, last_epoch)
+
+    def _left(self, step: int) -> float:
+        between = schedules.cosine_between if self._anneal_strategy == "cos" else schedules.linear_between
+        return between(1, 0, min(max(step, 0) / self.anneal_epochs, 1)) if self.anneal_epochs else 0.0
+
+    def get_lr(self) -> list[float]:
+        before, now = self._left(self._step_count - 2), self._left(self._step_count - 1)
+        share = now / before if before else 0.0
+        return [schedules.linear_between(group["swa_lr"], group["lr"], share) for group in self.optimizer.param_groups]
+
+
+publish("torch.optim.swa_utils", AveragedModel, SWALR)
