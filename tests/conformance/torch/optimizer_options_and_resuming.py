@@ -4,6 +4,7 @@ import copy
 import torch
 from torch import optim
 from torch.optim import lr_scheduler as schedules
+from torch.optim import swa_utils
 
 
 def numbers(values):
@@ -32,6 +33,8 @@ for kind, options in [
     (optim.RAdam, dict(lr=0.01, betas=(0.8, 0.9), weight_decay=0.1)),
     (optim.RMSprop, dict(centered=True)),
     (optim.Adadelta, dict(rho=0.5, weight_decay=0.1)),
+    (optim.ASGD, dict(t0=2, lambd=0.1, weight_decay=0.1)),
+    (optim.Rprop, dict(lr=0.2)),
     (optim.LBFGS, dict(lr=0.3, max_iter=3, history_size=2)),
     (optim.LBFGS, dict(max_iter=3, max_eval=20, line_search_fn="strong_wolfe")),
     (optim.LBFGS, dict(lr=30, max_iter=2, max_eval=4, line_search_fn="strong_wolfe")),
@@ -115,3 +118,33 @@ for kind, arguments in [(schedules.StepLR, (2,)), (schedules.ExponentialLR, (0.5
     print("from epoch 3", numbers(rates))
 restarts = schedules.CosineAnnealingWarmRestarts(optim.SGD([w], lr=1.0), 2, 3)
 print(numbers(restarts.step(epoch) or restarts.get_last_lr()[0] for epoch in (0.5, 2.0, 7.25, 9.5)))
+
+torch.manual_seed(0)
+table = torch.nn.Embedding(4, 2, sparse=True)
+sparse = optim.SparseAdam(list(table.parameters()), lr=0.1)
+for rows in ([0, 1], [1, 2], [0]):
+    sparse.zero_grad()
+    table(torch.tensor(rows)).square().sum().backward()
+    sparse.step()
+print("sparse", numbers(table.weight.detach().flatten()))
+
+model = torch.nn.Sequential(torch.nn.Linear(2, 2), torch.nn.BatchNorm1d(2))
+batches = [(torch.randn(4, 2), None) for _ in range(5)]
+optimizer = optim.SGD(model.parameters(), lr=0.5)
+annealing = swa_utils.SWALR(optimizer, swa_lr=0.1, anneal_epochs=3)
+averages = [
+    swa_utils.AveragedModel(model),
+    swa_utils.AveragedModel(model, multi_avg_fn=swa_utils.get_ema_multi_avg_fn(0.5), use_buffers=True),
+    swa_utils.AveragedModel(model, avg_fn=swa_utils.get_ema_avg_fn(0.9)),
+]
+for x, _ in batches:
+    optimizer.zero_grad()
+    (model(x) - x).square().mean().backward()
+    optimizer.step()
+    annealing.step()
+    print(numbers(annealing.get_last_lr()), end=" ")
+    for average in averages:
+        average.update_parameters(model)
+swa_utils.update_bn(batches, averages[0])
+for average in averages:
+    print(average.n_averaged, numbers(average.eval()(batches[0][0])[0].detach()), average.module[1].num_batches_tracked)
