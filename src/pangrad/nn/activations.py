@@ -63,6 +63,10 @@ class ReLU(_InPlace):
 class ReLU6(_InPlace):
     _function = staticmethod(activations.relu6)
 
+    def __init__(self, inplace: bool = False) -> None:
+        super().__init__(inplace)
+        self.min_val, self.max_val = 0.0, 6.0
+
 
 class SELU(_InPlace):
     _function = staticmethod(activations.selu)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pangrad.core.tensor import BaseTensor
+from pangrad.nn.distances import PairwiseDistance
 from pangrad.nn.functional import losses
 from pangrad.nn.functional.layouts import Function
 from pangrad.nn.functional.losses import Weight
@@ -201,7 +202,8 @@ class TripletMarginWithDistanceLoss(_TripletLoss):
         reduction: str = "mean",
     ) -> None:
         super().__init__(reduction=reduction)
-        self.distance_function, self.margin, self.swap = distance_function, margin, swap
+        self.distance_function = distance_function or PairwiseDistance()
+        self.margin, self.swap = margin, swap
 
 
 class CTCLoss(_Loss):

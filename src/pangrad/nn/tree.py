@@ -265,11 +265,13 @@ def load_state(module: BaseModule, values: Mapping[str, Any], *, strict: bool = 
 def convert(module: BaseModule, function: Callable[[Any], Any], *, recurse: bool = True) -> None:
     """Give each parameter, gradient and buffer the value `function(itself)`. Optimizers keep their parameters."""
     with ops.no_grad():
-        for registry in ("_parameters", "_buffers"):
-            for _, tensor in named_members(module, registry, recurse=recurse):
-                for x in (tensor, tensor._grad):
-                    if x is not None and (changed := function(x)) is not x:
-                        ops.rebind(x, changed)
+        for _, parameter in named_members(module, recurse=recurse):
+            for x in (parameter, parameter._grad):
+                if x is not None and (changed := function(x)) is not x:
+                    ops.rebind(x, changed)
+        for _, owner in named_modules(module) if recurse else [("", module)]:
+            # Replaced, not rebound: a buffer may be the caller's own tensor.
+            owner._buffers.update({name: function(x) for name, x in owner._buffers.items() if x is not None})
 
 
 def convert_floats(module: BaseModule, dtype: Any) -> None:

@@ -11,7 +11,8 @@ from pangrad.dialects.declare import publish
 from pangrad.dialects.torch.nn import functional
 from pangrad.dialects.torch.nn._legacy import LOSSES, taking_old_reductions
 from pangrad.dialects.torch.nn._module import Module
-from pangrad.nn import activations, convolution, dropout, linear, losses, normalization
+from pangrad.nn import activations, convolution, dropout, linear, losses, normalization, pooling
+from pangrad.ops.windows import per_axis
 
 LAYERS: dict[str, Any] = {}
 
@@ -80,6 +81,16 @@ class _DropoutNd(dropout._Dropout, Module):
     pass
 
 
+class _PoolOfTuples(pooling._Pool, Module):
+    """The few pooling layers whose sizes the original holds and prints as tuples."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        rank = int(self._pool.__name__[-2])
+        for name in self._shown:
+            setattr(self, name, per_axis(name, getattr(self, name), rank, least=0))
+
+
 class _Table(linear._Table, Module):
     """With `sparse` the gradient has the same values, but is still stored densely."""
 
@@ -119,12 +130,19 @@ def _describe_parameter(self: Module, parameter: Any) -> str:
     return f"Parameter containing: [{kind} of size {'x'.join(map(str, parameter.shape))}]"
 
 
+def _update_parameters(self: nn.ParameterDict, parameters: Any) -> None:
+    """The original takes a plain dictionary in the order of its keys."""
+    nn.ParameterDict.update(self, sorted(parameters.items()) if type(parameters) is dict else parameters)
+
+
 _derive("container", "Sequential ModuleList ModuleDict")
-_derive("container", "ParameterList ParameterDict", _describe=_describe_parameter)
+_derive("container", "ParameterList", _describe=_describe_parameter)
+_derive("container", "ParameterDict", _describe=_describe_parameter, update=_update_parameters)
 _derive("linear", "Identity Linear Bilinear")
 _derive("sparse", "Embedding EmbeddingBag", _Table)
 _derive("conv", "ConvNd ConvTransposeNd", _ConvNd)
-_derive("pooling", "MaxPoolNd AvgPoolNd LPPoolNd MaxUnpoolNd AdaptiveAvgPoolNd AdaptiveMaxPoolNd")
+_derive("pooling", "MaxPoolNd AvgPool2d AvgPool3d LPPoolNd AdaptiveAvgPoolNd AdaptiveMaxPoolNd")
+_derive("pooling", "AvgPool1d MaxUnpoolNd", _PoolOfTuples)
 _derive("batchnorm", "BatchNormNd", _BatchNorm)
 _derive("instancenorm", "InstanceNormNd", _InstanceNorm)
 _derive("normalization", "LayerNorm RMSNorm GroupNorm LocalResponseNorm")

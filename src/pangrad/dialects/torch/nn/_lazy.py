@@ -56,7 +56,8 @@ class _Lazy(Module):
             own, saved = getattr(self, name, None), state_dict.get(prefix + name)
             if own is not None and saved is not None and ops.size(saved):
                 axis = ops.shape(own).index(0)
-                self._materialize(ops.shape(saved)[axis] * (getattr(self, "groups", 1) if axis else 1))
+                with ops.random.drawing_from(ops.random.Generator(0)):  # loading takes nothing from the seeded stream
+                    self._materialize(ops.shape(saved)[axis] * (getattr(self, "groups", 1) if axis else 1))
                 return self._load_from_state_dict(state_dict, prefix, *rest)
         return super()._load_from_state_dict(state_dict, prefix, *rest)
 

@@ -11,7 +11,7 @@ from pangrad import nn, ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import paths, publish
 from pangrad.dialects.torch._tensor import parse_to
-from pangrad.dialects.torch._types import check_device
+from pangrad.dialects.torch._types import Size, check_device
 from pangrad.dialects.torch.nn.parameter import Buffer, Parameter
 from pangrad.nn import hooks, tree
 from pangrad.nn.module import Hook
@@ -28,12 +28,6 @@ _EXTRA_STATE = "_extra_state"
 class _IncompatibleKeys(tree.Unmatched):
     def __repr__(self) -> str:
         return super().__repr__() if any(self) else "<All keys matched successfully>"
-
-
-class _StateDict(OrderedDict[str, Any]):
-    """For annotations only: a real state dict is a plain OrderedDict, which pickles without pangrad."""
-
-    _metadata: dict[str, Any]
 
 
 class Module(nn.Module):
@@ -200,12 +194,12 @@ class Module(nn.Module):
         if type(self).set_extra_state is not Module.set_extra_state:
             own[_EXTRA_STATE] = None
         for name, target in own.items():
-            if prefix + name not in state_dict:
-                missing_keys.append(prefix + name)
+            if (key := prefix + name) not in state_dict:
+                missing_keys.append(key)
             elif target is None:
-                self.set_extra_state(state_dict[prefix + name])
-            elif problem := _load(target, state_dict[prefix + name], local_metadata.get("assign_to_params_buffers")):
-                error_msgs.append(problem.format(prefix + name))
+                self.set_extra_state(state_dict[key])
+            elif problem := _load(key, target, state_dict[key], local_metadata.get("assign_to_params_buffers")):
+                error_msgs.append(problem)
         for key in state_dict:
             first, dot, _ = key.removeprefix(prefix).partition(".")
             if key.startswith(prefix) and first not in (self._modules if dot else own):
@@ -241,16 +235,16 @@ def _without_first(hook: Hook, _: Any, *args: Any) -> Any:
     return hook(*args)
 
 
-def _load(target: Any, value: Any, assign: bool | None) -> str | None:
-    """Give `target` the value, or say why not, with a place for the key."""
+def _load(key: str, target: Any, value: Any, assign: bool | None) -> str | None:
+    """Give `target` the value, or say why not."""
     if not isinstance(value, BaseTensor):
-        return f"the value of {{}} must be a tensor, not {type(value).__name__}."
+        return f"the value of {key} must be a tensor, not {type(value).__name__}."
     if ops.shape(value) == (1,) and not ops.ndim(target):  # early releases had no tensors without axes
         value = ops.reshape(value, ())
     if ops.shape(value) != ops.shape(target):
-        shapes = (f"torch.Size({list(ops.shape(x))})" for x in (value, target))
-        return "size mismatch for {{}}: copying a param with shape {} from checkpoint, the shape in current model is {}.".format(
-            *shapes
+        return (
+            f"size mismatch for {key}: copying a param with shape {Size(ops.shape(value))} from checkpoint, "
+            f"the shape in current model is {Size(ops.shape(target))}."
         )
     if assign:
         ops.rebind(target, value)
