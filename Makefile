@@ -6,6 +6,7 @@ BIN := $(VENV)/bin
 
 demo: $(VENV)/.demo
 	$(BIN)/pangrad train --problem digits --model lenet5 --epochs 20 --seed 0 --output runs/demo
+	$(BIN)/pangrad evaluate runs/demo
 
 test: lint
 	$(BIN)/pytest -q -n auto

@@ -141,6 +141,17 @@ def test_mistakes_get_one_line(command, tmp_path, arguments, message):
     assert message in err
 
 
+@pytest.mark.parametrize("name", ["run.json", "model.safetensors"])
+def test_another_programs_files_are_left_alone(command, tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    assert command("train", *STRIPES, "--output", tmp_path).status == 1
+    assert (tmp_path / name).read_text() == "{}"
+
+
+def test_a_run_cannot_lie_among_its_photos(command, photos):
+    assert "taken for a class" in command("train", "--data", photos, "--output", photos / "run").err
+
+
 def test_list_shows_ours_and_the_users(command):
     words = command("list", *PLUGIN).out.split()
     assert {"fashion_mnist", "stripes", "resnet20", "linear", "photos", "quick", "batch_size=6"} <= set(words)

@@ -180,3 +180,10 @@ def test_past_the_cache_memory_is_bounded_and_batches_are_the_same(photos, monke
     tracemalloc.stop()
     assert peak < 30 * 256 * 256 * 3 / 2
     np.testing.assert_equal(first_batch(problem), cached)
+
+
+@pytest.mark.parametrize("other", ["Red", "red.", "\uff52ed"])
+def test_labels_that_look_alike_get_a_warning(photos, other):
+    (photos / "list.txt").write_text(f"red/photo 1.png red\nred/photo 2.png red\nred/photo 3.png {other}", "utf-8")
+    with pytest.warns(UserWarning, match="look alike"):
+        assert len(load(photos / "list.txt").classes) == 2

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import argparse
 import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -81,6 +82,9 @@ def _choose_source(options: argparse.Namespace) -> Source:
     MODELS.require(options.model)
     if options.workers < 0:
         raise SettingError(f"--workers must not be negative, but is {options.workers}.")
+    for data in filter(None, (options.data, options.validation_data)):
+        if Path(options.output).resolve().is_relative_to(Path(data).resolve()):
+            raise SettingError(f"--output lies inside {data}, where it would be taken for a class. Put it elsewhere.")
     if options.problem is not None:
         PROBLEMS.require(options.problem)
         if options.validation_data:

@@ -48,11 +48,11 @@ class Checkpointer(Callback):
         self.every = None if every is None else require_count("checkpoint_every", every)
         self.keep = require_count("keep_checkpoints", keep)
         self._signal: int | None = None
-        self._saved_for_signal = False
+        self._done_saving = False
         self._old_handlers: dict[int, Any] = {}
 
     def on_run_begin(self, loop: Loop) -> None:
-        self._signal, self._saved_for_signal = None, False
+        self._signal, self._done_saving = None, False
         if threading.current_thread() is threading.main_thread():
             wanted = [number for number in _SIGNALS if signal.getsignal(number) not in (signal.SIG_IGN, None)]
             self._old_handlers = {number: signal.signal(number, self._note) for number in wanted}
@@ -68,7 +68,7 @@ class Checkpointer(Callback):
     def on_exit(self, loop: Loop, error: BaseException | None) -> None:
         while self._old_handlers:
             signal.signal(*self._old_handlers.popitem())
-        if self._signal is None or self._saved_for_signal:
+        if self._signal is None or self._done_saving:
             return
         if error is None:  # it came after the last save
             raise self._interruption()
@@ -77,7 +77,7 @@ class Checkpointer(Callback):
 
     def _note(self, number: int, frame: FrameType | None) -> None:
         if self._signal is not None and number == signal.SIGINT:
-            self._saved_for_signal = True  # the state may be torn at this instant, so it must not be saved
+            self._done_saving = True  # the state may be torn at this instant, so it must not be saved
             raise KeyboardInterrupt
         self._signal = number
 
@@ -88,7 +88,7 @@ class Checkpointer(Callback):
             error.strerror = f"{error.strerror}. Earlier checkpoints are intact; mend this and run again to resume."
             raise
         if self._signal is not None:
-            self._saved_for_signal = True
+            self._done_saving = True
             print(f"\nSaved {path}. Run again to resume.", file=sys.stderr)
             raise self._interruption() from None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import inspect
 import math
@@ -43,17 +44,20 @@ def describe_run(
     return RunRecord(source, problem.identity(), classes, preprocessing, architecture, hparams, seed, warm_start)
 
 
-def _claim_folder(folder: RunFolder, record: RunRecord) -> None:
+def _claim_folder(folder: RunFolder, record: RunRecord) -> RunRecord:
     """Record a new run, or make sure that this is the one which the folder holds."""
     has_work = bool(folder.list_checkpoints()) or folder.weights.exists() or folder.best_weights.exists()
+    # A run.json or weights that some other program wrote are refused here, not overwritten.
+    earlier = RunRecord.read(folder.settings) if has_work or folder.settings.exists() else record
     if has_work:
-        earlier = RunRecord.read(folder.settings)
         if differences := earlier.differences(record):
             raise SettingError(
                 f"{folder.path} holds a run with other settings: {'; '.join(differences)}. "
                 f"Repeat them to resume, or choose another --output (--warm-start {folder.path} takes its weights)."
             )
+        record = dataclasses.replace(record, preprocessing=earlier.preprocessing)
     record.write(folder.settings)
+    return record
 
 
 def run_training(
@@ -63,7 +67,7 @@ def run_training(
     hparams = record.hparams
     _seed_everything(record.seed)
     model = _build_model(record)
-    _claim_folder(folder, record)
+    record = _claim_folder(folder, record)
     if record.warm_start is not None and not folder.list_checkpoints():
         _start_warm(model, Path(record.warm_start))
 

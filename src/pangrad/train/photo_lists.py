@@ -45,9 +45,9 @@ def order_classes(labels: Iterable[str]) -> list[str]:
     classes = sorted(set(labels), key=lambda label: (0, int(label), label) if label.isdecimal() else (1, 0, label))
     first_spelling: dict[str, str] = {}
     for name in classes:
-        if first_spelling.setdefault(name.casefold(), name) != name:
-            other = first_spelling[name.casefold()]
-            warnings.warn(f"The labels {other!r} and {name!r} differ only in case, and are two classes.", stacklevel=2)
+        other = first_spelling.setdefault(unicodedata.normalize("NFKC", name).casefold().strip(". "), name)
+        if other != name:
+            warnings.warn(f"The labels {other!r} and {name!r} look alike, but are two classes.", stacklevel=2)
     return classes
 
 

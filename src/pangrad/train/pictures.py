@@ -64,7 +64,7 @@ def draw_predictions(
             axes.imshow(np.asarray(image), cmap="gray", vmin=0, vmax=255)
             axes.set_axis_off()
             truth = "" if chosen == label else f"\n(is {_short(classes[label])})"
-            title = f"{_short(classes[chosen])} {row[chosen]:.0%}{truth}"
+            title = f"{_short(classes[chosen])}: {row[chosen]:.0%}{truth}"
             axes.set_title(title, y=1, fontsize=8, color="crimson" if truth else "black")
 
 
