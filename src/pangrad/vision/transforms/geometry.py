@@ -166,7 +166,7 @@ def affine_matrix(
     """For `warp`: shear, turn clockwise and scale about `center`, then shift. Pairs are (x, y); angles are degrees."""
     turn, (shear_x, shear_y) = math.radians(angle), np.tan(np.radians(shear))
     rotation = np.array([[math.cos(turn), -math.sin(turn)], [math.sin(turn), math.cos(turn)]])
-    forward = scale * rotation @ [[1, -shear_x], [0, 1]] @ [[1, 0], [-shear_y, 1]]
+    forward = scale * rotation @ [[1, 0], [-shear_y, 1]] @ [[1, -shear_x], [0, 1]]
     matrix = np.eye(3)
     matrix[:2, :2] = np.linalg.inv(forward)
     matrix[:2, 2] = center - matrix[:2, :2] @ np.add(center, translate)

@@ -73,8 +73,11 @@ class _Policy(Transform):
         moves = dict(zip(_MOVES, (0.3, 0.3, 150 / 331 * width, 150 / 331 * height, 30), strict=True))
         return moves | dict.fromkeys(_ENHANCEMENTS, 0.9) | {"posterize": 4, "solarize": 255}
 
-    def _step(self, name: str, strength: float, negative: Any, dimensions: Dimensions) -> Step:
-        amount = float(np.float32(self._strongest(dimensions).get(name, 0) * strength))
+    def _step(self, name: str, level: int, bins: int, negative: Any, dimensions: Dimensions) -> Step:
+        # Single precision, counted from the nearer end: the very magnitudes that seeded torchvision programs get.
+        most = float(np.float32(self._strongest(dimensions).get(name, 0)))
+        step = float(np.float32(most / (bins - 1)))
+        amount = float(np.float32(step * level if level < bins // 2 else most - step * (bins - 1 - level)))
         return name, -amount if negative and name in _SIGNED else amount
 
 
@@ -101,7 +104,7 @@ class AutoAugment(_Policy):
         steps = [step.split(":") for step in options[draw_integer(0, len(options))].split("/")]
         chances, signs = [draw_uniform() for _ in steps], [draw_integer(0, 2) for _ in steps]
         return [
-            self._step(name, int(magnitude[0]) / 9 if magnitude else 0, not sign, dimensions)
+            self._step(name, int(magnitude[0]) if magnitude else 0, 10, not sign, dimensions)
             for (name, probability, *magnitude), chance, sign in zip(steps, chances, signs, strict=True)
             if chance <= float(probability)
         ]
@@ -124,10 +127,11 @@ class RandAugment(_Policy):
         self.interpolation, self.fill = interpolation, fill
 
     def draw(self, dimensions: Dimensions) -> list[Step]:
-        strength, steps = self.magnitude / (self.num_magnitude_bins - 1), []
+        steps = []
         for _ in range(self.num_ops):
             name = _OPERATIONS[draw_integer(0, len(_OPERATIONS))]
-            steps.append(self._step(name, strength, name in _SIGNED and draw_integer(0, 2), dimensions))
+            negative = name in _SIGNED and draw_integer(0, 2)
+            steps.append(self._step(name, self.magnitude, self.num_magnitude_bins, negative, dimensions))
         return steps
 
 
@@ -140,8 +144,7 @@ class TrivialAugmentWide(_Policy):
     def draw(self, dimensions: Dimensions) -> list[Step]:
         name = _OPERATIONS[draw_integer(0, len(_OPERATIONS))]
         level = draw_integer(0, self.num_magnitude_bins) if name in self._strongest(dimensions) else 0
-        strength = level / (self.num_magnitude_bins - 1)
-        return [self._step(name, strength, name in _SIGNED and draw_integer(0, 2), dimensions)]
+        return [self._step(name, level, self.num_magnitude_bins, name in _SIGNED and draw_integer(0, 2), dimensions)]
 
     def _strongest(self, dimensions: Dimensions) -> dict[str, float]:
         moves = dict(zip(_MOVES, (0.99, 0.99, 32, 32, 135), strict=True))

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from pangrad.core import dtypes
-from pangrad.core.errors import ShapeError
 from pangrad.ops.random import default_generator
 from pangrad.vision.transforms import functional, geometry
 from pangrad.vision.transforms.base import Dimensions, Sometimes, Transform, draw_integer, draw_uniform, range_about
@@ -81,7 +80,7 @@ class CenterCrop(Transform):
 
 def draw_box(size: Size, wanted: Size) -> Box:
     if wanted[0] > size[0] or wanted[1] > size[1]:
-        raise ShapeError(f"Can't crop {wanted} from an image of size {size}. Resize it, or pass pad_if_needed=True.")
+        raise ValueError(f"Can't crop {wanted} from an image of size {size}. Resize it, or pass pad_if_needed=True.")
     if size == wanted:
         return 0, 0, *wanted
     return draw_integer(0, size[0] - wanted[0] + 1), draw_integer(0, size[1] - wanted[1] + 1), *wanted

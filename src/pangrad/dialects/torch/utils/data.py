@@ -10,6 +10,7 @@ import numpy as np
 
 from pangrad import data as native
 from pangrad.core import dtypes
+from pangrad.core.errors import ShapeError
 from pangrad.data import (
     BatchSampler,
     ChainDataset,
@@ -32,6 +33,7 @@ from pangrad.data.loader import BaseLoader
 from pangrad.dialects.declare import paths, publish
 from pangrad.dialects.torch._tensor import Tensor, own
 from pangrad.dialects.torch.random import Generator, manual_seed
+from pangrad.dialects.torch.utils._errors import raised_as
 from pangrad.ops.random import default_generator
 
 __all__ = [
@@ -40,7 +42,14 @@ __all__ = [
     "BatchSampler", "DistributedSampler", "DataLoader", "default_collate", "default_convert", "get_worker_info",
 ]  # fmt: skip
 
-default_collate = Collator(Tensor, dtypes.float64)
+
+class _Collator(Collator):
+    def __call__(self, batch: Any) -> Any:
+        with raised_as(RuntimeError, ShapeError):
+            return super().__call__(batch)
+
+
+default_collate: Collator = _Collator(Tensor, dtypes.float64)
 default_convert = default_collate.convert
 
 

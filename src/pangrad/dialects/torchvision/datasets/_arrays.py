@@ -12,11 +12,15 @@ from pangrad.core.host import adopt
 from pangrad.data.datasets import as_array
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.random import Generator
+from pangrad.dialects.torch.utils._errors import raised_as
 from pangrad.dialects.torchvision.datasets.vision import VisionDataset
 from pangrad.ops import random
 from pangrad.vision import datasets as native
 from pangrad.vision.datasets.base import Function, ImageArrays
+from pangrad.vision.downloads import MissingDataError
 from pangrad.vision.images import to_image
+
+_plainly = raised_as(RuntimeError, MissingDataError)
 
 
 class _Split(ImageArrays, VisionDataset):
@@ -28,6 +32,7 @@ class _Split(ImageArrays, VisionDataset):
 
 
 class MNIST(native.MNIST, _Split):
+    __init__ = _plainly(native.MNIST.__init__)
     train_data = test_data = property(lambda self: self.data)
     train_labels = test_labels = property(lambda self: self.targets)
 
@@ -53,6 +58,7 @@ class KMNIST(native.KMNIST, MNIST):
 class CIFAR10(native.CIFAR10, _Split):
     """A download is checked against its sum, and the unpacked files by reading them, so no sums are listed."""
 
+    __init__ = _plainly(native.CIFAR10.__init__)
     train_list: ClassVar[list[Any]] = [[name, None] for name in native.CIFAR10._train_files]
     test_list: ClassVar[list[Any]] = [["test_batch", None]]
 
@@ -82,11 +88,11 @@ class _Planar(_Split):
 
 
 class STL10(native.STL10, _Planar):
-    pass
+    __init__ = _plainly(native.STL10.__init__)
 
 
 class SVHN(native.SVHN, _Planar):
-    pass
+    __init__ = _plainly(native.SVHN.__init__)
 
 
 class FakeData(VisionDataset):

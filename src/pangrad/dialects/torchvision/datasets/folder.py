@@ -9,6 +9,7 @@ from typing import Any
 
 from PIL import Image
 
+from pangrad.dialects.torch.utils._errors import raised_as
 from pangrad.dialects.torchvision.datasets.vision import VisionDataset
 from pangrad.vision.datasets import folders
 from pangrad.vision.datasets.base import Function, Location
@@ -39,11 +40,13 @@ def pil_loader(path: Location) -> Image.Image:
 default_loader = pil_loader
 
 
+@raised_as(FileNotFoundError, folders.NoSamplesError)
 def find_classes(directory: Location) -> tuple[list[str], dict[str, int]]:
     classes = folders.class_folders(directory)
     return classes, {name: index for index, name in enumerate(classes)}
 
 
+@raised_as(FileNotFoundError, folders.NoSamplesError)
 def make_dataset(
     directory: Location,
     class_to_idx: Mapping[str, int] | None = None,

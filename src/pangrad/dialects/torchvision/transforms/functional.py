@@ -10,10 +10,12 @@ from PIL import Image
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.host import adopt
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import element_type
+from pangrad.dialects.torch.utils._errors import raised_as
 from pangrad.vision.images import planes_of, to_image, unit_range
 from pangrad.vision.transforms import functional as native
 
@@ -68,6 +70,7 @@ def get_image_num_channels(img: Any) -> int:
     return get_dimensions(img)[0]
 
 
+@raised_as(ValueError, ShapeError)
 def to_tensor(pic: Any) -> Any:
     planes = planes_of(pic)
     if isinstance(pic, np.ndarray) and min(pic.strides) < 0:
@@ -83,6 +86,7 @@ def pil_to_tensor(pic: Any) -> Any:
     return adopt(np.array(planes_of(pic), bool if pic.mode == "1" else None, order="C"), Tensor)
 
 
+@raised_as(ValueError, ShapeError)
 def to_pil_image(pic: Any, mode: str | None = None) -> Image.Image:
     return to_image(pic, mode, truncate=True)
 
@@ -91,6 +95,8 @@ def convert_image_dtype(image: Any, dtype: Any = dtypes.float32) -> Any:
     return native.convert_dtype(_checked(image), element_type(dtype))
 
 
+@raised_as(RuntimeError, ShapeError)
+@raised_as(TypeError, DTypeError)
 def normalize(tensor: Any, mean: Any, std: Any, inplace: bool = False) -> Any:
     if isinstance(tensor, BaseTensor) and ops.ndim(tensor) < 3:
         raise ValueError(f"Normalize needs a tensor of shape (..., C, H, W), but got {ops.shape(tensor)}.")

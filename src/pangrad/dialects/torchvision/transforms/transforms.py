@@ -282,7 +282,12 @@ class RandomEqualize(Sometimes, TransformModule):
         return F.equalize(image)
 
 
-class RandomPosterize(Sometimes, TransformModule):
+class _WithAmount(Sometimes, TransformModule):
+    def __repr__(self) -> str:
+        return super().__repr__().replace(", ", ",")
+
+
+class RandomPosterize(_WithAmount):
     _shown = "bits p"
 
     def __init__(self, bits: int, p: float = 0.5) -> None:
@@ -293,7 +298,7 @@ class RandomPosterize(Sometimes, TransformModule):
         return F.posterize(image, self.bits)
 
 
-class RandomSolarize(Sometimes, TransformModule):
+class RandomSolarize(_WithAmount):
     _shown = "threshold p"
 
     def __init__(self, threshold: float, p: float = 0.5) -> None:
@@ -304,7 +309,7 @@ class RandomSolarize(Sometimes, TransformModule):
         return F.solarize(image, self.threshold)
 
 
-class RandomAdjustSharpness(Sometimes, TransformModule):
+class RandomAdjustSharpness(_WithAmount):
     _shown = "sharpness_factor p"
 
     def __init__(self, sharpness_factor: float, p: float = 0.5) -> None:

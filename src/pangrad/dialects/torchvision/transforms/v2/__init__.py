@@ -22,7 +22,7 @@ from pangrad.dialects.torchvision.transforms.v2._transform import Adapted, Trans
 from pangrad.ops.random import categorical, default_generator
 from pangrad.vision import transforms as native
 from pangrad.vision.transforms import colour
-from pangrad.vision.transforms.base import Dimensions, draw_integer, draw_uniform
+from pangrad.vision.transforms.base import draw_integer, draw_uniform
 
 _MOVING = (
     "Resize", "Pad", "CenterCrop", "RandomResizedCrop", "FiveCrop", "TenCrop", "RandomHorizontalFlip",
@@ -31,7 +31,7 @@ _MOVING = (
 _RECOLOURING = (
     "Normalize", "ConvertImageDtype", "RandomErasing", "LinearTransformation", "ColorJitter", "Grayscale",
     "RandomGrayscale", "RandomInvert", "RandomPosterize", "RandomSolarize", "RandomAdjustSharpness",
-    "RandomAutocontrast", "RandomEqualize", "AutoAugment", "RandAugment", "TrivialAugmentWide",
+    "RandomAutocontrast", "RandomEqualize", "AutoAugment", "RandAugment", "TrivialAugmentWide", "GaussianBlur",
 )  # fmt: skip
 for _name in (*_MOVING, *_RECOLOURING):
     _namespace = {"_moves_masks": _name in _MOVING, "__module__": __name__}
@@ -46,11 +46,6 @@ class RandomCrop(Adapted, v1.RandomCrop):
             return super()._draw_box(size, wanted)
         top, left = (draw_integer(0, spare + 1) if spare else 0 for spare in (size[0] - wanted[0], size[1] - wanted[1]))
         return top, left, *wanted
-
-
-class GaussianBlur(Adapted, v1.GaussianBlur):
-    def draw(self, dimensions: Dimensions) -> Any:
-        return draw_uniform(*self.sigma), draw_uniform(*self.sigma)
 
 
 class _Several(Transform):
@@ -181,7 +176,7 @@ class ToDtype(Transform):
 
 
 _CLASSES = [
-    *_MOVING, *_RECOLOURING, "RandomCrop", "GaussianBlur", "Compose", "RandomApply", "RandomChoice", "RandomOrder",
+    *_MOVING, *_RECOLOURING, "RandomCrop", "Compose", "RandomApply", "RandomChoice", "RandomOrder",
     "Identity", "Lambda", "ToTensor", "PILToTensor", "ToImage", "ToPILImage", "ToPureTensor", "ToDtype",
     "MixUp", "CutMix",
 ]  # fmt: skip
