@@ -33,7 +33,7 @@ def _indices(values: Any, like: BaseTensor) -> Any:
     return ops.from_numpy(np.array(values, np.int64), like._result)
 
 
-def as_lengths(lengths: Any, batch: int, longest: int, shortest: int = 1) -> np.ndarray:
+def as_lengths(lengths: Any, batch: int, longest: int, *, shortest: int = 1) -> np.ndarray:
     """A tensor or list of lengths as an array, checked."""
     values = np.asarray(ops.tolist(lengths) if isinstance(lengths, BaseTensor) else [int(n) for n in lengths], np.int64)
     if values.shape != (batch,):

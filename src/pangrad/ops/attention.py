@@ -40,7 +40,7 @@ class Attending(Primitive):
         if mask is not None:
             scores = np.where(mask, scores, -np.inf) if mask.dtype == bool else scores + mask.astype(scores.dtype)
         if self.causal:
-            scores = np.where(np.tri(*scores.shape[-2:], dtype=bool), scores, -np.inf)
+            scores = np.where(np.tri(*scores.shape[-2:], dtype=np.bool_), scores, -np.inf)
         peak = scores.max(-1, keepdims=True, initial=-np.inf)
         blind = peak == -np.inf
         powers: np.ndarray = np.exp(scores - np.where(blind, 0, peak))

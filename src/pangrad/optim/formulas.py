@@ -101,7 +101,7 @@ def rmsprop(
 ) -> Values:  # fmt: skip
     square = _blend(square, grad * grad, gain)
     means = (_blend(slots[-1], grad, gain),) if centered else ()
-    variance = square - means[0] * means[0] if centered else square
+    variance = square - means[0] * means[0] if means else square
     step = inner_lr * grad / _root(variance, eps, eps_inside_root)
     velocities = (keep * slots[0] + step,) if len(slots) > len(means) else ()
     return param - lr * (velocities[0] if velocities else step), square, *velocities, *means

@@ -48,7 +48,10 @@ class AlexNet(_Stack):
 def vgg_plan(depth: int) -> list[int | str]:
     """The channels of each convolution, with "M" for each max pooling."""
     stages = zip((64, 128, 256, 512, 512), _CONVOLUTIONS_PER_STAGE[depth], strict=True)
-    return [entry for width, count in stages for entry in (*[width] * count, "M")]
+    plan: list[int | str] = []
+    for width, count in stages:
+        plan += [*[width] * count, "M"]
+    return plan
 
 
 def vgg_features(plan: Sequence[int | str], batch_norm: bool = False, *, layers: Any = nn) -> Any:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fnmatch import fnmatch
+from pathlib import Path
 from typing import Any
 
 from pangrad.dialects.declare import paths
+from pangrad.dialects.torch import hub
 from pangrad.dialects.torchvision.models import _networks, _weights
 from pangrad.dialects.torchvision.models._networks import VGG, AlexNet, MobileNetV2, ResNet
 from pangrad.dialects.torchvision.models._weights import Weights, WeightsEnum
@@ -20,7 +22,9 @@ def _builder(name: str) -> Callable[..., Any]:
         if isinstance(weights, bool):
             weights = "IMAGENET1K_V1" if weights else None
         chosen = _weights.ENUMERATIONS[name].verify(weights)
-        return _catalog.build(name, _networks.CLASSES, chosen and chosen.name, options)
+        return _catalog.build(
+            name, _networks.CLASSES, chosen and chosen.name, options, Path(hub.get_dir(), "checkpoints")
+        )
 
     build.__name__ = build.__qualname__ = name
     return build
