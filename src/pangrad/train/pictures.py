@@ -24,7 +24,7 @@ def can_draw() -> bool:
 
 
 @contextmanager
-def _figure(path: Path, width: float, height: float, layout: str | None = "constrained") -> Iterator[Any]:
+def _figure(path: Path, width: float, height: float, layout: Any = "constrained") -> Iterator[Any]:
     import matplotlib
     from matplotlib.figure import Figure
 
