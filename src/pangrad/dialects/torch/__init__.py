@@ -1,8 +1,11 @@
 """PyTorch's API on pangrad's engine."""
 
+import sys
 from math import e, inf, nan, pi
 from typing import TYPE_CHECKING, Any
 
+from pangrad.core import errors as _errors
+from pangrad.dialects import finder as _finder
 from pangrad.dialects.declare import lazy, paths
 from pangrad.dialects.torch import (
     _creation,
@@ -67,6 +70,12 @@ lazy(
         ".sparse": ["sparse_coo_tensor"],
     },
 )
+
+if _finder.PublicFinder in sys.meta_path:  # the process runs a PyTorch program, not only a part of the dialect
+    _errors.report_as(
+        "RuntimeError", _errors.AutogradError, _errors.DeviceError, _errors.DTypeError, _errors.ShapeError
+    )
+    _errors.report_as("IndexError", _errors.AxisError)
 
 if TYPE_CHECKING:
 

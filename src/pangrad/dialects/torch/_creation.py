@@ -74,9 +74,10 @@ def number(value: Any) -> Any:
 def tensor(data: Any, dtype: Any = None, **options: Any) -> Any:
     if isinstance(data, BaseTensor):
         return finished(ops.astype(ops.borrow(data), element_type(dtype, data._spec.dtype)), **options)
-    if isinstance(data, list | tuple) and dtype is None and data and type(data[0]) in (int, float, bool):
-        if any(isinstance(item, BaseTensor) for item in data[-1:]):
-            data = [number(item) for item in data]
+    if isinstance(data, list | tuple) and any(issubclass(kind, BaseTensor) for kind in set(map(type, data))):
+        typed = [item if isinstance(item, BaseTensor) else from_host(item) for item in data]
+        dtype = dtype or dtypes.promote(x._spec.dtype for x in typed)
+        data = [number(x) for x in typed]  # each must be a single number
     return finished(from_host(data, element_type(dtype)), **options)
 
 
@@ -97,6 +98,8 @@ def asarray(obj: Any, *, dtype: Any = None, device: Any = None, copy: Any = None
 
 @function
 def from_numpy(ndarray: np.ndarray) -> Any:
+    if isinstance(ndarray, np.ndarray) and min(ndarray.strides, default=0) < 0:
+        raise ValueError("from_numpy can't share an array with negative strides; pass array.copy().")
     return ops.from_numpy(ndarray, Tensor)
 
 

@@ -68,6 +68,8 @@ def _by_operands(call: Call) -> str | None:
             return "MulBackward0"
         case "pow":
             return "PowBackward1" if all(tensors) else "PowBackward0" if tensors[0] else "PowBackward2"
+        case "Softmax" if op.log:
+            return "LogSoftmaxBackward0"
         case "Concat":
             return "StackBackward0" if op.stack else "CatBackward0"
         case "Slice":

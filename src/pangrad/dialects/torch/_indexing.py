@@ -23,7 +23,7 @@ _MODES |= {"amax": "max", "amin": "min"}
 
 
 def _checked(name: str, x: Tensor, dim: int, index: Tensor) -> Tensor:
-    """An index of `gather` or `scatter`, which is never broadcast. The original calls a wrong one a RuntimeError."""
+    """An index of `gather` or `scatter`, which is never broadcast."""
     dim = resolve_axis(dim, x._spec.rank)
     sizes = enumerate(zip(index._spec.shape, x._spec.shape, strict=False))
     if index._spec.rank != x._spec.rank or any(axis != dim and mine > its for axis, (mine, its) in sizes):
@@ -37,7 +37,10 @@ def _checked(name: str, x: Tensor, dim: int, index: Tensor) -> Tensor:
 @operation()
 def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Any:
     index = _checked("gather", input, dim, index)
-    return named(ops.take_along_axis(input, index, axis=dim, wrap=False, broadcast=False), "GatherBackward0")
+    try:
+        return named(ops.take_along_axis(input, index, axis=dim, wrap=False, broadcast=False), "GatherBackward0")
+    except IndexError as error:
+        raise ShapeError(f"gather: {error}") from None
 
 
 def _scattered(x: Tensor, dim: int, index: Tensor, source: Any, mode: str) -> Any:
@@ -48,7 +51,10 @@ def _scattered(x: Tensor, dim: int, index: Tensor, source: Any, mode: str) -> An
             _checked("scatter", source, dim, index)
             source = source[tuple(map(slice, index._spec.shape))]
     index = _checked("scatter", x, dim, index)
-    return ops.put_along_axis(x, index, source, axis=dim, mode=mode, wrap=False, broadcast=False)
+    try:
+        return ops.put_along_axis(x, index, source, axis=dim, mode=mode, wrap=False, broadcast=False)
+    except IndexError as error:
+        raise ShapeError(f"scatter: {error}") from None
 
 
 def _mode(reduce: str) -> str:

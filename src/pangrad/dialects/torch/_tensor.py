@@ -22,6 +22,7 @@ from pangrad.dialects.torch import _types
 from pangrad.dialects.torch._types import CPU, DTYPES, Size, check_device, element_type
 from pangrad.ops.protocols import TensorProtocols
 
+_NESTED = (BaseTensor, np.ndarray, slice, list, tuple, type(None), type(...))
 _CHANNELS_LAST = {_types.channels_last: (0, 2, 3, 1), _types.channels_last_3d: (0, 2, 3, 4, 1)}
 
 
@@ -226,6 +227,9 @@ class Tensor(TensorProtocols):
     def __setitem__(self, index: Any, value: Any) -> None:
         ops.setitem(self, _subscript(index), value, integers_first=True)
 
+    def __hash__(self) -> int:
+        return id(self)
+
     def __reversed__(self) -> Tensor:
         return ops.flip(self, axis=0)
 
@@ -256,13 +260,9 @@ def own(fresh: BaseTensor) -> Any:
 
 
 def _subscript(index: Any) -> Any:
-    if type(index) is list and any(isinstance(item, slice | list) or _has_axes(item) for item in index[:32]):
-        index = tuple(index) if len(index) < 32 else index  # the original reads a short nested list as a tuple
+    if type(index) is list and len(index) < 32 and any(isinstance(item, _NESTED) for item in index):
+        index = tuple(index)  # as the original reads a short list that holds more than numbers
     return tuple(map(_subscript_entry, index)) if type(index) is tuple else _subscript_entry(index)
-
-
-def _has_axes(item: Any) -> bool:
-    return isinstance(item, BaseTensor) and item._spec.rank > 0
 
 
 def _subscript_entry(item: Any) -> Any:

@@ -1,0 +1,149 @@
+"""Where the torch dialect has rules of its own, which no recording of the original can show."""
+
+import collections
+import io
+import json
+import os
+import pathlib
+import pickle
+import zipfile
+
+import numpy as np
+import pytest
+
+import pangrad
+from pangrad import ops
+from pangrad.dialects import torch
+from pangrad.dialects.torch import nn
+from pangrad.ops.twister import Twister
+
+
+@pytest.fixture(autouse=True)
+def own_default_generator():
+    before = ops.random.default_generator()
+    yield
+    ops.random.set_default_generator(before)
+
+
+class Net(nn.Module):
+    restored = 0
+
+    def __init__(self):
+        super().__init__()
+        self.layer, self.activation = nn.Linear(2, 2), nn.functional.relu
+
+    def __setstate__(self, state):
+        Net.restored += 1
+        super().__setstate__(state)
+
+    def forward(self, x):
+        return self.activation(self.layer(x))
+
+
+class MakesFolder:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return os.mkdir, (str(self.path),)
+
+
+def saved(value):
+    buffer = io.BytesIO()
+    torch.save(value, buffer)
+    return io.BytesIO(buffer.getvalue())
+
+
+def test_a_bare_load_rebuilds_a_model_without_running_its_code():
+    net, x, before = Net(), torch.ones(1, 2), Net.restored
+    assert torch.equal(torch.load(saved(net))(x), net(x))
+    assert Net.restored == before
+    torch.load(saved(net), weights_only=False)
+    assert Net.restored == before + 1
+
+
+def test_a_bare_load_calls_nothing_that_the_file_names(tmp_path):
+    with pytest.raises(pickle.UnpicklingError, match="weights_only=False"):
+        torch.load(saved(MakesFolder(tmp_path / "made")))
+    assert not (tmp_path / "made").exists()
+
+
+def test_a_model_may_not_hold_an_arbitrary_function():
+    net = Net()
+    net.activation = os.getcwd
+    with pytest.raises(pickle.UnpicklingError, match="getcwd"):
+        torch.load(saved(net))
+
+
+def test_a_trusted_file_may_hold_anything():
+    value = {"path": pathlib.PurePosixPath("a/b"), "seen": collections.Counter("aab"), "type": torch.half}
+    assert torch.load(saved(value), weights_only=False) == value
+
+
+def test_only_the_memory_that_tensors_show_is_saved():
+    large = torch.arange(1000.0)
+    file = saved([large[10:13], large[12:14]])
+    assert zipfile.ZipFile(file).getinfo("archive/data/0").file_size == 16
+    file.seek(0)
+    first, second = torch.load(file)
+    first[2] = -1
+    assert second.tolist() == [-1, 13]
+
+
+def test_a_truncated_file_is_named(tmp_path):
+    path = tmp_path / "cut.pth"
+    path.write_bytes(saved(torch.ones(100)).getvalue()[:300])
+    with pytest.raises(pangrad.DataError, match=r"cut\.pth"):
+        torch.load(path)
+
+
+def test_the_seeded_stream_serves_the_engine_and_its_state_is_plain_data():
+    torch.manual_seed(0)
+    assert torch.randn(2).tolist() == pytest.approx([1.5409961, -0.2934289])  # as PyTorch gives
+    state, bytes_ = json.dumps(ops.random.default_generator().get_state()), torch.get_rng_state()
+    following = torch.randn(3).tolist()
+    ops.random.default_generator().set_state(json.loads(state))
+    assert pangrad.random.normal(3).tolist() == following
+    torch.set_rng_state(bytes_)
+    assert torch.randn(3).tolist() == following
+
+
+def test_a_long_mask_equals_the_uniform_draws():
+    shape = (3, 30000)
+    assert np.array_equal(ops.to_numpy(Twister(1).mask(shape, 0.3)), Twister(1).uniform(shape, np.dtype(float)) < 0.3)
+
+
+def test_a_compiled_module_shares_its_weights_under_the_original_keys():
+    net, x = Net(), torch.ones(1, 2)
+    compiled = torch.compile(net)
+    assert torch.allclose(compiled(x), net(x))
+    assert compiled.layer is net.layer
+    assert list(compiled.state_dict()) == ["_orig_mod.layer.weight", "_orig_mod.layer.bias"]
+
+
+def test_functional_call_puts_the_weights_back():
+    layer, x = nn.Linear(2, 1, bias=False), torch.ones(2)
+    weight = layer.weight
+    assert torch.func.functional_call(layer, {"weight": torch.full((1, 2), 3.0)}, x).item() == 6
+    assert layer.weight is weight
+
+
+@pytest.mark.parametrize(
+    ("action", "error", "words"),
+    [
+        (lambda: torch.ones(1).cuda(), RuntimeError, "not available"),
+        (lambda: torch.zeros(1, device="mps"), RuntimeError, "not available"),
+        (lambda: torch.cuda.get_device_name(0), RuntimeError, "is_available"),
+        (lambda: torch.fft.rfft(torch.ones(4, requires_grad=True)), NotImplementedError, "no gradients"),
+        (lambda: torch.jit.load("model.pt"), NotImplementedError, "state_dict"),
+        (lambda: torch.onnx.export(None), NotImplementedError, "not supported"),
+        (lambda: torch.ones(1).unsqeeze, AttributeError, "Tensor.unsqueeze"),
+        (lambda: torch.ones(4).as_strided((100,), (1,)), RuntimeError, "outside"),
+        (lambda: torch.set_rng_state(torch.zeros(3)), TypeError, "ByteTensor"),
+        (lambda: torch.distributions.Normal(0, -1), ValueError, "scale"),
+        (lambda: torch.testing.assert_close([torch.ones(2)], [torch.zeros(2)]), AssertionError, "2 / 2"),
+    ],
+)
+def test_refusals(action, error, words):
+    with pytest.raises(error, match=words):
+        action()

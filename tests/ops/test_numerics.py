@@ -1,0 +1,94 @@
+"""Linear algebra, einsum, special functions and statistics, against NumPy and SciPy and by finite differences."""
+
+import numpy as np
+import pytest
+import scipy.linalg
+import scipy.special
+
+import pangrad as pg
+from pangrad.ops import sampling, special, statistics
+from pangrad.ops.random import Generator
+
+la, nla = pg.linalg, np.linalg
+RNG = np.random.default_rng(0)
+SQUARE = RNG.normal(size=(3, 3))
+UNIT = RNG.uniform(0.1, 0.9, (3, 3))
+
+
+def positive(a):
+    return a @ a.mT + a.mT @ a
+
+
+def sign_free(parts):
+    return parts[0] ** 2 * parts[1]
+
+
+ROWS = {
+    "inv": (la.inv, nla.inv, SQUARE),
+    "det": (la.det, nla.det, SQUARE),
+    "singular det": (la.det, nla.det, np.ones((2, 2))),
+    "slogdet": (lambda a: la.slogdet(a)[1], lambda a: nla.slogdet(a)[1], SQUARE),
+    "solve": (lambda a: la.solve(a, a[0]), lambda a: nla.solve(a, a[0]), SQUARE),
+    "cholesky": (lambda a: la.cholesky(positive(a)), lambda a: nla.cholesky(positive(a)), SQUARE),
+    "eigh": (lambda a: sign_free(la.eigh(a + a.mT)[::-1]), lambda a: sign_free(nla.eigh(a + a.mT)[::-1]), SQUARE),
+    "svd": (lambda a: sign_free(la.svd(a, full_matrices=False)), lambda a: sign_free(nla.svd(a, False)), SQUARE[:, :2]),
+    "wide qr": (lambda a: la.qr(a)[1], lambda a: nla.qr(a)[1], SQUARE[:2]),
+    "pinv": (la.pinv, nla.pinv, SQUARE[:2]),
+    "matrix_exp": (la.matrix_exp, scipy.linalg.expm, SQUARE),
+    "3-norm": (lambda a: la.vector_norm(a, ord=3), lambda a: nla.vector_norm(a, ord=3), SQUARE),
+    "einsum": (
+        lambda a: la.einsum("ii,...j,jk->k...", a, a, a),
+        lambda a: np.einsum("ii,...j,jk->k...", a, a, a),
+        SQUARE,
+    ),
+    "quantile": (lambda a: statistics.quantile(a, 0.3), lambda a: np.quantile(a, 0.3, -1), SQUARE),
+    "logcumsumexp": (lambda a: statistics.cumulative_logsumexp(a, axis=0), np.logaddexp.accumulate, SQUARE),
+    "lgamma": (special.lgamma, scipy.special.gammaln, UNIT),
+    "gammainc": (lambda a: special.gammainc(a, a), lambda a: scipy.special.gammainc(a, a), UNIT),
+    **{
+        name: (getattr(special, name), getattr(scipy.special, name), UNIT)
+        for name in ("digamma", "erfc", "erfcx", "erfinv", "ndtri", "log_ndtr", "i0", "i0e", "i1", "i1e")
+    },
+}
+
+
+@pytest.mark.parametrize("name", ROWS)
+def test_value_and_gradient(name):
+    function, reference, point = ROWS[name]
+    x = pg.tensor(point, requires_grad=True)
+    result = function(x)
+    np.testing.assert_allclose(result.detach().numpy(), reference(point), rtol=1e-9, atol=1e-12)
+    rng = np.random.default_rng(1)
+    weights, step = np.asarray(rng.normal(size=result.shape)), rng.normal(size=point.shape) * 1e-6
+    result.backward(pg.tensor(weights))
+    change = ((reference(point + step) - reference(point - step)) * weights).sum() / 2
+    assert (x.grad.numpy() * step).sum() == pytest.approx(change, rel=1e-5, abs=1e-13)
+
+
+def test_fourier_transforms_keep_single_precision():
+    spectrum = pg.fft.rfft(pg.tensor(SQUARE, dtype=pg.float32))
+    assert spectrum.dtype == pg.complex64
+    np.testing.assert_allclose(pg.fft.irfft(spectrum, n=3).numpy(), SQUARE, atol=1e-5)
+
+
+def test_gamma_draws_move_with_their_shape():
+    shape = pg.tensor(np.full(4000, 2.5), requires_grad=True)
+    draws = sampling.gamma(shape, generator=Generator(0))
+    draws.backward(pg.ones_like(draws))
+    assert draws.detach().numpy().mean() == pytest.approx(2.5, abs=0.1)
+    assert shape.grad.numpy().mean() == pytest.approx(1, abs=0.03)  # the mean is the shape itself
+
+
+@pytest.mark.parametrize(
+    ("action", "error"),
+    [
+        (lambda: la.inv(pg.zeros((2, 2))), la.LinAlgError),
+        (lambda: la.cholesky(pg.zeros((2, 2))), la.LinAlgError),
+        (lambda: la.det(pg.zeros((2, 3))), pg.ShapeError),
+        (lambda: la.einsum("ij,jk", pg.zeros((2, 3)), pg.zeros((2, 3))), pg.ShapeError),
+        (lambda: la.einsum("ij->k", pg.zeros((2, 3))), pg.ShapeError),
+    ],
+)
+def test_errors(action, error):
+    with pytest.raises(error):
+        action()
