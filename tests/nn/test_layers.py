@@ -159,5 +159,5 @@ def test_variance_scaling_with_the_channels_last(distribution):
     ],
 )
 def test_errors_name_the_shapes(bad, message):
-    with pytest.raises(pg.ShapeError, match=message):
+    with pytest.raises(ValueError, match=message):
         bad()

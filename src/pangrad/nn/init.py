@@ -11,7 +11,6 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.errors import ShapeError
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops.random import Generator, default_generator
 
@@ -42,7 +41,7 @@ def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
 def fans(shape: Sequence[int], *, in_axis: int = 1, out_axis: int = 0) -> tuple[int, int]:
     """How many inputs feed one output of a weight, and the reverse. The other axes are the kernel."""
     if len(shape) < 2:
-        raise ShapeError(f"Fan in and fan out need a weight with at least two axes, not shape {tuple(shape)}.")
+        raise ValueError(f"Fan in and fan out need a weight with at least two axes, not shape {tuple(shape)}.")
     channels = (in_axis % len(shape), out_axis % len(shape))
     kernel = math.prod(size for axis, size in enumerate(shape) if axis not in channels)
     return shape[in_axis] * kernel, shape[out_axis] * kernel
@@ -64,7 +63,7 @@ def ones_(tensor: BaseTensor) -> Any:
 
 def _matrix_shape(name: str, tensor: BaseTensor) -> tuple[int, ...]:
     if ops.ndim(tensor) != 2:
-        raise ShapeError(f"{name} fills a matrix, not a tensor of shape {ops.shape(tensor)}.")
+        raise ValueError(f"{name} fills a matrix, not a tensor of shape {ops.shape(tensor)}.")
     return ops.shape(tensor)
 
 
@@ -77,10 +76,10 @@ def dirac_(tensor: BaseTensor, groups: int = 1) -> Any:
     """Convolution weights that pass as many channels as they can through unchanged."""
     shape = ops.shape(tensor)
     if len(shape) < 3 or shape[0] % groups:
-        raise ShapeError(f"dirac_ fills convolution weights whose outputs divide into {groups} groups, not {shape}.")
+        raise ValueError(f"dirac_ fills convolution weights whose outputs divide into {groups} groups, not {shape}.")
     values = np.zeros(shape)
     centre = tuple(size // 2 for size in shape[2:])
-    values[(..., *centre)] = np.tile(np.eye(shape[0] // groups, shape[1]), (groups, 1))
+    values[:, :, *centre] = np.tile(np.eye(shape[0] // groups, shape[1]), (groups, 1))
     return constant_(tensor, values)
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from pangrad import ops
-from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import Shape, as_shape
 from pangrad.core.tensor import BaseTensor
 from pangrad.nn import init
@@ -47,10 +46,13 @@ class _Tracking(_Affine):
         self.num_features, self.eps, self.momentum = num_features, eps, momentum
         self.affine, self.track_running_stats = affine, track_running_stats
         self._add_affine((num_features,), device, dtype, weight=affine, bias=affine and bias)
-        statistics = {"running_mean": (num_features, dtype), "running_var": (num_features, dtype)}
-        for name, (shape, kind) in {**statistics, "num_batches_tracked": ((), "int64")}.items():
-            buffer = self._as_own(ops.empty(shape, dtype=kind, device=device)) if track_running_stats else None
-            self.register_buffer(name, buffer)
+        buffers = {
+            "running_mean": ops.empty(num_features, dtype=dtype, device=device),
+            "running_var": ops.empty(num_features, dtype=dtype, device=device),
+            "num_batches_tracked": ops.empty((), dtype="int64", device=device),
+        }
+        for name, buffer in buffers.items():
+            self.register_buffer(name, self._as_own(buffer) if track_running_stats else None)
         self.reset_parameters()
 
     def reset_running_stats(self) -> None:
@@ -76,7 +78,7 @@ class _BatchNorm(_Tracking):
     def _check_input_dim(self, input: BaseTensor) -> None:
         if input._spec.rank not in self._ranks:
             wanted = " or ".join(f"{rank}D" for rank in self._ranks)
-            raise ShapeError(f"{type(self).__name__} expected {wanted} input, but got shape {input._spec.shape}.")
+            raise ValueError(f"{type(self).__name__} expected {wanted} input, but got shape {input._spec.shape}.")
 
     def forward(self, input: BaseTensor) -> Any:
         self._check_input_dim(input)

@@ -60,7 +60,7 @@ class ConnectionistLoss(Primitive):
                 through = _arrivals(emitted, states) + emitted + np.flip(_arrivals(np.flip(emitted), states[::-1]))
                 losses[index] = -np.logaddexp.reduce(through[0])
                 if losses[index] != np.inf:
-                    np.subtract.at(slopes[:time, index], (slice(None), states), np.exp(through + losses[index]))
+                    np.subtract.at(slopes[:time, index].T, states, np.exp(through + losses[index]).T)
         return losses, slopes
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:

@@ -29,7 +29,9 @@ def track_statistics(
 ) -> None:
     """Move a running (mean, variance) the fraction `rate` towards a batch's, and add one to `steps`, in one launch."""
     groups: list[Any] = [(running[0], batch[0], 1 - rate, rate), (running[1], batch[1], 1 - rate, rate * correction)]
-    ops.update(_blend, groups if steps is None else [*groups, (steps, 1, 1, 1)])
+    if steps is not None:
+        groups.append((steps, 1, 1, 1))
+    ops.update(_blend, groups)
 
 
 def batch_norm(

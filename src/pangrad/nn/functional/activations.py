@@ -123,5 +123,12 @@ def gumbel_softmax(logits: BaseTensor, tau: float = 1.0, hard: bool = False, *, 
     return chosen + (soft - ops.detach(soft))
 
 
-sigmoid, tanh = ops.sigmoid, ops.tanh
+def sigmoid(input: BaseTensor) -> Any:
+    return ops.sigmoid(input)
+
+
+def tanh(input: BaseTensor) -> Any:
+    return ops.tanh(input)
+
+
 logsigmoid, softsign, tanhshrink = activations.log_sigmoid, activations.softsign, activations.tanhshrink

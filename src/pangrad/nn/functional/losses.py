@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 from pangrad import ops
-from pangrad.core.errors import ShapeError
 from pangrad.core.host import peek
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
@@ -20,10 +19,18 @@ Weight = BaseTensor | None
 
 def _require_same_shape(name: str, input: BaseTensor, target: BaseTensor) -> None:
     if input._spec.shape != target._spec.shape:
-        raise ShapeError(
+        raise ValueError(
             f"{name} needs a target of the input's shape {ops.shape(input)}, but got {ops.shape(target)}. "
             "Reshape one of them."
         )
+
+
+def _class_axis(input: BaseTensor, target: BaseTensor) -> int:
+    if input._spec.rank < 2:
+        return 0
+    if input._spec.shape[:1] != target._spec.shape[:1]:
+        raise ValueError(f"Scores of shape {ops.shape(input)} and targets {ops.shape(target)} differ in batch size.")
+    return 1
 
 
 def cross_entropy(
@@ -39,7 +46,7 @@ def cross_entropy(
 
     `weight` has one value for each class, and the mean over labels divides by their summed weights.
     """
-    axis = 1 if input._spec.rank > 1 else 0
+    axis = _class_axis(input, target)
     return losses.class_loss(
         input,
         target,
@@ -55,7 +62,7 @@ def nll_loss(
     input: BaseTensor, target: BaseTensor, weight: Weight = None, *, ignore_index: int = -100, reduction: str = "mean"
 ) -> Any:
     """`cross_entropy` of log-probabilities."""
-    axis = 1 if input._spec.rank > 1 else 0
+    axis = _class_axis(input, target)
     return losses.class_loss(
         input, target, axis=axis, normalized=True, class_weights=weight, ignore=ignore_index, reduction=reduction
     )

@@ -32,7 +32,7 @@ def batch_norm(
     """Standardize each channel of (batch, channels, ...). `momentum` weighs the new batch; `steps` counts batches."""
     shape = input._spec.shape
     if training and len(shape) > 1 and input._spec.size == shape[1]:
-        raise ShapeError(
+        raise ValueError(
             f"Expected more than 1 value per channel when training, but got shape {shape}. "
             "Drop a last batch of one sample, or call eval() before predicting."
         )
@@ -55,7 +55,7 @@ def instance_norm(
     if not use_input_stats:
         return norms.batch_norm(input, running_mean, running_var, weight, bias, training=False, eps=eps)
     if math.prod(ops.shape(input)[2:]) == 1:
-        raise ShapeError(f"Instance normalization needs more than 1 spatial element, but got {ops.shape(input)}.")
+        raise ValueError(f"Instance normalization needs more than 1 spatial element, but got {ops.shape(input)}.")
     running = None if running_mean is None or running_var is None else (running_mean, running_var)
     return norms.instance_norm(input, weight, bias, eps=eps, running=running, rate=momentum)
 

@@ -44,7 +44,7 @@ def pad(input: BaseTensor, pad: Sequence[int], mode: str = "constant", value: fl
 
 
 def _for_each_axis(name: str, value: Any, rank: int) -> list[Any]:
-    values = list(value) if isinstance(value, Sequence) or getattr(value, "ndim", 0) else [value] * rank
+    values = list(value) if isinstance(value, Sequence) or getattr(value, "shape", None) else [value] * rank
     if len(values) != rank:
         raise ShapeError(f"The input has {rank} spatial axes after (batch, channels), but {name} is {value}.")
     return values
@@ -69,7 +69,8 @@ def interpolate(
     if size is None:
         factors = [float(factor) for factor in _for_each_axis("scale_factor", scale_factor, len(space))]
         size = [math.floor(old * factor) for old, factor in zip(space, factors, strict=True)]
-        scales = None if recompute_scale_factor else factors
+        if not recompute_scale_factor:  # an axis that keeps its size keeps its values
+            scales = [1.0 if new == old else factor for old, new, factor in zip(space, size, factors, strict=True)]
     size = [int(new) for new in _for_each_axis("size", size, len(space))]
     if mode in ("area", *_NEAREST_MODES):
         if align_corners is not None or antialias:

@@ -48,7 +48,7 @@ class _ConvNd(convolution._Convolution, Module):
 class _NormBase(normalization._Tracking, Module):
     _version = 2
 
-    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, metadata: Any, *rest: Any) -> None:  # type: ignore[override]
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, metadata: Any, *rest: Any) -> None:
         if metadata.get("version", 1) < 2 and self.track_running_stats:  # older files don't count batches
             state_dict.setdefault(f"{prefix}num_batches_tracked", self.num_batches_tracked)
         super()._load_from_state_dict(state_dict, prefix, metadata, *rest)
@@ -166,17 +166,21 @@ for _name, _, _order in LOSSES.values():
     _derive("loss", _name, _base, __init__=taking_old_reductions(_native.__init__, 1, _order))
 
 
-class UpsamplingNearest2d(LAYERS["Upsample"]):  # type: ignore[misc]
+Upsample: Any = LAYERS["Upsample"]
+NLLLoss: Any = LAYERS["NLLLoss"]
+
+
+class UpsamplingNearest2d(Upsample):
     def __init__(self, size: Any = None, scale_factor: Any = None) -> None:
         super().__init__(size, scale_factor, "nearest")
 
 
-class UpsamplingBilinear2d(LAYERS["Upsample"]):  # type: ignore[misc]
+class UpsamplingBilinear2d(Upsample):
     def __init__(self, size: Any = None, scale_factor: Any = None) -> None:
         super().__init__(size, scale_factor, "bilinear", align_corners=True)
 
 
-class NLLLoss2d(LAYERS["NLLLoss"]):  # type: ignore[misc]
+class NLLLoss2d(NLLLoss):
     pass
 
 

@@ -51,7 +51,7 @@ class _Lazy(Module):
         self.__class__ = self.cls_to_become
         self.reset_parameters()
 
-    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any) -> None:  # type: ignore[override]
+    def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *rest: Any) -> None:
         for name in ("weight", "running_mean"):
             own, saved = getattr(self, name, None), state_dict.get(prefix + name)
             if own is not None and saved is not None and ops.size(saved):

@@ -125,7 +125,9 @@ class Module(nn.Module):
         return self.to(device)
 
     def share_memory(self) -> Self:
-        return self._apply(lambda x: x.share_memory_())
+        from pangrad.dialects.torch.nn._sharing import move_to_shared_memory
+
+        return self._apply(move_to_shared_memory)
 
     def compile(self, *args: Any, **kwargs: Any) -> None:
         from pangrad.dialects import torch
