@@ -104,6 +104,7 @@ CASES = {
     "Keras Adamax": (KERAS, [0, 0], partial(adamax, eps=1e-7, eps_on="divisor"), [0.7155, -1.707648, 0.252872]),
     "Keras Nadam": (KERAS, [0, 0], keras_nadam, [0.754674, -1.749721, 0.286779]),
     "NNabla AMSGRAD": (NNABLA, [0, 0, 0], partial(adam, debias=False), moved([-2.05562, -9.47868, 12.09019, 6.28789])),
+    "NNabla Adamax": (NNABLA, [0, 0], partial(adamax, eps_on="divisor"), moved([0.19667, -1.88336, 2.21333, 2.71576])),
     "NNabla RMSprop": (NNABLA, [0], stepless(rules.rmsprop, decay=0.9), moved([-1.91024, -5.65088, 6.22009, 6.49825])),
 }
 
