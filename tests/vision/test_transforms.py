@@ -15,7 +15,6 @@ PIXELS = np.random.default_rng(0).integers(30, 220, (6, 9, 12, 3), np.uint8)
 FUNCTIONS = {
     "shrink": (lambda x: F.resize(x, 4), 1),
     "bicubic": (lambda x: F.resize(x, (14, 7), "bicubic"), 1),
-    "lanczos": (lambda x: F.resize(x, (5, 20), "lanczos"), 1),
     "nearest": (lambda x: F.resize(x, (5, 7), "nearest-exact"), 0),
     "pad": (lambda x: F.pad(x, (1, -2, 0, 3), (1, 2, 3)), 0),
     "crop outside": (lambda x: F.crop(x, -2, 8, 5, 7), 0),

@@ -25,6 +25,8 @@ class Pipeline(IterableDataset[Any]):
     `length` is the number of elements, `math.inf` for an endless stream, or None if only running it can tell.
     """
 
+    length: float | None
+
     def __init__(self, source: Any, length: float | None = None) -> None:
         if isinstance(source, Iterator):
             raise TypeError("An iterator can be read only once. Give Pipeline the function that makes it, or a list.")

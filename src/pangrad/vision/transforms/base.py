@@ -15,9 +15,9 @@ Dimensions = tuple[int, int, int]  # channels, height, width
 
 
 class Transform:
-    """A function of an image, in two steps: `draw` makes its random choices, and `apply` carries them out.
+    """A function of an image, in two steps: `draw` makes its random choices, and `perform` carries them out.
 
-    To change an image and its mask alike, draw once and apply twice.
+    To change an image and its mask alike, draw once and perform twice.
     """
 
     # A class that can work on a batch of 8-bit PIL images, held as one array, sets this and defines
@@ -27,11 +27,11 @@ class Transform:
     def draw(self, dimensions: Dimensions) -> Any:
         return None
 
-    def apply(self, image: Any, choice: Any) -> Any:
-        raise NotImplementedError(f"{type(self).__name__} must define apply.")
+    def perform(self, image: Any, choice: Any) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} must define perform.")
 
     def forward(self, image: Any) -> Any:
-        return self.apply(image, self.draw(dimensions(image)))
+        return self.perform(image, self.draw(dimensions(image)))
 
     def __call__(self, image: Any) -> Any:
         return self.forward(image)
@@ -55,7 +55,7 @@ class Sometimes(Transform):
     def draw(self, dimensions: Dimensions) -> Any:
         return draw_uniform() < self.p
 
-    def apply(self, image: Any, choice: Any) -> Any:
+    def perform(self, image: Any, choice: Any) -> Any:
         return self._change(image) if choice else image
 
     def _change(self, image: Any) -> Any:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,7 +74,6 @@ def _flattened(transform: Any) -> Iterator[Any]:
         yield transform
 
 
-@cache
 def _is_ours(cls: type) -> bool:
     """A user's subclass may do anything, so it is called as written. A dialect's reports the original's module."""
     return cls.__module__.startswith("pangrad.") or vars(cls).get("_as_native", False)

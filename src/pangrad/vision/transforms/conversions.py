@@ -22,7 +22,7 @@ class ToTensor(Transform):
 
     _tensor_class: ClassVar[type[BaseTensor]] = Tensor
 
-    def apply(self, image: Any, choice: None) -> Any:
+    def perform(self, image: Any, choice: None) -> Any:
         return adopt(self._values(planes_of(image)), self._tensor_class)
 
     def _values(self, planes: np.ndarray) -> np.ndarray:
@@ -35,7 +35,7 @@ class ToPILImage(Transform):
     def __init__(self, mode: str | None = None) -> None:
         self.mode = mode
 
-    def apply(self, image: Any, choice: None) -> Any:
+    def perform(self, image: Any, choice: None) -> Any:
         return to_image(image, self.mode)
 
 
@@ -45,7 +45,7 @@ class Normalize(Transform):
     def __init__(self, mean: Any, std: Any) -> None:
         self.mean, self.std = mean, std
 
-    def apply(self, image: Any, choice: None) -> Any:
+    def perform(self, image: Any, choice: None) -> Any:
         return functional.normalize(image, self.mean, self.std)
 
     def _apply_to_values(self, values: np.ndarray) -> np.ndarray:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
-from functools import lru_cache
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from pangrad.core.errors import ShapeError, UnsupportedError
+from pangrad import ops
+from pangrad.core.errors import UnsupportedError
+from pangrad.core.host import from_host, peek
+from pangrad.core.tensor import BaseTensor
+from pangrad.ops import resampling
 from pangrad.vision.transforms.planes import (
     dtype_of,
     floating,
@@ -23,6 +26,13 @@ from pangrad.vision.transforms.planes import (
 
 Size = tuple[int, int]  # height, width
 Sides = tuple[int, int, int, int]  # left, top, right, bottom
+
+_METHODS = {
+    "nearest": ("nearest", "asymmetric"),
+    "nearest-exact": ("nearest", "half_pixel"),
+    "bilinear": ("linear", "half_pixel"),
+    "bicubic": ("cubic", "half_pixel"),
+}
 
 
 def flip(x: Any, axis: int) -> Any:
@@ -66,37 +76,8 @@ def erase(x: Any, top: int, left: int, height: int, width: int, value: Any) -> A
     return namespace(x).where(namespace(x).asarray(inside), patch, x)
 
 
-def _cubic(distance: np.ndarray, a: float) -> np.ndarray:
-    d = np.abs(distance)
-    return np.where(d < 1, ((a + 2) * d - (a + 3)) * d * d + 1, np.where(d < 2, a * (((d - 5) * d + 8) * d - 4), 0))
-
-
-# Each filter's radius, and its weight at a distance.
-_FILTERS: dict[str, tuple[float, Callable[[np.ndarray], np.ndarray]]] = {
-    "box": (0.5, lambda d: ((d > -0.5) & (d <= 0.5)) * 1.0),
-    "bilinear": (1, lambda d: np.maximum(1 - np.abs(d), 0)),
-    "bicubic": (2, lambda d: _cubic(d, -0.5)),
-    "lanczos": (3, lambda d: np.sinc(d) * np.sinc(d / 3) * (np.abs(d) < 3)),
-}
-
-
-@lru_cache(maxsize=256)
-def _taps(old: int, new: int, interpolation: str, antialias: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The places that each new pixel reads along one axis, and their weights: both (taps, new)."""
-    radius, weight = _FILTERS[interpolation]
-    stretch = max(old / new, 1) if antialias else 1
-    centres = (np.arange(new) + 0.5) * old / new
-    first = np.floor(centres - radius * stretch + 0.5).astype(np.int64)
-    places = first + np.arange(math.ceil(2 * radius * stretch))[:, None]
-    distances = (places + 0.5 - centres) / stretch
-    if antialias:  # Pillow's way: the filter is cut off at the border
-        weights = weight(distances) * ((places >= 0) & (places < old))
-    else:  # OpenCV's: the border repeats, and the cubic is sharper
-        weights = _cubic(distances, -0.75) if interpolation == "bicubic" else weight(distances)
-    return np.clip(places, 0, old - 1), weights / weights.sum(0)
-
-
 def _filtered(x: Any, axis: int, places: np.ndarray, weights: np.ndarray) -> Any:
+    """The weighted sum of the pixels at `places` along an axis. Both arrays are (terms, new length)."""
     xp = namespace(x)
     weights = weights[..., None] if axis == -2 else weights
     return sum(
@@ -106,22 +87,26 @@ def _filtered(x: Any, axis: int, places: np.ndarray, weights: np.ndarray) -> Any
 
 def resize(x: Any, size: Size, interpolation: str = "bilinear", antialias: bool = True) -> Any:
     """Centres lie at half-integers. "nearest" takes the pixel under a corner, "nearest-exact" under the centre."""
-    xp, dtype = namespace(x), dtype_of(x)
-    if min(*size, *shape_of(x)[-2:]) < 1:
-        raise ShapeError(f"Can't resize an image of shape {shape_of(x)} to {size}.")
-    axes = [(axis, shape_of(x)[axis], size[axis]) for axis in (-1, -2) if shape_of(x)[axis] != size[axis]]
-    if interpolation in ("nearest", "nearest-exact"):
-        for axis, old, new in axes:
-            starts = np.arange(new, dtype=np.float32) + (0.5 if interpolation == "nearest-exact" else 0)
-            places = np.minimum((starts * (np.float32(old) / new)).astype(np.int64), old - 1)
-            x = xp.take(x, xp.asarray(places), axis=axis)
+    if interpolation not in _METHODS:
+        raise UnsupportedError(
+            f"Tensors and arrays resize by {', '.join(_METHODS)}; {interpolation} needs a PIL image."
+        )
+    if shape_of(x)[-2:] == size:
         return x
-    if interpolation not in _FILTERS:
-        raise UnsupportedError(f"Tensors and arrays resize by nearest, {', '.join(_FILTERS)}; not {interpolation!r}.")
-    values = floating(x)
-    for axis, old, new in axes:
-        values = _filtered(values, axis, *_taps(old, new, interpolation, antialias))
-    return rounded_to(values, dtype)
+    method, coordinates = _METHODS[interpolation]
+    values = x if method == "nearest" else floating(x)
+    tensor = values if isinstance(x, BaseTensor) else from_host(values)
+    resized = resampling.resize(
+        ops.reshape(tensor, (1, -1, *shape_of(x)[-2:])),
+        size,
+        method,
+        coordinates=coordinates,
+        antialias=antialias,
+        cubic_a=-0.5 if antialias else -0.75,  # Pillow's cubic, or OpenCV's
+    )
+    resized = ops.reshape(resized, (*shape_of(x)[:-2], *size))
+    values = resized if isinstance(x, BaseTensor) else np.array(peek(resized))
+    return values if method == "nearest" else rounded_to(values, dtype_of(x))
 
 
 def gaussian_blur(x: Any, kernel: Size, sigma: Sequence[float]) -> Any:

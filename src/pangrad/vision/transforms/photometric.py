@@ -37,7 +37,7 @@ class ColorJitter(Transform):
     def draw(self, dimensions: Dimensions) -> tuple[Any, ...]:
         return draw_jitter(self.brightness, self.contrast, self.saturation, self.hue)
 
-    def apply(self, image: Any, choice: tuple[Any, ...]) -> Any:
+    def perform(self, image: Any, choice: tuple[Any, ...]) -> Any:
         order, *amounts = choice
         for step in order:
             if amounts[step] is not None:
@@ -56,7 +56,7 @@ class Grayscale(Transform):
     def __init__(self, num_output_channels: int = 1) -> None:
         self.num_output_channels = num_output_channels
 
-    def apply(self, image: Any, choice: None) -> Any:
+    def perform(self, image: Any, choice: None) -> Any:
         return functional.to_grayscale(image, self.num_output_channels)
 
 
@@ -79,5 +79,5 @@ class GaussianBlur(Transform):
     def draw(self, dimensions: Dimensions) -> float:
         return draw_uniform(*self.sigma)
 
-    def apply(self, image: Any, choice: float) -> Any:
+    def perform(self, image: Any, choice: float) -> Any:
         return functional.gaussian_blur(image, self.kernel_size, choice)

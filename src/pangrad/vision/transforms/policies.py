@@ -55,7 +55,7 @@ class _Policy(Transform):
     interpolation: str
     fill: Any
 
-    def apply(self, image: Any, choice: list[Step]) -> Any:
+    def perform(self, image: Any, choice: list[Step]) -> Any:
         for name, amount in choice:
             image = self._moved(image, name, amount) if name in _MOVES else _recoloured(image, name, amount)
         return image

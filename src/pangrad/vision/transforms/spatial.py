@@ -27,7 +27,7 @@ class Resize(Transform):
     ) -> None:
         self.size, self.interpolation, self.max_size, self.antialias = size, interpolation, max_size, antialias
 
-    def apply(self, image: Any, choice: None) -> Any:
+    def perform(self, image: Any, choice: None) -> Any:
         return functional.resize(image, self.size, self.interpolation, self.max_size, self.antialias)
 
 
@@ -40,7 +40,7 @@ class Pad(Transform):
         _check_padding(padding, padding_mode)
         self.padding, self.fill, self.padding_mode = padding, fill, padding_mode
 
-    def apply(self, image: Any, choice: None) -> Any:
+    def perform(self, image: Any, choice: None) -> Any:
         return functional.pad(image, self.padding, self.fill, self.padding_mode)
 
     def _dimensions_after(self, dimensions: Dimensions) -> Dimensions:
@@ -68,7 +68,7 @@ class CenterCrop(Transform):
     def __init__(self, size: Any) -> None:
         self.size = tuple(map(int, pair(size)))
 
-    def apply(self, image: Any, choice: None) -> Any:
+    def perform(self, image: Any, choice: None) -> Any:
         return functional.center_crop(image, self.size)
 
     def _dimensions_after(self, dimensions: Dimensions) -> Dimensions:
@@ -111,7 +111,7 @@ class RandomCrop(Transform):
     def _draw_box(self, size: Size, wanted: Size) -> Box:
         return draw_box(size, wanted)
 
-    def apply(self, image: Any, choice: tuple[list[Sides], Box]) -> Any:
+    def perform(self, image: Any, choice: tuple[list[Sides], Box]) -> Any:
         paddings, box = choice
         for sides in paddings:
             image = functional.pad(image, sides, self.fill, self.padding_mode)
@@ -123,7 +123,7 @@ class RandomCrop(Transform):
     def _apply_to_batch(self, planes: np.ndarray, choices: Sequence[tuple[list[Sides], Box]]) -> np.ndarray:
         for sides in choices[0][0]:
             planes = geometry.pad(planes, sides, np.clip(self.fill, 0, 255), self.padding_mode)
-        windows = np.lib.stride_tricks.sliding_window_view(planes, self.size, (-2, -1))  # type: ignore[call-overload]
+        windows = np.lib.stride_tricks.sliding_window_view(planes, self.size, (-2, -1))
         tops, lefts, _, _ = np.array([box for _, box in choices]).T
         return windows[np.arange(len(planes)), :, tops, lefts]
 
@@ -167,7 +167,7 @@ class RandomResizedCrop(Transform):
     def draw(self, dimensions: Dimensions) -> Box:
         return draw_region(dimensions[1:], self.scale, self.ratio)
 
-    def apply(self, image: Any, choice: Box) -> Any:
+    def perform(self, image: Any, choice: Box) -> Any:
         return functional.resized_crop(image, *choice, self.size, self.interpolation, self.antialias)
 
 
@@ -207,7 +207,7 @@ class RandomRotation(Transform):
     def draw(self, dimensions: Dimensions) -> float:
         return draw_uniform(*self.degrees)
 
-    def apply(self, image: Any, choice: float) -> Any:
+    def perform(self, image: Any, choice: float) -> Any:
         return functional.rotate(image, choice, self.interpolation, self.expand, self.center, self.fill)
 
 
@@ -244,7 +244,7 @@ class RandomAffine(Transform):
     def draw(self, dimensions: Dimensions) -> tuple[Any, ...]:
         return draw_affine(self.degrees, self.translate, self.scale, self.shear, dimensions[1:])
 
-    def apply(self, image: Any, choice: tuple[Any, ...]) -> Any:
+    def perform(self, image: Any, choice: tuple[Any, ...]) -> Any:
         angle, shift, scale, shear = choice
         return functional.affine(image, angle, shift, scale, shear, self.interpolation, self.fill, self.center)
 
@@ -273,7 +273,7 @@ class RandomPerspective(Sometimes):
     def draw(self, dimensions: Dimensions) -> Any:
         return super().draw(dimensions) and draw_corners(dimensions[2], dimensions[1], self.distortion_scale)
 
-    def apply(self, image: Any, choice: Any) -> Any:
+    def perform(self, image: Any, choice: Any) -> Any:
         return functional.perspective(image, choice[0], choice[1], self.interpolation, self.fill) if choice else image
 
 
@@ -299,5 +299,5 @@ class RandomErasing(Sometimes):
                 return *draw_box((full_height, full_width), (height, width)), value
         return None
 
-    def apply(self, image: Any, choice: Any) -> Any:
+    def perform(self, image: Any, choice: Any) -> Any:
         return functional.erase(image, *choice) if choice else image

@@ -18,7 +18,8 @@ from pangrad.vision.datasets.coco import Record
 
 class ImageNet(native.ImageNet, ImageFolder):
     def __init__(self, root: Location, split: str = "train", **kwargs: Any) -> None:
-        super().__init__(root, split, **{"loader": default_loader, "is_valid_file": is_image_file} | kwargs)
+        defaults: dict[str, Any] = {"loader": default_loader, "is_valid_file": is_image_file}
+        super().__init__(root, split, **defaults | kwargs)
         self.imgs = self.samples
 
     def extra_repr(self) -> str:

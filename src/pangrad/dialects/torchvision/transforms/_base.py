@@ -18,9 +18,9 @@ class _Interpolation:
 
 
 class TransformModule(native.Transform, Module):
-    """List it after the native class. `_shown` names what the repr has; a final `?` hides one that is unset."""
+    """List it after the native class. `_in_repr` names attributes; a final `?` hides one that is unset."""
 
-    _shown: ClassVar[str] = ""
+    _in_repr: ClassVar[str] = ""
     interpolation: Any = _Interpolation()
     __call__ = Module.__call__
 
@@ -31,10 +31,10 @@ class TransformModule(native.Transform, Module):
 
     def forward(self, img: Any) -> Any:
         channels, height, width = get_dimensions(img)
-        return self.apply(img, self.draw((channels, height, width)))
+        return self.perform(img, self.draw((channels, height, width)))
 
     def __repr__(self) -> str:
-        shown = [name.rstrip("?") for name in self._shown.split() if name[-1] != "?" or getattr(self, name[:-1])]
+        shown = [name.rstrip("?") for name in self._in_repr.split() if name[-1] != "?" or getattr(self, name[:-1])]
         return f"{type(self).__name__}({', '.join(f'{name}={self._text_of(name)}' for name in shown)})"
 
     def _text_of(self, name: str) -> Any:

@@ -63,18 +63,18 @@ class ConvertImageDtype(TransformModule):
     def __init__(self, dtype: Any = dtypes.float32) -> None:
         self.dtype = dtype
 
-    def apply(self, image: Any, choice: None) -> Any:
+    def perform(self, image: Any, choice: None) -> Any:
         return F.convert_image_dtype(image, self.dtype)
 
 
 class Normalize(native.Normalize, TransformModule):
-    _shown = "mean std"
+    _in_repr = "mean std"
 
     def __init__(self, mean: Any, std: Any, inplace: bool = False) -> None:
         super().__init__(mean, std)
         self.inplace = inplace
 
-    def apply(self, image: Any, choice: None) -> Any:
+    def perform(self, image: Any, choice: None) -> Any:
         return F.normalize(image, self.mean, self.std, self.inplace)
 
 
@@ -93,7 +93,7 @@ class Lambda:
 
 class RandomApply(native.RandomApply, TransformModule):
     def forward(self, img: Any) -> Any:
-        return self.apply(img, draw_uniform() <= self.p)
+        return self.perform(img, draw_uniform() <= self.p)
 
     def __repr__(self) -> str:
         return listing("RandomApply", [f"p={self.p}", *self.transforms])
@@ -128,19 +128,19 @@ class RandomChoice(_Several):
 
 
 class Resize(native.Resize, TransformModule):
-    _shown = "size interpolation max_size antialias"
+    _in_repr = "size interpolation max_size antialias"
 
 
 class Pad(native.Pad, TransformModule):
-    _shown = "padding fill padding_mode"
+    _in_repr = "padding fill padding_mode"
 
 
 class CenterCrop(native.CenterCrop, TransformModule):
-    _shown = "size"
+    _in_repr = "size"
 
 
 class RandomCrop(native.RandomCrop, TransformModule):
-    _shown = "size padding"
+    _in_repr = "size padding"
 
     @staticmethod
     def get_params(img: Any, output_size: Sequence[int]) -> spatial.Box:
@@ -148,7 +148,7 @@ class RandomCrop(native.RandomCrop, TransformModule):
 
 
 class RandomResizedCrop(native.RandomResizedCrop, TransformModule):
-    _shown = "size scale ratio interpolation antialias"
+    _in_repr = "size scale ratio interpolation antialias"
 
     @staticmethod
     def get_params(img: Any, scale: Sequence[float], ratio: Sequence[float]) -> spatial.Box:
@@ -160,35 +160,35 @@ class RandomResizedCrop(native.RandomResizedCrop, TransformModule):
 
 
 class FiveCrop(TransformModule):
-    _shown = "size"
+    _in_repr = "size"
 
     def __init__(self, size: Any) -> None:
         self.size = pair(size)
 
-    def apply(self, image: Any, choice: None) -> Any:
+    def perform(self, image: Any, choice: None) -> Any:
         return F.five_crop(image, self.size)
 
 
 class TenCrop(TransformModule):
-    _shown = "size vertical_flip"
+    _in_repr = "size vertical_flip"
 
     def __init__(self, size: Any, vertical_flip: bool = False) -> None:
         self.size, self.vertical_flip = pair(size), vertical_flip
 
-    def apply(self, image: Any, choice: None) -> Any:
+    def perform(self, image: Any, choice: None) -> Any:
         return F.ten_crop(image, self.size, self.vertical_flip)
 
 
 class RandomHorizontalFlip(native.RandomHorizontalFlip, TransformModule):
-    _shown = "p"
+    _in_repr = "p"
 
 
 class RandomVerticalFlip(native.RandomVerticalFlip, TransformModule):
-    _shown = "p"
+    _in_repr = "p"
 
 
 class RandomRotation(native.RandomRotation, TransformModule):
-    _shown = "degrees interpolation expand center? fill"
+    _in_repr = "degrees interpolation expand center? fill"
 
     @staticmethod
     def get_params(degrees: Sequence[float]) -> float:
@@ -196,7 +196,7 @@ class RandomRotation(native.RandomRotation, TransformModule):
 
 
 class RandomAffine(native.RandomAffine, TransformModule):
-    _shown = "degrees translate? scale? shear? fill? center?"
+    _in_repr = "degrees translate? scale? shear? fill? center?"
 
     @staticmethod
     def get_params(degrees: Any, translate: Any, scale_ranges: Any, shears: Any, img_size: Any) -> tuple[Any, ...]:
@@ -204,7 +204,7 @@ class RandomAffine(native.RandomAffine, TransformModule):
 
 
 class RandomPerspective(native.RandomPerspective, TransformModule):
-    _shown = "p"
+    _in_repr = "p"
 
     @staticmethod
     def get_params(width: int, height: int, distortion_scale: float) -> tuple[Any, Any]:
@@ -212,7 +212,7 @@ class RandomPerspective(native.RandomPerspective, TransformModule):
 
 
 class RandomErasing(native.RandomErasing, TransformModule):
-    _shown = "p scale ratio value inplace"
+    _in_repr = "p scale ratio value inplace"
 
     def __init__(
         self, p: float = 0.5, scale: Any = (0.02, 0.33), ratio: Any = (0.3, 3.3), value: Any = 0, inplace: bool = False
@@ -220,7 +220,7 @@ class RandomErasing(native.RandomErasing, TransformModule):
         super().__init__(p, scale, ratio, value)
         self.inplace = inplace
 
-    def apply(self, image: Any, choice: Any) -> Any:
+    def perform(self, image: Any, choice: Any) -> Any:
         if not choice:
             return image
         top, left, height, width, value = choice
@@ -231,13 +231,13 @@ class LinearTransformation(TransformModule):
     def __init__(self, transformation_matrix: Tensor, mean_vector: Tensor) -> None:
         self.transformation_matrix, self.mean_vector = transformation_matrix, mean_vector
 
-    def apply(self, image: BaseTensor, choice: None) -> Any:
+    def perform(self, image: BaseTensor, choice: None) -> Any:
         centred = ops.flatten(image, -3, -1) - self.mean_vector
         return ops.reshape(centred @ ops.astype(self.transformation_matrix, ops.dtype(centred)), ops.shape(image))
 
 
 class ColorJitter(native.ColorJitter, TransformModule):
-    _shown = "brightness contrast saturation hue"
+    _in_repr = "brightness contrast saturation hue"
 
     @staticmethod
     def get_params(brightness: Any, contrast: Any, saturation: Any, hue: Any) -> tuple[Any, ...]:
@@ -246,15 +246,15 @@ class ColorJitter(native.ColorJitter, TransformModule):
 
 
 class Grayscale(native.Grayscale, TransformModule):
-    _shown = "num_output_channels"
+    _in_repr = "num_output_channels"
 
 
 class RandomGrayscale(native.RandomGrayscale, TransformModule):
-    _shown = "p"
+    _in_repr = "p"
 
 
 class GaussianBlur(native.GaussianBlur, TransformModule):
-    _shown = "kernel_size sigma"
+    _in_repr = "kernel_size sigma"
 
     @staticmethod
     def get_params(sigma_min: float, sigma_max: float) -> float:
@@ -262,21 +262,21 @@ class GaussianBlur(native.GaussianBlur, TransformModule):
 
 
 class RandomInvert(Sometimes, TransformModule):
-    _shown = "p"
+    _in_repr = "p"
 
     def _change(self, image: Any) -> Any:
         return F.invert(image)
 
 
 class RandomAutocontrast(Sometimes, TransformModule):
-    _shown = "p"
+    _in_repr = "p"
 
     def _change(self, image: Any) -> Any:
         return F.autocontrast(image)
 
 
 class RandomEqualize(Sometimes, TransformModule):
-    _shown = "p"
+    _in_repr = "p"
 
     def _change(self, image: Any) -> Any:
         return F.equalize(image)
@@ -288,7 +288,7 @@ class _WithAmount(Sometimes, TransformModule):
 
 
 class RandomPosterize(_WithAmount):
-    _shown = "bits p"
+    _in_repr = "bits p"
 
     def __init__(self, bits: int, p: float = 0.5) -> None:
         super().__init__(p)
@@ -299,7 +299,7 @@ class RandomPosterize(_WithAmount):
 
 
 class RandomSolarize(_WithAmount):
-    _shown = "threshold p"
+    _in_repr = "threshold p"
 
     def __init__(self, threshold: float, p: float = 0.5) -> None:
         super().__init__(p)
@@ -310,7 +310,7 @@ class RandomSolarize(_WithAmount):
 
 
 class RandomAdjustSharpness(_WithAmount):
-    _shown = "sharpness_factor p"
+    _in_repr = "sharpness_factor p"
 
     def __init__(self, sharpness_factor: float, p: float = 0.5) -> None:
         super().__init__(p)
@@ -332,15 +332,15 @@ class _Policy(TransformModule):
 
 
 class AutoAugment(native.AutoAugment, _Policy):
-    _shown = "policy fill"
+    _in_repr = "policy fill"
 
 
 class RandAugment(native.RandAugment, _Policy):
-    _shown = "num_ops magnitude num_magnitude_bins interpolation fill"
+    _in_repr = "num_ops magnitude num_magnitude_bins interpolation fill"
 
 
 class TrivialAugmentWide(native.TrivialAugmentWide, _Policy):
-    _shown = "num_magnitude_bins interpolation fill"
+    _in_repr = "num_magnitude_bins interpolation fill"
 
 
 _CLASSES = [globals()[name] for name in __all__ if not issubclass(globals()[name], Enum)]

@@ -32,11 +32,16 @@ class _Mixing(Transform):
                 f"{type(self).__name__} needs a batch of images and a label for each; use it after collation."
             )
         mixed, share = self._mixed(images, np.random.default_rng(draw_integer(0, 2**62)).beta(self.alpha, self.alpha))
-        if ops.ndim(labels) == 1 and self.num_classes is None:
-            raise ValueError(f"{type(self).__name__} needs num_classes, unless the labels are one-hot already.")
-        shares = ops.astype(ops.one_hot(labels, self.num_classes) if ops.ndim(labels) == 1 else labels, dtypes.float32)
+        shares = ops.astype(self._one_hot(labels), dtypes.float32)
         changed = {id(images): rewrapped(mixed, images), id(labels): _blend(shares, share)}
         return rebuild(changed.get(id(leaf), leaf) for leaf in leaves)
+
+    def _one_hot(self, labels: Any) -> Any:
+        if ops.ndim(labels) > 1:
+            return labels
+        if self.num_classes is None:
+            raise ValueError(f"{type(self).__name__} needs num_classes, unless the labels are one-hot already.")
+        return ops.one_hot(labels, self.num_classes)
 
     def _mixed(self, images: Any, share: float) -> tuple[Any, float]:
         raise NotImplementedError

@@ -54,7 +54,7 @@ _PRINTED = (int, float, str, tuple, list)
 
 
 class Adapted(Transform):
-    """List it before a first-version transform, whose `draw` and `apply` it uses."""
+    """List it before a first-version transform, whose `draw` and `perform` it uses."""
 
     _moves_masks: ClassVar[bool] = False
     __repr__ = Module.__repr__
@@ -72,7 +72,7 @@ class Adapted(Transform):
                 return inpt
             applier = copy.copy(self)
             applier.interpolation = "nearest"
-        return rewrapped(applier.apply(inpt, params), inpt)
+        return rewrapped(applier.perform(inpt, params), inpt)
 
 
 def rewrapped(result: Any, source: Any) -> Any:
