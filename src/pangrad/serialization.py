@@ -31,7 +31,7 @@ def load(
     for name, array in arrays.items():
         if array.dtype not in dtypes.KINDS:
             raise DTypeError(f"{path}: no tensor can hold {name!r}, which is {array.dtype}. Pass dtype='float32'.")
-    return {name: ops.from_numpy(np.require(arrays.pop(name), requirements="CAW")) for name in list(arrays)}
+    return {name: ops.from_numpy(np.require(arrays.pop(name), requirements=["C", "A", "W"])) for name in list(arrays)}
 
 
 def save(

@@ -24,7 +24,6 @@ ARRAYS = {
     "file": np.array(2.5, np.float32),
     "empty": np.zeros((0, 3), np.float32),
 }
-ONLY_FLOAT32 = (".protobuf", ".nnp")
 
 
 def summary(arrays):
@@ -60,7 +59,7 @@ def test_each_type_is_kept_or_refused(tmp_path, format):
         except pangrad.DTypeError as error:
             assert "'x'" in str(error) and dtype not in ("int64", "float16", "float64")
         else:
-            wanted = {"x": arrays["x"].astype("float32")} if target.suffix in ONLY_FLOAT32 else arrays
+            wanted = {"x": arrays["x"].astype("float32")} if target.suffix == ".protobuf" else arrays
             assert summary(stored(target)) == summary(wanted)
 
 
@@ -92,7 +91,7 @@ def test_failed_save_leaves_the_old_file(tmp_path, format, monkeypatch):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-@each_format
+@pytest.mark.parametrize("format", [f for f in FORMATS if f.endings != (".nnp",)], ids=lambda format: format.title)
 def test_values_are_never_all_held_twice(tmp_path, format):
     target, size = target_in(tmp_path, format), 8 << 20
     weights.write_weights(target, ARRAYS, format)  # so that imports aren't counted

@@ -75,8 +75,8 @@ CASES = [
     *((name, weights.read_weights, damaged) for name in ["tensors_legacy.pth", "whole_convnet_legacy.pth", "rare.pth"]),
     *((name, weights.read_weights, damaged) for name in ["checksum.ckpt", "small_net.ckpt", "small_net.protobuf"]),
     *((name, weights.read_weights, damaged) for name in ["small_net.pdparams", "bundle.pd", "a.npz", "a.safetensors"]),
-    *((name, weights.read_weights, damaged_member) for name in ["whole_tagger.pth", "tensors_zip.pth", "a.npz"]),
-    ("a.keras", weights.read_weights, damaged),
+    *((name, weights.read_weights, damaged_member) for name in ["whole_tagger.pth", "a.npz", "a.nnp"]),
+    *((name, weights.read_weights, damaged) for name in ["a.keras", "small_net.h5", "tensorflow/cnn.h5"]),
     *((name, idx.read_idx, damaged) for name in ["a.idx", "a.idx.gz"]),
     ("tensorflow/sharded/model.ckpt.index", read_bundle, damaged),
     ("tensorflow/sharded/model.ckpt.index", read_bundle, damaged_entry),
@@ -94,7 +94,7 @@ CASES = [
 @pytest.fixture(scope="module")
 def samples(tmp_path_factory):
     folder = shutil.copytree(FILES, tmp_path_factory.mktemp("samples"), dirs_exist_ok=True)
-    for name in ("a.npz", "a.safetensors", "a.keras"):
+    for name in ("a.npz", "a.safetensors", "a.keras", "a.nnp"):
         pangrad.save({"w": np.ones((2, 3), np.float32), "step": 1}, folder / name)
     (folder / "a.idx").write_bytes(bytes.fromhex("00000802 00000002 00000003 010203040506"))
     (folder / "a.idx.gz").write_bytes(gzip.compress((folder / "a.idx").read_bytes(), mtime=0))

@@ -130,10 +130,18 @@ def test_graph_constants(name, tmp_path):
     assert (tmp_path / name).read_bytes() == (FILES / name).read_bytes()
 
 
-def test_constant_that_would_fill_the_memory_is_refused():
-    proto = protos.TensorProto(dtype="DT_FLOAT", tensor_shape=tensors.shape_proto([10**6, 10**6]), float_val=[1])
-    with pytest.raises(DataError, match="limit"):
-        tensors.array_of(proto)
+@pytest.mark.parametrize(
+    ("shape", "fields", "message"),
+    [
+        ([10**6, 10**6], {"dtype": "DT_FLOAT", "float_val": [1]}, "limit"),
+        ([1], {"dtype": "DT_HALF", "half_val": [1 << 20]}, "damaged"),
+        ([1], {"dtype": "DT_COMPLEX64", "scomplex_val": [1]}, "damaged"),
+        ([2], {"dtype": "DT_STRING", "tensor_content": bytes(16)}, "damaged"),
+    ],
+)
+def test_impossible_constant_is_refused(shape, fields, message):
+    with pytest.raises(DataError, match=message):
+        tensors.array_of(protos.TensorProto(tensor_shape=tensors.shape_proto(shape), **fields))
 
 
 def test_saved_model(tmp_path):

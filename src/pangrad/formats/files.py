@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import io
 import os
+import shutil
+import zipfile
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import IO, Any, TypeVar
@@ -38,6 +40,15 @@ def size_of(file: IO[bytes]) -> int:
     size = file.tell()
     file.seek(position)
     return size
+
+
+def add_member(archive: zipfile.ZipFile, name: str, content: IO[bytes]) -> None:
+    """Copy the whole of an open file into an archive."""
+    member = zipfile.ZipInfo(name)
+    member.file_size = size_of(content)  # so that a large one gets 64-bit fields
+    content.seek(0)
+    with archive.open(member, "w") as stream:
+        shutil.copyfileobj(content, stream)
 
 
 def check_expansion(name: str, file_size: int, content_size: int) -> None:

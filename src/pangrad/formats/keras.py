@@ -6,7 +6,6 @@
 
 from __future__ import annotations
 
-import io
 import itertools
 import json
 import shutil
@@ -21,7 +20,7 @@ import numpy as np
 
 from pangrad.core.errors import DataError
 from pangrad.formats import hdf5
-from pangrad.formats.files import File, blaming, check_expansion, name_of, reading, size_of, writing
+from pangrad.formats.files import File, add_member, blaming, check_expansion, name_of, reading, size_of, writing
 
 __all__ = ["LayerFile", "PathFile", "read_keras", "write_archive", "write_layer_file", "write_path_file"]
 
@@ -192,11 +191,7 @@ def write_archive(target: File, record: PathFile) -> None:
         archive.writestr("metadata.json", json.dumps(metadata))
         if record.config is not None:
             archive.writestr("config.json", json.dumps(record.config))
-        member = zipfile.ZipInfo(ARCHIVE_WEIGHTS)
-        member.file_size = weights.seek(0, io.SEEK_END)  # so that a large one gets 64-bit fields
-        weights.seek(0)
-        with archive.open(member, "w") as stream:
-            shutil.copyfileobj(weights, stream)
+        add_member(archive, ARCHIVE_WEIGHTS, weights)
         for path, content in record.assets.items():
             archive.writestr(path, content)
 

@@ -93,7 +93,10 @@ def _read_protobuf(file: IO[bytes], name: str) -> dict[str, StoredParameter]:
 def _write_protobuf(target: File, parameters: Mapping[str, StoredParameter]) -> None:
     with writing(target) as file:
         for key, (array, need_grad) in parameters.items():  # messages in a row read as one, whose lists are joined
-            entry = {"variable_name": key, "shape": {"dim": array.shape}, "data": array.astype("<f4").tobytes()}
+            part = _file_class()()
+            entry = part.parameter.add(
+                variable_name=key, shape={"dim": array.shape}, data=array.astype("<f4").tobytes()
+            )
             if need_grad:  # NNabla leaves a false value out
-                entry["need_grad"] = True
-            file.write(_file_class()(parameter=[entry]).SerializeToString())
+                entry.need_grad = True
+            file.write(part.SerializeToString())

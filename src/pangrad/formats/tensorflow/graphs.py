@@ -29,6 +29,8 @@ def read_message(source: File, cls: Any, *, text: bool | None = None) -> Any:
     name = name_of(source)
     with reading(source) as file, blaming(name):
         content = file.read()
+        if not content:
+            raise DataError(f"{name} is empty.")
         if not text:
             try:
                 return cls.FromString(content)

@@ -10,6 +10,7 @@ import ml_dtypes  # noqa: F401  (gives NumPy the names bfloat16 and float8_*)
 import numpy as np
 
 from pangrad.core.errors import DataError, DTypeError, UnsupportedError
+from pangrad.formats.files import blaming
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.data_schema import ENUMS
 
@@ -105,15 +106,17 @@ def array_of(proto: Any, where: str = "A TensorProto") -> np.ndarray:
     count = math.prod(shape)
     if count * dtype.itemsize > MAX_FILLED_BYTES:
         raise DataError(f"{where} has the shape {shape}, past the limit of {MAX_FILLED_BYTES} bytes for a constant.")
-    if content := proto.tensor_content:
-        if dtype.hasobject or len(content) != count * dtype.itemsize:
-            raise DataError(f"{where} is damaged: {len(content)} bytes don't make a {dtype} tensor of shape {shape}.")
-        return np.frombuffer(content, dtype).reshape(shape).copy()
+    with blaming(where):
+        content = proto.tensor_content
+        return (np.frombuffer(content, dtype).copy() if content else _listed(proto, dtype, count)).reshape(shape)
+
+
+def _listed(proto: Any, dtype: np.dtype, count: int) -> np.ndarray:
     field = _FIELD_BY_DTYPE[dtype]
     values = np.array(list(getattr(proto, field)), _LISTED_AS.get(field, dtype)).view(dtype)
     if values.size > count:
-        raise DataError(f"{where} is damaged: it has {values.size} values for the shape {shape}.")
+        raise ValueError(f"it has {values.size} values for {count} elements")
     array = np.empty(count, dtype)
     array[: values.size] = values
     array[values.size :] = values[-1] if values.size else b"" if dtype.hasobject else 0
-    return array.reshape(shape)
+    return array

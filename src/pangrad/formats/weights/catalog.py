@@ -44,6 +44,7 @@ MINDSPORE = Format("mindspore", "MindSpore", (".ckpt",), frameworks.read_mindspo
 PADDLE = Format("paddle", "Paddle", (".pdparams", ".pdopt"), frameworks.read_paddle, frameworks.write_paddle)
 NNABLA_H5 = _nnabla("NNabla HDF5", ".h5")
 NNABLA_PROTOBUF = _nnabla("NNabla protocol buffer", ".protobuf")
+NNABLA_ARCHIVE = Format("nnabla", "NNabla archive", (".nnp",), frameworks.read_nnp, frameworks.write_nnp)
 TENSORFLOW = Format(
     "tensorflow", "TensorFlow checkpoint", (".index",), tensorflow.read_tensorflow, tensorflow.write_tensorflow
 )
@@ -54,7 +55,7 @@ KERAS_PATHS = Format("keras", "HDF5 by path", (".weights.h5",), tensorflow.read_
 KERAS_ARCHIVE = Format("keras", "Keras archive", (".keras",), tensorflow.read_keras, tensorflow.write_keras_archive)
 
 FORMATS = (
-    *(SAFETENSORS, NPZ, PYTORCH, MINDSPORE, PADDLE, NNABLA_H5, NNABLA_PROTOBUF),
+    *(SAFETENSORS, NPZ, PYTORCH, MINDSPORE, PADDLE, NNABLA_H5, NNABLA_PROTOBUF, NNABLA_ARCHIVE),
     *(TENSORFLOW, KERAS_LAYERS, KERAS_PATHS, KERAS_ARCHIVE),
 )
 FAMILIES = tuple(dict.fromkeys(format.family for format in FORMATS))
@@ -106,6 +107,8 @@ def _detect_archive(members: list[str], path: str) -> Format:
         return PYTORCH
     if keras.ARCHIVE_WEIGHTS in members:
         return KERAS_ARCHIVE
+    if any(member.endswith(("nnp_version.txt", ".nntxt")) for member in members):
+        return NNABLA_ARCHIVE
     if any(member.endswith(".npy") for member in members):
         return NPZ
     raise DataError(f"{path} is a zip archive, but of no format that pangrad reads. If weights lie in it, unpack it.")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.core.errors import DTypeError
-from pangrad.formats import ckpt, hdf5, nnabla_parameters, pdparams, pth
+from pangrad.formats import ckpt, hdf5, nnabla_parameters, nnp, pdparams, pth
 from pangrad.formats.files import check_expansion
 from pangrad.formats.nnabla_parameters import StoredParameter
 from pangrad.formats.weights.contents import Arrays, Contents, flatten
@@ -77,6 +77,16 @@ def write_nnabla(path: str, arrays: Arrays, extension: str) -> None:
             _require_float32_values(name, array)
     parameters = {name: StoredParameter(array) for name, array in arrays.items()}
     nnabla_parameters.write_parameters(path, parameters, extension)
+
+
+def read_nnp(path: str) -> Contents:
+    archive = nnp.read_nnp(path)
+    return Contents({name: stored.array for name, stored in archive.parameters.items()}, list(archive.definitions))
+
+
+def write_nnp(path: str, arrays: Arrays) -> None:
+    hdf5.check_paths(list(arrays), path)
+    nnp.write_nnp(path, {}, {name: StoredParameter(array) for name, array in arrays.items()})
 
 
 def _require_float32_values(name: str, array: np.ndarray) -> None:

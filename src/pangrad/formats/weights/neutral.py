@@ -11,24 +11,37 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from pangrad.core.errors import DataError, DTypeError
+from pangrad.core.errors import DataError, DTypeError, UnsupportedError
 from pangrad.formats.atomic import atomic_path, atomic_write
 from pangrad.formats.checkpoints import read_checkpoint
 from pangrad.formats.files import check_expansion
 from pangrad.formats.weights.contents import Arrays, Contents, flatten
 
 _ORDER = "order"  # safetensors sorts its entries, but Keras and NNabla go by their order
+_TURNS = 16
 
 
 def read_safetensors(path: str) -> Contents:
     with safetensors.safe_open(path, "numpy") as file:
         metadata, names = file.metadata() or {}, file.keys()
-        if "pangrad" in metadata:
-            return flatten(read_checkpoint(path), path)
-        if metadata.get(_ORDER, "").startswith("["):
-            places = {name: place for place, name in enumerate(json.loads(metadata[_ORDER]))}
-            names.sort(key=lambda name: places.get(name, math.inf))
-        return Contents({name: file.get_tensor(name) for name in names})
+        if eight_bit := [name for name in names if file.get_slice(name).get_dtype().startswith("F8")]:
+            raise UnsupportedError(
+                f"{path}: {eight_bit[0]!r} is an 8-bit float, which pangrad can't read from safetensors."
+            )
+    if "pangrad" in metadata:
+        return flatten(read_checkpoint(path), path)
+    if metadata.get(_ORDER, "").startswith("["):
+        places = {name: place for place, name in enumerate(json.loads(metadata[_ORDER]))}
+        names.sort(key=lambda name: places.get(name, math.inf))
+    arrays: Arrays = {}
+    while len(arrays) < len(names):  # in turns, since what has been read stays mapped until the file is closed
+        with safetensors.safe_open(path, "numpy") as file:
+            room = os.path.getsize(path) // _TURNS
+            while room >= 0 and len(arrays) < len(names):
+                name = names[len(arrays)]
+                arrays[name] = file.get_tensor(name)
+                room -= arrays[name].nbytes
+    return Contents(arrays)
 
 
 def write_safetensors(path: str, arrays: Arrays) -> None:
