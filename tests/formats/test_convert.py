@@ -202,7 +202,7 @@ def npz_claiming(shape):
 
 
 def nested(levels, width):
-    tree = [np.ones(1), *[None] * 1000]
+    tree = [0] * 1000
     for _ in range(levels):
         tree = [tree] * width
     return pickle.dumps(tree)
