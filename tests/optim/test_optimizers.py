@@ -57,6 +57,28 @@ def test_a_recorded_step_follows_the_schedule():
     np.testing.assert_allclose([p.tolist() for p in recorded], [p.tolist() for p in eager], rtol=1e-5)
 
 
+@pytest.mark.parametrize("name", ["SGD", "NAdam"])
+def test_a_recorded_step_that_fails_leaves_no_trace(name):
+    def run(labels):
+        scores = pg.tensor([[1.0, -2.0]], requires_grad=True)
+        optimizer, failures = KINDS[name]([scores], lr=0.1), 0
+
+        @pg.jit
+        def step(label):
+            optimizer.zero_grad()
+            ops.cross_entropy(scores, label).backward()
+            optimizer.step()
+
+        for label in labels:
+            try:
+                step(pg.asarray([label]))
+            except IndexError:
+                failures += 1
+        return scores.tolist(), failures
+
+    assert run([7, 1, 7, 1]) == (run([1, 1])[0], 2)
+
+
 def test_a_step_is_one_update(monkeypatch):
     params, updates = parameters(), []
     (params[0] * params[1]).sum().backward()
