@@ -1,0 +1,50 @@
+"""TensorFlow 2.15's API on pangrad's engine. See docs/tensorflow.md."""
+
+from pangrad.dialects.declare import lazy, paths
+from pangrad.dialects.tensorflow import _operators, dtypes, errors, linalg, math, nest
+from pangrad.dialects.tensorflow._arrays import *  # noqa: F403
+from pangrad.dialects.tensorflow._context import executing_eagerly
+from pangrad.dialects.tensorflow._gradients import UnconnectedGradients, gradients
+from pangrad.dialects.tensorflow._graph import (
+    Graph,
+    control_dependencies,
+    get_current_name_scope,
+    group,
+    init_scope,
+    inside_function,
+    name_scope,
+    no_op,
+)
+from pangrad.dialects.tensorflow._indexing import *  # noqa: F403
+from pangrad.dialects.tensorflow._module import Module
+from pangrad.dialects.tensorflow._shapes import TensorShape, TensorSpec, TypeSpec
+from pangrad.dialects.tensorflow._slices import IndexedSlices
+from pangrad.dialects.tensorflow._symbolic import Operation, get_static_value
+from pangrad.dialects.tensorflow._tape import GradientTape
+from pangrad.dialects.tensorflow._tensor import Tensor
+from pangrad.dialects.tensorflow._variables import Variable, VariableAggregation, VariableSynchronization
+from pangrad.dialects.tensorflow.debugging import print_values as print
+from pangrad.dialects.tensorflow.dtypes import *  # noqa: F403
+
+__version__ = "2.15.1"
+newaxis = None
+
+_MATH = """abs acos acosh add add_n argmax argmin asin asinh atan atan2 atanh complex cos cosh cumsum divide equal exp
+floor greater greater_equal less less_equal logical_and logical_not logical_or maximum minimum multiply negative
+not_equal pow realdiv reduce_all reduce_any reduce_logsumexp reduce_max reduce_mean reduce_min reduce_prod reduce_sum
+round scalar_mul sigmoid sign sin sinh sqrt square subtract tan tanh truediv truncatediv truncatemod"""
+
+lazy(
+    __name__,
+    {
+        ".math": _MATH.split(),
+        ".linalg": ["einsum", "matmul", "norm", "tensordot"],
+        ".debugging": ["Assert", "assert_equal", "assert_greater", "assert_less", "assert_rank"],
+        "._control_flow": ["case", "cond", "switch_case", "while_loop"],
+        "._mapping": ["foldl", "foldr", "map_fn", "scan", "vectorized_map"],
+        "._custom": ["custom_gradient", "numpy_function", "py_function", "recompute_grad"],
+        "._function": ["function"],
+        "._tensor_array": ["TensorArray"],
+    },
+)
+paths(__name__, {"version": {"VERSION": __version__}})

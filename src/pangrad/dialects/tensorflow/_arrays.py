@@ -1,0 +1,392 @@
+"""Ops that make tensors, and that change their type, shape or order."""
+
+from __future__ import annotations
+
+import builtins
+import math
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError
+from pangrad.core.shapes import broadcast_shapes
+from pangrad.dialects.tensorflow import dtypes, nest
+from pangrad.dialects.tensorflow._context import executing_eagerly
+from pangrad.dialects.tensorflow._convert import Intercepted, from_plain, holds_tensors, operand
+from pangrad.dialects.tensorflow._op import Alike, AlikeList, Input, Opaque, Operand, Sizes, engine_dtype, op
+from pangrad.dialects.tensorflow._shapes import TensorShape, TensorSpec
+from pangrad.dialects.tensorflow._tensor import EagerTensor, Operators, StringTensor, Tensor, from_array, sizes_of
+from pangrad.graph.deferred import is_abstract, shape_of
+
+__all__ = [
+    "broadcast_dynamic_shape", "broadcast_static_shape", "broadcast_to", "cast", "clip_by_global_norm", "clip_by_norm",
+    "clip_by_value", "concat", "constant", "convert_to_tensor", "ensure_shape", "expand_dims", "eye", "fill",
+    "identity", "identity_n", "is_tensor", "linspace", "meshgrid", "ones", "ones_like", "pad", "range", "rank",
+    "repeat", "reshape", "reverse", "roll", "saturate_cast", "shape", "shape_n", "size", "split", "squeeze", "stack",
+    "stop_gradient", "tile", "transpose", "unstack", "zeros", "zeros_like",
+]  # fmt: skip
+
+
+def is_tensor(x: Any) -> bool:
+    return isinstance(x, Operators | nest.Composite) or hasattr(type(x), "__tf_op__")
+
+
+@op("Const", result=lambda value: NotImplemented if value.dtype.is_integer else value)
+def _const(value: Opaque) -> Any:
+    return value
+
+
+def _converted(value: Any, dtype: dtypes.DType | None, name: str | None) -> Any:
+    if isinstance(value, Tensor) or hasattr(type(value), "__tf_op__"):
+        return value
+    if isinstance(value, list | tuple) and holds_tensors(value):
+        return stack(value, name=name or "packed")
+    if hasattr(type(value), "_dense"):
+        return value._dense()
+    if hasattr(type(value), "_operand"):
+        return _handle(value, name=name)
+    return operand(value, dtype) if executing_eagerly() else _const(operand(value, dtype), name=name)
+
+
+def convert_to_tensor(value: Any, dtype: Any = None, dtype_hint: Any = None, name: str | None = None) -> Any:
+    if dtype is None and dtype_hint is not None:
+        try:
+            return _converted(value, dtypes.as_dtype(dtype_hint), name)
+        except TypeError:
+            pass
+    dtype = None if dtype is None else dtypes.as_dtype(dtype)
+    tensor = _converted(value, dtype, name)
+    if dtype is not None and tensor.dtype is not dtype:
+        raise ValueError(f"Tensor conversion requested dtype {dtype.name} for Tensor with dtype {tensor.dtype.name}")
+    return tensor
+
+
+def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Const") -> Any:
+    dtype = None if dtype is None else dtypes.as_dtype(dtype)
+    try:
+        tensor = operand(value, dtype)
+    except Intercepted:
+        raise TypeError("tf.constant needs a value that is known; use tf.convert_to_tensor or tf.stack.") from None
+    if is_tensor(value) or shape is not None:
+        if dtype is not None and tensor.dtype is not dtype and is_tensor(value):
+            raise TypeError(f"Expected a tensor of dtype {dtype.name}, but got {tensor.dtype.name}.")
+        array = tensor._peek()
+        sizes = array.shape if shape is None else tuple(TensorShape(shape).as_list())
+        if array.size not in (1, math.prod(sizes)):
+            raise TypeError(f"Can't make a constant of shape {sizes} from {array.size} values.")
+        tensor = from_array(np.resize(array, sizes), tensor.dtype)
+    return tensor if executing_eagerly() else _const(tensor, name=name)
+
+
+def identity(input: Any, name: str | None = None) -> Any:
+    if isinstance(input, nest.Composite):
+        return nest.map_structure(_handle, input, expand_composites=True)
+    return _handle(input, name=name)
+
+
+def _unchanged_spec(input: Any) -> Any:
+    return NotImplemented if input.dtype.is_integer else input  # the engine follows the values of small integers
+
+
+@op("Identity", result=_unchanged_spec)
+def _handle(input: Input) -> Any:
+    return ops.reshape(input, ops.shape(input)) if isinstance(input, EagerTensor) else input
+
+
+def identity_n(input: Any, name: str | None = None) -> list[Any]:
+    return [identity(x) for x in input]
+
+
+@op("StopGradient", result=lambda input: input, gradient=False)
+def stop_gradient(input: Input) -> Any:
+    return input if type(input) is StringTensor else ops.detach(input)
+
+
+@op("Cast", result=lambda x, dtype: x if x.dtype == dtype == dtypes.string else NotImplemented)
+def cast(x: Input, dtype: Any) -> Any:
+    if x.dtype == dtype:
+        return x
+    if dtypes.string in (x.dtype, dtype):
+        raise ShapeError("Strings can't be cast. Use tf.strings.to_number or tf.strings.as_string.")
+    return ops.astype(x, engine_dtype(dtype))
+
+
+@op("SaturateCast")
+def saturate_cast(value: Input, dtype: Any) -> Any:
+    source, target = value.dtype, dtypes.as_dtype(dtype)
+    low, high = (np.asarray(bound).item() for bound in (max(source.min, target.min), min(source.max, target.max)))
+    return ops.astype(ops.clip(value, low, high), target.numpy)
+
+
+@op("Shape", gradient=False)
+def shape(input: Input, out_type: Any = dtypes.int32) -> Any:
+    if type(input) is StringTensor:
+        return from_array(input.array.shape, dtypes.as_dtype(out_type))
+    return shape_of(input, engine_dtype(out_type))
+
+
+def shape_n(input: Any, out_type: Any = dtypes.int32, name: str | None = None) -> list[Any]:
+    return [shape(x, out_type) for x in input]
+
+
+@op("Size")
+def size(input: Input, out_type: Any = dtypes.int32) -> Any:
+    return from_array(math.prod(sizes_of(input)), dtypes.as_dtype(out_type))
+
+
+@op("Rank")
+def rank(input: Input) -> Any:
+    return from_array(len(sizes_of(input)), dtypes.int32)
+
+
+def _merged_spec(x: Any, shape: Any) -> TensorSpec:
+    return TensorSpec(x.shape.merge_with(shape), x.dtype)
+
+
+@op("EnsureShape", result=_merged_spec)
+def ensure_shape(x: Input, shape: Opaque) -> Any:
+    if not x.shape.is_compatible_with(shape):
+        raise ShapeError(f"Shape of tensor {x.shape} is not compatible with expected shape {TensorShape(shape)}.")
+    return x
+
+
+def as_sizes(shape: Any) -> tuple[int, ...]:
+    sizes = (shape,) if isinstance(shape, int) else tuple(shape)
+    if None in sizes and not is_abstract():
+        raise ValueError(f"The shape {list(sizes)} holds None. Use -1 in a reshape, or take the size from tf.shape.")
+    return sizes
+
+
+def _filled(sizes: tuple[int, ...], value: int, dtype: Any) -> Any:
+    if dtype == dtypes.string:
+        return StringTensor(np.full(sizes, b"", object))
+    return ops.full(sizes, value, dtype=engine_dtype(dtype))
+
+
+@op("zeros")
+def zeros(shape: Sizes, dtype: Any = dtypes.float32) -> Any:
+    return _filled(as_sizes(shape), 0, dtype)
+
+
+@op("ones")
+def ones(shape: Sizes, dtype: Any = dtypes.float32) -> Any:
+    return _filled(as_sizes(shape), 1, dtype)
+
+
+@op("zeros_like", gradient=False)
+def zeros_like(input: Input, dtype: Any = None) -> Any:
+    return _filled(sizes_of(input), 0, dtype or input.dtype)
+
+
+@op("ones_like", gradient=False)
+def ones_like(input: Input, dtype: Any = None) -> Any:
+    return _filled(sizes_of(input), 1, dtype or input.dtype)
+
+
+@op("Fill", moves=True)
+def fill(dims: Sizes, value: Alike) -> Any:
+    return ops.copy(ops.broadcast_to(value, as_sizes(dims)))
+
+
+@op("Range")
+def _range(start: Any, limit: Any, delta: Any, dtype: Any) -> Any:
+    if not delta or (limit - start) * delta < 0:
+        raise ShapeError(f"A range can't go from {start} to {limit} in steps of {delta}.")
+    return ops.arange(start, limit, delta, dtype=dtype.numpy)
+
+
+def range(start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name: str = "range") -> Any:
+    bounds = (0, start, delta) if limit is None else (start, limit, delta)
+    if dtype is None:
+        ladder = [dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64]
+        dtype = max(((x if is_tensor(x) else from_plain(x)).dtype for x in bounds), key=ladder.index)
+    return _range(*bounds, dtypes.as_dtype(dtype), name=name)
+
+
+@op("LinSpace")
+def linspace(start: Alike, stop: Alike, num: int, axis: int = 0) -> Any:
+    dtype = ops.dtype(start) if start.dtype.is_floating else np.float64
+    start, stop = (ops.expand_dims(ops.astype(x, dtype), -1) for x in (start, stop))
+    weights = ops.linspace(0, 1, num, dtype=np.float64)
+    return ops.moveaxis(ops.astype(ops.add(start, ops.multiply(ops.subtract(stop, start), weights)), dtype), -1, axis)
+
+
+@op("eye")
+def eye(num_rows: int, num_columns: Any = None, batch_shape: Any = None, dtype: Any = dtypes.float32) -> Any:
+    matrix = ops.eye(num_rows, num_columns, dtype=engine_dtype(dtype))
+    return ops.broadcast_to(matrix, (*(batch_shape or ()), *ops.shape(matrix)))
+
+
+def meshgrid(*args: Any, indexing: str = "xy", name: str | None = None) -> Any:
+    return _meshgrid(args, indexing, name=name)
+
+
+@op("meshgrid")
+def _meshgrid(arrays: AlikeList, indexing: str) -> Any:
+    return list(ops.meshgrid(*(ops.reshape(x, -1) for x in arrays), indexing=indexing))
+
+
+@op("Reshape", moves=True)
+def reshape(tensor: Alike, shape: Sizes) -> Any:
+    return ops.reshape(tensor, as_sizes(shape))
+
+
+@op("ExpandDims", moves=True)
+def expand_dims(input: Alike, axis: Any) -> Any:
+    return ops.expand_dims(input, axis)
+
+
+@op("Squeeze", moves=True)
+def squeeze(input: Alike, axis: Any = None) -> Any:
+    return ops.squeeze(input, axis if isinstance(axis, int) else tuple(axis) if axis else None)
+
+
+@op("Transpose", moves=True)
+def transpose(a: Alike, perm: Any = None, conjugate: bool = False) -> Any:
+    a = ops.conj(a) if conjugate else a
+    return ops.permute_dims(a, tuple(reversed(builtins.range(ops.ndim(a))) if perm is None else perm))
+
+
+@op("BroadcastTo", moves=True)
+def broadcast_to(input: Alike, shape: Sizes) -> Any:
+    return ops.broadcast_to(input, as_sizes(shape))
+
+
+@op("BroadcastArgs")
+def broadcast_dynamic_shape(shape_x: Any, shape_y: Any) -> Any:
+    return from_array(broadcast_shapes(tuple(shape_x), tuple(shape_y)), dtypes.int32)
+
+
+def broadcast_static_shape(shape_x: Any, shape_y: Any) -> TensorShape:
+    return TensorShape(broadcast_shapes(TensorShape(shape_x).sizes, TensorShape(shape_y).sizes))
+
+
+@op("concat", moves=True)
+def _concat(values: AlikeList, axis: int) -> Any:
+    return values[0] if len(values) == 1 else ops.concat(values, axis=axis)
+
+
+def concat(values: Any, axis: Any, name: str = "concat") -> Any:
+    return _concat(values if isinstance(values, list | tuple) else [values], axis, name=name)
+
+
+@op("stack", moves=True)
+def _stack(values: AlikeList, axis: int) -> Any:
+    return ops.stack(values, axis=axis)
+
+
+def stack(values: Any, axis: int = 0, name: str = "stack") -> Any:
+    if not isinstance(values, list | tuple) or not values:
+        return convert_to_tensor(values) if axis == 0 else _stack(unstack(values), axis, name=name)
+    return _stack(values, axis, name=name)
+
+
+def _unstacked_specs(value: Any, num: int, axis: int) -> Any:
+    if value.shape.rank is None:
+        return [value] * num
+    sizes = value.shape.as_list()
+    return [TensorSpec(sizes, value.dtype)] * num if sizes.pop(axis) is None else NotImplemented
+
+
+@op("unstack", result=_unstacked_specs, moves=True)
+def _unstack(value: Alike, num: int, axis: int) -> Any:
+    parts = list(ops.unstack(value, axis=axis))
+    if len(parts) != num:
+        raise ShapeError(f"Can't unstack {num} tensors from axis {axis} of shape {ops.shape(value)}.")
+    return parts
+
+
+def unstack(value: Any, num: int | None = None, axis: int = 0, name: str = "unstack") -> Any:
+    value = convert_to_tensor(value)
+    if num is None and value.shape.rank is not None:
+        num = value.shape.sizes[axis]
+    if num is None:
+        raise ValueError(f"Cannot infer argument `num` from shape {value.shape}")
+    return _unstack(value, int(num), axis, name=name)
+
+
+@op("split", moves=True)
+def split(value: Alike, num_or_size_splits: Any, axis: int = 0, num: Any = None) -> Any:
+    length, sizes = ops.shape(value)[axis], num_or_size_splits
+    if isinstance(sizes, int):
+        if length % sizes:
+            raise ShapeError(f"Can't split axis {axis} of shape {ops.shape(value)} evenly into {sizes} parts.")
+        sizes = [length // sizes] * sizes
+    return list(ops.split(value, [length - sum(sizes) - 1 if size == -1 else size for size in sizes], axis))
+
+
+@op("Tile", moves=True)
+def tile(input: Alike, multiples: Any) -> Any:
+    if len(multiples) != ops.ndim(input):
+        raise ShapeError(f"Tiling shape {ops.shape(input)} takes {ops.ndim(input)} multiples, not {len(multiples)}.")
+    return ops.tile(input, multiples)
+
+
+@op("Repeat", moves=True)
+def repeat(input: Alike, repeats: Any, axis: Any = None) -> Any:
+    repeats = repeats[0] if isinstance(repeats, list) and len(repeats) == 1 else repeats
+    return ops.repeat(input, repeats if isinstance(repeats, int) else ops.asarray(repeats), axis=axis)
+
+
+@op("Pad", moves=True)
+def pad(tensor: Alike, paddings: Any, mode: str = "CONSTANT", constant_values: Any = 0) -> Any:
+    if mode.upper() not in ("CONSTANT", "REFLECT", "SYMMETRIC"):
+        raise ValueError(f"The padding mode must be CONSTANT, REFLECT or SYMMETRIC, not {mode!r}.")
+    if any(width < 0 for pair in paddings for width in pair):
+        raise ShapeError(f"Paddings must not be negative, but they are {paddings}.")
+    return ops.pad(tensor, paddings, mode=mode.lower(), value=0 if constant_values in ("", b"") else constant_values)
+
+
+@op("ReverseV2", moves=True)
+def reverse(tensor: Alike, axis: Any) -> Any:
+    return ops.flip(tensor, axis=tuple(axis))
+
+
+@op("Roll", moves=True)
+def roll(input: Alike, shift: Any, axis: Any) -> Any:
+    return ops.roll(input, shift, axis=axis if isinstance(axis, int) else tuple(axis))
+
+
+@op("clip_by_value")
+def clip_by_value(t: Alike, clip_value_min: Operand, clip_value_max: Operand) -> Any:
+    return ops.clip(t, clip_value_min, clip_value_max)
+
+
+@op("clip_by_norm")
+def clip_by_norm(t: Alike, clip_norm: Operand, axes: Any = None) -> Any:
+    squares = ops.sum(ops.square(t), axis=tuple(axes) if isinstance(axes, list) else axes, keepdims=True)
+    return ops.multiply(t, ops.divide(clip_norm, ops.maximum(ops.root_of_squares(squares), clip_norm)))
+
+
+@op("global_norm")
+def _global_norm(tensors: AlikeList) -> Any:
+    squares = [ops.sum(ops.square(x)) for x in tensors]
+    return ops.sqrt(sum(squares[1:], squares[0]))
+
+
+def _stored_values(x: Any) -> Any:
+    return getattr(x, "values", x) if isinstance(x, nest.Composite) else x
+
+
+def global_norm(t_list: Any, name: str | None = None) -> Any:
+    return _global_norm([_stored_values(x) for x in t_list if x is not None], name=name)
+
+
+_clipping_scale = ops.formula(lambda norm, limit: ops.expr.minimum(limit / norm, 1) + (norm - norm))  # inf gives NaN
+
+
+@op("clip_by_global_norm")
+def _scale_for(norm: Alike, limit: Operand) -> Any:
+    return _clipping_scale(norm, limit)
+
+
+def clip_by_global_norm(t_list: Any, clip_norm: Any, use_norm: Any = None, name: str | None = None) -> Any:
+    t_list = list(t_list)
+    norm = global_norm(t_list) if use_norm is None else use_norm
+    scale = _scale_for(norm, clip_norm)
+
+    def scaled(x: Any) -> Any:
+        return x.with_values(x.values * scale) if isinstance(x, nest.Composite) else scale * x
+
+    return [None if x is None else scaled(x) for x in t_list], norm

@@ -1,0 +1,289 @@
+"""Ops that pick, place and sort elements."""
+
+from __future__ import annotations
+
+import builtins
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError
+from pangrad.core.host import peek
+from pangrad.core.shapes import resolve_axis
+from pangrad.dialects.tensorflow import dtypes
+from pangrad.dialects.tensorflow._arrays import as_sizes, is_tensor
+from pangrad.dialects.tensorflow._context import context
+from pangrad.dialects.tensorflow._convert import from_plain
+from pangrad.dialects.tensorflow._op import Alike, AlikeList, Input, InputList, Operand, Sizes, engine_dtype, op
+from pangrad.dialects.tensorflow._shapes import Dimension, TensorSpec
+from pangrad.dialects.tensorflow._tensor import VariableMemory, from_array
+
+__all__ = [
+    "argsort", "boolean_mask", "dynamic_partition", "dynamic_stitch", "gather", "gather_nd", "one_hot",
+    "reverse_sequence", "scatter_nd", "searchsorted", "sequence_mask", "slice", "sort", "strided_slice",
+    "tensor_scatter_nd_add", "tensor_scatter_nd_max", "tensor_scatter_nd_min", "tensor_scatter_nd_sub",
+    "tensor_scatter_nd_update", "unique", "unique_with_counts", "where",
+]  # fmt: skip
+
+
+def encoded_index(key: Any) -> list[Any]:
+    """An index as an attribute: a slice becomes a list, so that the tensors inside it are found."""
+    parts = key if isinstance(key, tuple | list) else (key,)  # a list is not NumPy's array of indices
+    for part in parts:
+        if not _is_index(part):
+            raise TypeError(
+                "Only integers, slices (`:`), ellipsis (`...`), tf.newaxis (`None`) and scalar integer tensors are "
+                f"valid indices, got {part!r}. Use tf.gather to pick by a list of indices."
+            )
+    return [[part.start, part.stop, part.step] if isinstance(part, builtins.slice) else part for part in parts]
+
+
+def _is_index(part: Any) -> bool:
+    if is_tensor(part) or isinstance(part, np.ndarray):
+        return not getattr(part, "ndim", None) and dtypes.as_dtype(part.dtype).is_integer
+    return part is None or part is ... or isinstance(part, int | np.integer | builtins.slice | Dimension)
+
+
+def decoded_index(parts: list[Any]) -> tuple[Any, ...]:
+    return tuple(builtins.slice(*part) if isinstance(part, list) else part for part in parts)
+
+
+@op("strided_slice", moves=True)
+def _subscript(tensor: Alike, parts: Any) -> Any:
+    return ops.getitem(tensor, decoded_index(parts))
+
+
+def getitem(tensor: Any, key: Any) -> Any:
+    if isinstance(key, bool) or (hasattr(key, "dtype") and dtypes.bool == key.dtype):
+        return boolean_mask(tensor, key)
+    return _subscript(tensor, encoded_index(key))
+
+
+@op("Slice", moves=True)
+def slice(input_: Alike, begin: Any, size: Any) -> Any:
+    for axis, (start, length, whole) in enumerate(zip(begin, size, ops.shape(input_), strict=True)):
+        stop = whole if length == -1 else start + length
+        if not 0 <= start <= stop <= whole:
+            raise ShapeError(f"Can't take {length} elements from {start} on axis {axis}, which has {whole}.")
+        input_ = ops.slice_axis(input_, axis, start, stop)
+    return input_
+
+
+@op("StridedSlice", moves=True)
+def strided_slice(
+    input_: Alike,
+    begin: Any,
+    end: Any,
+    strides: Any = None,
+    begin_mask: int = 0,
+    end_mask: int = 0,
+    ellipsis_mask: int = 0,
+    new_axis_mask: int = 0,
+    shrink_axis_mask: int = 0,
+) -> Any:
+    def part(place: int) -> Any:
+        bit = 1 << place
+        if (ellipsis_mask | new_axis_mask) & bit:
+            return ... if ellipsis_mask & bit else None
+        if shrink_axis_mask & bit:
+            return begin[place]
+        start, stop = None if begin_mask & bit else begin[place], None if end_mask & bit else end[place]
+        return builtins.slice(start, stop, strides[place] if strides else None)
+
+    return ops.getitem(input_, tuple(map(part, range(len(begin)))))
+
+
+def _batch_indices(sizes: tuple[int, ...], rank: int) -> list[Any]:
+    """Indices that count along each of the leading axes of a tensor of that rank."""
+    return [ops.reshape(ops.arange(size), (size,) + (1,) * (rank - axis - 1)) for axis, size in enumerate(sizes)]
+
+
+@op("GatherV2", moves=True)
+def gather(params: Alike, indices: Input, validate_indices: Any = None, axis: Any = None, batch_dims: int = 0) -> Any:
+    batch_dims += ops.ndim(indices) if batch_dims < 0 else 0
+    axis = batch_dims if axis is None else resolve_axis(axis, ops.ndim(params))
+    if axis == 0 and ops.ndim(params) == 2 and params.dtype.is_floating:
+        rows = ops.embedding(params, indices)
+    elif batch_dims == 0:
+        rows = ops.gather(params, [indices], axis=axis, wrap=False)
+    else:
+        chosen = [*_batch_indices(ops.shape(indices)[:batch_dims], ops.ndim(indices)), indices]
+        rows = ops.gather(ops.moveaxis(params, axis, batch_dims), chosen, wrap=False)
+        picked = range(batch_dims, ops.ndim(indices))
+        return ops.moveaxis(rows, tuple(picked), tuple(place + axis - batch_dims for place in picked))
+    if axis == 0 and type(params) is VariableMemory:
+        for tape in context.tapes:
+            tape._note_lookup(params, indices, rows)
+    return rows
+
+
+def _coordinates(indices: Any) -> list[Any]:
+    return list(ops.unstack(indices, axis=-1))
+
+
+@op("GatherNd", moves=True)
+def gather_nd(params: Alike, indices: Input, batch_dims: int = 0) -> Any:
+    leading = _batch_indices(ops.shape(indices)[:batch_dims], ops.ndim(indices) - 1)
+    return ops.gather(params, [*leading, *_coordinates(indices)], wrap=False)
+
+
+@op("ScatterNd")
+def scatter_nd(indices: Input, updates: Input, shape: Sizes) -> Any:
+    empty = ops.zeros(as_sizes(shape), dtype=ops.dtype(updates))
+    return ops.scatter(empty, _coordinates(indices), updates, mode="add", wrap=False)
+
+
+def _tensor_scatter(name: str, mode: str) -> Any:
+    def body(tensor: Alike, indices: Input, updates: Alike) -> Any:
+        updates = ops.negative(updates) if name == "sub" else updates
+        return ops.scatter(tensor, _coordinates(indices), updates, mode=mode, wrap=False)
+
+    body.__name__ = body.__qualname__ = f"tensor_scatter_nd_{name}"
+    return op(f"TensorScatter{name.title()}", moves=mode == "set")(body)
+
+
+tensor_scatter_nd_update = _tensor_scatter("update", "set")
+tensor_scatter_nd_add, tensor_scatter_nd_sub = _tensor_scatter("add", "add"), _tensor_scatter("sub", "add")
+tensor_scatter_nd_max, tensor_scatter_nd_min = _tensor_scatter("max", "max"), _tensor_scatter("min", "min")
+
+
+def _masked_spec(tensor: Any, mask: Any, axis: Any) -> TensorSpec:
+    sizes, rank, axis = tensor.shape.sizes, mask.shape.rank, axis or 0
+    return TensorSpec(None if None in (sizes, rank) else (*sizes[:axis], None, *sizes[axis + rank :]), tensor.dtype)
+
+
+@op("boolean_mask", result=_masked_spec, moves=True)
+def boolean_mask(tensor: Alike, mask: Input, axis: Any = None) -> Any:
+    axis = axis or 0
+    if not ops.ndim(mask) or ops.shape(mask) != ops.shape(tensor)[axis : axis + ops.ndim(mask)]:
+        raise ValueError(f"Shapes {ops.shape(tensor)} and {ops.shape(mask)} are incompatible")
+    return ops.gather(tensor, ops.nonzero(mask), axis=axis)
+
+
+@op("Where", result=lambda condition: TensorSpec([None, condition.shape.rank], dtypes.int64))
+def _nonzero(condition: Input) -> Any:
+    return from_array(np.argwhere(peek(condition)))
+
+
+@op("SelectV2", moves=True)
+def _select(condition: Input, x: Operand, y: Operand) -> Any:
+    return ops.where(condition, x, y)
+
+
+def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Any:
+    if (x is None) != (y is None):
+        raise ValueError("x and y must both be non-None or both be None.")
+    return _nonzero(condition, name=name) if x is None else _select(condition, x, y, name=name)
+
+
+@op("one_hot", moves=True)
+def _one_hot(indices: Input, depth: int, on: Alike, off: Alike, axis: int) -> Any:
+    hot = ops.equal(ops.expand_dims(indices, -1), ops.arange(depth))
+    return ops.moveaxis(ops.where(hot, on, off), -1, axis)
+
+
+def one_hot(
+    indices: Any,
+    depth: Any,
+    on_value: Any = None,
+    off_value: Any = None,
+    axis: int | None = None,
+    dtype: Any = None,
+    name: str | None = None,
+) -> Any:
+    given = [x if is_tensor(x) else from_plain(x) for x in (on_value, off_value) if x is not None]
+    dtype = dtypes.as_dtype(dtype or (given[0].dtype if given else dtypes.float32))
+    values = (1 if on_value is None else on_value, 0 if off_value is None else off_value)
+    on, off = (x if is_tensor(x) else from_plain(x, dtype) for x in values)
+    return _one_hot(indices, depth, on, off, -1 if axis is None else axis, name=name)
+
+
+def _mask_spec(lengths: Any, maxlen: Any, dtype: Any) -> TensorSpec:
+    return TensorSpec(lengths.shape.concatenate([maxlen if isinstance(maxlen, int) else None]), dtype)
+
+
+@op("SequenceMask", result=_mask_spec)
+def sequence_mask(lengths: Input, maxlen: Any = None, dtype: Any = dtypes.bool) -> Any:
+    places = ops.arange(int(peek(lengths).max(initial=0)) if maxlen is None else maxlen)
+    return ops.astype(ops.less(places, ops.expand_dims(lengths, -1)), engine_dtype(dtype), copy=False)
+
+
+@op("ReverseSequence", moves=True)
+def reverse_sequence(input: Alike, seq_lengths: Input, seq_axis: int, batch_axis: Any = None) -> Any:
+    axes = (batch_axis or 0, seq_axis)
+    x = ops.moveaxis(input, axes, (0, 1))
+    rows, places = _batch_indices(ops.shape(x)[:2], 2)
+    mirrored = ops.subtract(ops.subtract(ops.expand_dims(seq_lengths, 1), 1), places)
+    return ops.moveaxis(ops.gather(x, [rows, ops.where(ops.less(mirrored, 0), places, mirrored)]), (0, 1), axes)
+
+
+def _descending(direction: str) -> bool:
+    if direction not in ("ASCENDING", "DESCENDING"):
+        raise ValueError(f"The direction must be ASCENDING or DESCENDING, not {direction!r}.")
+    return direction == "DESCENDING"
+
+
+@op("sort")
+def sort(values: Input, axis: int = -1, direction: str = "ASCENDING") -> Any:
+    return ops.sort(values, axis=axis, descending=_descending(direction))
+
+
+@op("argsort")
+def argsort(values: Input, axis: int = -1, direction: str = "ASCENDING", stable: bool = False) -> Any:
+    return ops.astype(ops.argsort(values, axis=axis, descending=_descending(direction)), np.int32)
+
+
+@op("searchsorted", result=lambda sequence, values, side, out_type: TensorSpec(values.shape, out_type))
+def searchsorted(sorted_sequence: Alike, values: Alike, side: Any = "left", out_type: Any = dtypes.int32) -> Any:
+    count = math.prod(ops.shape(values)[:-1])
+    rows = zip(peek(sorted_sequence).reshape(count, -1), peek(values).reshape(count, -1), strict=True)
+    places = np.array([np.searchsorted(row, wanted, side) for row, wanted in rows])
+    return from_array(places.reshape(ops.shape(values)), dtypes.as_dtype(out_type))
+
+
+class Unique(NamedTuple):
+    y: Any
+    idx: Any
+
+
+class UniqueWithCounts(NamedTuple):
+    y: Any
+    idx: Any
+    count: Any  # type: ignore[assignment]
+
+
+def _unique_specs(x: Any, out_idx: Any) -> UniqueWithCounts:
+    return UniqueWithCounts(TensorSpec([None], x.dtype), TensorSpec(x.shape, out_idx), TensorSpec([None], out_idx))
+
+
+@op("UniqueWithCounts", result=_unique_specs, moves=True)
+def unique_with_counts(x: Alike, out_idx: Any = dtypes.int32) -> Any:
+    """In the order of first appearance."""
+    if ops.ndim(x) != 1:
+        raise ShapeError(f"unique expects a vector, not shape {ops.shape(x)}.")
+    _, first, inverse, counts = np.unique_all(peek(x))
+    order, dtype = np.argsort(first), dtypes.as_dtype(out_idx)
+    return UniqueWithCounts(
+        from_array(peek(x)[first[order]]),
+        from_array(np.argsort(order)[inverse], dtype),
+        from_array(counts[order], dtype),
+    )
+
+
+def unique(x: Any, out_idx: Any = dtypes.int32, name: str | None = None) -> Unique:
+    return Unique(*unique_with_counts(x, out_idx, name=name or "Unique")[:2])
+
+
+@op("DynamicPartition", result=lambda data, ids, count: [_masked_spec(data, ids, 0)] * count, moves=True)
+def dynamic_partition(data: Alike, partitions: Input, num_partitions: int) -> Any:
+    return [ops.gather(data, ops.nonzero(ops.equal(partitions, part))) for part in range(num_partitions)]
+
+
+@op("DynamicStitch", result=lambda indices, data: _masked_spec(data[0], indices[0], 0))
+def dynamic_stitch(indices: InputList, data: AlikeList) -> Any:
+    rest = ops.shape(data[0])[ops.ndim(indices[0]) :]
+    places = ops.concat([ops.reshape(each, -1) for each in indices])
+    rows = ops.concat([ops.reshape(x, (ops.size(each), *rest)) for x, each in zip(data, indices, strict=True)])
+    return ops.scatter(ops.zeros((int(peek(places).max()) + 1, *rest), dtype=ops.dtype(rows)), [places], rows)

@@ -1,0 +1,240 @@
+"""The decorator that turns a function of eager tensors into an op for every kind of value and every mode."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from pangrad.core.errors import AxisError, DTypeError, ShapeError
+from pangrad.core.host import from_host, peek
+from pangrad.core.state import state
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.tensorflow import dtypes
+from pangrad.dialects.tensorflow._context import Behavior, context
+from pangrad.dialects.tensorflow._convert import (
+    Intercepted,
+    MixedTypes,
+    alike,
+    attribute,
+    dtype_among,
+    from_engine,
+    operand,
+)
+from pangrad.dialects.tensorflow._tensor import EagerTensor, StringTensor, VariableMemory
+from pangrad.dialects.tensorflow.errors import InvalidArgumentError
+from pangrad.graph.deferred import known_values
+from pangrad.graph.deferred.trees import mapped
+from pangrad.ops import copy
+
+# The annotation of a parameter says how its argument is converted. Any other annotation marks an attribute.
+Input: TypeAlias = Any  # a tensor of its own dtype
+Alike: TypeAlias = Any  # a tensor of the dtype that all Alike and Operand parameters share
+Operand: TypeAlias = Any  # the same, but a Python number beside a tensor stays a number
+AlikeList: TypeAlias = Any  # a list of tensors of one dtype
+InputList: TypeAlias = Any  # a list of tensors of any dtypes
+Sizes: TypeAlias = Any  # an attribute that is a shape, in which None is a size not known while a graph is built
+Opaque: TypeAlias = Any  # left exactly as it is, even a variable
+
+_TENSOR_KINDS = ("Input", "Alike", "Operand", "AlikeList", "InputList")
+CODES = np.dtype(np.uint32)  # strings pass through ops that only move values as numbers of this type
+_MISSING = inspect.Parameter.empty
+
+
+class Op:
+    """One kind of operation. `values` are always the arguments of `body`, complete and in order."""
+
+    def __init__(
+        self, type_name: str, body: Callable[..., Any], result: Any, moves: bool, stateful: bool, gradient: bool
+    ) -> None:
+        self.type_name, self.body, self.result = type_name, body, result
+        self.moves, self.stateful, self.gradient = moves, stateful, gradient
+        parameters = list(inspect.signature(body).parameters.values())
+        self.places = {parameter.name: place for place, parameter in enumerate(parameters)}
+        self.defaults = [parameter.default for parameter in parameters]
+        self.required = self.defaults.count(_MISSING)
+        self.kinds = [str(parameter.annotation) for parameter in parameters]
+        self.shared = [place for place, kind in enumerate(self.kinds) if kind in ("Alike", "Operand")]
+        self.attributes = [place for place, kind in enumerate(self.kinds) if kind not in (*_TENSOR_KINDS, "Opaque")]
+        self.inputs = [place for place, kind in enumerate(self.kinds) if kind in _TENSOR_KINDS]
+        self.others = [(place, kind) for place, kind in enumerate(self.kinds) if kind in ("Input", *_TENSOR_KINDS[3:])]
+
+    def bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[list[Any], str | None]:
+        """The values, and the name that the caller gave the op."""
+        count = len(self.defaults)
+        values, name = [*args, *self.defaults[len(args) :]], None
+        if len(args) > count:
+            name = values.pop()
+            if len(values) > count or not isinstance(name, str | None):
+                raise TypeError(f"{self.body.__name__}() takes {count} arguments and a name, but got {len(args)}.")
+        for keyword, value in kwargs.items():
+            place = self.places.get(keyword)
+            if place is not None and place >= len(args):
+                values[place] = value
+            elif keyword == "name":
+                name = value
+            else:
+                raise TypeError(f"{self.body.__name__}() got an unexpected or repeated argument {keyword!r}")
+        for place in range(len(args), self.required):
+            if values[place] is _MISSING:
+                raise TypeError(f"{self.body.__name__}() is missing the argument {list(self.places)[place]!r}")
+        return values, name
+
+    def convert(self, values: list[Any]) -> None:
+        dtype = None
+        for place in self.shared:
+            x = values[place]
+            if type(x) is EagerTensor and (dtype is None or dtype is x._spec.dtype):
+                dtype = x._spec.dtype
+            elif x is not None or place < self.required:
+                self._convert_shared(values)
+                break
+        for place, kind in self.others:
+            x = values[place]
+            if kind == "Input":
+                if type(x) is not EagerTensor and (x is not None or place < self.required):
+                    values[place] = operand(x)
+            else:
+                values[place] = alike(list(x)) if kind == "AlikeList" else [operand(item) for item in x]
+        for place in self.attributes:
+            values[place] = attribute(values[place])
+
+    def read_attribute(self, place: int, value: Any) -> Any:
+        if self.kinds[place] == "Sizes":
+            value = mapped(lambda x: known_values(x) if isinstance(x, BaseTensor) else x, value)
+        return attribute(value)
+
+    def shared_to_convert(self, values: list[Any]) -> tuple[list[int], Any]:
+        """The places of the values that must become tensors of one dtype, and that dtype if a tensor tells it."""
+        places = [place for place in self.shared if values[place] is not None or place < self.required]
+        dtype = dtype_among([values[place] for place in places])
+        if dtype is not None and dtype.is_numeric:
+            numbers = (int,) if dtype.is_integer else (int, float)
+            places = [place for place in places if type(values[place]) not in numbers or self.kinds[place] == "Alike"]
+        return places, dtype
+
+    def _convert_shared(self, values: list[Any]) -> None:
+        places, dtype = self.shared_to_convert(values)
+        for place, x in zip(places, alike([values[place] for place in places], dtype), strict=True):
+            values[place] = x
+
+    def run(self, values: list[Any]) -> Any:
+        """Convert the values and apply the body. The engine's errors come out as they are."""
+        self.convert(values)
+        return self.apply(values)
+
+    def apply(self, values: list[Any]) -> Any:
+        if state.grad_enabled and not (context.taping and self.gradient):
+            state.grad_enabled = False
+            try:
+                return self.apply(values)
+            finally:
+                state.grad_enabled = True
+        if self.moves and self._has_strings(values):
+            return self._apply_to_strings(values)
+        return finished(self.body(*values), values)
+
+    def _data_places(self) -> list[int]:
+        return [*self.shared, *(place for place, kind in self.others if kind == "AlikeList")]
+
+    def _has_strings(self, values: list[Any]) -> bool:
+        first = values[self.shared[0]] if self.shared else values[self.others[0][0]][0]
+        return type(first) is StringTensor
+
+    def _apply_to_strings(self, values: list[Any]) -> Any:
+        numbers = {b"": 0}
+
+        def encode(x: Any) -> Any:
+            if not isinstance(x, StringTensor):
+                return x and [encode(item) for item in x]
+            codes = [numbers.setdefault(text, len(numbers)) for text in x.array.flat]
+            return from_host(np.array(codes, CODES).reshape(x.array.shape), cls=EagerTensor)
+
+        def decode(x: Any) -> Any:
+            if isinstance(x, list | tuple):
+                return _like(x, [decode(item) for item in x])
+            return StringTensor(np.asarray(texts[peek(x)], object)) if x._spec.dtype == CODES else x
+
+        for place in self._data_places():
+            values[place] = encode(values[place])
+        texts = np.array(list(numbers), object)
+        return decode(finished(self.body(*values), values))
+
+
+def _like(sequence: Any, items: list[Any]) -> Any:
+    return type(sequence)(*items) if hasattr(sequence, "_fields") else type(sequence)(items)
+
+
+def finished(result: Any, operands: Sequence[Any] = ()) -> Any:
+    """What an engine function returned, as tensors of this dialect that share no memory with a variable."""
+    if isinstance(result, BaseTensor):
+        storage = result._storage
+        if storage.aliased or type(result) is VariableMemory:
+            for x in (result, *operands):
+                if any(type(held) is VariableMemory and held._storage is storage for held in _as_list(x)):
+                    return copy(result)
+            result._view = None  # so that watching the base later leaves this tensor's history as it is
+        return result if type(result) is EagerTensor else from_engine(result)
+    if isinstance(result, list | tuple):
+        return _like(result, [finished(item, operands) for item in result])
+    return result
+
+
+def _as_list(value: Any) -> Sequence[Any]:
+    return value if type(value) is list else (value,)
+
+
+def op(
+    type_name: str,
+    *,
+    result: Callable[..., Any] | None = None,
+    moves: bool = False,
+    stateful: bool = False,
+    gradient: bool = True,
+) -> Callable[[Callable[..., Any]], Any]:
+    """Declare an op by its body, a function of eager tensors. The op also takes a `name`.
+
+    `type_name` names the op's nodes in a graph. `result`, given the arguments, returns the TensorSpecs of the
+    results, or NotImplemented to leave it to the engine's shape rules.
+    An op that only `moves` or compares values takes strings too.
+    A `stateful` one has effects, or gives other results each time. One without a `gradient` cuts the tape.
+    """
+
+    def declare(body: Callable[..., Any]) -> Any:
+        declared = Op(type_name, body, result, moves, stateful, gradient)
+
+        @functools.wraps(body)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            values, name = declared.bind(args, kwargs)
+            scopes = context.scopes
+            try:
+                if scopes[-1] is None if scopes else Behavior.eager:
+                    return declared.run(values)
+                return _current_graph().add_op(declared, values, name)
+            except Intercepted as intercepted:
+                taker = intercepted.value
+            except (ShapeError, DTypeError, AxisError, IndexError, MixedTypes) as error:
+                if not (scopes[-1] is None if scopes else Behavior.eager):
+                    raise
+                raise InvalidArgumentError(f"{error} [Op:{type_name}]") from None
+            return taker.__tf_op__(call, args, kwargs)
+
+        call.op = declared  # type: ignore[attr-defined]
+        return call
+
+    return declare
+
+
+def _current_graph() -> Any:
+    if context.scopes:
+        return context.scopes[-1]
+    from pangrad.dialects.tensorflow._graph import get_default_graph
+
+    return get_default_graph()
+
+
+def engine_dtype(dtype: Any) -> Any:
+    return dtypes.as_dtype(dtype).numpy

@@ -1,0 +1,202 @@
+"""Turns a function's control flow into calls of `_statements`, with each block as a nested function.
+
+First `break`, `continue` and `return` become assignments to flags, and what follows them goes under an `if`.
+"""
+
+from __future__ import annotations
+
+import ast
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+RUNTIME = "ag_runtime"
+FLAG = "ag_jump"  # starts the name of each flag
+RESULT, RETURNED = "ag_result", FLAG + "_returned"
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
+
+
+def rewrite(function: ast.FunctionDef) -> None:
+    arguments = function.args
+    parameters = [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs, arguments.vararg, arguments.kwarg]
+    for parameter in filter(None, parameters):
+        parameter.annotation = None
+    arguments.defaults, arguments.kw_defaults = [], [None] * len(arguments.kwonlyargs)  # the function keeps its own
+
+    early = any(isinstance(node, ast.Return) and node is not function.body[-1] for node in _walk(function.body))
+    body = _Jumps(early).block(function.body)
+    if early:
+        start = _parse(f"{RETURNED} = False; {RESULT} = None", function)
+        body = [*start, *body, *_parse(f"return {RESULT}", function)]
+    declarations = [node for node in _walk(body) if isinstance(node, ast.Global | ast.Nonlocal)]
+    outside = {name: type(node).__name__.lower() for node in declarations for name in node.names}
+    header = [f"{outside[name]} {name}" for name in outside] + [f"{n}: 0" for n in _assigned(body) if n not in outside]
+    blocks = _Blocks(outside, parameters[0].arg if parameters[0] else None)
+    function.body = [*_parse("\n".join(header), function), *blocks.block(body)]
+
+
+def _walk(nodes: Sequence[Any]) -> Iterator[Any]:
+    """The nodes of one scope."""
+    for node in nodes:
+        yield node
+        if not isinstance(node, _SCOPES):
+            children = ast.iter_child_nodes(node)
+            own = getattr(node, "target", None) if isinstance(node, ast.comprehension) else None
+            yield from _walk([child for child in children if child is not own])
+
+
+def _assigned(nodes: Sequence[Any]) -> list[str]:
+    names = []
+    for node in _walk(nodes):
+        if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
+            names.append(node.id)
+        elif isinstance(node, ast.alias):
+            names.append(node.asname or node.name.partition(".")[0])
+        elif isinstance(node, (*_SCOPES[:3], ast.ExceptHandler, ast.MatchAs, ast.MatchStar)) and node.name:  # type: ignore[attr-defined]
+            names.append(node.name)  # type: ignore[attr-defined]
+    return list(dict.fromkeys(names))
+
+
+def _parse(source: str, place: ast.AST, **parts: Any) -> list[Any]:
+    """Statements at the line of `place`. A name among `parts` is replaced by that expression, or those statements."""
+
+    class Filler(ast.NodeTransformer):
+        def visit_Name(self, node: ast.Name) -> Any:
+            return parts.get(node.id, node)
+
+        def visit_Expr(self, node: ast.Expr) -> Any:
+            part = parts.get(getattr(node.value, "id", ""))
+            return part if isinstance(part, list) else self.generic_visit(node)
+
+    tree = ast.parse(source)
+    for node in ast.walk(tree):
+        ast.copy_location(node, place)
+    return Filler().visit(tree).body  # type: ignore[no-any-return]
+
+
+def _expression(source: str, place: ast.AST, **parts: Any) -> Any:
+    return _parse(source, place, **parts)[0].value
+
+
+class _Jumps:
+    def __init__(self, returns: bool) -> None:
+        self.returns = returns
+        self.loops: list[tuple[str, str]] = []  # for each loop, the flags that skip the rest of a turn, and of the loop
+        self.numbers = itertools.count()
+
+    def block(self, statements: list[Any]) -> list[Any]:
+        done: list[Any] = []
+        for place, statement in enumerate(statements):
+            flag = self.loops[-1][0] if self.loops else RETURNED
+            done += (lowered := self._statement(statement))
+            if flag in _assigned(lowered) and (rest := statements[place + 1 :]):
+                return done + _parse(f"if not {flag}:\n REST", rest[0], REST=self.block(rest))
+        return done
+
+    def _statement(self, node: Any) -> list[Any]:
+        if isinstance(node, ast.Return) and self.returns:
+            flags = " = ".join([RETURNED, *itertools.chain(*self.loops)])
+            return _parse(f"{RESULT} = VALUE; {flags} = True", node, VALUE=node.value or ast.Constant(None))
+        if isinstance(node, ast.Break | ast.Continue):
+            return _parse(" = ".join([*self.loops[-1][: 1 + isinstance(node, ast.Break)], "True"]), node)
+        if isinstance(node, ast.For | ast.While):
+            return self._loop(node)
+        if not isinstance(node, _SCOPES):
+            for part in (node, *getattr(node, "handlers", ()), *getattr(node, "cases", ())):
+                for field in ("body", "orelse", "finalbody"):
+                    if hasattr(part, field):
+                        setattr(part, field, self.block(getattr(part, field)))
+            flag = self.loops[-1][0] if self.loops else RETURNED
+            if isinstance(node, ast.Try) and node.orelse and flag in _assigned(node.body):
+                node.orelse = _parse(f"if not {flag}:\n REST", node, REST=node.orelse)
+        return [node]
+
+    def _loop(self, node: Any) -> list[Any]:
+        number = next(self.numbers)
+        skip, stop = f"{FLAG}_skip{number}", f"{FLAG}_stop{number}"
+        self.loops.append((skip, stop))
+        node.body = self.block(node.body)
+        self.loops.pop()
+        assigned, orelse, node.orelse = _assigned(node.body), self.block(node.orelse), []
+        node.options = _loop_options(node.body[0])
+        if skip in assigned:
+            node.body = _parse(f"{skip} = False", node) + node.body
+        if stop not in assigned:
+            return [node, *orelse]
+        node.stop = stop
+        after = _parse(f"if not {stop}:\n REST", node, REST=orelse) if orelse else []
+        return [*_parse(f"{stop} = False", node), node, *after]
+
+
+def _loop_options(first: Any) -> list[ast.keyword]:
+    call = getattr(first, "value", None)
+    return call.keywords if isinstance(call, ast.Call) and ast.unparse(call.func).endswith("set_loop_options") else []
+
+
+class _Blocks(ast.NodeTransformer):
+    def __init__(self, outside: dict[str, str], first_parameter: str | None) -> None:
+        self.outside, self.first_parameter = outside, first_parameter
+
+    def block(self, statements: list[Any]) -> list[Any]:
+        return self.generic_visit(ast.Module(statements, [])).body  # type: ignore[attr-defined, no-any-return]
+
+    def visit(self, node: Any) -> Any:
+        if isinstance(node, ast.Global | ast.Nonlocal):  # they have moved to the top
+            return ast.copy_location(ast.Pass(), node)
+        if isinstance(node, ast.AnnAssign):  # a nonlocal name can't be annotated
+            node = ast.copy_location(ast.Assign([node.target], node.value) if node.value else ast.Pass(), node)
+        return node if isinstance(node, _SCOPES) else super().visit(node)
+
+    def _definitions(self, place: Any, **blocks: list[Any]) -> tuple[list[Any], tuple[str, ...]]:
+        """A function for each block, and the local names that any of them assigns."""
+        names = _assigned([statement for block in blocks.values() for statement in block])
+        scopes = "".join(f" {self.outside.get(name, 'nonlocal')} {name}\n" for name in names)
+        definitions = []
+        for name, block in blocks.items():
+            source = f"def {name}(ag_item=None):\n{scopes} pass\n BLOCK"
+            definitions += _parse(source, place, BLOCK=self.block(block))
+        return definitions, tuple(name for name in names if self.outside.get(name) != "global")
+
+    def visit_If(self, node: ast.If) -> Any:
+        definitions, names = self._definitions(node, ag_yes=node.body, ag_no=node.orelse)
+        return definitions + _parse(f"{RUNTIME}.branch(TEST, ag_yes, ag_no, {names})", node, TEST=self.visit(node.test))
+
+    def _loop(self, node: Any, call: str, blocks: dict[str, list[Any]], **parts: Any) -> Any:
+        options = ast.Dict([ast.Constant(k.arg) for k in node.options], [k.value for k in node.options])
+        definitions, names = self._definitions(node, **blocks)
+        source = f"{RUNTIME}.{call}, ag_body, {names}, {getattr(node, 'stop', None)!r}, OPTIONS)"
+        return definitions + _parse(source, node, OPTIONS=options, **parts)
+
+    def visit_While(self, node: ast.While) -> Any:
+        test = [ast.copy_location(ast.Return(node.test), node)]
+        return self._loop(node, "repeat(ag_test", {"ag_test": test, "ag_body": node.body})
+
+    def visit_For(self, node: ast.For) -> Any:
+        body = _parse("TARGET = ag_item", node, TARGET=node.target) + node.body
+        return self._loop(node, "iterate(ITEMS", {"ag_body": body}, ITEMS=self.visit(node.iter))
+
+    def visit_Call(self, node: ast.Call) -> Any:
+        self.generic_visit(node)
+        if getattr(node.func, "id", None) == "super" and not node.args and self.first_parameter:
+            return _expression(f"super(__class__, {self.first_parameter})", node)
+        node.func = _expression(f"{RUNTIME}.callee(FUNCTION)", node, FUNCTION=node.func)
+        return node
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> Any:
+        self.generic_visit(node)
+        return _expression(f"{RUNTIME}.negation(X)", node, X=node.operand) if isinstance(node.op, ast.Not) else node
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> Any:
+        self.generic_visit(node)
+        if _assigned([node]):  # in a lambda, `:=` would assign to another variable
+            return node
+        result, name = node.values[-1], "both" if isinstance(node.op, ast.And) else "either"
+        for value in reversed(node.values[:-1]):
+            result = _expression(f"{RUNTIME}.{name}(A, lambda: B)", node, A=value, B=result)
+        return result
+
+    def visit_IfExp(self, node: ast.IfExp) -> Any:
+        self.generic_visit(node)
+        if _assigned([node]):
+            return node
+        return _expression(f"{RUNTIME}.choice(T, lambda: A, lambda: B)", node, T=node.test, A=node.body, B=node.orelse)

@@ -1,0 +1,276 @@
+"""What rewritten code calls. On Python's values each does as Python would, and on tensors it builds a subgraph."""
+
+from __future__ import annotations
+
+import builtins
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects.tensorflow import _arrays, dtypes, math, nest
+from pangrad.dialects.tensorflow._building import is_variable, symbolic
+from pangrad.dialects.tensorflow._context import executing_eagerly
+from pangrad.dialects.tensorflow._control_flow import Branch, condition_symbol, graph_loop, join, with_tensors
+from pangrad.dialects.tensorflow._graph import get_default_graph
+from pangrad.dialects.tensorflow._op import Input, InputList, Opaque, op
+from pangrad.dialects.tensorflow._shapes import VARIANT, TensorSpec
+from pangrad.dialects.tensorflow._symbolic import Operation, SymbolicTensor
+from pangrad.dialects.tensorflow._tensor import Operators, Tensor, Variant
+from pangrad.dialects.tensorflow.autograph import to_graph
+from pangrad.dialects.tensorflow.autograph._rewriting import FLAG, RESULT
+
+Block = Callable[..., Any]
+_UNBOUND: Any = object()
+
+
+class _Unusable:
+    """What a name holds after a branch that left it in no single state. Only using it is an error."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def _fail(self, *_: Any) -> Any:
+        name = "The returned value" if self._name == RESULT else repr(self._name)
+        raise ValueError(
+            f"{name} must have a value, of one dtype and structure, on every path through an `if` on a tensor."
+        )
+
+    __tf_op__ = __getattr__ = __call__ = __bool__ = __iter__ = __getitem__ = __neg__ = _fail
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = _fail
+
+
+class _Locals:
+    """The variables that a block assigns, reached through the cells of its closure."""
+
+    def __init__(self, block: Block, names: Sequence[str]) -> None:
+        cells = dict(zip(block.__code__.co_freevars, block.__closure__ or (), strict=True))
+        self.cells = {name: cells[name] for name in names if name in cells}
+
+    def get(self) -> dict[str, Any]:
+        return {name: self[name] for name in self.cells}
+
+    def __getitem__(self, name: str) -> Any:
+        try:
+            return self.cells[name].cell_contents
+        except ValueError:
+            return _UNBOUND
+
+    def set(self, values: dict[str, Any]) -> None:
+        for name, value in values.items():
+            self.cells[name].cell_contents = value
+            if value is _UNBOUND:
+                del self.cells[name].cell_contents
+
+
+def _is_staged(value: Any) -> bool:
+    return (isinstance(value, SymbolicTensor) or is_variable(value)) and not executing_eagerly()
+
+
+def _carriable(value: Any) -> bool:
+    """Whether a graph can pass the value on: it is made of tensors, and of what converts to them."""
+    kinds = (Operators, nest.Composite, int, float, str, bytes, np.ndarray, np.generic)
+    leaves = [leaf for leaf in nest.flatten(value) if leaf is not None]
+    return bool(leaves) and all(isinstance(leaf, kinds) for leaf in leaves)
+
+
+def _as_tensors(value: Any, partner: Any = None) -> Any:
+    def convert(leaf: Any, other: Any) -> Any:
+        if leaf is None or isinstance(leaf, nest.Composite):
+            return leaf
+        return _arrays.convert_to_tensor(leaf, dtype_hint=other.dtype if isinstance(other, Operators) else None)
+
+    return nest.map_structure(convert, value, value if partner is None else partner, check_types=False)
+
+
+def _dtypes(value: Any) -> list[Any]:
+    return [getattr(leaf, "dtype", None) for leaf in nest.flatten(value, expand_composites=True)]
+
+
+@op("Zeros", result=lambda spec: spec)
+def _blank(spec: Opaque) -> Any:
+    """Stands where a path leaves a value unset, and nothing reads it."""
+    if spec.dtype is dtypes.variant:
+        return Variant(None)
+    return _arrays.zeros([size or 0 for size in spec.shape.sizes or ()], spec.dtype)
+
+
+def _blanks_like(value: Any) -> Any:
+    def blank(x: Any) -> Any:
+        return None if x is None else _blank(TensorSpec.from_tensor(x))
+
+    return nest.map_structure(blank, value, expand_composites=True)
+
+
+def _paired(name: str, branches: Sequence[Branch], states: Sequence[dict[str, Any]]) -> list[Any] | None:
+    """A name's values in both branches as tensors that match, or None if they can't be made to."""
+    values = [state[name] for state in states]
+    for side, state in enumerate(states):
+        other = values[1 - side]
+        jumped = any(flag.startswith(FLAG) and value is not False for flag, value in state.items())
+        unset = values[side] is None if name == RESULT else not _carriable(values[side]) and jumped
+        if unset and _carriable(other):
+            values[1 - side] = other = branches[1 - side](_as_tensors, other)
+            values[side] = branches[side](_blanks_like, other)
+    if not all(map(_carriable, values)):
+        return None
+    try:
+        pair = [branches[side](_as_tensors, values[side], values[1 - side]) for side in (0, 1)]
+    except ValueError:  # the structures differ
+        return None
+    return pair if _dtypes(pair[0]) == _dtypes(pair[1]) else None
+
+
+def branch(test: Any, yes: Block, no: Block, names: Sequence[str]) -> None:
+    if _is_staged(test):
+        _staged_branch(test, yes, no, _Locals(yes, names))
+    else:
+        (yes if test else no)()
+
+
+def _staged_branch(test: Any, yes: Block, no: Block, variables: _Locals) -> None:
+    test, graph = condition_symbol(test), get_default_graph()
+    before, branches, states = variables.get(), (Branch(graph), Branch(graph)), []
+    for side, block in zip(branches, (yes, no), strict=True):
+        variables.set(before)
+        side(block)
+        states.append({name: None if isinstance(x, Operation) else x for name, x in variables.get().items()})
+    pairs = {name: _paired(name, branches, states) for name in before if states[0][name] is not states[1][name]}
+    results = [{name: pair[side] for name, pair in pairs.items() if pair} for side in (0, 1)]
+    variables.set({name: _Unusable(name) for name in pairs} | join(test, branches, results))
+
+
+def choice(test: Any, yes: Block, no: Block) -> Any:
+    if not _is_staged(test):
+        return yes() if test else no()
+    test, graph = condition_symbol(test), get_default_graph()
+    branches = Branch(graph), Branch(graph)
+    values = branches[0](yes), branches[1](no)
+    return join(test, branches, [branches[side](_as_tensors, values[side], values[1 - side]) for side in (0, 1)])
+
+
+def negation(value: Any) -> Any:
+    return math.logical_not(condition_symbol(value)) if _is_staged(value) else not value
+
+
+def both(first: Any, second: Block) -> Any:
+    return choice(first, second, lambda: first) if _is_staged(first) else first and second()
+
+
+def either(first: Any, second: Block) -> Any:
+    return choice(first, lambda: first, second) if _is_staged(first) else first or second()
+
+
+@op("Pack", result=lambda values: VARIANT)
+def _pack(values: InputList) -> Variant:
+    return Variant(values)
+
+
+@op("Unpack", result=lambda packed, place, spec: spec)
+def _unpack(packed: Input, place: int, spec: Opaque) -> Any:
+    return packed.value[place] if packed.value else _blank(spec)
+
+
+def _staged_loop(test: Block, body: Block, variables: _Locals, stop: str | None, options: dict[str, Any]) -> None:
+    """`test` and `body` take the number of the turn. Names that have no tensor yet leave the loop in one package."""
+    before = variables.get()
+    carried = [name for name, value in before.items() if _carriable(value)]
+    late: dict[str, Any] = {}
+    limit = options.get("maximum_iterations")
+
+    def enter(state: list[Any]) -> Any:
+        variables.set(before | dict(zip(carried, state, strict=False)))
+        return state[-2]
+
+    def proceed(state: list[Any]) -> Any:
+        turn = enter(state)
+        going = both(limit is None or turn < limit, lambda: stop is None or negation(variables[stop]))
+        return both(going, lambda: condition_symbol(test(turn)))
+
+    def advance(state: list[Any]) -> list[Any]:
+        body(turn := enter(state))
+        after = variables.get()
+        fresh = [name for name in after if name not in carried and _carriable(after[name])]
+        late.update({name: _as_tensors(after[name]) for name in fresh})
+        leaves = [x for x in nest.flatten(late, expand_composites=True) if x is not None]
+        return [*(after[name] for name in carried), turn + 1, _pack(leaves)]
+
+    shapes = {id(x): shape for x, shape in options.get("shape_invariants", ())}
+    start = [*(before[name] for name in carried), 0, _pack([])]
+    final = graph_loop(proceed, advance, start, [shapes.get(id(x)) for x in start])
+    leaves = [x for x in nest.flatten(late, expand_composites=True) if x is not None]
+    unpacked = [_unpack(final[-1], place, TensorSpec.from_tensor(x)) for place, x in enumerate(leaves)]
+    variables.set(dict(zip(carried, final, strict=False)) | with_tensors(late, unpacked))
+
+
+def repeat(test: Block, body: Block, names: Sequence[str], stop: str | None, options: dict[str, Any]) -> None:
+    variables = _Locals(body, names)
+    while True:
+        stopped = stop is not None and variables[stop]
+        if executing_eagerly():
+            going = not stopped and test()
+        else:  # in a branch that is thrown away, so that the test's effects don't happen once too often
+            going = stopped if _is_staged(stopped) else not stopped and Branch(get_default_graph())(test)
+        if _is_staged(going):
+            return _staged_loop(lambda turn: test(), lambda turn: body(), variables, stop, options)
+        if not going:
+            return None
+        body()
+
+
+def iterate(items: Any, body: Block, names: Sequence[str], stop: str | None, options: dict[str, Any]) -> None:
+    variables = _Locals(body, names)
+    if not executing_eagerly() and hasattr(items, "_staged_iteration"):
+        advance, current = items._staged_iteration()
+        return _staged_loop(lambda turn: advance(), lambda turn: body(current()), variables, stop, options)
+    if not executing_eagerly() and (isinstance(items, Tensor) or is_variable(items)):
+        items = symbolic(items)
+        count = _length(items)
+        return _staged_loop(lambda turn: turn < count, lambda turn: body(items[turn]), variables, stop, options)
+    for item in items:
+        if stop is not None and _is_staged(variables[stop]):
+            _staged_branch(variables[stop], lambda: None, functools.partial(body, item), variables)
+        else:
+            body(item)
+        if stop is not None and variables[stop] is True:
+            break
+    return None
+
+
+def _length(x: Any) -> Any:
+    if isinstance(x, SymbolicTensor):
+        known = x.shape[:1].num_elements()
+        return _arrays.shape(x)[0] if known is None else known
+    return x.size() if hasattr(x, "write_record") else len(x)
+
+
+def _is_dataset(x: Any) -> bool:
+    return hasattr(x, "flat_map") and hasattr(x, "_staged_iteration")
+
+
+def _caster(python: Any, dtype: Any) -> Block:
+    return lambda *args: _arrays.cast(args[0], dtype) if args and _is_staged(args[0]) else python(*args)
+
+
+def _extreme(python: Any, function: Block) -> Block:
+    return lambda *args, **options: (
+        function(*args) if len(args) == 2 and any(map(_is_staged, args)) else python(*args, **options)
+    )
+
+
+_BUILTINS: dict[Any, Block] = {
+    len: _length,
+    range: lambda *args: _arrays.range(*args) if any(map(_is_staged, args)) else builtins.range(*args),
+    enumerate: lambda items, start=0: items.enumerate(start) if _is_dataset(items) else enumerate(items, start),
+    zip: lambda *all, **options: all[0].zip(all) if all and _is_dataset(all[0]) else zip(*all, **options),  # noqa: B905
+    int: _caster(int, dtypes.int32),
+    float: _caster(float, dtypes.float32),
+    min: _extreme(min, math.minimum),
+    max: _extreme(max, math.maximum),
+}
+_BY_ID = {id(function): replacement for function, replacement in _BUILTINS.items()}
+
+
+def callee(function: Any) -> Any:
+    return function if executing_eagerly() else _BY_ID.get(id(function)) or to_graph(function)

@@ -1,0 +1,130 @@
+"""`tf.linalg`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError
+from pangrad.dialects.declare import lazy
+from pangrad.dialects.tensorflow._arrays import eye, global_norm  # noqa: F401
+from pangrad.dialects.tensorflow._op import Alike, AlikeList, Input, op
+from pangrad.ops import decompositions as _factors
+from pangrad.ops import linalg as _engine
+from pangrad.ops.einsum import einsum as _einsum
+from pangrad.ops.statistics import vector_norm as _vector_norm
+
+lazy(__name__, {".nn": ["l2_normalize"]})
+
+
+def _oriented(x: Any, transpose: bool, adjoint: bool) -> Any:
+    return _engine.adjoint(x) if adjoint else ops.matrix_transpose(x) if transpose else x
+
+
+@op("MatMul")
+def matmul(
+    a: Alike, b: Alike, transpose_a: Any = False, transpose_b: Any = False, adjoint_a: Any = False,
+    adjoint_b: Any = False, a_is_sparse: Any = False, b_is_sparse: Any = False,
+) -> Any:  # fmt: skip
+    if ops.ndim(a) < 2 or ops.ndim(b) < 2:
+        raise ShapeError(f"matmul needs matrices, but got shapes {ops.shape(a)} and {ops.shape(b)}.")
+    return ops.matmul(_oriented(a, transpose_a, adjoint_a), _oriented(b, transpose_b, adjoint_b))
+
+
+@op("MatVec")
+def matvec(a: Alike, b: Alike, transpose_a: Any = False, adjoint_a: Any = False) -> Any:
+    return ops.squeeze(ops.matmul(_oriented(a, transpose_a, adjoint_a), ops.expand_dims(b, -1)), -1)
+
+
+@op("Tensordot")
+def tensordot(a: Alike, b: Alike, axes: Any) -> Any:
+    paired: Any = axes if isinstance(axes, int) else tuple([each] if isinstance(each, int) else each for each in axes)
+    return ops.tensordot(a, b, axes=paired)
+
+
+@op("Einsum")
+def _contract(equation: str, inputs: AlikeList) -> Any:
+    return _einsum(equation, *inputs)
+
+
+def einsum(equation: str, *inputs: Any, optimize: str = "greedy", name: str | None = None) -> Any:
+    return _contract(equation, inputs, name=name)
+
+
+@op("norm")
+def norm(tensor: Input, ord: Any = "euclidean", axis: Any = None, keepdims: Any = None) -> Any:
+    if isinstance(axis, list | tuple) and len(axis) == 2:
+        return _engine.matrix_norm(tensor, keepdims=bool(keepdims), ord="fro" if ord == "euclidean" else ord, axes=axis)
+    axis = tuple(axis) if isinstance(axis, list) else axis
+    return _vector_norm(tensor, axis=axis, keepdims=bool(keepdims), ord=2 if ord == "euclidean" else ord)
+
+
+def normalize(tensor: Any, ord: Any = "euclidean", axis: Any = None, name: str | None = None) -> tuple[Any, Any]:
+    length = norm(tensor, ord, axis, keepdims=True)
+    return tensor / length, length
+
+
+def _of_matrices(name: str, function: Callable[[Any], Any]) -> Any:
+    def body(input: Input) -> Any:
+        return function(input)
+
+    body.__name__ = body.__qualname__ = name
+    return op(name)(body)
+
+
+inv, det = _of_matrices("inv", _factors.inv), _of_matrices("det", _factors.det)
+cholesky, pinv = _of_matrices("cholesky", _engine.cholesky), _of_matrices("pinv", _engine.pinv)
+eigh, eigvalsh = _of_matrices("eigh", _engine.eigh), _of_matrices("eigvalsh", _engine.eigvalsh)
+eig, eigvals = _of_matrices("eig", _engine.eig), _of_matrices("eigvals", _engine.eigvals)
+slogdet, logdet = _of_matrices("slogdet", _engine.slogdet), _of_matrices("logdet", lambda x: _engine.slogdet(x)[1])
+expm, trace = _of_matrices("expm", _engine.matrix_exp), _of_matrices("trace", _engine.trace)
+adjoint, diag_part = _of_matrices("adjoint", _engine.adjoint), _of_matrices("diag_part", ops.diagonal)
+matrix_transpose = _of_matrices("matrix_transpose", ops.matrix_transpose)
+
+
+@op("MatrixSolve")
+def solve(matrix: Alike, rhs: Alike, adjoint: bool = False) -> Any:
+    return _engine.solve(_oriented(matrix, False, adjoint), rhs)
+
+
+@op("MatrixTriangularSolve")
+def triangular_solve(matrix: Alike, rhs: Alike, lower: bool = True, adjoint: bool = False) -> Any:
+    return _engine.solve(_oriented((ops.tril if lower else ops.triu)(matrix), False, adjoint), rhs)
+
+
+@op("Qr")
+def qr(input: Input, full_matrices: bool = False) -> Any:
+    return tuple(_engine.qr(input, mode="complete" if full_matrices else "reduced"))
+
+
+@op("Svd")
+def svd(tensor: Input, full_matrices: bool = False, compute_uv: bool = True) -> Any:
+    if not compute_uv:
+        return _engine.svdvals(tensor)
+    left, values, right = _engine.svd(tensor, full_matrices=full_matrices)
+    return values, left, _engine.adjoint(right)
+
+
+@op("Cross")
+def cross(a: Alike, b: Alike) -> Any:
+    return _engine.cross(a, b)
+
+
+@op("MatrixDiag")
+def diag(diagonal: Input) -> Any:
+    return ops.where(ops.eye(ops.shape(diagonal)[-1], dtype=bool), ops.expand_dims(diagonal, -1), 0)
+
+
+@op("MatrixSetDiag")
+def set_diag(input: Alike, diagonal: Alike) -> Any:
+    rows, columns = ops.shape(input)[-2:]
+    return ops.where(
+        ops.eye(rows, columns, dtype=bool), ops.expand_dims(diagonal, -1 if rows <= columns else -2), input
+    )
+
+
+@op("MatrixBandPart")
+def band_part(input: Input, num_lower: int, num_upper: int) -> Any:
+    input = input if num_lower < 0 else ops.triu(input, k=-num_lower)
+    return input if num_upper < 0 else ops.tril(input, k=num_upper)

@@ -1,0 +1,168 @@
+"""`tf.math`: element-wise functions. Reductions and segments are in `_reductions.py`."""
+
+from __future__ import annotations
+
+import builtins
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import DTypeError
+from pangrad.core.host import peek
+from pangrad.dialects.declare import lazy
+from pangrad.dialects.tensorflow import dtypes
+from pangrad.dialects.tensorflow._op import Alike, AlikeList, Input, Operand, op
+from pangrad.dialects.tensorflow._reductions import *  # noqa: F403
+from pangrad.dialects.tensorflow._tensor import StringTensor, elementwise_objects, from_array
+from pangrad.ops import expr
+
+lazy(__name__, {".nn": ["softmax", "log_softmax", "softsign", "l2_normalize", "top_k", "in_top_k", "zero_fraction"]})
+
+
+def _numbers(x: Any, floats: bool = False) -> Any:
+    if type(x) is StringTensor or (floats and x._spec.dtype.kind in "biu"):
+        raise DTypeError(f"Expected a tensor of {'floats' if floats else 'numbers'}, not {x.dtype.name}. Use tf.cast.")
+    return x
+
+
+def _unary(type_name: str, function: Callable[..., Any], floats: bool = True, gradient: bool = True) -> Any:
+    def body(x: Input) -> Any:
+        return function(_numbers(x, floats))
+
+    body.__name__ = body.__qualname__ = function.__name__
+    return op(type_name, gradient=gradient)(body)
+
+
+def _binary(type_name: str, function: Callable[..., Any], **options: Any) -> Any:
+    def body(x: Operand, y: Operand) -> Any:
+        return function(x if options else _numbers(x), y)
+
+    body.__name__ = body.__qualname__ = function.__name__
+    return op(type_name, **options)(body)
+
+
+def _named(name: str, function: Callable[..., Any], takes: str = "any") -> Any:
+    return ops.elementwise(name, function, takes)
+
+
+exp, expm1 = _unary("Exp", ops.exp), _unary("Expm1", ops.expm1)
+log, log1p = _unary("Log", ops.log), _unary("Log1p", ops.log1p)
+sqrt, rsqrt = _unary("Sqrt", ops.sqrt), _unary("Rsqrt", ops.rsqrt)
+sin, cos, tan = _unary("Sin", ops.sin), _unary("Cos", ops.cos), _unary("Tan", ops.tan)
+asin, acos, atan = _unary("Asin", ops.asin), _unary("Acos", ops.acos), _unary("Atan", ops.atan)
+sinh, cosh, tanh = _unary("Sinh", ops.sinh), _unary("Cosh", ops.cosh), _unary("Tanh", ops.tanh)
+asinh, acosh, atanh = _unary("Asinh", ops.asinh), _unary("Acosh", ops.acosh), _unary("Atanh", ops.atanh)
+erf, erfc = _unary("Erf", ops.erf), _unary("Erfc", _named("erfc", lambda x: 1 - expr.erf(x)))
+sigmoid, reciprocal = _unary("Sigmoid", ops.sigmoid), _unary("Reciprocal", ops.reciprocal)
+softplus = _unary("Softplus", _named("softplus", expr.softplus))
+log_sigmoid = _unary("LogSigmoid", _named("log_sigmoid", lambda x: -expr.softplus(-x)))
+reciprocal_no_nan = _unary("DivNoNan", _named("reciprocal_no_nan", lambda x: _divide_no_nan(1, x)))
+is_nan, is_inf = _unary("IsNan", ops.isnan), _unary("IsInf", ops.isinf)
+is_finite = _unary("IsFinite", ops.isfinite)
+floor, ceil = _unary("Floor", ops.floor, gradient=False), _unary("Ceil", ops.ceil, gradient=False)
+round, rint = _unary("Round", ops.round, False, gradient=False), _unary("Rint", ops.round, gradient=False)
+abs, sign = _unary("Abs", ops.abs, False), _unary("Sign", ops.sign, False)
+negative, square = _unary("Neg", ops.negative, False), _unary("Square", ops.square, False)
+real, imag, conj = _unary("Real", ops.real, False), _unary("Imag", ops.imag, False), _unary("Conj", ops.conj, False)
+angle = _unary("Angle", lambda x: ops.atan2(ops.imag(x), ops.real(x)))
+
+
+def _divide_no_nan(x: Any, y: Any) -> Any:
+    zero = expr.equal(y, 0)
+    return expr.where(zero, 0, x / expr.where(zero, 1, y))
+
+
+def _times_where_nonzero(x: Any, function: Callable[..., Any], y: Any) -> Any:
+    zero = expr.equal(x, 0)
+    return expr.where(zero, 0, x * function(expr.where(zero, 1, y)))
+
+
+subtract, multiply = _binary("Sub", ops.subtract), _binary("Mul", ops.multiply)
+floordiv, floormod = _binary("FloorDiv", ops.floor_divide), _binary("FloorMod", ops.remainder)
+mod, truncatemod = floormod, _binary("TruncateMod", ops.fmod)
+truncatediv = _binary("TruncateDiv", lambda x, y: ops.floor_divide(ops.subtract(x, ops.fmod(x, y)), y))
+pow, atan2 = _binary("Pow", ops.pow), _binary("Atan2", ops.atan2)
+# At a tie the first operand gets the whole gradient.
+maximum = _binary("Maximum", _named("maximum", lambda x, y: expr.where((x >= y) | expr.isnan(x), x, y)))
+minimum = _binary("Minimum", _named("minimum", lambda x, y: expr.where((x <= y) | expr.isnan(x), x, y)))
+squared_difference = _binary("SquaredDifference", _named("squared_difference", lambda x, y: (x - y) * (x - y)))
+divide_no_nan = _binary("DivNoNan", _named("divide_no_nan", _divide_no_nan))
+multiply_no_nan = _binary("MulNoNan", _named("multiply_no_nan", lambda x, y: _times_where_nonzero(y, lambda x: x, x)))
+xlogy = _binary("Xlogy", _named("xlogy", lambda x, y: _times_where_nonzero(x, expr.log, y)))
+xlog1py = _binary("Xlog1py", _named("xlog1py", lambda x, y: _times_where_nonzero(x, expr.log1p, y)))
+xdivy = _binary("Xdivy", _named("xdivy", lambda x, y: _times_where_nonzero(x, lambda y: 1 / y, y)))
+equal, not_equal = _binary("Equal", ops.equal, moves=True), _binary("NotEqual", ops.not_equal, moves=True)
+less, less_equal = _binary("Less", ops.less), _binary("LessEqual", ops.less_equal)
+greater, greater_equal = _binary("Greater", ops.greater), _binary("GreaterEqual", ops.greater_equal)
+
+
+def _logical(function: Callable[..., Any]) -> Callable[..., Any]:
+    def checked(*operands: Any) -> Any:
+        if getattr(operands[0], "dtype", None) is not dtypes.bool:
+            raise DTypeError(f"{function.__name__} takes booleans. Compare or cast the values first.")
+        return function(*operands)
+
+    checked.__name__ = function.__name__
+    return checked
+
+
+logical_and = _binary("LogicalAnd", _logical(ops.logical_and))
+logical_or = _binary("LogicalOr", _logical(ops.logical_or))
+logical_xor = _binary("LogicalXor", _logical(ops.logical_xor))
+logical_not = _unary("LogicalNot", _logical(ops.logical_not), False)
+
+
+@op("Add")
+def add(x: Operand, y: Operand) -> Any:
+    if type(x) is StringTensor:
+        return StringTensor(elementwise_objects(operator.add, x.array, y.array))
+    return ops.add(x, y)
+
+
+@op("RealDiv")
+def divide(x: Operand, y: Operand) -> Any:
+    dtype = (y if isinstance(x, int | float) else _numbers(x))._spec.dtype
+    if dtype.kind in "iu":
+        wide = np.float32 if dtype.itemsize <= 2 else np.float64
+        x, y = (value if isinstance(value, int) else ops.astype(value, wide) for value in (x, y))
+    return ops.divide(x, y)
+
+
+truediv = realdiv = divide
+
+
+@op("AddN")
+def add_n(inputs: AlikeList) -> Any:
+    if not inputs:
+        raise ValueError("add_n needs at least one tensor.")
+    return builtins.sum(inputs[1:], inputs[0])
+
+
+def accumulate_n(inputs: Any, shape: Any = None, tensor_dtype: Any = None, name: str | None = None) -> Any:
+    return add_n(inputs, name=name)
+
+
+@op("Mul")
+def scalar_mul(scalar: Operand, x: Operand) -> Any:
+    return ops.multiply(scalar, x)
+
+
+@op("Complex")
+def complex(real: Alike, imag: Alike) -> Any:
+    dtype = np.result_type(real._spec.dtype, np.complex64)
+    return ops.add(ops.astype(real, dtype), ops.multiply(ops.astype(imag, dtype), 1j))
+
+
+def polyval(coeffs: Any, x: Any, name: str | None = None) -> Any:
+    total = multiply(x, 0)
+    for coefficient in coeffs:
+        total = total * x + coefficient
+    return total
+
+
+@op("InvertPermutation", result=lambda x: x)
+def invert_permutation(x: Input) -> Any:
+    return from_array(np.argsort(peek(x)), x.dtype)

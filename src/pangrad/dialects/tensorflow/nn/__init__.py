@@ -1,0 +1,191 @@
+"""`tf.nn`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError, UnsupportedError
+from pangrad.dialects.tensorflow import dtypes
+from pangrad.dialects.tensorflow._arrays import clip_by_norm, convert_to_tensor
+from pangrad.dialects.tensorflow._indexing import gather
+from pangrad.dialects.tensorflow._op import Alike, Input, Operand, Sizes, engine_dtype, op
+from pangrad.dialects.tensorflow._reductions import axes_of
+from pangrad.dialects.tensorflow.math import sigmoid, softplus, tanh
+from pangrad.dialects.tensorflow.nn._windows import *  # noqa: F403
+from pangrad.dialects.tensorflow.random import generator_for
+from pangrad.ops import activations as _activations
+from pangrad.ops import losses as _losses
+from pangrad.ops import norms as _norms
+
+
+def _activation(name: str, function: Callable[[Any], Any]) -> Any:
+    def body(features: Input) -> Any:
+        return function(features)
+
+    body.__name__ = body.__qualname__ = name
+    return op(name.capitalize())(body)
+
+
+relu, relu6 = _activation("relu", ops.relu), _activation("relu6", lambda x: _activations.hardtanh(x, 0, 6))
+elu, selu = _activation("elu", lambda x: _activations.elu(x, 1.0)), _activation("selu", _activations.selu)
+softsign, silu = _activation("softsign", _activations.softsign), _activation("silu", _activations.silu)
+swish = silu
+
+
+@op("LeakyRelu")
+def leaky_relu(features: Input, alpha: float = 0.2) -> Any:
+    return _activations.leaky_relu(features, alpha)
+
+
+@op("Gelu")
+def gelu(features: Input, approximate: bool = False) -> Any:
+    return (_activations.gelu_tanh if approximate else _activations.gelu)(features)
+
+
+@op("Softmax")
+def softmax(logits: Input, axis: Any = None) -> Any:
+    return ops.softmax(logits, axis=-1 if axis is None else axis)
+
+
+@op("LogSoftmax")
+def log_softmax(logits: Input, axis: Any = None) -> Any:
+    return ops.log_softmax(logits, axis=-1 if axis is None else axis)
+
+
+@op("BiasAdd")
+def bias_add(value: Alike, bias: Alike, data_format: Any = None) -> Any:
+    first = (data_format or "").startswith("NC")
+    return ops.add(value, ops.reshape(bias, (-1,) + (1,) * (ops.ndim(value) - 2)) if first else bias)
+
+
+@op("dropout", result=lambda x, *_: x, stateful=True)
+def dropout(x: Input, rate: float, noise_shape: Sizes = None, seed: Any = None) -> Any:
+    if not 0 <= rate < 1:
+        raise ValueError(f"`rate` must be a scalar tensor or a float in the range [0, 1). Received: rate={rate}")
+    if noise_shape is not None:
+        given = zip(noise_shape, ops.shape(x)[-len(noise_shape) :], strict=True)
+        noise_shape = [whole if size is None else size for size, whole in given]
+    return ops.dropout(x, rate, shape=noise_shape, generator=generator_for(seed)) if rate else x
+
+
+@op("moments")
+def moments(x: Input, axes: Any, shift: Any = None, keepdims: Any = False) -> Any:
+    options = {"axis": axes_of(axes), "keepdims": bool(keepdims)}
+    return ops.mean(x, **options), ops.var(x, **options)
+
+
+@op("batchnorm")
+def _batch_normalization(
+    x: Alike, mean: Operand, variance: Operand, offset: Input, scale: Input, variance_epsilon: float
+) -> Any:
+    factor = ops.multiply(ops.rsqrt(ops.add(variance, variance_epsilon)), scale)
+    return ops.add(ops.multiply(ops.subtract(x, mean), factor), offset)
+
+
+def batch_normalization(
+    x: Any, mean: Any, variance: Any, offset: Any, scale: Any, variance_epsilon: float, name: str | None = None
+) -> Any:
+    offset, scale = 0.0 if offset is None else offset, 1.0 if scale is None else scale
+    return _batch_normalization(x, mean, variance, offset, scale, variance_epsilon, name=name)
+
+
+@op("l2_normalize")
+def l2_normalize(x: Input, axis: Any = None, epsilon: float = 1e-12, dim: Any = None) -> Any:
+    squares = ops.sum(ops.square(x), axis=axes_of(axis if dim is None else dim), keepdims=True)
+    return ops.multiply(x, ops.rsqrt(ops.maximum(squares, epsilon)))
+
+
+@op("LRN")
+def local_response_normalization(
+    input: Input, depth_radius: int = 5, bias: float = 1, alpha: float = 1, beta: float = 0.5
+) -> Any:
+    size = 2 * depth_radius + 1
+    scaled = _norms.local_response_norm(ops.moveaxis(input, -1, 1), size, alpha=alpha * size, beta=beta, k=bias)
+    return ops.moveaxis(scaled, 1, -1)
+
+
+lrn = local_response_normalization
+
+
+@op("L2Loss")
+def l2_loss(t: Input) -> Any:
+    return ops.multiply(ops.sum(ops.square(t)), 0.5)
+
+
+@op("zero_fraction")
+def zero_fraction(value: Input) -> Any:
+    return ops.mean(ops.astype(ops.equal(value, 0), np.float32))
+
+
+def _require_same_shape(labels: Any, sizes: Any) -> None:
+    if not labels.shape.is_compatible_with(sizes):
+        raise ShapeError(f"The labels must have shape {sizes} to match the logits, not {labels.shape}.")
+
+
+@op("softmax_cross_entropy_with_logits")
+def softmax_cross_entropy_with_logits(labels: Input, logits: Input, axis: int = -1) -> Any:
+    weighted = ops.multiply(ops.astype(labels, ops.dtype(logits), copy=False), ops.log_softmax(logits, axis=axis))
+    return ops.negative(ops.sum(weighted, axis=axis))
+
+
+@op("SparseSoftmaxCrossEntropyWithLogits")
+def sparse_softmax_cross_entropy_with_logits(labels: Input, logits: Input) -> Any:
+    _require_same_shape(labels, ops.shape(logits)[:-1])
+    return _losses.class_loss(logits, labels, axis=ops.ndim(logits) - 1, reduction="none")
+
+
+@op("logistic_loss")
+def sigmoid_cross_entropy_with_logits(labels: Alike, logits: Alike) -> Any:
+    _require_same_shape(labels, ops.shape(logits))
+    return ops.binary_cross_entropy_with_logits(logits, labels)
+
+
+@op("logistic_loss")
+def weighted_cross_entropy_with_logits(labels: Alike, logits: Alike, pos_weight: Operand) -> Any:
+    return _losses.weighted_binary_cross_entropy_with_logits(logits, labels, pos_weight)
+
+
+def embedding_lookup(params: Any, ids: Any, max_norm: Any = None, name: str | None = None) -> Any:
+    if isinstance(params, list | tuple) and hasattr(params[0], "dtype"):
+        if len(params) > 1:
+            raise UnsupportedError("pangrad's embedding_lookup takes one table, not a list of shards.")
+        params = params[0]
+    rows = gather(params, ids, name=name or "embedding_lookup")
+    if max_norm is None:
+        return rows
+    return clip_by_norm(rows, max_norm, list(range(convert_to_tensor(ids).shape.rank, rows.shape.rank)))
+
+
+class TopKV2(NamedTuple):
+    values: Any
+    indices: Any
+
+
+@op("TopKV2")
+def top_k(input: Input, k: int = 1, sorted: bool = True, index_type: Any = dtypes.int32) -> Any:
+    values, indices = ops.top_k(input, k)
+    return TopKV2(values, ops.astype(indices, engine_dtype(index_type)))
+
+
+@op("InTopKV2")
+def in_top_k(targets: Input, predictions: Input, k: int) -> Any:
+    chosen = ops.take_along_axis(predictions, ops.expand_dims(targets, -1))
+    return ops.less(ops.count_nonzero(ops.greater(predictions, chosen), axis=-1), k)
+
+
+@op("DepthToSpace")
+def depth_to_space(input: Input, block_size: int) -> Any:
+    batch, height, width, _ = ops.shape(input)
+    blocks = ops.swapaxes(ops.reshape(input, (batch, height, width, block_size, block_size, -1)), 2, 3)
+    return ops.reshape(blocks, (batch, height * block_size, width * block_size, -1))
+
+
+@op("SpaceToDepth")
+def space_to_depth(input: Input, block_size: int) -> Any:
+    batch, height, width, channels = ops.shape(input)
+    sizes = (batch, height // block_size, block_size, width // block_size, block_size, channels)
+    return ops.reshape(ops.swapaxes(ops.reshape(input, sizes), 2, 3), (batch, sizes[1], sizes[3], -1))

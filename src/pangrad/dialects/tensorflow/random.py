@@ -1,0 +1,153 @@
+"""`tf.random`. Seeds make runs repeat, but the numbers are pangrad's own, not TensorFlow's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.dialects.tensorflow import dtypes
+from pangrad.dialects.tensorflow._arrays import as_sizes
+from pangrad.dialects.tensorflow._op import Alike, Input, Sizes, engine_dtype, op
+from pangrad.dialects.tensorflow._shapes import TensorSpec
+from pangrad.graph.deferred import is_abstract
+from pangrad.nn.init import trunc_normal_ as _truncated
+from pangrad.ops import sampling as _sampling
+
+__all__ = [
+    "Generator", "categorical", "gamma", "normal", "poisson", "set_seed", "shuffle", "stateless_normal",
+    "stateless_truncated_normal", "stateless_uniform", "truncated_normal", "uniform",
+]  # fmt: skip
+
+_streams: dict[int, Any] = {}  # for each seed that an op was given
+_global_seed = [0]
+
+
+def set_seed(seed: int | None) -> None:
+    _streams.clear()
+    _global_seed[0] = seed or 0
+    ops.random.set_default_generator(ops.random.Generator(None if seed is None else seed % 2**64))
+
+
+def _seeded(numbers: Any) -> Any:
+    return ops.random.Generator(int(np.random.SeedSequence([n % 2**64 for n in numbers]).generate_state(1)[0]))
+
+
+def generator_for(seed: Any) -> Any:
+    """An op's `seed` names a stream that goes on from call to call. A pair of numbers starts one afresh."""
+    if seed is None or is_abstract():
+        return ops.random.default_generator()
+    if isinstance(seed, list | tuple):
+        return _seeded(seed)
+    if isinstance(seed, Generator):
+        return seed.stream
+    if seed not in _streams:
+        _streams[seed] = _seeded([_global_seed[0], seed])
+    return _streams[seed]
+
+
+def _spec(shape: Any, first: Any, second: Any, dtype: Any, seed: Any) -> TensorSpec:
+    return TensorSpec(shape, dtype)
+
+
+def _spread(draws: Any, start: Any, scale: Any) -> Any:
+    start, scale = (x if isinstance(x, int | float) else ops.astype(x, ops.dtype(draws)) for x in (start, scale))
+    return ops.add(ops.multiply(draws, scale), start)
+
+
+@op("random_uniform", result=_spec, stateful=True)
+def uniform(shape: Sizes, minval: Any = 0, maxval: Any = None, dtype: Any = dtypes.float32, seed: Any = None) -> Any:
+    options = {"dtype": engine_dtype(dtype), "generator": generator_for(seed)}
+    if dtypes.as_dtype(dtype).is_integer:
+        if maxval is None:
+            raise ValueError("Must specify maxval for integer dtype.")
+        return ops.random.integers(minval, maxval, as_sizes(shape), **options)
+    low, high = np.asarray(minval), np.asarray(1 if maxval is None else maxval)
+    if low.ndim or high.ndim:
+        return _spread(ops.random.uniform(as_sizes(shape), **options), ops.asarray(low), ops.asarray(high - low))
+    return ops.random.uniform(as_sizes(shape), float(low), float(high), **options)
+
+
+@op("random_normal", result=_spec, stateful=True)
+def normal(shape: Sizes, mean: Input = 0.0, stddev: Input = 1.0, dtype: Any = dtypes.float32, seed: Any = None) -> Any:
+    return _spread(
+        ops.random.normal(as_sizes(shape), dtype=engine_dtype(dtype), generator=generator_for(seed)), mean, stddev
+    )
+
+
+@op("truncated_normal", result=_spec, stateful=True)
+def truncated_normal(
+    shape: Sizes, mean: Input = 0.0, stddev: Input = 1.0, dtype: Any = dtypes.float32, seed: Any = None
+) -> Any:
+    draws = _truncated(ops.empty(as_sizes(shape), dtype=engine_dtype(dtype)), generator=generator_for(seed))
+    return _spread(draws, mean, stddev)
+
+
+def _stateless(function: Any) -> Callable[..., Any]:
+    return lambda shape, seed, *args, **kwargs: function(shape, *args, seed=[seed[0], seed[1]], **kwargs)
+
+
+stateless_uniform, stateless_normal = _stateless(uniform), _stateless(normal)
+stateless_truncated_normal = _stateless(truncated_normal)
+
+
+@op("RandomShuffle", result=lambda value, seed: value, stateful=True, moves=True, gradient=False)
+def shuffle(value: Alike, seed: Any = None) -> Any:
+    return ops.take(value, ops.random.permutation(ops.shape(value)[0], generator=generator_for(seed)), axis=0)
+
+
+def _samples_spec(logits: Any, count: Any, dtype: Any, seed: Any) -> TensorSpec:
+    return TensorSpec(logits.shape.with_rank(2)[:1].concatenate([count]), dtype or dtypes.int64)
+
+
+@op("Multinomial", result=_samples_spec, stateful=True, gradient=False)
+def categorical(logits: Input, num_samples: int, dtype: Any = None, seed: Any = None) -> Any:
+    samples = ops.random.categorical(ops.softmax(logits), num_samples, generator=generator_for(seed))
+    return ops.astype(samples, engine_dtype(dtype or dtypes.int64), copy=False)
+
+
+def _for_each(shape: Any, parameter: Any, dtype: Any) -> Any:
+    return ops.broadcast_to(ops.astype(parameter, engine_dtype(dtype)), (*shape, *ops.shape(parameter)))
+
+
+@op("RandomGamma", stateful=True)
+def gamma(shape: Sizes, alpha: Input, beta: Input = None, dtype: Any = dtypes.float32, seed: Any = None) -> Any:
+    if beta is not None:
+        alpha, beta = ops.broadcast_arrays(alpha, ops.astype(beta, engine_dtype(dtype)))
+    draws = _sampling.gamma(_for_each(shape, alpha, dtype), generator=generator_for(seed))
+    return draws if beta is None else ops.divide(draws, beta)
+
+
+@op("RandomPoisson", stateful=True, gradient=False)
+def poisson(shape: Sizes, lam: Input, dtype: Any = dtypes.float32, seed: Any = None) -> Any:
+    draws = _sampling.poisson(_for_each(shape, lam, dtypes.float64), generator=generator_for(seed))
+    return ops.astype(draws, engine_dtype(dtype))
+
+
+class Generator:
+    """A stream of its own."""
+
+    def __init__(self, seed: int | None = None) -> None:
+        self.stream = ops.random.Generator(seed)
+
+    @classmethod
+    def from_seed(cls, seed: int, alg: Any = None) -> Generator:
+        return cls(seed)
+
+    @classmethod
+    def from_non_deterministic_state(cls, alg: Any = None) -> Generator:
+        return cls()
+
+    def reset_from_seed(self, seed: int) -> None:
+        self.stream.manual_seed(seed)
+
+    def normal(self, *args: Any, **kwargs: Any) -> Any:
+        return normal(*args, seed=self, **kwargs)
+
+    def truncated_normal(self, *args: Any, **kwargs: Any) -> Any:
+        return truncated_normal(*args, seed=self, **kwargs)
+
+    def uniform(self, *args: Any, **kwargs: Any) -> Any:
+        return uniform(*args, seed=self, **kwargs)
