@@ -114,8 +114,8 @@ def histogram(
     x: BaseTensor, bins: Any, *, range: Any = None, weights: BaseTensor | None = None, density: bool = False
 ) -> tuple[Any, Any]:
     """The counts and the edges, in the dtype of `x`. `bins` is a count or the edges; the last bin is closed."""
-    edges, shares = (peek(value) if isinstance(value, BaseTensor) else value for value in (bins, weights))
-    counts, edges = np.histogram(peek(x), edges, range, density, shares)
+    shares = None if weights is None else peek(weights)
+    counts, edges = np.histogram(peek(x), peek(bins) if isinstance(bins, BaseTensor) else bins, range, density, shares)
     return _like(x, counts, x._spec.dtype), _like(x, edges, x._spec.dtype)
 
 

@@ -3,6 +3,8 @@
 import collections
 import io
 import json
+import multiprocessing
+import operator
 import os
 import pathlib
 import pickle
@@ -147,3 +149,11 @@ def test_functional_call_puts_the_weights_back():
 def test_refusals(action, error, words):
     with pytest.raises(error, match=words):
         action()
+
+
+def test_a_child_process_writes_to_a_shared_tensor():
+    x = torch.zeros(3).share_memory_()
+    child = multiprocessing.get_context("spawn").Process(target=operator.setitem, args=(x, 1, 5))
+    child.start()
+    child.join()
+    assert x.tolist() == [0, 5, 0]

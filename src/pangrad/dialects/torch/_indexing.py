@@ -44,7 +44,7 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
 
 
 def _scattered(x: Tensor, dim: int, index: Tensor, source: Any, mode: str) -> Any:
-    if isinstance(source, BaseTensor):
+    if isinstance(source, Tensor):
         if source._spec.dtype != x._spec.dtype:
             raise DTypeError(f"scatter needs a source of the tensor's type, {x._spec.dtype}, not {source._spec.dtype}.")
         if source._spec.rank and source._spec.shape != index._spec.shape:

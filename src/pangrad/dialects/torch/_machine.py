@@ -99,6 +99,8 @@ NAMESPACES: dict[str, Any] = {
         **dict.fromkeys(("is_available", "is_initialized"), _answers(False)),
         **{name: _unsupported(f"torch.distributed.{name}", "Run the program as one process.") for name in _COLLECTIVES},
     },
+    "_dynamo": ".compiler",
+    "_dynamo.config": {"suppress_errors": False},
     "onnx": {
         "export": _unsupported("torch.onnx.export", "Save the model's state_dict instead."),
         "is_in_onnx_export": _answers(False),

@@ -313,7 +313,7 @@ def _imag(input: Tensor) -> Any:
     return complexes.as_pairs(input)[..., 1]
 
 
-for _name, _body in {
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "real": _real,
     "imag": _imag,
     "view_as_real": complexes.as_pairs,
@@ -321,7 +321,8 @@ for _name, _body in {
     "complex": lambda real, imag: complexes.from_pairs(ops.stack(ops.broadcast_arrays(real, imag), axis=-1)),
     "polar": lambda abs, angle: FUNCTIONS["complex"](abs * ops.cos(angle), abs * ops.sin(angle)),
     "is_tensor": lambda obj: isinstance(obj, Tensor),
-}.items():
+}
+for _name, _body in _FUNCTIONS.items():
     declare(_name, _body, method=False)
 Tensor.real, Tensor.imag = property(_real), property(_imag)  # type: ignore[attr-defined]
 for _name in ["relu", "sigmoid", "tanh", "abs", "exp", "sqrt", "neg", "clamp", "fill"]:

@@ -72,14 +72,12 @@ def _spread(name: str, body: Callable[..., Any], with_mean: bool) -> Callable[..
         if isinstance(dim, bool):
             dim, unbiased = None, dim
         correction = int(unbiased) if correction is None else correction
-        source = input
-        if input.is_complex():
-            source = ops.abs(input - mean(input, dim, True))
-            count = input.numel() // builtins.max(mean(input, dim).numel(), 1)
-            variance = sum(ops.square(source), dim, keepdim) / builtins.max(count - correction, 0)
-            result = variance if body is ops.var else ops.sqrt(variance)
+        along: dict[str, Any] = {"axis": axes(dim), "correction": correction, "keepdims": keepdim}
+        if input._spec.dtype.kind == "c":
+            result = ops.var(input.real, **along) + ops.var(input.imag, **along)
+            result = result if body is ops.var else ops.sqrt(result)
         else:
-            result = body(source, axis=axes(dim), correction=correction, keepdims=keepdim)
+            result = body(input, **along)
         named(result, f"{name.title()}Backward0")
         return (result, mean(input, dim, keepdim)) if with_mean else result
 

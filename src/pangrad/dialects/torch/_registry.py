@@ -104,6 +104,11 @@ def named(result: Any, name: str) -> Any:
     return result
 
 
+def naming(body: Callable[..., Any], name: str) -> Callable[..., Any]:
+    """`body`, with its results `named`."""
+    return functools.wraps(body)(lambda *args, **kwargs: named(body(*args, **kwargs), name))
+
+
 def returns(name: str, fields: str = "values indices") -> Any:
     """The class of a function's several named results, in `torch.return_types`."""
     if name not in RETURN_TYPES:

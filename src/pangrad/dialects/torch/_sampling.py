@@ -20,7 +20,16 @@ from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import element_type, finfo
 from pangrad.ops import random, sampling
 
-factory("rand", random.uniform)
+
+def _uniform(shape: Any, low: Any = 0.0, high: Any = 1.0, *, dtype: Any = None, generator: Any = None) -> Any:
+    """16-bit values are rounded from float32 ones, and one that reaches `high` wraps round."""
+    if dtype is None or dtype.itemsize > 2:
+        return random.uniform(shape, low, high, dtype=dtype, generator=generator)
+    values = ops.astype(random.uniform(shape, low, high, dtype=dtypes.float32, generator=generator), dtype)
+    return ops.where(ops.equal(values, high), low, values)
+
+
+factory("rand", _uniform)
 factory("randn", random.normal)
 
 
@@ -101,7 +110,7 @@ def uniform_(self: Tensor, low: Any = 0.0, to: Any = 1.0, *, generator: Any = No
     low = named.pop("from", low)
     if named or low > to:
         raise RuntimeError(f"uniform_ takes a range [from, to), but got {low}, {to} and {named}.")
-    return ops.write(self, random.uniform(self._spec.shape, low, to, dtype=self._spec.dtype, generator=generator))
+    return ops.write(self, _uniform(self._spec.shape, low, to, dtype=self._spec.dtype, generator=generator))
 
 
 @method

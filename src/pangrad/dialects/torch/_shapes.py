@@ -143,7 +143,7 @@ def _tile(input: Tensor, *counts: Any, dims: Any = None) -> Any:
     return named(ops.tile(input, unpacked(counts) if dims is None else dims), "RepeatBackward0")
 
 
-for _names, _body in {
+_RENAMED: dict[str, Callable[..., Any]] = {
     "flip": _flip,
     "tile": _tile,
     "fliplr": lambda input: _flip(input, 1),
@@ -155,23 +155,26 @@ for _names, _body in {
     "unbind": lambda input, dim=0: ops.unstack(input, axis=dim),
     "roll": lambda input, shifts, dims=None: ops.roll(input, shifts, axis=dims),
     "diagonal": lambda input, offset=0, dim1=0, dim2=1: ops.diagonal(input, offset=offset, axes=(dim1, dim2)),
-}.items():
+}
+for _names, _body in _RENAMED.items():
     declare(_names, _body)
-for _names, _body in {
+_METHODS: dict[str, Callable[..., Any]] = {
     "view_as": lambda self, other: view(self, other._spec.shape),
     "reshape_as": lambda self, other: ops.reshape(self, other._spec.shape),
     "expand_as": lambda self, other: ops.broadcast_to(self, other._spec.shape),
     "sum_to_size": lambda self, *size: ops.sum_to(self, as_shape(unpacked(size))),
     "unfold": lambda self, dimension, size, step: ops.sliding_windows(self, dimension, size, step),
     "resize_as_": lambda self, other: resize_(self, other._spec.shape),
-}.items():
+}
+for _names, _body in _METHODS.items():
     declare(_names, _body, function=False)
-for _names, _body in {
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
     "numel": ops.size,
     "detach": Tensor.detach,
     "broadcast_tensors": lambda *tensors: tuple(ops.broadcast_arrays(*tensors)),
     "broadcast_shapes": lambda *shapes: Size(broadcast_shapes(*map(as_shape, shapes))),
-}.items():
+}
+for _names, _body in _FUNCTIONS.items():
     declare(_names, _body, method=False)
 declare("tril", lambda input, diagonal=0: named(ops.tril(input, k=diagonal), "TrilBackward0"), inplace=True)
 declare("triu", lambda input, diagonal=0: named(ops.triu(input, k=diagonal), "TriuBackward0"), inplace=True)
@@ -269,18 +272,19 @@ def _with_rank(x: Tensor, rank: int) -> Any:
 def _at_least(rank: int) -> Callable[..., Any]:
     def at_least(*tensors: Any) -> Any:
         given = unpacked(tensors)
-        return _with_rank(given, rank) if isinstance(given, BaseTensor) else tuple(_with_rank(x, rank) for x in given)
+        return _with_rank(given, rank) if isinstance(given, Tensor) else tuple(_with_rank(x, rank) for x in given)
 
     return at_least
 
 
-for _names, _body in {
+_STACKING: dict[str, Callable[..., Any]] = {
     **{f"atleast_{rank}d": _at_least(rank) for rank in (1, 2, 3)},
     "hstack": lambda tensors: cat([_with_rank(x, 1) for x in tensors], int(tensors[0].ndim > 1)),
     "vstack row_stack": lambda tensors: cat([_with_rank(x, 2) for x in tensors]),
     "dstack": lambda tensors: cat([_with_rank(x, 3) for x in tensors], 2),
     "column_stack": lambda tensors: cat([x if x.ndim > 1 else x.reshape(-1, 1) for x in tensors], 1),
-}.items():
+}
+for _names, _body in _STACKING.items():
     declare(_names, _body, method=False)
 
 

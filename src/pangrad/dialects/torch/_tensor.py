@@ -201,6 +201,16 @@ class Tensor(TensorProtocols):
         """Pinning speeds up transfers to an accelerator, so on a CPU there is nothing to do."""
         return self
 
+    def share_memory_(self) -> Tensor:
+        from pangrad.dialects.torch import _sharing
+
+        return _sharing.share(self)
+
+    def is_shared(self) -> bool:
+        from pangrad.dialects.torch import _sharing
+
+        return _sharing.is_shared(self)
+
     def is_pinned(self) -> bool:
         return False
 

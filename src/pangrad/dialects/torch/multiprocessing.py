@@ -1,4 +1,4 @@
-"""Python's `multiprocessing`. Tensors reach another process as copies: there is no shared memory."""
+"""Python's `multiprocessing`. Tensors reach another process as copies, unless `share_memory_` was called first."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ __all__ = [*multiprocessing.__all__, "set_sharing_strategy", "spawn"]
 
 
 def set_sharing_strategy(new_strategy: str) -> None:
-    """There is no shared memory to choose a strategy for."""
+    """Shared memory is always Python's own kind, so there is nothing to choose."""
 
 
 def spawn(

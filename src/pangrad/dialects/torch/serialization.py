@@ -111,8 +111,9 @@ def _stretch(x: Tensor) -> tuple[int, int]:
 
 
 def _public_name(definition: Any) -> pth.Global | None:
-    if isinstance(definition, FunctionType) and getattr(_nn().functional, definition.__name__, None) is definition:
-        return pth.Global("torch.nn.functional", definition.__name__)
+    name = definition.__name__
+    if isinstance(definition, FunctionType) and getattr(_nn().functional, name, None) is definition:
+        return pth.Global("torch.nn.functional", name)
     module = definition.__module__.removeprefix(PREFIX)
     return pth.Global(module, definition.__qualname__) if is_framework(module) else None
 

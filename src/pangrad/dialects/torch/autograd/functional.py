@@ -32,8 +32,9 @@ def pull(outputs: Sequence[Any], inputs: Sequence[Any], seeds: Sequence[Any], cr
     found: Sequence[Any] = [None] * len(inputs)
     if live:
         roots, given = zip(*live, strict=True)
-        options = {"retain_graph": True, "create_graph": create_graph, "allow_unused": not strict}
-        found = ops.gradients(roots, inputs, given, **options)
+        found = ops.gradients(
+            roots, inputs, given, retain_graph=True, create_graph=create_graph, allow_unused=not strict
+        )
     return tuple(ops.zeros_like(x) if slope is None else slope for slope, x in zip(found, inputs, strict=True))
 
 

@@ -12,7 +12,7 @@ __all__ = ["AffineTransform", "ExpTransform", "SigmoidTransform", "TanhTransform
 
 
 class Transform:
-    """Subclasses define `_call`, `_inverse` and `log_abs_det_jacobian`. With a cache, the last pair is inverted exactly."""
+    """Subclasses define `_call`, `_inverse` and `log_abs_det_jacobian`. A cache inverts the last result exactly."""
 
     event_dim = 0
     _call: Any
