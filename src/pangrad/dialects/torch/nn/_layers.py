@@ -8,8 +8,9 @@ from pangrad import nn, ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import publish
+from pangrad.dialects.torch._registry import naming
 from pangrad.dialects.torch.nn import functional
-from pangrad.dialects.torch.nn._legacy import LOSSES, taking_old_reductions
+from pangrad.dialects.torch.nn._legacy import GRAD_FNS, LOSSES, taking_old_reductions
 from pangrad.dialects.torch.nn._module import Module
 from pangrad.nn import activations, convolution, dropout, linear, losses, normalization, pooling
 from pangrad.ops.windows import per_axis
@@ -159,11 +160,15 @@ _derive("pixelshuffle", "PixelShuffle PixelUnshuffle")
 _derive("channelshuffle", "ChannelShuffle")
 _derive("fold", "Fold Unfold")
 _derive("distance", "CosineSimilarity PairwiseDistance")
-_derive("loss", "HuberLoss GaussianNLLLoss CTCLoss TripletMarginWithDistanceLoss", _Loss)
+_derive("loss", "HuberLoss GaussianNLLLoss CTCLoss", _Loss)
+_derive("loss", "TripletMarginWithDistanceLoss", _Loss, _default_distance=LAYERS["PairwiseDistance"])
 for _name, _, _order in LOSSES.values():
     _native = getattr(nn, _name)
     _base = _WeightedLoss if issubclass(_native, losses._WeightedLoss) else _Loss
     _derive("loss", _name, _base, __init__=taking_old_reductions(_native.__init__, 1, _order))
+for _name, _label in GRAD_FNS.items():
+    _loss = LAYERS[LOSSES[_name][0]]
+    _loss.forward = naming(_loss.forward, _label)
 
 
 Upsample: Any = LAYERS["Upsample"]

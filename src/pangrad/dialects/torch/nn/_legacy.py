@@ -26,6 +26,14 @@ LOSSES = {
     "cosine_embedding_loss": ("CosineEmbeddingLoss", 3, f"margin {_OLD}"),
     "triplet_margin_loss": ("TripletMarginLoss", 3, f"margin p eps swap {_OLD}"),
 }
+# The losses that are one op in PyTorch, and so give their name to the `grad_fn` that programs print.
+GRAD_FNS = {
+    "nll_loss": "NllLossBackward0",
+    "mse_loss": "MseLossBackward0",
+    "smooth_l1_loss": "SmoothL1LossBackward0",
+    "binary_cross_entropy": "BinaryCrossEntropyBackward0",
+    "binary_cross_entropy_with_logits": "BinaryCrossEntropyWithLogitsBackward0",
+}
 
 
 def taking_old_reductions(function: Callable[..., Any], leading: int, order: str = _OLD) -> Callable[..., Any]:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.torch.nn._legacy import LOSSES, taking_old_reductions
+from pangrad.dialects.torch._registry import naming
+from pangrad.dialects.torch.nn._legacy import GRAD_FNS, LOSSES, taking_old_reductions
 from pangrad.nn import functional as native
 from pangrad.nn.functional import activations, shaping, tables
 
@@ -56,6 +57,7 @@ _NAMES: dict[str, Any] = {name: getattr(native, name) for name in native.__all__
 _NAMES |= {function.__name__: function for function in (gumbel_softmax, embedding, embedding_bag, pdist)}
 _NAMES |= {name: _along_axis(_NAMES[name]) for name in ("softmax", "softmin", "log_softmax")}
 _NAMES |= {name: taking_old_reductions(_NAMES[name], count, order) for name, (_, count, order) in LOSSES.items()}
+_NAMES |= {name: naming(_NAMES[name], label) for name, label in GRAD_FNS.items()}
 for _name in ("relu", "leaky_relu", "rrelu", "elu", "celu", "selu", "hardtanh", "threshold"):
     _NAMES[f"{_name}_"] = functools.partial(_NAMES[_name], inplace=True)
 for _name in (f"{kind}max_pool{rank}d" for kind in ("", "adaptive_") for rank in (1, 2, 3)):

@@ -22,6 +22,18 @@ _IMPLEMENTATION = {"foreach": None, "fused": None, "capturable": False, "differe
 _NATIVE_ONLY = ("rate_in_velocity", "debias", "eps_before_debias", "eps_on", "eps_inside_root", "initial_square")
 
 
+class _Slots(dict[str, Any]):
+    """A parameter's state. Its step count is held as a number, which is quick, and read as a tensor, as in PyTorch."""
+
+    def __getitem__(self, name: str) -> Any:
+        value = super().__getitem__(name)
+        return _as_tensor(value) if name == "step" and not isinstance(value, Tensor) else value
+
+
+def _as_tensor(number: Any) -> Any:
+    return ops.as_class(ops.full((), float(number), dtype=dtypes.float32), Tensor)
+
+
 class _FirstOrder(Optimizer):
     _lacks: ClassVar[tuple[str, ...]] = ("fused",)
 
@@ -32,6 +44,7 @@ class _FirstOrder(Optimizer):
         for name in options.keys() & _NATIVE_ONLY:
             raise TypeError(f"{type(self).__name__} got an unexpected keyword argument {name!r}")
         super().__init__(params, *args, **options)
+        self.state.default_factory = _Slots
         for settings in (self.defaults, *self.param_groups):
             settings.update({name: settings.get(name, value) for name, value in chosen.items()})
             for name in _NATIVE_ONLY:
@@ -39,10 +52,12 @@ class _FirstOrder(Optimizer):
 
     def state_dict(self) -> dict[str, Any]:
         saved = super().state_dict()
-        for slots in saved["state"].values():
-            for name in slots.keys() & NUMBERS:
-                slots[name] = ops.as_class(ops.full((), float(slots[name]), dtype=dtypes.float32), Tensor)
+        for key, slots in saved["state"].items():
+            saved["state"][key] = {name: _as_tensor(x) if name in NUMBERS else x for name, x in slots.items()}
         return saved
+
+    def _restore(self, slots: Any, param: Any, index: int) -> Any:
+        return _Slots(super()._restore(slots, param, index))
 
 
 class SGD(_FirstOrder, optim.SGD):
