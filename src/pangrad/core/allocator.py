@@ -25,6 +25,11 @@ def allocate(nbytes: int) -> Block:
         return _allocate_slowly(nbytes)
 
 
+def allocate_once(nbytes: int) -> Block:
+    """A block that is freed, not cached, when its last reference goes."""
+    return *_aligned(nbytes), None
+
+
 def disown(block: Block) -> Block:
     """The block, never to be reused: NumPy arrays that outlive its tensor will keep it alive."""
     global _owned
@@ -53,7 +58,7 @@ def _size_class(nbytes: int) -> int:
 def _allocate_slowly(nbytes: int) -> Block:
     global _owned, _peak_in_use
     if nbytes > _LARGEST_CACHED:
-        return *_aligned(nbytes), None
+        return allocate_once(nbytes)
     size = _size_class(nbytes)
     free = _free_by_class.setdefault(size, [])
     if len(_free_by_size) > 1 << 14:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import importlib
+import os
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from pangrad.core.tape import Branch, Call, Node
 from pangrad.core.tensor import BaseTensor, ViewOrigin, new_tensor
 
 MAX_PLANS = 1 << 13
+_KERNELS = os.environ.get("PANGRAD_KERNELS") != "off"
 _plans: dict[tuple[Any, ...], Plan] = {}
 _abstract_plans: dict[tuple[Any, ...], Plan] = {}  # made for their shapes alone, so with no kernels
 _new = object.__new__
@@ -135,8 +137,7 @@ def result_class(operands: Sequence[Any]) -> type[BaseTensor]:
 @cache
 def backend_for(device_type: str) -> Backend:
     """Imported on first use: this is the one late binding from the core to the layers above it."""
-    backend: Backend = importlib.import_module(f"pangrad.backends.{device_type}").BACKEND
-    return backend
+    return cast(Backend, importlib.import_module(f"pangrad.backends.{device_type}.backend"))
 
 
 def _is_operand(value: Any) -> bool:
@@ -160,7 +161,7 @@ def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> 
             plan.results = (result.strided(result.shape, layout[0]),)
             plan.shift = layout[1] * source.dtype.itemsize
     else:
-        if not state.abstract and all(spec.size for spec in tensors):
+        if _KERNELS and not state.abstract and all(spec.size for spec in tensors):
             backend_for(tensors[0].device.type).prepare(plan)
         if plan.launch is None:
             plan.results = tuple(spec.public for spec in plan.results)

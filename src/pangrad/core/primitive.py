@@ -96,6 +96,9 @@ class Backend(Protocol):
     def prepare(self, plan: Plan) -> None:
         """If there are kernels for the plan, set its `launch`, and perhaps give its results another layout."""
 
+    def compile_trace(self, trace: Any) -> Any:
+        """A program for a `Trace`, with `run(arguments, on_failure)`."""
+
 
 class Recorder(Protocol):
     def record(self, plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:

@@ -247,16 +247,25 @@ def backward(
     with grad_mode(create_graph):
         retain = create_graph if retain_graph is None else retain_graph
         taken: set[Any] = set()
+        first_time: list[BaseTensor] = []
         for node, grad in _propagate(outputs, grads, None if owners is None else set(owners), retain):
             owner = node.retained() if owners is None else owners[node]  # type: ignore[misc]
             if owner is None or (type(node) is Leaf and owner._node is not node):
                 continue
             if owner._grad is None:
                 owner._grad = _own(grad, owner, taken)
+                first_time.append(owner)
             elif create_graph:
                 owner._grad = ops.add(owner._grad, grad)
             else:
                 ops.update(_accumulate, [(owner._grad, grad)])
+        if state.recorder is not None:
+            state.recorder.on_failure(functools.partial(_forget_gradients, first_time))
+
+
+def _forget_gradients(owners: Sequence[BaseTensor]) -> None:
+    for owner in owners:
+        owner._grad = None
 
 
 def _accumulate(total: Any, grad: Any) -> tuple[Any]:

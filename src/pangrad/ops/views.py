@@ -130,7 +130,8 @@ class Slice(ViewPrimitive):
         return x.like(tuple(shape))
 
     def restride(self, x: Spec, shape: Shape) -> Layout:
-        axes, strides, offset = zip(x.shape, x.strides, strict=True), [], 0
+        axes, offset = zip(x.shape, x.strides, strict=True), 0
+        strides: list[Any] = []
         for entry in self.index:
             size, stride = (1, 1) if entry is None else next(axes)
             if type(entry) is int:
@@ -138,7 +139,10 @@ class Slice(ViewPrimitive):
             else:
                 chosen = range(size)[slice(*entry or EVERYTHING)]
                 offset += max(chosen.start, 0) * stride
-                strides.append(chosen.step * stride)
+                strides.append(None if entry is None else chosen.step * stride)
+        for axis in reversed(range(len(shape))):  # a stride of 1 on a new axis would pass for channels-last
+            if strides[axis] is None:
+                strides[axis] = strides[axis + 1] * shape[axis + 1] if axis + 1 < len(shape) else 1
         return tuple(strides), offset
 
     def reference(self, x: np.ndarray) -> np.ndarray:

@@ -1,3 +1,1 @@
-class _B:
-    def prepare(self, plan): pass
-BACKEND = _B()
+"""The CPU back end: kernels generated with LLVM. Its parts, and LLVM, load when the first op runs."""

@@ -1,0 +1,39 @@
+"""Laying a program's temporaries out in one stretch of memory."""
+
+from __future__ import annotations
+
+import bisect
+from collections.abc import Mapping, Sequence
+
+from pangrad.backends.views import Buffer
+from pangrad.core.allocator import ALIGNMENT
+
+
+def aligned(nbytes: int) -> int:
+    return -(-nbytes // ALIGNMENT) * ALIGNMENT
+
+
+def plan_arena(uses: Sequence[Mapping[Buffer, int]], start: int = 0) -> tuple[dict[Buffer, int], int]:
+    """Each buffer's offset, and the arena's size. `uses` gives each stage's buffers and their sizes.
+
+    A buffer takes the lowest gap that fits when it is first used, and leaves it after its last use.
+    """
+    last_use = {buffer: place for place, used in enumerate(uses) for buffer in used}
+    offsets: dict[Buffer, int] = {}
+    taken: list[tuple[int, int]] = []
+    size = start
+    for place, used in enumerate(uses):
+        for buffer, nbytes in used.items():
+            if buffer not in offsets:
+                offset = start
+                for low, high in taken:
+                    if offset + nbytes <= low:
+                        break
+                    offset = high
+                offsets[buffer] = offset
+                bisect.insort(taken, (offset, offset + aligned(nbytes)))
+                size = max(size, offset + aligned(nbytes))
+        for buffer, nbytes in used.items():
+            if last_use[buffer] == place:
+                taken.remove((offsets[buffer], offsets[buffer] + aligned(nbytes)))
+    return offsets, size

@@ -1,0 +1,81 @@
+"""From plans and traces to programs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from pangrad.backends import fusion
+from pangrad.backends.cpu.kernels.elements import has_kernels
+from pangrad.backends.cpu.lowering import LOWERINGS, NoKernel, Work
+from pangrad.backends.cpu.program import Program
+from pangrad.backends.cpu.regions import Region
+from pangrad.backends.cpu.scheduling import schedule
+from pangrad.backends.maps import Map
+from pangrad.backends.views import Buffer, View
+from pangrad.core.dtypes import uint64
+from pangrad.core.primitive import Plan
+from pangrad.core.spec import Spec
+from pangrad.core.trace import Given, Trace
+from pangrad.ops.formulas import NUMBER_DTYPES
+
+
+def _view(kind: Spec | type, buffer: Buffer, offset: int = 0) -> View:
+    if isinstance(kind, Spec):
+        return View.of(buffer, kind, offset)
+    buffer.number = kind
+    return View(buffer, NUMBER_DTYPES[kind], (), ())
+
+
+def _lower(plan: Plan, operands: Sequence[View | None]) -> Work:
+    work = Work(plan)
+    LOWERINGS[type(plan.op)](work, plan.op, *operands)
+    return work
+
+
+def _program(stages: Sequence[Map | Region], arity: int) -> Program:
+    stages = fusion.prune(fusion.fuse(stages))
+    return Program([part for x in stages for part in (schedule(x) if isinstance(x, Map) else [x])], arity)
+
+
+def prepare(plan: Plan) -> None:
+    """Settle the results' layouts now. Kernels wait for the first launch, which a recorded op never gets."""
+    kinds = [kind for kind in (*plan.operands, *plan.results) if kind is not None]
+    dtypes = [kind.dtype if isinstance(kind, Spec) else NUMBER_DTYPES[kind] for kind in kinds]
+    if type(plan.op) not in LOWERINGS or not all(map(has_kernels, dtypes)):
+        return
+    if int in kinds and uint64 in dtypes:  # the number may not fit the launcher's signed word
+        return
+    try:
+        work = _lower(plan, [kind and _view(kind, Buffer(position=at)) for at, kind in enumerate(plan.operands)])
+    except NoKernel:
+        return
+    for position, (_, buffer) in enumerate(work.results, len(plan.operands)):
+        buffer.position = position
+
+    def compile_and_launch(arguments: list[Any]) -> None:
+        plan.launch = launch = _program(work.stages, len(arguments)).launch
+        launch(arguments)
+
+    plan.results, plan.launch = tuple(spec for spec, _ in work.results), compile_and_launch
+
+
+def compile_trace(trace: Trace) -> Program:
+    given: dict[int, Buffer] = {}
+    computed: list[Buffer] = []
+    stages: list[Map | Region] = []
+    for step, (plan, sources) in enumerate(trace.steps):
+        operands: list[View | None] = []
+        for kind, source in zip(plan.operands, sources, strict=True):
+            if isinstance(source, Given):
+                buffer = given.setdefault(source.position, Buffer(position=source.position))
+                buffer.memory = given[source.memory]
+                operands.append(_view(kind, buffer))
+            else:
+                operands.append(source and _view(kind, computed[source.slot], source.offset))
+        work = _lower(plan, operands)
+        stages += [x._replace(step=step) if isinstance(x, Region) else x for x in work.stages]
+        computed += [buffer for _, buffer in work.results]
+    for position, slot in enumerate(trace.outputs, trace.arity):
+        computed[slot].position = position
+    return _program(stages, trace.arity + len(trace.outputs))

@@ -1,0 +1,109 @@
+"""Expressions over single elements, as vector instructions."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from pangrad.backends.cpu.ir import Value
+from pangrad.backends.cpu.kernels import transcendental
+from pangrad.core import dtypes
+from pangrad.core.dtypes import DType
+from pangrad.ops import expr
+from pangrad.ops.expr import Expr
+
+
+def _add(a: Value, b: Value) -> Value:
+    return a | b if a.dtype.kind == "b" else a + b
+
+
+def _maximum(a: Value, b: Value) -> Value:
+    return ((a > b) | a.is_nan()).select(a, b)
+
+
+def _minimum(a: Value, b: Value) -> Value:
+    return ((a < b) | a.is_nan()).select(a, b)
+
+
+def _rounding(name: str) -> Callable[[Value], Value]:
+    return lambda x: x.intrinsic(name) if x.dtype.kind == "f" else x
+
+
+def _shift_left(x: Value, count: Value) -> Value:
+    return (count.astype(dtypes.uint64) < 8 * x.dtype.itemsize).select(x << count, 0)
+
+
+def _shift_right(x: Value, count: Value) -> Value:
+    bits = 8 * x.dtype.itemsize
+    return (count.astype(dtypes.uint64) < bits).select(x >> count, x >> bits - 1 if x.dtype.kind == "i" else 0)
+
+
+OPERATIONS: dict[str, Callable[..., Value]] = {
+    "add": _add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
+    "negative": operator.neg,
+    "abs": abs,
+    "less": operator.lt,
+    "less_equal": operator.le,
+    "equal": Value.equals,
+    "where": Value.select,
+    "maximum": _maximum,
+    "minimum": _minimum,
+    "bitwise_and": operator.and_,
+    "bitwise_or": operator.or_,
+    "bitwise_xor": operator.xor,
+    "bitwise_invert": operator.invert,
+    "bitwise_left_shift": _shift_left,
+    "bitwise_right_shift": _shift_right,
+    "floor": _rounding("floor"),
+    "ceil": _rounding("ceil"),
+    "trunc": _rounding("trunc"),
+    "rint": _rounding("rint"),
+    "copysign": lambda a, b: a.intrinsic("copysign", b),
+    "sqrt": lambda x: x.intrinsic("sqrt"),
+    "exp": transcendental.exp,
+    "expm1": transcendental.expm1,
+    "log": transcendental.log,
+    "log1p": transcendental.log1p,
+    "tanh": transcendental.tanh,
+    "erf": transcendental.erf,
+}
+# Rough cycles for a vector, where that is far from one.
+_CYCLES = {"divide": 11, "sqrt": 19, "exp": 10, "expm1": 20, "log": 20, "log1p": 30, "tanh": 20, "erf": 14}
+
+
+def has_kernels(dtype: DType) -> bool:
+    return dtype.kind in "biu" or dtype in (dtypes.float32, dtypes.float64)
+
+
+def can_generate(roots: Iterable[Expr]) -> bool:
+    def known(node: Expr) -> bool:
+        if node.op == "erf":
+            return node.dtype == dtypes.float32
+        return has_kernels(node.dtype) and (node.op in OPERATIONS or node.op in ("input", "constant", "cast"))
+
+    return all(map(known, expr.walk(roots)))
+
+
+def cycles(roots: Iterable[Expr]) -> float:
+    return sum(_CYCLES.get(node.op, 0.5) for node in expr.walk(roots))
+
+
+def generate(node: Expr, arguments: list[Value]) -> Value:
+    return arguments[0].astype(node.dtype) if node.op == "cast" else OPERATIONS[node.op](*arguments)
+
+
+def identity(combine: str, dtype: DType) -> Any:
+    """The value that a reduction starts from."""
+    if combine == "add":
+        return 0
+    if dtype.kind == "b":
+        return combine == "minimum"
+    low, high = (-math.inf, math.inf) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return low if combine == "maximum" else high

@@ -1,0 +1,103 @@
+"""The one kernel behind element-wise chains and reductions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pangrad.backends.cpu.ir import Function, Value, Variable
+from pangrad.backends.cpu.kernels import elements
+from pangrad.ops import expr
+from pangrad.ops.expr import Expr
+
+
+class Walk(NamedTuple):
+    """A pointer, or a position that is itself the value, with its stride in each loop that is still to come."""
+
+    at: Any
+    strides: tuple[Any, ...]
+
+    def advance(self, index: Any) -> Walk:
+        return Walk(self.at + index * self.strides[0], self.strides[1:])
+
+    @property
+    def fixed(self) -> bool:
+        return all(type(stride) is int and not stride for stride in self.strides)
+
+
+class Result(NamedTuple):
+    walk: Walk
+    value: Expr
+    combine: str | None
+    accumulates: bool  # whether its memory holds a partial result to combine with
+
+
+def map_kernel(f: Function, sizes: Sequence[Any], inputs: Sequence[Walk], results: Sequence[Result]) -> None:
+    nodes = expr.walk(result.value for result in results)
+    lanes = f.target.vector_bytes // 4
+    if all(node.dtype.itemsize == 8 for node in nodes):
+        lanes //= 2
+    _Nest(f, nodes, lanes).loops(sizes, inputs, results, {})
+
+
+class _Nest:
+    def __init__(self, f: Function, nodes: Sequence[Expr], lanes: int) -> None:
+        self.f, self.nodes, self.lanes = f, nodes, lanes
+
+    def loops(
+        self, sizes: Sequence[Any], inputs: Sequence[Walk], results: Sequence[Result], known: dict[Expr, Value]
+    ) -> None:
+        known = self.evaluate(known, inputs)
+        if len(sizes) == 1:
+            self.row(sizes[0], inputs, results, known)
+            return
+        for index in self.f.loop(sizes[0]):
+            advanced = [result._replace(walk=result.walk.advance(index)) for result in results]
+            self.loops(sizes[1:], [walk.advance(index) for walk in inputs], advanced, known)
+
+    def row(self, size: Any, inputs: Sequence[Walk], results: Sequence[Result], known: dict[Expr, Value]) -> None:
+        totals = {
+            place: Variable(self.f.constant(elements.identity(combine, value.dtype), value.dtype, self.lanes))
+            for place, (walk, value, combine, _) in enumerate(results)
+            if combine and walk.fixed
+        }
+        for start, mask in self.f.vectors(size, self.lanes):
+            values = self.evaluate(known, inputs, start, mask)
+            for place, (walk, node, combine, accumulates) in enumerate(results):
+                value, at, stride = values[node], walk.advance(start).at, walk.strides[0]
+                if total := totals.get(place):
+                    value = elements.OPERATIONS[str(combine)](total.value, value)
+                    total.value = value if mask is None else mask.select(value, total.value)
+                    continue
+                if accumulates:
+                    value = elements.OPERATIONS[str(combine)](at.load(self.lanes, mask, stride), value)
+                at.store(value, mask, stride)
+        for place, total in totals.items():
+            walk, _, combine, accumulates = results[place]
+            operation = elements.OPERATIONS[str(combine)]
+            value = total.value.fold(operation)
+            walk.at.store(operation(walk.at.load(), value) if accumulates else value)
+
+    def evaluate(
+        self, known: dict[Expr, Value], inputs: Sequence[Walk], start: Any = None, mask: Value | None = None
+    ) -> dict[Expr, Value]:
+        """Every value at the vector `start` or, without one, those that the remaining loops don't change."""
+        values = dict(known)
+        for node in self.nodes:
+            if node in values:
+                continue
+            if node.op == "constant":
+                values[node] = self.f.constant(node.value, node.dtype, self.lanes)
+            elif node.op != "input":
+                if all(argument in values for argument in node.args):
+                    values[node] = elements.generate(node, [values[argument] for argument in node.args])
+            elif (walk := inputs[node.value]).fixed:
+                values[node] = self.read(walk.at, 0, None)
+            elif start is not None:
+                values[node] = self.read(walk.advance(start).at, walk.strides[0], mask)
+        return values
+
+    def read(self, at: Any, stride: Any, mask: Value | None) -> Value:
+        if isinstance(at, Value):
+            return self.f.lane_numbers(self.lanes, at.dtype) * stride + at
+        return at.load(self.lanes, mask, stride)

@@ -1,0 +1,12 @@
+"""Each primitive as stages: maps, which can be fused, and regions of other kernels. Importing a family registers it."""
+
+from pangrad.backends.cpu.lowering import (
+    convolutions,
+    elementwise,
+    lookups,
+    normalization,
+    pooling,
+    products,
+    reductions,
+)
+from pangrad.backends.cpu.lowering.work import LOWERINGS, NoKernel, Work

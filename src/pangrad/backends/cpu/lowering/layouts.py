@@ -1,0 +1,28 @@
+"""The two layouts of images that kernels like: channels last, and the same with samples in the lanes."""
+
+from __future__ import annotations
+
+from pangrad.backends.cpu.lowering.work import Work
+from pangrad.backends.views import Buffer, View
+from pangrad.core.spec import Spec, spec_of
+
+
+def channels_last(rank: int) -> tuple[int, ...]:
+    return (0, *range(2, rank), 1)
+
+
+def chose_channels_last(spec: Spec) -> bool:
+    """Whether the user's own tensor has its channels last, so that results should too."""
+    return not spec.private and spec.strides[1] == 1 and spec.size > spec.shape[0] * spec.shape[1]
+
+
+def image_result(work: Work, lanes: int, like: Spec) -> View:
+    spec = work.plan.results[len(work.results)]
+    return work.result(spec.arranged(channels_last(spec.rank), private=not chose_channels_last(like), lanes=lanes))
+
+
+def arranged(work: Work, x: View, lanes: int) -> View:
+    """The images in that layout, copied if they aren't."""
+    spec = spec_of(x.shape, x.dtype).arranged(channels_last(x.rank), lanes=lanes)
+    agrees = (size == 1 or a == b for size, a, b in zip(x.shape, x.strides, spec.strides, strict=True))
+    return x if x.lanes == lanes and all(agrees) else work.copy(View.of(Buffer(spec.nbytes), spec), x)

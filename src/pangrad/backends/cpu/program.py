@@ -1,0 +1,129 @@
+"""Regions, compiled and laid out in memory, ready to run."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad.backends.arena import aligned, plan_arena
+from pangrad.backends.cpu import pool, runtime, threads
+from pangrad.backends.cpu.regions import WORTH_SHARING, Argument, Call, Region
+from pangrad.backends.views import Blocks, Buffer
+from pangrad.core import dtypes
+from pangrad.core.allocator import ALIGNMENT, Block, allocate_once
+
+# A program returns to Python about this often, for the sake of Ctrl-C.
+_CYCLES_BETWEEN_RETURNS = 500_000_000
+
+# What a check writes: 1 if it fails, and the value at fault, which goes at the start of the arena.
+_SLOTS, _ARENA = Buffer(), Buffer()
+FAILED = Argument(8 * runtime.FAILED_SLOT, buffer=_SLOTS, points_to=dtypes.int64)
+CULPRIT = Argument(0, buffer=_ARENA, points_to=dtypes.int64)
+
+_spare_arenas: list[Block] = []
+
+
+class Program:
+    """`run` takes a list of `arity` addresses, numbers and Nones, which it may extend."""
+
+    def __init__(self, regions: Sequence[Region], arity: int) -> None:
+        self.regions, self._arity = regions, arity
+        uses = [_temporaries(region) for region in regions]
+        self._offsets, self.arena_bytes = plan_arena(uses, ALIGNMENT if any(r.check for r in regions) else 0)
+        self._kinds = [runtime.SKIPPED] * arity + [runtime.INTEGER] * bool(self.arena_bytes)
+        self._segments = [(start, len(part), self._launcher(part)) for start, part in _segments(regions)]
+        self._last_writers = {
+            buffer.position: place for place, region in enumerate(regions) for buffer in region.writes
+        }
+
+    @property
+    def launch(self) -> Callable[[list[Any]], Any]:
+        """`run`, or the bare native function where that is all there is to it."""
+        return self._segments[0][2] if len(self._segments) == 1 and not self.arena_bytes else self.run
+
+    def run(self, arguments: list[Any], on_failure: Callable[[int, set[int]], None] | None = None) -> None:
+        """If the program is stopped, `on_failure` learns at which step, and the positions of unfinished arguments."""
+        try:
+            arena = _spare_arenas.pop()
+        except IndexError:
+            arena = allocate_once(self.arena_bytes)
+        finished = 0
+        try:
+            if arena[0].size < self.arena_bytes:
+                arena = allocate_once(0)  # let go of the old one first
+                arena = allocate_once(self.arena_bytes)
+            arguments.append(arena[1])
+            for start, count, launch in self._segments:
+                finished = start + count  # an interrupt is raised once the native call has ended
+                ran = launch(arguments)
+                if ran < count:
+                    finished = start + ran
+                    raise self.regions[finished].check(int(arena[0][:8].view(np.int64)[0]))  # type: ignore[misc]
+        except BaseException as error:
+            finished *= not isinstance(error, OverflowError)  # an argument was refused, so nothing ran
+            if on_failure and finished < len(self.regions):
+                unfinished = {at for at, writer in self._last_writers.items() if at is not None and writer >= finished}
+                on_failure(self.regions[finished].step if self.regions[finished].check else 0, unfinished)
+            raise
+        finally:
+            _spare_arenas.append(arena)
+
+    def _launcher(self, regions: Sequence[Region]) -> Callable[[list[Any]], int]:
+        body = [word for region in regions for word in self._encode_region(region)]
+        lengthy = sum(region.cycles for region in regions) >= WORTH_SHARING
+        if lengthy:
+            pool.get().resize()
+        return pool.get().launcher(array("q", [len(self._kinds), len(regions), lengthy, *self._kinds, *body]).tobytes())
+
+    def _encode_region(self, region: Region) -> list[int]:
+        loops = [blocks for blocks in reversed(region.grid) if blocks.count > 1]  # the last one varies fastest
+        counters = {blocks: runtime.FIRST_LOOP_COUNTER + place for place, blocks in enumerate(loops)}
+        last = 0
+        if region.repeats:
+            counters[region.repeats], last = runtime.REPEAT_COUNTER, region.repeats.count - 1
+        calls = [
+            self._encode_call(call, repeats, counters)
+            for part, repeats in ((region.before, (0, 0)), (region.calls, (0, last)), (region.after, (last, last)))
+            for call in part
+        ]
+        shared = region.chunks > 1 and region.cycles >= WORTH_SHARING
+        words = [region.chunks, shared, last + 1, len(calls), len(loops), *(blocks.count for blocks in loops)]
+        words += [word for call in calls for word in call]
+        return [len(words) + 1, *words]
+
+    def _encode_call(self, call: Call, repeats: tuple[int, int], counters: dict[Blocks, int]) -> list[int]:
+        words = [call.address(), *repeats, len(call.arguments)]
+        for argument in call.arguments:
+            slot, offset = self._locate(argument.buffer)
+            terms = [(counters[blocks], step) for blocks, step in argument.steps if blocks.count > 1]
+            if argument.buffer and argument.buffer.per_worker:
+                terms.append((runtime.WORKER_COUNTER, aligned(argument.buffer.nbytes)))
+            words += [slot, offset + argument.offset, argument.cap, len(terms), *(x for term in terms for x in term)]
+        return [len(words) + 1, *words]
+
+    def _locate(self, buffer: Buffer | None) -> tuple[int, int]:
+        """The slot that holds the buffer's base address, and the buffer's offset from that."""
+        if buffer is None or buffer is _SLOTS:
+            return runtime.SLOTS_SLOT if buffer else runtime.ZERO_SLOT, 0
+        if buffer.position is None:
+            return runtime.FIRST_ARGUMENT_SLOT + self._arity, 0 if buffer is _ARENA else self._offsets[buffer]
+        self._kinds[buffer.position] = runtime.FLOAT if buffer.number is float else runtime.INTEGER
+        slot = runtime.FIRST_ARGUMENT_SLOT + buffer.position
+        return (runtime.SLOTS_SLOT, 8 * slot) if buffer.number else (slot, 0)
+
+
+def _temporaries(region: Region) -> dict[Buffer, int]:
+    buffers = [x.buffer for x in region.arguments if x.buffer and x.buffer.position is None and x.buffer.nbytes]
+    return {x: aligned(x.nbytes) * (threads.capacity() if x.per_worker else 1) for x in buffers}
+
+
+def _segments(regions: Sequence[Region]) -> Iterator[tuple[int, Sequence[Region]]]:
+    start, cycles = 0, 0.0
+    for stop, region in enumerate(regions, 1):
+        cycles += region.cycles
+        if cycles > _CYCLES_BETWEEN_RETURNS or stop == len(regions):
+            yield start, regions[start:stop]
+            start, cycles = stop, 0.0

@@ -1,0 +1,225 @@
+"""The native code that runs a program: the launcher that Python calls, and the loop that workers live in.
+
+A program is a list of 64-bit words, written by `program.py`:
+
+    program:  arguments, regions, releases the GIL?, each argument's kind, then the regions
+    region:   words, chunks, shared?, repeats, calls, loops, each loop's count, then the calls
+    call:     words, kernel, first repeat, last repeat, arguments, then the arguments
+    argument: slot, offset, cap, terms, then each term's (counter, step)
+
+An argument's value is `min(slots[slot] + offset + sum(counters[counter] * step), cap)`.
+"""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from pangrad.backends.cpu.compiler import UNIQUE
+from pangrad.backends.cpu.ir import Function, Pointer, Value, Variable, module_text
+from pangrad.backends.cpu.target import Target
+from pangrad.core import dtypes
+
+SKIPPED, INTEGER, FLOAT = range(3)  # kinds of argument
+ZERO_SLOT, SLOTS_SLOT, FAILED_SLOT, FIRST_ARGUMENT_SLOT = range(4)
+WORKER_COUNTER, REPEAT_COUNTER, FIRST_LOOP_COUNTER = range(3)
+MOST_LOOPS, MOST_ARGUMENTS = 70, 4096
+
+# The pool's words. What different threads write lies on different cache lines.
+LINE = 16
+BUSY, EPOCH, DONE, SEATS = (line * LINE for line in range(4))
+THREADS, STOP, REGION, SLOTS = range(EPOCH + 1, EPOCH + 5)
+RANGE, SLEEPING, LOCK = range(3)  # of each thread's seat
+
+YIELD = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
+PYTHON_FUNCTIONS = (
+    *("PyBytes_AsString", "PyList_GetItem", "PyLong_AsLongLong", "PyLong_FromLongLong", "PyFloat_AsDouble"),
+    *("PyErr_Occurred", "PyEval_SaveThread", "PyEval_RestoreThread", "PyThread_acquire_lock", "PyThread_release_lock"),
+)
+POOL = "pangrad_pool"
+LAUNCH, SERVE = f"launch{UNIQUE}", f"serve{UNIQUE}"
+_RUN_CHUNK, _DRAIN = f"run_chunk{UNIQUE}", f"drain{UNIQUE}"
+_SPINS_BEFORE_SLEEP, _SPINS_BEFORE_YIELD = 1 << 15, 1 << 7
+
+
+def _call(f: Function, name: str, *arguments: Any) -> Value:
+    return Value(f, f.call("i64", name, [str(f.index(x)) for x in arguments]), dtypes.int64)
+
+
+def _pool(f: Function) -> Pointer:
+    f.declarations[POOL] = f"@{POOL} = external global i64"
+    return Pointer(f, f"@{POOL}", dtypes.int64)
+
+
+def _observe(place: Pointer) -> Value:
+    return Value(place.f, place.f.assign(f"load atomic i64, {place} acquire, align 8"), dtypes.int64)
+
+
+def _publish(place: Pointer, value: int | Value) -> None:
+    place.f.emit(f"store atomic {place.f.index(value)}, {place} release, align 8")
+
+
+def _atomically(operation: str, place: Pointer, value: int | Value) -> Value:
+    """Returns what was there before."""
+    f = place.f
+    return Value(f, f.assign(f"atomicrmw {operation} {place}, {f.index(value)} seq_cst"), dtypes.int64)
+
+
+def _words(f: Function, count: int) -> Pointer:
+    return Pointer(f, f.reserve(f"[{count} x i64]"), dtypes.int64)
+
+
+def _address(place: Pointer) -> Value:
+    return Value(place.f, place.f.assign(f"ptrtoint {place} to i64"), dtypes.int64)
+
+
+def _spin(f: Function, spins: Variable) -> None:
+    """Wait a moment. Now and then give the core away, in case the thread that we wait for needs it."""
+    spins.value += 1
+    if f.target.name == "neon":
+        f.call("void", "llvm.aarch64.hint", ["i32 1"])
+    else:
+        f.call("void", "llvm.x86.sse2.pause", [])
+    with f.when((spins.value % _SPINS_BEFORE_YIELD).equals(0)):
+        _call(f, YIELD)
+
+
+def _run_chunk(target: Target) -> Function:
+    f = Function(_RUN_CHUNK, 4, target)
+    region, slots, chunk, worker = f.pointer(f.parameters[0]), f.pointer(f.parameters[1]), *f.parameters[2:]
+    counters, arguments = _words(f, FIRST_LOOP_COUNTER + MOST_LOOPS), _words(f, MOST_ARGUMENTS)
+    repeats, calls, loops = region[3], region[4], region[5]
+    counters[WORKER_COUNTER] = worker
+    rest = Variable(chunk)
+    for loop in f.loop(loops):
+        count = region[loop + 6]
+        counters[loop + FIRST_LOOP_COUNTER] = rest.value % count
+        rest.value //= count
+
+    for repeat in f.loop(repeats):
+        counters[REPEAT_COUNTER] = repeat
+        next_call = Variable(loops + 6)
+        for _ in f.loop(calls):
+            call = region + next_call.value
+            next_call.value += call[0]
+            with f.when((call[2] <= repeat) & (repeat <= call[3])):
+                next_argument = Variable(f.index(5))
+                for place in f.loop(call[4]):
+                    argument = call + next_argument.value
+                    next_argument.value += argument[3] * 2 + 4
+                    total = Variable(slots[argument[0]] + argument[1])
+                    for term in f.loop(argument[3] * 2, 2):
+                        total.value += counters[argument[term + 4]] * argument[term + 5]
+                    arguments[place] = total.value.at_most(argument[2])
+                f.assign(f"call i64 {f.pointer(call[1]).ref}({_address(arguments)})")
+    return f
+
+
+def _drain(target: Target) -> Function:
+    """Run unclaimed chunks: first this thread's own range, whose data it is likely to hold, then the others'."""
+    f = Function(_DRAIN, 2, target)
+    (worker, threads), pool = f.parameters, _pool(f)
+    done = Variable(f.index(0))
+    for turn in f.loop(threads):
+        bounds = pool + (SEATS + RANGE) + (worker + turn) % threads * LINE
+
+        def unclaimed(word: Value) -> Value:
+            return (word & 0xFFFFFFFF) < (word >> 32)
+
+        for _ in f.repeat_while(lambda bounds=bounds: unclaimed(_observe(bounds))):
+            claim = _atomically("add", bounds, 1)
+            with f.when(unclaimed(claim)):  # only now is the region sure to outlive our use of it
+                _call(f, _RUN_CHUNK, pool[REGION], pool[SLOTS], claim & 0xFFFFFFFF, worker)
+                done.value += 1
+    with f.when(done.value > 0):
+        _atomically("add", pool + DONE, done.value)
+    return f
+
+
+def _serve(target: Target) -> Function:
+    """A worker's life. It may sleep through a region: the caller never waits for a thread that has claimed nothing."""
+    f = Function(SERVE, 1, target)
+    (worker,), pool = f.parameters, _pool(f)
+    seat = pool + SEATS + worker * LINE
+    seen, spins = Variable(f.index(0)), Variable(f.index(0))
+    for _ in f.repeat_while(lambda: _observe(pool + STOP).equals(0)):
+        epoch, threads = _observe(pool + EPOCH), _observe(pool + THREADS)
+        with f.when(~epoch.equals(seen.value) & (worker < threads)):
+            seen.value, spins.value = epoch, 0
+            _call(f, _DRAIN, worker, threads)
+        _spin(f, spins)
+        with f.when(spins.value > _SPINS_BEFORE_SLEEP):
+            _atomically("xchg", seat + SLEEPING, 1)
+            _call(f, "PyThread_acquire_lock", seat[LOCK], 1)
+            spins.value = 0
+    return f
+
+
+def _share(f: Function, region: Pointer, slots: Pointer) -> None:
+    pool, chunks = _pool(f), region[1]
+    threads = _observe(pool + THREADS)
+    pool[REGION], pool[SLOTS], pool[DONE] = _address(region), _address(slots), 0
+    for thread in f.loop(threads):
+        first, stop = (chunks * thread + threads - 1) // threads, (chunks * (thread + 1) + threads - 1) // threads
+        _publish(pool + (SEATS + RANGE) + thread * LINE, stop << 32 | first)
+    _atomically("add", pool + EPOCH, 1)
+    for thread in f.loop(threads):
+        seat = pool + SEATS + thread * LINE
+        with f.when(_observe(seat + SLEEPING).equals(1)):
+            _publish(seat + SLEEPING, 0)
+            _call(f, "PyThread_release_lock", seat[LOCK])
+    _call(f, _DRAIN, 0, threads)
+    spins = Variable(f.index(0))
+    for _ in f.repeat_while(lambda: _observe(pool + DONE) < chunks):
+        _spin(f, spins)
+
+
+def _read_arguments(f: Function, program: Pointer, listed: Value) -> Pointer:
+    count = program[0]
+    slots = Pointer(f, f.assign(f"alloca i64, {count + FIRST_ARGUMENT_SLOT}"), dtypes.int64)
+    slots[ZERO_SLOT], slots[SLOTS_SLOT], slots[FAILED_SLOT] = 0, _address(slots), 0
+    for place in f.loop(count):
+        kind, item = program[place + 3], _call(f, "PyList_GetItem", listed, place)
+        with f.when(kind.equals(INTEGER)):
+            slots[place + FIRST_ARGUMENT_SLOT] = _call(f, "PyLong_AsLongLong", item)
+        with f.when(kind.equals(FLOAT)):
+            number = Value(f, f.call("double", "PyFloat_AsDouble", [str(item)]), dtypes.float64)
+            slots[place + FIRST_ARGUMENT_SLOT] = number.convert("bitcast", dtypes.int64)
+    with f.when(~_call(f, "PyErr_Occurred").equals(0)):
+        f.leave(0)
+    return slots
+
+
+def _launch(target: Target) -> Function:
+    """A `METH_O` function, bound to a program's bytes. It returns how many regions ran without a failed check."""
+    f = Function(LAUNCH, 2, target)
+    program, pool = f.pointer(_call(f, "PyBytes_AsString", f.parameters[0])), _pool(f)
+    slots = _read_arguments(f, program, f.parameters[1])
+    releases = program[2].equals(1)
+    thread_state, has_pool = Variable(f.index(0)), Variable(f.constant(False, dtypes.bool))
+    with f.when(releases):
+        thread_state.value = _call(f, "PyEval_SaveThread")
+        has_pool.value = _atomically("xchg", pool + BUSY, 1).equals(0)  # a second caller runs its chunks alone
+
+    finished, next_region = Variable(f.index(0)), Variable(program[0] + 3)
+    for _ in f.repeat_while(lambda: (finished.value < program[1]) & slots[FAILED_SLOT].equals(0)):
+        region = program + next_region.value
+        next_region.value += region[0]
+        shared = has_pool.value & region[2].equals(1) & (_observe(pool + THREADS) > 1)
+        with f.when(shared):
+            _share(f, region, slots)
+        with f.when(~shared):
+            for chunk in f.loop(region[1]):
+                _call(f, _RUN_CHUNK, _address(region), _address(slots), chunk, 0)
+        finished.value += 1 - slots[FAILED_SLOT]
+
+    with f.when(has_pool.value):
+        _publish(pool + BUSY, 0)
+    with f.when(releases):
+        _call(f, "PyEval_RestoreThread", thread_state.value)
+    f.leave(_call(f, "PyLong_FromLongLong", finished.value))
+    return f
+
+
+def text(target: Target) -> str:
+    return module_text([part(target) for part in (_run_chunk, _drain, _serve, _launch)])

@@ -1,0 +1,146 @@
+"""How a map runs: which kernel, and in which chunks."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from pangrad.backends.cpu import target
+from pangrad.backends.cpu.kernels import elements
+from pangrad.backends.cpu.kernels.maps import Result, Walk, map_kernel
+from pangrad.backends.cpu.kernels.transposes import Axis, transpose_kernel
+from pangrad.backends.cpu.regions import Argument, Call, Region, address, chunks_for, dynamic, even_blocks
+from pangrad.backends.maps import Map, Output, make_map
+from pangrad.backends.views import Blocks, Size, View, temporary
+from pangrad.core.shapes import dense_strides
+from pangrad.ops import expr
+
+# A reduced axis is split only into blocks this long, so that the partial results stay few.
+_LEAST_REDUCED_BLOCK = 16
+# A reduced innermost axis this short isn't worth adding up lane by lane for every row.
+_SHORT_ROW = 32
+
+
+def assignment(out: View, body: Callable[..., Any], *sources: View) -> Map:
+    """`out = body(*sources)`, element by element."""
+    value = body(*(expr.input_of(place, source.dtype) for place, source in enumerate(sources)))
+    return make_map(sources, [Output(out, expr.expand([expr.cast(value, out.dtype)])[0])], out)
+
+
+def copying(out: View, source: View) -> Map:
+    return assignment(out, lambda x: x, source)
+
+
+def filling(out: View, value: Any) -> Map:
+    return assignment(out, lambda: value)
+
+
+def transposes(stage: Map) -> bool:
+    """Whether the map is a plain copy between layouts that are contiguous along different axes."""
+    if len(stage.outputs) != 1 or stage.outputs[0].value.op != "input" or stage.outputs[0].combine or not stage.shape:
+        return False
+    source, out = stage.views
+    if source.buffer is None or source.dtype.itemsize < 4:
+        return False
+    return out.strides[-1] == 1 and source.strides[-1] not in (0, 1) and 1 in source.strides
+
+
+def call_of(stage: Map) -> Call:
+    """One call that does all of a map. Reductions over outer axes add to what their memory holds."""
+    stage = stage.merged()
+    if transposes(stage):
+        return _transposing_call(*stage.views)
+    accumulates = stage.reduced not in (None, (), (len(stage.shape) - 1,))
+    results = [
+        Result(_walk(view, written=True), value, combine, bool(combine) and accumulates)
+        for view, value, combine in stage.outputs
+    ]
+    return Call(map_kernel, [dynamic(size) for size in stage.shape], [_walk(view) for view in stage.inputs], results)
+
+
+def _walk(view: View, *, written: bool = False) -> Walk:
+    """Only what shapes the code is compiled in: a stride of 0, or of 1 in the innermost loop."""
+    *outer, inner = view.strides
+    strides = (*(stride and dynamic(stride) for stride in outer), inner if inner in (0, 1) else dynamic(inner))
+    if view.buffer is None:
+        unit = view.dtype.itemsize
+        return Walk(Argument(view.offset // unit, tuple((loop, step // unit) for loop, step in view.steps)), strides)
+    return Walk(address(view, written=written), strides)
+
+
+def _transposing_call(source: View, out: View) -> Call:
+    lanes = target.current().lanes(out.dtype)
+    special = (out.rank - 1, source.strides.index(1))
+
+    def axis(place: int) -> Axis:
+        size = out.shape[place]
+        short = place in special and isinstance(size, int) and size <= lanes
+        return Axis(size if short else dynamic(size), dynamic(source.strides[place]), dynamic(out.strides[place]))
+
+    def is_ragged(size: Size) -> bool:
+        return (
+            bool(size.total % lanes or size.size % lanes)
+            if isinstance(size, Blocks)
+            else size % lanes > 0 < size // lanes
+        )
+
+    outer = [axis(place) for place in range(out.rank) if place not in special]
+    ragged = any(is_ragged(out.shape[place]) for place in special)
+    return Call(transpose_kernel, address(source), address(out, written=True), outer, *map(axis, special), ragged)
+
+
+def schedule(stage: Map) -> list[Region]:
+    stage = stage.merged()
+    *outer, row = stage.shape
+    vectors = math.prod(outer) * -(-row // 16)
+    cycles = vectors * (elements.cycles(output.value for output in stage.outputs) + 3 * len(stage.views))
+    reduced = stage.reduced or ()
+    # The order of a sum must not depend on what was fused with it.
+    axis, blocks = _split(stage, chunks_for(8 * vectors if reduced else cycles))
+    if not reduced:
+        return [Region([call_of(stage.on([view.part(axis, blocks) for view in stage.views]))], cycles, [blocks])]
+
+    apart = blocks if axis in reduced and blocks.count > 1 else None
+    keeps_lanes = len(reduced) > 1 and reduced[-1] == len(outer) != axis and row <= _SHORT_ROW
+    before, after, outputs = [], [], []
+    for view, value, combine in stage.outputs:
+        if combine:
+            started = _kept(view)
+            if apart or keeps_lanes:
+                started, finish = _partial_results(view, combine, apart, keeps_lanes)
+                view = started.row_for(apart).broadcast(view.shape)
+                after += schedule(finish)
+            if reduced != (len(outer),):
+                before += schedule(filling(started, elements.identity(combine, view.dtype)))
+        outputs.append(Output(view, value, combine))
+    stage = Map(stage.inputs, tuple(outputs))
+    main = Region([call_of(stage.on([view.part(axis, blocks) for view in stage.views]))], cycles, [blocks])
+    return [*before, main, *after]
+
+
+def _split(stage: Map, wanted: int) -> tuple[int, Blocks]:
+    """The outermost axis that gives the wanted number of chunks, or else the one that gives the most."""
+    whole_vectors = {len(stage.shape) - 1}
+    if transposes(stage):
+        whole_vectors.add(stage.inputs[0].strides.index(1))
+    choices = []
+    for axis, size in enumerate(stage.shape):
+        most = size // _LEAST_REDUCED_BLOCK if axis in (stage.reduced or ()) else size
+        multiple = 1 if axis not in whole_vectors else 16 if transposes(stage) else 64
+        choices.append((axis, even_blocks(size, min(wanted, most), multiple)))
+    return max(choices, key=lambda choice: min(choice[1].count, wanted // 2, 8))
+
+
+def _kept(view: View) -> View:
+    """A reduction's result, with size 1 on the reduced axes."""
+    return view.strided([n if stride else 1 for n, stride in zip(view.shape, view.strides, strict=True)], view.strides)
+
+
+def _partial_results(out: View, combine: str, blocks: Blocks | None, keeps_lanes: bool) -> tuple[View, Map]:
+    """Memory to reduce into, with a row for each block and perhaps the lanes apart, and the map that finishes."""
+    shape = (*_kept(out).shape[:-1], out.shape[-1]) if keeps_lanes else _kept(out).shape
+    count = blocks.count if blocks else 1
+    rows = temporary((count, -(-math.prod(shape) // 16) * 16), out.dtype)  # padded: threads share no cache line
+    partial = rows.strided((count, *shape), (rows.strides[0], *dense_strides(shape)))
+    return partial, make_map([partial], [Output(_kept(out), expr.input_of(0, out.dtype), combine)], partial)

@@ -1,0 +1,128 @@
+"""How a contraction runs: the order of its loops, and the tile that stays in registers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from pangrad.backends.cpu import target
+from pangrad.backends.cpu.kernels.contraction import Loop, Operands, Tiling, contraction_kernel
+from pangrad.backends.cpu.regions import Argument, Call, address, dynamic
+from pangrad.backends.views import Blocks, Size, View, largest, merged
+from pangrad.core.dtypes import DType
+
+# Each row with a stride that is not compiled in takes a general register.
+_MOST_DYNAMIC_ROWS = 8
+_MOST_ROWS = 16
+
+
+def cycles_of(products: int, dtype: DType) -> float:
+    """At two vector multiply-adds a cycle."""
+    return products / target.current().lanes(dtype) / 2
+
+
+def _tile_cycles(rows: int, vectors: int) -> float:
+    """One step of a tile is bound by arithmetic, by loads, by latency, or by streaming b from the second cache."""
+    return (
+        rows
+        and vectors
+        and max(rows * vectors / 2, (rows + vectors) * 0.6, 4, 2.6 * vectors) + 0.05 * (rows + vectors) + 0.3
+    )
+
+
+@lru_cache(maxsize=1024)
+def best_tile(chosen: target.Target, rows: int, vectors: int, fixed: bool, widths: tuple[int, ...]) -> tuple[int, int]:
+    """The (rows, vectors) of the tile that covers so many soonest. Unless `fixed`, a last tile costs a whole one."""
+
+    def cycles(tile: tuple[int, int]) -> float:
+        height, width = tile
+        heights = [(rows // height, height), (1, rows % height and (rows % height if fixed else height))]
+        spans = [(vectors // width, width), (1, vectors % width)]
+        return sum(down * across * _tile_cycles(h, w) for down, h in heights for across, w in spans)
+
+    most = min(rows, _MOST_ROWS if fixed else _MOST_DYNAMIC_ROWS)
+    widths = tuple(min(width, vectors) for width in widths)
+    return min(((h, w) for w in widths for h in range(1, most + 1) if h * w + w < chosen.registers), key=cycles)
+
+
+def panel_width(rows: int, columns: int, dtype: DType, *, fixed: bool, most_vectors: int = 4) -> int:
+    """How many columns of b to pack side by side."""
+    chosen = target.current()
+    lanes = chosen.lanes(dtype)
+    rows = rows if rows < 64 else 840  # long enough for any height, so that lengths that vary share a kernel
+    return best_tile(chosen, rows, -(-columns // lanes), fixed, tuple(range(1, most_vectors + 1)))[1] * lanes
+
+
+def contraction(
+    a: View,
+    b: View,
+    c: View,
+    bias: View | None = None,
+    *,
+    rows: int,
+    columns: int,
+    lanes: int | None = None,
+    accumulate: Argument | None = None,
+    fixed: bool = False,
+) -> Call:
+    """`c = bias + a * b`, summed over the axes along which c has size 1. The views have one rank, and are broadcast.
+
+    `rows` and `columns` are the axes to tile. Either the axis `lanes` is one vector long, or the columns are
+    one panel, contiguous in b and c. `fixed` compiles the rows' strides in, which allows taller tiles.
+    """
+    given = (a, b, c, c.strided([1] * c.rank, c.strides) if bias is None else bias)
+    shape = [next((x.shape[axis] for x in given if x.shape[axis] != 1), 1) for axis in range(c.rank)]
+    views = [view.broadcast(shape) for view in given]
+
+    def loops(axes: Sequence[int]) -> list[Loop]:
+        joined = merged([view.permute(axes) for view in views])
+        return [Loop(size, *(view.strides[axis] for view in joined)) for axis, size in enumerate(joined[0].shape)]
+
+    others = [axis for axis in range(c.rank) if axis not in (rows, columns, lanes)]
+    kept = [axis for axis in others if c.shape[axis] != 1]
+    sums = loops([axis for axis in others if axis not in kept])
+    vector = target.current().lanes(c.dtype)
+    if lanes is None:
+        (*outer, row_loop), (column_loop,) = loops([*kept, rows]), loops([columns])
+        lane_loop = Loop(vector, *(int(stride == 1) for stride in column_loop[1:3]), 1, 1)
+    else:
+        (*outer, column_loop), (row_loop,), (lane_loop,) = loops([*kept, columns]), loops([rows]), loops([lanes])
+
+    fixed = fixed and not isinstance(row_loop.size, Blocks)
+    tiling = _tiling(row_loop.size, column_loop.size, lane_loop, packed=lanes is None, fixed=fixed)
+    several_tiles = not fixed or row_loop.size >= 2 * tiling.rows
+    return Call(
+        contraction_kernel,
+        Operands(address(a), address(b), address(c, written=True), bias and address(bias)),  # type: ignore[arg-type]
+        column_loop._replace(size=_column_count(column_loop.size, tiling)),
+        [_passed(loop) for loop in outer],
+        (row_loop if fixed else _passed(row_loop))._replace(
+            size=dynamic(row_loop.size) if several_tiles else row_loop.size
+        ),
+        [*map(_passed, sums[:-1]), (sums[-1] if fixed else _passed(sums[-1]))._replace(size=dynamic(sums[-1].size))],
+        tiling,
+        accumulate,
+    )
+
+
+def _passed(loop: Loop) -> Loop:
+    return Loop(dynamic(loop.size), *(stride if stride in (0, 1) else dynamic(stride) for stride in loop[1:]))
+
+
+def _column_count(size: Size, tiling: Tiling) -> Argument | int:
+    """A single panel's width is compiled in, rounded to what changes the code."""
+    if isinstance(size, int) and (not tiling.packed or not tiling.masked):
+        return size
+    return dynamic(size)
+
+
+def _tiling(rows: Size, columns: Size, lanes: Loop, *, packed: bool, fixed: bool) -> Tiling:
+    unit = lanes.size if packed else 1
+    vectors = -(-largest(columns) // unit)
+    height = largest(rows) if fixed or largest(rows) < 64 else 840
+    height, width = best_tile(target.current(), height, vectors, fixed, (vectors,) if packed else (1, 2, 3, 4, 5, 6))
+    last = (columns.total if isinstance(columns, Blocks) else columns) % (width * unit)
+    last_rows = largest(rows) % height if fixed else None
+    if packed and isinstance(columns, int) and last:
+        return Tiling(height, 0, lanes, packed, last_rows, vectors, True)
+    return Tiling(height, width, lanes, packed, last_rows, -(-last // unit), last % unit > 0)

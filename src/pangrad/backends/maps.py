@@ -1,0 +1,80 @@
+"""The stage that element-wise ops and reductions become, and that the fuser joins."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pangrad.backends.views import Buffer, View, merged
+from pangrad.ops import expr
+from pangrad.ops.expr import Expr
+
+
+class Output(NamedTuple):
+    """A value for each point. With `combine` (add, maximum or minimum), points that share a place are reduced."""
+
+    view: View
+    value: Expr
+    combine: str | None = None
+
+
+class Map(NamedTuple):
+    """At each point of one shape, which all views have: read the inputs, then write the outputs.
+
+    Input `i` of the expressions is `inputs[i]`. The axes are in the order of the loops.
+    """
+
+    inputs: tuple[View, ...]
+    outputs: tuple[Output, ...]
+
+    @property
+    def views(self) -> list[View]:
+        return [*self.inputs, *(output.view for output in self.outputs)]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.outputs[0].view.shape
+
+    @property
+    def reduced(self) -> tuple[int, ...] | None:
+        """The axes that are reduced, which all reducing outputs agree on. None if there is no such output."""
+        view = next((output.view for output in self.outputs if output.combine), None)
+        return view and tuple(axis for axis, stride in enumerate(view.strides) if not stride)
+
+    @property
+    def reads(self) -> set[Buffer]:
+        return {view.buffer.memory for view in self.inputs if view.buffer}
+
+    @property
+    def writes(self) -> set[Buffer]:
+        return {output.view.buffer.memory for output in self.outputs if output.view.buffer}
+
+    def on(self, views: Sequence[View]) -> Map:
+        """The same computation on other views, listed as in `views`."""
+        count = len(self.inputs)
+        outputs = (output._replace(view=view) for output, view in zip(self.outputs, views[count:], strict=True))
+        return Map(tuple(views[:count]), tuple(outputs))
+
+    def merged(self) -> Map:
+        return self.on(merged(self.views))
+
+    def tidied(self) -> Map:
+        """With each view that is still used read once, in order of use, so that equal maps share a kernel."""
+        values = [output.value for output in self.outputs]
+        places: dict[View, int] = {}
+        renamed = {
+            old: expr.input_of(places.setdefault(self.inputs[old.value], len(places)), old.dtype)
+            for old in expr.inputs_of(values)
+        }
+        renumbered = zip(self.outputs, expr.substitute(values, renamed), strict=True)
+        return Map(tuple(places), tuple(output._replace(value=value) for output, value in renumbered))
+
+
+def make_map(inputs: Sequence[View], outputs: Sequence[Output], leader: View) -> Map:
+    """A map over the shape of `leader` that walks its memory in order. The other views are broadcast."""
+    draft = Map(tuple(inputs), tuple(outputs)).tidied()
+    views = [view.broadcast(leader.shape) for view in (leader, *draft.views)]
+    if lanes := max(view.lanes for view in views):
+        views = [view.in_lanes(lanes) for view in views]
+    axes = [axis for axis in views[0].order if views[0].shape[axis] != 1]
+    return draft.on([view.permute(axes) for view in views[1:]])
