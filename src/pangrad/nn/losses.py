@@ -192,6 +192,7 @@ class TripletMarginLoss(_TripletLoss):
 class TripletMarginWithDistanceLoss(_TripletLoss):
     _function = staticmethod(losses.triplet_margin_with_distance_loss)
     _settings = ("distance_function", "margin", "swap")
+    _default_distance = PairwiseDistance
 
     def __init__(
         self,
@@ -202,7 +203,7 @@ class TripletMarginWithDistanceLoss(_TripletLoss):
         reduction: str = "mean",
     ) -> None:
         super().__init__(reduction=reduction)
-        self.distance_function = distance_function or PairwiseDistance()
+        self.distance_function = distance_function or self._default_distance()
         self.margin, self.swap = margin, swap
 
 

@@ -144,11 +144,12 @@ class _Pad(Module):
 
     _rank: ClassVar[int]
     _mode: ClassVar[str] = "constant"
-    value = 0.0
+    value = 0.0  # for a layer out of a pickle
 
     def __init__(self, padding: Sizes) -> None:
         super().__init__()
         self.padding = tuple(padding) if isinstance(padding, Sequence) else (padding,) * (2 * self._rank)
+        self.value = 0.0
 
     def forward(self, input: BaseTensor) -> Any:
         return shaping.pad(input, self.padding, self._mode, self.value)

@@ -145,7 +145,7 @@ def resize(
     filter widens when shrinking. Integers are rounded back to their type.
     """
     if method not in ("nearest", "linear", "cubic") or coordinates not in COORDINATES:
-        raise ValueError(f"Can't resize by {method!r} on {coordinates!r}: see the choices in resize's documentation.")
+        raise ValueError(f"resize is nearest, linear or cubic, on one of {COORDINATES}; not {method}, {coordinates}.")
     sizes, dtype = _spatial_sizes("Interpolation", x, size), ops.dtype(x)
     steps = [old / new for old, new in sizes] if scales is None else [1 / scale for scale in scales]
     whole = all(new % old == 0 and step == old / new for (old, new), step in zip(sizes, steps, strict=True))

@@ -38,12 +38,24 @@ def _derive(path: str, names: str, base: type = Module, **members: Any) -> None:
 
 class _ConvNd(convolution._Convolution, Module):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+        if hasattr(self, "_rank"):
+            super().__init__(*args, **kwargs)
+        else:
+            self._init_as_base(*args, **kwargs)
         if self.padding == "same" and (self.transposed or max(self.stride) > 1):
             raise ValueError("padding='same' is not supported for strided or transposed convolutions")
         # The original's layers read this when they come out of a pickle.
         pairs = reversed(self._padding_for(self.kernel_size))
         self._reversed_padding_repeated_twice = [size for pair in pairs for size in pair]
+
+    def _init_as_base(
+        self, in_channels: int, out_channels: int, kernel_size: Any, stride: Any, padding: Any, dilation: Any,
+        transposed: bool, output_padding: Any, *args: Any, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        """The signature that people's own convolution layers call when they derive from this class directly."""
+        vars(self).update(_rank=len(kernel_size), transposed=transposed)
+        super().__init__(in_channels, out_channels, kernel_size, stride, padding, dilation, *args, **kwargs)
+        self.output_padding = output_padding
 
 
 class _NormBase(normalization._Tracking, Module):
@@ -126,19 +138,27 @@ class _WeightedLoss(losses._WeightedLoss, _Loss):
     __init__ = taking_old_reductions(losses._WeightedLoss.__init__, 1, "weight size_average reduce reduction")
 
 
-def _describe_parameter(self: Module, parameter: Any) -> str:
-    kind = parameter.dtype if isinstance(self, nn.ParameterList) else parameter.type()
-    return f"Parameter containing: [{kind} of size {'x'.join(map(str, parameter.shape))}]"
+class ParameterList(nn.ParameterList, Module):
+    def _describe(self, parameter: Any) -> str:
+        return super()._describe(parameter).replace("[", "[torch.", 1)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_size": len(self)}  # which the original reads from a pickle
 
 
-def _update_parameters(self: nn.ParameterDict, parameters: Any) -> None:
-    """The original takes a plain dictionary in the order of its keys."""
-    nn.ParameterDict.update(self, sorted(parameters.items()) if type(parameters) is dict else parameters)
+class ParameterDict(nn.ParameterDict, Module):
+    def update(self, members: Any) -> None:
+        """The original takes a plain dictionary in the order of its keys."""
+        super().update(sorted(members.items()) if type(members) is dict else members)
+
+    def _describe(self, parameter: Any) -> str:
+        return super()._describe(parameter).replace(str(ops.dtype(parameter)), parameter.type(), 1)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_keys": dict.fromkeys(self)}
 
 
 _derive("container", "Sequential ModuleList ModuleDict")
-_derive("container", "ParameterList", _describe=_describe_parameter)
-_derive("container", "ParameterDict", _describe=_describe_parameter, update=_update_parameters)
 _derive("linear", "Identity Linear Bilinear")
 _derive("sparse", "Embedding EmbeddingBag", _Table)
 _derive("conv", "ConvNd ConvTransposeNd", _ConvNd)
@@ -189,6 +209,7 @@ class NLLLoss2d(NLLLoss):
     pass
 
 
+offer("container", ParameterList, ParameterDict)
 offer("conv", _ConvNd)
 offer("batchnorm", _NormBase, _BatchNorm, SyncBatchNorm)
 offer("instancenorm", _InstanceNorm)

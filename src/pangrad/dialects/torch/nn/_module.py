@@ -38,6 +38,12 @@ class Module(nn.Module):
         super().__init__()
         vars(self).update({table: {} for table in _STATE_HOOKS})
 
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        if state.pop("_compiled_forward", None):  # it is bound to this module, so a copy must not call it
+            del state["forward"]
+        return state
+
     def __setstate__(self, state: Mapping[str, Any]) -> None:
         super().__setstate__({**{table: {} for table in _STATE_HOOKS}, **state})
 
@@ -125,14 +131,12 @@ class Module(nn.Module):
         return self.to(device)
 
     def share_memory(self) -> Self:
-        from pangrad.dialects.torch.nn._sharing import move_to_shared_memory
-
-        return self._apply(move_to_shared_memory)
+        return self._apply(lambda x: x.share_memory_())
 
     def compile(self, *args: Any, **kwargs: Any) -> None:
         from pangrad.dialects import torch
 
-        self.forward = torch.compile(self.forward, *args, **kwargs)
+        self.forward = self._compiled_forward = torch.compile(self.forward, *args, **kwargs)
 
     def register_state_dict_pre_hook(self, hook: Hook) -> ops.HookHandle:
         return ops.HookHandle(self._state_dict_pre_hooks, hook)
