@@ -39,16 +39,16 @@ def _adabound(
 
 
 def adabound(
-    rows: Rows, *, step: int, lr: float, final_lr: float, gamma: float, betas: Betas, eps: float, debias: bool = True
+    rows: Rows, *, step: int, lr: float, bounds: tuple[float, float], betas: Betas, eps: float, debias: bool = True
 ) -> None:
-    """Adam, or with a third slot AMSGrad, whose rates are held within bounds that close in on `final_lr`."""
+    """Adam, or with a third slot AMSGrad, whose rates are held within `bounds`."""
     numbers = {
         "lr": lr * math.sqrt(1 - betas[1] ** step) / (1 - betas[0] ** step) if debias else lr,
         "gain1": 1 - betas[0],
         "gain2": 1 - betas[1],
         "eps": eps,
-        "low": final_lr * (1 - 1 / (gamma * step + 1)),
-        "high": final_lr * (1 + 1 / (gamma * step)),
+        "low": bounds[0],
+        "high": bounds[1],
     }
     ops.update(_adabound, rows, numbers, writes=_written(rows))
 

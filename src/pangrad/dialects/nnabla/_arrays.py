@@ -1,0 +1,205 @@
+"""NdArray: a shape over a buffer, which holds a replaceable tensor."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.dtypes import DType
+from pangrad.core.errors import ShapeError
+from pangrad.core.host import from_host, peek
+from pangrad.core.shapes import Shape
+from pangrad.dialects.nnabla.logger import logger
+
+FLOAT = dtypes.float32
+CLEARED = object()
+
+
+def as_sizes(shape: Sequence[Any]) -> Shape:
+    """NNabla takes floats such as `channels / 2` for sizes."""
+    sizes = tuple(map(int, shape))
+    if min(sizes, default=0) < 0:
+        raise ShapeError(f"An array can't have the shape {sizes}: sizes can't be negative.")
+    return sizes
+
+
+class Buffer:
+    """A tensor, or else the one value that all elements will have when they are first needed.
+
+    Results and gradients may share memory with one another, so they are never written. A tensor is `owned` once
+    it has been copied for a writer.
+    """
+
+    __slots__ = ("tensor", "pending", "dtype", "owned")
+
+    def __init__(self) -> None:
+        self.tensor: Any = None
+        self.pending: Any = None  # None: never set
+        self.dtype = FLOAT
+        self.owned = False
+
+    def replace(self, tensor: Any, *, owned: bool = False) -> None:
+        self.tensor, self.pending, self.dtype, self.owned = tensor, None, tensor._spec.dtype, owned
+
+    def forget(self, pending: Any) -> None:
+        self.tensor, self.pending, self.owned = None, pending, False
+
+
+class NdArray:
+    """An array that functions compute with at once. `data` is a NumPy view of it."""
+
+    __array_priority__ = 100  # so that `np.float32(2) * array` is the array's to answer
+
+    def __init__(self, *args: Sequence[int], shape: Sequence[int] = ()) -> None:
+        self._shape = as_sizes(args[0] if args else shape)
+        self._buffer = Buffer()
+
+    @staticmethod
+    def from_numpy_array(nparr: Any) -> NdArray:
+        array = NdArray(np.shape(nparr))
+        array.data = np.asarray(nparr)
+        return array
+
+    @property
+    def shape(self) -> Shape:
+        return self._shape
+
+    @property
+    def ndim(self) -> int:
+        return len(self._shape)
+
+    @property
+    def size(self) -> int:
+        return math.prod(self._shape)
+
+    @property
+    def strides(self) -> Shape:
+        return tuple(self.size_from_axis(axis + 1) for axis in range(self.ndim))
+
+    @property
+    def dtype(self) -> DType:
+        return self._buffer.dtype
+
+    @property
+    def zeroing(self) -> bool:
+        """Whether `zero` was called and nothing has touched the array since."""
+        return self._buffer.pending is False
+
+    @property
+    def clear_called(self) -> bool:
+        return self._buffer.pending is CLEARED
+
+    @property
+    def data(self) -> np.ndarray:
+        return self.cast(self._buffer.dtype)
+
+    @data.setter
+    def data(self, value: Any) -> None:
+        if isinstance(value, NdArray):
+            value = value.get_data("r")
+        buffer = self._buffer
+        dtype = buffer.dtype if np.isscalar(value) else dtypes.as_dtype(np.asarray(value).dtype.newbyteorder("="))
+        target = buffer.tensor if buffer.owned and dtype == buffer.dtype else ops.empty(self._shape, dtype=dtype)
+        try:
+            peek(target, for_writing=True).reshape(self._shape)[...] = value
+        except ValueError:
+            raise ShapeError(f"An array of shape {self._shape} can't take values of shape {np.shape(value)}.") from None
+        buffer.replace(target, owned=True)
+
+    def size_from_axis(self, axis: int = -1) -> int:
+        return math.prod(self._shape[max(axis, 0) :])
+
+    def cast(self, dtype: Any, ctx: Any = None) -> np.ndarray:
+        """Convert for good, and return a view."""
+        return ops.to_numpy(self._writable(dtypes.as_dtype(dtype))).reshape(self._shape)
+
+    def get_data(self, mode: str = "rw", dtype: Any = None) -> np.ndarray:
+        dtype = self.dtype if dtype is None else dtypes.as_dtype(dtype)
+        if mode not in ("r", "w", "rw"):
+            raise ValueError(f"mode must be 'r', 'w' or 'rw', not {mode!r}.")
+        if mode != "r":
+            return self.cast(dtype)
+        values = ops.to_numpy(self._read(dtype), copy=True)
+        values.flags.writeable = False
+        return values
+
+    def zero(self) -> None:
+        self._buffer.forget(False)  # told apart from `fill(0)`, after which a solver does take a step
+
+    def fill(self, value: float) -> None:
+        self._buffer.forget(float(value))
+
+    def clear(self) -> None:
+        self._buffer.forget(CLEARED)
+
+    def copy_from(self, arr: NdArray, use_current_context: bool = True) -> NdArray:
+        if arr.size != self.size:
+            raise ShapeError(f"Can't copy an array of shape {arr.shape} into one of shape {self._shape}.")
+        self._assign(ops.reshape(arr._read(FLOAT if use_current_context else arr.dtype), self._shape, copy=True))
+        return self
+
+    def view(self, shape: Sequence[int]) -> NdArray:
+        """The same values, shared, in another shape."""
+        view = NdArray(shape)
+        if view.size != self.size:
+            raise ShapeError(f"An array of shape {self._shape} can't be viewed in the shape {view.shape}.")
+        view._buffer = self._buffer
+        return view
+
+    def __repr__(self) -> str:
+        return f"<NdArray({self._shape}) at {id(self):#x}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return NdArray.from_numpy_array, (self.get_data("r"),)
+
+    def _read(self, dtype: DType = FLOAT) -> Any:
+        """The tensor, which the caller must not write."""
+        buffer = self._buffer
+        tensor = buffer.tensor
+        if tensor is None:
+            if buffer.pending is CLEARED:
+                logger.warning("An array that clear_buffer freed reads as zeros. Set persistent=True to keep it.")
+            value = buffer.pending if isinstance(buffer.pending, float) else 0.0
+            buffer.replace(tensor := ops.full(self._shape, value, dtype=buffer.dtype))
+        if tensor._spec.shape != self._shape:
+            tensor = ops.reshape(tensor, self._shape)
+        return tensor if buffer.dtype == dtype else ops.astype(tensor, dtype)
+
+    def _writable(self, dtype: DType = FLOAT) -> Any:
+        """The tensor, in row-major memory of its own. As in NNabla, `backward` sees what is written to it."""
+        buffer = self._buffer
+        if not buffer.owned or buffer.dtype != dtype:
+            buffer.replace(ops.copy(self._read(dtype)), owned=True)
+        tensor = self._read(dtype)
+        tensor._unversioned = buffer.tensor._unversioned = True
+        return tensor
+
+    def _assign(self, tensor: Any) -> None:
+        """Take a tensor's values, in such a way that a NumPy view which the program still holds shows them."""
+        buffer = self._buffer
+        if buffer.owned and buffer.tensor._storage.shared and buffer.dtype == tensor._spec.dtype:
+            ops.write(self._writable(buffer.dtype), tensor)
+        else:
+            buffer.replace(tensor)
+
+    def _add(self, tensor: Any) -> None:
+        buffer = self._buffer
+        if buffer.tensor is None and not isinstance(buffer.pending, float):
+            buffer.replace(tensor)
+        else:
+            self._assign(ops.add(self._read(), tensor))
+
+
+def array_of(tensor: Any) -> NdArray:
+    array = NdArray(tensor._spec.shape)
+    array._buffer.replace(tensor)
+    return array
+
+
+def host_tensor(values: Any) -> Any:
+    return from_host(np.asarray(values), FLOAT)

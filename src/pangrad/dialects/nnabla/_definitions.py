@@ -1,0 +1,141 @@
+"""Turning a function of tensors into one of NNabla's, which takes variables or NdArrays."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError
+from pangrad.dialects.nnabla._arrays import NdArray, array_of
+from pangrad.dialects.nnabla._function import Application, Operation, apply_now
+from pangrad.dialects.nnabla._variable import Variable
+from pangrad.dialects.nnabla.context import modes
+
+ALL = -1  # as the count of inputs: every positional argument is one
+Default = Callable[[Sequence[Any], dict[str, Any]], Any]
+
+
+class Definition(NamedTuple):
+    call: Callable[..., Any]
+    compute: Callable[..., Any]
+    inputs: int
+
+
+OPERATIONS: dict[str, Definition] = {}  # by NNabla's name, for network files
+
+
+def function(
+    name: str,
+    inputs: int = 1,
+    *,
+    defaults: Mapping[str, Default] | None = None,
+    writes: Callable[[dict[str, Any]], tuple[int, ...]] | None = None,
+    **traits: Any,
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """The first `inputs` parameters are tensors, of which absent ones are left out. The rest are named as in files.
+
+    `defaults` work out arguments that were left at None, from the inputs and the other arguments. `writes`
+    says, from the arguments, which inputs the function changes.
+    """
+
+    def define(compute: Callable[..., Any]) -> Callable[..., Any]:
+        operation = Operation(name, compute, **traits)
+        parameters = inspect.signature(compute).parameters.values()
+        initial = {p.name: p.default for p in parameters if p.kind is not p.VAR_POSITIONAL}
+        names = list(initial)
+        required = sum(value is inspect.Parameter.empty for value in initial.values())
+
+        @functools.wraps(compute)
+        def call(*args: Any, n_outputs: int = -1, outputs: Any = None, **kwargs: Any) -> Any:
+            given = {} if inputs == ALL else dict(zip(names, args, strict=False))
+            values = {**initial, **given, **kwargs}
+            wrong = len(values) > len(names) or given.keys() & kwargs or (inputs != ALL and len(args) > len(names))
+            if wrong or any(value is inspect.Parameter.empty for value in values.values()):
+                inspect.signature(compute).bind(*args, **kwargs)  # raises, with Python's own words
+            operands = list(args) if inputs == ALL else [values.pop(key) for key in names[:inputs]]
+            operands = [x for place, x in enumerate(operands) if x is not None or place < required]
+            _require_arrays(name, operands)
+            arguments = {key: _plain(value) for key, value in values.items()}
+            for key, default in (defaults or {}).items():
+                if arguments[key] is None:
+                    arguments[key] = _plain(default(operands, arguments))
+            chosen = operation if writes is None else replace(operation, writes=writes(arguments))
+            return apply(chosen, operands, arguments, outputs)
+
+        OPERATIONS[name] = Definition(call, compute, inputs)
+        return call
+
+    return define
+
+
+def _require_arrays(name: str, operands: Sequence[Any]) -> None:
+    for x in operands:
+        if not isinstance(x, Variable | NdArray):
+            raise TypeError(
+                f"{name} takes variables or NdArrays, not {type(x).__name__}. Use nn.Variable.from_numpy_array."
+            )
+
+
+def _plain(value: Any) -> Any:
+    """Python numbers and lists of them. Lists hold sizes and axes, for which NNabla takes floats such as `n / 2`."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, list | tuple | range):
+        items = [_plain(item) for item in value]
+        return [int(item) if isinstance(item, float) and item.is_integer() else item for item in items]
+    return value
+
+
+def apply(operation: Operation, inputs: Sequence[Any], arguments: dict[str, Any], outputs: Any = None) -> Any:
+    """NdArrays if any input is one, and else variables, which hold values already under auto-forward."""
+    made: list[Any]
+    if any(isinstance(x, NdArray) for x in inputs):
+        made = [array_of(x) for x in apply_now(operation, inputs, arguments)]
+        for place, target in enumerate(outputs or ()):
+            _require_shape(operation, made[place], target)._assign(made[place]._buffer.tensor)
+            made[place] = target
+    else:
+        made = connect(Application(operation, inputs, arguments), outputs)
+    return made[0] if len(made) == 1 else tuple(made)
+
+
+def connect(application: Application, arrays: Any = None, shapes: Sequence[Any] | None = None) -> list[Variable]:
+    """Variables for the outputs. They keep their values in `arrays`, if given."""
+    results = None
+    if modes.auto_forward:
+        with ops.enable_grad():
+            results = application.compute(taped=not modes.no_grad)
+        shapes = [x._spec.shape for x in results]
+    variables = [Variable(shape) for shape in (application.output_shapes() if shapes is None else shapes)]
+    for variable, array in zip(variables, arrays or (), strict=False):
+        if array is not None:
+            variable._data, variable.persistent = _require_shape(application.operation, variable, array), True
+    application.adopt(variables)
+    if results is not None:
+        application.store(results)
+    return variables
+
+
+def _require_shape(operation: Operation, result: Any, target: NdArray) -> NdArray:
+    if target.shape != result.shape:
+        raise ShapeError(f"{operation.name} gives shape {result.shape}, so its output can't be of {target.shape}.")
+    return target
+
+
+def last_axis(inputs: Sequence[Any], arguments: dict[str, Any]) -> int:
+    return inputs[0].ndim - 1
+
+
+def all_axes(inputs: Sequence[Any], arguments: dict[str, Any]) -> list[int]:
+    return list(range(inputs[0].ndim))
+
+
+def listed(axes: Any) -> Any:
+    """One axis as a list; None and sequences as they are."""
+    return [axes] if isinstance(axes, int | np.integer) else axes

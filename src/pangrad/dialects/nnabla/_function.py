@@ -1,0 +1,213 @@
+"""One application of an operation in a graph. Each keeps a tape of its own, as NNabla's functions stand alone."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+from pangrad import ops
+from pangrad.core import dtypes, tape
+from pangrad.core.dispatch import node_of
+from pangrad.core.errors import AutogradError
+from pangrad.core.shapes import Shape
+from pangrad.core.tensor import new_tensor
+from pangrad.dialects.nnabla import random
+from pangrad.dialects.nnabla._arrays import FLOAT, NdArray
+from pangrad.dialects.nnabla._variable import Variable
+from pangrad.dialects.nnabla.context import modes
+from pangrad.graph.deferred.inference import infer
+from pangrad.graph.deferred.outlines import Outline
+from pangrad.ops.autograd import pull_back
+from pangrad.ops.random import Generator, drawing_from
+
+
+@dataclass(frozen=True)
+class Operation:
+    """A pure function of tensors. It returns its outputs, and then new values for the inputs at the places `writes`."""
+
+    name: str  # NNabla's own, such as "MaxPooling"
+    compute: Callable[..., Any]
+    indices: tuple[int, ...] = ()  # inputs that are read as integers
+    writes: tuple[int, ...] = ()
+    shares_memory: bool = False
+    draws: bool = False  # it is random, though it has no `seed` argument
+
+
+class _Port(tape.Node):
+    """Where a function's tape begins, for one of its inputs."""
+
+    name = "Input"
+
+    def __init__(self, place: int) -> None:
+        super().__init__(())
+        self.place, self.retained = place, weakref.ref(self)  # type: ignore[arg-type]
+
+
+class Function:
+    """The link between input and output variables. It holds its outputs weakly, so that a graph has no cycles."""
+
+    def __init__(self, name: str, inputs: Sequence[Variable], arguments: dict[str, Any]) -> None:
+        self.name, self.inputs, self.arguments = name, list(inputs), arguments
+        self.rank = max((x.rank for x in inputs), default=0)
+        self.need_grad = not modes.no_grad and any(x.need_grad for x in inputs)
+        self._outputs: list[weakref.ref[Variable]] = []
+        for x in inputs:
+            x._consumers += 1
+
+    @property
+    def info(self) -> SimpleNamespace:
+        return SimpleNamespace(type_name=self.name, args=self.arguments, tags={})
+
+    @property
+    def outputs(self) -> list[Variable]:
+        return [x for x in self.output_slots() if x is not None]
+
+    def output_slots(self) -> list[Variable | None]:
+        """None for each output that nothing refers to any more."""
+        return [reference() for reference in self._outputs]
+
+    def adopt(self, outputs: Sequence[Variable]) -> None:
+        self._outputs, self.shapes = [weakref.ref(x) for x in outputs], [x.shape for x in outputs]
+        for x in outputs:
+            x.parent, x._inherits_grad = self, self.need_grad
+            if modes.no_grad:
+                x.need_grad = False
+
+    def replace_output(self, old: Variable, new: Variable) -> None:
+        self._outputs = [weakref.ref(new) if reference() is old else reference for reference in self._outputs]
+
+    def forward(self, *, taped: bool = True) -> None:
+        raise NotImplementedError
+
+    def backward(self, grads: Sequence[Any]) -> list[tuple[Variable, Any]]:
+        """From a tensor or None for each output, the gradients of the inputs that need one."""
+        raise NotImplementedError
+
+    def release(self) -> None:
+        """Drop what was kept for `backward`."""
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+class Application(Function):
+    """A function that an `Operation` computes. Its random draws follow from a key, so that it can be repeated."""
+
+    def __init__(self, operation: Operation, inputs: Sequence[Variable], arguments: dict[str, Any]) -> None:
+        super().__init__(operation.name, inputs, arguments)
+        self.operation = operation
+        self._dtypes = input_dtypes(operation, len(inputs))
+        self._ports = [None if dtype != FLOAT else _Port(place) for place, dtype in enumerate(self._dtypes)]
+        self._keys = random.keys_for(arguments.get("seed", -1)) if operation.draws or "seed" in arguments else None
+        self._key = 0
+        self._overwritten: dict[int, Any] = {}  # the inputs that the last forward changed, as they were
+        self._tape: list[tape.Node | None] | None = None
+        self._taped: list[bool] = []
+
+    def output_shapes(self) -> list[Shape]:
+        outlines = [Outline(x.shape, dtype) for x, dtype in zip(self.inputs, self._dtypes, strict=True)]
+        results = infer(lambda tensors: as_list(self.operation.compute(*tensors, **self.arguments)), outlines)
+        return [x.shape for x in results[: len(results) - len(self.operation.writes)]]
+
+    def compute(self, taped: bool) -> list[Any]:
+        """The outputs from the inputs' current values. Inputs that the operation writes are written."""
+        self._taped = [x.need_grad for x in self.inputs]
+        self.need_grad = any(self._taped)
+        if self._keys is not None:
+            self._key = self._keys()
+        tensors = [x._data._read(dtype) for x, dtype in zip(self.inputs, self._dtypes, strict=True)]
+        results = self._evaluate(self._ported(tensors) if taped and self.need_grad else tensors)
+        self._tape = [node_of(x) for x in results] if taped else None
+        for x in results:
+            x._node = x._view = None
+        for place in reversed(self.operation.writes):
+            self._overwritten[place] = tensors[place]
+            self.inputs[place]._data._assign(results.pop())
+        return results
+
+    def forward(self, *, taped: bool = True) -> None:
+        try:
+            self.store(self.compute(taped))
+        except Exception as error:
+            error.add_note(f"In the function {self.name}, on shapes {[x.shape for x in self.inputs]}.")
+            raise
+
+    def store(self, results: Sequence[Any]) -> None:
+        for reference, result in zip(self._outputs, results, strict=True):
+            if (x := reference()) is not None:
+                x._data._buffer.replace(result)
+                x._inherits_grad = self.need_grad
+
+    def repeat(self, tensors: Sequence[Any]) -> list[Any]:
+        """The outputs for `tensors`, with the draws and the state that the last forward had. Nothing is written."""
+        tensors = [self._overwritten.get(place, x) if x._node is None else x for place, x in enumerate(tensors)]
+        with ops.enable_grad():
+            return self._evaluate(tensors)[: len(self._outputs)]
+
+    def backward(self, grads: Sequence[Any]) -> list[tuple[Variable, Any]]:
+        wanted = [x.need_grad for x in self.inputs]
+        if self._tape is None or wanted != self._taped:
+            self._retape(wanted)
+        pairs = [pair for pair in zip(self._tape or (), grads, strict=False) if pair[0] and pair[1] is not None]
+        arrived: Any = pull_back([node for node, _ in pairs], [grad for _, grad in pairs], None, True)  # type: ignore[misc]
+        return [(self.inputs[port.place], grad) for port, grad in arrived]
+
+    def release(self) -> None:
+        self._tape = None
+
+    def _retape(self, wanted: list[bool]) -> None:
+        if any(x._data.clear_called for x in self.inputs):
+            raise AutogradError(
+                f"backward needs the inputs of {self.name}, which clear_buffer freed. "
+                "Call forward again, without clear_buffer=True."
+            )
+        self._taped = wanted
+        tensors = [x._data._read(dtype) for x, dtype in zip(self.inputs, self._dtypes, strict=True)]
+        self._tape = [node_of(x) for x in self.repeat(self._ported(tensors))]
+
+    def _ported(self, tensors: Sequence[Any]) -> list[Any]:
+        return [
+            new_tensor(type(x), x._storage, x._spec, x._offset, port) if wanted else x
+            for x, port, wanted in zip(tensors, self._ports, self._taped, strict=True)
+        ]
+
+    def _evaluate(self, tensors: Sequence[Any]) -> list[Any]:
+        if self._keys is None:
+            return evaluate(self.operation, tensors, self.arguments)
+        with drawing_from(Generator(self._key)):
+            return evaluate(self.operation, tensors, self.arguments)
+
+
+def input_dtypes(operation: Operation, count: int) -> list[dtypes.DType]:
+    return [dtypes.int64 if place in operation.indices else FLOAT for place in range(count)]
+
+
+def as_list(results: Any) -> list[Any]:
+    return list(results) if isinstance(results, list | tuple) else [results]
+
+
+def evaluate(operation: Operation, tensors: Sequence[Any], arguments: dict[str, Any]) -> list[Any]:
+    """The results, none of which shows an input's memory: a later write to an input must leave them alone."""
+    results = as_list(operation.compute(*tensors, **arguments))
+    if not operation.shares_memory:
+        for place, result in enumerate(results):
+            for x in tensors:
+                if x._storage is result._storage:
+                    results[place] = ops.copy(result)
+                    break
+    return results
+
+
+def apply_now(operation: Operation, inputs: Sequence[Any], arguments: dict[str, Any]) -> list[Any]:
+    """Run on NdArrays, with no graph."""
+    variables = [x if isinstance(x, Variable) else _holding(x) for x in inputs]
+    return Application(operation, [x.get_unlinked_variable(False) for x in variables], arguments).compute(False)
+
+
+def _holding(array: NdArray) -> Variable:
+    variable = Variable(array.shape)
+    variable._data = array
+    return variable

@@ -1,0 +1,3 @@
+"""Models as objects."""
+
+__all__ = ["module"]

@@ -1,0 +1,109 @@
+"""Losses and error rates. None is reduced, and labels keep an axis of size 1 in place of the classes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError
+from pangrad.core.shapes import reduced_shape, resolve_axes
+from pangrad.dialects.nnabla._arrays import FLOAT
+from pangrad.dialects.nnabla._definitions import function, last_axis
+from pangrad.dialects.nnabla.functions._elementwise import same_rank
+from pangrad.ops import expr
+from pangrad.ops.expr import Expr
+
+TINY = float(np.finfo(np.float32).tiny)
+
+
+def _of_difference(name: str, loss: Callable[..., Expr]) -> Callable[..., Any]:
+    formula = ops.elementwise(name, lambda a, b, *options: loss(a - b, *options))
+
+    def checked(x0: Any, x1: Any, *options: float) -> Any:
+        same_rank(name, x0, x1)
+        return formula(x0, x1, *options)
+
+    return checked
+
+
+def _safe_log(x: Expr) -> Expr:
+    return expr.log(expr.where(x > TINY, x, TINY))
+
+
+_squared = _of_difference("SquaredError", lambda d: d * d)
+_absolute = _of_difference("AbsoluteError", lambda d: expr.where(d > 0, d, -d))
+_huber = _of_difference("HuberLoss", lambda d, delta: expr.where(abs(d) < delta, d * d, delta * (2 * abs(d) - delta)))
+_insensitive = _of_difference("EpsilonInsensitiveLoss", lambda d, epsilon: expr.relu(abs(d) - epsilon))
+_log = ops.elementwise("safe_log", _safe_log)
+_binary = ops.elementwise("binary_cross_entropy", lambda p, t: -(t * _safe_log(p) + (1 - t) * _safe_log(1 - p)))
+
+squared_error = function("SquaredError", 2)(lambda x0, x1: _squared(x0, x1))
+absolute_error = function("AbsoluteError", 2)(lambda x0, x1: _absolute(x0, x1))
+huber_loss = function("HuberLoss", 2)(lambda x0, x1, delta=1.0: _huber(x0, x1, delta))
+epsilon_insensitive_loss = function("EpsilonInsensitiveLoss", 2)(lambda x0, x1, epsilon: _insensitive(x0, x1, epsilon))
+
+
+def _same_shape(name: str, x: Any, target: Any) -> tuple[Any, Any]:
+    if ops.shape(x) != ops.shape(target):
+        raise ShapeError(f"{name} needs targets of the shape of its input, {ops.shape(x)}, not {ops.shape(target)}.")
+    return x, target
+
+
+@function("SigmoidCrossEntropy", 2)
+def sigmoid_cross_entropy(x: Any, target: Any) -> Any:
+    return ops.binary_cross_entropy_with_logits(*_same_shape("SigmoidCrossEntropy", x, target))
+
+
+@function("BinaryCrossEntropy", 2)
+def binary_cross_entropy(x: Any, target: Any) -> Any:
+    return _binary(*_same_shape("BinaryCrossEntropy", x, target))
+
+
+@function("BinaryError", 2)
+def binary_error(x: Any, target: Any) -> Any:
+    x, target = _same_shape("BinaryError", x, target)
+    return ops.astype(ops.not_equal(ops.greater_equal(x, 0.5), ops.greater_equal(target, 0.5)), FLOAT)
+
+
+def _require_labels(x: Any, target: Any, axis: int) -> None:
+    wanted = reduced_shape(ops.shape(x), resolve_axes(axis, ops.ndim(x)), True)
+    if ops.shape(target) != wanted:
+        raise ShapeError(f"Scores of shape {ops.shape(x)} need labels of shape {wanted}, not {ops.shape(target)}.")
+
+
+def _cross_entropy(x: Any, target: Any, axis: int, normalized: bool) -> Any:
+    """A negative label gives 0."""
+    _require_labels(x, target, axis)
+    plain = ops.ndim(x) == 2 and axis % 2 == 1
+    rows = x if plain else ops.reshape(ops.moveaxis(x, axis, -1), (-1, ops.shape(x)[axis]))
+    labels = ops.maximum(ops.reshape(target, -1), -1)
+    losses = ops.cross_entropy(rows, labels, ignore=-1, reduction="none", normalized=normalized)
+    return ops.reshape(losses, ops.shape(target))
+
+
+@function("SoftmaxCrossEntropy", 2, indices=(1,), defaults={"axis": last_axis})
+def softmax_cross_entropy(x: Any, target: Any, axis: Any = None) -> Any:
+    return _cross_entropy(x, target, axis, False)
+
+
+@function("CategoricalCrossEntropy", 2, indices=(1,), defaults={"axis": last_axis})
+def categorical_cross_entropy(x: Any, target: Any, axis: Any = None) -> Any:
+    return _cross_entropy(_log(x), target, axis, True)
+
+
+@function("TopNError", 2, indices=(1,), defaults={"axis": last_axis})
+def top_n_error(x: Any, target: Any, axis: Any = None, n: int = 1) -> Any:
+    """1 where more than `n` classes score at least as much as the label's. A negative label gives 0."""
+    _require_labels(x, target, axis)
+    own = ops.take_along_axis(x, ops.maximum(target, 0), axis=axis)
+    ahead = ops.sum(ops.greater_equal(x, own), axis=axis, keepdims=True)
+    return ops.astype(ops.logical_and(ops.greater(ahead, n), ops.greater_equal(target, 0)), FLOAT)
+
+
+@function("KLMultinomial", 2)
+def kl_multinomial(p: Any, q: Any, base_axis: int = 1) -> Any:
+    p, q = _same_shape("KLMultinomial", p, q)
+    return ops.sum(ops.flatten(p * (ops.log(p + 1e-8) - ops.log(q + 1e-8)), base_axis), axis=-1, keepdims=True)

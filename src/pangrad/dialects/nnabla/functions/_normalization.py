@@ -1,0 +1,167 @@
+"""Normalization of activations and of weights. Scales, shifts and statistics have the rank of the input."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError
+from pangrad.core.shapes import reduced_shape, resolve_axes
+from pangrad.dialects.nnabla._definitions import function, listed
+from pangrad.dialects.nnabla.functions import _reductions
+from pangrad.dialects.nnabla.functions._elementwise import add2, relu
+from pangrad.dialects.nnabla.functions._shaping import constant, reshape
+
+_blend = ops.elementwise("running_mean", lambda old, new, keep, gain: keep * old + gain * new)
+
+
+def _other_axes(rank: int, *axes: Any) -> tuple[int, ...]:
+    named = resolve_axes([axis for group in axes for axis in listed(group)], rank)
+    return tuple(axis for axis in range(rank) if axis not in named)
+
+
+def _or_constant(parameter: Any, value: float, shape: Sequence[int]) -> Any:
+    return constant(value, shape) if parameter is None else parameter
+
+
+def _with_statistics(y: Any, x: Any, axes: Sequence[int], output_stat: bool) -> Any:
+    if not output_stat:
+        return y
+    mean = _reductions.mean(x, axes, True)
+    return y, mean, _reductions.mean((x - mean) ** 2, axes, True)
+
+
+@function("BatchNormalization", 5, writes=lambda given: (3, 4) if given["batch_stat"] else ())
+def _batch_normalization(
+    x: Any, beta: Any, gamma: Any, mean: Any, variance: Any, axes: Any = (1,), decay_rate: float = 0.9,
+    eps: float = 1e-5, batch_stat: bool = True,
+) -> Any:  # fmt: skip
+    others = _other_axes(ops.ndim(x), axes)
+    shape = reduced_shape(ops.shape(x), others, True)
+    for parameter in (beta, gamma, mean, variance):
+        if ops.shape(parameter) != shape:
+            raise ShapeError(
+                f"BatchNormalization of {ops.shape(x)} needs parameters {shape}, not {ops.shape(parameter)}."
+            )
+    if not batch_stat:
+        return (x - mean) * (gamma * ops.rsqrt(variance + eps)) + beta
+    scale, shift = ops.squeeze(gamma, others), ops.squeeze(beta, others)
+    y, batch_mean, batch_variance = ops.standardize(x, others, eps=eps, scale=scale, shift=shift, features=axes)
+    count, gain = ops.size(x) // ops.size(mean), 1 - decay_rate
+    with ops.no_grad():
+        mean = _blend(mean, ops.reshape(batch_mean, shape), decay_rate, gain)
+        variance = _blend(variance, ops.reshape(batch_variance, shape), decay_rate, gain * count / max(count - 1, 1))
+    return y, mean, variance
+
+
+def batch_normalization(
+    x: Any, beta: Any, gamma: Any, mean: Any, variance: Any, axes: Any = (1,), decay_rate: float = 0.9,
+    eps: float = 1e-5, batch_stat: bool = True, output_stat: bool = False, n_outputs: Any = None,
+) -> Any:  # fmt: skip
+    if not batch_stat and (mean is None or variance is None):
+        raise ValueError("With batch_stat=False, batch_normalization needs a mean and a variance.")
+    others = _other_axes(x.ndim, axes)
+    given = zip((beta, gamma, mean, variance), (0, 1, 0, 1), strict=True)
+    parameters = [_or_constant(p, value, reduced_shape(x.shape, others, True)) for p, value in given]
+    y = _batch_normalization(x, *parameters, axes, decay_rate, eps, batch_stat)
+    return _with_statistics(y, x, others, output_stat)
+
+
+def fused_batch_normalization(
+    x: Any, beta: Any, gamma: Any, mean: Any, variance: Any, z: Any = None, axes: Any = (1,), decay_rate: float = 0.9,
+    eps: float = 1e-5, batch_stat: bool = True, nonlinearity: str = "relu", output_stat: bool = False,
+) -> Any:  # fmt: skip
+    if nonlinearity != "relu":
+        raise ValueError(f"The only nonlinearity is 'relu', not {nonlinearity!r}.")
+    y = batch_normalization(x, beta, gamma, mean, variance, axes, decay_rate, eps, batch_stat)
+    return _with_statistics(relu(y if z is None else add2(y, z)), x, _other_axes(x.ndim, axes), output_stat)
+
+
+@function("TensorNormalization", 3)
+def _standardized(
+    x: Any, beta: Any = None, gamma: Any = None, axes: Any = (1,), eps: float = 1e-5, no_scale: bool = False,
+    no_bias: bool = False,
+) -> Any:  # fmt: skip
+    """Each place along `axes` has statistics of its own. Absent inputs are left out, so the rest move up."""
+    y = ops.standardize(x, _other_axes(ops.ndim(x), axes), eps=eps)[0]
+    beta, gamma = (None, beta) if no_bias else (beta, gamma)
+    return _scaled(y, beta, gamma)
+
+
+def _normalized(x: Any, kept: Sequence[int], beta: Any, gamma: Any, eps: float, output_stat: bool) -> Any:
+    y = _standardized(x, axes=kept, eps=eps, no_scale=True, no_bias=True)
+    return _with_statistics(_scaled(y, beta, gamma), x, _other_axes(x.ndim, kept), output_stat)
+
+
+def _scaled(y: Any, beta: Any, gamma: Any) -> Any:
+    y = y if gamma is None else y * gamma
+    return y if beta is None else y + beta
+
+
+def tensor_normalization(
+    x: Any, axes: Any, beta: Any = None, gamma: Any = None, eps: float = 1e-5, output_stat: bool = False
+) -> Any:
+    return _normalized(x, listed(axes), beta, gamma, eps, output_stat)
+
+
+def layer_normalization(
+    x: Any, beta: Any, gamma: Any, batch_axis: Any = 0, eps: float = 1e-5, output_stat: bool = False
+) -> Any:
+    return _normalized(x, listed(batch_axis), beta, gamma, eps, output_stat)
+
+
+def instance_normalization(
+    x: Any,
+    beta: Any,
+    gamma: Any,
+    channel_axis: int = 1,
+    batch_axis: Any = 0,
+    eps: float = 1e-5,
+    output_stat: bool = False,
+) -> Any:
+    return _normalized(x, [*listed(batch_axis), channel_axis], beta, gamma, eps, output_stat)
+
+
+def group_normalization(
+    x: Any, beta: Any, gamma: Any, num_groups: int, channel_axis: int = 1, batch_axis: Any = 0, eps: float = 1e-5,
+    output_stat: bool = False,
+) -> Any:  # fmt: skip
+    axis = channel_axis % x.ndim
+    if x.shape[axis] % num_groups:
+        raise ShapeError(f"{x.shape[axis]} channels can't be split into {num_groups} groups.")
+    grouped = reshape(x, (*x.shape[:axis], num_groups, -1, *x.shape[axis + 1 :]))
+    kept = [*(other + (other > axis) for other in resolve_axes(batch_axis, x.ndim)), axis]
+    y = _scaled(reshape(_normalized(grouped, kept, None, None, eps, False), x.shape), beta, gamma)
+    return _with_statistics(y, grouped, _other_axes(grouped.ndim, kept), output_stat)
+
+
+def weight_standardization(w: Any, channel_axis: int = 0, eps: float = 1e-5, output_stat: bool = False) -> Any:
+    return _normalized(w, [channel_axis], None, None, eps, output_stat)
+
+
+@function("WeightNormalization", 2)
+def weight_normalization(w: Any, g: Any, dim: int = 0, eps: float = 1e-12) -> Any:
+    squares = ops.sum(ops.square(w), axis=_other_axes(ops.ndim(w), dim), keepdims=True)
+    return w * (ops.reshape(g, ops.shape(squares)) * ops.rsqrt(squares + eps))
+
+
+@function("SpectralNorm", 2, writes=lambda given: () if given["test"] else (1,))
+def spectral_norm(
+    w: Any, u: Any, dim: int = 0, itr: int = 1, eps: float = 1e-12, test: bool = False, output_u: bool = False
+) -> Any:
+    """`w` over its largest singular value, by power iteration from `u`, which training keeps up to date."""
+
+    def unit(vector: Any) -> Any:
+        return vector * ops.rsqrt(ops.sum(ops.square(vector)) + eps)
+
+    if itr < 1:
+        raise ValueError(f"spectral_norm needs at least one iteration, not {itr}.")
+    matrix = ops.reshape(ops.moveaxis(w, dim, 0), (ops.shape(w)[dim], ops.size(w) // ops.shape(w)[dim]))
+    left = u
+    with ops.no_grad():
+        for _ in range(itr):
+            right = unit(ops.matmul(left, matrix))
+            left = unit(ops.matmul(matrix, right))
+    y = w / ops.sum(left * ops.matmul(matrix, right))
+    return [y, *[u] * output_u, *[left] * (not test)]

@@ -1,0 +1,161 @@
+"""Random values and random changes to images. Each forward draws anew."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.errors import ShapeError
+from pangrad.core.host import adopt, peek
+from pangrad.dialects.nnabla._arrays import FLOAT
+from pangrad.dialects.nnabla._definitions import function
+from pangrad.dialects.nnabla.functions._shaping import shifted_places
+from pangrad.graph.deferred import is_abstract
+from pangrad.ops import random
+
+Sizes = Sequence[int]
+
+rand = function("Rand", 0)(lambda low=0, high=1, shape=(), seed=-1: random.uniform(shape, low, high, dtype=FLOAT))
+randn = function("Randn", 0)(lambda mu=0, sigma=1, shape=(), seed=-1: random.normal(shape, mu, sigma, dtype=FLOAT))
+
+
+def _numpy_stream() -> np.random.Generator:
+    """NumPy's distributions, seeded from the function's own stream."""
+    return np.random.default_rng(random.default_generator().integers(0, 2**62, (1,)))
+
+
+@function("Randint", 0)
+def randint(low: int = 0, high: int = 1, shape: Sizes = (), seed: int = -1) -> Any:
+    return random.integers(int(low), int(high), shape, dtype=dtypes.int32)
+
+
+@function("RandBinomial", 0)
+def rand_binomial(n: int = 1, p: float = 0.5, shape: Sizes = (), seed: int = -1) -> Any:
+    return adopt(np.asarray(_numpy_stream().binomial(n, p, shape), FLOAT))
+
+
+@function("RandBeta", 0)
+def rand_beta(alpha: float = 0.5, beta: float = 0.5, shape: Sizes = (), seed: int = -1) -> Any:
+    return adopt(np.asarray(_numpy_stream().beta(alpha, beta, shape), FLOAT))
+
+
+@function("RandGamma", 0)
+def rand_gamma(k: float = 0.5, theta: float = 1, shape: Sizes = (), seed: int = -1) -> Any:
+    return adopt(np.asarray(_numpy_stream().gamma(k, theta, shape), FLOAT))
+
+
+@function("Dropout")
+def dropout(x: Any, p: float = 0.5, seed: int = -1) -> Any:
+    return ops.dropout(x, p)
+
+
+def _resampled(x: Any, base_axis: int, places: dict[int, np.ndarray]) -> Any:
+    """Each sample, read at places of its own: for some axes, an array of shape (samples, size)."""
+    batch, rank = ops.shape(x)[:base_axis], ops.ndim(x)
+    y = ops.reshape(x, (math.prod(batch), *ops.shape(x)[base_axis:]))
+    for axis, chosen in places.items():
+        if axis % rank < base_axis:
+            raise ShapeError(f"Axis {axis} of {ops.shape(x)} counts samples, since base_axis is {base_axis}.")
+        inner = axis % rank - base_axis + 1
+        picked = ops.gather(ops.moveaxis(y, inner, 1), [adopt(np.arange(len(chosen))[:, None]), adopt(chosen)])
+        y = ops.moveaxis(picked, 1, inner)
+    return ops.reshape(y, (*batch, *ops.shape(y)[1:]))
+
+
+def _draw(x: Any, base_axis: int, low: int, high: int) -> np.ndarray:
+    """A column with one integer from `low` to `high` for each sample."""
+    return random.default_generator().integers(low, high + 1, (math.prod(ops.shape(x)[:base_axis]), 1))
+
+
+@function("RandomCrop", defaults={"shape": lambda xs, _: xs[0].shape})
+def random_crop(x: Any, shape: Any = None, base_axis: int = 1, seed: int = -1) -> Any:
+    spare = {axis: ops.shape(x)[axis] - size for axis, size in enumerate(shape, -len(shape))}
+    if min(spare.values()) < 0:
+        raise ShapeError(f"A crop of {tuple(shape)} doesn't fit in shape {ops.shape(x)}.")
+    places = {axis: np.arange(shape[axis]) + _draw(x, base_axis, 0, room) for axis, room in spare.items() if room}
+    return _resampled(x, base_axis, places)
+
+
+@function("RandomFlip", defaults={"axes": lambda xs, _: [xs[0].ndim - 1]})
+def random_flip(x: Any, axes: Any = None, base_axis: int = 1, seed: int = -1) -> Any:
+    orders = {axis: np.arange(ops.shape(x)[axis]) for axis in axes}
+    places = {axis: np.where(_draw(x, base_axis, 0, 1), order[::-1], order) for axis, order in orders.items()}
+    return _resampled(x, base_axis, places)
+
+
+@function("RandomShift", defaults={"shifts": lambda xs, _: [0] * xs[0].ndim})
+def random_shift(
+    x: Any,
+    shifts: Any = None,
+    border_mode: str = "nearest",
+    constant_value: float = 0,
+    base_axis: int = 1,
+    seed: int = -1,
+) -> Any:
+    limits = {axis: limit for axis, limit in enumerate(shifts, -len(shifts)) if limit}
+    distances = {axis: _draw(x, base_axis, -limit, limit) for axis, limit in limits.items()}
+    shape = ops.shape(x)
+    if border_mode != "constant":
+        return _resampled(x, base_axis, {i: shifted_places(shape[i], d, border_mode) for i, d in distances.items()})
+    padded = ops.pad(x, [(limits.get(axis, 0),) * 2 for axis in range(-len(shape), 0)], value=float(constant_value))
+    return _resampled(padded, base_axis, {i: np.arange(shape[i]) + limits[i] - d for i, d in distances.items()})
+
+
+@function("ImageAugmentation", defaults={"shape": lambda xs, _: xs[0].shape})
+def image_augmentation(
+    x: Any, shape: Any = None, pad: Sizes = (0, 0), min_scale: float = 1.0, max_scale: float = 1.0, angle: float = 0.0,
+    aspect_ratio: float = 1.0, distortion: float = 0.0, flip_lr: bool = False, flip_ud: bool = False,
+    brightness: float = 0.0, brightness_each: bool = False, contrast: float = 1.0, contrast_center: float = 0.0,
+    contrast_each: bool = False, noise: float = 0.0, seed: int = -1,
+) -> Any:  # fmt: skip
+    """Scale, turn, distort, crop, flip and relight each image of (..., channels, height, width). It has no gradient."""
+    *leading, height, width = ops.shape(x)
+    rows, columns = shape[-2:]
+    if is_abstract():
+        return ops.zeros((*leading, rows, columns), dtype=FLOAT)
+    images = peek(x).reshape(-1, *(1, *leading)[-1:], height, width)
+    count, channels = images.shape[:2]
+    stream = _numpy_stream()
+
+    def within(limit: float, each: int = 1) -> np.ndarray:
+        return (limit * stream.uniform(-1, 1, (count, each, 1, 1))).astype(FLOAT)
+
+    scale = np.exp(within(math.log(max_scale / min_scale) / 2)) * math.sqrt(min_scale * max_scale)
+    stretch, turn = np.exp(within(math.log(aspect_ratio) / 2)), within(angle)
+    down = np.arange(rows, dtype=FLOAT)[:, None] - (rows - 1) / 2
+    across = np.arange(columns, dtype=FLOAT) - (columns - 1) / 2
+    bulge = np.expm1(within(distortion))
+    lens = (1 + bulge * ((2 * down / rows) ** 2 + (2 * across / columns) ** 2)) / (1 + bulge)
+    down = down * lens * np.where(within(flip_ud) < 0, np.float32(-1), np.float32(1))
+    across = across * lens * np.where(within(flip_lr) < 0, np.float32(-1), np.float32(1))
+
+    def source(offset: np.ndarray, zoom: np.ndarray, size: int, kept: int, margin: int) -> np.ndarray:
+        slack = (size * zoom + 2 * margin - kept) / 2
+        return (offset + slack * within(1)) / zoom + (size - 1) / 2
+
+    at_row = source(down * np.cos(turn) + across * np.sin(turn), scale / stretch, height, rows, pad[0])
+    at_column = source(across * np.cos(turn) - down * np.sin(turn), scale * stretch, width, columns, pad[1])
+    y = _bilinear(images, at_row, at_column) + within(brightness, channels if brightness_each else 1)
+    y = (y - contrast_center) * np.exp(within(math.log(contrast), channels if contrast_each else 1)) + contrast_center
+    if noise:
+        y += noise * stream.standard_normal(y.shape, FLOAT)
+    return adopt(y.astype(FLOAT, copy=False).reshape(*leading, rows, columns))
+
+
+def _bilinear(images: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Places outside an image take its edge."""
+    count, channels, height, width = images.shape
+    down, top = np.modf(np.clip(rows, 0, height - 1))
+    across, left = np.modf(np.clip(columns, 0, width - 1))
+    padded = np.pad(images, ((0, 0), (0, 0), (0, 1), (0, 1)), "edge")
+    planes = np.arange(count * channels).reshape(count, channels, 1, 1) * padded[0, 0].size
+    corner = planes + top.astype(np.intp) * (width + 1) + left.astype(np.intp)
+    upper, lower = (
+        (1 - across) * padded.take(at) + across * padded.take(at + 1) for at in (corner, corner + width + 1)
+    )
+    return upper + down * (lower - upper)

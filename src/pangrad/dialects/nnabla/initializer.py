@@ -1,0 +1,121 @@
+"""Initial weights. They are drawn from NumPy's legacy stream, and so equal NNabla's."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects.nnabla import random
+
+__all__ = [
+    "BaseInitializer", "ConstantInitializer", "NormalInitializer", "OrthogonalInitializer", "RangeInitializer",
+    "UniformInitializer", "UniformIntInitializer", "WeightNormalizationScaleInitializer", "calc_normal_std_glorot",
+    "calc_normal_std_he_backward", "calc_normal_std_he_forward", "calc_uniform_lim_glorot",
+]  # fmt: skip
+
+Shape = Sequence[int]
+
+
+class BaseInitializer:
+    def __call__(self, shape: Shape) -> np.ndarray:
+        raise NotImplementedError("An initializer needs a __call__ method, from a shape to an array.")
+
+
+class _Drawing(BaseInitializer):
+    rng: Any
+
+    def __post_init__(self) -> None:
+        self.rng = self.rng or random.prng
+
+
+@dataclass(eq=False)
+class NormalInitializer(_Drawing):
+    sigma: float = 1.0
+    rng: Any = field(default=None, repr=False)
+
+    def __call__(self, shape: Shape) -> np.ndarray:
+        return np.asarray(self.rng.standard_normal(shape) * self.sigma, np.float32)
+
+
+@dataclass(eq=False)
+class UniformInitializer(_Drawing):
+    lim: Sequence[float] = (-1, 1)
+    rng: Any = field(default=None, repr=False)
+
+    def __call__(self, shape: Shape) -> np.ndarray:
+        return np.asarray(self.rng.uniform(*self.lim, shape), np.float32)
+
+
+@dataclass(eq=False)
+class UniformIntInitializer(_Drawing):
+    lim: Sequence[int] = (0, 10)
+    rng: Any = field(default=None, repr=False)
+
+    def __call__(self, shape: Shape) -> np.ndarray:
+        return self.rng.randint(*self.lim, shape)
+
+
+@dataclass(eq=False)
+class OrthogonalInitializer(_Drawing):
+    gain: float = 1.0
+    rng: Any = field(default=None, repr=False)
+
+    def __call__(self, shape: Shape) -> np.ndarray:
+        rows, columns = shape[0], math.prod(shape[1:])
+        left, _, right = np.linalg.svd(self.rng.standard_normal((rows, columns)), full_matrices=False)
+        return (self.gain * (left if rows >= columns else right)).reshape(shape).astype(np.float32)
+
+
+@dataclass(eq=False)
+class ConstantInitializer(BaseInitializer):
+    value: Any = 0
+
+    def __call__(self, shape: Shape) -> np.ndarray:
+        return np.full(shape, self.value, np.float32)
+
+
+@dataclass(eq=False)
+class RangeInitializer(BaseInitializer):
+    start: float = 0
+    step: float = 1
+
+    def __call__(self, shape: Shape) -> np.ndarray:
+        return np.full(shape, self.start + self.step * np.arange(shape[-1]))
+
+
+@dataclass(eq=False)
+class WeightNormalizationScaleInitializer(BaseInitializer):
+    """The norms of `w`, so that weight normalization starts by changing nothing."""
+
+    w: Any
+    dim: int = 0
+    eps: float = 1e-12
+
+    def __call__(self, shape: Shape) -> np.ndarray:
+        rows = np.moveaxis(self.w.d, self.dim, 0).reshape(*shape, -1)
+        return np.sqrt(np.square(rows).sum(-1) + self.eps).astype(np.float32)
+
+
+def calc_normal_std_he_forward(inmaps: int, outmaps: int, kernel: Any = (1, 1)) -> float:
+    return _deviation(inmaps, kernel)
+
+
+def calc_normal_std_he_backward(inmaps: int, outmaps: int, kernel: Any = (1, 1)) -> float:
+    return _deviation(outmaps, kernel)
+
+
+def calc_normal_std_glorot(inmaps: int, outmaps: int, kernel: Any = (1, 1)) -> float:
+    return _deviation(inmaps + outmaps, kernel)
+
+
+def calc_uniform_lim_glorot(inmaps: int, outmaps: int, kernel: Any = (1, 1)) -> tuple[float, float]:
+    limit = _deviation(inmaps + outmaps, kernel, gain=6)
+    return -limit, limit
+
+
+def _deviation(maps: int, kernel: Any, gain: float = 2) -> float:
+    return np.sqrt(gain / (maps * np.prod(kernel)))

@@ -1,0 +1,59 @@
+"""A function's arguments to and from the fields of its message in a network file."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from typing import Any
+
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.nnabla._definitions import ALL, OPERATIONS
+from pangrad.dialects.nnabla._function import Application, Function
+from pangrad.formats.prototext import Message
+
+SHAPES = {"shape", "kernel", "pad", "stride", "dilation", "output_padding"}  # written as `name { dim: ... }`
+LISTS = {"axes", "pad_width", "reps", "shifts", "output_size", "size"}
+_IRREGULAR = {
+    "ReLU": "relu", "LeakyReLU": "leaky_relu", "CReLU": "crelu", "PReLU": "prelu", "SoftPlus": "softplus",
+    "CumSum": "cumsum", "CumProd": "cumprod", "ResetNaN": "reset_nan",
+}  # fmt: skip
+# A message leaves out what is zero, but Python's defaults for such arguments are not always zero.
+_ZEROS = {bool: False, int: 0, float: 0.0, str: ""}
+
+
+def field_name(function_type: str) -> str:
+    words = _IRREGULAR.get(function_type) or re.sub(r"(?<=.)(?=[A-Z][a-z])", "_", function_type).lower()
+    return f"{words}_param"
+
+
+def arguments_message(function: Function) -> dict[str, Any]:
+    definition = OPERATIONS.get(function.name)
+    if not isinstance(function, Application) or not definition or definition.compute is not function.operation.compute:
+        raise UnsupportedError(f"Saving the function {function.name} in a network is not supported by pangrad.")
+    fields = {name: {"dim": value} if name in SHAPES else value for name, value in function.arguments.items()}
+    return {field_name(function.name): fields} if fields else {}
+
+
+def apply_message(function_type: str, message: Message, inputs: list[Any], batch_size: int) -> Any:
+    """Apply the function that a message describes. A size of -1 on axis 0 of a shape is the batch size."""
+    definition = OPERATIONS.get(function_type)
+    if definition is None:
+        raise UnsupportedError(f"The function {function_type} is not supported by pangrad.")
+    (fields,) = message.get(field_name(function_type), [{}])
+    parameters = list(inspect.signature(definition.compute).parameters.values())
+    arguments: dict[str, Any] = {}
+    for parameter in parameters[1 if definition.inputs == ALL else definition.inputs :]:
+        name, values = parameter.name, fields.get(parameter.name, [])
+        if name in SHAPES:
+            arguments[name] = values[0].get("dim", []) if values else None if parameter.default is None else []
+        elif name in LISTS or function_type == "Slice":
+            arguments[name] = values
+        else:
+            arguments[name] = values[0] if values else _ZEROS.get(type(parameter.default), 0)
+    for name in fields.keys() - arguments.keys():
+        if any(fields[name]):
+            raise UnsupportedError(f"The argument {name} of {function_type} is not supported by pangrad.")
+    shape = arguments.get("shape")
+    if shape and shape[0] == -1 and (function_type != "Reshape" or -1 in shape[1:]):
+        arguments["shape"] = [batch_size, *shape[1:]]
+    return definition.call(*inputs, **arguments)

@@ -1,0 +1,131 @@
+"""Endless batches from a source. Samples are loaded by the caller's thread, so that errors reach it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from pangrad.core.errors import DataError
+from pangrad.dialects.nnabla.utils.data_source import (
+    DataSource,
+    DataSourceWithMemoryCache,
+    Sample,
+    SimpleDataSource,
+    SlicedDataSource,
+)
+
+__all__ = ["DataIterator", "data_iterator", "data_iterator_simple"]
+
+Callback = Callable[[int], Any]
+
+
+class DataIterator:
+    """A batch that passes the end of an epoch goes on in the next, unless `stop_exhausted` ends the iteration."""
+
+    def __init__(
+        self, data_source: DataSource, batch_size: int, rng: Any = None, use_thread: bool = True,
+        epoch_begin_callbacks: Sequence[Callback] = (), epoch_end_callbacks: Sequence[Callback] = (),
+        stop_exhausted: bool = False,
+    ) -> None:  # fmt: skip
+        if data_source.size < 1 or batch_size < 1:
+            raise DataError(f"Can't make batches of {batch_size} from {data_source.size} samples.")
+        self._data_source, self._batch_size, self._stop_exhausted = data_source, batch_size, stop_exhausted
+        self._at_begin, self._at_end = list(epoch_begin_callbacks), list(epoch_end_callbacks)
+        self._size, self._variables = data_source.size, data_source.variables
+        self.epoch = 0
+        self._reset()
+
+    size = property(lambda self: self._size)
+    variables = property(lambda self: self._variables)
+    batch_size = property(lambda self: self._batch_size)
+    position = property(lambda self: self._data_source.position)
+
+    def next(self) -> tuple[np.ndarray, ...]:
+        source, samples, finished = self._data_source, [], 0
+        if self._stop_exhausted and source.position + self._batch_size > self._size:
+            raise StopIteration
+        for _ in range(self._batch_size):
+            samples.append(source.next())
+            if source.position >= self._size and not self._stop_exhausted:
+                self._reset()
+                finished += 1
+        batch = tuple(_stacked(samples, place, name) for place, name in enumerate(self._variables))
+        for _ in range(finished):
+            for callback in self._at_end:
+                callback(self.epoch)
+            self.epoch += 1
+            for callback in self._at_begin:
+                callback(self.epoch)
+        return batch
+
+    def slice(
+        self, rng: Any, num_of_slices: Any = None, slice_pos: Any = None, slice_start: Any = None,
+        slice_end: Any = None, cache_dir: Any = None, use_cache: bool = False, drop_last: bool = False,
+    ) -> DataIterator:  # fmt: skip
+        """An iterator over one of `num_of_slices` equal parts, or over a range of positions."""
+        if num_of_slices is not None and slice_pos is not None:
+            length = self._size // num_of_slices if drop_last else -(-self._size // num_of_slices)
+            slice_start = min(length * slice_pos % self._size, self._size - length)
+            slice_end = slice_start + length
+        elif slice_start is None or slice_end is None:
+            raise ValueError("slice needs num_of_slices and slice_pos, or slice_start and slice_end.")
+        part = SlicedDataSource(self._data_source, self._data_source.shuffle, rng, slice_start, slice_end)
+        return data_iterator(part, self._batch_size, rng, with_memory_cache=use_cache)
+
+    def register_epoch_begin_callback(self, callback: Callback) -> None:
+        self._at_begin.append(callback)
+
+    def register_epoch_end_callback(self, callback: Callback) -> None:
+        self._at_end.append(callback)
+
+    def close(self) -> None:
+        self._data_source.close()
+
+    def _reset(self) -> None:
+        self._data_source.reset()
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> tuple[np.ndarray, ...]:
+        return self.next()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _stacked(samples: Sequence[Sample], place: int, name: str) -> np.ndarray:
+    if any(sample is None or len(sample) <= place for sample in samples):
+        raise DataError(f"A sample has no value for the variable {name!r}.")
+    try:
+        return np.array([sample[place] for sample in samples])
+    except ValueError:
+        shapes = sorted({np.shape(sample[place]) for sample in samples})
+        raise DataError(f"The samples of a batch differ in the shape of {name!r}: {shapes}.") from None
+
+
+def data_iterator(
+    data_source: DataSource, batch_size: int, rng: Any = None, use_thread: bool = True, with_memory_cache: bool = True,
+    with_file_cache: bool = False, cache_dir: Any = None, epoch_begin_callbacks: Sequence[Callback] = (),
+    epoch_end_callbacks: Sequence[Callback] = (), stop_exhausted: bool = False,
+) -> DataIterator:  # fmt: skip
+    """Either cache keeps the samples in memory."""
+    if with_memory_cache or with_file_cache:
+        data_source = DataSourceWithMemoryCache(data_source, data_source.shuffle, rng)
+    return DataIterator(
+        data_source, batch_size, rng, use_thread, epoch_begin_callbacks, epoch_end_callbacks, stop_exhausted
+    )
+
+
+def data_iterator_simple(
+    load_func: Callable[[int], Sample], num_examples: int, batch_size: int, shuffle: bool = False, rng: Any = None,
+    use_thread: bool = True, with_memory_cache: bool = False, *args: Any, **kwargs: Any,
+) -> DataIterator:  # fmt: skip
+    """Batches of `load_func(index)`. Further arguments are those of `data_iterator`."""
+    source = SimpleDataSource(load_func, num_examples, shuffle, rng)
+    return data_iterator(source, batch_size, None, use_thread, with_memory_cache, *args, **kwargs)

@@ -1,0 +1,55 @@
+"""NNabla's model archive: a zip of networks, as protocol buffer text, and of parameter files."""
+
+from __future__ import annotations
+
+import io
+import zipfile
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+from pangrad.core.errors import DataError
+from pangrad.formats import prototext
+from pangrad.formats.files import File, blaming, check_expansion, name_of, reading, size_of, writing
+from pangrad.formats.nnabla_parameters import StoredParameter, read_parameters, write_parameters
+
+__all__ = ["Archive", "read_nnp", "write_nnp"]
+
+VERSION = "0.1"
+
+
+class Archive(NamedTuple):
+    definitions: prototext.Message  # with the fields `network` and `executor`
+    parameters: dict[str, StoredParameter]
+
+
+def read_nnp(source: File) -> Archive:
+    name, archive = name_of(source), Archive({}, {})
+    with reading(source) as file, blaming(name), zipfile.ZipFile(file) as zipped:
+        check_expansion(name, size_of(file), sum(member.file_size for member in zipped.infolist()))
+        for member in zipped.namelist():
+            path = PurePosixPath(member)
+            suffix = "" if path.name.startswith(".") else path.suffix.lower()
+            if path.name == "nnp_version.txt" and (version := zipped.read(member).decode().strip()) != VERSION:
+                raise DataError(f"{name} has version {version[:20]!r} of the format; pangrad reads {VERSION}.")
+            if suffix in (".nntxt", ".prototxt"):
+                for field, values in prototext.parse(zipped.read(member).decode("utf-8-sig")).items():
+                    archive.definitions.setdefault(field, []).extend(values)
+            elif suffix in (".h5", ".protobuf") and "optimizer" not in path.name:
+                content = io.BytesIO(zipped.read(member))
+                content.name = f"{name} ({member})"
+                archive.parameters.update(read_parameters(content, suffix))
+    if not any(archive):
+        raise DataError(f"{name} holds no network and no parameters.")
+    return archive
+
+
+def write_nnp(target: File, definitions: Mapping[str, Any], parameters: Mapping[str, StoredParameter]) -> None:
+    """A path is replaced atomically."""
+    stored = io.BytesIO()
+    write_parameters(stored, parameters, ".h5")
+    text = prototext.write(definitions)
+    with writing(target) as file, zipfile.ZipFile(file, "w") as zipped:
+        zipped.writestr("nnp_version.txt", f"{VERSION}\n")
+        zipped.writestr("network.nntxt", text)
+        zipped.writestr("parameter.h5", stored.getbuffer())
