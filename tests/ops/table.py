@@ -9,8 +9,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import interpolate, signal, special
 
-from pangrad import ops
-from pangrad.ops import expr, resampling
+from pangrad import linalg, ops
+from pangrad.ops import ctc, expr, resampling
 
 B = 5
 _random = np.random.default_rng(0)
@@ -34,10 +34,11 @@ ODD_PAIRS = np.repeat(ODD, len(ODD)), np.tile(ODD, len(ODD))
 
 
 class Row:
-    """`op` on tensors must give what `want` gives on arrays. A `smooth` row's gradients are checked too."""
+    """`op` on tensors must give what `want` gives on arrays. A `smooth` row is differentiated, by default `twice`."""
 
-    def __init__(self, name, op, want, *inputs, smooth=True):
-        self.name, self.op, self.want, self.inputs, self.smooth = name, op, want, inputs, smooth
+    def __init__(self, name, op, want, *inputs, smooth=True, twice=True):
+        self.name, self.op, self.want, self.inputs = name, op, want, inputs
+        self.smooth, self.twice = smooth, twice
 
 
 def standard(name, *inputs, label="", smooth=True, **options):
@@ -397,4 +398,36 @@ SEQUENCES = [
     ),
 ]
 
-ROWS = ELEMENTWISE + REDUCTIONS + ARRANGEMENTS + LAYERS + SEQUENCES
+
+def over_all_alignments(scores):
+    """The CTC loss of the labels 1, 2 in three steps, with 0 as the blank."""
+    paths = itertools.product(range(3), repeat=3)
+    fitting = [path for path in paths if [label for label, _ in itertools.groupby(path) if label] == [1, 2]]
+    return -special.logsumexp([scores[range(3), :, path].sum(0) for path in fitting], 0)
+
+
+def factored(name, function, *inputs, smooth=True):
+    """A row for code that runs on both `linalg` modules. Squares hide the signs that a factorization may choose."""
+    return Row(name, lambda *x: function(linalg, *x), lambda *x: function(np.linalg, *x), *inputs, smooth=smooth)
+
+
+MATRICES = reals(B, 3, 3, low=-0.2, high=0.2) + np.diag([0.7, 1.4, 2.1])
+SOLVERS = [
+    factored("solve", lambda la, a, b: la.solve(a, b), MATRICES, CUBE),
+    factored("det", lambda la, a: la.det(a), MATRICES),
+    factored("slogdet", lambda la, a: la.slogdet(a)[1], MATRICES),
+    factored("cholesky", lambda la, a: la.cholesky(a + la.matrix_transpose(a)), MATRICES),
+    factored("eigh", lambda la, a: [part * part for part in la.eigh(a + la.matrix_transpose(a))], MATRICES),
+    factored("eigvals", lambda la, a: abs(la.eigvals(a)) > 1, MATRICES, smooth=False),
+    factored("svd", lambda la, a: [part * part for part in la.svd(a, full_matrices=False)], MATRICES[..., :2]),
+    factored("qr", lambda la, a: [part * part for part in la.qr(a)], MATRICES),
+    Row(
+        "ctc_loss",
+        lambda x: ctc.ctc_loss(x, ops.asarray([[1, 2]] * 2), [3, 3], [2, 2]),
+        over_all_alignments,
+        reals(3, 2, 3, high=0),
+        twice=False,
+    ),
+]
+
+ROWS = ELEMENTWISE + REDUCTIONS + ARRANGEMENTS + LAYERS + SEQUENCES + SOLVERS

@@ -147,7 +147,7 @@ def test_first_derivative(row, mode):
     assert float(MODES[mode](probe.derivative)(1)) == pytest.approx(want, rel=1e-6, abs=1e-6)
 
 
-@each(SMOOTH)
+@each(row for row in SMOOTH if row.twice)
 def test_second_derivative(row):
     probe, step = Probe(row), 2e-5
     want = (probe.moved(step) - 2 * probe.moved(0) + probe.moved(-step)) / step**2
@@ -185,5 +185,5 @@ def test_every_primitive_has_a_row(monkeypatch):
         row.op(*map(pangrad.tensor, row.inputs))
     for row in SMOOTH:
         Probe(row).derivative(1)
-    declared = {cls for cls in descendants(Primitive) if cls.reference is not Primitive.reference}
+    declared = {cls for cls in descendants(Primitive) if not cls.__subclasses__()}
     assert sorted(cls.__name__ for cls in declared - used if cls.__module__.startswith("pangrad.ops.")) == []
