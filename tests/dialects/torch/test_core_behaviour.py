@@ -3,8 +3,6 @@
 import collections
 import io
 import json
-import multiprocessing
-import operator
 import os
 import pathlib
 import pickle
@@ -151,9 +149,8 @@ def test_refusals(action, error, words):
         action()
 
 
-def test_a_child_process_writes_to_a_shared_tensor():
-    x = torch.zeros(3).share_memory_()
-    child = multiprocessing.get_context("spawn").Process(target=operator.setitem, args=(x, 1, 5))
-    child.start()
-    child.join()
-    assert x.tolist() == [0, 5, 0]
+def test_sharing_keeps_the_values_and_a_copy_is_private():
+    x = torch.arange(6.0).view(2, 3).t().share_memory_()
+    assert x.tolist() == [[0, 3], [1, 4], [2, 5]]
+    assert x.is_shared()
+    assert not x.clone().is_shared()

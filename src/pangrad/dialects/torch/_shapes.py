@@ -143,7 +143,7 @@ def _tile(input: Tensor, *counts: Any, dims: Any = None) -> Any:
     return named(ops.tile(input, unpacked(counts) if dims is None else dims), "RepeatBackward0")
 
 
-_RENAMED: dict[str, Callable[..., Any]] = {
+_RENAMED: dict[str, Any] = {
     "flip": _flip,
     "tile": _tile,
     "fliplr": lambda input: _flip(input, 1),
