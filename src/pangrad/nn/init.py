@@ -78,8 +78,8 @@ def dirac_(tensor: BaseTensor, groups: int = 1) -> Any:
     if len(shape) < 3 or shape[0] % groups:
         raise ValueError(f"dirac_ fills convolution weights whose outputs divide into {groups} groups, not {shape}.")
     values = np.zeros(shape)
-    centre = tuple(size // 2 for size in shape[2:])
-    values[:, :, *centre] = np.tile(np.eye(shape[0] // groups, shape[1]), (groups, 1))
+    centre: Any = (..., *(size // 2 for size in shape[2:]))
+    values[centre] = np.tile(np.eye(shape[0] // groups, shape[1]), (groups, 1))
     return constant_(tensor, values)
 
 
