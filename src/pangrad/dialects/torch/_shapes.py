@@ -159,12 +159,12 @@ _RENAMED: dict[str, Any] = {
 for _names, _body in _RENAMED.items():
     declare(_names, _body)
 _METHODS: dict[str, Callable[..., Any]] = {
-    "view_as": lambda self, other: view(self, other._spec.shape),
-    "reshape_as": lambda self, other: ops.reshape(self, other._spec.shape),
-    "expand_as": lambda self, other: ops.broadcast_to(self, other._spec.shape),
-    "sum_to_size": lambda self, *size: ops.sum_to(self, as_shape(unpacked(size))),
-    "unfold": lambda self, dimension, size, step: ops.sliding_windows(self, dimension, size, step),
-    "resize_as_": lambda self, other: resize_(self, other._spec.shape),
+    "view_as": lambda x, other: view(x, other._spec.shape),
+    "reshape_as": lambda x, other: ops.reshape(x, other._spec.shape),
+    "expand_as": lambda x, other: ops.broadcast_to(x, other._spec.shape),
+    "sum_to_size": lambda x, *size: ops.sum_to(x, as_shape(unpacked(size))),
+    "unfold": lambda x, dimension, size, step: ops.sliding_windows(x, dimension, size, step),
+    "resize_as_": lambda x, other: resize_(x, other._spec.shape),
 }
 for _names, _body in _METHODS.items():
     declare(_names, _body, function=False)
