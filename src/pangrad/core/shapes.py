@@ -24,7 +24,7 @@ def as_shape(value: int | Iterable[int]) -> Shape:
         return tuple(map(operator.index, value))  # type: ignore[arg-type]
     except TypeError:
         if state.abstract and isinstance(value, tuple | list):
-            return tuple(size if size is None else operator.index(size) for size in value)
+            return tuple(size if size is None else operator.index(size) for size in value)  # type: ignore[misc]
         return (operator.index(value),)  # type: ignore[arg-type]
 
 
