@@ -158,7 +158,7 @@ _RENAMED: dict[str, Any] = {
 }
 for _names, _body in _RENAMED.items():
     declare(_names, _body)
-_METHODS: dict[str, Callable[..., Any]] = {
+_METHODS: dict[str, Any] = {
     "view_as": lambda x, other: view(x, other._spec.shape),
     "reshape_as": lambda x, other: ops.reshape(x, other._spec.shape),
     "expand_as": lambda x, other: ops.broadcast_to(x, other._spec.shape),
