@@ -44,6 +44,11 @@ lazy(
         "._mapping": ["foldl", "foldr", "map_fn", "scan", "vectorized_map"],
         "._custom": ["custom_gradient", "numpy_function", "py_function", "recompute_grad"],
         "._function": ["function"],
+        "._shapes": ["type_spec_from_value"],
+        ".config": ["device"],
+        ".ragged": ["RaggedTensor"],
+        ".sparse": ["SparseTensor"],
+        ".strings": ["as_string"],
         "._tensor_array": ["TensorArray"],
     },
 )

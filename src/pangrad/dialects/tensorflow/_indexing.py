@@ -12,7 +12,7 @@ from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import peek
 from pangrad.core.shapes import resolve_axis
-from pangrad.dialects.tensorflow import dtypes
+from pangrad.dialects.tensorflow import dtypes, nest
 from pangrad.dialects.tensorflow._arrays import as_sizes, is_tensor
 from pangrad.dialects.tensorflow._context import context
 from pangrad.dialects.tensorflow._convert import from_plain
@@ -27,6 +27,8 @@ __all__ = [
     "tensor_scatter_nd_update", "unique", "unique_with_counts", "where",
 ]  # fmt: skip
 
+_NONE = "None"  # in an encoded index, where None itself is a value that is not known yet
+
 
 def encoded_index(key: Any) -> list[Any]:
     """An index as an attribute: a slice becomes a list, so that the tensors inside it are found."""
@@ -37,7 +39,13 @@ def encoded_index(key: Any) -> list[Any]:
                 "Only integers, slices (`:`), ellipsis (`...`), tf.newaxis (`None`) and scalar integer tensors are "
                 f"valid indices, got {part!r}. Use tf.gather to pick by a list of indices."
             )
-    return [[part.start, part.stop, part.step] if isinstance(part, builtins.slice) else part for part in parts]
+    return [_encoded(part) for part in parts]
+
+
+def _encoded(part: Any) -> Any:
+    if isinstance(part, builtins.slice):
+        return [_encoded(bound) for bound in (part.start, part.stop, part.step)]
+    return _NONE if part is None or (isinstance(part, Dimension) and part.value is None) else part
 
 
 def _is_index(part: Any) -> bool:
@@ -47,10 +55,33 @@ def _is_index(part: Any) -> bool:
 
 
 def decoded_index(parts: list[Any]) -> tuple[Any, ...]:
-    return tuple(builtins.slice(*part) if isinstance(part, list) else part for part in parts)
+    return tuple(
+        builtins.slice(*decoded_index(part)) if isinstance(part, list) else None if part == _NONE else part
+        for part in parts
+    )
 
 
-@op("strided_slice", moves=True)
+def _subscript_spec(tensor: Any, parts: list[Any]) -> Any:
+    """For an index that holds values known only at run time."""
+    if None not in nest.flatten(parts):
+        return NotImplemented
+    if tensor.shape.rank is None:
+        return tensor
+    sizes, kept = tensor.shape.as_list(), []
+    spanned = len(sizes) - sum(part not in (_NONE, ...) for part in parts)
+    for part in parts:
+        if part is ...:
+            kept, sizes = kept + sizes[:spanned], sizes[spanned:]
+        elif part == _NONE:
+            kept.append(1)
+        elif (size := sizes.pop(0)) is None or not isinstance(part, list) or None in part:
+            kept += [None] * isinstance(part, list)
+        else:
+            kept.append(len(range(size)[decoded_index([part])[0]]))
+    return TensorSpec(kept + sizes, tensor.dtype)
+
+
+@op("strided_slice", result=_subscript_spec, moves=True)
 def _subscript(tensor: Alike, parts: Any) -> Any:
     return ops.getitem(tensor, decoded_index(parts))
 

@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from pangrad.dialects.tensorflow import dtypes
+from pangrad.dialects.tensorflow import dtypes, nest
 from pangrad.dialects.tensorflow._context import Behavior
 
 
@@ -220,6 +220,23 @@ class TensorSpec(TypeSpec):
 
     def __repr__(self) -> str:
         return f"TensorSpec(shape={self.shape}, dtype={self.dtype!r}, name={self.name!r})"
+
+
+class CompositeSpec(TypeSpec):
+    """The spec of a value made of several tensors: that value, with specs in place of its tensors."""
+
+    def __init__(self, value: Any) -> None:
+        self.template = nest.map_structure(TensorSpec.from_tensor, value, expand_composites=True)
+
+    def _template(self) -> Any:
+        return self.template
+
+    def __repr__(self) -> str:
+        return f"{type(self.template).__name__}Spec({self.template._components()})"
+
+
+def type_spec_from_value(value: Any) -> Any:
+    return CompositeSpec(value) if isinstance(value, nest.Composite) else TensorSpec.from_tensor(value)
 
 
 VARIANT = TensorSpec((), dtypes.variant)

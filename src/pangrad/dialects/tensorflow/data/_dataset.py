@@ -1,0 +1,345 @@
+"""Dataset: a pipeline of the engine's inside a variant tensor, and the spec of its elements."""
+
+from __future__ import annotations
+
+import builtins
+import itertools
+import math
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad.core.errors import UnsupportedError
+from pangrad.data.pipeline import Pipeline
+from pangrad.dialects.tensorflow import autograph, dtypes, nest
+from pangrad.dialects.tensorflow._arrays import convert_to_tensor
+from pangrad.dialects.tensorflow._context import context, entered, executing_eagerly
+from pangrad.dialects.tensorflow._control_flow import while_loop
+from pangrad.dialects.tensorflow._convert import operand
+from pangrad.dialects.tensorflow._function import Trace
+from pangrad.dialects.tensorflow._graph import inside_function
+from pangrad.dialects.tensorflow._op import Input, InputList, Opaque, op
+from pangrad.dialects.tensorflow._shapes import VARIANT, TensorShape, TensorSpec, type_spec_from_value
+from pangrad.dialects.tensorflow._symbolic import SymbolicTensor, get_static_value
+from pangrad.dialects.tensorflow._tensor import Variant, from_array
+from pangrad.dialects.tensorflow.data import _elements
+from pangrad.dialects.tensorflow.data._elements import Columns, choosing, normalized, tensors_of
+from pangrad.dialects.tensorflow.data._iterators import Iterator, NumpyIterator, make_cursor
+from pangrad.dialects.tensorflow.errors import InvalidArgumentError
+
+AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY = -1, -1, -2
+_AHEAD = 2  # elements that `prefetch(AUTOTUNE)` keeps ready
+_PLAIN = TensorSpec((), dtypes.int64)
+
+
+@op("Dataset", result=lambda *_: VARIANT, gradient=False)
+def _pipeline(make: Opaque, tensors: InputList, settings: Any) -> Variant:
+    return Variant(make([x.value if isinstance(x, Variant) else x for x in tensors], *settings))
+
+
+def built(make: Callable[..., Pipeline], spec: Any, tensors: Sequence[Any] = (), *settings: Any) -> Dataset:
+    """`make(tensors, *settings)` gives the pipeline, with the pipelines of datasets among `tensors`."""
+    if any(isinstance(x, SymbolicTensor) for x in nest.flatten([list(tensors), settings])):
+        return Dataset(_pipeline(make, tensors, settings), spec)
+    with entered(None):
+        return Dataset(_pipeline(make, tensors, settings), spec)
+
+
+@op("DatasetCardinality", result=lambda dataset: _PLAIN)
+def _cardinality(dataset: Input) -> Any:
+    length = dataset.value.length
+    count = UNKNOWN_CARDINALITY if length is None else INFINITE_CARDINALITY if length == math.inf else length
+    return from_array(count, dtypes.int64)
+
+
+def _spec_of(element: Any) -> Any:
+    return nest.map_structure(type_spec_from_value, element)
+
+
+class Dataset(nest.Composite):
+    def __init__(self, variant: Any, element_spec: Any) -> None:
+        self._variant, self.element_spec = variant, element_spec
+
+    def _components(self) -> Any:
+        return self._variant
+
+    def _rebuilt(self, components: Any) -> Dataset:
+        return Dataset(components, self.element_spec)
+
+    def _trace_key(self) -> Any:
+        return Dataset, repr(self.element_spec)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} element_spec={self.element_spec}>"
+
+    @staticmethod
+    def from_tensors(tensors: Any, name: Any = None) -> Dataset:
+        element = normalized(tensors)
+        return built(lambda flat: Pipeline([tuple(flat)]), _spec_of(element), tensors_of(element))
+
+    @staticmethod
+    def from_tensor_slices(tensors: Any, name: Any = None) -> Dataset:
+        element = normalized(tensors)
+        return built(Columns, _elements.one_row(_spec_of(element)), tensors_of(element))
+
+    @staticmethod
+    def range(*args: Any, output_type: Any = dtypes.int64, name: Any = None) -> Dataset:
+        def make(_: Any, *bounds: int) -> Pipeline:
+            return Pipeline(builtins.range(*bounds)).map(lambda number: (from_array(number, spec.dtype),))
+
+        return built(make, spec := TensorSpec((), output_type), (), *args)
+
+    @staticmethod
+    def from_generator(
+        generator: Any, output_types: Any = None, output_shapes: Any = None, args: Any = None,
+        output_signature: Any = None, name: Any = None,
+    ) -> Dataset:  # fmt: skip
+        if not callable(generator) or (output_types is None) == (output_signature is None):
+            raise TypeError("from_generator needs a function, and either `output_signature` or `output_types`.")
+        spec = output_signature
+        if spec is None:
+            shapes = nest.map_structure(lambda _: None, output_types) if output_shapes is None else output_shapes
+            spec = nest.map_structure_up_to(output_types, TensorSpec, shapes, output_types)
+        specs = nest.flatten(spec)
+
+        def checked(value: Any, wanted: TensorSpec) -> Any:
+            x = from_array(np.asarray(value, object if wanted.dtype is dtypes.string else None), wanted.dtype)
+            if not wanted.is_compatible_with(x):
+                raise InvalidArgumentError(f"`generator` yielded shape {x.shape} where {wanted.shape} was expected.")
+            return x
+
+        def make(arguments: list[Any]) -> Pipeline:
+            elements = Pipeline(lambda: generator(*[x.numpy() for x in arguments]))
+            return elements.map(lambda element: tuple(map(checked, nest.flatten_up_to(spec, element), specs)))
+
+        return built(make, spec, [convert_to_tensor(x) for x in args or ()])
+
+    @staticmethod
+    def list_files(file_pattern: Any, shuffle: Any = None, seed: Any = None, name: Any = None) -> Dataset:
+        from pangrad.dialects.tensorflow.io import matching_files
+
+        with entered(None):
+            files = matching_files(
+                nest.map_structure(lambda x: str(x) if isinstance(x, os.PathLike) else x, file_pattern)
+            )
+            if not len(files):
+                raise InvalidArgumentError(f"No files matched pattern: {file_pattern}")
+            dataset = Dataset.from_tensor_slices(files)
+        return dataset if shuffle is False else dataset.shuffle(len(files), seed)
+
+    @staticmethod
+    def zip(*args: Any, datasets: Any = None, name: Any = None) -> Dataset:
+        def make(parts: list[Pipeline]) -> Pipeline:
+            return parts[0].zip(*parts[1:]).map(lambda elements: tuple(itertools.chain(*elements)))
+
+        datasets = datasets or (args[0] if len(args) == 1 else args)
+        return built(make, nest.map_structure(lambda part: part.element_spec, datasets), tensors_of(datasets))
+
+    def _then(self, step: Callable[..., Pipeline], *settings: Any, spec: Any = None) -> Dataset:
+        spec = self.element_spec if spec is None else spec
+        return built(lambda parts, *values: step(parts[0], *values), spec, [self._variant], *settings)
+
+    def _traced(self, function: Any, step: Callable[..., Pipeline], spec_from: Callable[[Any], Any]) -> Dataset:
+        """`step` gets the pipeline, and `function` as a function of flat elements."""
+
+        def call(element: Any) -> Any:
+            converted = autograph.to_graph(function)
+            result = converted(*element) if type(element) is tuple else converted(element)
+            return normalized(tuple(result) if isinstance(result, list) else result)
+
+        trace = Trace(call, self.element_spec)
+
+        def make(parts: list[Any]) -> Pipeline:
+            session, captures = context.session, parts[1:]
+
+            def evaluate(element: Any) -> tuple[Any, ...]:
+                with trace.graph.running(session):
+                    return tuple(trace.evaluate([*element, *captures]))
+
+            return step(parts[0], evaluate)
+
+        return built(make, spec_from(trace.structured_outputs), [self._variant, *trace.subgraph.captures])
+
+    def map(
+        self, map_func: Any, num_parallel_calls: Any = None, deterministic: Any = None, name: Any = None
+    ) -> Dataset:
+        workers = min(os.cpu_count() or 1, 8) if num_parallel_calls == AUTOTUNE else num_parallel_calls or 0
+        return self._traced(map_func, lambda pipeline, function: pipeline.map(function, workers), _spec_of)
+
+    def filter(self, predicate: Any, name: Any = None) -> Dataset:
+        return self._traced(predicate, lambda source, test: source.filter(lambda x: test(x)[0]), self._unchanged)
+
+    def take_while(self, predicate: Any, name: Any = None) -> Dataset:
+        def step(source: Pipeline, test: Any) -> Pipeline:
+            return Pipeline(lambda: itertools.takewhile(lambda element: test(element)[0], source))
+
+        return self._traced(predicate, step, self._unchanged)
+
+    def _unchanged(self, verdict: Any) -> Any:
+        if getattr(verdict, "dtype", None) is not dtypes.bool:
+            raise ValueError(f"The `predicate` must return a scalar boolean tensor, not {verdict!r}.")
+        return self.element_spec
+
+    def flat_map(self, map_func: Any, name: Any = None) -> Dataset:
+        return self.interleave(map_func, 1)
+
+    def interleave(
+        self, map_func: Any, cycle_length: Any = None, block_length: Any = None, num_parallel_calls: Any = None,
+        deterministic: Any = None, name: Any = None,
+    ) -> Dataset:  # fmt: skip
+        cycle = os.cpu_count() or 1 if cycle_length in (None, AUTOTUNE) else cycle_length
+
+        def step(source: Pipeline, function: Any) -> Pipeline:
+            return source.interleave(lambda element: function(element)[0].value, cycle, block_length or 1)
+
+        return self._traced(map_func, step, lambda inner: inner.element_spec)
+
+    def batch(
+        self, batch_size: Any, drop_remainder: Any = False, num_parallel_calls: Any = None, deterministic: Any = None,
+        name: Any = None,
+    ) -> Dataset:  # fmt: skip
+        def step(source: Pipeline, size: int, drop: bool) -> Pipeline:
+            return (
+                source.batches(size, drop)
+                if isinstance(source, Columns)
+                else source.batch(size, drop, _elements.collated)
+            )
+
+        spec = _elements.with_rows(self.element_spec, _static_rows(batch_size, drop_remainder))
+        return self._then(step, batch_size, drop_remainder, spec=spec)
+
+    def padded_batch(
+        self, batch_size: Any, padded_shapes: Any = None, padding_values: Any = None, drop_remainder: Any = False,
+        name: Any = None,
+    ) -> Dataset:  # fmt: skip
+        specs = nest.flatten(self.element_spec)
+        given = (
+            [x.shape for x in specs] if padded_shapes is None else nest.flatten_up_to(self.element_spec, padded_shapes)
+        )
+        shapes = [_padded_shape(shape) for shape in given]
+        single = not nest.is_nested(padding_values)
+        fills = [padding_values] * len(specs) if single else nest.flatten_up_to(self.element_spec, padding_values)
+        values = [
+            None if fill is None else operand(get_static_value(fill), x.dtype).numpy()
+            for fill, x in builtins.zip(fills, specs, strict=True)
+        ]
+
+        def step(source: Pipeline, size: int, drop: bool) -> Pipeline:
+            return source.batch(size, drop, lambda group: _elements.padded_together(group, shapes, values))
+
+        padded = [TensorSpec(shape, x.dtype) for shape, x in builtins.zip(shapes, specs, strict=True)]
+        rows = _static_rows(batch_size, drop_remainder)
+        spec = _elements.with_rows(nest.pack_sequence_as(self.element_spec, padded), rows)
+        return self._then(step, batch_size, drop_remainder, spec=spec)
+
+    def unbatch(self, name: Any = None) -> Dataset:
+        return self._then(lambda source: source.flat_map(Columns), spec=_elements.one_row(self.element_spec))
+
+    def window(
+        self, size: Any, shift: Any = None, stride: Any = 1, drop_remainder: Any = False, name: Any = None
+    ) -> Dataset:
+        def split(group: list[Any]) -> tuple[Variant, ...]:
+            return tuple(Variant(Pipeline([(x,) for x in column])) for column in builtins.zip(*group, strict=True))
+
+        def step(source: Pipeline, *settings: Any) -> Pipeline:
+            return Pipeline(lambda: _elements.windows(iter(source), *settings)).map(split)
+
+        spec = nest.map_structure(lambda leaf: type_spec_from_value(Dataset(VARIANT, leaf)), self.element_spec)
+        return self._then(step, size, size if shift is None else shift, stride, drop_remainder, spec=spec)
+
+    def shuffle(
+        self, buffer_size: Any, seed: Any = None, reshuffle_each_iteration: Any = None, name: Any = None
+    ) -> Dataset:
+        def step(source: Pipeline, size: int, seed: Any) -> Pipeline:
+            size_or_all = None if size == UNKNOWN_CARDINALITY else size
+            return choosing(source, "shuffle", size_or_all, seed, reshuffle_each_iteration is not False)
+
+        return self._then(step, buffer_size, seed)
+
+    def repeat(self, count: Any = None, name: Any = None) -> Dataset:
+        return self._then(lambda source, count: choosing(source, "repeat", None if count == -1 else count), count)
+
+    def take(self, count: Any, name: Any = None) -> Dataset:
+        return self._then(lambda source, count: source if count == -1 else choosing(source, "take", count), count)
+
+    def skip(self, count: Any, name: Any = None) -> Dataset:
+        return self._then(
+            lambda source, count: source.take(0) if count == -1 else choosing(source, "skip", count), count
+        )
+
+    def shard(self, num_shards: Any, index: Any, name: Any = None) -> Dataset:
+        return self._then(lambda source, *settings: choosing(source, "shard", *settings), num_shards, index)
+
+    def cache(self, filename: str = "", name: Any = None) -> Dataset:
+        if filename:
+            raise UnsupportedError("pangrad caches a dataset only in memory. Call cache() with no file name.")
+        return self._then(lambda source: source if _is_in_memory(source) else source.cache())
+
+    def prefetch(self, buffer_size: Any, name: Any = None) -> Dataset:
+        def step(source: Pipeline, size: Any) -> Pipeline:
+            return source if size == 0 else source.prefetch(_AHEAD if size in (None, AUTOTUNE) else size)
+
+        return self._then(step, buffer_size)
+
+    def enumerate(self, start: Any = 0, name: Any = None) -> Dataset:
+        return Dataset.zip((Dataset.range(start, np.iinfo(np.int64).max), self))
+
+    def concatenate(self, dataset: Dataset, name: Any = None) -> Dataset:
+        def common(first: Any, second: Any) -> TensorSpec:
+            if first.dtype is not second.dtype:
+                raise TypeError(f"Incompatible dataset elements: {self.element_spec} and {dataset.element_spec}.")
+            return TensorSpec(first.shape.most_specific_compatible_shape(second.shape), first.dtype)
+
+        spec = nest.map_structure(common, self.element_spec, dataset.element_spec)
+        return built(lambda parts: parts[0].concat(parts[1]), spec, [self._variant, dataset._variant])
+
+    def apply(self, transformation_func: Callable[[Dataset], Dataset]) -> Dataset:
+        return transformation_func(self)
+
+    def reduce(self, initial_state: Any, reduce_func: Any, name: Any = None) -> Any:
+        advance, current = self._staged_iteration()
+        function = autograph.inner(reduce_func)
+        return while_loop(lambda _: advance(), lambda x: [function(x, current())], [normalized(initial_state)])[0]
+
+    def get_single_element(self, name: Any = None) -> Any:
+        return self._iterator().get_next()
+
+    def cardinality(self) -> Any:
+        return _cardinality(self._variant)
+
+    def __len__(self) -> int:
+        return len(self._variant.value)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def _iterator(self) -> Iterator:
+        return Iterator(make_cursor(self._variant), self.element_spec)
+
+    def __iter__(self) -> Iterator:
+        if not executing_eagerly() and not inside_function():
+            raise RuntimeError(
+                "`tf.data.Dataset` only supports Python-style iteration in eager mode or within tf.function."
+            )
+        return self._iterator()
+
+    def as_numpy_iterator(self) -> NumpyIterator:
+        return NumpyIterator(iter(self))
+
+    def _staged_iteration(self) -> Any:
+        return self._iterator()._staged_iteration()
+
+
+def _is_in_memory(source: Pipeline) -> bool:
+    return isinstance(source, Columns) and source.order._indexed is not None
+
+
+def _static_rows(batch_size: Any, drop_remainder: Any) -> Any:
+    return get_static_value(batch_size) if get_static_value(drop_remainder) else None
+
+
+def _padded_shape(shape: Any) -> Any:
+    sizes = shape.sizes if isinstance(shape, TensorShape) else [shape] if isinstance(shape, int) else shape
+    return None if sizes is None else [None if size == -1 else size for size in sizes]

@@ -1,0 +1,71 @@
+"""Datasets that read files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from typing import IO, Any
+
+from pangrad.data.pipeline import Pipeline
+from pangrad.dialects.tensorflow import dtypes, nest
+from pangrad.dialects.tensorflow._arrays import reshape
+from pangrad.dialects.tensorflow._shapes import TensorSpec
+from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow.data._dataset import Dataset
+from pangrad.dialects.tensorflow.errors import DataLossError
+from pangrad.dialects.tensorflow.io.gfile import open_binary
+from pangrad.formats.records import read_records
+
+
+class _FileDataset(Dataset):
+    def __init__(
+        self, filenames: Any, compression: Any, read: Callable[[IO[bytes]], Iterator[bytes]], at_once: Any
+    ) -> None:
+        if not isinstance(filenames, Dataset):
+            names = nest.map_structure(lambda x: str(x) if isinstance(x, os.PathLike) else x, filenames)
+            filenames = Dataset.from_tensor_slices(reshape(names, [-1]))
+
+        def records(name: Any) -> Iterator[Any]:
+            with open_binary(name[0].numpy(), "rb", compression) as file:
+                yield from ((from_array(record),) for record in read(file))
+
+        def step(source: Pipeline) -> Pipeline:
+            return source.interleave(records, os.cpu_count() or 1 if at_once == -1 else at_once or 1)
+
+        super().__init__(filenames._then(step)._variant, TensorSpec((), dtypes.string))
+
+
+class TFRecordDataset(_FileDataset):
+    def __init__(
+        self, filenames: Any, compression_type: Any = None, buffer_size: Any = None, num_parallel_reads: Any = None
+    ) -> None:
+        super().__init__(filenames, compression_type, read_records, num_parallel_reads)
+
+
+def _lines(file: IO[bytes]) -> Iterator[bytes]:
+    return (line.removesuffix(b"\n").removesuffix(b"\r") for line in file)
+
+
+class TextLineDataset(_FileDataset):
+    def __init__(
+        self, filenames: Any, compression_type: Any = None, buffer_size: Any = None, num_parallel_reads: Any = None
+    ) -> None:
+        super().__init__(filenames, compression_type, _lines, num_parallel_reads)
+
+
+class FixedLengthRecordDataset(_FileDataset):
+    def __init__(
+        self, filenames: Any, record_bytes: int, header_bytes: Any = None, footer_bytes: Any = None,
+        buffer_size: Any = None, compression_type: Any = None, num_parallel_reads: Any = None,
+    ) -> None:  # fmt: skip
+        def read(file: IO[bytes]) -> Iterator[bytes]:
+            file.read(header_bytes or 0)
+            held = file.read(footer_bytes or 0)
+            while chunk := file.read(record_bytes):
+                if len(chunk) < record_bytes:
+                    raise DataLossError(f"{file.name} doesn't hold a whole number of records of {record_bytes} bytes.")
+                held += chunk
+                yield held[:record_bytes]
+                held = held[record_bytes:]
+
+        super().__init__(filenames, compression_type, read, num_parallel_reads)

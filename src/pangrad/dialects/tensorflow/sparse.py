@@ -1,0 +1,65 @@
+"""`tf.sparse`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad.dialects.tensorflow import _arrays, _indexing, dtypes, math, nest
+from pangrad.dialects.tensorflow._shapes import TensorShape
+from pangrad.dialects.tensorflow._symbolic import get_static_value
+
+__all__ = ["SparseTensor", "from_dense", "reorder", "sparse_dense_matmul", "to_dense"]
+
+
+class SparseTensor(nest.Composite):
+    def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
+        self.indices, self.dense_shape = (_arrays.convert_to_tensor(x, dtypes.int64) for x in (indices, dense_shape))
+        self.values = _arrays.convert_to_tensor(values)
+
+    @property
+    def dtype(self) -> Any:
+        return self.values.dtype
+
+    @property
+    def shape(self) -> TensorShape:
+        known = get_static_value(self.dense_shape, partial=True)
+        return TensorShape([None] * self.dense_shape.shape.sizes[0] if known is None else list(known))
+
+    def get_shape(self) -> TensorShape:
+        return self.shape
+
+    def with_values(self, new_values: Any) -> SparseTensor:
+        return SparseTensor(self.indices, new_values, self.dense_shape)
+
+    def _components(self) -> Any:
+        return [self.indices, self.values, self.dense_shape]
+
+    def _rebuilt(self, components: Any) -> SparseTensor:
+        rebuilt = object.__new__(SparseTensor)
+        rebuilt.indices, rebuilt.values, rebuilt.dense_shape = components
+        return rebuilt
+
+    def __repr__(self) -> str:
+        return f"SparseTensor(indices={self.indices!s}, values={self.values!s}, dense_shape={self.dense_shape!s})"
+
+
+def to_dense(sp_input: SparseTensor, default_value: Any = None, validate_indices: bool = True, name: Any = None) -> Any:
+    fill = _arrays.zeros([], sp_input.dtype) if default_value is None else default_value
+    blank = _arrays.fill(sp_input.dense_shape, _arrays.convert_to_tensor(fill, sp_input.dtype))
+    return _indexing.tensor_scatter_nd_update(blank, sp_input.indices, sp_input.values)
+
+
+def from_dense(tensor: Any, name: Any = None) -> SparseTensor:
+    indices = _indexing.where(math.not_equal(tensor, _arrays.zeros_like(tensor)))
+    return SparseTensor(indices, _indexing.gather_nd(tensor, indices), _arrays.shape(tensor, dtypes.int64))
+
+
+def reorder(sp_input: SparseTensor, name: Any = None) -> SparseTensor:
+    steps = math.cumprod(sp_input.dense_shape, exclusive=True, reverse=True)
+    order = _indexing.argsort(math.reduce_sum(sp_input.indices * steps, 1))
+    return SparseTensor(*(_indexing.gather(x, order) for x in sp_input._components()[:2]), sp_input.dense_shape)
+
+
+def sparse_dense_matmul(sp_a: SparseTensor, b: Any, name: Any = None) -> Any:
+    terms = sp_a.values[:, None] * _indexing.gather(b, sp_a.indices[:, 1])
+    return math.unsorted_segment_sum(terms, sp_a.indices[:, 0], sp_a.dense_shape[0])

@@ -1,0 +1,144 @@
+"""`tf.strings`. Regular expressions are Python's."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects.tensorflow import dtypes
+from pangrad.dialects.tensorflow._arrays import convert_to_tensor, reshape
+from pangrad.dialects.tensorflow._op import Input, InputList, Opaque, op
+from pangrad.dialects.tensorflow._shapes import TensorSpec
+from pangrad.dialects.tensorflow._tensor import as_bytes, elementwise_objects, from_array
+from pangrad.dialects.tensorflow.errors import InvalidArgumentError
+from pangrad.dialects.tensorflow.ragged import RaggedTensor
+
+__all__ = [
+    "as_string", "bytes_split", "join", "length", "lower", "reduce_join", "regex_full_match", "regex_replace", "split",
+    "strip", "substr", "to_number", "unicode_split", "upper",
+]  # fmt: skip
+
+
+@op("StringMap", result=lambda input, function, dtype: TensorSpec(input.shape, dtype), gradient=False)
+def _each(input: Input, function: Opaque, dtype: Any) -> Any:
+    return from_array(elementwise_objects(function, input._peek()).astype(dtype.numpy), dtype)
+
+
+def _mapped(input: Any, function: Callable[[Any], Any], dtype: Any = dtypes.string) -> Any:
+    return (
+        _each(input, function, dtype)
+        if not isinstance(input, RaggedTensor)
+        else input.with_flat_values(_each(input.flat_values, function, dtype))
+    )
+
+
+def lower(input: Any, encoding: str = "", name: Any = None) -> Any:
+    return _mapped(input, lambda text: text.decode(encoding).lower() if encoding else text.lower())
+
+
+def upper(input: Any, encoding: str = "", name: Any = None) -> Any:
+    return _mapped(input, lambda text: text.decode(encoding).upper() if encoding else text.upper())
+
+
+def strip(input: Any, name: Any = None) -> Any:
+    return _mapped(input, bytes.strip)
+
+
+def length(input: Any, unit: str = "BYTE", name: Any = None) -> Any:
+    return _mapped(input, lambda text: len(text if unit == "BYTE" else text.decode()), dtypes.int32)
+
+
+def substr(input: Any, pos: int, len: int, unit: str = "BYTE", name: Any = None) -> Any:
+    return _mapped(input, lambda text: (text if unit == "BYTE" else text.decode())[pos:][: None if len < 0 else len])
+
+
+def _compiled(pattern: Any) -> re.Pattern[str]:
+    return re.compile(as_bytes(pattern).decode(), re.ASCII)
+
+
+def regex_replace(input: Any, pattern: Any, rewrite: Any, replace_global: bool = True, name: Any = None) -> Any:
+    regex, template = _compiled(pattern), as_bytes(rewrite).decode().replace(r"\0", r"\g<0>")
+    return _mapped(input, lambda text: regex.sub(template, text.decode(), count=0 if replace_global else 1))
+
+
+def regex_full_match(input: Any, pattern: Any, name: Any = None) -> Any:
+    regex = _compiled(pattern)
+    return _mapped(input, lambda text: bool(regex.fullmatch(text.decode())), dtypes.bool)
+
+
+def to_number(input: Any, out_type: Any = dtypes.float32, name: Any = None) -> Any:
+    dtype = dtypes.as_dtype(out_type)
+
+    def number(text: bytes) -> Any:
+        try:
+            return int(text) if dtype.is_integer else float(text)
+        except ValueError:
+            raise InvalidArgumentError(f"Could not convert the string {text!r} to {dtype.name}.") from None
+
+    return _mapped(input, number, dtype)
+
+
+def as_string(input: Any, precision: int = -1, name: Any = None) -> Any:
+    def text(value: Any) -> Any:
+        if isinstance(value, float):
+            return f"{value:.{6 if precision < 0 else precision}f}"
+        return value if isinstance(value, bytes) else str(value).lower()
+
+    return _mapped(input, text)
+
+
+def _joined_spec(inputs: list[Any], separator: Any) -> Any:
+    return next((x for x in inputs if x.shape.rank != 0), inputs[0])
+
+
+@op("StringJoin", result=_joined_spec)
+def join(inputs: InputList, separator: Any = "") -> Any:
+    return from_array(elementwise_objects(lambda *parts: as_bytes(separator).join(parts), *(x.array for x in inputs)))
+
+
+def _reduced_spec(inputs: Any, axis: Any, separator: Any) -> TensorSpec:
+    if axis is None or inputs.shape.rank is None:
+        return TensorSpec(() if axis is None else None, dtypes.string)
+    return TensorSpec(np.delete(np.array(inputs.shape.sizes, object), axis).tolist(), dtypes.string)
+
+
+@op("ReduceJoin", result=_reduced_spec)
+def _reduce_join(inputs: Input, axis: Any, separator: Any) -> Any:
+    rows = inputs.array.ravel() if axis is None else np.moveaxis(inputs.array, axis, -1)
+    joined = [as_bytes(separator).join(rows[index]) for index in np.ndindex(rows.shape[:-1])]
+    return from_array(np.array(joined, object).reshape(rows.shape[:-1]))
+
+
+def reduce_join(inputs: Any, axis: Any = None, *, separator: Any = "", name: Any = None) -> Any:
+    if isinstance(inputs, RaggedTensor) and axis in (1, -1):
+        return convert_to_tensor([reduce_join(row, separator=separator) for row in inputs])
+    return _reduce_join(inputs, axis, separator, name=name)
+
+
+@op("StringSplit", result=lambda texts, _: (TensorSpec([None], dtypes.string), TensorSpec(texts.shape, dtypes.int64)))
+def _pieces(texts: Input, function: Opaque) -> Any:
+    rows = [function(text) for text in texts.array]
+    return from_array(np.array([piece for row in rows for piece in row], object)), from_array(
+        list(map(len, rows)), dtypes.int64
+    )
+
+
+def _split(input: Any, function: Callable[[bytes], Any]) -> Any:
+    input = convert_to_tensor(input)
+    values, lengths = _pieces(reshape(input, [1]) if input.shape.rank == 0 else input, function)
+    return values if input.shape.rank == 0 else RaggedTensor.from_row_lengths(values, lengths)
+
+
+def split(input: Any, sep: Any = None, maxsplit: int = -1, name: Any = None) -> Any:
+    return _split(input, lambda text: text.split(as_bytes(sep) if sep else None, maxsplit))
+
+
+def bytes_split(input: Any, name: Any = None) -> Any:
+    return _split(input, lambda text: [bytes([byte]) for byte in text])
+
+
+def unicode_split(input: Any, input_encoding: str, errors: str = "replace", name: Any = None) -> Any:
+    return _split(input, lambda text: [each.encode(input_encoding) for each in text.decode(input_encoding, errors)])
