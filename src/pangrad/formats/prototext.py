@@ -13,13 +13,13 @@ _WORDS = {"true": True, "True": True, "false": False, "False": False}
 
 
 def parse(text: str) -> Message:
-    """Values are messages, strings, booleans and numbers. Raises `text_format.ParseError`, with the line."""
+    """Values are messages, strings, booleans and numbers. Raises `text_format.ParseError`."""
     return _message(text_format.Tokenizer(text.splitlines()), 0)
 
 
 def _message(tokens: Any, depth: int) -> Message:
     if depth > MAX_DEPTH:
-        raise tokens.ParseError(f"Messages are nested more than {MAX_DEPTH} deep.")
+        raise text_format.ParseError(f"Messages are nested more than {MAX_DEPTH} deep.")
     message: Message = {}
     while not (tokens.TryConsume("}") if depth else tokens.AtEnd()):
         values = message.setdefault(tokens.ConsumeIdentifier(), [])

@@ -96,6 +96,16 @@ through.forward()
 show("through batch norm", through.d)
 show("one update", nn.parameter.get_parameter("bn/mean").d)
 
+carried = nn.Variable((100, 50))
+carried.data.zero()
+following = carried + F.broadcast(F.reshape(F.sum(x), (1, 1)), carried.shape)
+carried.data = following.data
+total = F.mean(following * 2)
+for _ in range(2):
+    total.forward()
+    total.backward(clear_buffer=True)
+    show("state that is carried over", total.d)
+
 
 class Block(nn.Module):
     def __init__(self, width):

@@ -35,13 +35,14 @@ class Buffer:
     it has been copied for a writer.
     """
 
-    __slots__ = ("tensor", "pending", "dtype", "owned")
+    __slots__ = ("tensor", "pending", "dtype", "owned", "pinned")
 
     def __init__(self) -> None:
         self.tensor: Any = None
         self.pending: Any = None  # None: never set
         self.dtype = FLOAT
         self.owned = False
+        self.pinned = False  # the program gave it to another variable, so clear_buffer must spare it
 
     def replace(self, tensor: Any, *, owned: bool = False) -> None:
         self.tensor, self.pending, self.dtype, self.owned = tensor, None, tensor._spec.dtype, owned

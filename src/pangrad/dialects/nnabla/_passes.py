@@ -61,7 +61,7 @@ def forget_plans() -> None:
 
 def _clear(array: NdArray) -> None:
     tensor = array._buffer.tensor
-    if tensor is not None and tensor._spec.size > MAX_SPARED_SIZE:
+    if tensor is not None and tensor._spec.size > MAX_SPARED_SIZE and not array._buffer.pinned:
         array.clear()
 
 

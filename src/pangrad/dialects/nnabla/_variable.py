@@ -78,6 +78,7 @@ class Variable:
     @data.setter
     def data(self, array: NdArray) -> None:
         self._data._buffer = self._fitting(array, "d")._buffer
+        array._buffer.pinned = True
 
     @property
     def grad(self) -> NdArray:

@@ -144,6 +144,7 @@ from pangrad.dialects.nnabla.functions._sampling import (
     randint,
     randn,
     random_crop,
+    random_erase,
     random_flip,
     random_shift,
 )
@@ -165,6 +166,7 @@ from pangrad.dialects.nnabla.functions._shaping import (
     pad,
     reshape,
     scatter_nd,
+    searchsorted,
     shift,
     sink,
     sort,

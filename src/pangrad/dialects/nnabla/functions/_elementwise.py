@@ -71,6 +71,7 @@ def nearest(x: Expr) -> Expr:
     return expr.copysign(expr.floor(abs(x) + 0.5), x)
 
 
+passing_gradient = ops.formula(straight_through)
 _larger = ops.elementwise("maximum", lambda a, b: expr.where(a > b, a, b))
 _smaller = ops.elementwise("minimum", lambda a, b: expr.where(a < b, a, b))
 _sign = ops.elementwise("sign", lambda x, zero: straight_through(x, expr.where(expr.equal(x, 0), zero, expr.sign(x))))

@@ -19,11 +19,16 @@ def _fixed_point(x: Expr, delta: Expr, low: Expr, high: Expr, slope_outside: Exp
 
 
 @function("FixedPointQuantize")
-def fixed_point_quantize(
-    x: Any, sign: bool = True, n: int = 8, delta: float = 2**-4, quantize: bool = True, ste_fine_grained: bool = True
-) -> Any:
+def _fixed_point_quantize(x: Any, sign: bool, n: int, delta: float, ste_fine_grained: bool) -> Any:
     high = (2 ** (n - sign) - 1) * delta
-    return _fixed_point(x, delta, -high * sign, high, float(not ste_fine_grained)) if quantize else x
+    return _fixed_point(x, delta, -high * sign, high, float(not ste_fine_grained))
+
+
+def fixed_point_quantize(
+    x: Any, sign: bool = True, n: int = 8, delta: float = 2**-4, quantize: bool = True, ste_fine_grained: bool = True,
+    outputs: Any = None,
+) -> Any:  # fmt: skip
+    return _fixed_point_quantize(x, sign, n, delta, ste_fine_grained, outputs=outputs) if quantize else x
 
 
 @ops.formula
@@ -37,10 +42,14 @@ def _power_of_two(x: Expr, least: Expr, most: Expr, tiny: Expr, negative: Expr, 
 
 
 @function("Pow2Quantize")
+def _pow2_quantize(x: Any, sign: bool, with_zero: bool, n: int, m: int, ste_fine_grained: bool) -> Any:
+    least = 2.0 ** max(m - 2 ** (n - sign - with_zero) + 1, -126)  # float32 holds nothing smaller
+    tiny = 0.0 if with_zero else least
+    return _power_of_two(x, least, 2.0**m, tiny, -1.0 if sign else tiny, float(not ste_fine_grained))
+
+
 def pow2_quantize(
     x: Any, sign: bool = True, with_zero: bool = True, n: int = 8, m: int = 1, quantize: bool = True,
-    ste_fine_grained: bool = True,
+    ste_fine_grained: bool = True, outputs: Any = None,
 ) -> Any:  # fmt: skip
-    least = 2.0 ** (m - 2 ** (n - sign - with_zero) + 1)
-    tiny = 0.0 if with_zero else least
-    return _power_of_two(x, least, 2.0**m, tiny, -1.0 if sign else tiny, float(not ste_fine_grained)) if quantize else x
+    return _pow2_quantize(x, sign, with_zero, n, m, ste_fine_grained, outputs=outputs) if quantize else x

@@ -14,12 +14,11 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import reduced_shape, resolve_axes
 from pangrad.dialects.nnabla._arrays import FLOAT
 from pangrad.dialects.nnabla._definitions import all_axes, function, listed
-from pangrad.dialects.nnabla.functions._elementwise import maximum2, maximum_scalar, same_rank, straight_through
+from pangrad.dialects.nnabla.functions._elementwise import maximum2, maximum_scalar, passing_gradient, same_rank
 from pangrad.dialects.nnabla.functions._shaping import reshape, transpose
 
 Compute = Callable[..., Any]
 _EVERY_AXIS = {"axes": all_axes}
-_passing_gradient = ops.formula(straight_through)
 
 
 def _reduction(name: str, reduce: Compute) -> Compute:
@@ -112,7 +111,7 @@ def top_k_data(
     values = ops.take_along_axis(rows, places)
     if not reduce:
         kept = ops.put_along_axis(ops.zeros(ops.shape(rows), dtype=FLOAT), places, values)
-        values = _passing_gradient(x, ops.reshape(kept, ops.shape(x)))
+        values = passing_gradient(x, ops.reshape(kept, ops.shape(x)))
     return (values, ops.astype(places, dtypes.uint64)) if with_index else values
 
 

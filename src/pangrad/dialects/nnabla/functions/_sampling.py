@@ -14,6 +14,7 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.host import adopt, peek
 from pangrad.dialects.nnabla._arrays import FLOAT
 from pangrad.dialects.nnabla._definitions import function
+from pangrad.dialects.nnabla.functions._elementwise import passing_gradient
 from pangrad.dialects.nnabla.functions._shaping import shifted_places
 from pangrad.graph.deferred import is_abstract
 from pangrad.ops import random
@@ -104,6 +105,30 @@ def random_shift(
         return _resampled(x, base_axis, {i: shifted_places(shape[i], d, border_mode) for i, d in distances.items()})
     padded = ops.pad(x, [(limits.get(axis, 0),) * 2 for axis in range(-len(shape), 0)], value=float(constant_value))
     return _resampled(padded, base_axis, {i: np.arange(shape[i]) + limits[i] - d for i, d in distances.items()})
+
+
+@function("RandomErase", defaults={"n": lambda *_: 1})
+def random_erase(
+    x: Any, prob: float = 0.5, area_ratios: Any = (0.02, 0.4), aspect_ratios: Any = (0.3, 3.3333),
+    replacements: Any = (0.0, 255.0), n: Any = None, share: bool = True, inplace: bool = False, base_axis: int = 1,
+    seed: int = -1, channel_last: bool = False, ste_fine_grained: bool = True,
+) -> Any:  # fmt: skip
+    """`n` times, with probability `prob`, fill a rectangle of each image with noise."""
+    images = ops.moveaxis(x, -1, -3) if channel_last else x
+    *batch, channels, height, width = ops.shape(images)
+    stream, each = _numpy_stream(), (n, *batch, 1 if share else channels, 1, 1)
+    area, aspect = stream.uniform(*area_ratios, each) * height * width, stream.uniform(*aspect_ratios, each)
+
+    def span(size: int, length: np.ndarray, places: np.ndarray) -> np.ndarray:
+        start = np.floor(stream.random(each) * np.maximum(size - length, 0))
+        return (places >= start) & (places < start + length)
+
+    rows = span(height, np.sqrt(area * aspect), np.arange(height)[:, None])
+    columns = span(width, np.sqrt(area / aspect), np.arange(width))
+    erased = adopt((rows & columns & (stream.random(each) < prob)).any(0))
+    y = ops.where(erased, random.uniform(ops.shape(images), *replacements, dtype=FLOAT), images)
+    y = y if ste_fine_grained else passing_gradient(images, y)
+    return ops.moveaxis(y, -3, -1) if channel_last else y
 
 
 @function("ImageAugmentation", defaults={"shape": lambda xs, _: xs[0].shape})

@@ -146,6 +146,15 @@ def sort(x: Any, axis: int = -1, reverse: bool = False, with_index: bool = False
     return (values, places) if with_index else values
 
 
+@function("SearchSorted", 2)
+def searchsorted(sorted_sequence: Any, values: Any, right: bool = False) -> Any:
+    rows = [ops.unstack(ops.reshape(x, (-1, ops.shape(x)[-1]))) for x in (sorted_sequence, values)]
+    found = [
+        ops.searchsorted(row, wanted, side="right" if right else "left") for row, wanted in zip(*rows, strict=True)
+    ]
+    return ops.reshape(ops.astype(ops.stack(found), FLOAT), ops.shape(values))
+
+
 @function("Assign", 2, writes=lambda _: (0,))
 def assign(dst: Any, src: Any) -> Any:
     """The gradient goes to `dst`."""

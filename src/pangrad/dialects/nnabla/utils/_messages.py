@@ -7,16 +7,39 @@ import re
 from typing import Any
 
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.nnabla._definitions import ALL, OPERATIONS
+from pangrad.dialects.nnabla import functions as F
+from pangrad.dialects.nnabla._definitions import ALL, OPERATIONS, Definition
 from pangrad.dialects.nnabla._function import Application, Function
 from pangrad.formats.prototext import Message
 
 SHAPES = {"shape", "kernel", "pad", "stride", "dilation", "output_padding"}  # written as `name { dim: ... }`
-LISTS = {"axes", "pad_width", "reps", "shifts", "output_size", "size"}
+LISTS = {
+    "axes",
+    "batch_axis",
+    "pad_width",
+    "reps",
+    "shifts",
+    "output_size",
+    "size",
+    "area_ratios",
+    "aspect_ratios",
+    "replacements",
+}
 _IRREGULAR = {
     "ReLU": "relu", "LeakyReLU": "leaky_relu", "CReLU": "crelu", "PReLU": "prelu", "SoftPlus": "softplus",
-    "CumSum": "cumsum", "CumProd": "cumprod", "ResetNaN": "reset_nan",
+    "CumSum": "cumsum", "CumProd": "cumprod", "ResetNaN": "reset_nan", "SearchSorted": "searchsorted",
+    "TopKData": "top_k_data", "TopNError": "top_n_error",
 }  # fmt: skip
+_COMPOSITES = {  # read as one function, and written as several
+    name: Definition(compose, compose, inputs)
+    for name, compose, inputs in [
+        ("LayerNormalization", F.layer_normalization, 3),
+        ("InstanceNormalization", F.instance_normalization, 3),
+        ("GroupNormalization", F.group_normalization, 3),
+        ("WeightStandardization", F.weight_standardization, 1),
+        ("FusedBatchNormalization", F.fused_batch_normalization, 6),
+    ]
+}
 # A message leaves out what is zero, but Python's defaults for such arguments are not always zero.
 _ZEROS = {bool: False, int: 0, float: 0.0, str: ""}
 
@@ -26,17 +49,21 @@ def field_name(function_type: str) -> str:
     return f"{words}_param"
 
 
+def _is_shape(function_type: str, name: str) -> bool:
+    return name in SHAPES and function_type != "ScatterNd"
+
+
 def arguments_message(function: Function) -> dict[str, Any]:
     definition = OPERATIONS.get(function.name)
     if not isinstance(function, Application) or not definition or definition.compute is not function.operation.compute:
         raise UnsupportedError(f"Saving the function {function.name} in a network is not supported by pangrad.")
-    fields = {name: {"dim": value} if name in SHAPES else value for name, value in function.arguments.items()}
+    fields = {name: {"dim": x} if _is_shape(function.name, name) else x for name, x in function.arguments.items()}
     return {field_name(function.name): fields} if fields else {}
 
 
 def apply_message(function_type: str, message: Message, inputs: list[Any], batch_size: int) -> Any:
     """Apply the function that a message describes. A size of -1 on axis 0 of a shape is the batch size."""
-    definition = OPERATIONS.get(function_type)
+    definition = OPERATIONS.get(function_type) or _COMPOSITES.get(function_type)
     if definition is None:
         raise UnsupportedError(f"The function {function_type} is not supported by pangrad.")
     (fields,) = message.get(field_name(function_type), [{}])
@@ -44,9 +71,9 @@ def apply_message(function_type: str, message: Message, inputs: list[Any], batch
     arguments: dict[str, Any] = {}
     for parameter in parameters[1 if definition.inputs == ALL else definition.inputs :]:
         name, values = parameter.name, fields.get(parameter.name, [])
-        if name in SHAPES:
+        if _is_shape(function_type, name):
             arguments[name] = values[0].get("dim", []) if values else None if parameter.default is None else []
-        elif name in LISTS or function_type == "Slice":
+        elif name in LISTS or name in SHAPES or function_type == "Slice":
             arguments[name] = values
         else:
             arguments[name] = values[0] if values else _ZEROS.get(type(parameter.default), 0)

@@ -57,6 +57,7 @@ def _network(given: Mapping[str, Any], parameters: Mapping[str, Variable], varia
     weights = {param: name for name, param in parameters.items()}
     names = {**weights, **{x: name for name, x in {**given.get("names", {}), **outputs}.items()}}
     variables: dict[str, Message] = {}
+    computed: dict[int, Variable] = {}
 
     def batched(shape: Any) -> list[int]:
         return [-1, *shape[1:]] if variable_batch_size and tuple(shape[:1]) == (batch_size,) else list(shape)
@@ -64,6 +65,8 @@ def _network(given: Mapping[str, Any], parameters: Mapping[str, Variable], varia
     def declared(x: Variable | None, fallback: str) -> str:
         if x is None:
             return fallback
+        if x.parent is not None and x in weights:  # a result that is kept in a parameter, such as rounded weights
+            x = computed.setdefault(id(x), Variable(x.shape))
         name = names.setdefault(x, fallback)
         kind, shape = ("Parameter", x.shape) if x in weights else ("Buffer", batched(x.shape))
         variables.setdefault(name, {"name": name, "type": kind, "shape": {"dim": shape}})
@@ -75,7 +78,11 @@ def _network(given: Mapping[str, Any], parameters: Mapping[str, Variable], varia
         fields = arguments_message(function)
         inputs = [declared(x, f"{label}_in{place}") for place, x in enumerate(function.inputs)]
         for arguments in fields.values():
-            if "shape" in arguments and function.name != "OneHot" and not weights.keys() & function.inputs:
+            if (
+                "shape" in arguments
+                and function.name not in ("OneHot", "ScatterNd")
+                and not weights.keys() & function.inputs
+            ):
                 arguments["shape"] = {"dim": batched(function.outputs[0].shape)}
         results = [declared(x, f"{label}_out{place}") for place, x in enumerate(function.output_slots())]
         for name, shape in zip(results, function.shapes, strict=True):  # outputs that nothing uses
