@@ -7,7 +7,6 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
-
 from pangrad import ops
 from pangrad.core.tape import Branch, Node
 from pangrad.dialects.tensorflow import autograph, dtypes, nest

@@ -76,7 +76,7 @@ reduce_euclidean_norm = _reduction(
 )
 
 
-@op("CountNonzero", moves=False)
+@op("CountNonzero")
 def count_nonzero(input: Input, axis: Any = None, keepdims: Any = None, dtype: Any = dtypes.int64) -> Any:
     return ops.astype(ops.count_nonzero(input, axis=axes_of(axis), keepdims=bool(keepdims)), engine_dtype(dtype))
 

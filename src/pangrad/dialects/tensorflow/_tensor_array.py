@@ -9,7 +9,7 @@ from pangrad.dialects.tensorflow import _arrays, dtypes, nest
 from pangrad.dialects.tensorflow._indexing import gather
 from pangrad.dialects.tensorflow._op import Input, InputList, Opaque, op
 from pangrad.dialects.tensorflow._shapes import VARIANT, TensorShape, TensorSpec
-from pangrad.dialects.tensorflow._tensor import Variant, VariableMemory, from_array
+from pangrad.dialects.tensorflow._tensor import VariableMemory, Variant, from_array
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
 

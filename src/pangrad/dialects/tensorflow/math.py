@@ -18,6 +18,7 @@ from pangrad.dialects.tensorflow._op import Alike, AlikeList, Input, Operand, op
 from pangrad.dialects.tensorflow._reductions import *  # noqa: F403
 from pangrad.dialects.tensorflow._tensor import StringTensor, elementwise_objects, from_array
 from pangrad.ops import expr
+from pangrad.ops import special as _special
 
 lazy(__name__, {".nn": ["softmax", "log_softmax", "softsign", "l2_normalize", "top_k", "in_top_k", "zero_fraction"]})
 
@@ -55,7 +56,9 @@ sin, cos, tan = _unary("Sin", ops.sin), _unary("Cos", ops.cos), _unary("Tan", op
 asin, acos, atan = _unary("Asin", ops.asin), _unary("Acos", ops.acos), _unary("Atan", ops.atan)
 sinh, cosh, tanh = _unary("Sinh", ops.sinh), _unary("Cosh", ops.cosh), _unary("Tanh", ops.tanh)
 asinh, acosh, atanh = _unary("Asinh", ops.asinh), _unary("Acosh", ops.acosh), _unary("Atanh", ops.atanh)
-erf, erfc = _unary("Erf", ops.erf), _unary("Erfc", _named("erfc", lambda x: 1 - expr.erf(x)))
+erf, erfc = _unary("Erf", ops.erf), _unary("Erfc", _special.erfc)
+lgamma, digamma = _unary("Lgamma", _special.lgamma), _unary("Digamma", _special.digamma)
+erfinv = _unary("Erfinv", _special.erfinv)
 sigmoid, reciprocal = _unary("Sigmoid", ops.sigmoid), _unary("Reciprocal", ops.reciprocal)
 softplus = _unary("Softplus", _named("softplus", expr.softplus))
 log_sigmoid = _unary("LogSigmoid", _named("log_sigmoid", lambda x: -expr.softplus(-x)))

@@ -23,7 +23,7 @@ _LIBRARIES = (
 
 
 def to_graph(entity: Any, recursive: bool = True, experimental_optional_features: Any = None) -> Any:
-    """The callable, rewritten if it is the user's own and its source can be read. What it calls is rewritten in turn."""
+    """The callable, rewritten if it is the user's own and has a source. What it calls is rewritten in turn."""
     if isinstance(entity, types.FunctionType):
         if entity.__code__.co_filename.startswith(_LIBRARIES):
             return entity

@@ -77,7 +77,7 @@ def padded_together(group: Sequence[Any], shapes: Sequence[Any], values: Sequenc
 
 
 class Columns(Pipeline):
-    """The rows of tensors in memory. Steps that only choose rows act on `order`, and a batch is one look-up a column."""
+    """The rows of tensors in memory. Steps that only choose rows act on `order`; a batch is one look-up a column."""
 
     def __init__(self, tensors: Sequence[Any], order: Pipeline | None = None) -> None:
         self.tensors, self.arrays = tensors, [x._peek() for x in tensors]

@@ -43,7 +43,7 @@ class _Wanted:
         self.name, self.kind, self.dtype = name, type(feature), dtypes.as_dtype(feature.dtype)
         self.sizes = TensorShape(getattr(feature, "shape", ())).as_list()
         default = getattr(feature, "default_value", None)
-        self.default = None if default is None else operand(get_static_value(default), self.dtype)._peek()
+        self.default = None if default is None else np.array(operand(get_static_value(default), self.dtype))
 
     def spec(self, batch: TensorShape) -> Any:
         if self.kind is VarLenFeature:

@@ -9,6 +9,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError, UnsupportedError
+from pangrad.dialects.declare import lazy
 from pangrad.dialects.tensorflow import dtypes
 from pangrad.dialects.tensorflow._arrays import clip_by_norm, convert_to_tensor
 from pangrad.dialects.tensorflow._indexing import gather
@@ -20,6 +21,8 @@ from pangrad.dialects.tensorflow.random import generator_for
 from pangrad.ops import activations as _activations
 from pangrad.ops import losses as _losses
 from pangrad.ops import norms as _norms
+
+lazy(__name__, {"._sampled": ["nce_loss", "sampled_softmax_loss"]})
 
 
 def _activation(name: str, function: Callable[[Any], Any]) -> Any:
