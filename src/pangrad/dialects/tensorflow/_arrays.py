@@ -197,7 +197,7 @@ def _range(start: Any, limit: Any, delta: Any, dtype: Any) -> Any:
 
 
 def range(start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name: str = "range") -> Any:
-    bounds = (0, start, delta) if limit is None else (start, limit, delta)
+    bounds: Any = (0, start, delta) if limit is None else (start, limit, delta)
     if dtype is None:
         ladder = [dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64]
         dtype = max(((x if is_tensor(x) else from_plain(x)).dtype for x in bounds), key=ladder.index)
@@ -237,7 +237,12 @@ def expand_dims(input: Alike, axis: Any) -> Any:
     return ops.expand_dims(input, axis)
 
 
-@op("Squeeze", moves=True)
+def _squeezed_spec(input: Any, axis: Any) -> Any:
+    unsure = axis in (None, []) and not input.shape.is_fully_defined()  # an unknown size may turn out to be 1
+    return TensorSpec(None, input.dtype) if unsure else NotImplemented
+
+
+@op("Squeeze", result=_squeezed_spec, moves=True)
 def squeeze(input: Alike, axis: Any = None) -> Any:
     return ops.squeeze(input, axis if isinstance(axis, int) else tuple(axis) if axis else None)
 
@@ -387,6 +392,6 @@ def clip_by_global_norm(t_list: Any, clip_norm: Any, use_norm: Any = None, name:
     scale = _scale_for(norm, clip_norm)
 
     def scaled(x: Any) -> Any:
-        return x.with_values(x.values * scale) if isinstance(x, nest.Composite) else scale * x
+        return x.with_values(x.values * scale) if hasattr(x, "with_values") else scale * x
 
     return [None if x is None else scaled(x) for x in t_list], norm

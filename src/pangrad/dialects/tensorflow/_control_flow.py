@@ -75,7 +75,7 @@ class Branch:
 def join(pred: Any, branches: Sequence[Branch], results: Sequence[Any], name: str | None = None) -> Any:
     """The result of the first branch where `pred` holds, and else that of the second."""
     graph, (yes, no) = branches[0].graph, branches
-    nest.assert_same_structure(*results, check_types=False)
+    nest.assert_same_structure(results[0], results[1], check_types=False)
     first, second = (branch(symbols_in, graph, result) for branch, result in zip(branches, results, strict=True))
     if [x.dtype for x in first] != [x.dtype for x in second]:
         raise TypeError(f"The two branches must give the same types, not {results[0]!r} and {results[1]!r}.")
@@ -108,7 +108,7 @@ def case(
         default = pairs.pop()[1]
 
     def choose(place: int) -> Any:
-        return default() if place == len(pairs) else cond(*pairs[place], lambda: choose(place + 1))
+        return default() if place == len(pairs) else cond(pairs[place][0], pairs[place][1], lambda: choose(place + 1))
 
     with control_dependencies(checks):
         return choose(0)
@@ -152,7 +152,7 @@ def graph_loop(test: Any, body: Any, state: list[Any], invariants: Any = None, n
     except (ShapeError, DTypeError) as error:
         message = str(error).replace("`shapes`", "`shape_invariants`")
         raise (ValueError if isinstance(error, ShapeError) else TypeError)(message) from None
-    return with_tensors(state, _adopt_owner(graph, "While", name or "while", first_inner))  # type: ignore[no-any-return]
+    return with_tensors(state, _adopt_owner(graph, "While", name or "while", first_inner))
 
 
 def _like_before(new: Any, old: Any) -> Any:

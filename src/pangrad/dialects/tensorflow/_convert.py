@@ -67,7 +67,7 @@ class MixedTypes(TypeError):
 def dtype_among(values: Sequence[Any]) -> DType | None:
     for value in values:
         if isinstance(value, Operators):
-            return value.dtype  # type: ignore[no-any-return]
+            return value.dtype
         if isinstance(value, list | tuple) and (found := dtype_among(value)):
             return found
     return None

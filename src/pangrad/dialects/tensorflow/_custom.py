@@ -29,7 +29,8 @@ class _CustomCall(Node):
 
     def __init__(self, xs: Sequence[Any], ys: Sequence[Any], rule: Callable[[list[Any]], list[Any]]) -> None:
         super().__init__([getattr(x, "_node", None) for x in xs])
-        self.specs, self.ys, self.rule = [getattr(x, "_spec", None) for x in xs], ys, rule
+        self.specs: list[Any] = [getattr(x, "_spec", None) for x in xs]
+        self.ys, self.rule = ys, rule
 
     def backward(self, grad: dict[int, Any], needs: tuple[bool, ...] | None) -> list[Any]:
         with entered(None), keeping_history():

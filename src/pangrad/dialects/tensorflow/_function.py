@@ -190,7 +190,7 @@ class Function:
         return self
 
     def _call_python(self, arguments: dict[str, Any]) -> Any:
-        bound = inspect.BoundArguments(self._signature, arguments)  # type: ignore[arg-type]
+        bound = inspect.BoundArguments(self._signature, arguments)
         function = to_graph(self.python_function) if self._autograph else self.python_function
         return function(*bound.args, **bound.kwargs)
 

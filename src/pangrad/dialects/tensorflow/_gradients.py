@@ -125,7 +125,7 @@ def _add_node(ys: list[Any], sources: list[Any], seeds: list[Any], fence: list[A
     operation.node.takes_gradients = True
     operation.node.watches = tuple(x for x in (*sources, *fence) if isinstance(x, SymbolicTensor))
     graph.gradient_count += 1
-    return operation.outputs  # type: ignore[no-any-return]
+    return operation.outputs
 
 
 def allow_gradient(source: Any) -> None:

@@ -67,7 +67,8 @@ def _subscript_spec(tensor: Any, parts: list[Any]) -> Any:
         return NotImplemented
     if tensor.shape.rank is None:
         return tensor
-    sizes, kept = tensor.shape.as_list(), []
+    sizes = tensor.shape.as_list()
+    kept: list[int | None] = []
     spanned = len(sizes) - sum(part not in (_NONE, ...) for part in parts)
     for part in parts:
         if part is ...:
@@ -92,7 +93,19 @@ def getitem(tensor: Any, key: Any) -> Any:
     return _subscript(tensor, encoded_index(key))
 
 
-@op("Slice", moves=True)
+def _slice_spec(input_: Any, begin: Any, size: Any) -> Any:
+    if begin is not None and size is not None and None not in (*begin, *size) and input_.shape.is_fully_defined():
+        return NotImplemented
+    if begin is None or size is None:
+        return TensorSpec(input_.shape.sizes and [None] * input_.shape.rank, input_.dtype)
+    axes = zip(begin, size, input_.shape.with_rank(len(size)).sizes, strict=True)
+    sizes = [
+        length if length != -1 else None if None in (start, whole) else whole - start for start, length, whole in axes
+    ]
+    return TensorSpec(sizes, input_.dtype)
+
+
+@op("Slice", result=_slice_spec, moves=True)
 def slice(input_: Alike, begin: Any, size: Any) -> Any:
     for axis, (start, length, whole) in enumerate(zip(begin, size, ops.shape(input_), strict=True)):
         stop = whole if length == -1 else start + length
@@ -282,7 +295,7 @@ class Unique(NamedTuple):
 class UniqueWithCounts(NamedTuple):
     y: Any
     idx: Any
-    count: Any  # type: ignore[assignment]
+    count: Any
 
 
 def _unique_specs(x: Any, out_idx: Any) -> UniqueWithCounts:

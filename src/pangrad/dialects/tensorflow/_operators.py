@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from pangrad.dialects.tensorflow import linalg, math
+from pangrad.dialects.tensorflow import bitwise, linalg, math
 from pangrad.dialects.tensorflow._context import Behavior
 from pangrad.dialects.tensorflow._indexing import getitem
-from pangrad.dialects.tensorflow._tensor import Operators
+from pangrad.dialects.tensorflow._tensor import Operators, from_array
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
 BINARY = {
@@ -20,12 +20,12 @@ BINARY = {
     "mod": math.mod,
     "pow": math.pow,
     "matmul": linalg.matmul,
-    "and": math.logical_and,
-    "or": math.logical_or,
-    "xor": math.logical_xor,
+    "and": bitwise.bitwise_and,
+    "or": bitwise.bitwise_or,
+    "xor": bitwise.bitwise_xor,
 }
 COMPARISONS = {"lt": math.less, "le": math.less_equal, "gt": math.greater, "ge": math.greater_equal}
-UNARY = {"neg": math.negative, "abs": math.abs, "invert": math.logical_not, "getitem": getitem}
+UNARY = {"neg": math.negative, "abs": math.abs, "invert": bitwise.invert}
 
 
 def _equality(function: Callable[..., Any], if_identical: bool) -> Callable[..., Any]:
@@ -37,19 +37,19 @@ def _equality(function: Callable[..., Any], if_identical: bool) -> Callable[...,
         except InvalidArgumentError as error:
             if "broadcast" not in str(error):
                 raise
-            return not if_identical
+            return from_array(not if_identical)
 
     return compare
 
 
-def bind_operators(cls: type) -> None:
+def bind_operators(cls: type, indexing: bool = True) -> None:
     """Give arithmetic, comparisons and indexing to a class whose instances the ops accept."""
     for name, function in BINARY.items():
         forward = _method(function, name, reflected=False)
         setattr(cls, f"__{name}__", forward)
         setattr(cls, f"__i{name}__", forward)  # hides the engine's, which writes in place
         setattr(cls, f"__r{name}__", _method(function, name, reflected=True))
-    for name, function in (COMPARISONS | UNARY).items():
+    for name, function in (COMPARISONS | UNARY | ({"getitem": getitem} if indexing else {})).items():
         setattr(cls, f"__{name}__", function)
 
 

@@ -148,12 +148,14 @@ def _segment_ops(name: str, function: Callable[..., Any]) -> tuple[Any, Any]:
 
 
 unsorted_segment_sum, segment_sum = _segment_ops("sum", _sum)
-unsorted_segment_prod, segment_prod = _segment_ops("prod", lambda *args: _segments(*args, "multiply", 1))
+unsorted_segment_prod, segment_prod = _segment_ops("prod", lambda x, ids, n: _segments(x, ids, n, "multiply", 1))
 unsorted_segment_mean, segment_mean = _segment_ops("mean", lambda *args: ops.divide(_sum(*args), _sizes(*args)))
 unsorted_segment_sqrt_n, _ = _segment_ops("sqrt_n", lambda *args: ops.divide(_sum(*args), ops.sqrt(_sizes(*args))))
-unsorted_segment_max, segment_max = _segment_ops("max", lambda x, *rest: _segments(x, *rest, "max", _identity(x, True)))
+unsorted_segment_max, segment_max = _segment_ops(
+    "max", lambda x, ids, n: _segments(x, ids, n, "max", _identity(x, True))
+)
 unsorted_segment_min, segment_min = _segment_ops(
-    "min", lambda x, *rest: _segments(x, *rest, "min", _identity(x, False))
+    "min", lambda x, ids, n: _segments(x, ids, n, "min", _identity(x, False))
 )
 
 

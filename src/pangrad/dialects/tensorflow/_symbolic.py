@@ -58,7 +58,7 @@ class Operation:
         return f"<tf.Operation {self.name!r} type={self.type}>"
 
 
-class SymbolicTensor(Tensor, Symbol):  # type: ignore[misc]
+class SymbolicTensor(Tensor, Symbol):
     __slots__ = ()
 
     @property
@@ -74,7 +74,7 @@ class SymbolicTensor(Tensor, Symbol):  # type: ignore[misc]
 
     @property
     def op(self) -> Operation:
-        return self.node.operation  # type: ignore[attr-defined, no-any-return]
+        return self.node.operation  # type: ignore[attr-defined]
 
     @property
     def graph(self) -> Any:

@@ -100,7 +100,7 @@ class HasValue(Operators):
         return complex(self._item())
 
     def __index__(self) -> int:
-        return self._peek().__index__()  # type: ignore[no-any-return]
+        return self._peek().__index__()
 
     def _item(self) -> Any:
         array = self._peek()

@@ -139,7 +139,7 @@ class Variable(HasValue):
     def _peek(self) -> np.ndarray:
         if not executing_eagerly():
             raise NotImplementedError("A variable's value can be read by Python only when executing eagerly.")
-        return self._tensor._peek()  # type: ignore[no-any-return]
+        return self._tensor._peek()
 
     @property
     def name(self) -> str:
@@ -157,7 +157,7 @@ class Variable(HasValue):
     def op(self) -> Operation:
         if self._graph is None:
             raise AttributeError("An eager variable has no `op`.")
-        return self._snapshot.op  # type: ignore[no-any-return]
+        return self._snapshot.op
 
     @property
     def graph(self) -> Any:

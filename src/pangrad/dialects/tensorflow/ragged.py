@@ -81,11 +81,11 @@ class RaggedTensor(nest.Composite):
         rows = [row.numpy() for row in self]
         return np.array(rows, None if len(set(map(len, rows))) == 1 and self.dtype.is_numeric else object)
 
-    def _row(self, key: Any) -> Any:
+    def __getitem__(self, key: Any) -> Any:
         if isinstance(key, tuple):
             if isinstance(key[0], slice):
                 raise UnsupportedError("pangrad indexes a ragged tensor by one row, or by a slice of rows.")
-            return self._row(key[0])[key[1:] if len(key) > 2 else key[1]]
+            return self[key[0]][key[1:] if len(key) > 2 else key[1]]
         starts, stops = self.row_splits[:-1][key], self.row_splits[1:][key]
         if not isinstance(key, slice):
             return self.values[starts:stops]
@@ -94,7 +94,7 @@ class RaggedTensor(nest.Composite):
         return RaggedTensor.from_row_lengths(self.values[starts[0] : stops[-1]], stops - starts)
 
     def __iter__(self) -> Iterator[Any]:
-        return (self._row(index) for index in range(self.shape.sizes[0]))
+        return (self[index] for index in range(self.shape.sizes[0]))
 
     def _components(self) -> Any:
         return [self.values, self.row_splits]
@@ -121,8 +121,7 @@ class RaggedTensor(nest.Composite):
         return f"<tf.RaggedTensor {self.to_list()}>"
 
 
-bind_operators(RaggedTensor)
-RaggedTensor.__getitem__ = RaggedTensor._row  # type: ignore[attr-defined]
+bind_operators(RaggedTensor, indexing=False)
 
 
 def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:

@@ -57,7 +57,8 @@ def from_dense(tensor: Any, name: Any = None) -> SparseTensor:
 def reorder(sp_input: SparseTensor, name: Any = None) -> SparseTensor:
     steps = math.cumprod(sp_input.dense_shape, exclusive=True, reverse=True)
     order = _indexing.argsort(math.reduce_sum(sp_input.indices * steps, 1))
-    return SparseTensor(*(_indexing.gather(x, order) for x in sp_input._components()[:2]), sp_input.dense_shape)
+    indices, values = (_indexing.gather(x, order) for x in (sp_input.indices, sp_input.values))
+    return SparseTensor(indices, values, sp_input.dense_shape)
 
 
 def sparse_dense_matmul(sp_a: SparseTensor, b: Any, name: Any = None) -> Any:

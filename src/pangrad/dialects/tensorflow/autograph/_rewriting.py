@@ -52,8 +52,8 @@ def _assigned(nodes: Sequence[Any]) -> list[str]:
             names.append(node.id)
         elif isinstance(node, ast.alias):
             names.append(node.asname or node.name.partition(".")[0])
-        elif isinstance(node, (*_SCOPES[:3], ast.ExceptHandler, ast.MatchAs, ast.MatchStar)) and node.name:  # type: ignore[attr-defined]
-            names.append(node.name)  # type: ignore[attr-defined]
+        elif isinstance(node, (*_SCOPES[:3], ast.ExceptHandler, ast.MatchAs, ast.MatchStar)) and node.name:
+            names.append(node.name)
     return list(dict.fromkeys(names))
 
 
@@ -71,7 +71,7 @@ def _parse(source: str, place: ast.AST, **parts: Any) -> list[Any]:
     tree = ast.parse(source)
     for node in ast.walk(tree):
         ast.copy_location(node, place)
-    return Filler().visit(tree).body  # type: ignore[no-any-return]
+    return Filler().visit(tree).body
 
 
 def _expression(source: str, place: ast.AST, **parts: Any) -> Any:
@@ -138,7 +138,7 @@ class _Blocks(ast.NodeTransformer):
         self.outside, self.first_parameter = outside, first_parameter
 
     def block(self, statements: list[Any]) -> list[Any]:
-        return self.generic_visit(ast.Module(statements, [])).body  # type: ignore[attr-defined, no-any-return]
+        return self.generic_visit(ast.Module(statements, [])).body  # type: ignore[attr-defined]
 
     def visit(self, node: Any) -> Any:
         if isinstance(node, ast.Global | ast.Nonlocal):  # they have moved to the top

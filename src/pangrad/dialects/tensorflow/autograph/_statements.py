@@ -249,6 +249,10 @@ def _is_dataset(x: Any) -> bool:
     return hasattr(x, "flat_map") and hasattr(x, "_staged_iteration")
 
 
+def _enumerate(items: Any, start: int = 0) -> Any:
+    return items.enumerate(start) if _is_dataset(items) else enumerate(items, start)
+
+
 def _caster(python: Any, dtype: Any) -> Block:
     return lambda *args: _arrays.cast(args[0], dtype) if args and _is_staged(args[0]) else python(*args)
 
@@ -262,7 +266,7 @@ def _extreme(python: Any, function: Block) -> Block:
 _BUILTINS: dict[Any, Block] = {
     len: _length,
     range: lambda *args: _arrays.range(*args) if any(map(_is_staged, args)) else builtins.range(*args),
-    enumerate: lambda items, start=0: items.enumerate(start) if _is_dataset(items) else enumerate(items, start),
+    enumerate: _enumerate,
     zip: lambda *all, **options: all[0].zip(all) if all and _is_dataset(all[0]) else zip(*all, **options),  # noqa: B905
     int: _caster(int, dtypes.int32),
     float: _caster(float, dtypes.float32),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import functools
 import itertools
 import math
 import os
@@ -58,7 +59,24 @@ def _spec_of(element: Any) -> Any:
     return nest.map_structure(type_spec_from_value, element)
 
 
+def _makes(kind: str) -> Callable[[Callable[..., Dataset]], Callable[..., Dataset]]:
+    """Give a step's result the name under which TensorFlow prints it."""
+
+    def declare(step: Callable[..., Dataset]) -> Callable[..., Dataset]:
+        @functools.wraps(step)
+        def named(*args: Any, **kwargs: Any) -> Dataset:
+            dataset = step(*args, **kwargs)
+            dataset._kind = f"_{kind}Dataset"
+            return dataset
+
+        return named
+
+    return declare
+
+
 class Dataset(nest.Composite):
+    _kind: str | None = None
+
     def __init__(self, variant: Any, element_spec: Any) -> None:
         self._variant, self.element_spec = variant, element_spec
 
@@ -72,7 +90,7 @@ class Dataset(nest.Composite):
         return Dataset, repr(self.element_spec)
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} element_spec={self.element_spec}>"
+        return f"<{self._kind or type(self).__name__} element_spec={self.element_spec}>"
 
     @staticmethod
     def from_tensors(tensors: Any, name: Any = None) -> Dataset:
@@ -80,11 +98,13 @@ class Dataset(nest.Composite):
         return built(lambda flat: Pipeline([tuple(flat)]), _spec_of(element), tensors_of(element))
 
     @staticmethod
+    @_makes("TensorSlice")
     def from_tensor_slices(tensors: Any, name: Any = None) -> Dataset:
         element = normalized(tensors)
         return built(Columns, _elements.one_row(_spec_of(element)), tensors_of(element))
 
     @staticmethod
+    @_makes("Range")
     def range(*args: Any, output_type: Any = dtypes.int64, name: Any = None) -> Dataset:
         def make(_: Any, *bounds: int) -> Pipeline:
             return Pipeline(builtins.range(*bounds)).map(lambda number: (from_array(number, spec.dtype),))
@@ -130,6 +150,7 @@ class Dataset(nest.Composite):
         return dataset if shuffle is False else dataset.shuffle(len(files), seed)
 
     @staticmethod
+    @_makes("Zip")
     def zip(*args: Any, datasets: Any = None, name: Any = None) -> Dataset:
         def make(parts: list[Pipeline]) -> Pipeline:
             return parts[0].zip(*parts[1:]).map(lambda elements: tuple(itertools.chain(*elements)))
@@ -162,6 +183,7 @@ class Dataset(nest.Composite):
 
         return built(make, spec_from(trace.structured_outputs), [self._variant, *trace.subgraph.captures])
 
+    @_makes("Map")
     def map(
         self, map_func: Any, num_parallel_calls: Any = None, deterministic: Any = None, name: Any = None
     ) -> Dataset:
@@ -196,6 +218,7 @@ class Dataset(nest.Composite):
 
         return self._traced(map_func, step, lambda inner: inner.element_spec)
 
+    @_makes("Batch")
     def batch(
         self, batch_size: Any, drop_remainder: Any = False, num_parallel_calls: Any = None, deterministic: Any = None,
         name: Any = None,
@@ -249,6 +272,7 @@ class Dataset(nest.Composite):
         spec = nest.map_structure(lambda leaf: type_spec_from_value(Dataset(VARIANT, leaf)), self.element_spec)
         return self._then(step, size, size if shift is None else shift, stride, drop_remainder, spec=spec)
 
+    @_makes("Shuffle")
     def shuffle(
         self, buffer_size: Any, seed: Any = None, reshuffle_each_iteration: Any = None, name: Any = None
     ) -> Dataset:
@@ -258,9 +282,11 @@ class Dataset(nest.Composite):
 
         return self._then(step, buffer_size, seed)
 
+    @_makes("Repeat")
     def repeat(self, count: Any = None, name: Any = None) -> Dataset:
         return self._then(lambda source, count: choosing(source, "repeat", None if count == -1 else count), count)
 
+    @_makes("Take")
     def take(self, count: Any, name: Any = None) -> Dataset:
         return self._then(lambda source, count: source if count == -1 else choosing(source, "take", count), count)
 
@@ -277,6 +303,7 @@ class Dataset(nest.Composite):
             raise UnsupportedError("pangrad caches a dataset only in memory. Call cache() with no file name.")
         return self._then(lambda source: source if _is_in_memory(source) else source.cache())
 
+    @_makes("Prefetch")
     def prefetch(self, buffer_size: Any, name: Any = None) -> Dataset:
         def step(source: Pipeline, size: Any) -> Pipeline:
             return source if size == 0 else source.prefetch(_AHEAD if size in (None, AUTOTUNE) else size)

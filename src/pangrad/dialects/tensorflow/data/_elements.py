@@ -100,7 +100,7 @@ def choosing(pipeline: Pipeline, step: str, *args: Any) -> Pipeline:
     """A step that doesn't look at the elements."""
     if isinstance(pipeline, Columns):
         return Columns(pipeline.tensors, getattr(pipeline.order, step)(*args))
-    return getattr(pipeline, step)(*args)  # type: ignore[no-any-return]
+    return getattr(pipeline, step)(*args)
 
 
 def windows(elements: Iterator[Any], size: int, shift: int, stride: int, whole: bool) -> Iterator[list[Any]]:

@@ -32,7 +32,7 @@ def _decode(contents: Input, channels: Any) -> Any:
         picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
     if not channels and picture.mode not in _MODES.values():
         channels = 1 if picture.mode == "1" else 3 + picture.has_transparency_data
-    return from_array(np.atleast_3d(picture.convert(_MODES[channels]) if channels else picture))
+    return from_array(np.atleast_3d(np.asarray(picture.convert(_MODES[channels]) if channels else picture)))
 
 
 def decode_image(

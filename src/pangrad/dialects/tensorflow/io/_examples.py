@@ -62,7 +62,7 @@ class _Wanted:
             raise InvalidArgumentError(
                 f"Key: {self.name}. Expected shape {self.sizes}, but found {values.size} values."
             )
-        return values.reshape(-1)  # type: ignore[no-any-return]
+        return values.reshape(-1)
 
     def column(self, examples: list[Any], batch: tuple[int, ...]) -> Any:
         rows = [self._values(example.get(self.name)) for example in examples]

@@ -15,6 +15,7 @@ from pangrad.dialects.tensorflow._arrays import clip_by_norm, convert_to_tensor
 from pangrad.dialects.tensorflow._indexing import gather
 from pangrad.dialects.tensorflow._op import Alike, Input, Operand, Sizes, engine_dtype, op
 from pangrad.dialects.tensorflow._reductions import axes_of
+from pangrad.dialects.tensorflow._shapes import TensorSpec
 from pangrad.dialects.tensorflow.math import sigmoid, softplus, tanh
 from pangrad.dialects.tensorflow.nn._windows import *  # noqa: F403
 from pangrad.dialects.tensorflow.random import generator_for
@@ -168,7 +169,12 @@ class TopKV2(NamedTuple):
     indices: Any
 
 
-@op("TopKV2")
+def _top_specs(input: Any, k: Any, sorted: bool, index_type: Any) -> Any:
+    shape = input.shape[:-1].concatenate([None])
+    return TopKV2(TensorSpec(shape, input.dtype), TensorSpec(shape, index_type)) if k is None else NotImplemented
+
+
+@op("TopKV2", result=_top_specs)
 def top_k(input: Input, k: int = 1, sorted: bool = True, index_type: Any = dtypes.int32) -> Any:
     values, indices = ops.top_k(input, k)
     return TopKV2(values, ops.astype(indices, engine_dtype(index_type)))

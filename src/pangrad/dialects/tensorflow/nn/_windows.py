@@ -111,7 +111,7 @@ def conv_transpose(
     extra = tuple(size - (given - 1) * step - span + sum(pair) for size, given, step, span, pair in axes)
     if not all(0 <= rest < step for rest, step in zip(extra, stride, strict=True)):
         raise ShapeError(f"A convolution of shape {tuple(output_shape)} doesn't give shape {ops.shape(input)}.")
-    window = {"stride": stride, "padding": pairs, "output_padding": extra, "dilation": dilation}
+    window: dict[str, Any] = {"stride": stride, "padding": pairs, "output_padding": extra, "dilation": dilation}
     return layout.restored(ops.conv_transpose(layout.x, _engine_kernel(filters), **window))
 
 
