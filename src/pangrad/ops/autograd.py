@@ -178,7 +178,8 @@ def _propagate(
     outputs = _as_list(outputs)
     roots = [_node_for(x, "go backward from") for x in outputs]
     given = [None] * len(outputs) if seeds is None else _as_list(seeds)
-    return pull_back(roots, [_seed(x, seed) for x, seed in zip(outputs, given, strict=True)], targets, retain_graph)
+    grads = [_seed(x, seed) for x, seed in zip(outputs, given, strict=True)]
+    return pull_back(roots, grads, targets, retain_graph, through)
 
 
 def pull_back(
