@@ -112,7 +112,7 @@ def test_index_out_of_range_changes_no_weight(run, loss, value):
     with pytest.raises(IndexError, match=f" {value} is out of range: it must be from 0 to 2"):
         run(step, tensor([0, value, 1]))
     assert_array_equal(weight.detach(), np.eye(3))
-    assert weight.grad is None or not weight.grad.any()
+    assert weight.grad is None
     run(step, tensor([0, 2, 1]))
     assert weight.detach()[0, 0].item() != 1
 

@@ -12,8 +12,10 @@ from pangrad.api import autograd, random
 from pangrad.api.autograd import grad, value_and_grad
 from pangrad.api.inspection import __array_namespace_info__, can_cast, finfo, iinfo, isdtype, result_type
 from pangrad.api.products import matmul, tensordot
+from pangrad.api.profiler import profile
 from pangrad.api.random import manual_seed
 from pangrad.api.tensor import Tensor, tensor
+from pangrad.backends.cpu.threads import get_num_threads, set_num_threads
 from pangrad.core.device import Device
 from pangrad.core.dispatch import set_default_dtype
 from pangrad.core.dtypes import (
@@ -223,7 +225,7 @@ __all__ = [
     "square", "squeeze", "stack", "std", "subtract", "sum", "swapaxes", "take", "take_along_axis", "tan", "tanh",
     "tensordot", "tile", "top_k", "tril", "triu", "trunc", "unique_all", "unique_counts", "unique_inverse",
     "unique_values", "unstack", "var", "vecdot", "where", "zeros", "zeros_like",
-    "load", "save",
+    "profile", "get_num_threads", "set_num_threads", "load", "save",
 ]  # fmt: skip
 
 

@@ -131,6 +131,32 @@ def dropout(rng):
     return (lambda x: ops.dropout(x, 0.3, generator=Generator(1))), floats(rng, *sizes(rng, 3, (1, 7, 50)))
 
 
+def attention(rng):
+    (batch, heads), (queries, keys) = sizes(rng, 2, (1, 2, 3)), sizes(rng, 2, (1, 7, 64, 130))
+    width, values = sizes(rng, 2, (1, 8, 32, 80))
+    masks = [None, rng.random((batch, 1, queries, keys)) < 0.5, rng.standard_normal((queries, keys)).astype(np.float32)]
+    mask, causal = masks[rng.integers(3)], rng.random() < 0.5
+    shapes = ((queries, width), (keys, width), (keys, values))
+
+    def attend(*operands):
+        return ops.attend(*operands, mask=None if mask is None else pg.asarray(mask), causal=causal)
+
+    return attend, *(floats(rng, batch, heads, *shape) for shape in shapes)
+
+
+def lstm(rng):
+    length, batch, hidden = int(rng.choice([1, 5])), *sizes(rng, 2, (1, 3, 16, 67))
+    mask, reverse = rng.random((length, batch)) < 0.7 if rng.random() < 0.5 else None, rng.random() < 0.5
+
+    def run(projected, first, cell, weight):
+        live = None if mask is None else pg.asarray(mask)
+        outputs, state = ops.lstm(projected, (first, cell), weight / 8, mask=live, reverse=reverse)
+        return outputs + state[1] if reverse else state[0]
+
+    states = floats(rng, batch, hidden), floats(rng, batch, hidden)
+    return run, floats(rng, length, batch, 4 * hidden), *states, floats(rng, 4 * hidden, hidden)
+
+
 def network(rng):
     """Layers in a row, which hand each other their private layouts."""
     batch, middle, last = int(rng.choice([5, 16, 32])), *sizes(rng, 2, (6, 16, 24))
@@ -147,7 +173,7 @@ def network(rng):
 
 
 FAMILIES = {
-    **dict.fromkeys([chain, argmax, copies, softmax, cross_entropy, embedding, dropout, linear], 3),
+    **dict.fromkeys([chain, argmax, copies, softmax, cross_entropy, embedding, dropout, linear, attention, lstm], 3),
     **dict.fromkeys([reduction, product, pooling, normalization, network], 5),
     convolution: 12,
 }

@@ -64,7 +64,7 @@ def _join(first: Map, second: Map) -> Map | None:
     outputs |= {
         new.view: Output(new.view, value, new.combine) for new, value in zip(second.outputs, values, strict=True)
     }
-    joined = Map(first.inputs + second.inputs, tuple(outputs.values())).tidied()
+    joined = Map(first.inputs + second.inputs, tuple(outputs.values()), first.origins + second.origins).tidied()
     operations = len(expr.walk(output.value for output in joined.outputs))
     return joined if len(joined.views) <= _MOST_VIEWS and operations <= _MOST_OPERATIONS else None
 
@@ -83,7 +83,7 @@ def prune(stages: Sequence[Any]) -> list[Any]:
             if not outputs:
                 continue
             if len(outputs) < len(stage.outputs):
-                stage = Map(stage.inputs, outputs).tidied()
+                stage = stage._replace(outputs=outputs).tidied()
         elif not stage.check and not any(map(wanted, stage.writes)):
             continue
         needed |= stage.reads

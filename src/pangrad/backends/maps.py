@@ -26,6 +26,7 @@ class Map(NamedTuple):
 
     inputs: tuple[View, ...]
     outputs: tuple[Output, ...]
+    origins: tuple[int, ...] = ()  # the steps of the trace that it works for
 
     @property
     def views(self) -> list[View]:
@@ -39,7 +40,7 @@ class Map(NamedTuple):
     def reduced(self) -> tuple[int, ...] | None:
         """The axes that are reduced, which all reducing outputs agree on. None if there is no such output."""
         view = next((output.view for output in self.outputs if output.combine), None)
-        return view and tuple(axis for axis, stride in enumerate(view.strides) if not stride)
+        return None if view is None else tuple(axis for axis, stride in enumerate(view.strides) if not stride)
 
     @property
     def reads(self) -> set[Buffer]:
@@ -53,7 +54,7 @@ class Map(NamedTuple):
         """The same computation on other views, listed as in `views`."""
         count = len(self.inputs)
         outputs = (output._replace(view=view) for output, view in zip(self.outputs, views[count:], strict=True))
-        return Map(tuple(views[:count]), tuple(outputs))
+        return Map(tuple(views[:count]), tuple(outputs), self.origins)
 
     def merged(self) -> Map:
         return self.on(merged(self.views))
@@ -67,7 +68,7 @@ class Map(NamedTuple):
             for old in expr.inputs_of(values)
         }
         renumbered = zip(self.outputs, expr.substitute(values, renamed), strict=True)
-        return Map(tuple(places), tuple(output._replace(value=value) for output, value in renumbered))
+        return Map(tuple(places), tuple(output._replace(value=value) for output, value in renumbered), self.origins)
 
 
 def make_map(inputs: Sequence[View], outputs: Sequence[Output], leader: View) -> Map:

@@ -6,6 +6,7 @@ Everything after the script's or module's name goes to the program.
 from __future__ import annotations
 
 import argparse
+import atexit
 import builtins
 import os
 import runpy
@@ -14,6 +15,7 @@ from importlib.machinery import SourceFileLoader
 from types import FrameType, ModuleType, TracebackType
 
 from pangrad import dialects
+from pangrad.api.profiler import profile
 from pangrad.cli import INTERRUPTED
 from pangrad.core.errors import PangradError
 from pangrad.dialects import finder, modules
@@ -23,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [OPTIONS] (SCRIPT | -m MODULE) [ARGS ...]"
     parser.add_argument("-m", dest="is_module", action="store_true", help="run a module, as `python -m` does")
     parser.add_argument("--full-traceback", action="store_true", help="keep pangrad's own frames in a traceback")
+    parser.add_argument("--profile", action="store_true", help="at the end, print where the time went, op by op")
     parser.add_argument("program", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     parser.set_defaults(usage_error=parser.error)
 
@@ -43,6 +46,8 @@ def main(options: argparse.Namespace) -> int:
             source = file.read()
 
     dialects.install()
+    if options.profile:
+        atexit.register(print, profile().__enter__(), file=sys.stderr)
     sys.argv = argv
     if not sys.flags.safe_path:
         sys.path[0] = home

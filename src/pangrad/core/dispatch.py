@@ -10,7 +10,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from pangrad.core import dtypes
+from pangrad.core import dtypes, profiling
 from pangrad.core.allocator import allocate
 from pangrad.core.host import from_host, run_reference
 from pangrad.core.primitive import Backend, Plan, Primitive, ViewPrimitive, infer_results
@@ -165,6 +165,8 @@ def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> 
             backend_for(tensors[0].device.type).prepare(plan)
         if plan.launch is None:
             plan.results = tuple(spec.public for spec in plan.results)
+            if profiling.active is not None:
+                op.reference = profiling.timed(op.reference, profiling.active.references[op.name])  # type: ignore[method-assign]
     if len(plans) >= MAX_PLANS:
         plans.clear()
     plans[key] = plan

@@ -45,7 +45,7 @@ class Recorder:
         self._writes = self._urgent = False
 
     def record(self, plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
-        notes = [plan]  # apart until it is whole, in case an operand is refused
+        notes: list[Any] = [plan]  # apart until it is whole, in case an operand is refused
         for x in operands:
             if isinstance(x, BaseTensor):
                 storage = x._storage
@@ -113,8 +113,8 @@ class Recorder:
             storage.realize(block)
             arguments.append(block[1])
 
-        def abandon(step: int, unfinished: set[int]) -> None:
-            for position in unfinished:
+        def abandon(step: int, unwritten: set[int]) -> None:
+            for position in unwritten:
                 if position >= arity:
                     alive[position - arity].block[0].fill(0)
             failed_at = [place for place, note in enumerate(notes) if type(note) is Plan][step]

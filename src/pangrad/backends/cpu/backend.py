@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pangrad.backends import fusion
@@ -13,6 +14,7 @@ from pangrad.backends.cpu.regions import Region
 from pangrad.backends.cpu.scheduling import schedule
 from pangrad.backends.maps import Map
 from pangrad.backends.views import Buffer, View
+from pangrad.core import profiling
 from pangrad.core.dtypes import uint64
 from pangrad.core.primitive import Plan
 from pangrad.core.spec import Spec
@@ -27,17 +29,33 @@ def _view(kind: Spec | type, buffer: Buffer, offset: int = 0) -> View:
     return View(buffer, NUMBER_DTYPES[kind], (), ())
 
 
-def _lower(plan: Plan, operands: Sequence[View | None]) -> Work:
+def _lower(plan: Plan, operands: Sequence[View | None], step: int = 0) -> Work:
     work = Work(plan)
     LOWERINGS[type(plan.op)](work, plan.op, *operands)
+    work.stages = [stage._replace(origins=(step,)) for stage in work.stages]
     return work
 
 
-def _program(stages: Sequence[Map | Region], arity: int) -> Program:
-    stages = fusion.prune(fusion.fuse(stages))
-    return Program([part for x in stages for part in (schedule(x) if isinstance(x, Map) else [x])], arity)
+def _program(stages: Sequence[Map | Region], arity: int, plans: Sequence[Plan]) -> Program:
+    regions = []
+    for stage in fusion.prune(fusion.fuse(stages)):
+        regions += [x._replace(origins=stage.origins) for x in schedule(stage)] if isinstance(stage, Map) else [stage]
+    program = Program(regions, arity)
+    if profiling.active is not None:
+        program.report_to(profiling.active, [plan.op.name for plan in plans])
+    return program
 
 
+def _counted_as_compiling(function: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        timings = profiling.active
+        return (profiling.timed(function, timings.compiling) if timings else function)(*arguments)
+
+    return call
+
+
+@_counted_as_compiling
 def prepare(plan: Plan) -> None:
     """Settle the results' layouts now. Kernels wait for the first launch, which a recorded op never gets."""
     kinds = [kind for kind in (*plan.operands, *plan.results) if kind is not None]
@@ -54,12 +72,13 @@ def prepare(plan: Plan) -> None:
         buffer.position = position
 
     def compile_and_launch(arguments: list[Any]) -> None:
-        plan.launch = launch = _program(work.stages, len(arguments)).launch
+        plan.launch = launch = _counted_as_compiling(_program)(work.stages, len(arguments), [plan]).launch
         launch(arguments)
 
     plan.results, plan.launch = tuple(spec for spec, _ in work.results), compile_and_launch
 
 
+@_counted_as_compiling
 def compile_trace(trace: Trace) -> Program:
     given: dict[int, Buffer] = {}
     computed: list[Buffer] = []
@@ -73,9 +92,9 @@ def compile_trace(trace: Trace) -> Program:
                 operands.append(_view(kind, buffer))
             else:
                 operands.append(source and _view(kind, computed[source.slot], source.offset))
-        work = _lower(plan, operands)
-        stages += [x._replace(step=step) if isinstance(x, Region) else x for x in work.stages]
+        work = _lower(plan, operands, step)
+        stages += work.stages
         computed += [buffer for _, buffer in work.results]
     for position, slot in enumerate(trace.outputs, trace.arity):
         computed[slot].position = position
-    return _program(stages, trace.arity + len(trace.outputs))
+    return _program(stages, trace.arity + len(trace.outputs), [plan for plan, _ in trace.steps])

@@ -7,7 +7,6 @@ import hashlib
 import os
 import tempfile
 import threading
-import time
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,12 +24,6 @@ _DIGEST_BYTES = hashlib.sha256().digest_size
 lock = threading.RLock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
-
-
-class Statistics:
-    compiled = 0
-    loaded = 0
-    seconds = 0.0
 
 
 def cache_folder() -> Path:
@@ -64,7 +57,6 @@ def object_code(text: str, target: Target) -> bytes:
 
 def load(text: str, target: Target, *names: str) -> list[int]:
     """The addresses of a module's functions, whose names end in `UNIQUE`."""
-    started = time.perf_counter()
     digest = hashlib.sha256(f"{llvmlite.__version__} {target}\n{text}".encode()).hexdigest()[:32]
     symbols = [name.replace(UNIQUE, f"_{digest}") for name in names]
     with lock:
@@ -75,12 +67,8 @@ def load(text: str, target: Target, *names: str) -> list[int]:
             if code is None:
                 code = object_code(text.replace(UNIQUE, f"_{digest}"), target)
                 _write(path, code)
-                Statistics.compiled += 1
-            else:
-                Statistics.loaded += 1
             engine.add_object_file(llvm.ObjectFileRef.from_data(code))
             engine.finalize_object()
-        Statistics.seconds += time.perf_counter() - started
         return [engine.get_function_address(symbol) for symbol in symbols]
 
 

@@ -12,7 +12,7 @@ from pangrad.backends.arena import aligned, plan_arena
 from pangrad.backends.cpu import pool, runtime, threads
 from pangrad.backends.cpu.regions import WORTH_SHARING, Argument, Call, Region
 from pangrad.backends.views import Blocks, Buffer
-from pangrad.core import dtypes
+from pangrad.core import dtypes, profiling
 from pangrad.core.allocator import ALIGNMENT, Block, allocate_once
 
 # A program returns to Python about this often, for the sake of Ctrl-C.
@@ -35,8 +35,8 @@ class Program:
         self._offsets, self.arena_bytes = plan_arena(uses, ALIGNMENT if any(r.check for r in regions) else 0)
         self._kinds = [runtime.SKIPPED] * arity + [runtime.INTEGER] * bool(self.arena_bytes)
         self._segments = [(start, len(part), self._launcher(part)) for start, part in _segments(regions)]
-        self._last_writers = {
-            buffer.position: place for place, region in enumerate(regions) for buffer in region.writes
+        self._first_writers = {
+            buffer.position: place for place, region in reversed(list(enumerate(regions))) for buffer in region.writes
         }
 
     @property
@@ -45,7 +45,7 @@ class Program:
         return self._segments[0][2] if len(self._segments) == 1 and not self.arena_bytes else self.run
 
     def run(self, arguments: list[Any], on_failure: Callable[[int, set[int]], None] | None = None) -> None:
-        """If the program is stopped, `on_failure` learns at which step, and the positions of unfinished arguments."""
+        """If the program is stopped, `on_failure` learns at which step, and which arguments were never written."""
         try:
             arena = _spare_arenas.pop()
         except IndexError:
@@ -65,11 +65,21 @@ class Program:
         except BaseException as error:
             finished *= not isinstance(error, OverflowError)  # an argument was refused, so nothing ran
             if on_failure and finished < len(self.regions):
-                unfinished = {at for at, writer in self._last_writers.items() if at is not None and writer >= finished}
-                on_failure(self.regions[finished].step if self.regions[finished].check else 0, unfinished)
+                unwritten = {at for at, writer in self._first_writers.items() if at is not None and writer >= finished}
+                on_failure(self.regions[finished].origins[0] if self.regions[finished].check else 0, unwritten)
             raise
         finally:
             _spare_arenas.append(arena)
+
+    def report_to(self, timings: profiling.Timings, names: Sequence[str]) -> None:
+        """From now on, run a region at a time and time each. `names` are those of the trace's steps."""
+        self._segments, counted = [], set()
+        for place, region in enumerate(self.regions):
+            name = "+".join(dict.fromkeys(names[step] for step in region.origins))
+            calls = int(region.origins not in counted)
+            counted.add(region.origins)
+            launch = profiling.timed(self._launcher([region]), timings.kernels[name], calls=calls, flops=region.flops)
+            self._segments.append((place, 1, launch))
 
     def _launcher(self, regions: Sequence[Region]) -> Callable[[list[Any]], int]:
         body = [word for region in regions for word in self._encode_region(region)]

@@ -106,7 +106,8 @@ class Region(NamedTuple):
     before: Sequence[Call] = ()
     after: Sequence[Call] = ()
     check: Callable[[int], Exception] | None = None
-    step: int = 0  # of the trace, where that is known
+    flops: int = 0
+    origins: tuple[int, ...] = ()  # the steps of the trace that it works for
 
     @property
     def chunks(self) -> int:

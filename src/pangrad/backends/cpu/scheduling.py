@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pangrad.backends.cpu import target
@@ -22,10 +22,26 @@ _LEAST_REDUCED_BLOCK = 16
 _SHORT_ROW = 32
 
 
+def traced(body: Callable[..., Any], sources: Sequence[View]) -> list[Any]:
+    """What `body` gives for an element of each source, as a list."""
+    values = body(*(expr.input_of(place, source.dtype) for place, source in enumerate(sources)))
+    return list(values) if isinstance(values, tuple) else [values]
+
+
+def assignments(targets: Sequence[View], body: Callable[..., Any], *sources: View) -> Map:
+    """`targets = body(*sources)`, element by element."""
+    values = [expr.cast(value, out.dtype) for out, value in zip(targets, traced(body, sources), strict=True)]
+    return make_map(sources, [*map(Output, targets, expr.expand(values))], targets[0])
+
+
 def assignment(out: View, body: Callable[..., Any], *sources: View) -> Map:
-    """`out = body(*sources)`, element by element."""
-    value = body(*(expr.input_of(place, source.dtype) for place, source in enumerate(sources)))
-    return make_map(sources, [Output(out, expr.expand([expr.cast(value, out.dtype)])[0])], out)
+    return assignments([out], body, *sources)
+
+
+def row_reduction(combine: str, out: View, body: Callable[..., Any], *sources: View, keep: View | None = None) -> Map:
+    """Reduce `body(*sources)` along the first source's contiguous axis, and perhaps `keep` its values too."""
+    (value,) = expr.expand(traced(body, sources))
+    return make_map(sources, [Output(out, value, combine), *([Output(keep, value)] if keep else [])], sources[0])
 
 
 def copying(out: View, source: View) -> Map:
@@ -114,7 +130,7 @@ def schedule(stage: Map) -> list[Region]:
             if reduced != (len(outer),):
                 before += schedule(filling(started, elements.identity(combine, view.dtype)))
         outputs.append(Output(view, value, combine))
-    stage = Map(stage.inputs, tuple(outputs))
+    stage = stage._replace(outputs=tuple(outputs))
     main = Region([call_of(stage.on([view.part(axis, blocks) for view in stage.views]))], cycles, [blocks])
     return [*before, main, *after]
 

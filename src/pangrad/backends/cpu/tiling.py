@@ -84,7 +84,7 @@ def contraction(
     vector = target.current().lanes(c.dtype)
     if lanes is None:
         (*outer, row_loop), (column_loop,) = loops([*kept, rows]), loops([columns])
-        lane_loop = Loop(vector, *(int(stride == 1) for stride in column_loop[1:3]), 1, 1)
+        lane_loop = Loop(vector, int(column_loop.a == 1), int(column_loop.b == 1), 1, 1)
     else:
         (*outer, column_loop), (row_loop,), (lane_loop,) = loops([*kept, columns]), loops([rows]), loops([lanes])
 

@@ -50,8 +50,12 @@ class Parts(NamedTuple):
         return self.x.shape[-1] > 1
 
     @property
+    def flops(self) -> int:
+        return 2 * self.y.size * math.prod(self.w.shape[1:-1])
+
+    @property
     def cycles(self) -> float:
-        return cycles_of(self.y.size * math.prod(self.w.shape[1:-1]), self.y.dtype) + self.x.size / 8
+        return cycles_of(self.flops // 2, self.y.dtype) + self.x.size / 8
 
 
 def _lanes(work: Work, activations: Spec, weight_shape: Shape, groups: int) -> int:
@@ -178,7 +182,16 @@ def _correlate(work: Work, parts: Parts, bias: View | None) -> None:
         call = contraction(w, windows, y, bias, rows=channel, columns=rank, lanes=lane, fixed=True)
     else:
         call = contraction(windows, w, y, bias, rows=rank, columns=channel, fixed=True)
-    work.add(Region([*_copying_calls(padded), call], parts.cycles, [groups, shares, bands, panels], images, before))
+    work.add(
+        Region(
+            [*_copying_calls(padded), call],
+            parts.cycles,
+            [groups, shares, bands, panels],
+            images,
+            before,
+            flops=parts.flops,
+        )
+    )
 
 
 @lowers(Convolution)
@@ -263,7 +276,15 @@ def weight_grad(work: Work, op: ConvolutionWeightGrad, x: View, grad: View) -> N
         calls.append(_weight_contraction(a, b, total, parts, dynamic(1) if start else position(images)))
     after = [call_of(copying(own, sums))] if sums is not own else []
     work.add(
-        Region(calls, parts.cycles, [groups, shares, panels, slices], images, _zeroing_calls(padded, images), after)
+        Region(
+            calls,
+            parts.cycles,
+            [groups, shares, panels, slices],
+            images,
+            _zeroing_calls(padded, images),
+            after,
+            flops=parts.flops,
+        )
     )
     if shares.count > 1:
         (added,) = work.reduce("add", [0], lambda x: x, partial)

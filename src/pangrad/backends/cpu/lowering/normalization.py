@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from pangrad.backends.cpu.lowering.reductions import constant
-from pangrad.backends.cpu.lowering.work import Work, lowers, temporary_like, wide, with_axes
+from pangrad.backends.cpu.lowering.work import Work, lowers, scalar, temporary_like, wide, with_axes
 from pangrad.backends.views import View
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr, cast
@@ -14,7 +13,7 @@ from pangrad.ops.normalization import Normalization, Standardize, StandardizeGra
 
 
 def _count(op: Normalization, x: View) -> View:
-    return constant(math.prod(x.shape[axis] for axis in op.axes))
+    return scalar(math.prod(x.shape[axis] for axis in op.axes))
 
 
 def _inverse_deviation(work: Work, op: Normalization, x: View, variance: View) -> View:

@@ -8,7 +8,7 @@ from pangrad.backends.cpu.lowering.work import Work, lowers, require, wide
 from pangrad.backends.cpu.regions import Argument, Call, Region, chunks_for, even_blocks, position
 from pangrad.backends.cpu.scheduling import call_of, copying
 from pangrad.backends.cpu.tiling import contraction, cycles_of, panel_width
-from pangrad.backends.views import Blocks, View, largest, merged, scratch
+from pangrad.backends.views import Blocks, View, largest, merged, scratch, temporary
 from pangrad.ops.products import MatMul
 
 _PANEL_BYTES = 256 << 10
@@ -22,6 +22,40 @@ def product(a: View, b: View, c: View, bias: View | None = None, accumulate: Arg
     """`c = a @ b + bias` on matrices, where b is one panel and the columns of b and c are contiguous."""
     operands = (a.insert(2), b.insert(0), c.insert(1), bias and bias.insert(0, 2))
     return contraction(*operands, rows=0, columns=2, accumulate=accumulate)
+
+
+def _spans(columns: int, width: int) -> list[tuple[int, int, int]]:
+    """The first column, the number of panels and their width: for the whole panels, and for what is left."""
+    spans = [(0, columns // width, width), (columns // width * width, 1, columns % width)]
+    return [span for span in spans if span[1] and span[2]]
+
+
+def _panels_of(x: View, start: int, count: int, width: int) -> View:
+    """(rows, columns) -> (panel, rows, width)."""
+    return x.narrow(1, start, count * width).split(1, count).move(1, 0)
+
+
+def _panel_products(a: View, b: View, c: View, accumulate: Argument | None) -> Call:
+    return contraction(a.insert(0).insert(3), b.insert(1), c.insert(2), rows=1, columns=3, accumulate=accumulate)
+
+
+def products(a: View, b: View, c: View, accumulate: Argument | None = None) -> list[Call]:
+    """`c = a @ b` on matrices of any width that are in the cache already, so that b needs no packing."""
+    spans = _spans(c.shape[1], panel_width(largest(a.shape[0]), c.shape[1], c.dtype, fixed=False))
+    return [_panel_products(a, _panels_of(b, *span), _panels_of(c, *span), accumulate) for span in spans]
+
+
+class Panels:
+    """A matrix that is packed once, for many products with `rows` rows."""
+
+    def __init__(self, work: Work, b: View, rows: int) -> None:
+        self._spans = _spans(b.shape[1], panel_width(rows, b.shape[1], b.dtype, fixed=False))
+        sources = [_panels_of(b, *span) for span in self._spans]
+        self._packed = [work.copy(temporary(source.shape, b.dtype), source) for source in sources]
+
+    def products(self, a: View, c: View, accumulate: Argument | None = None) -> list[Call]:
+        pairs = zip(self._packed, self._spans, strict=True)
+        return [_panel_products(a, packed, _panels_of(c, *span), accumulate) for packed, span in pairs]
 
 
 def packed(b: View, lanes: int) -> tuple[View, Call]:
@@ -47,7 +81,7 @@ def multiply(work: Work, a: View, b: View, c: View, bias: View | None = None) ->
         _dot_products(work, a, b, c, bias)
         return
 
-    cycles = cycles_of(c.size * depth, c.dtype) + b.size / 4 + 200 * math.prod(batch)
+    cycles, flops = cycles_of(c.size * depth, c.dtype) + b.size / 4 + 200 * math.prod(batch), 2 * c.size * depth
     panels = Blocks(width, panel_width(height, width, c.dtype, fixed=False))
     most_depth = _PANEL_BYTES // (panels.size * c.dtype.itemsize) if a.strides[-1] == 1 else _DEPTH_IF_TRANSPOSED
     passes = even_blocks(depth, -(-depth // most_depth), 16)
@@ -63,7 +97,7 @@ def multiply(work: Work, a: View, b: View, c: View, bias: View | None = None) ->
         b, packing = packed(b, work.lanes(b.dtype))
         calls.append(packing)
     calls.append(product(a, b, c, bias and bias.part(0, panels), position(passes) if passes.count > 1 else None))
-    work.add(Region(calls, cycles, [*samples, bands, panels], passes))
+    work.add(Region(calls, cycles, [*samples, bands, panels], passes, flops=flops))
 
 
 def _band_count(height: int, panels: int, wanted: float) -> int:

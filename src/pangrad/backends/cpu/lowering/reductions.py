@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from pangrad.backends.cpu.lowering.work import Work, lowers, positions, require, temporary_like, wide, with_axes
+from pangrad.backends.cpu.lowering.work import Work, lowers, positions, require, scalar, temporary_like, wide, with_axes
 from pangrad.backends.views import View
 from pangrad.core import dtypes
 from pangrad.core.shapes import dense_strides
@@ -25,14 +25,9 @@ def _result(work: Work, op: Reduction) -> View:
 def total(work: Work, op: Sum, x: View) -> None:
     (added,) = work.reduce("add", op.axes, lambda x: cast(x, accumulator(op.dtype)), x)
     if isinstance(op, Mean):
-        work.assign(_result(work, op), lambda x, count: x / wide(count), added, constant(op.count))
+        work.assign(_result(work, op), lambda x, count: x / wide(count), added, scalar(x.size // added.size))
     else:
         work.copy(_result(work, op), added)
-
-
-def constant(number: int) -> View:
-    """An integer that is passed at run time, so that the kernel doesn't depend on it."""
-    return View(None, dtypes.int64, (), (), offset=number * dtypes.int64.itemsize)
 
 
 @lowers(Max, Min, Any_)

@@ -48,6 +48,11 @@ def positions(shape: Shape, strides: Shape | None = None) -> View:
     return View(None, dtypes.int64, shape, dense_strides(shape) if strides is None else strides)
 
 
+def scalar(number: int) -> View:
+    """An integer that is passed at run time, so that the kernel doesn't depend on it."""
+    return View(None, dtypes.int64, (), (), offset=number * dtypes.int64.itemsize)
+
+
 class Work:
     """The stages of one op, and its results."""
 
@@ -96,8 +101,7 @@ class Work:
     def reduce(self, combine: str, axes: Sequence[int], body: Callable[..., Any], *sources: View) -> list[View]:
         """Reduce each value of `body(*sources)`, keeping the axes. The first source has the whole shape."""
         leader = sources[0]
-        values = body(*(expr.input_of(place, source.dtype) for place, source in enumerate(sources)))
-        values = expr.expand(values if isinstance(values, tuple) else [values])
+        values = expr.expand(scheduling.traced(body, sources))
         shape = tuple(1 if axis in axes else size for axis, size in enumerate(leader.shape))
         outputs = [Output(temporary_like(leader, shape, value.dtype), value, combine) for value in values]
         self.add(make_map(self.aligned(sources, leader.rank), outputs, leader))
