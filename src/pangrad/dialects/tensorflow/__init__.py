@@ -45,7 +45,7 @@ lazy(
         "._custom": ["custom_gradient", "numpy_function", "py_function", "recompute_grad"],
         "._function": ["function"],
         "._shapes": ["type_spec_from_value"],
-        ".config": ["device"],
+        ".config": ["device", "get_logger"],
         ".ragged": ["RaggedTensor"],
         ".sparse": ["SparseTensor"],
         ".strings": ["as_string"],

@@ -66,7 +66,7 @@ def custom_gradient(f: Callable[..., Any] | None = None) -> Any:
     def decorated(*args: Any, **kwargs: Any) -> Any:
         with GradientTape() as tape:
             result, grad_fn = autograph.inner(f)(*args, **kwargs)
-        given = nest.flatten(args[1:] if "." in f.__qualname__.rpartition("<locals>.")[2] else args)
+        given = nest.flatten(args[1:] if args and hasattr(type(args[0]), f.__name__) else args)  # without `self`
         variables = [v for v in tape.watched_variables() if not any(v is x for x in given)]
         parameters = inspect.signature(grad_fn).parameters.values()
         if variables and not any(p.name == "variables" or p.kind is p.VAR_KEYWORD for p in parameters):

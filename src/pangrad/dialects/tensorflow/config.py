@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
@@ -43,6 +44,10 @@ def functions_run_eagerly() -> bool:
 
 def _hint(*args: Any, **kwargs: Any) -> None:
     """A setting of devices, threads or compilers, which can't change a result."""
+
+
+def get_logger() -> logging.Logger:
+    return logging.getLogger("tensorflow")
 
 
 def device(device_name: Any) -> AbstractContextManager[None]:
