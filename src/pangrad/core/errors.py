@@ -39,3 +39,9 @@ def report_as(name: str, *errors: type[PangradError]) -> None:
         if not any(base.__name__ == name for base in error.__mro__[1:]):
             raise TypeError(f"{error.__qualname__} is not a {name}.")
         error.__name__ = name
+
+
+def report_as_themselves() -> None:
+    """Undo `report_as`."""
+    for error in PangradError.__subclasses__():
+        error.__name__ = error.__qualname__.rpartition(".")[2]

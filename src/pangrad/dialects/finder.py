@@ -10,7 +10,7 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec
 from types import ModuleType
 
-from pangrad.core.errors import PangradError
+from pangrad.core.errors import PangradError, report_as_themselves
 from pangrad.dialects.modules import DECLARED, DialectModule, supported_names
 from pangrad.dialects.names import PREFIX, import_names, is_framework, unsupported_message
 
@@ -41,6 +41,7 @@ def uninstall() -> None:
     if PublicFinder not in sys.meta_path:
         return
     sys.meta_path.remove(PublicFinder)
+    report_as_themselves()
     for name in [name for name in sys.modules if is_framework(name)]:
         del sys.modules[name]
     os.environ.pop(_NAMES_VARIABLE, None)

@@ -10,6 +10,7 @@ import numpy as np
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import as_device
+from pangrad.core.errors import ShapeError
 from pangrad.core.host import adopt, peek
 from pangrad.core.shapes import Axes, resolve_axes
 from pangrad.core.tensor import BaseTensor
@@ -65,3 +66,13 @@ def fftshift(x: BaseTensor, /, *, axes: Axes = None) -> Any:
 
 def ifftshift(x: BaseTensor, /, *, axes: Axes = None) -> Any:
     return _shifted(x, axes, -1)
+
+
+def short_time_fft(x: BaseTensor, window: np.ndarray, hop: int, *, onesided: bool, norm: str = "backward") -> Any:
+    """The spectra of windowed frames that start `hop` apart: (..., samples) -> (..., frequencies, frames)."""
+    refuse_gradient("stft", x)
+    if not x._spec.rank or x._spec.shape[-1] < len(window) or hop < 1:
+        raise ShapeError(f"Frames of {len(window)} samples, {hop} apart, can't be cut from shape {x._spec.shape}.")
+    frames = np.lib.stride_tricks.sliding_window_view(peek(x), len(window), axis=-1)[..., ::hop, :] * window
+    spectra = np.fft.rfft(frames, norm=norm) if onesided else np.fft.fft(frames, norm=norm)  # type: ignore[arg-type]
+    return adopt(spectra.swapaxes(-1, -2), x._result)

@@ -185,3 +185,28 @@ def adaptive_max_pool(x: BaseTensor, size: Sequence[int], *, return_indices: boo
     side_by_side = ops.reshape(ops.take(ops.flatten(x, 2), sources, axis=2), ops.shape(x)[:2] + laid_out.shape)
     values, winners = ops.max_pool(side_by_side, tuple(places.shape[1] for places in windows), return_indices=True)
     return (values, ops.gather(sources, [winners])) if return_indices else values
+
+
+def fractional_max_pool(
+    x: BaseTensor, kernel: Sequence[int], size: Sequence[int], phases: np.ndarray
+) -> tuple[Any, Any]:
+    """The largest values of unevenly spaced windows (Graham, 2014), and their places in the flattened space.
+
+    `phases` is (batch, channels, axes): a number from [0, 1) that fixes the spacing along each axis of each plane.
+    """
+    sizes, leading = _spatial_sizes("Fractional pooling", x, size), ops.shape(x)[:2]
+    if any(new + span - 1 > old for (old, new), span in zip(sizes, kernel, strict=True)):
+        raise ShapeError(f"Shape {ops.shape(x)} has no room for {tuple(size)} windows of size {tuple(kernel)}.")
+    places = np.zeros((*leading, 1, 1), np.int64)  # (batch, channels, windows, elements), an axis at a time
+    for axis, ((old, new), span) in enumerate(zip(sizes, kernel, strict=True)):
+        phase, step = phases[..., axis, None], (old - span) / max(new - 1, 1)
+        starts = ((np.arange(new, dtype=phase.dtype) + phase) * step).astype(np.int64) - (phase * step).astype(np.int64)
+        starts[..., -1] = old - span
+        along = starts[..., None] + np.arange(span)
+        places = places[:, :, :, None, :, None] * old + along[:, :, None, :, None, :]
+        places = places.reshape(*leading, places.shape[2] * new, -1)
+    flat, sources = ops.flatten(x, 2), from_host(places)
+    windows = ops.reshape(ops.take_along_axis(ops.detach(flat), ops.flatten(sources, 2), axis=2), places.shape)
+    winners = ops.flatten(ops.take_along_axis(sources, ops.argmax(windows, axis=3, keepdims=True), axis=3), 2)
+    values, shape = ops.take_along_axis(flat, winners, axis=2), (*leading, *size)
+    return ops.reshape(values, shape), ops.as_class(ops.reshape(winners, shape), x._result)

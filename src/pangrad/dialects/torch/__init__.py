@@ -18,6 +18,7 @@ from pangrad.dialects.torch import (
     _registry,
     _sampling,
     _shapes,
+    _signals,
     _types,
 )
 from pangrad.dialects.torch._tensor import Tensor
@@ -58,7 +59,10 @@ lazy(
         "._machine": [
             "are_deterministic_algorithms_enabled",
             "get_float32_matmul_precision",
+            "get_num_interop_threads",
             "set_float32_matmul_precision",
+            "set_flush_denormal",
+            "set_num_interop_threads",
             "use_deterministic_algorithms",
         ],
         "._printing": ["set_printoptions"],
@@ -66,7 +70,12 @@ lazy(
         ".compiler": ["compile"],
         ".serialization": ["load", "save"],
         "pangrad.backends.cpu.threads": ["get_num_threads", "set_num_threads"],
+        ".storage": ["TypedStorage", "UntypedStorage", "is_storage"],
         ".nn.functional": [
+            "adaptive_avg_pool1d",
+            "avg_pool1d",
+            "bilinear",
+            "channel_shuffle",
             "conv1d",
             "conv2d",
             "conv3d",
@@ -79,6 +88,7 @@ lazy(
             "pairwise_distance",
             "pdist",
             "pixel_shuffle",
+            "pixel_unshuffle",
             "prelu",
             "selu",
         ],

@@ -99,6 +99,12 @@ class GradFn:
             raise AttributeError(f"{self.name()} has no variable: only AccumulateGrad does.")
         return self._node.retained()
 
+    def __getattr__(self, name: str) -> Any:
+        """A custom function's `grad_fn` is also its context."""
+        if name != "_node" and isinstance(self._node, FunctionCall):
+            return getattr(self._node.context, name)
+        raise AttributeError(f"{self.name()!r} object has no attribute {name!r}", name=name)
+
     def __repr__(self) -> str:
         return f"<{self.name()} object at {id(self):#x}>"
 

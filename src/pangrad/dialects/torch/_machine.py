@@ -54,11 +54,12 @@ def _accelerator(kind: str) -> dict[str, Any]:
 
     seeds = ("manual_seed", "manual_seed_all", "seed", "seed_all", "set_rng_state_all")
     memory = ("memory_allocated", "max_memory_allocated", "memory_reserved", "max_memory_reserved")
+    memory_resets = ("reset_peak_memory_stats", "reset_max_memory_allocated", "ipc_collect")
     questions = ("current_device", "get_device_name", "get_device_properties", "get_device_capability", "mem_get_info")
     return {
         **dict.fromkeys(("is_available", "is_initialized", "is_bf16_supported"), _answers(False)),
-        **dict.fromkeys(("device_count", *memory), _answers(0)),
-        **dict.fromkeys(("synchronize", "reset_peak_memory_stats", *seeds), _answers(None)),
+        **dict.fromkeys(("device_count", "memory_cached", "max_memory_cached", *memory), _answers(0)),
+        **dict.fromkeys(("synchronize", *memory_resets, *seeds), _answers(None)),
         **dict.fromkeys((*questions, "get_rng_state", "Event", "Stream"), absent),
         "get_rng_state_all": list,
         "empty_cache": release_cached,
@@ -107,7 +108,7 @@ NAMESPACES: dict[str, Any] = {
     },
 }
 
-_settings = {"deterministic": False, "precision": "highest"}
+_settings = {"deterministic": False, "precision": "highest", "interop_threads": 1}
 
 
 def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None:
@@ -126,3 +127,17 @@ def set_float32_matmul_precision(precision: str) -> None:
 
 def get_float32_matmul_precision() -> Any:
     return _settings["precision"]
+
+
+def set_num_interop_threads(count: int) -> None:
+    """Only remembered: ops run one after another, each on the threads of `set_num_threads`."""
+    _settings["interop_threads"] = count
+
+
+def get_num_interop_threads() -> Any:
+    return _settings["interop_threads"]
+
+
+def set_flush_denormal(mode: bool) -> bool:
+    """False, which is how the original says that the setting is not available."""
+    return False

@@ -24,6 +24,9 @@ for _name, _body in _SAME.items():
     declare(_name, _body)
 
 
+declare("chain_matmul", lambda *matrices: linalg.multi_dot(matrices), method=False)
+
+
 @operation()
 def logdet(input: Tensor) -> Any:
     sign, size = linalg.slogdet(input)

@@ -41,6 +41,22 @@ def reshape(input: Tensor, *sizes: Any, shape: Any = None) -> Any:
     return ops.reshape(input, unpacked(sizes) if shape is None else shape)
 
 
+@method
+def resize(self: Tensor, *sizes: Any) -> Any:
+    """Unlike `resize_`, it keeps the number of elements."""
+    return ops.reshape(self, unpacked(sizes))
+
+
+@method
+def resize_as(self: Tensor, tensor: Tensor) -> Any:
+    return ops.reshape(self, tensor._spec.shape)
+
+
+@operation()
+def is_same_size(input: Tensor, other: Tensor) -> bool:
+    return input._spec.shape == other._spec.shape
+
+
 @operation()
 def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Any:
     return ops.flatten(input, start_dim, end_dim)

@@ -31,6 +31,7 @@ class Tensor(TensorProtocols):
     layout = _types.strided
     device = CPU
     is_cpu = True
+    volatile = False  # older programs read and set it, to no effect in the original either
     is_cuda = is_mps = is_xpu = is_xla = is_meta = is_sparse = is_quantized = is_nested = is_mkldnn = False
 
     def __new__(cls, *args: Any, device: Any = None) -> Any:
@@ -94,6 +95,14 @@ class Tensor(TensorProtocols):
 
     def storage_offset(self) -> int:
         return self._offset // self.itemsize
+
+    def storage(self) -> Any:
+        from pangrad.dialects.torch import storage
+
+        return storage.TypedStorage(storage.row_of(self, self._spec.dtype))
+
+    def untyped_storage(self) -> Any:
+        return self.storage().untyped()
 
     def element_size(self) -> int:
         return self.itemsize

@@ -19,7 +19,7 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.core.host import peek
 from pangrad.core.spec import spec_of
 from pangrad.core.storage import Storage, storage_around
-from pangrad.core.tensor import new_tensor
+from pangrad.core.tensor import BaseTensor, new_tensor
 from pangrad.dialects import finder
 from pangrad.dialects.names import PREFIX, is_framework
 from pangrad.dialects.torch import _types
@@ -74,7 +74,7 @@ class _Survey(pickle.Pickler):
 
     def persistent_id(self, value: Any) -> Any:
         if isinstance(value, Tensor):
-            low, high = _stretch(value)
+            low, high = memory_reach(value)
             known = self.stretches.get(value._storage, (low, high))
             self.stretches[value._storage] = min(low, known[0]), max(high, known[1])
         return "" if isinstance(value, Tensor | type | FunctionType | _types.Constant) else None
@@ -89,7 +89,7 @@ class _Survey(pickle.Pickler):
         return None
 
     def _stored(self, x: Tensor) -> pth.StoredTensor:
-        spec, (start, end) = x._spec, _stretch(x)
+        spec, (start, end) = x._spec, memory_reach(x)
         low, high = self.stretches.get(x._storage, (start, end))
         if spec.size and min(spec.strides, default=0) >= 0 and low <= start and end <= high:
             values = x._storage.block[0][low:high].view(spec.dtype)
@@ -102,7 +102,8 @@ class _Survey(pickle.Pickler):
         return stored
 
 
-def _stretch(x: Tensor) -> tuple[int, int]:
+def memory_reach(x: BaseTensor) -> tuple[int, int]:
+    """Where the elements of `x` start and end in its storage, in bytes."""
     ops.settle(x)
     peek(x)  # runs whatever is still recorded
     spec = x._spec

@@ -9,14 +9,16 @@ import numpy as np
 
 from pangrad.core import dtypes
 from pangrad.core.host import peek
+from pangrad.dialects.torch._registry import FUNCTIONS
 from pangrad.dialects.torch._tensor import Tensor
 
-__all__ = ["assert_close"]
+__all__ = ["assert_allclose", "assert_close"]
 
 # Relative and absolute. Other types must be equal.
 _TOLERANCES = {"float16": (1e-3, 1e-5), "bfloat16": (1.6e-2, 1e-5)}
 _TOLERANCES |= dict.fromkeys(("float32", "complex64"), (1.3e-6, 1e-5))
 _TOLERANCES |= dict.fromkeys(("float64", "complex128"), (1e-7, 1e-7))
+_OLD_TOLERANCES = {"float16": (1e-3, 1e-3), "float32": (1e-4, 1e-5), "float64": (1e-5, 1e-8)}
 
 
 def assert_close(
@@ -46,3 +48,15 @@ def assert_close(
 
     if problem := differences(actual, expected):
         raise AssertionError(msg(problem) if callable(msg) else msg or problem)
+
+
+def assert_allclose(
+    actual: Any, expected: Any, rtol: float | None = None, atol: float | None = None, equal_nan: bool = True,
+    msg: str = "",
+) -> None:  # fmt: skip
+    """The older, looser check."""
+    got = actual if isinstance(actual, Tensor) else FUNCTIONS["tensor"](actual)
+    wanted = expected if isinstance(expected, Tensor) else FUNCTIONS["tensor"](expected, dtype=got.dtype)
+    if rtol is None and atol is None:
+        rtol, atol = map(max, *(_OLD_TOLERANCES.get(x._spec.dtype.name, (0, 0)) for x in (got, wanted)))
+    assert_close(got, wanted, rtol=rtol, atol=atol, equal_nan=equal_nan, check_dtype=False, msg=msg)

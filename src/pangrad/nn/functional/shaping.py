@@ -69,7 +69,9 @@ def interpolate(
     if size is None:
         factors = [float(factor) for factor in _for_each_axis("scale_factor", scale_factor, len(space))]
         size = [math.floor(old * factor) for old, factor in zip(space, factors, strict=True)]
-        if not recompute_scale_factor:  # an axis that keeps its size keeps its values
+        if not recompute_scale_factor and mode in _NEAREST_MODES:
+            scales = factors
+        elif not recompute_scale_factor:  # an axis that keeps its size keeps its values
             scales = [1.0 if new == old else factor for old, new, factor in zip(space, size, factors, strict=True)]
     size = [int(new) for new in _for_each_axis("size", size, len(space))]
     if mode in ("area", *_NEAREST_MODES):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from pangrad import ops
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.host import from_host, peek
 from pangrad.core.tensor import BaseTensor
-from pangrad.ops import resampling
+from pangrad.ops import resampling, warping
 from pangrad.vision.transforms.planes import (
     dtype_of,
     floating,
@@ -85,6 +86,14 @@ def _filtered(x: Any, axis: int, places: np.ndarray, weights: np.ndarray) -> Any
     )
 
 
+def _through_engine(function: Callable[[BaseTensor], Any], x: Any) -> Any:
+    """Apply a function of (1, planes, height, width) tensors to a tensor or an array with any leading axes."""
+    tensor = x if isinstance(x, BaseTensor) else from_host(x)
+    result = function(ops.reshape(tensor, (1, -1, *shape_of(x)[-2:])))
+    result = ops.reshape(result, (*shape_of(x)[:-2], *ops.shape(result)[-2:]))
+    return result if isinstance(x, BaseTensor) else np.array(peek(result))
+
+
 def resize(x: Any, size: Size, interpolation: str = "bilinear", antialias: bool = True) -> Any:
     """Centres lie at half-integers. "nearest" takes the pixel under a corner, "nearest-exact" under the centre."""
     if interpolation not in _METHODS:
@@ -94,18 +103,11 @@ def resize(x: Any, size: Size, interpolation: str = "bilinear", antialias: bool 
     if shape_of(x)[-2:] == size:
         return x
     method, coordinates = _METHODS[interpolation]
-    values = x if method == "nearest" else floating(x)
-    tensor = values if isinstance(x, BaseTensor) else from_host(values)
-    resized = resampling.resize(
-        ops.reshape(tensor, (1, -1, *shape_of(x)[-2:])),
-        size,
-        method,
-        coordinates=coordinates,
-        antialias=antialias,
-        cubic_a=-0.5 if antialias else -0.75,  # Pillow's cubic, or OpenCV's
+    cubic_a = -0.5 if antialias else -0.75  # Pillow's cubic, or OpenCV's
+    resizing = partial(
+        resampling.resize, size=size, method=method, coordinates=coordinates, antialias=antialias, cubic_a=cubic_a
     )
-    resized = ops.reshape(resized, (*shape_of(x)[:-2], *size))
-    values = resized if isinstance(x, BaseTensor) else np.array(peek(resized))
+    values = _through_engine(resizing, x if method == "nearest" else floating(x))
     return values if method == "nearest" else rounded_to(values, dtype_of(x))
 
 
@@ -125,22 +127,20 @@ def warp(x: Any, matrix: np.ndarray, size: Size, interpolation: str, fill: Any) 
     """`matrix` (3 by 3) takes a place (x, y, 1) in the result to its source. The image's top left corner is (0, 0)."""
     if interpolation not in ("nearest", "bilinear"):
         raise UnsupportedError(f"Tensors and arrays are warped by nearest or bilinear, not {interpolation!r}.")
-    xp, (*lead, height, width) = namespace(x), shape_of(x)
-    ys, xs = np.mgrid[: size[0], : size[1]].reshape(2, -1) + 0.5
-    across, down, scale = matrix @ np.stack([xs, ys, np.ones_like(xs)])
-    across, down = across / scale - 0.5, down / scale - 0.5
-    if interpolation == "nearest":
-        corners = [(np.rint(down.round(6)), np.rint(across.round(6)), np.ones_like(xs))]
-    else:
-        nearby = [(np.floor(down) + i, np.floor(across) + j) for i in (0, 1) for j in (0, 1)]
-        corners = [(row, column, (1 - abs(down - row)) * (1 - abs(across - column))) for row, column in nearby]
-    inside = [(row >= 0) & (row < height) & (column >= 0) & (column < width) for row, column, _ in corners]
-    places = np.where(inside, [row * width + column for row, column, _ in corners], 0).astype(np.int64)
-    weights = np.where(inside, [weight for *_, weight in corners], 0)
-    values = _filtered(xp.reshape(floating(x), (*lead, height * width)), -1, places, weights)
-    values = xp.reshape(values, (*lead, *size))
+    ys, xs = np.mgrid[: size[0], : size[1]] + 0.5
+    sources = np.stack([xs, ys, np.ones_like(xs)], axis=-1) @ matrix.T
+    places = sources[..., :2] / sources[..., 2:]
+    if interpolation == "nearest":  # chosen here, so that the grid's rounding can't tip a tie
+        places = np.rint((places - 0.5).round(6)) + 0.5
+
+    def sample(planes: BaseTensor) -> Any:
+        grid = from_host(places[None] / shape_of(x)[:-3:-1] * 2 - 1, ops.dtype(planes))
+        method = _METHODS[interpolation][0]
+        return warping.grid_sample(planes, grid, method=method, padding="zeros", align_corners=False)
+
+    values = _through_engine(sample, floating(x))
     if fill is not None:
-        cover = like(values, weights.sum(0).reshape(size))
+        cover = _through_engine(sample, like(values, np.ones(shape_of(x)[-2:])))
         values = values * cover + (1 - cover) * per_channel(values, fill)
     return rounded_to(values, dtype_of(x))
 

@@ -164,6 +164,8 @@ _derive("sparse", "Embedding EmbeddingBag", _Table)
 _derive("conv", "ConvNd ConvTransposeNd", _ConvNd)
 _derive("pooling", "MaxPoolNd AvgPool2d AvgPool3d LPPoolNd AdaptiveAvgPoolNd AdaptiveMaxPoolNd")
 _derive("pooling", "AvgPool1d MaxUnpoolNd", _PoolOfTuples)
+for _name in ranked("MaxPoolNd AvgPoolNd"):
+    LAYERS[_name]._pool = staticmethod(getattr(functional, LAYERS[_name]._pool.__name__))
 _derive("batchnorm", "BatchNormNd", _BatchNorm)
 _derive("instancenorm", "InstanceNormNd", _InstanceNorm)
 _derive("normalization", "LayerNorm RMSNorm GroupNorm LocalResponseNorm")
@@ -175,7 +177,6 @@ _derive("activation", "Softmin", _ImplicitAxis, _function=staticmethod(functiona
 _derive("activation", "LogSoftmax", _ImplicitAxis, _function=staticmethod(functional.log_softmax))
 _derive("flatten", "Flatten Unflatten")
 _derive("padding", "ConstantPadNd ZeroPadNd ReflectionPadNd ReplicationPadNd CircularPadNd")
-_derive("upsampling", "Upsample")
 _derive("pixelshuffle", "PixelShuffle PixelUnshuffle")
 _derive("channelshuffle", "ChannelShuffle")
 _derive("fold", "Fold Unfold")
@@ -191,8 +192,36 @@ for _name, _label in GRAD_FNS.items():
     _loss.forward = naming(_loss.forward, _label)
 
 
-Upsample: Any = LAYERS["Upsample"]
 NLLLoss: Any = LAYERS["NLLLoss"]
+
+
+class FractionalMaxPool2d(Module):
+    _pool = staticmethod(functional.fractional_max_pool2d)
+
+    def __init__(
+        self, kernel_size: Any, output_size: Any = None, output_ratio: Any = None, return_indices: bool = False,
+        _random_samples: Any = None,
+    ) -> None:  # fmt: skip
+        super().__init__()
+        if (output_size is None) == (output_ratio is None):
+            raise ValueError(f"{type(self).__name__} needs either output_size or output_ratio, and not both.")
+        self.kernel_size, self.output_size, self.output_ratio = kernel_size, output_size, output_ratio
+        self.return_indices = return_indices
+        self.register_buffer("_random_samples", _random_samples)
+
+    def forward(self, input: BaseTensor) -> Any:
+        sizes = (self.kernel_size, self.output_size, self.output_ratio)
+        return self._pool(input, *sizes, self.return_indices, self._random_samples)
+
+
+class FractionalMaxPool3d(FractionalMaxPool2d):
+    _pool = staticmethod(functional.fractional_max_pool3d)
+
+
+class Upsample(nn.Upsample, Module):
+    def forward(self, input: BaseTensor) -> Any:
+        options = (self.mode, self.align_corners, self.recompute_scale_factor)
+        return functional.interpolate(input, self.size, self.scale_factor, *options)
 
 
 class UpsamplingNearest2d(Upsample):
@@ -215,5 +244,6 @@ offer("batchnorm", _NormBase, _BatchNorm, SyncBatchNorm)
 offer("instancenorm", _InstanceNorm)
 offer("dropout", _DropoutNd)
 offer("activation", Softmax2d)
-offer("upsampling", UpsamplingNearest2d, UpsamplingBilinear2d)
+offer("pooling", FractionalMaxPool2d, FractionalMaxPool3d)
+offer("upsampling", Upsample, UpsamplingNearest2d, UpsamplingBilinear2d)
 offer("loss", _Loss, _WeightedLoss, NLLLoss2d)

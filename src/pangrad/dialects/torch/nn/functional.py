@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._registry import naming
+from pangrad.dialects.torch.nn import _windows
+from pangrad.dialects.torch.nn._attention import multi_head_attention_forward
 from pangrad.dialects.torch.nn._legacy import GRAD_FNS, LOSSES, taking_old_reductions
 from pangrad.nn import functional as native
 from pangrad.nn.functional import activations, shaping, tables
@@ -55,6 +57,10 @@ def pdist(input: BaseTensor, p: float = 2) -> Any:
 
 _NAMES: dict[str, Any] = {name: getattr(native, name) for name in native.__all__ if name != "with_channels_last"}
 _NAMES |= {function.__name__: function for function in (gumbel_softmax, embedding, embedding_bag, pdist)}
+_NAMES |= {"multi_head_attention_forward": multi_head_attention_forward, "interpolate": _windows.interpolate}
+_NAMES |= {f"fractional_max_pool{rank}d": _windows.fractional_max_pool(rank) for rank in (2, 3)}
+for _name in (f"{kind}_pool{rank}d" for kind in ("max", "avg") for rank in (1, 2, 3)):
+    _NAMES[_name] = _windows.with_padding_limit(_NAMES[_name])
 _NAMES |= {name: _along_axis(_NAMES[name]) for name in ("softmax", "softmin", "log_softmax")}
 _NAMES |= {name: taking_old_reductions(_NAMES[name], count, order) for name, (_, count, order) in LOSSES.items()}
 _NAMES |= {name: naming(_NAMES[name], label) for name, label in GRAD_FNS.items()}
@@ -62,7 +68,7 @@ for _name in ("relu", "leaky_relu", "rrelu", "elu", "celu", "selu", "hardtanh", 
     _NAMES[f"{_name}_"] = functools.partial(_NAMES[_name], inplace=True)
 for _name in (f"{kind}max_pool{rank}d" for kind in ("", "adaptive_") for rank in (1, 2, 3)):
     _NAMES[f"{_name}_with_indices"] = functools.partial(_NAMES[_name], return_indices=True)
-_NAMES["upsample"] = _NAMES["upsample_nearest"] = shaping.interpolate
+_NAMES["upsample"] = _NAMES["upsample_nearest"] = _windows.interpolate
 _NAMES["upsample_bilinear"] = functools.partial(shaping.interpolate, mode="bilinear", align_corners=True)
 globals().update(_NAMES)
 __all__ = list(_NAMES)

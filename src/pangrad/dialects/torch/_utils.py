@@ -1,0 +1,18 @@
+"""The functions that the original's plain pickles of tensors name."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad.dialects.torch.nn import Parameter
+from pangrad.dialects.torch.storage import TypedStorage
+
+
+def _rebuild_tensor_v2(
+    storage: TypedStorage, offset: int, size: Any, stride: Any, requires_grad: bool, hooks: Any
+) -> Any:
+    return storage._row.as_strided(size, stride, offset).detach().requires_grad_(requires_grad)
+
+
+def _rebuild_parameter(data: Any, requires_grad: bool, hooks: Any) -> Any:
+    return Parameter(data, requires_grad)
