@@ -179,6 +179,12 @@ def test_prefetch_works_ahead_of_the_consumer():
     assert second_is_made.wait(10)
 
 
+def test_a_table_is_looked_up_inside_a_dataset():
+    table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(["a", "b"], [1, 2]), default_value=-1)
+    ids = tf.data.Dataset.from_tensor_slices(["b ? a", "a"]).map(lambda line: table[tf.strings.split(line)])
+    assert [row.tolist() for row in ids.as_numpy_iterator()] == [[2, -1, 1], [1]]
+
+
 def test_bad_files_are_named(tmp_path):
     path = tmp_path / "cut.tfrecord"
     with pytest.raises(tf.errors.NotFoundError, match="cut"):

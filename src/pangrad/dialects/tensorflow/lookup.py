@@ -1,0 +1,46 @@
+"""`tf.lookup`: tables that never change."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad.dialects.tensorflow import dtypes
+from pangrad.dialects.tensorflow._arrays import constant, convert_to_tensor
+from pangrad.dialects.tensorflow._symbolic import get_static_value
+from pangrad.dialects.tensorflow.strings import _mapped
+
+__all__ = ["KeyValueTensorInitializer", "StaticHashTable"]
+
+
+def _known(values: Any, dtype: Any) -> tuple[Any, dtypes.DType]:
+    tensor = convert_to_tensor(values, dtype)
+    if (array := get_static_value(tensor)) is None:
+        raise ValueError(f"A table's contents must be constants, not {tensor!r}.")
+    return array if isinstance(array, bytes) else array.tolist(), tensor.dtype
+
+
+class KeyValueTensorInitializer:
+    def __init__(
+        self, keys: Any, values: Any, key_dtype: Any = None, value_dtype: Any = None, name: Any = None
+    ) -> None:
+        (keys, self.key_dtype), (values, self.value_dtype) = _known(keys, key_dtype), _known(values, value_dtype)
+        self._entries = dict(zip(keys, values, strict=True))
+
+
+class StaticHashTable:
+    def __init__(self, initializer: KeyValueTensorInitializer, default_value: Any, name: Any = None) -> None:
+        self._entries, self.key_dtype, self.value_dtype = (
+            initializer._entries,
+            initializer.key_dtype,
+            initializer.value_dtype,
+        )
+        self._default = _known(default_value, self.value_dtype)[0]
+
+    def lookup(self, keys: Any, name: Any = None) -> Any:
+        keys = convert_to_tensor(keys, self.key_dtype)
+        return _mapped(keys, lambda key: self._entries.get(key, self._default), self.value_dtype)
+
+    __getitem__ = lookup
+
+    def size(self, name: Any = None) -> Any:
+        return constant(len(self._entries), dtypes.int64)
