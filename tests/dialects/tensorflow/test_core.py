@@ -185,6 +185,21 @@ def test_a_table_is_looked_up_inside_a_dataset():
     assert [row.tolist() for row in ids.as_numpy_iterator()] == [[2, -1, 1], [1]]
 
 
+@pytest.mark.parametrize(
+    ("initializer", "mean", "spread"),
+    [
+        (tf.zeros_initializer(), 0, 0),
+        (tf.ones_initializer(), 1, 0),
+        (tf.constant_initializer(2), 2, 0),
+        (tf.random_normal_initializer(1, seed=0), 1, 0.05),
+        (tf.random_uniform_initializer(seed=0), 0, 0.1 / 12**0.5),
+    ],
+)
+def test_initializers(initializer, mean, spread):
+    values = initializer([50, 40], tf.float32).numpy()
+    assert (values.mean(), values.std()) == pytest.approx((mean, spread), abs=0.004)
+
+
 def test_bad_files_are_named(tmp_path):
     path = tmp_path / "cut.tfrecord"
     with pytest.raises(tf.errors.NotFoundError, match="cut"):

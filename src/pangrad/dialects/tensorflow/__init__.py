@@ -44,6 +44,9 @@ lazy(
         "._mapping": ["foldl", "foldr", "map_fn", "scan", "vectorized_map"],
         "._custom": ["custom_gradient", "numpy_function", "py_function", "recompute_grad"],
         "._function": ["function"],
+        "._initializers": [
+            f"{kind}_initializer" for kind in ("constant", "ones", "random_normal", "random_uniform", "zeros")
+        ],
         "._shapes": ["type_spec_from_value"],
         ".config": ["device", "get_logger"],
         ".ragged": ["RaggedTensor"],
