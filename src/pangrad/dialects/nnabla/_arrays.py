@@ -56,8 +56,8 @@ class NdArray:
 
     __array_priority__ = 100  # so that `np.float32(2) * array` is the array's to answer
 
-    def __init__(self, *args: Sequence[int], shape: Sequence[int] = ()) -> None:
-        self._shape = as_sizes(args[0] if args else shape)
+    def __init__(self, shape: Sequence[int] = ()) -> None:
+        self._shape = as_sizes(shape)
         self._buffer = Buffer()
 
     @staticmethod

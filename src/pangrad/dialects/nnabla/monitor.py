@@ -60,7 +60,7 @@ class MonitorSeries(_Periodic):
     def add(self, index: int, value: Any) -> None:
         self.buf.append(np.array(value))
         if index - self.flush_at >= self.interval:
-            mean, self.buf = np.mean(self.buf), []
+            mean, self.buf = float(np.mean(self.buf)), []
             self._report(index, mean, f"{mean:g}")
 
 

@@ -8,11 +8,11 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-import pangrad
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.dtypes import DType
@@ -25,7 +25,7 @@ from pangrad.graph.deferred.outlines import Outline, may_be_sizes, outline_of_te
 from pangrad.graph.deferred.trees import filled, leaves, mapped
 from pangrad.ops.operators import BINARY, COMPARISONS, UNARY
 
-_PACKAGE = os.path.dirname(pangrad.__file__) + os.sep
+_PACKAGE = f"{Path(__file__).parents[2]}{os.sep}"
 _next_key = itertools.count().__next__
 _graph: ContextVar[Graph | None] = ContextVar("graph", default=None)
 _controls: ContextVar[tuple[Symbol, ...]] = ContextVar("controls", default=())

@@ -189,3 +189,7 @@ from pangrad.dialects.nnabla.functions._windows import (
     sum_pooling,
     unpooling,
 )
+
+for _name, _function in list(globals().items()):  # many are made by a factory, or defined under another name
+    if callable(_function) and not _name.startswith("_"):
+        _function.__name__ = _function.__qualname__ = _name

@@ -117,7 +117,8 @@ def random_erase(
     images = ops.moveaxis(x, -1, -3) if channel_last else x
     *batch, channels, height, width = ops.shape(images)
     stream, each = _numpy_stream(), (n, *batch, 1 if share else channels, 1, 1)
-    area, aspect = stream.uniform(*area_ratios, each) * height * width, stream.uniform(*aspect_ratios, each)
+    area, aspect = (stream.uniform(low, high, each) for low, high in (area_ratios, aspect_ratios))
+    area *= height * width
 
     def span(size: int, length: np.ndarray, places: np.ndarray) -> np.ndarray:
         start = np.floor(stream.random(each) * np.maximum(size - length, 0))

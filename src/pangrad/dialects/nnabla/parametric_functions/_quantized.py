@@ -20,8 +20,8 @@ def _binarized(zero: float, initializer: Any, rng: Any, outputs_first: bool, sca
     """Signs, times the mean size of each output's weights if `scaled`."""
 
     def transform(w: Any) -> Any:
-        fans = (*w.shape[:2], w.shape[2:]) if outputs_first else (w.shape[0], math.prod(w.shape[1:]), ())
-        stored = get_parameter_or_create("Wb", w.shape, glorot(initializer, *fans, rng), False)
+        second, kernel = (w.shape[1], w.shape[2:]) if outputs_first else (math.prod(w.shape[1:]), ())
+        stored = get_parameter_or_create("Wb", w.shape, glorot(initializer, w.shape[0], second, kernel, rng), False)
         signs = F.sign(w, zero, outputs=[stored.data])
         if not scaled:
             return signs

@@ -30,15 +30,18 @@ _IRREGULAR = {
     "CumSum": "cumsum", "CumProd": "cumprod", "ResetNaN": "reset_nan", "SearchSorted": "searchsorted",
     "TopKData": "top_k_data", "TopNError": "top_n_error",
 }  # fmt: skip
+
+
+def _composite(compose: Any, inputs: int) -> Definition:
+    return Definition(compose, compose, inputs)
+
+
 _COMPOSITES = {  # read as one function, and written as several
-    name: Definition(compose, compose, inputs)
-    for name, compose, inputs in [
-        ("LayerNormalization", F.layer_normalization, 3),
-        ("InstanceNormalization", F.instance_normalization, 3),
-        ("GroupNormalization", F.group_normalization, 3),
-        ("WeightStandardization", F.weight_standardization, 1),
-        ("FusedBatchNormalization", F.fused_batch_normalization, 6),
-    ]
+    "LayerNormalization": _composite(F.layer_normalization, 3),
+    "InstanceNormalization": _composite(F.instance_normalization, 3),
+    "GroupNormalization": _composite(F.group_normalization, 3),
+    "WeightStandardization": _composite(F.weight_standardization, 1),
+    "FusedBatchNormalization": _composite(F.fused_batch_normalization, 6),
 }
 # A message leaves out what is zero, but Python's defaults for such arguments are not always zero.
 _ZEROS = {bool: False, int: 0, float: 0.0, str: ""}
