@@ -1,0 +1,59 @@
+"""Where a functional model starts."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensorflow.keras._layer import Layer
+from pangrad.dialects.tensorflow.keras._state import Settings, get_uid
+from pangrad.dialects.tensorflow.keras._symbolic import Node, like_spec
+
+
+class InputLayer(Layer):
+    __module__ = __name__.replace("_inputs", "layers")
+    built = True
+
+    def __init__(
+        self, input_shape: Any = None, batch_size: int | None = None, dtype: Any = None, input_tensor: Any = None,
+        sparse: bool | None = None, name: str | None = None, ragged: bool | None = None, *,
+        batch_input_shape: Any = None,
+    ) -> None:  # fmt: skip
+        if sparse or ragged:
+            raise UnsupportedError("pangrad's Keras takes dense inputs only, not sparse or ragged ones.")
+        if input_tensor is not None:
+            batch_input_shape, dtype = input_tensor.shape, input_tensor.dtype
+        super().__init__(
+            name=name or f"input_{get_uid('input')}",
+            dtype=dtype or Settings.floatx,
+            input_shape=(input_shape,) if isinstance(input_shape, int) else input_shape,
+            batch_input_shape=batch_input_shape,
+            batch_size=batch_size,
+        )
+        Node(self, (), {}, like_spec(self._batch_input_shape, self.dtype, self.name))
+
+    @property
+    def input_shape(self) -> Any:
+        return [self._batch_input_shape]
+
+    output_shape = input_shape
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            "batch_input_shape": self._batch_input_shape,
+            "dtype": self.dtype,
+            "sparse": False,
+            "ragged": False,
+            "name": self.name,
+        }
+
+
+def Input(
+    shape: Any = None, batch_size: int | None = None, name: str | None = None, dtype: Any = None,
+    sparse: bool | None = None, tensor: Any = None, ragged: bool | None = None, *, batch_shape: Any = None,
+    batch_input_shape: Any = None,
+) -> Any:  # fmt: skip
+    whole = batch_input_shape if batch_shape is None else batch_shape
+    if (shape is None) == (whole is None) and tensor is None:
+        raise ValueError("`Input` needs one of `shape`, which leaves out the batch axis, and `batch_shape`.")
+    return InputLayer(shape, batch_size, dtype, tensor, sparse, name, ragged, batch_input_shape=whole).output

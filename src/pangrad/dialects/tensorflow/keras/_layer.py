@@ -1,0 +1,350 @@
+"""Layer: builds itself at its first call, and passes `training` and masks on."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import math
+import weakref
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pangrad.dialects.tensorflow import autograph, dtypes, nest
+from pangrad.dialects.tensorflow._arrays import cast, convert_to_tensor, identity
+from pangrad.dialects.tensorflow._arrays import shape as shape_of
+from pangrad.dialects.tensorflow._context import context, executing_eagerly
+from pangrad.dialects.tensorflow._graph import get_default_graph, init_scope
+from pangrad.dialects.tensorflow._shapes import TensorShape
+from pangrad.dialects.tensorflow._tensor import EagerTensor, Operators
+from pangrad.dialects.tensorflow.keras import regularizers
+from pangrad.dialects.tensorflow.keras._configs import Configurable, is_ours, plain
+from pangrad.dialects.tensorflow.keras._specs import check_inputs
+from pangrad.dialects.tensorflow.keras._state import Settings, calls, is_version_1, snake_case, unique_name
+from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor, Node, infer, keras_tensors_in, like_spec
+from pangrad.dialects.tensorflow.keras._weights import Holder
+
+_with_call_losses: weakref.WeakSet[Layer] = weakref.WeakSet()
+
+
+class CallSignature(NamedTuple):
+    names: tuple[str, ...]  # of the parameters that can be given by position
+    takes_training: bool
+    takes_mask: bool
+    default_training: Any
+
+
+def signature_of(call: Callable[..., Any]) -> CallSignature:
+    parameters = inspect.signature(call).parameters
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters.values())
+    names = tuple(name for name, each in parameters.items() if each.kind is each.POSITIONAL_OR_KEYWORD)
+    default = parameters["training"].default if "training" in parameters else None
+    default = None if default is inspect.Parameter.empty else default
+    return CallSignature(names, takes_any or "training" in parameters, takes_any or "mask" in parameters, default)
+
+
+def mask_of(x: Any) -> Any:
+    return getattr(x, "__dict__", {}).get("_keras_mask")
+
+
+def masks_of(inputs: Any) -> Any:
+    """The masks, nested as the inputs are; None if there is none at all."""
+    if not nest.is_nested(inputs):
+        return mask_of(inputs)
+    masks = [mask_of(x) for x in nest.flatten(inputs)]
+    return nest.pack_sequence_as(inputs, masks) if any(mask is not None for mask in masks) else None
+
+
+def is_shape(value: Any) -> bool:
+    return not nest.is_nested(value) or (
+        not isinstance(value, dict) and not any(nest.is_nested(x) or isinstance(x, TensorShape) for x in value)
+    )
+
+
+def map_shapes(function: Callable[[TensorShape], Any], shapes: Any) -> Any:
+    if is_shape(shapes):
+        return function(TensorShape(shapes))
+    return nest.like(shapes, [map_shapes(function, each) for each in nest.children(shapes)])
+
+
+class Layer(Holder, Configurable):
+    supports_masking = False
+    input_spec: Any = None
+    built = False
+    stateful = False
+    _batch_input_shape: Any = None
+    _build_input_shape: Any = None
+    _casts_inputs = True
+    _inbound_nodes: list[Node]
+    _outbound_nodes: list[Node]
+    _given: tuple[Any, Any]
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        self = super().__new__(cls)
+        vars(self)["_given"] = (args, kwargs)
+        return self
+
+    def __init__(
+        self, trainable: bool = True, name: str | None = None, dtype: Any = None, dynamic: bool = False, *,
+        input_shape: Any = None, input_dim: int | None = None, batch_input_shape: Any = None,
+        batch_size: int | None = None, weights: Any = None, activity_regularizer: Any = None, autocast: bool = True,
+    ) -> None:  # fmt: skip
+        super().__init__(trainable)
+        self._name = name or unique_name(snake_case(type(self).__name__))
+        self._scope_name = self._name + "/"
+        if isinstance(dtype, dict):  # a stored policy
+            dtype = dtype["config"]["name"]
+        dtype = getattr(dtype, "variable_dtype", dtype)
+        dtype = "float32" if str(dtype).startswith("mixed_") else dtype
+        self._dtype = dtypes.as_dtype(dtype).name if dtype else None if is_version_1() else Settings.floatx
+        self.dynamic = dynamic
+        self._casts_inputs = self._casts_inputs and autocast and not is_version_1()
+        self.activity_regularizer = regularizers.get(activity_regularizer)
+        self._keep(_inbound_nodes=[], _outbound_nodes=[], _initial_weights=weights)
+        if input_shape is None and input_dim is not None:
+            input_shape = (input_dim,)
+        if batch_input_shape is None and input_shape is not None:
+            batch_input_shape = (batch_size, *input_shape)
+        if batch_input_shape is not None:
+            self._batch_input_shape = TensorShape(batch_input_shape).sizes
+
+    _initial_weights: Any
+
+    @property
+    def dtype(self) -> Any:
+        return self._dtype
+
+    compute_dtype = variable_dtype = dtype
+
+    def build(self, input_shape: Any) -> None:
+        self.built = True
+
+    def call(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        return inputs
+
+    @functools.cached_property
+    def _signature(self) -> CallSignature:
+        return (
+            signature_of(self.call)
+            if type(self).call is not Layer.call
+            else CallSignature(("inputs",), False, False, None)
+        )
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if "_inbound_nodes" not in vars(self):
+            raise RuntimeError(
+                f"{type(self).__name__}.__init__ must call `super().__init__()` before the layer is used."
+            )
+        if not args:
+            first = self._signature.names[:1]
+            if not first or first[0] not in kwargs:
+                raise ValueError(f"The first argument to the `call` of layer {self.name!r} must always be passed.")
+            args = (kwargs.pop(first[0]),)
+        if (len(args) > 1 or type(args[0]) is not EagerTensor) and keras_tensors_in((args, kwargs)):
+            return self._wire(args, kwargs)
+        if not calls.depth and _with_call_losses:
+            self._forget_call_losses()
+        if not executing_eagerly():
+            with get_default_graph().name_scope(self._call_scope()):
+                return self._run(args, kwargs)
+        outer = context.name_scope
+        context.name_scope = f"{outer}/{self._name}" if outer else self._name
+        try:
+            return self._run(args, kwargs)
+        finally:
+            context.name_scope = outer
+
+    def apply(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+        return self(inputs, *args, **kwargs)
+
+    def _call_scope(self) -> str:
+        return self._name
+
+    def _forget_call_losses(self) -> None:
+        for layer in self._flatten_layers():
+            layer._call_losses.clear()
+            _with_call_losses.discard(layer)
+
+    def add_loss(self, losses: Any, inputs: Any = None) -> None:
+        super().add_loss(losses)
+        if self._call_losses:
+            _with_call_losses.add(self)
+
+    def _prepared(self, x: Any) -> Any:
+        if isinstance(x, np.ndarray | float | int):
+            x = convert_to_tensor(x)
+        if self._casts_inputs and isinstance(x, Operators) and x.dtype.is_floating and x.dtype.name != self._dtype:
+            return cast(x, self._dtype) if dtypes.as_dtype(self._dtype).is_floating else x
+        return x
+
+    def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        inputs, signature = args[0], self._signature
+        named = dict(zip(signature.names[1:], args[1:], strict=False)) if len(args) > 1 else kwargs
+        mask = masks_of(inputs)
+        inputs = nest.map_structure(self._prepared, inputs) if nest.is_nested(inputs) else self._prepared(inputs)
+        if "mask" in named or kwargs.get("mask") is not None:
+            mask = named.get("mask", kwargs.get("mask"))
+        elif mask is not None and signature.takes_mask:
+            kwargs["mask"] = mask
+        by_position = named is not kwargs and "training" in named
+        training = named["training"] if by_position else kwargs.pop("training", None)
+        if training is None:
+            training = next((x for x in (calls.training, Settings.learning_phase) if x is not None), None)
+        if training is None:
+            training = signature.default_training
+        if signature.takes_training and not by_position and (training is not None or "training" in signature.names):
+            kwargs["training"] = training
+
+        outer = calls.training, calls.frozen
+        calls.training, calls.frozen = training, calls.frozen or not self._trainable
+        calls.depth += 1
+        try:
+            if self.input_spec is not None:
+                check_inputs(self.input_spec, inputs, self._name)
+            if not self.built or self._initial_weights is not None:
+                self._build_for(inputs)
+            outputs = autograph.inner(self.call)(inputs, *args[1:], **kwargs)
+            if self.activity_regularizer is not None:
+                for y in nest.flatten(outputs):
+                    self.add_loss(self.activity_regularizer(y) / cast(shape_of(y)[0], y.dtype))
+        finally:
+            calls.depth -= 1
+            calls.training, calls.frozen = outer
+        if mask is not None or type(self).compute_mask is not Layer.compute_mask:
+            outputs = self._with_masks(inputs, outputs, mask)
+        return outputs
+
+    def _build_for(self, inputs: Any) -> None:
+        tensors = [x for x in nest.flatten(inputs) if isinstance(x, Operators)]
+        if self._dtype is None and tensors:  # 1.x follows its input
+            self._dtype = tensors[0].dtype.name if tensors[0].dtype.is_floating else Settings.floatx
+        if not self.built:
+            shapes = nest.map_structure(lambda x: getattr(x, "shape", None), inputs)
+            with init_scope():
+                self.build(shapes)
+            self._keep(built=True, _build_input_shape=shapes)
+        if self._initial_weights is not None:
+            weights, self._initial_weights = self._initial_weights, None
+            self.set_weights(weights)
+
+    def _with_masks(self, inputs: Any, outputs: Any, mask: Any) -> Any:
+        flat = nest.flatten(outputs)
+        if all(mask_of(y) is not None for y in flat):
+            return outputs
+        if not self.supports_masking and type(self).compute_mask is Layer.compute_mask:
+            return outputs
+        masks = nest.flatten(self.compute_mask(inputs, mask))
+        for place, (y, y_mask) in enumerate(zip(flat, masks, strict=False)):
+            if y_mask is not None:
+                flat[place] = identity(y) if any(y is x for x in nest.flatten(inputs)) else y
+                flat[place]._keras_mask = y_mask
+        return nest.pack_sequence_as(outputs, flat)
+
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+        return mask if self.supports_masking else None
+
+    def _infer(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        def run(args: Any, kwargs: Any) -> Any:
+            with get_default_graph().name_scope(self._name):
+                return self._run(args, kwargs)
+
+        try:
+            return infer(run, args, kwargs)
+        finally:
+            self._forget_call_losses()
+
+    def _wire(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if self.dynamic:
+            self._build_for(args[0])
+            shapes = self.compute_output_shape(nest.map_structure(lambda x: x.shape, args[0]))
+            outputs = map_shapes(lambda shape: like_spec(shape, self._dtype), shapes)
+        else:
+            outputs = self._infer(args, kwargs)
+        if outputs is None:
+            raise ValueError(f"The `call` of layer {self.name!r} must return tensors, not None.")
+        Node(self, args, kwargs, outputs)
+        return outputs
+
+    def compute_output_shape(self, input_shape: Any) -> Any:
+        inputs = map_shapes(lambda shape: like_spec(shape, self._dtype or Settings.floatx), input_shape)
+        return nest.map_structure(lambda y: y.shape, self._infer((inputs,), {}))
+
+    def _node(self, index: int = 0) -> Node:
+        if not self._inbound_nodes:
+            raise AttributeError(
+                f"Layer {self.name} has never been called on a Keras input, so it has no input or output."
+            )
+        return self._inbound_nodes[index]
+
+    @property
+    def inbound_nodes(self) -> list[Node]:
+        return self._inbound_nodes
+
+    @property
+    def outbound_nodes(self) -> list[Node]:
+        return self._outbound_nodes
+
+    @property
+    def input(self) -> Any:
+        return self._node().input_tensors
+
+    @property
+    def output(self) -> Any:
+        return self._node().outputs
+
+    @property
+    def input_shape(self) -> Any:
+        return self._node().input_shapes
+
+    @property
+    def output_shape(self) -> Any:
+        return self._node().output_shapes
+
+    def get_input_at(self, node_index: int) -> KerasTensor:
+        return self._node(node_index).input_tensors  # type: ignore[no-any-return]
+
+    def get_output_at(self, node_index: int) -> KerasTensor:
+        return self._node(node_index).outputs  # type: ignore[no-any-return]
+
+    def get_input_shape_at(self, node_index: int) -> Any:
+        return self._node(node_index).input_shapes
+
+    def get_output_shape_at(self, node_index: int) -> Any:
+        return self._node(node_index).output_shapes
+
+    def count_params(self) -> int:
+        if not self.built:
+            raise ValueError(
+                f"Layer {self.name} isn't built, so it has no parameters to count. Call it, or `build` it."
+            )
+        return sum(math.prod(weight.shape.as_list()) for weight in self.weights)
+
+    def get_config(self) -> dict[str, Any]:
+        config = {"name": self.name, "trainable": self.trainable, "dtype": self.dtype}
+        if self._batch_input_shape is not None:
+            config["batch_input_shape"] = self._batch_input_shape
+        config |= super().get_config()
+        if not config.get("dynamic", True):
+            del config["dynamic"]
+        if self.activity_regularizer is not None:
+            config["activity_regularizer"] = plain(self.activity_regularizer)
+        return (
+            config if is_ours(type(self).__init__) or not is_ours(type(self).get_config) else self._given_config(config)
+        )
+
+    def _given_config(self, config: dict[str, Any]) -> dict[str, Any]:
+        """For a class of the user's that has no `get_config`: its arguments, if they are plain values."""
+        signature = inspect.signature(type(self).__init__)
+        args, kwargs = self._given
+        given = dict(zip(list(signature.parameters)[1:], args, strict=False)) | kwargs
+        if not all(x is None or isinstance(x, str | int | float) for x in nest.flatten(list(given.values()))):
+            raise NotImplementedError(
+                f"Layer {type(self).__name__} was made with arguments that are not plain values, "
+                "so it must override `get_config()` to be saved."
+            )
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in signature.parameters.values())
+        basic = ("name", "trainable", "dtype", "batch_input_shape")
+        return {
+            name: config[name] for name in basic if name in config and (takes_any or name in signature.parameters)
+        } | given

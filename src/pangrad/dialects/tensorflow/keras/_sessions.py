@@ -1,0 +1,71 @@
+"""In a 1.x graph the values of weights live in a session. Keras' loops run eagerly on those values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects.tensorflow._context import context, entered
+from pangrad.dialects.tensorflow._graph import get_default_graph, outermost_graph
+from pangrad.dialects.tensorflow._symbolic import SymbolicTensor
+from pangrad.graph import deferred
+
+UNINITIALIZED = "keras_variables"  # the collection of the variables that Keras initializes by itself
+_own: list[Any] = [None]
+
+
+def set_session(session: Any) -> None:
+    _own[0] = session
+
+
+def get_session(op_input_list: Any = ()) -> Any:
+    """The default session, or else Keras' own. Keras' variables that have no value in it are initialized."""
+    graph = outermost_graph() or get_default_graph()
+    if context.default_sessions:
+        session = context.default_sessions[-1]
+    else:
+        if _own[0] is None or _own[0].graph is not graph:
+            from pangrad.dialects.tensorflow.compat import v1
+
+            _own[0] = v1.Session(graph=graph)
+        session = _own[0]
+    waiting = [x for x in session.graph.get_collection_ref(UNINITIALIZED) if id(x) not in session.state]
+    if waiting:
+        with session.graph.running(session):
+            deferred.run([variable.initializer.symbols[0] for variable in waiting])
+    return session
+
+
+def track(variable: Any) -> Any:
+    if variable._graph is not None:
+        variable._graph.add_to_collection(UNINITIALIZED, variable)
+    return variable
+
+
+@contextmanager
+def eagerly() -> Iterator[None]:
+    """Run ops at once, whatever the mode."""
+    before = context.session
+    if outermost_graph() is not None:
+        context.session = get_session()
+    try:
+        with entered(None):
+            yield
+    finally:
+        context.session = before
+
+
+def batch_get_value(tensors: Sequence[Any]) -> list[Any]:
+    if any(isinstance(x, SymbolicTensor) for x in tensors):
+        return list(get_session().run(list(tensors)))
+    with eagerly():
+        return [x.numpy() if hasattr(x, "numpy") else x for x in tensors]
+
+
+def batch_set_value(tuples: Any) -> None:
+    with eagerly():
+        for variable, value in tuples:
+            variable.assign(np.asarray(value, variable.dtype.as_numpy_dtype))

@@ -1,0 +1,49 @@
+"""What a layer asks of its inputs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad.dialects.tensorflow import dtypes, nest
+from pangrad.dialects.tensorflow._shapes import TensorShape
+
+
+class InputSpec:
+    def __init__(
+        self, dtype: Any = None, shape: Any = None, ndim: int | None = None, max_ndim: int | None = None,
+        min_ndim: int | None = None, axes: Any = None, allow_last_axis_squeeze: bool = False, name: str | None = None,
+    ) -> None:  # fmt: skip
+        self.dtype = dtype and dtypes.as_dtype(dtype).name
+        self.shape = TensorShape(shape).sizes
+        self.ndim = ndim if self.shape is None else len(self.shape)
+        self.max_ndim, self.min_ndim, self.name = max_ndim, min_ndim, name
+        self.axes = {int(axis): size and int(size) for axis, size in (axes or {}).items()}
+
+    def complaint(self, x: Any) -> str | None:
+        sizes = x.shape.sizes
+        if self.dtype and x.dtype.name != self.dtype:
+            return f"expected dtype={self.dtype}, found dtype={x.dtype.name}"
+        if sizes is None:
+            return None
+        rank = len(sizes)
+        if self.ndim is not None and rank != self.ndim:
+            return f"expected ndim={self.ndim}, found ndim={rank}"
+        if self.min_ndim is not None and rank < self.min_ndim:
+            return f"expected min_ndim={self.min_ndim}, found ndim={rank}"
+        if self.max_ndim is not None and rank > self.max_ndim:
+            return f"expected max_ndim={self.max_ndim}, found ndim={rank}"
+        for axis, size in self.axes.items():
+            if size is not None and sizes[axis] not in (None, size):
+                return f"expected axis {axis} of input shape to have value {size}"
+        if self.shape is not None and not x.shape.is_compatible_with(self.shape):
+            return f"expected shape={self.shape}"
+        return None
+
+
+def check_inputs(specs: Any, inputs: Any, layer_name: str) -> None:
+    for place, (spec, x) in enumerate(zip(nest.flatten(specs), nest.flatten(inputs), strict=False)):
+        if spec is not None and (complaint := spec.complaint(x)):
+            raise ValueError(
+                f'Input {place} of layer "{layer_name}" is incompatible with the layer: {complaint}. '
+                f"Full shape received: {x.shape}"
+            )

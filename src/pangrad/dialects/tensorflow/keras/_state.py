@@ -1,0 +1,66 @@
+"""What Keras keeps for the whole process, and for the layer calls under way in a thread."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from pangrad.dialects.tensorflow._context import Behavior
+from pangrad.dialects.tensorflow._graph import outermost_graph
+
+
+class Settings:
+    floatx = "float32"
+    epsilon = 1e-7
+    data_format = "channels_last"
+    learning_phase: Any = None
+
+
+class _Calls(threading.local):
+    depth = 0
+    training: Any = None  # as the innermost layer that was told received it
+    frozen = False  # inside a layer that is not trainable
+
+
+calls = _Calls()
+_name_counts: Counter[str] = Counter()
+
+
+def is_version_1() -> bool:
+    """Whether Keras has the defaults and spellings of TensorFlow 1.15."""
+    return not Behavior.v2_shapes
+
+
+def get_uid(prefix: str = "") -> int:
+    """Counts from 1, for the process or, in 1.x, for each graph."""
+    graph = outermost_graph()
+    counts = _name_counts if graph is None else vars(graph).setdefault("keras_name_counts", Counter())
+    counts[prefix] += 1
+    return int(counts[prefix])
+
+
+def reset_uids() -> None:
+    _name_counts.clear()
+
+
+def unique_name(prefix: str) -> str:
+    count = get_uid(prefix) - 1
+    return f"{prefix}_{count}" if count else prefix
+
+
+def snake_case(name: str) -> str:
+    """Conv2DTranspose gives conv2d_transpose, and ReLU gives re_lu."""
+    snake = re.sub(r"(?<=.)(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])", "_", name).lower()
+    return "private" + snake if snake.startswith("_") else snake
+
+
+def choose(condition: Any, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:
+    """Like tf.cond, for a flag such as `training` that is most often Python's own."""
+    if condition is None or isinstance(condition, int):
+        return if_true() if condition else if_false()
+    from pangrad.dialects.tensorflow._control_flow import cond
+
+    return cond(condition, if_true, if_false)

@@ -1,0 +1,159 @@
+"""The values that wire a functional model. They have no graph: each only knows the layer call that it came from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._context import Behavior, context, entered
+from pangrad.dialects.tensorflow._graph import Graph, get_current_name_scope
+from pangrad.dialects.tensorflow._operators import bind_operators
+from pangrad.dialects.tensorflow._shapes import TensorSpec
+from pangrad.dialects.tensorflow._symbolic import SymbolicTensor, outline_for
+from pangrad.dialects.tensorflow._tensor import Operators, Tensor
+from pangrad.graph.deferred import Outline
+
+
+class History(NamedTuple):
+    layer: Any
+    node_index: int
+    tensor_index: int
+
+
+class KerasTensor(Operators):
+    shape: Any = SymbolicTensor.shape
+    dtype: Any = SymbolicTensor.dtype
+    _keras_history: History
+    _keras_mask: KerasTensor | None = None
+
+    def __init__(self, outline: Outline, name: str | None = None) -> None:
+        self.outline, self.name = outline, name
+
+    @property
+    def node(self) -> Node:
+        return self._keras_history.layer._inbound_nodes[self._keras_history.node_index]  # type: ignore[no-any-return]
+
+    @property
+    def type_spec(self) -> TensorSpec:
+        return TensorSpec(self.shape, self.dtype)
+
+    @property
+    def _keras_shape(self) -> Any:
+        return self.outline.shape
+
+    def set_shape(self, shape: Any) -> None:
+        self.outline = self.outline.with_shape(self.shape.merge_with(shape).sizes)
+
+    def __tf_op__(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        from pangrad.dialects.tensorflow.keras.layers._lambdas import call_as_layer
+
+        return call_as_layer(function, args, kwargs)
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __iter__(self) -> Iterator[Any]:
+        if not self.outline.shape or self.outline.shape[0] is None:
+            raise TypeError(f"Cannot iterate over {self!r}, whose length isn't known.")
+        return (self[index] for index in range(self.outline.shape[0]))  # type: ignore[index]
+
+    def _has_no_value(self, *args: Any, **kwargs: Any) -> Any:
+        raise TypeError(f"{self!r} has no value: it only wires a model. Move this code into a layer's `call`.")
+
+    __array__ = __bool__ = __len__ = _has_no_value
+
+    def __str__(self) -> str:
+        if not Behavior.eager:
+            return f'Tensor("{self.name}", shape={self.shape}, dtype={self.dtype.name})'
+        spec = TensorSpec(self.shape, self.dtype, self.name if self.node.is_input else None)
+        origin = f"created by layer {self._keras_history.layer.name!r}"
+        return f"KerasTensor(type_spec={spec}, name={self.name!r}, description={origin!r})"
+
+    def __repr__(self) -> str:
+        origin = f" (created by layer {self._keras_history.layer.name!r})" if "_keras_history" in vars(self) else ""
+        return f"<KerasTensor: shape={self.shape} dtype={self.dtype.name}{origin}>"
+
+
+def _sliced(x: KerasTensor, key: Any) -> Any:
+    from pangrad.dialects.tensorflow.keras.layers._lambdas import SlicingOpLambda
+
+    return SlicingOpLambda()(x, slice_spec=key)
+
+
+bind_operators(KerasTensor)
+KerasTensor.__getitem__ = _sliced  # type: ignore[attr-defined]
+
+
+def keras_tensors_in(structure: Any) -> list[KerasTensor]:
+    return [x for x in nest.flatten(structure) if type(x) is KerasTensor]
+
+
+def like_spec(shape: Any, dtype: Any, name: str | None = None) -> KerasTensor:
+    return KerasTensor(outline_for(TensorSpec(shape, dtype)), name)
+
+
+class Node:
+    """One call of a layer on KerasTensors."""
+
+    def __init__(self, layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any], outputs: Any) -> None:
+        self.layer = self.outbound_layer = layer
+        self.call_args, self.call_kwargs, self.outputs = args, kwargs, outputs
+        self.is_input = not args
+        self.keras_inputs = keras_tensors_in((args, kwargs))
+        self.input_tensors = args[0] if args else outputs
+        self.output_tensors = outputs
+        for place, x in enumerate(nest.flatten(outputs)):
+            if type(x) is KerasTensor:
+                x._keras_history = History(layer, len(layer._inbound_nodes), place)
+        layer._inbound_nodes.append(self)
+        for x in self.keras_inputs:
+            x._keras_history.layer._outbound_nodes.append(self)
+
+    @property
+    def inbound_layers(self) -> Any:
+        layers = [x._keras_history.layer for x in self.keras_inputs]
+        return layers[0] if len(layers) == 1 else layers
+
+    @property
+    def input_shapes(self) -> Any:
+        return _shapes(self.input_tensors)
+
+    @property
+    def output_shapes(self) -> Any:
+        return _shapes(self.outputs)
+
+
+def _shapes(tensors: Any) -> Any:
+    if not nest.is_nested(tensors):
+        return getattr(getattr(tensors, "shape", None), "sizes", None)
+    return nest.like(tensors, [_shapes(x) for x in nest.children(tensors)])
+
+
+def infer(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Call `function` in a graph that is never run, and give KerasTensors like its results."""
+    graph = Graph(building_function=True)
+    graph.converts_source, graph.scope = True, get_current_name_scope()
+
+    def placeholder(x: Any) -> Any:
+        if type(x) is not KerasTensor:
+            return x
+        tensor = graph.add_node("Placeholder", None, like=x.outline).outputs[0]
+        if x._keras_mask is not None:
+            tensor._keras_mask = placeholder(x._keras_mask)
+        return tensor
+
+    def described(x: Any) -> Any:
+        if not isinstance(x, Tensor) and not hasattr(x, "assign_add"):
+            return x
+        symbolic = isinstance(x, SymbolicTensor)
+        result = KerasTensor(x.outline, x.name) if symbolic else KerasTensor(outline_for(x))
+        result._keras_mask = described(getattr(x, "_keras_mask", None))
+        return result
+
+    tapes, context.tapes = context.tapes, []
+    try:
+        with entered(graph):
+            return nest.map_structure(described, function(*nest.map_structure(placeholder, arguments)))
+    finally:
+        context.tapes = tapes

@@ -1,0 +1,231 @@
+"""The half of a layer that holds things: weights, other layers, losses and metrics."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects.tensorflow import dtypes, nest
+from pangrad.dialects.tensorflow._arrays import convert_to_tensor
+from pangrad.dialects.tensorflow._module import Module
+from pangrad.dialects.tensorflow._shapes import TensorShape
+from pangrad.dialects.tensorflow._symbolic import SymbolicTensor
+from pangrad.dialects.tensorflow._variables import Variable
+from pangrad.dialects.tensorflow.keras import _sessions, constraints, initializers, regularizers
+from pangrad.dialects.tensorflow.keras._state import Settings, calls
+
+
+def distinct(things: Iterable[Any]) -> list[Any]:
+    return list({id(thing): thing for thing in things}.values())
+
+
+def _held_in(value: Any) -> Iterator[Any]:
+    if isinstance(value, Variable | Module):
+        yield value
+    elif isinstance(value, list | tuple | Mapping):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _held_in(item)
+
+
+class Holder(Module):
+    """Finds its variables and layers among its attributes, in the order in which they were set."""
+
+    _is_metric = False
+    _dtype: Any
+
+    def __init__(self, trainable: bool) -> None:
+        vars(self).setdefault("_attributes", {})
+        self._keep(_trainable=trainable, _own_weights=[], _added_weights={}, _updates=[])
+        self._keep(_lasting_losses=[], _call_losses=[], _added_metrics={})
+
+    def _keep(self, **values: Any) -> None:
+        """Set attributes in which no weights or layers are looked for."""
+        vars(self).update(values)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        attributes = vars(self).setdefault("_attributes", {})
+        if isinstance(value, Variable | Module | list | dict) or any(True for _ in _held_in(value)):
+            if not isinstance(getattr(type(self), name, None), property):
+                attributes[name] = value
+        else:
+            attributes.pop(name, None)
+        super().__setattr__(name, value)
+
+    def __delattr__(self, name: str) -> None:
+        self._attributes.pop(name, None)
+        super().__delattr__(name)
+
+    _attributes: dict[str, Any]
+    _own_weights: list[Any]
+    _added_weights: dict[str, Any]
+    _added_metrics: dict[str, Any]
+    _lasting_losses: list[Any]
+    _call_losses: list[Any]
+    _updates: list[Any]
+    _trainable: bool
+
+    def _parts(self) -> tuple[list[Any], list[Any]]:
+        """Its own variables, and the modules that it holds directly."""
+        variables, modules = list(self._own_weights), []
+        for value in self._attributes.values():
+            for part in _held_in(value):
+                (modules if isinstance(part, Module) else variables).append(part)
+        return distinct(variables), modules + list(self._added_metrics.values())
+
+    def _flatten_layers(self, include_self: bool = True, recursive: bool = True) -> list[Any]:
+        found: dict[int, Any] = {}
+        pending: list[Any] = [self]
+        while pending:
+            layer = pending.pop()
+            if id(layer) not in found:
+                found[id(layer)] = layer
+                if recursive or layer is self:
+                    pending += [part for part in reversed(layer._parts()[1]) if isinstance(part, Holder)]
+        return list(found.values())[0 if include_self else 1 :]
+
+    def _checkpoint_children(self) -> dict[str, Any]:
+        """What an object checkpoint follows from here, by the names that it gives them."""
+        held = {name: value for name, value in self._attributes.items() if any(True for _ in _held_in(value))}
+        return self._added_weights | held
+
+    @property
+    def submodules(self) -> Any:
+        return tuple(self._flatten_layers(include_self=False))
+
+    def add_weight(
+        self, name: str | None = None, shape: Any = None, dtype: Any = None, initializer: Any = None,
+        regularizer: Any = None, trainable: bool | None = None, constraint: Any = None, use_resource: Any = None,
+        synchronization: Any = None, aggregation: Any = None, *, getter: Any = None, collections: Any = None,
+        experimental_autocast: bool = True,
+    ) -> Any:  # fmt: skip
+        """`getter` makes the variable in place of tf.Variable, from the arguments of 1.x's `get_variable`."""
+        sizes = TensorShape(() if shape is None else shape)
+        if not sizes.is_fully_defined():
+            raise ValueError(f"The weight {name!r} of layer {self.name!r} needs a known shape, not {sizes}.")
+        dtype = dtypes.as_dtype(dtype or self._dtype or Settings.floatx)
+        initializer = initializers.get(initializer or ("glorot_uniform" if dtype.is_floating else "zeros"))
+        options = {"name": name, "dtype": dtype, "trainable": trainable is None or bool(trainable)}
+        options |= {"constraint": constraints.get(constraint), "collections": collections}
+        if getter is None:
+            variable = Variable(lambda: initializer(sizes.sizes, dtype=dtype), **options)
+        else:
+            variable = getter(shape=sizes, initializer=initializer, **options)
+        if (penalty := regularizers.get(regularizer)) is not None:
+            self._lasting_losses.append(lambda: penalty(variable))
+        self._own_weights.append(_sessions.track(variable))
+        if name is not None:
+            self._added_weights[name] = variable
+        return variable
+
+    def add_variable(self, *args: Any, **kwargs: Any) -> Any:
+        return self.add_weight(*args, **kwargs)
+
+    @property
+    def trainable(self) -> bool:
+        return self._trainable
+
+    @trainable.setter
+    def trainable(self, value: bool) -> None:
+        for layer in self._flatten_layers():
+            layer._trainable = value
+
+    def _joined(self, own: list[Any], inner: list[Any]) -> list[Any]:
+        return distinct(own + inner)
+
+    @property
+    def trainable_weights(self) -> list[Any]:
+        if not self._trainable:
+            return []
+        variables, modules = self._parts()
+        inner = [x for module in modules for x in module.trainable_variables]
+        return self._joined([x for x in variables if x._trainable], inner)
+
+    @property
+    def non_trainable_weights(self) -> list[Any]:
+        variables, modules = self._parts()
+        inner = [x for module in modules for x in module.non_trainable_variables]
+        fixed = self._joined([x for x in variables if not x._trainable], inner)
+        if self._trainable:
+            return fixed
+        inner = [x for module in modules for x in module.trainable_variables]
+        return distinct(self._joined([x for x in variables if x._trainable], inner) + fixed)
+
+    @property
+    def weights(self) -> list[Any]:
+        return distinct(self.trainable_weights + self.non_trainable_weights)
+
+    @property
+    def variables(self) -> Any:
+        return self.weights
+
+    @property
+    def trainable_variables(self) -> Any:
+        return self.trainable_weights
+
+    @property
+    def non_trainable_variables(self) -> Any:
+        return self.non_trainable_weights
+
+    def get_weights(self) -> list[Any]:
+        return _sessions.batch_get_value(self.weights)
+
+    def set_weights(self, weights: Any) -> None:
+        own = self.weights
+        if len(own) != len(weights):
+            raise ValueError(f"Layer {self.name!r} has {len(own)} weights, but `set_weights` got {len(weights)}.")
+        for variable, value in zip(own, weights, strict=True):
+            if not variable.shape.is_compatible_with(np.shape(value)):
+                raise ValueError(
+                    f"Layer {self.name} weight shape {variable.shape} is not compatible with provided weight shape "
+                    f"{np.shape(value)}."
+                )
+        _sessions.batch_set_value(zip(own, weights, strict=True))
+
+    def add_loss(self, losses: Any, inputs: Any = None) -> None:
+        """A tensor added during a call counts until the next call. A function, or a tensor added outside, lasts."""
+        for loss in nest.flatten(losses):
+            if callable(loss):
+                self._lasting_losses.append(loss)
+            elif loss is not None:
+                value = convert_to_tensor(loss, dtype_hint=Settings.floatx)
+                if calls.depth:
+                    self._call_losses.append(value)
+                else:
+                    self._lasting_losses.append(lambda value=value: value)
+
+    @property
+    def losses(self) -> list[Any]:
+        layers = self._flatten_layers()
+        return [x for layer in layers for x in (*layer._call_losses, *(loss() for loss in layer._lasting_losses))]
+
+    def add_update(self, updates: Any, inputs: Any = None) -> None:
+        """Only in a 1.x graph is there anything left to run: those ops are kept in `updates`."""
+        for update in nest.flatten(updates):
+            if callable(update) and not calls.frozen:
+                update = update()
+            graph = getattr(update, "graph", None) if not isinstance(update, Variable) else None
+            if graph is not None and not graph.building_function:
+                self._updates.append(update)
+
+    @property
+    def updates(self) -> list[Any]:
+        return [x for layer in self._flatten_layers() if layer._trainable for x in layer._updates]
+
+    def add_metric(self, value: Any, name: str | None = None, aggregation: str | None = None) -> None:
+        from pangrad.dialects.tensorflow.keras.metrics import Mean
+
+        if not isinstance(value, SymbolicTensor) and getattr(value, "_metric_obj", None) is not None:
+            return  # the metric is an attribute, and has been updated
+        if name is None:
+            if getattr(value, "_metric_obj", None) is not None:
+                return
+            raise ValueError("`add_metric` needs a `name`, unless the value is the result of a Metric.")
+        if name not in self._added_metrics:
+            self._added_metrics[name] = Mean(name)
+        self._added_metrics[name].update_state(value)
+
+    @property
+    def metrics(self) -> list[Any]:
+        return [layer for layer in self._flatten_layers(include_self=False) if layer._is_metric]

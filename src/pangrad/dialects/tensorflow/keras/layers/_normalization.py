@@ -1,0 +1,139 @@
+"""Normalization by the statistics of a batch, of a sample, or of a group of channels."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad import ops
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensorflow import nest, nn
+from pangrad.dialects.tensorflow._op import Alike, Input, Opaque, op
+from pangrad.dialects.tensorflow._variables import before_write
+from pangrad.dialects.tensorflow.keras import initializers
+from pangrad.dialects.tensorflow.keras._layer import Layer
+from pangrad.dialects.tensorflow.keras._specs import InputSpec
+from pangrad.dialects.tensorflow.keras._state import choose
+from pangrad.dialects.tensorflow.keras.layers._core import as_floats
+from pangrad.dialects.tensorflow.keras.layers._options import Weighted, known_size
+from pangrad.ops import norms
+
+__all__ = ["BatchNormalization", "GroupNormalization", "LayerNormalization", "UnitNormalization"]
+
+
+@op("FusedBatchNorm")
+def _standardize(x: Alike, axes: Any, features: Any, eps: float, scale: Alike = None, shift: Alike = None) -> Any:
+    return ops.standardize(x, axes, eps=eps, scale=scale, shift=shift, features=features)
+
+
+@op("batchnorm")
+def _rescale(
+    x: Alike, mean: Alike, variance: Alike, axis: int, eps: float, scale: Alike = None, shift: Alike = None
+) -> Any:
+    return ops.rescale(x, mean, variance, axis=axis, eps=eps, scale=scale, shift=shift)
+
+
+@op("AssignMovingAvg", result=lambda *_: None, stateful=True, gradient=False)
+def _track(moving: Opaque, x: Input, mean: Input, variance: Input, rate: Any, unbiased: bool) -> None:
+    """`rate` is 0 when the layer is not training."""
+    if rate and ops.size(x):
+        count = ops.size(x) // ops.size(mean)
+        before_write(moving)
+        correction = count / max(count - 1, 1) if unbiased else 1.0
+        norms.track_statistics([variable._tensor for variable in moving], (mean, variance), rate, correction)
+
+
+@op("GroupNorm")
+def _group_norm(x: Alike, groups: int, axis: int, eps: float, scale: Alike = None, shift: Alike = None) -> Any:
+    return ops.moveaxis(norms.group_norm(ops.moveaxis(x, axis, 1), groups, scale, shift, eps=eps), 1, axis)
+
+
+class _Scaled(Weighted):
+    supports_masking = True
+
+    def __init__(
+        self, axis: Any = -1, epsilon: float = 1e-3, center: bool = True, scale: bool = True,
+        beta_initializer: Any = "zeros", gamma_initializer: Any = "ones", beta_regularizer: Any = None,
+        gamma_regularizer: Any = None, beta_constraint: Any = None, gamma_constraint: Any = None, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(**kwargs)
+        self.axis, self.epsilon, self.center, self.scale = axis, epsilon, center, scale
+        self._options("beta", beta_initializer, beta_regularizer, beta_constraint)
+        self._options("gamma", gamma_initializer, gamma_regularizer, gamma_constraint)
+
+    def build(self, input_shape: Any) -> None:
+        self._rank = len(input_shape)
+        self._axes = tuple(sorted(axis % self._rank for axis in nest.flatten(self.axis)))
+        self._sizes = tuple(known_size(self, input_shape, axis) for axis in self._axes)
+        self.input_spec = InputSpec(ndim=self._rank, axes=dict(zip(self._axes, self._sizes, strict=True)))
+        self.gamma = self._weight("gamma", self._sizes) if self.scale else None
+        self.beta = self._weight("beta", self._sizes) if self.center else None
+        self.built = True
+
+
+class LayerNormalization(_Scaled):
+    def call(self, inputs: Any) -> Any:
+        return _standardize(inputs, self._axes, self._axes, self.epsilon, self.gamma, self.beta)[0]
+
+
+class GroupNormalization(_Scaled):
+    def __init__(self, groups: int = 32, axis: int = -1, epsilon: float = 1e-3, **kwargs: Any) -> None:
+        super().__init__(axis, epsilon, **kwargs)
+        self.groups = groups
+
+    def call(self, inputs: Any) -> Any:
+        groups = self._sizes[0] if self.groups == -1 else self.groups
+        return _group_norm(inputs, groups, self._axes[0], self.epsilon, self.gamma, self.beta)
+
+
+class BatchNormalization(_Scaled):
+    _frozen_means_inference = True  # false for 1.x's tf.layers
+
+    def __init__(
+        self, axis: Any = -1, momentum: float = 0.99, epsilon: float = 1e-3, center: bool = True, scale: bool = True,
+        beta_initializer: Any = "zeros", gamma_initializer: Any = "ones", moving_mean_initializer: Any = "zeros",
+        moving_variance_initializer: Any = "ones", *, fused: bool | None = None, renorm: bool = False,
+        synchronized: bool = False, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        if renorm or len(nest.flatten(axis)) != 1:
+            raise UnsupportedError("pangrad's BatchNormalization has one `axis`, and no `renorm`.")
+        super().__init__(axis, epsilon, center, scale, beta_initializer, gamma_initializer, **kwargs)
+        self.momentum, self.fused = momentum, fused
+        self.moving_mean_initializer = initializers.get(moving_mean_initializer)
+        self.moving_variance_initializer = initializers.get(moving_variance_initializer)
+
+    def build(self, input_shape: Any) -> None:
+        super().build(input_shape)
+        self.moving_mean = self.add_weight(
+            "moving_mean", self._sizes, initializer=self.moving_mean_initializer, trainable=False
+        )
+        self.moving_variance = self.add_weight(
+            "moving_variance", self._sizes, initializer=self.moving_variance_initializer, trainable=False
+        )
+
+    def call(self, inputs: Any, training: Any = None) -> Any:
+        x, (axis,) = as_floats(self, inputs), self._axes
+        others = tuple(other for other in range(self._rank) if other != axis)
+        moving = (self.moving_mean, self.moving_variance)
+        if not self._trainable and self._frozen_means_inference:
+            training = False
+        y, mean, variance = choose(
+            training,
+            lambda: _standardize(x, others, (axis,), self.epsilon, self.gamma, self.beta),
+            lambda: (_rescale(x, *moving, axis, self.epsilon, self.gamma, self.beta), *moving),
+        )
+        if not (training is None or isinstance(training, int)) or training:
+            rate = choose(training, lambda: 1 - self.momentum, lambda: 0.0)
+            unbiased = self.fused is not False and self._rank in (4, 5) and axis in (1, self._rank - 1)
+            self.add_update(_track(moving, x, mean, variance, rate, unbiased))
+        return y
+
+
+class UnitNormalization(Layer):
+    supports_masking = True
+
+    def __init__(self, axis: Any = -1, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.axis = axis
+
+    def call(self, inputs: Any) -> Any:
+        return nn.l2_normalize(inputs, self.axis)

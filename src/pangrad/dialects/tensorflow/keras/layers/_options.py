@@ -1,0 +1,57 @@
+"""Arguments that many layers share."""
+
+from __future__ import annotations
+
+import operator
+from typing import Any
+
+from pangrad.dialects.tensorflow.keras import constraints, initializers, regularizers
+from pangrad.dialects.tensorflow.keras._layer import Layer
+from pangrad.dialects.tensorflow.keras._state import Settings
+
+
+class Weighted(Layer):
+    """A layer whose weight NAME has the options NAME_initializer, NAME_regularizer and NAME_constraint."""
+
+    def _options(self, weight: str, initializer: Any, regularizer: Any = None, constraint: Any = None) -> None:
+        setattr(self, f"{weight}_initializer", initializers.get(initializer))
+        setattr(self, f"{weight}_regularizer", regularizers.get(regularizer))
+        setattr(self, f"{weight}_constraint", constraints.get(constraint))
+
+    def _weight(self, weight: str, shape: Any, name: str | None = None, **overrides: Any) -> Any:
+        options = {kind: getattr(self, f"{weight}_{kind}") for kind in ("initializer", "regularizer", "constraint")}
+        return self.add_weight(name or weight, shape, **(options | overrides))
+
+
+def per_axis(value: Any, rank: int, name: str, least: int = 1) -> tuple[int, ...]:
+    try:
+        sizes = tuple(map(operator.index, value if hasattr(value, "__len__") else [value] * rank))
+    except TypeError:
+        sizes = ()
+    if len(sizes) != rank or min(sizes) < least:
+        raise ValueError(
+            f"`{name}` must be an integer or a tuple of {rank} integers, each at least {least}, not {value!r}."
+        )
+    return sizes
+
+
+def one_of(value: Any, name: str, *choices: str) -> str:
+    if str(value).lower() not in choices:
+        raise ValueError(f"`{name}` must be one of {choices}, not {value!r}.")
+    return str(value).lower()
+
+
+def data_format_of(value: str | None) -> str:
+    return one_of(value or Settings.data_format, "data_format", "channels_last", "channels_first")
+
+
+def op_format(data_format: str) -> str:
+    return "NHWC" if data_format == "channels_last" else "NCHW"
+
+
+def known_size(layer: Layer, shape: Any, axis: int = -1) -> int:
+    sizes = tuple(shape)
+    size = getattr(sizes[axis], "value", sizes[axis])
+    if size is None:
+        raise ValueError(f"Layer {layer.name!r} needs to know the size of axis {axis} of its input, but got {shape}.")
+    return int(size)

@@ -1,0 +1,169 @@
+"""Layers that only move values."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from pangrad import ops
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._op import Input, op
+from pangrad.dialects.tensorflow.keras._layer import Layer
+from pangrad.dialects.tensorflow.keras._specs import InputSpec
+from pangrad.dialects.tensorflow.keras.layers._options import data_format_of, one_of, per_axis
+
+__all__ = [
+    "Cropping1D", "Cropping2D", "Cropping3D", "Flatten", "Permute", "RepeatVector", "Reshape", "UpSampling1D",
+    "UpSampling2D", "UpSampling3D", "ZeroPadding1D", "ZeroPadding2D", "ZeroPadding3D",
+]  # fmt: skip
+
+
+def _reshaped_sizes(x: Any, sizes: Any) -> tuple[Any, ...]:
+    batch, *given = x.shape.sizes or (None, None)
+    if None in given:
+        return batch, *(None if size == -1 else size for size in sizes)
+    count, known = math.prod(given), abs(math.prod(sizes))
+    found = [count // max(known, 1) if size == -1 else size for size in sizes]
+    if math.prod(found) != count:
+        raise ValueError(
+            f"total size of new array must be unchanged, input_shape = {given}, output_shape = {list(sizes)}"
+        )
+    return batch, *found
+
+
+@op("Reshape", result=lambda x, sizes: tf.TensorSpec(_reshaped_sizes(x, sizes), x.dtype))
+def reshape_samples(x: Input, sizes: Any) -> Any:
+    return ops.reshape(x, _reshaped_sizes(x, sizes))
+
+
+class Reshape(Layer):
+    def __init__(self, target_shape: Any, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.target_shape = tuple(map(int, target_shape))
+
+    def call(self, inputs: Any) -> Any:
+        return reshape_samples(inputs, self.target_shape)
+
+
+class Flatten(Layer):
+    def __init__(self, data_format: str | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.data_format = data_format_of(data_format)
+
+    def call(self, inputs: Any) -> Any:
+        if self.data_format == "channels_first" and inputs.shape.rank > 2:
+            inputs = tf.transpose(inputs, [0, *range(2, inputs.shape.rank), 1])
+        return reshape_samples(inputs, (-1,))
+
+
+class Permute(Layer):
+    def __init__(self, dims: Any, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.dims = tuple(dims)
+        if sorted(dims) != list(range(1, len(dims) + 1)):
+            raise ValueError(f"Permute needs each of the axes from 1 on once, not {dims}.")
+
+    def call(self, inputs: Any) -> Any:
+        return tf.transpose(inputs, (0, *self.dims))
+
+
+class RepeatVector(Layer):
+    def __init__(self, n: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.n, self.input_spec = n, InputSpec(ndim=2)
+
+    def call(self, inputs: Any) -> Any:
+        return tf.tile(tf.expand_dims(inputs, 1), [1, self.n, 1])
+
+
+class _Spatial(Layer):
+    rank: int
+
+    def __init__(self, data_format: str | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.data_format = data_format_of(data_format) if self.rank > 1 else "channels_last"
+        self.input_spec = InputSpec(ndim=self.rank + 2)
+
+    def _over_all_axes(self, spatial: Any, other: Any) -> list[Any]:
+        return [other, *spatial, other] if self.data_format == "channels_last" else [other, other, *spatial]
+
+    def _margins(self, value: Any, name: str) -> Any:
+        """The sizes before and after, for each axis. With one axis, they are that pair itself."""
+        if self.rank == 1:
+            return per_axis(value, 2, name, 0)
+        if hasattr(value, "__len__") and len(value) != self.rank:
+            raise ValueError(f"`{name}` must have an entry for each of {self.rank} axes, not {value}.")
+        return tuple(
+            per_axis(each, 2, name, 0) for each in (value if hasattr(value, "__len__") else [value] * self.rank)
+        )
+
+    def get_config(self) -> dict[str, Any]:
+        return {name: value for name, value in super().get_config().items() if name != "data_format" or self.rank > 1}
+
+
+class _ZeroPadding(_Spatial):
+    def __init__(self, padding: Any = 1, data_format: str | None = None, **kwargs: Any) -> None:
+        super().__init__(data_format, **kwargs)
+        self.padding = self._margins(padding, "padding")
+
+    def call(self, inputs: Any) -> Any:
+        return tf.pad(inputs, self._over_all_axes([self.padding] if self.rank == 1 else self.padding, (0, 0)))
+
+
+class _Cropping(_Spatial):
+    def __init__(self, cropping: Any = None, data_format: str | None = None, **kwargs: Any) -> None:
+        super().__init__(data_format, **kwargs)
+        self.cropping = self._margins(self.rank % 2 if cropping is None else cropping, "cropping")
+
+    def call(self, inputs: Any) -> Any:
+        kept = [slice(start, -end or None) for start, end in ([self.cropping] if self.rank == 1 else self.cropping)]
+        return inputs[tuple(self._over_all_axes(kept, slice(None)))]
+
+
+def _scaled_sizes(x: Any, factors: Any) -> list[Any]:
+    return [size and size * factor for size, factor in zip(x.shape.sizes, factors, strict=True)]
+
+
+@op("UpSample", result=lambda x, factors: tf.TensorSpec(_scaled_sizes(x, factors), x.dtype))
+def _repeated(x: Input, factors: Any) -> Any:
+    sizes = ops.shape(x)
+    spaced = ops.reshape(x, [each for size in sizes for each in (size, 1)])
+    grown = ops.broadcast_to(spaced, [each for pair in zip(sizes, factors, strict=True) for each in pair])
+    return ops.reshape(grown, _scaled_sizes(x, factors))
+
+
+class _UpSampling(_Spatial):
+    def __init__(self, size: Any = 2, data_format: str | None = None, **kwargs: Any) -> None:
+        super().__init__(data_format, **kwargs)
+        self.size = int(size) if self.rank == 1 else per_axis(size, self.rank, "size")
+
+    def call(self, inputs: Any) -> Any:
+        return _repeated(inputs, self._over_all_axes(tf.nest.flatten(self.size), 1))
+
+
+class UpSampling2D(_UpSampling):
+    rank = 2
+
+    def __init__(
+        self, size: Any = 2, data_format: str | None = None, interpolation: str = "nearest", **kwargs: Any
+    ) -> None:
+        super().__init__(size, data_format, **kwargs)
+        self.interpolation = one_of(interpolation, "interpolation", "nearest", "bilinear", "bicubic", "area")
+
+    def call(self, inputs: Any) -> Any:
+        if self.interpolation == "nearest":
+            return super().call(inputs)
+        last = self.data_format == "channels_last"
+        x = inputs if last else tf.transpose(inputs, [0, 2, 3, 1])
+        y = tf.image.resize(x, tf.shape(x)[1:3] * list(self.size), self.interpolation)
+        y.set_shape(_scaled_sizes(x, [1, *self.size, 1]))
+        return y if last else tf.transpose(y, [0, 3, 1, 2])
+
+
+def _of_rank(name: str, base: type, rank: int) -> Any:
+    return type(f"{name}{rank}D", (base,), {"rank": rank, "__module__": __name__})
+
+
+ZeroPadding1D, ZeroPadding2D, ZeroPadding3D = (_of_rank("ZeroPadding", _ZeroPadding, rank) for rank in (1, 2, 3))
+Cropping1D, Cropping2D, Cropping3D = (_of_rank("Cropping", _Cropping, rank) for rank in (1, 2, 3))
+UpSampling1D, UpSampling3D = (_of_rank("UpSampling", _UpSampling, rank) for rank in (1, 3))
