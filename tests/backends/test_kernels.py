@@ -90,6 +90,17 @@ def convolution(rng):
     return (lambda x, w, b: ops.conv(x, w, b, **options)), x, *weights
 
 
+def winograd(rng):
+    inputs, outputs = sizes(rng, 2, (16, 32, 48, 128))
+    x = floats(rng, int(rng.choice([2, 5, 12])), inputs, *sizes(rng, 2, (8, 12, 15, 30)))
+    weights, padding = (floats(rng, outputs, inputs, 3, 3), floats(rng, outputs)), int(rng.choice([0, 1, 1, 2]))
+
+    def convolve(x, w, b):
+        return ops.conv(x, w, b, padding=padding)
+
+    return convolve, x, *weights
+
+
 def pooling(rng):
     rank = int(rng.integers(1, 4))
     kernel, pool = sizes(rng, rank, (2, 3, 4)), rng.choice([ops.max_pool, ops.avg_pool])
@@ -174,7 +185,7 @@ def network(rng):
 
 FAMILIES = {
     **dict.fromkeys([chain, argmax, copies, softmax, cross_entropy, embedding, dropout, linear, attention, lstm], 3),
-    **dict.fromkeys([reduction, product, pooling, normalization, network], 5),
+    **dict.fromkeys([reduction, product, pooling, normalization, network, winograd], 5),
     convolution: 12,
 }
 CASES = [
@@ -205,6 +216,7 @@ def by_reference(function, arrays):
     return expected
 
 
+@mock.patch("pangrad.backends.cpu.lowering.convolution.winograd._LEAST_FLOPS", 0)
 def check(family, seed):
     function, *arrays = family(np.random.default_rng(seed))
     expected = by_reference(function, arrays)
@@ -219,7 +231,9 @@ def test_kernels_agree_with_references(family, seed, each_target):
     check(family, seed)
 
 
-@pytest.mark.parametrize("family", [network, linear, cross_entropy, embedding, dropout, chain])
+@pytest.mark.parametrize(
+    "family", [network, winograd, attention, lstm, linear, cross_entropy, embedding, dropout, chain]
+)
 def test_kernels_compile_for_neon(family, monkeypatch):
     neon = target.describe("neon", "aarch64-unknown-linux-gnu")
     compiled = {}

@@ -70,6 +70,7 @@ def contraction(
     `rows` and `columns` are the axes to tile. Either the axis `lanes` is one vector long, or the columns are
     one panel, contiguous in b and c. `fixed` compiles the rows' strides in, which allows taller tiles.
     """
+    rows, columns, lanes = rows % c.rank, columns % c.rank, lanes and lanes % c.rank
     given = (a, b, c, c.strided([1] * c.rank, c.strides) if bias is None else bias)
     shape = [next((x.shape[axis] for x in given if x.shape[axis] != 1), 1) for axis in range(c.rank)]
     views = [view.broadcast(shape) for view in given]

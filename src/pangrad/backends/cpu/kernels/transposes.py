@@ -25,13 +25,13 @@ def transposed(rows: list[Value]) -> list[Value]:
     return rows
 
 
-def _places(f: Function, axes: Sequence[Axis], source: Pointer, target: Pointer) -> Iterator[tuple[Pointer, Pointer]]:
+def places(f: Function, axes: Sequence[Axis], source: Pointer, target: Pointer) -> Iterator[tuple[Pointer, Pointer]]:
     if not axes:
         yield source, target
         return
     size, source_stride, target_stride = axes[0]
     for index in f.loop(size):
-        yield from _places(f, axes[1:], source + index * source_stride, target + index * target_stride)
+        yield from places(f, axes[1:], source + index * source_stride, target + index * target_stride)
 
 
 def transpose_kernel(
@@ -39,7 +39,7 @@ def transpose_kernel(
 ) -> None:
     """The target is contiguous `along` one axis, and the source `across` another. Short axes have fixed sizes."""
     lanes = f.target.lanes(source.dtype)
-    for source_at, target_at in _places(f, outer, source, target):
+    for source_at, target_at in places(f, outer, source, target):
         for row in f.loop(along.size, lanes):
             for column in f.loop(across.size, lanes):
                 rows, columns = (
@@ -58,14 +58,14 @@ def _square(
     def mask(count: Any) -> Value | None:
         return None if isinstance(count, int) and count >= lanes else f.first_lanes(count, lanes)
 
-    def places(count: Any) -> list[Any]:
+    def clamped(count: Any) -> list[Any]:
         """Places past the end repeat the last one."""
         if isinstance(count, int):
             return list(range(min(count, lanes)))
         return [0, *((count - 1).at_most(place) for place in range(1, lanes))]
 
     load_mask, store_mask = mask(columns), mask(rows)
-    loaded = [(source + place * source_stride).load(lanes, load_mask) for place in places(rows)]
+    loaded = [(source + place * source_stride).load(lanes, load_mask) for place in clamped(rows)]
     flipped = transposed(loaded + [Value(f, "poison", source.dtype, lanes)] * (lanes - len(loaded)))
-    for place, vector in reversed(list(zip(places(columns), flipped, strict=False))):  # the true last row wins
+    for place, vector in reversed(list(zip(clamped(columns), flipped, strict=False))):  # the true last row wins
         (target + place * target_stride).store(vector, store_mask)

@@ -2,7 +2,7 @@
 
 from pangrad.backends.cpu.lowering import (
     attention,
-    convolutions,
+    convolution,
     elementwise,
     lookups,
     normalization,

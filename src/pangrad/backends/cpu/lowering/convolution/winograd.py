@@ -1,0 +1,187 @@
+"""3x3 convolution by Winograd's method: tiles of the images are transformed, and meet in 36 matrix products."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from pangrad.backends.cpu.kernels import winograd
+from pangrad.backends.cpu.kernels.transposes import Axis
+from pangrad.backends.cpu.lowering.convolution.parts import Parts, add_up, padding
+from pangrad.backends.cpu.lowering.work import Work
+from pangrad.backends.cpu.regions import Argument, Call, Region, address, chunks_for, dynamic, even_blocks, position
+from pangrad.backends.cpu.scheduling import call_of, copying
+from pangrad.backends.cpu.tiling import contraction
+from pangrad.backends.views import Blocks, Size, View, largest, merged, scratch, temporary
+
+TILE, PATCH = 4, 6
+_LEAST_FLOPS = 100_000_000  # smaller layers keep the direct method's closer rounding
+_MOST_WEIGHTS = 128 * 128  # a tap: transformed, they are four times as many, and must stay near the cache
+_TILES_BYTES = 256 << 10  # of transformed tiles, in and out, at a time
+_LEAST_TILES = 24
+_CHANNELS_PER_SLICE = 64
+
+
+def pays(work: Work, parts: Parts) -> bool:
+    if (parts.kernel, *parts.slide[:2]) != ((3, 3), (1, 1), (1, 1)) or parts.in_lanes or parts.w.shape[0] > 1:
+        return False
+    inputs, outputs = parts.w.shape[-2:]
+    covered = math.prod(-(-size // TILE) * TILE for size in parts.outputs)
+    return (
+        parts.w.dtype.itemsize == 4
+        and inputs % 16 == outputs % 16 == 0
+        and inputs * outputs <= _MOST_WEIGHTS
+        and parts.y.shape[1] > 1
+        and parts.flops >= _LEAST_FLOPS
+        and covered < 1.5 * math.prod(parts.outputs)
+    )
+
+
+def _transform(transform: winograd.Transform, source: View, target: View, bias: View | None = None) -> Call:
+    """Both views are (..., side, side, channel)."""
+    outer = merged([x.strided(source.shape[:-3], x.strides[:-3]) for x in (source, target)])
+    squares = [Axis(*map(dynamic, axis)) for axis in zip(outer[0].shape, *(x.strides for x in outer), strict=True)]
+    sides = [Axis(source.shape[axis], source.strides[axis], target.strides[axis]) for axis in (-3, -2)]
+    pointers = address(source), address(target, written=True)
+    return Call(
+        winograd.transform_kernel,
+        transform,
+        *pointers,
+        squares,
+        sides,
+        dynamic(source.shape[-1]),
+        bias and address(bias),
+    )
+
+
+def _tiles(x: View, side: int) -> View:
+    """(image, row, column, channel) -> (image, tile row, tile column, side, side, channel)."""
+    counts = [(size - side) // TILE + 1 for size in x.shape[1:3]]
+    image, row, column, channel = x.strides
+    return x.strided(
+        (x.shape[0], *counts, side, side, x.shape[3]), (image, TILE * row, TILE * column, row, column, channel)
+    )
+
+
+class _Bands:
+    """The images of a chunk, a few rows of tiles at a time, with scratch memory that all bands use."""
+
+    def __init__(self, parts: Parts, channels: int, most_shares: float) -> None:
+        self.parts, image_count = parts, parts.y.shape[1]
+        rows, self.columns = (-(-size // TILE) for size in parts.outputs)
+        wanted = max(_TILES_BYTES // (PATCH**2 * channels * 4), _LEAST_TILES)
+        self.rows = even_blocks(rows, -(-rows * self.columns // wanted))
+        self.shares = even_blocks(image_count, most_shares)
+        fitting = range(1, max(wanted // (rows * self.columns), 1) + 1)
+        self.images = Blocks(image_count, max(n for n in fitting if self.shares.size % n == 0), self.shares)
+
+    def own(self, x: View) -> View:
+        return x.select(0, 0).select(-1, 0).part(0, self.images)
+
+    def __iter__(self) -> Iterator[tuple[int, int]]:
+        """Each band's first row of pixels, and its number of rows of tiles."""
+        for start in range(0, self.rows.total, self.rows.size):
+            yield start * TILE, min(self.rows.size, self.rows.total - start)
+
+    def pixels(self, channels: Size, side: int) -> View:
+        sizes = (count * TILE + side - TILE for count in (self.rows.size, self.columns))
+        return scratch((self.images.extent, *sizes, channels), self.parts.w.dtype)
+
+    def points(self, channels: Size) -> View:
+        """Transformed tiles. Each is a line longer than it needs, so that they spread over the cache's sets."""
+        width = largest(channels)
+        tiles = scratch((self.images.extent, self.rows.size, self.columns, PATCH**2 * width + 16), self.parts.w.dtype)
+        return tiles.strided((*tiles.shape[:3], PATCH, PATCH, channels), (*tiles.strides[:3], PATCH * width, width, 1))
+
+    def spread(
+        self, transform: winograd.Transform, x: View, before: tuple[int, int], pixels: View, points: View
+    ) -> list[Call]:
+        """Fill `points` from the tiles of x, padded by way of `pixels` if they reach outside it."""
+        side = pixels.shape[2] - (self.columns - 1) * TILE
+        height, width = (points.shape[1] - 1) * TILE + side, pixels.shape[2]
+        if (
+            x.strides[-1] == 1
+            and before[0] <= 0 == before[1]
+            and height - before[0] <= x.shape[1]
+            and width <= x.shape[2]
+        ):
+            return [_transform(transform, _tiles(x.narrow(1, -before[0], height).narrow(2, 0, width), side), points)]
+        pixels = pixels.narrow(1, 0, height)
+        zeroing, filling = padding(pixels, x, before)
+        return [*map(call_of, zeroing + filling), _transform(transform, _tiles(pixels, side), points)]
+
+
+def _by_panel(x: View) -> View:
+    """The last axis as (panel, width), in the widest panels that divide it."""
+    lanes = Work.lanes(x.dtype)
+    vectors = largest(x.shape[-1]) // lanes
+    widest = 4 if lanes == 16 else 2
+    return x.split(-1, vectors // max(count for count in range(1, widest + 1) if vectors % count == 0))
+
+
+def _products(inputs: View, weights: View, outputs: View, accumulate: Argument | None = None) -> Call:
+    """On the axes (side, side, panel, image, tile row, tile column, in, out). With `accumulate`, into the weights."""
+    inputs = inputs.permute([3, 4, 0, 1, 2, 5]).insert(2).insert(7)
+    outputs = _by_panel(outputs).permute([3, 4, 5, 0, 1, 2, 6]).insert(6)
+    weights = _by_panel(weights).move(3, 2).insert(3, 3)
+    if accumulate is None:
+        return contraction(inputs, weights, outputs, rows=5, columns=7, fixed=True)
+    return contraction(inputs, outputs, weights, rows=6, columns=7, accumulate=accumulate, fixed=True)
+
+
+def _transformed_weights(work: Work, w: View) -> View:
+    inputs, outputs = w.shape[-2:]
+    w = work.contiguous(w)
+    points = temporary((PATCH, PATCH, inputs + 1, outputs), w.dtype).narrow(2, 0, inputs)  # a spare row, for the sets
+    slices = even_blocks(inputs, chunks_for(points.size / 4))
+    source, target = (x.part(2, slices).move(2, 0) for x in (w, points))
+    work.add(Region([_transform(winograd.spread_weights, source, target)], points.size / 4, [slices]))
+    return points
+
+
+def correlate(work: Work, parts: Parts, bias: View | None) -> None:
+    (inputs, outputs), (top, left), (height, width) = parts.w.shape[-2:], parts.slide.before, parts.outputs
+    bands = _Bands(parts, inputs + outputs, chunks_for(parts.cycles / 3, 16))
+    x, y, weights = bands.own(parts.x), bands.own(parts.y), _transformed_weights(work, parts.w.select(0, 0))
+    patches, results = bands.pixels(inputs, PATCH), bands.pixels(outputs, TILE)
+    all_spread, all_products = bands.points(inputs), bands.points(outputs)
+    calls = []
+    for start, rows in bands:
+        spread, products = all_spread.narrow(1, 0, rows), all_products.narrow(1, 0, rows)
+        calls += bands.spread(winograd.spread_input, x, (top - start, left), patches, spread)
+        calls.append(_products(spread, weights, products))
+        band = y.narrow(1, start, min(rows * TILE, height - start))
+        whole_tiles = band.shape[1] % TILE == width % TILE == 0
+        gathered = band if whole_tiles else results.narrow(1, 0, rows * TILE)
+        calls.append(_transform(winograd.gather_output, products, _tiles(gathered, TILE), bias))
+        if not whole_tiles:
+            calls.append(call_of(copying(band, gathered.narrow(1, 0, band.shape[1]).narrow(2, 0, width))))
+    work.add(Region(calls, parts.cycles / 3, [bands.shares], bands.images, flops=parts.flops))
+
+
+def _slices(channels: int) -> Blocks:
+    return Blocks(channels, max(size for size in range(16, _CHANNELS_PER_SLICE + 1, 16) if channels % size == 0))
+
+
+def weight_grad(work: Work, parts: Parts) -> None:
+    (top, left), dtype = parts.slide.before, parts.w.dtype
+    inputs, outputs = map(_slices, parts.w.shape[-2:])
+    wanted = chunks_for(parts.cycles / 3, 8) / (inputs.count * outputs.count)
+    bands = _Bands(parts, inputs.size + outputs.size, min(wanted, parts.most_shares))
+    x, y = bands.own(parts.x).part(-1, inputs), bands.own(parts.y).part(-1, outputs)
+    patches, grads = bands.pixels(inputs.size, PATCH), bands.pixels(outputs.size, TILE)
+    all_spread, all_spread_grads = bands.points(inputs.size), bands.points(outputs.size)
+    sums = scratch((PATCH, PATCH, inputs.size + 1, outputs.size), dtype).narrow(2, 0, inputs.size)
+    calls = []
+    for start, rows in bands:
+        spread, spread_grads = all_spread.narrow(1, 0, rows), all_spread_grads.narrow(1, 0, rows)
+        calls += bands.spread(winograd.spread_input, x, (top - start, left), patches, spread)
+        calls += bands.spread(winograd.spread_output, y, (-start, 0), grads, spread_grads)
+        calls.append(_products(spread, sums, spread_grads, dynamic(1) if start else position(bands.images)))
+
+    partial = temporary((bands.shares.count, *parts.w.shape), dtype)
+    own = partial.row_for(bands.shares).select(0, 0).part(2, inputs).part(3, outputs)
+    after = [_transform(winograd.gather_weights, sums.move(2, 0), own.move(2, 0))]
+    grid = [bands.shares, inputs, outputs]
+    work.add(Region(calls, parts.cycles / 3, grid, bands.images, after=after, flops=parts.flops))
+    add_up(work, parts, partial)
