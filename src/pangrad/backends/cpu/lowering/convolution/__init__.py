@@ -19,7 +19,7 @@ from pangrad.ops.windows import Window
 
 
 def _lanes(work: Work, weight_shape: Shape, groups: int) -> int:
-    """Samples go in the lanes if channels would leave many idle. All passes agree, so none converts another's result."""
+    """Samples go in the lanes if channels would leave many idle. All passes agree, so none converts a layout."""
     images = work.plan.operands[0]
     require(images.dtype.kind == "f")
     lanes, (outputs, inputs) = work.lanes(images.dtype), weight_shape[:2]
