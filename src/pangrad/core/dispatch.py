@@ -92,6 +92,8 @@ def follow_view(plan: Plan, x: BaseTensor) -> Any:
         view._view = ViewOrigin(origin.base, (*origin.path, plan), origin.base._node)
     if x._node is not None and state.grad_enabled:
         view._node = Call(plan, 1, (x,), ())
+    if state.tracer is not None:
+        state.tracer.note_view(plan, x, view)
     return view
 
 

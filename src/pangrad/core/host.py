@@ -90,7 +90,7 @@ def _copied(array: np.ndarray, spec: Spec, cls: type[BaseTensor]) -> Any:
 
 
 def run_reference(plan: Plan, operands: Sequence[Any]) -> list[Any]:
-    if state.abstract and state.recorder is not None:
+    if state.recorder is not None and (state.abstract or state.tracer is not None):
         return state.recorder.record(plan, operands)
     op = plan.op
     arrays = [

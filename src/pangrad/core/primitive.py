@@ -109,3 +109,8 @@ class Recorder(Protocol):
 
     def on_failure(self, undo: Callable[[], None]) -> None:
         """Call `undo` if an op recorded so far turns out to fail."""
+
+
+class Tracer(Recorder, Protocol):
+    def note_view(self, plan: Plan, x: BaseTensor, view: BaseTensor) -> None:
+        """Learn that `view` was made from `x`."""

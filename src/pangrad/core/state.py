@@ -6,7 +6,7 @@ import threading
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from pangrad.core.primitive import Recorder
+    from pangrad.core.primitive import Recorder, Tracer
 
 
 class _State(threading.local):
@@ -14,6 +14,7 @@ class _State(threading.local):
         self.grad_enabled = True
         self.recorder: Recorder | None = None
         self.abstract = False  # the recorder only works out shapes, for a graph that is being built
+        self.tracer: Tracer | None = None  # the recorder, if it must also see views and ops that have no kernel
 
 
 state = _State()

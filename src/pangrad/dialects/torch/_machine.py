@@ -102,10 +102,6 @@ NAMESPACES: dict[str, Any] = {
     },
     "_dynamo": ".compiler",
     "_dynamo.config": {"suppress_errors": False},
-    "onnx": {
-        "export": _unsupported("torch.onnx.export", "Save the model's state_dict instead."),
-        "is_in_onnx_export": _answers(False),
-    },
 }
 
 _settings = {"deterministic": False, "precision": "highest", "interop_threads": 1}

@@ -1,0 +1,46 @@
+"""Writing a model as an ONNX file. The `onnx` library is imported on first use."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+from typing import IO, Any
+
+from pangrad.core.errors import UnsupportedError
+from pangrad.export.onnx.sampling import FreeAxes, trace_at_several_sizes
+from pangrad.formats.atomic import atomic_write
+
+DEFAULT_OPSET, OLDEST_OPSET = 17, 13
+
+
+def to_onnx(
+    model: Any,
+    example: Any,
+    path: str | os.PathLike[str] | IO[bytes] | None = None,
+    *,
+    input_names: Sequence[str] = (),
+    output_names: Sequence[str] = (),
+    free_axes: FreeAxes | None = None,
+    opset: int = DEFAULT_OPSET,
+    metadata: Mapping[str, str] | None = None,
+) -> Any:
+    """Export a model of any dialect, or a function of tensors, for inference. Returns the `onnx.ModelProto`.
+
+    `example` is an input, or a tuple of them. `free_axes` maps an input's name to the axes that may have any size,
+    each with a name, as in `{"input": {0: "batch", 1: "length"}}`. By default, axis 0 of every input is "batch".
+    """
+    if find_spec("onnx") is None:
+        raise UnsupportedError("Exporting needs the onnx library: pip install 'pangrad[onnx]'.")
+    from pangrad.export.onnx.assembly import assemble, require_opset
+
+    require_opset(opset, OLDEST_OPSET)
+    examples = example if isinstance(example, tuple) else (example,)
+    samples = trace_at_several_sizes(model, examples, input_names, free_axes)
+    proto = assemble(samples, output_names, opset, metadata or {})
+    if isinstance(path, str | os.PathLike):
+        with atomic_write(path) as file:
+            file.write(proto.SerializeToString())
+    elif path is not None:
+        path.write(proto.SerializeToString())
+    return proto
