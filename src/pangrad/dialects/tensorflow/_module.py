@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from pangrad.dialects.tensorflow._graph import name_scope
-from pangrad.dialects.tensorflow._variables import Variable
+from pangrad.dialects.tensorflow._variables import Variable, resume_restorations, waiting_restorations
 
 
 def snake_case(name: str) -> str:
@@ -32,6 +32,11 @@ class Module:
         self._name = name or snake_case(type(self).__name__)
         with name_scope(self._name) as scope:
             self._scope_name = scope
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if waiting_restorations and "_restoration" in vars(self) and isinstance(value, Variable | Module):
+            resume_restorations()
 
     @property
     def name(self) -> str:

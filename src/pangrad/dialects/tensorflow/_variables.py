@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import functools
 import weakref
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -33,13 +34,18 @@ VariableSynchronization = enum.Enum("VariableSynchronization", ["AUTO", "NONE", 
 VariableAggregation = enum.Enum("VariableAggregation", ["NONE", "SUM", "MEAN", "ONLY_FIRST_REPLICA"], start=0)
 
 unspent_tapes: weakref.WeakSet[Any] = weakref.WeakSet()  # those from which a gradient may yet be taken
+waiting_restorations: weakref.WeakSet[Any] = weakref.WeakSet()  # of checkpoints with values that nothing has taken yet
+
+
+def resume_restorations() -> None:
+    for restoration in sorted(waiting_restorations, key=lambda each: -each.serial):
+        restoration.resume()
 
 
 class Variable(HasValue):
     """Made in eager code or in a function, it holds its value. Made in a 1.x graph, each session holds one for it."""
 
     _graph: Any = None
-    _memory: Any = None
     initializer: Any = None
 
     def __init__(
@@ -93,6 +99,15 @@ class Variable(HasValue):
             initial_value = _evaluated(initial_value)
         with init_scope():
             self._replace(self._declare(initial_value, dtype, shape))
+        if waiting_restorations:
+            self._fresh_memory = vars(self).pop("_memory")
+
+    @functools.cached_property
+    def _memory(self) -> Any:
+        """Reached only at the first use of a variable made while a checkpoint waits. By then something holds it."""
+        vars(self)["_memory"] = vars(self).pop("_fresh_memory", None)
+        resume_restorations()
+        return vars(self)["_memory"]
 
     def _start_in_graph(self, initial_value: Any, dtype: Any, shape: Any) -> None:
         self.initial_value = self._declare(initial_value, dtype, shape)

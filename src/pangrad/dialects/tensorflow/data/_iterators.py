@@ -22,6 +22,12 @@ class Cursor:
         self.pipeline = pipeline
         self.elements: Any = None
         self.current: Any = None
+        self.taken = 0
+
+    def seek(self, taken: int) -> None:
+        self.elements, self.taken = None, 0
+        while self.taken < taken and self.advance():
+            pass
 
     def advance(self) -> bool:
         try:
@@ -30,6 +36,7 @@ class Cursor:
                 self.current = next(self.elements, None)
         except DataError as error:
             raise DataLossError(str(error)) from None
+        self.taken += self.current is not None
         return self.current is not None
 
 

@@ -1,0 +1,110 @@
+"""The graph of objects that a checkpoint follows, and how it is written.
+
+An object takes part by having `_checkpoint_children()`, which gives what it holds by name. An optimizer that keeps
+slots beside other objects' variables also has `_checkpoint_slots()`, which gives (name, variable, slot) triples.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects.tensorflow._context import context, default_session
+from pangrad.dialects.tensorflow._module import Module
+from pangrad.dialects.tensorflow._variables import Variable
+from pangrad.dialects.tensorflow.data._iterators import Iterator as DatasetIterator
+from pangrad.formats.tensorflow import protos
+from pangrad.formats.tensorflow.bundles import write_bundle
+
+VALUE, POSITION = "VARIABLE_VALUE", "ELEMENTS_TAKEN"
+
+
+def has_state(value: Any) -> bool:
+    return isinstance(value, Variable | DatasetIterator)
+
+
+def is_trackable(value: Any) -> bool:
+    if isinstance(value, list | tuple | Mapping):
+        return any(map(is_trackable, value.values() if isinstance(value, Mapping) else value))
+    return has_state(value) or isinstance(value, Module) or hasattr(type(value), "_checkpoint_children")
+
+
+def children_of(holder: Any) -> dict[str, Any]:
+    named: Mapping[Any, Any] = {}
+    if hasattr(holder, "_checkpoint_children"):
+        named = holder._checkpoint_children()
+    elif isinstance(holder, Module):
+        named = vars(holder)
+    elif isinstance(holder, Mapping):
+        named = holder
+    elif isinstance(holder, list | tuple):
+        named = dict(zip(getattr(holder, "_fields", ()), holder, strict=False))
+        named |= {str(place): item for place, item in enumerate(holder)}
+    children = {name: value for name, value in named.items() if is_trackable(value)}
+    if strangers := [name for name in children if not isinstance(name, str)]:
+        raise ValueError(f"A checkpoint needs strings as the keys of a dictionary of variables, not {strangers[0]!r}.")
+    return children
+
+
+def slots_of(holder: Any) -> list[tuple[str, Any, Any]]:
+    return list(holder._checkpoint_slots()) if hasattr(holder, "_checkpoint_slots") else []
+
+
+def _escaped(name: str) -> str:
+    return name.replace(".", "..").replace("/", ".S")
+
+
+class ObjectGraph:
+    """Everything that `root` reaches, breadth first and then the slots, each under the first path that leads to it."""
+
+    def __init__(self, root: Any) -> None:
+        self.objects: list[Any] = []
+        self.paths: list[str] = []
+        self.proto = protos.TrackableObjectGraph()
+        self._places: dict[int, int] = {}
+        self._place(root, "")
+        for place, holder in enumerate(self.objects):  # the list grows on the way
+            for name, child in children_of(holder).items():
+                path = f"{self.paths[place]}/{_escaped(name)}".lstrip("/")
+                self.proto.nodes[place].children.add(node_id=self._place(child, path), local_name=name)
+        for place, holder in enumerate(list(self.objects)):
+            for name, variable, slot in slots_of(holder):
+                if (primary := self._places.get(id(variable))) is not None:
+                    path = f"{self.paths[primary]}/.OPTIMIZER_SLOT/{self.paths[place]}/{_escaped(name)}"
+                    self.proto.nodes[place].slot_variables.add(
+                        original_variable_node_id=primary, slot_name=name, slot_variable_node_id=self._place(slot, path)
+                    )
+
+    def _place(self, value: Any, path: str) -> int:
+        if id(value) not in self._places:
+            self._places[id(value)] = len(self.objects)
+            self.objects.append(value)
+            self.paths.append(path)
+            self.proto.nodes.add(has_checkpoint_values={"value": True})
+        return self._places[id(value)]
+
+    def variables(self) -> Iterator[tuple[str, Variable]]:
+        return ((path, x) for path, x in zip(self.paths, self.objects, strict=True) if isinstance(x, Variable))
+
+
+def value_of(variable: Variable, session: Any = None) -> Any:
+    if variable._graph is None or (session is None and context.session is not None):
+        return variable._tensor.numpy()
+    return (session or default_session()).run(variable)
+
+
+def write_objects(root: Any, prefix: str, session: Any = None) -> None:
+    graph, values = ObjectGraph(root), {}
+    for holder, path, node in zip(graph.objects, graph.paths, graph.proto.nodes, strict=True):
+        if isinstance(holder, Variable):
+            name, full_name, value = VALUE, holder._name, value_of(holder, session)
+        elif isinstance(holder, DatasetIterator):
+            name, full_name, value = POSITION, "", np.int64(holder._cursor.value.taken)
+        else:
+            continue
+        key = f"{path}/.ATTRIBUTES/{name}"
+        node.attributes.add(name=name, full_name=full_name, checkpoint_key=key)
+        values[key] = value
+    write_bundle(prefix, values, object_graph=graph.proto)

@@ -1,0 +1,211 @@
+"""Matching a checkpoint to objects, of which some may be made later."""
+
+from __future__ import annotations
+
+import itertools
+import warnings
+from typing import Any, Self
+
+import numpy as np
+
+from pangrad.core.errors import DataError
+from pangrad.dialects.tensorflow._checkpoint_files import CheckpointReader
+from pangrad.dialects.tensorflow._context import context, default_session, entered
+from pangrad.dialects.tensorflow._graph import init_scope
+from pangrad.dialects.tensorflow._variables import Variable, waiting_restorations
+from pangrad.dialects.tensorflow.errors import DataLossError
+from pangrad.dialects.tensorflow.train._objects import POSITION, VALUE, ObjectGraph, children_of, has_state, slots_of
+
+_serials = itertools.count()
+_ITERATOR_STATE = "ITERATOR"
+
+
+class NothingToRestore:
+    """The status of `restore(None)`."""
+
+    def __init__(self, root: Any) -> None:
+        self._root = root
+
+    def assert_consumed(self) -> Self:
+        raise AssertionError("No checkpoint specified (save_path=None); nothing is being restored.")
+
+    assert_existing_objects_matched = assert_nontrivial_match = assert_consumed
+
+    def run_restore_ops(self, session: Any = None) -> None:
+        self.assert_consumed()
+
+    def initialize_or_restore(self, session: Any = None) -> None:
+        _initialize([variable for _, variable in ObjectGraph(self._root).variables()], session)
+
+    def expect_partial(self) -> Self:
+        return self
+
+
+def _initialize(variables: list[Variable], session: Any) -> None:
+    if initializers := [variable.initializer for variable in variables if variable._graph is not None]:
+        (session or default_session()).run(initializers)
+
+
+class Restoration:
+    """Every value is read and verified first, so a damaged file changes nothing, and the files may then be deleted."""
+
+    def __init__(self, root: Any, reader: CheckpointReader, graph: Any) -> None:
+        self.serial = next(_serials)
+        self._root, self._prefix = root, reader.bundle.prefix
+        self._nodes = [] if graph is None else graph.nodes
+        self._unused = {key: reader.get_tensor(key) for key in self._keys(reader)}
+        self._matched: dict[int, Any] = {}  # by the number of the node
+        self._restored: dict[int, Any] = {}  # by id
+        self._for_session: list[tuple[Variable, np.ndarray]] = []
+        self._busy = False
+        self.resume()
+
+    def _keys(self, reader: CheckpointReader) -> list[str]:
+        return [x.checkpoint_key for node in self._nodes for x in node.attributes if x.name != _ITERATOR_STATE]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy of an object waits for nothing."""
+        return type(None), ()
+
+    def resume(self) -> None:
+        """Restore whatever has come into being since the last time."""
+        if self._busy:
+            return
+        self._busy = True
+        try:
+            pairs = [(holder, key) for holder, key in self._match() if key in self._unused]
+            pairs = [(holder, key) for holder, key in pairs if getattr(holder, "_restored_by", -1) < self.serial]
+            for holder, key in pairs:
+                self._require_fit(holder, key)
+            with init_scope():
+                for holder, key in pairs:
+                    self._give(holder, self._unused.pop(key))
+        except BaseException:
+            waiting_restorations.discard(self)
+            raise
+        finally:
+            self._busy = False
+        (waiting_restorations.add if self._unused else waiting_restorations.discard)(self)
+
+    def _match(self) -> list[tuple[Any, str]]:
+        """Objects that have state, each with its key in the checkpoint."""
+        reached, pending = {0: self._root}, [0]
+        for number in pending:  # the list grows on the way
+            children = children_of(reached[number])
+            for link in self._nodes[number].children:
+                if link.local_name in children and link.node_id not in reached:
+                    reached[link.node_id] = children[link.local_name]
+                    pending.append(link.node_id)
+        for number in pending:
+            slots = {(name, id(variable)): slot for name, variable, slot in slots_of(reached[number])}
+            for link in self._nodes[number].slot_variables:
+                slot = slots.get((link.slot_name, id(reached.get(link.original_variable_node_id))))
+                if slot is not None:
+                    reached[link.slot_variable_node_id] = slot
+        fresh = {number: holder for number, holder in reached.items() if number not in self._matched}
+        self._matched |= fresh
+        return [pair for number, holder in fresh.items() for pair in self._claim(holder, self._nodes[number])]
+
+    def _claim(self, holder: Any, node: Any) -> list[tuple[Any, str]]:
+        if not has_state(holder):
+            self._stay_with(holder)
+            return []
+        if any(x.name == _ITERATOR_STATE for x in node.attributes):
+            self._restored[id(holder)] = holder
+            warnings.warn(f"pangrad can't read the iterator in {self._prefix}, so it starts afresh.", stacklevel=2)
+        wanted = VALUE if isinstance(holder, Variable) else POSITION
+        return [(holder, x.checkpoint_key) for x in node.attributes if x.name == wanted]
+
+    def _stay_with(self, holder: Any) -> None:
+        """Wait for as long as any object lives that may yet get a variable."""
+        if hasattr(holder, "__dict__") and getattr(vars(holder).get("_restoration"), "serial", -1) < self.serial:
+            vars(holder)["_restoration"] = self
+
+    def _require_fit(self, holder: Any, key: str) -> None:
+        if not isinstance(holder, Variable):
+            return
+        value = self._unused[key]
+        value = np.asarray(value, object if isinstance(value, bytes) else None)
+        if value.dtype != holder.dtype.numpy or not holder.shape.is_compatible_with(value.shape):
+            raise ValueError(
+                f"Received incompatible tensor with shape {value.shape} and dtype {value.dtype} when attempting to "
+                f"restore variable {holder.name} with shape {holder.shape} and dtype {holder.dtype.name}, "
+                f"from {key} in {self._prefix}."
+            )
+
+    def _give(self, holder: Any, value: Any) -> None:
+        self._restored[id(holder)] = holder
+        holder._restored_by = self.serial
+        if not isinstance(holder, Variable):
+            holder._cursor.value.seek(int(value))
+        elif holder._graph is None or context.session is not None:
+            with entered(None):
+                holder.assign(value)
+        else:
+            self._for_session.append((holder, value))
+
+    def _unmatched(self) -> list[tuple[str, Variable]]:
+        self.resume()
+        return [(path, x) for path, x in ObjectGraph(self._root).variables() if id(x) not in self._restored]
+
+    def assert_existing_objects_matched(self) -> Self:
+        if missing := [path for path, _ in self._unmatched()]:
+            raise AssertionError(f"Found {len(missing)} variables that {self._prefix} has no value for: {missing}")
+        return self
+
+    def assert_consumed(self) -> Self:
+        self.assert_existing_objects_matched()
+        if self._unused:
+            raise AssertionError(f"Unresolved object in checkpoint {self._prefix}: {sorted(self._unused)}")
+        return self
+
+    def assert_nontrivial_match(self) -> Self:
+        self.resume()
+        if len(self._matched) <= 1 and not self._restored:
+            raise AssertionError(f"Nothing except the root object matched a value in {self._prefix}.")
+        return self
+
+    def expect_partial(self) -> Self:
+        """Values that stay unused are reported only by `assert_consumed`."""
+        return self
+
+    def run_restore_ops(self, session: Any = None) -> None:
+        self.resume()
+        for variable, value in self._for_session:
+            variable.load(value, session)
+
+    def initialize_or_restore(self, session: Any = None) -> None:
+        _initialize([variable for _, variable in self._unmatched()], session)
+        self.run_restore_ops(session)
+
+
+class RestorationByName(Restoration):
+    """For a checkpoint of 1.x's Saver, whose keys are the names of variables."""
+
+    def _keys(self, reader: CheckpointReader) -> list[str]:
+        return list(reader.bundle)
+
+    def _match(self) -> list[tuple[Any, str]]:
+        graph = ObjectGraph(self._root)
+        for holder in graph.objects:
+            if not has_state(holder):
+                self._stay_with(holder)
+        return list({x._name: (x, x._name) for _, x in graph.variables()}.values())
+
+    def _unmatched(self) -> list[tuple[str, Variable]]:
+        return [(path, x) for path, x in super()._unmatched() if path != "save_counter"]
+
+    def assert_consumed(self) -> Self:
+        return self.assert_existing_objects_matched()
+
+
+def restore_objects(root: Any, prefix: Any) -> Any:
+    """Give the status, which has `assert_consumed` and its kin."""
+    if prefix is None:
+        return NothingToRestore(root)
+    reader = CheckpointReader(prefix)
+    try:
+        graph = reader.bundle.object_graph()
+    except DataError as error:
+        raise DataLossError(str(error)) from None
+    return (Restoration if graph is not None and graph.nodes else RestorationByName)(root, reader, graph)
