@@ -1,12 +1,12 @@
 """pangrad: tensors, gradients and neural networks on generated kernels.
 
-The array functions follow the Python array API standard. `nn`, `optim`, `data`, `vision`, `train` and
-`dialects` are imported on first use.
+The array functions follow the Python array API standard. `nn`, `optim`, `data`, `vision`, `train`,
+`export`, `pretrained` and `dialects` are imported on first use.
 """
 
 import importlib
 from math import e, inf, nan, pi
-from types import ModuleType
+from typing import Any
 
 from pangrad.api import autograd, random
 from pangrad.api.autograd import grad, value_and_grad
@@ -225,13 +225,15 @@ __all__ = [
     "square", "squeeze", "stack", "std", "subtract", "sum", "swapaxes", "take", "take_along_axis", "tan", "tanh",
     "tensordot", "tile", "top_k", "tril", "triu", "trunc", "unique_all", "unique_counts", "unique_inverse",
     "unique_values", "unstack", "var", "vecdot", "where", "zeros", "zeros_like",
-    "profile", "get_num_threads", "set_num_threads", "load", "save",
+    "profile", "get_num_threads", "set_num_threads", "load", "save", "transfer",
 ]  # fmt: skip
 
 
-def __getattr__(name: str) -> ModuleType:
-    if name in ("nn", "optim", "data", "vision", "train", "dialects"):
+def __getattr__(name: str) -> Any:
+    if name in ("nn", "optim", "data", "vision", "train", "export", "pretrained", "dialects"):
         return importlib.import_module(f"pangrad.{name}")
+    if name == "transfer":
+        return importlib.import_module("pangrad.export").transfer
     if name == "deferred":
         return importlib.import_module("pangrad.graph.deferred")
     if name in ("linalg", "fft"):

@@ -25,6 +25,7 @@ COMMANDS = {
     "check": "list the unsupported framework names that a program uses",
     "inspect": "list the tensors in a checkpoint of any framework",
     "convert": "write a checkpoint in another framework's format",
+    "export": "write a trained model as an ONNX file",
 }
 INTERRUPTED = 130  # as a shell reports Ctrl-C
 

@@ -1,6 +1,7 @@
 """Train an image classifier on a registered problem, or on your own photos.
 
   pangrad train --data photos --output runs/first
+  pangrad train --data photos --model resnet18 --pretrained --output runs/better
   pangrad train --problem fashion_mnist --data-dir DIR --model lenet5 --epochs 5 --output runs/fashion
 
 Run the same command again to resume. `pangrad list` shows the problems, models and hyperparameters.
@@ -18,6 +19,7 @@ import numpy as np
 from pangrad.cli.training_options import add_data_options, add_import_option, command_context, positive
 from pangrad.train import pictures
 from pangrad.train.experiments import describe_run, run_training
+from pangrad.train.fine_tuning import choose_weights
 from pangrad.train.folder import RunFolder
 from pangrad.train.hparams import Hparams, named_hparams, parse_assignments
 from pangrad.train.preprocessing import fit_image
@@ -43,7 +45,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--epochs", type=positive, metavar="N", help="short for --set epochs=N")
     parser.add_argument("--seed", type=int, default=0, help="for the weights, order and augmentation (default: 0)")
-    parser.add_argument("--warm-start", **path, help="start from the weights that fit, of a run or a safetensors file")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--warm-start", **path, help="start from the weights that fit, of a run or a safetensors file")
+    summary = "fine-tune ImageNet weights: the model's usual ones, or those of a Hugging Face name, folder or file"
+    start.add_argument("--pretrained", nargs="?", const="", metavar="SOURCE", help=summary)
     parser.add_argument(
         "--checkpoint-every", type=positive, metavar="STEPS", help="save this often, besides each epoch"
     )
@@ -54,10 +59,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(options: argparse.Namespace) -> None:
     with command_context(options):
         hparams, source = _choose_hparams(options), _choose_source(options)
+        pretrained = None if options.pretrained is None else choose_weights(options.model, options.pretrained)
         folder = RunFolder(options.output)
         with folder.locked():
             problem = source.load(hparams, options.seed)
-            record = describe_run(source, problem, options.model, hparams, options.seed, options.warm_start)
+            record = describe_run(source, problem, options.model, hparams, options.seed, options.warm_start, pretrained)
             counts = f"{len(problem.train)} training and {len(problem.held_out)} {problem.held_out_name} images"
             print(f"{options.model} on {counts} in {len(problem.classes)} classes", flush=True)
             history = run_training(
@@ -74,7 +80,8 @@ def _choose_hparams(options: argparse.Namespace) -> Hparams:
     changes = parse_assignments(options.set)
     if options.epochs is not None and changes.setdefault("epochs", options.epochs) != options.epochs:
         raise SettingError("--epochs and --set epochs disagree. Give one of them.")
-    return named_hparams(options.hparams or ("photos" if options.data else "default")).updated(changes)
+    usual = "fine_tune" if options.pretrained is not None else "photos" if options.data else "default"
+    return named_hparams(options.hparams or usual).updated(changes)
 
 
 def _choose_source(options: argparse.Namespace) -> Source:

@@ -35,6 +35,7 @@ from pangrad.nn.containers import ModuleDict, ModuleList, ParameterDict, Paramet
 from pangrad.nn.convolution import Conv1d, Conv2d, Conv3d, ConvTranspose1d, ConvTranspose2d, ConvTranspose3d
 from pangrad.nn.distances import CosineSimilarity, PairwiseDistance
 from pangrad.nn.dropout import AlphaDropout, Dropout, Dropout1d, Dropout2d, Dropout3d, FeatureAlphaDropout
+from pangrad.nn.hosting import as_module
 from pangrad.nn.linear import Bilinear, Embedding, EmbeddingBag, Identity, Linear
 from pangrad.nn.losses import (
     BCELoss,
@@ -128,6 +129,7 @@ from pangrad.nn.transformer import (
 )
 
 __all__ = [
+    "as_module",
     "functional", "init", "Module", "Parameter", "Sequential", "ModuleList", "ModuleDict", "ParameterDict",
     "ParameterList", "Identity", "Linear", "Bilinear", "Embedding", "EmbeddingBag", "Conv1d", "Conv2d", "Conv3d",
     "ConvTranspose1d", "ConvTranspose2d", "ConvTranspose3d", "MaxPool1d", "MaxPool2d", "MaxPool3d", "AvgPool1d",

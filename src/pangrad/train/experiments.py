@@ -17,6 +17,7 @@ from pangrad.data import DataLoader
 from pangrad.data.seeding import derive_seed
 from pangrad.train.architectures import Architecture
 from pangrad.train.callbacks import EarlyStopping, KeepBest
+from pangrad.train.fine_tuning import imagenet_preprocessing, start_pretrained
 from pangrad.train.folder import RunFolder
 from pangrad.train.hparams import Hparams, make_optimizer, make_schedule, require_like
 from pangrad.train.loop import Callback, Loop
@@ -31,9 +32,19 @@ from pangrad.train.weights import warm_start
 
 
 def describe_run(
-    source: Source, problem: Problem, model: str, hparams: Hparams, seed: int, warm_start: str | None
+    source: Source,
+    problem: Problem,
+    model: str,
+    hparams: Hparams,
+    seed: int,
+    warm_start: str | None,
+    pretrained: str | None = None,
 ) -> RunRecord:
-    preprocessing = Preprocessing.measure(problem.train, problem.channels, hparams.image_size or problem.image_size)
+    size = hparams.image_size or problem.image_size
+    if pretrained is None:
+        preprocessing = Preprocessing.measure(problem.train, problem.channels, size)
+    else:
+        preprocessing = imagenet_preprocessing(size)
     shapes = {"num_classes": len(problem.classes), "input_shape": preprocessing.input_shape}
     if fixed := shapes.keys() & hparams.model.keys():
         raise SettingError(f"model.{fixed.pop()} follows from the data, and can't be set.")
@@ -41,7 +52,9 @@ def describe_run(
         require_like(f"model.{name}", hparams.model.get(name, parameter.default), parameter.default)
     architecture = Architecture(model, {**shapes, **hparams.model})
     classes = [str(name) for name in problem.classes]
-    return RunRecord(source, problem.identity(), classes, preprocessing, architecture, hparams, seed, warm_start)
+    return RunRecord(
+        source, problem.identity(), classes, preprocessing, architecture, hparams, seed, warm_start, pretrained
+    )
 
 
 def _claim_folder(folder: RunFolder, record: RunRecord) -> RunRecord:
@@ -70,6 +83,9 @@ def run_training(
     record = _claim_folder(folder, record)
     if record.warm_start is not None and not folder.list_checkpoints():
         _start_warm(model, Path(record.warm_start))
+    if record.pretrained is not None and not folder.list_checkpoints():
+        start_pretrained(model, record.pretrained)
+        print(f"Starting from {record.pretrained}, with a new last layer.", flush=True)
 
     augmented = record.preprocessing.apply(problem.train, flip=hparams.flip, shift=hparams.shift)
     loader: Any = functools.partial(DataLoader, batch_size=hparams.batch_size, seed=record.seed, num_workers=workers)

@@ -141,6 +141,12 @@ def photos() -> Hparams:
 
 
 @register_hparams
+def fine_tune() -> Hparams:
+    """a few gentle epochs on larger images; used with --pretrained unless you choose another"""
+    return dataclasses.replace(photos(), epochs=5, learning_rate=0.001, image_size=128)
+
+
+@register_hparams
 def cifar() -> Hparams:
     """SGD with momentum and weight decay, mirrored and shifted images, for a ResNet"""
     sgd = {"optimizer": "sgd", "learning_rate": 0.2, "weight_decay": 5e-4}

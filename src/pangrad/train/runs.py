@@ -66,6 +66,7 @@ class RunRecord:
     hparams: Hparams
     seed: int
     warm_start: str | None
+    pretrained: str | None = None
 
     def write(self, path: Path) -> None:
         fields = dataclasses.asdict(self)
@@ -103,7 +104,8 @@ class RunRecord:
         hparams = dataclasses.asdict(self.hparams)
         hparams.update({f"model.{name}": value for name, value in hparams.pop("model").items()})
         chosen = {"problem": self.source.problem, "model": self.architecture.name, "seed": self.seed}
-        return {**chosen, **hparams, "warm start": self.warm_start, "classes": list(self.classes), **self.data}
+        start = {"warm start": self.warm_start, "pretrained": self.pretrained}
+        return {**chosen, **hparams, **start, "classes": list(self.classes), **self.data}
 
 
 class Run:

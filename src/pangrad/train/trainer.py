@@ -16,6 +16,7 @@ from pangrad.core.errors import DataError, PangradError
 from pangrad.core.host import from_host, peek
 from pangrad.core.tensor import BaseTensor
 from pangrad.graph.jit import jit
+from pangrad.nn.hosting import as_module
 from pangrad.optim import clip_grad_norm_
 from pangrad.train.callbacks import Evaluation
 from pangrad.train.checkpointing import Checkpointer, random_state, set_random_state
@@ -51,7 +52,7 @@ class Trainer:
         accumulate: int = 1,
         max_grad_norm: float | None = None,
     ) -> None:
-        self.model, self.loss, self.optimizer, self.schedule = model, loss, optimizer, schedule
+        self.model, self.loss, self.optimizer, self.schedule = as_module(model), loss, optimizer, schedule
         self.metrics, self.callbacks = dict(metrics or {}), list(callbacks)
         self.accumulate, self.max_grad_norm = accumulate, max_grad_norm
         self.loop = Loop(self._step)
