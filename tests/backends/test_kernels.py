@@ -238,14 +238,14 @@ def test_kernels_compile_for_neon(family, monkeypatch):
     neon = target.describe("neon", "aarch64-unknown-linux-gnu")
     compiled = {}
 
-    def compile_only(call):
-        if call.kernel not in compiled:
-            compiled[call.kernel] = object_code(call.text(neon), neon)
+    def compile_only(kernel):
+        if kernel not in compiled:
+            compiled[kernel] = object_code(kernel.text(), neon)
         return 0
 
     function, *arrays = family(np.random.default_rng(1))
     monkeypatch.setattr(target, "current", lambda: neon)
-    monkeypatch.setattr(regions.Call, "address", compile_only)
+    monkeypatch.setattr(regions.Kernel, "address", property(compile_only))
     monkeypatch.setattr("pangrad.backends.cpu.pool.get", mock.MagicMock())
     monkeypatch.setattr("pangrad.backends.cpu.program.Program.run", lambda *arguments: None)
     dispatch.forget_plans()

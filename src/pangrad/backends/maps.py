@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-from pangrad.backends.views import Buffer, View, merged
+from pangrad.backends.views import Buffer, Places, View, merged
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 
@@ -26,7 +27,7 @@ class Map(NamedTuple):
 
     inputs: tuple[View, ...]
     outputs: tuple[Output, ...]
-    origins: tuple[int, ...] = ()  # the steps of the trace that it works for
+    origins: tuple[int, ...] = (0,)  # the steps of the trace that it works for
 
     @property
     def views(self) -> list[View]:
@@ -53,22 +54,33 @@ class Map(NamedTuple):
     def on(self, views: Sequence[View]) -> Map:
         """The same computation on other views, listed as in `views`."""
         count = len(self.inputs)
-        outputs = (output._replace(view=view) for output, view in zip(self.outputs, views[count:], strict=True))
+        outputs = [Output(view, *output[1:]) for output, view in zip(self.outputs, views[count:], strict=True)]
         return Map(tuple(views[:count]), tuple(outputs), self.origins)
+
+    def moved(self, places: Places, origins: tuple[int, ...]) -> Map:
+        return Map(*self.on([view.moved(places) for view in self.views])[:2], origins)
 
     def merged(self) -> Map:
         return self.on(merged(self.views))
 
     def tidied(self) -> Map:
         """With each view that is still used read once, in order of use, so that equal maps share a kernel."""
-        values = [output.value for output in self.outputs]
-        places: dict[View, int] = {}
-        renamed = {
-            old: expr.input_of(places.setdefault(self.inputs[old.value], len(places)), old.dtype)
-            for old in expr.inputs_of(values)
-        }
-        renumbered = zip(self.outputs, expr.substitute(values, renamed), strict=True)
-        return Map(tuple(places), tuple(output._replace(value=value) for output, value in renumbered), self.origins)
+        first_places: dict[View, int] = {}
+        twins = tuple([first_places.setdefault(view, place) for place, view in enumerate(self.inputs)])
+        used, values = _renumbered(tuple([output.value for output in self.outputs]), twins)
+        outputs = [Output(old.view, value, old.combine) for old, value in zip(self.outputs, values, strict=True)]
+        return Map(tuple([self.inputs[place] for place in used]), tuple(outputs), self.origins)
+
+
+@lru_cache(maxsize=1 << 12)
+def _renumbered(values: tuple[Expr, ...], twins: tuple[int, ...]) -> tuple[list[int], list[Expr]]:
+    """The inputs that are used, and the values with inputs numbered by that list. Input i equals input `twins[i]`."""
+    places: dict[int, int] = {}
+    renamed = {
+        old: expr.input_of(places.setdefault(twins[old.value], len(places)), old.dtype)
+        for old in expr.inputs_of(values)
+    }
+    return list(places), expr.substitute(values, renamed)
 
 
 def make_map(inputs: Sequence[View], outputs: Sequence[Output], leader: View) -> Map:

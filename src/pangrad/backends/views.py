@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from pangrad.core.dtypes import DType
 from pangrad.core.shapes import Shape, dense_strides
@@ -26,6 +25,14 @@ class Buffer:
     ) -> None:
         self.nbytes, self.position, self.number, self.per_worker = nbytes, position, number, per_worker
         self.memory = self
+
+
+class Places(dict[Buffer, tuple[Buffer, int]]):
+    """Where a template's buffers lie in one use of it: in which buffer, at which offset. Temporaries are made anew."""
+
+    def __missing__(self, old: Buffer) -> tuple[Buffer, int]:
+        place = self[old] = Buffer(old.nbytes, per_worker=old.per_worker) if old.nbytes else old, 0
+        return place
 
 
 class Blocks:
@@ -57,8 +64,7 @@ def largest(size: Size) -> int:
     return size.size if isinstance(size, Blocks) else size
 
 
-@dataclass(frozen=True, slots=True)
-class View:
+class View(NamedTuple):
     """Elements at `offset` bytes plus `strides` elements, moving on by `steps` bytes with each block of a loop.
 
     Without a buffer, each element is its own position, counted in elements. `lanes` is as in `Spec`.
@@ -92,8 +98,17 @@ class View:
     def strided(self, shape: Sequence[Size], strides: Sequence[int]) -> View:
         return View(self.buffer, self.dtype, tuple(shape), tuple(strides), self.offset, self.steps, self.lanes)
 
+    def shifted(self, nbytes: int = 0, steps: Steps = ()) -> View:
+        return View(*self[:4], self.offset + nbytes, self.steps + steps, self.lanes)
+
+    def moved(self, places: Places) -> View:
+        if self.buffer is None:
+            return self
+        buffer, offset = places[self.buffer]
+        return View(buffer, self.dtype, self.shape, self.strides, self.offset + offset, self.steps, self.lanes)
+
     def permute(self, axes: Sequence[int]) -> View:
-        return self.strided([self.shape[axis] for axis in axes], [self.strides[axis] for axis in axes])
+        return self.strided([*map(self.shape.__getitem__, axes)], [*map(self.strides.__getitem__, axes)])
 
     def move(self, source: int, destination: int) -> View:
         axes = list(range(self.rank))
@@ -113,7 +128,7 @@ class View:
 
     def narrow(self, axis: int, start: int, size: Size, step: int = 1) -> View:
         stride = self.strides[axis]
-        moved = replace(self, offset=self.offset + start * stride * self.dtype.itemsize)
+        moved = self.shifted(start * stride * self.dtype.itemsize)
         return moved._replace_axis(axis, (size,), (stride * step,))
 
     def select(self, axis: int, index: int | Blocks) -> View:
@@ -125,12 +140,12 @@ class View:
         """The loop's current block along an axis."""
         unit = self.strides[axis] * self.dtype.itemsize
         steps = tuple((level, level.size * unit) for level in blocks.nest if level.count > 1)
-        return replace(self, steps=self.steps + steps).narrow(axis, 0, blocks.extent)
+        return self.shifted(0, steps).narrow(axis, 0, blocks.extent)
 
     def row_for(self, blocks: Blocks | None) -> View:
         """Along a first axis with a row for each block of the loop, the current block's."""
         steps = ((blocks, self.strides[0] * self.dtype.itemsize),) if blocks else ()
-        return replace(self, steps=self.steps + steps).select(0, 0)
+        return self.shifted(0, steps).select(0, 0)
 
     def split(self, axis: int, outer: int) -> View:
         inner, stride = self.shape[axis] // outer, self.strides[axis]
@@ -144,6 +159,8 @@ class View:
         )
 
     def broadcast(self, shape: Sequence[Size]) -> View:
+        if self.shape == shape and 1 not in shape:
+            return self
         aligned = self.insert(0, len(shape) - self.rank)
         return self.strided(shape, [0 if n == 1 else s for n, s in zip(aligned.shape, aligned.strides, strict=True)])
 
@@ -152,7 +169,7 @@ class View:
         if not self.lanes:
             return self.split(0, self.shape[0] // lanes).move(1, -1)
         shape = (self.shape[0] // lanes, *self.shape[1:], lanes)
-        return replace(self, shape=shape, strides=(*self.strides, 1), lanes=0)
+        return self._replace(shape=shape, strides=(*self.strides, 1), lanes=0)
 
 
 def temporary(
@@ -173,15 +190,16 @@ def merged(views: Sequence[View]) -> list[View]:
     """Views of one shape, on as few axes as they allow."""
     sizes: list[Any] = []
     columns: list[tuple[int, ...]] = []
-    for axis, size in enumerate(views[0].shape):
-        strides = tuple(view.strides[axis] for view in views)
+    for size, strides in zip(views[0].shape, zip(*[view.strides for view in views], strict=True), strict=True):
         if size == 1:
             continue
-        if sizes and type(size) is type(sizes[-1]) is int and columns[-1] == tuple(size * s for s in strides):
+        if sizes and type(size) is type(sizes[-1]) is int and columns[-1] == tuple([size * s for s in strides]):
             sizes[-1], columns[-1] = sizes[-1] * size, strides
         else:
             sizes.append(size)
             columns.append(strides)
+    if len(sizes) == views[0].rank > 0:
+        return list(views)
     if not sizes:
         return [view.strided((1,), (0,)) for view in views]
     return [view.strided(sizes, strides) for view, strides in zip(views, zip(*columns, strict=True), strict=True)]

@@ -13,7 +13,7 @@ from pangrad.backends.cpu.program import Program
 from pangrad.backends.cpu.regions import Region
 from pangrad.backends.cpu.scheduling import schedule
 from pangrad.backends.maps import Map
-from pangrad.backends.views import Buffer, View
+from pangrad.backends.views import Buffer, Places, View
 from pangrad.core import profiling
 from pangrad.core.dtypes import uint64
 from pangrad.core.primitive import Plan
@@ -22,24 +22,16 @@ from pangrad.core.trace import Given, Trace
 from pangrad.ops.formulas import NUMBER_DTYPES
 
 
-def _view(kind: Spec | type, buffer: Buffer, offset: int = 0) -> View:
+def _operand(kind: Spec | type, position: int) -> View:
     if isinstance(kind, Spec):
-        return View.of(buffer, kind, offset)
-    buffer.number = kind
-    return View(buffer, NUMBER_DTYPES[kind], (), ())
-
-
-def _lower(plan: Plan, operands: Sequence[View | None], step: int = 0) -> Work:
-    work = Work(plan)
-    LOWERINGS[type(plan.op)](work, plan.op, *operands)
-    work.stages = [stage._replace(origins=(step,)) for stage in work.stages]
-    return work
+        return View.of(Buffer(position=position), kind)
+    return View(Buffer(position=position, number=kind), NUMBER_DTYPES[kind], (), ())
 
 
 def _program(stages: Sequence[Map | Region], arity: int, plans: Sequence[Plan]) -> Program:
     regions = []
     for stage in fusion.prune(fusion.fuse(stages)):
-        regions += [x._replace(origins=stage.origins) for x in schedule(stage)] if isinstance(stage, Map) else [stage]
+        regions += schedule(stage) if isinstance(stage, Map) else [stage]
     program = Program(regions, arity)
     if profiling.active is not None:
         program.report_to(profiling.active, [plan.op.name for plan in plans])
@@ -64,8 +56,9 @@ def prepare(plan: Plan) -> None:
         return
     if int in kinds and uint64 in dtypes:  # the number may not fit the launcher's signed word
         return
+    work = Work(plan, [kind and _operand(kind, position) for position, kind in enumerate(plan.operands)])
     try:
-        work = _lower(plan, [kind and _view(kind, Buffer(position=at)) for at, kind in enumerate(plan.operands)])
+        LOWERINGS[type(plan.op)](work, plan.op, *work.operands)
     except NoKernel:
         return
     for position, (_, buffer) in enumerate(work.results, len(plan.operands)):
@@ -75,7 +68,7 @@ def prepare(plan: Plan) -> None:
         plan.launch = launch = _counted_as_compiling(_program)(work.stages, len(arguments), [plan]).launch
         launch(arguments)
 
-    plan.results, plan.launch = tuple(spec for spec, _ in work.results), compile_and_launch
+    plan.results, plan.launch, plan.lowered = tuple(spec for spec, _ in work.results), compile_and_launch, work
 
 
 @_counted_as_compiling
@@ -84,17 +77,16 @@ def compile_trace(trace: Trace) -> Program:
     computed: list[Buffer] = []
     stages: list[Map | Region] = []
     for step, (plan, sources) in enumerate(trace.steps):
-        operands: list[View | None] = []
-        for kind, source in zip(plan.operands, sources, strict=True):
+        work, places = plan.lowered, Places()
+        for view, source in zip(work.operands, sources, strict=True):
             if isinstance(source, Given):
-                buffer = given.setdefault(source.position, Buffer(position=source.position))
+                buffer = given.setdefault(source.position, Buffer(position=source.position, number=view.buffer.number))
                 buffer.memory = given[source.memory]
-                operands.append(_view(kind, buffer))
-            else:
-                operands.append(source and _view(kind, computed[source.slot], source.offset))
-        work = _lower(plan, operands, step)
-        stages += work.stages
-        computed += [buffer for _, buffer in work.results]
+                places[view.buffer] = buffer, 0
+            elif source is not None:
+                places[view.buffer] = computed[source.slot], source.offset
+        computed += [places[buffer][0] for _, buffer in work.results]
+        stages += [stage.moved(places, (step,)) for stage in work.stages]
     for position, slot in enumerate(trace.outputs, trace.arity):
         computed[slot].position = position
     return _program(stages, trace.arity + len(trace.outputs), [plan for plan, _ in trace.steps])

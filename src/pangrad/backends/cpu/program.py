@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from array import array
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -35,9 +36,6 @@ class Program:
         self._offsets, self.arena_bytes = plan_arena(uses, ALIGNMENT if any(r.check for r in regions) else 0)
         self._kinds = [runtime.SKIPPED] * arity + [runtime.INTEGER] * bool(self.arena_bytes)
         self._segments = [(start, len(part), self._launcher(part)) for start, part in _segments(regions)]
-        self._first_writers = {
-            buffer.position: place for place, region in reversed(list(enumerate(regions))) for buffer in region.writes
-        }
 
     @property
     def launch(self) -> Callable[[list[Any]], Any]:
@@ -65,8 +63,11 @@ class Program:
         except BaseException as error:
             finished *= not isinstance(error, OverflowError)  # an argument was refused, so nothing ran
             if on_failure and finished < len(self.regions):
-                unwritten = {at for at, writer in self._first_writers.items() if at is not None and writer >= finished}
-                on_failure(self.regions[finished].origins[0] if self.regions[finished].check else 0, unwritten)
+                written, planned = (
+                    {buffer.position for region in part for buffer in region.writes if buffer.position is not None}
+                    for part in (self.regions[:finished], self.regions)
+                )
+                on_failure(self.regions[finished].origins[0] if self.regions[finished].check else 0, planned - written)
             raise
         finally:
             _spare_arenas.append(arena)
@@ -82,11 +83,15 @@ class Program:
             self._segments.append((place, 1, launch))
 
     def _launcher(self, regions: Sequence[Region]) -> Callable[[list[Any]], int]:
-        body = [word for region in regions for word in self._encode_region(region)]
+        body = array("q")
+        for region in regions:
+            body.extend(self._encode_region(region))
         lengthy = sum(region.cycles for region in regions) >= WORTH_SHARING
         if lengthy:
             pool.get().resize()
-        return pool.get().launcher(array("q", [len(self._kinds), len(regions), lengthy, *self._kinds, *body]).tobytes())
+        return pool.get().launcher(
+            (array("q", [len(self._kinds), len(regions), lengthy, *self._kinds]) + body).tobytes()
+        )
 
     def _encode_region(self, region: Region) -> list[int]:
         loops = [blocks for blocks in reversed(region.grid) if blocks.count > 1]  # the last one varies fastest
@@ -101,23 +106,27 @@ class Program:
         ]
         shared = region.chunks > 1 and region.cycles >= WORTH_SHARING
         words = [region.chunks, shared, last + 1, len(calls), len(loops), *(blocks.count for blocks in loops)]
-        words += [word for call in calls for word in call]
+        words += itertools.chain(*calls)
         return [len(words) + 1, *words]
 
     def _encode_call(self, call: Call, repeats: tuple[int, int], counters: dict[Blocks, int]) -> list[int]:
-        words = [call.address(), *repeats, len(call.arguments)]
-        for argument in call.arguments:
-            slot, offset = self._locate(argument.buffer)
-            terms = [(counters[blocks], step) for blocks, step in argument.steps if blocks.count > 1]
-            if argument.buffer and argument.buffer.per_worker:
-                terms.append((runtime.WORKER_COUNTER, aligned(argument.buffer.nbytes)))
-            words += [slot, offset + argument.offset, argument.cap, len(terms), *(x for term in terms for x in term)]
-        return [len(words) + 1, *words]
+        words = [0, call.kernel.address, *repeats, len(call.arguments)]
+        for offset, steps, cap, buffer, _, _ in call.arguments:
+            slot, start = self._locate(buffer) if buffer else (runtime.ZERO_SLOT, 0)
+            terms: list[int] = []
+            for blocks, step in steps:
+                if blocks.count > 1:
+                    terms += (counters[blocks], step)
+            if buffer and buffer.per_worker:
+                terms += (runtime.WORKER_COUNTER, aligned(buffer.nbytes))
+            words += (slot, start + offset, cap, len(terms) // 2, *terms)
+        words[0] = len(words)
+        return words
 
-    def _locate(self, buffer: Buffer | None) -> tuple[int, int]:
+    def _locate(self, buffer: Buffer) -> tuple[int, int]:
         """The slot that holds the buffer's base address, and the buffer's offset from that."""
-        if buffer is None or buffer is _SLOTS:
-            return runtime.SLOTS_SLOT if buffer else runtime.ZERO_SLOT, 0
+        if buffer is _SLOTS:
+            return runtime.SLOTS_SLOT, 0
         if buffer.position is None:
             return runtime.FIRST_ARGUMENT_SLOT + self._arity, 0 if buffer is _ARENA else self._offsets[buffer]
         self._kinds[buffer.position] = runtime.FLOAT if buffer.number is float else runtime.INTEGER

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from pangrad.backends.cpu import compiler, target
 from pangrad.backends.cpu.ir import Function, module_text
-from pangrad.backends.views import Blocks, Buffer, Size, Steps, View
+from pangrad.backends.views import Blocks, Buffer, Places, Size, Steps, View
 from pangrad.core.dtypes import DType
 
 NO_CAP = (1 << 63) - 1
@@ -25,6 +26,10 @@ class Argument(NamedTuple):
     buffer: Buffer | None = None
     points_to: DType | None = None
     written: bool = False
+
+    def moved(self, places: Places) -> Argument:
+        buffer, offset = places[self.buffer]  # type: ignore[index]
+        return Argument(self.offset + offset, self.steps, self.cap, buffer, self.points_to, self.written)
 
 
 def dynamic(size: Size) -> Argument:
@@ -53,43 +58,52 @@ class _Slot(NamedTuple):
 class Call:
     """A kernel's generator with its parameters, in nested tuples. Each `Argument` reaches it as a value of the IR."""
 
+    __slots__ = ("arguments", "kernel")
+
     def __init__(self, generator: Callable[..., None], *parameters: Any) -> None:
         self.arguments: list[Argument] = []
-        self.kernel = (generator, _replace_leaves(parameters, Argument, self._take))
+        self.kernel = _kernel(generator, _replace_leaves(parameters, Argument, self._take), target.current())
 
     def _take(self, argument: Argument) -> _Slot:
         self.arguments.append(argument)
         return _Slot(len(self.arguments) - 1, argument.points_to)
 
-    def text(self, chosen: target.Target) -> str:
-        generator, parameters = self.kernel
-        f = Function(f"kernel{compiler.UNIQUE}", 1, chosen)
+    def moved(self, places: Places) -> Call:
+        call = object.__new__(Call)
+        call.kernel, call.arguments = self.kernel, [x.moved(places) if x.buffer else x for x in self.arguments]
+        return call
+
+
+class Kernel:
+    """The code for a generator and its parameters, compiled when it is first needed."""
+
+    def __init__(self, generator: Callable[..., None], parameters: Any, chosen: target.Target) -> None:
+        self.generator, self.parameters, self.target = generator, parameters, chosen
+
+    def text(self) -> str:
+        f = Function(f"kernel{compiler.UNIQUE}", 1, self.target)
         arguments = f.pointer(f.parameters[0])
 
         def load(slot: _Slot) -> Any:
             return arguments[slot.place] if slot.points_to is None else f.pointer(arguments[slot.place], slot.points_to)
 
-        generator(f, *_replace_leaves(parameters, _Slot, load))
+        self.generator(f, *_replace_leaves(self.parameters, _Slot, load))
         return module_text([f])
 
+    @cached_property
     def address(self) -> int:
-        chosen = target.current()
-        key = (self.kernel, chosen.name)
-        if key not in _addresses:
-            (_addresses[key],) = compiler.load(self.text(chosen), chosen, f"kernel{compiler.UNIQUE}")
-        return _addresses[key]
+        return compiler.load(self.text(), self.target, f"kernel{compiler.UNIQUE}")[0]
 
 
-_addresses: dict[Any, int] = {}
+_kernel = cache(Kernel)
 
 
 def _replace_leaves(tree: Any, kind: type, replace: Callable[[Any], Any]) -> Any:
-    if type(tree) is kind:
-        return replace(tree)
-    if not isinstance(tree, tuple | list):
-        return tree
-    items = [_replace_leaves(item, kind, replace) for item in tree]
-    return tree._make(items) if hasattr(tree, "_make") else tuple(items)
+    items = [
+        replace(x) if type(x) is kind else _replace_leaves(x, kind, replace) if isinstance(x, (tuple, list)) else x
+        for x in tree
+    ]
+    return tuple.__new__(tuple if type(tree) is list else type(tree), items)
 
 
 class Region(NamedTuple):
@@ -107,7 +121,11 @@ class Region(NamedTuple):
     after: Sequence[Call] = ()
     check: Callable[[int], Exception] | None = None
     flops: int = 0
-    origins: tuple[int, ...] = ()  # the steps of the trace that it works for
+    origins: tuple[int, ...] = (0,)  # the steps of the trace that it works for
+
+    def moved(self, places: Places, origins: tuple[int, ...]) -> Region:
+        before, calls, after = ([call.moved(places) for call in part] for part in (self.before, self.calls, self.after))
+        return self._replace(before=before, calls=calls, after=after, origins=origins)
 
     @property
     def chunks(self) -> int:

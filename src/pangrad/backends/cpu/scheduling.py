@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
 from typing import Any
 
 from pangrad.backends.cpu import target
@@ -12,7 +13,7 @@ from pangrad.backends.cpu.kernels.maps import Result, Walk, map_kernel
 from pangrad.backends.cpu.kernels.transposes import Axis, transpose_kernel
 from pangrad.backends.cpu.regions import Argument, Call, Region, address, chunks_for, dynamic, even_blocks
 from pangrad.backends.maps import Map, Output, make_map
-from pangrad.backends.views import Blocks, Size, View, temporary
+from pangrad.backends.views import Blocks, Buffer, Places, Size, View, temporary
 from pangrad.core.shapes import dense_strides
 from pangrad.ops import expr
 
@@ -107,6 +108,24 @@ def _transposing_call(source: View, out: View) -> Call:
 
 
 def schedule(stage: Map) -> list[Region]:
+    """Maps that differ only in where their views lie, as a network's layers do, share one template."""
+    places, views = Places(), []
+    for place, view in enumerate(stage.views):
+        if view.buffer:
+            places[_stand_in(place)] = view.buffer, view.offset
+            view = View(_stand_in(place), view.dtype, view.shape, view.strides)
+        views.append(view)
+    template = _template(Map(*stage.on(views)[:2]), target.current())
+    return [region.moved(places, stage.origins) for region in template]
+
+
+@cache
+def _stand_in(place: int) -> Buffer:
+    return Buffer(position=place)
+
+
+@lru_cache(maxsize=1 << 11)
+def _template(stage: Map, chosen: target.Target) -> list[Region]:
     stage = stage.merged()
     *outer, row = stage.shape
     vectors = math.prod(outer) * -(-row // 16)

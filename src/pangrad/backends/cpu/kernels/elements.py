@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,8 @@ def has_kernels(dtype: DType) -> bool:
     return dtype.kind in "biu" or dtype in (dtypes.float32, dtypes.float64)
 
 
-def can_generate(roots: Iterable[Expr]) -> bool:
+@lru_cache(maxsize=1 << 12)
+def can_generate(*roots: Expr) -> bool:
     def known(node: Expr) -> bool:
         if node.op == "erf":
             return node.dtype == dtypes.float32

@@ -56,8 +56,8 @@ def scalar(number: int) -> View:
 class Work:
     """The stages of one op, and its results."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan = plan
+    def __init__(self, plan: Plan, operands: Sequence[View | None]) -> None:
+        self.plan, self.operands = plan, operands
         self.stages: list[Map | Region] = []
         self.results: list[tuple[Spec, Buffer]] = []
 
@@ -73,7 +73,7 @@ class Work:
 
     def add(self, stage: Map | Region) -> None:
         if isinstance(stage, Map):
-            require(elements.can_generate(output.value for output in stage.outputs))
+            require(elements.can_generate(*[output.value for output in stage.outputs]))
             if scheduling.transposes(stage.merged()):  # fused, it would be read one element at a time
                 self.stages += scheduling.schedule(stage)
                 return
