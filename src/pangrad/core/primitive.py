@@ -81,12 +81,13 @@ class Plan:
     where the reference serves instead. A view's plan has a `shift` in bytes, and nothing to launch.
     """
 
-    __slots__ = ("op", "operands", "results", "result_class", "launch", "shift", "keeps", "tracked")
+    __slots__ = ("op", "operands", "results", "result_class", "launch", "lowered", "shift", "keeps", "tracked")
 
     def __init__(self, op: Primitive, operands: tuple[Any, ...], results: tuple[Spec, ...]) -> None:
         self.op, self.operands, self.results = op, operands, results
         self.result_class = op.result_class
         self.launch: Callable[..., Any] | None = None
+        self.lowered: Any = None  # the back end's own form of the op, for when it is part of a trace
         self.shift: int | None = None
         self.keeps: dict[int, tuple[tuple[bool, ...], tuple[int, ...]]] = {}
         self.tracked = False  # whether the result can carry a gradient

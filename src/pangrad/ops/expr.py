@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -147,17 +148,22 @@ def define(name: str, reference: Any, partials: Any = None, *, predicate: bool =
     return lambda *args: call(name, *args)
 
 
-def walk(roots: Iterable[Expr]) -> list[Expr]:
+def walk(roots: Iterable[Expr]) -> Sequence[Expr]:
     """Every subexpression once, arguments first."""
+    return _walk(tuple(roots))
+
+
+@lru_cache(maxsize=1 << 12)
+def _walk(roots: tuple[Expr, ...]) -> Sequence[Expr]:
     seen: dict[Expr, None] = {}
-    stack = [(root, False) for root in reversed(list(roots))]
+    stack = [(root, False) for root in reversed(roots)]
     while stack:
         expr, ready = stack.pop()
         if ready:
             seen[expr] = None
         elif expr not in seen:
             stack += [(expr, True), *((arg, False) for arg in reversed(expr.args))]
-    return list(seen)
+    return tuple(seen)
 
 
 def inputs_of(roots: Iterable[Expr]) -> list[Expr]:
