@@ -29,7 +29,7 @@ def _operand(kind: Spec | type, position: int) -> View:
 
 
 def _program(stages: Sequence[Map | Region], arity: int, plans: Sequence[Plan]) -> Program:
-    regions = []
+    regions: list[Region] = []
     for stage in fusion.prune(fusion.fuse(stages)):
         regions += schedule(stage) if isinstance(stage, Map) else [stage]
     program = Program(regions, arity)
