@@ -46,6 +46,12 @@ class Module:
     def name_scope(self) -> name_scope:
         return name_scope(self._scope_name)
 
+    def _host(self) -> Any:
+        """What `pangrad.nn.as_module` gives for this model."""
+        from pangrad.dialects.tensorflow._hosting import ModuleHost
+
+        return ModuleHost(self)
+
     def _members(self, seen: set[int]) -> Iterator[Any]:
         """Its own variables and modules in the order of their attributes' names, then those of each module."""
         modules = []

@@ -95,6 +95,12 @@ class Module:
         for param in self.get_parameters().values():
             param.grad.zero()
 
+    def _host(self) -> Any:
+        """What `pangrad.nn.as_module` gives for this model."""
+        from pangrad.dialects.nnabla._hosting import ModuleHost
+
+        return ModuleHost(self)
+
     def _named_parameters(self, recursive: bool, grad_only: bool) -> Iterator[tuple[str, Variable]]:
         for child, module in self.submodules.items() if recursive else ():
             yield from ((f"@{child}/{name}", param) for name, param in module._named_parameters(True, grad_only))
