@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import importlib
 import math
 from collections.abc import Callable
 from typing import Any
 
 from pangrad.core import dtypes
+from pangrad.core.extras import import_extra
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import elementwise, formula
@@ -15,7 +15,7 @@ from pangrad.ops.formulas import elementwise, formula
 
 def _from_scipy(name: str, partials: Callable[..., Any]) -> Any:
     def reference(*arrays: Any) -> Any:
-        return getattr(importlib.import_module("scipy.special"), name)(*arrays)
+        return getattr(import_extra("scipy.special", "science", f"The function {name}"), name)(*arrays)
 
     return expr.define(name, reference, partials)
 

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.core.errors import DataError
+from pangrad.core.extras import import_extra
 from pangrad.data.datasets import as_array
 from pangrad.train.preprocessing import fit_image
 from pangrad.train.registry import SettingError, register_problem
@@ -52,11 +53,7 @@ class Problem:
 @register_problem
 def digits(data_dir: Path | None) -> Problem:
     """1,797 handwritten digits that come with scikit-learn; needs no --data-dir"""
-    try:
-        from sklearn.datasets import load_digits
-    except ImportError:
-        raise UnsupportedError("The problem digits needs scikit-learn: pip install 'pangrad[demo]'.") from None
-    source = load_digits()
+    source = import_extra("sklearn.datasets", "demo", "The problem digits").load_digits()
     small = np.rint(source.images * (255 / 16)).astype(np.uint8)
     images = np.stack([np.asarray(fit_image(image, 1, 28)) for image in small])
     held_out = np.arange(len(images)) % 5 == 0

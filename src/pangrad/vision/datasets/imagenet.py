@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from pangrad.core.errors import DataError
+from pangrad.core.extras import import_extra
 from pangrad.formats.files import blaming
 from pangrad.formats.pth import read_pth, write_pth
 from pangrad.vision.datasets.base import Function, Location
@@ -67,8 +68,7 @@ def _read_meta(root: Path) -> Meta:
 
 
 def _read_devkit(path: Path) -> Meta:
-    from scipy.io import loadmat
-
+    loadmat = import_extra("scipy.io", "science", "ImageNet's development kit").loadmat
     with blaming(str(path)), tarfile.open(path) as devkit:
         synsets, truth = (
             (devkit.extractfile(f"{_DEVKIT}/data/{name}") or io.BytesIO()).read()

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+from pangrad.core.extras import import_extra
 from pangrad.formats.files import blaming
 from pangrad.vision.datasets.base import Function, ImageDataset, Location
 from pangrad.vision.downloads import MissingDataError
@@ -23,11 +24,7 @@ SCENES = (
 
 @cache  # LMDB allows a process to open a database only once
 def _database(path: str) -> Any:
-    try:
-        import lmdb
-    except ModuleNotFoundError as error:
-        error.add_note("LSUN needs it: pip install 'pangrad[vision]'")
-        raise
+    lmdb = import_extra("lmdb", "vision", "LSUN")
     with blaming(path):
         return lmdb.open(path, readonly=True, lock=False, readahead=False)
 

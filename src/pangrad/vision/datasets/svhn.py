@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pangrad.core.extras import import_extra
 from pangrad.formats.files import blaming
 from pangrad.vision import downloads
 from pangrad.vision.datasets.base import Function, ImageArrays, Location, missing
@@ -31,8 +32,7 @@ class SVHN(ImageArrays):
         target_transform: Function = None,
         download: bool = False,
     ) -> None:
-        from scipy.io import loadmat
-
+        loadmat = import_extra("scipy.io", "science", "SVHN").loadmat
         if split not in _CHECKSUMS:
             raise ValueError(f"SVHN's split is one of {', '.join(_CHECKSUMS)}, not {split!r}.")
         self.split, path = split, Path(root, f"{split}_32x32.mat").expanduser()
