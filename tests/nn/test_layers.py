@@ -66,6 +66,7 @@ CASES = [
     ("binary", lambda: lambda x, y: F.binary_cross_entropy(F.sigmoid(x), F.sigmoid(y)), ROWS, ROWS),
     ("huber", nn.SmoothL1Loss, ROWS, ROWS),
     ("margin", nn.MultiMarginLoss, ROWS, LABELS),
+    ("margins", nn.MultiLabelMarginLoss, ROWS, np.array([[1, 2, -1, 0], [0, -1, 3, 0], [3, 2, 1, -1]])),
     ("cosine", nn.CosineEmbeddingLoss, ROWS, ROWS, SIGNS),
     ("triplet", lambda: nn.TripletMarginLoss(5.0, p=3, swap=True), ROWS, ROWS, ROWS),
     ("ctc", nn.CTCLoss, (4, 2, 3), np.array([1, 1, 2]), np.array([4, 3]), np.array([2, 1])),
@@ -95,6 +96,46 @@ def test_gradient_along_a_random_direction(case, monkeypatch):
     slope = sum((ops.to_numpy(x._grad) * direction).sum() for x, direction in zip(leaves, directions, strict=True))
     assert expected != 0
     assert slope == pytest.approx(expected, rel=1e-5)
+
+
+SEQUENCE = (3, 2, 4)
+RECORDED = [
+    *CASES,
+    ("pools", lambda: nn.Sequential(nn.MaxPool2d(2, 1), nn.AvgPool2d(2, padding=1), nn.Flatten()), IMAGE),
+    ("lstm", lambda: nn.LSTM(4, 3, 2, dropout=0.2, bidirectional=True), SEQUENCE),
+    ("gru", lambda: nn.GRU(4, 3, batch_first=True), SEQUENCE),
+    ("cell", lambda: nn.RNNCell(4, 3), ROWS),
+    ("attention", lambda: nn.MultiheadAttention(4, 2), SEQUENCE, SEQUENCE, SEQUENCE),
+    ("transformer", lambda: nn.Transformer(4, 2, 1, 1, 4), SEQUENCE, SEQUENCE),
+]
+
+
+def two_steps(case, wrap):
+    """In float32: each step's output, then the gradients that have accumulated and the layer's state."""
+    pg.manual_seed(0)
+    rng, layer = np.random.default_rng(0), case[1]()
+    module = layer.to(dtype=pg.float32) if isinstance(layer, nn.Module) else nn.Identity()
+    inputs = [
+        pg.tensor(rng.normal(size=x), dtype=pg.float32, requires_grad=True) if type(x) is tuple else pg.tensor(x)
+        for x in case[2:]
+    ]
+
+    @wrap
+    def step():
+        output = layer(*inputs)
+        output = output[0] if isinstance(output, tuple) else output
+        ops.backward(ops.sum(output * pg.tensor(rng.normal(size=ops.shape(output)), dtype=pg.float32)))
+        return output
+
+    outputs = [step(), step()]
+    grads = [x.grad for x in (*inputs, *module.parameters()) if ops.requires_grad(x)]
+    return [ops.to_numpy(x) for x in (*outputs, *grads, *module.state_dict().values())]
+
+
+@pytest.mark.parametrize("case", RECORDED, ids=lambda case: case[0])
+def test_recorded_equals_eager(case):
+    for recorded, eager in zip(two_steps(case, pg.jit), two_steps(case, lambda step: step), strict=True):
+        np.testing.assert_allclose(recorded, eager, rtol=1e-4, atol=1e-5)
 
 
 def row(*values):

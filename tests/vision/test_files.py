@@ -206,3 +206,35 @@ def test_lsun_is_read_by_workers(tmp_path):
             transaction.put(key, encoded(Image.new("L", (1, 1), level)))
     scenes = datasets.LSUN(tmp_path, ["tower_val"], np.asarray)
     assert [images[0, 0, 0, 0].item() for images, _ in pg.data.DataLoader(scenes, num_workers=2)] == [5, 9]
+
+
+@pytest.mark.parametrize(
+    ("attributes", "problem"),
+    [
+        ("\ufeff2\r\nBald Young \r\n\r\n2.jpg -1 1\r\n1.jpg 1 -1\r\n", None),
+        ("1\nBald Young\n1.jpg 1 -1\n", "has no row for 2.jpg"),
+        ("2\nBald Young\n1.jpg 1 -1\n2.jpg 1", "rows of different lengths"),
+        ("", "list_attr_celeba.txt is truncated"),
+    ],
+)
+def test_celeba_matches_rows_by_name(tmp_path, attributes, problem):
+    home = tmp_path / "celeba"
+    (home / "img_align_celeba").mkdir(parents=True)
+    (home / "img_align_celeba" / "1.jpg").write_bytes(encoded(format="JPEG"))
+    (home / "list_eval_partition.txt").write_text("1.jpg 0\n2.jpg 0\n")
+    (home / "list_attr_celeba.txt").write_bytes(attributes.encode())
+    if problem:
+        with pytest.raises(pg.DataError, match=problem):
+            datasets.CelebA(tmp_path)
+    else:
+        assert datasets.CelebA(tmp_path)[0][1].tolist() == [1, 0]
+
+
+def test_voc_names_a_broken_annotation(tmp_path):
+    files = {"ImageSets/Main/train.txt": b"a\n\n", "JPEGImages/a.jpg": encoded(), "Annotations/a.xml": b"<annotation>"}
+    for name, content in files.items():
+        path = tmp_path / "VOCdevkit" / "VOC2012" / name
+        path.parent.mkdir(parents=True)
+        path.write_bytes(content)
+    with pytest.raises(pg.DataError, match=r"a\.xml is truncated"):
+        datasets.VOCDetection(tmp_path)[0]

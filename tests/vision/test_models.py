@@ -49,3 +49,10 @@ def test_absent_or_damaged_weights_are_explained(weights_file):
         models.resnet18(weights="best")
     with pytest.raises(ValueError, match="replace the last layer"):
         models.resnet18(weights="DEFAULT", num_classes=2)
+
+
+def test_the_dotted_names_in_densenets_files_are_mended(tmp_path):
+    old = ["features.denseblock1.denselayer12.norm.1.weight", "features.transition1.conv.weight"]
+    write_pth(tmp_path / "densenet121-a639ec97.pth", dict.fromkeys(old, StoredTensor.from_array(np.ones(1))))
+    names = list(catalog._read_weights("densenet121", "DEFAULT", tmp_path))
+    assert names == ["features.denseblock1.denselayer12.norm1.weight", old[1]]

@@ -49,6 +49,10 @@ class SoftMarginLoss(_Loss):
     _function = staticmethod(losses.soft_margin_loss)
 
 
+class MultiLabelMarginLoss(_Loss):
+    _function = staticmethod(losses.multilabel_margin_loss)
+
+
 class BCELoss(_WeightedLoss):
     _function = staticmethod(losses.binary_cross_entropy)
 

@@ -46,3 +46,13 @@ for pool in (nn.MaxPool2d(3, padding=2), nn.AvgPool2d((4, 1), padding=1), lambda
     except RuntimeError:
         print("too much padding")
 torch.testing.assert_allclose(torch.chain_matmul(points, points.t(), points), points @ points.t() @ points + 1e-4)
+torch.Tensor(row.storage())[5] = -1
+print(points)
+
+flat = image.flatten(2)[0]
+layers = (nn.BatchNorm1d(56), nn.BatchNorm1d(56).eval(), nn.LayerNorm(56), nn.SELU(), lambda x: nn.LSTM(56, 1)(x[None])[0])
+print([type(layer(flat).grad_fn).__name__ for layer in layers], type(F.avg_pool2d(image, 2).grad_fn).__name__)
+print(torch.ones(3, 3).addmm_(1, -2, points, points.t()), torch.log_(points.abs()), torch.typename(points))
+print(torch.vander(torch.tensor([1, 2, 3])), torch.typename([]), torch.typename(nn.ReLU()))
+labels = torch.tensor([[1, 2, -1, 0], [3, 3, -1, 0], [3, 2, 1, 0]])
+print(nn.MultiLabelMarginLoss(reduction="none")(torch.randn(3, 4), labels))

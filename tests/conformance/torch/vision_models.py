@@ -34,3 +34,10 @@ weights = models.ResNet50_Weights.DEFAULT
 print(weights, weights.url, models.get_weight("VGG19_BN_Weights.DEFAULT").url, list(models.get_model_weights("resnet18")))
 print(weights.transforms(), weights.transforms()(torch.full((3, 20, 30), 128, dtype=torch.uint8))[:, -1, -1])
 print(cfgs["D"], "resnet152" in models.list_models(), callable(models.__dict__["wide_resnet50_2"]))
+
+dense = models.DenseNet(2, (2, 1), 4, drop_rate=0.25, num_classes=3)
+describe("dense", dense)
+print(dense(torch.randn(2, 3, 16, 16)).detach(), models.DenseNet121_Weights.DEFAULT.url)
+describe("squeeze", models.squeezenet1_0(num_classes=3))
+describe("squeeze", models.squeezenet1_1(num_classes=3))
+print(len(weights.meta["categories"]), weights.meta["categories"][::333])

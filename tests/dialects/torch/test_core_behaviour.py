@@ -136,7 +136,6 @@ def test_functional_call_puts_the_weights_back():
         (lambda: torch.cuda.get_device_name(0), RuntimeError, "is_available"),
         (lambda: torch.fft.rfft(torch.ones(4, requires_grad=True)), NotImplementedError, "no gradients"),
         (lambda: torch.jit.load("model.pt"), NotImplementedError, "state_dict"),
-        (lambda: torch.onnx.export(None), NotImplementedError, "not supported"),
         (lambda: torch.ones(1).unsqeeze, AttributeError, "Tensor.unsqueeze"),
         (lambda: torch.ones(4).as_strided((100,), (1,)), RuntimeError, "outside"),
         (lambda: torch.set_rng_state(torch.zeros(3)), TypeError, "ByteTensor"),

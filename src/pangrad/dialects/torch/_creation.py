@@ -244,6 +244,15 @@ def _type(self: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
     return self.to(DTYPES[dtypes.default_float()] if dtype is Tensor else dtype)
 
 
+@function
+def typename(o: Any) -> str:
+    if isinstance(o, Tensor):
+        return _type(o)
+    module = getattr(o, "__module__", "builtins")
+    name = getattr(o, "__qualname__", type(o).__name__)
+    return name if module == "builtins" else f"{module}.{name}"
+
+
 def _conversion(element: Any) -> Callable[..., Any]:
     def convert(self: Tensor) -> Any:
         return self if self._spec.dtype is element else ops.astype(self, element, copy=False)

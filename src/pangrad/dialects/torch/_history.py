@@ -6,6 +6,7 @@ import weakref
 from functools import cache
 from typing import Any
 
+from pangrad.core.errors import UnsupportedError
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Branch, Call, Leaf, Node
 from pangrad.ops.custom import FunctionCall
@@ -33,7 +34,12 @@ _STEMS = {
     "Conv": "Convolution",
     "ConvTranspose": "Convolution",
     "MaxPool": "MaxPool2DWithIndices",
-    "AvgPool": "AvgPool2D",
+    "SumPool": "AvgPool2D",
+    "Resample": "UpsampleBilinear2D",
+    "Rescale": "NativeBatchNorm",
+    "rescale": "NativeBatchNorm",
+    "LSTMSequence": "MkldnnRnnLayer",
+    "selu": "Elu",
 }
 _WHOLE_NAMES = {"Max": "MaxBackward1", "Min": "MinBackward1", "clamp": "ClampBackward1", "clip": "ClampBackward1"}
 
@@ -70,6 +76,9 @@ def _by_operands(call: Call) -> str | None:
             return "PowBackward1" if all(tensors) else "PowBackward0" if tensors[0] else "PowBackward2"
         case "Softmax" if op.log:
             return "LogSoftmaxBackward0"
+        case "Standardize":
+            over_batch = 0 in op.axes and len(op.axes) < call.specs[0].rank
+            return "NativeBatchNormBackward0" if over_batch else "NativeLayerNormBackward0"
         case "Concat":
             return "StackBackward0" if op.stack else "CatBackward0"
         case "Slice":
@@ -98,6 +107,12 @@ class GradFn:
         if not isinstance(self._node, Leaf) or self._node.retained is None:
             raise AttributeError(f"{self.name()} has no variable: only AccumulateGrad does.")
         return self._node.retained()
+
+    def apply(self, *grads: Any) -> Any:
+        """Call a custom function's `backward`."""
+        if not isinstance(self._node, FunctionCall):
+            raise UnsupportedError(f"{self.name()} can't be applied by hand; use torch.autograd.grad.")
+        return self._node.function.backward(self._node.context, *grads)
 
     def __getattr__(self, name: str) -> Any:
         """A custom function's `grad_fn` is also its context."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.dialects.torch import linalg
-from pangrad.dialects.torch._registry import declare, operation, returns
+from pangrad.dialects.torch._registry import declare, function, operation, returns
 from pangrad.dialects.torch._tensor import Tensor
 
 _SAME: dict[str, Callable[..., Any]] = {
@@ -25,6 +25,12 @@ for _name, _body in _SAME.items():
 
 
 declare("chain_matmul", lambda *matrices: linalg.multi_dot(matrices), method=False)
+
+
+@function
+def vander(x: Tensor, N: int | None = None, increasing: bool = False) -> Any:
+    powers = ops.arange(len(x) if N is None else N)
+    return ops.expand_dims(x, 1) ** (powers if increasing else ops.flip(powers, axis=0))
 
 
 @operation()

@@ -327,3 +327,19 @@ for _name, _body in _FUNCTIONS.items():
 Tensor.real, Tensor.imag = property(_real), property(_imag)  # type: ignore[attr-defined]
 for _name in ["relu", "sigmoid", "tanh", "abs", "exp", "sqrt", "neg", "clamp", "fill"]:
     declare(f"{_name}_", getattr(Tensor, f"{_name}_"), method=False)
+for _name in (
+    "log",
+    "log2",
+    "log10",
+    "log1p",
+    "sin",
+    "cos",
+    "tan",
+    "floor",
+    "ceil",
+    "round",
+    "rsqrt",
+    "square",
+    "clip",
+):
+    FUNCTIONS[f"{_name}_"] = getattr(Tensor, f"{_name}_")

@@ -65,8 +65,10 @@ def inner(input: Tensor, other: Tensor) -> Any:
 
 
 def _accumulating(name: str, product: Callable[..., Any]) -> Callable[..., Any]:
-    def accumulate(input: Tensor, first: Tensor, second: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Any:
-        result = product(first, second)
+    def accumulate(input: Tensor, *factors: Any, beta: Any = 1, alpha: Any = 1) -> Any:
+        if len(factors) == 4:  # the older order, with the two numbers first
+            return accumulate(input, *factors[2:], beta=factors[0], alpha=factors[1])
+        result = product(*factors)
         result = result if alpha == 1 else result * alpha
         if beta != 0:  # otherwise even a NaN in `input` is left out
             result = result + (input if beta == 1 else input * beta)

@@ -6,9 +6,10 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.dialects.torchvision._drawing import draw_bounding_boxes, draw_segmentation_masks
 from pangrad.vision import grids
 
-__all__ = ["make_grid", "save_image"]
+__all__ = ["draw_bounding_boxes", "draw_segmentation_masks", "make_grid", "save_image"]
 
 
 def make_grid(

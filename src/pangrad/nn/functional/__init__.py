@@ -53,6 +53,7 @@ from pangrad.nn.functional.losses import (
     margin_ranking_loss,
     mse_loss,
     multi_margin_loss,
+    multilabel_margin_loss,
     multilabel_soft_margin_loss,
     nll_loss,
     poisson_nll_loss,
@@ -129,5 +130,5 @@ __all__ = [
     "adaptive_max_pool3d",
     "scaled_dot_product_attention",
     "pad", "interpolate", "grid_sample", "affine_grid", "unfold", "fold", "pixel_shuffle", "pixel_unshuffle",
-    "channel_shuffle", "ctc_loss",
+    "channel_shuffle", "ctc_loss", "multilabel_margin_loss",
 ]  # fmt: skip

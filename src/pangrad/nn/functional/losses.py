@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pangrad import ops
+from pangrad.core.errors import ShapeError
 from pangrad.core.host import peek
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
@@ -180,6 +181,18 @@ def multi_margin_loss(
     shortfalls = ops.relu(margin + input - ops.sum(input * hot, axis=-1, keepdims=True)) ** p
     weights = None if weight is None else ops.embedding(weight, target)
     return reduce(ops.mean(shortfalls * (1 - hot), axis=-1), reduction, weights)
+
+
+def multilabel_margin_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "mean") -> Any:
+    """The hinge loss of each wrong class against each right one. A row of `target` lists the right ones, up to a -1."""
+    if ops.shape(target) != ops.shape(input):
+        raise ShapeError(f"multilabel_margin_loss expects labels of shape {ops.shape(input)}, not {ops.shape(target)}.")
+    listed = ops.equal(ops.cumulative_sum(ops.less(target, 0), axis=-1), 0)
+    labels, counted = ops.where(listed, target, 0), ops.expand_dims(ops.astype(listed, ops.dtype(input)), -1)
+    right = ops.max(ops.one_hot(labels, ops.shape(input)[-1], dtype=ops.dtype(input)) * counted, axis=-2)
+    scores = ops.expand_dims(ops.take_along_axis(input, labels, axis=-1), -1)
+    shortfalls = ops.sum(ops.relu(1 + ops.expand_dims(input, -2) - scores) * counted, axis=-2)
+    return reduce(ops.mean(shortfalls * (1 - right), axis=-1), reduction)
 
 
 def hinge_embedding_loss(input: BaseTensor, target: BaseTensor, margin: float = 1.0, *, reduction: str = "mean") -> Any:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import string
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -17,11 +18,11 @@ _FILES = ("train-images-idx3", "train-labels-idx1", "t10k-images-idx3", "t10k-la
 _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
-def find_idx(folder: Path, train: bool) -> tuple[Path, Path] | None:
+def find_idx(folder: Path, train: bool, names: Sequence[str] = _FILES) -> tuple[Path, Path] | None:
     """The images and the labels, gzipped or not, in any letter case, and with `-idx` or `.idx` in their names."""
     files = sorted(folder.iterdir(), reverse=True) if folder.is_dir() else []
     found = {path.name.lower().removesuffix(".gz").replace(".", "-"): path for path in files if path.is_file()}
-    images, labels = (found.get(f"{name}-ubyte") for name in (_FILES[:2] if train else _FILES[2:]))
+    images, labels = (found.get(f"{name}-ubyte") for name in (names[:2] if train else names[2:]))
     return (images, labels) if images and labels else None
 
 
@@ -55,6 +56,7 @@ class MNIST(ImageArrays):
         "ec29112dd5afa0611ce80d1b7f02629c",
     )
     classes: Sequence[str] = [f"{digit} - {name}" for digit, name in enumerate(_DIGITS)]
+    _files: Sequence[str] = _FILES
 
     def __init__(
         self,
@@ -65,13 +67,13 @@ class MNIST(ImageArrays):
         download: bool = False,
     ) -> None:
         self.train, folders = train, self._folders(Path(root).expanduser())
-        if download and not any(find_idx(folder, train) for folder in folders):
+        if download and not any(find_idx(folder, train, self._files) for folder in folders):
             for name, checksum in self.resources:
                 archive = downloads.download([mirror + name for mirror in self.mirrors], folders[0] / name, checksum)
                 downloads.extract(archive, folders[0])
-        files = next(filter(None, (find_idx(folder, train) for folder in folders)), None)
+        files = next(filter(None, (find_idx(folder, train, self._files) for folder in folders)), None)
         if files is None:
-            raise missing(type(self).__name__, f"{_FILES[0 if train else 2]}-ubyte and its labels", folders[0])
+            raise missing(type(self).__name__, f"{self._files[0 if train else 2]}-ubyte and its labels", folders[0])
         ImageArrays.__init__(self, *read_mnist(*files), transform, target_transform, root=root)
 
     def _folders(self, root: Path) -> list[Path]:
@@ -102,3 +104,34 @@ class KMNIST(MNIST):
         "7320c461ea6c1c855c0b718fb2a4b134",
     )
     classes = ["o", "ki", "su", "tsu", "na", "ha", "ma", "ya", "re", "wo"]  # noqa: RUF012
+
+
+_CAPITALS = string.digits + string.ascii_uppercase
+_MERGED = _CAPITALS + "abdefghnqrt"  # the other small letters look like their capitals
+_EMNIST_CLASSES: dict[str, Sequence[str]] = {
+    "byclass": _CAPITALS + string.ascii_lowercase,
+    "bymerge": _MERGED,
+    "balanced": _MERGED,
+    "letters": ["N/A", *string.ascii_lowercase],
+    "digits": string.digits,
+    "mnist": string.digits,
+}
+
+
+class EMNIST(MNIST):
+    """Handwritten letters and digits, by Cohen and others. The images are transposed, as the files have them."""
+
+    mirrors: ClassVar[list[str]] = ["https://biometrics.nist.gov/cs_links/EMNIST/"]
+    resources = [("gzip.zip", "58c8d27c78d21e728a6bc7b3cc06412e")]  # noqa: RUF012
+    splits = tuple(_EMNIST_CLASSES)
+
+    def __init__(self, root: Location, split: str, **options: Any) -> None:
+        if split not in self.splits:
+            raise ValueError(f"EMNIST's split is one of {', '.join(self.splits)}, not {split!r}.")
+        self.split, self.classes = split, list(_EMNIST_CLASSES[split])
+        self._files = [f"emnist-{split}-{name.replace('t10k', 'test')}" for name in _FILES]
+        super().__init__(root, **options)
+
+    def _folders(self, root: Path) -> list[Path]:
+        folders = super()._folders(root)
+        return [*folders, *(folder / "gzip" for folder in folders)]

@@ -8,19 +8,24 @@ from collections.abc import Callable
 from typing import Any
 
 from pangrad.vision.models import catalog
+from pangrad.vision.models.densenet import DenseNet
 from pangrad.vision.models.mobilenet import MobileNetV2
 from pangrad.vision.models.plain import VGG, AlexNet
 from pangrad.vision.models.resnet import BasicBlock, Bottleneck, ResNet
 from pangrad.vision.models.small import MLP, CifarResNet, LeNet5
+from pangrad.vision.models.squeezenet import SqueezeNet
 
 __all__ = [
     "LeNet5", "MLP", "CifarResNet", "AlexNet", "VGG", "ResNet", "BasicBlock", "Bottleneck", "MobileNetV2", "alexnet",
     "mobilenet_v2", "resnet18", "resnet34", "resnet50", "resnet101", "resnet152", "resnext50_32x4d", "resnext101_32x8d",
     "resnext101_64x4d", "wide_resnet50_2", "wide_resnet101_2", "vgg11", "vgg13", "vgg16", "vgg19", "vgg11_bn",
-    "vgg13_bn", "vgg16_bn", "vgg19_bn",
+    "vgg13_bn", "vgg16_bn", "vgg19_bn", "DenseNet", "densenet121", "densenet161", "densenet169", "densenet201",
+    "SqueezeNet", "squeezenet1_0", "squeezenet1_1",
 ]  # fmt: skip
 
-_CLASSES = {kind.__name__: kind for kind in (AlexNet, VGG, ResNet, BasicBlock, Bottleneck, MobileNetV2)}
+_CLASSES = {
+    kind.__name__: kind for kind in (AlexNet, VGG, ResNet, BasicBlock, Bottleneck, MobileNetV2, DenseNet, SqueezeNet)
+}
 
 
 def _builder(name: str) -> Callable[..., Any]:
@@ -52,3 +57,9 @@ vgg11_bn = _builder("vgg11_bn")
 vgg13_bn = _builder("vgg13_bn")
 vgg16_bn = _builder("vgg16_bn")
 vgg19_bn = _builder("vgg19_bn")
+densenet121 = _builder("densenet121")
+densenet161 = _builder("densenet161")
+densenet169 = _builder("densenet169")
+densenet201 = _builder("densenet201")
+squeezenet1_0 = _builder("squeezenet1_0")
+squeezenet1_1 = _builder("squeezenet1_1")

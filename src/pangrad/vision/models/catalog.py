@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -31,9 +32,20 @@ def _vgg(depth: int, batch_norm: bool, digest: str) -> Entry:
     return Entry("VGG", (digest,), {"depth": depth, "batch_norm": batch_norm})
 
 
+def _densenet(growth: int, blocks: tuple[int, ...], digest: str) -> Entry:
+    settings = {"growth_rate": growth, "block_config": blocks, "num_init_features": 2 * growth}
+    return Entry("DenseNet", (digest,), settings)
+
+
 _MEDIUM, _DEEP = (3, 4, 6, 3), (3, 4, 23, 3)
 CATALOG = {
     "alexnet": Entry("AlexNet", ("owt-7be5be79",)),
+    "densenet121": _densenet(32, (6, 12, 24, 16), "a639ec97"),
+    "densenet161": _densenet(48, (6, 12, 36, 24), "8d451a50"),
+    "densenet169": _densenet(32, (6, 12, 32, 32), "b2777c0a"),
+    "densenet201": _densenet(32, (6, 12, 48, 32), "c1103571"),
+    "squeezenet1_0": Entry("SqueezeNet", ("b66bff10",), {"version": "1_0"}),
+    "squeezenet1_1": Entry("SqueezeNet", ("b8a52dc0",), {"version": "1_1"}),
     "mobilenet_v2": Entry("MobileNetV2", ("b0353104", "7ebf99e0")),
     "resnet18": _resnet("BasicBlock", (2, 2, 2, 2), "f37072fd"),
     "resnet34": _resnet("BasicBlock", _MEDIUM, "b627a593"),
@@ -62,6 +74,11 @@ def published_files(name: str) -> dict[str, str]:
     return {**files, "DEFAULT": list(files.values())[-1]}
 
 
+def imagenet_classes() -> list[str]:
+    """What the published weights' 1000 outputs stand for: ILSVRC 2012's classes, by their names in WordNet."""
+    return Path(__file__).with_name("imagenet_classes.txt").read_text(encoding="utf-8").splitlines()
+
+
 def cache_folder() -> Path:
     """Where PyTorch keeps downloaded weights, so that both find the same files."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
@@ -81,7 +98,8 @@ def _read_weights(name: str, weights: str, folder: Path) -> dict[str, Any]:
     saved = read_pth(path)
     if not isinstance(saved, Mapping) or not all(isinstance(x, StoredTensor) for x in saved.values()):
         raise DataError(f"{path} is not a state dict. Download it again from {DOWNLOADS}{path.name}.")
-    return {key: x.array() for key, x in saved.items()}
+    # DenseNet's files are from when a layer's name could hold a dot.
+    return {re.sub(r"(denselayer\d+\.[a-z]+)\.(\d)", r"\1\2", key): x.array() for key, x in saved.items()}
 
 
 def build(

@@ -13,8 +13,8 @@ paths(__name__, {"modules": ".", "modules.utils": UTILS, "common_types": COMMON_
 lazy(__name__, {".parallel": ["DataParallel"]})
 
 __all__ = [
-    "Module", "Parameter", "UninitializedParameter", "Buffer", "attention", "functional", "init", "parallel", "parameter",
-    "utils", *_layers.LAYERS,
+    "Module", "Parameter", "UninitializedParameter", "Buffer", "attention", "functional", "init", "parallel",
+    "parameter", "utils", *_layers.LAYERS,
 ]  # fmt: skip
 
 if TYPE_CHECKING:

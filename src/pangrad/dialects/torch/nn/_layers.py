@@ -196,7 +196,7 @@ NLLLoss: Any = LAYERS["NLLLoss"]
 
 
 class FractionalMaxPool2d(Module):
-    _pool = staticmethod(functional.fractional_max_pool2d)
+    _pool: Any = staticmethod(functional.fractional_max_pool2d)
 
     def __init__(
         self, kernel_size: Any, output_size: Any = None, output_ratio: Any = None, return_indices: bool = False,
@@ -215,7 +215,7 @@ class FractionalMaxPool2d(Module):
 
 
 class FractionalMaxPool3d(FractionalMaxPool2d):
-    _pool = staticmethod(functional.fractional_max_pool3d)
+    _pool: Any = staticmethod(functional.fractional_max_pool3d)
 
 
 class Upsample(nn.Upsample, Module):

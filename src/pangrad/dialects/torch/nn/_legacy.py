@@ -20,6 +20,7 @@ LOSSES = {
     "poisson_nll_loss": ("PoissonNLLLoss", 2, "log_input full size_average eps reduce reduction"),
     "soft_margin_loss": ("SoftMarginLoss", 2, _OLD),
     "multilabel_soft_margin_loss": ("MultiLabelSoftMarginLoss", 2, f"weight {_OLD}"),
+    "multilabel_margin_loss": ("MultiLabelMarginLoss", 2, _OLD),
     "multi_margin_loss": ("MultiMarginLoss", 2, f"p margin weight {_OLD}"),
     "hinge_embedding_loss": ("HingeEmbeddingLoss", 2, f"margin {_OLD}"),
     "margin_ranking_loss": ("MarginRankingLoss", 3, f"margin {_OLD}"),

@@ -55,6 +55,11 @@ class KMNIST(native.KMNIST, MNIST):
     pass
 
 
+class EMNIST(native.EMNIST, MNIST):
+    def extra_repr(self) -> str:
+        return f"Split: {'Train' if self.train else 'Test'}"
+
+
 class CIFAR10(native.CIFAR10, _Split):
     """A download is checked against its sum, and the unpacked files by reading them, so no sums are listed."""
 

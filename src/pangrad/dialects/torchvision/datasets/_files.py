@@ -1,4 +1,4 @@
-"""ImageNet, COCO and LSUN, which are read an image at a time."""
+"""The datasets that are read an image at a time."""
 
 from __future__ import annotations
 
@@ -7,13 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from pangrad.core.host import adopt
 from pangrad.dialects.declare import unsupported_attribute
+from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch.utils._errors import raised_as
 from pangrad.dialects.torchvision.datasets.folder import ImageFolder, default_loader, is_image_file
 from pangrad.dialects.torchvision.datasets.vision import VisionDataset
 from pangrad.vision import datasets as native
-from pangrad.vision.datasets import coco, lsun
+from pangrad.vision.datasets import coco, lsun, voc
 from pangrad.vision.datasets.base import Function, Location
 from pangrad.vision.datasets.coco import Record
+from pangrad.vision.downloads import MissingDataError
 
 
 class ImageNet(native.ImageNet, ImageFolder):
@@ -86,7 +90,12 @@ class COCO(coco.CocoIndex):
         raise unsupported_attribute(self, name)
 
 
-class CocoDetection(native.CocoDetection, VisionDataset):
+class _TransformedTogether(VisionDataset):
+    def _sample(self, image: Any, target: Any) -> tuple[Any, Any]:
+        return (image, target) if self.transforms is None else self.transforms(image, target)
+
+
+class CocoDetection(native.CocoDetection, _TransformedTogether):
     _index_class = COCO
 
     def __init__(
@@ -100,9 +109,45 @@ class CocoDetection(native.CocoDetection, VisionDataset):
         VisionDataset.__init__(self, root, transforms, transform, target_transform)
         super().__init__(root, annFile, transform, target_transform)
 
-    def _sample(self, image: Any, target: Any) -> tuple[Any, Any]:
-        return (image, target) if self.transforms is None else self.transforms(image, target)
-
 
 class CocoCaptions(CocoDetection, native.CocoCaptions):
     pass
+
+
+class _VOC(voc._VOC, _TransformedTogether):
+    @raised_as(RuntimeError, MissingDataError)
+    def __init__(
+        self, root: Location, year: str = "2012", image_set: str = "train", download: bool = False,
+        transform: Function = None, target_transform: Function = None, transforms: Any = None,
+    ) -> None:  # fmt: skip
+        VisionDataset.__init__(self, root, transforms, transform, target_transform)
+        super().__init__(root, year, image_set, download, transform, target_transform)
+
+
+class VOCSegmentation(native.VOCSegmentation, _VOC):
+    masks = property(lambda self: self.targets)
+
+
+class VOCDetection(native.VOCDetection, _VOC):
+    annotations = property(lambda self: self.targets)
+
+
+class CelebA(native.CelebA, VisionDataset):
+    attr = property(lambda self: self._table("attr"))
+    identity = property(lambda self: self._table("identity"))
+    bbox = property(lambda self: self._table("bbox"))
+    landmarks_align = property(lambda self: self._table("landmarks"))
+
+    @raised_as(RuntimeError, MissingDataError)
+    def __init__(
+        self, root: Location, split: str = "train", target_type: Any = "attr", transform: Function = None,
+        target_transform: Function = None, download: bool = False,
+    ) -> None:  # fmt: skip
+        """With `download` too the files must be there already, and the error says so if they aren't."""
+        super().__init__(root, split, target_type, transform, target_transform)
+
+    def _held(self, table: np.ndarray) -> Any:
+        return adopt(table, Tensor)
+
+    def extra_repr(self) -> str:
+        return f"Target type: {self.target_type}\nSplit: {self.split}"

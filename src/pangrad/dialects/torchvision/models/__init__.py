@@ -10,7 +10,7 @@ from typing import Any
 from pangrad.dialects.declare import paths
 from pangrad.dialects.torch import hub
 from pangrad.dialects.torchvision.models import _networks, _weights
-from pangrad.dialects.torchvision.models._networks import VGG, AlexNet, MobileNetV2, ResNet
+from pangrad.dialects.torchvision.models._networks import VGG, AlexNet, DenseNet, MobileNetV2, ResNet, SqueezeNet
 from pangrad.dialects.torchvision.models._weights import Weights, WeightsEnum
 from pangrad.vision.models import catalog as _catalog
 
@@ -75,6 +75,8 @@ paths(
     {
         "resnet": _family("resne"),
         "vgg": {**_family("vgg"), "cfgs": _networks.cfgs},
+        "densenet": _family("densenet"),
+        "squeezenet": _family("squeezenet"),
         "mobilenetv2": _family("mobilenet"),
         "mobilenet": {**_family("mobilenet"), "MobileNetV2": MobileNetV2},
     },
@@ -82,5 +84,5 @@ paths(
 
 __all__ = [
     "AlexNet", "VGG", "ResNet", "MobileNetV2", "Weights", "WeightsEnum", "list_models", "get_model",
-    "get_model_builder", "get_model_weights", "get_weight", *_BUILDERS, *_ENUMERATIONS,
+    "get_model_builder", "get_model_weights", "get_weight", *_BUILDERS, *_ENUMERATIONS, "DenseNet", "SqueezeNet",
 ]  # fmt: skip

@@ -16,7 +16,7 @@ from pangrad.vision.models import catalog
 
 _SPELLINGS = {
     "alexnet": "AlexNet", "mobilenet_v": "MobileNet_V", "resnet": "ResNet", "resnext": "ResNeXt", "wide": "Wide",
-    "vgg": "VGG", "_bn": "_BN", "x4d": "X4D", "x8d": "X8D",
+    "vgg": "VGG", "_bn": "_BN", "x4d": "X4D", "x8d": "X8D", "densenet": "DenseNet", "squeezenet": "SqueezeNet",
 }  # fmt: skip
 
 
@@ -54,6 +54,10 @@ class WeightsEnum(enum.Enum):
     @property
     def transforms(self) -> Any:
         return self.value.transforms
+
+    @property
+    def meta(self) -> dict[str, Any]:
+        return {"categories": catalog.imagenet_classes()}
 
     @classmethod
     def verify(cls, weights: Any) -> Any:

@@ -1,0 +1,74 @@
+"""Boxes and masks, drawn on an image."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageColor, ImageDraw, ImageFont
+
+from pangrad.core.host import from_host, peek
+from pangrad.dialects.torch._tensor import Tensor
+
+_PALETTE_STEPS = (2**25 - 1, 2**15 - 1, 2**21 - 1)  # the original's default colours are multiples of these
+_FILL_OPACITY = 100
+
+
+def _colours(given: Any, count: int) -> list[tuple[int, ...]]:
+    if given is None:
+        return [tuple(place * step % 255 for step in _PALETTE_STEPS) for place in range(count)]
+    listed = given if isinstance(given, list) else [given] * count
+    if len(listed) < count:
+        raise ValueError(f"{count} objects need as many colours, not {len(listed)}.")
+    return [ImageColor.getrgb(colour) if isinstance(colour, str) else tuple(colour) for colour in listed]
+
+
+def _pixels(image: Tensor, channels: tuple[int, ...]) -> np.ndarray:
+    pixels = peek(image)
+    if pixels.ndim != 3 or len(pixels) not in channels or not (pixels.dtype == np.uint8 or pixels.dtype.kind == "f"):
+        raise ValueError(f"Drawing needs one 8-bit or float image of {channels} channels first, not {image._spec}.")
+    return pixels
+
+
+def draw_bounding_boxes(
+    image: Tensor, boxes: Tensor, labels: list[str] | None = None, colors: Any = None, fill: bool | None = False,
+    width: int = 1, font: str | None = None, font_size: int | None = None, label_colors: Any = None,
+    label_background_colors: Any = None, fill_labels: bool = False,
+) -> Any:  # fmt: skip
+    """`boxes` are rows of left, top, right and bottom."""
+    pixels, corners = _pixels(image, (1, 3)), peek(boxes).astype(np.int64)
+    if not len(corners):
+        return image
+    if corners.shape[1:] != (4,) or (corners[:, :2] > corners[:, 2:]).any():
+        raise ValueError("Boxes must be rows of (xmin, ymin, xmax, ymax); convert them with ops.box_convert.")
+    if labels is not None and len(labels) != len(corners):
+        raise ValueError(f"{len(corners)} boxes need as many labels, not {len(labels)}.")
+    outlines = _colours(colors, len(corners))
+    inks = _colours(label_colors or ("black" if fill_labels else outlines), len(corners))
+    papers = _colours(label_background_colors or outlines, len(corners))
+    face: Any = ImageFont.load_default() if font is None else ImageFont.truetype(font, font_size or 10)
+    levels = pixels if pixels.dtype == np.uint8 else (pixels * 255.999).astype(np.uint8)
+    canvas = Image.fromarray(np.broadcast_to(levels, (3, *levels.shape[1:])).transpose(1, 2, 0).copy())
+    pen = ImageDraw.Draw(canvas, "RGBA" if fill else None)
+    for place, box in enumerate(corners.tolist()):
+        pen.rectangle(box, (*outlines[place], _FILL_OPACITY) if fill else None, outlines[place], width)
+        if labels is not None and labels[place] is not None:
+            origin = (box[0] + width + 1, box[1] + width + 1)
+            if fill_labels:
+                left, top, right, bottom = pen.textbbox(origin, labels[place], face)
+                pen.rectangle((left - 1, top - 1, right + 1, bottom + 1), papers[place])
+            pen.text(origin, labels[place], inks[place], face)
+    drawn = np.array(canvas).transpose(2, 0, 1)
+    return from_host(drawn if pixels.dtype == np.uint8 else drawn / 255, pixels.dtype, cls=Tensor)
+
+
+def draw_segmentation_masks(image: Tensor, masks: Tensor, alpha: float = 0.8, colors: Any = None) -> Any:
+    """`masks` is boolean, (height, width) or several of them. Where they overlap, the colour is black."""
+    pixels, layers = _pixels(image, (3,)), np.array(peek(masks), ndmin=3)
+    if layers.dtype != np.bool_ or layers.shape[1:] != pixels.shape[1:]:
+        raise ValueError(f"Masks must be boolean and as large as the image, {pixels.shape[1:]}, not {masks._spec}.")
+    painted = pixels.astype(np.float32)
+    for mask, colour in zip(layers, _colours(colors, len(layers)), strict=False):
+        painted[:, mask] = np.divide(colour, 1 if pixels.dtype == np.uint8 else 255)[:, None]
+    painted[:, layers.sum(0) > 1] = 0
+    return from_host((pixels * np.float32(1 - alpha) + painted * alpha).astype(pixels.dtype), cls=Tensor)
