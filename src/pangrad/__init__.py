@@ -230,7 +230,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("nn", "optim", "data", "vision", "train", "export", "pretrained", "dialects"):
+    if name in ("nn", "optim", "data", "vision", "train", "distributed", "export", "pretrained", "dialects"):
         return importlib.import_module(f"pangrad.{name}")
     if name == "transfer":
         return importlib.import_module("pangrad.export").transfer

@@ -21,6 +21,9 @@ Tensors = BaseTensor | Sequence[BaseTensor]
 Seeds = BaseTensor | Sequence[BaseTensor | None] | None
 Fence = Callable[[Node], bool] | None  # says whether gradients may flow through a node
 
+# Weak references to functions, which `backward` ends by calling with the tensors whose gradients it stored.
+after_backward: list[Callable[[], Any]] = []
+
 
 class grad_mode:
     """A context manager and decorator under which ops are, or are not, put on the tape."""
@@ -249,10 +252,12 @@ def backward(
         retain = create_graph if retain_graph is None else retain_graph
         taken: set[Any] = set()
         first_time: list[BaseTensor] = []
+        reached: list[BaseTensor] = []
         for node, grad in _propagate(outputs, grads, None if owners is None else set(owners), retain):
             owner = node.retained() if owners is None else owners[node]  # type: ignore[misc]
             if owner is None or (type(node) is Leaf and owner._node is not node):
                 continue
+            reached.append(owner)
             if owner._grad is None:
                 owner._grad = _own(grad, owner, taken)
                 first_time.append(owner)
@@ -262,6 +267,8 @@ def backward(
                 ops.update(_accumulate, [(owner._grad, grad)])
         if state.recorder is not None:
             state.recorder.on_failure(functools.partial(_forget_gradients, first_time))
+        for hook in filter(None, [reference() for reference in after_backward]):
+            hook(reached)
 
 
 def _forget_gradients(owners: Sequence[BaseTensor]) -> None:

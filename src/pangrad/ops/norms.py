@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import Any
 
 from pangrad import ops
@@ -15,6 +16,9 @@ from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import elementwise
 
 Optional = BaseTensor | None
+
+# If set, `(x, axes) -> (mean, variance, count)` for a batch of which `x` is only a share.
+batch_statistics: ContextVar[Callable[..., tuple[Any, Any, int]] | None] = ContextVar("batch_statistics", default=None)
 
 _over_root = elementwise("rms_norm", lambda x, mean_square, eps, scale: x / expr.sqrt(mean_square + eps) * scale)
 _damped = elementwise("local_response_norm", lambda x, energy, k, alpha, beta: x / (k + alpha * energy) ** beta)
@@ -60,9 +64,13 @@ def batch_norm(
     rank = x._spec.rank
     axis = resolve_axis(axis, rank)
     others = (*range(axis), *range(axis + 1, rank))
-    result, mean, variance = ops.standardize(x, others, eps=eps, scale=scale, shift=shift, features=(axis,))
-    if running_mean is not None and running_variance is not None and x._spec.size:
-        count = x._spec.size // mean._spec.size
+    if (measure := batch_statistics.get()) is None:
+        result, mean, variance = ops.standardize(x, others, eps=eps, scale=scale, shift=shift, features=(axis,))
+        count = x._spec.size and x._spec.size // mean._spec.size
+    else:
+        mean, variance, count = measure(x, others)
+        result = ops.rescale(x, mean, variance, axis=axis, eps=eps, scale=scale, shift=shift)
+    if running_mean is not None and running_variance is not None and count:
         correction = count / (count - 1) if unbiased_running_variance and count > 1 else 1.0
         weight = _equal_share(steps, mean) if rate is None else float(rate)
         track_statistics((running_mean, running_variance), (mean, variance), weight, correction, steps)

@@ -31,7 +31,7 @@ def batch_norm(
 ) -> Any:
     """Standardize each channel of (batch, channels, ...). `momentum` weighs the new batch; `steps` counts batches."""
     shape = input._spec.shape
-    if training and len(shape) > 1 and input._spec.size == shape[1]:
+    if training and len(shape) > 1 and input._spec.size == shape[1] and norms.batch_statistics.get() is None:
         raise ValueError(
             f"Expected more than 1 value per channel when training, but got shape {shape}. "
             "Drop a last batch of one sample, or call eval() before predicting."

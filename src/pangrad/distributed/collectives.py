@@ -1,0 +1,97 @@
+"""Collectives as primitives. They have no kernels, so in a recorded step each runs what was recorded before it."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.dispatch import apply
+from pangrad.core.primitive import OUTPUT, Primitive, primitive
+from pangrad.core.spec import Spec
+from pangrad.core.tape import Call
+from pangrad.core.tensor import BaseTensor
+from pangrad.distributed.groups import Group, Reduction, world
+
+
+@primitive
+class AllReduce(Primitive):
+    """Its gradient, like the other collectives', is that of the sum of all ranks' losses."""
+
+    group: Group
+    reduction: Reduction
+
+    def infer(self, x: Spec) -> Spec:
+        return x.like(x.shape)
+
+    def reference(self, x: np.ndarray) -> np.ndarray:
+        return self.group.reduce_array(x, self.reduction)
+
+    def kept(self, needs: Any) -> set[int]:
+        return set() if self.reduction == "sum" else {0, OUTPUT}
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        total = all_reduce(grad, group=self.group)
+        if self.reduction == "sum":
+            return (total,)
+        x = call.operand(0)
+        if self.reduction == "prod":
+            mine = ops.reshape(ops.equal(ops.arange(self.group.size), self.group.rank), (-1, *[1] * ops.ndim(x)))
+            return (total * ops.prod(ops.where(mine, 1, all_gather(x, group=self.group)), axis=0),)
+        chosen = ops.astype(ops.equal(x, call.output()), ops.dtype(x))
+        return (total * chosen / all_reduce(chosen, group=self.group),)
+
+
+@primitive
+class Broadcast(Primitive):
+    group: Group
+    source: int
+
+    def infer(self, x: Spec) -> Spec:
+        return x.like(x.shape)
+
+    def reference(self, x: np.ndarray) -> np.ndarray:
+        return self.group.broadcast_array(x, self.source)
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        return (all_reduce(grad, group=self.group) * float(self.group.rank == self.source),)
+
+
+@primitive
+class AllGather(Primitive):
+    group: Group
+
+    def infer(self, x: Spec) -> Spec:
+        return x.like((self.group.size, *x.shape))
+
+    def reference(self, x: np.ndarray) -> np.ndarray:
+        return self.group.gather_arrays(x)
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        return (ops.select(all_reduce(grad, group=self.group), 0, self.group.rank),)
+
+
+def all_reduce(x: BaseTensor, reduction: Reduction | Literal["mean"] = "sum", *, group: Group | None = None) -> Any:
+    """The "sum", "mean", "prod", "min" or "max" of all ranks' tensors, element by element."""
+    group = group or world()
+    if reduction == "mean":
+        return ops.divide(all_reduce(x, group=group), group.size)
+    if reduction not in get_args(Reduction):
+        raise ValueError(f"all_reduce takes 'sum', 'mean', 'prod', 'min' or 'max', not {reduction!r}.")
+    return apply(AllReduce, (x,), (group, reduction))
+
+
+def broadcast(x: BaseTensor, source: int = 0, *, group: Group | None = None) -> Any:
+    """A copy of rank `source`'s tensor. The others give one of the same shape and dtype."""
+    return apply(Broadcast, (x,), (group or world(), source))
+
+
+def all_gather(x: BaseTensor, *, group: Group | None = None) -> Any:
+    """All ranks' tensors, stacked along a new first axis."""
+    return apply(AllGather, (x,), (group or world(),))
+
+
+def barrier(*, group: Group | None = None) -> None:
+    """Wait until every rank is here."""
+    (group or world()).barrier()
