@@ -44,9 +44,12 @@ def _batch_normalization(
             raise ShapeError(
                 f"BatchNormalization of {ops.shape(x)} needs parameters {shape}, not {ops.shape(parameter)}."
             )
+    scale, shift = ops.squeeze(gamma, others), ops.squeeze(beta, others)
+    if not batch_stat and ops.ndim(scale) == 1:
+        statistics = ops.squeeze(mean, others), ops.squeeze(variance, others)
+        return ops.rescale(x, *statistics, axis=listed(axes)[0], eps=eps, scale=scale, shift=shift)
     if not batch_stat:
         return (x - mean) * (gamma * ops.rsqrt(variance + eps)) + beta
-    scale, shift = ops.squeeze(gamma, others), ops.squeeze(beta, others)
     y, batch_mean, batch_variance = ops.standardize(x, others, eps=eps, scale=scale, shift=shift, features=axes)
     count, gain = ops.size(x) // ops.size(mean), 1 - decay_rate
     with ops.no_grad():
