@@ -11,21 +11,23 @@ from pathlib import Path
 
 from pangrad.core.errors import DataError
 from pangrad.dialects.sources import find_programs, read_cells
-from pangrad.dialects.usage import unsupported_uses
+from pangrad.dialects.usage import unsupported_uses, uses_of_tf1
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help="a script, a notebook or a folder of them")
+    parser.add_argument("--tf1", action="store_true", help="check against TensorFlow 1.15, not 2.15")
 
 
 def main(options: argparse.Namespace) -> int:
     programs = dict.fromkeys(program for path in options.paths for program in find_programs(path))
     names: set[str] = set()
-    unread = 0
+    unread, wants_tf1 = 0, False
     for program in programs:
         try:
             cells, problems = read_cells(program)
-            uses = unsupported_uses(cells)
+            uses = unsupported_uses(cells, tf1=options.tf1)
+            wants_tf1 = wants_tf1 or bool(not options.tf1 and uses_of_tf1(cells, uses))
         except (DataError, OSError) as error:
             problems, uses = [str(error)], []
         for use in uses:
@@ -36,6 +38,8 @@ def main(options: argparse.Namespace) -> int:
         unread += bool(problems)
     summary = f"{_count(len(names), 'unsupported name')} in {_count(len(programs), 'file')}"
     print(summary + (f"; {_count(unread, 'file')} not fully checked." if unread else "."))
+    if wants_tf1:
+        print("Some of these names are TensorFlow 1's. Pass --tf1, here and to `pangrad run`.")
     return 1 if names or unread else 0
 
 

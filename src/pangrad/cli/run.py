@@ -11,7 +11,9 @@ import builtins
 import os
 import runpy
 import sys
+import traceback
 from importlib.machinery import SourceFileLoader
+from pathlib import Path
 from types import FrameType, ModuleType, TracebackType
 
 from pangrad import dialects
@@ -24,6 +26,7 @@ from pangrad.dialects import finder, modules
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [OPTIONS] (SCRIPT | -m MODULE) [ARGS ...]"
     parser.add_argument("-m", dest="is_module", action="store_true", help="run a module, as `python -m` does")
+    parser.add_argument("--tf1", action="store_true", help="answer `import tensorflow` with 1.15, not 2.15")
     parser.add_argument("--full-traceback", action="store_true", help="keep pangrad's own frames in a traceback")
     parser.add_argument("--profile", action="store_true", help="at the end, print where the time went, op by op")
     parser.add_argument("program", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
@@ -45,7 +48,7 @@ def main(options: argparse.Namespace) -> int:
         with open(program, "rb") as file:
             source = file.read()
 
-    dialects.install()
+    dialects.install(tf1=options.tf1)
     if options.profile:
         atexit.register(print, profile().__enter__(), file=sys.stderr)
     sys.argv = argv
@@ -68,8 +71,32 @@ def main(options: argparse.Namespace) -> int:
         if not options.full_traceback:
             error.__traceback__ = _users_traceback(error)
         sys.excepthook(type(error), error, error.__traceback__)
+        if not options.tf1 and "tensorflow" in sys.modules:
+            _suggest_tf1(error)
         return INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
     return 0
+
+
+def _suggest_tf1(error: BaseException) -> None:
+    """If a name or an argument was refused in a file that uses names of TensorFlow 1, say how to run it."""
+    from pangrad.dialects.sources import read_cells
+    from pangrad.dialects.usage import unsupported_uses, uses_of_tf1
+
+    if not isinstance(error, AttributeError | ImportError | TypeError | RuntimeError):
+        return
+    files = [
+        frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__) if not _is_machinery(frame)
+    ]
+    for file in dict.fromkeys(reversed(files)):
+        try:
+            cells, _ = read_cells(Path(file))
+            uses = uses_of_tf1(cells, unsupported_uses(cells))
+        except (OSError, PangradError):
+            continue
+        if uses:
+            where = f"{uses[0].place}:{uses[0].line} uses {uses[0].name}"
+            print(f"pangrad: {where}, which is TensorFlow 1's. Use `pangrad run --tf1`.", file=sys.stderr)
+            return
 
 
 def _users_traceback(error: BaseException) -> TracebackType | None:

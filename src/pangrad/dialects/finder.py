@@ -12,18 +12,22 @@ from types import ModuleType
 
 from pangrad.core.errors import PangradError, report_as_themselves
 from pangrad.dialects.modules import DECLARED, DialectModule, supported_names
-from pangrad.dialects.names import PREFIX, import_names, is_framework, unsupported_message
+from pangrad.dialects.names import PREFIX, TF1_VARIABLE, import_names, is_framework, is_tf1, unsupported_message
 
 # A Python that this process starts finds `sitecustomize` in the folder, which reads the variable.
 _STARTUP_FOLDER = os.path.join(os.path.dirname(__file__), "_startup")
 _NAMES_VARIABLE = "PANGRAD_DIALECTS"
+_TF1_ROOT = PREFIX + "tensorflow.compat._release1"
 
 
-def install() -> None:
+def install(*, tf1: bool | None = None) -> None:
     """Answer imports of other frameworks with pangrad's dialects, here and in Python processes started from here.
 
-    Call it before the first such import. Calling it again does nothing.
+    Call it before the first such import. Calling it again does nothing. With `tf1`, `tensorflow` is 1.15 in place of
+    2.15; None keeps the choice of an earlier call, or of the parent process.
     """
+    if tf1 not in (None, is_tf1()) and "tensorflow" in sys.modules:
+        raise PangradError("tensorflow is already imported, so `tf1` can't change. In a notebook, restart the kernel.")
     for name in import_names():
         if name in sys.modules and not isinstance(sys.modules[name], DialectModule | None):
             raise PangradError(
@@ -32,6 +36,10 @@ def install() -> None:
             )
     if PublicFinder not in sys.meta_path:
         sys.meta_path.insert(0, PublicFinder)
+    if tf1:
+        os.environ[TF1_VARIABLE] = "1"
+    elif tf1 is not None:
+        os.environ.pop(TF1_VARIABLE, None)
     os.environ[_NAMES_VARIABLE] = ",".join(import_names())
     os.environ["PYTHONPATH"] = os.pathsep.join([_STARTUP_FOLDER, *_users_python_path()])
 
@@ -45,6 +53,7 @@ def uninstall() -> None:
     for name in [name for name in sys.modules if is_framework(name)]:
         del sys.modules[name]
     os.environ.pop(_NAMES_VARIABLE, None)
+    os.environ.pop(TF1_VARIABLE, None)
     if folders := _users_python_path():
         os.environ["PYTHONPATH"] = os.pathsep.join(folders)
     else:
@@ -79,6 +88,8 @@ class PublicFinder:
             return None
         parent, _, child = name.rpartition(".")
         own_name = f"{sys.modules[parent].__name__}.{child}" if parent else PREFIX + child
+        if name == "tensorflow" and is_tf1():
+            own_name = _TF1_ROOT
         own_spec = find_spec(own_name)
         if own_spec is not None:
             return _alias_spec(name, own_name, own_spec.origin)

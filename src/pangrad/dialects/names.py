@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -15,6 +16,19 @@ FRAMEWORKS = {
     "NNabla": ("nnabla", "nnabla_ext"),
     "TensorFlow": ("tensorflow", "keras"),
 }
+
+TF1_VARIABLE = "PANGRAD_TF1"  # set while `tensorflow` stands for TensorFlow 1.15, so that child processes know
+TF1_PATH = "tensorflow.compat.v1"
+
+
+def is_tf1() -> bool:
+    return os.environ.get(TF1_VARIABLE) == "1"
+
+
+def in_tf1(dotted: str) -> str:
+    """The path that has, without `--tf1`, what this path has with it."""
+    root, dot, rest = dotted.partition(".")
+    return TF1_PATH + dot + rest if root == "tensorflow" else dotted
 
 
 def import_names() -> list[str]:
@@ -30,6 +44,8 @@ def unsupported_message(owner: str, name: str, supported: Iterable[str]) -> str:
     """Say that `owner.name` is unsupported, with the nearest of the owner's supported names."""
     if not owner:
         return f"{name} is not supported by pangrad."
+    if is_tf1():
+        owner = owner.replace(TF1_PATH, "tensorflow")
     nearest = _nearest(name, frozenset(supported))
     hint = f" The nearest supported name is {owner}.{nearest}." if nearest else ""
     return f"{owner}.{name} is not supported by pangrad.{hint}"

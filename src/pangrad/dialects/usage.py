@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from pangrad.core.errors import DataError
 from pangrad.dialects.finder import load
 from pangrad.dialects.modules import supported_names
-from pangrad.dialects.names import is_framework, unsupported_message
+from pangrad.dialects.names import TF1_PATH, in_tf1, is_framework, unsupported_message
 from pangrad.dialects.sources import Cell
 
 
@@ -33,9 +33,9 @@ _Scope = ChainMap[str, _Known | None]  # None is anything that isn't a dialect's
 _Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
 
-def unsupported_uses(cells: list[Cell]) -> list[Use]:
+def unsupported_uses(cells: list[Cell], *, tf1: bool = False) -> list[Use]:
     """In order of place. The cells share their variables."""
-    walker = _Walker()
+    walker = _Walker(tf1)
     try:
         for walker.place, tree in cells:
             walker.visit(tree)
@@ -46,10 +46,18 @@ def unsupported_uses(cells: list[Cell]) -> list[Use]:
     return sorted(walker.uses, key=lambda use: (order[use.place], use))
 
 
+def uses_of_tf1(cells: list[Cell], unsupported: list[Use]) -> list[Use]:
+    """Those of the `unsupported` uses that `--tf1` would mend."""
+    suspects = [use for use in unsupported if use.name.startswith("tensorflow.")]
+    remaining = {(use.place, use.line, use.name) for use in unsupported_uses(cells, tf1=True)} if suspects else set()
+    return [use for use in suspects if (use.place, use.line, use.name) not in remaining]
+
+
 class _Walker(ast.NodeVisitor):
     """Visits code in the order in which it would run. Visiting an expression gives what it is known to be, or None."""
 
-    def __init__(self) -> None:
+    def __init__(self, tf1: bool) -> None:
+        self.tf1 = tf1
         self.place = ""
         self.uses: set[Use] = set()
         self.scope: _Scope = ChainMap()
@@ -142,9 +150,12 @@ class _Walker(ast.NodeVisitor):
         if not is_framework(path):
             return None
         try:
-            return _Known(path, load(path))
+            return _Known(path, load(in_tf1(path) if self.tf1 else path))
         except ModuleNotFoundError as error:
-            self.uses.add(Use(self.place, line, error.name or path, str(error)))
+            name, message = error.name or path, str(error)
+            if self.tf1:
+                name, message = (text.replace(TF1_PATH, "tensorflow") for text in (name, message))
+            self.uses.add(Use(self.place, line, name, message))
             return None
 
     def _member(self, owner: _Known | None, name: str, line: int) -> _Known | None:

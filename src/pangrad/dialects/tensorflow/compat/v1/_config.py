@@ -1,0 +1,46 @@
+"""Settings of sessions and runs. They choose devices, threads and tracing, so none of them changes a result."""
+
+from __future__ import annotations
+
+from typing import Any
+
+__all__ = ["ConfigProto", "GPUOptions", "GraphOptions", "OptimizerOptions", "RunMetadata", "RunOptions"]
+
+
+class _Settings:
+    def __init__(self, **values: Any) -> None:
+        vars(self).update(self._parts() | {name: value for name, value in values.items() if value is not None})
+
+    def _parts(self) -> dict[str, Any]:
+        return {}
+
+
+class GPUOptions(_Settings):
+    allow_growth, per_process_gpu_memory_fraction, visible_device_list, allocator_type = False, 0.0, "", ""
+
+
+class OptimizerOptions(_Settings):
+    L1, L0, DEFAULT, OFF, ON_1, ON_2 = 0, -1, 0, -1, 1, 2
+    global_jit_level = opt_level = 0
+
+
+class GraphOptions(_Settings):
+    def _parts(self) -> dict[str, Any]:
+        return {"optimizer_options": OptimizerOptions(), "rewrite_options": _Settings()}
+
+
+class ConfigProto(_Settings):
+    allow_soft_placement = log_device_placement = False
+    intra_op_parallelism_threads = inter_op_parallelism_threads = operation_timeout_in_ms = 0
+
+    def _parts(self) -> dict[str, Any]:
+        return {"gpu_options": GPUOptions(), "graph_options": GraphOptions(), "device_count": {}}
+
+
+class RunOptions(_Settings):
+    NO_TRACE, SOFTWARE_TRACE, HARDWARE_TRACE, FULL_TRACE = range(4)
+    trace_level = NO_TRACE
+
+
+class RunMetadata(_Settings):
+    """Stays empty, since a run is one fused program."""

@@ -1,0 +1,250 @@
+"""Sessions: the values of a graph's variables, and the runs that read and change them."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import UnsupportedError
+from pangrad.core.state import state
+from pangrad.dialects.tensorflow import dtypes, nest
+from pangrad.dialects.tensorflow._context import Behavior, context
+from pangrad.dialects.tensorflow._graph import Graph, get_default_graph
+from pangrad.dialects.tensorflow._slices import IndexedSlices
+from pangrad.dialects.tensorflow._symbolic import Operation, SymbolicTensor
+from pangrad.dialects.tensorflow._tensor import CPU_NAME, Operators, ValueTensor, from_array
+from pangrad.dialects.tensorflow._variables import Variable
+from pangrad.dialects.tensorflow.sparse import SparseTensor
+from pangrad.graph.deferred.running import Schedule
+from pangrad.graph.recording import recording
+
+_MOST_PLANS = 256
+
+
+class SparseTensorValue(NamedTuple):
+    indices: Any
+    values: Any
+    dense_shape: Any
+
+
+class IndexedSlicesValue(NamedTuple):
+    values: Any
+    indices: Any
+    dense_shape: Any
+
+
+class DeviceAttributes(NamedTuple):
+    name: str = CPU_NAME
+    device_type: str = "CPU"
+
+
+class _Plan:
+    """What runs for one choice of fetches and feeds."""
+
+    def __init__(self, graph: Graph, wanted: Sequence[Any], given: Sequence[int]) -> None:
+        self.schedule = Schedule(wanted, given)
+        outermost = {node for node in graph.collectors[0].nodes if node.takes_gradients}
+        # Left in the count, gradients that this run doesn't take would make each update copy its variables.
+        self.skipped_gradients = len(outermost.difference(self.schedule.nodes))
+        self.graph_gradients = graph.gradient_count
+
+
+class Session:
+    """`state` has a tensor under the `id` of each initialized variable, and whatever iterators and queues keep."""
+
+    def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
+        if target:
+            raise UnsupportedError(f"pangrad runs sessions in this process only, not at {target!r}.")
+        self.graph, self.sess_str, self._config = graph or get_default_graph(), target, config
+        self.state: dict[Any, Any] = {}
+        self._closed = False
+        self._plans: dict[Any, _Plan] = {}
+        self._scopes: list[ExitStack] = []
+        self._lock = threading.RLock()  # a recording belongs to one thread, so runs take turns
+
+    @property
+    def graph_def(self) -> Any:
+        return self.graph.as_graph_def()  # type: ignore[attr-defined]
+
+    def list_devices(self) -> list[DeviceAttributes]:
+        return [DeviceAttributes()]
+
+    @contextmanager
+    def as_default(self) -> Iterator[Self]:
+        context.default_sessions.append(self)
+        try:
+            yield self
+        finally:
+            context.default_sessions.reverse()  # an InteractiveSession may be closed out of turn
+            context.default_sessions.remove(self)
+            context.default_sessions.reverse()
+
+    def __enter__(self) -> Self:
+        self._scopes.append(scopes := ExitStack())
+        scopes.enter_context(self.graph.as_default())
+        scopes.enter_context(self.as_default())
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._scopes.pop().close()
+        self.close()
+
+    def close(self) -> None:
+        self._closed = True
+        self.state.clear()
+        self._plans.clear()
+
+    def make_callable(self, fetches: Any, feed_list: Sequence[Any] | None = None) -> Callable[..., Any]:
+        return lambda *values: self.run(fetches, dict(zip(feed_list or (), values, strict=True)))
+
+    def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
+        if self._closed:
+            raise RuntimeError("Attempted to use a closed Session.")
+        if not self.graph.operations:
+            mend = " Call tf.compat.v1.disable_eager_execution() first, or use `pangrad run --tf1`." * Behavior.eager
+            raise RuntimeError(f"The Session graph is empty. Add operations to the graph before calling run().{mend}")
+        flat: list[Any] = []
+        rebuild = self._gather(fetches, flat)
+        values: dict[int, Any] = {}
+        fed_variables: dict[int, Any] = {}
+        for key, value in (feed_dict or {}).items():
+            self._feed(key, value, values, fed_variables)
+        with self._lock, self.graph.running(self):
+            if not fed_variables:
+                return rebuild(iter(self._evaluate(flat, values)))
+            with self._replacing(fed_variables):
+                return rebuild(iter(self._evaluate(flat, values)))
+
+    def _evaluate(self, flat: list[Any], values: dict[int, Any]) -> list[Any]:
+        wanted = [x.symbols[0] if type(x) is Operation else x for x in flat if not isinstance(x, Variable)]
+        plan = self._plan(wanted, tuple(values))
+        context.gradients_ahead -= plan.skipped_gradients
+        outer, state.recorder = state.recorder, None  # as when a py_func or a queue makes a run inside a run
+        try:
+            if outer is not None:
+                outer.flush()
+            with recording(), ops.no_grad():
+                plan.schedule.run(values)
+                kept = {x.key: values[x.key] for x in wanted}
+                values.clear()  # so that only what is fetched has to be stored
+        finally:
+            state.recorder = outer
+        # A variable is read last, as in TensorFlow, whose fetch shares the memory that the run has updated.
+        return [
+            None if type(x) is Operation else (x._tensor if isinstance(x, Variable) else kept[x.key]).numpy()
+            for x in flat
+        ]
+
+    def _plan(self, wanted: list[Any], given: tuple[int, ...]) -> _Plan:
+        key = (tuple([x.key for x in wanted]), given)
+        plan = self._plans.get(key)
+        if plan is None or plan.graph_gradients != self.graph.gradient_count:
+            for x in wanted:
+                if x.op.collector is not self.graph.collectors[0]:
+                    raise ValueError(f"{x.op.name} can't be fetched: it was made inside a branch or a loop.")
+            if len(self._plans) >= _MOST_PLANS:
+                self._plans.clear()
+            plan = self._plans[key] = _Plan(self.graph, wanted, given)
+        return plan
+
+    @contextmanager
+    def _replacing(self, tensors: dict[int, Any]) -> Iterator[None]:
+        before = {key: self.state[key] for key in tensors if key in self.state}
+        self.state.update(tensors)
+        try:
+            yield
+        finally:
+            for key in tensors:
+                del self.state[key]
+            self.state.update(before)
+
+    def _element(self, x: Any, role: str) -> Any:
+        if isinstance(x, str | bytes):
+            name = x if isinstance(x, str) else x.decode()
+            try:
+                x = self.graph.get_tensor_by_name(name) if ":" in name else self.graph.get_operation_by_name(name)
+            except KeyError as error:
+                raise ValueError(f"{role} {name!r} cannot be interpreted as a Tensor. {error.args[0]}") from None
+        if not isinstance(x, SymbolicTensor | Operation | Variable):
+            mend = " It has a value already: was a tensor's name reused for a result?" * (x is not None)
+            raise TypeError(f"{role} {x!r:.200} has invalid type {type(x)}, must be a string or Tensor.{mend}")
+        if (x._graph if isinstance(x, Variable) else x.graph) is not self.graph:
+            raise ValueError(f"{role} {x!r} is not an element of this session's graph.")
+        return x
+
+    def _gather(self, fetches: Any, flat: list[Any]) -> Callable[[Iterator[Any]], Any]:
+        """Add the fetches to `flat`, and give the function that nests their results likewise."""
+        if isinstance(fetches, list | tuple | Mapping):
+            items = fetches.values() if isinstance(fetches, Mapping) else fetches
+            parts = [self._gather(item, flat) for item in items]
+            return lambda results: _like(fetches, [part(results) for part in parts])
+        if isinstance(fetches, SparseTensor):
+            return self._gather(SparseTensorValue(fetches.indices, fetches.values, fetches.dense_shape), flat)
+        if isinstance(fetches, IndexedSlices):
+            return self._gather(IndexedSlicesValue(fetches.values, fetches.indices, fetches.dense_shape), flat)
+        flat.append(self._element(fetches, "Fetch argument"))
+        return next
+
+    def _feed(self, key: Any, value: Any, values: dict[int, Any], variables: dict[int, Any]) -> None:
+        if isinstance(key, tuple | SparseTensor):
+            parts = (key.indices, key.values, key.dense_shape) if isinstance(key, SparseTensor) else key
+            for part, part_value in zip(parts, nest.children(value) if nest.is_nested(value) else value, strict=True):
+                self._feed(part, part_value, values, variables)
+            return
+        try:
+            x = self._element(key, "Feed key")
+        except ValueError as error:
+            raise TypeError(f"Cannot interpret feed_dict key as Tensor: {error}") from None
+        if isinstance(x, Operation):
+            raise TypeError(f"Cannot feed the operation {x.name!r}. Its first tensor is named '{x.name}:0'.")
+        tensor = _fed_tensor(x, value)
+        if isinstance(x, Variable):
+            variables[id(x)] = tensor
+        else:
+            values[x.key] = tensor
+
+
+def _fed_tensor(x: Any, value: Any) -> Any:
+    dtype = x.dtype
+    if type(value) is not np.ndarray or value.dtype.kind in "OSU":
+        if isinstance(value, Operators) and not isinstance(value, ValueTensor):
+            raise TypeError(f"The value fed for {x.name} cannot be a tf.Tensor. Feed numbers, lists or arrays.")
+        value = np.asarray(value, object if dtype is dtypes.string else dtype.numpy)
+    if not x.shape.is_compatible_with(value.shape):
+        raise ValueError(
+            f"Cannot feed value of shape {value.shape} for Tensor {x.name!r}, which has shape '{x.shape}'. "
+            "It was made at {}:{}.".format(*x.op.node.site)
+        )
+    return from_array(value, dtype)
+
+
+def _like(structure: Any, items: list[Any]) -> Any:
+    if isinstance(structure, Mapping):
+        result = structure.copy() if isinstance(structure, dict) else {}
+        result.update(zip(structure, items, strict=True))
+        return result
+    return type(structure)(*items) if hasattr(structure, "_fields") else type(structure)(items)
+
+
+class InteractiveSession(Session):
+    """The default session from when it is made until it is closed."""
+
+    def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
+        super().__init__(target, graph, config)
+        self._as_default = ExitStack()
+        self._as_default.enter_context(self.as_default())
+        if graph is not None:
+            self._as_default.enter_context(graph.as_default())
+
+    def close(self) -> None:
+        super().close()
+        self._as_default.close()
+
+
+def get_default_session() -> Any:
+    return context.default_sessions[-1] if context.default_sessions else None

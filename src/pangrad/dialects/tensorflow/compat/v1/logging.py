@@ -1,0 +1,46 @@
+"""`tf.logging`: Python's logger named tensorflow, which writes to standard error."""
+
+from __future__ import annotations
+
+import itertools
+import logging as _logging
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+DEBUG, INFO, WARN, ERROR, FATAL = _logging.DEBUG, _logging.INFO, _logging.WARN, _logging.ERROR, _logging.FATAL
+
+_logger = _logging.getLogger("tensorflow")
+if not _logger.handlers and not _logging.getLogger().handlers:
+    _handler = _logging.StreamHandler()
+    _handler.setFormatter(_logging.Formatter(_logging.BASIC_FORMAT))
+    _logger.addHandler(_handler)
+
+debug, info, error, fatal, log = _logger.debug, _logger.info, _logger.error, _logger.critical, _logger.log
+warn = warning = _logger.warning
+vlog, set_verbosity, get_verbosity = log, _logger.setLevel, _logger.getEffectiveLevel
+_calls: defaultdict[Any, Iterator[int]] = defaultdict(itertools.count)
+
+
+def _earlier_calls() -> int:
+    caller = sys._getframe(2)
+    return next(_calls[caller.f_code, caller.f_lineno])
+
+
+def log_if(level: int, msg: Any, condition: bool, *args: Any) -> None:
+    if condition:
+        log(level, msg, *args)
+
+
+def log_every_n(level: int, msg: Any, n: int, *args: Any) -> None:
+    log_if(level, msg, _earlier_calls() % n == 0, *args)
+
+
+def log_first_n(level: int, msg: Any, n: int, *args: Any) -> None:
+    log_if(level, msg, _earlier_calls() < n, *args)
+
+
+def flush() -> None:
+    for handler in _logger.handlers:
+        handler.flush()

@@ -1,0 +1,146 @@
+"""The base of 1.x optimizers: gradients, slots, and one node that updates all the variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._graph import outermost_graph
+from pangrad.dialects.tensorflow._variables import Variable
+from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys, get_collection_ref, trainable_variables
+from pangrad.dialects.tensorflow.compat.v1._scopes import name_scope, variable_scope
+
+
+def new_slot(primary: str, dtype: Any, start: Any, name: str) -> Variable:
+    """A variable named after `primary`, such as `w/Adam_1`."""
+    with variable_scope(None, f"{primary}/{name}", auxiliary_name_scope=False) as scope, name_scope(None):
+        return Variable(start, trainable=False, name=scope.name, dtype=dtype)
+
+
+class Optimizer:
+    """A subclass defines `_update`, or as in TensorFlow `_create_slots`, `_prepare`, `_apply_dense` and `_finish`."""
+
+    GATE_NONE, GATE_OP, GATE_GRAPH = range(3)
+
+    def __init__(self, use_locking: bool, name: str) -> None:
+        self._use_locking, self._name = use_locking, name
+        self._slots: dict[str, dict[int, Variable]] = {}  # by name, then by the id of the variable
+        self._non_slots: dict[tuple[str, Any], Variable] = {}  # by name and graph
+        self._primaries: dict[int, Variable] = {}
+
+    def get_name(self) -> str:
+        return self._name
+
+    def get_slot_names(self) -> list[str]:
+        return sorted(self._slots)
+
+    def get_slot(self, var: Variable, name: str) -> Any:
+        return self._slots.get(name, {}).get(id(var))
+
+    def variables(self) -> list[Variable]:
+        slots = [slot for by_variable in self._slots.values() for slot in by_variable.values()]
+        found = [x for x in (*slots, *self._non_slots.values()) if x._graph is outermost_graph()]
+        return sorted(found, key=lambda variable: variable.name)
+
+    def _checkpoint_children(self) -> dict[str, Variable]:
+        return {name: x for (name, graph), x in self._non_slots.items() if graph is outermost_graph()}
+
+    def _checkpoint_slots(self) -> list[tuple[str, Variable, Variable]]:
+        return [(name, self._primaries[key], x) for name in sorted(self._slots) for key, x in self._slots[name].items()]
+
+    def minimize(
+        self, loss: Any, global_step: Any = None, var_list: Any = None, gate_gradients: int = GATE_OP,
+        aggregation_method: Any = None, colocate_gradients_with_ops: bool = False, name: str | None = None,
+        grad_loss: Any = None,
+    ) -> Any:  # fmt: skip
+        pairs = self.compute_gradients(loss, var_list=var_list, grad_loss=grad_loss)
+        return self.apply_gradients(pairs, global_step=global_step, name=name)
+
+    def compute_gradients(
+        self, loss: Any, var_list: Any = None, gate_gradients: int = GATE_OP, aggregation_method: Any = None,
+        colocate_gradients_with_ops: bool = False, grad_loss: Any = None,
+    ) -> list[tuple[Any, Any]]:  # fmt: skip
+        if callable(loss):
+            with tf.GradientTape() as tape:
+                tape.watch(var_list or [])
+                value = loss()
+            variables = list(tape.watched_variables()) if var_list is None else tf.nest.flatten(var_list)
+            return list(zip(tape.gradient(value, variables, grad_loss), variables, strict=True))
+        if tf.executing_eagerly():
+            raise RuntimeError("`loss` passed to Optimizer.compute_gradients should be a function in eager execution.")
+        variables = trainable_variables() if var_list is None else tf.nest.flatten(var_list)
+        if not variables:
+            raise ValueError("No variables to optimize.")
+        return list(zip(tf.gradients(loss, variables, grad_loss), variables, strict=True))
+
+    def apply_gradients(self, grads_and_vars: Iterable[Any], global_step: Any = None, name: str | None = None) -> Any:
+        given = list(grads_and_vars)
+        if not given:
+            raise ValueError("No variables provided.")
+        pairs = [(_as_gradient(grad, variable), variable) for grad, variable in given if grad is not None]
+        if not pairs:
+            raise ValueError(f"No gradients provided for any variable: {[variable.name for _, variable in given]}.")
+        with tf.init_scope():
+            self._create_slots([variable for _, variable in pairs])
+        with name_scope(name, self._name) as scope:
+            done = self._update(pairs)
+            for _, variable in pairs:
+                if variable.constraint is not None:
+                    with tf.control_dependencies([done]):
+                        done = variable.assign(variable.constraint(variable))
+            with tf.control_dependencies([done]):
+                if global_step is None or global_step._graph is None:
+                    done = tf.group(None if global_step is None else global_step.assign_add(1), name=scope)
+                else:
+                    done = global_step.assign_add(1, name=scope).op
+        if not tf.executing_eagerly():
+            get_collection_ref(GraphKeys.TRAIN_OP).append(done)
+        return done
+
+    def _update(self, pairs: Sequence[tuple[Any, Variable]]) -> Any:
+        self._prepare()
+        updates = [self._apply_dense(tf.convert_to_tensor(grad), variable) for grad, variable in pairs]
+        return self._finish(updates, "update")
+
+    def _create_slots(self, var_list: Sequence[Variable]) -> None:
+        pass
+
+    def _prepare(self) -> None:
+        pass
+
+    def _apply_dense(self, grad: Any, var: Variable) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} must define `_apply_dense`.")
+
+    def _finish(self, update_ops: Sequence[Any], name_scope: str) -> Any:
+        return tf.group(*update_ops, name=name_scope)
+
+    def _get_or_make_slot(self, var: Variable, val: Any, slot_name: str, op_name: str) -> Variable:
+        slots = self._slots.setdefault(slot_name, {})
+        if id(var) not in slots:
+            slots[id(var)], self._primaries[id(var)] = new_slot(var._name, var.dtype, val, op_name), var
+        return slots[id(var)]
+
+    def _zeros_slot(self, var: Variable, slot_name: str, op_name: str) -> Variable:
+        return self._get_or_make_slot(var, lambda: tf.zeros(var.shape, var.dtype), slot_name, op_name)
+
+    def _create_non_slot_variable(self, initial_value: Any, name: str, colocate_with: Any = None) -> Variable:
+        key = (name, outermost_graph())
+        if key not in self._non_slots:
+            self._non_slots[key] = Variable(initial_value, trainable=False, name=name)
+        return self._non_slots[key]
+
+    def _get_non_slot_variable(self, name: str, graph: Any = None) -> Any:
+        return self._non_slots.get((name, outermost_graph()))
+
+    def _call_if_callable(self, param: Any | Callable[[], Any]) -> Any:
+        return param() if callable(param) else param
+
+
+def _as_gradient(grad: Any, variable: Variable) -> Any:
+    if isinstance(grad, tf.IndexedSlices):
+        return grad
+    grad = tf.convert_to_tensor(grad, variable.dtype)
+    if not variable.shape.is_compatible_with(grad.shape):
+        raise ValueError(f"The gradient for {variable.name} must have its shape {variable.shape}, not {grad.shape}.")
+    return grad
