@@ -14,6 +14,7 @@ import numpy as np
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.data.pipeline import Pipeline
+from pangrad.dialects.declare import unsupported_attribute
 from pangrad.dialects.tensorflow import autograph, dtypes, nest
 from pangrad.dialects.tensorflow._arrays import convert_to_tensor
 from pangrad.dialects.tensorflow._context import context, entered, executing_eagerly
@@ -352,11 +353,25 @@ class Dataset(nest.Composite):
             )
         return self._iterator()
 
+    def __getattr__(self, name: str) -> Any:
+        """The methods and properties that only 1.x has."""
+        if name in ("output_types", "output_shapes", "output_classes"):
+            return getattr(_version_1(), f"get_{name}")(self)
+        if name in ("make_one_shot_iterator", "make_initializable_iterator"):
+            return functools.partial(getattr(_version_1(), name), self)
+        raise unsupported_attribute(self, name)
+
     def as_numpy_iterator(self) -> NumpyIterator:
         return NumpyIterator(iter(self))
 
     def _staged_iteration(self) -> Any:
         return self._iterator()._staged_iteration()
+
+
+def _version_1() -> Any:
+    from pangrad.dialects.tensorflow.compat.v1 import data
+
+    return data
 
 
 def _is_in_memory(source: Pipeline) -> bool:

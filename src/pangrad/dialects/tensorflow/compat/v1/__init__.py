@@ -58,6 +58,8 @@ lazy(
     __name__,
     {
         "._ops": _OPS.split(),
+        ".train._queues": ["FixedLengthRecordReader", "TFRecordReader", "TextLineReader", "WholeFileReader"],
+        ".summary": ["Summary"],
         "._aliases": _ALIASES.split(),
         f"{_V2}.math": _MATH.split(),
         f"{_V2}.io": _IO.split(),
@@ -70,5 +72,5 @@ lazy(
     },
 )
 paths(__name__, {"version": {"VERSION": VERSION}})
-# These have files here, and pass other names on to 2.x.
+# These pass other names on to 2.x.
 paths(__name__, {name: f"{_V2}.{name}" for name in ("data", "image", "io", "math", "nn", "random", "sparse", "train")})

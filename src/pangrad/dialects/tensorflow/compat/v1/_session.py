@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import UnsupportedError
-from pangrad.core.state import state
 from pangrad.dialects.tensorflow import dtypes, nest
 from pangrad.dialects.tensorflow._context import Behavior, context
 from pangrad.dialects.tensorflow._graph import Graph, get_default_graph
@@ -24,6 +23,7 @@ from pangrad.graph.deferred.running import Schedule
 from pangrad.graph.recording import recording
 
 _MOST_PLANS = 256
+_NOTHING = nullcontext()
 
 
 class SparseTensorValue(NamedTuple):
@@ -114,31 +114,24 @@ class Session:
         fed_variables: dict[int, Any] = {}
         for key, value in (feed_dict or {}).items():
             self._feed(key, value, values, fed_variables)
-        with self._lock, self.graph.running(self):
-            if not fed_variables:
-                return rebuild(iter(self._evaluate(flat, values)))
-            with self._replacing(fed_variables):
-                return rebuild(iter(self._evaluate(flat, values)))
+        with self._lock, self._replacing(fed_variables) if fed_variables else _NOTHING:
+            return rebuild(None if x is None else x.numpy() for x in self.tensors(flat, values))
 
-    def _evaluate(self, flat: list[Any], values: dict[int, Any]) -> list[Any]:
-        wanted = [x.symbols[0] if type(x) is Operation else x for x in flat if not isinstance(x, Variable)]
+    def tensors(self, fetches: Sequence[Any], values: dict[int, Any] | None = None) -> list[Any]:
+        """Internal: one run, which gives eager tensors. A node may call this, to make a run inside a run."""
+        values = values or {}
+        wanted = [x.symbols[0] if type(x) is Operation else x for x in fetches if not isinstance(x, Variable)]
         plan = self._plan(wanted, tuple(values))
-        context.gradients_ahead -= plan.skipped_gradients
-        outer, state.recorder = state.recorder, None  # as when a py_func or a queue makes a run inside a run
-        try:
-            if outer is not None:
-                outer.flush()
+        with self.graph.running(self):
+            context.gradients_ahead -= plan.skipped_gradients
             with recording(), ops.no_grad():
                 plan.schedule.run(values)
                 kept = {x.key: values[x.key] for x in wanted}
                 values.clear()  # so that only what is fetched has to be stored
-        finally:
-            state.recorder = outer
-        # A variable is read last, as in TensorFlow, whose fetch shares the memory that the run has updated.
-        return [
-            None if type(x) is Operation else (x._tensor if isinstance(x, Variable) else kept[x.key]).numpy()
-            for x in flat
-        ]
+            # A variable is read last, as in TensorFlow, whose fetch shares the memory that the run has updated.
+            return [
+                None if type(x) is Operation else x._tensor if isinstance(x, Variable) else kept[x.key] for x in fetches
+            ]
 
     def _plan(self, wanted: list[Any], given: tuple[int, ...]) -> _Plan:
         key = (tuple([x.key for x in wanted]), given)

@@ -9,10 +9,21 @@ from pangrad.dialects.tensorflow.compat.v1.train._optimizer import Optimizer
 from pangrad.dialects.tensorflow.compat.v1.train._optimizers import *  # noqa: F403
 from pangrad.dialects.tensorflow.compat.v1.train._saver import *  # noqa: F403
 from pangrad.dialects.tensorflow.compat.v1.train._steps import *  # noqa: F403
+from pangrad.formats.events import read_events as summary_iterator
 
 lazy(
     __name__,
     {
+        "._queues": [
+            "Coordinator",
+            "batch",
+            "match_filenames_once",
+            "range_input_producer",
+            "shuffle_batch",
+            "slice_input_producer",
+            "start_queue_runners",
+            "string_input_producer",
+        ],
         "._meta_graphs": ["export_meta_graph", "import_meta_graph", "write_graph"],
         "pangrad.formats.tensorflow.protos": ["CheckpointState", "SaverDef"],
     },

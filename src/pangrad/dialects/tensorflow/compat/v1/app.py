@@ -1,0 +1,19 @@
+"""`tf.app`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from absl import app as _app
+
+from pangrad.dialects.tensorflow.compat.v1 import flags
+
+__all__ = ["flags", "run"]
+
+
+def run(main: Callable[[list[str]], Any] | None = None, argv: list[str] | None = None) -> None:
+    """Parse the flags that are defined, call `main` with the other arguments, and exit."""
+    main = main or sys.modules["__main__"].main
+    _app.run(main, argv, flags_parser=lambda arguments: flags.FLAGS(arguments, known_only=True))

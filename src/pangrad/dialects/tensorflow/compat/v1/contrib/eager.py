@@ -1,0 +1,112 @@
+"""`tf.contrib.eager`."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.declare import lazy
+from pangrad.dialects.tensorflow.compat.v1 import train
+from pangrad.dialects.tensorflow.compat.v1._scopes import storing_in
+
+__all__ = [
+    "EagerVariableStore", "Iterator", "Saver", "defun", "gradients_function", "implicit_gradients",
+    "implicit_value_and_gradients", "in_eager_mode", "num_gpus", "py_func", "value_and_gradients_function",
+]  # fmt: skip
+
+lazy(
+    __name__,
+    {
+        tf.__name__: ["GradientTape", "Variable", "custom_gradient", "executing_eagerly"],
+        "..": ["enable_eager_execution", "make_template"],
+        "pangrad.dialects.tensorflow.train": ["Checkpoint"],
+    },
+)
+defun, py_func, in_eager_mode = tf.function, tf.py_function, tf.executing_eagerly
+
+
+def num_gpus() -> int:
+    return 0
+
+
+def Iterator(dataset: Any) -> Any:
+    return iter(dataset)
+
+
+def _differentiable(value: Any, function: Callable[..., Any]) -> Any:
+    if value is None:
+        raise ValueError(
+            f"Cannot differentiate a function that returns None; did you forget to return a value from {function}?"
+        )
+    return value
+
+
+def implicit_value_and_gradients(f: Callable[..., Any]) -> Callable[..., Any]:
+    """`f`'s value, and a (gradient, variable) pair for each trainable variable that it reads."""
+
+    def differentiated(*args: Any, **kwargs: Any) -> tuple[Any, list[Any]]:
+        with tf.GradientTape() as tape:
+            value = _differentiable(f(*args, **kwargs), f)
+        variables = tape.watched_variables()
+        if not variables:
+            raise ValueError("No trainable variables were accessed while the function was being computed.")
+        return value, list(zip(tape.gradient(value, variables), variables, strict=True))
+
+    return differentiated
+
+
+def implicit_gradients(f: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *args, **kwargs: implicit_value_and_gradients(f)(*args, **kwargs)[1]
+
+
+def value_and_gradients_function(f: Callable[..., Any], params: Sequence[Any] | None = None) -> Callable[..., Any]:
+    """`params` are the positions or names of the arguments to differentiate by; all of them by default."""
+
+    def differentiated(*args: Any, dy: Any = None) -> tuple[Any, list[Any]]:
+        names = list(inspect.signature(f).parameters) if params else []
+        places = range(len(args)) if params is None else [names.index(x) if isinstance(x, str) else x for x in params]
+        arguments = [tf.identity(x) if place in places else x for place, x in enumerate(args)]
+        sources = [arguments[place] for place in places]
+        with tf.GradientTape() as tape:
+            tape.watch(sources)
+            value = _differentiable(f(*arguments), f)
+        return value, tape.gradient(value, sources, dy)
+
+    return differentiated
+
+
+def gradients_function(f: Callable[..., Any], params: Sequence[Any] | None = None) -> Callable[..., Any]:
+    return lambda *args, **kwargs: value_and_gradients_function(f, params)(*args, **kwargs)[1]
+
+
+class EagerVariableStore:
+    """While it is the default, `get_variable` and `tf.layers` share variables by name."""
+
+    def __init__(self) -> None:
+        self._variables: dict[str, Any] = {}
+
+    def as_default(self) -> AbstractContextManager[None]:
+        return storing_in(self._variables)
+
+    def variables(self) -> list[Any]:
+        return sorted(self._variables.values(), key=lambda variable: variable.name)
+
+    def trainable_variables(self) -> list[Any]:
+        return [variable for variable in self.variables() if variable.trainable]
+
+    def non_trainable_variables(self) -> list[Any]:
+        return [variable for variable in self.variables() if not variable.trainable]
+
+
+class Saver:
+    def __init__(self, var_list: Any) -> None:
+        self._saver = train.Saver(var_list)
+
+    def save(self, file_prefix: str, global_step: Any = None) -> str | None:
+        return self._saver.save(None, file_prefix, global_step)
+
+    def restore(self, file_prefix: str) -> None:
+        self._saver.restore(None, file_prefix)

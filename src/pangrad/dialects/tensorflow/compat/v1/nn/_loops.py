@@ -1,0 +1,158 @@
+"""Running a recurrent cell over a sequence."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow.compat.v1._ops import where
+from pangrad.dialects.tensorflow.compat.v1._scopes import get_variable_scope, variable_scope
+from pangrad.dialects.tensorflow.compat.v1.nn.rnn_cell import runs_whole
+
+
+def _swapped(x: Any) -> Any:
+    x = tf.convert_to_tensor(x)
+    if x.shape.rank is None or x.shape.rank < 2:
+        raise ValueError(f"A recurrent network needs inputs with batch and time axes, not the shape {x.shape}.")
+    return tf.transpose(x, [1, 0, *range(2, x.shape.rank)])
+
+
+def _size(x: Any, axis: int) -> Any:
+    return x.shape.sizes[axis] or tf.shape(x)[axis]
+
+
+def _first_state(cell: Any, initial_state: Any, batch_size: Any, dtype: Any) -> Any:
+    if initial_state is not None:
+        return initial_state
+    if dtype is None:
+        raise ValueError("If there is no initial_state, you must give a dtype.")
+    return cell.zero_state(batch_size, dtype)
+
+
+def _masked_step(cell: Any, inputs: Any, state: Any, live: Any) -> tuple[Any, Any]:
+    """Past its length, a sample gives zeros and keeps its state."""
+    outputs, new_state = cell(inputs, state)
+    if live is None:
+        return outputs, new_state
+    kept = [
+        where(live, new, old) if tf.is_tensor(new) and new.shape.rank else new
+        for new, old in zip(nest.flatten(new_state), nest.flatten(state), strict=True)
+    ]
+    return nest.map_structure(lambda y: where(live, y, tf.zeros_like(y)), outputs), nest.pack_sequence_as(
+        new_state, kept
+    )
+
+
+def _step_by_step(cell: Any, inputs: Any, state: Any, mask: Any) -> tuple[Any, Any]:
+    flat = nest.flatten(inputs)
+    steps = _size(flat[0], 0)
+    sources = [tf.TensorArray(x.dtype, steps).unstack(x) for x in flat]
+    first: list[Any] = []
+
+    def step(time: Any, state: Any, record: Any) -> Any:
+        current = nest.pack_sequence_as(inputs, [source.read(time) for source in sources])
+        outputs, new_state = _masked_step(cell, current, state, None if mask is None else mask[time])
+        first[:] = [outputs]
+        new_state = nest.pack_sequence_as(state, nest.flatten(new_state))
+        return time + 1, new_state, record.write_record(time, nest.flatten(outputs))
+
+    # A state may start with a batch size that is known only at run time, and get a known one from the inputs, or back.
+    shapes = nest.map_structure(_any_batch, state)
+    start = (0, state, tf.TensorArray(flat[0].dtype, steps))
+    _, last, record = tf.while_loop(lambda time, *_: time < steps, step, start, (None, shapes, None))
+    for before, after in zip(nest.flatten(state), nest.flatten(last), strict=True):
+        if tf.is_tensor(before):
+            after.set_shape(before.shape)
+    length = flat[0].shape.sizes[0]
+    stacked = [record.stack_field(place, y.dtype, y.shape, length) for place, y in enumerate(nest.flatten(first[0]))]
+    return nest.pack_sequence_as(first[0], stacked), last
+
+
+def _any_batch(x: Any) -> Any:
+    if not tf.is_tensor(x):
+        return None
+    return tf.TensorShape([None]).concatenate(x.shape[1:]) if x.shape.rank else x.shape
+
+
+def dynamic_rnn(
+    cell: Any, inputs: Any, sequence_length: Any = None, initial_state: Any = None, dtype: Any = None,
+    parallel_iterations: Any = None, swap_memory: bool = False, time_major: bool = False, scope: Any = None,
+) -> tuple[Any, Any]:  # fmt: skip
+    with variable_scope(scope or "rnn"):
+        inputs = nest.map_structure(tf.convert_to_tensor if time_major else _swapped, inputs)
+        lead = nest.flatten(inputs)[0]
+        lead.shape.with_rank_at_least(3)
+        state = nest.map_structure(_as_state, _first_state(cell, initial_state, _size(lead, 1), dtype))
+        mask = None if sequence_length is None else _swapped(tf.sequence_mask(sequence_length, _size(lead, 0)))
+        if runs_whole(cell) and inputs is lead:
+            cell(lead[0], state)  # only to make the variables, under the names that they have in a loop
+            outputs, state = cell._sequence(lead, state, mask)
+            outputs = outputs if mask is None else tf.where(mask[..., None], outputs, tf.zeros((), outputs.dtype))
+        else:
+            outputs, state = _step_by_step(cell, inputs, state, mask)
+        return outputs if time_major else nest.map_structure(_swapped, outputs), state
+
+
+def _as_state(x: Any) -> Any:
+    return x if isinstance(x, nest.Composite) else tf.convert_to_tensor(x)
+
+
+def _reversed(values: Any, lengths: Any, time_axis: int) -> Any:
+    def reverse(x: Any) -> Any:
+        if lengths is None:
+            return tf.reverse(x, [time_axis])
+        return tf.reverse_sequence(x, lengths, time_axis, 1 - time_axis)
+
+    return nest.map_structure(reverse, values)
+
+
+def bidirectional_dynamic_rnn(
+    cell_fw: Any, cell_bw: Any, inputs: Any, sequence_length: Any = None, initial_state_fw: Any = None,
+    initial_state_bw: Any = None, dtype: Any = None, parallel_iterations: Any = None, swap_memory: bool = False,
+    time_major: bool = False, scope: Any = None,
+) -> tuple[Any, Any]:  # fmt: skip
+    time_axis, options = 0 if time_major else 1, {"dtype": dtype, "time_major": time_major}
+    with variable_scope(scope or "bidirectional_rnn"):
+        forward, state_fw = dynamic_rnn(cell_fw, inputs, sequence_length, initial_state_fw, scope="fw", **options)
+        inputs = _reversed(inputs, sequence_length, time_axis)
+        backward, state_bw = dynamic_rnn(cell_bw, inputs, sequence_length, initial_state_bw, scope="bw", **options)
+    return (forward, _reversed(backward, sequence_length, time_axis)), (state_fw, state_bw)
+
+
+def static_rnn(
+    cell: Any, inputs: Sequence[Any], initial_state: Any = None, dtype: Any = None, sequence_length: Any = None,
+    scope: Any = None,
+) -> tuple[list[Any], Any]:  # fmt: skip
+    if not isinstance(inputs, list | tuple) or not inputs:
+        raise TypeError("inputs must be a sequence, with a tensor for each step")
+    if runs_whole(cell) and tf.is_tensor(inputs[0]):
+        whole = tf.stack(list(inputs))
+        stacked, state = dynamic_rnn(cell, whole, sequence_length, initial_state, dtype, time_major=True, scope=scope)
+        return tf.unstack(stacked, len(inputs)), state
+    outputs = []
+    with variable_scope(scope or "rnn"):
+        state = _first_state(cell, initial_state, _size(tf.convert_to_tensor(nest.flatten(inputs)[0]), 0), dtype)
+        for time, current in enumerate(inputs):
+            if time:
+                get_variable_scope().reuse_variables()
+            live = None if sequence_length is None else tf.greater(sequence_length, time)
+            output, state = _masked_step(cell, current, state, live)
+            outputs.append(output)
+    return outputs, state
+
+
+def static_bidirectional_rnn(
+    cell_fw: Any, cell_bw: Any, inputs: Sequence[Any], initial_state_fw: Any = None, initial_state_bw: Any = None,
+    dtype: Any = None, sequence_length: Any = None, scope: Any = None,
+) -> tuple[list[Any], Any, Any]:  # fmt: skip
+    def backwards(steps: Sequence[Any]) -> list[Any]:
+        if sequence_length is None:
+            return list(steps)[::-1]
+        return list(tf.unstack(_reversed(tf.stack(list(steps)), sequence_length, 0), len(steps)))
+
+    with variable_scope(scope or "bidirectional_rnn"):
+        forward, state_fw = static_rnn(cell_fw, inputs, initial_state_fw, dtype, sequence_length, "fw")
+        backward, state_bw = static_rnn(cell_bw, backwards(inputs), initial_state_bw, dtype, sequence_length, "bw")
+    return [tf.concat(pair, -1) for pair in zip(forward, backwards(backward), strict=True)], state_fw, state_bw

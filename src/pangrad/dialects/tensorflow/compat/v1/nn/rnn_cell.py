@@ -1,0 +1,319 @@
+"""`tf.nn.rnn_cell`. A cell that has a `_sequence` method can run all its steps as one op."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import pangrad.dialects.tensorflow as tf
+from pangrad import ops
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._op import Alike, Input, op
+from pangrad.dialects.tensorflow.compat.v1 import initializers
+from pangrad.dialects.tensorflow.compat.v1._scopes import variable_scope
+from pangrad.dialects.tensorflow.compat.v1.layers._base import Layer
+from pangrad.dialects.tensorflow.keras import activations
+from pangrad.dialects.tensorflow.keras.layers._core import affine
+from pangrad.dialects.tensorflow.keras.layers._options import known_size
+from pangrad.ops import recurrent
+
+__all__ = [
+    "BasicLSTMCell", "BasicRNNCell", "DropoutWrapper", "GRUCell", "LSTMCell", "LSTMStateTuple", "MultiRNNCell",
+    "RNNCell", "ResidualWrapper",
+]  # fmt: skip
+
+
+class LSTMStateTuple(NamedTuple):
+    c: Any
+    h: Any
+
+    @property
+    def dtype(self) -> Any:
+        return self.c.dtype
+
+
+def zeros_for(sizes: Any, batch_size: Any, dtype: Any) -> Any:
+    return nest.map_structure(lambda size: tf.zeros([batch_size, *tf.TensorShape(size).as_list()], dtype), sizes)
+
+
+def runs_whole(cell: Any) -> bool:
+    """A subclass that changes what a step does must be run step by step."""
+    owner = next((cls for cls in type(cell).__mro__ if {"call", "__call__", "_sequence"} & vars(cls).keys()), object)
+    return "_sequence" in vars(owner) and cell._has_sequence()
+
+
+class RNNCell(Layer):
+    state_size: Any
+    output_size: Any
+
+    def __call__(self, inputs: Any, state: Any, scope: Any = None, **kwargs: Any) -> Any:  # type: ignore[override]
+        return super().__call__(inputs, state, scope=scope, **kwargs)
+
+    def zero_state(self, batch_size: Any, dtype: Any) -> Any:
+        with tf.name_scope(f"{type(self).__name__}ZeroState"):
+            return zeros_for(self.state_size, batch_size, dtype)
+
+    def get_initial_state(self, inputs: Any = None, batch_size: Any = None, dtype: Any = None) -> Any:
+        if inputs is not None:
+            batch_size, dtype = tf.shape(inputs)[0], inputs.dtype
+        return self.zero_state(batch_size, dtype)
+
+    def _has_sequence(self) -> bool:
+        return True
+
+
+class _WeightedCell(RNNCell):
+    def __init__(self, num_units: int, activation: Any, reuse: Any, name: Any, dtype: Any, **kwargs: Any) -> None:
+        super().__init__(name=name, dtype=dtype, _reuse=reuse, **kwargs)
+        self._num_units = self.state_size = self.output_size = int(num_units)
+        self._activation = tf.tanh if activation in (None, "tanh") else activations.get(activation)
+
+    def _affine_weights(self, shape: Any, outputs: int, prefix: str = "", kernel: Any = None, bias: Any = None) -> Any:
+        rows = known_size(self, shape) + self.output_size
+        return (
+            self.add_weight(prefix + "kernel", [rows, outputs], initializer=kernel),
+            self.add_weight(prefix + "bias", [outputs], initializer=bias or initializers.zeros()),
+        )
+
+    def _has_sequence(self) -> bool:
+        return self._activation is tf.tanh
+
+
+def _split_product(inputs: Any, kernel: Any, bias: Any) -> tuple[Any, Any]:
+    """The inputs' share of every step's product, and the engine's weight for the state's share."""
+    width = ops.shape(inputs)[-1]
+    projected = ops.linear(inputs, ops.getitem(kernel, slice(width)), bias, inputs_first=True)
+    return projected, ops.moveaxis(ops.getitem(kernel, slice(width, None)), 0, 1)
+
+
+def _sequence_specs(inputs: Any, *states: Any) -> list[Any]:
+    return [tf.TensorSpec(inputs.shape[:2].concatenate(states[0].shape[1:]), inputs.dtype), *states]
+
+
+@op("BlockLSTM", result=lambda inputs, h, c, *_: _sequence_specs(inputs, h, c))
+def _lstm(inputs: Alike, h: Alike, c: Alike, kernel: Alike, bias: Alike, forget_bias: float, mask: Input = None) -> Any:
+    projected, weight = _split_product(inputs, kernel, bias)
+    outputs, state = recurrent.lstm(projected, (h, c), weight, mask=mask, gate_order="igfo", forget_bias=forget_bias)
+    return [outputs, *state]
+
+
+@op("BlockGRU", result=lambda inputs, h, *_: _sequence_specs(inputs, h))
+def _gru(inputs: Alike, h: Alike, kernel: Alike, bias: Alike, mask: Input = None) -> Any:
+    projected, weight = _split_product(inputs, kernel, bias)
+    outputs, state = recurrent.gru(projected, (h,), weight, mask=mask, reset_after=False)
+    return [outputs, *state]
+
+
+class BasicRNNCell(_WeightedCell):
+    def __init__(
+        self, num_units: int, activation: Any = None, reuse: Any = None, name: Any = None, dtype: Any = None,
+        **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(num_units, activation, reuse, name, dtype, **kwargs)
+
+    def build(self, input_shape: Any) -> None:
+        self._kernel, self._bias = self._affine_weights(input_shape, self._num_units)
+        self.built = True
+
+    def call(self, inputs: Any, state: Any) -> Any:
+        output = self._activation(affine(tf.concat([inputs, state], 1), self._kernel, self._bias))
+        return output, output
+
+
+class GRUCell(_WeightedCell):
+    def __init__(
+        self, num_units: int, activation: Any = None, reuse: Any = None, kernel_initializer: Any = None,
+        bias_initializer: Any = None, name: Any = None, dtype: Any = None, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(num_units, activation, reuse, name, dtype, **kwargs)
+        self._kernel_initializer, self._bias_initializer = kernel_initializer, bias_initializer
+
+    def build(self, input_shape: Any) -> None:
+        units, kernel, bias = self._num_units, self._kernel_initializer, self._bias_initializer
+        self._gates = self._affine_weights(input_shape, 2 * units, "gates/", kernel, bias or initializers.ones())
+        self._candidate = self._affine_weights(input_shape, units, "candidate/", kernel, bias)
+        self.built = True
+
+    def call(self, inputs: Any, state: Any) -> Any:
+        reset, keep = tf.split(tf.sigmoid(affine(tf.concat([inputs, state], 1), *self._gates)), 2, 1)
+        candidate = self._activation(affine(tf.concat([inputs, reset * state], 1), *self._candidate))
+        output = keep * state + (1 - keep) * candidate
+        return output, output
+
+    def _sequence(self, inputs: Any, state: Any, mask: Any) -> Any:
+        kernel, bias = (tf.concat(pair, -1) for pair in zip(self._gates, self._candidate, strict=True))
+        return _gru(inputs, state, kernel, bias, mask)
+
+
+class LSTMCell(_WeightedCell):
+    def __init__(
+        self, num_units: int, use_peepholes: bool = False, cell_clip: Any = None, initializer: Any = None,
+        num_proj: Any = None, proj_clip: Any = None, num_unit_shards: Any = None, num_proj_shards: Any = None,
+        forget_bias: float = 1.0, state_is_tuple: bool = True, activation: Any = None, reuse: Any = None,
+        name: Any = None, dtype: Any = None, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        if (num_unit_shards or 1) > 1 or (num_proj_shards or 1) > 1:
+            raise UnsupportedError("pangrad doesn't partition variables. Leave out the numbers of shards.")
+        super().__init__(num_units, activation, reuse, name, dtype, **kwargs)
+        self._use_peepholes, self._cell_clip, self._initializer = use_peepholes, cell_clip, initializer
+        self._num_proj, self._proj_clip = num_proj, proj_clip
+        self._forget_bias, self._state_is_tuple = forget_bias, state_is_tuple
+        self.output_size = num_proj or self._num_units
+        sizes = LSTMStateTuple(self._num_units, self.output_size)
+        self.state_size = sizes if state_is_tuple else sum(sizes)
+
+    def build(self, input_shape: Any) -> None:
+        units, initializer = self._num_units, self._initializer
+        self._kernel, self._bias = self._affine_weights(input_shape, 4 * units, kernel=initializer)
+        gates = "fio" if self._use_peepholes else ""
+        self._peepholes = {gate: self.add_weight(f"w_{gate}_diag", [units], initializer=initializer) for gate in gates}
+        if self._num_proj:
+            self._projection = self.add_weight("projection/kernel", [units, self._num_proj], initializer=initializer)
+        self.built = True
+
+    def _unpacked(self, state: Any) -> Any:
+        return state if self._state_is_tuple else tf.split(state, [self._num_units, self.output_size], 1)
+
+    def _packed(self, c: Any, h: Any) -> Any:
+        return LSTMStateTuple(c, h) if self._state_is_tuple else tf.concat([c, h], 1)
+
+    def _gate(self, name: str, x: Any, c: Any) -> Any:
+        return tf.sigmoid(x + self._peepholes[name] * c if self._peepholes else x)
+
+    def call(self, inputs: Any, state: Any) -> Any:
+        c, h = self._unpacked(state)
+        admit, candidate, forget, emit = tf.split(affine(tf.concat([inputs, h], 1), self._kernel, self._bias), 4, 1)
+        c = self._gate("f", forget + self._forget_bias, c) * c + self._gate("i", admit, c) * self._activation(candidate)
+        c = _clipped(c, self._cell_clip)
+        h = self._gate("o", emit, c) * self._activation(c)
+        if self._num_proj:
+            h = _clipped(tf.matmul(h, self._projection), self._proj_clip)
+        return h, self._packed(c, h)
+
+    def _has_sequence(self) -> bool:
+        return super()._has_sequence() and not (self._use_peepholes or self._num_proj) and self._cell_clip is None
+
+    def _sequence(self, inputs: Any, state: Any, mask: Any) -> Any:
+        c, h = self._unpacked(state)
+        outputs, h, c = _lstm(inputs, h, c, self._kernel, self._bias, self._forget_bias, mask)
+        return outputs, self._packed(c, h)
+
+
+def _clipped(x: Any, limit: Any) -> Any:
+    return x if limit is None else tf.clip_by_value(x, -limit, limit)
+
+
+class BasicLSTMCell(LSTMCell):
+    def __init__(
+        self, num_units: int, forget_bias: float = 1.0, state_is_tuple: bool = True, activation: Any = None,
+        reuse: Any = None, name: Any = None, dtype: Any = None, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        options = {"forget_bias": forget_bias, "state_is_tuple": state_is_tuple, "activation": activation}
+        super().__init__(num_units, reuse=reuse, name=name, dtype=dtype, **options, **kwargs)  # type: ignore[arg-type]
+
+
+class MultiRNNCell(RNNCell):
+    def __init__(self, cells: Any, state_is_tuple: bool = True) -> None:
+        super().__init__()
+        if not cells:
+            raise ValueError("Must specify at least one cell for MultiRNNCell.")
+        self._cells, self._state_is_tuple = list(cells), state_is_tuple
+        sizes = tuple(cell.state_size for cell in cells)
+        self.state_size, self.output_size = sizes if state_is_tuple else sum(sizes), cells[-1].output_size
+
+    def zero_state(self, batch_size: Any, dtype: Any) -> Any:
+        with tf.name_scope("MultiRNNCellZeroState"):
+            return self._packed([cell.zero_state(batch_size, dtype) for cell in self._cells])
+
+    def _packed(self, states: list[Any]) -> Any:
+        return tuple(states) if self._state_is_tuple else tf.concat(states, 1)
+
+    def _through(self, step: Any, inputs: Any, state: Any) -> Any:
+        states = list(state) if self._state_is_tuple else tf.split(state, [x.state_size for x in self._cells], 1)
+        for place, cell in enumerate(self._cells):
+            with variable_scope(f"cell_{place}"):
+                inputs, states[place] = step(cell, inputs, states[place])
+        return inputs, self._packed(states)
+
+    def call(self, inputs: Any, state: Any) -> Any:
+        return self._through(lambda cell, x, own: cell(x, own), inputs, state)
+
+    def _has_sequence(self) -> bool:
+        return all(map(runs_whole, self._cells))
+
+    def _sequence(self, inputs: Any, state: Any, mask: Any) -> Any:
+        return self._through(lambda cell, x, own: cell._sequence(x, own, mask), inputs, state)
+
+
+class Wrapper(RNNCell):
+    """It has no scope of its own, so the wrapped cell's variables keep their names."""
+
+    def __init__(self, cell: Any) -> None:
+        super().__init__()
+        self._cell = self.wrapped_cell = cell
+        self.state_size, self.output_size = cell.state_size, cell.output_size
+
+    def zero_state(self, batch_size: Any, dtype: Any) -> Any:
+        return self._cell.zero_state(batch_size, dtype)
+
+
+class ResidualWrapper(Wrapper):
+    def __init__(self, cell: Any, residual_fn: Any = None) -> None:
+        super().__init__(cell)
+        self._residual_fn = residual_fn or (lambda inputs, outputs: nest.map_structure(tf.add, inputs, outputs))
+
+    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Any:  # type: ignore[override]
+        outputs, state = self._cell(inputs, state, scope=scope)
+        return self._residual_fn(inputs, outputs), state
+
+
+def _keeps_all(keep_prob: Any) -> bool:
+    return not tf.is_tensor(keep_prob) and keep_prob == 1
+
+
+class DropoutWrapper(Wrapper):
+    def __init__(
+        self, cell: Any, input_keep_prob: Any = 1.0, output_keep_prob: Any = 1.0, state_keep_prob: Any = 1.0,
+        variational_recurrent: bool = False, input_size: Any = None, dtype: Any = None, seed: Any = None,
+    ) -> None:  # fmt: skip
+        super().__init__(cell)
+        self._keep_probs = {"input": input_keep_prob, "output": output_keep_prob, "state": state_keep_prob}
+        self._seed, self._noise = seed, {}
+        if variational_recurrent:  # one draw for all steps and samples
+            sizes = {"input": input_size, "output": cell.output_size, "state": cell.state_size}
+            if dtype is None or (input_size is None and not _keeps_all(input_keep_prob)):
+                raise ValueError("With variational_recurrent, give `dtype` and, to drop inputs, `input_size`.")
+            for kind in (kind for kind in sizes if sizes[kind] is not None):
+                ones = [x + 1 for x in nest.flatten(zeros_for(sizes[kind], 1, dtype))]
+                self._noise[kind] = [tf.nn.dropout(x, 1.0 - self._keep_probs[kind], seed=seed) for x in ones]
+
+    def _dropped(self, kind: str, values: Any) -> Any:
+        keep_prob, flat = self._keep_probs[kind], nest.flatten(values)
+        if _keeps_all(keep_prob):
+            return values
+        spared = list(_memories(values)) if kind == "state" else []
+        for place, x in enumerate(flat):
+            if not any(x is memory for memory in spared):
+                fixed = self._noise.get(kind)
+                flat[place] = x * fixed[place] if fixed else tf.nn.dropout(x, 1.0 - keep_prob, seed=self._seed)
+        return nest.pack_sequence_as(values, flat)
+
+    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Any:  # type: ignore[override]
+        outputs, state = self._cell(self._dropped("input", inputs), state, scope=scope)
+        return self._dropped("output", outputs), self._dropped("state", state)
+
+    def _has_sequence(self) -> bool:
+        return _keeps_all(self._keep_probs["state"]) and runs_whole(self._cell)
+
+    def _sequence(self, inputs: Any, state: Any, mask: Any) -> Any:
+        outputs, state = self._cell._sequence(self._dropped("input", inputs), state, mask)
+        return self._dropped("output", outputs), state
+
+
+def _memories(state: Any) -> Any:
+    """The cell memories of LSTMs, which dropout leaves alone."""
+    if isinstance(state, LSTMStateTuple):
+        yield state.c
+    elif nest.is_nested(state):
+        for part in nest.children(state):
+            yield from _memories(part)

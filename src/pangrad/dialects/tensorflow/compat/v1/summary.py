@@ -1,0 +1,151 @@
+"""`tf.summary` of 1.x: ops that give serialized summaries, and a writer for them."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+
+import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._op import Input, InputList, op
+from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys, add_to_collections, get_collection
+from pangrad.formats import events
+
+__all__ = ["FileWriter", "FileWriterCache", "Summary", "histogram", "image", "merge", "merge_all", "scalar", "text"]
+
+Summary = events.summary_class()
+Summary.Value = type(Summary().value.add())
+_SERIALIZED = tf.TensorSpec((), tf.string)
+
+
+def _pixels(picture: np.ndarray) -> np.ndarray:
+    """Floats are scaled to fill the range, around 128 if some are negative."""
+    if picture.dtype == np.uint8:
+        return picture
+    finite = np.where(np.isfinite(picture), picture, 0)
+    offset, span = (128, 127) if finite.min() < 0 else (0, 255)
+    return (finite * (span / max(np.abs(finite).max(), 1e-6)) + offset).astype(np.uint8)
+
+
+def _encoded(kind: str, tag: str, values: np.ndarray, limit: int) -> list[Any]:
+    if kind == "image":
+        tags = [f"{tag}/image/{place}" for place in range(limit)] if limit > 1 else [f"{tag}/image"]
+        return [events.image(each, _pixels(picture)) for each, picture in zip(tags, values, strict=False)]
+    if kind == "text":
+        return [events.text(tag, b"\n\n".join(values.flat).decode())]
+    if kind == "histogram":
+        if not np.isfinite(values).all():
+            raise tf.errors.InvalidArgumentError(f"Nan or infinity in summary histogram for: {tag}")
+        return [events.histogram(tag, values)]
+    if values.ndim:
+        raise tf.errors.InvalidArgumentError(f"The scalar summary {tag} got a tensor of shape {values.shape}.")
+    return [events.scalar(tag, values.item())]
+
+
+@op("Summary", result=lambda *_: _SERIALIZED, gradient=False)
+def _summary(values: Input, kind: str, tag: str, limit: int) -> Any:
+    return from_array(b"".join(each.SerializeToString() for each in _encoded(kind, tag, values._peek(), limit)))
+
+
+@op("MergeSummary", result=lambda *_: _SERIALIZED, gradient=False)
+def _merged(summaries: InputList) -> Any:
+    return from_array(b"".join(text for each in summaries for text in each.array.flat))
+
+
+def _add(kind: str, name: str, values: Any, collections: Any, family: str | None = None, limit: int = 0) -> Any:
+    name = re.sub(r"[^-/\w.]", "_", name).lstrip("/")
+    with tf.name_scope(f"{family}/{name}" if family else name) as scope:
+        result = _summary(values, kind, f"{family}/{scope[:-1]}" if family else scope[:-1], limit, name=scope)
+    if not tf.executing_eagerly():
+        add_to_collections([GraphKeys.SUMMARIES] if collections is None else collections, result)
+    return result
+
+
+def scalar(name: str, tensor: Any, collections: Any = None, family: str | None = None) -> Any:
+    return _add("scalar", name, tensor, collections, family)
+
+
+def histogram(name: str, values: Any, collections: Any = None, family: str | None = None) -> Any:
+    return _add("histogram", name, values, collections, family)
+
+
+def image(name: str, tensor: Any, max_outputs: int = 3, collections: Any = None, family: str | None = None) -> Any:
+    return _add("image", name, tensor, collections, family, max_outputs)
+
+
+def text(name: str, tensor: Any, collections: Any = None) -> Any:
+    return _add("text", name, tensor, collections)
+
+
+def merge(inputs: Iterable[Any], collections: Any = None, name: str | None = None) -> Any:
+    result = _merged(list(inputs), name=f"{name or 'Merge'}/MergeSummary")
+    add_to_collections(collections or (), result)
+    return result
+
+
+def merge_all(key: str = GraphKeys.SUMMARIES, scope: str | None = None, name: str | None = None) -> Any:
+    summaries = get_collection(key, scope)
+    return merge(summaries, name=name) if summaries else None
+
+
+class FileWriter:
+    """Graphs and traces of runs are not written."""
+
+    def __init__(
+        self, logdir: Any, graph: Any = None, max_queue: int = 10, flush_secs: int = 120, graph_def: Any = None,
+        filename_suffix: str | None = None, session: Any = None,
+    ) -> None:  # fmt: skip
+        self._logdir, self._suffix = os.fsdecode(logdir), filename_suffix or ""
+        self._events: events.EventWriter | None = None
+        self.reopen()
+
+    def get_logdir(self) -> str:
+        return self._logdir
+
+    def reopen(self) -> events.EventWriter:
+        self._events = self._events or events.EventWriter(self._logdir, self._suffix)
+        return self._events
+
+    def add_summary(self, summary: Any, global_step: Any = None) -> None:
+        self.reopen().write(summary, 0 if global_step is None else global_step)
+
+    def _not_written(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+    add_graph = add_meta_graph = add_run_metadata = add_session_log = _not_written
+
+    def flush(self) -> None:
+        """Events are never held back."""
+
+    def close(self) -> None:
+        if self._events is not None:
+            self._events.close()
+            self._events = None
+
+    __del__ = close
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+_writers: dict[str, FileWriter] = {}
+
+
+class FileWriterCache:
+    @staticmethod
+    def get(logdir: str) -> FileWriter:
+        if logdir not in _writers:
+            _writers[logdir] = FileWriter(logdir)
+        return _writers[logdir]
+
+    @staticmethod
+    def clear() -> None:
+        while _writers:
+            _writers.popitem()[1].close()

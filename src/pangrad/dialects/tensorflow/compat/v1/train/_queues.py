@@ -1,0 +1,248 @@
+"""Queue inputs with no threads: a queue is a Python iterator, which runs its part of the graph when it is asked."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._context import context
+from pangrad.dialects.tensorflow._op import Opaque, op
+from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow.compat.v1.python_io import tf_record_iterator
+
+
+@op("QueueDequeue", result=lambda queue: queue.specs, stateful=True, gradient=False)
+def _dequeue(queue: Opaque) -> list[Any]:
+    element = next(queue.elements(), None)
+    if element is None:
+        raise tf.errors.OutOfRangeError("The queue is closed and has insufficient elements.")
+    return list(element)
+
+
+class _Queue:
+    """`start` makes a dataset, or any other iterable of flat elements, at the first use in each session."""
+
+    def __init__(self, start: Callable[[], Any], specs: list[Any]) -> None:
+        self._start, self.specs = start, specs
+
+    def elements(self) -> Iterator[Any]:
+        state = context.session.state
+        if self not in state:
+            state[self] = iter(self._start())
+        return state[self]  # type: ignore[no-any-return]
+
+    def dequeue(self, name: str | None = None) -> Any:
+        tensors = _dequeue(self, name=name)
+        return tensors[0] if len(tensors) == 1 else tensors
+
+
+def _rows(tensors: list[Any], num_epochs: int | None, shuffle: bool, seed: Any) -> _Queue:
+    tensors = [tf.convert_to_tensor(x) for x in tensors]
+
+    def start() -> Any:
+        values = tuple(context.session.tensors(tensors))
+        rows = tf.data.Dataset.from_tensor_slices(values)
+        if not len(rows):
+            raise tf.errors.InvalidArgumentError("An input producer needs at least one element.")
+        return (rows.shuffle(len(rows), seed) if shuffle else rows).repeat(num_epochs)
+
+    return _Queue(start, [tf.TensorSpec(x.shape[1:], x.dtype) for x in tensors])
+
+
+def slice_input_producer(
+    tensor_list: Any, num_epochs: Any = None, shuffle: bool = True, seed: Any = None, capacity: int = 32,
+    shared_name: Any = None, name: Any = None,
+) -> list[Any]:  # fmt: skip
+    return list(_dequeue(_rows(tensor_list, num_epochs, shuffle, seed), name=name))
+
+
+def string_input_producer(
+    string_tensor: Any, num_epochs: Any = None, shuffle: bool = True, seed: Any = None, capacity: int = 32,
+    shared_name: Any = None, name: Any = None,
+) -> _Queue:  # fmt: skip
+    return _rows([string_tensor], num_epochs, shuffle, seed)
+
+
+def range_input_producer(
+    limit: Any, num_epochs: Any = None, shuffle: bool = True, seed: Any = None, capacity: int = 32,
+    shared_name: Any = None, name: Any = None,
+) -> _Queue:  # fmt: skip
+    return _rows([tf.range(limit)], num_epochs, shuffle, seed)
+
+
+def match_filenames_once(pattern: Any, name: Any = None) -> Any:
+    return tf.io.matching_files(pattern)
+
+
+def _batches(
+    tensors: Any,
+    size: Any,
+    many: bool,
+    shapes: Any,
+    keep_rest: bool,
+    padded: bool,
+    mix: Callable[[Any], Any],
+    name: Any,
+) -> Any:
+    flat = [tf.convert_to_tensor(x) for x in (tensors.values() if isinstance(tensors, dict) else tensors)]
+    specs = [tf.TensorSpec(x.shape[1:] if many else x.shape, x.dtype) for x in flat]
+    specs = (
+        specs
+        if shapes is None
+        else [tf.TensorSpec(*pair) for pair in zip(shapes, [x.dtype for x in flat], strict=True)]
+    )
+
+    def start() -> Any:
+        session = context.session
+
+        def produce() -> Iterator[Any]:
+            while True:
+                try:
+                    element = session.tensors(flat)
+                except tf.errors.OutOfRangeError:
+                    return
+                arrays = tuple(x.numpy() for x in element)
+                yield from zip(*arrays, strict=True) if many else [arrays]
+
+        elements = mix(tf.data.Dataset.from_generator(produce, output_signature=tuple(specs)))
+        count = int(session.tensors([size])[0]) if tf.is_tensor(size) else size
+        return (elements.padded_batch if padded else elements.batch)(count, drop_remainder=not keep_rest)
+
+    rows = tf.TensorShape([None if keep_rest else tf.get_static_value(size)])
+    results = _dequeue(_Queue(start, [tf.TensorSpec(rows.concatenate(x.shape), x.dtype) for x in specs]), name=name)
+    if isinstance(tensors, dict):
+        return dict(zip(tensors, results, strict=True))
+    return results[0] if len(results) == 1 else results
+
+
+def batch(
+    tensors: Any, batch_size: Any, num_threads: int = 1, capacity: int = 32, enqueue_many: bool = False,
+    shapes: Any = None, dynamic_pad: bool = False, allow_smaller_final_batch: bool = False, shared_name: Any = None,
+    name: Any = None,
+) -> Any:  # fmt: skip
+    return _batches(
+        tensors, batch_size, enqueue_many, shapes, allow_smaller_final_batch, dynamic_pad, lambda x: x, name
+    )
+
+
+def shuffle_batch(
+    tensors: Any, batch_size: Any, capacity: int, min_after_dequeue: int, num_threads: int = 1, seed: Any = None,
+    enqueue_many: bool = False, shapes: Any = None, allow_smaller_final_batch: bool = False, shared_name: Any = None,
+    name: Any = None,
+) -> Any:  # fmt: skip
+    def mix(elements: Any) -> Any:
+        return elements.shuffle(min_after_dequeue + 1, seed)
+
+    return _batches(tensors, batch_size, enqueue_many, shapes, allow_smaller_final_batch, False, mix, name)
+
+
+class _Reader:
+    """Gives a key and a record at each run, from the files that a queue names."""
+
+    def __init__(self, name: Any = None) -> None:
+        self._queues: dict[_Queue, _Queue] = {}
+
+    def _records(self, path: bytes) -> Iterator[bytes]:
+        raise NotImplementedError
+
+    def _key(self, path: bytes, place: int) -> bytes:
+        return b"%s:%d" % (path, place)
+
+    def read(self, queue: _Queue, name: str | None = None) -> Any:
+        def start() -> Iterator[Any]:
+            for (file,) in queue.elements():
+                for place, record in enumerate(self._records(path := file.numpy())):
+                    yield from_array(self._key(path, place)), from_array(record)
+
+        records = self._queues.setdefault(queue, _Queue(start, [tf.TensorSpec((), tf.string)] * 2))
+        return tuple(records.dequeue(name))
+
+
+class WholeFileReader(_Reader):
+    def _records(self, path: bytes) -> Iterator[bytes]:
+        yield tf.io.read_file(path).numpy()
+
+    def _key(self, path: bytes, place: int) -> bytes:
+        return path
+
+
+class TextLineReader(_Reader):
+    def __init__(self, skip_header_lines: int | None = None, name: Any = None) -> None:
+        super().__init__()
+        self._skipped = skip_header_lines or 0
+
+    def _records(self, path: bytes) -> Iterator[bytes]:
+        return (line.numpy() for line in tf.data.TextLineDataset(path).skip(self._skipped))
+
+    def _key(self, path: bytes, place: int) -> bytes:
+        return super()._key(path, place + self._skipped + 1)
+
+
+class FixedLengthRecordReader(_Reader):
+    def __init__(
+        self, record_bytes: int, header_bytes: Any = None, footer_bytes: Any = None, *, name: Any = None
+    ) -> None:
+        super().__init__()
+        self._sizes = record_bytes, header_bytes, footer_bytes
+
+    def _records(self, path: bytes) -> Iterator[bytes]:
+        return (record.numpy() for record in tf.data.FixedLengthRecordDataset(path, *self._sizes))
+
+
+class TFRecordReader(_Reader):
+    def __init__(self, name: Any = None, options: Any = None) -> None:
+        super().__init__()
+        self._options = options
+
+    def _records(self, path: bytes) -> Iterator[bytes]:
+        return tf_record_iterator(path, self._options)
+
+
+def start_queue_runners(sess: Any = None, coord: Any = None, *args: Any, **kwargs: Any) -> list[threading.Thread]:
+    """Queues here fill on demand, so there are no threads to start."""
+    return []
+
+
+class Coordinator:
+    """Tells a program's threads to stop, and carries the first error among them to `join`."""
+
+    def __init__(self, clean_stop_exception_types: Any = None) -> None:
+        self._clean = tuple(clean_stop_exception_types or [tf.errors.OutOfRangeError])
+        self._stop, self._threads = threading.Event(), list[threading.Thread]()
+        self._error: BaseException | None = None
+        self.should_stop, self.wait_for_stop = self._stop.is_set, self._stop.wait
+        self.register_thread = self._threads.append
+
+    def request_stop(self, ex: Any = None) -> None:
+        error = ex[1] if isinstance(ex, tuple) else ex
+        if not self.should_stop() and not isinstance(error, self._clean):
+            self._error = error
+        self._stop.set()
+
+    def clear_stop(self) -> None:
+        self._error = None
+        self._stop.clear()
+
+    @contextmanager
+    def stop_on_exception(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.request_stop(error)
+
+    def raise_requested_exception(self) -> None:
+        if self._error is not None:
+            raise self._error
+
+    def join(self, threads: Any = None, stop_grace_period_secs: float = 120, ignore_live_threads: bool = False) -> None:
+        threads = [*self._threads, *(threads or ())]
+        while any(thread.is_alive() for thread in threads) and not self.wait_for_stop(0.1):
+            pass
+        for thread in threads:
+            thread.join(stop_grace_period_secs)
+        self.raise_requested_exception()
+        if not ignore_live_threads and (alive := [thread.name for thread in threads if thread.is_alive()]):
+            raise RuntimeError(f"Coordinator stopped with threads still running: {' '.join(alive)}")
