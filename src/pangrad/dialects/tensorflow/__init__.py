@@ -44,6 +44,7 @@ lazy(
         "._mapping": ["foldl", "foldr", "map_fn", "scan", "vectorized_map"],
         "._custom": ["custom_gradient", "numpy_function", "py_function", "recompute_grad"],
         "._function": ["function"],
+        "._graph_defs._importing": ["import_graph_def"],
         "._initializers": [
             f"{kind}_initializer" for kind in ("constant", "ones", "random_normal", "random_uniform", "zeros")
         ],
@@ -55,4 +56,4 @@ lazy(
         "._tensor_array": ["TensorArray"],
     },
 )
-paths(__name__, {"version": {"VERSION": __version__}})
+paths(__name__, {"graph_util": "._graph_defs._importing", "version": {"VERSION": __version__}})

@@ -1,0 +1,1 @@
+"""Reading GraphDefs: what each type of node does, running nodes, and adding them to a graph."""

@@ -1,0 +1,149 @@
+"""The functions of a SavedModel: choosing the stored trace that fits a call, and running it."""
+
+from __future__ import annotations
+
+import collections
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import pangrad.dialects.tensorflow as tf
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensorflow._graph_defs._nodes import Library, dtype_from
+from pangrad.formats.tensorflow.tensors import array_of, shape_of
+from pangrad.graph.recording import recording
+
+
+def decoded(proto: Any) -> Any:
+    """The Python value of a `StructuredValue`."""
+    kind = proto.WhichOneof("kind")
+    if kind in (None, "none_value"):
+        return None
+    value = getattr(proto, kind)
+    match kind:
+        case "list_value" | "tuple_value":
+            return (list if kind == "list_value" else tuple)(map(decoded, value.values))
+        case "dict_value":
+            return {key: decoded(value.fields[key]) for key in sorted(value.fields)}
+        case "named_tuple_value":
+            names, items = [pair.key for pair in value.values], [decoded(pair.value) for pair in value.values]
+            return collections.namedtuple(value.name, names)(*items)
+        case "tensor_spec_value":
+            return tf.TensorSpec(shape_of(value.shape), dtype_from(value.dtype), value.name or None)
+        case "tensor_shape_value":
+            return tf.TensorShape(shape_of(value))
+        case "tensor_dtype_value":
+            return dtype_from(value)
+        case "tensor_value" | "numpy_value":
+            return array_of(value)
+        case "type_spec_value":
+            raise UnsupportedError(f"pangrad can't call a stored function on a {value.type_spec_class_name}.")
+    return value
+
+
+def _signature(function_spec: Any) -> inspect.Signature:
+    spec, parameter = decoded(function_spec.fullargspec), inspect.Parameter
+    names = spec.args[1:] if function_spec.is_method else spec.args
+    defaults = dict(zip(reversed(names), reversed(spec.defaults or ()), strict=False)) | (spec.kwonlydefaults or {})
+    kinds = [
+        *((name, parameter.POSITIONAL_OR_KEYWORD) for name in names),
+        (spec.varargs, parameter.VAR_POSITIONAL),
+        *((name, parameter.KEYWORD_ONLY) for name in spec.kwonlyargs or ()),
+        (spec.varkw, parameter.VAR_KEYWORD),
+    ]
+    return inspect.Signature(
+        [parameter(name, kind, default=defaults.get(name, parameter.empty)) for name, kind in kinds if name]
+    )
+
+
+def fits(wanted: Any, given: Any, tensors: list[Any]) -> bool:
+    """Whether `given` is like `wanted`. What it has in place of specs is added to `tensors`."""
+    if isinstance(wanted, tf.TensorSpec):
+        try:
+            tensors.append(tf.convert_to_tensor(given, dtype_hint=wanted.dtype))
+        except (TypeError, ValueError):
+            return False
+        return wanted.is_compatible_with(tensors[-1])
+    if isinstance(wanted, Mapping):
+        same_keys = isinstance(given, Mapping) and given.keys() == wanted.keys()
+        return same_keys and all(fits(wanted[key], given[key], tensors) for key in sorted(wanted))
+    if isinstance(wanted, list | tuple):
+        same_length = isinstance(given, list | tuple) and len(given) == len(wanted)
+        return same_length and all(fits(*pair, tensors) for pair in zip(wanted, given, strict=True))
+    return not tf.is_tensor(given) and bool(wanted == given)
+
+
+class StoredTrace:
+    def __init__(self, library: Library, name: str, proto: Any, objects: Callable[[int], Any]) -> None:
+        self._library, self._name, self._proto, self._objects = library, name, proto, objects
+
+    @property
+    def structured_input_signature(self) -> Any:
+        return decoded(self._proto.canonicalized_input_signature)
+
+    @property
+    def structured_outputs(self) -> Any:
+        return decoded(self._proto.output_signature)
+
+    @property
+    def variables(self) -> tuple[Any, ...]:
+        return tuple(x for x in map(self._objects, self._proto.bound_inputs) if isinstance(x, tf.Variable))
+
+    @property
+    def trainable_variables(self) -> tuple[Any, ...]:
+        return tuple(variable for variable in self.variables if variable.trainable)
+
+    def run(self, tensors: Sequence[Any]) -> Any:
+        with recording():
+            results = iter(self._library.call(self._name, [*tensors, *map(self._objects, self._proto.bound_inputs)]))
+        return tf.nest.map_structure(
+            lambda x: tf.convert_to_tensor(next(results)) if isinstance(x, tf.TensorSpec) else x,
+            self.structured_outputs,
+        )
+
+
+class StoredFunction:
+    """A tf.function that has only the traces with which it was saved."""
+
+    def __init__(self, traces: Sequence[StoredTrace], function_spec: Any) -> None:
+        self.concrete_functions, self._function_spec = list(traces), function_spec
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        signature = _signature(self._function_spec)
+        bound = signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        for trace in self.concrete_functions:
+            positional, named = trace.structured_input_signature
+            wanted, tensors = signature.bind(*positional, **named), list[Any]()
+            wanted.apply_defaults()
+            if fits((wanted.args, wanted.kwargs), (bound.args, bound.kwargs), tensors):
+                return trace.run(tensors)
+        given = tf.nest.map_structure(_described, (bound.args, bound.kwargs))
+        options = "".join(f"\n  {trace.structured_input_signature}" for trace in self.concrete_functions)
+        raise ValueError(
+            f"Could not find matching concrete function to call loaded from the SavedModel. Got:\n  {given}\n"
+            f"It was saved for:{options}"
+        )
+
+
+def _described(x: Any) -> Any:
+    return tf.TensorSpec(x.shape, x.dtype) if hasattr(x, "shape") else x
+
+
+class Signature:
+    """A function of named tensors, such as `serving_default`."""
+
+    def __init__(self, specs: Mapping[str, Any], run: Callable[[list[Any]], Any], outputs: Any, variables: Any) -> None:
+        self._specs, self._run = specs, run
+        self.structured_input_signature, self.structured_outputs = ((), dict(specs)), outputs
+        self.variables = tuple(variables)
+        self.trainable_variables = tuple(variable for variable in variables if variable.trainable)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        given, tensors = dict(zip(self._specs, args, strict=False)) | kwargs, list[Any]()
+        if len(args) + len(kwargs) != len(self._specs) or given.keys() != self._specs.keys():
+            raise TypeError(f"This signature takes the tensors {list(self._specs)}, but got {list(given)}.")
+        for name, spec in self._specs.items():
+            if not fits(spec, given[name], tensors):
+                raise TypeError(f"This signature takes {spec} as {name}, but got {_described(given[name])}.")
+        return self._run(tensors)
