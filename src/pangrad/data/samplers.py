@@ -14,6 +14,7 @@ from pangrad.data.datasets import as_array
 from pangrad.ops.random import Generator, categorical, default_generator
 
 Index = TypeVar("Index", covariant=True)
+_DRAWS_AT_ONCE = 32  # programs ask for billions of samples to mean "endless"
 
 
 def require_count(name: str, value: Any, least: int = 1) -> int:
@@ -65,7 +66,8 @@ class RandomSampler(Sampler[int]):
     def __iter__(self) -> Iterator[int]:
         generator, size = self._generator_for_pass(), len(self.data_source)
         if self.replacement:
-            yield from generator.integers(0, size, (self.num_samples,)).tolist()
+            for done in range(0, self.num_samples, _DRAWS_AT_ONCE):
+                yield from generator.integers(0, size, (min(self.num_samples - done, _DRAWS_AT_ONCE),)).tolist()
             return
         whole, rest = divmod(self.num_samples, size)
         for _ in range(whole):

@@ -81,3 +81,9 @@ print(ops.box_iou(boxes, boxes[:2]), ops.generalized_box_iou(boxes, boxes[:1]), 
 print(ops.clip_boxes_to_image(boxes, (4, 8))[2], ops.remove_small_boxes(boxes, 3), ops.masks_to_boxes(images[:, 0] > 1))
 print(ops.sigmoid_focal_loss(scores, torch.tensor([1.0, 0, 1])), ops.MLP(2, [3, 1]))
 show("depth", lambda: ops.stochastic_depth(torch.ones(6, 1), 0.5, "row").flatten())
+
+# A huge number of samples stands for an endless stream.
+torch.manual_seed(5)
+endless = torch.utils.data.RandomSampler(range(7), replacement=True, num_samples=10**10)
+batches = torch.utils.data.DataLoader(range(7), 20, sampler=endless)
+print(len(batches), [batch.tolist() for _, batch in zip(range(2), batches)])

@@ -325,21 +325,6 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 for _name, _body in _FUNCTIONS.items():
     declare(_name, _body, method=False)
 Tensor.real, Tensor.imag = property(_real), property(_imag)  # type: ignore[attr-defined]
-for _name in ["relu", "sigmoid", "tanh", "abs", "exp", "sqrt", "neg", "clamp", "fill"]:
+_IN_PLACE_FUNCTIONS = "relu sigmoid tanh abs exp sqrt rsqrt neg clamp clip fill log log1p sin cos floor ceil round"
+for _name in _IN_PLACE_FUNCTIONS.split():
     declare(f"{_name}_", getattr(Tensor, f"{_name}_"), method=False)
-for _name in (
-    "log",
-    "log2",
-    "log10",
-    "log1p",
-    "sin",
-    "cos",
-    "tan",
-    "floor",
-    "ceil",
-    "round",
-    "rsqrt",
-    "square",
-    "clip",
-):
-    FUNCTIONS[f"{_name}_"] = getattr(Tensor, f"{_name}_")
