@@ -123,7 +123,11 @@ class Variable(HasValue):
             return self._memory
         state = {} if context.session is None else context.session.state
         if id(self) not in state:
-            raise FailedPreconditionError(f"Attempting to use uninitialized value {self._name}")
+            file, line = self.op.node.site
+            raise FailedPreconditionError(
+                f"Attempting to use uninitialized value {self._name}, made at {file}:{line}. "
+                "Run tf.global_variables_initializer() first, or restore a checkpoint."
+            )
         tensor = state[id(self)]
         return self._tracked(tensor) if self._differentiable and getattr(tensor, "_node", True) is None else tensor
 

@@ -121,8 +121,8 @@ class Session:
         """Internal: one run, which gives eager tensors. A node may call this, to make a run inside a run."""
         values = values or {}
         wanted = [x.symbols[0] if type(x) is Operation else x for x in fetches if not isinstance(x, Variable)]
-        plan = self._plan(wanted, tuple(values))
         with self.graph.running(self):
+            plan = self._plan(wanted, tuple(values))
             context.gradients_ahead -= plan.skipped_gradients
             with recording(), ops.no_grad():
                 plan.schedule.run(values)

@@ -39,9 +39,6 @@ class OutputProjectionWrapper(_cells.RNNCell):
         outputs = _v1.nn.xw_plus_b(outputs, self._kernel, self._bias)
         return outputs if self._activation is None else self._activation(outputs), state
 
-    def _own_scope(self) -> Any:
-        return _v1.variable_scope(self._scope, reuse=bool(self._own_weights) or self._reuse, auxiliary_name_scope=False)
-
 
 def stack_bidirectional_dynamic_rnn(
     cells_fw: Sequence[Any], cells_bw: Sequence[Any], inputs: Any, initial_states_fw: Any = None,

@@ -38,16 +38,13 @@ class Layer(_layer.Layer):
             with variable_scope(scope or (self._base_name if self._reuse else None), self._base_name) as self._scope:
                 pass
 
-    def _own_scope(self) -> Any:
-        return variable_scope(self._scope, reuse=self.built or self._reuse, auxiliary_name_scope=False)
-
     def _call_scope(self) -> str:
         return self._scope.original_name_scope or self._base_name  # type: ignore[no-any-return]
 
     def __call__(self, *args: Any, scope: Any = None, **kwargs: Any) -> Any:
         self._settle_scope(scope)
         updates = len(self._updates)
-        with self._own_scope():
+        with variable_scope(self._scope, reuse=self.built or self._reuse, auxiliary_name_scope=False):
             outputs = super().__call__(*args, **kwargs)
         if not tf.executing_eagerly():
             get_collection_ref(GraphKeys.UPDATE_OPS).extend(self._updates[updates:])
@@ -69,7 +66,7 @@ class Layer(_layer.Layer):
             return get_variable(initializer=initializer, regularizer=regularizer, trainable=trainable, **arguments)
 
         self._settle_scope()
-        with self._own_scope():
+        with variable_scope(self._scope, reuse=self._reuse, auxiliary_name_scope=False):
             return super().add_weight(
                 name, shape, dtype, initializer, regularizer, trainable, constraint, getter=getter, **options
             )
