@@ -1,0 +1,136 @@
+"""New tensors, constant and random."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.paddle._registry import FUNCTIONS, declare, function, integers, method, number, operation
+from pangrad.dialects.paddle._tensor import Tensor, own, to_tensor
+from pangrad.dialects.paddle._types import engine_dtype
+
+FUNCTIONS["to_tensor"] = to_tensor
+
+
+@function
+def full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
+    value = number(fill_value)
+    default = None if isinstance(value, bool | complex) else dtypes.default_float()
+    return own(ops.full(integers(shape), value, dtype=engine_dtype(dtype, default)))
+
+
+@function
+def full_like(x: Tensor, fill_value: Any, dtype: Any = None) -> Any:
+    return full(ops.shape(x), fill_value, engine_dtype(dtype, ops.dtype(x)))
+
+
+declare("zeros empty", lambda shape, dtype=None: full(shape, 0, dtype), method=False)
+declare("ones", lambda shape, dtype=None: full(shape, 1, dtype), method=False)
+declare("zeros_like empty_like", lambda x, dtype=None: full_like(x, 0, dtype), method=False)
+declare("ones_like", lambda x, dtype=None: full_like(x, 1, dtype), method=False)
+declare("tril", lambda x, diagonal=0: ops.tril(x, k=diagonal))
+declare("triu", lambda x, diagonal=0: ops.triu(x, k=diagonal))
+declare("clone", lambda x: ops.clone(x))
+
+
+@function
+def arange(start: Any = 0, end: Any = None, step: Any = 1, dtype: Any = None) -> Any:
+    return own(ops.arange(number(start), number(end), number(step), dtype=engine_dtype(dtype)))
+
+
+@function
+def linspace(start: Any, stop: Any, num: Any, dtype: Any = None) -> Any:
+    return own(ops.linspace(number(start), number(stop), int(num), dtype=engine_dtype(dtype)))
+
+
+@function
+def logspace(start: Any, stop: Any, num: Any, base: Any = 10.0, dtype: Any = None) -> Any:
+    return ops.astype(base ** linspace(start, stop, num, "float64"), engine_dtype(dtype, dtypes.default_float()))
+
+
+@function
+def eye(num_rows: int, num_columns: int | None = None, dtype: Any = None) -> Any:
+    return own(ops.eye(int(num_rows), number(num_columns), dtype=engine_dtype(dtype)))
+
+
+@function
+def meshgrid(*args: Any) -> list[Any]:
+    vectors = args[0] if isinstance(args[0], list | tuple) else args
+    return [ops.copy(grid) for grid in ops.meshgrid(*vectors, indexing="ij")]
+
+
+@method
+def diag(x: Tensor, offset: int = 0, padding_value: float = 0) -> Any:
+    if x.ndim == 2:
+        return ops.copy(ops.diagonal(x, offset=offset))
+    size = len(x) + abs(offset)
+    row = ops.pad(x, [(max(offset, 0), max(-offset, 0))])
+    return ops.where(ops.eye(size, k=offset, dtype=dtypes.bool), row, padding_value)
+
+
+declare("diagflat", lambda x, offset=0: diag(ops.flatten(x), offset))
+
+
+@function
+def assign(x: Any, output: Tensor | None = None) -> Any:
+    value = ops.copy(x) if isinstance(x, BaseTensor) else to_tensor(x)
+    return value if output is None else output.copy_(value)
+
+
+@function
+def seed(seed: int) -> Any:
+    ops.random.manual_seed(int(seed))
+    return ops.random.default_generator()
+
+
+FUNCTIONS["get_rng_state"] = lambda device=None: [ops.random.default_generator().get_state()]
+FUNCTIONS["set_rng_state"] = lambda state_list, device=None: ops.random.default_generator().set_state(state_list[0])
+
+
+@function
+def uniform(shape: Any, dtype: Any = None, min: float = -1.0, max: float = 1.0, seed: int = 0) -> Any:
+    generator = ops.random.Generator(seed) if seed else None
+    return own(ops.random.uniform(integers(shape), min, max, dtype=engine_dtype(dtype), generator=generator))
+
+
+@function
+def rand(shape: Any, dtype: Any = None) -> Any:
+    return uniform(shape, dtype, 0.0, 1.0)
+
+
+@operation("standard_normal", method=False)
+def randn(shape: Any, dtype: Any = None) -> Any:
+    return own(ops.random.normal(integers(shape), dtype=engine_dtype(dtype)))
+
+
+declare("rand_like", lambda x, dtype=None: rand(x.shape, dtype or x.dtype), method=False)
+declare("randn_like", lambda x, dtype=None: randn(x.shape, dtype or x.dtype), method=False)
+
+
+@function
+def normal(mean: Any = 0.0, std: Any = 1.0, shape: Any = None) -> Any:
+    like = next((x for x in (mean, std) if isinstance(x, Tensor)), None)
+    return mean + std * (randn(() if shape is None else shape) if like is None else randn(like.shape, like.dtype))
+
+
+@function
+def randint(low: int = 0, high: int | None = None, shape: Any = (1,), dtype: Any = None) -> Any:
+    low, high = (0, low) if high is None else (low, high)
+    return own(ops.random.integers(int(low), int(high), integers(shape), dtype=engine_dtype(dtype)))
+
+
+@function
+def randperm(n: int, dtype: Any = "int64") -> Any:
+    return own(ops.astype(ops.random.permutation(int(n)), dtype))
+
+
+@method
+def bernoulli(x: Tensor) -> Any:
+    return own(ops.random.bernoulli(x))
+
+
+@method
+def multinomial(x: Tensor, num_samples: int = 1, replacement: bool = False) -> Any:
+    return own(ops.random.categorical(x, num_samples, replace=replacement))

@@ -1,0 +1,58 @@
+"""`paddle.save` and `paddle.load`. Saves are atomic, and loading runs no code from the file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pangrad.core import dtypes
+from pangrad.core.host import from_host
+from pangrad.dialects.paddle._tensor import Tensor
+from pangrad.formats.files import name_of
+from pangrad.formats.pdparams import NamedArray, read_pdparams, write_pdparams
+from pangrad.nn.tree import BaseModule
+
+
+def _described(value: Any) -> NamedArray | None:
+    if isinstance(value, BaseModule):
+        raise ValueError(f"paddle.save can't save the layer {type(value).__name__} itself; save its state_dict().")
+    return NamedArray(value.name, value.numpy()) if isinstance(value, Tensor) else None
+
+
+def save(obj: Any, path: Any, protocol: int = 4) -> None:
+    if isinstance(path, str) and not os.path.basename(path):
+        raise ValueError(f"paddle.save needs the name of a file, but {path!r} names a folder.")
+    write_pdparams(path, obj, _described, protocol=protocol)
+
+
+def load(path: Any, *, return_numpy: bool = False) -> Any:
+    if isinstance(path, str | os.PathLike) and not os.path.isfile(path):
+        raise ValueError(f"paddle.load found no file {os.fspath(path)}.")
+
+    def tensor(name: str | None, array: np.ndarray) -> Any:
+        if return_numpy:
+            return array
+        result = from_host(array, copy=None, cls=Tensor)
+        result._source = name_of(path)
+        if name:
+            result.name = name
+        return result
+
+    value = read_pdparams(path, tensor)
+    if isinstance(value, dict):  # Paddle reads a bare array of numbers as a tensor too
+        value.update(
+            {
+                key: tensor(None, item)
+                for key, item in value.items()
+                if isinstance(item, np.ndarray) and item.dtype in dtypes.KINDS
+            }
+        )
+    return value
+
+
+def origin_of(state: Mapping[str, Any]) -> str:
+    """The file that a state dict came from, for messages."""
+    return next((x._source for x in state.values() if isinstance(x, Tensor) and x._source), "the state dict")

@@ -1,0 +1,216 @@
+"""Elementwise mathematics, reductions and searching."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.host import peek
+from pangrad.dialects.paddle._registry import axes_of, declare, function, method, number, operation
+from pangrad.dialects.paddle._tensor import Tensor, own, to_tensor, unmixed
+from pangrad.dialects.paddle._types import engine_dtype
+from pangrad.ops import special, statistics
+
+
+def _unary(op: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda x: op(x)
+
+
+def _binary(op: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda x, y: op(x, y)
+
+
+for (
+    _name
+) in """abs acos acosh asin asinh atan atanh ceil conj cos cosh erf exp expm1 floor imag isfinite isinf isnan log
+log10 log1p log2 logical_not real reciprocal rsqrt sigmoid sign sin sinh sqrt square tan tanh trunc""".split():
+    declare(_name, _unary(getattr(ops, _name)), inplace=True)
+for _name in "lgamma digamma erfinv sinc".split():
+    declare(_name, _unary(getattr(special, _name)))
+for (
+    _name
+) in """atan2 bitwise_and bitwise_or bitwise_xor copysign divide equal floor_divide greater_equal hypot less_equal
+logaddexp logical_and logical_or logical_xor maximum minimum not_equal pow remainder""".split():
+    declare(_name, _binary(getattr(ops, _name)), inplace=True)
+for _name in ("add", "subtract", "multiply"):
+    declare(_name, unmixed(getattr(ops, _name)), inplace=True)
+declare("neg negative", _unary(ops.negative))
+declare("bitwise_not", _unary(ops.bitwise_invert))
+declare("mod floor_mod", _binary(ops.remainder))
+declare("less_than less", _binary(ops.less))
+declare("greater_than", _binary(ops.greater))
+declare("fmax", lambda x, y: ops.where(ops.isnan(y) | (x >= y), x, y))
+declare("fmin", lambda x, y: ops.where(ops.isnan(y) | (x <= y), x, y))
+declare("frac", lambda x: x - ops.trunc(x))
+declare("deg2rad", lambda x: x * (math.pi / 180))
+declare("rad2deg", lambda x: x * (180 / math.pi))
+declare("lerp", lambda x, y, weight: x + weight * (y - x), inplace=True)
+declare("clip", lambda x, min=None, max=None: ops.clip(x, number(min), number(max)), inplace=True)
+declare("cast astype", lambda x, dtype: ops.astype(x, engine_dtype(dtype), copy=False))
+declare("logit", lambda x, eps=None: special.logit(ops.clip(x, eps, 1 - eps) if eps else x))
+declare("increment", lambda x, value=1.0: x.copy_(x + value))
+declare("tolist", lambda x: ops.tolist(x))
+declare("numel", lambda x: to_tensor(ops.size(x)))
+declare("is_tensor", lambda x: isinstance(x, Tensor), method=False)
+declare("is_floating_point", lambda x: dtypes.is_floating(ops.dtype(x)))
+declare("is_integer", lambda x: dtypes.is_integer(ops.dtype(x)))
+declare("is_empty", lambda x: to_tensor(not ops.size(x)))
+declare("add_n", lambda inputs: inputs if isinstance(inputs, Tensor) else functools.reduce(ops.add, inputs))
+
+
+@operation(inplace=True)
+def _round(x: Tensor, decimals: int = 0) -> Any:
+    return ops.round(x * 10.0**decimals) / 10.0**decimals if decimals else ops.round(x)
+
+
+@operation(inplace=True)
+def scale(x: Tensor, scale: Any = 1.0, bias: float = 0.0, bias_after_scale: bool = True) -> Any:
+    return ops.astype(x * scale + bias if bias_after_scale else (x + bias) * scale, ops.dtype(x), copy=False)
+
+
+@method
+def nan_to_num(x: Tensor, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None) -> Any:
+    largest = float(np.finfo(ops.dtype(x)).max)
+    x = ops.where(ops.equal(x, math.inf), largest if posinf is None else posinf, x)
+    x = ops.where(ops.equal(x, -math.inf), -largest if neginf is None else neginf, x)
+    return ops.where(ops.isnan(x), nan, x)
+
+
+@method
+def isclose(x: Tensor, y: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Any:
+    return to_tensor(np.isclose(peek(x), peek(y), rtol, atol, equal_nan))
+
+
+declare("allclose", lambda *args, **kwargs: ops.all(isclose(*args, **kwargs)))
+declare("equal_all", lambda x, y: to_tensor(np.array_equal(peek(x), peek(y))))
+
+
+def _reduction(op: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda x, axis=None, keepdim=False: op(x, axis=axes_of(axis), keepdims=keepdim)
+
+
+def _spread(op: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda x, axis=None, unbiased=True, keepdim=False: op(
+        x, axis=axes_of(axis), correction=int(unbiased), keepdims=keepdim
+    )
+
+
+def _place(op: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda x, axis=None, keepdim=False, dtype="int64": ops.astype(
+        op(x, axis=axis, keepdims=keepdim), dtype, copy=False
+    )
+
+
+for _name in ("mean", "all", "any", "logsumexp", "count_nonzero"):
+    declare(_name, _reduction(getattr(ops, _name)))
+for _name in ("max", "min"):
+    declare(f"{_name} a{_name}", _reduction(getattr(ops, _name)))
+    declare(f"arg{_name}", _place(getattr(ops, f"arg{_name}")))
+declare("var", _spread(ops.var))
+declare("std", _spread(ops.std))
+
+
+@method
+def _sum(x: Tensor, axis: Any = None, dtype: Any = None, keepdim: bool = False) -> Any:
+    return ops.sum(x, axis=axes_of(axis), dtype=engine_dtype(dtype), keepdims=keepdim)
+
+
+@method
+def prod(x: Tensor, axis: Any = None, keepdim: bool = False, dtype: Any = None) -> Any:
+    return ops.prod(x, axis=axes_of(axis), dtype=engine_dtype(dtype), keepdims=keepdim)
+
+
+@method
+def nansum(x: Tensor, axis: Any = None, dtype: Any = None, keepdim: bool = False) -> Any:
+    return _sum(ops.where(ops.isnan(x), 0, x), axis, dtype, keepdim)
+
+
+@method
+def nanmean(x: Tensor, axis: Any = None, keepdim: bool = False) -> Any:
+    return nansum(x, axis, None, keepdim) / _sum(~ops.isnan(x), axis, x.dtype, keepdim)
+
+
+def _along(x: Tensor, axis: int | None) -> tuple[Any, int]:
+    return (ops.flatten(x), 0) if axis is None else (x, axis)
+
+
+@method
+def cumsum(x: Tensor, axis: int | None = None, dtype: Any = None) -> Any:
+    x, axis = _along(x, axis)
+    return ops.cumulative_sum(x, axis=axis, dtype=engine_dtype(dtype))
+
+
+@method
+def cumprod(x: Tensor, dim: int | None = None, dtype: Any = None) -> Any:
+    x, axis = _along(x, dim)
+    return ops.cumulative_prod(x, axis=axis, dtype=engine_dtype(dtype))
+
+
+@method
+def quantile(x: Tensor, q: Any, axis: int | None = None, keepdim: bool = False, interpolation: str = "linear") -> Any:
+    flat, along = _along(x, axis)
+    if axis is None and keepdim:
+        flat, along = ops.reshape(flat, (1,) * (x.ndim - 1) + (-1,)), -1
+    return statistics.quantile(flat, q, axis=along, keepdims=keepdim, method=interpolation)
+
+
+declare("median", lambda x, axis=None, keepdim=False: quantile(x * 1.0, 0.5, axis, keepdim))
+declare("kthvalue", lambda x, k, axis=-1, keepdim=False: statistics.kth_smallest(x, k - 1, axis=axis, keepdims=keepdim))
+declare("mode", lambda x, axis=-1, keepdim=False: statistics.mode(x, axis=axis, keepdims=keepdim))
+declare("sort", lambda x, axis=-1, descending=False, stable=False: ops.sort(x, axis=axis, descending=descending))
+declare("argsort", lambda x, axis=-1, descending=False, stable=False: ops.argsort(x, axis=axis, descending=descending))
+declare("bincount", lambda x, weights=None, minlength=0: own(statistics.bincount(x, weights, minlength=minlength)))
+declare(
+    "diff",
+    lambda x, n=1, axis=-1, prepend=None, append=None: ops.diff(x, n=n, axis=axis, prepend=prepend, append=append),
+)
+declare("isin", lambda x, test_x, assume_unique=False, invert=False: own(ops.isin(x, test_x, invert=invert)))
+
+
+@method
+def topk(x: Tensor, k: Any, axis: int | None = None, largest: bool = True, sorted: bool = True) -> Any:
+    return tuple(ops.top_k(x, int(k), axis=-1 if axis is None else axis, largest=largest))
+
+
+@method
+def histogram(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Any:
+    return to_tensor(np.histogram(peek(input), bins, None if min == max == 0 else (min, max))[0])
+
+
+@function
+def searchsorted(sorted_sequence: Tensor, values: Tensor, out_int32: bool = False, right: bool = False) -> Any:
+    places = statistics.searchsorted_rows(sorted_sequence, values, side="right" if right else "left")
+    return own(ops.astype(places, "int32" if out_int32 else "int64"))
+
+
+@method
+def nonzero(x: Tensor, as_tuple: bool = False) -> Any:
+    places = tuple(map(own, ops.nonzero(x)))
+    return places if as_tuple else ops.stack(places, axis=1)
+
+
+@method
+def where(condition: Tensor, x: Any = None, y: Any = None) -> Any:
+    return nonzero(condition, True) if x is None and y is None else ops.where(condition, x, y)
+
+
+@method
+def unique(
+    x: Tensor,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: int | None = None,
+    dtype: Any = "int64",
+) -> Any:
+    values, *extras = ops.unique_all(ops.flatten(x) if axis is None else x, axis=axis)
+    wanted = itertools.compress(extras, (return_index, return_inverse, return_counts))
+    results = (own(values), *(own(ops.astype(extra, dtype)) for extra in wanted))
+    return results if len(results) > 1 else results[0]

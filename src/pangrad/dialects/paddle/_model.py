@@ -1,0 +1,287 @@
+"""The high-level `Model`, on the engine's training loop."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import math
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops, train
+from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.dialects.paddle import callbacks as hooks
+from pangrad.dialects.paddle._files import load, save
+from pangrad.dialects.paddle._summary import summary
+from pangrad.dialects.paddle._tensor import Tensor, to_tensor
+from pangrad.dialects.paddle.autograd import listed
+from pangrad.dialects.paddle.io import DataLoader, Dataset
+from pangrad.dialects.paddle.nn._layer import Layer, misfits
+from pangrad.graph.recording import recording
+
+
+def _tensors(values: Any) -> list[Any]:
+    return [x if isinstance(x, Tensor) else to_tensor(x) for x in listed(values)]
+
+
+def _fields(batch: Any) -> list[Any]:
+    if isinstance(batch, Mapping):
+        batch = [batch[key] for key in sorted(batch)]
+    return [field for part in batch for field in _fields(part)] if isinstance(batch, list | tuple) else [batch]
+
+
+def _loader(data: Any, **options: Any) -> Any:
+    return DataLoader(data, **options) if isinstance(data, Dataset) else data
+
+
+def _length(loader: Any, limit: int | None = None) -> int | None:
+    try:
+        return len(loader) if limit is None else min(len(loader), limit)
+    except TypeError:  # a stream
+        return limit
+
+
+class _Run(train.Callback):
+    """Passes over data in one mode (train, eval or predict), told to Paddle's callbacks."""
+
+    def __init__(
+        self, model: Model, mode: str, callbacks: list[Any], step: Callable[[list[Any]], dict[str, Any]]
+    ) -> None:
+        self.model, self.mode, self.callbacks = model, mode, callbacks
+        self.loop = train.Loop(lambda batch: step(_fields(batch)))
+        self.logs: dict[str, Any] = {}
+
+    def tell(self, event: str, *args: Any) -> None:
+        for callback in self.callbacks:
+            getattr(callback, f"on_{event}")(*args)
+
+    def once(self, loader: Any, limit: int | None = None) -> dict[str, Any]:
+        self.tell(f"{self.mode}_begin", {"steps": _length(loader, limit), "metrics": self.model._log_names()})
+        self.loop.run(loader, [self], max_steps=limit)
+        self.tell(f"{self.mode}_end", self.logs)
+        return self.logs
+
+    def on_epoch_begin(self, loop: train.Loop) -> None:
+        self.logs = {}
+        for metric in self.model._metrics:
+            metric.reset()
+
+    def on_step_begin(self, loop: train.Loop) -> None:
+        self.tell(f"{self.mode}_batch_begin", loop.epoch_step, self.logs)
+
+    def on_step_end(self, loop: train.Loop) -> None:
+        self.logs |= {**loop.outputs, "step": loop.epoch_step - 1, "batch_size": len(_fields(loop.batch)[0])}
+        self.tell(f"{self.mode}_batch_end", loop.epoch_step - 1, self.logs)
+
+
+class _Fit(_Run):
+    validate: Callable[[int], None]
+
+    def on_epoch_begin(self, loop: train.Loop) -> None:
+        super().on_epoch_begin(loop)
+        self.tell("epoch_begin", loop.epoch, None)
+
+    def on_epoch_end(self, loop: train.Loop) -> None:
+        self.tell("epoch_end", loop.epoch - 1, self.logs)
+        self.validate(loop.epoch - 1)
+        if self.model.stop_training:
+            loop.stop()
+
+
+class Model:
+    def __init__(self, network: Layer, inputs: Any = None, labels: Any = None) -> None:
+        self.network, self.stop_training, self.mode = network, False, "train"
+        self._inputs, self._labels = _fields(listed(inputs)), _fields(listed(labels))
+        self._seen_shapes: list[tuple[int, ...]] = []
+        self.prepare()
+
+    def prepare(self, optimizer: Any = None, loss: Any = None, metrics: Any = None, amp_configs: Any = None) -> None:
+        """Mixed precision is off on a CPU, whatever `amp_configs` says."""
+        self._optimizer, self._loss, self._metrics = optimizer, loss, listed(metrics)
+
+    def parameters(self, *args: Any, **kwargs: Any) -> list[Any]:
+        return self.network.parameters(*args, **kwargs)
+
+    def summary(self, input_size: Any = None, dtype: Any = None) -> dict[str, int]:
+        return summary(self.network, input_size or self._inputs or self._seen_shapes, dtype)
+
+    def _forward(self, mode: str, inputs: Any) -> list[Any]:
+        self.mode, inputs = mode, _tensors(inputs)
+        self._seen_shapes = [ops.shape(x) for x in inputs]
+        if mode == "train":
+            self.network.train()
+        else:
+            self.network.eval()
+        return listed(self.network(*inputs))
+
+    def _results(self, losses: list[Any], outputs: list[Any], labels: list[Any]) -> Any:
+        values = []
+        for metric in self._metrics:
+            with ops.no_grad():
+                computed = listed(metric.compute(*outputs, *labels))
+            values.append(metric.update(*map(np.asarray, computed)))
+        arrays = [loss.numpy() for loss in losses]
+        return (arrays, values) if arrays and values else arrays or values
+
+    def train_batch(self, inputs: Any, labels: Any = None, update: bool = True) -> Any:
+        if self._optimizer is None or self._loss is None:
+            raise RuntimeError("Training needs an optimizer and a loss; pass them to Model.prepare first.")
+        labels = _tensors(labels)
+        with recording():
+            outputs = self._forward("train", inputs)
+            losses = listed(self._loss(*outputs, *labels))
+            functools.reduce(ops.add, losses).backward()
+            if update:
+                self._optimizer.step()
+                self.network.clear_gradients()
+        return self._results(losses, outputs, labels)
+
+    def eval_batch(self, inputs: Any, labels: Any = None) -> Any:
+        labels = _tensors(labels)
+        with ops.no_grad(), recording():
+            outputs = self._forward("eval", inputs)
+            losses = [] if self._loss is None else listed(self._loss(*outputs, *labels))
+        return self._results(losses, outputs, labels)
+
+    def predict_batch(self, inputs: Any) -> list[np.ndarray]:
+        with ops.no_grad(), recording():
+            outputs = self._forward("test", inputs)
+        return [output.numpy() for output in outputs]
+
+    def _input_count(self) -> int:
+        """How many of a batch's fields are inputs: as many as were declared, or as `forward` names."""
+        if self._inputs:
+            return len(self._inputs)
+        parameters = inspect.signature(self.network.forward).parameters.values()
+        return max(sum(p.kind is p.POSITIONAL_OR_KEYWORD for p in parameters), 1)
+
+    def _log_names(self) -> list[str]:
+        return ["loss"] * (self._loss is not None) + [
+            name for metric in self._metrics for name in listed(metric.name())
+        ]
+
+    def _logs(self, results: Any) -> dict[str, Any]:
+        values = [value for metric in self._metrics for value in listed(metric.accumulate())]
+        if self._loss is not None:
+            values.insert(0, [float(loss.flat[0]) for loss in (results[0] if self._metrics else results)])
+        return dict(zip(self._log_names(), values, strict=True))
+
+    def _callbacks(self, given: Any, log_freq: int, verbose: int, *defaults: Any, **params: Any) -> list[Any]:
+        """The given callbacks, after a logger and before `defaults`, each of which one of its class replaces."""
+        chosen = listed(given)
+        if verbose and not any(isinstance(other, hooks.ProgBarLogger) for other in chosen):
+            chosen.insert(0, hooks.ProgBarLogger(log_freq, verbose))
+        chosen += [default for default in defaults if not any(isinstance(other, type(default)) for other in chosen)]
+        for callback in chosen:
+            callback.set_model(self)
+            callback.set_params({"verbose": verbose, "metrics": self._log_names(), **params})
+        return chosen
+
+    def _evaluate(self, loader: Any, callbacks: list[Any], limit: int | None = None) -> dict[str, Any]:
+        count = self._input_count()
+        run = _Run(self, "eval", callbacks, lambda fields: self._logs(self.eval_batch(fields[:count], fields[count:])))
+        logs = run.once(loader, limit)
+        return {name: logs[name] for name in self._log_names() if name in logs}
+
+    def fit(
+        self,
+        train_data: Any = None,
+        eval_data: Any = None,
+        batch_size: Any = 1,
+        epochs: int = 1,
+        eval_freq: int = 1,
+        log_freq: int = 10,
+        save_dir: str | None = None,
+        save_freq: int = 1,
+        verbose: int = 2,
+        drop_last: bool = False,
+        shuffle: bool = True,
+        num_workers: int = 0,
+        callbacks: Any = None,
+        accumulate_grad_batches: int = 1,
+        num_iters: int | None = None,
+    ) -> None:
+        if train_data is None:
+            raise ValueError("Model.fit needs train_data.")
+        sizes, shuffle = listed(batch_size), shuffle and hasattr(train_data, "__len__")
+        loader = _loader(train_data, batch_size=sizes[0], shuffle=shuffle, drop_last=drop_last, num_workers=num_workers)
+        eval_loader = _loader(eval_data, batch_size=sizes[-1], num_workers=num_workers)
+        steps, count = _length(loader), self._input_count()
+        if num_iters is not None and steps:
+            epochs = math.ceil(num_iters / steps)
+        defaults = (hooks.ModelCheckpoint(save_freq, save_dir), hooks.LRScheduler())
+        params = {"batch_size": sizes[0], "epochs": epochs, "steps": _length(loader, num_iters), "save_dir": save_dir}
+        callbacks = self._callbacks(callbacks, log_freq, verbose, *defaults, **params)
+
+        def step(fields: list[Any]) -> dict[str, Any]:
+            done = run.loop.epoch_step + 1
+            update = done % accumulate_grad_batches == 0 or done == steps
+            return self._logs(self.train_batch(fields[:count], fields[count:], update))
+
+        def validate(epoch: int) -> None:
+            if eval_loader is not None and epoch % eval_freq == 0:
+                self._evaluate(eval_loader, callbacks)
+
+        run = _Fit(self, "train", callbacks, step)
+        run.validate, self.stop_training = validate, False
+        run.tell("train_begin", None)
+        run.loop.run(loader, [run], epochs=epochs, max_steps=num_iters)
+        run.tell("train_end", run.logs)
+
+    def evaluate(
+        self,
+        eval_data: Any,
+        batch_size: int = 1,
+        log_freq: int = 10,
+        verbose: int = 2,
+        num_workers: int = 0,
+        callbacks: Any = None,
+        num_iters: int | None = None,
+    ) -> dict[str, Any]:
+        """The last batch's loss, and the metrics of all batches."""
+        loader = _loader(eval_data, batch_size=batch_size, num_workers=num_workers)
+        return self._evaluate(loader, self._callbacks(callbacks, log_freq, verbose), num_iters)
+
+    def predict(
+        self,
+        test_data: Any,
+        batch_size: int = 1,
+        num_workers: int = 0,
+        stack_outputs: bool = False,
+        verbose: int = 1,
+        callbacks: Any = None,
+    ) -> list[Any]:
+        """For each of the network's outputs, its array for each batch, or those joined."""
+        batches, count = [], self._input_count()
+
+        def step(fields: list[Any]) -> dict[str, Any]:
+            batches.append(self.predict_batch(fields[:count]))
+            return {}
+
+        loader = _loader(test_data, batch_size=batch_size, num_workers=num_workers)
+        _Run(self, "predict", self._callbacks(callbacks, 2, verbose), step).once(loader)
+        outputs = list(zip(*batches, strict=True))
+        return [np.vstack(output) for output in outputs] if stack_outputs else outputs
+
+    def save(self, path: str, training: bool = True) -> None:
+        if not training:
+            raise UnsupportedError(
+                "pangrad can't write Paddle's inference programs. Use Model.save(path) for the weights."
+            )
+        save(self.network.state_dict(), f"{path}.pdparams")
+        if self._optimizer is not None and (state := self._optimizer.state_dict()):
+            save(state, f"{path}.pdopt")
+
+    def load(self, path: str, skip_mismatch: bool = False, reset_optimizer: bool = False) -> None:
+        """If anything doesn't fit, and isn't to be skipped, nothing changes."""
+        prefix = os.fspath(path).removesuffix(".pdparams").removesuffix(".pdopt")
+        saved, targets = load(f"{prefix}.pdparams"), self.network.state_dict()
+        if (problems := misfits(targets, saved)) and not skip_mismatch:
+            raise DataError(f"{' '.join(problems.values())} To load the rest, pass skip_mismatch=True.")
+        if self._optimizer is not None and not reset_optimizer and os.path.exists(f"{prefix}.pdopt"):
+            names = {x.name: "" if key in problems else saved[key].name for key, x in targets.items()}
+            self._optimizer._restore(load(f"{prefix}.pdopt"), names)
+        self.network.set_state_dict(saved)

@@ -1,0 +1,74 @@
+"""One declaration gives an operation its function, its method and its in-place method."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.paddle._tensor import Tensor
+
+F = TypeVar("F", bound=Callable[..., Any])
+FUNCTIONS: dict[str, Any] = {}  # what `paddle` itself offers
+
+
+def nameable(body: F) -> F:
+    """`body`, also taking the `name` that every Paddle function has, which labels nothing outside static graphs."""
+
+    @functools.wraps(body)
+    def function(*args: Any, name: str | None = None, **kwargs: Any) -> Any:
+        return body(*args, **kwargs)
+
+    return function  # type: ignore[return-value]
+
+
+def in_place(body: Callable[..., Any]) -> Callable[..., Any]:
+    def method(x: Tensor, *args: Any, name: str | None = None, **kwargs: Any) -> Any:
+        return ops.inplace(body, x, *args, **kwargs)
+
+    return method
+
+
+def declare(names: str, body: Callable[..., Any], *, method: bool = True, inplace: bool = False) -> None:
+    """Offer `body` under each of the names, which spaces separate."""
+    for name in names.split():
+        function = FUNCTIONS[name] = nameable(body)
+        function.__name__ = function.__qualname__ = name
+        if method:
+            setattr(Tensor, name, function)
+        if inplace:
+            declare(f"{name}_", in_place(body))
+
+
+def operation(aliases: str = "", **forms: bool) -> Callable[[F], F]:
+    """Decorator form of `declare`. Underscores before the function's own name are dropped."""
+
+    def decorate(body: F) -> F:
+        declare(f"{body.__name__.lstrip('_')} {aliases}", body, **forms)
+        return body
+
+    return decorate
+
+
+method = operation()
+function = operation(method=False)
+
+
+def integers(values: Any) -> tuple[int, ...]:
+    """Sizes or axes: one, or several, as numbers or tensors."""
+    if isinstance(values, BaseTensor | np.ndarray):
+        return tuple(map(int, np.ravel(values)))
+    return tuple(map(int, values)) if hasattr(values, "__iter__") else (int(values),)
+
+
+def axes_of(axis: Any) -> Any:
+    """The axes to reduce. An empty list, like None, means all."""
+    return axis if axis is None or type(axis) is int else integers(axis) or None
+
+
+def number(value: Any) -> Any:
+    return ops.item(value) if isinstance(value, BaseTensor) else value

@@ -1,0 +1,76 @@
+"""Paddle's table of a network's layers."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.paddle._tensor import to_tensor
+from pangrad.dialects.paddle._types import get_default_dtype
+from pangrad.dialects.paddle.autograd import listed
+from pangrad.dialects.paddle.nn._layer import Layer
+from pangrad.dialects.paddle.static import InputSpec
+from pangrad.nn import summaries
+
+_TITLES = ("Layer (type)", "Input Shape", "Output Shape", "Param #")
+_LEAST_WIDTHS = (15, 20, 20, 15)
+
+
+def _examples(input_size: Any, types: Any) -> list[Any]:
+    several = isinstance(input_size, list | tuple) and isinstance(input_size[0], list | tuple | InputSpec)
+    examples = []
+    for size, dtype in zip(input_size if several else [input_size], itertools.cycle(listed(types) or [None])):
+        spec = size if isinstance(size, InputSpec) else InputSpec(size, get_default_dtype())
+        examples.append(to_tensor(np.zeros([abs(length) for length in spec.shape]), dtype or spec.dtype))
+    return examples
+
+
+def _elements(shapes: Any) -> int:
+    return sum(map(_elements, shapes)) if isinstance(shapes, list) else math.prod(shapes or (0,))
+
+
+def _text(shapes: Any) -> str:
+    return str([_listed_shape(shape) for shape in shapes]) if isinstance(shapes, list) else str(list(shapes or ()))
+
+
+def _listed_shape(shapes: Any) -> Any:
+    return [_listed_shape(shape) for shape in shapes] if isinstance(shapes, list) else list(shapes)
+
+
+def _cells(row: summaries.Row) -> tuple[str, ...]:
+    count = int(row.module._full_name.rpartition("_")[2]) + 1
+    inputs = row.input_shape if isinstance(row.input_shape, list) else [row.input_shape]
+    return f"{type(row.module).__name__}-{count}", _text(inputs), _text(row.output_shape), f"{row.parameters:,}"
+
+
+def summary(net: Layer, input_size: Any = None, dtypes: Any = None, input: Any = None) -> dict[str, int]:
+    if not input_size and input is None:
+        raise ValueError("summary needs an input_size, such as (1, 3, 32, 32), or an input.")
+    examples = _examples(input_size, dtypes) if input is None else listed(input)
+    found = summaries.summary(net, *examples)
+    rows = [row for row in found.rows if row.output_shape is not None]
+    cells = [_TITLES, *map(_cells, rows)]
+    widths = [
+        max(least, *map(len, column)) for least, column in zip(_LEAST_WIDTHS, zip(*cells, strict=True), strict=True)
+    ]
+    head, *body = (" ".join(f"{cell:^{width}}" for cell, width in zip(line, widths, strict=True)) for line in cells)
+    thin, thick = "-" * (sum(widths) + 5), "=" * (sum(widths) + 5)
+    counts = {
+        "Total": found.parameters,
+        "Trainable": found.trainable,
+        "Non-trainable": found.parameters - found.trainable,
+    }
+    elements = {
+        "Input size": sum(ops.size(x) for x in examples if isinstance(x, BaseTensor)),
+        "Forward/backward pass size": 2 * sum(_elements(row.output_shape) for row in rows),
+        "Params size": found.parameters,
+    }
+    elements["Estimated Total Size"] = sum(elements.values())
+    print(thin, head, thick, *body, thick, *(f"{kind} params: {count:,}" for kind, count in counts.items()), sep="\n")
+    print(thin, *(f"{what} (MB): {count * 4 / 2**20:.2f}" for what, count in elements.items()), thin, "", sep="\n")
+    return {"total_params": found.parameters, "trainable_params": found.trainable}

@@ -1,0 +1,300 @@
+"""Paddle's tensor and parameter. Most methods are bound by `_registry`, from the functions of the same names."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.dispatch import node_of
+from pangrad.core.errors import DTypeError, ShapeError
+from pangrad.core.host import from_host, peek
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.declare import unsupported_attribute
+from pangrad.dialects.paddle import _types
+from pangrad.dialects.paddle._printing import tensor_text
+from pangrad.nn.parameter import BaseParameter
+from pangrad.ops import operators
+from pangrad.ops.protocols import TensorProtocols
+
+
+class _Count(int):
+    """An element count. Programs read it both as a number and as a tensor."""
+
+    def item(self) -> int:
+        return int(self)
+
+
+class Tensor(TensorProtocols):
+    persistable = False
+    type = _types.VarType.DENSE_TENSOR
+    place = _types.CPU
+    _marked = False  # stop_gradient reads False though nothing is tracked, as for integers and for gradients
+    _cleared = False  # the gradient reads as zeros, which are made only if somebody looks
+    _source: str | None = None  # the file that it was loaded from
+
+    def __new__(cls, value: Any = (), place: Any = None) -> Any:
+        return to_tensor(value, place=place)
+
+    def __getattr__(self, name: str) -> Any:
+        raise unsupported_attribute(self, name)
+
+    def __repr__(self) -> str:
+        return tensor_text(peek(self), self.stop_gradient)
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(peek(self), dtype)
+
+    def __getitem__(self, index: Any) -> Any:
+        return ops.getitem(self, _subscript(index))
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        ops.setitem(self, _subscript(index), value)
+
+    @functools.cached_property
+    def name(self) -> str:
+        return _types.counted_name("generated_tensor")
+
+    @property
+    def shape(self) -> list[int]:
+        return list(self._spec.shape)
+
+    @property
+    def ndim(self) -> int:
+        return self._spec.rank
+
+    @property
+    def size(self) -> int:
+        return _Count(self._spec.size)
+
+    @property
+    def strides(self) -> list[int]:
+        return list(ops.strides(self))
+
+    @property
+    def dtype(self) -> _types.dtype:
+        return _types.DTYPES[self._spec.dtype]
+
+    @property
+    def T(self) -> Any:
+        return ops.permute_dims(self, tuple(reversed(range(self._spec.rank))))
+
+    @property
+    def mT(self) -> Any:
+        return ops.matrix_transpose(self)
+
+    @property
+    def data(self) -> Any:
+        return ops.detach(self, unversioned=True)
+
+    @data.setter
+    def data(self, value: BaseTensor) -> None:
+        ops.rebind(self, value)
+
+    @property
+    def is_leaf(self) -> bool:
+        return ops.is_leaf(self)
+
+    @property
+    def stop_gradient(self) -> bool:
+        return node_of(self) is None and not self._marked
+
+    @stop_gradient.setter
+    def stop_gradient(self, stop: bool) -> None:
+        if not dtypes.is_floating(self._spec.dtype):
+            self._marked = not stop
+        elif stop:
+            self._node, self._view, self._marked = None, None, False
+        else:
+            ops.set_requires_grad(self)
+
+    @property
+    def grad(self) -> Any:
+        if self._grad is None and self._cleared:
+            self._grad = own(ops.zeros_like(self))
+        if self._grad is not None:
+            vars(self._grad).setdefault("_marked", True)
+        return self._grad
+
+    @grad.setter
+    def grad(self, value: BaseTensor | None) -> None:
+        if value is not None and value._spec.shape != self._spec.shape:
+            raise ShapeError(
+                f"A tensor of shape {self.shape} can't take a gradient of shape {list(value._spec.shape)}."
+            )
+        self._grad, self._cleared = None if value is None else to_tensor(value, self._spec.dtype), False
+
+    def gradient(self) -> np.ndarray | None:
+        return None if self.grad is None else self.grad.numpy()
+
+    def clear_grad(self, set_to_zero: bool = True) -> None:
+        self._cleared = set_to_zero and (self._cleared or self._grad is not None)
+        self._grad = None
+
+    clear_gradient = clear_grad
+
+    def backward(self, grad_tensor: BaseTensor | None = None, retain_graph: bool = False) -> None:
+        if node_of(self) is not None:
+            ops.backward(self, seed_for(self, grad_tensor), retain_graph=retain_graph)
+
+    def register_hook(self, hook: Callable[[Any], Any]) -> ops.HookHandle:
+        return ops.register_hook(self, hook)
+
+    def retain_grads(self) -> None:
+        ops.retain_grad(self)
+
+    def detach(self) -> Any:
+        return ops.detach(self)
+
+    def detach_(self) -> Self:
+        self.stop_gradient = True
+        return self
+
+    def numpy(self) -> np.ndarray:
+        return ops.to_numpy(self, copy=True)
+
+    def item(self, *place: int) -> Any:
+        return peek(self).item(*place) if place else ops.item(self)
+
+    def dim(self) -> int:
+        return self._spec.rank
+
+    ndimension = dim
+
+    def element_size(self) -> int:
+        return self._spec.dtype.itemsize
+
+    def is_contiguous(self) -> bool:
+        return ops.is_contiguous(self)
+
+    def contiguous(self) -> Any:
+        return ops.contiguous(self)
+
+    def cpu(self) -> Self:
+        return self
+
+    def cuda(self, device_id: int | None = None, blocking: bool = True) -> Self:
+        _types.as_place("gpu")
+        return self
+
+    pin_memory = cuda
+
+    def to(self, *args: Any, **kwargs: Any) -> Any:
+        dtype = _types.dtype_among(*args, *kwargs.values())
+        return self if dtype is None else ops.astype(self, dtype, copy=False)
+
+    def set_value(self, value: Any) -> None:
+        source = ops.asarray(value)
+        if source._spec.shape != self._spec.shape:
+            raise ShapeError(f"{self.name} has shape {self.shape}, but the value has shape {list(ops.shape(source))}.")
+        self.copy_(source)
+
+    def copy_(self, value: Any, blocking: bool = True) -> Self:
+        with ops.no_grad():
+            ops.write(self, value)
+        return self
+
+    def fill_(self, value: float) -> Self:
+        return self.copy_(value)
+
+    def zero_(self) -> Self:
+        return self.copy_(0)
+
+    def uniform_(self, min: float = -1.0, max: float = 1.0) -> Self:
+        return self.copy_(ops.random.uniform(self._spec.shape, min, max, dtype=self._spec.dtype))
+
+    def normal_(self, mean: float = 0.0, std: float = 1.0) -> Self:
+        return self.copy_(ops.random.normal(self._spec.shape, mean, std, dtype=self._spec.dtype))
+
+
+Tensor._result = Tensor
+
+
+class Parameter(BaseParameter, Tensor):
+    persistable = True
+    regularizer: Any = None
+    need_clip = True
+
+    @functools.cached_property
+    def optimize_attr(self) -> dict[str, float]:
+        return {"learning_rate": 1.0}
+
+    @property
+    def trainable(self) -> bool:
+        return not self.stop_gradient
+
+    @trainable.setter
+    def trainable(self, trainable: bool) -> None:
+        self.stop_gradient = not trainable
+
+    def __repr__(self) -> str:
+        return f"Parameter containing:\n{super().__repr__()}"
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        twin = super().__deepcopy__(memo)
+        twin.name = _types.counted_name(f"{self.name}_deepcopy")  # optimizer files key on names
+        return twin
+
+
+def own(fresh: BaseTensor) -> Any:
+    """A tensor that the engine has just made, as Paddle's."""
+    return ops.as_class(fresh, Tensor)
+
+
+def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bool = True) -> Any:
+    """A new leaf with a copy of `data`."""
+    _types.as_place(place)
+    dtype = _types.engine_dtype(dtype)
+    if isinstance(data, BaseTensor):
+        source = ops.borrow(data)
+        result = own(ops.copy(source) if dtype is None else ops.astype(source, dtype))
+    else:
+        result = from_host(data, dtype, cls=Tensor)
+    if not stop_gradient:
+        result.stop_gradient = False
+    return result
+
+
+def seed_for(output: BaseTensor, given: BaseTensor | None) -> Any:
+    """The gradient that enters at `output`. One element takes the first of however many it is given."""
+    spec = output._spec
+    if given is None:
+        return ops.ones(spec.shape, dtype=spec.dtype)
+    if spec.size == 1 and given._spec.size:
+        return ops.reshape(ops.slice_axis(ops.flatten(given), 0, 0, 1), spec.shape)
+    return given
+
+
+def _subscript(index: Any) -> Any:
+    """A slice's bounds may be tensors."""
+    if type(index) is tuple:
+        return tuple(map(_subscript, index))
+    if type(index) is slice and BaseTensor in (type(index.start).__mro__ + type(index.stop).__mro__):
+        return slice(*(None if bound is None else int(bound) for bound in (index.start, index.stop, index.step)))
+    return index
+
+
+def unmixed(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """`function`, refusing a tensor of integers beside one of floats, as Paddle's arithmetic does."""
+
+    def checked(x: Any, y: Any) -> Any:
+        if isinstance(x, Tensor) and isinstance(y, Tensor) and x._spec.dtype != y._spec.dtype:
+            kinds = {dtypes.KINDS[operand._spec.dtype] for operand in (x, y) if operand._spec.rank}
+            if kinds == {dtypes.INTEGER, dtypes.FLOATING}:
+                raise DTypeError(f"Arithmetic can't mix {x.dtype} and {y.dtype}; convert one with astype().")
+        return function(x, y)
+
+    return checked
+
+
+# `x += y` makes a new tensor in Paddle.
+for _name, _function in operators.BINARY.items():
+    _checked = unmixed(_function) if _name in ("add", "sub", "mul") else _function
+    operators.bind_binary(Tensor, _name, _checked, in_place=False)

@@ -1,0 +1,160 @@
+"""Datasets, samplers and the loader."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from pangrad import data
+from pangrad.core import dtypes
+from pangrad.data import (
+    ChainDataset,
+    ConcatDataset,
+    Dataset,
+    IterableDataset,
+    Sampler,
+    Subset,
+    SubsetRandomSampler,
+    WeightedRandomSampler,
+    get_worker_info,
+    random_split,
+)
+from pangrad.data.collation import Collator
+from pangrad.data.fetching import Task
+from pangrad.data.loader import BaseLoader
+from pangrad.data.seeding import fresh_seed
+from pangrad.dialects.declare import paths
+from pangrad.dialects.paddle._tensor import Tensor
+from pangrad.dialects.paddle._types import as_place
+
+__all__ = [
+    "BatchSampler", "ChainDataset", "ComposeDataset", "ConcatDataset", "DataLoader", "Dataset",
+    "DistributedBatchSampler", "IterableDataset", "RandomSampler", "Sampler", "SequenceSampler", "Subset",
+    "SubsetRandomSampler", "TensorDataset", "WeightedRandomSampler", "get_worker_info", "random_split",
+]  # fmt: skip
+
+RandomSampler, SequenceSampler = data.RandomSampler, data.SequentialSampler
+
+
+class _Collator(Collator):
+    def __call__(self, samples: Sequence[Any]) -> Any:
+        return list(samples) if isinstance(samples[0], str | bytes) else super().__call__(samples)
+
+
+default_collate_fn = _Collator(Tensor, dtypes.float64)
+paths(__name__, {"dataloader": __name__, "dataloader.collate": {"default_collate_fn": default_collate_fn}})
+
+
+class TensorDataset(data.TensorDataset):
+    def __init__(self, tensors: Sequence[Any]) -> None:
+        super().__init__(*tensors)
+
+
+class ComposeDataset(Dataset[Any]):
+    """The fields of several datasets, side by side."""
+
+    def __init__(self, datasets: Sequence[Any]) -> None:
+        if len(lengths := {len(dataset) for dataset in datasets}) != 1:
+            raise ValueError(f"ComposeDataset needs datasets of one length, not {sorted(lengths)}.")
+        self.datasets = list(datasets)
+
+    def __len__(self) -> int:
+        return len(self.datasets[0])
+
+    def __getitem__(self, index: int) -> tuple[Any, ...]:
+        samples = (dataset[index] for dataset in self.datasets)
+        return tuple(
+            field for sample in samples for field in (sample if isinstance(sample, tuple | list) else [sample])
+        )
+
+
+class BatchSampler(data.BatchSampler):
+    def __init__(
+        self,
+        dataset: Any = None,
+        sampler: Any = None,
+        shuffle: bool = False,
+        batch_size: int = 1,
+        drop_last: bool = False,
+    ) -> None:
+        if (dataset is None) == (sampler is None) or (shuffle and sampler is not None):
+            raise ValueError("BatchSampler takes either a dataset, which it may shuffle, or a sampler.")
+        if sampler is None:
+            sampler = RandomSampler(dataset) if shuffle else SequenceSampler(dataset)
+        super().__init__(sampler, batch_size, drop_last)
+
+
+class DistributedBatchSampler(data.BatchSampler):
+    """Each pass has an order of its own, which depends on the epoch alone."""
+
+    def __init__(
+        self,
+        dataset: Any,
+        batch_size: int,
+        num_replicas: int | None = None,
+        rank: int | None = None,
+        shuffle: bool = False,
+        drop_last: bool = False,
+    ) -> None:
+        self._share, self.epoch = data.DistributedSampler(dataset, num_replicas or 1, rank or 0, shuffle), 0
+        super().__init__(self._share, batch_size, drop_last)
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __iter__(self) -> Iterator[list[Any]]:
+        self._share.set_epoch(self.epoch)
+        self.epoch += 1
+        return super().__iter__()
+
+
+def _converted(collate_fn: Callable[[Any], Any], samples: Any) -> Any:
+    return default_collate_fn.convert(collate_fn(samples))
+
+
+class DataLoader(BaseLoader[Any]):
+    """The arrays in what a `collate_fn` returns become tensors."""
+
+    _collator = default_collate_fn
+
+    def __init__(
+        self,
+        dataset: Any,
+        feed_list: Any = None,
+        places: Any = None,
+        return_list: bool = True,
+        batch_sampler: Any = None,
+        batch_size: int | None = 1,
+        shuffle: bool = False,
+        drop_last: bool = False,
+        collate_fn: Any = None,
+        num_workers: int = 0,
+        use_buffer_reader: bool = True,
+        prefetch_factor: int = 2,
+        use_shared_memory: bool = True,
+        timeout: float = 0,
+        worker_init_fn: Any = None,
+        persistent_workers: bool = False,
+    ) -> None:
+        for place in places if isinstance(places, list | tuple) else [places]:
+            as_place(place)
+        super().__init__(
+            dataset,
+            batch_size,
+            shuffle,
+            batch_sampler=batch_sampler,
+            drop_last=drop_last,
+            collate_fn=collate_fn and functools.partial(_converted, collate_fn),
+            num_workers=num_workers,
+            prefetch_factor=prefetch_factor,
+            persistent_workers=persistent_workers,
+            worker_init_fn=worker_init_fn,
+            timeout=timeout,
+        )
+
+    def __iter__(self) -> Iterator[Any]:
+        seed = fresh_seed() if self.num_workers else 0
+        return self._answers((Task(key, None) for key in self._keys), seed)
+
+    __call__ = __iter__

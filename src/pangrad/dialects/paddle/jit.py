@@ -1,0 +1,47 @@
+"""`to_static` records a function's ops and runs them fused. The Python still runs on every call."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from pangrad.dialects.paddle.nn._layer import Layer
+from pangrad.graph.recording import recording
+
+__all__ = ["enable_to_static", "not_to_static", "to_static"]
+
+_enabled = True
+
+
+def enable_to_static(enable_to_static_bool: bool) -> None:
+    global _enabled
+    _enabled = enable_to_static_bool
+
+
+def _run(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    if not _enabled:
+        return function(*args, **kwargs)
+    with recording():
+        return function(*args, **kwargs)
+
+
+def to_static(
+    function: Any = None,
+    input_spec: Any = None,
+    build_strategy: Any = None,
+    backend: Any = None,
+    *,
+    full_graph: bool = False,
+) -> Any:
+    """Any shapes and control flow work, so the arguments that describe them change nothing."""
+    if function is None:
+        return to_static
+    if isinstance(function, Layer):
+        function.forward = functools.partial(_run, function.forward)  # unlike a closure, it follows a deep copy
+        return function
+    return functools.wraps(function)(lambda *args, **kwargs: _run(function, *args, **kwargs))
+
+
+def not_to_static(func: Any = None) -> Any:
+    return not_to_static if func is None else func

@@ -1,0 +1,69 @@
+"""Products, norms and decompositions."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from pangrad import ops
+from pangrad.dialects.paddle._registry import FUNCTIONS, axes_of, declare, method, nameable
+from pangrad.dialects.paddle._tensor import Tensor
+from pangrad.ops import decompositions, einsum, statistics
+from pangrad.ops import linalg as engine
+
+__all__ = [
+    "cholesky", "cross", "det", "eig", "eigh", "eigvals", "eigvalsh", "inv", "matmul", "matrix_power", "matrix_rank",
+    "multi_dot", "norm", "pinv", "qr", "slogdet", "solve", "svd",
+]  # fmt: skip
+
+
+@method
+def matmul(x: Tensor, y: Tensor, transpose_x: bool = False, transpose_y: bool = False) -> Any:
+    return ops.matmul(x.mT if transpose_x and x.ndim > 1 else x, y.mT if transpose_y and y.ndim > 1 else y)
+
+
+@method
+def norm(x: Tensor, p: Any = None, axis: Any = None, keepdim: bool = False) -> Any:
+    """Of vectors, or over two axes of matrices."""
+    axes = axes_of(axis)
+    if p in (None, "fro"):
+        p = 2
+    elif p == "nuc" or (isinstance(axes, tuple) and len(axes) == 2):
+        return engine.matrix_norm(x, ord=p, axes=axes or (-2, -1), keepdims=keepdim)
+    return statistics.vector_norm(x, ord=p, axis=axes, keepdims=keepdim)
+
+
+@method
+def cross(x: Tensor, y: Tensor, axis: int | None = None) -> Any:
+    return engine.cross(x, y, axis=x.shape.index(3) if axis is None else axis)
+
+
+declare("mm", lambda input, mat2: ops.matmul(input, mat2))
+declare("bmm", lambda x, y: ops.matmul(x, y))
+declare("mv", lambda x, vec: ops.matmul(x, vec))
+declare("dot", lambda x, y: ops.vecdot(x, y))
+declare("inner", lambda x, y: ops.tensordot(x, y, axes=((-1,), (-1,))))
+declare("outer", lambda x, y: engine.outer(ops.flatten(x), ops.flatten(y)))
+declare("addmm", lambda input, x, y, beta=1.0, alpha=1.0: beta * input + alpha * (x @ y))
+declare("tensordot", lambda x, y, axes=2: ops.tensordot(x, y, axes=axes))
+declare("trace", lambda x, offset=0, axis1=0, axis2=1: ops.sum(x.diagonal(offset, axis1, axis2), axis=-1))
+declare("dist", lambda x, y, p=2: norm(x - y, p))
+declare("cdist", lambda x, y, p=2.0: statistics.pairwise_distances(x, y, ord=p), method=False)
+declare("inverse", lambda x: decompositions.inv(x))
+declare("cholesky", lambda x, upper=False: engine.cholesky(x, upper=upper))
+declare("matrix_power", lambda x, n: engine.matrix_power(x, n))
+declare("einsum", einsum.einsum, method=False)
+
+inv, cholesky, matrix_power = FUNCTIONS["inverse"], FUNCTIONS["cholesky"], FUNCTIONS["matrix_power"]
+det = nameable(lambda x: decompositions.det(x))
+slogdet = nameable(lambda x: ops.stack(list(engine.slogdet(x))))
+solve = nameable(lambda x, y: engine.solve(x, y))
+eig = nameable(lambda x: tuple(engine.eig(x)))
+eigvals = nameable(lambda x: engine.eigvals(x))
+eigh = nameable(lambda x, UPLO="L": tuple(engine.eigh(x if UPLO == "L" else x.mT)))
+eigvalsh = nameable(lambda x, UPLO="L": eigh(x, UPLO)[0])
+svd = nameable(lambda x, full_matrices=False: tuple(engine.svd(x, full_matrices=full_matrices)))
+qr = nameable(lambda x, mode="reduced": engine.qr(x)[1] if mode == "r" else tuple(engine.qr(x, mode=mode)))
+pinv = nameable(lambda x, rcond=1e-15: engine.pinv(x, rtol=rcond))
+matrix_rank = nameable(lambda x, tol=None: engine.matrix_rank(x, atol=tol))
+multi_dot = nameable(lambda x: functools.reduce(ops.matmul, x))

@@ -1,0 +1,142 @@
+"""Metrics that gather over batches."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.errors import ShapeError, UnsupportedError
+from pangrad.dialects.paddle._tensor import Tensor, own
+
+__all__ = ["Accuracy", "Auc", "Metric", "Precision", "Recall", "accuracy"]
+
+
+class Metric:
+    """`Model` passes the outputs and labels to `compute`, and its results, as arrays, to `update`."""
+
+    def reset(self) -> None:
+        raise NotImplementedError(f"{type(self).__name__} needs a reset method.")
+
+    def update(self, *args: Any) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} needs an update method.")
+
+    def accumulate(self) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} needs an accumulate method.")
+
+    def name(self) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} needs a name method.")
+
+    def compute(self, *args: Any) -> Any:
+        return args
+
+
+def _hits(scores: Tensor, label: Tensor, k: int) -> Any:
+    """(..., k): 1 where the class with that rank is the label, which may be a column or one-hot."""
+    if label.ndim < scores.ndim:
+        label = ops.expand_dims(label, -1)
+    elif label.shape[-1] != 1:
+        label = ops.argmax(label, axis=-1, keepdims=True)
+    if label.shape[:-1] != scores.shape[:-1]:
+        raise ShapeError(f"Scores of shape {scores.shape} need a label for each row, not shape {label.shape}.")
+    scores = ops.detach(scores)
+    best = ops.argmax(scores, axis=-1, keepdims=True) if k == 1 else ops.top_k(scores, min(k, scores.shape[-1]))[1]
+    return own(ops.astype(ops.equal(best, label), dtypes.float32))
+
+
+def accuracy(input: Tensor, label: Tensor, k: int = 1, name: str | None = None) -> Any:
+    return ops.mean(ops.sum(_hits(input, label, k), axis=-1))
+
+
+class Accuracy(Metric):
+    def __init__(self, topk: Sequence[int] = (1,), name: str | None = None) -> None:
+        self.topk, self.maxk, name = topk, max(topk), name or "acc"
+        self._name = [name] if self.maxk == 1 else [f"{name}_top{k}" for k in topk]
+        self.reset()
+
+    def reset(self) -> None:
+        self.total, self.count = np.zeros(len(self.topk)), 0
+
+    def compute(self, *args: Any) -> Any:
+        return _hits(args[0], args[1], self.maxk)
+
+    def update(self, *args: Any) -> Any:
+        correct = np.asarray(args[0])
+        hits, count = np.array([correct[..., :k].sum() for k in self.topk], float), math.prod(correct.shape[:-1])
+        self.total += hits
+        self.count += count
+        return self._shares(hits, count)
+
+    def accumulate(self) -> Any:
+        return self._shares(self.total, self.count)
+
+    def name(self) -> list[str]:
+        return self._name
+
+    @staticmethod
+    def _shares(hits: np.ndarray, count: int) -> Any:
+        shares = list(hits / max(count, 1))
+        return shares[0] if len(shares) == 1 else shares
+
+
+class _Binary(Metric):
+    """Counts of true and false positives and false negatives, from the probabilities of class 1."""
+
+    def __init__(self, name: str | None = None) -> None:
+        self._name = name or type(self).__name__.lower()
+        self.reset()
+
+    def reset(self) -> None:
+        self.tp = self.fp = self.fn = 0
+
+    def update(self, *args: Any) -> None:
+        said, true = np.ravel(args[0]) >= 0.5, np.ravel(args[1]) == 1
+        if said.shape != true.shape:
+            raise ShapeError(f"{self._name} needs one probability for each of {true.size} labels, not {said.size}.")
+        self.tp += int((said & true).sum())
+        self.fp += int((said & ~true).sum())
+        self.fn += int((~said & true).sum())
+
+    def name(self) -> str:
+        return self._name
+
+
+class Precision(_Binary):
+    def accumulate(self) -> float:
+        return self.tp / max(self.tp + self.fp, 1)
+
+
+class Recall(_Binary):
+    def accumulate(self) -> float:
+        return self.tp / max(self.tp + self.fn, 1)
+
+
+class Auc(Metric):
+    """The area under the ROC curve, from (batch, 2) probabilities that are counted in buckets."""
+
+    def __init__(self, curve: str = "ROC", num_thresholds: int = 4095, name: str = "auc") -> None:
+        if curve != "ROC":
+            raise UnsupportedError(f"Auc computes the ROC curve, not {curve!r}.")
+        self._thresholds, self._name = num_thresholds, name
+        self.reset()
+
+    def reset(self) -> None:
+        self._counts = np.zeros((2, self._thresholds + 1))
+
+    def update(self, preds: Any, labels: Any) -> None:  # type: ignore[override]
+        buckets = (np.asarray(preds)[:, 1] * self._thresholds).astype(int)
+        if buckets.size and not 0 <= buckets.min() <= buckets.max() <= self._thresholds:
+            raise ValueError("Auc takes probabilities, from 0 to 1; apply softmax first.")
+        np.add.at(self._counts, ((np.ravel(labels) != 0).astype(int), buckets), 1)
+
+    def accumulate(self) -> float:
+        negative, positive = self._counts
+        pairs = negative.sum() * positive.sum()
+        return float(positive @ (negative.cumsum() - negative / 2) / pairs) if pairs else 0.0
+
+    def name(self) -> str:
+        return self._name

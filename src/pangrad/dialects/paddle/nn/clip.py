@@ -1,0 +1,48 @@
+"""Limits that an optimizer puts on gradients. The stored gradients stay as they were."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from pangrad import ops
+from pangrad.optim import clipping
+
+__all__ = ["ClipGradByGlobalNorm", "ClipGradByNorm", "ClipGradByValue"]
+
+
+class _Clip:
+    def _clipped(self, grads: list[Any]) -> list[Any]:
+        raise NotImplementedError
+
+    def __call__(self, params_grads: Sequence[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
+        wanted = [grad is not None and getattr(param, "need_clip", True) for param, grad in params_grads]
+        clipped = iter(self._clipped([grad for _, grad in itertools.compress(params_grads, wanted)]))
+        return [
+            (param, next(clipped) if clip else grad) for (param, grad), clip in zip(params_grads, wanted, strict=True)
+        ]
+
+
+class ClipGradByValue(_Clip):
+    def __init__(self, max: float, min: float | None = None) -> None:
+        self.max, self.min = max, -max if min is None else min
+
+    def _clipped(self, grads: list[Any]) -> list[Any]:
+        return [ops.clip(grad, self.min, self.max) for grad in grads]
+
+
+class ClipGradByNorm(_Clip):
+    def __init__(self, clip_norm: float) -> None:
+        self.clip_norm = clip_norm
+
+    def _clipped(self, grads: list[Any]) -> list[Any]:
+        return [clipping.clipped_by_global_norm([grad], self.clip_norm)[0][0] for grad in grads]
+
+
+class ClipGradByGlobalNorm(_Clip):
+    def __init__(self, clip_norm: float, group_name: str = "default_group", auto_skip_clip: bool = False) -> None:
+        self.clip_norm = clip_norm
+
+    def _clipped(self, grads: list[Any]) -> list[Any]:
+        return clipping.clipped_by_global_norm(grads, self.clip_norm)[0]

@@ -1,0 +1,272 @@
+"""Optimizers. The options that choose between Paddle's kernels, such as `multi_precision`, change nothing."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.paddle.optimizer import lr
+from pangrad.dialects.paddle.optimizer._base import Optimizer
+from pangrad.optim import rare_rules, rules
+
+__all__ = ["SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Adamax", "Lamb", "Momentum", "Optimizer", "RMSProp", "lr"]
+
+_Group = dict[str, Any]
+
+
+class SGD(Optimizer):
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        parameters: Any = None,
+        weight_decay: Any = None,
+        grad_clip: Any = None,
+        multi_precision: bool = False,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(learning_rate, parameters, weight_decay, grad_clip)
+
+    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+        rules.sgd(rows, lr=lr, **penalty)
+
+
+class Momentum(Optimizer):
+    _slots = ("velocity",)
+
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        momentum: float = 0.9,
+        parameters: Any = None,
+        use_nesterov: bool = False,
+        weight_decay: Any = None,
+        grad_clip: Any = None,
+        multi_precision: bool = False,
+        rescale_grad: float = 1.0,
+        use_multi_tensor: bool = False,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(
+            learning_rate,
+            parameters,
+            weight_decay,
+            grad_clip,
+            momentum=momentum,
+            use_nesterov=use_nesterov,
+            rescale_grad=rescale_grad,
+        )
+
+    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+        rules.sgd(
+            rows,
+            lr=lr,
+            momentum=group["momentum"],
+            nesterov=group["use_nesterov"],
+            grad_scale=group["rescale_grad"],
+            **penalty,
+        )
+
+
+class Adam(Optimizer):
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-8,
+        parameters: Any = None,
+        weight_decay: Any = None,
+        grad_clip: Any = None,
+        lazy_mode: bool = False,
+        multi_precision: bool = False,
+        use_multi_tensor: bool = False,
+        amsgrad: bool = False,
+        name: str | None = None,
+    ) -> None:
+        if lazy_mode:
+            raise UnsupportedError("Gradients are dense in pangrad, so Adam has no lazy_mode; leave it out.")
+        if not (0 <= beta1 < 1 and 0 <= beta2 < 1):
+            raise ValueError(f"beta1 and beta2 must lie in [0, 1), not {beta1} and {beta2}.")
+        super().__init__(
+            learning_rate, parameters, weight_decay, grad_clip, beta1=float(beta1), beta2=float(beta2), epsilon=epsilon
+        )
+        self._slots = ("moment1", "moment2", "moment2_max")[: 3 if amsgrad else 2]
+
+    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+        rules.adam(rows, step=step, lr=lr, betas=(group["beta1"], group["beta2"]), eps=group["epsilon"], **penalty)
+
+
+class AdamW(Adam):
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-8,
+        parameters: Any = None,
+        weight_decay: float = 0.01,
+        lr_ratio: Any = None,
+        apply_decay_param_fun: Any = None,
+        grad_clip: Any = None,
+        lazy_mode: bool = False,
+        multi_precision: bool = False,
+        amsgrad: bool = False,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(
+            learning_rate, beta1, beta2, epsilon, parameters, weight_decay, grad_clip, lazy_mode, amsgrad=amsgrad
+        )
+        self._lr_ratio, self._decays = lr_ratio, apply_decay_param_fun
+
+    def _rate_factor(self, parameter: Any) -> float:
+        return super()._rate_factor(parameter) * (1.0 if self._lr_ratio is None else self._lr_ratio(parameter))
+
+    def _penalty(self, parameter: Any, group: _Group) -> tuple[tuple[str, float], ...]:
+        decays = self._decays is None or self._decays(parameter.name)
+        return (*super()._penalty(parameter, {"weight_decay": None}), ("decay", float(group["weight_decay"]) * decays))
+
+    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+        shrink = lr * penalty.pop("decay")
+        super()._update(rows, group, lr, step, shrink=shrink, **penalty)
+
+
+class Adamax(Optimizer):
+    _slots = ("moment", "inf_norm")
+
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-8,
+        parameters: Any = None,
+        weight_decay: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(learning_rate, parameters, weight_decay, grad_clip, beta1=beta1, beta2=beta2, epsilon=epsilon)
+
+    def _powers(self, group: _Group) -> dict[str, float]:
+        return {"beta1_pow_acc": group["beta1"]}
+
+    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+        betas = (group["beta1"], group["beta2"])
+        rules.adamax(rows, step=step, lr=lr, betas=betas, eps=group["epsilon"], eps_on="peak", **penalty)
+
+
+class RMSProp(Optimizer):
+    _slots = ("mean_square", "momentum", "mean_grad")
+
+    def __init__(
+        self,
+        learning_rate: Any,
+        rho: float = 0.95,
+        epsilon: float = 1e-6,
+        momentum: float = 0.0,
+        centered: bool = False,
+        parameters: Any = None,
+        weight_decay: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(
+            learning_rate,
+            parameters,
+            weight_decay,
+            grad_clip,
+            rho=rho,
+            epsilon=epsilon,
+            momentum=momentum,
+            centered=centered,
+        )
+
+    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+        used = rows if group["centered"] else [row[:-1] for row in rows]
+        rules.rmsprop(
+            used,
+            lr=lr,
+            decay=group["rho"],
+            eps=group["epsilon"],
+            momentum=group["momentum"],
+            centered=group["centered"],
+            eps_inside_root=True,
+            rate_in_velocity=True,
+            **penalty,
+        )
+
+
+class Adagrad(Optimizer):
+    _slots = ("moment",)
+
+    def __init__(
+        self,
+        learning_rate: Any,
+        epsilon: float = 1e-6,
+        parameters: Any = None,
+        weight_decay: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+        initial_accumulator_value: float = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, parameters, weight_decay, grad_clip, epsilon=epsilon)
+        self._first_value = initial_accumulator_value
+
+    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+        rules.adagrad(rows, lr=lr, eps=group["epsilon"], **penalty)
+
+
+class Adadelta(Optimizer):
+    _slots = ("_avg_squared_grad", "_avg_squared_update")
+
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        epsilon: float = 1e-6,
+        rho: float = 0.95,
+        parameters: Any = None,
+        weight_decay: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(learning_rate, parameters, weight_decay, grad_clip, epsilon=epsilon, rho=rho)
+
+    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+        rules.adadelta(rows, lr=lr, rho=group["rho"], eps=group["epsilon"], **penalty)
+
+
+class Lamb(Optimizer):
+    _slots = ("moment1", "moment2")
+
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        lamb_weight_decay: float = 0.01,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-6,
+        parameters: Any = None,
+        grad_clip: Any = None,
+        exclude_from_weight_decay_fn: Any = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(
+            learning_rate,
+            parameters,
+            None,
+            grad_clip,
+            lamb_weight_decay=lamb_weight_decay,
+            beta1=beta1,
+            beta2=beta2,
+            epsilon=epsilon,
+        )
+        self._excluded = exclude_from_weight_decay_fn
+
+    def _penalty(self, parameter: Any, group: _Group) -> tuple[tuple[str, float], ...]:
+        if getattr(parameter, "regularizer", None):
+            raise UnsupportedError(f"Lamb can't apply the regularizer of {parameter.name}; use lamb_weight_decay.")
+        return () if self._excluded and self._excluded(parameter) else (("decay", group["lamb_weight_decay"]),)
+
+    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+        update = rare_rules.lamb if penalty.get("decay") else rules.adam  # only decayed weights get the trust ratio
+        options = penalty if penalty.get("decay") else {}
+        update(rows, step=step, lr=lr, betas=(group["beta1"], group["beta2"]), eps=group["epsilon"], **options)

@@ -1,0 +1,52 @@
+"""Descriptions of inputs. Static graphs themselves are not supported."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.paddle._types import dtype_of
+
+__all__ = ["InputSpec"]
+
+
+class InputSpec:
+    def __init__(
+        self, shape: Sequence[int | None], dtype: Any = "float32", name: str | None = None, stop_gradient: bool = False
+    ) -> None:
+        self.shape = tuple(-1 if size is None else size for size in shape)
+        self.dtype, self.name, self.stop_gradient = dtype_of(dtype), name, stop_gradient
+
+    @classmethod
+    def from_tensor(cls, tensor: Any, name: str | None = None) -> Self:
+        return cls(tensor.shape, tensor.dtype, name or tensor.name)
+
+    @classmethod
+    def from_numpy(cls, ndarray: Any, name: str | None = None) -> Self:
+        return cls(ndarray.shape, ndarray.dtype, name)
+
+    def batch(self, batch_size: int) -> Self:
+        self.shape = (batch_size, *self.shape)
+        return self
+
+    def unbatch(self) -> Self:
+        self.shape = self.shape[1:]
+        return self
+
+    def __repr__(self) -> str:
+        return (
+            f"InputSpec(shape={self.shape}, dtype={self.dtype}, name={self.name}, stop_gradient={self.stop_gradient})"
+        )
+
+
+def in_dynamic_mode() -> bool:
+    return True
+
+
+def disable_static(place: Any = None) -> None:
+    """The mode is always dynamic."""
+
+
+def enable_static() -> None:
+    raise UnsupportedError("pangrad runs Paddle's dynamic graphs only. For speed, use paddle.jit.to_static.")

@@ -1,0 +1,152 @@
+"""The engine's networks, built from Paddle's layers, so that their state dicts are Paddle's."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+from pangrad import ops
+from pangrad.dialects.declare import paths
+from pangrad.dialects.paddle import nn
+from pangrad.dialects.paddle._files import load
+from pangrad.vision.downloads import MissingDataError
+from pangrad.vision.models import base, mobilenet, plain, resnet
+
+__all__ = [
+    "VGG", "BasicBlock", "BottleneckBlock", "LeNet", "MobileNetV2", "ResNet", "mobilenet_v2", "resnet18", "resnet34",
+    "resnet50", "resnet101", "resnet152", "resnext50_32x4d", "vgg11", "vgg13", "vgg16", "vgg19", "wide_resnet50_2",
+]  # fmt: skip
+paths(__name__, dict.fromkeys(["lenet", "mobilenetv2", "resnet", "vgg"], __name__))
+
+_LAYERS = SimpleNamespace(
+    Conv2d=nn.Conv2D,
+    BatchNorm2d=nn.BatchNorm2D,
+    MaxPool2d=nn.MaxPool2D,
+    AdaptiveAvgPool2d=nn.AdaptiveAvgPool2D,
+    Linear=nn.Linear,
+    Dropout=nn.Dropout,
+    Sequential=nn.Sequential,
+    ReLU=lambda inplace: nn.ReLU(),
+)
+_STAGES = {18: (2, 2, 2, 2), 34: (3, 4, 6, 3), 50: (3, 4, 6, 3), 101: (3, 4, 23, 3), 152: (3, 8, 36, 3)}
+
+
+class _Network(nn.Layer, base.Network):  # type: ignore[misc]
+    """As the last base of a network, it puts Layer's methods before those of the engine's Module."""
+
+    _nn = _LAYERS
+    num_classes: int
+    with_pool: bool
+
+    def _init_for_relu(self, *, linear_std: float | None = None) -> None:
+        """Paddle keeps its layers' own first weights."""
+
+    def _choose_head(self, num_classes: int, with_pool: bool, classifier: str) -> None:
+        self.num_classes, self.with_pool = num_classes, with_pool
+        if num_classes <= 0:
+            delattr(self, classifier)
+
+    def _classify(self, features: Any, pool: str, classifier: str) -> Any:
+        features = getattr(self, pool)(features) if self.with_pool else features
+        return getattr(self, classifier)(ops.flatten(features, 1)) if self.num_classes > 0 else features
+
+
+class LeNet(nn.Layer):
+    def __init__(self, num_classes: int = 10) -> None:
+        super().__init__()
+        self.num_classes, self.features = num_classes, nn.Sequential()
+        for convolution in (nn.Conv2D(1, 6, 3, padding=1), nn.Conv2D(6, 16, 5)):
+            self.features.extend([convolution, nn.ReLU(), nn.MaxPool2D(2, 2)])
+        if num_classes > 0:
+            self.fc = nn.Sequential(nn.Linear(400, 120), nn.Linear(120, 84), nn.Linear(84, num_classes))
+
+    def forward(self, inputs: Any) -> Any:
+        features = self.features(inputs)
+        return self.fc(ops.flatten(features, 1)) if self.num_classes > 0 else features
+
+
+class BasicBlock(resnet.BasicBlock, _Network):
+    pass
+
+
+class BottleneckBlock(resnet.Bottleneck, _Network):
+    pass
+
+
+class ResNet(resnet.ResNet, _Network):
+    def __init__(
+        self,
+        block: Any,
+        depth: int = 50,
+        width: int = 64,
+        num_classes: int = 1000,
+        with_pool: bool = True,
+        groups: int = 1,
+    ) -> None:
+        super().__init__(block, _STAGES[depth], max(num_classes, 1), groups=groups, width_per_group=width)
+        self._choose_head(num_classes, with_pool, "fc")
+        if not with_pool:
+            del self.avgpool
+
+    def forward(self, x: Any) -> Any:
+        x = self.maxpool(self.relu(self.bn1(self.conv1(x))))
+        return self._classify(self.layer4(self.layer3(self.layer2(self.layer1(x)))), "avgpool", "fc")
+
+
+class VGG(plain.VGG, _Network):
+    def __init__(self, features: Any, num_classes: int = 1000, with_pool: bool = True) -> None:
+        super().__init__(features, max(num_classes, 1))
+        self._choose_head(num_classes, with_pool, "classifier")
+
+    def forward(self, x: Any) -> Any:
+        return self._classify(self.features(x), "avgpool", "classifier")
+
+
+class _InvertedResidual(mobilenet.InvertedResidual, _Network):
+    @staticmethod
+    def _unit(inputs: int, outputs: int, size: int, norm: Any, stride: int = 1, groups: int = 1) -> Any:
+        convolution = nn.Conv2D(inputs, outputs, size, stride, size // 2, groups=groups, bias_attr=False)
+        return nn.Sequential(convolution, norm(outputs), nn.ReLU6())
+
+
+class MobileNetV2(mobilenet.MobileNetV2, _Network):
+    _block = _InvertedResidual
+
+    def __init__(self, scale: float = 1.0, num_classes: int = 1000, with_pool: bool = True) -> None:
+        super().__init__(max(num_classes, 1), scale)
+        self.pool2d_avg = nn.AdaptiveAvgPool2D(1)
+        self._choose_head(num_classes, with_pool, "classifier")
+
+    def forward(self, x: Any) -> Any:
+        return self._classify(self.features(x), "pool2d_avg", "classifier")
+
+
+def _builder(name: str, build: Callable[..., Any], file: str | None = None) -> Callable[..., Any]:
+    def model(pretrained: bool = False, *args: Any, **kwargs: Any) -> Any:
+        path = Path.home() / ".cache" / "paddle" / "hapi" / "weights" / f"{file or name}.pdparams"
+        if pretrained and not path.is_file():
+            raise MissingDataError(f"pangrad doesn't download Paddle's pretrained weights. Put them at {path}.")
+        network = build(*args, **kwargs)
+        if pretrained:
+            network.set_state_dict(load(path))
+        return network
+
+    model.__name__ = model.__qualname__ = name
+    return model
+
+
+def _vgg(depth: int, batch_norm: bool = False, **options: Any) -> VGG:
+    return VGG(plain.vgg_features(plain.vgg_plan(depth), batch_norm, layers=_LAYERS), **options)
+
+
+resnet18, resnet34, resnet50, resnet101, resnet152 = (
+    _builder(f"resnet{depth}", functools.partial(ResNet, BasicBlock if depth < 50 else BottleneckBlock, depth))
+    for depth in _STAGES
+)
+resnext50_32x4d = _builder("resnext50_32x4d", functools.partial(ResNet, BottleneckBlock, 50, 4, groups=32))
+wide_resnet50_2 = _builder("wide_resnet50_2", functools.partial(ResNet, BottleneckBlock, 50, 128))
+vgg11, vgg13, vgg16, vgg19 = (_builder(f"vgg{depth}", functools.partial(_vgg, depth)) for depth in (11, 13, 16, 19))
+mobilenet_v2 = _builder("mobilenet_v2", MobileNetV2, "mobilenet_v2_x1.0")
