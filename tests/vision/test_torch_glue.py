@@ -32,6 +32,19 @@ assert model.apply(lambda module: None) is model
 torch.save({"weight": torch.ones(1)}, "net.pth")
 assert model_zoo.load_url(pathlib.Path("net.pth").resolve().as_uri(), "cache")["weight"].tolist() == [1]
 
+import hashlib
+from pangrad.vision.models import catalog
+from torchvision import models
+published = models.squeezenet1_1().state_dict()
+torch.save(published, "squeeze.pth")
+digest = hashlib.sha256(pathlib.Path("squeeze.pth").read_bytes()).hexdigest()[:8]
+pathlib.Path("squeeze.pth").rename(f"squeezenet1_1-{digest}.pth")
+catalog.DOWNLOADS = pathlib.Path.cwd().as_uri() + "/"
+catalog.CATALOG["squeezenet1_1"] = catalog.CATALOG["squeezenet1_1"]._replace(hashes=(digest,))
+torch.hub.set_dir("hub")
+assert models.squeezenet1_1(pretrained=True).features[0].weight.equal(published["features.0.weight"])
+assert pathlib.Path(f"hub/checkpoints/squeezenet1_1-{digest}.pth").is_file()
+
 with tensorboard.SummaryWriter("runs") as writer:
     writer.add_scalar("loss", torch.tensor([0.5], requires_grad=True), torch.tensor(3))
     writer.add_histogram("weights", torch.tensor([-1.0, 0, 0, 2]), max_bins=7)

@@ -1,4 +1,4 @@
-"""`torchvision.models`: image classifiers. Published weights are read from torch's cache folder."""
+"""`torchvision.models`: image classifiers. Published weights are downloaded once, into torch's cache folder."""
 
 from __future__ import annotations
 
@@ -12,7 +12,15 @@ from pangrad.dialects.torch import hub
 from pangrad.dialects.torchvision.models import _networks, _weights
 from pangrad.dialects.torchvision.models._networks import VGG, AlexNet, DenseNet, MobileNetV2, ResNet, SqueezeNet
 from pangrad.dialects.torchvision.models._weights import Weights, WeightsEnum
+from pangrad.vision import downloads
 from pangrad.vision.models import catalog as _catalog
+
+
+def _download(file: str, folder: Path, progress: bool) -> None:
+    """A file's name ends in the start of its checksum."""
+    if not (folder / file).is_file():
+        digest = Path(file).stem.rpartition("-")[2]
+        downloads.download(_catalog.DOWNLOADS + file, folder / file, digest, algorithm="sha256", progress=progress)
 
 
 def _builder(name: str) -> Callable[..., Any]:
@@ -21,10 +29,11 @@ def _builder(name: str) -> Callable[..., Any]:
         weights = pretrained if weights is None else weights
         if isinstance(weights, bool):
             weights = "IMAGENET1K_V1" if weights else None
-        chosen = _weights.ENUMERATIONS[name].verify(weights)
-        return _catalog.build(
-            name, _networks.CLASSES, chosen and chosen.name, options, Path(hub.get_dir(), "checkpoints")
-        )
+        if _catalog.is_location(weights):
+            folder = Path(hub.get_dir(), "checkpoints")
+        if chosen is not None:
+            _download(_catalog.published_files(name)[chosen.name], folder, progress)
+        return _catalog.build(name, _networks.CLASSES, chosen and chosen.name, options, folder)
 
     build.__name__ = build.__qualname__ = name
     return build
