@@ -1,5 +1,6 @@
 """Generated kernels, eager and fused, against the references, on seeded odd shapes and strides."""
 
+import contextlib
 from unittest import mock
 
 import numpy as np
@@ -11,6 +12,7 @@ from pangrad.backends.cpu import regions, target
 from pangrad.backends.cpu.compiler import object_code
 from pangrad.core import dispatch
 from pangrad.ops.random import Generator
+from pangrad.ops.twister import Twister
 
 
 def scrambled(rng, values):
@@ -59,6 +61,12 @@ def copies(rng):
     shape, dtype = sizes(rng, 3, (1, 3, 16, 21, 64)), rng.choice([np.float32, np.float64])
     x, y = floats(rng, *shape, dtype=dtype), floats(rng, *shape, dtype=dtype)
     return (lambda x, y: ops.pad(ops.concat([x, y], axis=1), [(0, 1), (2, 0), (1, 1)], value=2)), x, y
+
+
+def mixed_orders(rng):
+    shape, dtype = [40, *sizes(rng, 2, (21, 32, 50))], rng.choice([np.bool_, np.int16, np.float32])
+    other = (rng.standard_normal(shape[::-1]) > 0).astype(dtype).T
+    return (lambda x, y: x * y + ops.copy(y)), floats(rng, *shape), other
 
 
 def product(rng):
@@ -184,7 +192,9 @@ def network(rng):
 
 
 FAMILIES = {
-    **dict.fromkeys([chain, argmax, copies, softmax, cross_entropy, embedding, dropout, linear, attention, lstm], 3),
+    **dict.fromkeys(
+        [chain, argmax, copies, mixed_orders, softmax, cross_entropy, embedding, dropout, linear, attention, lstm], 3
+    ),
     **dict.fromkeys([reduction, product, pooling, normalization, network, winograd], 5),
     convolution: 12,
 }
@@ -275,3 +285,23 @@ def test_transcendental_functions_are_within_four_ulps(name, dtype, each_target)
     info = np.finfo(dtype)
     got = getattr(ops, name)(pg.asarray(x)).numpy()
     np.testing.assert_allclose(got, want, rtol=4 * info.eps, atol=2 * info.smallest_subnormal)
+
+
+def test_powers_follow_numpy_on_special_values(each_target):
+    values = np.array([*SPECIAL, 1, 2, 3, -2, -3, 0.5, -0.7, 1.0001, 12345], np.float32)
+    x, y = values[:, None], values[None, :]
+    with np.errstate(all="ignore"):
+        want = np.power(x.astype(np.float64), y.astype(np.float64)).astype(np.float32)
+    np.testing.assert_allclose(ops.pow(pg.asarray(x), pg.asarray(y)).numpy(), want, rtol=2e-7)
+
+
+@pytest.mark.parametrize("kernels", [True, False], ids=["kernel", "reference"])
+def test_large_twister_masks_follow_numpys_stream(kernels, each_target):
+    ours, theirs = Twister(5), Twister(5)
+    dispatch.forget_plans()
+    with contextlib.nullcontext() if kernels else mock.patch.object(dispatch.backend_for("cpu"), "prepare"):
+        for shape, skipped in [((9984,), 0), ((7, 3001), 3), ((624, 20), 621)]:
+            want = theirs.uniform(shape, pg.float64) < 0.3
+            np.testing.assert_array_equal(pg.jit(ours.mask)(shape, 0.3).numpy(), want)
+            np.testing.assert_array_equal(ours.words(skipped), theirs.words(skipped))
+    assert ours.get_state() == theirs.get_state()

@@ -7,10 +7,12 @@ from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
+import numpy as np
+
 from pangrad.backends.cpu import target
 from pangrad.backends.cpu.kernels import elements
 from pangrad.backends.cpu.kernels.maps import Result, Walk, map_kernel
-from pangrad.backends.cpu.kernels.transposes import Axis, transpose_kernel
+from pangrad.backends.cpu.kernels.transposes import Axis, side_of, transpose_kernel
 from pangrad.backends.cpu.regions import Argument, Call, Region, address, chunks_for, dynamic, even_blocks
 from pangrad.backends.maps import Map, Output, make_map
 from pangrad.backends.views import Blocks, Buffer, Places, Size, View, temporary
@@ -58,9 +60,9 @@ def transposes(stage: Map) -> bool:
     if len(stage.outputs) != 1 or stage.outputs[0].value.op != "input" or stage.outputs[0].combine or not stage.shape:
         return False
     source, out = stage.views
-    if source.buffer is None or source.dtype.itemsize < 4:
-        return False
-    return out.strides[-1] == 1 and source.strides[-1] not in (0, 1) and 1 in source.strides
+    return (
+        source.buffer is not None and out.strides[-1] == 1 and source.strides[-1] not in (0, 1) and 1 in source.strides
+    )
 
 
 def call_of(stage: Map) -> Call:
@@ -87,7 +89,8 @@ def _walk(view: View, *, written: bool = False) -> Walk:
 
 
 def _transposing_call(source: View, out: View) -> Call:
-    lanes = target.current().lanes(out.dtype)
+    lanes = side_of(target.current(), out.dtype)
+    source, out = (view._replace(dtype=np.dtype(f"u{view.dtype.itemsize}")) for view in (source, out))
     special = (out.rank - 1, source.strides.index(1))
 
     def axis(place: int) -> Axis:

@@ -74,9 +74,10 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "log1p": transcendental.log1p,
     "tanh": transcendental.tanh,
     "erf": transcendental.erf,
+    "pow": transcendental.power,
 }
 # Rough cycles for a vector, where that is far from one.
-_CYCLES = {"divide": 11, "sqrt": 19, "exp": 10, "expm1": 20, "log": 20, "log1p": 30, "tanh": 20, "erf": 14}
+_CYCLES = {"divide": 11, "sqrt": 19, "exp": 10, "expm1": 20, "log": 20, "log1p": 30, "tanh": 20, "erf": 14, "pow": 100}
 
 
 def has_kernels(dtype: DType) -> bool:
@@ -86,7 +87,7 @@ def has_kernels(dtype: DType) -> bool:
 @lru_cache(maxsize=1 << 12)
 def can_generate(*roots: Expr) -> bool:
     def known(node: Expr) -> bool:
-        if node.op == "erf":
+        if node.op in ("erf", "pow"):
             return node.dtype == dtypes.float32
         return has_kernels(node.dtype) and (node.op in OPERATIONS or node.op in ("input", "constant", "cast"))
 

@@ -48,7 +48,7 @@ def _split_exponent(x: Value) -> tuple[Value, Value]:
     shifted = x.times_plus(1 / math.log(2), rounder)
     n = shifted - rounder
     r = n.times_plus(-_LN2_LOW, n.times_plus(-_LN2_HIGH, x))
-    terms = [1 / math.factorial(power) for power in range(2, 8 if x.dtype.itemsize == 4 else 14)]
+    terms = [1 / math.factorial(n) for n in range(2, 8 if x.dtype.itemsize == 4 else 14)]
     whole = shifted.convert("bitcast", _integers(x)) - rounder.convert("bitcast", _integers(x))
     return whole, (r * r).times_plus(_polynomial(r, terms), r)
 
@@ -102,6 +102,16 @@ def log(x: Value) -> Value:
     result = exponent.times_plus(_LN2_HIGH, small + (m - 1))
     special = x.equals(0).select(-math.inf, (x < 0).select(math.nan, x))
     return ((x > 0) & (x < math.inf)).select(result, special)
+
+
+def power(x: Value, y: Value) -> Value:
+    """For float32, by way of float64: the logarithm's rounding is multiplied by y."""
+    wide = np.dtype("f8")
+    size = exp(y.astype(wide) * log(abs(x).astype(wide))).astype(x.dtype)
+    whole = y.intrinsic("rint").equals(y)
+    odd = whole & ~(y * 0.5).intrinsic("rint").equals(y * 0.5)
+    result = ((x < 0) & (x > -math.inf) & ~whole).select(math.nan, odd.select(size.intrinsic("copysign", x), size))
+    return (y.equals(0) | x.equals(1) | (x.equals(-1) & abs(y).equals(math.inf))).select(1, result)
 
 
 def log1p(x: Value) -> Value:

@@ -6,12 +6,19 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pangrad.backends.cpu.ir import Function, Pointer, Value
+from pangrad.backends.cpu.target import Target
+from pangrad.core.dtypes import DType
 
 
 class Axis(NamedTuple):
     size: Any
     source: Any
     target: Any
+
+
+def side_of(target: Target, dtype: DType) -> int:
+    """A square has as many rows as lanes, and must fit the registers."""
+    return target.vector_bytes // max(dtype.itemsize, 4)
 
 
 def transposed(rows: list[Value]) -> list[Value]:
@@ -38,7 +45,7 @@ def transpose_kernel(
     f: Function, source: Pointer, target: Pointer, outer: Sequence[Axis], along: Axis, across: Axis, ragged: bool
 ) -> None:
     """The target is contiguous `along` one axis, and the source `across` another. Short axes have fixed sizes."""
-    lanes = f.target.lanes(source.dtype)
+    lanes = side_of(f.target, source.dtype)
     for source_at, target_at in places(f, outer, source, target):
         for row in f.loop(along.size, lanes):
             for column in f.loop(across.size, lanes):
@@ -53,7 +60,7 @@ def transpose_kernel(
 def _square(
     f: Function, source: Pointer, target: Pointer, source_stride: Any, target_stride: Any, rows: Any, columns: Any
 ) -> None:
-    lanes = f.target.lanes(source.dtype)
+    lanes = side_of(f.target, source.dtype)
 
     def mask(count: Any) -> Value | None:
         return None if isinstance(count, int) and count >= lanes else f.first_lanes(count, lanes)

@@ -8,6 +8,7 @@ from pangrad.backends.cpu.lowering import (
     normalization,
     pooling,
     products,
+    random,
     recurrent,
     reductions,
 )

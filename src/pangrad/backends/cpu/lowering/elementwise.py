@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pangrad.backends.cpu.lowering.work import Work, lowers, positions, require
+from pangrad.backends.cpu.lowering.work import Work, lowers, require
 from pangrad.backends.maps import Output, make_map
 from pangrad.backends.views import View
 from pangrad.ops import expr
@@ -11,7 +11,6 @@ from pangrad.ops.formulas import Elementwise
 from pangrad.ops.handles import Copy
 from pangrad.ops.joining import Concat, Pad
 from pangrad.ops.mutation import Update
-from pangrad.ops.random import RandomMask
 
 
 @lowers(Elementwise)
@@ -56,8 +55,3 @@ def pad(work: Work, op: Pad, x: View, value: View) -> None:
     for axis, (before, _) in enumerate(op.widths):
         inside = inside.narrow(axis, before, x.shape[axis])
     work.copy(inside, x)
-
-
-@lowers(RandomMask)
-def random_mask(work: Work, op: RandomMask, key: View, probability: View) -> None:
-    work.assign(work.result(), op.formula, positions(op.shape), key, probability)

@@ -21,6 +21,7 @@ from pangrad.ops import expr
 from pangrad.ops.gathering import out_of_range
 
 Lowering = TypeVar("Lowering", bound=Callable[..., None])
+_WORTH_TRANSPOSING = 1 << 14
 LOWERINGS: dict[type[Primitive], Callable[..., None]] = {}
 
 
@@ -77,7 +78,20 @@ class Work:
             if scheduling.transposes(stage.merged()):  # fused, it would be read one element at a time
                 self.stages += scheduling.schedule(stage)
                 return
+            stage = stage._replace(inputs=tuple(map(self._in_walking_order, stage.inputs)))
         self.stages.append(stage)
+
+    def _in_walking_order(self, x: View) -> View:
+        """A large input that a map would walk across its grain is transposed first."""
+        if (
+            x.size < _WORTH_TRANSPOSING
+            or x.buffer is None
+            or 0 in x.strides
+            or 1 not in x.strides[:-1]
+            or x.strides[-1] == 1
+        ):
+            return x
+        return self.copy(temporary(x.shape, x.dtype), x) if x.shape[-1] >= 8 else x
 
     def assign(self, out: View, body: Callable[..., Any], *sources: View) -> View:
         self.add(scheduling.assignment(out, body, *self.aligned(sources, out.rank)))
