@@ -41,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         allow_abbrev=False,  # or a new option could break a command line that works today
     )
     command.add_arguments(parser)
-    options = parser.parse_args(arguments[1:])
+    options = parser.parse_args(arguments[1:], argparse.Namespace(command_line=arguments))
     try:
         return command.main(options) or 0
     except BrokenPipeError:  # the reader has left, as `head` does; the flush at exit must not fail again

@@ -19,8 +19,10 @@ from types import FrameType, ModuleType, TracebackType
 from pangrad import dialects
 from pangrad.api.profiler import profile
 from pangrad.cli import INTERRUPTED
+from pangrad.cli.ranks import add_ranks_option, as_rank
 from pangrad.core.errors import PangradError
 from pangrad.dialects import finder, modules
+from pangrad.distributed import job
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tf1", action="store_true", help="answer `import tensorflow` with 1.15, not 2.15")
     parser.add_argument("--full-traceback", action="store_true", help="keep pangrad's own frames in a traceback")
     parser.add_argument("--profile", action="store_true", help="at the end, print where the time went, op by op")
+    add_ranks_option(parser)
     parser.add_argument("program", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     parser.set_defaults(usage_error=parser.error)
 
@@ -37,6 +40,12 @@ def main(options: argparse.Namespace) -> int:
     argv = options.program[1:] if options.program[:1] == ["--"] else options.program
     if not argv:
         options.usage_error("name a script, or a module after -m")
+    with as_rank(options):
+        job.announce()
+        return _run(argv, options)
+
+
+def _run(argv: list[str], options: argparse.Namespace) -> int:
     program = argv[0]
     source = None
     if options.is_module:
@@ -70,6 +79,8 @@ def main(options: argparse.Namespace) -> int:
     except BaseException as error:
         if not options.full_traceback:
             error.__traceback__ = _users_traceback(error)
+        if (running := job.current()) is not None:
+            running.note_failure(error)
         sys.excepthook(type(error), error, error.__traceback__)
         if not options.tf1 and "tensorflow" in sys.modules:
             _suggest_tf1(error)

@@ -11,11 +11,14 @@ from __future__ import annotations
 
 import argparse
 import os
+import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from pangrad import distributed
+from pangrad.cli.ranks import add_ranks_option, as_rank
 from pangrad.cli.training_options import add_data_options, add_import_option, command_context, positive
 from pangrad.train import pictures
 from pangrad.train.experiments import describe_run, run_training
@@ -53,27 +56,52 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--checkpoint-every", type=positive, metavar="STEPS", help="save this often, besides each epoch"
     )
     parser.add_argument("--workers", type=int, default=0, metavar="N", help="processes that load batches (default: 0)")
+    add_ranks_option(parser)
+    parser.add_argument(
+        "--local-batch-norm",
+        action="store_true",
+        help="normalize by each rank's own share of a batch, which is quicker",
+    )
     add_import_option(parser)
 
 
 def main(options: argparse.Namespace) -> None:
-    with command_context(options):
+    with as_rank(options), command_context(options):
         hparams, source = _choose_hparams(options), _choose_source(options)
         pretrained = None if options.pretrained is None else choose_weights(options.model, options.pretrained)
         folder = RunFolder(options.output)
         with folder.locked():
-            problem = source.load(hparams, options.seed)
+            problem = _load_in_turn(source, hparams, options.seed)
             record = describe_run(source, problem, options.model, hparams, options.seed, options.warm_start, pretrained)
             counts = f"{len(problem.train)} training and {len(problem.held_out)} {problem.held_out_name} images"
-            print(f"{options.model} on {counts} in {len(problem.classes)} classes", flush=True)
+            if distributed.rank() == 0:
+                print(f"{options.model} on {counts} in {len(problem.classes)} classes", flush=True)
             history = run_training(
-                folder, record, problem, workers=options.workers, checkpoint_every=options.checkpoint_every
+                folder,
+                record,
+                problem,
+                workers=options.workers,
+                checkpoint_every=options.checkpoint_every,
+                sync_batch_norm=not options.local_batch_norm,
             )
+            if distributed.rank():
+                return
             if pictures.can_draw():
                 pictures.draw_curves(folder.path / "curves.png", history)
                 _draw_samples(Run(folder.path), problem)
         name = problem.held_out_name
         print(f"Final {name} accuracy {history[-1][f'{name}_accuracy']:.2%}. The weights are in {folder.weights}.")
+
+
+def _load_in_turn(source: Source, hparams: Hparams, seed: int) -> Problem:
+    """The first rank goes first, so that it alone downloads and warns."""
+    if distributed.rank() == 0:
+        problem = source.load(hparams, seed)
+        distributed.barrier()
+        return problem
+    distributed.barrier()
+    with warnings.catch_warnings(action="ignore"):
+        return source.load(hparams, seed)
 
 
 def _choose_hparams(options: argparse.Namespace) -> Hparams:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Generic
@@ -139,6 +140,7 @@ class DataLoader(BaseLoader[Sample]):
         self.epoch = 0
         self.batches_done = 0
         self._current_pass: object | None = None
+        self._relay: Callable[..., Iterator[Any]] | None = None  # has other processes answer some of the tasks
 
     def __iter__(self) -> Iterator[Any]:
         if self._current_pass is not None:  # the last pass was left unfinished
@@ -180,7 +182,9 @@ class DataLoader(BaseLoader[Sample]):
         # A stream can't jump, so its first batches are made again and dropped.
         jumped, replayed = (0, done) if self._streamed else (done, 0)
         tasks = (Task(key, derive_seed(self.seed, epoch, place)) for place, key in itertools.islice(keys, jumped, None))
-        for batch in itertools.islice(self._answers(tasks, derive_seed(self.seed, epoch)), replayed, None):
+        answer = functools.partial(self._answers, seed=derive_seed(self.seed, epoch))
+        batches = answer(tasks) if self._relay is None else self._relay(answer, tasks)
+        for batch in itertools.islice(batches, replayed, None):
             if self._current_pass is this_pass:
                 self.batches_done += 1
             yield batch

@@ -69,17 +69,18 @@ class Job:
                         "Every rank must make the same calls, and so must run the same number of steps."
                     )
 
-    def note_failure(self, status: int) -> None:
-        """End the whole job when this process exits."""
-        if not self._status and self.rank:
+    def note_failure(self, error: BaseException) -> None:
+        """End the whole job when this process exits, unless the error is a clean exit."""
+        status = _exit_status(error)
+        if status and not self._status and self.rank and os.getpid() == self._pid:
             time.sleep(_HEAD_START_SECONDS)
             print(f"pangrad: rank {self.rank} of {self.size} failed:", file=sys.stderr)
-        self._status = status
+        self._status = self._status or status
 
     def _report_and_abort(self, kind: type[BaseException], error: BaseException, traceback: Any) -> None:
         if os.getpid() != self._pid:  # a forked child
             return self._excepthook(kind, error, traceback)
-        self.note_failure(130 if issubclass(kind, KeyboardInterrupt) else 1)
+        self.note_failure(error)
         self._excepthook(kind, error, traceback)
         self._abort()
 
@@ -136,6 +137,32 @@ def current() -> Job | None:
     return Job(MPI)
 
 
+def announce() -> None:
+    """Set the variables from which programs written for other launchers learn their place."""
+    if (job := current()) is None:
+        return
+    places = {
+        "RANK RANK_ID PADDLE_TRAINER_ID": job.rank,
+        "WORLD_SIZE RANK_SIZE DEVICE_NUM PADDLE_TRAINERS_NUM": job.size,
+        "LOCAL_RANK DEVICE_ID PADDLE_LOCAL_RANK": job.local_rank,
+        "LOCAL_WORLD_SIZE": job.local_size,
+    }
+    os.environ.update({name: str(value) for names, value in places.items() for name in names.split()})
+    os.environ.setdefault("MASTER_ADDR", job.comm.bcast(job.mpi.Get_processor_name()))  # nothing listens there
+    os.environ.setdefault("MASTER_PORT", "29500")
+
+
+def require_size(expected: int, who: str) -> None:
+    """A program that expects company must never train alone in silence."""
+    job = current()
+    if expected != (actual := 1 if job is None else job.size):
+        raise DistributedError(
+            f"{who} expects {expected} processes, but this job has {actual}. pangrad's processes meet through MPI: "
+            f"start the program once, with `pangrad run --ranks {expected} SCRIPT`, "
+            f"or on several machines with `mpiexec -n {expected} pangrad run SCRIPT`."
+        )
+
+
 @contextmanager
 def failing_together() -> Iterator[None]:
     """Whatever escapes the block, other than a clean exit, ends every rank once it has been reported."""
@@ -143,8 +170,8 @@ def failing_together() -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        if job is not None and (status := _exit_status(error)):
-            job.note_failure(status)
+        if job is not None:
+            job.note_failure(error)
         raise
 
 

@@ -43,10 +43,14 @@ class RandomMask(Primitive):
         return spec_of(self.shape, dtypes.bool)
 
     @staticmethod
-    def formula(place: Expr, key: Expr, probability: Expr) -> Expr:
+    def draw(place: Expr, key: Expr) -> Expr:
+        """A number below 2**24."""
         low, high = expr.cast(key, dtypes.uint32), expr.cast(key >> 31, dtypes.uint32)
-        bits = _scrambled(_scrambled(expr.cast(place, dtypes.uint32) ^ low) + high)
-        return expr.cast(bits >> 8, dtypes.float32) < expr.cast(probability * 2**24, dtypes.float32)
+        return _scrambled(_scrambled(expr.cast(place, dtypes.uint32) ^ low) + high) >> 8
+
+    @staticmethod
+    def formula(place: Expr, key: Expr, probability: Expr) -> Expr:
+        return expr.cast(RandomMask.draw(place, key), dtypes.float32) < expr.cast(probability * 2**24, dtypes.float32)
 
     def reference(self, key: int, probability: float) -> np.ndarray:
         inputs = (expr.input_of(i, dtype) for i, dtype in enumerate((dtypes.int64, dtypes.int64, dtypes.float64)))
@@ -90,7 +94,10 @@ class Generator:
 
     def mask(self, shape: Shape, probability: float) -> BaseTensor:
         """Booleans that are True with the given probability."""
-        return apply(RandomMask, (int(self._stream.bit_generator.random_raw()) >> 1, float(probability)), (shape,))
+        return apply(RandomMask, (self._mask_key(), float(probability)), (shape,))
+
+    def _mask_key(self) -> int:
+        return int(self._stream.bit_generator.random_raw()) >> 1
 
 
 _default: Generator | None = None

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
+from pangrad import distributed
 from pangrad.data.samplers import require_count
 from pangrad.train.loop import Callback, Loop
 from pangrad.train.weights import load_weights, save_weights, to_arrays, to_tensors
@@ -102,7 +103,7 @@ class KeepBest(Monitor):
             return
         if self.path is None:
             self.weights = to_arrays(self.model.state_dict())
-        else:
+        elif distributed.rank() == 0:
             save_weights(self.model, self.path)
 
     def on_run_end(self, loop: Loop) -> None:
@@ -110,8 +111,11 @@ class KeepBest(Monitor):
             return
         if self.path is None:
             self.model.load_state_dict(to_tensors(self.weights))
-        else:
+            return
+        if distributed.rank() == 0:
             load_weights(self.model, self.path)
+        if distributed.size() > 1:
+            distributed.broadcast_in_place(self.model.state_dict().values())
 
     def state_dict(self) -> dict[str, Any]:
         return {**super().state_dict(), "weights": self.weights}

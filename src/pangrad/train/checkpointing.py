@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from pangrad import distributed
 from pangrad.data.samplers import require_count
 from pangrad.ops.random import default_generator
 from pangrad.train.folder import RunFolder
@@ -41,6 +42,7 @@ class Checkpointer(Callback):
     """Saves what `capture()` returns. It must be the last callback, so that it sees the others' work finished.
 
     A signal is only noted when it comes, and is acted on between steps. A second Ctrl-C doesn't wait.
+    Of several ranks only the first saves, and all act on a signal that any of them got.
     """
 
     def __init__(self, folder: RunFolder, capture: Callable[[], Any], every: int | None = None, keep: int = 3) -> None:
@@ -48,21 +50,25 @@ class Checkpointer(Callback):
         self.every = None if every is None else require_count("checkpoint_every", every)
         self.keep = require_count("keep_checkpoints", keep)
         self._signal: int | None = None
+        self._heard: int | None = None  # by any rank, when they last compared
+        self._group = distributed.world()
         self._done_saving = False
         self._old_handlers: dict[int, Any] = {}
 
     def on_run_begin(self, loop: Loop) -> None:
-        self._signal, self._done_saving = None, False
+        self._signal, self._heard, self._done_saving = None, None, False
         if threading.current_thread() is threading.main_thread():
             wanted = [number for number in _SIGNALS if signal.getsignal(number) not in (signal.SIG_IGN, None)]
             self._old_handlers = {number: signal.signal(number, self._note) for number in wanted}
 
     def on_step_end(self, loop: Loop) -> None:
+        self._compare_signals()
         # A stop is not part of the state, so a run that is stopping saves at the epoch's end, which comes next.
-        if not loop.stopping and (self._signal is not None or (self.every and loop.step % self.every == 0)):
+        if not loop.stopping and (self._heard is not None or (self.every and loop.step % self.every == 0)):
             self._save(loop)
 
     def on_epoch_end(self, loop: Loop) -> None:
+        self._compare_signals()
         self._save(loop)
 
     def on_exit(self, loop: Loop, error: BaseException | None) -> None:
@@ -72,8 +78,15 @@ class Checkpointer(Callback):
             return
         if error is None:  # it came after the last save
             raise self._interruption()
-        if loop.at_rest and not loop.stopping:  # sent to the whole process group, it killed the loader's workers
+        # Sent to the whole process group, it killed the loader's workers.
+        if loop.at_rest and not loop.stopping and self._group.size == 1:
             self._save(loop)
+
+    def _compare_signals(self) -> None:
+        self._heard = self._signal
+        if self._group.size > 1:
+            self._heard = int(self._group.reduce_array(np.array(self._heard or 0), "max")) or None
+            self._signal = self._signal or self._heard
 
     def _note(self, number: int, frame: FrameType | None) -> None:
         if self._signal is not None and number == signal.SIGINT:
@@ -83,13 +96,15 @@ class Checkpointer(Callback):
 
     def _save(self, loop: Loop) -> None:
         try:
-            path = self.folder.save_checkpoint(loop.step, self.capture(), self.keep)
+            path = self._group.on_first_rank(lambda: self.folder.save_checkpoint(loop.step, self.capture(), self.keep))
         except OSError as error:
             error.strerror = f"{error.strerror}. Earlier checkpoints are intact; mend this and run again to resume."
             raise
-        if self._signal is not None:
+        self._compare_signals()
+        if self._heard is not None:
             self._done_saving = True
-            print(f"\nSaved {path}. Run again to resume.", file=sys.stderr)
+            if self._group.rank == 0:
+                print(f"\nSaved {path}. Run again to resume.", file=sys.stderr)
             raise self._interruption() from None
 
     def _interruption(self) -> BaseException:

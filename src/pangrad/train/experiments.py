@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from pangrad import nn, ops
+from pangrad import distributed, nn, ops
 from pangrad.data import DataLoader
 from pangrad.data.seeding import derive_seed
 from pangrad.train.architectures import Architecture
@@ -74,16 +74,23 @@ def _claim_folder(folder: RunFolder, record: RunRecord) -> RunRecord:
 
 
 def run_training(
-    folder: RunFolder, record: RunRecord, problem: Problem, *, workers: int = 0, checkpoint_every: int | None = None
+    folder: RunFolder,
+    record: RunRecord,
+    problem: Problem,
+    *,
+    workers: int = 0,
+    checkpoint_every: int | None = None,
+    sync_batch_norm: bool = True,
 ) -> list[dict[str, Any]]:
     """Start or resume the run in a locked folder, and return each epoch's logs."""
     hparams = record.hparams
     _seed_everything(record.seed)
     model = _build_model(record)
-    record = _claim_folder(folder, record)
-    if record.warm_start is not None and not folder.list_checkpoints():
+    record = distributed.world().on_first_rank(functools.partial(_claim_folder, folder, record))
+    starting = distributed.rank() == 0 and not folder.list_checkpoints()  # the other ranks get the first one's weights
+    if record.warm_start is not None and starting:
         _start_warm(model, Path(record.warm_start))
-    if record.pretrained is not None and not folder.list_checkpoints():
+    if record.pretrained is not None and starting:
         start_pretrained(model, record.pretrained)
         print(f"Starting from {record.pretrained}, with a new last layer.", flush=True)
 
@@ -106,6 +113,7 @@ def run_training(
         callbacks=callbacks,
         accumulate=hparams.accumulate,
         max_grad_norm=hparams.max_grad_norm or None,
+        sync_batch_norm=sync_batch_norm,
     )
     return trainer.fit(
         train,
@@ -145,5 +153,5 @@ def _start_warm(model: Any, path: Path) -> None:
 
 class _ResumeNotice(Callback):
     def on_run_begin(self, loop: Loop) -> None:
-        if loop.step:
+        if loop.step and distributed.rank() == 0:
             print(f"Resuming after step {loop.step}, with {loop.epoch} of {loop.epochs} epochs done.", flush=True)

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from pangrad import distributed
 from pangrad.core.errors import DataError, PangradError
 from pangrad.formats.checkpoints import DamagedCheckpoint, read_checkpoint, write_checkpoint
 
@@ -37,8 +38,11 @@ class RunFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Make the folder and hold it; blocks on one object may nest. The lock dies with the process."""
-        if self._held:
+        """Make the folder and hold it; blocks on one object may nest. The lock dies with the process.
+
+        In a job of several ranks, the first holds it for all.
+        """
+        if self._held or distributed.rank():
             yield
             return
         self.path.mkdir(parents=True, exist_ok=True)

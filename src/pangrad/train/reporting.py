@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from pangrad import distributed
 from pangrad.formats import events
 from pangrad.formats.atomic import atomic_write
 from pangrad.train.loop import Callback, Loop
@@ -57,7 +58,8 @@ class EpochReport(Callback):
     """Print each epoch's logs on one line."""
 
     def on_epoch_end(self, loop: Loop) -> None:
-        print(f"{_name_epoch(loop, loop.epoch)}  step {loop.step}  {_describe(loop.logs)}", flush=True)
+        if distributed.rank() == 0:
+            print(f"{_name_epoch(loop, loop.epoch)}  step {loop.step}  {_describe(loop.logs)}", flush=True)
 
 
 class History(Callback):

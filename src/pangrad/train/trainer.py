@@ -11,10 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from pangrad import ops
+from pangrad import distributed, ops
 from pangrad.core.errors import DataError, PangradError
-from pangrad.core.host import from_host, peek
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.host import peek
 from pangrad.graph.jit import jit
 from pangrad.nn.hosting import as_module
 from pangrad.optim import clip_grad_norm_
@@ -24,6 +23,7 @@ from pangrad.train.folder import RunFolder
 from pangrad.train.loop import Callback, Loop
 from pangrad.train.metrics import Mean, Metric
 from pangrad.train.reporting import History, ProgressBar, TensorBoard
+from pangrad.train.sharing import Dealer, Part, as_tensor, gather_scores, working_on
 from pangrad.train.weights import save_weights, to_arrays, to_tensors
 
 _STATE_VERSION = 1
@@ -38,6 +38,9 @@ class Trainer:
 
     `schedule` is stepped after every update. `metrics` are measured in evaluation. An update takes the gradient of
     `accumulate` batches, scaled down to `max_grad_norm` if it is longer.
+
+    In a job of several ranks, each works on a share of every batch. Without `sync_batch_norm`, batch normalization
+    sees only that share, which is quicker but makes the result depend on the number of ranks.
     """
 
     def __init__(
@@ -51,10 +54,14 @@ class Trainer:
         callbacks: Sequence[Callback] = (),
         accumulate: int = 1,
         max_grad_norm: float | None = None,
+        sync_batch_norm: bool = True,
     ) -> None:
         self.model, self.loss, self.optimizer, self.schedule = as_module(model), loss, optimizer, schedule
         self.metrics, self.callbacks = dict(metrics or {}), list(callbacks)
         self.accumulate, self.max_grad_norm = accumulate, max_grad_norm
+        self.sync_batch_norm = sync_batch_norm
+        self._group = distributed.world()
+        self._dealer = Dealer(self._group)
         self.loop = Loop(self._step)
         self._history, self._train_loss = History(), _TrainLoss()
         self._folder: RunFolder | None = None
@@ -94,11 +101,14 @@ class Trainer:
         callbacks: list[Callback] = [self._train_loss]
         if validation is not None:
             callbacks.append(Evaluation(functools.partial(self.evaluate, validation), validation_name, evaluate_every))
-        callbacks += [*([ProgressBar()] if progress else []), *self.callbacks, self._history]
-        with self._writing_to(output) as folder, self._mode(training=True):
+        reports = self._group.rank == 0
+        callbacks += [*([ProgressBar()] if progress and reports else []), *self.callbacks, self._history]
+        self._dealer = Dealer(self._group)
+        with self._writing_to(output) as folder, self._mode(training=True), self._dealer.dealing(data):
+            self._follow_first_rank(weights=True)
             if folder is not None:
                 saver = Checkpointer(folder, self._checked_state, checkpoint_every, keep_checkpoints)
-                callbacks += [TensorBoard(folder.events), saver]
+                callbacks += [TensorBoard(folder.events), saver] if reports else [saver]
             self.loop.run(
                 data,
                 callbacks,
@@ -107,6 +117,7 @@ class Trainer:
                 steps_per_epoch=steps_per_epoch,
                 batches_per_step=self.accumulate,
             )
+            self._follow_first_rank()
             self._require_finite_weights()
         return list(self._history.records)
 
@@ -115,13 +126,17 @@ class Trainer:
         mean_loss = Mean()
         for metric in self.metrics.values():
             metric.reset()
-        with self._mode(training=False), ops.no_grad():
+        dealer = Dealer(self._group)
+        self._follow_first_rank(weights=True)
+        with self._mode(training=False), ops.no_grad(), dealer.dealing(data):
             for batch in data:
-                fields = _fields(batch)
-                outputs, loss = self._score(fields)
-                mean_loss.update(ops.item(loss), _count_samples(fields))
-                for metric in self.metrics.values():
-                    metric.update(outputs, fields[-1])
+                fields, share = dealer.take(batch)
+                own_outputs, own_loss = self._score((fields, share))
+                scores = gather_scores((own_outputs, fields[-1], ops.item(own_loss)), share, self._group)
+                for outputs, targets, loss, count in scores:
+                    mean_loss.update(loss, count)
+                    for metric in self.metrics.values():
+                        metric.update(outputs, targets)
         if not mean_loss.count:
             raise DataError("The data to evaluate on gave no batches. It is empty, or a generator that is used up.")
         return {"loss": mean_loss.compute(), **{name: metric.compute() for name, metric in self.metrics.items()}}
@@ -132,7 +147,7 @@ class Trainer:
         with self._mode(training=False), ops.no_grad():
             for batch in data:
                 inputs = (batch[:-1] or batch) if isinstance(batch, list | tuple) else [batch]
-                outputs.append(self._forward([_as_tensor(x) for x in inputs]))
+                outputs.append(self._forward([as_tensor(x) for x in inputs]))
         if not outputs:
             raise DataError("The data to predict from gave no batches.")
         if isinstance(outputs[0], list | tuple):
@@ -180,34 +195,52 @@ class Trainer:
         return named
 
     def _step(self, batch: Any) -> dict[str, Any]:
-        batches = [_fields(batch)] if self.accumulate == 1 else [_fields(part) for part in batch]
-        sizes = [_count_samples(fields) for fields in batches]
-        loss = ops.item(self._update(batches, sizes))
+        parts = [self._dealer.take(one) for one in ([batch] if self.accumulate == 1 else batch)]
+        samples = sum(share.total for _, share in parts)
+        loss = ops.item(self._update(parts, samples))
         if not math.isfinite(loss):
             raise self._diverged(f"The loss is {loss} at step {self.loop.step + 1}")
         if self.schedule is not None:
             self.schedule.step()
-        self._train_loss.mean.update(loss, sum(sizes))
+        self._train_loss.mean.update(loss, samples)
         return {"loss": loss}
 
-    def _run_update(self, batches: list[list[Any]], sizes: list[int]) -> Any:
+    def _run_update(self, parts: list[Part], samples: int) -> Any:
         self.optimizer.zero_grad()
-        total = None
-        for fields, size in zip(batches, sizes, strict=True):
-            loss = self._run_score(fields)[1]
-            if len(batches) > 1:
-                loss = loss * (size / sum(sizes))
+        total: Any = None
+        for fields, share in parts:
+            loss = self._run_score((fields, share))[1]
+            if len(parts) > 1 or self._group.size > 1:
+                loss = loss * (share.weight * share.total / samples)
             ops.backward(loss)
             total = ops.detach(loss) if total is None else total + ops.detach(loss)
+        if self._group.size > 1:
+            distributed.reduce_gradients(self._trained(), "sum")
+            total = distributed.all_reduce(total)
         if self.max_grad_norm is not None:
             clip_grad_norm_(self.model.parameters(), self.max_grad_norm)
         self.optimizer.step()
         self.optimizer.zero_grad()  # gradients that outlive the recorded step would have to be kept in memory
         return total
 
-    def _run_score(self, fields: list[Any]) -> tuple[Any, Any]:
-        outputs = self.model(*fields[:-1])
-        return outputs, self.loss(outputs, fields[-1])
+    def _run_score(self, part: Part) -> tuple[Any, Any]:
+        fields, share = part
+        with working_on(share, self._group, sync_batch_norm=self.sync_batch_norm):
+            outputs = self.model(*fields[:-1])
+            return outputs, self.loss(outputs, fields[-1])
+
+    def _trained(self) -> list[Any]:
+        """The optimizer may also hold parameters of the loss."""
+        held = [x for group in getattr(self.optimizer, "param_groups", ()) for x in group["params"]]
+        return list({id(x): x for x in (*self.model.parameters(), *held)}.values())
+
+    def _follow_first_rank(self, *, weights: bool = False) -> None:
+        """Buffers may drift apart as the ranks train. Weights and random streams differ only if they started so."""
+        if self._group.size == 1:
+            return
+        distributed.broadcast_in_place([*(self._trained() if weights else ()), *self.model.buffers()])
+        if weights:
+            set_random_state(self._group.broadcast_object(random_state()))
 
     def _run_forward(self, inputs: list[Any]) -> Any:
         return self.model(*inputs)
@@ -226,16 +259,16 @@ class Trainer:
     @contextmanager
     def _writing_to(self, output: str | os.PathLike[str] | RunFolder | None) -> Iterator[RunFolder | None]:
         self._folder = folder = output if output is None or isinstance(output, RunFolder) else RunFolder(output)
-        self._history.path = folder.metrics if folder else None
+        self._history.path = folder.metrics if folder and self._group.rank == 0 else None
         if folder is None:
             yield None
             return
         with folder.locked():
-            if (state := folder.load_checkpoint()) is not None:
+            if (state := self._group.on_first_rank(folder.load_checkpoint)) is not None:
                 self.load_state_dict(state)
             del state
             yield folder
-            save_weights(self.model, folder.weights)
+            self._group.on_first_rank(lambda: save_weights(self.model, folder.weights))
 
     def _checked_state(self) -> dict[str, Any]:
         self._require_finite_weights()
@@ -271,20 +304,3 @@ class _TrainLoss(Callback):
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self.mean.load_state_dict(state)
-
-
-def _as_tensor(value: Any) -> Any:
-    return from_host(value) if isinstance(value, np.ndarray) else value
-
-
-def _fields(batch: Any) -> list[Any]:
-    if not isinstance(batch, list | tuple) or len(batch) < 2:
-        raise TypeError(f"A batch must be (inputs, targets), but is a {type(batch).__name__}. Pass a DataLoader.")
-    return [_as_tensor(field) for field in batch]
-
-
-def _count_samples(fields: list[Any]) -> int:
-    for field in reversed(fields):
-        if isinstance(field, BaseTensor) and ops.ndim(field):
-            return ops.shape(field)[0]
-    return 1

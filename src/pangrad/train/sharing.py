@@ -1,0 +1,122 @@
+"""Data parallelism for the Trainer. A batch is the global one, and each rank works on its share of it."""
+
+from __future__ import annotations
+
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError
+from pangrad.core.host import from_host, peek
+from pangrad.core.tensor import BaseTensor
+from pangrad.data import DataLoader
+from pangrad.data.samplers import in_groups
+from pangrad.distributed import Group, synchronized_batch_norm
+from pangrad.distributed.shares import Share, ShareGenerator
+from pangrad.ops.random import default_generator, drawing_from
+from pangrad.train.weights import map_leaves, to_arrays, to_tensors
+
+Part = tuple[list[Any], Share]
+
+
+class Dealer:
+    """Hands this rank its share of each batch of one pass or run.
+
+    Of a DataLoader's batches each rank makes one in turn, whole, and deals it out. So the work is divided, yet every
+    sample is augmented just as one process would do it. Other data is read by every rank, which keeps its own rows.
+    """
+
+    def __init__(self, group: Group) -> None:
+        self.group = group
+        self._dealt: deque[Share] = deque()  # of the batches that the loader has handed out, until they are taken
+
+    @contextmanager
+    def dealing(self, data: Any) -> Iterator[None]:
+        if self.group.size == 1 or not isinstance(data, DataLoader):
+            yield
+            return
+        data.load_state_dict(self.group.broadcast_object(data.state_dict()))  # rank 0's seed decides the order
+        before, data._relay = data._relay, None if data._streamed else self._deal
+        try:
+            yield
+        finally:
+            data._relay = before
+
+    def take(self, batch: Any) -> Part:
+        fields = fields_of(batch)
+        if self._dealt:
+            return fields, self._dealt.popleft()
+        share = Share.of(count_samples(fields), self.group.rank, self.group.size)
+        return _rows(fields, share, lambda x: ops.slice_axis(x, 0, share.start, share.stop)), share
+
+    def _deal(self, make: Callable[[Iterator[Any]], Iterator[Any]], tasks: Iterator[Any]) -> Iterator[Any]:
+        rank, ranks = self.group.rank, self.group.size
+        for_making, for_counting = itertools.tee(tasks)
+        own = make(itertools.islice(for_making, rank, None, ranks))
+        for turn in in_groups(for_counting, ranks, False):
+            hands: list[Any] = self._cut(fields_of(next(own))) if rank < len(turn) else [None] * ranks
+            for fields, share in self.group.exchange_objects(hands)[: len(turn)]:
+                self._dealt.append(share)
+                yield to_tensors(fields)
+        next(own, None)  # lets the workers end
+
+    def _cut(self, fields: list[Any]) -> list[Part]:
+        def hand(share: Share) -> Part:
+            return to_arrays(_rows(fields, share, lambda x: peek(x)[share.start : share.stop])), share
+
+        return [hand(Share.of(count_samples(fields), rank, self.group.size)) for rank in range(self.group.size)]
+
+
+def _rows(fields: list[Any], share: Share, cut: Callable[[BaseTensor], Any]) -> list[Any]:
+    def own(leaf: Any) -> Any:
+        leaf = as_tensor(leaf)
+        if not isinstance(leaf, BaseTensor) or not ops.ndim(leaf):
+            return leaf
+        if ops.shape(leaf)[0] != share.total:
+            raise ShapeError(
+                f"To share a batch of {share.total} among ranks, each of its tensors needs the samples on its "
+                f"first axis, but one has shape {ops.shape(leaf)}."
+            )
+        return cut(leaf)
+
+    return fields if share.whole else map_leaves(own, fields)
+
+
+@contextmanager
+def working_on(share: Share, group: Group, *, sync_batch_norm: bool) -> Iterator[None]:
+    """Inside the block, a model treats the share's rows as it would in the whole batch."""
+    if share.whole:
+        yield
+        return
+    synchronized = synchronized_batch_norm(group) if sync_batch_norm else nullcontext()
+    with synchronized, drawing_from(ShareGenerator(default_generator(), share)):
+        yield
+
+
+def gather_scores(scores: tuple[Any, Any, float], share: Share, group: Group) -> list[tuple[Any, Any, float, int]]:
+    """The outputs, targets, loss and sample count of each share of a batch."""
+    if share.whole:
+        return [(*scores, share.total)]
+    return to_tensors(group.gather_objects(to_arrays((*scores, share.rows))))
+
+
+def as_tensor(value: Any) -> Any:
+    return from_host(value) if isinstance(value, np.ndarray) else value
+
+
+def fields_of(batch: Any) -> list[Any]:
+    if not isinstance(batch, list | tuple) or len(batch) < 2:
+        raise TypeError(f"A batch must be (inputs, targets), but is a {type(batch).__name__}. Pass a DataLoader.")
+    return [as_tensor(field) for field in batch]
+
+
+def count_samples(fields: list[Any]) -> int:
+    for field in reversed(fields):
+        if isinstance(field, BaseTensor) and ops.ndim(field):
+            return ops.shape(field)[0]
+    return 1
