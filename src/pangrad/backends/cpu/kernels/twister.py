@@ -1,4 +1,4 @@
-"""The Mersenne Twister's recurrence. Each word depends on none of the 226 before it, so a vector can be made at once."""
+"""The Mersenne Twister's recurrence. No word depends on the 226 before it, so a vector is made at once."""
 
 from __future__ import annotations
 
