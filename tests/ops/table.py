@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import interpolate, signal, special
 
 from pangrad import linalg, ops
-from pangrad.ops import ctc, expr, resampling
+from pangrad.ops import ctc, expr, resampling, twister
 
 B = 5
 _random = np.random.default_rng(0)
@@ -132,6 +132,16 @@ def dropout_factors(x):
     return factors * (factors - 2) + x
 
 
+def twister_dropout(x):
+    keep = twister.Twister(3).mask((100, 100), 0.5)
+    return x * ops.astype(ops.sum(keep) / 5000, ops.dtype(x))
+
+
+def numpy_twister_dropout(x):
+    pairs = np.random.RandomState(3).randint(0, 2**64, 100 * 100, np.uint64)
+    return x * np.float32(np.count_nonzero(pairs % 2**53 < 2**52) / 5000)
+
+
 def interpolated(x, axis, size):
     return interpolate.interp1d(np.linspace(0, 1, x.shape[axis]), x, axis=axis)(np.linspace(0, 1, size))
 
@@ -177,6 +187,7 @@ ELEMENTWISE = [
     Row("relu-odd", ops.relu, lambda x: np.maximum(x, 0), ODD, smooth=False),
     Row("formula", ops.formula(lambda x, y: expr.softplus(x) * y), lambda x, y: np.logaddexp(x, 0) * y, X, LINE),
     Row("update", decayed, lambda x, grad: x - grad / 4, X, Y, smooth=False),
+    Row("twister_mask", twister_dropout, numpy_twister_dropout, POSITIVE),
     Row("dropout", dropout_factors, lambda x: x, POSITIVE),
 ]
 

@@ -3,19 +3,70 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
 
 from pangrad.core import dtypes
+from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
-from pangrad.core.host import adopt
-from pangrad.core.shapes import Shape
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.host import adopt, peek
+from pangrad.core.primitive import Primitive, primitive
+from pangrad.core.shapes import Shape, dense_strides
+from pangrad.core.spec import Spec
+from pangrad.core.state import state as engine
+from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.ops import expr
+from pangrad.ops.expr import Expr
+from pangrad.ops.formulas import Elementwise, Traced
 from pangrad.ops.random import Generator
 
 _BLOCK = 16  # normal values are made in blocks of this many
-_CHUNK = 1 << 15  # long draws are made in pieces that stay in the cache
+_WORTH_A_KERNEL = 1 << 13  # elements of a mask
+STATE_WORDS, MIDDLE = 624, 397
+
+
+def next_word(oldest: Any, second: Any, middle: Any) -> Any:
+    mixed = (oldest & 0x80000000) | (second & 0x7FFFFFFF)
+    return middle ^ (mixed >> 1) ^ (-(second & 1) & 0x9908B0DF)
+
+
+@primitive
+class Twist(Primitive):
+    """A state, followed by the next `rounds` states."""
+
+    rounds: int
+    differentiable = 0
+
+    def infer(self, key: Spec) -> Spec:
+        return key.like(((self.rounds + 1) * STATE_WORDS,))
+
+    def reference(self, key: np.ndarray) -> np.ndarray:
+        words, step = np.resize(key, (self.rounds + 1) * STATE_WORDS), STATE_WORDS - MIDDLE
+        for start in range(0, len(words) - STATE_WORDS, step):
+            new = words[start + STATE_WORDS :][:step]
+            new[:] = next_word(*(words[start + shift :][: len(new)] for shift in (0, 1, MIDDLE)))
+        return words
+
+
+def _tempered(word: Expr) -> Expr:
+    word ^= word >> 11
+    word ^= (word * 2**7) & 0x9D2C5680
+    word ^= (word * 2**15) & 0xEFC60000
+    return word ^ (word >> 18)
+
+
+def _pair_is_below() -> Expr:
+    """Whether the low 53 bits of two words, the high one first, are below a bound."""
+    high, low = (_tempered(expr.input_of(place, dtypes.uint32)) for place in (0, 1))
+    bound = expr.input_of(2, dtypes.int64)
+    high, high_bound = high & 2**21 - 1, expr.cast(bound >> 32, dtypes.uint32)
+    return (high < high_bound) | (expr.equal(high, high_bound) & (low < expr.cast(bound, dtypes.uint32)))
+
+
+_PAIR_IS_BELOW = (Traced("random_mask", _pair_is_below()),)
 
 
 class Twister(Generator):
@@ -83,14 +134,34 @@ class Twister(Generator):
         return np.array(order, np.int64)
 
     def mask(self, shape: Shape, probability: float) -> BaseTensor:
-        kept = np.empty(math.prod(shape), np.bool_)
-        bound = math.ceil(probability * 2**53)
-        for start in range(0, kept.size, _CHUNK):
-            piece = kept[start : start + _CHUNK]
-            bits = self.double_words(piece.size)
-            bits &= 2**53 - 1
-            np.less(bits, bound, out=piece)
-        return adopt(kept.reshape(shape))
+        count, bound = math.prod(shape), math.ceil(probability * 2**53)
+        if count < _WORTH_A_KERNEL:
+            return adopt((self.double_words(count) & 2**53 - 1 < bound).reshape(shape))
+        with _unrecorded():  # the stream's next state is needed now
+            words, first = self._raw_words(2 * count)
+            pairs = words._spec.strided(shape, dense_strides(shape, unit=2))
+            halves = [new_tensor(type(words), words._storage, pairs, 4 * (first + half)) for half in (0, 1)]
+            return apply(Elementwise, (*halves, bound), _PAIR_IS_BELOW)
+
+    def _raw_words(self, count: int) -> tuple[BaseTensor, int]:
+        """Move on by `count` words. They are in the tensor, not yet tempered, from the place returned."""
+        stream = self._stream.bit_generator
+        key, first = stream.state["state"].values()
+        words = apply(Twist, (adopt(key),), (-(-count // STATE_WORDS),))
+        start = (first + count - 1) // STATE_WORDS * STATE_WORDS
+        following = {"key": peek(words)[start : start + STATE_WORDS], "pos": first + count - start}
+        stream.state = {"bit_generator": "MT19937", "state": following}
+        return words, first
+
+
+@contextmanager
+def _unrecorded() -> Iterator[None]:
+    modes = engine.recorder, engine.abstract
+    engine.recorder, engine.abstract = None, False
+    try:
+        yield
+    finally:
+        engine.recorder, engine.abstract = modes
 
 
 def _box_muller(units: np.ndarray) -> np.ndarray:
