@@ -91,7 +91,7 @@ class _Traced:
             traced = trace(module, [as_input(module, x) for x in self._samples])
         self.weights = Weights(_float_weights(as_module(self._model)))  # the call may have made them
         self.layers = find_layers(traced, self.weights, self._labels)
-        self.outputs = [x.array for x in traced.outputs]
+        self.outputs = [x.array.copy() for x in traced.outputs]
         if not self.layers:
             raise TransferError(f"No weight of the {self.role} leads to its output.")
 

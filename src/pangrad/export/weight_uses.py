@@ -169,7 +169,7 @@ class _Walk:
 
     def _ids_of(self, x: Value) -> list[np.ndarray]:
         if x not in self._ids:
-            ids = None if x.tensor is None else self._weights.ids_of(x.tensor)
+            ids = self._weights.ids_of(x.tensor) if x.step is None else None
             self._ids[x] = [] if ids is None else [ids]
         return self._ids[x]
 

@@ -19,7 +19,7 @@ from pangrad import ops
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import UnsupportedError
-from pangrad.core.host import run_reference
+from pangrad.core.host import from_host, run_reference
 from pangrad.core.primitive import Plan, Primitive
 from pangrad.core.shapes import Shape
 from pangrad.core.state import state
@@ -36,10 +36,16 @@ from pangrad.ops.views import Reshape, view
 class Value:
     """An input, a step's result, or else a tensor that came from elsewhere, such as a weight."""
 
+    tensor: BaseTensor  # keeps the array's memory from being used again
     array: np.ndarray
     from_input: bool = False  # whether it depends on the inputs' values
     step: Step | None = None
-    tensor: BaseTensor | None = None  # only if it came from elsewhere
+
+    @classmethod
+    def of(cls, x: BaseTensor, from_input: bool = False, step: Step | None = None) -> Value:
+        if x._storage.recorder is not None:
+            x._storage.recorder.flush()
+        return cls(ops.borrow(x), array_over(x._storage.block[0], x._spec, x._offset), from_input, step)
 
     @property
     def shape(self) -> Shape:
@@ -72,12 +78,9 @@ class Traversal:
 
 def trace(function: Callable[..., Any], inputs: Sequence[BaseTensor]) -> Traversal:
     """Call `function` on copies of the inputs. Its outputs are the tensors in what it returns, however nested."""
-    inputs = [ops.copy(ops.detach(x)) for x in inputs]
-    for x in inputs:
-        ops.settle(x)
-        ops.address(x)  # runs whatever is still only recorded
+    inputs = [from_host(ops.to_numpy(x, copy=True), cls=x._result) for x in inputs]
     tracer = _Tracer()
-    values = [tracer.adopt(x, Value(_array(x), from_input=True)) for x in inputs]
+    values = [tracer.adopt(x, Value.of(x, from_input=True)) for x in inputs]
     with _tracing(tracer), ops.no_grad():
         outputs = [tracer.value_of(x) for x in tensors_in(function(*inputs))]
     return Traversal(values, tracer.steps, outputs)
@@ -103,12 +106,6 @@ def _tracing(tracer: _Tracer | None) -> Iterator[None]:
         yield
     finally:
         state.recorder, state.tracer = before
-
-
-def _array(x: BaseTensor) -> np.ndarray:
-    if x._storage.recorder is not None:
-        x._storage.recorder.flush()
-    return array_over(x._storage.block[0], x._spec, x._offset)
 
 
 def _place(x: BaseTensor) -> tuple[Any, ...]:
@@ -179,7 +176,7 @@ class _Tracer:
 
     def _add(self, step: Step, results: Sequence[BaseTensor]) -> list[Value]:
         from_input = any(x.from_input for x in step.values)
-        step.results = [Value(_array(x), from_input, step) for x in results]
+        step.results = [Value.of(x, from_input, step) for x in results]
         self.steps.append(step)
         return step.results
 
@@ -191,7 +188,7 @@ class _Tracer:
         if _place(x) not in self._by_place:
             if x._storage in self._from_input:
                 raise UnsupportedError("The model can't be traced: it views memory by strides, or as another type.")
-            self.adopt(x, Value(_array(x), tensor=ops.borrow(x)))
+            self.adopt(x, Value.of(x))
         return self._by_place[_place(x)]
 
     def _current(self, handle: _Handle) -> Value:

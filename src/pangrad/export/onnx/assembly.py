@@ -135,8 +135,7 @@ def _translate(graph: Graph, aligned: _Alignment, samples: Samples) -> None:
                 continue
             if wire not in stored:
                 raise Inexpressible(f"it needs a result of {wire.node.op.name} that ONNX lacks.")  # type: ignore[union-attr]
-            tensor = wire.values[0].tensor
-            name = None if tensor is None else samples.weight_names.get(tensor._storage)
+            name = samples.weight_names.get(wire.values[0].tensor._storage)
             graph.define(wire, _rebuilt(graph, wire) if wire.constant is None else graph.constant(wire.constant, name))
 
     culprit = ""

@@ -2,8 +2,10 @@
 
 models.resnet18(num_classes=10)       # random weights; the options are those of the model's class
 models.resnet50(weights="DEFAULT")    # or "IMAGENET1K_V1", from PyTorch's cache folder
+models.resnet18(weights="timm/resnet18.a1_in1k")  # from the Hugging Face Hub, or a folder or file
 """
 
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -29,7 +31,7 @@ _CLASSES = {
 
 
 def _builder(name: str) -> Callable[..., Any]:
-    def build(*, weights: str | None = None, **options: Any) -> Any:
+    def build(*, weights: str | os.PathLike[str] | None = None, **options: Any) -> Any:
         return catalog.build(name, _CLASSES, weights, options)
 
     build.__name__ = build.__qualname__ = name

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pangrad.core.errors import DataError
+from pangrad.formats.hub import locate_weights
 from pangrad.formats.pth import StoredTensor, read_pth
+from pangrad.formats.weights import read_weights
 from pangrad.nn import tree
 from pangrad.vision.models.plain import vgg_features, vgg_plan
 
@@ -85,8 +87,17 @@ def cache_folder() -> Path:
     return Path(os.environ.get("TORCH_HOME") or cache / "torch").expanduser() / "hub" / "checkpoints"
 
 
-def _read_weights(name: str, weights: str, folder: Path) -> dict[str, Any]:
+def is_location(weights: Any) -> bool:
+    """Whether `weights` is a path or a name on the Hugging Face Hub, and not one of torchvision's own sets."""
+    return isinstance(weights, os.PathLike) or (
+        isinstance(weights, str) and ("/" in weights or os.path.exists(weights))
+    )
+
+
+def _read_weights(name: str, weights: Any, folder: Path) -> dict[str, Any]:
     files = published_files(name)
+    if weights not in files and is_location(weights):
+        return dict(read_weights(locate_weights(weights))[1].arrays)
     if weights not in files:
         raise ValueError(f"{name} has the weights {', '.join(files)}, not {weights!r}.")
     path = folder / files[weights]
@@ -103,7 +114,7 @@ def _read_weights(name: str, weights: str, folder: Path) -> dict[str, Any]:
 
 
 def build(
-    name: str, classes: Mapping[str, Any], weights: str | None, options: Mapping[str, Any], folder: Path | None = None
+    name: str, classes: Mapping[str, Any], weights: Any, options: Mapping[str, Any], folder: Path | None = None
 ) -> Any:
     """Make a model out of `classes`, which holds the native ones or a dialect's by name."""
     if weights is not None and options.get("num_classes", 1000) != 1000:
