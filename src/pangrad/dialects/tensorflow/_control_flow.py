@@ -44,11 +44,13 @@ def with_tensors(structure: Any, tensors: Sequence[Any]) -> Any:
     return nest.map_structure(replace, structure, expand_composites=True)
 
 
-def _adopt_owner(graph: Graph, type_name: str, name: str | None, first_inner: int) -> list[Any]:
+def _adopt_owner(
+    graph: Graph, type_name: str, name: str | None, first_inner: int, start: Any, blocks: Any
+) -> list[Any]:
     """Name the node that the engine has just made for a branch or loop. It reads whatever its insides do."""
     reads = {id(x): x for inner in graph.operations[first_inner:] for x in inner.reads}
     operation = graph.adopt(graph.collectors[-1].nodes[-1], type_name, name)
-    operation.reads = list(reads.values())
+    operation.reads, operation.start, operation.blocks = list(reads.values()), start, blocks
     return operation.outputs
 
 
@@ -81,7 +83,8 @@ def join(pred: Any, branches: Sequence[Branch], results: Sequence[Any], name: st
         raise TypeError(f"The two branches must give the same types, not {results[0]!r} and {results[1]!r}.")
     with graph.collecting():
         deferred.cond(pred, lambda: yes.hand_over(first), lambda: no.hand_over(second), effects=graph.building_function)
-    return with_tensors(results[0], _adopt_owner(graph, "If", name or "cond", yes.start))
+    blocks = [(yes.collector, [], first), (no.collector, [], second)]
+    return with_tensors(results[0], _adopt_owner(graph, "If", name or "cond", yes.start, [pred], blocks))
 
 
 def cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None = None) -> Any:
@@ -130,11 +133,15 @@ def graph_loop(test: Any, body: Any, state: list[Any], invariants: Any = None, n
         for x, (invariant, given) in zip(start, _invariants(state, invariants), strict=True)
     ]
 
+    blocks = []
+
     def traced(function: Callable[[Any], Any]) -> Callable[..., Any]:
         def call(*parameters: Any) -> Any:
             with graph.nested(deferred.current_graph()):
                 named = [graph.adopt(x.node, "Placeholder", "while/Placeholder").outputs[0] for x in parameters]
-                return function(with_tensors(state, named))
+                results = function(with_tensors(state, named))
+                blocks.append((deferred.current_graph(), named, nest.flatten(results)))
+                return results
 
         return call
 
@@ -152,7 +159,7 @@ def graph_loop(test: Any, body: Any, state: list[Any], invariants: Any = None, n
     except (ShapeError, DTypeError) as error:
         message = str(error).replace("`shapes`", "`shape_invariants`")
         raise (ValueError if isinstance(error, ShapeError) else TypeError)(message) from None
-    return with_tensors(state, _adopt_owner(graph, "While", name or "while", first_inner))
+    return with_tensors(state, _adopt_owner(graph, "While", name or "while", first_inner, start, blocks))
 
 
 def _like_before(new: Any, old: Any) -> Any:

@@ -125,6 +125,11 @@ class Graph:
     def device(self, device_name_or_function: Any) -> AbstractContextManager[None]:
         return nullcontext()
 
+    def as_graph_def(self, from_version: Any = None, add_shapes: bool = False) -> Any:
+        from pangrad.dialects.tensorflow.compat.v1._storing import as_graph_def
+
+        return as_graph_def(self)
+
     def get_operations(self) -> list[Operation]:
         return list(self.operations)
 

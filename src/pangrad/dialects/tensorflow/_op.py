@@ -42,6 +42,7 @@ Opaque: TypeAlias = Any  # left exactly as it is, even a variable
 _TENSOR_KINDS = ("Input", "Alike", "Operand", "AlikeList", "InputList")
 CODES = np.dtype(np.uint32)  # strings pass through ops that only move values as numbers of this type
 _MISSING = inspect.Parameter.empty
+DECLARED_OPS: dict[str, Op] = {}  # by their keys, which stored graphs use
 
 
 class Op:
@@ -52,6 +53,8 @@ class Op:
     ) -> None:
         self.type_name, self.body, self.result = type_name, body, result
         self.moves, self.stateful, self.gradient = moves, stateful, gradient
+        self.key = f"{body.__module__}:{type_name}:{body.__name__}"
+        DECLARED_OPS[self.key] = self
         parameters = list(inspect.signature(body).parameters.values())
         self.places = {parameter.name: place for place, parameter in enumerate(parameters)}
         self.defaults = [parameter.default for parameter in parameters]

@@ -30,6 +30,8 @@ class Operation:
     """A node of the engine's deferred graph, under its name. `reads` are the variables and eager tensors it uses."""
 
     device = ""
+    start: Any = None  # of a branch, its condition; of a loop, its first state
+    blocks: Any = ()  # of either, the collector, parameters and results of each of its two parts
 
     def __init__(self, graph: Any, node: Node, name: str, type_name: str) -> None:
         self.graph, self.node, self.name, self.type = graph, node, name, type_name

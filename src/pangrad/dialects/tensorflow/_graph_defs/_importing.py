@@ -19,6 +19,7 @@ from pangrad.dialects.tensorflow._graph_defs._nodes import (
     producer,
 )
 from pangrad.dialects.tensorflow._op import InputList, Opaque, op
+from pangrad.dialects.tensorflow.compat.v1 import _storing
 from pangrad.formats.tensorflow import protos
 
 _ANYTHING = tf.TensorSpec(None, tf.float32)
@@ -135,5 +136,6 @@ def import_graph_def(
         raise TypeError(f"`graph_def` must be a GraphDef proto, not {type(graph_def).__name__}.")
     graph = get_default_graph()
     with graph.as_default(), graph.name_scope("import" if name is None else name) as prefix:
-        importer = Importer(graph_def, prefix, {key: tf.convert_to_tensor(x) for key, x in (input_map or {}).items()})
+        reader = _storing.Reader if _storing.is_ours(graph_def) else Importer
+        importer = reader(graph_def, prefix, {key: tf.convert_to_tensor(x) for key, x in (input_map or {}).items()})
     return None if return_elements is None else [importer.element(each) for each in return_elements]

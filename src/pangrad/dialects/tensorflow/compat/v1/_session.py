@@ -69,7 +69,7 @@ class Session:
 
     @property
     def graph_def(self) -> Any:
-        return self.graph.as_graph_def()  # type: ignore[attr-defined]
+        return self.graph.as_graph_def()
 
     def list_devices(self) -> list[DeviceAttributes]:
         return [DeviceAttributes()]

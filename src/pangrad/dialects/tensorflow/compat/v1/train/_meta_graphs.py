@@ -2,13 +2,142 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Mapping
 from typing import Any
 
+import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._graph import get_default_graph
+from pangrad.dialects.tensorflow._symbolic import SymbolicTensor
+from pangrad.dialects.tensorflow.compat.v1 import _storing
+from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys
+from pangrad.dialects.tensorflow.compat.v1.train._saver import Saver
 from pangrad.formats.tensorflow import protos
-from pangrad.formats.tensorflow.graphs import write_message
+from pangrad.formats.tensorflow.graphs import read_message, write_message
+from pangrad.formats.tensorflow.tensors import array_of
+
+_VARIABLE_KEYS = (
+    GraphKeys.GLOBAL_VARIABLES, GraphKeys.LOCAL_VARIABLES, GraphKeys.TRAINABLE_VARIABLES, GraphKeys.MODEL_VARIABLES,
+    GraphKeys.MOVING_AVERAGE_VARIABLES, GraphKeys.GLOBAL_STEP, GraphKeys.METRIC_VARIABLES,
+)  # fmt: skip
+_SAVED_NAMES = "__saved_names"  # pairs of a key in the checkpoint and the name of its variable
 
 
-def export_meta_graph(filename: Any = None, saver_def: Any = None, saved: Any = None) -> Any:
-    meta_graph = protos.MetaGraphDef(saver_def=saver_def)
-    write_message(filename, meta_graph)
+def _write(path: Any, message: Any, as_text: bool) -> None:
+    os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+    write_message(path, message, text=as_text)
+
+
+def write_graph(graph_or_graph_def: Any, logdir: Any, name: str, as_text: bool = True) -> str:
+    is_graph = isinstance(graph_or_graph_def, tf.Graph)
+    path: str = os.path.join(logdir, name)
+    _write(path, graph_or_graph_def.as_graph_def() if is_graph else graph_or_graph_def, as_text)
+    return path
+
+
+def _variable_def(variable: Any) -> bytes:
+    names = {
+        "variable_name": variable.name,
+        "snapshot_name": variable.name,
+        "initializer_name": variable.initializer.name,
+    }
+    return bytes(protos.VariableDef(**names, trainable=variable.trainable).SerializeToString())
+
+
+def _store_collection(stored: Any, key: str, items: list[Any]) -> None:
+    """One that holds other Python objects is left out."""
+
+    def all_are(kinds: Any) -> bool:
+        return all(isinstance(item, kinds) for item in items)
+
+    if key in _VARIABLE_KEYS and all_are(tf.Variable):
+        stored[key].bytes_list.value[:] = map(_variable_def, items)
+    elif all_are(SymbolicTensor | tf.Operation | tf.Variable):
+        stored[key].node_list.value[:] = [item.name for item in items]
+    elif all_are(str | bytes):
+        stored[key].bytes_list.value[:] = map(tf.compat.as_bytes, items)
+    elif all_are(int):
+        stored[key].int64_list.value[:] = items
+    elif all_are(int | float):
+        stored[key].float_list.value[:] = items
+
+
+def export_meta_graph(
+    filename: Any = None, *, saver_def: Any = None, collection_list: Any = None, as_text: bool = False,
+    graph: Any = None, clear_devices: bool = False, saved: Mapping[str, Any] | None = None,
+) -> Any:  # fmt: skip
+    graph = graph or get_default_graph()
+    meta_graph = protos.MetaGraphDef(graph_def=graph.as_graph_def(), saver_def=saver_def)
+    for key in collection_list or graph.collections:
+        if isinstance(key, str) and (items := graph.get_collection(key)):
+            _store_collection(meta_graph.collection_def, key, items)
+    if saved:
+        _store_collection(
+            meta_graph.collection_def, _SAVED_NAMES, [x for key in saved for x in (key, saved[key]._name)]
+        )
+    if filename is not None:
+        _write(filename, meta_graph, as_text)
     return meta_graph
+
+
+def _restore_collections(meta_graph: Any, importer: Any) -> None:
+    def variable(content: bytes) -> Any:
+        stored = protos.VariableDef.FromString(content)
+        found = importer.variables[stored.variable_name.removesuffix(":0")]
+        found.initializer, found._trainable = importer.element(stored.initializer_name), stored.trainable
+        return found
+
+    def element(name: str) -> Any:
+        return importer.variables.get(name.removesuffix(":0")) or importer.element(name)
+
+    for key, stored in meta_graph.collection_def.items():
+        kind = stored.WhichOneof("kind")
+        if kind is not None and key != _SAVED_NAMES:
+            read: Any = element if kind == "node_list" else variable if key in _VARIABLE_KEYS else lambda x: x
+            get_default_graph().get_collection_ref(key).extend(map(read, getattr(stored, kind).value))
+
+
+def _saved_names(meta_graph: Any) -> dict[str, str]:
+    """Each key of the checkpoint with its variable's node. TensorFlow has them as the inputs of its saving ops."""
+    if _SAVED_NAMES in meta_graph.collection_def:
+        texts = [text.decode() for text in meta_graph.collection_def[_SAVED_NAMES].bytes_list.value]
+        return dict(zip(texts[::2], texts[1::2], strict=True))
+    nodes, names = {node.name: node for node in meta_graph.graph_def.node}, {}
+    scope = meta_graph.saver_def.save_tensor_name.rpartition("/")[0] + "/"
+    for node in nodes.values():
+        if node.op == "SaveV2" and node.name.startswith(scope):
+            keys = array_of(nodes[node.input[1]].attr["value"].tensor)
+            for key, source in zip(keys, node.input[3:], strict=False):
+                while nodes[source].op in ("Identity", "ReadVariableOp"):
+                    source = nodes[source].input[0]
+                names[key.decode()] = source
+    return names
+
+
+def import_meta_graph(
+    meta_graph_or_file: Any, clear_devices: bool = False, import_scope: str | None = None, input_map: Any = None
+) -> Saver | None:
+    """A node that can't be imported raises its error only if it is run, so a model can be used without its training."""
+    from pangrad.dialects.tensorflow._graph_defs._importing import Importer
+
+    if tf.executing_eagerly():
+        raise RuntimeError("Exporting/importing meta graphs is not supported when eager execution is enabled.")
+    meta_graph = meta_graph_or_file
+    if not isinstance(meta_graph, protos.MetaGraphDef):
+        if not os.path.isfile(meta_graph):
+            raise OSError(f"File {os.fspath(meta_graph)} does not exist.")
+        meta_graph = read_message(meta_graph, protos.MetaGraphDef)
+    graph, graph_def = get_default_graph(), meta_graph.graph_def
+    present = {x._name: x for x in graph.get_collection(GraphKeys.GLOBAL_VARIABLES)}
+    # Imported on top of itself, a graph keeps its names, and the Saver restores the variables that were there first.
+    again = import_scope is None and not graph.scope and any(node.name in present for node in graph_def.node)
+    with graph.name_scope("import" if again else import_scope or (graph.scope and graph.scope + "/")) as prefix:
+        if _storing.is_ours(graph_def):
+            importer: Any = _storing.Reader(graph_def, prefix, input_map or {})
+        else:
+            importer = Importer(graph_def, prefix, input_map or {}, lenient=True)
+    _restore_collections(meta_graph, importer)
+    names = _saved_names(meta_graph) or {name: name for name in importer.variables}
+    variables = importer.variables | present if again else importer.variables
+    saved = {key: variables[name] for key, name in names.items() if name in variables}
+    return Saver(saved, saver_def=meta_graph.saver_def if meta_graph.HasField("saver_def") else None) if saved else None
