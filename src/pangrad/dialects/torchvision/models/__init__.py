@@ -30,7 +30,8 @@ def _builder(name: str) -> Callable[..., Any]:
         if isinstance(weights, bool):
             weights = "IMAGENET1K_V1" if weights else None
         if _catalog.is_location(weights):
-            folder = Path(hub.get_dir(), "checkpoints")
+            return _catalog.build(name, _networks.CLASSES, weights, options)
+        chosen, folder = _weights.ENUMERATIONS[name].verify(weights), Path(hub.get_dir(), "checkpoints")
         if chosen is not None:
             _download(_catalog.published_files(name)[chosen.name], folder, progress)
         return _catalog.build(name, _networks.CLASSES, chosen and chosen.name, options, folder)
