@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -142,7 +142,7 @@ def _fold(plan: Plan, operands: Sequence[Any], result: AbstractStorage) -> None:
         known = op.reference(masks[0], *values[1:])
     else:
         return
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), suppress(ZeroDivisionError):  # zeros stand in for the values that aren't known
         result.hold(op.reference(*values), known)
 
 
