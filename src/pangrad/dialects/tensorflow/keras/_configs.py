@@ -43,7 +43,10 @@ class Configurable:
     """A built-in class keeps each argument of its constructor in an attribute of that name: that is its config."""
 
     def get_config(self) -> dict[str, Any]:
-        return {name: plain(getattr(self, name)) for name in _option_names(type(self))}
+        return {name: plain(self._option(name)) for name in _option_names(type(self))}
+
+    def _option(self, name: str) -> Any:
+        return getattr(self, name)
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Any:

@@ -76,6 +76,7 @@ class Layer(Holder, Configurable):
     _batch_input_shape: Any = None
     _build_input_shape: Any = None
     _casts_inputs = True
+    _is_op = False  # one that stands for a call of a tf function
     _inbound_nodes: list[Node]
     _outbound_nodes: list[Node]
     _given: tuple[Any, Any]

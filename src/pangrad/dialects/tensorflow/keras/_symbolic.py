@@ -117,17 +117,17 @@ class Node:
 
     @property
     def input_shapes(self) -> Any:
-        return _shapes(self.input_tensors)
+        return shapes_of(self.input_tensors)
 
     @property
     def output_shapes(self) -> Any:
-        return _shapes(self.outputs)
+        return shapes_of(self.outputs)
 
 
-def _shapes(tensors: Any) -> Any:
+def shapes_of(tensors: Any) -> Any:
     if not nest.is_nested(tensors):
         return getattr(getattr(tensors, "shape", None), "sizes", None)
-    return nest.like(tensors, [_shapes(x) for x in nest.children(tensors)])
+    return nest.like(tensors, [shapes_of(x) for x in nest.children(tensors)])
 
 
 def infer(function: Callable[..., Any], *arguments: Any) -> Any:

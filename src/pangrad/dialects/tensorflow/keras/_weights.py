@@ -11,7 +11,6 @@ from pangrad.dialects.tensorflow import dtypes, nest
 from pangrad.dialects.tensorflow._arrays import convert_to_tensor
 from pangrad.dialects.tensorflow._module import Module
 from pangrad.dialects.tensorflow._shapes import TensorShape
-from pangrad.dialects.tensorflow._symbolic import SymbolicTensor
 from pangrad.dialects.tensorflow._variables import Variable
 from pangrad.dialects.tensorflow.keras import _sessions, constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._state import Settings, calls
@@ -72,7 +71,7 @@ class Holder(Module):
         for value in self._attributes.values():
             for part in _held_in(value):
                 (modules if isinstance(part, Module) else variables).append(part)
-        return distinct(variables), modules + list(self._added_metrics.values())
+        return distinct(variables), modules
 
     def _flatten_layers(self, include_self: bool = True, recursive: bool = True) -> list[Any]:
         found: dict[int, Any] = {}
@@ -216,11 +215,9 @@ class Holder(Module):
     def add_metric(self, value: Any, name: str | None = None, aggregation: str | None = None) -> None:
         from pangrad.dialects.tensorflow.keras.metrics import Mean
 
-        if not isinstance(value, SymbolicTensor) and getattr(value, "_metric_obj", None) is not None:
+        if getattr(value, "_metric_obj", None) is not None:
             return  # the metric is an attribute, and has been updated
         if name is None:
-            if getattr(value, "_metric_obj", None) is not None:
-                return
             raise ValueError("`add_metric` needs a `name`, unless the value is the result of a Metric.")
         if name not in self._added_metrics:
             self._added_metrics[name] = Mean(name)
@@ -228,4 +225,6 @@ class Holder(Module):
 
     @property
     def metrics(self) -> list[Any]:
-        return [layer for layer in self._flatten_layers(include_self=False) if layer._is_metric]
+        layers = self._flatten_layers()
+        added = [metric for layer in layers for metric in layer._added_metrics.values()]
+        return [layer for layer in layers[1:] if layer._is_metric] + added

@@ -1,0 +1,192 @@
+"""Everything that `fit` accepts as data, as an iterable of batches of tensors."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._symbolic import SymbolicTensor
+from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow.keras import _sessions
+from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
+
+
+class Sequence:
+    """A source of numbered batches: implement `__getitem__` and `__len__`."""
+
+    __module__ = __name__.replace("_batches", "utils")
+
+    def __getitem__(self, index: int) -> Any:
+        raise NotImplementedError
+
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+    def on_epoch_end(self) -> None: ...
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[index] for index in range(len(self)))
+
+
+def unpack_x_y_sample_weight(data: Any) -> tuple[Any, Any, Any]:
+    if not isinstance(data, tuple | list):
+        return data, None, None
+    if not 1 <= len(data) <= 3:
+        raise ValueError(f"A batch must be x, (x,), (x, y) or (x, y, sample_weight), but has {len(data)} parts.")
+    return (*data, None, None)[:3]  # type: ignore[return-value]
+
+
+def pack_x_y_sample_weight(x: Any, y: Any = None, sample_weight: Any = None) -> Any:
+    if y is None:
+        return (x,) if nest.is_nested(x) else x
+    return (x, y) if sample_weight is None else (x, y, sample_weight)
+
+
+def permutation(count: int) -> np.ndarray:
+    return np.array(ops.to_numpy(ops.random.permutation(count)))
+
+
+def _is_list_of_values(value: Any) -> bool:
+    while isinstance(value, list | tuple) and value:
+        value = value[0]
+    return isinstance(value, int | float | str | bytes | np.generic)
+
+
+def as_arrays(data: Any) -> Any:
+    """NumPy arrays in place of the leaves. A list of numbers, or of such lists, is one array."""
+    if nest.is_nested(data) and not _is_list_of_values(data):
+        return nest.like(data, [as_arrays(child) for child in nest.children(data)])
+    if data is None:
+        return None
+    array = np.asarray(data)
+    return array[:, None] if array.ndim == 1 and is_version_1() else array
+
+
+def _tensor(array: Any) -> Any:
+    return (
+        None if array is None else from_array(array, tf.as_dtype(Settings.floatx) if array.dtype.kind == "f" else None)
+    )
+
+
+def as_batch(x: Any, y: Any = None, sample_weight: Any = None) -> Any:
+    return nest.map_structure(_tensor, pack_x_y_sample_weight(*map(as_arrays, (x, y, sample_weight))))
+
+
+def is_in_memory(x: Any) -> bool:
+    return nest.is_nested(x) or hasattr(x, "__array__")
+
+
+class _Slices:
+    def __init__(self, parts: tuple[Any, ...], batch_size: int | None, steps: int | None, shuffle: bool) -> None:
+        self.data, self.shuffle = pack_x_y_sample_weight(*map(as_arrays, parts)), shuffle
+        self.arrays = nest.flatten(self.data)
+        counts = [len(array) for array in self.arrays if array is not None]
+        if len(set(counts)) > 1:
+            raise ValueError(
+                f"Data cardinality is ambiguous: the arrays have {counts} samples. They must all have as many."
+            )
+        if not counts or not counts[0]:
+            raise ValueError("Expected input data to be non-empty.")
+        self.count = counts[0]
+        self.batch_size = batch_size or (math.ceil(self.count / steps) if steps else 32)
+
+    def __len__(self) -> int:
+        return math.ceil(self.count / self.batch_size)
+
+    def __iter__(self) -> Iterator[Any]:
+        order = permutation(self.count) if self.shuffle else None
+        for start in range(0, self.count, self.batch_size):
+            rows: Any = slice(start, start + self.batch_size)
+            rows = rows if order is None else order[rows]
+            yield nest.pack_sequence_as(self.data, [x if x is None else _tensor(x[rows]) for x in self.arrays])
+
+
+def _converted(batch: Any) -> Any:
+    return as_batch(*unpack_x_y_sample_weight(batch))
+
+
+class _Numbered:
+    def __init__(self, sequence: Sequence, shuffle: bool) -> None:
+        self.sequence, self.shuffle = sequence, shuffle
+
+    def __len__(self) -> int:
+        return len(self.sequence)
+
+    def __iter__(self) -> Iterator[Any]:
+        for index in permutation(len(self)).tolist() if self.shuffle else range(len(self)):
+            yield _converted(self.sequence[index])
+
+
+class _Elements:
+    def __init__(self, dataset: Any) -> None:
+        self.dataset = dataset
+
+    def __len__(self) -> int:
+        count = int(_sessions.batch_get_value([self.dataset.cardinality()])[0])
+        if count < 0:
+            raise TypeError("The dataset's length is infinite or unknown.")
+        return count
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.dataset)
+
+
+def batches(
+    x: Any, y: Any = None, sample_weight: Any = None, batch_size: int | None = None, steps: int | None = None,
+    shuffle: Any = False,
+) -> Iterable[Any]:  # fmt: skip
+    """Call this in the mode of the program, since a dataset of a 1.x graph must first be built in the session."""
+    if is_in_memory(x):
+        return _Slices((x, y, sample_weight), batch_size, steps, bool(shuffle))
+    if y is not None or sample_weight is not None:
+        raise ValueError(f"`y` and `sample_weight` must come with the batches of a {type(x).__name__}, not apart.")
+    if isinstance(x, Sequence):
+        return _Numbered(x, bool(shuffle))
+    if hasattr(x, "element_spec") and hasattr(x, "cardinality"):
+        if isinstance(variant := x._components(), SymbolicTensor):
+            from pangrad.graph import deferred
+
+            with variant.graph.running(_sessions.get_session()):
+                x = x._rebuilt(deferred.run(variant))
+        if steps is None and _sessions.batch_get_value([x.cardinality()])[0] == -1:
+            raise ValueError("When providing an infinite dataset, you must specify the number of steps to run.")
+        return _Elements(x)
+    if isinstance(x, Iterable):
+        return map(_converted, x)
+    raise ValueError(f"Keras can't take batches from a {type(x).__name__}. Pass arrays, a dataset or a generator.")
+
+
+def split_off_tail(parts: tuple[Any, ...], share: float) -> tuple[Any, Any]:
+    if not is_in_memory(parts[0]):
+        raise ValueError(f"`validation_split` needs arrays or tensors, not a {type(parts[0]).__name__}.")
+    arrays = tuple(map(as_arrays, parts))
+    count = len(nest.flatten(arrays)[0])
+    cut = math.floor(count * (1 - share))
+    if not 0 < cut < count:
+        raise ValueError(f"{count} samples are too few to split with `validation_split={share}`.")
+    head, tail = (
+        nest.map_structure(lambda x, rows=rows: x if x is None else x[rows], arrays)
+        for rows in (slice(cut), slice(cut, None))
+    )
+    return head, tail
+
+
+def weigh_classes(batch: Any, class_weight: Mapping[int, float]) -> Any:
+    x, y, weights = unpack_x_y_sample_weight(batch)
+    if nest.is_nested(y) or sorted(class_weight) != list(range(len(class_weight))):
+        raise ValueError(
+            f"`class_weight` needs one output, and the keys 0 to the last class, not {sorted(class_weight)}."
+        )
+    if y.shape.rank > 1:
+        classes = tf.argmax(y, -1) if y.shape[-1] > 1 else y[..., 0]
+    else:
+        classes = y
+    table = tf.constant([float(class_weight[key]) for key in sorted(class_weight)])
+    chosen = tf.gather(table, tf.cast(classes, "int64"))
+    return x, y, chosen if weights is None else chosen * tf.reshape(tf.cast(weights, chosen.dtype), chosen.shape)

@@ -1,0 +1,187 @@
+"""The losses and metrics given to `compile`, matched to a model's outputs at the first step."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Mapping
+from typing import Any
+
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow.keras import losses, metrics
+from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
+
+
+def _is_config(value: Any) -> bool:
+    return isinstance(value, Mapping) and "class_name" in value
+
+
+class _PerOutput:
+    def __init__(self, model: Any) -> None:
+        self._given_names = getattr(model, "output_names", None)
+        self.names: list[str] = []
+        self.metrics: list[Any] = []
+
+    def _name_outputs(self, y_pred: Any) -> None:
+        count = len(nest.flatten(y_pred))
+        self._keys = sorted(y_pred) if isinstance(y_pred, Mapping) else None
+        self.names = self._given_names or self._keys or [f"output_{place + 1}" for place in range(count)]
+
+    def _by_name(self, values: Mapping[str, Any]) -> list[Any]:
+        keys = self._keys if self._keys and set(values) <= set(self._keys) else self.names
+        if unknown := set(values) - set(keys):
+            raise ValueError(
+                f"Found the keys {sorted(unknown)}, which name no output of the model. Its outputs are {keys}."
+            )
+        return [values.get(key) for key in keys]
+
+    def _spread(self, values: Any) -> list[Any]:
+        """One for each output, from a value for all, a list, or a dictionary by name."""
+        if isinstance(values, Mapping) and not _is_config(values):
+            return self._by_name(values)
+        if not isinstance(values, list | tuple) or len(values) == 1:
+            return [values[0] if isinstance(values, list | tuple) else values] * len(self.names)
+        return [*values, *[None] * len(self.names)][: len(self.names)]
+
+    def _rows(self, y_true: Any, y_pred: Any, sample_weight: Any) -> Any:
+        """Each output with its target and weights."""
+        for target, output, weights in zip(
+            self._spread(y_true), nest.flatten(y_pred), self._spread(sample_weight), strict=True
+        ):
+            if target is not None:
+                target = tf.convert_to_tensor(target)
+                if target.shape.rank == 1 and output.shape.rank == 2:
+                    target = tf.expand_dims(target, -1)
+                if target.dtype is not output.dtype and target.dtype.is_floating and output.dtype.is_floating:
+                    target = tf.cast(target, output.dtype)
+            yield target, output, weights
+
+    def reset_state(self) -> None:
+        for metric in self.metrics:
+            metric.reset_state()
+
+
+def _loss_object(identifier: Any) -> Any:
+    loss = losses.get(identifier)
+    if loss is None or isinstance(loss, losses.Loss):
+        return loss
+    return losses.LossFunctionWrapper(loss, name=getattr(loss, "__name__", "loss"))
+
+
+class CompiledLoss(_PerOutput):
+    def __init__(self, model: Any, loss: Any, loss_weights: Any) -> None:
+        super().__init__(model)
+        self._given = loss, loss_weights
+
+    def _build(self, y_pred: Any) -> None:
+        self._name_outputs(y_pred)
+        self._losses = [_loss_object(each) for each in self._spread(self._given[0])]
+        self._weights = self._spread(self._given[1])
+        several = len(self.names) > 1
+        self._means = [
+            metrics.Mean(f"{name}_loss") if several and loss else None
+            for name, loss in zip(self.names, self._losses, strict=True)
+        ]
+        self.metrics = [metrics.Mean("loss"), *filter(None, self._means)]
+
+    def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None, regularization_losses: Any = None) -> Any:
+        if not self.metrics:
+            self._build(y_pred)
+        first = nest.flatten(y_pred)[0]
+        size = (first.shape.sizes or (1,))[0] or tf.shape(first)[0]
+        terms = []
+        rows = self._rows(y_true, y_pred, sample_weight)
+        for (target, output, weights), loss, factor, mean in zip(
+            rows, self._losses, self._weights, self._means, strict=True
+        ):
+            if loss is None or target is None:
+                continue
+            if (
+                not target.dtype.is_floating
+                and output.dtype.is_floating
+                and getattr(loss, "fn", None) is not losses.sparse_categorical_crossentropy
+            ):
+                target = tf.cast(target, output.dtype)
+            value = loss(target, output, weights)
+            if mean is not None:
+                mean._add_batch(value, size)
+            terms.append(value if factor is None else value * factor)
+        terms += regularization_losses or ()
+        if not terms:
+            raise ValueError("No loss found. Pass `loss` to `compile`, and targets to `fit`.")
+        total = functools.reduce(
+            operator.add, [x if x.dtype.name == Settings.floatx else tf.cast(x, Settings.floatx) for x in terms]
+        )
+        self.metrics[0]._add_batch(total, size)
+        return total
+
+
+def _for_shapes(kind: str, target: Any, output: Any) -> Any:
+    """What "accuracy" or "crossentropy" means for this output."""
+    width, target_sizes = (output.shape.sizes or (1,))[-1], target.shape.sizes or (1,)
+    if width == 1:
+        return getattr(metrics, f"binary_{kind}")
+    sparse = len(target_sizes) < (output.shape.rank or 0) or target_sizes[-1] == 1
+    return getattr(metrics, f"{'sparse_' * sparse}categorical_{kind}")
+
+
+def _metric_object(identifier: Any, target: Any, output: Any) -> Any:
+    short = {"acc": "accuracy", "accuracy": "accuracy", "ce": "crossentropy", "crossentropy": "crossentropy"}
+    kind = short.get(identifier.lower()) if isinstance(identifier, str) else None
+    metric = _for_shapes(kind, target, output) if kind else metrics.get(identifier)
+    if isinstance(metric, metrics.Metric):
+        return metric
+    if isinstance(identifier, str) and not is_version_1():
+        name = identifier
+    elif kind:
+        name = "acc" if kind == "accuracy" else "ce"
+    else:
+        name = getattr(metric, "name", None) or getattr(metric, "__name__", type(metric).__name__)
+    return metrics.MeanMetricWrapper(metric, name)
+
+
+class CompiledMetrics(_PerOutput):
+    def __init__(self, model: Any, plain: Any, weighted: Any) -> None:
+        super().__init__(model)
+        self._given = plain, weighted
+        self._entries: list[list[tuple[Any, bool]]] = []
+
+    def _lists(self, given: Any) -> list[list[Any]]:
+        if isinstance(given, Mapping) and not _is_config(given):
+            given = self._by_name(given)
+        elif not isinstance(given, list | tuple) or not any(isinstance(each, list | tuple) for each in given):
+            given = [given] * len(self.names)
+        return [
+            list(each) if isinstance(each, list | tuple) else [each] * (each is not None)
+            for each in self._spread(given)
+        ]
+
+    def _build(self, y_true: Any, y_pred: Any) -> None:
+        self._name_outputs(y_pred)
+        columns = zip(self.names, self._rows(y_true, y_pred, None), *map(self._lists, self._given), strict=True)
+        for name, (target, output, _), plain, weighted in columns:
+            entries = []
+            for identifier, uses_weights in [(each, False) for each in plain] + [(each, True) for each in weighted]:
+                if target is None or identifier is None:
+                    continue
+                metric = _metric_object(identifier, target, output)
+                if any(metric is other for other in self.metrics):
+                    metric = type(metric).from_config(metric.get_config() | {"name": metric._own_name})
+                metric._own_name = getattr(metric, "_own_name", metric.name)
+                prefix = f"{name}_" if len(self.names) > 1 and not metric.name.startswith(f"{name}_") else ""
+                taken = any(other.name == prefix + metric.name for other in self.metrics)
+                metric._name = prefix + "weighted_" * (taken and uses_weights) + metric.name
+                entries.append((metric, uses_weights))
+                self.metrics.append(metric)
+            self._entries.append(entries)
+
+    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:
+        if not self._entries:
+            self._build(y_true, y_pred)
+        if self.metrics:
+            for (target, output, weights), entries in zip(
+                self._rows(y_true, y_pred, sample_weight), self._entries, strict=True
+            ):
+                for metric, uses_weights in entries:
+                    metric.update_state(target, output, sample_weight=weights if uses_weights else None)

@@ -1,0 +1,328 @@
+"""Models: subclassed, functional and sequential."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._graph import init_scope, name_scope
+from pangrad.dialects.tensorflow.keras import _configs
+from pangrad.dialects.tensorflow.keras._inputs import Input, InputLayer
+from pangrad.dialects.tensorflow.keras._layer import Layer, map_shapes
+from pangrad.dialects.tensorflow.keras._network import Network, wired_from
+from pangrad.dialects.tensorflow.keras._state import Settings, unique_name
+from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor, infer, like_spec, shapes_of
+from pangrad.dialects.tensorflow.keras._training import Trainable
+from pangrad.dialects.tensorflow.keras._weights import distinct
+
+
+def layer_from(config: Any, custom_objects: Any = None) -> Any:
+    from pangrad.dialects.tensorflow.keras import layers
+
+    models = {"Model": Functional, "Functional": Functional, "Sequential": Sequential}
+    is_model = isinstance(config, Mapping) and config.get("class_name") in models
+    return _configs.deserialize_keras_object(config, models if is_model else layers, custom_objects, "layer")
+
+
+class Model(Trainable):
+    _network: Network | None = None
+    _is_being_called = False
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        wired = cls is Model and (len(args) > 1 or "outputs" in kwargs)
+        return super().__new__(Functional if wired else cls, *args, **kwargs)
+
+    def __init__(self, inputs: Any = None, outputs: Any = None, name: str | None = None, **kwargs: Any) -> None:
+        super().__init__(name=name or (unique_name("model") if type(self) is Functional else None), **kwargs)
+        if outputs is not None:
+            self._adopt(Network(inputs, outputs))
+
+    def _adopt(self, network: Network) -> None:
+        self._network, self._casts_inputs, self.built = network, False, True
+        self._layers = network.layers
+
+    def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:  # type: ignore[override]
+        if self._network is None:
+            raise NotImplementedError(
+                f"{type(self).__name__} must implement `call`, or be given `inputs` and `outputs`."
+            )
+        flat = self._network.flat_inputs(inputs, self.name)
+        for x, x_mask in zip(flat, nest.flatten(mask), strict=False):
+            if x_mask is not None:
+                x._keras_mask = x_mask
+        return self._network.run(flat)
+
+    def build(self, input_shape: Any) -> None:
+        """Called by the user, this makes the weights of all layers, by a trial call."""
+        if self.built or self._is_being_called:
+            self.built = True
+            return
+        inputs = map_shapes(lambda shape: like_spec(shape, Settings.floatx), input_shape)
+        self._keep(built=True, _build_input_shape=input_shape)
+        infer(self.call, inputs)
+        self._forget_call_losses()
+
+    def _build_for(self, inputs: Any) -> None:
+        self._is_being_called = True
+        try:
+            super()._build_for(inputs)
+        finally:
+            self._is_being_called = False
+
+    def _joined(self, own: list[Any], inner: list[Any]) -> list[Any]:
+        return distinct(inner + own)
+
+    @property
+    def weights(self) -> list[Any]:
+        variables, modules = self._parts()
+        own = sorted(variables, key=lambda variable: not variable.trainable)
+        return distinct([x for module in modules for x in module.variables] + own)
+
+    @property
+    def layers(self) -> list[Any]:
+        return [layer for layer in self._flatten_layers(False, recursive=False) if not layer._is_metric]
+
+    def get_layer(self, name: str | None = None, index: int | None = None) -> Any:
+        layers = self.layers
+        if (name is None) == (index is None):
+            raise ValueError("`get_layer` needs either a name or an index.")
+        found = [layer for layer in layers if layer.name == name] if index is None else layers[index:][:1]
+        if not found:
+            raise ValueError(
+                f"No such layer: {index if name is None else name}. Existing layers are: {[x.name for x in layers]}."
+            )
+        return found[0]
+
+    def _checkpoint_children(self) -> dict[str, Any]:
+        children: dict[str, Any] = {}
+        if self._network is not None or isinstance(self, Sequential):
+            with_weights = [layer for layer in self.layers if layer.weights or not layer.built]
+            children |= {f"layer_with_weights-{place}": layer for place, layer in enumerate(with_weights)}
+            children |= {f"layer-{place}": layer for place, layer in enumerate(self.layers)}
+        children |= {name: child for name, child in super()._checkpoint_children().items() if name != "_layers"}
+        return children if self.optimizer is None else children | {"optimizer": self.optimizer}
+
+    def _wiring(self) -> Network:
+        if self._network is None:
+            raise AttributeError(
+                f"The model {self.name!r} has no defined inputs and outputs: it is not built from `keras.Input`."
+            )
+        return self._network
+
+    @property
+    def input(self) -> Any:
+        return super().input if self._network is None else self._network.nested_inputs
+
+    @property
+    def output(self) -> Any:
+        return super().output if self._network is None else self._network.nested_outputs
+
+    @property
+    def input_shape(self) -> Any:
+        return shapes_of(self.input)
+
+    @property
+    def output_shape(self) -> Any:
+        return shapes_of(self.output)
+
+    def __getattr__(self, name: str) -> Any:
+        """These four are no properties, since subclasses keep things of their own under such names."""
+        if name in ("inputs", "outputs", "input_names", "output_names"):
+            return None if self._network is None else getattr(self._network, name)
+        return object.__getattribute__(self, name)
+
+    def _extend(self, result: KerasTensor) -> None:
+        network = self._wiring()
+        self._adopt(Network(network.nested_inputs, network.nested_outputs, [*network.extra, result]))
+
+    def add_loss(self, losses: Any, inputs: Any = None) -> None:
+        from pangrad.dialects.tensorflow.keras.layers._lambdas import AddLoss
+
+        for loss in nest.flatten(losses):
+            self._extend(AddLoss()(loss)) if type(loss) is KerasTensor else super().add_loss(loss)
+
+    def add_metric(self, value: Any, name: str | None = None, aggregation: str | None = None) -> None:
+        from pangrad.dialects.tensorflow.keras.layers._lambdas import AddMetric
+
+        if type(value) is KerasTensor:
+            self._extend(AddMetric("mean", name)(value))
+        else:
+            super().add_metric(value, name)
+
+    def reset_states(self) -> None:
+        for layer in self._flatten_layers(include_self=False):
+            if layer.stateful:
+                layer.reset_states()
+
+    def summary(
+        self, line_length: int | None = None, positions: Any = None, print_fn: Any = None, expand_nested: bool = False,
+        show_trainable: bool = False,
+    ) -> None:  # fmt: skip
+        from pangrad.dialects.tensorflow.keras._summary import summary_lines
+
+        if not self.built:
+            raise ValueError(
+                "This model has not yet been built. Build it with `build()`, or call it on a batch of data."
+            )
+        for line in summary_lines(self, line_length, positions, expand_nested, show_trainable):
+            (print_fn or print)(line)
+
+    def get_config(self) -> dict[str, Any]:
+        if self._network is not None:
+            return {"name": self.name, "trainable": self.trainable, **self._network.get_config()}
+        return (
+            self._given_config({"name": self.name, "trainable": self.trainable})
+            if _configs.is_ours(type(self).get_config)
+            else {}
+        )
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any], custom_objects: Any = None) -> Any:
+        if "output_layers" not in config:
+            return cls(**config)
+        inputs, outputs, extra = wired_from(config, lambda entry: layer_from(entry, custom_objects))
+        model = (cls if _configs.is_ours(cls.__init__) else Functional)(inputs, outputs, name=config.get("name"))
+        model._trainable = config.get("trainable", True)
+        for result in extra:
+            model._extend(result)
+        return model
+
+    def to_json(self, **kwargs: Any) -> str:
+        from pangrad.formats.keras import KERAS_VERSION
+
+        stored = _configs.serialize_keras_object(self)
+        config = {"class_name": stored["class_name"], "config": stored["config"]}
+        return json.dumps(config | {"keras_version": KERAS_VERSION, "backend": "tensorflow"}, **kwargs)
+
+    def save(self, filepath: Any, overwrite: bool = True, save_format: str | None = None, **kwargs: Any) -> None:
+        _files().save_model(self, filepath, overwrite, save_format, **kwargs)
+
+    def save_weights(
+        self, filepath: Any, overwrite: bool = True, save_format: str | None = None, options: Any = None
+    ) -> None:
+        _files().save_weights(self, filepath, overwrite, save_format)
+
+    def load_weights(
+        self, filepath: Any, skip_mismatch: bool = False, by_name: bool = False, options: Any = None
+    ) -> Any:
+        return _files().load_weights(self, filepath, skip_mismatch, by_name)
+
+
+def _files() -> Any:
+    from pangrad.dialects.tensorflow.keras import _saving
+
+    return _saving
+
+
+class Functional(Model):
+    pass
+
+
+class Sequential(Model):
+    _casts_inputs = False
+    _start: Any = None  # the input, once its shape is known
+    _end: Any = None
+    _shape_is_a_guess = False  # taken from the first batch, so later ones may differ
+
+    def __init__(self, layers: Any = None, name: str | None = None) -> None:
+        super().__init__(name=name)
+        self._layers: list[Any] = []
+        for layer in nest.flatten(layers) if layers is not None else ():
+            self.add(layer)
+
+    @property
+    def layers(self) -> list[Any]:
+        return list(self._layers)
+
+    def add(self, layer: Any) -> None:
+        if type(layer) is KerasTensor:
+            layer = layer._keras_history.layer
+        if not isinstance(layer, Layer):
+            raise TypeError(f"The added layer must be an instance of class Layer. Received: {layer!r}")
+        if any(layer.name == other.name and layer is not other for other in self._layers):
+            raise ValueError(f"All layers of a Sequential model need unique names, but {layer.name!r} is taken.")
+        if isinstance(layer, InputLayer):
+            self._start = self._end = layer.output
+            return
+        first = layer
+        while isinstance(first, Sequential) and first._start is None and first._layers:
+            first = first._layers[0]
+        known = first.inputs[0] if getattr(first, "_network", None) is not None and len(first.inputs) == 1 else None
+        shape = first._batch_input_shape if known is None else known.shape.sizes
+        if not self._layers and self._start is None and shape is not None:
+            dtype = first.dtype if known is None else known.dtype
+            self._start = self._end = Input(batch_shape=shape, dtype=dtype, name=f"{layer.name}_input")
+        self._end = None if self._start is None else layer(self._end)
+        self._layers.append(layer)
+        self._rewire()
+
+    def pop(self) -> None:
+        if not self._layers:
+            raise TypeError("There are no layers in the model.")
+        self._layers.pop()
+        if self._start is not None:
+            self._end = self._end.node.input_tensors
+        self._rewire()
+
+    def _rewire(self) -> None:
+        self.built = self._start is not None
+        self._network = Network(self._start, self._end) if self.built else None
+
+    def _adopt(self, network: Network) -> None:
+        raise NotImplementedError(
+            "Losses and metrics of symbolic tensors need a functional model, not a Sequential one."
+        )
+
+    def _wire_from(self, shape: Any, dtype: Any) -> None:
+        with init_scope(), name_scope(""):
+            start = end = Input(batch_shape=shape, dtype=dtype, name=f"{self._layers[0].name}_input")
+            for layer in self._layers:
+                end = layer(end)
+        self._start, self._end, self._shape_is_a_guess = start, end, self._is_being_called
+        self._rewire()
+
+    def build(self, input_shape: Any = None) -> None:
+        if self._start is None and not self._is_being_called:
+            if input_shape is None:
+                raise ValueError("You must provide an `input_shape` argument.")
+            self._wire_from(input_shape, None)
+        self.built = True
+
+    def _build_for(self, inputs: Any) -> None:
+        if self._start is None and self._layers and getattr(getattr(inputs, "shape", None), "sizes", None):
+            self._is_being_called = True
+            try:
+                self._wire_from((None, *inputs.shape.sizes[1:]), inputs.dtype)
+            except Exception:  # a layer needs real values; if the fault is another, the real call meets it too
+                self._start = None
+        super()._build_for(inputs)
+
+    def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:  # type: ignore[override]
+        if self._network is not None and not self._shape_is_a_guess:
+            (inputs,) = self._network.flat_inputs(inputs, self.name)
+        if mask is not None and not nest.is_nested(inputs):
+            inputs._keras_mask = mask
+        for layer in self._layers:
+            inputs = layer(inputs)
+        return inputs
+
+    def predict_proba(self, x: Any, batch_size: int = 32, verbose: int = 0) -> Any:
+        return self.predict(x, batch_size, verbose)
+
+    def predict_classes(self, x: Any, batch_size: int = 32, verbose: int = 0) -> Any:
+        scores = self.predict(x, batch_size, verbose)
+        return scores.argmax(-1) if scores.shape[-1] > 1 else (scores > 0.5).astype("int32")
+
+    def get_config(self) -> dict[str, Any]:
+        start = [] if self._start is None else [self._start._keras_history.layer]
+        return {"name": self.name, "layers": [_configs.serialize_keras_object(layer) for layer in start + self._layers]}
+
+    @classmethod
+    def from_config(cls, config: Any, custom_objects: Any = None) -> Any:
+        config = config if isinstance(config, Mapping) else {"layers": config}  # a bare list before Keras 2.2.3
+        model = cls([layer_from(entry, custom_objects) for entry in config["layers"]], config.get("name"))
+        if not model.built and config.get("build_input_shape"):
+            model.build(config["build_input_shape"])
+        return model

@@ -1,0 +1,213 @@
+"""The layer calls between some KerasTensors and others: their order, running them, and their config."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow.keras._configs import plain, serialize_keras_object
+from pangrad.dialects.tensorflow.keras._layer import mask_of
+from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor, Node
+
+CONSTANT = "_CONSTANT_VALUE"
+
+
+def _alone(tensors: Any) -> Any:
+    return tensors[0] if isinstance(tensors, list) and len(tensors) == 1 else tensors
+
+
+def conformed(x: Any, wanted: KerasTensor, place: int, model_name: str) -> Any:
+    """A value with the dtype of an input, and with a last axis of size 1 added or dropped to fit it."""
+    given = x = tf.convert_to_tensor(x)
+    sizes, wanted_sizes = x.shape.sizes, wanted.outline.shape
+    if sizes is not None and wanted_sizes is not None and sizes[1:] != wanted_sizes[1:]:
+        if len(sizes) == len(wanted_sizes) + 1 and sizes[-1] == 1:
+            x = tf.squeeze(x, -1)
+        elif len(sizes) == len(wanted_sizes) - 1 and wanted_sizes[-1] in (1, None):
+            x = tf.expand_dims(x, -1)
+        pairs = zip(x.shape.sizes[1:], wanted_sizes[1:], strict=False)
+        if x.shape.rank == len(wanted_sizes) and any(None not in pair and pair[0] != pair[1] for pair in pairs):
+            raise ValueError(
+                f'Input {place} of layer "{model_name}" is incompatible with the layer: '
+                f"expected shape={wanted.shape}, found shape={given.shape}"
+            )
+    if x.dtype is not wanted.dtype and wanted.dtype is not tf.string and x.dtype is not tf.string:
+        x = tf.cast(x, wanted.dtype)
+    if x is not given and mask_of(given) is not None:
+        x._keras_mask = mask_of(given)
+    return x
+
+
+class Network:
+    def __init__(self, inputs: Any, outputs: Any, extra: Any = ()) -> None:
+        """The calls that give the `extra` tensors run too, for their losses and metrics."""
+        self.nested_inputs, self.nested_outputs, self.extra = _alone(inputs), _alone(outputs), list(extra)
+        self.inputs, self.outputs = nest.flatten(inputs), nest.flatten(outputs)
+        for x in (*self.inputs, *self.outputs):
+            if type(x) is not KerasTensor:
+                raise ValueError(
+                    f"A model's inputs and outputs must come from `keras.Input` and layers, but got {x!r:.200}."
+                )
+        self.nodes, first_seen = self._walk()
+        self.layers = self._by_depth(first_seen)
+        repeated = [name for name, count in Counter(layer.name for layer in self.layers).items() if count > 1]
+        if repeated:
+            raise ValueError(
+                f'The name "{repeated[0]}" is used more than once in the model. All layer names should be unique.'
+            )
+        self._steps = [(node, nest.flatten(node.outputs)) for node in self.nodes if not node.is_input]
+
+    def _walk(self) -> tuple[list[Node], list[Any]]:
+        """The calls, each after those that it needs, and the layers as they are met from the outputs."""
+        given = set(map(id, self.inputs))
+        nodes: list[Node] = []
+        seen: set[Node] = set()
+        layers: dict[Any, None] = {}
+        pending: list[Any] = [*self.outputs, *self.extra][::-1]
+        while pending:
+            item = pending.pop()
+            if isinstance(item, Node):
+                nodes.append(item)
+            elif item.node.is_input and id(item) not in given:
+                raise ValueError(f"Graph disconnected: {item!r} is needed, but is not among the model's inputs.")
+            elif item.node not in seen and (item.node.is_input or id(item) not in given):
+                seen.add(item.node)
+                layers[item.node.layer] = None
+                pending += [item.node, *reversed(item.node.keras_inputs)]
+        return nodes, list(layers)
+
+    def _by_depth(self, first_seen: list[Any]) -> list[Any]:
+        """Keras' order of layers, which is also the order of weights in files: the farthest from the outputs first."""
+        node_depths: dict[Node, int] = defaultdict(int)
+        depths: dict[Any, int] = defaultdict(int)
+        for node in reversed(self.nodes):
+            depth = depths[node.layer] = max(node_depths[node], depths[node.layer])
+            for x in node.keras_inputs:
+                node_depths[x.node] = max(node_depths[x.node], depth + 1)
+        unused = [x.node.layer for x in self.inputs if x.node.is_input and x.node.layer not in depths]
+        return sorted([*unused, *first_seen], key=lambda layer: -depths[layer])
+
+    @property
+    def input_names(self) -> list[str]:
+        return [x._keras_history.layer.name for x in self.inputs]
+
+    @property
+    def output_names(self) -> list[str]:
+        counts: Counter[str] = Counter()
+        names = []
+        for name in (x._keras_history.layer.name for x in self.outputs):
+            names.append(f"{name}_{counts[name]}" if counts[name] else name)
+            counts[name] += 1
+        return names
+
+    def flat_inputs(self, inputs: Any, model_name: str) -> list[Any]:
+        if isinstance(inputs, Mapping) and not any(map(nest.is_nested, inputs.values())):
+            keys = sorted(self.nested_inputs) if isinstance(self.nested_inputs, Mapping) else self.input_names
+            if missing := [key for key in keys if key not in inputs]:
+                raise ValueError(f'Missing data for input "{missing[0]}". You passed the keys {list(inputs)}.')
+            inputs = [inputs[key] for key in keys]
+        flat = nest.flatten(inputs)
+        if len(flat) != len(self.inputs):
+            raise ValueError(f'Layer "{model_name}" expects {len(self.inputs)} input(s), but it received {len(flat)}.')
+        return [conformed(x, self.inputs[place], place, model_name) for place, x in enumerate(flat)]
+
+    def run(self, inputs: list[Any], replace: Callable[[Any], Any] = lambda layer: layer) -> Any:
+        values = {id(wanted): x for wanted, x in zip(self.inputs, inputs, strict=True)}
+
+        def value(x: Any) -> Any:
+            if nest.is_nested(x):
+                return nest.map_structure(value, x)
+            return values[id(x)] if type(x) is KerasTensor else x
+
+        for node, outputs in self._steps:
+            kwargs = {name: value(x) for name, x in node.call_kwargs.items()}
+            results = replace(node.layer)(*map(value, node.call_args), **kwargs)
+            values.update(zip(map(id, outputs), nest.flatten(results), strict=True))
+        return value(self.nested_outputs)
+
+    def get_config(self) -> dict[str, Any]:
+        own = set(self.nodes) | {x.node for x in self.inputs if x.node.is_input}
+        calls = {layer: [node for node in layer._inbound_nodes if node in own] for layer in self.layers}
+
+        def address(x: Any) -> Any:
+            if type(x) is not KerasTensor:
+                return _stored_constant(x)
+            layer, _, place = x._keras_history
+            if x.node not in own:
+                raise ValueError(f"A model that starts in the middle of another, at {x!r}, can't be saved.")
+            return [layer.name, calls[layer].index(x.node) + _first_call_number(layer), place]
+
+        def stored_call(node: Node) -> Any:
+            named = dict(zip(node.layer._signature.names[1:], node.call_args[1:], strict=False)) | node.call_kwargs
+            kwargs = nest.map_structure(address, named)
+            first = nest.map_structure(
+                lambda x: [*address(x), kwargs] if type(x) is KerasTensor else [CONSTANT, -1, address(x), kwargs],
+                node.call_args[0],
+            )
+            return first if nest.is_nested(node.call_args[0]) or node.layer._is_op else [first]
+
+        def ends(tensors: Any) -> Any:
+            return nest.map_structure(address, tensors if nest.is_nested(tensors) else [tensors])
+
+        layers = [
+            serialize_keras_object(layer)
+            | {"name": layer.name, "inbound_nodes": [stored_call(x) for x in calls[layer] if not x.is_input]}
+            for layer in self.layers
+        ]
+        return {"layers": layers, "input_layers": ends(self.nested_inputs), "output_layers": ends(self.nested_outputs)}
+
+
+def _stored_constant(x: Any) -> Any:
+    if isinstance(x, slice):
+        return {"start": x.start, "stop": x.stop, "step": x.step}
+    return {"class_name": "__ellipsis__"} if x is ... else plain(x)
+
+
+def _first_call_number(layer: Any) -> int:
+    """In a config, a nested model's own wiring counts as its call number 0."""
+    return int(getattr(layer, "_network", None) is not None)
+
+
+def _is_address(value: Any) -> bool:
+    return (
+        isinstance(value, list | tuple) and len(value) in (3, 4) and isinstance(value[0], str) and type(value[1]) is int
+    )
+
+
+def wired_from(config: Mapping[str, Any], make_layer: Callable[[Any], Any]) -> tuple[Any, Any, list[Any]]:
+    """The inputs and outputs that a config describes, and the results of its layers that add losses or metrics."""
+    layers = {entry["name"]: make_layer(entry) for entry in config["layers"]}
+    waiting = {entry["name"]: list(entry["inbound_nodes"]) for entry in config["layers"]}
+    results = {name: [node.outputs for node in layer._inbound_nodes] for name, layer in layers.items()}
+
+    def resolved(value: Any, kwargs: dict[str, Any]) -> Any:
+        if _is_address(value) and (value[0] in layers or value[0] == CONSTANT):
+            kwargs |= value[3] if len(value) > 3 else {}
+            if value[0] == CONSTANT:
+                return value[2]
+            number = max(value[1] - _first_call_number(layers[value[0]]), 0)
+            return nest.flatten(results[value[0]][number])[value[2]]
+        return nest.like(value, [resolved(x, kwargs) for x in nest.children(value)]) if nest.is_nested(value) else value
+
+    while any(waiting.values()):
+        before = sum(map(len, waiting.values()))
+        for name, calls in waiting.items():
+            while calls:
+                kwargs: dict[str, Any] = {}
+                try:
+                    first, kwargs = resolved(calls[0], kwargs), resolved(kwargs, {})
+                except IndexError:  # it needs a call that comes later
+                    break
+                results[name].append(layers[name](first if layers[name]._is_op else _alone(first), **kwargs))
+                del calls[0]
+        if sum(map(len, waiting.values())) == before:
+            raise ValueError(
+                f"The model's config can't be wired: {[name for name in waiting if waiting[name]]} lack inputs."
+            )
+    extra = [
+        x for name, layer in layers.items() if type(layer).__name__ in ("AddLoss", "AddMetric") for x in results[name]
+    ]
+    return resolved(config["input_layers"], {}), resolved(config["output_layers"], {}), extra

@@ -1,0 +1,47 @@
+"""How losses and metrics line up targets, predictions, weights and masks."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow.keras._layer import mask_of
+from pangrad.dialects.tensorflow.keras._state import is_version_1
+
+
+def aligned(y_true: Any, y_pred: Any) -> tuple[Any, Any]:
+    """If one has one more axis than the other, and it is a last axis of size 1, drop it."""
+    true_sizes, sizes = y_true.shape.sizes, y_pred.shape.sizes
+    if true_sizes is None or sizes is None:
+        return y_true, y_pred
+    if len(sizes) == len(true_sizes) + 1 and sizes[-1] == 1:
+        return y_true, tf.squeeze(y_pred, -1)
+    if len(true_sizes) == len(sizes) + 1 and true_sizes[-1] == 1:
+        return tf.squeeze(y_true, -1), y_pred
+    return y_true, y_pred
+
+
+def fitted_weights(weights: Any, values: Any) -> Any:
+    """Weights that broadcast against `values` from the first axis on."""
+    weights = tf.cast(weights, values.dtype)
+    rank, wanted = weights.shape.rank, values.shape.rank
+    if not rank or wanted is None or rank == wanted:
+        return weights
+    if rank == wanted + 1:
+        return tf.squeeze(weights, -1) if wanted else weights
+    return weights[(..., *[None] * (wanted - rank))]
+
+
+def weighted(values: Any, weights: Any) -> Any:
+    return values if weights is None else values * fitted_weights(weights, values)
+
+
+def with_mask(weights: Any, y_pred: Any, values: Any, *, rescale: bool = False) -> Any:
+    """The weights times any mask. With `rescale`, a mean over all the values is then that of the unmasked ones."""
+    for mask in (mask_of(y_pred), mask_of(values)):
+        if mask is not None:
+            mask = fitted_weights(mask, values)
+            if rescale and not is_version_1():
+                mask = tf.math.divide_no_nan(mask, tf.reduce_mean(mask))
+            weights = mask if weights is None else fitted_weights(weights, values) * mask
+    return weights

@@ -1,0 +1,39 @@
+"""The inputs and outputs of models trained on ImageNet."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow.keras.layers._options import data_format_of, one_of
+from pangrad.dialects.tensorflow.keras.utils._files import get_file
+
+_SHIFTS_AND_SPREADS = {
+    "caffe": ([103.939, 116.779, 123.68], [1.0] * 3),
+    "tf": ([127.5] * 3, [127.5] * 3),
+    "torch": ([123.675, 116.28, 103.53], [58.395, 57.12, 57.375]),
+}
+
+
+def preprocess_input(x: Any, data_format: str | None = None, mode: str = "caffe") -> Any:
+    """From RGB pixels of 0 to 255. The mode "caffe" also turns the channels to BGR."""
+    last = data_format_of(data_format) == "channels_last"
+    numbers = np.float32(_SHIFTS_AND_SPREADS[one_of(mode, "mode", *_SHIFTS_AND_SPREADS)])
+    shift, spread = numbers.reshape((2, 3) if last else (2, 3, 1, 1))
+    if isinstance(x, np.ndarray):
+        return ((np.flip(x, -1 if last else -3) if mode == "caffe" else x) - shift) / spread
+    x = x if x.dtype.is_floating else tf.cast(x, "float32")
+    return ((tf.reverse(x, [-1 if last else -3]) if mode == "caffe" else x) - shift) / spread
+
+
+def decode_predictions(preds: Any, top: int = 5) -> list[list[tuple[str, str, Any]]]:
+    scores = np.asarray(preds)
+    if scores.shape[1:] != (1000,):
+        raise ValueError(f"`decode_predictions` expects a batch of shape (samples, 1000), not {scores.shape}.")
+    origin = "https://storage.googleapis.com/download.tensorflow.org/data/imagenet_class_index.json"
+    with open(get_file(origin=origin, cache_subdir="models"), encoding="utf-8") as file:
+        names = json.load(file)
+    return [[(*names[str(place)], row[place]) for place in row.argsort()[::-1][:top]] for row in scores]

@@ -1,0 +1,199 @@
+"""Callback, the list that calls them, and the two that every `fit` has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow.keras._progress import Progbar
+
+
+def numbers(logs: Mapping[str, Any] | None) -> dict[str, Any]:
+    """The logs with Python's numbers and NumPy's arrays in place of tensors."""
+
+    def read(x: Any) -> Any:
+        if not hasattr(x, "numpy"):
+            return x
+        value = x.numpy()
+        return value.item() if getattr(value, "ndim", None) == 0 else value
+
+    return {name: read(value) for name, value in (logs or {}).items()}
+
+
+class Callback:
+    model: Any = None
+    params: Any = None
+    validation_data = None
+    _supports_tf_logs = False  # true if the batch hooks take tensors, so that nothing need be read for them
+
+    def __init__(self) -> None: ...
+
+    def set_params(self, params: dict[str, Any]) -> None:
+        self.params = params
+
+    def set_model(self, model: Any) -> None:
+        self.model = model
+
+    def on_train_begin(self, logs: Any = None) -> None: ...
+
+    def on_train_end(self, logs: Any = None) -> None: ...
+
+    def on_test_begin(self, logs: Any = None) -> None: ...
+
+    def on_test_end(self, logs: Any = None) -> None: ...
+
+    def on_predict_begin(self, logs: Any = None) -> None: ...
+
+    def on_predict_end(self, logs: Any = None) -> None: ...
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None: ...
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None: ...
+
+    def on_batch_begin(self, batch: int, logs: Any = None) -> None: ...
+
+    def on_batch_end(self, batch: int, logs: Any = None) -> None: ...
+
+    def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+        self.on_batch_begin(batch, logs)
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        self.on_batch_end(batch, logs)
+
+    def on_test_batch_begin(self, batch: int, logs: Any = None) -> None: ...
+
+    def on_test_batch_end(self, batch: int, logs: Any = None) -> None: ...
+
+    def on_predict_batch_begin(self, batch: int, logs: Any = None) -> None: ...
+
+    def on_predict_batch_end(self, batch: int, logs: Any = None) -> None: ...
+
+
+def _overrides(callback: Any, hook: str) -> bool:
+    names = (hook, hook.replace("train_batch", "batch"))
+    return any(
+        getattr(getattr(callback, name, None), "__func__", None) is not getattr(Callback, name) for name in names
+    )
+
+
+class CallbackList:
+    """Has each hook of a callback, and calls it on those that override it."""
+
+    def __init__(
+        self,
+        callbacks: Any = None,
+        add_history: bool = False,
+        add_progbar: bool = False,
+        model: Any = None,
+        **params: Any,
+    ) -> None:
+        self.callbacks = list(callbacks) if isinstance(callbacks, CallbackList) else nest.flatten(callbacks or [])
+        for wanted, kind in ((add_history, History), (add_progbar, ProgbarLogger)):
+            if wanted and not any(isinstance(each, kind) for each in self.callbacks):
+                self.callbacks.append(kind())
+        if model is not None:
+            self.set_model(model)
+        if params:
+            self.set_params(params | ({"verbose": 1} if params.get("verbose") == "auto" else {}))
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.callbacks)
+
+    def append(self, callback: Callback) -> None:
+        self.callbacks.append(callback)
+
+    def set_params(self, params: dict[str, Any]) -> None:
+        self.params = params
+        for callback in self.callbacks:
+            callback.set_params(params)
+
+    def set_model(self, model: Any) -> None:
+        self.model = model
+        for callback in self.callbacks:
+            callback.set_model(model)
+
+    def __getattr__(self, hook: str) -> Any:
+        if not hook.startswith("on_") or not hasattr(Callback, hook):
+            raise AttributeError(f"'CallbackList' object has no attribute {hook!r}")
+        listeners = [callback for callback in self.callbacks if _overrides(callback, hook)]
+        reads = "batch" in hook and not all(getattr(callback, "_supports_tf_logs", False) for callback in listeners)
+        counted = "batch" in hook or "epoch" in hook
+
+        def call(*args: Any, logs: Any = None) -> None:
+            logs = args[counted] if len(args) > counted else logs
+            logs = numbers(logs) if reads or logs is None else logs
+            for callback in listeners:
+                getattr(callback, hook)(*args[:counted], logs)
+
+        return call
+
+
+class History(Callback):
+    def __init__(self) -> None:
+        self.history: dict[str, list[Any]] = {}
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        self.epoch: list[int] = []
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        self.epoch.append(epoch)
+        for name, value in (logs or {}).items():
+            self.history.setdefault(name, []).append(value)
+        self.model.history = self
+
+    def set_model(self, model: Any) -> None:
+        self.model, model.history = model, self
+
+
+class ProgbarLogger(Callback):
+    _supports_tf_logs = True
+
+    def __init__(self, count_mode: str = "steps", stateful_metrics: Any = None) -> None:
+        self._fitting = False
+
+    def _start(self) -> None:
+        self._bar, self._seen = Progbar(self.params["steps"], verbose=self.params["verbose"]), 0
+
+    def _advance(self, batch: int, logs: Any) -> None:
+        self._seen = batch + 1
+        if self._bar.is_due():
+            self._show(logs, finalize=False)
+
+    def _show(self, logs: Any, finalize: bool = True) -> None:
+        values = numbers(logs)
+        self._bar.stateful_metrics |= set(values)
+        if finalize and self._bar.target is None:
+            self._bar.target = self.params["steps"] = self._seen
+        self._bar.update(self._seen, list(values.items()), finalize)
+
+    def on_train_begin(self, logs: Any = None) -> None:
+        self._fitting = True
+
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        if self.params["epochs"] > 1:
+            print(f"Epoch {epoch + 1}/{self.params['epochs']}", flush=True)
+        self._start()
+
+    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        self._advance(batch, logs)
+
+    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+        self._show(logs)
+
+    def on_test_begin(self, logs: Any = None) -> None:
+        if not self._fitting:
+            self._start()
+
+    def on_test_batch_end(self, batch: int, logs: Any = None) -> None:
+        if not self._fitting:
+            self._advance(batch, logs)
+
+    def on_test_end(self, logs: Any = None) -> None:
+        if not self._fitting:
+            self._show(logs)
+
+    on_predict_begin, on_predict_end = on_test_begin, on_test_end
+
+    def on_predict_batch_end(self, batch: int, logs: Any = None) -> None:
+        self._advance(batch, None)

@@ -1,0 +1,141 @@
+"""`keras.datasets`, from the files that Keras keeps in `~/.keras/datasets`."""
+
+from __future__ import annotations
+
+import json
+import os
+import zipfile
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects.declare import paths
+from pangrad.dialects.tensorflow.keras._state import Settings
+from pangrad.dialects.tensorflow.keras.utils._files import get_file
+from pangrad.formats.files import blaming
+from pangrad.formats.idx import read_idx
+from pangrad.formats.pickles import read_pickle
+
+__all__: list[str] = []
+
+_ORIGIN = "https://storage.googleapis.com/tensorflow/tf-keras-datasets/"
+
+
+def _arrays(path: str, name: str) -> dict[str, np.ndarray]:
+    """An .npz file. Its arrays of lists are pickles, which are read without running any code of theirs."""
+    found, arrays = get_file(path, _ORIGIN + name), {}
+    with blaming(found), zipfile.ZipFile(found) as archive:
+        for member in archive.namelist():
+            with archive.open(member) as file:
+                version = np.lib.format.read_magic(file)
+                header = (
+                    np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
+                )
+                if header(file)[2].hasobject:
+                    arrays[member.removesuffix(".npy")] = unpickle(file, found)
+                else:
+                    file.seek(0)
+                    arrays[member.removesuffix(".npy")] = np.lib.format.read_array(file)
+    return arrays
+
+
+def _mnist(path: str = "mnist.npz") -> Any:
+    data = _arrays(path, "mnist.npz")
+    return (data["x_train"], data["y_train"]), (data["x_test"], data["y_test"])
+
+
+def _fashion_mnist() -> Any:
+    def read(name: str) -> np.ndarray:
+        return read_idx(get_file(name, _ORIGIN + name, cache_subdir=os.path.join("datasets", "fashion-mnist")))
+
+    return tuple(
+        (read(f"{part}-images-idx3-ubyte.gz"), read(f"{part}-labels-idx1-ubyte.gz")) for part in ("train", "t10k")
+    )
+
+
+def _cifar(folder: str, archive: str, parts: Any, label_key: str) -> Any:
+    folder = get_file(folder, f"https://www.cs.toronto.edu/~kriz/{archive}", untar=True)
+
+    def read(names: list[str]) -> Any:
+        stored = [read_pickle(os.path.join(folder, name)) for name in names]
+        batches = [{key.decode() if isinstance(key, bytes) else key: x for key, x in each.items()} for each in stored]
+        images = np.concatenate([batch["data"] for batch in batches]).reshape(-1, 3, 32, 32)
+        labels = np.concatenate([batch[label_key] for batch in batches])[:, None]
+        images = images.transpose(0, 2, 3, 1) if Settings.data_format == "channels_last" else images
+        return images, labels.astype(np.uint8) if label_key == "labels" else labels
+
+    return tuple(map(read, parts))
+
+
+def _cifar10() -> Any:
+    parts = [f"data_batch_{number}" for number in range(1, 6)], ["test_batch"]
+    return _cifar("cifar-10-batches-py", "cifar-10-python.tar.gz", parts, "labels")
+
+
+def _cifar100(label_mode: str = "fine") -> Any:
+    if label_mode not in ("fine", "coarse"):
+        raise ValueError(f"`label_mode` is 'fine' or 'coarse', not {label_mode!r}.")
+    return _cifar("cifar-100-python", "cifar-100-python.tar.gz", (["train"], ["test"]), f"{label_mode}_labels")
+
+
+def _shuffled(random: Any, x: np.ndarray, y: np.ndarray) -> Any:
+    order = random.permutation(len(x))
+    return x[order], y[order]
+
+
+def _split(x: np.ndarray, y: np.ndarray, test_split: float) -> Any:
+    cut = int(len(x) * (1 - test_split))
+    return (x[:cut], y[:cut]), (x[cut:], y[cut:])
+
+
+def _boston_housing(path: str = "boston_housing.npz", test_split: float = 0.2, seed: int = 113) -> Any:
+    data = _arrays(path, "boston_housing.npz")
+    return _split(*_shuffled(np.random.RandomState(seed), data["x"], data["y"]), test_split)  # type: ignore[call-arg]
+
+
+def _texts(
+    texts: Any, labels: Any, num_words: int | None = None, skip_top: int = 0, maxlen: int | None = None,
+    start_char: int | None = 1, oov_char: int | None = 2, index_from: int = 3, nb_words: int | None = None,
+) -> Any:  # fmt: skip
+    limit, start = num_words or nb_words or np.inf, [] if start_char is None else [start_char]
+    kept = [place for place, text in enumerate(texts) if not maxlen or len(text) + len(start) < maxlen]
+    rows = np.empty(len(kept), object)
+    for row, place in enumerate(kept):
+        words = (x if skip_top <= x < limit else oov_char for x in start + [word + index_from for word in texts[place]])
+        rows[row] = [word for word in words if word is not None]
+    return rows, labels[kept]
+
+
+def _imdb(path: str = "imdb.npz", *args: Any, seed: int = 113, **options: Any) -> Any:
+    data, random = _arrays(path, "imdb.npz"), np.random.RandomState(seed)
+    return tuple(
+        _texts(*_shuffled(random, data[f"x_{part}"], data[f"y_{part}"]), *args, **options) for part in ("train", "test")
+    )
+
+
+def _reuters(path: str = "reuters.npz", *args: Any, test_split: float = 0.2, seed: int = 113, **options: Any) -> Any:
+    data = _arrays(path, "reuters.npz")
+    texts, labels = _texts(*_shuffled(np.random.RandomState(seed), data["x"], data["y"]), *args, **options)
+    return _split(texts, labels, test_split)
+
+
+def _word_index(name: str) -> Any:
+    def get_word_index(path: str = name) -> Any:
+        with open(get_file(path, _ORIGIN + name), encoding="utf-8") as file:
+            return json.load(file)
+
+    return get_word_index
+
+
+paths(
+    __name__,
+    {
+        "mnist": {"load_data": _mnist},
+        "fashion_mnist": {"load_data": _fashion_mnist},
+        "cifar10": {"load_data": _cifar10},
+        "cifar100": {"load_data": _cifar100},
+        "boston_housing": {"load_data": _boston_housing},
+        "imdb": {"load_data": _imdb, "get_word_index": _word_index("imdb_word_index.json")},
+        "reuters": {"load_data": _reuters, "get_word_index": _word_index("reuters_word_index.json")},
+    },
+)

@@ -1,0 +1,199 @@
+"""Layers that learn from data through `adapt`, not through gradients."""
+
+from __future__ import annotations
+
+import string
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._op import Input, Opaque, op
+from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow.keras import _batches
+from pangrad.dialects.tensorflow.keras._layer import Layer
+from pangrad.dialects.tensorflow.keras.layers._core import as_floats
+from pangrad.dialects.tensorflow.keras.layers._options import known_size, one_of
+
+
+def _parts(data: Any, batch_size: int | None, steps: int | None) -> Iterator[Any]:
+    for count, batch in enumerate(_batches.batches(data, batch_size=batch_size or 1024, steps=steps)):
+        if count == steps:
+            return
+        yield batch
+
+
+class Normalization(Layer):
+    def __init__(
+        self, axis: Any = -1, mean: Any = None, variance: Any = None, invert: bool = False, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        if (mean is None) != (variance is None):
+            raise ValueError("Normalization needs both `mean` and `variance`, or neither.")
+        self.axis, self.invert = () if axis is None else tuple(tf.nest.flatten(axis)), invert
+        self._given_moments = {"mean": mean, "variance": variance}
+
+    def _option(self, name: str) -> Any:
+        return self._given_moments[name] if name in self._given_moments else super()._option(name)
+
+    def build(self, input_shape: Any) -> None:
+        rank = len(input_shape)
+        kept = sorted(axis % rank for axis in self.axis)
+        self._spread = [known_size(self, input_shape, axis) if axis in kept else 1 for axis in range(rank)]
+        self._reduced = tuple(axis for axis in range(rank) if axis not in kept)
+        sizes = [self._spread[axis] for axis in kept]
+        if self._given_moments["mean"] is None:
+            self.adapt_mean = self.add_weight("mean", sizes, initializer="zeros", trainable=False)
+            self.adapt_variance = self.add_weight("variance", sizes, initializer="ones", trainable=False)
+            self.count = self.add_weight("count", (), "int64", trainable=False)
+        else:
+            moments = (np.broadcast_to(x, sizes) for x in self._given_moments.values())
+            self.adapt_mean, self.adapt_variance = (tf.constant(x, self.dtype) for x in moments)
+        self.built = True
+
+    @property
+    def mean(self) -> Any:
+        return tf.reshape(self.adapt_mean, self._spread)
+
+    @property
+    def variance(self) -> Any:
+        return tf.reshape(self.adapt_variance, self._spread)
+
+    def adapt(self, data: Any, batch_size: int | None = None, steps: int | None = None) -> None:
+        count, mean, squares = 0, np.zeros(()), np.zeros(())
+        for batch in _parts(data, batch_size, steps):
+            self._build_for(batch)
+            values = np.asarray(batch, np.float64)
+            size, shift = values.size // np.prod(self._spread), values.mean(self._reduced) - mean
+            count += size
+            squares = squares + values.var(self._reduced) * size + shift**2 * size * (count - size) / count
+            mean = mean + shift * size / count
+        self.set_weights([mean, squares / count, count])
+
+    def call(self, inputs: Any) -> Any:
+        x, spread = as_floats(self, inputs), tf.maximum(tf.sqrt(self.variance), 1e-7)
+        return self.mean + x * spread if self.invert else (x - self.mean) / spread
+
+
+@op("Lookup", result=lambda layer, x: layer._result_spec(x), gradient=False)
+def _looked_up(layer: Opaque, x: Input) -> Any:
+    return from_array(layer._encode(x._peek()))
+
+
+class _Vocabulary(Layer):
+    max_tokens: int | None
+    _special: tuple[str, ...]
+    _terms: tuple[str, ...]
+    _numbers: dict[bytes, int]
+
+    def set_vocabulary(self, vocabulary: Any) -> None:
+        if isinstance(vocabulary, str):
+            with open(vocabulary, encoding="utf-8-sig") as file:
+                vocabulary = file.read().splitlines()
+        terms = [x.decode() if isinstance(x, bytes) else str(x) for x in np.asarray(vocabulary, object)]
+        terms = terms if tuple(terms[: len(self._special)]) == self._special else [*self._special, *terms]
+        self._keep(_terms=tuple(terms), _numbers={term.encode(): place for place, term in enumerate(terms)})
+
+    def get_vocabulary(self, include_special_tokens: bool = True) -> list[str]:
+        return list(self._terms[0 if include_special_tokens else len(self._special) :])
+
+    def vocabulary_size(self) -> int:
+        return len(self._terms)
+
+    def _tokens(self, batch: Any) -> list[list[bytes]]:
+        return [list(np.asarray(batch).flat)]
+
+    def adapt(self, data: Any, batch_size: int | None = None, steps: int | None = None) -> None:
+        counts = Counter(
+            token for batch in _parts(data, batch_size, steps) for row in self._tokens(batch) for token in row
+        )
+        ranked = [
+            x for x in sorted(counts, key=lambda x: (counts[x], x), reverse=True) if x.decode() not in self._special
+        ]
+        self.set_vocabulary(ranked[: self.max_tokens and self.max_tokens - len(self._special)])
+
+    def _option(self, name: str) -> Any:
+        return self.get_vocabulary(False) or None if name == "vocabulary" else super()._option(name)
+
+    def _prepared(self, x: Any) -> Any:
+        return x
+
+    def call(self, inputs: Any) -> Any:
+        return _looked_up(self, inputs)
+
+
+class StringLookup(_Vocabulary):
+    def __init__(
+        self, max_tokens: int | None = None, mask_token: str | None = None, oov_token: str = "[UNK]", vocabulary: Any = None,
+        invert: bool = False, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(**kwargs)
+        self.max_tokens, self.mask_token, self.oov_token, self.invert = max_tokens, mask_token, oov_token, invert
+        self._special = (oov_token,) if mask_token is None else (mask_token, oov_token)
+        self.set_vocabulary(() if vocabulary is None else vocabulary)
+
+    def _result_spec(self, x: Any) -> Any:
+        return tf.TensorSpec(x.shape, "string" if self.invert else "int64")
+
+    def _encode(self, values: np.ndarray) -> np.ndarray:
+        unknown = len(self._special) - 1
+        if self.invert:
+            return np.array(self._terms, object)[np.where((values >= 0) & (values < len(self._terms)), values, unknown)]
+        return np.array([self._numbers.get(x, unknown) for x in values.flat], np.int64).reshape(values.shape)
+
+
+class TextVectorization(_Vocabulary):
+    def __init__(
+        self, max_tokens: int | None = None, standardize: Any = "lower_and_strip_punctuation", split: Any = "whitespace",
+        ngrams: Any = None, output_mode: str = "int", output_sequence_length: int | None = None,
+        pad_to_max_tokens: bool = False, vocabulary: Any = None, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(**{"dtype": "string"} | kwargs)
+        self.max_tokens, self.standardize, self.ngrams = max_tokens, standardize, ngrams
+        self.split = split and one_of(split, "split", "whitespace", "character")
+        self.output_mode = one_of(output_mode, "output_mode", "int", "multi_hot", "binary", "count")
+        self.output_sequence_length, self.pad_to_max_tokens = output_sequence_length, pad_to_max_tokens
+        self._special = ("", "[UNK]") if output_mode == "int" else ("[UNK]",)
+        self.set_vocabulary(() if vocabulary is None else vocabulary)
+
+    def _cut(self, text: bytes) -> list[bytes]:
+        steps = self.standardize if isinstance(self.standardize, str) else ""
+        text = text.lower() if "lower" in steps else text
+        text = text.translate(None, string.punctuation.encode()) if "strip_punctuation" in steps else text
+        words = (
+            [x.encode() for x in text.decode()] if self.split == "character" else text.split() if self.split else [text]
+        )
+        lengths = range(1, (self.ngrams or 1) + 1) if not isinstance(self.ngrams, list | tuple) else self.ngrams
+        return [
+            b" ".join(words[start : start + length]) for length in lengths for start in range(len(words) - length + 1)
+        ]
+
+    def _standardized(self, x: Any) -> Any:
+        return self.standardize(x) if callable(self.standardize) else x
+
+    def _tokens(self, batch: Any) -> list[list[bytes]]:
+        return [self._cut(text) for text in np.asarray(self._standardized(batch)).flat]
+
+    def _width(self) -> int | None:
+        if self.output_mode == "int":
+            return self.output_sequence_length
+        return self.max_tokens if self.pad_to_max_tokens else len(self._terms)
+
+    def _result_spec(self, x: Any) -> Any:
+        return tf.TensorSpec((*x.shape.sizes[:1], self._width()), "int64" if self.output_mode == "int" else "float32")
+
+    def _encode(self, texts: np.ndarray) -> np.ndarray:
+        unknown = len(self._special) - 1
+        rows = [[self._numbers.get(token, unknown) for token in self._cut(text)] for text in texts.flat]
+        width = self._width() or max(map(len, rows), default=0)
+        if self.output_mode == "int":
+            encoded = np.array([(row + [0] * width)[:width] for row in rows], np.int64)
+        else:
+            encoded = np.array([np.bincount(np.array(row, int), minlength=width) for row in rows], np.float32)
+            encoded = encoded if self.output_mode == "count" else np.sign(encoded)
+        return encoded.reshape(*texts.shape[:1], width)
+
+    def call(self, inputs: Any) -> Any:
+        return _looked_up(self, self._standardized(tf.convert_to_tensor(inputs)))

@@ -1,0 +1,212 @@
+"""One step of a recurrent layer. The built-in cells can also run a whole sequence as one op."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad import ops
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._op import Alike, AlikeList, Input, Opaque, op
+from pangrad.dialects.tensorflow.keras import activations
+from pangrad.dialects.tensorflow.keras._layer import Layer
+from pangrad.dialects.tensorflow.keras._state import choose, is_version_1
+from pangrad.dialects.tensorflow.keras.layers._core import affine
+from pangrad.dialects.tensorflow.keras.layers._options import Weighted, known_size
+
+__all__ = ["AbstractRNNCell", "GRUCell", "LSTMCell", "SimpleRNNCell", "StackedRNNCells"]
+
+
+def zero_state(sizes: Any, batch_size: Any, dtype: Any) -> Any:
+    return tf.nest.map_structure(lambda size: tf.zeros([batch_size, *tf.TensorShape(size).as_list()], dtype), sizes)
+
+
+class AbstractRNNCell(Layer):
+    state_size: Any
+
+    def get_initial_state(self, inputs: Any = None, batch_size: Any = None, dtype: Any = None) -> Any:
+        if inputs is not None:
+            batch_size, dtype = tf.shape(inputs)[0], inputs.dtype
+        return zero_state(self.state_size, batch_size, dtype or self.dtype)
+
+
+def _specs(cell: Any, projected: Any, states: Any, *_: Any) -> list[Any]:
+    batch, time, _ = projected.shape.sizes
+    return [
+        tf.TensorSpec(sizes, projected.dtype)
+        for sizes in [(batch, time, cell.units), *[(batch, cell.units)] * len(states)]
+    ]
+
+
+@op("RNN", result=_specs)
+def _sequence(
+    cell: Opaque, projected: Alike, states: AlikeList, kernel: Alike, bias: Input = None, mask: Input = None
+) -> Any:
+    mask = None if mask is None else ops.swapaxes(mask, 0, 1)
+    outputs, last = cell._scan(ops.swapaxes(projected, 0, 1), tuple(states), ops.swapaxes(kernel, 0, 1), bias, mask)
+    return [ops.swapaxes(outputs, 0, 1), *last]
+
+
+def _unless_default(activation: Any, default: Any) -> Any:
+    """The engine has kernels for whole sequences only with its default activations."""
+    return None if activation is default else activation
+
+
+class SimpleRNNCell(AbstractRNNCell, Weighted):
+    _gates = 1
+    _noise: Any = None  # during a sequence, the dropout masks that all its steps share
+
+    def __init__(
+        self, units: int, activation: Any = "tanh", use_bias: bool = True, kernel_initializer: Any = "glorot_uniform",
+        recurrent_initializer: Any = "orthogonal", bias_initializer: Any = "zeros", kernel_regularizer: Any = None,
+        recurrent_regularizer: Any = None, bias_regularizer: Any = None, kernel_constraint: Any = None,
+        recurrent_constraint: Any = None, bias_constraint: Any = None, dropout: float = 0.0,
+        recurrent_dropout: float = 0.0, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(**kwargs)
+        if units <= 0:
+            raise ValueError(f"{type(self).__name__} needs a positive number of `units`, not {units}.")
+        self.units = self.state_size = self.output_size = int(units)
+        self.activation, self.use_bias = activations.get(activation), use_bias
+        self._options("kernel", kernel_initializer, kernel_regularizer, kernel_constraint)
+        self._options("recurrent", recurrent_initializer, recurrent_regularizer, recurrent_constraint)
+        self._options("bias", bias_initializer, bias_regularizer, bias_constraint)
+        self.dropout, self.recurrent_dropout = dropout, recurrent_dropout
+
+    def build(self, input_shape: Any) -> None:
+        width = self._gates * self.units
+        self.kernel = self._weight("kernel", (known_size(self, input_shape), width))
+        self.recurrent_kernel = self._weight("recurrent", (self.units, width), "recurrent_kernel")
+        self.bias = self._add_bias(width) if self.use_bias else None
+        self.built = True
+
+    def _add_bias(self, width: int) -> Any:
+        return self._weight("bias", (width,))
+
+    def _biases(self) -> tuple[Any, Any]:
+        """That of the inputs, and that of the state."""
+        return self.bias, None
+
+    def _dropped(self, x: Any, option: str, training: Any) -> Any:
+        if not (rate := getattr(self, option)):
+            return x
+        noise = {} if self._noise is None else self._noise
+        if option not in noise:
+            ones = tf.ones_like(x)
+            noise[option] = choose(training, lambda: tf.nn.dropout(ones, rate), lambda: ones)
+        return x * noise[option]
+
+    def call(self, inputs: Any, states: Any, training: Any = None) -> Any:  # type: ignore[override]
+        bias, recurrent_bias = self._biases()
+        projected, flat = affine(self._dropped(inputs, "dropout", training), self.kernel, bias), tf.nest.flatten(states)
+        new = self._step(projected, self._dropped(flat[0], "recurrent_dropout", training), flat, recurrent_bias)
+        return new[0], new if tf.nest.is_nested(states) else new[0]
+
+    def _step(self, projected: Any, recalled: Any, states: list[Any], bias: Any) -> list[Any]:
+        return [self.activation(projected + affine(recalled, self.recurrent_kernel))]
+
+    def _whole_sequence(self, inputs: Any, states: list[Any], mask: Any, training: Any) -> list[Any]:
+        """The outputs, and then the last states."""
+        if self.dropout:
+            given = inputs
+            inputs = choose(training, lambda: tf.nn.dropout(given, self.dropout, [None, 1, None]), lambda: given)
+        bias, recurrent_bias = self._biases()
+        return _sequence(self, affine(inputs, self.kernel, bias), states, self.recurrent_kernel, recurrent_bias, mask)  # type: ignore[no-any-return]
+
+    def _scan(self, projected: Any, states: Any, weight: Any, bias: Any, mask: Any) -> Any:
+        return ops.rnn(
+            projected, states, weight, mask=mask, activation=_unless_default(self.activation, activations.tanh)
+        )
+
+
+class _Gated(SimpleRNNCell):
+    def __init__(
+        self, units: int, activation: Any = "tanh", recurrent_activation: Any = "default", *args: Any,
+        implementation: int = 2, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(units, activation, *args, **kwargs)
+        if recurrent_activation == "default":
+            recurrent_activation = "hard_sigmoid" if is_version_1() else "sigmoid"
+        self.recurrent_activation = activations.get(recurrent_activation)
+
+    def _activations(self) -> dict[str, Any]:
+        gate = _unless_default(self.recurrent_activation, activations.sigmoid)
+        return {"activation": _unless_default(self.activation, activations.tanh), "gate_activation": gate}
+
+
+class LSTMCell(_Gated):
+    _gates = 4
+
+    def __init__(self, *args: Any, unit_forget_bias: bool = True, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.unit_forget_bias, self.state_size = unit_forget_bias, [self.units, self.units]
+
+    def _add_bias(self, width: int) -> Any:
+        def with_open_forget_gate(shape: Any, dtype: Any) -> Any:
+            others = self.bias_initializer((3 * self.units,), dtype=dtype)  # type: ignore[attr-defined]
+            return tf.concat([others[: self.units], tf.ones([self.units], dtype), others[self.units :]], 0)
+
+        return self._weight("bias", (width,), **{"initializer": with_open_forget_gate} if self.unit_forget_bias else {})
+
+    def _step(self, projected: Any, recalled: Any, states: list[Any], bias: Any) -> list[Any]:
+        write, forget, candidate, show = tf.split(projected + affine(recalled, self.recurrent_kernel), 4, -1)
+        gate = self.recurrent_activation
+        cell = gate(forget) * states[1] + gate(write) * self.activation(candidate)
+        return [gate(show) * self.activation(cell), cell]
+
+    def _scan(self, projected: Any, states: Any, weight: Any, bias: Any, mask: Any) -> Any:
+        return ops.lstm(projected, states, weight, mask=mask, **self._activations())
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"unit_forget_bias": self.unit_forget_bias}
+
+
+class GRUCell(_Gated):
+    _gates = 3
+
+    def __init__(self, *args: Any, reset_after: bool | None = None, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.reset_after = not is_version_1() if reset_after is None else reset_after
+
+    def _add_bias(self, width: int) -> Any:
+        return self._weight("bias", (2, width) if self.reset_after else (width,))
+
+    def _biases(self) -> tuple[Any, Any]:
+        return tuple(tf.unstack(self.bias)) if self.use_bias and self.reset_after else (self.bias, None)
+
+    def _step(self, projected: Any, recalled: Any, states: list[Any], bias: Any) -> list[Any]:
+        given, inner = tf.split(projected, 3, -1), tf.split(affine(recalled, self.recurrent_kernel, bias), 3, -1)
+        keep, reset = (self.recurrent_activation(given[place] + inner[place]) for place in (0, 1))
+        kept = (
+            reset * inner[2]
+            if self.reset_after
+            else affine(reset * recalled, self.recurrent_kernel[:, 2 * self.units :])
+        )
+        return [keep * states[0] + (1 - keep) * self.activation(given[2] + kept)]
+
+    def _scan(self, projected: Any, states: Any, weight: Any, bias: Any, mask: Any) -> Any:
+        options = {"gate_order": "zrn", "reset_after": self.reset_after, **self._activations()}
+        return ops.gru(projected, states, weight, bias, mask=mask, **options)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"reset_after": self.reset_after}
+
+
+class StackedRNNCells(AbstractRNNCell):
+    def __init__(self, cells: Any, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.cells = list(cells)
+        self.state_size = tuple(cell.state_size for cell in cells)
+        self.output_size = getattr(cells[-1], "output_size", None) or tf.nest.flatten(cells[-1].state_size)[0]
+
+    def call(self, inputs: Any, states: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+        new = []
+        for cell, state in zip(
+            self.cells, tf.nest.pack_sequence_as(self.state_size, tf.nest.flatten(states)), strict=True
+        ):
+            inputs, state = cell(inputs, state if tf.nest.is_nested(state) else [state])
+            new += tf.nest.flatten(state)
+        return inputs, tf.nest.pack_sequence_as(self.state_size, new)
+
+    @classmethod
+    def from_config(cls, config: Any) -> Any:
+        return cls(**config | {"cells": [tf.keras.layers.deserialize(cell) for cell in config["cells"]]})

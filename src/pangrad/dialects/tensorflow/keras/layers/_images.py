@@ -1,0 +1,195 @@
+"""Layers that prepare or augment images, (height, width, channels) with or without a batch axis."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from pangrad import ops
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._op import Input, op
+from pangrad.dialects.tensorflow.keras._layer import Layer
+from pangrad.dialects.tensorflow.keras._state import choose
+from pangrad.dialects.tensorflow.keras.layers._core import as_floats
+from pangrad.dialects.tensorflow.keras.layers._options import one_of
+from pangrad.ops.warping import affine_grid, grid_sample
+
+
+class Rescaling(Layer):
+    supports_masking = True
+
+    def __init__(self, scale: Any, offset: Any = 0.0, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.scale, self.offset = scale, offset
+
+    def call(self, inputs: Any) -> Any:
+        return as_floats(self, inputs) * self.scale + self.offset
+
+
+class Resizing(Layer):
+    def __init__(
+        self,
+        height: int,
+        width: int,
+        interpolation: str = "bilinear",
+        crop_to_aspect_ratio: bool = False,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.height, self.width, self.interpolation = height, width, interpolation
+        self.crop_to_aspect_ratio = crop_to_aspect_ratio
+
+    def call(self, inputs: Any) -> Any:
+        if self.crop_to_aspect_ratio:
+            height, width = inputs.shape.sizes[-3:-1]
+            inputs = tf.image.resize_with_crop_or_pad(
+                inputs, min(height, width * self.height // self.width), min(width, height * self.width // self.height)
+            )
+        return as_floats(self, tf.image.resize(inputs, (self.height, self.width), self.interpolation))
+
+
+class CenterCrop(Layer):
+    def __init__(self, height: int, width: int, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.height, self.width = height, width
+
+    def call(self, inputs: Any) -> Any:
+        height, width = inputs.shape.sizes[-3:-1]
+        if (height or self.height) < self.height or (width or self.width) < self.width:
+            return Resizing(self.height, self.width, crop_to_aspect_ratio=True, name=self.name).call(inputs)
+        return tf.image.resize_with_crop_or_pad(as_floats(self, inputs), self.height, self.width)
+
+
+def _span(factor: Any) -> tuple[float, float]:
+    return (factor[0], factor[1]) if isinstance(factor, list | tuple) else (-factor, factor)
+
+
+class _Random(Layer):
+    def __init__(self, seed: int | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.seed = seed
+
+    def _changed(self, images: Any) -> Any:
+        raise NotImplementedError
+
+    def _draw(self, images: Any, low: float, high: float) -> Any:
+        """A number for each image, shaped to broadcast against the batch."""
+        return tf.random.uniform([tf.shape(images)[0], 1, 1, 1], low, high, images.dtype, self.seed)
+
+    def call(self, inputs: Any, training: Any = True) -> Any:
+        images = as_floats(self, inputs)
+        changed = (
+            (lambda: self._changed(images[None])[0]) if images.shape.rank == 3 else (lambda: self._changed(images))
+        )
+        return choose(training, changed, lambda: self._unchanged(images))
+
+    def _unchanged(self, images: Any) -> Any:
+        return images
+
+
+class RandomCrop(_Random):
+    def __init__(self, height: int, width: int, seed: int | None = None, **kwargs: Any) -> None:
+        super().__init__(seed, **kwargs)
+        self.height, self.width = height, width
+
+    def _changed(self, images: Any) -> Any:
+        sizes = [tf.shape(images)[0], self.height, self.width, images.shape.sizes[-1]]
+        return tf.ensure_shape(tf.image.random_crop(images, sizes, self.seed), [None, *sizes[1:]])
+
+    def _unchanged(self, images: Any) -> Any:
+        return Resizing(self.height, self.width, crop_to_aspect_ratio=True, name=self.name).call(images)
+
+
+class RandomFlip(_Random):
+    def __init__(self, mode: str = "horizontal_and_vertical", seed: int | None = None, **kwargs: Any) -> None:
+        super().__init__(seed, **kwargs)
+        self.mode = one_of(mode, "mode", "horizontal", "vertical", "horizontal_and_vertical")
+
+    def _changed(self, images: Any) -> Any:
+        for word, axis in (("horizontal", 2), ("vertical", 1)):
+            if word in self.mode:
+                images = tf.where(self._draw(images, 0, 1) < 0.5, tf.reverse(images, [axis]), images)
+        return images
+
+
+class RandomBrightness(_Random):
+    def __init__(self, factor: Any, value_range: Any = (0, 255), seed: int | None = None, **kwargs: Any) -> None:
+        super().__init__(seed, **kwargs)
+        self.factor, self.value_range = factor, value_range
+
+    def _changed(self, images: Any) -> Any:
+        low, high = self.value_range
+        return tf.clip_by_value(images + self._draw(images, *_span(self.factor)) * (high - low), low, high)
+
+
+class RandomContrast(_Random):
+    def __init__(self, factor: Any, seed: int | None = None, **kwargs: Any) -> None:
+        super().__init__(seed, **kwargs)
+        self.factor = factor
+
+    def _changed(self, images: Any) -> Any:
+        lower, upper = map(abs, _span(self.factor))
+        mean = tf.reduce_mean(images, [1, 2], keepdims=True)
+        return tf.clip_by_value((images - mean) * self._draw(images, 1 - lower, 1 + upper) + mean, 0, 255)
+
+
+@op("ImageProjectiveTransform", result=lambda images, *_: images)
+def _warped(images: Input, matrices: Input, method: str, padding: str) -> Any:
+    grid = affine_grid(matrices, ops.shape(images)[1:3], align_corners=False)
+    return ops.moveaxis(
+        grid_sample(ops.moveaxis(images, -1, 1), grid, method=method, padding=padding, align_corners=False), 1, -1
+    )
+
+
+class _Warping(_Random):
+    def __init__(
+        self, fill_mode: str = "reflect", interpolation: str = "bilinear", seed: int | None = None, fill_value: float = 0.0,
+        **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(seed, **kwargs)
+        self.fill_mode, self.fill_value = one_of(fill_mode, "fill_mode", "reflect", "constant", "nearest"), fill_value
+        self.interpolation = one_of(interpolation, "interpolation", "bilinear", "nearest")
+
+    def _entries(self, images: Any) -> list[Any]:
+        """The two rows of the map from a place in the result to one in the source, both running from -1 to 1."""
+        raise NotImplementedError
+
+    def _changed(self, images: Any) -> Any:
+        zeros = tf.zeros_like(images[:, :1, :1, :1])
+        matrices = tf.reshape(tf.concat([zeros + entry for entry in self._entries(images)], -1), [-1, 2, 3])
+        padding = {"reflect": "reflection", "constant": "zeros", "nearest": "border"}[self.fill_mode]
+        return (
+            _warped(images - self.fill_value, matrices, self.interpolation.removeprefix("bi"), padding)
+            + self.fill_value
+        )
+
+
+class RandomRotation(_Warping):
+    def __init__(self, factor: Any, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.factor = factor
+
+    def _entries(self, images: Any) -> list[Any]:
+        angle, sizes = 2 * math.pi * self._draw(images, *_span(self.factor)), tf.cast(tf.shape(images), images.dtype)
+        cos, sin, tallness = tf.cos(angle), tf.sin(angle), sizes[1] / sizes[2]
+        return [cos, -sin * tallness, 0, sin / tallness, cos, 0]
+
+
+class RandomTranslation(_Warping):
+    def __init__(self, height_factor: Any, width_factor: Any, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.height_factor, self.width_factor = height_factor, width_factor
+
+    def _entries(self, images: Any) -> list[Any]:
+        across, down = (self._draw(images, *_span(factor)) for factor in (self.width_factor, self.height_factor))
+        return [1, 0, -2 * across, 0, 1, -2 * down]
+
+
+class RandomZoom(RandomTranslation):
+    def __init__(self, height_factor: Any, width_factor: Any = None, *args: Any, **kwargs: Any) -> None:
+        super().__init__(height_factor, width_factor, *args, **kwargs)
+
+    def _entries(self, images: Any) -> list[Any]:
+        down = self._draw(images, *_span(self.height_factor))
+        across = down if self.width_factor is None else self._draw(images, *_span(self.width_factor))
+        return [1 + across, 0, 0, 0, 1 + down, 0]

@@ -1,0 +1,198 @@
+"""Layers that stand for a function: the user's, or one of TensorFlow's that was called on a Keras input."""
+
+from __future__ import annotations
+
+import base64
+import functools
+import inspect
+import marshal
+import sys
+import types
+from collections.abc import Mapping
+from typing import Any
+
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow.keras import _configs
+from pangrad.dialects.tensorflow.keras._layer import CallSignature, Layer, signature_of
+from pangrad.dialects.tensorflow.keras._state import unique_name
+
+__all__ = ["AddLoss", "AddMetric", "Lambda", "SlicingOpLambda", "TFOpLambda"]
+
+_OP_MODULES = ("math", "linalg", "", "nn", "image", "random", "strings")
+_stored_here: dict[str, types.FunctionType] = {}  # functions that this process saved, by what it wrote for them
+
+
+def _stored(function: Any) -> tuple[Any, str]:
+    if not isinstance(function, types.FunctionType) or _configs.is_ours(function):
+        return _configs.plain(function), "raw" if not callable(function) else "function"
+    cells = function.__closure__ and [cell.cell_contents for cell in function.__closure__]
+    stored = [
+        base64.encodebytes(marshal.dumps(function.__code__)).decode(),
+        *_configs.plain([function.__defaults__, cells]),
+    ]
+    _stored_here[_key(stored)] = function
+    return stored, "lambda"
+
+
+def _key(stored: Any) -> str:
+    return repr(tf.nest.flatten(stored))
+
+
+def _restored(stored: Any, kind: str, module: str | None, layer_name: str) -> Any:
+    if isinstance(stored, Mapping):
+        stored = stored["config"]["value"] if stored["class_name"] == "__lambda__" else stored["config"]
+    if kind == "function":
+        known = _configs.get_registered_object(stored) or _op_names().get(stored)
+        return known or _configs.find(stored, tf.keras.backend, "function")
+    if kind != "lambda":
+        return stored
+    if _key(stored) in _stored_here:
+        return _stored_here[_key(stored)]
+    if not _configs.may_run_stored_code.get():
+        raise ValueError(
+            f"The Lambda layer {layer_name!r} holds Python code, which could do anything when it is loaded. "
+            "If you trust the file, pass `safe_mode=False` to the function that loads it."
+        )
+    code, defaults, cells = stored
+    scope = {"tf": tf, "K": tf.keras.backend, **vars(sys.modules.get(module or "", tf)), **_configs._in_scope.get({})}
+    closure = cells and tuple(map(types.CellType, cells))
+    return types.FunctionType(marshal.loads(base64.b64decode(code)), scope, None, defaults and tuple(defaults), closure)
+
+
+class Lambda(Layer):
+    def __init__(
+        self, function: Any, output_shape: Any = None, mask: Any = None, arguments: Any = None, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self._keep(function=function, arguments=arguments or {}, mask=mask)
+        self._takes = set(inspect.signature(function).parameters) & {"mask", "training"}
+
+    function: Any
+    arguments: dict[str, Any]
+    mask: Any
+
+    def call(self, inputs: Any, mask: Any = None, training: Any = None) -> Any:
+        passed = {name: value for name, value in (("mask", mask), ("training", training)) if name in self._takes}
+        return tf.autograph.inner(self.function)(inputs, **self.arguments | passed)
+
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+        return self.mask(inputs, mask) if callable(self.mask) else self.mask
+
+    def get_config(self) -> dict[str, Any]:
+        function, kind = _stored(self.function)
+        config = {"name": self.name, "trainable": self.trainable, "dtype": self.dtype, "function": function}
+        config |= {
+            "function_type": kind,
+            "module": self.function.__module__,
+            "arguments": _configs.plain(self.arguments),
+        }
+        if self.mask is not None:
+            config |= dict(zip(("mask", "mask_type"), _stored(self.mask), strict=True)) | {"mask_module": None}
+        return config | {"output_shape": None, "output_shape_type": "raw", "output_shape_module": None}
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any], custom_objects: Any = None) -> Any:
+        name, module = config["name"], config.get("module")
+        function = _restored(config["function"], config["function_type"], module, name)
+        mask = _restored(config.get("mask"), config.get("mask_type", "raw"), module, name)
+        options = {key: config[key] for key in ("name", "trainable", "dtype", "batch_input_shape") if key in config}
+        return cls(function, mask=mask, arguments=config.get("arguments"), **options)
+
+
+@functools.cache
+def _op_names() -> dict[str, Any]:
+    """The functions that a stored model may name. None of them touches a file or runs code."""
+    table = {"__operators__.add": tf.add, "__operators__.eq": tf.equal, "__operators__.ne": tf.not_equal}
+    homes = ("_arrays", "_indexing", "_reductions", "math", "linalg", "nn", "_windows", "image", "random", "strings")
+    for prefix in _OP_MODULES:
+        module = getattr(tf, prefix) if prefix else tf
+        for name in dir(module):
+            value = None if name.startswith("_") or (not prefix and name not in vars(tf)) else getattr(module, name)
+            if isinstance(value, types.FunctionType) and value.__module__.rpartition(".")[2] in homes:
+                table[f"{prefix}.{name}".lstrip(".")] = value
+    return table | {
+        name.rpartition(".")[2]: x for name, x in reversed(table.items()) if name.rpartition(".")[2] not in table
+    }
+
+
+def _name_of(function: Any) -> str:
+    own = getattr(function, "__name__", "function").lstrip("_")
+    names = [name for name, known in _op_names().items() if known is function or name == own]
+    return min(names, key=lambda name: name.rpartition(".")[2] != own, default=own)
+
+
+class TFOpLambda(Layer):
+    _is_op, _casts_inputs = True, False
+
+    def __init__(self, function: Any, **kwargs: Any) -> None:
+        if isinstance(function, str):
+            if (found := _op_names().get(function.removeprefix("compat.v1."))) is None:
+                raise ValueError(
+                    f"The model uses tf.{function}, which pangrad doesn't have, or doesn't load from a file."
+                )
+            function = found
+        self.function, self.symbol = function, _name_of(function)
+        super().__init__(**kwargs | {"name": kwargs.get("name") or unique_name(f"tf.{self.symbol}")})
+
+    @functools.cached_property
+    def _signature(self) -> CallSignature:
+        return CallSignature((*signature_of(self.function).names, "name"), False, False, None)
+
+    def _prepared(self, x: Any) -> Any:
+        return x
+
+    def call(self, *args: Any, name: Any = None, **kwargs: Any) -> Any:
+        return self.function(*args, **kwargs)
+
+    def get_config(self) -> dict[str, Any]:
+        return {"name": self.name, "trainable": self.trainable, "dtype": self.dtype, "function": self.symbol}
+
+
+def call_as_layer(function: Any, args: Any, kwargs: Any) -> Any:
+    layer = TFOpLambda(function)
+    if hasattr(function, "op") and len(args) > len(function.op.defaults):
+        args = args[:-1]  # its name
+    return layer(*args, **{key: value for key, value in kwargs.items() if key != "name"})
+
+
+def _index(part: Any) -> Any:
+    if isinstance(part, Mapping):
+        return ... if "class_name" in part else slice(part["start"], part["stop"], part["step"])
+    return part
+
+
+class SlicingOpLambda(Layer):
+    _is_op, _casts_inputs = True, False
+
+    def __init__(self, function: str = "__operators__.getitem", **kwargs: Any) -> None:
+        super().__init__(**kwargs | {"name": kwargs.get("name") or unique_name(f"tf.{function}")})
+        self.function = function
+
+    def __call__(self, tensor: Any, slice_spec: Any) -> Any:  # type: ignore[override]
+        """Slices become dictionaries, in which Keras inputs can be found."""
+        parts = slice_spec if isinstance(slice_spec, list | tuple) else [slice_spec]
+        parts = [{"start": x.start, "stop": x.stop, "step": x.step} if isinstance(x, slice) else x for x in parts]
+        return super().__call__(tensor, slice_spec=parts)
+
+    def call(self, tensor: Any, slice_spec: Any) -> Any:  # type: ignore[override]
+        return tensor[tuple(map(_index, slice_spec))]
+
+
+class AddLoss(Layer):
+    def __init__(self, unconditional: bool = False, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.unconditional = unconditional
+
+    def call(self, inputs: Any) -> Any:
+        self.add_loss(inputs)
+        return inputs
+
+
+class AddMetric(Layer):
+    def __init__(self, aggregation: str | None = None, metric_name: str | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.aggregation, self.metric_name = aggregation, metric_name
+
+    def call(self, inputs: Any) -> Any:
+        self.add_metric(inputs, self.metric_name)
+        return inputs

@@ -1,0 +1,304 @@
+"""Layers that run over time."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow.keras import _sessions
+from pangrad.dialects.tensorflow.keras._configs import is_ours, plain
+from pangrad.dialects.tensorflow.keras._layer import Layer
+from pangrad.dialects.tensorflow.keras._specs import InputSpec
+from pangrad.dialects.tensorflow.keras.layers._cells import (
+    GRUCell,
+    LSTMCell,
+    SimpleRNNCell,
+    StackedRNNCells,
+    zero_state,
+)
+from pangrad.dialects.tensorflow.keras.layers._core import as_floats
+
+__all__ = ["GRU", "LSTM", "RNN", "Bidirectional", "SimpleRNN", "TimeDistributed", "Wrapper"]
+
+_LAYER_OPTIONS = (
+    "name", "trainable", "dtype", "input_shape", "batch_input_shape", "batch_size", "weights", "activity_regularizer",
+    "return_sequences", "return_state", "go_backwards", "stateful", "unroll", "time_major", "zero_output_for_mask",
+    "input_dim", "input_length",
+)  # fmt: skip
+
+
+def _swapped(x: Any) -> Any:
+    return tf.transpose(x, [1, 0, *range(2, x.shape.rank)])
+
+
+def step_through(step: Any, inputs: Any, states: list[Any], mask: Any) -> tuple[Any, list[Any]]:
+    """Run `output, states = step(x, states)` along axis 1. A masked step repeats the output and states before it."""
+
+    def advance(time: Any, before: Any, states: list[Any]) -> tuple[Any, list[Any]]:
+        output, new = step(inputs[:, time], states)
+        if mask is None:
+            return output, new
+        pairs = zip([output, *new], [tf.zeros_like(output) if before is None else before, *states], strict=True)
+        output, *new = (tf.where(mask[(slice(None), time, *[None] * (x.shape.rank - 1))], x, old) for x, old in pairs)
+        return output, new
+
+    output, states = advance(0, None, states)  # outside any loop, since it may make variables
+    if tf.executing_eagerly():
+        outputs = [output]
+        for time in range(1, inputs.shape.sizes[1]):
+            output, states = advance(time, output, states)
+            outputs.append(output)
+        return tf.stack(outputs, 1), states
+
+    def body(time: Any, rows: Any, output: Any, states: list[Any]) -> Any:
+        output, states = advance(time, output, states)
+        return time + 1, rows.write(time, output), output, states
+
+    length = tf.shape(inputs)[1]
+    rows = tf.TensorArray(output.dtype, length, element_shape=output.shape).write(0, output)
+    _, rows, _, states = tf.while_loop(lambda time, *_: time < length, body, (1, rows, output, states))
+    outputs = _swapped(rows.stack())
+    outputs.set_shape((*inputs.shape.sizes[:2], *output.shape.sizes[1:]))
+    return outputs, states
+
+
+class _WithStates(Layer):
+    def __call__(self, inputs: Any, initial_state: Any = None, **kwargs: Any) -> Any:  # type: ignore[override]
+        """The states join the inputs, as they do in stored models."""
+        if initial_state is not None:
+            inputs = [inputs, *nest.flatten(initial_state)]
+        return super().__call__(inputs, **kwargs)
+
+
+class RNN(_WithStates):
+    supports_masking = True
+    states: Any = None
+
+    def __init__(
+        self, cell: Any, return_sequences: bool = False, return_state: bool = False, go_backwards: bool = False,
+        stateful: bool = False, unroll: bool = False, time_major: bool = False, *, zero_output_for_mask: bool = False,
+        input_length: int | None = None, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        if "input_dim" in kwargs:
+            kwargs = {"input_shape": (input_length, kwargs.pop("input_dim"))} | kwargs
+        super().__init__(**kwargs)
+        self.cell = StackedRNNCells(cell) if isinstance(cell, list | tuple) else cell
+        self.return_sequences, self.return_state, self.go_backwards = return_sequences, return_state, go_backwards
+        self.stateful, self.unroll, self.time_major = stateful, unroll, time_major
+        self.zero_output_for_mask = zero_output_for_mask
+
+    def build(self, input_shape: Any) -> None:
+        shape = tf.TensorShape(input_shape[0] if isinstance(input_shape, list) else input_shape).sizes
+        if shape is None or len(shape) < 3:
+            raise ValueError(
+                f'Input 0 of layer "{self.name}" is incompatible with the layer: expected ndim=3, found shape {shape}'
+            )
+        batch = shape[int(self.time_major)]
+        if not self.cell.built:
+            self.cell._dtype = self.cell.dtype or self.dtype
+            with tf.name_scope(self.cell.name):
+                self.cell.build(tf.TensorShape((batch, *shape[2:])))
+            self.cell.built = True
+        if self.stateful:
+            if batch is None:
+                raise ValueError(f"The stateful layer {self.name!r} needs its batch size: give `batch_input_shape`.")
+            zeros = nest.flatten(zero_state(self.cell.state_size, batch, self.dtype))
+            self._keep(states=[_sessions.track(tf.Variable(x, trainable=False)) for x in zeros])
+        self.built = True
+
+    def reset_states(self, states: Any = None) -> None:
+        if not self.stateful:
+            raise AttributeError("Layer must be stateful.")
+        variables = self.states or []
+        values = [np.zeros(x.shape.sizes) for x in variables] if states is None else nest.flatten(states)
+        _sessions.batch_set_value(zip(variables, values, strict=True))
+
+    def get_initial_state(self, inputs: Any) -> list[Any]:
+        batch = inputs.shape.sizes[0] or tf.shape(inputs)[0]
+        if hasattr(self.cell, "get_initial_state"):
+            return nest.flatten(self.cell.get_initial_state(inputs=None, batch_size=batch, dtype=inputs.dtype))
+        return nest.flatten(zero_state(self.cell.state_size, batch, inputs.dtype))
+
+    def _step_by_step(self, inputs: Any, states: list[Any], mask: Any) -> tuple[Any, list[Any]]:
+        sizes = self.cell.state_size
+
+        def step(x: Any, states: list[Any]) -> Any:
+            output, new = self.cell(x, nest.pack_sequence_as(sizes, states) if nest.is_nested(sizes) else states)
+            return output, nest.flatten(new)
+
+        cells = self.cell._flatten_layers()
+        for cell in cells:
+            cell._keep(_noise={})
+        try:
+            return step_through(step, inputs, states, mask)
+        finally:
+            for cell in cells:
+                cell._keep(_noise=None)
+
+    def call(self, inputs: Any, mask: Any = None, training: Any = None, initial_state: Any = None) -> Any:  # type: ignore[override]
+        if isinstance(inputs, list | tuple):
+            inputs, *initial_state = inputs
+        inputs, mask = as_floats(self, inputs), nest.flatten(mask)[0]
+        inputs, mask = (x if x is None or not self.time_major else _swapped(x) for x in (inputs, mask))
+        inputs, mask = (x if x is None or not self.go_backwards else tf.reverse(x, [1]) for x in (inputs, mask))
+        mask = None if mask is None else tf.cast(mask, "bool")
+        given = initial_state or self.states
+        states = [tf.convert_to_tensor(x) for x in nest.flatten(given)] if given else self.get_initial_state(inputs)
+        if len(states) != len(nest.flatten(self.cell.state_size)):
+            raise ValueError(
+                f"Layer {self.name!r} has the states {self.cell.state_size}, but got {len(states)} of them."
+            )
+        built_in = isinstance(self.cell, SimpleRNNCell) and is_ours(self.cell.call)
+        if built_in and (not self.cell.recurrent_dropout or training is None or training is False):
+            outputs, *states = self.cell._whole_sequence(inputs, states, mask, training)
+            if mask is not None and given:  # nothing is shown before the first real step
+                outputs = outputs * tf.sign(tf.cumsum(tf.cast(mask, outputs.dtype), 1))[:, :, None]
+            last = outputs[:, -1] if mask is not None and given else states[0]
+        else:
+            outputs, states = self._step_by_step(inputs, states, mask)
+            last = outputs[:, -1]
+        if self.stateful:
+            self.add_update([variable.assign(state) for variable, state in zip(self.states, states, strict=True)])
+        if self.return_sequences:
+            if mask is not None and self.zero_output_for_mask:
+                outputs = outputs * tf.cast(mask, outputs.dtype)[:, :, None]
+            last = _swapped(outputs) if self.time_major else outputs
+        return [last, *states] if self.return_state else last
+
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+        return nest.flatten(mask)[0] if self.return_sequences else None
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | ({"zero_output_for_mask": True} if self.zero_output_for_mask else {})
+
+    @classmethod
+    def from_config(cls, config: Any, custom_objects: Any = None) -> Any:
+        cell = {"cell": tf.keras.layers.deserialize(config["cell"], custom_objects)} if "cell" in config else {}
+        return cls(**config | cell)
+
+
+class _WithOwnCell(RNN):
+    _cell_class: type
+    _cell_name: str
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        options = {name: kwargs.pop(name) for name in _LAYER_OPTIONS if name in kwargs}
+        shared = {"dtype": options.get("dtype"), "trainable": options.get("trainable", True)}
+        super().__init__(self._cell_class(*args, name=self._cell_name, **shared, **kwargs), **options)
+        self.input_spec = InputSpec(ndim=3)
+
+    def __getattr__(self, name: str) -> Any:
+        """Options such as `units` are the cell's."""
+        if not name.startswith("_") and name in vars(vars(self).get("cell", self)):
+            return getattr(self.cell, name)
+        return object.__getattribute__(self, name)
+
+    def get_config(self) -> dict[str, Any]:
+        config = super().get_config()
+        return config.pop("cell")["config"] | config
+
+
+class SimpleRNN(_WithOwnCell):
+    _cell_class, _cell_name = SimpleRNNCell, "simple_rnn_cell"
+
+
+class LSTM(_WithOwnCell):
+    _cell_class, _cell_name = LSTMCell, "lstm_cell"
+
+
+class GRU(_WithOwnCell):
+    _cell_class, _cell_name = GRUCell, "gru_cell"
+
+
+class Wrapper(Layer):
+    supports_masking = True
+
+    def __init__(self, layer: Any, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        if not isinstance(layer, Layer):
+            raise ValueError(f"{type(self).__name__} wraps a Keras layer, not {layer!r}.")
+        self.layer = layer
+
+    def build(self, input_shape: Any = None) -> None:
+        if not self.layer.built:
+            self.layer.build(input_shape)
+        self.layer.built = self.built = True
+
+    @classmethod
+    def from_config(cls, config: Any, custom_objects: Any = None) -> Any:
+        stored = {name: config[name] for name in ("layer", "backward_layer") if config.get(name)}
+        return cls(**config | {name: tf.keras.layers.deserialize(x, custom_objects) for name, x in stored.items()})
+
+
+class TimeDistributed(Wrapper):
+    _casts_inputs = False
+
+    def build(self, input_shape: Any = None) -> None:
+        self.layer._dtype = self.layer.dtype or self.dtype
+        super().build(tf.TensorShape([None, *input_shape[2:]]))
+
+    def call(self, inputs: Any, mask: Any = None) -> Any:  # type: ignore[override]
+        def sizes_of(x: Any) -> list[Any]:
+            return [tf.shape(x)[axis] if size is None else size for axis, size in enumerate(x.shape.sizes)]
+
+        sizes = sizes_of(inputs)
+        outputs = self.layer(tf.reshape(inputs, [-1, *sizes[2:]]))
+        return nest.map_structure(lambda y: tf.reshape(y, sizes[:2] + sizes_of(y)[1:]), outputs)
+
+
+class Bidirectional(Wrapper, _WithStates):
+    _MERGES = ("concat", "sum", "mul", "ave", None)
+    _given_backward: Any
+
+    def __init__(
+        self, layer: Any, merge_mode: str | None = "concat", *, backward_layer: Any = None, **kwargs: Any
+    ) -> None:
+        super().__init__(layer, **kwargs)
+        if merge_mode not in self._MERGES:
+            raise ValueError(f"Bidirectional's `merge_mode` is one of {self._MERGES}, not {merge_mode!r}.")
+        del self.layer
+        self._keep(layer=layer, _given_backward=plain(backward_layer))
+        self.merge_mode, config = merge_mode, layer.get_config()
+        self.forward_layer = type(layer).from_config(config)
+        self.backward_layer = backward_layer or type(layer).from_config(
+            config | {"go_backwards": not layer.go_backwards}
+        )
+        for prefix, inner in (("forward_", self.forward_layer), ("backward_", self.backward_layer)):
+            inner._name, inner.zero_output_for_mask = prefix + inner.name, inner.return_sequences
+        self.stateful, self.return_sequences, self.return_state = (
+            layer.stateful,
+            layer.return_sequences,
+            layer.return_state,
+        )
+
+    def build(self, input_shape: Any = None) -> None:
+        self.built = True
+
+    def reset_states(self) -> None:
+        self.forward_layer.reset_states()
+        self.backward_layer.reset_states()
+
+    def call(self, inputs: Any, mask: Any = None) -> Any:  # type: ignore[override]
+        inputs, *states = inputs if isinstance(inputs, list | tuple) else [inputs]
+        half, mask = len(states) // 2, nest.flatten(mask)[0]
+        ahead, *ahead_states = nest.flatten(self.forward_layer(inputs, states[:half] or None, mask=mask))
+        back, *back_states = nest.flatten(self.backward_layer(inputs, states[half:] or None, mask=mask))
+        if self.return_sequences:
+            back = tf.reverse(back, [0 if self.forward_layer.time_major else 1])
+        if self.merge_mode is None:
+            outputs = [ahead, back]
+        elif self.merge_mode == "concat":
+            outputs = [tf.concat([ahead, back], -1)]
+        else:
+            outputs = [ahead * back if self.merge_mode == "mul" else (ahead + back) / (1 + (self.merge_mode == "ave"))]
+        outputs += ahead_states + back_states
+        return outputs[0] if len(outputs) == 1 else outputs
+
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+        return [nest.flatten(mask)[0] if self.return_sequences else None] * (1 if self.merge_mode else 2)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | ({"backward_layer": self._given_backward} if self._given_backward else {})

@@ -1,0 +1,295 @@
+"""What all optimizers do: keep a rate, a count and slots, clip gradients, and hand rows to one of the engine's rules."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._op import InputList, Opaque, op
+from pangrad.dialects.tensorflow._variables import before_write
+from pangrad.dialects.tensorflow.keras import _sessions
+from pangrad.dialects.tensorflow.keras._configs import Configurable, plain
+from pangrad.dialects.tensorflow.keras._state import Settings
+from pangrad.dialects.tensorflow.keras.optimizers import schedules
+from pangrad.optim import rules
+
+
+@op("ApplyGradients", result=lambda *_: None, stateful=True, gradient=False)
+def _update(optimizer: Opaque, variables: Opaque, grads: InputList, steps_done: int, rate: float) -> None:
+    before_write(variables)
+    decays = [optimizer._decays(variable) for variable in variables]
+    for decayed in set(decays):
+        rows = [
+            (variable._tensor, grad, *[slot._tensor for slot in optimizer._slots[id(variable)].values()])
+            for variable, grad, chosen in zip(variables, grads, decays, strict=True)
+            if chosen == decayed
+        ]
+        shrink = rate * optimizer.weight_decay if decayed else 0
+        optimizer._rule(rows, steps_done + 1, lr=rate / (1 + optimizer.decay * steps_done), shrink=shrink)
+    if optimizer.use_ema:
+        pairs = [(optimizer._averages[id(variable)]._tensor, variable._tensor) for variable in variables]
+        rules.moving_average(pairs, decay=optimizer.ema_momentum)
+
+
+class DenseTape(tf.GradientTape):
+    """The optimizers update whole tables, so IndexedSlices would only be a detour."""
+
+    def _note_lookup(self, memory: Any, indices: Any, rows: Any) -> None:
+        pass
+
+
+class Optimizer(Configurable):
+    """A subclass of the user's implements `build` and `update_step`; a built-in one `_slot_groups` and `_rule`."""
+
+    _legacy = False
+
+    def __init__(
+        self, name: str | None = None, *, weight_decay: float | None = None, clipnorm: float | None = None,
+        clipvalue: float | None = None, global_clipnorm: float | None = None, use_ema: bool = False,
+        ema_momentum: float = 0.99, ema_overwrite_frequency: None = None, jit_compile: bool = True, lr: Any = None,
+        decay: float | None = None, is_legacy_optimizer: bool = False,
+    ) -> None:  # fmt: skip
+        if clipnorm is not None and global_clipnorm is not None:
+            raise ValueError("At most one of `clipnorm` and `global_clipnorm` can be set.")
+        if ema_overwrite_frequency is not None:
+            raise NotImplementedError("pangrad's optimizers have no `ema_overwrite_frequency`.")
+        if decay is not None and not self._legacy:
+            raise ValueError(
+                "`decay` is deprecated in the new Keras optimizer. Use a schedule, or `optimizers.legacy`."
+            )
+        if lr is not None and not self._legacy:
+            warnings.warn("`lr` is ignored by the new Keras optimizers: use `learning_rate`.", stacklevel=3)
+        self.name = self._name = name or type(self).__name__
+        self.weight_decay, self.decay, self.use_ema, self.ema_momentum = (
+            weight_decay,
+            decay or 0.0,
+            use_ema,
+            ema_momentum,
+        )
+        self.clipnorm, self.clipvalue, self.global_clipnorm = clipnorm, clipvalue, global_clipnorm
+        self._old_spelling = lr if self._legacy else None
+        self._learning_rate: Any = None
+        self._iterations: Any = None
+        self._variables: list[Any] = []
+        self._slots: dict[int, dict[str, Any]] = {}
+        self._averages: dict[int, Any] = {}
+        self._known: list[Any] = []  # keeps the variables alive, since their ids are keys
+        self._undecayed: set[int] = set()
+        self._undecayed_names: Sequence[str] = ()
+        self._index_dict: dict[int, int] = {}
+        self._built = False
+
+    def _new_variable(self, value: Any, name: str, dtype: Any) -> Any:
+        with tf.init_scope(), tf.name_scope(""):
+            return _sessions.track(tf.Variable(value, False, name=name, dtype=dtype))
+
+    def _build_learning_rate(self, rate: Any) -> Any:
+        rate = rate if self._old_spelling is None else self._old_spelling
+        if callable(rate) or tf.is_tensor(rate):
+            return rate
+        return self._new_variable(float(rate), "learning_rate", Settings.floatx)
+
+    @property
+    def iterations(self) -> Any:
+        if self._iterations is None:
+            self.iterations = self._new_variable(0, "iter" if self._legacy else "iteration", "int64")
+        return self._iterations
+
+    @iterations.setter
+    def iterations(self, variable: Any) -> None:
+        self._variables[: self._iterations is not None] = [variable]
+        self._iterations = variable
+
+    def _current_rate(self) -> Any:
+        rate = self._learning_rate
+        if isinstance(rate, schedules.LearningRateSchedule):
+            return tf.autograph.inner(rate)(self.iterations)
+        return rate() if callable(rate) else rate
+
+    def _decayed_lr(self, dtype: Any = "float32") -> Any:
+        return tf.cast(self._current_rate(), dtype) / (1 + self.decay * tf.cast(self.iterations, dtype))
+
+    @property
+    def learning_rate(self) -> Any:
+        if self._legacy and isinstance(self._learning_rate, schedules.LearningRateSchedule):
+            return self._learning_rate
+        return self._current_rate()
+
+    @learning_rate.setter
+    def learning_rate(self, rate: Any) -> None:
+        if not isinstance(self._learning_rate, tf.Variable) or callable(rate):
+            self._old_spelling = None
+            self._learning_rate = self._build_learning_rate(rate)
+        elif tf.is_tensor(rate):
+            self._learning_rate.assign(tf.cast(rate, self._learning_rate.dtype))
+        else:
+            _sessions.batch_set_value([(self._learning_rate, rate)])
+
+    lr = learning_rate
+
+    def _slot_groups(self) -> list[dict[str, float]]:
+        """The names of the slots with their first values. Those of one group alternate in the list of variables."""
+        return []
+
+    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+        raise NotImplementedError
+
+    def _var_key(self, variable: Any) -> int:
+        return id(variable)
+
+    def add_variable_from_reference(
+        self, model_variable: Any, variable_name: str, shape: Any = None, initial_value: Any = None
+    ) -> Any:
+        owner, dtype = model_variable.name.removesuffix(":0"), model_variable.dtype
+        name = f"{self.name}/{owner}/{variable_name}" if self._legacy else f"{self.name}/{variable_name}/{owner}"
+        if initial_value is None or isinstance(initial_value, float):
+            number, sizes = initial_value or 0.0, model_variable.shape if shape is None else shape
+
+            def initial_value() -> Any:
+                return tf.fill(sizes, tf.constant(number, dtype))
+
+        self._variables.append(self._new_variable(initial_value, name, dtype))
+        return self._variables[-1]
+
+    def build(self, var_list: Sequence[Any]) -> None:
+        self.iterations  # noqa: B018 (it comes first among the variables)
+        fresh = [variable for variable in var_list if id(variable) not in self._slots]
+        self._index_dict |= {id(variable): len(self._known) + place for place, variable in enumerate(fresh)}
+        self._known += fresh
+        self._slots |= {id(variable): {} for variable in fresh}
+        groups = self._slot_groups()
+        for group in [{name: x} for group in groups for name, x in group.items()] if self._legacy else groups:
+            for variable in fresh:
+                for name, value in group.items():
+                    self._slots[id(variable)][name] = self.add_variable_from_reference(
+                        variable, name, None, float(value)
+                    )
+        for variable in fresh if self.use_ema else ():
+            self._averages[id(variable)] = self.add_variable_from_reference(variable, "average", None, variable)
+
+    def get_slot(self, var: Any, slot_name: str) -> Any:
+        return self._slots[id(var)][slot_name]
+
+    def get_slot_names(self) -> list[str]:
+        return [name for group in self._slot_groups() for name in group]
+
+    def exclude_from_weight_decay(self, var_list: Any = None, var_names: Any = None) -> None:
+        self._undecayed, self._undecayed_names = set(map(id, var_list or ())), var_names or ()
+
+    def _decays(self, variable: Any) -> bool:
+        if not self.weight_decay or id(variable) in self._undecayed:
+            return False
+        return not any(re.search(pattern, variable.name) for pattern in self._undecayed_names)
+
+    def _clipped(self, grads: list[Any]) -> list[Any]:
+        if self.clipnorm:
+            grads = [tf.clip_by_norm(grad, self.clipnorm) for grad in grads]
+        elif self.global_clipnorm:
+            grads = tf.clip_by_global_norm(grads, self.global_clipnorm)[0]
+        if self.clipvalue and (self._legacy or not (self.clipnorm or self.global_clipnorm)):
+            grads = [tf.clip_by_value(grad, -self.clipvalue, self.clipvalue) for grad in grads]
+        return grads
+
+    def apply_gradients(self, grads_and_vars: Any, name: str | None = None, **aggregation: Any) -> Any:
+        given = list(grads_and_vars)
+        pairs = [pair for pair in given if pair[0] is not None]
+        if given and not pairs:
+            raise ValueError(f"No gradients provided for any variable: {[variable.name for _, variable in given]}.")
+        if len(pairs) < len(given):
+            missing = [variable.name for grad, variable in given if grad is None]
+            warnings.warn(f"Gradients do not exist for variables {missing} when minimizing the loss.", stacklevel=2)
+        variables = [variable for _, variable in pairs]
+        if not all(id(variable) in self._slots for variable in variables):
+            self.build(variables if self._legacy else [variable for _, variable in given])
+        grads = self._clipped([tf.convert_to_tensor(grad, variable.dtype) for grad, variable in pairs])
+        if type(self).update_step is Optimizer.update_step:
+            done = [_update(self, tuple(variables), grads, self.iterations, self._current_rate())]
+        else:
+            done = [self.update_step(grad, variable) for grad, variable in zip(grads, variables, strict=True)]
+        with tf.control_dependencies(done):
+            limited = [x.assign(x.constraint(x)) for x in variables if x.constraint is not None]
+            with tf.control_dependencies(limited):
+                return self.iterations.assign_add(1)
+
+    def update_step(self, gradient: Any, variable: Any) -> Any:
+        raise NotImplementedError
+
+    def compute_gradients(self, loss: Any, var_list: Any, tape: Any = None) -> list[tuple[Any, Any]]:
+        if callable(loss):
+            with (tape := tape or DenseTape()):
+                tape.watch([] if callable(var_list) else var_list)
+                loss = loss()
+        elif tape is None:
+            raise ValueError("`tape` is required when `loss` is a tensor and not a function.")
+        variables = tf.nest.flatten(var_list() if callable(var_list) else var_list)
+        return list(zip(tape.gradient(loss, variables), variables, strict=True))
+
+    def minimize(self, loss: Any, var_list: Any, tape: Any = None, name: str | None = None) -> Any:
+        return self.apply_gradients(self.compute_gradients(loss, var_list, tape))
+
+    def get_gradients(self, loss: Any, params: Any) -> list[Any]:
+        return list(tf.gradients(loss, params))
+
+    def get_updates(self, loss: Any, params: Any) -> list[Any]:
+        return [self.apply_gradients(zip(self.get_gradients(loss, params), params, strict=True))]
+
+    def finalize_variable_values(self, var_list: Any) -> None:
+        for variable in var_list:
+            if id(variable) in self._averages:
+                variable.assign(self._averages[id(variable)])
+
+    @property
+    def variables(self) -> Any:
+        if not self._legacy:
+            self.iterations  # noqa: B018 (made on first use)
+        return _CallableList(self._variables)
+
+    weights = variables
+
+    def get_weights(self) -> list[Any]:
+        return _sessions.batch_get_value(self.variables)
+
+    def set_weights(self, weights: Any) -> None:
+        if [x.shape.sizes for x in self.variables] != [x.shape for x in weights]:
+            raise ValueError(f"The {len(weights)} arrays don't fit the {len(self.variables)} variables of {self.name}.")
+        _sessions.batch_set_value(zip(self.variables, weights, strict=True))
+
+    def _checkpoint_children(self) -> dict[str, Any]:
+        if self._legacy:
+            children = {"iter": self.iterations, "learning_rate": self._learning_rate}
+        else:
+            children = {
+                "_variables": self._variables,
+                "_iterations": self.iterations,
+                "_learning_rate": self._learning_rate,
+            }
+        return {name: child for name, child in children.items() if isinstance(child, tf.Variable | list)}
+
+    def _serialize_hyperparameter(self, value: Any) -> Any:
+        if callable(value) and not isinstance(value, schedules.LearningRateSchedule):
+            value = value()
+        return plain(_sessions.batch_get_value([value])[0])
+
+    def get_config(self) -> dict[str, Any]:
+        config = super().get_config() | {"learning_rate": self._serialize_hyperparameter(self._learning_rate)}
+        clipping = {name: getattr(self, name) for name in ("clipnorm", "global_clipnorm", "clipvalue")}
+        if self._legacy:
+            return config | {name: limit for name, limit in clipping.items() if limit} | {"decay": self.decay}
+        averaging = {"use_ema": self.use_ema, "ema_momentum": self.ema_momentum}
+        return config | clipping | averaging | {"weight_decay": self.weight_decay, "is_legacy_optimizer": False}
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any], custom_objects: Any = None) -> Any:
+        if isinstance(rate := config.get("learning_rate"), Mapping):
+            config = {**config, "learning_rate": schedules.deserialize(rate, custom_objects)}
+        return cls(**config)
+
+
+class _CallableList(list):
+    """`variables` is a property in 2.15 and a method before."""
+
+    def __call__(self) -> list[Any]:
+        return list(self)

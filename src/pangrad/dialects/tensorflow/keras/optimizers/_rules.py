@@ -1,0 +1,178 @@
+"""The built-in optimizers. With `_legacy` set, each has the defaults and the mathematics of Keras before 2.11."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad.dialects.tensorflow.keras._state import is_version_1
+from pangrad.dialects.tensorflow.keras.optimizers._base import Optimizer
+from pangrad.optim import rare_rules, rules
+
+__all__ = ["SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Adamax", "Ftrl", "Lion", "Nadam", "RMSprop"]
+
+Groups = list[dict[str, float]]
+
+
+class _BuiltIn(Optimizer):
+    def __init__(self, learning_rate: Any, **kwargs: Any) -> None:
+        self._legacy = self._legacy or is_version_1()
+        super().__init__(**kwargs)
+        self._learning_rate = self._build_learning_rate(learning_rate)
+
+
+class SGD(_BuiltIn):
+    def __init__(self, learning_rate: Any = 0.01, momentum: float = 0.0, nesterov: bool = False, **kwargs: Any) -> None:
+        super().__init__(learning_rate, **kwargs)
+        if not 0 <= momentum <= 1:
+            raise ValueError(f"`momentum` must be between 0 and 1, not {momentum}.")
+        self.momentum, self.nesterov = momentum, nesterov
+
+    def _slot_groups(self) -> Groups:
+        return [{"momentum": 0}] * bool(self.momentum) if self._legacy else [{"m": 0}]
+
+    def _rule(self, rows: Any, step: int, *, lr: float, **common: Any) -> None:  # type: ignore[override]
+        if not self.momentum:
+            return rules.sgd([row[:2] for row in rows], lr=lr, **common)
+        # Keras' velocity points downhill, and files hold it so.
+        options = {"momentum": self.momentum, "nesterov": self.nesterov, "dampening": 1 + lr}
+        return rules.sgd(rows, lr=-1.0, **options, **common)  # type: ignore[arg-type]
+
+
+class _Moments(_BuiltIn):
+    def __init__(
+        self, learning_rate: Any = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: Any = 1e-7, **kwargs: Any
+    ) -> None:
+        super().__init__(learning_rate, **kwargs)
+        self.beta_1, self.beta_2, self.epsilon = beta_1, beta_2, 1e-7 if epsilon is None else epsilon
+
+    def _slot_groups(self) -> Groups:
+        return [{"m": 0, "v": 0}]
+
+    def _numbers(self) -> dict[str, Any]:
+        return {"betas": (float(self.beta_1), float(self.beta_2)), "eps": self.epsilon}
+
+
+class Adam(_Moments):
+    def __init__(
+        self, learning_rate: Any = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: Any = 1e-7,
+        amsgrad: bool = False, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(learning_rate, beta_1, beta_2, epsilon, **kwargs)
+        self.amsgrad = amsgrad
+
+    def _slot_groups(self) -> Groups:
+        return super()._slot_groups() + [{"vhat": 0}] * self.amsgrad
+
+    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+        rules.adam(rows, step=step, eps_before_debias=True, **self._numbers(), **common)
+
+
+class AdamW(Adam):
+    def __init__(self, learning_rate: Any = 0.001, weight_decay: float = 0.004, *args: Any, **kwargs: Any) -> None:
+        super().__init__(learning_rate, *args, weight_decay=weight_decay, **kwargs)
+
+
+class Adamax(_Moments):
+    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+        rules.adamax(rows, step=step, eps_on="divisor", **self._numbers(), **common)
+
+
+class Nadam(_Moments):
+    _product = (0, 1.0)  # a step, and the product of the momenta up to it
+
+    def __init__(self, *args: Any, schedule_decay: float = 0.004, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._warming = schedule_decay if self._legacy else 1.0
+
+    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+        reached, product = self._product if self._product[0] <= step else Nadam._product
+        for each in range(reached + 1, step + 1):
+            product *= rules.nadam_momentum(each, self.beta_1, self._warming)
+        self._product = step, product
+        rules.nadam(
+            rows, step=step, momentum_product=product, momentum_decay=self._warming, **self._numbers(), **common
+        )
+
+
+class Lion(_BuiltIn):
+    def __init__(self, learning_rate: Any = 1e-4, beta_1: float = 0.9, beta_2: float = 0.99, **kwargs: Any) -> None:
+        super().__init__(learning_rate, **kwargs)
+        self.beta_1, self.beta_2 = beta_1, beta_2
+
+    def _slot_groups(self) -> Groups:
+        return [{"momentum": 0}]
+
+    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+        rare_rules.lion(rows, betas=(self.beta_1, self.beta_2), **common)
+
+
+class RMSprop(_BuiltIn):
+    def __init__(
+        self, learning_rate: Any = 0.001, rho: float = 0.9, momentum: float = 0.0, epsilon: Any = 1e-7,
+        centered: bool = False, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        if not kwargs.get("use_ema"):
+            kwargs.pop("ema_overwrite_frequency", None)  # its default here is 100
+        super().__init__(learning_rate, **kwargs)
+        self.rho, self.momentum, self.centered = rho, momentum, centered
+        self.epsilon = 1e-7 if epsilon is None else epsilon
+
+    def _slot_groups(self) -> Groups:
+        square, mean = ("rms", "mg") if self._legacy else ("velocity", "average_gradient")
+        return [
+            {name: 0} for name, used in ((square, True), ("momentum", self.momentum), (mean, self.centered)) if used
+        ]
+
+    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+        options = {"decay": self.rho, "eps": self.epsilon, "momentum": self.momentum, "centered": self.centered}
+        inside = bool(self.momentum) or not self._legacy
+        rules.rmsprop(rows, eps_inside_root=inside, rate_in_velocity=bool(self.momentum), **options, **common)
+
+
+class Adagrad(_BuiltIn):
+    def __init__(
+        self, learning_rate: Any = 0.001, initial_accumulator_value: float = 0.1, epsilon: Any = 1e-7, **kwargs: Any
+    ) -> None:
+        super().__init__(learning_rate, **kwargs)
+        self.initial_accumulator_value, self.epsilon = initial_accumulator_value, 1e-7 if epsilon is None else epsilon
+
+    def _slot_groups(self) -> Groups:
+        return [{"accumulator": self.initial_accumulator_value}]
+
+    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+        rules.adagrad(rows, eps=self.epsilon, eps_inside_root=not self._legacy, **common)
+
+
+class Adadelta(_BuiltIn):
+    def __init__(self, learning_rate: Any = 0.001, rho: float = 0.95, epsilon: Any = 1e-7, **kwargs: Any) -> None:
+        super().__init__(learning_rate, **kwargs)
+        self.rho, self.epsilon = rho, 1e-7 if epsilon is None else epsilon
+
+    def _slot_groups(self) -> Groups:
+        return [
+            {"accum_grad": 0, "accum_var": 0} if self._legacy else {"accumulated_grad": 0, "accumulated_delta_var": 0}
+        ]
+
+    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+        rules.adadelta(rows, rho=self.rho, eps=self.epsilon, **common)
+
+
+class Ftrl(_BuiltIn):
+    def __init__(
+        self, learning_rate: Any = 0.001, learning_rate_power: float = -0.5, initial_accumulator_value: float = 0.1,
+        l1_regularization_strength: float = 0.0, l2_regularization_strength: float = 0.0,
+        l2_shrinkage_regularization_strength: float = 0.0, beta: float = 0.0, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(learning_rate, **kwargs)
+        self.learning_rate_power, self.initial_accumulator_value = learning_rate_power, initial_accumulator_value
+        self.l1_regularization_strength = l1_regularization_strength
+        self.l2_regularization_strength = l2_regularization_strength
+        self.l2_shrinkage_regularization_strength, self.beta = l2_shrinkage_regularization_strength, beta
+
+    def _slot_groups(self) -> Groups:
+        return [{"accumulator": self.initial_accumulator_value, "linear": 0}]
+
+    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+        l1, l2 = self.l1_regularization_strength, self.l2_regularization_strength + self.beta / (2 * common["lr"])
+        shrinkage = self.l2_shrinkage_regularization_strength
+        rules.ftrl(rows, lr_power=self.learning_rate_power, l1=l1, l2=l2, l2_shrinkage=shrinkage, **common)

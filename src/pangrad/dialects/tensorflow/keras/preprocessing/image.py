@@ -1,0 +1,230 @@
+"""`keras.preprocessing.image`: pictures as arrays, and batches of them with random changes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from pangrad.dialects.tensorflow.keras._batches import Sequence as _Sequence
+from pangrad.dialects.tensorflow.keras._state import Settings as _Settings
+from pangrad.dialects.tensorflow.keras.layers._options import data_format_of as _data_format_of
+from pangrad.dialects.tensorflow.keras.layers._options import one_of as _one_of
+from pangrad.dialects.tensorflow.keras.utils._folders import class_folders as _class_folders
+from pangrad.dialects.tensorflow.keras.utils._folders import files_under as _files_under
+from pangrad.vision import images as _images
+
+_MODES = {"grayscale": "L", "rgb": "RGB", "rgba": "RGBA"}
+
+
+def load_img(
+    path: Any, grayscale: bool = False, color_mode: str = "rgb", target_size: Any = None, interpolation: str = "nearest"
+) -> Image.Image:
+    with _images.opened(path) as stored:
+        image = stored.convert("L" if grayscale else _MODES[_one_of(color_mode, "color_mode", *_MODES)])
+    method = _one_of(interpolation, "interpolation", "nearest", "bilinear", "bicubic", "hamming", "box", "lanczos")
+    return (
+        image
+        if target_size is None
+        else image.resize((target_size[1], target_size[0]), Image.Resampling[method.upper()])
+    )
+
+
+def img_to_array(img: Any, data_format: str | None = None, dtype: Any = None) -> np.ndarray:
+    array = np.atleast_3d(np.array(img, dtype or _Settings.floatx))
+    return array if _data_format_of(data_format) == "channels_last" else array.transpose(2, 0, 1)
+
+
+def array_to_img(x: Any, data_format: str | None = None, scale: bool = True, dtype: Any = None) -> Image.Image:
+    array = np.asarray(x, dtype or _Settings.floatx)
+    array = array if _data_format_of(data_format) == "channels_last" else array.transpose(1, 2, 0)
+    if scale:
+        array = (array - array.min()) / (np.ptp(array) or 1) * 255
+    return Image.fromarray((array[..., 0] if array.shape[-1] == 1 else array).astype(np.uint8))
+
+
+def save_img(
+    path: Any, x: Any, data_format: str | None = None, file_format: str | None = None, scale: bool = True, **kwargs: Any
+) -> None:
+    _images.write_image(array_to_img(x, data_format, scale), path, file_format, **kwargs)
+
+
+class Iterator(_Sequence):
+    """Endless with `next`, and one epoch by index."""
+
+    def __init__(
+        self, n: int, batch_size: int, shuffle: bool, seed: int | None, load: Callable[[np.ndarray], Any]
+    ) -> None:
+        self.n = self.samples = n
+        self.batch_size, self.shuffle, self._load, self._random = (
+            batch_size,
+            shuffle,
+            load,
+            np.random.RandomState(seed) if seed is not None else np.random,
+        )
+        self.reset()
+        self.on_epoch_end()
+
+    def reset(self) -> None:
+        self.batch_index = 0
+
+    def on_epoch_end(self) -> None:
+        self.index_array = self._random.permutation(self.n) if self.shuffle else np.arange(self.n)
+
+    def __len__(self) -> int:
+        return -(-self.n // self.batch_size)
+
+    def __getitem__(self, index: int) -> Any:
+        if index >= len(self):
+            raise ValueError(f"Asked to retrieve element {index}, but the Sequence has length {len(self)}")
+        return self._load(self.index_array[index * self.batch_size :][: self.batch_size])
+
+    def __iter__(self) -> Any:
+        return self
+
+    def __next__(self) -> Any:
+        batch, self.batch_index = self[self.batch_index], (self.batch_index + 1) % len(self)
+        if not self.batch_index:
+            self.on_epoch_end()
+        return batch
+
+    next = __next__
+
+
+def _folded(places: np.ndarray, size: int, fill_mode: str) -> np.ndarray:
+    if fill_mode == "reflect":
+        places = places % (2 * size)
+        return np.minimum(places, 2 * size - 1 - places)
+    return places % size if fill_mode == "wrap" else places.clip(0, size - 1)
+
+
+def _resampled(x: np.ndarray, matrix: np.ndarray, shift: np.ndarray, fill_mode: str, cval: float) -> np.ndarray:
+    """Each pixel is read, bilinearly, at `matrix` times its place from the centre, plus `shift`."""
+    last = np.array(x.shape[:2]) - 1
+    places = (np.moveaxis(np.indices(x.shape[:2]), 0, -1) - last / 2) @ matrix.T + last / 2 + shift
+    low = np.floor(places).astype(int)
+    result = np.zeros_like(x)
+    for corner in ((0, 0), (0, 1), (1, 0), (1, 1)):
+        rows, columns = (_folded(low[..., axis] + corner[axis], x.shape[axis], fill_mode) for axis in (0, 1))
+        result += x[rows, columns] * (1 - np.abs(places - low - corner)).prod(-1, keepdims=True)
+    if fill_mode == "constant":
+        result[((places < 0) | (places > last)).any(-1)] = cval
+    return result
+
+
+class ImageDataGenerator:
+    def __init__(
+        self, featurewise_center: bool = False, samplewise_center: bool = False,
+        featurewise_std_normalization: bool = False, samplewise_std_normalization: bool = False,
+        zca_whitening: bool = False, zca_epsilon: float = 1e-6, rotation_range: float = 0, width_shift_range: float = 0.0,
+        height_shift_range: float = 0.0, brightness_range: Any = None, shear_range: float = 0.0, zoom_range: Any = 0.0,
+        channel_shift_range: float = 0.0, fill_mode: str = "nearest", cval: float = 0.0, horizontal_flip: bool = False,
+        vertical_flip: bool = False, rescale: float | None = None, preprocessing_function: Any = None,
+        data_format: str | None = None, validation_split: float = 0.0, dtype: Any = None,
+    ) -> None:  # fmt: skip
+        if zca_whitening or _data_format_of(data_format) != "channels_last":
+            raise NotImplementedError(
+                "pangrad's ImageDataGenerator takes channels-last images, and has no `zca_whitening`."
+            )
+        self.featurewise_center = featurewise_center or featurewise_std_normalization
+        self.samplewise_center = samplewise_center or samplewise_std_normalization
+        self.featurewise_std_normalization = featurewise_std_normalization
+        self.samplewise_std_normalization = samplewise_std_normalization
+        self.rotation_range, self.shear_range = rotation_range, shear_range
+        self.width_shift_range, self.height_shift_range = width_shift_range, height_shift_range
+        self.zoom_range = (1 - zoom_range, 1 + zoom_range) if np.ndim(zoom_range) == 0 else zoom_range
+        self.brightness_range, self.channel_shift_range = brightness_range, channel_shift_range
+        self.fill_mode, self.cval = _one_of(fill_mode, "fill_mode", "nearest", "constant", "reflect", "wrap"), cval
+        self.horizontal_flip, self.vertical_flip = horizontal_flip, vertical_flip
+        self.rescale, self.preprocessing_function = rescale, preprocessing_function
+        self._split, self.dtype = validation_split, dtype or _Settings.floatx
+        self.mean: Any = None
+        self.std: Any = None
+
+    def fit(self, x: Any, augment: bool = False, rounds: int = 1, seed: int | None = None) -> None:
+        x = np.asarray(x, self.dtype) * (self.rescale or 1)
+        if augment:
+            x = np.stack([self.random_transform(image) for _ in range(rounds) for image in x])
+        self.mean = x.mean((0, 1, 2)).reshape(1, 1, -1) if self.featurewise_center else None
+        self.std = x.std((0, 1, 2)).reshape(1, 1, -1) if self.featurewise_std_normalization else None
+
+    def standardize(self, x: Any) -> Any:
+        x = (self.preprocessing_function(x) if self.preprocessing_function else x) * (self.rescale or 1)
+        x = x - x.mean() if self.samplewise_center else x
+        x = x / (x.std() + 1e-6) if self.samplewise_std_normalization else x
+        x = x if self.mean is None else x - self.mean
+        return x if self.std is None else x / (self.std + 1e-6)
+
+    def random_transform(self, x: Any, seed: int | None = None) -> Any:
+        draw = (np.random if seed is None else np.random.RandomState(seed)).uniform
+        angle, shear = np.deg2rad([draw(-1, 1) * self.rotation_range, draw(-1, 1) * self.shear_range])
+        ranges = zip((self.height_shift_range, self.width_shift_range), x.shape, strict=False)
+        shift = np.array([draw(-1, 1) * limit * (size if limit < 1 else 1) for limit, size in ranges])
+        turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
+        matrix = turn @ [[np.cos(shear), 0], [-np.sin(shear), 1]] @ np.diag(draw(*self.zoom_range, 2))
+        if shift.any() or not np.array_equal(matrix, np.eye(2)):
+            x = _resampled(np.asarray(x, self.dtype), matrix, turn @ shift, self.fill_mode, self.cval)
+        if self.channel_shift_range:
+            x = np.clip(x + draw(-1, 1) * self.channel_shift_range, x.min(), x.max())
+        x = x[:, ::-1] if self.horizontal_flip and draw() < 0.5 else x
+        x = x[::-1] if self.vertical_flip and draw() < 0.5 else x
+        return x if self.brightness_range is None else np.clip(x * draw(*self.brightness_range), 0, 255)
+
+    def _batch(self, pictures: Any) -> np.ndarray:
+        return np.array(
+            [self.standardize(self.random_transform(np.array(x, self.dtype))) for x in pictures], self.dtype
+        )
+
+    def _part(self, items: Any, subset: str | None) -> Any:
+        if subset is None or items is None:
+            return items
+        cut = int(len(items) * self._split)
+        return items[:cut] if _one_of(subset, "subset", "training", "validation") == "validation" else items[cut:]
+
+    def flow(
+        self, x: Any, y: Any = None, batch_size: int = 32, shuffle: bool = True, sample_weight: Any = None,
+        seed: int | None = None, subset: str | None = None,
+    ) -> Iterator:  # fmt: skip
+        x, *others = (self._part(np.asarray(each), subset) for each in (x, y, sample_weight) if each is not None)
+        if x.ndim != 4 or any(len(each) != len(x) for each in others):
+            raise ValueError(
+                f"`flow` needs images of rank 4 and as many labels, but got {[each.shape for each in (x, *others)]}."
+            )
+
+        def load(rows: np.ndarray) -> Any:
+            return (self._batch(x[rows]), *(each[rows] for each in others)) if others else self._batch(x[rows])
+
+        return Iterator(len(x), batch_size, shuffle, seed, load)
+
+    def flow_from_directory(
+        self, directory: Any, target_size: Any = (256, 256), color_mode: str = "rgb", classes: Any = None,
+        class_mode: str | None = "categorical", batch_size: int = 32, shuffle: bool = True, seed: int | None = None,
+        *, follow_links: bool = False, subset: str | None = None, interpolation: str = "nearest",
+    ) -> Iterator:  # fmt: skip
+        mode = class_mode and _one_of(class_mode, "class_mode", "categorical", "binary", "sparse", "input")
+        names, endings = (
+            classes or _class_folders(directory),
+            (".png", ".jpg", ".jpeg", ".bmp", ".ppm", ".tif", ".tiff"),
+        )
+        found = [
+            self._part(_files_under(os.path.join(directory, name), endings, follow_links), subset) for name in names
+        ]
+        paths = [path for each in found for path in each]
+        labels = np.repeat(np.arange(len(names), dtype=np.int32), list(map(len, found)))
+        print(f"Found {len(paths)} images belonging to {len(names)} classes.")
+
+        def load(rows: np.ndarray) -> Any:
+            x = self._batch(
+                img_to_array(load_img(paths[row], False, color_mode, target_size, interpolation)) for row in rows
+            )
+            y = np.eye(len(names))[labels[rows]] if mode == "categorical" else x if mode == "input" else labels[rows]
+            return (x, y.astype(self.dtype)) if mode else x
+
+        batches = Iterator(len(paths), batch_size, shuffle, seed, load)
+        vars(batches).update(classes=labels, labels=labels, num_classes=len(names), filepaths=paths)
+        vars(batches).update(class_indices={name: place for place, name in enumerate(names)})
+        vars(batches).update(filenames=[os.path.relpath(path, directory) for path in paths])
+        return batches

@@ -1,0 +1,88 @@
+"""`keras.preprocessing.text`."""
+
+from __future__ import annotations
+
+from collections import Counter, OrderedDict
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+_FILTERS = '!"#$%&()*+,-./:;<=>?@[\\]^_`{|}~\t\n'
+
+
+def text_to_word_sequence(input_text: str, filters: str = _FILTERS, lower: bool = True, split: str = " ") -> list[str]:
+    text = (input_text.lower() if lower else input_text).translate(dict.fromkeys(map(ord, filters), split))
+    return [word for word in text.split(split) if word]
+
+
+def one_hot(input_text: str, n: int, filters: str = _FILTERS, lower: bool = True, split: str = " ") -> list[int]:
+    return [hash(word) % (n - 1) + 1 for word in text_to_word_sequence(input_text, filters, lower, split)]
+
+
+class Tokenizer:
+    def __init__(
+        self, num_words: int | None = None, filters: str = _FILTERS, lower: bool = True, split: str = " ",
+        char_level: bool = False, oov_token: str | None = None,
+    ) -> None:  # fmt: skip
+        self.num_words, self.filters, self.lower, self.split = num_words, filters, lower, split
+        self.char_level, self.oov_token, self.document_count = char_level, oov_token, 0
+        self.word_counts: dict[str, int] = OrderedDict()
+        self.word_docs: Counter[str] = Counter()
+        self.index_docs: Counter[int] = Counter()
+        self.word_index: dict[str, int] = {}
+        self.index_word: dict[int, str] = {}
+
+    def _words(self, text: Any) -> list[str]:
+        if self.char_level or isinstance(text, list):
+            return [word.lower() if self.lower else word for word in text]
+        return text_to_word_sequence(text, self.filters, self.lower, self.split)
+
+    def fit_on_texts(self, texts: Any) -> None:
+        for words in map(self._words, texts):
+            self.document_count += 1
+            self.word_docs.update(set(words))
+            for word in words:
+                self.word_counts[word] = self.word_counts.get(word, 0) + 1
+        ranked = sorted(self.word_counts, key=lambda word: -self.word_counts[word])
+        ranked = ranked if self.oov_token is None else [self.oov_token, *ranked]
+        self.word_index = {word: number for number, word in enumerate(ranked, 1)}
+        self.index_word = {number: word for word, number in self.word_index.items()}
+        self.index_docs = Counter({self.word_index[word]: count for word, count in self.word_docs.items()})
+
+    def _is_kept(self, number: int | None) -> bool:
+        return number is not None and (not self.num_words or number < self.num_words)
+
+    def texts_to_sequences_generator(self, texts: Any) -> Iterator[list[Any]]:
+        unknown = self.word_index.get(self.oov_token)  # type: ignore[arg-type]
+        for words in map(self._words, texts):
+            numbers = (number if self._is_kept(number) else unknown for number in map(self.word_index.get, words))
+            yield [number for number in numbers if number is not None]
+
+    def texts_to_sequences(self, texts: Any) -> list[list[int]]:
+        return list(self.texts_to_sequences_generator(texts))
+
+    def sequences_to_texts(self, sequences: Any) -> list[str]:
+        rows = (
+            [self.index_word.get(x, self.oov_token) if self._is_kept(x) else self.oov_token for x in row]
+            for row in sequences
+        )
+        return [" ".join(word for word in row if word is not None) for row in rows]
+
+    def texts_to_matrix(self, texts: Any, mode: str = "binary") -> np.ndarray:
+        return self.sequences_to_matrix(self.texts_to_sequences(texts), mode)
+
+    def sequences_to_matrix(self, sequences: Any, mode: str = "binary") -> np.ndarray:
+        if mode not in ("binary", "count", "freq", "tfidf") or not (self.num_words or self.word_index):
+            raise ValueError(
+                f"A matrix needs `num_words` or fitted texts, and the mode binary, count, freq or tfidf; got {mode!r}."
+            )
+        width = self.num_words or len(self.word_index) + 1
+        matrix = np.zeros((len(sequences), width))
+        for row, sequence in zip(matrix, sequences, strict=True):
+            for number, count in Counter(x for x in sequence if x < width).items():
+                if mode == "tfidf":
+                    row[number] = (1 + np.log(count)) * np.log(1 + self.document_count / (1 + self.index_docs[number]))
+                else:
+                    row[number] = {"binary": 1, "count": count, "freq": count / len(sequence)}[mode]
+        return matrix

@@ -1,0 +1,34 @@
+"""Keras' cache folder."""
+
+from __future__ import annotations
+
+import os
+import tarfile
+import zipfile
+from typing import Any
+from urllib.parse import urlsplit
+
+from pangrad.vision import downloads
+
+
+def get_file(
+    fname: Any = None, origin: str | None = None, untar: bool = False, md5_hash: str | None = None,
+    file_hash: str | None = None, cache_subdir: str = "datasets", hash_algorithm: str = "auto", extract: bool = False,
+    archive_format: Any = "auto", cache_dir: Any = None,
+) -> str:  # fmt: skip
+    """The path of the file in the cache, which is downloaded if it isn't there."""
+    if origin is None:
+        raise ValueError("`get_file` needs the `origin` to download from.")
+    home = cache_dir or os.environ.get("KERAS_HOME") or "~/.keras"
+    folder = os.path.join(os.path.expanduser(home), cache_subdir)
+    result = os.path.join(folder, fname or os.path.basename(urlsplit(origin).path))
+    result = result.removesuffix(".tar.gz") if untar else result
+    path = result + ".tar.gz" * untar
+    if untar and os.path.exists(result):
+        return result
+    if not os.path.exists(path) or file_hash or md5_hash:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        downloads.download(origin, path, file_hash or md5_hash)
+    if untar or (extract and (tarfile.is_tarfile(path) or zipfile.is_zipfile(path))):
+        downloads.extract(path, folder)
+    return result

@@ -1,0 +1,102 @@
+"""Datasets from a folder that has a subfolder for each class."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow.keras.layers._options import one_of
+
+
+def class_folders(directory: Any) -> list[str]:
+    return sorted(entry.name for entry in os.scandir(directory) if entry.is_dir() and not entry.name.startswith("."))
+
+
+def files_under(folder: Any, endings: tuple[str, ...], follow_links: bool = False) -> list[str]:
+    found = sorted(os.walk(folder, followlinks=follow_links))
+    return [
+        os.path.join(root, name) for root, _, names in found for name in sorted(names) if name.lower().endswith(endings)
+    ]
+
+
+def _dataset(
+    directory: Any, endings: tuple[str, ...], load: Callable[[Any], Any], labels: Any, label_mode: Any, class_names: Any,
+    batch_size: int | None = 32, shuffle: bool = True, seed: int | None = None, validation_split: float | None = None,
+    subset: str | None = None, follow_links: bool = False,
+) -> Any:  # fmt: skip
+    if bool(validation_split) != bool(subset) or (validation_split and shuffle and seed is None):
+        raise ValueError("`validation_split` and `subset` go together and, with `shuffle`, need a `seed`.")
+    inferred = isinstance(labels, str)
+    names = list(class_names or class_folders(directory)) if inferred else [""]
+    found = [files_under(os.path.join(directory, name), endings, follow_links) for name in names]
+    paths = np.array([path for each in found for path in each], object)
+    if not len(paths):
+        raise ValueError(f"No files found in directory {directory}. Allowed formats: {endings}")
+    numbers = np.repeat(range(len(names)), list(map(len, found))) if inferred or labels is None else np.asarray(labels)
+    if len(numbers) != len(paths):
+        raise ValueError(f"Got {len(numbers)} labels for the {len(paths)} files in {directory}.")
+    classes = len(names) if inferred else len(set(numbers))
+    print(f"Found {len(paths)} files belonging to {classes} classes.")
+    mode = labels is not None and label_mode and one_of(label_mode, "label_mode", "int", "categorical", "binary")
+    if mode == "binary" and classes != 2:
+        raise ValueError(f'label_mode="binary" needs exactly 2 classes, but {directory} has {classes}.')
+    targets = numbers.astype(np.int32)
+    if mode in ("binary", "categorical"):
+        targets = (
+            numbers[:, None].astype(np.float32) if mode == "binary" else np.eye(classes, dtype=np.float32)[numbers]
+        )
+    order = np.random.RandomState(seed).permutation(len(paths)) if shuffle else np.arange(len(paths))
+    cut = len(paths) - int((validation_split or 0) * len(paths))
+
+    def part(name: str | None) -> Any:
+        rows = order[cut:] if name == "validation" else order[:cut]
+        if name:
+            print(f"Using {len(rows)} files for {name}.")
+        dataset = tf.data.Dataset.from_tensor_slices((paths[rows], targets[rows]))
+        if shuffle and (name, subset) != ("validation", "both"):
+            dataset = dataset.shuffle(8 * (batch_size or 128), seed)
+        dataset = dataset.map(lambda path, y: (load(path), y) if mode else load(path))
+        dataset = (dataset.batch(batch_size) if batch_size else dataset).prefetch(2)
+        dataset.class_names, dataset.file_paths = names, list(paths[rows])
+        return dataset
+
+    subset = subset and one_of(subset, "subset", "training", "validation", "both")
+    return [part("training"), part("validation")] if subset == "both" else part(subset)
+
+
+def image_dataset_from_directory(
+    directory: Any, labels: Any = "inferred", label_mode: Any = "int", class_names: Any = None, color_mode: str = "rgb",
+    batch_size: int | None = 32, image_size: Any = (256, 256), *args: Any, interpolation: str = "bilinear", **options: Any,
+) -> Any:  # fmt: skip
+    channels = {"grayscale": 1, "rgb": 3, "rgba": 4}[one_of(color_mode, "color_mode", "grayscale", "rgb", "rgba")]
+
+    def load(path: Any) -> Any:
+        image = tf.image.decode_image(tf.io.read_file(path), channels, expand_animations=False)
+        return tf.ensure_shape(tf.image.resize(image, image_size, interpolation), (*image_size, channels))
+
+    return _dataset(
+        directory,
+        (".bmp", ".gif", ".jpeg", ".jpg", ".png"),
+        load,
+        labels,
+        label_mode,
+        class_names,
+        batch_size,
+        *args,
+        **options,
+    )
+
+
+def text_dataset_from_directory(
+    directory: Any, labels: Any = "inferred", label_mode: Any = "int", class_names: Any = None,
+    batch_size: int | None = 32, max_length: int | None = None, *args: Any, **options: Any,
+) -> Any:  # fmt: skip
+    def load(path: Any) -> Any:
+        text = tf.io.read_file(path)
+        return text if max_length is None else tf.strings.substr(text, 0, max_length)
+
+    return _dataset(directory, (".txt",), load, labels, label_mode, class_names, batch_size, *args, **options)
