@@ -57,3 +57,4 @@ lazy(
     },
 )
 paths(__name__, {"graph_util": "._graph_defs._importing", "version": {"VERSION": __version__}})
+paths(__name__, {name: f".keras.{name}" for name in ("initializers", "losses", "metrics", "optimizers")})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import json
 import os
 import zipfile
@@ -14,7 +15,7 @@ from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.dialects.tensorflow.keras.utils._files import get_file
 from pangrad.formats.files import blaming
 from pangrad.formats.idx import read_idx
-from pangrad.formats.pickles import read_pickle
+from pangrad.formats.pickles import RestrictedUnpickler, read_pickle
 
 __all__: list[str] = []
 
@@ -32,7 +33,7 @@ def _arrays(path: str, name: str) -> dict[str, np.ndarray]:
                     np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
                 )
                 if header(file)[2].hasobject:
-                    arrays[member.removesuffix(".npy")] = unpickle(file, found)
+                    arrays[member.removesuffix(".npy")] = RestrictedUnpickler(io.BytesIO(file.read()), found, encoding="latin1").load()
                 else:
                     file.seek(0)
                     arrays[member.removesuffix(".npy")] = np.lib.format.read_array(file)

@@ -1,4 +1,4 @@
-"""What all optimizers do: keep a rate, a count and slots, clip gradients, and hand rows to one of the engine's rules."""
+"""What all optimizers do: keep a rate, a count and slots, clip gradients, and hand rows to a rule of the engine."""
 
 from __future__ import annotations
 
@@ -161,7 +161,9 @@ class Optimizer(Configurable):
         self._known += fresh
         self._slots |= {id(variable): {} for variable in fresh}
         groups = self._slot_groups()
-        for group in [{name: x} for group in groups for name, x in group.items()] if self._legacy else groups:
+        if self._legacy:
+            groups = [{name: x} for group in groups for name, x in group.items()]
+        for group in groups:
             for variable in fresh:
                 for name, value in group.items():
                     self._slots[id(variable)][name] = self.add_variable_from_reference(
@@ -267,6 +269,10 @@ class Optimizer(Configurable):
                 "_learning_rate": self._learning_rate,
             }
         return {name: child for name, child in children.items() if isinstance(child, tf.Variable | list)}
+
+    def _checkpoint_slots(self) -> list[tuple[str, Any, Any]]:
+        known = self._known if self._legacy else []
+        return [(name, variable, slot) for variable in known for name, slot in self._slots[id(variable)].items()]
 
     def _serialize_hyperparameter(self, value: Any) -> Any:
         if callable(value) and not isinstance(value, schedules.LearningRateSchedule):

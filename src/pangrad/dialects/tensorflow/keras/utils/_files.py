@@ -27,8 +27,8 @@ def get_file(
     if untar and os.path.exists(result):
         return result
     if not os.path.exists(path) or file_hash or md5_hash:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        downloads.download(origin, path, file_hash or md5_hash)
+        algorithm = hash_algorithm if hash_algorithm != "auto" else "sha256" if len(file_hash or "") == 64 else "md5"
+        downloads.download(origin, path, file_hash or md5_hash, algorithm=algorithm)
     if untar or (extract and (tarfile.is_tarfile(path) or zipfile.is_zipfile(path))):
         downloads.extract(path, folder)
     return result
