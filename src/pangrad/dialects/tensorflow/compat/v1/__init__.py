@@ -75,3 +75,4 @@ lazy(
 paths(__name__, {"version": {"VERSION": VERSION}})
 # These pass other names on to 2.x.
 paths(__name__, {name: f"{_V2}.{name}" for name in ("data", "image", "io", "math", "nn", "random", "sparse", "train")})
+paths(__name__, {name: f"{_V2}.{name}" for name in ("estimator", "feature_column")})

@@ -11,9 +11,17 @@ from pangrad.dialects.tensorflow.compat.v1.train._saver import *  # noqa: F403
 from pangrad.dialects.tensorflow.compat.v1.train._steps import *  # noqa: F403
 from pangrad.formats.events import read_events as summary_iterator
 
+_MONITORED = """ChiefSessionCreator MonitoredSession MonitoredTrainingSession Scaffold SessionRunArgs SessionRunContext
+SessionRunHook SessionRunValues SingularMonitoredSession"""
+_HOOKS = """CheckpointSaverHook CheckpointSaverListener FeedFnHook FinalOpsHook LoggingTensorHook
+NanLossDuringTrainingError NanTensorHook SecondOrStepTimer StepCounterHook StopAtStepHook SummarySaverHook"""
+
 lazy(
     __name__,
     {
+        "._monitored": _MONITORED.split(),
+        "._hooks": _HOOKS.split(),
+        "pangrad.dialects.tensorflow.estimator._specs": ["warm_start"],
         "._queues": [
             "Coordinator",
             "batch",

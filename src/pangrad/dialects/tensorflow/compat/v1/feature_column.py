@@ -1,0 +1,62 @@
+"""`tf.feature_column` of 1.x: functions that make their variables in the current scope."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow.compat.v1._scopes import AUTO_REUSE, get_variable, variable_scope
+from pangrad.dialects.tensorflow.feature_column import shared_embeddings as shared_embedding_columns
+from pangrad.dialects.tensorflow.feature_column._categorical import CategoricalColumn
+from pangrad.dialects.tensorflow.feature_column._dense import by_name, combined, dense_by_name
+
+__all__ = ["input_layer", "linear_model", "shared_embedding_columns"]
+
+
+def _maker(collections: Any, all_trainable: bool, made: list[Any]) -> Callable[..., Any]:
+    keys = list(dict.fromkeys([*(collections or ()), "variables", "model_variables"]))
+
+    def variable_for(owner: str, name: str, shape: Any, initializer: Any, trainable: bool = True) -> Any:
+        name = re.sub(r"[^A-Za-z0-9_./-]", "_", f"{owner}/{name}").lstrip("/")
+        made.append(get_variable(name, shape, tf.float32, initializer, None, trainable and all_trainable, keys))
+        return made[-1]
+
+    return variable_for
+
+
+def input_layer(
+    features: Any, feature_columns: Any, weight_collections: Any = None, trainable: bool = True,
+    cols_to_vars: Any = None, cols_to_output_tensors: Any = None,
+) -> Any:  # fmt: skip
+    outputs, variables = {}, {}
+    with variable_scope(None, "input_layer") as scope, variable_scope(scope, reuse=AUTO_REUSE):
+        for column in dense_by_name(feature_columns):
+            made = variables[column] = list[Any]()
+            outputs[column] = column.dense(features, _maker(weight_collections, trainable, made))
+    for wanted, found in ((cols_to_vars, variables), (cols_to_output_tensors, outputs)):
+        if wanted is not None:
+            wanted.update(found)
+    return tf.concat(list(outputs.values()), 1)
+
+
+def linear_model(
+    features: Any, feature_columns: Any, units: int = 1, sparse_combiner: str = "sum", weight_collections: Any = None,
+    trainable: bool = True, cols_to_vars: Any = None,
+) -> Any:  # fmt: skip
+    terms, zeros = [], tf.zeros_initializer()
+    variables = {} if cols_to_vars is None else cols_to_vars
+    with variable_scope(None, "linear_model") as scope, variable_scope(scope, reuse=AUTO_REUSE):
+        for column in by_name(feature_columns):
+            variable_for = _maker(weight_collections, trainable, variables.setdefault(column, []))
+            if isinstance(column, CategoricalColumn):
+                weights = variable_for(column.name, "weights", [column.num_buckets, units], zeros)
+                terms.append(combined(weights, column, features, sparse_combiner))
+            else:
+                values = column.dense(features, variable_for)
+                terms.append(values @ variable_for(column.name, "weights", [column.width, units], zeros))
+        bias = _maker(weight_collections, trainable, variables.setdefault("bias", []))(
+            "", "bias_weights", [units], zeros
+        )
+    return tf.add_n(terms) + bias

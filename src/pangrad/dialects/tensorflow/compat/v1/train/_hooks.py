@@ -1,0 +1,255 @@
+"""The hooks that come with TensorFlow. A fetched variable is read last, so the step they see is the one after the run."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects.tensorflow._graph import get_default_graph
+from pangrad.dialects.tensorflow.compat.v1 import logging
+from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys, get_collection
+from pangrad.dialects.tensorflow.compat.v1.summary import FileWriterCache
+from pangrad.dialects.tensorflow.compat.v1.train._monitored import SessionRunArgs, SessionRunHook
+from pangrad.dialects.tensorflow.compat.v1.train._steps import get_global_step
+from pangrad.formats import events
+
+
+class SecondOrStepTimer:
+    def __init__(self, every_secs: float | None = None, every_steps: int | None = None) -> None:
+        if (every_secs is None) == (every_steps is None):
+            raise ValueError("Exactly one of a number of seconds and a number of steps should be provided.")
+        self._every_secs, self._every_steps = every_secs, every_steps
+        self.reset()
+
+    def reset(self) -> None:
+        self._step: Any = None
+        self._time = 0.0
+
+    def should_trigger_for_step(self, step: int) -> bool:
+        if self._step is None or self._step == step:
+            return self._step is None
+        if self._every_secs is not None:
+            return time.monotonic() >= self._time + self._every_secs
+        return bool(step >= self._step + self._every_steps)
+
+    def update_last_triggered_step(self, step: int) -> tuple[Any, Any]:
+        """The seconds and steps since the last time."""
+        now = time.monotonic()
+        elapsed = (None, None) if self._step is None else (now - self._time, step - self._step)
+        self._step, self._time = step, now
+        return elapsed
+
+    def last_triggered_step(self) -> Any:
+        return self._step
+
+
+class _StepHook(SessionRunHook):
+    """Fetches the global step in every run."""
+
+    def begin(self) -> None:
+        self._global_step = get_global_step()
+        if self._global_step is None:
+            raise RuntimeError(f"Global step should be created to use {type(self).__name__}.")
+
+    def before_run(self, run_context: Any) -> Any:
+        return SessionRunArgs(self._global_step)
+
+
+class StopAtStepHook(_StepHook):
+    def __init__(self, num_steps: int | None = None, last_step: int | None = None) -> None:
+        if (num_steps is None) == (last_step is None):
+            raise ValueError("Exactly one of num_steps and last_step must be specified.")
+        self._num_steps, self._last_step = num_steps, last_step
+
+    def after_create_session(self, session: Any, coord: Any) -> None:
+        if self._last_step is None:
+            self._last_step = session.run(self._global_step) + self._num_steps
+
+    def after_run(self, run_context: Any, run_values: Any) -> None:
+        if run_values.results >= self._last_step:
+            run_context.request_stop()
+
+
+class LoggingTensorHook(SessionRunHook):
+    def __init__(
+        self, tensors: Any, every_n_iter: int | None = None, every_n_secs: float | None = None, at_end: bool = False,
+        formatter: Callable[[Any], str] | None = None,
+    ) -> None:  # fmt: skip
+        if every_n_iter is not None and every_n_iter <= 0:
+            raise ValueError(f"invalid every_n_iter={every_n_iter}.")
+        only_at_end = at_end and every_n_iter is None and every_n_secs is None
+        self._timer = None if only_at_end else SecondOrStepTimer(every_n_secs, every_n_iter)
+        self._given = dict(sorted(tensors.items())) if isinstance(tensors, Mapping) else {x: x for x in tensors}
+        self._at_end, self._formatter = at_end, formatter
+
+    def begin(self) -> None:
+        if self._timer is not None:
+            self._timer.reset()
+        self._runs = 0
+        self._tensors = {tag: _tensor_named(x) if isinstance(x, str) else x for tag, x in self._given.items()}
+
+    def before_run(self, run_context: Any) -> Any:
+        due = self._timer is not None and self._timer.should_trigger_for_step(self._runs)
+        return SessionRunArgs(self._tensors) if due else None
+
+    def after_run(self, run_context: Any, run_values: Any) -> None:
+        if run_values.results is not None:
+            self._log_tensors(run_values.results)
+        self._runs += 1
+
+    def end(self, session: Any) -> None:
+        if self._at_end:
+            self._log_tensors(session.run(self._tensors))
+
+    def _log_tensors(self, tensor_values: Any) -> None:
+        seconds = self._timer and self._timer.update_last_triggered_step(self._runs)[0]
+        with np.printoptions(suppress=True):
+            if self._formatter:
+                logging.info("%s", self._formatter(tensor_values))
+            else:
+                line = ", ".join(f"{tag} = {value!s}" for tag, value in tensor_values.items())
+                logging.info("%s%s", line, "" if seconds is None else f" ({seconds:.3f} sec)")
+
+
+def _tensor_named(name: str) -> Any:
+    return get_default_graph().get_tensor_by_name(name if ":" in name else f"{name}:0")
+
+
+class CheckpointSaverListener:
+    def begin(self) -> None: ...
+
+    def before_save(self, session: Any, global_step_value: int) -> None: ...
+
+    def after_save(self, session: Any, global_step_value: int) -> Any:
+        """Something true stops the training."""
+
+    def end(self, session: Any, global_step_value: int) -> None: ...
+
+
+class CheckpointSaverHook(_StepHook):
+    def __init__(
+        self, checkpoint_dir: Any, save_secs: float | None = None, save_steps: int | None = None, saver: Any = None,
+        checkpoint_basename: str = "model.ckpt", scaffold: Any = None, listeners: Iterable[Any] | None = None,
+        save_graph_def: bool = True,
+    ) -> None:  # fmt: skip
+        if saver is not None and scaffold is not None:
+            raise ValueError("You cannot provide both saver and scaffold.")
+        self._path, self._saver, self._scaffold = os.path.join(checkpoint_dir, checkpoint_basename), saver, scaffold
+        self._timer, self._listeners = SecondOrStepTimer(save_secs, save_steps), list(listeners or ())
+
+    def begin(self) -> None:
+        super().begin()
+        for listener in self._listeners:
+            listener.begin()
+
+    def after_create_session(self, session: Any, coord: Any) -> None:
+        self._saver = self._saver or getattr(self._scaffold, "saver", None) or get_collection(GraphKeys.SAVERS)[0]
+        self._save(session, session.run(self._global_step))
+
+    def after_run(self, run_context: Any, run_values: Any) -> None:
+        step = run_values.results
+        if self._timer.should_trigger_for_step(step) and self._save(run_context.session, step):
+            run_context.request_stop()
+
+    def end(self, session: Any) -> None:
+        step = session.run(self._global_step)
+        if step != self._timer.last_triggered_step():
+            self._save(session, step)
+        for listener in self._listeners:
+            listener.end(session, step)
+
+    def _save(self, session: Any, step: int) -> bool:
+        logging.info("Saving checkpoints for %d into %s.", step, self._path)
+        self._timer.update_last_triggered_step(step)
+        for listener in self._listeners:
+            listener.before_save(session, step)
+        self._saver.save(session, self._path, global_step=step)
+        stops = [listener.after_save(session, step) for listener in self._listeners]
+        return any(stops)
+
+
+class StepCounterHook(_StepHook):
+    def __init__(
+        self, every_n_steps: int | None = 100, every_n_secs: float | None = None, output_dir: Any = None,
+        summary_writer: Any = None,
+    ) -> None:  # fmt: skip
+        self._timer = SecondOrStepTimer(every_n_secs, every_n_steps)
+        self._writer = summary_writer or (output_dir and FileWriterCache.get(output_dir))
+
+    def after_run(self, run_context: Any, run_values: Any) -> None:
+        if self._timer.should_trigger_for_step(step := run_values.results):
+            seconds, steps = self._timer.update_last_triggered_step(step)
+            if seconds:
+                logging.info("global_step/sec: %g", steps / seconds)
+                if self._writer:
+                    self._writer.add_summary(events.scalar("global_step/sec", steps / seconds), step)
+
+
+class SummarySaverHook(_StepHook):
+    def __init__(
+        self, save_steps: int | None = None, save_secs: float | None = None, output_dir: Any = None,
+        summary_writer: Any = None, scaffold: Any = None, summary_op: Any = None,
+    ) -> None:  # fmt: skip
+        if (scaffold is None) == (summary_op is None):
+            raise ValueError("Exactly one of scaffold or summary_op must be provided.")
+        self._timer, self._scaffold, self._summary_op = SecondOrStepTimer(save_secs, save_steps), scaffold, summary_op
+        self._writer = summary_writer or (output_dir and FileWriterCache.get(output_dir))
+
+    def begin(self) -> None:
+        super().begin()
+        self._due = True
+
+    def before_run(self, run_context: Any) -> Any:
+        wanted = self._summary_op if self._scaffold is None else self._scaffold.summary_op
+        wanted = [] if wanted is None or not self._due else wanted if isinstance(wanted, list) else [wanted]
+        return SessionRunArgs((self._global_step, wanted))
+
+    def after_run(self, run_context: Any, run_values: Any) -> None:
+        step, summaries = run_values.results
+        if self._due:
+            self._timer.update_last_triggered_step(step)
+        for summary in summaries if self._writer else ():
+            self._writer.add_summary(summary, step)
+        self._due = self._timer.should_trigger_for_step(step + 1)
+
+
+class NanLossDuringTrainingError(RuntimeError):
+    def __str__(self) -> str:
+        return "NaN loss during training."
+
+
+class NanTensorHook(SessionRunHook):
+    def __init__(self, loss_tensor: Any, fail_on_nan_loss: bool = True) -> None:
+        self._loss, self._fails = loss_tensor, fail_on_nan_loss
+
+    def before_run(self, run_context: Any) -> Any:
+        return SessionRunArgs(self._loss)
+
+    def after_run(self, run_context: Any, run_values: Any) -> None:
+        if np.isnan(run_values.results).any():
+            logging.error("Model diverged with loss = NaN.")
+            if self._fails:
+                raise NanLossDuringTrainingError
+            run_context.request_stop()
+
+
+class FinalOpsHook(SessionRunHook):
+    def __init__(self, final_ops: Any, final_ops_feed_dict: Any = None) -> None:
+        self._final_ops, self._feeds = final_ops, final_ops_feed_dict
+        self.final_ops_values: Any = None
+
+    def end(self, session: Any) -> None:
+        if self._final_ops is not None:
+            self.final_ops_values = session.run(self._final_ops, self._feeds)
+
+
+class FeedFnHook(SessionRunHook):
+    def __init__(self, feed_fn: Callable[[], Any]) -> None:
+        self.feed_fn = feed_fn
+
+    def before_run(self, run_context: Any) -> Any:
+        return SessionRunArgs(None, self.feed_fn())

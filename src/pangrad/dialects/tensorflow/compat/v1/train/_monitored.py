@@ -1,0 +1,239 @@
+"""Monitored sessions: they initialize or restore a graph's variables, and call hooks around each run."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, Self
+
+import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._checkpoint_files import get_checkpoint_state
+from pangrad.dialects.tensorflow._graph import get_default_graph
+from pangrad.dialects.tensorflow.compat.v1 import _collections, summary
+from pangrad.dialects.tensorflow.compat.v1._session import Session
+from pangrad.dialects.tensorflow.compat.v1.train._queues import Coordinator
+from pangrad.dialects.tensorflow.compat.v1.train._saver import Saver
+
+_KEYS = _collections.GraphKeys
+
+
+class SessionRunArgs(NamedTuple):
+    fetches: Any
+    feed_dict: Any = None
+    options: Any = None
+
+
+class SessionRunValues(NamedTuple):
+    results: Any
+    options: Any = None
+    run_metadata: Any = None
+
+
+class SessionRunContext:
+    def __init__(self, original_args: SessionRunArgs, session: Any) -> None:
+        self.original_args, self.session, self.stop_requested = original_args, session, False
+
+    def request_stop(self) -> None:
+        self.stop_requested = True
+
+
+class SessionRunHook:
+    def begin(self) -> None:
+        """The graph may still be added to."""
+
+    def after_create_session(self, session: Any, coord: Any) -> None: ...
+
+    def before_run(self, run_context: SessionRunContext) -> Any:
+        """May give `SessionRunArgs`, to be fetched and fed in the same run."""
+
+    def after_run(self, run_context: SessionRunContext, run_values: SessionRunValues) -> None: ...
+
+    def end(self, session: Any) -> None:
+        """Not called after an error, unless that is the end of the input."""
+
+
+def _shared(key: str, make: Callable[[], Any]) -> Any:
+    """The one item of a collection, which is made if there is none."""
+    if not _collections.get_collection(key) and (made := make()) is not None:
+        _collections.add_to_collection(key, made)
+    return next(iter(_collections.get_collection(key)), None)
+
+
+class Scaffold:
+    _PARTS = ("init_op", "init_feed_dict", "ready_op", "local_init_op", "summary_op", "saver", "local_init_feed_dict")
+
+    def __init__(
+        self, init_op: Any = None, init_feed_dict: Any = None, init_fn: Any = None, ready_op: Any = None,
+        ready_for_local_init_op: Any = None, local_init_op: Any = None, summary_op: Any = None, saver: Any = None,
+        copy_from_scaffold: Scaffold | None = None, local_init_feed_dict: Any = None,
+    ) -> None:  # fmt: skip
+        self.init_op, self.init_feed_dict, self.ready_op = init_op, init_feed_dict, ready_op
+        self.local_init_op, self.local_init_feed_dict = local_init_op, local_init_feed_dict
+        self.summary_op, self.saver, self._init_fn = summary_op, saver, init_fn
+        if copy_from_scaffold is not None:
+            for part in (*self._PARTS, "_init_fn"):
+                if getattr(self, part) is None:
+                    setattr(self, part, getattr(copy_from_scaffold, part))
+
+    @property
+    def init_fn(self) -> Any:
+        return self._init_fn and (lambda session: self._init_fn(self, session))
+
+    @staticmethod
+    def default_local_init_op() -> Any:
+        return tf.group(_collections.local_variables_initializer(), _collections.tables_initializer())
+
+    def finalize(self) -> Self:
+        defaults = {
+            "init_op": (_KEYS.INIT_OP, _collections.global_variables_initializer),
+            "ready_op": (_KEYS.READY_OP, _collections.report_uninitialized_variables),
+            "local_init_op": (_KEYS.LOCAL_INIT_OP, self.default_local_init_op),
+            "summary_op": (_KEYS.SUMMARY_OP, summary.merge_all),
+            "saver": (_KEYS.SAVERS, lambda: Saver(allow_empty=True)),
+        }
+        for part, (key, make) in defaults.items():
+            if getattr(self, part) is None:
+                setattr(self, part, _shared(key, make))
+        self.saver.build()
+        get_default_graph().finalize()
+        return self
+
+
+class ChiefSessionCreator:
+    def __init__(
+        self, scaffold: Scaffold | None = None, master: str = "", config: Any = None, checkpoint_dir: Any = None,
+        checkpoint_filename_with_path: Any = None,
+    ) -> None:  # fmt: skip
+        if checkpoint_dir and checkpoint_filename_with_path:
+            raise ValueError("Can not provide both checkpoint_dir and checkpoint_filename_with_path.")
+        self._scaffold, self._master, self._config = scaffold or Scaffold(), master, config
+        self._folder, self._checkpoint = checkpoint_dir, checkpoint_filename_with_path
+
+    def create_session(self) -> Session:
+        scaffold, session = self._scaffold.finalize(), Session(self._master, config=self._config)
+        if self._checkpoint:
+            scaffold.saver.restore(session, self._checkpoint)
+        elif self._folder and (state := get_checkpoint_state(self._folder)):
+            scaffold.saver.restore(session, state.model_checkpoint_path)
+            scaffold.saver.recover_last_checkpoints(state.all_model_checkpoint_paths)
+        else:
+            session.run(scaffold.init_op, scaffold.init_feed_dict)
+            if scaffold.init_fn:
+                scaffold.init_fn(session)
+        session.run(scaffold.local_init_op, scaffold.local_init_feed_dict)
+        if len(missing := session.run(scaffold.ready_op)):
+            raise RuntimeError(f"Init operations did not make model ready. Not initialized: {missing.tolist()}")
+        return session
+
+
+class _StepContext:
+    def __init__(self, monitored: MonitoredSession) -> None:
+        self.session, self.run_with_hooks = monitored._session, monitored.run
+
+    def request_stop(self) -> None:
+        raise StopIteration("step_fn has requested the iterations to stop.")
+
+
+class MonitoredSession:
+    def __init__(
+        self, session_creator: Any = None, hooks: Iterable[Any] | None = None, stop_grace_period_secs: float = 120
+    ) -> None:
+        self.graph, self._hooks = get_default_graph(), list(hooks or ())
+        was_finalized = self.graph.finalized
+        for hook in self._hooks:
+            hook.begin()
+        self._session = (session_creator or ChiefSessionCreator()).create_session()
+        self._coordinator, self._stopping, self._was_finalized = Coordinator(), False, was_finalized
+        for hook in self._hooks:
+            hook.after_create_session(self._session, self._coordinator)
+
+    def should_stop(self) -> bool:
+        return self._stopping or self._coordinator.should_stop()
+
+    def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
+        if self.should_stop():
+            raise RuntimeError("Run called even after should_stop requested.")
+        context = SessionRunContext(SessionRunArgs(fetches, feed_dict), self._session)
+        wanted, feeds = {-1: fetches}, dict(feed_dict or {})
+        for place, hook in enumerate(self._hooks):
+            if (request := hook.before_run(context)) is not None:
+                if request.fetches is not None:
+                    wanted[place] = request.fetches
+                if twice := feeds.keys() & (request.feed_dict or {}).keys():
+                    raise RuntimeError(f"Same tensor is fed by a SessionRunHook and by another, or the user: {twice}")
+                feeds |= request.feed_dict or {}
+        results = self._session.run(wanted, feeds)
+        for place, hook in enumerate(self._hooks):
+            hook.after_run(context, SessionRunValues(results.get(place), options, run_metadata))
+        self._stopping = context.stop_requested
+        return results[-1]
+
+    def run_step_fn(self, step_fn: Callable[[Any], Any]) -> Any:
+        return step_fn(_StepContext(self))
+
+    def _tf_sess(self) -> Session:
+        return self._session
+
+    def close(self) -> None:
+        self.__exit__(None, None, None)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> bool:
+        finished = error is None or isinstance(error, tf.errors.OutOfRangeError | StopIteration)
+        if self._session._closed:
+            raise RuntimeError("Session is already closed.")
+        try:
+            for hook in self._hooks if finished else ():
+                hook.end(self._session)
+        finally:
+            self._stopping, self.graph.finalized = True, self._was_finalized
+            self._coordinator.request_stop()
+            self._session.close()
+        return finished
+
+
+class SingularMonitoredSession(MonitoredSession):
+    def __init__(
+        self, hooks: Any = None, scaffold: Any = None, master: str = "", config: Any = None, checkpoint_dir: Any = None,
+        stop_grace_period_secs: float = 120, checkpoint_filename_with_path: Any = None,
+    ) -> None:  # fmt: skip
+        creator = ChiefSessionCreator(scaffold, master, config, checkpoint_dir, checkpoint_filename_with_path)
+        super().__init__(creator, hooks)
+
+    def raw_session(self) -> Session:
+        return self._session
+
+
+_UNSET: Any = object()
+
+
+def _period(secs: Any, steps: Any, default: tuple[Any, Any]) -> tuple[Any, Any]:
+    if secs is _UNSET and steps is _UNSET:
+        return default
+    return (None if secs is _UNSET else secs or None), (None if steps is _UNSET else steps or None)
+
+
+def MonitoredTrainingSession(
+    master: str = "", is_chief: bool = True, checkpoint_dir: Any = None, scaffold: Any = None, hooks: Any = None,
+    chief_only_hooks: Any = None, save_checkpoint_secs: Any = _UNSET, save_summaries_steps: Any = _UNSET,
+    save_summaries_secs: Any = _UNSET, config: Any = None, stop_grace_period_secs: float = 120,
+    log_step_count_steps: int | None = 100, max_wait_secs: float = 7200, save_checkpoint_steps: Any = _UNSET,
+    summary_dir: Any = None, save_graph_def: bool = True,
+) -> MonitoredSession:  # fmt: skip
+    from pangrad.dialects.tensorflow.compat.v1.train import _hooks
+    from pangrad.dialects.tensorflow.estimator._config import refuse_cluster
+
+    refuse_cluster(None if is_chief else "is_chief=False makes this process one worker of several")
+    scaffold, own = scaffold or Scaffold(), list(chief_only_hooks or ())
+    if summary_dir := summary_dir or checkpoint_dir:
+        if log_step_count_steps:
+            own.append(_hooks.StepCounterHook(log_step_count_steps, output_dir=summary_dir))
+        secs, steps = _period(save_summaries_secs, save_summaries_steps, (None, 100))
+        if secs or steps:
+            own.append(_hooks.SummarySaverHook(steps, secs, summary_dir, scaffold=scaffold))
+    secs, steps = _period(save_checkpoint_secs, save_checkpoint_steps, (600, None))
+    if checkpoint_dir and (secs or steps):
+        own.append(_hooks.CheckpointSaverHook(os.fsdecode(checkpoint_dir), secs, steps, scaffold=scaffold))
+    return MonitoredSession(ChiefSessionCreator(scaffold, master, config, checkpoint_dir), [*own, *(hooks or ())])

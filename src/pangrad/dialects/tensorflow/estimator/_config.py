@@ -1,0 +1,75 @@
+"""RunConfig, and the refusal to train alone where a cluster is meant."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import os
+from typing import Any
+
+from pangrad.core.errors import UnsupportedError
+
+_UNSET: Any = object()
+
+
+def _described_cluster() -> str | None:
+    try:
+        cluster = json.loads(os.environ.get("TF_CONFIG") or "{}").get("cluster") or {}
+        tasks = sum(map(len, cluster.values()))
+    except (ValueError, AttributeError, TypeError) as error:
+        raise ValueError(f"TF_CONFIG should be JSON that maps `cluster` to lists of tasks: {error}") from None
+    return f"TF_CONFIG describes a cluster of {tasks} tasks" if tasks > 1 else None
+
+
+def refuse_cluster(reason: str | None = None) -> None:
+    if reason := reason or _described_cluster():
+        raise UnsupportedError(
+            f"{reason}, but this process would train alone. To do that, unset TF_CONFIG and train as the chief. "
+            "pangrad's way to train on several processes is `pangrad run --ranks N`."
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class RunConfig:
+    """With one device, a distribution strategy or a device function changes nothing."""
+
+    model_dir: Any = None
+    tf_random_seed: int | None = None
+    save_summary_steps: int | None = 100
+    save_checkpoints_steps: Any = _UNSET
+    save_checkpoints_secs: Any = _UNSET
+    session_config: Any = None
+    keep_checkpoint_max: int | None = 5
+    keep_checkpoint_every_n_hours: float = 10000
+    log_step_count_steps: int | None = 100
+    train_distribute: Any = None
+    device_fn: Any = None
+    protocol: Any = None
+    eval_distribute: Any = None
+    experimental_distribute: Any = None
+    experimental_max_worker_delay_secs: Any = None
+    session_creation_timeout_secs: float = 7200
+    checkpoint_save_graph_def: bool = True
+
+    is_chief, task_type, task_id, global_id_in_cluster = True, "worker", 0, 0
+    num_worker_replicas, num_ps_replicas = 1, 0
+    master = evaluation_master = ""
+    cluster_spec = service = None
+
+    def __post_init__(self) -> None:
+        steps, secs = self.save_checkpoints_steps, self.save_checkpoints_secs
+        steps, secs = (None, 600) if steps is secs is _UNSET else (None if x is _UNSET else x for x in (steps, secs))
+        if steps is not None and secs is not None:
+            raise ValueError("`save_checkpoints_steps` and `save_checkpoints_secs` cannot be both set.")
+        folder = None if self.model_dir is None else os.fsdecode(self.model_dir)
+        vars(self).update(save_checkpoints_steps=steps, save_checkpoints_secs=secs, model_dir=folder)
+        for name in ("save_summary_steps", "save_checkpoints_steps", "save_checkpoints_secs", "keep_checkpoint_max"):
+            if (getattr(self, name) or 0) < 0:
+                raise ValueError(f"{name} should be >= 0")
+
+    def replace(self, **changes: Any) -> RunConfig:
+        if unknown := changes.keys() - {field.name for field in dataclasses.fields(self)}:
+            raise ValueError(f"Replacing {sorted(unknown)} is not supported.")
+        if changes.get("save_checkpoints_steps") is not None or changes.get("save_checkpoints_secs") is not None:
+            changes = {"save_checkpoints_steps": None, "save_checkpoints_secs": None} | changes
+        return dataclasses.replace(self, **changes)

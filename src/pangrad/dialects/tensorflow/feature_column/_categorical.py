@@ -1,0 +1,261 @@
+"""Columns of categories. Each gives a matrix of ids with a row for each example, in which -1 is an empty place."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import itertools
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import farmhash
+import numpy as np
+
+import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._op import Input, InputList, Opaque, op
+from pangrad.dialects.tensorflow._tensor import as_bytes, from_array
+
+EMPTY = -1
+_CROSS_KEY, _MULTIPLIER, _WORD = 0xDECAFCAFFE, 0xC6A4A7935BD1E995, 2**64
+column = dataclasses.dataclass(frozen=True)
+
+
+def rows_of(features: Mapping[str, Any], key: str) -> Any:
+    """The feature as a dense matrix."""
+    if key not in features:
+        raise ValueError(f"Feature {key} is not in features dictionary, which has {sorted(features)}.")
+    x = features[key]
+    if isinstance(x, tf.SparseTensor):
+        x = tf.sparse.to_dense(x, b"" if x.dtype is tf.string else EMPTY)
+    elif isinstance(x, tf.RaggedTensor):
+        x = x.to_tensor(b"" if x.dtype is tf.string else EMPTY)
+    x = tf.convert_to_tensor(x)
+    if x.shape.rank == 0:
+        raise ValueError(f"Feature (key: {key}) cannot have rank 0. Batch the input.")
+    return x if x.shape.rank == 2 else tf.reshape(x, [tf.shape(x)[0], x.shape[1:].num_elements() or -1])
+
+
+def _is_empty(value: Any) -> bool:
+    return value in (b"", EMPTY)
+
+
+@op("LookupTableFind", result=lambda values, _: tf.TensorSpec(values.shape, tf.int64), gradient=False)
+def _looked_up(values: Input, id_of: Opaque) -> Any:
+    array = values._peek()
+    ids = [EMPTY if _is_empty(value) else id_of(value) for value in array.ravel().tolist()]
+    return from_array(np.array(ids, np.int64).reshape(array.shape))
+
+
+def _fingerprint(value: Any) -> int:
+    return farmhash.fingerprint64(value if isinstance(value, bytes) else str(value))  # type: ignore[no-any-return]
+
+
+class CategoricalColumn:
+    key: Any
+    dtype: Any
+    num_buckets: Any
+
+    @property
+    def name(self) -> str:
+        return self.key  # type: ignore[no-any-return]
+
+    @property
+    def parse_example_spec(self) -> dict[str, Any]:
+        return {self.key: tf.io.VarLenFeature(self.dtype)}
+
+    def ids(self, features: Any) -> Any:
+        values = rows_of(features, self.key)
+        if not (values.dtype.is_integer if self.dtype.is_integer else values.dtype is tf.string):
+            raise ValueError(f"The column {self.key} is for {self.dtype.name}, but the feature is {values.dtype.name}.")
+        return _looked_up(values, self._id_of)
+
+    def weights(self, features: Any, ids: Any) -> Any:
+        return tf.cast(ids >= 0, tf.float32)
+
+    def _id_of(self, value: Any) -> int:
+        raise NotImplementedError
+
+
+def _require_positive(count: Any, what: str, key: Any) -> None:
+    if count is None or count < 1:
+        raise ValueError(f"{what} must be at least 1, not {count}, for the column {key}.")
+
+
+@column
+class IdentityCategoricalColumn(CategoricalColumn):
+    key: str
+    num_buckets: int
+    default_value: int | None = None
+    dtype = tf.int64
+
+    def __post_init__(self) -> None:
+        _require_positive(self.num_buckets, "num_buckets", self.key)
+        if self.default_value is not None and not 0 <= self.default_value < self.num_buckets:
+            raise ValueError(f"default_value {self.default_value} not in range [0, {self.num_buckets}).")
+
+    def _id_of(self, value: int) -> int:
+        if 0 <= value < self.num_buckets:
+            return value
+        if self.default_value is None:
+            raise tf.errors.InvalidArgumentError(f"The feature {self.key} has {value}, not in [0, {self.num_buckets}).")
+        return self.default_value
+
+
+@column
+class HashedCategoricalColumn(CategoricalColumn):
+    key: str
+    hash_bucket_size: int
+    dtype: Any = tf.string
+
+    def __post_init__(self) -> None:
+        _require_positive(self.hash_bucket_size, "hash_bucket_size", self.key)
+
+    @property
+    def num_buckets(self) -> int:
+        return self.hash_bucket_size
+
+    def _id_of(self, value: Any) -> int:
+        return _fingerprint(value) % self.hash_bucket_size
+
+
+@column
+class VocabularyListCategoricalColumn(CategoricalColumn):
+    key: str
+    vocabulary_list: tuple[Any, ...]
+    dtype: Any
+    default_value: int
+    num_oov_buckets: int
+
+    @property
+    def num_buckets(self) -> int:
+        return len(self.vocabulary_list) + self.num_oov_buckets
+
+    @functools.cached_property
+    def _places(self) -> dict[Any, int]:
+        words = map(as_bytes if self.dtype is tf.string else int, self.vocabulary_list)
+        return {word: place for place, word in enumerate(words)}
+
+    def _id_of(self, value: Any) -> int:
+        if value in self._places or not self.num_oov_buckets:
+            return self._places.get(value, self.default_value)
+        return len(self.vocabulary_list) + _fingerprint(value) % self.num_oov_buckets
+
+
+def categorical_column_with_vocabulary_list(
+    key: str, vocabulary_list: Iterable[Any], dtype: Any = None, default_value: int = EMPTY, num_oov_buckets: int = 0
+) -> VocabularyListCategoricalColumn:
+    words = tuple(vocabulary_list)
+    if not words or len(set(words)) != len(words):
+        raise ValueError(f"The vocabulary of the column {key} must have words, and each only once.")
+    if num_oov_buckets and default_value != EMPTY:
+        raise ValueError(f"Can't specify both num_oov_buckets and default_value in {key}.")
+    found = tf.string if isinstance(words[0], str | bytes) else tf.as_dtype(np.array(words).dtype)
+    if found is not tf.string and not found.is_integer:
+        raise ValueError(f"The vocabulary of the column {key} must be strings or integers, not {found.name}.")
+    return VocabularyListCategoricalColumn(key, words, dtype or found, default_value, num_oov_buckets)
+
+
+def categorical_column_with_vocabulary_file(
+    key: str, vocabulary_file: Any, vocabulary_size: int | None = None, dtype: Any = tf.string,
+    default_value: int | None = None, num_oov_buckets: int = 0,
+) -> VocabularyListCategoricalColumn:  # fmt: skip
+    lines = Path(vocabulary_file).read_text("utf-8-sig").removesuffix("\n").split("\n")[:vocabulary_size]
+    if len(lines) < (vocabulary_size or 0):
+        raise ValueError(f"{vocabulary_file} has {len(lines)} lines, but vocabulary_size is {vocabulary_size}.")
+    if "" in lines:
+        raise ValueError(f"{vocabulary_file} should have a word on each line, but line {lines.index('') + 1} is empty.")
+    words = lines if dtype is tf.string else list(map(int, lines))
+    default = EMPTY if default_value is None else default_value
+    return categorical_column_with_vocabulary_list(key, words, dtype, default, num_oov_buckets)
+
+
+@column
+class WeightedCategoricalColumn(CategoricalColumn):
+    categorical_column: Any
+    weight_feature_key: str
+    dtype: Any = tf.float32
+
+    @property
+    def name(self) -> str:
+        return f"{self.categorical_column.name}_weighted_by_{self.weight_feature_key}"
+
+    @property
+    def num_buckets(self) -> Any:
+        return self.categorical_column.num_buckets
+
+    @property
+    def parse_example_spec(self) -> dict[str, Any]:
+        return {**self.categorical_column.parse_example_spec, self.weight_feature_key: tf.io.VarLenFeature(self.dtype)}
+
+    def ids(self, features: Any) -> Any:
+        return self.categorical_column.ids(features)
+
+    def weights(self, features: Any, ids: Any) -> Any:
+        return super().weights(features, ids) * tf.cast(rows_of(features, self.weight_feature_key), tf.float32)
+
+
+def _mixed(word: int) -> int:
+    word %= _WORD
+    return word ^ word >> 47
+
+
+def _joined_fingerprint(first: int, second: int) -> int:
+    """TensorFlow's, so that weights that it trained fall in the same buckets."""
+    return _mixed(
+        _mixed((first ^ _MULTIPLIER ^ _mixed(second * _MULTIPLIER) * _MULTIPLIER) * _MULTIPLIER) * _MULTIPLIER
+    )
+
+
+@op("SparseCross", result=lambda parts, *_: tf.TensorSpec([parts[0].shape.sizes[0], None], tf.int64), gradient=False)
+def _crossed(parts: InputList, id_of: Opaque) -> Any:
+    examples = zip(*(part._peek().tolist() for part in parts), strict=True)
+    rows = [
+        [id_of(values) for values in itertools.product(*([x for x in part if not _is_empty(x)] for part in example))]
+        for example in examples
+    ]
+    width = max(1, *map(len, rows))
+    return from_array(np.array([row + [EMPTY] * (width - len(row)) for row in rows], np.int64))
+
+
+@column
+class CrossedColumn(CategoricalColumn):
+    keys: tuple[Any, ...]
+    hash_bucket_size: int
+    hash_key: int | None
+
+    @property
+    def name(self) -> str:
+        return "_X_".join(sorted(key if isinstance(key, str) else key.name for key in self._leaves()))
+
+    @property
+    def num_buckets(self) -> int:
+        return self.hash_bucket_size
+
+    @property
+    def parse_example_spec(self) -> dict[str, Any]:
+        specs = [{x: tf.io.VarLenFeature(tf.string)} if isinstance(x, str) else x.parse_example_spec for x in self.keys]
+        return {key: spec for each in specs for key, spec in each.items()}
+
+    def _leaves(self) -> list[Any]:
+        return [leaf for key in self.keys for leaf in (key._leaves() if isinstance(key, CrossedColumn) else [key])]
+
+    def ids(self, features: Any) -> Any:
+        def is_dense(key: Any) -> bool:
+            return isinstance(key, str) and not isinstance(features.get(key), tf.SparseTensor)
+
+        keys = sorted(self._leaves(), key=is_dense)  # the order in which TensorFlow hashes them
+        return _crossed([rows_of(features, x) if isinstance(x, str) else x.ids(features) for x in keys], self._id_of)
+
+    def _id_of(self, value: Sequence[Any]) -> int:
+        words = [_fingerprint(x) if isinstance(x, bytes) else x % _WORD for x in value]
+        return functools.reduce(_joined_fingerprint, words, self.hash_key or _CROSS_KEY) % self.hash_bucket_size
+
+
+def crossed_column(keys: Iterable[Any], hash_bucket_size: int, hash_key: int | None = None) -> CrossedColumn:
+    keys = tuple(keys)
+    _require_positive(hash_bucket_size, "hash_bucket_size", keys)
+    allowed = all(isinstance(x, str | CategoricalColumn) and not isinstance(x, HashedCategoricalColumn) for x in keys)
+    if len(keys) < 2 or not allowed:
+        raise ValueError(f"keys must be two or more names or categorical columns that aren't hashed. Given: {keys}")
+    return CrossedColumn(keys, hash_bucket_size, hash_key)

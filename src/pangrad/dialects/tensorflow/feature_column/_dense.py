@@ -1,0 +1,206 @@
+"""Columns of numbers. Each has a `width`, and `dense(features, variable_for)` gives that many for each example.
+
+`variable_for(owner, name, shape, initializer, trainable)` is how a column gets a variable from whoever uses it.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow.feature_column._categorical import CategoricalColumn, column, rows_of
+
+
+def combined(table: Any, categories: Any, features: Any, combiner: str, max_norm: Any = None) -> Any:
+    """For each example, the weighted sum or mean of the table's rows for its ids."""
+    if combiner not in ("sum", "mean", "sqrtn"):
+        raise ValueError(f"combiner must be one of 'mean', 'sqrtn' or 'sum', not {combiner!r}.")
+    ids = categories.ids(features)
+    weights = categories.weights(features, ids)[:, :, None]
+    weights = weights if combiner == "sum" else tf.maximum(weights, 0.0)
+    total = tf.reduce_sum(tf.nn.embedding_lookup(table, tf.maximum(ids, 0), max_norm) * weights, 1)
+    if combiner == "sum":
+        return total
+    scale = tf.reduce_sum(weights, 1) if combiner == "mean" else tf.sqrt(tf.reduce_sum(weights * weights, 1))
+    return tf.math.divide_no_nan(total, scale)
+
+
+@column
+class NumericColumn:
+    key: str
+    shape: tuple[int, ...]
+    default_value: Any
+    dtype: Any
+    normalizer_fn: Any
+
+    @property
+    def name(self) -> str:
+        return self.key
+
+    @property
+    def width(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def parse_example_spec(self) -> dict[str, Any]:
+        return {self.key: tf.io.FixedLenFeature(self.shape, self.dtype, self.default_value)}
+
+    def dense(self, features: Any, variable_for: Any) -> Any:
+        if isinstance(features.get(self.key), tf.SparseTensor):
+            raise ValueError(f"A numerical column needs a Tensor, but the feature {self.key} is a SparseTensor.")
+        x = rows_of(features, self.key)
+        x = tf.reshape(x, [tf.shape(x)[0], *self.shape]) if len(self.shape) > 1 else x
+        x = tf.cast(x if self.normalizer_fn is None else self.normalizer_fn(x), tf.float32)
+        return tf.reshape(x, [tf.shape(x)[0], self.width])
+
+
+def numeric_column(
+    key: str, shape: Any = (1,), default_value: Any = None, dtype: Any = tf.float32, normalizer_fn: Any = None
+) -> NumericColumn:
+    if not isinstance(key, str):
+        raise ValueError(f"key must be a string. Got: {key!r}.")
+    if not (dtype.is_integer or dtype.is_floating):
+        raise ValueError(f"dtype must be convertible to float. dtype: {dtype}, key: {key}")
+    sizes = (shape,) if isinstance(shape, int) else tuple(map(int, shape))
+    default_value = tuple(default_value) if isinstance(default_value, list) else default_value
+    return NumericColumn(key, sizes, default_value, dtype, normalizer_fn)
+
+
+@column
+class BucketizedColumn(CategoricalColumn):
+    source_column: NumericColumn
+    boundaries: tuple[float, ...]
+
+    @property
+    def name(self) -> str:
+        return f"{self.source_column.name}_bucketized"
+
+    @property
+    def width(self) -> int:
+        return (len(self.boundaries) + 1) * self.source_column.width
+
+    num_buckets = width
+
+    @property
+    def parse_example_spec(self) -> dict[str, Any]:
+        return self.source_column.parse_example_spec
+
+    def ids(self, features: Any) -> Any:
+        passed = self.source_column.dense(features, None)[:, :, None] >= tf.constant(self.boundaries, tf.float32)
+        offsets = tf.range(0, self.width, len(self.boundaries) + 1, tf.int64)
+        return tf.reduce_sum(tf.cast(passed, tf.int64), 2) + offsets
+
+    def dense(self, features: Any, variable_for: Any) -> Any:
+        return IndicatorColumn(self).dense(features, variable_for)
+
+
+def bucketized_column(source_column: NumericColumn, boundaries: Iterable[float]) -> BucketizedColumn:
+    if not isinstance(source_column, NumericColumn) or len(source_column.shape) > 1:
+        raise ValueError(f"source_column must be a one-dimensional numeric_column(). Given: {source_column}")
+    boundaries = tuple(map(float, boundaries))
+    if not boundaries or any(low >= high for low, high in itertools.pairwise(boundaries)):
+        raise ValueError(f"boundaries must be a sorted list, not {boundaries}.")
+    return BucketizedColumn(source_column, boundaries)
+
+
+class _OfCategories:
+    categorical_column: Any
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.categorical_column, CategoricalColumn):
+            raise ValueError(f"Input must be a CategoricalColumn. Given: {self.categorical_column}")
+
+    @property
+    def parse_example_spec(self) -> Any:
+        return self.categorical_column.parse_example_spec
+
+
+@column
+class IndicatorColumn(_OfCategories):
+    categorical_column: Any
+
+    @property
+    def name(self) -> str:
+        return f"{self.categorical_column.name}_indicator"
+
+    @property
+    def width(self) -> Any:
+        return self.categorical_column.num_buckets
+
+    def dense(self, features: Any, variable_for: Any) -> Any:
+        ids = self.categorical_column.ids(features)
+        return tf.reduce_sum(
+            tf.one_hot(ids, self.width) * self.categorical_column.weights(features, ids)[:, :, None], 1
+        )
+
+
+@column
+class EmbeddingColumn(_OfCategories):
+    categorical_column: Any
+    dimension: int
+    combiner: str = "mean"
+    initializer: Any = None
+    ckpt_to_load_from: Any = None
+    tensor_name_in_ckpt: str | None = None
+    max_norm: float | None = None
+    trainable: bool = True
+    use_safe_embedding_lookup: bool = True
+    shared_name: str | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.categorical_column.name}{'_shared' * bool(self.shared_name)}_embedding"
+
+    @property
+    def width(self) -> int:
+        return self.dimension
+
+    def table(self, variable_for: Any) -> Any:
+        initializer = self.initializer
+        if self.ckpt_to_load_from is not None:
+            stored = tf.train.load_variable(self.ckpt_to_load_from, self.tensor_name_in_ckpt)
+            initializer = tf.constant_initializer(stored)
+        elif initializer is None:
+            initializer = tf.compat.v1.truncated_normal_initializer(stddev=1 / math.sqrt(self.dimension))
+        shape = [self.categorical_column.num_buckets, self.dimension]
+        return variable_for(self.shared_name or self.name, "embedding_weights", shape, initializer, self.trainable)
+
+    def dense(self, features: Any, variable_for: Any) -> Any:
+        return combined(self.table(variable_for), self.categorical_column, features, self.combiner, self.max_norm)
+
+
+def shared_embeddings(
+    categorical_columns: Sequence[Any], dimension: int, combiner: str = "mean", initializer: Any = None,
+    shared_embedding_collection_name: str | None = None, *args: Any, **kwargs: Any,
+) -> list[EmbeddingColumn]:  # fmt: skip
+    if len({each.num_buckets for each in categorical_columns}) != 1:
+        raise ValueError("To use shared_embeddings, all categorical columns must have the same number of buckets.")
+    names = sorted(each.name for each in categorical_columns)
+    kwargs["shared_name"] = shared_embedding_collection_name or "_".join([*names, "shared_embedding"])
+    return [EmbeddingColumn(each, dimension, combiner, initializer, *args, **kwargs) for each in categorical_columns]
+
+
+def by_name(feature_columns: Any) -> list[Any]:
+    if isinstance(feature_columns, dict):
+        raise ValueError("Expected feature_columns to be iterable, found dict.")
+    columns = list(feature_columns) if isinstance(feature_columns, Iterable) else [feature_columns]
+    if not columns or not all(hasattr(type(each), "parse_example_spec") for each in columns):
+        raise ValueError(f"feature_columns must be one or more feature columns. Given: {columns!r:.300}")
+    names = [each.name for each in columns]
+    if len(set(names)) != len(names):
+        raise ValueError(f"Duplicate feature column name found among {sorted(names)}.")
+    return sorted(columns, key=lambda each: each.name)
+
+
+def dense_by_name(feature_columns: Any) -> list[Any]:
+    columns = by_name(feature_columns)
+    if sparse := [each.name for each in columns if not hasattr(each, "dense")]:
+        raise ValueError(f"Wrap the categorical columns {sparse} with an embedding_column or indicator_column.")
+    return columns
+
+
+def make_parse_example_spec(feature_columns: Iterable[Any]) -> dict[str, Any]:
+    return {key: spec for each in feature_columns for key, spec in each.parse_example_spec.items()}

@@ -1,0 +1,34 @@
+"""Keras' DenseFeatures."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow.feature_column._dense import EmbeddingColumn, dense_by_name
+from pangrad.dialects.tensorflow.keras._layer import Layer
+
+
+class DenseFeatures(Layer):
+    def __init__(self, feature_columns: Any, trainable: bool = True, name: str | None = None, **kwargs: Any) -> None:
+        super().__init__(trainable, name, **kwargs)
+        self._keep(_feature_columns=dense_by_name(feature_columns))
+
+    _feature_columns: list[Any]
+
+    def _variable_for(self, owner: str, name: str, shape: Any, initializer: Any, trainable: bool) -> Any:
+        name = f"{owner}/{name}"
+        if name not in self._added_weights:
+            self.add_weight(name, shape, tf.float32, initializer, trainable=trainable)
+        return self._added_weights[name]
+
+    def build(self, input_shape: Any) -> None:
+        for column in self._feature_columns:
+            if isinstance(column, EmbeddingColumn):
+                column.table(self._variable_for)
+
+    def call(self, features: Any) -> Any:  # type: ignore[override]
+        if not isinstance(features, Mapping):
+            raise ValueError(f"DenseFeatures expects a dictionary of features, not {type(features).__name__}.")
+        return tf.concat([column.dense(features, self._variable_for) for column in self._feature_columns], 1)
