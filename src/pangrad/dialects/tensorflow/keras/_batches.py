@@ -123,6 +123,19 @@ class _Numbered:
             yield _converted(self.sequence[index])
 
 
+class _Passes:
+    """Batches that can be gone through again, such as another dialect's DataLoader."""
+
+    def __init__(self, source: Any) -> None:
+        self.source = source
+
+    def __len__(self) -> int:
+        return len(self.source)
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(_converted, self.source)
+
+
 class _Elements:
     def __init__(self, dataset: Any) -> None:
         self.dataset = dataset
@@ -158,7 +171,7 @@ def batches(
             raise ValueError("When providing an infinite dataset, you must specify the number of steps to run.")
         return _Elements(x)
     if isinstance(x, Iterable):
-        return map(_converted, x)
+        return map(_converted, x) if isinstance(x, Iterator) else _Passes(x)
     raise ValueError(f"Keras can't take batches from a {type(x).__name__}. Pass arrays, a dataset or a generator.")
 
 
