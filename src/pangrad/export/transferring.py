@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import warnings
+from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from pangrad.core import dtypes
 from pangrad.core.errors import PangradError
 from pangrad.core.host import from_host
 from pangrad.core.tensor import BaseTensor
-from pangrad.export.weight_uses import Layer, Weights, find_layers, sample_labels
+from pangrad.export.weight_uses import DENSE, Layer, Weights, find_layers, sample_labels
 from pangrad.graph.tracing import trace
 from pangrad.nn import tree
 from pangrad.nn.hosting import as_input, as_module, in_mode
@@ -105,9 +105,7 @@ class _Traced:
 def _copy(giver: _Traced, taker: _Traced, tolerance: float) -> None:
     given, before = giver.weights.read(), taker.weights.read()
     after, is_set = before.copy(), np.zeros(len(before), bool)
-    for number, (ours, theirs) in enumerate(zip_longest(giver.layers, taker.layers), 1):
-        if ours is None or theirs is None or _outline(ours) != _outline(theirs):
-            raise TransferError(f"Layer {number} differs: {giver.describe(ours)}, but {taker.describe(theirs)}.")
+    for ours, theirs in _paired(giver, taker):
         biases = [given[ids] for ids in ours.biases]
         if len(biases) != len(theirs.biases):  # PyTorch's LSTM has two where Keras's has one
             biases = [sum(biases), *[0] * (len(theirs.biases) - 1)]
@@ -129,6 +127,34 @@ def _copy(giver: _Traced, taker: _Traced, tolerance: float) -> None:
         warnings.warn(
             f"The sample doesn't reach all of {shown} in the target; the rest keeps its values.", stacklevel=3
         )
+
+
+def _paired(giver: _Traced, taker: _Traced) -> Iterator[tuple[Layer, Layer]]:
+    sources, targets = deque(giver.layers), deque(taker.layers)
+    while sources or targets:
+        number = len(giver.layers) - len(sources) + 1
+        ours, theirs = (layers.popleft() if layers else None for layers in (sources, targets))
+        if ours is not None and theirs is not None:
+            pair = _widened(ours, sources, theirs), _widened(theirs, targets, ours)
+            if _outline(pair[0]) == _outline(pair[1]):
+                yield pair
+                continue
+        raise TransferError(f"Layer {number} differs: {giver.describe(ours)}, but {taker.describe(theirs)}.")
+
+
+def _widened(layer: Layer, following: deque[Layer], twin: Layer) -> Layer:
+    """Take in the next dense layers until it is as wide as `twin`, which may make queries, keys and values at once."""
+
+    def form(layer: Layer) -> Any:
+        return layer.kind, [ids.shape[1:] for ids in layer.weights], len(layer.biases)
+
+    if layer.kind != DENSE or form(layer) != form(twin) or not layer.weights:
+        return layer
+    while following and form(following[0]) == form(layer) and len(layer.weights[0]) < len(twin.weights[0]):
+        more = following.popleft()
+        pairs = (zip(layer.weights, more.weights, strict=True), zip(layer.biases, more.biases, strict=True))
+        layer = Layer(DENSE, layer.input, *(list(map(np.concatenate, each)) for each in pairs))
+    return layer
 
 
 def _outline(layer: Layer) -> Any:
@@ -154,7 +180,7 @@ def _require_agreement(giver: _Traced, taker: _Traced, tolerance: float) -> None
     gap = max(map(_output_gap, giver.outputs, taker.outputs))
     if gap <= tolerance:
         return
-    pairs = list(zip(giver.layers, taker.layers, strict=True))
+    pairs = list(_paired(giver, taker))
     number = next((place for place, pair in enumerate(pairs) if _inputs_differ(*pair, tolerance)), len(pairs))
     where = "before the first layer"
     if number:

@@ -32,10 +32,11 @@ from pangrad.ops.products import MatMul
 from pangrad.ops.recurrent import LSTMSequence
 from pangrad.ops.views import Broadcast, Permute, Reshape, Slice
 
+DENSE = "dense layer"
 _MOVING = (Reshape, Permute, Broadcast, Slice, Copy, Concat)
 _SPATIAL = (Convolution, ConvolutionInputGrad, MaxPool, SumPool)
 _KINDS: dict[type, str] = {
-    MatMul: "dense layer",
+    MatMul: DENSE,
     Convolution: "convolution",
     ConvolutionInputGrad: "transposed convolution",
     Embedding: "embedding",
@@ -122,10 +123,16 @@ def _in_structural_order(traced: Traversal) -> list[Step]:
     return list(done)
 
 
+def _kind(op: Any) -> str:
+    if type(op) is Elementwise:
+        return "normalization" if op.name == "rescale" else "element-wise layer"
+    return _KINDS.get(type(op), op.name)
+
+
 def _moved(step: Step, arrays: Sequence[np.ndarray]) -> np.ndarray:
     if type(step.op) is Concat:
         return (np.stack if step.op.stack else np.concatenate)(arrays, step.op.axis)
-    return step.op.reference(*arrays)  # type: ignore[no-any-return]
+    return step.op.reference(*arrays)
 
 
 def _first_line(labels: np.ndarray, axis: int) -> np.ndarray:
@@ -221,7 +228,7 @@ class _Walk:
         adds = type(op) is Elementwise and op.name in ("add", "bias_add")
         layer = self._open.get(source) if adds and source is not None else None
         if layer is None:
-            layer = Layer(_KINDS.get(type(op), "normalization" if op.name == "rescale" else op.name), source)
+            layer = Layer(_kind(op), source)
         for place, x in enumerate(step.operands):
             if x in weighted:
                 is_bias = adds or (place == 2 and isinstance(op, MatMul | Convolution | Standardize))

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from pangrad import ops
+from pangrad.core import dtypes
 from pangrad.core.host import from_host
 from pangrad.core.tensor import BaseTensor
 from pangrad.nn import tree
@@ -48,6 +49,11 @@ class _TreeHost(Host):
         self._non_persistent_buffers_set = model._non_persistent_buffers_set
 
     def forward(self, *inputs: Any) -> Any:
+        if ops.is_grad_enabled():
+            for x in tree.parameters(self):
+                # MindSpore only labels what is trained, and keeps it off the tape outside its gradient functions.
+                if vars(x).get("requires_grad") and dtypes.is_floating(ops.dtype(x)):
+                    ops.set_requires_grad(x)
         pairs = [(host.model, host.training) for _, host in tree.named_modules(self)]
         before = [(model, model.training) for model, _ in pairs]
         _set_modes(pairs)
@@ -69,10 +75,10 @@ def as_module(model: Any) -> Module:
     """
     if isinstance(model, Module):
         return model
+    if hasattr(type(model), "_host"):
+        return model._host()
     if isinstance(model, tree.BaseModule):
         return _TreeHost(model)
-    if hasattr(model, "_host"):
-        return model._host()  # type: ignore[no-any-return]
     if not callable(model):
         raise TypeError(f"Expected a model of any dialect, or a function, but got a {type(model).__name__}.")
     return _FunctionHost(model)

@@ -142,8 +142,8 @@ def photos() -> Hparams:
 
 @register_hparams
 def fine_tune() -> Hparams:
-    """a few gentle epochs on larger images; used with --pretrained unless you choose another"""
-    return dataclasses.replace(photos(), epochs=5, learning_rate=0.001, image_size=128)
+    """a few epochs on larger images; used with --pretrained unless you choose another"""
+    return dataclasses.replace(photos(), epochs=8, learning_rate=0.004, image_size=128)
 
 
 @register_hparams

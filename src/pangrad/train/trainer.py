@@ -15,7 +15,7 @@ from pangrad import distributed, ops
 from pangrad.core.errors import DataError, PangradError
 from pangrad.core.host import peek
 from pangrad.graph.jit import jit
-from pangrad.nn.hosting import as_module
+from pangrad.nn.hosting import as_input, as_module
 from pangrad.optim import clip_grad_norm_
 from pangrad.train.callbacks import Evaluation
 from pangrad.train.checkpointing import Checkpointer, random_state, set_random_state
@@ -226,7 +226,7 @@ class Trainer:
     def _run_score(self, part: Part) -> tuple[Any, Any]:
         fields, share = part
         with working_on(share, self._group, sync_batch_norm=self.sync_batch_norm):
-            outputs = self.model(*fields[:-1])
+            outputs = self._run_forward(fields[:-1])
             return outputs, self.loss(outputs, fields[-1])
 
     def _trained(self) -> list[Any]:
@@ -243,7 +243,7 @@ class Trainer:
             set_random_state(self._group.broadcast_object(random_state()))
 
     def _run_forward(self, inputs: list[Any]) -> Any:
-        return self.model(*inputs)
+        return self.model(*[as_input(self.model, x) for x in inputs])
 
     @contextmanager
     def _mode(self, *, training: bool) -> Iterator[None]:

@@ -45,11 +45,11 @@ def assemble(samples: Samples, output_names: Sequence[str], opset: int, metadata
     nodes, used = _needed(graph.nodes, set(outputs))
     if sum(array.nbytes for name, array in graph.constants.items() if name in used) > _LARGEST_FILE:
         raise UnsupportedError("The weights take more than 2 GB, which is the most that one ONNX file holds.")
-    described = [[_describe(wire.name, wire, labels) for wire in aligned.inputs]]
-    described.append([_describe(name, wire, labels) for name, wire in outputs.items()])
+    takes = [_describe(wire.name, wire, labels) for wire in aligned.inputs]
+    gives = [_describe(name, wire, labels) for name, wire in outputs.items()]
     opsets = [helper.make_opsetid("", opset)]
     model = helper.make_model(
-        helper.make_graph(nodes, "model", *described, initializer=graph.tensors(used)),
+        helper.make_graph(nodes, "model", takes, gives, graph.tensors(used)),
         opset_imports=opsets,
         ir_version=helper.find_min_ir_version_for(opsets),
         producer_name="pangrad",
@@ -170,7 +170,7 @@ def _rebuilt(graph: Graph, wire: Wire) -> str:
         return graph.op("Add", graph.cast(graph.count_to(wire.column(0)), first.dtype), np.array(first[0]))
     elif first.ndim == 2:
         for diagonal in (0, -1, 1):
-            if all((x == np.tri(*x.shape, diagonal)).all() for x in arrays):
+            if all((x == np.tri(len(x), x.shape[1], diagonal)).all() for x in arrays):
                 return graph.cast(graph.triangle(wire.column(0), wire.column(1), diagonal), first.dtype)
     raise Inexpressible(
         f"it uses a tensor of shape {first.shape} that is random, uninitialized, or made outside the engine from a "
