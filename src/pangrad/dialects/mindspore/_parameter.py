@@ -1,0 +1,87 @@
+"""Named tensors that cells learn or keep."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError
+from pangrad.dialects.declare import publish
+from pangrad.dialects.mindspore._tensor import Tensor, as_tensor
+from pangrad.dialects.mindspore.common.initializer import initializer
+from pangrad.nn.parameter import BaseParameter
+
+UNNAMED = "Parameter"
+
+
+class Parameter(BaseParameter, Tensor):
+    """`requires_grad` is only a label: a parameter joins the tape while a gradient function that lists it runs."""
+
+    def __new__(cls, default_input: Any, *args: Any, **kwargs: Any) -> Self:
+        return ops.as_class(Tensor(default_input), cls)
+
+    def __init__(
+        self,
+        default_input: Any,
+        name: str | None = None,
+        requires_grad: bool = True,
+        layerwise_parallel: bool = False,
+        parallel_optimizer: bool = True,
+    ) -> None:
+        self.name, self.requires_grad = name or UNNAMED, requires_grad
+
+    def __repr__(self) -> str:
+        return (
+            f"Parameter (name={self.name}, shape={self.shape}, dtype={self.dtype}, requires_grad={self.requires_grad})"
+        )
+
+    __str__ = __repr__
+
+    @property
+    def data(self) -> Self:
+        return self
+
+    @property
+    def default_input(self) -> Self:
+        return self
+
+    @default_input.setter
+    def default_input(self, data: Any) -> None:
+        self.set_data(data)
+
+    def value(self) -> Tensor:
+        return ops.copy(self)
+
+    def set_data(self, data: Any, slice_shape: bool = False) -> Self:
+        if not isinstance(data, int | float):
+            data = as_tensor(data)
+            if data.shape != self.shape:
+                if not slice_shape:
+                    raise ShapeError(
+                        f"The parameter {self.name} has shape {self.shape}, but the data has {data.shape}."
+                    )
+                ops.rebind(self, Tensor(data, self.dtype))
+        return self.assign_value(data)
+
+    def clone(self, init: Any = "same") -> Parameter:  # type: ignore[override]
+        values = self if isinstance(init, str) and init == "same" else initializer(init, self.shape, self.dtype)
+        return Parameter(values, self.name, self.requires_grad)
+
+
+class ParameterTuple(tuple[Parameter, ...]):
+    def __new__(cls, iterable: Iterable[Parameter]) -> Self:
+        members = tuple(iterable)
+        for member in members:
+            if not isinstance(member, Parameter):
+                raise TypeError(f"A ParameterTuple holds Parameters, not {type(member).__name__}.")
+        return super().__new__(cls, members)
+
+    def clone(self, prefix: str, init: Any = "same") -> ParameterTuple:
+        twins = ParameterTuple(member.clone(init) for member in self)
+        for twin in twins:
+            twin.name = f"{prefix}.{twin.name}"
+        return twins
+
+
+publish("mindspore.common.parameter", Parameter, ParameterTuple)

@@ -1,0 +1,164 @@
+"""First values for parameters."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError
+from pangrad.dialects.mindspore import _types
+from pangrad.dialects.mindspore._arguments import choice, sizes
+from pangrad.dialects.mindspore._tensor import Tensor, own
+from pangrad.nn import init as fills
+
+__all__ = [
+    *("Initializer", "initializer", "Zero", "One", "Constant", "Uniform", "Normal", "TruncatedNormal", "Identity"),
+    *("XavierUniform", "XavierNormal", "HeUniform", "HeNormal", "Orthogonal", "VarianceScaling", "Dirac", "Sparse"),
+]
+
+
+class Initializer:
+    """A subclass fills the NumPy array that its `_initialize` is given."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        self._kwargs = kwargs
+
+    def _initialize(self, arr: np.ndarray) -> None:
+        raise NotImplementedError(f"{type(self).__name__} must define _initialize(self, arr).")
+
+    def __call__(self, arr: np.ndarray) -> None:
+        self._initialize(arr)
+
+    def _new(self, shape: tuple[int, ...], dtype: Any) -> Tensor:
+        values = np.zeros(shape, dtype)
+        self._initialize(values)
+        return Tensor(values)
+
+
+class _Filling(Initializer):
+    def __init__(self, fill: Callable[..., Any], *settings: Any) -> None:
+        self._fill, self._settings = fill, settings
+
+    def _initialize(self, arr: np.ndarray) -> None:
+        self._fill(ops.from_numpy(arr), *self._settings)
+
+
+class Constant(Initializer):
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def _initialize(self, arr: np.ndarray) -> None:
+        arr[...] = self.value
+
+
+class Zero(Constant):
+    def __init__(self) -> None:
+        super().__init__(0)
+
+
+class One(Constant):
+    def __init__(self) -> None:
+        super().__init__(1)
+
+
+class Uniform(_Filling):
+    def __init__(self, scale: float = 0.07) -> None:
+        super().__init__(fills.uniform_, -scale, scale)
+
+
+class Normal(_Filling):
+    def __init__(self, sigma: float = 0.01, mean: float = 0.0) -> None:
+        super().__init__(fills.normal_, mean, sigma)
+
+
+class TruncatedNormal(_Filling):
+    def __init__(self, sigma: float = 0.01, mean: float = 0.0, a: float = -2.0, b: float = 2.0) -> None:
+        super().__init__(fills.trunc_normal_, mean, sigma, a, b)
+
+
+class XavierUniform(_Filling):
+    def __init__(self, gain: float = 1) -> None:
+        super().__init__(fills.xavier_uniform_, gain)
+
+
+class XavierNormal(_Filling):
+    def __init__(self, gain: float = 1) -> None:
+        super().__init__(fills.xavier_normal_, gain)
+
+
+class HeUniform(_Filling):
+    def __init__(self, negative_slope: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu") -> None:
+        super().__init__(fills.kaiming_uniform_, negative_slope, mode, nonlinearity)
+
+
+class HeNormal(_Filling):
+    def __init__(self, negative_slope: float = 0, mode: str = "fan_in", nonlinearity: str = "leaky_relu") -> None:
+        super().__init__(fills.kaiming_normal_, negative_slope, mode, nonlinearity)
+
+
+class Orthogonal(_Filling):
+    def __init__(self, gain: float = 1.0) -> None:
+        super().__init__(fills.orthogonal_, gain)
+
+
+class VarianceScaling(_Filling):
+    def __init__(self, scale: float = 1.0, mode: str = "fan_in", distribution: str = "truncated_normal") -> None:
+        super().__init__(fills.variance_scaling_, scale, mode, distribution.removeprefix("untruncated_"))
+
+
+class Identity(_Filling):
+    def __init__(self) -> None:
+        super().__init__(fills.eye_)
+
+
+class Dirac(_Filling):
+    def __init__(self, groups: int = 1) -> None:
+        super().__init__(fills.dirac_, groups)
+
+
+class Sparse(_Filling):
+    def __init__(self, sparsity: float, sigma: float = 0.01) -> None:
+        super().__init__(fills.sparse_, sparsity, sigma)
+
+
+_NAMED: dict[str, Callable[[], Initializer]] = {"zeros": Zero, "ones": One} | {
+    kind.__name__.lower(): kind
+    for kind in (
+        Zero,
+        One,
+        Uniform,
+        Normal,
+        TruncatedNormal,
+        XavierUniform,
+        XavierNormal,
+        HeUniform,
+        HeNormal,
+        Orthogonal,
+        Identity,
+    )
+}
+_calculate_fan_in_and_fan_out = fills.fans  # private in MindSpore too, yet its model zoo imports it
+
+
+def initializer(init: Any, shape: Any = None, dtype: Any = _types.float32) -> Tensor:
+    """A tensor from an initializer, its name, a number or a tensor."""
+    if isinstance(init, Tensor | np.ndarray):
+        if shape is not None and init.shape != sizes(shape):
+            raise ShapeError(f"The initial values have shape {init.shape}, but shape {sizes(shape)} is needed.")
+        return init if isinstance(init, Tensor) else Tensor(init, dtype)
+    if isinstance(init, str):
+        init = _NAMED[choice("initializer", "init", init.lower().replace("_", ""), list(_NAMED))]()
+    elif isinstance(init, int | float):
+        init = Constant(init)
+    if not isinstance(init, Initializer):
+        raise TypeError(f"An initializer is a Tensor, a name, a number or an Initializer, not {type(init).__name__}.")
+    return own(init._new(sizes(shape), _types.native(dtype)))
+
+
+def within_fan_in(fan_in: int) -> Initializer:
+    """The default for the weights of most layers."""
+    return Uniform(1 / math.sqrt(max(fan_in, 1)))

@@ -1,0 +1,304 @@
+"""A dataset: the engine's pipeline over rows of arrays, and the names of their columns."""
+
+from __future__ import annotations
+
+import builtins
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad.core.errors import DataError
+from pangrad.data.pipeline import Pipeline
+from pangrad.dialects.declare import unsupported_attribute
+from pangrad.dialects.mindspore._arguments import refuse
+from pangrad.dialects.mindspore._tensor import Tensor
+from pangrad.dialects.mindspore.dataset import config
+from pangrad.dialects.mindspore.dataset.transforms import Compose, PadEnd
+
+Row = tuple[Any, ...]
+INTERNAL = ("as_row", "names_in", "Rows")
+
+
+def as_row(values: Any) -> Row:
+    return tuple(map(np.asarray, values)) if isinstance(values, tuple) else (np.asarray(values),)
+
+
+def names_in(columns: str | Sequence[str] | None) -> list[str]:
+    return [columns] if isinstance(columns, str) else list(columns or ())
+
+
+def _tensor(array: np.ndarray) -> Any:
+    return array if array.dtype.kind in "US" else Tensor(array)  # there are no tensors of text
+
+
+def _random_seed() -> int:
+    return int(config.drawing().integers(0, 2**31, ()))
+
+
+class Rows:
+    """An iterator that starts again after its end, so that one serves every epoch."""
+
+    def __init__(self, rows: Pipeline) -> None:
+        self._rows, self._pass = rows, iter(rows)
+
+    def __iter__(self) -> Rows:
+        return self
+
+    def __next__(self) -> Any:
+        try:
+            return next(self._pass)
+        except StopIteration:
+            self._pass = iter(self._rows)
+            raise
+
+    get_next = __next__
+
+
+class Dataset:
+    """Each step returns a new dataset. Options for parallel workers are accepted, and change no result."""
+
+    def __init__(self, rows: Pipeline, columns: list[str], parent: Dataset | None = None) -> None:
+        self._rows, self._columns, self._parent = rows, columns, parent
+        self._batch_size: int = parent._batch_size if parent is not None else 1
+        self._repeat_count: int = parent._repeat_count if parent is not None else 1
+
+    def __getattr__(self, name: str) -> Any:
+        raise unsupported_attribute(self, name)
+
+    def __iter__(self) -> Iterator[Any]:
+        return self.create_tuple_iterator()
+
+    def __len__(self) -> int:
+        return self.get_dataset_size()
+
+    def __add__(self, datasets: Any) -> Dataset:
+        return self.concat(datasets)
+
+    def _then(self, rows: Pipeline, columns: list[str] | None = None) -> Dataset:
+        return Dataset(rows, columns or self._columns, self)
+
+    def _places(self, columns: Any) -> list[int]:
+        for name in names_in(columns):
+            if name not in self._columns:
+                raise DataError(f"The dataset has no column {name!r}; its columns are {self._columns}.")
+        return [self._columns.index(name) for name in names_in(columns)]
+
+    def _replacing(self, inputs: Any, outputs: Any) -> tuple[list[str], Callable[[Row, Any], Row]]:
+        """The columns once `outputs` have replaced `inputs`, and a function that does so to a row."""
+        places = self._places(inputs) or [0]
+        names = names_in(outputs) or [self._columns[place] for place in places]
+
+        def arranged(row: Sequence[Any], new: Sequence[Any]) -> Row:
+            if len(new) != len(names):
+                raise DataError(f"The operation returned {len(new)} columns, but output_columns is {names}.")
+            if len(new) != len(places):
+                return *new, *(value for place, value in enumerate(row) if place not in places)
+            changed = dict(builtins.zip(places, new, strict=True))
+            return tuple(changed.get(place, value) for place, value in enumerate(row))
+
+        def replace(row: Row, function: Any) -> Row:
+            result = function(*(row[place] for place in places))
+            return arranged(row, result if isinstance(result, tuple) else (result,))
+
+        return list(arranged(self._columns, names)), replace
+
+    def map(
+        self,
+        operations: Any = None,
+        input_columns: Any = None,
+        output_columns: Any = None,
+        column_order: Any = None,
+        num_parallel_workers: int | None = None,
+        **parallelism: Any,
+    ) -> Dataset:
+        if isinstance(operations, str):  # before 1.0, the column came first
+            operations, input_columns = input_columns, operations
+        function = Compose(operations if isinstance(operations, list | tuple) else [operations])
+        columns, replace = self._replacing(input_columns, output_columns)
+        mapped = self._then(self._rows.map(lambda row: as_row(replace(row, function))), columns)
+        order = column_order or parallelism.get("columns_order")
+        return mapped.project(order) if order else mapped
+
+    def batch(
+        self,
+        batch_size: int,
+        drop_remainder: bool = False,
+        num_parallel_workers: int | None = None,
+        per_batch_map: Any = None,
+        input_columns: Any = None,
+        output_columns: Any = None,
+        pad_info: Any = None,
+        **parallelism: Any,
+    ) -> Dataset:
+        if pad_info is not None:
+            return self.padded_batch(batch_size, drop_remainder, pad_info=pad_info)
+        refuse("batch", callable_batch_size=callable(batch_size))
+        columns, groups = self._columns, self._rows.batch(batch_size, drop_remainder, _by_column)
+        if per_batch_map is not None:
+            columns, replace = self._replacing(input_columns or self._columns, output_columns)
+            groups = _with_batch_info(
+                groups, lambda row, info: replace(row, lambda *lists: per_batch_map(*lists, info))
+            )
+        batched = self._then(groups.map(lambda group: _stacked(group, columns)), columns)
+        batched._batch_size = batch_size
+        return batched
+
+    def padded_batch(
+        self,
+        batch_size: int,
+        drop_remainder: bool = False,
+        num_parallel_workers: int | None = None,
+        pad_info: Any = None,
+    ) -> Dataset:
+        padding = pad_info or dict.fromkeys(self._columns, (None, 0))
+
+        def pad(*lists: Any) -> Row:
+            return tuple(_padded(arrays, *how) for arrays, how in builtins.zip(lists, padding.values(), strict=False))
+
+        return self.batch(batch_size, drop_remainder, per_batch_map=pad, input_columns=list(padding))
+
+    def shuffle(self, buffer_size: int) -> Dataset:
+        return self._then(Pipeline(lambda: iter(self._rows.shuffle(buffer_size, _random_seed())), self._rows.length))
+
+    def repeat(self, count: int | None = None) -> Dataset:
+        repeated = self._then(self._rows.repeat(None if count == -1 else count))
+        repeated._repeat_count = count or -1
+        return repeated
+
+    def take(self, count: int = -1) -> Dataset:
+        return self if count == -1 else self._then(self._rows.take(count))
+
+    def skip(self, count: int) -> Dataset:
+        return self._then(self._rows.skip(count))
+
+    def filter(self, predicate: Any, input_columns: Any = None, num_parallel_workers: int | None = None) -> Dataset:
+        places = self._places(input_columns or self._columns)
+        return self._then(self._rows.filter(lambda row: predicate(*(row[place] for place in places))))
+
+    def project(self, columns: Any) -> Dataset:
+        places = self._places(columns)
+        return self._then(self._rows.map(lambda row: tuple(row[place] for place in places)), names_in(columns))
+
+    def rename(self, input_columns: Any, output_columns: Any) -> Dataset:
+        new = dict(builtins.zip(self._places(input_columns), names_in(output_columns), strict=True))
+        return self._then(self._rows, [new.get(place, name) for place, name in enumerate(self._columns)])
+
+    def concat(self, datasets: Any) -> Dataset:
+        others = [datasets] if isinstance(datasets, Dataset) else datasets
+        return self._then(self._rows.concat(*(other.project(self._columns)._rows for other in others)))
+
+    def zip(self, datasets: Any) -> Dataset:
+        others = [datasets] if isinstance(datasets, Dataset) else datasets
+        columns = [name for part in (self, *others) for name in part._columns]
+        if len(set(columns)) < len(columns):
+            raise DataError(f"Zipped datasets need columns of different names, but have {columns}. Rename some.")
+        rows = self._rows.zip(*(other._rows for other in others))
+        return self._then(rows.map(lambda parts: tuple(itertools.chain(*parts))), columns)
+
+    def apply(self, apply_func: Callable[[Dataset], Dataset]) -> Dataset:
+        return apply_func(self)
+
+    def split(self, sizes: Sequence[float], randomize: bool = True) -> tuple[Dataset, ...]:
+        """Parts that never overlap: the rows of a source are dealt once, and any others are read once and kept."""
+        total = self.get_dataset_size()
+        counts = [size if isinstance(size, int) else round(size * total) for size in sizes]
+        if isinstance(sizes[0], float) and np.isclose(sum(sizes), 1):
+            counts[0] += total - sum(counts)
+        if sum(counts) != total or min(counts) < 1:
+            raise ValueError(f"Can't split {total} rows into {list(sizes)}: parts must add up, and none be empty.")
+        order = np.asarray(config.drawing().permutation(total)) if randomize else np.arange(total)
+        return self._parts(np.split(order, np.cumsum(counts)[:-1]))
+
+    def _parts(self, places: list[np.ndarray]) -> tuple[Dataset, ...]:
+        rows = list(self._rows)
+        return tuple(self._then(Pipeline([rows[place] for place in part])) for part in places)
+
+    def create_tuple_iterator(
+        self, columns: Any = None, num_epochs: int = -1, output_numpy: bool = False, do_copy: bool = True
+    ) -> Rows:
+        convert = np.array if output_numpy else _tensor
+        rows = (self.project(columns) if columns else self)._rows
+        return Rows(rows.map(lambda row: [convert(array) for array in row]))
+
+    def create_dict_iterator(self, num_epochs: int = -1, output_numpy: bool = False, do_copy: bool = True) -> Rows:
+        rows = self.create_tuple_iterator(output_numpy=output_numpy)._rows
+        return Rows(rows.map(lambda row: dict(builtins.zip(self._columns, row, strict=True))))
+
+    def get_dataset_size(self) -> int:
+        if self._repeat_count == -1 and self._parent is not None and self._rows.length == np.inf:
+            return self._parent.get_dataset_size()
+        if self._rows.length is None:
+            self._rows.length = sum(1 for _ in self._rows)
+        return int(self._rows.length)
+
+    def get_col_names(self) -> list[str]:
+        return list(self._columns)
+
+    def get_batch_size(self) -> int:
+        return self._batch_size
+
+    def get_repeat_count(self) -> int:
+        return self._repeat_count
+
+    def get_class_indexing(self) -> dict[str, int]:
+        return {} if self._parent is None else self._parent.get_class_indexing()
+
+    def num_classes(self) -> int | None:
+        return len(self.get_class_indexing()) or None
+
+    def output_shapes(self) -> list[list[int]]:
+        return [list(array.shape) for array in next(iter(self._rows))]
+
+    def output_types(self) -> list[np.dtype]:
+        return [array.dtype for array in next(iter(self._rows))]
+
+    def reset(self) -> None:
+        """Every iterator starts afresh."""
+
+
+class BatchInfo:
+    def __init__(self, epoch: int, batch: int) -> None:
+        self._epoch, self._batch = epoch, batch
+
+    def get_epoch_num(self) -> int:
+        return self._epoch
+
+    def get_batch_num(self) -> int:
+        return self._batch
+
+
+def _with_batch_info(groups: Pipeline, function: Callable[[Row, BatchInfo], Row]) -> Pipeline:
+    epochs = itertools.count()
+
+    def begin() -> Iterator[Row]:
+        epoch = next(epochs)
+        return (function(group, BatchInfo(epoch, number)) for number, group in enumerate(groups))
+
+    return Pipeline(begin, groups.length)
+
+
+def _by_column(rows: list[Row]) -> Row:
+    return tuple(map(list, builtins.zip(*rows, strict=True)))
+
+
+def _stacked(group: Row, columns: list[str]) -> Row:
+    for name, arrays in builtins.zip(columns, group, strict=True):
+        if len(shapes := {np.shape(array) for array in arrays}) > 1:
+            raise DataError(
+                f"Can't batch the column {name!r}, whose shapes differ: {sorted(shapes)}. Resize or pad it."
+            )
+    return tuple(map(np.array, group))
+
+
+def _padded(arrays: list[np.ndarray], shape: Any, value: Any) -> list[np.ndarray]:
+    largest = np.max([array.shape for array in arrays], axis=0)
+    shape = [
+        most if size in (None, -1) else size for size, most in builtins.zip(shape or largest, largest, strict=True)
+    ]
+    return [PadEnd(shape, value)(array) for array in arrays]
+
+
+def zip(datasets: Sequence[Dataset]) -> Dataset:
+    return datasets[0].zip(datasets[1:])

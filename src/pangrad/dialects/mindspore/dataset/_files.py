@@ -1,0 +1,186 @@
+"""Datasets that read files."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pangrad.core.errors import DataError
+from pangrad.dialects.mindspore._arguments import choice, refuse
+from pangrad.dialects.mindspore.dataset._dataset import Row
+from pangrad.dialects.mindspore.dataset._sources import MappableDataset, NumpySlicesDataset
+from pangrad.formats.files import blaming
+from pangrad.vision.datasets import folders
+from pangrad.vision.datasets.cifar import read_records
+from pangrad.vision.datasets.mnist import find_idx, read_mnist
+from pangrad.vision.images import load_image
+
+
+class Shuffle:
+    GLOBAL, FILES, FALSE = True, False, False
+
+
+class _Pictures(NumpySlicesDataset):
+    """Small pictures and their labels, all in memory."""
+
+    _labels: tuple[str, ...] = ("label",)
+
+    def __init__(
+        self,
+        dataset_dir: Any,
+        usage: str | None = None,
+        num_samples: int | None = None,
+        num_parallel_workers: int | None = None,
+        shuffle: bool | None = None,
+        sampler: Any = None,
+        num_shards: int | None = None,
+        shard_id: int | None = None,
+        cache: Any = None,
+    ) -> None:
+        name, folder = type(self).__name__, Path(dataset_dir)
+        if not folder.is_dir():
+            raise DataError(f"{name}: the folder {folder} does not exist.")
+        usage = choice(name, "usage", usage or "all", ("train", "test", "all"))
+        parts = [part for half in ("test", "train") if usage in (half, "all") for part in self._load(folder, half)]
+        if not parts:
+            raise DataError(f"{name} found none of its files for usage={usage!r} in {folder}.")
+        images, *labels = map(np.concatenate, zip(*parts, strict=True))
+        columns = (images, *(label.astype(np.uint32) for label in labels))
+        super().__init__(columns, ["image", *self._labels], num_samples, 1, shuffle, sampler, num_shards, shard_id)
+
+    def _load(self, folder: Path, half: str) -> Iterator[Row]:
+        raise NotImplementedError
+
+
+class MnistDataset(_Pictures):
+    def _load(self, folder: Path, half: str) -> Iterator[Row]:
+        if files := find_idx(folder, half == "train"):
+            images, labels = read_mnist(*files)
+            yield images[..., None], labels
+
+
+class FashionMnistDataset(MnistDataset):
+    pass
+
+
+class KMnistDataset(MnistDataset):
+    pass
+
+
+class Cifar10Dataset(_Pictures):
+    """The files of CIFAR's binary version."""
+
+    _patterns = {"train": "data_batch*.bin", "test": "test_batch*.bin"}  # noqa: RUF012
+
+    def _load(self, folder: Path, half: str) -> Iterator[Row]:
+        count = len(self._labels)
+        for path in sorted(folder.glob(self._patterns[half])):
+            records = read_records(path, count + 3 * 32 * 32)
+            yield records[:, count:].reshape(-1, 3, 32, 32).transpose(0, 2, 3, 1), *records[:, :count].T
+
+
+class Cifar100Dataset(Cifar10Dataset):
+    _labels = ("coarse_label", "fine_label")
+    _patterns = {"train": "train*.bin", "test": "test*.bin"}  # noqa: RUF012
+
+
+class ImageFolderDataset(MappableDataset):
+    """A folder for each class. Without `decode`, an image is the bytes of its file."""
+
+    def __init__(
+        self,
+        dataset_dir: Any,
+        num_samples: int | None = None,
+        num_parallel_workers: int | None = None,
+        shuffle: bool | None = None,
+        sampler: Any = None,
+        extensions: list[str] | None = None,
+        class_indexing: dict[str, int] | None = None,
+        decode: bool = False,
+        num_shards: int | None = None,
+        shard_id: int | None = None,
+        cache: Any = None,
+        decrypt: Any = None,
+    ) -> None:
+        refuse("ImageFolderDataset", decrypt=decrypt)
+        root = Path(dataset_dir)
+        if not root.is_dir():
+            raise DataError(f"ImageFolderDataset: the folder {root} does not exist.")
+        self._classes = class_indexing or {name: label for label, name in enumerate(folders.class_folders(root))}
+        suffixes = tuple(suffix.lower() for suffix in extensions or ())
+        wanted = (lambda path: str(path).lower().endswith(suffixes)) if suffixes else folders.is_image_file
+        samples = folders.list_samples(root, self._classes, wanted)
+
+        def read(index: int) -> Row:
+            path, label = samples[index]
+            return np.array(load_image(path)) if decode else np.fromfile(path, np.uint8), np.array(label, np.int32)
+
+        super().__init__(read, len(samples), ["image", "label"], num_samples, shuffle, sampler, num_shards, shard_id)
+
+    def get_class_indexing(self) -> dict[str, int]:
+        return dict(self._classes)
+
+
+def _paths(files: Any) -> list[Path]:
+    return sorted(map(Path, files if isinstance(files, list | tuple) else [files]))
+
+
+def _lines(path: Path) -> list[str]:
+    with blaming(str(path)), open(path, encoding="utf-8-sig") as file:
+        return list(file)
+
+
+class TextFileDataset(NumpySlicesDataset):
+    def __init__(
+        self,
+        dataset_files: Any,
+        num_samples: int | None = None,
+        num_parallel_workers: int | None = None,
+        shuffle: bool = True,
+        num_shards: int | None = None,
+        shard_id: int | None = None,
+    ) -> None:
+        lines = [text for path in _paths(dataset_files) for line in _lines(path) if (text := line.rstrip("\n"))]
+        super().__init__({"text": lines}, None, num_samples, 1, shuffle, None, num_shards, shard_id)
+
+
+class CSVDataset(NumpySlicesDataset):
+    """Columns are text, unless `column_defaults` gives a number of each one's type, which fills its empty cells."""
+
+    def __init__(
+        self,
+        dataset_files: Any,
+        field_delim: str = ",",
+        column_defaults: list[Any] | None = None,
+        column_names: list[str] | None = None,
+        num_samples: int | None = None,
+        num_parallel_workers: int | None = None,
+        shuffle: bool = True,
+        num_shards: int | None = None,
+        shard_id: int | None = None,
+    ) -> None:
+        names, rows = column_names or [], []
+        for path in _paths(dataset_files):
+            reader = csv.reader(_lines(path), delimiter=field_delim)
+            records = filter(any, reader)
+            names = column_names or next(records, names)
+            defaults = column_defaults or [""] * len(names)
+            rows += [_parsed(cells, defaults, f"{path}, line {reader.line_num}") for cells in records]
+        if not rows:
+            raise DataError(f"{dataset_files} holds no rows.")
+        types = {int: np.int32, float: np.float32}
+        columns = tuple(np.array(cells, types.get(type(cells[0]))) for cells in zip(*rows, strict=True))
+        super().__init__(columns, names, num_samples, 1, shuffle, None, num_shards, shard_id)
+
+
+def _parsed(cells: list[str], defaults: list[Any], where: str) -> list[Any]:
+    if len(cells) != len(defaults):
+        raise DataError(f"{where} has {len(cells)} fields, not {len(defaults)}. Is field_delim right?")
+    try:
+        return [type(default)(cell) if cell else default for cell, default in zip(cells, defaults, strict=True)]
+    except ValueError as error:
+        raise DataError(f"{where}: {error}") from None

@@ -1,0 +1,142 @@
+"""Vocabularies, and transforms of text."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects.mindspore._types import int32, native
+from pangrad.dialects.mindspore.dataset.transforms import TypeCast
+
+__all__ = [
+    *("Vocab", "Lookup", "WhitespaceTokenizer", "UnicodeCharTokenizer", "PythonTokenizer", "CaseFold", "AddToken"),
+    *("Truncate", "ToNumber", "to_str"),
+]
+
+
+class Vocab:
+    def __init__(self, ids: dict[str, int]) -> None:
+        self._ids, self._tokens = ids, {number: token for token, number in ids.items()}
+
+    @classmethod
+    def from_dict(cls, word_dict: dict[str, int]) -> Vocab:
+        return cls(dict(word_dict))
+
+    @classmethod
+    def from_list(
+        cls, word_list: Iterable[str], special_tokens: list[str] | None = None, special_first: bool = True
+    ) -> Vocab:
+        words = [*(special_tokens or ()), *word_list] if special_first else [*word_list, *(special_tokens or ())]
+        if repeated := [word for word, count in Counter(words).items() if count > 1]:
+            raise ValueError(f"A vocabulary lists each word once, but {repeated[0]!r} is repeated.")
+        return cls({word: number for number, word in enumerate(words)})
+
+    @classmethod
+    def from_file(
+        cls,
+        file_path: Any,
+        delimiter: str = "",
+        vocab_size: int | None = None,
+        special_tokens: list[str] | None = None,
+        special_first: bool = True,
+    ) -> Vocab:
+        lines = filter(None, Path(file_path).read_text(encoding="utf-8-sig").split("\n"))
+        words = [line.split(delimiter)[0] if delimiter else line for line in lines]
+        return cls.from_list(words[:vocab_size], special_tokens, special_first)
+
+    @classmethod
+    def from_dataset(
+        cls,
+        dataset: Any,
+        columns: Any = None,
+        freq_range: tuple[int | None, int | None] | None = None,
+        top_k: int | None = None,
+        special_tokens: list[str] | None = None,
+        special_first: bool = True,
+    ) -> Vocab:
+        rows = dataset.create_tuple_iterator(columns, output_numpy=True)
+        counts = Counter(token for row in rows for column in row for token in column.ravel().tolist())
+        least, most = freq_range or (None, None)
+        words = [word for word, count in counts.items() if (least or 0) <= count <= (most or count)]
+        words = sorted(set(words) - set(special_tokens or ()), key=lambda word: (-counts[word], word))
+        return cls.from_list(words[:top_k], special_tokens, special_first)
+
+    def vocab(self) -> dict[str, int]:
+        return dict(self._ids)
+
+    def tokens_to_ids(self, tokens: Any) -> Any:
+        ids = [self._ids.get(token, -1) for token in np.ravel(tokens).tolist()]
+        return ids[0] if len(ids) == 1 else ids
+
+    def ids_to_tokens(self, ids: Any) -> Any:
+        tokens = [self._tokens.get(number, "") for number in np.ravel(ids).tolist()]
+        return tokens[0] if len(tokens) == 1 else tokens
+
+
+class Lookup:
+    def __init__(self, vocab: Vocab, unknown_token: str | None = None, data_type: Any = int32) -> None:
+        self._ids, self._unknown, self._dtype = vocab.vocab(), unknown_token, native(data_type)
+        if unknown_token is not None and unknown_token not in self._ids:
+            raise ValueError(f"Lookup's unknown_token, {unknown_token!r}, is not in the vocabulary.")
+
+    def _id(self, token: str) -> int:
+        if token in self._ids:
+            return self._ids[token]
+        if self._unknown is None:
+            raise ValueError(f"{token!r} is not in the vocabulary. Give Lookup an unknown_token.")
+        return self._ids[self._unknown]
+
+    def __call__(self, tokens: Any) -> np.ndarray:
+        return np.array([self._id(token) for token in np.ravel(tokens).tolist()], self._dtype).reshape(np.shape(tokens))
+
+
+class PythonTokenizer:
+    def __init__(self, tokenizer: Callable[[str], Iterable[str]]) -> None:
+        self._tokenizer = tokenizer
+
+    def __call__(self, text: Any) -> np.ndarray:
+        return np.array(list(self._tokenizer(to_str(text).item())), str)
+
+
+class WhitespaceTokenizer(PythonTokenizer):
+    def __init__(self) -> None:
+        super().__init__(str.split)
+
+
+class UnicodeCharTokenizer(PythonTokenizer):
+    def __init__(self) -> None:
+        super().__init__(list)
+
+
+class CaseFold:
+    def __call__(self, text: Any) -> np.ndarray:
+        return np.vectorize(str.casefold, [object])(text).astype(str)
+
+
+class AddToken:
+    def __init__(self, token: str, begin: bool = True) -> None:
+        self.token, self.begin = token, begin
+
+    def __call__(self, tokens: Any) -> np.ndarray:
+        return np.array([self.token, *tokens] if self.begin else [*tokens, self.token])
+
+
+class Truncate:
+    def __init__(self, max_seq_len: int) -> None:
+        self.max_seq_len = max_seq_len
+
+    def __call__(self, tokens: Any) -> np.ndarray:
+        return np.asarray(tokens)[..., : self.max_seq_len]
+
+
+class ToNumber(TypeCast):
+    pass
+
+
+def to_str(array: Any, encoding: str = "utf8") -> np.ndarray:
+    array = np.asarray(array)
+    return np.char.decode(array, encoding) if array.dtype.kind == "S" else array

@@ -1,0 +1,98 @@
+"""Transforms of any column."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects.mindspore._types import native
+from pangrad.dialects.mindspore.dataset import config
+
+__all__ = ["Compose", "TypeCast", "OneHot", "OneHotOp", "PadEnd", "Fill", "Duplicate", "RandomApply", "RandomChoice"]
+
+Transform = Callable[..., Any]
+
+
+def uniform(low: float = 0.0, high: float = 1.0) -> float:
+    return low + (high - low) * float(config.drawing().uniform((), np.dtype("float64")))
+
+
+class Compose:
+    def __init__(self, transforms: Sequence[Transform]) -> None:
+        for transform in transforms:
+            if not callable(transform):
+                raise TypeError(f"A transform must be callable, but got {transform!r}.")
+        self.transforms = list(transforms)
+
+    def __call__(self, *columns: Any) -> Any:
+        for transform in self.transforms:
+            result = transform(*columns)
+            columns = result if isinstance(result, tuple) else (result,)
+        return columns[0] if len(columns) == 1 else columns
+
+
+class RandomApply(Compose):
+    def __init__(self, transforms: Sequence[Transform], prob: float = 0.5) -> None:
+        super().__init__(transforms)
+        self.prob = prob
+
+    def __call__(self, *columns: Any) -> Any:
+        return Compose(self.transforms if uniform() < self.prob else [])(*columns)
+
+
+class RandomChoice(Compose):
+    def __call__(self, *columns: Any) -> Any:
+        return self.transforms[int(uniform(0, len(self.transforms)))](*columns)
+
+
+class TypeCast:
+    def __init__(self, data_type: Any) -> None:
+        self._dtype = native(data_type)
+
+    def __call__(self, data: Any) -> np.ndarray:
+        return np.asarray(data).astype(self._dtype)
+
+
+class OneHot:
+    def __init__(self, num_classes: int, smoothing_rate: float = 0.0) -> None:
+        self.num_classes, self.smoothing_rate = num_classes, smoothing_rate
+
+    def __call__(self, label: Any) -> np.ndarray:
+        label = np.asarray(label).squeeze()
+        if ((label < 0) | (label >= self.num_classes)).any():
+            raise ValueError(f"OneHot got the label {label}, but there are {self.num_classes} classes.")
+        hot = (label[..., None] == np.arange(self.num_classes)).astype(label.dtype)
+        return hot * (1 - self.smoothing_rate) + self.smoothing_rate / self.num_classes if self.smoothing_rate else hot
+
+
+class PadEnd:
+    """Pad or cut each axis to a length."""
+
+    def __init__(self, pad_shape: Sequence[int | None], pad_value: Any = None) -> None:
+        self.pad_shape, self.pad_value = pad_shape, pad_value
+
+    def __call__(self, data: Any) -> np.ndarray:
+        kept = np.asarray(data)[tuple(map(slice, self.pad_shape))]
+        shape = [old if new is None else new for old, new in zip(kept.shape, self.pad_shape, strict=True)]
+        value = kept.dtype.type() if self.pad_value is None else self.pad_value
+        padded = np.full(shape, value, np.result_type(kept, np.array(value)) if kept.dtype.kind == "U" else kept.dtype)
+        padded[tuple(map(slice, kept.shape))] = kept
+        return padded
+
+
+class Fill:
+    def __init__(self, fill_value: Any) -> None:
+        self.fill_value = fill_value
+
+    def __call__(self, data: Any) -> np.ndarray:
+        return np.full_like(data, self.fill_value)
+
+
+class Duplicate:
+    def __call__(self, data: Any) -> tuple[Any, Any]:
+        return data, np.array(data)
+
+
+OneHotOp = OneHot

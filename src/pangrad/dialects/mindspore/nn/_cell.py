@@ -1,0 +1,188 @@
+"""The base of every layer and network."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any, Self
+
+from pangrad import ops
+from pangrad.api.autograd import map_tensors
+from pangrad.core import dtypes
+from pangrad.dialects.mindspore._parameter import UNNAMED, Parameter
+from pangrad.dialects.mindspore._tensor import Tensor
+from pangrad.dialects.mindspore._types import native
+from pangrad.dialects.mindspore.ops._arrays import cast
+from pangrad.nn import hooks, tree
+
+
+class Cell(tree.BaseModule):
+    """Calling a cell runs its `construct`. A parameter is named by its path when its cell is attached to a parent."""
+
+    _shown: tuple[str, ...] = ()  # the attributes that the repr lists
+    _output_type: Any = None
+    construct: Callable[..., Any]
+
+    def __init__(self, auto_prefix: bool = True, flags: Any = None) -> None:
+        super().__init__()
+        vars(self).update(training=False, auto_prefix=auto_prefix, requires_grad=False, phase="train", _tuples={})
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if self._hooked:
+            return hooks.call_with_hooks(self, self._construct_in_full, args, kwargs)
+        return self.construct(*args, **kwargs)
+
+    def _construct_in_full(self, *args: Any, **kwargs: Any) -> Any:
+        """`construct`, with what few cells have: a type set by `to_float`, or a gradient of their own."""
+        if self._output_type is not None:
+            args = _floats_as(args, dtypes.working(self._output_type))
+        result = _OwnGradient.apply(self, *args) if hasattr(self, "bprop") else self.construct(*args, **kwargs)
+        return result if self._output_type is None else _floats_as(result, self._output_type)
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        cls._hooked = hasattr(cls, "bprop")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if isinstance(value, Parameter):
+            if value.name == UNNAMED:
+                value.name = name
+        elif isinstance(value, Tensor) and name in vars(self).get("_parameters", ()):
+            self._parameters[name].set_data(value)
+            return
+        elif isinstance(value, tuple | list) and value and all(isinstance(x, Parameter) for x in value):
+            for index, member in enumerate(value):
+                member.name = f"{name}.{index}" if member.name == UNNAMED else member.name
+            self._tuples[name] = {member.name: member for member in value}
+        super().__setattr__(name, value)
+        if isinstance(value, Cell) and self.auto_prefix:
+            value.update_parameters_name(f"{name}.")
+
+    def __repr__(self) -> str:
+        children = [(name, repr(child)) for name, child in self._modules.items()]
+        return tree.outline(type(self).__name__, self.extend_repr(), children)
+
+    def extend_repr(self) -> str:
+        return ", ".join(f"{name}={getattr(self, name)}" for name in self._shown)
+
+    @property
+    def _cells(self) -> dict[str, Any]:
+        return self._modules
+
+    @property
+    def _params(self) -> dict[str, Any]:
+        return self._parameters
+
+    @property
+    def cls_name(self) -> str:
+        return type(self).__name__
+
+    def cells(self) -> list[Cell]:
+        return list(self.name_cells().values())
+
+    def name_cells(self) -> dict[str, Cell]:
+        return dict(tree.named_children(self))
+
+    def cells_and_names(self, cells: Any = None, name_prefix: str = "") -> Iterator[tuple[str, Any]]:
+        return tree.named_modules(self, name_prefix)
+
+    def parameters_and_names(self, name_prefix: str = "", expand: bool = True) -> Iterator[tuple[str, Parameter]]:
+        seen = set()
+        for path, cell in tree.named_modules(self, name_prefix) if expand else [(name_prefix, self)]:
+            for members in (cell._parameters, *cell._tuples.values()):
+                for name, member in members.items():
+                    if member is not None and id(member) not in seen:
+                        seen.add(id(member))
+                        yield tree.joined(path, name), member
+
+    def get_parameters(self, expand: bool = True) -> Iterator[Parameter]:
+        return (member for _, member in self.parameters_and_names(expand=expand))
+
+    def trainable_params(self, recurse: bool = True) -> list[Parameter]:
+        return [member for member in self.get_parameters(recurse) if member.requires_grad]
+
+    def untrainable_params(self, recurse: bool = True) -> list[Parameter]:
+        return [member for member in self.get_parameters(recurse) if not member.requires_grad]
+
+    def parameters_dict(self, recurse: bool = True) -> dict[str, Parameter]:
+        return {member.name: member for member in self.get_parameters(recurse)}
+
+    def state_dict(self) -> dict[str, Parameter]:
+        return dict(self.parameters_and_names())
+
+    def load_state_dict(self, state_dict: Any, strict: bool = True) -> Any:
+        return tree.load_state(self, state_dict, strict=strict)
+
+    def update_parameters_name(self, prefix: str = "", recurse: bool = True) -> None:
+        for name, member in self.parameters_and_names(expand=recurse):
+            member.name = prefix + name
+
+    def insert_child_to_cell(self, child_name: str, child_cell: Cell) -> None:
+        if not isinstance(child_cell, Cell):
+            raise TypeError(f"{self.cls_name} holds Cells, not {type(child_cell).__name__}.")
+        tree.register(self, "_modules", child_name, child_cell)
+
+    def insert_param_to_cell(self, param_name: str, param: Parameter) -> None:
+        setattr(self, param_name, param)
+
+    def set_train(self, mode: bool = True) -> Self:
+        for _, cell in tree.named_modules(self):
+            vars(cell).update(training=mode, phase="train" if mode else "predict")
+        return self
+
+    def set_grad(self, requires_grad: bool = True) -> Self:
+        self.requires_grad = requires_grad
+        return self
+
+    def add_flags(self, **flags: Any) -> Self:
+        vars(self).update(flags)
+        return self
+
+    def add_flags_recursive(self, **flags: Any) -> Self:
+        for _, cell in tree.named_modules(self):
+            cell.add_flags(**flags)
+        return self
+
+    def to_float(self, dst_type: Any) -> Self:
+        """Results get this type. Parameters and arithmetic stay in float32, which is no slower on a CPU."""
+        self._output_type, self._hooked = native(dst_type), True
+        return self
+
+    def apply(self, fn: Callable[[Cell], Any]) -> Self:
+        for child in self.cells():
+            child.apply(fn)
+        fn(self)
+        return self
+
+    def register_forward_pre_hook(self, hook_fn: Callable[..., Any]) -> ops.HookHandle:
+        return hooks.add_hook(self, "_forward_pre_hooks", hook_fn)
+
+    def register_forward_hook(self, hook_fn: Callable[..., Any]) -> ops.HookHandle:
+        return hooks.add_hook(self, "_forward_hooks", hook_fn)
+
+    def register_backward_hook(self, hook_fn: Callable[..., Any]) -> ops.HookHandle:
+        return hooks.add_hook(self, "_backward_hooks", hook_fn)
+
+    def compile(self, *hints: Any, **named_hints: Any) -> None:
+        """Hints to MindSpore's compiler, and lazy initialization, neither of which pangrad needs."""
+
+    set_inputs = set_jit_config = recompute = init_parameters_data = update_cell_prefix = compile
+    cast = staticmethod(cast)
+
+
+class _OwnGradient(ops.Function):
+    """A cell whose `bprop(*inputs, out, dout)` gives the gradients of its inputs."""
+
+    @staticmethod
+    def forward(context: Any, cell: Cell, *inputs: Any) -> Any:
+        outputs = cell.construct(*inputs)
+        context.cell, context.values = cell, map_tensors(ops.detach, (*inputs, outputs))
+        return outputs
+
+    @staticmethod
+    def backward(context: Any, *grads: Any) -> Any:
+        found = context.cell.bprop(*context.values, grads[0] if len(grads) == 1 else grads)
+        return None, *(found if isinstance(found, tuple) else (found,))
+
+
+def _floats_as(values: Any, dtype: Any) -> Any:
+    return map_tensors(lambda x: x.to(dtype) if dtypes.is_floating(ops.dtype(x)) else x, values)

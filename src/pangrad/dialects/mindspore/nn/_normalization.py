@@ -1,0 +1,125 @@
+"""Normalization layers."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError
+from pangrad.dialects.mindspore._arguments import choice
+from pangrad.dialects.mindspore._types import float32
+from pangrad.dialects.mindspore.nn._cell import Cell
+from pangrad.dialects.mindspore.nn._layers import new_parameter
+from pangrad.ops import norms
+
+
+class _BatchNorm(Cell):
+    """`momentum` weighs the old statistics."""
+
+    _ranks: tuple[int, ...]
+    _shown = ("num_features", "eps", "momentum", "gamma", "beta", "moving_mean", "moving_variance")
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float = 0.9,
+        affine: bool = True,
+        gamma_init: Any = "ones",
+        beta_init: Any = "zeros",
+        moving_mean_init: Any = "zeros",
+        moving_var_init: Any = "ones",
+        use_batch_statistics: bool | None = None,
+        data_format: str = "NCHW",
+        dtype: Any = float32,
+    ) -> None:
+        super().__init__()
+        self.num_features, self.eps, self.momentum = num_features, eps, momentum
+        self.use_batch_statistics = use_batch_statistics
+        self.format = choice(self.cls_name, "data_format", data_format, ("NCHW", "NHWC", "NCDHW"))
+        self.moving_mean = new_parameter(moving_mean_init, num_features, dtype, trained=False)
+        self.moving_variance = new_parameter(moving_var_init, num_features, dtype, trained=False)
+        self.gamma = new_parameter(gamma_init, num_features, dtype, trained=affine)
+        self.beta = new_parameter(beta_init, num_features, dtype, trained=affine)
+
+    def construct(self, x: Any) -> Any:
+        if x.ndim not in self._ranks:
+            raise ShapeError(f"{self.cls_name} takes {' or '.join(map(str, self._ranks))} axes, not shape {x.shape}.")
+        # Without history, even if a gradient function was handed every parameter of the network.
+        running = [ops.detach(part) if part._node else part for part in (self.moving_mean, self.moving_variance)]
+        return norms.batch_norm(
+            x,
+            running[0],
+            running[1],
+            self.gamma,
+            self.beta,
+            training=self.training if self.use_batch_statistics is None else self.use_batch_statistics,
+            rate=1 - self.momentum,
+            eps=self.eps,
+            axis=x.ndim - 1 if self.format == "NHWC" else 1,
+        )
+
+
+class BatchNorm1d(_BatchNorm):
+    _ranks = (2, 3)
+
+
+class BatchNorm2d(_BatchNorm):
+    _ranks = (4,)
+
+
+class BatchNorm3d(_BatchNorm):
+    _ranks = (5,)
+
+
+class LayerNorm(Cell):
+    _shown = ("normalized_shape", "begin_norm_axis", "begin_params_axis", "gamma", "beta")
+
+    def __init__(
+        self,
+        normalized_shape: Any,
+        begin_norm_axis: int = -1,
+        begin_params_axis: int = -1,
+        gamma_init: Any = "ones",
+        beta_init: Any = "zeros",
+        epsilon: float = 1e-7,
+        dtype: Any = float32,
+    ) -> None:
+        super().__init__()
+        self.normalized_shape, self.epsilon = normalized_shape, epsilon
+        self.begin_norm_axis, self.begin_params_axis = begin_norm_axis, begin_params_axis
+        self.gamma = new_parameter(gamma_init, normalized_shape, dtype)
+        self.beta = new_parameter(beta_init, normalized_shape, dtype)
+
+    def construct(self, input_x: Any) -> Any:
+        if input_x.shape[self.begin_params_axis :] != self.gamma.shape:
+            raise ShapeError(
+                f"LayerNorm expects shape {self.gamma.shape} from axis {self.begin_params_axis} on, "
+                f"but got {input_x.shape}."
+            )
+        axes = tuple(range(input_x.ndim))[self.begin_norm_axis :]
+        if len(axes) == self.gamma.ndim:
+            return ops.standardize(input_x, axes, eps=self.epsilon, scale=self.gamma, shift=self.beta)[0]
+        return ops.standardize(input_x, axes, eps=self.epsilon)[0] * self.gamma + self.beta
+
+
+class GroupNorm(Cell):
+    _shown = ("num_groups", "num_channels")
+
+    def __init__(
+        self,
+        num_groups: int,
+        num_channels: int,
+        eps: float = 1e-5,
+        affine: bool = True,
+        gamma_init: Any = "ones",
+        beta_init: Any = "zeros",
+        dtype: Any = float32,
+    ) -> None:
+        super().__init__()
+        self.num_groups, self.num_channels, self.eps = num_groups, num_channels, eps
+        self.gamma = new_parameter(gamma_init, num_channels, dtype, trained=affine)
+        self.beta = new_parameter(beta_init, num_channels, dtype, trained=affine)
+
+    def construct(self, x: Any) -> Any:
+        return norms.group_norm(x, self.num_groups, self.gamma, self.beta, eps=self.eps)

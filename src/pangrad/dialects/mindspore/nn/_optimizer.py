@@ -1,0 +1,153 @@
+"""The base of the optimizers: parameter groups, learning rates and the step count.
+
+All state is in parameters, so checkpoints hold it, and a step reads no value and can be recorded whole.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from pangrad import ops
+from pangrad.dialects.mindspore._parameter import Parameter, ParameterTuple
+from pangrad.dialects.mindspore._tensor import Tensor
+from pangrad.dialects.mindspore._types import float32, int32
+from pangrad.dialects.mindspore.nn._cell import Cell
+from pangrad.dialects.mindspore.nn._containers import CellList
+from pangrad.dialects.mindspore.nn._schedules import LearningRateSchedule
+
+_GROUP_KEYS = {"params", "lr", "weight_decay", "order_params", "grad_centralization"}
+
+
+class _Group(NamedTuple):
+    places: list[int]  # in `parameters`
+    rate: Any  # a scalar parameter or a schedule
+    weight_decay: Any
+    centralized: bool
+
+
+class _ListedRates(LearningRateSchedule):
+    def __init__(self, rates: Any, name: str) -> None:
+        super().__init__(auto_prefix=False)
+        self.learning_rate = Parameter(Tensor(rates, float32), name)
+
+    def construct(self, global_step: Any) -> Any:
+        """Past the end of the list, its last rate goes on."""
+        place = ops.minimum(global_step, len(self.learning_rate) - 1)
+        return ops.reshape(ops.embedding(ops.reshape(self.learning_rate, (-1, 1)), place), ())
+
+
+def _as_rate(rate: Any, name: str) -> Any:
+    if isinstance(rate, Cell):
+        return rate
+    values = Tensor(list(rate) if isinstance(rate, Iterable) and not hasattr(rate, "shape") else rate, float32)
+    if values.ndim > 1 or not values.size or (values < 0).any():
+        raise ValueError(f"A learning rate is a number that isn't negative, a list of them, or a schedule; got {rate}.")
+    return _ListedRates(values, name) if values.ndim else Parameter(values, name)
+
+
+def _counted(step: Any) -> tuple[Any]:
+    return (step + 1,)
+
+
+class Optimizer(Cell):
+    """Call it with one gradient for each of its `parameters`."""
+
+    def __init__(
+        self, learning_rate: Any, parameters: Iterable[Any], weight_decay: Any = 0.0, loss_scale: float = 1.0
+    ) -> None:
+        super().__init__(auto_prefix=False)
+        given = list(parameters)
+        if not given:
+            raise ValueError(f"{self.cls_name} got no parameters to optimize.")
+        self.is_group = isinstance(given[0], dict)
+        groups = given if self.is_group else [{"params": given}]
+        if unknown := set().union(*groups) - _GROUP_KEYS:
+            raise KeyError(f"A parameter group takes the keys {sorted(_GROUP_KEYS)}, not {sorted(unknown)}.")
+        order = next((list(group["order_params"]) for group in groups if "order_params" in group), None)
+        groups = [{**group, "params": list(group["params"])} for group in groups if "params" in group]
+        members = [member for group in groups for member in group["params"]]
+        self.is_group_lr = any("lr" in group for group in groups)
+        self.weight_decay, self.loss_scale, self.reciprocal_scale = weight_decay, loss_scale, 1 / loss_scale
+        self.global_step = Parameter(Tensor([0], int32), "global_step")
+        self.parameters = ParameterTuple(order or members)
+        places = {id(member): place for place, member in enumerate(self.parameters)}
+        if sorted(map(id, members)) != sorted(places):
+            raise ValueError(f"Each parameter of {self.cls_name} must be listed once, and in order_params if given.")
+
+        shared = _as_rate(learning_rate, "learning_rate")
+        self._groups = [
+            _Group(
+                [places[id(member)] for member in group["params"]],
+                _as_rate(group["lr"], f"learning_rate_group_{number}") if "lr" in group else shared,
+                group.get("weight_decay", weight_decay),
+                group.get("grad_centralization", False),
+            )
+            for number, group in enumerate(groups)
+        ]
+        self.dynamic_lr = any(isinstance(group.rate, Cell) for group in self._groups)
+        self.learning_rate = self._rates_by_parameter() if self.is_group_lr else shared
+        self._slots: list[ParameterTuple] = []
+
+    def _rates_by_parameter(self) -> Any:
+        rates = [group.rate for group in self._group_of_each()]
+        self._schedules = CellList([rate for rate in rates if isinstance(rate, Cell)], auto_prefix=False)
+        self._fixed_rates = [rate for rate in rates if not isinstance(rate, Cell)]
+        return tuple(rates)
+
+    def _group_of_each(self) -> list[_Group]:
+        groups = {place: group for group in self._groups for place in group.places}
+        return [groups[place] for place in sorted(groups)]
+
+    def _now(self, setting: Any) -> Any:
+        return ops.reshape(setting(self.global_step), ()) if isinstance(setting, Cell) else setting
+
+    def _add_slot(self, prefix: str, first_value: float = 0.0) -> ParameterTuple:
+        self._slots.append(self.parameters.clone(prefix, first_value))
+        return self._slots[-1]
+
+    def _begin_step(self) -> None:
+        """Advance whatever all groups share."""
+
+    def _update(self, rows: list[tuple[Any, ...]], lr: Any, **common: Any) -> None:
+        raise NotImplementedError(f"{self.cls_name} must define construct(self, gradients).")
+
+    def construct(self, gradients: Sequence[Any]) -> bool:
+        if len(gradients) != len(self.parameters):
+            raise ValueError(
+                f"{self.cls_name} has {len(self.parameters)} parameters, but got {len(gradients)} gradients."
+            )
+        rows = list(zip(self.parameters, self.gradients_centralization(gradients), *self._slots, strict=True))
+        with ops.no_grad():
+            self._begin_step()
+            for places, rate, decay, _ in self._groups:
+                chosen = [rows[place] for place in places]
+                self._update(chosen, self._now(rate), weight_decay=self._now(decay), grad_scale=self.reciprocal_scale)
+            ops.update(_counted, [(self.global_step,)])
+        return True
+
+    def get_lr(self) -> Any:
+        if self.is_group_lr:
+            return tuple(self._now(rate) for rate in self.learning_rate)
+        return self._now(self.learning_rate)
+
+    def get_lr_parameter(self, param: Any) -> Any:
+        if isinstance(param, list):
+            return [self.get_lr_parameter(member) for member in param]
+        return self._group_of_each()[list(map(id, self.parameters)).index(id(param))].rate
+
+    def decay_weight(self, gradients: Sequence[Any]) -> tuple[Any, ...]:
+        """For a subclass's own `construct`, as are `scale_grad` and `gradients_centralization`."""
+        rows = zip(gradients, self.parameters, self._group_of_each(), strict=True)
+        return tuple(grad + member * self._now(group.weight_decay) * self.loss_scale for grad, member, group in rows)
+
+    def scale_grad(self, gradients: Sequence[Any]) -> tuple[Any, ...]:
+        return tuple(grad * self.reciprocal_scale for grad in gradients)
+
+    def gradients_centralization(self, gradients: Sequence[Any]) -> Sequence[Any]:
+        gradients = list(gradients)
+        for group in self._groups:
+            for place in group.places if group.centralized else ():
+                if (grad := gradients[place]).ndim > 1:
+                    gradients[place] = grad - grad.mean(tuple(range(1, grad.ndim)), True)
+        return gradients

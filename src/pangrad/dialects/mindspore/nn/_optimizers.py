@@ -1,0 +1,236 @@
+"""The optimizers, each an update rule of the engine's with MindSpore's defaults and names for its state."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad import ops
+from pangrad.dialects.mindspore._arguments import refuse
+from pangrad.dialects.mindspore._parameter import Parameter
+from pangrad.dialects.mindspore._tensor import Tensor
+from pangrad.dialects.mindspore._types import float32
+from pangrad.dialects.mindspore.nn._optimizer import Optimizer
+from pangrad.optim import rare_rules, rules
+
+
+def _scalar(value: float) -> Parameter:
+    return Parameter(Tensor(value, float32))
+
+
+def _multiplied(power: Any, *, factor: float) -> tuple[Any]:
+    return (power * factor,)
+
+
+class Momentum(Optimizer):
+    def __init__(
+        self,
+        params: Any,
+        learning_rate: Any,
+        momentum: float,
+        weight_decay: Any = 0.0,
+        loss_scale: float = 1.0,
+        use_nesterov: bool = False,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        self.momentum, self.use_nesterov = _scalar(momentum), use_nesterov
+        self.moments = self._add_slot("moments")
+
+    def _update(self, rows: list[Any], lr: Any, **common: Any) -> None:
+        rules.sgd(rows, lr=lr, momentum=self.momentum, nesterov=self.use_nesterov, **common)
+
+
+class SGD(Optimizer):
+    def __init__(
+        self,
+        params: Any,
+        learning_rate: Any = 0.1,
+        momentum: float = 0.0,
+        dampening: float = 0.0,
+        weight_decay: Any = 0.0,
+        nesterov: bool = False,
+        loss_scale: float = 1.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        if nesterov and (momentum <= 0 or dampening):
+            raise ValueError("SGD with nesterov=True needs a positive momentum and no dampening.")
+        self.momentum, self.dampening, self.nesterov = _scalar(momentum), dampening if momentum else 0.0, nesterov
+        self.accum = self._add_slot("accum")
+
+    def _update(self, rows: list[Any], lr: Any, **common: Any) -> None:
+        dampening = self.dampening and self.dampening * (self.global_step[0] > 0)  # the first velocity is the gradient
+        rules.sgd(rows, lr=lr, momentum=self.momentum, dampening=dampening, nesterov=self.nesterov, **common)
+
+
+class _Moments(Optimizer):
+    _prefixes = ("moment1", "moment2")
+
+    def _add_moments(self, beta1: float, beta2: float, eps: float) -> None:
+        if not (0 < beta1 < 1 and 0 < beta2 < 1):
+            raise ValueError(f"{self.cls_name}'s beta1 and beta2 must lie between 0 and 1, not {beta1} and {beta2}.")
+        self.beta1, self.beta2, self.eps = beta1, beta2, eps
+        self.moment1, self.moment2 = map(self._add_slot, self._prefixes)
+        self._options: dict[str, Any] = {"betas": (beta1, beta2), "eps": eps}
+
+    def _step_number(self) -> Any:
+        return (self.global_step[0] + 1).to(float32)
+
+
+class Adam(_Moments):
+    def __init__(
+        self,
+        params: Any,
+        learning_rate: Any = 1e-3,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        eps: float = 1e-8,
+        use_locking: bool = False,
+        use_nesterov: bool = False,
+        weight_decay: Any = 0.0,
+        loss_scale: float = 1.0,
+        use_amsgrad: bool = False,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        self.beta1_power, self.beta2_power, self.use_nesterov = _scalar(1), _scalar(1), use_nesterov
+        self._add_moments(beta1, beta2, eps)
+        if use_amsgrad:
+            self.vhat = self._add_slot("vhat")
+
+    def _begin_step(self) -> None:
+        ops.update(_multiplied, [(self.beta1_power,)], {"factor": self.beta1})
+        ops.update(_multiplied, [(self.beta2_power,)], {"factor": self.beta2})
+
+    def _update(self, rows: list[Any], lr: Any, **common: Any) -> None:
+        lr = _debiased(lr, self.beta1_power, self.beta2_power)
+        rules.adam(rows, step=0, lr=lr, debias=False, nesterov=self.use_nesterov, **self._options, **common)
+
+
+@ops.formula
+def _debiased(lr: Any, power1: Any, power2: Any) -> Any:
+    return lr * ops.expr.sqrt(1 - power2) / (1 - power1)
+
+
+class AdamWeightDecay(_Moments):
+    _prefixes = ("adam_m", "adam_v")
+
+    def __init__(
+        self,
+        params: Any,
+        learning_rate: Any = 1e-3,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        eps: float = 1e-6,
+        weight_decay: Any = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay)
+        self._add_moments(beta1, beta2, eps)
+
+    def _update(self, rows: list[Any], lr: Any, **common: Any) -> None:
+        rules.adam(rows, step=0, lr=lr, debias=False, shrink=lr * common["weight_decay"], **self._options)
+
+
+class Lamb(AdamWeightDecay):
+    _prefixes = ("lamb_m", "lamb_v")
+
+    def _update(self, rows: list[Any], lr: Any, **common: Any) -> None:
+        rare_rules.lamb(rows, step=self._step_number(), lr=lr, decay=common["weight_decay"], **self._options)
+
+
+class AdaMax(_Moments):
+    def __init__(
+        self,
+        params: Any,
+        learning_rate: Any = 1e-3,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        eps: float = 1e-8,
+        weight_decay: Any = 0.0,
+        loss_scale: float = 1.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        self._add_moments(beta1, beta2, eps)
+
+    def _update(self, rows: list[Any], lr: Any, **common: Any) -> None:
+        rules.adamax(rows, step=self._step_number(), lr=lr, eps_on="divisor", **self._options, **common)
+
+
+class RMSProp(Optimizer):
+    def __init__(
+        self,
+        params: Any,
+        learning_rate: Any = 0.1,
+        decay: float = 0.9,
+        momentum: float = 0.0,
+        epsilon: float = 1e-10,
+        use_locking: bool = False,
+        centered: bool = False,
+        loss_scale: float = 1.0,
+        weight_decay: Any = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        self._options: dict[str, Any] = {"decay": decay, "momentum": momentum, "eps": epsilon, "centered": centered}
+        self.ms, self.moment = self._add_slot("mean_square", 1.0), self._add_slot("moment")
+        if centered:
+            self.mg = self._add_slot("mean_grad")
+
+    def _update(self, rows: list[Any], lr: Any, **common: Any) -> None:
+        rules.rmsprop(rows, lr=lr, eps_inside_root=True, rate_in_velocity=True, **self._options, **common)
+
+
+class Adagrad(Optimizer):
+    def __init__(
+        self,
+        params: Any,
+        accum: float = 0.1,
+        learning_rate: Any = 1e-3,
+        update_slots: bool = True,
+        loss_scale: float = 1.0,
+        weight_decay: Any = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        refuse("Adagrad", update_slots=not update_slots)
+        self.accum = self._add_slot("accum", accum)
+
+    def _update(self, rows: list[Any], lr: Any, **common: Any) -> None:
+        rules.adagrad(rows, lr=lr, eps=0.0, **common)
+
+
+class Adadelta(Optimizer):
+    def __init__(
+        self,
+        params: Any,
+        learning_rate: Any = 1.0,
+        rho: float = 0.9,
+        epsilon: float = 1e-6,
+        loss_scale: float = 1.0,
+        weight_decay: Any = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        self.rho, self.epsilon = rho, epsilon
+        self.accum, self.accum_update = self._add_slot("accum"), self._add_slot("accum_update")
+
+    def _update(self, rows: list[Any], lr: Any, **common: Any) -> None:
+        rules.adadelta(rows, lr=lr, rho=self.rho, eps=self.epsilon, **common)
+
+
+class FTRL(Optimizer):
+    def __init__(
+        self,
+        params: Any,
+        initial_accum: float = 0.1,
+        learning_rate: Any = 1e-3,
+        lr_power: float = -0.5,
+        l1: float = 0.0,
+        l2: float = 0.0,
+        use_locking: bool = False,
+        loss_scale: float = 1.0,
+        weight_decay: Any = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, params, weight_decay, loss_scale)
+        self.lr_power, self.l1, self.l2 = lr_power, l1, l2
+        self.moments, self.linear = self._add_slot("moments", initial_accum), self._add_slot("linear")
+
+    def _update(self, rows: list[Any], lr: Any, **common: Any) -> None:
+        rules.ftrl(rows, lr=lr, lr_power=self.lr_power, l1=self.l1, l2=self.l2, **common)
+
+
+LazyAdam = Adam  # they differ only on sparse gradients

@@ -1,0 +1,173 @@
+"""Activations, convolution, pooling and losses as functions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.errors import ShapeError
+from pangrad.dialects.mindspore._arguments import choice, per_axis, sizes
+from pangrad.nn import functional as F
+from pangrad.ops import losses
+
+_AS_IN_THE_ENGINE = """relu relu6 selu silu mish hardswish hardsigmoid hardtanh hardshrink softshrink softsign softplus
+logsigmoid tanhshrink gelu prelu threshold gumbel_softmax pixel_shuffle pixel_unshuffle interpolate grid_sample unfold
+affine_grid cosine_similarity adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d adaptive_max_pool1d
+adaptive_max_pool2d dropout1d dropout2d dropout3d embedding group_norm layer_norm huber_loss"""
+TABLE = {name: getattr(F, name) for name in _AS_IN_THE_ENGINE.split()} | {"dense": F.linear}
+
+
+def softmax(input: Any, axis: Any = -1) -> Any:
+    return ops.softmax(input, axis=sizes(axis)[0])
+
+
+def log_softmax(logits: Any, axis: int = -1) -> Any:
+    return ops.log_softmax(logits, axis=axis)
+
+
+def leaky_relu(input: Any, alpha: float = 0.2) -> Any:
+    return F.leaky_relu(input, alpha)
+
+
+def elu(input_x: Any, alpha: float = 1.0) -> Any:
+    return F.elu(input_x, alpha)
+
+
+def celu(x: Any, alpha: float = 1.0) -> Any:
+    return F.celu(x, alpha)
+
+
+def glu(x: Any, axis: int = -1) -> Any:
+    return F.glu(x, axis)
+
+
+def fast_gelu(x: Any) -> Any:
+    return x * ops.sigmoid(1.702 * x)
+
+
+def dropout(input: Any, p: float = 0.5, training: bool = True) -> Any:
+    return F.dropout(input, p, training)
+
+
+def bias_add(input_x: Any, bias: Any) -> Any:
+    return input_x + ops.reshape(bias, (-1, *(1,) * (input_x.ndim - 2)))
+
+
+def pad(input_x: Any, padding: Any, mode: str = "constant", value: Any = None) -> Any:
+    return F.pad(input_x, sizes(padding), mode, value)
+
+
+def window_padding(owner: str, pad_mode: str, padding: Any, rank: int) -> Any:
+    """The engine's padding: "same", or (before, after) for each axis."""
+    mode = choice(owner, "pad_mode", pad_mode.lower(), ("same", "valid", "pad"))
+    widths = sizes(padding)
+    if mode != "pad" and any(widths):
+        raise ValueError(f"For '{owner}', 'padding' must be 0 unless pad_mode is 'pad', but got {padding}.")
+    if mode == "same":
+        return mode
+    if len(widths) == 2 * rank:
+        return tuple(zip(widths[::2], widths[1::2], strict=True))
+    return tuple((width, width) for width in (widths * rank if len(widths) == 1 else widths))
+
+
+def conv2d(
+    input: Any,
+    weight: Any,
+    bias: Any = None,
+    stride: Any = 1,
+    pad_mode: str = "valid",
+    padding: Any = 0,
+    dilation: Any = 1,
+    groups: int = 1,
+) -> Any:
+    rank = weight.ndim - 2
+    padding, stride, dilation = (
+        window_padding("conv", pad_mode, padding, rank),
+        per_axis(stride, rank),
+        per_axis(dilation, rank),
+    )
+    return ops.conv(input, weight, bias, stride=stride, padding=padding, dilation=dilation, groups=groups)
+
+
+def max_pool2d(
+    x: Any,
+    kernel_size: Any,
+    stride: Any = None,
+    padding: Any = 0,
+    dilation: Any = 1,
+    return_indices: bool = False,
+    ceil_mode: bool = False,
+) -> Any:
+    return F.max_pool2d(x, kernel_size, stride, padding, dilation, ceil_mode=ceil_mode, return_indices=return_indices)
+
+
+def avg_pool2d(
+    input_x: Any,
+    kernel_size: Any = 1,
+    stride: Any = 1,
+    padding: Any = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
+) -> Any:
+    rank = input_x.ndim - 2
+    window = {"stride": stride, "padding": window_padding("avg_pool", "pad", padding, rank), "ceil_mode": ceil_mode}
+    return ops.avg_pool(input_x, kernel_size, count_padding=count_include_pad, **window)
+
+
+def cross_entropy(
+    input: Any,
+    target: Any,
+    weight: Any = None,
+    ignore_index: int = -100,
+    reduction: str = "mean",
+    label_smoothing: float = 0.0,
+) -> Any:
+    return F.cross_entropy(
+        input, target, weight, ignore_index=ignore_index, reduction=reduction, label_smoothing=label_smoothing
+    )
+
+
+def softmax_cross_entropy(logits: Any, labels: Any, sparse: bool, reduction: str) -> Any:
+    if not sparse:
+        return losses.reduce(-ops.sum(labels * ops.log_softmax(logits), axis=-1), reduction)
+    if not dtypes.is_integer(labels._spec.dtype):
+        raise TypeError(f"With sparse=True, labels are integers, not {labels.dtype}. Cast them to mindspore.int32.")
+    if logits.ndim != 2 or labels.shape != logits.shape[:1]:
+        raise ShapeError(f"With sparse=True, logits are (N, C) and labels (N,), not {logits.shape} and {labels.shape}.")
+    return ops.cross_entropy(logits, labels, reduction=reduction)
+
+
+def nll_loss(inputs: Any, target: Any, weight: Any = None, ignore_index: int = -100, reduction: str = "mean") -> Any:
+    return F.nll_loss(inputs, target, weight, ignore_index=ignore_index, reduction=reduction)
+
+
+def mse_loss(input: Any, target: Any, reduction: str = "mean") -> Any:
+    return losses.reduce(losses.squared_error(input, target), reduction)
+
+
+def l1_loss(input: Any, target: Any, reduction: str = "mean") -> Any:
+    return losses.reduce(losses.absolute_error(input, target), reduction)
+
+
+def smooth_l1_loss(input: Any, target: Any, beta: float = 1.0, reduction: str = "none") -> Any:
+    return F.smooth_l1_loss(input, target, beta=beta, reduction=reduction)
+
+
+def binary_cross_entropy(logits: Any, labels: Any, weight: Any = None, reduction: str = "mean") -> Any:
+    return F.binary_cross_entropy(logits, labels, weight, reduction=reduction)
+
+
+def binary_cross_entropy_with_logits(
+    input: Any, target: Any, weight: Any = None, pos_weight: Any = None, reduction: str = "mean"
+) -> Any:
+    return F.binary_cross_entropy_with_logits(input, target, weight, pos_weight=pos_weight, reduction=reduction)
+
+
+def kl_div(logits: Any, labels: Any, reduction: str = "mean") -> Any:
+    return F.kl_div(logits, labels, reduction=reduction)
+
+
+conv1d = conv3d = conv2d
+avg_pool1d = avg_pool2d
+INTERNAL = ("window_padding", "softmax_cross_entropy")

@@ -1,0 +1,198 @@
+"""Training, evaluation and prediction, on the engine's loop."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from typing import Any
+
+from pangrad.dialects.mindspore.amp import build_train_network
+from pangrad.dialects.mindspore.nn._wrappers import WithEvalCell
+from pangrad.dialects.mindspore.train.callback import Callback, RunContext, _Arguments
+from pangrad.dialects.mindspore.train.metrics import Loss, get_metric_fn
+from pangrad.graph.recording import recording
+from pangrad.train import loop as engine
+
+__all__ = ["Model", "DatasetHelper"]
+
+
+class DatasetHelper:
+    """A dataset's rows as tensors, any number of times over."""
+
+    def __init__(self, dataset: Any, dataset_sink_mode: bool = True, sink_size: int = -1, epoch_num: int = 1) -> None:
+        self.dataset = dataset
+
+    def __iter__(self) -> Iterator[Any]:
+        return self.dataset.create_tuple_iterator()
+
+
+class _Relay(engine.Callback):
+    """Passes the loop's events on to MindSpore callbacks."""
+
+    def __init__(self, callbacks: list[Callback], context: RunContext) -> None:
+        self.callbacks, self.context, self.arguments = callbacks, context, context.original_args()
+
+    def _tell(self, event: str, loop: engine.Loop) -> None:
+        for callback in self.callbacks:
+            getattr(callback, f"on_{self.arguments.mode}_{event}")(self.context)
+        if self.context.get_stop_requested():
+            loop.stop()
+
+    def on_run_begin(self, loop: engine.Loop) -> None:
+        self._tell("begin", loop)
+
+    def on_epoch_begin(self, loop: engine.Loop) -> None:
+        self.arguments.cur_epoch_num = loop.epoch + 1
+        self._tell("epoch_begin", loop)
+
+    def on_step_begin(self, loop: engine.Loop) -> None:
+        self.arguments.cur_step_num += 1
+        self.arguments[f"{self.arguments.mode}_dataset_element"] = loop.batch
+        self._tell("step_begin", loop)
+
+    def on_step_end(self, loop: engine.Loop) -> None:
+        self.arguments.net_outputs = loop.outputs
+        self._tell("step_end", loop)
+
+    def on_epoch_end(self, loop: engine.Loop) -> None:
+        self.arguments.metrics = self.arguments.eval_results = self.arguments.measure(loop.epoch)
+        self._tell("epoch_end", loop)
+
+    def on_run_end(self, loop: engine.Loop) -> None:
+        self._tell("end", loop)
+
+
+class Model:
+    def __init__(
+        self,
+        network: Any,
+        loss_fn: Any = None,
+        optimizer: Any = None,
+        metrics: Any = None,
+        eval_network: Any = None,
+        eval_indexes: list[int] | None = None,
+        amp_level: str = "O0",
+        boost_level: str = "O0",
+        **precision: Any,
+    ) -> None:
+        self._network, self._loss_fn, self._optimizer = network, loss_fn, optimizer
+        self.predict_network = self.train_network = network
+        if optimizer is not None:
+            self.train_network = build_train_network(network, optimizer, loss_fn, amp_level, boost_level, **precision)
+        self._metrics = (
+            metrics if isinstance(metrics, Mapping) else {name: get_metric_fn(name) for name in metrics or ()}
+        )
+        if self._metrics and eval_network is None:
+            if loss_fn is None:
+                raise ValueError("A Model with metrics needs a loss_fn or an eval_network.")
+            eval_network, eval_indexes = WithEvalCell(network, loss_fn), [0, 1, 2]
+        self.eval_network, self._eval_indexes = eval_network, eval_indexes
+
+    @property
+    def _train_network(self) -> Any:
+        return self.train_network
+
+    def build(self, *datasets: Any, **options: Any) -> None:
+        """Steps are compiled when they first run."""
+
+    def train(
+        self,
+        epoch: int,
+        train_dataset: Any,
+        callbacks: Any = None,
+        dataset_sink_mode: bool = False,
+        sink_size: int = -1,
+        initial_epoch: int = 0,
+    ) -> None:
+        self.fit(epoch, train_dataset, None, 1, callbacks, dataset_sink_mode, False, sink_size, initial_epoch)
+
+    def fit(
+        self,
+        epoch: int,
+        train_dataset: Any,
+        valid_dataset: Any = None,
+        valid_frequency: Any = 1,
+        callbacks: Any = None,
+        dataset_sink_mode: bool = False,
+        valid_dataset_sink_mode: bool = False,
+        sink_size: int = -1,
+        initial_epoch: int = 0,
+    ) -> None:
+        """As in MindSpore on a CPU, data is never sunk: callbacks hear of every step."""
+        if not 0 <= initial_epoch < epoch:
+            raise ValueError(f"epoch must be above initial_epoch, {initial_epoch}, but is {epoch}.")
+        if valid_dataset is not None:
+            self._require_metrics()
+
+        def step(batch: Any) -> Any:
+            if not self.train_network.training or not self._network.training:  # a callback may have evaluated
+                self.train_network.set_train()
+            with recording():
+                return self.train_network(*batch)
+
+        def validate(finished: int) -> Any:
+            due = finished in valid_frequency if isinstance(valid_frequency, list) else finished % valid_frequency == 0
+            return self._evaluate(valid_dataset, listed) if due and valid_dataset is not None else None
+
+        loop = engine.Loop(step)
+        loop.epoch = initial_epoch
+        self.train_network.set_train()
+        with ExitStack() as stack:
+            listed = _entered(callbacks, stack)
+            arguments = self._arguments("train", train_dataset, listed, epoch_num=epoch, measure=validate)
+            arguments.update(train_dataset=train_dataset, valid_dataset=valid_dataset, dataset_sink_mode=False)
+            loop.run(DatasetHelper(train_dataset), [_Relay(listed, RunContext(arguments))], epochs=epoch)
+
+    def eval(self, valid_dataset: Any, callbacks: Any = None, dataset_sink_mode: bool = False) -> dict[str, Any]:
+        self._require_metrics()
+        with ExitStack() as stack:
+            return self._evaluate(valid_dataset, _entered(callbacks, stack))
+
+    def predict(self, *predict_data: Any) -> Any:
+        self.predict_network.set_train(False)
+        with recording():
+            return self.predict_network(*predict_data)
+
+    def _require_metrics(self) -> None:
+        if not self._metrics:
+            raise ValueError("This Model has no metrics to evaluate. Pass some, as in Model(..., metrics={'acc'}).")
+
+    def _evaluate(self, dataset: Any, callbacks: list[Callback]) -> dict[str, Any]:
+        self.eval_network.set_train(False)
+        for metric in self._metrics.values():
+            metric.clear()
+
+        def results(finished: int) -> dict[str, Any]:
+            return {name: metric.eval() for name, metric in self._metrics.items()}
+
+        arguments = self._arguments("eval", dataset, callbacks, epoch_num=1, measure=results, valid_dataset=dataset)
+        engine.Loop(self._eval_step).run(DatasetHelper(dataset), [_Relay(callbacks, RunContext(arguments))])
+        return arguments.metrics
+
+    def _eval_step(self, batch: Any) -> Any:
+        with recording():
+            outputs = self.eval_network(*batch)
+        for metric in self._metrics.values():
+            if self._eval_indexes is None:
+                metric.update(*(outputs if isinstance(outputs, tuple) else (outputs,)))
+            else:
+                loss, *rest = (outputs[index] for index in self._eval_indexes)
+                metric.update(*([loss] if isinstance(metric, Loss) else rest))
+        return outputs
+
+    def _arguments(self, mode: str, dataset: Any, callbacks: list[Callback], **more: Any) -> _Arguments:
+        if not (batches := dataset.get_dataset_size()):
+            raise ValueError("The dataset is empty. With drop_remainder=True, it needs at least one whole batch.")
+        arguments = _Arguments(mode=mode, batch_num=batches, cur_epoch_num=0, cur_step_num=0, list_callback=callbacks)
+        arguments.update(network=self._network, train_network=self.train_network, eval_network=self.eval_network)
+        arguments.update(more, loss_fn=self._loss_fn, optimizer=self._optimizer, device_number=1)
+        return arguments
+
+
+def _entered(callbacks: Any, stack: ExitStack) -> list[Callback]:
+    listed = [callbacks] if isinstance(callbacks, Callback) else list(callbacks or ())
+    for callback in listed:
+        if not isinstance(callback, Callback):
+            raise TypeError(f"A callback must be a mindspore.train.Callback, not {type(callback).__name__}.")
+        stack.enter_context(callback)
+    return listed

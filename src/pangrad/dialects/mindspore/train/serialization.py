@@ -1,0 +1,135 @@
+"""Saving and loading .ckpt files."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from pangrad.core.errors import DataError
+from pangrad.core.host import peek
+from pangrad.dialects.mindspore import log
+from pangrad.dialects.mindspore._arguments import choice, refuse
+from pangrad.dialects.mindspore._parameter import Parameter
+from pangrad.dialects.mindspore._tensor import as_tensor
+from pangrad.dialects.mindspore.nn._cell import Cell
+from pangrad.formats.ckpt import read_ckpt, write_ckpt
+from pangrad.nn.tree import StateError
+
+__all__ = ["save_checkpoint", "load_checkpoint", "load_param_into_net"]
+
+
+class _Checkpoint(dict[str, Any]):
+    """Parameters by name, and the file that they came from, for errors."""
+
+    source = "the given parameters"
+
+
+def save_checkpoint(
+    save_obj: Any,
+    ckpt_file_name: Any,
+    integrated_save: bool = True,
+    async_save: bool = False,
+    append_dict: Mapping[str, Any] | None = None,
+    enc_key: bytes | None = None,
+    enc_mode: str = "AES-GCM",
+    choice_func: Callable[[str], bool] | None = None,
+    crc_check: bool = False,
+    format: str = "ckpt",
+) -> None:
+    """The file is replaced atomically, and is complete when this returns."""
+    refuse("save_checkpoint", enc_key=enc_key)
+    choice("save_checkpoint", "format", format, ("ckpt",))
+    if isinstance(save_obj, Cell):
+        entries = [(member.name, member) for member in save_obj.get_parameters()]
+    elif isinstance(save_obj, Mapping):
+        entries = list(save_obj.items())
+    elif isinstance(save_obj, list):
+        entries = [(x.name, x) if isinstance(x, Parameter) else (x["name"], x["data"]) for x in save_obj]
+    else:
+        raise TypeError(f"save_checkpoint saves a Cell, a list or a dict, not {type(save_obj).__name__}.")
+    path = os.fspath(ckpt_file_name).removesuffix(".ckpt") + ".ckpt"
+    values: dict[str, np.ndarray | str] = {}
+    for name, value in entries:
+        if name in values:
+            raise ValueError(f"Two parameters are named {name!r}, so {path} would lose one. Rename one of them.")
+        if choice_func is None or choice_func(name):
+            values[name] = _stored(value)
+    write_ckpt(path, values | {name: _stored(value) for name, value in (append_dict or {}).items()}, checksum=crc_check)
+
+
+def _stored(value: Any) -> np.ndarray | str:
+    return value if isinstance(value, str) else peek(as_tensor(value))
+
+
+def load_checkpoint(
+    ckpt_file_name: Any,
+    net: Cell | None = None,
+    strict_load: bool = False,
+    filter_prefix: Any = None,
+    dec_key: bytes | None = None,
+    dec_mode: str = "AES-GCM",
+    specify_prefix: Any = None,
+    choice_func: Callable[[str], bool] | None = None,
+    crc_check: bool = False,
+    format: str = "ckpt",
+) -> dict[str, Any]:
+    refuse("load_checkpoint", dec_key=dec_key)
+    choice("load_checkpoint", "format", format, ("ckpt",))
+    if not os.path.isfile(ckpt_file_name):
+        raise ValueError(f"The checkpoint file {ckpt_file_name} does not exist.")
+    loaded = _Checkpoint()
+    loaded.source = os.fspath(ckpt_file_name)
+    for name, value in read_ckpt(ckpt_file_name).items():
+        wanted = _starts(name, specify_prefix or "") and not _starts(name, filter_prefix or ())
+        if wanted and (choice_func is None or choice_func(name)):
+            loaded[name] = value if isinstance(value, str) else Parameter(value, name)
+    if not loaded:
+        raise DataError(f"The filters leave none of the parameters in {ckpt_file_name}.")
+    if net is not None:
+        load_param_into_net(net, loaded, strict_load)
+    return loaded
+
+
+def _starts(name: str, prefixes: Any) -> bool:
+    return name.startswith(prefixes if isinstance(prefixes, str) else tuple(prefixes))
+
+
+def load_param_into_net(
+    net: Cell, parameter_dict: Mapping[str, Any], strict_load: bool = False
+) -> tuple[list[str], list[str]]:
+    """The names that the file lacks, and those of it that were not used. If a shape doesn't fit, nothing is written."""
+    source = getattr(parameter_dict, "source", _Checkpoint.source)
+    members = list(net.get_parameters())
+    keys = {member.name: member.name for member in members if member.name in parameter_dict}
+    if not strict_load:
+        keys |= _under_a_prefix(
+            [member.name for member in members if member.name not in keys], parameter_dict.keys() - keys
+        )
+    pairs = [(member, as_tensor(parameter_dict[keys[member.name]])) for member in members if member.name in keys]
+    problems = [
+        f"{member.name} has shape {member.shape} in the network, but {value.shape} there"
+        for member, value in pairs
+        if member.shape != value.shape and not (member.size == value.size == 1)
+    ]
+    if problems:
+        raise StateError(f"Can't load {source} into {net.cls_name}: {'; '.join(problems)}.")
+    for member, value in pairs:
+        member.set_data(value.reshape(member.shape))
+    missing, used = [member.name for member in members if member.name not in keys], set(keys.values())
+    if missing:
+        log.warning("%s has no value for these parameters, which stay as they were: %s", source, ", ".join(missing))
+    return missing, [name for name in parameter_dict if name not in used]
+
+
+def _under_a_prefix(names: list[str], keys: set[str]) -> dict[str, str]:
+    """For a network that was saved inside another: each name's key, under the shortest prefix that fits."""
+    found: dict[str, str] = {}
+    for name in names:
+        matches = [] if name in found else [key for key in keys if key.endswith(f".{name}")]
+        if matches:
+            prefix = min(sorted(matches), key=len).removesuffix(name)
+            found = {other: prefix + other for other in names if prefix + other in keys} | found
+    return found
