@@ -10,6 +10,8 @@ paths(
         "learn.datasets.mnist": _MNIST,
         "learn.python.learn.datasets.mnist": _MNIST,
         "layers.python.layers": ".layers",
+        "rnn.python.ops.rnn_cell": ".rnn",
+        "framework.python.ops": ".framework",
         "keras": "pangrad.dialects.tensorflow.keras",
     },
 )

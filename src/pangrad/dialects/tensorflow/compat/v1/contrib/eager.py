@@ -11,10 +11,12 @@ import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.declare import lazy
 from pangrad.dialects.tensorflow.compat.v1 import train
 from pangrad.dialects.tensorflow.compat.v1._scopes import storing_in
+from pangrad.dialects.tensorflow.compat.v1.layers import Layer
 
 __all__ = [
-    "EagerVariableStore", "Iterator", "Saver", "defun", "gradients_function", "implicit_gradients",
-    "implicit_value_and_gradients", "in_eager_mode", "num_gpus", "py_func", "value_and_gradients_function",
+    "EagerVariableStore", "Iterator", "Network", "Saver", "defun", "gradients_function", "implicit_gradients",
+    "implicit_value_and_gradients",
+    "in_eager_mode", "num_gpus", "py_func", "value_and_gradients_function",
 ]  # fmt: skip
 
 lazy(
@@ -110,3 +112,15 @@ class Saver:
 
     def restore(self, file_prefix: str) -> None:
         self._saver.restore(None, file_prefix)
+
+
+class Network(Layer):
+    """A layer whose parts are named with `track_layer`."""
+
+    def __init__(self, name: str | None = None) -> None:
+        super().__init__(name=name)
+        self.layers: list[Any] = []
+
+    def track_layer(self, layer: Any) -> Any:
+        self.layers.append(layer)
+        return layer

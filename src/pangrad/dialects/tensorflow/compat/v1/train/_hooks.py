@@ -1,4 +1,4 @@
-"""The hooks that come with TensorFlow. A fetched variable is read last, so the step they see is the one after the run."""
+"""The hooks that come with TensorFlow. A fetched variable is read last, so they see the step after the run."""
 
 from __future__ import annotations
 

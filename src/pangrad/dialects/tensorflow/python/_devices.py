@@ -1,0 +1,9 @@
+"""`tensorflow.python.client.device_lib`."""
+
+from typing import Any
+
+from pangrad.dialects.tensorflow.compat.v1._session import DeviceAttributes
+
+
+def list_local_devices(session_config: Any = None) -> list[DeviceAttributes]:
+    return [DeviceAttributes("/device:CPU:0")]

@@ -1,0 +1,159 @@
+"""What the conformance cases can't show: the flag, our own messages, and stored graphs."""
+
+import re
+import threading
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pangrad import dialects
+from pangrad.cli import main
+from pangrad.core.errors import DataError, PangradError, UnsupportedError
+from pangrad.dialects.tensorflow.compat import v1 as tf
+from pangrad.dialects.tensorflow.compat.v1 import _storing
+
+FILES = Path(__file__).parent / "files"
+HERE = re.escape(Path(__file__).name) + r":\d+"
+
+
+@pytest.fixture
+def session():
+    with tf.Session(graph=tf.Graph()) as session:
+        yield session
+
+
+def test_the_flag_reaches_child_processes(pangrad_command, tmp_path):
+    (tmp_path / "parent.py").write_text(
+        "import subprocess, sys\n"
+        "code = 'import numpy, tensorflow as tf; print(tf.__version__, tf.executing_eagerly(), numpy.int)'\n"
+        "subprocess.run([sys.executable, '-c', code])"
+    )
+    assert pangrad_command("run", "--tf1", "parent.py").stdout == "1.15.5 False <class 'int'>\n"
+
+
+def test_a_script_that_wants_the_flag_is_told(pangrad_command, tmp_path):
+    (tmp_path / "old.py").write_text("import tensorflow as tf\ntf.reduce_sum([1], keep_dims=True)\ntf.Session()")
+    done = pangrad_command("run", "old.py")
+    assert done.returncode == 1
+    assert re.search(r"old.py:3 uses tensorflow.Session.*--tf1", done.stderr)
+
+
+@pytest.mark.parametrize(
+    ("line", "flags", "status", "hinted"),
+    [
+        ("tf.Session", [], 1, True),
+        ("import tensorflow.contrib.slim", [], 1, True),
+        ("tf.nothing", [], 1, False),
+        ("tf.contrib.slim.conv2d, tf.Session, tf.matmul", ["--tf1"], 0, False),
+        ("tf.contrib.nothing", ["--tf1"], 1, False),
+    ],
+)
+def test_check_knows_both_releases(line, flags, status, hinted, tmp_path, capsys):
+    (tmp_path / "program.py").write_text(f"import tensorflow as tf\n{line}")
+    assert main(["check", *flags, str(tmp_path)]) == status
+    assert ("--tf1" in capsys.readouterr().out) == hinted
+
+
+def test_the_release_cannot_change_after_the_import():
+    dialects.install()
+    try:
+        __import__("tensorflow")
+        with pytest.raises(PangradError, match="already imported"):
+            dialects.install(tf1=True)
+    finally:
+        dialects.uninstall()
+
+
+def test_errors_name_the_thing_and_its_line(session):
+    x, w = tf.placeholder(tf.float32, [2], "pixels"), tf.Variable(1.0, name="weight")
+    with pytest.raises(tf.errors.InvalidArgumentError, match=f"(?s)pixels.*{HERE}"):
+        session.run(x + 1)
+    with pytest.raises(ValueError, match=rf"shape \(3,\).*pixels.*{HERE}"):
+        session.run(x, {x: [1, 2, 3]})
+    with pytest.raises(tf.errors.FailedPreconditionError, match=f"weight, made at .*{HERE}"):
+        session.run(w)
+    with pytest.raises(TypeError, match="has a value already"):
+        session.run(np.float32(1))
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "error"),
+    [
+        ("absent", [0.0], tf.errors.NotFoundError),
+        ("b", [0.0, 0.0], tf.errors.InvalidArgumentError),
+        ("b", [0], tf.errors.InvalidArgumentError),
+    ],
+)
+def test_a_restore_that_fails_changes_nothing(name, value, error, session, tmp_path):
+    first, second, misfit = tf.Variable(1.0), tf.Variable([2.0]), tf.Variable(value)
+    session.run(tf.global_variables_initializer())
+    path = tf.train.Saver({"a": first, "b": second}).save(session, tmp_path / "net")
+    first.load(5.0)
+    with pytest.raises(error, match=f"{name}.*{HERE}"):
+        tf.train.Saver({"a": first, name: misfit}).restore(session, path)
+    assert first.eval() == 5
+
+
+def test_a_damaged_checkpoint_is_named(session, tmp_path):
+    session.run(tf.Variable([1.0, 2.0]).initializer)
+    saver = tf.train.Saver()
+    path = saver.save(session, tmp_path / "net")
+    Path(f"{path}.data-00000-of-00001").write_bytes(bytes(8))
+    with pytest.raises(tf.errors.DataLossError, match=r"net\.data"):
+        saver.restore(session, path)
+
+
+def test_sessions_and_threads_keep_their_counts(session):
+    count = tf.Variable(0)
+    bump, other = count.assign_add(1), tf.Session()
+    for each in (session, other):
+        each.run(count.initializer)
+    threads = [threading.Thread(target=lambda: [session.run(bump) for _ in range(25)]) for _ in range(4)]
+    for thread in threads:
+        thread.start()
+    tf.train.Coordinator().join(threads)
+    assert (session.run(count), other.run(count)) == (100, 0)
+
+
+def test_two_optimizers_in_one_run_see_the_same_weights(session):
+    a, b = tf.Variable(2.0), tf.Variable(3.0)
+    loss = a * b
+    steps = [tf.train.GradientDescentOptimizer(1.0).minimize(loss, var_list=[x]) for x in (a, b)]
+    session.run(tf.global_variables_initializer())
+    assert session.run([steps, a, b]) == [[None, None], -1, 1]
+
+
+def test_a_meta_graph_of_version_1_trains_on(session):
+    """The file holds a dense layer of ones and zeros on `x`, the sum of its output as `loss`, and descent at 0.5."""
+    tf.train.import_meta_graph(FILES / "version_1.meta")
+    session.run(tf.global_variables_initializer())
+    assert [session.run(["loss:0", "step"], {"x:0": [[1, 2]]})[0] for _ in range(2)] == [3, 0]
+
+
+def test_a_node_with_python_objects_can_only_be_fed(session):
+    tf.multiply(tf.py_func(lambda: np.float32(1), [], tf.float32, name="host"), 2, name="out")
+    graph_def = session.graph_def
+    with tf.Session(graph=tf.Graph()) as fresh:
+        tf.import_graph_def(graph_def, name="")
+        assert fresh.run("out:0", {"host:0": 4}) == 8
+        with pytest.raises(UnsupportedError, match="host"):
+            fresh.run("out:0")
+
+
+@pytest.mark.parametrize("key", [b"os:system:system", b"pangrad.dialects.tensorflow.nothing:A:b"])
+def test_a_stored_graph_can_name_only_our_ops(key, session):
+    tf.constant(1.0)
+    graph_def = session.graph_def
+    record = graph_def.node[0].attr[_storing.RECORD]
+    record.s = re.sub(rb"pangrad\.[\w.:]+", key, record.s)
+    with pytest.raises(DataError, match="damaged at the node Const"):
+        tf.import_graph_def(graph_def)
+
+
+def test_no_two_ops_share_a_key():
+    modules = (tf, tf.math, tf.nn, tf.linalg, tf.image, tf.random, tf.strings, tf.io, tf.debugging, tf.bitwise)
+    functions = [getattr(module, name) for module in modules for name in dir(module) if name.islower()]
+    declared = {x.op for x in functions if callable(x) and hasattr(getattr(x, "op", None), "key")}
+    assert [key for key, count in Counter(each.key for each in declared).items() if count > 1] == []
