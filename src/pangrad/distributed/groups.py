@@ -137,6 +137,9 @@ class Transfer:
     def __init__(self, request: Any, peers: tuple[int, ...], purpose: str, nbytes: int | None = None) -> None:
         self._request, self._peers, self._purpose, self._nbytes = request, peers, purpose, nbytes
 
+    def arrived(self) -> bool:
+        return bool(self._request.Get_status())
+
     def wait(self) -> int:
         """For a message that was received, the sender's rank in the group."""
         running: Any = job.current()

@@ -43,6 +43,15 @@ def become_ranks(count: int, python_arguments: Sequence[str]) -> NoReturn:
     os.execve(command[0], command, job.environment_for_ranks())
 
 
+def can_spawn(function: Callable[..., Any], arguments: Sequence[Any]) -> bool:
+    """Not without MPI, nor with queues or locks, which only multiprocessing's own children can inherit."""
+    try:
+        ForkingPickler.dumps((function, arguments))
+    except RuntimeError:
+        return False
+    return find_launcher() is not None
+
+
 def spawn(function: Callable[..., Any], arguments: Sequence[Any], count: int, *, pass_rank: bool = True) -> None:
     """Call `function(rank, *arguments)` in each of `count` new ranks, as multiprocessing's "spawn" would, and wait."""
     setting = multiprocessing.spawn.get_preparation_data("rank")

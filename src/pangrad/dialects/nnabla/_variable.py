@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pangrad.core.errors import ShapeError, UnsupportedError
+from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import Shape
 from pangrad.dialects.declare import unsupported_attribute
 from pangrad.dialects.nnabla import _passes
@@ -131,8 +131,6 @@ class Variable:
         function_post_hook: Hook = None,
     ) -> None:
         """Add to the gradients of the leaves, starting from `grad` or, if that is None, from this variable's own."""
-        if communicator_callbacks:
-            raise UnsupportedError("backward's communicator_callbacks are not supported by pangrad.")
         start = self._grad if grad is None else grad
         if not isinstance(start, NdArray):
             start = NdArray(self.shape)
@@ -141,6 +139,10 @@ class Variable:
             else:
                 start.data = grad
         _passes.backward(self, self._fitting(start, "g"), clear_buffer, function_pre_hook, function_post_hook)
+        for communicate in (
+            [communicator_callbacks] if callable(communicator_callbacks) else communicator_callbacks or ()
+        ):
+            communicate()
 
     def get_unlinked_variable(self, need_grad: bool | None = None) -> Variable:
         """A leaf that shares this variable's data and gradient."""

@@ -11,14 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from pangrad import ops, train
+from pangrad import distributed, ops, train
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.dialects.paddle import callbacks as hooks
 from pangrad.dialects.paddle._files import load, save
 from pangrad.dialects.paddle._summary import summary
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.dialects.paddle.autograd import listed
-from pangrad.dialects.paddle.io import DataLoader, Dataset
+from pangrad.dialects.paddle.distributed import DataParallel
+from pangrad.dialects.paddle.io import DataLoader, Dataset, DistributedBatchSampler
 from pangrad.dialects.paddle.nn._layer import Layer, misfits
 from pangrad.graph.recording import recording
 
@@ -35,6 +36,13 @@ def _fields(batch: Any) -> list[Any]:
 
 def _loader(data: Any, **options: Any) -> Any:
     return DataLoader(data, **options) if isinstance(data, Dataset) else data
+
+
+def _training_loader(data: Any, num_workers: int, **batching: Any) -> Any:
+    """Each rank takes its share of a dataset, in batches of the full size."""
+    if distributed.size() > 1 and isinstance(data, Dataset):
+        return DataLoader(data, batch_sampler=DistributedBatchSampler(data, **batching), num_workers=num_workers)
+    return _loader(data, num_workers=num_workers, **batching)
 
 
 def _length(loader: Any, limit: int | None = None) -> int | None:
@@ -101,6 +109,7 @@ class Model:
     def prepare(self, optimizer: Any = None, loss: Any = None, metrics: Any = None, amp_configs: Any = None) -> None:
         """Mixed precision is off on a CPU, whatever `amp_configs` says."""
         self._optimizer, self._loss, self._metrics = optimizer, loss, listed(metrics)
+        self._replica = DataParallel(self.network) if optimizer is not None and distributed.size() > 1 else None
 
     def parameters(self, *args: Any, **kwargs: Any) -> list[Any]:
         return self.network.parameters(*args, **kwargs)
@@ -115,7 +124,7 @@ class Model:
             self.network.train()
         else:
             self.network.eval()
-        return listed(self.network(*inputs))
+        return listed((self.network if self._replica is None else self._replica)(*inputs))
 
     def _results(self, losses: list[Any], outputs: list[Any], labels: list[Any]) -> Any:
         values = []
@@ -171,7 +180,7 @@ class Model:
 
     def _callbacks(self, given: Any, log_freq: int, verbose: int, *defaults: Any, **params: Any) -> list[Any]:
         """The given callbacks, after a logger and before `defaults`, each of which one of its class replaces."""
-        chosen = listed(given)
+        chosen, verbose = listed(given), 0 if distributed.rank() else verbose
         if verbose and not any(isinstance(other, hooks.ProgBarLogger) for other in chosen):
             chosen.insert(0, hooks.ProgBarLogger(log_freq, verbose))
         chosen += [default for default in defaults if not any(isinstance(other, type(default)) for other in chosen)]
@@ -207,7 +216,7 @@ class Model:
         if train_data is None:
             raise ValueError("Model.fit needs train_data.")
         sizes, shuffle = listed(batch_size), shuffle and hasattr(train_data, "__len__")
-        loader = _loader(train_data, batch_size=sizes[0], shuffle=shuffle, drop_last=drop_last, num_workers=num_workers)
+        loader = _training_loader(train_data, num_workers, batch_size=sizes[0], shuffle=shuffle, drop_last=drop_last)
         eval_loader = _loader(eval_data, batch_size=sizes[-1], num_workers=num_workers)
         steps, count = _length(loader), self._input_count()
         if num_iters is not None and steps:
@@ -271,6 +280,8 @@ class Model:
             raise UnsupportedError(
                 "pangrad can't write Paddle's inference programs. Use Model.save(path) for the weights."
             )
+        if distributed.rank():  # the first rank's copy is everyone's
+            return
         save(self.network.state_dict(), f"{path}.pdparams")
         if self._optimizer is not None and (state := self._optimizer.state_dict()):
             save(state, f"{path}.pdopt")

@@ -1,41 +1,225 @@
-"""What a program written for several devices needs to run as one process."""
+"""Collectives and data parallelism, on MPI. A collective is finished when it returns."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any
 
+from pangrad import distributed, ops
 from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.declare import paths
+from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.dialects.paddle.nn._layer import Layer
+from pangrad.distributed import groups, inplace, job, launching
+from pangrad.distributed.replicas import GradientAverager
 
-__all__ = ["ParallelEnv", "get_rank", "get_world_size", "init_parallel_env"]
+__all__ = [
+    *("ParallelEnv", "ReduceOp", "init_parallel_env", "is_initialized", "is_available", "destroy_process_group"),
+    *("get_rank", "get_world_size", "new_group", "spawn", "barrier", "all_reduce", "reduce", "broadcast", "scatter"),
+    *("all_gather", "all_gather_object", "broadcast_object_list", "reduce_scatter", "alltoall", "send", "recv"),
+]
+
+_REDUCTIONS = ("sum", "max", "min", "prod", "mean")
+_FINISHED = SimpleNamespace(wait=lambda: True, is_completed=lambda: True)
+_state = {"initialized": False}
+
+
+class ReduceOp:
+    SUM, MAX, MIN, PROD, AVG = range(len(_REDUCTIONS))
 
 
 class ParallelEnv:
-    rank = local_rank = device_id = dev_id = 0
-    world_size = nranks = 1
+    def __init__(self) -> None:
+        self.rank = self.local_rank = get_rank()
+        self.world_size = self.nranks = get_world_size()
+        self.device_id = self.dev_id = groups.local_rank()
 
 
-def get_rank(group: Any = None) -> int:
-    return 0
+class Group:
+    def __init__(self, ranks: Sequence[int], joined: distributed.Group | None) -> None:
+        self.ranks, self._joined = sorted(ranks), joined
+        self.rank = joined.rank if joined else -1
+        self.nranks = self.world_size = joined.size if joined else -1
+
+    def is_member(self) -> bool:
+        return self._joined is not None
 
 
-def get_world_size(group: Any = None) -> int:
-    return 1
+def get_rank(group: Group | None = None) -> int:
+    return distributed.rank() if group is None else group.rank
 
 
-def init_parallel_env() -> None:
-    if int(os.environ.get("PADDLE_TRAINERS_NUM", "1")) > 1:
-        raise UnsupportedError("pangrad trains a Paddle program in one process; start it without a launcher.")
+def get_world_size(group: Group | None = None) -> int:
+    if "PADDLE_TRAINERS_NUM" in os.environ:
+        job.require_size(int(os.environ["PADDLE_TRAINERS_NUM"]), "PADDLE_TRAINERS_NUM")
+    return distributed.size() if group is None else group.nranks
+
+
+def init_parallel_env() -> Group:
+    _state["initialized"] = True
+    return Group(range(get_world_size()), distributed.world())
+
+
+def destroy_process_group(group: Group | None = None) -> None:
+    _state["initialized"] &= group is not None
+
+
+def is_initialized() -> bool:
+    return _state["initialized"]
+
+
+def is_available() -> bool:
+    return True
+
+
+def new_group(ranks: Sequence[int] | None = None, backend: str | None = None, timeout: Any = None) -> Group:
+    ranks = range(get_world_size()) if ranks is None else ranks
+    return Group(ranks, distributed.world().subgroup(ranks))
+
+
+def spawn(
+    func: Callable[..., Any], args: Any = (), nprocs: int = -1, join: bool = True, daemon: bool = False, **devices: Any
+) -> None:
+    """By default there is one process, as there is one device."""
+    if not join:
+        raise UnsupportedError("spawn(join=False) is not supported by pangrad.")
+    if nprocs > 1:
+        launching.spawn(func, args, nprocs, pass_rank=False)
+    else:
+        func(*args)
+
+
+def _on(group: Group | None, collective: Callable[..., Any], *arguments: Any) -> Any:
+    """A process outside the group does nothing."""
+    if (joined := distributed.world() if group is None else group._joined) is None:
+        return None
+    collective(joined, *arguments)
+    return _FINISHED
+
+
+def barrier(group: Group | None = None) -> None:
+    _on(group, distributed.Group.barrier)
+
+
+def all_reduce(tensor: Tensor, op: int = ReduceOp.SUM, group: Group | None = None, sync_op: bool = True) -> Any:
+    return _on(group, inplace.all_reduce, tensor, _REDUCTIONS[op])
+
+
+def reduce(tensor: Tensor, dst: int, op: int = ReduceOp.SUM, group: Group | None = None, sync_op: bool = True) -> Any:
+    return _on(group, inplace.reduce, tensor, dst, _REDUCTIONS[op])
+
+
+def broadcast(tensor: Tensor, src: int, group: Group | None = None, sync_op: bool = True) -> Any:
+    return _on(group, inplace.broadcast, tensor, src)
+
+
+def scatter(
+    tensor: Tensor, tensor_list: Any = None, src: int = 0, group: Group | None = None, sync_op: bool = True
+) -> Any:
+    return _on(group, inplace.scatter, tensor, tensor_list, src)
+
+
+def reduce_scatter(
+    tensor: Tensor, tensor_list: list[Tensor], op: int = ReduceOp.SUM, group: Group | None = None, sync_op: bool = True
+) -> Any:
+    return _on(group, inplace.reduce_scatter, tensor, tensor_list, _REDUCTIONS[op])
+
+
+def all_gather(tensor_list: list[Tensor], tensor: Tensor, group: Group | None = None, sync_op: bool = True) -> Any:
+    def gather(joined: distributed.Group) -> None:
+        tensor_list[:] = ops.unstack(distributed.all_gather(ops.detach(tensor, Tensor), group=joined))
+
+    return _on(group, gather)
+
+
+def alltoall(
+    out_tensor_list: list[Tensor], in_tensor_list: list[Tensor], group: Group | None = None, sync_op: bool = True
+) -> Any:
+    def exchange(joined: distributed.Group) -> None:
+        out_tensor_list[:] = [ops.as_class(part, Tensor) for part in inplace.exchange(joined, in_tensor_list)]
+
+    return _on(group, exchange)
+
+
+def all_gather_object(object_list: list[Any], obj: Any, group: Group | None = None) -> None:
+    _on(group, lambda joined: object_list.extend(joined.gather_objects(obj)))
+
+
+def broadcast_object_list(object_list: list[Any], src: int, group: Group | None = None) -> None:
+    def share(joined: distributed.Group) -> None:
+        object_list[:] = joined.broadcast_object(object_list, inplace.place_of(joined, src))
+
+    _on(group, share)
+
+
+def send(tensor: Tensor, dst: int = 0, group: Group | None = None, sync_op: bool = True) -> Any:
+    return _on(group, lambda joined: inplace.Message(joined, tensor, dst, incoming=False).wait())
+
+
+def recv(tensor: Tensor, src: int = 0, group: Group | None = None, sync_op: bool = True) -> Any:
+    return _on(group, lambda joined: inplace.Message(joined, tensor, src, incoming=True).wait())
 
 
 class DataParallel(Layer):
-    def __init__(self, layers: Layer, find_unused_parameters: bool = False) -> None:
+    """All ranks start from the first one's weights, and each backward pass ends by averaging their gradients."""
+
+    def __init__(
+        self,
+        layers: Layer,
+        strategy: Any = None,
+        comm_buffer_size: int = 25,
+        last_comm_buffer_size: float = 1,
+        find_unused_parameters: bool = False,
+        group: Group | None = None,
+    ) -> None:
         super().__init__()
-        self._layers = layers
+        self._layers, self.grad_need_sync = layers, True
+        joined = (group or init_parallel_env())._joined or distributed.Group()
+        distributed.broadcast_in_place(layers.state_dict().values(), group=joined)
+        self._averager = GradientAverager(layers.parameters(), joined)
 
     def forward(self, *inputs: Any, **kwargs: Any) -> Any:
+        if ops.is_grad_enabled():
+            self._averager.armed = self.grad_need_sync
         return self._layers(*inputs, **kwargs)
+
+    @contextmanager
+    def no_sync(self) -> Iterator[None]:
+        before, self.grad_need_sync = self.grad_need_sync, False
+        try:
+            yield
+        finally:
+            self.grad_need_sync = before
 
     def state_dict(self, *args: Any, **kwargs: Any) -> Any:
         return self._layers.state_dict(*args, **kwargs)
+
+    def set_state_dict(self, *args: Any, **kwargs: Any) -> Any:
+        return self._layers.set_state_dict(*args, **kwargs)
+
+    set_dict = load_dict = set_state_dict
+
+
+def _init_fleet(role_maker: Any = None, is_collective: bool = False, strategy: Any = None) -> None:
+    if not is_collective or strategy is not None:
+        raise UnsupportedError("pangrad has only fleet's plain collective mode: fleet.init(is_collective=True).")
+    init_parallel_env()
+
+
+paths(
+    __name__,
+    {
+        "fleet": {
+            "init": _init_fleet,
+            "distributed_model": DataParallel,
+            "distributed_optimizer": lambda optimizer: optimizer,  # the model averages the gradients
+            "worker_index": get_rank,
+            "worker_num": get_world_size,
+            "is_first_worker": lambda: get_rank() == 0,
+            "barrier_worker": barrier,
+        }
+    },
+)

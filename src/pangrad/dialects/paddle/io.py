@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from pangrad import data
+from pangrad import data, distributed
 from pangrad.core import dtypes
 from pangrad.data import (
     ChainDataset,
@@ -97,7 +97,9 @@ class DistributedBatchSampler(data.BatchSampler):
         shuffle: bool = False,
         drop_last: bool = False,
     ) -> None:
-        self._share, self.epoch = data.DistributedSampler(dataset, num_replicas or 1, rank or 0, shuffle), 0
+        self.nranks = num_replicas or distributed.size()
+        self.local_rank = distributed.rank() if rank is None else rank
+        self._share, self.epoch = data.DistributedSampler(dataset, self.nranks, self.local_rank, shuffle), 0
         super().__init__(self._share, batch_size, drop_last)
 
     def set_epoch(self, epoch: int) -> None:

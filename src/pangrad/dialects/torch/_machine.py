@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from pangrad.core.allocator import release_cached
-from pangrad.core.errors import DeviceError, UnsupportedError
+from pangrad.core.errors import DeviceError
 from pangrad.dialects.torch._creation import tensor_types
 from pangrad.dialects.torch._types import choose_device
 
@@ -68,15 +68,7 @@ def _accelerator(kind: str) -> dict[str, Any]:
     }
 
 
-def _unsupported(name: str, mend: str) -> Callable[..., Any]:
-    def refuse(*args: Any, **kwargs: Any) -> Any:
-        raise UnsupportedError(f"{name} is not supported by pangrad. {mend}")
-
-    return refuse
-
-
 _ABSENT = dict.fromkeys(("is_available", "is_built"), _answers(False))
-_COLLECTIVES = ("init_process_group", "destroy_process_group", "get_rank", "get_world_size", "barrier", "all_reduce")
 
 NAMESPACES: dict[str, Any] = {
     "cuda": _accelerator("cuda") | tensor_types("torch.cuda") | {"OutOfMemoryError": MemoryError},
@@ -96,10 +88,6 @@ NAMESPACES: dict[str, Any] = {
     "backends.cuda": {"is_built": _answers(False)},
     "backends.cuda.matmul": {"allow_tf32": False},
     **{f"backends.{name}": _ABSENT for name in ("mps", "mkl", "mkldnn", "openmp")},
-    "distributed": {
-        **dict.fromkeys(("is_available", "is_initialized"), _answers(False)),
-        **{name: _unsupported(f"torch.distributed.{name}", "Run the program as one process.") for name in _COLLECTIVES},
-    },
     "_dynamo": ".compiler",
     "_dynamo.config": {"suppress_errors": False},
 }

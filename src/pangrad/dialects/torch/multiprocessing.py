@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import linecache
 import multiprocessing
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -24,11 +26,19 @@ def spawn(
     daemon: bool = False,
     start_method: str = "spawn",
 ) -> None:
-    """Run `fn(rank, *args)` in each of `nprocs` processes. If one fails, stop the others and raise."""
+    """Run `fn(rank, *args)` in each of `nprocs` processes. If one fails, stop the others and raise.
+
+    For a program that uses torch.distributed they are started as MPI ranks, since others couldn't form a group.
+    """
     from multiprocessing.connection import wait
 
     if not join:
         raise UnsupportedError("spawn(join=False) is not supported by pangrad; use multiprocessing.Process.")
+    if nprocs > 1 and _uses_distributed(fn):
+        from pangrad.distributed import launching
+
+        if launching.can_spawn(fn, args):
+            return launching.spawn(fn, args, nprocs)
     context: Any = multiprocessing.get_context(start_method)
     running = [context.Process(target=fn, args=(rank, *args), daemon=daemon) for rank in range(nprocs)]
     for process in running:
@@ -41,3 +51,9 @@ def spawn(
             for process in waiting.values():
                 process.terminate()
             raise RuntimeError(f"Process {running.index(ended)} ended with exit code {ended.exitcode}.")
+
+
+def _uses_distributed(fn: Callable[..., Any]) -> bool:
+    file = getattr(sys.modules.get(getattr(fn, "__module__", "")), "__file__", None) or ""
+    named = any("init_process_group" in line for line in linecache.getlines(file))
+    return named or "pangrad.dialects.torch.distributed" in sys.modules

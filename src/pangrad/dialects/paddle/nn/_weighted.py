@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from pangrad import ops
+from pangrad import distributed, ops
 from pangrad.dialects.paddle._parameters import ParamAttr
 from pangrad.dialects.paddle._registry import integers
 from pangrad.dialects.paddle._tensor import Tensor
@@ -300,9 +300,15 @@ class BatchNorm3D(_BatchNorm):
 
 
 class SyncBatchNorm(_BatchNorm):
+    def forward(self, input: Tensor) -> Any:
+        with distributed.synchronized_batch_norm():
+            return super().forward(input)
+
     @classmethod
     def convert_sync_batchnorm(cls, layer: Layer) -> Layer:
-        """One process has nothing to synchronize."""
+        for member in layer.sublayers(include_self=True):
+            if type(member) in (BatchNorm1D, BatchNorm2D, BatchNorm3D):
+                member.__class__ = SyncBatchNorm
         return layer
 
 

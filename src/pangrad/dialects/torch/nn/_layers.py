@@ -76,11 +76,20 @@ class _InstanceNorm(normalization._InstanceNorm, _NormBase):
 
 
 class SyncBatchNorm(_BatchNorm):
-    """In one process, the batch's statistics are already everyone's."""
+    """In training, normalizes by the statistics of all ranks' batches together."""
 
     def __init__(self, *args: Any, process_group: Any = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.process_group = process_group
+
+    def forward(self, input: Any) -> Any:
+        from pangrad.dialects.torch.distributed._groups import is_initialized, ranks_of
+        from pangrad.distributed import synchronized_batch_norm
+
+        if not (self.training and is_initialized()):
+            return super().forward(input)
+        with synchronized_batch_norm(ranks_of(self.process_group)):
+            return super().forward(input)
 
     @classmethod
     def convert_sync_batchnorm(cls, module: Module, process_group: Any = None) -> Module:
