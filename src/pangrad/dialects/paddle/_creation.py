@@ -10,6 +10,7 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.paddle._registry import FUNCTIONS, declare, function, integers, method, number, operation
 from pangrad.dialects.paddle._tensor import Tensor, own, to_tensor
 from pangrad.dialects.paddle._types import engine_dtype
+from pangrad.ops import sampling
 
 FUNCTIONS["to_tensor"] = to_tensor
 
@@ -134,3 +135,12 @@ def bernoulli(x: Tensor) -> Any:
 @method
 def multinomial(x: Tensor, num_samples: int = 1, replacement: bool = False) -> Any:
     return own(ops.random.categorical(x, num_samples, replace=replacement))
+
+
+declare(
+    "randint_like",
+    lambda x, low=0, high=None, dtype=None: randint(low, high, x.shape).astype(dtype or x.dtype),
+    method=False,
+)
+declare("poisson", lambda x: own(sampling.poisson(x)), method=False)
+declare("manual_seed", seed, method=False)

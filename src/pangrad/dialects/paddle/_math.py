@@ -27,32 +27,30 @@ def _binary(op: Callable[..., Any]) -> Callable[..., Any]:
     return lambda x, y: op(x, y)
 
 
-for (
-    _name
-) in """abs acos acosh asin asinh atan atanh ceil conj cos cosh erf exp expm1 floor imag isfinite isinf isnan log
-log10 log1p log2 logical_not real reciprocal rsqrt sigmoid sign sin sinh sqrt square tan tanh trunc""".split():
+_UNARY = """abs acos acosh asin asinh atan atanh ceil conj cos cosh erf exp expm1 floor imag isfinite isinf isnan log
+log10 log1p log2 logical_not real reciprocal rsqrt sigmoid sign sin sinh sqrt square tan tanh trunc"""
+_BINARY = """atan2 bitwise_and bitwise_or bitwise_xor copysign divide equal floor_divide greater_equal hypot less_equal
+logaddexp logical_and logical_or logical_xor maximum minimum not_equal pow remainder"""
+for _name in _UNARY.split():
     declare(_name, _unary(getattr(ops, _name)), inplace=True)
-for _name in "lgamma digamma erfinv sinc".split():
+for _name in ("lgamma", "digamma", "erfinv", "sinc"):
     declare(_name, _unary(getattr(special, _name)))
-for (
-    _name
-) in """atan2 bitwise_and bitwise_or bitwise_xor copysign divide equal floor_divide greater_equal hypot less_equal
-logaddexp logical_and logical_or logical_xor maximum minimum not_equal pow remainder""".split():
+for _name in _BINARY.split():
     declare(_name, _binary(getattr(ops, _name)), inplace=True)
 for _name in ("add", "subtract", "multiply"):
     declare(_name, unmixed(getattr(ops, _name)), inplace=True)
 declare("neg negative", _unary(ops.negative))
 declare("bitwise_not", _unary(ops.bitwise_invert))
 declare("mod floor_mod", _binary(ops.remainder))
-declare("less_than less", _binary(ops.less))
-declare("greater_than", _binary(ops.greater))
+declare("less_than less lt", _binary(ops.less))
+declare("greater_than greater gt", _binary(ops.greater))
 declare("fmax", lambda x, y: ops.where(ops.isnan(y) | (x >= y), x, y))
 declare("fmin", lambda x, y: ops.where(ops.isnan(y) | (x <= y), x, y))
 declare("frac", lambda x: x - ops.trunc(x))
 declare("deg2rad", lambda x: x * (math.pi / 180))
 declare("rad2deg", lambda x: x * (180 / math.pi))
 declare("lerp", lambda x, y, weight: x + weight * (y - x), inplace=True)
-declare("clip", lambda x, min=None, max=None: ops.clip(x, number(min), number(max)), inplace=True)
+declare("clip clamp", lambda x, min=None, max=None: ops.clip(x, number(min), number(max)), inplace=True)
 declare("cast astype", lambda x, dtype: ops.astype(x, engine_dtype(dtype), copy=False))
 declare("logit", lambda x, eps=None: special.logit(ops.clip(x, eps, 1 - eps) if eps else x))
 declare("increment", lambda x, value=1.0: x.copy_(x + value))
@@ -214,3 +212,45 @@ def unique(
     wanted = itertools.compress(extras, (return_index, return_inverse, return_counts))
     results = (own(values), *(own(ops.astype(extra, dtype)) for extra in wanted))
     return results if len(results) > 1 else results[0]
+
+
+def _running_extreme(largest: bool) -> Callable[..., Any]:
+    def running(x: Tensor, axis: int | None = None, dtype: Any = "int64") -> Any:
+        x, axis = _along(x, axis)
+        values, places = statistics.cumulative_extreme(x, axis=axis, largest=largest)
+        return values, own(ops.astype(places, dtype))
+
+    return running
+
+
+def _converter(dtype: str) -> Callable[..., Any]:
+    return lambda x: ops.astype(x, dtype, copy=False)
+
+
+declare("cummax", _running_extreme(True))
+declare("cummin", _running_extreme(False))
+declare(
+    "bucketize",
+    lambda x, sorted_sequence, out_int32=False, right=False: searchsorted(sorted_sequence, x, out_int32, right),
+)
+declare("heaviside", lambda x, y: ops.where(ops.equal(x, 0), y, (x > 0).astype(x.dtype)))
+declare("stanh", lambda x, scale_a=0.67, scale_b=1.7159: scale_b * ops.tanh(scale_a * x))
+for _alias, _name in {
+    "mul": "multiply",
+    "sub": "subtract",
+    "div": "divide",
+    "eq": "equal",
+    "ne": "not_equal",
+    "le": "less_equal",
+    "ge": "greater_equal",
+}.items():
+    declare(_alias, _binary(getattr(ops, _name)))
+for _alias, _name in {
+    "float": "float32",
+    "double": "float64",
+    "half": "float16",
+    "long": "int64",
+    "int": "int32",
+    "bool": "bool",
+}.items():
+    setattr(Tensor, _alias, _converter(_name))

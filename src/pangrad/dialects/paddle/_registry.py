@@ -61,7 +61,7 @@ function = operation(method=False)
 def integers(values: Any) -> tuple[int, ...]:
     """Sizes or axes: one, or several, as numbers or tensors."""
     if isinstance(values, BaseTensor | np.ndarray):
-        return tuple(map(int, np.ravel(values)))
+        return tuple(map(int, np.asarray(values).flat))
     return tuple(map(int, values)) if hasattr(values, "__iter__") else (int(values),)
 
 

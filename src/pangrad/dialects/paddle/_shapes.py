@@ -12,6 +12,7 @@ from pangrad.core import dtypes
 from pangrad.core.errors import AutogradError, AxisError, ShapeError
 from pangrad.dialects.paddle._registry import axes_of, declare, function, integers, method, number, operation
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
+from pangrad.ops import views
 
 
 def _sizes(first: Any, rest: tuple[Any, ...]) -> tuple[int, ...]:
@@ -79,7 +80,7 @@ def expand(x: Tensor, shape: Any) -> Any:
 
 declare("shape", lambda input: to_tensor(input.shape, "int64"), method=False)
 declare("rank", lambda input: to_tensor(input.ndim, "int32"))
-declare("transpose", lambda x, perm: ops.permute_dims(x, integers(perm)))
+declare("transpose permute", lambda x, perm: ops.permute_dims(x, integers(perm)))
 declare("t", lambda input: input.T)
 declare("moveaxis", lambda x, source, destination: ops.moveaxis(x, integers(source), integers(destination)))
 declare("expand_as", lambda x, y: expand(x, y.shape))
@@ -93,13 +94,12 @@ declare(
     lambda x, shifts, axis=None: ops.roll(x, shifts if type(shifts) is int else integers(shifts), axis=axes_of(axis)),
 )
 declare("diagonal", lambda x, offset=0, axis1=0, axis2=1: ops.diagonal(x, offset=offset, axes=(axis1, axis2)))
-declare("concat", lambda x, axis=0: ops.concat(list(x), axis=int(axis)), method=False)
+declare("concat cat concatenate", lambda x, axis=0: ops.concat(list(x), axis=int(axis)), method=False)
 declare("stack", lambda x, axis=0: ops.stack(list(x), axis=axis), method=False)
 declare("hstack", lambda x: ops.concat(list(x), axis=int(x[0].ndim > 1)), method=False)
 declare("vstack", lambda x: ops.concat([part if part.ndim > 1 else reshape(part, (1, -1)) for part in x]), method=False)
 declare("unstack", lambda x, axis=0, num=None: list(ops.unstack(x, axis=axis)))
 declare("unbind", lambda input, axis=0: list(ops.unstack(input, axis=axis)))
-declare("chunk", lambda x, chunks, axis=0: split(x, chunks, axis))
 
 
 @method
@@ -168,3 +168,43 @@ declare(
 declare("take", lambda x, index: ops.take(x, index))
 declare("masked_select", lambda x, mask: ops.getitem(*ops.broadcast_arrays(x, mask)))
 declare("masked_fill", lambda x, mask, value: ops.where(ops.astype(mask, dtypes.bool), value, x), inplace=True)
+declare("chunk", lambda x, chunks, axis=0: split(x, chunks, axis))
+declare("view_as", lambda x, other: reshape(x, other.shape))
+declare("ravel", lambda input: flatten(input))
+declare("swapaxes", lambda x, axis0, axis1: ops.swapaxes(x, axis0, axis1))
+declare(
+    "narrow", lambda input, dim, start, length: ops.slice_axis(ops.slice_axis(input, dim, start, None), dim, 0, length)
+)
+declare("unfold", lambda x, axis, size, step: views.sliding_windows(x, axis, size, step))
+declare("column_stack", lambda x: ops.concat([reshape(part, (len(part), -1)) for part in x], axis=1), method=False)
+declare(
+    "scatter_nd",
+    lambda index, updates, shape: ops.zeros_like(updates.sum()).expand(shape).scatter_nd_add(index, updates),
+    method=False,
+)
+
+
+@method
+def unflatten(x: Tensor, axis: int, shape: Any) -> Any:
+    axis %= x.ndim
+    return ops.reshape(x, (*x.shape[:axis], *integers(shape), *x.shape[axis + 1 :]))
+
+
+@method
+def tensor_split(x: Tensor, num_or_indices: Any, axis: int = 0) -> list[Any]:
+    parts = np.array_split(np.arange(_size_along(x, axis)), num_or_indices)
+    return list(ops.split(x, [len(part) for part in parts], axis))
+
+
+@method
+def rot90(x: Tensor, k: int = 1, axes: Any = (0, 1)) -> Any:
+    for _ in range(k % 4):
+        x = ops.swapaxes(ops.flip(x, axis=axes[1]), *axes)
+    return ops.copy(x)
+
+
+@operation(inplace=True)
+def index_put(x: Tensor, indices: Any, value: Any, accumulate: bool = False) -> Any:
+    result = ops.copy(x)
+    ops.setitem(result, tuple(indices), value, mode="add" if accumulate else "set")
+    return result

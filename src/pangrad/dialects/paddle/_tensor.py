@@ -257,6 +257,13 @@ def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bo
         result = own(ops.copy(source) if dtype is None else ops.astype(source, dtype))
     else:
         result = from_host(data, dtype, cls=Tensor)
+        if (
+            dtype is None
+            and isinstance(data, list | tuple)
+            and result._spec.dtype == dtypes.float64
+            and not any(isinstance(part, BaseTensor) for part in data)
+        ):
+            result = ops.astype(result, dtypes.default_float(), copy=False)  # arrays in a list count as numbers
     if not stop_gradient:
         result.stop_gradient = False
     return result
@@ -296,5 +303,5 @@ def unmixed(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
 
 # `x += y` makes a new tensor in Paddle.
 for _name, _function in operators.BINARY.items():
-    _checked = unmixed(_function) if _name in ("add", "sub", "mul") else _function
+    _checked = unmixed(_function) if _name in ("add", "sub", "mul", "truediv") else _function
     operators.bind_binary(Tensor, _name, _checked, in_place=False)

@@ -6,6 +6,7 @@ import enum
 from collections import defaultdict
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 from pangrad.core import dispatch, dtypes
@@ -46,6 +47,14 @@ def get_default_dtype() -> str:
 
 def set_default_dtype(d: Any) -> None:
     dispatch.set_default_dtype(d)
+
+
+def finfo(dtype: Any) -> Any:
+    return ml_dtypes.finfo(dtypes.as_dtype(dtype))
+
+
+def iinfo(dtype: Any) -> Any:
+    return np.iinfo(dtypes.as_dtype(dtype))
 
 
 class VarType(enum.Enum):

@@ -38,7 +38,7 @@ def to_static(
     if function is None:
         return to_static
     if isinstance(function, Layer):
-        function.forward = functools.partial(_run, function.forward)  # unlike a closure, it follows a deep copy
+        vars(function)["forward"] = functools.partial(_run, function.forward)  # a closure would defeat deepcopy
         return function
     return functools.wraps(function)(lambda *args, **kwargs: _run(function, *args, **kwargs))
 

@@ -12,8 +12,9 @@ from pangrad.ops import decompositions, einsum, statistics
 from pangrad.ops import linalg as engine
 
 __all__ = [
-    "cholesky", "cross", "det", "eig", "eigh", "eigvals", "eigvalsh", "inv", "matmul", "matrix_power", "matrix_rank",
-    "multi_dot", "norm", "pinv", "qr", "slogdet", "solve", "svd",
+    "cholesky", "corrcoef", "cov", "cross", "det", "eig", "eigh", "eigvals", "eigvalsh", "inv", "matmul", "matrix_exp",
+    "matrix_norm", "matrix_power", "matrix_rank", "multi_dot", "norm", "pinv", "qr", "slogdet", "solve", "svd",
+    "vector_norm",
 ]  # fmt: skip
 
 
@@ -67,3 +68,32 @@ qr = nameable(lambda x, mode="reduced": engine.qr(x)[1] if mode == "r" else tupl
 pinv = nameable(lambda x, rcond=1e-15: engine.pinv(x, rtol=rcond))
 matrix_rank = nameable(lambda x, tol=None: engine.matrix_rank(x, atol=tol))
 multi_dot = nameable(lambda x: functools.reduce(ops.matmul, x))
+matrix_exp = nameable(lambda x: engine.matrix_exp(x))
+vector_norm = nameable(
+    lambda x, p=2.0, axis=None, keepdim=False: statistics.vector_norm(x, ord=p, axis=axes_of(axis), keepdims=keepdim)
+)
+matrix_norm = nameable(lambda x, p="fro", axis=(-2, -1), keepdim=False: norm(x, p, axis, keepdim))
+
+
+@nameable
+def cov(x: Tensor, rowvar: bool = True, ddof: bool = True) -> Any:
+    rows = x if rowvar else x.T
+    centred = rows - ops.mean(rows, axis=-1, keepdims=True)
+    return centred @ centred.T / (rows.shape[-1] - ddof)
+
+
+@nameable
+def corrcoef(x: Tensor, rowvar: bool = True) -> Any:
+    covariance = cov(x, rowvar)
+    spread = ops.sqrt(ops.diagonal(covariance))
+    return covariance / engine.outer(spread, spread)
+
+
+@method
+def kron(x: Tensor, y: Tensor) -> Any:
+    rank = max(x.ndim, y.ndim)
+    outer, inner = ([1] * (rank - z.ndim) + z.shape for z in (x, y))
+    product = ops.reshape(x, [n for size in outer for n in (size, 1)]) * ops.reshape(
+        y, [n for size in inner for n in (1, size)]
+    )
+    return ops.reshape(product, [a * b for a, b in zip(outer, inner, strict=True)])

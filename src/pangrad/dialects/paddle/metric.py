@@ -127,7 +127,7 @@ class Auc(Metric):
     def reset(self) -> None:
         self._counts = np.zeros((2, self._thresholds + 1))
 
-    def update(self, preds: Any, labels: Any) -> None:  # type: ignore[override]
+    def update(self, preds: Any, labels: Any) -> None:
         buckets = (np.asarray(preds)[:, 1] * self._thresholds).astype(int)
         if buckets.size and not 0 <= buckets.min() <= buckets.max() <= self._thresholds:
             raise ValueError("Auc takes probabilities, from 0 to 1; apply softmax first.")

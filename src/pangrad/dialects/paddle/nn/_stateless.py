@@ -20,7 +20,7 @@ class _Stateless(Layer):
     _passed: ClassVar[tuple[str, ...]]  # the settings, and `training` if the function wants it
     _shown: ClassVar[int | None]  # how many settings the repr has
 
-    def __init__(self, *args: Any, name: str | None = None, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__()
         try:
             settings = self._settings.bind(*args, **kwargs)
@@ -36,13 +36,18 @@ class _Stateless(Layer):
         return self._function(*inputs, **named_inputs)
 
     def extra_repr(self) -> str:
-        return ", ".join(f"{key}={vars(self)[key]}" for key in list(self._settings.parameters)[: self._shown])
+        return ", ".join(f"{key}={vars(self)[key]}" for key in list(self._settings.parameters)[:-1][: self._shown])
 
 
 def _layer(name: str, function: Callable[..., Any], inputs: int = 1, shown: int | None = None) -> type:
     function = inspect.unwrap(function)
     parameters = list(inspect.signature(function).parameters.values())[inputs:]
     settings = [p.replace(annotation=p.empty) for p in parameters if p.name != "training"]
+    settings.append(
+        inspect.Parameter(
+            "name", settings[-1].kind if settings else inspect.Parameter.POSITIONAL_OR_KEYWORD, default=None
+        )
+    )
     members = {"_function": staticmethod(function), "_settings": inspect.Signature(settings), "_shown": shown}
     members |= {"_passed": tuple(p.name for p in parameters), "__module__": __name__}
     return type(name, (_Stateless,), members)
@@ -75,6 +80,9 @@ _OF_ONE_INPUT = {
     "LogSigmoid": F.log_sigmoid,
     "PixelShuffle": F.pixel_shuffle,
     "PixelUnshuffle": F.pixel_unshuffle,
+    "RReLU": F.rrelu,
+    "SiLU": F.silu,
+    "Unflatten": lambda x, axis, shape: x.unflatten(axis, shape),
     "ThresholdedReLU": F.thresholded_relu,
     "UpsamplingBilinear2D": _resizer("bilinear", True),
     "UpsamplingNearest2D": _resizer("nearest", False),
@@ -89,6 +97,10 @@ _OF_SEVERAL_INPUTS = {
     "CrossEntropyLoss": (F.cross_entropy, 2),
     "HingeEmbeddingLoss": (F.hinge_embedding_loss, 2),
     "KLDivLoss": (F.kl_div, 2),
+    "GaussianNLLLoss": (F.gaussian_nll_loss, 3),
+    "MaxUnPool2D": (F.max_unpool2d, 2),
+    "MultiLabelSoftMarginLoss": (F.multi_label_soft_margin_loss, 2),
+    "PoissonNLLLoss": (F.poisson_nll_loss, 2),
     "L1Loss": (F.l1_loss, 2),
     "MSELoss": (F.mse_loss, 2),
     "MarginRankingLoss": (F.margin_ranking_loss, 3),

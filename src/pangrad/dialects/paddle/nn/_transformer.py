@@ -253,15 +253,11 @@ class Transformer(Layer):
             weight_attr,
             bias_attr,
         )
-
-        def last_norm() -> Any:
-            return LayerNorm(d_model) if normalize_before else None
-
         self.encoder = custom_encoder or TransformerEncoder(
-            TransformerEncoderLayer(*config), num_encoder_layers, last_norm()
+            TransformerEncoderLayer(*config), num_encoder_layers, LayerNorm(d_model)
         )
         self.decoder = custom_decoder or TransformerDecoder(
-            TransformerDecoderLayer(*config), num_decoder_layers, last_norm()
+            TransformerDecoderLayer(*config), num_decoder_layers, LayerNorm(d_model)
         )
 
     def forward(

@@ -21,7 +21,9 @@ from pangrad.dialects.paddle.vision.image import backend_or_default, get_image_b
 from pangrad.formats.files import blaming
 from pangrad.formats.pickles import NUMPY, PLAIN, RestrictedUnpickler
 from pangrad.vision import images
-from pangrad.vision.datasets import cifar, folders, mnist
+from pangrad.vision.datasets import cifar as _cifar
+from pangrad.vision.datasets import folders
+from pangrad.vision.datasets import mnist as _mnist
 
 __all__ = ["MNIST", "Cifar10", "Cifar100", "DatasetFolder", "FashionMNIST", "ImageFolder"]
 paths(__name__, dict.fromkeys(["cifar", "folder", "mnist"], __name__))
@@ -49,7 +51,7 @@ class _InMemory(Dataset[Any]):
 
 class MNIST(_InMemory):
     NAME, URL_PREFIX = "mnist", "https://dataset.bj.bcebos.com/mnist/"
-    _resources = mnist.MNIST.resources
+    _resources = _mnist.MNIST.resources
 
     def __init__(
         self,
@@ -67,7 +69,7 @@ class MNIST(_InMemory):
             dataset_file(given, self.NAME, self.URL_PREFIX + name, checksum, download)
             for given, (name, checksum) in wanted
         )
-        pixels, labels = mnist.read_mnist(self.image_path, self.label_path)
+        pixels, labels = _mnist.read_mnist(self.image_path, self.label_path)
         super().__init__(pixels, labels[:, None], mode, transform, backend)
 
     @functools.cached_property
@@ -80,12 +82,12 @@ class MNIST(_InMemory):
 
 class FashionMNIST(MNIST):
     NAME, URL_PREFIX = "fashion-mnist", "https://dataset.bj.bcebos.com/fashion_mnist/"
-    _resources = mnist.FashionMNIST.resources
+    _resources = _mnist.FashionMNIST.resources
 
 
 class Cifar10(_InMemory):
     URL_PREFIX = "https://dataset.bj.bcebos.com/cifar/"
-    _engine: ClassVar[type[cifar.CIFAR10]] = cifar.CIFAR10
+    _engine: ClassVar[type[_cifar.CIFAR10]] = _cifar.CIFAR10
 
     def __init__(
         self,
@@ -122,7 +124,7 @@ class Cifar10(_InMemory):
 
 
 class Cifar100(Cifar10):
-    _engine = cifar.CIFAR100
+    _engine = _cifar.CIFAR100
 
 
 def _load(path: str) -> Any:

@@ -13,7 +13,8 @@ from pangrad.dialects.declare import paths
 from pangrad.dialects.paddle import nn
 from pangrad.dialects.paddle._files import load
 from pangrad.vision.downloads import MissingDataError
-from pangrad.vision.models import base, mobilenet, plain, resnet
+from pangrad.vision.models import base, mobilenet, plain
+from pangrad.vision.models import resnet as _resnet
 
 __all__ = [
     "VGG", "BasicBlock", "BottleneckBlock", "LeNet", "MobileNetV2", "ResNet", "mobilenet_v2", "resnet18", "resnet34",
@@ -34,7 +35,10 @@ _LAYERS = SimpleNamespace(
 _STAGES = {18: (2, 2, 2, 2), 34: (3, 4, 6, 3), 50: (3, 4, 6, 3), 101: (3, 4, 23, 3), 152: (3, 8, 36, 3)}
 
 
-class _Network(nn.Layer, base.Network):  # type: ignore[misc]
+_Layer: Any = nn.Layer  # untyped, since its methods replace those of Module with other signatures
+
+
+class _Network(_Layer, base.Network):
     """As the last base of a network, it puts Layer's methods before those of the engine's Module."""
 
     _nn = _LAYERS
@@ -68,15 +72,15 @@ class LeNet(nn.Layer):
         return self.fc(ops.flatten(features, 1)) if self.num_classes > 0 else features
 
 
-class BasicBlock(resnet.BasicBlock, _Network):
+class BasicBlock(_resnet.BasicBlock, _Network):
     pass
 
 
-class BottleneckBlock(resnet.Bottleneck, _Network):
+class BottleneckBlock(_resnet.Bottleneck, _Network):
     pass
 
 
-class ResNet(resnet.ResNet, _Network):
+class ResNet(_resnet.ResNet, _Network):
     def __init__(
         self,
         block: Any,

@@ -13,8 +13,8 @@ from pangrad.ops import activations
 
 __all__ = [
     "celu", "elu", "gelu", "glu", "gumbel_softmax", "hardshrink", "hardsigmoid", "hardswish", "hardtanh", "leaky_relu",
-    "log_sigmoid", "log_softmax", "maxout", "mish", "prelu", "relu", "relu6", "relu_", "selu", "sigmoid", "silu",
-    "softmax", "softplus", "softshrink", "softsign", "swish", "tanh", "tanhshrink", "thresholded_relu",
+    "log_sigmoid", "log_softmax", "maxout", "mish", "prelu", "relu", "relu6", "relu_", "rrelu", "selu", "sigmoid",
+    "silu", "softmax", "softplus", "softshrink", "softsign", "swish", "tanh", "tanhshrink", "thresholded_relu",
 ]  # fmt: skip
 
 
@@ -95,3 +95,7 @@ def log_softmax(x: Tensor, axis: int = -1, dtype: Any = None) -> Any:
 
 def gumbel_softmax(x: Tensor, temperature: float = 1.0, hard: bool = False, axis: int = -1) -> Any:
     return engine.gumbel_softmax(x, temperature, hard, dim=axis)
+
+
+def rrelu(x: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = True) -> Any:
+    return engine.rrelu(x, lower, upper, training)

@@ -6,16 +6,16 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.errors import DTypeError
+from pangrad.core.errors import ShapeError
 from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.nn import functional as engine
 from pangrad.ops import losses
 
 __all__ = [
     "binary_cross_entropy", "binary_cross_entropy_with_logits", "cosine_embedding_loss", "cross_entropy", "ctc_loss",
-    "hinge_embedding_loss", "kl_div", "l1_loss", "log_loss", "margin_ranking_loss", "mse_loss", "nll_loss",
-    "sigmoid_focal_loss", "smooth_l1_loss", "soft_margin_loss", "softmax_with_cross_entropy", "square_error_cost",
-    "triplet_margin_loss",
+    "dice_loss", "gaussian_nll_loss", "hinge_embedding_loss", "kl_div", "l1_loss", "log_loss", "margin_ranking_loss",
+    "mse_loss", "multi_label_soft_margin_loss", "nll_loss", "poisson_nll_loss", "sigmoid_focal_loss", "smooth_l1_loss",
+    "soft_margin_loss", "softmax_with_cross_entropy", "square_error_cost", "triplet_margin_loss",
 ]  # fmt: skip
 
 
@@ -33,8 +33,10 @@ def cross_entropy(
     """Labels may keep the axis of the classes, with size 1; unreduced losses then keep it too."""
     keeps_axis = label._spec.rank == input._spec.rank
     soft = soft_label or bool(label_smoothing and label.shape == input.shape)
+    if not soft and keeps_axis and ops.shape(label)[axis] != 1:
+        raise ShapeError(f"cross_entropy takes one label a row, not shape {label.shape}; for shares, set soft_label.")
     if not soft and not dtypes.is_integer(label._spec.dtype):
-        raise DTypeError(f"cross_entropy takes integer labels, not {label.dtype}; for probabilities, set soft_label.")
+        label = ops.astype(label, dtypes.int64)
     target = ops.squeeze(label, axis) if keeps_axis and not soft else label
     scores = input if use_softmax else ops.log(input)
     options: dict[str, Any] = {"axis": axis, "normalized": not use_softmax, "smoothing": label_smoothing}
@@ -174,3 +176,32 @@ def ctc_loss(
 ) -> Any:
     """Despite their name, the scores are logits."""
     return engine.ctc_loss(ops.log_softmax(log_probs), labels, input_lengths, label_lengths, blank, reduction)
+
+
+def dice_loss(input: Tensor, label: Tensor, epsilon: float = 1e-5) -> Any:
+    truth = ops.one_hot(ops.squeeze(label, -1), input.shape[-1], dtype=ops.dtype(input))
+    axes = tuple(range(1, input.ndim))
+    return ops.mean(1 - 2 * ops.sum(input * truth, axis=axes) / (ops.sum(input + truth, axis=axes) + epsilon))
+
+
+def multi_label_soft_margin_loss(
+    input: Tensor, label: Tensor, weight: Tensor | None = None, reduction: str = "mean"
+) -> Any:
+    return engine.multilabel_soft_margin_loss(input, label, weight, reduction=reduction)
+
+
+def poisson_nll_loss(
+    input: Tensor,
+    label: Tensor,
+    log_input: bool = True,
+    full: bool = False,
+    epsilon: float = 1e-8,
+    reduction: str = "mean",
+) -> Any:
+    return engine.poisson_nll_loss(input, label, log_input, full, eps=epsilon, reduction=reduction)
+
+
+def gaussian_nll_loss(
+    input: Tensor, label: Tensor, variance: Tensor, full: bool = False, epsilon: float = 1e-6, reduction: str = "mean"
+) -> Any:
+    return engine.gaussian_nll_loss(input, label, variance, full, epsilon, reduction)

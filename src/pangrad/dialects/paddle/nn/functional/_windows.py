@@ -10,17 +10,17 @@ import numpy as np
 from pangrad import ops
 from pangrad.dialects.paddle._registry import integers
 from pangrad.dialects.paddle._tensor import Tensor
-from pangrad.nn.functional import with_channels_last
+from pangrad.nn.functional import windows, with_channels_last
 from pangrad.ops import resampling
-from pangrad.ops.windows import per_axis
+from pangrad.ops.windows import padding_pairs, per_axis
 
 __all__ = [
     "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d", "adaptive_max_pool2d",
     "adaptive_max_pool3d", "avg_pool1d", "avg_pool2d", "avg_pool3d", "conv1d", "conv1d_transpose", "conv2d",
-    "conv2d_transpose", "conv3d", "conv3d_transpose", "max_pool1d", "max_pool2d", "max_pool3d",
+    "conv2d_transpose", "conv3d", "conv3d_transpose", "max_pool1d", "max_pool2d", "max_pool3d", "max_unpool2d",
 ]  # fmt: skip
 
-_CHANNELS_LAST = {
+_CHANNELS_LAST: dict[Any, bool] = {
     None: False,
     **dict.fromkeys(["NC", "NCL", "NCW", "NCHW", "NCDHW"], False),
     **dict.fromkeys(["NLC", "NWC", "NHWC", "NDHWC"], True),
@@ -86,6 +86,11 @@ def conv2d_transpose(
     }
 
     def transposed(x: Tensor) -> Any:
+        if options["padding"] == "same":  # what a forward convolution of this input would add
+            options["padding"] = padding_pairs(
+                "same", x._spec.shape[2:], weight._spec.shape[2:], per_axis("stride", stride, rank)
+            )
+            options["dilation"] = 1
         result = ops.conv_transpose(x, weight, bias, output_padding=output_padding, **options)
         if output_size is None:
             return result
@@ -112,6 +117,10 @@ def conv1d_transpose(
     )
 
 
+def _with_narrow_places(pooled: Any) -> tuple[Any, Any]:
+    return pooled[0], ops.astype(pooled[1], "int32")
+
+
 def max_pool2d(
     x: Tensor,
     kernel_size: Any,
@@ -122,7 +131,7 @@ def max_pool2d(
     data_format: str = "NCHW",
 ) -> Any:
     padding = padding_of(padding, x._spec.rank - 2, data_format)
-    return laid_out(
+    pooled = laid_out(
         data_format,
         ops.max_pool,
         x,
@@ -132,6 +141,7 @@ def max_pool2d(
         ceil_mode=ceil_mode,
         return_indices=return_mask,
     )
+    return _with_narrow_places(pooled) if return_mask else pooled
 
 
 def avg_pool2d(
@@ -156,6 +166,12 @@ def avg_pool1d(
     return avg_pool2d(x, kernel_size, stride, padding, ceil_mode, exclusive)
 
 
+def max_unpool2d(
+    x: Tensor, indices: Tensor, kernel_size: Any, stride: Any = None, padding: Any = 0, *, output_size: Any = None
+) -> Any:
+    return windows.max_unpool2d(x, indices.astype("int64"), kernel_size, stride, padding, output_size)
+
+
 def _pooled_size(x: Tensor, size: Any) -> list[int]:
     sizes = size if isinstance(size, list | tuple) else [size] * (x.ndim - 2)
     return [old if new is None else int(new) for old, new in zip(x.shape[2:], sizes, strict=True)]
@@ -166,7 +182,8 @@ def adaptive_avg_pool2d(x: Tensor, output_size: Any, data_format: str = "NCHW") 
 
 
 def adaptive_max_pool2d(x: Tensor, output_size: Any, return_mask: bool = False) -> Any:
-    return resampling.adaptive_max_pool(x, _pooled_size(x, output_size), return_indices=return_mask)
+    pooled = resampling.adaptive_max_pool(x, _pooled_size(x, output_size), return_indices=return_mask)
+    return _with_narrow_places(pooled) if return_mask else pooled
 
 
 # The operands tell the rank. Only the order of the arguments differs, and only in places.

@@ -245,3 +245,13 @@ class SaturationTransform(ColorJitter):
 class HueTransform(ColorJitter):
     def __init__(self, value: Any, keys: Any = None) -> None:
         super().__init__(hue=value, keys=keys)
+
+
+__all__ = [
+    *functional.__all__,
+    *(
+        name
+        for name, value in list(globals().items())
+        if getattr(value, "__module__", None) == __name__ and name[0].isupper()
+    ),
+]

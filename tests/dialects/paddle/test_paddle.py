@@ -1,0 +1,201 @@
+"""What the conformance cases can't ask of the original: bad input, absent devices, downloads and our own limits."""
+
+import functools
+import gzip
+import hashlib
+import http.server
+import io
+import pickle
+import tarfile
+import threading
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.dialects import declare, paddle
+from pangrad.dialects.paddle import nn
+from pangrad.formats.events import read_events
+from pangrad.formats.idx import write_idx
+
+ROWS = np.linspace(-1, 1, 12, dtype="float32").reshape(4, 3)
+LABELS = np.array([[0], [1], [1], [0]])
+
+
+def prepared(width=2):
+    network = nn.Linear(3, width)
+    network.weight.set_value(np.linspace(-1, 1, 3 * width).reshape(3, width))
+    model = paddle.Model(network)
+    model.prepare(paddle.optimizer.Adam(0.1, parameters=model.parameters()), nn.CrossEntropyLoss())
+    return model
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    return tmp_path / ".cache" / "paddle" / "dataset"
+
+
+@pytest.mark.parametrize("label", [2, -1])
+def test_a_label_out_of_range_raises_and_trains_nothing(label):
+    model = prepared()
+    before = model.network.weight.numpy()
+    with pytest.raises(IndexError, match=str(label)):
+        model.train_batch([ROWS], [np.full((4, 1), label)])
+    np.testing.assert_array_equal(model.network.weight.numpy(), before)
+    np.testing.assert_allclose(model.train_batch([ROWS], [LABELS]), prepared().train_batch([ROWS], [LABELS]))
+
+
+def test_a_model_resumes_exactly_though_its_parameters_have_other_names(tmp_path):
+    first, second = prepared(), prepared()
+    for _ in range(3):
+        first.train_batch([ROWS], [LABELS])
+    first.save(str(tmp_path / "run"))
+    second.load(str(tmp_path / "run"))
+    for model in (first, second):
+        model.train_batch([ROWS], [LABELS])
+    np.testing.assert_array_equal(first.network.weight.numpy(), second.network.weight.numpy())
+
+
+def test_a_mismatched_checkpoint_names_the_file_and_the_parameter(tmp_path):
+    saved, wider = prepared(), prepared(5)
+    saved.train_batch([ROWS], [LABELS])
+    saved.save(str(tmp_path / "run"))
+    message = r"(weight|bias) has shape \[.*2\] in .*run.pdparams"
+    with pytest.raises(DataError, match=message):
+        wider.load(str(tmp_path / "run"))
+    with pytest.warns(UserWarning, match=message):
+        assert wider.network.set_state_dict(paddle.load(tmp_path / "run.pdparams"))[0] == ["weight", "bias"]
+    with pytest.raises(DataError, match=rf"run.pdopt.*{wider.network.weight.name}"):
+        wider._optimizer.set_state_dict(paddle.load(tmp_path / "run.pdopt"))
+
+
+@pytest.mark.parametrize("damage", [lambda whole: whole[:-20], lambda whole: b"", lambda whole: pickle.dumps(print)])
+def test_a_damaged_file_or_one_with_code_is_refused_by_name(tmp_path, damage):
+    path = tmp_path / "net.pdparams"
+    paddle.save(nn.Linear(3, 2).state_dict(), path)
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(DataError, match=r"net\.pdparams"):
+        paddle.load(path)
+
+
+def test_a_failed_save_keeps_the_old_file(tmp_path):
+    paddle.save({"epoch": 1}, tmp_path / "state")
+    with pytest.raises(ValueError, match="state_dict"):
+        paddle.save({"epoch": 2, "net": nn.Linear(1, 1)}, tmp_path / "state")
+    assert paddle.load(tmp_path / "state") == {"epoch": 1}
+    assert [path.name for path in tmp_path.iterdir()] == ["state"]
+
+
+def test_an_absent_accelerator_runs_on_the_cpu_with_one_warning(capsys, monkeypatch):
+    monkeypatch.setattr(declare, "_absent_accelerators", set())
+    paddle.set_device("gpu:0")
+    places = [paddle.to_tensor([1], place=place).place for place in (paddle.CUDAPlace(0), paddle.CUDAPinnedPlace())]
+    assert places == [paddle.CPUPlace()] * 2
+    assert (paddle.get_device(), paddle.is_compiled_with_cuda(), paddle.device.cuda.device_count()) == ("cpu", False, 0)
+    assert capsys.readouterr().err.count("runs on the CPU") == 1
+
+
+def test_static_graphs_say_that_they_are_unsupported():
+    with pytest.raises(ModuleNotFoundError, match=r"paddle\.fluid is not supported"):
+        import pangrad.dialects.paddle.fluid  # noqa: F401
+    with pytest.raises(UnsupportedError, match="dynamic"):
+        paddle.enable_static()
+
+
+def test_an_undersized_incoming_gradient_raises():
+    with pytest.raises(ValueError, match="shape"):
+        paddle.autograd.backward(paddle.to_tensor([1.0, 2.0], stop_gradient=False) * 2, paddle.ones([1]))
+
+
+def test_tensors_plot_directly():
+    figure = pytest.importorskip("matplotlib.figure")
+    x = paddle.to_tensor([0.0, 1.0, 2.0], stop_gradient=False)
+    (line,) = figure.Figure().subplots().plot(x, x * x)
+    assert line.get_xydata().tolist() == [[0, 0], [1, 1], [2, 4]]
+
+
+def test_a_static_layer_gives_the_eager_gradients():
+    eager, static = prepared().network, paddle.jit.to_static(prepared().network)
+    for network in (eager, static):
+        network(paddle.to_tensor(ROWS)).square().sum().backward()
+    np.testing.assert_allclose(static.weight.grad.numpy(), eager.weight.grad.numpy(), atol=1e-6)
+
+
+def test_the_log_callback_writes_each_step(tmp_path):
+    data = paddle.io.TensorDataset([paddle.to_tensor(ROWS), paddle.to_tensor(LABELS)])
+    prepared().fit(data, batch_size=4, epochs=3, verbose=0, callbacks=paddle.callbacks.VisualDL(str(tmp_path)))
+    (file,) = tmp_path.iterdir()
+    assert [event.step for event in read_events(file) if event.summary.value] == [0, 1, 2]
+
+
+def test_keys_give_pictures_the_same_random_change():
+    picture = Image.fromarray(np.arange(64, dtype="uint8").reshape(8, 8))
+    first, second, label = paddle.vision.transforms.RandomCrop(2, keys=("image", "image"))((picture, picture, 7))
+    assert (first.tobytes(), first.size, label) == (second.tobytes(), (2, 2), 7)
+
+
+def test_house_prices_download_once_and_read_as_people_save_them(tmp_path, cache, monkeypatch):
+    rows = (" ".join(map(str, row)) for row in np.arange(70).reshape(5, 14))
+    content = ("\ufeff" + "\r\n\r\n".join(rows)).encode()
+    (tmp_path / "housing.data").write_bytes(content)
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    housing = paddle.text.datasets.UCIHousing
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(housing, "URL", f"http://127.0.0.1:{server.server_port}/housing.data")
+        monkeypatch.setattr(housing, "MD5", hashlib.md5(content).hexdigest())
+        assert len(housing()) == 4
+    ((features, price),) = paddle.dataset.uci_housing.test()()
+    assert (features.tolist(), price.tolist()) == ([0.5] * 13, [69])
+    (tmp_path / "short.data").write_bytes(content[:-3])
+    with pytest.raises(DataError, match=r"short\.data"):
+        housing(tmp_path / "short.data")
+
+
+def test_digits_come_from_the_cache(cache):
+    (cache / "mnist").mkdir(parents=True)
+    with pytest.raises(DataError, match="t10k-images"):
+        paddle.vision.datasets.MNIST(mode="test", download=False)
+    write_idx(cache / "mnist" / "t10k-images-idx3-ubyte.gz", np.full((2, 28, 28), 255, "uint8"))
+    write_idx(cache / "mnist" / "t10k-labels-idx1-ubyte.gz", np.array([3, 4], "uint8"))
+    image, label = paddle.vision.datasets.MNIST(mode="test", backend="cv2")[1]
+    assert (image.shape, image.dtype, label.tolist()) == ((28, 28), np.float32, [4])
+    assert [(pixels.max(), label) for pixels, label in paddle.dataset.mnist.test()()] == [(1, 3), (1, 4)]
+
+
+def archive_of(path, members):
+    with tarfile.open(path, "w:gz") as archive:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return path
+
+
+def test_photos_and_reviews_are_read_from_their_archives(tmp_path):
+    batch = pickle.dumps({b"data": np.repeat(np.uint8([[1, 2, 3]]), 1024, 1), b"labels": [6]})
+    photos = archive_of(tmp_path / "photos.tar.gz", {"cifar-10-batches-py/test_batch": batch})
+    picture, label = paddle.vision.datasets.cifar.Cifar10(photos, "test")[0]
+    assert (picture.getpixel((5, 5)), label) == ((1, 2, 3), 6)
+    texts = {"aclImdb/train/neg/0.txt": b"Bad, bad film!", "aclImdb/train/pos/0.txt": b"Good film. Film"}
+    reviews = paddle.text.Imdb(archive_of(tmp_path / "reviews.tar.gz", texts), cutoff=1)
+    assert (reviews.docs, reviews.labels) == ([[2, 0, 0], [1, 1, 0]], [0, 1])
+    photos.write_bytes(gzip.compress(b"no archive"))
+    with pytest.raises(DataError, match=r"photos\.tar\.gz"):
+        paddle.vision.datasets.Cifar10(photos, "test")
+
+
+def test_names_count_afresh_under_a_guard(capsys):
+    with paddle.utils.unique_name.guard():
+        assert nn.Linear(1, 1).weight.name == "linear_0.w_0"
+        paddle.utils.run_check()
+    assert "on 1 CPU" in capsys.readouterr().out
+
+
+def test_a_residual_network_is_made_of_paddle_layers():
+    network = paddle.vision.models.resnet18(num_classes=3)
+    assert all(isinstance(layer, nn.Layer) for layer in network.sublayers(include_self=True))
+    assert network.state_dict()["fc.weight"].shape == [512, 3]
