@@ -111,8 +111,9 @@ def test_free_image_size():
 
 
 def writes(x):
-    y = pangrad.zeros((x.shape[0], 5))
+    y = pangrad.empty((x.shape[0], 5))
     row = y[:, 1]
+    y[:, 3] = 7
     y[:, 1:3] = x[:, 0, 0, :2]
     y[:, 2] += 1
     y[:, pangrad.tensor([0, 4])] = x[:, 1, 1, :2]
@@ -192,6 +193,12 @@ def test_refusal_names_the_cause_and_keeps_the_file(function, message, tmp_path)
     with pytest.raises(pangrad.UnsupportedError, match=message):
         to_onnx(function, normal(2, 3), tmp_path / "model.onnx")
     assert (tmp_path / "model.onnx").read_text() == "earlier"
+
+
+def test_eager_writes_agree_with_traced_ones():
+    got = run(to_onnx(writes, normal(2, 4, 5, 6)), normal(4, 4, 5, 6))
+    for ours, eager in zip(got, writes(pangrad.tensor(normal(4, 4, 5, 6))), strict=True):
+        np.testing.assert_array_equal(ours, eager.numpy())
 
 
 def test_a_loop_over_a_fixed_axis_is_unrolled():

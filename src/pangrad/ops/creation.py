@@ -17,6 +17,7 @@ from pangrad.core.host import adopt, from_host
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import Shape, as_shape
 from pangrad.core.spec import Spec, spec_of
+from pangrad.core.state import state
 from pangrad.core.storage import new_storage
 from pangrad.core.tensor import BaseTensor, new_tensor
 
@@ -75,6 +76,8 @@ def ones(shape: int | Sequence[int], *, dtype: Any = None, device: Any = None) -
 
 def empty(shape: int | Sequence[int], *, dtype: Any = None, device: Any = None) -> Any:
     """A tensor whose values are whatever its memory held."""
+    if state.tracer is not None:  # what it held must not end up in an exported model
+        return zeros(shape, dtype=dtype, device=device)
     spec = spec_of(_checked(as_shape(shape)), _or_default(dtype), device=as_device(device))
     return new_tensor(BaseTensor._result, new_storage(spec.nbytes), spec)
 

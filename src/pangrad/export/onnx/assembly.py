@@ -173,7 +173,7 @@ def _rebuilt(graph: Graph, wire: Wire) -> str:
             if all((x == np.tri(len(x), x.shape[1], diagonal)).all() for x in arrays):
                 return graph.cast(graph.triangle(wire.column(0), wire.column(1), diagonal), first.dtype)
     raise Inexpressible(
-        f"it uses a tensor of shape {first.shape} that is random, uninitialized, or made outside the engine from a "
+        f"it uses a tensor of shape {first.shape} that is random, or made outside the engine from a "
         "free size. Make it an input, or fix that axis."
     )
 
