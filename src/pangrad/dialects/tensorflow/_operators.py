@@ -19,7 +19,7 @@ BINARY = {
     "floordiv": math.floordiv,
     "mod": math.mod,
     "pow": math.pow,
-    "matmul": linalg.matmul,
+    "matmul": lambda a, b, name: linalg.matmul(a, b, name=name),
     "and": bitwise.bitwise_and,
     "or": bitwise.bitwise_or,
     "xor": bitwise.bitwise_xor,
