@@ -35,7 +35,7 @@ uniform_unit_scaling_initializer = initializers.uniform_unit_scaling
 
 _V2 = _v2.__name__
 _OPS = """Print arg_max arg_min argmax argmin assign assign_add assign_sub batch_gather boolean_mask cond
-confusion_matrix
+clip_by_value confusion_matrix
 constant convert_to_tensor count_nonzero div expand_dims gather gradients multinomial norm ones_like pad placeholder
 placeholder_with_default py_func random_poisson reduce_all reduce_any reduce_logsumexp reduce_max reduce_mean reduce_min
 reduce_prod reduce_sum reverse_sequence scatter_add scatter_max scatter_min scatter_mul scatter_nd_add scatter_nd_sub

@@ -72,6 +72,8 @@ def _variable(ref: Any) -> Any:
 
 
 def assign(ref: Any, value: Any, validate_shape: Any = None, use_locking: Any = None, name: str | None = None) -> Any:
+    if "assign" in getattr(ref, "__dict__", ()):  # a slice of a variable
+        return ref.assign(value, name=name)
     if validate_shape is False:
         _variable(ref)._shape = tf.TensorShape(None)
     return _variable(ref).assign(value, name=name)
@@ -104,6 +106,13 @@ def _caster(dtype: Any, default_name: str) -> Callable[..., Any]:
 
 to_float, to_double = _caster(tf.float32, "ToFloat"), _caster(tf.float64, "ToDouble")
 to_int32, to_int64 = _caster(tf.int32, "ToInt32"), _caster(tf.int64, "ToInt64")
+
+
+def clip_by_value(t: Any, clip_value_min: Any, clip_value_max: Any, name: str | None = None) -> Any:
+    """A sparse gradient stays sparse."""
+    if isinstance(t, tf.IndexedSlices):
+        return t.with_values(clip_by_value(t.values, clip_value_min, clip_value_max, name))
+    return tf.clip_by_value(t, clip_value_min, clip_value_max, name=name)
 
 
 def div(x: Any, y: Any, name: str | None = None) -> Any:

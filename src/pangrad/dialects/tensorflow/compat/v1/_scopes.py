@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import enum
 import functools
+import inspect
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -251,7 +252,8 @@ def _initial_value(name: str, shape: TensorShape, dtype: Any, initializer: Any, 
     if isinstance(initializer, type):
         initializer = initializer()
     if shape.is_fully_defined():
-        return lambda: initializer(shape.as_list(), dtype=dtype)
+        whole = {"partition_info": None} if "partition_info" in inspect.signature(initializer).parameters else {}
+        return lambda: initializer(shape.as_list(), dtype=dtype, **whole)
     if validate and (shape.rank is not None or hasattr(initializer, "get_config")):
         raise ValueError(f"Shape of a new variable ({name}) must be fully defined, but instead was {shape}.")
     return initializer  # type: ignore[no-any-return]

@@ -39,8 +39,8 @@ class _NotStorable(Exception):
 class _Writer:
     """Fills one node: its inputs, and the arrays that its record refers to."""
 
-    def __init__(self, node: Any) -> None:
-        self.node, self.inputs = node, dict[str, None]()
+    def __init__(self, node: Any, captured: Mapping[int, str]) -> None:
+        self.node, self.inputs, self._captured = node, dict[str, None](), captured
 
     def _uses(self, name: str) -> str:
         self.inputs[name.removesuffix(":0")] = None
@@ -57,6 +57,8 @@ class _Writer:
             return {"dict": self.encode(list(x.items()))}
         if isinstance(x, SymbolicTensor):
             return {"tensor": self._uses(x.name)}
+        if id(x) in self._captured:
+            return {"variable": self._captured[id(x)]}
         if isinstance(x, Variable) and x._graph is not None:
             return {"variable": self._uses(x._name)}
         if isinstance(x, EagerTensor | StringTensor | np.ndarray | np.generic | bytes):
@@ -103,13 +105,16 @@ class _Writer:
         raise _NotStorable
 
 
-def as_graph_def(graph: Any) -> Any:
-    """A node that holds Python objects, such as a py_func or a dataset, is stored as one that can only be fed."""
+def as_graph_def(graph: Any, captured: Mapping[int, str] | None = None) -> Any:
+    """A node that holds Python objects, such as a py_func or a dataset, is stored as one that can only be fed.
+
+    `captured` names, by their ids, the eager variables that a function uses. They go in the reader's `input_map`.
+    """
     graph_def, members = protos.GraphDef(), defaultdict[int, list[str]](list)
     for operation in graph.operations:
         members[id(operation.collector)].append(operation.name)
         node = graph_def.node.add(name=operation.name, op=operation.type)
-        writer = _Writer(node)
+        writer = _Writer(node, captured or {})
         try:
             record = writer.record(operation, members)
         except _NotStorable:
@@ -131,6 +136,10 @@ def frozen_node(node: Any, value: np.ndarray) -> Any:
     frozen.attr["value"].tensor.CopyFrom(tensor_proto(value))
     frozen.attr[RECORD].s = json.dumps(json.loads(node.attr[RECORD].s) | {"kind": "frozen"}).encode()
     return frozen
+
+
+def lost_types(nodes: Sequence[Any]) -> list[str]:
+    return sorted({node.op for node in nodes if json.loads(node.attr[RECORD].s)["kind"] == "lost"})
 
 
 def is_ours(graph_def: Any) -> bool:
@@ -158,7 +167,8 @@ class Reader:
         self._nodes = {node.name: node for node in graph_def.node}
         self._tensors = {name if ":" in name else f"{name}:0": x for name, x in input_map.items()}
         self._operations: dict[str, Any] = {}
-        if unknown := [name for name in self._tensors if name.partition(":")[0] not in self._nodes]:
+        fed = [name for name, x in self._tensors.items() if not isinstance(x, Variable)]
+        if unknown := [name for name in fed if name.partition(":")[0] not in self._nodes]:
             raise ValueError(f"Attempted to map inputs that were not found in graph_def: {unknown}")
         for node in graph_def.node:
             try:

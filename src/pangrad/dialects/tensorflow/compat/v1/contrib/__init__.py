@@ -12,6 +12,7 @@ paths(
         "layers.python.layers": ".layers",
         "rnn.python.ops.rnn_cell": ".rnn",
         "framework.python.ops": ".framework",
+        "distributions": "..distributions",
         "keras": "pangrad.dialects.tensorflow.keras",
     },
 )

@@ -28,7 +28,9 @@ def _first_state(cell: Any, initial_state: Any, batch_size: Any, dtype: Any) -> 
         return initial_state
     if dtype is None:
         raise ValueError("If there is no initial_state, you must give a dtype.")
-    return cell.zero_state(batch_size, dtype)
+    if hasattr(cell, "zero_state"):
+        return cell.zero_state(batch_size, dtype)
+    return cell.get_initial_state(inputs=None, batch_size=batch_size, dtype=dtype)  # a cell of Keras'
 
 
 def _masked_step(cell: Any, inputs: Any, state: Any, live: Any) -> tuple[Any, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._graph import outermost_graph
+from pangrad.dialects.tensorflow._replicas import combined
 from pangrad.dialects.tensorflow._variables import Variable
 from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys, get_collection_ref, trainable_variables
 from pangrad.dialects.tensorflow.compat.v1._scopes import name_scope, variable_scope
@@ -75,7 +76,7 @@ class Optimizer:
         return list(zip(tf.gradients(loss, variables, grad_loss), variables, strict=True))
 
     def apply_gradients(self, grads_and_vars: Iterable[Any], global_step: Any = None, name: str | None = None) -> Any:
-        given = list(grads_and_vars)
+        given = combined(grads_and_vars)
         if not given:
             raise ValueError("No variables provided.")
         pairs = [(_as_gradient(grad, variable), variable) for grad, variable in given if grad is not None]
