@@ -1,4 +1,4 @@
-"""What course programs do: inputs by name, their own training cell, resuming under one prefix, metrics and fit."""
+"""What course programs do: inputs by name, their own training cell, two runs under one prefix, and fit."""
 # recorded with: mindspore 2.10.0
 import os
 
@@ -29,3 +29,5 @@ model = train.Model(net, loss, nn.optim.SGD(net.trainable_params(), 0.1), metric
 for _ in range(2):
     model.train(1, data, [train.ModelCheckpoint("net", "kept", train.CheckpointConfig(2))])
 print(sorted(name for name in os.listdir("kept") if name.endswith(".ckpt")), model.eval(data)["f1"])
+train.Model(net, loss).train(1, data, [train.LossMonitor()])  # no optimizer: the loss is only measured
+model.fit(1, data, data, callbacks=[train.LossMonitor(2)])

@@ -64,7 +64,7 @@ class Parameter(BaseParameter, Tensor):
                 ops.rebind(self, Tensor(data, self.dtype))
         return self.assign_value(data)
 
-    def clone(self, init: Any = "same") -> Parameter:  # type: ignore[override]
+    def clone(self, init: Any = "same") -> Parameter:
         values = self if isinstance(init, str) and init == "same" else initializer(init, self.shape, self.dtype)
         return Parameter(values, self.name, self.requires_grad)
 

@@ -7,6 +7,7 @@ from typing import Any
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.declare import warn_runs_on_cpu
 from pangrad.dialects.mindspore._arguments import choice
+from pangrad.distributed import job
 
 __all__ = [
     *("GRAPH_MODE", "PYNATIVE_MODE", "ParallelMode", "set_context", "get_context", "set_device"),
@@ -41,7 +42,10 @@ def set_device(device_target: str, device_id: int | None = None) -> None:
 
 def set_auto_parallel_context(**kwargs: Any) -> None:
     if kwargs.get("device_num", 1) != 1:
-        raise UnsupportedError(f"pangrad trains in one process, so device_num must be 1, not {kwargs['device_num']}.")
+        job.require_size(kwargs["device_num"], "set_auto_parallel_context")
+    mode = kwargs.get("parallel_mode", ParallelMode.STAND_ALONE)
+    if mode not in (ParallelMode.STAND_ALONE, ParallelMode.DATA_PARALLEL) and job.current() is not None:
+        raise UnsupportedError(f"On several ranks, pangrad has only ParallelMode.DATA_PARALLEL, not {mode!r}.")
     _parallel.update(kwargs)
 
 

@@ -42,6 +42,10 @@ class Cell(tree.BaseModule):
         super().__init_subclass__(**kwargs)
         cls._hooked = hasattr(cls, "bprop")
 
+    def __setstate__(self, state: Any) -> None:
+        super().__setstate__(state)
+        self._hooked = self._hooked or self._output_type is not None
+
     def __setattr__(self, name: str, value: Any) -> None:
         if isinstance(value, Parameter):
             if value.name == UNNAMED:

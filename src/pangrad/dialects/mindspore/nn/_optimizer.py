@@ -41,7 +41,7 @@ def _as_rate(rate: Any, name: str) -> Any:
     if isinstance(rate, Cell):
         return rate
     values = Tensor(list(rate) if isinstance(rate, Iterable) and not hasattr(rate, "shape") else rate, float32)
-    if values.ndim > 1 or not values.size or (values < 0).any():
+    if values.ndim > 1 or not values.size or values.min() < 0:
         raise ValueError(f"A learning rate is a number that isn't negative, a list of them, or a schedule; got {rate}.")
     return _ListedRates(values, name) if values.ndim else Parameter(values, name)
 
@@ -81,7 +81,7 @@ class Optimizer(Cell):
                 [places[id(member)] for member in group["params"]],
                 _as_rate(group["lr"], f"learning_rate_group_{number}") if "lr" in group else shared,
                 group.get("weight_decay", weight_decay),
-                group.get("grad_centralization", False),
+                bool(group.get("grad_centralization")),
             )
             for number, group in enumerate(groups)
         ]

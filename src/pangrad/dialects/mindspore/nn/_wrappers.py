@@ -5,6 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from pangrad import ops
+from pangrad import distributed
+from pangrad.dialects.mindspore.communication import group_named
+from pangrad.dialects.mindspore.context import get_auto_parallel_context
+from pangrad.distributed.replicas import in_buckets
 from pangrad.dialects.mindspore._gradients import GradOperation, differentiate
 from pangrad.dialects.mindspore._parameter import Parameter
 from pangrad.dialects.mindspore._tensor import Tensor
@@ -38,13 +42,20 @@ class WithEvalCell(Cell):
 
 
 class DistributedGradReducer(Cell):
-    """With one process, the sum and the mean over all processes are the gradients themselves."""
+    """The sum of all ranks' gradients, divided by `degree` if `mean` is set."""
 
-    def __init__(self, parameters: Any = None, mean: Any = None, degree: Any = None) -> None:
+    def __init__(
+        self, parameters: Any = None, mean: Any = None, degree: Any = None, fusion_type: int = 1, group: Any = None
+    ) -> None:
         super().__init__()
+        self._group = group_named(group)
+        mean = get_auto_parallel_context("gradients_mean") if mean is None else mean
+        self._divisor = (degree or self._group.size) if mean else 1
 
     def construct(self, grads: Any) -> Any:
-        return grads
+        if self._group.size == self._divisor == 1:
+            return grads
+        return tuple(in_buckets(lambda x: distributed.all_reduce(x, group=self._group) / self._divisor, grads))
 
 
 class TrainOneStepCell(Cell):
@@ -55,7 +66,10 @@ class TrainOneStepCell(Cell):
         self.network, self.optimizer, self.weights = network, optimizer, optimizer.parameters
         self.sens, self.return_grad = 1.0 if sens is None else sens, return_grad
         self.grad = GradOperation(get_by_list=True, sens_param=True)
-        self.reducer_flag, self.grad_reducer = False, DistributedGradReducer()
+        self.reducer_flag = get_auto_parallel_context("parallel_mode") == "data_parallel"
+        self.grad_reducer = DistributedGradReducer(self.weights) if self.reducer_flag else lambda grads: grads
+        if self.reducer_flag:
+            distributed.broadcast_in_place(self.weights)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         with recording():
@@ -63,6 +77,7 @@ class TrainOneStepCell(Cell):
 
     def construct(self, *inputs: Any) -> Any:
         loss, _, grads = differentiate(self.network, inputs, {}, (), self.weights, seeds=self.sens)
+        grads = self.grad_reducer(grads)
         self.optimizer(grads)
         if self.return_grad:
             return loss, {weight.name: grad for weight, grad in zip(self.weights, grads, strict=True)}
@@ -114,6 +129,7 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
     def construct(self, *inputs: Any) -> Any:
         scale = self.scale_sense.value()
         loss, _, grads = differentiate(self.network, inputs, {}, (), self.weights, seeds=scale)
+        grads = self.grad_reducer(grads)
         overflow = ~all_finite(grads)
         if self.loss_scaling_manager is not None:
             self.loss_scaling_manager(self.scale_sense, overflow)

@@ -102,6 +102,11 @@ def _cumsum(x: Any, axis: int, exclusive: bool, reverse: bool) -> Any:
     return _math.cumsum(x, axis)
 
 
+def _binary_entropy(logits: Any, labels: Any, *rest: Any) -> Any:
+    *weight, reduction = rest
+    return _neural.binary_cross_entropy(logits, labels, weight[0] if weight else None, reduction)
+
+
 def _dense_entropy(logits: Any, labels: Any) -> tuple[Any, Any]:
     return _neural.softmax_cross_entropy(logits, labels, False, "none"), ops.softmax(logits) - labels
 
@@ -191,9 +196,7 @@ _define(
     functools.partial(_neural.softmax_cross_entropy, sparse=True, reduction="mean"),
 )
 _define("SigmoidCrossEntropyWithLogits", ops.binary_cross_entropy_with_logits)
-_define(
-    "BinaryCrossEntropy", lambda x, y, *rest: _neural.binary_cross_entropy(x, y, *(None, *rest)[-2:]), reduction="mean"
-)
+_define("BinaryCrossEntropy", _binary_entropy, reduction="mean")
 _define("SmoothL1Loss", _neural.smooth_l1_loss, beta=1.0, reduction="none")
 _define("StandardNormal", _random.standard_normal, seed=0, seed2=0)
 _define("UniformReal", lambda shape, seed, seed2: _random.rand(shape, seed=seed or seed2), seed=0, seed2=0)

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from typing import Any
 
+from pangrad import distributed
 from pangrad.dialects.mindspore.amp import build_train_network
-from pangrad.dialects.mindspore.nn._wrappers import WithEvalCell
+from pangrad.dialects.mindspore.nn._wrappers import WithEvalCell, WithLossCell
 from pangrad.dialects.mindspore.train.callback import Callback, RunContext, _Arguments
 from pangrad.dialects.mindspore.train.metrics import Loss, get_metric_fn
 from pangrad.graph.recording import recording
@@ -79,6 +80,8 @@ class Model:
         self.predict_network = self.train_network = network
         if optimizer is not None:
             self.train_network = build_train_network(network, optimizer, loss_fn, amp_level, boost_level, **precision)
+        elif loss_fn is not None:
+            self.train_network = WithLossCell(network, loss_fn)
         self._metrics = (
             metrics if isinstance(metrics, Mapping) else {name: get_metric_fn(name) for name in metrics or ()}
         )
@@ -185,7 +188,7 @@ class Model:
             raise ValueError("The dataset is empty. With drop_remainder=True, it needs at least one whole batch.")
         arguments = _Arguments(mode=mode, batch_num=batches, cur_epoch_num=0, cur_step_num=0, list_callback=callbacks)
         arguments.update(network=self._network, train_network=self.train_network, eval_network=self.eval_network)
-        arguments.update(more, loss_fn=self._loss_fn, optimizer=self._optimizer, device_number=1)
+        arguments.update(more, loss_fn=self._loss_fn, optimizer=self._optimizer, device_number=distributed.size())
         return arguments
 
 
