@@ -1,7 +1,9 @@
+import json
+
 import pytest
 
 
-@pytest.mark.parametrize("program", ["nnabla_ranks.py", "paddle_ranks.py"])
+@pytest.mark.parametrize("program", [f"{name}_ranks.py" for name in ("nnabla", "paddle", "mindspore", "tensorflow")])
 def test_two_ranks_learn_what_the_global_batches_teach(pangrad_command, program):
     assert pangrad_command("run", "--ranks", 2, program).stdout.count("checked") == 2
 
@@ -18,7 +20,14 @@ def test_torchruns_command_line(pangrad_command):
 
 @pytest.mark.parametrize(
     ("program", "environment"),
-    [("torch_launched.py", {"WORLD_SIZE": "4", "RANK": "0"}), ("paddle_ranks.py", {"PADDLE_TRAINERS_NUM": "4"})],
+    [
+        ("torch_launched.py", {"WORLD_SIZE": "4", "RANK": "0"}),
+        ("paddle_ranks.py", {"PADDLE_TRAINERS_NUM": "4"}),
+        (
+            "tensorflow_ranks.py",
+            {"TF_CONFIG": json.dumps({"cluster": {"chief": ["a:1"], "worker": ["b:1", "c:1", "d:1"]}})},
+        ),
+    ],
 )
 def test_another_launchers_cluster_is_told_the_command(pangrad_command, program, environment):
     done = pangrad_command("run", program, check=False, **environment)

@@ -132,8 +132,8 @@ def current() -> Job | None:
             f"that mpi4py loads, or srun's --mpi option. For independent processes, set {_SWITCH}=off."
         )
     os.environ[_SWITCH] = "off"  # children inherit the launcher's variables, but are no ranks
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(line_buffering=True)  # it is a pipe, and what waits in it is lost when a rank fails
+    if hasattr(sys.stdout, "reconfigure"):  # whole lines, at once: what waits in a buffer is lost if a rank fails
+        sys.stdout.reconfigure(line_buffering=True, write_through=False)
     return Job(MPI)
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from pangrad import ops
 from pangrad.core.errors import ShapeError, UnsupportedError
 from pangrad.core.tape import next_order
+from pangrad.dialects.tensorflow import _replicas
 from pangrad.dialects.tensorflow._arrays import convert_to_tensor, identity
 from pangrad.dialects.tensorflow._context import Behavior, context, default_session, executing_eagerly
 from pangrad.dialects.tensorflow._graph import (
@@ -79,6 +80,9 @@ class Variable(HasValue):
         if graph is None:
             self._name = f"{get_current_name_scope()}/{name}".lstrip("/") if name[-1] != "/" else name[:-1]
             self._start_eagerly(initial_value, dtype, shape if validate_shape else TensorShape(None))
+            if (strategy := _replicas.strategy.get()) is not None:
+                with init_scope():
+                    strategy._adopt(self, tally="local_variables" in (collections or ()))
         else:
             with init_scope(), graph.name_scope(name) as scope:
                 self._graph, self._name = graph, scope[:-1]

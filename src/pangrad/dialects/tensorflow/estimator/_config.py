@@ -1,37 +1,19 @@
-"""RunConfig, and the refusal to train alone where a cluster is meant."""
+"""RunConfig."""
 
 from __future__ import annotations
 
 import dataclasses
-import json
 import os
 from typing import Any
 
-from pangrad.core.errors import UnsupportedError
+from pangrad import distributed
 
 _UNSET: Any = object()
 
 
-def _described_cluster() -> str | None:
-    try:
-        cluster = json.loads(os.environ.get("TF_CONFIG") or "{}").get("cluster") or {}
-        tasks = sum(map(len, cluster.values()))
-    except (ValueError, AttributeError, TypeError) as error:
-        raise ValueError(f"TF_CONFIG should be JSON that maps `cluster` to lists of tasks: {error}") from None
-    return f"TF_CONFIG describes a cluster of {tasks} tasks" if tasks > 1 else None
-
-
-def refuse_cluster(reason: str | None = None) -> None:
-    if reason := reason or _described_cluster():
-        raise UnsupportedError(
-            f"{reason}, but this process would train alone. To do that, unset TF_CONFIG and train as the chief. "
-            "pangrad's way to train on several processes is `pangrad run --ranks N`."
-        )
-
-
 @dataclasses.dataclass(frozen=True)
 class RunConfig:
-    """With one device, a distribution strategy or a device function changes nothing."""
+    """Training is mirrored over the ranks of the job, whichever strategy is named."""
 
     model_dir: Any = None
     tf_random_seed: int | None = None
@@ -51,8 +33,10 @@ class RunConfig:
     session_creation_timeout_secs: float = 7200
     checkpoint_save_graph_def: bool = True
 
-    is_chief, task_type, task_id, global_id_in_cluster = True, "worker", 0, 0
-    num_worker_replicas, num_ps_replicas = 1, 0
+    task_type, num_ps_replicas = "worker", 0
+    is_chief = property(lambda self: distributed.rank() == 0)
+    task_id = global_id_in_cluster = property(lambda self: distributed.rank())
+    num_worker_replicas = property(lambda self: distributed.size())
     master = evaluation_master = ""
     cluster_spec = service = None
 

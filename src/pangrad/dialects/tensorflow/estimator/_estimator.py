@@ -15,9 +15,12 @@ from typing import Any, NoReturn, Self
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
+from pangrad import distributed
 from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensorflow import _replicas
 from pangrad.dialects.tensorflow.compat import v1
-from pangrad.dialects.tensorflow.estimator._config import RunConfig, refuse_cluster
+from pangrad.dialects.tensorflow.estimator._config import RunConfig
+from pangrad.dialects.tensorflow.estimator._mirroring import FollowFirstRank, own_batches
 from pangrad.dialects.tensorflow.estimator._specs import (
     EstimatorSpec,
     ModeKeys,
@@ -43,20 +46,21 @@ def call_with(function: Callable[..., Any], **offered: Any) -> Any:
 
 
 class _UntilStopped(Callback):
-    def __init__(self, session: Any) -> None:
-        self._session = session
+    def __init__(self, session: Any, ranks: distributed.Group) -> None:
+        self._session, self._ranks = session, ranks
 
     def on_step_end(self, loop: Loop) -> None:
-        if self._session.should_stop():
+        if self._ranks.reduce_array(np.array(self._session.should_stop()), "max"):
             loop.stop()
 
     on_run_begin = on_step_end
 
 
-def _run_steps(session: Any, fetches: Any, steps: int | None = None) -> None:
+def _run_steps(session: Any, fetches: Any, steps: int | None = None, ranks: Any = None) -> None:
     """The graph reads its own input, whose end is an OutOfRangeError that closes the session."""
     with session:
-        Loop(session.run).run(itertools.repeat(fetches), [_UntilStopped(session)], max_steps=steps)
+        stopper = _UntilStopped(session, ranks or distributed.Group())
+        Loop(session.run).run(itertools.repeat(fetches), [stopper], max_steps=steps)
 
 
 def _require_positive(**counts: int | None) -> None:
@@ -74,7 +78,7 @@ class _StartInput(v1.train.SessionRunHook):  # type: ignore[name-defined,misc]
 
 
 def _value_and_update(metric: Any) -> tuple[Any, Any]:
-    """A Keras metric's variables become local, and its updates are the ops that have written to them so far."""
+    """A Keras metric's updates are the ops that have written to its variables so far."""
     if isinstance(metric, tuple):
         return metric
     graph, own = v1.get_default_graph(), {id(variable) for variable in metric.variables}
@@ -87,9 +91,6 @@ def _value_and_update(metric: Any) -> tuple[Any, Any]:
     ]
     if not updates:
         raise ValueError(f"Please call update_state(...) on the {metric.name!r} metric.")
-    everything = graph.get_collection_ref(v1.GraphKeys.GLOBAL_VARIABLES)
-    everything[:] = [variable for variable in everything if id(variable) not in own]
-    graph.get_collection_ref(v1.GraphKeys.LOCAL_VARIABLES).extend(metric.variables)
     return metric.result(), updates
 
 
@@ -111,7 +112,7 @@ class Estimator:
         if config.model_dir not in (None, folder):
             raise ValueError(f"`model_dir` is {folder!r} in the constructor, but {config.model_dir!r} in `RunConfig`.")
         if folder is None:
-            folder = tempfile.mkdtemp()
+            folder = distributed.world().on_first_rank(tempfile.mkdtemp)
             v1.logging.warning("Using temporary folder as model directory: %s", folder)
         self._model_fn, self._config = model_fn, config.replace(model_dir=folder)
         self._params = copy.deepcopy({} if params is None else params)
@@ -162,18 +163,22 @@ class Estimator:
     @contextmanager
     def _built(self, input_fn: Callable[..., Any], mode: str) -> Iterator[tuple[EstimatorSpec, list[Any]]]:
         """Inside a new graph, the spec and the hooks that its input needs."""
+        mirrored = mode == ModeKeys.TRAIN and distributed.size() > 1
         with tf.Graph().as_default():
             if self._config.tf_random_seed is not None:
                 v1.set_random_seed(self._config.tf_random_seed)
             v1.train.create_global_step()
             batch, hooks = call_with(input_fn, mode=mode, params=self.params, config=self._config), []
+            batch = own_batches(batch) if mirrored else batch
             if isinstance(batch, tf.data.Dataset):
                 iterator = v1.data.make_initializable_iterator(batch)
                 batch, hooks = iterator.get_next(), [_StartInput(iterator.initializer)]
             if isinstance(batch, list | tuple) and len(batch) != 2:
                 raise ValueError("input_fn should return (features, labels) as a len 2 tuple.")
             features, labels = batch if isinstance(batch, list | tuple) else (batch, None)
-            yield self._call_model_fn(features, None if mode == ModeKeys.PREDICT else labels, mode, self._config), hooks
+            with _replicas.setting(_replicas.gradient_weight, 1 / distributed.size() if mirrored else None):
+                spec = self._call_model_fn(features, None if mode == ModeKeys.PREDICT else labels, mode, self._config)
+            yield spec, [*hooks, FollowFirstRank()] if mirrored else hooks
 
     def _warm_start(self) -> None:
         if self._warm_start_settings is not None and self.latest_checkpoint() is None:
@@ -183,17 +188,24 @@ class Estimator:
         self, input_fn: Any, hooks: Any = None, steps: int | None = None, max_steps: int | None = None,
         saving_listeners: Any = None,
     ) -> Self:  # fmt: skip
-        refuse_cluster()
+        _replicas.require_cluster()
+        ranks = distributed.world()
         if steps is not None and max_steps is not None:
             raise ValueError("Can not provide both steps and max_steps.")
         _require_positive(steps=steps, max_steps=max_steps)
-        if max_steps is not None and self.latest_checkpoint() and max_steps <= self.get_variable_value("global_step"):
+        if max_steps is not None and max_steps <= ranks.on_first_rank(self._saved_step):
             v1.logging.info("Skipping training since max_steps has already saved.")
             return self
         hooks, config = list(checked_hooks(hooks)), self._config
         if steps is not None or max_steps is not None:
             hooks.append(v1.train.StopAtStepHook(steps, max_steps))
         with self._built(input_fn, ModeKeys.TRAIN) as (spec, input_hooks):
+            if ranks.rank:  # the first rank restores, reports and saves
+                creator = v1.train.ChiefSessionCreator(spec.scaffold)
+                session = v1.train.MonitoredSession(creator, [*input_hooks, *hooks, *spec.training_hooks])
+                _run_steps(session, spec.train_op, ranks=ranks)
+                ranks.barrier()
+                return self
             self._warm_start()
             if not v1.get_collection(v1.GraphKeys.SUMMARIES, "loss:"):
                 v1.summary.scalar("loss", spec.loss)
@@ -211,8 +223,12 @@ class Estimator:
                 save_summaries_steps=config.save_summary_steps,
                 log_step_count_steps=config.log_step_count_steps,
             )
-            _run_steps(session, spec.train_op)
+            _run_steps(session, spec.train_op, ranks=ranks)
+        ranks.barrier()
         return self
+
+    def _saved_step(self) -> int:
+        return int(self.get_variable_value("global_step")) if self.latest_checkpoint() else 0
 
     def _saving(self, spec: EstimatorSpec, hooks: list[Any], listeners: Any) -> list[Any]:
         """The chief's hooks, with one that saves checkpoints unless the user has one."""
@@ -257,7 +273,8 @@ class Estimator:
             final, update = v1.train.FinalOpsHook(values), tf.group([update for _, update in pairs.values()])
             hooks = [*input_hooks, *checked_hooks(hooks), *spec.evaluation_hooks, final]
             _run_steps(self._restored_session(spec, checkpoint_path, hooks), update, steps)
-        _report(final.final_ops_values, self.eval_dir(name))
+        if distributed.rank() == 0:
+            _report(final.final_ops_values, self.eval_dir(name))
         return final.final_ops_values  # type: ignore[no-any-return]
 
     def predict(

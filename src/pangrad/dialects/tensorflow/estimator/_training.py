@@ -1,4 +1,4 @@
-"""train_and_evaluate in one process, and stopping early by what the evaluations found."""
+"""train_and_evaluate, and stopping early by what the evaluations found."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from pangrad import distributed
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.compat.v1.train._hooks import CheckpointSaverListener, SecondOrStepTimer, _StepHook
@@ -100,7 +101,7 @@ def train_and_evaluate(estimator: Estimator, train_spec: TrainSpec, eval_spec: E
     evaluator = _Evaluator(estimator, eval_spec, train_spec.max_steps)
     listeners = [*(train_spec.saving_listeners or ()), evaluator]
     estimator.train(train_spec.input_fn, train_spec.hooks, max_steps=train_spec.max_steps, saving_listeners=listeners)
-    return evaluator.results
+    return distributed.world().broadcast_object(evaluator.results)
 
 
 class _StopWhen(_StepHook):

@@ -10,7 +10,7 @@ import numpy as np
 from pangrad import train
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._context import Behavior
-from pangrad.dialects.tensorflow.keras import _batches, optimizers
+from pangrad.dialects.tensorflow.keras import _batches, _mirroring, optimizers
 from pangrad.dialects.tensorflow.keras._batches import unpack_x_y_sample_weight
 from pangrad.dialects.tensorflow.keras._compiled import CompiledLoss, CompiledMetrics
 from pangrad.dialects.tensorflow.keras._layer import Layer
@@ -83,7 +83,12 @@ class Trainable(Layer):
     history: Any = None
     stop_training = run_eagerly = False
     _compile_arguments: Any = None
+    _strategy: Any = None
     _frozen_at_compile: Any = ()
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._keep(_strategy=_mirroring.current_strategy())
 
     def compile(
         self, optimizer: Any = "rmsprop", loss: Any = None, metrics: Any = None, loss_weights: Any = None,
@@ -101,6 +106,7 @@ class Trainable(Layer):
         self.compiled_loss = CompiledLoss(self, loss, loss_weights)
         self.compiled_metrics = CompiledMetrics(self, metrics, weighted_metrics)
         self.run_eagerly = bool(run_eagerly)
+        self._keep(_strategy=_mirroring.current_strategy() or self._strategy)
 
     @property
     def metrics(self) -> list[Any]:
@@ -153,15 +159,18 @@ class Trainable(Layer):
         with recording():
             return step(batch)
 
+    def _shared(self, step: Callable[[Any], Any], batch: Any) -> Any:
+        if self._strategy is None:
+            return self._recorded(step, batch)
+        return self._recorded(lambda whole: _mirroring.run_step(self, step, whole), batch)
+
     def _train(self, batch: Any, class_weight: Any) -> Any:
         """Layers train or not as they did at `compile`, which GANs that share a discriminator rely on."""
         changed = [layer for layer, trainable in self._frozen_at_compile if layer._trainable != trainable]
         for layer in changed:
             layer._trainable = not layer._trainable
         try:
-            return self._recorded(
-                self.train_step, _batches.weigh_classes(batch, class_weight) if class_weight else batch
-            )
+            return self._shared(self.train_step, _batches.weigh_classes(batch, class_weight) if class_weight else batch)
         finally:
             for layer in changed:
                 layer._trainable = not layer._trainable
@@ -195,6 +204,8 @@ class Trainable(Layer):
 
         with eagerly():
             steps = _length(data, steps_per_epoch)
+            verbose, callbacks = _mirroring.reporting(self._strategy, verbose, callbacks)
+            _mirroring.follow_first_rank(self)
             hooks = CallbackList(callbacks, True, bool(verbose), self, verbose=verbose, epochs=epochs, steps=steps)
             loop = train.Loop(lambda batch: self._train(batch, class_weight))
             loop.epoch, self.stop_training = initial_epoch, False
@@ -203,11 +214,13 @@ class Trainable(Layer):
             loop.run(data, [_Epochs(self, hooks, x, validate)], epochs=epochs, steps_per_epoch=limit)
             if getattr(self.optimizer, "use_ema", False):
                 self.optimizer.finalize_variable_values(self.trainable_variables)
+            _mirroring.follow_first_rank(self)
             hooks.on_train_end(loop.logs)
         return self.history
 
     def _evaluate(self, data: Any, hooks: CallbackList, steps: Any) -> dict[str, Any]:
-        loop = train.Loop(lambda batch: self._recorded(self.test_step, batch))
+        loop = train.Loop(lambda batch: self._shared(self.test_step, batch))
+        _mirroring.follow_first_rank(self)
         hooks.on_test_begin()
         self.reset_metrics()
         loop.run(data, [_Steps(hooks, "test")], max_steps=_length(None, steps))
@@ -228,6 +241,7 @@ class Trainable(Layer):
     ) -> Any:  # fmt: skip
         self._require_compiled()
         _check_options("evaluate", options)
+        verbose, callbacks = _mirroring.reporting(self._strategy, verbose, callbacks)
         data = _batches.batches(x, y, sample_weight, batch_size, steps)
         with eagerly():
             hooks = CallbackList(

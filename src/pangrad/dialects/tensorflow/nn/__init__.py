@@ -198,3 +198,6 @@ def space_to_depth(input: Input, block_size: int) -> Any:
     batch, height, width, channels = ops.shape(input)
     sizes = (batch, height // block_size, block_size, width // block_size, block_size, channels)
     return ops.reshape(ops.swapaxes(ops.reshape(input, sizes), 2, 3), (batch, sizes[1], sizes[3], -1))
+
+
+lazy(__name__, {"..distribute": ["compute_average_loss", "scale_regularization_loss"]})

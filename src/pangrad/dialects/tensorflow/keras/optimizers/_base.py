@@ -9,6 +9,7 @@ from typing import Any
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._op import InputList, Opaque, op
+from pangrad.dialects.tensorflow._replicas import combined
 from pangrad.dialects.tensorflow._variables import before_write
 from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._configs import Configurable, plain
@@ -196,7 +197,10 @@ class Optimizer(Configurable):
         return grads
 
     def apply_gradients(self, grads_and_vars: Any, name: str | None = None, **aggregation: Any) -> Any:
-        given = list(grads_and_vars)
+        skip = aggregation.get("skip_gradients_aggregation") or not aggregation.get(
+            "experimental_aggregate_gradients", 1
+        )
+        given = list(grads_and_vars) if skip else combined(grads_and_vars)
         pairs = [pair for pair in given if pair[0] is not None]
         if given and not pairs:
             raise ValueError(f"No gradients provided for any variable: {[variable.name for _, variable in given]}.")
@@ -279,8 +283,11 @@ class Optimizer(Configurable):
             value = value()
         return plain(_sessions.batch_get_value([value])[0])
 
+    def _option(self, name: str) -> Any:
+        return self._serialize_hyperparameter(self._learning_rate) if name == "learning_rate" else super()._option(name)
+
     def get_config(self) -> dict[str, Any]:
-        config = super().get_config() | {"learning_rate": self._serialize_hyperparameter(self._learning_rate)}
+        config = super().get_config()
         clipping = {name: getattr(self, name) for name in ("clipnorm", "global_clipnorm", "clipvalue")}
         if self._legacy:
             return config | {name: limit for name, limit in clipping.items() if limit} | {"decay": self.decay}

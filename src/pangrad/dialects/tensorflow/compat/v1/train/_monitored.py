@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, Self
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._checkpoint_files import get_checkpoint_state
 from pangrad.dialects.tensorflow._graph import get_default_graph
 from pangrad.dialects.tensorflow.compat.v1 import _collections, summary
@@ -222,10 +223,15 @@ def MonitoredTrainingSession(
     log_step_count_steps: int | None = 100, max_wait_secs: float = 7200, save_checkpoint_steps: Any = _UNSET,
     summary_dir: Any = None, save_graph_def: bool = True,
 ) -> MonitoredSession:  # fmt: skip
+    from pangrad.dialects.tensorflow._replicas import require_cluster
     from pangrad.dialects.tensorflow.compat.v1.train import _hooks
-    from pangrad.dialects.tensorflow.estimator._config import refuse_cluster
 
-    refuse_cluster(None if is_chief else "is_chief=False makes this process one worker of several")
+    require_cluster()
+    if not is_chief:
+        raise UnsupportedError(
+            "is_chief=False makes this process one worker of several, which would train alone. "
+            "Use an Estimator or a mirrored strategy, and start it with `pangrad run --ranks N SCRIPT`."
+        )
     scaffold, own = scaffold or Scaffold(), list(chief_only_hooks or ())
     if summary_dir := summary_dir or checkpoint_dir:
         if log_step_count_steps:

@@ -7,8 +7,6 @@ import os
 
 from pangrad.distributed.launching import become_ranks
 
-__all__ = ["main"]
-
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="torch.distributed.run", description=__doc__)

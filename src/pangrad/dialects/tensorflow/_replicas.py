@@ -1,0 +1,87 @@
+"""What variables, optimizers, Keras and Estimator need in order to run as one replica on each rank."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from pangrad import distributed, ops
+from pangrad.dialects.tensorflow._op import Input, InputList, op
+from pangrad.dialects.tensorflow._shapes import TensorSpec
+from pangrad.distributed import job
+from pangrad.distributed.replicas import in_buckets
+
+strategy: ContextVar[Any] = ContextVar("strategy", default=None)  # the one whose scope this is
+# Inside a replica's step, the factor by which its gradients enter the sum over all replicas.
+gradient_weight: ContextVar[float | None] = ContextVar("gradient_weight", default=None)
+
+
+@contextmanager
+def setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+def require_cluster() -> None:
+    """A cluster's chief and workers are the job's ranks. Parameter servers and evaluators have no counterpart."""
+    try:
+        cluster = json.loads(os.environ.get("TF_CONFIG") or "{}").get("cluster") or {}
+        tasks = sum(map(len, cluster.values()))
+        trainers = sum(len(cluster.get(kind, ())) for kind in ("chief", "master", "worker"))
+    except (ValueError, AttributeError, TypeError) as error:
+        raise ValueError(f"TF_CONFIG should be JSON that maps `cluster` to lists of tasks: {error}") from None
+    if tasks > 1 and trainers < 2:
+        raise distributed.DistributedError(
+            f"TF_CONFIG describes a cluster of {tasks} tasks, but pangrad has no parameter servers or evaluators. "
+            "Unset it, and start the program once, with `pangrad run --ranks N SCRIPT`."
+        )
+    if tasks > 1:
+        job.require_size(trainers, f"TF_CONFIG describes a cluster of {tasks} tasks, and")
+
+
+def _like_each(values: Sequence[Any], *_: Any) -> list[TensorSpec]:
+    return [TensorSpec(x.shape, x.dtype) for x in values]
+
+
+@op("CollectiveReduce", result=_like_each, stateful=True, gradient=False)
+def sum_over_replicas(values: InputList, weight: float = 1) -> list[Any]:
+    return in_buckets(lambda x: distributed.all_reduce(x if weight == 1 else ops.multiply(x, weight)), values)
+
+
+def _joined(value: Any, axis: int) -> TensorSpec:
+    shape = value.shape.rank and [
+        None if place == axis % value.shape.rank else n for place, n in enumerate(value.shape)
+    ]
+    return TensorSpec(shape, value.dtype)
+
+
+@op("CollectiveGather", result=_joined, stateful=True, gradient=False)
+def join_over_replicas(value: Input, axis: int) -> Any:
+    parts = distributed.world().gather_objects(ops.to_numpy(value, copy=True))
+    return ops.concat([ops.asarray(part) for part in parts], axis=axis)
+
+
+def combined(grads_and_vars: Any) -> list[Any]:
+    """In a replica's step, the pairs with the gradients of all replicas. Elsewhere, as they are."""
+    pairs, weight = list(grads_and_vars), gradient_weight.get()
+    present = [grad for grad, _ in pairs if grad is not None]
+    if weight is None or distributed.size() == 1 or not present:
+        return pairs
+    from pangrad.dialects.tensorflow._arrays import convert_to_tensor
+
+    totals = iter(sum_over_replicas([convert_to_tensor(grad) for grad in present], weight))
+    return [(None if grad is None else next(totals), variable) for grad, variable in pairs]
+
+
+def mirror(variables: Sequence[Any]) -> None:
+    """Give eager variables the first rank's values."""
+    numeric = [x for x in variables if x.dtype.is_numeric]
+    for variable, value in zip(numeric, in_buckets(distributed.broadcast, [x._tensor for x in numeric]), strict=True):
+        variable.assign(value)

@@ -1,0 +1,210 @@
+"""Distribution strategies. Each rank of the job is one replica, so a value is never a bundle of several."""
+
+from __future__ import annotations
+
+import enum
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import Any
+
+import pangrad.dialects.tensorflow as tf
+from pangrad import distributed
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.declare import paths
+from pangrad.dialects.tensorflow import _replicas, nest
+from pangrad.dialects.tensorflow._replicas import join_over_replicas, setting, sum_over_replicas
+
+__all__ = [
+    *("Strategy", "MirroredStrategy", "MultiWorkerMirroredStrategy", "OneDeviceStrategy", "ReduceOp", "InputContext"),
+    *("get_strategy", "has_strategy", "get_replica_context", "in_cross_replica_context"),
+    *("NcclAllReduce", "HierarchicalCopyAllReduce", "ReductionToOneDevice"),
+]
+
+ReduceOp = enum.Enum("ReduceOp", {"SUM": "SUM", "MEAN": "MEAN"})
+Communication = enum.Enum("Communication", {name: name for name in ("AUTO", "RING", "NCCL")})
+
+
+class _Tuning:
+    """How the original would communicate, which changes no result."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None: ...
+
+
+NcclAllReduce = HierarchicalCopyAllReduce = ReductionToOneDevice = _Tuning
+
+
+@dataclass
+class InputContext:
+    num_input_pipelines: int = 1
+    input_pipeline_id: int = 0
+    num_replicas_in_sync: int = 1
+
+    def get_per_replica_batch_size(self, global_batch_size: int) -> int:
+        if global_batch_size % self.num_replicas_in_sync:
+            raise ValueError(
+                f"A batch of {global_batch_size} can't be split among {self.num_replicas_in_sync} replicas."
+            )
+        return global_batch_size // self.num_replicas_in_sync
+
+
+class Strategy:
+    """One replica, in this process."""
+
+    cluster_resolver: Any = None
+
+    def __init__(self, device: Any = None) -> None:
+        self.num_replicas_in_sync, self._replica = 1, 0
+        self._tallies: list[weakref.ref[Any]] = []  # metrics' variables, which add up what every replica saw
+
+    @contextmanager
+    def scope(self) -> Iterator[Strategy]:
+        with setting(_replicas.strategy, self):
+            yield self
+
+    def _adopt(self, variable: Any, *, tally: bool) -> None:
+        """Called for each variable that is made in the scope."""
+        if self.num_replicas_in_sync > 1 and tally:
+            self._tallies.append(weakref.ref(variable))
+        elif self.num_replicas_in_sync > 1 and variable.trainable:
+            _replicas.mirror([variable])
+
+    def run(self, fn: Callable[..., Any], args: Any = (), kwargs: Any = None, options: Any = None) -> Any:
+        return self._step(lambda: tf.autograph.inner(fn)(*args, **kwargs or {}))
+
+    experimental_run_v2 = run
+
+    def _step(self, function: Callable[[], Any], gradient_weight: float = 1, counted: bool = True) -> Any:
+        before = {id(x): tf.identity(x) for x in self._living_tallies()}
+        with (
+            self.scope(),
+            setting(_replicas.gradient_weight, gradient_weight if self.num_replicas_in_sync > 1 else None),
+        ):
+            with setting(_in_replica, True):
+                result = function()
+        if tallies := self._living_tallies():
+            starts = [before[id(x)] if id(x) in before else tf.zeros_like(x) for x in tallies]
+            gains = sum_over_replicas([x - start for x, start in zip(tallies, starts, strict=True)], int(counted))
+            for x, start, gain in zip(tallies, starts, gains, strict=True):
+                x.assign(start + gain)
+        return result
+
+    def _living_tallies(self) -> list[Any]:
+        return [x for reference in self._tallies if (x := reference()) is not None]
+
+    def reduce(self, reduce_op: Any, value: Any, axis: int | None = None) -> Any:
+        mean = ReduceOp(reduce_op.upper() if isinstance(reduce_op, str) else reduce_op) is ReduceOp.MEAN
+
+        def reduced(x: Any) -> Any:
+            x = tf.convert_to_tensor(x)
+            parts = [x, tf.constant(1)] if axis is None else [tf.reduce_sum(x, axis), tf.shape(x)[axis]]
+            total, count = sum_over_replicas(parts) if self.num_replicas_in_sync > 1 else parts
+            return total / tf.cast(count, total.dtype) if mean else total
+
+        return nest.map_structure(reduced, value)
+
+    def gather(self, value: Any, axis: int) -> Any:
+        return (
+            nest.map_structure(lambda x: join_over_replicas(x, axis), value) if self.num_replicas_in_sync > 1 else value
+        )
+
+    def experimental_local_results(self, value: Any) -> tuple[Any]:
+        return (value,)
+
+    def experimental_distribute_dataset(self, dataset: Any, options: Any = None) -> Any:
+        """This replica's rows of each global batch."""
+        replica, replicas = self._replica, self.num_replicas_in_sync
+
+        def own(x: Any) -> Any:
+            rows = tf.shape(x)[0]
+            return x[rows * replica // replicas : rows * (replica + 1) // replicas]
+
+        def split(*parts: Any) -> Any:
+            return nest.map_structure(own, parts if isinstance(dataset.element_spec, tuple) else parts[0])
+
+        return dataset.map(split) if replicas > 1 else dataset
+
+    def distribute_datasets_from_function(self, dataset_fn: Callable[[InputContext], Any], options: Any = None) -> Any:
+        return dataset_fn(InputContext(self.num_replicas_in_sync, self._replica, self.num_replicas_in_sync))
+
+    experimental_distribute_datasets_from_function = distribute_datasets_from_function
+
+
+OneDeviceStrategy = Strategy
+
+
+class MirroredStrategy(Strategy):
+    def __init__(self, devices: Any = None, cross_device_ops: Any = None) -> None:
+        super().__init__()
+        _replicas.require_cluster()
+        self.num_replicas_in_sync, self._replica = distributed.size(), distributed.rank()
+        if devices is not None and len(devices) not in (1, self.num_replicas_in_sync):
+            raise UnsupportedError(
+                f"A replica is a process in pangrad. For {len(devices)} of them, use `pangrad run --ranks {len(devices)}`."
+            )
+
+
+class MultiWorkerMirroredStrategy(MirroredStrategy):
+    def __init__(
+        self, cluster_resolver: Any = None, communication_options: Any = None, communication: Any = None
+    ) -> None:
+        super().__init__()
+        self.cluster_resolver = SimpleNamespace(task_type="worker", task_id=self._replica)
+
+
+class ReplicaContext:
+    def __init__(self, strategy: Strategy) -> None:
+        self.strategy, self.num_replicas_in_sync = strategy, strategy.num_replicas_in_sync
+        self.replica_id_in_sync_group = tf.constant(strategy._replica)
+        self.all_gather = strategy.gather
+
+    def all_reduce(self, reduce_op: Any, value: Any, options: Any = None) -> Any:
+        return self.strategy.reduce(reduce_op, value)
+
+
+_DEFAULT = Strategy()
+_in_replica: ContextVar[bool] = ContextVar("in_replica", default=False)
+
+
+def get_strategy() -> Strategy:
+    return _replicas.strategy.get() or _DEFAULT
+
+
+def has_strategy() -> bool:
+    return get_strategy() is not _DEFAULT
+
+
+def in_cross_replica_context() -> bool:
+    return has_strategy() and not _in_replica.get()
+
+
+def get_replica_context() -> ReplicaContext | None:
+    return None if in_cross_replica_context() else ReplicaContext(get_strategy())
+
+
+def compute_average_loss(per_example_loss: Any, sample_weight: Any = None, global_batch_size: Any = None) -> Any:
+    losses = tf.convert_to_tensor(per_example_loss)
+    if global_batch_size is None:
+        global_batch_size = tf.shape(losses)[0] * get_strategy().num_replicas_in_sync
+    weighted = losses if sample_weight is None else losses * tf.cast(sample_weight, losses.dtype)
+    return tf.math.divide_no_nan(tf.reduce_sum(weighted), tf.cast(global_batch_size, losses.dtype))
+
+
+def scale_regularization_loss(regularization_loss: Any) -> Any:
+    return tf.reduce_sum(regularization_loss) / get_strategy().num_replicas_in_sync
+
+
+paths(
+    __name__,
+    {
+        "experimental": {
+            "MultiWorkerMirroredStrategy": MultiWorkerMirroredStrategy,
+            "CommunicationOptions": _Tuning,
+            "CommunicationImplementation": Communication,
+            "CollectiveCommunication": Communication,
+        }
+    },
+)

@@ -1,0 +1,34 @@
+"""Training an Estimator on several ranks. Each takes one of every so many batches, and gradients are averaged."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pangrad.dialects.tensorflow as tf
+from pangrad import distributed
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensorflow.compat import v1
+
+
+def own_batches(dataset: Any) -> Any:
+    """A last round that has no batch for some rank is left out, so that all of them end together."""
+    if not isinstance(dataset, tf.data.Dataset):
+        raise UnsupportedError("To train on several ranks, input_fn must return a tf.data.Dataset.")
+
+    def own(*windows: Any) -> Any:
+        return tf.data.Dataset.zip(windows if len(windows) > 1 else windows[0]).skip(distributed.rank()).take(1)
+
+    return dataset.window(distributed.size(), drop_remainder=True).flat_map(own)
+
+
+class FollowFirstRank(v1.train.SessionRunHook):  # type: ignore[name-defined,misc]
+    """Start from the variables that the first rank has initialized or restored."""
+
+    def begin(self) -> None:
+        self._variables = v1.global_variables()
+
+    def after_create_session(self, session: Any, coord: Any) -> None:
+        values = distributed.world().on_first_rank(lambda: session.run(self._variables))
+        if distributed.rank():
+            feed = {variable.initial_value: value for variable, value in zip(self._variables, values, strict=True)}
+            session.run([variable.initializer for variable in self._variables], feed)

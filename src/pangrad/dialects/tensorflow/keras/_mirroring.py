@@ -1,0 +1,41 @@
+"""`fit` and `evaluate` for a model that was compiled in a mirrored strategy's scope. A batch is the global one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from pangrad import distributed
+from pangrad.dialects.tensorflow import _replicas, nest
+from pangrad.distributed.shares import Share
+from pangrad.train.sharing import working_on
+
+_WRITERS = {"ModelCheckpoint", "TensorBoard", "CSVLogger", "ProgbarLogger"}
+
+
+def current_strategy() -> Any:
+    """The one whose scope this is, if it has several replicas."""
+    strategy = _replicas.strategy.get()
+    return strategy if strategy is not None and strategy.num_replicas_in_sync > 1 else None
+
+
+def reporting(strategy: Any, verbose: Any, callbacks: Any) -> tuple[Any, Any]:
+    """Only the first rank prints and writes."""
+    if strategy is None or distributed.rank() == 0:
+        return verbose, callbacks
+    return 0, [each for each in callbacks or () if _WRITERS.isdisjoint(cls.__name__ for cls in type(each).__mro__)]
+
+
+def follow_first_rank(model: Any) -> None:
+    if model._strategy is not None and model.built:
+        _replicas.mirror(model.weights)
+
+
+def run_step(model: Any, step: Callable[[Any], Any], batch: Any) -> Any:
+    """Run `step` on this rank's rows. The logs that come from metrics are those of all ranks."""
+    world = distributed.world()
+    share = Share.of(len(nest.flatten(batch)[0]), world.rank, world.size)
+    own = nest.map_structure(lambda x: x if x is None else x[share.start : share.stop], batch)
+    with working_on(share, world, sync_batch_norm=False):
+        logs = model._strategy._step(lambda: step(own), share.weight, counted=not share.whole or world.rank == 0)
+    return logs | {name: value for name, value in model.get_metrics_result().items() if name in logs}

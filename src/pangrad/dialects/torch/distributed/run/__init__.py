@@ -1,0 +1,1 @@
+"""torchrun, as `pangrad run -m torch.distributed.run`."""
