@@ -1,5 +1,7 @@
 """TensorFlow 2.15's API on pangrad's engine. See docs/tensorflow.md."""
 
+from typing import TYPE_CHECKING, Any
+
 from pangrad.dialects.declare import lazy, paths
 from pangrad.dialects.tensorflow import _operators, dtypes, errors, linalg, math, nest
 from pangrad.dialects.tensorflow._arrays import *  # noqa: F403
@@ -58,3 +60,7 @@ lazy(
 )
 paths(__name__, {"graph_util": "._graph_defs._importing", "version": {"VERSION": __version__}})
 paths(__name__, {name: f".keras.{name}" for name in ("initializers", "losses", "metrics", "optimizers")})
+
+if TYPE_CHECKING:  # the names that load on first use
+
+    def __getattr__(name: str) -> Any: ...

@@ -3,6 +3,8 @@
 See docs/tensorflow1.md.
 """
 
+from typing import TYPE_CHECKING, Any
+
 import pangrad.dialects.tensorflow as _v2
 from pangrad.dialects.declare import lazy, paths
 from pangrad.dialects.tensorflow._graph import (
@@ -76,3 +78,7 @@ paths(__name__, {"version": {"VERSION": VERSION}})
 # These pass other names on to 2.x.
 paths(__name__, {name: f"{_V2}.{name}" for name in ("data", "image", "io", "math", "nn", "random", "sparse", "train")})
 paths(__name__, {name: f"{_V2}.{name}" for name in ("estimator", "feature_column")})
+
+if TYPE_CHECKING:  # the names that load on first use
+
+    def __getattr__(name: str) -> Any: ...

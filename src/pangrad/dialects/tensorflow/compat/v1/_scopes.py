@@ -81,7 +81,7 @@ def _state() -> _State:
     held = get_collection_ref(_STATE_KEY)
     if not held:
         held.append(_State())
-    return held[0]  # type: ignore[no-any-return]
+    return held[0]
 
 
 @contextmanager
@@ -140,7 +140,7 @@ def variable_scope(
         scope, label = copy.copy(name_or_scope), name_or_scope.name.rpartition("/")[2]
         opened_before = state.opened.copy()
     else:
-        scope, label = copy.copy(outer), default_name if name_or_scope is None else name_or_scope
+        scope, label = copy.copy(outer), str(default_name) if name_or_scope is None else name_or_scope
         scope.name = _joined(outer.name, _unused_name(state, label) if name_or_scope is None else label)
     given = {"initializer": initializer, "regularizer": regularizer, "dtype": dtype, "constraint": constraint}
     vars(scope).update({key: value for key, value in given.items() if value is not None})
@@ -256,7 +256,7 @@ def _initial_value(name: str, shape: TensorShape, dtype: Any, initializer: Any, 
         return lambda: initializer(shape.as_list(), dtype=dtype, **whole)
     if validate and (shape.rank is not None or hasattr(initializer, "get_config")):
         raise ValueError(f"Shape of a new variable ({name}) must be fully defined, but instead was {shape}.")
-    return initializer  # type: ignore[no-any-return]
+    return initializer
 
 
 class Template:

@@ -63,7 +63,9 @@ class _Writer:
             return {"variable": self._uses(x._name)}
         if isinstance(x, EagerTensor | StringTensor | np.ndarray | np.generic | bytes):
             key = f"value_{len(self.node.attr)}" if "value" in self.node.attr else "value"
-            self.node.attr[key].tensor.CopyFrom(tensor_proto(x._peek() if tf.is_tensor(x) else x))
+            self.node.attr[key].tensor.CopyFrom(
+                tensor_proto(x._peek() if isinstance(x, EagerTensor | StringTensor) else x)
+            )
             return {"constant" if tf.is_tensor(x) else "array": key}
         if isinstance(x, tf.DType | np.dtype):
             return {"dtype": tf.as_dtype(x).name}
@@ -75,7 +77,7 @@ class _Writer:
             return {"slice": self.encode([x.start, x.stop, x.step])}
         if x is Ellipsis:
             return {"ellipsis": None}
-        if _FUNCTIONS.get(getattr(x, "__name__", "")) is x:
+        if callable(x) and x in _FUNCTIONS.values():
             return {"function": x.__name__}
         if isinstance(x, type) and issubclass(x, np.generic):
             return self.encode(np.dtype(x))
@@ -240,13 +242,14 @@ class Reader:
         elif kind == "NoOp":
             tf.no_op(name)
         elif kind == "Gradients":
-            _gradients._add_node(*self._decode(record["arguments"], node), name)
+            ys, sources, seeds, fence = self._decode(record["arguments"], node)
+            _gradients._add_node(ys, sources, seeds, fence, name)
         elif kind == "If":
             branches = _control_flow.Branch(graph), _control_flow.Branch(graph)
             results = [
                 branch(self._block, block, (), node) for branch, block in zip(branches, record["blocks"], strict=True)
             ]
-            _control_flow.join(*self._decode(record["start"], node), branches, results, name)
+            _control_flow.join(self._decode(record["start"], node)[0], branches, results, name)
         elif kind == "While":
             test, body = record["blocks"]
             _control_flow.graph_loop(

@@ -56,8 +56,8 @@ def arg_scope(list_ops_or_scope: Any, **kwargs: Any) -> Iterator[_Defaults]:
 
 
 @add_arg_scope
-def variable(name: str, *args: Any, collections: Any = None, device: Any = None, **kwargs: Any) -> Any:
-    return get_variable(name, *args, collections=collections, **kwargs)
+def variable(name: str, *args: Any, device: Any = None, **kwargs: Any) -> Any:
+    return get_variable(name, *args, **kwargs)
 
 
 @add_arg_scope

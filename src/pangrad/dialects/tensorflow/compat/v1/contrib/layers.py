@@ -42,7 +42,7 @@ def _regularizer(scale: Any, penalty: Callable[[Any], Any]) -> Callable[[Any], A
         raise ValueError(f"The scale of a regularizer must be a float that is not negative, not {scale!r}.")
     if not tf.is_tensor(scale) and scale == 0:
         return v1.no_regularizer
-    return lambda weights, name=None: tf.multiply(tf.cast(scale, weights.dtype), penalty(weights), name=name)
+    return lambda weights: tf.cast(scale, weights.dtype) * penalty(weights)
 
 
 def l1_regularizer(scale: Any, scope: Any = None) -> Callable[[Any], Any]:
@@ -205,7 +205,8 @@ def batch_norm(
 def _normalized(x: Any, axes: Any, shape: Any, epsilon: float, center: bool, scale: bool, **options: Any) -> Any:
     beta = model_variable("beta", shape, x.dtype, initializers.zeros, **options) if center else None
     gamma = model_variable("gamma", shape, x.dtype, initializers.ones, **options) if scale else None
-    return tf.nn.batch_normalization(x, *tf.nn.moments(x, axes, keepdims=True), beta, gamma, epsilon)
+    mean, variance = tf.nn.moments(x, axes, keepdims=True)
+    return tf.nn.batch_normalization(x, mean, variance, beta, gamma, epsilon)
 
 
 @add_arg_scope

@@ -7,6 +7,7 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as _tf
 from pangrad.dialects.tensorflow.compat import v1 as _v1
+from pangrad.dialects.tensorflow.compat.v1.nn import _loops
 from pangrad.dialects.tensorflow.compat.v1.nn import rnn_cell as _cells
 from pangrad.dialects.tensorflow.compat.v1.nn._loops import static_bidirectional_rnn, static_rnn  # noqa: F401
 from pangrad.dialects.tensorflow.compat.v1.nn.rnn_cell import *  # noqa: F403
@@ -48,10 +49,10 @@ def stack_bidirectional_dynamic_rnn(
     states, unset = [], [None] * len(cells_fw)
     layers = zip(cells_fw, cells_bw, initial_states_fw or unset, initial_states_bw or unset, strict=True)
     with _v1.variable_scope(scope or "stack_bidirectional_rnn"):
-        for place, (forward, backward, *starts) in enumerate(layers):
+        for place, (forward, backward, start_fw, start_bw) in enumerate(layers):
             with _v1.variable_scope(f"cell_{place}"):
-                outputs, state = _v1.nn.bidirectional_dynamic_rnn(
-                    forward, backward, inputs, sequence_length, *starts, dtype, time_major=time_major
+                outputs, state = _loops.bidirectional_dynamic_rnn(
+                    forward, backward, inputs, sequence_length, start_fw, start_bw, dtype, time_major=time_major
                 )
             inputs = _tf.concat(outputs, 2)
             states.append(state)

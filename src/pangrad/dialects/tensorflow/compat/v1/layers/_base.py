@@ -39,7 +39,7 @@ class Layer(_layer.Layer):
                 pass
 
     def _call_scope(self) -> str:
-        return self._scope.original_name_scope or self._base_name  # type: ignore[no-any-return]
+        return self._scope.original_name_scope or self._base_name
 
     def __call__(self, *args: Any, scope: Any = None, **kwargs: Any) -> Any:
         self._settle_scope(scope)

@@ -8,6 +8,7 @@ import pangrad.dialects.tensorflow as _tf
 from pangrad.dialects.declare import lazy
 from pangrad.dialects.tensorflow import nn as _nn
 from pangrad.dialects.tensorflow.compat.v1._renaming import renamed as _renamed
+from pangrad.dialects.tensorflow.nn import _sampled
 
 _CONVOLUTION = ("strides", "padding", "use_cudnn_on_gpu", "data_format", "dilations", "name")
 conv2d = _renamed(_nn.conv2d, ("input", "filter", *_CONVOLUTION), filter="filters", use_cudnn_on_gpu=None)
@@ -48,8 +49,8 @@ embedding_lookup = _renamed(
     partition_strategy=None,
     validate_indices=None,
 )
-nce_loss = _renamed(_nn.nce_loss, partition_strategy=None)
-sampled_softmax_loss = _renamed(_nn.sampled_softmax_loss, partition_strategy=None)
+nce_loss = _renamed(_sampled.nce_loss, partition_strategy=None)
+sampled_softmax_loss = _renamed(_sampled.sampled_softmax_loss, partition_strategy=None)
 softmax_cross_entropy_with_logits_v2 = _renamed(_nn.softmax_cross_entropy_with_logits, dim="axis")
 weighted_cross_entropy_with_logits = _renamed(_nn.weighted_cross_entropy_with_logits, targets="labels")
 
@@ -98,8 +99,8 @@ def fused_batch_norm(
     axes, sizes = ([0, 1, 2], [-1]) if data_format == "NHWC" else ([0, 2, 3], [-1, 1, 1])
     if is_training:
         mean, variance = _nn.moments(x, axes)
-    spread = [_tf.reshape(each, sizes) for each in (mean, variance, offset, scale)]
-    y = _nn.batch_normalization(x, *spread, max(epsilon, 1.001e-5), name)
+    center, spread, offset, scale = (_tf.reshape(each, sizes) for each in (mean, variance, offset, scale))
+    y = _nn.batch_normalization(x, center, spread, offset, scale, max(epsilon, 1.001e-5), name)
     count = _tf.cast(_tf.size(x) // _tf.size(mean), y.dtype)
     return y, mean, variance * count / _tf.maximum(count - 1, 1.0) if is_training else variance
 

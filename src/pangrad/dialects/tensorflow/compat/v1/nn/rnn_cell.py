@@ -209,7 +209,7 @@ class BasicLSTMCell(LSTMCell):
         reuse: Any = None, name: Any = None, dtype: Any = None, **kwargs: Any,
     ) -> None:  # fmt: skip
         options = {"forget_bias": forget_bias, "state_is_tuple": state_is_tuple, "activation": activation}
-        super().__init__(num_units, reuse=reuse, name=name, dtype=dtype, **options, **kwargs)  # type: ignore[arg-type]
+        super().__init__(num_units, reuse=reuse, name=name, dtype=dtype, **options, **kwargs)
 
 
 class MultiRNNCell(RNNCell):

@@ -23,7 +23,7 @@ def assign_moving_average(variable: Any, value: Any, decay: Any, zero_debias: bo
 
 
 def name_of(x: Any) -> str:
-    return x._name if isinstance(x, Variable) else x.op.name  # type: ignore[no-any-return]
+    return x._name if isinstance(x, Variable) else x.op.name
 
 
 class ExponentialMovingAverage:

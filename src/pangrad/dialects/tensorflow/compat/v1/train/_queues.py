@@ -32,7 +32,7 @@ class _Queue:
         state = context.session.state
         if self not in state:
             state[self] = iter(self._start())
-        return state[self]  # type: ignore[no-any-return]
+        return state[self]
 
     def dequeue(self, name: str | None = None) -> Any:
         tensors = _dequeue(self, name=name)
