@@ -196,10 +196,9 @@ def weigh_classes(batch: Any, class_weight: Mapping[int, float]) -> Any:
         raise ValueError(
             f"`class_weight` needs one output, and the keys 0 to the last class, not {sorted(class_weight)}."
         )
+    classes = y
     if y.shape.rank > 1:
         classes = tf.argmax(y, -1) if y.shape[-1] > 1 else y[..., 0]
-    else:
-        classes = y
     table = tf.constant([float(class_weight[key]) for key in sorted(class_weight)])
     chosen = tf.gather(table, tf.cast(classes, "int64"))
     return x, y, chosen if weights is None else chosen * tf.reshape(tf.cast(weights, chosen.dtype), chosen.shape)

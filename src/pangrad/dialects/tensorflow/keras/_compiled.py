@@ -107,6 +107,7 @@ class CompiledLoss(_PerOutput):
             if mean is not None:
                 mean._add_batch(value, size)
             terms.append(value if factor is None else value * factor)
+        size = size if terms else 1  # with added losses alone, Keras weighs all batches alike
         terms += regularization_losses or ()
         if not terms:
             raise ValueError("No loss found. Pass `loss` to `compile`, and targets to `fit`.")

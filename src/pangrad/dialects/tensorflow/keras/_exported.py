@@ -1,21 +1,97 @@
-"""A SavedModel as a Keras model. It holds traced functions and variables, but no layers."""
+"""Keras models to and from SavedModels."""
 
 from __future__ import annotations
 
+import json
+import os
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._function import Trace
+from pangrad.dialects.tensorflow.keras._graph_writing import write_graph
 from pangrad.dialects.tensorflow.keras._models import Model
+from pangrad.dialects.tensorflow.keras._sessions import eagerly
+from pangrad.formats.files import blaming
+from pangrad.formats.tensorflow import protos
+from pangrad.formats.tensorflow.graphs import read_message, write_message
+from pangrad.formats.tensorflow.tensors import shape_proto
+
+_SERVING = "serving_default"
+
+
+def stored_metadata(folder: str) -> dict[str, Any]:
+    """What Keras noted about the model itself, such as its config. Empty if the SavedModel is not Keras'."""
+    path = Path(folder, "keras_metadata.pb")
+    nodes = read_message(path, protos.SavedMetadata, text=False).nodes if path.is_file() else ()
+    with blaming(str(path)):
+        return next((json.loads(node.metadata) for node in nodes if node.node_path == "root"), {})
 
 
 class ExportedModel(Model):
+    """Traced functions and variables, but no layers."""
+
     built = True
+    _loaded: Any
+    signatures: Any
 
     def __init__(self, loaded: Any) -> None:
         super().__init__(name="model")
         self._keep(_loaded=loaded, signatures=loaded.signatures)
         self._own_weights += getattr(loaded, "variables", ())
 
-    _loaded: Any
-
     def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:  # type: ignore[override]
-        return self._loaded(inputs, training=True) if training else self._loaded(inputs)
+        if "__call__" in vars(self._loaded):
+            return self._loaded(inputs, training=True) if training else self._loaded(inputs)
+        if training or _SERVING not in self.signatures:
+            raise UnsupportedError("This use of the SavedModel needs its classes: pass them in `custom_objects`.")
+        serve = self.signatures[_SERVING]
+        specs = serve.structured_input_signature[1]
+        given = [inputs[name] for name in specs] if isinstance(inputs, Mapping) else nest.flatten(inputs)
+        results = serve(**{name: tf.cast(x, specs[name].dtype) for name, x in zip(specs, given, strict=True)})
+        return next(iter(results.values())) if len(results) == 1 else results
+
+
+def _serving_graph(model: Any) -> Any:
+    """A MetaGraphDef for inference, in which the weights are constants."""
+    if model._network is not None:
+        specs = [tf.TensorSpec(x.shape, x.dtype, name) for x, name in zip(model.inputs, model.input_names, strict=True)]
+        arguments = nest.pack_sequence_as(model.input, specs)
+    elif isinstance(shape := model._build_input_shape, tf.TensorShape):
+        arguments = tf.TensorSpec([None, *shape[1:]], name="input_1")
+    else:
+        raise UnsupportedError("pangrad traces a subclassed model for a SavedModel only if it has one input.")
+    trace, meta_graph = Trace(lambda inputs: model(inputs, training=False), arguments), protos.MetaGraphDef()
+    names, signature = write_graph(trace, meta_graph.graph_def), meta_graph.signature_def[_SERVING]
+    signature.method_name = "tensorflow/serving/predict"
+    keys = model.output_names or [f"output_{place + 1}" for place in range(len(trace.outputs))]
+    inputs = zip([spec.name for spec in nest.flatten(arguments)], trace.inputs, strict=True)
+    for infos, pairs in ((signature.inputs, inputs), (signature.outputs, zip(keys, trace.outputs, strict=True))):
+        for key, x in pairs:
+            infos[key].name, infos[key].dtype = f"{names[x.key]}:0", x.dtype.as_datatype_enum
+            infos[key].tensor_shape.CopyFrom(shape_proto(x.shape.sizes))
+    return meta_graph
+
+
+def export(model: Any, folder: str, metadata: dict[str, Any]) -> None:
+    """The weights and the config are written even if the graph can't be."""
+    with eagerly():
+        try:
+            meta_graph = _serving_graph(model)
+        except UnsupportedError as error:
+            warnings.warn(
+                f"{error} So {folder} has no graph, and only pangrad's `load_model` can use it.", stacklevel=4
+            )
+            meta_graph = protos.MetaGraphDef()
+        meta_graph.meta_info_def.tags.append("serve")
+        os.makedirs(Path(folder, "variables"), exist_ok=True)
+        tf.train.Checkpoint(model).write(os.path.join(folder, "variables", "variables"))
+    root = {"node_path": "root", "metadata": json.dumps(metadata)}
+    write_message(Path(folder, "keras_metadata.pb"), protos.SavedMetadata(nodes=[root]))
+    write_message(
+        Path(folder, "saved_model.pb"), protos.SavedModel(saved_model_schema_version=1, meta_graphs=[meta_graph])
+    )

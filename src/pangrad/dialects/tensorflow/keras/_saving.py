@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.core.errors import DataError
+from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow.keras import _configs, losses, metrics, optimizers
 from pangrad.dialects.tensorflow.keras._configs import (
@@ -20,6 +20,7 @@ from pangrad.dialects.tensorflow.keras._configs import (
     get_custom_objects,
     register_keras_serializable,
 )
+from pangrad.dialects.tensorflow.keras._exported import ExportedModel, export, stored_metadata
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._models import Model, layer_from
 from pangrad.dialects.tensorflow.keras._sessions import batch_get_value, batch_set_value, eagerly
@@ -66,7 +67,7 @@ def _layer_file(model: Any) -> files.LayerFile:
 
 
 def _walk(thing: Any, path: str = "", seen: set[int] | None = None) -> Iterator[tuple[str, Any]]:
-    """Each layer, metric and optimizer under its path in a .keras file, which goes by attributes, from z to a."""
+    """Each layer, metric and optimizer under its path in a .keras file: by attributes, from z to a."""
     seen = {id(thing)} if seen is None else seen
     yield path, thing
     attributes = dict(getattr(thing, "_attributes", {}))
@@ -105,10 +106,27 @@ def _compile_config(model: Any) -> dict[str, Any] | None:
     return {"optimizer": optimizers.serialize(model.optimizer), **_configs.plain(model._compile_arguments)}
 
 
+def _metadata(model: Any) -> dict[str, Any]:
+    """What brings a SavedModel back with its layers. Empty if a layer has no config."""
+    try:
+        stored, training = _configs.serialize_keras_object(model), _compile_config(model)
+    except (NotImplementedError, TypeError):
+        return {}
+    training = training and {"optimizer_config": training.pop("optimizer"), **training}
+    return stored | {"training_config": training, "build_input_shape": _configs.plain(model._build_input_shape)}  # type: ignore[no-any-return]
+
+
 def save_model(
-    model: Any, filepath: Any, overwrite: bool = True, save_format: str | None = None, *, include_optimizer: bool = True,
-    signatures: Any = None, options: Any = None, save_traces: bool = True,
-) -> None:  # fmt: skip
+    model: Any,
+    filepath: Any,
+    overwrite: bool = True,
+    save_format: str | None = None,
+    *,
+    include_optimizer: bool = True,
+    signatures: Any = None,
+    options: Any = None,
+    save_traces: bool = True,
+) -> None:
     path = _path(filepath)
     if save_format not in (None, "h5", "hdf5", "tf", "keras", "keras_v3"):
         raise ValueError(f"`save_format` is 'keras', 'h5' or 'tf', not {save_format!r}.")
@@ -118,7 +136,9 @@ def save_model(
     _check_overwrite(path, overwrite)
     _require_built(model, "save")
     if save_format == "tf":
-        return tf.saved_model.save(model, path, signatures)  # type: ignore[no-any-return]
+        if signatures is not None:
+            raise NotImplementedError("pangrad exports a model with its default signature only.")
+        return export(model, path, _metadata(model))
     config, training = _configs.serialize_keras_object(model), _compile_config(model) if include_optimizer else None
     if save_format.startswith("keras"):
         record = _path_file(model)
@@ -295,14 +315,33 @@ def _compile(model: Any, config: Mapping[str, Any]) -> None:
     )
 
 
+def _from_saved_model(folder: str, custom_objects: Any, compile: bool, safe_mode: bool) -> Any:
+    """With its layers if their classes are at hand, and otherwise as the functions that were traced."""
+    metadata = _decoded(stored_metadata(folder))
+    if "config" not in metadata:
+        return ExportedModel(tf.saved_model.load(folder))
+    try:
+        with _reading(folder, custom_objects, safe_mode):
+            model = layer_from(metadata)
+            if not model.built:
+                model.build(metadata.get("build_input_shape"))
+    except (ValueError, TypeError, UnsupportedError):
+        return ExportedModel(tf.saved_model.load(folder))
+    if compile and metadata.get("training_config"):
+        with _reading(folder, custom_objects, safe_mode):
+            _compile(model, metadata["training_config"])
+    status = load_weights(model, folder, False, False)
+    if not all(map(status.has_restored, model.weights)):
+        return ExportedModel(tf.saved_model.load(folder))
+    return model
+
+
 def load_model(
     filepath: Any, custom_objects: Any = None, compile: bool = True, safe_mode: bool = True, options: Any = None
 ) -> Any:
     path = _path(filepath)
     if isinstance(path, str) and os.path.isdir(path):
-        from pangrad.dialects.tensorflow.keras._exported import ExportedModel
-
-        return ExportedModel(tf.saved_model.load(path))
+        return _from_saved_model(path, custom_objects, compile, safe_mode)
     if isinstance(path, str) and not os.path.exists(path):
         raise OSError(f"No file or directory found at {path}")
     record, source = files.read_keras(path), str(path)

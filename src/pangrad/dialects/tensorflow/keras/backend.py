@@ -16,11 +16,15 @@ from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor as _KerasTen
 from pangrad.dialects.tensorflow.keras.layers._options import data_format_of as _data_format_of
 from pangrad.dialects.tensorflow.keras.losses import _each_binary_crossentropy
 
+_SHAPING = "gather one_hot ones_like reshape shape squeeze stack tile transpose zeros_like"
+_MATH = "abs cos cumprod cumsum exp log maximum minimum pow round sign sin square"
+_COMPARISONS = "equal greater greater_equal less less_equal not_equal"
+
 lazy(
     __name__,
     {
-        "pangrad.dialects.tensorflow": "cast gather one_hot ones_like zeros_like reshape shape squeeze stack stop_gradient tile transpose identity name_scope map_fn".split(),
-        "pangrad.dialects.tensorflow.math": "abs cos cumprod cumsum equal exp greater greater_equal less less_equal log maximum minimum not_equal pow round sign sin square".split(),
+        "pangrad.dialects.tensorflow": [*_SHAPING.split(), "cast", "identity", "map_fn", "name_scope", "stop_gradient"],
+        "pangrad.dialects.tensorflow.math": [*_MATH.split(), *_COMPARISONS.split()],
         "pangrad.dialects.tensorflow.nn": ["l2_normalize", "bias_add"],
         ".activations": ["elu", "hard_sigmoid", "relu", "sigmoid", "softmax", "softplus", "softsign", "tanh"],
         ".losses": ["categorical_crossentropy", "sparse_categorical_crossentropy"],

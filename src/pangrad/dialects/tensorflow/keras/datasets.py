@@ -33,7 +33,9 @@ def _arrays(path: str, name: str) -> dict[str, np.ndarray]:
                     np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
                 )
                 if header(file)[2].hasobject:
-                    arrays[member.removesuffix(".npy")] = RestrictedUnpickler(io.BytesIO(file.read()), found, encoding="latin1").load()
+                    arrays[member.removesuffix(".npy")] = RestrictedUnpickler(
+                        io.BytesIO(file.read()), found, encoding="latin1"
+                    ).load()
                 else:
                     file.seek(0)
                     arrays[member.removesuffix(".npy")] = np.lib.format.read_array(file)

@@ -14,9 +14,15 @@ from pangrad.dialects.tensorflow.keras.callbacks._base import Callback, numbers
 
 class LambdaCallback(Callback):
     def __init__(
-        self, on_epoch_begin: Any = None, on_epoch_end: Any = None, on_batch_begin: Any = None, on_batch_end: Any = None,
-        on_train_begin: Any = None, on_train_end: Any = None, **hooks: Any,
-    ) -> None:  # fmt: skip
+        self,
+        on_epoch_begin: Any = None,
+        on_epoch_end: Any = None,
+        on_batch_begin: Any = None,
+        on_batch_end: Any = None,
+        on_train_begin: Any = None,
+        on_train_end: Any = None,
+        **hooks: Any,
+    ) -> None:
         hooks |= {"on_epoch_begin": on_epoch_begin, "on_epoch_end": on_epoch_end, "on_batch_begin": on_batch_begin}
         hooks |= {"on_batch_end": on_batch_end, "on_train_begin": on_train_begin, "on_train_end": on_train_end}
         vars(self).update({name: hook for name, hook in hooks.items() if hook is not None})

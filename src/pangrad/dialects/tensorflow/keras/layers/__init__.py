@@ -23,6 +23,7 @@ _OLD_MODULES = "advanced_activations convolutional core embeddings merge noise n
 lazy(
     __name__,
     {
+        "pangrad.dialects.tensorflow.feature_column._layer": ["DenseFeatures"],
         "._attention": ["AdditiveAttention", "Attention", "EinsumDense", "MultiHeadAttention"],
         "._images": [*_IMAGES.split(), "Rescaling", "Resizing"],
         "._adapting": ["Normalization", "StringLookup", "TextVectorization"],

@@ -126,9 +126,14 @@ class _Vocabulary(Layer):
 
 class StringLookup(_Vocabulary):
     def __init__(
-        self, max_tokens: int | None = None, mask_token: str | None = None, oov_token: str = "[UNK]", vocabulary: Any = None,
-        invert: bool = False, **kwargs: Any,
-    ) -> None:  # fmt: skip
+        self,
+        max_tokens: int | None = None,
+        mask_token: str | None = None,
+        oov_token: str = "[UNK]",
+        vocabulary: Any = None,
+        invert: bool = False,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
         self.max_tokens, self.mask_token, self.oov_token, self.invert = max_tokens, mask_token, oov_token, invert
         self._special = (oov_token,) if mask_token is None else (mask_token, oov_token)
@@ -146,10 +151,17 @@ class StringLookup(_Vocabulary):
 
 class TextVectorization(_Vocabulary):
     def __init__(
-        self, max_tokens: int | None = None, standardize: Any = "lower_and_strip_punctuation", split: Any = "whitespace",
-        ngrams: Any = None, output_mode: str = "int", output_sequence_length: int | None = None,
-        pad_to_max_tokens: bool = False, vocabulary: Any = None, **kwargs: Any,
-    ) -> None:  # fmt: skip
+        self,
+        max_tokens: int | None = None,
+        standardize: Any = "lower_and_strip_punctuation",
+        split: Any = "whitespace",
+        ngrams: Any = None,
+        output_mode: str = "int",
+        output_sequence_length: int | None = None,
+        pad_to_max_tokens: bool = False,
+        vocabulary: Any = None,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**{"dtype": "string"} | kwargs)
         self.max_tokens, self.standardize, self.ngrams = max_tokens, standardize, ngrams
         self.split = split and one_of(split, "split", "whitespace", "character")

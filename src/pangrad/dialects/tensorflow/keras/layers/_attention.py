@@ -16,9 +16,15 @@ from pangrad.dialects.tensorflow.keras.layers._options import Weighted, one_of
 
 class _Projecting(Weighted):
     def __init__(
-        self, kernel_initializer: Any = "glorot_uniform", bias_initializer: Any = "zeros", kernel_regularizer: Any = None,
-        bias_regularizer: Any = None, kernel_constraint: Any = None, bias_constraint: Any = None, **kwargs: Any,
-    ) -> None:  # fmt: skip
+        self,
+        kernel_initializer: Any = "glorot_uniform",
+        bias_initializer: Any = "zeros",
+        kernel_regularizer: Any = None,
+        bias_regularizer: Any = None,
+        kernel_constraint: Any = None,
+        bias_constraint: Any = None,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
         self._options("kernel", kernel_initializer, kernel_regularizer, kernel_constraint)
         self._options("bias", bias_initializer, bias_regularizer, bias_constraint)
@@ -120,9 +126,15 @@ class MultiHeadAttention(_Projecting):
         self._shapes = {"query_shape": query, "value_shape": value, "key_shape": key}
 
     def call(  # type: ignore[override]
-        self, query: Any, value: Any, key: Any = None, attention_mask: Any = None, return_attention_scores: bool = False,
-        training: Any = None, use_causal_mask: bool = False,
-    ) -> Any:  # fmt: skip
+        self,
+        query: Any,
+        value: Any,
+        key: Any = None,
+        attention_mask: Any = None,
+        return_attention_scores: bool = False,
+        training: Any = None,
+        use_causal_mask: bool = False,
+    ) -> Any:
         if self._shapes is None:
             self._build_from_signature(query, value, key)
         masks = [mask_of(x)[:, None, None, :] for x in (value, key) if mask_of(x) is not None]

@@ -143,9 +143,13 @@ def _warped(images: Input, matrices: Input, method: str, padding: str) -> Any:
 
 class _Warping(_Random):
     def __init__(
-        self, fill_mode: str = "reflect", interpolation: str = "bilinear", seed: int | None = None, fill_value: float = 0.0,
+        self,
+        fill_mode: str = "reflect",
+        interpolation: str = "bilinear",
+        seed: int | None = None,
+        fill_value: float = 0.0,
         **kwargs: Any,
-    ) -> None:  # fmt: skip
+    ) -> None:
         super().__init__(seed, **kwargs)
         self.fill_mode, self.fill_value = one_of(fill_mode, "fill_mode", "reflect", "constant", "nearest"), fill_value
         self.interpolation = one_of(interpolation, "interpolation", "bilinear", "nearest")

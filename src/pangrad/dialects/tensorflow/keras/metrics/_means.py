@@ -150,9 +150,13 @@ def accuracy(y_true: Any, y_pred: Any) -> Any:
     return _matches(y_true, tf.cast(y_pred, y_true.dtype))
 
 
-def binary_accuracy(y_true: Any, y_pred: Any, threshold: float = 0.5) -> Any:
+def _binary_matches(y_true: Any, y_pred: Any, threshold: float = 0.5) -> Any:
     chosen = tf.cast(tf.greater(y_pred, threshold), Settings.floatx)
-    return losses._mean(_matches(tf.cast(y_true, Settings.floatx), chosen))
+    return _matches(tf.cast(y_true, Settings.floatx), chosen)
+
+
+def binary_accuracy(y_true: Any, y_pred: Any, threshold: float = 0.5) -> Any:
+    return losses._mean(_binary_matches(y_true, y_pred, threshold))
 
 
 def _labels(y_true: Any, y_pred: Any) -> Any:
@@ -196,7 +200,10 @@ def _metric_class(class_name: str, function: Any, default_name: str | None = Non
     return type(class_name, (MeanMetricWrapper,), {"__init__": __init__, "__module__": __name__})
 
 
-Accuracy, BinaryAccuracy = _metric_class("Accuracy", accuracy), _metric_class("BinaryAccuracy", binary_accuracy)
+Accuracy, BinaryAccuracy = (
+    _metric_class("Accuracy", accuracy),
+    _metric_class("BinaryAccuracy", _binary_matches, "binary_accuracy"),
+)
 CategoricalAccuracy = _metric_class("CategoricalAccuracy", categorical_accuracy)
 SparseCategoricalAccuracy = _metric_class("SparseCategoricalAccuracy", sparse_categorical_accuracy)
 TopKCategoricalAccuracy = _metric_class("TopKCategoricalAccuracy", top_k_categorical_accuracy)

@@ -117,14 +117,30 @@ def _resampled(x: np.ndarray, matrix: np.ndarray, shift: np.ndarray, fill_mode: 
 
 class ImageDataGenerator:
     def __init__(
-        self, featurewise_center: bool = False, samplewise_center: bool = False,
-        featurewise_std_normalization: bool = False, samplewise_std_normalization: bool = False,
-        zca_whitening: bool = False, zca_epsilon: float = 1e-6, rotation_range: float = 0, width_shift_range: float = 0.0,
-        height_shift_range: float = 0.0, brightness_range: Any = None, shear_range: float = 0.0, zoom_range: Any = 0.0,
-        channel_shift_range: float = 0.0, fill_mode: str = "nearest", cval: float = 0.0, horizontal_flip: bool = False,
-        vertical_flip: bool = False, rescale: float | None = None, preprocessing_function: Any = None,
-        data_format: str | None = None, validation_split: float = 0.0, dtype: Any = None,
-    ) -> None:  # fmt: skip
+        self,
+        featurewise_center: bool = False,
+        samplewise_center: bool = False,
+        featurewise_std_normalization: bool = False,
+        samplewise_std_normalization: bool = False,
+        zca_whitening: bool = False,
+        zca_epsilon: float = 1e-6,
+        rotation_range: float = 0,
+        width_shift_range: float = 0.0,
+        height_shift_range: float = 0.0,
+        brightness_range: Any = None,
+        shear_range: float = 0.0,
+        zoom_range: Any = 0.0,
+        channel_shift_range: float = 0.0,
+        fill_mode: str = "nearest",
+        cval: float = 0.0,
+        horizontal_flip: bool = False,
+        vertical_flip: bool = False,
+        rescale: float | None = None,
+        preprocessing_function: Any = None,
+        data_format: str | None = None,
+        validation_split: float = 0.0,
+        dtype: Any = None,
+    ) -> None:
         if zca_whitening or _data_format_of(data_format) != "channels_last":
             raise NotImplementedError(
                 "pangrad's ImageDataGenerator takes channels-last images, and has no `zca_whitening`."

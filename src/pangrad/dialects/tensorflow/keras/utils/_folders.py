@@ -24,10 +24,19 @@ def files_under(folder: Any, endings: tuple[str, ...], follow_links: bool = Fals
 
 
 def _dataset(
-    directory: Any, endings: tuple[str, ...], load: Callable[[Any], Any], labels: Any, label_mode: Any, class_names: Any,
-    batch_size: int | None = 32, shuffle: bool = True, seed: int | None = None, validation_split: float | None = None,
-    subset: str | None = None, follow_links: bool = False,
-) -> Any:  # fmt: skip
+    directory: Any,
+    endings: tuple[str, ...],
+    load: Callable[[Any], Any],
+    labels: Any,
+    label_mode: Any,
+    class_names: Any,
+    batch_size: int | None = 32,
+    shuffle: bool = True,
+    seed: int | None = None,
+    validation_split: float | None = None,
+    subset: str | None = None,
+    follow_links: bool = False,
+) -> Any:
     if bool(validation_split) != bool(subset) or (validation_split and shuffle and seed is None):
         raise ValueError("`validation_split` and `subset` go together and, with `shuffle`, need a `seed`.")
     inferred = isinstance(labels, str)
@@ -69,9 +78,17 @@ def _dataset(
 
 
 def image_dataset_from_directory(
-    directory: Any, labels: Any = "inferred", label_mode: Any = "int", class_names: Any = None, color_mode: str = "rgb",
-    batch_size: int | None = 32, image_size: Any = (256, 256), *args: Any, interpolation: str = "bilinear", **options: Any,
-) -> Any:  # fmt: skip
+    directory: Any,
+    labels: Any = "inferred",
+    label_mode: Any = "int",
+    class_names: Any = None,
+    color_mode: str = "rgb",
+    batch_size: int | None = 32,
+    image_size: Any = (256, 256),
+    *args: Any,
+    interpolation: str = "bilinear",
+    **options: Any,
+) -> Any:
     channels = {"grayscale": 1, "rgb": 3, "rgba": 4}[one_of(color_mode, "color_mode", "grayscale", "rgb", "rgba")]
 
     def load(path: Any) -> Any:
