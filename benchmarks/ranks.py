@@ -25,14 +25,13 @@ def report(rank, times):
 
 def time_trainer(options):
     import pangrad
-    from pangrad import distributed, nn, optim, train
-    from pangrad.train.architectures import Architecture
+    from pangrad import distributed, nn, optim, train, vision
 
     class Clock(train.Callback):
         def on_step_end(self, loop):
             times.append(time.perf_counter())
 
-    times, model = [], Architecture("resnet20", {"num_classes": 10, "input_shape": SHAPE}).build()
+    times, model = [], vision.models.CifarResNet(20, 10, 3, 16)
     batch = pangrad.random.normal((BATCH, *SHAPE)), pangrad.arange(BATCH) % 10
     optimizer = optim.SGD(model.parameters(), 1e-3, momentum=0.9)
     synchronized = options.worker == "synchronized"

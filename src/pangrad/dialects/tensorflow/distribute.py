@@ -79,12 +79,9 @@ class Strategy:
 
     def _step(self, function: Callable[[], Any], gradient_weight: float = 1, counted: bool = True) -> Any:
         before = {id(x): tf.identity(x) for x in self._living_tallies()}
-        with (
-            self.scope(),
-            setting(_replicas.gradient_weight, gradient_weight if self.num_replicas_in_sync > 1 else None),
-        ):
-            with setting(_in_replica, True):
-                result = function()
+        weight = gradient_weight if self.num_replicas_in_sync > 1 else None
+        with self.scope(), setting(_replicas.gradient_weight, weight), setting(_in_replica, True):
+            result = function()
         if tallies := self._living_tallies():
             starts = [before[id(x)] if id(x) in before else tf.zeros_like(x) for x in tallies]
             gains = sum_over_replicas([x - start for x, start in zip(tallies, starts, strict=True)], int(counted))
@@ -143,7 +140,7 @@ class MirroredStrategy(Strategy):
         self.num_replicas_in_sync, self._replica = distributed.size(), distributed.rank()
         if devices is not None and len(devices) not in (1, self.num_replicas_in_sync):
             raise UnsupportedError(
-                f"A replica is a process in pangrad. For {len(devices)} of them, use `pangrad run --ranks {len(devices)}`."
+                f"In pangrad a replica is a process. For that many, use `pangrad run --ranks {len(devices)}`."
             )
 
 

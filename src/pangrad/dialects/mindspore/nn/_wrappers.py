@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from pangrad import ops
-from pangrad import distributed
-from pangrad.dialects.mindspore.communication import group_named
-from pangrad.dialects.mindspore.context import get_auto_parallel_context
-from pangrad.distributed.replicas import in_buckets
+from pangrad import distributed, ops
 from pangrad.dialects.mindspore._gradients import GradOperation, differentiate
 from pangrad.dialects.mindspore._parameter import Parameter
 from pangrad.dialects.mindspore._tensor import Tensor
 from pangrad.dialects.mindspore._types import float32, int32
+from pangrad.dialects.mindspore.communication import group_named
+from pangrad.dialects.mindspore.context import get_auto_parallel_context
 from pangrad.dialects.mindspore.nn._cell import Cell
+from pangrad.distributed.replicas import in_buckets
 from pangrad.graph.recording import recording
 
 
