@@ -29,5 +29,6 @@ model = train.Model(net, loss, nn.optim.SGD(net.trainable_params(), 0.1), metric
 for _ in range(2):
     model.train(1, data, [train.ModelCheckpoint("net", "kept", train.CheckpointConfig(2))])
 print(sorted(name for name in os.listdir("kept") if name.endswith(".ckpt")), model.eval(data)["f1"])
-train.Model(net, loss).train(1, data, [train.LossMonitor()])  # no optimizer: the loss is only measured
+fresh = ms.dataset.NumpySlicesDataset((x, y), shuffle=False).batch(6)
+train.Model(net, loss).train(1, fresh, [train.LossMonitor()])  # no optimizer: the loss is only measured
 model.fit(1, data, data, callbacks=[train.LossMonitor(2)])
