@@ -97,9 +97,10 @@ def test_an_absent_accelerator_runs_on_the_cpu_with_one_warning(capsys, monkeypa
     assert capsys.readouterr().err.count("runs on the CPU") == 1
 
 
-def test_static_graphs_say_that_they_are_unsupported():
-    with pytest.raises(ModuleNotFoundError, match=r"paddle\.fluid is not supported"):
-        import pangrad.dialects.paddle.fluid  # noqa: F401
+def test_static_graphs_say_that_they_are_unsupported(pangrad_command, tmp_path):
+    (tmp_path / "old.py").write_text("import paddle.fluid as fluid\n")
+    assert "paddle.fluid is not supported" in pangrad_command("run", "old.py").stderr
+    assert "paddle.fluid is not supported" in pangrad_command("check", "old.py").stdout
     with pytest.raises(UnsupportedError, match="dynamic"):
         paddle.enable_static()
 
@@ -128,6 +129,16 @@ def test_the_log_callback_writes_each_step(tmp_path):
     prepared().fit(data, batch_size=4, epochs=3, verbose=0, callbacks=paddle.callbacks.VisualDL(str(tmp_path)))
     (file,) = tmp_path.iterdir()
     assert [event.step for event in read_events(file) if event.summary.value] == [0, 1, 2]
+
+
+def test_workers_give_the_same_batches(pangrad_command, tmp_path):
+    (tmp_path / "load.py").write_text(
+        "import paddle\n"
+        "data = paddle.io.TensorDataset([paddle.arange(3)])\n"
+        "for (batch,) in paddle.io.DataLoader(data, batch_size=2, num_workers=1):\n"
+        "    print(batch.tolist(), paddle.is_tensor(batch))\n"
+    )
+    assert pangrad_command("run", "load.py").stdout == "[0, 1] True\n[2] True\n"
 
 
 def test_keys_give_pictures_the_same_random_change():

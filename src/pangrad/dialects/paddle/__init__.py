@@ -14,7 +14,9 @@ from pangrad.dialects.paddle._types import (
     CUDAPinnedPlace,
     CUDAPlace,
     dtype,
+    finfo,
     get_default_dtype,
+    iinfo,
     set_default_dtype,
 )
 from pangrad.dialects.paddle.autograd import enable_grad, grad, no_grad, set_grad_enabled

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.paddle._registry import FUNCTIONS, declare, function, integers, method, number, operation
+from pangrad.dialects.paddle._registry import FUNCTIONS, declare, function, integers, method, number
 from pangrad.dialects.paddle._tensor import Tensor, own, to_tensor
 from pangrad.dialects.paddle._types import engine_dtype
 from pangrad.ops import sampling
@@ -17,7 +18,7 @@ FUNCTIONS["to_tensor"] = to_tensor
 
 @function
 def full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
-    value = number(fill_value)
+    value = float(fill_value) if isinstance(fill_value, str) else number(fill_value)
     default = None if isinstance(value, bool | complex) else dtypes.default_float()
     return own(ops.full(integers(shape), value, dtype=engine_dtype(dtype, default)))
 
@@ -27,8 +28,17 @@ def full_like(x: Tensor, fill_value: Any, dtype: Any = None) -> Any:
     return full(ops.shape(x), fill_value, engine_dtype(dtype, ops.dtype(x)))
 
 
-declare("zeros empty", lambda shape, dtype=None: full(shape, 0, dtype), method=False)
-declare("ones", lambda shape, dtype=None: full(shape, 1, dtype), method=False)
+def _shaped(body: Callable[..., Any]) -> Callable[..., Any]:
+    """`body`, which takes a shape and a dtype, also taking the sizes one by one."""
+
+    def create(shape: Any, *rest: Any, **kwargs: Any) -> Any:
+        return body((shape, *rest), **kwargs) if rest and type(rest[0]) is int else body(shape, *rest, **kwargs)
+
+    return create
+
+
+declare("zeros empty", _shaped(lambda shape, dtype=None: full(shape, 0, dtype)), method=False)
+declare("ones", _shaped(lambda shape, dtype=None: full(shape, 1, dtype)), method=False)
 declare("zeros_like empty_like", lambda x, dtype=None: full_like(x, 0, dtype), method=False)
 declare("ones_like", lambda x, dtype=None: full_like(x, 1, dtype), method=False)
 declare("tril", lambda x, diagonal=0: ops.tril(x, k=diagonal))
@@ -96,16 +106,16 @@ def uniform(shape: Any, dtype: Any = None, min: float = -1.0, max: float = 1.0, 
     return own(ops.random.uniform(integers(shape), min, max, dtype=engine_dtype(dtype), generator=generator))
 
 
-@function
 def rand(shape: Any, dtype: Any = None) -> Any:
     return uniform(shape, dtype, 0.0, 1.0)
 
 
-@operation("standard_normal", method=False)
 def randn(shape: Any, dtype: Any = None) -> Any:
     return own(ops.random.normal(integers(shape), dtype=engine_dtype(dtype)))
 
 
+declare("rand", _shaped(rand), method=False)
+declare("randn standard_normal", _shaped(randn), method=False)
 declare("rand_like", lambda x, dtype=None: rand(x.shape, dtype or x.dtype), method=False)
 declare("randn_like", lambda x, dtype=None: randn(x.shape, dtype or x.dtype), method=False)
 

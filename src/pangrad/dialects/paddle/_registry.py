@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -14,13 +15,18 @@ from pangrad.dialects.paddle._tensor import Tensor
 
 F = TypeVar("F", bound=Callable[..., Any])
 FUNCTIONS: dict[str, Any] = {}  # what `paddle` itself offers
+_SYNONYMS = {"dim": "axis", "input": "x", "tensors": "x", "other": "y", "size": "shape"}
 
 
 def nameable(body: F) -> F:
-    """`body`, also taking the `name` that every Paddle function has, which labels nothing outside static graphs."""
+    """`body`, also taking Paddle 3's other words for its arguments, and the `name` that only static graphs use."""
+    plain = inspect.unwrap(body).__code__.co_varnames
+    synonyms = {word: meant for word, meant in _SYNONYMS.items() if meant in plain and word not in plain}
 
     @functools.wraps(body)
     def function(*args: Any, name: str | None = None, **kwargs: Any) -> Any:
+        if kwargs and not synonyms.keys().isdisjoint(kwargs):
+            kwargs = {synonyms.get(key, key): value for key, value in kwargs.items()}
         return body(*args, **kwargs)
 
     return function  # type: ignore[return-value]

@@ -80,7 +80,13 @@ def expand(x: Tensor, shape: Any) -> Any:
 
 declare("shape", lambda input: to_tensor(input.shape, "int64"), method=False)
 declare("rank", lambda input: to_tensor(input.ndim, "int32"))
-declare("transpose permute", lambda x, perm: ops.permute_dims(x, integers(perm)))
+declare("permute", lambda x, dims, *rest: ops.permute_dims(x, _sizes(dims, rest)))
+declare(
+    "transpose",
+    lambda x, perm, other=None: (
+        ops.swapaxes(x, perm, other) if type(other) is int else ops.permute_dims(x, integers(perm))
+    ),
+)
 declare("t", lambda input: input.T)
 declare("moveaxis", lambda x, source, destination: ops.moveaxis(x, integers(source), integers(destination)))
 declare("expand_as", lambda x, y: expand(x, y.shape))

@@ -221,6 +221,7 @@ class Parameter(BaseParameter, Tensor):
     persistable = True
     regularizer: Any = None
     need_clip = True
+    _unversioned = True  # programs go backward through a graph again after an optimizer's step, which Paddle allows
 
     @functools.cached_property
     def optimize_attr(self) -> dict[str, float]:

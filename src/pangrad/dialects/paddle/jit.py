@@ -38,7 +38,10 @@ def to_static(
     if function is None:
         return to_static
     if isinstance(function, Layer):
-        vars(function)["forward"] = functools.partial(_run, function.forward)  # a closure would defeat deepcopy
+        # Not a closure, which would defeat deepcopy; and wrapped, since Model reads forward's signature.
+        vars(function)["forward"] = functools.update_wrapper(
+            functools.partial(_run, function.forward), function.forward
+        )
         return function
     return functools.wraps(function)(lambda *args, **kwargs: _run(function, *args, **kwargs))
 

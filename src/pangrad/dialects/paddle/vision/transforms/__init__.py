@@ -122,9 +122,13 @@ class CenterCrop(_Borrowed):
         super().__init__(_engine.CenterCrop(size), keys)
 
 
-class Pad(_Borrowed):
+class Pad(BaseTransform):
     def __init__(self, padding: Any, fill: Any = 0, padding_mode: str = "constant", keys: Any = None) -> None:
-        super().__init__(_engine.Pad(padding, fill, padding_mode), keys)
+        super().__init__(keys)
+        self.padding, self.fill, self.padding_mode = padding, fill, padding_mode
+
+    def _apply_image(self, img: Any) -> Any:
+        return pad(img, self.padding, self.fill, self.padding_mode)
 
 
 class Grayscale(_Borrowed):

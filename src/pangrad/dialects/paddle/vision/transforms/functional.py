@@ -47,6 +47,8 @@ def resize(img: Any, size: Any, interpolation: str = "bilinear") -> Any:
 
 
 def pad(img: Any, padding: Any, fill: Any = 0, padding_mode: str = "constant") -> Any:
+    if isinstance(fill, int) and getattr(img, "mode", None) == "RGB":  # Pillow's packed colour, with red lowest
+        fill = tuple(fill.to_bytes(3, "little"))
     return engine.pad(img, padding, fill, padding_mode)
 
 
