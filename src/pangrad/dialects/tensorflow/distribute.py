@@ -25,7 +25,7 @@ __all__ = [
 ]
 
 ReduceOp = enum.Enum("ReduceOp", {"SUM": "SUM", "MEAN": "MEAN"})
-Communication = enum.Enum("Communication", {name: name for name in ("AUTO", "RING", "NCCL")})
+Communication = enum.Enum("Communication", {"AUTO": "AUTO", "RING": "RING", "NCCL": "NCCL"})
 
 
 class _Tuning:

@@ -21,7 +21,7 @@ def own_batches(dataset: Any) -> Any:
     return dataset.window(distributed.size(), drop_remainder=True).flat_map(own)
 
 
-class FollowFirstRank(v1.train.SessionRunHook):  # type: ignore[name-defined,misc]
+class FollowFirstRank(v1.train.SessionRunHook):
     """Start from the variables that the first rank has initialized or restored."""
 
     def begin(self) -> None:

@@ -14,7 +14,7 @@ __all__ = ["all_reduce", "all_gather", "broadcast"]
 
 
 def all_reduce(tensor: Tensor, op: ReduceOp = ReduceOp.SUM, group: Any = None) -> Any:
-    return distributed.all_reduce(tensor, op.value, group=ranks_of(group))  # type: ignore[arg-type]
+    return distributed.all_reduce(tensor, op.value, group=ranks_of(group))
 
 
 def all_gather(tensor: Tensor, group: Any = None) -> tuple[Any, ...]:
