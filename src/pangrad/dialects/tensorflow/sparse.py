@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pangrad.dialects.tensorflow import _arrays, _indexing, dtypes, math, nest
+from pangrad.dialects.tensorflow._context import default_session
 from pangrad.dialects.tensorflow._shapes import TensorShape
 from pangrad.dialects.tensorflow._symbolic import get_static_value
 
@@ -28,6 +29,9 @@ class SparseTensor(nest.Composite):
     def get_shape(self) -> TensorShape:
         return self.shape
 
+    def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
+        return (session or default_session()).run(self, feed_dict)
+
     def with_values(self, new_values: Any) -> SparseTensor:
         return SparseTensor(self.indices, new_values, self.dense_shape)
 
@@ -44,6 +48,7 @@ class SparseTensor(nest.Composite):
 
 
 def to_dense(sp_input: SparseTensor, default_value: Any = None, validate_indices: bool = True, name: Any = None) -> Any:
+    sp_input = SparseTensor(*sp_input) if isinstance(sp_input, tuple) else sp_input  # as a session gives it
     fill = _arrays.zeros([], sp_input.dtype) if default_value is None else default_value
     blank = _arrays.fill(sp_input.dense_shape, _arrays.convert_to_tensor(fill, sp_input.dtype))
     return _indexing.tensor_scatter_nd_update(blank, sp_input.indices, sp_input.values)

@@ -199,6 +199,8 @@ SAVED_OBJECTS = {
         Field(2, "version", "VersionDef"),
         Field(3, "metadata", "string"),
     ],
+    "SavedMetadata": [Field(1, "nodes", "SavedMetadata.Node", "repeated")],
+    "SavedMetadata.Node": [Field(3, "node_path", "string"), Field(5, "metadata", "string")],
     "SavedAsset": [Field(1, "asset_file_def_index", "int32")],
     "SavedFunction": [Field(1, "concrete_functions", "string", "repeated"), Field(2, "function_spec", "FunctionSpec")],
     "FunctionSpec": [

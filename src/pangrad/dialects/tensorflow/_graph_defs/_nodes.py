@@ -11,6 +11,8 @@ from typing import Any
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.dialects.tensorflow._graph_defs._ops import OPS
+from pangrad.dialects.tensorflow.compat.v1 import _storing
+from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.tensors import array_of, dtype_of, shape_of, type_name
 
 SOURCES = ("Placeholder", "VariableV2", "Variable", "VarHandleOp")  # whoever reads a graph gives these their values
@@ -92,12 +94,20 @@ def lacking_error(type_names: Iterable[str], where: str) -> UnsupportedError:
     return UnsupportedError(f"{where} needs ops that pangrad lacks: {', '.join(sorted(type_names))}.")
 
 
+def _rebuilt(function: Any, inputs: Mapping[str, Any]) -> list[Any]:
+    """Add a function that pangrad stored to the graph that is being traced."""
+    with tf.name_scope("stored") as prefix:
+        reader = _storing.Reader(protos.GraphDef(node=function.node_def), prefix, inputs)
+    return [reader.element(function.ret[argument.name]) for argument in function.signature.output_arg]
+
+
 class Library:
     """The functions of one GraphDef, and the ops that call them."""
 
     def __init__(self, graph_def: Any) -> None:
         self.functions = {function.signature.name: function for function in graph_def.library.function}
         self._plans: dict[str, list[tuple[Any, Callable[..., Any]]]] = {}
+        self._traced: dict[str, Any] = {}
         self._ops: dict[str, Callable[..., Any]] = {
             **OPS,
             **dict.fromkeys(["PartitionedCall", "StatefulPartitionedCall"], self._call),
@@ -140,6 +150,10 @@ class Library:
     def call(self, name: str, inputs: Sequence[Any]) -> list[Any]:
         function = self.functions[name]
         parameters = [argument.name for argument in function.signature.input_arg]
+        if any(_storing.RECORD in node.attr for node in function.node_def[:1]):
+            if name not in self._traced:
+                self._traced[name] = tf.function(functools.partial(_rebuilt, function), autograph=False)
+            return list(self._traced[name](dict(zip(parameters, inputs, strict=True))))
         if name not in self._plans:
             self._plans[name] = self.plan(in_order(function.node_def, parameters), f"The stored function {name}")
         results = evaluate(self._plans[name], dict(zip(parameters, inputs, strict=True)))

@@ -104,10 +104,18 @@ class _Canned(Estimator):
         targets, weights = head.targets(labels), example_weights(features, self._weight_column)
         losses = head.losses(targets, logits)
         loss = v1.losses.compute_weighted_loss(losses, 1.0 if weights is None else weights, reduction=self._reduction)
+        self._name_for_hooks(loss, losses, weights)
         if mode == ModeKeys.EVAL:
             metrics = head.metrics(targets, predictions, weights) | {"average_loss": v1.metrics.mean(losses, weights)}
             return EstimatorSpec(mode, predictions, loss, eval_metric_ops=metrics)
         return EstimatorSpec(mode, predictions, loss, self._train_op(loss))
+
+    def _name_for_hooks(self, loss: Any, losses: Any, weights: Any) -> None:
+        """Programs log these two tensors by the names that TensorFlow 1 gives them."""
+        scope = f"{self._parts[0].scope}/head" if len(self._parts) == 1 else "head"
+        weights = tf.ones_like(losses) * (1.0 if weights is None else weights)
+        tf.identity(loss, f"{scope}/weighted_loss/Sum")
+        tf.identity(tf.reduce_sum(losses * weights) / tf.reduce_sum(weights), f"{scope}/truediv")
 
     def _train_op(self, loss: Any) -> Any:
         variables = [v1.trainable_variables(f"{part.scope}/") for part in self._parts]

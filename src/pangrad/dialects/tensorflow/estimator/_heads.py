@@ -41,6 +41,8 @@ class RegressionHead:
 class ClassHead:
     """Two classes have one logit."""
 
+    interpolates = False  # whether precision is interpolated between thresholds, as in 2.x
+
     def __init__(self, n_classes: int, label_vocabulary: Sequence[str] | None) -> None:
         if n_classes < 2 or len(label_vocabulary or range(n_classes)) != n_classes:
             raise ValueError(f"n_classes must be at least 2, and as many as label_vocabulary has, not {n_classes}.")
@@ -93,8 +95,6 @@ class ClassHead:
             "prediction/mean": v1.metrics.mean(chance, weights),
             "recall": v1.metrics.recall(targets, chosen, weights),
         }
-
-    interpolates = False
 
     def _area_under_precision(self, targets: Any, chance: Any, weights: Any) -> Any:
         if not self.interpolates:

@@ -7,7 +7,7 @@ import functools
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import farmhash
 import numpy as np
@@ -51,6 +51,11 @@ def _fingerprint(value: Any) -> int:
     return farmhash.fingerprint64(value if isinstance(value, bytes) else str(value))  # type: ignore[no-any-return]
 
 
+class IdWeightPair(NamedTuple):
+    id_tensor: Any
+    weight_tensor: Any
+
+
 class CategoricalColumn:
     key: Any
     dtype: Any
@@ -75,6 +80,14 @@ class CategoricalColumn:
 
     def _id_of(self, value: Any) -> int:
         raise NotImplementedError
+
+    def _get_sparse_tensors(self, features: Any) -> IdWeightPair:
+        ids = self.ids(features)
+        places = tf.where(ids >= 0)
+        sparse = tf.SparseTensor(places, tf.gather_nd(ids, places), tf.shape(ids, tf.int64))
+        weighted = isinstance(self, WeightedCategoricalColumn)
+        weights = sparse.with_values(tf.gather_nd(self.weights(features, ids), places)) if weighted else None
+        return IdWeightPair(sparse, weights)
 
 
 def _require_positive(count: Any, what: str, key: Any) -> None:
@@ -208,12 +221,14 @@ def _joined_fingerprint(first: int, second: int) -> int:
 
 
 @op("SparseCross", result=lambda parts, *_: tf.TensorSpec([parts[0].shape.sizes[0], None], tf.int64), gradient=False)
-def _crossed(parts: InputList, id_of: Opaque) -> Any:
+def _crossed(parts: InputList, sparse_count: int, id_of: Opaque) -> Any:
+    """The first parts have empty places. In the others, as in TensorFlow, every value counts."""
+
+    def choices(example: Sequence[list[Any]]) -> list[list[Any]]:
+        return [*([x for x in part if not _is_empty(x)] for part in example[:sparse_count]), *example[sparse_count:]]
+
     examples = zip(*(part._peek().tolist() for part in parts), strict=True)
-    rows = [
-        [id_of(values) for values in itertools.product(*([x for x in part if not _is_empty(x)] for part in example))]
-        for example in examples
-    ]
+    rows = [list(map(id_of, itertools.product(*choices(example)))) for example in examples]
     width = max(1, *map(len, rows))
     return from_array(np.array([row + [EMPTY] * (width - len(row)) for row in rows], np.int64))
 
@@ -245,7 +260,8 @@ class CrossedColumn(CategoricalColumn):
             return isinstance(key, str) and not isinstance(features.get(key), tf.SparseTensor)
 
         keys = sorted(self._leaves(), key=is_dense)  # the order in which TensorFlow hashes them
-        return _crossed([rows_of(features, x) if isinstance(x, str) else x.ids(features) for x in keys], self._id_of)
+        parts = [rows_of(features, x) if isinstance(x, str) else x.ids(features) for x in keys]
+        return _crossed(parts, len(keys) - sum(map(is_dense, keys)), self._id_of)
 
     def _id_of(self, value: Sequence[Any]) -> int:
         words = [_fingerprint(x) if isinstance(x, bytes) else x % _WORD for x in value]

@@ -23,6 +23,10 @@ class DenseFeatures(Layer):
             self.add_weight(name, shape, tf.float32, initializer, trainable=trainable)
         return self._added_weights[name]
 
+    def get_config(self) -> dict[str, Any]:
+        """It holds the columns themselves, so it serves to copy the layer, but not for a file."""
+        return {"feature_columns": self._feature_columns, "trainable": self.trainable, "name": self.name}
+
     def build(self, input_shape: Any) -> None:
         for column in self._feature_columns:
             if isinstance(column, EmbeddingColumn):

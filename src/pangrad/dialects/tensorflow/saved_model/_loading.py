@@ -158,6 +158,15 @@ def _from_graph(meta_graph: Any, reader: Any) -> LoadedObject:
     return root
 
 
+def _served(signatures: Any, inputs: Any, training: bool = False) -> Any:
+    """Calling a Keras model that pangrad exported, which has a graph for inference at most."""
+    if training or "serving_default" not in signatures:
+        raise UnsupportedError("This SavedModel has no graph for this call. Load it with keras.models.load_model.")
+    serve = signatures["serving_default"]
+    results = serve(**inputs) if isinstance(inputs, dict) else serve(*tf.nest.flatten(inputs))
+    return next(iter(results.values())) if len(results) == 1 else results
+
+
 def contains_saved_model(export_dir: Any) -> bool:
     return any(os.path.isfile(os.path.join(export_dir, f"saved_model.{form}")) for form in ("pb", "pbtxt"))
 
@@ -173,5 +182,7 @@ def load(export_dir: Any, tags: Any = None, options: Any = None) -> Any:
     with tf.init_scope(), blaming(folder):
         has_objects = meta_graph.HasField("object_graph_def")
         root = _Objects(folder, meta_graph, reader)[0] if has_objects else _from_graph(meta_graph, reader)
+    if not has_objects and os.path.isfile(os.path.join(folder, "keras_metadata.pb")):
+        vars(root)["__call__"] = functools.partial(_served, root.signatures)
     root.tensorflow_version = meta_graph.meta_info_def.tensorflow_version
     return root

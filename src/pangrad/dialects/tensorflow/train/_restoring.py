@@ -144,6 +144,9 @@ class Restoration:
         else:
             self._for_session.append((holder, value))
 
+    def has_restored(self, variable: Variable) -> bool:
+        return id(variable) in self._restored
+
     def _unmatched(self) -> list[tuple[str, Variable]]:
         self.resume()
         return [(path, x) for path, x in ObjectGraph(self._root).variables() if id(x) not in self._restored]
