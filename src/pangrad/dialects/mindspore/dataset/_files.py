@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import csv
+import sys
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,11 @@ from pangrad.vision.datasets import folders
 from pangrad.vision.datasets.cifar import read_records
 from pangrad.vision.datasets.mnist import find_idx, read_mnist
 from pangrad.vision.images import load_image
+
+_TWO_LEVELS = (
+    "This program imports c_transforms, so MnistDataset does as MindSpore 1 did: every pixel above 0 becomes 255. "
+    "For the true pixels, import mindspore.dataset.vision and mindspore.dataset.transforms instead."
+)
 
 
 class Shuffle:
@@ -56,10 +63,18 @@ class _Pictures(NumpySlicesDataset):
         raise NotImplementedError
 
 
+def _written_for_release_1() -> bool:
+    """Whether the program has imported a `c_transforms` module, which MindSpore 2 replaced and then dropped."""
+    return any(name.endswith(".c_transforms") and "mindspore." in name for name in list(sys.modules))
+
+
 class MnistDataset(_Pictures):
     def _load(self, folder: Path, half: str) -> Iterator[Row]:
         if files := find_idx(folder, half == "train"):
             images, labels = read_mnist(*files)
+            if type(self) is MnistDataset and _written_for_release_1():
+                warnings.warn(_TWO_LEVELS, stacklevel=4)
+                images = np.where(images, np.uint8(255), np.uint8(0))
             yield images[..., None], labels
 
 
