@@ -1,0 +1,1 @@
+"""Problems: how examples are made, stored and read."""

@@ -1,0 +1,89 @@
+"""The base of problems that classify images."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from pangrad.dialects.tensor2tensor._tf import tf
+from pangrad.dialects.tensor2tensor.data_generators import generator_utils, problem
+from pangrad.dialects.tensor2tensor.layers.modalities import ModalityType
+from pangrad.dialects.tensor2tensor.utils.metrics import METRICS_FNS
+
+__all__ = ["Image2ClassProblem", "cifar_image_augmentation", "image_generator"]
+
+_ENCODED, _LABEL = "image/encoded", "image/class/label"
+
+
+class Image2ClassProblem(problem.Problem):
+    """A subclass gives `generator`, `is_small`, `num_classes` and `train_shards`."""
+
+    is_small: bool
+    num_classes: int
+    train_shards: int
+    num_channels, vocab_size, dev_shards = 3, 256, 1
+
+    @property
+    def class_labels(self) -> Sequence[str]:
+        return [f"ID_{number}" for number in range(self.num_classes)]
+
+    def generator(self, data_dir: str, tmp_dir: str, is_training: bool) -> generator_utils.Examples:
+        raise NotImplementedError(f"{type(self).__name__} must define `generator`.")
+
+    def generate_data(self, data_dir: str, tmp_dir: str, task_id: int = -1) -> None:
+        generator_utils.generate_dataset_and_shuffle(
+            self.generator(data_dir, tmp_dir, True),
+            self.training_filepaths(data_dir, self.train_shards, shuffled=False),
+            self.generator(data_dir, tmp_dir, False),
+            self.dev_filepaths(data_dir, self.dev_shards, shuffled=False),
+        )
+
+    def example_reading_spec(self) -> tuple[dict[str, Any], Any]:
+        fields = {_ENCODED: tf.FixedLenFeature((), tf.string), _LABEL: tf.FixedLenFeature((1,), tf.int64)}
+        return fields, {
+            "inputs": lambda parsed: tf.image.decode_image(parsed[_ENCODED], self.num_channels),
+            "targets": lambda parsed: parsed[_LABEL],
+        }
+
+    def preprocess_example(self, example: dict[str, Any], mode: str, hparams: Any) -> dict[str, Any]:
+        return example | {"inputs": tf.image.per_image_standardization(tf.to_float(example["inputs"]))}
+
+    def hparams(self, defaults: Any, model_hparams: Any) -> None:
+        defaults.modality = {"inputs": ModalityType.IMAGE, "targets": ModalityType.CLASS_LABEL}
+        defaults.vocab_size = {"inputs": self.vocab_size, "targets": self.num_classes}
+        defaults.batch_size_multiplier, defaults.loss_multiplier = (4, 3.0) if self.is_small else (256, 1.0)
+        defaults.input_space_id, defaults.target_space_id = problem.SpaceID.IMAGE, problem.SpaceID.IMAGE_LABEL
+
+    def eval_metrics(self) -> list[str]:
+        return list(METRICS_FNS)
+
+
+def image_generator(images: Sequence[Any], labels: Sequence[Any]) -> Iterator[dict[str, Any]]:
+    """An example for each 8-bit image, (height, width, channels)."""
+    if not len(images):
+        raise ValueError("Must provide some images for the generator.")
+    for image, label in zip(images, labels, strict=True):
+        pixels, file = np.atleast_3d(image).astype(np.uint8), io.BytesIO()
+        Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels).save(file, "PNG")
+        yield {
+            _ENCODED: [file.getvalue()],
+            _LABEL: [int(label)],
+            "image/format": ["png"],
+            "image/height": [pixels.shape[0]],
+            "image/width": [pixels.shape[1]],
+        }
+
+
+def examples_of(images: Any, labels: Any, is_training: bool, held_out: int) -> Iterator[dict[str, Any]]:
+    """All the examples or, if the last `held_out` are kept for tuning, those on one side of that line."""
+    rows = slice(None) if not held_out else slice(-held_out) if is_training else slice(-held_out, None)
+    return image_generator(images[rows], labels[rows])
+
+
+def cifar_image_augmentation(images: Any) -> Any:
+    shifted = tf.random_crop(tf.pad(images, [[4, 4], [4, 4], [0, 0]]), [32, 32, 3])
+    return tf.image.random_flip_left_right(shifted)

@@ -1,0 +1,17 @@
+"""A problem without data, for trying models of sequences."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad.dialects.tensor2tensor.data_generators.problem import Problem
+from pangrad.dialects.tensor2tensor.layers.modalities import ModalityType
+
+__all__ = ["test_problem_hparams"]
+
+
+def test_problem_hparams(input_vocab_size: int, target_vocab_size: int, model_hparams: Any = None) -> Any:
+    hparams = Problem().get_hparams(model_hparams)
+    hparams.vocab_size = {"inputs": input_vocab_size, "targets": target_vocab_size}
+    hparams.modality = dict.fromkeys(hparams.vocab_size, ModalityType.SYMBOL)
+    return hparams

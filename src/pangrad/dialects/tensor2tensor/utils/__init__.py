@@ -1,0 +1,1 @@
+"""Registries, hyperparameters, metrics and the base of all models."""

@@ -1,0 +1,159 @@
+"""The base of all models: a problem's modalities around a `body`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensor2tensor._tf import tf
+from pangrad.dialects.tensor2tensor.layers import common_hparams, common_layers, modalities
+from pangrad.dialects.tensor2tensor.utils import registry
+from pangrad.dialects.tensor2tensor.utils.hparams_lib import copy_hparams
+
+__all__ = ["T2TModel"]
+
+_EOS = 1
+
+
+class T2TModel(tf.Module):  # type: ignore[name-defined,misc]
+    REGISTERED_NAME: str | None = None
+
+    def __init__(self, hparams: Any, mode: str = "train", problem_hparams: Any = None) -> None:
+        super().__init__(name=self.REGISTERED_NAME or registry.default_name(type(self)))
+        common_hparams.refuse_variants(hparams)
+        self._problem_hparams = problem_hparams or getattr(hparams, "problem_hparams", None)
+        self._original_hparams = copy_hparams(hparams)
+        if self._problem_hparams and len(set(self._problem_hparams.vocab_size.values())) > 1:
+            self._original_hparams.shared_embedding_and_softmax_weights = False
+        self.set_mode(mode)
+        self._template = tf.make_template(self.name, self._forward)
+        self._weights: dict[str, Any] = {}  # where a Checkpoint finds them
+
+    @property
+    def hparams(self) -> Any:
+        return self._hparams
+
+    @property
+    def problem_hparams(self) -> Any:
+        return self._problem_hparams
+
+    @property
+    def is_training(self) -> bool:
+        return bool(self._hparams.mode == "train")
+
+    @property
+    def has_input(self) -> bool:
+        return not self._problem_hparams or "inputs" in self._problem_hparams.modality
+
+    def set_mode(self, mode: str) -> None:
+        self._hparams = copy_hparams(self._original_hparams)
+        self._hparams.add_hparam("mode", mode)
+        for name in () if self.is_training else self._hparams.values():
+            if name.endswith("dropout") or name == "label_smoothing":
+                setattr(self._hparams, name, 0.0)
+
+    def __call__(self, features: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        """The logits, and the losses by name."""
+        result: tuple[Any, dict[str, Any]] = self._template(features)
+        return result
+
+    def _forward(self, features: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        scope = tf.get_variable_scope()
+        scope.set_initializer(_initializer(self._hparams))
+        scope.set_custom_getter(self._tracked)
+        spaces = ("input_space_id", "target_space_id") if self._problem_hparams else ()
+        features = {name: [getattr(self._problem_hparams, name)] for name in spaces} | features
+        logits, losses = self.model_fn({name: tf.convert_to_tensor(x) for name, x in features.items()})
+        return logits, {name: _mean(loss) for name, loss in sorted(losses.items())}
+
+    def _tracked(self, getter: Any, name: str, **options: Any) -> Any:
+        variable = getter(name=name, **options)
+        key = name.removeprefix(self._template.variable_scope.name + "/")
+        if key not in self._weights:
+            self._weights[key] = variable
+        return variable
+
+    def model_fn(self, features: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        embedded = self.bottom(features)
+        with tf.variable_scope("body"):
+            output = self.body(embedded)
+        output, losses = output if isinstance(output, tuple) else (output, 0.0)
+        if not isinstance(losses, dict):
+            losses = {"extra": sum(map(_mean, losses)) if isinstance(losses, list | tuple) else losses}
+        if "training" in losses:
+            return output, losses
+        logits = self.top(output, features)
+        return logits, losses | {"training": 0.0 if self._hparams.mode == "infer" else self.loss(logits, features)}
+
+    def bottom(self, features: dict[str, Any]) -> dict[str, Any]:
+        embedded = dict(features)
+        for name in sorted(self._problem_hparams.modality.keys() & features) if self._problem_hparams else ():
+            modality = self._modality(name)
+            with tf.variable_scope(modality.name):
+                embedded[name] = modality.bottom(features[name], is_target=name == "targets")
+            embedded[f"{name}_raw"] = features[name]
+        return embedded
+
+    def body(self, features: dict[str, Any]) -> Any:
+        raise NotImplementedError(f"{type(self).__name__} must define `body`.")
+
+    def top(self, body_output: Any, features: dict[str, Any]) -> Any:
+        if not self._problem_hparams:
+            return body_output
+        modality = self._modality("targets")
+        with tf.variable_scope(modality.name):
+            return modality.top(body_output)
+
+    def loss(self, logits: Any, features: dict[str, Any]) -> Any:
+        """The summed loss, and the sum of the weights."""
+        if not self._problem_hparams:
+            return tf.constant(0.0), tf.constant(1.0)
+        if "targets_mask" in features:
+            raise UnsupportedError("pangrad's T2TModel has no `targets_mask`. Override `loss`.")
+        smoothing, weights_fn = self._hparams.label_smoothing, self._modality("targets").weights
+        total, count = common_layers.padded_cross_entropy(logits, features["targets"], smoothing, weights_fn)
+        return total * self._problem_hparams.loss_multiplier, count
+
+    def infer(self, features: dict[str, Any], decode_length: int = 50, beam_size: int = 1) -> dict[str, Any]:
+        """The likeliest class or, in eager mode, a sequence: each symbol the likeliest, up to the end symbol."""
+        inputs = tf.convert_to_tensor(features["inputs"])
+        batch, length = common_layers.shape_list(inputs)[:2]
+        blank = tf.zeros([batch, 1, 1, 1], tf.int64)
+        if self._problem_hparams.modality["targets"] == modalities.ModalityType.CLASS_LABEL:
+            logits, _ = self(features | {"targets": blank})
+            return {"outputs": tf.argmax(logits, -1), "logits": logits, "scores": None}
+        if beam_size != 1 or not tf.executing_eagerly():
+            raise UnsupportedError("pangrad decodes sequences with beam_size=1, in eager mode.")
+        outputs, scores, ended = blank[:, :0], tf.zeros([batch]), tf.zeros([batch], tf.bool)
+        for _ in range(length + decode_length):
+            logits, _ = self(features | {"targets": tf.concat([outputs, blank], 1)})
+            newest = tf.nn.log_softmax(logits[:, -1, 0, 0])
+            symbols = tf.argmax(newest, -1)
+            ended |= tf.equal(symbols, _EOS)
+            scores += tf.reduce_max(newest, -1) * tf.to_float(~ended)
+            outputs = tf.concat([outputs, tf.reshape(symbols, [batch, 1, 1, 1])], 1)
+            if tf.reduce_all(ended):
+                break
+        return {"outputs": outputs[:, :, 0, 0], "scores": scores}
+
+    def _modality(self, feature: str) -> Any:
+        kind = self._problem_hparams.modality[feature]
+        return modalities.BY_TYPE[kind](self._hparams, self._problem_hparams.vocab_size[feature])
+
+
+def _mean(loss: Any) -> Any:
+    return loss[0] / tf.maximum(loss[1], 1.0) if isinstance(loss, tuple) else tf.reduce_mean(loss)
+
+
+def _initializer(hparams: Any) -> Any:
+    name, gain = hparams.initializer, hparams.initializer_gain
+    match name:
+        case None | "" | "xavier":
+            return tf.glorot_uniform_initializer()
+        case "orthogonal":
+            return tf.orthogonal_initializer(gain)
+        case "uniform":
+            return tf.random_uniform_initializer(-0.1 * gain, 0.1 * gain)
+        case "normal_unit_scaling" | "uniform_unit_scaling":
+            return tf.variance_scaling_initializer(gain, "fan_avg", name.partition("_")[0])
+    raise ValueError(f"Unrecognized initializer: {name}")
