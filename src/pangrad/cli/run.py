@@ -21,7 +21,7 @@ from pangrad.api.profiler import profile
 from pangrad.cli import INTERRUPTED
 from pangrad.cli.ranks import add_ranks_option, as_rank
 from pangrad.core.errors import PangradError
-from pangrad.dialects import finder, modules
+from pangrad.dialects import finder, modules, names
 from pangrad.distributed import job
 
 
@@ -73,6 +73,7 @@ def _run(argv: list[str], options: argparse.Namespace) -> int:
             exec(compile(source, path, "exec", dont_inherit=True), vars(module))
         else:  # the function behind `python -m` and `python FOLDER`
             name = program if options.is_module else "__main__"
+            name = names.PREFIX + name if names.is_framework(name) else name  # an alias has no code to run
             runpy._run_module_as_main(name, alter_argv=options.is_module)  # type: ignore[attr-defined]
     except SystemExit:
         raise

@@ -1,1 +1,0 @@
-"""torchrun, as `pangrad run -m torch.distributed.run`."""
