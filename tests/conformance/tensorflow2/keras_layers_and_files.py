@@ -66,7 +66,7 @@ print("stateful", [counter(xs[None, :2]).numpy() for _ in range(2)])
 texts = ["The cat sat.", "The dog sat, the end!"]
 vectorize = layers.TextVectorization(5, output_sequence_length=4)
 vectorize.adapt(texts)
-tokenizer = keras.preprocessing.text.Tokenizer(4, oov_token="?")
+tokenizer = keras.preprocessing.text.Tokenizer(nb_words=4, oov_token="?")
 tokenizer.fit_on_texts(texts)
 print(*vectorize.get_vocabulary(), vectorize(texts).numpy(), tokenizer.texts_to_sequences(texts))
 normalize = layers.Normalization()

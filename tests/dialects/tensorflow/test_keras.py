@@ -11,6 +11,7 @@ from PIL import Image
 
 from pangrad.core.errors import DataError
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.finder import load
 from pangrad.dialects.tensorflow import keras
 from pangrad.dialects.tensorflow.keras import layers
 from pangrad.dialects.tensorflow.keras.layers import _lambdas
@@ -145,3 +146,9 @@ def test_a_cached_dataset_runs_no_code(tmp_path, monkeypatch):
     np.savez(path, x=np.array([Trap()]), y=[0])
     with pytest.raises(pickle.UnpicklingError, match="getcwd"):
         keras.datasets.reuters.load_data()
+
+
+def test_the_paths_of_standalone_keras():
+    assert load("keras.layers.convolutional").Conv2D is layers.Conv2D
+    assert load("keras.engine.topology").Layer is layers.Layer
+    assert load("keras.utils.np_utils").to_categorical([[1], [0]]).tolist() == [[0, 1], [1, 0]]

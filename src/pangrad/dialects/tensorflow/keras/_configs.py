@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -43,7 +44,8 @@ class Configurable:
     """A built-in class keeps each argument of its constructor in an attribute of that name: that is its config."""
 
     def get_config(self) -> dict[str, Any]:
-        return {name: plain(self._option(name)) for name in _option_names(type(self))}
+        cls: type = type(self)
+        return {name: plain(self._option(name)) for name in _option_names(cls)}
 
     def _option(self, name: str) -> Any:
         return getattr(self, name)
@@ -128,15 +130,12 @@ def _copied(config: Any) -> Any:
 
 
 def _built_in_module(path: str | None) -> Any:
-    from pangrad.dialects.tensorflow import keras
-
-    parts = (path or "keras.layers").split(".")
-    return getattr(keras, parts[1], None) if parts[0] == "keras" and len(parts) > 1 else keras.layers
+    first, _, rest = (path or "").partition(".")
+    return getattr(sys.modules[PACKAGE], rest.partition(".")[0] if first == "keras" and rest else "layers", None)
 
 
 def lookups(module: str, kind: str) -> tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]:
     """The `get`, `serialize` and `deserialize` of a module such as `keras.initializers`."""
-    import sys
 
     def deserialize(config: Any, custom_objects: Any = None, use_legacy_format: bool = False) -> Any:
         return deserialize_keras_object(config, sys.modules[module], custom_objects, kind)

@@ -44,7 +44,7 @@ class ExportedModel(Model):
         self._keep(_loaded=loaded, signatures=loaded.signatures)
         self._own_weights += getattr(loaded, "variables", ())
 
-    def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:  # type: ignore[override]
+    def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
         if "__call__" in vars(self._loaded):
             return self._loaded(inputs, training=True) if training else self._loaded(inputs)
         if training or _SERVING not in self.signatures:

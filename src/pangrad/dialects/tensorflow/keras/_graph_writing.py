@@ -89,7 +89,7 @@ class _Writer:
 
     def reshape(self, x: Any, _: Any) -> str | None:
         sizes = [-1 if size is None else size for size in self.result.shape.sizes]
-        return self.node("Reshape", x, np.int32(sizes)) if sizes.count(-1) < 2 else None
+        return self.node("Reshape", x, np.array(sizes, np.int32)) if sizes.count(-1) < 2 else None
 
     reshape_samples = expand_dims = squeeze = reshape
 
@@ -106,7 +106,7 @@ class _Writer:
         return self.node("ConcatV2", *values, np.int32(axis), N=len(values))
 
     def pad(self, x: Any, paddings: Any, mode: str, value: Any) -> str | None:
-        return self.node("Pad", x, np.int32(paddings)) if (mode, value) == ("CONSTANT", 0) else None
+        return self.node("Pad", x, np.array(paddings, np.int32)) if (mode, value) == ("CONSTANT", 0) else None
 
     def gather(self, table: Any, indices: Any, _: Any, axis: Any, batch_dims: int) -> str | None:
         types = {"Tparams": table.dtype, "Tindices": indices.dtype, "Taxis": tf.int32}
@@ -125,9 +125,9 @@ class _Writer:
             return self.node(operation.type, *values)
         if operation.type in ("Mean", "Max", "Sum"):
             axes = range(values[0].shape.rank) if values[1] is None else values[1]
-            return self.node(operation.type, values[0], np.int32(axes), keep_dims=bool(values[2]))
+            return self.node(operation.type, values[0], np.array(axes, np.int32), keep_dims=bool(values[2]))
         method = getattr(self, declared.body.__name__.lstrip("_"), None)
-        return method and method(*values)  # type: ignore[no-any-return]
+        return method and method(*values)
 
 
 def write_graph(trace: Any, graph_def: Any) -> dict[int, str]:

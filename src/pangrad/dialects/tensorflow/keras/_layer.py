@@ -50,8 +50,6 @@ def mask_of(x: Any) -> Any:
 
 def masks_of(inputs: Any) -> Any:
     """The masks, nested as the inputs are; None if there is none at all."""
-    if not nest.is_nested(inputs):
-        return mask_of(inputs)
     masks = [mask_of(x) for x in nest.flatten(inputs)]
     return nest.pack_sequence_as(inputs, masks) if any(mask is not None for mask in masks) else None
 
@@ -173,6 +171,8 @@ class Layer(Holder, Configurable):
             _with_call_losses.add(self)
 
     def _prepared(self, x: Any) -> Any:
+        if type(x) is EagerTensor and x.dtype.name == self._dtype:
+            return x
         if isinstance(x, np.ndarray | float | int):
             x = convert_to_tensor(x)
         if self._casts_inputs and isinstance(x, Operators) and x.dtype.is_floating and x.dtype.name != self._dtype:
@@ -182,8 +182,10 @@ class Layer(Holder, Configurable):
     def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         inputs, signature = args[0], self._signature
         named = dict(zip(signature.names[1:], args[1:], strict=False)) if len(args) > 1 else kwargs
-        mask = masks_of(inputs)
-        inputs = nest.map_structure(self._prepared, inputs) if nest.is_nested(inputs) else self._prepared(inputs)
+        if type(inputs) is EagerTensor or not nest.is_nested(inputs):
+            mask, inputs = mask_of(inputs), self._prepared(inputs)
+        else:
+            mask, inputs = masks_of(inputs), nest.map_structure(self._prepared, inputs)
         if "mask" in named or kwargs.get("mask") is not None:
             mask = named.get("mask", kwargs.get("mask"))
         elif mask is not None and signature.takes_mask:
@@ -191,7 +193,7 @@ class Layer(Holder, Configurable):
         by_position = named is not kwargs and "training" in named
         training = named["training"] if by_position else kwargs.pop("training", None)
         if training is None:
-            training = next((x for x in (calls.training, Settings.learning_phase) if x is not None), None)
+            training = Settings.learning_phase if calls.training is None else calls.training
         if training is None:
             training = signature.default_training
         if signature.takes_training and not by_position and (training is not None or "training" in signature.names):
@@ -303,10 +305,10 @@ class Layer(Holder, Configurable):
         return self._node().output_shapes
 
     def get_input_at(self, node_index: int) -> KerasTensor:
-        return self._node(node_index).input_tensors  # type: ignore[no-any-return]
+        return self._node(node_index).input_tensors
 
     def get_output_at(self, node_index: int) -> KerasTensor:
-        return self._node(node_index).outputs  # type: ignore[no-any-return]
+        return self._node(node_index).outputs
 
     def get_input_shape_at(self, node_index: int) -> Any:
         return self._node(node_index).input_shapes

@@ -43,7 +43,7 @@ class Model(Trainable):
         self._network, self._casts_inputs, self.built = network, False, True
         self._layers = network.layers
 
-    def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:  # type: ignore[override]
+    def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
         if self._network is None:
             raise NotImplementedError(
                 f"{type(self).__name__} must implement `call`, or be given `inputs` and `outputs`."
@@ -299,7 +299,7 @@ class Sequential(Model):
                 self._start = None
         super()._build_for(inputs)
 
-    def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:  # type: ignore[override]
+    def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
         if self._network is not None and not self._shape_is_a_guess:
             (inputs,) = self._network.flat_inputs(inputs, self.name)
         if mask is not None and not nest.is_nested(inputs):

@@ -44,7 +44,7 @@ def _check_overwrite(path: Any, overwrite: bool) -> None:
 
 
 def _stored_order(layer: Any) -> list[Any]:
-    return layer.trainable_weights + layer.non_trainable_weights  # type: ignore[no-any-return]
+    return layer.trainable_weights + layer.non_trainable_weights
 
 
 def _own_variables(layer: Any) -> list[Any]:
@@ -113,7 +113,7 @@ def _metadata(model: Any) -> dict[str, Any]:
     except (NotImplementedError, TypeError):
         return {}
     training = training and {"optimizer_config": training.pop("optimizer"), **training}
-    return stored | {"training_config": training, "build_input_shape": _configs.plain(model._build_input_shape)}  # type: ignore[no-any-return]
+    return stored | {"training_config": training, "build_input_shape": _configs.plain(model._build_input_shape)}
 
 
 def save_model(

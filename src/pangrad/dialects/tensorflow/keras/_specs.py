@@ -41,7 +41,9 @@ class InputSpec:
 
 
 def check_inputs(specs: Any, inputs: Any, layer_name: str) -> None:
-    for place, (spec, x) in enumerate(zip(nest.flatten(specs), nest.flatten(inputs), strict=False)):
+    alone = type(specs) is InputSpec and not isinstance(inputs, list | tuple | dict)
+    pairs = [(specs, inputs)] if alone else zip(nest.flatten(specs), nest.flatten(inputs), strict=False)
+    for place, (spec, x) in enumerate(pairs):
         if spec is not None and (complaint := spec.complaint(x)):
             raise ValueError(
                 f'Input {place} of layer "{layer_name}" is incompatible with the layer: {complaint}. '

@@ -32,7 +32,7 @@ class KerasTensor(Operators):
 
     @property
     def node(self) -> Node:
-        return self._keras_history.layer._inbound_nodes[self._keras_history.node_index]  # type: ignore[no-any-return]
+        return self._keras_history.layer._inbound_nodes[self._keras_history.node_index]
 
     @property
     def type_spec(self) -> TensorSpec:
@@ -82,7 +82,7 @@ def _sliced(x: KerasTensor, key: Any) -> Any:
 
 
 bind_operators(KerasTensor)
-KerasTensor.__getitem__ = _sliced  # type: ignore[attr-defined]
+KerasTensor.__getitem__ = _sliced  # type: ignore[misc]
 
 
 def keras_tensors_in(structure: Any) -> list[KerasTensor]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,17 +15,21 @@ from pangrad.dialects.tensorflow._variables import Variable
 from pangrad.dialects.tensorflow.keras import _sessions, constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._state import Settings, calls
 
+_CONTAINERS = (list, tuple, dict)
+
 
 def distinct(things: Iterable[Any]) -> list[Any]:
     return list({id(thing): thing for thing in things}.values())
 
 
-def _held_in(value: Any) -> Iterator[Any]:
-    if isinstance(value, Variable | Module):
-        yield value
-    elif isinstance(value, list | tuple | Mapping):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            yield from _held_in(item)
+def _held_in(values: Iterable[Any], kind: Any = (Variable, Module)) -> list[Any]:
+    found = []
+    for value in values:
+        if isinstance(value, kind):
+            found.append(value)
+        elif isinstance(value, _CONTAINERS):
+            found += _held_in(value.values() if isinstance(value, dict) else value, kind)
+    return found
 
 
 class Holder(Module):
@@ -45,7 +49,7 @@ class Holder(Module):
 
     def __setattr__(self, name: str, value: Any) -> None:
         attributes = vars(self).setdefault("_attributes", {})
-        if isinstance(value, Variable | Module | list | dict) or any(True for _ in _held_in(value)):
+        if isinstance(value, Variable | Module | list | dict) or _held_in([value]):
             if not isinstance(getattr(type(self), name, None), property):
                 attributes[name] = value
         else:
@@ -67,11 +71,8 @@ class Holder(Module):
 
     def _parts(self) -> tuple[list[Any], list[Any]]:
         """Its own variables, and the modules that it holds directly."""
-        variables, modules = list(self._own_weights), []
-        for value in self._attributes.values():
-            for part in _held_in(value):
-                (modules if isinstance(part, Module) else variables).append(part)
-        return distinct(variables), modules
+        variables = [*self._own_weights, *_held_in(self._attributes.values(), Variable)]
+        return distinct(variables), _held_in(self._attributes.values(), Module)
 
     def _flatten_layers(self, include_self: bool = True, recursive: bool = True) -> list[Any]:
         found: dict[int, Any] = {}
@@ -81,12 +82,12 @@ class Holder(Module):
             if id(layer) not in found:
                 found[id(layer)] = layer
                 if recursive or layer is self:
-                    pending += [part for part in reversed(layer._parts()[1]) if isinstance(part, Holder)]
+                    pending += reversed(_held_in(layer._attributes.values(), Holder))
         return list(found.values())[0 if include_self else 1 :]
 
     def _checkpoint_children(self) -> dict[str, Any]:
         """What an object checkpoint follows from here, by the names that it gives them."""
-        held = {name: value for name, value in self._attributes.items() if any(True for _ in _held_in(value))}
+        held = {name: value for name, value in self._attributes.items() if _held_in([value])}
         return self._added_weights | held
 
     @property

@@ -11,9 +11,12 @@ from pangrad.dialects import tensorflow as _tf
 from pangrad.dialects.declare import lazy
 from pangrad.dialects.tensorflow._graph import reset_default_graph as _reset_default_graph
 from pangrad.dialects.tensorflow.keras import _sessions, _state
+from pangrad.dialects.tensorflow.keras._inputs import Input as _Input
+from pangrad.dialects.tensorflow.keras._models import Model as _Model
 from pangrad.dialects.tensorflow.keras._state import Settings as _Settings
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor as _KerasTensor
 from pangrad.dialects.tensorflow.keras.layers._options import data_format_of as _data_format_of
+from pangrad.dialects.tensorflow.keras.layers._shaping import reshape_samples as _reshape_samples
 from pangrad.dialects.tensorflow.keras.losses import _each_binary_crossentropy
 
 _SHAPING = "gather one_hot ones_like reshape shape squeeze stack tile transpose zeros_like"
@@ -120,7 +123,7 @@ def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = "int32") ->
 
 
 def placeholder(shape: Any = None, ndim: int | None = None, dtype: Any = None, name: str | None = None) -> Any:
-    return _tf.keras.Input(batch_shape=(None,) * (ndim or 0) if shape is None else shape, dtype=dtype, name=name)
+    return _Input(batch_shape=(None,) * (ndim or 0) if shape is None else shape, dtype=dtype, name=name)
 
 
 def get_value(x: Any) -> Any:
@@ -221,7 +224,7 @@ def flatten(x: Any) -> Any:
 
 
 def batch_flatten(x: Any) -> Any:
-    return _tf.keras.layers.Flatten("channels_last", name="batch_flatten").call(x)
+    return _reshape_samples(x, (-1,))
 
 
 def repeat(x: Any, n: int) -> Any:
@@ -261,7 +264,7 @@ conv1d = conv3d = conv2d
 def function(inputs: Any, outputs: Any) -> Any:
     """A function from arrays for the Keras inputs to arrays for the outputs. A last input may be the learning phase."""
     tensors = [x for x in _tf.nest.flatten(inputs) if is_keras_tensor(x)]
-    model = _tf.keras.Model(tensors, _tf.nest.flatten(outputs), name="function")
+    model = _Model(tensors, _tf.nest.flatten(outputs), name="function")
 
     def run(values: Any) -> Any:
         values = _tf.nest.flatten(values)

@@ -14,6 +14,7 @@ from pangrad.dialects.tensorflow.estimator._specs import EstimatorSpec, ModeKeys
 from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._compiled import CompiledLoss, CompiledMetrics
 from pangrad.dialects.tensorflow.keras._configs import custom_object_scope
+from pangrad.dialects.tensorflow.keras._saving import load_model
 from pangrad.dialects.tensorflow.keras.models import clone_model
 
 __all__ = ["model_to_estimator"]
@@ -90,7 +91,7 @@ def model_to_estimator(
         raise ValueError("Exactly one of `keras_model` and `keras_model_path` needs to be provided.")
     if checkpoint_format not in (None, "saver", "checkpoint"):
         raise UnsupportedError(f'`checkpoint_format` is "checkpoint" or "saver", not {checkpoint_format!r}.')
-    model = tf.keras.models.load_model(keras_model_path, custom_objects) if keras_model is None else keras_model
+    model = load_model(keras_model_path, custom_objects) if keras_model is None else keras_model
     if getattr(model, "optimizer", None) is None:
         raise ValueError("The given keras model has not been compiled yet. Call `model.compile()` first.")
     return Estimator(_ModelFunction(model, custom_objects, metric_names_map or {}), model_dir, config)

@@ -205,6 +205,8 @@ def sparse_categorical_crossentropy(
 def _loss_class(class_name: str, function: Any, default_name: str | None = None) -> Any:
     """The constructor takes the function's options, and then `reduction` and `name`."""
     options = list(inspect.signature(function).parameters.values())[2:]
+    if function is sparse_categorical_crossentropy:
+        options = [each for each in options if each.name != "axis"]
     shared = {"reduction": "auto", "name": default_name or function.__name__}
     signature = inspect.Signature(
         options

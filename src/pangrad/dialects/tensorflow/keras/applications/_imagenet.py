@@ -21,7 +21,7 @@ _SHIFTS_AND_SPREADS = {
 def preprocess_input(x: Any, data_format: str | None = None, mode: str = "caffe") -> Any:
     """From RGB pixels of 0 to 255. The mode "caffe" also turns the channels to BGR."""
     last = data_format_of(data_format) == "channels_last"
-    numbers = np.float32(_SHIFTS_AND_SPREADS[one_of(mode, "mode", *_SHIFTS_AND_SPREADS)])
+    numbers = np.array(_SHIFTS_AND_SPREADS[one_of(mode, "mode", *_SHIFTS_AND_SPREADS)], np.float32)
     shift, spread = numbers.reshape((2, 3) if last else (2, 3, 1, 1))
     if isinstance(x, np.ndarray):
         return ((np.flip(x, -1 if last else -3) if mode == "caffe" else x) - shift) / spread

@@ -125,7 +125,7 @@ class MultiHeadAttention(_Projecting):
         )
         self._shapes = {"query_shape": query, "value_shape": value, "key_shape": key}
 
-    def call(  # type: ignore[override]
+    def call(
         self,
         query: Any,
         value: Any,
@@ -151,7 +151,7 @@ class MultiHeadAttention(_Projecting):
         return self._output_size if name == "output_shape" else super()._option(name)
 
     def get_config(self) -> dict[str, Any]:
-        return super().get_config() | plain(self._shapes or dict.fromkeys(("query_shape", "key_shape", "value_shape")))  # type: ignore[no-any-return]
+        return super().get_config() | plain(self._shapes or dict.fromkeys(("query_shape", "key_shape", "value_shape")))
 
 
 class _Scoring(Layer):
@@ -160,7 +160,7 @@ class _Scoring(Layer):
     def _scores(self, query: Any, key: Any) -> Any:
         raise NotImplementedError
 
-    def call(  # type: ignore[override]
+    def call(
         self, inputs: Any, mask: Any = None, training: Any = None, return_attention_scores: bool = False,
         use_causal_mask: bool = False,
     ) -> Any:  # fmt: skip

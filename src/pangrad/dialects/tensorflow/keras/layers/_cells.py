@@ -95,7 +95,7 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
             noise[option] = choose(training, lambda: tf.nn.dropout(ones, rate), lambda: ones)
         return x * noise[option]
 
-    def call(self, inputs: Any, states: Any, training: Any = None) -> Any:  # type: ignore[override]
+    def call(self, inputs: Any, states: Any, training: Any = None) -> Any:
         bias, recurrent_bias = self._biases()
         projected, flat = affine(self._dropped(inputs, "dropout", training), self.kernel, bias), tf.nest.flatten(states)
         new = self._step(projected, self._dropped(flat[0], "recurrent_dropout", training), flat, recurrent_bias)
@@ -110,7 +110,7 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
             given = inputs
             inputs = choose(training, lambda: tf.nn.dropout(given, self.dropout, [None, 1, None]), lambda: given)
         bias, recurrent_bias = self._biases()
-        return _sequence(self, affine(inputs, self.kernel, bias), states, self.recurrent_kernel, recurrent_bias, mask)  # type: ignore[no-any-return]
+        return _sequence(self, affine(inputs, self.kernel, bias), states, self.recurrent_kernel, recurrent_bias, mask)
 
     def _scan(self, projected: Any, states: Any, weight: Any, bias: Any, mask: Any) -> Any:
         return ops.rnn(
@@ -198,7 +198,7 @@ class StackedRNNCells(AbstractRNNCell):
         self.state_size = tuple(cell.state_size for cell in cells)
         self.output_size = getattr(cells[-1], "output_size", None) or tf.nest.flatten(cells[-1].state_size)[0]
 
-    def call(self, inputs: Any, states: Any, **kwargs: Any) -> Any:  # type: ignore[override]
+    def call(self, inputs: Any, states: Any, **kwargs: Any) -> Any:
         new = []
         for cell, state in zip(
             self.cells, tf.nest.pack_sequence_as(self.state_size, tf.nest.flatten(states)), strict=True

@@ -107,7 +107,7 @@ class Identity(Layer):
 
 class ActivityRegularization(Identity):
     def __init__(self, l1: float = 0.0, l2: float = 0.0, **kwargs: Any) -> None:
-        super().__init__(**kwargs | {"activity_regularizer": regularizers.L1L2(l1, l2)})
+        super().__init__(activity_regularizer=regularizers.L1L2(l1, l2), **kwargs)
         self.l1, self.l2 = l1, l2
 
     def get_config(self) -> dict[str, Any]:
@@ -219,7 +219,8 @@ class Dropout(_Noise):
 
 class SpatialDropout1D(Dropout):
     def __init__(self, rate: float, **kwargs: Any) -> None:
-        super().__init__(rate, **kwargs | {"noise_shape": (None, 1, None)})
+        super().__init__(rate, **kwargs)
+        self.noise_shape = (None, 1, None)
 
 
 class SpatialDropout2D(Dropout):
@@ -228,7 +229,8 @@ class SpatialDropout2D(Dropout):
     def __init__(self, rate: float, data_format: str | None = None, **kwargs: Any) -> None:
         self.data_format, space = data_format_of(data_format), (1,) * self._rank
         shape = (None, *space, None) if self.data_format == "channels_last" else (None, None, *space)
-        super().__init__(rate, **kwargs | {"noise_shape": shape})
+        super().__init__(rate, **kwargs)
+        self.noise_shape = shape
 
 
 class SpatialDropout3D(SpatialDropout2D):

@@ -39,11 +39,13 @@ def _key(stored: Any) -> str:
 
 
 def _restored(stored: Any, kind: str, module: str | None, layer_name: str) -> Any:
+    from pangrad.dialects.tensorflow.keras import backend
+
     if isinstance(stored, Mapping):
         stored = stored["config"]["value"] if stored["class_name"] == "__lambda__" else stored["config"]
     if kind == "function":
         known = _configs.get_registered_object(stored) or _op_names().get(stored)
-        return known or _configs.find(stored, tf.keras.backend, "function")
+        return known or _configs.find(stored, backend, "function")
     if kind != "lambda":
         return stored
     if _key(stored) in _stored_here:
@@ -54,7 +56,7 @@ def _restored(stored: Any, kind: str, module: str | None, layer_name: str) -> An
             "If you trust the file, pass `safe_mode=False` to the function that loads it."
         )
     code, defaults, cells = stored
-    scope = {"tf": tf, "K": tf.keras.backend, **vars(sys.modules.get(module or "", tf)), **_configs._in_scope.get({})}
+    scope = {"tf": tf, "K": backend, **vars(sys.modules.get(module or "", tf)), **_configs._in_scope.get({})}
     closure = cells and tuple(map(types.CellType, cells))
     return types.FunctionType(marshal.loads(base64.b64decode(code)), scope, None, defaults and tuple(defaults), closure)
 
@@ -132,7 +134,7 @@ class TFOpLambda(Layer):
                 )
             function = found
         self.function, self.symbol = function, _name_of(function)
-        super().__init__(**kwargs | {"name": kwargs.get("name") or unique_name(f"tf.{self.symbol}")})
+        super().__init__(name=kwargs.pop("name", None) or unique_name(f"tf.{self.symbol}"), **kwargs)
 
     @functools.cached_property
     def _signature(self) -> CallSignature:
@@ -165,16 +167,16 @@ class SlicingOpLambda(Layer):
     _is_op, _casts_inputs = True, False
 
     def __init__(self, function: str = "__operators__.getitem", **kwargs: Any) -> None:
-        super().__init__(**kwargs | {"name": kwargs.get("name") or unique_name(f"tf.{function}")})
+        super().__init__(name=kwargs.pop("name", None) or unique_name(f"tf.{function}"), **kwargs)
         self.function = function
 
-    def __call__(self, tensor: Any, slice_spec: Any) -> Any:  # type: ignore[override]
+    def __call__(self, tensor: Any, slice_spec: Any) -> Any:
         """Slices become dictionaries, in which Keras inputs can be found."""
         parts = slice_spec if isinstance(slice_spec, list | tuple) else [slice_spec]
         parts = [{"start": x.start, "stop": x.stop, "step": x.step} if isinstance(x, slice) else x for x in parts]
         return super().__call__(tensor, slice_spec=parts)
 
-    def call(self, tensor: Any, slice_spec: Any) -> Any:  # type: ignore[override]
+    def call(self, tensor: Any, slice_spec: Any) -> Any:
         return tensor[tuple(map(_index, slice_spec))]
 
 

@@ -66,7 +66,7 @@ def step_through(step: Any, inputs: Any, states: list[Any], mask: Any) -> tuple[
 
 
 class _WithStates(Layer):
-    def __call__(self, inputs: Any, initial_state: Any = None, **kwargs: Any) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: Any, initial_state: Any = None, **kwargs: Any) -> Any:
         """The states join the inputs, as they do in stored models."""
         if initial_state is not None:
             inputs = [inputs, *nest.flatten(initial_state)]
@@ -138,7 +138,7 @@ class RNN(_WithStates):
             for cell in cells:
                 cell._keep(_noise=None)
 
-    def call(self, inputs: Any, mask: Any = None, training: Any = None, initial_state: Any = None) -> Any:  # type: ignore[override]
+    def call(self, inputs: Any, mask: Any = None, training: Any = None, initial_state: Any = None) -> Any:
         if isinstance(inputs, list | tuple):
             inputs, *initial_state = inputs
         inputs, mask = as_floats(self, inputs), nest.flatten(mask)[0]
@@ -240,7 +240,7 @@ class TimeDistributed(Wrapper):
         self.layer._dtype = self.layer.dtype or self.dtype
         super().build(tf.TensorShape([None, *input_shape[2:]]))
 
-    def call(self, inputs: Any, mask: Any = None) -> Any:  # type: ignore[override]
+    def call(self, inputs: Any, mask: Any = None) -> Any:
         def sizes_of(x: Any) -> list[Any]:
             return [tf.shape(x)[axis] if size is None else size for axis, size in enumerate(x.shape.sizes)]
 
@@ -281,7 +281,7 @@ class Bidirectional(Wrapper, _WithStates):
         self.forward_layer.reset_states()
         self.backward_layer.reset_states()
 
-    def call(self, inputs: Any, mask: Any = None) -> Any:  # type: ignore[override]
+    def call(self, inputs: Any, mask: Any = None) -> Any:
         inputs, *states = inputs if isinstance(inputs, list | tuple) else [inputs]
         half, mask = len(states) // 2, nest.flatten(mask)[0]
         ahead, *ahead_states = nest.flatten(self.forward_layer(inputs, states[:half] or None, mask=mask))

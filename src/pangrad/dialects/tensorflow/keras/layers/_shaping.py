@@ -19,7 +19,8 @@ __all__ = [
 
 
 def _reshaped_sizes(x: Any, sizes: Any) -> tuple[Any, ...]:
-    batch, *given = x.shape.sizes or (None, None)
+    known_sizes: Any = x.shape.sizes or (None, None)
+    batch, *given = known_sizes
     if None in given:
         return batch, *(None if size == -1 else size for size in sizes)
     count, known = math.prod(given), abs(math.prod(sizes))
@@ -135,7 +136,7 @@ def _repeated(x: Input, factors: Any) -> Any:
 class _UpSampling(_Spatial):
     def __init__(self, size: Any = 2, data_format: str | None = None, **kwargs: Any) -> None:
         super().__init__(data_format, **kwargs)
-        self.size = int(size) if self.rank == 1 else per_axis(size, self.rank, "size")
+        self.size: Any = int(size) if self.rank == 1 else per_axis(size, self.rank, "size")
 
     def call(self, inputs: Any) -> Any:
         return _repeated(inputs, self._over_all_axes(tf.nest.flatten(self.size), 1))

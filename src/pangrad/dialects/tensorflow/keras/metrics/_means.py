@@ -35,8 +35,8 @@ class Metric(Layer):
 
     def add_weight(self, name: Any = None, shape: Any = (), *args: Any, **kwargs: Any) -> Any:
         with tf.init_scope():
-            options = {"trainable": False, "collections": ["local_variables"]}
-            return super().add_weight(name, shape, *args, **kwargs | options)
+            kwargs.update(trainable=False, collections=["local_variables"])
+            return super().add_weight(name, shape, *args, **kwargs)
 
     def update_state(self, *args: Any, **kwargs: Any) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must implement `update_state`.")
@@ -89,7 +89,7 @@ def _accumulate(sums: Opaque, values: Input, weights: Input = None, times: Any =
     else:
         values, weights = ops.broadcast_arrays(values, ops.astype(weights, dtype, copy=False))
         amounts = ops.sum(ops.multiply(values, weights)), ops.sum(weights)
-    groups = [(variable._tensor, amount) for variable, amount in zip(sums, amounts, strict=False)]
+    groups: Any = [(variable._tensor, amount) for variable, amount in zip(sums, amounts, strict=False)]
     ops.update(_plus, groups, {"times": float(times)})
 
 

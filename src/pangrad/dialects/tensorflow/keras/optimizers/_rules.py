@@ -124,7 +124,7 @@ class RMSprop(_BuiltIn):
         ]
 
     def _rule(self, rows: Any, step: int, **common: Any) -> None:
-        options = {"decay": self.rho, "eps": self.epsilon, "momentum": self.momentum, "centered": self.centered}
+        options: Any = {"decay": self.rho, "eps": self.epsilon, "momentum": self.momentum, "centered": self.centered}
         inside = bool(self.momentum) or not self._legacy
         rules.rmsprop(rows, eps_inside_root=inside, rate_in_velocity=bool(self.momentum), **options, **common)
 

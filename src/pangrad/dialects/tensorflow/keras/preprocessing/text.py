@@ -23,8 +23,9 @@ def one_hot(input_text: str, n: int, filters: str = _FILTERS, lower: bool = True
 class Tokenizer:
     def __init__(
         self, num_words: int | None = None, filters: str = _FILTERS, lower: bool = True, split: str = " ",
-        char_level: bool = False, oov_token: str | None = None,
+        char_level: bool = False, oov_token: str | None = None, *, nb_words: int | None = None,
     ) -> None:  # fmt: skip
+        num_words = num_words or nb_words  # its name in Keras 1
         self.num_words, self.filters, self.lower, self.split = num_words, filters, lower, split
         self.char_level, self.oov_token, self.document_count = char_level, oov_token, 0
         self.word_counts: dict[str, int] = OrderedDict()
