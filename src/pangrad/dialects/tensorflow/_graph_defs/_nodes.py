@@ -117,7 +117,7 @@ class Library:
 
     def lacking(self, nodes: Iterable[Any]) -> set[str]:
         """The types that pangrad lacks among the nodes and in the functions that they call."""
-        pending, seen, types = list(nodes), set(), set()
+        pending, seen, types = list(nodes), set[str](), set[str]()
         for node in pending:  # the list grows on the way
             types.add(node.op)
             called = {node.op, *(node.attr[key].func.name for key in node.attr if not key.startswith("_"))}

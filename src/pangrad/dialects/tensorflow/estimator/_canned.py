@@ -137,7 +137,9 @@ class _Canned(Estimator):
             raise ValueError(f"Unsupported optimizer name: {given}. Supported names are: {list(_OPTIMIZERS)}")
         if self._release == 1:
             return getattr(v1.train, f"{_OPTIMIZERS[given]}Optimizer")(part.rate)
-        cls = getattr(tf.keras.optimizers.legacy, "RMSprop" if given == "RMSProp" else given)
+        from pangrad.dialects.tensorflow.keras.optimizers import legacy
+
+        cls = getattr(legacy, "RMSprop" if given == "RMSProp" else given)
         return cls() if part.rate is None else cls(part.rate)
 
     @property

@@ -10,15 +10,15 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NoReturn, Self
+from typing import Any, Self
 
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import distributed
-from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow import _replicas
 from pangrad.dialects.tensorflow.compat import v1
+from pangrad.dialects.tensorflow.estimator import _exporting
 from pangrad.dialects.tensorflow.estimator._config import RunConfig
 from pangrad.dialects.tensorflow.estimator._mirroring import FollowFirstRank, own_batches
 from pangrad.dialects.tensorflow.estimator._specs import (
@@ -69,7 +69,7 @@ def _require_positive(**counts: int | None) -> None:
             raise ValueError(f"Must specify {name} > 0, given: {count}")
 
 
-class _StartInput(v1.train.SessionRunHook):  # type: ignore[name-defined,misc]
+class _StartInput(v1.train.SessionRunHook):
     def __init__(self, initializer: Any) -> None:
         self._initializer = initializer
 
@@ -115,17 +115,17 @@ class Estimator:
             folder = distributed.world().on_first_rank(tempfile.mkdtemp)
             v1.logging.warning("Using temporary folder as model directory: %s", folder)
         self._model_fn, self._config = model_fn, config.replace(model_dir=folder)
-        self._params = copy.deepcopy({} if params is None else params)
+        self._params: Any = copy.deepcopy({} if params is None else params)
         is_path = isinstance(warm_start_from, str | bytes | os.PathLike)
         self._warm_start_settings = WarmStartSettings(warm_start_from) if is_path else warm_start_from
 
     @property
     def model_dir(self) -> str:
-        return self._config.model_dir  # type: ignore[no-any-return]
+        return self._config.model_dir
 
     @property
     def config(self) -> RunConfig:
-        return self._config  # type: ignore[no-any-return]
+        return self._config
 
     @property
     def params(self) -> Any:
@@ -136,7 +136,7 @@ class Estimator:
         return lambda features, labels, mode, config: self._call_model_fn(features, labels, mode, config)
 
     def latest_checkpoint(self) -> str | None:
-        return tf.train.latest_checkpoint(self.model_dir)  # type: ignore[no-any-return]
+        return tf.train.latest_checkpoint(self.model_dir)
 
     def eval_dir(self, name: str | None = None) -> str:
         return os.path.join(self.model_dir, f"eval_{name}" if name else "eval")
@@ -275,7 +275,7 @@ class Estimator:
             _run_steps(self._restored_session(spec, checkpoint_path, hooks), update, steps)
         if distributed.rank() == 0:
             _report(final.final_ops_values, self.eval_dir(name))
-        return final.final_ops_values  # type: ignore[no-any-return]
+        return final.final_ops_values
 
     def predict(
         self, input_fn: Any, predict_keys: Any = None, hooks: Any = None, checkpoint_path: Any = None,
@@ -290,10 +290,7 @@ class Estimator:
                 batch = session.run(predictions)
                 yield from _rows(batch) if yield_single_examples else [batch]
 
-    def export_saved_model(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise UnsupportedError(f"pangrad doesn't write SavedModels. The trained model is in {self.model_dir}.")
-
-    export_savedmodel = export_saved_model
+    export_saved_model = export_savedmodel = _exporting.export_saved_model
 
 
 def _chosen(predictions: Any, keys: Any) -> Any:

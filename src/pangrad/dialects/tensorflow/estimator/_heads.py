@@ -99,7 +99,9 @@ class ClassHead:
     def _area_under_precision(self, targets: Any, chance: Any, weights: Any) -> Any:
         if not self.interpolates:
             return v1.metrics.auc(targets, chance, weights, curve="PR")
-        metric = tf.keras.metrics.AUC(curve="PR")
+        from pangrad.dialects.tensorflow.keras.metrics import AUC
+
+        metric = AUC(curve="PR")
         metric.update_state(targets, chance, weights)
         return metric
 

@@ -55,12 +55,13 @@ class EstimatorSpec(_SpecFields):
         for name, metric in (given.eval_metric_ops or {}).items():
             if not hasattr(metric, "update_state") and not (isinstance(metric, tuple) and len(metric) == 2):
                 raise TypeError(f"Values of eval_metric_ops must be (metric_value, update_op) tuples, given: {name}")
+        hooks: Any = {name: checked_hooks(getattr(given, name)) for name in given._fields if name.endswith("hooks")}
         completed = given._replace(
             loss=loss,
             predictions={} if given.predictions is None else given.predictions,
             eval_metric_ops=given.eval_metric_ops or {},
             scaffold=given.scaffold or v1.train.Scaffold(),
-            **{name: checked_hooks(getattr(given, name)) for name in given._fields if name.endswith("hooks")},
+            **hooks,
         )
         return super().__new__(cls, *completed)
 

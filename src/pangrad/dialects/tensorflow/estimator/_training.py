@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from pangrad import distributed
-from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.compat.v1.train._hooks import CheckpointSaverListener, SecondOrStepTimer, _StepHook
 from pangrad.dialects.tensorflow.estimator._estimator import Estimator
@@ -51,18 +50,6 @@ class EvalSpec:
         _check(self, "steps")
         self.exporters = tuple(self.exporters if isinstance(self.exporters, list | tuple) else [self.exporters])
         self.exporters = tuple(filter(None, self.exporters))
-
-
-class Exporter:
-    """A subclass has a `name`, and its `export` is called after each evaluation."""
-
-
-class LatestExporter(Exporter):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        raise UnsupportedError("pangrad doesn't write SavedModels. Leave `exporters` out; checkpoints are still saved.")
-
-
-BestExporter = FinalExporter = LatestExporter
 
 
 class _Evaluator(CheckpointSaverListener):

@@ -1,4 +1,4 @@
-"""What a `model_fn` may say about serving. These are only kept: pangrad doesn't write SavedModels."""
+"""What a `model_fn` may say about serving, and the inputs of an exported model."""
 
 from __future__ import annotations
 
@@ -32,7 +32,8 @@ class ServingInputReceiver(NamedTuple):
     receiver_tensors_alternatives: Any = None
 
 
-TensorServingInputReceiver = ServingInputReceiver
+class TensorServingInputReceiver(ServingInputReceiver):
+    """Its features reach the `model_fn` as one tensor, and not in a dictionary."""
 
 
 def build_raw_serving_input_receiver_fn(

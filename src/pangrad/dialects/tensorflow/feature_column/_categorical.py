@@ -18,7 +18,6 @@ from pangrad.dialects.tensorflow._tensor import as_bytes, from_array
 
 EMPTY = -1
 _CROSS_KEY, _MULTIPLIER, _WORD = 0xDECAFCAFFE, 0xC6A4A7935BD1E995, 2**64
-column = dataclasses.dataclass(frozen=True)
 
 
 def rows_of(features: Mapping[str, Any], key: str) -> Any:
@@ -48,7 +47,7 @@ def _looked_up(values: Input, id_of: Opaque) -> Any:
 
 
 def _fingerprint(value: Any) -> int:
-    return farmhash.fingerprint64(value if isinstance(value, bytes) else str(value))  # type: ignore[no-any-return]
+    return farmhash.fingerprint64(value if isinstance(value, bytes) else str(value))
 
 
 class IdWeightPair(NamedTuple):
@@ -63,7 +62,7 @@ class CategoricalColumn:
 
     @property
     def name(self) -> str:
-        return self.key  # type: ignore[no-any-return]
+        return self.key
 
     @property
     def parse_example_spec(self) -> dict[str, Any]:
@@ -95,7 +94,7 @@ def _require_positive(count: Any, what: str, key: Any) -> None:
         raise ValueError(f"{what} must be at least 1, not {count}, for the column {key}.")
 
 
-@column
+@dataclasses.dataclass(frozen=True)
 class IdentityCategoricalColumn(CategoricalColumn):
     key: str
     num_buckets: int
@@ -115,7 +114,7 @@ class IdentityCategoricalColumn(CategoricalColumn):
         return self.default_value
 
 
-@column
+@dataclasses.dataclass(frozen=True)
 class HashedCategoricalColumn(CategoricalColumn):
     key: str
     hash_bucket_size: int
@@ -132,7 +131,7 @@ class HashedCategoricalColumn(CategoricalColumn):
         return _fingerprint(value) % self.hash_bucket_size
 
 
-@column
+@dataclasses.dataclass(frozen=True)
 class VocabularyListCategoricalColumn(CategoricalColumn):
     key: str
     vocabulary_list: tuple[Any, ...]
@@ -183,7 +182,7 @@ def categorical_column_with_vocabulary_file(
     return categorical_column_with_vocabulary_list(key, words, dtype, default, num_oov_buckets)
 
 
-@column
+@dataclasses.dataclass(frozen=True)
 class WeightedCategoricalColumn(CategoricalColumn):
     categorical_column: Any
     weight_feature_key: str
@@ -233,7 +232,7 @@ def _crossed(parts: InputList, sparse_count: int, id_of: Opaque) -> Any:
     return from_array(np.array([row + [EMPTY] * (width - len(row)) for row in rows], np.int64))
 
 
-@column
+@dataclasses.dataclass(frozen=True)
 class CrossedColumn(CategoricalColumn):
     keys: tuple[Any, ...]
     hash_bucket_size: int

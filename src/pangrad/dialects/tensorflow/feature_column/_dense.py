@@ -5,13 +5,14 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
 import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow.feature_column._categorical import CategoricalColumn, column, rows_of
+from pangrad.dialects.tensorflow.feature_column._categorical import CategoricalColumn, rows_of
 
 
 def combined(table: Any, categories: Any, features: Any, combiner: str, max_norm: Any = None) -> Any:
@@ -28,7 +29,7 @@ def combined(table: Any, categories: Any, features: Any, combiner: str, max_norm
     return tf.math.divide_no_nan(total, scale)
 
 
-@column
+@dataclasses.dataclass(frozen=True)
 class NumericColumn:
     key: str
     shape: tuple[int, ...]
@@ -69,7 +70,7 @@ def numeric_column(
     return NumericColumn(key, sizes, default_value, dtype, normalizer_fn)
 
 
-@column
+@dataclasses.dataclass(frozen=True)
 class BucketizedColumn(CategoricalColumn):
     source_column: NumericColumn
     boundaries: tuple[float, ...]
@@ -118,7 +119,7 @@ class _OfCategories:
         return self.categorical_column.parse_example_spec
 
 
-@column
+@dataclasses.dataclass(frozen=True)
 class IndicatorColumn(_OfCategories):
     categorical_column: Any
 
@@ -137,7 +138,7 @@ class IndicatorColumn(_OfCategories):
         )
 
 
-@column
+@dataclasses.dataclass(frozen=True)
 class EmbeddingColumn(_OfCategories):
     categorical_column: Any
     dimension: int

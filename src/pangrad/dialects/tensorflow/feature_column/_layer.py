@@ -32,7 +32,7 @@ class DenseFeatures(Layer):
             if isinstance(column, EmbeddingColumn):
                 column.table(self._variable_for)
 
-    def call(self, features: Any) -> Any:  # type: ignore[override]
+    def call(self, features: Any) -> Any:
         if not isinstance(features, Mapping):
             raise ValueError(f"DenseFeatures expects a dictionary of features, not {type(features).__name__}.")
         return tf.concat([column.dense(features, self._variable_for) for column in self._feature_columns], 1)

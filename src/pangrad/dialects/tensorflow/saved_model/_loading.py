@@ -20,6 +20,8 @@ from pangrad.dialects.tensorflow._graph_defs._nodes import (
     look_up,
     producer,
 )
+from pangrad.dialects.tensorflow.compat import v1
+from pangrad.dialects.tensorflow.compat.v1 import _storing
 from pangrad.dialects.tensorflow.saved_model._functions import Signature, StoredFunction, StoredTrace
 from pangrad.formats.files import blaming
 from pangrad.formats.tensorflow import protos
@@ -158,6 +160,23 @@ def _from_graph(meta_graph: Any, reader: Any) -> LoadedObject:
     return root
 
 
+def _from_own_graph(folder: str, meta_graph: Any) -> LoadedObject:
+    """A session's graph that pangrad stored runs in a session again."""
+    session, root = v1.Session(graph=tf.Graph()), LoadedObject()
+    v1.saved_model.load(session, meta_graph.meta_info_def.tags, folder)
+
+    def run(signature: Any, tensors: Sequence[Any]) -> dict[str, Any]:
+        feeds = {signature.inputs[key].name: x for key, x in zip(sorted(signature.inputs), tensors, strict=True)}
+        results = session.run({key: info.name for key, info in signature.outputs.items()}, feeds)
+        return {key: tf.constant(results[key]) for key in sorted(results)}
+
+    vars(root)["signatures"] = {
+        key: Signature(_specs(each.inputs), functools.partial(run, each), _specs(each.outputs), ())
+        for key, each in sorted(meta_graph.signature_def.items())
+    }
+    return root
+
+
 def _served(signatures: Any, inputs: Any, training: bool = False) -> Any:
     """Calling a Keras model that pangrad exported, which has a graph for inference at most."""
     if training or "serving_default" not in signatures:
@@ -176,12 +195,14 @@ def load(export_dir: Any, tags: Any = None, options: Any = None) -> Any:
     if not contains_saved_model(folder):
         raise OSError(f"SavedModel file does not exist at: {folder}/{{saved_model.pbtxt|saved_model.pb}}")
     meta_graph, bundle = read_saved_model(folder, [tags] if isinstance(tags, str) else tags)
+    if _storing.is_ours(meta_graph.graph_def):
+        return _from_own_graph(folder, meta_graph)
     reader = None if bundle is None else CheckpointReader(bundle.prefix)
     if reader is None and any(node.HasField("variable") for node in meta_graph.object_graph_def.nodes):
         raise DataError(f"The SavedModel {folder} lacks its file variables/variables.index.")
     with tf.init_scope(), blaming(folder):
         has_objects = meta_graph.HasField("object_graph_def")
-        root = _Objects(folder, meta_graph, reader)[0] if has_objects else _from_graph(meta_graph, reader)
+        root: Any = _Objects(folder, meta_graph, reader)[0] if has_objects else _from_graph(meta_graph, reader)
     if not has_objects and os.path.isfile(os.path.join(folder, "keras_metadata.pb")):
         vars(root)["__call__"] = functools.partial(_served, root.signatures)
     root.tensorflow_version = meta_graph.meta_info_def.tensorflow_version

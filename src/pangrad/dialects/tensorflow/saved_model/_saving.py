@@ -39,7 +39,7 @@ def encoded(value: Any) -> dict[str, Any]:
 
 
 def _function_spec(function: Function) -> dict[str, Any]:
-    spec = inspect.getfullargspec(function.python_function)._replace(annotations=None)
+    spec = inspect.getfullargspec(function.python_function)._replace(annotations={})
     return {"fullargspec": encoded(spec), "is_method": inspect.ismethod(function.python_function)}
 
 

@@ -82,3 +82,4 @@ paths(__name__, {name: f"{_V2}.{name}" for name in ("estimator", "feature_column
 if TYPE_CHECKING:  # the names that load on first use
 
     def __getattr__(name: str) -> Any: ...
+paths(__name__, {"saved_model": f"{_V2}.saved_model"})

@@ -1,0 +1,95 @@
+"""Exporting an estimator's latest checkpoint with its graph for prediction, once or after evaluations."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import shutil
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow.compat import v1
+from pangrad.dialects.tensorflow.estimator import export
+from pangrad.dialects.tensorflow.estimator._specs import ModeKeys
+
+
+def _named(tensors: Any, default_name: str) -> Mapping[str, Any]:
+    return tensors if isinstance(tensors, Mapping) else {default_name: tensors}
+
+
+def _outputs(output: Any) -> Mapping[str, Any]:
+    if isinstance(output, export.ClassificationOutput):
+        return {key: x for key, x in output._asdict().items() if x is not None}
+    return _named(output[0], "output" if isinstance(output, export.PredictOutput) else "outputs")
+
+
+def _versions(base: Any) -> list[Path]:
+    return sorted((path for path in Path(base).glob("*") if path.name.isdigit()), key=lambda path: int(path.name))
+
+
+def export_saved_model(
+    estimator: Any, export_dir_base: Any, serving_input_receiver_fn: Callable[[], Any], assets_extra: Any = None,
+    as_text: bool = False, checkpoint_path: Any = None, strip_default_attrs: bool = True,
+) -> bytes:  # fmt: skip
+    checkpoint_path, base = checkpoint_path or estimator._required_checkpoint(), os.fsdecode(export_dir_base)
+    version = max(int(time.time()), *(int(path.name) + 1 for path in _versions(base)), 0)
+    folder = os.path.join(base, str(version))
+    with tf.Graph().as_default(), v1.Session() as session:
+        v1.train.create_global_step()
+        receiver = serving_input_receiver_fn()
+        bare = isinstance(receiver, export.TensorServingInputReceiver)
+        features = receiver.features if bare else _named(receiver.features, "feature")
+        spec = estimator.model_fn(features, None, ModeKeys.PREDICT, estimator.config)
+        outputs = dict(spec.export_outputs or {"serving_default": export.PredictOutput(spec.predictions)})
+        outputs.setdefault("serving_default", next(iter(outputs.values())))
+        inputs = _named(receiver.receiver_tensors, "input")
+        signatures = {key: v1.saved_model.predict_signature_def(inputs, _outputs(x)) for key, x in outputs.items()}
+        (spec.scaffold.saver or v1.train.Saver()).restore(session, checkpoint_path)
+        builder = v1.saved_model.Builder(folder)
+        builder.add_meta_graph_and_variables(session, ["serve"], signatures)
+    for name, source in (assets_extra or {}).items():
+        Path(folder, "assets.extra", name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, Path(folder, "assets.extra", name))
+    builder.save(as_text)
+    return os.fsencode(folder)
+
+
+class Exporter:
+    """A subclass has a `name`, and its `export` is called after each evaluation."""
+
+
+class LatestExporter(Exporter):
+    def __init__(
+        self, name: str, serving_input_receiver_fn: Any, assets_extra: Any = None, as_text: bool = False,
+        exports_to_keep: int | None = 5,
+    ) -> None:  # fmt: skip
+        if exports_to_keep is not None and exports_to_keep <= 0:
+            raise ValueError("`exports_to_keep`, if provided, must be a positive number")
+        self.name, self._arguments = name, (serving_input_receiver_fn, assets_extra, as_text)
+        self._kept = exports_to_keep
+
+    def _wants(self, eval_result: Any, is_the_final_export: bool) -> bool:
+        return True
+
+    def export(
+        self, estimator: Any, export_path: Any, checkpoint_path: Any, eval_result: Any, is_the_final_export: bool
+    ) -> bytes | None:
+        if not self._wants(eval_result, is_the_final_export):
+            return None
+        folder = export_saved_model(estimator, export_path, *self._arguments, checkpoint_path)
+        for old in itertools.islice(reversed(_versions(export_path)), self._kept, None) if self._kept else ():
+            shutil.rmtree(old)
+        return folder
+
+
+class FinalExporter(LatestExporter):
+    def __init__(
+        self, name: str, serving_input_receiver_fn: Any, assets_extra: Any = None, as_text: bool = False
+    ) -> None:
+        super().__init__(name, serving_input_receiver_fn, assets_extra, as_text, None)
+
+    def _wants(self, eval_result: Any, is_the_final_export: bool) -> bool:
+        return is_the_final_export
