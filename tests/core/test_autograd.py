@@ -284,3 +284,16 @@ def test_graph_is_freed_without_the_cycle_collector():
         assert storage() is None
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize(
+    ("grad", "error"), [(np.ones(3, np.float32), pangrad.DTypeError), (pangrad.ones(2), pangrad.ShapeError)]
+)
+def test_only_a_fitting_tensor_becomes_a_gradient(grad, error):
+    x = leaf()
+    x.grad = kept = pangrad.ones(3)
+    with pytest.raises(error):
+        x.grad = grad
+    assert x.grad is kept
+    del x.grad
+    assert x.grad is None

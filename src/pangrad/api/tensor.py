@@ -90,16 +90,7 @@ class Tensor(TensorProtocols):
     def is_leaf(self) -> bool:
         return ops.is_leaf(self)
 
-    @property
-    def grad(self) -> Any:
-        """The sum of the gradients that `backward` has found for this tensor, or None."""
-        return self._grad
-
-    @grad.setter
-    def grad(self, value: BaseTensor | None) -> None:
-        if value is not None and (value._spec.shape, value._spec.dtype) != (self._spec.shape, self._spec.dtype):
-            raise ShapeError(f"A {self._spec} tensor can't have a {value._spec} gradient.")
-        self._grad = value
+    grad = property(ops.get_grad, ops.set_grad, ops.set_grad)
 
     def requires_grad_(self, wanted: bool = True) -> Self:
         return ops.set_requires_grad(self, wanted)

@@ -73,6 +73,19 @@ def set_requires_grad(x: BaseTensor, wanted: bool = True) -> Any:
     return x
 
 
+def get_grad(x: BaseTensor) -> Any:
+    """The sum of the gradients that `backward` has found for this tensor, or None."""
+    return x._grad
+
+
+def set_grad(x: BaseTensor, grad: BaseTensor | None = None) -> None:
+    if grad is not None and not isinstance(grad, BaseTensor):
+        raise DTypeError(f"A gradient must be a tensor or None, not {type(grad).__name__}.")
+    if grad is not None and (grad._spec.shape, grad._spec.dtype) != (x._spec.shape, x._spec.dtype):
+        raise ShapeError(f"A {x._spec} tensor can't have a {grad._spec} gradient.")
+    x._grad = grad
+
+
 @primitive
 class Copy(Primitive):
     """The same values in fresh memory, with the axes in `order` from the outermost (None is row-major)."""

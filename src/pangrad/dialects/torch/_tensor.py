@@ -116,23 +116,10 @@ class Tensor(TensorProtocols):
     register_hook, retain_grad = ops.register_hook, ops.retain_grad
     is_leaf = property(ops.is_leaf)
     requires_grad = property(ops.requires_grad, ops.set_requires_grad)
+    grad = property(ops.get_grad, ops.set_grad, ops.set_grad)
 
     def requires_grad_(self, requires_grad: bool = True) -> Self:
         return ops.set_requires_grad(self, requires_grad)
-
-    @property
-    def grad(self) -> Any:
-        return self._grad
-
-    @grad.setter
-    def grad(self, value: BaseTensor | None) -> None:
-        if value is not None and (value._spec.shape, value._spec.dtype) != (self._spec.shape, self._spec.dtype):
-            raise ShapeError(f"A {self._spec} tensor can't have a {value._spec} gradient.")
-        self._grad = value
-
-    @grad.deleter
-    def grad(self) -> None:
-        self._grad = None
 
     @property
     def grad_fn(self) -> Any:
