@@ -1,7 +1,7 @@
 """The `pangrad` command.
 
-Each subcommand is a module of this package, named as in `COMMANDS` and imported only when chosen. It defines
-`add_arguments(parser)` and `main(options)`, which returns the exit status, or None for 0. Its docstring is its help.
+Each subcommand is a module of this package, imported only when chosen. It defines `add_arguments(parser)` and
+`main(options)`, which returns the exit status, or None for 0. Its docstring is its help.
 """
 
 from __future__ import annotations
@@ -27,13 +27,14 @@ COMMANDS = {
     "convert": "write a checkpoint in another framework's format",
     "export": "write a trained model as an ONNX file",
 }
+_MODULES = {"list": "listing"}  # the others have their command's name; this one would hide a builtin
 INTERRUPTED = 130  # as a shell reports Ctrl-C
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if argv is None else [*argv]  # the name `list` here is a subcommand, once that is imported
+    arguments = sys.argv[1:] if argv is None else list(argv)
     name = _choose_command(arguments[:1])
-    command = importlib.import_module(f"{__name__}.{name}")
+    command = importlib.import_module(f"{__name__}.{_MODULES.get(name, name)}")
     parser = argparse.ArgumentParser(
         prog=f"pangrad {name}",
         description=command.__doc__,
