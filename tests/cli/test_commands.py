@@ -10,6 +10,8 @@ from PIL import Image
 
 from pangrad.train import Run
 from pangrad.train.folder import RunFolder
+from pangrad.train.photo_lists import list_photos
+from pangrad.train.photos import photo_problem
 from pangrad.train.registry import PROBLEMS
 from pangrad.vision import datasets
 
@@ -48,6 +50,12 @@ def test_from_photos_to_predictions(command, photos, tmp_path):
     assert sum(results[0]["top"].values()) == pytest.approx(1)
     assert Run(run).predict([tmp_path / "new.jpg"])[0, 1] == pytest.approx(results[0]["probability"], abs=1e-5)
     assert "gone.jpg: No such file" in command("predict", run, "gone.jpg").err
+    assert "holds no images" in command("predict", run, tmp_path / "new.jpg", run / "events").err
+    (photos / "red/phone.HEIC").write_bytes(b"ftypheic")
+    assert "phone.HEIC" in command("predict", run, photos / "red").err
+    assert Run(run).predict([]).shape == (0, 3)
+    with pytest.raises(TypeError, match="a list of paths"):
+        Run(run).predict("new.jpg")
 
 
 def test_sigkill_at_any_moment_changes_no_bit(photos, tmp_path):
@@ -152,6 +160,40 @@ def test_a_run_cannot_lie_among_its_photos(command, photos):
     assert "taken for a class" in command("train", "--data", photos, "--output", photos / "run").err
 
 
+@pytest.mark.parametrize(("name", "message"), [("photos.ZIP", "Unpack it"), ("labels.xlsx", "Save it as CSV")])
+def test_packed_data_is_named_as_such(command, tmp_path, name, message):
+    (tmp_path / name).write_bytes(b"PK\3\4\xff")
+    assert message in command("train", "--data", tmp_path / name, "--output", tmp_path / "run").err
+
+
+def test_an_image_cannot_be_on_both_sides(command, photos, tmp_path):
+    result = command("train", "--data", photos, "--validation-data", photos, "--output", tmp_path / "run")
+    assert "30 images" in result.err
+    assert "for both training and validation" in result.err
+
+
+@pytest.mark.parametrize(("copy", "message"), [("train/緑", "with another label"), ("val/red", "though held out")])
+def test_misleading_copies_get_a_warning(photos, tmp_path, copy, message):
+    (tmp_path / "data/val/red").mkdir(parents=True)
+    train = photos.rename(tmp_path / "data/train")
+    (train / "red/photo 1.png").rename(tmp_path / "data/val/red/photo 1.png")
+    shutil.copy(train / "red/photo 0.png", tmp_path / "data" / copy / "copy.png")
+    with pytest.warns(UserWarning, match=f"{message}: .*copy.png equals .*photo 0.png"):
+        photo_problem(list_photos(tmp_path / "data"), 8, 0.2, 0, skip_bad=False)
+
+
+def test_a_link_to_the_top_folder_shifts_no_label(photos):
+    clean = list_photos(photos)
+    (photos / "red/all").symlink_to("..")
+    assert list_photos(photos) == clean
+
+
+def test_a_split_may_have_several_spellings(photos):
+    rows = [f"red/photo {place}.png,red,{split}" for place, split in enumerate(["train", "Training", "val", "valid"])]
+    (photos / "list.csv").write_text("\n".join(["file,label,split", *rows]))
+    assert {name: len(part) for name, part in list_photos(photos / "list.csv").items()} == {"train": 2, "validation": 2}
+
+
 def test_list_shows_ours_and_the_users(command):
     words = command("list", *PLUGIN).out.split()
     assert {"fashion_mnist", "stripes", "resnet20", "linear", "photos", "quick", "batch_size=6"} <= set(words)
@@ -159,6 +201,18 @@ def test_list_shows_ours_and_the_users(command):
 
 
 def test_every_labelled_dataset_is_a_problem():
-    names = {name.replace("_", "") for name in PROBLEMS.summaries()}
-    unlabelled_or_general = {"cococaptions", "cocodetection", "imagearrays", "imagefolder"}
-    assert {name.lower() for name in datasets.__all__} - names == unlabelled_or_general
+    names = {"emnist" if name.startswith("emnist_") else name.replace("_", "") for name in PROBLEMS.summaries()}
+    general = {"imagearrays", "imagefolder"}
+    no_class_for_an_image = {"celeba", "cococaptions", "cocodetection", "vocdetection", "vocsegmentation"}
+    assert {name.lower() for name in datasets.__all__} - names == general | no_class_for_an_image
+
+
+def test_emnist_is_upright(tmp_path):
+    images = np.random.default_rng(0).integers(0, 255, (2, 28, 28), "u1")
+    for part in ("train", "test"):
+        write_idx(tmp_path / f"emnist-balanced-{part}-images-idx3-ubyte", images.swapaxes(1, 2))
+        write_idx(tmp_path / f"emnist-balanced-{part}-labels-idx1-ubyte", np.array([10, 46], np.uint8))
+    problem = PROBLEMS["emnist_balanced"](tmp_path)
+    image, label = problem.held_out[1]
+    assert np.array_equal(image, images[1])
+    assert problem.classes[label] == "t"

@@ -10,11 +10,10 @@ import numpy as np
 
 from pangrad.cli.training_options import add_run_options, command_context, positive, printable
 from pangrad.core.errors import DataError
-from pangrad.train.photo_lists import Photo
+from pangrad.train.photo_lists import Photo, photos_under
 from pangrad.train.photos import as_dataset, check_photos
 from pangrad.train.reporting import json_line
 from pangrad.train.runs import Run
-from pangrad.vision.datasets.folders import files_under, is_image_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,4 +46,7 @@ def main(options: argparse.Namespace) -> None:
 
 def _expand(paths: Sequence[str]) -> Iterator[str]:
     for path in paths:
-        yield from filter(is_image_file, files_under(path)) if os.path.isdir(path) else [path]
+        found = photos_under(path) if os.path.isdir(path) else [path]
+        if not found:
+            raise DataError(f"The folder {path} holds no images.")
+        yield from found

@@ -16,9 +16,12 @@ from pangrad.vision.images import IMAGE_SUFFIXES
 
 _TRAINING_NAMES = ("train", "training")
 _HELD_OUT_NAMES = ("validation", "valid", "val", "dev", "test", "testing")  # the first that is there is used
+_SPLIT_SPELLINGS = {"training": "train", "valid": "validation", "val": "validation", "testing": "test"}
 _WINDOWS_CLUTTER = ("thumbs.db", "desktop.ini")
 # Pictures that can't be decoded count as unreadable ones, so that they aren't left out in silence.
 _SUFFIXES = (*IMAGE_SUFFIXES, ".jfif", ".jpe", ".heic", ".heif", ".avif")
+_SPREADSHEET_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
+_ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".7z", ".rar")
 
 
 class Photo(NamedTuple):
@@ -36,8 +39,17 @@ def list_photos(source: Path, encoding: str = "utf-8", root: Path | None = None)
         raise DataError(f"There is no folder or label list {source}.")
     if is_image_file(source.name) and source.is_file():
         raise DataError(f"{source} is one image. Give a folder with a subfolder for each class, or a label list.")
+    if source.is_file() and source.name.lower().endswith(_SPREADSHEET_SUFFIXES):
+        raise DataError(f"{source} is a spreadsheet. Save it as CSV, and give that file.")
+    if source.is_file() and source.name.lower().endswith(_ARCHIVE_SUFFIXES):
+        raise DataError(f"{source} is an archive. Unpack it, and give the folder.")
     parts = _from_folder(source) if source.is_dir() else _from_list(source, encoding, root or source.parent)
     return {name: sorted(photos) for name, photos in parts.items()}
+
+
+def photos_under(folder: str) -> list[str]:
+    """The files at any depth that training would take for images."""
+    return [path for path in files_under(folder) if path.lower().endswith(_SUFFIXES)]
 
 
 def order_classes(labels: Iterable[str]) -> list[str]:
@@ -104,8 +116,9 @@ def _from_list(file: Path, encoding: str, root: Path) -> dict[str, list[Photo]]:
         photo = Photo(row.label, _locate(root, row.path), f"{file}, line {row.line}")
         if row.split not in (None, *_TRAINING_NAMES, *_HELD_OUT_NAMES):
             raise DataError(f"{photo.origin}: the split must be train, validation or test, not {row.split!r}.")
-        earlier, split = seen.setdefault(photo.path, (photo, row.split))
-        if (earlier.label, split) != (row.label, row.split):
+        split = row.split and _SPLIT_SPELLINGS.get(row.split, row.split)
+        earlier, earlier_split = seen.setdefault(photo.path, (photo, split))
+        if (earlier.label, earlier_split) != (row.label, split):
             raise DataError(f"{photo.origin}: {row.path} has another label or split in {earlier.origin}. Keep one.")
     if not any(os.path.exists(path) for path in seen):
         raise DataError(

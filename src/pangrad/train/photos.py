@@ -60,12 +60,22 @@ class PhotoFiles:
 def photo_problem(parts: Mapping[str, list[Photo]], size: int, fraction: float, seed: int, skip_bad: bool) -> Problem:
     """`parts` is what `list_photos` gives. If it has only "train", `fraction` of each class is held out."""
     name = next((name for name in parts if name != "train"), "validation")
+    training_paths = {photo.path for photo in parts["train"]}
+    if shared := [photo.path for photo in parts.get(name, ()) if photo.path in training_paths]:
+        raise DataError(
+            f"{len(shared)} images, such as {shared[0]}, are given for both training and {name}. "
+            "Keep each on one side, or leave out --validation-data to hold out a share."
+        )
     checked = check_photos([photo for photos in parts.values() for photo in photos], 3, size, skip_bad)
     apart = set(parts.get(name, ()))
     train, held_out = ([item for item in checked if (item.photo in apart) == side] for side in (False, True))
+    _warn_of_copies(train, held_out)
     classes = order_classes(item.photo.label for item in train)
     if len(classes) < 2:
-        raise DataError(f"Training needs images of two classes or more, but found only {classes}.")
+        raise DataError(
+            f"Training needs images of two classes or more, but found only {classes}. "
+            "The classes are the folders directly inside --data, or the labels in its list."
+        )
     if name not in parts:
         train, held_out = _split(train, fraction, seed)
     if not held_out:
@@ -73,6 +83,17 @@ def photo_problem(parts: Mapping[str, list[Photo]], size: int, fraction: float, 
     listing = [[(item.photo.label, item.digest) for item in part] for part in (train, held_out)]
     checksum = hashlib.sha256(ascii(listing).encode()).hexdigest()
     return Problem(as_dataset(train, classes), as_dataset(held_out, classes), classes, 3, size, name, checksum)
+
+
+def _warn_of_copies(train: Sequence[Checked], held_out: Sequence[Checked]) -> None:
+    """Identical files mislead when their labels differ, or when one is trained on and the other held out."""
+    first = {item.digest: item.photo for item in reversed(train)}
+    mislabelled = [item for item in train if first[item.digest].label != item.photo.label]
+    leaked = [item for item in held_out if item.digest in first]
+    for copies, what in ((mislabelled, "images with another label"), (leaked, "training images, though held out")):
+        if copies:
+            example = f"{copies[0].photo.path} equals {first[copies[0].digest].path}"
+            warnings.warn(f"{len(copies)} images are copies of {what}: {example}.", stacklevel=3)
 
 
 def check_photos(photos: Sequence[Photo], channels: int, size: int, skip_bad: bool) -> list[Checked]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -62,9 +63,14 @@ def digits(data_dir: Path | None) -> Problem:
 
 
 def _register_dataset(
-    name: str, dataset: Any, summary: str, splits: tuple[Any, Any] = (True, False), size: int = 0
+    name: str,
+    dataset: Any,
+    summary: str,
+    splits: tuple[Any, Any] = (True, False),
+    size: int = 0,
+    opener: Callable[[Path, Any], Any] | None = None,
 ) -> None:
-    """`dataset(folder, split)` opens each of the two splits. `size` is for images that have many."""
+    """`dataset(folder, split)`, or else `opener`, opens each of the two splits. `size` is for images that have many."""
 
     def load(data_dir: Path | None) -> Problem:
         if data_dir is None:
@@ -72,7 +78,7 @@ def _register_dataset(
         if not data_dir.is_dir():
             raise DataError(f"There is no folder {data_dir}. Give the one with the files of {name} as --data-dir.")
         try:
-            train, held_out = (dataset(data_dir, split) for split in splits)
+            train, held_out = ((opener or dataset)(data_dir, split) for split in splits)
         except MissingDataError as error:
             fetch = f"In Python, call pangrad.vision.datasets.{dataset.__name__} with download=True for each split"
             raise DataError(str(error).replace("Pass download=True", fetch)) from None
@@ -94,9 +100,19 @@ def _class_name(entry: str | tuple[str, ...]) -> str:
     return entry.removesuffix("_train") if isinstance(entry, str) else ", ".join(entry)
 
 
+def _upright_emnist(split: str, folder: Path, train: bool) -> datasets.EMNIST:
+    """The files hold transposed images, but a model is given upright ones to predict."""
+    dataset = datasets.EMNIST(folder, split, train=train)
+    dataset.data = np.ascontiguousarray(dataset.data.swapaxes(1, 2))
+    return dataset
+
+
 _register_dataset("mnist", datasets.MNIST, "handwritten digits, 28 by 28, from four IDX files")
 _register_dataset("fashion_mnist", datasets.FashionMNIST, "clothes in 10 classes, 28 by 28, from four IDX files")
 _register_dataset("kmnist", datasets.KMNIST, "cursive Japanese characters, 28 by 28, from four IDX files")
+for _split in datasets.EMNIST.splits:
+    _summary = f"handwritten characters, 28 by 28, from the four IDX files of EMNIST's split {_split}"
+    _register_dataset(f"emnist_{_split}", datasets.EMNIST, _summary, opener=partial(_upright_emnist, _split))
 _register_dataset("cifar10", datasets.CIFAR10, "photographs in 10 classes, 32 by 32")
 _register_dataset("cifar100", datasets.CIFAR100, "photographs in 100 classes, 32 by 32")
 _register_dataset("stl10", datasets.STL10, "photographs in 10 classes, 96 by 96", ("train", "test"))

@@ -124,6 +124,10 @@ class Run:
 
     def predict(self, paths: Sequence[str | os.PathLike[str]]) -> np.ndarray:
         """For each image file, the probability of each of `classes`."""
+        if isinstance(paths, str | os.PathLike):
+            raise TypeError(f"Run.predict takes a list of paths. For one image, write [{os.fspath(paths)!r}].")
+        if not len(paths):
+            return np.empty((0, len(self.classes)), np.float32)
         return self.probabilities(PhotoFiles([os.fspath(path) for path in paths], [0] * len(paths)))
 
     def probabilities(self, dataset: Any) -> np.ndarray:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from pangrad.core.errors import DataError
@@ -35,7 +36,8 @@ def class_folders(root: Location) -> list[str]:
 
 def files_under(folder: Location) -> Iterator[str]:
     """Folder by folder, each in sorted order. Links are followed, unless one leads back to a folder above it."""
-    found, above = [], {os.fspath(folder): frozenset[str]()}
+    ancestors = frozenset(os.path.realpath(path) for path in Path(os.path.abspath(folder)).parents)
+    found, above = [], {os.fspath(folder): ancestors}
     for parent, folders, names in os.walk(folder, onerror=_reraise, followlinks=True):
         chain = above.pop(parent) | {os.path.realpath(parent)}
         inner = {name: os.path.join(parent, name) for name in folders if not is_clutter(name)}
