@@ -152,3 +152,8 @@ def test_a_summary_leaves_the_model_as_it_was():
         "10 parameters, 6 trainable",
     ]
     assert (model.training, model.body[1].num_batches_tracked.item(), model.head._forward_hooks) == (True, 0, {})
+
+
+def test_a_layer_says_that_it_needs_a_tensor():
+    with pytest.raises(TypeError, match="Linear needs a tensor, but got ndarray"):
+        nn.Sequential(nn.Linear(2, 2))(np.ones((1, 2), np.float32))

@@ -228,3 +228,10 @@ def test_warm_start_takes_what_fits(tmp_path, unbroken):
     save_weights(nn.Linear(1, 1), tmp_path / "other.safetensors")
     with pytest.raises(pangrad.DataError, match="No tensor"):
         warm_start(model, tmp_path / "other.safetensors")
+
+
+@pytest.mark.parametrize("method", ["fit", "evaluate", "predict"])
+@pytest.mark.parametrize("samples", [INPUTS, pangrad.asarray(INPUTS), TensorDataset(INPUTS, LABELS)])
+def test_samples_do_not_pass_for_batches(method, samples):
+    with pytest.raises(TypeError, match="Wrap it in a DataLoader"):
+        getattr(make_trainer(), method)(samples)

@@ -91,9 +91,15 @@ class BaseModule:
         attributes.update({table: {} for table in hooks.TABLES})
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if self._hooked:
-            return hooks.call_with_hooks(self, self.forward, args, kwargs)
-        return self.forward(*args, **kwargs)
+        try:
+            if self._hooked:
+                return hooks.call_with_hooks(self, self.forward, args, kwargs)
+            return self.forward(*args, **kwargs)
+        except AttributeError as error:  # ops don't check for tensors, which keeps them quick
+            if error.name != "_spec":
+                raise
+            given = type(error.obj).__name__
+            raise TypeError(f"{type(self).__name__} needs a tensor, but got {given}. Convert it first.") from error
 
     def __getattr__(self, name: str) -> Any:
         for registry in REGISTRIES:

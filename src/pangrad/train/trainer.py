@@ -14,6 +14,8 @@ import numpy as np
 from pangrad import distributed, ops
 from pangrad.core.errors import DataError, PangradError
 from pangrad.core.host import peek
+from pangrad.core.tensor import BaseTensor
+from pangrad.data import Dataset, IterableDataset
 from pangrad.graph.jit import jit
 from pangrad.nn.hosting import as_input, as_module
 from pangrad.optim import clip_grad_norm_
@@ -92,6 +94,7 @@ class Trainer:
         With an `output` folder, the run resumes from the newest checkpoint there, saves one after each epoch and every
         `checkpoint_every` steps, and writes metrics, TensorBoard events and the final weights.
         """
+        _require_batches(data, validation)
         if self.optimizer is None:
             raise ValueError("fit needs an optimizer: Trainer(model, loss, optimizer).")
         if checkpoint_every is not None and output is None:
@@ -123,6 +126,7 @@ class Trainer:
 
     def evaluate(self, data: Iterable[Any]) -> dict[str, Any]:
         """The mean loss over all samples, and each metric."""
+        _require_batches(data)
         mean_loss = Mean()
         for metric in self.metrics.values():
             metric.reset()
@@ -143,6 +147,7 @@ class Trainer:
 
     def predict(self, data: Iterable[Any]) -> Any:
         """The model's outputs for all batches, joined. A batch is one input, or `(*inputs, targets)` as in `fit`."""
+        _require_batches(data)
         outputs = []
         with self._mode(training=False), ops.no_grad():
             for batch in data:
@@ -285,6 +290,13 @@ class Trainer:
         checkpoints = self._folder.list_checkpoints() if self._folder else []
         kept = f" The last good checkpoint is {checkpoints[-1]}." if checkpoints else ""
         return NonFiniteError(f"{finding}, so training stopped.{kept} Lower the learning rate, or check the data.")
+
+
+def _require_batches(*sources: Any) -> None:
+    """These can be iterated too, but each of their samples would pass for a batch."""
+    for data in sources:
+        if isinstance(data, np.ndarray | BaseTensor | Dataset) and not isinstance(data, IterableDataset):
+            raise TypeError(f"The Trainer needs batches, but got {type(data).__name__}. Wrap it in a DataLoader.")
 
 
 class _TrainLoss(Callback):
