@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pangrad.train import Run
+from pangrad.train import Problem, Run
 from pangrad.train.folder import RunFolder
 from pangrad.train.photo_lists import list_photos
 from pangrad.train.photos import photo_problem
@@ -129,6 +129,7 @@ def test_the_main_job(command, tmp_path):
         (["--problem", "fashion-mnist"], "Did you mean 'fashion_mnist'?"),
         (["--problem", "mnist"], "needs --data-dir"),
         (["--problem", "mnist", "--data-dir", "/no/such"], "no folder /no/such"),
+        (["--problem", "mnist", "--data-dir", HERE], f"and its labels under {HERE}. "),
         (["--problem", "cifar10", "--data-dir", HERE], "download=True"),
         (["--problem", "mnist", "--import", "absent"], "no such module"),
         ([*STRIPES, "--model", "resnet21"], "Did you mean 'resnet"),
@@ -205,6 +206,14 @@ def test_every_labelled_dataset_is_a_problem():
     general = {"imagearrays", "imagefolder"}
     no_class_for_an_image = {"celeba", "cococaptions", "cocodetection", "vocdetection", "vocsegmentation"}
     assert {name.lower() for name in datasets.__all__} - names == general | no_class_for_an_image
+
+
+def test_a_problem_notices_a_replaced_file(photos):
+    folder = datasets.ImageFolder(photos)
+    problem = Problem(folder, folder, folder.classes)
+    before = problem.identity()
+    Image.new("RGB", (9, 9)).save(photos / "red/photo 0.png")
+    assert problem.identity() != before
 
 
 def test_emnist_is_upright(tmp_path):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -30,7 +31,7 @@ class Problem:
     channels: int = 3
     image_size: int = 32
     held_out_name: str = "test"
-    checksum: str = ""  # of the data, if it is not in memory; a run refuses to resume when this changes
+    checksum: str = ""  # of data other than arrays or an ImageFolder; a run refuses to resume when this changes
 
     def __post_init__(self) -> None:
         if self.channels not in (1, 3):
@@ -47,6 +48,9 @@ class Problem:
             if isinstance(part, datasets.ImageArrays):
                 for values in (*(part.data if isinstance(part.data, list) else [part.data]), part.targets):
                     digest.update(np.ascontiguousarray(as_array(values)).data)
+            elif isinstance(part, datasets.ImageFolder):  # by size, since reading every file may take hours
+                for path, label in part.samples:
+                    digest.update(f"{label} {os.path.getsize(path)}\n".encode())
         counts = {"training images": len(self.train), "held-out images": len(self.held_out)}
         return {**counts, "checksum of the data": digest.hexdigest()[:16]}
 

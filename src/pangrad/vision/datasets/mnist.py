@@ -73,7 +73,7 @@ class MNIST(ImageArrays):
                 downloads.extract(archive, folders[0])
         files = next(filter(None, (find_idx(folder, train, self._files) for folder in folders)), None)
         if files is None:
-            raise missing(type(self).__name__, f"{self._files[0 if train else 2]}-ubyte and its labels", folders[0])
+            raise missing(type(self).__name__, f"{self._files[0 if train else 2]}-ubyte and its labels", Path(root))
         ImageArrays.__init__(self, *read_mnist(*files), transform, target_transform, root=root)
 
     def _folders(self, root: Path) -> list[Path]:
