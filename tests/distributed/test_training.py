@@ -28,18 +28,15 @@ def test_shares_cover_each_batch_once():
 
 def test_ranks_learn_what_one_process_does_even_if_killed_and_resumed(pangrad_command, tmp_path):
     pangrad_command("run", "fitting.py", "alone")
-    pangrad_command("run", "--ranks", 3, "fitting.py", "three")
-    assert_same_run(tmp_path / "three", tmp_path / "alone")
-    assert len(list((tmp_path / "three" / "events").iterdir())) == 1
 
     def newest():
         return max((tmp_path / "broken" / "checkpoints").iterdir()).stem
 
     killed = pangrad_command("run", "--ranks", 2, "fitting.py", "broken", 3, "SIGKILL", check=False)
     assert killed.returncode and newest() == "step-000000002"
-    stopped = pangrad_command("run", "--ranks", 3, "fitting.py", "broken", 7, "SIGTERM", check=False)
+    stopped = pangrad_command("run", "--ranks", 2, "fitting.py", "broken", 7, "SIGTERM", check=False)
     assert (stopped.returncode, newest()) == (143, "step-000000007")
-    pangrad_command("run", "--ranks", 2, "fitting.py", "broken")
+    pangrad_command("run", "--ranks", 3, "fitting.py", "broken")
     assert_same_run(tmp_path / "broken", tmp_path / "alone")
 
 
@@ -54,4 +51,5 @@ def test_the_train_command(pangrad_command, tmp_path):
     alone = pangrad_command(*train, "--output", "alone")
     two = pangrad_command(*train, "--output", "two", "--ranks", 2, "--workers", 1)
     assert_same_run(tmp_path / "two", tmp_path / "alone", 1e-4)
+    assert len(list((tmp_path / "two" / "events").iterdir())) == 1
     assert len(two.stdout.splitlines()) == len(alone.stdout.splitlines())
