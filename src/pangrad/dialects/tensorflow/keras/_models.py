@@ -246,7 +246,7 @@ class Sequential(Model):
         if isinstance(layer, InputLayer):
             self._start = self._end = layer.output
             return
-        first = layer
+        first: Any = layer
         while isinstance(first, Sequential) and first._start is None and first._layers:
             first = first._layers[0]
         known = first.inputs[0] if getattr(first, "_network", None) is not None and len(first.inputs) == 1 else None

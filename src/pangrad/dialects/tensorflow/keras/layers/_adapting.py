@@ -66,7 +66,7 @@ class Normalization(Layer):
         for batch in _parts(data, batch_size, steps):
             self._build_for(batch)
             values = np.asarray(batch, np.float64)
-            size, shift = values.size // np.prod(self._spread), values.mean(self._reduced) - mean
+            size, shift = values.size // int(np.prod(self._spread)), values.mean(self._reduced) - mean
             count += size
             squares = squares + values.var(self._reduced) * size + shift**2 * size * (count - size) / count
             mean = mean + shift * size / count
@@ -162,7 +162,7 @@ class TextVectorization(_Vocabulary):
         vocabulary: Any = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**{"dtype": "string"} | kwargs)
+        super().__init__(dtype=kwargs.pop("dtype", "string"), **kwargs)
         self.max_tokens, self.standardize, self.ngrams = max_tokens, standardize, ngrams
         self.split = split and one_of(split, "split", "whitespace", "character")
         self.output_mode = one_of(output_mode, "output_mode", "int", "multi_hot", "binary", "count")

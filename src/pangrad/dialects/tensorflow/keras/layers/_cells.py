@@ -145,7 +145,9 @@ class LSTMCell(_Gated):
             others = self.bias_initializer((3 * self.units,), dtype=dtype)  # type: ignore[attr-defined]
             return tf.concat([others[: self.units], tf.ones([self.units], dtype), others[self.units :]], 0)
 
-        return self._weight("bias", (width,), **{"initializer": with_open_forget_gate} if self.unit_forget_bias else {})
+        if not self.unit_forget_bias:
+            return super()._add_bias(width)
+        return self._weight("bias", (width,), initializer=with_open_forget_gate)
 
     def _step(self, projected: Any, recalled: Any, states: list[Any], bias: Any) -> list[Any]:
         write, forget, candidate, show = tf.split(projected + affine(recalled, self.recurrent_kernel), 4, -1)

@@ -85,7 +85,7 @@ class RNN(_WithStates):
         if "input_dim" in kwargs:
             kwargs = {"input_shape": (input_length, kwargs.pop("input_dim"))} | kwargs
         super().__init__(**kwargs)
-        self.cell = StackedRNNCells(cell) if isinstance(cell, list | tuple) else cell
+        self.cell: Any = StackedRNNCells(cell) if isinstance(cell, list | tuple) else cell
         self.return_sequences, self.return_state, self.go_backwards = return_sequences, return_state, go_backwards
         self.stateful, self.unroll, self.time_major = stateful, unroll, time_major
         self.zero_output_for_mask = zero_output_for_mask

@@ -175,7 +175,7 @@ class ImageDataGenerator:
         return x if self.std is None else x / (self.std + 1e-6)
 
     def random_transform(self, x: Any, seed: int | None = None) -> Any:
-        draw = (np.random if seed is None else np.random.RandomState(seed)).uniform
+        draw: Any = (np.random if seed is None else np.random.RandomState(seed)).uniform
         angle, shear = np.deg2rad([draw(-1, 1) * self.rotation_range, draw(-1, 1) * self.shear_range])
         ranges = zip((self.height_shift_range, self.width_shift_range), x.shape, strict=False)
         shift = np.array([draw(-1, 1) * limit * (size if limit < 1 else 1) for limit, size in ranges])
