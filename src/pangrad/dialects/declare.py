@@ -26,14 +26,16 @@ Module names in `lazy` and `paths` are absolute, or relative to the package that
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from importlib.util import resolve_name
-from typing import Any
+from typing import Any, TypeVar
 
 from pangrad.dialects.modules import DECLARED, Declared
 from pangrad.dialects.names import PREFIX, is_framework, unsupported_message
 
-__all__ = ["lazy", "paths", "publish", "unsupported_attribute", "warn_runs_on_cpu"]
+__all__ = ["declaring", "lazy", "paths", "publish", "unsupported_attribute", "warn_runs_on_cpu"]
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 _absent_accelerators: set[str] = set()
 
@@ -69,6 +71,19 @@ def publish(path: str, *definitions: Any) -> None:
             raise TypeError(f"{definition!r} is shared by all dialects; publish a subclass of it instead.")
         definition.__module__ = path
         declared.values[definition.__name__] = definition
+
+
+def declaring(declare: Callable[..., None], aliases: str = "", **forms: bool) -> Callable[[F], F]:
+    """A decorator that calls `declare(names, body, **forms)` with the function's own name and the aliases.
+
+    Underscores before the function's name are dropped, so that `_sum` declares `sum` and hides no builtin.
+    """
+
+    def decorate(body: F) -> F:
+        declare(f"{body.__name__.lstrip('_')} {aliases}", body, **forms)
+        return body
+
+    return decorate
 
 
 def unsupported_attribute(instance: object, name: str) -> AttributeError:

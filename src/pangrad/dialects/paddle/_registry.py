@@ -11,6 +11,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.declare import declaring
 from pangrad.dialects.paddle._tensor import Tensor
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -51,13 +52,7 @@ def declare(names: str, body: Callable[..., Any], *, method: bool = True, inplac
 
 
 def operation(aliases: str = "", **forms: bool) -> Callable[[F], F]:
-    """Decorator form of `declare`. Underscores before the function's own name are dropped."""
-
-    def decorate(body: F) -> F:
-        declare(f"{body.__name__.lstrip('_')} {aliases}", body, **forms)
-        return body
-
-    return decorate
+    return declaring(declare, aliases, **forms)
 
 
 method = operation()

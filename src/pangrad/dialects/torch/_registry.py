@@ -11,6 +11,7 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import AutogradError, DTypeError
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.declare import declaring
 from pangrad.dialects.torch._tensor import Tensor
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -75,13 +76,7 @@ def declare(
 
 
 def operation(aliases: str = "", **forms: bool) -> Callable[[F], F]:
-    """Decorator form of `declare`. Underscores before the function's own name are dropped."""
-
-    def decorate(body: F) -> F:
-        declare(f"{body.__name__.lstrip('_')} {aliases}", body, **forms)
-        return body
-
-    return decorate
+    return declaring(declare, aliases, **forms)
 
 
 def function(body: F) -> F:
