@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import adopt, peek
 from pangrad.core.tensor import BaseTensor
+from pangrad.ops.einsum import einsum
 
 
 def corners(boxes: BaseTensor) -> tuple[Any, ...]:
@@ -54,3 +56,30 @@ def suppress(boxes: BaseTensor, scores: BaseTensor, threshold: float, groups: Ba
             too_close = shared / (areas[order] + areas[best] - shared) > threshold
         order = order[~(too_close & (group[order] == group[best]))]
     return adopt(np.array(kept, np.int64), boxes._result)
+
+
+def _bin_weights(start: float, extent: float, bins: int, samples: int | None, length: int) -> np.ndarray:
+    """(bins, length): how much each pixel of an axis counts in the mean of each bin's evenly spaced samples."""
+    samples = samples or max(math.ceil(extent / bins), 0)
+    places = start + (np.arange(bins)[:, None] + (np.arange(samples) + 0.5) / samples) * extent / bins
+    shares = (1 - abs(places.clip(0, length - 1)[..., None] - np.arange(length))).clip(0)
+    inside = (places >= -1) & (places <= length)
+    return (shares * inside[..., None]).sum(1) / max(samples, 1)
+
+
+def align(
+    image: BaseTensor, boxes: BaseTensor, size: tuple[int, int], *, samples: int | None = None, least_side: float = 0.0
+) -> Any:
+    """Resample each box of a (channels, height, width) image to `size`: (count, channels, *size).
+
+    Pixels lie at whole coordinates. Each output is the mean of `samples` squared bilinear samples, by default about one
+    for each pixel. The boxes get no gradient.
+    """
+    if ops.ndim(image) != 3 or ops.shape(boxes)[1:] != (4,):
+        raise ShapeError(f"Boxes (count, 4) are cut from one image, not {ops.shape(boxes)} from {ops.shape(image)}.")
+    values, weights = peek(boxes), []
+    for axis, bins, length in zip((1, 0), size, ops.shape(image)[1:], strict=True):
+        spans = zip(values[:, axis], np.maximum(values[:, axis + 2] - values[:, axis], least_side), strict=True)
+        each = np.array([_bin_weights(*span, bins, samples, length) for span in spans]).reshape(-1, bins, length)
+        weights.append(ops.astype(adopt(each, image._result), ops.dtype(image)))
+    return einsum("kciw,kjw->kcij", einsum("kih,chw->kciw", weights[0], image), weights[1])

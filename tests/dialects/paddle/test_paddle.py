@@ -206,7 +206,44 @@ def test_names_count_afresh_under_a_guard(capsys):
     assert "on 1 CPU" in capsys.readouterr().out
 
 
-def test_a_residual_network_is_made_of_paddle_layers():
+def test_a_residual_network_is_made_of_paddle_layers(monkeypatch):
+    monkeypatch.setitem(paddle.vision.models._STAGES, 18, (1, 1, 1, 1))
     network = paddle.vision.models.resnet18(num_classes=3)
     assert all(isinstance(layer, nn.Layer) for layer in network.sublayers(include_self=True))
     assert network.state_dict()["fc.weight"].shape == [512, 3]
+
+
+def test_flops_counts_as_paddle_does_and_leaves_the_network_alone(capsys):
+    def count_elements(layer, inputs, output):
+        layer.total_ops += output.numel()
+
+    features = [nn.Conv2D(2, 4, 3, groups=2), nn.BatchNorm2D(4), nn.ReLU(), nn.Tanh(), nn.AdaptiveAvgPool2D(1)]
+    network = nn.Sequential(*features, nn.Flatten(), nn.Linear(4, 2))
+    assert paddle.flops(network, [1, 2, 4, 4], {nn.Tanh: count_elements}, print_detail=True) == 236
+    printed = capsys.readouterr().out
+    assert "| [1, 2, 4, 4] | [1, 4, 2, 2] |   40   |  160  |" in printed
+    assert printed.endswith("Total Flops: 236     Total Params: 66\n")
+    assert network.training
+    assert not hasattr(network[0], "total_ops")
+
+
+def test_lbfgs_resumes_from_a_file(tmp_path):
+    def descend(optimizer, w):
+        def closure():
+            optimizer.clear_grad()
+            loss = (w * w * w * w).sum()
+            loss.backward()
+            return loss
+
+        optimizer.step(closure)
+
+    w = paddle.to_tensor([1.0, 2.0], stop_gradient=False)
+    first = paddle.optimizer.LBFGS(max_iter=2, parameters=[w])
+    descend(first, w)
+    paddle.save(first.state_dict(), tmp_path / "run.pdopt")
+    copy = paddle.to_tensor(w, stop_gradient=False)
+    second = paddle.optimizer.LBFGS(max_iter=2, parameters=[copy])
+    second.set_state_dict(paddle.load(tmp_path / "run.pdopt"))
+    descend(first, w)
+    descend(second, copy)
+    assert copy.tolist() == w.tolist()

@@ -30,6 +30,7 @@ lazy(
     __name__,
     {
         "._files": ["load", "save"],
+        "._flops": ["flops"],
         "._model": ["Model"],
         "._parameters": ["ParamAttr", "create_parameter"],
         "._summary": ["summary"],

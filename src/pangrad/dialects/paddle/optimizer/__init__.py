@@ -7,11 +7,21 @@ from typing import Any
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.paddle.optimizer import lr
 from pangrad.dialects.paddle.optimizer._base import Optimizer
+from pangrad.dialects.paddle.optimizer._lbfgs import LBFGS
 from pangrad.optim import rare_rules, rules
 
-__all__ = ["SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Adamax", "Lamb", "Momentum", "Optimizer", "RMSProp", "lr"]
+__all__ = [
+    "LBFGS", "SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Adamax", "Lamb", "Momentum", "NAdam", "Optimizer", "RAdam",
+    "RMSProp", "lr",
+]  # fmt: skip
 
 _Group = dict[str, Any]
+
+
+def _betas(beta1: float, beta2: float) -> dict[str, float]:
+    if not (0 <= beta1 < 1 and 0 <= beta2 < 1):
+        raise ValueError(f"beta1 and beta2 must lie in [0, 1), not {beta1} and {beta2}.")
+    return {"beta1": float(beta1), "beta2": float(beta2)}
 
 
 class SGD(Optimizer):
@@ -85,11 +95,8 @@ class Adam(Optimizer):
     ) -> None:
         if lazy_mode:
             raise UnsupportedError("Gradients are dense in pangrad, so Adam has no lazy_mode; leave it out.")
-        if not (0 <= beta1 < 1 and 0 <= beta2 < 1):
-            raise ValueError(f"beta1 and beta2 must lie in [0, 1), not {beta1} and {beta2}.")
-        super().__init__(
-            learning_rate, parameters, weight_decay, grad_clip, beta1=float(beta1), beta2=float(beta2), epsilon=epsilon
-        )
+        settings = {**_betas(beta1, beta2), "epsilon": epsilon}
+        super().__init__(learning_rate, parameters, weight_decay, grad_clip, name, **settings)
         self._slots = ("moment1", "moment2", "moment2_max")[: 3 if amsgrad else 2]
 
     def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
@@ -130,6 +137,76 @@ class AdamW(Adam):
         super()._update(rows, group, lr, step, shrink=shrink, **penalty)
 
 
+class NAdam(Optimizer):
+    _slots, _progress_per_element = ("moment1", "moment2"), True
+
+    def __init__(
+        self,
+        learning_rate: Any = 0.002,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-8,
+        momentum_decay: float = 0.004,
+        parameters: Any = None,
+        weight_decay: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+    ) -> None:
+        settings = {**_betas(beta1, beta2), "epsilon": epsilon, "momentum_decay": momentum_decay}
+        super().__init__(learning_rate, parameters, weight_decay, grad_clip, name, **settings)
+
+    @staticmethod
+    def _momentum_product(group: _Group, steps: int) -> float:
+        product = 1.0
+        for step in range(1, steps + 1):
+            product *= rules.nadam_momentum(step, group["beta1"], group["momentum_decay"])
+            if product < 1e-17:  # only 1 - product is used
+                return 0.0
+        return product
+
+    def _progress(self, group: _Group, steps: int) -> dict[str, float]:
+        product = self._momentum_product(group, steps)
+        return {"momentum_decay_pow": 0.96**steps, "mu_product": product, "beta2_pow": group["beta2"] ** steps}
+
+    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+        rules.nadam(
+            rows,
+            step=step,
+            momentum_product=self._momentum_product(group, step),
+            lr=lr,
+            betas=(group["beta1"], group["beta2"]),
+            eps=group["epsilon"],
+            momentum_decay=group["momentum_decay"],
+            **penalty,
+        )
+
+
+class RAdam(Optimizer):
+    _slots, _progress_per_element = ("moment1", "moment2"), True
+
+    def __init__(
+        self,
+        learning_rate: Any = 0.001,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-8,
+        parameters: Any = None,
+        weight_decay: Any = None,
+        grad_clip: Any = None,
+        name: str | None = None,
+    ) -> None:
+        settings = {**_betas(beta1, beta2), "epsilon": epsilon}
+        super().__init__(learning_rate, parameters, weight_decay, grad_clip, name, **settings)
+
+    def _progress(self, group: _Group, steps: int) -> dict[str, float]:
+        power = group["beta2"] ** steps
+        rho = steps * power / (1 - power) if steps else 1.0
+        return {"rho": rho, "beta1_pow": group["beta1"] ** steps, "beta2_pow": power}
+
+    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+        rules.radam(rows, step=step, lr=lr, betas=(group["beta1"], group["beta2"]), eps=group["epsilon"], **penalty)
+
+
 class Adamax(Optimizer):
     _slots = ("moment", "inf_norm")
 
@@ -146,8 +223,8 @@ class Adamax(Optimizer):
     ) -> None:
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, beta1=beta1, beta2=beta2, epsilon=epsilon)
 
-    def _powers(self, group: _Group) -> dict[str, float]:
-        return {"beta1_pow_acc": group["beta1"]}
+    def _progress(self, group: _Group, steps: int) -> dict[str, float]:
+        return {"beta1_pow_acc": group["beta1"] ** (steps + 1)}
 
     def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
         betas = (group["beta1"], group["beta2"])

@@ -31,6 +31,7 @@ class Optimizer:
 
     _slots: tuple[str, ...] = ()
     _first_value = 0.0  # of every slot
+    _progress_per_element = False  # whether a saved state repeats `_progress` in the parameter's shape
 
     def __init__(
         self,
@@ -67,9 +68,17 @@ class Optimizer:
     def _rate_factor(self, parameter: Any) -> float:
         return getattr(parameter, "optimize_attr", {}).get("learning_rate", 1.0)
 
-    def _powers(self, group: dict[str, Any]) -> dict[str, float]:
-        """The numbers whose powers stand for the step count in a saved state."""
-        return {f"{beta}_pow_acc": group[beta] for beta in ("beta1", "beta2") if beta in group}
+    def _progress(self, group: dict[str, Any], steps: int) -> dict[str, float]:
+        """The numbers that stand for the step count in a saved state. The last is a power that gives it back."""
+        return {f"{beta}_pow_acc": group[beta] ** (steps + 1) for beta in ("beta1", "beta2") if beta in group}
+
+    def _progress_shape(self, parameter: Any) -> list[int]:
+        return parameter.shape if self._progress_per_element else [1]
+
+    def _steps_at(self, group: dict[str, Any], power: float) -> int:
+        """Undo `_progress`. A power that has underflowed means many steps, and how many no longer matters."""
+        first, second = (list(self._progress(group, steps).values())[-1] for steps in (0, 1))
+        return max(round(math.log(max(power, 1e-45) / first, second / first)), 0) if 0 < second < first else 0
 
     def step(self) -> None:
         rate = self.get_lr()
@@ -120,15 +129,16 @@ class Optimizer:
     def set_lr_scheduler(self, scheduler: LRScheduler) -> None:
         self._learning_rate = scheduler
 
-    def _members(self) -> Iterator[tuple[Any, dict[str, float]]]:
-        return ((parameter, self._powers(group)) for group in self._param_groups for parameter in group["params"])
+    def _members(self) -> Iterator[tuple[Any, dict[str, Any]]]:
+        return ((parameter, group) for group in self._param_groups for parameter in group["params"])
 
     def state_dict(self) -> dict[str, Any]:
         saved: dict[str, Any] = {}
-        for parameter, powers in self._members():
+        for parameter, group in self._members():
             if (state := self._states.get(parameter)) is not None:
                 values = dict(zip(self._slots, state.slots, strict=True))
-                values |= {key: to_tensor([beta ** (state.steps + 1)], parameter.dtype) for key, beta in powers.items()}
+                for key, number in self._progress(group, state.steps).items():
+                    values[key] = to_tensor(np.full(self._progress_shape(parameter), number), parameter.dtype)
                 for key, value in values.items():
                     value.name = f"{parameter.name}_{key}_0"
                     saved[value.name] = value
@@ -143,19 +153,20 @@ class Optimizer:
     def _restore(self, saved: Mapping[str, Any], names: Mapping[str, str]) -> None:
         """`names` gives the name that a parameter had when it was saved, if that was another."""
         states, origin = {}, origin_of(saved)
-        for parameter, powers in self._members():
+        for parameter, group in self._members():
             name = names.get(parameter.name, parameter.name)
-            keys = {part: f"{name}_{part}_0" for part in (*self._slots, *powers)}
+            progress = list(self._progress(group, 0))
+            keys = {part: f"{name}_{part}_0" for part in (*self._slots, *progress)}
             if not any(key in saved for key in keys.values()):
                 continue  # it had never been stepped
             for part, key in keys.items():
-                wanted, found = [1] if part in powers else parameter.shape, saved.get(key)
+                wanted, found = self._progress_shape(parameter) if part in progress else parameter.shape, saved.get(key)
                 if found is None or list(np.shape(found)) != wanted:
                     problem = "lacks it" if found is None else f"has shape {list(np.shape(found))}"
                     raise DataError(f"The optimizer needs {key} of shape {wanted}, but {origin} {problem}.")
             slots = [to_tensor(saved[keys[slot]], parameter.dtype) for slot in self._slots]
-            steps = [_steps(float(np.ravel(saved[keys[part]])[0]), beta) for part, beta in powers.items()]
-            states[parameter] = _State(slots, steps[-1] if steps else 0)
+            steps = self._steps_at(group, float(np.ravel(saved[keys[progress[-1]]])[0])) if progress else 0
+            states[parameter] = _State(slots, steps)
         if self._slots and not states and (keys_saved := set(saved) - {"LR_Scheduler", "master_weights"}):
             raise DataError(
                 f"No key of {origin}, such as {min(keys_saved)}, names a parameter of this optimizer, such as "
@@ -169,8 +180,3 @@ class Optimizer:
 def _count(states: list[_State], steps: int) -> None:
     for state in states:
         state.steps += steps
-
-
-def _steps(power: float, beta: float) -> int:
-    """Undo `beta ** (steps + 1)`. A power that has underflowed means many steps, and how many no longer matters."""
-    return max(round(math.log(max(power, 1e-45), beta)) - 1, 0) if 0 < beta < 1 else 0

@@ -1,0 +1,68 @@
+"""Operations on bounding boxes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError
+from pangrad.dialects.paddle._registry import integers
+from pangrad.dialects.paddle._tensor import to_tensor
+from pangrad.dialects.paddle.nn import Layer
+from pangrad.vision.boxes import align, suppress
+
+__all__ = ["RoIAlign", "nms", "roi_align"]
+
+
+def nms(
+    boxes: Any,
+    iou_threshold: float = 0.3,
+    scores: Any = None,
+    category_idxs: Any = None,
+    categories: Sequence[int] | None = None,
+    top_k: int | None = None,
+) -> Any:
+    """As in Paddle, categories count only with scores, and `top_k` only with categories."""
+    if scores is None:
+        return suppress(boxes, to_tensor(-np.arange(len(boxes))), iou_threshold)
+    kept = suppress(boxes, scores, iou_threshold, category_idxs)
+    if category_idxs is None:
+        return kept
+    if categories is None:
+        raise ValueError("nms needs categories, the list of the ids in category_idxs.")
+    order = kept.numpy()
+    return to_tensor(order[np.isin(category_idxs.numpy()[order], integers(categories))][:top_k])
+
+
+def roi_align(
+    x: Any,
+    boxes: Any,
+    boxes_num: Any,
+    output_size: Any,
+    spatial_scale: float = 1.0,
+    sampling_ratio: int = -1,
+    aligned: bool = True,
+    name: str | None = None,
+) -> Any:
+    counts, size = integers(boxes_num), integers(output_size)
+    if len(counts) != len(x) or sum(counts) != len(boxes):
+        raise ShapeError(f"roi_align can't share {len(boxes)} boxes among {len(x)} images as boxes_num={list(counts)}.")
+    shares = ops.split(boxes * spatial_scale - (0.5 if aligned else 0.0), counts)
+    samples = sampling_ratio if sampling_ratio > 0 else None
+    crops = [
+        align(image, share, (size[0], size[-1]), samples=samples, least_side=0.0 if aligned else 1.0)
+        for image, share in zip(ops.unstack(x), shares, strict=True)
+    ]
+    return ops.concat(crops)
+
+
+class RoIAlign(Layer):
+    def __init__(self, output_size: Any, spatial_scale: float = 1.0) -> None:
+        super().__init__()
+        self._output_size, self._spatial_scale = output_size, spatial_scale
+
+    def forward(self, x: Any, boxes: Any, boxes_num: Any, aligned: bool = True) -> Any:
+        return roi_align(x, boxes, boxes_num, self._output_size, self._spatial_scale, aligned=aligned)
