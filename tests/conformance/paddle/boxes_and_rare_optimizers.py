@@ -3,7 +3,7 @@
 import numpy as np
 import paddle
 from paddle import nn
-from paddle.vision.ops import RoIAlign, nms, roi_align
+from paddle.vision.ops import RoIAlign, nms, roi_align, yolo_box, yolo_loss
 
 
 def show(x):
@@ -21,6 +21,16 @@ crops.sum().backward()
 show(crops)
 show(images.grad[0])
 show(roi_align(images, boxes, counts, (2, 2), spatial_scale=0.5, sampling_ratio=2, aligned=False))
+
+head = paddle.to_tensor(np.sin(np.arange(112, dtype="float32")).reshape(2, 14, 2, 2), stop_gradient=False)
+objects = paddle.to_tensor([[[0.3, 0.6, 0.5, 0.4], [0, 0, 0, 0]], [[0.7, 0.2, 0.2, 0.3], [0.4, 0.4, 0.9, 0.9]]])
+labels, weights = paddle.to_tensor([[1, 0], [0, 1]], "int32"), paddle.to_tensor([[0.8, 1], [1, 1]])
+losses = yolo_loss(head, objects, labels, [3, 4, 8, 7, 15, 15], [0, 1], 2, 0.3, 8, weights, scale_x_y=1.1)
+losses.sum().backward()
+show(losses)
+show(head.grad[0])
+for part in yolo_box(head.detach(), paddle.to_tensor([[20, 30], [16, 16]], "int32"), [3, 4, 8, 7], 2, 0.5, 8):
+    show(part)
 
 
 def start():

@@ -12,9 +12,10 @@ from pangrad.core.errors import ShapeError
 from pangrad.dialects.paddle._registry import integers
 from pangrad.dialects.paddle._tensor import to_tensor
 from pangrad.dialects.paddle.nn import Layer
+from pangrad.dialects.paddle.vision._yolo import yolo_box, yolo_loss
 from pangrad.vision.boxes import align, suppress
 
-__all__ = ["RoIAlign", "nms", "roi_align"]
+__all__ = ["RoIAlign", "nms", "roi_align", "yolo_box", "yolo_loss"]
 
 
 def nms(
