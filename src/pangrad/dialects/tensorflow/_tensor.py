@@ -13,6 +13,7 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import unsupported_attribute
 from pangrad.dialects.tensorflow import dtypes
 from pangrad.dialects.tensorflow._context import Behavior
+from pangrad.dialects.tensorflow._one_value import convertible
 from pangrad.dialects.tensorflow._shapes import TensorShape, shape_of
 
 CPU_NAME = "/job:localhost/replica:0/task:0/device:CPU:0"
@@ -82,7 +83,7 @@ class HasValue(Operators):
 
     def numpy(self) -> Any:
         array = self._peek()
-        return np.array(array, order="C") if array.ndim else array[()]
+        return convertible(np.array(array, order="C")) if array.ndim else array[()]
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self._peek(), dtype, order="C")
