@@ -31,7 +31,7 @@ class Image:
         self.shape = shape
 
     def _decode(self, stored: bytes) -> np.ndarray:
-        pixels = np.atleast_3d(load_image(stored, "L" if self.shape[-1] == 1 else "RGB"))
+        pixels = np.atleast_3d(np.asarray(load_image(stored, "L" if self.shape[-1] == 1 else "RGB")))
         if pixels.shape != self.shape:
             raise ValueError(f"an image has the shape {pixels.shape}, not {self.shape}")
         return pixels

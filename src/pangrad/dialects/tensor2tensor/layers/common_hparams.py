@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensor2tensor.utils import registry
 from pangrad.dialects.tensor2tensor.utils.hparam import HParams
 
 __all__ = ["basic_params1"]
@@ -33,7 +32,6 @@ def changed(hparams: Any, **values: Any) -> Any:
     return hparams
 
 
-@registry.register_hparams("basic_1")
 def basic_params1() -> Any:
     return HParams(
         batch_size=4096, batch_shuffle_size=512, use_fixed_batch_size=False, min_length=0, max_length=0,

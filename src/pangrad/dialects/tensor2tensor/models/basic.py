@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from pangrad.dialects.declare import publish
 from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.layers import common_hparams
 from pangrad.dialects.tensor2tensor.layers.common_layers import dropped
@@ -28,3 +29,6 @@ def basic_fc_small() -> Any:
         common_hparams.basic_params1(), batch_size=128, hidden_size=256, num_hidden_layers=2, dropout=0.0,
         weight_decay=0.0, initializer="uniform_unit_scaling", initializer_gain=1.0,
     )  # fmt: skip
+
+
+publish("tensor2tensor.models.basic", BasicFcRelu)

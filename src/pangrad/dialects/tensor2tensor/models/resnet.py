@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from pangrad.dialects.declare import publish
 from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.layers import common_hparams
 from pangrad.dialects.tensor2tensor.utils import registry, t2t_model
@@ -113,3 +114,6 @@ def resnet_cifar_15() -> Any:
 @registry.register_hparams
 def resnet_cifar_32() -> Any:
     return common_hparams.changed(resnet_cifar_15(), layer_sizes=[5, 5, 5])
+
+
+publish("tensor2tensor.models.resnet", Resnet)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pangrad.dialects.declare import publish
 from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.layers import common_hparams, common_layers
 from pangrad.dialects.tensor2tensor.layers.common_layers import dense, dropped, flatten4d3d, shape_list
@@ -143,3 +144,6 @@ def transformer_tiny() -> Any:
 @registry.register_hparams
 def transformer_test() -> Any:
     return common_hparams.changed(transformer_tiny(), hidden_size=16, filter_size=8, num_heads=2)
+
+
+publish("tensor2tensor.models.transformer", Transformer)

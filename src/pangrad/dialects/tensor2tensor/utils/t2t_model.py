@@ -15,13 +15,13 @@ __all__ = ["T2TModel"]
 _EOS = 1
 
 
-class T2TModel(tf.Module):  # type: ignore[name-defined,misc]
+class T2TModel(tf.Module):
     REGISTERED_NAME: str | None = None
 
     def __init__(self, hparams: Any, mode: str = "train", problem_hparams: Any = None) -> None:
         super().__init__(name=self.REGISTERED_NAME or registry.default_name(type(self)))
         common_hparams.refuse_variants(hparams)
-        self._problem_hparams = problem_hparams or getattr(hparams, "problem_hparams", None)
+        self._problem_hparams: Any = problem_hparams or getattr(hparams, "problem_hparams", None)
         self._original_hparams = copy_hparams(hparams)
         if self._problem_hparams and len(set(self._problem_hparams.vocab_size.values())) > 1:
             self._original_hparams.shared_embedding_and_softmax_weights = False
