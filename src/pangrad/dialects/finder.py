@@ -18,6 +18,7 @@ from pangrad.dialects.names import PREFIX, TF1_VARIABLE, import_names, is_framew
 _STARTUP_FOLDER = os.path.join(os.path.dirname(__file__), "_startup")
 _NAMES_VARIABLE = "PANGRAD_DIALECTS"
 _TF1_ROOT = PREFIX + "tensorflow.compat._release1"
+_TF2_ROOT = PREFIX + "tensorflow.compat._release2"
 
 
 def install(*, tf1: bool | None = None) -> None:
@@ -88,8 +89,8 @@ class PublicFinder:
             return None
         parent, _, child = name.rpartition(".")
         own_name = f"{sys.modules[parent].__name__}.{child}" if parent else PREFIX + child
-        if name == "tensorflow" and is_tf1():
-            own_name = _TF1_ROOT
+        if name == "tensorflow":
+            own_name = _TF1_ROOT if is_tf1() else _TF2_ROOT
         own_spec = find_spec(own_name)
         if own_spec is not None:
             return _alias_spec(name, own_name, own_spec.origin)
