@@ -11,6 +11,7 @@ import numpy as np
 from pangrad import ops
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.paddle._tensor import Tensor, own, to_tensor
+from pangrad.ops.statistics import normal_divergence
 
 __all__ = ["Categorical", "Distribution", "Normal", "Uniform", "kl_divergence"]
 
@@ -67,8 +68,7 @@ class Normal(Distribution):
         return ops.log(self.scale) + (0.5 + _LOG_ROOT_TAU)
 
     def kl_divergence(self, other: Normal) -> Any:
-        ratio = self.variance / other.variance
-        return (ratio + ops.square(self.loc - other.loc) / other.variance - 1 - ops.log(ratio)) / 2
+        return normal_divergence(self.loc, self.scale, other.loc, other.scale)
 
 
 class Uniform(Distribution):

@@ -26,7 +26,7 @@ from pangrad.dialects.torch.distributions._discrete import (
     Poisson,
 )
 from pangrad.dialects.torch.distributions.distribution import Independent, sum_last
-from pangrad.ops import special
+from pangrad.ops import special, statistics
 
 __all__ = ["kl_divergence", "register_kl"]
 
@@ -46,11 +46,6 @@ def kl_divergence(p: Any, q: Any) -> Any:
         if pair in _RULES and (result := _RULES[pair](p, q)) is not None:
             return result
     raise NotImplementedError(f"There is no KL divergence from {type(p).__name__} to {type(q).__name__}.")
-
-
-def _normal(p: Any, q: Any) -> Any:
-    ratio = (p.scale / q.scale) ** 2
-    return 0.5 * (ratio + ((p.loc - q.loc) / q.scale) ** 2 - 1 - ratio.log())
 
 
 def _laplace(p: Any, q: Any) -> Any:
@@ -99,7 +94,7 @@ def _independent(p: Any, q: Any) -> Any:
 
 
 _WITHIN_FAMILY = {
-    Normal: _normal,
+    Normal: lambda p, q: statistics.normal_divergence(p.loc, p.scale, q.loc, q.scale),
     Laplace: _laplace,
     Gamma: _gamma,
     Dirichlet: _dirichlet,
