@@ -99,7 +99,6 @@ def test_an_absent_accelerator_runs_on_the_cpu_with_one_warning(capsys, monkeypa
 
 def test_static_graphs_say_that_they_are_unsupported(pangrad_command, tmp_path):
     (tmp_path / "old.py").write_text("import paddle.fluid as fluid\n")
-    assert "paddle.fluid is not supported" in pangrad_command("run", "old.py").stderr
     assert "paddle.fluid is not supported" in pangrad_command("check", "old.py").stdout
     with pytest.raises(UnsupportedError, match="dynamic"):
         paddle.enable_static()
@@ -131,14 +130,17 @@ def test_the_log_callback_writes_each_step(tmp_path):
     assert [event.step for event in read_events(file) if event.summary.value] == [0, 1, 2]
 
 
-def test_workers_give_the_same_batches(pangrad_command, tmp_path):
+def test_a_program_loads_with_workers_and_runs_until_it_needs_a_static_graph(pangrad_command, tmp_path):
     (tmp_path / "load.py").write_text(
         "import paddle\n"
         "data = paddle.io.TensorDataset([paddle.arange(3)])\n"
         "for (batch,) in paddle.io.DataLoader(data, batch_size=2, num_workers=1):\n"
         "    print(batch.tolist(), paddle.is_tensor(batch))\n"
+        "import paddle.fluid as fluid\n"
     )
-    assert pangrad_command("run", "load.py").stdout == "[0, 1] True\n[2] True\n"
+    done = pangrad_command("run", "load.py")
+    assert done.stdout == "[0, 1] True\n[2] True\n"
+    assert "paddle.fluid is not supported" in done.stderr
 
 
 def test_keys_give_pictures_the_same_random_change():
@@ -207,7 +209,7 @@ def test_names_count_afresh_under_a_guard(capsys):
 
 
 def test_a_residual_network_is_made_of_paddle_layers(monkeypatch):
-    monkeypatch.setitem(paddle.vision.models._STAGES, 18, (1, 1, 1, 1))
+    monkeypatch.setitem(paddle.vision.models._STAGES, 18, (1, 1, 1, 1))  # one block in each stage
     network = paddle.vision.models.resnet18(num_classes=3)
     assert all(isinstance(layer, nn.Layer) for layer in network.sublayers(include_self=True))
     assert network.state_dict()["fc.weight"].shape == [512, 3]
@@ -247,3 +249,16 @@ def test_lbfgs_resumes_from_a_file(tmp_path):
     descend(first, w)
     descend(second, copy)
     assert copy.tolist() == w.tolist()
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda ops: ops.roi_align(paddle.ones([1, 1, 2, 2]), paddle.ones([2, 4]), [1], 1), "2 boxes among 1 images"),
+        (lambda ops: ops.nms(paddle.ones([1, 4]), 0.3, paddle.ones([1]), paddle.ones([1])), "needs categories"),
+        (lambda ops: ops.yolo_box(paddle.ones([1, 5, 1, 1]), paddle.ones([1, 2]), [1, 1], 1, 0.5, 8), "6 channels"),
+    ],
+)
+def test_box_operations_name_what_does_not_fit(call, message):
+    with pytest.raises(ValueError, match=message):
+        call(paddle.vision.ops)
