@@ -3,7 +3,7 @@
 from pangrad.dialects.declare import lazy, paths
 from pangrad.dialects.mindspore import _compiling, _methods, _types, context, ops
 from pangrad.dialects.mindspore._compiling import *  # noqa: F403
-from pangrad.dialects.mindspore._gradients import grad, value_and_grad, vjp
+from pangrad.dialects.mindspore._gradients import get_grad, grad, value_and_grad, vjp
 from pangrad.dialects.mindspore._parameter import Parameter, ParameterTuple
 from pangrad.dialects.mindspore._seeding import get_seed, set_seed
 from pangrad.dialects.mindspore._tensor import Tensor, tensor
@@ -14,8 +14,8 @@ from pangrad.ops import no_grad as _no_grad
 __version__ = "2.10.0"
 __all__ = [
     *("Tensor", "tensor", "from_numpy", "Parameter", "ParameterTuple", "grad", "value_and_grad", "vjp"),
-    *("set_seed", "get_seed", "manual_seed", "amp", "common", "communication", "context", "dataset", "log", "mint"),
-    *("nn", "numpy", "ops", "train"),
+    *("get_grad", "set_seed", "get_seed", "manual_seed", "amp", "common", "communication", "context", "dataset", "log"),
+    *("mint", "nn", "numpy", "ops", "train"),
 ]
 __all__ += _types.__all__
 __all__ += _compiling.__all__

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,7 +11,6 @@ from pangrad import ops
 from pangrad.api.autograd import map_tensors
 from pangrad.core import dtypes
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.mindspore._arguments import refuse
 from pangrad.dialects.mindspore._tensor import own
 
 Function = Callable[..., Any]
@@ -98,15 +98,17 @@ def _seed_for(output: BaseTensor, seed: Any) -> Any:
 def value_and_grad(
     fn: Function, grad_position: Any = 0, weights: Any = None, has_aux: bool = False, return_ids: bool = False
 ) -> Function:
-    refuse("value_and_grad", return_ids=return_ids)
     if grad_position is None and weights is None:
         raise ValueError("grad_position and weights can't both be None: there would be nothing to differentiate by.")
     positions = (grad_position,) if isinstance(grad_position, int) else tuple(grad_position or ())
     one_weight = isinstance(weights, BaseTensor)
-    listed = (weights,) if one_weight else tuple(weights or ())
+    listed: tuple[Any, ...] = (weights,) if one_weight else tuple(weights or ())
 
     def differentiated(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
         value, by_inputs, by_weights = differentiate(fn, args, kwargs, positions, listed, has_aux=has_aux)
+        if return_ids:
+            by_inputs = tuple(zip(positions, by_inputs, strict=True))
+            by_weights = tuple((weight.name, found) for weight, found in zip(listed, by_weights, strict=True))
         parts = [by_inputs[0] if len(positions) == 1 else by_inputs] if positions else []
         if weights is not None:
             parts.append(by_weights[0] if one_weight else by_weights)
@@ -125,6 +127,15 @@ def grad(
         return (gradients, tuple(value[1:])) if has_aux else gradients
 
     return differentiated
+
+
+def get_grad(gradients: Any, identifier: Any) -> Any:
+    """Among gradients taken with `return_ids=True`, that of a position or of a parameter."""
+    key, leaves = identifier if isinstance(identifier, int) else identifier.name, _leaves(gradients)
+    for label, found in itertools.pairwise(leaves):
+        if isinstance(label, int | str) and label == key:
+            return found
+    raise RuntimeError(f"get_grad found no gradient for {key!r}. Were they taken with return_ids=True?")
 
 
 def vjp(fn: Function, *inputs: Any) -> tuple[Any, Function]:

@@ -50,9 +50,6 @@ class Parameter(BaseParameter, Tensor):
     def default_input(self, data: Any) -> None:
         self.set_data(data)
 
-    def value(self) -> Tensor:
-        return ops.copy(self)
-
     def set_data(self, data: Any, slice_shape: bool = False) -> Self:
         if not isinstance(data, int | float):
             data = as_tensor(data)

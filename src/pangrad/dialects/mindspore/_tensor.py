@@ -169,7 +169,8 @@ class Tensor(TensorProtocols):
 
     view, view_as, numpy, ndimension = reshape, reshape_as, asnumpy, dim
     copy_ = fill_ = assign_value
-    item, tolist, copy, clone = ops.item, ops.tolist, ops.copy, ops.copy
+    item, tolist = ops.item, ops.tolist
+    copy = clone = value = ops.copy
     contiguous, is_contiguous = ops.contiguous, ops.is_contiguous
 
 

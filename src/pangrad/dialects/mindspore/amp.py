@@ -15,6 +15,7 @@ __all__ = [
     *("auto_mixed_precision", "build_train_network", "all_finite", "FixedLossScaleManager", "DynamicLossScaleManager"),
     *("StaticLossScaler", "DynamicLossScaler"),
 ]
+all_finite = _wrappers.all_finite
 
 
 def auto_mixed_precision(network: Any, amp_level: str = "O0", dtype: Any = None) -> Any:
@@ -53,6 +54,9 @@ class FixedLossScaleManager:
     def get_drop_overflow_update(self) -> bool:
         return self._drops
 
+    def update_loss_scale(self, overflow: bool) -> None:
+        """A fixed scale stays as it is."""
+
     def get_update_cell(self) -> Any:
         return _wrappers.FixedLossScaleUpdateCell(self._scale) if self._drops else None
 
@@ -61,6 +65,14 @@ class DynamicLossScaleManager(FixedLossScaleManager):
     def __init__(self, init_loss_scale: float = 2**24, scale_factor: float = 2, scale_window: int = 2000) -> None:
         super().__init__(init_loss_scale)
         self.scale_factor, self.scale_window = scale_factor, scale_window
+        self._good_steps = 0
+
+    def update_loss_scale(self, overflow: bool) -> None:
+        self._good_steps = 0 if overflow else self._good_steps + 1
+        if overflow:
+            self._scale = max(self._scale / self.scale_factor, 1)
+        elif self._good_steps % self.scale_window == 0:
+            self._scale *= self.scale_factor
 
     def get_update_cell(self) -> Any:
         return _wrappers.DynamicLossScaleUpdateCell(self._scale, self.scale_factor, self.scale_window)

@@ -86,6 +86,8 @@ _names |= {name: _reduction(getattr(engine, source)) for name, source in _REDUCT
 _names |= {name: getattr(Tensor, name) for name in ("argmax", "argmin", "repeat", "take", "copy")}
 _names |= {
     "asarray": array,
+    "empty": _names["zeros"],
+    "empty_like": _names["zeros_like"],
     "array_split": _arrays.tensor_split,
     "pi": math.pi,
     "e": math.e,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,7 @@ class _Pictures(NumpySlicesDataset):
     """Small pictures and their labels, all in memory."""
 
     _labels: tuple[str, ...] = ("label",)
+    _halves = ("test", "train")  # in the order of their files' names
 
     def __init__(
         self,
@@ -52,10 +53,11 @@ class _Pictures(NumpySlicesDataset):
         if not folder.is_dir():
             raise DataError(f"{name}: the folder {folder} does not exist.")
         usage = choice(name, "usage", usage or "all", ("train", "test", "all"))
-        parts = [part for half in ("test", "train") if usage in (half, "all") for part in self._load(folder, half)]
+        parts = [part for half in self._halves if usage in (half, "all") for part in self._load(folder, half)]
         if not parts:
             raise DataError(f"{name} found none of its files for usage={usage!r} in {folder}.")
         images, *labels = map(np.concatenate, zip(*parts, strict=True))
+        self._row_labels = labels[-1]
         columns = (images, *(label.astype(np.uint32) for label in labels))
         super().__init__(columns, ["image", *self._labels], num_samples, 1, shuffle, sampler, num_shards, shard_id)
 
@@ -89,6 +91,7 @@ class KMnistDataset(MnistDataset):
 class Cifar10Dataset(_Pictures):
     """The files of CIFAR's binary version."""
 
+    _halves = ("train", "test")
     _patterns = {"train": "data_batch*.bin", "test": "test_batch*.bin"}  # noqa: RUF012
 
     def _load(self, folder: Path, half: str) -> Iterator[Row]:
@@ -100,6 +103,7 @@ class Cifar10Dataset(_Pictures):
 
 class Cifar100Dataset(Cifar10Dataset):
     _labels = ("coarse_label", "fine_label")
+    _halves = ("test", "train")
     _patterns = {"train": "train*.bin", "test": "test*.bin"}  # noqa: RUF012
 
 
@@ -126,9 +130,11 @@ class ImageFolderDataset(MappableDataset):
         if not root.is_dir():
             raise DataError(f"ImageFolderDataset: the folder {root} does not exist.")
         self._classes = class_indexing or {name: label for label, name in enumerate(folders.class_folders(root))}
-        suffixes = tuple(suffix.lower() for suffix in extensions or ())
-        wanted = (lambda path: str(path).lower().endswith(suffixes)) if suffixes else folders.is_image_file
-        samples = folders.list_samples(root, self._classes, wanted)
+        suffixes = tuple(extensions or ())
+        wanted = (lambda path: str(path).endswith(suffixes)) if suffixes else folders.is_image_file
+        names = [name for name in sorted(self._classes) if _holds(root / name, wanted)]
+        samples = folders.list_samples(root, {name: self._classes[name] for name in names or self._classes}, wanted)
+        self._row_labels = [label for _, label in samples]
 
         def read(index: int) -> Row:
             path, label = samples[index]
@@ -138,6 +144,11 @@ class ImageFolderDataset(MappableDataset):
 
     def get_class_indexing(self) -> dict[str, int]:
         return dict(self._classes)
+
+
+def _holds(folder: Path, wanted: Callable[[str], bool]) -> bool:
+    """A class may have no pictures. A folder that is missing is left for the reader to report."""
+    return not folder.is_dir() or any(wanted(str(path)) for path in folder.rglob("*"))
 
 
 def _paths(files: Any) -> list[Path]:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.mindspore.dataset import config
 
 
@@ -16,12 +18,30 @@ class Sampler:
 
     dataset_size = 0
     num_samples: int | None = None
+    child_sampler: Sampler | None = None
+    _labels: Sequence[int] | None = None
 
     def __init__(self, num_samples: int | None = None) -> None:
         self.num_samples = num_samples
 
     def __iter__(self) -> Iterator[int]:
         raise NotImplementedError(f"{type(self).__name__} must define __iter__.")
+
+    def add_child(self, sampler: Sampler) -> None:
+        """This sampler then chooses among the rows that the child chose."""
+        if self.child_sampler is None:
+            self.child_sampler = sampler
+        else:
+            self.child_sampler.add_child(sampler)
+
+    def get_child(self) -> Sampler | None:
+        return self.child_sampler
+
+    def _chosen(self, size: int, labels: Sequence[int] | None) -> Iterator[int]:
+        rows = range(size) if self.child_sampler is None else list(self.child_sampler._chosen(size, labels))
+        self.dataset_size = len(rows)
+        self._labels = None if labels is None else [labels[row] for row in rows]
+        return (rows[place] for place in itertools.islice(self, self.num_samples or None))
 
 
 def _permutation(count: int) -> list[int]:
@@ -52,7 +72,7 @@ class RandomSampler(Sampler):
 
 
 class SubsetSampler(Sampler):
-    def __init__(self, indices: Sequence[int], num_samples: int | None = None) -> None:
+    def __init__(self, indices: Iterable[int], num_samples: int | None = None) -> None:
         super().__init__(num_samples)
         self.indices = list(indices)
 
@@ -78,6 +98,21 @@ class WeightedRandomSampler(Sampler):
         return iter(ops.tolist(drawn))
 
 
+class PKSampler(Sampler):
+    """`num_val` rows of each class, drawn at random."""
+
+    def __init__(self, num_val: int, *, shuffle: bool = False, num_samples: int | None = None) -> None:
+        super().__init__(num_samples)
+        self.num_val, self.shuffle = num_val, shuffle
+
+    def __iter__(self) -> Iterator[int]:
+        if self._labels is None:
+            raise UnsupportedError("PKSampler needs a dataset of classes, such as ImageFolderDataset.")
+        labels, order = np.array(self._labels), np.array(_permutation(self.dataset_size))
+        rows = np.concatenate([np.resize(order[labels[order] == label], self.num_val) for label in np.unique(labels)])
+        return iter((rows[_permutation(len(rows))] if self.shuffle else rows).tolist())
+
+
 class DistributedSampler(Sampler):
     """Every `num_shards`-th row. Shards are of one length, so the last ones may begin the rows again."""
 
@@ -86,8 +121,10 @@ class DistributedSampler(Sampler):
         if not 0 <= shard_id < num_shards:
             raise ValueError(f"shard_id must be from 0 to {num_shards - 1}, not {shard_id}.")
         self.num_shards, self.shard_id, self.shuffle = num_shards, shard_id, shuffle
+        self._passes = itertools.count(config.get_seed())
 
     def __iter__(self) -> Iterator[int]:
         size = self.dataset_size
-        order = _permutation(size) if self.shuffle else range(size)
+        # Every shard must see the same shuffle, whatever else its process has drawn.
+        order = np.random.default_rng(next(self._passes)).permutation(size).tolist() if self.shuffle else range(size)
         return (order[(start + self.shard_id) % size] for start in range(0, size, self.num_shards))

@@ -18,6 +18,8 @@ from pangrad.dialects.mindspore.dataset._dataset import Dataset, Row, as_row, na
 class MappableDataset(Dataset):
     """Rows that can be read by number, in a sampler's order. They are shuffled unless told otherwise."""
 
+    _row_labels: Any = None
+
     def __init__(
         self,
         read: Callable[[int], Row],
@@ -41,10 +43,9 @@ class MappableDataset(Dataset):
         self.use_sampler(sampler)
 
     def use_sampler(self, new_sampler: Any) -> None:
-        if isinstance(new_sampler, samplers.Sampler):
-            new_sampler.dataset_size = self._size
-        limit = self._limit or getattr(new_sampler, "num_samples", None) or None
-        self._order = lambda: itertools.islice(new_sampler, limit)
+        if not isinstance(new_sampler, samplers.Sampler):
+            new_sampler = samplers.SubsetSampler(new_sampler)
+        self._order = lambda: itertools.islice(new_sampler._chosen(self._size, self._row_labels), self._limit or None)
         self._rows = Pipeline(lambda: map(self._read, self._order()), sum(1 for _ in self._order()))
 
     def _parts(self, places: list[np.ndarray]) -> tuple[Dataset, ...]:

@@ -37,13 +37,27 @@ __all__ = [
     *("CenterCrop", "Crop", "Pad", "RandomCrop", "RandomResizedCrop", "RandomCropDecodeResize", "HorizontalFlip"),
     *("VerticalFlip", "RandomHorizontalFlip", "RandomVerticalFlip", "Rotate", "RandomRotation", "RandomAffine"),
     *("RandomColorAdjust", "Grayscale", "RandomGrayscale", "GaussianBlur", "Invert", "Equalize", "AutoContrast"),
-    *("RandomErasing", "CutOut"),
+    *("RandomErasing", "CutOut", "ImageReadMode", "read_file", "read_image"),
 ]
 
 
 class Inter(enum.IntEnum):
     NEAREST, ANTIALIAS, LINEAR, CUBIC, AREA, PILCUBIC = 0, 1, 2, 3, 4, 5
     BILINEAR, BICUBIC = 2, 3
+
+
+class ImageReadMode(enum.IntEnum):
+    UNCHANGED, GRAYSCALE, COLOR = 0, 1, 2
+
+
+def read_file(filename: str) -> np.ndarray:
+    return np.fromfile(filename, np.uint8)
+
+
+def read_image(filename: str, mode: ImageReadMode = ImageReadMode.UNCHANGED) -> np.ndarray:
+    with Image.open(filename) as image:
+        grey = mode == ImageReadMode.GRAYSCALE or (mode == ImageReadMode.UNCHANGED and image.mode in ("1", "L"))
+        return np.atleast_3d(np.array(image.convert("L" if grey else "RGB")))
 
 
 class Border(enum.StrEnum):

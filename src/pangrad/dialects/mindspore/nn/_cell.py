@@ -35,7 +35,11 @@ class Cell(tree.BaseModule):
         """`construct`, with what few cells have: a type set by `to_float`, or a gradient of their own."""
         if self._output_type is not None:
             args = _floats_as(args, dtypes.working(self._output_type))
-        result = _OwnGradient.apply(self, *args) if hasattr(self, "bprop") else self.construct(*args, **kwargs)
+        if hasattr(self, "bprop"):
+            weights = tuple(getattr(self, "internal_params", None) or ())
+            result = _OwnGradient.apply(self, kwargs, len(args), *args, *weights)
+        else:
+            result = self.construct(*args, **kwargs)
         return result if self._output_type is None else _floats_as(result, self._output_type)
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -174,18 +178,24 @@ class Cell(tree.BaseModule):
 
 
 class _OwnGradient(ops.Function):
-    """A cell whose `bprop(*inputs, out, dout)` gives the gradients of its inputs."""
+    """`bprop(*inputs, out, dout)` gives the gradients of the inputs, and may add a dict of the weights'."""
 
     @staticmethod
-    def forward(context: Any, cell: Cell, *inputs: Any) -> Any:
-        outputs = cell.construct(*inputs)
-        context.cell, context.values = cell, map_tensors(ops.detach, (*inputs, outputs))
+    def forward(context: Any, cell: Cell, kwargs: dict[str, Any], count: int, *operands: Any) -> Any:
+        inputs, context.weights = operands[:count], operands[count:]
+        outputs = cell.construct(*inputs, **kwargs)
+        context.cell, context.values = cell, map_tensors(ops.detach, (*inputs, *kwargs.values(), outputs))
+        context.count = count
         return outputs
 
     @staticmethod
     def backward(context: Any, *grads: Any) -> Any:
         found = context.cell.bprop(*context.values, grads[0] if len(grads) == 1 else grads)
-        return None, *(found if isinstance(found, tuple) else (found,))
+        by_weight = {}
+        if isinstance(found, tuple) and isinstance(found[-1], dict):
+            found, by_weight = found[0], {id(weight): grad for weight, grad in found[-1].items()}
+        by_input = found if isinstance(found, tuple) else (found,)
+        return None, None, None, *by_input[: context.count], *(by_weight.get(id(x)) for x in context.weights)
 
 
 def _floats_as(values: Any, dtype: Any) -> Any:

@@ -10,6 +10,7 @@ from pangrad.dialects.mindspore._arguments import choice
 from pangrad.dialects.mindspore._types import float32
 from pangrad.dialects.mindspore.nn._cell import Cell
 from pangrad.dialects.mindspore.nn._layers import new_parameter
+from pangrad.nn import functional as F
 from pangrad.ops import norms
 
 
@@ -70,6 +71,48 @@ class BatchNorm2d(_BatchNorm):
 
 class BatchNorm3d(_BatchNorm):
     _ranks = (5,)
+
+
+class _InstanceNorm(Cell):
+    """Each sample's own statistics in training, and their running averages after. `momentum` weighs the new ones."""
+
+    _rank: int
+    _shown = _BatchNorm._shown
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float = 0.1,
+        affine: bool = True,
+        gamma_init: Any = "ones",
+        beta_init: Any = "zeros",
+        dtype: Any = float32,
+    ) -> None:
+        super().__init__()
+        self.num_features, self.eps, self.momentum = num_features, eps, momentum
+        self.moving_mean = new_parameter("zeros", num_features, dtype, trained=False)
+        self.moving_variance = new_parameter("ones", num_features, dtype, trained=False)
+        self.gamma = new_parameter(gamma_init, num_features, dtype, trained=affine)
+        self.beta = new_parameter(beta_init, num_features, dtype, trained=affine)
+
+    def construct(self, x: Any) -> Any:
+        if x.ndim != self._rank:
+            raise ShapeError(f"{self.cls_name} takes {self._rank} axes, not shape {x.shape}.")
+        mean, variance = (ops.detach(part) if part._node else part for part in (self.moving_mean, self.moving_variance))
+        return F.instance_norm(x, mean, variance, self.gamma, self.beta, self.training, self.momentum, self.eps)
+
+
+class InstanceNorm1d(_InstanceNorm):
+    _rank = 3
+
+
+class InstanceNorm2d(_InstanceNorm):
+    _rank = 4
+
+
+class InstanceNorm3d(_InstanceNorm):
+    _rank = 5
 
 
 class LayerNorm(Cell):

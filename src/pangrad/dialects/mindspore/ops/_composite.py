@@ -13,7 +13,7 @@ from pangrad.dialects.mindspore._arguments import axes, refuse
 from pangrad.dialects.mindspore._tensor import Tensor
 from pangrad.optim.clipping import clipped_by_global_norm
 
-TABLE = {name: getattr(_gradients, name) for name in ("GradOperation", "grad", "value_and_grad", "vjp")}
+TABLE = {name: getattr(_gradients, name) for name in ("GradOperation", "get_grad", "grad", "value_and_grad", "vjp")}
 TABLE |= {"partial": functools.partial, "constexpr": _compiling.constexpr, "print_": print, "make_range": range}
 _KINDS: dict[str, Any] = {"Tensor": Tensor, "Number": int | float, "Bool": bool, "Function": Callable, "Tuple": tuple}
 _KINDS |= {"List": list, "String": str, "Int": int, "Float": float, "None": type(None)}

@@ -161,6 +161,10 @@ def dot(input: Any, other: Any) -> Any:
     return ops.tensordot(input, other, axes=([-1], [-builtins.min(2, other.ndim)]))
 
 
+def inner(input: Any, other: Any) -> Any:
+    return ops.tensordot(input, other, axes=([-1], [-1])) if input.ndim and other.ndim else input * other
+
+
 def tensor_dot(x1: Any, x2: Any, axes: Any) -> Any:
     return ops.tensordot(x1, x2, axes=axes)
 

@@ -50,6 +50,19 @@ def dropout(input: Any, p: float = 0.5, training: bool = True) -> Any:
     return F.dropout(input, p, training)
 
 
+def batch_norm(
+    input_x: Any,
+    running_mean: Any,
+    running_var: Any,
+    weight: Any,
+    bias: Any,
+    training: bool = False,
+    momentum: float = 0.1,
+    eps: float = 1e-5,
+) -> Any:
+    return F.batch_norm(input_x, running_mean, running_var, weight, bias, training, momentum, eps)
+
+
 def bias_add(input_x: Any, bias: Any) -> Any:
     return input_x + ops.reshape(bias, (-1, *(1,) * (input_x.ndim - 2)))
 

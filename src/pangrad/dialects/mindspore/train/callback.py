@@ -21,6 +21,7 @@ __all__ = [
     *("EarlyStopping", "ReduceLROnPlateau", "LearningRateScheduler", "LambdaCallback", "SummaryCollector"),
 ]
 _EVENTS = ("begin", "epoch_begin", "step_begin", "step_end", "epoch_end", "end")
+_SMALLER_IS_BETTER = re.compile("loss|mae|mse|perplexity|distance", re.IGNORECASE)
 
 
 class _Arguments(dict[str, Any]):
@@ -120,11 +121,14 @@ class TimeMonitor(Callback):
 
 class History(Callback):
     def begin(self, run_context: RunContext) -> None:
+        if run_context.original_args().within_fit:
+            return
         self.epoch: dict[str, list[int]] = {"epoch": []}
         self.history: dict[str, list[Any]] = {}
 
     def epoch_end(self, run_context: RunContext) -> None:
-        info = run_context.original_args()
+        if (info := run_context.original_args()).within_fit:
+            return
         self.epoch["epoch"].append(info.cur_epoch_num)
         for name, value in {"net_output": _loss_of(info), **(info.metrics or {})}.items():
             self.history.setdefault(name, []).append(value)
@@ -222,7 +226,7 @@ class _Watcher(Callback):
 
     def __init__(self, monitor: str, min_delta: float, patience: int, verbose: bool, mode: str) -> None:
         if choice(type(self).__name__, "mode", mode, ("auto", "min", "max")) == "auto":
-            mode = "max" if "acc" in monitor.lower() else "min"
+            mode = "min" if _SMALLER_IS_BETTER.search(monitor) else "max"
         self.monitor, self.min_delta, self.patience, self.verbose = monitor, abs(min_delta), patience, verbose
         self.mode: Any = mode
 
@@ -239,7 +243,7 @@ class _Watcher(Callback):
 
     def _improved(self, value: float) -> bool:
         better = improves(value, self.best, self.mode, self.min_delta)
-        self.best, self.wait = (value, 0) if better else (self.best, self.wait + 1)
+        self.best = value if better else self.best
         return better
 
 
@@ -254,23 +258,27 @@ class EarlyStopping(_Watcher):
         baseline: float | None = None,
         restore_best_weights: bool = False,
     ) -> None:
-        refuse("EarlyStopping", baseline=baseline)
         super().__init__(monitor, min_delta, patience, verbose, mode)
-        self.restore_best_weights, self.stopped_epoch = restore_best_weights, 0
+        self.baseline, self.restore_best_weights, self.stopped_epoch = baseline, restore_best_weights, 0
         self._best_weights: list[tuple[Any, Any]] = []
 
     def on_train_epoch_end(self, run_context: RunContext) -> None:
         info = run_context.original_args()
         if (value := self._measured(info)) is None:
             return
+        self.wait += 1
         if self._improved(value):
             if self.restore_best_weights:
                 self._best_weights = [(member, member.value()) for member in info.train_network.get_parameters()]
-        elif self.wait >= self.patience:
+            if self.baseline is None or improves(value, self.baseline, self.mode, self.min_delta):
+                self.wait = 0
+        if self.wait >= self.patience:
             self.stopped_epoch = info.cur_epoch_num
             run_context.request_stop()
             for member, best in self._best_weights:
                 member.set_data(best)
+            if self.verbose and self._best_weights:
+                print("Restoring model weights from the end of the best epoch.")
             if self.verbose:
                 print(f"Epoch {self.stopped_epoch:05d}: early stopping")
 
@@ -297,9 +305,13 @@ class ReduceLROnPlateau(_Watcher):
         self._cooling = max(self._cooling - 1, 0)
         if self._improved(value) or self._cooling:
             self.wait = 0
-        elif self.wait >= self.patience and float(rate := info.optimizer.learning_rate) > self.min_lr:
+            return
+        self.wait += 1
+        if self.wait < self.patience:
+            return
+        self.wait, self._cooling = 0, self.cooldown
+        if (rate := info.optimizer.learning_rate) > self.min_lr:
             rate.set_data(max(float(rate) * self.factor, self.min_lr))
-            self.wait, self._cooling = 0, self.cooldown
             if self.verbose:
                 print(f"Epoch {info.cur_epoch_num:05d}: ReduceLROnPlateau reducing learning rate to {float(rate):g}.")
 

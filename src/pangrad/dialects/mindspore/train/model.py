@@ -135,7 +135,7 @@ class Model:
 
         def validate(finished: int) -> Any:
             due = finished in valid_frequency if isinstance(valid_frequency, list) else finished % valid_frequency == 0
-            return self._evaluate(valid_dataset, listed) if due and valid_dataset is not None else None
+            return self._evaluate(valid_dataset, listed, True) if due and valid_dataset is not None else None
 
         loop = engine.Loop(step)
         loop.epoch = initial_epoch
@@ -160,7 +160,7 @@ class Model:
         if not self._metrics:
             raise ValueError("This Model has no metrics to evaluate. Pass some, as in Model(..., metrics={'acc'}).")
 
-    def _evaluate(self, dataset: Any, callbacks: list[Callback]) -> dict[str, Any]:
+    def _evaluate(self, dataset: Any, callbacks: list[Callback], within_fit: bool = False) -> dict[str, Any]:
         self.eval_network.set_train(False)
         for metric in self._metrics.values():
             metric.clear()
@@ -169,6 +169,7 @@ class Model:
             return {name: metric.eval() for name, metric in self._metrics.items()}
 
         arguments = self._arguments("eval", dataset, callbacks, epoch_num=1, measure=results, valid_dataset=dataset)
+        arguments.within_fit = within_fit
         engine.Loop(self._eval_step).run(DatasetHelper(dataset), [_Relay(callbacks, RunContext(arguments))])
         return arguments.metrics
 
