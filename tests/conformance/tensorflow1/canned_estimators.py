@@ -1,6 +1,7 @@
 """Feature columns, and the linear and combined estimators on them."""
 import numpy as np
 import tensorflow as tf
+from tensorflow.python.feature_column.feature_column import _LazyBuilder
 
 np.set_printoptions(precision=5, suppress=True)
 rng = np.random.RandomState(3)
@@ -21,18 +22,22 @@ cross = fc.crossed_column(["word", color, buckets], 7)
 embedded = fc.embedding_column(word, 2, "sqrtn", tf.constant_initializer(rng.randn(5, 2)))
 dense = [size, buckets, embedded, fc.indicator_column(fc.weighted_categorical_column(kind, "weight"))]
 layer = fc.input_layer({key: tf.constant(x[:3]) for key, x in data.items()}, [*dense, fc.indicator_column(cross)])
+ids = word._get_sparse_tensors(_LazyBuilder({"word": data["word"][:2]})).id_tensor
 with tf.train.MonitoredSession() as sess:
     print(sess.run(layer), [v.name for v in tf.global_variables()])
+    print(ids.eval(session=sess).indices, ids.eval(session=sess).values)
 
 
-def show(estimator, targets):
+def show(estimator, targets, hooks=None):
     input_fn = tf.estimator.inputs.numpy_input_fn(data, targets, batch_size=6, num_epochs=2, shuffle=False)
-    print(sorted(estimator.train(input_fn).evaluate(input_fn).items()))
+    print(sorted(estimator.train(input_fn, hooks).evaluate(input_fn).items()))
     print(sorted(next(estimator.predict(input_fn)).items()))
 
 
 wide = [size, buckets, color, kind, cross]
-show(tf.estimator.LinearClassifier(wide, "linear", weight_column="weight"), labels)
+logged = ["linear/head/truediv", "linear/head/weighted_loss/Sum"]
+hook = tf.train.LoggingTensorHook(logged, 2, formatter=lambda values: print([values[name] for name in logged]))
+show(tf.estimator.LinearClassifier(wide, "linear", weight_column="weight"), labels, [hook])
 print(tf.train.load_variable("linear", "linear/linear_model/color/weights").ravel())
 named = np.array(["x", "y", "z"])[data["kind"]]
 show(tf.estimator.LinearClassifier(wide, n_classes=3, label_vocabulary=["x", "y", "z"], optimizer="Adagrad"), named)

@@ -50,6 +50,11 @@ def test_the_later_of_two_waiting_checkpoints_wins_and_a_copy_waits_for_none():
     statuses[1].assert_existing_objects_matched()
 
 
+def test_a_module_that_was_saved_in_the_first_format_still_runs():
+    loaded = tf.saved_model.load(Path(__file__).parent / "files" / "saved_module_version_1")
+    assert loaded.scale([1.0, 2.0]).numpy().tolist() == [3, 6]
+
+
 def graph_def(*nodes):
     two = {"value": protos.AttrValue(tensor=tensor_proto(np.float32(2))), "dtype": protos.AttrValue(type=1)}
     listed = [{"name": name, "op": op, "input": inputs} for name, op, inputs in nodes]
