@@ -74,21 +74,24 @@ def _fetch(url: str, path: Path, checksum: str | None, algorithm: str, progress:
                 raise DataError(f"its {algorithm} is {digest.hexdigest()}, not {checksum}")
 
 
-def extract(archive: str | os.PathLike[str], folder: str | os.PathLike[str]) -> None:
-    """Unpack a tar, zip or gzip file into `folder`. Files appear there only after all of them have been read."""
+def extract(archive: str | os.PathLike[str], folder: str | os.PathLike[str], *, suffix: str | None = None) -> None:
+    """Unpack a tar, zip or gzip file into `folder`. Files appear there only after all of them have been read.
+
+    `suffix`, such as ".zip", gives the format where the name doesn't.
+    """
     archive, folder = Path(archive), Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".unpacking-", dir=folder) as draft:
         with open(archive, "rb"), blaming(str(archive)):  # a missing file is not a damaged one
-            _unpack(archive, Path(draft))
+            _unpack(archive, Path(draft), suffix or archive.name.lower())
         _merge(Path(draft), folder)
 
 
-def _unpack(archive: Path, folder: Path) -> None:
+def _unpack(archive: Path, folder: Path, name: str) -> None:
     import tarfile
     import zipfile
 
-    name, size = archive.name.lower(), archive.stat().st_size
+    size = archive.stat().st_size
     if name.endswith(".zip"):
         with zipfile.ZipFile(archive) as zipped:
             check_expansion(str(archive), size, sum(member.file_size for member in zipped.infolist()))

@@ -15,6 +15,7 @@ class Behavior:
     v2_shapes = True  # False: `shape[0]` is a Dimension, and an unknown size prints as ?
     tensor_equality = True  # False: `==` is identity, and tensors can be hashed
     functions_eagerly = False
+    release_1 = False  # True under `--tf1`
 
 
 class _Context(threading.local):

@@ -4,10 +4,12 @@ import sys
 
 import numpy as np
 
+from pangrad.dialects.tensorflow._context import Behavior
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.compat.v1._renaming import renamed
 
 v1.disable_v2_behavior()
+Behavior.release_1 = True
 v1.__version__ = v1.VERSION = v1.version.VERSION = "1.15.5"
 
 # Programs for 1.15 were written for the NumPy of its day: they use these names, and print lists of scalars.

@@ -77,9 +77,11 @@ lazy(
 paths(__name__, {"version": {"VERSION": VERSION}})
 # These pass other names on to 2.x.
 paths(__name__, {name: f"{_V2}.{name}" for name in ("data", "image", "io", "math", "nn", "random", "sparse", "train")})
-paths(__name__, {name: f"{_V2}.{name}" for name in ("estimator", "feature_column")})
+paths(__name__, {name: f"{_V2}.{name}" for name in ("estimator", "feature_column", "keras")})
 
 if TYPE_CHECKING:  # the names that load on first use
 
     def __getattr__(name: str) -> Any: ...
+
+
 paths(__name__, {"saved_model": f"{_V2}.saved_model"})

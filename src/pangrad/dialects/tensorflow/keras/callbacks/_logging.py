@@ -73,9 +73,17 @@ class TensorBoard(Callback):
                 tf.summary.scalar(prefix + name.removeprefix("val_"), np.mean(value), step)
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+        self._step += 1
         if self.update_freq != "epoch" and self._step % self.update_freq == 0:
             self._write("batch_", numbers(logs), self._step)
-        self._step += 1
+
+    def on_test_end(self, logs: Any = None) -> None:
+        if hasattr(self.model.optimizer, "iterations"):
+            step = int(self.model.optimizer.iterations)
+            with self._writing("validation"):
+                for name, value in numbers(logs).items():
+                    tf.summary.scalar(f"evaluation_{name}_vs_iterations", np.mean(value), step)
+            self._writers["validation"].flush()
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         self._write("epoch_", logs or {}, epoch)

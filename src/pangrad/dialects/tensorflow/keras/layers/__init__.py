@@ -26,7 +26,8 @@ lazy(
         "pangrad.dialects.tensorflow.feature_column._layer": ["DenseFeatures"],
         "._attention": ["AdditiveAttention", "Attention", "EinsumDense", "MultiHeadAttention"],
         "._images": [*_IMAGES.split(), "Rescaling", "Resizing"],
-        "._adapting": ["Normalization", "StringLookup", "TextVectorization"],
+        "._adapting": ["Normalization", "TextVectorization"],
+        "._categories": ["CategoryEncoding", "IntegerLookup", "StringLookup"],
     },
 )
 paths(__name__, dict.fromkeys([*_OLD_MODULES.split(), "experimental.preprocessing"], "."))

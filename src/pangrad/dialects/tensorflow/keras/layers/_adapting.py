@@ -84,19 +84,25 @@ def _looked_up(layer: Opaque, x: Input) -> Any:
 
 class _Vocabulary(Layer):
     max_tokens: int | None
-    _special: tuple[str, ...]
-    _terms: tuple[str, ...]
-    _numbers: dict[bytes, int]
+    _special: tuple[Any, ...]
+    _terms: tuple[Any, ...]
+    _numbers: dict[Any, int]
+
+    def _term(self, value: Any) -> Any:
+        return value.decode(errors="surrogateescape") if isinstance(value, bytes) else str(value)
+
+    def _is_reserved(self, term: Any) -> bool:
+        return term in self._special
 
     def set_vocabulary(self, vocabulary: Any) -> None:
         if isinstance(vocabulary, str):
             with open(vocabulary, encoding="utf-8-sig") as file:
                 vocabulary = file.read().splitlines()
-        terms = [x.decode() if isinstance(x, bytes) else str(x) for x in np.asarray(vocabulary, object)]
+        terms = [self._term(x) for x in np.asarray(vocabulary, object)]
         terms = terms if tuple(terms[: len(self._special)]) == self._special else [*self._special, *terms]
-        self._keep(_terms=tuple(terms), _numbers={term.encode(): place for place, term in enumerate(terms)})
+        self._keep(_terms=tuple(terms), _numbers={term: place for place, term in enumerate(terms)})
 
-    def get_vocabulary(self, include_special_tokens: bool = True) -> list[str]:
+    def get_vocabulary(self, include_special_tokens: bool = True) -> list[Any]:
         return list(self._terms[0 if include_special_tokens else len(self._special) :])
 
     def vocabulary_size(self) -> int:
@@ -110,7 +116,9 @@ class _Vocabulary(Layer):
             token for batch in _parts(data, batch_size, steps) for row in self._tokens(batch) for token in row
         )
         ranked = [
-            x for x in sorted(counts, key=lambda x: (counts[x], x), reverse=True) if x.decode() not in self._special
+            x
+            for x in sorted(counts, key=lambda x: (counts[x], x), reverse=True)
+            if not self._is_reserved(self._term(x))
         ]
         self.set_vocabulary(ranked[: self.max_tokens and self.max_tokens - len(self._special)])
 
@@ -122,31 +130,6 @@ class _Vocabulary(Layer):
 
     def call(self, inputs: Any) -> Any:
         return _looked_up(self, inputs)
-
-
-class StringLookup(_Vocabulary):
-    def __init__(
-        self,
-        max_tokens: int | None = None,
-        mask_token: str | None = None,
-        oov_token: str = "[UNK]",
-        vocabulary: Any = None,
-        invert: bool = False,
-        **kwargs: Any,
-    ) -> None:
-        super().__init__(**kwargs)
-        self.max_tokens, self.mask_token, self.oov_token, self.invert = max_tokens, mask_token, oov_token, invert
-        self._special = (oov_token,) if mask_token is None else (mask_token, oov_token)
-        self.set_vocabulary(() if vocabulary is None else vocabulary)
-
-    def _result_spec(self, x: Any) -> Any:
-        return tf.TensorSpec(x.shape, "string" if self.invert else "int64")
-
-    def _encode(self, values: np.ndarray) -> np.ndarray:
-        unknown = len(self._special) - 1
-        if self.invert:
-            return np.array(self._terms, object)[np.where((values >= 0) & (values < len(self._terms)), values, unknown)]
-        return np.array([self._numbers.get(x, unknown) for x in values.flat], np.int64).reshape(values.shape)
 
 
 class TextVectorization(_Vocabulary):
@@ -198,7 +181,7 @@ class TextVectorization(_Vocabulary):
 
     def _encode(self, texts: np.ndarray) -> np.ndarray:
         unknown = len(self._special) - 1
-        rows = [[self._numbers.get(token, unknown) for token in self._cut(text)] for text in texts.flat]
+        rows = [[self._numbers.get(self._term(token), unknown) for token in self._cut(text)] for text in texts.flat]
         width = self._width() or max(map(len, rows), default=0)
         if self.output_mode == "int":
             encoded = np.array([(row + [0] * width)[:width] for row in rows], np.int64)

@@ -180,12 +180,18 @@ class _Scoring(Layer):
 class Attention(_Scoring):
     def __init__(self, use_scale: bool = False, score_mode: str = "dot", dropout: float = 0.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.use_scale, self.score_mode, self.dropout = use_scale, one_of(score_mode, "score_mode", "dot"), dropout
+        self.use_scale, self.dropout = use_scale, dropout
+        self.score_mode = one_of(score_mode, "score_mode", "dot", "concat")
 
     def build(self, input_shape: Any) -> None:
         self.scale = self.add_weight("scale", (), initializer="ones") if self.use_scale else 1.0
+        if self.score_mode == "concat":
+            self.concat_score_weight = self.add_weight("concat_score_weight", (), initializer="ones")
 
     def _scores(self, query: Any, key: Any) -> Any:
+        if self.score_mode == "concat":
+            sums = tf.expand_dims(query, -2) + tf.expand_dims(key, -3)
+            return self.concat_score_weight * tf.reduce_sum(tf.tanh(self.scale * sums), -1)
         return tf.matmul(query, key, transpose_b=True) * self.scale
 
 

@@ -6,10 +6,11 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._context import Behavior
 from pangrad.dialects.tensorflow._op import Alike, AlikeList, Input, Opaque, op
 from pangrad.dialects.tensorflow.keras import activations
 from pangrad.dialects.tensorflow.keras._layer import Layer
-from pangrad.dialects.tensorflow.keras._state import choose, is_version_1
+from pangrad.dialects.tensorflow.keras._state import choose
 from pangrad.dialects.tensorflow.keras.layers._core import affine
 from pangrad.dialects.tensorflow.keras.layers._options import Weighted, known_size
 
@@ -119,13 +120,16 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
 
 
 class _Gated(SimpleRNNCell):
+    _has_old_defaults = False
+
     def __init__(
         self, units: int, activation: Any = "tanh", recurrent_activation: Any = "default", *args: Any,
         implementation: int = 2, **kwargs: Any,
     ) -> None:  # fmt: skip
         super().__init__(units, activation, *args, **kwargs)
+        self._has_old_defaults |= Behavior.release_1
         if recurrent_activation == "default":
-            recurrent_activation = "hard_sigmoid" if is_version_1() else "sigmoid"
+            recurrent_activation = "hard_sigmoid" if self._has_old_defaults else "sigmoid"
         self.recurrent_activation = activations.get(recurrent_activation)
 
     def _activations(self) -> dict[str, Any]:
@@ -167,7 +171,7 @@ class GRUCell(_Gated):
 
     def __init__(self, *args: Any, reset_after: bool | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.reset_after = not is_version_1() if reset_after is None else reset_after
+        self.reset_after = not self._has_old_defaults if reset_after is None else reset_after
 
     def _add_bias(self, width: int) -> Any:
         return self._weight("bias", (2, width) if self.reset_after else (width,))

@@ -29,6 +29,11 @@ def get_file(
     if not os.path.exists(path) or file_hash or md5_hash:
         algorithm = hash_algorithm if hash_algorithm != "auto" else "sha256" if len(file_hash or "") == 64 else "md5"
         downloads.download(origin, path, file_hash or md5_hash, algorithm=algorithm)
-    if untar or (extract and (tarfile.is_tarfile(path) or zipfile.is_zipfile(path))):
+    if untar:
         downloads.extract(path, folder)
+    elif extract and archive_format:
+        for kind, matches in (("tar", tarfile.is_tarfile), ("zip", zipfile.is_zipfile)):
+            if (archive_format == "auto" or kind in archive_format) and matches(path):
+                downloads.extract(path, folder, suffix=f".{kind}")
+                break
     return result

@@ -1,0 +1,112 @@
+"""Layers that number categories, and that spread those numbers over vectors."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._op import Input, Opaque, op
+from pangrad.dialects.tensorflow.keras._layer import Layer
+from pangrad.dialects.tensorflow.keras.layers._adapting import _Vocabulary
+from pangrad.dialects.tensorflow.keras.layers._options import one_of
+
+_VECTOR_MODES = ("one_hot", "multi_hot", "binary", "count")
+
+
+def _spread(numbers: Any, width: int, mode: str, weights: Any = None) -> Any:
+    """A negative number counts for nothing."""
+    if not numbers.shape.rank or (mode == "one_hot" and numbers.shape[-1] != 1):
+        numbers = tf.expand_dims(numbers, -1)
+    hot = tf.one_hot(numbers, width)
+    if weights is not None:
+        hot = hot * tf.expand_dims(tf.cast(weights, hot.dtype), -1)
+    return tf.reduce_sum(hot, -2) if mode == "count" else tf.reduce_max(hot, -2)
+
+
+@op("CheckCategories", result=lambda layer, x: tf.TensorSpec(x.shape, x.dtype), gradient=False)
+def _checked(layer: Opaque, x: Input) -> Any:
+    values = x._peek()
+    if values.size and not 0 <= values.min() <= values.max() < layer.num_tokens:
+        found = f"{values.min()} to {values.max()}"
+        raise tf.errors.InvalidArgumentError(
+            None, None, f"{layer.name} takes values with 0 <= value < num_tokens={layer.num_tokens}, not {found}."
+        )
+    return tf.identity(x)
+
+
+class CategoryEncoding(Layer):
+    def __init__(self, num_tokens: int, output_mode: str = "multi_hot", sparse: bool = False, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        if sparse:
+            raise UnsupportedError("pangrad's CategoryEncoding gives dense results only: leave out `sparse`.")
+        self.num_tokens, self.sparse = num_tokens, sparse
+        self.output_mode = one_of(output_mode, "output_mode", *_VECTOR_MODES)
+
+    def call(self, inputs: Any, count_weights: Any = None) -> Any:
+        if count_weights is not None and self.output_mode != "count":
+            raise ValueError(f"`count_weights` needs the `output_mode` 'count', not {self.output_mode!r}.")
+        return _spread(_checked(self, tf.cast(inputs, "int64")), self.num_tokens, self.output_mode, count_weights)
+
+
+class _Lookup(_Vocabulary):
+    """Numbers go to the mask, then to the unknown terms, then to the vocabulary. Vectors have no place for the mask."""
+
+    _term_dtype: str
+
+    def __init__(
+        self, max_tokens: int | None = None, num_oov_indices: int = 1, mask_token: Any = None, oov_token: Any = None,
+        vocabulary: Any = None, invert: bool = False, output_mode: str = "int", sparse: bool = False,
+        pad_to_max_tokens: bool = False, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(**kwargs)
+        is_text = self._term_dtype == "string"
+        if sparse or (is_text and num_oov_indices > 1):
+            raise UnsupportedError("pangrad's lookups are dense, and a StringLookup has at most one unknown index.")
+        self.max_tokens, self.num_oov_indices, self.mask_token = max_tokens, num_oov_indices, mask_token
+        self.oov_token = ("[UNK]" if is_text else -1) if oov_token is None else oov_token
+        self.invert, self.sparse, self.pad_to_max_tokens = invert, sparse, pad_to_max_tokens
+        self.output_mode = one_of(output_mode, "output_mode", "int", *(() if invert else _VECTOR_MODES))
+        self._first_unknown = int(mask_token is not None and output_mode == "int")
+        self._special = (mask_token,) * self._first_unknown + (self.oov_token,) * num_oov_indices
+        self.set_vocabulary(() if vocabulary is None else vocabulary)
+
+    def _is_reserved(self, term: Any) -> bool:
+        return term in (self.mask_token, self.oov_token)
+
+    def _result_spec(self, x: Any) -> Any:
+        return tf.TensorSpec(x.shape, self._term_dtype if self.invert else "int64")
+
+    def _number(self, term: Any) -> int:
+        if term == self.mask_token:
+            return self._first_unknown - 1
+        if term in self._numbers and term != self.oov_token:
+            return self._numbers[term]
+        if not self.num_oov_indices:
+            message = f"{term!r} is not in the vocabulary of {self.name}. Set `num_oov_indices=1` to allow that."
+            raise tf.errors.InvalidArgumentError(None, None, message)
+        return self._first_unknown + (int(term) % self.num_oov_indices if self.num_oov_indices > 1 else 0)
+
+    def _encode(self, values: np.ndarray) -> np.ndarray:
+        if self.invert:
+            terms = np.array([*self._terms, self.oov_token], object if self._term_dtype == "string" else np.int64)
+            return terms[np.where((values >= 0) & (values < len(self._terms)), values, -1)]
+        return np.array([self._number(self._term(x)) for x in values.flat], np.int64).reshape(values.shape)
+
+    def call(self, inputs: Any) -> Any:
+        numbers = super().call(inputs)
+        width = self.max_tokens if self.pad_to_max_tokens and self.max_tokens else len(self._terms)
+        return numbers if self.output_mode == "int" else _spread(numbers, width, self.output_mode)
+
+
+class StringLookup(_Lookup):
+    _term_dtype = "string"
+
+
+class IntegerLookup(_Lookup):
+    _term_dtype = "int64"
+
+    def _term(self, value: Any) -> Any:
+        return int(value)
