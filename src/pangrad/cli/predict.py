@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from pangrad.cli.training_options import add_run_options, command_context, positive, printable
+from pangrad.cli.training_options import add_run_options, command_context, printable
+from pangrad.cli.values import positive
 from pangrad.core.errors import DataError
 from pangrad.train.photo_lists import Photo, photos_under
 from pangrad.train.photos import as_dataset, check_photos

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from pangrad.cli.values import positive
 from pangrad.distributed import job
 
 _RELAUNCHED = "_PANGRAD_RELAUNCHED"
@@ -14,13 +15,7 @@ _RELAUNCHED = "_PANGRAD_RELAUNCHED"
 
 def add_ranks_option(parser: argparse.ArgumentParser) -> None:
     summary = "run as N processes on this machine; under mpiexec or srun, leave it out"
-    parser.add_argument("--ranks", type=_count, metavar="N", help=summary)
-
-
-def _count(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError(f"expected a whole number above 0, but got {text!r}")
-    return int(text)
+    parser.add_argument("--ranks", type=positive, metavar="N", help=summary)
 
 
 @contextmanager

@@ -19,7 +19,8 @@ import numpy as np
 
 from pangrad import distributed
 from pangrad.cli.ranks import add_ranks_option, as_rank
-from pangrad.cli.training_options import add_data_options, add_import_option, command_context, positive
+from pangrad.cli.training_options import add_data_options, add_import_option, command_context
+from pangrad.cli.values import positive
 from pangrad.train import pictures
 from pangrad.train.experiments import describe_run, run_training
 from pangrad.train.fine_tuning import choose_weights

@@ -34,12 +34,6 @@ def add_data_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--skip-bad", action="store_true", help="go on without the images that can't be read")
 
 
-def positive(text: str) -> int:
-    if not text.isdecimal() or not int(text):
-        raise argparse.ArgumentTypeError(f"expected a whole number above 0, but got {text!r}")
-    return int(text)
-
-
 def printable(text: str) -> str:
     """A name from the user's files can't move the cursor or break the line."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)

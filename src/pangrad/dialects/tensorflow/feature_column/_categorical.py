@@ -9,10 +9,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import farmhash
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.core.extras import import_extra
 from pangrad.dialects.tensorflow._op import Input, InputList, Opaque, op
 from pangrad.dialects.tensorflow._tensor import as_bytes, from_array
 
@@ -47,6 +47,7 @@ def _looked_up(values: Input, id_of: Opaque) -> Any:
 
 
 def _fingerprint(value: Any) -> int:
+    farmhash = import_extra("farmhash", "hashing", "A hashed feature column")
     return farmhash.fingerprint64(value if isinstance(value, bytes) else str(value))
 
 
