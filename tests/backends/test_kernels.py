@@ -77,6 +77,12 @@ def product(rng):
     return ops.matmul, floats(rng, *batch, rows, depth, dtype=dtype), floats(rng, *b_batch, depth, columns, dtype=dtype)
 
 
+def large_product(rng):
+    """Large enough for several bands, groups of panels and passes, and for a to be packed."""
+    rows, depth, columns = sizes(rng, 1, (270, 520))[0], *sizes(rng, 2, (28, 256, 700))
+    return ops.matmul, floats(rng, depth, rows).T, floats(rng, depth, columns)
+
+
 def linear(rng):
     rows, depth, columns = sizes(rng, 3, (1, 10, 64, 84, 400, 1100))
     return ops.linear, floats(rng, rows, depth), floats(rng, columns, depth), floats(rng, columns)
@@ -193,7 +199,21 @@ def network(rng):
 
 FAMILIES = {
     **dict.fromkeys(
-        [chain, argmax, copies, mixed_orders, softmax, cross_entropy, embedding, dropout, linear, attention, lstm], 3
+        [
+            chain,
+            argmax,
+            copies,
+            mixed_orders,
+            softmax,
+            cross_entropy,
+            embedding,
+            dropout,
+            large_product,
+            linear,
+            attention,
+            lstm,
+        ],
+        3,
     ),
     **dict.fromkeys([reduction, product, pooling, normalization, network, winograd], 5),
     convolution: 12,

@@ -109,6 +109,26 @@ def test_memory_shared_with_numpy_is_read_and_written_on_time(step):
     assert (before[0].item(), after[0].item(), seen[0]) == (2, 10, 7)
 
 
+def test_an_array_counts_as_shared_only_while_someone_else_can_reach_it():
+    array = np.ones(8, np.float32)
+    view, x, twin = array[2:], pg.from_numpy(array), pg.from_numpy(array)
+    del array
+    assert x._storage.shared
+    del view
+    assert x._storage.shared
+    del twin
+    assert not x._storage.shared
+    lent = x.numpy()
+    assert x._storage.shared
+    lent[0] = 3
+    assert x[0].item() == 3
+
+    exported = pg.from_numpy(np.ones(3))
+    lent = exported.numpy()[1:]
+    assert exported._storage.shared
+    assert pg.from_numpy(np.frombuffer(bytearray(8)))._storage.shared
+
+
 def test_what_came_before_an_error_still_runs():
     x = pg.zeros(3)
 

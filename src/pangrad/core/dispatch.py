@@ -16,7 +16,7 @@ from pangrad.core.host import from_host, run_reference
 from pangrad.core.primitive import Backend, Plan, Primitive, ViewPrimitive, infer_results
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
-from pangrad.core.storage import Storage
+from pangrad.core.storage import CachedStorage
 from pangrad.core.tape import Branch, Call, Node
 from pangrad.core.tensor import BaseTensor, ViewOrigin, new_tensor
 
@@ -32,11 +32,12 @@ def apply(primitive: type[Primitive], operands: Sequence[Any], attrs: tuple[Any,
     parts: list[Any] = [primitive, attrs]
     mask, bit = 0, 1
     for x in operands:
-        parts.append(type(x))
         if isinstance(x, BaseTensor):
-            parts.append(x._spec)
+            parts += (type(x), x._spec)
             if (x._node if x._view is None else node_of(x)) is not None:
                 mask |= bit
+        else:
+            parts.append(type(x))
         bit <<= 1
     key = tuple(parts)
     plan = _plans.get(key)
@@ -55,7 +56,7 @@ def apply(primitive: type[Primitive], operands: Sequence[Any], attrs: tuple[Any,
         results = []
         for spec in plan.results:
             result = _new(plan.result_class)  # `new_tensor`, written out: this is the hottest loop
-            result._storage = storage = Storage(allocate(spec.nbytes))
+            result._storage = storage = CachedStorage(allocate(spec.nbytes))
             result._spec = spec
             result._offset = 0
             result._node = result._view = None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import weakref
 from collections.abc import Callable
 from typing import Any
@@ -31,17 +32,11 @@ class Storage:
         self.recorder: Any = None
         self.slot: int
 
-    def __del__(self) -> None:
-        try:
-            block = self.block
-        except AttributeError:  # Ctrl-C struck during construction
-            return
-        if block[2] is not None:
-            block[2].append(block)
-
     @property
     def shared(self) -> bool:
         """Whether NumPy code could read or write the memory behind our back."""
+        if self.lease is not None and self.lease() is self.block[0] and _is_abandoned(self.block):
+            self.lease = None
         return self.lease is not None and self.lease() is not None
 
     @property
@@ -60,8 +55,37 @@ class Storage:
         return lent
 
 
+def _references(block: Block) -> tuple[int, int]:
+    return sys.getrefcount(block[0]), sys.getrefcount(block[0].base)
+
+
+_OURS_ALONE = _references((np.empty(1).view(np.uint8), 0, None))
+
+
+def _is_abandoned(block: Block) -> bool:
+    """Whether the block shows an array that its maker has dropped, as in `from_numpy(a + b)`."""
+    if _references(block) != _OURS_ALONE:
+        return False
+    owner = block[0].base
+    return type(owner) is np.ndarray and owner.flags.owndata and block[0].flags.writeable
+
+
+class CachedStorage(Storage):
+    """A storage whose block goes back to the allocator. A finalizer costs a call, so only these have one."""
+
+    __slots__ = ()
+
+    def __del__(self) -> None:
+        try:
+            block = self.block
+        except AttributeError:  # Ctrl-C struck during construction
+            return
+        if block[2] is not None:
+            block[2].append(block)
+
+
 class PendingStorage(Storage):
-    """The result of a recorded op that has not run yet. It turns into a plain storage when it has."""
+    """The result of a recorded op that has not run yet. It turns into a real storage when it has."""
 
     __slots__ = ()
 
@@ -71,9 +95,6 @@ class PendingStorage(Storage):
         self.lease = None
         self.recorder, self.slot = recorder, slot
 
-    def __del__(self) -> None:
-        pass
-
     @property
     def address(self) -> int:  # type: ignore[override]
         self.recorder.flush()
@@ -81,12 +102,12 @@ class PendingStorage(Storage):
 
     def realize(self, block: Block) -> None:
         self.block, self.recorder = block, None
-        self.__class__ = Storage  # type: ignore[assignment]
+        self.__class__ = CachedStorage  # type: ignore[assignment]
         self.address = block[1]  # type: ignore[misc]
 
 
 def new_storage(nbytes: int) -> Storage:
-    return Storage(allocate(nbytes))
+    return CachedStorage(allocate(nbytes))
 
 
 def storage_around(array: np.ndarray, *, shared: bool) -> tuple[Storage, int]:

@@ -13,7 +13,7 @@ from pangrad.core.dispatch import backend_for
 from pangrad.core.errors import PangradError
 from pangrad.core.primitive import Plan
 from pangrad.core.spec import Spec
-from pangrad.core.storage import PendingStorage, Storage
+from pangrad.core.storage import PendingStorage, Storage, new_storage
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.trace import Computed, Given, Trace
 
@@ -21,7 +21,7 @@ from pangrad.core.trace import Computed, Given, Trace
 _MOST_NOTES = 40_000
 _LARGEST_SNAPSHOT = 8 << 20
 _CACHED_PROGRAMS = 256
-_new = object.__new__
+_new, _reference = object.__new__, weakref.ref
 
 
 class Recorder:
@@ -39,32 +39,43 @@ class Recorder:
         self._notes: list[Any] = []
         self._arguments: list[Any] = []
         self._results: list[weakref.ref[PendingStorage]] = []
-        self._given: dict[tuple[Storage, int], tuple[int, int]] = {}
-        self._memories: dict[Storage, int] = {}
+        self._given: dict[Storage, int] = {}  # the position of the first argument in each
         self._undos: list[tuple[int, Callable[[], None]]] = []  # each with the number of notes before it
         self._writes = self._urgent = False
 
     def record(self, plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
+        """This runs for every op of every step, so constructors and the common cases are written out."""
         notes: list[Any] = [plan]  # apart until it is whole, in case an operand is refused
+        arguments = self._arguments
         for x in operands:
             if isinstance(x, BaseTensor):
                 storage = x._storage
                 if storage.recorder is self:
                     notes += (storage.slot, x._offset)
+                elif storage in self._given or storage.lease is not None:
+                    notes += self._admit(x, plan)
                 else:
-                    notes += self._given.get((storage, x._offset)) or self._admit(x, plan)
+                    position = len(arguments)
+                    arguments.append(storage.address + x._offset)  # raises for another thread's pending result
+                    self._given[storage] = position
+                    notes += (~position, position)
             elif x is not None:
-                notes += (~len(self._arguments), len(self._arguments))
-                self._arguments.append(x)
+                position = len(arguments)
+                arguments.append(x)
+                notes += (~position, position)
 
         results, pending = [], self._results
         for spec in plan.results:
-            result = _new(plan.result_class)  # `new_tensor`, written out: this runs for every op of every step
-            result._storage = storage = PendingStorage(self, len(pending))
+            result = _new(plan.result_class)
+            result._storage = storage = _new(PendingStorage)
             result._spec = spec
             result._offset = 0
-            result._node = result._view = None
-            pending.append(weakref.ref(storage))
+            result._node = result._view = storage.lease = None
+            storage.version = [0]
+            storage.aliased = False
+            storage.recorder = self
+            storage.slot = len(pending)
+            pending.append(_reference(storage))
             results.append(result)
         self._notes += notes
         if plan.op.writes:
@@ -74,22 +85,23 @@ class Recorder:
         return results
 
     def _admit(self, x: BaseTensor, plan: Plan) -> tuple[int, int]:
-        """Make a tensor that exists already an argument of the program."""
+        """The note for a tensor whose memory is an argument already, or has been lent to NumPy."""
         storage, offset, position = x._storage, x._offset, len(self._arguments)
-        address = storage.address  # raises if it is another thread's pending result
         if storage.lease is not None and storage.shared:
             # NumPy may change the memory before the program runs, or look for what the op writes.
-            if plan.op.writes or x._spec.nbytes > _LARGEST_SNAPSHOT or not x._spec.contiguous:
+            spec = x._spec
+            if plan.op.writes or spec.nbytes > _LARGEST_SNAPSHOT or not spec.dense or min(spec.strides, default=0) < 0:
                 self._urgent = True
             else:
-                storage = _snapshot(storage, offset, x._spec)
-                address, offset = storage.address, 0
-        self._arguments.append(address + offset)
-        note = self._given[storage, offset] = (~position, self._memories.setdefault(storage, position))
-        return note
+                storage, offset = _snapshot(storage, offset, spec), 0
+        address, first = storage.address + offset, self._given.setdefault(storage, position)
+        if first < position and self._arguments[first] == address:
+            return ~first, first
+        self._arguments.append(address)
+        return ~position, first
 
     def settle(self, tensor: BaseTensor, *, for_writing: bool) -> None:
-        if (for_writing or self._writes) and tensor._storage in self._memories:
+        if (for_writing or self._writes) and tensor._storage in self._given:
             self.flush()
 
     def on_failure(self, undo: Callable[[], None]) -> None:
@@ -101,7 +113,7 @@ class Recorder:
             raise PangradError(
                 "A tensor made inside a recorded function can't be used by another thread until it returns."
             )
-        notes, arguments, undos, keep_alive = self._notes, self._arguments, self._undos, self._memories
+        notes, arguments, undos, keep_alive = self._notes, self._arguments, self._undos, self._given
         alive = [storage for reference in self._results if (storage := reference()) is not None]
         self._start()
         if not notes:
@@ -127,7 +139,7 @@ class Recorder:
 
 
 def _snapshot(storage: Storage, offset: int, spec: Spec) -> Storage:
-    copy = Storage(allocate(spec.nbytes))
+    copy = new_storage(spec.nbytes)
     copy.block[0][: spec.nbytes] = storage.block[0][offset : offset + spec.nbytes]
     return copy
 

@@ -132,6 +132,13 @@ def test_a_meta_graph_of_version_1_trains_on(session):
     assert [session.run(["loss:0", "step"], {"x:0": [[1, 2]]})[0] for _ in range(2)] == [3, 0]
 
 
+def test_every_op_that_a_stored_graph_may_name_keeps_its_key_and_arguments():
+    """Stored graphs must open in every later release. Lines may be added to the list, but never changed."""
+    for line in (FILES / "version_1_ops.txt").read_text().splitlines():
+        key, *arguments = line.split()
+        assert set(arguments) <= set(_storing._declared(key).places), key
+
+
 def test_a_node_with_python_objects_can_only_be_fed(session):
     tf.multiply(tf.py_func(lambda: np.float32(1), [], tf.float32, name="host"), 2, name="out")
     graph_def = session.graph_def

@@ -241,7 +241,8 @@ class Pointer:
         ]
 
     def prefetch(self) -> None:
-        self.f.call("void", "llvm.prefetch.p0", [str(self), "i32 0", "i32 3", "i32 1"])
+        """Into the second-level cache. Any address will do."""
+        self.f.call("void", "llvm.prefetch.p0", [str(self), "i32 0", "i32 2", "i32 1"])
 
 
 class Variable:

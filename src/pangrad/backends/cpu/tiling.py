@@ -91,6 +91,7 @@ def contraction(
 
     fixed = fixed and not isinstance(row_loop.size, Blocks)
     tiling = _tiling(row_loop.size, column_loop.size, lane_loop, packed=lanes is None, fixed=fixed)
+    tiling = tiling._replace(fetches_ahead=not fixed and row_loop.a == 1 and sums[-1].a > 32)
     several_tiles = not fixed or row_loop.size >= 2 * tiling.rows
     return Call(
         contraction_kernel,

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from pangrad.backends.cpu.ir import Function, Pointer, Value, Variable
 
+_ROWS_AHEAD = 24
+
 
 class Loop(NamedTuple):
     """A loop's size, and each operand's stride in it."""
@@ -43,6 +45,7 @@ class Tiling(NamedTuple):
     last_rows: int | None  # what is left after the whole tiles; None if that is known only at run time
     last_vectors: int
     masked: bool  # whether the very last vector is only partly filled
+    fetches_ahead: bool = False  # for rows side by side, whose steps are too long for the processor to follow
 
 
 def contraction_kernel(
@@ -57,16 +60,18 @@ def contraction_kernel(
 ) -> None:
     """Where `accumulate` is not 0, the sums are added to what c holds, in place of the bias."""
     unit = tiling.lanes.size if tiling.packed else 1
-    for column, vectors, mask in _column_tiles(f, columns.size, unit, tiling):
-        for place in _nest(f, outer, operands.advance(columns, column)):
+    for place in _nest(f, outer, operands):
+        for column, vectors, mask in _column_tiles(f, columns.size, unit, tiling):
             for row, offsets in _row_tiles(f, rows.size, tiling):
-                corner = place.advance(rows, row)
+                corner = place.advance(columns, column).advance(rows, row)
                 starts = [corner.advance(rows, offset) for offset in offsets]
                 tile = _Tile(
                     f, starts, [Loop._make(x * (v * unit) for x in columns) for v in range(vectors)], tiling, mask
                 )
                 tile.start(accumulate)
                 for a_offset, b_offset in _offsets(f, sums):
+                    if tiling.fetches_ahead:
+                        (corner.a + a_offset + _ROWS_AHEAD).prefetch()
                     tile.step(a_offset, b_offset)
                 tile.store(accumulate)
 

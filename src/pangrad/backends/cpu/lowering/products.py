@@ -11,17 +11,13 @@ from pangrad.backends.cpu.tiling import contraction, cycles_of, panel_width
 from pangrad.backends.views import Blocks, View, largest, merged, scratch, temporary
 from pangrad.ops.products import MatMul
 
-_PANEL_BYTES = 256 << 10
-# A transposed a touches another cache line at each step, so fewer steps fit.
+_PACKED_BYTES = 384 << 10
+# A transposed a touches another cache line at each step, so fewer steps fit. Far apart, the lines share few sets.
 _DEPTH_IF_TRANSPOSED = 256
-# Rows that make packing a panel worth its while.
-_ROWS_PER_PANEL = 96
-
-
-def product(a: View, b: View, c: View, bias: View | None = None, accumulate: Argument | None = None) -> Call:
-    """`c = a @ b + bias` on matrices, where b is one panel and the columns of b and c are contiguous."""
-    operands = (a.insert(2), b.insert(0), c.insert(1), bias and bias.insert(0, 2))
-    return contraction(*operands, rows=0, columns=2, accumulate=accumulate)
+_LONGEST_PLAIN_STRIDE = 192
+_ROWS_PER_BAND = 128  # that make packing b worth its while
+_FEWEST_CHUNKS = 4
+_WORTH_TRANSPOSING = 128  # columns
 
 
 def _spans(columns: int, width: int) -> list[tuple[int, int, int]]:
@@ -35,8 +31,10 @@ def _panels_of(x: View, start: int, count: int, width: int) -> View:
     return x.narrow(1, start, count * width).split(1, count).move(1, 0)
 
 
-def _panel_products(a: View, b: View, c: View, accumulate: Argument | None) -> Call:
-    return contraction(a.insert(0).insert(3), b.insert(1), c.insert(2), rows=1, columns=3, accumulate=accumulate)
+def _panel_products(a: View, b: View, c: View, accumulate: Argument | None, bias: View | None = None) -> Call:
+    """`c = a @ b + bias` for each panel of b, c and the bias."""
+    operands = (a.insert(0).insert(3), b.insert(1), c.insert(2), bias and bias.insert(2))
+    return contraction(*operands, rows=1, columns=3, accumulate=accumulate)
 
 
 def products(a: View, b: View, c: View, accumulate: Argument | None = None) -> list[Call]:
@@ -58,54 +56,80 @@ class Panels:
         return [_panel_products(a, packed, _panels_of(c, *span), accumulate) for packed, span in pairs]
 
 
-def packed(b: View, lanes: int) -> tuple[View, Call]:
-    """A panel's copy in scratch memory, with rows on whole vectors, and the call that makes it."""
-    depth, width = b.shape
-    panel = scratch((depth, -(-largest(width) // lanes) * lanes), b.dtype).narrow(1, 0, width)
-    return panel, call_of(copying(panel, b))
+def _as_more_rows(work: Work, a: View, b: View, c: View) -> tuple[View, View, View]:
+    """With one b for all, a batch is just more rows, if they are evenly spaced."""
+    if any(b.strides[:-2]):
+        return a, b, c
+    if a.shape[-2] < _ROWS_PER_BAND and merged([a.select(-1, 0)])[0].rank > 1:  # cheaper than packing b for each
+        a = work.contiguous(a)
+    rows = merged([a.select(-1, 0), c.select(-1, 0)])
+    if rows[0].rank > 1:
+        return a, b, c
+    a, c = (
+        x.strided((*flat.shape, x.shape[-1]), (*flat.strides, x.strides[-1]))
+        for x, flat in zip((a, c), rows, strict=True)
+    )
+    return a, b.strided(b.shape[-2:], b.strides[-2:]), c
 
 
 def multiply(work: Work, a: View, b: View, c: View, bias: View | None = None) -> None:
     """`c = a @ b + bias`, for views with the same leading axes. The last axis of c is contiguous."""
-    if not any(b.strides[:-2]):  # one b for all: the batch is just more rows, if they are evenly spaced
-        rows = merged([x.select(-1, 0) for x in (a, c)])
-        if rows[0].rank == 1:
-            a, c = (
-                x.strided((*flat.shape, x.shape[-1]), (*flat.strides, x.strides[-1]))
-                for x, flat in zip((a, c), rows, strict=True)
-            )
-            b = b.strided(b.shape[-2:], b.strides[-2:])
-    *batch, height, depth = a.shape
-    width = c.shape[-1]
+    a, b, c = _as_more_rows(work, a, b, c)
+    (height, depth), width = a.shape[-2:], c.shape[-1]
     if min(height, width) <= 2 and a.strides[-1] == b.strides[-2] == 1 and depth >= 16:
         _dot_products(work, a, b, c, bias)
-        return
+    elif a.strides[-2] == 1 and bias is None and 4 * width <= min(height, depth, 192):  # a has the longer vectors
+        flipped = temporary(c.transposed.shape, c.dtype)
+        _in_blocks(work, b.transposed, a.transposed, flipped, None)
+        work.copy(c, flipped.transposed)
+    else:
+        _in_blocks(work, a, b, c, bias)
 
+
+def _in_blocks(work: Work, a: View, b: View, c: View, bias: View | None) -> None:
+    (*batch, height, depth), width = a.shape, c.shape[-1]
     cycles, flops = cycles_of(c.size * depth, c.dtype) + b.size / 4 + 200 * math.prod(batch), 2 * c.size * depth
-    panels = Blocks(width, panel_width(height, width, c.dtype, fixed=False))
-    most_depth = _PANEL_BYTES // (panels.size * c.dtype.itemsize) if a.strides[-1] == 1 else _DEPTH_IF_TRANSPOSED
-    passes = even_blocks(depth, -(-depth // most_depth), 16)
-    wanted = chunks_for(cycles) / math.prod(batch)
-    bands = even_blocks(height, _band_count(height, panels.count, wanted), 6)
+    panel = min(panel_width(height, width, c.dtype, fixed=False), width)
+    bands, groups = _divide(height, width, panel, chunks_for(cycles) / math.prod(batch))
+    most_depth = _PACKED_BYTES // (groups.size * c.dtype.itemsize)
+    passes = even_blocks(depth, -(-depth // min(most_depth, depth if a.strides[-1] == 1 else _DEPTH_IF_TRANSPOSED)), 16)
     samples = [Blocks(size) for size in batch]
     for sample in samples:
         a, b, c = a.select(0, sample), b.select(0, sample), c.select(0, sample)
-    a, b, c = a.part(0, bands).part(1, passes), b.part(0, passes).part(1, panels), c.part(0, bands).part(1, panels)
 
-    calls = []
-    if (b.strides[1] != 1 and width > 1) or (height > 16 and b.strides[0] > 2 * panels.size):
-        b, packing = packed(b, work.lanes(b.dtype))
-        calls.append(packing)
-    calls.append(product(a, b, c, bias and bias.part(0, panels), position(passes) if passes.count > 1 else None))
-    work.add(Region(calls, cycles, [*samples, bands, panels], passes, flops=flops))
+    def panels(x: View) -> View:
+        x = x.part(1, groups)
+        return x.insert(0) if groups.size == panel else x.split(1, groups.size // panel).move(1, 0)
+
+    a, b, c = a.part(0, bands).part(1, passes), panels(b.part(0, passes)), panels(c.part(0, bands))
+    packing = []
+    if (b.strides[2] != 1 and width > 1) or (height > 16 and b.strides[1] > 2 * panel):
+        b, packing = _packed(b)
+    if a.strides[0] == 1 and a.strides[1] > _LONGEST_PLAIN_STRIDE and groups.size >= _WORTH_TRANSPOSING:
+        a, calls = _packed(a, spare=16)
+        packing += calls
+    accumulate = position(passes) if passes.count > 1 else None
+    call = _panel_products(a, b, c, accumulate, bias and panels(bias.insert(0)))
+    work.add(Region([*packing, call], cycles, [*samples, bands, groups], passes, flops=flops))
 
 
-def _band_count(height: int, panels: int, wanted: float) -> int:
-    """Few bands, since each packs b again, but enough for the chunks to divide evenly among threads."""
-    count = 1
-    while count * panels < wanted and height >= 2 * count * _ROWS_PER_PANEL:
-        count *= 2
-    return 2 if count * panels < min(wanted, 2) or (count == 1 and panels % 2 and panels < 8 and wanted > 1) else count
+def _packed(x: View, spare: int = 0) -> tuple[View, list[Call]]:
+    """A copy in scratch memory, with each row starting on a cache line, and the call that makes it."""
+    padded = -(-largest(x.shape[-1]) // 16) * 16
+    copy = scratch((*x.shape[:-1], padded + spare * (padded % 32 == 0)), x.dtype).narrow(-1, 0, x.shape[-1])
+    return copy, [call_of(copying(copy, x))]
+
+
+def _divide(height: int, width: int, panel: int, wanted: float) -> tuple[Blocks, Blocks]:
+    """Bands of rows, and groups of panels. Each band packs b again, and each group reads a again."""
+    panels, bands = -(-width // panel), 1
+    while height >= 2 * bands * _ROWS_PER_BAND and (bands * panels < wanted or height > 4 * bands * _ROWS_PER_BAND):
+        bands *= 2
+    if wanted > 1 and bands == 1 and panels % 2 and panels < 8:  # or two threads would get uneven shares
+        bands = 2
+    sizes = (size for size in (4, 3, 2) if width % (size * panel) == 0)
+    together = next((size for size in sizes if bands * panels >= size * min(wanted, _FEWEST_CHUNKS)), 1)
+    return even_blocks(height, bands, 6), Blocks(width, together * panel)
 
 
 def _dot_products(work: Work, a: View, b: View, c: View, bias: View | None) -> None:

@@ -28,8 +28,8 @@ def _lanes(work: Work, weight_shape: Shape, groups: int) -> int:
     return lanes if wasteful and fits and not chose_channels_last(images) else 0
 
 
-def _method(work: Work, parts: Parts) -> ModuleType:
-    return winograd if winograd.pays(work, parts) else direct
+def _method(parts: Parts, *, for_weights: bool = False) -> ModuleType:
+    return winograd if winograd.pays(parts, for_weights=for_weights) else direct
 
 
 @lowers(Convolution)
@@ -37,7 +37,7 @@ def convolution(work: Work, op: Convolution, x: View, weight: View, bias: View |
     lanes = _lanes(work, weight.shape, op.groups)
     y = image_result(work, lanes, work.plan.operands[0])
     parts = split_into_parts(work, x, weight, y, Slide(*op.window[1:4]), op.groups, lanes)
-    _method(work, parts).correlate(work, parts, bias and work.contiguous(bias))
+    _method(parts).correlate(work, parts, bias and work.contiguous(bias))
 
 
 @lowers(ConvolutionWeightGrad)
@@ -45,7 +45,7 @@ def weight_grad(work: Work, op: ConvolutionWeightGrad, x: View, grad: View) -> N
     out = work.result()
     lanes = _lanes(work, out.shape, op.groups)
     parts = split_into_parts(work, x, out, arranged(work, grad, lanes), Slide(*op.window[1:4]), op.groups, lanes)
-    _method(work, parts).weight_grad(work, parts)
+    _method(parts, for_weights=True).weight_grad(work, parts)
 
 
 def _phases(window: Window, axis: int) -> Iterator[tuple[range, range, int]]:
@@ -72,6 +72,6 @@ def input_grad(work: Work, op: ConvolutionInputGrad, grad: View, weight: View) -
             y = y.narrow(2 + axis, inputs.start, len(inputs), inputs.step)
         parts = whole._replace(w=w, y=y, slide=whole.slide._replace(before=tuple(before for *_, before in phases)))
         if w.size:
-            _method(work, parts).correlate(work, parts, None)
+            _method(parts).correlate(work, parts, None)
         else:
             work.add(filling(y, 0))

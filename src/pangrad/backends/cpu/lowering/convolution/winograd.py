@@ -16,21 +16,24 @@ from pangrad.backends.views import Blocks, Size, View, largest, merged, scratch,
 
 TILE, PATCH = 4, 6
 _LEAST_FLOPS = 100_000_000  # smaller layers keep the direct method's closer rounding
-_MOST_WEIGHTS = 128 * 128  # a tap: transformed, they are four times as many, and must stay near the cache
+# Transformed weights are four times as many. Past so many a tap they leave the cache, and only many tiles repay that.
+_CACHED_WEIGHTS = 128 * 128
+_WEIGHTS_PER_TILE = 512
 _TILES_BYTES = 256 << 10  # of transformed tiles, in and out, at a time
-_LEAST_TILES = 24
+_LEAST_TILES, _LEAST_TILES_IF_UNCACHED = 24, 64
 _CHANNELS_PER_SLICE = 64
 
 
-def pays(work: Work, parts: Parts) -> bool:
+def pays(parts: Parts, *, for_weights: bool) -> bool:
     if (parts.kernel, *parts.slide[:2]) != ((3, 3), (1, 1), (1, 1)) or parts.in_lanes or parts.w.shape[0] > 1:
         return False
     inputs, outputs = parts.w.shape[-2:]
     covered = math.prod(-(-size // TILE) * TILE for size in parts.outputs)
+    tiles = parts.y.shape[1] * covered // TILE**2
     return (
         parts.w.dtype.itemsize == 4
         and inputs % 16 == outputs % 16 == 0
-        and inputs * outputs <= _MOST_WEIGHTS
+        and (inputs * outputs <= max(_CACHED_WEIGHTS, tiles * _WEIGHTS_PER_TILE) or (for_weights and tiles >= 32))
         and parts.y.shape[1] > 1
         and parts.flops >= _LEAST_FLOPS
         and covered < 1.5 * math.prod(parts.outputs)
@@ -66,12 +69,13 @@ def _tiles(x: View, side: int) -> View:
 class _Bands:
     """The images of a chunk, a few rows of tiles at a time, with scratch memory that all bands use."""
 
-    def __init__(self, parts: Parts, channels: int, most_shares: float) -> None:
+    def __init__(self, parts: Parts, inputs: int, outputs: int, most_shares: float) -> None:
         self.parts, image_count = parts, parts.y.shape[1]
         rows, self.columns = (-(-size // TILE) for size in parts.outputs)
-        wanted = max(_TILES_BYTES // (PATCH**2 * channels * 4), _LEAST_TILES)
+        least = _LEAST_TILES if inputs * outputs <= _CACHED_WEIGHTS else _LEAST_TILES_IF_UNCACHED
+        wanted = max(_TILES_BYTES // (PATCH**2 * (inputs + outputs) * 4), least)
         self.rows = even_blocks(rows, -(-rows * self.columns // wanted))
-        self.shares = even_blocks(image_count, most_shares)
+        self.shares = even_blocks(image_count, min(most_shares, max(image_count * rows * self.columns // least, 2)))
         fitting = range(1, max(wanted // (rows * self.columns), 1) + 1)
         self.images = Blocks(image_count, max(n for n in fitting if self.shares.size % n == 0), self.shares)
 
@@ -141,7 +145,7 @@ def _transformed_weights(work: Work, w: View) -> View:
 
 def correlate(work: Work, parts: Parts, bias: View | None) -> None:
     (inputs, outputs), (top, left), (height, width) = parts.w.shape[-2:], parts.slide.before, parts.outputs
-    bands = _Bands(parts, inputs + outputs, chunks_for(parts.cycles / 3, 16))
+    bands = _Bands(parts, inputs, outputs, chunks_for(parts.cycles / 3, 16))
     x, y, weights = bands.own(parts.x), bands.own(parts.y), _transformed_weights(work, parts.w.select(0, 0))
     patches, results = bands.pixels(inputs, PATCH), bands.pixels(outputs, TILE)
     all_spread, all_products = bands.points(inputs), bands.points(outputs)
@@ -167,7 +171,7 @@ def weight_grad(work: Work, parts: Parts) -> None:
     (top, left), dtype = parts.slide.before, parts.w.dtype
     inputs, outputs = map(_slices, parts.w.shape[-2:])
     wanted = chunks_for(parts.cycles / 3, 8) / (inputs.count * outputs.count)
-    bands = _Bands(parts, inputs.size + outputs.size, min(wanted, parts.most_shares))
+    bands = _Bands(parts, inputs.size, outputs.size, min(wanted, parts.most_shares))
     x, y = bands.own(parts.x).part(-1, inputs), bands.own(parts.y).part(-1, outputs)
     patches, grads = bands.pixels(inputs.size, PATCH), bands.pixels(outputs.size, TILE)
     all_spread, all_spread_grads = bands.points(inputs.size), bands.points(outputs.size)
