@@ -83,7 +83,7 @@ def join(pred: Any, branches: Sequence[Branch], results: Sequence[Any], name: st
         raise TypeError(f"The two branches must give the same types, not {results[0]!r} and {results[1]!r}.")
     with graph.collecting():
         deferred.cond(pred, lambda: yes.hand_over(first), lambda: no.hand_over(second), effects=graph.building_function)
-    blocks = [(yes.collector, [], first), (no.collector, [], second)]
+    blocks: list[Any] = [(yes.collector, [], first), (no.collector, [], second)]
     return with_tensors(results[0], _adopt_owner(graph, "If", name or "cond", yes.start, [pred], blocks))
 
 

@@ -102,7 +102,7 @@ def _in_blocks(work: Work, a: View, b: View, c: View, bias: View | None) -> None
         return x.insert(0) if groups.size == panel else x.split(1, groups.size // panel).move(1, 0)
 
     a, b, c = a.part(0, bands).part(1, passes), panels(b.part(0, passes)), panels(c.part(0, bands))
-    packing = []
+    packing: list[Call] = []
     if (b.strides[2] != 1 and width > 1) or (height > 16 and b.strides[1] > 2 * panel):
         b, packing = _packed(b)
     if a.strides[0] == 1 and a.strides[1] > _LONGEST_PLAIN_STRIDE and groups.size >= _WORTH_TRANSPOSING:
