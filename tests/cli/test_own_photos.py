@@ -90,6 +90,8 @@ def test_the_users_own_split_is_kept(photos, tmp_path):
     parted = tmp_path / "parted"
     shutil.copytree(photos, parted / "Train")
     shutil.copytree(photos / "red", parted / "val/red")
+    for copy in (parted / "val/red").iterdir():  # the same picture in other bytes, or it would be warned of
+        copy.write_bytes(copy.read_bytes() + b"\0")
     lines = [f"{part}/{path},{label},{part}\n" for part in ("Train", "val") for path, label in rows(parted / part)]
     (parted / "list.csv").write_text("file,label,split\n" + "".join(lines), "utf-8")
     _, (train, held_out) = want = content(load(parted))
