@@ -8,7 +8,9 @@ demo: $(VENV)/.demo
 	$(BIN)/pangrad train --problem digits --model lenet5 --epochs 20 --seed 0 --output runs/demo
 	$(BIN)/pangrad evaluate runs/demo
 
+# Many tests start a process, which would compile the sources again wherever PYTHONDONTWRITEBYTECODE is set.
 test: lint
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -q -n auto
 
 lint: $(VENV)/.dev

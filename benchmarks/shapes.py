@@ -40,12 +40,12 @@ def measure():
         model, (x, _) = build().eval(), workloads.make_batch(name, (1, *shape[1:]), np.random.RandomState(0))
         with torch.no_grad():
             found[f"{name}, inference on one sample"] = median_ms(lambda model=model, x=x: model(x))
-    model, lengths = workloads.gpt(), iter(np.random.default_rng(0).permutation(np.arange(20, 200)).tolist())
-
-    def new_length():
-        model(torch.zeros(12, next(lengths), dtype=torch.long)).mean().backward()
-
-    found["gpt, a new length at every step"] = median_ms(new_length, 3.0)
+    model, times = workloads.gpt(), []
+    for length in np.random.default_rng(0).permutation(np.arange(20, 200))[:80].tolist():
+        start = time.perf_counter()
+        model(torch.zeros(12, length, dtype=torch.long)).mean().backward()
+        times.append(time.perf_counter() - start)
+    found["gpt, a new length at every step (the mean of steps 21 to 80)"] = 1e3 * statistics.mean(times[20:])
     return found
 
 

@@ -20,7 +20,7 @@ from pangrad.core.storage import CachedStorage
 from pangrad.core.tape import Branch, Call, Node
 from pangrad.core.tensor import BaseTensor, ViewOrigin, new_tensor
 
-MAX_PLANS = 1 << 13
+MAX_PLANS = 1 << 14
 _KERNELS = os.environ.get("PANGRAD_KERNELS") != "off"
 _plans: dict[tuple[Any, ...], Plan] = {}
 _abstract_plans: dict[tuple[Any, ...], Plan] = {}  # made for their shapes alone, so with no kernels

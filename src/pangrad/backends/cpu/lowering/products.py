@@ -11,13 +11,14 @@ from pangrad.backends.cpu.tiling import contraction, cycles_of, panel_width
 from pangrad.backends.views import Blocks, View, largest, merged, scratch, temporary
 from pangrad.ops.products import MatMul
 
-_PACKED_BYTES = 384 << 10
+_PACKED_BYTES = 512 << 10
 # A transposed a touches another cache line at each step, so fewer steps fit. Far apart, the lines share few sets.
 _DEPTH_IF_TRANSPOSED = 256
 _LONGEST_PLAIN_STRIDE = 192
 _ROWS_PER_BAND = 128  # that make packing b worth its while
-_FEWEST_CHUNKS = 4
+_FEWEST_CHUNKS, _AMPLE_CHUNKS = 4, 32
 _WORTH_TRANSPOSING = 128  # columns
+_DEEP = 512
 
 
 def _spans(columns: int, width: int) -> list[tuple[int, int, int]]:
@@ -90,7 +91,8 @@ def _in_blocks(work: Work, a: View, b: View, c: View, bias: View | None) -> None
     (*batch, height, depth), width = a.shape, c.shape[-1]
     cycles, flops = cycles_of(c.size * depth, c.dtype) + b.size / 4 + 200 * math.prod(batch), 2 * c.size * depth
     panel = min(panel_width(height, width, c.dtype, fixed=False), width)
-    bands, groups = _divide(height, width, panel, chunks_for(cycles) / math.prod(batch))
+    wanted = chunks_for(cycles, _AMPLE_CHUNKS) / math.prod(batch)
+    bands, groups = _divide(height, width, panel, wanted, deep=depth >= _DEEP and a.strides[-1] == 1)
     most_depth = _PACKED_BYTES // (groups.size * c.dtype.itemsize)
     passes = even_blocks(depth, -(-depth // min(most_depth, depth if a.strides[-1] == 1 else _DEPTH_IF_TRANSPOSED)), 16)
     samples = [Blocks(size) for size in batch]
@@ -120,14 +122,17 @@ def _packed(x: View, spare: int = 0) -> tuple[View, list[Call]]:
     return copy, [call_of(copying(copy, x))]
 
 
-def _divide(height: int, width: int, panel: int, wanted: float) -> tuple[Blocks, Blocks]:
-    """Bands of rows, and groups of panels. Each band packs b again, and each group reads a again."""
-    panels, bands = -(-width // panel), 1
-    while height >= 2 * bands * _ROWS_PER_BAND and (bands * panels < wanted or height > 4 * bands * _ROWS_PER_BAND):
+def _divide(height: int, width: int, panel: int, wanted: float, *, deep: bool) -> tuple[Blocks, Blocks]:
+    """Bands of rows, and groups of panels. Each band packs b again, and each group reads a again.
+
+    If the product is `deep`, one panel fills the cache, and a can only stream past it.
+    """
+    panels, bands, tallest = -(-width // panel), 1, height if deep else 4 * _ROWS_PER_BAND
+    while height >= 2 * bands * _ROWS_PER_BAND and (bands * panels < wanted or height > bands * tallest):
         bands *= 2
     if wanted > 1 and bands == 1 and panels % 2 and panels < 8:  # or two threads would get uneven shares
         bands = 2
-    sizes = (size for size in (4, 3, 2) if width % (size * panel) == 0)
+    sizes = (size for size in (4, 3, 2) if width % (size * panel) == 0 and not deep)
     together = next((size for size in sizes if bands * panels >= size * min(wanted, _FEWEST_CHUNKS)), 1)
     return even_blocks(height, bands, 6), Blocks(width, together * panel)
 
