@@ -85,15 +85,9 @@ class CachedStorage(Storage):
 
 
 class PendingStorage(Storage):
-    """The result of a recorded op that has not run yet. It turns into a real storage when it has."""
+    """The result of an op that has not run yet, filled in by `Recorder.record`. It then turns into a real storage."""
 
     __slots__ = ()
-
-    def __init__(self, recorder: Any, slot: int) -> None:
-        self.version = [0]
-        self.aliased = False
-        self.lease = None
-        self.recorder, self.slot = recorder, slot
 
     @property
     def address(self) -> int:  # type: ignore[override]

@@ -26,7 +26,7 @@ def _parameters(op: Normalization, *views: View | None) -> list[View]:
 
 def _first_along(x: View, axes: tuple[int, ...]) -> View:
     first = x.strided([1 if axis in axes else size for axis, size in enumerate(x.shape)], x.strides)
-    return View(first.buffer, x.dtype, first.shape, x.strides, x.offset) if 0 in axes else first
+    return first._replace(lanes=0) if 0 in axes else first
 
 
 @lowers(Standardize)

@@ -22,8 +22,7 @@ def _pool(
     """`images` are the side of the windows' inputs, then those of their outputs."""
     require(images[0].dtype.kind == "f")
     batch, channels, lanes = *images[0].shape[:2], images[0].lanes or 1
-    rows = [x.strided((batch // lanes, x.size * lanes // batch), (x.size * lanes // batch, 1)) for x in images]
-    rows = [View(x.buffer, x.dtype, x.shape, x.strides, x.offset) for x in rows]
+    rows = [x._replace(lanes=0).strided((x.size,), (1,)).split(0, batch // lanes) for x in images]
     cycles = images[1].size * math.prod(window.kernel) / 4
     blocks = even_blocks(batch // lanes, chunks_for(cycles))
     rows = [x.part(0, blocks) for x in rows]

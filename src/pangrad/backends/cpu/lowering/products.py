@@ -16,9 +16,9 @@ _PACKED_BYTES = 512 << 10
 _DEPTH_IF_TRANSPOSED = 256
 _LONGEST_PLAIN_STRIDE = 192
 _ROWS_PER_BAND = 128  # that make packing b worth its while
-_FEWEST_CHUNKS, _AMPLE_CHUNKS = 4, 32
+_FEWEST_CHUNKS, _AMPLE_CHUNKS = 4, 32  # that grouping panels may leave, and that are worth dividing into
 _WORTH_TRANSPOSING = 128  # columns
-_DEEP = 512
+_DEEP = 512  # steps of a sum, from which panels are no longer grouped
 
 
 def _spans(columns: int, width: int) -> list[tuple[int, int, int]]:
