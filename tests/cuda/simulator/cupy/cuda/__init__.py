@@ -1,0 +1,9 @@
+from . import compiler, device, driver, graph, memory, runtime, stream
+from .device import Device, get_device_id
+from .graph import Graph
+from .memory import Memory, MemoryPointer, PinnedMemoryPointer, UnownedMemory, alloc, alloc_pinned_memory
+from .stream import Event, Stream, get_current_stream, get_elapsed_time
+
+
+def is_available():
+    return runtime.getDeviceCount() > 0

@@ -1,0 +1,4 @@
+import scipy.special
+from cupy._functions import publish
+
+publish("special", __name__, scipy.special)
