@@ -111,6 +111,10 @@ def check_kernels_and_graphs():
     assert np.isnan(out.get()).all()
     with raises(runtime.CUDARuntimeError, "outside"):
         total(x, cupy.zeros(1, "f"))
+    past_the_end = np.array((x.data.ptr, out.data.ptr + 12), "u8,u8")  # no allocation is known by this address
+    MODULE.get_function("total")((1,), (64,), (past_the_end,))
+    with raises(runtime.CUDARuntimeError, "outside"):
+        runtime.deviceSynchronize()
     del x
     with raises(runtime.CUDARuntimeError, "freed"):
         graph.launch()

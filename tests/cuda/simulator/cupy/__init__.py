@@ -20,9 +20,10 @@ from ._dlpack import from_dlpack
 from ._functions import publish
 from ._kernels import RawKernel, RawModule
 from ._ufuncs import ufunc
-from .cuda.memory import get_default_memory_pool, get_default_pinned_memory_pool
 
 __version__ = "14.2.0"
+get_default_memory_pool = cuda.memory.MemoryPool
+get_default_pinned_memory_pool = cuda.pinned_memory.PinnedMemoryPool
 
 publish("cupy", "cupy", numpy)
 publish("linalg", "cupy.linalg", numpy.linalg)

@@ -105,6 +105,7 @@ class RawKernel:
         def work():
             if not self._launch(values, (ctypes.c_uint * 6)(*shape), _stacks, ctypes.c_long(_STACK_SIZE)):
                 raise CUDADriverError(f"the threads of {self.name} wait at different barriers")
+            simulator.current.unchecked_writes = True
             for each in blocks:
                 each.check_guards()
 

@@ -39,6 +39,7 @@ class Counts:
 class Current(threading.local):
     def __init__(self):
         self.device, self.streams, self.linalg = 0, {}, "ignore"
+        self.unchecked_writes = False
 
 
 class CUDARuntimeError(RuntimeError):
@@ -168,6 +169,10 @@ def synchronize(stream=None):
     stream = stream or current_stream()
     refuse_capture(stream, "waiting for the device")
     counts.synchronizations += 1
+    if current.unchecked_writes:  # a kernel may have found its pointers in a table
+        current.unchecked_writes = False
+        for block in list(_blocks.values()):
+            block.check_guards()
     catch_up(stream)
 
 

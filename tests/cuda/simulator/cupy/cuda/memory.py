@@ -1,4 +1,3 @@
-import ctypes
 import operator
 
 from .. import simulator
@@ -11,6 +10,7 @@ _peaks = {}  # what the pool would hold, by device
 class OutOfMemoryError(MemoryError):
     def __init__(self, size, total, limit=0):
         super().__init__(f"Out of memory allocating {size:,} bytes (allocated so far: {total:,} bytes).")
+        self._size, self._total, self._limit = size, total, limit
 
 
 class Memory:
@@ -71,32 +71,9 @@ def alloc(size):
     return MemoryPointer(Memory(size), 0)
 
 
-class PinnedMemory:
-    def __init__(self, size):
-        self._block = simulator.Block(size, simulator.PINNED, self)
-        self.ptr, self.size = self._block.ptr, size
-
-    def __del__(self):
-        self._block.free()
-
-
-class PinnedMemoryPointer:
-    def size(self):
-        return self.mem.size
-
-
-def alloc_pinned_memory(size):
-    """As from CuPy's pool, the buffer may be longer than was asked for."""
-    simulator.require_driver()
-    memory = PinnedMemory(1 << (max(size, 512) - 1).bit_length())
-    # Before Python 3.12 a class can only inherit the buffer protocol.
-    kind = type("PinnedMemoryPointer", (PinnedMemoryPointer, ctypes.c_byte * memory.size), {})
-    pointer = kind.from_address(memory.ptr)
-    pointer.mem, pointer.ptr = memory, memory.ptr
-    return pointer
-
-
 class MemoryPool:
+    """Only the default pool is simulated."""
+
     def used_bytes(self):
         return simulator.used_bytes[runtime.getDevice()]
 
@@ -108,11 +85,3 @@ class MemoryPool:
 
     def free_all_blocks(self, stream=None):
         _peaks[runtime.getDevice()] = self.used_bytes()
-
-
-class PinnedMemoryPool:
-    def free_all_blocks(self):
-        """Freed pinned memory is never kept."""
-
-
-get_default_memory_pool, get_default_pinned_memory_pool = MemoryPool, PinnedMemoryPool
