@@ -16,7 +16,7 @@ from pangrad.api.profiler import profile
 from pangrad.api.random import manual_seed
 from pangrad.api.tensor import Tensor, tensor
 from pangrad.backends.cpu.threads import get_num_threads, set_num_threads
-from pangrad.core.device import Device
+from pangrad.core.device import Device, get_default_device, gpu_count, on_device, set_default_device
 from pangrad.core.dispatch import set_default_dtype
 from pangrad.core.dtypes import (
     bfloat16,
@@ -42,6 +42,7 @@ from pangrad.core.errors import (
     DataError,
     DeviceError,
     DTypeError,
+    OutOfMemoryError,
     PangradError,
     ShapeError,
     UnsupportedError,
@@ -66,6 +67,7 @@ from pangrad.ops import (
     atan,
     atan2,
     atanh,
+    autocast,
     bitwise_and,
     bitwise_invert,
     bitwise_left_shift,
@@ -147,6 +149,7 @@ from pangrad.ops import (
     ones_like,
     pad,
     permute_dims,
+    pin_memory,
     positive,
     pow,
     prod,
@@ -226,6 +229,7 @@ __all__ = [
     "tensordot", "tile", "top_k", "tril", "triu", "trunc", "unique_all", "unique_counts", "unique_inverse",
     "unique_values", "unstack", "var", "vecdot", "where", "zeros", "zeros_like",
     "profile", "get_num_threads", "set_num_threads", "load", "save", "transfer",
+    "OutOfMemoryError", "autocast", "pin_memory", "get_default_device", "gpu_count", "on_device", "set_default_device",
 ]  # fmt: skip
 
 

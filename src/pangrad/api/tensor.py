@@ -12,7 +12,7 @@ import numpy as np
 from pangrad import ops
 from pangrad.api.products import matmul
 from pangrad.core import dtypes
-from pangrad.core.device import Device, as_device
+from pangrad.core.device import Device
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import peek
@@ -110,8 +110,7 @@ class Tensor(TensorProtocols):
         return ops.to_numpy(self)
 
     def to_device(self, device: Device | str, /, *, stream: None = None) -> Tensor:
-        as_device(device)
-        return self
+        return ops.to_device(self, device)
 
     def reshape(self, *shape: int | Sequence[int]) -> Tensor:
         return ops.reshape(self, _unpacked(shape))

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from pangrad.backends.views import Buffer, Places, View, merged
+from pangrad.core.dtypes import DType
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 
@@ -91,3 +95,43 @@ def make_map(inputs: Sequence[View], outputs: Sequence[Output], leader: View) ->
         views = [view.in_lanes(lanes) for view in views]
     axes = [axis for axis in views[0].order if views[0].shape[axis] != 1]
     return draft.on([view.permute(axes) for view in views[1:]])
+
+
+def traced(body: Callable[..., Any], sources: Sequence[View]) -> list[Any]:
+    """What `body` gives for an element of each source, as a list."""
+    values = body(*(expr.input_of(place, source.dtype) for place, source in enumerate(sources)))
+    return list(values) if isinstance(values, tuple) else [values]
+
+
+def assignments(targets: Sequence[View], body: Callable[..., Any], *sources: View) -> Map:
+    """`targets = body(*sources)`, element by element."""
+    values = [expr.cast(value, out.dtype) for out, value in zip(targets, traced(body, sources), strict=True)]
+    return make_map(sources, [*map(Output, targets, expr.expand(values))], targets[0])
+
+
+def assignment(out: View, body: Callable[..., Any], *sources: View) -> Map:
+    return assignments([out], body, *sources)
+
+
+def row_reduction(combine: str, out: View, body: Callable[..., Any], *sources: View, keep: View | None = None) -> Map:
+    """Reduce `body(*sources)` along the first source's contiguous axis, and perhaps `keep` its values too."""
+    (value,) = expr.expand(traced(body, sources))
+    return make_map(sources, [Output(out, value, combine), *([Output(keep, value)] if keep else [])], sources[0])
+
+
+def copying(out: View, source: View) -> Map:
+    return assignment(out, lambda x: x, source)
+
+
+def filling(out: View, value: Any) -> Map:
+    return assignment(out, lambda: value)
+
+
+def identity(combine: str, dtype: DType) -> Any:
+    """The value that a reduction starts from."""
+    if combine == "add":
+        return 0
+    if dtype.kind == "b":
+        return combine == "minimum"
+    low, high = (-math.inf, math.inf) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    return low if combine == "maximum" else high

@@ -11,7 +11,7 @@ from typing import Any, cast
 import numpy as np
 
 from pangrad.core import dtypes, profiling
-from pangrad.core.allocator import allocate
+from pangrad.core.device import CPU, accelerator
 from pangrad.core.host import from_host, run_reference
 from pangrad.core.primitive import Backend, Plan, Primitive, ViewPrimitive, infer_results
 from pangrad.core.spec import Spec
@@ -19,6 +19,7 @@ from pangrad.core.state import state
 from pangrad.core.storage import CachedStorage
 from pangrad.core.tape import Branch, Call, Node
 from pangrad.core.tensor import BaseTensor, ViewOrigin, new_tensor
+from pangrad.core.transfer import together
 
 MAX_PLANS = 1 << 14
 _KERNELS = os.environ.get("PANGRAD_KERNELS") != "off"
@@ -29,6 +30,8 @@ _new = object.__new__
 
 def apply(primitive: type[Primitive], operands: Sequence[Any], attrs: tuple[Any, ...] = ()) -> Any:
     """Run or record a primitive. Returns its result, or a list if it has several or none."""
+    if primitive.precision and state.autocast:
+        operands = state.autocast(primitive, operands)
     parts: list[Any] = [primitive, attrs]
     mask, bit = 0, 1
     for x in operands:
@@ -42,9 +45,11 @@ def apply(primitive: type[Primitive], operands: Sequence[Any], attrs: tuple[Any,
     key = tuple(parts)
     plan = _plans.get(key)
     if plan is None:
-        if not all(map(_is_operand, operands)):
-            return apply(primitive, [as_operand(x) for x in operands], attrs)
-        plan = _make_plan(key, primitive(*attrs), operands)
+        op, given = primitive(*attrs), operands
+        operands = [as_operand(x) for x in given]
+        if (moved := together(op, operands, given)) or not all(map(_is_operand, given)):
+            return apply(primitive, moved or operands, attrs)
+        plan = _make_plan(key, op, operands)
 
     launch = plan.launch
     if launch is None:
@@ -56,7 +61,7 @@ def apply(primitive: type[Primitive], operands: Sequence[Any], attrs: tuple[Any,
         results = []
         for spec in plan.results:
             result = _new(plan.result_class)  # `new_tensor`, written out: this is the hottest loop
-            result._storage = storage = CachedStorage(allocate(spec.nbytes))
+            result._storage = storage = CachedStorage(plan.allocate(spec.nbytes))
             result._spec = spec
             result._offset = 0
             result._node = result._view = None
@@ -139,7 +144,7 @@ def result_class(operands: Sequence[Any]) -> type[BaseTensor]:
 
 @cache
 def backend_for(device_type: str) -> Backend:
-    """Imported on first use: this is the one late binding from the core to the layers above it."""
+    """Imported on first use: this and `accelerator` are the late bindings from the core to the layers above it."""
     return cast(Backend, importlib.import_module(f"pangrad.backends.{device_type}.backend"))
 
 
@@ -165,9 +170,11 @@ def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> 
             plan.shift = layout[1] * source.dtype.itemsize
     else:
         if _KERNELS and not state.abstract and all(spec.size for spec in tensors):
-            backend_for(tensors[0].device.type).prepare(plan)
+            backend_for(plan.device.type).prepare(plan)
         if plan.launch is None:
             plan.results = tuple(spec.public for spec in plan.results)
+            if plan.device is not CPU and not state.abstract:
+                op.xp = accelerator(plan.device).arrays
             if profiling.active is not None:
                 op.reference = profiling.timed(op.reference, profiling.active.references[op.name])  # type: ignore[method-assign]
     if len(plans) >= MAX_PLANS:

@@ -21,6 +21,10 @@ class DeviceError(PangradError, RuntimeError):
     """A device is absent, or operands lie on different ones."""
 
 
+class OutOfMemoryError(DeviceError, MemoryError):
+    """A GPU has no room for a tensor."""
+
+
 class AutogradError(PangradError, RuntimeError):
     """A gradient can't be computed, or would be wrong."""
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from pangrad.core import dtypes
+from pangrad.core.device import CPU, Device, accelerator
 from pangrad.core.dtypes import DType
-from pangrad.core.errors import ShapeError
+from pangrad.core.errors import DeviceError, ShapeError
 from pangrad.core.primitive import Plan
 from pangrad.core.spec import Spec, spec_of
 from pangrad.core.state import state
@@ -17,18 +19,59 @@ from pangrad.core.storage import array_over, new_storage, storage_around
 from pangrad.core.tensor import BaseTensor, new_tensor
 
 
-def peek(x: BaseTensor, *, for_writing: bool = False) -> np.ndarray:
-    """The current values, for use at once: the array must not outlive `x`. A private layout may be copied."""
+def catch_up(x: BaseTensor, *, for_writing: bool = False) -> None:
+    """Run the recorded ops that must come before this use of the tensor's memory."""
     storage = x._storage
     if storage.recorder is not None:
         storage.recorder.flush()
     elif (recorder := state.recorder) is not None:
         recorder.settle(x, for_writing=for_writing)
-    return array_over(storage.block[0], x._spec, x._offset)
 
 
-def adopt(array: np.ndarray, cls: type[BaseTensor] | None = None) -> Any:
-    """A tensor that takes over a fresh array, which nobody else may keep."""
+def peek(x: BaseTensor, *, for_writing: bool = False) -> np.ndarray:
+    """The current values, for use at once: the array must not outlive `x`. It is a copy of a GPU's memory."""
+    spec = x._spec
+    if spec.device is not CPU and for_writing:
+        raise DeviceError(f"A tensor on {spec.device} can't share its memory with NumPy; move it to the CPU first.")
+    catch_up(x, for_writing=for_writing)
+    memory = x._storage.block[0]
+    if isinstance(memory, np.ndarray):  # as it is for any device while a graph is built
+        return array_over(memory, spec, x._offset)
+    return accelerator(spec.device).download(x)
+
+
+@contextmanager
+def resident(x: BaseTensor, *others: BaseTensor) -> Iterator[tuple[Any, ...]]:
+    """The array library of the tensors' device, and then their values there, to compute with outside a primitive."""
+    device = x._spec.device
+    if strangers := {other._spec.device for other in others} - {device}:
+        raise DeviceError(f"The tensors must be on one device, but lie on {device} and {strangers.pop()}.")
+    if device is CPU or state.abstract:
+        yield np, *map(peek, (x, *others))
+        return
+    gpu = accelerator(device)
+    arrays = [gpu.array_over(tensor) for tensor in (x, *others)]
+    with gpu.current():
+        yield gpu.arrays, *arrays
+
+
+def namespace(array: Any) -> Any:
+    """NumPy, or CuPy for one of its arrays."""
+    return accelerator(_device_of(array)).arrays if _is_on_gpu(array) else np
+
+
+def _is_on_gpu(array: Any) -> bool:
+    return type(array) is not np.ndarray and hasattr(type(array), "__cuda_array_interface__")
+
+
+def _device_of(array: Any) -> Device:
+    return Device("cuda", array.device.id)
+
+
+def adopt(array: Any, cls: type[BaseTensor] | None = None) -> Any:
+    """A tensor that takes over a fresh array, which nobody else may keep, on that array's device."""
+    if _is_on_gpu(array):
+        return accelerator(_device_of(array)).adopt(array, cls or BaseTensor._result)
     array = np.asarray(array, order="C")
     storage, _ = storage_around(array, shared=False)
     return new_tensor(cls or BaseTensor._result, storage, spec_of(array.shape, dtypes.as_dtype(array.dtype)))
@@ -37,7 +80,7 @@ def adopt(array: np.ndarray, cls: type[BaseTensor] | None = None) -> Any:
 def from_host(
     value: Any, dtype: DType | None = None, *, copy: bool | None = True, cls: type[BaseTensor] | None = None
 ) -> Any:
-    """A tensor from an array, a number or nested sequences. With `copy=None` an array is shared if it can be."""
+    """A CPU tensor from an array, a number or nested sequences. With `copy=None` an array is shared if it can be."""
     cls = cls or BaseTensor._result
     if isinstance(value, np.ndarray):
         native = value.dtype if value.dtype.isnative else value.dtype.newbyteorder("=")
@@ -92,6 +135,8 @@ def _copied(array: np.ndarray, spec: Spec, cls: type[BaseTensor]) -> Any:
 def run_reference(plan: Plan, operands: Sequence[Any]) -> list[Any]:
     if state.recorder is not None and (state.abstract or state.tracer is not None):
         return state.recorder.record(plan, operands)
+    if plan.device is not CPU:
+        return accelerator(plan.device).run(plan, operands)
     op = plan.op
     arrays = [
         peek(x, for_writing=index in op.writes) if isinstance(x, BaseTensor) else x for index, x in enumerate(operands)

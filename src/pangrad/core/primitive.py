@@ -6,6 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, TypeVar, dataclass_transform
 
+import numpy as np
+
+from pangrad.core.device import CPU, allocator_of
 from pangrad.core.dtypes import DType
 from pangrad.core.spec import Spec
 from pangrad.core.tensor import BaseTensor
@@ -30,8 +33,10 @@ class Primitive:
     # For each operand, the operands and results that its gradient needs kept.
     reads: ClassVar[tuple[tuple[int, ...], ...]] = ()
     differentiable: ClassVar[int] = 1  # how many of the leading results carry gradients
+    precision: ClassVar[str | None] = None  # under mixed precision: "low", "full", or whatever it is given
     writes: tuple[int, ...] = ()  # operands changed in place
     result_class: type[BaseTensor]  # set before `infer`
+    xp: Any = np  # the library of the arrays that `reference` gets and gives: CuPy on a GPU
 
     @property
     def name(self) -> str:
@@ -46,12 +51,20 @@ class Primitive:
         return (operands[0].dtype,)
 
     def reference(self, *operands: Any, **_: Any) -> Any:
-        """The results as NumPy arrays. Back ends are held against this, and fall back on it."""
+        """The results as arrays of `xp`. Back ends are held against this, and fall back on it."""
         raise NotImplementedError
 
     def vjp(self, *call_and_grads: Any, **_: Any) -> Sequence[BaseTensor | None]:
         """Given the `Call` and each differentiable result's gradient, the gradients of the leading operands."""
         raise NotImplementedError
+
+    def may_write(self, place: int) -> bool:
+        """As `writes` says, but known before `infer`."""
+        return place in self.writes
+
+    def may_fetch(self, place: int, operand: Spec) -> bool:
+        """Whether this operand may lie on the host though the others are on a GPU."""
+        return operand.rank == 0
 
     def kept(self, needs: Sequence[bool]) -> set[int]:
         return {index for needed, read in zip(needs, self.reads, strict=False) if needed for index in read}
@@ -81,11 +94,17 @@ class Plan:
     where the reference serves instead. A view's plan has a `shift` in bytes, and nothing to launch.
     """
 
-    __slots__ = ("op", "operands", "results", "result_class", "launch", "lowered", "shift", "keeps", "tracked")
+    __slots__ = (
+        *("op", "operands", "results", "result_class", "device", "allocate"),
+        *("launch", "lowered", "shift", "keeps", "tracked"),
+    )
 
     def __init__(self, op: Primitive, operands: tuple[Any, ...], results: tuple[Spec, ...]) -> None:
         self.op, self.operands, self.results = op, operands, results
         self.result_class = op.result_class
+        devices = (spec.device for spec in (*operands, *results) if isinstance(spec, Spec))
+        self.device = next((device for device in devices if device is not CPU), CPU)
+        self.allocate = allocator_of(self.device).allocate
         self.launch: Callable[..., Any] | None = None
         self.lowered: Any = None  # the back end's own form of the op, for when it is part of a trace
         self.shift: int | None = None

@@ -84,6 +84,9 @@ class Spec:
         spec = _intern(self.shape, self.dtype, dense_strides(groups, order, lanes or 1), private, lanes, self.device)
         return self.like(self.shape) if private and spec.contiguous else spec
 
+    def on(self, device: Device) -> Spec:
+        return _intern(self.shape, self.dtype, self.strides, self.private, self.lanes, device)
+
     def same_layout(self, other: Spec) -> bool:
         return self.shape == other.shape and self.lanes == other.lanes and self._follows(other.strides)
 

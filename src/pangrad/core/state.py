@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import threading
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from functools import partial
+
     from pangrad.core.primitive import Recorder, Tracer
 
 
@@ -13,6 +16,7 @@ class _State(threading.local):
     def __init__(self) -> None:
         self.grad_enabled = True
         self.recorder: Recorder | None = None
+        self.autocast: partial[Sequence[Any]] | None = None  # converts the operands of ops that have a `precision`
         self.abstract = False  # the recorder only works out shapes, for a graph that is being built
         self.tracer: Tracer | None = None  # the recorder, if it must also see views and ops that have no kernel
 

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.core.allocator import Block, allocate, disown
+from pangrad.core.allocator import HOST, Block
+from pangrad.core.device import CPU, Device, allocator_of
 from pangrad.core.spec import Spec
 
 
@@ -41,14 +42,14 @@ class Storage:
 
     @property
     def writable(self) -> bool:
-        return self.recorder is not None or bool(self.block[0].flags.writeable)
+        return self.recorder is not None or not isinstance(self.block[0], np.ndarray) or self.block[0].flags.writeable
 
     def export(self) -> np.ndarray:
         """The bytes, for an array that the user may keep."""
         self.aliased = True
         lent = self.lease() if self.lease else None
         if lent is None:
-            self.block = disown(self.block)
+            self.block = HOST.disown(self.block)
             # Through a memoryview, so that NumPy makes this array, not the block, the base of all its views.
             lent = np.frombuffer(self.block[0].data, np.uint8)
             self.lease = weakref.ref(lent)
@@ -100,8 +101,21 @@ class PendingStorage(Storage):
         self.address = block[1]  # type: ignore[misc]
 
 
-def new_storage(nbytes: int) -> Storage:
-    return CachedStorage(allocate(nbytes))
+class PinnedStorage(Storage):
+    """Memory of the host that a GPU can copy to and from by itself."""
+
+    __slots__ = ()
+
+
+class BusyStorage(PinnedStorage):
+    """Pinned memory while a GPU copies it. Its `recorder` waits for the copy, and turns it back, when flushed."""
+
+    __slots__ = ()
+    address = vars(PendingStorage)["address"]
+
+
+def new_storage(nbytes: int, device: Device = CPU) -> Storage:
+    return CachedStorage(allocator_of(device).allocate(nbytes))
 
 
 def storage_around(array: np.ndarray, *, shared: bool) -> tuple[Storage, int]:

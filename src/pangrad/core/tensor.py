@@ -34,6 +34,9 @@ class BaseTensor:
     # The class of an op's result. The first operand that is not native decides.
     _result: ClassVar[type[BaseTensor]]
 
+    # Whether an op copies its operands to the GPU that one of them is on, instead of refusing the mixture.
+    _follows_operands: ClassVar[bool] = False
+
     @classmethod
     def _promote(cls, operands: Sequence[Spec | type]) -> DType:
         """The type in which operands are combined. A Python number appears as its class."""

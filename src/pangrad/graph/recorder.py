@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from pangrad.core.allocator import allocate
+from pangrad.core.device import CPU, allocator_of
 from pangrad.core.dispatch import backend_for
 from pangrad.core.errors import PangradError
 from pangrad.core.primitive import Plan
@@ -25,7 +25,7 @@ _new, _reference = object.__new__, weakref.ref
 
 
 class Recorder:
-    """One thread's recording.
+    """One thread's recording, of one device's ops at a time.
 
     The notes are the key of the cached program: each op's plan, then two integers for each operand that is not
     None. They are a pending result's slot and offset, or the complement of an argument's position and its memory.
@@ -33,6 +33,7 @@ class Recorder:
 
     def __init__(self) -> None:
         self._thread = threading.get_ident()
+        self._device = CPU
         self._start()
 
     def _start(self) -> None:
@@ -45,6 +46,11 @@ class Recorder:
 
     def record(self, plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
         """This runs for every op of every step, so constructors and the common cases are written out."""
+        if plan.device is not self._device:
+            if plan.device is CPU and self._notes:
+                return _run_aside(plan, operands)
+            self.flush()
+            self._device = plan.device
         notes: list[Any] = [plan]  # apart until it is whole, in case an operand is refused
         arguments = self._arguments
         for x in operands:
@@ -90,7 +96,7 @@ class Recorder:
         if storage.lease is not None and storage.shared:
             # NumPy may change the memory before the program runs, or look for what the op writes.
             spec = x._spec
-            if plan.op.writes or spec.nbytes > _LARGEST_SNAPSHOT or not spec.dense or min(spec.strides, default=0) < 0:
+            if plan.op.writes or spec.nbytes > _LARGEST_SNAPSHOT or not spec.dense or spec.device is not CPU:
                 self._urgent = True
             else:
                 storage, offset = _snapshot(storage, offset, spec), 0
@@ -120,6 +126,7 @@ class Recorder:
             return
         arity = len(arguments)
         program, sizes = _compiled(tuple(notes), arity, tuple([storage.slot for storage in alive]))
+        allocate = allocator_of(self._device).allocate
         for storage, nbytes in zip(alive, sizes, strict=True):
             block = allocate(nbytes)
             storage.realize(block)
@@ -138,6 +145,14 @@ class Recorder:
         del keep_alive
 
 
+def _run_aside(plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
+    """An op of the host shares no memory with a GPU's recording, so it needn't cut that in two."""
+    recorder = Recorder()
+    results = recorder.record(plan, operands)
+    recorder.flush()
+    return results
+
+
 def _snapshot(storage: Storage, offset: int, spec: Spec) -> Storage:
     copy = new_storage(spec.nbytes)
     copy.block[0][: spec.nbytes] = storage.block[0][offset : offset + spec.nbytes]
@@ -154,4 +169,5 @@ def _compiled(notes: tuple[Any, ...], arity: int, outputs: tuple[int, ...]) -> t
             (plan, [pair and (Computed(*pair) if pair[0] >= 0 else Given(~pair[0], pair[1])) for pair in pairs])
         )
     specs = [spec for plan, _ in steps for spec in plan.results]
-    return backend_for("cpu").compile_trace(Trace(steps, arity, outputs)), [specs[slot].nbytes for slot in outputs]
+    program = backend_for(notes[0].device.type).compile_trace(Trace(steps, arity, outputs))
+    return program, [specs[slot].nbytes for slot in outputs]

@@ -109,6 +109,7 @@ from pangrad.ops.creation import (
     zeros_like,
 )
 from pangrad.ops.custom import Function, FunctionContext
+from pangrad.ops.devices import dlpack_device, from_dlpack, is_pinned, lent_array, pin_memory, placed, to_device
 from pangrad.ops.formulas import elementwise, formula
 from pangrad.ops.gathering import embedding, gather, one_hot, put_along_axis, scatter, take, take_along_axis
 from pangrad.ops.handles import (
@@ -121,7 +122,6 @@ from pangrad.ops.handles import (
     detach,
     device,
     dtype,
-    from_dlpack,
     from_numpy,
     get_grad,
     is_contiguous,
@@ -144,6 +144,7 @@ from pangrad.ops.joining import concat, diff, pad, repeat, roll, stack, tile
 from pangrad.ops.mutation import inplace, update, write
 from pangrad.ops.normalization import rescale, standardize
 from pangrad.ops.pooling import avg_pool, max_pool
+from pangrad.ops.precision import autocast, autocast_dtype
 from pangrad.ops.probabilities import binary_cross_entropy_with_logits, cross_entropy, log_softmax, softmax
 from pangrad.ops.products import linear, matmul, tensordot, vecdot
 from pangrad.ops.random import dropout

@@ -12,6 +12,7 @@ from pangrad.core.device import as_device
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.transfer import to_device
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import Elementwise, Formula, elementwise, inputs_for
@@ -140,7 +141,7 @@ def _conversion(dtype: Any) -> tuple[Formula]:
 def astype(x: BaseTensor, dtype: Any, /, *, copy: bool = True, device: Any = None) -> Any:
     """Convert to `dtype`. With `copy=False`, a tensor of that type is returned as it is."""
     if device is not None:
-        as_device(device)
+        x = to_device(x, as_device(device))
     if not copy and x._spec.dtype == dtype:
         return x
     return apply(Elementwise, (x,), _conversion(dtype))

@@ -56,6 +56,7 @@ class Attention(Attending):
     """softmax(scale * query @ key^T + mask) @ value. The mask gets no gradient."""
 
     reads = ((0, 1, 2, 3),) * 3
+    precision = "low"
 
     def infer(self, query: Spec, key: Spec, value: Spec, mask: Spec | None) -> Spec:
         _check(query, key, value)

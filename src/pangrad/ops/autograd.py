@@ -143,10 +143,10 @@ def _seed(output: BaseTensor, grad: BaseTensor | None) -> BaseTensor:
     if grad is None:
         if spec.size != 1:
             raise AutogradError(f"Only a single number has an implied gradient; for shape {spec.shape}, pass one.")
-        return ops.ones(spec.shape, dtype=spec.dtype)
+        return ops.ones(spec.shape, dtype=spec.dtype, device=spec.device)
     if grad._spec.shape != spec.shape:
         raise ShapeError(f"An output of shape {spec.shape} was given a gradient of shape {grad._spec.shape}.")
-    return ops.astype(_handle(grad, BaseTensor._result), spec.dtype)
+    return ops.astype(_handle(grad, BaseTensor._result), spec.dtype, device=spec.device)
 
 
 def _ancestry(roots: Sequence[Node], through: Fence = None) -> set[Node]:
@@ -189,6 +189,9 @@ def pull_back(
     roots: Sequence[Node], grads: Sequence[Any], targets: set[Node] | None, retain_graph: bool, through: Fence = None
 ) -> list[tuple[Node, BaseTensor]]:
     """The gradients that arrive at `targets` or, without any, at every node that stores its gradient."""
+    if state.autocast:  # a gradient has the type of its value
+        with ops.autocast(enabled=False):
+            return pull_back(roots, grads, targets, retain_graph, through)
     useful = None if targets is None else _leading_to(targets, roots, through)
     pending: dict[Node, Any] = {}
     queue: list[tuple[int, Node]] = []

@@ -36,6 +36,7 @@ class Convolution(Primitive):
     groups: int
     window: Any = None  # in place of the first three, for a gradient's gradient
     reads = ((1,), (0,))
+    precision = "low"
 
     def infer(self, x: Spec, weight: Spec, bias: Spec | None) -> Spec:
         require_one_dtype("A convolution", x, weight, bias)
@@ -89,6 +90,8 @@ class ConvolutionPass(Primitive):
 
 
 class ConvolutionInputGrad(ConvolutionPass):
+    precision = "low"
+
     def infer(self, grad: Spec, weight: Spec) -> Spec:
         require_one_dtype("A transposed convolution", grad, weight)
         if differ(grad.shape[1], weight.shape[0]) or weight.shape[0] % self.groups:

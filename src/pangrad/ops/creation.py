@@ -9,17 +9,18 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.device import as_device
+from pangrad.core.device import CPU, as_device
 from pangrad.core.dispatch import apply, as_operand
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import adopt, from_host
+from pangrad.core.host import from_host
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import Shape, as_shape
 from pangrad.core.spec import Spec, spec_of
 from pangrad.core.state import state
 from pangrad.core.storage import new_storage
 from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.ops.devices import placed
 
 
 @primitive
@@ -31,11 +32,11 @@ class Full(Primitive):
 
     def infer(self, value: type) -> Spec:
         dtype = dtypes.default_of(dtypes.NUMBER_KINDS[value]) if self.dtype is None else dtypes.as_dtype(self.dtype)
-        self.spec = spec_of(_checked(self.shape), dtype, device=as_device(self.device))
+        self.spec = spec_of(_checked(self.shape), dtype, device=self.device)
         return self.spec
 
     def reference(self, value: float) -> np.ndarray:
-        return np.full(self.shape, np.array(value).astype(self.spec.dtype))
+        return self.xp.full(self.shape, np.array(value).astype(self.spec.dtype)[()])
 
 
 def _checked(shape: Shape) -> Shape:
@@ -50,10 +51,18 @@ def _or_default(dtype: Any) -> DType:
 
 def asarray(obj: Any, /, *, dtype: Any = None, device: Any = None, copy: bool | None = None) -> Any:
     """A tensor from a tensor, array, number or nested sequences. Memory is shared if it can be, unless `copy`."""
-    as_device(device)
     dtype = None if dtype is None else dtypes.as_dtype(dtype)
     if not isinstance(obj, BaseTensor):
-        return from_host(obj, dtype, copy=copy)
+        if type(obj) is not np.ndarray and hasattr(obj, "__cuda_array_interface__"):
+            return asarray(ops.from_dlpack(obj), dtype=dtype, device=device, copy=copy)
+        device = as_device(device)
+        if device is CPU:
+            return from_host(obj, dtype, copy=copy)
+        obj = from_host(obj, dtype, copy=None)
+    if device is not None and as_device(device) is not obj._spec.device:
+        if copy is False:
+            raise ValueError(f"A tensor on {obj._spec.device} can't get to {device} with copy=False.")
+        obj, copy = ops.to_device(obj, device), None
     if dtype is None or dtype == obj._spec.dtype:
         return ops.clone(obj) if copy else obj
     if copy is False:
@@ -63,15 +72,19 @@ def asarray(obj: Any, /, *, dtype: Any = None, device: Any = None, copy: bool | 
 
 def full(shape: int | Sequence[int], fill_value: Any, *, dtype: Any = None, device: Any = None) -> Any:
     value = as_operand(fill_value)
-    return apply(Full, (ops.item(value) if isinstance(value, BaseTensor) else value,), (as_shape(shape), dtype, device))
+    return apply(
+        Full,
+        (ops.item(value) if isinstance(value, BaseTensor) else value,),
+        (as_shape(shape), dtype, as_device(device)),
+    )
 
 
 def zeros(shape: int | Sequence[int], *, dtype: Any = None, device: Any = None) -> Any:
-    return apply(Full, (0.0,), (as_shape(shape), dtype, device))
+    return apply(Full, (0.0,), (as_shape(shape), dtype, as_device(device)))
 
 
 def ones(shape: int | Sequence[int], *, dtype: Any = None, device: Any = None) -> Any:
-    return apply(Full, (1.0,), (as_shape(shape), dtype, device))
+    return apply(Full, (1.0,), (as_shape(shape), dtype, as_device(device)))
 
 
 def empty(shape: int | Sequence[int], *, dtype: Any = None, device: Any = None) -> Any:
@@ -79,7 +92,7 @@ def empty(shape: int | Sequence[int], *, dtype: Any = None, device: Any = None) 
     if state.tracer is not None:  # what it held must not end up in an exported model
         return zeros(shape, dtype=dtype, device=device)
     spec = spec_of(_checked(as_shape(shape)), _or_default(dtype), device=as_device(device))
-    return new_tensor(BaseTensor._result, new_storage(spec.nbytes), spec)
+    return new_tensor(BaseTensor._result, new_storage(spec.nbytes, spec.device), spec)
 
 
 def full_like(x: BaseTensor, /, fill_value: Any, *, dtype: Any = None, device: Any = None) -> Any:
@@ -105,25 +118,22 @@ def empty_like(x: BaseTensor, /, *, dtype: Any = None, device: Any = None) -> An
 def arange(
     start: float, /, stop: float | None = None, step: float = 1, *, dtype: Any = None, device: Any = None
 ) -> Any:
-    as_device(device)
     if step == 0:
         raise ValueError("arange's step can't be 0.")
     values = np.arange(0, start, step) if stop is None else np.arange(start, stop, step)
     if dtype is None and values.dtype.kind != "f":
         dtype = dtypes.int64
-    return adopt(values.astype(_or_default(dtype), copy=False))
+    return placed(values.astype(_or_default(dtype), copy=False), device)
 
 
 def linspace(
     start: float, stop: float, /, num: int, *, dtype: Any = None, device: Any = None, endpoint: bool = True
 ) -> Any:
-    as_device(device)
-    return adopt(np.linspace(start, stop, num, endpoint=endpoint).astype(_or_default(dtype)))
+    return placed(np.linspace(start, stop, num, endpoint=endpoint).astype(_or_default(dtype)), device)
 
 
 def eye(n_rows: int, n_cols: int | None = None, /, *, k: int = 0, dtype: Any = None, device: Any = None) -> Any:
-    as_device(device)
-    return adopt(np.eye(n_rows, n_cols, k, _or_default(dtype)))
+    return placed(np.eye(n_rows, n_cols, k, _or_default(dtype)), device)
 
 
 def meshgrid(*arrays: BaseTensor, indexing: str = "xy") -> list[Any]:
@@ -142,7 +152,7 @@ def _on_or_below(x: BaseTensor, k: int) -> BaseTensor:
     if x._spec.rank < 2:
         raise ShapeError(f"A triangle needs a matrix, not shape {x._spec.shape}.")
     rows, columns = x._spec.shape[-2:]
-    return adopt(np.tri(rows, columns, k, bool))
+    return placed(np.tri(rows, columns, k, bool), x._spec.device)
 
 
 def tril(x: BaseTensor, /, *, k: int = 0) -> Any:

@@ -40,6 +40,9 @@ class Indexed(Primitive):
     axis: int
     wrap: bool
 
+    def may_fetch(self, place: int, operand: Spec) -> bool:
+        return place > 0 and (operand.rank == 0 or dtypes.is_integer(operand.dtype))
+
     def chosen_shape(self, x: Spec, indices: Sequence[Spec]) -> PartialShape:
         self.axis = resolve_axis(self.axis, x.rank)
         if self.axis + len(indices) > x.rank:

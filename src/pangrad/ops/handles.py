@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import Device
 from pangrad.core.dispatch import apply, node_of
@@ -167,12 +166,6 @@ def from_numpy(array: np.ndarray, cls: type[BaseTensor] | None = None) -> Any:
     if not isinstance(array, np.ndarray):
         raise TypeError(f"from_numpy takes a NumPy array, not {type(array).__name__}.")
     return from_host(array, copy=False, cls=cls)
-
-
-def from_dlpack(x: Any, /, *, device: Any = None, copy: bool | None = None) -> Any:
-    """A tensor that shares the memory of any array that speaks DLPack."""
-    source = detach(x) if isinstance(x, BaseTensor) else np.from_dlpack(x)
-    return ops.asarray(source, device=device, copy=copy)
 
 
 def item(x: BaseTensor) -> Any:

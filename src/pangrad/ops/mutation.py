@@ -18,6 +18,7 @@ from pangrad.core.state import state
 from pangrad.core.storage import Storage, new_storage
 from pangrad.core.tape import Call, Leaf, Node, next_order
 from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.core.transfer import to_device
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import inputs_for
@@ -50,6 +51,9 @@ class Update(Primitive):
             self.assignments.append(changed)
         self.writes = tuple(index for changed in self.assignments for index in changed)
         return ()
+
+    def may_write(self, place: int) -> bool:
+        return place >= len(self.numbers)
 
     def _trace(self, group: Sequence[Expr], inputs: Sequence[Expr]) -> Sequence[Expr | None]:
         dtype = dtypes.working(group[0].dtype)
@@ -147,7 +151,7 @@ class Overwrite(Node):
 def _empty_with_strides(spec: Spec) -> BaseTensor:
     itemsize = spec.dtype.itemsize
     reaches = [max(size - 1, 0) * stride * itemsize for size, stride in zip(spec.shape, spec.strides, strict=True)]
-    storage = new_storage(sum(map(abs, reaches)) + itemsize)
+    storage = new_storage(sum(map(abs, reaches)) + itemsize, spec.device)
     return new_tensor(BaseTensor._result, storage, spec, -sum(reach for reach in reaches if reach < 0))
 
 
@@ -184,6 +188,8 @@ def _store(target: BaseTensor, value: Any) -> None:
 def write(target: BaseTensor, value: Any) -> Any:
     """Store a tensor or number in `target`, broadcast and converted. Gradients follow the write. Returns `target`."""
     value = as_operand(value)
+    if isinstance(value, BaseTensor):
+        value = to_device(value, target._spec.device)
     tracked = _tracks(target, value)
     _store(target, value)
     if tracked:
@@ -203,6 +209,7 @@ def inplace(function: Callable[..., Any], x: BaseTensor, *args: Any, **kwargs: A
         raise ShapeError(f"The result has shape {new.shape}, so it can't be written in place into shape {old.shape}.")
     if dtypes.KINDS[new.dtype] > dtypes.KINDS[old.dtype]:
         raise DTypeError(f"The result is {new.dtype}, so it can't be written in place into a tensor of {old.dtype}.")
+    result = to_device(result, old.device)
     tracked = _tracks(x, result)
     storage = x._storage
     spoiled = _saved_from(storage, result._node, started)

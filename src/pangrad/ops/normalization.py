@@ -45,6 +45,7 @@ class Standardize(Normalization):
     """(x - mean) / sqrt(variance + eps) * scale + shift, with the mean and the biased variance."""
 
     reads = ((0, 1, OUTPUT - 1, OUTPUT - 2), (0, 1, OUTPUT - 1, OUTPUT - 2))
+    precision = "full"
 
     def result_dtypes(self, x: Spec, *_: Spec | None) -> tuple[DType, ...]:
         return x.dtype, dtypes.working(x.dtype), dtypes.working(x.dtype)

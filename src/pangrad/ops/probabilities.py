@@ -35,6 +35,7 @@ class Softmax(Primitive):
     axes: Any
     log: bool
     reads = ((OUTPUT,),)
+    precision = "full"
 
     def infer(self, x: Spec) -> Spec:
         _require_floats("Softmax", x)
@@ -73,6 +74,7 @@ class CrossEntropy(Labelled):
     """The loss, and how many labels count."""
 
     reads = ((0, 1, OUTPUT - 1),)
+    precision = "full"
 
     def result_dtypes(self, logits: Spec, labels: Spec) -> tuple[DType, ...]:
         return logits.dtype, dtypes.int64

@@ -36,6 +36,7 @@ class MatMul(Primitive):
     transpose_a: bool
     transpose_b: bool
     reads = ((1,), (0,))
+    precision = "low"
 
     def infer(self, a: Spec, b: Spec, bias: Spec | None) -> Spec:
         require_one_dtype("A matrix product", a, b, bias)

@@ -10,6 +10,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.device import CPU
 from pangrad.core.errors import AutogradError, ShapeError
 from pangrad.core.host import from_host
 from pangrad.core.tensor import BaseTensor
@@ -63,13 +64,15 @@ class TensorProtocols(BaseTensor):
         return format(ops.item(self), spec) if spec and self._spec.size == 1 else format(str(self), spec)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return np.array(ops.to_numpy(self), dtype, copy=copy)
+        return np.array(
+            ops.to_numpy(self, copy=self._follows_operands and self._spec.device is not CPU), dtype, copy=copy
+        )
 
     def __dlpack__(self, **options: Any) -> Any:
-        return ops.to_numpy(self).__dlpack__(**options)
+        return ops.lent_array(self).__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return 1, 0  # kDLCPU
+        return ops.dlpack_device(self)
 
     def __copy__(self) -> Any:
         return _restore(ops.detach(self, type(self)), ops.requires_grad(self), vars(self))

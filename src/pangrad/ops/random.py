@@ -6,12 +6,14 @@ import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.device import CPU, Device
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError
@@ -37,10 +39,11 @@ class RandomMask(Primitive):
     """True with the given probability, as a pure function of a key and each element's place."""
 
     shape: Shape
+    device: Device
     differentiable = 0
 
     def infer(self, key: type, probability: type) -> Spec:
-        return spec_of(self.shape, dtypes.bool)
+        return spec_of(self.shape, dtypes.bool, device=self.device)
 
     @staticmethod
     def draw(place: Expr, key: Expr) -> Expr:
@@ -94,7 +97,11 @@ class Generator:
 
     def mask(self, shape: Shape, probability: float) -> BaseTensor:
         """Booleans that are True with the given probability."""
-        return apply(RandomMask, (self._mask_key(), float(probability)), (shape,))
+        return self.keyed_mask(shape, probability, CPU)
+
+    def keyed_mask(self, shape: Shape, probability: float, device: Device) -> BaseTensor:
+        """A mask that its device computes from one draw."""
+        return apply(RandomMask, (self._mask_key(), float(probability)), (shape, device))
 
     def _mask_key(self) -> int:
         return int(self._stream.bit_generator.random_raw()) >> 1
@@ -222,9 +229,10 @@ def dropout(
     if rate in (0, 1):
         return ops.multiply(x, 0.0) if rate else x
     generator, spec = generator or default_generator(), x._spec.public
+    mask = generator.mask if spec.device is CPU else partial(generator.keyed_mask, device=spec.device)
     if shape is None and spec.size and spec.dense and not spec.contiguous:  # draw in the order of memory
-        keep = generator.mask(tuple(spec.shape[axis] for axis in spec.order), 1 - rate)
+        keep = mask(tuple(spec.shape[axis] for axis in spec.order), 1 - rate)
         keep = ops.moveaxis(keep, tuple(range(spec.rank)), spec.order)
     else:
-        keep = generator.mask(spec.shape if shape is None else as_shape(shape), 1 - rate)
+        keep = mask(spec.shape if shape is None else as_shape(shape), 1 - rate)
     return _dropped(keep, x, 1 / (1 - rate))

@@ -60,6 +60,8 @@ class Reduction(Primitive):
 
 
 class Sum(Reduction):
+    precision = "full"
+
     def result_dtypes(self, x: Spec) -> tuple[DType, ...]:
         return (_summed_dtype(x.dtype, self.dtype),)
 

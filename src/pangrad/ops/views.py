@@ -149,7 +149,7 @@ class Slice(ViewPrimitive):
         return x[tuple(slice(*entry) if type(entry) is tuple else entry for entry in self.index)]
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
-        whole = ops.zeros(call.specs[0].shape, dtype=grad._spec.dtype)
+        whole = ops.zeros(call.specs[0].shape, dtype=grad._spec.dtype, device=grad._spec.device)
         ops.write(view(Slice, whole, self.index), grad)
         return (whole,)
 
@@ -181,7 +181,7 @@ class Windows(ViewPrimitive):
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
         shape = call.specs[0].shape
         places = sliding_windows(ops.arange(shape[self.axis]), 0, self.size, self.step)
-        whole = ops.zeros(shape, dtype=grad._spec.dtype)
+        whole = ops.zeros(shape, dtype=grad._spec.dtype, device=grad._spec.device)
         return (ops.scatter(whole, [places], moveaxis(grad, -1, self.axis + 1), axis=self.axis, mode="add"),)
 
 
@@ -205,7 +205,7 @@ class Diagonal(ViewPrimitive):
         return x.diagonal(self.offset, -2, -1)
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
-        whole = ops.zeros(call.specs[0].shape, dtype=grad._spec.dtype)
+        whole = ops.zeros(call.specs[0].shape, dtype=grad._spec.dtype, device=grad._spec.device)
         ops.write(view(Diagonal, whole, self.offset), grad)
         return (whole,)
 
@@ -316,7 +316,8 @@ class Parts(Node):
 
     def backward(self, grad: dict[int, BaseTensor], needs: tuple[bool, ...] | None) -> tuple[BaseTensor]:
         pieces = [
-            grad[i] if i in grad else ops.zeros(spec.shape, dtype=spec.dtype) for i, spec in enumerate(self.specs)
+            grad[i] if i in grad else ops.zeros(spec.shape, dtype=spec.dtype, device=spec.device)
+            for i, spec in enumerate(self.specs)
         ]
         return ((ops.stack if self.stacked else ops.concat)(pieces, axis=self.axis),)
 

@@ -14,7 +14,7 @@ from pangrad.backends.cpu import pool, runtime, threads
 from pangrad.backends.cpu.regions import WORTH_SHARING, Argument, Call, Region
 from pangrad.backends.views import Blocks, Buffer
 from pangrad.core import dtypes, profiling
-from pangrad.core.allocator import ALIGNMENT, Block, allocate_once
+from pangrad.core.allocator import ALIGNMENT, HOST, Block
 
 # A program returns to Python about this often, for the sake of Ctrl-C.
 _CYCLES_BETWEEN_RETURNS = 500_000_000
@@ -47,12 +47,12 @@ class Program:
         try:
             arena = _spare_arenas.pop()
         except IndexError:
-            arena = allocate_once(self.arena_bytes)
+            arena = HOST.allocate_once(self.arena_bytes)
         finished = 0
         try:
             if arena[0].size < self.arena_bytes:
-                arena = allocate_once(0)  # let go of the old one first
-                arena = allocate_once(self.arena_bytes)
+                arena = HOST.allocate_once(0)  # let go of the old one first
+                arena = HOST.allocate_once(self.arena_bytes)
             arguments.append(arena[1])
             for start, count, launch in self._segments:
                 finished = start + count  # an interrupt is raised once the native call has ended

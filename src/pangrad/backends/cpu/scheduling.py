@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +12,7 @@ from pangrad.backends.cpu.kernels import elements
 from pangrad.backends.cpu.kernels.maps import Result, Walk, map_kernel
 from pangrad.backends.cpu.kernels.transposes import Axis, side_of, transpose_kernel
 from pangrad.backends.cpu.regions import Argument, Call, Region, address, chunks_for, dynamic, even_blocks
-from pangrad.backends.maps import Map, Output, make_map
+from pangrad.backends.maps import Map, Output, filling, identity, make_map
 from pangrad.backends.views import Blocks, Buffer, Places, Size, View, temporary
 from pangrad.core.shapes import dense_strides
 from pangrad.ops import expr
@@ -23,36 +21,6 @@ from pangrad.ops import expr
 _LEAST_REDUCED_BLOCK = 16
 # A reduced innermost axis this short isn't worth adding up lane by lane for every row.
 _SHORT_ROW = 32
-
-
-def traced(body: Callable[..., Any], sources: Sequence[View]) -> list[Any]:
-    """What `body` gives for an element of each source, as a list."""
-    values = body(*(expr.input_of(place, source.dtype) for place, source in enumerate(sources)))
-    return list(values) if isinstance(values, tuple) else [values]
-
-
-def assignments(targets: Sequence[View], body: Callable[..., Any], *sources: View) -> Map:
-    """`targets = body(*sources)`, element by element."""
-    values = [expr.cast(value, out.dtype) for out, value in zip(targets, traced(body, sources), strict=True)]
-    return make_map(sources, [*map(Output, targets, expr.expand(values))], targets[0])
-
-
-def assignment(out: View, body: Callable[..., Any], *sources: View) -> Map:
-    return assignments([out], body, *sources)
-
-
-def row_reduction(combine: str, out: View, body: Callable[..., Any], *sources: View, keep: View | None = None) -> Map:
-    """Reduce `body(*sources)` along the first source's contiguous axis, and perhaps `keep` its values too."""
-    (value,) = expr.expand(traced(body, sources))
-    return make_map(sources, [Output(out, value, combine), *([Output(keep, value)] if keep else [])], sources[0])
-
-
-def copying(out: View, source: View) -> Map:
-    return assignment(out, lambda x: x, source)
-
-
-def filling(out: View, value: Any) -> Map:
-    return assignment(out, lambda: value)
 
 
 def transposes(stage: Map) -> bool:
@@ -150,7 +118,7 @@ def _template(stage: Map, chosen: target.Target) -> list[Region]:
                 view = started.row_for(apart).broadcast(view.shape)
                 after += schedule(finish)
             if reduced != (len(outer),):
-                before += schedule(filling(started, elements.identity(combine, view.dtype)))
+                before += schedule(filling(started, identity(combine, view.dtype)))
         outputs.append(Output(view, value, combine))
     stage = stage._replace(outputs=tuple(outputs))
     main = Region([call_of(stage.on([view.part(axis, blocks) for view in stage.views]))], cycles, [blocks])

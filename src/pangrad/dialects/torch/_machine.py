@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
-from pangrad.core.allocator import release_cached
+from pangrad.core.allocator import HOST
 from pangrad.core.errors import DeviceError
 from pangrad.dialects.torch._creation import tensor_types
 from pangrad.dialects.torch._types import choose_device
@@ -62,7 +62,7 @@ def _accelerator(kind: str) -> dict[str, Any]:
         **dict.fromkeys(("synchronize", *memory_resets, *seeds), _answers(None)),
         **dict.fromkeys((*questions, "get_rng_state", "Event", "Stream"), absent),
         "get_rng_state_all": list,
-        "empty_cache": release_cached,
+        "empty_cache": HOST.release_cached,
         "set_device": choose,
         "device": choose,
     }

@@ -85,7 +85,7 @@ class ShapeRecorder:
         if plan.op.writes:
             self.values_hold = False
         results = [_blank(spec.like(spec.shape), plan.result_class) for spec in plan.results]
-        if len(results) == 1 and is_small(results[0]):
+        if len(results) == 1 and is_small(results[0]) and plan.op.xp is np:
             _fold(plan, operands, results[0]._storage)
         return results
 

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-import math
 import operator
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import Any
-
-import numpy as np
 
 from pangrad.backends.cpu.ir import Value
 from pangrad.backends.cpu.kernels import transcendental
@@ -100,13 +96,3 @@ def cycles(roots: Iterable[Expr]) -> float:
 
 def generate(node: Expr, arguments: list[Value]) -> Value:
     return arguments[0].astype(node.dtype) if node.op == "cast" else OPERATIONS[node.op](*arguments)
-
-
-def identity(combine: str, dtype: DType) -> Any:
-    """The value that a reduction starts from."""
-    if combine == "add":
-        return 0
-    if dtype.kind == "b":
-        return combine == "minimum"
-    low, high = (-math.inf, math.inf) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    return low if combine == "maximum" else high

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pangrad.backends.cpu.ir import Function, Value, Variable
 from pangrad.backends.cpu.kernels import elements
+from pangrad.backends.maps import identity
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 
@@ -57,7 +58,7 @@ class _Nest:
 
     def row(self, size: Any, inputs: Sequence[Walk], results: Sequence[Result], known: dict[Expr, Value]) -> None:
         totals = {
-            place: Variable(self.f.constant(elements.identity(combine, value.dtype), value.dtype, self.lanes))
+            place: Variable(self.f.constant(identity(combine, value.dtype), value.dtype, self.lanes))
             for place, (walk, value, combine, _) in enumerate(results)
             if combine and walk.fixed
         }

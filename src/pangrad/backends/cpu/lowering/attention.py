@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from pangrad.backends.cpu.lowering.products import products
-from pangrad.backends.cpu.lowering.work import Work, lowers, positions, scalar
+from pangrad.backends.cpu.lowering.work import Work, lowers
 from pangrad.backends.cpu.regions import Call, Region, dynamic
-from pangrad.backends.cpu.scheduling import assignment, call_of, copying, filling, row_reduction
+from pangrad.backends.cpu.scheduling import call_of
 from pangrad.backends.cpu.tiling import cycles_of
+from pangrad.backends.lowering.scores import masked_score, normalized, power
+from pangrad.backends.lowering.work import positions
+from pangrad.backends.maps import assignment, copying, filling, row_reduction
 from pangrad.backends.views import Blocks, View, scratch
-from pangrad.ops import expr
+from pangrad.core import dtypes
 from pangrad.ops.attention import Attending, Attention, AttentionGrad
-from pangrad.ops.expr import Expr, cast, equal, where
 
 _QUERIES_AT_A_TIME = 48
 
@@ -59,25 +62,14 @@ class _Head:
         """A block's weights before they are normalized, and their sums."""
         scores = self.scores.narrow(0, 0, count).narrow(1, 0, seen)
         self.calls += products(self.query.narrow(0, start, count), self.flipped_key.narrow(1, 0, seen), scores)
-        sources = [scores, positions((count, seen), (-1, 1)), scalar(start)]
+        sources = [scores, positions((count, seen), (-1, 1)).shifted(-start * dtypes.int64.itemsize)]
         if self.mask:
             sources.append(self.mask.narrow(0, start, count).narrow(1, 0, seen))
 
-        def masked(score: Expr, ahead: Expr, start: Expr, *mask: Expr) -> Expr:
-            score = score * self.op.scale
-            if mask:
-                score = (
-                    where(mask[0], score, -math.inf)
-                    if mask[0].dtype.kind == "b"
-                    else score + cast(mask[0], score.dtype)
-                )
-            return where(ahead <= start, score, -math.inf) if self.op.causal else score
-
-        def power(score: Expr, peak: Expr) -> Expr:
-            return expr.exp(score - where(equal(peak, -math.inf), 0, peak))
-
         peak, total = scratch((count, 1), scores.dtype), scratch((count, 1), scores.dtype)
-        self.calls.append(call_of(row_reduction("maximum", peak, masked, *sources, keep=scores)))
+        self.calls.append(
+            call_of(row_reduction("maximum", peak, partial(masked_score, self.op), *sources, keep=scores))
+        )
         self.calls.append(call_of(row_reduction("add", total, power, scores, peak, keep=scores)))
         return scores, total
 
@@ -85,10 +77,6 @@ class _Head:
         scores = math.prod(x.total for x in self.grid) * sum(count * seen for _, count, seen in self.blocks())
         cycles = cycles_of(scores * products_per_score, self.query.dtype) + 2 * scores
         self.work.add(Region(self.calls, cycles, self.grid, flops=2 * scores * products_per_score))
-
-
-def _normalized(x: Expr, total: Expr) -> Expr:
-    return x * (1 / where(equal(total, 0), 1, total))
 
 
 @lowers(Attention)
@@ -100,7 +88,7 @@ def attention(work: Work, op: Attention, query: View, key: View, value: View, ma
         rows = out.narrow(0, start, count)
         head.calls += [
             *products(powers, value.narrow(0, 0, seen), rows),
-            call_of(assignment(rows, _normalized, rows, total)),
+            call_of(assignment(rows, normalized, rows, total)),
         ]
     head.finish(query.shape[-1] + value.shape[-1])
 
@@ -120,7 +108,7 @@ def attention_grad(work: Work, op: AttentionGrad, grad: View, query: View, key: 
             scratch((count, 1), grad.dtype),
         )
         head.calls += [
-            call_of(assignment(weights, _normalized, weights, total)),
+            call_of(assignment(weights, normalized, weights, total)),
             *products(rows, flipped_value.narrow(1, 0, seen), slope),
             call_of(row_reduction("add", pull, lambda slope, weight: slope * weight, slope, weights)),
             call_of(

@@ -3,17 +3,9 @@
 from __future__ import annotations
 
 from pangrad.backends.cpu.lowering.work import Work
+from pangrad.backends.lowering.images import channels_last, chose_channels_last
 from pangrad.backends.views import Buffer, View
 from pangrad.core.spec import Spec, spec_of
-
-
-def channels_last(rank: int) -> tuple[int, ...]:
-    return (0, *range(2, rank), 1)
-
-
-def chose_channels_last(spec: Spec) -> bool:
-    """Whether the user's own tensor has its channels last, so that results should too."""
-    return not spec.private and spec.strides[1] == 1 and spec.size > spec.shape[0] * spec.shape[1]
 
 
 def image_result(work: Work, lanes: int, like: Spec) -> View:

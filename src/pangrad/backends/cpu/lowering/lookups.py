@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 from pangrad.backends.cpu.kernels.lookups import add_rows_kernel, take_rows_kernel
-from pangrad.backends.cpu.lowering.work import Work, lowers, require
+from pangrad.backends.cpu.lowering.work import Work, lowers
 from pangrad.backends.cpu.regions import Call, Region, address, chunks_for, dynamic, even_blocks
+from pangrad.backends.lowering.work import require
 from pangrad.backends.views import View
 from pangrad.ops.gathering import Embedding, EmbeddingGrad, Gather
 
 
-def _matrix(work: Work, x: View, rows: int) -> View:
-    return work.contiguous(x).strided((rows, x.size // rows), (x.size // rows, 1))
-
-
 def _take_rows(work: Work, table: View, ids: View) -> None:
     out = work.result()
-    table, ids, out = _matrix(work, table, table.shape[0]), _matrix(work, ids, ids.size), _matrix(work, out, ids.size)
+    table, out = work.as_matrix(table, table.shape[0]), work.as_matrix(out, ids.size)
+    ids = work.as_matrix(ids, ids.size)
     cycles = out.size * out.dtype.itemsize / 8 + 10 * ids.size
     blocks = even_blocks(ids.size, chunks_for(cycles))
     chosen = (address(ids.part(0, blocks)), dynamic(blocks), address(out.part(0, blocks), written=True))
@@ -38,8 +36,8 @@ def gather(work: Work, op: Gather, x: View, *indices: View) -> None:
 @lowers(EmbeddingGrad)
 def embedding_grad(work: Work, op: EmbeddingGrad, grad: View, ids: View) -> None:
     work.check("Embedding id", ids, 0, op.rows)  # the memory may have changed since the forward pass
-    table = _matrix(work, work.assign(work.result(), lambda: 0), op.rows)
-    grad, ids = _matrix(work, grad, ids.size), _matrix(work, ids, ids.size)
+    table = work.as_matrix(work.assign(work.result(), lambda: 0), op.rows)
+    grad, ids = work.as_matrix(grad, ids.size), work.as_matrix(ids, ids.size)
     cycles = grad.size / 2
     columns = even_blocks(grad.shape[1], chunks_for(cycles), 64)  # by columns, since ids may repeat
     into = (address(table.part(1, columns), written=True), *map(dynamic, table.shape))

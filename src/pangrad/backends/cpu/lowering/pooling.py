@@ -8,9 +8,11 @@ from typing import Any
 
 from pangrad.backends.cpu.kernels import pooling
 from pangrad.backends.cpu.lowering.layouts import arranged, image_result
-from pangrad.backends.cpu.lowering.work import Work, lowers, require
+from pangrad.backends.cpu.lowering.work import Work, lowers
 from pangrad.backends.cpu.regions import Call, Region, address, chunks_for, dynamic, even_blocks
-from pangrad.backends.cpu.scheduling import call_of, filling
+from pangrad.backends.cpu.scheduling import call_of
+from pangrad.backends.lowering.work import require
+from pangrad.backends.maps import filling
 from pangrad.backends.views import View
 from pangrad.ops.pooling import MaxPool, MaxPoolGrad, SumPool, SumPoolGrad
 from pangrad.ops.windows import Window, spans_of

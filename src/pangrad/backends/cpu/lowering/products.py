@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 
-from pangrad.backends.cpu.lowering.work import Work, lowers, require, wide
+from pangrad.backends.cpu.lowering.work import Work, lowers
 from pangrad.backends.cpu.regions import Argument, Call, Region, chunks_for, even_blocks, position
-from pangrad.backends.cpu.scheduling import call_of, copying
+from pangrad.backends.cpu.scheduling import call_of
 from pangrad.backends.cpu.tiling import contraction, cycles_of, panel_width
+from pangrad.backends.lowering.work import require, wide
+from pangrad.backends.maps import copying
 from pangrad.backends.views import Blocks, View, largest, merged, scratch, temporary
 from pangrad.ops.products import MatMul
 

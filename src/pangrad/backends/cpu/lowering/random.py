@@ -1,18 +1,12 @@
-"""Random masks."""
+"""PyTorch's random stream."""
 
 from __future__ import annotations
 
 from pangrad.backends.cpu.kernels.twister import twist_kernel
-from pangrad.backends.cpu.lowering.work import Work, lowers, positions
+from pangrad.backends.cpu.lowering.work import Work, lowers
 from pangrad.backends.cpu.regions import Call, Region, address, dynamic
 from pangrad.backends.views import View
-from pangrad.ops.random import RandomMask
 from pangrad.ops.twister import STATE_WORDS, Twist
-
-
-@lowers(RandomMask)
-def random_mask(work: Work, op: RandomMask, key: View, probability: View) -> None:
-    work.assign(work.result(), op.formula, positions(op.shape), key, probability)
 
 
 @lowers(Twist)

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from pangrad.backends.cpu.lowering.products import Panels
-from pangrad.backends.cpu.lowering.work import Work, lowers, require, scalar
+from pangrad.backends.cpu.lowering.work import Work, lowers
 from pangrad.backends.cpu.regions import Call, Region, dynamic, even_blocks
-from pangrad.backends.cpu.scheduling import assignments, call_of, copying, filling
+from pangrad.backends.cpu.scheduling import call_of
 from pangrad.backends.cpu.tiling import cycles_of
+from pangrad.backends.lowering.cells import lstm_step, lstm_step_back, quarters
+from pangrad.backends.lowering.work import require, scalar
+from pangrad.backends.maps import assignments, copying, filling
 from pangrad.backends.views import Blocks, View, scratch
-from pangrad.core import dtypes
-from pangrad.ops.expr import Expr, cast, sigmoid, tanh, where
 from pangrad.ops.recurrent import LSTMSequence, LSTMSequenceGrad
 
 _SAMPLES_PER_CHUNK = 32
@@ -50,32 +52,19 @@ class _Sweep:
         self.work.add(Region(calls, cycles, [self.samples], self.times, before, after, flops=2 * count))
 
 
-def _quarters(gates: View) -> list[View]:
-    return [gates.split(1, 4).select(1, gate) for gate in range(4)]
-
-
-def _unless_skipped(live: Expr, masked: bool, new: Expr, old: Any) -> Expr:
-    return where(cast(live, dtypes.bool), new, old) if masked else new
-
-
 @lowers(LSTMSequence)
 def lstm(work: Work, op: LSTMSequence, projected: View, hidden: View, cell: View, weight: View, mask: Any) -> None:
     outputs, last_hidden, last_cell, hiddens, cells, gates = (work.result() for _ in range(6))
     sweep = _Sweep(work, gates, backwards=op.reverse)
     recalled = scratch((sweep.samples.extent, gates.shape[2]), gates.dtype)
 
-    def step(live: Expr, hidden: Expr, cell: Expr, *terms: Expr) -> tuple[Expr, ...]:
-        sums = [a + b for a, b in zip(terms[:4], terms[4:], strict=True)]
-        admit, forget, candidate, emit = sigmoid(sums[0]), sigmoid(sums[1]), tanh(sums[2]), sigmoid(sums[3])
-        new_cell = forget * cell + admit * candidate
-        new_hidden = _unless_skipped(live, bool(mask), emit * tanh(new_cell), hidden)
-        new_cell = _unless_skipped(live, bool(mask), new_cell, cell)
-        return new_hidden, new_cell, new_hidden, hidden, cell, admit, forget, candidate, emit
-
-    targets = [sweep.hidden, sweep.cell, *map(sweep.now, (outputs, hiddens, cells)), *_quarters(sweep.now(gates))]
-    sources = [sweep.live(mask), sweep.hidden, sweep.cell, *_quarters(sweep.now(projected)), *_quarters(recalled)]
+    targets = [sweep.hidden, sweep.cell, *map(sweep.now, (outputs, hiddens, cells)), *quarters(sweep.now(gates))]
+    sources = [sweep.live(mask), sweep.hidden, sweep.cell, *quarters(sweep.now(projected)), *quarters(recalled)]
     panels = Panels(work, work.plain(weight).transposed, sweep.samples.size)
-    calls = [*panels.products(sweep.hidden, recalled), call_of(assignments(targets, step, *sources))]
+    calls = [
+        *panels.products(sweep.hidden, recalled),
+        call_of(assignments(targets, partial(lstm_step, bool(mask)), *sources)),
+    ]
     sweep.run(sweep.start(hidden, cell), calls, last_hidden, last_cell)
 
 
@@ -95,27 +84,12 @@ def lstm_grad(
     to_gates, to_first_hidden, to_first_cell = (work.result() for _ in range(3))
     sweep = _Sweep(work, gates, backwards=not op.reverse)
 
-    def step(live: Expr, to_hidden: Expr, to_cell: Expr, to_output: Expr, cell: Expr, *gates: Expr) -> tuple[Expr, ...]:
-        admit, forget, candidate, emit = gates
-        to_hidden = to_hidden + cast(to_output, cell.dtype)
-        squashed = tanh(forget * cell + admit * candidate)
-        inner = to_cell + to_hidden * emit * (1 - squashed * squashed)
-        changes = (
-            (cast(0, cell.dtype), to_hidden),  # the product below adds to this
-            (inner * forget, to_cell),
-            (inner * candidate * admit * (1 - admit), 0),
-            (inner * cell * forget * (1 - forget), 0),
-            (inner * admit * (1 - candidate * candidate), 0),
-            (to_hidden * squashed * emit * (1 - emit), 0),
-        )
-        return tuple(_unless_skipped(live, bool(mask), new, old) for new, old in changes)
-
-    targets = [sweep.hidden, sweep.cell, *_quarters(sweep.now(to_gates))]
+    targets = [sweep.hidden, sweep.cell, *quarters(sweep.now(to_gates))]
     sources = [sweep.live(mask), sweep.hidden, sweep.cell, scalar(0) if to_outputs is None else sweep.now(to_outputs)]
-    sources += [sweep.now(cells), *_quarters(sweep.now(gates))]
+    sources += [sweep.now(cells), *quarters(sweep.now(gates))]
     panels = Panels(work, work.plain(weight), sweep.samples.size)
     calls = [
-        call_of(assignments(targets, step, *sources)),
+        call_of(assignments(targets, partial(lstm_step_back, bool(mask)), *sources)),
         *panels.products(sweep.now(to_gates), sweep.hidden, dynamic(1)),
     ]
     sweep.run(sweep.start(to_hidden, to_cell), calls, to_first_hidden, to_first_cell)

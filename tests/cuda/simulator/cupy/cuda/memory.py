@@ -1,5 +1,7 @@
 import operator
 
+import numpy as np
+
 from .. import simulator
 from . import runtime
 from .device import Device
@@ -44,7 +46,13 @@ class UnownedMemory:
 class MemoryPointer:
     def __init__(self, mem, offset):
         assert mem.ptr or not offset, "an offset from the null pointer"
-        self.mem, self.ptr, self.device_id = mem, mem.ptr + operator.index(offset), mem.device_id
+        self.ptr, self.device_id = mem.ptr + operator.index(offset), mem.device_id
+        # Hidden from the cycle collector, as in CuPy: memory that a finalizer rescues from a cycle stays valid.
+        self._held = np.array([mem], object)
+
+    @property
+    def mem(self):
+        return self._held[0]
 
     @property
     def device(self):

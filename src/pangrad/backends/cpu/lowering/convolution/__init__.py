@@ -9,9 +9,11 @@ from types import ModuleType
 
 from pangrad.backends.cpu.lowering.convolution import direct, winograd
 from pangrad.backends.cpu.lowering.convolution.parts import Parts, Slide, split_into_parts
-from pangrad.backends.cpu.lowering.layouts import arranged, chose_channels_last, image_result
-from pangrad.backends.cpu.lowering.work import Work, lowers, require
-from pangrad.backends.cpu.scheduling import filling
+from pangrad.backends.cpu.lowering.layouts import arranged, image_result
+from pangrad.backends.cpu.lowering.work import Work, lowers
+from pangrad.backends.lowering.images import chose_channels_last
+from pangrad.backends.lowering.work import require
+from pangrad.backends.maps import filling
 from pangrad.backends.views import View
 from pangrad.core.shapes import Shape
 from pangrad.ops.convolutions import Convolution, ConvolutionInputGrad, ConvolutionWeightGrad

@@ -12,9 +12,9 @@ from typing import NamedTuple
 from pangrad.backends.cpu.lowering.convolution.parts import Parts, add_up, padding, partial_weights
 from pangrad.backends.cpu.lowering.work import Work
 from pangrad.backends.cpu.regions import Argument, Call, Region, chunks_for, dynamic, even_blocks, position
-from pangrad.backends.cpu.scheduling import call_of, copying
+from pangrad.backends.cpu.scheduling import call_of
 from pangrad.backends.cpu.tiling import contraction, panel_width
-from pangrad.backends.maps import Map
+from pangrad.backends.maps import Map, copying
 from pangrad.backends.views import Blocks, View, scratch, temporary
 
 _PANEL_BYTES = 600 << 10  # of packed weights, which share the second-level cache with an image

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pangrad.backends.cpu.lowering.work import Work
-from pangrad.backends.cpu.scheduling import copying, filling
 from pangrad.backends.cpu.tiling import cycles_of
-from pangrad.backends.maps import Map
+from pangrad.backends.maps import Map, copying, filling
 from pangrad.backends.views import Blocks, View, largest, temporary
 from pangrad.core.shapes import Shape
 

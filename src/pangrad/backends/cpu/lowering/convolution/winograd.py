@@ -10,8 +10,9 @@ from pangrad.backends.cpu.kernels.transposes import Axis
 from pangrad.backends.cpu.lowering.convolution.parts import Parts, add_up, padding
 from pangrad.backends.cpu.lowering.work import Work
 from pangrad.backends.cpu.regions import Argument, Call, Region, address, chunks_for, dynamic, even_blocks, position
-from pangrad.backends.cpu.scheduling import call_of, copying
+from pangrad.backends.cpu.scheduling import call_of
 from pangrad.backends.cpu.tiling import contraction
+from pangrad.backends.maps import copying
 from pangrad.backends.views import Blocks, Size, View, largest, merged, scratch, temporary
 
 TILE, PATCH = 4, 6

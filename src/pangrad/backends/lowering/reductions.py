@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from pangrad.backends.cpu.lowering.work import Work, lowers, positions, require, scalar, temporary_like, wide, with_axes
+from pangrad.backends.lowering.work import Work, lowers, positions, require, scalar, temporary_like, wide, with_axes
 from pangrad.backends.views import View
 from pangrad.core import dtypes
 from pangrad.core.shapes import dense_strides

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from pangrad.backends.cpu.lowering.work import Work, lowers, scalar, temporary_like, wide, with_axes
+from pangrad.backends.lowering.work import Work, lowers, scalar, temporary_like, wide, with_axes
 from pangrad.backends.views import View
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr, cast

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pangrad.backends.cpu.lowering.work import Work, lowers, require
+from pangrad.backends.lowering.work import Work, lowers, positions, require
 from pangrad.backends.maps import Output, make_map
 from pangrad.backends.views import View
 from pangrad.ops import expr
@@ -11,6 +11,7 @@ from pangrad.ops.formulas import Elementwise
 from pangrad.ops.handles import Copy
 from pangrad.ops.joining import Concat, Pad
 from pangrad.ops.mutation import Update
+from pangrad.ops.random import RandomMask
 
 
 @lowers(Elementwise)
@@ -36,6 +37,11 @@ def _used(outputs: list[Output]) -> list[int]:
 @lowers(Copy, Full)
 def copy(work: Work, op: Copy | Full, source: View) -> None:
     work.copy(work.result(), source)
+
+
+@lowers(RandomMask)
+def random_mask(work: Work, op: RandomMask, key: View, probability: View) -> None:
+    work.assign(work.result(), op.formula, positions(op.shape), key, probability)
 
 
 @lowers(Concat)

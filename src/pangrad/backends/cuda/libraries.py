@@ -1,0 +1,39 @@
+"""NVIDIA's libraries, through ctypes: CuPy has no binding for cuDNN, and won't call cuBLAS during a capture."""
+
+from __future__ import annotations
+
+import ctypes
+import importlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pangrad.core.errors import DeviceError
+
+
+class LibraryError(DeviceError):
+    """A library is missing, or one of its functions failed."""
+
+
+class Library:
+    """`prototypes` gives the argument types of functions that return a status, which `describe` puts into words."""
+
+    def __init__(self, name: str, prototypes: Mapping[str, Sequence[Any]], describe: str) -> None:
+        finder = importlib.import_module("cuda.pathfinder")  # comes with CuPy
+        try:
+            self._library = ctypes.CDLL(finder.load_nvidia_dynamic_lib(name).abs_path)
+        except finder.DynamicLibNotFoundError:
+            raise LibraryError(f"NVIDIA's library {name} is missing: pip install 'pangrad[cuda]'") from None
+        self._describe = getattr(self._library, describe)
+        self._describe.argtypes, self._describe.restype = [ctypes.c_int], ctypes.c_char_p
+        self._functions = {function: getattr(self._library, function) for function in prototypes}
+        for function, arguments in prototypes.items():
+            self._functions[function].argtypes = arguments
+
+    def call(self, function: str, *arguments: Any) -> None:
+        if status := self._functions[function](*arguments):
+            raise LibraryError(f"{function} failed with {self._describe(status).decode()}.")
+
+    def create(self, function: str) -> ctypes.c_void_p:
+        made = ctypes.c_void_p()
+        self.call(function, ctypes.byref(made))
+        return made

@@ -1,0 +1,77 @@
+"""From plans and traces to the stages that a back end runs."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pangrad.backends.lowering.work import NoKernel, Work
+from pangrad.backends.views import Buffer, Places, View
+from pangrad.core import profiling
+from pangrad.core.dtypes import uint64
+from pangrad.core.primitive import Plan
+from pangrad.core.spec import Spec
+from pangrad.core.trace import Given, Trace
+from pangrad.ops.formulas import NUMBER_DTYPES
+
+# Given stages, the number of arguments and the plans that they work for: an object with `launch` and `run`.
+Builder = Callable[[Sequence[Any], int, Sequence[Plan]], Any]
+
+
+def counted_as_compiling(function: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(function)
+    def call(*arguments: Any) -> Any:
+        timings = profiling.active
+        return (profiling.timed(function, timings.compiling) if timings else function)(*arguments)
+
+    return call
+
+
+def _operand(kind: Spec | type, position: int) -> View:
+    if isinstance(kind, Spec):
+        return View.of(Buffer(position=position), kind)
+    return View(Buffer(position=position, number=kind), NUMBER_DTYPES[kind], (), ())
+
+
+def prepare(plan: Plan, work_class: type[Work], build: Builder) -> None:
+    """Settle the results' layouts now. Kernels wait for the first launch, which a recorded op never gets."""
+    kinds = [kind for kind in (*plan.operands, *plan.results) if kind is not None]
+    dtypes = [kind.dtype if isinstance(kind, Spec) else NUMBER_DTYPES[kind] for kind in kinds]
+    if not all(map(work_class.has_kernels, dtypes)):
+        return
+    if int in kinds and uint64 in dtypes:  # the number may not fit the launcher's signed word
+        return
+    work = work_class(plan, [kind and _operand(kind, position) for position, kind in enumerate(plan.operands)])
+    try:
+        work.lower(*work.operands)
+    except NoKernel:
+        return
+    for position, (_, buffer) in enumerate(work.results, len(plan.operands)):
+        buffer.position = position
+
+    def compile_and_launch(arguments: list[Any]) -> None:
+        plan.launch = launch = counted_as_compiling(build)(work.stages, len(arguments), [plan]).launch
+        launch(arguments)
+
+    plan.results, plan.launch, plan.lowered = tuple(spec for spec, _ in work.results), compile_and_launch, work
+
+
+def compile_trace(trace: Trace, build: Builder) -> Any:
+    given: dict[int, Buffer] = {}
+    computed: list[Buffer] = []
+    stages: list[Any] = []
+    for step, (plan, sources) in enumerate(trace.steps):
+        work, places = plan.lowered, Places()
+        for view, source in zip(work.operands, sources, strict=True):
+            if isinstance(source, Given):
+                buffer = given.setdefault(source.position, Buffer(position=source.position, number=view.buffer.number))
+                buffer.memory = given[source.memory]
+                places[view.buffer] = buffer, 0
+            elif source is not None:
+                places[view.buffer] = computed[source.slot], source.offset
+        computed += [places[buffer][0] for _, buffer in work.results]
+        stages += [stage.moved(places, (step,)) for stage in work.stages]
+    for position, slot in enumerate(trace.outputs, trace.arity):
+        computed[slot].position = position
+    return build(stages, trace.arity + len(trace.outputs), [plan for plan, _ in trace.steps])
