@@ -19,7 +19,9 @@ from types import FrameType, ModuleType, TracebackType
 from pangrad import dialects
 from pangrad.api.profiler import profile
 from pangrad.cli import INTERRUPTED
+from pangrad.cli.devices import add_device_option
 from pangrad.cli.ranks import add_ranks_option, as_rank
+from pangrad.core.device import set_default_device
 from pangrad.core.errors import PangradError
 from pangrad.dialects import finder, modules, names
 from pangrad.distributed import job
@@ -31,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--tf1", action="store_true", help="answer `import tensorflow` with 1.15, not 2.15")
     parser.add_argument("--full-traceback", action="store_true", help="keep pangrad's own frames in a traceback")
     parser.add_argument("--profile", action="store_true", help="at the end, print where the time went, op by op")
+    add_device_option(parser, "the default device of the program's tensors; cpu also hides the GPUs from it", None)
     add_ranks_option(parser)
     parser.add_argument("program", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     parser.set_defaults(usage_error=parser.error)
@@ -41,6 +44,10 @@ def main(options: argparse.Namespace) -> int:
     if not argv:
         options.usage_error("name a script, or a module after -m")
     with as_rank(options):
+        if options.device == "cpu":
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""
+        elif options.device is not None:
+            set_default_device(options.device)
         job.announce()
         return _run(argv, options)
 

@@ -11,6 +11,7 @@ import numpy as np
 from pangrad import ops
 from pangrad.api.tensor import Tensor
 from pangrad.core import dtypes
+from pangrad.core.device import CPU
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import adopt, peek
@@ -31,7 +32,7 @@ class Collator:
         first = samples[0]
         if isinstance(first, str | bytes):
             return samples
-        if isinstance(first, BaseTensor) and any(isinstance(x, BaseTensor) and ops.requires_grad(x) for x in samples):
+        if isinstance(first, BaseTensor) and (first._spec.device is not CPU or any(map(_is_tracked, samples))):
             return ops.stack(list(samples))
         if isinstance(first, BaseTensor):
             return self.tensor(stack_arrays([peek(x) if isinstance(x, BaseTensor) else x for x in samples]))
@@ -42,7 +43,7 @@ class Collator:
         if isinstance(first, int | float | complex):
             return self._numbers(samples)
         if isinstance(first, Mapping):
-            return _like_mapping(first, {key: self([sample[key] for sample in samples]) for key in first})
+            return like_mapping(first, {key: self([sample[key] for sample in samples]) for key in first})
         if isinstance(first, Sequence):
             lengths = {len(sample) for sample in samples}
             if len(lengths) > 1:
@@ -68,7 +69,7 @@ class Collator:
         if isinstance(sample, np.ndarray | np.generic) and sample.dtype.kind not in "SUO":
             return self.tensor(np.array(sample))
         if isinstance(sample, Mapping):
-            return _like_mapping(sample, {key: self.convert(value) for key, value in sample.items()})
+            return like_mapping(sample, {key: self.convert(value) for key, value in sample.items()})
         if isinstance(sample, tuple | list):
             fields = [self.convert(field) for field in sample]
             return type(sample)(*fields) if hasattr(sample, "_fields") else fields
@@ -83,6 +84,10 @@ class Collator:
         return self.tensor(values)
 
 
+def _is_tracked(sample: Any) -> bool:
+    return isinstance(sample, BaseTensor) and ops.requires_grad(sample)
+
+
 def stack_arrays(arrays: Sequence[Any]) -> np.ndarray:
     shape = np.shape(arrays[0])
     for place, array in enumerate(arrays):
@@ -94,7 +99,7 @@ def stack_arrays(arrays: Sequence[Any]) -> np.ndarray:
     return np.array(arrays)
 
 
-def _like_mapping(model: Mapping[Any, Any], fields: dict[Any, Any]) -> Any:
+def like_mapping(model: Mapping[Any, Any], fields: dict[Any, Any]) -> Any:
     try:
         return type(model)(fields)  # type: ignore[call-arg]
     except TypeError:  # a defaultdict, or a class with other arguments

@@ -12,6 +12,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.device import CPU
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import peek
 from pangrad.core.tensor import BaseTensor
@@ -85,7 +86,13 @@ class TensorDataset(Dataset[tuple[Any, ...]]):
         for tensor in self.tensors:
             if ops.requires_grad(tensor) if isinstance(tensor, BaseTensor) else not _is_numeric_array(tensor):
                 return None
-        return [collator.tensor(as_array(tensor)[indices]) for tensor in self.tensors]
+        return [_rows(tensor, indices, collator) for tensor in self.tensors]
+
+
+def _rows(values: Any, indices: np.ndarray, collator: Collator) -> Any:
+    if isinstance(values, BaseTensor) and values._spec.device is not CPU:
+        return ops.as_class(ops.getitem(values, indices), collator.tensor_class)
+    return collator.tensor(as_array(values)[indices])
 
 
 def _is_numeric_array(value: Any) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from pangrad.data.collation import Collator
 from pangrad.data.datasets import index_array, samples_at, whole_batch
+from pangrad.data.placing import on_cpu
 from pangrad.data.samplers import in_groups
 from pangrad.data.seeding import seeded
 
@@ -61,10 +62,11 @@ class Fetcher:
 
     def __call__(self, task: Task) -> Any:
         try:
-            if task.seed is None:
-                return self._fetch(task.key)
-            with seeded(task.seed):
-                return self._fetch(task.key)
+            with on_cpu():
+                if task.seed is None:
+                    return self._fetch(task.key)
+                with seeded(task.seed):
+                    return self._fetch(task.key)
         except StopIteration as error:  # it would end the epoch in silence
             raise RuntimeError("The dataset or collate_fn raised StopIteration.") from error
 

@@ -7,10 +7,12 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Generic
 
+from pangrad.core.device import gpu_count
 from pangrad.core.errors import DataError
 from pangrad.data.collation import Collator, default_collate
 from pangrad.data.datasets import IterableDataset, Sample
 from pangrad.data.fetching import Exhausted, Fetcher, StreamFetcher, Task
+from pangrad.data.placing import pinned
 from pangrad.data.samplers import BatchSampler, RandomSampler, SequentialSampler, count_groups, require_count
 from pangrad.data.seeding import derive_seed, fresh_seed, seed_worker, seeded
 
@@ -43,6 +45,7 @@ class BaseLoader(Generic[Sample]):
         worker_init_fn: Callable[[int], Any] | None = None,
         timeout: float = 0,
         multiprocessing_context: Any = None,
+        pin_memory: bool = False,
     ) -> None:
         self._streamed = isinstance(dataset, IterableDataset) or not hasattr(dataset, "__getitem__")
         if self._streamed and (shuffle or sampler is not None or batch_sampler is not None):
@@ -70,6 +73,7 @@ class BaseLoader(Generic[Sample]):
         self.prefetch_factor = require_count("prefetch_factor", prefetch_factor)
         self.persistent_workers, self.worker_init_fn = persistent_workers, worker_init_fn
         self.timeout, self.multiprocessing_context = timeout, multiprocessing_context
+        self.pin_memory = pin_memory
         self._pool: WorkerPool | None = None
 
     def __len__(self) -> int:
@@ -98,6 +102,13 @@ class BaseLoader(Generic[Sample]):
 
     def _answers(self, tasks: Iterator[Task], seed: int) -> Iterator[Any]:
         """The batch for each task. `seed` is for the workers, if any have to be started."""
+        return self._pinning(self._fetched(tasks, seed))
+
+    def _pinning(self, batches: Iterator[Any]) -> Iterator[Any]:
+        """This runs in the main process: a forked one can't use CUDA."""
+        return map(pinned, batches) if self.pin_memory and gpu_count() else batches
+
+    def _fetched(self, tasks: Iterator[Task], seed: int) -> Iterator[Any]:
         common = (self.dataset, self.collate_fn, self._batched, seed, self._seed_worker, self.worker_init_fn)
         fetcher = StreamFetcher(*common, self.batch_size, self.drop_last) if self._streamed else Fetcher(*common)
         if not self.num_workers:
@@ -124,6 +135,8 @@ class DataLoader(BaseLoader[Sample]):
     The order is a function of `(seed, epoch)`, and whatever the dataset draws from pangrad's, NumPy's or Python's
     global streams a function of `(seed, epoch, batch)`. So the number of workers changes nothing, and a loader given
     another's `state_dict()` goes straight to the next batch. Without a `seed`, one comes from the default generator.
+
+    With `pin_memory`, batches come in memory that a GPU can read while Python goes on. Without a GPU it does nothing.
     """
 
     def __init__(
@@ -182,9 +195,9 @@ class DataLoader(BaseLoader[Sample]):
         # A stream can't jump, so its first batches are made again and dropped.
         jumped, replayed = (0, done) if self._streamed else (done, 0)
         tasks = (Task(key, derive_seed(self.seed, epoch, place)) for place, key in itertools.islice(keys, jumped, None))
-        answer = functools.partial(self._answers, seed=derive_seed(self.seed, epoch))
+        answer = functools.partial(self._fetched, seed=derive_seed(self.seed, epoch))
         batches = answer(tasks) if self._relay is None else self._relay(answer, tasks)
-        for batch in itertools.islice(batches, replayed, None):
+        for batch in self._pinning(itertools.islice(batches, replayed, None)):
             if self._current_pass is this_pass:
                 self.batches_done += 1
             yield batch

@@ -138,10 +138,11 @@ class MultiheadAttention(Module):
 
         def longer(x: BaseTensor, bias: BaseTensor | None) -> Any:
             learned = [] if bias is None else [ops.broadcast_to(split_heads(bias, self.num_heads), shape)]
-            zeros = [ops.zeros(shape, dtype=ops.dtype(x))] if self.add_zero_attn else []
+            zeros = [ops.zeros(shape, dtype=ops.dtype(x), device=ops.device(x))] if self.add_zero_attn else []
             return ops.concat([x, *learned, *zeros], axis=2)
 
         if mask is not None:
             added = (self.bias_k is not None) + self.add_zero_attn
-            mask = ops.concat([mask, ops.zeros((*ops.shape(mask)[:-1], added), dtype=ops.dtype(mask))], axis=-1)
+            visible = ops.zeros((*ops.shape(mask)[:-1], added), dtype=ops.dtype(mask), device=ops.device(mask))
+            mask = ops.concat([mask, visible], axis=-1)
         return longer(k, self.bias_k), longer(v, self.bias_v), mask

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -26,6 +26,12 @@ class Host(Module):
 
     def extra_repr(self) -> str:
         return type(self.model).__name__
+
+    def _take_buffers(self, converted: Mapping[str, BaseTensor]) -> None:
+        """The model keeps its own handles, so these must show the new values."""
+        for name, value in converted.items():
+            if value is not self._buffers[name]:
+                ops.rebind(self._buffers[name], value)
 
     def hold(self, name: str, tensor: BaseTensor, *, trainable: bool) -> None:
         """List one of the model's tensors. A name that is taken gets a number."""

@@ -98,7 +98,7 @@ class _Table(Module):
             self.weight = self._new_parameter(num_embeddings, embedding_dim, device=device, dtype=dtype)
             self.reset_parameters()
         elif ops.shape(weight) == (num_embeddings, embedding_dim):
-            self.weight = self._parameter_class._sharing(weight)
+            self.weight = self._parameter_class._sharing(ops.asarray(weight, dtype=dtype, device=device))
         else:
             raise ShapeError(f"A table of shape {(num_embeddings, embedding_dim)} can't be {ops.shape(weight)}.")
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from pangrad import ops
-from pangrad.core.device import as_device
 from pangrad.core.tensor import BaseTensor
 from pangrad.nn import tree
 from pangrad.nn.hooks import Flagged, add_hook
@@ -117,7 +116,8 @@ class Module(tree.BaseModule):
 
     def to(self, device: Any = None, dtype: Any = None) -> Self:
         """Move the parameters and buffers, and convert the floating-point ones, in place."""
-        as_device(device)
+        if device is not None:
+            tree.move(self, device)
         if dtype is not None:
             tree.convert_floats(self, dtype)
         return self

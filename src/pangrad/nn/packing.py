@@ -21,6 +21,7 @@ class PackedSequence(NamedTuple):
     """`data` holds step 0 of every sequence, longest first, then step 1 of those that have one, and so on.
 
     `batch_sizes` counts the sequences at each step. The indices lead from the caller's order to that one and back.
+    Wherever the rest lies, `batch_sizes` is on the CPU.
     """
 
     data: Any
@@ -31,6 +32,10 @@ class PackedSequence(NamedTuple):
 
 def _indices(values: Any, like: BaseTensor) -> Any:
     return ops.from_numpy(np.array(values, np.int64), like._result)
+
+
+def _rows(x: BaseTensor, rows: np.ndarray) -> Any:
+    return ops.take(x, ops.asarray(rows.ravel(), device=ops.device(x)), axis=0)
 
 
 def as_lengths(lengths: Any, batch: int, longest: int, *, shortest: int = 1) -> np.ndarray:
@@ -55,12 +60,11 @@ class Layout:
 
     def spread(self, data: BaseTensor) -> Any:
         """(rows, ...) -> (time, batch, ...). Places past the end of a sequence repeat the first row."""
-        taken = ops.take(data, ops.asarray(self.rows.ravel()), axis=0)
-        return ops.reshape(taken, (*self.rows.shape, *ops.shape(data)[1:]))
+        return ops.reshape(_rows(data, self.rows), (*self.rows.shape, *ops.shape(data)[1:]))
 
     def gather(self, grid: BaseTensor) -> Any:
         """(time, batch, ...) -> (rows, ...)."""
-        return ops.take(ops.flatten(grid, 0, 1), ops.asarray(np.flatnonzero(self.live)), axis=0)
+        return _rows(ops.flatten(grid, 0, 1), np.flatnonzero(self.live))
 
 
 def pack_padded_sequence(
@@ -77,9 +81,10 @@ def pack_padded_sequence(
     order = np.argsort(-lengths, kind="stable")
     live = np.arange(lengths.max())[:, None] < lengths[order]
     steps, places = np.nonzero(live)
-    data = ops.take(ops.flatten(x, 0, 1), ops.asarray(steps * batch + order[places]), axis=0)
-    orders = () if enforce_sorted else (_indices(order, x), _indices(np.argsort(order), x))
-    return PackedSequence(data, _indices(live.sum(1), x), *orders)
+    data = _rows(ops.flatten(x, 0, 1), steps * batch + order[places])
+    orders = () if enforce_sorted else (order, np.argsort(order))
+    placed = (ops.to_device(_indices(indices, x), ops.device(x)) for indices in orders)
+    return PackedSequence(data, _indices(live.sum(1), x), *placed)
 
 
 def pad_packed_sequence(
@@ -94,8 +99,8 @@ def pad_packed_sequence(
     live, rows = (np.pad(grid[:, order], ((0, extra), (0, 0))) for grid in (layout.live, layout.rows))
     count, *features = ops.shape(sequence.data)
     rows = np.where(live, rows, count).T if batch_first else np.where(live, rows, count)
-    filler = ops.full((1, *features), padding_value, dtype=ops.dtype(sequence.data))
-    padded = ops.take(ops.concat([sequence.data, filler]), ops.asarray(rows.ravel()), axis=0)
+    filler = ops.full((1, *features), padding_value, dtype=ops.dtype(sequence.data), device=ops.device(sequence.data))
+    padded = _rows(ops.concat([sequence.data, filler]), rows)
     return ops.reshape(padded, (*rows.shape, *features)), _indices(live.sum(0), sequence.data)
 
 
@@ -110,12 +115,12 @@ def pad_sequence(
         raise ShapeError("pad_sequence received an empty list of sequences.")
     lengths = np.array([ops.shape(x)[0] for x in sequences])
     features, dtype = ops.shape(sequences[0])[1:], ops.dtype(sequences[0])
-    filler = ops.full((1, *features), padding_value, dtype=dtype)
+    filler = ops.full((1, *features), padding_value, dtype=dtype, device=ops.device(sequences[0]))
     data = ops.concat([*(ops.astype(x, dtype, copy=False) for x in sequences), filler])
     steps = np.arange(lengths.max())[:, None] - (lengths.max() - lengths if padding_side == "left" else 0)
     rows = np.where((steps >= 0) & (steps < lengths), steps + np.cumsum(lengths) - lengths, lengths.sum())
     rows = rows.T if batch_first else rows
-    return ops.reshape(ops.take(data, ops.asarray(rows.ravel()), axis=0), (*rows.shape, *features))
+    return ops.reshape(_rows(data, rows), (*rows.shape, *features))
 
 
 def unpad_sequence(padded_sequences: BaseTensor, lengths: Any, batch_first: bool = False) -> list[Any]:

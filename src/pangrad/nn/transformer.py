@@ -7,7 +7,6 @@ from copy import deepcopy
 from typing import Any
 
 from pangrad import nn, ops
-from pangrad.core.device import as_device
 from pangrad.core.tensor import BaseTensor
 from pangrad.nn import functional, init
 from pangrad.nn.functional.sequences import causal_mask
@@ -193,5 +192,4 @@ class Transformer(_Composite):
     @classmethod
     def generate_square_subsequent_mask(cls, sz: int, device: Any = None, dtype: Any = None) -> Any:
         """An `attn_mask` that hides later places."""
-        as_device(device)
-        return ops.as_class(causal_mask(sz, dtype), cls._parameter_class._result)
+        return ops.as_class(causal_mask(sz, dtype, device), cls._parameter_class._result)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.device import CPU, Device, as_device
 from pangrad.core.errors import PangradError
 from pangrad.core.tensor import BaseTensor
 from pangrad.nn import hooks
@@ -150,6 +151,10 @@ class BaseModule:
             raise TypeError(f"{type(self).__name__}.{name} must be {wanted} or None, not {type(value).__name__}.")
         vars(self)[registry][name] = value
 
+    def _take_buffers(self, converted: Mapping[str, BaseTensor]) -> None:
+        """They are replaced, not rebound: a buffer may be the caller's own tensor."""
+        self._buffers.update(converted)
+
     def _new_parameter(self, *shape: int, device: Any = None, dtype: Any = None) -> Any:
         """A parameter of this module's dialect, whose values are still to be set."""
         return self._parameter_class._sharing(ops.empty(shape, device=device, dtype=dtype))
@@ -250,7 +255,7 @@ class Unmatched(NamedTuple):
 def load_state(module: BaseModule, values: Mapping[str, Any], *, strict: bool = True) -> Unmatched:
     """Copy tensors or arrays into the module's state. If anything doesn't fit, nothing is written."""
     targets = state(module)
-    sources = {name: ops.asarray(values[name]) for name in targets if name in values}
+    sources = {name: _as_tensor(values[name]) for name in targets if name in values}
     unmatched = Unmatched([k for k in targets if k not in values], [k for k in values if k not in targets])
     problems = [
         f"{name} has shape {ops.shape(targets[name])} in the model, but {ops.shape(source)} is given"
@@ -268,6 +273,10 @@ def load_state(module: BaseModule, values: Mapping[str, Any], *, strict: bool = 
     return unmatched
 
 
+def _as_tensor(value: Any) -> Any:
+    return value if isinstance(value, BaseTensor) else ops.asarray(value, device=CPU)
+
+
 def convert(module: BaseModule, function: Callable[[Any], Any], *, recurse: bool = True) -> None:
     """Give each parameter, gradient and buffer the value `function(itself)`. Optimizers keep their parameters."""
     with ops.no_grad():
@@ -275,9 +284,22 @@ def convert(module: BaseModule, function: Callable[[Any], Any], *, recurse: bool
             for x in (parameter, parameter._grad):
                 if x is not None and (changed := function(x)) is not x:
                     ops.rebind(x, changed)
+        buffers = [x for _, x in named_members(module, "_buffers", recurse=recurse)]
+        converted = {id(x): function(x) for x in buffers}  # once each, so that tied ones stay tied
         for _, owner in named_modules(module) if recurse else [("", module)]:
-            # Replaced, not rebound: a buffer may be the caller's own tensor.
-            owner._buffers.update({name: function(x) for name, x in owner._buffers.items() if x is not None})
+            owner._take_buffers({name: converted[id(x)] for name, x in owner._buffers.items() if x is not None})
+
+
+def move(module: BaseModule, device: Any) -> None:
+    """Put the parameters, their gradients and the buffers on `device`."""
+    target = as_device(device)
+    convert(module, lambda x: ops.to_device(x, target))
+
+
+def device_of(module: BaseModule) -> Device | None:
+    """Where the first parameter or buffer lies, if there is one."""
+    members = (x for registry in ("_parameters", "_buffers") for _, x in named_members(module, registry))
+    return next(map(ops.device, members), None)
 
 
 def convert_floats(module: BaseModule, dtype: Any) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.dispatch import apply, as_operand, follow_view, node_of
-from pangrad.core.errors import AutogradError, DTypeError, ShapeError
+from pangrad.core.errors import AutogradError, DeviceError, DTypeError, OutOfMemoryError, ShapeError
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import broadcasts_to
 from pangrad.core.spec import Spec
@@ -92,7 +92,7 @@ def update(
     writes: Sequence[int] = (0,),
     **options: Any,
 ) -> None:
-    """Change many tensors in one launch, outside autograd. Optimizers and running averages are built on this.
+    """Change many tensors in one launch a device, outside autograd. Optimizers and running averages are built on this.
 
     For each group, `rule(*group, **numbers, **options)` is called on expressions, once for each set of
     specs, and returns the new values of the members at the places `writes`. Numbers may change from
@@ -109,7 +109,16 @@ def update(
                 ops.settle(group[place])
             before_write(group[place])
     fixed = (("rule", rule), ("writes", tuple(writes)), *options.items())
-    apply(Update, operands, (_placed, len(groups[0]), tuple(numbers), fixed))
+    attrs = (_placed, len(groups[0]), tuple(numbers), fixed)
+    try:
+        apply(Update, operands, attrs)
+    except DeviceError as error:  # found out by trying, so that tensors on one device pay nothing for it
+        devices = {x._spec.device for x in operands if isinstance(x, BaseTensor)}
+        if isinstance(error, OutOfMemoryError) or len(devices) == 1:
+            raise
+        for device in dict.fromkeys(group[0]._spec.device for group in groups):
+            near = [to_device(x, device) if isinstance(x, BaseTensor) else x for x in numbers.values()]
+            apply(Update, near + [x for group in groups if group[0]._spec.device is device for x in group], attrs)
 
 
 def _placed(*group: Expr, rule: Rule, writes: Sequence[int], **arguments: Any) -> list[Expr | None]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.transfer import to_device
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 
@@ -24,17 +25,24 @@ def gradients_of(parameters: Tensors) -> list[BaseTensor]:
     return [param._grad for param in _listed(parameters) if param._grad is not None]
 
 
+def _together(parts: list[BaseTensor]) -> list[BaseTensor]:
+    device = parts[0]._spec.device
+    return [x if x._spec.device is device else to_device(x, device) for x in parts]
+
+
 def total_norm(tensors: Tensors, order: float = 2.0) -> Any:
-    """The norm of all the tensors' elements, taken as one vector."""
-    tensors = [x for x in _listed(tensors) if ops.size(x)]
+    """The norm of all the tensors' elements, taken as one vector. It lies on the first one's device."""
+    given = _listed(tensors)
+    tensors = [x for x in given if ops.size(x)]
     if not tensors:
-        return ops.zeros(())
+        return ops.zeros((), device=ops.device(given[0]) if given else None)
     if math.isinf(order):
         within, across = (ops.max, ops.maximum) if order > 0 else (ops.min, ops.minimum)
-        return reduce(across, [within(ops.abs(x)) for x in tensors])
+        return reduce(across, _together([within(ops.abs(x)) for x in tensors]))
     if order == 0:
         raise ValueError("A norm's order can't be 0.")
-    total = reduce(ops.add, [ops.sum(ops.square(x) if order == 2 else ops.abs(x) ** order) for x in tensors])
+    parts = [ops.sum(ops.square(x) if order == 2 else ops.abs(x) ** order) for x in tensors]
+    total = reduce(ops.add, _together(parts))
     return ops.sqrt(total) if order == 2 else total ** (1 / order)
 
 
@@ -49,7 +57,7 @@ def clipped_by_global_norm(tensors: Sequence[BaseTensor], limit: Any, norm: Any 
     """New tensors, scaled alike so that their total norm is at most `limit`; and that norm as it was."""
     norm = total_norm(tensors) if norm is None else norm
     factor = _factor(norm, limit, 0.0)
-    return [ops.multiply(x, factor) for x in tensors], norm
+    return [ops.multiply(x, to_device(factor, x._spec.device)) for x in tensors], norm
 
 
 def scale_(tensors: Tensors, factor: Any) -> None:

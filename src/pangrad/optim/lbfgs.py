@@ -57,6 +57,8 @@ class LBFGS(Optimizer):
         state = self.state[options["params"][0]]
         for name, value in (("func_evals", 0), ("n_iter", 0), ("old_dirs", []), ("old_stps", []), ("ro", [])):
             state.setdefault(name, value)
+        if "d" in state and ops.device(state["d"]) is not ops.device(options["params"][0]):  # the model has moved
+            state.update(self._restore(state, options["params"][0], 0))
         budget = state["func_evals"] + options["max_eval"]
         with ops.no_grad():
             first, loss, grad = self._evaluate(closure, state)

@@ -132,7 +132,8 @@ def _options(group: Group) -> Group:
 def _copied_for(param: BaseTensor, value: Any) -> Any:
     if isinstance(value, BaseTensor):
         dtype = ops.dtype(param) if dtypes.is_floating(ops.dtype(value)) else ops.dtype(value)
-        return ops.as_class(ops.astype(ops.borrow(value), dtype, copy=True), param._result)
+        own = ops.asarray(ops.borrow(value), dtype=dtype, device=ops.device(param), copy=True)
+        return ops.as_class(own, param._result)
     if isinstance(value, dict):
         return {key: _copied_for(param, item) for key, item in value.items()}
     if isinstance(value, list):
@@ -187,6 +188,8 @@ class RuleOptimizer(Optimizer):
                     slot = state[name] = rules.new_slot(param, slots[name])
                     created.append((state, name))
                     step = step if self._counts_steps else 1
+                elif slot._spec.device is not param._spec.device:  # the model has moved
+                    slot = state[name] = ops.to_device(slot, param._spec.device)
                 row.append(slot)
             by_step.setdefault(step, []).append(row)
         if engine.recorder is not None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pangrad import ops
+from pangrad.core.device import CPU
 from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import Shape
 from pangrad.core.tensor import BaseTensor
@@ -51,7 +52,9 @@ dropout1d, dropout2d, dropout3d = for_each_rank(_channel_dropout, "dropout{}d")
 
 def _alpha_dropout(x: BaseTensor, p: float, shape: Shape) -> Any:
     gain = 0.0 if p == 1 else ((1 - p) * (1 + p * _SELU_FLOOR**2)) ** -0.5
-    return _alpha_dropped(ops.random.default_generator().mask(shape, 1 - p), x, gain, -gain * p * _SELU_FLOOR)
+    generator, device = ops.random.default_generator(), ops.device(x)
+    keep = generator.mask(shape, 1 - p) if device is CPU else generator.keyed_mask(shape, 1 - p, device)
+    return _alpha_dropped(keep, x, gain, -gain * p * _SELU_FLOOR)
 
 
 def alpha_dropout(input: BaseTensor, p: float = 0.5, training: bool = False, inplace: bool = False) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import peek
+from pangrad.core.host import resident
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
 from pangrad.nn.functional.normalization import cosine_similarity, pairwise_distance
@@ -97,12 +97,17 @@ def smooth_l1_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "m
     )
 
 
+def _are_probabilities(x: BaseTensor) -> bool:
+    with resident(x) as (_, values):
+        return bool(((values >= 0) & (values <= 1)).all())
+
+
 def binary_cross_entropy(
     input: BaseTensor, target: BaseTensor, weight: Weight = None, *, reduction: str = "mean"
 ) -> Any:
     """Of probabilities. One outside [0, 1] raises; in a recorded step, which reads no values, it gives NaN."""
     _require_same_shape("binary_cross_entropy", input, target)
-    if state.recorder is None and not (((values := peek(input)) >= 0) & (values <= 1)).all():
+    if state.recorder is None and not _are_probabilities(input):
         raise RuntimeError(
             "binary_cross_entropy needs all elements of input to be between 0 and 1. "
             "For raw scores, use binary_cross_entropy_with_logits."
@@ -270,5 +275,7 @@ def ctc_loss(
     if zero_infinity:
         values = ops.where(ops.isinf(values), 0, values)
     if reduction == "mean":
-        values = values / ops.maximum(ops.asarray(target_lengths, dtype=ops.dtype(values)), 1)
+        values = values / ops.maximum(
+            ops.asarray(target_lengths, dtype=ops.dtype(values), device=ops.device(values)), 1
+        )
     return reduce(values if batched else ops.squeeze(values, 0), reduction)

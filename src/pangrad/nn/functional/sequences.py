@@ -51,7 +51,8 @@ def _first_state(mode: str, state: State | None, weights: Weights, leading: tupl
     rows, width = ops.shape(weights.hidden)
     shapes = [(*leading, width), (*leading, rows // 4)][: 2 if mode == "LSTM" else 1]
     if state is None:
-        return tuple(ops.zeros(shape, dtype=ops.dtype(weights.hidden)) for shape in shapes)
+        dtype, device = ops.dtype(weights.hidden), ops.device(weights.hidden)
+        return tuple(ops.zeros(shape, dtype=dtype, device=device) for shape in shapes)
     found = [ops.shape(part) if isinstance(part, BaseTensor) else type(part).__name__ for part in state]
     if found != shapes:
         wanted, got = (" and ".join(map(str, listed)) for listed in (shapes, found))
@@ -95,7 +96,7 @@ def recurrent_layers(
     count, unbatched = sum(map(len, layers)), packed is None and ops.ndim(x) == 2
     if packed is not None:
         layout = Layout(packed.batch_sizes)
-        mask = ops.asarray(layout.live)
+        mask = ops.asarray(layout.live, device=ops.device(x))
         state = _reordered(
             _first_state(mode, state, layers[0][0], (count, layout.live.shape[1])), packed.sorted_indices
         )
@@ -109,7 +110,7 @@ def recurrent_layers(
         if packed is not None:
             raise ValueError("A PackedSequence has its lengths already.")
         time, batch = ops.shape(x)[:2]
-        mask = ops.asarray(np.arange(time)[:, None] < as_lengths(lengths, batch, time, shortest=0))
+        mask = ops.placed(np.arange(time)[:, None] < as_lengths(lengths, batch, time, shortest=0), ops.device(x))
 
     firsts, lasts = zip(*map(ops.unstack, state), strict=True), []
     for depth, directions in enumerate(layers):
@@ -176,12 +177,12 @@ def merge_heads(x: BaseTensor, batch_first: bool = True) -> Any:
 def hiding_bias(mask: BaseTensor, dtype: Any) -> Any:
     """What to add to the scores: a floating-point mask itself, or -inf where a boolean one is True."""
     if ops.dtype(mask) == dtypes.bool:
-        mask = ops.where(mask, -math.inf, ops.zeros((), dtype=dtype))
+        mask = ops.where(mask, -math.inf, ops.zeros((), dtype=dtype, device=ops.device(mask)))
     elif not dtypes.is_floating(ops.dtype(mask)):
         raise DTypeError(f"An attention mask is boolean or floating-point, not {ops.dtype(mask)}.")
     return mask
 
 
-def causal_mask(size: int, dtype: Any = None) -> Any:
+def causal_mask(size: int, dtype: Any = None, device: Any = None) -> Any:
     """(size, size) scores to add: zero up to the diagonal, and -inf for later places."""
-    return ops.triu(ops.full((size, size), -math.inf, dtype=dtype), k=1)
+    return ops.triu(ops.full((size, size), -math.inf, dtype=dtype, device=device), k=1)

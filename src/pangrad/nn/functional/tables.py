@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import from_host, peek
+from pangrad.core.host import adopt, peek, resident
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops import expr, norms
 
@@ -27,8 +28,8 @@ def bilinear(input1: BaseTensor, input2: BaseTensor, weight: BaseTensor, bias: B
     if ops.shape(input1) != (*ops.shape(input2)[:-1], first):
         shapes = f"{ops.shape(input1)} and {ops.shape(input2)}"
         raise ShapeError(f"Bilinear expects shapes (..., {first}) and (..., {second}), but got {shapes}.")
-    partial = ops.reshape(ops.linear(input2, ops.flatten(weight, 0, 1)), (*ops.shape(input2)[:-1], outputs, first))
-    result = ops.sum(partial * ops.expand_dims(input1, -2), axis=-1)
+    halfway = ops.reshape(ops.linear(input2, ops.flatten(weight, 0, 1)), (*ops.shape(input2)[:-1], outputs, first))
+    result = ops.sum(halfway * ops.expand_dims(input1, -2), axis=-1)
     return result if bias is None else result + bias
 
 
@@ -47,6 +48,12 @@ def _limit_norms(table: BaseTensor, ids: BaseTensor, limit: float, p: float) -> 
         ops.setitem(table, used, limited)
 
 
+def _inverse_frequencies(ids: BaseTensor, rows: BaseTensor) -> Any:
+    with resident(ids) as (xp, values):
+        shares = adopt((1 / xp.bincount(values.ravel())[values][..., None]).astype(ops.dtype(rows)))
+    return ops.to_device(shares, ops.device(rows))
+
+
 def embedding(
     input: BaseTensor,
     weight: BaseTensor,
@@ -63,8 +70,7 @@ def embedding(
         _limit_norms(weight, input, max_norm, norm_type)
     rows = ops.embedding(weight, input)
     if scale_grad_by_freq:
-        ids = peek(input)
-        rows = _scaled_gradient(rows, from_host(1 / np.bincount(ids.ravel())[ids][..., None], ops.dtype(rows)))
+        rows = _scaled_gradient(rows, _inverse_frequencies(input, rows))
     padding_idx = row_of(padding_idx, weight._spec.shape[0])
     if padding_idx is None or not ops.requires_grad(rows):
         return rows
@@ -100,14 +106,19 @@ def embedding_bag(
     if mode not in ("sum", "mean", "max") or (per_sample_weights is not None and mode != "sum"):
         raise ValueError(f"mode must be 'sum', or without per_sample_weights 'mean' or 'max', not {mode!r}.")
     bags, count = _bag_of_each(input, offsets, include_last_offset)
-    kept = np.flatnonzero(peek(input).ravel()[: len(bags)] != row_of(padding_idx, ops.shape(weight)[0]))
-    rows = embedding(ops.take(input, from_host(kept)), weight, None, max_norm, norm_type, scale_grad_by_freq)
+    kept, beside = np.arange(len(bags)), partial(ops.asarray, device=ops.device(weight))
+    if padding_idx is not None:  # the ids then decide how many rows are read
+        kept = np.flatnonzero(peek(input).ravel()[: len(bags)] != row_of(padding_idx, ops.shape(weight)[0]))
+    rows = embedding(
+        ops.take(input, beside(kept, device=ops.device(input))), weight, None, max_norm, norm_type, scale_grad_by_freq
+    )
     if per_sample_weights is not None:
-        rows = rows * ops.expand_dims(ops.take(per_sample_weights, from_host(kept)), 1)
+        rows = rows * ops.expand_dims(ops.take(per_sample_weights, beside(kept)), 1)
     sizes, dtype = np.bincount(bags[kept], minlength=count)[:, None], ops.dtype(weight)
     start = np.where(sizes > 0, -np.inf if mode == "max" else 0.0, np.zeros(ops.shape(weight)[1]))
-    pooled = ops.scatter(from_host(start, dtype), [from_host(bags[kept])], rows, mode="max" if mode == "max" else "add")
-    return pooled / from_host(np.maximum(sizes, 1), dtype) if mode == "mean" else pooled
+    combine = "max" if mode == "max" else "add"
+    pooled = ops.scatter(beside(start, dtype=dtype), [beside(bags[kept])], rows, mode=combine)
+    return pooled / beside(np.maximum(sizes, 1), dtype=dtype) if mode == "mean" else pooled
 
 
 def one_hot(tensor: BaseTensor, num_classes: int = -1) -> Any:

@@ -144,7 +144,7 @@ def _max_unpool(name: str, rank: int) -> Function:
             axes = zip(shape[-rank:], kernel, steps, per_axis("padding", padding, rank, least=0), strict=True)
             output_size = [(size - 1) * step + span - 2 * margin for size, span, step, margin in axes]
         leading, space = shape[:-rank], tuple(output_size)[-rank:]
-        blank = ops.zeros((*leading, math.prod(space)), dtype=ops.dtype(input))
+        blank = ops.zeros((*leading, math.prod(space)), dtype=ops.dtype(input), device=ops.device(input))
         filled = ops.put_along_axis(blank, ops.flatten(indices, -rank), ops.flatten(input, -rank), axis=-1)
         return ops.reshape(filled, leading + space)
 
