@@ -7,12 +7,13 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.dispatch import as_operand
 from pangrad.core.tensor import BaseTensor
+from pangrad.ops.handles import operand_beside
 
 
 def _promoted(x1: Any, x2: Any) -> tuple[Any, Any]:
-    x1, x2 = as_operand(x1), as_operand(x2)
+    if not (isinstance(x1, BaseTensor) and isinstance(x2, BaseTensor)):
+        x1, x2 = operand_beside(x1, x2), operand_beside(x2, x1)
     if not (isinstance(x1, BaseTensor) and isinstance(x2, BaseTensor)) or x1._spec.dtype == x2._spec.dtype:
         return x1, x2
     dtype = dtypes.promote_pair(x1._spec.dtype, x2._spec.dtype)

@@ -12,6 +12,7 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.dispatch import apply
 from pangrad.core.errors import DTypeError, ShapeError
+from pangrad.core.host import namespace
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import Shape, broadcast_shapes, broadcasts_to, differ
 from pangrad.core.spec import Spec
@@ -37,11 +38,13 @@ class Attending(Primitive):
 
     def weights(self, query: np.ndarray, key: np.ndarray, mask: np.ndarray | None) -> np.ndarray:
         scores = (query * self.scale) @ key.mT
+        if not scores.size:
+            return scores
         if mask is not None:
             scores = np.where(mask, scores, -np.inf) if mask.dtype == bool else scores + mask.astype(scores.dtype)
         if self.causal:
-            scores = np.where(np.tri(*scores.shape[-2:], dtype=np.bool_), scores, -np.inf)
-        peak = scores.max(-1, keepdims=True, initial=-np.inf)
+            scores = np.where(self.xp.tri(*scores.shape[-2:], dtype=np.bool_), scores, -np.inf)
+        peak = scores.max(-1, keepdims=True)
         blind = peak == -np.inf
         powers: np.ndarray = np.exp(scores - np.where(blind, 0, peak))
         powers /= np.where(blind, 1, powers.sum(-1, keepdims=True))
@@ -49,7 +52,7 @@ class Attending(Primitive):
 
 
 def _widened(*arrays: np.ndarray) -> list[np.ndarray]:
-    return [np.ascontiguousarray(x, dtypes.working(x.dtype)) for x in arrays]
+    return [namespace(x).ascontiguousarray(x, dtypes.working(x.dtype)) for x in arrays]
 
 
 class Attention(Attending):
@@ -143,7 +146,8 @@ def attention_weights(
     elif mask is not None:
         scores = scores + ops.astype(mask, ops.dtype(scores), copy=False)
     if causal:
-        scores = ops.where(ops.asarray(np.tri(*ops.shape(scores)[-2:], dtype=bool)), scores, -math.inf)
+        earlier = ops.placed(np.tri(*ops.shape(scores)[-2:], dtype=bool), ops.device(scores))
+        scores = ops.where(earlier, scores, -math.inf)
     if mask is None or not blind_rows_zero or not ops.size(scores):
         return ops.softmax(scores)
     peak = ops.max(ops.borrow(scores), axis=-1, keepdims=True)

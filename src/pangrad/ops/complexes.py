@@ -8,6 +8,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.device import CPU, accelerator
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError, ShapeError, UnsupportedError
 from pangrad.core.tensor import BaseTensor
@@ -22,7 +23,9 @@ def refuse_gradient(name: str, x: BaseTensor) -> None:
 
 def reinterpret(x: BaseTensor, dtype: DType) -> Any:
     """The same bytes as another type. If the sizes of the types differ, so does the last axis."""
-    return ops.from_numpy(ops.to_numpy(x).view(dtype), x._result)
+    ops.settle(x)
+    share = ops.from_numpy if x._spec.device is CPU else accelerator(x._spec.device).share
+    return share(ops.lent_array(x).view(dtype), x._result)
 
 
 def as_pairs(x: BaseTensor) -> Any:

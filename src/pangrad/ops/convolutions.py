@@ -60,7 +60,7 @@ class Convolution(Primitive):
         return x.like((x.shape[0], outputs, *self.window.outputs))
 
     def reference(self, x: np.ndarray, weight: np.ndarray, bias: np.ndarray | None) -> np.ndarray:
-        result = np.zeros((len(x), len(weight), *self.window.outputs), dtypes.working(x.dtype))
+        result = self.xp.zeros((len(x), len(weight), *self.window.outputs), dtypes.working(x.dtype))
         total, x, weight = (
             _grouped(result, self.groups, 1),
             _grouped(x, self.groups, 1),
@@ -102,7 +102,9 @@ class ConvolutionInputGrad(ConvolutionPass):
         return grad.like((grad.shape[0], weight.shape[1] * self.groups, *self.window.inputs))
 
     def reference(self, grad: np.ndarray, weight: np.ndarray) -> np.ndarray:
-        result = np.zeros((len(grad), weight.shape[1] * self.groups, *self.window.inputs), dtypes.working(grad.dtype))
+        result = self.xp.zeros(
+            (len(grad), weight.shape[1] * self.groups, *self.window.inputs), dtypes.working(grad.dtype)
+        )
         total, grad = _grouped(result, self.groups, 1), _grouped(grad, self.groups, 1)
         weight = _grouped(weight, self.groups, 0)
         for tap, outputs, inputs in self.window.taps():
@@ -123,7 +125,7 @@ class ConvolutionWeightGrad(ConvolutionPass):
         return x.like((grad.shape[1], x.shape[1] // self.groups, *self.window.kernel))
 
     def reference(self, x: np.ndarray, grad: np.ndarray) -> np.ndarray:
-        result = np.zeros((grad.shape[1], x.shape[1] // self.groups, *self.window.kernel), dtypes.working(x.dtype))
+        result = self.xp.zeros((grad.shape[1], x.shape[1] // self.groups, *self.window.kernel), dtypes.working(x.dtype))
         total, x, grad = _grouped(result, self.groups, 0), _grouped(x, self.groups, 1), _grouped(grad, self.groups, 1)
         for tap, outputs, inputs in self.window.taps():
             total[tap] = (_pixels(grad[outputs]) @ _pixels(x[inputs]).mT).sum(0)

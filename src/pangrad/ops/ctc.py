@@ -9,6 +9,7 @@ import numpy as np
 from pangrad import ops
 from pangrad.core.dispatch import apply
 from pangrad.core.errors import ShapeError, UnsupportedError
+from pangrad.core.host import namespace
 from pangrad.core.primitive import OUTPUT, Primitive, primitive
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
@@ -18,15 +19,15 @@ from pangrad.ops.gathering import check_range
 
 
 def _arrivals(emitted: np.ndarray, states: np.ndarray) -> np.ndarray:
-    """For each time and state, the log-probability of reaching it, before that time's own emission."""
-    may_skip = states[2:] != states[:-2]  # a blank can be skipped, but not between equal labels
-    arrivals = np.full(emitted.shape, -np.inf)
-    arrivals[0, :2] = 0
+    """For each time, sequence and state, the log-probability of reaching it, before that time's own emission."""
+    may_skip = states[:, 2:] != states[:, :-2]  # a blank can be skipped, but not between equal labels
+    arrivals = namespace(emitted).full(emitted.shape, -np.inf)
+    arrivals[0, :, :2] = 0
     for time in range(1, len(emitted)):
         last, now = arrivals[time - 1] + emitted[time - 1], arrivals[time]
-        now[:] = last
-        now[1:] = np.logaddexp(now[1:], last[:-1])
-        now[2:] = np.logaddexp(now[2:], np.where(may_skip, last[:-2], -np.inf))
+        now[:, 0] = last[:, 0]
+        now[:, 1:] = np.logaddexp(last[:, 1:], last[:, :-1])
+        now[:, 2:] = np.logaddexp(now[:, 2:], np.where(may_skip, last[:, :-2], -np.inf))
     return arrivals
 
 
@@ -46,22 +47,58 @@ class ConnectionistLoss(Primitive):
         return scores.like(times.shape), scores.like(scores.shape)
 
     def reference(self, scores: np.ndarray, labels: np.ndarray, times: np.ndarray, lengths: np.ndarray) -> Any:
+        xp = self.xp
         check_range("Input length", times, 0, len(scores) + 1)
-        rows = labels if labels.ndim == 2 else np.split(labels, np.cumsum(lengths)[:-1])
-        losses, slopes = np.where(lengths > 0, np.inf, 0.0), np.zeros(scores.shape)
-        for index, (row, time, length) in enumerate(zip(rows, times, lengths, strict=True)):
-            if not 0 <= length <= len(row):
-                raise ShapeError(f"Sequence {index} has {len(row)} labels, but its length is given as {length}.")
-            states = np.full(2 * length + 1, self.blank)
-            states[1::2] = row[:length]
-            check_range("Label", states, 0, scores.shape[2])
+        states = self._states(labels, lengths)
+        check_range("Label", states, 0, scores.shape[2])
+        losses, slopes = xp.where(lengths > 0, np.inf, 0.0), xp.zeros(scores.shape)
+        # A GPU takes all sequences at once, padded. The CPU takes one at a time, which stays in its cache.
+        parts = [slice(index, index + 1) for index in range(len(times))] if xp is np else [slice(None)]
+        for part in parts if scores.size else ():
+            time, width = int(times[part].max()), 2 * int(lengths[part].max()) + 1
             if time:
-                emitted = scores[:time, index, states].astype(np.float64)
-                through = _arrivals(emitted, states) + emitted + np.flip(_arrivals(np.flip(emitted), states[::-1]))
-                losses[index] = -np.logaddexp.reduce(through[0])
-                if losses[index] != np.inf:
-                    np.subtract.at(slopes[:time, index].T, states, np.exp(through + losses[index]).T)
+                given = scores[:time, part], states[part, :width], times[part], lengths[part]
+                losses[part] = xp.where(times[part] > 0, self._align(*given, slopes[:time, part]), losses[part])
         return losses, slopes
+
+    def _states(self, labels: Any, lengths: Any) -> Any:
+        """Each sequence's labels, with blanks between and after them."""
+        xp, count = self.xp, len(lengths)
+        if labels.ndim == 1:
+            starts = lengths.cumsum() - lengths
+            room = xp.maximum(len(labels) - starts, 0)
+        elif len(labels) == count:
+            starts, room = xp.arange(count) * labels.shape[1], xp.full(count, labels.shape[1])
+        else:
+            raise ShapeError(f"{count} sequences need as many rows of labels, not shape {labels.shape}.")
+        if (unfit := (lengths < 0) | (lengths > room)).any():
+            index = int(unfit.argmax())
+            raise ShapeError(f"Sequence {index} has {room[index]} labels, but its length is given as {lengths[index]}.")
+        steps = xp.arange(int(lengths.max()) if count else 0)
+        states, given = xp.full((count, 2 * len(steps) + 1), self.blank), steps < lengths[:, None]
+        states[:, 1::2] = xp.where(given, labels.ravel()[(starts[:, None] + steps) * given], self.blank)
+        return states
+
+    def _align(self, scores: Any, states: Any, times: Any, lengths: Any, slopes: Any) -> Any:
+        """The sequences' losses. Their derivatives are added to `slopes`."""
+        xp, count = self.xp, len(states)
+        moments, rows = xp.arange(len(scores))[:, None, None], xp.arange(count)[:, None]
+        # Where each time and state lies if its sequence is read backwards; negative in the padding.
+        back, across = times[:, None] - 1 - moments, 2 * lengths[:, None] - xp.arange(states.shape[1])
+
+        def unpadded(x: Any) -> Any:
+            return xp.where((back >= 0) & (across >= 0), x, -np.inf) if count > 1 else x
+
+        def mirrored(x: Any) -> Any:
+            return x[back, rows, across] if count > 1 else x[::-1, :, ::-1]
+
+        emitted = unpadded(scores[:, rows, states].astype(np.float64))
+        departures = mirrored(_arrivals(mirrored(emitted), states[rows, across]))
+        through = unpadded(_arrivals(emitted, states) + emitted + departures)
+        losses = -(xp.logaddexp(through[0, :, 0], through[0, :, 1]) if states.shape[1] > 1 else through[0, :, 0])
+        shares = xp.where(losses[:, None] == np.inf, 0, xp.exp(through + losses[:, None]))
+        xp.add.at(slopes, (slice(None), rows, states), -shares)
+        return losses
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
         if state.grad_enabled:
@@ -71,5 +108,7 @@ class ConnectionistLoss(Primitive):
 
 def ctc_loss(scores: BaseTensor, labels: BaseTensor, times: Any, lengths: Any, *, blank: int = 0) -> Any:
     """Log-probabilities (time, batch, classes), and labels that are padded rows or joined end to end -> (batch,)."""
-    times, lengths = (ops.reshape(ops.asarray(x, dtype="int64"), -1) for x in (times, lengths))
+    device = ops.device(scores)
+    labels, times, lengths = (ops.asarray(x, dtype="int64", device=device) for x in (labels, times, lengths))
+    times, lengths = ops.reshape(times, -1), ops.reshape(lengths, -1)
     return apply(ConnectionistLoss, (scores, labels, times, lengths), (blank,))[0]

@@ -65,7 +65,7 @@ class FunctionCall(Node):
         given = []
         for index, spec in enumerate(self.outputs):
             if index not in grad and spec is not None and self.context._materialize:
-                grad[index] = ops.zeros(spec.shape, dtype=spec.dtype)
+                grad[index] = ops.zeros(spec.shape, dtype=spec.dtype, device=spec.device)
             given.append(lend(grad[index], self.result_class) if index in grad else None)
         returned = self.function.backward(self.context, *given)
         returned = returned if isinstance(returned, tuple | list) else (returned,)
@@ -81,7 +81,7 @@ class FunctionCall(Node):
             return None
         if not broadcasts_to(spec.shape, grad._spec.shape):
             raise ShapeError(f"{self.name}.backward returned shape {grad._spec.shape} for input {index}, {spec.shape}.")
-        return ops.astype(ops.sum_to(take_back(grad), spec.shape), spec.dtype, copy=False)
+        return ops.astype(ops.sum_to(take_back(grad), spec.shape), spec.dtype, copy=False, device=spec.device)
 
     def release(self) -> None:
         if self.context._saved:

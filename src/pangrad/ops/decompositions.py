@@ -1,8 +1,10 @@
-"""Factorizations and solvers on stacks of matrices. LAPACK computes them; their gradients are written in ops."""
+"""Factorizations and solvers on stacks of matrices. LAPACK or cuSOLVER computes them; gradients are in ops."""
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, ClassVar
 
 import numpy as np
@@ -56,21 +58,29 @@ class MatrixOp(Primitive):
         return self.results(a, *others)
 
     def reference(self, *arrays: np.ndarray) -> Any:
+        # Unless it is told to, CuPy doesn't look at cuSOLVER's status.
+        checking = nullcontext() if self.xp is np else importlib.import_module("cupyx").errstate(linalg="raise")
         try:
-            return self.compute(*map(widened, arrays))
+            with checking:
+                return self.compute(*map(widened, arrays))
         except np.linalg.LinAlgError as error:
             raise LinAlgError(f"{self.name} failed on a tensor of shape {arrays[0].shape}: {error}.") from None
 
 
 class Solve(MatrixOp):
     reads = ((0, OUTPUT), (0,))
-    compute = staticmethod(np.linalg.solve)
 
     def results(self, a: Spec, b: Spec) -> Spec:
         require_one_dtype("Solve", a, b)
         if b.rank < 2 or b.shape[-2] != a.shape[-1]:
             raise ShapeError(f"Matrices of shape {a.shape} can't be solved against shape {b.shape}.")
         return a.like((*broadcast_shapes(a.shape[:-2], b.shape[:-2]), *b.shape[-2:]))
+
+    def compute(self, a: np.ndarray, b: np.ndarray) -> Any:
+        if a.shape[:-2] != b.shape[:-2]:  # CuPy doesn't broadcast
+            batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+            a, b = (self.xp.broadcast_to(x, batch + x.shape[-2:]) for x in (a, b))
+        return self.xp.linalg.solve(a, b)
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[Any, ...]:
         to_b = solve(turned(call.operand(0)), grad)
@@ -105,7 +115,8 @@ class Determinant(MatrixOp):
             return (ops.expand_dims(grad * determinant, (-2, -1)) * turned(inv(a)),)
         # A singular matrix has cofactors too: in its singular bases, each is the product of the other values.
         u, s, vh = apply(SingularValues, (a,), (False,))
-        others = ops.prod(ops.where(ops.eye(s._spec.shape[-1], dtype=dtypes.bool), 1, _row(s)), axis=-1)
+        diagonal = ops.eye(s._spec.shape[-1], dtype=dtypes.bool, device=s._spec.device)
+        others = ops.prod(ops.where(diagonal, 1, _row(s)), axis=-1)
         return (ops.expand_dims(grad * det(u @ vh), (-2, -1)) * (u * _row(others)) @ vh,)
 
 
@@ -145,11 +156,20 @@ class SymmetricEigen(MatrixOp):
 
 class Eigen(MatrixOp):
     differentiable = 0
-    compute = staticmethod(np.linalg.eig)
 
     def results(self, a: Spec) -> tuple[Spec, ...]:
         dtype = np.result_type(dtypes.working(a.dtype), np.complex64)
         return a.like(a.shape[:-1], dtype), a.like(a.shape, dtype)
+
+    def compute(self, a: np.ndarray) -> Any:
+        if not self.xp.isfinite(a).all():  # cuSOLVER doesn't look
+            raise np.linalg.LinAlgError("Array must not contain infs or NaNs")
+        try:
+            return self.xp.linalg.eig(a)
+        except RuntimeError as error:
+            if "geev is not available" not in str(error):
+                raise
+            raise UnsupportedError("eig on a GPU needs a newer cuSOLVER; move the tensor to the CPU.") from None
 
 
 @primitive
@@ -228,7 +248,7 @@ def solve(a: BaseTensor, b: BaseTensor) -> Any:
 
 def inv(x: BaseTensor, /) -> Any:
     """The inverse of each matrix."""
-    return solve(x, ops.eye(x._spec.shape[-1] if x._spec.rank else 0, dtype=x._spec.dtype))
+    return solve(x, ops.eye(x._spec.shape[-1] if x._spec.rank else 0, dtype=x._spec.dtype, device=x._spec.device))
 
 
 def det(x: BaseTensor, /) -> Any:

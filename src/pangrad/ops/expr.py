@@ -1,6 +1,6 @@
 """Expressions over single elements. They define element-wise ops, their derivatives and update rules.
 
-An expression is evaluated with NumPy by `evaluate`, or turned into a kernel by a back end.
+An expression is evaluated with NumPy or CuPy by `evaluate`, or turned into a kernel by a back end.
 """
 
 from __future__ import annotations
@@ -15,6 +15,8 @@ import numpy as np
 from pangrad.core import dtypes
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError
+from pangrad.core.host import namespace
+from pangrad.ops.arrays import held_as, special_function
 
 
 class Expr:
@@ -212,8 +214,8 @@ def gradients(root: Expr, grad: Expr) -> dict[Expr, Expr]:
     return grads
 
 
-def evaluate(roots: Sequence[Expr], inputs: Sequence[Any]) -> list[Any]:
-    """The values of expanded expressions, by NumPy."""
+def evaluate(roots: Sequence[Expr], inputs: Sequence[Any], xp: Any = np) -> list[Any]:
+    """The values of expanded expressions, as arrays of `xp`."""
     values: dict[Expr, Any] = {}
     for expr in walk(roots):
         args = [values[arg] for arg in expr.args]
@@ -222,9 +224,15 @@ def evaluate(roots: Sequence[Expr], inputs: Sequence[Any]) -> list[Any]:
         elif expr.op == "cast":
             value = args[0].real if dtypes.BOOLEAN < dtypes.KINDS[expr.dtype] < dtypes.COMPLEX else args[0]
         else:
-            value = (np.where if expr.op == "where" else OPS[expr.op].reference)(*args)  # type: ignore[misc]
-        values[expr] = np.asarray(value).astype(expr.dtype, copy=False)
+            value = (xp.where if expr.op == "where" else OPS[expr.op].reference)(*args)  # type: ignore[misc]
+        values[expr] = np.asarray(value).astype(expr.dtype, copy=False) if xp is np else _on_gpu(xp, value, expr.dtype)
     return [values[root] for root in roots]
+
+
+def _on_gpu(xp: Any, value: Any, dtype: DType) -> Any:
+    if namespace(value) is np:
+        value = np.asarray(value).astype(dtype)
+    return xp.asarray(value.astype(held_as(dtype, xp), copy=False))
 
 
 def _share(grad: Expr, wins: Expr, ties: Expr) -> Expr:
@@ -257,6 +265,21 @@ def _integer_safe_pow(a: np.ndarray, b: np.ndarray) -> Any:
     return np.where((b < 0) & (abs(a) != 1), 0, np.power(a, abs(b)))  # 1/a**n, truncated
 
 
+def _fmod(a: np.ndarray, b: np.ndarray) -> Any:
+    if namespace(a) is np or a.dtype.kind == "f":
+        return np.fmod(a, b)
+    floored = np.remainder(a, b)  # CuPy's fmod takes integers through float64
+    return np.where((floored != 0) & ((a < 0) != (b < 0)), floored - b, floored)
+
+
+_erf_of_each = np.frompyfunc(math.erf, 1, 1)
+
+
+def _erf(x: np.ndarray) -> Any:
+    xp = namespace(x)
+    return _erf_of_each(x) if xp is np else special_function("erf", xp)(x)
+
+
 def _on_integers(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda x: function(x) if x.dtype.kind in "fc" else x
 
@@ -286,7 +309,7 @@ minimum = define(
 )
 floor_divide = define("floor_divide", _nonzero_divisor(np.floor_divide))
 remainder = define("remainder", _nonzero_divisor(np.remainder), lambda g, y, a, b: (g, -g * floor_divide(a, b)))
-fmod = define("fmod", _nonzero_divisor(np.fmod), lambda g, y, a, b: (g, -g * trunc(a / b)))
+fmod = define("fmod", _nonzero_divisor(_fmod), lambda g, y, a, b: (g, -g * trunc(a / b)))
 copysign = define("copysign", np.copysign, lambda g, y, a, b: (g * sign(a) * sign(y), None))
 nextafter = define("nextafter", np.nextafter)
 floor = define("floor", _on_integers(np.floor))
@@ -314,7 +337,7 @@ tanh = define("tanh", np.tanh, lambda g, y, x: (g * (1 - y * y),))
 asinh = define("asinh", np.arcsinh, lambda g, y, x: (g / sqrt(x * x + 1),))
 acosh = define("acosh", np.arccosh, lambda g, y, x: (g / sqrt(x * x - 1),))
 atanh = define("atanh", np.arctanh, lambda g, y, x: (g / (1 - x * x),))
-erf = define("erf", np.frompyfunc(math.erf, 1, 1), lambda g, y, x: (g * exp(-x * x) * (2 / math.sqrt(math.pi)),))
+erf = define("erf", _erf, lambda g, y, x: (g * exp(-x * x) * (2 / math.sqrt(math.pi)),))
 conj = define("conj", np.conj, lambda g, y, x: (g,))
 imag = define("imag", np.imag)
 

@@ -9,18 +9,20 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.device import as_device
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import adopt, peek
+from pangrad.core.host import adopt
 from pangrad.core.shapes import Axes, resolve_axes
 from pangrad.core.tensor import BaseTensor
+from pangrad.ops.arrays import arrays_of, tensor_like
 from pangrad.ops.complexes import refuse_gradient
 
 
 def _transform(name: str, x: BaseTensor, sizes: Any, axes: Any, norm: str) -> Any:
     refuse_gradient(name, x)
     dtype = dtypes.working(dtypes.promote([x._spec.dtype], [dtypes.FLOATING]))
-    return adopt(getattr(np.fft, name)(peek(x).astype(dtype, copy=False), sizes, axes, norm), x._result)
+    with arrays_of(x) as (xp, values):
+        result = getattr(xp.fft, name)(values.astype(dtype, copy=False), sizes, axes, norm)
+        return tensor_like(x, result) if result is values else adopt(result, x._result)
 
 
 def _along_one(name: str) -> Callable[..., Any]:
@@ -35,7 +37,7 @@ def _along_many(name: str) -> Callable[..., Any]:
     def transform(
         x: BaseTensor, /, *, s: Sequence[int] | None = None, axes: Sequence[int] | None = None, norm: str = "backward"
     ) -> Any:
-        return _transform(name, x, s, range(-len(s), 0) if axes is None and s is not None else axes, norm)
+        return _transform(name, x, s, tuple(range(-len(s), 0)) if axes is None and s is not None else axes, norm)
 
     transform.__name__ = transform.__qualname__ = name
     return transform
@@ -46,13 +48,11 @@ fftn, ifftn, rfftn, irfftn = map(_along_many, ("fftn", "ifftn", "rfftn", "irfftn
 
 
 def fftfreq(n: int, /, *, d: float = 1.0, dtype: Any = None, device: Any = None) -> Any:
-    as_device(device)
-    return adopt(np.fft.fftfreq(n, d).astype(dtypes.default_float() if dtype is None else dtype))
+    return ops.placed(np.fft.fftfreq(n, d).astype(dtypes.default_float() if dtype is None else dtype), device)
 
 
 def rfftfreq(n: int, /, *, d: float = 1.0, dtype: Any = None, device: Any = None) -> Any:
-    as_device(device)
-    return adopt(np.fft.rfftfreq(n, d).astype(dtypes.default_float() if dtype is None else dtype))
+    return ops.placed(np.fft.rfftfreq(n, d).astype(dtypes.default_float() if dtype is None else dtype), device)
 
 
 def _shifted(x: BaseTensor, axes: Axes, direction: int) -> Any:
@@ -68,11 +68,12 @@ def ifftshift(x: BaseTensor, /, *, axes: Axes = None) -> Any:
     return _shifted(x, axes, -1)
 
 
-def short_time_fft(x: BaseTensor, window: np.ndarray, hop: int, *, onesided: bool, norm: str = "backward") -> Any:
+def short_time_fft(x: BaseTensor, window: Any, hop: int, *, onesided: bool, norm: str = "backward") -> Any:
     """The spectra of windowed frames that start `hop` apart: (..., samples) -> (..., frequencies, frames)."""
     refuse_gradient("stft", x)
     if not x._spec.rank or x._spec.shape[-1] < len(window) or hop < 1:
         raise ShapeError(f"Frames of {len(window)} samples, {hop} apart, can't be cut from shape {x._spec.shape}.")
-    frames = np.lib.stride_tricks.sliding_window_view(peek(x), len(window), axis=-1)[..., ::hop, :] * window
-    spectra = np.fft.rfft(frames, norm=norm) if onesided else np.fft.fft(frames, norm=norm)  # type: ignore[arg-type]
-    return adopt(spectra.swapaxes(-1, -2), x._result)
+    with arrays_of(x, window) as (xp, samples, weights):
+        frames = xp.lib.stride_tricks.sliding_window_view(samples, len(weights), axis=-1)[..., ::hop, :] * weights
+        spectra = (xp.fft.rfft if onesided else xp.fft.fft)(frames, norm=norm)
+        return adopt(spectra.swapaxes(-1, -2), x._result)

@@ -105,7 +105,7 @@ class Elementwise(Primitive):
         return tensors[0].like(shape, dtype) if tensors else spec_of((), dtype)
 
     def reference(self, *operands: Any) -> np.ndarray:
-        return np.asarray(expr.evaluate(self.roots, operands)[0])
+        return expr.evaluate(self.roots, operands, self.xp)[0]
 
     def kept(self, needs: Sequence[bool]) -> set[int]:
         return {source for index, needed in enumerate(needs) if needed for source in self._derivative(index)[1]}

@@ -10,16 +10,18 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.dispatch import apply, as_operand
+from pangrad.core.dispatch import apply
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import PartialShape, broadcast_shapes, broadcasts_to, resolve_axis
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor
+from pangrad.ops.handles import operand_beside
 from pangrad.ops.mutation import check_writable
 
 _COMBINE: dict[str, Any] = {"add": np.add, "multiply": np.multiply, "max": np.maximum, "min": np.minimum}
+_ADDED_ATOMICALLY = "iIlLqQfd"  # the types that a GPU can add to from many threads
 
 
 def out_of_range(what: str, value: int, low: int, high: int) -> IndexError:
@@ -59,6 +61,8 @@ class Indexed(Primitive):
     def numpy_index(self, x: np.ndarray, indices: Sequence[np.ndarray]) -> tuple[Any, ...]:
         for size, index in zip(x.shape[self.axis :], indices, strict=False):
             check_range("Index", index, -size if self.wrap else 0, size)
+        if self.xp is not np:  # CuPy computes addresses in the indices' type, and may write over them meanwhile
+            indices = [index.astype(np.int64, copy=bool(self.writes)) for index in indices]
         return (*[slice(None)] * self.axis, *indices)
 
 
@@ -74,7 +78,7 @@ class Gather(Indexed):
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
         indices = [call.operand(index) for index in range(1, len(call.specs))]
-        whole = ops.zeros(call.specs[0].shape, dtype=grad._spec.dtype)
+        whole = ops.zeros(call.specs[0].shape, dtype=grad._spec.dtype, device=grad._spec.device)
         return (scatter(whole, indices, grad, axis=self.axis, mode="add", wrap=self.wrap),)
 
 
@@ -92,11 +96,33 @@ class Scatter(Indexed):
 
     def put(self, x: np.ndarray, values: np.ndarray, indices: Sequence[np.ndarray]) -> np.ndarray:
         index = self.numpy_index(x, indices)
+        if 0 in self.shape:
+            return x
         if self.mode == "set":
-            x[index] = values
-        else:
+            x[index] = values if self.xp is np or values.size == 1 else self._merged(x, values, index[self.axis :])
+        elif self.xp is np:
             _COMBINE[self.mode].at(x, index, values)
+        elif self.mode == "add" and x.dtype.char in _ADDED_ATOMICALLY:
+            self.xp.add.at(x, index, values.copy() if self.writes else values)
+        else:
+            x[index] = _COMBINE[self.mode](x[index], self._merged(x, values, index[self.axis :]))
         return x
+
+    def _merged(self, x: np.ndarray, values: np.ndarray, indices: Sequence[np.ndarray]) -> Any:
+        """For each index, all values for its place combined, or the last: then it can't matter which write wins."""
+        xp, axis, end = self.xp, self.axis, self.axis + len(indices)
+        places: Any = 0
+        for size, index in zip(x.shape[axis:end], indices, strict=True):
+            places = places * size + index % size
+        places = places.ravel()
+        order = places.argsort(kind="stable")
+        ranked, step = places[order], 1
+        rows = xp.broadcast_to(values, self.shape).reshape(math.prod(x.shape[:axis]), len(places), -1).take(order, 1)
+        while self.mode != "set" and step < len(places):
+            joined = _COMBINE[self.mode](rows[:, :-step], rows[:, step:])
+            rows[:, step:] = xp.where((ranked[:-step] == ranked[step:])[:, None], joined, rows[:, step:])
+            step *= 2
+        return rows.take(xp.searchsorted(ranked, places, "right") - 1, 1).reshape(self.shape)
 
     def reference(self, x: np.ndarray, values: np.ndarray, *indices: np.ndarray) -> Any:
         return self.put(x.copy(), values, indices)
@@ -155,8 +181,8 @@ class EmbeddingGrad(Primitive):
         return grad.like((self.rows, *grad.shape[ids.rank :]))
 
     def reference(self, grad: np.ndarray, ids: np.ndarray) -> np.ndarray:
-        table = np.zeros((self.rows, *grad.shape[ids.ndim :]), dtypes.working(grad.dtype))
-        np.add.at(table, ids, grad)
+        table = self.xp.zeros((self.rows, *grad.shape[ids.ndim :]), dtypes.working(grad.dtype))
+        self.xp.add.at(table, ids, grad)
         return table
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
@@ -194,10 +220,10 @@ def gather(x: BaseTensor, indices: Sequence[BaseTensor], *, axis: int = 0, wrap:
 
 def values_for(x: BaseTensor, values: Any) -> Any:
     """A number, array or tensor as a tensor of the dtype of `x`."""
-    values = as_operand(values)
+    values = operand_beside(values, x)
     if isinstance(values, BaseTensor):
         return ops.astype(values, x._spec.dtype, copy=False)
-    return ops.full((), values, dtype=x._spec.dtype)
+    return ops.full((), values, dtype=x._spec.dtype, device=x._spec.device)
 
 
 def scatter(
@@ -217,9 +243,9 @@ def _along(x: BaseTensor, indices: BaseTensor, axis: int, broadcast: bool) -> li
     if indices._spec.rank != rank:
         raise ShapeError(f"Indices of shape {indices._spec.shape} need as many axes as the tensor, {x._spec.shape}.")
     axis = resolve_axis(axis, rank)
-    sizes = (x if broadcast else indices)._spec.shape
+    sizes, device = (x if broadcast else indices)._spec.shape, x._spec.device
     return [
-        indices if place == axis else ops.reshape(ops.arange(size), (size, *[1] * (rank - place - 1)))
+        indices if place == axis else ops.reshape(ops.arange(size, device=device), (size, *[1] * (rank - place - 1)))
         for place, size in enumerate(sizes)
     ]
 
@@ -248,6 +274,6 @@ def put_along_axis(
 def one_hot(labels: BaseTensor, classes: int, *, dtype: Any = None) -> Any:
     """A new last axis of `classes`, with 1 at each label. A label out of range raises IndexError."""
     shape = labels._spec.shape
-    table = ops.zeros((math.prod(shape), classes), dtype=dtype)
+    table = ops.zeros((math.prod(shape), classes), dtype=dtype, device=labels._spec.device)
     hot = put_along_axis(table, ops.reshape(labels, (-1, 1)), 1, wrap=False)
     return ops.reshape(hot, (*shape, classes))

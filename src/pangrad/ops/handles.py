@@ -8,7 +8,7 @@ import numpy as np
 
 from pangrad.core import dtypes
 from pangrad.core.device import Device
-from pangrad.core.dispatch import apply, node_of
+from pangrad.core.dispatch import apply, as_operand, node_of
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import AutogradError, DTypeError, ShapeError
 from pangrad.core.host import from_host, peek
@@ -19,6 +19,7 @@ from pangrad.core.state import state
 from pangrad.core.storage import array_over
 from pangrad.core.tape import Call, Leaf
 from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.core.transfer import to_device
 
 
 def shape(x: BaseTensor) -> Shape:
@@ -166,6 +167,14 @@ def from_numpy(array: np.ndarray, cls: type[BaseTensor] | None = None) -> Any:
     if not isinstance(array, np.ndarray):
         raise TypeError(f"from_numpy takes a NumPy array, not {type(array).__name__}.")
     return from_host(array, copy=False, cls=cls)
+
+
+def operand_beside(value: Any, other: Any) -> Any:
+    """`as_operand`, with an array or list put on the device of `other`."""
+    operand = as_operand(value)
+    if operand is not value and isinstance(operand, BaseTensor) and isinstance(other, BaseTensor):
+        return to_device(operand, other._spec.device)
+    return operand
 
 
 def item(x: BaseTensor) -> Any:

@@ -11,6 +11,7 @@ from pangrad.core.dispatch import apply, as_operand, node_of
 from pangrad.core.host import from_host
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.transfer import to_device
 from pangrad.ops.gathering import Put, values_for
 from pangrad.ops.mutation import before_write
 from pangrad.ops.views import EVERYTHING, Slice, view
@@ -108,7 +109,7 @@ def setitem(x: BaseTensor, index: Any, value: Any, *, integers_first: bool = Fal
     value = as_operand(value)
     masked = isinstance(index, BaseTensor) and index._spec.dtype == dtypes.bool and index._spec.shape == x._spec.shape
     if masked and mode == "set" and not isinstance(value, BaseTensor):
-        ops.write(x, ops.where(index, values_for(x, value), x))
+        ops.write(x, ops.where(to_device(index, x._spec.device), values_for(x, value), x))
         return
     source, indices, axis = _select(x, index, integers_first)
     if not indices:
@@ -117,7 +118,7 @@ def setitem(x: BaseTensor, index: Any, value: Any, *, integers_first: bool = Fal
         ops.write(source, _without_leading_ones(value, source._spec.rank))
         return
     rank = source._spec.rank - len(indices) + max(index._spec.rank for index in indices)
-    value = values_for(x, _without_leading_ones(value, rank))
+    value = to_device(values_for(x, _without_leading_ones(value, rank)), x._spec.device)
     if state.grad_enabled and (node_of(x) is not None or node_of(value) is not None):
         ops.inplace(ops.scatter, source, indices, value, axis=axis, mode=mode)
     else:

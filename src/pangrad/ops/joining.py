@@ -12,12 +12,13 @@ from pangrad import ops
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import adopt, peek
+from pangrad.core.host import adopt
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import Axes, as_shape, differ, resolve_axis
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor
+from pangrad.ops.arrays import arrays_of, held_as
 from pangrad.ops.views import Slice, view
 
 
@@ -48,7 +49,8 @@ class Concat(Primitive):
         return pieces[0].like(tuple(shape), self.dtype)
 
     def reference(self, *pieces: np.ndarray) -> np.ndarray:
-        return (np.stack if self.stack else np.concatenate)(pieces, self.axis, dtype=self.dtype, casting="unsafe")
+        join = self.xp.stack if self.stack else self.xp.concatenate
+        return join(pieces, self.axis, dtype=held_as(self.dtype, self.xp), casting="unsafe")
 
     def vjp(self, call: Call, grad: BaseTensor) -> list[BaseTensor | None]:
         pieces = ops.unstack(grad, axis=self.axis) if self.stack else ops.split(grad, self.sizes, self.axis)
@@ -65,7 +67,10 @@ class Pad(Primitive):
         return x.like(tuple(None if size is None else before + size + after for size, (before, after) in sizes))
 
     def reference(self, x: np.ndarray, value: float) -> np.ndarray:
-        return np.pad(x, self.widths, constant_values=np.array(value).astype(x.dtype)) if x.ndim else x
+        sizes = list(zip(x.shape, self.widths, strict=True))
+        result = self.xp.full([size + sum(pair) for size, pair in sizes], np.array(value).astype(x.dtype)[()], x.dtype)
+        result[(..., *(slice(before, before + size) for size, (before, _) in sizes))] = x
+        return result
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
         return (view(Slice, grad, tuple((before, -after or None, None) for before, after in self.widths)),)
@@ -119,7 +124,9 @@ def repeat(x: BaseTensor, repeats: int | BaseTensor, /, *, axis: int | None = No
         x, axis = ops.reshape(x, -1), 0
     shape, axis = x._spec.shape, resolve_axis(axis, x._spec.rank)
     if isinstance(repeats, BaseTensor):
-        return ops.take(x, adopt(np.repeat(np.arange(shape[axis]), peek(repeats))), axis=axis)
+        with arrays_of(repeats) as (xp, counts):
+            places = adopt(xp.repeat(xp.arange(shape[axis]), counts))
+        return ops.take(x, places, axis=axis)
     spread = ops.broadcast_to(ops.expand_dims(x, axis + 1), (*shape[: axis + 1], repeats, *shape[axis + 1 :]))
     return ops.reshape(spread, (*shape[:axis], shape[axis] * repeats, *shape[axis + 1 :]), copy=True)
 

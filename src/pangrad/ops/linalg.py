@@ -120,7 +120,7 @@ def _identity_like(x: BaseTensor) -> Any:
     shape = x._spec.shape
     if len(shape) < 2 or shape[-1] != shape[-2]:
         raise ShapeError(f"Only square matrices have powers, not shape {shape}.")
-    return ops.zeros_like(x) + ops.eye(shape[-1], dtype=x._spec.dtype)
+    return ops.zeros_like(x) + ops.eye(shape[-1], dtype=x._spec.dtype, device=x._spec.device)
 
 
 def matrix_power(x: BaseTensor, n: int, /) -> Any:

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.dispatch import apply, as_operand, follow_view, node_of
@@ -62,8 +60,8 @@ class Update(Primitive):
 
     def reference(self, *operands: Any) -> None:
         for changed in self.assignments:
-            values = expr.evaluate(list(changed.values()), operands)
-            for index, value in zip(changed, [np.array(value) for value in values], strict=True):
+            values = expr.evaluate(list(changed.values()), operands, self.xp)
+            for index, value in zip(changed, [value.copy() for value in values], strict=True):
                 operands[index][...] = value
 
 

@@ -29,11 +29,12 @@ def unfold(x: BaseTensor, kernel: Sizes, *, stride: Sizes = 1, padding: Padding 
 def fold(x: BaseTensor, size: Sequence[int], kernel: Sizes, **window: Any) -> Any:
     """The adjoint of `unfold`: add each column back into its window of a tensor of spatial `size`."""
     # Places count from 1, so that the padding's zeros all fall into a spare first element.
-    places = unfold(ops.reshape(ops.arange(1, math.prod(size) + 1), (1, 1, *size)), kernel, **window)
+    numbers = ops.arange(1, math.prod(size) + 1, device=ops.device(x))
+    places = unfold(ops.reshape(numbers, (1, 1, *size)), kernel, **window)
     (batch, rows, columns), (_, taps, windows) = ops.shape(x), ops.shape(places)
     if rows % taps or columns != windows:
         raise ShapeError(f"Folding to {tuple(size)} expects (batch, channels * {taps}, {windows}), not {ops.shape(x)}.")
-    blank = ops.zeros((batch, rows // taps, math.prod(size) + 1), dtype=ops.dtype(x))
+    blank = ops.zeros((batch, rows // taps, math.prod(size) + 1), dtype=ops.dtype(x), device=ops.device(x))
     values = ops.reshape(x, (batch, rows // taps, taps * windows))
     total = ops.scatter(blank, [ops.reshape(places, -1)], values, axis=2, mode="add")
     return ops.reshape(ops.copy(ops.slice_axis(total, 2, 1, None)), (batch, rows // taps, *size))

@@ -13,7 +13,6 @@ from pangrad.core import dtypes
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import from_host
 from pangrad.core.primitive import OUTPUT, Primitive, primitive
 from pangrad.core.shapes import Shape
 from pangrad.core.spec import Spec
@@ -46,13 +45,13 @@ class MaxPool(Primitive):
 
     def reference(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         x, shape = widened(x), (*x.shape[:2], *self.window.outputs)
-        best = np.full(shape, -np.inf if x.dtype.kind == "f" else 0, x.dtype)
-        winners = np.full(shape, -1, np.int32)  # stays -1 where a window lies wholly in the padding
-        places = np.arange(math.prod(x.shape[2:])).reshape(x.shape[2:])
+        best = self.xp.full(shape, -np.inf if x.dtype.kind == "f" else 0, x.dtype)
+        winners = self.xp.full(shape, -1, np.int32)  # stays -1 where a window lies wholly in the padding
+        places = self.xp.arange(math.prod(x.shape[2:])).reshape(x.shape[2:])
         for _, outputs, inputs in self.window.taps():
             wins = (x[inputs] > best[outputs]) | (x[inputs] != x[inputs]) | (winners[outputs] < 0)
-            np.copyto(best[outputs], x[inputs], where=wins)
-            np.copyto(winners[outputs], places[inputs], where=wins)
+            self.xp.copyto(best[outputs], x[inputs], where=wins)
+            self.xp.copyto(winners[outputs], places[inputs], where=wins)
         return best, winners
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
@@ -68,8 +67,8 @@ class MaxPoolGrad(Primitive):
         return grad.like((*grad.shape[:2], *self.window.inputs))
 
     def reference(self, grad: np.ndarray, winners: np.ndarray) -> np.ndarray:
-        result = np.zeros((*grad.shape[:2], *self.window.inputs), dtypes.working(grad.dtype))
-        places = np.arange(math.prod(self.window.inputs)).reshape(self.window.inputs)
+        result = self.xp.zeros((*grad.shape[:2], *self.window.inputs), dtypes.working(grad.dtype))
+        places = self.xp.arange(math.prod(self.window.inputs)).reshape(self.window.inputs)
         for _, outputs, inputs in self.window.taps():
             result[inputs] += np.where(winners[outputs] == places[inputs], widened(grad[outputs]), 0)
         return result
@@ -91,7 +90,7 @@ class SumPool(Primitive):
         return x.like((*x.shape[:2], *self.window.outputs))
 
     def reference(self, x: np.ndarray) -> np.ndarray:
-        total = np.zeros((*x.shape[:2], *self.window.outputs), dtypes.working(x.dtype))
+        total = self.xp.zeros((*x.shape[:2], *self.window.outputs), dtypes.working(x.dtype))
         for _, outputs, inputs in self.window.taps():
             total[outputs] += x[inputs]
         return total * self.scale
@@ -105,7 +104,7 @@ class SumPoolGrad(SumPool):
         return grad.like((*grad.shape[:2], *self.window.inputs))
 
     def reference(self, grad: np.ndarray) -> np.ndarray:
-        total = np.zeros((*grad.shape[:2], *self.window.inputs), dtypes.working(grad.dtype))
+        total = self.xp.zeros((*grad.shape[:2], *self.window.inputs), dtypes.working(grad.dtype))
         for _, outputs, inputs in self.window.taps():
             total[inputs] += grad[outputs]
         return total * self.scale
@@ -169,4 +168,5 @@ def avg_pool(
         x = ops.astype(x, dtypes.default_float())
     if divisor is not None or not counts.ndim:
         return apply(SumPool, (x,), (window, 1 / float(counts if divisor is None else divisor)))
-    return ops.divide(apply(SumPool, (x,), (window, 1.0)), from_host(counts, x._spec.dtype))
+    divisors = ops.placed(counts.astype(x._spec.dtype), x._spec.device)
+    return ops.divide(apply(SumPool, (x,), (window, 1.0)), divisors)

@@ -44,7 +44,7 @@ class Softmax(Primitive):
 
     def reference(self, x: np.ndarray) -> np.ndarray:
         x = x.astype(np.float64)
-        shifted = x - x.max(self.axes, keepdims=True, initial=-np.inf)
+        shifted = x - x.max(self.axes, keepdims=True) if x.size else x
         total = np.exp(shifted).sum(self.axes, keepdims=True)
         return shifted - np.log(total) if self.log else np.exp(shifted) / total
 
@@ -64,7 +64,7 @@ class Labelled(Primitive):
     normalized: bool
 
     def counted(self, labels: np.ndarray) -> np.ndarray:
-        return np.ones(labels.shape, bool) if self.ignore is None else labels.astype(np.int64) != self.ignore
+        return self.xp.ones(labels.shape, bool) if self.ignore is None else labels.astype(np.int64) != self.ignore
 
     def log_probabilities(self, logits: np.ndarray) -> np.ndarray:
         return logits.astype(np.float64) if self.normalized else Softmax((1,), True).reference(logits)
@@ -95,7 +95,7 @@ class CrossEntropy(Labelled):
     def reference(self, logits: np.ndarray, labels: np.ndarray) -> tuple[Any, Any]:
         counted = self.counted(labels)
         check_range("Label", labels[counted], 0, logits.shape[1])
-        losses = np.zeros(len(labels))
+        losses = self.xp.zeros(len(labels))
         losses[counted] = -self.log_probabilities(logits)[counted, labels[counted]]
         count = counted.sum()
         return {"none": losses, "sum": losses.sum(), "mean": losses.sum() / count}[self.reduction], count
@@ -106,7 +106,8 @@ class CrossEntropy(Labelled):
             attrs = (self.ignore, self.reduction, self.normalized)
             return (apply(CrossEntropyGrad, (grad, logits, labels, count), attrs),)
         labels = ops.expand_dims(labels, 1)
-        hot = ops.astype(ops.equal(labels, ops.arange(logits._spec.shape[1])), logits._spec.dtype)
+        classes = ops.arange(logits._spec.shape[1], device=logits._spec.device)
+        hot = ops.astype(ops.equal(labels, classes), logits._spec.dtype)
         weight = ops.reshape(grad, (-1, 1)) / (ops.maximum(count, 1) if self.reduction == "mean" else 1)
         slope = (-hot if self.normalized else softmax(logits) - hot) * weight
         return (slope if self.ignore is None else ops.where(ops.equal(labels, self.ignore), 0, slope),)
@@ -119,7 +120,7 @@ class CrossEntropyGrad(Labelled):
         return logits.like(logits.shape)
 
     def reference(self, grad: np.ndarray, logits: np.ndarray, labels: np.ndarray, count: np.ndarray) -> np.ndarray:
-        hot = labels[:, None] == np.arange(logits.shape[1])
+        hot = labels[:, None] == self.xp.arange(logits.shape[1])
         slope = (0.0 if self.normalized else np.exp(self.log_probabilities(logits))) - hot
         weight = grad.astype(np.float64).reshape(-1, 1) / (count if self.reduction == "mean" else 1)
         return np.where(self.counted(labels)[:, None], slope * weight, 0)

@@ -10,13 +10,14 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.dispatch import apply, as_operand
+from pangrad.core.dispatch import apply
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import as_shape, broadcast_shapes, differ, resolve_axis
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor
+from pangrad.ops.handles import operand_beside
 
 
 def require_one_dtype(name: str, *operands: Spec | None) -> None:
@@ -82,7 +83,8 @@ def _product(a: BaseTensor, b: BaseTensor, transpose_a: bool, transpose_b: bool)
 
 def matmul(x1: BaseTensor, x2: BaseTensor, /) -> Any:
     """The matrix product, batched over leading axes. A vector is a row on the left and a column on the right."""
-    x1, x2 = as_operand(x1), as_operand(x2)
+    if not (isinstance(x1, BaseTensor) and isinstance(x2, BaseTensor)):
+        x1, x2 = operand_beside(x1, x2), operand_beside(x2, x1)
     if not (isinstance(x1, BaseTensor) and isinstance(x2, BaseTensor) and x1._spec.rank and x2._spec.rank):
         raise ShapeError("A matrix product needs operands with at least one axis; multiply by a scalar with *.")
     if x2._spec.rank == 1:

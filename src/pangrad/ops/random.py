@@ -17,12 +17,14 @@ from pangrad.core.device import CPU, Device
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError
-from pangrad.core.host import adopt, peek
+from pangrad.core.host import adopt
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import Shape, as_shape
 from pangrad.core.spec import Spec, spec_of
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops import expr
+from pangrad.ops.arrays import arrays_of, insertion_places
+from pangrad.ops.devices import placed
 from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import elementwise
 
@@ -57,8 +59,8 @@ class RandomMask(Primitive):
 
     def reference(self, key: int, probability: float) -> np.ndarray:
         inputs = (expr.input_of(i, dtype) for i, dtype in enumerate((dtypes.int64, dtypes.int64, dtypes.float64)))
-        places = np.arange(math.prod(self.shape)).reshape(self.shape)
-        return expr.evaluate([self.formula(*inputs)], (places, key, probability))[0]
+        places = self.xp.arange(math.prod(self.shape)).reshape(self.shape)
+        return expr.evaluate([self.formula(*inputs)], (places, key, probability), self.xp)[0]
 
 
 class Generator:
@@ -153,6 +155,7 @@ def uniform(
     high: float = 1.0,
     *,
     dtype: Any = None,
+    device: Any = None,
     generator: Generator | None = None,
 ) -> Any:
     """Values from [low, high)."""
@@ -161,7 +164,7 @@ def uniform(
     if dtype.itemsize == 2:  # rounding up must not reach 1
         steps = 2 ** (11 if dtype == dtypes.float16 else 8)
         unit = np.floor(unit * steps) / steps
-    return adopt(np.asarray(unit * float(high - low) + float(low)).astype(dtype, copy=False))
+    return placed(np.asarray(unit * float(high - low) + float(low)).astype(dtype, copy=False), device)
 
 
 def normal(
@@ -170,31 +173,38 @@ def normal(
     std: float = 1.0,
     *,
     dtype: Any = None,
+    device: Any = None,
     generator: Generator | None = None,
 ) -> Any:
     dtype = _float_dtype(dtype)
     unit = (generator or default_generator()).normal(as_shape(shape), dtypes.working(dtype))
-    return adopt(np.asarray(unit * float(std) + float(mean)).astype(dtype, copy=False))
+    return placed(np.asarray(unit * float(std) + float(mean)).astype(dtype, copy=False), device)
 
 
 def integers(
-    low: int, high: int, shape: int | Sequence[int] = (), *, dtype: Any = None, generator: Generator | None = None
+    low: int,
+    high: int,
+    shape: int | Sequence[int] = (),
+    *,
+    dtype: Any = None,
+    device: Any = None,
+    generator: Generator | None = None,
 ) -> Any:
     """Integers from `low` up to, but not including, `high`."""
     if low >= high:
         raise ValueError(f"There is no integer from {low} up to {high}.")
     values = (generator or default_generator()).integers(low, high, as_shape(shape))
-    return adopt(np.asarray(values).astype(dtypes.int64 if dtype is None else dtypes.as_dtype(dtype)))
+    return placed(np.asarray(values).astype(dtypes.int64 if dtype is None else dtypes.as_dtype(dtype)), device)
 
 
-def permutation(n: int, *, generator: Generator | None = None) -> Any:
-    return adopt((generator or default_generator()).permutation(n).astype(np.int64))
+def permutation(n: int, *, device: Any = None, generator: Generator | None = None) -> Any:
+    return placed((generator or default_generator()).permutation(n).astype(np.int64), device)
 
 
 def bernoulli(probabilities: BaseTensor, *, generator: Generator | None = None) -> Any:
     """1 with each given probability, else 0."""
     spec = probabilities._spec
-    draws = uniform(spec.shape, dtype=dtypes.working(spec.dtype), generator=generator)
+    draws = uniform(spec.shape, dtype=dtypes.working(spec.dtype), device=spec.device, generator=generator)
     return ops.astype(ops.less(draws, probabilities), spec.dtype)
 
 
@@ -202,19 +212,22 @@ def categorical(
     weights: BaseTensor, count: int = 1, *, replace: bool = True, generator: Generator | None = None
 ) -> Any:
     """`count` indices along the last axis, drawn in proportion to `weights`: (..., classes) -> (..., count)."""
-    values, generator = peek(weights).astype(np.float64), generator or default_generator()
-    if not (np.isfinite(values).all() and (values >= 0).all() and (values.sum(-1) > 0).all()):
+    with arrays_of(weights) as (xp, values):
+        chosen = _drawn_classes(xp, values.astype(np.float64), count, replace, generator or default_generator())
+        return adopt(chosen.copy(), weights._result)
+
+
+def _drawn_classes(xp: Any, values: Any, count: int, replace: bool, generator: Generator) -> Any:
+    if not (xp.isfinite(values) & (values >= 0)).all() & (values.sum(-1) > 0).all():
         raise ValueError("Weights to draw from must be finite and not negative, with a positive sum.")
     if replace and count > 1:
         bounds = values.cumsum(-1).reshape(-1, values.shape[-1])
-        draws = generator.uniform((len(bounds), count), dtypes.float64)
-        chosen = np.array([np.searchsorted(row / row[-1], u, "right") for row, u in zip(bounds, draws, strict=True)])
-        return adopt(chosen.reshape(*values.shape[:-1], count), weights._result)
+        draws = xp.asarray(generator.uniform((len(bounds), count), dtypes.float64))
+        return insertion_places(bounds / bounds[:, -1:], draws, "right").reshape(*values.shape[:-1], count)
     if count > values.shape[-1]:
         raise ValueError(f"Can't draw {count} of {values.shape[-1]} classes without replacement.")
-    race = values / -np.log1p(-generator.uniform(values.shape, dtypes.float64))  # the exponential race
-    winners = race.argmax(-1, keepdims=True) if count == 1 else np.argsort(-race, -1, stable=True)[..., :count]
-    return adopt(winners.copy(), weights._result)
+    race = values / -xp.log1p(-xp.asarray(generator.uniform(values.shape, dtypes.float64)))  # the exponential race
+    return race.argmax(-1, keepdims=True) if count == 1 else (-race).argsort(-1, kind="stable")[..., :count]
 
 
 _dropped = elementwise("dropout", lambda keep, x, scale: x * expr.where(keep, scale, 0), conditions=1)

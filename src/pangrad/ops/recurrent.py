@@ -30,6 +30,7 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.ops import expr
 from pangrad.ops.composites import composite_vjp
 from pangrad.ops.formulas import formula
+from pangrad.ops.products import widened
 
 Activation = Callable[[Any], Any]
 State = tuple[Any, ...]
@@ -43,10 +44,6 @@ class Recurrence(Primitive):
 
     def times(self, length: int) -> range:
         return range(length)[:: -1 if self.reverse else 1]
-
-
-def _widened(*arrays: np.ndarray) -> list[np.ndarray]:
-    return [np.asarray(x, dtypes.working(x.dtype)) for x in arrays]
 
 
 class LSTMSequence(Recurrence):
@@ -71,15 +68,15 @@ class LSTMSequence(Recurrence):
     def reference(
         self, projected: np.ndarray, hidden: np.ndarray, cell: np.ndarray, weight: np.ndarray, mask: np.ndarray | None
     ) -> tuple[np.ndarray, ...]:
-        projected, hidden, cell, weight = _widened(projected, hidden, cell, weight)
-        outputs, hiddens, cells = (np.empty((len(projected), *hidden.shape), hidden.dtype) for _ in range(3))
-        gates = np.empty(projected.shape, hidden.dtype)
+        projected, hidden, cell, weight = map(widened, (projected, hidden, cell, weight))
+        outputs, hiddens, cells = (self.xp.empty((len(projected), *hidden.shape), hidden.dtype) for _ in range(3))
+        gates = self.xp.empty(projected.shape, hidden.dtype)
         for time in self.times(len(projected)):
             hiddens[time], cells[time] = hidden, cell
             summed = projected[time] + hidden @ weight.T
             gates[time] = 1 / (1 + np.exp(-summed))
-            admit, forget, candidate, emit = np.split(gates[time], 4, axis=1)
-            candidate[...] = np.tanh(np.split(summed, 4, axis=1)[2])
+            admit, forget, candidate, emit = self.xp.split(gates[time], 4, axis=1)
+            candidate[...] = np.tanh(self.xp.split(summed, 4, axis=1)[2])
             cell = forget * cell + admit * candidate
             hidden = emit * np.tanh(cell)
             if mask is not None:
@@ -120,14 +117,14 @@ class LSTMSequenceGrad(Recurrence):
         self, to_outputs: Any, to_hidden: Any, to_cell: Any, weight: np.ndarray, mask: Any, cells: np.ndarray,
         gates: np.ndarray,
     ) -> tuple[np.ndarray, ...]:  # fmt: skip
-        weight, cells, gates = _widened(weight, cells, gates)
-        zeros = np.zeros(cells.shape[1:], cells.dtype)
+        weight, cells, gates = map(widened, (weight, cells, gates))
+        zeros = self.xp.zeros(cells.shape[1:], cells.dtype)
         to_hidden, to_cell = (zeros if grad is None else zeros + grad for grad in (to_hidden, to_cell))
-        to_gates = np.empty_like(gates)
+        to_gates = self.xp.empty_like(gates)
         for time in reversed(self.times(len(gates))):
             if to_outputs is not None:
                 to_hidden = to_hidden + to_outputs[time]
-            admit, forget, candidate, emit = np.split(gates[time], 4, axis=1)
+            admit, forget, candidate, emit = self.xp.split(gates[time], 4, axis=1)
             squashed = np.tanh(forget * cells[time] + admit * candidate)
             inner = to_cell + to_hidden * emit * (1 - squashed * squashed)
             parts = (
@@ -136,8 +133,8 @@ class LSTMSequenceGrad(Recurrence):
                 inner * admit * (1 - candidate * candidate),
                 to_hidden * squashed * emit * (1 - emit),
             )
-            live = True if mask is None else mask[time, :, None]
-            to_gates[time] = np.where(live, np.concatenate(parts, axis=1), 0)
+            live = self.xp.ones((), bool) if mask is None else mask[time, :, None]
+            to_gates[time] = np.where(live, self.xp.concatenate(parts, axis=1), 0)
             to_hidden = np.where(live, to_gates[time] @ weight, to_hidden)
             to_cell = np.where(live, inner * forget, to_cell)
         return to_gates, to_hidden, to_cell
@@ -231,7 +228,7 @@ def lstm(
     projected, weight = _reordered(projected, gate_order, "ifgo", 2), _reordered(weight, gate_order, "ifgo", 0)
     if forget_bias:
         offsets = np.repeat([0, forget_bias, 0, 0], ops.shape(weight)[0] // 4)
-        projected = projected + ops.asarray(offsets, dtype=ops.dtype(projected))
+        projected = projected + ops.asarray(offsets, dtype=ops.dtype(projected), device=ops.device(projected))
     activation, gate = activation or ops.tanh, gate_activation or ops.sigmoid
     if activation is ops.tanh and gate is ops.sigmoid and projection is None and cell_clip is None:
         outputs, hidden, cell, *_ = apply(LSTMSequence, (projected, *state, weight, mask), (bool(reverse),))

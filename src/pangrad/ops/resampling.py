@@ -12,7 +12,6 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.dispatch import apply
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import from_host
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
@@ -51,11 +50,12 @@ class Resample(Primitive):
 
     def reference(self, x: np.ndarray) -> np.ndarray:
         x = x.astype(dtypes.working(x.dtype), copy=False)
-        total = np.zeros((*x.shape[: self.axis], len(self.taps.places), *x.shape[self.axis + 1 :]), x.dtype)
-        for places, weights in zip(self.taps.places.T, self.taps.weights.T, strict=True):
-            weights = weights.astype(x.dtype).reshape(-1, *[1] * (x.ndim - self.axis - 1))
+        total = self.xp.zeros((*x.shape[: self.axis], len(self.taps.places), *x.shape[self.axis + 1 :]), x.dtype)
+        tables = self.taps.places.T, self.taps.weights.T.astype(x.dtype)
+        for places, weights, dense in zip(*map(self.xp.asarray, tables), tables[1].all(1), strict=True):
+            weights = weights.reshape(-1, *[1] * (x.ndim - self.axis - 1))
             term = x.take(places, self.axis) * weights
-            total += term if weights.all() else np.where(weights != 0, term, 0)
+            total += term if dense else np.where(weights != 0, term, 0)
         return total
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
@@ -181,7 +181,7 @@ def adaptive_max_pool(x: BaseTensor, size: Sequence[int], *, return_indices: boo
         return ops.max_pool(x, tuple(old // new for old, new in sizes), return_indices=return_indices)
     windows = [_windows(old, new)[0] for old, new in sizes]
     laid_out = np.ravel_multi_index(np.ix_(*(places.ravel() for places in windows)), ops.shape(x)[2:])
-    sources = from_host(laid_out.ravel())
+    sources = ops.placed(laid_out.flatten(), ops.device(x))
     side_by_side = ops.reshape(ops.take(ops.flatten(x, 2), sources, axis=2), ops.shape(x)[:2] + laid_out.shape)
     values, winners = ops.max_pool(side_by_side, tuple(places.shape[1] for places in windows), return_indices=True)
     return (values, ops.gather(sources, [winners])) if return_indices else values
@@ -205,7 +205,7 @@ def fractional_max_pool(
         along = starts[..., None] + np.arange(span)
         places = places[:, :, :, None, :, None] * old + along[:, :, None, :, None, :]
         places = places.reshape(*leading, places.shape[2] * new, -1)
-    flat, sources = ops.flatten(x, 2), from_host(places)
+    flat, sources = ops.flatten(x, 2), ops.placed(places, ops.device(x))
     windows = ops.reshape(ops.take_along_axis(ops.detach(flat), ops.flatten(sources, 2), axis=2), places.shape)
     winners = ops.flatten(ops.take_along_axis(sources, ops.argmax(windows, axis=3, keepdims=True), axis=3), 2)
     values, shape = ops.take_along_axis(flat, winners, axis=2), (*leading, *size)

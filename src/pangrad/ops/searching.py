@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,11 +12,11 @@ from pangrad.core import dtypes
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import from_host, peek
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import resolve_axis
 from pangrad.core.spec import Spec
 from pangrad.core.tensor import BaseTensor
+from pangrad.ops.arrays import arrays_of, comparable, insertion_places, run_starts, tensor_like
 
 
 @primitive
@@ -35,8 +36,8 @@ class ArgSort(Primitive):
     def reference(self, x: np.ndarray) -> np.ndarray:
         x = x.astype(dtypes.working(x.dtype), copy=False)
         if not self.descending:
-            return x.argsort(self.axis, stable=True)
-        return x.shape[self.axis] - 1 - np.flip(np.flip(x, self.axis).argsort(self.axis, stable=True), self.axis)
+            return x.argsort(self.axis, kind="stable")
+        return x.shape[self.axis] - 1 - np.flip(np.flip(x, self.axis).argsort(self.axis, kind="stable"), self.axis)
 
 
 def argsort(x: BaseTensor, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Any:
@@ -55,23 +56,23 @@ def top_k(x: BaseTensor, k: int, /, *, axis: int = -1, largest: bool = True) -> 
     return ops.take_along_axis(x, indices, axis=axis), indices
 
 
-def _like(x: BaseTensor, array: Any) -> Any:
-    return from_host(np.asarray(array), cls=x._result)
-
-
 def nonzero(x: BaseTensor, /) -> tuple[Any, ...]:
-    return tuple(_like(x, places) for places in np.nonzero(peek(x)))
+    with arrays_of(x) as (xp, values):
+        return tuple(tensor_like(x, places) for places in xp.nonzero(values))
 
 
 def searchsorted(
     x1: BaseTensor, x2: Any, /, *, side: Literal["left", "right"] = "left", sorter: BaseTensor | None = None
 ) -> Any:
-    values = peek(x2) if isinstance(x2, BaseTensor) else x2
-    return _like(x1, np.searchsorted(peek(x1), values, side, None if sorter is None else peek(sorter)))
+    if x1._spec.rank != 1:
+        raise ShapeError(f"searchsorted looks in a vector, not in shape {x1._spec.shape}.")
+    with arrays_of(x1, x2, sorter) as (_, edges, wanted, order):
+        return tensor_like(x1, insertion_places(edges, wanted, side, order))
 
 
 def isin(x1: BaseTensor, x2: BaseTensor, /, *, invert: bool = False) -> Any:
-    return _like(x1, np.isin(peek(x1), peek(x2), invert=invert))
+    with arrays_of(x1, x2) as (xp, values, members):
+        return tensor_like(x1, xp.isin(*comparable(values, members), invert=invert))
 
 
 class UniqueAll(NamedTuple):
@@ -93,8 +94,23 @@ class UniqueInverse(NamedTuple):
 
 def unique_all(x: BaseTensor, /, *, axis: int | None = None) -> UniqueAll:
     """The distinct elements, or slices along `axis`, in order."""
-    found = np.unique(peek(x), True, True, True, axis, equal_nan=False)
-    return UniqueAll(*(_like(x, part) for part in found))
+    with arrays_of(x) as (xp, values):
+        if xp is np or axis is None:
+            distinct, *rest = xp.unique(values, True, True, True, axis, equal_nan=False)
+        else:  # CuPy would compare the slices a pair at a time, from Python
+            axis = resolve_axis(axis, values.ndim)
+            _, *rest = xp.unique(_ranks(xp, xp.moveaxis(values, axis, 0)), True, True, True)
+            distinct = values.take(rest[0], axis)
+        return UniqueAll(tensor_like(x, distinct, x._spec.dtype), *(tensor_like(x, part) for part in rest))
+
+
+def _ranks(xp: Any, slices: Any) -> Any:
+    """A number for each slice along axis 0 that sorts as the slice does."""
+    rows, ranks = slices.reshape(len(slices), math.prod(slices.shape[1:])), xp.zeros(len(slices), np.int64)
+    if rows.size:
+        order = xp.lexsort(rows.T[::-1].copy())
+        ranks[order] = run_starts(rows[order]).cumsum()
+    return ranks
 
 
 def unique_counts(x: BaseTensor, /) -> UniqueCounts:

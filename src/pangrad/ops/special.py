@@ -1,4 +1,4 @@
-"""Special functions. SciPy supplies their values, and is imported when one first runs."""
+"""Special functions. SciPy supplies their values, and is imported when one first runs; on a GPU, CuPy does."""
 
 from __future__ import annotations
 
@@ -7,15 +7,16 @@ from collections.abc import Callable
 from typing import Any
 
 from pangrad.core import dtypes
-from pangrad.core.extras import import_extra
+from pangrad.core.host import namespace
 from pangrad.ops import expr
+from pangrad.ops.arrays import special_function
 from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import elementwise, formula
 
 
 def _from_scipy(name: str, partials: Callable[..., Any]) -> Any:
     def reference(*arrays: Any) -> Any:
-        return getattr(import_extra("scipy.special", "science", f"The function {name}"), name)(*arrays)
+        return special_function(name, namespace(arrays[0]))(*arrays)
 
     return expr.define(name, reference, partials)
 

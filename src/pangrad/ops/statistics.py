@@ -1,4 +1,4 @@
-"""Order statistics, counts, norms and distances. Places are found on the host, and gradients follow the gather."""
+"""Order statistics, counts, norms and distances. Places are found on arrays, and gradients follow the gather."""
 
 from __future__ import annotations
 
@@ -10,13 +10,9 @@ import numpy as np
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import DTypeError, ShapeError
-from pangrad.core.host import from_host, peek
 from pangrad.core.shapes import Axes, resolve_axis
 from pangrad.core.tensor import BaseTensor
-
-
-def _like(x: BaseTensor, array: Any, dtype: Any = None) -> Any:
-    return from_host(np.asarray(array), dtype, cls=x._result)
+from pangrad.ops.arrays import accumulated, arrays_of, insertion_places, run_starts, tensor_like
 
 
 def picked(x: BaseTensor, places: BaseTensor, axis: int, keepdims: bool) -> tuple[Any, Any]:
@@ -42,20 +38,23 @@ def kth_smallest(x: BaseTensor, k: int, *, axis: int = -1, keepdims: bool = Fals
 def lower_median(x: BaseTensor, *, axis: int = -1, keepdims: bool = False, skip_nan: bool = False) -> tuple[Any, Any]:
     """The lower of the middle values, and its place."""
     length = _length(x, axis, "A median")
-    present = np.sum(peek(x) == peek(x), axis, keepdims=True)
-    ranks = np.where(skip_nan | (present == length), np.maximum(present - 1, 0) // 2, present)  # NaN sorts last
-    return picked(x, ops.take_along_axis(ops.argsort(x, axis=axis), _like(x, ranks), axis=axis), axis, keepdims)
+    with arrays_of(x) as (xp, values):
+        present = (values == values).sum(axis, keepdims=True)
+        middle = xp.maximum(present - 1, 0) // 2
+        ranks = tensor_like(x, xp.where(skip_nan | (present == length), middle, present))  # NaN sorts last
+    return picked(x, ops.take_along_axis(ops.argsort(x, axis=axis), ranks, axis=axis), axis, keepdims)
 
 
 def mode(x: BaseTensor, *, axis: int = -1, keepdims: bool = False) -> tuple[Any, Any]:
     """The smallest of the commonest values, and the last place where it stands."""
     length = _length(x, axis, "A mode")
-    values = np.moveaxis(peek(x), axis, -1)
-    order = values.argsort(-1, stable=True)
-    ranked, steps = np.take_along_axis(values, order, -1), np.arange(length)
-    run_starts = np.maximum.accumulate(np.where(ranked != np.roll(ranked, 1, -1), steps, 0), -1)
-    places = np.take_along_axis(order, (steps - run_starts).argmax(-1, keepdims=True), -1)
-    return picked(x, _like(x, np.moveaxis(places, -1, axis)), axis, keepdims)
+    with arrays_of(x) as (xp, values):
+        values = xp.moveaxis(values, axis, -1)
+        order = values.argsort(-1, kind="stable")
+        ranked, steps = xp.take_along_axis(values, order, -1), xp.arange(length)
+        starts = accumulated(np.maximum, xp.where(ranked != xp.roll(ranked, 1, -1), steps, 0), -1)
+        places = xp.take_along_axis(order, (steps - starts).argmax(-1, keepdims=True), -1)
+        return picked(x, tensor_like(x, xp.moveaxis(places, -1, axis)), axis, keepdims)
 
 
 def quantile(
@@ -67,16 +66,18 @@ def quantile(
         raise ValueError(f"A quantile's method must be linear, lower, higher, nearest or midpoint, not {method!r}.")
     if not dtypes.is_floating(x._spec.dtype):
         raise DTypeError(f"A quantile needs floating-point values, not {x._spec.dtype}.")
-    fractions = np.array(peek(q) if isinstance(q, BaseTensor) else q, dtypes.working(x._spec.dtype))
-    if fractions.ndim > 1 or not ((fractions >= 0) & (fractions <= 1)).all():
-        raise ValueError(f"q must be a number or a vector of numbers from 0 to 1, not {fractions}.")
     length = _length(x, axis, "A quantile")
     ranked = ops.sort(ops.moveaxis(x, axis, -1))
-    present = np.sum(~np.isnan(peek(ranked)), -1, keepdims=True).astype(fractions.dtype)
-    ranks = np.where(skip_nan | (present == length), np.maximum(present - 1, 0) * fractions.reshape(-1), length - 1)
-    ranks = rounders[method](ranks) if method in rounders else ranks
-    low, high = (ops.take_along_axis(ranked, _like(x, end(ranks), dtypes.int64)) for end in (np.floor, np.ceil))
-    share = 0.5 if method == "midpoint" else _like(x, ranks - np.floor(ranks), x._spec.dtype)
+    with arrays_of(ranked, q) as (xp, values, fractions):
+        fractions = fractions.astype(dtypes.working(x._spec.dtype))
+        if fractions.ndim > 1 or not ((fractions >= 0) & (fractions <= 1)).all():
+            raise ValueError(f"q must be a number or a vector of numbers from 0 to 1, not {fractions}.")
+        present = (~xp.isnan(values)).sum(-1, keepdims=True).astype(fractions.dtype)
+        ranks = xp.where(skip_nan | (present == length), xp.maximum(present - 1, 0) * fractions.reshape(-1), length - 1)
+        ranks = rounders[method](ranks) if method in rounders else ranks
+        ends = [tensor_like(x, end(ranks), dtypes.int64) for end in (xp.floor, xp.ceil)]
+        share = 0.5 if method == "midpoint" else tensor_like(x, ranks - xp.floor(ranks), x._spec.dtype)
+    low, high = (ops.take_along_axis(ranked, end) for end in ends)
     result = ops.moveaxis(low if method in rounders else low + (high - low) * share, -1, 0)
     result = ops.expand_dims(result, resolve_axis(axis, x._spec.rank) + 1) if keepdims else result
     return result if fractions.ndim else ops.squeeze(result, 0)
@@ -84,10 +85,11 @@ def quantile(
 
 def cumulative_extreme(x: BaseTensor, *, axis: int, largest: bool = True) -> tuple[Any, Any]:
     """The running maximum (or minimum), and the latest place where it was reached."""
-    values, axis = peek(x), resolve_axis(axis, x._spec.rank)
-    reached = (values == (np.maximum if largest else np.minimum).accumulate(values, axis)) | (values != values)
-    steps = np.arange(values.shape[axis]).reshape(-1, *[1] * (values.ndim - axis - 1))
-    places = _like(x, np.maximum.accumulate(np.where(reached, steps, 0), axis))
+    axis = resolve_axis(axis, x._spec.rank)
+    with arrays_of(x) as (xp, values):
+        reached = (values == accumulated(np.maximum if largest else np.minimum, values, axis)) | (values != values)
+        steps = xp.arange(values.shape[axis]).reshape(-1, *[1] * (values.ndim - axis - 1))
+        places = tensor_like(x, accumulated(np.maximum, xp.where(reached, steps, 0), axis))
     return ops.take_along_axis(x, places, axis=axis), places
 
 
@@ -102,9 +104,10 @@ def cumulative_logsumexp(x: BaseTensor, *, axis: int) -> Any:
 
 def bincount(x: BaseTensor, weights: BaseTensor | None = None, *, minlength: int = 0) -> Any:
     """How often each of 0, 1, 2... occurs, or the sum of its weights."""
-    if x._spec.rank != 1 or not dtypes.is_integer(x._spec.dtype) or peek(x).min(initial=0) < 0:
-        raise DTypeError(f"bincount takes a vector of integers that are not negative; got {x._spec}.")
-    counts = _like(x, np.bincount(peek(x), minlength=minlength))
+    with arrays_of(x) as (xp, values):
+        if values.ndim != 1 or not dtypes.is_integer(x._spec.dtype) or (values < 0).any():
+            raise DTypeError(f"bincount takes a vector of integers that are not negative; got {x._spec}.")
+        counts = tensor_like(x, xp.bincount(values, minlength=minlength))
     if weights is None:
         return counts
     return ops.scatter(ops.zeros_like(counts, dtype=weights._spec.dtype), [x], weights, mode="add")
@@ -114,29 +117,29 @@ def histogram(
     x: BaseTensor, bins: Any, *, range: Any = None, weights: BaseTensor | None = None, density: bool = False
 ) -> tuple[Any, Any]:
     """The counts and the edges, in the dtype of `x`. `bins` is a count or the edges; the last bin is closed."""
-    shares = None if weights is None else peek(weights)
-    counts, edges = np.histogram(peek(x), peek(bins) if isinstance(bins, BaseTensor) else bins, range, density, shares)
-    return _like(x, counts, x._spec.dtype), _like(x, edges, x._spec.dtype)
+    given = bins if isinstance(bins, BaseTensor) or np.ndim(bins) else None
+    with arrays_of(x, given, weights) as (xp, values, edges, shares):
+        counts, edges = xp.histogram(values, bins if edges is None else edges, range, density, shares)
+        return tensor_like(x, counts, x._spec.dtype), tensor_like(x, edges, x._spec.dtype)
 
 
 def searchsorted_rows(boundaries: BaseTensor, values: Any, *, side: Any = "left") -> Any:
     """`searchsorted`, where each row of `values` may have a row of boundaries of its own."""
     if boundaries._spec.rank == 1:
         return ops.searchsorted(boundaries, values, side=side)
-    edges, wanted = peek(boundaries), peek(values)
-    if edges.shape[:-1] != wanted.shape[:-1]:
-        raise ShapeError(f"Boundaries {edges.shape} and values {wanted.shape} must agree on all axes but the last.")
-    found = [np.searchsorted(edges[row], wanted[row], side) for row in np.ndindex(edges.shape[:-1])]
-    return _like(boundaries, np.reshape(found, wanted.shape), dtypes.int64)
+    with arrays_of(boundaries, values) as (_, edges, wanted):
+        if edges.shape[:-1] != wanted.shape[:-1]:
+            raise ShapeError(f"Boundaries {edges.shape} and values {wanted.shape} must agree on all axes but the last.")
+        return tensor_like(boundaries, insertion_places(edges, wanted, side))
 
 
 def runs(x: BaseTensor) -> tuple[Any, Any, Any]:
     """The first slice of each run of equal ones along axis 0, each slice's run, and the runs' lengths."""
-    values = peek(x)
-    starts = np.ones(len(values), bool)
-    starts[1:] = (values[1:] != values[:-1]).any(tuple(range(1, values.ndim)))
-    members = starts.cumsum() - 1
-    return _like(x, values[starts]), _like(x, members), _like(x, np.bincount(members))
+    with arrays_of(x) as (xp, values):
+        starts = run_starts(values)
+        members = starts.cumsum() - 1
+        firsts = tensor_like(x, values[starts], x._spec.dtype)
+        return firsts, tensor_like(x, members), tensor_like(x, xp.bincount(members))
 
 
 def vector_norm(x: BaseTensor, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2) -> Any:

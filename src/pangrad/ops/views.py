@@ -180,7 +180,7 @@ class Windows(ViewPrimitive):
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
         shape = call.specs[0].shape
-        places = sliding_windows(ops.arange(shape[self.axis]), 0, self.size, self.step)
+        places = sliding_windows(ops.arange(shape[self.axis], device=grad._spec.device), 0, self.size, self.step)
         whole = ops.zeros(shape, dtype=grad._spec.dtype, device=grad._spec.device)
         return (ops.scatter(whole, [places], moveaxis(grad, -1, self.axis + 1), axis=self.axis, mode="add"),)
 

@@ -12,7 +12,6 @@ import numpy as np
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import from_host
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops import activations
 from pangrad.ops.resampling import cubic_kernel
@@ -58,7 +57,7 @@ def grid_sample(x: BaseTensor, grid: BaseTensor, *, method: str, padding: str, a
         position = (coordinate + 1) / 2 * (size - 1) if align_corners else ((coordinate + 1) * size - 1) / 2
         taps.append(_taps(position, size, method, padding, align_corners))
     pixels = ops.moveaxis(x, 1, -1)
-    samples = ops.reshape(ops.arange(grid_shape[0]), (-1, *[1] * len(space)))
+    samples = ops.reshape(ops.arange(grid_shape[0], device=ops.device(x)), (-1, *[1] * len(space)))
     total: Any = 0
     for corner in itertools.product(*taps):
         inside, indices = True, [samples]
@@ -77,5 +76,6 @@ def affine_grid(matrices: BaseTensor, size: Sequence[int], *, align_corners: boo
         raise ShapeError(f"affine_grid expects (batch, {len(size)}, {len(size) + 1}), not {ops.shape(matrices)}.")
     axes = [np.linspace(-1, 1, n) * ((n > 1) if align_corners else (n - 1) / n) for n in size]
     points = np.stack([*reversed(np.meshgrid(*axes, indexing="ij")), np.ones(size)], -1).reshape(-1, len(size) + 1)
-    moved = ops.matmul(from_host(points, ops.dtype(matrices)), ops.matrix_transpose(matrices))
+    grid = ops.placed(points.astype(ops.dtype(matrices)), ops.device(matrices))
+    moved = ops.matmul(grid, ops.matrix_transpose(matrices))
     return ops.reshape(moved, (ops.shape(matrices)[0], *size, len(size)))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pangrad import ops
-from pangrad.core.dtypes import bfloat16, float32
+from pangrad.core.dtypes import bfloat16, float32, is_integer
 from pangrad.core.host import catch_up
 from pangrad.core.primitive import Plan
 from pangrad.core.spec import Spec
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 def run(gpu: Gpu, plan: Plan, operands: Sequence[Any]) -> list[Any]:
     op = plan.op
+    if _is_idle(plan):
+        return [ops.as_class(_empty(spec), plan.result_class) for spec in plan.results]
     widened = [_converted(x, float32) if _is_bfloat16(x) else x for x in operands]
     for place in op.writes:
         catch_up(widened[place], for_writing=True)
@@ -46,6 +48,12 @@ def run(gpu: Gpu, plan: Plan, operands: Sequence[Any]) -> list[Any]:
         new_tensor(plan.result_class, (_converted(x, bfloat16) if spec.dtype == bfloat16 else x)._storage, spec)
         for x, spec in zip(results, plan.results, strict=True)
     ]
+
+
+def _is_idle(plan: Plan) -> bool:
+    """Whether there is nothing to compute and no index to check. Not all of CuPy takes empty arrays."""
+    integers = [x for x in plan.operands if isinstance(x, Spec) and is_integer(x.dtype)]
+    return not plan.op.writes and not any(x.size for x in (*plan.results, *integers))
 
 
 def _is_bfloat16(x: Any) -> bool:

@@ -1,0 +1,99 @@
+"""Computing on a tensor's array where it lies, and what NumPy and CuPy don't do alike."""
+
+from __future__ import annotations
+
+import importlib
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.device import CPU
+from pangrad.core.dtypes import DType
+from pangrad.core.extras import import_extra
+from pangrad.core.host import adopt, from_host, namespace, resident
+from pangrad.core.state import state
+from pangrad.core.tensor import BaseTensor
+from pangrad.core.transfer import to_device
+
+
+def held_as(dtype: DType, xp: Any) -> DType:
+    """The type in which `xp` computes with such values: CuPy gets float32 for bfloat16."""
+    return dtypes.float32 if xp is not np and dtype == dtypes.bfloat16 else dtype
+
+
+@contextmanager
+def arrays_of(*operands: Any) -> Iterator[tuple[Any, ...]]:
+    """`resident`, for operands that are brought together as an op's are. None stays None."""
+    tensors = [x for x in operands if isinstance(x, BaseTensor)]
+    device = next((x._spec.device for x in tensors if x._spec.device is not CPU), CPU)
+    if device is not CPU and not state.abstract:
+        freely = any(x._follows_operands for x in tensors)
+        tensors = [_for_cupy(x, device if freely or not x._spec.rank else x._spec.device) for x in tensors]
+    with resident(*tensors) as (xp, *arrays):
+        found = iter(arrays)
+        yield xp, *(next(found) if isinstance(x, BaseTensor) else x if x is None else xp.asarray(x) for x in operands)
+
+
+def _for_cupy(x: BaseTensor, device: Any) -> Any:
+    x = to_device(ops.borrow(x), device)
+    return ops.astype(x, dtypes.float32) if x._spec.dtype == dtypes.bfloat16 else x
+
+
+def tensor_like(x: BaseTensor, array: Any, dtype: DType | None = None) -> Any:
+    """A copy of a computed array, as a tensor of the class of `x`. A NumPy array goes to its device too."""
+    if namespace(array) is np:
+        return to_device(from_host(np.asarray(array), dtype, cls=x._result), x._spec.device)
+    result = adopt(array.copy(), x._result)
+    return result if dtype is None else ops.astype(result, dtype, copy=False)
+
+
+def special_function(name: str, xp: Any) -> Any:
+    """One of `scipy.special`, or CuPy's counterpart."""
+    if xp is np:
+        return getattr(import_extra("scipy.special", "science", f"The function {name}"), name)
+    return getattr(importlib.import_module("cupyx.scipy.special"), name)
+
+
+def accumulated(combine: np.ufunc, x: Any, axis: int) -> Any:
+    """`combine.accumulate`, which CuPy has only for sums and products."""
+    if namespace(x) is np:
+        return combine.accumulate(x, axis)
+    x, step = np.moveaxis(x, axis, 0).copy(), 1
+    while step < len(x):
+        x[step:] = combine(x[:-step], x[step:])
+        step *= 2
+    return np.moveaxis(x, 0, axis)
+
+
+def run_starts(x: Any) -> Any:
+    """Which slices along axis 0 differ from the one before."""
+    rows = x.reshape(len(x), math.prod(x.shape[1:]))
+    starts = namespace(x).ones(len(x), bool)
+    starts[1:] = (rows[1:] != rows[:-1]).any(1)
+    return starts
+
+
+def comparable(a: Any, b: Any) -> tuple[Any, Any]:
+    """In one type on a GPU, where CuPy's searches would compare two types by the rules of C."""
+    if namespace(a) is np:
+        return a, b
+    dtype = np.result_type(a.dtype, b.dtype)
+    return a.astype(dtype, copy=False), b.astype(dtype, copy=False)
+
+
+def insertion_places(edges: Any, wanted: Any, side: Any, sorter: Any = None) -> Any:
+    """`searchsorted`, in which each row of `wanted` may have its own row of `edges`."""
+    if side not in ("left", "right"):
+        raise ValueError(f"side must be 'left' or 'right', not {side!r}.")
+    xp, (edges, wanted) = namespace(edges), comparable(edges, wanted)
+    if edges.ndim < 2:
+        return xp.searchsorted(edges, wanted, side, sorter)
+    places = xp.empty(wanted.shape, np.int64)
+    for row in np.ndindex(edges.shape[:-1]):
+        places[row] = xp.searchsorted(edges[row], wanted[row], side)
+    return places
