@@ -7,7 +7,7 @@ from typing import Any
 import ml_dtypes
 
 from pangrad.core import dtypes
-from pangrad.core.device import CPU, Device
+from pangrad.core.device import CPU, Device, as_device, get_default_device, gpu_count
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError
 from pangrad.core.tensor import BaseTensor
@@ -63,10 +63,10 @@ class __array_namespace_info__:
         return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": 64}
 
     def default_device(self) -> Device:
-        return CPU
+        return get_default_device()
 
     def devices(self) -> list[Device]:
-        return [CPU]
+        return [CPU, *(as_device(f"cuda:{ordinal}") for ordinal in range(gpu_count()))]
 
     def default_dtypes(self, *, device: Device | None = None) -> dict[str, DType]:
         floating = {"real floating": dtypes.default_float(), "complex floating": dtypes.default_of(dtypes.COMPLEX)}

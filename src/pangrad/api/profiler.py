@@ -10,13 +10,17 @@ from pangrad.core.dispatch import forget_plans
 
 
 class OpTime(NamedTuple):
-    """Fused ops are named together, as in `add+relu`. `flops` counts matrix products and convolutions only."""
+    """Fused ops are named together, as in `add+relu`. `flops` counts matrix products and convolutions only.
+
+    An op without a kernel ran `on_numpy` or, on a GPU, `on_cupy`.
+    """
 
     name: str
     calls: int
     seconds: float
     flops: float
     on_numpy: bool
+    on_cupy: bool
 
 
 class profile:
@@ -47,9 +51,11 @@ class profile:
     @property
     def ops(self) -> list[OpTime]:
         """The slowest first."""
-        tables = ((self._timings.kernels, False), (self._timings.references, True))
+        timings = self._timings
         found = [
-            OpTime(name, x.calls, x.seconds, x.flops, numpy) for table, numpy in tables for name, x in table.items()
+            OpTime(name, x.calls, x.seconds, x.flops, table is timings.references, table is timings.gpu_references)
+            for table in (timings.kernels, timings.references, timings.gpu_references)
+            for name, x in table.items()
         ]
         return sorted((op for op in found if op.calls), key=lambda op: -op.seconds)
 
@@ -59,7 +65,7 @@ class profile:
         lines = [f"{'ms':>10} {'share':>6} {'calls':>8} {'GFLOP/s':>8}  op"]
         for op in ops:
             speed = f"{op.flops / op.seconds / 1e9:.1f}" if op.flops else ""
-            name = op.name + " (fell back to NumPy)" * op.on_numpy
+            name = op.name + " (fell back to NumPy)" * op.on_numpy + " (fell back to CuPy, on the GPU)" * op.on_cupy
             lines.append(f"{1e3 * op.seconds:10.2f} {op.seconds / total:6.1%} {op.calls:8} {speed:>8}  {name}")
         for name, seconds in (("compiling", self.compile_seconds), ("Python and everything else", rest)):
             lines.append(f"{1e3 * seconds:10.2f} {seconds / total:6.1%} {'':8} {'':8}  {name}")

@@ -12,9 +12,9 @@ import numpy as np
 from pangrad import ops
 from pangrad.api.products import matmul
 from pangrad.core import dtypes
-from pangrad.core.device import Device
+from pangrad.core.device import CPU, Device
 from pangrad.core.dtypes import DType
-from pangrad.core.errors import ShapeError
+from pangrad.core.errors import DeviceError, ShapeError, UnsupportedError
 from pangrad.core.host import peek
 from pangrad.core.shapes import Axes, Shape
 from pangrad.core.tensor import BaseTensor
@@ -107,10 +107,18 @@ class Tensor(TensorProtocols):
 
     def numpy(self) -> np.ndarray:
         """An array that shares this tensor's memory. Autograd doesn't see writes through it."""
+        if self._spec.device is not CPU:
+            raise DeviceError(f"NumPy can't see the memory of {self._spec.device}; call to_device('cpu').numpy().")
         return ops.to_numpy(self)
 
-    def to_device(self, device: Device | str, /, *, stream: None = None) -> Tensor:
-        return ops.to_device(self, device)
+    def to_device(self, device: Device | str, /, *, stream: None = None, non_blocking: bool = False) -> Tensor:
+        """This tensor if it lies on `device`, else a copy there, through which gradients flow back.
+
+        With `non_blocking`, Python goes on during a copy to the CPU or from pinned memory.
+        """
+        if stream is not None:
+            raise UnsupportedError("pangrad orders all work on one stream, so `stream` must be None.")
+        return ops.to_device(self, device, non_blocking=non_blocking)
 
     def reshape(self, *shape: int | Sequence[int]) -> Tensor:
         return ops.reshape(self, _unpacked(shape))
@@ -146,6 +154,8 @@ class Tensor(TensorProtocols):
             parts.append(f"shape={self._spec.shape}")
         if dtype != dtypes.default_of(dtypes.KINDS[dtype]):
             parts.append(f"dtype={dtype}")
+        if self._spec.device is not CPU:
+            parts.append(f"device='{self._spec.device}'")
         if ops.requires_grad(self):
             parts.append("requires_grad=True")
         return f"tensor({', '.join(parts)})"

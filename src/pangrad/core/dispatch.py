@@ -175,7 +175,7 @@ def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> 
             plan.results = tuple(spec.public for spec in plan.results)
             if plan.device is not CPU and not state.abstract:
                 op.xp = accelerator(plan.device).arrays
-            if profiling.active is not None:
+            if profiling.active is not None and plan.device is CPU:
                 op.reference = profiling.timed(op.reference, profiling.active.references[op.name])  # type: ignore[method-assign]
     if len(plans) >= MAX_PLANS:
         plans.clear()

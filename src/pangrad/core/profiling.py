@@ -20,6 +20,7 @@ class Timings:
     def __init__(self) -> None:
         self.kernels: dict[str, Entry] = defaultdict(Entry)
         self.references: dict[str, Entry] = defaultdict(Entry)
+        self.gpu_references: dict[str, Entry] = defaultdict(Entry)
         self.compiling = Entry()
 
 

@@ -84,6 +84,7 @@ class TensorProtocols(BaseTensor):
         return _restore(twin, ops.requires_grad(self), copy.deepcopy(_attributes(self), memo))
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds no device, so that any machine can load it: the tensor comes back on the CPU."""
         return _unpickle, (type(self), ops.to_numpy(self, copy=True), ops.requires_grad(self), _attributes(self))
 
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pangrad.backends.cuda import references, transfers
-from pangrad.core import dtypes
+from pangrad.core import dtypes, profiling
 from pangrad.core.allocator import Allocator
 from pangrad.core.device import CPU, Device, Usage
 from pangrad.core.errors import DeviceError, OutOfMemoryError
@@ -119,6 +119,10 @@ class Gpu:
             self._peak = max(self._peak, used)
             return Usage(used - self.allocator.cached_bytes(), self._peak, reserved, *self.cuda.runtime.memGetInfo())
 
+    def reset_peak(self) -> None:
+        self.allocator.release_cached()  # the pool counts these blocks as used
+        self._peak = 0
+
     def synchronize(self) -> None:
         with self.current():
             self.cuda.runtime.deviceSynchronize()
@@ -169,4 +173,12 @@ class Gpu:
             result = self.copies.transfer(operands[0], plan.results[0], waits=plan.op.waits)
             result.__class__ = plan.result_class
             return [result]
-        return references.run(self, plan, operands)
+        if profiling.active is None:
+            return references.run(self, plan, operands)
+
+        def finished() -> list[Any]:
+            results = references.run(self, plan, operands)
+            self.synchronize()
+            return results
+
+        return profiling.timed(finished, profiling.active.gpu_references[plan.op.name])()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -131,7 +132,8 @@ def _fold(plan: Plan, operands: Sequence[Any], result: AbstractStorage) -> None:
             value, mask = partial or (np.zeros(x._spec.shape, x._spec.dtype), np.zeros(x._spec.shape, bool))
             masks.append(mask)
         values.append(value if isinstance(x, BaseTensor) else x)
-    op = plan.op
+    op = copy.copy(plan.op)
+    op.xp = np  # the plan may be one that has run on a GPU
     if all(mask.all() for mask in masks):
         known: Any = True
     elif isinstance(op, Elementwise):
