@@ -24,18 +24,18 @@ _LARGEST_WORKSPACE = 512 << 20
 class Pass(NamedTuple):
     """`order` puts (input, weight, output) in the order of the call, whose last tensor is the one that it writes.
 
-    Transforms are left out of `algorithms`, being inexact; Winograd's are taken for 3x3 windows, as on the CPU.
+    Transforms are left out of `algorithms`, being inexact; Winograd's is taken for 3x3 windows, as on the CPU.
     """
 
     name: str
     order: tuple[int, int, int]
     algorithms: tuple[int, ...]
-    winograd: tuple[int, ...]
+    winograd: int
 
 
-FORWARD = Pass("Forward", (0, 1, 2), (0, 1, 2), (6, 7))
-TO_INPUT = Pass("BackwardData", (1, 2, 0), (1,), (4, 5))
-TO_WEIGHT = Pass("BackwardFilter", (0, 2, 1), (1,), (5,))
+FORWARD = Pass("Forward", (0, 1, 2), (0, 1, 2), 7)
+TO_INPUT = Pass("BackwardData", (1, 2, 0), (1,), 5)
+TO_WEIGHT = Pass("BackwardFilter", (0, 2, 1), (1,), 5)
 
 
 class _Ranking(ctypes.Structure):
@@ -71,6 +71,14 @@ def _integers(values: Sequence[int]) -> Any:
     return (c_int * len(values))(*values)
 
 
+def version() -> int | None:
+    """Such as 90100 for 9.1.0, or None if the library is missing."""
+    try:
+        return Library("cudnn", {}, "cudnnGetErrorString").size("cudnnGetVersion")
+    except LibraryError:
+        return None
+
+
 class Cudnn:
     def __init__(self) -> None:
         self.library = Library("cudnn", _PROTOTYPES, "cudnnGetErrorString")
@@ -94,7 +102,7 @@ class Convolver:
         self._convolution = self._geometry(window, groups, dtype)
         number = c_double if dtype == dtypes.float64 else c_float
         self._one, self._zero = byref(number(1)), byref(number(0))
-        winograd = kind.winograd if window.kernel == (3, 3) else ()
+        winograd = (kind.winograd,) if window.kernel == (3, 3) else ()
         self._algorithm, self.workspace_bytes = self._choose(kind.algorithms + winograd)
 
     def __call__(self, first: int, second: int, written: int, workspace: int) -> None:

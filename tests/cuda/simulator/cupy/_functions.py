@@ -11,6 +11,7 @@ import numpy as np
 from . import simulator
 from ._array import SCALARS, blocks_of, ndarray, produce, refuse_bfloat16
 from ._ufuncs import ufunc
+from .cuda.memory import alloc
 
 INTERFACE = collections.defaultdict(dict)
 for _line in Path(__file__).with_name("interface.txt").read_text().splitlines()[1:]:
@@ -78,6 +79,8 @@ def _unchecked(function):
     """cuSOLVER's status is read only under `errstate(linalg="raise")`; otherwise a failure leaves rubbish."""
 
     def solving(a, *others):
+        if others and others[0].ndim > 1 and a.shape[:-1] != others[0].shape[:-1]:
+            raise ValueError("solve doesn't broadcast stacks of matrices")
         if simulator.current.linalg == "raise":
             simulator.read_back(4)
         try:
@@ -171,6 +174,8 @@ def _function(space, name, original, parameters):
         if name in ("sort", "partition") and in_place and not args[0].flags.c_contiguous:
             raise NotImplementedError("Sorting non-contiguous array is not supported.")
         if name in ("empty", "empty_like"):
+            if name == "empty" and type(args[0]) is int and args[0] > simulator.memory_limit:
+                alloc(args[0])  # raises, as NumPy would with another error
             model = compute()
             return ndarray(model.shape, model.dtype, strides=model.strides if model.size else None)
         if in_place or given.get("out") is not None:
