@@ -51,7 +51,8 @@ lazy(
             f"{kind}_initializer" for kind in ("constant", "ones", "random_normal", "random_uniform", "zeros")
         ],
         "._shapes": ["type_spec_from_value"],
-        ".config": ["device", "get_logger"],
+        "._placement": ["device"],
+        ".config": ["get_logger"],
         ".ragged": ["RaggedTensor"],
         ".sparse": ["SparseTensor"],
         ".strings": ["as_string"],

@@ -15,6 +15,7 @@ from pangrad.dialects.tensorflow import dtypes, nest
 from pangrad.dialects.tensorflow._context import executing_eagerly
 from pangrad.dialects.tensorflow._convert import Intercepted, from_plain, holds_tensors, operand
 from pangrad.dialects.tensorflow._op import Alike, AlikeList, Input, Opaque, Operand, Sizes, engine_dtype, op
+from pangrad.dialects.tensorflow._placement import placed
 from pangrad.dialects.tensorflow._shapes import TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._tensor import EagerTensor, Operators, StringTensor, Tensor, from_array, sizes_of
 from pangrad.graph.deferred import is_abstract, shape_of
@@ -46,7 +47,7 @@ def _converted(value: Any, dtype: dtypes.DType | None, name: str | None) -> Any:
         return value._dense()
     if hasattr(type(value), "_operand"):
         return _handle(value, name=name)
-    return operand(value, dtype) if executing_eagerly() else _const(operand(value, dtype), name=name)
+    return placed(operand(value, dtype)) if executing_eagerly() else _const(operand(value, dtype), name=name)
 
 
 def convert_to_tensor(value: Any, dtype: Any = None, dtype_hint: Any = None, name: str | None = None) -> Any:
@@ -76,7 +77,7 @@ def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Cons
         if array.size not in (1, math.prod(sizes)):
             raise TypeError(f"Can't make a constant of shape {sizes} from {array.size} values.")
         tensor = from_array(np.resize(array, sizes), tensor.dtype)
-    return tensor if executing_eagerly() else _const(tensor, name=name)
+    return placed(tensor) if executing_eagerly() else _const(tensor, name=name)
 
 
 def identity(input: Any, name: str | None = None) -> Any:
@@ -119,7 +120,7 @@ def saturate_cast(value: Input, dtype: Any) -> Any:
     return ops.astype(ops.clip(value, low, high), target.numpy)
 
 
-@op("Shape", gradient=False)
+@op("Shape", gradient=False, runs="on host")
 def shape(input: Input, out_type: Any = dtypes.int32) -> Any:
     if type(input) is StringTensor:
         return from_array(input.array.shape, dtypes.as_dtype(out_type))
@@ -130,12 +131,12 @@ def shape_n(input: Any, out_type: Any = dtypes.int32, name: str | None = None) -
     return [shape(x, out_type) for x in input]
 
 
-@op("Size")
+@op("Size", runs="on host")
 def size(input: Input, out_type: Any = dtypes.int32) -> Any:
     return from_array(math.prod(sizes_of(input)), dtypes.as_dtype(out_type))
 
 
-@op("Rank")
+@op("Rank", runs="on host")
 def rank(input: Input) -> Any:
     return from_array(len(sizes_of(input)), dtypes.int32)
 

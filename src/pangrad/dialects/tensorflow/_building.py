@@ -12,9 +12,10 @@ from pangrad.core.errors import AxisError, DTypeError, ShapeError
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._arrays import convert_to_tensor, identity, stack
-from pangrad.dialects.tensorflow._context import entered
+from pangrad.dialects.tensorflow._context import context, entered, products_in
 from pangrad.dialects.tensorflow._convert import Intercepted, attribute, dtype_among, holds_tensors, operand
 from pangrad.dialects.tensorflow._op import CODES, Op
+from pangrad.dialects.tensorflow._placement import Machine, only_on, upload_once
 from pangrad.dialects.tensorflow._symbolic import OBJECT, TEXT, SymbolicTensor, outline_for
 from pangrad.dialects.tensorflow._tensor import EagerTensor, Operators, StringTensor, ValueTensor
 from pangrad.graph.deferred import Outline, outline_of
@@ -27,6 +28,10 @@ def add_op(graph: Any, declared: Op, values: list[Any], name: str | None) -> Any
     _convert(declared, values)
     variables = [place for place in declared.inputs if any(map(is_variable, leaves(values[place])))]
     pending = [place for place in declared.attributes if any(map(_is_late, leaves(values[place])))]
+    product_dtype = context.product_dtype if declared.product else None
+    for x in leaves(values) if Machine.may_have_gpu else ():
+        if type(x) is EagerTensor:
+            upload_once(x)
 
     def compute(*arguments: Any) -> Any:
         ready = list(arguments)
@@ -34,7 +39,10 @@ def add_op(graph: Any, declared: Op, values: list[Any], name: str | None) -> Any
             ready[place] = mapped(_memory_of, ready[place])
         for place in pending:
             ready[place] = declared.read_attribute(place, ready[place])
-        return declared.apply(ready)
+        if not Machine.may_have_gpu or (operation.request is None and product_dtype is None):
+            return declared.apply(ready)
+        with only_on(operation.request or context.device), products_in(product_dtype):
+            return declared.apply(ready)
 
     try:
         like = _results(declared, values, pending)

@@ -27,6 +27,9 @@ class _Context(threading.local):
         self.session: Any = None  # the one that is running, whose `state` dictionary holds the values of variables
         self.default_sessions: list[Any] = []
         self.gradients_ahead = 0  # how many nodes of the running graphs may yet go backward
+        self.device_scopes: tuple[Any, ...] = ()  # the arguments of the open `tf.device` scopes
+        self.device: Any = None  # what they ask for together
+        self.product_dtype: Any = None  # inside a Keras layer with a mixed policy, its 16-bit type
 
 
 context = _Context()
@@ -55,6 +58,16 @@ def keeping_history() -> Iterator[None]:
         yield
     finally:
         context.taping -= 1
+
+
+@contextmanager
+def products_in(dtype: Any) -> Iterator[None]:
+    """On a GPU, round the operands of matrix products and convolutions to a 16-bit type or, given None, don't."""
+    before, context.product_dtype = context.product_dtype, dtype
+    try:
+        yield
+    finally:
+        context.product_dtype = before
 
 
 def default_session() -> Any:

@@ -41,12 +41,12 @@ class _CustomCall(Node):
             return [
                 None
                 if edge is None or each is None
-                else ops.broadcast_to(convert_to_tensor(each, spec.dtype), spec.shape)
+                else ops.broadcast_to(ops.to_device(convert_to_tensor(each, spec.dtype), spec.device), spec.shape)
                 for edge, spec, each in zip(self.edges, self.specs, found, strict=True)
             ]
 
 
-@op("IdentityN", result=lambda ys, *_: ys)
+@op("IdentityN", result=lambda ys, *_: ys, runs="on host")
 def _with_rule(ys: InputList, xs: InputList, captures: InputList, rule: Opaque) -> Any:
     """`ys`, whose gradients `rule(grads, captures)` turns into those of `xs`."""
     results = [ops.detach(y) if isinstance(y, EagerTensor) else y for y in ys]

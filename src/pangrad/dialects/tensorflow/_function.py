@@ -20,6 +20,7 @@ from pangrad.dialects.tensorflow._building import is_variable
 from pangrad.dialects.tensorflow._context import Behavior, context, entered, executing_eagerly
 from pangrad.dialects.tensorflow._control_flow import symbols_in, with_tensors
 from pangrad.dialects.tensorflow._graph import Graph, get_default_graph
+from pangrad.dialects.tensorflow._placement import Machine, placed, reporting_exhaustion
 from pangrad.dialects.tensorflow._shapes import TensorSpec, TypeSpec
 from pangrad.dialects.tensorflow._symbolic import Operation
 from pangrad.dialects.tensorflow._tensor import EagerTensor, Reference, Tensor
@@ -142,7 +143,9 @@ class ConcreteFunction(Trace):
         return tuple(variable for variable in self.variables if variable.trainable)
 
     def run(self, tensors: Sequence[Any]) -> Any:
-        with recording():
+        if Machine.may_have_gpu:
+            tensors = [placed(x) for x in tensors]
+        with reporting_exhaustion(), recording():
             results = self.evaluate(tensors)
         return with_tensors(self.structured_outputs, results)
 

@@ -14,6 +14,7 @@ from pangrad.dialects.tensorflow._building import is_variable, symbolic
 from pangrad.dialects.tensorflow._context import context, executing_eagerly
 from pangrad.dialects.tensorflow._graph import get_default_graph
 from pangrad.dialects.tensorflow._op import finished
+from pangrad.dialects.tensorflow._placement import reporting_exhaustion
 from pangrad.dialects.tensorflow._slices import IndexedSlices
 from pangrad.dialects.tensorflow._symbolic import Operation, SymbolicTensor, outline_for
 
@@ -35,8 +36,12 @@ def backward(ys: Sequence[Any], xs: Sequence[Any], seeds: Sequence[Any], **optio
     known = [x for x in xs if getattr(x, "_node", None) is not None]
     if not pairs or not known:
         return [None] * len(xs)
-    weights = [ops.ones_like(y) if seed is None else ops.broadcast_to(seed, ops.shape(y)) for y, seed in pairs]
-    found = iter(ops.gradients([y for y, _ in pairs], known, weights, allow_unused=True, **options))
+    weights = [
+        ops.ones_like(y) if seed is None else ops.broadcast_to(ops.to_device(seed, ops.device(y)), ops.shape(y))
+        for y, seed in pairs
+    ]
+    with reporting_exhaustion():
+        found = iter(ops.gradients([y for y, _ in pairs], known, weights, allow_unused=True, **options))
     return [None if getattr(x, "_node", None) is None else finished(next(found)) for x in xs]
 
 

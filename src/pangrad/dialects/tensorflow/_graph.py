@@ -11,6 +11,7 @@ from pangrad.core.errors import AxisError, DataError, DTypeError, ShapeError
 from pangrad.dialects.tensorflow import _building, nest
 from pangrad.dialects.tensorflow._context import Behavior, context, entered, executing_eagerly, keeping_history
 from pangrad.dialects.tensorflow._op import Op
+from pangrad.dialects.tensorflow._placement import Machine, device, reporting_exhaustion, request_for
 from pangrad.dialects.tensorflow._symbolic import Operation, SymbolicTensor, out_of_scope, outline_for
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.graph import deferred
@@ -29,6 +30,8 @@ class Graph:
         self.collectors = [deferred.Graph(SymbolicTensor)]  # the last is that of the branch or loop being built
         self.controls: list[Any] = []
         self.scope = ""
+        # A function leaves the scopes around it to each of its calls.
+        self._outer_device_scopes = len(context.device_scopes) if building_function else 0
         self._operations: dict[str, Operation] = {}
         self._names: dict[str, int] = {}
         self._collections: dict[str, list[Any]] = {}
@@ -55,6 +58,8 @@ class Graph:
         name = name[:-1] if name.endswith("/") else self.unique_name(name)
         operation = self._operations[name] = Operation(self, node, name, type_name)
         self.operations.append(operation)
+        if Machine.may_have_gpu and context.device_scopes:
+            operation.request = request_for(operation, context.device_scopes[self._outer_device_scopes :])
         return operation
 
     def add_node(self, type_name: str, function: Any, args: Any = (), name: str | None = None, **options: Any) -> Any:
@@ -123,7 +128,7 @@ class Graph:
             self.controls = before
 
     def device(self, device_name_or_function: Any) -> AbstractContextManager[None]:
-        return nullcontext()
+        return device(device_name_or_function)
 
     def as_graph_def(self, from_version: Any = None, add_shapes: bool = False) -> Any:
         from pangrad.dialects.tensorflow.compat.v1._storing import as_graph_def
@@ -175,7 +180,7 @@ class Graph:
         context.session = session or context.session
         context.gradients_ahead += self.gradient_count
         try:
-            with entered(None), keeping_history():
+            with entered(None), keeping_history(), reporting_exhaustion():
                 yield
         except (ShapeError, DTypeError, AxisError, IndexError, DataError) as error:
             raise InvalidArgumentError("\n".join([str(error), *getattr(error, "__notes__", ())])) from None

@@ -144,7 +144,7 @@ def _batch_indices(sizes: tuple[int, ...], rank: int) -> list[Any]:
     return [ops.reshape(ops.arange(size), (size,) + (1,) * (rank - axis - 1)) for axis, size in enumerate(sizes)]
 
 
-@op("GatherV2", moves=True)
+@op("GatherV2", moves=True, runs="at variable")
 def gather(params: Alike, indices: Input, validate_indices: Any = None, axis: Any = None, batch_dims: int = 0) -> Any:
     batch_dims += ops.ndim(indices) if batch_dims < 0 else 0
     axis = batch_dims if axis is None else resolve_axis(axis, ops.ndim(params))

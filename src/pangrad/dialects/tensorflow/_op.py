@@ -5,10 +5,11 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from pangrad.core.device import CPU, on_device
 from pangrad.core.errors import AxisError, DTypeError, ShapeError
 from pangrad.core.host import from_host, peek
 from pangrad.core.state import state
@@ -24,11 +25,12 @@ from pangrad.dialects.tensorflow._convert import (
     from_engine,
     operand,
 )
+from pangrad.dialects.tensorflow._placement import Machine, brought, device_for, on_host, reporting_exhaustion
 from pangrad.dialects.tensorflow._tensor import EagerTensor, StringTensor, VariableMemory
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.graph.deferred import known_values
 from pangrad.graph.deferred.trees import mapped
-from pangrad.ops import copy
+from pangrad.ops import astype, autocast, copy
 
 # The annotation of a parameter says how its argument is converted. Any other annotation marks an attribute.
 Input: TypeAlias = Any  # a tensor of its own dtype
@@ -42,6 +44,7 @@ Opaque: TypeAlias = Any  # left exactly as it is, even a variable
 _TENSOR_KINDS = ("Input", "Alike", "Operand", "AlikeList", "InputList")
 CODES = np.dtype(np.uint32)  # strings pass through ops that only move values as numbers of this type
 _MISSING = inspect.Parameter.empty
+Runs = Literal["anywhere", "on host", "at variable"]
 DECLARED_OPS: dict[str, Op] = {}  # by their keys, which stored graphs use
 
 
@@ -49,8 +52,10 @@ class Op:
     """One kind of operation. `values` are always the arguments of `body`, complete and in order."""
 
     def __init__(
-        self, type_name: str, body: Callable[..., Any], result: Any, moves: bool, stateful: bool, gradient: bool
-    ) -> None:
+        self, type_name: str, body: Callable[..., Any], result: Any, moves: bool, stateful: bool, gradient: bool,
+        runs: Runs, product: bool,
+    ) -> None:  # fmt: skip
+        self.runs, self.product = runs, product
         self.type_name, self.body, self.result = type_name, body, result
         self.moves, self.stateful, self.gradient = moves, stateful, gradient
         self.key = f"{body.__module__}:{type_name}:{body.__name__}"
@@ -137,8 +142,44 @@ class Op:
             finally:
                 state.grad_enabled = True
         if self.moves and self._has_strings(values):
-            return self._apply_to_strings(values)
+            with on_device(CPU), on_host():
+                return self._apply_to_strings(values)
+        if Machine.may_have_gpu and not state.abstract:
+            return self._apply_placed(values)
         return finished(self.body(*values), values)
+
+    def _apply_placed(self, values: list[Any]) -> Any:
+        operands = [x for place in self.inputs for x in _as_list(values[place]) if isinstance(x, BaseTensor)]
+        if self.runs == "on host":
+            target = CPU
+        elif self.runs == "at variable" and operands and type(operands[0]) is VariableMemory:
+            target = operands[0]._spec.device
+        else:
+            target = device_for(operands, not operands and self._makes_floats(values))
+        with reporting_exhaustion(), on_device(target):
+            # An op that is handed variables to write runs where they lie, and the engine brings the rest there.
+            if self.runs != "on host" and not (self.stateful and "Opaque" in self.kinds):
+                values = self._brought(values, operands, target)
+            narrow = context.product_dtype if self.product else None
+            if narrow is not None and all(x._spec.dtype == np.float32 for x in operands):
+                with autocast(narrow):
+                    return finished(mapped(_widened, self.body(*values)), values)
+            return finished(self.body(*values), values)
+
+    def _makes_floats(self, values: list[Any]) -> bool:
+        dtype = values[self.places["dtype"]] if "dtype" in self.places else None
+        return dtype is not None and (dtypes.as_dtype(dtype).is_floating or dtypes.as_dtype(dtype).is_complex)
+
+    def _brought(self, values: list[Any], operands: list[Any], target: Any) -> list[Any]:
+        alone = all(x._spec.device is not target and not x._spec.rank for x in operands)
+
+        def bring(x: Any) -> Any:
+            if type(x) is list:
+                return [bring(item) for item in x]
+            stays = not isinstance(x, BaseTensor) or (self.stateful and type(x) is VariableMemory)
+            return x if stays else brought(x, target, alone=alone)
+
+        return [bring(x) if place in self.inputs else x for place, x in enumerate(values)]
 
     def _data_places(self) -> list[int]:
         return [*self.shared, *(place for place, kind in self.others if kind == "AlikeList")]
@@ -165,6 +206,10 @@ class Op:
             values[place] = encode(values[place])
         texts = np.array(list(numbers), object)
         return decode(finished(self.body(*values), values))
+
+
+def _widened(x: Any) -> Any:
+    return astype(x, np.float32) if isinstance(x, BaseTensor) and x._spec.dtype == context.product_dtype else x
 
 
 def _like(sequence: Any, items: list[Any]) -> Any:
@@ -197,6 +242,8 @@ def op(
     moves: bool = False,
     stateful: bool = False,
     gradient: bool = True,
+    runs: Runs = "anywhere",
+    product: bool = False,
 ) -> Callable[[Callable[..., Any]], Any]:
     """Declare an op by its body, a function of eager tensors. The op also takes a `name`.
 
@@ -204,10 +251,12 @@ def op(
     results, or NotImplemented to leave it to the engine's shape rules.
     An op that only `moves` or compares values takes strings too.
     A `stateful` one has effects, or gives other results each time. One without a `gradient` cuts the tape.
+    One that `runs` on the host leaves its operands where they are, and one that runs at a variable, if that is its
+    first operand, doesn't copy it to another device. A `product` is done in 16 bits under a mixed policy.
     """
 
     def declare(body: Callable[..., Any]) -> Any:
-        declared = Op(type_name, body, result, moves, stateful, gradient)
+        declared = Op(type_name, body, result, moves, stateful, gradient, runs, product)
 
         @functools.wraps(body)
         def call(*args: Any, **kwargs: Any) -> Any:

@@ -65,7 +65,7 @@ def _joined(value: Any, axis: int) -> TensorSpec:
 @op("CollectiveGather", result=_joined, stateful=True, gradient=False)
 def join_over_replicas(value: Input, axis: int) -> Any:
     parts = distributed.world().gather_objects(ops.to_numpy(value, copy=True))
-    return ops.concat([ops.asarray(part) for part in parts], axis=axis)
+    return ops.concat([ops.asarray(part, device=ops.device(value)) for part in parts], axis=axis)
 
 
 def combined(grads_and_vars: Any) -> list[Any]:

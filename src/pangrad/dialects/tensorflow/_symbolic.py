@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ def outline_for(spec: Any) -> Outline:
 class Operation:
     """A node of the engine's deferred graph, under its name. `reads` are the variables and eager tensors it uses."""
 
-    device = ""
+    request: Any = None  # of the device scopes in which it was made
     start: Any = None  # of a branch, its condition; of a loop, its first state
     blocks: Any = ()  # of either, the collector, parameters and results of each of its two parts
 
@@ -41,6 +42,15 @@ class Operation:
         self.symbols = node.symbols()
         self.outputs = [] if self.symbols[0].outline is EFFECT else self.symbols
         node.name, node.operation = name, self  # type: ignore[attr-defined]
+
+    @property
+    def device(self) -> str:
+        return str(self.request or "")
+
+    @property
+    def node_def(self) -> Any:
+        """As much as a device function asks for."""
+        return SimpleNamespace(name=self.name, op=self.type, device=self.device)
 
     @property
     def inputs(self) -> list[Symbol]:
@@ -81,6 +91,10 @@ class SymbolicTensor(Tensor, Symbol):
     @property
     def graph(self) -> Any:
         return self.op.graph
+
+    @property
+    def device(self) -> str:
+        return self.op.device
 
     @property
     def value_index(self) -> int:

@@ -14,9 +14,10 @@ from pangrad.dialects.declare import unsupported_attribute
 from pangrad.dialects.tensorflow import dtypes
 from pangrad.dialects.tensorflow._context import Behavior
 from pangrad.dialects.tensorflow._one_value import convertible
+from pangrad.dialects.tensorflow._placement import HOST, TASK, Request, name_of, resolved
 from pangrad.dialects.tensorflow._shapes import TensorShape, shape_of
 
-CPU_NAME = "/job:localhost/replica:0/task:0/device:CPU:0"
+CPU_NAME = TASK + str(HOST)
 
 
 class Operators:
@@ -24,7 +25,10 @@ class Operators:
 
     __slots__ = ()
     __array_priority__ = 100
-    device = CPU_NAME
+
+    @property
+    def device(self) -> str:
+        return CPU_NAME
 
     def get_shape(self) -> TensorShape:
         return self.shape
@@ -142,6 +146,10 @@ class ValueTensor(HasValue, Tensor):
     def __reduce__(self) -> tuple[Any, ...]:
         return from_array, (np.array(self._peek()),)
 
+    @property
+    def backing_device(self) -> str:
+        return self.device
+
     def cpu(self) -> ValueTensor:
         return self
 
@@ -157,6 +165,17 @@ class EagerTensor(ValueTensor, BaseTensor):
 
     __slots__ = ()
     _peek = peek
+    _follows_operands = True
+
+    @property
+    def device(self) -> str:
+        return name_of(self._spec.device)
+
+    def cpu(self) -> ValueTensor:
+        return ops.to_device(self, "cpu")
+
+    def gpu(self, gpu_index: int = 0) -> ValueTensor:
+        return ops.to_device(self, resolved(Request("GPU", gpu_index)))
 
     @property
     def shape(self) -> TensorShape:

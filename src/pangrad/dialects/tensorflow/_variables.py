@@ -25,6 +25,7 @@ from pangrad.dialects.tensorflow._graph import (
 )
 from pangrad.dialects.tensorflow._indexing import decoded_index, encoded_index, gather, gather_nd, getitem
 from pangrad.dialects.tensorflow._op import Input, Opaque, op
+from pangrad.dialects.tensorflow._placement import Machine, device_for_variable, reporting_exhaustion
 from pangrad.dialects.tensorflow._shapes import TensorShape, shape_of
 from pangrad.dialects.tensorflow._symbolic import Operation, SymbolicTensor
 from pangrad.dialects.tensorflow._tensor import HasValue, StringTensor, VariableMemory, values_text
@@ -47,6 +48,7 @@ class Variable(HasValue):
     """Made in eager code or in a function, it holds its value. Made in a 1.x graph, each session holds one for it."""
 
     _graph: Any = None
+    _request: Any = None  # of the device scopes in which it was made
     initializer: Any = None
 
     def __init__(
@@ -74,6 +76,7 @@ class Variable(HasValue):
         self._trainable = synchronization is not VariableSynchronization.ON_READ if trainable is None else trainable
         self._differentiable, self._order = self._trainable, next_order()
         self.constraint, self.synchronization, self.aggregation = constraint, synchronization, aggregation
+        self._request = context.device
         name, graph = name or "Variable", outermost_graph()
         if inside_function():
             get_default_graph().add_to_collection("created_variables", self)
@@ -118,6 +121,7 @@ class Variable(HasValue):
         if shape is None and not self._shape.is_fully_defined():
             raise ValueError(f"The initial value of {self._name} must have a known shape, not {self._shape}.")
         self._snapshot = _read(self, name=self._name + "/")
+        self._request = self._snapshot.op.request
         self.initializer = _initialize(self, self.initial_value, name="Assign")
 
     @property
@@ -142,7 +146,9 @@ class Variable(HasValue):
         if isinstance(value, StringTensor):
             tensor = StringTensor(value.array.copy())
         else:
-            tensor = ops.as_class(ops.copy(ops.borrow(value)), VariableMemory)
+            home = device_for_variable(value, self._request) if Machine.may_have_gpu else ops.device(value)
+            with reporting_exhaustion():
+                tensor = ops.as_class(ops.copy(ops.to_device(ops.borrow(value), home)), VariableMemory)
             tensor = self._tracked(tensor) if self._differentiable else tensor
         if self._graph is None:
             self._memory = tensor
@@ -167,6 +173,12 @@ class Variable(HasValue):
     @property
     def name(self) -> str:
         return f"{self._name}:0"
+
+    @property
+    def device(self) -> str:
+        if self._graph is not None:
+            return self.op.device
+        return vars(self).get("_fresh_memory", vars(self).get("_memory")).device
 
     @property
     def trainable(self) -> bool:
@@ -318,7 +330,7 @@ def _require_shape(variable: Variable, value: Any) -> None:
         )
 
 
-@op("VariableV2", result=lambda variable: variable)
+@op("VariableV2", result=lambda variable: variable, runs="at variable")
 def _read(variable: Input) -> Any:
     return variable
 

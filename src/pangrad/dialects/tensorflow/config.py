@@ -1,17 +1,34 @@
-"""`tf.config` and `tf.device`. There is one device, the CPU."""
+"""`tf.config`."""
 
 from __future__ import annotations
 
 import logging
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from pangrad.dialects.declare import paths, warn_runs_on_cpu
+from pangrad.core.device import accelerator, as_device
+from pangrad.dialects.declare import paths
 from pangrad.dialects.tensorflow._context import Behavior
+from pangrad.dialects.tensorflow._placement import (
+    Machine,
+    logical_names,
+    parsed,
+    physical_count,
+    resolved,
+    visible_gpus,
+)
 
 __all__ = [
-    "PhysicalDevice", "experimental_run_functions_eagerly", "functions_run_eagerly", "get_visible_devices",
-    "list_logical_devices", "list_physical_devices", "run_functions_eagerly", "set_soft_device_placement",
+    "LogicalDevice",
+    "PhysicalDevice",
+    "experimental_run_functions_eagerly",
+    "functions_run_eagerly",
+    "get_soft_device_placement",
+    "get_visible_devices",
+    "list_logical_devices",
+    "list_physical_devices",
+    "run_functions_eagerly",
+    "set_soft_device_placement",
     "set_visible_devices",
 ]  # fmt: skip
 
@@ -26,12 +43,68 @@ class LogicalDevice(NamedTuple):
     device_type: str
 
 
+_growing: dict[PhysicalDevice, bool] = {}
+
+
+def _physical(gpus: Iterable[int], device_type: str | None) -> list[PhysicalDevice]:
+    devices = [PhysicalDevice(f"/physical_device:GPU:{number}", "GPU") for number in gpus]
+    return [x for x in (PhysicalDevice("/physical_device:CPU:0", "CPU"), *devices) if device_type in (None, x[1])]
+
+
 def list_physical_devices(device_type: str | None = None) -> list[PhysicalDevice]:
-    return [PhysicalDevice("/physical_device:CPU:0", "CPU")] if device_type in (None, "CPU") else []
+    return _physical(range(physical_count()), device_type)
+
+
+def get_visible_devices(device_type: str | None = None) -> list[PhysicalDevice]:
+    return _physical(visible_gpus(), device_type)
 
 
 def list_logical_devices(device_type: str | None = None) -> list[LogicalDevice]:
-    return [LogicalDevice("/device:CPU:0", "CPU")] if device_type in (None, "CPU") else []
+    return [LogicalDevice(str(name), name.type) for name in logical_names() if device_type in (None, name.type)]
+
+
+def _gpu_number(device: PhysicalDevice) -> int | None:
+    if device not in list_physical_devices():
+        raise ValueError(f"Unrecognized device: {device!r}")
+    return int(device.name.rpartition(":")[2]) if device.device_type == "GPU" else None
+
+
+def set_visible_devices(devices: Any, device_type: str | None = None) -> None:
+    numbers = [_gpu_number(each) for each in ([devices] if isinstance(devices, PhysicalDevice) else devices)]
+    if device_type in (None, "GPU"):
+        Machine.visible = [number for number in numbers if number is not None]
+
+
+def set_soft_device_placement(enabled: bool) -> None:
+    Machine.soft_placement = bool(enabled)
+
+
+def get_soft_device_placement() -> bool:
+    return Machine.soft_placement
+
+
+def _set_memory_growth(device: PhysicalDevice, enable: bool) -> None:
+    """Memory is always taken as it is needed."""
+    _growing[device] = bool(enable)
+
+
+def _get_memory_growth(device: PhysicalDevice) -> bool | None:
+    return _growing.get(device)
+
+
+def _get_memory_info(device: str) -> dict[str, int]:
+    request, numbers = parsed(device), visible_gpus()
+    if request is None or request.type != "GPU" or (request.number or 0) >= len(numbers):
+        raise ValueError(f"Memory is counted for GPUs only, and {device!r} is none of the {len(numbers)} visible ones.")
+    usage = accelerator(resolved(request)).usage()
+    return {"current": usage.allocated, "peak": usage.peak}
+
+
+def _get_device_details(device: PhysicalDevice) -> dict[str, Any]:
+    if (number := _gpu_number(device)) is None:
+        return {}
+    gpu = accelerator(as_device(f"cuda:{number}"))
+    return {"compute_capability": gpu.capability, "device_name": gpu.name}
 
 
 def run_functions_eagerly(run_eagerly: bool) -> None:
@@ -43,21 +116,14 @@ def functions_run_eagerly() -> bool:
 
 
 def _hint(*args: Any, **kwargs: Any) -> None:
-    """A setting of devices, threads or compilers, which can't change a result."""
+    """A setting of threads or compilers, which can't change a result."""
 
 
 def get_logger() -> logging.Logger:
     return logging.getLogger("tensorflow")
 
 
-def device(device_name: Any) -> AbstractContextManager[None]:
-    if "GPU" in str(device_name).upper():
-        warn_runs_on_cpu("CUDA")
-    return nullcontext()
-
-
-experimental_run_functions_eagerly, get_visible_devices = run_functions_eagerly, list_physical_devices
-set_visible_devices = set_soft_device_placement = _hint
+experimental_run_functions_eagerly = run_functions_eagerly
 
 paths(
     __name__,
@@ -65,7 +131,13 @@ paths(
         "experimental": {
             "list_physical_devices": list_physical_devices,
             "list_logical_devices": list_logical_devices,
-            **dict.fromkeys(["set_memory_growth", "set_visible_devices", "enable_op_determinism"], _hint),
+            "get_visible_devices": get_visible_devices,
+            "set_visible_devices": set_visible_devices,
+            "get_memory_growth": _get_memory_growth,
+            "set_memory_growth": _set_memory_growth,
+            "get_memory_info": _get_memory_info,
+            "get_device_details": _get_device_details,
+            "enable_op_determinism": _hint,
         },
         "threading": dict.fromkeys(["set_inter_op_parallelism_threads", "set_intra_op_parallelism_threads"], _hint),
         "optimizer": {"set_jit": _hint},

@@ -57,12 +57,12 @@ class Strategy:
     cluster_resolver: Any = None
 
     def __init__(self, device: Any = None) -> None:
-        self.num_replicas_in_sync, self._replica = 1, 0
+        self.num_replicas_in_sync, self._replica, self._device = 1, 0, device or ""
         self._tallies: list[weakref.ref[Any]] = []  # metrics' variables, which add up what every replica saw
 
     @contextmanager
     def scope(self) -> Iterator[Strategy]:
-        with setting(_replicas.strategy, self):
+        with setting(_replicas.strategy, self), tf.device(self._device):
             yield self
 
     def _adopt(self, variable: Any, *, tally: bool) -> None:
@@ -142,6 +142,8 @@ class MirroredStrategy(Strategy):
             raise UnsupportedError(
                 f"In pangrad a replica is a process. For that many, use `pangrad run --ranks {len(devices)}`."
             )
+        if devices:
+            self._device = list(devices)[self._replica % len(devices)]
 
 
 class MultiWorkerMirroredStrategy(MirroredStrategy):

@@ -22,7 +22,7 @@ def _oriented(x: Any, transpose: bool, adjoint: bool) -> Any:
     return _engine.adjoint(x) if adjoint else ops.matrix_transpose(x) if transpose else x
 
 
-@op("MatMul")
+@op("MatMul", product=True)
 def matmul(
     a: Alike, b: Alike, transpose_a: Any = False, transpose_b: Any = False, adjoint_a: Any = False,
     adjoint_b: Any = False, a_is_sparse: Any = False, b_is_sparse: Any = False,
@@ -32,18 +32,18 @@ def matmul(
     return ops.matmul(_oriented(a, transpose_a, adjoint_a), _oriented(b, transpose_b, adjoint_b))
 
 
-@op("MatVec")
+@op("MatVec", product=True)
 def matvec(a: Alike, b: Alike, transpose_a: Any = False, adjoint_a: Any = False) -> Any:
     return ops.squeeze(ops.matmul(_oriented(a, transpose_a, adjoint_a), ops.expand_dims(b, -1)), -1)
 
 
-@op("Tensordot")
+@op("Tensordot", product=True)
 def tensordot(a: Alike, b: Alike, axes: Any) -> Any:
     paired: Any = axes if isinstance(axes, int) else tuple([each] if isinstance(each, int) else each for each in axes)
     return ops.tensordot(a, b, axes=paired)
 
 
-@op("Einsum")
+@op("Einsum", product=True)
 def _contract(equation: str, inputs: AlikeList) -> Any:
     return _einsum(equation, *inputs)
 

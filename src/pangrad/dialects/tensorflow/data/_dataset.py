@@ -23,6 +23,7 @@ from pangrad.dialects.tensorflow._convert import operand
 from pangrad.dialects.tensorflow._function import Trace
 from pangrad.dialects.tensorflow._graph import inside_function
 from pangrad.dialects.tensorflow._op import Input, InputList, Opaque, op
+from pangrad.dialects.tensorflow._placement import on_host
 from pangrad.dialects.tensorflow._shapes import VARIANT, TensorShape, TensorSpec, type_spec_from_value
 from pangrad.dialects.tensorflow._symbolic import SymbolicTensor, get_static_value
 from pangrad.dialects.tensorflow._tensor import Variant, from_array
@@ -36,7 +37,7 @@ _AHEAD = 2  # elements that `prefetch(AUTOTUNE)` keeps ready
 _PLAIN = TensorSpec((), dtypes.int64)
 
 
-@op("Dataset", result=lambda *_: VARIANT, gradient=False)
+@op("Dataset", result=lambda *_: VARIANT, gradient=False, runs="on host")
 def _pipeline(make: Opaque, tensors: InputList, settings: Any) -> Variant:
     return Variant(make([x.value if isinstance(x, Variant) else x for x in tensors], *settings))
 
@@ -177,7 +178,7 @@ class Dataset(nest.Composite):
             session, captures = context.session, parts[1:]
 
             def evaluate(element: Any) -> tuple[Any, ...]:
-                with trace.graph.running(session):
+                with trace.graph.running(session), on_host():
                     return tuple(trace.evaluate([*element, *captures]))
 
             return step(parts[0], evaluate)

@@ -13,6 +13,7 @@ from pangrad.data.pipeline import Pipeline
 from pangrad.data.stages import padded
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._arrays import convert_to_tensor
+from pangrad.dialects.tensorflow._placement import on_host
 from pangrad.dialects.tensorflow._shapes import CompositeSpec, TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._tensor import EagerTensor, StringTensor
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
@@ -22,7 +23,8 @@ def normalized(element: Any) -> Any:
     """Tensors in nested tuples and dictionaries. A list is one tensor."""
     if isinstance(element, tuple | Mapping):
         return nest.like(element, [normalized(child) for child in nest.children(element)])
-    return element if isinstance(element, nest.Composite) else convert_to_tensor(element)
+    with on_host():
+        return element if isinstance(element, nest.Composite) else convert_to_tensor(element)
 
 
 def tensors_of(element: Any) -> list[Any]:

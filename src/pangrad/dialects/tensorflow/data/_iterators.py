@@ -9,6 +9,7 @@ from pangrad.core.errors import DataError
 from pangrad.dialects.tensorflow import dtypes, nest
 from pangrad.dialects.tensorflow._context import entered, executing_eagerly
 from pangrad.dialects.tensorflow._op import Input, Opaque, op
+from pangrad.dialects.tensorflow._placement import on_host
 from pangrad.dialects.tensorflow._shapes import VARIANT, TensorSpec
 from pangrad.dialects.tensorflow._tensor import Variant, from_array
 from pangrad.dialects.tensorflow.data._elements import template_of, tensors_of
@@ -31,7 +32,7 @@ class Cursor:
 
     def advance(self) -> bool:
         try:
-            with entered(None):
+            with entered(None), on_host():
                 self.elements = self.elements or iter(self.pipeline)
                 self.current = next(self.elements, None)
         except DataError as error:

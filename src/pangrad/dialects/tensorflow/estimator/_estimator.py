@@ -201,7 +201,7 @@ class Estimator:
             hooks.append(v1.train.StopAtStepHook(steps, max_steps))
         with self._built(input_fn, ModeKeys.TRAIN) as (spec, input_hooks):
             if ranks.rank:  # the first rank restores, reports and saves
-                creator = v1.train.ChiefSessionCreator(spec.scaffold)
+                creator = v1.train.ChiefSessionCreator(spec.scaffold, config=config.session_config)
                 session = v1.train.MonitoredSession(creator, [*input_hooks, *hooks, *spec.training_hooks])
                 _run_steps(session, spec.train_op, ranks=ranks)
                 ranks.barrier()
@@ -216,6 +216,7 @@ class Estimator:
             session = v1.train.MonitoredTrainingSession(
                 checkpoint_dir=self.model_dir,
                 scaffold=spec.scaffold,
+                config=config.session_config,
                 hooks=hooks,
                 # The check for NaN comes first, so that a model that has diverged is never saved.
                 chief_only_hooks=[v1.train.NanTensorHook(spec.loss), *self._saving(spec, hooks, saving_listeners)],
@@ -257,7 +258,9 @@ class Estimator:
         if checkpoint_path is None:
             v1.logging.warning("Could not find trained model in model_dir: %s, running initialization.", self.model_dir)
             self._warm_start()
-        creator = v1.train.ChiefSessionCreator(spec.scaffold, checkpoint_filename_with_path=checkpoint_path)
+        creator = v1.train.ChiefSessionCreator(
+            spec.scaffold, config=self.config.session_config, checkpoint_filename_with_path=checkpoint_path
+        )
         return v1.train.MonitoredSession(creator, hooks)
 
     def evaluate(

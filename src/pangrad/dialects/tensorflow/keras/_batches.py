@@ -49,7 +49,7 @@ def pack_x_y_sample_weight(x: Any, y: Any = None, sample_weight: Any = None) -> 
 
 
 def permutation(count: int) -> np.ndarray:
-    return np.array(ops.to_numpy(ops.random.permutation(count)))
+    return ops.to_numpy(ops.random.permutation(count), copy=True)
 
 
 def _is_list_of_values(value: Any) -> bool:

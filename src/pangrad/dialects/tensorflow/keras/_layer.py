@@ -24,6 +24,7 @@ from pangrad.dialects.tensorflow.keras._specs import check_inputs
 from pangrad.dialects.tensorflow.keras._state import Settings, calls, is_version_1, snake_case, unique_name
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor, Node, infer, keras_tensors_in, like_spec
 from pangrad.dialects.tensorflow.keras._weights import Holder
+from pangrad.dialects.tensorflow.keras.mixed_precision import Policy
 
 _with_call_losses: weakref.WeakSet[Layer] = weakref.WeakSet()
 
@@ -74,6 +75,8 @@ class Layer(Holder, Configurable):
     _batch_input_shape: Any = None
     _build_input_shape: Any = None
     _casts_inputs = True
+    _mixed_policy: str | None = None
+    _product_dtype: Any = None
     _is_op = False  # one that stands for a call of a tf function
     _inbound_nodes: list[Node]
     _outbound_nodes: list[Node]
@@ -94,8 +97,10 @@ class Layer(Holder, Configurable):
         self._scope_name = self._name + "/"
         if isinstance(dtype, dict):  # a stored policy
             dtype = dtype["config"]["name"]
-        dtype = getattr(dtype, "variable_dtype", dtype)
-        dtype = "float32" if str(dtype).startswith("mixed_") else dtype
+        dtype = dtype.name if isinstance(dtype, Policy) else dtype or Settings.policy
+        if str(dtype).startswith("mixed_"):
+            self._mixed_policy, self._product_dtype = dtype, dtypes.as_dtype(Policy(dtype).compute_dtype).numpy
+            dtype = "float32"
         self._dtype = dtypes.as_dtype(dtype).name if dtype else None if is_version_1() else Settings.floatx
         self.dynamic = dynamic
         self._casts_inputs = self._casts_inputs and autocast and not is_version_1()
@@ -115,6 +120,10 @@ class Layer(Holder, Configurable):
         return self._dtype
 
     compute_dtype = variable_dtype = dtype
+
+    @property
+    def dtype_policy(self) -> Policy:
+        return Policy(self._mixed_policy or self._dtype or Settings.floatx)
 
     def build(self, input_shape: Any) -> None:
         self.built = True
@@ -199,7 +208,8 @@ class Layer(Holder, Configurable):
         if signature.takes_training and not by_position and (training is not None or "training" in signature.names):
             kwargs["training"] = training
 
-        outer = calls.training, calls.frozen
+        outer = calls.training, calls.frozen, context.product_dtype
+        context.product_dtype = self._product_dtype
         calls.training, calls.frozen = training, calls.frozen or not self._trainable
         calls.depth += 1
         try:
@@ -213,7 +223,7 @@ class Layer(Holder, Configurable):
                     self.add_loss(self.activity_regularizer(y) / cast(shape_of(y)[0], y.dtype))
         finally:
             calls.depth -= 1
-            calls.training, calls.frozen = outer
+            calls.training, calls.frozen, context.product_dtype = outer
         if mask is not None or type(self).compute_mask is not Layer.compute_mask:
             outputs = self._with_masks(inputs, outputs, mask)
         return outputs
@@ -325,6 +335,8 @@ class Layer(Holder, Configurable):
 
     def get_config(self) -> dict[str, Any]:
         config = {"name": self.name, "trainable": self.trainable, "dtype": self.dtype}
+        if self._mixed_policy:
+            config["dtype"] = {"class_name": "Policy", "config": self.dtype_policy.get_config()}
         if self._batch_input_shape is not None:
             config["batch_input_shape"] = self._batch_input_shape
         config |= super().get_config()

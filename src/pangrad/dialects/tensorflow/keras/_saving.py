@@ -103,7 +103,8 @@ def _require_built(model: Any, action: str) -> None:
 def _compile_config(model: Any) -> dict[str, Any] | None:
     if not isinstance(model.optimizer, optimizers.Optimizer) or model._compile_arguments is None:
         return None
-    return {"optimizer": optimizers.serialize(model.optimizer), **_configs.plain(model._compile_arguments)}
+    optimizer = getattr(model.optimizer, "inner_optimizer", model.optimizer)  # scaling is for `compile` to add
+    return {"optimizer": optimizers.serialize(optimizer), **_configs.plain(model._compile_arguments)}
 
 
 def _metadata(model: Any) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from pangrad.dialects.tensorflow._graph import outermost_graph
 
 class Settings:
     floatx = "float32"
+    policy: str | None = None
     epsilon = 1e-7
     data_format = "channels_last"
     learning_phase: Any = None

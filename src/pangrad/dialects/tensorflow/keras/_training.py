@@ -10,6 +10,7 @@ import numpy as np
 from pangrad import train
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._context import Behavior
+from pangrad.dialects.tensorflow._placement import Machine, placed, reporting_exhaustion, visible_gpus
 from pangrad.dialects.tensorflow.keras import _batches, _mirroring, optimizers
 from pangrad.dialects.tensorflow.keras._batches import unpack_x_y_sample_weight
 from pangrad.dialects.tensorflow.keras._compiled import CompiledLoss, CompiledMetrics
@@ -19,6 +20,7 @@ from pangrad.dialects.tensorflow.keras._state import is_version_1
 from pangrad.dialects.tensorflow.keras.callbacks import CallbackList
 from pangrad.dialects.tensorflow.keras.callbacks._base import numbers
 from pangrad.dialects.tensorflow.keras.optimizers._base import DenseTape
+from pangrad.dialects.tensorflow.keras.optimizers._scaling import LossScaleOptimizer
 from pangrad.graph.recording import recording
 
 _LOADING_OPTIONS = ("max_queue_size", "workers", "use_multiprocessing")  # none of them changes a result
@@ -101,7 +103,11 @@ class Trainable(Layer):
             "loss_weights": loss_weights,
             "weighted_metrics": weighted_metrics,
         }
-        self._keep(optimizer=optimizers.get(optimizer), loss=loss, _compile_arguments=arguments)
+        optimizer = optimizers.get(optimizer)
+        unscaled = isinstance(optimizer, optimizers.Optimizer) and not isinstance(optimizer, LossScaleOptimizer)
+        if unscaled and self._mixed_policy == "mixed_float16" and visible_gpus():
+            optimizer = LossScaleOptimizer(optimizer)
+        self._keep(optimizer=optimizer, loss=loss, _compile_arguments=arguments)
         self._keep(_frozen_at_compile=[(layer, layer._trainable) for layer in self._flatten_layers()])
         self.compiled_loss = CompiledLoss(self, loss, loss_weights)
         self.compiled_metrics = CompiledMetrics(self, metrics, weighted_metrics)
@@ -140,7 +146,10 @@ class Trainable(Layer):
         with DenseTape() as tape:
             y_pred = self(x, training=True)
             loss = self.compute_loss(x, y, y_pred, sample_weight)
-        if variables := self.trainable_variables:
+        variables = self.trainable_variables
+        if variables and isinstance(self.optimizer, LossScaleOptimizer):
+            self.optimizer.minimize(loss, variables, tape)
+        elif variables:
             self.optimizer.apply_gradients(zip(tape.gradient(loss, variables), variables, strict=True))
         return self.compute_metrics(x, y, y_pred, sample_weight)
 
@@ -154,9 +163,11 @@ class Trainable(Layer):
         return self(unpack_x_y_sample_weight(data)[0], training=False)
 
     def _recorded(self, step: Callable[[Any], Any], batch: Any) -> Any:
+        if Machine.may_have_gpu:
+            batch = nest.map_structure(placed, batch)
         if self.run_eagerly or Behavior.functions_eagerly:
             return step(batch)
-        with recording():
+        with reporting_exhaustion(), recording():
             return step(batch)
 
     def _shared(self, step: Callable[[Any], Any], batch: Any) -> Any:

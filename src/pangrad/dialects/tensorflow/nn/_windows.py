@@ -50,7 +50,7 @@ def _engine_kernel(filters: Any) -> Any:
     return ops.moveaxis(filters, (-1, -2), (0, 1))
 
 
-@op("Conv2D")
+@op("Conv2D", product=True)
 def convolution(
     input: Alike,
     filters: Alike,
@@ -82,7 +82,7 @@ def atrous_conv2d(value: Any, filters: Any, rate: Any, padding: Any, name: str |
     return convolution(value, filters, 1, padding, dilations=rate, name=name)
 
 
-@op("depthwise")
+@op("depthwise", product=True)
 def depthwise_conv2d(
     input: Alike, filter: Alike, strides: Any, padding: Any, data_format: Any = None, dilations: Any = None
 ) -> Any:
@@ -98,7 +98,11 @@ def separable_conv2d(
     return convolution(spread, pointwise_filter, 1, "VALID", data_format, name=name)
 
 
-@op("conv2d_transpose", result=lambda input, filters, output_shape, *_: TensorSpec(_known(output_shape), input.dtype))
+@op(
+    "conv2d_transpose",
+    result=lambda input, filters, output_shape, *_: TensorSpec(_known(output_shape), input.dtype),
+    product=True,
+)
 def conv_transpose(
     input: Alike, filters: Alike, output_shape: Sizes, strides: Any, padding: Any = "SAME", data_format: Any = None,
     dilations: Any = None,

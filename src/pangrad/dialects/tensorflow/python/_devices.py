@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from pangrad.dialects.tensorflow.compat.v1._session import DeviceAttributes
+from pangrad.dialects.tensorflow.compat.v1._session import DeviceAttributes, described_devices
 
 
 def list_local_devices(session_config: Any = None) -> list[DeviceAttributes]:
-    return [DeviceAttributes("/device:CPU:0")]
+    return described_devices(session_config)

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._placement import beside
 from pangrad.dialects.tensorflow.compat.v1._ops import tuple_of
 from pangrad.dialects.tensorflow.compat.v1._renaming import renamed
 
@@ -26,4 +27,4 @@ verify_tensor_all_finite = renamed(tf.debugging.check_numerics, t="tensor", msg=
 
 
 def colocate_with(op: Any, ignore_existing: bool = False) -> AbstractContextManager[None]:
-    return nullcontext()
+    return nullcontext() if op is None else beside(op)

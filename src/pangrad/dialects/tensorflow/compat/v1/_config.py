@@ -1,4 +1,4 @@
-"""Settings of sessions and runs. They choose devices, threads and tracing, so none of them changes a result."""
+"""Settings of sessions and runs. Those that choose devices count; the rest tune threads, memory and tracing."""
 
 from __future__ import annotations
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from pangrad.dialects.tensorflow._context import Behavior
 from pangrad.dialects.tensorflow._graph import get_default_graph, reset_default_graph
+from pangrad.dialects.tensorflow._placement import Machine, visible_gpus
 
 __all__ = [
     "disable_control_flow_v2", "disable_eager_execution", "disable_resource_variables", "disable_tensor_equality",
@@ -15,6 +16,8 @@ __all__ = [
 
 
 def enable_eager_execution(config: Any = None, device_policy: Any = None, execution_mode: Any = None) -> None:
+    if config is not None:
+        Machine.visible = visible_gpus(config)
     if Behavior.eager:
         return
     if get_default_graph().operations:

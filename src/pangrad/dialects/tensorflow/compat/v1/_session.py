@@ -10,19 +10,22 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.device import accelerator, as_device
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow import dtypes, nest
 from pangrad.dialects.tensorflow._context import Behavior, context
 from pangrad.dialects.tensorflow._graph import Graph, get_default_graph
+from pangrad.dialects.tensorflow._placement import HOST, TASK, Machine, only_on, placed, visible_gpus
 from pangrad.dialects.tensorflow._slices import IndexedSlices
 from pangrad.dialects.tensorflow._symbolic import Operation, SymbolicTensor
-from pangrad.dialects.tensorflow._tensor import CPU_NAME, Operators, ValueTensor, from_array
+from pangrad.dialects.tensorflow._tensor import Operators, ValueTensor, from_array
 from pangrad.dialects.tensorflow._variables import Variable
 from pangrad.dialects.tensorflow.sparse import SparseTensor
 from pangrad.graph.deferred.running import Schedule
 from pangrad.graph.recording import recording
 
 _MOST_PLANS = 256
+_HOST_MEMORY_LIMIT = 1 << 28  # what TensorFlow reports for any CPU
 _NOTHING = nullcontext()
 
 
@@ -39,8 +42,23 @@ class IndexedSlicesValue(NamedTuple):
 
 
 class DeviceAttributes(NamedTuple):
-    name: str = CPU_NAME
-    device_type: str = "CPU"
+    name: str
+    device_type: str
+    memory_limit: int
+    physical_device_desc: str
+
+    @property
+    def memory_limit_bytes(self) -> int:
+        return self.memory_limit
+
+
+def described_devices(config: Any, prefix: str = "") -> list[DeviceAttributes]:
+    found = [DeviceAttributes(prefix + str(HOST), "CPU", _HOST_MEMORY_LIMIT, "")]
+    for index, number in enumerate(visible_gpus(config)):
+        gpu = accelerator(as_device(f"cuda:{number}"))
+        text = "device: {}, name: {}, compute capability: {}.{}".format(number, gpu.name, *gpu.capability)
+        found.append(DeviceAttributes(f"{prefix}/device:GPU:{index}", "GPU", gpu.usage().total, text))
+    return found
 
 
 class _Plan:
@@ -72,7 +90,7 @@ class Session:
         return self.graph.as_graph_def()
 
     def list_devices(self) -> list[DeviceAttributes]:
-        return [DeviceAttributes()]
+        return described_devices(self._config, TASK)
 
     @contextmanager
     def as_default(self) -> Iterator[Self]:
@@ -121,7 +139,9 @@ class Session:
         """Internal: one run, which gives eager tensors. A node may call this, to make a run inside a run."""
         values = values or {}
         wanted = [x.symbols[0] if type(x) is Operation else x for x in fetches if not isinstance(x, Variable)]
-        with self.graph.running(self):
+        with self.graph.running(self), only_on(None) if context.device else _NOTHING:
+            if Machine.may_have_gpu:
+                values.update({key: placed(x) for key, x in values.items()})
             plan = self._plan(wanted, tuple(values))
             context.gradients_ahead -= plan.skipped_gradients
             with recording(), ops.no_grad():

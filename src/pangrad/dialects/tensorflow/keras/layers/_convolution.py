@@ -20,7 +20,7 @@ __all__ = [
 ]  # fmt: skip
 
 
-@op("Conv2D")
+@op("Conv2D", product=True)
 def _convolve(
     x: Alike, kernel: Alike, bias: Alike = None, last: bool = True, function: Any = None, window: Any = None
 ) -> Any:

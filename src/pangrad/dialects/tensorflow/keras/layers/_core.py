@@ -21,7 +21,7 @@ __all__ = [
 ]  # fmt: skip
 
 
-@op("MatMul")
+@op("MatMul", product=True)
 def affine(x: Alike, kernel: Alike, bias: Alike = None) -> Any:
     return ops.linear(x, kernel, bias, inputs_first=True)
 

@@ -18,6 +18,10 @@ def serialize(optimizer: Any, use_legacy_format: bool = False) -> Any:
 
 def deserialize(config: Mapping[str, Any], custom_objects: Any = None, use_legacy_format: bool = False) -> Any:
     options, name = config["config"], config["class_name"].removeprefix("Custom>")
+    if name.startswith("LossScaleOptimizer"):
+        from pangrad.dialects.tensorflow.keras.optimizers._scaling import LossScaleOptimizer
+
+        return LossScaleOptimizer.from_config(options, custom_objects)
     is_old = bool(options) and options.get("is_legacy_optimizer", True)
     source = vars(_rules) | (vars(legacy) if is_old else {})
     built_in = {key.lower(): source[key] for key in _rules.__all__}

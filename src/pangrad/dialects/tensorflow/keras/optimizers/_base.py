@@ -9,6 +9,7 @@ from typing import Any
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._op import InputList, Opaque, op
+from pangrad.dialects.tensorflow._placement import HOST, beside, by_device, only_on
 from pangrad.dialects.tensorflow._replicas import combined
 from pangrad.dialects.tensorflow._variables import before_write
 from pangrad.dialects.tensorflow.keras import _sessions
@@ -29,10 +30,17 @@ def _update(optimizer: Opaque, variables: Opaque, grads: InputList, steps_done: 
             if chosen == decayed
         ]
         shrink = rate * optimizer.weight_decay if decayed else 0
-        optimizer._rule(rows, steps_done + 1, lr=rate / (1 + optimizer.decay * steps_done), shrink=shrink)
+        for group in by_device(rows):
+            optimizer._rule(group, steps_done + 1, lr=rate / (1 + optimizer.decay * steps_done), shrink=shrink)
     if optimizer.use_ema:
         pairs = [(optimizer._averages[id(variable)]._tensor, variable._tensor) for variable in variables]
-        rules.moving_average(pairs, decay=optimizer.ema_momentum)
+        for group in by_device(pairs):
+            rules.moving_average(group, decay=optimizer.ema_momentum)
+
+
+def aggregated(grads_and_vars: Any, options: Mapping[str, Any]) -> list[Any]:
+    skip = options.get("skip_gradients_aggregation") or not options.get("experimental_aggregate_gradients", True)
+    return list(grads_and_vars) if skip else combined(grads_and_vars)
 
 
 class DenseTape(tf.GradientTape):
@@ -91,7 +99,8 @@ class Optimizer(Configurable):
         rate = rate if self._old_spelling is None else self._old_spelling
         if callable(rate) or tf.is_tensor(rate):
             return rate
-        return self._new_variable(float(rate), "learning_rate", Settings.floatx)
+        with only_on(HOST):  # each step reads it as a number
+            return self._new_variable(float(rate), "learning_rate", Settings.floatx)
 
     @property
     def iterations(self) -> Any:
@@ -107,7 +116,8 @@ class Optimizer(Configurable):
     def _current_rate(self) -> Any:
         rate = self._learning_rate
         if isinstance(rate, schedules.LearningRateSchedule):
-            return tf.autograph.inner(rate)(self.iterations)
+            with only_on(HOST):
+                return tf.autograph.inner(rate)(self.iterations)
         return rate() if callable(rate) else rate
 
     def _decayed_lr(self, dtype: Any = "float32") -> Any:
@@ -152,7 +162,8 @@ class Optimizer(Configurable):
             def initial_value() -> Any:
                 return tf.fill(sizes, tf.constant(number, dtype))
 
-        self._variables.append(self._new_variable(initial_value, name, dtype))
+        with beside(model_variable):
+            self._variables.append(self._new_variable(initial_value, name, dtype))
         return self._variables[-1]
 
     def build(self, var_list: Sequence[Any]) -> None:
@@ -196,11 +207,13 @@ class Optimizer(Configurable):
             grads = [tf.clip_by_value(grad, -self.clipvalue, self.clipvalue) for grad in grads]
         return grads
 
+    def _require_slots(self, pairs: Sequence[tuple[Any, Any]]) -> None:
+        variables = [variable for grad, variable in pairs if grad is not None]
+        if not all(id(variable) in self._slots for variable in variables):
+            self.build(variables if self._legacy else [variable for _, variable in pairs])
+
     def apply_gradients(self, grads_and_vars: Any, name: str | None = None, **aggregation: Any) -> Any:
-        skip = aggregation.get("skip_gradients_aggregation") or not aggregation.get(
-            "experimental_aggregate_gradients", 1
-        )
-        given = list(grads_and_vars) if skip else combined(grads_and_vars)
+        given = aggregated(grads_and_vars, aggregation)
         pairs = [pair for pair in given if pair[0] is not None]
         if given and not pairs:
             raise ValueError(f"No gradients provided for any variable: {[variable.name for _, variable in given]}.")
@@ -208,8 +221,7 @@ class Optimizer(Configurable):
             missing = [variable.name for grad, variable in given if grad is None]
             warnings.warn(f"Gradients do not exist for variables {missing} when minimizing the loss.", stacklevel=2)
         variables = [variable for _, variable in pairs]
-        if not all(id(variable) in self._slots for variable in variables):
-            self.build(variables if self._legacy else [variable for _, variable in given])
+        self._require_slots(given)
         grads = self._clipped([tf.convert_to_tensor(grad, variable.dtype) for grad, variable in pairs])
         if type(self).update_step is Optimizer.update_step:
             done = [_update(self, tuple(variables), grads, self.iterations, self._current_rate())]

@@ -9,6 +9,7 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.declare import lazy
+from pangrad.dialects.tensorflow._placement import visible_gpus
 from pangrad.dialects.tensorflow.compat.v1 import train
 from pangrad.dialects.tensorflow.compat.v1._scopes import storing_in
 from pangrad.dialects.tensorflow.compat.v1.layers import Layer
@@ -31,7 +32,7 @@ defun, py_func, in_eager_mode = tf.function, tf.py_function, tf.executing_eagerl
 
 
 def num_gpus() -> int:
-    return 0
+    return len(visible_gpus())
 
 
 def Iterator(dataset: Any) -> Any:

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from pangrad.dialects.declare import lazy
-from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow import _placement, nest
 from pangrad.dialects.tensorflow._checkpoint_files import load_checkpoint
 from pangrad.dialects.tensorflow.compat.v1 import train
 from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys, get_collection
@@ -57,7 +57,8 @@ def arg_scope(list_ops_or_scope: Any, **kwargs: Any) -> Iterator[_Defaults]:
 
 @add_arg_scope
 def variable(name: str, *args: Any, device: Any = None, **kwargs: Any) -> Any:
-    return get_variable(name, *args, **kwargs)
+    with _placement.device(device or ""):
+        return get_variable(name, *args, **kwargs)
 
 
 @add_arg_scope

@@ -7,6 +7,7 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._graph import outermost_graph
+from pangrad.dialects.tensorflow._placement import beside
 from pangrad.dialects.tensorflow._replicas import combined
 from pangrad.dialects.tensorflow._variables import Variable
 from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys, get_collection_ref, trainable_variables
@@ -119,7 +120,8 @@ class Optimizer:
     def _get_or_make_slot(self, var: Variable, val: Any, slot_name: str, op_name: str) -> Variable:
         slots = self._slots.setdefault(slot_name, {})
         if id(var) not in slots:
-            slots[id(var)], self._primaries[id(var)] = new_slot(var._name, var.dtype, val, op_name), var
+            with beside(var):
+                slots[id(var)], self._primaries[id(var)] = new_slot(var._name, var.dtype, val, op_name), var
         return slots[id(var)]
 
     def _zeros_slot(self, var: Variable, slot_name: str, op_name: str) -> Variable:

@@ -10,6 +10,7 @@ import pangrad.dialects.tensorflow as tf
 from pangrad import ops
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._op import InputList, Opaque, op
+from pangrad.dialects.tensorflow._placement import by_device
 from pangrad.dialects.tensorflow._variables import Variable, before_write
 from pangrad.dialects.tensorflow.compat.v1.train._optimizer import Optimizer
 from pangrad.ops import expr
@@ -37,7 +38,8 @@ def _apply(rule: str, grads: InputList, indices: Opaque, variables: Opaque, sett
             dense.append(row)
         else:
             rules.on_rows(update, row, rows)
-    update(dense)
+    for group in by_device(dense):
+        update(group)
 
 
 @op("AdamRate", result=lambda rate, powers, betas: powers[0], stateful=True, gradient=False)

@@ -1,0 +1,131 @@
+"""Loss scaling, which keeps small gradients from rounding to zero in float16."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._placement import on_host
+from pangrad.dialects.tensorflow.keras import optimizers
+from pangrad.dialects.tensorflow.keras.optimizers._base import Optimizer, aggregated
+
+
+class _DynamicScale:
+    """Halves after a step that overflows, and doubles after `growth_steps` that don't."""
+
+    def __init__(self, optimizer: Optimizer, initial: float, growth_steps: int) -> None:
+        self.growth_steps = growth_steps
+        with on_host():
+            self.current = optimizer._new_variable(initial, "current_loss_scale", "float32")
+            self.good_steps = optimizer._new_variable(0, "good_steps", "int64")
+
+    def update(self, finite: bool) -> list[Any]:
+        with on_host():
+            if not finite:
+                return [self.current.assign(tf.maximum(self.current / 2, 1.0)), self.good_steps.assign(0)]
+            count, doubled = self.good_steps + 1, self.current * 2
+            due = count >= self.growth_steps
+            scale = tf.where(due & tf.math.is_finite(doubled), doubled, self.current)
+            return [self.current.assign(scale), self.good_steps.assign(tf.where(due, tf.zeros_like(count), count))]
+
+    def _checkpoint_children(self) -> dict[str, Any]:
+        return {"current_loss_scale": self.current, "good_steps": self.good_steps}
+
+
+class LossScaleOptimizer(Optimizer):
+    """The rate, the count and the slots are those of `inner_optimizer`."""
+
+    def __init__(
+        self, inner_optimizer: Any, dynamic: bool = True, initial_scale: float | None = None,
+        dynamic_growth_steps: int | None = None,
+    ) -> None:  # fmt: skip
+        if not isinstance(inner_optimizer, Optimizer) or isinstance(inner_optimizer, LossScaleOptimizer):
+            raise TypeError(f"`inner_optimizer` must be a Keras optimizer that doesn't scale, not {inner_optimizer!r}.")
+        if not dynamic and (initial_scale is None or dynamic_growth_steps is not None):
+            raise ValueError("With `dynamic=False`, give an `initial_scale` and no `dynamic_growth_steps`.")
+        if initial_scale is not None and not initial_scale > 0:
+            raise ValueError(f"`initial_scale` must be positive, not {initial_scale}.")
+        initial, steps = float(initial_scale or 2**15), (dynamic_growth_steps or 2000) if dynamic else None
+        vars(self).update(
+            inner_optimizer=inner_optimizer, dynamic=dynamic, initial_scale=initial, dynamic_growth_steps=steps,
+            _scale=steps and _DynamicScale(inner_optimizer, initial, steps),
+        )  # fmt: skip
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "inner_optimizer":
+            raise AttributeError(name)
+        return getattr(self.inner_optimizer, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self.inner_optimizer, name, value)
+
+    @property
+    def _legacy(self) -> bool:  # type: ignore[override]
+        return bool(self.inner_optimizer._legacy)
+
+    @property
+    def loss_scale(self) -> Any:
+        return tf.convert_to_tensor(self._scale.current if self.dynamic else self.initial_scale)
+
+    @property
+    def dynamic_counter(self) -> Any:
+        return self._scale.good_steps if self.dynamic else None
+
+    def build(self, var_list: Sequence[Any]) -> None:
+        self.inner_optimizer.build(var_list)
+
+    def _slot_groups(self) -> list[dict[str, float]]:
+        return self.inner_optimizer._slot_groups()
+
+    def get_scaled_loss(self, loss: Any) -> Any:
+        if callable(loss):
+            return lambda: self.get_scaled_loss(loss())
+        return loss * tf.cast(self.loss_scale, loss.dtype)
+
+    def get_unscaled_gradients(self, grads: Any) -> list[Any]:
+        factor = 1 / self.loss_scale
+        return [None if x is None else tf.convert_to_tensor(x) * tf.cast(factor, x.dtype) for x in grads]
+
+    def compute_gradients(self, loss: Any, var_list: Any, tape: Any = None) -> list[tuple[Any, Any]]:
+        if callable(loss) or tape is None:
+            scaled = self.get_scaled_loss(loss)
+        else:
+            with tape:
+                scaled = self.get_scaled_loss(loss)
+        pairs = self.inner_optimizer.compute_gradients(scaled, var_list, tape)
+        return list(zip(self.get_unscaled_gradients([grad for grad, _ in pairs]), [x for _, x in pairs], strict=True))
+
+    def get_gradients(self, loss: Any, params: Any) -> list[Any]:
+        return self.get_unscaled_gradients(self.inner_optimizer.get_gradients(self.get_scaled_loss(loss), params))
+
+    def apply_gradients(self, grads_and_vars: Any, name: str | None = None, **aggregation: Any) -> Any:
+        """A step whose gradients overflowed changes no weight, but is counted."""
+        inner, pairs = self.inner_optimizer, aggregated(grads_and_vars, aggregation)
+        grads = [tf.convert_to_tensor(grad) for grad, _ in pairs if grad is not None]
+        if not self.dynamic or not grads:
+            return inner.apply_gradients(pairs, skip_gradients_aggregation=True)
+        inner._require_slots(pairs)
+
+        def step(finite: bool) -> Any:
+            done = (
+                inner.apply_gradients(pairs, skip_gradients_aggregation=True)
+                if finite
+                else inner.iterations.assign_add(1)
+            )
+            with tf.control_dependencies([done, *self._scale.update(finite)]):
+                return tf.identity(inner.iterations)
+
+        finite = tf.reduce_all([tf.reduce_all(tf.math.is_finite(grad)) for grad in grads])
+        return tf.cond(finite, lambda: step(True), lambda: step(False))
+
+    def _checkpoint_children(self) -> dict[str, Any]:
+        return self.inner_optimizer._checkpoint_children() | ({"loss_scale": self._scale} if self.dynamic else {})
+
+    def get_config(self) -> dict[str, Any]:
+        options = {name: getattr(self, name) for name in ("dynamic", "initial_scale", "dynamic_growth_steps")}
+        return {"inner_optimizer": optimizers.serialize(self.inner_optimizer), **options}
+
+    @classmethod
+    def from_config(cls, config: Mapping[str, Any], custom_objects: Any = None) -> Any:
+        return cls(**{**config, "inner_optimizer": optimizers.deserialize(config["inner_optimizer"], custom_objects)})
