@@ -68,6 +68,9 @@ class Accelerator(Protocol):
 
     def usage(self) -> Usage: ...
 
+    def reset_peak(self) -> None:
+        """Count the peak of `usage` from now."""
+
     def release_cached(self) -> None:
         """Give the memory that no tensor uses back to the driver."""
 

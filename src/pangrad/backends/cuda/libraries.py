@@ -33,6 +33,12 @@ class Library:
         if status := self._functions[function](*arguments):
             raise LibraryError(f"{function} failed with {self._describe(status).decode()}.")
 
+    def size(self, function: str) -> int:
+        """The answer of a function that takes nothing and returns a size_t."""
+        found = getattr(self._library, function)
+        found.argtypes, found.restype = [], ctypes.c_size_t
+        return int(found())
+
     def create(self, function: str) -> ctypes.c_void_p:
         made = ctypes.c_void_p()
         self.call(function, ctypes.byref(made))
