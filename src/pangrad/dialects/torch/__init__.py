@@ -21,13 +21,13 @@ from pangrad.dialects.torch import (
     _signals,
     _types,
 )
+from pangrad.dialects.torch._placement import device
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import (
     Size,
     channels_last,
     channels_last_3d,
     contiguous_format,
-    device,
     dtype,
     finfo,
     iinfo,
@@ -66,7 +66,8 @@ lazy(
             "use_deterministic_algorithms",
         ],
         "._printing": ["set_printoptions"],
-        ".amp": ["GradScaler", "autocast", "is_autocast_enabled"],
+        ".amp": ["GradScaler", "autocast", "get_autocast_dtype", "get_autocast_gpu_dtype", "is_autocast_enabled"],
+        "pangrad.core.errors": ["OutOfMemoryError"],
         ".compiler": ["compile"],
         ".serialization": ["load", "save"],
         "pangrad.backends.cpu.threads": ["get_num_threads", "set_num_threads"],

@@ -9,14 +9,17 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.device import CPU
 from pangrad.core.dispatch import as_operand, set_default_dtype
-from pangrad.core.errors import UnsupportedError
+from pangrad.core.errors import DeviceError, UnsupportedError
 from pangrad.core.host import adopt, from_host
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.torch import _types
+from pangrad.core.transfer import to_device
+from pangrad.dialects.torch import _placement, _types
+from pangrad.dialects.torch._placement import device_for, device_for_data
 from pangrad.dialects.torch._registry import FUNCTIONS, declare, function, method, unpacked
 from pangrad.dialects.torch._tensor import Tensor, legacy_new, own
-from pangrad.dialects.torch._types import DTYPES, TYPE_STEMS, check_device, element_type
+from pangrad.dialects.torch._types import DTYPES, TYPE_STEMS, element_type
 
 
 def finished(
@@ -29,30 +32,30 @@ def finished(
     memory_format: Any = None,
 ) -> Any:
     """Apply the options that every factory takes."""
-    check_device(device)
     if layout not in (None, _types.strided):
         raise UnsupportedError(f"This function makes dense tensors, not {layout}; call to_sparse() on its result.")
-    result = own(fresh)
+    result = own(to_device(fresh, device_for(device)))
     if memory_format is not None:
         result = result.contiguous(memory_format)
+    if pin_memory:
+        result = result.pin_memory()
     return ops.set_requires_grad(result) if requires_grad else result
 
 
 def factory(name: str, make: Callable[..., BaseTensor], *, new: bool = False) -> None:
-    """Declare `name(*size)`, `name_like(x)` and perhaps `x.new_name(size)`, from `make(shape, dtype=...)`."""
+    """Declare `name(*size)`, `name_like(x)` and perhaps `x.new_name(size)`, from `make(shape, dtype=, device=)`."""
 
-    def build(shape: Any, dtype: Any, options: dict[str, Any]) -> Any:
+    def sized(*sizes: Any, size: Any = None, dtype: Any = None, device: Any = None, **options: Any) -> Any:
         drawing = {"generator": options.pop("generator")} if "generator" in options else {}
-        return finished(make(shape, dtype=dtype, **drawing), **options)
+        shape, target = unpacked(sizes) if size is None else size, device_for(device)
+        return finished(make(shape, dtype=element_type(dtype), device=target, **drawing), device=target, **options)
 
-    def sized(*sizes: Any, size: Any = None, dtype: Any = None, **options: Any) -> Any:
-        return build(unpacked(sizes) if size is None else size, element_type(dtype), options)
+    def beside(self: Tensor, *sizes: Any, dtype: Any = None, device: Any = None, **options: Any) -> Any:
+        spec = self._spec
+        return sized(*sizes, dtype=element_type(dtype, spec.dtype), device=device_for(device, spec.device), **options)
 
-    def like(input: Tensor, *, dtype: Any = None, **options: Any) -> Any:
-        return build(input._spec.shape, element_type(dtype, input._spec.dtype), options)
-
-    def beside(self: Tensor, *sizes: Any, dtype: Any = None, **options: Any) -> Any:
-        return sized(*sizes, dtype=element_type(dtype, self._spec.dtype), **options)
+    def like(input: Tensor, **options: Any) -> Any:
+        return beside(input, size=input._spec.shape, **options)
 
     declare(name, sized, method=False)
     declare(f"{name}_like", like, method=False)
@@ -70,30 +73,42 @@ def number(value: Any) -> Any:
     return ops.item(value) if isinstance(value, BaseTensor) else value
 
 
+def _is_gpu_array(data: Any) -> bool:
+    return hasattr(type(data), "__cuda_array_interface__") and not isinstance(data, BaseTensor)
+
+
 @function
-def tensor(data: Any, dtype: Any = None, **options: Any) -> Any:
-    if isinstance(data, BaseTensor):
-        return finished(ops.astype(ops.borrow(data), element_type(dtype, data._spec.dtype)), **options)
+def tensor(data: Any, dtype: Any = None, *, device: Any = None, **options: Any) -> Any:
+    if isinstance(data, BaseTensor) or _is_gpu_array(data):
+        source = ops.borrow(ops.asarray(data))
+        copy = ops.astype(source, element_type(dtype, source._spec.dtype))
+        return finished(copy, device=device_for_data(device, source._spec.device), **options)
     if isinstance(data, list | tuple) and any(issubclass(kind, BaseTensor) for kind in set(map(type, data))):
         typed = [item if isinstance(item, BaseTensor) else from_host(item) for item in data]
         dtype = dtype or dtypes.promote(x._spec.dtype for x in typed)
         data = [number(x) for x in typed]  # each must be a single number
-    return finished(from_host(data, element_type(dtype)), **options)
+    return finished(from_host(data, element_type(dtype)), device=device, **options)
 
 
 @function
 def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Any:
-    check_device(device)
+    if _is_gpu_array(data):
+        data = from_dlpack(data)
     if isinstance(data, BaseTensor):
-        return ops.astype(data, element_type(dtype, data._spec.dtype), copy=False)
-    return from_host(data, element_type(dtype), copy=None, cls=Tensor)
+        moved = to_device(data, device_for_data(device, data._spec.device))
+        return ops.astype(moved, element_type(dtype, data._spec.dtype), copy=False)
+    return to_device(from_host(data, element_type(dtype), copy=None, cls=Tensor), device_for(device))
 
 
 @function
 def asarray(obj: Any, *, dtype: Any = None, device: Any = None, copy: Any = None, requires_grad: bool = False) -> Any:
-    check_device(device)
-    result = ops.asarray(obj, dtype=element_type(dtype), copy=copy)
-    return result if result is obj and not requires_grad else finished(result, requires_grad=requires_grad)
+    if _is_gpu_array(obj):
+        obj = from_dlpack(obj)
+    target = device_for_data(device, obj._spec.device) if isinstance(obj, BaseTensor) else device_for(device)
+    result = ops.asarray(obj, dtype=element_type(dtype), device=target, copy=copy)
+    if result is obj and not requires_grad:
+        return result
+    return finished(result, device=target, requires_grad=requires_grad)
 
 
 @function
@@ -104,19 +119,24 @@ def from_numpy(ndarray: np.ndarray) -> Any:
 
 
 @function
-def from_dlpack(ext_tensor: Any) -> Any:
-    return own(ops.from_dlpack(ext_tensor))
+def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None) -> Any:
+    from pangrad.dialects.torch._capsules import producer_of
+
+    return own(
+        ops.from_dlpack(producer_of(ext_tensor), device=None if device is None else device_for(device), copy=copy)
+    )
 
 
 @function
 def frombuffer(buffer: Any, *, dtype: Any, count: int = -1, offset: int = 0, requires_grad: bool = False) -> Any:
     array = np.frombuffer(buffer, element_type(dtype), count, offset)
-    return finished(from_host(array, copy=None), requires_grad=requires_grad)
+    return finished(from_host(array, copy=None), device=CPU, requires_grad=requires_grad)
 
 
 @function
-def full(size: Any, fill_value: Any, *, dtype: Any = None, **options: Any) -> Any:
-    return finished(ops.full(size, fill_value, dtype=element_type(dtype)), **options)
+def full(size: Any, fill_value: Any, *, dtype: Any = None, device: Any = None, **options: Any) -> Any:
+    target = device_for(device)
+    return finished(ops.full(size, fill_value, dtype=element_type(dtype), device=target), device=target, **options)
 
 
 @function
@@ -130,19 +150,19 @@ def scalar_tensor(s: Any, *, dtype: Any = None, **options: Any) -> Any:
 
 
 @method
-def new_full(self: Tensor, size: Any, fill_value: Any, *, dtype: Any = None, **options: Any) -> Any:
-    return full(size, fill_value, dtype=element_type(dtype, self._spec.dtype), **options)
+def new_full(self: Tensor, size: Any, fill_value: Any, *, dtype: Any = None, device: Any = None, **options: Any) -> Any:
+    target = device_for(device, self._spec.device)
+    return full(size, fill_value, dtype=element_type(dtype, self._spec.dtype), device=target, **options)
 
 
 @method
-def new_tensor(self: Tensor, data: Any, *, dtype: Any = None, **options: Any) -> Any:
-    return tensor(data, element_type(dtype, self._spec.dtype), **options)
+def new_tensor(self: Tensor, data: Any, *, dtype: Any = None, device: Any = None, **options: Any) -> Any:
+    return tensor(data, element_type(dtype, self._spec.dtype), device=device_for(device, self._spec.device), **options)
 
 
 @method
 def new(self: Tensor, *args: Any, device: Any = None) -> Any:
-    check_device(device)
-    return legacy_new(self._spec.dtype, args)
+    return legacy_new(self._spec.dtype, args, device_for(device, self._spec.device))
 
 
 @function
@@ -150,7 +170,7 @@ def arange(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any = None,
     start, end, step = map(number, (0, start, step) if end is None else (start, end, step))
     if not step or (end - start) * step < 0:
         raise RuntimeError(f"arange can't go from {start} to {end} in steps of {step}.")
-    return finished(ops.arange(start, end, step, dtype=element_type(dtype)), **options)
+    return finished(ops.arange(start, end, step, dtype=element_type(dtype), device=CPU), **options)
 
 
 @function
@@ -161,7 +181,8 @@ def _range(start: Any, end: Any, step: Any = 1, **options: Any) -> Any:
 
 @function
 def linspace(start: Any, end: Any, steps: int, *, dtype: Any = None, **options: Any) -> Any:
-    return finished(ops.linspace(number(start), number(end), number(steps), dtype=element_type(dtype)), **options)
+    values = ops.linspace(number(start), number(end), number(steps), dtype=element_type(dtype), device=CPU)
+    return finished(values, **options)
 
 
 @function
@@ -172,7 +193,7 @@ def logspace(start: Any, end: Any, steps: int, base: float = 10.0, *, dtype: Any
 
 @function
 def eye(n: int, m: int | None = None, *, dtype: Any = None, **options: Any) -> Any:
-    return finished(ops.eye(number(n), number(m), dtype=element_type(dtype)), **options)
+    return finished(ops.eye(number(n), number(m), dtype=element_type(dtype), device=CPU), **options)
 
 
 def _triangle_indices(find: Callable[..., Any]) -> Callable[..., Any]:
@@ -202,17 +223,19 @@ for _name, _shape in {
 
 
 class TensorType(type):
-    """The class of `FloatTensor` and its kin, which make plain tensors and recognize them by dtype."""
+    """The class of `FloatTensor` and its kin, which make plain tensors and recognize them by dtype and device."""
 
     dtype: Any
     is_cuda: bool
 
     def __call__(cls, *args: Any, device: Any = None) -> Any:
-        check_device("cuda" if cls.is_cuda else device)
-        return legacy_new(cls.dtype.dtype, args)
+        target = device_for(("cuda" if cls.is_cuda else CPU) if device is None else device)
+        if (target is not CPU) != cls.is_cuda:
+            raise DeviceError(f"{cls.__module__}.{cls.__name__} can't make a tensor on {target}; use torch.tensor.")
+        return legacy_new(cls.dtype.dtype, args, target)
 
     def __instancecheck__(cls, instance: Any) -> bool:
-        return isinstance(instance, Tensor) and instance.dtype is cls.dtype and not cls.is_cuda
+        return isinstance(instance, Tensor) and instance.dtype is cls.dtype and instance.is_cuda == cls.is_cuda
 
 
 def tensor_types(module: str) -> dict[str, TensorType]:
@@ -237,11 +260,15 @@ def _tensor_type(value: Any) -> TensorType:
 @method
 def _type(self: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
     if dtype is None:
-        return f"torch.{TYPE_STEMS.get(self._spec.dtype, self._spec.dtype.name.title())}Tensor"
-    dtype = _tensor_type(dtype)
-    if isinstance(dtype, TensorType):
-        return self.to("cuda" if dtype.is_cuda else "cpu", dtype.dtype)
-    return self.to(DTYPES[dtypes.default_float()] if dtype is Tensor else dtype)
+        stem = TYPE_STEMS.get(self._spec.dtype, self._spec.dtype.name.title())
+        return f"torch.{'cuda.' * self.is_cuda}{stem}Tensor"
+    if dtype is Tensor:
+        on_gpu, dtype = _placement.tensor_type_device() is not CPU, get_default_dtype()
+    elif isinstance(dtype := _tensor_type(dtype), TensorType):
+        on_gpu, dtype = dtype.is_cuda, dtype.dtype
+    else:
+        return self.to(dtype)
+    return self.to(None if on_gpu == self.is_cuda else "cuda" if on_gpu else CPU, dtype, non_blocking=non_blocking)
 
 
 @function
@@ -272,10 +299,10 @@ def get_default_dtype() -> Any:
 @function
 def set_default_tensor_type(t: Any) -> None:
     chosen = _tensor_type(t)
-    _types.choose_device("cuda" if chosen.is_cuda else "cpu")
+    _placement.set_tensor_type_device(chosen.is_cuda)
     set_default_dtype(chosen.dtype)
 
 
 declare("set_default_dtype", set_default_dtype, method=False)
-declare("set_default_device", _types.choose_device, method=False)
-declare("get_default_device", lambda: _types.CPU, method=False)
+declare("set_default_device", _placement.set_default_device, method=False)
+declare("get_default_device", _placement.get_default_device, method=False)

@@ -11,11 +11,11 @@ import numpy as np
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import DTypeError, ShapeError
-from pangrad.core.host import from_host, peek
-from pangrad.core.shapes import resolve_axis
+from pangrad.core.host import adopt, from_host, resident
+from pangrad.core.shapes import as_shape, resolve_axis
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._registry import declare, function, method, named, operation
-from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch._tensor import Tensor, own
 from pangrad.ops import statistics
 
 _MODES = {"sum": "add", "add": "add", "mean": "add", "prod": "multiply", "multiply": "multiply"}
@@ -162,7 +162,8 @@ def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Any:
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     if as_tuple:
         return ops.nonzero(input if input._spec.rank else ops.reshape(input, 1))
-    return from_host(np.argwhere(peek(input)), cls=Tensor)
+    with resident(input) as (xp, values):
+        return adopt(xp.argwhere(values), Tensor)
 
 
 @function
@@ -185,7 +186,10 @@ declare("bucketize", lambda input, boundaries, **options: searchsorted(boundarie
 
 @function
 def isin(elements: Any, test_elements: Any, *, assume_unique: bool = False, invert: bool = False) -> Any:
-    given = (x if isinstance(x, BaseTensor) else from_host(x, cls=Tensor) for x in (elements, test_elements))
+    beside = elements if isinstance(elements, BaseTensor) else test_elements
+    given = (
+        x if isinstance(x, BaseTensor) else own(ops.asarray(x, device=beside.device)) for x in (elements, test_elements)
+    )
     return ops.isin(*given, invert=invert)
 
 
@@ -213,7 +217,8 @@ def unique_consecutive(
 
 @function
 def unravel_index(indices: Tensor, shape: Any) -> Any:
-    return tuple(from_host(np.asarray(part), cls=Tensor) for part in np.unravel_index(peek(indices), shape))
+    with resident(indices) as (xp, flat):
+        return tuple(adopt(xp.array(part), Tensor) for part in xp.unravel_index(flat, as_shape(shape)))
 
 
 @function

@@ -1,15 +1,16 @@
-"""What a program may ask about the machine. No accelerator is present, and every answer says so."""
+"""What a program may ask about the machine. `cuda` and `accelerator` have files of their own."""
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
 from pangrad.core.allocator import HOST
+from pangrad.core.device import gpu_count
 from pangrad.core.errors import DeviceError
-from pangrad.dialects.torch._creation import tensor_types
-from pangrad.dialects.torch._types import choose_device
+from pangrad.dialects.declare import warn_runs_on_cpu
 
 __version__ = "2.14.1+cpu"  # the release whose behaviour the dialect follows
 
@@ -43,13 +44,15 @@ def _answers(value: Any) -> Callable[..., Any]:
     return lambda *args, **kwargs: value
 
 
-def _accelerator(kind: str) -> dict[str, Any]:
+def _absent_accelerator(kind: str) -> dict[str, Any]:
+    """What `torch.mps` and its kin answer, since pangrad has no such device."""
+
     def absent(*args: Any, **kwargs: Any) -> Any:
         raise DeviceError(f"No {kind.upper()} device is available; ask torch.{kind}.is_available() first.")
 
     def choose(device: Any) -> Any:
         if not isinstance(device, int) or device >= 0:
-            choose_device(kind)
+            warn_runs_on_cpu(kind.upper())
         return nullcontext()
 
     seeds = ("manual_seed", "manual_seed_all", "seed", "seed_all", "set_rng_state_all")
@@ -68,24 +71,26 @@ def _accelerator(kind: str) -> dict[str, Any]:
     }
 
 
+def _cudnn_version() -> int | None:
+    return importlib.import_module("pangrad.backends.cuda.cudnn").version() if gpu_count() else None
+
+
 _ABSENT = dict.fromkeys(("is_available", "is_built"), _answers(False))
+# They let the original choose among its kernels for attention.
+_ATTENTION_SWITCHES = ("enable_flash_sdp", "enable_mem_efficient_sdp", "enable_math_sdp", "enable_cudnn_sdp")
 
 NAMESPACES: dict[str, Any] = {
-    "cuda": _accelerator("cuda") | tensor_types("torch.cuda") | {"OutOfMemoryError": MemoryError},
-    "cuda.amp": ".amp",
-    "mps": _accelerator("mps"),
-    "xpu": _accelerator("xpu"),
-    "accelerator": _accelerator("cuda") | {"current_accelerator": _answers(None)},
+    "mps": _absent_accelerator("mps"),
+    "xpu": _absent_accelerator("xpu"),
     "cpu": {"is_available": _answers(True), "device_count": _answers(1), "synchronize": _answers(None)},
-    "version": {"__version__": __version__, "cuda": None, "hip": None, "debug": False},
     "backends.cudnn": {
         **dict.fromkeys(("benchmark", "deterministic"), False),
         **dict.fromkeys(("enabled", "allow_tf32"), True),
-        "is_available": _answers(False),
-        "version": _answers(None),
+        "is_available": lambda: _cudnn_version() is not None,
+        "version": _cudnn_version,
         "flags": _answers(nullcontext()),
     },
-    "backends.cuda": {"is_built": _answers(False)},
+    "backends.cuda": {"is_built": lambda: gpu_count() > 0, **dict.fromkeys(_ATTENTION_SWITCHES, _answers(None))},
     "backends.cuda.matmul": {"allow_tf32": False},
     **{f"backends.{name}": _ABSENT for name in ("mps", "mkl", "mkldnn", "openmp")},
     "_dynamo": ".compiler",

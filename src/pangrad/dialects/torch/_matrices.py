@@ -29,7 +29,7 @@ declare("chain_matmul", lambda *matrices: linalg.multi_dot(matrices), method=Fal
 
 @function
 def vander(x: Tensor, N: int | None = None, increasing: bool = False) -> Any:
-    powers = ops.arange(len(x) if N is None else N)
+    powers = ops.arange(len(x) if N is None else N, device=x._spec.device)
     return ops.expand_dims(x, 1) ** (powers if increasing else ops.flip(powers, axis=0))
 
 
@@ -53,7 +53,7 @@ def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False) -> Any:
 
 @operation()
 def cholesky_inverse(input: Tensor, upper: bool = False) -> Any:
-    return cholesky_solve(ops.eye(input.size(-1), dtype=input.dtype), input, upper)
+    return cholesky_solve(ops.eye(input.size(-1), dtype=input.dtype, device=input._spec.device), input, upper)
 
 
 @operation()

@@ -12,7 +12,7 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.dispatch import as_operand
 from pangrad.core.errors import DTypeError, ShapeError
-from pangrad.core.host import from_host, peek
+from pangrad.core.host import adopt, resident
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._registry import FUNCTIONS, declare, function, method, named, operation
 from pangrad.dialects.torch._tensor import Tensor, own
@@ -87,9 +87,17 @@ BINARY_WITHOUT_IN_PLACE: dict[str, Callable[..., Any]] = {
     ),
     "fmax": elementwise("fmax", lambda a, b: expr.where((a >= b) | expr.isnan(b), a, b), "any"),
     "fmin": elementwise("fmin", lambda a, b: expr.where((a <= b) | expr.isnan(b), a, b), "any"),
-    "gcd": lambda a, b: from_host(np.gcd(peek(a), peek(b)), cls=Tensor),
-    "lcm": lambda a, b: from_host(np.lcm(peek(a), peek(b)), cls=Tensor),
+    "gcd": lambda a, b: _by_library("gcd", a, b),
+    "lcm": lambda a, b: _by_library("lcm", a, b),
 }
+
+
+def _by_library(name: str, a: Tensor, b: Tensor, *options: Any) -> Any:
+    """NumPy's function, or CuPy's. A number on the CPU may meet a tensor on a GPU."""
+    if a._spec.device is not b._spec.device:
+        a, b = (ops.to_device(x, y._spec.device) if x.is_cpu and not x.ndim else x for x, y in ((a, b), (b, a)))
+    with resident(a, b) as (xp, first, second):
+        return adopt(xp.asarray(getattr(xp, name)(first, second, *options)), Tensor)
 
 
 def _unary(body: Callable[..., Any]) -> Callable[..., Any]:
@@ -275,18 +283,20 @@ def apply_(self: Tensor, callable: Callable[[Any], Any]) -> Any:
 def isclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Any:
     if input._spec.dtype != other._spec.dtype:
         raise DTypeError(f"Can't compare a {input._spec.dtype} tensor with a {other._spec.dtype} one for closeness.")
-    a, b = (peek(x).astype(dtypes.working(x._spec.dtype)) for x in (input, other))
-    return from_host(np.isclose(a, b, rtol, atol, equal_nan), cls=Tensor)
+    a, b = (ops.astype(ops.borrow(x, Tensor), dtypes.working(x._spec.dtype), copy=False) for x in (input, other))
+    return _by_library("isclose", a, b, rtol, atol, equal_nan)
 
 
 @operation()
 def allclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> bool:
-    return bool(peek(isclose(input, other, rtol, atol, equal_nan)).all())
+    close = isclose(input, other, rtol, atol, equal_nan)
+    with resident(close) as (_, values):
+        return bool(values.all())
 
 
 @operation()
 def equal(input: Tensor, other: Tensor) -> bool:
-    return np.array_equal(peek(input), peek(other))
+    return bool(_by_library("array_equal", input, other))
 
 
 @function

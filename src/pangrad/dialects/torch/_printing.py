@@ -10,6 +10,7 @@ import numpy as np
 
 from pangrad.core import dtypes
 from pangrad.core.host import peek
+from pangrad.dialects.torch._placement import tensor_type_device
 from pangrad.dialects.torch._tensor import Tensor
 
 
@@ -108,6 +109,8 @@ def with_notes(text: str, notes: list[str], indent: int, *, own_line: bool = Fal
 def tensor_text(x: Tensor) -> str:
     spec, notes = x._spec, []
     implied = dtypes.default_of(dtypes.KINDS[spec.dtype]) if spec.size else dtypes.default_float()
+    if spec.device is not tensor_type_device():
+        notes.append(f"device='{x.device}'")
     if not spec.size and spec.rank != 1:
         notes.append(f"size={spec.shape}")
     if spec.dtype != implied:

@@ -46,7 +46,7 @@ def _store(result: Any, out: Any) -> Any:
     if dtypes.KINDS[result._spec.dtype] > dtypes.KINDS[out._spec.dtype]:
         raise DTypeError(f"The result is {result._spec.dtype}, so it can't be stored in a {out._spec.dtype} tensor.")
     if out._spec.shape != result._spec.shape:
-        ops.rebind(out, ops.empty(result._spec.shape, dtype=out._spec.dtype))
+        ops.rebind(out, ops.empty(result._spec.shape, dtype=out._spec.dtype, device=out._spec.device))
     return ops.write(out, result)
 
 

@@ -10,27 +10,42 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.device import CPU, Device
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import from_host, peek
+from pangrad.core.host import from_host, resident
 from pangrad.core.shapes import broadcast_shapes
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._creation import factory, finished, number
-from pangrad.dialects.torch._registry import declare, function, method, operation
+from pangrad.dialects.torch._placement import device_for
+from pangrad.dialects.torch._registry import function, method, operation
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import element_type, finfo
+from pangrad.dialects.torch.random import generator_for
 from pangrad.ops import random, sampling
 
 
-def _uniform(shape: Any, low: Any = 0.0, high: Any = 1.0, *, dtype: Any = None, generator: Any = None) -> Any:
+def _uniform(shape: Any, low: Any = 0.0, high: Any = 1.0, *, dtype: Any, device: Device, generator: Any = None) -> Any:
     """16-bit values are rounded from float32 ones, and one that reaches `high` wraps round."""
+    drawing = {"generator": generator_for(device, generator), "device": device}
     if dtype is None or dtype.itemsize > 2:
-        return random.uniform(shape, low, high, dtype=dtype, generator=generator)
-    values = ops.astype(random.uniform(shape, low, high, dtype=dtypes.float32, generator=generator), dtype)
+        return random.uniform(shape, low, high, dtype=dtype, **drawing)
+    values = ops.astype(random.uniform(shape, low, high, dtype=dtypes.float32, **drawing), dtype)
     return ops.where(ops.equal(values, high), low, values)
 
 
+def _normal(shape: Any, mean: Any = 0.0, std: Any = 1.0, *, dtype: Any, device: Device, generator: Any = None) -> Any:
+    return random.normal(shape, mean, std, dtype=dtype, generator=generator_for(device, generator), device=device)
+
+
+def _lie_between(values: Any, low: float, high: float) -> bool:
+    if not isinstance(values, BaseTensor):
+        return bool(low <= values <= high)
+    with resident(values) as (_, array):
+        return bool(((array >= low) & (array <= high)).all())
+
+
 factory("rand", _uniform)
-factory("randn", random.normal)
+factory("randn", _normal)
 
 
 @function
@@ -41,6 +56,7 @@ def randint(
     size: Any = None,
     generator: Any = None,
     dtype: Any = None,
+    device: Any = None,
     **options: Any,
 ) -> Any:
     bounds = list(args)
@@ -49,35 +65,41 @@ def randint(
     (low,) = bounds or [low]
     if low >= high:
         raise RuntimeError(f"randint needs low to be less than high, but got {low} and {high}.")
-    return finished(
-        random.integers(int(low), int(high), size, dtype=element_type(dtype), generator=generator), **options
-    )
+    target = device_for(device)
+    generator = generator_for(target, generator)
+    values = random.integers(int(low), int(high), size, dtype=element_type(dtype), generator=generator, device=target)
+    return finished(values, device=target, **options)
 
 
 @function
-def randint_like(input: Tensor, *bounds: Any, dtype: Any = None, **options: Any) -> Any:
-    return randint(*bounds, size=input._spec.shape, dtype=dtype or input.dtype, **options)
+def randint_like(input: Tensor, *bounds: Any, dtype: Any = None, device: Any = None, **options: Any) -> Any:
+    target = device_for(device, input._spec.device)
+    return randint(*bounds, size=input._spec.shape, dtype=dtype or input.dtype, device=target, **options)
 
 
 @function
-def randperm(n: int, *, generator: Any = None, dtype: Any = None, **options: Any) -> Any:
-    order = random.permutation(int(n), generator=generator)
-    return finished(ops.astype(order, element_type(dtype, dtypes.int64), copy=False), **options)
+def randperm(n: int, *, generator: Any = None, dtype: Any = None, device: Any = None, **options: Any) -> Any:
+    target = device_for(device)
+    order = random.permutation(int(n), generator=generator_for(target, generator), device=target)
+    return finished(ops.astype(order, element_type(dtype, dtypes.int64), copy=False), device=target, **options)
 
 
 @function
 def normal(mean: Any = 0.0, std: Any = 1.0, size: Any = None, *, generator: Any = None, **options: Any) -> Any:
-    if (peek(std) < 0).any() if isinstance(std, BaseTensor) else std < 0:
+    if ops.any(ops.less(std, 0)) if isinstance(std, BaseTensor) else std < 0:
         raise RuntimeError("A normal distribution's std can't be negative.")
     if size is not None:
-        dtype = element_type(options.pop("dtype", None))
-        return finished(random.normal(size, number(mean), number(std), dtype=dtype, generator=generator), **options)
+        dtype, target = element_type(options.pop("dtype", None)), device_for(options.pop("device", None))
+        values = _normal(size, number(mean), number(std), dtype=dtype, device=target, generator=generator)
+        return finished(values, device=target, **options)
     specs = [x._spec for x in (mean, std) if isinstance(x, BaseTensor)]
     if not specs:
         raise TypeError("normal needs a size when mean and std are both numbers.")
-    noise = random.normal(broadcast_shapes(*(x.shape for x in specs)), dtype=specs[0].dtype, generator=generator)
+    target = next((x.device for x in specs if x.device is not CPU), CPU)
+    shape = broadcast_shapes(*(x.shape for x in specs))
+    noise = _normal(shape, dtype=specs[0].dtype, device=target, generator=generator)
     with ops.no_grad():
-        return finished(noise * std + mean, **options)
+        return finished(noise * std + mean, **{"device": target, **options})
 
 
 @operation()
@@ -87,12 +109,13 @@ def bernoulli(input: Tensor, p: Any = None, *, generator: Any = None) -> Any:
 
 @method
 def bernoulli_(self: Tensor, p: Any = 0.5, *, generator: Any = None) -> Any:
-    chances = peek(p) if isinstance(p, BaseTensor) else np.asarray(p)
-    if not ((chances >= 0) & (chances <= 1)).all():
+    if not _lie_between(p, 0, 1):
         raise RuntimeError("bernoulli needs probabilities from 0 to 1.")
-    if not isinstance(p, BaseTensor):
-        return ops.write(self, (generator or random.default_generator()).mask(self._spec.shape, p))
-    return ops.write(self, random.bernoulli(ops.broadcast_to(p, self._spec.shape), generator=generator))
+    shape, target = self._spec.shape, self._spec.device
+    generator = generator_for(target, generator) or random.default_generator()
+    if isinstance(p, BaseTensor):
+        return ops.write(self, random.bernoulli(ops.broadcast_to(p, shape), generator=generator))
+    return ops.write(self, generator.mask(shape, p) if target is CPU else generator.keyed_mask(shape, p, target))
 
 
 @operation()
@@ -100,7 +123,9 @@ def multinomial(input: Tensor, num_samples: int, replacement: bool = False, *, g
     if input._spec.rank not in (1, 2):
         raise ShapeError(f"multinomial takes a vector or a matrix of weights, not shape {input._spec.shape}.")
     try:
-        return random.categorical(input, num_samples, replace=replacement, generator=generator)
+        return random.categorical(
+            input, num_samples, replace=replacement, generator=generator_for(input._spec.device, generator)
+        )
     except ValueError as error:
         raise RuntimeError(f"multinomial: {error}") from None
 
@@ -110,12 +135,14 @@ def uniform_(self: Tensor, low: Any = 0.0, to: Any = 1.0, *, generator: Any = No
     low = named.pop("from", low)
     if named or low > to:
         raise RuntimeError(f"uniform_ takes a range [from, to), but got {low}, {to} and {named}.")
-    return ops.write(self, _uniform(self._spec.shape, low, to, dtype=self._spec.dtype, generator=generator))
+    spec = self._spec
+    return ops.write(self, _uniform(spec.shape, low, to, dtype=spec.dtype, device=spec.device, generator=generator))
 
 
 @method
 def normal_(self: Tensor, mean: Any = 0.0, std: Any = 1.0, *, generator: Any = None) -> Any:
-    return ops.write(self, normal(mean, std, self._spec.shape, dtype=self.dtype, generator=generator))
+    spec = self._spec
+    return ops.write(self, normal(mean, std, spec.shape, dtype=spec.dtype, device=spec.device, generator=generator))
 
 
 @method
@@ -128,11 +155,12 @@ def random_(self: Tensor, low: Any = None, to: Any = None, *, generator: Any = N
             to = round(2 / finfo(self.dtype).eps) + 1
         else:
             to = 2 if element == dtypes.bool else np.iinfo(element).max + 1
-    return ops.write(self, randint(low or 0, to, self._spec.shape, generator=generator))
+    return ops.write(self, randint(low or 0, to, self._spec.shape, device=self._spec.device, generator=generator))
 
 
 def _filled(self: Tensor, generator: Any, transform: Callable[[np.ndarray], np.ndarray]) -> Any:
-    units = (generator or random.default_generator()).uniform(self._spec.shape, dtypes.float64)
+    generator = generator_for(self._spec.device, generator) or random.default_generator()
+    units = generator.uniform(self._spec.shape, dtypes.float64)
     return ops.write(self, from_host(np.asarray(transform(units)), self._spec.dtype))
 
 
@@ -156,7 +184,11 @@ def log_normal_(self: Tensor, mean: float = 1.0, std: float = 2.0, *, generator:
     return normal_(self, mean, std, generator=generator).exp_()
 
 
-declare("poisson", lambda input, generator=None: sampling.poisson(input, generator=generator), method=False)
-declare(
-    "binomial", lambda count, prob, generator=None: sampling.binomial(count, prob, generator=generator), method=False
-)
+@function
+def poisson(input: Tensor, generator: Any = None) -> Any:
+    return sampling.poisson(input, generator=generator_for(input._spec.device, generator))
+
+
+@function
+def binomial(count: Tensor, prob: Tensor, generator: Any = None) -> Any:
+    return sampling.binomial(count, prob, generator=generator_for(count._spec.device, generator))

@@ -147,8 +147,10 @@ def as_strided(input: Tensor, size: Any, stride: Any, storage_offset: int | None
         if not input.is_contiguous():
             raise AutogradError("as_strided can be differentiated only on a contiguous tensor.")
         places = sum(grid * step for grid, step in zip(np.indices(size, sparse=True), stride, strict=True))
-        return ops.take(input, ops.asarray(np.asarray(places + offset - input.storage_offset())), wrap=False)
-    return new_tensor(Tensor, input._storage, spec_of(size, input._spec.dtype, stride), offset * itemsize)
+        places = ops.asarray(np.asarray(places + offset - input.storage_offset()), device=input._spec.device)
+        return ops.take(input, places, wrap=False)
+    spec = spec_of(size, input._spec.dtype, stride, input._spec.device)
+    return new_tensor(Tensor, input._storage, spec, offset * itemsize)
 
 
 def _flip(input: Tensor, *axes: Any, dims: Any = None) -> Any:
@@ -246,7 +248,7 @@ def repeat(self: Tensor, *repeats: Any) -> Any:
 @operation()
 def repeat_interleave(input: Tensor, repeats: Any = None, dim: int | None = None, *, output_size: Any = None) -> Any:
     if repeats is None:
-        input, repeats = own(ops.arange(len(input))), input
+        input, repeats = own(ops.arange(len(input), device=input._spec.device)), input
     return ops.repeat(input, repeats, axis=dim)
 
 

@@ -28,7 +28,7 @@ def is_shared(x: Tensor) -> bool:
 
 def share(x: Tensor) -> Tensor:
     """Move `x` to shared memory. Views that were taken before stay with the old memory."""
-    if not is_shared(x):
+    if x.is_cpu and not is_shared(x):
         shared = _over(sharedctypes.RawArray("B", x.nbytes), x._spec.dtype, x._spec.shape, Tensor)
         ops.rebind(x, ops.write(shared, ops.borrow(x)))
     reduction.ForkingPickler.register(type(x), _reduce)
@@ -37,6 +37,8 @@ def share(x: Tensor) -> Tensor:
 
 def _reduce(x: Tensor) -> Any:
     """Memory can be handed over only while a process starts. Through a queue, a copy travels."""
+    if x.is_cuda and context.get_spawning_popen() is not None:
+        raise UnsupportedError("Processes can't share a GPU's memory; give the new one tensor.cpu().")
     if not is_shared(x) or context.get_spawning_popen() is None:
         return x.__reduce__()
     buffer = _buffers[x._storage]

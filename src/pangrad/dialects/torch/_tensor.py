@@ -10,16 +10,19 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.device import CPU, Device, gpu_count
 from pangrad.core.dispatch import node_of
 from pangrad.core.dtypes import DType
-from pangrad.core.errors import AutogradError, DTypeError, ShapeError
+from pangrad.core.errors import AutogradError, DeviceError, DTypeError, ShapeError
 from pangrad.core.host import from_host
 from pangrad.core.shapes import resolve_axis
 from pangrad.core.spec import Spec
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.transfer import to_device
 from pangrad.dialects.declare import unsupported_attribute
 from pangrad.dialects.torch import _types
-from pangrad.dialects.torch._types import CPU, DTYPES, Size, check_device, element_type
+from pangrad.dialects.torch._placement import DEVICES, device, device_for, tensor_type_device
+from pangrad.dialects.torch._types import DTYPES, Size, element_type
 from pangrad.ops.protocols import TensorProtocols
 
 _NESTED = (BaseTensor, np.ndarray, slice, list, tuple, type(None), type(...))
@@ -29,16 +32,13 @@ _CHANNELS_LAST = {_types.channels_last: (0, 2, 3, 1), _types.channels_last_3d: (
 class Tensor(TensorProtocols):
     __module__ = "torch"
     layout = _types.strided
-    device = CPU
-    is_cpu = True
     volatile = False  # older programs read and set it, to no effect in the original either
-    is_cuda = is_mps = is_xpu = is_xla = is_meta = is_sparse = is_quantized = is_nested = is_mkldnn = False
+    is_mps = is_xpu = is_xla = is_meta = is_sparse = is_quantized = is_nested = is_mkldnn = False
 
     def __new__(cls, *args: Any, device: Any = None) -> Any:
-        check_device(device)
         if len(args) == 1 and isinstance(args[0], BaseTensor):
             return ops.as_class(ops.reshape(args[0], args[0]._spec.shape), cls)
-        return ops.as_class(legacy_new(dtypes.default_float(), args), cls)
+        return ops.as_class(legacy_new(dtypes.default_float(), args, device_for(device, tensor_type_device())), cls)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         pass
@@ -75,6 +75,18 @@ class Tensor(TensorProtocols):
         return DTYPES[self._spec.dtype]
 
     @property
+    def device(self) -> Any:
+        return DEVICES[self._spec.device]
+
+    @property
+    def is_cpu(self) -> bool:
+        return self._spec.device is CPU
+
+    @property
+    def is_cuda(self) -> bool:
+        return self._spec.device is not CPU
+
+    @property
     def ndim(self) -> int:
         return self._spec.rank
 
@@ -108,7 +120,7 @@ class Tensor(TensorProtocols):
         return self.itemsize
 
     def get_device(self) -> int:
-        return -1
+        return -1 if self._spec.device is CPU else self._spec.device.ordinal
 
     dim = ndimension = ops.ndim
     numel = nelement = ops.size
@@ -169,6 +181,10 @@ class Tensor(TensorProtocols):
         return ops.as_class(ops.reshape(self, self._spec.shape), cls)
 
     def numpy(self, *, force: bool = False) -> np.ndarray:
+        if self._spec.device is not CPU:
+            if force:
+                return ops.to_numpy(self, copy=True)
+            raise TypeError(f"can't convert {self.device} device type tensor to numpy; call cpu() on it first.")
         if not force and ops.is_grad_enabled() and node_of(self) is not None:
             raise AutogradError("Can't call numpy() on a tensor that requires grad. Use tensor.detach().numpy().")
         return ops.to_numpy(self)
@@ -179,23 +195,41 @@ class Tensor(TensorProtocols):
     def __array_wrap__(self, array: np.ndarray, context: Any = None, return_scalar: bool = False) -> Tensor:
         return from_host(array.astype(np.uint8) if array.dtype == np.bool_ else array, copy=None, cls=Tensor)
 
+    @property
+    def __cuda_array_interface__(self) -> Any:
+        if self._spec.device is CPU:
+            raise AttributeError("__cuda_array_interface__")
+        if node_of(self) is not None:
+            raise AutogradError("A tensor that requires grad can't lend its memory; detach() it first.")
+        return ops.lent_array(self).__cuda_array_interface__
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        reduced = super().__reduce__()
+        return reduced if self._spec.device is CPU else (_unpickled_on, (self._spec.device.ordinal, *reduced))
+
     def to(self, *args: Any, **kwargs: Any) -> Tensor:
-        if not kwargs and len(args) == 1 and type(args[0]) is _types.device and args[0].type == "cpu":
-            return self
-        _, dtype, _, memory_format = parse_to(*args, **kwargs)
-        copy = kwargs.get("copy", False)
-        result = ops.astype(self, self._spec.dtype if dtype is None else dtype.dtype, copy=copy)
+        if not kwargs and len(args) == 1 and type(args[0]) is device and args[0].type == "cpu":
+            return self if self._spec.device is CPU else to_device(self, CPU)
+        target, dtype, non_blocking, copy, memory_format = parse_to(*args, **kwargs)
+        result = self if target is None else to_device(self, target, waits=not non_blocking)
+        result = ops.astype(result, self._spec.dtype if dtype is None else dtype.dtype, copy=copy and result is self)
         return result if memory_format in (None, _types.preserve_format) else result.contiguous(memory_format)
 
     def cpu(self, memory_format: Any = None) -> Tensor:
-        return self if memory_format is None else self.to(memory_format=memory_format)
+        return self if memory_format is None and self._spec.device is CPU else self.to(CPU, memory_format=memory_format)
 
-    def cuda(self, device: Any = None, non_blocking: bool = False) -> Tensor:
-        return self.to("cuda")
+    def cuda(self, device: Any = None, non_blocking: bool = False, memory_format: Any = None) -> Tensor:
+        target = device_for("cuda" if device is None else device)
+        if target is CPU:
+            raise DeviceError(f"cuda() takes a cuda device, not {device}.")
+        return self.to(target, non_blocking=non_blocking, memory_format=memory_format)
 
-    def pin_memory(self, device: Any = None) -> Self:
-        """Pinning speeds up transfers to an accelerator, so on a CPU there is nothing to do."""
-        return self
+    def pin_memory(self, device: Any = None) -> Tensor:
+        """Pinning speeds up copies to a GPU, so without one there is nothing to do."""
+        return ops.pin_memory(self) if gpu_count() else self
+
+    def record_stream(self, stream: Any) -> None:
+        """All streams are one, so memory can't be reused too early."""
 
     def share_memory_(self) -> Tensor:
         from pangrad.dialects.torch import _sharing
@@ -207,11 +241,12 @@ class Tensor(TensorProtocols):
 
         return _sharing.is_shared(self)
 
-    def is_pinned(self) -> bool:
-        return False
+    def is_pinned(self, device: Any = None) -> bool:
+        return ops.is_pinned(self)
 
     def type_as(self, other: BaseTensor) -> Tensor:
-        return ops.astype(self, other._spec.dtype, copy=False)
+        beside = self if self._spec.device is other._spec.device else to_device(self, other._spec.device)
+        return ops.astype(beside, other._spec.dtype, copy=False)
 
     def is_contiguous(self, memory_format: Any = None) -> bool:
         order = _CHANNELS_LAST.get(memory_format)
@@ -265,6 +300,14 @@ def own(fresh: BaseTensor) -> Any:
     return fresh
 
 
+def _unpickled_on(ordinal: int, rebuild: Any, arguments: tuple[Any, ...]) -> Any:
+    """Plain pickle has no `map_location`, so a tensor whose GPU is absent stays on the CPU."""
+    x = rebuild(*arguments)
+    if ordinal < gpu_count():
+        ops.rebind(x, to_device(ops.borrow(x), device_for(ordinal)))
+    return x
+
+
 def _subscript(index: Any) -> Any:
     if type(index) is list and len(index) < 32 and any(isinstance(item, _NESTED) for item in index):
         index = tuple(index)  # as the original reads a short list that holds more than numbers
@@ -287,28 +330,34 @@ def parse_to(
     non_blocking: bool = False,
     copy: bool = False,
     memory_format: Any = None,
-) -> tuple[Any, Any, bool, Any]:
-    """The device, dtype, `non_blocking` and memory format that the arguments of `to` ask for."""
-    for arg in args:
+    other: Any = None,
+) -> tuple[Device | None, Any, bool, bool, Any]:
+    """The device, dtype, `non_blocking`, `copy` and memory format that the arguments of `to` ask for."""
+    flags = []
+    for arg in args if other is None else (other, *args):
         if isinstance(arg, BaseTensor):
-            dtype = arg._spec.dtype
+            device, dtype = arg._spec.device, arg._spec.dtype
         elif isinstance(arg, _types.dtype | type):
             dtype = arg
-        elif not isinstance(arg, bool):
+        elif isinstance(arg, bool):
+            flags.append(arg)
+        elif arg is not None:
             device = arg
-    check_device(device)
-    return device if device is None else CPU, DTYPES.get(element_type(dtype)), non_blocking, memory_format
+    if flags:
+        non_blocking, copy, *_ = *flags, copy
+    target = None if device is None else device_for(device)
+    return target, DTYPES.get(element_type(dtype)), non_blocking, copy, memory_format
 
 
-def legacy_new(dtype: DType, args: tuple[Any, ...]) -> Any:
+def legacy_new(dtype: DType, args: tuple[Any, ...], target: Device) -> Any:
     """What `Tensor(...)` and `FloatTensor(...)` make: integers are sizes, and anything else is data."""
     if len(args) == 1 and hasattr(args[0], "_row"):  # a storage
         args = (args[0]._row,)
     if len(args) == 1 and isinstance(args[0], BaseTensor):
         if args[0]._spec.dtype != dtype:
             raise DTypeError(f"Expected a {dtype} tensor but got {args[0]._spec.dtype}; convert it with to().")
-        return ops.reshape(args[0], args[0]._spec.shape)
+        return to_device(ops.reshape(args[0], args[0]._spec.shape), target)
     if len(args) == 1 and not isinstance(args[0], int | float | np.generic | Size):
-        return from_host(args[0], dtype, copy=None, cls=Tensor)
+        return to_device(from_host(args[0], dtype, copy=None, cls=Tensor), target)
     sizes = args[0] if args and isinstance(args[0], Size) else tuple(map(operator.index, args)) or (0,)
-    return own(ops.zeros(sizes, dtype=dtype))
+    return own(ops.zeros(sizes, dtype=dtype, device=target))

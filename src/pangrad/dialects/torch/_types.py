@@ -1,4 +1,4 @@
-"""The small value classes: dtype, device, Size, layouts and numeric limits."""
+"""The small value classes: dtype, Size, layouts and numeric limits."""
 
 from __future__ import annotations
 
@@ -10,8 +10,6 @@ import numpy as np
 
 from pangrad.core import dtypes
 from pangrad.core.dtypes import DType
-from pangrad.core.errors import DeviceError
-from pangrad.dialects.declare import warn_runs_on_cpu
 
 
 class Constant:
@@ -87,71 +85,6 @@ def element_type(value: Any, default: Any = None) -> Any:
     if isinstance(value, np.dtype) or any(value is kind for kind in dtypes.NUMBER_KINDS):
         return np.dtype(value)
     raise TypeError(f"dtype must be a torch.dtype, such as torch.float32, not {value!r}.")
-
-
-_DEVICE_TYPES = ("cpu", "cuda", "mps", "xpu", "xla", "hpu", "mtia", "meta")
-
-
-class device:
-    __module__ = "torch"
-    type: str
-    index: int | None
-
-    def __init__(self, type: Any, index: int | None = None) -> None:
-        if isinstance(type, int):
-            type = f"cuda:{type}"
-        if not isinstance(type, str | device):
-            raise TypeError(f"A device is named by a string such as 'cpu', not by {type!r}.")
-        self.type, colon, ordinal = str(type).partition(":")
-        if self.type not in _DEVICE_TYPES or (colon and not ordinal.isdigit()):
-            raise DeviceError(f"{type!r} is not a device: expected one of {', '.join(_DEVICE_TYPES)}, then ':index'.")
-        self.index = int(ordinal) if colon else index
-
-    def __str__(self) -> str:
-        return self.type if self.index is None else f"{self.type}:{self.index}"
-
-    def __repr__(self) -> str:
-        return f"device(type='{self.type}'" + (")" if self.index is None else f", index={self.index})")
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, device) and (self.type, self.index) == (other.type, other.index)
-
-    def __hash__(self) -> int:
-        return hash((self.type, self.index))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return device, (self.type,) if self.index is None else (self.type, self.index)
-
-    def __enter__(self) -> device:
-        choose_device(self)
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        pass
-
-
-CPU = device("cpu")
-
-
-def check_device(value: Any) -> None:
-    """Refuse to place a tensor or module on a device that is absent."""
-    if value is None or value == "cpu":
-        return
-    kind = (value if type(value) is device else device(value)).type
-    if kind != "cpu":
-        raise DeviceError(
-            f"The device '{kind}' is not available: pangrad runs on the CPU. "
-            "Choose with torch.device('cuda' if torch.cuda.is_available() else 'cpu')."
-        )
-
-
-def choose_device(value: Any) -> None:
-    """A choice for the whole process. An absent accelerator's work runs on the CPU, with one warning."""
-    kind = "cpu" if value is None else device(value).type
-    if kind == "meta":
-        check_device(kind)
-    if kind != "cpu":
-        warn_runs_on_cpu(kind.upper())
 
 
 class Size(tuple[int, ...]):

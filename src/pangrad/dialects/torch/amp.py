@@ -1,56 +1,223 @@
-"""Mixed precision. pangrad keeps full precision under `autocast`, so gradients need no scaling."""
+"""Mixed precision on a GPU. The CPU keeps full precision under `autocast`, so its gradients need no scaling."""
 
 from __future__ import annotations
 
-from contextlib import ContextDecorator
-from typing import Any
+import copy
+import functools
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, ContextDecorator, nullcontext
+from typing import Any, Self
 
-__all__ = ["GradScaler", "autocast"]
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.device import gpu_count
+from pangrad.core.state import state
+from pangrad.dialects.declare import paths
+from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch._types import DTYPES, element_type
+from pangrad.optim.clipping import gradients_of
+from pangrad.optim.scaling import LossScale
+
+__all__ = ["GradScaler", "autocast", "custom_bwd", "custom_fwd", "is_autocast_available"]
+
+_SIXTEEN_BITS = (dtypes.float16, dtypes.bfloat16)
+
+
+def _is_present_gpu(device_type: Any) -> bool:
+    return str(device_type).startswith("cuda") and gpu_count() > 0
 
 
 class autocast(ContextDecorator):
     def __init__(
         self, device_type: str = "cpu", dtype: Any = None, enabled: bool = True, cache_enabled: bool | None = None
     ) -> None:
-        self.device = device_type
+        self.device, self._enabled = device_type, enabled
+        self.fast_dtype = get_autocast_dtype(device_type) if dtype is None else dtype
+        self._entered: list[AbstractContextManager[None]] = []
 
-    def __enter__(self) -> autocast:
+    def _recreate_cm(self) -> Self:
+        """A decorated function may run in several threads."""
+        twin = copy.copy(self)
+        twin._entered = []
+        return twin
+
+    def __enter__(self) -> Self:
+        context: AbstractContextManager[None] = nullcontext()
+        if _is_present_gpu(self.device):
+            dtype = element_type(self.fast_dtype)
+            context = ops.autocast(dtype, enabled=self._enabled and dtype in _SIXTEEN_BITS)
+        context.__enter__()
+        self._entered.append(context)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        pass
+        self._entered.pop().__exit__(None, None, None)
+
+
+def is_autocast_available(device_type: str) -> bool:
+    return device_type in ("cpu", "cuda")
 
 
 def is_autocast_enabled(device_type: str = "cuda") -> bool:
-    return False
+    return device_type == "cuda" and state.autocast is not None
+
+
+def get_autocast_dtype(device_type: str) -> Any:
+    if device_type == "cpu":
+        return DTYPES[dtypes.bfloat16]
+    current = ops.autocast_dtype()
+    return DTYPES[dtypes.float16 if current is None else current]
+
+
+def get_autocast_gpu_dtype() -> Any:
+    return get_autocast_dtype("cuda")
+
+
+def _called_in(dtype: Any, function: Callable[..., Any], args: Iterable[Any], kwargs: dict[str, Any]) -> Any:
+    """With autocast off, and the tensors that it would convert in `dtype`."""
+
+    def cast(x: Any) -> Any:
+        eligible = isinstance(x, Tensor) and x.is_cuda and x._spec.dtype in (dtypes.float32, *_SIXTEEN_BITS)
+        return ops.astype(x, dtype, copy=False) if eligible else x
+
+    with ops.autocast(enabled=False):
+        return function(*map(cast, args), **{name: cast(value) for name, value in kwargs.items()})
+
+
+def in_float32(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function`, which under autocast takes its tensors in float32."""
+
+    @functools.wraps(function)
+    def widened(*args: Any, **kwargs: Any) -> Any:
+        return _called_in(dtypes.float32, function, args, kwargs) if state.autocast else function(*args, **kwargs)
+
+    return widened
+
+
+def custom_fwd(fwd: Any = None, *, device_type: str = "cuda", cast_inputs: Any = None) -> Any:
+    if fwd is None:
+        return functools.partial(custom_fwd, device_type=device_type, cast_inputs=cast_inputs)
+
+    @functools.wraps(fwd)
+    def forward(context: Any, *args: Any, **kwargs: Any) -> Any:
+        context._autocast_dtype = ops.autocast_dtype() if cast_inputs is None else None
+        if cast_inputs is None or not is_autocast_enabled(device_type):
+            return fwd(context, *args, **kwargs)
+        return _called_in(element_type(cast_inputs), fwd, (context, *args), kwargs)
+
+    return forward
+
+
+def custom_bwd(bwd: Any = None, *, device_type: str = "cuda") -> Any:
+    if bwd is None:
+        return functools.partial(custom_bwd, device_type=device_type)
+
+    @functools.wraps(bwd)
+    def backward(context: Any, *grads: Any) -> Any:
+        with nullcontext() if context._autocast_dtype is None else ops.autocast(context._autocast_dtype):
+            return bwd(context, *grads)
+
+    return backward
+
+
+_SAVED = {"scale": "factor", "growth_factor": "growth", "backoff_factor": "backoff"}
+_SAVED |= {"growth_interval": "interval", "_growth_tracker": "good_steps"}
 
 
 class GradScaler:
-    """Behaves as the original's does when it is disabled."""
+    """Without a GPU, it behaves as the original's does when it is disabled."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        pass
+    def __init__(
+        self,
+        device: str = "cuda",
+        init_scale: float = 2.0**16,
+        growth_factor: float = 2.0,
+        backoff_factor: float = 0.5,
+        growth_interval: int = 2000,
+        enabled: bool = True,
+    ) -> None:
+        self._enabled = bool(enabled) and _is_present_gpu(device)
+        self._loss_scale = LossScale(float(init_scale), growth_factor, backoff_factor, growth_interval)
+        # By the optimizer's id, since the last update.
+        self._finite: dict[int, list[Any]] = {}
+        self._stepped: set[int] = set()
 
     def is_enabled(self) -> bool:
-        return False
+        return self._enabled
 
     def get_scale(self) -> float:
-        return 1.0
+        return self._loss_scale.factor if self._enabled else 1.0
+
+    def get_growth_factor(self) -> float:
+        return self._loss_scale.growth
+
+    def get_backoff_factor(self) -> float:
+        return self._loss_scale.backoff
+
+    def get_growth_interval(self) -> int:
+        return self._loss_scale.interval
+
+    def set_growth_factor(self, new_factor: float) -> None:
+        self._loss_scale.growth = new_factor
+
+    def set_backoff_factor(self, new_factor: float) -> None:
+        self._loss_scale.backoff = new_factor
+
+    def set_growth_interval(self, new_interval: int) -> None:
+        self._loss_scale.interval = new_interval
 
     def scale(self, outputs: Any) -> Any:
-        return outputs
+        if not self._enabled:
+            return outputs
+        if isinstance(outputs, Tensor):
+            return self._loss_scale.scaled(outputs)
+        scaled = map(self.scale, outputs)
+        return type(outputs)(scaled) if isinstance(outputs, list | tuple) else scaled
 
     def unscale_(self, optimizer: Any) -> None:
-        pass
+        if not self._enabled:
+            return
+        if id(optimizer) in self._finite:
+            raise RuntimeError("This optimizer's gradients have already been unscaled since the last update().")
+        gradients = gradients_of(param for group in optimizer.param_groups for param in group["params"])
+        if any(x._spec.dtype == dtypes.float16 for x in gradients):
+            raise ValueError("FP16 gradients can't be unscaled. Keep the parameters in float32, and use autocast.")
+        self._finite[id(optimizer)] = self._loss_scale.unscale_(gradients)
 
     def step(self, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
-        return optimizer.step(*args, **kwargs)
+        """Take the optimizer's step, unless a gradient has overflowed."""
+        if not self._enabled:
+            return optimizer.step(*args, **kwargs)
+        if "closure" in kwargs:
+            raise RuntimeError("An enabled GradScaler takes no closure, whose gradients it could not unscale.")
+        if (key := id(optimizer)) in self._stepped:
+            raise RuntimeError("step() has already been called since the last update().")
+        if key not in self._finite:
+            self.unscale_(optimizer)
+        self._stepped.add(key)
+        self._finite[key] = [all(self._finite[key])]  # read once
+        return optimizer.step(*args, **kwargs) if self._finite[key][0] else None
 
     def update(self, new_scale: Any = None) -> None:
-        pass
+        if not self._enabled:
+            return
+        if new_scale is not None:
+            self._loss_scale.factor = float(new_scale)
+        elif not self._finite:
+            raise RuntimeError("update() needs to know whether gradients overflowed; call step() or unscale_() first.")
+        else:
+            self._loss_scale.update(all(map(all, self._finite.values())))
+        self._finite, self._stepped = {}, set()
 
     def state_dict(self) -> dict[str, Any]:
-        return {}
+        return {key: getattr(self._loss_scale, name) for key, name in _SAVED.items() if self._enabled}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        pass
+        if not self._enabled:
+            return
+        if not state_dict:
+            raise RuntimeError("This state dict is empty, as that of a disabled GradScaler is.")
+        self._loss_scale = LossScale(**{name: state_dict[key] for key, name in _SAVED.items()})
+
+
+paths(__name__, dict.fromkeys(("autocast_mode", "grad_scaler"), __name__))

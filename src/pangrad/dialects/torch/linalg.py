@@ -27,6 +27,10 @@ eigvals, svdvals, matrix_exp, matrix_power = linalg.eigvals, linalg.svdvals, lin
 cholesky = linalg.cholesky
 
 
+def _identity_for(A: Tensor) -> Any:
+    return ops.eye(A.size(-1), dtype=A.dtype, device=A._spec.device)
+
+
 def cholesky_ex(A: Tensor, *, upper: bool = False) -> Any:
     """Instead of raising, gives in `info` the order of the first leading block that isn't positive definite."""
     info = A.new_zeros(A.shape[:-2]).int()
@@ -35,7 +39,7 @@ def cholesky_ex(A: Tensor, *, upper: bool = False) -> Any:
     except LinAlgError:
         for order in range(A.size(-1), 0, -1):
             info[eigvalsh(A.detach()[..., :order, :order], "U" if upper else "L")[..., 0] <= 0] = order
-        factor = cholesky(ops.where(info[..., None, None] > 0, ops.eye(A.size(-1), dtype=A.dtype), A), upper=upper)
+        factor = cholesky(ops.where(info[..., None, None] > 0, _identity_for(A), A), upper=upper)
     return returns("linalg_cholesky_ex", "L info")((factor, info))
 
 
@@ -73,7 +77,7 @@ def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Any:
 def solve_triangular(A: Tensor, B: Tensor, *, upper: bool, left: bool = True, unitriangular: bool = False) -> Any:
     triangle = A.triu(unitriangular) if upper else A.tril(-unitriangular)
     if unitriangular:
-        triangle = triangle + ops.eye(A.size(-1), dtype=A.dtype)
+        triangle = triangle + _identity_for(A)
     return linalg.solve(triangle, B) if left else linalg.solve(triangle.mT, B.mT).mT
 
 

@@ -1,7 +1,11 @@
-"""Seeds and generators. Once seeded, the stream is PyTorch's own, and all that the engine draws comes from it."""
+"""Seeds and generators. Once seeded, the stream is PyTorch's own, and all that the engine draws comes from it.
+
+As in PyTorch, each GPU has a stream of its own, so that dropout there doesn't change the order of a shuffle.
+"""
 
 from __future__ import annotations
 
+import copy
 import math
 import secrets
 from collections.abc import Iterator
@@ -11,13 +15,17 @@ from typing import Any, Self
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.device import CPU, Device
 from pangrad.core.host import from_host
+from pangrad.core.shapes import Shape
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.torch._placement import DEVICES, device_for
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.dialects.torch._types import CPU, check_device
 from pangrad.ops.twister import Twister
 
 __all__ = ["fork_rng", "get_rng_state", "initial_seed", "manual_seed", "seed", "set_rng_state"]
 
+_FIRST_SEED = 67280421310721  # the original's default
 _WORDS = 624
 # The bytes of the original's state, so that one from its checkpoints can be restored.
 _STATE = np.dtype(
@@ -32,11 +40,13 @@ _STATE = np.dtype(
 
 class Generator(Twister):
     __module__ = "torch"
-    device = CPU
+    device = DEVICES[CPU]
+
+    def __new__(cls, device: Any = "cpu") -> Any:
+        return super().__new__(cls if device_for(device, CPU) is CPU else _GpuGenerator)
 
     def __init__(self, device: Any = "cpu") -> None:
-        check_device(device)
-        Twister.manual_seed(self, 67280421310721)  # the original's default
+        Twister.manual_seed(self, _FIRST_SEED)
 
     def seed(self) -> int:
         return self.manual_seed(secrets.randbits(64)).initial_seed()
@@ -58,6 +68,85 @@ class Generator(Twister):
         return self
 
 
+class _GpuGenerator(Generator):
+    """Its state is the original's 16 bytes, a seed and an offset. The numbers are not the original's."""
+
+    _native = ops.random.Generator
+    uniform, normal, integers = _native.uniform, _native.normal, _native.integers
+    permutation, mask = _native.permutation, _native.mask
+
+    def __init__(self, device: Any) -> None:
+        self.device = DEVICES[device_for(device)]
+        self.manual_seed(_FIRST_SEED)
+
+    def manual_seed(self, seed: int) -> Self:
+        self._seed, self._offset = int(seed) % 2**64, 0
+        return self
+
+    @property
+    def _stream(self) -> np.random.Generator:  # type: ignore[override]
+        """Each draw gets a stretch of counters to itself."""
+        self._offset = (self._offset + 4) % 2**64  # the original accepts only multiples of 4
+        return np.random.Generator(np.random.Philox(key=self._seed, counter=self._offset << 128))
+
+    def get_state(self) -> Tensor:
+        return from_host(np.array([self._seed, self._offset], "<u8").view(np.uint8), cls=Tensor)
+
+    def set_state(self, state: Any) -> Any:
+        if not isinstance(state, Tensor) or state._spec.dtype != np.uint8 or state._spec.size != 16:
+            raise TypeError("The state of a GPU's generator is a ByteTensor of 16 elements, from get_state().")
+        self._seed, self._offset = ops.to_numpy(state, copy=True).reshape(-1).view("<u8").tolist()
+        return self
+
+
+class _GpuGenerators(dict[Device, Generator]):
+    """The default generator of each GPU, made on first use so that seeding needs no GPU."""
+
+    seed = secrets.randbits(64)
+
+    def __missing__(self, gpu: Device) -> Generator:
+        return self.setdefault(gpu, _GpuGenerator(gpu).manual_seed(self.seed))
+
+    def seed_all(self, seed: int) -> None:
+        self.seed = seed
+        for generator in self.values():
+            generator.manual_seed(seed)
+
+    def snapshot(self) -> Any:
+        return self.seed, {gpu: copy.copy(generator) for gpu, generator in self.items()}
+
+    def restore(self, snapshot: Any) -> None:
+        self.seed_all(snapshot[0])
+        for gpu, saved in snapshot[1].items():
+            vars(self[gpu]).update(vars(saved))
+
+
+gpu_generators = _GpuGenerators()
+
+
+def use_gpu_generators() -> _GpuGenerators:
+    """For whoever sets or reads their states, which must then cover dropout too."""
+    if not isinstance(ops.random.default_generator(), _EngineDefault):
+        default_generator._take_over()
+    return gpu_generators
+
+
+def generator_for(target: Device, given: Any) -> Any:
+    """The generator that draws a tensor on `target`. None is the engine's default."""
+    return given if given is not None or target is CPU else gpu_generators[target]
+
+
+class _EngineDefault(Twister):
+    """Has a state of plain data, which the engine's checkpoints want, and leaves a GPU's masks to that GPU's stream."""
+
+    def manual_seed(self, seed: int) -> Self:
+        gpu_generators.seed_all(seed)
+        return super().manual_seed(seed)
+
+    def keyed_mask(self, shape: Shape, probability: float, device: Device) -> BaseTensor:
+        return (super() if device is CPU else gpu_generators[device]).keyed_mask(shape, probability, device)
+
+
 class _DefaultGenerator(Generator):
     """Becomes the engine's default when its state first matters. Until then the engine's faster stream serves."""
 
@@ -65,13 +154,13 @@ class _DefaultGenerator(Generator):
         Twister.manual_seed(self, secrets.randbits(64))
 
     def _take_over(self) -> None:
-        # The engine's checkpoints want a state of plain data, so it gets a plain twin over the same attributes.
-        twin = Twister.__new__(Twister)
+        twin = _EngineDefault.__new__(_EngineDefault)
         twin.__dict__ = vars(self)
         ops.random.set_default_generator(twin)
 
     def manual_seed(self, seed: int) -> Self:
         self._take_over()
+        gpu_generators.seed_all(seed)
         return super().manual_seed(seed)
 
     def get_state(self) -> Tensor:
@@ -98,10 +187,11 @@ def initial_seed() -> int:
 
 @contextmanager
 def fork_rng(devices: Any = None, enabled: bool = True, device_type: str = "cuda") -> Iterator[None]:
-    """Put the stream back where it was when the block ends."""
-    state = get_rng_state() if enabled else None
+    """Put the streams back where they were when the block ends."""
+    state, on_gpus = get_rng_state() if enabled else None, gpu_generators.snapshot()
     try:
         yield
     finally:
         if state is not None:
             set_rng_state(state)
+            gpu_generators.restore(on_gpus)

@@ -8,21 +8,24 @@ import importlib
 import io
 import pickle
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from types import FunctionType
 from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.errors import UnsupportedError
-from pangrad.core.host import peek
+from pangrad.core.device import CPU, Device, gpu_count
+from pangrad.core.errors import DeviceError, UnsupportedError
+from pangrad.core.host import adopt, catch_up, peek
 from pangrad.core.spec import spec_of
 from pangrad.core.storage import Storage, storage_around
 from pangrad.core.tensor import BaseTensor, new_tensor
 from pangrad.dialects import finder
 from pangrad.dialects.names import PREFIX, is_framework
 from pangrad.dialects.torch import _types
+from pangrad.dialects.torch._placement import device, device_for
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.formats import pth
 from pangrad.formats.pickles import NUMPY, UnpicklingError
@@ -71,6 +74,7 @@ class _Survey(pickle.Pickler):
     def __init__(self) -> None:
         super().__init__(io.BytesIO(), 2)
         self.stretches: dict[Storage, tuple[int, int]] = {}
+        self._downloaded: dict[Storage, Any] = {}
 
     def persistent_id(self, value: Any) -> Any:
         if isinstance(value, Tensor):
@@ -88,14 +92,25 @@ class _Survey(pickle.Pickler):
             return _public_name(value)
         return None
 
+    def _bytes(self, x: Tensor, low: int, high: int) -> Any:
+        if x._spec.device is CPU:
+            return x._storage.block[0][low:high]
+        if x._storage not in self.stretches:  # made while pickling, so only this tensor's stretch is known
+            self.stretches[x._storage] = low, high
+        if x._storage not in self._downloaded:  # once, so that views go on sharing it
+            row = new_tensor(Tensor, x._storage, spec_of((high - low,), dtypes.uint8, device=x._spec.device), low)
+            self._downloaded[x._storage] = peek(row)
+        return self._downloaded[x._storage]
+
     def _stored(self, x: Tensor) -> pth.StoredTensor:
         spec, (start, end) = x._spec, memory_reach(x)
         low, high = self.stretches.get(x._storage, (start, end))
         if spec.size and min(spec.strides, default=0) >= 0 and low <= start and end <= high:
-            values = x._storage.block[0][low:high].view(spec.dtype)
+            values = self._bytes(x, low, high).view(spec.dtype)
             stored = pth.StoredTensor(pth.Storage(values), (x._offset - low) // x.itemsize, spec.shape, spec.strides)
         else:
             stored = pth.StoredTensor.from_array(ops.to_numpy(x, copy=True))
+        stored.storage.location = str(spec.device)
         stored.requires_grad = x.requires_grad
         stored.is_parameter = type(x) is not Tensor and isinstance(x, _nn().Parameter)
         stored.attributes = {name: value for name, value in vars(x).items() if name not in ("_grad", "_unversioned")}
@@ -105,7 +120,7 @@ class _Survey(pickle.Pickler):
 def memory_reach(x: BaseTensor) -> tuple[int, int]:
     """Where the elements of `x` start and end in its storage, in bytes."""
     ops.settle(x)
-    peek(x)  # runs whatever is still recorded
+    catch_up(x)
     spec = x._spec
     reach = sum(max((size - 1) * stride, 0) for size, stride in zip(spec.shape, spec.strides, strict=True))
     return x._offset, x._offset + (reach + 1) * spec.dtype.itemsize * bool(spec.size)
@@ -137,6 +152,7 @@ class _Loading(pth.Hooks):
         arrays = {} if self.strict else NUMPY
         self.allowed = {**arrays, **{name: NUMPY.get(name, value) for value, name in named}}
         self.storages: dict[pth.Storage, Storage] = {}
+        self.handles: defaultdict[Storage, list[Tensor]] = defaultdict(list)
 
     def tensor(self, stored: pth.StoredTensor) -> Any:
         values = stored.storage.values
@@ -146,10 +162,24 @@ class _Loading(pth.Hooks):
         storage.aliased = True
         spec = spec_of(stored.shape, dtypes.as_dtype(values.dtype), stored.strides)
         tensor = new_tensor(Tensor, storage, spec, stored.offset * values.itemsize)
+        self.handles[storage].append(tensor)
         return ops.set_requires_grad(tensor, stored.requires_grad)
 
     def parameter(self, tensor: Any, requires_grad: bool) -> Any:
-        return _nn().Parameter(tensor, requires_grad)
+        parameter = _nn().Parameter(tensor, requires_grad)
+        self.handles[tensor._storage].append(parameter)
+        return parameter
+
+    def place(self, map_location: Any) -> None:
+        """Move each storage with all its views. This comes last, since a legacy file fills its storages last."""
+        for stored, storage in self.storages.items():
+            mapped = _mapped(stored, map_location)
+            if mapped is None:
+                continue
+            mapped._storage.aliased = True
+            for x in self.handles[storage]:
+                spec = x._spec.on(mapped._spec.device)
+                ops.rebind(x, new_tensor(Tensor, mapped._storage, spec, mapped._offset + x._offset))
 
     def dtype(self, name: str) -> Any:
         return _types.DTYPE_NAMES.get(name)
@@ -158,7 +188,7 @@ class _Loading(pth.Hooks):
         return _types.Size(sizes)
 
     def device(self, kind: str, index: int | None = None) -> Any:
-        return _types.device(kind, index)
+        return device(kind, index)
 
     def admit(self, module: str, name: str) -> Any:
         if self.strict:
@@ -185,6 +215,38 @@ class _Loading(pth.Hooks):
         restore(instance, state)
 
 
+def _mapped(stored: pth.Storage, map_location: Any) -> Any:
+    """A row with the storage's values where they belong, or None if they stay where they were read."""
+    location = stored.location
+    if isinstance(map_location, Mapping):
+        location = map_location.get(location, location)
+    elif callable(map_location):
+        from pangrad.dialects.torch.storage import UntypedStorage
+
+        given = UntypedStorage(adopt(stored.values.view(dtypes.uint8), Tensor))
+        if (chosen := map_location(given, location)) is not None:
+            if not isinstance(chosen, UntypedStorage) or len(chosen) != len(given):
+                raise TypeError("map_location must return the storage, a copy of it on another device, or None.")
+            return None if chosen.device.type == "cpu" else chosen._row
+    elif map_location is not None:
+        location = map_location
+    target = _device_at(location)
+    return None if target is CPU else ops.placed(stored.values.view(dtypes.uint8), target)
+
+
+def _device_at(location: Any) -> Device:
+    """Tensors from another kind of accelerator arrive on the CPU."""
+    if not str(location).startswith("cuda"):
+        return CPU
+    if (device(location).index or 0) >= gpu_count():
+        found = f"torch.cuda.device_count() is {gpu_count()}" if gpu_count() else "torch.cuda.is_available() is False"
+        raise DeviceError(
+            f"The file holds tensors for the CUDA device '{location}', but {found}. "
+            "Pass map_location=torch.device('cpu') to torch.load."
+        )
+    return device_for(location)
+
+
 def _dotted(definition: Any) -> str:
     return f"{definition.__module__}.{definition.__qualname__}"
 
@@ -198,18 +260,23 @@ def load(
     mmap: bool | None = None,
     encoding: str = "utf-8",
 ) -> Any:
-    """Tensors arrive on the CPU, wherever they were saved from.
+    """Tensors go back to the GPU that they were saved from, unless `map_location` says otherwise.
 
     By default a file may hold tensors, arrays, containers and modules, and none of its code runs. With
     `weights_only=True` it may hold only tensors and containers; with `weights_only=False` it may run any code.
     """
-    if isinstance(map_location, str | _types.device):
-        _types.check_device(map_location)
+    if isinstance(map_location, str | device):
+        device_for(map_location)
+    elif not (map_location is None or isinstance(map_location, Mapping) or callable(map_location)):
+        raise TypeError(f"map_location is a device, its name, a dict or a function, not {map_location!r}.")
+    loading = _Loading(weights_only)
     try:
-        return pth.read_pth(f, _Loading(weights_only), encoding=encoding)
+        loaded = pth.read_pth(f, loading, encoding=encoding)
     except UnpicklingError as error:
         if error.refused is None or weights_only is False:
             raise
         raise UnpicklingError(
             f"{error} If you trust the file, pass weights_only=False, or list it in torch.serialization.safe_globals."
         ) from None
+    loading.place(map_location)
+    return loaded

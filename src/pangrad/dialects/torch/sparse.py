@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from typing import Any, Self
 
-import numpy as np
-
 from pangrad import ops
 from pangrad.core.dispatch import apply
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import from_host, peek
+from pangrad.core.host import peek
 from pangrad.core.shapes import as_shape, resolve_axes
 from pangrad.dialects.declare import unsupported_attribute
 from pangrad.dialects.torch import _types
@@ -24,18 +22,18 @@ __all__ = ["FloatTensor", "addmm", "mm", "sum"]
 class SparseTensor:
     """Coordinates and values, in two dense tensors. Values at the same coordinates add up."""
 
-    is_sparse, is_cuda = True, False
-    layout, device = _types.sparse_coo, _types.CPU
+    is_sparse, layout = True, _types.sparse_coo
 
     def __init__(self, indices: Tensor, values: Tensor, shape: Any, coalesced: bool = False) -> None:
         self._places, self._entries, self._coalesced = indices, values, coalesced
         self.shape, self.dtype, self.ndim = _types.Size(shape), values.dtype, len(shape)
+        self.device, self.is_cuda = values.device, values.is_cuda
 
     def __getattr__(self, name: str) -> Any:
         raise unsupported_attribute(self, name)
 
     def _with(self, values: Tensor) -> SparseTensor:
-        return SparseTensor(self._places, values, self.shape, self._coalesced)
+        return SparseTensor(self._places.to(values.device), values, self.shape, self._coalesced)
 
     @property
     def requires_grad(self) -> bool:
@@ -86,8 +84,11 @@ class SparseTensor:
     def to(self, *args: Any, **kwargs: Any) -> SparseTensor:
         return self._with(self._entries.to(*args, **kwargs))
 
-    def cpu(self) -> Self:
-        return self
+    def cpu(self) -> SparseTensor:
+        return self._with(self._entries.cpu())
+
+    def cuda(self, device: Any = None, non_blocking: bool = False) -> SparseTensor:
+        return self._with(self._entries.cuda(device, non_blocking))
 
     def float(self) -> SparseTensor:
         return self._with(self._entries.float())
@@ -165,25 +166,28 @@ class SparseTensor:
             for label, x in (("indices=tensor(", self._places), ("values=tensor(", self._entries))
         ]
         dtype = [f"dtype={self.dtype}"] * (str(self.dtype) not in ("torch.float32", "torch.int64", "torch.bool"))
-        notes = [f"size={tuple(self.shape)}", f"nnz={self._nnz()}", *dtype, f"layout={self.layout}"]
+        device = [f"device='{self.device}'"] * self.is_cuda
+        notes = [*device, f"size={tuple(self.shape)}", f"nnz={self._nnz()}", *dtype, f"layout={self.layout}"]
         return with_notes("tensor(" + ",\n       ".join(parts), notes, 7, own_line=True)
 
 
 def sparse_coo_tensor(
     indices: Any, values: Any, size: Any = None, *, dtype: Any = None, device: Any = None, check_invariants: Any = None
 ) -> SparseTensor:
-    places, entries = as_tensor(indices).long(), as_tensor(values, dtype, device)
+    entries = as_tensor(values, dtype, device)
+    places = as_tensor(indices, device=entries.device).long()
     if places.ndim != 2 or entries.shape != places.shape[1:]:
         raise ShapeError(f"Expected indices (axes, n) and values (n,), not {places._spec} and {entries._spec}.")
-    needed = peek(places).max(1, initial=-1) + 1
+    listed = peek(places)
+    needed = listed.max(1, initial=-1) + 1
     shape = tuple(needed.tolist()) if size is None else as_shape(size)
-    if len(shape) != len(needed) or (needed > shape).any() or peek(places).min(initial=0) < 0:
+    if len(shape) != len(needed) or (needed > shape).any() or listed.min(initial=0) < 0:
         raise ShapeError(f"Indices must lie inside the shape {shape}, but reach {tuple((needed - 1).tolist())}.")
     return SparseTensor(places, entries, shape)
 
 
 def to_sparse(x: Tensor) -> SparseTensor:
-    places = from_host(np.array(np.nonzero(peek(x))), cls=Tensor)
+    places = ops.stack(ops.nonzero(x))
     return SparseTensor(places, x[places.unbind()], x.shape, True)
 
 

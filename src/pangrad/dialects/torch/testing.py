@@ -38,6 +38,8 @@ def assert_close(
             if len(got) != len(wanted) or (isinstance(wanted, Mapping) and got.keys() != keys):
                 return "The containers differ in their keys or lengths."
             return next(filter(None, (differences(got[key], wanted[key]) for key in keys)), None)
+        if check_device and isinstance(got, Tensor) and isinstance(wanted, Tensor) and got.device != wanted.device:
+            return f"A tensor on {got.device} is not like one on {wanted.device}."
         a, b = (peek(x) if isinstance(x, Tensor) else np.asarray(x) for x in (got, wanted))
         if a.shape != b.shape or (check_dtype and isinstance(wanted, Tensor) and a.dtype != b.dtype):
             return f"A {a.dtype} tensor of shape {a.shape} is not like a {b.dtype} one of shape {b.shape}."
@@ -59,4 +61,4 @@ def assert_allclose(
     wanted = expected if isinstance(expected, Tensor) else FUNCTIONS["tensor"](expected, dtype=got.dtype)
     if rtol is None and atol is None:
         rtol, atol = map(max, *(_OLD_TOLERANCES.get(x._spec.dtype.name, (0, 0)) for x in (got, wanted)))
-    assert_close(got, wanted, rtol=rtol, atol=atol, equal_nan=equal_nan, check_dtype=False, msg=msg)
+    assert_close(got, wanted, rtol=rtol, atol=atol, equal_nan=equal_nan, check_device=False, check_dtype=False, msg=msg)

@@ -59,7 +59,7 @@ def draw_bounding_boxes(
                 pen.rectangle((left - 1, top - 1, right + 1, bottom + 1), papers[place])
             pen.text(origin, labels[place], inks[place], face)
     drawn = np.array(canvas).transpose(2, 0, 1)
-    return from_host(drawn if pixels.dtype == np.uint8 else drawn / 255, pixels.dtype, cls=Tensor)
+    return from_host(drawn if pixels.dtype == np.uint8 else drawn / 255, pixels.dtype, cls=Tensor).to(image.device)
 
 
 def draw_segmentation_masks(image: Tensor, masks: Tensor, alpha: float = 0.8, colors: Any = None) -> Any:
@@ -71,4 +71,6 @@ def draw_segmentation_masks(image: Tensor, masks: Tensor, alpha: float = 0.8, co
     for mask, colour in zip(layers, _colours(colors, len(layers)), strict=False):
         painted[:, mask] = np.divide(colour, 1 if pixels.dtype == np.uint8 else 255)[:, None]
     painted[:, layers.sum(0) > 1] = 0
-    return from_host((pixels * np.float32(1 - alpha) + painted * alpha).astype(pixels.dtype), cls=Tensor)
+    return from_host((pixels * np.float32(1 - alpha) + painted * alpha).astype(pixels.dtype), cls=Tensor).to(
+        image.device
+    )

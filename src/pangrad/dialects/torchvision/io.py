@@ -12,8 +12,8 @@ from PIL import ImageOps
 from pangrad.core.host import adopt, peek
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import paths
+from pangrad.dialects.torch._placement import device_for
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.dialects.torch._types import check_device
 from pangrad.formats.atomic import atomic_write
 from pangrad.vision.images import opened, planes_of, to_image, write_image
 
@@ -66,10 +66,10 @@ decode_png = decode_image
 def decode_jpeg(
     input: Any, mode: Any = ImageReadMode.UNCHANGED, device: Any = "cpu", apply_exif_orientation: bool = False
 ) -> Any:
-    check_device(device)
+    target = device_for(device)
     if isinstance(input, list):
-        return [decode_image(one, mode, apply_exif_orientation) for one in input]
-    return decode_image(input, mode, apply_exif_orientation)
+        return [decode_image(one, mode, apply_exif_orientation).to(target) for one in input]
+    return decode_image(input, mode, apply_exif_orientation).to(target)
 
 
 def _encoded(image: BaseTensor, format: str, **options: Any) -> Any:

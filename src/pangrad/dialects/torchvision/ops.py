@@ -61,7 +61,7 @@ def remove_small_boxes(boxes: Any, min_size: float) -> Any:
 
 
 def masks_to_boxes(masks: Any) -> Any:
-    boxes = torch.zeros(len(masks), 4)
+    boxes = torch.zeros(len(masks), 4, device=masks.device)
     for box, mask in zip(boxes, masks, strict=True):
         if len(points := mask.nonzero().flip(1)):
             box[:2], box[2:] = points.amin(0), points.amax(0)

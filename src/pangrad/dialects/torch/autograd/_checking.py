@@ -40,11 +40,11 @@ def gradcheck(
         raise ValueError("gradcheck needs at least one input that requires a gradient.")
     rows = [pull([element], points, [None], False, False) for element in ops.unstack(_flat(func(*arguments)))]
     for place, x in enumerate(points):
-        analytical = np.array([row[place].numpy().reshape(-1) for row in rows])
+        analytical = np.array([row[place].cpu().numpy().reshape(-1) for row in rows])
         numerical = np.empty_like(analytical)
-        values = ops.to_numpy(x)
+        values = ops.to_numpy(x) if x.is_cpu else x.data
         for column, index in enumerate(np.ndindex(values.shape)):
-            middle, ends = values[index], []
+            middle, ends = values[index].item(), []
             for step in (eps, -eps):
                 values[index] = middle + step
                 ends.append(ops.to_numpy(_flat(func(*arguments)), copy=True))

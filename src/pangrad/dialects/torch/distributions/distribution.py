@@ -15,8 +15,9 @@ from pangrad.dialects.torch.distributions import constraints
 
 
 def broadcast_all(*values: Any) -> list[Tensor]:
-    dtype = next((x.dtype for x in values if isinstance(x, Tensor)), dtypes.default_float())
-    tensors = [x if isinstance(x, Tensor) else tensor(x, dtype) for x in values]
+    given = ((x.dtype, x.device) for x in values if isinstance(x, Tensor))
+    dtype, device = next(given, (dtypes.default_float(), None))
+    tensors = [x if isinstance(x, Tensor) else tensor(x, dtype, device=device) for x in values]
     return tensors if len({x.shape for x in tensors}) == 1 else ops.broadcast_arrays(*tensors)
 
 

@@ -8,9 +8,11 @@ from pangrad import nn, ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import publish
+from pangrad.dialects.torch._placement import device_for
 from pangrad.dialects.torch._registry import naming
+from pangrad.dialects.torch.amp import in_float32
 from pangrad.dialects.torch.nn import functional
-from pangrad.dialects.torch.nn._legacy import GRAD_FNS, LOSSES, taking_old_reductions
+from pangrad.dialects.torch.nn._legacy import FLOAT32_LOSSES, GRAD_FNS, LOSSES, taking_old_reductions
 from pangrad.dialects.torch.nn._module import Module
 from pangrad.nn import activations, convolution, dropout, linear, losses, normalization, pooling
 from pangrad.ops.windows import per_axis
@@ -60,6 +62,12 @@ class _ConvNd(convolution._Convolution, Module):
 
 class _NormBase(normalization._Tracking, Module):
     _version = 2
+
+    def __init__(
+        self, num_features: int, eps: float = 1e-5, momentum: float | None = 0.1, affine: bool = True,
+        track_running_stats: bool = True, device: Any = None, dtype: Any = None, *, bias: bool = True,
+    ) -> None:  # fmt: skip
+        super().__init__(num_features, eps, momentum, affine, track_running_stats, device_for(device), dtype, bias=bias)
 
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, metadata: Any, *rest: Any) -> None:
         if metadata.get("version", 1) < 2 and self.track_running_stats:  # older files don't count batches
@@ -196,6 +204,8 @@ for _name, _, _order in LOSSES.values():
     _native = getattr(nn, _name)
     _base = _WeightedLoss if issubclass(_native, losses._WeightedLoss) else _Loss
     _derive("loss", _name, _base, __init__=taking_old_reductions(_native.__init__, 1, _order))
+for _name in ("HuberLoss", "CTCLoss", *(LOSSES[name][0] for name in FLOAT32_LOSSES if name in LOSSES)):
+    LAYERS[_name].forward = in_float32(LAYERS[_name].forward)
 for _name, _label in GRAD_FNS.items():
     _loss = LAYERS[LOSSES[_name][0]]
     _loss.forward = naming(_loss.forward, _label)

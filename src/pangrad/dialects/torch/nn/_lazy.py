@@ -46,7 +46,7 @@ class _Lazy(Module):
             if isinstance(x, UninitializedParameter):
                 x.materialize(shape)
             else:
-                ops.rebind(x, ops.empty(shape, dtype=ops.dtype(x)))
+                ops.rebind(x, ops.empty(shape, dtype=ops.dtype(x), device=ops.device(x)))
         setattr(self, self._width, width)
         self.__class__ = self.cls_to_become
         self.reset_parameters()

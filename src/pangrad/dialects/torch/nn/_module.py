@@ -10,8 +10,9 @@ from typing import Any, Self
 from pangrad import nn, ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import paths, publish
+from pangrad.dialects.torch._placement import device_for, gpu_for
 from pangrad.dialects.torch._tensor import parse_to
-from pangrad.dialects.torch._types import Size, check_device
+from pangrad.dialects.torch._types import Size
 from pangrad.dialects.torch.nn.parameter import Buffer, Parameter
 from pangrad.nn import hooks, tree
 from pangrad.nn.module import Hook
@@ -54,8 +55,7 @@ class Module(nn.Module):
             super().__setattr__(name, value)
 
     def _new_parameter(self, *shape: int, device: Any = None, dtype: Any = None) -> Any:
-        check_device(device)
-        return super()._new_parameter(*shape, dtype=dtype)
+        return super()._new_parameter(*shape, device=device_for(device), dtype=dtype)
 
     def named_modules(
         self, memo: set[Any] | None = None, prefix: str = "", remove_duplicate: bool = True
@@ -92,13 +92,13 @@ class Module(nn.Module):
         return self
 
     def to(self, *args: Any, **kwargs: Any) -> Self:
-        _, dtype, _, memory_format = parse_to(*args, **kwargs)
+        target, dtype, non_blocking, _, memory_format = parse_to(*args, **kwargs)
         if dtype is not None and not dtype.is_floating_point:
             raise TypeError(f"Module.to takes only floating-point dtypes, not {dtype}.")
 
         def converted(x: Any) -> Any:
             layout = memory_format if ops.ndim(x) in (4, 5) else None
-            return x.to(dtype=dtype if x.dtype.is_floating_point else None, memory_format=layout)
+            return x.to(target, dtype if x.dtype.is_floating_point else None, non_blocking, memory_format=layout)
 
         return self._apply(converted)
 
@@ -121,14 +121,14 @@ class Module(nn.Module):
         return self._apply(lambda x: x.type(dst_type))
 
     def cpu(self) -> Self:
-        return self
+        return self._apply(lambda x: x.cpu())
 
     def cuda(self, device: Any = None) -> Self:
-        return self.to("cuda")
+        return self.to(gpu_for(device))
 
     def to_empty(self, *, device: Any, recurse: bool = True) -> Self:
         """The values are left unspecified, so the present ones will do."""
-        return self.to(device)
+        return self._apply(lambda x: x.to(device), recurse)
 
     def share_memory(self) -> Self:
         return self._apply(lambda x: x.share_memory_())

@@ -9,7 +9,7 @@ from pangrad import nn, ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import publish
 from pangrad.dialects.torch import nn as torch_nn
-from pangrad.dialects.torch._types import check_device
+from pangrad.dialects.torch._placement import device_for
 from pangrad.dialects.torch.nn._layers import LAYERS, offer
 from pangrad.dialects.torch.nn._module import Module
 from pangrad.nn import recurrent
@@ -24,7 +24,7 @@ class RNNBase(recurrent.RNNBase, Module):
         return [self._names(suffix) for suffixes in self._suffixes() for suffix in suffixes]
 
     def flatten_parameters(self) -> None:
-        """Only cuDNN needs the weights in one block."""
+        """The weights need not lie in one block."""
 
     def __getstate__(self) -> dict[str, Any]:
         """With the lists that the original reads from a pickle."""
@@ -127,8 +127,7 @@ class Transformer(nn.Transformer, Module):
 
     @classmethod
     def generate_square_subsequent_mask(cls, sz: int, device: Any = None, dtype: Any = None) -> Any:
-        check_device(device)
-        return super().generate_square_subsequent_mask(sz, dtype=dtype)
+        return super().generate_square_subsequent_mask(sz, device_for(device), dtype)
 
 
 offer("rnn", RNNBase, RNN, LSTM, GRU, RNNCell, LSTMCell, GRUCell)

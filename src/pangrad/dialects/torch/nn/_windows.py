@@ -68,7 +68,11 @@ def fractional_max_pool(rank: int) -> Callable[..., Any]:
 
         def batched(x: BaseTensor) -> Any:
             shape = (*ops.shape(x)[:2], rank)
-            drawn = FUNCTIONS["rand"](shape, dtype=ops.dtype(x)) if _random_samples is None else _random_samples
+            drawn = (
+                FUNCTIONS["rand"](shape, dtype=ops.dtype(x), device="cpu")
+                if _random_samples is None
+                else _random_samples
+            )
             phases = peek(drawn).reshape(shape)[..., :: -1 if rank == 2 else 1]  # in 2d, the width's comes first
             kernel, size = per_axis("kernel_size", kernel_size, rank), per_axis("output_size", output_size, rank)
             return resampling.fractional_max_pool(x, kernel, size, phases)

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._registry import naming
+from pangrad.dialects.torch.amp import in_float32
 from pangrad.dialects.torch.nn import _windows
 from pangrad.dialects.torch.nn._attention import multi_head_attention_forward
-from pangrad.dialects.torch.nn._legacy import GRAD_FNS, LOSSES, taking_old_reductions
+from pangrad.dialects.torch.nn._legacy import FLOAT32_LOSSES, GRAD_FNS, LOSSES, taking_old_reductions
 from pangrad.nn import functional as native
 from pangrad.nn.functional import activations, shaping, tables
 
@@ -51,7 +52,8 @@ def embedding_bag(*args: Any, sparse: bool = False, **kwargs: Any) -> Any:
 def pdist(input: BaseTensor, p: float = 2) -> Any:
     """The distances between the rows of a matrix, each pair once."""
     rows = ops.shape(input)[0]
-    first, second = (ops.take(input, index, axis=0) for index in ops.nonzero(ops.triu(ops.ones((rows, rows)), k=1)))
+    pairs = ops.nonzero(ops.triu(ops.ones((rows, rows), device=ops.device(input)), k=1))
+    first, second = (ops.take(input, index, axis=0) for index in pairs)
     return native.pairwise_distance(first, second, p, eps=0.0)
 
 
@@ -63,6 +65,7 @@ for _name in (f"{kind}_pool{rank}d" for kind in ("max", "avg") for rank in (1, 2
     _NAMES[_name] = _windows.with_padding_limit(_NAMES[_name])
 _NAMES |= {name: _along_axis(_NAMES[name]) for name in ("softmax", "softmin", "log_softmax")}
 _NAMES |= {name: taking_old_reductions(_NAMES[name], count, order) for name, (_, count, order) in LOSSES.items()}
+_NAMES |= {name: in_float32(_NAMES[name]) for name in (*FLOAT32_LOSSES, "cosine_similarity", "normalize", "pdist")}
 _NAMES |= {name: naming(_NAMES[name], label) for name, label in GRAD_FNS.items()}
 for _name in ("relu", "leaky_relu", "rrelu", "elu", "celu", "selu", "hardtanh", "threshold"):
     _NAMES[f"{_name}_"] = functools.partial(_NAMES[_name], inplace=True)

@@ -1,4 +1,4 @@
-"""Wrappers that spread a batch over devices. With one device, the module gets the whole batch."""
+"""Wrappers that spread a batch over devices. Here the first device gets the whole batch."""
 
 from __future__ import annotations
 
@@ -7,21 +7,46 @@ from contextlib import contextmanager
 from typing import Any
 
 from pangrad import ops
+from pangrad.core.device import CPU, gpu_count
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import publish
+from pangrad.dialects.torch._placement import device_for, gpu_for
 from pangrad.dialects.torch.nn._module import Module
+from pangrad.dialects.torch.utils._trees import flatten
 from pangrad.distributed.replicas import GradientAverager, broadcast_in_place
 
 __all__ = ["DataParallel", "DistributedDataParallel", "data_parallel"]
 
 
+def _moved(values: Any, index: int) -> Any:
+    """With every tensor on that GPU, or on the CPU for -1."""
+    tensors, rebuild = flatten(values, lambda value: isinstance(value, BaseTensor))
+    return rebuild([ops.to_device(x, CPU if index < 0 else device_for(index)) for x in tensors])
+
+
+def _index(device: Any) -> int:
+    return -1 if device == -1 or device_for(device) is CPU else gpu_for(device).ordinal
+
+
 class DataParallel(Module):
     def __init__(self, module: Module, device_ids: Any = None, output_device: Any = None, dim: int = 0) -> None:
         super().__init__()
-        self.module = module
-        self.device_ids: list[int] = []
+        self.module, self.dim = module, dim
+        self._place(range(gpu_count()) if device_ids is None else device_ids, output_device)
+        if len(self.device_ids) == 1:
+            module.to(self.device_ids[0])
+
+    def _place(self, device_ids: Any, output_device: Any) -> None:
+        self.device_ids = [gpu_for(device).ordinal for device in device_ids] if gpu_count() else []
+        if self.device_ids:
+            self.output_device = self.device_ids[0] if output_device is None else _index(output_device)
 
     def forward(self, *inputs: Any, **kwargs: Any) -> Any:
-        return self.module(*inputs, **kwargs)
+        if not (self.device_ids and gpu_count()):
+            return self.module(*inputs, **kwargs)
+        inputs, kwargs = _moved((inputs, kwargs), self.device_ids[0])
+        output = self.module(*inputs, **kwargs)
+        return output if len(self.device_ids) == 1 else _moved(output, self.output_device)
 
 
 class DistributedDataParallel(DataParallel):
@@ -47,7 +72,8 @@ class DistributedDataParallel(DataParallel):
     ) -> None:
         from pangrad.dialects.torch.distributed._groups import ranks_of, resolve
 
-        super().__init__(module)
+        super().__init__(module, ())
+        self._place(device_ids or (), output_device)
         self.process_group, self.broadcast_buffers = resolve(process_group), broadcast_buffers
         self.require_backward_grad_sync = self.require_forward_param_sync = True
         self._averager = GradientAverager(module.parameters(), ranks_of(process_group))
@@ -62,7 +88,7 @@ class DistributedDataParallel(DataParallel):
         self.require_forward_param_sync = ops.is_grad_enabled() and self.require_backward_grad_sync
         if ops.is_grad_enabled():
             self._averager.armed = self.require_backward_grad_sync
-        return self.module(*inputs, **kwargs)
+        return super().forward(*inputs, **kwargs)
 
     @contextmanager
     def no_sync(self) -> Iterator[None]:
@@ -81,7 +107,8 @@ def data_parallel(
     dim: int = 0,
     module_kwargs: Any = None,
 ) -> Any:
-    return module(*(inputs if isinstance(inputs, tuple) else (inputs,)), **(module_kwargs or {}))
+    wrapper = DataParallel(module, device_ids, output_device, dim)
+    return wrapper(*(inputs if isinstance(inputs, tuple) else (inputs,)), **(module_kwargs or {}))
 
 
 publish("torch.nn.parallel.data_parallel", DataParallel)

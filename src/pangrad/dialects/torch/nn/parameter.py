@@ -8,8 +8,8 @@ from typing import Any, Self
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import publish
+from pangrad.dialects.torch._placement import device_for
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.dialects.torch._types import check_device
 from pangrad.nn.parameter import BaseParameter
 
 __all__ = ["Parameter", "UninitializedParameter", "Buffer", "is_lazy"]
@@ -19,7 +19,7 @@ class Parameter(BaseParameter, Tensor):
     def __new__(cls, data: BaseTensor | None = None, requires_grad: bool = True) -> Self:
         if not isinstance(data, BaseTensor | None):
             raise TypeError(f"A Parameter is made from a tensor, not from {type(data).__name__}.")
-        return cls._sharing(ops.empty(0) if data is None else data, requires_grad)
+        return cls._sharing(ops.empty(0, device=device_for(None)) if data is None else data, requires_grad)
 
     def __repr__(self) -> str:
         return f"Parameter containing:\n{self.detach().requires_grad_(self.requires_grad)!r}"
@@ -29,12 +29,10 @@ class UninitializedParameter(Parameter):
     """A parameter whose shape a lazy layer learns from its first input."""
 
     def __new__(cls, requires_grad: bool = True, device: Any = None, dtype: Any = None) -> Self:
-        check_device(device)
-        return cls._sharing(ops.empty(0, dtype=dtype), requires_grad)
+        return cls._sharing(ops.empty(0, dtype=dtype, device=device_for(device)), requires_grad)
 
     def materialize(self, shape: Sequence[int], device: Any = None, dtype: Any = None) -> None:
-        check_device(device)
-        ops.rebind(self, ops.empty(shape, dtype=dtype or ops.dtype(self)))
+        ops.rebind(self, ops.empty(shape, dtype=dtype or ops.dtype(self), device=device_for(device, ops.device(self))))
         ops.as_class(self, Parameter)
 
     def __repr__(self) -> str:
@@ -47,7 +45,7 @@ class Buffer(Tensor):
     persistent: bool
 
     def __new__(cls, data: BaseTensor | None = None, *, persistent: bool = True) -> Self:
-        buffer = ops.detach(ops.empty(0) if data is None else data, cls)
+        buffer = ops.detach(ops.empty(0, device=device_for(None)) if data is None else data, cls)
         buffer.persistent = persistent
         return buffer
 

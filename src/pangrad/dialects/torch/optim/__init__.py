@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from pangrad import ops, optim
 from pangrad.core import dtypes
+from pangrad.core.device import CPU
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.declare import publish
 from pangrad.dialects.torch._tensor import Tensor
@@ -31,7 +32,7 @@ class _Slots(dict[str, Any]):
 
 
 def _as_tensor(number: Any) -> Any:
-    return ops.as_class(ops.full((), float(number), dtype=dtypes.float32), Tensor)
+    return ops.as_class(ops.full((), float(number), dtype=dtypes.float32, device=CPU), Tensor)
 
 
 class _FirstOrder(Optimizer):

@@ -3,17 +3,29 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial, reduce
 from typing import Any
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.torch.random import gpu_generators
 from pangrad.dialects.torch.utils._trees import flatten
 from pangrad.ops.random import default_generator, drawing_from
 
 __all__ = ["checkpoint", "checkpoint_sequential"]
+
+
+@contextmanager
+def _drawing_again(generator: Any, on_gpus: Any) -> Iterator[None]:
+    now = gpu_generators.snapshot()
+    gpu_generators.restore(on_gpus)
+    try:
+        with drawing_from(copy.deepcopy(generator)):
+            yield
+    finally:
+        gpu_generators.restore(now)
 
 
 class Checkpoint(ops.Function):
@@ -22,6 +34,7 @@ class Checkpoint(ops.Function):
     @staticmethod
     def forward(context: Any, run: Callable[..., Any], same_draws: bool, anchor: Any, *inputs: Any) -> Any:
         context.run, context.generator = run, copy.deepcopy(default_generator()) if same_draws else None
+        context.gpu_draws, context.precision = gpu_generators.snapshot(), ops.autocast_dtype()
         context.save_for_backward(*inputs)
         return run(*inputs)
 
@@ -30,8 +43,8 @@ class Checkpoint(ops.Function):
         inputs = [ops.detach(x) for x in context.saved_tensors]
         for x, needed in zip(inputs, context.needs_input_grad[3:], strict=True):
             ops.set_requires_grad(x, needed)
-        draws = drawing_from(copy.deepcopy(context.generator)) if context.generator else nullcontext()
-        with ops.enable_grad(), draws:
+        draws = _drawing_again(context.generator, context.gpu_draws) if context.generator else nullcontext()
+        with ops.enable_grad(), draws, ops.autocast(context.precision) if context.precision else nullcontext():
             pairs = [(y, grad) for y, grad in zip(context.run(*inputs), grads, strict=True) if ops.requires_grad(y)]
         if pairs:  # the graph is retained because a tensor in the function's closure may share part of it
             ops.backward([y for y, _ in pairs], [grad for _, grad in pairs], retain_graph=True)
@@ -60,7 +73,7 @@ def checkpoint(
         return tuple(outputs)
 
     # The anchor puts the call on the tape even if only parameters need gradients.
-    anchor = ops.zeros(())
+    anchor = ops.zeros((), device="cpu")
     ops.set_requires_grad(anchor, use_reentrant is False)
     outputs = Checkpoint.apply(run, preserve_rng_state, anchor, *inputs)
     return rebuild_result(outputs)

@@ -115,7 +115,7 @@ class _Pass:
 
 
 class DataLoader(BaseLoader[Sample]):
-    """Pinning is a hint for copies to a GPU, and batches that come in order are also right for `in_order=False`."""
+    """Batches that come in order are also right for `in_order=False`."""
 
     _collator = default_collate
     _seed_worker = staticmethod(_seed_worker)
@@ -142,7 +142,7 @@ class DataLoader(BaseLoader[Sample]):
         in_order: bool = True,
     ) -> None:
         self.generator, self.in_order = generator, in_order
-        self.pin_memory, self.pin_memory_device = pin_memory, pin_memory_device
+        self.pin_memory_device = pin_memory_device
         super().__init__(
             dataset,
             batch_size,
@@ -157,6 +157,7 @@ class DataLoader(BaseLoader[Sample]):
             worker_init_fn=worker_init_fn,
             timeout=timeout,
             multiprocessing_context=multiprocessing_context,
+            pin_memory=pin_memory,
         )
 
     def __iter__(self) -> Iterator[Any]:

@@ -120,5 +120,5 @@ class FakeData(VisionDataset):
 
     def __getitem__(self, index: Any) -> tuple[Any, Any]:
         generator = Generator().manual_seed(range(self.size)[index] + self.random_offset)
-        image = to_image(random.normal(self.image_size, generator=generator), truncate=True)
+        image = to_image(random.normal(self.image_size, generator=generator, device="cpu"), truncate=True)
         return self._sample(image, int(generator.integers(0, self.num_classes, ())))

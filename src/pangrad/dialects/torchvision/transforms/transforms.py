@@ -242,7 +242,7 @@ class ColorJitter(native.ColorJitter, TransformModule):
     @staticmethod
     def get_params(brightness: Any, contrast: Any, saturation: Any, hue: Any) -> tuple[Any, ...]:
         order, *amounts = photometric.draw_jitter(brightness, contrast, saturation, hue)
-        return ops.as_class(ops.asarray(order), Tensor), *amounts
+        return ops.as_class(ops.asarray(order, device="cpu"), Tensor), *amounts
 
 
 class Grayscale(native.Grayscale, TransformModule):

@@ -23,7 +23,9 @@ def invert_permutation(permutation: Any) -> Any:
 
 def _on_data(name: str) -> Callable[..., Any]:
     def method(self: PackedSequence, *args: Any, **kwargs: Any) -> Any:
-        return self._replace(data=getattr(self.data, name)(*args, **kwargs))
+        data = getattr(self.data, name)(*args, **kwargs)
+        orders = (x if x is None else x.to(data.device) for x in (self.sorted_indices, self.unsorted_indices))
+        return type(self)(data, self.batch_sizes, *orders)
 
     return method
 
@@ -35,6 +37,10 @@ class PackedSequence(packing.PackedSequence):
         if unsorted_indices is None:
             unsorted_indices = invert_permutation(sorted_indices)
         return super().__new__(cls, data, batch_sizes, sorted_indices, unsorted_indices)
+
+    @property
+    def is_cuda(self) -> bool:
+        return self.data.is_cuda
 
     to, cpu, cuda, pin_memory = map(_on_data, ("to", "cpu", "cuda", "pin_memory"))
     double, float, half, long, int = map(_on_data, ("double", "float", "half", "long", "int"))

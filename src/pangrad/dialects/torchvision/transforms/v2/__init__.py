@@ -82,7 +82,7 @@ class RandomChoice(_Several):
         self.p = [1.0] * len(transforms) if p is None else [float(weight) for weight in p]
 
     def forward(self, *inputs: Any) -> Any:
-        return self.transforms[ops.item(categorical(ops.asarray(self.p), 1))](*inputs)
+        return self.transforms[ops.item(categorical(ops.asarray(self.p, device="cpu"), 1))](*inputs)
 
 
 class RandomOrder(_Several):

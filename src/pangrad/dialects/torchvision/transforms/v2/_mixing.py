@@ -66,4 +66,6 @@ class CutMix(_Mixing):
         patch = np.zeros(ops.shape(images)[-2:], bool)
         spans = [(draw_integer(0, side), int(side * math.sqrt(1 - share) / 2)) for side in patch.shape]
         patch[tuple(slice(max(middle - reach, 0), middle + reach) for middle, reach in spans)] = True
-        return ops.where(ops.asarray(patch), ops.roll(images, 1, axis=0), images), 1 - float(patch.mean())
+        return ops.where(ops.asarray(patch, device=ops.device(images)), ops.roll(images, 1, axis=0), images), 1 - float(
+            patch.mean()
+        )

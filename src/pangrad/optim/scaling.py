@@ -1,0 +1,60 @@
+"""Dynamic loss scaling, which keeps small gradients from rounding to zero in float16."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.tensor import BaseTensor
+from pangrad.graph.recording import recording
+from pangrad.optim.clipping import scale_
+
+_LARGEST_FLOAT32 = (2 - 2**-23) * 2.0**127
+
+
+@dataclass
+class LossScale:
+    """A factor that shrinks after an overflow, and grows after `interval` steps in a row without one."""
+
+    factor: float = 2.0**16
+    growth: float = 2.0
+    backoff: float = 0.5
+    interval: int = 2000
+    good_steps: int = 0
+
+    def __post_init__(self) -> None:
+        if not (self.factor > 0 and self.growth > 1 and 0 < self.backoff < 1):
+            raise ValueError(
+                "A loss scale needs a positive start, a growth above 1 and a backoff from 0 to 1, "
+                f"not {self.factor}, {self.growth} and {self.backoff}."
+            )
+
+    def scaled(self, loss: BaseTensor) -> Any:
+        """At least float32, since float16 can't hold the usual factors."""
+        return ops.astype(loss, dtypes.working(loss._spec.dtype), copy=False) * self.factor
+
+    def unscale_(self, gradients: Iterable[BaseTensor]) -> list[Any]:
+        """Divide in place. Returns, for each device, whether all its gradients are finite; nothing is read yet."""
+        by_device = defaultdict(list)
+        for gradient in gradients:
+            by_device[gradient._spec.device].append(gradient)
+        finite = []
+        with ops.no_grad(), recording():
+            for group in by_device.values():
+                scale_(group, 1 / self.factor if self.factor else float("inf"))
+                finite.append(reduce(ops.logical_and, [ops.all(ops.isfinite(x)) for x in group]))
+        return finite
+
+    def update(self, finite: bool) -> None:
+        self.good_steps = self.good_steps + 1 if finite else 0
+        if not finite:
+            self.factor *= self.backoff
+        elif self.good_steps >= self.interval:
+            self.good_steps = 0
+            if self.factor * self.growth <= _LARGEST_FLOAT32:
+                self.factor *= self.growth
