@@ -5,9 +5,20 @@ from __future__ import annotations
 import argparse
 import re
 
+from pangrad import distributed
+from pangrad.core.device import Device, as_device, gpu_count
+from pangrad.distributed import job
+
 
 def add_device_option(parser: argparse.ArgumentParser, summary: str, default: str | None = "cpu") -> None:
     parser.add_argument("--device", type=_device_name, default=default, metavar="cpu|cuda|cuda:N", help=summary)
+
+
+def device_of_rank(name: str) -> Device:
+    """The ranks on a machine take its GPUs in turn, unless `name` picks one."""
+    if name == "cuda" and job.launched_size() > 1 and gpu_count():
+        name = f"cuda:{distributed.local_rank() % gpu_count()}"
+    return as_device(name)
 
 
 def _device_name(text: str) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from pangrad.cli.devices import add_device_option
 from pangrad.cli.training_options import add_data_options, add_run_options, command_context, printable
 from pangrad.core.errors import DataError
 from pangrad.train import pictures
@@ -27,6 +28,7 @@ _SCORES = {"precision": Precision, "recall": Recall, "f1": F1}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_options(parser)
+    add_device_option(parser, "where to run the model (default: cpu)")
     summary = "other labelled images: a folder with a subfolder for each class, or a label list"
     parser.add_argument("--data", type=os.path.abspath, metavar="PATH", help=summary)
     add_data_options(parser)
@@ -34,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> None:
     with command_context(options):
-        run = Run(options.run, best=options.best)
+        run = Run(options.run, best=options.best, device=options.device)
         measured = run.evaluate(_other_images(run, options) if options.data else _held_out_images(run, options))
         report = _make_report(measured["loss"], measured["confusion"], run.classes)
         if options.json:

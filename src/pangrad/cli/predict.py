@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from pangrad.cli.devices import add_device_option
 from pangrad.cli.training_options import add_run_options, command_context, printable
 from pangrad.cli.values import positive
 from pangrad.core.errors import DataError
@@ -19,6 +20,7 @@ from pangrad.train.runs import Run
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_options(parser)
+    add_device_option(parser, "where to run the model (default: cpu)")
     parser.add_argument("images", nargs="+", metavar="IMAGE", help="an image file, or a folder of them")
     parser.add_argument("--top", type=positive, default=3, metavar="N", help="classes to show for each (default: 3)")
     parser.add_argument("--skip-bad", action="store_true", help="go on without the images that can't be read")
@@ -26,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> None:
     with command_context(options):
-        run = Run(options.run, best=options.best)
+        run = Run(options.run, best=options.best, device=options.device)
         channels, size = run.record.preprocessing.input_shape[:2]
         photos = [Photo("", path) for path in _expand(options.images)]
         checked = check_photos(photos, channels, size, options.skip_bad)

@@ -19,9 +19,9 @@ from types import FrameType, ModuleType, TracebackType
 from pangrad import dialects
 from pangrad.api.profiler import profile
 from pangrad.cli import INTERRUPTED
-from pangrad.cli.devices import add_device_option
+from pangrad.cli.devices import add_device_option, device_of_rank
 from pangrad.cli.ranks import add_ranks_option, as_rank
-from pangrad.core.device import set_default_device
+from pangrad.core.device import as_device, set_default_device
 from pangrad.core.errors import PangradError
 from pangrad.dialects import finder, modules, names
 from pangrad.distributed import job
@@ -43,11 +43,12 @@ def main(options: argparse.Namespace) -> int:
     argv = options.program[1:] if options.program[:1] == ["--"] else options.program
     if not argv:
         options.usage_error("name a script, or a module after -m")
+    as_device(options.device)  # before any ranks start, so that what is missing is said once
     with as_rank(options):
         if options.device == "cpu":
             os.environ["CUDA_VISIBLE_DEVICES"] = ""
         elif options.device is not None:
-            set_default_device(options.device)
+            set_default_device(device_of_rank(options.device))
         job.announce()
         return _run(argv, options)
 

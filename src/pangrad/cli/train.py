@@ -18,9 +18,11 @@ from typing import Any
 import numpy as np
 
 from pangrad import distributed
+from pangrad.cli.devices import add_device_option, device_of_rank
 from pangrad.cli.ranks import add_ranks_option, as_rank
 from pangrad.cli.training_options import add_data_options, add_import_option, command_context
 from pangrad.cli.values import positive
+from pangrad.core.device import as_device
 from pangrad.train import pictures
 from pangrad.train.experiments import describe_run, run_training
 from pangrad.train.fine_tuning import choose_weights
@@ -30,6 +32,7 @@ from pangrad.train.preprocessing import fit_image
 from pangrad.train.problems import Problem
 from pangrad.train.registry import MODELS, PROBLEMS, SettingError
 from pangrad.train.runs import Run, Source
+from pangrad.train.trainer import PRECISIONS, require_precision
 
 _SAMPLES_SHOWN = 24
 
@@ -57,6 +60,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--checkpoint-every", type=positive, metavar="STEPS", help="save this often, besides each epoch"
     )
     parser.add_argument("--workers", type=int, default=0, metavar="N", help="processes that load batches (default: 0)")
+    add_device_option(parser, "where to train (default: cpu)")
+    parser.add_argument(
+        "--precision", choices=PRECISIONS, default="float32", help="bfloat16 is mixed precision, on a GPU"
+    )
     add_ranks_option(parser)
     parser.add_argument(
         "--local-batch-norm",
@@ -67,7 +74,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(options: argparse.Namespace) -> None:
+    require_precision(options.precision, as_device(options.device))  # before any ranks start or any file is written
     with as_rank(options), command_context(options):
+        device = device_of_rank(options.device)
         hparams, source = _choose_hparams(options), _choose_source(options)
         pretrained = None if options.pretrained is None else choose_weights(options.model, options.pretrained)
         folder = RunFolder(options.output)
@@ -84,12 +93,14 @@ def main(options: argparse.Namespace) -> None:
                 workers=options.workers,
                 checkpoint_every=options.checkpoint_every,
                 sync_batch_norm=not options.local_batch_norm,
+                device=device,
+                precision=options.precision,
             )
             if distributed.rank():
                 return
             if pictures.can_draw():
                 pictures.draw_curves(folder.path / "curves.png", history)
-                _draw_samples(Run(folder.path), problem)
+                _draw_samples(Run(folder.path, device=device), problem)
         name = problem.held_out_name
         print(f"Final {name} accuracy {history[-1][f'{name}_accuracy']:.2%}. The weights are in {folder.weights}.")
 

@@ -134,3 +134,6 @@ class Recorder(Protocol):
 class Tracer(Recorder, Protocol):
     def note_view(self, plan: Plan, x: BaseTensor, view: BaseTensor) -> None:
         """Learn that `view` was made from `x`."""
+
+    def fetched(self, op: Primitive, operands: Sequence[Any]) -> list[Any]:
+        """The operands on the CPU, where a trace runs."""

@@ -45,6 +45,8 @@ def together(op: Primitive, operands: Sequence[Any], given: Sequence[Any]) -> li
     tensors = {place: x for place, x in enumerate(operands) if isinstance(x, BaseTensor)}
     if len({x._spec.device for x in tensors.values()}) < 2:
         return None
+    if state.tracer is not None and not state.abstract:
+        return state.tracer.fetched(op, operands)
     freely = state.abstract or any(x._follows_operands for x in tensors.values())
     staying = [
         x._spec

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from pangrad.data.placing import on_cpu
 from pangrad.data.seeding import derive_seed, fresh_seed, seeded
 from pangrad.data.stages import END
 from pangrad.ops.random import Generator, drawing_from
@@ -28,7 +29,7 @@ def prefetched(begin: Callable[[], Iterator[Any]], count: int) -> Iterator[Any]:
 
     def produce() -> None:
         try:
-            with drawing_from(generator):
+            with drawing_from(generator), on_cpu():
                 elements, element = begin(), None
                 while element is not END and room.acquire() and not abandoned.is_set():
                     ready.put(element := next(elements, END))
@@ -51,7 +52,7 @@ def mapped_in_threads(function: Callable[[Any], Any], elements: Iterator[Any], w
     from concurrent.futures import Future, ThreadPoolExecutor
 
     def call(element: Any, seed: int) -> Any:
-        with drawing_from(Generator(seed)):
+        with drawing_from(Generator(seed)), on_cpu():
             return function(element)
 
     pending: deque[Future[Any]] = deque()

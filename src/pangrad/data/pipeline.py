@@ -7,10 +7,12 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from pangrad.core.device import CPU, placement
 from pangrad.data import background, stages
 from pangrad.data.collation import default_collate
 from pangrad.data.datasets import IterableDataset
 from pangrad.data.fetching import get_worker_info
+from pangrad.data.placing import made_on_cpu
 from pangrad.data.samplers import count_groups, in_groups, require_count
 from pangrad.data.seeding import derive_seed, fresh_seed
 from pangrad.ops.random import Generator
@@ -50,6 +52,9 @@ class Pipeline(IterableDataset[Any]):
             raise ValueError(
                 "Each loader worker would repeat the whole pipeline. Use map(function, workers=N) instead."
             )
+        return self._elements() if placement.device is CPU else made_on_cpu(self._elements)
+
+    def _elements(self) -> Iterator[Any]:
         if self._indexed is not None:
             return (self._indexed[index] for index in range(len(self._indexed)))
         return iter(self._source if isinstance(self._source, Iterable) else self._source())

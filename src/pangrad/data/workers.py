@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import multiprocessing
 import os
 import pickle
@@ -18,7 +19,8 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection, wait
 from typing import Any, Protocol
 
-from pangrad.core.errors import PangradError
+from pangrad.core.device import CPU, placement, set_default_device
+from pangrad.core.errors import DeviceError, PangradError
 from pangrad.data.fetching import Exhausted
 from pangrad.data.transport import pack, receive, send
 
@@ -169,6 +171,9 @@ def _stop(owner: int, processes: list[Any], connections: list[Connection]) -> No
 def _work(job: Job, worker: int, count: int, connection: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process, which may want to save first
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    gc.freeze()  # the main process's garbage may hold CUDA's objects, which a forked child must not destroy
+    set_default_device(CPU)
+    placement.device = CPU  # the thread that forked may have had a default of its own
     for inherited in list(_main_ends):
         inherited.close()
     tasks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -185,9 +190,15 @@ def _work(job: Job, worker: int, count: int, connection: Connection) -> None:
                 job.begin_pass()
             message = pack((number, job(task)))
         except Exception as error:
-            message = pack((number, Failure(_portable(error), worker, traceback.format_exc())))
+            message = pack((number, Failure(_portable(_explained(error)), worker, traceback.format_exc())))
         with suppress(ConnectionError):  # the listener is about to end the process
             send(connection, message)
+
+
+def _explained(error: Exception) -> Exception:
+    if not any(name in str(error) for name in ("cudaErrorInitializationError", "CUDA_ERROR_NOT_INITIALIZED")):
+        return error
+    return DeviceError("A forked data worker can't use the GPU. Keep the dataset on the CPU, or use no workers.")
 
 
 def _listen(connection: Connection, tasks: queue.SimpleQueue[bytes]) -> None:

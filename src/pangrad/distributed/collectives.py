@@ -1,4 +1,7 @@
-"""Collectives as primitives. They have no kernels, so in a recorded step each runs what was recorded before it."""
+"""Collectives as primitives. They have no kernels, so in a recorded step each runs what was recorded before it.
+
+They run on the CPU: a tensor on a GPU is copied to the host, and the result back.
+"""
 
 from __future__ import annotations
 
@@ -7,11 +10,13 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.device import CPU
 from pangrad.core.dispatch import apply
 from pangrad.core.primitive import OUTPUT, Primitive, primitive
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.transfer import to_device
 from pangrad.distributed.groups import Group, Reduction, world
 
 
@@ -37,7 +42,8 @@ class AllReduce(Primitive):
             return (total,)
         x = call.operand(0)
         if self.reduction == "prod":
-            mine = ops.reshape(ops.equal(ops.arange(self.group.size), self.group.rank), (-1, *[1] * ops.ndim(x)))
+            ranks = ops.arange(self.group.size, device=CPU)
+            mine = ops.reshape(ops.equal(ranks, self.group.rank), (-1, *[1] * ops.ndim(x)))
             return (total * ops.prod(ops.where(mine, 1, all_gather(x, group=self.group)), axis=0),)
         chosen = ops.astype(ops.equal(x, call.output()), ops.dtype(x))
         return (total * chosen / all_reduce(chosen, group=self.group),)
@@ -72,6 +78,12 @@ class AllGather(Primitive):
         return (ops.select(all_reduce(grad, group=self.group), 0, self.group.rank),)
 
 
+def _through_host(collective: type[Primitive], x: BaseTensor, *attrs: Any) -> Any:
+    if not isinstance(x, BaseTensor):
+        return apply(collective, (x,), attrs)
+    return to_device(apply(collective, (to_device(x, CPU),), attrs), ops.device(x))
+
+
 def all_reduce(x: BaseTensor, reduction: Reduction | Literal["mean"] = "sum", *, group: Group | None = None) -> Any:
     """The "sum", "mean", "prod", "min" or "max" of all ranks' tensors, element by element."""
     group = group or world()
@@ -79,17 +91,17 @@ def all_reduce(x: BaseTensor, reduction: Reduction | Literal["mean"] = "sum", *,
         return ops.divide(all_reduce(x, group=group), group.size)
     if reduction not in get_args(Reduction):
         raise ValueError(f"all_reduce takes 'sum', 'mean', 'prod', 'min' or 'max', not {reduction!r}.")
-    return apply(AllReduce, (x,), (group, reduction))
+    return _through_host(AllReduce, x, group, reduction)
 
 
 def broadcast(x: BaseTensor, source: int = 0, *, group: Group | None = None) -> Any:
     """A copy of rank `source`'s tensor. The others give one of the same shape and dtype."""
-    return apply(Broadcast, (x,), (group or world(), source))
+    return _through_host(Broadcast, x, group or world(), source)
 
 
 def all_gather(x: BaseTensor, *, group: Group | None = None) -> Any:
     """All ranks' tensors, stacked along a new first axis."""
-    return apply(AllGather, (x,), (group or world(),))
+    return _through_host(AllGather, x, group or world())
 
 
 def barrier(*, group: Group | None = None) -> None:

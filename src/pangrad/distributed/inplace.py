@@ -87,7 +87,8 @@ def reduce_scatter(group: Group, output: BaseTensor, inputs: BaseTensor | Tensor
 
 def exchange(group: Group, inputs: Tensors) -> list[Any]:
     """Give each rank its entry of `inputs`, and return one from each."""
-    return [adopt(part) for part in group.exchange_objects(_arrays(_one_each(group, inputs)))]
+    parts = group.exchange_objects(_arrays(_one_each(group, inputs)))
+    return [ops.placed(part, ops.device(inputs[0])) for part in parts]
 
 
 def _arrays(tensors: Tensors) -> list[np.ndarray]:

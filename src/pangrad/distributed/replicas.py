@@ -20,16 +20,16 @@ _BUCKET_BYTES = 32 << 20
 
 
 def _buckets(tensors: Sequence[BaseTensor]) -> Iterator[list[int]]:
-    """Places of tensors with one dtype."""
+    """Places of tensors with one dtype and device."""
     filling: dict[Any, list[int]] = defaultdict(list)
     filled: dict[Any, int] = defaultdict(int)
     for place, x in enumerate(tensors):
-        dtype = ops.dtype(x)
-        filling[dtype].append(place)
-        filled[dtype] += ops.size(x) * dtype.itemsize
-        if filled[dtype] >= _BUCKET_BYTES:
-            del filled[dtype]
-            yield filling.pop(dtype)
+        kind = ops.dtype(x), ops.device(x)
+        filling[kind].append(place)
+        filled[kind] += ops.size(x) * ops.dtype(x).itemsize
+        if filled[kind] >= _BUCKET_BYTES:
+            del filled[kind]
+            yield filling.pop(kind)
     yield from filling.values()
 
 

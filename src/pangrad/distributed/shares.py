@@ -11,6 +11,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.device import CPU, Device
 from pangrad.core.dtypes import DType
 from pangrad.core.host import adopt
 from pangrad.core.shapes import Shape
@@ -26,8 +27,8 @@ _mask_from = ops.elementwise(
 
 
 @lru_cache(maxsize=32)
-def _places(shape: Shape) -> BaseTensor:
-    return adopt(np.arange(math.prod(shape)).reshape(shape))
+def _places(shape: Shape, device: Device) -> BaseTensor:
+    return ops.placed(np.arange(math.prod(shape)).reshape(shape), device)
 
 
 class Share(NamedTuple):
@@ -76,8 +77,12 @@ class ShareGenerator(Generator):
     def mask(self, shape: Shape, probability: float) -> BaseTensor:
         if type(self._source).mask is not Generator.mask:  # another framework's stream, which can't skip ahead
             return adopt(self._own_rows(shape, lambda whole: ops.to_numpy(self._source.mask(whole, probability))))
+        return self.keyed_mask(shape, probability, CPU)
+
+    def keyed_mask(self, shape: Shape, probability: float, device: Device) -> BaseTensor:
         first = self._share.start * math.prod(shape) // self._share.rows
-        return _mask_from(_places(shape), first, self._source._mask_key(), math.ceil(np.float32(probability * 2**24)))
+        limit = math.ceil(np.float32(probability * 2**24))
+        return _mask_from(_places(shape, device), first, self._source._mask_key(), limit)
 
     def _own_rows(self, shape: Shape, draw: Callable[[Shape], np.ndarray]) -> np.ndarray:
         share = self._share

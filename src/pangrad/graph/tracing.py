@@ -1,7 +1,8 @@
 """Running a function once and writing down its primitives as a graph of values that never change. Internal.
 
 Unlike a recording, a trace has the views too, and an in-place write becomes a new value. Ops run at once, by their
-references. The exporter and `pangrad.transfer` read traces, and so know nothing of any dialect.
+references, and on the CPU wherever the weights lie. The exporter and `pangrad.transfer` read traces, and so know
+nothing of any dialect or device.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.device import CPU, Device, on_device
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import UnsupportedError
@@ -25,6 +27,7 @@ from pangrad.core.shapes import Shape
 from pangrad.core.state import state
 from pangrad.core.storage import Storage, array_over
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.transfer import Transfer, to_device
 from pangrad.ops import expr
 from pangrad.ops.formulas import Elementwise, Traced
 from pangrad.ops.gathering import Put
@@ -43,6 +46,9 @@ class Value:
 
     @classmethod
     def of(cls, x: BaseTensor, from_input: bool = False, step: Step | None = None) -> Value:
+        if x._spec.device is not CPU:
+            with _tracing(None):
+                return cls(ops.borrow(x), ops.to_numpy(x, copy=True), from_input, step)
         if x._storage.recorder is not None:
             x._storage.recorder.flush()
         return cls(ops.borrow(x), array_over(x._storage.block[0], x._spec, x._offset), from_input, step)
@@ -81,7 +87,7 @@ def trace(function: Callable[..., Any], inputs: Sequence[BaseTensor]) -> Travers
     inputs = [from_host(ops.to_numpy(x, copy=True), cls=x._result) for x in inputs]
     tracer = _Tracer()
     values = [tracer.adopt(x, Value.of(x, from_input=True)) for x in inputs]
-    with _tracing(tracer), ops.no_grad():
+    with _tracing(tracer), ops.no_grad(), on_device(CPU), ops.autocast(enabled=False):
         outputs = [tracer.value_of(x) for x in tensors_in(function(*inputs))]
     return Traversal(values, tracer.steps, outputs)
 
@@ -143,6 +149,12 @@ class _Tracer:
         return self._current(self._handle(x))
 
     def record(self, plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
+        if isinstance(plan.op, Transfer):
+            return [self._copy_on_cpu(*operands)]
+        if plan.device is not CPU:
+            attrs = tuple(CPU if isinstance(attr, Device) else attr for attr in _attrs(plan.op))
+            results = apply(type(plan.op), self.fetched(plan.op, operands), attrs)
+            return results if isinstance(results, list) else [results]
         if plan.op.writes:
             self._note_writes(plan.op, operands)
             return self._run(plan, operands)
@@ -151,6 +163,23 @@ class _Tracer:
         for x, value in zip(results, self._add(step, results), strict=True):
             self.adopt(x, value)
         return results
+
+    def fetched(self, op: Primitive, operands: Sequence[Any]) -> list[Any]:
+        """The operands, with a copy on the CPU for each that lies on a GPU."""
+        for place, x in enumerate(operands):
+            if isinstance(x, BaseTensor) and x._spec.device is not CPU and op.may_write(place):
+                raise UnsupportedError(
+                    f"The model can't be traced: it writes to a tensor on {x._spec.device}. Move it to the CPU first."
+                )
+        return [to_device(x, CPU) if isinstance(x, BaseTensor) else x for x in operands]
+
+    def _copy_on_cpu(self, x: BaseTensor) -> Any:
+        if x._spec.device is CPU:  # the model sends it to a GPU
+            return ops.clone(x)
+        value = self.value_of(x)
+        twin = from_host(value.array, cls=x._result)
+        self.adopt(twin, value)
+        return twin
 
     def note_view(self, plan: Plan, x: BaseTensor, view: BaseTensor) -> None:
         if state.recorder is self:  # and not one that works out shapes meanwhile
@@ -219,7 +248,7 @@ class _Tracer:
         if path:
             places = ops.reshape(ops.arange(ops.size(whole)), shape)
             for op in reversed(path):
-                attrs = [getattr(op, member.name) for member in dataclasses.fields(op)]
+                attrs = _attrs(op)
                 places = ops.reshape(places, *attrs) if type(op) is Reshape else view(type(op), places, *attrs)
             values = ops.reshape(ops.scatter(ops.reshape(whole, -1), [places], values), shape)
         new = self.value_of(ops.broadcast_to(values, shape))
@@ -246,6 +275,10 @@ class _Tracer:
             self._by_storage[storage] = [handle for handle in self._by_storage[storage] if handle not in gone]
             self._by_tensor = {key: pair for key, pair in self._by_tensor.items() if pair[1] not in gone}
             self._by_place = {key: handle for key, handle in self._by_place.items() if handle not in gone}
+
+
+def _attrs(op: Any) -> list[Any]:
+    return [getattr(op, member.name) for member in dataclasses.fields(op)]
 
 
 def _root(handle: _Handle) -> _Handle:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from pangrad import distributed, nn, ops
+from pangrad.core.device import CPU, Device
 from pangrad.data import DataLoader
 from pangrad.data.seeding import derive_seed
 from pangrad.train.architectures import Architecture
@@ -81,6 +82,8 @@ def run_training(
     workers: int = 0,
     checkpoint_every: int | None = None,
     sync_batch_norm: bool = True,
+    device: Device = CPU,
+    precision: str = "float32",
 ) -> list[dict[str, Any]]:
     """Start or resume the run in a locked folder, and return each epoch's logs."""
     hparams = record.hparams
@@ -95,7 +98,8 @@ def run_training(
         print(f"Starting from {record.pretrained}, with a new last layer.", flush=True)
 
     augmented = record.preprocessing.apply(problem.train, flip=hparams.flip, shift=hparams.shift)
-    loader: Any = functools.partial(DataLoader, batch_size=hparams.batch_size, seed=record.seed, num_workers=workers)
+    loading = {"num_workers": workers, "pin_memory": device is not CPU}
+    loader: Any = functools.partial(DataLoader, batch_size=hparams.batch_size, seed=record.seed, **loading)
     # Batch normalization can't learn from a last batch of one image. Shuffling leaves out another in each epoch.
     train = loader(augmented, shuffle=True, drop_last=len(augmented) % hparams.batch_size == 1 < len(augmented))
     held_out = loader(record.preprocessing.apply(problem.held_out))
@@ -114,6 +118,8 @@ def run_training(
         accumulate=hparams.accumulate,
         max_grad_norm=hparams.max_grad_norm or None,
         sync_batch_norm=sync_batch_norm,
+        device=device,
+        precision=precision,
     )
     return trainer.fit(
         train,

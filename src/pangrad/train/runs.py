@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from pangrad import nn, ops
+from pangrad.core.device import as_device
 from pangrad.core.errors import DataError
 from pangrad.data import DataLoader
 from pangrad.formats.atomic import atomic_write
@@ -114,13 +115,14 @@ class Run:
     `best` takes the epoch with the best held-out accuracy. An unfinished run gives its newest checkpoint.
     """
 
-    def __init__(self, path: str | os.PathLike[str], *, best: bool = False) -> None:
+    def __init__(self, path: str | os.PathLike[str], *, best: bool = False, device: Any = None) -> None:
+        device = as_device(device)
         self.folder = RunFolder(path)
         self.record = RunRecord.read(self.folder.settings)
         self.classes = list(self.record.classes)
         self.model = self.record.architecture.build()
         load_weights(self.model, self.folder.best_weights if best else final_weights(self.folder))
-        self.model.eval()
+        self.model.to(device).eval()
 
     def predict(self, paths: Sequence[str | os.PathLike[str]]) -> np.ndarray:
         """For each image file, the probability of each of `classes`."""

@@ -6,17 +6,21 @@ import functools
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
 
 from pangrad import distributed, ops
-from pangrad.core.errors import DataError, PangradError
+from pangrad.core import dtypes
+from pangrad.core.device import CPU, Device, as_device, get_default_device
+from pangrad.core.errors import DataError, PangradError, UnsupportedError
 from pangrad.core.host import peek
 from pangrad.core.tensor import BaseTensor
 from pangrad.data import Dataset, IterableDataset
+from pangrad.data.placing import map_tensors, moved
 from pangrad.graph.jit import jit
+from pangrad.nn import tree
 from pangrad.nn.hosting import as_input, as_module
 from pangrad.optim import clip_grad_norm_
 from pangrad.train.callbacks import Evaluation
@@ -29,6 +33,7 @@ from pangrad.train.sharing import Dealer, Part, as_tensor, gather_scores, workin
 from pangrad.train.weights import save_weights, to_arrays, to_tensors
 
 _STATE_VERSION = 1
+PRECISIONS = ("float32", "bfloat16")
 
 
 class NonFiniteError(PangradError, FloatingPointError):
@@ -43,6 +48,9 @@ class Trainer:
 
     In a job of several ranks, each works on a share of every batch. Without `sync_batch_norm`, batch normalization
     sees only that share, which is quicker but makes the result depend on the number of ranks.
+
+    The model and the loss are moved to `device`, and each batch to where the model lies. On a GPU, the `precision`
+    "bfloat16" runs them under `autocast`.
     """
 
     def __init__(
@@ -57,8 +65,20 @@ class Trainer:
         accumulate: int = 1,
         max_grad_norm: float | None = None,
         sync_batch_norm: bool = True,
+        device: Any = None,
+        precision: str = "float32",
     ) -> None:
         self.model, self.loss, self.optimizer, self.schedule = as_module(model), loss, optimizer, schedule
+        self.precision = precision
+        self._device: Device | None = None  # where batches go; None leaves them as they come
+        target = tree.device_of(self.model) or get_default_device() if device is None else as_device(device)
+        require_precision(precision, target)
+        if device is not None or target is not CPU:
+            self._device = target
+        if device is not None:
+            for part in (self.model, loss):
+                if isinstance(part, tree.BaseModule):
+                    tree.move(part, target)
         self.metrics, self.callbacks = dict(metrics or {}), list(callbacks)
         self.accumulate, self.max_grad_norm = accumulate, max_grad_norm
         self.sync_batch_norm = sync_batch_norm
@@ -135,8 +155,9 @@ class Trainer:
         with self._mode(training=False), ops.no_grad(), dealer.dealing(data):
             for batch in data:
                 fields, share = dealer.take(batch)
-                own_outputs, own_loss = self._score((fields, share))
-                scores = gather_scores((own_outputs, fields[-1], ops.item(own_loss)), share, self._group)
+                own_outputs, own_loss = self._score((self._placed(fields), share))
+                own_outputs, own_targets = self._for_metrics((own_outputs, fields[-1]))
+                scores = gather_scores((own_outputs, own_targets, ops.item(own_loss)), share, self._group)
                 for outputs, targets, loss, count in scores:
                     mean_loss.update(loss, count)
                     for metric in self.metrics.values():
@@ -152,7 +173,7 @@ class Trainer:
         with self._mode(training=False), ops.no_grad():
             for batch in data:
                 inputs = (batch[:-1] or batch) if isinstance(batch, list | tuple) else [batch]
-                outputs.append(self._forward([as_tensor(x) for x in inputs]))
+                outputs.append(self._forward(self._placed([as_tensor(x) for x in inputs])))
         if not outputs:
             raise DataError("The data to predict from gave no batches.")
         if isinstance(outputs[0], list | tuple):
@@ -199,8 +220,17 @@ class Trainer:
             named[name] = callback
         return named
 
+    def _placed(self, fields: list[Any]) -> list[Any]:
+        return fields if self._device is None else moved(fields, self._device)
+
+    def _for_metrics(self, scored: tuple[Any, Any]) -> tuple[Any, Any]:
+        """Metrics count on the host, so one copy serves them all."""
+        return moved(scored, CPU) if self.metrics and self._device is not None else scored
+
     def _step(self, batch: Any) -> dict[str, Any]:
         parts = [self._dealer.take(one) for one in ([batch] if self.accumulate == 1 else batch)]
+        if self._device is not None:
+            parts = [(self._placed(fields), share) for fields, share in parts]
         samples = sum(share.total for _, share in parts)
         loss = ops.item(self._update(parts, samples))
         if not math.isfinite(loss):
@@ -232,7 +262,8 @@ class Trainer:
         fields, share = part
         with working_on(share, self._group, sync_batch_norm=self.sync_batch_norm):
             outputs = self._run_forward(fields[:-1])
-            return outputs, self.loss(outputs, fields[-1])
+            with self._at_precision():
+                return outputs, self.loss(outputs, fields[-1])
 
     def _trained(self) -> list[Any]:
         """The optimizer may also hold parameters of the loss."""
@@ -248,11 +279,19 @@ class Trainer:
             set_random_state(self._group.broadcast_object(random_state()))
 
     def _run_forward(self, inputs: list[Any]) -> Any:
-        return self.model(*[as_input(self.model, x) for x in inputs])
+        with self._at_precision():
+            outputs = self.model(*[as_input(self.model, x) for x in inputs])
+        return outputs if self.precision == "float32" else map_tensors(_widened, outputs)
+
+    def _at_precision(self) -> AbstractContextManager[None]:
+        return nullcontext() if self.precision == "float32" else ops.autocast(self.precision)
 
     @contextmanager
     def _mode(self, *, training: bool) -> Iterator[None]:
         """Each layer gets its own mode back, so one that a callback froze stays frozen after an evaluation."""
+        if (device := tree.device_of(self.model)) is not None and (device is not CPU or self._device is not None):
+            require_precision(self.precision, device)
+            self._device = device  # the model may have moved since the last call
         before = [(module, module.training) for module in self.model.modules()]
         self.model.train(training)
         try:
@@ -290,6 +329,17 @@ class Trainer:
         checkpoints = self._folder.list_checkpoints() if self._folder else []
         kept = f" The last good checkpoint is {checkpoints[-1]}." if checkpoints else ""
         return NonFiniteError(f"{finding}, so training stopped.{kept} Lower the learning rate, or check the data.")
+
+
+def require_precision(precision: str, device: Device) -> None:
+    if precision not in PRECISIONS:
+        raise ValueError(f"The precision is 'float32' or 'bfloat16', not {precision!r}.")
+    if precision != "float32" and device is CPU:
+        raise UnsupportedError(f"The precision {precision} is for GPUs. On the CPU, leave it out.")
+
+
+def _widened(x: BaseTensor) -> Any:
+    return ops.astype(x, dtypes.float32) if ops.dtype(x) == dtypes.bfloat16 else x
 
 
 def _require_batches(*sources: Any) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import adopt, peek
+from pangrad.core.host import peek, resident
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops.einsum import einsum
 
@@ -42,20 +42,25 @@ def overlap(first: BaseTensor, second: BaseTensor, *, generalized: bool = False)
 
 def suppress(boxes: BaseTensor, scores: BaseTensor, threshold: float, groups: BaseTensor | None = None) -> Any:
     """The indices, best first, of boxes that overlap no better kept box of their group by more than `threshold`."""
-    values, order = peek(boxes), np.argsort(-peek(scores), stable=True)
-    if values.shape != (*order.shape, 4):
-        raise ShapeError(f"Scores of shape {order.shape} need boxes of shape (count, 4), not {values.shape}.")
-    group = np.zeros(len(order)) if groups is None else peek(groups)
+    if ops.shape(boxes) != (*ops.shape(scores), 4):
+        raise ShapeError(f"Scores of shape {ops.shape(scores)} need boxes of shape (count, 4), not {ops.shape(boxes)}.")
+    groups = ops.zeros_like(scores) if groups is None else groups
+    with resident(boxes, scores, groups) as (xp, values, merits, group):
+        kept = _survivors(xp, values, xp.argsort(-merits, kind="stable"), group, threshold)
+    return ops.placed(np.array(kept, np.int64), ops.device(boxes), boxes._result)
+
+
+def _survivors(xp: Any, values: Any, order: Any, group: Any, threshold: float) -> list[int]:
     areas, kept = (values[:, 2:] - values[:, :2]).prod(1), []
     while order.size:
-        best, order = order[0], order[1:]
+        best, order = int(order[0]), order[1:]
         kept.append(best)
-        sides = np.minimum(values[order, 2:], values[best, 2:]) - np.maximum(values[order, :2], values[best, :2])
+        sides = xp.minimum(values[order, 2:], values[best, 2:]) - xp.maximum(values[order, :2], values[best, :2])
         shared = sides.clip(0).prod(1)
         with np.errstate(invalid="ignore"):  # empty boxes overlap nothing
             too_close = shared / (areas[order] + areas[best] - shared) > threshold
         order = order[~(too_close & (group[order] == group[best]))]
-    return adopt(np.array(kept, np.int64), boxes._result)
+    return kept
 
 
 def _bin_weights(start: float, extent: float, bins: int, samples: int | None, length: int) -> np.ndarray:
@@ -81,5 +86,5 @@ def align(
     for axis, bins, length in zip((1, 0), size, ops.shape(image)[1:], strict=True):
         spans = zip(values[:, axis], np.maximum(values[:, axis + 2] - values[:, axis], least_side), strict=True)
         each = np.array([_bin_weights(*span, bins, samples, length) for span in spans]).reshape(-1, bins, length)
-        weights.append(ops.astype(adopt(each, image._result), ops.dtype(image)))
+        weights.append(ops.astype(ops.placed(each, ops.device(image), image._result), ops.dtype(image)))
     return einsum("kciw,kjw->kcij", einsum("kih,chw->kciw", weights[0], image), weights[1])

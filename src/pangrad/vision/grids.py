@@ -29,6 +29,7 @@ def make_grid(
     """(count, channels, height, width) images, row by row, as one (3, height, width) tensor. One image gets no frame.
 
     `normalize` maps `value_range` to [0, 1]. By default that is the range of all images or, with `scale_each`, of each.
+    The picture is for looking at, so it is made on the CPU wherever the images lie.
     """
     if isinstance(images, BaseTensor):
         cls, batch = images._result, peek(images)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from typing import Any
 
 import numpy as np
@@ -53,7 +53,7 @@ def assemble(samples: Samples, output_names: Sequence[str], opset: int, metadata
         opset_imports=opsets,
         ir_version=helper.find_min_ir_version_for(opsets),
         producer_name="pangrad",
-        producer_version=version("pangrad"),
+        producer_version=_own_version(),
     )
     helper.set_model_props(model, dict(metadata))
     try:
@@ -61,6 +61,13 @@ def assemble(samples: Samples, output_names: Sequence[str], opset: int, metadata
     except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
         raise UnsupportedError(f"Opset {opset} of ONNX can't express this model: {str(error).strip()}") from None
     return model
+
+
+def _own_version() -> str | None:
+    try:
+        return version("pangrad")
+    except PackageNotFoundError:  # a checkout that isn't installed
+        return None
 
 
 class _Alignment:

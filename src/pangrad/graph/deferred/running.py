@@ -8,13 +8,14 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes, tape
+from pangrad.core.device import CPU, placement
 from pangrad.core.dispatch import node_of
 from pangrad.core.errors import DataError, DTypeError, ShapeError
 from pangrad.core.host import from_host
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
 from pangrad.graph.deferred.nodes import Node, Symbol, with_values
-from pangrad.graph.deferred.outlines import Outline
+from pangrad.graph.deferred.outlines import Outline, may_be_sizes
 from pangrad.graph.deferred.trees import leaves
 from pangrad.graph.recording import recording
 
@@ -119,6 +120,8 @@ def fitted(symbol: Symbol, value: Any) -> Any:
         return value
     if not isinstance(value, BaseTensor):
         value = from_host(value, outline.dtype, cls=outline.tensor_class)
+        if placement.device is not CPU and not (value._follows_operands and may_be_sizes(value)):  # Python reads sizes
+            value = ops.to_device(value, placement.device)
     if value._spec.dtype != outline.dtype:
         raise DTypeError(f"{symbol.node.label} is {outline}, and can't be fed a tensor of {value._spec.dtype}.")
     if value._spec.shape != outline.shape and not outline.admits(value._spec.shape):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.device import on_device
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.host import from_host, peek
 from pangrad.core.tensor import BaseTensor
@@ -89,7 +90,8 @@ def _filtered(x: Any, axis: int, places: np.ndarray, weights: np.ndarray) -> Any
 def _through_engine(function: Callable[[BaseTensor], Any], x: Any) -> Any:
     """Apply a function of (1, planes, height, width) tensors to a tensor or an array with any leading axes."""
     tensor = x if isinstance(x, BaseTensor) else from_host(x)
-    result = function(ops.reshape(tensor, (1, -1, *shape_of(x)[-2:])))
+    with on_device(ops.device(tensor)):
+        result = function(ops.reshape(tensor, (1, -1, *shape_of(x)[-2:])))
     result = ops.reshape(result, (*shape_of(x)[:-2], *ops.shape(result)[-2:]))
     return result if isinstance(x, BaseTensor) else np.array(peek(result))
 
@@ -134,7 +136,7 @@ def warp(x: Any, matrix: np.ndarray, size: Size, interpolation: str, fill: Any) 
         places = np.rint((places - 0.5).round(6)) + 0.5
 
     def sample(planes: BaseTensor) -> Any:
-        grid = from_host(places[None] / shape_of(x)[:-3:-1] * 2 - 1, ops.dtype(planes))
+        grid = ops.asarray(places[None] / shape_of(x)[:-3:-1] * 2 - 1, dtype=ops.dtype(planes), copy=True)
         method = _METHODS[interpolation][0]
         return warping.grid_sample(planes, grid, method=method, padding="zeros", align_corners=False)
 

@@ -13,6 +13,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.device import CPU, on_device
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import adopt, peek
@@ -31,8 +32,9 @@ def on_planes(function: Callable[..., Any], image: Any, *args: Any) -> Any:
         raise TypeError(f"Expected a PIL image, a tensor or a NumPy array, but got {type(image)}.")
     if ops.ndim(image) < 2:
         raise ShapeError(f"An image tensor has shape (..., height, width), but got {ops.shape(image)}.")
-    if ops.requires_grad(image) or state.recorder is not None:
-        return function(image, *args)
+    if ops.requires_grad(image) or state.recorder is not None or ops.device(image) is not CPU:
+        with on_device(ops.device(image)):  # for the constants that the numerics make
+            return function(image, *args)
     return adopt(np.array(function(peek(image), *args), order="C"), image._result)
 
 
