@@ -51,7 +51,8 @@ class Update(Primitive):
         return ()
 
     def may_write(self, place: int) -> bool:
-        return place >= len(self.numbers)
+        writes = dict(self.options).get("writes", range(self.width))
+        return place >= len(self.numbers) and (place - len(self.numbers)) % self.width in writes
 
     def _trace(self, group: Sequence[Expr], inputs: Sequence[Expr]) -> Sequence[Expr | None]:
         dtype = dtypes.working(group[0].dtype)
