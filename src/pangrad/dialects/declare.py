@@ -30,10 +30,20 @@ from collections.abc import Callable, Iterable, Mapping
 from importlib.util import resolve_name
 from typing import Any, TypeVar
 
+from pangrad.core.device import CPU, Device, as_device, get_default_device, gpu_count
 from pangrad.dialects.modules import DECLARED, Declared
 from pangrad.dialects.names import PREFIX, is_framework, unsupported_message
 
-__all__ = ["declaring", "lazy", "paths", "publish", "unsupported_attribute", "warn_runs_on_cpu"]
+__all__ = [
+    "declaring",
+    "gpu_if_any",
+    "lazy",
+    "paths",
+    "publish",
+    "stand_in_for",
+    "unsupported_attribute",
+    "warn_runs_on_cpu",
+]
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -98,10 +108,28 @@ def unsupported_attribute(instance: object, name: str) -> AttributeError:
 
 def warn_runs_on_cpu(accelerator: str) -> None:
     """Say, once a process for each kind ("CUDA", "Ascend"), that work for an absent accelerator runs on the CPU."""
+    _warn_absent(accelerator, "the CPU")
+
+
+def stand_in_for(accelerator: str) -> Device:
+    """The default device, which takes the work meant for an absent accelerator. That is said once."""
+    device = get_default_device()
+    _warn_absent(accelerator, "the CPU" if device is CPU else str(device))
+    return device
+
+
+def gpu_if_any(ordinal: int | str | None = None) -> Device:
+    """That GPU, or the current one. A machine with none gives the CPU, and says so; a wrong number is an error."""
+    if not gpu_count():
+        return stand_in_for("CUDA")
+    return as_device("cuda" if ordinal is None else f"cuda:{ordinal}")
+
+
+def _warn_absent(accelerator: str, substitute: str) -> None:
     if accelerator not in _absent_accelerators:
         _absent_accelerators.add(accelerator)
         # Not a Python warning: many programs silence those wholesale, or turn them into errors.
-        print(f"pangrad: no {accelerator} device is available, so its work runs on the CPU.", file=sys.stderr)
+        print(f"pangrad: no {accelerator} device is available, so its work runs on {substitute}.", file=sys.stderr)
 
 
 def _absolute(name: str, module: str) -> str:

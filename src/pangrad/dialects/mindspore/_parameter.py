@@ -19,7 +19,7 @@ class Parameter(BaseParameter, Tensor):
     """`requires_grad` is only a label: a parameter joins the tape while a gradient function that lists it runs."""
 
     def __new__(cls, default_input: Any, *args: Any, **kwargs: Any) -> Self:
-        return ops.as_class(Tensor(default_input), cls)
+        return ops.as_class(ops.to_device(Tensor(default_input), None), cls)
 
     def __init__(
         self,

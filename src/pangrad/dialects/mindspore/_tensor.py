@@ -8,18 +8,22 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.device import CPU
 from pangrad.core.host import peek
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import publish, unsupported_attribute
 from pangrad.dialects.mindspore._arguments import axes, sizes
 from pangrad.dialects.mindspore._printing import describe
 from pangrad.dialects.mindspore._types import BY_NATIVE, Type, native
+from pangrad.dialects.mindspore.context import device_named
 from pangrad.ops.operators import BINARY
 from pangrad.ops.protocols import TensorProtocols
 
 
 class Tensor(TensorProtocols):
     """`Tensor(data, dtype)` copies its data; `Tensor(shape=..., dtype=..., init=...)` fills from an initializer."""
+
+    _follows_operands = True
 
     def __new__(
         cls, input_data: Any = None, dtype: Any = None, shape: Any = None, init: Any = None, const_arg: bool = False
@@ -64,6 +68,11 @@ class Tensor(TensorProtocols):
         return BY_NATIVE[self._spec.dtype]
 
     @property
+    def device(self) -> str:
+        device = self._spec.device
+        return "CPU" if device is CPU else f"GPU:{device.ordinal}"
+
+    @property
     def ndim(self) -> int:
         return self._spec.rank
 
@@ -87,7 +96,10 @@ class Tensor(TensorProtocols):
         return self._spec.rank
 
     def asnumpy(self) -> np.ndarray:
-        return ops.to_numpy(self)
+        return ops.to_numpy(self, copy=self._spec.device is not CPU)
+
+    def move_to(self, to: str, blocking: bool = True) -> Any:
+        return ops.to_device(self, device_named(to), non_blocking=not blocking)
 
     def init_data(self) -> Self:
         return self
@@ -155,10 +167,10 @@ class Tensor(TensorProtocols):
         return ops.argmin(self, axis=axis if dim is None else dim, keepdims=keepdims)
 
     def new_zeros(self, size: Any, dtype: Any = None) -> Any:
-        return own(ops.zeros(sizes(size), dtype=native(dtype or self.dtype)))
+        return own(ops.zeros(sizes(size), dtype=native(dtype or self.dtype), device=self._spec.device))
 
     def new_ones(self, size: Any, dtype: Any = None) -> Any:
-        return own(ops.ones(sizes(size), dtype=native(dtype or self.dtype)))
+        return own(ops.ones(sizes(size), dtype=native(dtype or self.dtype), device=self._spec.device))
 
     def assign_value(self, value: Any) -> Self:
         with ops.no_grad():

@@ -1,14 +1,15 @@
-"""Mixed precision and loss scaling. Every level computes in float32, which on a CPU is also the fastest."""
+"""Mixed precision and loss scaling. On a CPU every level computes in float32, which is the fastest there."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from pangrad.api.autograd import map_tensors
+from pangrad.core.device import CPU, get_default_device
 from pangrad.dialects.mindspore._arguments import choice
 from pangrad.dialects.mindspore._parameter import Parameter
 from pangrad.dialects.mindspore._tensor import Tensor
-from pangrad.dialects.mindspore._types import float32
+from pangrad.dialects.mindspore._types import float16, float32, native
 from pangrad.dialects.mindspore.nn import _wrappers
 
 __all__ = [
@@ -20,6 +21,8 @@ all_finite = _wrappers.all_finite
 
 def auto_mixed_precision(network: Any, amp_level: str = "O0", dtype: Any = None) -> Any:
     choice("auto_mixed_precision", "amp_level", amp_level, ("O0", "O1", "O2", "O3", "auto"))
+    if amp_level != "O0" and get_default_device() is not CPU:
+        network.to_float(dtype or float16)._output_type = native(float32)
     return network
 
 
@@ -30,12 +33,17 @@ def build_train_network(
     level: str = "O0",
     boost_level: str = "O0",
     *,
-    loss_scale_manager: Any = None,
+    loss_scale_manager: Any = ...,
     keep_batchnorm_fp32: bool = True,
     cast_model_type: Any = None,
 ) -> Any:
+    """Normalization stays in float32 at every level. On a GPU, "O2" scales the loss unless it is told otherwise."""
     choice("build_train_network", "boost_level", boost_level, ("O0",))
-    network = auto_mixed_precision(network, level)
+    if loss_scale_manager is ...:
+        loss_scale_manager = DynamicLossScaleManager() if level == "O2" and get_default_device() is not CPU else None
+    if level == "O0" and cast_model_type is not None:
+        level = "O3"
+    network = auto_mixed_precision(network, level, cast_model_type)
     network = network if loss_fn is None else _wrappers.WithLossCell(network, loss_fn)
     if loss_scale_manager is None:
         return _wrappers.TrainOneStepCell(network, optimizer).set_train()

@@ -1,11 +1,12 @@
-"""Process-wide settings. They are remembered, but both modes and every device give the same numbers, on the CPU."""
+"""Process-wide settings. Both modes give the same numbers; the device target sets the engine's default device."""
 
 from __future__ import annotations
 
 from typing import Any
 
+from pangrad.core.device import CPU, Device, get_default_device, set_default_device
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.declare import warn_runs_on_cpu
+from pangrad.dialects.declare import gpu_if_any, stand_in_for
 from pangrad.dialects.mindspore._arguments import choice
 from pangrad.distributed import job
 
@@ -16,7 +17,7 @@ __all__ = [
 
 GRAPH_MODE, PYNATIVE_MODE = 0, 1
 _ONE_PROCESS = {"parallel_mode": "stand_alone", "device_num": 1, "global_rank": 0, "gradients_mean": False}
-_settings: dict[str, Any] = {"mode": PYNATIVE_MODE, "device_target": "CPU", "device_id": 0, "enable_ge": False}
+_settings: dict[str, Any] = {"mode": PYNATIVE_MODE, "device_target": None, "device_id": None, "enable_ge": False}
 _parallel: dict[str, Any] = dict(_ONE_PROCESS)
 
 
@@ -27,17 +28,29 @@ class ParallelMode:
 
 def set_context(**kwargs: Any) -> None:
     choice("set_context", "mode", kwargs.get("mode", GRAPH_MODE), (GRAPH_MODE, PYNATIVE_MODE))
-    set_device(kwargs.pop("device_target", "CPU"))
+    wanted = _settings | kwargs
+    if "device_target" in kwargs or ("device_id" in kwargs and wanted["device_target"] == "GPU"):
+        set_default_device(device_named(wanted["device_target"], wanted["device_id"]))
     _settings.update(kwargs)
 
 
 def get_context(attr_key: str) -> Any:
-    return _settings[choice("get_context", "attr_key", attr_key, list(_settings))]
+    """The device is the one in use, whichever was asked for."""
+    if (device := get_default_device()) is CPU:
+        actual = {"device_target": "CPU", "device_id": _settings["device_id"] or 0}
+    else:
+        actual = {"device_target": "GPU", "device_id": device.ordinal}
+    return (_settings | actual)[choice("get_context", "attr_key", attr_key, list(_settings))]
 
 
 def set_device(device_target: str, device_id: int | None = None) -> None:
-    if choice("set_context", "device_target", device_target, ("CPU", "GPU", "Ascend", "Davinci")) != "CPU":
-        warn_runs_on_cpu(device_target)
+    set_context(device_target=device_target, **({} if device_id is None else {"device_id": device_id}))
+
+
+def device_named(target: str, ordinal: int | None = None) -> Device:
+    if choice("MindSpore", "device_target", target, ("CPU", "GPU", "Ascend", "Davinci")) == "CPU":
+        return CPU
+    return gpu_if_any(ordinal) if target == "GPU" else stand_in_for(target)
 
 
 def set_auto_parallel_context(**kwargs: Any) -> None:

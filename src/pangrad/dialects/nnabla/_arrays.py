@@ -10,9 +10,10 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.device import CPU, Device, placement
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import from_host, peek
+from pangrad.core.host import peek
 from pangrad.core.shapes import Shape
 from pangrad.dialects.nnabla.logger import logger
 
@@ -32,10 +33,10 @@ class Buffer:
     """A tensor, or else the one value that all elements will have when they are first needed.
 
     Results and gradients may share memory with one another, so they are never written. A tensor is `owned` once
-    it has been copied for a writer.
+    it has been copied for a writer. It moves to the device of whatever uses it, and to the host for NumPy.
     """
 
-    __slots__ = ("tensor", "pending", "dtype", "owned", "pinned")
+    __slots__ = ("tensor", "pending", "dtype", "owned", "pinned", "anchored")
 
     def __init__(self) -> None:
         self.tensor: Any = None
@@ -43,9 +44,19 @@ class Buffer:
         self.dtype = FLOAT
         self.owned = False
         self.pinned = False  # the program gave it to another variable, so clear_buffer must spare it
+        self.anchored = False  # a native module holds the tensor, so it stays where it is and is written in place
 
     def replace(self, tensor: Any, *, owned: bool = False) -> None:
         self.tensor, self.pending, self.dtype, self.owned = tensor, None, tensor._spec.dtype, owned
+
+    @property
+    def device(self) -> Device:
+        return CPU if self.tensor is None else self.tensor._spec.device
+
+    @property
+    def watched(self) -> bool:
+        """Whether the program, or a native module, can see the tensor's memory."""
+        return self.owned and (self.anchored or self.tensor._storage.shared)
 
     def forget(self, pending: Any) -> None:
         self.tensor, self.pending, self.owned = None, pending, False
@@ -105,19 +116,30 @@ class NdArray:
             value = value.get_data("r")
         buffer = self._buffer
         dtype = buffer.dtype if np.isscalar(value) else dtypes.as_dtype(np.asarray(value).dtype.newbyteorder("="))
-        target = buffer.tensor if buffer.owned and dtype == buffer.dtype else ops.empty(self._shape, dtype=dtype)
+        in_place = buffer.owned and dtype == buffer.dtype
+        uploads = in_place and buffer.device is not CPU
+        target = buffer.tensor if in_place and not uploads else ops.empty(self._shape, dtype=dtype, device=CPU)
         try:
             peek(target, for_writing=True).reshape(self._shape)[...] = value
         except ValueError:
             raise ShapeError(f"An array of shape {self._shape} can't take values of shape {np.shape(value)}.") from None
-        buffer.replace(target, owned=True)
+        if uploads:
+            ops.write(self._writable(dtype, buffer.device), target)
+        else:
+            buffer.replace(target, owned=True)
 
     def size_from_axis(self, axis: int = -1) -> int:
         return math.prod(self._shape[max(axis, 0) :])
 
-    def cast(self, dtype: Any, ctx: Any = None) -> np.ndarray:
-        """Convert for good, and return a view."""
-        return ops.to_numpy(self._writable(dtypes.as_dtype(dtype))).reshape(self._shape)
+    def cast(self, dtype: Any, ctx: Any = None) -> Any:
+        """Convert for good, and return a view on the host. A GPU's `ctx` takes the array there, and gives nothing."""
+        dtype = dtypes.as_dtype(dtype)
+        if ctx is not None and (device := ctx._device()) is not CPU:
+            self._writable(dtype, device)
+            return None
+        if self._buffer.anchored and self._buffer.device is not CPU:
+            return self.get_data("r", dtype)
+        return ops.to_numpy(self._writable(dtype, CPU)).reshape(self._shape)
 
     def get_data(self, mode: str = "rw", dtype: Any = None) -> np.ndarray:
         dtype = self.dtype if dtype is None else dtypes.as_dtype(dtype)
@@ -125,7 +147,7 @@ class NdArray:
             raise ValueError(f"mode must be 'r', 'w' or 'rw', not {mode!r}.")
         if mode != "r":
             return self.cast(dtype)
-        values = ops.to_numpy(self._read(dtype), copy=True)
+        values = ops.to_numpy(self._read(dtype, self._buffer.device), copy=True)
         values.flags.writeable = False
         return values
 
@@ -158,33 +180,39 @@ class NdArray:
     def __reduce__(self) -> tuple[Any, ...]:
         return NdArray.from_numpy_array, (self.get_data("r"),)
 
-    def _read(self, dtype: DType = FLOAT) -> Any:
-        """The tensor, which the caller must not write."""
-        buffer = self._buffer
+    def _read(self, dtype: DType = FLOAT, device: Device | None = None) -> Any:
+        """The tensor, which the caller must not write, on `device` or else the current context's."""
+        buffer, device = self._buffer, device or placement.device
         tensor = buffer.tensor
         if tensor is None:
             if buffer.pending is CLEARED:
                 logger.warning("An array that clear_buffer freed reads as zeros. Set persistent=True to keep it.")
             value = buffer.pending if isinstance(buffer.pending, float) else 0.0
-            buffer.replace(tensor := ops.full(self._shape, value, dtype=buffer.dtype))
+            buffer.replace(tensor := ops.full(self._shape, value, dtype=buffer.dtype, device=device))
+        elif tensor._spec.device is not device:
+            tensor = ops.to_device(tensor, device)
+            if not buffer.watched:  # else the program may go on writing through its view
+                buffer.tensor = tensor
         if tensor._spec.shape != self._shape:
             tensor = ops.reshape(tensor, self._shape)
         return tensor if buffer.dtype == dtype else ops.astype(tensor, dtype)
 
-    def _writable(self, dtype: DType = FLOAT) -> Any:
+    def _writable(self, dtype: DType = FLOAT, device: Device | None = None) -> Any:
         """The tensor, in row-major memory of its own. As in NNabla, `backward` sees what is written to it."""
-        buffer = self._buffer
+        buffer, device = self._buffer, device or placement.device
         if not buffer.owned or buffer.dtype != dtype:
-            buffer.replace(ops.copy(self._read(dtype)), owned=True)
-        tensor = self._read(dtype)
+            buffer.replace(ops.copy(self._read(dtype, device)), owned=True)
+        elif buffer.tensor._spec.device is not device:
+            buffer.tensor = ops.to_device(buffer.tensor, device)
+        tensor = self._read(dtype, device)
         tensor._unversioned = buffer.tensor._unversioned = True
         return tensor
 
     def _assign(self, tensor: Any) -> None:
         """Take a tensor's values, in such a way that a NumPy view which the program still holds shows them."""
         buffer = self._buffer
-        if buffer.owned and buffer.tensor._storage.shared and buffer.dtype == tensor._spec.dtype:
-            ops.write(self._writable(buffer.dtype), tensor)
+        if buffer.watched and buffer.dtype == tensor._spec.dtype:
+            ops.write(self._writable(buffer.dtype, buffer.device), tensor)
         else:
             buffer.replace(tensor)
 
@@ -193,7 +221,7 @@ class NdArray:
         if buffer.tensor is None and not isinstance(buffer.pending, float):
             buffer.replace(tensor)
         else:
-            self._assign(ops.add(self._read(), tensor))
+            self._assign(ops.add(self._read(FLOAT, tensor._spec.device), tensor))
 
 
 def array_of(tensor: Any) -> NdArray:
@@ -202,5 +230,5 @@ def array_of(tensor: Any) -> NdArray:
     return array
 
 
-def host_tensor(values: Any) -> Any:
-    return from_host(np.asarray(values), FLOAT)
+def tensor_of(values: Any) -> Any:
+    return ops.asarray(np.asarray(values), dtype=FLOAT, copy=True)

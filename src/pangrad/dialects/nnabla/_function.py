@@ -10,6 +10,7 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes, tape
+from pangrad.core.device import on_device, placement
 from pangrad.core.dispatch import node_of
 from pangrad.core.errors import AutogradError
 from pangrad.core.shapes import Shape
@@ -98,7 +99,8 @@ class Application(Function):
 
     def __init__(self, operation: Operation, inputs: Sequence[Variable], arguments: dict[str, Any]) -> None:
         super().__init__(operation.name, inputs, arguments)
-        self.operation = operation
+        self.operation, self._device = operation, placement.device
+        self._half = modes.half and self._device is modes.device
         self._dtypes = input_dtypes(operation, len(inputs))
         self._ports = [None if dtype != FLOAT else _Port(place) for place, dtype in enumerate(self._dtypes)]
         self._keys = random.keys_for(arguments.get("seed", -1)) if operation.draws or "seed" in arguments else None
@@ -118,7 +120,7 @@ class Application(Function):
         self.need_grad = any(self._taped)
         if self._keys is not None:
             self._key = self._keys()
-        tensors = [x._data._read(dtype) for x, dtype in zip(self.inputs, self._dtypes, strict=True)]
+        tensors = self._read_inputs()
         results = self._evaluate(self._ported(tensors) if taped and self.need_grad else tensors)
         self._tape = [node_of(x) for x in results] if taped else None
         for x in results:
@@ -145,14 +147,15 @@ class Application(Function):
         """The outputs for `tensors`, with the draws and the state that the last forward had. Nothing is written."""
         tensors = [self._overwritten.get(place, x) if x._node is None else x for place, x in enumerate(tensors)]
         with ops.enable_grad():
-            return self._evaluate(tensors)[: len(self._outputs)]
+            return self._evaluate([ops.to_device(x, self._device) for x in tensors])[: len(self._outputs)]
 
     def backward(self, grads: Sequence[Any]) -> list[tuple[Variable, Any]]:
         wanted = [x.need_grad for x in self.inputs]
         if self._tape is None or wanted != self._taped:
             self._retape(wanted)
         pairs = [pair for pair in zip(self._tape or (), grads, strict=False) if pair[0] and pair[1] is not None]
-        arrived: Any = pull_back([node for node, _ in pairs], [grad for _, grad in pairs], None, True)  # type: ignore[misc]
+        seeds = [x if x._spec.device is self._device else ops.to_device(x, self._device) for _, x in pairs]
+        arrived: Any = pull_back([node for node, _ in pairs], seeds, None, True)  # type: ignore[misc]
         return [(self.inputs[port.place], grad) for port, grad in arrived]
 
     def release(self) -> None:
@@ -165,8 +168,11 @@ class Application(Function):
                 "Call forward again, without clear_buffer=True."
             )
         self._taped = wanted
-        tensors = [x._data._read(dtype) for x, dtype in zip(self.inputs, self._dtypes, strict=True)]
+        tensors = self._read_inputs()
         self._tape = [node_of(x) for x in self.repeat(self._ported(tensors))]
+
+    def _read_inputs(self) -> list[Any]:
+        return [x._data._read(dtype, self._device) for x, dtype in zip(self.inputs, self._dtypes, strict=True)]
 
     def _ported(self, tensors: Sequence[Any]) -> list[Any]:
         return [
@@ -175,6 +181,13 @@ class Application(Function):
         ]
 
     def _evaluate(self, tensors: Sequence[Any]) -> list[Any]:
+        if self._device is placement.device and not self._half:
+            return self._drawing(tensors)
+        with on_device(self._device), ops.autocast(dtypes.float16, enabled=self._half):
+            results = self._drawing(tensors)
+        return [ops.astype(x, FLOAT) if x._spec.dtype == dtypes.float16 else x for x in results]
+
+    def _drawing(self, tensors: Sequence[Any]) -> list[Any]:
         if self._keys is None:
             return evaluate(self.operation, tensors, self.arguments)
         with drawing_from(Generator(self._key)):

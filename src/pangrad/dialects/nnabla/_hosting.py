@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pangrad import ops
+from pangrad.core.device import on_device
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.nnabla import functions
 from pangrad.dialects.nnabla._arrays import array_of
 from pangrad.dialects.nnabla._variable import Variable
 from pangrad.dialects.nnabla.context import auto_forward
+from pangrad.nn import tree
 from pangrad.nn.hosting import Host, in_class
 from pangrad.ops.custom import Function, FunctionContext
 
@@ -20,20 +22,28 @@ class ModuleHost(Host):
         super().__init__(model)
         self.training = model.training
         self.trained: list[Variable] = []
-        self.views: list[Any] = []  # while NumPy sees an array, NNabla updates it in place
+        self.held: list[tuple[Variable, BaseTensor]] = []
         for name, variable in model.get_parameters(grad_only=False).items():
             tensor = ops.detach(variable.data._writable())
             if variable.need_grad:
                 self.trained.append(variable)
                 ops.set_requires_grad(tensor)
-            else:
-                self.views.append(variable.d)
+            variable.data._buffer.anchored = True
+            self.held.append((variable, tensor))
             self.hold(name, tensor, trainable=variable.need_grad)
+
+    def _take_buffers(self, converted: Mapping[str, BaseTensor]) -> None:
+        """The variables follow the module to another device."""
+        super()._take_buffers(converted)
+        for variable, tensor in self.held:
+            if variable.data._buffer.device is not ops.device(tensor):
+                variable.data._buffer.replace(ops.detach(tensor), owned=True)
 
     def forward(self, *inputs: BaseTensor) -> Any:
         before, self.model.training = self.model.training, self.training
         try:
-            return _Pass.apply(*inputs, *self._parameters.values(), host=self)
+            with on_device(tree.device_of(self) or ops.device(inputs[0])):
+                return _Pass.apply(*inputs, *self._parameters.values(), host=self)
         finally:
             self.model.training = before
 
@@ -52,7 +62,7 @@ class _Pass(Function):
         with auto_forward():
             result = host.model(*inputs)
         outputs = list(result) if isinstance(result, Sequence) else [result]
-        vars(context).update(leaves=[*inputs, *host.trained], outputs=outputs)
+        vars(context).update(leaves=[*inputs, *host.trained], outputs=outputs, devices=list(map(ops.device, tensors)))
         results = tuple(ops.detach(y.data._read()) for y in outputs)
         return results if isinstance(result, Sequence) else results[0]
 
@@ -60,8 +70,11 @@ class _Pass(Function):
     def backward(context: Any, *grads: BaseTensor) -> list[Any]:
         for leaf in context.leaves:
             leaf.grad.zero()
-        with auto_forward():
+        with auto_forward(), on_device(ops.device(grads[0])):
             terms = [functions.sum(y * _variable(grad, False)) for y, grad in zip(context.outputs, grads, strict=True)]
             total = sum(terms[1:], terms[0])
         total.backward()
-        return [ops.copy(leaf.grad._read()) if leaf.need_grad else None for leaf in context.leaves]
+        return [
+            ops.copy(leaf.grad._read(device=device)) if leaf.need_grad else None
+            for leaf, device in zip(context.leaves, context.devices, strict=True)
+        ]

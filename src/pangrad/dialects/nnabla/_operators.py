@@ -10,7 +10,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.dialects.nnabla import functions as F
-from pangrad.dialects.nnabla._arrays import NdArray, host_tensor
+from pangrad.dialects.nnabla._arrays import NdArray, tensor_of
 from pangrad.dialects.nnabla._definitions import apply
 from pangrad.dialects.nnabla._function import Operation
 from pangrad.dialects.nnabla._variable import Variable
@@ -82,7 +82,7 @@ def _indexed(name: str, compute: Any, inputs: list[Any], entries: Sequence[Any])
 def _setitem(self: Array, index: Any, value: Any) -> None:
     def compute(x: Any, *rest: Any) -> Any:
         result = ops.copy(x)
-        ops.setitem(result, rest[-1], rest[0] if isinstance(value, Array) else host_tensor(value))
+        ops.setitem(result, rest[-1], rest[0] if isinstance(value, Array) else tensor_of(value))
         return result
 
     entries = index if isinstance(index, tuple) else (index,)

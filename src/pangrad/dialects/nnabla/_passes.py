@@ -81,7 +81,8 @@ def forward(plan: Plan, clear: bool, before: Hook = None, after: Hook = None) ->
 def backward(root: Variable, start: NdArray, clear: bool, before: Hook = None, after: Hook = None) -> None:
     plan = plan_of(root)
     with recording(), ops.no_grad():
-        seed = ops.copy(start._read()) if start._buffer.owned else start._read()
+        seed = start._read(device=root._data._buffer.device)
+        seed = ops.copy(seed) if start._buffer.owned else seed
         flowing: dict[NdArray, Any] = {root._grad: seed}  # this pass's gradients of variables that have a parent
         for function in reversed(plan.functions):
             outputs = function.output_slots()
@@ -108,7 +109,7 @@ def _pass_on(grads: Sequence[tuple[Variable, Any]], flowing: dict[NdArray, Any])
             x._grad._add(grad)
         else:
             earlier = flowing.get(x._grad)
-            flowing[x._grad] = grad if earlier is None else ops.add(earlier, grad)
+            flowing[x._grad] = grad if earlier is None else ops.add(ops.to_device(earlier, ops.device(grad)), grad)
 
 
 def forward_all(

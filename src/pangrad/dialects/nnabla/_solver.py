@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from pangrad import ops
+from pangrad.core.device import get_default_device
 from pangrad.core.errors import DataError, ShapeError
+from pangrad.dialects.nnabla._arrays import FLOAT, NdArray
 from pangrad.dialects.nnabla._variable import Variable
 from pangrad.dialects.nnabla.logger import logger
 from pangrad.graph.recording import recording
@@ -35,7 +37,7 @@ class Solver:
 
     def __init__(self, **info: Any) -> None:
         """The first entry of `info` is the learning rate."""
-        self.info = info
+        self.info, self._device = info, get_default_device()
         self._rate = self._first_rate = next(iter(info.values()))
         self._decay_rate = 0.0
         self._parameters: OrderedDict[str, Variable] = OrderedDict()
@@ -125,7 +127,7 @@ class Solver:
         if self.fuses_decay:
             self._decay_rate = decay_rate
         elif decay_rate:
-            self._change(lambda grad, p: _decayed(grad, p._data._read(), decay_rate), pre_hook, post_hook)
+            self._change(lambda grad, p: _decayed(grad, self._read(p._data), decay_rate), pre_hook, post_hook)
 
     def scale_grad(self, scale: float, pre_hook: Hook = None, post_hook: Hook = None) -> None:
         self._change(lambda grad, _: ops.multiply(grad, scale), pre_hook, post_hook)
@@ -150,8 +152,9 @@ class Solver:
             _call(update_pre_hook)
             state = self._states[key]
             state.t += 1
-            slots = [state.pstate[slot]._data._writable() for slot in self.slots]
-            by_step.setdefault(state.t, []).append((param._data._writable(), param._grad._read(), *slots))
+            slots = [state.pstate[slot]._data._writable(FLOAT, self._device) for slot in self.slots]
+            weights = param._data._writable(FLOAT, self._device)
+            by_step.setdefault(state.t, []).append((weights, self._read(param._grad), *slots))
         for step, rows in by_step.items():
             self._step(rows, step)
             for _ in rows:
@@ -161,6 +164,9 @@ class Solver:
     def _step(self, rows: Rows, step: int) -> None:
         """Update rows of (parameter, gradient, *states), which have all been updated `step - 1` times."""
         raise NotImplementedError
+
+    def _read(self, array: NdArray) -> Any:
+        return array._read(FLOAT, self._device)
 
     def _signed(self, slot: str, values: Any) -> Any:
         return -values if slot in self.negated_in_files else values
@@ -172,11 +178,11 @@ class Solver:
         with recording():
             for _, param in self._touched():
                 _call(before)
-                param._grad._assign(new_gradient(param._grad._read(), param))
+                param._grad._assign(new_gradient(self._read(param._grad), param))
                 _call(after)
 
     def _any_gradient(self, test: Callable[[Any], Any]) -> bool:
-        return any(ops.item(ops.any(test(param._grad._read()))) for _, param in self._touched())
+        return any(ops.item(ops.any(test(self._read(param._grad)))) for _, param in self._touched())
 
 
 def _call(hook: Hook) -> None:

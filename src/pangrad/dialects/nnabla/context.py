@@ -7,20 +7,35 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from pangrad.core.device import CPU, Device, get_default_device, set_default_device
+from pangrad.dialects.declare import gpu_if_any
+
 __all__ = ["Context", "context_scope", "get_current_context", "set_default_context"]
 
 
 @dataclass
 class Context:
-    """Names a device and a type. Every context computes on the CPU, in float32."""
+    """Names a device and a type, by its first backend. Functions and solvers keep the one that they were made in."""
 
     backend: Sequence[str] = field(default_factory=lambda: ["cpu:float"])
     array_class: str = ""
     device_id: str = "0"
 
+    def _device(self) -> Device:
+        on_gpu = self.backend and self.backend[0].startswith(("cuda", "cudnn"))
+        return gpu_if_any(None if self.device_id == "" else self.device_id) if on_gpu else CPU
+
+
+def gpu_context(device: Device, extensions: Sequence[str], type_config: str = "float") -> Context:
+    return Context(
+        [*(f"{name}:{type_config}" for name in extensions), "cpu:float"], "CudaCachedArray", str(device.ordinal)
+    )
+
 
 class Modes:
     context = Context()
+    device = CPU  # the context's. The engine's default device counts if it has been changed by other means.
+    half = False  # whether products round to float16
     auto_forward = False
     no_grad = False
 
@@ -39,15 +54,26 @@ def _setting(name: str, value: Any) -> Iterator[None]:
 
 
 def set_default_context(ctx: Context) -> None:
-    modes.context = ctx
+    device = ctx._device()
+    set_default_device(device)
+    modes.context, modes.device, modes.half = ctx, device, device is not CPU and ctx.backend[0].endswith(":half")
 
 
 def get_current_context() -> Context:
-    return modes.context
+    if (device := get_default_device()) is modes.device:
+        return modes.context
+    return Context() if device is CPU else gpu_context(device, ("cudnn", "cuda"))
 
 
-def context_scope(ctx: Context) -> AbstractContextManager[None]:
-    return _setting("context", ctx)
+@contextmanager
+def context_scope(ctx: Context) -> Iterator[None]:
+    device, before = get_default_device(), (modes.context, modes.device, modes.half)
+    set_default_context(ctx)
+    try:
+        yield
+    finally:
+        set_default_device(device)
+        modes.context, modes.device, modes.half = before
 
 
 def set_auto_forward(auto: bool) -> None:

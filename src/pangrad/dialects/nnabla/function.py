@@ -8,7 +8,7 @@ from typing import Any
 from pangrad.dialects.nnabla._arrays import NdArray
 from pangrad.dialects.nnabla._function import Function
 from pangrad.dialects.nnabla._variable import Variable
-from pangrad.dialects.nnabla.context import Context, auto_forward, modes
+from pangrad.dialects.nnabla.context import Context, auto_forward, context_scope, get_current_context, modes
 
 __all__ = ["Function", "PythonFunction"]
 
@@ -19,7 +19,7 @@ class PythonFunction:
     """Subclass it with `setup_impl`, `forward_impl` and `backward_impl`, and call an instance on variables."""
 
     def __init__(self, ctx: Context | None = None) -> None:
-        self.ctx = ctx or modes.context
+        self.ctx = ctx or get_current_context()
 
     @property
     def name(self) -> str:
@@ -52,13 +52,13 @@ class PythonFunction:
 class _PythonCall(Function):
     def __init__(self, definition: PythonFunction, inputs: Variables, outputs: Variables) -> None:
         super().__init__(definition.name, inputs, {})
-        self._definition = definition
+        self._definition, self._context = definition, getattr(definition, "ctx", None) or get_current_context()
         self._results = [x.get_unlinked_variable() for x in outputs]
         self.adopt(outputs)
 
     def forward(self, *, taped: bool = True) -> None:
         self.need_grad = any(x.need_grad for x in self.inputs)
-        with auto_forward():
+        with auto_forward(), context_scope(self._context):
             self._definition.forward_impl([x.get_unlinked_variable() for x in self.inputs], self._results)
         for x in self.outputs:
             x._inherits_grad = self.need_grad
@@ -70,5 +70,6 @@ class _PythonCall(Function):
             if grad is not None:
                 y.grad._buffer.replace(grad)
         wanted = [x.need_grad for x in self.inputs]
-        self._definition.backward_impl(inputs, outputs, wanted, [False] * len(inputs))
+        with context_scope(self._context):
+            self._definition.backward_impl(inputs, outputs, wanted, [False] * len(inputs))
         return [(x, twin.grad._read()) for x, twin in zip(self.inputs, inputs, strict=True) if x.need_grad]

@@ -1,3 +1,3 @@
-"""NNabla's extensions. Each names a device, and all compute on the CPU."""
+"""NNabla's extensions. Each names a device."""
 
 __all__ = ["cpu", "cuda", "cudnn"]

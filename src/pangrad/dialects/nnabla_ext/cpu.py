@@ -11,7 +11,7 @@ __all__ = ["context", "synchronize", "device_synchronize", "get_device_count", "
 
 
 def context(type_config: str = "float", **kw: Any) -> Context:
-    """Half precision is computed in float32 too."""
+    """On the CPU, half precision is computed in float32 too."""
     if type_config not in ("float", "half"):
         raise UnsupportedError(f"type_config={type_config!r} is not supported by pangrad. Use 'float'.")
     return Context([f"cpu:{type_config}"], "CpuCachedArray", "")

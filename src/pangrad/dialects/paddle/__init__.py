@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from pangrad.dialects.declare import lazy, paths, publish
 from pangrad.dialects.paddle import _creation, _math, _registry, _shapes, _types, linalg
+from pangrad.dialects.paddle._places import CPUPlace, CUDAPinnedPlace, CUDAPlace
 from pangrad.dialects.paddle._printing import set_printoptions
 from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.dialects.paddle._types import (
-    CPUPlace,
-    CUDAPinnedPlace,
-    CUDAPlace,
     dtype,
     finfo,
     get_default_dtype,

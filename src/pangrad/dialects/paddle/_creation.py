@@ -16,16 +16,20 @@ from pangrad.ops import sampling
 FUNCTIONS["to_tensor"] = to_tensor
 
 
+def _fill(value: Any) -> Any:
+    return float(value) if isinstance(value, str) else number(value)
+
+
 @function
 def full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
-    value = float(fill_value) if isinstance(fill_value, str) else number(fill_value)
+    value = _fill(fill_value)
     default = None if isinstance(value, bool | complex) else dtypes.default_float()
     return own(ops.full(integers(shape), value, dtype=engine_dtype(dtype, default)))
 
 
 @function
 def full_like(x: Tensor, fill_value: Any, dtype: Any = None) -> Any:
-    return full(ops.shape(x), fill_value, engine_dtype(dtype, ops.dtype(x)))
+    return own(ops.full_like(x, _fill(fill_value), dtype=engine_dtype(dtype)))
 
 
 def _shaped(body: Callable[..., Any]) -> Callable[..., Any]:
@@ -78,7 +82,7 @@ def diag(x: Tensor, offset: int = 0, padding_value: float = 0) -> Any:
         return ops.copy(ops.diagonal(x, offset=offset))
     size = len(x) + abs(offset)
     row = ops.pad(x, [(max(offset, 0), max(-offset, 0))])
-    return ops.where(ops.eye(size, k=offset, dtype=dtypes.bool), row, padding_value)
+    return ops.where(ops.eye(size, k=offset, dtype=dtypes.bool, device=ops.device(x)), row, padding_value)
 
 
 declare("diagflat", lambda x, offset=0: diag(ops.flatten(x), offset))

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.host import from_host
 from pangrad.dialects.paddle._tensor import Tensor
@@ -35,7 +36,7 @@ def load(path: Any, *, return_numpy: bool = False) -> Any:
     def tensor(name: str | None, array: np.ndarray) -> Any:
         if return_numpy:
             return array
-        result = from_host(array, copy=None, cls=Tensor)
+        result = ops.to_device(from_host(array, copy=None, cls=Tensor), None)
         result._source = name_of(path)
         if name:
             result.name = name

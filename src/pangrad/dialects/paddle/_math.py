@@ -12,7 +12,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.host import peek
+from pangrad.core.host import adopt, resident
 from pangrad.dialects.paddle._registry import axes_of, declare, function, method, number, operation
 from pangrad.dialects.paddle._tensor import Tensor, own, to_tensor, unmixed
 from pangrad.dialects.paddle._types import engine_dtype
@@ -83,11 +83,14 @@ def nan_to_num(x: Tensor, nan: float = 0.0, posinf: float | None = None, neginf:
 
 @method
 def isclose(x: Tensor, y: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Any:
-    return to_tensor(np.isclose(peek(x), peek(y), rtol, atol, equal_nan))
+    device = ops.device(y) if x.place.is_cpu_place() else ops.device(x)
+    x, y = ops.to_device(x, device), ops.to_device(y, device)
+    with resident(x, y) as (xp, a, b):
+        return adopt(xp.isclose(a, b, rtol, atol, equal_nan), Tensor)
 
 
 declare("allclose", lambda *args, **kwargs: ops.all(isclose(*args, **kwargs)))
-declare("equal_all", lambda x, y: to_tensor(np.array_equal(peek(x), peek(y))))
+declare("equal_all", lambda x, y: ops.all(ops.equal(x, y)) if x.shape == y.shape else to_tensor(False))
 
 
 def _reduction(op: Callable[..., Any]) -> Callable[..., Any]:
@@ -179,7 +182,8 @@ def topk(x: Tensor, k: Any, axis: int | None = None, largest: bool = True, sorte
 
 @method
 def histogram(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Any:
-    return to_tensor(np.histogram(peek(input), bins, None if min == max == 0 else (min, max))[0])
+    with resident(input) as (xp, values):
+        return adopt(xp.histogram(values, bins, None if min == max == 0 else (min, max))[0], Tensor)
 
 
 @function

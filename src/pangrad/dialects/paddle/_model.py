@@ -12,16 +12,20 @@ from typing import Any
 import numpy as np
 
 from pangrad import distributed, ops, train
+from pangrad.core import dtypes
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.dialects.paddle import callbacks as hooks
 from pangrad.dialects.paddle._files import load, save
 from pangrad.dialects.paddle._summary import summary
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
+from pangrad.dialects.paddle.amp import GradScaler, auto_cast
 from pangrad.dialects.paddle.autograd import listed
 from pangrad.dialects.paddle.distributed import DataParallel
 from pangrad.dialects.paddle.io import DataLoader, Dataset, DistributedBatchSampler
 from pangrad.dialects.paddle.nn._layer import Layer, misfits
 from pangrad.graph.recording import recording
+
+_CASTING_OPTIONS = ("level", "dtype", "custom_white_list", "custom_black_list", "use_promote")
 
 
 def _tensors(values: Any) -> list[Any]:
@@ -107,7 +111,11 @@ class Model:
         self.prepare()
 
     def prepare(self, optimizer: Any = None, loss: Any = None, metrics: Any = None, amp_configs: Any = None) -> None:
-        """Mixed precision is off on a CPU, whatever `amp_configs` says."""
+        """`amp_configs` is a level, or the options of `auto_cast` and `GradScaler`. On a CPU it changes nothing."""
+        options = {"level": amp_configs or "O0"} if not isinstance(amp_configs, Mapping) else dict(amp_configs)
+        options.pop("use_fp16_guard", None)  # for static graphs
+        self._casting = {key: options.pop(key) for key in _CASTING_OPTIONS if key in options}
+        self._scaler = GradScaler(self._casting.get("level") != "O0", **options)
         self._optimizer, self._loss, self._metrics = optimizer, loss, listed(metrics)
         self._replica = DataParallel(self.network) if optimizer is not None and distributed.size() > 1 else None
 
@@ -124,7 +132,12 @@ class Model:
             self.network.train()
         else:
             self.network.eval()
-        return listed((self.network if self._replica is None else self._replica)(*inputs))
+        network = self.network if self._replica is None else self._replica
+        if mode != "train" or not self._scaler.is_enable():
+            return listed(network(*inputs))
+        with auto_cast(**self._casting):
+            outputs = listed(network(*inputs))
+        return [ops.astype(x, dtypes.working(ops.dtype(x)), copy=False) for x in outputs]
 
     def _results(self, losses: list[Any], outputs: list[Any], labels: list[Any]) -> Any:
         values = []
@@ -142,9 +155,10 @@ class Model:
         with recording():
             outputs = self._forward("train", inputs)
             losses = listed(self._loss(*outputs, *labels))
-            functools.reduce(ops.add, losses).backward()
+            self._scaler.scale(functools.reduce(ops.add, losses)).backward()
             if update:
-                self._optimizer.step()
+                self._scaler.step(self._optimizer)
+                self._scaler.update()
                 self.network.clear_gradients()
         return self._results(losses, outputs, labels)
 

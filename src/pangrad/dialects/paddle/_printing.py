@@ -61,6 +61,6 @@ def _values(array: np.ndarray) -> str:
     return _nested(cells, cut, _INDENT, width)
 
 
-def tensor_text(array: np.ndarray, stop_gradient: bool) -> str:
-    head = f"shape={list(array.shape)}, dtype={array.dtype.name}, place=Place(cpu), stop_gradient={stop_gradient}"
+def tensor_text(array: np.ndarray, place: object, stop_gradient: bool) -> str:
+    head = f"shape={list(array.shape)}, dtype={array.dtype.name}, place={place}, stop_gradient={stop_gradient}"
     return f"Tensor({head},\n{' ' * _INDENT}{_values(array)})"

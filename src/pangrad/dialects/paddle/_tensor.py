@@ -10,12 +10,13 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.device import CPU, placement
 from pangrad.core.dispatch import node_of
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.host import from_host, peek
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import unsupported_attribute
-from pangrad.dialects.paddle import _types
+from pangrad.dialects.paddle import _places, _types
 from pangrad.dialects.paddle._printing import tensor_text
 from pangrad.nn.parameter import BaseParameter
 from pangrad.ops import operators
@@ -32,7 +33,7 @@ class _Count(int):
 class Tensor(TensorProtocols):
     persistable = False
     type = _types.VarType.DENSE_TENSOR
-    place = _types.CPU
+    _follows_operands = True
     _marked = False  # stop_gradient reads False though nothing is tracked, as for integers and for gradients
     _cleared = False  # the gradient reads as zeros, which are made only if somebody looks
     _source: str | None = None  # the file that it was loaded from
@@ -44,7 +45,7 @@ class Tensor(TensorProtocols):
         raise unsupported_attribute(self, name)
 
     def __repr__(self) -> str:
-        return tensor_text(peek(self), self.stop_gradient)
+        return tensor_text(peek(self), self.place, self.stop_gradient)
 
     def __hash__(self) -> int:
         return id(self)
@@ -81,6 +82,10 @@ class Tensor(TensorProtocols):
     @property
     def dtype(self) -> _types.dtype:
         return _types.DTYPES[self._spec.dtype]
+
+    @property
+    def place(self) -> _places.Place:
+        return _places.place_of(self)
 
     @property
     def T(self) -> Any:
@@ -129,7 +134,7 @@ class Tensor(TensorProtocols):
             raise ShapeError(
                 f"A tensor of shape {self.shape} can't take a gradient of shape {list(value._spec.shape)}."
             )
-        self._grad, self._cleared = None if value is None else to_tensor(value, self._spec.dtype), False
+        self._grad, self._cleared = None if value is None else to_tensor(value, self._spec.dtype, self.place), False
 
     def gradient(self) -> np.ndarray | None:
         return None if self.grad is None else self.grad.numpy()
@@ -177,21 +182,22 @@ class Tensor(TensorProtocols):
     def contiguous(self) -> Any:
         return ops.contiguous(self)
 
-    def cpu(self) -> Self:
-        return self
+    def cpu(self) -> Any:
+        return _places.moved(self, _places.CPUPlace())
 
-    def cuda(self, device_id: int | None = None, blocking: bool = True) -> Self:
-        _types.as_place("gpu")
-        return self
+    def cuda(self, device_id: int | None = None, blocking: bool = True) -> Any:
+        return _places.moved(self, _places.CUDAPlace(device_id), blocking)
 
-    pin_memory = cuda
+    def pin_memory(self, blocking: bool = True) -> Any:
+        return _places.moved(self, _places.CUDAPinnedPlace())
 
     def to(self, *args: Any, **kwargs: Any) -> Any:
-        dtype = _types.dtype_among(*args, *kwargs.values())
-        return self if dtype is None else ops.astype(self, dtype, copy=False)
+        place, dtype = _places.destination(*args, *kwargs.values())
+        converted = self if dtype is None else ops.astype(self, dtype, copy=False)
+        return converted if place is None else _places.moved(converted, place, kwargs.get("blocking"))
 
     def set_value(self, value: Any) -> None:
-        source = ops.asarray(value)
+        source = ops.asarray(value, device=None if isinstance(value, BaseTensor) else CPU)
         if source._spec.shape != self._spec.shape:
             raise ShapeError(f"{self.name} has shape {self.shape}, but the value has shape {list(ops.shape(source))}.")
         self.copy_(source)
@@ -250,8 +256,7 @@ def own(fresh: BaseTensor) -> Any:
 
 
 def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bool = True) -> Any:
-    """A new leaf with a copy of `data`."""
-    _types.as_place(place)
+    """A new leaf with a copy of `data`, at `place` or else the current one."""
     dtype = _types.engine_dtype(dtype)
     if isinstance(data, BaseTensor):
         source = ops.borrow(data)
@@ -265,6 +270,8 @@ def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bo
             and not any(isinstance(part, BaseTensor) for part in data)
         ):
             result = ops.astype(result, dtypes.default_float(), copy=False)  # arrays in a list count as numbers
+    if place is not None or result._spec.device is not placement.device:
+        result = _places.moved(result, _places.as_place(place))
     if not stop_gradient:
         result.stop_gradient = False
     return result
@@ -274,7 +281,7 @@ def seed_for(output: BaseTensor, given: BaseTensor | None) -> Any:
     """The gradient that enters at `output`. One element takes the first of however many it is given."""
     spec = output._spec
     if given is None:
-        return ops.ones(spec.shape, dtype=spec.dtype)
+        return ops.ones(spec.shape, dtype=spec.dtype, device=spec.device)
     if spec.size == 1 and given._spec.size:
         return ops.reshape(ops.slice_axis(ops.flatten(given), 0, 0, 1), spec.shape)
     return given

@@ -1,12 +1,29 @@
-"""Mixed precision. As in Paddle without an accelerator, it is off: everything keeps its type and no loss is scaled."""
+"""Mixed precision, on the engine's autocast. As in Paddle, it is off unless the current device is a GPU."""
 
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+import warnings
+from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.device import CPU, accelerator, get_default_device
+from pangrad.core.errors import DataError
+from pangrad.dialects.paddle._places import as_place
+from pangrad.optim.scaling import LossScale
+
 __all__ = ["GradScaler", "auto_cast", "decorate", "is_bfloat16_supported", "is_float16_supported"]
+
+_LEVELS = ("O0", "OD", "O1", "O2")
+_SAVED_AS = {
+    "incr_ratio": "growth",
+    "decr_ratio": "backoff",
+    "incr_every_n_steps": "interval",
+    "incr_count": "good_steps",
+}
 
 
 @contextlib.contextmanager
@@ -18,46 +35,117 @@ def auto_cast(
     dtype: str = "float16",
     use_promote: bool = True,
 ) -> Iterator[None]:
-    yield
+    """Every level but "O0" rounds the same ops. A black list is met by keeping the whole block in float32."""
+    if level.upper() not in _LEVELS:
+        raise ValueError(f"auto_cast's level is one of {_LEVELS}, not {level!r}.")
+    if get_default_device() is CPU:
+        yield
+        return
+    enable = enable and level.upper() != "O0"
+    if enable and (custom_white_list or custom_black_list):
+        outcome = "the whole block stays in float32" if custom_black_list else "custom_white_list adds none"
+        warnings.warn(f"pangrad's auto_cast can't choose single operators, so {outcome}.", stacklevel=3)
+    with ops.autocast(dtype, enabled=enable and not custom_black_list):
+        yield
 
 
 def decorate(models: Any, optimizers: Any = None, level: str = "O1", dtype: str = "float16", **options: Any) -> Any:
+    """Parameters stay in float32, and so are their own master weights."""
     return models if optimizers is None else (models, optimizers)
 
 
 def is_float16_supported(device: Any = None) -> bool:
-    return False
+    return as_place(device).is_gpu_place()
 
 
-is_bfloat16_supported = is_float16_supported
+def is_bfloat16_supported(device: Any = None) -> bool:
+    place = as_place(device)
+    return place.is_gpu_place() and accelerator(place._device).capability >= (8, 0)
 
 
 class GradScaler:
+    """Scales the loss, and skips the steps whose gradients overflow."""
+
     def __init__(
-        self, enable: bool = True, init_loss_scaling: float = 2.0**16, *schedule: Any, **named_schedule: Any
+        self,
+        enable: bool = True,
+        init_loss_scaling: float = 2.0**16,
+        incr_ratio: float = 2.0,
+        decr_ratio: float = 0.5,
+        incr_every_n_steps: int = 2000,
+        decr_every_n_nan_or_inf: int = 1,
+        use_dynamic_loss_scaling: bool = True,
     ) -> None:
-        """The scale stays 1, so its schedule doesn't matter."""
+        self._enable = enable and get_default_device() is not CPU
+        if self._enable:
+            self._scale = LossScale(float(init_loss_scaling), incr_ratio, decr_ratio, incr_every_n_steps)
+        self._patience, self._dynamic, self._bad_steps = decr_every_n_nan_or_inf, use_dynamic_loss_scaling, 0
+        self._finite: dict[Any, bool] = {}  # for each optimizer whose gradients were unscaled since the last update
+        self._stepped: set[Any] = set()
 
     def is_enable(self) -> bool:
-        return False
+        return self._enable
 
     def scale(self, var: Any) -> Any:
-        return var
-
-    def step(self, optimizer: Any) -> None:
-        optimizer.step()
-
-    def minimize(self, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
-        return optimizer.minimize(*args, **kwargs)
+        return self._scale.scaled(var) if self._enable else var
 
     def unscale_(self, optimizer: Any) -> None:
-        """Nothing was scaled."""
+        if not self._enable:
+            return
+        if optimizer in self._finite:
+            raise RuntimeError("This optimizer's gradients were unscaled already. Call update() after each step().")
+        gradients = [x._grad for x in optimizer._parameter_list if x._grad is not None]
+        self._finite[optimizer] = all(self._scale.unscale_(gradients))
+
+    def _may_step(self, optimizer: Any) -> bool:
+        if not self._enable:
+            return True
+        if optimizer in self._stepped:
+            raise RuntimeError("This optimizer has been stepped already. Call update() after each step().")
+        if optimizer not in self._finite:
+            self.unscale_(optimizer)
+        self._stepped.add(optimizer)
+        return self._finite[optimizer]
+
+    def step(self, optimizer: Any) -> None:
+        if self._may_step(optimizer):
+            optimizer.step()
+
+    def minimize(self, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
+        result = optimizer.minimize(*args, **kwargs) if self._may_step(optimizer) else (None, None)
+        self.update()
+        return result
 
     def update(self) -> None:
-        """The scale stays 1."""
+        if self._finite and self._dynamic:
+            finite = all(self._finite.values())
+            self._bad_steps = 0 if finite else self._bad_steps + 1
+            if finite or self._bad_steps >= self._patience:
+                self._scale.update(finite)
+                self._bad_steps = 0
+            else:
+                self._scale.good_steps = 0
+        self._finite.clear()
+        self._stepped.clear()
 
     def state_dict(self) -> dict[str, Any]:
-        return {}
+        if not self._enable:
+            return {}
+        return {
+            "scale": np.array([self._scale.factor], np.float32),
+            **{key: getattr(self._scale, field) for key, field in _SAVED_AS.items()},
+            "decr_every_n_nan_or_inf": self._patience,
+            "decr_count": self._bad_steps,
+            "use_dynamic_loss_scaling": self._dynamic,
+        }
 
-    def load_state_dict(self, state_dict: Any) -> None:
-        """There is no state."""
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """A scaler that is off takes no state, and an empty one, as it saves, changes nothing."""
+        if not (self._enable and state_dict):
+            return
+        if missing := self.state_dict().keys() - state_dict.keys():
+            raise DataError(f"The state of a GradScaler needs {sorted(missing)} too.")
+        schedule = {field: state_dict[key] for key, field in _SAVED_AS.items()}
+        self._scale = LossScale(np.asarray(state_dict["scale"]).item(), **schedule)
+        self._patience, self._bad_steps = state_dict["decr_every_n_nan_or_inf"], state_dict["decr_count"]
+        self._dynamic = state_dict["use_dynamic_loss_scaling"]

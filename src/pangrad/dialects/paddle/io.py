@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from pangrad import data, distributed
+from pangrad.api.autograd import map_tensors
 from pangrad.core import dtypes
 from pangrad.data import (
     ChainDataset,
@@ -25,8 +26,8 @@ from pangrad.data.fetching import Task
 from pangrad.data.loader import BaseLoader
 from pangrad.data.seeding import fresh_seed
 from pangrad.dialects.declare import paths
+from pangrad.dialects.paddle._places import as_place, moved
 from pangrad.dialects.paddle._tensor import Tensor
-from pangrad.dialects.paddle._types import as_place
 
 __all__ = [
     "BatchSampler", "ChainDataset", "ComposeDataset", "ConcatDataset", "DataLoader", "Dataset",
@@ -116,7 +117,7 @@ def _converted(collate_fn: Callable[[Any], Any], samples: Any) -> Any:
 
 
 class DataLoader(BaseLoader[Any]):
-    """The arrays in what a `collate_fn` returns become tensors."""
+    """The arrays in what a `collate_fn` returns become tensors. Batches go to `places`, or the current one."""
 
     _collator = default_collate_fn
 
@@ -139,8 +140,10 @@ class DataLoader(BaseLoader[Any]):
         worker_init_fn: Any = None,
         persistent_workers: bool = False,
     ) -> None:
-        for place in places if isinstance(places, list | tuple) else [places]:
-            as_place(place)
+        listed = [as_place(place) for place in (places if isinstance(places, list | tuple) else [places])]
+        if len(set(listed)) != 1:
+            raise ValueError(f"A DataLoader feeds one place, not {listed}. For several GPUs, start a process for each.")
+        self._place = None if places is None else listed[0]
         super().__init__(
             dataset,
             batch_size,
@@ -157,6 +160,9 @@ class DataLoader(BaseLoader[Any]):
 
     def __iter__(self) -> Iterator[Any]:
         seed = fresh_seed() if self.num_workers else 0
-        return self._answers((Task(key, None) for key in self._keys), seed)
+        batches, place = self._answers((Task(key, None) for key in self._keys), seed), as_place(self._place)
+        if place.is_cpu_place():
+            return batches
+        return (map_tensors(lambda x: moved(x, place), batch) for batch in batches)
 
     __call__ = __iter__

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.paddle._types import dtype_of
+from pangrad.dialects.paddle.device import set_device
 
 __all__ = ["InputSpec"]
 
@@ -46,6 +47,8 @@ def in_dynamic_mode() -> bool:
 
 def disable_static(place: Any = None) -> None:
     """The mode is always dynamic."""
+    if place is not None:
+        set_device(place)
 
 
 def enable_static() -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.device import CPU, on_device
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.mindspore import _types
 from pangrad.dialects.mindspore._arguments import choice, sizes
@@ -44,7 +45,8 @@ class _Filling(Initializer):
         self._fill, self._settings = fill, settings
 
     def _initialize(self, arr: np.ndarray) -> None:
-        self._fill(ops.from_numpy(arr), *self._settings)
+        with on_device(CPU):
+            self._fill(ops.from_numpy(arr), *self._settings)
 
 
 class Constant(Initializer):

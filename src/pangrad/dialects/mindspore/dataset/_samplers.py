@@ -93,7 +93,7 @@ class WeightedRandomSampler(Sampler):
     def __iter__(self) -> Iterator[int]:
         count = min(self.num_samples or self.dataset_size, self.dataset_size)
         drawn = ops.random.categorical(
-            ops.asarray(self.weights), count, replace=self.replacement, generator=config.drawing()
+            ops.from_numpy(self.weights), count, replace=self.replacement, generator=config.drawing()
         )
         return iter(ops.tolist(drawn))
 

@@ -310,7 +310,7 @@ class RandomErasing(_Transform):
 
     def __init__(self, prob: float = 0.5, scale: Any = (0.02, 0.33), ratio: Any = (0.3, 3.3), value: Any = 0) -> None:
         erase = engine.RandomErasing(prob, scale, ratio, value)
-        super().__init__(lambda planes: ops.to_numpy(erase(ops.asarray(planes))))
+        super().__init__(lambda planes: ops.to_numpy(erase(ops.asarray(planes, device="cpu"))))
 
 
 class CutOut:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Self
 
 from pangrad import ops
 from pangrad.api.autograd import map_tensors
 from pangrad.core import dtypes
+from pangrad.core.device import CPU, get_default_device
 from pangrad.dialects.mindspore._parameter import UNNAMED, Parameter
 from pangrad.dialects.mindspore._tensor import Tensor
 from pangrad.dialects.mindspore._types import native
@@ -20,6 +22,7 @@ class Cell(tree.BaseModule):
 
     _shown: tuple[str, ...] = ()  # the attributes that the repr lists
     _output_type: Any = None
+    _product_type: Any = None  # what a GPU's matrix products and convolutions round their operands to
     construct: Callable[..., Any]
 
     def __init__(self, auto_prefix: bool = True, flags: Any = None) -> None:
@@ -35,12 +38,18 @@ class Cell(tree.BaseModule):
         """`construct`, with what few cells have: a type set by `to_float`, or a gradient of their own."""
         if self._output_type is not None:
             args = _floats_as(args, dtypes.working(self._output_type))
-        if hasattr(self, "bprop"):
-            weights = tuple(getattr(self, "internal_params", None) or ())
-            result = _OwnGradient.apply(self, kwargs, len(args), *args, *weights)
-        else:
-            result = self.construct(*args, **kwargs)
+        with self._precision():
+            if hasattr(self, "bprop"):
+                weights = tuple(getattr(self, "internal_params", None) or ())
+                result = _OwnGradient.apply(self, kwargs, len(args), *args, *weights)
+            else:
+                result = self.construct(*args, **kwargs)
         return result if self._output_type is None else _floats_as(result, self._output_type)
+
+    def _precision(self) -> AbstractContextManager[None]:
+        if self._product_type is None or get_default_device() is CPU:
+            return nullcontext()
+        return ops.autocast(self._product_type, enabled=self._product_type.itemsize == 2)
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -151,8 +160,9 @@ class Cell(tree.BaseModule):
         return self
 
     def to_float(self, dst_type: Any) -> Self:
-        """Results get this type. Parameters and arithmetic stay in float32, which is no slower on a CPU."""
-        self._output_type, self._hooked = native(dst_type), True
+        """Results get this type. So do a GPU's products, while parameters and a CPU's arithmetic stay in float32."""
+        self._output_type = self._product_type = native(dst_type)
+        self._hooked = True
         return self
 
     def apply(self, fn: Callable[[Cell], Any]) -> Self:

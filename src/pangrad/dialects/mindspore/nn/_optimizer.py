@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from pangrad import ops
+from pangrad.core.device import get_default_device
 from pangrad.dialects.mindspore._parameter import Parameter, ParameterTuple
 from pangrad.dialects.mindspore._tensor import Tensor
 from pangrad.dialects.mindspore._types import float32, int32
@@ -74,6 +75,9 @@ class Optimizer(Cell):
         places = {id(member): place for place, member in enumerate(self.parameters)}
         if sorted(map(id, members)) != sorted(places):
             raise ValueError(f"Each parameter of {self.cls_name} must be listed once, and in order_params if given.")
+        for member in members:  # it may have been made before the program chose its device
+            if ops.device(member) is not get_default_device():
+                ops.rebind(member, ops.to_device(ops.borrow(member), None))
 
         shared = _as_rate(learning_rate, "learning_rate")
         self._groups = [

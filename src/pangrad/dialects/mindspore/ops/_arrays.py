@@ -41,15 +41,15 @@ def fill(type: Any, shape: Any, value: Any) -> Any:
 
 
 def zeros_like(input: Any, *, dtype: Any = None) -> Any:
-    return zeros(input.shape, dtype or input.dtype)
+    return full_like(input, 0.0, dtype=dtype)
 
 
 def ones_like(input: Any, *, dtype: Any = None) -> Any:
-    return ones(input.shape, dtype or input.dtype)
+    return full_like(input, 1.0, dtype=dtype)
 
 
 def full_like(input: Any, fill_value: Any, *, dtype: Any = None) -> Any:
-    return full(input.shape, fill_value, dtype=dtype or input.dtype)
+    return own(ops.full_like(as_tensor(input), fill_value, dtype=native(dtype)))
 
 
 def arange(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any = None) -> Any:
@@ -78,7 +78,7 @@ def scalar_to_tensor(input_x: Any, dtype: Any = dtypes.float32) -> Any:
 
 def one_hot(indices: Any, depth: int, on_value: Any = 1, off_value: Any = 0, axis: int = -1) -> Any:
     """An index out of range gives a row of `off_value`, which programs rely on for padding."""
-    hot = ops.expand_dims(indices, -1) == ops.arange(int(depth), dtype=ops.dtype(indices))
+    hot = ops.expand_dims(indices, -1) == ops.arange(int(depth), dtype=ops.dtype(indices), device=ops.device(indices))
     return ops.moveaxis(ops.where(hot, as_tensor(on_value), as_tensor(off_value)), -1, axis)
 
 
@@ -257,7 +257,8 @@ def triu(input: Any, diagonal: int = 0) -> Any:
 
 def diag(input: Any) -> Any:
     """A tensor of twice the rank, with the input on its diagonal."""
-    return ops.where(ops.eye(input.size, dtype=dtypes.bool), ravel(input), 0).reshape(input.shape * 2)
+    on_diagonal = ops.eye(input.size, dtype=dtypes.bool, device=ops.device(input))
+    return ops.where(on_diagonal, ravel(input), 0).reshape(input.shape * 2)
 
 
 def diagonal(input: Any, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Any:

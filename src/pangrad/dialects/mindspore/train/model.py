@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from pangrad import distributed
-from pangrad.dialects.mindspore.amp import build_train_network
+from pangrad.dialects.mindspore.amp import auto_mixed_precision, build_train_network
 from pangrad.dialects.mindspore.nn._wrappers import WithEvalCell, WithLossCell
 from pangrad.dialects.mindspore.train.callback import Callback, RunContext, _Arguments
 from pangrad.dialects.mindspore.train.metrics import Loss, get_metric_fn
@@ -80,8 +80,9 @@ class Model:
         self.predict_network = self.train_network = network
         if optimizer is not None:
             self.train_network = build_train_network(network, optimizer, loss_fn, amp_level, boost_level, **precision)
-        elif loss_fn is not None:
-            self.train_network = WithLossCell(network, loss_fn)
+        else:
+            auto_mixed_precision(network, amp_level)
+            self.train_network = network if loss_fn is None else WithLossCell(network, loss_fn)
         self._metrics = (
             metrics if isinstance(metrics, Mapping) else {name: get_metric_fn(name) for name in metrics or ()}
         )

@@ -11,7 +11,7 @@ import numpy as np
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import adopt, peek
+from pangrad.core.host import adopt, namespace, resident
 from pangrad.dialects.nnabla._arrays import FLOAT
 from pangrad.dialects.nnabla._definitions import function
 from pangrad.dialects.nnabla.functions._elementwise import passing_gradient
@@ -37,17 +37,17 @@ def randint(low: int = 0, high: int = 1, shape: Sizes = (), seed: int = -1) -> A
 
 @function("RandBinomial", 0)
 def rand_binomial(n: int = 1, p: float = 0.5, shape: Sizes = (), seed: int = -1) -> Any:
-    return adopt(np.asarray(_numpy_stream().binomial(n, p, shape), FLOAT))
+    return ops.placed(np.asarray(_numpy_stream().binomial(n, p, shape), FLOAT), None)
 
 
 @function("RandBeta", 0)
 def rand_beta(alpha: float = 0.5, beta: float = 0.5, shape: Sizes = (), seed: int = -1) -> Any:
-    return adopt(np.asarray(_numpy_stream().beta(alpha, beta, shape), FLOAT))
+    return ops.placed(np.asarray(_numpy_stream().beta(alpha, beta, shape), FLOAT), None)
 
 
 @function("RandGamma", 0)
 def rand_gamma(k: float = 0.5, theta: float = 1, shape: Sizes = (), seed: int = -1) -> Any:
-    return adopt(np.asarray(_numpy_stream().gamma(k, theta, shape), FLOAT))
+    return ops.placed(np.asarray(_numpy_stream().gamma(k, theta, shape), FLOAT), None)
 
 
 @function("Dropout")
@@ -126,7 +126,7 @@ def random_erase(
 
     rows = span(height, np.sqrt(area * aspect), np.arange(height)[:, None])
     columns = span(width, np.sqrt(area / aspect), np.arange(width))
-    erased = adopt((rows & columns & (stream.random(each) < prob)).any(0))
+    erased = ops.placed((rows & columns & (stream.random(each) < prob)).any(0), ops.device(x))
     y = ops.where(erased, random.uniform(ops.shape(images), *replacements, dtype=FLOAT), images)
     y = y if ste_fine_grained else passing_gradient(images, y)
     return ops.moveaxis(y, -3, -1) if channel_last else y
@@ -144,8 +144,7 @@ def image_augmentation(
     rows, columns = shape[-2:]
     if is_abstract():
         return ops.zeros((*leading, rows, columns), dtype=FLOAT)
-    images = peek(x).reshape(-1, *(1, *leading)[-1:], height, width)
-    count, channels = images.shape[:2]
+    count, channels = math.prod(leading[:-1]), (1, *leading)[-1]
     stream = _numpy_stream()
 
     def within(limit: float, each: int = 1) -> np.ndarray:
@@ -166,20 +165,23 @@ def image_augmentation(
 
     at_row = source(down * np.cos(turn) + across * np.sin(turn), scale / stretch, height, rows, pad[0])
     at_column = source(across * np.cos(turn) - down * np.sin(turn), scale * stretch, width, columns, pad[1])
-    y = _bilinear(images, at_row, at_column) + within(brightness, channels if brightness_each else 1)
-    y = (y - contrast_center) * np.exp(within(math.log(contrast), channels if contrast_each else 1)) + contrast_center
-    if noise:
-        y += noise * stream.standard_normal(y.shape, FLOAT)
-    return adopt(y.astype(FLOAT, copy=False).reshape(*leading, rows, columns))
+    lift = within(brightness, channels if brightness_each else 1)
+    gain = np.exp(within(math.log(contrast), channels if contrast_each else 1))
+    with resident(x) as (xp, images):  # the draws are the host's, and the pixels stay where they are
+        y = _bilinear(images.reshape(count, channels, height, width), xp.asarray(at_row), xp.asarray(at_column))
+        y = (y + xp.asarray(lift) - contrast_center) * xp.asarray(gain) + contrast_center
+        if noise:
+            y += noise * xp.asarray(stream.standard_normal(y.shape, FLOAT))
+        return adopt(y.astype(FLOAT, copy=False).reshape(*leading, rows, columns))
 
 
 def _bilinear(images: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Places outside an image take its edge."""
-    count, channels, height, width = images.shape
-    down, top = np.modf(np.clip(rows, 0, height - 1))
-    across, left = np.modf(np.clip(columns, 0, width - 1))
-    padded = np.pad(images, ((0, 0), (0, 0), (0, 1), (0, 1)), "edge")
-    planes = np.arange(count * channels).reshape(count, channels, 1, 1) * padded[0, 0].size
+    xp, (count, channels, height, width) = namespace(images), images.shape
+    down, top = xp.modf(xp.clip(rows, 0, height - 1))
+    across, left = xp.modf(xp.clip(columns, 0, width - 1))
+    padded = xp.pad(images, ((0, 0), (0, 0), (0, 1), (0, 1)), "edge")
+    planes = xp.arange(count * channels).reshape(count, channels, 1, 1) * padded[0, 0].size
     corner = planes + top.astype(np.intp) * (width + 1) + left.astype(np.intp)
     upper, lower = (
         (1 - across) * padded.take(at) + across * padded.take(at + 1) for at in (corner, corner + width + 1)

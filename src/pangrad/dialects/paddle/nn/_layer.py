@@ -15,8 +15,9 @@ from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.paddle._files import origin_of
 from pangrad.dialects.paddle._parameters import new_parameter
+from pangrad.dialects.paddle._places import destination, moved
 from pangrad.dialects.paddle._tensor import Parameter
-from pangrad.dialects.paddle._types import counted_name, dtype_among, get_default_dtype
+from pangrad.dialects.paddle._types import counted_name, get_default_dtype
 from pangrad.nn import hooks, tree
 
 
@@ -132,8 +133,11 @@ class Layer(tree.BaseModule):
         return hooks.add_hook(self, "_forward_hooks", hook)
 
     def to(self, device: Any = None, dtype: Any = None, blocking: bool | None = None) -> Self:
-        if (wanted := dtype_among(device, dtype)) is not None:
+        place, wanted = destination(device, dtype)
+        if wanted is not None:
             tree.convert_floats(self, wanted)
+        if place is not None:
+            tree.convert(self, lambda x: moved(x, place, blocking))
         return self
 
     def astype(self, dtype: Any) -> Self:

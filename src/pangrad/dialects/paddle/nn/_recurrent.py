@@ -39,9 +39,10 @@ class RNNCellBase(Layer):
         shape = self.state_shape if shape is None else shape
         if isinstance(shape[0], tuple | list):
             return tuple(self.get_initial_states(batch_ref, part, dtype, init_value, batch_dim_idx) for part in shape)
-        batch = _packed(batch_ref)[0].shape[batch_dim_idx]
+        like = _packed(batch_ref)[0]
         sizes = shape[1:] if shape[0] == -1 else shape
-        return own(ops.full((batch, *sizes), init_value, dtype=dtype or self._dtype))
+        batch = like.shape[batch_dim_idx]
+        return own(ops.full((batch, *sizes), init_value, dtype=dtype or self._dtype, device=ops.device(like)))
 
 
 class _Cell(RNNCellBase):

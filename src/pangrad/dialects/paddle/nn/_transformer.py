@@ -58,7 +58,9 @@ class MultiHeadAttention(Layer):
         if type is self.StaticCache:
             return self.StaticCache(*self.compute_kv(key, value))
         if value is None:
-            key = value = own(ops.zeros((len(key), self.num_heads, 0, self.head_dim), dtype=ops.dtype(key)))
+            key = value = own(
+                ops.zeros((len(key), self.num_heads, 0, self.head_dim), dtype=ops.dtype(key), device=ops.device(key))
+            )
         return self.Cache(key, value)
 
     def forward(

@@ -138,7 +138,7 @@ class Optimizer:
             if (state := self._states.get(parameter)) is not None:
                 values = dict(zip(self._slots, state.slots, strict=True))
                 for key, number in self._progress(group, state.steps).items():
-                    values[key] = to_tensor(np.full(self._progress_shape(parameter), number), parameter.dtype)
+                    values[key] = to_tensor(np.full(self._progress_shape(parameter), number), parameter.dtype, "cpu")
                 for key, value in values.items():
                     value.name = f"{parameter.name}_{key}_0"
                     saved[value.name] = value
@@ -164,7 +164,7 @@ class Optimizer:
                 if found is None or list(np.shape(found)) != wanted:
                     problem = "lacks it" if found is None else f"has shape {list(np.shape(found))}"
                     raise DataError(f"The optimizer needs {key} of shape {wanted}, but {origin} {problem}.")
-            slots = [to_tensor(saved[keys[slot]], parameter.dtype) for slot in self._slots]
+            slots = [to_tensor(saved[keys[slot]], parameter.dtype, parameter.place) for slot in self._slots]
             steps = self._steps_at(group, float(np.ravel(saved[keys[progress[-1]]])[0])) if progress else 0
             states[parameter] = _State(slots, steps)
         if self._slots and not states and (keys_saved := set(saved) - {"LR_Scheduler", "master_weights"}):

@@ -63,7 +63,7 @@ def label_smooth(label: Tensor, prior_dist: Tensor | None = None, epsilon: float
 
 
 def sequence_mask(x: Tensor, maxlen: Any = None, dtype: Any = "int64") -> Any:
-    places = ops.arange(int(ops.max(x) if maxlen is None else maxlen))
+    places = ops.arange(int(ops.max(x) if maxlen is None else maxlen), device=ops.device(x))
     return ops.astype(ops.greater(ops.expand_dims(x, -1), places), dtype)
 
 

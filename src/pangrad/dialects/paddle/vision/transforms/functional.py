@@ -29,7 +29,8 @@ def to_tensor(pic: Any, data_format: str = "CHW") -> Any:
     pixels = np.atleast_3d(pic)
     if pixels.dtype == np.uint8 or pixels.dtype == bool:
         pixels = pixels.astype(np.float32) / (255 if pixels.dtype == np.uint8 else 1)
-    return _tensor.to_tensor(np.ascontiguousarray(pixels if _channels_last(data_format) else pixels.transpose(2, 0, 1)))
+    arranged = pixels if _channels_last(data_format) else pixels.transpose(2, 0, 1)
+    return _tensor.to_tensor(np.ascontiguousarray(arranged), place="cpu")
 
 
 def normalize(img: Any, mean: Any, std: Any, data_format: str = "CHW", to_rgb: bool = False) -> Any:
