@@ -2,70 +2,31 @@
 
 import importlib
 import pkgutil
-import warnings
 
-import numpy as np
 import pytest
-from ops.table import ROWS, B
+from ops.checks import (
+    BATCHED,
+    MODES,
+    REAL,
+    SMOOTH,
+    TWICE,
+    Probe,
+    as_list,
+    broadcast_along_batch,
+    check_empty_batch,
+    check_first_derivative,
+    check_second_derivative,
+    check_values,
+    each,
+    reversed_in_memory,
+)
+from ops.table import ROWS
 
 import pangrad
 from pangrad import ops
 from pangrad.core import dispatch
 from pangrad.core.primitive import Primitive
 from pangrad.core.tensor import BaseTensor
-
-MODES = {"eager": lambda function: function, "recorded": pangrad.jit}
-TOLERANCES = {"float64": 1e-10, "float32": 2e-5, "bfloat16": 4e-2}
-
-
-def as_list(results):
-    return list(results) if isinstance(results, tuple | list) else [results]
-
-
-def is_real(array):
-    return array.dtype.kind not in "biu"
-
-
-def expected(row, arrays):
-    with warnings.catch_warnings(action="ignore"):
-        results = row.want(*(x.astype(np.float64) if is_real(x) else x for x in arrays))
-    return [np.asarray(result) for result in as_list(results)]
-
-
-def has_gradient(row):
-    return row.smooth and any(map(is_real, row.inputs)) and is_real(expected(row, row.inputs)[0])
-
-
-def each(rows):
-    return pytest.mark.parametrize("row", list(rows), ids=lambda row: row.name)
-
-
-def check_values(row, arrange=np.asarray, dtype=pangrad.float32, mode="eager"):
-    arrays = [arrange(x.astype(dtype) if is_real(x) else x.copy()) for x in row.inputs]
-    before = [x.astype(np.float64) for x in arrays]
-    results = as_list(MODES[mode](row.op)(*map(pangrad.from_numpy, arrays)))
-    tolerance = TOLERANCES[dtype.name]
-    for result, want in zip(results, expected(row, arrays), strict=True):
-        floating = dtype if any(map(is_real, arrays)) else pangrad.float32
-        assert (result.shape, result.dtype) == (want.shape, floating if is_real(want) else want.dtype)
-        np.testing.assert_allclose(result.numpy().astype(np.float64), want, tolerance, tolerance)
-    np.testing.assert_equal([x.astype(np.float64) for x in arrays], before)
-
-
-def reversed_in_memory(x):
-    return np.flip(np.flip(x).copy(order="F"))
-
-
-def broadcast_along_batch(x):
-    return np.broadcast_to(x[tuple(slice(1 if size == B else None) for size in x.shape)], x.shape)
-
-
-def without_batch(x):
-    return x[tuple(slice(0 if size == B else None) for size in x.shape)]
-
-
-BATCHED = [row for row in ROWS if any(B in x.shape for x in row.inputs)]
-SMOOTH = list(filter(has_gradient, ROWS))
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -74,7 +35,7 @@ def test_values(row, mode):
     check_values(row, mode=mode)
 
 
-@each(row for row in ROWS if any(map(is_real, row.inputs)))
+@each(REAL)
 def test_values_in_bfloat16(row):
     check_values(row, dtype=pangrad.bfloat16)
 
@@ -92,66 +53,18 @@ def test_broadcast_strides(row):
 @pytest.mark.parametrize("mode", MODES)
 @each(BATCHED)
 def test_empty_batch(row, mode):
-    arrays = list(map(without_batch, row.inputs))
-    try:
-        expected(row, arrays)
-    except ValueError:
-        with pytest.raises(pangrad.ShapeError):
-            MODES[mode](row.op)(*map(pangrad.from_numpy, arrays))
-    else:
-        check_values(row, without_batch, mode=mode)
-
-
-class Probe:
-    """A row's results folded into one number, and a random direction in which to move its real inputs.
-
-    The fold is curved, so that the second derivative passes through the gradient rule of a linear op too.
-    """
-
-    def __init__(self, row):
-        random = np.random.default_rng(1)
-        self.row = row
-        self.weights = [random.normal(size=result.shape) for result in expected(row, row.inputs)]
-        self.directions = {i: random.normal(size=x.shape) for i, x in enumerate(row.inputs) if is_real(x)}
-
-    def fold(self, results):
-        return sum((result * (result + 1) * weight).sum() for result, weight in zip(results, self.weights, strict=True))
-
-    def moved(self, distance):
-        inputs = [x + distance * self.directions[i] if is_real(x) else x for i, x in enumerate(self.row.inputs)]
-        return self.fold(expected(self.row, inputs))
-
-    def derivative(self, order, make=pangrad.tensor):
-        inputs = [make(x) for x in self.row.inputs]
-        watched = [ops.set_requires_grad(inputs[i]) for i in self.directions]
-        value = self.fold([as_native(result) for result in as_list(self.row.op(*inputs))])
-        for remaining in reversed(range(order)):
-            if not ops.requires_grad(value):
-                return pangrad.tensor(0.0)
-            grads = ops.gradients(value, watched, create_graph=remaining > 0, allow_unused=True)
-            pairs = [(g, step) for g, step in zip(grads, self.directions.values(), strict=True) if g is not None]
-            assert all((ops.shape(g), ops.dtype(g)) == (step.shape, step.dtype) for g, step in pairs)
-            value = sum((as_native(g) * step).sum() for g, step in pairs)
-        return value
-
-
-def as_native(x):
-    return x if type(x) is pangrad.Tensor else ops.as_class(ops.copy(x), pangrad.Tensor)
+    check_empty_batch(row, mode)
 
 
 @pytest.mark.parametrize("mode", MODES)
 @each(SMOOTH)
 def test_first_derivative(row, mode):
-    probe, step = Probe(row), 1e-6
-    want = (probe.moved(step) - probe.moved(-step)) / (2 * step)
-    assert float(MODES[mode](probe.derivative)(1)) == pytest.approx(want, rel=1e-6, abs=1e-6)
+    check_first_derivative(row, mode)
 
 
-@each(row for row in SMOOTH if row.twice)
+@each(TWICE)
 def test_second_derivative(row):
-    probe, step = Probe(row), 2e-5
-    want = (probe.moved(step) - 2 * probe.moved(0) + probe.moved(-step)) / step**2
-    assert float(probe.derivative(2)) == pytest.approx(want, rel=1e-4, abs=1e-3)
+    check_second_derivative(row)
 
 
 class Bare(BaseTensor):

@@ -13,7 +13,7 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.host import adopt
 from pangrad.core.shapes import Axes, resolve_axes
 from pangrad.core.tensor import BaseTensor
-from pangrad.ops.arrays import arrays_of, tensor_like
+from pangrad.ops.arrays import arrays_of
 from pangrad.ops.complexes import refuse_gradient
 
 
@@ -21,8 +21,8 @@ def _transform(name: str, x: BaseTensor, sizes: Any, axes: Any, norm: str) -> An
     refuse_gradient(name, x)
     dtype = dtypes.working(dtypes.promote([x._spec.dtype], [dtypes.FLOATING]))
     with arrays_of(x) as (xp, values):
-        result = getattr(xp.fft, name)(values.astype(dtype, copy=False), sizes, axes, norm)
-        return tensor_like(x, result) if result is values else adopt(result, x._result)
+        values = values.astype(dtype, copy=xp is not np)  # cuFFT needs an alignment that a view may lack
+        return adopt(getattr(xp.fft, name)(values, sizes, axes, norm), x._result)
 
 
 def _along_one(name: str) -> Callable[..., Any]:

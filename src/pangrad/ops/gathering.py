@@ -59,8 +59,11 @@ class Indexed(Primitive):
         return (*x.shape[: self.axis], *chosen, *x.shape[self.axis + len(indices) :])
 
     def numpy_index(self, x: np.ndarray, indices: Sequence[np.ndarray]) -> tuple[Any, ...]:
-        for size, index in zip(x.shape[self.axis :], indices, strict=False):
-            check_range("Index", index, -size if self.wrap else 0, size)
+        ranges = [(i, -size * self.wrap, size) for size, i in zip(x.shape[self.axis :], indices, strict=False)]
+        # Each answer from a GPU is a wait, so it is asked once for all indices.
+        if self.xp is np or sum(((index < low) | (index >= high)).any() for index, low, high in ranges):
+            for index, low, high in ranges:
+                check_range("Index", index, low, high)
         if self.xp is not np:  # CuPy computes addresses in the indices' type, and may write over them meanwhile
             indices = [index.astype(np.int64, copy=bool(self.writes)) for index in indices]
         return (*[slice(None)] * self.axis, *indices)

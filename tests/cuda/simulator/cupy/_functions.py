@@ -131,7 +131,7 @@ def _check_operands(name, bound):
         if place == 0 and name not in CREATORS:
             several = parameter in ("tup", "multi_index", "condlist")
             wrong = not all(isinstance(each, ndarray) for each in (items if several else [value]))
-        elif parameter in HOST_PARAMETERS:
+        elif parameter in HOST_PARAMETERS and name != "polygamma":
             wrong = any(isinstance(each, ndarray) for each in items)
         elif parameter in ARRAY_PARAMETERS or (parameter == "indices" and name != "take"):
             wrong = not isinstance(value, ndarray | SCALARS | None)
