@@ -62,6 +62,8 @@ def test_devices_are_listed_hidden_and_refused():
     name = tf.config.experimental.get_device_details(first)["device_name"]
     described = tf.python.client.device_lib.list_local_devices()[1]
     assert name in described.physical_device_desc
+    with pytest.raises(NotImplementedError, match="split"):
+        tf.config.set_logical_device_configuration(first, [tf.config.LogicalDeviceConfiguration(1024)] * 2)
     held = tf.constant(X)
     assert tf.config.experimental.get_memory_info("GPU:0")["current"] >= X.nbytes
     with tf.device("/GPU:99"):

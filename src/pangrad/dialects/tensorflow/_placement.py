@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from pangrad import ops
@@ -23,7 +24,8 @@ _PART = re.compile(r"(?:job|replica|task):[\w*-]+|(?:device:)?(?:xla_)?([a-z]pu)
 
 
 class Machine:
-    may_have_gpu = True  # until it has been asked, which is put off so that a program can first hide its GPUs
+    # Asking the driver is put off until something needs a GPU, so that a program can first hide them.
+    may_have_gpu = find_spec("cupy") is not None
     visible: list[int] | None = None  # CUDA's numbers of the GPUs that the program has chosen
     soft_placement = True
 

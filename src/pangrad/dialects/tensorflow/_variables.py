@@ -178,7 +178,7 @@ class Variable(HasValue):
     def device(self) -> str:
         if self._graph is not None:
             return self.op.device
-        return vars(self).get("_fresh_memory", vars(self).get("_memory")).device
+        return vars(self)["_memory" if "_memory" in vars(self) else "_fresh_memory"].device
 
     @property
     def trainable(self) -> bool:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from pangrad.core.device import accelerator, as_device
+from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.declare import paths
 from pangrad.dialects.tensorflow._context import Behavior
 from pangrad.dialects.tensorflow._placement import (
@@ -20,6 +21,7 @@ from pangrad.dialects.tensorflow._placement import (
 
 __all__ = [
     "LogicalDevice",
+    "LogicalDeviceConfiguration",
     "PhysicalDevice",
     "experimental_run_functions_eagerly",
     "functions_run_eagerly",
@@ -28,6 +30,7 @@ __all__ = [
     "list_logical_devices",
     "list_physical_devices",
     "run_functions_eagerly",
+    "set_logical_device_configuration",
     "set_soft_device_placement",
     "set_visible_devices",
 ]  # fmt: skip
@@ -41,6 +44,12 @@ class PhysicalDevice(NamedTuple):
 class LogicalDevice(NamedTuple):
     name: str
     device_type: str
+
+
+class LogicalDeviceConfiguration(NamedTuple):
+    memory_limit: float | None = None
+    experimental_priority: int | None = None
+    experimental_device_ordinal: int | None = None
 
 
 _growing: dict[PhysicalDevice, bool] = {}
@@ -73,6 +82,13 @@ def set_visible_devices(devices: Any, device_type: str | None = None) -> None:
     numbers = [_gpu_number(each) for each in ([devices] if isinstance(devices, PhysicalDevice) else devices)]
     if device_type in (None, "GPU"):
         Machine.visible = [number for number in numbers if number is not None]
+
+
+def set_logical_device_configuration(device: PhysicalDevice, logical_devices: Sequence[Any]) -> None:
+    """Memory is taken only as it is needed, so a limit, which keeps TensorFlow from taking all, is not enforced."""
+    _gpu_number(device)
+    if len(logical_devices) > 1:
+        raise UnsupportedError(f"pangrad can't split {device.name} into {len(logical_devices)} logical devices.")
 
 
 def set_soft_device_placement(enabled: bool) -> None:
@@ -133,6 +149,8 @@ paths(
             "list_logical_devices": list_logical_devices,
             "get_visible_devices": get_visible_devices,
             "set_visible_devices": set_visible_devices,
+            "VirtualDeviceConfiguration": LogicalDeviceConfiguration,
+            "set_virtual_device_configuration": set_logical_device_configuration,
             "get_memory_growth": _get_memory_growth,
             "set_memory_growth": _set_memory_growth,
             "get_memory_info": _get_memory_info,

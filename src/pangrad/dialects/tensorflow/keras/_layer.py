@@ -335,11 +335,11 @@ class Layer(Holder, Configurable):
 
     def get_config(self) -> dict[str, Any]:
         config = {"name": self.name, "trainable": self.trainable, "dtype": self.dtype}
-        if self._mixed_policy:
-            config["dtype"] = {"class_name": "Policy", "config": self.dtype_policy.get_config()}
         if self._batch_input_shape is not None:
             config["batch_input_shape"] = self._batch_input_shape
         config |= super().get_config()
+        if self._mixed_policy:
+            config["dtype"] = {"class_name": "Policy", "config": self.dtype_policy.get_config()}
         if not config.get("dynamic", True):
             del config["dynamic"]
         if self.activity_regularizer is not None:

@@ -4,6 +4,8 @@ from typing import Any
 
 from pangrad.dialects.tensorflow.compat.v1._session import DeviceAttributes, described_devices
 
+__all__ = ["DeviceAttributes", "list_local_devices"]
+
 
 def list_local_devices(session_config: Any = None) -> list[DeviceAttributes]:
     return described_devices(session_config)
