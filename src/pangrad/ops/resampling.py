@@ -51,11 +51,11 @@ class Resample(Primitive):
     def reference(self, x: np.ndarray) -> np.ndarray:
         x = x.astype(dtypes.working(x.dtype), copy=False)
         total = self.xp.zeros((*x.shape[: self.axis], len(self.taps.places), *x.shape[self.axis + 1 :]), x.dtype)
-        tables = self.taps.places.T, self.taps.weights.T.astype(x.dtype)
-        for places, weights, dense in zip(*map(self.xp.asarray, tables), tables[1].all(1), strict=True):
+        table = self.taps.weights.T.astype(x.dtype)
+        for places, weights, on_host in zip(*map(self.xp.asarray, (self.taps.places.T, table)), table, strict=True):
             weights = weights.reshape(-1, *[1] * (x.ndim - self.axis - 1))
             term = x.take(places, self.axis) * weights
-            total += term if dense else np.where(weights != 0, term, 0)
+            total += term if on_host.all() else np.where(weights != 0, term, 0)
         return total
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
