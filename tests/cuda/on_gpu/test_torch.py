@@ -97,7 +97,7 @@ def test_new_tensors_lie_beside_their_model():
     made = [torch.zeros_like(x), torch.randn_like(x), torch.full_like(x, 2.0), torch.randint_like(x, 3)]
     made += [x.new_ones(2), x.new_tensor([1]), x.new(2), torch.tensor(x), x.nonzero(), torch.isclose(x, x)]
     assert all(y.is_cuda for y in made) and torch.zeros_like(x, device="cpu").is_cpu
-    assert torch.equal(x, pair()) and not torch.allclose(x, made[0])
+    assert torch.equal(x, pair()) and not torch.allclose(x, made[0]) and torch.equal(x.bfloat16(), x.bfloat16())
 
 
 def test_only_a_default_tensor_type_moves_the_legacy_constructor():

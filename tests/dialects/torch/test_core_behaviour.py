@@ -15,6 +15,7 @@ import pangrad
 from pangrad import ops
 from pangrad.dialects import torch
 from pangrad.dialects.torch import nn
+from pangrad.formats import pth
 from pangrad.ops.twister import Twister
 
 
@@ -131,9 +132,7 @@ def test_functional_call_puts_the_weights_back():
 @pytest.mark.parametrize(
     ("action", "error", "words"),
     [
-        (lambda: torch.ones(1).cuda(), RuntimeError, "not available"),
         (lambda: torch.zeros(1, device="mps"), RuntimeError, "not available"),
-        (lambda: torch.cuda.get_device_name(0), RuntimeError, "is_available"),
         (lambda: torch.fft.rfft(torch.ones(4, requires_grad=True)), NotImplementedError, "no gradients"),
         (lambda: torch.jit.load("model.pt"), NotImplementedError, "state_dict"),
         (lambda: torch.ones(1).unsqeeze, AttributeError, "Tensor.unsqueeze"),
@@ -146,6 +145,24 @@ def test_functional_call_puts_the_weights_back():
 def test_refusals(action, error, words):
     with pytest.raises(error, match=words):
         action()
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+def test_without_a_gpu():
+    stored = pth.StoredTensor.from_array(np.ones(1, np.float32))
+    stored.storage.location = "cuda:0"
+    pth.write_pth(file := io.BytesIO(), stored)
+    for action, words in [
+        (lambda: torch.ones(1).cuda(), "not available"),
+        (lambda: torch.cuda.get_device_name(0), "is_available"),
+        (lambda: torch.load(io.BytesIO(file.getvalue())), "map_location"),
+    ]:
+        with pytest.raises(RuntimeError, match=words):
+            action()
+    for location in ("cpu", {"cuda:0": "cpu"}, lambda storage, tag: storage):
+        assert torch.load(io.BytesIO(file.getvalue()), location).tolist() == [1]
+    with torch.autocast("cuda"):
+        assert not torch.is_autocast_enabled() and not torch.GradScaler().is_enabled()
 
 
 def test_sharing_keeps_the_values_and_a_copy_is_private():

@@ -11,12 +11,13 @@ import numpy as np
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import DTypeError, ShapeError
-from pangrad.core.host import adopt, from_host, resident
+from pangrad.core.host import adopt, from_host
 from pangrad.core.shapes import as_shape, resolve_axis
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._registry import declare, function, method, named, operation
 from pangrad.dialects.torch._tensor import Tensor, own
 from pangrad.ops import statistics
+from pangrad.ops.arrays import arrays_of
 
 _MODES = {"sum": "add", "add": "add", "mean": "add", "prod": "multiply", "multiply": "multiply"}
 _MODES |= {"amax": "max", "amin": "min"}
@@ -162,7 +163,7 @@ def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Any:
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     if as_tuple:
         return ops.nonzero(input if input._spec.rank else ops.reshape(input, 1))
-    with resident(input) as (xp, values):
+    with arrays_of(input) as (xp, values):
         return adopt(xp.argwhere(values), Tensor)
 
 
@@ -188,7 +189,8 @@ declare("bucketize", lambda input, boundaries, **options: searchsorted(boundarie
 def isin(elements: Any, test_elements: Any, *, assume_unique: bool = False, invert: bool = False) -> Any:
     beside = elements if isinstance(elements, BaseTensor) else test_elements
     given = (
-        x if isinstance(x, BaseTensor) else own(ops.asarray(x, device=beside.device)) for x in (elements, test_elements)
+        x if isinstance(x, BaseTensor) else own(ops.asarray(x, device=beside._spec.device))
+        for x in (elements, test_elements)
     )
     return ops.isin(*given, invert=invert)
 
@@ -217,7 +219,7 @@ def unique_consecutive(
 
 @function
 def unravel_index(indices: Tensor, shape: Any) -> Any:
-    with resident(indices) as (xp, flat):
+    with arrays_of(indices) as (xp, flat):
         return tuple(adopt(xp.array(part), Tensor) for part in xp.unravel_index(flat, as_shape(shape)))
 
 

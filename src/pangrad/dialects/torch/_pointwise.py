@@ -12,12 +12,13 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.dispatch import as_operand
 from pangrad.core.errors import DTypeError, ShapeError
-from pangrad.core.host import adopt, resident
+from pangrad.core.host import adopt
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._registry import FUNCTIONS, declare, function, method, named, operation
 from pangrad.dialects.torch._tensor import Tensor, own
 from pangrad.dialects.torch._types import DTYPES, element_type, finfo
 from pangrad.ops import complexes, elementwise, expr, special
+from pangrad.ops.arrays import arrays_of
 
 UNARY: dict[str, Callable[..., Any]] = {
     **{
@@ -93,10 +94,8 @@ BINARY_WITHOUT_IN_PLACE: dict[str, Callable[..., Any]] = {
 
 
 def _by_library(name: str, a: Tensor, b: Tensor, *options: Any) -> Any:
-    """NumPy's function, or CuPy's. A number on the CPU may meet a tensor on a GPU."""
-    if a._spec.device is not b._spec.device:
-        a, b = (ops.to_device(x, y._spec.device) if x.is_cpu and not x.ndim else x for x, y in ((a, b), (b, a)))
-    with resident(a, b) as (xp, first, second):
+    """NumPy's function, or CuPy's."""
+    with arrays_of(a, b) as (xp, first, second):
         return adopt(xp.asarray(getattr(xp, name)(first, second, *options)), Tensor)
 
 
@@ -290,7 +289,7 @@ def isclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8
 @operation()
 def allclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> bool:
     close = isclose(input, other, rtol, atol, equal_nan)
-    with resident(close) as (_, values):
+    with arrays_of(close) as (_, values):
         return bool(values.all())
 
 

@@ -12,7 +12,7 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import CPU, Device
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import from_host, resident
+from pangrad.core.host import from_host
 from pangrad.core.shapes import broadcast_shapes
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._creation import factory, finished, number
@@ -22,6 +22,7 @@ from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import element_type, finfo
 from pangrad.dialects.torch.random import generator_for
 from pangrad.ops import random, sampling
+from pangrad.ops.arrays import arrays_of
 
 
 def _uniform(shape: Any, low: Any = 0.0, high: Any = 1.0, *, dtype: Any, device: Device, generator: Any = None) -> Any:
@@ -39,8 +40,8 @@ def _normal(shape: Any, mean: Any = 0.0, std: Any = 1.0, *, dtype: Any, device: 
 
 def _lie_between(values: Any, low: float, high: float) -> bool:
     if not isinstance(values, BaseTensor):
-        return bool(low <= values <= high)
-    with resident(values) as (_, array):
+        return bool(np.all((low <= values) & (values <= high)))
+    with arrays_of(values) as (_, array):
         return bool(((array >= low) & (array <= high)).all())
 
 

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import peek
 from pangrad.dialects.torch._registry import operation
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.ops.complexes import refuse_gradient
@@ -29,13 +26,14 @@ def stft(
         raise RuntimeError("stft of a real signal needs return_complex; pass return_complex=True.")
     if window is not None:
         refuse_gradient("stft", window)
-    taper = np.ones(length, dtypes.working(input._spec.dtype)) if window is None else peek(window)
-    if taper.shape != (length,) or length > n_fft:
-        raise ShapeError(f"stft expects a window of win_length={length} <= n_fft={n_fft} values, not {taper.shape}.")
+    if window is None:
+        window = ops.ones(length, dtype=dtypes.working(input._spec.dtype), device=input._spec.device)
+    if (shape := window._spec.shape) != (length,) or length > n_fft:
+        raise ShapeError(f"stft expects a window of win_length={length} <= n_fft={n_fft} values, not {shape}.")
     before = (n_fft - length) // 2
     spectra = short_time_fft(
         pad(input, (n_fft // 2, n_fft // 2), pad_mode) if center else input,
-        np.pad(taper, (before, n_fft - length - before)),
+        pad(window, (before, n_fft - length - before)),
         n_fft // 4 if hop_length is None else hop_length,
         onesided=not is_complex if onesided is None else onesided,
         norm="ortho" if normalized else "backward",

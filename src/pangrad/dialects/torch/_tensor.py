@@ -352,7 +352,7 @@ def parse_to(
 def legacy_new(dtype: DType, args: tuple[Any, ...], target: Device) -> Any:
     """What `Tensor(...)` and `FloatTensor(...)` make: integers are sizes, and anything else is data."""
     if len(args) == 1 and hasattr(args[0], "_row"):  # a storage
-        args = (args[0]._row,)
+        args, target = (args[0]._row,), args[0]._row._spec.device
     if len(args) == 1 and isinstance(args[0], BaseTensor):
         if args[0]._spec.dtype != dtype:
             raise DTypeError(f"Expected a {dtype} tensor but got {args[0]._spec.dtype}; convert it with to().")

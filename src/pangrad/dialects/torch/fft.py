@@ -28,7 +28,7 @@ def _along_many(body: Callable[..., Any], default: Any) -> Callable[..., Any]:
 
 
 def _frequencies(body: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda n, d=1.0, *, dtype=None, **options: finished(body(n, d=d, dtype=dtype), **options)
+    return lambda n, d=1.0, *, dtype=None, **options: finished(body(n, d=d, dtype=dtype, device="cpu"), **options)
 
 
 fft, ifft, rfft, irfft = map(_along_one, (engine.fft, engine.ifft, engine.rfft, engine.irfft))

@@ -144,7 +144,7 @@ class _EngineDefault(Twister):
         return super().manual_seed(seed)
 
     def keyed_mask(self, shape: Shape, probability: float, device: Device) -> BaseTensor:
-        return (super() if device is CPU else gpu_generators[device]).keyed_mask(shape, probability, device)
+        return Twister.keyed_mask(self if device is CPU else gpu_generators[device], shape, probability, device)
 
 
 class _DefaultGenerator(Generator):

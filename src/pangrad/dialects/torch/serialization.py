@@ -74,7 +74,7 @@ class _Survey(pickle.Pickler):
     def __init__(self) -> None:
         super().__init__(io.BytesIO(), 2)
         self.stretches: dict[Storage, tuple[int, int]] = {}
-        self._downloaded: dict[Storage, Any] = {}
+        self._downloaded: dict[tuple[Storage, int, int], Any] = {}
 
     def persistent_id(self, value: Any) -> Any:
         if isinstance(value, Tensor):
@@ -95,12 +95,10 @@ class _Survey(pickle.Pickler):
     def _bytes(self, x: Tensor, low: int, high: int) -> Any:
         if x._spec.device is CPU:
             return x._storage.block[0][low:high]
-        if x._storage not in self.stretches:  # made while pickling, so only this tensor's stretch is known
-            self.stretches[x._storage] = low, high
-        if x._storage not in self._downloaded:  # once, so that views go on sharing it
+        if (key := (x._storage, low, high)) not in self._downloaded:  # once, so that views go on sharing it
             row = new_tensor(Tensor, x._storage, spec_of((high - low,), dtypes.uint8, device=x._spec.device), low)
-            self._downloaded[x._storage] = peek(row)
-        return self._downloaded[x._storage]
+            self._downloaded[key] = peek(row)
+        return self._downloaded[key]
 
     def _stored(self, x: Tensor) -> pth.StoredTensor:
         spec, (start, end) = x._spec, memory_reach(x)

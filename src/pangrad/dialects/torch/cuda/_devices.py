@@ -8,6 +8,7 @@ from pangrad.core.device import Accelerator, accelerator, gpu_count, placement
 from pangrad.core.state import state
 from pangrad.dialects.declare import warn_runs_on_cpu
 from pangrad.dialects.torch._placement import gpu_for
+from pangrad.graph.recorder import Recorder
 
 
 def gpu_at(device: Any) -> Accelerator:
@@ -92,7 +93,7 @@ def is_bf16_supported(including_emulation: bool = True) -> bool:
 
 def launch_recorded() -> None:
     """Inside `torch.compile`, ops wait as notes until something needs them."""
-    if state.recorder is not None:
+    if isinstance(state.recorder, Recorder):
         state.recorder.flush()
 
 
