@@ -137,6 +137,29 @@ def set_weights(model, rng):
                 parameter.zero_()
 
 
+def time_steps(step, batches, seconds):
+    times, deadline = [], time.perf_counter() + seconds
+    while len(times) < 5 or time.perf_counter() < deadline:
+        start = time.perf_counter()
+        step(*batches[len(times) % len(batches)]).item()
+        times.append(time.perf_counter() - start)
+    return times
+
+
+def time_bursts(step, batches, seconds):
+    """Python may run ahead of the GPU, as in a training loop, but each pass over the batches is waited for."""
+    device = batches[0][0].device
+    times, deadline = [], time.perf_counter() + seconds
+    while len(times) < 3 or time.perf_counter() < deadline:
+        torch.cuda.synchronize(device)
+        start = time.perf_counter()
+        for batch in batches:
+            step(*batch)
+        torch.cuda.synchronize(device)
+        times.append((time.perf_counter() - start) / len(batches))
+    return times
+
+
 def main():
     parser = argparse.ArgumentParser()
     parser.add_argument("workload", choices=WORKLOADS)
@@ -144,7 +167,12 @@ def main():
     parser.add_argument("--channels-last", action="store_true")
     parser.add_argument("--batch", type=int)
     parser.add_argument("--seconds", type=float, default=2.0)
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--losses-only", action="store_true", help="time nothing")
+    parser.add_argument("--no-tf32", action="store_true", help="keep a GPU's products in full float32")
     options = parser.parse_args()
+    if options.no_tf32:
+        torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
 
     build, shape, rule = WORKLOADS[options.workload]
     shape = (options.batch or shape[0], *shape[1:])
@@ -152,6 +180,9 @@ def main():
     model = build()
     set_weights(model, rng)
     batches = [make_batch(options.workload, shape, rng) for _ in range(8)]
+    if options.device != "cpu":
+        model = model.to(options.device)
+        batches = [(x.to(options.device), y.to(options.device)) for x, y in batches]
     if options.channels_last and len(shape) == 4:
         model = model.to(memory_format=torch.channels_last)
         batches = [(x.contiguous(memory_format=torch.channels_last), y) for x, y in batches]
@@ -174,17 +205,14 @@ def main():
     losses = [step(*batches[0]).item()]
     first_step_s = time.perf_counter() - STARTED
     losses += [step(*batch).item() for batch in batches[1:4]]
-    times, deadline = [], time.perf_counter() + options.seconds
-    while len(times) < 5 or time.perf_counter() < deadline:
-        start = time.perf_counter()
-        step(*batches[len(times) % len(batches)]).item()
-        times.append(time.perf_counter() - start)
+    timed = time_steps if options.device == "cpu" else time_bursts
+    times = None if options.losses_only else timed(step, batches, options.seconds)
     print(
         json.dumps(
             {
                 "workload": options.workload,
                 "mode": options.mode,
-                "step_ms": round(1e3 * statistics.median(times), 4),
+                "step_ms": times and round(1e3 * statistics.median(times), 4),
                 "first_step_s": round(first_step_s, 2),
                 "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
                 "losses": [round(loss, 5) for loss in losses],

@@ -5,9 +5,8 @@ from __future__ import annotations
 import argparse
 import re
 
-from pangrad import distributed
 from pangrad.core.device import Device, as_device, gpu_count
-from pangrad.distributed import job
+from pangrad.distributed.groups import local_rank
 
 
 def add_device_option(parser: argparse.ArgumentParser, summary: str, default: str | None = "cpu") -> None:
@@ -16,8 +15,8 @@ def add_device_option(parser: argparse.ArgumentParser, summary: str, default: st
 
 def device_of_rank(name: str) -> Device:
     """The ranks on a machine take its GPUs in turn, unless `name` picks one."""
-    if name == "cuda" and job.launched_size() > 1 and gpu_count():
-        name = f"cuda:{distributed.local_rank() % gpu_count()}"
+    if name == "cuda" and gpu_count():
+        name = f"cuda:{local_rank() % gpu_count()}"
     return as_device(name)
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.device import CPU
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops.random import Generator, default_generator
 
@@ -84,11 +85,12 @@ def dirac_(tensor: BaseTensor, groups: int = 1) -> Any:
 
 
 def uniform_(tensor: BaseTensor, a: float = 0.0, b: float = 1.0, generator: Generator | None = None) -> Any:
-    return constant_(tensor, ops.random.uniform(ops.shape(tensor), a, b, dtype=ops.dtype(tensor), generator=generator))
+    values = ops.random.uniform(ops.shape(tensor), a, b, dtype=ops.dtype(tensor), device=CPU, generator=generator)
+    return constant_(tensor, values)
 
 
 def normal_(tensor: BaseTensor, mean: float = 0.0, std: float = 1.0, generator: Generator | None = None) -> Any:
-    values = ops.random.normal(ops.shape(tensor), mean, std, dtype=ops.dtype(tensor), generator=generator)
+    values = ops.random.normal(ops.shape(tensor), mean, std, dtype=ops.dtype(tensor), device=CPU, generator=generator)
     return constant_(tensor, values)
 
 

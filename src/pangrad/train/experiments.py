@@ -98,7 +98,7 @@ def run_training(
         print(f"Starting from {record.pretrained}, with a new last layer.", flush=True)
 
     augmented = record.preprocessing.apply(problem.train, flip=hparams.flip, shift=hparams.shift)
-    loading = {"num_workers": workers, "pin_memory": device is not CPU}
+    loading: dict[str, Any] = {"num_workers": workers, "pin_memory": device is not CPU}
     loader: Any = functools.partial(DataLoader, batch_size=hparams.batch_size, seed=record.seed, **loading)
     # Batch normalization can't learn from a last batch of one image. Shuffling leaves out another in each epoch.
     train = loader(augmented, shuffle=True, drop_last=len(augmented) % hparams.batch_size == 1 < len(augmented))

@@ -118,7 +118,8 @@ HELPED = {
     "all_gather": distributed.all_gather,
     "suppress": lambda x: boxes.suppress(pg.asarray(np.cumsum(abs(X), 1), device=x.device), x[:, 0], 0.1),
     "normalize": lambda x: transforms.Normalize([0.5], [2.0])(x[None]),
-    "rotate": lambda x: transforms.functional.rotate(x[None], 30),
+    "pad": lambda x: transforms.functional.pad(x[None], 1, mode="edge"),
+    "rrelu": lambda x: F.rrelu(x, training=True),
 }
 
 

@@ -36,7 +36,7 @@ def rrelu(
     """A leaky ReLU whose slopes are random in training, and otherwise their mean."""
     if not training:
         return leaky_relu(input, (lower + upper) / 2, inplace)
-    slopes = ops.random.uniform(ops.shape(input), lower, upper, dtype=ops.dtype(input))
+    slopes = ops.random.uniform(ops.shape(input), lower, upper, dtype=ops.dtype(input), device=ops.device(input))
     return run(activations.leaky_relu, inplace, input, slopes)
 
 
@@ -115,7 +115,7 @@ def log_softmax(input: BaseTensor, dim: int = -1) -> Any:
 def gumbel_softmax(logits: BaseTensor, tau: float = 1.0, hard: bool = False, *, dim: int = -1) -> Any:
     """A random, nearly one-hot choice that has a gradient. If `hard`, its value is exactly one-hot."""
     shape, dtype = ops.shape(logits), ops.dtype(logits)
-    noise = -ops.log(-ops.log1p(-ops.random.uniform(shape, dtype="float64")))
+    noise = -ops.log(-ops.log1p(-ops.random.uniform(shape, dtype="float64", device=ops.device(logits))))
     soft = ops.softmax((logits + ops.astype(noise, dtype)) / tau, axis=dim)
     if not hard:
         return soft

@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.device import CPU
 from pangrad.core.dtypes import DType
-from pangrad.core.errors import DTypeError, ShapeError
+from pangrad.core.errors import DTypeError, ShapeError, UnsupportedError
+from pangrad.core.tensor import BaseTensor
 from pangrad.data.datasets import as_array
 from pangrad.vision.transforms import geometry
 from pangrad.vision.transforms.planes import (
@@ -134,6 +137,8 @@ def autocontrast(x: Any) -> Any:
 def equalize(x: Any) -> Any:
     """Flatten each channel's histogram."""
     _require_bytes("equalize", x)
+    if isinstance(x, BaseTensor) and ops.device(x) is not CPU:
+        raise UnsupportedError(f"equalize works on the CPU only, but the image is on {ops.device(x)}. Move it first.")
     planes = np.array(x).reshape(-1, *shape_of(x)[-2:])
     for plane in planes:
         counts = np.bincount(plane.ravel(), minlength=256)
