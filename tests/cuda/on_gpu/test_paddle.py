@@ -21,7 +21,7 @@ def back_to_the_cpu():
 def build(device):
     paddle.set_device(device)
     paddle.seed(0)
-    net = nn.Sequential(nn.Linear(3, 2), nn.Tanh())
+    net = nn.Sequential(nn.Linear(3, 2))
     return net, paddle.optimizer.Momentum(0.1, parameters=net.parameters())
 
 

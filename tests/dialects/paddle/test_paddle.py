@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from pangrad.core.device import gpu_count
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.dialects import declare, paddle
 from pangrad.dialects.paddle import nn
@@ -88,6 +89,7 @@ def test_a_failed_save_keeps_the_old_file(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["state"]
 
 
+@pytest.mark.skipif(gpu_count() > 0, reason="this machine has a GPU")
 def test_an_absent_accelerator_runs_on_the_cpu_with_one_warning(capsys, monkeypatch):
     monkeypatch.setattr(declare, "_absent_accelerators", set())
     paddle.set_device("gpu:0")

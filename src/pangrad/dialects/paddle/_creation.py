@@ -120,8 +120,8 @@ def randn(shape: Any, dtype: Any = None) -> Any:
 
 declare("rand", _shaped(rand), method=False)
 declare("randn standard_normal", _shaped(randn), method=False)
-declare("rand_like", lambda x, dtype=None: rand(x.shape, dtype or x.dtype), method=False)
-declare("randn_like", lambda x, dtype=None: randn(x.shape, dtype or x.dtype), method=False)
+declare("rand_like", lambda x, dtype=None: rand(x.shape, dtype or x.dtype).to(x.place), method=False)
+declare("randn_like", lambda x, dtype=None: randn(x.shape, dtype or x.dtype).to(x.place), method=False)
 
 
 @function
@@ -153,7 +153,7 @@ def multinomial(x: Tensor, num_samples: int = 1, replacement: bool = False) -> A
 
 declare(
     "randint_like",
-    lambda x, low=0, high=None, dtype=None: randint(low, high, x.shape).astype(dtype or x.dtype),
+    lambda x, low=0, high=None, dtype=None: randint(low, high, x.shape).to(x.place, dtype or x.dtype),
     method=False,
 )
 declare("poisson", lambda x: own(sampling.poisson(x)), method=False)

@@ -112,7 +112,9 @@ class Model:
 
     def prepare(self, optimizer: Any = None, loss: Any = None, metrics: Any = None, amp_configs: Any = None) -> None:
         """`amp_configs` is a level, or the options of `auto_cast` and `GradScaler`. On a CPU it changes nothing."""
-        options = {"level": amp_configs or "O0"} if not isinstance(amp_configs, Mapping) else dict(amp_configs)
+        options: dict[str, Any] = (
+            {**amp_configs} if isinstance(amp_configs, Mapping) else {"level": amp_configs or "O0"}
+        )
         options.pop("use_fp16_guard", None)  # for static graphs
         self._casting = {key: options.pop(key) for key in _CASTING_OPTIONS if key in options}
         self._scaler = GradScaler(self._casting.get("level") != "O0", **options)
