@@ -14,10 +14,11 @@ _MOST_VIEWS = 24
 _MOST_OPERATIONS = 160
 
 
-def fuse(stages: Iterable[Any]) -> list[Any]:
+def fuse(stages: Iterable[Any], exact: bool) -> list[Any]:
     """Move each map up into the last stage that it must follow, if that is a map over the same points.
 
     A stage that is not a map has `reads`, `writes` and `check`. No write to an argument moves ahead of a check.
+    If the bits must be `exact`, reductions are left alone: their views decide which axes merge, and so their order.
     """
     fused: list[Any] = []
     last_write: dict[Buffer, int] = {}
@@ -26,15 +27,15 @@ def fuse(stages: Iterable[Any]) -> list[Any]:
     for stage in stages:
         reads, writes = stage.reads, stage.writes
         place, joined = len(fused), None
-        if isinstance(stage, Map):
+        if _may_change(stage, exact):
             follows = [last_write.get(memory, -1) for memory in reads]
             follows += [last_use.get(memory, -1) for memory in writes]
             if any(memory.position is not None for memory in writes):
                 follows.append(last_check)
             host = max(follows)
-            if host >= 0 and isinstance(fused[host], Map) and (joined := _join(fused[host], stage)):
+            if host >= 0 and _may_change(fused[host], exact) and (joined := _join(fused[host], stage)):
                 place, fused[host] = host, joined
-        elif stage.check:
+        elif not isinstance(stage, Map) and stage.check:
             last_check = place
         if joined is None:
             fused.append(stage)
@@ -42,6 +43,10 @@ def fuse(stages: Iterable[Any]) -> list[Any]:
         for memory in reads | writes:
             last_use[memory] = max(place, last_use.get(memory, place))
     return fused
+
+
+def _may_change(stage: Any, exact: bool) -> bool:
+    return isinstance(stage, Map) and not (exact and stage.reduced)
 
 
 def _join(first: Map, second: Map) -> Map | None:
@@ -69,7 +74,7 @@ def _join(first: Map, second: Map) -> Map | None:
     return joined if len(joined.views) <= _MOST_VIEWS and operations <= _MOST_OPERATIONS else None
 
 
-def prune(stages: Sequence[Any]) -> list[Any]:
+def prune(stages: Sequence[Any], exact: bool) -> list[Any]:
     """Without the stages, and the outputs of maps, that lead to no argument of the program."""
     needed: set[Buffer] = set()
     kept = []
@@ -82,7 +87,7 @@ def prune(stages: Sequence[Any]) -> list[Any]:
             outputs = tuple(output for output in stage.outputs if wanted(output.view.buffer))
             if not outputs:
                 continue
-            if len(outputs) < len(stage.outputs):
+            if len(outputs) < len(stage.outputs) and _may_change(stage, exact):
                 stage = stage._replace(outputs=outputs).tidied()
         elif not stage.check and not any(map(wanted, stage.writes)):
             continue

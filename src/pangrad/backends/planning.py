@@ -6,6 +6,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from pangrad.backends import fusion
 from pangrad.backends.lowering.work import NoKernel, Work
 from pangrad.backends.views import Buffer, Places, View
 from pangrad.core import profiling
@@ -26,6 +27,16 @@ def counted_as_compiling(function: Callable[..., Any]) -> Callable[..., Any]:
         return (profiling.timed(function, timings.compiling) if timings else function)(*arguments)
 
     return call
+
+
+def _optimized(stages: Sequence[Any], exact: bool) -> list[Any]:
+    return fusion.prune(fusion.fuse(stages, exact), exact)
+
+
+@functools.lru_cache(maxsize=1 << 10)
+def _alone(work: Work) -> list[Any]:
+    """An op's stages when it is run by itself."""
+    return _optimized(work.stages, False)
 
 
 def _operand(kind: Spec | type, position: int) -> View:
@@ -51,27 +62,27 @@ def prepare(plan: Plan, work_class: type[Work], build: Builder) -> None:
         buffer.position = position
 
     def compile_and_launch(arguments: list[Any]) -> None:
-        plan.launch = launch = counted_as_compiling(build)(work.stages, len(arguments), [plan]).launch
+        plan.launch = launch = counted_as_compiling(build)(_alone(work), len(arguments), [plan]).launch
         launch(arguments)
 
     plan.results, plan.launch, plan.lowered = tuple(spec for spec, _ in work.results), compile_and_launch, work
 
 
 def compile_trace(trace: Trace, build: Builder) -> Any:
-    given: dict[int, Buffer] = {}
+    given = [Buffer(position=position) for position in range(trace.arity)]
     computed: list[Buffer] = []
     stages: list[Any] = []
     for step, (plan, sources) in enumerate(trace.steps):
         work, places = plan.lowered, Places()
         for view, source in zip(work.operands, sources, strict=True):
             if isinstance(source, Given):
-                buffer = given.setdefault(source.position, Buffer(position=source.position, number=view.buffer.number))
-                buffer.memory = given[source.memory]
-                places[view.buffer] = buffer, 0
+                buffer = given[source.position]
+                buffer.number, buffer.memory = view.buffer.number, given[source.memory]
+                places[view.buffer] = buffer, source.offset
             elif source is not None:
                 places[view.buffer] = computed[source.slot], source.offset
         computed += [places[buffer][0] for _, buffer in work.results]
-        stages += [stage.moved(places, (step,)) for stage in work.stages]
+        stages += [stage.moved(places, (step,)) for stage in (_alone(work) if trace.exact else work.stages)]
     for position, slot in enumerate(trace.outputs, trace.arity):
         computed[slot].position = position
-    return build(stages, trace.arity + len(trace.outputs), [plan for plan, _ in trace.steps])
+    return build(_optimized(stages, trace.exact), trace.arity + len(trace.outputs), [plan for plan, _ in trace.steps])

@@ -28,7 +28,8 @@ class Allocator:
         try:
             return self._free_by_size[nbytes].pop()
         except (KeyError, IndexError):
-            return self._allocate_slowly(nbytes)
+            pass  # so that running out of memory isn't reported as following from this
+        return self._allocate_slowly(nbytes)
 
     def allocate_once(self, nbytes: int) -> Block:
         """A block that is freed, not cached, when its last reference goes."""

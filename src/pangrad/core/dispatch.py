@@ -25,7 +25,7 @@ MAX_PLANS = 1 << 14
 _KERNELS = os.environ.get("PANGRAD_KERNELS") != "off"
 _plans: dict[tuple[Any, ...], Plan] = {}
 _abstract_plans: dict[tuple[Any, ...], Plan] = {}  # made for their shapes alone, so with no kernels
-_new = object.__new__
+_new, _new_tuple = object.__new__, tuple.__new__
 
 
 def apply(primitive: type[Primitive], operands: Sequence[Any], attrs: tuple[Any, ...] = ()) -> Any:
@@ -51,23 +51,12 @@ def apply(primitive: type[Primitive], operands: Sequence[Any], attrs: tuple[Any,
             return apply(primitive, moved or operands, attrs)
         plan = _make_plan(key, op, operands)
 
-    launch = plan.launch
-    if launch is None:
+    if plan.launch is None:
         results = run_reference(plan, operands)
     elif (recorder := state.recorder) is not None:
         results = recorder.record(plan, operands)
     else:
-        arguments = [x._storage.address + x._offset if isinstance(x, BaseTensor) else x for x in operands]
-        results = []
-        for spec in plan.results:
-            result = _new(plan.result_class)  # `new_tensor`, written out: this is the hottest loop
-            result._storage = storage = CachedStorage(plan.allocate(spec.nbytes))
-            result._spec = spec
-            result._offset = 0
-            result._node = result._view = None
-            arguments.append(storage.address)
-            results.append(result)
-        launch(arguments)
+        results = launch(plan, operands)
 
     if mask and plan.tracked and state.grad_enabled:
         call = Call(plan, mask, operands, results)
@@ -77,6 +66,29 @@ def apply(primitive: type[Primitive], operands: Sequence[Any], attrs: tuple[Any,
             for index in range(primitive.differentiable):
                 results[index]._node = Branch(call, index)
     return results[0] if len(results) == 1 else results
+
+
+def launch(plan: Plan, operands: Sequence[Any]) -> list[Any]:
+    """Run a plan's kernels now. This is the hottest loop, so constructors are written out."""
+    arguments = []
+    for x in operands:
+        arguments.append(x._storage.address + x._offset if isinstance(x, BaseTensor) else x)
+    results = []
+    for spec in plan.results:
+        block = plan.allocate(spec.nbytes)
+        result = _new(plan.result_class)
+        result._storage = storage = _new(CachedStorage)
+        result._spec = spec
+        result._offset = 0
+        result._node = result._view = storage.lease = storage.recorder = None
+        storage.block = block
+        storage.address = block[1]
+        storage.version = [0]
+        storage.aliased = False
+        arguments.append(block[1])
+        results.append(result)
+    plan.launch(arguments)  # type: ignore[misc]
+    return results
 
 
 def apply_view(primitive: type[ViewPrimitive], x: BaseTensor, attrs: tuple[Any, ...]) -> Any:
@@ -92,10 +104,10 @@ def follow_view(plan: Plan, x: BaseTensor) -> Any:
     view = new_tensor(plan.result_class, storage, plan.results[0], x._offset + plan.shift)  # type: ignore[operator]
     origin = x._view
     if origin is None:
-        view._view = ViewOrigin(x, (plan,), x._node)
+        view._view = _new_tuple(ViewOrigin, (x, (plan,), x._node))
     else:
         node_of(x)
-        view._view = ViewOrigin(origin.base, (*origin.path, plan), origin.base._node)
+        view._view = _new_tuple(ViewOrigin, (origin.base, (*origin.path, plan), origin.base._node))
     if x._node is not None and state.grad_enabled:
         view._node = Call(plan, 1, (x,), ())
     if state.tracer is not None:

@@ -108,7 +108,7 @@ class Plan:
         self.launch: Callable[..., Any] | None = None
         self.lowered: Any = None  # the back end's own form of the op, for when it is part of a trace
         self.shift: int | None = None
-        self.keeps: dict[int, tuple[tuple[bool, ...], tuple[int, ...]]] = {}
+        self.keeps: dict[int, tuple[tuple[bool, ...], tuple[int, ...], tuple[int, ...]]] = {}
         self.tracked = False  # whether the result can carry a gradient
 
 

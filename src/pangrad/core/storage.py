@@ -95,11 +95,6 @@ class PendingStorage(Storage):
         self.recorder.flush()
         return self.address
 
-    def realize(self, block: Block) -> None:
-        self.block, self.recorder = block, None
-        self.__class__ = CachedStorage  # type: ignore[assignment]
-        self.address = block[1]  # type: ignore[misc]
-
 
 class PinnedStorage(Storage):
     """Memory of the host that a GPU can copy to and from by itself."""
@@ -138,6 +133,8 @@ def array_over(memory: np.ndarray, spec: Spec, offset: int) -> np.ndarray:
     """A NumPy view of the elements that `spec` describes. Samples in lanes can only be copied."""
     if not spec.size:
         return np.empty(spec.shape, spec.dtype)
+    if spec.size == 1:
+        return np.ndarray(spec.shape, spec.dtype, memory, offset)
     itemsize = spec.dtype.itemsize
     strides = [stride * itemsize for stride in spec.strides]
     if not spec.lanes:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from pangrad.core.errors import AutogradError
@@ -21,6 +21,7 @@ class Node:
     __slots__ = ("edges", "order", "__dict__", "__weakref__")
     name = "Node"
     hooks: dict[object, Callable[[Any], Any]] | None = None
+    form: Hashable = None  # if `backward` only applies ops, all that decides which
     retained: weakref.ref[BaseTensor] | None = None  # the tensor that wants its gradient stored
 
     def __init__(self, edges: Sequence[Node | None]) -> None:
@@ -35,10 +36,14 @@ class Node:
         """Drop what was saved for `backward`."""
 
 
+Fence = Callable[[Node], bool] | None  # says whether gradients may flow through a node
+
+
 class Leaf(Node):
     """The node of a tensor that the user marked as wanting a gradient."""
 
     name = "Leaf"
+    form = ()
 
     def __init__(self, tensor: BaseTensor) -> None:
         super().__init__(())
@@ -54,7 +59,8 @@ class Branch(Node):
 
     def __init__(self, trunk: Node, index: int) -> None:
         super().__init__((trunk,))
-        self.index, self.name = index, trunk.name
+        self.index = self.form = index
+        self.name = trunk.name
 
     def backward(self, grad: Any, needs: tuple[bool, ...] | None) -> Sequence[Any]:
         return ({self.index: grad},)
@@ -83,15 +89,19 @@ class Call(Node):
         keeps = plan.keeps.get(mask)
         if keeps is None:
             needs = tuple(bool(mask >> index & 1) for index in range(len(operands)))
-            keeps = plan.keeps[mask] = (needs, tuple(plan.op.kept(needs)))
+            tracked = tuple(index for index, needed in enumerate(needs) if needed)
+            keeps = plan.keeps[mask] = (needs, tracked, tuple(plan.op.kept(needs)))
         self.plan = plan
-        self.needs, kept = keeps
-        self.edges = [x._node if isinstance(x, BaseTensor) else None for x in operands]
+        self.needs, tracked, kept = keeps
+        self.edges = edges = [None] * len(operands)
+        for index in tracked:
+            edges[index] = operands[index]._node
         self.order = next_order()
-        self.saved: dict[int, Any] | None = {}
+        self.saved: dict[int, Any] | None
+        self.saved = saved = {}
         for index in kept:
             x = operands[index] if index >= 0 else results[~index]
-            self.saved[index] = (x._storage, x._offset, x._storage.version[0]) if isinstance(x, BaseTensor) else x
+            saved[index] = (x._storage, x._offset, x._storage.version[0]) if isinstance(x, BaseTensor) else x
 
     @property
     def name(self) -> str:  # type: ignore[override]

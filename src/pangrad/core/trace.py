@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from pangrad.core.primitive import Plan
+from pangrad.core.primitive import Plan, Primitive
 
 
 class Given(NamedTuple):
-    """An address or number that the program is passed. Those with the same `memory` may overlap."""
+    """An address, plus `offset`, or a number that the program is passed. Those with the same `memory` may overlap."""
 
     position: int
     memory: int  # the position of the first of them
+    offset: int = 0
 
 
 class Computed(NamedTuple):
@@ -22,9 +23,52 @@ class Computed(NamedTuple):
     offset: int
 
 
-class Trace(NamedTuple):
-    """The program is passed `arity` arguments, and then an address for each slot in `outputs`."""
+Source: TypeAlias = Given | Computed | None
+Step: TypeAlias = tuple[Plan, Sequence[Source]]
 
-    steps: Sequence[tuple[Plan, Sequence[Given | Computed | None]]]
+
+class Trace(NamedTuple):
+    """The program is passed `arity` arguments, and then an address for each slot in `outputs`.
+
+    If it is `exact`, it must give the very bits that its ops give one by one.
+    """
+
+    steps: Sequence[Step]
     arity: int
     outputs: Sequence[int]
+    exact: bool = False
+
+
+class Routine(Primitive):
+    """A trace as one op, which reads its arguments and gives its outputs."""
+
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+
+
+def inlined(trace: Trace) -> tuple[Trace, list[int]]:
+    """The trace with each routine's steps in its place, and for each step the old one that it comes from."""
+    steps: list[Step] = []
+    origins: list[int] = []
+    slots: list[int] = []  # for each old slot, the new one
+    count = 0
+    for origin, (plan, old) in enumerate(trace.steps):
+        sources = [Computed(slots[x.slot], x.offset) if type(x) is Computed else x for x in old]
+        if isinstance(plan.op, Routine):
+            inner = plan.op.trace
+            new = [(part, [_within(x, sources, count) for x in used]) for part, used in inner.steps]
+            slots += [count + slot for slot in inner.outputs]
+        else:
+            new = [(plan, sources)]
+            slots += range(count, count + len(plan.results))
+        steps += new
+        origins += [origin] * len(new)
+        count += sum(len(part.results) for part, _ in new)
+    return trace._replace(steps=steps, outputs=[slots[slot] for slot in trace.outputs]), origins
+
+
+def _within(source: Source, arguments: Sequence[Source], first_slot: int) -> Source:
+    if isinstance(source, Given):
+        argument = arguments[source.position]
+        return argument and argument._replace(offset=argument.offset + source.offset)
+    return source and Computed(first_slot + source.slot, source.offset)

@@ -8,14 +8,14 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from pangrad.core.device import CPU, allocator_of
+from pangrad.core.device import CPU
 from pangrad.core.dispatch import backend_for
 from pangrad.core.errors import PangradError
 from pangrad.core.primitive import Plan
 from pangrad.core.spec import Spec
-from pangrad.core.storage import PendingStorage, Storage, new_storage
+from pangrad.core.storage import CachedStorage, PendingStorage, Storage, new_storage
 from pangrad.core.tensor import BaseTensor
-from pangrad.core.trace import Computed, Given, Trace
+from pangrad.core.trace import Computed, Given, Trace, inlined
 
 # A longer recording is run in pieces, which bounds its memory and the time to compile it.
 _MOST_NOTES = 40_000
@@ -52,19 +52,24 @@ class Recorder:
             self.flush()
             self._device = plan.device
         notes: list[Any] = [plan]  # apart until it is whole, in case an operand is refused
-        arguments = self._arguments
+        arguments, given = self._arguments, self._given
         for x in operands:
             if isinstance(x, BaseTensor):
                 storage = x._storage
                 if storage.recorder is self:
                     notes += (storage.slot, x._offset)
-                elif storage in self._given or storage.lease is not None:
-                    notes += self._admit(x, plan)
+                    continue
+                if storage.lease is not None and storage.shared:
+                    storage, address = self._borrow(x, plan)
                 else:
-                    position = len(arguments)
-                    arguments.append(storage.address + x._offset)  # raises for another thread's pending result
-                    self._given[storage] = position
-                    notes += (~position, position)
+                    address = storage.address + x._offset  # raises for another thread's pending result
+                position = len(arguments)
+                first = given.setdefault(storage, position)
+                if first < position and arguments[first] == address:
+                    notes += (~first, first)
+                else:
+                    arguments.append(address)
+                    notes += (~position, first)
             elif x is not None:
                 position = len(arguments)
                 arguments.append(x)
@@ -90,21 +95,14 @@ class Recorder:
             self.flush()
         return results
 
-    def _admit(self, x: BaseTensor, plan: Plan) -> tuple[int, int]:
-        """The note for a tensor whose memory is an argument already, or has been lent to NumPy."""
-        storage, offset, position = x._storage, x._offset, len(self._arguments)
-        if storage.lease is not None and storage.shared:
-            # NumPy may change the memory before the program runs, or look for what the op writes.
-            spec = x._spec
-            if plan.op.writes or spec.nbytes > _LARGEST_SNAPSHOT or not spec.dense or spec.device is not CPU:
-                self._urgent = True
-            else:
-                storage, offset = _snapshot(storage, offset, spec), 0
-        address, first = storage.address + offset, self._given.setdefault(storage, position)
-        if first < position and self._arguments[first] == address:
-            return ~first, first
-        self._arguments.append(address)
-        return ~position, first
+    def _borrow(self, x: BaseTensor, plan: Plan) -> tuple[Storage, int]:
+        """Where to read memory that NumPy may change, or look at, before the program runs."""
+        storage, offset, spec = x._storage, x._offset, x._spec
+        if plan.op.writes or spec.nbytes > _LARGEST_SNAPSHOT or not spec.dense or spec.device is not CPU:
+            self._urgent = True
+        else:
+            storage, offset = _snapshot(storage, offset, spec), 0
+        return storage, storage.address + offset
 
     def settle(self, tensor: BaseTensor, *, for_writing: bool) -> None:
         if (for_writing or self._writes) and tensor._storage in self._given:
@@ -125,24 +123,37 @@ class Recorder:
         if not notes:
             return
         arity = len(arguments)
-        program, sizes = _compiled(tuple(notes), arity, tuple([storage.slot for storage in alive]))
-        allocate = allocator_of(self._device).allocate
-        for storage, nbytes in zip(alive, sizes, strict=True):
-            block = allocate(nbytes)
-            storage.realize(block)
+        try:
+            program, sizes, origins = _compiled(tuple(notes), arity, tuple([storage.slot for storage in alive]))
+            blocks = list(map(notes[0].allocate, sizes))
+        except BaseException:  # as when a GPU is out of memory
+            for storage in alive:
+                storage.recorder = _NeverRun
+            for _, undo in reversed(undos):
+                undo()
+            raise
+        for storage, block in zip(alive, blocks, strict=True):
+            storage.block, storage.recorder, storage.__class__ = block, None, CachedStorage  # type: ignore[assignment]
+            storage.address = block[1]  # type: ignore[misc]
             arguments.append(block[1])
 
         def abandon(step: int, unwritten: set[int]) -> None:
             for position in unwritten:
                 if position >= arity:
                     alive[position - arity].block[0].fill(0)
-            failed_at = [place for place, note in enumerate(notes) if type(note) is Plan][step]
+            failed_at = [place for place, note in enumerate(notes) if type(note) is Plan][origins[step]]
             for place, undo in reversed(undos):
                 if place > failed_at:
                     undo()
 
         program.run(arguments, abandon)
         del keep_alive
+
+
+class _NeverRun:
+    @staticmethod
+    def flush() -> None:
+        raise PangradError("This tensor has no values: the recorded step that made it failed before it could start.")
 
 
 def _run_aside(plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
@@ -160,8 +171,8 @@ def _snapshot(storage: Storage, offset: int, spec: Spec) -> Storage:
 
 
 @lru_cache(maxsize=_CACHED_PROGRAMS)
-def _compiled(notes: tuple[Any, ...], arity: int, outputs: tuple[int, ...]) -> tuple[Any, list[int]]:
-    """The program, and the size of each output."""
+def _compiled(notes: tuple[Any, ...], arity: int, outputs: tuple[int, ...]) -> tuple[Any, list[int], list[int]]:
+    """The program, the size of each output, and for each of the program's steps the recorded op that it is part of."""
     steps, rest = [], iter(notes)
     for plan in rest:
         pairs = [kind and (next(rest), next(rest)) for kind in plan.operands]
@@ -169,5 +180,5 @@ def _compiled(notes: tuple[Any, ...], arity: int, outputs: tuple[int, ...]) -> t
             (plan, [pair and (Computed(*pair) if pair[0] >= 0 else Given(~pair[0], pair[1])) for pair in pairs])
         )
     specs = [spec for plan, _ in steps for spec in plan.results]
-    program = backend_for(notes[0].device.type).compile_trace(Trace(steps, arity, outputs))
-    return program, [specs[slot].nbytes for slot in outputs]
+    trace, origins = inlined(Trace(steps, arity, outputs))
+    return backend_for(notes[0].device.type).compile_trace(trace), [specs[slot].nbytes for slot in outputs], origins

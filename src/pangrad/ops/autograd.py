@@ -13,13 +13,13 @@ from pangrad import ops
 from pangrad.core.dispatch import node_of
 from pangrad.core.errors import AutogradError, ShapeError
 from pangrad.core.state import state
-from pangrad.core.tape import Leaf, Node
+from pangrad.core.tape import Fence, Leaf, Node
 from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.ops import rehearsal
 
 F = TypeVar("F", bound=Callable[..., Any])
 Tensors = BaseTensor | Sequence[BaseTensor]
 Seeds = BaseTensor | Sequence[BaseTensor | None] | None
-Fence = Callable[[Node], bool] | None  # says whether gradients may flow through a node
 
 # Weak references to functions, which `backward` ends by calling with the tensors whose gradients it stored.
 after_backward: list[Callable[[], Any]] = []
@@ -192,6 +192,16 @@ def pull_back(
     if state.autocast:  # a gradient has the type of its value
         with ops.autocast(enabled=False):
             return pull_back(roots, grads, targets, retain_graph, through)
+    if not (state.grad_enabled or state.abstract or state.tracer):
+        arrived = rehearsal.pull_back(_walk, roots, grads, targets, retain_graph, through)
+        if arrived is not None:
+            return arrived
+    return _walk(roots, grads, targets, retain_graph, through)
+
+
+def _walk(
+    roots: Sequence[Node], grads: Sequence[Any], targets: set[Node] | None, retain_graph: bool, through: Fence
+) -> list[tuple[Node, BaseTensor]]:
     useful = None if targets is None else _leading_to(targets, roots, through)
     pending: dict[Node, Any] = {}
     queue: list[tuple[int, Node]] = []
@@ -230,7 +240,7 @@ def pull_back(
             node.release()
 
 
-def _own(grad: BaseTensor, owner: BaseTensor, taken: set[Any]) -> Any:
+def _own(grad: BaseTensor, owner: BaseTensor, taken: set[Any], tracked: bool) -> Any:
     """The gradient as a tensor of its own, laid out like its owner. Most are so already, and need no copy."""
     wanted, spec = owner._spec.public, grad._spec
     if not wanted.dense:
@@ -238,7 +248,7 @@ def _own(grad: BaseTensor, owner: BaseTensor, taken: set[Any]) -> Any:
     if grad._storage in taken or spec.private or not (spec is wanted or spec.same_layout(wanted)):
         grad = ops.copy(grad, None if wanted.contiguous else wanted.order)
     taken.add(grad._storage)
-    return _handle(grad, owner._result)
+    return new_tensor(owner._result, grad._storage, grad._spec, grad._offset, node_of(grad) if tracked else None)
 
 
 def backward(
@@ -262,7 +272,7 @@ def backward(
                 continue
             reached.append(owner)
             if owner._grad is None:
-                owner._grad = _own(grad, owner, taken)
+                owner._grad = _own(grad, owner, taken, create_graph)
                 first_time.append(owner)
             elif create_graph:
                 owner._grad = ops.add(owner._grad, grad)
@@ -306,5 +316,6 @@ def gradients(
             )
         taken: set[Any] = set()
         return tuple(
-            _own(found[node], x, taken) if node in found else None for node, x in zip(nodes, inputs, strict=True)
+            _own(found[node], x, taken, create_graph) if node in found else None
+            for node, x in zip(nodes, inputs, strict=True)
         )

@@ -104,9 +104,13 @@ def update(
     for group in groups:
         operands += group
         for place in writes:
-            if group[place]._spec.lanes:
-                ops.settle(group[place])
-            before_write(group[place])
+            x = group[place]
+            if x._spec.lanes:
+                ops.settle(x)
+            if x._view is None and x._storage.lease is None and not x._unversioned:  # the usual case, written out
+                x._storage.version[0] += 1
+            else:
+                before_write(x)
     fixed = (("rule", rule), ("writes", tuple(writes)), *options.items())
     attrs = (_placed, len(groups[0]), tuple(numbers), fixed)
     try:
@@ -137,6 +141,7 @@ class Overwrite(Node):
         tensor = isinstance(value, BaseTensor)
         super().__init__((base._node, node_of(value) if tensor else None))
         self.path, self.value_spec = path, value._spec if tensor else None
+        self.form = (path, self.value_spec)
 
     def backward(self, grad: BaseTensor, needs: tuple[bool, ...] | None) -> tuple[BaseTensor | None, ...]:
         rest = part = grad

@@ -313,6 +313,7 @@ class Parts(Node):
         super().__init__((x._node,))
         self.axis, self.specs = axis, [piece._spec for piece in pieces]
         self.stacked = self.specs[0].rank < x._spec.rank
+        self.form = (axis, self.stacked, *self.specs)
 
     def backward(self, grad: dict[int, BaseTensor], needs: tuple[bool, ...] | None) -> tuple[BaseTensor]:
         pieces = [

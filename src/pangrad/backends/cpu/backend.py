@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pangrad.backends import fusion, planning
+from pangrad.backends import planning
 from pangrad.backends.cpu.lowering import Work
 from pangrad.backends.cpu.program import Program
 from pangrad.backends.cpu.regions import Region
@@ -17,7 +17,7 @@ from pangrad.core.trace import Trace
 
 def _program(stages: Sequence[Map | Region], arity: int, plans: Sequence[Plan]) -> Program:
     regions: list[Region] = []
-    for stage in fusion.prune(fusion.fuse(stages)):
+    for stage in stages:
         regions += schedule(stage) if isinstance(stage, Map) else [stage]
     program = Program(regions, arity)
     if profiling.active is not None:

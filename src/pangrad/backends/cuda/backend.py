@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pangrad.backends import fusion, planning
+from pangrad.backends import planning
 from pangrad.backends.cuda.context import context_of
 from pangrad.backends.cuda.kernels.maps import launches_of
 from pangrad.backends.cuda.lowering import Work
@@ -18,8 +18,7 @@ from pangrad.core.trace import Trace
 
 
 def _scheduled(stages: Sequence[Map | Stage]) -> list[Stage]:
-    fused = fusion.prune(fusion.fuse(stages))
-    return [part for stage in fused for part in (launches_of(stage) if isinstance(stage, Map) else [stage])]
+    return [part for stage in stages for part in (launches_of(stage) if isinstance(stage, Map) else [stage])]
 
 
 def _program(stages: Sequence[Map | Stage], arity: int, plans: Sequence[Plan]) -> Program:

@@ -268,8 +268,7 @@ class Tensor(TensorProtocols):
     def __setitem__(self, index: Any, value: Any) -> None:
         ops.setitem(self, _subscript(index), value, integers_first=True)
 
-    def __hash__(self) -> int:
-        return id(self)
+    __hash__ = object.__hash__
 
     def __reversed__(self) -> Tensor:
         return ops.flip(self, axis=0)

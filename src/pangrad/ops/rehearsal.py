@@ -1,0 +1,242 @@
+"""Going backward over a tape that has been seen before, as one op.
+
+Gradient rules choose their ops by plans and specs alone. So a tape's form decides the ops of its backward pass, which
+can be rehearsed once on stand-ins for the saved values. A rule that looks at a value ends the rehearsal, and tapes of
+that form are walked as usual. Either way the same kernels run, so the bits don't depend on what has been seen.
+"""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from pangrad.core.device import CPU
+from pangrad.core.dispatch import backend_for, launch
+from pangrad.core.primitive import Plan
+from pangrad.core.spec import Spec
+from pangrad.core.state import state
+from pangrad.core.storage import PendingStorage
+from pangrad.core.tape import Call, Fence, Node
+from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.core.trace import Computed, Given, Routine, Source, Step, Trace
+
+Arrivals = list[tuple[Node, BaseTensor]]
+Walk = Callable[[Sequence[Node], Sequence[Any], set[Node] | None, bool, Fence], Arrivals]
+
+_MOST_NODES, _MOST_FORMS = 4096, 256
+# How often a form is walked first. An eager step has no program yet, and must repay the making of one.
+_WALKS_IF_RECORDED, _WALKS_IF_EAGER = 1, 8
+# A walk frees saved values as it makes gradients, which matters once those are large.
+_MOST_EAGER_BYTES = 32 << 20
+
+
+class _Script(NamedTuple):
+    plan: Plan
+    numbers: list[Any]  # the plan's last operands
+    arrivals: list[tuple[int, int, type[BaseTensor], Spec, int]]  # node, result, and the gradient's class and layout
+    released: list[int]
+
+
+_walks: dict[int, int] = {}
+_scripts: dict[tuple[Any, ...], _Script | None] = {}
+_order = attrgetter("order")
+
+
+def pull_back(
+    walk: Walk, roots: Sequence[Node], grads: Sequence[Any], targets: set[Node] | None, retain: bool, through: Fence
+) -> Arrivals | None:
+    """What `walk` would give, or None if it must be called."""
+    recorder = state.recorder
+    nodes = _reached(roots, through)
+    described = nodes and _describe(nodes, roots, grads, targets, through)
+    if not described:
+        return None
+    form, inputs = (retain, recorder is None, *described[0]), described[1]
+    try:
+        script = _scripts[form]
+    except KeyError:
+        if not _is_familiar(hash(form), _WALKS_IF_RECORDED if recorder else _WALKS_IF_EAGER):
+            return None
+        if len(_scripts) >= _MOST_FORMS:
+            _scripts.clear()
+        script = _scripts[form] = _Rehearsal(inputs).of(walk, nodes, roots, grads, targets, retain, through)
+    if script is None:
+        return None
+
+    operands = [new_tensor(BaseTensor, storage, spec, offset) for storage, offset, spec in inputs] + script.numbers
+    results = recorder.record(script.plan, operands) if recorder else launch(script.plan, operands)
+    for place in script.released:
+        nodes[place].saved = None
+    return [
+        (nodes[place], new_tensor(cls, results[result]._storage, spec, offset))
+        for place, result, cls, spec, offset in script.arrivals
+    ]
+
+
+def _is_familiar(digest: int, walks: int) -> bool:
+    seen = _walks.pop(digest, 0)
+    if seen < walks:
+        if len(_walks) >= 16 * _MOST_FORMS:
+            _walks.clear()
+        _walks[digest] = seen + 1
+    return seen >= walks
+
+
+def _reached(roots: Sequence[Node], through: Fence) -> list[Any]:
+    """In the order in which they were made; none if there are too many."""
+    seen: set[Any] = {None, *roots}
+    nodes = list(seen - {None})
+    for node in nodes:
+        if through is None or through(node):
+            for edge in node.edges:
+                if edge not in seen:
+                    seen.add(edge)
+                    nodes.append(edge)
+    return sorted(nodes, key=_order) if len(nodes) <= _MOST_NODES else []
+
+
+def _describe(
+    nodes: list[Any], roots: Sequence[Node], grads: Sequence[Any], targets: set[Node] | None, through: Fence
+) -> tuple[list[Any], dict[tuple[Any, int, Spec], int]] | None:
+    """The tape's form, and the storage, offset and spec of each value that going backward reads."""
+    place_of = dict(zip(nodes, range(len(nodes)), strict=True)).get
+    inputs: dict[tuple[Any, int, Spec], int] = {}
+    form: list[Any] = [*map(place_of, roots)]
+    for grad in grads:
+        if not isinstance(grad, BaseTensor):
+            return None
+        form += (type(grad), grad._spec, inputs.setdefault((grad._storage, grad._offset, grad._spec), len(inputs)))
+    for node in nodes:
+        if node.hooks:
+            return None
+        wanted = node.retained is not None if targets is None else node in targets
+        if through is not None and not through(node):
+            form += (None, wanted)
+        elif type(node) is Call:
+            plan, saved = node.plan, node.saved
+            if saved is None:
+                return None
+            form += (plan, wanted, *map(place_of, node.edges))
+            for index, value in saved.items():
+                if type(value) is not tuple:
+                    form.append(value)
+                elif value[0].version[0] != value[2]:
+                    return None
+                else:
+                    spec = plan.operands[index] if index >= 0 else plan.results[~index]
+                    form.append(inputs.setdefault((value[0], value[1], spec), len(inputs)))
+        elif node.form is None:
+            return None
+        else:
+            form += (type(node), node.form, wanted, *map(place_of, node.edges))
+    return [targets is None, *form], inputs
+
+
+class _Improvised(Exception):
+    """A gradient rule does more than choose ops."""
+
+
+class _Rehearsal:
+    """Takes the recorder's place. A stand-in is a pending storage whose `slot` is the source of its values."""
+
+    def __init__(self, inputs: dict[tuple[Any, int, Spec], int]) -> None:
+        self._inputs = {value: self._stand_in(Given(place, place)) for value, place in inputs.items()}
+        self._steps: list[Step] = []
+        self._numbers: list[Any] = []
+        self._results: list[Spec] = []
+        self._eager = state.recorder is None
+
+    def of(
+        self,
+        walk: Walk,
+        nodes: list[Any],
+        roots: Sequence[Node],
+        grads: Sequence[Any],
+        targets: set[Node] | None,
+        retain: bool,
+        through: Fence,
+    ) -> _Script | None:
+        twins = {node: copy.copy(node) for node in nodes}
+        passable = {twins[node] for node in nodes if through is None or through(node)}
+        for twin in twins.values():
+            twin.edges = [twins.get(edge) for edge in twin.edges]
+            if type(twin) is Call and twin in passable:
+                twin.saved = {index: self._saved(twin.plan, index, value) for index, value in twin.saved.items()}
+        seeds = [new_tensor(type(x), self._inputs[x._storage, x._offset, x._spec], x._spec) for x in grads]
+        wanted = None if targets is None else {twins[node] for node in nodes if node in targets}
+        recorder, state.recorder = state.recorder, self
+        try:
+            arrived = walk([twins[root] for root in roots], seeds, wanted, retain, passable.__contains__)
+            return self._script(list(twins.values()), passable, arrived)
+        except _Improvised:
+            return None
+        finally:
+            state.recorder = recorder
+            self._inputs.clear()  # stand-ins refer to this object, which would keep the real values until a collection
+
+    def _saved(self, plan: Plan, index: int, value: Any) -> Any:
+        if type(value) is not tuple:
+            return value
+        return self._inputs[*value[:2], plan.operands[index] if index >= 0 else plan.results[~index]], 0, 0
+
+    def _script(self, nodes: list[Any], passable: set[Node], arrived: Arrivals) -> _Script:
+        place_of = {node: place for place, node in enumerate(nodes)}
+        outputs: dict[int, int] = {}
+        arrivals = []
+        for node, grad in arrived:
+            source = self._source(grad)
+            if not isinstance(source, Computed):
+                raise _Improvised
+            result = outputs.setdefault(source.slot, len(outputs))
+            arrivals.append((place_of[node], result, type(grad), grad._spec, grad._offset))
+        operands = (*(spec for _, _, spec in self._inputs), *map(type, self._numbers))
+        routine = Routine(Trace(self._steps, len(operands), list(outputs), exact=True))
+        routine.result_class = BaseTensor._result
+        plan = Plan(routine, operands, tuple(self._results[slot] for slot in outputs))
+        if not outputs or any(step.device is not plan.device for step, _ in self._steps):
+            raise _Improvised
+        if self._eager:
+            if plan.device is not CPU or sum(spec.nbytes for spec in plan.results) > _MOST_EAGER_BYTES:
+                raise _Improvised
+            plan.launch = backend_for(plan.device.type).compile_trace(routine.trace).run
+        released = [place_of[node] for node in passable if type(node) is Call and node.saved is None]
+        return _Script(plan, self._numbers, arrivals, released)
+
+    def _stand_in(self, source: Source) -> Any:
+        storage: Any = object.__new__(PendingStorage)
+        storage.version, storage.aliased, storage.lease, storage.recorder, storage.slot = [0], True, None, self, source
+        return storage
+
+    def _source(self, x: Any) -> Source:
+        if isinstance(x, BaseTensor):
+            if x._storage.recorder is not self:
+                raise _Improvised
+            source: Any = x._storage.slot
+            return source._replace(offset=x._offset)
+        if x is None:
+            return None
+        self._numbers.append(x)
+        position = len(self._inputs) + len(self._numbers) - 1
+        return Given(position, position)
+
+    def record(self, plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
+        sources = [self._source(x) for x in operands]
+        if any(type(sources[place]) is Given for place in plan.op.writes):
+            raise _Improvised
+        self._steps.append((plan, sources))
+        results = []
+        for spec in plan.results:
+            results.append(new_tensor(plan.result_class, self._stand_in(Computed(len(self._results), 0)), spec))
+            self._results.append(spec)
+        return results
+
+    def flush(self) -> None:
+        raise _Improvised
+
+    def settle(self, tensor: BaseTensor, *, for_writing: bool) -> None:
+        raise _Improvised
+
+    def on_failure(self, undo: Callable[[], None]) -> None:
+        raise _Improvised
