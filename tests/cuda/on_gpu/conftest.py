@@ -1,4 +1,4 @@
-"""These tests need a GPU. Without one they skip, and `test_simulated.py` runs them on a stand-in."""
+"""These tests need a GPU. Without one they skip, and `test_without_gpu.py` runs them on a stand-in."""
 
 import pytest
 

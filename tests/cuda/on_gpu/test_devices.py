@@ -53,7 +53,7 @@ def test_the_default_device_is_a_threads_own_within_a_context(gpu):
 def test_mixing_devices_names_both(gpu):
     with pytest.raises(pg.DeviceError, match=r"add .* float32\(2,\) on cuda:0 and float32\(3, 2\) on cpu"):
         pg.ones(2, device=gpu) + pg.ones((3, 2))
-    with pytest.raises(pg.DeviceError, match="can't share its memory"):
+    with pytest.raises(pg.DeviceError, match="can't see the memory of cuda:0"):
         pg.ones(2, device=gpu).numpy()
     with pytest.raises(pg.DeviceError, match="numbered from 0"):
         pg.ones(2, device="cuda:99")
