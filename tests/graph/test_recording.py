@@ -16,10 +16,10 @@ def runs(monkeypatch):
     """The programs that are run by way of the recorder."""
     ran, run = [], program.Program.run
 
-    def spy(self, arguments, on_failure=None):
+    def spy(self, arguments, on_failure=None, held=None):
         if on_failure:
             ran.append(self)
-        run(self, arguments, on_failure)
+        run(self, arguments, on_failure, held)
 
     monkeypatch.setattr(program.Program, "run", spy)
     return ran

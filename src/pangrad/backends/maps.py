@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -54,6 +55,17 @@ class Map(NamedTuple):
     @property
     def writes(self) -> set[Buffer]:
         return {output.view.buffer.memory for output in self.outputs if output.view.buffer}
+
+    @property
+    def in_place(self) -> list[tuple[Buffer, Buffer]]:
+        """Results, each with an input that it may overwrite: one that is read only at the place being written."""
+        uses = Counter(view.buffer for view in self.views)
+        free = {view[1:]: view.buffer for view in self.inputs if view.buffer and uses[view.buffer] == 1}
+        return [
+            (view.buffer, free.pop(view[1:]))
+            for view, _, combine in self.outputs
+            if view.buffer and not combine and uses[view.buffer] == 1 and view[1:] in free
+        ]
 
     def on(self, views: Sequence[View]) -> Map:
         """The same computation on other views, listed as in `views`."""

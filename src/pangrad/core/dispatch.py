@@ -10,7 +10,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from pangrad.core import dtypes, profiling
+from pangrad.core import background, dtypes, profiling
 from pangrad.core.device import CPU, accelerator
 from pangrad.core.host import from_host, run_reference
 from pangrad.core.primitive import Backend, Plan, Primitive, ViewPrimitive, infer_results
@@ -73,6 +73,10 @@ def launch(plan: Plan, operands: Sequence[Any]) -> list[Any]:
     arguments = []
     for x in operands:
         arguments.append(x._storage.address + x._offset if isinstance(x, BaseTensor) else x)
+    if background.job is not None:
+        for place, x in enumerate(operands):
+            if isinstance(x, BaseTensor):
+                background.wait_for(x._storage, place in plan.op.writes)
     results = []
     for spec in plan.results:
         block = plan.allocate(spec.nbytes)

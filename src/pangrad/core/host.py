@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.core import dtypes
+from pangrad.core import background, dtypes
 from pangrad.core.device import CPU, Device, accelerator
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import DeviceError, ShapeError
@@ -20,12 +20,14 @@ from pangrad.core.tensor import BaseTensor, new_tensor
 
 
 def catch_up(x: BaseTensor, *, for_writing: bool = False) -> None:
-    """Run the recorded ops that must come before this use of the tensor's memory."""
+    """Run, or wait for, the recorded ops that must come before this use of the tensor's memory."""
     storage = x._storage
     if storage.recorder is not None:
         storage.recorder.flush()
     elif (recorder := state.recorder) is not None:
         recorder.settle(x, for_writing=for_writing)
+    if background.job is not None:
+        background.wait_for(storage, for_writing)
 
 
 def peek(x: BaseTensor, *, for_writing: bool = False) -> np.ndarray:

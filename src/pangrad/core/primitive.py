@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, TypeVar, dataclass_transform
 
@@ -112,12 +112,23 @@ class Plan:
         self.tracked = False  # whether the result can carry a gradient
 
 
+Failure = Callable[[int, set[int]], None]
+Held = Mapping[Any, int]
+
+
+class Program(Protocol):
+    def run(self, arguments: list[Any], on_failure: Failure | None = None, held: Held | None = None) -> None:
+        """If the program is stopped, `on_failure` learns at which step, and which arguments were never written.
+
+        Given the position of each storage among the arguments, as `held`, it may end in the background.
+        """
+
+
 class Backend(Protocol):
     def prepare(self, plan: Plan) -> None:
         """If there are kernels for the plan, set its `launch`, and perhaps give its results another layout."""
 
-    def compile_trace(self, trace: Any) -> Any:
-        """A program for a `Trace`, with `run(arguments, on_failure)`."""
+    def compile_trace(self, trace: Any) -> Program: ...
 
 
 class Recorder(Protocol):

@@ -30,17 +30,19 @@ Step: TypeAlias = tuple[Plan, Sequence[Source]]
 class Trace(NamedTuple):
     """The program is passed `arity` arguments, and then an address for each slot in `outputs`.
 
-    If it is `exact`, it must give the very bits that its ops give one by one.
+    If it is `exact`, it must give the very bits that its ops give one by one. What the steps from `unhurried` on
+    give is unlikely to be read at once.
     """
 
     steps: Sequence[Step]
     arity: int
     outputs: Sequence[int]
     exact: bool = False
+    unhurried: int | None = None
 
 
 class Routine(Primitive):
-    """A trace as one op, which reads its arguments and gives its outputs."""
+    """A backward pass as one op, which reads its arguments and gives its outputs."""
 
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
@@ -51,11 +53,11 @@ def inlined(trace: Trace) -> tuple[Trace, list[int]]:
     steps: list[Step] = []
     origins: list[int] = []
     slots: list[int] = []  # for each old slot, the new one
-    count = 0
+    count, unhurried = 0, None
     for origin, (plan, old) in enumerate(trace.steps):
         sources = [Computed(slots[x.slot], x.offset) if type(x) is Computed else x for x in old]
         if isinstance(plan.op, Routine):
-            inner = plan.op.trace
+            inner, unhurried = plan.op.trace, len(steps)
             new = [(part, [_within(x, sources, count) for x in used]) for part, used in inner.steps]
             slots += [count + slot for slot in inner.outputs]
         else:
@@ -64,7 +66,7 @@ def inlined(trace: Trace) -> tuple[Trace, list[int]]:
         steps += new
         origins += [origin] * len(new)
         count += sum(len(part.results) for part, _ in new)
-    return trace._replace(steps=steps, outputs=[slots[slot] for slot in trace.outputs]), origins
+    return trace._replace(steps=steps, outputs=[slots[slot] for slot in trace.outputs], unhurried=unhurried), origins
 
 
 def _within(source: Source, arguments: Sequence[Source], first_slot: int) -> Source:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
+from pangrad.core import background
 from pangrad.core.device import CPU
 from pangrad.core.dispatch import backend_for
 from pangrad.core.errors import PangradError
@@ -117,7 +118,7 @@ class Recorder:
             raise PangradError(
                 "A tensor made inside a recorded function can't be used by another thread until it returns."
             )
-        notes, arguments, undos, keep_alive = self._notes, self._arguments, self._undos, self._given
+        notes, arguments, undos, held, urgent = self._notes, self._arguments, self._undos, self._given, self._urgent
         alive = [storage for reference in self._results if (storage := reference()) is not None]
         self._start()
         if not notes:
@@ -125,6 +126,7 @@ class Recorder:
         arity = len(arguments)
         try:
             program, sizes, origins = _compiled(tuple(notes), arity, tuple([storage.slot for storage in alive]))
+            background.finish()  # which frees the last step's memory for this one
             blocks = list(map(notes[0].allocate, sizes))
         except BaseException:  # as when a GPU is out of memory
             for storage in alive:
@@ -135,6 +137,7 @@ class Recorder:
         for storage, block in zip(alive, blocks, strict=True):
             storage.block, storage.recorder, storage.__class__ = block, None, CachedStorage  # type: ignore[assignment]
             storage.address = block[1]  # type: ignore[misc]
+            held[storage] = len(arguments)
             arguments.append(block[1])
 
         def abandon(step: int, unwritten: set[int]) -> None:
@@ -146,8 +149,7 @@ class Recorder:
                 if place > failed_at:
                     undo()
 
-        program.run(arguments, abandon)
-        del keep_alive
+        program.run(arguments, abandon, None if urgent else held)
 
 
 class _NeverRun:

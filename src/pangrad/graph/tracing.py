@@ -21,11 +21,11 @@ from pangrad.core.device import CPU, Device, on_device
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import UnsupportedError
-from pangrad.core.host import from_host, run_reference
+from pangrad.core.host import from_host, peek, run_reference
 from pangrad.core.primitive import Plan, Primitive
 from pangrad.core.shapes import Shape
 from pangrad.core.state import state
-from pangrad.core.storage import Storage, array_over
+from pangrad.core.storage import Storage
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.transfer import Transfer, to_device
 from pangrad.ops import expr
@@ -46,12 +46,8 @@ class Value:
 
     @classmethod
     def of(cls, x: BaseTensor, from_input: bool = False, step: Step | None = None) -> Value:
-        if x._spec.device is not CPU:
-            with _tracing(None):
-                return cls(ops.borrow(x), ops.to_numpy(x, copy=True), from_input, step)
-        if x._storage.recorder is not None:
-            x._storage.recorder.flush()
-        return cls(ops.borrow(x), array_over(x._storage.block[0], x._spec, x._offset), from_input, step)
+        with _tracing(None):
+            return cls(ops.borrow(x), peek(x), from_input, step)
 
     @property
     def shape(self) -> Shape:

@@ -11,7 +11,7 @@ from pangrad.core.device import Device
 from pangrad.core.dispatch import apply, as_operand, node_of
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import AutogradError, DTypeError, ShapeError
-from pangrad.core.host import from_host, peek
+from pangrad.core.host import catch_up, from_host, peek
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import Shape
 from pangrad.core.spec import Spec
@@ -191,5 +191,6 @@ def tolist(x: BaseTensor) -> Any:
 def address(x: BaseTensor) -> int:
     """Where the first element lies. The tensor stays there from now on."""
     settle(x)
+    catch_up(x, for_writing=True)
     x._storage.aliased = True
     return x._storage.address + x._offset

@@ -162,7 +162,7 @@ class _Rehearsal:
         passable = {twins[node] for node in nodes if through is None or through(node)}
         for twin in twins.values():
             twin.edges = [twins.get(edge) for edge in twin.edges]
-            if type(twin) is Call and twin in passable:
+            if type(twin) is Call and twin.saved is not None and twin in passable:
                 twin.saved = {index: self._saved(twin.plan, index, value) for index, value in twin.saved.items()}
         seeds = [new_tensor(type(x), self._inputs[x._storage, x._offset, x._spec], x._spec) for x in grads]
         wanted = None if targets is None else {twins[node] for node in nodes if node in targets}
@@ -179,7 +179,8 @@ class _Rehearsal:
     def _saved(self, plan: Plan, index: int, value: Any) -> Any:
         if type(value) is not tuple:
             return value
-        return self._inputs[*value[:2], plan.operands[index] if index >= 0 else plan.results[~index]], 0, 0
+        spec: Any = plan.operands[index] if index >= 0 else plan.results[~index]
+        return self._inputs[value[0], value[1], spec], 0, 0
 
     def _script(self, nodes: list[Any], passable: set[Node], arrived: Arrivals) -> _Script:
         place_of = {node: place for place, node in enumerate(nodes)}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from pangrad.backends import planning
 from pangrad.backends.cpu.lowering import Work
@@ -15,11 +16,13 @@ from pangrad.core.primitive import Plan
 from pangrad.core.trace import Trace
 
 
-def _program(stages: Sequence[Map | Region], arity: int, plans: Sequence[Plan]) -> Program:
+def _program(
+    stages: Sequence[Map | Region], arity: int, plans: Sequence[Plan], unhurried: int | None = None
+) -> Program:
     regions: list[Region] = []
     for stage in stages:
         regions += schedule(stage) if isinstance(stage, Map) else [stage]
-    program = Program(regions, arity)
+    program = Program(regions, arity, unhurried)
     if profiling.active is not None:
         program.report_to(profiling.active, [plan.op.name for plan in plans])
     return program
@@ -32,4 +35,4 @@ def prepare(plan: Plan) -> None:
 
 @planning.counted_as_compiling
 def compile_trace(trace: Trace) -> Program:
-    return planning.compile_trace(trace, _program)
+    return planning.compile_trace(trace, partial(_program, unhurried=trace.unhurried))

@@ -240,9 +240,9 @@ class Pointer:
             *rest,
         ]
 
-    def prefetch(self) -> None:
-        """Into the second-level cache. Any address will do."""
-        self.f.call("void", "llvm.prefetch.p0", [str(self), "i32 0", "i32 2", "i32 1"])
+    def prefetch(self, level: int = 2) -> None:
+        """Into the cache of that level. Any address will do."""
+        self.f.call("void", "llvm.prefetch.p0", [str(self), "i32 0", f"i32 {4 - level}", "i32 1"])
 
 
 class Variable:

@@ -7,6 +7,7 @@ import atexit
 import ctypes
 import os
 import sys
+from array import array
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -55,6 +56,7 @@ class Pool:
         launch, serve = compiler.load(runtime.text(chosen), chosen, runtime.LAUNCH, runtime.SERVE)
         self._launch = _MethodDefinition(b"launch", launch, _METH_O, None)
         self._serve = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)(serve)
+        self._nothing = self.launcher(array("q", [0, 0, 1, 0]).tobytes())
         _keep_forever(self)  # launchers point into this object, and may outlive its module
         atexit.register(self._close)
         if hasattr(os, "register_at_fork"):
@@ -63,6 +65,10 @@ class Pool:
     def launcher(self, program: bytes) -> Callable[[list[Any]], int]:
         """A built-in function that runs the program. Calling one costs a small fraction of a call through ctypes."""
         return _new_builtin(ctypes.addressof(self._launch), program, None)
+
+    def join(self) -> None:
+        """Help to finish the program that was left to the workers, if any, as each launch that wants them does."""
+        self._nothing([])
 
     def resize(self) -> None:
         """Start the workers that are wanted and not running yet."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from array import array
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,14 @@ from pangrad.backends.arena import aligned, plan_arena
 from pangrad.backends.cpu import pool, runtime, threads
 from pangrad.backends.cpu.regions import WORTH_SHARING, Argument, Call, Region
 from pangrad.backends.views import Blocks, Buffer
-from pangrad.core import dtypes, profiling
+from pangrad.core import background, dtypes, profiling
 from pangrad.core.allocator import ALIGNMENT, HOST, Block
+from pangrad.core.background import Job
+from pangrad.core.primitive import Failure, Held
 
 # A program returns to Python about this often, for the sake of Ctrl-C.
 _CYCLES_BETWEEN_RETURNS = 500_000_000
+_WORTH_LEAVING = 8 * WORTH_SHARING  # cycles
 
 # What a check writes: 1 if it fails, and the value at fault, which goes at the start of the arena.
 _SLOTS, _ARENA = Buffer(), Buffer()
@@ -28,27 +32,34 @@ _spare_arenas: list[Block] = []
 
 
 class Program:
-    """`run` takes a list of `arity` addresses, numbers and Nones, which it may extend."""
+    """`run` takes a list of `arity` addresses, numbers and Nones, which it may extend.
 
-    def __init__(self, regions: Sequence[Region], arity: int) -> None:
+    The regions that work only for steps from `unhurried` on may be left to the workers.
+    """
+
+    def __init__(self, regions: Sequence[Region], arity: int, unhurried: int | None = None) -> None:
         self.regions, self._arity = regions, arity
         uses = [_temporaries(region) for region in regions]
-        self._offsets, self.arena_bytes = plan_arena(uses, ALIGNMENT if any(r.check for r in regions) else 0)
+        heirs = {new: (place, old) for place in reversed(range(len(regions))) for new, old in regions[place].in_place}
+        self._offsets, self.arena_bytes = plan_arena(uses, ALIGNMENT if any(r.check for r in regions) else 0, heirs)
         self._kinds = [runtime.SKIPPED] * arity + [runtime.INTEGER] * bool(self.arena_bytes)
-        self._segments = [(start, len(part), self._launcher(part)) for start, part in _segments(regions)]
+        head, tail = regions[: (cut := _start_of_tail(regions, unhurried))], regions[cut:]
+        self._segments = [(start, len(part), self._launcher(part)) for start, part in _segments(head)]
+        self._tail = self._launcher(tail, unattended=True) if tail else None
+        self._tail_writes = {buffer.position for region in tail for buffer in region.writes} - {None}
+        self._tail_uses = {buffer.position for region in tail for buffer in region.reads} - {None} | self._tail_writes
 
     @property
     def launch(self) -> Callable[[list[Any]], Any]:
         """`run`, or the bare native function where that is all there is to it."""
         return self._segments[0][2] if len(self._segments) == 1 and not self.arena_bytes else self.run
 
-    def run(self, arguments: list[Any], on_failure: Callable[[int, set[int]], None] | None = None) -> None:
-        """If the program is stopped, `on_failure` learns at which step, and which arguments were never written."""
+    def run(self, arguments: list[Any], on_failure: Failure | None = None, held: Held | None = None) -> None:
         try:
             arena = _spare_arenas.pop()
         except IndexError:
             arena = HOST.allocate_once(self.arena_bytes)
-        finished = 0
+        finished, job = 0, None
         try:
             if arena[0].size < self.arena_bytes:
                 arena = HOST.allocate_once(0)  # let go of the old one first
@@ -60,6 +71,12 @@ class Program:
                 if ran < count:
                     finished = start + ran
                     raise self.regions[finished].check(int(arena[0][:8].view(np.int64)[0]))  # type: ignore[misc]
+            if self._tail:
+                finished = len(self.regions)
+                job = Job(held or {}, self._tail_uses, self._tail_writes, partial(self._finish, [arena]))
+                background.start(job, self._tail, arguments)
+                if held is None:
+                    background.finish()
         except BaseException as error:
             finished *= not isinstance(error, OverflowError)  # an argument was refused, so nothing ran
             if on_failure and finished < len(self.regions):
@@ -70,11 +87,18 @@ class Program:
                 on_failure(self.regions[finished].origins[0] if self.regions[finished].check else 0, planned - written)
             raise
         finally:
-            _spare_arenas.append(arena)
+            if job is None:
+                _spare_arenas.append(arena)
+
+    def _finish(self, arena: list[Block]) -> None:
+        """As a method, it keeps the program's words alive for the workers."""
+        pool.get().join()
+        _spare_arenas.extend(arena)
+        arena.clear()  # in case an interrupt has this called again
 
     def report_to(self, timings: profiling.Timings, names: Sequence[str]) -> None:
         """From now on, run a region at a time and time each. `names` are those of the trace's steps."""
-        self._segments, counted = [], set()
+        self._segments, self._tail, counted = [], None, set()
         for place, region in enumerate(self.regions):
             name = "+".join(dict.fromkeys(names[step] for step in region.origins))
             calls = int(region.origins not in counted)
@@ -82,16 +106,19 @@ class Program:
             launch = profiling.timed(self._launcher([region]), timings.kernels[name], calls=calls, flops=region.flops)
             self._segments.append((place, 1, launch))
 
-    def _launcher(self, regions: Sequence[Region]) -> Callable[[list[Any]], int]:
+    def _launcher(self, regions: Sequence[Region], *, unattended: bool = False) -> Callable[[list[Any]], int]:
         body = array("q")
         for region in regions:
             body.extend(self._encode_region(region))
         lengthy = sum(region.cycles for region in regions) >= WORTH_SHARING
         if lengthy:
             pool.get().resize()
-        return pool.get().launcher(
-            (array("q", [len(self._kinds), len(regions), lengthy, *self._kinds]) + body).tobytes()
-        )
+        slots = 0
+        if unattended:
+            self._lasting_slots = array("q", [0] * (runtime.FIRST_ARGUMENT_SLOT + len(self._kinds)))
+            slots = self._lasting_slots.buffer_info()[0]
+        header = array("q", [len(self._kinds), len(regions), lengthy, slots, *self._kinds])
+        return pool.get().launcher((header + body).tobytes())
 
     def _encode_region(self, region: Region) -> list[int]:
         loops = [blocks for blocks in reversed(region.grid) if blocks.count > 1]  # the last one varies fastest
@@ -137,6 +164,17 @@ class Program:
 def _temporaries(region: Region) -> dict[Buffer, int]:
     buffers = [x.buffer for x in region.arguments if x.buffer and x.buffer.position is None and x.buffer.nbytes]
     return {x: aligned(x.nbytes) * (threads.capacity() if x.per_worker else 1) for x in buffers}
+
+
+def _start_of_tail(regions: Sequence[Region], unhurried: int | None) -> int:
+    """The first region of those to leave to the workers. They can't fail, and waiting for them takes a bounded time."""
+    start, cycles = len(regions), 0.0
+    while unhurried is not None and start:
+        region = regions[start - 1]
+        if region.check or min(region.origins) < unhurried or cycles + region.cycles > _CYCLES_BETWEEN_RETURNS:
+            break
+        start, cycles = start - 1, cycles + region.cycles
+    return start if cycles >= _WORTH_LEAVING else len(regions)
 
 
 def _segments(regions: Sequence[Region]) -> Iterator[tuple[int, Sequence[Region]]]:

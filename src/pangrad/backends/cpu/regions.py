@@ -122,10 +122,19 @@ class Region(NamedTuple):
     check: Callable[[int], Exception] | None = None
     flops: int = 0
     origins: tuple[int, ...] = (0,)  # the steps of the trace that it works for
+    in_place: Sequence[tuple[Buffer, Buffer]] = ()  # a result and an input, if they may be one memory
 
     def moved(self, places: Places, origins: tuple[int, ...]) -> Region:
         before, calls, after = ([call.moved(places) for call in part] for part in (self.before, self.calls, self.after))
-        return self._replace(before=before, calls=calls, after=after, origins=origins)
+        pairs = [(places[new][0], places[old][0]) for new, old in self.in_place if self._stays_apart(old, places)]
+        return self._replace(before=before, calls=calls, after=after, origins=origins, in_place=pairs)
+
+    def _stays_apart(self, buffer: Buffer, places: Places) -> bool:
+        """Whether no other operand turns out to lie in the same memory."""
+        memory, offset = places[buffer]
+        return not offset and {x.buffer for x in self.arguments if x.buffer and places[x.buffer][0] is memory} == {
+            buffer
+        }
 
     @property
     def chunks(self) -> int:

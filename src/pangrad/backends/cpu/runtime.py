@@ -2,12 +2,15 @@
 
 A program is a list of 64-bit words, written by `program.py`:
 
-    program:  arguments, regions, releases the GIL?, each argument's kind, then the regions
+    program:  arguments, regions, releases the GIL?, lasting slots, each argument's kind, then the regions
     region:   words, chunks, shared?, repeats, calls, loops, each loop's count, then the calls
     call:     words, kernel, first repeat, last repeat, arguments, then the arguments
     argument: slot, offset, cap, terms, then each term's (counter, step)
 
 An argument's value is `min(slots[slot] + offset + sum(counters[counter] * step), cap)`.
+
+A program that has the address of lasting slots is left to the workers: the launcher returns at its first shared
+region, and whoever ends a region starts the next. The next launch that wants the workers helps to finish it.
 """
 
 from __future__ import annotations
@@ -27,8 +30,9 @@ MOST_LOOPS, MOST_ARGUMENTS = 70, 4096
 
 # The pool's words. What different threads write lies on different cache lines.
 LINE = 16
-BUSY, EPOCH, DONE, SEATS = (line * LINE for line in range(4))
-THREADS, STOP, REGION, SLOTS = range(EPOCH + 1, EPOCH + 5)
+BUSY, EPOCH, DONE, UNATTENDED, SEATS = (line * LINE for line in range(5))
+THREADS, STOP, REGION, SLOTS, SEATED = range(EPOCH + 1, EPOCH + 6)
+NEXT_REGION, REGIONS_LEFT = range(UNATTENDED + 1, UNATTENDED + 3)
 RANGE, SLEEPING, LOCK = range(3)  # of each thread's seat
 
 YIELD = "SwitchToThread" if sys.platform == "win32" else "sched_yield"
@@ -38,7 +42,8 @@ PYTHON_FUNCTIONS = (
 )
 POOL = "pangrad_pool"
 LAUNCH, SERVE = f"launch{UNIQUE}", f"serve{UNIQUE}"
-_RUN_CHUNK, _DRAIN = f"run_chunk{UNIQUE}", f"drain{UNIQUE}"
+_RUN_CHUNK, _DRAIN, _ADVANCE = f"run_chunk{UNIQUE}", f"drain{UNIQUE}", f"advance{UNIQUE}"
+_HEADER_WORDS = 4
 _SPINS_BEFORE_SLEEP, _SPINS_BEFORE_YIELD = 1 << 15, 1 << 7
 
 
@@ -132,7 +137,24 @@ def _drain(target: Target) -> Function:
                 _call(f, _RUN_CHUNK, pool[REGION], pool[SLOTS], claim & 0xFFFFFFFF, worker)
                 done.value += 1
     with f.when(done.value > 0):
-        _atomically("add", pool + DONE, done.value)
+        chunks, unattended = f.pointer(pool[REGION])[1], _observe(pool + UNATTENDED)
+        with f.when((_atomically("add", pool + DONE, done.value) + done.value).equals(chunks) & unattended.equals(1)):
+            _call(f, _ADVANCE, worker)
+    return f
+
+
+def _advance(target: Target) -> Function:
+    """Take an unattended program to its next shared region, or to its end."""
+    f = Function(_ADVANCE, 1, target)
+    (worker,), pool = f.parameters, _pool(f)
+    for _ in f.repeat_while(lambda: pool[REGIONS_LEFT] > 0):
+        region, slots = f.pointer(pool[NEXT_REGION]), f.pointer(pool[SLOTS])
+        pool[NEXT_REGION], pool[REGIONS_LEFT] = _address(region + region[0]), pool[REGIONS_LEFT] - 1
+        with f.when(region[2].equals(1)):
+            _offer(f, region, slots)
+            f.leave()
+        _run_alone(f, region, slots, worker)
+    _publish(pool + UNATTENDED, 0)
     return f
 
 
@@ -155,31 +177,53 @@ def _serve(target: Target) -> Function:
     return f
 
 
-def _share(f: Function, region: Pointer, slots: Pointer) -> None:
+def _run_alone(f: Function, region: Pointer, slots: Pointer, worker: int | Value) -> None:
+    for chunk in f.loop(region[1]):
+        _call(f, _RUN_CHUNK, _address(region), _address(slots), chunk, worker)
+
+
+def _offer(f: Function, region: Pointer, slots: Pointer) -> None:
     pool, chunks = _pool(f), region[1]
     threads = _observe(pool + THREADS)
-    pool[REGION], pool[SLOTS], pool[DONE] = _address(region), _address(slots), 0
+    pool[REGION], pool[SLOTS], pool[SEATED], pool[DONE] = _address(region), _address(slots), threads, 0
     for thread in f.loop(threads):
         first, stop = (chunks * thread + threads - 1) // threads, (chunks * (thread + 1) + threads - 1) // threads
         _publish(pool + (SEATS + RANGE) + thread * LINE, stop << 32 | first)
     _atomically("add", pool + EPOCH, 1)
     for thread in f.loop(threads):
         seat = pool + SEATS + thread * LINE
-        with f.when(_observe(seat + SLEEPING).equals(1)):
-            _publish(seat + SLEEPING, 0)
+        with f.when(_observe(seat + SLEEPING).equals(1)), f.when(_atomically("xchg", seat + SLEEPING, 0).equals(1)):
             _call(f, "PyThread_release_lock", seat[LOCK])
-    _call(f, _DRAIN, 0, threads)
-    spins = Variable(f.index(0))
-    for _ in f.repeat_while(lambda: _observe(pool + DONE) < chunks):
+
+
+def _share(f: Function, region: Pointer, slots: Pointer) -> None:
+    pool, spins = _pool(f), Variable(f.index(0))
+    _offer(f, region, slots)
+    _call(f, _DRAIN, 0, pool[SEATED])
+    for _ in f.repeat_while(lambda: _observe(pool + DONE) < region[1]):
         _spin(f, spins)
+
+
+def _take_pool(f: Function) -> Value:
+    """Whether this caller has the workers; a second one runs its chunks alone. No unattended program is left."""
+    pool, spins = _pool(f), Variable(f.index(0))
+    has_pool = Variable(_atomically("xchg", pool + BUSY, 1).equals(0))
+    for _ in f.repeat_while(lambda: _observe(pool + UNATTENDED).equals(1)):
+        with f.when(~has_pool.value):
+            has_pool.value = _atomically("xchg", pool + BUSY, 1).equals(0)
+        with f.when(has_pool.value):
+            _call(f, _DRAIN, 0, _observe(pool + SEATED))
+        _spin(f, spins)
+    return has_pool.value
 
 
 def _read_arguments(f: Function, program: Pointer, listed: Value) -> Pointer:
     count = program[0]
-    slots = Pointer(f, f.assign(f"alloca i64, {count + FIRST_ARGUMENT_SLOT}"), dtypes.int64)
+    on_stack = Pointer(f, f.assign(f"alloca i64, {count + FIRST_ARGUMENT_SLOT}"), dtypes.int64)
+    slots = f.pointer(program[3].equals(0).select(_address(on_stack), program[3]))
     slots[ZERO_SLOT], slots[SLOTS_SLOT], slots[FAILED_SLOT] = 0, _address(slots), 0
     for place in f.loop(count):
-        kind, item = program[place + 3], _call(f, "PyList_GetItem", listed, place)
+        kind, item = program[place + _HEADER_WORDS], _call(f, "PyList_GetItem", listed, place)
         with f.when(kind.equals(INTEGER)):
             slots[place + FIRST_ARGUMENT_SLOT] = _call(f, "PyLong_AsLongLong", item)
         with f.when(kind.equals(FLOAT)):
@@ -199,18 +243,23 @@ def _launch(target: Target) -> Function:
     thread_state, has_pool = Variable(f.index(0)), Variable(f.constant(False, dtypes.bool))
     with f.when(releases):
         thread_state.value = _call(f, "PyEval_SaveThread")
-        has_pool.value = _atomically("xchg", pool + BUSY, 1).equals(0)  # a second caller runs its chunks alone
+        has_pool.value = _take_pool(f)
 
-    finished, next_region = Variable(f.index(0)), Variable(program[0] + 3)
+    finished, next_region = Variable(f.index(0)), Variable(program[0] + _HEADER_WORDS)
+    has_workers = has_pool.value & (_observe(pool + THREADS) > 1)
+    with f.when(has_workers & ~program[3].equals(0)):
+        pool[NEXT_REGION], pool[REGIONS_LEFT] = _address(program + next_region.value), program[1]
+        pool[SLOTS], finished.value = _address(slots), program[1]
+        _publish(pool + UNATTENDED, 1)
+        _call(f, _ADVANCE, 0)
     for _ in f.repeat_while(lambda: (finished.value < program[1]) & slots[FAILED_SLOT].equals(0)):
         region = program + next_region.value
         next_region.value += region[0]
-        shared = has_pool.value & region[2].equals(1) & (_observe(pool + THREADS) > 1)
+        shared = has_workers & region[2].equals(1)
         with f.when(shared):
             _share(f, region, slots)
         with f.when(~shared):
-            for chunk in f.loop(region[1]):
-                _call(f, _RUN_CHUNK, _address(region), _address(slots), chunk, 0)
+            _run_alone(f, region, slots, 0)
         finished.value += 1 - slots[FAILED_SLOT]
 
     with f.when(has_pool.value):
@@ -222,4 +271,4 @@ def _launch(target: Target) -> Function:
 
 
 def text(target: Target) -> str:
-    return module_text([part(target) for part in (_run_chunk, _drain, _serve, _launch)])
+    return module_text([part(target) for part in (_run_chunk, _drain, _advance, _serve, _launch)])

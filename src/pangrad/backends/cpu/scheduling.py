@@ -53,7 +53,7 @@ def _walk(view: View, *, written: bool = False) -> Walk:
     if view.buffer is None:
         unit = view.dtype.itemsize
         return Walk(Argument(view.offset // unit, tuple((loop, step // unit) for loop, step in view.steps)), strides)
-    return Walk(address(view, written=written), strides)
+    return Walk(address(view, written=written), strides, streams=not view.buffer.per_worker and inner == 1)
 
 
 def _transposing_call(source: View, out: View) -> Call:
@@ -87,7 +87,8 @@ def schedule(stage: Map) -> list[Region]:
             view = View(_stand_in(place), view.dtype, view.shape, view.strides)
         views.append(view)
     template = _template(Map(*stage.on(views)[:2]), target.current())
-    return [region.moved(places, stage.origins) for region in template]
+    regions, pairs = [region.moved(places, stage.origins) for region in template], stage.in_place
+    return [x._replace(in_place=[pair for pair in pairs if pair[0] in x.writes]) if pairs else x for x in regions]
 
 
 @cache

@@ -15,9 +15,9 @@ from pangrad.backends.cuda.kernels.source import ARENA, FIRST_ARGUMENT, THREADS
 from pangrad.backends.cuda.stages import Launch, LibraryCall
 from pangrad.backends.views import Buffer, View
 from pangrad.core import profiling
+from pangrad.core.primitive import Failure, Held
 
 Stage = Launch | LibraryCall
-Failure = Callable[[int, set[int]], None]
 
 _ALIGNMENT = 256  # the libraries' fastest kernels want this
 _MOST_ROWS, _MOST_WORDS = 16, 500  # a kernel's parameters may take 4 KB
@@ -50,11 +50,15 @@ class Program:
     def launch(self, arguments: list[Any]) -> None:
         self.run(arguments)
 
-    def run(self, arguments: list[Any], on_failure: Failure | None = None, *, as_graph: bool = False) -> None:
-        """If a check fails, `on_failure` learns at which step, and which arguments were never written.
-
-        Runs `as_graph` must all have the same addresses at the positions `fixed`.
-        """
+    def run(
+        self,
+        arguments: list[Any],
+        on_failure: Failure | None = None,
+        held: Held | None = None,
+        *,
+        as_graph: bool = False,
+    ) -> None:
+        """Runs `as_graph` must all have the same addresses at the positions `fixed`."""
         context, failed, culprit = self._context, 0, 0
         with context.lock, context.gpu.current():
             try:

@@ -48,7 +48,7 @@ class _Row:
         return self._row.itemsize
 
     def data_ptr(self) -> int:
-        return self._row._storage.address
+        return ops.address(self._row) - self._row._offset
 
     def tolist(self) -> Any:
         return ops.tolist(self._row)

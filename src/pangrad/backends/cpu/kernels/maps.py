@@ -11,15 +11,18 @@ from pangrad.backends.maps import identity
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 
+_BYTES_AHEAD = 2048  # processors follow a stream by themselves, but not across pages, nor many at once
+
 
 class Walk(NamedTuple):
     """A pointer, or a position that is itself the value, with its stride in each loop that is still to come."""
 
     at: Any
     strides: tuple[Any, ...]
+    streams: bool = False  # whether it is contiguous, and may be far from the processor
 
     def advance(self, index: Any) -> Walk:
-        return Walk(self.at + index * self.strides[0], self.strides[1:])
+        return Walk(self.at + index * self.strides[0], self.strides[1:], self.streams)
 
     @property
     def fixed(self) -> bool:
@@ -64,6 +67,9 @@ class _Nest:
         }
         for start, mask in self.f.vectors(size, self.lanes):
             values = self.evaluate(known, inputs, start, mask)
+            for walk in (*inputs, *(result.walk for result in results if not result.combine)):
+                if walk.streams and mask is None:
+                    (walk.at + start + _BYTES_AHEAD // walk.at.stored.itemsize).prefetch(level=1)
             for place, (walk, node, combine, accumulates) in enumerate(results):
                 value, at, stride = values[node], walk.advance(start).at, walk.strides[0]
                 if total := totals.get(place):

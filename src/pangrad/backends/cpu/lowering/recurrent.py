@@ -45,11 +45,15 @@ class _Sweep:
             call_of(filling(state, 0) if first is None else copying(state, self.own(first))) for state, first in pairs
         ]
 
-    def run(self, before: Sequence[Call], calls: Sequence[Call], hidden: View, cell: View) -> None:
+    def run(
+        self, before: Sequence[Call], calls: Sequence[Call], hidden: View, cell: View, new: View, old: View
+    ) -> None:
+        """The steps read each element of `old` just before they write that of `new`."""
         after = [call_of(copying(self.own(hidden), self.hidden)), call_of(copying(self.own(cell), self.cell))]
+        pairs: Any = [(new.buffer, old.buffer)] if new[1:] == old[1:] else []
         count = self.gates.size * self.hidden.shape[1]
         cycles = cycles_of(count, self.gates.dtype) + 2 * self.gates.size
-        self.work.add(Region(calls, cycles, [self.samples], self.times, before, after, flops=2 * count))
+        self.work.add(Region(calls, cycles, [self.samples], self.times, before, after, flops=2 * count, in_place=pairs))
 
 
 @lowers(LSTMSequence)
@@ -65,7 +69,7 @@ def lstm(work: Work, op: LSTMSequence, projected: View, hidden: View, cell: View
         *panels.products(sweep.hidden, recalled),
         call_of(assignments(targets, partial(lstm_step, bool(mask)), *sources)),
     ]
-    sweep.run(sweep.start(hidden, cell), calls, last_hidden, last_cell)
+    sweep.run(sweep.start(hidden, cell), calls, last_hidden, last_cell, gates, projected)
 
 
 @lowers(LSTMSequenceGrad)
@@ -92,4 +96,4 @@ def lstm_grad(
         call_of(assignments(targets, partial(lstm_step_back, bool(mask)), *sources)),
         *panels.products(sweep.now(to_gates), sweep.hidden, dynamic(1)),
     ]
-    sweep.run(sweep.start(to_hidden, to_cell), calls, to_first_hidden, to_first_cell)
+    sweep.run(sweep.start(to_hidden, to_cell), calls, to_first_hidden, to_first_cell, to_gates, gates)

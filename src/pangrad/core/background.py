@@ -1,0 +1,53 @@
+"""The end of a recorded step, which other threads go on with while Python does. Whatever would notice waits for it."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Container, Mapping
+from typing import Any, NamedTuple
+
+
+class Job(NamedTuple):
+    """`held` keeps the program's storages alive, and gives each one's position among the arguments."""
+
+    held: Mapping[Any, int]
+    used: Container[int | None]
+    written: Container[int | None]
+    finish: Callable[[], None]
+
+
+job: Job | None = None
+_lock = threading.RLock()
+
+
+def start(new: Job, launch: Callable[[list[Any]], Any], arguments: list[Any]) -> None:
+    global job
+    with _lock:
+        finish()
+        job = new
+        launch(arguments)
+
+
+def finish() -> None:
+    """Help with what is left, and return when it is done."""
+    global job
+    with _lock:
+        if job is not None:
+            job.finish()
+            job = None
+
+
+def wait_for(storage: Any, writing: bool) -> None:
+    running = job
+    if running is not None and running.held.get(storage) in (running.used if writing else running.written):
+        finish()
+
+
+def _before_fork() -> None:
+    _lock.acquire()
+    finish()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork, after_in_parent=_lock.release, after_in_child=_lock.release)
