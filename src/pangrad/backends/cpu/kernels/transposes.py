@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from pangrad.backends.cpu.ir import Function, Pointer, Value
 from pangrad.backends.cpu.target import Target
 from pangrad.core.dtypes import DType
+
+_LINE_BYTES = 64
 
 
 class Axis(NamedTuple):
@@ -22,13 +25,18 @@ def side_of(target: Target, dtype: DType) -> int:
 
 
 def transposed(rows: list[Value]) -> list[Value]:
-    """Interleaving the two halves of the rows, log2(n) times over, transposes a square of n."""
+    """Squares of four are transposed where they lie, and then change places: few shuffles cross 128 bits."""
     count = len(rows)
-    low = [lane // 2 + lane % 2 * count for lane in range(count)]
-    high = [lane + count // 2 for lane in low]
-    for _ in range(count.bit_length() - 1):
-        pairs = zip(rows[: count // 2], rows[count // 2 :], strict=True)
-        rows = [first.shuffle(second, places) for first, second in pairs for places in (low, high)]
+    quad = min(count, 4)
+    low = [lane // quad * quad + lane % quad // 2 + lane % 2 * count for lane in range(count)]
+    high = [lane + quad // 2 for lane in low]
+    for _ in range(quad.bit_length() - 1):
+        firsts = [row for row in range(count) if row % quad < quad // 2]
+        rows = [rows[row].shuffle(rows[row + quad // 2], places) for row in firsts for places in (low, high)]
+    for side in (1 << bit for bit in range(2, count.bit_length() - 1)):
+        low = [lane + (count - side if lane & side else 0) for lane in range(count)]
+        high = [lane + side for lane in low]
+        rows = [rows[row & ~side].shuffle(rows[row | side], high if row & side else low) for row in range(count)]
     return rows
 
 
@@ -47,14 +55,28 @@ def transpose_kernel(
     """The target is contiguous `along` one axis, and the source `across` another. Short axes have fixed sizes."""
     lanes = side_of(f.target, source.dtype)
     for source_at, target_at in places(f, outer, source, target):
-        for row in f.loop(along.size, lanes):
-            for column in f.loop(across.size, lanes):
-                rows, columns = (
-                    axis.size - start if ragged or isinstance(axis.size, int) else lanes
-                    for axis, start in ((along, row), (across, column))
-                )
-                corners = source_at + (row * along.source + column), target_at + (column * across.target + row)
-                _square(f, *corners, along.source, across.target, rows, columns)
+        for row, column in _corners(f, along.size, across.size, lanes, source.dtype):
+            corners = source_at + (row * along.source + column), target_at + (column * across.target + row)
+            square = partial(_square, f, *corners, along.source, across.target)
+            whole = [size if isinstance(size, int) else lanes for size in (along.size, across.size)]
+            if not ragged:
+                square(*whole)
+                continue
+            rows, columns = along.size - row, across.size - column
+            inside = (f.index(rows) >= whole[0]) & (f.index(columns) >= whole[1])
+            with f.when(inside):  # some processors are slow to store under a mask
+                square(*whole)
+            with f.when(~inside):
+                square(rows, columns)
+
+
+def _corners(f: Function, rows: Any, columns: Any, lanes: int, dtype: DType) -> Iterator[tuple[Any, Any]]:
+    """Squares that share the target's cache lines follow each other."""
+    line = max(lanes, _LINE_BYTES // max(dtype.itemsize, 4))
+    for band in f.loop(rows, line):
+        for column in f.loop(columns, lanes):
+            for row in [0] if line == lanes or isinstance(rows, int) else f.loop((rows - band).at_most(line), lanes):
+                yield band + row, column
 
 
 def _square(

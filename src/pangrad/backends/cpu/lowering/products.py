@@ -20,6 +20,8 @@ _LONGEST_PLAIN_STRIDE = 192
 _ROWS_PER_BAND = 128  # that make packing b worth its while
 _FEWEST_CHUNKS, _AMPLE_CHUNKS = 4, 32  # that grouping panels may leave, and that are worth dividing into
 _WORTH_TRANSPOSING = 128  # columns
+_LARGEST_TRANSPOSED = 64 << 20  # bytes
+_MOST_GROUPED = 4  # panels
 _DEEP = 512  # steps of a sum, from which panels are no longer grouped
 
 
@@ -89,10 +91,21 @@ def multiply(work: Work, a: View, b: View, c: View, bias: View | None = None) ->
         _in_blocks(work, a, b, c, bias)
 
 
+def _worth_transposing_whole(a: View, width: int, panel: int) -> bool:
+    """Whether so many groups of panels would each read a across its grain that one copy, made before, is cheaper."""
+    if a.strides[-2] != 1 or a.strides[-1] == 1 or a.size * a.dtype.itemsize > _LARGEST_TRANSPOSED:
+        return False
+    repeats = any(size > 1 and not stride for size, stride in zip(a.shape, a.strides, strict=True))
+    fewest = _WORTH_TRANSPOSING if a.strides[-1] > _LONGEST_PLAIN_STRIDE else 16 * panel
+    return not repeats and width >= fewest and width > _MOST_GROUPED * panel
+
+
 def _in_blocks(work: Work, a: View, b: View, c: View, bias: View | None) -> None:
     (*batch, height, depth), width = a.shape, c.shape[-1]
     cycles, flops = cycles_of(c.size * depth, c.dtype) + b.size / 4 + 200 * math.prod(batch), 2 * c.size * depth
     panel = min(panel_width(height, width, c.dtype, fixed=False), width)
+    if _worth_transposing_whole(a, width, panel):
+        a = work.copy(temporary(a.shape, a.dtype), a)
     wanted = chunks_for(cycles, _AMPLE_CHUNKS) / math.prod(batch)
     bands, groups = _divide(height, width, panel, wanted, deep=depth >= _DEEP and a.strides[-1] == 1)
     most_depth = _PACKED_BYTES // (groups.size * c.dtype.itemsize)
@@ -134,7 +147,7 @@ def _divide(height: int, width: int, panel: int, wanted: float, *, deep: bool) -
         bands *= 2
     if wanted > 1 and bands == 1 and panels % 2 and panels < 8:  # or two threads would get uneven shares
         bands = 2
-    sizes = (size for size in (4, 3, 2) if width % (size * panel) == 0 and not deep)
+    sizes = (size for size in range(_MOST_GROUPED, 1, -1) if width % (size * panel) == 0 and not deep)
     together = next((size for size in sizes if bands * panels >= size * min(wanted, _FEWEST_CHUNKS)), 1)
     return even_blocks(height, bands, 6), Blocks(width, together * panel)
 
