@@ -152,3 +152,34 @@ def test_a_bad_label_is_raised_by_the_step_that_has_it():
     with pytest.raises(IndexError, match="10"):
         training.step()
     np.testing.assert_array_equal(values(training.weight), before)
+
+
+def embedding_step(after_forward):
+    pg.manual_seed(0)
+    model = nn.Sequential(nn.Embedding(50, 256), nn.Linear(256, 256))
+    ids = np.arange(512) % 50
+    shared = pg.from_numpy(ids)
+
+    @pg.jit
+    def step(last):
+        model.zero_grad()
+        loss = pg.tanh(model(shared)).mean()
+        if last:
+            after_forward(ids)
+        loss.backward()
+        return loss.detach()
+
+    for _ in range(3):
+        step(False)
+    return step
+
+
+def test_the_check_in_an_embeddings_gradient_leaves_the_backward_pass_to_the_workers():
+    embedding_step(lambda ids: None)(True).item()
+    assert background.job is not None
+
+
+def test_an_id_that_goes_bad_after_the_forward_pass_is_still_caught():
+    step = embedding_step(lambda ids: ids.fill(77))
+    with pytest.raises(IndexError, match="77"):
+        step(True)

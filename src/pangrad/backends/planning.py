@@ -8,6 +8,7 @@ from typing import Any
 
 from pangrad.backends import fusion
 from pangrad.backends.lowering.work import NoKernel, Work
+from pangrad.backends.maps import Map
 from pangrad.backends.views import Buffer, Places, View
 from pangrad.core import profiling
 from pangrad.core.dtypes import uint64
@@ -68,6 +69,25 @@ def prepare(plan: Plan, work_class: type[Work], build: Builder) -> None:
     plan.results, plan.launch, plan.lowered = tuple(spec for spec, _ in work.results), compile_and_launch, work
 
 
+def _checks_first(stages: Sequence[Any], backward: range) -> list[Any]:
+    """Checks in a backward pass go to its start where they can, so that nobody need wait for the rest."""
+    ordered: list[Any] = []
+    for stage in stages:
+        place = len(ordered)
+        if stage.origins[0] in backward and _is_check(stage):
+            reads = stage.reads
+            while place and (earlier := ordered[place - 1]).origins[0] in backward and not _is_check(earlier):
+                if any(memory in reads or memory.position is not None for memory in earlier.writes):
+                    break
+                place -= 1
+        ordered.insert(place, stage)
+    return ordered
+
+
+def _is_check(stage: Any) -> bool:
+    return not isinstance(stage, Map) and stage.check is not None
+
+
 def compile_trace(trace: Trace, build: Builder) -> Any:
     given = [Buffer(position=position) for position in range(trace.arity)]
     computed: list[Buffer] = []
@@ -83,6 +103,7 @@ def compile_trace(trace: Trace, build: Builder) -> Any:
                 places[view.buffer] = computed[source.slot], source.offset
         computed += [places[buffer][0] for _, buffer in work.results]
         stages += [stage.moved(places, (step,)) for stage in (_alone(work) if trace.exact else work.stages)]
+    stages = _checks_first(stages, trace.backward)
     for position, slot in enumerate(trace.outputs, trace.arity):
         computed[slot].position = position
     return build(_optimized(stages, trace.exact), trace.arity + len(trace.outputs), [plan for plan, _ in trace.steps])

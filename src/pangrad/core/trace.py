@@ -30,15 +30,15 @@ Step: TypeAlias = tuple[Plan, Sequence[Source]]
 class Trace(NamedTuple):
     """The program is passed `arity` arguments, and then an address for each slot in `outputs`.
 
-    If it is `exact`, it must give the very bits that its ops give one by one. What the steps from `unhurried` on
-    give is unlikely to be read at once.
+    If it is `exact`, it must give the very bits that its ops give one by one. The steps in `backward` are its last
+    backward pass: what they and later ones give is unlikely to be read at once.
     """
 
     steps: Sequence[Step]
     arity: int
     outputs: Sequence[int]
     exact: bool = False
-    unhurried: int | None = None
+    backward: range = range(0)
 
 
 class Routine(Primitive):
@@ -53,11 +53,12 @@ def inlined(trace: Trace) -> tuple[Trace, list[int]]:
     steps: list[Step] = []
     origins: list[int] = []
     slots: list[int] = []  # for each old slot, the new one
-    count, unhurried = 0, None
+    count, backward = 0, range(0)
     for origin, (plan, old) in enumerate(trace.steps):
         sources = [Computed(slots[x.slot], x.offset) if type(x) is Computed else x for x in old]
         if isinstance(plan.op, Routine):
-            inner, unhurried = plan.op.trace, len(steps)
+            inner = plan.op.trace
+            backward = range(len(steps), len(steps) + len(inner.steps))
             new = [(part, [_within(x, sources, count) for x in used]) for part, used in inner.steps]
             slots += [count + slot for slot in inner.outputs]
         else:
@@ -66,7 +67,7 @@ def inlined(trace: Trace) -> tuple[Trace, list[int]]:
         steps += new
         origins += [origin] * len(new)
         count += sum(len(part.results) for part, _ in new)
-    return trace._replace(steps=steps, outputs=[slots[slot] for slot in trace.outputs], unhurried=unhurried), origins
+    return trace._replace(steps=steps, outputs=[slots[slot] for slot in trace.outputs], backward=backward), origins
 
 
 def _within(source: Source, arguments: Sequence[Source], first_slot: int) -> Source:

@@ -35,4 +35,5 @@ def prepare(plan: Plan) -> None:
 
 @planning.counted_as_compiling
 def compile_trace(trace: Trace) -> Program:
-    return planning.compile_trace(trace, partial(_program, unhurried=trace.unhurried))
+    unhurried = trace.backward.start if trace.backward else None
+    return planning.compile_trace(trace, partial(_program, unhurried=unhurried))
