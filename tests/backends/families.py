@@ -6,6 +6,7 @@ import pytest
 import pangrad as pg
 from pangrad import ops
 from pangrad.ops.random import Generator
+from pangrad.ops.resampling import resize
 
 
 def scrambled(rng, values):
@@ -177,6 +178,20 @@ def lstm(rng):
     return run, floats(rng, length, batch, 4 * hidden), *states, floats(rng, 4 * hidden, hidden)
 
 
+def resampling(rng):
+    """Of plain images, and of a convolution's, whose layout is private."""
+    rank, batch, channels = int(rng.integers(1, 4)), int(rng.choice([1, 3, 16])), int(rng.choice([1, 3, 6, 19]))
+    old, new = (sizes(rng, rank, (1, 2, 7, 20, 45)[: 6 - rank]) for _ in range(2))
+    method, antialias, mixes = str(rng.choice(["nearest", "linear", "cubic"])), *(rng.random(2) < 0.4)
+
+    def forward(x, weight):
+        x = ops.conv(x, weight) if mixes else x * ops.mean(weight)
+        return resize(x, new, method, antialias=bool(antialias))
+
+    dtype = rng.choice([np.float32, np.float64])
+    return forward, floats(rng, batch, channels, *old, dtype=dtype), floats(rng, 6, channels, *[1] * rank, dtype=dtype)
+
+
 def network(rng):
     """Layers in a row, which hand each other their private layouts."""
     batch, middle, last = int(rng.choice([5, 16, 32])), *sizes(rng, 2, (6, 16, 24))
@@ -211,6 +226,7 @@ FAMILIES = {
         3,
     ),
     **dict.fromkeys([reduction, product, pooling, normalization, network, winograd], 5),
+    resampling: 8,
     convolution: 12,
 }
 CASES = [

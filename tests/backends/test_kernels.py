@@ -15,6 +15,7 @@ from backends.families import (
     linear,
     lstm,
     network,
+    resampling,
     winograd,
 )
 
@@ -65,7 +66,7 @@ def test_kernels_agree_with_references(family, seed, each_target):
 
 
 @pytest.mark.parametrize(
-    "family", [network, winograd, attention, lstm, linear, cross_entropy, embedding, dropout, chain]
+    "family", [network, winograd, attention, lstm, linear, cross_entropy, embedding, dropout, chain, resampling]
 )
 def test_kernels_compile_for_neon(family, monkeypatch):
     neon = target.describe("neon", "aarch64-unknown-linux-gnu")

@@ -123,6 +123,7 @@ class Region(NamedTuple):
     flops: int = 0
     origins: tuple[int, ...] = (0,)  # the steps of the trace that it works for
     in_place: Sequence[tuple[Buffer, Buffer]] = ()  # a result and an input, if they may be one memory
+    tables: Sequence[Any] = ()  # arrays whose addresses the calls hold, kept alive here
 
     def moved(self, places: Places, origins: tuple[int, ...]) -> Region:
         before, calls, after = ([call.moved(places) for call in part] for part in (self.before, self.calls, self.after))

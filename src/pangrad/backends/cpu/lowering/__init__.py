@@ -1,4 +1,13 @@
 """The primitives that have kernels of their own on a processor, as regions. Importing a family registers it."""
 
-from pangrad.backends.cpu.lowering import attention, convolution, lookups, pooling, products, random, recurrent
+from pangrad.backends.cpu.lowering import (
+    attention,
+    convolution,
+    lookups,
+    pooling,
+    products,
+    random,
+    recurrent,
+    resampling,
+)
 from pangrad.backends.cpu.lowering.work import Work
