@@ -146,6 +146,21 @@ def embedding(rng):
     return ops.embedding, floats(rng, rows, width), scrambled(rng, rng.integers(rows, size=sizes(rng, 2)))
 
 
+def indexing(rng):
+    shape, axis = sizes(rng, 3, (1, 3, 20, 70)), int(rng.integers(3))
+    chosen, mode = sizes(rng, int(rng.integers(3)), (1, 5, 12)), rng.choice(["take", "set", "add"])
+    indices = [
+        scrambled(rng, np.asarray(rng.integers(-size, size, [n if rng.random() < 0.7 else 1 for n in chosen]), kind))
+        for size, kind in zip(shape[axis:], rng.choice(["int32", "int64"], rng.integers(1, 4)), strict=False)
+    ]
+    x = floats(rng, *shape, dtype=rng.choice([np.float32, np.float64, np.int32]))
+    if mode == "take":
+        return (lambda x, *indices: ops.gather(x, indices, axis=axis)), x, *indices
+    selection = x[(*[slice(None)] * axis, *indices)].shape
+    values = floats(rng, *[size if rng.random() < 0.8 else 1 for size in selection], dtype=x.dtype)
+    return (lambda x, values, *indices: ops.scatter(x, indices, values, axis=axis, mode=str(mode))), x, values, *indices
+
+
 def dropout(rng):
     return (lambda x: ops.dropout(x, 0.3, generator=Generator(1))), floats(rng, *sizes(rng, 3, (1, 7, 50)))
 
@@ -227,6 +242,7 @@ FAMILIES = {
     ),
     **dict.fromkeys([reduction, product, pooling, normalization, network, winograd], 5),
     resampling: 8,
+    indexing: 12,
     convolution: 12,
 }
 CASES = [

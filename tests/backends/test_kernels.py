@@ -51,6 +51,7 @@ def by_reference(function, arrays):
 
 
 @mock.patch("pangrad.backends.cpu.lowering.convolution.winograd._LEAST_FLOPS", 0)
+@mock.patch("pangrad.backends.cpu.lowering.lookups._WORTH_PLANNING", 0)
 def check(family, seed):
     function, *arrays = family(np.random.default_rng(seed))
     expected = by_reference(function, arrays)
@@ -129,3 +130,14 @@ def test_large_twister_masks_follow_numpys_stream(kernels, each_target):
             np.testing.assert_array_equal(pg.jit(ours.mask)(shape, 0.3).numpy(), want)
             np.testing.assert_array_equal(ours.words(skipped), theirs.words(skipped))
     assert ours.get_state() == theirs.get_state()
+
+
+@pytest.mark.parametrize("bad", [100, -101])
+@pytest.mark.parametrize("run", [lambda step: step, pg.jit], ids=["eager", "recorded"])
+def test_large_indexing_checks_each_index_against_its_own_axis(run, bad):
+    x, rows, columns = pg.zeros((200, 100)), np.zeros(10_000, int), np.zeros(10_000, int)
+    columns[-1] = bad
+    indices = [pg.asarray(rows), pg.asarray(columns)]
+    for step in (lambda: ops.gather(x, indices), lambda: ops.scatter(x, indices, 1.0, mode="add")):
+        with pytest.raises(IndexError, match=f"Index {bad} is out of range: it must be from -100 to 99"):
+            run(step)()

@@ -6,6 +6,7 @@ import scipy.linalg
 import scipy.special
 
 import pangrad as pg
+from pangrad import ops
 from pangrad.ops import sampling, special, statistics
 from pangrad.ops.random import Generator
 
@@ -92,3 +93,21 @@ def test_gamma_draws_move_with_their_shape():
 def test_errors(action, error):
     with pytest.raises(error):
         action()
+
+
+@pytest.mark.parametrize("largest", [True, False])
+@pytest.mark.parametrize("kind", ["distinct", "ties", "nan", "integers", "booleans"])
+def test_the_top_few_of_many_are_the_start_of_a_stable_sort(kind, largest):
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((7, 300, 5))
+    values = {
+        "distinct": x,
+        "ties": x.round(1),
+        "nan": np.where(rng.random(x.shape) < np.linspace(0, 1, 5), np.nan, x),
+        "integers": (x * 40).astype("int16"),
+        "booleans": x > 2,
+    }
+    x = pg.asarray(values[kind])
+    order = ops.argsort(x, axis=1, descending=largest).numpy()
+    for k in (0, 1, 6, 75, 300):
+        np.testing.assert_array_equal(ops.top_k(x, k, axis=1, largest=largest)[1].numpy(), order[:, :k])

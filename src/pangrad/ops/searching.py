@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -18,30 +19,53 @@ from pangrad.core.spec import Spec
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops.arrays import arrays_of, comparable, insertion_places, run_starts, tensor_like
 
+_WORTH_NARROWING = 2048  # elements
+
 
 @primitive
 class ArgSort(Primitive):
-    """Always stable. NaN counts as the largest value."""
+    """Always stable. NaN counts as the largest value. With a `count`, only so many of the first places."""
 
     axis: int
     descending: bool
+    count: int | None
 
     def result_dtypes(self, x: Spec) -> tuple[DType, ...]:
         return (dtypes.int64,)
 
     def infer(self, x: Spec) -> Spec:
-        self.axis = resolve_axis(self.axis, x.rank)
-        return x.like(x.shape, dtypes.int64)
+        axis = self.axis = resolve_axis(self.axis, x.rank)
+        shape = x.shape if self.count is None else (*x.shape[:axis], self.count, *x.shape[axis + 1 :])
+        return x.like(shape, dtypes.int64)
 
     def reference(self, x: np.ndarray) -> np.ndarray:
-        x = x.astype(dtypes.working(x.dtype), copy=False)
+        x = x.astype(dtypes.working(x.dtype), copy=False).swapaxes(self.axis, -1)
+        narrows = self.xp is np and x.dtype.kind != "c" and x.size >= _WORTH_NARROWING
+        if narrows and self.count and 4 * self.count <= x.shape[-1]:
+            places = self._contenders(x, self.count)
+            order = np.take_along_axis(places, self._order(np.take_along_axis(x, places, -1)), -1)
+        else:
+            order = self._order(x)
+        return order[..., : self.count].swapaxes(self.axis, -1)
+
+    def _order(self, x: np.ndarray) -> np.ndarray:
         if not self.descending:
-            return x.argsort(self.axis, kind="stable")
-        return x.shape[self.axis] - 1 - np.flip(np.flip(x, self.axis).argsort(self.axis, kind="stable"), self.axis)
+            return x.argsort(-1, kind="stable")
+        return x.shape[-1] - 1 - np.flip(np.flip(x, -1).argsort(-1, kind="stable"), -1)
+
+    def _contenders(self, x: np.ndarray, count: int) -> np.ndarray:
+        """In each row, the places of the first `count` and of all that tie with them, in order; then of losers."""
+        last = -count if self.descending else count - 1
+        bar = np.partition(x, last)[..., last, None]
+        loses = x < bar if self.descending else x > bar
+        places = np.flatnonzero(~loses)
+        if len(places) == bar.size * count:
+            return (places % x.shape[-1]).reshape(*x.shape[:-1], count)
+        return loses.argsort(kind="stable")[..., : x.shape[-1] - loses.sum(-1).min()]
 
 
 def argsort(x: BaseTensor, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Any:
-    return apply(ArgSort, (x,), (axis, descending))
+    return apply(ArgSort, (x,), (axis, descending, None))
 
 
 def sort(x: BaseTensor, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Any:
@@ -52,7 +76,7 @@ def top_k(x: BaseTensor, k: int, /, *, axis: int = -1, largest: bool = True) -> 
     """The `k` largest (or smallest) values along `axis`, in order, and their indices."""
     if not 0 <= k <= x._spec.shape[resolve_axis(axis, x._spec.rank)]:
         raise ShapeError(f"Can't take the top {k} along axis {axis} of shape {x._spec.shape}.")
-    indices = ops.copy(ops.slice_axis(argsort(x, axis=axis, descending=largest), axis, 0, k))
+    indices = apply(ArgSort, (x,), (axis, largest, operator.index(k)))
     return ops.take_along_axis(x, indices, axis=axis), indices
 
 

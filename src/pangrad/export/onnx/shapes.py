@@ -185,7 +185,8 @@ def _cumulative_sum(graph: Graph, node: Node, x: Wire) -> str:
 @rule(ArgSort)
 def _argsort(graph: Graph, node: Node, x: Wire) -> str:
     axis = node.attribute("axis")
-    count = graph.sizes([[size] for size in x.column(axis)])
+    traced = zip(node.ops, x.column(axis), strict=True)
+    count = graph.sizes([[size if op.count is None else op.count] for op, size in traced])
     return graph.several("TopK", 2, x, count, axis=axis, largest=int(node.op.descending))[1]
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from pangrad.backends.cpu.ir import Function, Pointer, Value
 from pangrad.core import dtypes
@@ -25,27 +26,36 @@ def check_kernel(
             f.leave()
 
 
-def _row_of(ids: Pointer, place: Any, rows: Value) -> Value:
-    row = ids[place].astype(dtypes.int64)
-    return (row < 0).select(row + rows, row)
+class Rows(NamedTuple):
+    """`length` ids choose among a table's `rows`, in each of some `slabs`. A row of one element has the width None."""
+
+    slabs: Value
+    rows: Value
+    ids: Pointer
+    length: Value
+    width: Value | None
+    columns: Value  # how many of a row to touch
+    listed_rows: Value  # of each slab on the side that is not the table
+
+    def pairs(self, f: Function, table: Pointer, listed: Pointer) -> Iterator[tuple[Pointer, Pointer, int, Any]]:
+        """Each vector's place in the table and in the list, its lanes and its mask."""
+        lanes, width = (0, 1) if self.width is None else (f.target.lanes(table.dtype), self.width)
+        for slab in f.loop(self.slabs):
+            first_row, first_place = slab * self.rows, slab * self.listed_rows
+            for place in f.loop(self.length):
+                row = self.ids[place].astype(dtypes.int64)
+                row = (row < 0).select(row + self.rows, row)
+                starts = table + (first_row + row) * width, listed + (first_place + place) * width
+                for start, mask in f.vectors(self.columns, lanes) if lanes else [(0, None)]:
+                    yield starts[0] + start, starts[1] + start, lanes, mask
 
 
-def take_rows_kernel(
-    f: Function, table: Pointer, rows: Value, width: Value, ids: Pointer, count: Value, out: Pointer
-) -> None:
-    lanes = f.target.lanes(table.dtype)
-    for place in f.loop(count):
-        source, target = table + _row_of(ids, place, rows) * width, out + place * width
-        for start, mask in f.vectors(width, lanes):
-            (target + start).store((source + start).load(lanes, mask), mask)
+def take_rows_kernel(f: Function, table: Pointer, out: Pointer, rows: Rows) -> None:
+    for source, target, lanes, mask in rows.pairs(f, table, out):
+        target.store(source.load(lanes, mask), mask)
 
 
-def add_rows_kernel(
-    f: Function, table: Pointer, rows: Value, width: Value, ids: Pointer, count: Value, values: Pointer, columns: Value
-) -> None:
-    """Add the first `columns` of each row of values to the table's row at its id."""
-    lanes = f.target.lanes(table.dtype)
-    for place in f.loop(count):
-        source, target = values + place * width, table + _row_of(ids, place, rows) * width
-        for start, mask in f.vectors(columns, lanes):
-            (target + start).store((target + start).load(lanes, mask) + (source + start).load(lanes, mask), mask)
+def put_rows_kernel(f: Function, table: Pointer, values: Pointer, rows: Rows, adds: bool) -> None:
+    for target, source, lanes, mask in rows.pairs(f, table, values):
+        value = source.load(lanes, mask)
+        target.store(target.load(lanes, mask) + value if adds else value, mask)
