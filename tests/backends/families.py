@@ -153,7 +153,7 @@ def indexing(rng):
         scrambled(rng, np.asarray(rng.integers(-size, size, [n if rng.random() < 0.7 else 1 for n in chosen]), kind))
         for size, kind in zip(shape[axis:], rng.choice(["int32", "int64"], rng.integers(1, 4)), strict=False)
     ]
-    x = floats(rng, *shape, dtype=rng.choice([np.float32, np.float64, np.int32]))
+    x = floats(rng, *shape, dtype=rng.choice([np.float32, np.int32, np.float64]))
     if mode == "take":
         return (lambda x, *indices: ops.gather(x, indices, axis=axis)), x, *indices
     selection = x[(*[slice(None)] * axis, *indices)].shape

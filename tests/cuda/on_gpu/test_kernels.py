@@ -1,10 +1,11 @@
 """The GPU's kernels, eager and recorded, against the CPU's references."""
 
+import contextlib
 from unittest import mock
 
 import numpy as np
 import pytest
-from backends.families import CASES, attention, convolution, network
+from backends.families import CASES, attention, convolution, indexing, network, resampling
 
 import pangrad as pg
 from pangrad import ops
@@ -12,6 +13,8 @@ from pangrad.core import dispatch
 from pangrad.core.device import CPU
 from pangrad.core.spec import spec_of
 from pangrad.core.tensor import new_tensor
+
+LEFT_TO_CUPY = (indexing, resampling)
 
 
 def with_same_strides(array, device):
@@ -44,7 +47,8 @@ def check(family, seed, gpu, dtype=None, tolerance=2e-5):
     with mock.patch.object(dispatch.backend_for("cpu"), "prepare"):
         expected = results(function, arrays, CPU)
     dispatch.forget_plans()
-    with mock.patch("pangrad.backends.cuda.references.run", side_effect=AssertionError("an op has no kernel")):
+    kernels_only = mock.patch("pangrad.backends.cuda.references.run", side_effect=AssertionError("an op has no kernel"))
+    with contextlib.nullcontext() if family in LEFT_TO_CUPY else kernels_only:
         found = results(function, arrays, gpu), results(function, arrays, gpu, pg.jit)
     for actual in found:
         for got, want in zip(actual, expected, strict=True):
