@@ -17,6 +17,8 @@ from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops.gathering import check_range
 
+_STATES_AT_A_TIME = 1024
+
 
 def _arrivals(emitted: np.ndarray, states: np.ndarray) -> np.ndarray:
     """For each time, sequence and state, the log-probability of reaching it, before that time's own emission."""
@@ -52,8 +54,9 @@ class ConnectionistLoss(Primitive):
         states = self._states(labels, lengths)
         check_range("Label", states, 0, scores.shape[2])
         losses, slopes = xp.where(lengths > 0, np.inf, 0.0), xp.zeros(scores.shape)
-        # A GPU takes all sequences at once, padded. The CPU takes one at a time, which stays in its cache.
-        parts = [slice(index, index + 1) for index in range(len(times))] if xp is np else [slice(None)]
+        # A GPU takes all sequences at once, padded. The CPU takes a few, which stay in its cache.
+        few = max(_STATES_AT_A_TIME // states.shape[1], 1)
+        parts = [slice(first, first + few) for first in range(0, len(times), few)] if xp is np else [slice(None)]
         for part in parts if scores.size else ():
             time, width = int(times[part].max()), 2 * int(lengths[part].max()) + 1
             if time:

@@ -81,7 +81,9 @@ def multiply(work: Work, a: View, b: View, c: View, bias: View | None = None) ->
     """`c = a @ b + bias`, for views with the same leading axes. The last axis of c is contiguous."""
     a, b, c = _as_more_rows(work, a, b, c)
     (height, depth), width = a.shape[-2:], c.shape[-1]
-    if min(height, width) <= 2 and a.strides[-1] == b.strides[-2] == 1 and depth >= 16:
+    if depth == 1:
+        work.assign(c, lambda x, y, *bias: sum(bias, x * y), a, b, *filter(None, [bias]))
+    elif min(height, width) <= 2 and a.strides[-1] == b.strides[-2] == 1 and depth >= 16:
         _dot_products(work, a, b, c, bias)
     elif a.strides[-2] == 1 and bias is None and 4 * width <= min(height, depth, 192):  # a has the longer vectors
         flipped = temporary(c.transposed.shape, c.dtype)
