@@ -82,6 +82,12 @@ def linear(rng):
     return ops.linear, floats(rng, rows, depth), floats(rng, columns, depth), floats(rng, columns)
 
 
+def small_batch(rng):
+    rows, depth, columns = int(rng.choice([16, 32])), *sizes(rng, 2, (256, 300, 777))
+    x, weight = (rng.standard_normal(shape).astype(np.float32) for shape in ((rows, depth), (columns, depth)))
+    return (lambda *operands: ops.tanh(ops.linear(*operands) / 16)), x, weight, floats(rng, columns)
+
+
 def convolution(rng):
     rank, groups = int(rng.choice([1, 2, 2, 2, 3])), int(rng.choice([1, 1, 1, 2, 19]))
     inputs, outputs = sizes(rng, 2, (1,) if groups > 2 else (1, 3, 6, 16, 20, 70, 130))
@@ -235,6 +241,7 @@ FAMILIES = {
             dropout,
             large_product,
             linear,
+            small_batch,
             attention,
             lstm,
         ],

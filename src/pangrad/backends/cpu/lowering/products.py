@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 
 from pangrad.backends.cpu.lowering.work import Work, lowers
 from pangrad.backends.cpu.regions import Argument, Call, Region, chunks_for, even_blocks, position
@@ -85,12 +86,24 @@ def multiply(work: Work, a: View, b: View, c: View, bias: View | None = None) ->
         work.assign(c, lambda x, y, *bias: sum(bias, x * y), a, b, *filter(None, [bias]))
     elif min(height, width) <= 2 and a.strides[-1] == b.strides[-2] == 1 and depth >= 16:
         _dot_products(work, a, b, c, bias)
-    elif a.strides[-2] == 1 and bias is None and 4 * width <= min(height, depth, 192):  # a has the longer vectors
+    elif _better_flipped(a, b, work.lanes(c.dtype)):
         flipped = temporary(c.transposed.shape, c.dtype)
         _in_blocks(work, b.transposed, a.transposed, flipped, None)
         work.copy(c, flipped.transposed)
+        if bias is not None:
+            work.assign(c, operator.add, c, bias)
     else:
         _in_blocks(work, a, b, c, bias)
+
+
+def _better_flipped(a: View, b: View, lanes: int) -> bool:
+    """Whether to compute `b.T @ a.T`, and transpose that."""
+    (height, depth), width = a.shape[-2:], b.shape[-1]
+    if a.strides[-2] == 1:  # a has the longer vectors
+        return 4 * width <= min(height, depth, 192)
+    # A small batch through a linear layer: packing it costs less than packing the weights.
+    few = height % lanes == 0 and height <= min(64, depth // 8, width - 1)
+    return few and depth >= 256 and a.strides[-1] == b.strides[-2] == 1
 
 
 def _worth_transposing_whole(a: View, width: int, panel: int) -> bool:
