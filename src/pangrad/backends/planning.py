@@ -71,21 +71,14 @@ def prepare(plan: Plan, work_class: type[Work], build: Builder) -> None:
 
 def _checks_first(stages: Sequence[Any], backward: range) -> list[Any]:
     """Checks in a backward pass go to its start where they can, so that nobody need wait for the rest."""
-    ordered: list[Any] = []
-    for stage in stages:
-        place = len(ordered)
-        if stage.origins[0] in backward and _is_check(stage):
-            reads = stage.reads
-            while place and (earlier := ordered[place - 1]).origins[0] in backward and not _is_check(earlier):
-                if any(memory in reads or memory.position is not None for memory in earlier.writes):
-                    break
-                place -= 1
-        ordered.insert(place, stage)
-    return ordered
+    written = {memory for stage in stages if stage.origins[0] in backward for memory in stage.writes}
 
+    def turn(stage: Any) -> float:
+        step = stage.origins[0]
+        moves = step in backward and not isinstance(stage, Map) and stage.check and written.isdisjoint(stage.reads)
+        return backward.start - 0.5 if moves else step
 
-def _is_check(stage: Any) -> bool:
-    return not isinstance(stage, Map) and stage.check is not None
+    return sorted(stages, key=turn)
 
 
 def compile_trace(trace: Trace, build: Builder) -> Any:
