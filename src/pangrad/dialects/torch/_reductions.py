@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -89,10 +90,22 @@ def _plain(name: str, body: Callable[..., Any]) -> Callable[..., Any]:
     return lambda input, dim=None, keepdim=False: named(body(input, axis=axes(dim), keepdims=keepdim), label)
 
 
+def _also_on_scalars(body: Callable[..., Any]) -> Callable[..., Any]:
+    """A scalar stands for a row of one element, and gives scalars."""
+
+    @functools.wraps(body)
+    def along(input: Tensor, *args: Any, **kwargs: Any) -> Any:
+        if input._spec.rank:
+            return body(input, *args, **kwargs)
+        result = body(ops.reshape(input, 1), *args, **kwargs)
+        return type(result)(part.squeeze() for part in result) if isinstance(result, tuple) else result.squeeze()
+
+    return along
+
+
 def _cumulative(body: Callable[..., Any]) -> Callable[..., Any]:
+    @_also_on_scalars
     def cumulative(input: Tensor, dim: int, *, dtype: Any = None) -> Any:
-        if not input._spec.rank:
-            return cumulative(ops.reshape(input, 1), dim, dtype=dtype).squeeze()
         return body(_converted(input, dtype), axis=dim, dtype=element_type(dtype))
 
     return cumulative
@@ -126,13 +139,28 @@ declare("max", _extreme("max", ops.max, ops.argmax, ops.maximum))
 declare("min", _extreme("min", ops.min, ops.argmin, ops.minimum))
 declare("cumsum", _cumulative(ops.cumulative_sum), inplace=True)
 declare("cumprod", _cumulative(ops.cumulative_prod), inplace=True)
-declare("logcumsumexp", lambda input, dim: statistics.cumulative_logsumexp(input, axis=dim))
+declare("logcumsumexp", _also_on_scalars(lambda input, dim: statistics.cumulative_logsumexp(input, axis=dim)))
 
 _Sort, _Topk, _Kth, _Mode, _Cummax, _Cummin = map(returns, ("sort", "topk", "kthvalue", "mode", "cummax", "cummin"))
 _Aminmax, _Histogram = returns("aminmax", "min max"), returns("histogram", "hist bin_edges")
-declare("cummax", lambda input, dim: _Cummax(statistics.cumulative_extreme(input, axis=dim)))
-declare("cummin", lambda input, dim: _Cummin(statistics.cumulative_extreme(input, axis=dim, largest=False)))
-declare("mode", lambda input, dim=-1, keepdim=False: _Mode(statistics.mode(input, axis=dim, keepdims=keepdim)))
+
+
+@operation()
+@_also_on_scalars
+def cummax(input: Tensor, dim: int) -> Any:
+    return _Cummax(statistics.cumulative_extreme(input, axis=dim))
+
+
+@operation()
+@_also_on_scalars
+def cummin(input: Tensor, dim: int) -> Any:
+    return _Cummin(statistics.cumulative_extreme(input, axis=dim, largest=False))
+
+
+@operation()
+@_also_on_scalars
+def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Any:
+    return _Mode(statistics.mode(input, axis=dim, keepdims=keepdim))
 
 
 @operation()
@@ -151,27 +179,30 @@ def log_softmax(input: Tensor, dim: int, dtype: Any = None) -> Any:
 
 
 @operation()
+@_also_on_scalars
 def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Any:
-    return ops.argsort(input, axis=dim, descending=descending) if input._spec.rank else ops.argmax(input)
+    return ops.argsort(input, axis=dim, descending=descending)
 
 
 @operation()
+@_also_on_scalars
 def sort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Any:
     places = argsort(input, dim, descending)
-    values = ops.take_along_axis(input, places, axis=dim) if input._spec.rank else ops.clone(input)
-    return _Sort((named(values, "SortBackward0"), places))
+    return _Sort((named(ops.take_along_axis(input, places, axis=dim), "SortBackward0"), places))
 
 
 declare("msort", lambda input: sort(input, 0).values)
 
 
 @operation()
+@_also_on_scalars
 def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
     values, places = ops.top_k(input, int(k), axis=dim, largest=largest)
     return _Topk((named(values, "TopkBackward0"), places))
 
 
 @operation()
+@_also_on_scalars
 def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
     return _Kth(statistics.kth_smallest(input, k - 1, axis=dim, keepdims=keepdim))
 
@@ -179,6 +210,7 @@ def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any
 def _median(name: str, skip_nan: bool) -> Callable[..., Any]:
     results = returns(name)
 
+    @_also_on_scalars
     def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
         if dim is None:
             return named(statistics.lower_median(input.flatten(), skip_nan=skip_nan)[0], "MedianBackward0")
@@ -191,7 +223,8 @@ def _quantile(skip_nan: bool) -> Callable[..., Any]:
     def quantile(
         input: Tensor, q: Any, dim: Any = None, keepdim: bool = False, *, interpolation: str = "linear"
     ) -> Any:
-        if dim is None:
+        keepdim = keepdim and input.ndim > 0
+        if dim is None or not input.ndim:
             input = input.reshape([1] * (input.ndim - 1) * keepdim + [-1])
         along = -1 if dim is None else dim
         return statistics.quantile(input, q, axis=along, keepdims=keepdim, method=interpolation, skip_nan=skip_nan)

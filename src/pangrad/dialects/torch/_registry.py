@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import operator
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -62,7 +63,7 @@ def declare(
     names: str, body: Callable[..., Any], *, function: bool = True, method: bool = True, inplace: bool = False
 ) -> None:
     """Offer `body` under each of the names, which spaces separate."""
-    code = getattr(body, "__code__", None)
+    code = getattr(inspect.unwrap(body), "__code__", None)
     takes_dim = code is not None and "dim" in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     for name in names.split():
         full = with_common_keywords(body, name)
