@@ -167,5 +167,6 @@ def test_a_bad_file_is_named(tmp_path, content, error, cause):
 
 def test_expansion_is_limited(monkeypatch):
     monkeypatch.setattr("pangrad.formats.files.EXPANSION_FLOOR_BYTES", 0)
+    monkeypatch.setattr("pangrad.formats.files.MAX_EXPANSION", 100)
     with pytest.raises(DataError, match="past the limit"):
         loaded(zipped({"a/data.pkl": bytes(1 << 20)}))

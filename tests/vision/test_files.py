@@ -1,13 +1,16 @@
 """Images and datasets on disk. The published layouts are also read by the torch conformance cases."""
 
+import bz2
 import gzip
 import hashlib
 import http.server
 import io
 import json
+import lzma
 import pickle
 import tarfile
 import threading
+import zipfile
 
 import numpy as np
 import pytest
@@ -35,6 +38,8 @@ def tarred(files, mode="w"):
     with tarfile.open(fileobj=buffer, mode=mode) as tar:
         for name, content in files.items():
             member = tarfile.TarInfo(name)
+            if isinstance(content, tuple):  # a link, or another special file
+                (member.type, member.linkname), content = content, b""
             member.size = len(content)
             tar.addfile(member, io.BytesIO(content))
     return buffer.getvalue()
@@ -53,6 +58,26 @@ def tarred(files, mode="w"):
 )
 def test_a_picture_loads_as_a_viewer_shows_it(content, pixel):
     assert load_image(content).getpixel((0, 0)) == pixel
+
+
+@pytest.mark.parametrize(
+    ("values", "dtype", "format", "shades"),
+    [
+        ([0.2, 0.4, 0.8], "float32", "TIFF", [51, 102, 204]),
+        ([20, 100, 200], "float32", "TIFF", [20, 100, 200]),
+        ([0, 0.51, 1.02], "float32", "TIFF", [0, 128, 255]),
+        ([0, 0.001, 0.005], "float32", "TIFF", [0, 51, 255]),
+        ([np.nan, -1, 3, np.inf], "float32", "TIFF", [0, 0, 255, 255]),
+        ([0.4, 0.4], "float32", "TIFF", [102, 102]),
+        ([0, 100, 200], "int32", "TIFF", [0, 100, 200]),
+        ([-1000, -600, 1000], "int32", "TIFF", [0, 51, 255]),
+        ([0, 257, 514], "uint16", "TIFF", [0, 1, 2]),
+        ([0, 257, 514], "uint16", "PPM", [0, 1, 2]),
+    ],
+)
+def test_deep_grey_keeps_its_shades(values, dtype, format, shades):
+    content = encoded(Image.fromarray(np.array([values], dtype)), format)
+    assert np.asarray(load_image(content))[0, :, 0].tolist() == shades
 
 
 def test_a_photo_is_turned_upright():
@@ -152,13 +177,41 @@ def test_mnist_and_cifar_are_downloaded_once(server, tmp_path):
         ("outside.tar", tarred({"fine": b"1", "../outside": b"2"})),
         ("cut.tar", tarred({"fine": b"1", "long": bytes(5000)})[:3000]),
         ("cut.gz", gzip.compress(bytes(5000))[:-9]),
+        ("link.tar", tarred({"up": (tarfile.SYMTYPE, "..")})),
+        ("through.tar", tarred({"up": (tarfile.SYMTYPE, "../.."), "up/outside": b"2"})),
+        ("hard.tar", tarred({"copy": (tarfile.LNKTYPE, "../../hard.tar")})),
+        ("pipe.tar", tarred({"pipe": (tarfile.FIFOTYPE, "")})),
     ],
-    ids=["outside", "cut tar", "cut gzip"],
+    ids=["outside", "cut tar", "cut gzip", "link", "through a link", "hard link", "pipe"],
 )
 def test_a_bad_archive_unpacks_nothing(tmp_path, name, content):
     with pytest.raises(pg.DataError, match=name):
         downloads.extract(write(tmp_path / name, content), tmp_path / "out")
     assert {path.name for path in tmp_path.rglob("*")} == {name, "out"}
+
+
+def test_links_inside_an_archive_are_kept_and_it_unpacks_twice(tmp_path):
+    files = {"a/file": b"1", "soft": (tarfile.SYMTYPE, "a"), "hard": (tarfile.LNKTYPE, "a/file")}
+    for _ in range(2):
+        downloads.extract(write(tmp_path / "links.tar.xz", tarred(files, "w:xz")), tmp_path / "out")
+        assert [(tmp_path / "out" / name).read_bytes() for name in ("soft/file", "hard")] == [b"1", b"1"]
+
+
+@pytest.mark.parametrize(("name", "packer"), [("a.gz", gzip), ("a.bz2", bz2), ("a.xz", lzma)])
+def test_a_single_packed_file_is_unpacked(tmp_path, name, packer):
+    downloads.extract(write(tmp_path / name, packer.compress(b"text")), tmp_path)
+    assert (tmp_path / "a").read_bytes() == b"text"
+
+
+def test_zeros_unpack_but_a_bomb_does_not(tmp_path, monkeypatch):
+    monkeypatch.setattr("pangrad.formats.files.EXPANSION_FLOOR_BYTES", 0)
+    for name, method in (("masks.zip", zipfile.ZIP_DEFLATED), ("bomb.zip", zipfile.ZIP_BZIP2)):
+        with zipfile.ZipFile(tmp_path / name, "w", method) as zipped:
+            zipped.writestr("zeros", bytes(4 << 20))
+    with pytest.raises(pg.DataError, match="past the limit"):
+        downloads.extract(tmp_path / "bomb.zip", tmp_path)
+    downloads.extract(tmp_path / "masks.zip", tmp_path)
+    assert (tmp_path / "zeros").stat().st_size == 4 << 20
 
 
 def matlab(**variables):

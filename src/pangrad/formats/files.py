@@ -16,9 +16,10 @@ from pangrad.formats.atomic import atomic_write
 T = TypeVar("T")
 File = str | os.PathLike[str] | IO[bytes]
 
-# Compressed content may unpack to this many times the file's size, or to the floor. Weights barely compress.
-MAX_EXPANSION = 100
-EXPANSION_FLOOR_BYTES = 64 << 20
+# Compressed content may unpack to this many times the file's size, or to the floor. Masks and zeros come close to 1032,
+# which is the most that zip's and gzip's method can reach; only other methods, overlaps and false claims go beyond it.
+MAX_EXPANSION = 1100
+EXPANSION_FLOOR_BYTES = 1 << 30
 
 
 def name_of(file: File) -> str:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import gzip
 import hashlib
+import io
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from pangrad.core.errors import DataError
@@ -75,7 +75,7 @@ def _fetch(url: str, path: Path, checksum: str | None, algorithm: str, progress:
 
 
 def extract(archive: str | os.PathLike[str], folder: str | os.PathLike[str], *, suffix: str | None = None) -> None:
-    """Unpack a tar, zip or gzip file into `folder`. Files appear there only after all of them have been read.
+    """Unpack a tar, zip, gzip, bzip2 or xz file into `folder`. Files appear there only after all have been read.
 
     `suffix`, such as ".zip", gives the format where the name doesn't.
     """
@@ -83,36 +83,79 @@ def extract(archive: str | os.PathLike[str], folder: str | os.PathLike[str], *, 
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".unpacking-", dir=folder) as draft:
         with open(archive, "rb"), blaming(str(archive)):  # a missing file is not a damaged one
-            _unpack(archive, Path(draft), suffix or archive.name.lower())
+            _unpack(archive, Path(draft).resolve(), suffix or archive.name.lower())
         _merge(Path(draft), folder)
 
 
 def _unpack(archive: Path, folder: Path, name: str) -> None:
-    import tarfile
+    import bz2
+    import gzip
+    import lzma
     import zipfile
 
-    size = archive.stat().st_size
-    if name.endswith(".zip"):
+    size, room = archive.stat().st_size, shutil.disk_usage(folder).free
+
+    def check_size(total: int) -> None:
+        check_expansion(str(archive), size, total)
+        if total > room:
+            raise DataError(f"{archive} unpacks to more than the {room} bytes that are free in {folder.parent}.")
+
+    openers: dict[str, Callable[[Path], io.BufferedIOBase]] = {"gz": gzip.open, "bz2": bz2.open, "xz": lzma.open}
+    stem, _, ending = name.rpartition(".")
+    if ending == "zip":
         with zipfile.ZipFile(archive) as zipped:
-            check_expansion(str(archive), size, sum(member.file_size for member in zipped.infolist()))
+            check_size(sum(member.file_size for member in zipped.infolist()))
             zipped.extractall(folder)
-    elif name.endswith(".gz") and not name.endswith(".tar.gz"):
-        with gzip.open(archive) as source, open(folder / archive.stem, "wb") as target:
+    elif ending in openers and not stem.endswith(".tar"):
+        with openers[ending](archive) as source, open(folder / archive.stem, "wb") as target:
             while chunk := source.read(_CHUNK_BYTES):
-                check_expansion(str(archive), size, target.tell() + len(chunk))
+                check_size(target.tell() + len(chunk))
                 target.write(chunk)
     else:
-        with tarfile.open(archive) as tar:
-            total = 0
-            for member in tar:
-                total += member.size
-                check_expansion(str(archive), size, total)
-                tar.extract(member, folder, filter="data")
+        _unpack_tar(archive, folder, check_size)
+
+
+def _unpack_tar(archive: Path, folder: Path, check_size: Callable[[int], None]) -> None:
+    """Not by tarfile's own extraction, which has no filter against escapes before Python 3.11.4."""
+    import tarfile
+
+    def inside(path: Path, name: str) -> Path:
+        if not (real := Path(os.path.realpath(path))).is_relative_to(folder):
+            raise DataError(f"{archive} holds {name!r}, which leads outside the folder that it is unpacked in.")
+        return real
+
+    links: dict[Path, str] = {}  # made last, so that nothing is written through one
+    total = 0
+    with tarfile.open(archive) as tar:
+        for member in tar:
+            check_size(total := total + member.size)
+            path = inside(folder / member.name.lstrip("/"), member.name)
+            (path if member.isdir() else path.parent).mkdir(parents=True, exist_ok=True)
+            if member.issym():
+                links[path] = member.linkname
+            elif member.islnk():
+                if (first := inside(folder / member.linkname, member.name)) != path:
+                    path.unlink(missing_ok=True)
+                    os.link(first, path)
+            elif member.isfile() and (source := tar.extractfile(member)):
+                path.unlink(missing_ok=True)
+                with open(path, "wb") as target:
+                    shutil.copyfileobj(source, target, _CHUNK_BYTES)
+                path.chmod(member.mode & 0o755 | 0o600)
+                os.utime(path, (member.mtime, member.mtime))
+            elif not member.isdir():
+                raise DataError(f"{archive} holds {member.name!r}, which is a device or a pipe.")
+    for path, destination in links.items():
+        path.symlink_to(destination)
+    for path in links:
+        inside(path, str(path.relative_to(folder)))
 
 
 def _merge(source: Path, target: Path) -> None:
     for entry in source.iterdir():
-        if entry.is_dir() and (target / entry.name).is_dir():
+        if entry.is_symlink():
+            entry.replace(target / entry.name)
+        elif entry.is_dir() and (target / entry.name).is_dir():
             _merge(entry, target / entry.name)
         else:
             shutil.move(entry, target / entry.name)

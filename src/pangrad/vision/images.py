@@ -19,6 +19,8 @@ from pangrad.formats.files import File, blaming, name_of, reading, writing
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".ppm", ".bmp", ".pgm", ".tif", ".tiff", ".webp", ".gif")
 _FORMATS = ("JPEG", "PNG", "PPM", "BMP", "TIFF", "WEBP", "GIF")  # not all of Pillow's: EPS would run Ghostscript
+_DEEP_MODES = ("I", "F")  # grey of 16 or 32 bits
+_BITS_PER_SAMPLE, _SAMPLE_FORMAT = 258, 339  # TIFF tags
 
 
 @contextmanager
@@ -38,23 +40,48 @@ def opened(source: File | bytes) -> Iterator[Image.Image]:
 
 
 def load_image(source: File | bytes, mode: str | None = "RGB") -> Image.Image:
-    """A picture as a viewer shows it: upright, with transparent parts on white, and 16-bit grey scaled, not clipped.
+    """A picture as a viewer shows it: upright, with transparent parts on white, and deep grey scaled, not clipped.
 
     `source` is a path, an open file or encoded bytes. With `mode=None` the stored pixel type is kept.
     """
     with opened(source) as image:
         ImageOps.exif_transpose(image, in_place=True)
-        return image if mode in (None, image.mode) and not image.has_transparency_data else _converted(image, mode)
+        return image if mode is None else as_shown(image, mode)
 
 
-def _converted(image: Image.Image, mode: str | None) -> Image.Image:
-    if mode is None:
-        return image
-    if image.mode.startswith("I") and not mode.startswith(("I", "F")):
-        image = Image.fromarray(np.rint(np.clip(np.asarray(image), 0, 65535) / 257).astype(np.uint8))
-    if image.has_transparency_data and not mode.endswith("A"):
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert(mode)
+def as_shown(image: Image.Image, mode: str) -> Image.Image:
+    """The image in `mode`. Unlike Pillow's `convert`, this clips no deep grey and uncovers nothing transparent."""
+    if image.mode.startswith(_DEEP_MODES) and not mode.startswith(_DEEP_MODES):
+        image = _eight_bit(image)
+    if image.has_transparency_data and not image.mode.startswith(_DEEP_MODES):
+        image = image.convert("RGBA")
+        if not mode.endswith("A"):
+            image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+    return image if image.mode == mode else image.convert(mode)
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    pixels, tags = np.asarray(image), getattr(image, "tag_v2", {})
+    if image.mode == "I" and tags and tags.get(_SAMPLE_FORMAT, (1,))[0] == 1:
+        pixels = pixels.view(np.uint32)  # Pillow reads them as signed
+    if image.mode.startswith("I;16") or (image.mode == "I" and image.format in ("PNG", "PPM")):
+        black, white = 0.0, 2.0 ** tags.get(_BITS_PER_SAMPLE, (16,))[0] - 1
+    else:
+        black, white = _shown_range(pixels[np.isfinite(pixels)])
+    shades = np.nan_to_num((np.clip(pixels.astype(np.float64), black, white) - black) * (255 / (white - black)))
+    grey = Image.fromarray(np.rint(shades).astype(np.uint8))
+    if "transparency" in image.info:
+        grey.putalpha(Image.fromarray(pixels != image.info["transparency"]))
+    return grey
+
+
+def _shown_range(values: np.ndarray) -> tuple[float, float]:
+    """Black and white for pixels whose type sets none: a usual range that they make use of, or else their own."""
+    low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
+    for white in (1.0, 255.0, 65535.0):
+        if low >= 0 and high <= white and (high == low or high - low >= white / 8):
+            return 0.0, white
+    return (low, high) if high > low else (min(low, 0.0), max(high, 0.0))
 
 
 def write_image(image: Image.Image, target: File, format: str | None = None, **options: Any) -> None:
