@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import errno
 import os
+import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, Literal
 
-__all__ = ["atomic_path", "atomic_write"]
+__all__ = ["atomic_path", "atomic_write", "link_or_copy", "sync_folder"]
 
 
 @contextmanager
@@ -49,10 +50,17 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
         if isinstance(error, OSError) and error.errno and str(error.filename) in ("None", str(draft)):
             error.filename = os.fspath(path)
         raise
-    _sync_folder(target.parent)
+    sync_folder(target.parent)
 
 
-def _sync_folder(folder: Path) -> None:
+def link_or_copy(source: Path, target: Path) -> None:
+    try:
+        target.hardlink_to(source)
+    except OSError:
+        shutil.copy(source, target)  # this file system has no hard links
+
+
+def sync_folder(folder: Path) -> None:
     """Make the rename survive a power cut, where the system can: Windows and some network file systems can't."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import math
 import os
-import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -15,7 +14,7 @@ import google_crc32c
 import numpy as np
 
 from pangrad.core.errors import DataError, PangradError, ShapeError, UnsupportedError
-from pangrad.formats.atomic import atomic_path, atomic_write
+from pangrad.formats.atomic import atomic_path, atomic_write, link_or_copy
 from pangrad.formats.files import blaming, size_of
 from pangrad.formats.messages import read_varints, varint
 from pangrad.formats.records import masked
@@ -23,7 +22,7 @@ from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.tables import decode_table, encode_table
 from pangrad.formats.tensorflow.tensors import dtype_of, known_shape, shape_proto, stored_form, type_number
 
-__all__ = ["OBJECT_GRAPH_KEY", "Bundle", "Partitioned", "delete_bundle", "write_bundle"]
+__all__ = ["OBJECT_GRAPH_KEY", "Bundle", "Partitioned", "delete_bundle", "not_among", "write_bundle"]
 
 OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
 _VERSION = 1
@@ -218,6 +217,12 @@ def delete_bundle(prefix: Prefix) -> None:
         Path(path).unlink(missing_ok=True)
 
 
+def not_among(prefixes: Iterable[str], kept: Iterable[str]) -> list[str]:
+    """Those that may be deleted. One checkpoint can have several names, such as a relative and an absolute one."""
+    places = set(map(os.path.realpath, kept))
+    return [prefix for prefix in prefixes if os.path.realpath(prefix) not in places]
+
+
 def _data_paths(prefix: str, shards: int) -> list[str]:
     return [_data_path(prefix, shard, shards) for shard in range(shards)]
 
@@ -283,10 +288,7 @@ def _link_all(drafts: Iterable[Path], paths: Sequence[str]) -> None:
         with atomic_path(path) as second:
             if draft is not None:
                 second.unlink()
-                try:
-                    second.hardlink_to(draft)
-                except OSError:
-                    shutil.copyfile(draft, second)  # this file system has no hard links
+                link_or_copy(draft, second)
 
 
 def _write_index(prefix: str, entries: Mapping[bytes, Any], shards: int) -> None:

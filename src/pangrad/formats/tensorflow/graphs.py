@@ -4,17 +4,25 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pangrad.core.errors import DataError
 from pangrad.formats.files import File, blaming, name_of, reading, writing
+from pangrad.formats.folders import atomic_files
 from pangrad.formats.tensorflow import protos
+from pangrad.formats.tensorflow.abilities import Ability, ability_of, require_no_loss
 from pangrad.formats.tensorflow.bundles import Bundle, write_bundle
 
-__all__ = ["SavedModel", "read_message", "read_saved_model", "write_message", "write_saved_model"]
+__all__ = ["SavedModel", "read_message", "read_saved_model", "stored_ability", "write_message", "write_saved_model"]
 
 _VARIABLES = Path("variables", "variables")
+# Files that describe one model, and so must not outlive it.
+_MODEL_FILES = (
+    "saved_model.pb", "saved_model.pbtxt", "fingerprint.pb", "keras_metadata.pb", "debug/saved_model_debug_info.pb",
+    "variables/variables.index", "variables/variables.data-*",
+)  # fmt: skip
 
 
 class SavedModel(NamedTuple):
@@ -51,9 +59,24 @@ def write_message(target: File, message: Any, *, text: bool = False) -> None:
         file.write(content)
 
 
+def _graph_file(folder: str | os.PathLike[str]) -> Path | None:
+    return next(filter(Path.is_file, (Path(folder, f"saved_model.{form}") for form in ("pb", "pbtxt"))), None)
+
+
+def stored_ability(path: str | os.PathLike[str]) -> Ability:
+    """Of a graph's file or a SavedModel's folder. One that is absent or damaged has nothing to lose."""
+    file = _graph_file(path) if os.path.isdir(path) else path
+    if file is not None and os.path.isfile(file):
+        for cls in (protos.SavedModel, protos.MetaGraphDef, protos.GraphDef):
+            with suppress(DataError):
+                if ability := ability_of(read_message(file, cls)):
+                    return ability
+    return Ability.NO_GRAPH
+
+
 def read_saved_model(folder: str | os.PathLike[str], tags: Collection[str] | None = None) -> SavedModel:
     """The MetaGraphDef with exactly these tags, or the only one, and the checkpoint of its variables."""
-    path = next(filter(Path.is_file, (Path(folder, f"saved_model.{form}") for form in ("pb", "pbtxt"))), None)
+    path = _graph_file(folder)
     if path is None:
         raise DataError(f"{folder} is not a SavedModel: it has no saved_model.pb or saved_model.pbtxt.")
     graphs = read_message(path, protos.SavedModel, text=path.suffix == ".pbtxt").meta_graphs
@@ -66,9 +89,14 @@ def read_saved_model(folder: str | os.PathLike[str], tags: Collection[str] | Non
 
 
 def write_saved_model(
-    folder: str | os.PathLike[str], meta_graphs: Collection[Any], variables: Mapping[str, Any], *, text: bool = False
-) -> None:
-    """The graphs are written last, so that a new folder counts as a SavedModel only once it is whole."""
-    write_bundle(folder / _VARIABLES, variables)
+    folder: str | os.PathLike[str], meta_graphs: Collection[Any], variables: Mapping[str, Any], *, text: bool = False,
+    keras_metadata: Any = None,
+) -> None:  # fmt: skip
+    """Replace the folder's model as one, unless the old one can do more than the new. Other files in it stay."""
     model = protos.SavedModel(saved_model_schema_version=1, meta_graphs=meta_graphs)
-    write_message(Path(folder, "saved_model.pbtxt" if text else "saved_model.pb"), model, text=text)
+    require_no_loss(folder, stored_ability(folder), ability_of(model))
+    with atomic_files(folder, _MODEL_FILES) as draft:
+        write_bundle(draft / _VARIABLES, variables)
+        write_message(draft / ("saved_model.pbtxt" if text else "saved_model.pb"), model, text=text)
+        if keras_metadata is not None:
+            write_message(draft / "keras_metadata.pb", keras_metadata)

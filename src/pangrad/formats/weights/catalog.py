@@ -6,13 +6,16 @@ import errno
 import os
 import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import IO, NamedTuple
 
-from pangrad.core.errors import DataError
+from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.formats import hdf5, keras
 from pangrad.formats.files import blaming
+from pangrad.formats.nnp import read_nnp
 from pangrad.formats.pth.records import LEGACY_MAGIC
+from pangrad.formats.tensorflow.bundles import OBJECT_GRAPH_KEY, Bundle
 from pangrad.formats.weights import frameworks, neutral, tensorflow
 from pangrad.formats.weights.contents import Arrays, Contents
 
@@ -130,6 +133,18 @@ def format_for(target: Name, family: str | None = None) -> Format:
     return fitting[0]
 
 
+def _model_in(path: str, format: Format) -> str | None:
+    """What the target holds that makes it a model, and that tensors alone can't bring back."""
+    with suppress(OSError, DataError, UnsupportedError):
+        if format is TENSORFLOW and OBJECT_GRAPH_KEY in Bundle(path.removesuffix(".index")):
+            return "a TensorFlow object graph"
+        if format is NNABLA_ARCHIVE and os.path.isfile(path) and read_nnp(path).definitions.get("network"):
+            return "NNabla networks"
+        if path.endswith((".h5", ".hdf5", ".keras")) and os.path.isfile(path) and keras.read_keras(path).config:
+            return "a Keras model's layers"
+    return None
+
+
 def write_weights(target: Name, arrays: Arrays, format: Format) -> None:
     """An existing target is replaced only by a complete file."""
     path = os.fspath(target)
@@ -139,4 +154,6 @@ def write_weights(target: Name, arrays: Arrays, format: Format) -> None:
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path)
     if unwritable := [name for name in arrays if name.encode(errors="replace").decode() != name]:
         raise DataError(f"The name {unwritable[0]!r} is not valid Unicode. Rename it.")
+    if held := _model_in(path, format):
+        raise DataError(f"{path} holds {held}, which would be lost. Choose a new name, or remove it first.")
     format.write(path, arrays)

@@ -14,6 +14,8 @@ import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.estimator import export
 from pangrad.dialects.tensorflow.estimator._specs import ModeKeys
+from pangrad.formats.tensorflow.abilities import Ability
+from pangrad.formats.tensorflow.graphs import stored_ability
 
 
 def _named(tensors: Any, default_name: str) -> Mapping[str, Any]:
@@ -36,7 +38,7 @@ def export_saved_model(
 ) -> bytes:  # fmt: skip
     checkpoint_path, base = checkpoint_path or estimator._required_checkpoint(), os.fsdecode(export_dir_base)
     version = max(int(time.time()), *(int(path.name) + 1 for path in _versions(base)), 0)
-    folder = os.path.join(base, str(version))
+    folder, draft = os.path.join(base, str(version)), os.path.join(base, f"temp-{version}-{os.urandom(4).hex()}")
     with tf.Graph().as_default(), v1.Session() as session:
         v1.train.create_global_step()
         receiver = serving_input_receiver_fn()
@@ -48,12 +50,16 @@ def export_saved_model(
         inputs = _named(receiver.receiver_tensors, "input")
         signatures = {key: v1.saved_model.predict_signature_def(inputs, _outputs(x)) for key, x in outputs.items()}
         (spec.scaffold.saver or v1.train.Saver()).restore(session, checkpoint_path)
-        builder = v1.saved_model.Builder(folder)
+        builder = v1.saved_model.Builder(draft)
         builder.add_meta_graph_and_variables(session, ["serve"], signatures)
-    for name, source in (assets_extra or {}).items():
-        Path(folder, "assets.extra", name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, Path(folder, "assets.extra", name))
-    builder.save(as_text)
+    try:
+        for name, source in (assets_extra or {}).items():
+            Path(draft, "assets.extra", name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, Path(draft, "assets.extra", name))
+        builder._write(as_text, shown=folder)
+        os.rename(draft, folder)  # whoever watches `base` sees only whole versions
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
     return os.fsencode(folder)
 
 
@@ -81,7 +87,8 @@ class LatestExporter(Exporter):
             return None
         folder = export_saved_model(estimator, export_path, *self._arguments, checkpoint_path)
         for old in itertools.islice(reversed(_versions(export_path)), self._kept, None) if self._kept else ():
-            shutil.rmtree(old)
+            if stored_ability(old) < Ability.RUNS_IN_TENSORFLOW:  # the new ones can't take such a one's place
+                shutil.rmtree(old)
         return folder
 
 

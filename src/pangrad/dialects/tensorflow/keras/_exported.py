@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,12 +12,15 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._function import Trace
+from pangrad.dialects.tensorflow._variables import resume_restorations
 from pangrad.dialects.tensorflow.keras._graph_writing import write_graph
 from pangrad.dialects.tensorflow.keras._models import Model
 from pangrad.dialects.tensorflow.keras._sessions import eagerly
+from pangrad.dialects.tensorflow.train._objects import stored_values
 from pangrad.formats.files import blaming
 from pangrad.formats.tensorflow import protos
-from pangrad.formats.tensorflow.graphs import read_message, write_message
+from pangrad.formats.tensorflow.abilities import Ability, require_no_loss
+from pangrad.formats.tensorflow.graphs import read_message, stored_ability, write_saved_model
 from pangrad.formats.tensorflow.tensors import shape_proto
 
 _SERVING = "serving_default"
@@ -78,20 +80,21 @@ def _serving_graph(model: Any) -> Any:
 
 
 def export(model: Any, folder: str, metadata: dict[str, Any]) -> None:
-    """The weights and the config are written even if the graph can't be."""
+    """The weights and the config are written even if the graph can't be, but never in place of a graph."""
     with eagerly():
+        if isinstance(model, ExportedModel):
+            tf.saved_model.save(model._loaded, folder)
+            return
         try:
             meta_graph = _serving_graph(model)
         except UnsupportedError as error:
+            require_no_loss(folder, stored_ability(folder), Ability.NO_GRAPH, str(error))
             warnings.warn(
                 f"{error} So {folder} has no graph, and only pangrad's `load_model` can use it.", stacklevel=4
             )
             meta_graph = protos.MetaGraphDef()
         meta_graph.meta_info_def.tags.append("serve")
-        os.makedirs(Path(folder, "variables"), exist_ok=True)
-        tf.train.Checkpoint(model).write(os.path.join(folder, "variables", "variables"))
+        resume_restorations()
+        values = stored_values(tf.train.Checkpoint(model))
     root = {"node_path": "root", "metadata": json.dumps(metadata)}
-    write_message(Path(folder, "keras_metadata.pb"), protos.SavedMetadata(nodes=[root]))
-    write_message(
-        Path(folder, "saved_model.pb"), protos.SavedModel(saved_model_schema_version=1, meta_graphs=[meta_graph])
-    )
+    write_saved_model(folder, [meta_graph], values, keras_metadata=protos.SavedMetadata(nodes=[root]))

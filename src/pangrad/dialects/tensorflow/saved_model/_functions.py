@@ -9,6 +9,7 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensorflow._function import ConcreteFunction, Function
 from pangrad.dialects.tensorflow._graph_defs._nodes import Library, dtype_from
 from pangrad.formats.tensorflow.tensors import array_of, shape_of
 from pangrad.graph.recording import recording
@@ -102,6 +103,14 @@ class StoredTrace:
         )
 
 
+def _traceable(function: Callable[..., Any], signature: inspect.Signature) -> Function:
+    def stored(*args: Any, **kwargs: Any) -> Any:
+        return function(*args, **kwargs)
+
+    vars(stored)["__signature__"] = signature
+    return Function(stored, autograph=False)
+
+
 class StoredFunction:
     """A tf.function that has only the traces with which it was saved."""
 
@@ -125,6 +134,14 @@ class StoredFunction:
             f"It was saved for:{options}"
         )
 
+    def retraced(self) -> Function:
+        """A tf.function with the same traces, which can be saved again."""
+        function = _traceable(self, _signature(self._function_spec))
+        for trace in self.concrete_functions:
+            positional, named = trace.structured_input_signature
+            function.get_concrete_function(*positional, **named)
+        return function
+
 
 def _described(x: Any) -> Any:
     return tf.TensorSpec(x.shape, x.dtype) if hasattr(x, "shape") else x
@@ -147,3 +164,7 @@ class Signature:
             if not fits(spec, given[name], tensors):
                 raise TypeError(f"This signature takes {spec} as {name}, but got {_described(given[name])}.")
         return self._run(tensors)
+
+    def retraced(self) -> ConcreteFunction:
+        specs = {name: tf.TensorSpec(spec.shape, spec.dtype, name) for name, spec in self._specs.items()}
+        return Function(lambda **tensors: self(**tensors), autograph=False).get_concrete_function(**specs)

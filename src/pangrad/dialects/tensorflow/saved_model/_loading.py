@@ -166,6 +166,8 @@ def _from_own_graph(folder: str, meta_graph: Any) -> LoadedObject:
     v1.saved_model.load(session, meta_graph.meta_info_def.tags, folder)
 
     def run(signature: Any, tensors: Sequence[Any]) -> dict[str, Any]:
+        if not tf.executing_eagerly():
+            raise UnsupportedError(f"The signatures of {folder} run in a session: they can't be traced or saved again.")
         feeds = {signature.inputs[key].name: x for key, x in zip(sorted(signature.inputs), tensors, strict=True)}
         results = session.run({key: info.name for key, info in signature.outputs.items()}, feeds)
         return {key: tf.constant(results[key]) for key in sorted(results)}

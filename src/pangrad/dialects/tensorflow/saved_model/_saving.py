@@ -6,15 +6,19 @@ import inspect
 import os
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._function import ConcreteFunction, Function
 from pangrad.dialects.tensorflow.compat.v1 import _storing
-from pangrad.dialects.tensorflow.train._objects import ObjectGraph, write_objects
+from pangrad.dialects.tensorflow.saved_model._functions import Signature, StoredFunction
+from pangrad.dialects.tensorflow.saved_model._loading import LoadedObject
+from pangrad.dialects.tensorflow.train._objects import ObjectGraph, stored_values
 from pangrad.formats.tensorflow import protos
-from pangrad.formats.tensorflow.graphs import write_message
+from pangrad.formats.tensorflow.abilities import Ability, require_no_loss
+from pangrad.formats.tensorflow.graphs import stored_ability, write_saved_model
 from pangrad.formats.tensorflow.tensors import shape_proto, type_number
 
 
@@ -48,12 +52,24 @@ def _traces(function: Function) -> list[ConcreteFunction]:
 
 
 def _functions_of(holder: Any) -> dict[str, Function]:
-    names = dir(holder) if isinstance(holder, tf.Module | tf.train.Checkpoint) else ()
+    names = dir(holder) if isinstance(holder, tf.Module | tf.train.Checkpoint | LoadedObject) else ()
     return {x: getattr(holder, x) for x in names if isinstance(inspect.getattr_static(holder, x, None), Function)}
+
+
+def _loaded_functions_of(holder: Any, is_root: bool) -> dict[str, Function]:
+    """Only pangrad runs the new file, so a part's function that it can't run is no loss."""
+    functions = {}
+    for name, value in getattr(holder, "__dict__", {}).items():
+        if isinstance(value, StoredFunction):
+            with suppress(*(() if is_root else (UnsupportedError,))):
+                functions[name] = value.retraced()
+    return functions
 
 
 def _signature(function: Any) -> ConcreteFunction:
     """A trace whose inputs all have names, and whose outputs are a dictionary."""
+    if isinstance(function, Signature):
+        return function.retraced()
     trace = function.get_concrete_function() if isinstance(function, Function) else function
     if not isinstance(trace, ConcreteFunction):
         raise ValueError(f"A signature is a tf.function with an input_signature, or a concrete one, not {function!r}.")
@@ -73,11 +89,13 @@ def _signature(function: Any) -> ConcreteFunction:
 
 class _Export:
     def __init__(self, root: Any, signatures: Any) -> None:
+        if signatures is None and isinstance(root, LoadedObject):
+            signatures = vars(root).get("signatures")
         if signatures is not None and not isinstance(signatures, Mapping):
             signatures = {"serving_default": signatures}
         # Tracing comes first, since it may make variables.
         served = {key: _signature(function) for key, function in (signatures or {}).items()}
-        owned = {id(x): _functions_of(x) for x in ObjectGraph(root).objects}
+        owned = {id(x): _functions_of(x) | _loaded_functions_of(x, x is root) for x in ObjectGraph(root).objects}
         traces = {id(function): _traces(function) for each in owned.values() for function in each.values()}
 
         self.meta_graph = protos.MetaGraphDef(meta_info_def={"tags": ["serve"], "tensorflow_version": tf.__version__})
@@ -145,9 +163,6 @@ def save(obj: Any, export_dir: Any, signatures: Any = None, options: Any = None)
     if signatures is None and hasattr(obj, "save_weights") and not _functions_of(obj).keys() - {"call"}:
         obj.save(folder, save_format="tf")  # a Keras model, which knows its own signature
         return
-    meta_graph = _Export(obj, signatures).meta_graph
-    write_objects(obj, os.path.join(folder, "variables", "variables"))
-    # Last, so that a new folder counts as a SavedModel only once it is whole.
-    model = protos.SavedModel(saved_model_schema_version=1, meta_graphs=[meta_graph])
-    write_message(os.path.join(folder, "saved_model.pb"), model)
+    require_no_loss(folder, stored_ability(folder), Ability.RUNS_IN_PANGRAD)  # before tracing, which may take long
+    write_saved_model(folder, [_Export(obj, signatures).meta_graph], stored_values(obj))
     warnings.warn(f"Only pangrad can run the SavedModel {folder}. TensorFlow can read its variables.", stacklevel=2)

@@ -17,7 +17,7 @@ from pangrad.dialects.tensorflow._variables import Variable, resume_restorations
 from pangrad.dialects.tensorflow.train._objects import children_of, is_trackable, slots_of, value_of, write_objects
 from pangrad.dialects.tensorflow.train._restoring import restore_objects
 from pangrad.formats.tensorflow import protos
-from pangrad.formats.tensorflow.bundles import delete_bundle
+from pangrad.formats.tensorflow.bundles import delete_bundle, not_among
 from pangrad.formats.tensorflow.state import write_state
 
 
@@ -161,7 +161,7 @@ class CheckpointManager:
             last_preserved_timestamp=self._last_preserved,
         )
         write_state(self.directory, state)
-        for old in expired:  # last, so that the state never names a deleted checkpoint
+        for old in not_among(expired, self._kept):  # last, so that the state never names a deleted checkpoint
             delete_bundle(old)
         return path
 

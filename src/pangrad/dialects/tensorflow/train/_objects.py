@@ -16,7 +16,7 @@ from pangrad.dialects.tensorflow._module import Module
 from pangrad.dialects.tensorflow._variables import Variable
 from pangrad.dialects.tensorflow.data._iterators import Iterator as DatasetIterator
 from pangrad.formats.tensorflow import protos
-from pangrad.formats.tensorflow.bundles import write_bundle
+from pangrad.formats.tensorflow.bundles import OBJECT_GRAPH_KEY, write_bundle
 
 VALUE, POSITION = "VARIABLE_VALUE", "ELEMENTS_TAKEN"
 
@@ -95,7 +95,8 @@ def value_of(variable: Variable, session: Any = None) -> Any:
     return (session or default_session()).run(variable)
 
 
-def write_objects(root: Any, prefix: str, session: Any = None) -> None:
+def stored_values(root: Any, session: Any = None) -> dict[str, Any]:
+    """What a checkpoint of `root` holds, by key."""
     graph, values = ObjectGraph(root), {}
     for holder, path, node in zip(graph.objects, graph.paths, graph.proto.nodes, strict=True):
         if isinstance(holder, Variable):
@@ -107,4 +108,8 @@ def write_objects(root: Any, prefix: str, session: Any = None) -> None:
         key = f"{path}/.ATTRIBUTES/{name}"
         node.attributes.add(name=name, full_name=full_name, checkpoint_key=key)
         values[key] = value
-    write_bundle(prefix, values, object_graph=graph.proto)
+    return values | {OBJECT_GRAPH_KEY: graph.proto.SerializeToString()}
+
+
+def write_objects(root: Any, prefix: str, session: Any = None) -> None:
+    write_bundle(prefix, stored_values(root, session))

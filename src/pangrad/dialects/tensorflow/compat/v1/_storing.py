@@ -24,10 +24,10 @@ from pangrad.dialects.tensorflow._symbolic import SymbolicTensor
 from pangrad.dialects.tensorflow._tensor import EagerTensor, StringTensor, from_array
 from pangrad.dialects.tensorflow._variables import Variable
 from pangrad.formats.tensorflow import protos
+from pangrad.formats.tensorflow.abilities import RECORD
 from pangrad.formats.tensorflow.tensors import array_of, shape_proto, tensor_proto, type_number
 from pangrad.nn import init
 
-RECORD = "_pangrad"
 _VERSION = 1
 _FUNCTIONS = {x.__name__: x for x in (ops.conv, ops.conv_transpose, init.variance_scaling_, init.orthogonal_)}
 

@@ -63,9 +63,12 @@ class SavedModelBuilder:
                 warnings.warn(f"The stored signature {key} can't be run: its ops {lost} hold Python.", stacklevel=2)
         self._meta_graphs.append(meta_graph)
 
-    def save(self, as_text: bool = False) -> bytes:
+    def _write(self, as_text: bool, shown: str) -> None:
         write_saved_model(self._folder, self._meta_graphs, self._values, text=as_text)
-        warnings.warn(f"Only pangrad can run the SavedModel {self._folder}, not TensorFlow.", stacklevel=2)
+        warnings.warn(f"Only pangrad can run the SavedModel {shown}, not TensorFlow.", stacklevel=3)
+
+    def save(self, as_text: bool = False) -> bytes:
+        self._write(as_text, self._folder)
         return os.fsencode(os.path.join(self._folder, "saved_model.pbtxt" if as_text else "saved_model.pb"))
 
 

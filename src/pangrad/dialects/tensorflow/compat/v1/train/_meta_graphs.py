@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
+import warnings
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
@@ -11,9 +14,10 @@ from pangrad.dialects.tensorflow._graph import get_default_graph
 from pangrad.dialects.tensorflow._symbolic import SymbolicTensor
 from pangrad.dialects.tensorflow.compat.v1 import _storing
 from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys
-from pangrad.dialects.tensorflow.compat.v1.train._saver import Saver
+from pangrad.dialects.tensorflow.compat.v1.train._saver import OWN_META_GRAPH, Saver
 from pangrad.formats.tensorflow import protos
-from pangrad.formats.tensorflow.graphs import read_message, write_message
+from pangrad.formats.tensorflow.abilities import Ability, ability_of, require_no_loss
+from pangrad.formats.tensorflow.graphs import read_message, stored_ability, write_message
 from pangrad.formats.tensorflow.tensors import array_of
 
 _VARIABLE_KEYS = (
@@ -24,8 +28,34 @@ _SAVED_NAMES = "__saved_names"  # pairs of a key in the checkpoint and the name 
 
 
 def _write(path: Any, message: Any, as_text: bool) -> None:
+    if ability_of(message) < Ability.RUNS_IN_TENSORFLOW <= (old := stored_ability(path)):
+        require_no_loss(path, old, ability_of(message))
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
     write_message(path, message, text=as_text)
+
+
+def _digest(path: str) -> str:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()
+
+
+def write_beside_checkpoint(path: str, meta_graph: Any) -> None:
+    """A meta graph that TensorFlow can import stays. The new one goes beside it, and notes which it stands in for."""
+    if stored_ability(path) < Ability.RUNS_IN_TENSORFLOW:
+        write_message(path, meta_graph)
+        return
+    meta_graph.meta_info_def.meta_graph_version = _digest(path)
+    write_message(path + OWN_META_GRAPH, meta_graph)
+    warnings.warn(f"{path} keeps TensorFlow's graph. This session's is in {path}{OWN_META_GRAPH}.", stacklevel=3)
+
+
+def _read_meta_graph(path: str) -> Any:
+    if not os.path.isfile(path):
+        raise OSError(f"File {path} does not exist.")
+    if os.path.isfile(path + OWN_META_GRAPH):
+        own = read_message(path + OWN_META_GRAPH, protos.MetaGraphDef)
+        if own.meta_info_def.meta_graph_version == _digest(path):
+            return own
+    return read_message(path, protos.MetaGraphDef)
 
 
 def write_graph(graph_or_graph_def: Any, logdir: Any, name: str, as_text: bool = True) -> str:
@@ -124,9 +154,7 @@ def import_meta_graph(
         raise RuntimeError("Exporting/importing meta graphs is not supported when eager execution is enabled.")
     meta_graph = meta_graph_or_file
     if not isinstance(meta_graph, protos.MetaGraphDef):
-        if not os.path.isfile(meta_graph):
-            raise OSError(f"File {os.fspath(meta_graph)} does not exist.")
-        meta_graph = read_message(meta_graph, protos.MetaGraphDef)
+        meta_graph = _read_meta_graph(os.fsdecode(meta_graph))
     graph, graph_def = get_default_graph(), meta_graph.graph_def
     present = {x._name: x for x in graph.get_collection(GraphKeys.GLOBAL_VARIABLES)}
     # Imported on top of itself, a graph keeps its names, and the Saver restores the variables that were there first.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,16 +12,19 @@ from typing import Any
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._checkpoint_files import CheckpointReader, checkpoint_exists, load_checkpoint
 from pangrad.dialects.tensorflow._variables import Variable, _initialize
 from pangrad.dialects.tensorflow.compat.v1 import logging
 from pangrad.dialects.tensorflow.compat.v1._collections import global_variables
 from pangrad.dialects.tensorflow.compat.v1._scopes import name_scope
 from pangrad.formats.tensorflow import protos
-from pangrad.formats.tensorflow.bundles import delete_bundle, write_bundle
+from pangrad.formats.tensorflow.bundles import delete_bundle, not_among, write_bundle
 from pangrad.formats.tensorflow.state import write_state
 
 __all__ = ["Saver", "init_from_checkpoint", "remove_checkpoint", "update_checkpoint_state"]
+
+OWN_META_GRAPH = ".pangrad"  # added to the name of a meta graph that must not be replaced
 
 
 def _by_name(var_list: Any) -> dict[str, Variable]:
@@ -111,15 +115,26 @@ class Saver:
             raise ValueError(f"'latest_filename' collides with 'save_path': {latest_filename!r} and {prefix!r}")
         values = {name: x.numpy() for name, x in self._var_list.items()} if eager else sess.run(self._var_list)
         write_bundle(prefix, values)
-        if write_meta_graph and not eager:
-            with sess.graph.as_default():
-                self.export_meta_graph(f"{prefix}.{meta_graph_suffix}")
-        if write_state:
-            expired = self._note(prefix)
-            update_checkpoint_state(folder, prefix, self.last_checkpoints, latest_filename, relative=self._relative)
-            for old in expired:  # last, so that the state never names a deleted checkpoint
-                remove_checkpoint(old, meta_graph_suffix=meta_graph_suffix)
+        expired = self._note(prefix) if write_state else []
+        try:
+            if write_meta_graph and not eager:
+                self._write_meta_graph(sess.graph, f"{prefix}.{meta_graph_suffix}")
+        finally:
+            if write_state:
+                update_checkpoint_state(folder, prefix, self.last_checkpoints, latest_filename, relative=self._relative)
+        for old in not_among(expired, self._written):  # last, so that the state never names a deleted checkpoint
+            remove_checkpoint(old, meta_graph_suffix=meta_graph_suffix)
         return prefix
+
+    def _write_meta_graph(self, graph: Any, path: str) -> None:
+        from pangrad.dialects.tensorflow.compat.v1.train._meta_graphs import write_beside_checkpoint
+
+        try:
+            meta_graph = self.export_meta_graph(graph=graph)
+        except (ValueError, TypeError, UnsupportedError) as error:  # the variables matter more
+            warnings.warn(f"The checkpoint was saved, but its graph can't be stored in {path}: {error}", stacklevel=3)
+        else:
+            write_beside_checkpoint(path, meta_graph)
 
     def _note(self, prefix: str) -> list[str]:
         """Add a checkpoint to those kept, and give the ones that are now to be deleted."""
@@ -170,7 +185,8 @@ def remove_checkpoint(
     checkpoint_prefix: str, checkpoint_format_version: int = 2, meta_graph_suffix: str = "meta"
 ) -> None:
     delete_bundle(checkpoint_prefix)
-    Path(f"{checkpoint_prefix}.{meta_graph_suffix}").unlink(missing_ok=True)
+    for ending in (meta_graph_suffix, meta_graph_suffix + OWN_META_GRAPH):
+        Path(f"{checkpoint_prefix}.{ending}").unlink(missing_ok=True)
 
 
 def start_from(variable: Variable, value: np.ndarray) -> None:
