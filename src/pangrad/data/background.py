@@ -6,6 +6,7 @@ import queue
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,7 +37,7 @@ def prefetched(begin: Callable[[], Iterator[Any]], count: int) -> Iterator[Any]:
         except BaseException as error:
             ready.put(_Raised(error))
 
-    threading.Thread(target=produce, name="pangrad-prefetch", daemon=True).start()
+    threading.Thread(target=copy_context().run, args=[produce], name="pangrad-prefetch", daemon=True).start()
     try:
         while (element := ready.get()) is not END:
             if isinstance(element, _Raised):

@@ -29,6 +29,8 @@ def add_op(graph: Any, declared: Op, values: list[Any], name: str | None) -> Any
     variables = [place for place in declared.inputs if any(map(is_variable, leaves(values[place])))]
     pending = [place for place in declared.attributes if any(map(_is_late, leaves(values[place])))]
     product_dtype = context.product_dtype if declared.product else None
+    seed_place = declared.places.get("seed")
+    seed = None if seed_place is None else graph.seeds.for_node(graph.seed, values[seed_place])
     for x in leaves(values) if Machine.may_have_gpu else ():
         if type(x) is EagerTensor:
             upload_once(x)
@@ -39,6 +41,8 @@ def add_op(graph: Any, declared: Op, values: list[Any], name: str | None) -> Any
             ready[place] = mapped(_memory_of, ready[place])
         for place in pending:
             ready[place] = declared.read_attribute(place, ready[place])
+        if seed is not None:
+            ready[declared.places["seed"]] = seed
         if not Machine.may_have_gpu or (operation.request is None and product_dtype is None):
             return declared.apply(ready)
         with only_on(operation.request or context.device), products_in(product_dtype):

@@ -30,6 +30,7 @@ class _Context(threading.local):
         self.device_scopes: tuple[Any, ...] = ()  # the arguments of the open `tf.device` scopes
         self.device: Any = None  # what they ask for together
         self.product_dtype: Any = None  # inside a Keras layer with a mixed policy, its 16-bit type
+        self.notes_logits = False  # true in Keras' steps, whose cross-entropies look for the logits behind activations
 
 
 context = _Context()

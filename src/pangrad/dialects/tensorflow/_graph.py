@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from pangrad.core.errors import AxisError, DataError, DTypeError, ShapeError
-from pangrad.dialects.tensorflow import _building, nest
+from pangrad.dialects.tensorflow import _building, _seeds, nest
 from pangrad.dialects.tensorflow._context import Behavior, context, entered, executing_eagerly, keeping_history
 from pangrad.dialects.tensorflow._op import Op
 from pangrad.dialects.tensorflow._placement import Machine, device, reporting_exhaustion, request_for
@@ -24,6 +24,9 @@ class Graph:
         self.building_function = building_function
         self.outer = get_default_graph() if building_function and not executing_eagerly() else None
         self.seed: int | None = None
+        if building_function:
+            self.seed = _seeds.global_seed() if self.outer is None else self.outer.seed
+        self.seeds = _seeds.GraphSeeds()
         self.finalized = self.converts_source = False
         self.gradient_count = 0
         self.operations: list[Operation] = []

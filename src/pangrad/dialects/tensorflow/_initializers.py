@@ -7,6 +7,11 @@ from typing import Any
 from pangrad.dialects.tensorflow import _arrays, dtypes, random
 
 
+def _each_time(seed: int | None) -> list[int] | None:
+    """An initializer with a seed gives the same values at each call."""
+    return None if seed is None else [seed, 0]
+
+
 class Initializer:
     def get_config(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -39,7 +44,7 @@ class random_normal_initializer(Initializer):
         self.mean, self.stddev, self.seed = mean, stddev, seed
 
     def __call__(self, shape: Any, dtype: Any = dtypes.float32) -> Any:
-        return random.normal(shape, self.mean, self.stddev, dtype, self.seed)
+        return random.normal(shape, self.mean, self.stddev, dtype, _each_time(self.seed))
 
 
 class random_uniform_initializer(Initializer):
@@ -47,4 +52,4 @@ class random_uniform_initializer(Initializer):
         self.minval, self.maxval, self.seed = minval, maxval, seed
 
     def __call__(self, shape: Any, dtype: Any = dtypes.float32) -> Any:
-        return random.uniform(shape, self.minval, self.maxval, dtype, self.seed)
+        return random.uniform(shape, self.minval, self.maxval, dtype, _each_time(self.seed))

@@ -231,6 +231,14 @@ def finished(result: Any, operands: Sequence[Any] = ()) -> Any:
     return result
 
 
+def noting_logits(type_name: str, logits: Any, result: Any) -> Any:
+    """The result of an activation, from which Keras' cross-entropies can get back to its logits."""
+    if context.notes_logits:
+        result = finished(result)
+        result._op_logits = type_name, logits
+    return result
+
+
 def _as_list(value: Any) -> Sequence[Any]:
     return value if type(value) is list else (value,)
 

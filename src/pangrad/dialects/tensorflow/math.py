@@ -14,7 +14,7 @@ from pangrad.core.errors import DTypeError
 from pangrad.core.host import peek
 from pangrad.dialects.declare import lazy
 from pangrad.dialects.tensorflow import dtypes
-from pangrad.dialects.tensorflow._op import Alike, AlikeList, Input, Operand, op
+from pangrad.dialects.tensorflow._op import Alike, AlikeList, Input, Operand, noting_logits, op
 from pangrad.dialects.tensorflow._reductions import *  # noqa: F403
 from pangrad.dialects.tensorflow._tensor import StringTensor, elementwise_objects, from_array
 from pangrad.ops import expr
@@ -59,7 +59,7 @@ asinh, acosh, atanh = _unary("Asinh", ops.asinh), _unary("Acosh", ops.acosh), _u
 erf, erfc = _unary("Erf", ops.erf), _unary("Erfc", _special.erfc)
 lgamma, digamma = _unary("Lgamma", _special.lgamma), _unary("Digamma", _special.digamma)
 erfinv = _unary("Erfinv", _special.erfinv)
-sigmoid, reciprocal = _unary("Sigmoid", ops.sigmoid), _unary("Reciprocal", ops.reciprocal)
+reciprocal = _unary("Reciprocal", ops.reciprocal)
 softplus = _unary("Softplus", _named("softplus", expr.softplus))
 log_sigmoid = _unary("LogSigmoid", _named("log_sigmoid", lambda x: -expr.softplus(-x)))
 reciprocal_no_nan = _unary("DivNoNan", _named("reciprocal_no_nan", lambda x: _divide_no_nan(1, x)))
@@ -71,6 +71,11 @@ abs, sign = _unary("Abs", ops.abs, False), _unary("Sign", ops.sign, False)
 negative, square = _unary("Neg", ops.negative, False), _unary("Square", ops.square, False)
 real, imag, conj = _unary("Real", ops.real, False), _unary("Imag", ops.imag, False), _unary("Conj", ops.conj, False)
 angle = _unary("Angle", lambda x: ops.atan2(ops.imag(x), ops.real(x)))
+
+
+@op("Sigmoid")
+def sigmoid(x: Input) -> Any:
+    return noting_logits("Sigmoid", x, ops.sigmoid(_numbers(x, floats=True)))
 
 
 def _divide_no_nan(x: Any, y: Any) -> Any:

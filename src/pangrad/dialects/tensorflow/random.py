@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
-from pangrad.dialects.tensorflow import dtypes
+from pangrad.dialects.tensorflow import _seeds, dtypes
 from pangrad.dialects.tensorflow._arrays import as_sizes
+from pangrad.dialects.tensorflow._context import executing_eagerly
+from pangrad.dialects.tensorflow._graph import get_default_graph, inside_function
 from pangrad.dialects.tensorflow._op import Alike, Input, Sizes, engine_dtype, op
 from pangrad.dialects.tensorflow._shapes import TensorSpec
 from pangrad.graph.deferred import is_abstract
@@ -21,31 +23,24 @@ __all__ = [
     "stateless_truncated_normal", "stateless_uniform", "truncated_normal", "uniform",
 ]  # fmt: skip
 
-_streams: dict[int, Any] = {}  # for each seed that an op was given
-_global_seed = [0]
-
 
 def set_seed(seed: int | None) -> None:
-    _streams.clear()
-    _global_seed[0] = seed or 0
-    ops.random.set_default_generator(ops.random.Generator(None if seed is None else seed % 2**64))
+    seed = None if seed is None else int(seed)
+    if not executing_eagerly():
+        get_default_graph().seed = seed
+    if not inside_function():
+        _seeds.restart(seed)
 
 
-def _seeded(numbers: Any) -> Any:
-    return ops.random.Generator(int(np.random.SeedSequence([n % 2**64 for n in numbers]).generate_state(1)[0]))
-
-
-def generator_for(seed: Any) -> Any:
-    """An op's `seed` names a stream that goes on from call to call. A pair of numbers starts one afresh."""
+def generator_for(seed: Any, kind: str = "uniform") -> Any:
+    """The stream that an op of this `kind` draws from. A pair of numbers starts one afresh."""
     if seed is None or is_abstract():
         return ops.random.default_generator()
     if isinstance(seed, list | tuple):
-        return _seeded(seed)
+        return _seeds.stream_of(seed)
     if isinstance(seed, Generator):
         return seed.stream
-    if seed not in _streams:
-        _streams[seed] = _seeded([_global_seed[0], seed])
-    return _streams[seed]
+    return seed.stream() if isinstance(seed, _seeds.OpSeed) else _seeds.eager_stream(kind, seed)
 
 
 def _spec(shape: Any, first: Any, second: Any, dtype: Any, seed: Any) -> TensorSpec:
@@ -59,8 +54,9 @@ def _spread(draws: Any, start: Any, scale: Any) -> Any:
 
 @op("random_uniform", result=_spec, stateful=True)
 def uniform(shape: Sizes, minval: Any = 0, maxval: Any = None, dtype: Any = dtypes.float32, seed: Any = None) -> Any:
-    options = {"dtype": engine_dtype(dtype), "generator": generator_for(seed)}
-    if dtypes.as_dtype(dtype).is_integer:
+    whole = dtypes.as_dtype(dtype).is_integer
+    options = {"dtype": engine_dtype(dtype), "generator": generator_for(seed, "integers" if whole else "uniform")}
+    if whole:
         if maxval is None:
             raise ValueError("Must specify maxval for integer dtype.")
         return ops.random.integers(minval, maxval, as_sizes(shape), **options)
@@ -72,16 +68,15 @@ def uniform(shape: Sizes, minval: Any = 0, maxval: Any = None, dtype: Any = dtyp
 
 @op("random_normal", result=_spec, stateful=True)
 def normal(shape: Sizes, mean: Input = 0.0, stddev: Input = 1.0, dtype: Any = dtypes.float32, seed: Any = None) -> Any:
-    return _spread(
-        ops.random.normal(as_sizes(shape), dtype=engine_dtype(dtype), generator=generator_for(seed)), mean, stddev
-    )
+    draws = ops.random.normal(as_sizes(shape), dtype=engine_dtype(dtype), generator=generator_for(seed, "normal"))
+    return _spread(draws, mean, stddev)
 
 
 @op("truncated_normal", result=_spec, stateful=True)
 def truncated_normal(
     shape: Sizes, mean: Input = 0.0, stddev: Input = 1.0, dtype: Any = dtypes.float32, seed: Any = None
 ) -> Any:
-    draws = _truncated(ops.empty(as_sizes(shape), dtype=engine_dtype(dtype)), generator=generator_for(seed))
+    draws = _truncated(ops.empty(as_sizes(shape), dtype=engine_dtype(dtype)), generator=generator_for(seed, "cut"))
     return _spread(draws, mean, stddev)
 
 
@@ -95,7 +90,10 @@ stateless_truncated_normal = _stateless(truncated_normal)
 
 @op("RandomShuffle", result=lambda value, seed: value, stateful=True, moves=True, gradient=False)
 def shuffle(value: Alike, seed: Any = None) -> Any:
-    return ops.take(value, ops.random.permutation(ops.shape(value)[0], generator=generator_for(seed)), axis=0)
+    if not ops.shape(value):
+        return value
+    order = ops.random.permutation(ops.shape(value)[0], generator=generator_for(seed, "shuffle"))
+    return ops.take(value, order, axis=0)
 
 
 def _samples_spec(logits: Any, count: Any, dtype: Any, seed: Any) -> TensorSpec:
@@ -104,7 +102,7 @@ def _samples_spec(logits: Any, count: Any, dtype: Any, seed: Any) -> TensorSpec:
 
 @op("Multinomial", result=_samples_spec, stateful=True, gradient=False)
 def categorical(logits: Input, num_samples: int, dtype: Any = None, seed: Any = None) -> Any:
-    samples = ops.random.categorical(ops.softmax(logits), num_samples, generator=generator_for(seed))
+    samples = ops.random.categorical(ops.softmax(logits), num_samples, generator=generator_for(seed, "classes"))
     return ops.astype(samples, engine_dtype(dtype or dtypes.int64), copy=False)
 
 
@@ -116,13 +114,13 @@ def _for_each(shape: Any, parameter: Any, dtype: Any) -> Any:
 def gamma(shape: Sizes, alpha: Input, beta: Input = None, dtype: Any = dtypes.float32, seed: Any = None) -> Any:
     if beta is not None:
         alpha, beta = ops.broadcast_arrays(alpha, ops.astype(beta, engine_dtype(dtype)))
-    draws = _sampling.gamma(_for_each(shape, alpha, dtype), generator=generator_for(seed))
+    draws = _sampling.gamma(_for_each(shape, alpha, dtype), generator=generator_for(seed, "gamma"))
     return draws if beta is None else ops.divide(draws, beta)
 
 
 @op("RandomPoisson", stateful=True, gradient=False)
 def poisson(shape: Sizes, lam: Input, dtype: Any = dtypes.float32, seed: Any = None) -> Any:
-    draws = _sampling.poisson(_for_each(shape, lam, dtypes.float64), generator=generator_for(seed))
+    draws = _sampling.poisson(_for_each(shape, lam, dtypes.float64), generator=generator_for(seed, "poisson"))
     return ops.astype(draws, engine_dtype(dtype))
 
 

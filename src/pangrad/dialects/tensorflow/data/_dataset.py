@@ -6,6 +6,7 @@ import builtins
 import functools
 import itertools
 import math
+import operator
 import os
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -15,7 +16,7 @@ import numpy as np
 from pangrad.core.errors import UnsupportedError
 from pangrad.data.pipeline import Pipeline
 from pangrad.dialects.declare import unsupported_attribute
-from pangrad.dialects.tensorflow import autograph, dtypes, nest
+from pangrad.dialects.tensorflow import _seeds, autograph, dtypes, nest
 from pangrad.dialects.tensorflow._arrays import convert_to_tensor
 from pangrad.dialects.tensorflow._context import context, entered, executing_eagerly
 from pangrad.dialects.tensorflow._control_flow import while_loop
@@ -35,6 +36,7 @@ from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY = -1, -1, -2
 _AHEAD = 2  # elements that `prefetch(AUTOTUNE)` keeps ready
 _PLAIN = TensorSpec((), dtypes.int64)
+_element, _result = operator.itemgetter(0), operator.itemgetter(1)
 
 
 @op("Dataset", result=lambda *_: VARIANT, gradient=False, runs="on host")
@@ -55,6 +57,10 @@ def _cardinality(dataset: Input) -> Any:
     length = dataset.value.length
     count = UNKNOWN_CARDINALITY if length is None else INFINITE_CARDINALITY if length == math.inf else length
     return from_array(count, dtypes.int64)
+
+
+def _holds(pair: Any) -> Any:
+    return _result(pair)[0]
 
 
 def _spec_of(element: Any) -> Any:
@@ -164,24 +170,34 @@ class Dataset(nest.Composite):
         spec = self.element_spec if spec is None else spec
         return built(lambda parts, *values: step(parts[0], *values), spec, [self._variant], *settings)
 
-    def _traced(self, function: Any, step: Callable[..., Pipeline], spec_from: Callable[[Any], Any]) -> Dataset:
-        """`step` gets the pipeline, and `function` as a function of flat elements."""
+    def _traced(
+        self, function: Any, step: Callable[[Pipeline], Pipeline], spec_from: Callable[[Any], Any], workers: int = 0
+    ) -> Dataset:
+        """`step` gets a pipeline of pairs: each flat element, and the flat result of `function` for it."""
 
         def call(element: Any) -> Any:
             converted = autograph.to_graph(function)
             result = converted(*element) if type(element) is tuple else converted(element)
             return normalized(tuple(result) if isinstance(result, list) else result)
 
-        trace = Trace(call, self.element_spec)
+        trace, nested = Trace(call, self.element_spec), inside_function()
+        threads = 0 if trace.graph.seeds.any_generator else workers
 
         def make(parts: list[Any]) -> Pipeline:
-            session, captures = context.session, parts[1:]
+            session, source, captures = context.session, parts[0], parts[1:]
 
-            def evaluate(element: Any) -> tuple[Any, ...]:
+            def evaluate(element: Any) -> tuple[Any, tuple[Any, ...]]:
                 with trace.graph.running(session), on_host():
-                    return tuple(trace.evaluate([*element, *captures]))
+                    return element, tuple(trace.evaluate([*element, *captures]))
 
-            return step(parts[0], evaluate)
+            def evaluate_numbered(pair: tuple[Any, int]) -> tuple[Any, tuple[Any, ...]]:
+                with _seeds.for_element(pair[1]):
+                    return evaluate(pair[0])
+
+            if not trace.graph.seeds.any_seeded:
+                return step(source.map(evaluate, threads))
+            numbered = Pipeline(lambda: _seeds.numbered(source, trace, nested), source.length)
+            return step(numbered.map(evaluate_numbered, threads))
 
         return built(make, spec_from(trace.structured_outputs), [self._variant, *trace.subgraph.captures])
 
@@ -190,14 +206,14 @@ class Dataset(nest.Composite):
         self, map_func: Any, num_parallel_calls: Any = None, deterministic: Any = None, name: Any = None
     ) -> Dataset:
         workers = min(os.cpu_count() or 1, 8) if num_parallel_calls == AUTOTUNE else num_parallel_calls or 0
-        return self._traced(map_func, lambda pipeline, function: pipeline.map(function, workers), _spec_of)
+        return self._traced(map_func, lambda pairs: pairs.map(_result), _spec_of, workers)
 
     def filter(self, predicate: Any, name: Any = None) -> Dataset:
-        return self._traced(predicate, lambda source, test: source.filter(lambda x: test(x)[0]), self._unchanged)
+        return self._traced(predicate, lambda pairs: pairs.filter(_holds).map(_element), self._unchanged)
 
     def take_while(self, predicate: Any, name: Any = None) -> Dataset:
-        def step(source: Pipeline, test: Any) -> Pipeline:
-            return Pipeline(lambda: itertools.takewhile(lambda element: test(element)[0], source))
+        def step(pairs: Pipeline) -> Pipeline:
+            return Pipeline(lambda: itertools.takewhile(_holds, pairs)).map(_element)
 
         return self._traced(predicate, step, self._unchanged)
 
@@ -215,8 +231,8 @@ class Dataset(nest.Composite):
     ) -> Dataset:  # fmt: skip
         cycle = os.cpu_count() or 1 if cycle_length in (None, AUTOTUNE) else cycle_length
 
-        def step(source: Pipeline, function: Any) -> Pipeline:
-            return source.interleave(lambda element: function(element)[0].value, cycle, block_length or 1)
+        def step(pairs: Pipeline) -> Pipeline:
+            return pairs.interleave(lambda pair: _result(pair)[0].value, cycle, block_length or 1)
 
         return self._traced(map_func, step, lambda inner: inner.element_spec)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pangrad.core.errors import DataError
-from pangrad.dialects.tensorflow import dtypes, nest
+from pangrad.dialects.tensorflow import _seeds, dtypes, nest
 from pangrad.dialects.tensorflow._context import entered, executing_eagerly
 from pangrad.dialects.tensorflow._op import Input, Opaque, op
 from pangrad.dialects.tensorflow._placement import on_host
@@ -24,15 +24,16 @@ class Cursor:
         self.elements: Any = None
         self.current: Any = None
         self.taken = 0
+        self._mapped: dict[Any, Any] = {}
 
     def seek(self, taken: int) -> None:
-        self.elements, self.taken = None, 0
+        self.elements, self.taken, self._mapped = None, 0, {}
         while self.taken < taken and self.advance():
             pass
 
     def advance(self) -> bool:
         try:
-            with entered(None), on_host():
+            with entered(None), on_host(), _seeds.in_iterator(self._mapped):
                 self.elements = self.elements or iter(self.pipeline)
                 self.current = next(self.elements, None)
         except DataError as error:

@@ -185,7 +185,7 @@ def random_crop(value: Input, size: Any, seed: Any = None) -> Any:
     for axis, (whole, wanted) in enumerate(zip(ops.shape(value), size, strict=True)):
         if wanted > whole:
             raise ShapeError(f"Can't crop shape {ops.shape(value)} to {size}.")
-        start = int(_random.generator_for(seed).integers(0, whole - wanted + 1, ()))
+        start = int(_random.generator_for(seed, "integers").integers(0, whole - wanted + 1, ()))
         value = ops.slice_axis(value, axis, start, start + wanted)
     return value
 

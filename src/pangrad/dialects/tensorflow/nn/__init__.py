@@ -13,7 +13,7 @@ from pangrad.dialects.declare import lazy
 from pangrad.dialects.tensorflow import dtypes
 from pangrad.dialects.tensorflow._arrays import clip_by_norm, convert_to_tensor
 from pangrad.dialects.tensorflow._indexing import gather
-from pangrad.dialects.tensorflow._op import Alike, Input, Operand, Sizes, engine_dtype, op
+from pangrad.dialects.tensorflow._op import Alike, Input, Operand, Sizes, engine_dtype, noting_logits, op
 from pangrad.dialects.tensorflow._reductions import axes_of
 from pangrad.dialects.tensorflow._shapes import TensorSpec
 from pangrad.dialects.tensorflow.math import sigmoid, softplus, tanh
@@ -52,7 +52,9 @@ def gelu(features: Input, approximate: bool = False) -> Any:
 
 @op("Softmax")
 def softmax(logits: Input, axis: Any = None) -> Any:
-    return ops.softmax(logits, axis=-1 if axis is None else axis)
+    if axis in (None, -1, ops.ndim(logits) - 1):
+        return noting_logits("Softmax", logits, ops.softmax(logits, axis=-1))
+    return ops.softmax(logits, axis=axis)
 
 
 @op("LogSoftmax")

@@ -26,7 +26,7 @@ def _log_uniform_sample(labels: Input, count: int, classes: int, seed: Any) -> A
     chosen: dict[int, None] = {}
     tries = 0
     while len(chosen) < count:
-        draws = generator_for(seed).uniform((count - len(chosen),), np.dtype(np.float64))
+        draws = generator_for(seed, "candidates").uniform((count - len(chosen),), np.dtype(np.float64))
         chosen.update(dict.fromkeys((np.exp(draws * np.log(classes + 1)).astype(int) - 1).tolist()))
         tries += len(draws)
 

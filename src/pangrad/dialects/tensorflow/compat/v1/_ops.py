@@ -180,7 +180,6 @@ def Print(
 
 
 def set_random_seed(seed: int | None) -> None:
-    get_default_graph().seed = seed
     tf.random.set_seed(seed)
 
 
