@@ -40,6 +40,16 @@ def test_ranks_learn_what_one_process_does_even_if_killed_and_resumed(pangrad_co
     assert_same_run(tmp_path / "broken", tmp_path / "alone")
 
 
+def test_any_loss_is_that_of_the_whole_batch(pangrad_command):
+    alone, two = (json.loads(pangrad_command("run", *ranks, "uneven.py").stdout) for ranks in ((), ("--ranks", 2)))
+    np.testing.assert_allclose(two, alone, atol=1e-5)
+
+
+def test_ranks_with_different_data_are_refused(pangrad_command):
+    printed = pangrad_command("run", "--ranks", 2, "uneven.py", "differing").stdout
+    assert [printed.count(f"different {what}") for what in ("subsets", "orders", "batches")] == [2, 2, 2]
+
+
 def test_the_train_command(pangrad_command, tmp_path):
     random = np.random.default_rng(0)
     for number in range(24):

@@ -12,6 +12,7 @@ LOGITS, LABELS = RANDOM.normal(size=(200, 5)), RANDOM.integers(0, 5, 200)
 LOGITS[:, 4] -= 9  # a class that is never predicted
 CHOSEN, PROBABILITIES = LOGITS.argmax(1), np.exp(LOGITS) / np.exp(LOGITS).sum(1, keepdims=True)
 SCORES, BITS = RANDOM.random(200).round(1), LABELS % 2  # with ties
+LONE_LOGITS = np.r_[SCORES[:37], LOGITS[37:, 0]]  # the first batches could be probabilities
 RATIOS = {metrics.Precision: sk.precision_score, metrics.Recall: sk.recall_score, metrics.F1: sk.f1_score}
 
 CASES = [
@@ -20,6 +21,13 @@ CASES = [
     (metrics.Accuracy(), CHOSEN, LABELS[:, None], sk.accuracy_score(LABELS, CHOSEN)),
     (metrics.Accuracy(), LOGITS.reshape(50, 4, 5), LABELS.reshape(50, 4), sk.accuracy_score(LABELS, CHOSEN)),
     (metrics.Accuracy(0.3), SCORES[:, None], BITS, sk.accuracy_score(BITS, SCORES > 0.3)),
+    (metrics.Accuracy(), LONE_LOGITS, BITS, sk.accuracy_score(BITS, LONE_LOGITS > 0)),
+    (metrics.Accuracy(0), LONE_LOGITS, BITS, sk.accuracy_score(BITS, LONE_LOGITS > 0)),
+    (metrics.Accuracy(logits=True), SCORES, BITS, sk.accuracy_score(BITS, SCORES > 0)),
+    (metrics.Accuracy(logits=False), LONE_LOGITS, BITS, sk.accuracy_score(BITS, LONE_LOGITS > 0.5)),
+    (metrics.ConfusionMatrix(), LONE_LOGITS, BITS, sk.confusion_matrix(BITS, LONE_LOGITS > 0)),
+    (metrics.F1(2, "binary", 0.7), LONE_LOGITS, BITS, sk.f1_score(BITS, 1 / (1 + np.exp(-LONE_LOGITS)) > 0.7)),
+    (metrics.AUC(), PROBABILITIES, LABELS, sk.roc_auc_score(LABELS, PROBABILITIES, multi_class="ovr")),
     (metrics.TopKAccuracy(2), LOGITS, LABELS, sk.top_k_accuracy_score(LABELS, LOGITS, k=2)),
     (metrics.TopKAccuracy(2), LOGITS * 0, LABELS, np.mean(LABELS < 2)),
     (metrics.ConfusionMatrix(5), LOGITS, LABELS, sk.confusion_matrix(LABELS, CHOSEN)),

@@ -1,15 +1,17 @@
 import errno
 import os
+import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import pangrad
 from pangrad import nn, optim
-from pangrad.data import DataLoader, TensorDataset
+from pangrad.data import DataLoader, Subset, TensorDataset
 from pangrad.formats import events
 from pangrad.formats.checkpoints import read_checkpoint
 from pangrad.train import (
@@ -96,6 +98,14 @@ def test_fit_is_the_plain_loop_and_evaluate_and_predict_agree():
     assert measured["loss"] == pytest.approx(float(trainer.loss(logits, pangrad.tensor(LABELS))), abs=1e-5)
     assert measured["accuracy"] == np.mean(np.asarray(logits).argmax(1) == LABELS) > 0.9
     assert trainer.model.training
+
+
+@pytest.mark.parametrize(
+    ("loss", "scores"), [(nn.BCEWithLogitsLoss(), [0.0, 0.2, 0.4]), (nn.functional.mse_loss, [0.2, 0.6, 1.1])]
+)
+def test_the_loss_tells_the_metrics_whether_scores_are_logits(loss, scores):
+    trainer = Trainer(nn.Identity(), loss, metrics={"accuracy": metrics.Accuracy()})
+    assert trainer.evaluate([(np.float32(scores), np.float32([0, 1, 1]))])["accuracy"] == 1
 
 
 def test_accumulation_equals_a_larger_batch():
@@ -208,6 +218,124 @@ def test_the_best_weights_come_back_and_an_early_stop_is_final(tmp_path, in_file
     losses, final = run()
     assert (len(losses), final) == (3, losses[0])
     assert run() == (losses, final)
+
+
+class Computed:
+    """Not held in memory, and with noise that no seed of pangrad's reaches."""
+
+    def __init__(self, labels):
+        self.labels = labels
+
+    def __len__(self):
+        return len(self.labels)
+
+    def __getitem__(self, index):
+        return INPUTS[index] + np.random.default_rng().random(4, np.float32), self.labels[index]
+
+
+def plain_fit(folder, epochs=2, data=None, rate=0.1, kind=optim.SGD, gamma=0.9, dropout=0.1, loss=None, **options):
+    model = nn.Sequential(nn.Dropout(dropout), nn.Linear(4, 2))
+    optimizer = kind(model.parameters(), rate)
+    schedule = optim.lr_scheduler.ExponentialLR(optimizer, gamma)
+    trainer = Trainer(model, loss or nn.CrossEntropyLoss(), optimizer, schedule=schedule, **options)
+    trainer.fit(loader() if data is None else data, epochs, output=folder)
+    return trainer
+
+
+OVERRIDDEN = {
+    "optimizer.lr was 0.1 and is now 0.001": {"rate": 0.001},
+    "optimizer was 'SGD'": {"kind": optim.Adam},
+    "schedule.gamma was 0.9": {"gamma": 0.5},
+    "data.values changed": {"data": DataLoader(TensorDataset(INPUTS + 0.01, LABELS), 8, True)},
+    "data.length was 40": {"data": DataLoader(TensorDataset(INPUTS[:9], LABELS[:9]), 8, True)},
+    "data.seed was 0": {"data": DataLoader(TensorDataset(INPUTS, LABELS), 8, True, seed=1)},
+}
+TAKING_EFFECT = {
+    "batch_size was 8": {"data": loader(4)},
+    "model.0.p was 0.1": {"dropout": 0.5},
+    "loss.label_smoothing was 0": {"loss": nn.CrossEntropyLoss(label_smoothing=0.1)},
+    "max_grad_norm was None": {"max_grad_norm": 1},
+}
+
+
+@pytest.mark.parametrize("message", OVERRIDDEN | TAKING_EFFECT)
+def test_a_changed_setting_takes_effect_or_is_refused(tmp_path, message):
+    change = (OVERRIDDEN | TAKING_EFFECT)[message]
+    plain_fit(tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    for epochs in (2, 3) if message in OVERRIDDEN else (2,):
+        with pytest.raises(ValueError, match=message):
+            plain_fit(tmp_path, epochs, **change)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before
+    for _ in range(2):
+        assert plain_fit(tmp_path, 3, **({} if message in OVERRIDDEN else change)).loop.epoch == 3
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda labels: DataLoader(Computed(labels), 8, True),
+        lambda labels: DataLoader(Computed(labels), 8, True, num_workers=1),
+        lambda labels: DataLoader(Subset(TensorDataset(INPUTS, LABELS), np.flatnonzero(labels)[:9]), 8),
+        lambda labels: [(INPUTS, labels)],
+        lambda labels: iter([(INPUTS, labels)]),
+    ],
+    ids=["computed", "in a worker", "subset", "list", "stream"],
+)
+def test_new_data_of_any_kind_is_noticed(tmp_path, make):
+    for _ in range(2):
+        plain_fit(tmp_path, 1, make(LABELS))
+    with pytest.raises(ValueError, match="changed"):
+        plain_fit(tmp_path, 1, make(1 - LABELS))
+
+
+def test_a_script_of_two_stages_resumes_in_the_second(tmp_path):
+    def script(folder, *callbacks):
+        trainer = make_trainer(*callbacks)
+        trainer.fit(loader(), 1, output=folder)
+        trainer.optimizer.param_groups[0]["lr"] = 0.001
+        trainer.fit(DataLoader(TensorDataset(-INPUTS, LABELS), 8, True, seed=1), 3, output=folder)
+        assert trainer.optimizer.param_groups[0]["lr"] == pytest.approx(0.001 * 0.98**10)
+        return (folder / "model.safetensors").read_bytes()
+
+    with pytest.raises(KeyboardInterrupt):
+        script(tmp_path / "broken", After(7, lambda: signal.raise_signal(signal.SIGINT)))
+    assert script(tmp_path / "broken") == script(tmp_path / "whole") == script(tmp_path / "whole")
+
+
+def test_weights_that_were_set_between_two_fits_are_kept(tmp_path):
+    results = []
+    for folder in (None, tmp_path):
+        trainer, data = make_trainer(), loader()
+        trainer.fit(data, 1, output=folder)
+        nn.init.zeros_(trainer.model[0].weight)
+        results.append(trainer.fit(data, 2, output=folder))
+    assert results[0] == results[1]
+
+
+def test_a_checkpoint_without_settings_resumes_and_notices_a_new_rate(tmp_path):
+    shutil.copytree(Path(__file__).parent / "files/trainer_v1", tmp_path, dirs_exist_ok=True)
+    with pytest.raises(ValueError, match=r"initial_lr was 0\.1"):
+        plain_fit(tmp_path, rate=0.001)
+    assert plain_fit(tmp_path).global_step == 10
+
+
+def test_a_second_interrupt_inside_an_update_saves_nothing(tmp_path, unbroken):
+    trainer = make_trainer()
+    step = trainer.schedule.step
+
+    def interrupted_step():
+        for _ in range(2 * (trainer.global_step == 6)):
+            signal.raise_signal(signal.SIGINT)
+        step()
+
+    trainer.schedule.step = interrupted_step
+    with pytest.raises(KeyboardInterrupt):
+        fit(trainer, tmp_path)
+    assert saved_steps(tmp_path) == [5]
+    trainer.schedule.step = step
+    fit(trainer, tmp_path)
+    assert_resumes_exactly(tmp_path, unbroken)
 
 
 def test_events_hold_each_epochs_logs(unbroken):

@@ -150,6 +150,7 @@ class DataLoader(BaseLoader[Sample]):
     ) -> None:
         super().__init__(dataset, batch_size, shuffle, **options)
         self.seed = fresh_seed() if seed is None else int(seed)
+        self._seed_was_given = seed is not None
         self.epoch = 0
         self.batches_done = 0
         self._current_pass: object | None = None

@@ -40,12 +40,19 @@ class Share(NamedTuple):
     weight: float
 
     @classmethod
-    def of(cls, total: int, rank: int, ranks: int) -> Share:
-        """Every rank takes all of a batch that is too small to give each two rows, as batch normalization needs."""
+    def of(cls, total: int, rank: int, ranks: int, row_weights: np.ndarray | None = None) -> Share:
+        """Every rank takes all of a batch that is too small to give each two rows, as batch normalization needs.
+
+        So too if the `row_weights` of a share are all zero, since it would have no mean.
+        """
+        whole = cls(0, total, total, 1 / ranks)
         if total < 2 * ranks:
-            return cls(0, total, total, 1 / ranks)
+            return whole
         start, stop = total * rank // ranks, total * (rank + 1) // ranks
-        return cls(start, stop, total, (stop - start) / total)
+        if row_weights is None:
+            return cls(start, stop, total, (stop - start) / total)
+        sums = np.add.reduceat(row_weights, total * np.arange(ranks) // ranks)
+        return cls(start, stop, total, float(sums[rank] / sums.sum())) if sums.all() else whole
 
     @property
     def rows(self) -> int:

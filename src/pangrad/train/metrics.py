@@ -1,6 +1,6 @@
 """Streaming metrics: `update` with each batch, then `compute`. They take any dialect's tensors, arrays or lists.
 
-Predictions are scores of shape (..., classes) or, in the labels' shape, class numbers or probabilities of class 1.
+Predictions are scores of shape (..., classes) or, in the labels' shape, class numbers or scores of class 1.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ from pangrad.data.samplers import require_count
 __all__ = ["Metric", "Mean", "Accuracy", "TopKAccuracy", "ConfusionMatrix", "Precision", "Recall", "F1", "AUC"]
 
 Average = Literal["binary", "macro", "micro", "weighted"] | None
+_ROUNDING = 1e-5  # by which a probability may miss its range
 
 
 class Metric:
@@ -63,16 +64,54 @@ class Mean(Metric):
         return self.total / self.count if self.count else math.nan
 
 
-class Accuracy(Mean):
-    """The share of right answers. Probabilities above `threshold` mean class 1."""
+class Deciding(Metric):
+    """Chooses a class for each sample. A lone score means class 1 if its probability is above `threshold`.
 
-    def __init__(self, threshold: float = 0.5) -> None:
+    With `logits=None`, the scores are logits if the Trainer's loss takes those, or else if any lies outside 0 to 1.
+    That may show only in a late batch, so until then both readings are counted.
+    """
+
+    def __init__(self, threshold: float = 0.5, *, logits: bool | None = None) -> None:
+        self.threshold, self.logits = threshold, logits
         super().__init__()
-        self.threshold = threshold
+
+    def reset(self) -> None:
+        self._are_logits = self.logits
+
+    def expect_logits(self, logits: bool | None) -> None:
+        """What the loss tells of the scores, until the next `reset`."""
+        self._are_logits = logits if self.logits is None else self.logits
+
+    def _decide(self, predictions: Any, labels: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The class of each sample if scores are probabilities and if they are logits, (2, samples), and its label."""
+        scores, labels = _align(predictions, labels)
+        if scores.ndim == 2 or scores.dtype.kind in "biu":
+            chosen = scores.argmax(1) if scores.ndim == 2 else scores.astype(np.int64)
+            return np.stack([chosen, chosen]), labels
+        _check_range("label", labels, 2)
+        if self._are_logits is None and ((scores < -_ROUNDING) | (scores > 1 + _ROUNDING)).any():
+            self._are_logits = True
+        cut = self.threshold  # one that is no probability, such as 0, can only be meant for the scores themselves
+        logit_cut = math.log(cut / (1 - cut)) if 0 < cut < 1 else cut
+        return np.stack([scores > cut, scores > logit_cut]).astype(np.int64), labels
+
+
+class Accuracy(Deciding, Mean):
+    """The share of right answers."""
+
+    def reset(self) -> None:
+        Deciding.reset(self)
+        Mean.reset(self)
+        self._gain_as_logits = 0
 
     def update(self, predictions: Any, labels: Any = None, /) -> None:
-        chosen, labels = _decide(predictions, labels, self.threshold)
-        super().update(chosen == labels)
+        chosen, labels = self._decide(predictions, labels)
+        as_probabilities, as_logits = (chosen == labels).sum(1).tolist()
+        self.total += as_probabilities
+        self.count += len(labels)
+        self._gain_as_logits += as_logits - as_probabilities
+        if self._are_logits:
+            self.total, self._gain_as_logits = self.total + self._gain_as_logits, 0
 
 
 class TopKAccuracy(Mean):
@@ -91,21 +130,28 @@ class TopKAccuracy(Mean):
         super().update((ahead.sum(1) < self.k) & ~np.isnan(own[:, 0]))
 
 
-class ConfusionMatrix(Metric):
+class ConfusionMatrix(Deciding):
     """Counts with a row for each true class and a column for each predicted one."""
 
-    def __init__(self, num_classes: int = 2, threshold: float = 0.5) -> None:
-        self.num_classes, self.threshold = require_count("num_classes", num_classes), threshold
-        super().__init__()
+    def __init__(self, num_classes: int = 2, threshold: float = 0.5, *, logits: bool | None = None) -> None:
+        self.num_classes = require_count("num_classes", num_classes)
+        super().__init__(threshold, logits=logits)
 
     def reset(self) -> None:
+        super().reset()
         self.counts = np.zeros((self.num_classes, self.num_classes), np.int64)
+        self._gain_as_logits = np.zeros_like(self.counts[:2, :2])
 
     def update(self, predictions: Any, labels: Any, /) -> None:
-        chosen, labels = _decide(predictions, labels, self.threshold)
+        chosen, labels = self._decide(predictions, labels)
         for name, classes in (("label", labels), ("predicted class", chosen)):
             _check_range(name, classes, self.num_classes)
-        np.add.at(self.counts, (labels, chosen), 1)
+        np.add.at(self.counts, (labels, chosen[0]), 1)
+        unsure = chosen[0] != chosen[1]
+        np.add.at(self._gain_as_logits, (labels[unsure], chosen[:, unsure]), [[-1], [1]])
+        if self._are_logits:
+            self.counts[:2, :2] += self._gain_as_logits
+            self._gain_as_logits.fill(0)
 
     def compute(self) -> Any:
         return self.counts.copy()
@@ -114,12 +160,14 @@ class ConfusionMatrix(Metric):
 class _Ratio(ConfusionMatrix):
     """Right answers over some total, for each class. A class whose total is 0 scores 0."""
 
-    def __init__(self, num_classes: int = 2, average: Average = "macro", threshold: float = 0.5) -> None:
+    def __init__(
+        self, num_classes: int = 2, average: Average = "macro", threshold: float = 0.5, *, logits: bool | None = None
+    ) -> None:
         if average not in ("binary", "macro", "micro", "weighted", None) or (average == "binary" and num_classes != 2):
             raise ValueError(
                 f"average must be 'macro', 'micro', 'weighted', None, or 'binary' with two classes; got {average!r}."
             )
-        super().__init__(num_classes, threshold)
+        super().__init__(num_classes, threshold, logits=logits)
         self.average = average
 
     @staticmethod
@@ -172,13 +220,14 @@ class F1(_Ratio):
 class AUC(Metric):
     """The exact area under the ROC curve, for which every score is kept.
 
-    One score a sample ranks class 1 against class 0. Logits of several classes go through softmax, and give the mean
-    of each class against the rest. NaN if only one class occurred.
+    One score a sample ranks class 1 against class 0. Several give the mean of each class against the rest; they go
+    through softmax unless they are probabilities already. NaN if only one class occurred.
     """
 
     def reset(self) -> None:
         self.scores: list[np.ndarray] = []
         self.labels: list[np.ndarray] = []
+        self._have_classes = False
 
     def update(self, predictions: Any, labels: Any, /) -> None:
         scores, labels = _align(predictions, labels)
@@ -187,7 +236,7 @@ class AUC(Metric):
             _check_range("label", labels, 2)
             scores = np.stack([-scores, scores], 1)
         else:
-            scores -= np.logaddexp.reduce(scores, 1, keepdims=True)
+            self._have_classes = True
         self.scores.append(scores)
         self.labels.append(labels)
 
@@ -198,6 +247,9 @@ class AUC(Metric):
         present = np.unique(labels)
         if len(present) < 2 or np.isnan(scores).any():
             return math.nan
+        are_probabilities = (scores >= 0).all() and np.allclose(scores.sum(1), 1, atol=0.01)  # even in bfloat16
+        if self._have_classes and not are_probabilities:
+            scores -= np.logaddexp.reduce(scores, 1, keepdims=True)
         return float(np.mean([_area(scores[:, label], labels == label) for label in present]))
 
 
@@ -229,17 +281,6 @@ def _align(predictions: Any, labels: Any) -> tuple[np.ndarray, np.ndarray]:
             "Give one-hot labels as class numbers; for a yes or no at each element, flatten both."
         )
     return scores.ravel(), whole
-
-
-def _decide(predictions: Any, labels: Any, threshold: float) -> tuple[np.ndarray, np.ndarray]:
-    """The class chosen for each sample, and its label."""
-    scores, labels = _align(predictions, labels)
-    if scores.ndim == 2:
-        return scores.argmax(1), labels
-    if scores.dtype.kind in "biu":
-        return scores.astype(np.int64), labels
-    _check_range("label", labels, 2)
-    return (scores > threshold).astype(np.int64), labels
 
 
 def _check_range(name: str, classes: np.ndarray, count: int) -> None:

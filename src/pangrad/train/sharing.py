@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -15,10 +15,15 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.host import from_host, peek
 from pangrad.core.tensor import BaseTensor
 from pangrad.data import DataLoader
+from pangrad.data.loader import BaseLoader
+from pangrad.data.placing import map_tensors
 from pangrad.data.samplers import in_groups
-from pangrad.distributed import Group, synchronized_batch_norm
+from pangrad.distributed import Group, all_gather, synchronized_batch_norm
+from pangrad.distributed.job import DistributedError
 from pangrad.distributed.shares import Share, ShareGenerator
 from pangrad.ops.random import default_generator, drawing_from
+from pangrad.train.fingerprints import agree, checksum, subset_indices
+from pangrad.train.losses import sample_weights
 from pangrad.train.weights import map_leaves, to_arrays, to_tensors
 
 Part = tuple[list[Any], Share]
@@ -31,12 +36,14 @@ class Dealer:
     sample is augmented just as one process would do it. Other data is read by every rank, which keeps its own rows.
     """
 
-    def __init__(self, group: Group) -> None:
-        self.group = group
+    def __init__(self, group: Group, loss: Any) -> None:
+        self.group, self.loss = group, loss
         self._dealt: deque[Share] = deque()  # of the batches that the loader has handed out, until they are taken
 
     @contextmanager
     def dealing(self, data: Any) -> Iterator[None]:
+        if self.group.size > 1 and isinstance(data, BaseLoader):
+            _require_alike(self.group.gather_objects(checksum(subset_indices(data.dataset))), "subsets of the data")
         if self.group.size == 1 or not isinstance(data, DataLoader):
             yield
             return
@@ -51,7 +58,10 @@ class Dealer:
         fields = fields_of(batch)
         if self._dealt:
             return fields, self._dealt.popleft()
-        share = Share.of(count_samples(fields), self.group.rank, self.group.size)
+        if self.group.size == 1:
+            return fields, Share.of(count_samples(fields), 0, 1)
+        _require_alike(self.group.gather_objects(checksum(fields[-1])), "batches")
+        share = self._shares(fields)[self.group.rank]
         return _rows(fields, share, lambda x: ops.slice_axis(x, 0, share.start, share.stop)), share
 
     def _deal(self, make: Callable[[Iterator[Any]], Iterator[Any]], tasks: Iterator[Any]) -> Iterator[Any]:
@@ -59,8 +69,11 @@ class Dealer:
         for_making, for_counting = itertools.tee(tasks)
         own = make(itertools.islice(for_making, rank, None, ranks))
         for turn in in_groups(for_counting, ranks, False):
-            hands: list[Any] = self._cut(fields_of(next(own))) if rank < len(turn) else [None] * ranks
-            for fields, share in self.group.exchange_objects(hands)[: len(turn)]:
+            hands: Any = self._cut(fields_of(next(own))) if rank < len(turn) else [None] * ranks
+            order = checksum([task.key for task in turn])
+            hands, orders = zip(*self.group.exchange_objects([(hand, order) for hand in hands]), strict=True)
+            _require_alike(orders, "orders from the sampler")
+            for fields, share in hands[: len(turn)]:
                 self._dealt.append(share)
                 yield to_tensors(fields)
         next(own, None)  # lets the workers end
@@ -69,7 +82,40 @@ class Dealer:
         def hand(share: Share) -> Part:
             return to_arrays(_rows(fields, share, lambda x: peek(x)[share.start : share.stop])), share
 
-        return [hand(Share.of(count_samples(fields), rank, self.group.size)) for rank in range(self.group.size)]
+        return [hand(share) for share in self._shares(fields)]
+
+    def _shares(self, fields: list[Any]) -> list[Share]:
+        total, weights = count_samples(fields), sample_weights(self.loss, fields[-1])
+        return [Share.of(total, rank, self.group.size, weights) for rank in range(self.group.size)]
+
+
+def _require_alike(checksums: Sequence[complex], what: str) -> None:
+    if not all(agree(checksums[0], other) for other in checksums):
+        raise DistributedError(
+            f"The ranks got different {what}. The Trainer divides each batch itself, so give all ranks the same data: "
+            "seed whatever shuffles or splits it, and leave out any DistributedSampler."
+        )
+
+
+def of_whole_batch(scored: Any, share: Share, group: Group) -> Any:
+    """Outputs and targets with all ranks' rows, for a loss that can't be put together from the shares' own.
+
+    Tensors that don't have the samples on their first axis, such as a penalty, stay as they are.
+    """
+    leaves: list[BaseTensor] = []
+    map_tensors(leaves.append, scored)
+    layouts = group.gather_objects((share.rows, [ops.shape(x) for x in leaves]))
+    counts, places = [rows for rows, _ in layouts], itertools.count()
+
+    def joined(x: BaseTensor) -> Any:
+        place, rest = next(places), ops.shape(x)[1:]
+        if any(shapes[place] != (rows, *rest) for rows, shapes in layouts):
+            return x
+        padded = ops.concat([x, ops.slice_axis(x, 0, 0, max(counts) - share.rows)])
+        stack = all_gather(padded, group=group)
+        return ops.concat([ops.slice_axis(ops.select(stack, 0, rank), 0, 0, rows) for rank, rows in enumerate(counts)])
+
+    return map_tensors(joined, scored)
 
 
 def _rows(fields: list[Any], share: Share, cut: Callable[[BaseTensor], Any]) -> list[Any]:
@@ -98,11 +144,11 @@ def working_on(share: Share, group: Group, *, sync_batch_norm: bool) -> Iterator
         yield
 
 
-def gather_scores(scores: tuple[Any, Any, float], share: Share, group: Group) -> list[tuple[Any, Any, float, int]]:
-    """The outputs, targets, loss and sample count of each share of a batch."""
+def gather_scores(scores: tuple[Any, Any, float], share: Share, group: Group) -> list[tuple[Any, Any, float, float]]:
+    """The outputs, targets, loss and weight in samples of each share of a batch."""
     if share.whole:
         return [(*scores, share.total)]
-    return to_tensors(group.gather_objects(to_arrays((*scores, share.rows))))
+    return to_tensors(group.gather_objects(to_arrays((*scores, share.weight * share.total))))
 
 
 def as_tensor(value: Any) -> Any:

@@ -7,6 +7,7 @@ import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,13 +24,17 @@ from pangrad.graph.jit import jit
 from pangrad.nn import tree
 from pangrad.nn.hosting import as_input, as_module
 from pangrad.optim import clip_grad_norm_
-from pangrad.train.callbacks import Evaluation
+from pangrad.train import settings
+from pangrad.train.callbacks import Evaluation, Monitor
 from pangrad.train.checkpointing import Checkpointer, random_state, set_random_state
+from pangrad.train.fingerprints import checksum
 from pangrad.train.folder import RunFolder
 from pangrad.train.loop import Callback, Loop
-from pangrad.train.metrics import Mean, Metric
+from pangrad.train.losses import is_mean_of_samples, takes_logits
+from pangrad.train.metrics import Deciding, Mean, Metric
+from pangrad.train.registry import SettingError
 from pangrad.train.reporting import History, ProgressBar, TensorBoard
-from pangrad.train.sharing import Dealer, Part, as_tensor, gather_scores, working_on
+from pangrad.train.sharing import Dealer, Part, as_tensor, gather_scores, of_whole_batch, working_on
 from pangrad.train.weights import save_weights, to_arrays, to_tensors
 
 _STATE_VERSION = 1
@@ -83,10 +88,14 @@ class Trainer:
         self.accumulate, self.max_grad_norm = accumulate, max_grad_norm
         self.sync_batch_norm = sync_batch_norm
         self._group = distributed.world()
-        self._dealer = Dealer(self._group)
+        self._dealer = Dealer(self._group, self.loss)
         self.loop = Loop(self._step)
         self._history, self._train_loss = History(), _TrainLoss()
         self._folder: RunFolder | None = None
+        self._given, self._stages = settings.GivenSettings(self._settings), settings.Stages([{}])
+        self._finished_in: Path | None = None  # the folder of the last fit, if that ended well
+        self._notes_first_batch = False
+        self._last_own_step = 0  # the last that was made here, not loaded
         self._update, self._score, self._forward = jit(self._run_update), jit(self._run_score), jit(self._run_forward)
 
     @property
@@ -112,7 +121,8 @@ class Trainer:
         """Train until `epochs` or `max_steps` are done in all (one more epoch by default); return each epoch's logs.
 
         With an `output` folder, the run resumes from the newest checkpoint there, saves one after each epoch and every
-        `checkpoint_every` steps, and writes metrics, TensorBoard events and the final weights.
+        `checkpoint_every` steps, and writes metrics, TensorBoard events and the final weights. A setting that
+        differs from that run's either takes effect or is refused.
         """
         _require_batches(data, validation)
         if self.optimizer is None:
@@ -126,22 +136,39 @@ class Trainer:
             callbacks.append(Evaluation(functools.partial(self.evaluate, validation), validation_name, evaluate_every))
         reports = self._group.rank == 0
         callbacks += [*([ProgressBar()] if progress and reports else []), *self.callbacks, self._history]
-        self._dealer = Dealer(self._group)
-        with self._writing_to(output) as folder, self._mode(training=True), self._dealer.dealing(data):
-            self._follow_first_rank(weights=True)
+        self._dealer = Dealer(self._group, self.loss)
+
+        def describe() -> settings.Settings:
+            pace = {"steps_per_epoch": steps_per_epoch, "has validation": validation is not None}
+            described = settings.describe_data("data", data) | settings.describe_data("validation", validation)
+            return self._given.get() | settings.describe_batches(data) | pace | described
+
+        def is_done(counters: Mapping[str, Any]) -> bool:
+            return any(total is not None and counters[name] >= total for name, total in totals.items())
+
+        totals = {"epoch": epochs, "step": max_steps}
+        with self._given.unaffected(), self._writing_to(output) as (folder, carries_on):
             if folder is not None:
                 saver = Checkpointer(folder, self._checked_state, checkpoint_every, keep_checkpoints)
                 callbacks += [TensorBoard(folder.events), saver] if reports else [saver]
-            self.loop.run(
-                data,
-                callbacks,
-                epochs=epochs,
-                max_steps=max_steps,
-                steps_per_epoch=steps_per_epoch,
-                batches_per_step=self.accumulate,
-            )
-            self._follow_first_rank()
-            self._require_finite_weights()
+                # `pangrad train` brings a RunFolder, and has compared the settings of its run.json.
+                wanted = {} if isinstance(output, RunFolder) else self._group.on_first_rank(describe)
+                if not self._resume(folder, wanted, data, is_done, carries_on=carries_on):
+                    return list(self._history.records)
+            with self._mode(training=True), self._dealer.dealing(data):
+                self._follow_first_rank(weights=True)
+                self.loop.run(
+                    data,
+                    callbacks,
+                    epochs=epochs,
+                    max_steps=max_steps,
+                    steps_per_epoch=steps_per_epoch,
+                    batches_per_step=self.accumulate,
+                )
+                self._follow_first_rank()
+                self._require_finite_weights()
+            if folder is not None:
+                self._group.on_first_rank(lambda: save_weights(self.model, folder.weights))
         return list(self._history.records)
 
     def evaluate(self, data: Iterable[Any]) -> dict[str, Any]:
@@ -150,7 +177,9 @@ class Trainer:
         mean_loss = Mean()
         for metric in self.metrics.values():
             metric.reset()
-        dealer = Dealer(self._group)
+            if isinstance(metric, Deciding):
+                metric.expect_logits(takes_logits(self.loss))
+        dealer = Dealer(self._group, self.loss)
         self._follow_first_rank(weights=True)
         with self._mode(training=False), ops.no_grad(), dealer.dealing(data):
             for batch in data:
@@ -198,8 +227,9 @@ class Trainer:
             if (name in state) != (name in parts):
                 have, lack = ("checkpoint", "trainer") if name in state else ("trainer", "checkpoint")
                 raise DataError(f"Can't resume: the {have} has the {name}'s state, but the {lack} has no {name}.")
-        for name, part in parts.items():
-            part.load_state_dict(to_tensors(state[name]))
+        with self._given.unaffected():
+            for name, part in parts.items():
+                part.load_state_dict(to_tensors(state[name]))
         for name, callback in self._named_callbacks().items():
             if name in state["callbacks"]:
                 callback.load_state_dict(state["callbacks"][name])
@@ -228,6 +258,9 @@ class Trainer:
         return moved(scored, CPU) if self.metrics and self._device is not None else scored
 
     def _step(self, batch: Any) -> dict[str, Any]:
+        if self._notes_first_batch:
+            self._notes_first_batch = False
+            self._stages.go_on_with(_first_batch(batch if self.accumulate == 1 else batch[0]))
         parts = [self._dealer.take(one) for one in ([batch] if self.accumulate == 1 else batch)]
         if self._device is not None:
             parts = [(self._placed(fields), share) for fields, share in parts]
@@ -238,6 +271,7 @@ class Trainer:
         if self.schedule is not None:
             self.schedule.step()
         self._train_loss.mean.update(loss, samples)
+        self._last_own_step = self.loop.step + 1
         return {"loss": loss}
 
     def _run_update(self, parts: list[Part], samples: int) -> Any:
@@ -262,8 +296,11 @@ class Trainer:
         fields, share = part
         with working_on(share, self._group, sync_batch_norm=self.sync_batch_norm):
             outputs = self._run_forward(fields[:-1])
-            with self._at_precision():
-                return outputs, self.loss(outputs, fields[-1])
+        scored = outputs, fields[-1]
+        if not share.whole and not is_mean_of_samples(self.loss):
+            scored = of_whole_batch(scored, share, self._group)
+        with self._at_precision():
+            return outputs, self.loss(*scored)
 
     def _trained(self) -> list[Any]:
         """The optimizer may also hold parameters of the loss."""
@@ -301,22 +338,73 @@ class Trainer:
                 module.training = mode
 
     @contextmanager
-    def _writing_to(self, output: str | os.PathLike[str] | RunFolder | None) -> Iterator[RunFolder | None]:
+    def _writing_to(self, output: str | os.PathLike[str] | RunFolder | None) -> Iterator[tuple[RunFolder | None, bool]]:
+        """The locked folder, and whether this trainer's last fit ended there."""
         self._folder = folder = output if output is None or isinstance(output, RunFolder) else RunFolder(output)
         self._history.path = folder.metrics if folder and self._group.rank == 0 else None
+        before, self._finished_in, self._notes_first_batch = self._finished_in, None, False
         if folder is None:
-            yield None
+            yield None, False
             return
         with folder.locked():
-            if (state := self._group.on_first_rank(folder.load_checkpoint)) is not None:
-                self.load_state_dict(state)
-            del state
-            yield folder
-            self._group.on_first_rank(lambda: save_weights(self.model, folder.weights))
+            yield folder, before == folder.path.resolve()
+        self._finished_in = folder.path.resolve()
+
+    def _settings(self) -> settings.Settings:
+        watching = {name: one for name, one in self._named_callbacks().items() if isinstance(one, Monitor)}
+        return {
+            "optimizer": type(self.optimizer).__name__,
+            **settings.describe_groups(getattr(self.optimizer, "param_groups", ())),
+            **settings.describe_schedule(self.schedule),
+            **settings.describe_model(self.model),
+            **settings.describe_loss(self.loss),
+            **{f"monitor.{name}": f"{one.mode} {one.monitor}" for name, one in watching.items()},
+            "accumulate": self.accumulate,
+            "max_grad_norm": self.max_grad_norm,
+        }
+
+    def _resume(
+        self,
+        folder: RunFolder,
+        wanted: settings.Settings,
+        data: Iterable[Any],
+        is_done: Callable[[Mapping[str, Any]], bool],
+        *,
+        carries_on: bool,
+    ) -> bool:
+        """Take up the folder's run with the `wanted` settings. False if this fit is a stage that the run has left."""
+        state = self._group.on_first_rank(folder.load_checkpoint)
+        is_stream = bool(wanted) and "data.length" not in wanted
+        if state is None:
+            self._stages, self._notes_first_batch = settings.Stages([wanted]), is_stream and not self.loop.step
+            return True
+        moved = self.schedule is not None or bool(self.callbacks)
+        stages = settings.Stages(state.get("stages") or [settings.implied_settings(state, rates_moved=moved)])
+        carries_on = carries_on and state["loop"]["step"] == self.loop.step
+        done = is_done(state["loop"]) or (state.get("stopped", False) and not carries_on)
+        if is_stream and is_done(state["loop"]) and not state["loop"]["in_epoch"] and not self.loop.step:
+            wanted = wanted | _first_batch(next(iter(data), None))  # no batch of it is needed any more
+        changed = settings.differences(stages.last, wanted)
+        is_past = bool(changed) and done and any(not settings.differences(stage, wanted) for stage in stages)
+        refused = [text for key, text in changed.items() if done or not (carries_on or settings.may_change(key))]
+        if refused and not is_past:
+            raise SettingError(
+                f"{folder.path} holds a {'finished ' * done}run with other settings: {'; '.join(refused[:5])}. "
+                "Repeat them to resume, or choose another output. To start from that run's weights, first call "
+                f"train.load_weights(model, {str(folder.list_checkpoints()[-1])!r})."
+            )
+        if is_past or not carries_on or not (changed or self._last_own_step == self.loop.step):
+            self.load_state_dict(state)
+        elif not changed:  # the trainer holds that state, and what the user has since done to the model must stay
+            self.loop.load_state_dict(state["loop"])
+        if not is_past:
+            stages.go_on_with(wanted)
+        self._stages = stages
+        return not is_past
 
     def _checked_state(self) -> dict[str, Any]:
         self._require_finite_weights()
-        return self.state_dict()
+        return {**self.state_dict(), "stages": self._stages.changes, "stopped": self.loop.stopping}
 
     def _require_finite_weights(self) -> None:
         """A finite loss can have a gradient that isn't. Buffers may hold infinities on purpose, as masks do."""
@@ -336,6 +424,11 @@ def require_precision(precision: str, device: Device) -> None:
         raise ValueError(f"The precision is 'float32' or 'bfloat16', not {precision!r}.")
     if precision != "float32" and device is CPU:
         raise UnsupportedError(f"The precision {precision} is for GPUs. On the CPU, leave it out.")
+
+
+def _first_batch(batch: Any) -> settings.Settings:
+    """All that is known of a stream."""
+    return {"the first batch": settings.summed(checksum(batch))}
 
 
 def _widened(x: BaseTensor) -> Any:

@@ -166,7 +166,7 @@ class F1(Fbeta):
 class ConfusionMatrix(Metric):
     def __init__(self, num_classes: int, normalize: str = "no_norm", threshold: float = 0.5) -> None:
         self.normalize = choice("ConfusionMatrix", "normalize", normalize, ("no_norm", "target", "prediction", "all"))
-        self._matrix = engine.ConfusionMatrix(num_classes, threshold)
+        self._matrix = engine.ConfusionMatrix(num_classes, threshold, logits=False)
 
     def clear(self) -> None:
         self._matrix.reset()
