@@ -99,8 +99,8 @@ def test_a_run_of_version_1_predicts_and_resumes(command, tmp_path):
     assert "Resuming after step 12" in command("train", *STRIPES, "--output", run).out
     assert [logs["step"] for logs in metrics_of(run)] == [6, 12, 18]
 
-    (run / "run.json").write_text((run / "run.json").read_text().replace('"version": 1', '"version": 2', 1))
-    assert "format version 2" in command("evaluate", run).err
+    (run / "run.json").write_text((run / "run.json").read_text().replace('"version": 2', '"version": 3', 1))
+    assert "format version 3" in command("evaluate", run).err
 
 
 def write_idx(path, array):
@@ -173,13 +173,13 @@ def test_an_image_cannot_be_on_both_sides(command, photos, tmp_path):
     assert "for both training and validation" in result.err
 
 
-@pytest.mark.parametrize(("copy", "message"), [("train/緑", "with another label"), ("val/red", "though held out")])
+@pytest.mark.parametrize(("copy", "message"), [("train/緑", "with another label"), ("val/red", "are left out")])
 def test_misleading_copies_get_a_warning(photos, tmp_path, copy, message):
     (tmp_path / "data/val/red").mkdir(parents=True)
     train = photos.rename(tmp_path / "data/train")
     (train / "red/photo 1.png").rename(tmp_path / "data/val/red/photo 1.png")
     shutil.copy(train / "red/photo 0.png", tmp_path / "data" / copy / "copy.png")
-    with pytest.warns(UserWarning, match=f"{message}: .*copy.png equals .*photo 0.png"):
+    with pytest.warns(UserWarning, match=f"{message}.*copy.png"):
         photo_problem(list_photos(tmp_path / "data"), 8, 0.2, 0, skip_bad=False)
 
 

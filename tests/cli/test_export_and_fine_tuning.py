@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import onnxruntime
@@ -42,6 +43,25 @@ def test_fine_tune_grey_photos_then_export(command, photos, published, tmp_path)
     images = np.stack([np.asarray(Image.open(path).convert("RGB"), np.float32) / 255 for path in paths])
     (logits,) = session.run(["logits"], {"images": images.transpose(0, 3, 1, 2)})
     np.testing.assert_allclose(pangrad.softmax(pangrad.tensor(logits)).numpy(), run.predict(paths), atol=1e-5)
+
+
+def test_the_documented_recipe_gives_the_predictions(command, photos, tmp_path, monkeypatch):
+    train(command, photos, "--epochs", 1)
+    command("export", tmp_path / "run", tmp_path / "pets.onnx")
+    monkeypatch.chdir(tmp_path)
+    pixels = np.random.default_rng(0).integers(0, 256, (31, 20, 4), np.uint8)
+    clear, turned = Image.fromarray(pixels), Image.Exif()
+    turned[0x0112] = 6
+    clear.convert("RGB").save("new.jpg", exif=turned)
+    clear.convert("CMYK").save("new.cmyk.jpg")
+    clear.save("new.png")
+    clear.save("new.gif")
+    Image.fromarray(pixels[..., 0].astype(np.uint16) * 250).save("new.deep.png")
+    page = (Path(__file__).parents[2] / "docs/export.md").read_text("utf-8")
+    recipe, paths = {}, sorted(tmp_path.glob("new.*"))
+    exec(page.split("```python")[1].split("```")[0], recipe)
+    (logits,) = recipe["session"].run(None, {"images": np.stack([*map(recipe["prepare"], paths)])})
+    np.testing.assert_allclose(pangrad.softmax(pangrad.tensor(logits)).numpy(), Run("run").predict(paths), atol=1e-5)
 
 
 def test_refusals(command, photos, published, tmp_path):

@@ -1,8 +1,10 @@
 """Each form of the user's data gives the clean form's images and labels, or a message that names the cause."""
 
+import json
 import shutil
 import tracemalloc
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from pangrad.train import Hparams
 from pangrad.train import photos as photo_module
 from pangrad.train.preprocessing import Preprocessing
 from pangrad.train.runs import Source
+from pangrad.vision import load_image
 
 SMALL = Hparams(image_size=8)
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -42,6 +45,67 @@ def test_a_share_of_each_class_is_held_out(photos):
     assert classes == ["blue sky", "red", "緑"]
     assert np.bincount([label for _, label in set(held_out)]).tolist() == [5, 5, 5]
     assert (len(train) + len(held_out), set(train) & set(held_out)) == (36, set())
+
+
+def test_copies_with_other_metadata_stay_together(photos):
+    turned = Image.Exif()
+    turned[0x0112] = 6
+    for path in sorted(photos.glob("*/*.png")):
+        image = load_image(path)
+        image.save(path.with_suffix(".tagged.png"), exif=turned)
+        image.transpose(Image.Transpose.ROTATE_270).save(path.with_suffix(".upright.bmp"))
+    _, (train, held_out) = content(load(photos))
+    assert (len(held_out), len(set(held_out)), set(train) & set(held_out)) == (18, 12, set())
+
+
+def test_copies_of_training_images_are_not_validated_on(photos, tmp_path):
+    (tmp_path / "val/red").mkdir(parents=True)
+    image = load_image(photos / "red/photo 0.png")
+    image.save(tmp_path / "val/red/copy.bmp")
+    with pytest.warns(UserWarning, match="copy.bmp"), pytest.raises(DataError, match="No image is left"):
+        load(photos, validation_data=str(tmp_path / "val"))
+    image.rotate(180).save(tmp_path / "val/red/other.bmp")
+    with pytest.warns(UserWarning, match="copy.bmp"):
+        assert len(load(photos, validation_data=str(tmp_path / "val")).held_out) == 1
+
+
+@pytest.mark.usefixtures("no_pictures")
+def test_a_warm_start_validates_on_nothing_that_its_ancestors_trained_on(photos, tmp_path, command, monkeypatch):
+    def spy(*arguments, **options):
+        problems.append(photo_module.photo_problem(*arguments, **options))
+        return problems[-1]
+
+    problems = []
+    monkeypatch.setattr("pangrad.train.runs.photo_problem", spy)
+    job = ("train", "--data", photos, "--model", "mlp", "--epochs", 1, "--set", "image_size=8")
+    starts = [(), ("--warm-start", tmp_path / "0"), ("--warm-start", tmp_path / "1/best.safetensors")]
+    trained = set()
+    for seed, start in enumerate(starts):
+        Image.new("RGB", (8, 8), (200, seed, 0)).save(photos / f"red/new {seed}.png")
+        assert command(*job, *start, "--seed", seed, "--output", tmp_path / str(seed)).status == 0
+        train, held_out = content(problems[-1])[1]
+        assert trained.isdisjoint(held_out)
+        trained.update(train)
+    shutil.rmtree(tmp_path / "1")
+    assert "Resuming" in command(*job, *start, "--seed", 2, "--output", tmp_path / "2").out
+    assert command("evaluate", tmp_path / "2").status == 0
+    assert "was trained on" in command("evaluate", tmp_path / "2", "--data", photos).err
+
+
+@pytest.mark.usefixtures("no_pictures")
+def test_a_run_of_version_1_keeps_its_split(tmp_path, command):
+    home = shutil.copytree(Path(__file__).parent / "files/photos_v1", tmp_path / "home")
+    record = json.loads((home / "run/run.json").read_text())
+    record["source"]["data"] = str(home / "photos")
+    (home / "run/run.json").write_text(json.dumps(record))
+    job = ("train", "--model", "mlp", "--set", "image_size=2", "--set", "model.hidden=[2]", "--epochs", 1)
+    job += ("--data", home / "photos", "--output")
+    assert f"on {record['data']['held-out images']} images" in command("evaluate", home / "run").out
+    Image.new("RGB", (2, 2)).save(home / "photos/a/new.png")
+    assert "--validation-data" in command(*job, home / "warm", "--warm-start", home / "run").err
+    (home / "photos/a/new.png").unlink()
+    assert "Resuming" in command(*job, home / "run").out
+    assert "No image is left" in command(*job, home / "warm", "--warm-start", home / "run").err
 
 
 def test_clutter_never_shifts_a_label(photos):
@@ -90,8 +154,8 @@ def test_the_users_own_split_is_kept(photos, tmp_path):
     parted = tmp_path / "parted"
     shutil.copytree(photos, parted / "Train")
     shutil.copytree(photos / "red", parted / "val/red")
-    for copy in (parted / "val/red").iterdir():  # the same picture in other bytes, or it would be warned of
-        copy.write_bytes(copy.read_bytes() + b"\0")
+    for copy in (parted / "val/red").iterdir():
+        load_image(copy).rotate(180).save(copy)
     lines = [f"{part}/{path},{label},{part}\n" for part in ("Train", "val") for path, label in rows(parted / part)]
     (parted / "list.csv").write_text("file,label,split\n" + "".join(lines), "utf-8")
     _, (train, held_out) = want = content(load(parted))

@@ -24,6 +24,10 @@ FORMS = {
     "label first": "cat\ta/1.jpg\nbig dog\tb/my, 大 2.JPG\n",
     "more columns": ";File;Width;Label\n0;a/1.jpg;640;cat\n1;b/my, 大 2.JPG;;big dog\n",
     "windows": "\ufeffa\\1.jpg\tcat\r\n\r\nb\\my, 大 2.JPG\tbig dog\r\n \r\n",
+    "one-hot": 'filename, big dog, cat, Unlabeled\na/1.jpg, 0, 1, 0\n"b/my, 大 2.JPG", 1, 0, 0\n',
+    "one-hot with others": "Pets\n;file;width;cat;big dog;\n0;a/1.jpg;640;1,0;0,0;\n1;b/my, 大 2.JPG;32;;TRUE;\n",
+    "flags beside a label": "file;label;checked;blurred\na/1.jpg;cat;1;0\nb/my, 大 2.JPG;big dog;1;1\n",
+    "long lines": f"file;label;mask\na/1.jpg;cat;{'12 7 ' * 50_000}\nb/my, 大 2.JPG;big dog;\n",
     "old mac": "a/1.jpg\tcat\rb/my, 大 2.JPG\tbig dog\r",
 }
 
@@ -33,7 +37,16 @@ def test_forms_give_the_clean_result(tmp_path, content):
     assert read(tmp_path, content) == CLEAN
 
 
-@pytest.mark.parametrize("content", ["1.jpg 3\n2.jpg 10", "path,y\n1.jpg,3.0\n2.jpg,10.0", "1.jpg;03\n2.jpg;10,0"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "1.jpg 3\n2.jpg 10",
+        "path,y\n1.jpg,3.0\n2.jpg,10.0",
+        "1.jpg;03\n2.jpg;10,0",
+        "file 10 3\n1.jpg 0 1\n2.jpg 1 0",
+        "1.jpg,0,0,0,1,0,0,0,0,0,0,0\n2.jpg,0,0,0,0,0,0,0,0,0,0,1",
+    ],
+)
 def test_numbers_as_spreadsheets_write_them(tmp_path, content):
     assert read(tmp_path, content) == NUMBERED
 
@@ -60,9 +73,12 @@ def test_another_encoding_needs_the_option(tmp_path, encoding):
         ("1.jpg,cat\n2.jpg;dog\n", "line 2"),
         ("1.jpg,cat\n2.jpg,cat,dog\n", "line 2"),
         ("1.jpg,cat,640\n", "which of .* is the label"),
-        ("1.jpg 1 0 1\n", "one name or one whole number"),
+        ("1.jpg 1 0 1\n", "exactly one class, but this has 0 and 2"),
+        ("file,a,b\n1.jpg,1,0\n2.jpg,0,0\n", "line 3.* has none"),
+        ("1.jgp,1,0,0\n2.jpg,0,1,0\n", "line 1"),
+        ("1.jpg 1 7 2\n", "one name or one whole number"),
         ("1.jpg 0.53\n", "one name or one whole number"),
-        ("x" * 20_000, "limit"),
+        ("x" * 10_000_001, "limit"),
     ],
     ids=lambda value: value[:20],
 )

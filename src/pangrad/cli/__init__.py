@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -34,6 +35,8 @@ INTERRUPTED = 130  # as a shell reports Ctrl-C
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = sys.argv[1:] if argv is None else list(argv)
     name = _choose_command(arguments[:1])
+    if name != "run" and isinstance(sys.stdout, io.TextIOWrapper):  # a program's streams are its own business
+        sys.stdout.reconfigure(errors="backslashreplace")  # users' names may be in any script
     command = importlib.import_module(f"{__name__}.{_MODULES.get(name, name)}")
     parser = argparse.ArgumentParser(
         prog=f"pangrad {name}",

@@ -16,6 +16,7 @@ from pangrad.cli.devices import add_device_option
 from pangrad.cli.training_options import add_data_options, add_run_options, command_context, printable
 from pangrad.core.errors import DataError
 from pangrad.train import pictures
+from pangrad.train.exposure import Exposure
 from pangrad.train.metrics import F1, Precision, Recall
 from pangrad.train.photo_lists import list_photos
 from pangrad.train.photos import as_dataset, check_photos
@@ -57,7 +58,7 @@ def main(options: argparse.Namespace) -> None:
 def _held_out_images(run: Run, options: argparse.Namespace) -> Any:
     record = run.record
     source = dataclasses.replace(record.source, data_dir=options.data_dir or record.source.data_dir)
-    problem = source.load(record.hparams, record.seed)
+    problem = source.load(record.hparams, record.seed, Exposure.read(run.folder).inherited)
     if problem.identity() != record.data:
         raise DataError(
             "The data has changed since the run, so its held-out part may now include images that were trained on. "
@@ -69,7 +70,11 @@ def _held_out_images(run: Run, options: argparse.Namespace) -> Any:
 def _other_images(run: Run, options: argparse.Namespace) -> Any:
     parts = list_photos(Path(options.data), options.encoding, options.data_dir and Path(options.data_dir))
     channels, size = run.record.preprocessing.input_shape[:2]
-    return as_dataset(check_photos([*parts.values()][-1], channels, size, options.skip_bad), run.classes)
+    checked = check_photos([*parts.values()][-1], channels, size, options.skip_bad)
+    learnt = frozenset().union(*Exposure.read(run.folder))
+    if count := sum(not learnt.isdisjoint(item.pictures) for item in checked):
+        warnings.warn(f"The model was trained on {count} of these {len(checked)} images.", stacklevel=1)
+    return as_dataset(checked, run.classes)
 
 
 def _make_report(loss: float, counts: np.ndarray, classes: Sequence[str]) -> dict[str, Any]:

@@ -1,7 +1,9 @@
 """Write a trained model as an ONNX file, for ONNX Runtime and the like.
 
 The input "images" is float32, (batch, channels, height, width), with values from 0 to 1; the run's normalization is
-part of the model. The output "logits" has a column for each class. The file's metadata names the classes.
+part of the model. The output "logits" has a column for each class. The file's metadata names the classes, and says
+how to prepare an image: upright by its EXIF tag, transparent parts on white, then Pillow's ImageOps.fit with the
+bilinear filter. docs/export.md has the code.
 """
 
 from __future__ import annotations
@@ -17,6 +19,11 @@ from pangrad.export.onnx import DEFAULT_OPSET, to_onnx
 from pangrad.train.registry import SettingError
 from pangrad.train.reporting import json_line
 from pangrad.train.runs import Run
+
+_PREPARATION = (
+    "Turn the image upright by its EXIF tag, put transparent parts on white, and convert it to 8-bit RGB or grey. "
+    "Crop and scale it with PIL.ImageOps.fit(image, (width, height), BILINEAR), and divide by 255."
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,10 +56,11 @@ def main(options: argparse.Namespace) -> None:
             input_names=["images"],
             output_names=["logits"],
             opset=options.opset,
-            metadata={"classes": json.dumps(run.classes)},
+            metadata={"classes": json.dumps(run.classes), "preprocessing": _PREPARATION},
         )
     if options.json:
         print(json_line({"file": str(options.target), "input_shape": list(shape), "classes": run.classes}), end="")
     else:
         sizes = ", ".join(map(str, shape))
         print(f"Wrote {options.target}: images (batch, {sizes}) from 0 to 1 -> logits (batch, {len(run.classes)}).")
+        print(_PREPARATION)

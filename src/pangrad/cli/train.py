@@ -10,8 +10,10 @@ Run the same command again to resume. `pangrad list` shows the problems, models 
 from __future__ import annotations
 
 import argparse
+import functools
 import os
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +26,7 @@ from pangrad.cli.training_options import add_data_options, add_import_option, co
 from pangrad.cli.values import positive
 from pangrad.core.device import as_device
 from pangrad.train import pictures
-from pangrad.train.experiments import describe_run, run_training
+from pangrad.train.experiments import choose_split, describe_run, run_training
 from pangrad.train.fine_tuning import choose_weights
 from pangrad.train.folder import RunFolder
 from pangrad.train.hparams import Hparams, named_hparams, parse_assignments
@@ -81,7 +83,9 @@ def main(options: argparse.Namespace) -> None:
         pretrained = None if options.pretrained is None else choose_weights(options.model, options.pretrained)
         folder = RunFolder(options.output)
         with folder.locked():
-            problem = _load_in_turn(source, hparams, options.seed)
+            choose = functools.partial(choose_split, folder, source, options.warm_start or pretrained)
+            source, inherited = distributed.world().on_first_rank(choose)
+            problem = _load_in_turn(functools.partial(source.load, hparams, options.seed, inherited))
             record = describe_run(source, problem, options.model, hparams, options.seed, options.warm_start, pretrained)
             counts = f"{len(problem.train)} training and {len(problem.held_out)} {problem.held_out_name} images"
             if distributed.rank() == 0:
@@ -90,6 +94,7 @@ def main(options: argparse.Namespace) -> None:
                 folder,
                 record,
                 problem,
+                inherited=inherited,
                 workers=options.workers,
                 checkpoint_every=options.checkpoint_every,
                 sync_batch_norm=not options.local_batch_norm,
@@ -105,15 +110,15 @@ def main(options: argparse.Namespace) -> None:
         print(f"Final {name} accuracy {history[-1][f'{name}_accuracy']:.2%}. The weights are in {folder.weights}.")
 
 
-def _load_in_turn(source: Source, hparams: Hparams, seed: int) -> Problem:
+def _load_in_turn(load: Callable[[], Problem]) -> Problem:
     """The first rank goes first, so that it alone downloads and warns."""
     if distributed.rank() == 0:
-        problem = source.load(hparams, seed)
+        problem = load()
         distributed.barrier()
         return problem
     distributed.barrier()
     with warnings.catch_warnings(action="ignore"):
-        return source.load(hparams, seed)
+        return load()
 
 
 def _choose_hparams(options: argparse.Namespace) -> Hparams:

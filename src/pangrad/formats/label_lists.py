@@ -17,12 +17,14 @@ from pangrad.core.errors import DataError
 
 __all__ = ["Row", "read_label_list"]
 
-MAX_LINE_LENGTH = 10_000
+MAX_LINE_LENGTH = 10_000_000  # a column for each class, or one with a mask or a caption, makes long lines
 _SEPARATORS = "\t;,|"
 _LABEL_HEADINGS = {"label", "labels", "class", "classname", "category", "target"}
 _SPLIT_HEADINGS = {"split", "subset", "set"}
 _WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0+)?")
 _NUMBERS = re.compile(r"[+-]?[0-9]*[., ;][0-9., ;+-]*[0-9]")
+_FLAG = re.compile(r"(?P<set>1(?:[.,]0+)?|true)|0(?:[.,]0+)?|false|", re.IGNORECASE)
+_SPACED_FLAGS = re.compile(r"[01](?:\.0+)?(?:\s+[01](?:\.0+)?)++")
 _QUOTED = re.compile(r"""(["'])(.*)\1""")
 
 
@@ -44,6 +46,7 @@ def read_label_list(path: str | os.PathLike[str], suffixes: Collection[str], enc
     """The rows of a list whose images end in one of `suffixes`, such as ".jpg"."""
     lines = _read_lines(path, encoding)
     splitter = _Splitter(suffixes)
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
     first = next((place for place, (_, line) in enumerate(lines) if splitter.choose_separator(line)), None)
     if first is None:
         raise DataError(
@@ -52,7 +55,13 @@ def read_label_list(path: str | os.PathLike[str], suffixes: Collection[str], enc
         )
     headings = [(number, splitter.cells(line)) for number, line in lines[:first]]
     table = [(number, splitter.cells(line)) for number, line in lines[first:]]
-    layout = _find_layout(f"{path}, line {table[0][0]}", table[0][1], headings, splitter)
+    header = splitter.header_cells(lines[first - 1][1], len(table[0][1])) if first else []
+    if classes := _find_class_columns(table, header):
+        if header and all(map(_FLAG.fullmatch, header[1:])) and len({*header[1:]}) < len(header[1:]):
+            raise DataError(f"{path}, line {headings[-1][0]}: expected an image with its suffix, or a header.")
+        table = [(number, [_one_class(path, number, cells, classes), *cells]) for number, cells in table]
+        header, headings = ["label", *header], headings[:-1] if header else headings
+    layout = _find_layout(f"{path}, line {table[0][0]}", table[0][1], header, splitter)
     rows = [_make_row(path, number, cells, layout, splitter) for number, cells in table]
     labels = {row.label for row in rows}
     for (number, line), (_, cells) in zip(lines, headings, strict=False):  # a faulty first row is no heading
@@ -110,9 +119,17 @@ class _Splitter:
         if self._separator == " ":
             match = self._spaced.fullmatch(line.strip())
             cells = list(match.groups()) if match else [line]
+            if match and _SPACED_FLAGS.fullmatch(match[2]):
+                cells[1:] = match[2].split()
         else:
             cells = next(csv.reader([line], delimiter=self._separator, skipinitialspace=True))
         return [_unquoted(cell.strip()) for cell in cells]
+
+    def header_cells(self, line: str, width: int) -> list[str]:
+        """Between spaces, only as many words as a row has cells are a header. Others are a title."""
+        if self._separator != " ":
+            return self.cells(line)
+        return line.split() if len(line.split()) == width > 2 else []
 
 
 def _unquoted(cell: str) -> str:
@@ -120,9 +137,41 @@ def _unquoted(cell: str) -> str:
     return match[2] if match else cell
 
 
-def _find_layout(where: str, cells: list[str], headings: list[tuple[int, list[str]]], splitter: _Splitter) -> _Layout:
+def _plain_names(header: list[str]) -> list[str]:
+    return [re.sub(r"[\W_]", "", cell.lower()) for cell in header]
+
+
+def _find_class_columns(table: list[tuple[int, list[str]]], header: list[str]) -> dict[int, str]:
+    """In a one-hot list, each class's column and name. Without a header, the classes are numbered."""
+    flags = list(range(len(table[0][1])))
+    for _, cells in table:
+        flags = [place for place in flags if place >= len(cells) or _FLAG.fullmatch(cells[place])]
+        if len(flags) < 2:
+            return {}
+    flags = [place for place in flags if any(place < len(cells) and cells[place] for _, cells in table)]
+    if len(header) < len(table[0][1]) - (not table[0][1][-1]):  # a title, or nothing
+        is_plain = len(flags) > 1 and sum(map(bool, table[0][1])) <= len(flags) + 1
+        return {place: str(number) for number, place in enumerate(flags)} if is_plain else {}
+    if _LABEL_HEADINGS.intersection(_plain_names(header)):
+        return {}
+    classes = {place: header[place] for place in flags if place < len(header) and header[place]}
+    return classes if len(classes) > 1 else {}
+
+
+def _one_class(file: str | os.PathLike[str], number: int, cells: list[str], classes: dict[int, str]) -> str:
+    flags = [(name, _FLAG.fullmatch(cells[place])) for place, name in classes.items() if place < len(cells)]
+    chosen = [name for name, flag in flags if flag and flag["set"]]
+    if len(chosen) != 1:
+        raise DataError(
+            f"{file}, line {number}: an image needs a 1 in the column of exactly one class, but this has "
+            f"{' and '.join(chosen[:3]) or 'none'}. If one column is the label, call it 'label'."
+        )
+    return chosen[0]
+
+
+def _find_layout(where: str, cells: list[str], header: list[str], splitter: _Splitter) -> _Layout:
     path = next(place for place, cell in enumerate(cells) if splitter.is_image(cell))
-    names = [re.sub(r"[\W_]", "", cell.lower()) for cell in headings[-1][1]] if headings else []
+    names = _plain_names(header)
     named = [place for place, name in enumerate(names) if name in _LABEL_HEADINGS and place != path]
     split = next((place for place, name in enumerate(names) if name in _SPLIT_HEADINGS), None)
     choices = named or [place for place, cell in enumerate(cells) if cell and place not in (path, split)]

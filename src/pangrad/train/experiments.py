@@ -6,6 +6,7 @@ import dataclasses
 import functools
 import inspect
 import math
+import os
 import random
 from pathlib import Path
 from typing import Any
@@ -18,11 +19,13 @@ from pangrad.data import DataLoader
 from pangrad.data.seeding import derive_seed
 from pangrad.train.architectures import Architecture
 from pangrad.train.callbacks import EarlyStopping, KeepBest
+from pangrad.train.exposure import Exposure, learnt_by
 from pangrad.train.fine_tuning import imagenet_preprocessing, start_pretrained
 from pangrad.train.folder import RunFolder
 from pangrad.train.hparams import Hparams, make_optimizer, make_schedule, require_like
 from pangrad.train.loop import Callback, Loop
 from pangrad.train.metrics import Accuracy
+from pangrad.train.photos import PhotoProblem
 from pangrad.train.preprocessing import Preprocessing
 from pangrad.train.problems import Problem
 from pangrad.train.registry import MODELS, SettingError
@@ -58,9 +61,18 @@ def describe_run(
     )
 
 
-def _claim_folder(folder: RunFolder, record: RunRecord) -> RunRecord:
+def choose_split(folder: RunFolder, source: Source, first_weights: str | None) -> tuple[Source, frozenset[str]]:
+    """The source, and the pictures that can't be held out. A run that is resumed keeps its own."""
+    if folder.has_weights():
+        by_pixels = RunRecord.read(folder.settings).source.copies_by_pixels
+        return dataclasses.replace(source, copies_by_pixels=by_pixels), Exposure.read(folder).inherited
+    is_warm = source.data is not None and first_weights is not None and os.path.exists(first_weights)
+    return source, learnt_by(str(first_weights), source) if is_warm else frozenset()
+
+
+def _claim_folder(folder: RunFolder, record: RunRecord, exposure: Exposure) -> RunRecord:
     """Record a new run, or make sure that this is the one which the folder holds."""
-    has_work = bool(folder.list_checkpoints()) or folder.weights.exists() or folder.best_weights.exists()
+    has_work = folder.has_weights()
     # A run.json or weights that some other program wrote are refused here, not overwritten.
     earlier = RunRecord.read(folder.settings) if has_work or folder.settings.exists() else record
     if has_work:
@@ -70,6 +82,8 @@ def _claim_folder(folder: RunFolder, record: RunRecord) -> RunRecord:
                 f"Repeat them to resume, or choose another --output (--warm-start {folder.path} takes its weights)."
             )
         record = dataclasses.replace(record, preprocessing=earlier.preprocessing)
+    if exposure.trained or folder.pictures.exists():
+        exposure.write(folder)
     record.write(folder.settings)
     return record
 
@@ -79,6 +93,7 @@ def run_training(
     record: RunRecord,
     problem: Problem,
     *,
+    inherited: frozenset[str] = frozenset(),
     workers: int = 0,
     checkpoint_every: int | None = None,
     sync_batch_norm: bool = True,
@@ -89,7 +104,8 @@ def run_training(
     hparams = record.hparams
     _seed_everything(record.seed)
     model = _build_model(record)
-    record = distributed.world().on_first_rank(functools.partial(_claim_folder, folder, record))
+    exposure = Exposure(inherited, problem.trained_pictures if isinstance(problem, PhotoProblem) else frozenset())
+    record = distributed.world().on_first_rank(functools.partial(_claim_folder, folder, record, exposure))
     starting = distributed.rank() == 0 and not folder.list_checkpoints()  # the other ranks get the first one's weights
     if record.warm_start is not None and starting:
         _start_warm(model, Path(record.warm_start))

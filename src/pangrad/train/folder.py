@@ -29,6 +29,7 @@ class RunFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
         self.settings = self.path / "run.json"
+        self.pictures = self.path / "pictures.json"
         self.weights = self.path / "model.safetensors"
         self.best_weights = self.path / "best.safetensors"
         self.metrics = self.path / "metrics.jsonl"
@@ -61,6 +62,9 @@ class RunFolder:
             finally:
                 self._held = False
                 _locked_here.discard(identity)
+
+    def has_weights(self) -> bool:
+        return bool(self.list_checkpoints()) or self.weights.exists() or self.best_weights.exists()
 
     def list_checkpoints(self) -> list[Path]:
         """Oldest first."""

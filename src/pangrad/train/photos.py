@@ -7,11 +7,13 @@ import itertools
 import math
 import os
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from PIL import ExifTags, Image, ImageOps
 from tqdm import tqdm
 
 from pangrad.core.errors import DataError
@@ -20,12 +22,14 @@ from pangrad.train.photo_lists import Photo, order_classes
 from pangrad.train.preprocessing import fit_image, pixel_shape
 from pangrad.train.problems import Problem
 from pangrad.vision.datasets import ImageArrays
-from pangrad.vision.images import load_image
+from pangrad.vision.images import as_shown, load_image, opened
 
 DEFAULT_SIZE = 64
 CACHE_BYTES = 256 << 20  # scaled images stay in memory up to this; more are read from their files in each epoch
 _DECODERS = 4  # each holds one whole photograph
 _QUEUED = 64
+_DIGITS = 16
+_ROWS_AT_ONCE = 256
 
 
 class UnreadableImages(DataError):
@@ -42,6 +46,12 @@ class Checked(NamedTuple):
     photo: Photo
     digest: str  # of the file
     pixels: np.ndarray | None  # scaled, if they are kept
+    pictures: tuple[str, ...]  # digests of the pixels as stored and, if the metadata turns them, as shown
+
+
+@dataclass
+class PhotoProblem(Problem):
+    trained_pictures: frozenset[str] = frozenset()
 
 
 class PhotoFiles:
@@ -57,8 +67,20 @@ class PhotoFiles:
         return load_image(self.paths[index]), self.labels[index]
 
 
-def photo_problem(parts: Mapping[str, list[Photo]], size: int, fraction: float, seed: int, skip_bad: bool) -> Problem:
-    """`parts` is what `list_photos` gives. If it has only "train", `fraction` of each class is held out."""
+def photo_problem(
+    parts: Mapping[str, list[Photo]],
+    size: int,
+    fraction: float,
+    seed: int,
+    skip_bad: bool,
+    *,
+    learnt: Collection[str] = (),
+    copies_by_pixels: bool = True,
+) -> Problem:
+    """`parts` is what `list_photos` gives. If it has only "train", `fraction` of each class is held out.
+
+    No picture is held out that is trained on, or is among those that the first weights have `learnt` from.
+    """
     name = next((name for name in parts if name != "train"), "validation")
     training_paths = {photo.path for photo in parts["train"]}
     if shared := [photo.path for photo in parts.get(name, ()) if photo.path in training_paths]:
@@ -67,9 +89,11 @@ def photo_problem(parts: Mapping[str, list[Photo]], size: int, fraction: float, 
             "Keep each on one side, or leave out --validation-data to hold out a share."
         )
     checked = check_photos([photo for photos in parts.values() for photo in photos], 3, size, skip_bad)
+    originals = _originals(checked) if copies_by_pixels else {item.digest: item.digest for item in checked}
+    seen = {originals[item.digest] for item in checked if any(picture in learnt for picture in item.pictures)}
     apart = set(parts.get(name, ()))
     train, held_out = ([item for item in checked if (item.photo in apart) == side] for side in (False, True))
-    _warn_of_copies(train, held_out)
+    _warn_of_mislabelled(train, originals)
     classes = order_classes(item.photo.label for item in train)
     if len(classes) < 2:
         raise DataError(
@@ -77,23 +101,51 @@ def photo_problem(parts: Mapping[str, list[Photo]], size: int, fraction: float, 
             "The classes are the folders directly inside --data, or the labels in its list."
         )
     if name not in parts:
-        train, held_out = _split(train, fraction, seed)
+        train, held_out = _split(train, fraction, seed, originals, seen)
+    elif copies_by_pixels:
+        held_out = _unseen(held_out, originals, seen | {originals[item.digest] for item in train})
     if not held_out:
+        if seen or name in parts:
+            raise DataError(f"No image is left for {name} that this run or its warm start doesn't train on. Add some.")
         raise DataError("No image is left for validation. Add images, or raise validation_fraction with --set.")
     listing = [[(item.photo.label, item.digest) for item in part] for part in (train, held_out)]
     checksum = hashlib.sha256(ascii(listing).encode()).hexdigest()
-    return Problem(as_dataset(train, classes), as_dataset(held_out, classes), classes, 3, size, name, checksum)
+    trained = frozenset(picture for item in train for picture in item.pictures)
+    return PhotoProblem(
+        as_dataset(train, classes), as_dataset(held_out, classes), classes, 3, size, name, checksum, trained
+    )
 
 
-def _warn_of_copies(train: Sequence[Checked], held_out: Sequence[Checked]) -> None:
-    """Identical files mislead when their labels differ, or when one is trained on and the other held out."""
-    first = {item.digest: item.photo for item in reversed(train)}
-    mislabelled = [item for item in train if first[item.digest].label != item.photo.label]
-    leaked = [item for item in held_out if item.digest in first]
-    for copies, what in ((mislabelled, "images with another label"), (leaked, "training images, though held out")):
-        if copies:
-            example = f"{copies[0].photo.path} equals {first[copies[0].digest].path}"
-            warnings.warn(f"{len(copies)} images are copies of {what}: {example}.", stacklevel=3)
+def _originals(items: Sequence[Checked]) -> dict[str, str]:
+    """For each file's digest, the lowest among those of the files that hold the same picture."""
+    links: dict[str, str] = {}
+
+    def root(picture: str) -> str:
+        while picture in links:
+            picture = links[picture]
+        return picture
+
+    for item in items:
+        if (first := root(item.pictures[0])) != (last := root(item.pictures[-1])):
+            links[first] = last
+    lowest: dict[str, str] = {}
+    for item in sorted(items, key=lambda item: item.digest):
+        lowest.setdefault(root(item.pictures[0]), item.digest)
+    return {item.digest: lowest[root(item.pictures[0])] for item in items}
+
+
+def _warn_of_mislabelled(items: Sequence[Checked], originals: Mapping[str, str]) -> None:
+    first = {originals[item.digest]: item.photo for item in reversed(items)}
+    pairs = [(item.photo, first[originals[item.digest]]) for item in items]
+    if copies := [f"{copy.path} equals {other.path}" for copy, other in pairs if copy.label != other.label]:
+        warnings.warn(f"{len(copies)} images are copies of images with another label: {copies[0]}.", stacklevel=3)
+
+
+def _unseen(held_out: Sequence[Checked], originals: Mapping[str, str], seen: Collection[str]) -> list[Checked]:
+    if copies := [item.photo.path for item in held_out if originals[item.digest] in seen]:
+        message = f"{len(copies)} held-out images are copies of training images, and are left out, such as {copies[0]}."
+        warnings.warn(message, stacklevel=3)
+    return [item for item in held_out if originals[item.digest] not in seen]
 
 
 def check_photos(photos: Sequence[Photo], channels: int, size: int, skip_bad: bool) -> list[Checked]:
@@ -104,9 +156,15 @@ def check_photos(photos: Sequence[Photo], channels: int, size: int, skip_bad: bo
         try:
             if os.path.exists(photo.path) and not os.path.isfile(photo.path):
                 raise DataError(f"{photo.path} is not a file.")  # opening a pipe would hang
-            pixels = np.asarray(fit_image(load_image(photo.path), channels, size))
+            with opened(photo.path) as image:
+                is_turned = image.getexif().get(ExifTags.Base.Orientation, 1) != 1
+                stored = [_digest_pixels(as_shown(image, "RGB"))] if is_turned else []
+                ImageOps.exif_transpose(image, in_place=True)
+                shown = as_shown(image, "RGB")
+                pixels = np.asarray(fit_image(shown, channels, size))
             with open(photo.path, "rb") as file:
-                return Checked(photo, hashlib.file_digest(file, "sha256").hexdigest()[:16], pixels if keep else None)
+                digest = hashlib.file_digest(file, "sha256").hexdigest()[:_DIGITS]
+            return Checked(photo, digest, pixels if keep else None, (*stored, _digest_pixels(shown)))
         except (DataError, OSError) as error:
             cause = f"{photo.path}: {error.strerror}." if isinstance(error, OSError) else str(error)
             return f"{photo.origin}: {cause}" if photo.origin else cause
@@ -125,6 +183,13 @@ def check_photos(photos: Sequence[Photo], channels: int, size: int, skip_bad: bo
     return [item for item in found if isinstance(item, Checked)]
 
 
+def _digest_pixels(image: Image.Image) -> str:
+    digest = hashlib.sha256(str(image.size).encode())
+    for top in range(0, image.height, _ROWS_AT_ONCE):
+        digest.update(image.crop((0, top, image.width, min(top + _ROWS_AT_ONCE, image.height))).tobytes())
+    return digest.hexdigest()[:_DIGITS]
+
+
 def as_dataset(items: Sequence[Checked], classes: Sequence[str]) -> Any:
     numbers = {name: number for number, name in enumerate(classes)}
     if stranger := next((item.photo for item in items if item.photo.label not in numbers), None):
@@ -138,10 +203,14 @@ def as_dataset(items: Sequence[Checked], classes: Sequence[str]) -> Any:
     return PhotoFiles([item.photo.path for item in items], labels)
 
 
-def _split(items: Sequence[Checked], fraction: float, seed: int) -> tuple[list[Checked], list[Checked]]:
-    """Chosen by content, so that copies of one file land on one side. Each class keeps an image to train on."""
+def _split(
+    items: Sequence[Checked], fraction: float, seed: int, originals: Mapping[str, str], seen: Collection[str]
+) -> tuple[list[Checked], list[Checked]]:
+    """Chosen by content, so that copies of one picture land on one side. Each class keeps an image to train on."""
     chosen: set[str] = set()
     for _, group in itertools.groupby(items, lambda item: item.photo.label):
-        digests = sorted({item.digest for item in group}, key=lambda digest: derive_seed(seed, digest))
-        chosen.update(digests[: min(math.ceil(round(fraction * len(digests), 6)), len(digests) - 1)])
-    return [item for item in items if item.digest not in chosen], [item for item in items if item.digest in chosen]
+        digests = sorted({originals[item.digest] for item in group}, key=lambda digest: derive_seed(seed, digest))
+        count = min(math.ceil(round(fraction * len(digests), 6)), len(digests) - 1)
+        chosen.update([digest for digest in digests if digest not in seen][:count])
+    train, held_out = ([item for item in items if (originals[item.digest] in chosen) == side] for side in (False, True))
+    return train, held_out

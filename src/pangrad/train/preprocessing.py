@@ -11,7 +11,7 @@ from PIL import Image, ImageOps
 from pangrad.data.datasets import as_array
 from pangrad.vision import transforms
 from pangrad.vision.datasets.base import ImageArrays, ImageDataset
-from pangrad.vision.images import to_image
+from pangrad.vision.images import as_shown, to_image
 
 _MEASURED_VALUES = 3_000_000  # enough pixels for a mean and a spread
 
@@ -19,7 +19,7 @@ _MEASURED_VALUES = 3_000_000  # enough pixels for a mean and a spread
 def fit_image(image: Any, channels: int, size: int) -> Image.Image:
     """The largest square in the middle, scaled to `size`."""
     image = image if isinstance(image, Image.Image) else to_image(image)
-    image = image.convert("L" if channels == 1 else "RGB")
+    image = as_shown(image, "L" if channels == 1 else "RGB")
     return image if image.size == (size, size) else ImageOps.fit(image, (size, size), Image.Resampling.BILINEAR)
 
 

@@ -6,7 +6,7 @@ import dataclasses
 import json
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,7 @@ from pangrad.train.registry import PROBLEMS
 from pangrad.train.trainer import Trainer
 from pangrad.train.weights import load_weights
 
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,9 @@ class Source:
     data_dir: str | None = None
     encoding: str = "utf-8"
     skip_bad: bool = False
+    copies_by_pixels: bool = True  # a run of version 1 keeps its split, for which copies were identical files
 
-    def load(self, hparams: Hparams, seed: int) -> Problem:
+    def load(self, hparams: Hparams, seed: int, learnt: Collection[str] = ()) -> Problem:
         root = Path(self.data_dir) if self.data_dir else None
         if self.data is None:
             return PROBLEMS[str(self.problem)](root)
@@ -54,7 +55,15 @@ class Source:
             given = list_photos(Path(self.validation_data), self.encoding, root)
             parts = {"train": parts["train"], "validation": [*given.values()][-1]}
         size = hparams.image_size or DEFAULT_SIZE
-        return photo_problem(parts, size, hparams.validation_fraction, seed, self.skip_bad)
+        return photo_problem(
+            parts,
+            size,
+            hparams.validation_fraction,
+            seed,
+            self.skip_bad,
+            learnt=learnt,
+            copies_by_pixels=self.copies_by_pixels,
+        )
 
 
 @dataclass(frozen=True)
@@ -82,10 +91,12 @@ class RunRecord:
         content = path.read_bytes()
         with blaming(str(path)):
             fields = json.loads(content)
-            if (version := fields.pop("version")) != VERSION:
-                raise DataError(f"{path} has format version {version}, but only {VERSION} is known. Upgrade pangrad.")
+            if (version := fields.pop("version")) not in (1, VERSION):
+                raise DataError(
+                    f"{path} has format version {version}, but {VERSION} is the last known. Upgrade pangrad."
+                )
             fields.update(
-                source=Source(**fields["source"]),
+                source=Source(**{"copies_by_pixels": False, **fields["source"]}),
                 preprocessing=Preprocessing(**fields["preprocessing"]),
                 architecture=Architecture.from_json(json.dumps(fields["architecture"])),
                 hparams=Hparams(**fields["hparams"]),
