@@ -77,6 +77,7 @@ from pangrad.ops.arithmetic import (
     tanh,
     trunc,
     where,
+    widened,
 )
 from pangrad.ops.attention import attend, attention_weights
 from pangrad.ops.autograd import (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import numbers
 import operator
 from functools import cache
 from typing import Any
@@ -14,6 +15,7 @@ from pangrad.core.dtypes import DType
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.transfer import to_device
 from pangrad.ops import expr
+from pangrad.ops.checks import limits
 from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import Elementwise, Formula, elementwise, inputs_for
 
@@ -118,8 +120,18 @@ def pow(x1: Any, x2: Any, /) -> Any:
     return (_SIMPLE_POWERS.get(x2, _pow) if type(x2) in (int, float) else _pow)(x1, x2)
 
 
+def _saturated(bound: Any, dtype: DType) -> Any:
+    """An integer bound that the type can't hold would wrap around."""
+    if not isinstance(bound, numbers.Integral):
+        return bound
+    low, high = limits(dtype)
+    return low if int(bound) < low else high if int(bound) > high else bound
+
+
 def clip(x: BaseTensor, /, min: Any = None, max: Any = None) -> Any:
     """Limit values to [min, max]. A value exactly on a bound passes its gradient."""
+    if isinstance(x, BaseTensor) and dtypes.is_integer(x._spec.dtype):
+        min, max = (_saturated(bound, x._spec.dtype) for bound in (min, max))
     if min is None:
         return astype(x, x._spec.dtype) if max is None else _at_most(x, max)
     return _at_least(x, min) if max is None else _between(x, min, max)
@@ -145,6 +157,11 @@ def astype(x: BaseTensor, dtype: Any, /, *, copy: bool = True, device: Any = Non
     if not copy and x._spec.dtype == dtype:
         return x
     return apply(Elementwise, (x,), _conversion(dtype))
+
+
+def widened(x: BaseTensor) -> Any:
+    """16-bit floats in float32, where their squares and sums don't overflow. Any other tensor is returned as it is."""
+    return astype(x, dtypes.working(x._spec.dtype), copy=False)
 
 
 # A square root whose gradient at 0 is 0, as that of a norm or a standard deviation should be.

@@ -244,6 +244,14 @@ def _pow_partials(g: Expr, y: Expr, a: Expr, b: Expr) -> tuple[Expr, Expr]:
     return to_base, where(equal(a, 0) & (b >= 0), 0, g * y * log(a))
 
 
+def _atan2_partials(g: Expr, y: Expr, a: Expr, b: Expr) -> tuple[Expr, Expr]:
+    """Zero at the origin, so that padding which is masked later does no harm."""
+    squares = a * a + b * b
+    origin = equal(squares, 0)
+    scaled = where(origin, 0, g / where(origin, 1, squares))
+    return scaled * b, -scaled * a
+
+
 def _sign(x: Expr) -> Expr:
     if x.dtype.kind == "c":
         return where(equal(x, 0), 0, x / abs(x))
@@ -311,7 +319,7 @@ floor_divide = define("floor_divide", _nonzero_divisor(np.floor_divide))
 remainder = define("remainder", _nonzero_divisor(np.remainder), lambda g, y, a, b: (g, -g * floor_divide(a, b)))
 fmod = define("fmod", _nonzero_divisor(_fmod), lambda g, y, a, b: (g, -g * trunc(a / b)))
 copysign = define("copysign", np.copysign, lambda g, y, a, b: (g * sign(a) * sign(y), None))
-nextafter = define("nextafter", np.nextafter)
+nextafter = define("nextafter", np.nextafter, lambda g, y, a, b: (where(equal(a, b), 0, g), None))
 floor = define("floor", _on_integers(np.floor))
 ceil = define("ceil", _on_integers(np.ceil))
 trunc: Callable[..., Expr] = define("trunc", _on_integers(np.trunc))
@@ -329,7 +337,7 @@ tan = define("tan", np.tan, lambda g, y, x: (g * (1 + y * y),))
 asin = define("asin", np.arcsin, lambda g, y, x: (g / sqrt(1 - x * x),))
 acos = define("acos", np.arccos, lambda g, y, x: (-g / sqrt(1 - x * x),))
 atan = define("atan", np.arctan, lambda g, y, x: (g / (1 + x * x),))
-atan2 = define("atan2", np.arctan2, lambda g, y, a, b: (g * b / (a * a + b * b), -g * a / (a * a + b * b)))
+atan2 = define("atan2", np.arctan2, _atan2_partials)
 hypot = define("hypot", np.hypot, lambda g, y, a, b: (g * a / y, g * b / y))
 sinh = define("sinh", np.sinh, lambda g, y, x: (g * cosh(x),))
 cosh: Callable[..., Expr] = define("cosh", np.cosh, lambda g, y, x: (g * sinh(x),))

@@ -66,6 +66,8 @@ class Indexed(Primitive):
                 check_range("Index", index, low, high)
         if self.xp is not np:  # CuPy computes addresses in the indices' type, and may write over them meanwhile
             indices = [index.astype(np.int64, copy=bool(self.writes)) for index in indices]
+        else:  # NumPy walks them in their order in memory, which decides the winner among repeats
+            indices = [np.asarray(index, order="C") for index in indices]
         return (*[slice(None)] * self.axis, *indices)
 
 
@@ -101,8 +103,10 @@ class Scatter(Indexed):
         index = self.numpy_index(x, indices)
         if 0 in self.shape:
             return x
-        if self.mode == "set":
-            x[index] = values if self.xp is np or values.size == 1 else self._merged(x, values, index[self.axis :])
+        if self.mode == "set" and self.xp is np:
+            x[index] = np.asarray(values, order="C")
+        elif self.mode == "set":
+            x[index] = values if values.size == 1 else self._merged(x, values, index[self.axis :])
         elif self.xp is np:
             _COMBINE[self.mode].at(x, index, values)
         elif self.mode == "add" and x.dtype.char in _ADDED_ATOMICALLY:
@@ -233,6 +237,8 @@ def scatter(
     x: BaseTensor, indices: Sequence[BaseTensor], values: Any, *, axis: int = 0, mode: str = "set", wrap: bool = True
 ) -> Any:
     """A copy of `x` with `values` at the places that `gather` reads. `mode` is set, add, multiply, max or min."""
+    if mode == "add" and (wide := ops.widened(x)) is not x:  # in 16 bits, a count stalls at 256 or 2048
+        return ops.astype(scatter(wide, indices, values, axis=axis, mode=mode, wrap=wrap), x._spec.dtype)
     return apply(Scatter, (x, values_for(x, values), *indices), (axis, wrap, mode))
 
 

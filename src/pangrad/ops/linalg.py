@@ -95,6 +95,8 @@ def svdvals(x: BaseTensor, /) -> Any:
 def _significant(x: BaseTensor, values: BaseTensor, rtol: Any, atol: Any) -> Any:
     if rtol is None:
         rtol = 0 if atol else max(x._spec.shape[-2:]) * float(ml_dtypes.finfo(values._spec.dtype).eps)
+    if not values._spec.size:
+        return ops.greater(values, 0)
     floor = ops.maximum(ops.max(values, axis=-1) * rtol, atol or 0)
     return ops.greater(values, ops.expand_dims(floor, -1))
 
@@ -133,7 +135,7 @@ def matrix_power(x: BaseTensor, n: int, /) -> Any:
 def matrix_exp(x: BaseTensor, /) -> Any:
     """By Taylor's series of a matrix halved until it is small, then squared as often."""
     result = identity = _identity_like(x)
-    size = ops.item(ops.max(matrix_norm(ops.detach(x), ord=1)))
+    size = ops.item(ops.max(matrix_norm(ops.detach(x), ord=1))) if x._spec.size else 0
     halvings = max(math.frexp(size)[1], 0)
     for order in range(18, 0, -1):
         result = identity + x @ result * (0.5**halvings / order)

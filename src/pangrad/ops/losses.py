@@ -7,9 +7,11 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.errors import ShapeError
+from pangrad.core.errors import DTypeError, ShapeError
+from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops import expr
+from pangrad.ops.checks import require
 from pangrad.ops.expr import Expr, Term
 from pangrad.ops.formulas import elementwise, formula
 
@@ -26,15 +28,26 @@ def reduce(losses: BaseTensor, reduction: str, weights: BaseTensor | None = None
     if reduction == "sum":
         return ops.sum(losses)
     if reduction == "batchmean":
-        return ops.sum(losses) / math.prod(ops.shape(losses)[:1])
+        return _narrowed(_total(losses) / math.prod(ops.shape(losses)[:1]), losses)
     if reduction not in ("mean", "weighted_mean", "nonzero_mean"):
         raise ValueError(f"{reduction!r} is not a valid value for reduction; use 'none', 'sum' or 'mean'.")
     if reduction == "mean" or weights is None:
         return ops.mean(losses)
     weights = ops.broadcast_to(weights, ops.shape(losses))
     if reduction == "weighted_mean":
-        return ops.sum(losses) / ops.sum(weights)
-    return ops.sum(losses) / ops.astype(ops.maximum(ops.count_nonzero(weights), 1), ops.dtype(losses))
+        return _narrowed(_total(losses) / _total(weights), losses)
+    total = _total(losses)
+    return _narrowed(total / ops.astype(ops.maximum(ops.count_nonzero(weights), 1), ops.dtype(total)), losses)
+
+
+def _total(x: BaseTensor) -> Any:
+    """A sum that is to be divided, and so may pass the range of 16 bits."""
+    return ops.sum(ops.widened(x))
+
+
+def _narrowed(mean: BaseTensor, losses: BaseTensor) -> Any:
+    narrow = ops.dtype(losses) != dtypes.working(ops.dtype(losses)) and not state.autocast
+    return ops.astype(mean, ops.dtype(losses)) if narrow else mean
 
 
 def _at_least(x: Expr, floor: Term) -> Expr:
@@ -48,7 +61,7 @@ def _x_log_x(x: Expr) -> Expr:
 squared_error = elementwise("squared_error", lambda x, target: (x - target) ** 2)
 absolute_error = elementwise("absolute_error", lambda x, target: abs(x - target))
 soft_margin = elementwise("soft_margin", lambda x, sign: expr.softplus(-x * sign))
-hinge = elementwise("hinge", lambda shortfall: _at_least(shortfall, 0))
+hinge = elementwise("hinge", expr.relu)
 kl_divergence = elementwise("kl_divergence", lambda log_q, p: _x_log_x(p) - p * log_q)
 kl_divergence_of_logs = elementwise("kl_divergence", lambda log_q, log_p: expr.exp(log_p) * (log_p - log_q))
 
@@ -58,6 +71,14 @@ def huber(x: Expr, target: Expr, delta: Expr, scale: Expr) -> Expr:
     """`scale` times half the squared error, continued as a straight line from an error of `delta` on."""
     error = abs(x - target)
     return scale * expr.where(error < delta, 0.5 * (x - target) ** 2, delta * (error - 0.5 * delta))
+
+
+_is_probability = elementwise("is_probability", lambda x: (x >= 0) & (x <= 1))
+
+
+def require_probabilities(x: BaseTensor, role: str, mend: str = "") -> None:
+    message = f"binary_cross_entropy needs all elements of {role} to be between 0 and 1. {mend}".strip()
+    require(_is_probability(x), RuntimeError, message)
 
 
 @formula
@@ -115,6 +136,8 @@ def class_loss(
     if class_weights is not None and ops.shape(class_weights) != (classes,):
         raise ShapeError(f"{classes} classes need as many weights, not shape {ops.shape(class_weights)}.")
     if ops.shape(target) == shape and dtypes.is_floating(ops.dtype(target)):
+        if ignore is not None and ignore >= 0:
+            raise DTypeError(f"Class {ignore} can be ignored only if the target is labels, not probabilities.")
         wanted = ops.moveaxis(target, axis, -1)
         wanted = wanted * (1 - smoothing) + smoothing / classes if smoothing else wanted
         return reduce(-ops.sum(_weighted_logs(last, normalized, class_weights) * wanted, axis=-1), reduction)
@@ -155,7 +178,9 @@ def _weighted_and_smoothed(
     if smoothing:
         spread = -ops.mean(_weighted_logs(rows, normalized, class_weights), axis=-1)
         losses = losses * (1 - smoothing) + ops.where(counted, spread, 0) * smoothing
-    return _ratio(ops.sum(losses), ops.sum(weights)) if reduction == "mean" else reduce(losses, reduction)
+    if reduction != "mean":
+        return reduce(losses, reduction)
+    return _narrowed(_ratio(_total(losses), _total(weights)), losses)
 
 
 @formula

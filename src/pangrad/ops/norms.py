@@ -14,6 +14,7 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import elementwise
+from pangrad.ops.statistics import vector_norm
 
 Optional = BaseTensor | None
 
@@ -119,7 +120,7 @@ def group_norm(x: BaseTensor, groups: int, scale: Optional = None, shift: Option
 
 def rms_norm(x: BaseTensor, axes: Axes, scale: Optional = None, *, eps: float) -> Any:
     """Divide by the root mean square over `axes`."""
-    wide = ops.astype(x, dtypes.working(ops.dtype(x)), copy=False)
+    wide = ops.widened(x)
     mean_square = ops.mean(ops.square(wide), axis=axes, keepdims=True)
     return ops.astype(_over_root(wide, mean_square, eps, 1 if scale is None else scale), ops.dtype(x), copy=False)
 
@@ -128,6 +129,8 @@ def local_response_norm(x: BaseTensor, size: int, *, alpha: float, beta: float, 
     """x / (k + alpha * the mean square over `size` neighbouring channels) ** beta, for (batch, channels, *space)."""
     if ops.ndim(x) < 3:
         raise ShapeError(f"Local response normalization expects (batch, channels, *space), not {ops.shape(x)}.")
+    if (wide := ops.widened(x)) is not x:
+        return ops.astype(local_response_norm(wide, size, alpha=alpha, beta=beta, k=k), ops.dtype(x))
     planes = ops.expand_dims(ops.flatten(ops.square(x), 2), 1)
     energy = ops.avg_pool(planes, (size, 1), stride=1, padding=((size // 2, (size - 1) // 2), (0, 0)))
     return _damped(x, ops.reshape(energy, ops.shape(x)), k, alpha, beta)
@@ -135,13 +138,8 @@ def local_response_norm(x: BaseTensor, size: int, *, alpha: float, beta: float, 
 
 def p_norm(x: BaseTensor, p: float, axis: Axes, *, keepdims: bool = False) -> Any:
     """The p-norm of vectors, whose gradient at the zero vector is zero."""
-    if p == 2:
-        return ops.root_of_squares(ops.sum(ops.square(x), axis=axis, keepdims=keepdims))
-    if p == 0:
-        return ops.astype(ops.count_nonzero(x, axis=axis, keepdims=keepdims), ops.dtype(x))
-    if abs(p) == float("inf"):
-        return (ops.max if p > 0 else ops.min)(ops.abs(x), axis=axis, keepdims=keepdims)
-    return root(ops.sum(ops.abs(x) ** p, axis=axis, keepdims=keepdims), p)
+    floats = x if dtypes.KINDS[ops.dtype(x)] >= dtypes.FLOATING else ops.astype(x, dtypes.default_float())
+    return vector_norm(floats, axis=axis, keepdims=keepdims, ord=p)
 
 
 root = elementwise("root", lambda x, p: expr.where(expr.equal(x, 0), 0, expr.where(expr.equal(x, 0), 1, x) ** (1 / p)))

@@ -99,7 +99,8 @@ class Product(Sum):
         other_zeros = sum(zero, axis=self.axes, keepdims=True) - ops.astype(zero, dtypes.int64)
         other_zero = sum(ops.where(zero, x, 0), axis=self.axes, keepdims=True) - ops.where(zero, x, 0)
         factor = ops.where(ops.equal(other_zeros, 0), 1, ops.where(ops.equal(other_zeros, 1), other_zero, 0))
-        others = prod(safe, axis=self.axes, keepdims=True) / safe * factor
+        others = prod(safe, axis=self.axes, keepdims=True) / safe
+        others = ops.where(ops.logical_and(ops.isinf(others), ops.greater(other_zeros, 0)), 0, others) * factor
         return (super().vjp(call, grad)[0] * others,)
 
 
@@ -242,17 +243,23 @@ def sum_to(x: BaseTensor, shape: Shape) -> Any:
 
 def var(x: BaseTensor, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False) -> Any:
     count = math.prod(x._spec.shape[place] for place in resolve_axes(axis, x._spec.rank))
-    wide = ops.astype(x, dtypes.working(x._spec.dtype), copy=False)
+    wide = ops.widened(x)
     squares = ops.square(ops.subtract(wide, mean(wide, axis=axis, keepdims=True)))
     spread = ops.divide(sum(squares, axis=axis, keepdims=keepdims), builtins.max(count - correction, 0))
     return ops.astype(spread, x._spec.dtype, copy=False) if wide is not x else spread
 
 
 def std(x: BaseTensor, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False) -> Any:
-    return ops.root_of_squares(var(x, axis=axis, correction=correction, keepdims=keepdims))
+    wide = ops.widened(x)
+    spread = ops.root_of_squares(var(wide, axis=axis, correction=correction, keepdims=keepdims))
+    return spread if wide is x else ops.astype(spread, x._spec.dtype)
 
 
 def logsumexp(x: BaseTensor, /, *, axis: Axes = None, keepdims: bool = False) -> Any:
+    if dtypes.KINDS[x._spec.dtype] < dtypes.FLOATING:  # differences of integers could wrap around
+        x = ops.astype(x, dtypes.default_float())
+    if (wide := ops.widened(x)) is not x:
+        return ops.astype(logsumexp(wide, axis=axis, keepdims=keepdims), x._spec.dtype)
     if not x._spec.size:
         return ops.log(sum(x, axis=axis, keepdims=keepdims))
     peak = max(ops.borrow(x), axis=axis, keepdims=True)

@@ -51,7 +51,7 @@ _i1e: Any = _from_scipy(
     "i1e", lambda g, y, x: (g * expr.where(expr.equal(x, 0), 0.5, _i0e(x) - y * (expr.sign(x) + 1 / x)),)
 )
 
-lgamma = elementwise("lgamma", _lgamma)
+lgamma = elementwise("lgamma", lambda x: _lgamma(expr.where(expr.equal(x, -math.inf), math.inf, x)))
 digamma = elementwise("digamma", _digamma)
 polygamma = elementwise("polygamma", _polygamma)
 gammainc = elementwise("gammainc", _gammainc)
@@ -66,9 +66,13 @@ i0, i0e = elementwise("i0", _i0), elementwise("i0e", _i0e)
 i1, i1e = elementwise("i1", _i1), elementwise("i1e", _i1e)
 
 
-@formula
-def logit(p: Expr) -> Expr:
-    return expr.log(p / (1 - p))
+_logit = expr.define(
+    "logit",
+    None,
+    lambda g, y, p: (expr.where((p < 0) | (p > 1), math.nan, g / (p * (1 - p))),),
+    body=lambda p: expr.log(p / (1 - p)),
+)
+logit = elementwise("logit", _logit)
 
 
 @formula
@@ -81,19 +85,27 @@ def sinc(x: Expr) -> Expr:
 @formula
 def xlogy(x: Expr, y: Expr) -> Expr:
     """`x * log(y)`, and 0 where `x` is 0."""
-    return x * expr.log(expr.where(expr.equal(x, 0) & (y <= 0), 1, y))
+    return x * expr.log(expr.where(expr.equal(x, 0) & ((y <= 0) | expr.equal(y, math.inf)), 1, y))
 
 
 @formula
 def xlog1py(x: Expr, y: Expr) -> Expr:
     """`x * log1p(y)`, and 0 where `x` is 0."""
-    return x * expr.log1p(expr.where(expr.equal(x, 0) & (y <= -1), 0, y))
+    return x * expr.log1p(expr.where(expr.equal(x, 0) & ((y <= -1) | expr.equal(y, math.inf)), 0, y))
+
+
+_entr = expr.define(
+    "entr",
+    None,
+    lambda g, y, x: (-g * (1 + expr.log(x)),),
+    body=lambda x: expr.where(x < 0, -math.inf, expr.where(expr.equal(x, 0), 0, -x * expr.log(x))),
+)
 
 
 @formula
 def entr(x: Expr) -> Expr:
     """`-x * log(x)`, the entropy of one outcome."""
-    return expr.where(x < 0, -math.inf, expr.where(expr.equal(x, 0), 0, -x * expr.log(x)))
+    return _entr(x)
 
 
 @formula

@@ -12,7 +12,9 @@ from pangrad.core import dtypes
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.shapes import Axes, resolve_axis
 from pangrad.core.tensor import BaseTensor
+from pangrad.ops import expr
 from pangrad.ops.arrays import accumulated, arrays_of, insertion_places, run_starts, tensor_like
+from pangrad.ops.formulas import elementwise
 
 
 def picked(x: BaseTensor, places: BaseTensor, axis: int, keepdims: bool) -> tuple[Any, Any]:
@@ -147,16 +149,19 @@ def vector_norm(x: BaseTensor, /, *, axis: Axes = None, keepdims: bool = False, 
     along: dict[str, Any] = {"axis": axis, "keepdims": keepdims}
     if dtypes.KINDS[x._spec.dtype] < dtypes.FLOATING:
         raise DTypeError(f"A norm needs floating-point values, not {x._spec.dtype}.")
-    if x._spec.dtype.itemsize == 2:  # squares overflow 16 bits
-        return ops.astype(vector_norm(ops.astype(x, dtypes.float32), ord=ord, **along), x._spec.dtype)
+    if (wide := ops.widened(x)) is not x:
+        return ops.astype(vector_norm(wide, ord=ord, **along), x._spec.dtype)
     if ord == 2:
         return ops.root_of_squares(ops.sum(ops.square(ops.abs(x) if x._spec.dtype.kind == "c" else x), **along))
     sizes = ops.abs(x)
     if math.isinf(ord):
         return (ops.max if ord > 0 else ops.min)(sizes, **along)
     if ord in (0, 1):
-        return ops.sum(sizes if ord else ops.sign(sizes), **along)
+        return ops.sum(sizes if ord else _counted(sizes), **along)
     return _power(ops.sum(_power(sizes, ord), **along), 1 / ord)
+
+
+_counted = elementwise("nonzero", lambda x: expr.cast(~expr.equal(x, 0), x.dtype))
 
 
 def _power(x: BaseTensor, exponent: float) -> Any:
@@ -167,12 +172,36 @@ def _power(x: BaseTensor, exponent: float) -> Any:
 _MOST_DIFFERENCES = 1 << 22
 
 
-def pairwise_distances(a: BaseTensor, b: BaseTensor, *, ord: float = 2) -> Any:
-    """(..., n, features) and (..., m, features) -> (..., n, m)."""
+_change_if_largest = elementwise(
+    "distance",
+    lambda x, peak: expr.where(expr.equal(abs(x), peak) & (peak < math.inf), abs(x) - expr.constant(peak), 0),
+)
+
+
+def distance(differences: BaseTensor, ord: float) -> Any:
+    """The norm along the last axis. For an infinite `ord`, each of several largest values gets the whole gradient."""
+    if ord != math.inf or not ops.requires_grad(differences):
+        return vector_norm(differences, axis=-1, ord=ord)
+    peak = vector_norm(ops.detach(differences), axis=-1, keepdims=True, ord=ord)
+    return ops.sum(_change_if_largest(differences, peak), axis=-1) + ops.squeeze(peak, -1)
+
+
+def pairwise_distances(a: BaseTensor, b: BaseTensor, *, ord: float = 2, exact: bool = False) -> Any:
+    """(..., n, features) and (..., m, features) -> (..., n, m).
+
+    Unless `exact`, many Euclidean distances come from a matrix product, whose rounding blurs the short ones.
+    """
     if min(a._spec.rank, b._spec.rank) < 2 or a._spec.shape[-1] != b._spec.shape[-1]:
         raise ShapeError(f"Distances need two sets of rows of one length, not {a._spec.shape} and {b._spec.shape}.")
-    if ord != 2 or a._spec.size * b._spec.shape[-2] <= _MOST_DIFFERENCES:
-        return vector_norm(ops.expand_dims(a, -2) - ops.expand_dims(b, -3), axis=-1, ord=ord)
+    if a._spec.size * b._spec.shape[-2] <= _MOST_DIFFERENCES:
+        return distance(ops.expand_dims(a, -2) - ops.expand_dims(b, -3), ord)
+    if exact or ord != 2:
+        rows = a._spec.shape[-2]
+        step = max(_MOST_DIFFERENCES * rows // (a._spec.size * b._spec.shape[-2]), 1)
+        blocks = (ops.slice_axis(a, -2, start, start + step) for start in range(0, rows, step))
+        return ops.concat([distance(ops.expand_dims(x, -2) - ops.expand_dims(b, -3), ord) for x in blocks], axis=-2)
+    if (wide := ops.widened(a)) is not a:
+        return ops.astype(pairwise_distances(wide, ops.widened(b)), a._spec.dtype)
     left, right = (ops.sum(ops.square(x), axis=-1, keepdims=True) for x in (a, b))
     squares = left + ops.matrix_transpose(right) - 2 * ops.matmul(a, ops.matrix_transpose(b))
     return ops.root_of_squares(ops.relu(squares))

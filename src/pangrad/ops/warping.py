@@ -52,6 +52,9 @@ def grid_sample(x: BaseTensor, grid: BaseTensor, *, method: str, padding: str, a
     space, grid_shape = ops.shape(x)[2:], ops.shape(grid)
     if not space or len(grid_shape) != ops.ndim(x) or (grid_shape[0], grid_shape[-1]) != (ops.shape(x)[0], len(space)):
         raise ShapeError(f"A grid of shape {grid_shape} can't sample {ops.shape(x)}: it needs (batch, *size, axes).")
+    if (wide := ops.widened(grid)) is not grid:  # 16 bits can't tell the pixels of a large image apart
+        sampled = grid_sample(x, wide, method=method, padding=padding, align_corners=align_corners)
+        return ops.astype(sampled, ops.dtype(x), copy=False)
     taps = []
     for size, coordinate in zip(space, reversed(ops.unstack(grid, axis=-1)), strict=True):
         position = (coordinate + 1) / 2 * (size - 1) if align_corners else ((coordinate + 1) * size - 1) / 2

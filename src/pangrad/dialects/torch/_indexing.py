@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,14 +14,21 @@ from pangrad.core import dtypes
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.host import adopt, from_host
 from pangrad.core.shapes import as_shape, resolve_axis
+from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._registry import declare, function, method, named, operation
 from pangrad.dialects.torch._tensor import Tensor, own
 from pangrad.ops import statistics
 from pangrad.ops.arrays import arrays_of
+from pangrad.ops.checks import limits, require_fits
 
 _MODES = {"sum": "add", "add": "add", "mean": "add", "prod": "multiply", "multiply": "multiply"}
 _MODES |= {"amax": "max", "amin": "min"}
+
+
+def _row(x: Any) -> Any:
+    """A scalar stands for a row of one element."""
+    return ops.reshape(x, 1) if isinstance(x, BaseTensor) and not x._spec.rank else x
 
 
 def _checked(name: str, x: Tensor, dim: int, index: Tensor) -> Tensor:
@@ -37,6 +45,8 @@ def _checked(name: str, x: Tensor, dim: int, index: Tensor) -> Tensor:
 
 @operation()
 def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Any:
+    if not (input._spec.rank and index._spec.rank):
+        return gather(_row(input), dim, _row(index)).reshape(index.shape)
     index = _checked("gather", input, dim, index)
     try:
         return named(ops.take_along_axis(input, index, axis=dim, wrap=False, broadcast=False), "GatherBackward0")
@@ -45,6 +55,9 @@ def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False)
 
 
 def _scattered(x: Tensor, dim: int, index: Tensor, source: Any, mode: str) -> Any:
+    if not (x._spec.rank and index._spec.rank):
+        return _scattered(_row(x), dim, _row(index), source, mode).reshape(x.shape)
+    require_fits(source, x._spec.dtype)
     if isinstance(source, Tensor):
         if source._spec.dtype != x._spec.dtype:
             raise DTypeError(f"scatter needs a source of the tensor's type, {x._spec.dtype}, not {source._spec.dtype}.")
@@ -80,8 +93,9 @@ def scatter_reduce(input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: 
     if not include_self:
         neutral = {"add": 0, "multiply": 1}.get(mode)
         if neutral is None:
-            neutral = (ops.min if mode == "max" else ops.max)(src.detach()).item()
-            neutral += np.copysign(np.inf, -1 if mode == "max" else 1) if src.is_floating_point() else 0
+            dtype = input._spec.dtype
+            ends = limits(dtype) if dtypes.is_integer(dtype) else (-math.inf, math.inf)
+            neutral = mode == "min" if dtype == dtypes.bool else ends[mode == "min"]
         start = _scattered(input, dim, index, neutral, "set")
     result = _scattered(start, dim, index, src, mode)
     if reduce != "mean":
@@ -93,28 +107,48 @@ def scatter_reduce(input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: 
 def _line(name: str, index: Tensor) -> Any:
     if index._spec.rank > 1:
         raise IndexError(f"{name} takes a vector of indices, not shape {index._spec.shape}.")
-    return index if index._spec.rank else ops.reshape(index, 1)
+    return _row(index)
+
+
+def _with_slices(name: str, x: Tensor, dim: int, index: Tensor, source: Tensor, mode: str) -> Any:
+    """The source has one slice for each index: it is neither broadcast nor converted."""
+    index, target, source = _line(name, index), _row(x), _row(source)
+    dim = resolve_axis(dim, target._spec.rank)
+    wanted = (*target._spec.shape[:dim], len(index), *target._spec.shape[dim + 1 :])
+    if source._spec.shape != wanted and not source._spec.size == math.prod(wanted) <= 1:
+        raise ShapeError(f"{name} needs a source of shape {wanted}, not {source._spec.shape}.")
+    if source._spec.dtype != x._spec.dtype and not state.autocast:
+        raise DTypeError(f"{name} needs a source of the tensor's type, {x._spec.dtype}, not {source._spec.dtype}.")
+    result = ops.scatter(target, [index], source, axis=dim, mode=mode, wrap=False)
+    return result if target is x else result.squeeze()
 
 
 @operation()
 def index_select(input: Tensor, dim: int, index: Tensor) -> Any:
-    return named(ops.take(input, _line("index_select", index), axis=dim, wrap=False), "IndexSelectBackward0")
+    chosen = ops.take(_row(input), _line("index_select", index), axis=dim, wrap=False)
+    return named(chosen if input._spec.rank else chosen.reshape(()), "IndexSelectBackward0")
 
 
 @operation(inplace=True)
 def index_add(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Any = 1) -> Any:
-    values = source if alpha == 1 else source * alpha
-    return ops.scatter(input, [_line("index_add", index)], values, axis=dim, mode="add", wrap=False)
+    if alpha != 1:
+        source = source * (alpha if source.is_floating_point() else ops.gathering.values_for(source, alpha))
+    return _with_slices("index_add", input, dim, index, source, "add")
 
 
 @operation(inplace=True)
 def index_copy(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Any:
-    return ops.scatter(input, [_line("index_copy", index)], source, axis=dim, wrap=False)
+    return _with_slices("index_copy", input, dim, index, source, "set")
 
 
 @operation(inplace=True)
 def index_fill(input: Tensor, dim: int, index: Tensor, value: Any) -> Any:
-    return ops.scatter(input, [_line("index_fill", index)], value, axis=dim)
+    require_fits(value, input._spec.dtype)
+    target, index = _row(input), _line("index_fill", index)
+    if isinstance(value, BaseTensor) and ops.requires_grad(value):  # a place that is named twice counts once
+        index = ops.unique_values(ops.where(index < 0, index + target.size(dim), index))
+    result = ops.scatter(target, [index], value, axis=dim)
+    return result if target is input else result.squeeze()
 
 
 @operation()
@@ -177,6 +211,8 @@ def searchsorted(
     side: str | None = None,
     sorter: Tensor | None = None,
 ) -> Any:
+    if right and side == "left":
+        raise RuntimeError("searchsorted can't take both right=True and side='left'.")
     boundaries = sorted_sequence if sorter is None else ops.take_along_axis(sorted_sequence, sorter)
     places = statistics.searchsorted_rows(boundaries, input, side=side or ("right" if right else "left"))
     return places.int() if out_int32 else places

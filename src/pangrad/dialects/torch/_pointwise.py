@@ -14,16 +14,32 @@ from pangrad.core.dispatch import as_operand
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.host import adopt
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.torch import _clamping  # noqa: F401 (declares clamp)
 from pangrad.dialects.torch._registry import FUNCTIONS, declare, function, method, named, operation
 from pangrad.dialects.torch._tensor import Tensor, own
 from pangrad.dialects.torch._types import DTYPES, element_type, finfo
 from pangrad.ops import complexes, elementwise, expr, special
 from pangrad.ops.arrays import arrays_of
+from pangrad.ops.checks import require, require_fits
+from pangrad.ops.operators import bind_binary
+
+
+def _sign(x: expr.Expr) -> expr.Expr:
+    return x if x.dtype == dtypes.bool else expr.where(expr.isnan(x), 0, expr.sign(x))
+
+
+def _skipping_nan(choose: Callable[..., expr.Expr], a: expr.Expr, b: expr.Expr) -> expr.Expr:
+    return expr.where(expr.isnan(b), a, expr.where(expr.isnan(a), b, choose(a, b)))
+
+
+_real_angle = elementwise(
+    "angle", lambda x: expr.constant(expr.where(expr.isnan(x), x, expr.cast(x < 0, x.dtype) * math.pi))
+)
 
 UNARY: dict[str, Callable[..., Any]] = {
     **{
         name: getattr(ops, name)
-        for name in ["ceil", "floor", "exp", "expm1", "log", "log1p", "log2", "log10", "sqrt", "rsqrt", "square"]
+        for name in ["ceil", "floor", "exp", "expm1", "log", "log1p", "log2", "log10", "sqrt", "rsqrt"]
     },
     **{
         name: getattr(ops, name)
@@ -34,7 +50,8 @@ UNARY: dict[str, Callable[..., Any]] = {
     "abs absolute": ops.abs,
     "neg negative": ops.negative,
     "trunc fix": ops.trunc,
-    "sign sgn": elementwise("sign", lambda x: expr.where(expr.isnan(x), 0, expr.sign(x)), "numbers"),
+    "square": lambda x: ops.square(x.long() if x._spec.dtype == dtypes.bool else x),
+    "sign sgn": elementwise("sign", _sign, "any"),
     "frac": elementwise("frac", lambda x: x - expr.trunc(x)),
     "exp2": elementwise("exp2", lambda x: expr.call("pow", 2, x)),
     "deg2rad": elementwise("deg2rad", lambda x: x * (math.pi / 180)),
@@ -49,7 +66,7 @@ UNARY_WITHOUT_IN_PLACE: dict[str, Callable[..., Any]] = {
     "isreal": lambda x: ops.equal(ops.imag(x), 0),
     "conj conj_physical": lambda x: ops.conj(x) if x._spec.dtype.kind == "c" else x,
     "resolve_conj resolve_neg": lambda x: x,
-    "angle": lambda x: ops.atan2(ops.imag(x), ops.real(x)),
+    "angle": lambda x: ops.atan2(ops.imag(x), ops.real(x)) if x._spec.dtype.kind == "c" else _real_angle(x),
     "is_floating_point": lambda x: dtypes.is_floating(x._spec.dtype),
     "is_complex": lambda x: x._spec.dtype.kind == "c",
     "is_signed": lambda x: x.dtype.is_signed,
@@ -86,8 +103,8 @@ BINARY_WITHOUT_IN_PLACE: dict[str, Callable[..., Any]] = {
     "logaddexp2": elementwise(
         "logaddexp2", lambda a, b: expr.logaddexp(a * math.log(2), b * math.log(2)) / math.log(2)
     ),
-    "fmax": elementwise("fmax", lambda a, b: expr.where((a >= b) | expr.isnan(b), a, b), "any"),
-    "fmin": elementwise("fmin", lambda a, b: expr.where((a <= b) | expr.isnan(b), a, b), "any"),
+    "fmax": elementwise("fmax", lambda a, b: _skipping_nan(expr.maximum, a, b), "any"),
+    "fmin": elementwise("fmin", lambda a, b: _skipping_nan(expr.minimum, a, b), "any"),
     "gcd": lambda a, b: _by_library("gcd", a, b),
     "lcm": lambda a, b: _by_library("lcm", a, b),
 }
@@ -126,22 +143,29 @@ for _table, _form, _in_place in (
         declare(_names, _form(_body), inplace=_in_place)
 
 _add, _subtract, _divide, _power = map(_binary, (ops.add, ops.subtract, ops.divide, ops.pow))
-_add_scaled = elementwise("add", lambda x, y, alpha: x + alpha * y, "any")
+_scaled_sum = elementwise("add", lambda x, y, alpha: x + alpha * y, "any")
 _add_product = elementwise("addcmul", lambda x, a, b, value: x + value * a * b, "numbers")
 _add_quotient = elementwise("addcdiv", lambda x, a, b, value: x + value * a / b)
 _lerp = elementwise("lerp", lambda a, b, t: expr.where(t < 0.5, a + t * (b - a), b - (b - a) * (1 - t)))
-# Unlike the engine's `clip`, these give no gradient to a value that is exactly on a bound.
-_at_least = elementwise("clamp", lambda x, low: expr.where(x <= low, low, x), "any")
-_at_most = elementwise("clamp", lambda x, high: expr.where(x >= high, high, x), "any")
-_between = elementwise(
-    "clamp", lambda x, low, high: expr.where((x >= high) | (low > high), high, expr.where(x <= low, low, x)), "any"
-)
+_truncated_quotient = elementwise("div", lambda a, b: expr.constant(expr.trunc(a / b)))
+_rounded = elementwise("round", lambda x, up, down: expr.constant(expr.rint(x * up / down) * down / up))
+_off_the_ends = elementwise("logit", lambda p, eps: expr.where(p < eps, eps, expr.where(p > 1 - eps, 1 - eps, p)))
 _nan_to_num = elementwise(
     "nan_to_num",
     lambda x, nan, high, low: expr.where(
         expr.isnan(x), nan, expr.where(expr.equal(x, math.inf), high, expr.where(expr.equal(x, -math.inf), low, x))
     ),
 )
+
+
+def _add_scaled(input: Any, other: Any, alpha: Any) -> Any:
+    if isinstance(input, BaseTensor) and input._spec.dtype == dtypes.float32:  # the usual case needs no look
+        return _scaled_sum(input, other, alpha)
+    dtype = result_type(input, other).dtype
+    if isinstance(alpha, float) and dtypes.is_integer(dtype):
+        raise DTypeError(f"For tensors of {dtype}, alpha must be an integer, not {alpha}.")
+    require_fits(alpha, dtype)
+    return _scaled_sum(input, other, bool(alpha) if dtype == dtypes.bool else alpha)
 
 
 @operation(inplace=True)
@@ -172,13 +196,20 @@ def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Any:
     if rounding_mode == "floor":
         return ops.floor_divide(input, other)
     if result_type(input, other).is_floating_point:
-        return ops.trunc(ops.divide(input, other))
+        return _truncated_quotient(input, other)
     return ops.floor_divide(input - ops.fmod(input, other), other)
 
 
 @operation(inplace=True)
 def _pow(input: Any, exponent: Any) -> Any:
+    if type(exponent) is int and isinstance(input, BaseTensor) and dtypes.is_integer(input._spec.dtype):
+        if exponent < 0:
+            raise DTypeError("Integers to negative integer powers are not allowed; convert with float() first.")
+        require_fits(exponent, input._spec.dtype)
     return _power(input, exponent)
+
+
+bind_binary(Tensor, "pow", _pow)
 
 
 @operation()
@@ -188,7 +219,9 @@ def float_power(input: Any, exponent: Any) -> Any:
 
 @operation(inplace=True)
 def addcmul(input: Tensor, tensor1: Any, tensor2: Any, scaled: Any = None, *, value: Any = 1) -> Any:
-    return _add_product(input, *((tensor1, tensor2, value) if scaled is None else (tensor2, scaled, tensor1)))
+    first, second, factor = (tensor1, tensor2, value) if scaled is None else (tensor2, scaled, tensor1)
+    whole = all(dtypes.is_integer(x._spec.dtype) for x in (input, first, second))
+    return _add_product(input, first, second, int(factor) if whole else factor)
 
 
 @operation(inplace=True)
@@ -201,25 +234,14 @@ def lerp(input: Tensor, end: Tensor, weight: Any) -> Any:
     return _lerp(input, end, weight)
 
 
-@operation("clip", inplace=True)
-def clamp(input: Tensor, min: Any = None, max: Any = None) -> Any:
-    if min is None and max is None:
-        raise RuntimeError("clamp needs at least one of min and max.")
-    return _at_most(input, max) if min is None else _at_least(input, min) if max is None else _between(input, min, max)
-
-
-declare("clamp_min", lambda input, min: _at_least(input, min), inplace=True)
-declare("clamp_max", lambda input, max: _at_most(input, max), inplace=True)
-
-
 @operation(inplace=True)
 def _round(input: Tensor, *, decimals: int = 0) -> Any:
-    return ops.round(input * 10.0**decimals) / 10.0**decimals if decimals else ops.round(input)
+    return _rounded(input, 10.0 ** max(decimals, 0), 10.0 ** max(-decimals, 0)) if decimals else ops.round(input)
 
 
 @operation(inplace=True)
 def logit(input: Tensor, eps: float | None = None) -> Any:
-    return special.logit(input if eps is None else ops.clip(input, eps, 1 - eps))
+    return special.logit(input if eps is None else _off_the_ends(input, eps))
 
 
 @operation(inplace=True)
@@ -244,6 +266,10 @@ def where(condition: Tensor, input: Any = None, other: Any = None) -> Any:
     if input is None and other is None:
         return ops.nonzero(condition)
     _require_mask("where", condition)
+    if not (isinstance(input, BaseTensor) and isinstance(other, BaseTensor)):
+        dtype = result_type(input, other).dtype
+        for number in (input, other):
+            require_fits(number, dtypes.working(dtype))  # the original rounds to 16 bits without a check
     return ops.where(condition, input, other)
 
 
@@ -254,6 +280,10 @@ declare("where", lambda self, condition, other: where(condition, self, other), f
 def masked_fill(input: Tensor, mask: Tensor, value: Any) -> Any:
     _require_mask("masked_fill", mask)
     element = input._spec.dtype
+    require_fits(value, element)
+    if isinstance(value, BaseTensor) and dtypes.is_floating(element) and value._spec.dtype != element:
+        fits = ops.equal(ops.isfinite(value), ops.isfinite(ops.astype(value, element)))
+        require(fits, DTypeError, f"masked_fill's value can't be converted to {element} without overflow.")
     if isinstance(value, BaseTensor) or not dtypes.is_floating(element):
         value = ops.gathering.values_for(input, value)
     return named(ops.where(mask, value, input), "MaskedFillBackward0")
@@ -263,6 +293,7 @@ def masked_fill(input: Tensor, mask: Tensor, value: Any) -> Any:
 def fill_(self: Tensor, value: Any) -> Any:
     if isinstance(value, BaseTensor) and value._spec.rank:
         raise ShapeError(f"fill_ takes a number or a tensor with no axes, not shape {value._spec.shape}.")
+    require_fits(value, self._spec.dtype)
     return ops.write(self, value)
 
 

@@ -7,7 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from pangrad import ops
+from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
+from pangrad.core.shapes import broadcasts_to
 from pangrad.dialects.torch._registry import declare, function, named, operation
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.ops import einsum as summation
@@ -68,7 +70,14 @@ def _accumulating(name: str, product: Callable[..., Any]) -> Callable[..., Any]:
     def accumulate(input: Tensor, *factors: Any, beta: Any = 1, alpha: Any = 1) -> Any:
         if len(factors) == 4:  # the older order, with the two numbers first
             return accumulate(input, *factors[2:], beta=factors[0], alpha=factors[1])
+        dtype = factors[0]._spec.dtype if isinstance(factors[0], Tensor) else None
+        if dtype == dtypes.float16 and abs(alpha) < 1:  # the product may pass the range that the result is in
+            return accumulate(input.float(), *(x.float() for x in factors), beta=beta, alpha=alpha).half()
+        if dtype is not None and dtypes.KINDS[dtype] < dtypes.FLOATING:
+            beta, alpha = map(bool if dtype == dtypes.bool else int, (beta, alpha))
         result = product(*factors)
+        if not broadcasts_to(input.shape, result.shape):
+            raise ShapeError(f"{name} can't add shape {tuple(input.shape)} to a product of {tuple(result.shape)}.")
         result = result if alpha == 1 else result * alpha
         if beta != 0:  # otherwise even a NaN in `input` is left out
             result = result + (input if beta == 1 else input * beta)

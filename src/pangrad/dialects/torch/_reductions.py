@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -90,6 +91,15 @@ def _plain(name: str, body: Callable[..., Any]) -> Callable[..., Any]:
     return lambda input, dim=None, keepdim=False: named(body(input, axis=axes(dim), keepdims=keepdim), label)
 
 
+def _keeping_bytes(body: Callable[..., Any]) -> Callable[..., Any]:
+    """Masks were once uint8, and for such a one the answer still is."""
+
+    def answer(x: Tensor, **along: Any) -> Any:
+        return body(x, **along).byte() if x._spec.dtype == dtypes.uint8 else body(x, **along)
+
+    return answer
+
+
 def _also_on_scalars(body: Callable[..., Any]) -> Callable[..., Any]:
     """A scalar stands for a row of one element, and gives scalars."""
 
@@ -133,8 +143,10 @@ for _name in ("var", "std"):
     declare(f"{_name}_mean", _spread(_name, getattr(ops, _name), True), method=False)
 for _name, _body in {"amax": ops.max, "amin": ops.min}.items():
     declare(_name, _plain(_name, _body))
-for _name in ("argmax", "argmin", "any", "all", "logsumexp", "count_nonzero"):
+for _name in ("argmax", "argmin", "logsumexp", "count_nonzero"):
     declare(_name, _plain(_name, getattr(ops, _name)))
+for _name in ("any", "all"):
+    declare(_name, _plain(_name, _keeping_bytes(getattr(ops, _name))))
 declare("max", _extreme("max", ops.max, ops.argmax, ops.maximum))
 declare("min", _extreme("min", ops.min, ops.argmin, ops.minimum))
 declare("cumsum", _cumulative(ops.cumulative_sum), inplace=True)
@@ -195,8 +207,9 @@ declare("msort", lambda input: sort(input, 0).values)
 
 
 @operation()
-@_also_on_scalars
 def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
+    if not input._spec.rank:  # a scalar is its own answer, even for k=0
+        return _Topk(part.squeeze() for part in topk(ops.reshape(input, 1), k or 1, dim, largest))
     values, places = ops.top_k(input, int(k), axis=dim, largest=largest)
     return _Topk((named(values, "TopkBackward0"), places))
 
@@ -207,13 +220,24 @@ def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any
     return _Kth(statistics.kth_smallest(input, k - 1, axis=dim, keepdims=keepdim))
 
 
+def _overall_median(values: Tensor, skip_nan: bool) -> Any:
+    """Values that tie with it share its gradient."""
+    if not len(values):
+        return values.sum() * math.nan
+    middle = statistics.lower_median(values, skip_nan=skip_nan)[0]
+    if not ops.requires_grad(middle):
+        return middle
+    tied = ops.logical_or(ops.equal(values, middle), ops.logical_and(ops.isnan(values), ops.isnan(middle)))
+    return ops.max(values[tied])
+
+
 def _median(name: str, skip_nan: bool) -> Callable[..., Any]:
     results = returns(name)
 
     @_also_on_scalars
     def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
         if dim is None:
-            return named(statistics.lower_median(input.flatten(), skip_nan=skip_nan)[0], "MedianBackward0")
+            return named(_overall_median(input.flatten(), skip_nan), "MedianBackward0")
         return results(statistics.lower_median(input, axis=dim, keepdims=keepdim, skip_nan=skip_nan))
 
     return median
@@ -251,14 +275,19 @@ def histogram(input: Tensor, bins: Any = 100, *, range: Any = None, weight: Any 
 
 @operation()
 def histc(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Any:
-    if min == max:
+    if min == max and input.numel():
         min, max = input.min().item(), input.max().item()
     return statistics.histogram(input, bins, range=(min - 1, max + 1) if min == max else (min, max))[0]
 
 
 @operation()
 def diff(input: Tensor, n: int = 1, dim: int = -1, prepend: Any = None, append: Any = None) -> Any:
-    return ops.diff(input, axis=dim, n=n, prepend=prepend, append=append)
+    if input._spec.dtype != dtypes.bool:
+        return ops.diff(input, axis=dim, n=n, prepend=prepend, append=append)
+    changes = ops.concat([x for x in (prepend, input, append) if x is not None], axis=dim) if n else input.clone()
+    for _ in range(n):
+        changes = ops.slice_axis(changes, dim, 1, None) ^ ops.slice_axis(changes, dim, None, -1)
+    return changes
 
 
 def _trapezoids(y: Tensor, x: Tensor | None, dx: float, dim: int) -> Any:
@@ -315,5 +344,5 @@ declare("dist", lambda input, other, p=2: norm(input - other, p))
 
 
 @function
-def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: Any = None) -> Any:
-    return statistics.pairwise_distances(x1, x2, ord=p)
+def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = "use_mm_for_euclid_dist_if_necessary") -> Any:
+    return statistics.pairwise_distances(x1, x2, ord=p, exact=compute_mode == "donot_use_mm_for_euclid_dist")

@@ -6,12 +6,25 @@ from collections.abc import Callable
 from typing import Any
 
 from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.errors import DTypeError
 from pangrad.core.tensor import BaseTensor
-from pangrad.ops import activations
+from pangrad.ops import activations, checks
 
 
 def run(function: Callable[..., Any], inplace: bool, x: BaseTensor, *args: Any, **kwargs: Any) -> Any:
     return ops.inplace(function, x, *args, **kwargs) if inplace else function(x, *args, **kwargs)
+
+
+def _as_elements(x: BaseTensor, *numbers: Any) -> list[Any]:
+    """Numbers that may take the place of elements of `x`. They don't change its type."""
+    dtype = x._spec.dtype
+    if not dtypes.is_integer(dtype):
+        return list(numbers)
+    low, high = checks.limits(dtype)
+    if not all(low <= number <= high for number in numbers):
+        raise DTypeError(f"{numbers} can't be converted to {dtype} without overflow.")
+    return [int(number) for number in numbers]
 
 
 def relu(input: BaseTensor, inplace: bool = False) -> Any:
@@ -69,7 +82,7 @@ def mish(input: BaseTensor, inplace: bool = False) -> Any:
 def hardtanh(input: BaseTensor, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> Any:
     if min_val > max_val:
         raise ValueError(f"hardtanh's min_val, {min_val}, is above its max_val, {max_val}.")
-    return run(activations.hardtanh, inplace, input, min_val, max_val)
+    return run(activations.hardtanh, inplace, input, *_as_elements(input, min_val, max_val))
 
 
 def hardsigmoid(input: BaseTensor, inplace: bool = False, *, slope: float = 1 / 6, offset: float = 0.5) -> Any:
@@ -93,7 +106,7 @@ def softplus(input: BaseTensor, beta: float = 1.0, threshold: float = 20.0) -> A
 
 
 def threshold(input: BaseTensor, threshold: float, value: float, inplace: bool = False) -> Any:
-    return run(activations.threshold, inplace, input, threshold, value)
+    return run(activations.threshold, inplace, input, *_as_elements(input, threshold, value))
 
 
 def glu(input: BaseTensor, dim: int = -1) -> Any:

@@ -8,14 +8,15 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import resident
-from pangrad.core.state import state
+from pangrad.core.shapes import broadcast_shapes
 from pangrad.core.tensor import BaseTensor
-from pangrad.nn.functional.normalization import cosine_similarity, pairwise_distance
+from pangrad.nn.functional.normalization import pairwise_distance
 from pangrad.ops import ctc, losses
+from pangrad.ops.checks import require
 from pangrad.ops.losses import reduce
 
 Weight = BaseTensor | None
+_NEGATIVE_VARIANCE = "gaussian_nll_loss got a negative variance. Pass a network's output through softplus first."
 
 
 def _require_same_shape(name: str, input: BaseTensor, target: BaseTensor) -> None:
@@ -24,6 +25,19 @@ def _require_same_shape(name: str, input: BaseTensor, target: BaseTensor) -> Non
             f"{name} needs a target of the input's shape {ops.shape(input)}, but got {ops.shape(target)}. "
             "Reshape one of them."
         )
+
+
+def _require_unstretched(name: str, input: BaseTensor, *others: BaseTensor | float) -> None:
+    """Targets may be shared among predictions. To repeat predictions, as (N, 1) against (N,) would, is a mistake."""
+    shape = input._spec.shape
+    for other in others:
+        if not isinstance(other, BaseTensor) or other._spec.shape == shape or not shape:
+            continue
+        if math.prod(broadcast_shapes(shape, other._spec.shape)) > input._spec.size:
+            raise ShapeError(
+                f"{name} can't compare shape {shape} with {other._spec.shape}: broadcasting would hold each "
+                "prediction against several targets. Reshape one of them."
+            )
 
 
 def _class_axis(input: BaseTensor, target: BaseTensor) -> int:
@@ -97,21 +111,13 @@ def smooth_l1_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "m
     )
 
 
-def _are_probabilities(x: BaseTensor) -> bool:
-    with resident(x) as (_, values):
-        return bool(((values >= 0) & (values <= 1)).all())
-
-
 def binary_cross_entropy(
     input: BaseTensor, target: BaseTensor, weight: Weight = None, *, reduction: str = "mean"
 ) -> Any:
-    """Of probabilities. One outside [0, 1] raises; in a recorded step, which reads no values, it gives NaN."""
+    """Of probabilities. An input or a target outside [0, 1] raises."""
     _require_same_shape("binary_cross_entropy", input, target)
-    if state.recorder is None and not _are_probabilities(input):
-        raise RuntimeError(
-            "binary_cross_entropy needs all elements of input to be between 0 and 1. "
-            "For raw scores, use binary_cross_entropy_with_logits."
-        )
+    losses.require_probabilities(input, "input", "For raw scores, use binary_cross_entropy_with_logits.")
+    losses.require_probabilities(target, "target", "A mask of 0 and 255 must be divided by 255.")
     return reduce(losses.binary_cross_entropy(input, target), reduction, weight)
 
 
@@ -152,6 +158,10 @@ def gaussian_nll_loss(
     reduction: str = "mean",
 ) -> Any:
     """Of `target`, given means and variances. The variances may lack the last axis."""
+    if isinstance(var, BaseTensor):
+        require(ops.logical_not(ops.less(var, 0)), ValueError, _NEGATIVE_VARIANCE)
+    elif var < 0:
+        raise ValueError(_NEGATIVE_VARIANCE)
     if isinstance(var, BaseTensor) and ops.shape(var) == ops.shape(input)[:-1]:
         var = ops.expand_dims(var, -1)
     values = losses.gaussian_negative_log_likelihood(input, target, var, eps)
@@ -182,10 +192,10 @@ def multi_margin_loss(
     reduction: str = "mean",
 ) -> Any:
     """The hinge loss of each wrong class against the labelled one, summed and divided by the number of classes."""
-    hot = ops.one_hot(target, ops.shape(input)[-1], dtype=ops.dtype(input))
-    shortfalls = ops.relu(margin + input - ops.sum(input * hot, axis=-1, keepdims=True)) ** p
+    hot = ops.one_hot(target, ops.shape(input)[-1], dtype="bool")
+    shortfalls = ops.relu(margin + input - ops.sum(ops.where(hot, input, 0), axis=-1, keepdims=True)) ** p
     weights = None if weight is None else ops.embedding(weight, target)
-    return reduce(ops.mean(shortfalls * (1 - hot), axis=-1), reduction, weights)
+    return reduce(ops.mean(ops.where(hot, 0, shortfalls), axis=-1), reduction, weights)
 
 
 def multilabel_margin_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "mean") -> Any:
@@ -210,6 +220,8 @@ def margin_ranking_loss(
     input1: BaseTensor, input2: BaseTensor, target: BaseTensor, margin: float = 0.0, *, reduction: str = "mean"
 ) -> Any:
     """`input1` should lead by `margin` where the target is 1, and trail where it is -1."""
+    if not ops.ndim(input1) == ops.ndim(input2) == ops.ndim(target):
+        _require_unstretched("margin_ranking_loss", input1, input2, target)
     return reduce(losses.hinge(margin - target * (input1 - input2)), reduction)
 
 
@@ -217,7 +229,12 @@ def cosine_embedding_loss(
     input1: BaseTensor, input2: BaseTensor, target: BaseTensor, margin: float = 0.0, *, reduction: str = "mean"
 ) -> Any:
     """1 - cosine where the target is 1, and the cosine's excess over `margin` where it is -1."""
-    cosine = cosine_similarity(input1, input2, -1)
+    if ops.ndim(target) >= max(ops.ndim(input1), 2):
+        raise ShapeError(f"cosine_embedding_loss needs one target for each pair, not shape {ops.shape(target)}.")
+    first, second = ops.widened(input1), ops.widened(input2)
+    squares = [ops.sum(ops.square(x), axis=-1) + 1e-12 for x in (first, second)]
+    cosine = ops.sum(first * second, axis=-1) / ops.sqrt(squares[0]) / ops.sqrt(squares[1])
+    cosine = cosine if first is input1 else ops.astype(cosine, ops.dtype(input1))
     apart = ops.where(ops.equal(target, -1), losses.hinge(cosine - margin), 0)
     return reduce(ops.where(ops.equal(target, 1), 1 - cosine, apart), reduction)
 

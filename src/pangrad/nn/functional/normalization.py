@@ -12,9 +12,11 @@ from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import Axes, Shape, as_shape
 from pangrad.core.tensor import BaseTensor
-from pangrad.ops import norms
+from pangrad.ops import expr, norms
 from pangrad.ops.norms import Optional
 from pangrad.ops.windows import Sizes
+
+_raised = ops.elementwise("floor", lambda x, floor: expr.where(x < floor, floor + (x - expr.constant(x)), x))
 
 
 def batch_norm(
@@ -94,12 +96,18 @@ def local_response_norm(input: BaseTensor, size: int, alpha: float = 1e-4, beta:
 
 def normalize(input: BaseTensor, p: float = 2.0, dim: Axes = 1, eps: float = 1e-12) -> Any:
     """Divide vectors by their p-norm, or by `eps` if that is larger."""
-    return input / ops.clip(norms.p_norm(input, p, dim, keepdims=True), min=eps)
+    wide = ops.widened(input)
+    unit = wide / ops.clip(norms.p_norm(wide, p, dim, keepdims=True), min=eps)
+    return unit if wide is input else ops.astype(unit, ops.dtype(input))
 
 
 def cosine_similarity(x1: BaseTensor, x2: BaseTensor, dim: int = 1, eps: float = 1e-8) -> Any:
-    first, second = (normalize(x, 2, dim, eps) for x in ops.broadcast_arrays(x1, x2))
-    return ops.sum(first * second, axis=dim)
+    """Lengths below `eps` count as `eps`, but keep their gradients."""
+    wide = ops.broadcast_arrays(ops.widened(x1), ops.widened(x2))
+    first, second = (x / _raised(norms.p_norm(x, 2, dim, keepdims=True), eps) for x in wide)
+    cosine = ops.sum(first * second, axis=dim)
+    narrow = ops.dtype(x1) == ops.dtype(x2) != ops.dtype(wide[0])
+    return ops.astype(cosine, ops.dtype(x1)) if narrow else cosine
 
 
 def pairwise_distance(x1: BaseTensor, x2: BaseTensor, p: float = 2.0, eps: float = 1e-6, keepdim: bool = False) -> Any:

@@ -40,6 +40,11 @@ def pad(input: BaseTensor, pad: Sequence[int], mode: str = "constant", value: fl
     widths = [(0, 0)] * (len(shape) - len(sizes) // 2) + list(zip(sizes[-2::-2], sizes[::-2], strict=True))
     if mode == "reflect" and any(max(pair) >= max(size, 1) for pair, size in zip(widths, shape, strict=True)):
         raise ShapeError(f"Reflected padding {tuple(sizes)} must be smaller than the axes of shape {shape}.")
+    if value and mode != "constant":
+        raise ShapeError(f"Only constant padding takes a value, not the mode {mode!r}.")
+    if mode in ("reflect", "replicate") and min(sizes, default=0) < 0:  # what is cropped can still be copied
+        padded = ops.pad(input, [(max(before, 0), max(after, 0)) for before, after in widths], mode=_PAD_MODES[mode])
+        return ops.pad(padded, [(min(before, 0), min(after, 0)) for before, after in widths])
     return ops.pad(input, widths, mode=_chosen("pad's mode", mode, _PAD_MODES), value=value or 0)
 
 
@@ -69,7 +74,7 @@ def interpolate(
     if size is None:
         factors = [float(factor) for factor in _for_each_axis("scale_factor", scale_factor, len(space))]
         size = [math.floor(old * factor) for old, factor in zip(space, factors, strict=True)]
-        if not recompute_scale_factor and mode in _NEAREST_MODES:
+        if not recompute_scale_factor and (mode in _NEAREST_MODES or (mode == "bicubic" and not antialias)):
             scales = factors
         elif not recompute_scale_factor:  # an axis that keeps its size keeps its values
             scales = [1.0 if new == old else factor for old, new, factor in zip(space, size, factors, strict=True)]
@@ -108,6 +113,8 @@ def grid_sample(
 
 def affine_grid(theta: BaseTensor, size: Sequence[int], align_corners: bool | None = None) -> Any:
     """The grid with which `grid_sample` applies the affine maps `theta` to give a tensor of shape `size`."""
+    if ops.shape(theta)[:1] != tuple(size)[:1]:
+        raise ShapeError(f"affine_grid needs a map for each sample of shape {tuple(size)}, not {ops.shape(theta)}.")
     return warping.affine_grid(theta, tuple(size)[2:], align_corners=bool(align_corners))
 
 

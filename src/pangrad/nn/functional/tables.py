@@ -114,11 +114,25 @@ def embedding_bag(
     )
     if per_sample_weights is not None:
         rows = rows * ops.expand_dims(ops.take(per_sample_weights, beside(kept)), 1)
-    sizes, dtype = np.bincount(bags[kept], minlength=count)[:, None], ops.dtype(weight)
-    start = np.where(sizes > 0, -np.inf if mode == "max" else 0.0, np.zeros(ops.shape(weight)[1]))
-    combine = "max" if mode == "max" else "add"
-    pooled = ops.scatter(beside(start, dtype=dtype), [beside(bags[kept])], rows, mode=combine)
-    return pooled / beside(np.maximum(sizes, 1), dtype=dtype) if mode == "mean" else pooled
+    sizes, members = np.bincount(bags[kept], minlength=count)[:, None], beside(bags[kept])
+    rows = ops.widened(_first_largest(rows, members, count) if mode == "max" else rows)
+    blank = ops.zeros((count, ops.shape(weight)[1]), dtype=ops.dtype(rows), device=ops.device(weight))
+    pooled = ops.scatter(blank, [members], rows, mode="add")
+    pooled = pooled / beside(np.maximum(sizes, 1), dtype=ops.dtype(rows)) if mode == "mean" else pooled
+    return ops.astype(pooled, ops.dtype(weight), copy=False)
+
+
+def _first_largest(rows: BaseTensor, bags: BaseTensor, count: int) -> Any:
+    """The rows, with zeros for all but the first of the largest values in each column of each bag."""
+
+    def best(values: BaseTensor, worst: float, mode: str) -> Any:
+        start = ops.full((count, ops.shape(rows)[1]), worst, dtype=ops.dtype(values), device=ops.device(rows))
+        return ops.embedding(ops.scatter(start, [bags], values, mode=mode), bags)
+
+    values, length = ops.detach(rows), ops.shape(rows)[0]
+    places = ops.expand_dims(ops.arange(length, device=ops.device(rows)), 1)
+    largest = ops.logical_or(ops.equal(values, best(values, -np.inf, "max")), ops.isnan(values))
+    return ops.where(ops.equal(places, best(ops.where(largest, places, length), length, "min")), rows, 0)
 
 
 def one_hot(tensor: BaseTensor, num_classes: int = -1) -> Any:

@@ -95,8 +95,14 @@ def _lp_pool(name: str, rank: int) -> Function:
         input: BaseTensor, norm_type: float, kernel_size: Sizes, stride: Sizes | None = None, ceil_mode: bool = False
     ) -> Any:
         """The root of each window's sum of powers."""
-        means = spatial(name, rank, ops.avg_pool, input**norm_type, kernel_size, stride=stride, ceil_mode=ceil_mode)
-        return norms.root(means * math.prod(per_axis("kernel_size", kernel_size, rank)), norm_type)
+        window: dict[str, Any] = {"stride": stride, "ceil_mode": ceil_mode}
+        if math.isinf(norm_type):
+            sign = math.copysign(1, norm_type)
+            return sign * spatial(name, rank, ops.max_pool, sign * ops.abs(input), kernel_size, **window)
+        wide = ops.widened(input)
+        means = spatial(name, rank, ops.avg_pool, wide**norm_type, kernel_size, **window)
+        roots = norms.root(means * math.prod(per_axis("kernel_size", kernel_size, rank)), norm_type)
+        return roots if wide is input else ops.astype(roots, ops.dtype(input))
 
     return lp_pool
 

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._registry import naming
+from pangrad.dialects.torch._types import Size
 from pangrad.dialects.torch.amp import in_float32
 from pangrad.dialects.torch.nn import _windows
 from pangrad.dialects.torch.nn._attention import multi_head_attention_forward
 from pangrad.dialects.torch.nn._legacy import FLOAT32_LOSSES, GRAD_FNS, LOSSES, taking_old_reductions
 from pangrad.nn import functional as native
 from pangrad.nn.functional import activations, shaping, tables
+from pangrad.ops import statistics
+from pangrad.ops.checks import require_fits
 
 
 def _along_axis(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -45,8 +49,51 @@ def embedding(
     return tables.embedding(input, weight, padding_idx, max_norm, norm_type, scale_grad_by_freq)
 
 
-def embedding_bag(*args: Any, sparse: bool = False, **kwargs: Any) -> Any:
-    return tables.embedding_bag(*args, **kwargs)
+def embedding_bag(
+    input: BaseTensor,
+    weight: BaseTensor,
+    offsets: BaseTensor | None = None,
+    max_norm: float | None = None,
+    norm_type: float = 2.0,
+    scale_grad_by_freq: bool = False,
+    mode: str = "mean",
+    sparse: bool = False,
+    per_sample_weights: BaseTensor | None = None,
+    include_last_offset: bool = False,
+    padding_idx: int | None = None,
+) -> Any:
+    return tables.embedding_bag(
+        input, weight, offsets, max_norm, norm_type, scale_grad_by_freq, mode, per_sample_weights=per_sample_weights,
+        include_last_offset=include_last_offset, padding_idx=padding_idx,
+    )  # fmt: skip
+
+
+def pad(input: BaseTensor, pad: Sequence[int], mode: str = "constant", value: float | None = None) -> Any:
+    require_fits(value, input._spec.dtype)
+    return shaping.pad(input, pad, mode, value)
+
+
+def threshold(input: BaseTensor, threshold: float, value: float, inplace: bool = False) -> Any:
+    require_fits(value, input._spec.dtype)
+    return activations.threshold(input, threshold, value, inplace)
+
+
+def _broadcasting(loss: Callable[..., Any], warns: bool) -> Callable[..., Any]:
+    """The native loss refuses to repeat its input to fit the target. The original repeats it."""
+
+    @functools.wraps(loss)
+    def broadcast(input: BaseTensor, target: BaseTensor, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(target, BaseTensor) and input._spec.shape != target._spec.shape:
+            if warns:
+                warnings.warn(
+                    f"Using a target size ({Size(ops.shape(target))}) that is different to the input size "
+                    f"({Size(ops.shape(input))}). They are broadcast, which is seldom meant: reshape one of them.",
+                    stacklevel=2,
+                )
+            input, target = ops.broadcast_arrays(input, target)
+        return loss(input, target, *args, **kwargs)
+
+    return broadcast
 
 
 def pdist(input: BaseTensor, p: float = 2) -> Any:
@@ -54,11 +101,22 @@ def pdist(input: BaseTensor, p: float = 2) -> Any:
     rows = ops.shape(input)[0]
     pairs = ops.nonzero(ops.triu(ops.ones((rows, rows), device=ops.device(input)), k=1))
     first, second = (ops.take(input, index, axis=0) for index in pairs)
-    return native.pairwise_distance(first, second, p, eps=0.0)
+    return statistics.distance(first - second, p)
 
 
 _NAMES: dict[str, Any] = {name: getattr(native, name) for name in native.__all__ if name != "with_channels_last"}
 _NAMES |= {function.__name__: function for function in (gumbel_softmax, embedding, embedding_bag, pdist)}
+_NAMES |= {"pad": pad, "threshold": threshold}
+# By the name of the layer, which calls them too.
+_BROADCASTING_LOSSES = {
+    "MSELoss": _broadcasting(native.mse_loss, True),
+    "L1Loss": _broadcasting(native.l1_loss, True),
+    "SmoothL1Loss": _broadcasting(native.smooth_l1_loss, True),
+    "HuberLoss": _broadcasting(native.huber_loss, True),
+    "PoissonNLLLoss": _broadcasting(native.poisson_nll_loss, False),
+    "GaussianNLLLoss": _broadcasting(native.gaussian_nll_loss, False),
+}
+_NAMES |= {loss.__name__: loss for loss in _BROADCASTING_LOSSES.values()}
 _NAMES |= {"multi_head_attention_forward": multi_head_attention_forward, "interpolate": _windows.interpolate}
 _NAMES |= {f"fractional_max_pool{rank}d": _windows.fractional_max_pool(rank) for rank in (2, 3)}
 for _name in (f"{kind}_pool{rank}d" for kind in ("max", "avg") for rank in (1, 2, 3)):
