@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import interpolate, signal, special
 
 from pangrad import linalg, ops
-from pangrad.ops import ctc, expr, resampling, twister
+from pangrad.ops import checks, ctc, expr, resampling, twister
 
 B = 5
 _random = np.random.default_rng(0)
@@ -441,4 +441,12 @@ SOLVERS = [
     ),
 ]
 
-ROWS = ELEMENTWISE + REDUCTIONS + ARRANGEMENTS + LAYERS + SEQUENCES + SOLVERS
+
+def root_if_positive(x):
+    checks.require(ops.greater(x, 0), ValueError, "Not positive.")
+    return ops.sqrt(x)
+
+
+CHECKS = [Row("require", root_if_positive, np.sqrt, POSITIVE)]
+
+ROWS = ELEMENTWISE + REDUCTIONS + ARRANGEMENTS + LAYERS + SEQUENCES + SOLVERS + CHECKS

@@ -93,21 +93,31 @@ def svdvals(x: BaseTensor, /) -> Any:
 
 
 def _significant(x: BaseTensor, values: BaseTensor, rtol: Any, atol: Any) -> Any:
+    atol = 0 if atol is None else atol
     if rtol is None:
-        rtol = 0 if atol else max(x._spec.shape[-2:]) * float(ml_dtypes.finfo(values._spec.dtype).eps)
+        rounding = max(x._spec.shape[-2:]) * float(ml_dtypes.finfo(values._spec.dtype).eps)
+        rtol = rounding * (ops.equal(atol, 0) if isinstance(atol, BaseTensor) else atol == 0)
     if not values._spec.size:
         return ops.greater(values, 0)
-    floor = ops.maximum(ops.max(values, axis=-1) * rtol, atol or 0)
+    floor = ops.maximum(ops.max(values, axis=-1) * rtol, atol)
     return ops.greater(values, ops.expand_dims(floor, -1))
 
 
-def matrix_rank(x: BaseTensor, /, *, rtol: Any = None, atol: float | None = None) -> Any:
-    return ops.sum(_significant(x, svdvals(x), rtol, atol), axis=-1)
+def _from_lower_triangle(x: BaseTensor) -> Any:
+    return ops.tril(x) + adjoint(ops.tril(x, k=-1))
 
 
-def pinv(x: BaseTensor, /, *, rtol: Any = None, atol: float | None = None) -> Any:
-    """The pseudo-inverse. Singular values up to `rtol` times the largest, or up to `atol`, count as zero."""
-    u, s, vh = svd(ops.detach(x), full_matrices=False)
+def matrix_rank(x: BaseTensor, /, *, rtol: Any = None, atol: float | None = None, hermitian: bool = False) -> Any:
+    """With `hermitian`, only the lower triangle is read."""
+    return ops.sum(_significant(x, svdvals(_from_lower_triangle(x) if hermitian else x), rtol, atol), axis=-1)
+
+
+def pinv(x: BaseTensor, /, *, rtol: Any = None, atol: float | None = None, hermitian: bool = False) -> Any:
+    """The pseudo-inverse. Singular values up to `rtol` times the largest, or up to `atol`, count as zero.
+
+    With `hermitian`, only the lower triangle is read.
+    """
+    u, s, vh = svd(_from_lower_triangle(ops.detach(x)) if hermitian else ops.detach(x), full_matrices=False)
     inverted = ops.where(_significant(x, s, rtol, atol), 1 / s, 0)
     p = (adjoint(vh) * ops.expand_dims(inverted, -2)) @ adjoint(u)
     if not (ops.is_grad_enabled() and ops.requires_grad(x)):

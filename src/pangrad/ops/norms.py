@@ -75,6 +75,8 @@ def batch_norm(
         correction = count / (count - 1) if unbiased_running_variance and count > 1 else 1.0
         weight = _equal_share(steps, mean) if rate is None else float(rate)
         track_statistics((running_mean, running_variance), (mean, variance), weight, correction, steps)
+    elif running_mean is not None and steps is not None:  # an empty batch counts too
+        ops.update(_blend, [(steps, 1, 1, 1)])
     return result
 
 
@@ -129,6 +131,8 @@ def local_response_norm(x: BaseTensor, size: int, *, alpha: float, beta: float, 
     """x / (k + alpha * the mean square over `size` neighbouring channels) ** beta, for (batch, channels, *space)."""
     if ops.ndim(x) < 3:
         raise ShapeError(f"Local response normalization expects (batch, channels, *space), not {ops.shape(x)}.")
+    if not ops.size(x):
+        return x
     if (wide := ops.widened(x)) is not x:
         return ops.astype(local_response_norm(wide, size, alpha=alpha, beta=beta, k=k), ops.dtype(x))
     planes = ops.expand_dims(ops.flatten(ops.square(x), 2), 1)

@@ -79,6 +79,9 @@ def quantile(
         ranks = rounders[method](ranks) if method in rounders else ranks
         ends = [tensor_like(x, end(ranks), dtypes.int64) for end in (xp.floor, xp.ceil)]
         share = 0.5 if method == "midpoint" else tensor_like(x, ranks - xp.floor(ranks), x._spec.dtype)
+        last = tensor_like(x, xp.maximum(present - 1, 0), x._spec.dtype)
+    if method == "linear" and isinstance(q, BaseTensor) and ops.requires_grad(q):
+        share = share + last * ops.astype(ops.reshape(q - ops.detach(q), -1), x._spec.dtype)
     low, high = (ops.take_along_axis(ranked, end) for end in ends)
     result = ops.moveaxis(low if method in rounders else low + (high - low) * share, -1, 0)
     result = ops.expand_dims(result, resolve_axis(axis, x._spec.rank) + 1) if keepdims else result

@@ -147,7 +147,8 @@ _scaled_sum = elementwise("add", lambda x, y, alpha: x + alpha * y, "any")
 _add_product = elementwise("addcmul", lambda x, a, b, value: x + value * a * b, "numbers")
 _add_quotient = elementwise("addcdiv", lambda x, a, b, value: x + value * a / b)
 _lerp = elementwise("lerp", lambda a, b, t: expr.where(t < 0.5, a + t * (b - a), b - (b - a) * (1 - t)))
-_truncated_quotient = elementwise("div", lambda a, b: expr.constant(expr.trunc(a / b)))
+_floor_divide, _fmod = map(_binary, (ops.floor_divide, ops.fmod))
+_truncated_quotient = _binary(elementwise("div", lambda a, b: expr.constant(expr.trunc(a / b))))
 _rounded = elementwise("round", lambda x, up, down: expr.constant(expr.rint(x * up / down) * down / up))
 _off_the_ends = elementwise("logit", lambda p, eps: expr.where(p < eps, eps, expr.where(p > 1 - eps, 1 - eps, p)))
 _nan_to_num = elementwise(
@@ -194,10 +195,10 @@ def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Any:
     if rounding_mode not in ("floor", "trunc"):
         raise RuntimeError(f"div's rounding_mode must be None, 'trunc' or 'floor', not {rounding_mode!r}.")
     if rounding_mode == "floor":
-        return ops.floor_divide(input, other)
+        return _floor_divide(input, other)
     if result_type(input, other).is_floating_point:
         return _truncated_quotient(input, other)
-    return ops.floor_divide(input - ops.fmod(input, other), other)
+    return _floor_divide(input - _fmod(input, other), other)
 
 
 @operation(inplace=True)

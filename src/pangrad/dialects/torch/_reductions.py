@@ -282,9 +282,11 @@ def histc(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Any
 
 @operation()
 def diff(input: Tensor, n: int = 1, dim: int = -1, prepend: Any = None, append: Any = None) -> Any:
+    if not n:
+        return ops.clone(input)
     if input._spec.dtype != dtypes.bool:
         return ops.diff(input, axis=dim, n=n, prepend=prepend, append=append)
-    changes = ops.concat([x for x in (prepend, input, append) if x is not None], axis=dim) if n else input.clone()
+    changes = ops.concat([x for x in (prepend, input, append) if x is not None], axis=dim)
     for _ in range(n):
         changes = ops.slice_axis(changes, dim, 1, None) ^ ops.slice_axis(changes, dim, None, -1)
     return changes

@@ -81,18 +81,12 @@ def solve_triangular(A: Tensor, B: Tensor, *, upper: bool, left: bool = True, un
     return linalg.solve(triangle, B) if left else linalg.solve(triangle.mT, B.mT).mT
 
 
-def _mirrored(A: Tensor) -> Any:
-    """The Hermitian matrix that has the lower triangle of `A`. The gradient is taken as if that were `A` itself."""
-    fixed = A.detach()
-    return A + (fixed.tril(-1).mH - fixed.triu(1))
-
-
 def pinv(A: Tensor, rcond: Any = None, hermitian: bool = False, *, atol: Any = None, rtol: Any = None) -> Any:
-    return linalg.pinv(_mirrored(A) if hermitian else A, rtol=rtol if rcond is None else rcond, atol=atol)
+    return linalg.pinv(A, rtol=rtol if rcond is None else rcond, atol=atol, hermitian=hermitian)
 
 
 def matrix_rank(A: Tensor, tol: Any = None, hermitian: bool = False, *, atol: Any = None, rtol: Any = None) -> Any:
-    return linalg.matrix_rank(_mirrored(A) if hermitian else A, rtol=rtol, atol=atol if tol is None else tol)
+    return linalg.matrix_rank(A, rtol=rtol, atol=atol if tol is None else tol, hermitian=hermitian)
 
 
 def lstsq(A: Tensor, B: Tensor, rcond: Any = None, *, driver: str | None = None) -> Any:

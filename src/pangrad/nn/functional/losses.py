@@ -192,6 +192,7 @@ def multi_margin_loss(
     reduction: str = "mean",
 ) -> Any:
     """The hinge loss of each wrong class against the labelled one, summed and divided by the number of classes."""
+    input = input if ops.ndim(input) else ops.reshape(input, 1)
     hot = ops.one_hot(target, ops.shape(input)[-1], dtype="bool")
     shortfalls = ops.relu(margin + input - ops.sum(ops.where(hot, input, 0), axis=-1, keepdims=True)) ** p
     weights = None if weight is None else ops.embedding(weight, target)
@@ -202,6 +203,8 @@ def multilabel_margin_loss(input: BaseTensor, target: BaseTensor, *, reduction: 
     """The hinge loss of each wrong class against each right one. A row of `target` lists the right ones, up to a -1."""
     if ops.shape(target) != ops.shape(input):
         raise ShapeError(f"multilabel_margin_loss expects labels of shape {ops.shape(input)}, not {ops.shape(target)}.")
+    if not ops.ndim(input):
+        input, target = ops.reshape(input, 1), ops.reshape(target, 1)
     listed = ops.equal(ops.cumulative_sum(ops.less(target, 0), axis=-1), 0)
     labels, counted = ops.where(listed, target, 0), ops.expand_dims(ops.astype(listed, ops.dtype(input)), -1)
     right = ops.max(ops.one_hot(labels, ops.shape(input)[-1], dtype=ops.dtype(input)) * counted, axis=-2)

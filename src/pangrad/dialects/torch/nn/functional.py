@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pangrad import ops
+from pangrad.core import dtypes
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._registry import naming
 from pangrad.dialects.torch._types import Size
@@ -78,6 +79,19 @@ def threshold(input: BaseTensor, threshold: float, value: float, inplace: bool =
     return activations.threshold(input, threshold, value, inplace)
 
 
+def _truncating(pool: Callable[..., Any]) -> Callable[..., Any]:
+    """The means of integers are integers."""
+
+    @functools.wraps(pool)
+    def average(input: BaseTensor, *args: Any, **kwargs: Any) -> Any:
+        if not dtypes.is_integer(input._spec.dtype):
+            return pool(input, *args, **kwargs)
+        means = pool(ops.astype(input, dtypes.float64), *args, **kwargs)
+        return ops.astype(means * (1 + 2**-50), input._spec.dtype)  # so that a whole mean isn't rounded just short
+
+    return average
+
+
 def _broadcasting(loss: Callable[..., Any], warns: bool) -> Callable[..., Any]:
     """The native loss refuses to repeat its input to fit the target. The original repeats it."""
 
@@ -121,6 +135,7 @@ _NAMES |= {"multi_head_attention_forward": multi_head_attention_forward, "interp
 _NAMES |= {f"fractional_max_pool{rank}d": _windows.fractional_max_pool(rank) for rank in (2, 3)}
 for _name in (f"{kind}_pool{rank}d" for kind in ("max", "avg") for rank in (1, 2, 3)):
     _NAMES[_name] = _windows.with_padding_limit(_NAMES[_name])
+_NAMES |= {f"avg_pool{rank}d": _truncating(_NAMES[f"avg_pool{rank}d"]) for rank in (1, 2, 3)}
 _NAMES |= {name: _along_axis(_NAMES[name]) for name in ("softmax", "softmin", "log_softmax")}
 _NAMES |= {name: taking_old_reductions(_NAMES[name], count, order) for name, (_, count, order) in LOSSES.items()}
 _NAMES |= {name: in_float32(_NAMES[name]) for name in (*FLOAT32_LOSSES, "cosine_similarity", "normalize", "pdist")}
