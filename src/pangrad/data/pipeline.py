@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -18,6 +19,15 @@ from pangrad.data.seeding import derive_seed, fresh_seed
 from pangrad.ops.random import Generator
 
 Collate = Callable[[list[Any]], Any]
+_MOST_FRAMES = 400  # of the 1,000 that Python allows a thread by default
+
+
+def _stack_is_deep() -> bool:
+    try:
+        sys._getframe(_MOST_FRAMES)
+    except ValueError:
+        return False
+    return True
 
 
 class Pipeline(IterableDataset[Any]):
@@ -52,6 +62,8 @@ class Pipeline(IterableDataset[Any]):
             raise ValueError(
                 "Each loader worker would repeat the whole pipeline. Use map(function, workers=N) instead."
             )
+        if _stack_is_deep():  # each step calls the one before it, so a long chain goes on in another thread's stack
+            return background.prefetched(self._elements, 1)
         return self._elements() if placement.device is CPU else made_on_cpu(self._elements)
 
     def _elements(self) -> Iterator[Any]:
@@ -125,13 +137,15 @@ class Pipeline(IterableDataset[Any]):
         passes = itertools.count() if reshuffle else itertools.repeat(0)
 
         def begin() -> Iterator[Any]:
-            generator = Generator(fresh_seed() if fixed is None else derive_seed(fixed, next(passes)))
-            if self._indexed is None:
-                return stages.shuffled(iter(self), buffer_size, generator)
-            order = stages.shuffled(iter(range(len(self._indexed))), buffer_size, generator)
-            return (self._indexed[index] for index in order)  # so the buffer holds no samples
+            return self._shuffled(buffer_size, fresh_seed() if fixed is None else derive_seed(fixed, next(passes)))
 
         return Pipeline(begin, self.length)
+
+    def _shuffled(self, buffer_size: int | None, seed: int) -> Iterator[Any]:
+        if self._indexed is None:
+            return stages.shuffled(iter(self), buffer_size, Generator(seed))
+        order = stages.shuffled(iter(range(len(self._indexed))), buffer_size, Generator(seed))
+        return (self._indexed[index] for index in order)  # so the buffer holds no samples
 
     def repeat(self, count: int | None = None) -> Pipeline:
         """`count` passes, one after another; without a count, for ever."""

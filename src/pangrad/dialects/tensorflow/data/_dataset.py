@@ -15,6 +15,8 @@ import numpy as np
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.data.pipeline import Pipeline
+from pangrad.data.samplers import count_groups
+from pangrad.data.seeding import derive_seed
 from pangrad.dialects.declare import unsupported_attribute
 from pangrad.dialects.tensorflow import _seeds, autograph, dtypes, nest
 from pangrad.dialects.tensorflow._arrays import convert_to_tensor
@@ -28,9 +30,17 @@ from pangrad.dialects.tensorflow._placement import on_host
 from pangrad.dialects.tensorflow._shapes import VARIANT, TensorShape, TensorSpec, type_spec_from_value
 from pangrad.dialects.tensorflow._symbolic import SymbolicTensor, get_static_value
 from pangrad.dialects.tensorflow._tensor import Variant, from_array
-from pangrad.dialects.tensorflow.data import _elements
-from pangrad.dialects.tensorflow.data._elements import Columns, choosing, normalized, tensors_of
-from pangrad.dialects.tensorflow.data._iterators import Iterator, NumpyIterator, make_cursor
+from pangrad.dialects.tensorflow.data import _elements, _orders
+from pangrad.dialects.tensorflow.data._elements import (
+    Columns,
+    Failure,
+    attempted,
+    choosing,
+    first_failure,
+    normalized,
+    tensors_of,
+)
+from pangrad.dialects.tensorflow.data._iterators import Iterator, NumpyIterator, make_cursor, only_element
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
 AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY = -1, -1, -2
@@ -41,7 +51,8 @@ _element, _result = operator.itemgetter(0), operator.itemgetter(1)
 
 @op("Dataset", result=lambda *_: VARIANT, gradient=False, runs="on host")
 def _pipeline(make: Opaque, tensors: InputList, settings: Any) -> Variant:
-    return Variant(make([x.value if isinstance(x, Variant) else x for x in tensors], *settings))
+    parts = [x.value if isinstance(x, Variant) else x for x in tensors]
+    return Variant(_orders.noting_orders(make(parts, *settings), parts))
 
 
 def built(make: Callable[..., Pipeline], spec: Any, tensors: Sequence[Any] = (), *settings: Any) -> Dataset:
@@ -60,7 +71,25 @@ def _cardinality(dataset: Input) -> Any:
 
 
 def _holds(pair: Any) -> Any:
-    return _result(pair)[0]
+    return type(verdict := _result(pair)) is Failure or verdict[0]
+
+
+def _passed(pair: Any) -> Any:
+    return _result(pair) if type(_result(pair)) is Failure else _element(pair)
+
+
+def _inner(pair: Any) -> Any:
+    return [result] if type(result := _result(pair)) is Failure else result[0].value
+
+
+def _generated(value: Any, wanted: TensorSpec) -> Any:
+    array = np.asarray(value, object if wanted.dtype is dtypes.string else None)
+    if value is None:
+        raise InvalidArgumentError(f"`generator` yielded None where {wanted} was expected.")
+    x = from_array(array, wanted.dtype)
+    if not wanted.is_compatible_with(x):
+        raise InvalidArgumentError(f"`generator` yielded shape {x.shape} where {wanted.shape} was expected.")
+    return x
 
 
 def _spec_of(element: Any) -> Any:
@@ -132,15 +161,12 @@ class Dataset(nest.Composite):
             spec = nest.map_structure_up_to(output_types, TensorSpec, shapes, output_types)
         specs = nest.flatten(spec)
 
-        def checked(value: Any, wanted: TensorSpec) -> Any:
-            x = from_array(np.asarray(value, object if wanted.dtype is dtypes.string else None), wanted.dtype)
-            if not wanted.is_compatible_with(x):
-                raise InvalidArgumentError(f"`generator` yielded shape {x.shape} where {wanted.shape} was expected.")
-            return x
+        def checked(element: Any) -> tuple[Any, ...]:
+            return tuple(map(_generated, nest.flatten_up_to(spec, element), specs))
 
         def make(arguments: list[Any]) -> Pipeline:
-            elements = Pipeline(lambda: generator(*[x.numpy() for x in arguments]))
-            return elements.map(lambda element: tuple(map(checked, nest.flatten_up_to(spec, element), specs)))
+            elements = Pipeline(lambda: _elements.until_failure(lambda: generator(*[x.numpy() for x in arguments])))
+            return elements.map(functools.partial(attempted, checked))
 
         return built(make, spec, [convert_to_tensor(x) for x in args or ()])
 
@@ -154,14 +180,14 @@ class Dataset(nest.Composite):
             )
             if not len(files):
                 raise InvalidArgumentError(f"No files matched pattern: {file_pattern}")
-            dataset = Dataset.from_tensor_slices(files)
-        return dataset if shuffle is False else dataset.shuffle(len(files), seed)
+            dataset = Dataset.from_tensor_slices(np.sort(files.numpy()))
+        return dataset.shuffle(len(files), seed) if shuffle is None or shuffle else dataset
 
     @staticmethod
     @_makes("Zip")
     def zip(*args: Any, datasets: Any = None, name: Any = None) -> Dataset:
         def make(parts: list[Pipeline]) -> Pipeline:
-            return parts[0].zip(*parts[1:]).map(lambda elements: tuple(itertools.chain(*elements)))
+            return parts[0].zip(*parts[1:]).map(lambda each: first_failure(each) or tuple(itertools.chain(*each)))
 
         datasets = datasets or (args[0] if len(args) == 1 else args)
         return built(make, nest.map_structure(lambda part: part.element_spec, datasets), tensors_of(datasets))
@@ -181,23 +207,27 @@ class Dataset(nest.Composite):
             return normalized(tuple(result) if isinstance(result, list) else result)
 
         trace, nested = Trace(call, self.element_spec), inside_function()
+        used = [x.value for each in trace.graph.operations for x in nest.flatten(each.call) if isinstance(x, Variant)]
         threads = 0 if trace.graph.seeds.any_generator else workers
 
         def make(parts: list[Any]) -> Pipeline:
             session, source, captures = context.session, parts[0], parts[1:]
 
-            def evaluate(element: Any) -> tuple[Any, tuple[Any, ...]]:
+            def result_for(element: Any) -> tuple[Any, ...]:
                 with trace.graph.running(session), on_host():
-                    return element, tuple(trace.evaluate([*element, *captures]))
+                    return tuple(trace.evaluate([*element, *captures]))
 
-            def evaluate_numbered(pair: tuple[Any, int]) -> tuple[Any, tuple[Any, ...]]:
+            def evaluate(element: Any) -> tuple[Any, Any]:
+                return element, attempted(result_for, element)
+
+            def evaluate_numbered(pair: tuple[Any, int]) -> tuple[Any, Any]:
                 with _seeds.for_element(pair[1]):
                     return evaluate(pair[0])
 
             if not trace.graph.seeds.any_seeded:
-                return step(source.map(evaluate, threads))
+                return _orders.noting_orders(step(source.map(evaluate, threads)), used)
             numbered = Pipeline(lambda: _seeds.numbered(source, trace, nested), source.length)
-            return step(numbered.map(evaluate_numbered, threads))
+            return _orders.noting_orders(step(numbered.map(evaluate_numbered, threads)), used)
 
         return built(make, spec_from(trace.structured_outputs), [self._variant, *trace.subgraph.captures])
 
@@ -209,11 +239,11 @@ class Dataset(nest.Composite):
         return self._traced(map_func, lambda pairs: pairs.map(_result), _spec_of, workers)
 
     def filter(self, predicate: Any, name: Any = None) -> Dataset:
-        return self._traced(predicate, lambda pairs: pairs.filter(_holds).map(_element), self._unchanged)
+        return self._traced(predicate, lambda pairs: pairs.filter(_holds).map(_passed), self._unchanged)
 
     def take_while(self, predicate: Any, name: Any = None) -> Dataset:
         def step(pairs: Pipeline) -> Pipeline:
-            return Pipeline(lambda: itertools.takewhile(_holds, pairs)).map(_element)
+            return Pipeline(lambda: itertools.takewhile(_holds, pairs)).map(_passed)
 
         return self._traced(predicate, step, self._unchanged)
 
@@ -232,7 +262,7 @@ class Dataset(nest.Composite):
         cycle = os.cpu_count() or 1 if cycle_length in (None, AUTOTUNE) else cycle_length
 
         def step(pairs: Pipeline) -> Pipeline:
-            return pairs.interleave(lambda pair: _result(pair)[0].value, cycle, block_length or 1)
+            return pairs.interleave(_inner, cycle, block_length or 1)
 
         return self._traced(map_func, step, lambda inner: inner.element_spec)
 
@@ -245,7 +275,7 @@ class Dataset(nest.Composite):
             return (
                 source.batches(size, drop)
                 if isinstance(source, Columns)
-                else source.batch(size, drop, _elements.collated)
+                else _elements.batched(source, size, drop, _elements.collated)
             )
 
         spec = _elements.with_rows(self.element_spec, _static_rows(batch_size, drop_remainder))
@@ -268,7 +298,7 @@ class Dataset(nest.Composite):
         ]
 
         def step(source: Pipeline, size: int, drop: bool) -> Pipeline:
-            return source.batch(size, drop, lambda group: _elements.padded_together(group, shapes, values))
+            return _elements.batched(source, size, drop, lambda group: _elements.padded_together(group, shapes, values))
 
         padded = [TensorSpec(shape, x.dtype) for shape, x in builtins.zip(shapes, specs, strict=True)]
         rows = _static_rows(batch_size, drop_remainder)
@@ -276,50 +306,80 @@ class Dataset(nest.Composite):
         return self._then(step, batch_size, drop_remainder, spec=spec)
 
     def unbatch(self, name: Any = None) -> Dataset:
-        return self._then(lambda source: source.flat_map(Columns), spec=_elements.one_row(self.element_spec))
+        spec = _elements.one_row(self.element_spec)
+        sizes = [x.shape.sizes[0] for x in nest.flatten(self.element_spec) if x.shape.rank]
+        rows = next(filter(None, sizes), None)
+
+        def step(source: Pipeline) -> Pipeline:
+            elements = source.flat_map(lambda batch: [batch] if type(batch) is Failure else Columns(batch))
+            return elements if rows is None else Pipeline(elements, source._counted(lambda length: length * rows))
+
+        return self._then(step, spec=spec)
 
     def window(
         self, size: Any, shift: Any = None, stride: Any = 1, drop_remainder: Any = False, name: Any = None
     ) -> Dataset:
         def split(group: list[Any]) -> tuple[Variant, ...]:
-            return tuple(Variant(Pipeline([(x,) for x in column])) for column in builtins.zip(*group, strict=True))
+            places = builtins.range(len(tensors_of(_elements.template_of(self.element_spec))))
+            columns = ([(x[place],) for x in group if type(x) is not Failure] for place in places)
+            return tuple(Variant(Pipeline(column)) for column in columns)
 
-        def step(source: Pipeline, *settings: Any) -> Pipeline:
-            return Pipeline(lambda: _elements.windows(iter(source), *settings)).map(split)
+        def step(source: Pipeline, size: int, shift: int, stride: int, whole: bool) -> Pipeline:
+            if min(size, shift, stride) < 1:
+                raise InvalidArgumentError(f"A window's size, shift and stride must be above 0: {size, shift, stride}.")
+            spare = (size - 1) * stride if whole else 0
+            length = source._counted(lambda length: count_groups(max(length - spare, 0), shift, False))
+            return Pipeline(lambda: _elements.windows(iter(source), size, shift, stride, whole), length).map(split)
 
         spec = nest.map_structure(lambda leaf: type_spec_from_value(Dataset(VARIANT, leaf)), self.element_spec)
-        return self._then(step, size, size if shift is None else shift, stride, drop_remainder, spec=spec)
+
+        def guarded(source: Pipeline, *settings: Any) -> Pipeline:
+            return _elements.failures_first(source, lambda elements: step(elements, *settings))
+
+        return self._then(guarded, size, size if shift is None else shift, stride, drop_remainder, spec=spec)
 
     @_makes("Shuffle")
     def shuffle(
         self, buffer_size: Any, seed: Any = None, reshuffle_each_iteration: Any = None, name: Any = None
     ) -> Dataset:
-        def step(source: Pipeline, size: int, seed: Any) -> Pipeline:
-            size_or_all = None if size == UNKNOWN_CARDINALITY else size
-            return choosing(source, "shuffle", size_or_all, seed, reshuffle_each_iteration is not False)
+        def step(source: Pipeline, size: int, seed: Any, reshuffles: Any) -> Pipeline:
+            if seed is not None:
+                seed = (seed if global_seed is None else derive_seed(global_seed, seed)) % 2**63
+            order = _orders.Order(seed, reshuffles is None or bool(reshuffles))
+            shuffled = choosing(
+                source, _orders.shuffled, None if size == UNKNOWN_CARDINALITY else size, order, drops=True
+            )
+            return _orders.noting_orders(shuffled, [source], order)
 
-        return self._then(step, buffer_size, seed)
+        global_seed = _seeds.global_seed()
+        return self._then(step, buffer_size, seed, reshuffle_each_iteration)
 
     @_makes("Repeat")
     def repeat(self, count: Any = None, name: Any = None) -> Dataset:
-        return self._then(lambda source, count: choosing(source, "repeat", None if count == -1 else count), count)
+        def step(source: Pipeline, count: Any) -> Pipeline:
+            return choosing(source, Pipeline.repeat, None if count is None or count < 0 else count)
+
+        return self._then(step, count)
 
     @_makes("Take")
     def take(self, count: Any, name: Any = None) -> Dataset:
-        return self._then(lambda source, count: source if count == -1 else choosing(source, "take", count), count)
+        return self._then(lambda source, count: source if count < 0 else choosing(source, Pipeline.take, count), count)
 
     def skip(self, count: Any, name: Any = None) -> Dataset:
         return self._then(
-            lambda source, count: source.take(0) if count == -1 else choosing(source, "skip", count), count
+            lambda source, count: source.take(0) if count < 0 else choosing(source, Pipeline.skip, count, drops=True),
+            count,
         )
 
     def shard(self, num_shards: Any, index: Any, name: Any = None) -> Dataset:
-        return self._then(lambda source, *settings: choosing(source, "shard", *settings), num_shards, index)
+        return self._then(
+            lambda source, *settings: choosing(source, Pipeline.shard, *settings, drops=True), num_shards, index
+        )
 
     def cache(self, filename: str = "", name: Any = None) -> Dataset:
         if filename:
             raise UnsupportedError("pangrad caches a dataset only in memory. Call cache() with no file name.")
-        return self._then(lambda source: source if _is_in_memory(source) else source.cache())
+        return self._then(lambda source: source if _is_in_memory(source) else _orders.in_first_order(source).cache())
 
     @_makes("Prefetch")
     def prefetch(self, buffer_size: Any, name: Any = None) -> Dataset:
@@ -349,7 +409,8 @@ class Dataset(nest.Composite):
         return while_loop(lambda _: advance(), lambda x: [function(x, current())], [normalized(initial_state)])[0]
 
     def get_single_element(self, name: Any = None) -> Any:
-        return self._iterator().get_next()
+        template = _elements.template_of(self.element_spec)
+        return nest.pack_sequence_as(template, only_element(self._variant, tensors_of(template)), True)
 
     def cardinality(self) -> Any:
         return _cardinality(self._variant)

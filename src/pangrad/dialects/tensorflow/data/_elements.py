@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from pangrad.core.host import adopt
 from pangrad.data.pipeline import Pipeline
+from pangrad.data.samplers import count_groups, require_count
 from pangrad.data.stages import padded
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._arrays import convert_to_tensor
@@ -17,6 +19,72 @@ from pangrad.dialects.tensorflow._placement import on_host
 from pangrad.dialects.tensorflow._shapes import CompositeSpec, TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._tensor import EagerTensor, StringTensor
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
+
+
+class Failure:
+    """Travels in place of an element that couldn't be made. The iterator raises its error, and can then go on."""
+
+    def __init__(self, error: Exception) -> None:
+        ends_loops = isinstance(error, StopIteration)
+        self.error = InvalidArgumentError("A dataset's function raised StopIteration.") if ends_loops else error
+
+
+def until_failure(begin: Callable[[], Iterable[Any]]) -> Iterator[Any]:
+    try:
+        yield from begin()
+    except Exception as error:
+        yield Failure(error)
+
+
+def attempted(function: Callable[[Any], Any], argument: Any) -> Any:
+    if type(argument) is Failure:
+        return argument
+    try:
+        return function(argument)
+    except Exception as error:
+        return Failure(error)
+
+
+def first_failure(elements: Iterable[Any]) -> Failure | None:
+    return next((x for x in elements if type(x) is Failure), None)
+
+
+def failures_first(source: Pipeline, step: Callable[[Pipeline], Pipeline]) -> Pipeline:
+    """`step` may drop or hold back elements, but a failure comes out as soon as it has been read."""
+
+    def begin() -> Iterator[Any]:
+        failures: deque[Failure] = deque()
+
+        def noted(element: Any) -> Any:
+            if type(element) is Failure:
+                failures.append(element)
+            return element
+
+        for element in step(source.map(noted)):
+            while failures:
+                yield failures.popleft()
+            if type(element) is not Failure:
+                yield element
+        yield from failures
+
+    return Pipeline(begin, step(source).length)
+
+
+def batched(source: Pipeline, size: int, drop_last: bool, collate: Callable[[list[Any]], Any]) -> Pipeline:
+    """A failure takes the place of the batch that it was to join."""
+
+    def begin() -> Iterator[Any]:
+        group: list[Any] = []
+        for element in source:
+            group.append(element)
+            if type(element) is Failure or len(group) == size:
+                yield element if type(element) is Failure else attempted(collate, group)
+                group = []
+        if group and not drop_last:
+            yield attempted(collate, group)
+
+    size = require_count("batch_size", size)
+    return Pipeline(begin, source._counted(lambda length: count_groups(length, size, drop_last)))
 
 
 def normalized(element: Any) -> Any:
@@ -37,12 +105,12 @@ def template_of(spec: Any) -> Any:
 
 
 def with_rows(spec: Any, rows: int | None) -> Any:
-    def batched(leaf: Any) -> Any:
+    def widened(leaf: Any) -> Any:
         if isinstance(leaf, CompositeSpec):
             raise TypeError(f"pangrad batches only dense tensors, not {leaf}. Batch first, or make it dense.")
         return TensorSpec(TensorShape([rows]).concatenate(leaf.shape), leaf.dtype)
 
-    return nest.map_structure(batched, spec)
+    return nest.map_structure(widened, spec)
 
 
 def one_row(spec: Any) -> Any:
@@ -98,11 +166,11 @@ class Columns(Pipeline):
         return self.order.batch(size, drop_last, lambda indices: self._rows(np.array(indices)))
 
 
-def choosing(pipeline: Pipeline, step: str, *args: Any) -> Pipeline:
-    """A step that doesn't look at the elements."""
+def choosing(pipeline: Pipeline, step: Callable[..., Pipeline], *args: Any, drops: bool = False) -> Pipeline:
+    """A step that doesn't look at the elements. `drops` says that it may leave out or delay some that it reads."""
     if isinstance(pipeline, Columns):
-        return Columns(pipeline.tensors, getattr(pipeline.order, step)(*args))
-    return getattr(pipeline, step)(*args)
+        return Columns(pipeline.tensors, step(pipeline.order, *args))
+    return failures_first(pipeline, lambda source: step(source, *args)) if drops else step(pipeline, *args)
 
 
 def windows(elements: Iterator[Any], size: int, shift: int, stride: int, whole: bool) -> Iterator[list[Any]]:

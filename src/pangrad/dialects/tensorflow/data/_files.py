@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable, Iterator
 from typing import IO, Any
@@ -12,8 +13,10 @@ from pangrad.dialects.tensorflow._arrays import reshape
 from pangrad.dialects.tensorflow._shapes import TensorSpec
 from pangrad.dialects.tensorflow._tensor import from_array
 from pangrad.dialects.tensorflow.data._dataset import Dataset
+from pangrad.dialects.tensorflow.data._elements import Failure, until_failure
 from pangrad.dialects.tensorflow.errors import DataLossError
 from pangrad.dialects.tensorflow.io.gfile import open_binary
+from pangrad.formats.files import blaming
 from pangrad.formats.records import read_records
 
 
@@ -26,11 +29,14 @@ class _FileDataset(Dataset):
             filenames = Dataset.from_tensor_slices(reshape(names, [-1]))
 
         def records(name: Any) -> Iterator[Any]:
-            with open_binary(name[0].numpy(), "rb", compression) as file:
+            with open_binary(name[0].numpy(), "rb", compression) as file, blaming(os.fsdecode(name[0].numpy())):
                 yield from ((from_array(record),) for record in read(file))
 
+        def records_or_failure(name: Any) -> Any:
+            return [name] if type(name) is Failure else until_failure(functools.partial(records, name))
+
         def step(source: Pipeline) -> Pipeline:
-            return source.interleave(records, os.cpu_count() or 1 if at_once == -1 else at_once or 1)
+            return source.interleave(records_or_failure, os.cpu_count() or 1 if at_once == -1 else at_once or 1)
 
         super().__init__(filenames._then(step)._variant, TensorSpec((), dtypes.string))
 
@@ -43,7 +49,8 @@ class TFRecordDataset(_FileDataset):
 
 
 def _lines(file: IO[bytes]) -> Iterator[bytes]:
-    return (line.removesuffix(b"\n").removesuffix(b"\r") for line in file)
+    """TensorFlow drops each carriage return, wherever it stands."""
+    return (line.removesuffix(b"\n") for raw in file if (line := raw.replace(b"\r", b"")))
 
 
 class TextLineDataset(_FileDataset):

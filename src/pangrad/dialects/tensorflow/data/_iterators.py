@@ -2,43 +2,85 @@
 
 from __future__ import annotations
 
+import itertools
+import threading
 from collections.abc import Callable
 from typing import Any
 
-from pangrad.core.errors import DataError
+import numpy as np
+
+from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.data.seeding import fresh_seed
 from pangrad.dialects.tensorflow import _seeds, dtypes, nest
 from pangrad.dialects.tensorflow._context import entered, executing_eagerly
 from pangrad.dialects.tensorflow._op import Input, Opaque, op
 from pangrad.dialects.tensorflow._placement import on_host
+from pangrad.dialects.tensorflow._replicas import setting
 from pangrad.dialects.tensorflow._shapes import VARIANT, TensorSpec
 from pangrad.dialects.tensorflow._tensor import Variant, from_array
-from pangrad.dialects.tensorflow.data._elements import template_of, tensors_of
-from pangrad.dialects.tensorflow.errors import DataLossError, OutOfRangeError
+from pangrad.dialects.tensorflow.data._elements import Failure, template_of, tensors_of
+from pangrad.dialects.tensorflow.data._orders import current_passes, orders_of, passes_from
+from pangrad.dialects.tensorflow.errors import DataLossError, InvalidArgumentError, OutOfRangeError
+from pangrad.ops.random import Generator, drawing_from
 
 
 class Cursor:
     """One pass over a pipeline. `current` is the element that `advance` last found."""
 
     def __init__(self, pipeline: Any) -> None:
-        self.pipeline = pipeline
-        self.elements: Any = None
+        self.pipeline, self._orders = pipeline, orders_of(pipeline)
         self.current: Any = None
-        self.taken = 0
+        self._seed, self._tickets = fresh_seed(), [next(order.tickets) for order in self._orders]
+        self._lock = threading.RLock()
+        self._rewind()
+
+    def _rewind(self) -> None:
+        self._elements: Any = None
+        self.taken, self.obstacle = 0, ""  # why it can't go on
+        self._generator, self._passes = Generator(self._seed), passes_from(self._orders, self._tickets)
         self._mapped: dict[Any, Any] = {}
 
-    def seek(self, taken: int) -> None:
-        self.elements, self.taken, self._mapped = None, 0, {}
-        while self.taken < taken and self.advance():
+    def choices(self) -> np.ndarray:
+        """The seed of this pass's random ops, then each shuffle's seed, then each one's ticket."""
+        return np.array([self._seed, *(order.seed for order in self._orders), *self._tickets], np.int64)
+
+    def fits(self, choices: np.ndarray) -> bool:
+        return choices.shape == (1 + 2 * len(self._orders),)
+
+    def seek(self, taken: int, choices: np.ndarray | None = None) -> None:
+        """Later iterators of the same dataset also get the orders that they would have got after the saved one."""
+        if choices is not None:
+            self._seed, *numbers = choices.tolist()
+            self._tickets = numbers[len(self._orders) :]
+            for order, seed, ticket in zip(self._orders, numbers, self._tickets, strict=False):
+                order.seed, order.tickets = seed, itertools.count(ticket + 1)
+        self._rewind()
+        while self.taken < taken and self._pull() is not None:
             pass
 
+    def _pull(self) -> Any:
+        with self._lock, entered(None), on_host(), _seeds.in_iterator(self._mapped):
+            if self.obstacle:
+                raise UnsupportedError(self.obstacle)
+            try:
+                with drawing_from(self._generator), setting(current_passes, self._passes):
+                    self._elements = self._elements or iter(self.pipeline)
+                    element = next(self._elements, None)
+            except BaseException:  # which has ended its generators, and that would pass for the end of the data
+                self.obstacle = "This iterator was interrupted, and can't go on. Make a new one, or restore it."
+                raise
+            self.taken += element is not None
+        return element
+
+    def take(self) -> Any:
+        """The next element, or None at the end."""
+        element = self._pull()
+        if type(element) is Failure:
+            raise DataLossError(str(element.error)) if isinstance(element.error, DataError) else element.error
+        return element
+
     def advance(self) -> bool:
-        try:
-            with entered(None), on_host(), _seeds.in_iterator(self._mapped):
-                self.elements = self.elements or iter(self.pipeline)
-                self.current = next(self.elements, None)
-        except DataError as error:
-            raise DataLossError(str(error)) from None
-        self.taken += self.current is not None
+        self.current = self.take()
         return self.current is not None
 
 
@@ -49,9 +91,17 @@ def make_cursor(dataset: Input) -> Variant:
 
 @op("IteratorGetNext", result=lambda cursor, specs: specs, stateful=True, gradient=False)
 def _next(cursor: Input, specs: Opaque) -> Any:
-    if not cursor.value.advance():
+    if (element := cursor.value.take()) is None:
         raise OutOfRangeError("End of sequence")
-    return list(cursor.value.current)
+    return list(element)
+
+
+@op("DatasetToSingleElement", result=lambda dataset, specs: specs, stateful=True, gradient=False)
+def only_element(dataset: Input, specs: Opaque) -> Any:
+    cursor = Cursor(dataset.value)
+    if (element := cursor.take()) is None or cursor.advance():
+        raise InvalidArgumentError(f"Dataset {'was empty' if element is None else 'had more than one element'}.")
+    return list(element)
 
 
 @op("IteratorAdvance", result=lambda cursor: TensorSpec((), dtypes.bool), stateful=True, gradient=False)
@@ -93,9 +143,9 @@ class Iterator(nest.Composite):
     def __next__(self) -> Any:
         if not executing_eagerly():
             return self.get_next()
-        if not self._cursor.value.advance():
+        if (element := self._cursor.value.take()) is None:
             raise StopIteration
-        return self._nested(self._cursor.value.current)
+        return self._nested(element)
 
     next = __next__
 
@@ -106,6 +156,9 @@ class Iterator(nest.Composite):
 class NumpyIterator:
     def __init__(self, elements: Iterator) -> None:
         self._elements = elements
+
+    def _checkpoint_children(self) -> dict[str, Iterator]:
+        return {"iterator": self._elements}
 
     def __iter__(self) -> NumpyIterator:
         return self

@@ -18,7 +18,7 @@ from pangrad.dialects.tensorflow.data._iterators import Iterator as DatasetItera
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.bundles import OBJECT_GRAPH_KEY, write_bundle
 
-VALUE, POSITION = "VARIABLE_VALUE", "ELEMENTS_TAKEN"
+VALUE, POSITION, CHOICES = "VARIABLE_VALUE", "ELEMENTS_TAKEN", "RANDOM_CHOICES"
 
 
 def has_state(value: Any) -> bool:
@@ -100,14 +100,16 @@ def stored_values(root: Any, session: Any = None) -> dict[str, Any]:
     graph, values = ObjectGraph(root), {}
     for holder, path, node in zip(graph.objects, graph.paths, graph.proto.nodes, strict=True):
         if isinstance(holder, Variable):
-            name, full_name, value = VALUE, holder._name, value_of(holder, session)
+            full_name, state = holder._name, {VALUE: value_of(holder, session)}
         elif isinstance(holder, DatasetIterator):
-            name, full_name, value = POSITION, "", np.int64(holder._cursor.value.taken)
+            cursor = holder._cursor.value
+            full_name, state = "", {POSITION: np.int64(cursor.taken), CHOICES: cursor.choices()}
         else:
             continue
-        key = f"{path}/.ATTRIBUTES/{name}"
-        node.attributes.add(name=name, full_name=full_name, checkpoint_key=key)
-        values[key] = value
+        for name, value in state.items():
+            key = f"{path}/.ATTRIBUTES/{name}"
+            node.attributes.add(name=name, full_name=full_name, checkpoint_key=key)
+            values[key] = value
     return values | {OBJECT_GRAPH_KEY: graph.proto.SerializeToString()}
 
 

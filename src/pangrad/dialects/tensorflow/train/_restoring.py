@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import warnings
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +13,15 @@ from pangrad.dialects.tensorflow._context import context, default_session, enter
 from pangrad.dialects.tensorflow._graph import init_scope
 from pangrad.dialects.tensorflow._variables import Variable, waiting_restorations
 from pangrad.dialects.tensorflow.errors import DataLossError
-from pangrad.dialects.tensorflow.train._objects import POSITION, VALUE, ObjectGraph, children_of, has_state, slots_of
+from pangrad.dialects.tensorflow.train._objects import (
+    CHOICES,
+    POSITION,
+    VALUE,
+    ObjectGraph,
+    children_of,
+    has_state,
+    slots_of,
+)
 
 _serials = itertools.count()
 _ITERATOR_STATE = "ITERATOR"
@@ -39,6 +46,10 @@ class NothingToRestore:
 
     def expect_partial(self) -> Self:
         return self
+
+
+def _choices_key(position_key: str) -> str:
+    return position_key.removesuffix(POSITION) + CHOICES
 
 
 def _initialize(variables: list[Variable], session: Any) -> None:
@@ -79,7 +90,7 @@ class Restoration:
                 self._require_fit(holder, key)
             with init_scope():
                 for holder, key in pairs:
-                    self._give(holder, self._unused.pop(key))
+                    self._give(holder, key)
         except BaseException:
             waiting_restorations.discard(self)
             raise
@@ -112,7 +123,10 @@ class Restoration:
             return []
         if any(x.name == _ITERATOR_STATE for x in node.attributes):
             self._restored[id(holder)] = holder
-            warnings.warn(f"pangrad can't read the iterator in {self._prefix}, so it starts afresh.", stacklevel=2)
+            holder._cursor.value.obstacle = (
+                f"pangrad can't read the iterator that TensorFlow saved in {self._prefix}. To start the data afresh, "
+                "make a new iterator after restoring."
+            )
         wanted = VALUE if isinstance(holder, Variable) else POSITION
         return [(holder, x.checkpoint_key) for x in node.attributes if x.name == wanted]
 
@@ -123,6 +137,9 @@ class Restoration:
 
     def _require_fit(self, holder: Any, key: str) -> None:
         if not isinstance(holder, Variable):
+            choices = self._unused.get(_choices_key(key))
+            if choices is not None and not holder._cursor.value.fits(choices):
+                raise ValueError(f"The iterator {key} in {self._prefix} is of a dataset with other shuffles.")
             return
         value = self._unused[key]
         value = np.asarray(value, object if isinstance(value, bytes) else None)
@@ -133,11 +150,12 @@ class Restoration:
                 f"from {key} in {self._prefix}."
             )
 
-    def _give(self, holder: Any, value: Any) -> None:
+    def _give(self, holder: Any, key: str) -> None:
+        value = self._unused.pop(key)
         self._restored[id(holder)] = holder
         holder._restored_by = self.serial
         if not isinstance(holder, Variable):
-            holder._cursor.value.seek(int(value))
+            holder._cursor.value.seek(int(value), self._unused.pop(_choices_key(key), None))
         elif holder._graph is None or context.session is not None:
             with entered(None):
                 holder.assign(value)

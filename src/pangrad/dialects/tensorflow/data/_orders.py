@@ -1,0 +1,68 @@
+"""The random choices of one pass over a dataset, as a few numbers from which a restored iterator repeats them."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any
+
+from pangrad.data.pipeline import Pipeline
+from pangrad.data.seeding import derive_seed, fresh_seed
+from pangrad.dialects.tensorflow._replicas import setting
+
+_PASSES_PER_ITERATOR = 2**32
+
+
+class Order:
+    """The seed of one shuffle. Each iterator takes a ticket, which gives it other orders than those before it."""
+
+    def __init__(self, seed: int | None = None, reshuffles: bool = True) -> None:
+        self.seed, self.reshuffles = fresh_seed() if seed is None else seed, reshuffles
+        self.tickets = itertools.count()
+
+    def next_seed(self) -> int:
+        """For a pass that begins now. A shuffle that was made inside a pipeline's function is known to no iterator."""
+        if not self.reshuffles:
+            return derive_seed(self.seed, 0)
+        passes = current_passes.get({}).get(self)
+        return derive_seed(self.seed, next(self.tickets) * _PASSES_PER_ITERATOR if passes is None else next(passes))
+
+
+current_passes: ContextVar[dict[Order, Iterator[int]]] = ContextVar("passes")
+
+
+def passes_from(orders: Sequence[Order], tickets: Sequence[int]) -> dict[Order, Iterator[int]]:
+    return {x: itertools.count(ticket * _PASSES_PER_ITERATOR) for x, ticket in zip(orders, tickets, strict=True)}
+
+
+def orders_of(pipeline: Any) -> tuple[Order, ...]:
+    return getattr(pipeline, "_orders", ())
+
+
+def noting_orders(pipeline: Pipeline, sources: Iterable[Any], *own: Order) -> Pipeline:
+    """Make the orders of `sources` known to the iterators of `pipeline`, which is built on them."""
+    inherited = itertools.chain(*map(orders_of, sources), orders_of(pipeline), own)
+    vars(pipeline)["_orders"] = tuple(dict.fromkeys(inherited))
+    return pipeline
+
+
+def shuffled(source: Pipeline, buffer_size: int | None, order: Order) -> Pipeline:
+    length = source.shuffle(buffer_size).length  # which checks the size
+    return Pipeline(lambda: source._shuffled(buffer_size, order.next_seed()), length)
+
+
+def in_first_order(source: Pipeline) -> Pipeline:
+    """For a cache, whose content must not depend on which iterator filled it."""
+
+    def begin() -> Iterator[Any]:
+        passes, elements = passes_from(orders_of(source), [0] * len(orders_of(source))), None
+        while True:
+            with setting(current_passes, passes):
+                elements = elements or iter(source)
+                element = next(elements, None)
+            if element is None:
+                return
+            yield element
+
+    return Pipeline(begin, source.length) if orders_of(source) else source
