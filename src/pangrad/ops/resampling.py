@@ -17,6 +17,7 @@ from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor
 
+_METHODS = ("nearest", "linear", "cubic", "area")
 COORDINATES = ("half_pixel", "corners", "asymmetric")
 
 
@@ -76,7 +77,14 @@ def _kernel(method: str, distance: np.ndarray, cubic_a: float) -> np.ndarray:
 
 @lru_cache(maxsize=256)
 def _interpolation_taps(
-    inputs: int, outputs: int, step: float, method: str, coordinates: str, antialias: bool, cubic_a: float
+    inputs: int,
+    outputs: int,
+    step: float,
+    method: str,
+    coordinates: str,
+    antialias: bool,
+    cubic_a: float,
+    repeat_edge: bool,
 ) -> Taps:
     if coordinates == "corners":
         step = (inputs - 1) / (outputs - 1) if outputs > 1 else 0.0
@@ -85,12 +93,17 @@ def _interpolation_taps(
         # In float32, as every framework has it: a product that rounds the other way would pick another pixel.
         centres = (np.arange(outputs, dtype=np.float32) + shift) * np.float32(step) + 0.5 * (coordinates == "corners")
         return Taps(inputs, np.floor(centres)[:, None], np.ones((outputs, 1)))
+    if method == "area":
+        starts = np.arange(outputs)[:, None] * step
+        places = np.floor(starts) + np.arange(int(np.ceil(step)) + 1)
+        overlaps = np.minimum(places + 1, starts + step) - np.maximum(places, starts)
+        return Taps(inputs, places, np.maximum(overlaps, 0) / step)
     centres = (np.arange(outputs)[:, None] + shift) * step - shift
     stretch = max(step, 1.0) if antialias else 1.0
     reach = int(np.ceil(stretch * (1 if method == "linear" else 2)))
     places = np.floor(centres) + np.arange(1 - reach, reach + 1)
     weights = _kernel(method, np.abs(places - centres) / stretch, cubic_a)
-    if antialias:  # the filter stops at the border, where otherwise the edge repeats
+    if antialias or not repeat_edge:  # the filter stops at the border
         weights = weights * ((places >= 0) & (places < inputs))
         weights /= weights.sum(1, keepdims=True)
     return Taps(inputs, places, weights)
@@ -137,15 +150,17 @@ def resize(
     antialias: bool = False,
     scales: Sequence[float] | None = None,
     cubic_a: float = -0.75,
+    repeat_edge: bool = True,
 ) -> Any:
-    """Interpolate (batch, channels, *space) to `size`, by the method nearest, linear or cubic.
+    """Interpolate (batch, channels, *space) to `size`, by the method nearest, linear, cubic or area (of overlap).
 
     `coordinates` says what lines up: "half_pixel" the outer edges of the grids, "corners" the centres of their first
     and last elements, and "asymmetric" only the first. `scales` replace the ratios of the sizes. With `antialias` the
-    filter widens when shrinking. Integers are rounded back to their type.
+    filter widens when shrinking. Then, or without `repeat_edge`, it weighs only what lies inside the input. Integers
+    are rounded back to their type.
     """
-    if method not in ("nearest", "linear", "cubic") or coordinates not in COORDINATES:
-        raise ValueError(f"resize is nearest, linear or cubic, on one of {COORDINATES}; not {method}, {coordinates}.")
+    if method not in _METHODS or coordinates not in COORDINATES:
+        raise ValueError(f"resize is one of {_METHODS}, on one of {COORDINATES}; not {method}, {coordinates}.")
     sizes, dtype = _spatial_sizes("Interpolation", x, size), ops.dtype(x)
     steps = [old / new for old, new in sizes] if scales is None else [1 / scale for scale in scales]
     whole = all(new % old == 0 and step == old / new for (old, new), step in zip(sizes, steps, strict=True))
@@ -154,7 +169,7 @@ def resize(
     rounds = method != "nearest" and not dtypes.is_floating(dtype)
     result = ops.astype(x, dtypes.float64) if rounds else x
     for axis, ((old, new), step) in enumerate(zip(sizes, steps, strict=True), 2):
-        taps = _interpolation_taps(old, new, step, method, coordinates, antialias, cubic_a)
+        taps = _interpolation_taps(old, new, step, method, coordinates, antialias, cubic_a, repeat_edge)
         result = apply(Resample, (result,), (axis, taps))
     if rounds:
         return ops.astype(ops.clip(ops.round(result), np.iinfo(dtype).min, np.iinfo(dtype).max), dtype)

@@ -10,6 +10,7 @@ from typing import Any
 from pangrad import ops
 from pangrad.api.autograd import map_tensors
 from pangrad.core import dtypes
+from pangrad.core.errors import UnsupportedError
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.mindspore._tensor import own
 
@@ -61,19 +62,33 @@ def differentiate(
         if has_aux and not (isinstance(returned, tuple | list) and len(returned) > 1):
             raise ValueError("With has_aux=True, the function must return more than one output.")
         outputs = _leaves(returned[0] if has_aux else returned)
+        if not weights and _integers(outputs) and _integers(inputs):
+            raise UnsupportedError("pangrad has no gradients of integers. Cast the inputs to mindspore.float32.")
         found = _pull(outputs, seeds, [*_leaves(inputs), *weights], nested)
     finally:
         _nesting.depth -= 1
         for x in marked:
             x._node = None
 
+    taken = set()
+
     def gradient(x: BaseTensor) -> Any:
-        result = found.get(id(x))
-        return own(ops.zeros_like(x) if result is None else result)
+        """In memory of its own, so that a write to one gradient leaves the others alone."""
+        if (result := found.get(id(x))) is None:
+            return own(ops.zeros_like(x))
+        if result._spec.repeats or id(result._storage) in taken:
+            return own(ops.copy(result))
+        taken.add(id(result._storage))
+        return own(result)
 
     if not nested:
         returned = map_tensors(ops.detach, returned)
     return returned, map_tensors(gradient, inputs), tuple(map(gradient, weights))
+
+
+def _integers(tree: Any) -> bool:
+    leaves = _leaves(tree)
+    return bool(leaves) and all(isinstance(x, BaseTensor) and dtypes.is_integer(x._spec.dtype) for x in leaves)
 
 
 def _pull(outputs: list[Any], seeds: Any, targets: list[Any], nested: bool) -> dict[int, Any]:

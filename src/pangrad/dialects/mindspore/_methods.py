@@ -9,10 +9,10 @@ from pangrad.dialects.mindspore._tensor import Tensor
 from pangrad.dialects.mindspore.ops import _math
 
 _SAME_AS_FUNCTIONS = """add sub subtract div divide true_divide pow round lerp clamp clip isclose amax amin var std
-median cumsum cumprod norm dot inner addmm baddbmm bincount numel is_floating_point ravel t swapaxes swapdims
-expand_dims unsqueeze squeeze broadcast_to tile repeat_interleave unbind split chunk tensor_split narrow flip roll tril
+median cumprod norm dot inner addmm baddbmm bincount numel is_floating_point ravel t swapaxes swapdims
+expand_dims unsqueeze broadcast_to tile repeat_interleave unbind split chunk tensor_split narrow flip roll tril
 triu diag diagonal masked_fill masked_select gather gather_elements gather_nd index_select scatter nonzero topk argsort
-moveaxis movedim sort softmax log_softmax bernoulli multinomial deg2rad"""
+moveaxis movedim sort softmax log_softmax bernoulli multinomial deg2rad prod logsumexp count_nonzero"""
 _CONVERSIONS = {
     "float": "float32",
     "half": "float16",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -12,12 +13,13 @@ from pangrad.core.device import CPU
 from pangrad.core.host import peek
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import publish, unsupported_attribute
-from pangrad.dialects.mindspore._arguments import axes, sizes
+from pangrad.dialects.mindspore._arguments import axes, choice, sizes
 from pangrad.dialects.mindspore._printing import describe
 from pangrad.dialects.mindspore._types import BY_NATIVE, Type, native
 from pangrad.dialects.mindspore.context import device_named
 from pangrad.ops.operators import BINARY
 from pangrad.ops.protocols import TensorProtocols
+from pangrad.ops.views import Slice
 
 
 class Tensor(TensorProtocols):
@@ -33,7 +35,10 @@ class Tensor(TensorProtocols):
                 raise TypeError("Tensor needs input_data, or else a shape and an init.")
             return ops.as_class(init._new(sizes(shape), native(dtype, dtypes.float32)), cls)
         source = ops.borrow(input_data) if isinstance(input_data, BaseTensor) else input_data
-        return ops.as_class(ops.asarray(source, dtype=native(dtype), copy=True), cls)
+        values = ops.asarray(source, dtype=native(dtype), copy=True)
+        if dtype is None and isinstance(source, list | tuple) and values._spec.dtype == dtypes.float64:
+            values = ops.astype(values, dtypes.float32)  # only an array keeps its width
+        return ops.as_class(values, cls)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         """Everything is done in `__new__`."""
@@ -51,6 +56,17 @@ class Tensor(TensorProtocols):
         if self._spec.size != 1:
             raise ValueError(f"A tensor of shape {self.shape} is neither true nor false; use any() or all().")
         return bool(ops.item(self))
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        """A write by a mask or an ellipsis reaches no other tensor, but for the one that this is a subscript of."""
+        whole = index is ... or (isinstance(index, BaseTensor) and index._spec.dtype == dtypes.bool)
+        subscript = self._view is not None and all(isinstance(plan.primitive, Slice) for plan in self._view.path)
+        if whole and not subscript and not ops.requires_grad(self) and not getattr(value, "_node", None):
+            self._leave_shared_memory()
+        ops.setitem(self, index, value)
+
+    def __invert__(self) -> Any:
+        return ops.logical_not(self)
 
     def __round__(self, digits: int = 0) -> Any:
         return ops.round(self * 10**digits) / 10**digits
@@ -96,7 +112,8 @@ class Tensor(TensorProtocols):
         return self._spec.rank
 
     def asnumpy(self) -> np.ndarray:
-        return ops.to_numpy(self, copy=self._spec.device is not CPU)
+        """The tensor's own memory, unless it is a view of another's."""
+        return ops.to_numpy(self, copy=self._spec.device is not CPU or self._view is not None)
 
     def move_to(self, to: str, blocking: bool = True) -> Any:
         return ops.to_device(self, device_named(to), non_blocking=not blocking)
@@ -105,7 +122,7 @@ class Tensor(TensorProtocols):
         return self
 
     def astype(self, dtype: Any, copy: bool = True) -> Any:
-        return ops.astype(self, native(dtype), copy=copy)
+        return ops.astype(self, dtypes.float64 if dtype is float else native(dtype), copy=copy)
 
     def to(self, dtype: Any) -> Any:
         return ops.astype(self, native(dtype), copy=False)
@@ -123,12 +140,18 @@ class Tensor(TensorProtocols):
         return ops.broadcast_to(self, x.shape)
 
     def transpose(self, *order: Any) -> Any:
-        """All the axes in a new order, reversed by default; or two of three or more, to be swapped."""
+        """All the axes in a new order, reversed by default; or two, to be swapped."""
         new = sizes(order) or tuple(reversed(range(self.ndim)))
-        return ops.swapaxes(self, *new) if len(new) == 2 < self.ndim else ops.permute_dims(self, new)
+        swapped = len(new) == 2 and (self.ndim > 2 or (len(order) == 2 and new != (1, 0)))
+        return ops.swapaxes(self, *new) if swapped else ops.permute_dims(self, new)
 
     def permute(self, *axis: Any) -> Any:
         return ops.permute_dims(self, sizes(axis))
+
+    def squeeze(self, *axis: Any) -> Any:
+        """Unlike the function, this passes over an axis whose size is not 1."""
+        named = axes(axis[0] if len(axis) == 1 else axis)
+        return ops.squeeze(self, named and tuple(place for place in named if self.shape[place] == 1))
 
     def flatten(self, order: Any = "C", end: int = -1, *, start_dim: int = 0, end_dim: int = -1) -> Any:
         if isinstance(order, int):
@@ -138,8 +161,17 @@ class Tensor(TensorProtocols):
     def repeat(self, repeats: Any, axis: int | None = None) -> Any:
         return ops.repeat(self, repeats if isinstance(repeats, int) else as_tensor(repeats), axis=axis)
 
-    def take(self, indices: Any, axis: int | None = None) -> Any:
-        return ops.take(self, as_tensor(indices), axis=axis)
+    def take(self, indices: Any, axis: int | None = None, mode: str = "clip") -> Any:
+        indices, length = as_tensor(indices), self.size if axis is None else self.shape[axis]
+        if choice("take", "mode", mode, ("clip", "wrap", "raise")) != "raise":
+            indices = indices % length if mode == "wrap" else ops.clip(indices, -length, length - 1)
+        return ops.take(self, indices, axis=axis)
+
+    def cumsum(self, axis: int | None = None, dtype: Any = None) -> Any:
+        """Unlike the function, this adds up narrow integers in 32 bits."""
+        narrow = self.itemsize < 4 and not dtypes.is_floating(self._spec.dtype)
+        dtype = native(dtype, dtypes.int32 if narrow else self._spec.dtype)
+        return ops.cumulative_sum(ops.flatten(self) if axis is None else self, axis=axis, dtype=dtype)
 
     def sum(
         self, axis: Any = None, dtype: Any = None, keepdims: bool = False, *, dim: Any = None, keepdim: bool = False
@@ -147,24 +179,49 @@ class Tensor(TensorProtocols):
         if isinstance(dtype, bool):  # the other signature, sum(dim, keepdim)
             dtype, keepdims = None, dtype
         along = axes(axis if dim is None else dim)
-        return ops.sum(self, axis=along, dtype=native(dtype), keepdims=keepdims or keepdim)
+        return ops.sum(self, axis=along, dtype=native(dtype, total_type(self)), keepdims=keepdims or keepdim)
 
     def mean(self, axis: Any = None, keep_dims: bool = False, *, dim: Any = None, keepdim: bool = False) -> Any:
-        return ops.mean(self, axis=axes(axis if dim is None else dim), keepdims=keep_dims or keepdim)
+        """The mean of integers is rounded towards zero."""
+        along, keep_dims = axes(axis if dim is None else dim), keep_dims or keepdim
+        if dtypes.is_integer(self._spec.dtype):
+            return ops.mean(ops.astype(self, dtypes.float64), axis=along, keepdims=keep_dims).to(self.dtype)
+        return ops.mean(self, axis=along, keepdims=keep_dims)
 
-    def max(self, axis: Any = None, keepdims: bool = False, *, return_indices: bool = False) -> Any:
-        values = ops.max(self, axis=axes(axis), keepdims=keepdims)
-        return (values, ops.argmax(self, axis=axis, keepdims=keepdims)) if return_indices else values
+    def max(self, dim: Any = None, keepdim: bool = False, **named: Any) -> Any:
+        """Given a `dim`, the values and their places. Given an `axis` by name, the values alone."""
+        return self._extreme(ops.max, ops.argmax, dim, keepdim, **named)
 
-    def min(self, axis: Any = None, keepdims: bool = False, *, return_indices: bool = False) -> Any:
-        values = ops.min(self, axis=axes(axis), keepdims=keepdims)
-        return (values, ops.argmin(self, axis=axis, keepdims=keepdims)) if return_indices else values
+    def min(self, dim: Any = None, keepdim: bool = False, **named: Any) -> Any:
+        return self._extreme(ops.min, ops.argmin, dim, keepdim, **named)
+
+    def _extreme(
+        self,
+        reduce: Callable[..., Any],
+        find: Callable[..., Any],
+        dim: Any,
+        keepdim: bool,
+        axis: Any = None,
+        keepdims: bool | None = None,
+        return_indices: bool | None = None,
+    ) -> Any:
+        if return_indices is None:
+            return_indices = isinstance(dim, int) and keepdims is None
+        axis, keepdim = axis if dim is None else dim, bool(keepdim or keepdims)
+        if not isinstance(axis, int):
+            values = reduce(self, axis=axes(axis), keepdims=keepdim)
+            return (values, as_tensor(0)) if return_indices else values
+        places = find(self, axis=axis, keepdims=True)  # the first of tied values takes the whole gradient
+        values = ops.take_along_axis(self, places, axis=axis) if self.ndim else ops.copy(self)
+        if not keepdim and self.ndim:
+            values, places = ops.squeeze(values, axis), ops.squeeze(places, axis)
+        return (values, places) if return_indices else values
 
     def argmax(self, axis: int | None = None, keepdims: bool = False, *, dim: int | None = None) -> Any:
         return ops.argmax(self, axis=axis if dim is None else dim, keepdims=keepdims)
 
     def argmin(self, axis: int | None = None, keepdims: bool = False, *, dim: int | None = None) -> Any:
-        return ops.argmin(self, axis=axis if dim is None else dim, keepdims=keepdims)
+        return ops.argmin(self, axis=axis if dim is None else dim, keepdims=keepdims).to(dtypes.int32)
 
     def new_zeros(self, size: Any, dtype: Any = None) -> Any:
         return own(ops.zeros(sizes(size), dtype=native(dtype or self.dtype), device=self._spec.device))
@@ -173,14 +230,23 @@ class Tensor(TensorProtocols):
         return own(ops.ones(sizes(size), dtype=native(dtype or self.dtype), device=self._spec.device))
 
     def assign_value(self, value: Any) -> Self:
+        """Unlike `copy_`, this leaves the old values to views and arrays that were taken before."""
+        self._leave_shared_memory()
+        return self.copy_(value)
+
+    def _leave_shared_memory(self) -> None:
+        if self._storage.aliased or self._storage.shared:
+            ops.rebind(self, ops.copy(ops.borrow(self)))
+
+    def copy_(self, src: Any) -> Self:
         with ops.no_grad():
-            return ops.write(self, value)
+            return ops.write(self, src)
 
     def zero_(self) -> Self:
-        return self.assign_value(0)
+        return self.copy_(0)
 
     view, view_as, numpy, ndimension = reshape, reshape_as, asnumpy, dim
-    copy_ = fill_ = assign_value
+    fill_ = copy_
     item, tolist = ops.item, ops.tolist
     copy = clone = value = ops.copy
     contiguous, is_contiguous = ops.contiguous, ops.is_contiguous
@@ -195,6 +261,11 @@ for _name in BINARY:  # `x += y` makes a new tensor, which may have another shap
 def own(fresh: BaseTensor) -> Any:
     """A result of the engine's that nobody else has seen, as a tensor of this dialect."""
     return ops.as_class(fresh, Tensor)
+
+
+def total_type(x: BaseTensor) -> Any:
+    """The type of a sum or a product: integers of any kind become int64."""
+    return dtypes.int64 if dtypes.KINDS[x._spec.dtype] <= dtypes.INTEGER else None
 
 
 def as_tensor(value: Any) -> Any:

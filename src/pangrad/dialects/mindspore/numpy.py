@@ -65,6 +65,20 @@ def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> A
     return _math.norm(x, ord, axis, keepdims)
 
 
+def where(condition: Any, x: Any = None, y: Any = None) -> Any:
+    return _arrays.where(condition, x, y)
+
+
+def clip(x: Any, xmin: Any, xmax: Any, dtype: Any = None) -> Any:
+    x = x if xmin is None else engine.maximum(x, xmin)
+    x = x if xmax is None else engine.minimum(x, xmax)
+    return x if dtype is None else x.to(dtype)
+
+
+def asarray(a: Any, dtype: Any = None) -> Any:
+    return a if isinstance(a, Tensor) and dtype in (None, a.dtype) else array(a, dtype)
+
+
 def _reduction(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda a, axis=None, keepdims=False: function(as_tensor(a), axis=axes(axis), keepdims=keepdims)
 
@@ -72,20 +86,20 @@ def _reduction(function: Callable[..., Any]) -> Callable[..., Any]:
 _SAME_AS_OPS = """zeros ones zeros_like ones_like full_like abs absolute add subtract multiply divide true_divide
 floor_divide remainder negative sign square sqrt reciprocal exp expm1 log log1p log2 log10 sin cos tan tanh sinh cosh
 arcsin arccos arctan arctan2 floor ceil trunc maximum minimum equal not_equal less less_equal greater greater_equal
-isnan isinf isfinite isclose logical_and logical_or logical_not logical_xor matmul dot outer where clip reshape ravel
-squeeze expand_dims swapaxes moveaxis broadcast_to stack vstack hstack tile tril triu meshgrid cumsum var std diagonal
+isnan isinf isfinite isclose logical_and logical_or logical_not logical_xor matmul dot outer reshape ravel
+squeeze expand_dims swapaxes moveaxis broadcast_to stack vstack hstack tile tril triu meshgrid var std diagonal
 trace rand randn"""
 _RENAMED = {"concatenate": "cat", "power": "pow", "around": "round", "tensordot": "tensor_dot", "mod": "remainder"}
 _TYPES = "bool_ int8 int16 int32 int64 uint8 float16 float32 float64"
-_REDUCTIONS = {"sum": "sum", "mean": "mean", "amax": "max", "amin": "min", "max": "max", "min": "min"}
+_REDUCTIONS = {"sum": "sum", "amax": "max", "amin": "min", "max": "max", "min": "min"}
 
 _names: dict[str, Any] = {name: getattr(ops, name) for name in _SAME_AS_OPS.split()}
 _names |= {name: getattr(ops, source) for name, source in _RENAMED.items()}
 _names |= {name: getattr(_types, name) for name in _TYPES.split()}
 _names |= {name: _reduction(getattr(engine, source)) for name, source in _REDUCTIONS.items()}
-_names |= {name: getattr(Tensor, name) for name in ("argmax", "argmin", "repeat", "take", "copy")}
+_names |= {name: getattr(Tensor, name) for name in ("argmax", "argmin", "repeat", "take", "copy", "cumsum")}
 _names |= {
-    "asarray": array,
+    "mean": lambda a, axis=None, keepdims=False: _math.mean(a, axis, keepdims),
     "empty": _names["zeros"],
     "empty_like": _names["zeros_like"],
     "array_split": _arrays.tensor_split,
@@ -95,5 +109,5 @@ _names |= {
     "nan": math.nan,
 }
 __all__ = ["array", "arange", "linspace", "full", "eye", "transpose", "split", "roll", "flip", "pad", "norm"]
-__all__ += list(_names)
+__all__ += ["where", "clip", "asarray", *_names]
 globals().update(_names)

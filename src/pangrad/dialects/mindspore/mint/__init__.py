@@ -8,6 +8,7 @@ from typing import Any
 from pangrad import ops as engine
 from pangrad.dialects.mindspore import ops
 from pangrad.dialects.mindspore._arguments import axes
+from pangrad.dialects.mindspore._tensor import total_type
 from pangrad.dialects.mindspore.ops import _arrays, _math
 
 
@@ -42,17 +43,17 @@ nonzero"""
 _names: dict[str, Any] = {
     name: getattr(ops, name) for name in (*_math.TABLE, *_SAME_AS_OPS.split()) if "reduce_" not in name
 }
-_names |= {
-    name: _reduction(getattr(ops, name))
-    for name in ("mean", "prod", "all", "any", "amax", "amin", "argmin", "logsumexp")
-}
-_names |= {name: _along(getattr(ops, name), 0) for name in ("cat", "concat", "stack", "cumsum")}
+_names |= {name: _reduction(getattr(ops, name)) for name in ("mean", "prod", "all", "any", "amax", "amin", "logsumexp")}
+_names |= {name: _along(getattr(ops, name), 0) for name in ("cat", "concat", "stack")}
 _names |= {
     "max": _extreme(_math.max),
     "min": _extreme(_math.min),
     "var": _spread(engine.var),
     "std": _spread(engine.std),
-    "squeeze": _along(_arrays.squeeze, None),
+    "argmin": lambda input, dim=None, keepdim=False: engine.argmin(input, axis=dim, keepdims=keepdim),
+    "count_nonzero": lambda input, dim=None: engine.count_nonzero(input, axis=axes(dim)),
+    "cumsum": lambda input, dim, dtype=None: _math.cumsum(input, dim, dtype or total_type(input)),
+    "squeeze": lambda input, dim=None: input.squeeze(dim),
     "softmax": lambda input, dim: engine.softmax(input, axis=dim),
     "transpose": lambda input, dim0, dim1: engine.swapaxes(input, dim0, dim1),
     "flatten": lambda input, start_dim=0, end_dim=-1: engine.flatten(input, start_dim, end_dim),

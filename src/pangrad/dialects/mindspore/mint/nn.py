@@ -7,25 +7,32 @@ from typing import Any
 from pangrad.dialects.declare import paths
 from pangrad.dialects.mindspore import nn
 from pangrad.dialects.mindspore._arguments import sizes
+from pangrad.dialects.mindspore._types import float32
 from pangrad.dialects.mindspore.common.initializer import within_fan_in
 from pangrad.dialects.mindspore.nn import _layers, _stateless, _windows
 from pangrad.dialects.mindspore.nn._cell import Cell
+from pangrad.dialects.mindspore.ops import _neural
 from pangrad.nn import functional as F
 
 _SAME_AS_NN = """ReLU ReLU6 SiLU Mish Sigmoid Tanh ELU Identity Flatten MSELoss L1Loss NLLLoss BCELoss CrossEntropyLoss
 AdaptiveAvgPool2d"""
-_FUNCTIONS = """relu relu6 silu mish gelu elu leaky_relu sigmoid tanh softplus softmax log_softmax hardswish hardsigmoid
+_FUNCTIONS = """relu silu mish gelu elu leaky_relu sigmoid tanh softplus softmax log_softmax hardsigmoid
 linear conv2d max_pool2d avg_pool2d adaptive_avg_pool2d dropout embedding layer_norm group_norm one_hot pad interpolate
-normalize mse_loss l1_loss nll_loss cross_entropy binary_cross_entropy binary_cross_entropy_with_logits"""
+normalize mse_loss l1_loss nll_loss cross_entropy binary_cross_entropy_with_logits"""
 
 
 class Linear(_layers.Dense):
     def __init__(
-        self, in_features: int, out_features: int, bias: bool = True, weight_init: Any = None, bias_init: Any = None
+        self,
+        in_features: int,
+        out_features: int,
+        bias: bool = True,
+        weight_init: Any = None,
+        bias_init: Any = None,
+        dtype: Any = None,
     ) -> None:
-        super().__init__(
-            in_features, out_features, weight_init, within_fan_in(in_features) if bias_init is None else bias_init, bias
-        )
+        bias_init = within_fan_in(in_features) if bias_init is None else bias_init
+        super().__init__(in_features, out_features, weight_init, bias_init, bias, dtype=dtype or float32)
         self.in_features, self.out_features = in_features, out_features
 
 
@@ -66,4 +73,6 @@ _names["Softmax"] = _stateless.cell_class("Softmax", F.softmax, dim=-1)
 _names["LogSoftmax"] = _stateless.cell_class("LogSoftmax", F.log_softmax, dim=-1)
 __all__ = ["Linear", "Conv2d", "Dropout", "LayerNorm", *_names]
 globals().update(_names)
-paths(__name__, {"functional": {name: getattr(F, name) for name in _FUNCTIONS.split()}})
+_functions = {name: getattr(F, name) for name in _FUNCTIONS.split()}
+_functions |= {name: getattr(_neural, name) for name in ("relu6", "hardswish", "binary_cross_entropy")}
+paths(__name__, {"functional": _functions})

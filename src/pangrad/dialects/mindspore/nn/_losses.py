@@ -66,7 +66,7 @@ class HuberLoss(LossBase):
         self.delta = delta
 
     def construct(self, logits: Any, labels: Any) -> Any:
-        return F.huber_loss(logits, labels, self.reduction, self.delta)
+        return _neural.huber_loss(logits, labels, self.reduction, self.delta)
 
 
 class SoftmaxCrossEntropyWithLogits(LossBase):

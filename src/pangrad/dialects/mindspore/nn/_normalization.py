@@ -69,8 +69,17 @@ class BatchNorm2d(_BatchNorm):
     _ranks = (4,)
 
 
-class BatchNorm3d(_BatchNorm):
-    _ranks = (5,)
+class BatchNorm3d(Cell):
+    """MindSpore builds it around a 2-D layer, whose name is in those of the parameters."""
+
+    def __init__(self, num_features: int, *args: Any, **kwargs: Any) -> None:
+        super().__init__()
+        self.bn2d = BatchNorm2d(num_features, *args, **kwargs)
+
+    def construct(self, x: Any) -> Any:
+        if x.ndim != 5:
+            raise ShapeError(f"BatchNorm3d takes 5 axes, not shape {x.shape}.")
+        return self.bn2d(ops.flatten(x, 2, 3)).reshape(x.shape)
 
 
 class _InstanceNorm(Cell):

@@ -52,7 +52,14 @@ def _counted(step: Any) -> tuple[Any]:
 
 
 class Optimizer(Cell):
-    """Call it with one gradient for each of its `parameters`."""
+    """Call it with one gradient for each of its `parameters`.
+
+    Without groups, weight decay leaves out the parameters that have "gamma" or "beta" in their names.
+    """
+
+    _spared_from_decay: tuple[str, ...] = ("gamma", "beta")
+    _centralizes = True
+    _decays_gradients = True  # or else the weights, apart from the step
 
     def __init__(
         self, learning_rate: Any, parameters: Iterable[Any], weight_decay: Any = 0.0, loss_scale: float = 1.0
@@ -68,6 +75,8 @@ class Optimizer(Cell):
         order = next((list(group["order_params"]) for group in groups if "order_params" in group), None)
         groups = [{**group, "params": list(group["params"])} for group in groups if "params" in group]
         members = [member for group in groups for member in group["params"]]
+        if not self.is_group and weight_decay:
+            groups = self._by_decay(members)
         self.is_group_lr = any("lr" in group for group in groups)
         self.weight_decay, self.loss_scale, self.reciprocal_scale = weight_decay, loss_scale, 1 / loss_scale
         self.global_step = Parameter(Tensor([0], int32), "global_step")
@@ -85,13 +94,19 @@ class Optimizer(Cell):
                 [places[id(member)] for member in group["params"]],
                 _as_rate(group["lr"], f"learning_rate_group_{number}") if "lr" in group else shared,
                 group.get("weight_decay", weight_decay),
-                bool(group.get("grad_centralization")),
+                self._centralizes and bool(group.get("grad_centralization")),
             )
             for number, group in enumerate(groups)
         ]
         self.dynamic_lr = any(isinstance(group.rate, Cell) for group in self._groups)
         self.learning_rate = self._rates_by_parameter() if self.is_group_lr else shared
         self._slots: list[ParameterTuple] = []
+
+    def _by_decay(self, members: list[Parameter]) -> list[dict[str, Any]]:
+        decayed, spared = list[Parameter](), list[Parameter]()
+        for member in members:
+            (spared if any(word in member.name for word in self._spared_from_decay) else decayed).append(member)
+        return [group for group in ({"params": decayed}, {"params": spared, "weight_decay": 0.0}) if group["params"]]
 
     def _rates_by_parameter(self) -> Any:
         rates = [group.rate for group in self._group_of_each()]
@@ -113,6 +128,9 @@ class Optimizer(Cell):
     def _begin_step(self) -> None:
         """Advance whatever all groups share."""
 
+    def _end_step(self) -> None:
+        """Change the state that `_update` doesn't."""
+
     def _update(self, rows: list[tuple[Any, ...]], lr: Any, **common: Any) -> None:
         raise NotImplementedError(f"{self.cls_name} must define construct(self, gradients).")
 
@@ -121,12 +139,15 @@ class Optimizer(Cell):
             raise ValueError(
                 f"{self.cls_name} has {len(self.parameters)} parameters, but got {len(gradients)} gradients."
             )
-        rows = list(zip(self.parameters, self.gradients_centralization(gradients), *self._slots, strict=True))
         with ops.no_grad():
+            decayed = self._decays_gradients and any(group.centralized for group in self._groups)
+            gradients = self.gradients_centralization(self.decay_weight(gradients) if decayed else gradients)
+            rows = list(zip(self.parameters, gradients, *self._slots, strict=True))
             self._begin_step()
             for places, rate, decay, _ in self._groups:
-                chosen = [rows[place] for place in places]
-                self._update(chosen, self._now(rate), weight_decay=self._now(decay), grad_scale=self.reciprocal_scale)
+                chosen, decay = [rows[place] for place in places], 0.0 if decayed else self._now(decay)
+                self._update(chosen, self._now(rate), weight_decay=decay, grad_scale=self.reciprocal_scale)
+            self._end_step()
             ops.update(_counted, [(self.global_step,)])
         return True
 

@@ -54,11 +54,20 @@ class SGD(Optimizer):
         if nesterov and (momentum <= 0 or dampening):
             raise ValueError("SGD with nesterov=True needs a positive momentum and no dampening.")
         self.momentum, self.dampening, self.nesterov = _scalar(momentum), dampening if momentum else 0.0, nesterov
-        self.accum = self._add_slot("accum")
+        self.accum, self._has_momentum = self._add_slot("accum"), momentum > 0
+        # 1 until there is a velocity. Without it in a checkpoint, MindSpore would start the velocities afresh.
+        self.stat = self.parameters.clone("stat", 1.0)
+        self._started = False
 
     def _update(self, rows: list[Any], lr: Any, **common: Any) -> None:
         dampening = self.dampening and self.dampening * (self.global_step[0] > 0)  # the first velocity is the gradient
         rules.sgd(rows, lr=lr, momentum=self.momentum, dampening=dampening, nesterov=self.nesterov, **common)
+
+    def _end_step(self) -> None:
+        if self._has_momentum and not self._started:
+            for flags in self.stat:
+                flags.zero_()
+            self._started = True
 
 
 class _Moments(Optimizer):
@@ -111,6 +120,7 @@ def _debiased(lr: Any, power1: Any, power2: Any) -> Any:
 
 class AdamWeightDecay(_Moments):
     _prefixes = ("adam_m", "adam_v")
+    _centralizes = _decays_gradients = False
 
     def __init__(
         self,
@@ -130,6 +140,7 @@ class AdamWeightDecay(_Moments):
 
 class Lamb(AdamWeightDecay):
     _prefixes = ("lamb_m", "lamb_v")
+    _centralizes = True
 
     def _update(self, rows: list[Any], lr: Any, **common: Any) -> None:
         rare_rules.lamb(rows, step=self._step_number(), lr=lr, decay=common["weight_decay"], **self._options)
@@ -147,7 +158,11 @@ class AdaMax(_Moments):
         loss_scale: float = 1.0,
     ) -> None:
         super().__init__(learning_rate, params, weight_decay, loss_scale)
+        self.beta1_power = Parameter(Tensor([1], float32))  # for MindSpore, which reads it from checkpoints
         self._add_moments(beta1, beta2, eps)
+
+    def _end_step(self) -> None:
+        ops.update(_multiplied, [(self.beta1_power,)], {"factor": self.beta1})
 
     def _update(self, rows: list[Any], lr: Any, **common: Any) -> None:
         rules.adamax(rows, step=self._step_number(), lr=lr, eps_on="divisor", **self._options, **common)
@@ -213,6 +228,8 @@ class Adadelta(Optimizer):
 
 
 class FTRL(Optimizer):
+    _spared_from_decay = ()
+
     def __init__(
         self,
         params: Any,

@@ -53,8 +53,15 @@ def _padding(mode: str, rank: int) -> Callable[..., Any]:
 
 
 _PLAIN = {
-    **{"ReLU": ops.relu, "ReLU6": F.relu6, "SeLU": F.selu, "SiLU": F.silu, "Mish": F.mish, "Sigmoid": ops.sigmoid},
-    **{"Tanh": ops.tanh, "HSwish": F.hardswish, "HSigmoid": F.hardsigmoid, "LogSigmoid": F.logsigmoid},
+    **{
+        "ReLU": ops.relu,
+        "ReLU6": _neural.relu6,
+        "SeLU": F.selu,
+        "SiLU": F.silu,
+        "Mish": F.mish,
+        "Sigmoid": ops.sigmoid,
+    },
+    **{"Tanh": ops.tanh, "HSwish": _neural.hardswish, "HSigmoid": F.hardsigmoid, "LogSigmoid": F.logsigmoid},
     **{"Softsign": F.softsign, "Tanhshrink": F.tanhshrink, "FastGelu": _neural.fast_gelu, "Identity": lambda x: x},
 }
 for _name, _function in _PLAIN.items():
@@ -67,12 +74,12 @@ for _rank in (1, 2, 3):
     _define(f"ReplicationPad{_rank}d", _padding("replicate", _rank), padding=REQUIRED)
 _define("ZeroPad2d", _padding("constant", 2), padding=REQUIRED)
 _define("Pad", _pad, paddings=REQUIRED, mode="CONSTANT")
-_define("LeakyReLU", F.leaky_relu, alpha=0.2)
+_define("LeakyReLU", _neural.leaky_relu, alpha=0.2)
 _define("ELU", F.elu, alpha=1.0)
 _define("CELU", F.celu, alpha=1.0)
 _define("GELU", lambda x, approximate: F.gelu(x, "tanh" if approximate else "none"), approximate=True)
 _define("GLU", F.glu, axis=-1)
-_define("Hardtanh", F.hardtanh, min_val=-1.0, max_val=1.0)
+_define("Hardtanh", _neural.hardtanh, min_val=-1.0, max_val=1.0)
 _define("HShrink", F.hardshrink, lambd=0.5)
 _define("SoftShrink", F.softshrink, lambd=0.5)
 _define("Threshold", F.threshold, threshold=REQUIRED, value=REQUIRED)
@@ -92,7 +99,7 @@ _define("PixelUnshuffle", F.pixel_unshuffle, downscale_factor=REQUIRED)
 _define("ChannelShuffle", F.channel_shuffle, groups=REQUIRED)
 _define(
     "Upsample",
-    F.interpolate,
+    _neural.interpolate,
     size=None,
     scale_factor=None,
     mode="nearest",

@@ -74,7 +74,12 @@ class _Convolution(_Windowed):
         weight = ops.squeeze(self.weight, 2) if self._rank == 1 else self.weight
         if self.format == "NHWC":
             weight = ops.moveaxis(weight, -1, 1)
-        return (ops.conv_transpose if self._transposed else ops.conv)(x, weight, self.bias, **self._options)
+        if not self._transposed:
+            return ops.conv(x, weight, self.bias, **self._options)
+        windows = zip(self.kernel_size, self.stride, self.dilation, strict=True)
+        gaps = [max(stride - (size - 1) * dilation - 1, 0) for size, stride, dilation in windows]
+        beyond = gaps if self.pad_mode.lower() == "valid" else 0  # each input gives at least a whole stride
+        return ops.conv_transpose(x, weight, self.bias, output_padding=beyond, **self._options)
 
     _shown = (
         "kernel_size",
@@ -109,7 +114,12 @@ class Conv2dTranspose(_Convolution):
         **named: Any,
     ) -> None:
         super().__init__(in_channels, out_channels, kernel_size, stride, pad_mode, padding, *rest, **named)
-        self._options["output_padding"] = self.output_padding = output_padding
+        self.output_padding = output_padding
+
+    def _slide(self, x: Any) -> Any:
+        """`output_padding` adds zeros, unlike PyTorch's."""
+        widths, result = per_axis(self.output_padding, 2), super()._slide(x)
+        return ops.pad(result, [(0, width) for width in (0, 0, *widths)]) if any(widths) else result
 
 
 class _MaxPool(_Windowed):
@@ -148,7 +158,7 @@ class _AvgPool(_Windowed):
         data_format: str | None = None,
     ) -> None:
         super().__init__(kernel_size, stride, pad_mode, padding, data_format)
-        counted = count_include_pad and self._padding != "same"
+        counted = count_include_pad and (self._padding != "same" or self._rank == 3)
         self._options: Any = {"ceil_mode": ceil_mode, "count_padding": counted, "divisor": divisor_override}
 
     def _slide(self, x: Any) -> Any:

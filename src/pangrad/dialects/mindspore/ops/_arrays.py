@@ -65,7 +65,7 @@ def eye(n: int, m: int | None = None, dtype: Any = None) -> Any:
 
 
 def meshgrid(*inputs: Any, indexing: str = "xy") -> tuple[Any, ...]:
-    return tuple(ops.meshgrid(*inputs, indexing=indexing))
+    return tuple(map(ops.copy, ops.meshgrid(*inputs, indexing=indexing)))
 
 
 def tuple_to_array(input_x: tuple[Any, ...]) -> Any:
@@ -115,8 +115,8 @@ def reshape(input: Any, shape: Any) -> Any:
 
 
 def flatten(input: Any, order: str = "C", *, start_dim: int = 1, end_dim: int = -1) -> Any:
-    if input.ndim < 2 and start_dim == 1:
-        return ops.reshape(input, (-1, 1))
+    if input.ndim < 2:
+        return ravel(input)
     return input.flatten(order, start_dim=start_dim, end_dim=end_dim)
 
 
@@ -210,12 +210,19 @@ def tensor_split(input: Any, indices_or_sections: Any, axis: int = 0) -> tuple[A
 
 
 def narrow(input: Any, axis: int, start: int, length: int) -> Any:
+    if not 0 <= start <= start + length <= input.shape[axis]:
+        raise ShapeError(f"Axis {axis} of shape {input.shape} doesn't hold {length} elements from place {start} on.")
     return ops.slice_axis(input, axis, start, start + length)
 
 
 def slice(input_x: Any, begin: Any, size: Any) -> Any:
-    spans = zip(sizes(begin), sizes(size), strict=True)
-    return input_x[tuple(builtins.slice(start, None if length == -1 else start + length) for start, length in spans)]
+    spans = []
+    for start, length, whole in zip(sizes(begin), sizes(size), input_x.shape, strict=True):
+        stop = whole if length == -1 else start + length
+        if not 0 <= start <= stop <= whole:
+            raise ShapeError(f"A slice of size {size} that begins at {begin} doesn't fit in shape {input_x.shape}.")
+        spans.append(builtins.slice(start, stop))
+    return input_x[tuple(spans)]
 
 
 def strided_slice(
@@ -316,8 +323,9 @@ def scatter_nd(indices: Any, updates: Any, shape: Any) -> Any:
 
 
 def unsorted_segment_sum(input_x: Any, segment_ids: Any, num_segments: int) -> Any:
-    totals = zeros((num_segments, *input_x.shape[segment_ids.ndim :]), input_x.dtype)
-    return ops.scatter(totals, (segment_ids,), input_x, mode="add", wrap=False)
+    """Rows with a negative id are left out."""
+    totals = zeros((num_segments + 1, *input_x.shape[segment_ids.ndim :]), input_x.dtype)
+    return ops.scatter(totals, (ops.maximum(segment_ids + 1, 0),), input_x, mode="add", wrap=False)[1:]
 
 
 def nonzero(input: Any, *, as_tuple: bool = False) -> Any:
@@ -342,21 +350,22 @@ def unique(input: Any) -> tuple[Any, Any]:
     """The distinct values in the order in which they first occur, and each element's place among them."""
     values, firsts, inverse, _ = ops.unique_all(ravel(input))
     order = ops.argsort(firsts)
-    return own(ops.take(values, order)), own(_int32(ops.take(ops.argsort(order), inverse))).reshape(input.shape)
+    places = own(ops.take(ops.argsort(order), inverse)).reshape(input.shape)
+    return own(ops.take(values, order)), places if ops.dtype(input) == dtypes.int64 else _int32(places)
 
 
 def assign(variable: Any, value: Any) -> Any:
     if np.shape(value) != variable.shape and as_tensor(value).size != 1:
         raise ShapeError(f"assign can't store a value of shape {np.shape(value)} in shape {variable.shape}.")
-    return variable.assign_value(value)
+    return variable.copy_(value)
 
 
 def assign_add(variable: Any, value: Any) -> Any:
-    return variable.assign_value(variable + value)
+    return variable.copy_(variable + value)
 
 
 def assign_sub(variable: Any, value: Any) -> Any:
-    return variable.assign_value(variable - value)
+    return variable.copy_(variable - value)
 
 
 concat, permute, select, size, gather_d = cat, transpose, where, numel, gather_elements

@@ -37,13 +37,15 @@ def stop_gradient(value: Any) -> Any:
     return map_tensors(ops.detach, value)
 
 
-def clip_by_global_norm(x: Any, clip_norm: float = 1.0, use_norm: Any = None) -> tuple[Any, ...]:
+def clip_by_global_norm(x: Any, clip_norm: float = 1.0, use_norm: Any = None) -> Any:
     refuse("clip_by_global_norm", use_norm=use_norm)
+    if isinstance(x, Tensor):
+        return clip_by_global_norm([x], clip_norm)[0]
     return tuple(clipped_by_global_norm(list(x), clip_norm)[0])
 
 
 def clip_to_norm(x: Any, clip_norm: Any, axis: Any = None) -> Any:
-    norm = ops.sqrt(ops.sum(x * x, axis=axes(axis), keepdims=True))
+    norm = ops.root_of_squares(ops.sum(x * x, axis=axes(axis), keepdims=True))
     return x * clip_norm / ops.maximum(norm, clip_norm)
 
 

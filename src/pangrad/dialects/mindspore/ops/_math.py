@@ -10,8 +10,8 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.dialects.mindspore._arguments import axes
-from pangrad.dialects.mindspore._tensor import as_tensor
+from pangrad.dialects.mindspore._arguments import axes, choice
+from pangrad.dialects.mindspore._tensor import as_tensor, total_type
 from pangrad.dialects.mindspore._types import native
 from pangrad.ops import decompositions, linalg, special, statistics
 from pangrad.ops.einsum import einsum as _einsum
@@ -43,8 +43,8 @@ def _reduction(function: Callable[..., Any]) -> Callable[..., Any]:
 TABLE = {name: _unary(getattr(ops, name)) for name in _UNARY.split()}
 TABLE |= {name: _binary(getattr(ops, name)) for name in _BINARY.split()}
 TABLE |= {name: _unary(getattr(special, name)) for name in ("erfc", "erfinv", "lgamma", "digamma", "sinc")}
-TABLE |= {name: _reduction(getattr(ops, name)) for name in ("mean", "prod", "all", "any", "logsumexp", "count_nonzero")}
-TABLE |= {f"reduce_{name}": _reduction(getattr(ops, name)) for name in ("mean", "prod", "max", "min")}
+TABLE |= {name: _reduction(getattr(ops, name)) for name in ("all", "any")}
+TABLE |= {f"reduce_{name}": _reduction(getattr(ops, name)) for name in ("max", "min")}
 TABLE |= {"inverse": _unary(decompositions.inv), "det": _unary(decompositions.det), "trace": _unary(linalg.trace)}
 TABLE |= {"outer": _binary(linalg.outer), "xlogy": _binary(special.xlogy)}
 TABLE |= {alias: TABLE[name] for alias, name in _ALIASES.items()}
@@ -61,8 +61,14 @@ def sub(input: Any, other: Any, *, alpha: float = 1) -> Any:
 def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Any:
     if rounding_mode == "floor":
         return as_tensor(input // other)
-    quotient = as_tensor(input / other)
-    return quotient if rounding_mode is None else ops.trunc(quotient).to(as_tensor(input).dtype)
+    if choice("div", "rounding_mode", rounding_mode, (None, "floor", "trunc")) is None:
+        return as_tensor(input / other)
+    remainder = as_tensor(ops.fmod(input, other))
+    return ops.trunc(as_tensor(input / other)) if _is_floating(remainder) else (input - remainder) // other
+
+
+def _is_floating(x: Any) -> bool:
+    return dtypes.is_floating(ops.dtype(x))
 
 
 def pow(input: Any, exponent: Any) -> Any:
@@ -88,7 +94,12 @@ def clamp(input: Any, min: Any = None, max: Any = None) -> Any:
 
 
 def clip_by_value(x: Any, clip_value_min: Any = None, clip_value_max: Any = None) -> Any:
-    return clamp(x, clip_value_min, clip_value_max)
+    """Unlike `clamp`, this keeps the type, and passes half of the gradient on a bound."""
+    if isinstance(x, tuple | list):
+        return type(x)(clip_by_value(part, clip_value_min, clip_value_max) for part in x)
+    for limited, bound in ((ops.maximum, clip_value_min), (ops.minimum, clip_value_max)):
+        x = x if bound is None else limited(x, bound).to(x.dtype)
+    return x
 
 
 def isclose(input: Any, other: Any, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Any:
@@ -97,7 +108,24 @@ def isclose(input: Any, other: Any, rtol: float = 1e-5, atol: float = 1e-8, equa
 
 
 def sum(input: Any, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
-    return ops.sum(input, axis=axes(dim), dtype=native(dtype), keepdims=keepdim)
+    return as_tensor(input).sum(dim, dtype, keepdim)
+
+
+def mean(x: Any, axis: Any = None, keep_dims: bool = False) -> Any:
+    return as_tensor(x).mean(axis, keep_dims)
+
+
+def prod(input: Any, axis: Any = None, keep_dims: bool = False, dtype: Any = None) -> Any:
+    return ops.prod(input, axis=axes(axis), dtype=native(dtype, total_type(input)), keepdims=keep_dims)
+
+
+def logsumexp(input: Any, dim: Any = None, keepdim: bool = False, *, axis: Any = None, keep_dims: bool = False) -> Any:
+    """`axis` and `keep_dims` are the names that earlier releases had."""
+    return ops.logsumexp(input, axis=axes(axis if dim is None else dim), keepdims=keepdim or keep_dims)
+
+
+def count_nonzero(x: Any, axis: Any = (), keep_dims: bool = False, dtype: Any = dtypes.int32) -> Any:
+    return ops.count_nonzero(x, axis=axes(axis), keepdims=keep_dims).to(dtype)
 
 
 def reduce_sum(x: Any, axis: Any = (), keep_dims: bool = False) -> Any:
@@ -117,16 +145,16 @@ def argmax(input: Any, dim: int | None = None, keepdim: bool = False) -> Any:
 
 
 def argmin(input: Any, axis: int | None = None, keepdims: bool = False) -> Any:
-    return ops.argmin(input, axis=axis, keepdims=keepdims)
+    return input.argmin(axis, keepdims)
 
 
 def max(input: Any, axis: int | None = None, keepdims: bool = False) -> tuple[Any, Any]:
     """The values and their places. Without an axis, the place is always 0."""
-    return amax(input, axis, keepdims), as_tensor(0) if axis is None else argmax(input, axis, keepdims)
+    return input.max(axis, keepdims, return_indices=True)
 
 
 def min(input: Any, axis: int | None = None, keepdims: bool = False) -> tuple[Any, Any]:
-    return amin(input, axis, keepdims), as_tensor(0) if axis is None else argmin(input, axis, keepdims)
+    return input.min(axis, keepdims, return_indices=True)
 
 
 def var(input: Any, axis: Any = None, ddof: int = 0, keepdims: bool = False) -> Any:
@@ -186,8 +214,9 @@ def deg2rad(x: Any) -> Any:
 
 
 def bincount(input: Any, weights: Any = None, minlength: int = 0) -> Any:
-    return statistics.bincount(input, weights, minlength=minlength)
+    return statistics.bincount(input, weights, minlength=minlength).to(dtypes.float32)
 
 
 tensor_add, subtract, tensor_sub, clip, baddbmm = add, sub, sub, clamp, addmm
 divide = true_divide = tensor_div = div
+reduce_mean, reduce_prod = mean, prod

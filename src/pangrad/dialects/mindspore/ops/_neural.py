@@ -8,14 +8,65 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.mindspore._arguments import choice, per_axis, sizes
+from pangrad.dialects.mindspore.ops._math import clip_by_value, norm
 from pangrad.nn import functional as F
-from pangrad.ops import losses
+from pangrad.ops import expr, losses
+from pangrad.ops.expr import Expr
+from pangrad.ops.resampling import resize
 
-_AS_IN_THE_ENGINE = """relu relu6 selu silu mish hardswish hardsigmoid hardtanh hardshrink softshrink softsign softplus
-logsigmoid tanhshrink gelu prelu threshold gumbel_softmax pixel_shuffle pixel_unshuffle interpolate grid_sample unfold
-affine_grid cosine_similarity adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d adaptive_max_pool1d
-adaptive_max_pool2d dropout1d dropout2d dropout3d embedding group_norm layer_norm huber_loss"""
+_AS_IN_THE_ENGINE = """relu selu silu mish hardsigmoid hardshrink softshrink softsign softplus
+logsigmoid tanhshrink gelu prelu threshold gumbel_softmax pixel_shuffle pixel_unshuffle grid_sample unfold
+affine_grid adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d adaptive_max_pool1d
+adaptive_max_pool2d dropout1d dropout2d dropout3d embedding group_norm layer_norm"""
 TABLE = {name: getattr(F, name) for name in _AS_IN_THE_ENGINE.split()} | {"dense": F.linear}
+
+
+# These pass the gradient on their kinks as MindSpore does.
+_relu6 = ops.elementwise("relu6", lambda x: expr.where(x <= 0, 0, expr.where(x > 6, 6, x)), "numbers")
+_hardswish = ops.elementwise("hardswish", lambda x: expr.where(x < -3, 0, expr.where(x > 3, x, x * (x + 3) / 6)))
+_leaky_relu = ops.elementwise(
+    "leaky_relu", lambda x, alpha: x * expr.where(x > 0, 1, expr.where(x < 0, alpha, (1 + alpha) / 2))
+)
+_LOG_OFFSET = 1e-12
+
+
+@ops.formula
+def _binary_entropy(p: Expr, target: Expr) -> Expr:
+    fixed = expr.constant(p)
+    loss = (target - 1) * expr.log(1 - fixed + _LOG_OFFSET) - target * expr.log(fixed + _LOG_OFFSET)
+    return loss + (p - fixed) * expr.constant((p - target) / expr.maximum(p * (1 - p), _LOG_OFFSET))
+
+
+def relu6(x: Any) -> Any:
+    return _relu6(x)
+
+
+def hardswish(input: Any) -> Any:
+    return _hardswish(input)
+
+
+def hardtanh(input: Any, min_val: float = -1.0, max_val: float = 1.0) -> Any:
+    return clip_by_value(input, min_val, max_val)
+
+
+def cosine_similarity(x1: Any, x2: Any, dim: int = 1, eps: float = 1e-8) -> Any:
+    """`eps` is a floor under the product of the lengths, not under each."""
+    return ops.sum(x1 * x2, axis=dim) / ops.clip(norm(x1, 2, dim) * norm(x2, 2, dim), eps, None)
+
+
+def interpolate(
+    input: Any,
+    size: Any = None,
+    scale_factor: Any = None,
+    mode: str = "nearest",
+    align_corners: bool | None = None,
+    recompute_scale_factor: bool | None = None,
+) -> Any:
+    if mode == "bicubic" and not align_corners:  # Pillow's cubic, which stops at the border
+        factors = per_axis(scale_factor, 2)
+        size = size or [int(old * factor) for old, factor in zip(input.shape[2:], factors, strict=True)]
+        return resize(input, per_axis(size, 2), "cubic", cubic_a=-0.5, repeat_edge=False)
+    return F.interpolate(input, size, scale_factor, mode, align_corners, recompute_scale_factor)
 
 
 def softmax(input: Any, axis: Any = -1) -> Any:
@@ -27,7 +78,7 @@ def log_softmax(logits: Any, axis: int = -1) -> Any:
 
 
 def leaky_relu(input: Any, alpha: float = 0.2) -> Any:
-    return F.leaky_relu(input, alpha)
+    return _leaky_relu(input, alpha)
 
 
 def elu(input_x: Any, alpha: float = 1.0) -> Any:
@@ -143,7 +194,10 @@ def cross_entropy(
 
 def softmax_cross_entropy(logits: Any, labels: Any, sparse: bool, reduction: str) -> Any:
     if not sparse:
-        return losses.reduce(-ops.sum(labels * ops.log_softmax(logits), axis=-1), reduction)
+        # The gradient is softmax - labels, even for labels that don't add up to 1.
+        labels, total = ops.detach(labels), ops.logsumexp(logits, axis=-1)
+        rest = (1 - ops.sum(labels, axis=-1)) * (total - ops.detach(total))
+        return losses.reduce(rest - ops.sum(labels * ops.log_softmax(logits), axis=-1), reduction)
     if not dtypes.is_integer(labels._spec.dtype):
         raise TypeError(f"With sparse=True, labels are integers, not {labels.dtype}. Cast them to mindspore.int32.")
     if logits.ndim != 2 or labels.shape != logits.shape[:1]:
@@ -167,8 +221,16 @@ def smooth_l1_loss(input: Any, target: Any, beta: float = 1.0, reduction: str = 
     return F.smooth_l1_loss(input, target, beta=beta, reduction=reduction)
 
 
+def huber_loss(input: Any, target: Any, reduction: str = "mean", delta: float = 1.0) -> Any:
+    input, target = ops.broadcast_arrays(input, target)
+    return F.huber_loss(input, target, reduction, delta)
+
+
 def binary_cross_entropy(logits: Any, labels: Any, weight: Any = None, reduction: str = "mean") -> Any:
-    return F.binary_cross_entropy(logits, labels, weight, reduction=reduction)
+    if logits.shape != labels.shape:
+        raise ShapeError(f"binary_cross_entropy needs labels of shape {logits.shape}, not {labels.shape}.")
+    loss = _binary_entropy(logits, labels)
+    return losses.reduce(loss if weight is None else loss * weight, reduction)
 
 
 def binary_cross_entropy_with_logits(

@@ -11,6 +11,7 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.mindspore._arguments import REQUIRED, choice, defined_in, per_axis, refuse, signature_of
+from pangrad.dialects.mindspore._tensor import as_tensor
 from pangrad.dialects.mindspore.ops import _arrays, _composite, _math, _neural, _random
 from pangrad.nn import functional as F
 from pangrad.ops.resampling import resize
@@ -63,6 +64,11 @@ def transposed_matmul(a: Any, b: Any, transpose_a: bool, transpose_b: bool) -> A
 def _reduce(function: Callable[..., Any], x: Any, *rest: Any) -> Any:
     *axis, keep_dims = rest
     return function(x, axis[0] if axis else (), keep_dims)
+
+
+def _real_div(x: Any, y: Any) -> Any:
+    integers = all(dtypes.is_integer(ops.dtype(as_tensor(part))) for part in (x, y))
+    return _math.div(x, y, rounding_mode="trunc" if integers else None)
 
 
 def _with_value(function: Callable[..., Any], x: Any, axis: int, keep_dims: bool) -> tuple[Any, Any]:
@@ -137,9 +143,9 @@ _CORNERS = {"align_corners": False, "half_pixel_centers": False}
 _MASKS = dict.fromkeys(("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"), 0)
 
 _define("ControlDepend", lambda first, second, mode: True, depend_mode=0)  # ops run in the order written
-_define("RealDiv", _math.div)
+_define("RealDiv", _real_div)
 _define("Mod", _FUNCTIONS["fmod"])
-_define("HSwish", F.hardswish)
+_define("HSwish", _neural.hardswish)
 _define("HSigmoid", F.hardsigmoid)
 _define("GeLU Gelu", functools.partial(F.gelu, approximate="tanh"))
 _define("Elu", _neural.elu, alpha=1.0)

@@ -262,6 +262,10 @@ class EarlyStopping(_Watcher):
         self.baseline, self.restore_best_weights, self.stopped_epoch = baseline, restore_best_weights, 0
         self._best_weights: list[tuple[Any, Any]] = []
 
+    def on_train_begin(self, run_context: RunContext) -> None:
+        super().on_train_begin(run_context)
+        self.stopped_epoch, self._best_weights = 0, []
+
     def on_train_epoch_end(self, run_context: RunContext) -> None:
         info = run_context.original_args()
         if (value := self._measured(info)) is None:

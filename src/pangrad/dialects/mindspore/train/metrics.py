@@ -29,6 +29,11 @@ class Metric:
     def eval(self) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define eval().")
 
+    def __call__(self, *inputs: Any) -> Any:
+        self.clear()
+        self.update(*inputs)
+        return self.eval()
+
     def set_indexes(self, indexes: list[int]) -> Self:
         self.indexes = indexes
         return self
@@ -42,7 +47,13 @@ class Metric:
     def _scores_and_labels(self, inputs: tuple[Any, ...]) -> tuple[np.ndarray, np.ndarray]:
         """(samples, classes) and (samples,), given scores with the classes on axis 1, and labels or one-hot rows."""
         scores, labels = self._arrays(inputs)
-        labels = labels.argmax(1) if labels.shape == scores.shape and scores.ndim > 1 else labels
+        if labels.shape == scores.shape and scores.ndim > 1:
+            if scores.shape[1] == 1:
+                raise ShapeError(
+                    f"{type(self).__name__} needs a score for each class, but got one column: {scores.shape}. "
+                    "For a yes or no, give the scores of both."
+                )
+            labels = labels.argmax(1)
         if scores.ndim < 2 or labels.shape != scores.shape[:1] + scores.shape[2:]:
             raise ShapeError(
                 f"{type(self).__name__} needs (N, C) scores and (N,) labels: {scores.shape}, {labels.shape}."
@@ -79,7 +90,7 @@ class MAE(_Average):
     _power = 1
 
     def _measure(self, inputs: tuple[Any, ...]) -> np.ndarray:
-        predicted, wanted = self._arrays(inputs)
+        predicted, wanted = (array.astype(np.float64) for array in self._arrays(inputs))
         return (np.abs(wanted.reshape(predicted.shape) - predicted) ** self._power).reshape(len(wanted), -1).sum(1)
 
 
@@ -94,7 +105,10 @@ class Accuracy(_Average):
 
     def _measure(self, inputs: tuple[Any, ...]) -> np.ndarray:
         if self._type == "multilabel":
-            return np.equal(*self._arrays(inputs)).all(1)
+            predicted, wanted = self._arrays(inputs)
+            if predicted.shape != wanted.shape or not (np.isin(predicted, (0, 1)) & np.isin(wanted, (0, 1))).all():
+                raise ValueError("A multilabel Accuracy takes zeros and ones, in one shape. Round the scores first.")
+            return (predicted == wanted).all(1)
         scores, labels = self._scores_and_labels(inputs)
         return scores.argmax(1) == labels
 
@@ -166,14 +180,18 @@ class F1(Fbeta):
 class ConfusionMatrix(Metric):
     def __init__(self, num_classes: int, normalize: str = "no_norm", threshold: float = 0.5) -> None:
         self.normalize = choice("ConfusionMatrix", "normalize", normalize, ("no_norm", "target", "prediction", "all"))
-        self._matrix = engine.ConfusionMatrix(num_classes, threshold, logits=False)
+        self._matrix, self.threshold = engine.ConfusionMatrix(num_classes), threshold
 
     def clear(self) -> None:
         self._matrix.reset()
 
     def update(self, *inputs: Any) -> None:
         predicted, labels = self._arrays(inputs)
-        self._matrix.update(predicted, labels.astype(np.int64))
+        if predicted.ndim == labels.ndim + 1:
+            predicted = predicted.argmax(1)
+        elif predicted.dtype.kind == "f":
+            predicted = predicted >= self.threshold
+        self._matrix.update(predicted.ravel().astype(np.int64), labels.ravel().astype(np.int64))
 
     def eval(self) -> np.ndarray:
         counts = np.asarray(self._matrix.compute(), float)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -13,8 +14,9 @@ from pangrad.core.host import peek
 from pangrad.dialects.mindspore import log
 from pangrad.dialects.mindspore._arguments import choice, refuse
 from pangrad.dialects.mindspore._parameter import Parameter
-from pangrad.dialects.mindspore._tensor import as_tensor
+from pangrad.dialects.mindspore._tensor import Tensor, as_tensor
 from pangrad.dialects.mindspore.nn._cell import Cell
+from pangrad.dialects.mindspore.ops._arrays import is_floating_point
 from pangrad.formats.ckpt import read_ckpt, write_ckpt
 from pangrad.nn.tree import StateError
 
@@ -57,11 +59,16 @@ def save_checkpoint(
             raise ValueError(f"Two parameters are named {name!r}, so {path} would lose one. Rename one of them.")
         if choice_func is None or choice_func(name):
             values[name] = _stored(value)
-    write_ckpt(path, values | {name: _stored(value) for name, value in (append_dict or {}).items()}, checksum=crc_check)
+    if clashes := sorted(values.keys() & (append_dict or {}).keys()):
+        raise ValueError(f"append_dict has the names of parameters, {clashes}, so {path} would lose those.")
+    values |= {name: _stored(value) for name, value in (append_dict or {}).items()}
+    if not values and os.path.exists(path):
+        raise ValueError(f"There is nothing to save, so {path} stays as it is.")
+    write_ckpt(path, values, checksum=crc_check)
 
 
 def _stored(value: Any) -> np.ndarray | str:
-    return value if isinstance(value, str) else peek(as_tensor(value))
+    return value if isinstance(value, str) else peek(value) if isinstance(value, Tensor) else Tensor(value).asnumpy()
 
 
 def load_checkpoint(
@@ -100,19 +107,24 @@ def _starts(name: str, prefixes: Any) -> bool:
 def load_param_into_net(
     net: Cell, parameter_dict: Mapping[str, Any], strict_load: bool = False
 ) -> tuple[list[str], list[str]]:
-    """The names that the file lacks, and those of it that were not used. If a shape doesn't fit, nothing is written."""
+    """The names that the file lacks, and those of it that were not used. If one doesn't fit, nothing is written."""
     source = getattr(parameter_dict, "source", _Checkpoint.source)
     members = list(net.get_parameters())
-    keys = {member.name: member.name for member in members if member.name in parameter_dict}
+    keys = {member.name: key for member in members if (key := _key_of(member.name, parameter_dict))}
     if not strict_load:
         keys |= _under_a_prefix(
-            [member.name for member in members if member.name not in keys], parameter_dict.keys() - keys
+            [member.name for member in members if member.name not in keys], parameter_dict.keys() - keys.values()
         )
     pairs = [(member, as_tensor(parameter_dict[keys[member.name]])) for member in members if member.name in keys]
     problems = [
         f"{member.name} has shape {member.shape} in the network, but {value.shape} there"
         for member, value in pairs
         if member.shape != value.shape and not (member.size == value.size == 1)
+    ]
+    problems += [
+        f"{member.name} is {member.dtype} in the network, but {value.dtype} there"
+        for member, value in pairs
+        if member.dtype != value.dtype and (strict_load or is_floating_point(value) > is_floating_point(member))
     ]
     if problems:
         raise StateError(f"Can't load {source} into {net.cls_name}: {'; '.join(problems)}.")
@@ -122,6 +134,11 @@ def load_param_into_net(
     if missing:
         log.warning("%s has no value for these parameters, which stay as they were: %s", source, ", ".join(missing))
     return missing, [name for name in parameter_dict if name not in used]
+
+
+def _key_of(name: str, stored: Mapping[str, Any]) -> str | None:
+    """pangrad's first release stored BatchNorm3d's parameters without the name of its inner layer."""
+    return next((key for key in (name, re.sub(r"\bbn2d\.(?=\w+$)", "", name)) if key in stored), None)
 
 
 def _under_a_prefix(names: list[str], keys: set[str]) -> dict[str, str]:
