@@ -85,8 +85,16 @@ def _read_archive(file: IO[bytes], name: str) -> PathFile:
             record = _read_paths(tree)
         record.config = json.loads(archive.read("config.json")) if "config.json" in members else None
         record.metadata = json.loads(archive.read("metadata.json")) if "metadata.json" in members else {}
-        record.assets = {key: archive.read(key) for key in members if key.startswith("assets/") and key[-1] != "/"}
+        paths = {_portable(key): key for key in members}
+        record.assets = {
+            path: archive.read(key) for path, key in paths.items() if path.startswith("assets/") and path[-1] != "/"
+        }
         return record
+
+
+def _portable(path: str) -> str:
+    """On Windows, Keras joins the steps of a path with backslashes."""
+    return path.replace("\\", "/")
 
 
 def _read_paths(tree: hdf5.Tree) -> PathFile:
@@ -94,8 +102,8 @@ def _read_paths(tree: hdf5.Tree) -> PathFile:
         group, _, key = path.rpartition("/")
         return group, len(key) * key.isdecimal(), key  # vars/2 comes before vars/10
 
-    arrays = {path: hdf5.array_of(tree.datasets[path]) for path in sorted(tree.datasets, key=position)}
-    return PathFile(arrays, list(filter(None, tree.groups)))
+    arrays = {_portable(path): hdf5.array_of(tree.datasets[path]) for path in sorted(tree.datasets, key=position)}
+    return PathFile(arrays, [_portable(group) for group in tree.groups if group])
 
 
 def _read_layers(tree: hdf5.Tree) -> LayerFile:

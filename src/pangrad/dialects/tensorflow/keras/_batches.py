@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -14,6 +15,7 @@ from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._symbolic import SymbolicTensor
 from pangrad.dialects.tensorflow._tensor import from_array
 from pangrad.dialects.tensorflow.keras import _sessions
+from pangrad.dialects.tensorflow.keras._samples import weighted
 from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
 
 
@@ -175,6 +177,57 @@ def batches(
     raise ValueError(f"Keras can't take batches from a {type(x).__name__}. Pass arrays, a dataset or a generator.")
 
 
+class RanOut(Exception):
+    """The data ended within an epoch, or had nothing left for it."""
+
+
+class Epochs:
+    """Each iteration gives the batches of one epoch. Only what Keras starts again between epochs does so."""
+
+    def __init__(self, data: Iterable[Any], steps: int | None, epochs: int) -> None:
+        self._data, self._steps = data, None if steps == -1 else steps
+        self._running: Iterator[Any] | None = None  # the one stream from which all epochs take, if there is one
+        if isinstance(data, Iterator):
+            self._running = data
+        elif isinstance(data, _Elements):
+            self._running = None if steps in (None, length_of(data)) else iter(data)
+        elif steps in (None, -1, length_of(data)):
+            pass
+        elif is_version_1() or isinstance(data, _Passes):
+            self._running = self._passes(itertools.count())
+        elif isinstance(data, _Slices):
+            self._running = self._passes(range(epochs))
+
+    def _passes(self, numbers: Iterable[int]) -> Iterator[Any]:
+        for _ in numbers:
+            empty = True
+            for batch in self._data:
+                empty = False
+                yield batch
+            if empty:
+                return
+
+    def __iter__(self) -> Iterator[Any]:
+        count = 0
+        for batch in itertools.islice(self._data if self._running is None else self._running, self._steps):
+            count += 1
+            yield batch
+        if count < (self._steps or 1):
+            raise RanOut
+
+
+def length_of(data: Any) -> int | None:
+    try:
+        return len(data)
+    except TypeError:
+        return None
+
+
+def end_epoch(data: Any) -> None:
+    if isinstance(data, _Numbered):
+        data.sequence.on_epoch_end()
+
+
 def split_off_tail(parts: tuple[Any, ...], share: float) -> tuple[Any, Any]:
     if not is_in_memory(parts[0]):
         raise ValueError(f"`validation_split` needs arrays or tensors, not a {type(parts[0]).__name__}.")
@@ -200,5 +253,5 @@ def weigh_classes(batch: Any, class_weight: Mapping[int, float]) -> Any:
     if y.shape.rank > 1:
         classes = tf.argmax(y, -1) if y.shape[-1] > 1 else y[..., 0]
     table = tf.constant([float(class_weight[key]) for key in sorted(class_weight)])
-    chosen = tf.gather(table, tf.cast(classes, "int64"))
-    return x, y, chosen if weights is None else chosen * tf.reshape(tf.cast(weights, chosen.dtype), chosen.shape)
+    chosen = tf.gather(table, tf.cast(tf.round(classes) if classes.dtype.is_floating else classes, "int64"))
+    return x, y, weighted(chosen, weights)

@@ -10,6 +10,8 @@ from typing import Any
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow.keras import losses, metrics
+from pangrad.dialects.tensorflow.keras._layer import mask_of
+from pangrad.dialects.tensorflow.keras._samples import with_mask
 from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
 
 
@@ -55,6 +57,9 @@ class _PerOutput:
                     target = tf.expand_dims(target, -1)
                 if target.dtype is not output.dtype and target.dtype.is_floating and output.dtype.is_floating:
                     target = tf.cast(target, output.dtype)
+            if weights is not None:
+                weights = tf.cast(weights, output.dtype if output.dtype.is_floating else Settings.floatx)
+                weights = tf.expand_dims(weights, -1) if (weights.shape.rank, output.shape.rank) == (1, 2) else weights
             yield target, output, weights
 
     def reset_state(self) -> None:
@@ -73,6 +78,7 @@ class CompiledLoss(_PerOutput):
     def __init__(self, model: Any, loss: Any, loss_weights: Any) -> None:
         super().__init__(model)
         self._given = loss, loss_weights
+        self.latest: dict[str, Any] = {}  # in 1.15, the total of the last batch
 
     def _build(self, y_pred: Any) -> None:
         self._name_outputs(y_pred)
@@ -115,22 +121,25 @@ class CompiledLoss(_PerOutput):
             operator.add, [x if x.dtype.name == Settings.floatx else tf.cast(x, Settings.floatx) for x in terms]
         )
         self.metrics[0]._add_batch(total, size)
+        if is_version_1():
+            self.latest = {"loss": tf.stop_gradient(total)}
         return total
 
 
-def _for_shapes(kind: str, target: Any, output: Any) -> Any:
+def _for_shapes(kind: str, target: Any, output: Any, loss: Any) -> Any:
     """What "accuracy" or "crossentropy" means for this output."""
     width, target_sizes = (output.shape.sizes or (1,))[-1], target.shape.sizes or (1,)
-    if width == 1:
+    by_loss = is_version_1() and getattr(_loss_object(loss), "fn", None) is losses.binary_crossentropy
+    if width == 1 or by_loss:
         return getattr(metrics, f"binary_{kind}")
     sparse = len(target_sizes) < (output.shape.rank or 0) or target_sizes[-1] == 1
     return getattr(metrics, f"{'sparse_' * sparse}categorical_{kind}")
 
 
-def _metric_object(identifier: Any, target: Any, output: Any) -> Any:
+def _metric_object(identifier: Any, target: Any, output: Any, loss: Any) -> Any:
     short = {"acc": "accuracy", "accuracy": "accuracy", "ce": "crossentropy", "crossentropy": "crossentropy"}
     kind = short.get(identifier.lower()) if isinstance(identifier, str) else None
-    metric = _for_shapes(kind, target, output) if kind else metrics.get(identifier)
+    metric = _for_shapes(kind, target, output, loss) if kind else metrics.get(identifier)
     if isinstance(metric, metrics.Metric):
         return metric
     if isinstance(identifier, str) and not is_version_1():
@@ -143,9 +152,9 @@ def _metric_object(identifier: Any, target: Any, output: Any) -> Any:
 
 
 class CompiledMetrics(_PerOutput):
-    def __init__(self, model: Any, plain: Any, weighted: Any) -> None:
+    def __init__(self, model: Any, plain: Any, weighted: Any, loss: Any) -> None:
         super().__init__(model)
-        self._given = plain, weighted
+        self._given, self._loss = (plain, weighted), loss
         self._entries: list[list[tuple[Any, bool]]] = []
 
     def _lists(self, given: Any) -> list[list[Any]]:
@@ -160,13 +169,14 @@ class CompiledMetrics(_PerOutput):
 
     def _build(self, y_true: Any, y_pred: Any) -> None:
         self._name_outputs(y_pred)
-        columns = zip(self.names, self._rows(y_true, y_pred, None), *map(self._lists, self._given), strict=True)
-        for name, (target, output, _), plain, weighted in columns:
+        rows, chosen = self._rows(y_true, y_pred, None), map(self._lists, self._given)
+        columns = zip(self.names, rows, self._spread(self._loss), *chosen, strict=True)
+        for name, (target, output, _), loss, plain, weighted in columns:
             entries = []
             for identifier, uses_weights in [(each, False) for each in plain] + [(each, True) for each in weighted]:
                 if target is None or identifier is None:
                     continue
-                metric = _metric_object(identifier, target, output)
+                metric = _metric_object(identifier, target, output, loss)
                 if any(metric is other for other in self.metrics):
                     metric = type(metric).from_config(metric.get_config() | {"name": metric._own_name})
                 metric._own_name = getattr(metric, "_own_name", metric.name)
@@ -185,4 +195,5 @@ class CompiledMetrics(_PerOutput):
                 self._rows(y_true, y_pred, sample_weight), self._entries, strict=True
             ):
                 for metric, uses_weights in entries:
-                    metric.update_state(target, output, sample_weight=weights if uses_weights else None)
+                    used = with_mask(weights if uses_weights else None, mask_of(output), metric.dtype)
+                    tf.autograph.inner(metric.update_state)(target, output, sample_weight=used)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import functools
 import inspect
 import math
-import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from pangrad.core.state import state
 from pangrad.dialects.tensorflow import autograph, dtypes, nest
 from pangrad.dialects.tensorflow._arrays import cast, convert_to_tensor, identity
 from pangrad.dialects.tensorflow._arrays import shape as shape_of
@@ -21,12 +21,10 @@ from pangrad.dialects.tensorflow._tensor import EagerTensor, Operators
 from pangrad.dialects.tensorflow.keras import regularizers
 from pangrad.dialects.tensorflow.keras._configs import Configurable, is_ours, plain
 from pangrad.dialects.tensorflow.keras._specs import check_inputs
-from pangrad.dialects.tensorflow.keras._state import Settings, calls, is_version_1, snake_case, unique_name
+from pangrad.dialects.tensorflow.keras._state import Settings, building, calls, is_version_1, snake_case, unique_name
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor, Node, infer, keras_tensors_in, like_spec
 from pangrad.dialects.tensorflow.keras._weights import Holder
 from pangrad.dialects.tensorflow.keras.mixed_precision import Policy
-
-_with_call_losses: weakref.WeakSet[Layer] = weakref.WeakSet()
 
 
 class CallSignature(NamedTuple):
@@ -77,6 +75,7 @@ class Layer(Holder, Configurable):
     _casts_inputs = True
     _mixed_policy: str | None = None
     _product_dtype: Any = None
+    _was_called = False
     _is_op = False  # one that stands for a call of a tf function
     _inbound_nodes: list[Node]
     _outbound_nodes: list[Node]
@@ -151,7 +150,7 @@ class Layer(Holder, Configurable):
             args = (kwargs.pop(first[0]),)
         if (len(args) > 1 or type(args[0]) is not EagerTensor) and keras_tensors_in((args, kwargs)):
             return self._wire(args, kwargs)
-        if not calls.depth and _with_call_losses:
+        if not calls.depth and calls.losses:
             self._forget_call_losses()
         if not executing_eagerly():
             with get_default_graph().name_scope(self._call_scope()):
@@ -171,13 +170,7 @@ class Layer(Holder, Configurable):
 
     def _forget_call_losses(self) -> None:
         for layer in self._flatten_layers():
-            layer._call_losses.clear()
-            _with_call_losses.discard(layer)
-
-    def add_loss(self, losses: Any, inputs: Any = None) -> None:
-        super().add_loss(losses)
-        if self._call_losses:
-            _with_call_losses.add(self)
+            calls.losses.pop(layer, None)
 
     def _prepared(self, x: Any) -> Any:
         if type(x) is EagerTensor and x.dtype.name == self._dtype:
@@ -189,6 +182,20 @@ class Layer(Holder, Configurable):
         return x
 
     def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if self._was_called and self.built:
+            return self._run_call(args, kwargs)
+        with building:  # for the whole of a first call, since `call` may make weights too
+            before = self._count_variables()
+            outputs = self._run_call(args, kwargs)
+            if state.recorder is not None and self._count_variables() != before:
+                state.recorder.flush()  # other threads will need their values
+            self._was_called = True
+            return outputs
+
+    def _count_variables(self) -> int:
+        return sum(len(layer._parts()[0]) for layer in self._flatten_layers())
+
+    def _run_call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         inputs, signature = args[0], self._signature
         named = dict(zip(signature.names[1:], args[1:], strict=False)) if len(args) > 1 else kwargs
         if type(inputs) is EagerTensor or not nest.is_nested(inputs):

@@ -5,8 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow.keras._layer import mask_of
-from pangrad.dialects.tensorflow.keras._state import is_version_1
 
 
 def aligned(y_true: Any, y_pred: Any) -> tuple[Any, Any]:
@@ -36,12 +34,9 @@ def weighted(values: Any, weights: Any) -> Any:
     return values if weights is None else values * fitted_weights(weights, values)
 
 
-def with_mask(weights: Any, y_pred: Any, values: Any, *, rescale: bool = False) -> Any:
-    """The weights times any mask. With `rescale`, a mean over all the values is then that of the unmasked ones."""
-    for mask in (mask_of(y_pred), mask_of(values)):
-        if mask is not None:
-            mask = fitted_weights(mask, values)
-            if rescale and not is_version_1():
-                mask = tf.math.divide_no_nan(mask, tf.reduce_mean(mask))
-            weights = mask if weights is None else fitted_weights(weights, values) * mask
-    return weights
+def with_mask(weights: Any, mask: Any, dtype: Any) -> Any:
+    """The weights, if any, times the mask, if any."""
+    if mask is None:
+        return weights
+    mask = tf.cast(mask, dtype)
+    return mask if weights is None else fitted_weights(weights, mask) * mask

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 import os
+import tempfile
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -31,7 +33,9 @@ from pangrad.formats.tensorflow import protos, state
 __all__ = ["custom_object_scope", "get_custom_objects", "load_model", "register_keras_serializable", "save_model"]
 
 _HDF5_ENDINGS = (".h5", ".hdf5", ".keras")
+_UNREACHED = "unreached_weights/"  # a group of our own, for those to which none of Keras' paths leads
 Pairs = list[tuple[Any, np.ndarray]]
+Groups = dict[str, dict[str, np.ndarray]]  # arrays by their owner's path, and then by key
 
 
 def _path(filepath: Any) -> Any:
@@ -50,7 +54,7 @@ def _stored_order(layer: Any) -> list[Any]:
 def _own_variables(layer: Any) -> list[Any]:
     if isinstance(layer, optimizers.Optimizer):
         return list(layer.variables)
-    return sorted(layer._parts()[0], key=lambda variable: not variable.trainable)
+    return layer._own_variables()
 
 
 def _by_name(variables: list[Any]) -> dict[str, np.ndarray]:
@@ -88,9 +92,39 @@ def _path_file(model: Any) -> files.PathFile:
     record = files.PathFile({})
     for path, thing in _walk(model):
         record.groups.append(f"{path}vars")
-        values = batch_get_value(_own_variables(thing))
-        record.arrays |= {f"{path}vars/{place}": np.asarray(value) for place, value in enumerate(values)}
+        store: dict[str, Any] = {}
+        thing.save_own_variables(store) if isinstance(thing, Layer) else store.update(enumerate(thing.get_weights()))
+        record.arrays |= {f"{path}vars/{key}": np.asarray(value) for key, value in store.items()}
+    values = batch_get_value(_unreached(model))
+    record.arrays |= {f"{_UNREACHED}vars/{place}": np.asarray(value) for place, value in enumerate(values)}
     return record
+
+
+def _unreached(model: Any) -> list[Any]:
+    """The weights in a tf.Module, or in lists of lists of layers. Keras leaves them out in silence."""
+    reached = {id(x) for _, thing in _walk(model) for x in _own_variables(thing)}
+    return [x for x in model.weights if id(x) not in reached]
+
+
+def _assets(model: Any) -> dict[str, bytes]:
+    with tempfile.TemporaryDirectory() as root:
+        for path, thing in _walk(model):
+            if hasattr(thing, "save_assets"):
+                (folder := Path(root, "assets", path)).mkdir(parents=True, exist_ok=True)
+                thing.save_assets(str(folder))
+        return {x.relative_to(root).as_posix(): x.read_bytes() for x in Path(root).rglob("*") if x.is_file()}
+
+
+def _load_assets(model: Any, assets: Mapping[str, bytes], source: str) -> None:
+    with tempfile.TemporaryDirectory() as root:
+        for path, content in assets.items():
+            if not (target := Path(root, path).resolve()).is_relative_to(Path(root).resolve()):
+                raise DataError(f"{source} has an asset whose path leads out of its folder: {path!r}.")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(content)
+        for path, thing in _walk(model):
+            if hasattr(thing, "load_assets") and (folder := Path(root, "assets", path)).is_dir():
+                thing.load_assets(str(folder))
 
 
 def _require_built(model: Any, action: str) -> None:
@@ -143,6 +177,7 @@ def save_model(
     config, training = _configs.serialize_keras_object(model), _compile_config(model) if include_optimizer else None
     if save_format.startswith("keras"):
         record = _path_file(model)
+        record.assets = _assets(model)
         if _configs.is_ours(type(model)):
             config["module"] = "keras" if config["class_name"] == "Sequential" else "keras.src.engine.functional"
             config["registered_name"] = None if config["class_name"] == "Sequential" else "Functional"
@@ -168,10 +203,11 @@ def save_weights(model: Any, filepath: Any, overwrite: bool, save_format: str | 
     _check_overwrite(path, overwrite)
     if save_format not in (None, "h5", "hdf5", "keras", "tf", "tensorflow"):
         raise ValueError(f"`save_format` is 'h5' or 'tf', not {save_format!r}.")
+    if not model.weights:  # such a file could replace one that has them
+        _require_built(model, "save weights")
     if path.endswith(".weights.h5"):
         files.write_path_file(path, _path_file(model))
     elif save_format in ("h5", "hdf5", "keras") or path.endswith(_HDF5_ENDINGS):
-        _require_built(model, "save weights")
         files.write_layer_file(path, _layer_file(model))
     else:
         with eagerly():
@@ -210,37 +246,68 @@ def _from_layer_file(model: Any, record: files.LayerFile, source: str, skip_mism
     return pairs
 
 
-def _from_path_file(model: Any, record: files.PathFile, source: str, skip_mismatch: bool) -> Pairs:
-    groups: dict[str, list[np.ndarray]] = {}
-    for path, array in record.arrays.items():
-        groups.setdefault(path.rpartition("vars/")[0], []).append(array)
+def _reads_itself(thing: Any) -> bool:
+    return isinstance(thing, Layer) and type(thing).load_own_variables is not Layer.load_own_variables
+
+
+def _from_path_file(model: Any, groups: Groups, source: str, skip_mismatch: bool, in_older_order: bool) -> Pairs:
     pairs = []
     for path, thing in _walk(model):
+        arrays = list(groups.get(path, {}).values())
         if isinstance(thing, optimizers.Optimizer):
-            pairs += _optimizer_state(model, groups.get(path, []), source) if thing is model.optimizer else []
-        elif not thing._is_metric:
-            pairs += _matched(thing.name, _own_variables(thing), groups.get(path, []), source, skip_mismatch)
+            pairs += _optimizer_state(model, arrays, source, in_older_order) if thing is model.optimizer else []
+        elif not thing._is_metric and not _reads_itself(thing):
+            pairs += _matched(thing.name, _own_variables(thing), arrays, source, skip_mismatch)
+    if _UNREACHED in groups:
+        pairs += _matched(model.name, _unreached(model), list(groups[_UNREACHED].values()), source, skip_mismatch)
     return pairs
 
 
-def _optimizer_state(model: Any, arrays: list[np.ndarray], source: str) -> Pairs:
-    if len(arrays) > 1:
-        model.optimizer.build(model.trainable_variables)
-    variables = [model.optimizer.iterations, *model.optimizer.variables[1:]][: len(arrays) if len(arrays) < 2 else None]
-    if [x.shape.sizes for x in variables] == [array.shape for array in arrays]:
-        return list(zip(variables, arrays, strict=True))
+def _optimizer_state(model: Any, arrays: list[np.ndarray], source: str, in_older_order: bool) -> Pairs:
+    """pangrad 0.1 wrote the slots of moving averages, and of the legacy Ftrl, in another order than Keras."""
+    optimizer = model.optimizer
+    if len(arrays) < 2:
+        return [(optimizer.iterations, count) for count in arrays]
+    optimizer.build(model.trainable_variables)
+    arrays, orders = optimizer._completed(arrays), [optimizer.variables, optimizer._variables]
+    for variables in reversed(orders) if in_older_order else orders:
+        if [x.shape.sizes for x in variables] == [array.shape for array in arrays]:
+            return list(zip(variables, arrays, strict=True))
     warnings.warn(
         f"The optimizer's state in {source} doesn't fit the model, so the optimizer starts afresh.", stacklevel=4
     )
     return []
 
 
+def _has_older_order(record: Any) -> bool:
+    """Keras and later releases have `ema_overwrite_frequency` in a config, and Ftrl's two slots side by side."""
+    if isinstance(record, files.LayerFile):
+        stored = record.training_config["optimizer_config"]
+        if stored["class_name"] == "Ftrl" and "is_legacy_optimizer" not in stored["config"]:
+            return "accumulator" in [*record.optimizer_weights, "", "", ""][2].rpartition("/")[2]
+    else:
+        stored = (record.config or {}).get("compile_config", {}).get("optimizer")
+    return (
+        isinstance(stored, Mapping)
+        and "use_ema" in stored["config"]
+        and "ema_overwrite_frequency" not in stored["config"]
+    )
+
+
 def _restore(model: Any, record: Any, source: str, skip_mismatch: bool = False, by_name: bool = False) -> None:
     """Nothing is assigned until everything is known to fit."""
     if isinstance(record, files.LayerFile):
         batch_set_value(_from_layer_file(model, record, source, skip_mismatch, by_name))
-    else:
-        batch_set_value(_from_path_file(model, record, source, skip_mismatch))
+        return
+    groups: Groups = {}
+    for path, array in record.arrays.items():
+        owner, _, key = path.replace("_layer_checkpoint_dependencies", "layers").rpartition("vars/")  # so before 2.14
+        groups.setdefault(owner, {})[key] = array
+    batch_set_value(_from_path_file(model, groups, source, skip_mismatch, _has_older_order(record)))
+    for path, thing in _walk(model):
+        if _reads_itself(thing):
+            thing.load_own_variables(groups.get(path, {}))
+    _load_assets(model, record.assets, source)
 
 
 def load_weights(model: Any, filepath: Any, skip_mismatch: bool, by_name: bool) -> Any:
@@ -332,7 +399,8 @@ def _from_saved_model(folder: str, custom_objects: Any, compile: bool, safe_mode
         with _reading(folder, custom_objects, safe_mode):
             _compile(model, metadata["training_config"])
     status = load_weights(model, folder, False, False)
-    if not all(map(status.has_restored, model.weights)):
+    lacks_words = not all(getattr(layer, "_has_vocabulary", True) for layer in model._flatten_layers())
+    if lacks_words or not all(map(status.has_restored, model.weights)):
         return ExportedModel(tf.saved_model.load(folder))
     return model
 
@@ -360,5 +428,7 @@ def load_model(
             _compile(model, training)
     _restore(model, record, source)
     if compile and training and isinstance(record, files.LayerFile):
-        batch_set_value(_optimizer_state(model, list(record.optimizer_weights.values()), source))
+        batch_set_value(
+            _optimizer_state(model, list(record.optimizer_weights.values()), source, _has_older_order(record))
+        )
     return model

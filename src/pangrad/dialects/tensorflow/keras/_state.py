@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import threading
+import weakref
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
@@ -24,9 +25,14 @@ class _Calls(threading.local):
     depth = 0
     training: Any = None  # as the innermost layer that was told received it
     frozen = False  # inside a layer that is not trainable
+    noise: dict[Any, Any] | None = None  # during a sequence, the dropout masks that all its steps share
+
+    def __init__(self) -> None:
+        self.losses: weakref.WeakKeyDictionary[Any, list[Any]] = weakref.WeakKeyDictionary()  # of each one's last call
 
 
 calls = _Calls()
+building = threading.RLock()  # held while anything makes its weights, so that threads make them only once
 _name_counts: Counter[str] = Counter()
 
 
@@ -39,8 +45,9 @@ def get_uid(prefix: str = "") -> int:
     """Counts from 1, for the process or, in 1.x, for each graph."""
     graph = outermost_graph()
     counts = _name_counts if graph is None else vars(graph).setdefault("keras_name_counts", Counter())
-    counts[prefix] += 1
-    return int(counts[prefix])
+    with building:
+        counts[prefix] += 1
+        return int(counts[prefix])
 
 
 def reset_uids() -> None:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from pangrad import train
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._context import Behavior
+from pangrad.dialects.tensorflow._context import Behavior, context
 from pangrad.dialects.tensorflow._placement import Machine, placed, reporting_exhaustion, visible_gpus
 from pangrad.dialects.tensorflow.keras import _batches, _mirroring, optimizers
 from pangrad.dialects.tensorflow.keras._batches import unpack_x_y_sample_weight
@@ -19,7 +21,7 @@ from pangrad.dialects.tensorflow.keras._sessions import eagerly
 from pangrad.dialects.tensorflow.keras._state import is_version_1
 from pangrad.dialects.tensorflow.keras.callbacks import CallbackList
 from pangrad.dialects.tensorflow.keras.callbacks._base import numbers
-from pangrad.dialects.tensorflow.keras.optimizers._base import DenseTape
+from pangrad.dialects.tensorflow.keras.optimizers._base import tape_for
 from pangrad.dialects.tensorflow.keras.optimizers._scaling import LossScaleOptimizer
 from pangrad.graph.recording import recording
 
@@ -42,7 +44,10 @@ class _Steps(train.Callback):
         self.begin(loop.epoch_step)
 
     def on_step_end(self, loop: train.Loop) -> None:
-        self.end(loop.epoch_step - 1, loop.outputs)
+        self.end(loop.epoch_step - 1, self._batch_logs(loop))
+
+    def _batch_logs(self, loop: train.Loop) -> Any:
+        return loop.outputs
 
 
 class _Epochs(_Steps):
@@ -59,23 +64,55 @@ class _Epochs(_Steps):
         if self.model.stop_training:
             loop.stop()
 
+    def _batch_logs(self, loop: train.Loop) -> Any:
+        """In 1.15 the loss is the batch's own, not the mean so far."""
+        if not is_version_1():
+            return loop.outputs
+        size = len(nest.flatten(loop.batch)[0])
+        return loop.outputs | self.model.compiled_loss.latest | {"batch": loop.epoch_step - 1, "size": size}
+
     def on_epoch_measure(self, loop: train.Loop) -> None:
-        loop.logs |= numbers(loop.outputs)
+        loop.logs |= numbers(loop.outputs if loop.epoch_step else self.model.get_metrics_result())
         loop.logs |= {f"val_{name}": value for name, value in self.validate(loop.epoch + 1).items()}
 
     def on_epoch_end(self, loop: train.Loop) -> None:
         self.hooks.on_epoch_end(loop.epoch - 1, loop.logs)
-        if isinstance(self.source, _batches.Sequence):
-            self.source.on_epoch_end()
+        _batches.end_epoch(self.source)
         if self.model.stop_training:
             loop.stop()
 
+    def end_early(self, loop: train.Loop) -> None:
+        """As in Keras, the epoch in which the data ran out is the last."""
+        if not loop.step:
+            raise ValueError("The data gave no batches. It is empty, or a generator that is used up.")
+        warnings.warn(
+            f"Your input ran out of data in epoch {loop.epoch + 1}; interrupting training. It must have "
+            "`steps_per_epoch * epochs` batches. A dataset has if it ends in `repeat()`.",
+            stacklevel=3,
+        )
+        self.on_epoch_measure(loop)
+        loop.epoch += 1
+        self.on_epoch_end(loop)
+
+
+def _limit(steps: Any) -> int | None:
+    if steps == 0:
+        raise ValueError("The number of steps must be positive, None or -1, not 0.")
+    return None if steps is None or steps == -1 else int(np.ceil(steps))
+
 
 def _length(data: Any, steps: Any) -> int | None:
+    return _limit(steps) or _batches.length_of(data)
+
+
+@contextmanager
+def _as_in_a_graph() -> Iterator[None]:
+    """Keras' steps are graphs, in which a cross-entropy finds the logits behind any softmax or sigmoid."""
+    before, context.notes_logits = context.notes_logits, True
     try:
-        return len(data) if steps is None or steps == -1 else int(np.ceil(steps))
-    except TypeError:
-        return None
+        yield
+    finally:
+        context.notes_logits = before
 
 
 class Trainable(Layer):
@@ -110,7 +147,7 @@ class Trainable(Layer):
         self._keep(optimizer=optimizer, loss=loss, _compile_arguments=arguments)
         self._keep(_frozen_at_compile=[(layer, layer._trainable) for layer in self._flatten_layers()])
         self.compiled_loss = CompiledLoss(self, loss, loss_weights)
-        self.compiled_metrics = CompiledMetrics(self, metrics, weighted_metrics)
+        self.compiled_metrics = CompiledMetrics(self, metrics, weighted_metrics, loss)
         self.run_eagerly = bool(run_eagerly)
         self._keep(_strategy=_mirroring.current_strategy() or self._strategy)
 
@@ -143,7 +180,7 @@ class Trainable(Layer):
 
     def train_step(self, data: Any) -> dict[str, Any]:
         x, y, sample_weight = unpack_x_y_sample_weight(data)
-        with DenseTape() as tape:
+        with tape_for(self.optimizer) as tape:
             y_pred = self(x, training=True)
             loss = self.compute_loss(x, y, y_pred, sample_weight)
         variables = self.trainable_variables
@@ -167,7 +204,7 @@ class Trainable(Layer):
             batch = nest.map_structure(placed, batch)
         if self.run_eagerly or Behavior.functions_eagerly:
             return step(batch)
-        with reporting_exhaustion(), recording():
+        with reporting_exhaustion(), recording(), _as_in_a_graph():
             return step(batch)
 
     def _shared(self, step: Callable[[Any], Any], batch: Any) -> Any:
@@ -221,8 +258,12 @@ class Trainable(Layer):
             loop = train.Loop(lambda batch: self._train(batch, class_weight))
             loop.epoch, self.stop_training = initial_epoch, False
             hooks.on_train_begin()
-            limit = None if steps == _length(data, None) else steps
-            loop.run(data, [_Epochs(self, hooks, x, validate)], epochs=epochs, steps_per_epoch=limit)
+            each_epoch = _Epochs(self, hooks, data, validate)
+            try:
+                feed = _batches.Epochs(data, _limit(steps_per_epoch) or steps_per_epoch, epochs - initial_epoch)
+                loop.run(feed, [each_epoch], epochs=epochs)
+            except _batches.RanOut:
+                each_epoch.end_early(loop)
             if getattr(self.optimizer, "use_ema", False):
                 self.optimizer.finalize_variable_values(self.trainable_variables)
             _mirroring.follow_first_rank(self)
@@ -234,7 +275,8 @@ class Trainable(Layer):
         _mirroring.follow_first_rank(self)
         hooks.on_test_begin()
         self.reset_metrics()
-        loop.run(data, [_Steps(hooks, "test")], max_steps=_length(None, steps))
+        loop.run(data, [_Steps(hooks, "test")], max_steps=_limit(steps))
+        _batches.end_epoch(data)
         logs = numbers(loop.outputs)
         hooks.on_test_end(logs)
         return logs
@@ -277,7 +319,8 @@ class Trainable(Layer):
                 callbacks, False, bool(verbose), self, verbose=verbose, epochs=1, steps=_length(data, steps)
             )
             hooks.on_predict_begin()
-            train.Loop(step).run(data, [_Steps(hooks, "predict")], max_steps=_length(None, steps))
+            train.Loop(step).run(data, [_Steps(hooks, "predict")], max_steps=_limit(steps))
+            _batches.end_epoch(data)
             hooks.on_predict_end()
         return nest.map_structure(lambda *pieces: np.concatenate([np.atleast_1d(each) for each in pieces]), *parts)
 

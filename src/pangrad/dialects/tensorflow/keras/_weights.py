@@ -41,7 +41,7 @@ class Holder(Module):
     def __init__(self, trainable: bool) -> None:
         vars(self).setdefault("_attributes", {})
         self._keep(_trainable=trainable, _own_weights=[], _added_weights={}, _updates=[])
-        self._keep(_lasting_losses=[], _call_losses=[], _added_metrics={})
+        self._keep(_lasting_losses=[], _added_metrics={})
 
     def _keep(self, **values: Any) -> None:
         """Set attributes in which no weights or layers are looked for."""
@@ -65,7 +65,6 @@ class Holder(Module):
     _added_weights: dict[str, Any]
     _added_metrics: dict[str, Any]
     _lasting_losses: list[Any]
-    _call_losses: list[Any]
     _updates: list[Any]
     _trainable: bool
 
@@ -183,6 +182,16 @@ class Holder(Module):
                 )
         _sessions.batch_set_value(zip(own, weights, strict=True))
 
+    def _own_variables(self) -> list[Any]:
+        return sorted(self._parts()[0], key=lambda variable: not variable.trainable)
+
+    def save_own_variables(self, store: Any) -> None:
+        for place, value in enumerate(_sessions.batch_get_value(self._own_variables())):
+            store[str(place)] = value
+
+    def load_own_variables(self, store: Any) -> None:
+        _sessions.batch_set_value([(x, store[str(place)]) for place, x in enumerate(self._own_variables())])
+
     def add_loss(self, losses: Any, inputs: Any = None) -> None:
         """A tensor added during a call counts until the next call. A function, or a tensor added outside, lasts."""
         for loss in nest.flatten(losses):
@@ -191,9 +200,13 @@ class Holder(Module):
             elif loss is not None:
                 value = convert_to_tensor(loss, dtype_hint=Settings.floatx)
                 if calls.depth:
-                    self._call_losses.append(value)
+                    calls.losses.setdefault(self, []).append(value)
                 else:
                     self._lasting_losses.append(lambda value=value: value)
+
+    @property
+    def _call_losses(self) -> list[Any]:
+        return calls.losses.get(self, [])
 
     @property
     def losses(self) -> list[Any]:

@@ -11,13 +11,13 @@ from pangrad.dialects import tensorflow as _tf
 from pangrad.dialects.declare import lazy
 from pangrad.dialects.tensorflow._graph import reset_default_graph as _reset_default_graph
 from pangrad.dialects.tensorflow.keras import _sessions, _state
+from pangrad.dialects.tensorflow.keras import losses as _losses
 from pangrad.dialects.tensorflow.keras._inputs import Input as _Input
 from pangrad.dialects.tensorflow.keras._models import Model as _Model
 from pangrad.dialects.tensorflow.keras._state import Settings as _Settings
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor as _KerasTensor
 from pangrad.dialects.tensorflow.keras.layers._options import data_format_of as _data_format_of
 from pangrad.dialects.tensorflow.keras.layers._shaping import reshape_samples as _reshape_samples
-from pangrad.dialects.tensorflow.keras.losses import _each_binary_crossentropy
 
 _SHAPING = "gather one_hot ones_like reshape shape squeeze stack tile transpose zeros_like"
 _MATH = "abs cos cumprod cumsum exp log maximum minimum pow round sign sin square"
@@ -28,15 +28,24 @@ lazy(
     {
         "pangrad.dialects.tensorflow": [*_SHAPING.split(), "cast", "identity", "map_fn", "name_scope", "stop_gradient"],
         "pangrad.dialects.tensorflow.math": [*_MATH.split(), *_COMPARISONS.split()],
-        "pangrad.dialects.tensorflow.nn": ["l2_normalize", "bias_add"],
+        "pangrad.dialects.tensorflow.nn": ["l2_normalize"],
         ".activations": ["elu", "hard_sigmoid", "relu", "sigmoid", "softmax", "softplus", "softsign", "tanh"],
-        ".losses": ["categorical_crossentropy", "sparse_categorical_crossentropy"],
         ".layers._merging": ["batch_dot"],
         "._sessions": ["batch_get_value", "batch_set_value", "get_session", "set_session"],
         "._state": ["get_uid", "reset_uids"],
     },
 )
-binary_crossentropy = _each_binary_crossentropy
+binary_crossentropy = _losses._each_binary_crossentropy
+
+
+def categorical_crossentropy(target: Any, output: Any, from_logits: bool = False, axis: int = -1) -> Any:
+    return _losses.categorical_crossentropy(target, output, from_logits, axis=axis)
+
+
+def sparse_categorical_crossentropy(
+    target: Any, output: Any, from_logits: bool = False, axis: int = -1, ignore_class: int | None = None
+) -> Any:
+    return _losses.sparse_categorical_crossentropy(target, output, from_logits, axis, ignore_class)
 
 
 def backend() -> str:
@@ -119,7 +128,9 @@ def _filled(value: Any, name: str | None) -> Any:
 
 
 def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = "int32") -> Any:
-    return _tf.cast(_tf.range(start, stop, step), dtype)
+    """The default `dtype` leaves that of the arguments."""
+    values = _tf.range(_tf.maximum(start, 0) if stop is None else start, stop, step)
+    return values if dtype == "int32" else _tf.cast(values, dtype)
 
 
 def placeholder(shape: Any = None, ndim: int | None = None, dtype: Any = None, name: str | None = None) -> Any:
@@ -197,8 +208,8 @@ def sqrt(x: Any) -> Any:
 
 
 def clip(x: Any, min_value: Any, max_value: Any) -> Any:
-    x = x if min_value is None else _tf.maximum(x, min_value)
-    return x if max_value is None else _tf.minimum(x, max_value)
+    x = x if max_value is None else _tf.minimum(x, max_value)
+    return x if min_value is None else _tf.maximum(x, min_value)
 
 
 def dot(x: Any, y: Any) -> Any:
@@ -255,7 +266,18 @@ def conv2d(
     x: Any, kernel: Any, strides: Any = 1, padding: str = "valid", data_format: Any = None, dilation_rate: Any = 1
 ) -> Any:
     layout = "NHWC" if _data_format_of(data_format) == "channels_last" else "NCHW"
+    if padding == "causal":
+        before = (_tf.nest.flatten(dilation_rate)[0] * (kernel.shape[0] - 1), 0)
+        x, padding = _tf.pad(x, [(0, 0), before, (0, 0)] if layout == "NHWC" else [(0, 0), (0, 0), before]), "valid"
     return _tf.nn.conv2d(x, kernel, strides, padding.upper(), layout, dilation_rate)
+
+
+def bias_add(x: Any, bias: Any, data_format: str | None = None) -> Any:
+    """`bias` has a value for each channel, or the shape of a sample with its channels last."""
+    if _data_format_of(data_format) == "channels_last":
+        return _tf.add(x, bias)
+    sizes = bias.shape.as_list()
+    return _tf.add(x, _tf.reshape(bias, [sizes[-1], *(sizes[:-1] or [1] * (len(x.shape) - 2))]))
 
 
 conv1d = conv3d = conv2d

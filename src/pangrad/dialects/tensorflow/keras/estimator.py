@@ -26,8 +26,10 @@ def _fresh(metrics: Any) -> Any:
 
 
 class _ModelFunction:
-    def __init__(self, model: Any, custom_objects: Any, metric_names: Mapping[str, str]) -> None:
-        self._model, self._metric_names = model, metric_names
+    def __init__(
+        self, model: Any, custom_objects: Any, metric_names: Mapping[str, str], exports: Mapping[str, Any]
+    ) -> None:
+        self._model, self._metric_names, self._exports = model, metric_names, exports
         layers = model._flatten_layers()
         self._classes = {type(layer).__name__: type(layer) for layer in layers} | dict(custom_objects or {})
         self._trainable = [layer._trainable for layer in layers]
@@ -62,12 +64,16 @@ class _ModelFunction:
         names = getattr(model, "output_names", None) or [f"output_{place + 1}" for place in range(len(flat))]
         predictions = dict(zip(names, flat, strict=True))
         if mode == ModeKeys.PREDICT:
-            return EstimatorSpec(mode, predictions)
+            if unknown := sorted(set(self._exports) - set(predictions)):
+                raise ValueError(f"`export_outputs` names {unknown}, but the model's outputs are {names}.")
+            default = {"serving_default": tf.estimator.export.PredictOutput(predictions)}
+            exports = {name: kind(predictions[name]) for name, kind in self._exports.items()}
+            return EstimatorSpec(mode, predictions, export_outputs=default | exports)
         given = self._model._compile_arguments
         loss = CompiledLoss(model, given["loss"], given["loss_weights"])(labels, outputs, weights, model.losses)
         if mode == ModeKeys.TRAIN:
             return EstimatorSpec(mode, predictions, loss, self._train_op(model, loss))
-        measured = CompiledMetrics(model, _fresh(given["metrics"]), _fresh(given["weighted_metrics"]))
+        measured = CompiledMetrics(model, _fresh(given["metrics"]), _fresh(given["weighted_metrics"]), given["loss"])
         measured.update_state(labels, outputs, weights)
         metrics = {self._metric_names.get(metric.name, metric.name): metric for metric in measured.metrics}
         return EstimatorSpec(mode, predictions, loss, eval_metric_ops=metrics)
@@ -94,4 +100,6 @@ def model_to_estimator(
     model = load_model(keras_model_path, custom_objects) if keras_model is None else keras_model
     if getattr(model, "optimizer", None) is None:
         raise ValueError("The given keras model has not been compiled yet. Call `model.compile()` first.")
-    return Estimator(_ModelFunction(model, custom_objects, metric_names_map or {}), model_dir, config)
+    return Estimator(
+        _ModelFunction(model, custom_objects, metric_names_map or {}, export_outputs or {}), model_dir, config
+    )

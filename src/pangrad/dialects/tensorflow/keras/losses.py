@@ -8,9 +8,11 @@ from typing import Any
 
 from pangrad.dialects import tensorflow as _tf
 from pangrad.dialects.tensorflow import nn as _nn
+from pangrad.dialects.tensorflow._symbolic import SymbolicTensor as _SymbolicTensor
 from pangrad.dialects.tensorflow.keras._configs import Configurable, lookups, plain
+from pangrad.dialects.tensorflow.keras._layer import mask_of as _mask_of
 from pangrad.dialects.tensorflow.keras._samples import aligned, weighted, with_mask
-from pangrad.dialects.tensorflow.keras._state import Settings
+from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
 
 get, serialize, deserialize = lookups(__name__, "loss function")
 
@@ -33,10 +35,15 @@ class Loss(Configurable):
     def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Any:
         values = _tf.convert_to_tensor(_tf.autograph.inner(self.call)(y_true, y_pred))
         averages = self.reduction in ("auto", "sum_over_batch_size")
-        values = weighted(values, with_mask(sample_weight, y_pred, values, rescale=averages))
+        mask = with_mask(_mask_of(values), _mask_of(y_pred), values.dtype)
+        if mask is not None and averages and not is_version_1():  # so that the mean is that of the unmasked values
+            mask = _tf.cast(mask, values.dtype)
+            mask = _tf.math.divide_no_nan(mask, _tf.reduce_mean(mask))
+        values = weighted(values, with_mask(sample_weight, mask, values.dtype))
         if self.reduction == "none" or values.shape.rank == 0:
             return values
-        return _tf.reduce_mean(values) if averages else _tf.reduce_sum(values)
+        empty = values.shape.num_elements() == 0
+        return _tf.reduce_mean(values) if averages and not empty else _tf.reduce_sum(values)
 
 
 class LossFunctionWrapper(Loss):
@@ -105,8 +112,10 @@ def categorical_hinge(y_true: Any, y_pred: Any) -> Any:
 
 
 def huber(y_true: Any, y_pred: Any, delta: float = 1.0) -> Any:
-    error = _tf.abs(_tf.subtract(*_pair(y_true, y_pred)))
-    return _mean(_tf.where(error <= delta, 0.5 * _tf.square(error), delta * error - 0.5 * delta**2))
+    y_pred = _tf.convert_to_tensor(y_pred)
+    error = _tf.abs(_tf.subtract(*_pair(y_true, y_pred if y_pred.dtype.is_floating else _tf.cast(y_pred, "float32"))))
+    values = _tf.where(error <= delta, 0.5 * _tf.square(error), delta * error - 0.5 * delta**2)
+    return values if is_version_1() else _mean(values)
 
 
 def log_cosh(y_true: Any, y_pred: Any) -> Any:
@@ -129,13 +138,22 @@ def cosine_similarity(y_true: Any, y_pred: Any, axis: int = -1) -> Any:
     return -_tf.reduce_sum(y_true * y_pred, axis)
 
 
-def _logits(y_pred: Any, from_logits: bool, attribute: str = "_keras_logits") -> Any:
-    return getattr(y_pred, "__dict__", {}).get(attribute, y_pred if from_logits else None)
+def _logits(y_pred: Any, from_logits: bool, op_type: str) -> Any:
+    """What went into the activation that gave `y_pred`. Keras looks behind its own, and in graphs behind `op_type`."""
+    if from_logits and is_version_1():
+        return y_pred
+    notes = getattr(y_pred, "__dict__", {})
+    if "_keras_logits" in notes and not is_version_1():
+        return notes["_keras_logits"]
+    if isinstance(y_pred, _SymbolicTensor) and y_pred.op.type == op_type:
+        return y_pred.op.inputs[0]
+    made_by, logits = notes.get("_op_logits", (None, None))
+    return logits if made_by == op_type else y_pred if from_logits else None
 
 
 def _each_binary_crossentropy(target: Any, output: Any, from_logits: bool = False) -> Any:
     target, output = _pair(target, output)
-    if (logits := _logits(output, from_logits, "_keras_sigmoid_logits")) is not None:
+    if (logits := _logits(output, from_logits, "Sigmoid")) is not None:
         return _nn.sigmoid_cross_entropy_with_logits(target, logits)
     output, log = _clipped(output), _tf.math.log
     return -(target * log(output + Settings.epsilon) + (1 - target) * log(1 - output + Settings.epsilon))
@@ -175,7 +193,7 @@ def categorical_crossentropy(
         )
     if label_smoothing:
         y_true = _smoothed(y_true, label_smoothing, _tf.cast(_tf.shape(y_true)[axis], y_true.dtype))
-    if (logits := _logits(y_pred, from_logits)) is not None:
+    if (logits := _logits(y_pred, from_logits, "Softmax")) is not None:
         return _nn.softmax_cross_entropy_with_logits(y_true, logits, axis)
     return -_tf.reduce_sum(y_true * _tf.math.log(_clipped(y_pred / _tf.reduce_sum(y_pred, axis, True))), axis)
 
@@ -184,7 +202,7 @@ def sparse_categorical_crossentropy(
     y_true: Any, y_pred: Any, from_logits: bool = False, axis: int = -1, ignore_class: int | None = None
 ) -> Any:
     y_true, y_pred = _tf.convert_to_tensor(y_true), _tf.convert_to_tensor(y_pred)
-    logits = _logits(y_pred, from_logits)
+    logits = _logits(y_pred, from_logits, "Softmax")
     logits = _tf.math.log(_clipped(y_pred)) if logits is None else logits
     rank = logits.shape.rank
     if rank and axis % rank != rank - 1:

@@ -27,7 +27,7 @@ def _factor(value: Any) -> float:
 
 class L1(Regularizer):
     def __init__(self, l1: float = 0.01, *, l: float | None = None) -> None:  # noqa: E741
-        self.l1 = _factor(l1 if l is None else l)
+        self.l1 = _factor(l if l is not None else 0.01 if l1 is None else l1)
 
     def __call__(self, x: Any) -> Any:
         return self.l1 * _sum(_abs(x))
@@ -35,7 +35,7 @@ class L1(Regularizer):
 
 class L2(Regularizer):
     def __init__(self, l2: float = 0.01, *, l: float | None = None) -> None:  # noqa: E741
-        self.l2 = _factor(l2 if l is None else l)
+        self.l2 = _factor(l if l is not None else 0.01 if l2 is None else l2)
 
     def __call__(self, x: Any) -> Any:
         return self.l2 * _sum(_square(x))

@@ -161,7 +161,7 @@ class ProgbarLogger(Callback):
             self._show(logs, finalize=False)
 
     def _show(self, logs: Any, finalize: bool = True) -> None:
-        values = numbers(logs)
+        values = {name: value for name, value in numbers(logs).items() if name not in ("batch", "size")}
         self._bar.stateful_metrics |= set(values)
         if finalize and self._bar.target is None:
             self._bar.target = self.params["steps"] = self._seen

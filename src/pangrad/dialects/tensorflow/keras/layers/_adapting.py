@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import codecs
+import os
 import string
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._op import Input, Opaque, op
 from pangrad.dialects.tensorflow._tensor import from_array
-from pangrad.dialects.tensorflow.keras import _batches
+from pangrad.dialects.tensorflow.keras import _batches, _configs
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats
 from pangrad.dialects.tensorflow.keras.layers._options import known_size, one_of
+
+_STANDARDIZATIONS = ("lower_and_strip_punctuation", "lower", "strip_punctuation")
 
 
 def _parts(data: Any, batch_size: int | None, steps: int | None) -> Iterator[Any]:
@@ -79,7 +85,19 @@ class Normalization(Layer):
 
 @op("Lookup", result=lambda layer, x: layer._result_spec(x), gradient=False)
 def _looked_up(layer: Opaque, x: Input) -> Any:
+    if not layer._has_vocabulary:
+        raise tf.errors.FailedPreconditionError(
+            None, None, f"Layer {layer.name!r} has no vocabulary yet: call its `adapt` or `set_vocabulary`."
+        )
     return from_array(layer._encode(x._peek()))
+
+
+def _decoded_text(content: bytes) -> str:
+    """Keras writes in the system's encoding, which on Windows is seldom UTF-8."""
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        return content.decode("cp1252")
 
 
 class _Vocabulary(Layer):
@@ -88,19 +106,49 @@ class _Vocabulary(Layer):
     _terms: tuple[Any, ...]
     _numbers: dict[Any, int]
 
+    _has_vocabulary = False
+
+    def __init__(
+        self, *, idf_weights: Any = None, encoding: str = "utf-8", vocabulary_size: int | None = None,
+        has_input_vocabulary: bool | None = None, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        """The last two stand in stored configs, and follow from the vocabulary."""
+        super().__init__(**kwargs)
+        if idf_weights is not None:
+            raise UnsupportedError(f"pangrad's {type(self).__name__} has no 'tf_idf' mode, and so no `idf_weights`.")
+        self.encoding = encoding
+
+    def _start_with(self, vocabulary: Any) -> None:
+        self.set_vocabulary(() if vocabulary is None else vocabulary)
+        self._has_vocabulary = vocabulary is not None
+
     def _term(self, value: Any) -> Any:
-        return value.decode(errors="surrogateescape") if isinstance(value, bytes) else str(value)
+        return value.decode(self.encoding, "surrogateescape") if isinstance(value, bytes) else str(value)
 
     def _is_reserved(self, term: Any) -> bool:
-        return term in self._special
+        return term in ("", *self._special)
 
     def set_vocabulary(self, vocabulary: Any) -> None:
-        if isinstance(vocabulary, str):
-            with open(vocabulary, encoding="utf-8-sig") as file:
-                vocabulary = file.read().splitlines()
+        if isinstance(vocabulary, str | os.PathLike):
+            with open(vocabulary, "rb") as file:
+                vocabulary = file.read().removeprefix(codecs.BOM_UTF8).splitlines()
         terms = [self._term(x) for x in np.asarray(vocabulary, object)]
-        terms = terms if tuple(terms[: len(self._special)]) == self._special else [*self._special, *terms]
+        terms = terms[len(self._special) :] if tuple(terms[: len(self._special)]) == self._special else terms
+        if repeated := [term for term, count in Counter(terms).items() if count > 1]:
+            raise ValueError(f"The vocabulary of {self.name!r} has repeated terms, such as {repeated[:5]}.")
+        terms = [*self._special, *terms]
+        if self.max_tokens and len(terms) > self.max_tokens:
+            raise ValueError(f"The vocabulary of {self.name!r} has {len(terms)} terms, more than `max_tokens`.")
         self._keep(_terms=tuple(terms), _numbers={term: place for place, term in enumerate(terms)})
+        self._has_vocabulary = True
+
+    def save_assets(self, dir_path: Any) -> None:
+        Path(dir_path, "vocabulary.txt").write_bytes("\n".join(map(str, self._terms)).encode(errors="surrogateescape"))
+
+    def load_assets(self, dir_path: Any) -> None:
+        """An adapted vocabulary, which Keras leaves out of the config. Windows ends its lines with CR LF."""
+        if not self._has_vocabulary and (path := Path(dir_path, "vocabulary.txt")).is_file():
+            self.set_vocabulary(_decoded_text(path.read_bytes()).replace("\r\n", "\n").split("\n"))
 
     def get_vocabulary(self, include_special_tokens: bool = True) -> list[Any]:
         return list(self._terms[0 if include_special_tokens else len(self._special) :])
@@ -125,6 +173,9 @@ class _Vocabulary(Layer):
     def _option(self, name: str) -> Any:
         return self.get_vocabulary(False) or None if name == "vocabulary" else super()._option(name)
 
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | ({} if self.encoding == "utf-8" else {"encoding": self.encoding})
+
     def _prepared(self, x: Any) -> Any:
         return x
 
@@ -143,22 +194,58 @@ class TextVectorization(_Vocabulary):
         output_sequence_length: int | None = None,
         pad_to_max_tokens: bool = False,
         vocabulary: Any = None,
+        *,
+        sparse: bool = False,
+        ragged: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(dtype=kwargs.pop("dtype", "string"), **kwargs)
+        if sparse or ragged:
+            raise UnsupportedError("pangrad's TextVectorization gives dense results, not sparse or ragged ones.")
+        if standardize is not None and not callable(standardize):
+            standardize = one_of(standardize, "standardize", *_STANDARDIZATIONS)
         self.max_tokens, self.standardize, self.ngrams = max_tokens, standardize, ngrams
         self.split = split and one_of(split, "split", "whitespace", "character")
         self.output_mode = one_of(output_mode, "output_mode", "int", "multi_hot", "binary", "count")
         self.output_sequence_length, self.pad_to_max_tokens = output_sequence_length, pad_to_max_tokens
         self._special = ("", "[UNK]") if output_mode == "int" else ("[UNK]",)
-        self.set_vocabulary(() if vocabulary is None else vocabulary)
+        self._start_with(vocabulary)
+
+    def save_assets(self, dir_path: Any) -> None:
+        """Keras has a layer inside this one, which wants the file too."""
+        for folder in (Path(dir_path), Path(dir_path, "_lookup_layer")):
+            folder.mkdir(exist_ok=True)
+            super().save_assets(folder)
+
+    @classmethod
+    def from_config(cls, config: Any) -> Any:
+        standardize = config.get("standardize", _STANDARDIZATIONS[0])
+        if standardize not in _STANDARDIZATIONS:  # the name of a function of the user's
+            standardize = _configs.deserialize_keras_object(standardize, {"": None}, None, "`standardize` function")
+        return cls(**config | {"standardize": standardize})
+
+    def get_config(self) -> dict[str, Any]:
+        config = super().get_config()
+        if callable(self.standardize):
+            name = config["standardize"]
+            config["standardize"] = {
+                "module": "builtins",
+                "class_name": "function",
+                "config": name,
+                "registered_name": "function",
+            }
+        return config
 
     def _cut(self, text: bytes) -> list[bytes]:
         steps = self.standardize if isinstance(self.standardize, str) else ""
         text = text.lower() if "lower" in steps else text
         text = text.translate(None, string.punctuation.encode()) if "strip_punctuation" in steps else text
         words = (
-            [x.encode() for x in text.decode()] if self.split == "character" else text.split() if self.split else [text]
+            [x.encode() for x in text.decode(errors="replace")]
+            if self.split == "character"
+            else text.split()
+            if self.split
+            else [text]
         )
         lengths = range(1, (self.ngrams or 1) + 1) if not isinstance(self.ngrams, list | tuple) else self.ngrams
         return [
@@ -176,19 +263,31 @@ class TextVectorization(_Vocabulary):
             return self.output_sequence_length
         return self.max_tokens if self.pad_to_max_tokens else len(self._terms)
 
+    def _takes_tokens(self) -> bool:
+        return not self.split and not self.ngrams
+
     def _result_spec(self, x: Any) -> Any:
-        return tf.TensorSpec((*x.shape.sizes[:1], self._width()), "int64" if self.output_mode == "int" else "float32")
+        sizes, dtype = x.shape.sizes, "int64" if self.output_mode == "int" else "float32"
+        if not self._takes_tokens():
+            return tf.TensorSpec((*sizes[:1], self._width()), dtype)
+        return tf.TensorSpec((*sizes[:-1], self._width()) if self._width() else sizes, dtype)
 
     def _encode(self, texts: np.ndarray) -> np.ndarray:
         unknown = len(self._special) - 1
         rows = [[self._numbers.get(self._term(token), unknown) for token in self._cut(text)] for text in texts.flat]
+        outer = texts.shape[:1]
+        if self._takes_tokens():  # the last axis is that of one sample's tokens
+            numbers = np.array(rows, np.int64).reshape(texts.shape)
+            if not self._width():
+                return numbers
+            rows, outer = numbers.reshape(-1, *texts.shape[-1:] or (1,)).tolist(), texts.shape[:-1]
         width = self._width() or max(map(len, rows), default=0)
         if self.output_mode == "int":
             encoded = np.array([(row + [0] * width)[:width] for row in rows], np.int64)
         else:
             encoded = np.array([np.bincount(np.array(row, int), minlength=width) for row in rows], np.float32)
             encoded = encoded if self.output_mode == "count" else np.sign(encoded)
-        return encoded.reshape(*texts.shape[:1], width)
+        return encoded.reshape(*outer, width)
 
     def call(self, inputs: Any) -> Any:
         return _looked_up(self, self._standardized(tf.convert_to_tensor(inputs)))

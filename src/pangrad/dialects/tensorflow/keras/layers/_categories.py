@@ -59,9 +59,11 @@ class _Lookup(_Vocabulary):
     def __init__(
         self, max_tokens: int | None = None, num_oov_indices: int = 1, mask_token: Any = None, oov_token: Any = None,
         vocabulary: Any = None, invert: bool = False, output_mode: str = "int", sparse: bool = False,
-        pad_to_max_tokens: bool = False, **kwargs: Any,
+        pad_to_max_tokens: bool = False, *, vocabulary_dtype: str | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
-        super().__init__(**kwargs)
+        super().__init__(**kwargs | {"dtype": "int64"})
+        if vocabulary_dtype not in (None, self._term_dtype):
+            raise UnsupportedError(f"pangrad's {type(self).__name__} has terms of {self._term_dtype} only.")
         is_text = self._term_dtype == "string"
         if sparse or (is_text and num_oov_indices > 1):
             raise UnsupportedError("pangrad's lookups are dense, and a StringLookup has at most one unknown index.")
@@ -71,7 +73,7 @@ class _Lookup(_Vocabulary):
         self.output_mode = one_of(output_mode, "output_mode", "int", *(() if invert else _VECTOR_MODES))
         self._first_unknown = int(mask_token is not None and output_mode == "int")
         self._special = (mask_token,) * self._first_unknown + (self.oov_token,) * num_oov_indices
-        self.set_vocabulary(() if vocabulary is None else vocabulary)
+        self._start_with(vocabulary)
 
     def _is_reserved(self, term: Any) -> bool:
         return term in (self.mask_token, self.oov_token)

@@ -10,7 +10,7 @@ from pangrad.dialects.tensorflow._context import Behavior
 from pangrad.dialects.tensorflow._op import Alike, AlikeList, Input, Opaque, op
 from pangrad.dialects.tensorflow.keras import activations
 from pangrad.dialects.tensorflow.keras._layer import Layer
-from pangrad.dialects.tensorflow.keras._state import choose
+from pangrad.dialects.tensorflow.keras._state import calls, choose
 from pangrad.dialects.tensorflow.keras.layers._core import affine
 from pangrad.dialects.tensorflow.keras.layers._options import Weighted, known_size
 
@@ -54,7 +54,6 @@ def _unless_default(activation: Any, default: Any) -> Any:
 
 class SimpleRNNCell(AbstractRNNCell, Weighted):
     _gates = 1
-    _noise: Any = None  # during a sequence, the dropout masks that all its steps share
 
     def __init__(
         self, units: int, activation: Any = "tanh", use_bias: bool = True, kernel_initializer: Any = "glorot_uniform",
@@ -90,11 +89,11 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
     def _dropped(self, x: Any, option: str, training: Any) -> Any:
         if not (rate := getattr(self, option)):
             return x
-        noise = {} if self._noise is None else self._noise
-        if option not in noise:
+        noise, key = {} if calls.noise is None else calls.noise, (id(self), option)
+        if key not in noise:
             ones = tf.ones_like(x)
-            noise[option] = choose(training, lambda: tf.nn.dropout(ones, rate), lambda: ones)
-        return x * noise[option]
+            noise[key] = choose(training, lambda: tf.nn.dropout(ones, rate), lambda: ones)
+        return x * noise[key]
 
     def call(self, inputs: Any, states: Any, training: Any = None) -> Any:
         bias, recurrent_bias = self._biases()

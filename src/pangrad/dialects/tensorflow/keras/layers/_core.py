@@ -12,7 +12,7 @@ from pangrad.dialects.tensorflow.keras import activations, regularizers
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 from pangrad.dialects.tensorflow.keras._state import Settings, choose
-from pangrad.dialects.tensorflow.keras.layers._options import Weighted, data_format_of, known_size
+from pangrad.dialects.tensorflow.keras.layers._options import Seeded, Weighted, data_format_of, known_size
 
 __all__ = [
     "ELU", "Activation", "ActivityRegularization", "AlphaDropout", "Dense", "Dropout", "Embedding", "GaussianDropout",
@@ -102,10 +102,14 @@ class Masking(Layer):
 
 
 class Identity(Layer):
+    pass
+
+
+class _KeepsMask(Layer):
     supports_masking = True
 
 
-class ActivityRegularization(Identity):
+class ActivityRegularization(_KeepsMask):
     def __init__(self, l1: float = 0.0, l2: float = 0.0, **kwargs: Any) -> None:
         super().__init__(activity_regularizer=regularizers.L1L2(l1, l2), **kwargs)
         self.l1, self.l2 = l1, l2
@@ -114,7 +118,7 @@ class ActivityRegularization(Identity):
         return {name: value for name, value in super().get_config().items() if name != "activity_regularizer"}
 
 
-class Activation(Identity):
+class Activation(_KeepsMask):
     def __init__(self, activation: Any, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.activation = activations.get(activation)
@@ -123,7 +127,7 @@ class Activation(Identity):
         return self.activation(inputs)
 
 
-class ReLU(Identity):
+class ReLU(_KeepsMask):
     def __init__(
         self, max_value: Any = None, negative_slope: float = 0.0, threshold: float = 0.0, **kwargs: Any
     ) -> None:
@@ -138,7 +142,7 @@ class ReLU(Identity):
         return activations.relu(inputs, self.negative_slope, self.max_value, self.threshold)
 
 
-class LeakyReLU(Identity):
+class LeakyReLU(_KeepsMask):
     def __init__(self, alpha: float = 0.3, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.alpha = float(alpha)
@@ -147,7 +151,7 @@ class LeakyReLU(Identity):
         return nn.leaky_relu(inputs, self.alpha)
 
 
-class ELU(Identity):
+class ELU(_KeepsMask):
     def __init__(self, alpha: float = 1.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.alpha = float(alpha)
@@ -156,7 +160,7 @@ class ELU(Identity):
         return activations.elu(inputs, self.alpha)
 
 
-class ThresholdedReLU(Identity):
+class ThresholdedReLU(_KeepsMask):
     def __init__(self, theta: float = 1.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.theta = float(theta)
@@ -185,7 +189,7 @@ class PReLU(Weighted):
         return nn.relu(inputs) - self.alpha * nn.relu(-inputs)
 
 
-class Softmax(Identity):
+class Softmax(_KeepsMask):
     def __init__(self, axis: Any = -1, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.axis = axis
@@ -193,17 +197,22 @@ class Softmax(Identity):
     def call(self, inputs: Any, mask: Any = None) -> Any:
         if mask is not None:
             inputs = inputs - (1 - tf.cast(mask, inputs.dtype)) * 1e9
-        if isinstance(self.axis, int):
-            return activations.softmax(inputs, self.axis)
+        if len(axes := tf.nest.flatten(self.axis)) == 1:
+            return activations.softmax(inputs, axes[0])
         return tf.exp(inputs - tf.reduce_logsumexp(inputs, self.axis, keepdims=True))
 
 
-class _Noise(Identity):
+def _without_logits(x: Any) -> Any:
+    """In Keras, no loss finds the logits behind an activation that a dropout follows."""
+    return tf.identity(x) if {"_keras_logits", "_op_logits"} & getattr(x, "__dict__", {}).keys() else x
+
+
+class _Noise(_KeepsMask, Seeded):
     def _noisy(self, inputs: Any) -> Any:
         raise NotImplementedError
 
     def call(self, inputs: Any, training: Any = None) -> Any:
-        return choose(training, lambda: self._noisy(inputs), lambda: inputs)
+        return choose(training, lambda: self._noisy(inputs), lambda: _without_logits(inputs))
 
 
 class Dropout(_Noise):
@@ -214,7 +223,7 @@ class Dropout(_Noise):
         self.rate, self.noise_shape, self.seed = rate, noise_shape, seed
 
     def _noisy(self, inputs: Any) -> Any:
-        return nn.dropout(inputs, self.rate, self.noise_shape, self.seed)
+        return nn.dropout(inputs, self.rate, self.noise_shape, self._stream())
 
 
 class SpatialDropout1D(Dropout):
@@ -243,7 +252,7 @@ class GaussianNoise(_Noise):
         self.stddev, self.seed = stddev, seed
 
     def _noisy(self, inputs: Any) -> Any:
-        return inputs + tf.random.normal(tf.shape(inputs), 0.0, self.stddev, inputs.dtype, self.seed)
+        return inputs + tf.random.normal(tf.shape(inputs), 0.0, self.stddev, inputs.dtype, self._stream())
 
 
 class GaussianDropout(_Noise):
@@ -253,13 +262,13 @@ class GaussianDropout(_Noise):
 
     def _noisy(self, inputs: Any) -> Any:
         spread = (self.rate / (1 - self.rate)) ** 0.5
-        return inputs * tf.random.normal(tf.shape(inputs), 1.0, spread, inputs.dtype, self.seed)
+        return inputs * tf.random.normal(tf.shape(inputs), 1.0, spread, inputs.dtype, self._stream())
 
 
 class AlphaDropout(GaussianDropout):
     _SATURATION = -1.7580993408473766  # of selu
 
     def _noisy(self, inputs: Any) -> Any:
-        kept = tf.random.uniform(tf.shape(inputs), seed=self.seed) >= self.rate
+        kept = tf.random.uniform(tf.shape(inputs), seed=self._stream()) >= self.rate
         gain = ((1 - self.rate) * (1 + self.rate * self._SATURATION**2)) ** -0.5
         return gain * (tf.where(kept, inputs, self._SATURATION) - self._SATURATION * self.rate)

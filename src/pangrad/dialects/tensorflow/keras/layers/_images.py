@@ -11,13 +11,11 @@ from pangrad.dialects.tensorflow._op import Input, op
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._state import choose
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats
-from pangrad.dialects.tensorflow.keras.layers._options import one_of
+from pangrad.dialects.tensorflow.keras.layers._options import Seeded, one_of
 from pangrad.ops.warping import affine_grid, grid_sample
 
 
 class Rescaling(Layer):
-    supports_masking = True
-
     def __init__(self, scale: Any, offset: Any = 0.0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.scale, self.offset = scale, offset
@@ -64,7 +62,9 @@ def _span(factor: Any) -> tuple[float, float]:
     return (factor[0], factor[1]) if isinstance(factor, list | tuple) else (-factor, factor)
 
 
-class _Random(Layer):
+class _Random(Seeded):
+    _streams_in_functions = True
+
     def __init__(self, seed: int | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.seed = seed
@@ -74,7 +74,7 @@ class _Random(Layer):
 
     def _draw(self, images: Any, low: float, high: float) -> Any:
         """A number for each image, shaped to broadcast against the batch."""
-        return tf.random.uniform([tf.shape(images)[0], 1, 1, 1], low, high, images.dtype, self.seed)
+        return tf.random.uniform([tf.shape(images)[0], 1, 1, 1], low, high, images.dtype, self._stream())
 
     def call(self, inputs: Any, training: Any = True) -> Any:
         images = as_floats(self, inputs)
@@ -93,8 +93,11 @@ class RandomCrop(_Random):
         self.height, self.width = height, width
 
     def _changed(self, images: Any) -> Any:
+        height, width = images.shape.sizes[1:3]
+        if (height or self.height) < self.height or (width or self.width) < self.width:
+            return self._unchanged(images)
         sizes = [tf.shape(images)[0], self.height, self.width, images.shape.sizes[-1]]
-        return tf.ensure_shape(tf.image.random_crop(images, sizes, self.seed), [None, *sizes[1:]])
+        return tf.ensure_shape(tf.image.random_crop(images, sizes, self._stream()), [None, *sizes[1:]])
 
     def _unchanged(self, images: Any) -> Any:
         return Resizing(self.height, self.width, crop_to_aspect_ratio=True, name=self.name).call(images)

@@ -13,7 +13,7 @@ from typing import Any
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow.keras import _configs
-from pangrad.dialects.tensorflow.keras._layer import CallSignature, Layer, signature_of
+from pangrad.dialects.tensorflow.keras._layer import CallSignature, Layer, map_shapes, signature_of
 from pangrad.dialects.tensorflow.keras._state import unique_name
 
 __all__ = ["AddLoss", "AddMetric", "Lambda", "SlicingOpLambda", "TFOpLambda"]
@@ -38,6 +38,21 @@ def _key(stored: Any) -> str:
     return repr(tf.nest.flatten(stored))
 
 
+def _code_from(text: str, layer_name: str) -> types.CodeType:
+    """Bytecode that this Python would misread could crash it, or compute something else."""
+    try:
+        stored = base64.b64decode(text)
+        code = marshal.loads(stored)
+    except (ValueError, EOFError, TypeError, SystemError):
+        code = None
+    if not isinstance(code, types.CodeType) or code.co_code not in stored:
+        raise ValueError(
+            f"The code of the Lambda layer {layer_name!r} was stored by another version of Python, or was damaged, "
+            "as Keras can do on Windows. Build the model in your program, and call its `load_weights` on the file."
+        )
+    return code
+
+
 def _restored(stored: Any, kind: str, module: str | None, layer_name: str) -> Any:
     from pangrad.dialects.tensorflow.keras import backend
 
@@ -58,7 +73,7 @@ def _restored(stored: Any, kind: str, module: str | None, layer_name: str) -> An
     code, defaults, cells = stored
     scope = {"tf": tf, "K": backend, **vars(sys.modules.get(module or "", tf)), **_configs._in_scope.get({})}
     closure = cells and tuple(map(types.CellType, cells))
-    return types.FunctionType(marshal.loads(base64.b64decode(code)), scope, None, defaults and tuple(defaults), closure)
+    return types.FunctionType(_code_from(code, layer_name), scope, None, defaults and tuple(defaults), closure)
 
 
 class Lambda(Layer):
@@ -66,16 +81,26 @@ class Lambda(Layer):
         self, function: Any, output_shape: Any = None, mask: Any = None, arguments: Any = None, **kwargs: Any
     ) -> None:
         super().__init__(**kwargs)
-        self._keep(function=function, arguments=arguments or {}, mask=mask)
+        self._keep(function=function, arguments=arguments or {}, mask=mask, _output_shape=output_shape)
         self._takes = set(inspect.signature(function).parameters) & {"mask", "training"}
 
     function: Any
     arguments: dict[str, Any]
     mask: Any
+    _output_shape: Any
 
     def call(self, inputs: Any, mask: Any = None, training: Any = None) -> Any:
         passed = {name: value for name, value in (("mask", mask), ("training", training)) if name in self._takes}
         return tf.autograph.inner(self.function)(inputs, **self.arguments | passed)
+
+    def compute_output_shape(self, input_shape: Any) -> Any:
+        if self._output_shape is None:
+            return super().compute_output_shape(input_shape)
+        shapes = map_shapes(lambda shape: shape.sizes, input_shape)
+        if callable(self._output_shape):
+            return map_shapes(tf.TensorShape, self._output_shape(shapes))
+        batch = tf.nest.flatten(shapes)[0]
+        return map_shapes(lambda shape: tf.TensorShape([batch, *shape.sizes]), self._output_shape)
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
         return self.mask(inputs, mask) if callable(self.mask) else self.mask
@@ -90,6 +115,8 @@ class Lambda(Layer):
         }
         if self.mask is not None:
             config |= dict(zip(("mask", "mask_type"), _stored(self.mask), strict=True)) | {"mask_module": None}
+        if self._batch_input_shape is not None:
+            config["batch_input_shape"] = self._batch_input_shape
         return config | {"output_shape": None, "output_shape_type": "raw", "output_shape_module": None}
 
     @classmethod

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from pangrad import ops
+from pangrad import distributed, ops
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow import nest, nn
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow import _replicas, nest, nn
 from pangrad.dialects.tensorflow._op import Alike, Input, Opaque, op
 from pangrad.dialects.tensorflow._variables import before_write
 from pangrad.dialects.tensorflow.keras import initializers
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
-from pangrad.dialects.tensorflow.keras._state import choose
+from pangrad.dialects.tensorflow.keras._state import choose, is_version_1
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats
 from pangrad.dialects.tensorflow.keras.layers._options import Weighted, known_size
+from pangrad.distributed.normalization import pooled_statistics
 from pangrad.ops import norms
 
 __all__ = ["BatchNormalization", "GroupNormalization", "LayerNormalization", "UnitNormalization"]
@@ -23,6 +25,14 @@ __all__ = ["BatchNormalization", "GroupNormalization", "LayerNormalization", "Un
 @op("FusedBatchNorm")
 def _standardize(x: Alike, axes: Any, features: Any, eps: float, scale: Alike = None, shift: Alike = None) -> Any:
     return ops.standardize(x, axes, eps=eps, scale=scale, shift=shift, features=features)
+
+
+@op("SyncBatchNorm", stateful=True)
+def _standardize_over_replicas(
+    x: Alike, axes: Any, axis: int, eps: float, scale: Alike = None, shift: Alike = None
+) -> Any:
+    mean, variance, _ = pooled_statistics(x, tuple(axes), group=distributed.world())
+    return ops.rescale(x, mean, variance, axis=axis, eps=eps, scale=scale, shift=shift), mean, variance
 
 
 @op("batchnorm")
@@ -45,6 +55,13 @@ def _track(moving: Opaque, x: Input, mean: Input, variance: Input, rate: Any, un
 @op("GroupNorm")
 def _group_norm(x: Alike, groups: int, axis: int, eps: float, scale: Alike = None, shift: Alike = None) -> Any:
     return ops.moveaxis(norms.group_norm(ops.moveaxis(x, axis, 1), groups, scale, shift, eps=eps), 1, axis)
+
+
+def _weighted_moments(x: Any, weights: Any, axes: Any) -> tuple[Any, Any]:
+    weights = tf.cast(weights, x.dtype) * tf.ones_like(x)
+    shares = tf.math.divide_no_nan(weights, tf.reduce_sum(weights, axes, True))
+    mean = tf.reduce_sum(shares * x, axes, True)
+    return mean, tf.reduce_sum(shares * tf.square(x - mean), axes, True)
 
 
 class _Scaled(Weighted):
@@ -80,8 +97,10 @@ class GroupNormalization(_Scaled):
         super().__init__(axis, epsilon, **kwargs)
         self.groups = groups
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: Any, mask: Any = None) -> Any:
         groups = self._sizes[0] if self.groups == -1 else self.groups
+        if mask is not None:
+            raise UnsupportedError("pangrad's GroupNormalization takes no mask.")
         return _group_norm(inputs, groups, self._axes[0], self.epsilon, self.gamma, self.beta)
 
 
@@ -97,7 +116,8 @@ class BatchNormalization(_Scaled):
         if renorm or len(nest.flatten(axis)) != 1:
             raise UnsupportedError("pangrad's BatchNormalization has one `axis`, and no `renorm`.")
         super().__init__(axis, epsilon, center, scale, beta_initializer, gamma_initializer, **kwargs)
-        self.momentum, self.fused = momentum, fused
+        self.momentum, self.fused = momentum, False if synchronized else fused
+        self.synchronized = synchronized
         self.moving_mean_initializer = initializers.get(moving_mean_initializer)
         self.moving_variance_initializer = initializers.get(moving_variance_initializer)
 
@@ -110,21 +130,38 @@ class BatchNormalization(_Scaled):
             "moving_variance", self._sizes, initializer=self.moving_variance_initializer, trainable=False
         )
 
-    def call(self, inputs: Any, training: Any = None) -> Any:
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | ({"synchronized": True} if self.synchronized else {})
+
+    def _by_batch(self, x: Any, others: tuple[int, ...], mask: Any) -> tuple[Any, Any, Any]:
+        """The result, the mean and the variance. Masked steps count for neither."""
+        if self.synchronized and _replicas.gradient_weight.get() is not None and distributed.size() > 1:
+            if mask is not None:
+                raise UnsupportedError("pangrad's BatchNormalization can't be both `synchronized` and masked.")
+            return _standardize_over_replicas(x, others, self._axes[0], self.epsilon, self.gamma, self.beta)
+        if mask is None:
+            return _standardize(x, others, self._axes, self.epsilon, self.gamma, self.beta)
+        mean, variance = (tf.squeeze(each, others) for each in _weighted_moments(x, mask[..., None], others))
+        sizes = [1 if axis in others else -1 for axis in range(self._rank)]
+        spread = [each if each is None else tf.reshape(each, sizes) for each in (mean, variance, self.beta, self.gamma)]
+        return nn.batch_normalization(x, *spread, self.epsilon), mean, variance
+
+    def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
         x, (axis,) = as_floats(self, inputs), self._axes
+        fused = self.fused is not False and self._rank in (4, 5) and axis in (1, self._rank - 1)
+        mask = None if fused or is_version_1() else mask
         others = tuple(other for other in range(self._rank) if other != axis)
         moving = (self.moving_mean, self.moving_variance)
         if not self._trainable and self._frozen_means_inference:
             training = False
         y, mean, variance = choose(
             training,
-            lambda: _standardize(x, others, (axis,), self.epsilon, self.gamma, self.beta),
+            lambda: self._by_batch(x, others, mask),
             lambda: (_rescale(x, *moving, axis, self.epsilon, self.gamma, self.beta), *moving),
         )
         if not (training is None or isinstance(training, int)) or training:
             rate = choose(training, lambda: 1 - self.momentum, lambda: 0.0)
-            unbiased = self.fused is not False and self._rank in (4, 5) and axis in (1, self._rank - 1)
-            self.add_update(_track(moving, x, mean, variance, rate, unbiased))
+            self.add_update(_track(moving, x, mean, variance, rate, fused))
         return y
 
 

@@ -5,9 +5,13 @@ from __future__ import annotations
 import operator
 from typing import Any
 
+from pangrad.data.seeding import fresh_seed
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._graph import outermost_graph
+from pangrad.dialects.tensorflow._seeds import global_seed
 from pangrad.dialects.tensorflow.keras import constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._layer import Layer
-from pangrad.dialects.tensorflow.keras._state import Settings
+from pangrad.dialects.tensorflow.keras._state import Settings, building
 
 
 class Weighted(Layer):
@@ -21,6 +25,24 @@ class Weighted(Layer):
     def _weight(self, weight: str, shape: Any, name: str | None = None, **overrides: Any) -> Any:
         options = {kind: getattr(self, f"{weight}_{kind}") for kind in ("initializer", "regularizer", "constraint")}
         return self.add_weight(name or weight, shape, **(options | overrides))
+
+
+class Seeded(Layer):
+    """With a `seed`, it has a random stream of its own. So two such layers with one seed draw alike."""
+
+    seed: int | None = None
+    _generator: Any = None
+    _streams_in_functions = False  # else its ops there start afresh in each pass over a dataset
+
+    def _stream(self) -> Any:
+        """What its ops take as their `seed`."""
+        traced = self._streams_in_functions and tf.inside_function() and outermost_graph() is None
+        if not (tf.executing_eagerly() or traced) or (self.seed is None and not (traced and global_seed() is not None)):
+            return self.seed
+        with building:
+            if self._generator is None:
+                self._generator = tf.random.Generator.from_seed(fresh_seed() if self.seed is None else self.seed)
+        return self._generator
 
 
 def per_axis(value: Any, rank: int, name: str, least: int = 1) -> tuple[int, ...]:

@@ -12,6 +12,7 @@ from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._configs import is_ours, plain
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
+from pangrad.dialects.tensorflow.keras._state import calls
 from pangrad.dialects.tensorflow.keras.layers._cells import (
     GRUCell,
     LSTMCell,
@@ -129,14 +130,11 @@ class RNN(_WithStates):
             output, new = self.cell(x, nest.pack_sequence_as(sizes, states) if nest.is_nested(sizes) else states)
             return output, nest.flatten(new)
 
-        cells = self.cell._flatten_layers()
-        for cell in cells:
-            cell._keep(_noise={})
+        outer, calls.noise = calls.noise, {}
         try:
             return step_through(step, inputs, states, mask)
         finally:
-            for cell in cells:
-                cell._keep(_noise=None)
+            calls.noise = outer
 
     def call(self, inputs: Any, mask: Any = None, training: Any = None, initial_state: Any = None) -> Any:
         if isinstance(inputs, list | tuple):
@@ -162,10 +160,13 @@ class RNN(_WithStates):
             last = outputs[:, -1]
         if self.stateful:
             self.add_update([variable.assign(state) for variable, state in zip(self.states, states, strict=True)])
+        if mask is not None and self.zero_output_for_mask:
+            outputs = outputs * tf.cast(mask, outputs.dtype)[:, :, None]
+            last = outputs[:, -1]
         if self.return_sequences:
-            if mask is not None and self.zero_output_for_mask:
-                outputs = outputs * tf.cast(mask, outputs.dtype)[:, :, None]
             last = _swapped(outputs) if self.time_major else outputs
+        if self.return_state and nest.is_nested(self.cell.state_size):
+            states = list(nest.pack_sequence_as(self.cell.state_size, states))
         return [last, *states] if self.return_state else last
 
     def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
@@ -233,6 +234,19 @@ class Wrapper(Layer):
         return cls(**config | {name: tf.keras.layers.deserialize(x, custom_objects) for name, x in stored.items()})
 
 
+def _sizes_of(x: Any) -> list[Any]:
+    return [tf.shape(x)[axis] if size is None else size for axis, size in enumerate(x.shape.sizes)]
+
+
+def _joined(x: Any) -> Any:
+    """With one axis for the batch and time."""
+    return tf.reshape(x, [-1, *_sizes_of(x)[2:]])
+
+
+def _parted(y: Any, like: Any) -> Any:
+    return tf.reshape(y, _sizes_of(like)[:2] + _sizes_of(y)[1:])
+
+
 class TimeDistributed(Wrapper):
     _casts_inputs = False
 
@@ -241,12 +255,15 @@ class TimeDistributed(Wrapper):
         super().build(tf.TensorShape([None, *input_shape[2:]]))
 
     def call(self, inputs: Any, mask: Any = None) -> Any:
-        def sizes_of(x: Any) -> list[Any]:
-            return [tf.shape(x)[axis] if size is None else size for axis, size in enumerate(x.shape.sizes)]
+        takes_mask = mask is not None and self.layer._signature.takes_mask
+        outputs = self.layer(_joined(inputs), **({"mask": _joined(mask)} if takes_mask else {}))
+        return nest.map_structure(lambda y: _parted(y, inputs), outputs)
 
-        sizes = sizes_of(inputs)
-        outputs = self.layer(tf.reshape(inputs, [-1, *sizes[2:]]))
-        return nest.map_structure(lambda y: tf.reshape(y, sizes[:2] + sizes_of(y)[1:]), outputs)
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+        inner = nest.flatten(self.layer.compute_mask(_joined(inputs), None if mask is None else _joined(mask)))[0]
+        if inner is not None:
+            return _parted(inner, inputs)
+        return mask if mask is None or mask.shape.rank == 2 else tf.reduce_any(mask, list(range(2, mask.shape.rank)))
 
 
 class Bidirectional(Wrapper, _WithStates):
@@ -259,6 +276,8 @@ class Bidirectional(Wrapper, _WithStates):
         super().__init__(layer, **kwargs)
         if merge_mode not in self._MERGES:
             raise ValueError(f"Bidirectional's `merge_mode` is one of {self._MERGES}, not {merge_mode!r}.")
+        if backward_layer is not None and backward_layer.go_backwards == layer.go_backwards:
+            raise ValueError("Bidirectional's two layers need different values of `go_backwards`.")
         del self.layer
         self._keep(layer=layer, _given_backward=plain(backward_layer))
         self.merge_mode, config = merge_mode, layer.get_config()

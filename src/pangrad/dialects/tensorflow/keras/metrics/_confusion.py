@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow.keras._samples import aligned, fitted_weights, with_mask
-from pangrad.dialects.tensorflow.keras._state import Settings
+from pangrad.dialects.tensorflow.keras._samples import aligned, fitted_weights
+from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
 from pangrad.dialects.tensorflow.keras.layers._options import one_of
 from pangrad.dialects.tensorflow.keras.metrics._means import Metric
 from pangrad.dialects.tensorflow.math import divide_no_nan
@@ -36,7 +36,7 @@ _CELLS = {
 def _flat(metric: Metric, y_true: Any, y_pred: Any, weights: Any) -> list[Any]:
     truth, scores = aligned(tf.cast(y_true, metric.dtype), tf.cast(y_pred, metric.dtype))
     truth.shape.assert_is_compatible_with(scores.shape)
-    weights, ones = with_mask(weights, y_pred, scores), tf.ones_like(scores)
+    ones = tf.ones_like(scores)
     return [truth, scores, ones if weights is None else ones * fitted_weights(weights, scores)]
 
 
@@ -50,17 +50,26 @@ class _Counting(Metric):
         self.thresholds = thresholds
         default = 0.5 if self.top_k is None else -1e10
         self._levels = np.atleast_1d(default if thresholds is None else thresholds)
+        even = np.linspace(0, 1, len(self._levels))
+        # With thresholds spread evenly from 0 to 1, Keras sorts scores into bins, and logits land in the outer two.
+        self._clips = len(even) > 2 and np.allclose(self._levels, even, atol=2 * Settings.epsilon)
         for count in self._counts:
             setattr(self, count, self.add_weight(count, self._levels.shape, initializer="zeros"))
 
     def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Any:
         truth, scores, weights = _flat(self, y_true, y_pred, sample_weight)
+        if is_version_1():
+            inside = tf.reduce_all((scores >= 0) & (scores <= 1))
+            with tf.control_dependencies([tf.Assert(inside, [f"{self.name}: predictions must be in [0, 1]."])]):
+                scores = tf.identity(scores)
         if self.top_k is not None:
             best = tf.reduce_sum(tf.one_hot(tf.nn.top_k(scores, self.top_k).indices, scores.shape[-1]), -2)
             scores = tf.where(best > 0, scores, -1e10)
         if self.class_id is not None:
             truth, scores, weights = (x[..., self.class_id] for x in (truth, scores, weights))
         truth, scores, weights = (tf.reshape(x, [-1, 1]) for x in (truth, scores, weights))
+        if self._clips:
+            scores = tf.clip_by_value(scores, 0.0, 1.0)
         true, over = tf.cast(tf.not_equal(truth, 0), self.dtype), tf.cast(scores > self._levels, self.dtype)
         updates = []
         for count in self._counts:
@@ -131,6 +140,7 @@ class AUC(_Counting):
         inner = np.linspace(0, 1, num_thresholds)[1:-1] if thresholds is None else sorted(thresholds)
         super().__init__([-Settings.epsilon, *inner, 1 + Settings.epsilon], name, dtype)
         self.num_thresholds, self.thresholds, self.from_logits = len(self._levels), thresholds, from_logits
+        self._clips |= thresholds is None
         self.multi_label, self.num_labels, self.label_weights = False, num_labels, None
         self.curve = one_of(curve, "curve", "roc", "pr").upper()
         self.summation_method = one_of(summation_method, "summation_method", "interpolation", "minoring", "majoring")

@@ -12,7 +12,7 @@ from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._op import Input, Opaque, op
 from pangrad.dialects.tensorflow.keras import _sessions, losses
 from pangrad.dialects.tensorflow.keras._configs import plain
-from pangrad.dialects.tensorflow.keras._layer import Layer
+from pangrad.dialects.tensorflow.keras._layer import Layer, mask_of
 from pangrad.dialects.tensorflow.keras._samples import aligned, fitted_weights, with_mask
 from pangrad.dialects.tensorflow.keras._state import Settings
 
@@ -133,7 +133,7 @@ class MeanMetricWrapper(Mean):
             for x in (y_true, y_pred)
         ]
         values = tf.convert_to_tensor(tf.autograph.inner(self._fn)(*aligned(*pair), **self._options))
-        return super().update_state(values, with_mask(sample_weight, y_pred, values))
+        return super().update_state(values, with_mask(sample_weight, mask_of(values), self.dtype))
 
     def get_config(self) -> dict[str, Any]:
         function = {"fn": plain(self._fn)} if type(self) is MeanMetricWrapper else {}
@@ -173,7 +173,9 @@ def categorical_accuracy(y_true: Any, y_pred: Any) -> Any:
 
 
 def sparse_top_k_categorical_accuracy(y_true: Any, y_pred: Any, k: int = 5) -> Any:
-    return tf.cast(tf.nn.in_top_k(_labels(y_true, y_pred), y_pred, k), Settings.floatx)
+    labels, scores = _labels(y_true, y_pred), tf.convert_to_tensor(y_pred)
+    hits = tf.nn.in_top_k(tf.reshape(labels, [-1]), tf.reshape(scores, [-1, scores.shape.sizes[-1]]), k)
+    return tf.cast(tf.reshape(hits, tf.shape(labels)), Settings.floatx)
 
 
 def top_k_categorical_accuracy(y_true: Any, y_pred: Any, k: int = 5) -> Any:
@@ -231,7 +233,7 @@ class RootMeanSquaredError(Mean):
 
     def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Any:  # type: ignore[override]
         errors = tf.math.squared_difference(*aligned(tf.cast(y_true, self.dtype), tf.cast(y_pred, self.dtype)))
-        return super().update_state(errors, with_mask(sample_weight, y_pred, errors))
+        return super().update_state(errors, sample_weight)
 
     def result(self) -> Any:
         return tf.sqrt(super().result())

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
+
+import numpy as np
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._op import InputList, Opaque, op
@@ -14,28 +17,40 @@ from pangrad.dialects.tensorflow._replicas import combined
 from pangrad.dialects.tensorflow._variables import before_write
 from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._configs import Configurable, plain
-from pangrad.dialects.tensorflow.keras._state import Settings
+from pangrad.dialects.tensorflow.keras._state import Settings, building, is_version_1
 from pangrad.dialects.tensorflow.keras.optimizers import schedules
 from pangrad.optim import rules
 
 
 @op("ApplyGradients", result=lambda *_: None, stateful=True, gradient=False)
-def _update(optimizer: Opaque, variables: Opaque, grads: InputList, steps_done: int, rate: float) -> None:
+def _update(
+    optimizer: Opaque, variables: Opaque, grads: InputList, indices: Opaque, steps_done: int, rate: float
+) -> None:
+    """Where `indices` has rows for a variable, its gradient was sparse, and only those rows move."""
     before_write(variables)
-    decays = [optimizer._decays(variable) for variable in variables]
-    for decayed in set(decays):
-        rows = [
-            (variable._tensor, grad, *[slot._tensor for slot in optimizer._slots[id(variable)].values()])
-            for variable, grad, chosen in zip(variables, grads, decays, strict=True)
-            if chosen == decayed
-        ]
-        shrink = rate * optimizer.weight_decay if decayed else 0
+    step, lr = steps_done + 1, rate / (1 + optimizer.decay * steps_done)
+    dense: dict[float, list[Any]] = {}
+    for variable, grad, chosen in zip(variables, grads, indices, strict=True):
+        row = (variable._tensor, grad, *[slot._tensor for slot in optimizer._slots[id(variable)].values()])
+        if chosen is None:
+            dense.setdefault(rate * optimizer.weight_decay if optimizer._decays(variable) else 0, []).append(row)
+        else:
+            optimizer._rule_on_rows(row, chosen, step=step, lr=lr)
+    for shrink, rows in dense.items():
         for group in by_device(rows):
-            optimizer._rule(group, steps_done + 1, lr=rate / (1 + optimizer.decay * steps_done), shrink=shrink)
+            optimizer._rule(group, step, lr=lr, shrink=shrink)
     if optimizer.use_ema:
         pairs = [(optimizer._averages[id(variable)]._tensor, variable._tensor) for variable in variables]
         for group in by_device(pairs):
             rules.moving_average(group, decay=optimizer.ema_momentum)
+        if optimizer.ema_overwrite_frequency and step % optimizer.ema_overwrite_frequency == 0:
+            optimizer.finalize_variable_values(variables)
+
+
+def _whole(grad: Any, variable: Any) -> Any:
+    if isinstance(grad, tf.IndexedSlices) and grad.dense_shape is None:
+        grad = tf.IndexedSlices(grad.values, grad.indices, tf.shape(variable))
+    return tf.convert_to_tensor(grad)
 
 
 def aggregated(grads_and_vars: Any, options: Mapping[str, Any]) -> list[Any]:
@@ -43,28 +58,40 @@ def aggregated(grads_and_vars: Any, options: Mapping[str, Any]) -> list[Any]:
     return list(grads_and_vars) if skip else combined(grads_and_vars)
 
 
-class DenseTape(tf.GradientTape):
-    """The optimizers update whole tables, so IndexedSlices would only be a detour."""
-
+class _DenseTape(tf.GradientTape):
     def _note_lookup(self, memory: Any, indices: Any, rows: Any) -> None:
         pass
+
+
+def tape_for(optimizer: Any) -> Any:
+    """Most optimizers treat IndexedSlices as the whole table that they stand for, so those would only be a detour."""
+    optimizer = getattr(optimizer, "inner_optimizer", optimizer)
+    if not isinstance(optimizer, Optimizer) or optimizer._skips_rows:
+        return tf.GradientTape()
+    clips = optimizer.clipnorm or optimizer.clipvalue or optimizer.global_clipnorm
+    return tf.GradientTape() if clips else _DenseTape()
+
+
+def on_values(function: Callable[[Any], Any], grad: Any) -> Any:
+    """IndexedSlices stay so, with an entry for each time that a row was looked up."""
+    return grad.with_values(function(grad.values)) if isinstance(grad, tf.IndexedSlices) else function(grad)
 
 
 class Optimizer(Configurable):
     """A subclass of the user's implements `build` and `update_step`; a built-in one `_slot_groups` and `_rule`."""
 
     _legacy = False
+    _skips_rows = False  # those that a sparse gradient leaves out
+    _stepping = False
 
     def __init__(
         self, name: str | None = None, *, weight_decay: float | None = None, clipnorm: float | None = None,
         clipvalue: float | None = None, global_clipnorm: float | None = None, use_ema: bool = False,
-        ema_momentum: float = 0.99, ema_overwrite_frequency: None = None, jit_compile: bool = True, lr: Any = None,
-        decay: float | None = None, is_legacy_optimizer: bool = False,
+        ema_momentum: float = 0.99, ema_overwrite_frequency: int | None = None, jit_compile: bool = True,
+        lr: Any = None, decay: float | None = None, is_legacy_optimizer: bool = False,
     ) -> None:  # fmt: skip
         if clipnorm is not None and global_clipnorm is not None:
             raise ValueError("At most one of `clipnorm` and `global_clipnorm` can be set.")
-        if ema_overwrite_frequency is not None:
-            raise NotImplementedError("pangrad's optimizers have no `ema_overwrite_frequency`.")
         if decay is not None and not self._legacy:
             raise ValueError(
                 "`decay` is deprecated in the new Keras optimizer. Use a schedule, or `optimizers.legacy`."
@@ -78,6 +105,7 @@ class Optimizer(Configurable):
             use_ema,
             ema_momentum,
         )
+        self.ema_overwrite_frequency = ema_overwrite_frequency
         self.clipnorm, self.clipvalue, self.global_clipnorm = clipnorm, clipvalue, global_clipnorm
         self._old_spelling = lr if self._legacy else None
         self._learning_rate: Any = None
@@ -113,11 +141,11 @@ class Optimizer(Configurable):
         self._variables[: self._iterations is not None] = [variable]
         self._iterations = variable
 
-    def _current_rate(self) -> Any:
+    def _current_rate(self, *, of_last_step: bool = False) -> Any:
         rate = self._learning_rate
         if isinstance(rate, schedules.LearningRateSchedule):
             with only_on(HOST):
-                return tf.autograph.inner(rate)(self.iterations)
+                return tf.autograph.inner(rate)(tf.maximum(self.iterations - 1, 0) if of_last_step else self.iterations)
         return rate() if callable(rate) else rate
 
     def _decayed_lr(self, dtype: Any = "float32") -> Any:
@@ -127,7 +155,7 @@ class Optimizer(Configurable):
     def learning_rate(self) -> Any:
         if self._legacy and isinstance(self._learning_rate, schedules.LearningRateSchedule):
             return self._learning_rate
-        return self._current_rate()
+        return self._current_rate(of_last_step=not self._stepping)
 
     @learning_rate.setter
     def learning_rate(self, rate: Any) -> None:
@@ -147,6 +175,9 @@ class Optimizer(Configurable):
 
     def _rule(self, rows: Any, step: int, **common: Any) -> None:
         raise NotImplementedError
+
+    def _rule_on_rows(self, row: Any, indices: Any, **arguments: Any) -> None:
+        rules.on_rows(self._rule, row, indices, **arguments)
 
     def _var_key(self, variable: Any) -> int:
         return id(variable)
@@ -199,18 +230,24 @@ class Optimizer(Configurable):
         return not any(re.search(pattern, variable.name) for pattern in self._undecayed_names)
 
     def _clipped(self, grads: list[Any]) -> list[Any]:
-        if self.clipnorm:
-            grads = [tf.clip_by_norm(grad, self.clipnorm) for grad in grads]
-        elif self.global_clipnorm:
-            grads = tf.clip_by_global_norm(grads, self.global_clipnorm)[0]
-        if self.clipvalue and (self._legacy or not (self.clipnorm or self.global_clipnorm)):
-            grads = [tf.clip_by_value(grad, -self.clipvalue, self.clipvalue) for grad in grads]
+        def by_value(grads: list[Any]) -> list[Any]:
+            return [on_values(lambda x: tf.clip_by_value(x, -self.clipvalue, self.clipvalue), x) for x in grads]
+
+        def by_norm(grads: list[Any]) -> list[Any]:
+            if self.clipnorm:
+                return [on_values(lambda x: tf.clip_by_norm(x, self.clipnorm), x) for x in grads]
+            return tf.clip_by_global_norm(grads, self.global_clipnorm)[0]
+
+        steps = [by_norm] * bool(self.clipnorm or self.global_clipnorm) + [by_value] * bool(self.clipvalue)
+        for clip in steps if is_version_1() else reversed(steps) if self._legacy else steps[:1]:
+            grads = clip(grads)
         return grads
 
     def _require_slots(self, pairs: Sequence[tuple[Any, Any]]) -> None:
         variables = [variable for grad, variable in pairs if grad is not None]
         if not all(id(variable) in self._slots for variable in variables):
-            self.build(variables if self._legacy else [variable for _, variable in pairs])
+            with building:
+                self.build(variables if self._legacy else [variable for _, variable in pairs])
 
     def apply_gradients(self, grads_and_vars: Any, name: str | None = None, **aggregation: Any) -> Any:
         given = aggregated(grads_and_vars, aggregation)
@@ -222,22 +259,34 @@ class Optimizer(Configurable):
             warnings.warn(f"Gradients do not exist for variables {missing} when minimizing the loss.", stacklevel=2)
         variables = [variable for _, variable in pairs]
         self._require_slots(given)
-        grads = self._clipped([tf.convert_to_tensor(grad, variable.dtype) for grad, variable in pairs])
+        grads = self._clipped([on_values(partial(tf.convert_to_tensor, dtype=x.dtype), grad) for grad, x in pairs])
         if type(self).update_step is Optimizer.update_step:
-            done = [_update(self, tuple(variables), grads, self.iterations, self._current_rate())]
+            indices = [x.indices if self._skips_rows and isinstance(x, tf.IndexedSlices) else None for x in grads]
+            whole = list(map(_whole, grads, variables))
+            done = [_update(self, tuple(variables), whole, indices, self.iterations, self._current_rate())]
         else:
-            done = [self.update_step(grad, variable) for grad, variable in zip(grads, variables, strict=True)]
+            done = self._update_one_by_one(grads, variables)
         with tf.control_dependencies(done):
             limited = [x.assign(x.constraint(x)) for x in variables if x.constraint is not None]
             with tf.control_dependencies(limited):
                 return self.iterations.assign_add(1)
+
+    def _update_one_by_one(self, grads: list[Any], variables: list[Any]) -> list[Any]:
+        """By the user's `update_step`, to which weight decay is added."""
+        self._stepping = True
+        try:
+            for variable in filter(self._decays, variables):
+                variable.assign_sub(variable * self.weight_decay * tf.cast(self.learning_rate, variable.dtype))
+            return [self.update_step(_whole(grad, x), x) for grad, x in zip(grads, variables, strict=True)]
+        finally:
+            self._stepping = False
 
     def update_step(self, gradient: Any, variable: Any) -> Any:
         raise NotImplementedError
 
     def compute_gradients(self, loss: Any, var_list: Any, tape: Any = None) -> list[tuple[Any, Any]]:
         if callable(loss):
-            with (tape := tape or DenseTape()):
+            with (tape := tape or tape_for(self)):
                 tape.watch([] if callable(var_list) else var_list)
                 loss = loss()
         elif tape is None:
@@ -263,14 +312,27 @@ class Optimizer(Configurable):
     def variables(self) -> Any:
         if not self._legacy:
             self.iterations  # noqa: B018 (made on first use)
-        return _CallableList(self._variables)
+        return _CallableList(self._in_keras_order())
+
+    def _in_keras_order(self) -> list[Any]:
+        """`_variables` has the order of pangrad's older files. Keras has the averages straight after the count."""
+        averages = set(map(id, self._averages.values()))
+        return self._variables[:1] + sorted(self._variables[1:], key=lambda x: id(x) not in averages)
 
     weights = variables
 
     def get_weights(self) -> list[Any]:
         return _sessions.batch_get_value(self.variables)
 
+    def _completed(self, weights: list[Any]) -> list[Any]:
+        """Older Keras stored no count for some optimizers, and unused slots for Adam."""
+        wanted = len(self.variables)
+        if self._legacy and len(weights) == wanted - 1:
+            return [np.zeros((), np.int64), *weights]
+        return weights[:wanted] if self._legacy and len(weights) == wanted + len(self._known) else weights
+
     def set_weights(self, weights: Any) -> None:
+        weights = self._completed([np.asarray(x) for x in weights])
         if [x.shape.sizes for x in self.variables] != [x.shape for x in weights]:
             raise ValueError(f"The {len(weights)} arrays don't fit the {len(self.variables)} variables of {self.name}.")
         _sessions.batch_set_value(zip(self.variables, weights, strict=True))
@@ -304,6 +366,7 @@ class Optimizer(Configurable):
         if self._legacy:
             return config | {name: limit for name, limit in clipping.items() if limit} | {"decay": self.decay}
         averaging = {"use_ema": self.use_ema, "ema_momentum": self.ema_momentum}
+        averaging |= {"ema_overwrite_frequency": self.ema_overwrite_frequency}
         return config | clipping | averaging | {"weight_decay": self.weight_decay, "is_legacy_optimizer": False}
 
     @classmethod

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from pangrad.dialects.tensorflow.keras._state import is_version_1
+import numpy as np
+
+from pangrad import ops
+from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
 from pangrad.dialects.tensorflow.keras.optimizers._base import Optimizer
 from pangrad.optim import rare_rules, rules
 
@@ -14,9 +17,12 @@ Groups = list[dict[str, float]]
 
 
 class _BuiltIn(Optimizer):
+    _skipped_rows_of_old = False
+
     def __init__(self, learning_rate: Any, **kwargs: Any) -> None:
         self._legacy = self._legacy or is_version_1()
         super().__init__(**kwargs)
+        self._skips_rows = self._legacy and self._skipped_rows_of_old
         self._learning_rate = self._build_learning_rate(learning_rate)
 
 
@@ -26,6 +32,7 @@ class SGD(_BuiltIn):
         if not 0 <= momentum <= 1:
             raise ValueError(f"`momentum` must be between 0 and 1, not {momentum}.")
         self.momentum, self.nesterov = momentum, nesterov
+        self._skips_rows = self._legacy and bool(momentum)
 
     def _slot_groups(self) -> Groups:
         return [{"momentum": 0}] * bool(self.momentum) if self._legacy else [{"m": 0}]
@@ -73,22 +80,50 @@ class AdamW(Adam):
 
 
 class Adamax(_Moments):
+    _skipped_rows_of_old = True
+
     def _rule(self, rows: Any, step: int, **common: Any) -> None:
         rules.adamax(rows, step=step, eps_on="divisor", **self._numbers(), **common)
 
 
 class Nadam(_Moments):
+    _skipped_rows_of_old = True
+    _stored_product: Any = None  # the older form has it among its variables
+    _warming = 1.0
     _product = (0, 1.0)  # a step, and the product of the momenta up to it
 
     def __init__(self, *args: Any, schedule_decay: float = 0.004, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._warming = schedule_decay if self._legacy else 1.0
+        if self._legacy:  # it stores `schedule_decay` as `decay`, but never lowers its rate
+            self._warming, self.decay = schedule_decay, 0.0
+
+    def build(self, var_list: Any) -> None:
+        if self._legacy and self._stored_product is None:
+            self._stored_product = self._new_variable(1.0, f"{self.name}/momentum_cache", Settings.floatx)
+            self._variables = [self.iterations, self._stored_product]
+        super().build(var_list)
+
+    def _completed(self, weights: list[Any]) -> list[Any]:
+        lacks_product = self._legacy and len(weights) == len(self.variables) - 1
+        return [weights[0], np.ones((), np.float32), *weights[1:]] if lacks_product else weights
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | ({"decay": self._warming} if self._legacy else {})
+
+    def _rule_on_rows(self, row: Any, indices: Any, **arguments: Any) -> None:
+        """The slots of all rows decay."""
+        with ops.no_grad():
+            moved = ops.copy(row[0])
+            self._rule([(moved, *row[1:])], **arguments)
+            ops.setitem(row[0], indices, ops.take(moved, indices, axis=0))
 
     def _rule(self, rows: Any, step: int, **common: Any) -> None:
         reached, product = self._product if self._product[0] <= step else Nadam._product
         for each in range(reached + 1, step + 1):
             product *= rules.nadam_momentum(each, self.beta_1, self._warming)
         self._product = step, product
+        if self._stored_product is not None:
+            self._stored_product.assign(product)
         rules.nadam(
             rows, step=step, momentum_product=product, momentum_decay=self._warming, **self._numbers(), **common
         )
@@ -111,9 +146,8 @@ class RMSprop(_BuiltIn):
         self, learning_rate: Any = 0.001, rho: float = 0.9, momentum: float = 0.0, epsilon: Any = 1e-7,
         centered: bool = False, **kwargs: Any,
     ) -> None:  # fmt: skip
-        if not kwargs.get("use_ema"):
-            kwargs.pop("ema_overwrite_frequency", None)  # its default here is 100
-        super().__init__(learning_rate, **kwargs)
+        super().__init__(learning_rate, **{"ema_overwrite_frequency": 100} | kwargs)
+        self._skips_rows = self._legacy and bool(momentum)
         self.rho, self.momentum, self.centered = rho, momentum, centered
         self.epsilon = 1e-7 if epsilon is None else epsilon
 
@@ -144,6 +178,8 @@ class Adagrad(_BuiltIn):
 
 
 class Adadelta(_BuiltIn):
+    _skipped_rows_of_old = True
+
     def __init__(self, learning_rate: Any = 0.001, rho: float = 0.95, epsilon: Any = 1e-7, **kwargs: Any) -> None:
         super().__init__(learning_rate, **kwargs)
         self.rho, self.epsilon = rho, 1e-7 if epsilon is None else epsilon
@@ -158,6 +194,8 @@ class Adadelta(_BuiltIn):
 
 
 class Ftrl(_BuiltIn):
+    _skipped_rows_of_old = True
+
     def __init__(
         self, learning_rate: Any = 0.001, learning_rate_power: float = -0.5, initial_accumulator_value: float = 0.1,
         l1_regularization_strength: float = 0.0, l2_regularization_strength: float = 0.0,
@@ -171,6 +209,11 @@ class Ftrl(_BuiltIn):
 
     def _slot_groups(self) -> Groups:
         return [{"accumulator": self.initial_accumulator_value, "linear": 0}]
+
+    def _in_keras_order(self) -> list[Any]:
+        if not self._legacy:
+            return super()._in_keras_order()
+        return self._variables[:1] + [slot for slots in self._slots.values() for slot in slots.values()]
 
     def _rule(self, rows: Any, step: int, **common: Any) -> None:
         l1, l2 = self.l1_regularization_strength, self.l2_regularization_strength + self.beta / (2 * common["lr"])

@@ -8,7 +8,7 @@ from typing import Any
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._placement import on_host
 from pangrad.dialects.tensorflow.keras import optimizers
-from pangrad.dialects.tensorflow.keras.optimizers._base import Optimizer, aggregated
+from pangrad.dialects.tensorflow.keras.optimizers._base import Optimizer, aggregated, on_values
 
 
 class _DynamicScale:
@@ -75,6 +75,12 @@ class LossScaleOptimizer(Optimizer):
     def build(self, var_list: Sequence[Any]) -> None:
         self.inner_optimizer.build(var_list)
 
+    def _in_keras_order(self) -> list[Any]:
+        return self.inner_optimizer._in_keras_order()
+
+    def _completed(self, weights: list[Any]) -> list[Any]:
+        return self.inner_optimizer._completed(weights)
+
     def _slot_groups(self) -> list[dict[str, float]]:
         return self.inner_optimizer._slot_groups()
 
@@ -85,7 +91,7 @@ class LossScaleOptimizer(Optimizer):
 
     def get_unscaled_gradients(self, grads: Any) -> list[Any]:
         factor = 1 / self.loss_scale
-        return [None if x is None else tf.convert_to_tensor(x) * tf.cast(factor, x.dtype) for x in grads]
+        return [x if x is None else on_values(lambda values: values * tf.cast(factor, values.dtype), x) for x in grads]
 
     def compute_gradients(self, loss: Any, var_list: Any, tape: Any = None) -> list[tuple[Any, Any]]:
         if callable(loss) or tape is None:

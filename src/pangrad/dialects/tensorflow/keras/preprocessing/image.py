@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageEnhance
 
 from pangrad.dialects.tensorflow.keras._batches import Sequence as _Sequence
 from pangrad.dialects.tensorflow.keras._state import Settings as _Settings
+from pangrad.dialects.tensorflow.keras._state import is_version_1 as _is_version_1
 from pangrad.dialects.tensorflow.keras.layers._options import data_format_of as _data_format_of
 from pangrad.dialects.tensorflow.keras.layers._options import one_of as _one_of
 from pangrad.dialects.tensorflow.keras.utils._folders import class_folders as _class_folders
@@ -18,13 +20,15 @@ from pangrad.dialects.tensorflow.keras.utils._folders import files_under as _fil
 from pangrad.vision import images as _images
 
 _MODES = {"grayscale": "L", "rgb": "RGB", "rgba": "RGBA"}
+_drawing = threading.RLock()  # so that no other batch draws between a seed and the draws that it is for
 
 
 def load_img(
     path: Any, grayscale: bool = False, color_mode: str = "rgb", target_size: Any = None, interpolation: str = "nearest"
 ) -> Image.Image:
     with _images.opened(path) as stored:
-        image = stored.convert("L" if grayscale else _MODES[_one_of(color_mode, "color_mode", *_MODES)])
+        mode = "L" if grayscale else _MODES[_one_of(color_mode, "color_mode", *_MODES)]
+        image = stored.copy() if mode == "L" and stored.mode in ("I;16", "I") else stored.convert(mode)
     method = _one_of(interpolation, "interpolation", "nearest", "bilinear", "bicubic", "hamming", "box", "lanczos")
     return (
         image
@@ -43,36 +47,36 @@ def array_to_img(x: Any, data_format: str | None = None, scale: bool = True, dty
     array = array if _data_format_of(data_format) == "channels_last" else array.transpose(1, 2, 0)
     if scale:
         array = (array - array.min()) / (np.ptp(array) or 1) * 255
-    return Image.fromarray((array[..., 0] if array.shape[-1] == 1 else array).astype(np.uint8))
+    if array.shape[-1] == 1:
+        return Image.fromarray(array[..., 0].astype(np.int32 if array.max() > 255 else np.uint8))
+    return Image.fromarray(array.astype(np.uint8))
 
 
 def save_img(
     path: Any, x: Any, data_format: str | None = None, file_format: str | None = None, scale: bool = True, **kwargs: Any
 ) -> None:
-    _images.write_image(array_to_img(x, data_format, scale), path, file_format, **kwargs)
+    image = array_to_img(x, data_format, scale)
+    if image.mode == "RGBA" and file_format in ("jpg", "jpeg"):
+        image = image.convert("RGB")
+    _images.write_image(image, path, file_format, **kwargs)
 
 
 class Iterator(_Sequence):
-    """Endless with `next`, and one epoch by index."""
+    """Endless with `next`, and one epoch by index. As in Keras, a `seed` sets NumPy's own before each batch."""
 
     def __init__(
         self, n: int, batch_size: int, shuffle: bool, seed: int | None, load: Callable[[np.ndarray], Any]
     ) -> None:
         self.n = self.samples = n
-        self.batch_size, self.shuffle, self._load, self._random = (
-            batch_size,
-            shuffle,
-            load,
-            np.random.RandomState(seed) if seed is not None else np.random,
-        )
-        self.reset()
-        self.on_epoch_end()
+        self.batch_size, self.shuffle, self.seed, self._load = batch_size, shuffle, seed, load
+        self.batch_index = self.total_batches_seen = 0
+        self.index_array: Any = None
 
     def reset(self) -> None:
         self.batch_index = 0
 
     def on_epoch_end(self) -> None:
-        self.index_array = self._random.permutation(self.n) if self.shuffle else np.arange(self.n)
+        self.index_array = np.random.permutation(self.n) if self.shuffle else np.arange(self.n)
 
     def __len__(self) -> int:
         return -(-self.n // self.batch_size)
@@ -80,16 +84,24 @@ class Iterator(_Sequence):
     def __getitem__(self, index: int) -> Any:
         if index >= len(self):
             raise ValueError(f"Asked to retrieve element {index}, but the Sequence has length {len(self)}")
-        return self._load(self.index_array[index * self.batch_size :][: self.batch_size])
+        return self._batch(index, reorder=self.index_array is None)
+
+    def _batch(self, index: int, *, reorder: bool) -> Any:
+        with _drawing:
+            if self.seed is not None:
+                np.random.seed(self.seed + self.total_batches_seen)
+            self.total_batches_seen += 1
+            if reorder:
+                self.on_epoch_end()
+            return self._load(self.index_array[index * self.batch_size :][: self.batch_size])
 
     def __iter__(self) -> Any:
         return self
 
     def __next__(self) -> Any:
-        batch, self.batch_index = self[self.batch_index], (self.batch_index + 1) % len(self)
-        if not self.batch_index:
-            self.on_epoch_end()
-        return batch
+        with _drawing:
+            index, self.batch_index = self.batch_index, (self.batch_index + 1) % max(len(self), 1)
+            return self._batch(index, reorder=index == 0)
 
     next = __next__
 
@@ -101,10 +113,12 @@ def _folded(places: np.ndarray, size: int, fill_mode: str) -> np.ndarray:
     return places % size if fill_mode == "wrap" else places.clip(0, size - 1)
 
 
-def _resampled(x: np.ndarray, matrix: np.ndarray, shift: np.ndarray, fill_mode: str, cval: float) -> np.ndarray:
-    """Each pixel is read, bilinearly, at `matrix` times its place from the centre, plus `shift`."""
+def _resampled(x: np.ndarray, matrix: np.ndarray, offset: np.ndarray, fill_mode: str, cval: float) -> np.ndarray:
+    """Each pixel is read, bilinearly, at `matrix` times its place, plus `offset`."""
     last = np.array(x.shape[:2]) - 1
-    places = (np.moveaxis(np.indices(x.shape[:2]), 0, -1) - last / 2) @ matrix.T + last / 2 + shift
+    places = np.moveaxis(np.indices(x.shape[:2]), 0, -1) @ matrix.T + offset
+    if fill_mode == "wrap":  # the first pixel and the last count as one place
+        places = np.where((places < 0) | (places > last), places % np.maximum(last, 1), places)
     low = np.floor(places).astype(int)
     result = np.zeros_like(x)
     for corner in ((0, 0), (0, 1), (1, 0), (1, 1)):
@@ -113,6 +127,27 @@ def _resampled(x: np.ndarray, matrix: np.ndarray, shift: np.ndarray, fill_mode: 
     if fill_mode == "constant":
         result[((places < 0) | (places > last)).any(-1)] = cval
     return result
+
+
+def _within(limit: float) -> float:
+    return np.random.uniform(-limit, limit) if limit else 0
+
+
+def _shift(choices: Any, size: int) -> float:
+    """From a bound, from the whole numbers below an integer, or from a list; in pixels, or as a share of `size`."""
+    if not np.any(choices):
+        return 0
+    listed = np.ndim(choices) or isinstance(choices, int | np.integer)
+    shift = np.random.choice(choices) * np.random.choice([-1, 1]) if listed else _within(choices)
+    return float(shift * (size if np.max(choices) < 1 else 1))
+
+
+def _brightened(x: np.ndarray, factor: float) -> np.ndarray:
+    """In 8 bits. Values that don't fit those are stretched to them, as all are in 1.15, which leaves them so."""
+    low, high, old = x.min(), x.max(), _is_version_1()
+    stretched = old or low < 0 or high > 255
+    y = img_to_array(ImageEnhance.Brightness(array_to_img(x, scale=stretched)).enhance(factor))
+    return y / 255 * (high - low) + low if stretched and not old else y
 
 
 class ImageDataGenerator:
@@ -162,6 +197,8 @@ class ImageDataGenerator:
 
     def fit(self, x: Any, augment: bool = False, rounds: int = 1, seed: int | None = None) -> None:
         x = np.asarray(x, self.dtype) * (self.rescale or 1)
+        if seed is not None:
+            np.random.seed(seed)
         if augment:
             x = np.stack([self.random_transform(image) for _ in range(rounds) for image in x])
         self.mean = x.mean((0, 1, 2)).reshape(1, 1, -1) if self.featurewise_center else None
@@ -175,19 +212,28 @@ class ImageDataGenerator:
         return x if self.std is None else x / (self.std + 1e-6)
 
     def random_transform(self, x: Any, seed: int | None = None) -> Any:
-        draw: Any = (np.random if seed is None else np.random.RandomState(seed)).uniform
-        angle, shear = np.deg2rad([draw(-1, 1) * self.rotation_range, draw(-1, 1) * self.shear_range])
-        ranges = zip((self.height_shift_range, self.width_shift_range), x.shape, strict=False)
-        shift = np.array([draw(-1, 1) * limit * (size if limit < 1 else 1) for limit, size in ranges])
+        """The draws come in Keras' order, so that a seed gives the images that it gives there."""
+        if seed is not None:
+            np.random.seed(seed)
+        angle = np.deg2rad(_within(self.rotation_range))
+        shift = np.array([_shift(self.height_shift_range, x.shape[0]), _shift(self.width_shift_range, x.shape[1])])
+        shear = np.deg2rad(_within(self.shear_range))
+        zoom = (1, 1) if tuple(self.zoom_range) == (1, 1) else np.random.uniform(*self.zoom_range, 2)
+        mirrors, overturns = np.random.random(2) < 0.5
+        intensity = _within(self.channel_shift_range)
         turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
-        matrix = turn @ [[np.cos(shear), 0], [-np.sin(shear), 1]] @ np.diag(draw(*self.zoom_range, 2))
+        matrix = turn @ [[1, -np.sin(shear)], [0, np.cos(shear)]] @ np.diag(zoom)
         if shift.any() or not np.array_equal(matrix, np.eye(2)):
-            x = _resampled(np.asarray(x, self.dtype), matrix, turn @ shift, self.fill_mode, self.cval)
+            centre = np.array(x.shape[:2]) / 2 + (0.5 if _is_version_1() else -0.5)
+            offset = centre - matrix @ centre + turn @ shift
+            if not _is_version_1():  # 2.15 takes the rows of this map for columns
+                matrix, offset = matrix[::-1, ::-1], offset[::-1]
+            x = _resampled(np.asarray(x, self.dtype), matrix, offset, self.fill_mode, self.cval)
         if self.channel_shift_range:
-            x = np.clip(x + draw(-1, 1) * self.channel_shift_range, x.min(), x.max())
-        x = x[:, ::-1] if self.horizontal_flip and draw() < 0.5 else x
-        x = x[::-1] if self.vertical_flip and draw() < 0.5 else x
-        return x if self.brightness_range is None else np.clip(x * draw(*self.brightness_range), 0, 255)
+            x = np.clip(x + intensity, x.min(), x.max())
+        x = x[:, ::-1] if self.horizontal_flip and mirrors else x
+        x = x[::-1] if self.vertical_flip and overturns else x
+        return x if self.brightness_range is None else _brightened(x, np.random.uniform(*self.brightness_range))
 
     def _batch(self, pictures: Any) -> np.ndarray:
         return np.array(

@@ -28,6 +28,7 @@ def get_file(
         return result
     if not os.path.exists(path) or file_hash or md5_hash:
         algorithm = hash_algorithm if hash_algorithm != "auto" else "sha256" if len(file_hash or "") == 64 else "md5"
+        algorithm = algorithm if file_hash else "md5"
         downloads.download(origin, path, file_hash or md5_hash, algorithm=algorithm)
     if untar:
         downloads.extract(path, folder)

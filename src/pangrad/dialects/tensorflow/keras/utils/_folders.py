@@ -41,23 +41,31 @@ def _dataset(
         raise ValueError("`validation_split` and `subset` go together and, with `shuffle`, need a `seed`.")
     inferred = isinstance(labels, str)
     names = list(class_names or class_folders(directory)) if inferred else [""]
-    found = [files_under(os.path.join(directory, name), endings, follow_links) for name in names]
+    if inferred and (absent := [name for name in names if not os.path.isdir(os.path.join(directory, name))]):
+        raise ValueError(f"`class_names` has {absent}, but the folders in {directory} are {class_folders(directory)}.")
+    folders = sorted(names)
+    found = [files_under(os.path.join(directory, name), endings, True) for name in folders]  # Keras follows all links
     paths = np.array([path for each in found for path in each], object)
     if not len(paths):
         raise ValueError(f"No files found in directory {directory}. Allowed formats: {endings}")
-    numbers = np.repeat(range(len(names)), list(map(len, found))) if inferred or labels is None else np.asarray(labels)
+    by_folder = np.repeat([names.index(name) for name in folders], list(map(len, found)))
+    numbers = by_folder if inferred or labels is None else np.asarray(labels)
+    if numbers.ndim != 1:
+        raise ValueError(f"`labels` must have one number for each file, but has the shape {numbers.shape}.")
     if len(numbers) != len(paths):
         raise ValueError(f"Got {len(numbers)} labels for the {len(paths)} files in {directory}.")
-    classes = len(names) if inferred else len(set(numbers))
+    names = names if inferred or labels is None else sorted(set(numbers.tolist()))
+    classes = len(names)
     print(f"Found {len(paths)} files belonging to {classes} classes.")
     mode = labels is not None and label_mode and one_of(label_mode, "label_mode", "int", "categorical", "binary")
     if mode == "binary" and classes != 2:
         raise ValueError(f'label_mode="binary" needs exactly 2 classes, but {directory} has {classes}.')
-    targets = numbers.astype(np.int32)
+    targets = numbers.astype({"i": np.int32, "f": np.float32}.get(numbers.dtype.kind, numbers.dtype))
     if mode in ("binary", "categorical"):
         targets = (
             numbers[:, None].astype(np.float32) if mode == "binary" else np.eye(classes, dtype=np.float32)[numbers]
         )
+    seed = np.random.randint(10**6) if seed is None else seed
     order = np.random.RandomState(seed).permutation(len(paths)) if shuffle else np.arange(len(paths))
     cut = len(paths) - int((validation_split or 0) * len(paths))
 
@@ -85,9 +93,12 @@ def image_dataset_from_directory(
     color_mode: str = "rgb",
     batch_size: int | None = 32,
     image_size: Any = (256, 256),
-    *args: Any,
+    shuffle: bool = True,
+    seed: int | None = None,
+    validation_split: float | None = None,
+    subset: str | None = None,
     interpolation: str = "bilinear",
-    **options: Any,
+    follow_links: bool = False,
 ) -> Any:
     channels = {"grayscale": 1, "rgb": 3, "rgba": 4}[one_of(color_mode, "color_mode", "grayscale", "rgb", "rgba")]
 
@@ -95,17 +106,8 @@ def image_dataset_from_directory(
         image = tf.image.decode_image(tf.io.read_file(path), channels, expand_animations=False)
         return tf.ensure_shape(tf.image.resize(image, image_size, interpolation), (*image_size, channels))
 
-    return _dataset(
-        directory,
-        (".bmp", ".gif", ".jpeg", ".jpg", ".png"),
-        load,
-        labels,
-        label_mode,
-        class_names,
-        batch_size,
-        *args,
-        **options,
-    )
+    endings, choice = (".bmp", ".gif", ".jpeg", ".jpg", ".png"), (shuffle, seed, validation_split, subset, follow_links)
+    return _dataset(directory, endings, load, labels, label_mode, class_names, batch_size, *choice)
 
 
 def text_dataset_from_directory(
