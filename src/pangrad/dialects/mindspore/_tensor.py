@@ -58,10 +58,10 @@ class Tensor(TensorProtocols):
         return bool(ops.item(self))
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        """A write by a mask or an ellipsis reaches no other tensor, but for the one that this is a subscript of."""
-        whole = index is ... or (isinstance(index, BaseTensor) and index._spec.dtype == dtypes.bool)
-        subscript = self._view is not None and all(isinstance(plan.primitive, Slice) for plan in self._view.path)
-        if whole and not subscript and not ops.requires_grad(self) and not getattr(value, "_node", None):
+        """A write by a mask, indices or an ellipsis reaches no other tensor, but one that this is a subscript of."""
+        replaces = index is ... or isinstance(index, list) or (isinstance(index, BaseTensor) and index._spec.rank > 0)
+        subscript = self._view is not None and all(isinstance(plan.op, Slice) for plan in self._view.path)
+        if replaces and not subscript and not ops.requires_grad(self) and not getattr(value, "_node", None):
             self._leave_shared_memory()
         ops.setitem(self, index, value)
 
@@ -237,6 +237,7 @@ class Tensor(TensorProtocols):
     def _leave_shared_memory(self) -> None:
         if self._storage.aliased or self._storage.shared:
             ops.rebind(self, ops.copy(ops.borrow(self)))
+            self._storage.aliased = False  # the copy's handle is gone, so the next write needn't copy again
 
     def copy_(self, src: Any) -> Self:
         with ops.no_grad():

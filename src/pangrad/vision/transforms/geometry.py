@@ -34,6 +34,7 @@ _METHODS = {
     "nearest-exact": ("nearest", "half_pixel"),
     "bilinear": ("linear", "half_pixel"),
     "bicubic": ("cubic", "half_pixel"),
+    "area": ("area", "half_pixel"),
 }
 
 

@@ -128,10 +128,10 @@ class RandomCrop(Transform):
         return windows[np.arange(len(planes)), :, tops, lefts]
 
 
-def draw_region(size: Size, scale: Sequence[float], ratio: Sequence[float]) -> Box:
+def draw_region(size: Size, scale: Sequence[float], ratio: Sequence[float], attempts: int = _ATTEMPTS) -> Box:
     """A box with a random share of the area and a random width-to-height ratio; failing that, a central one."""
     height, width = size
-    for _ in range(_ATTEMPTS):
+    for _ in range(attempts):
         area, aspect = _draw_shape(size, scale, ratio)
         new_height, new_width = round(math.sqrt(area / aspect)), round(math.sqrt(area * aspect))
         if 0 < new_height <= height and 0 < new_width <= width:
@@ -280,6 +280,8 @@ class RandomPerspective(Sometimes):
 class RandomErasing(Sometimes):
     """With probability `p`, covers a rectangle with `value`: a number, one for each channel, or "random" noise."""
 
+    attempts = _ATTEMPTS  # to find a rectangle that fits
+
     def __init__(
         self, p: float = 0.5, scale: Sequence[float] = (0.02, 0.33), ratio: Sequence[float] = (0.3, 3.3), value: Any = 0
     ) -> None:
@@ -290,7 +292,7 @@ class RandomErasing(Sometimes):
 
     def draw(self, dimensions: Dimensions) -> Any:
         channels, full_height, full_width = dimensions
-        for _ in range(_ATTEMPTS if super().draw(dimensions) else 0):
+        for _ in range(self.attempts if super().draw(dimensions) else 0):
             area, aspect = _draw_shape(dimensions[1:], self.scale, self.ratio)
             height, width = round(math.sqrt(area * aspect)), round(math.sqrt(area / aspect))
             if height < full_height and width < full_width:

@@ -11,6 +11,7 @@ import numpy as np
 
 from pangrad.core.errors import DataError
 from pangrad.data.pipeline import Pipeline
+from pangrad.data.samplers import require_count
 from pangrad.dialects.declare import unsupported_attribute
 from pangrad.dialects.mindspore._arguments import refuse
 from pangrad.dialects.mindspore._tensor import Tensor
@@ -18,6 +19,9 @@ from pangrad.dialects.mindspore.dataset import config
 from pangrad.dialects.mindspore.dataset.transforms import Compose, PadEnd
 
 Row = tuple[Any, ...]
+# From the rows so far, and a seed if every pass must have one order, as the parts of a split need.
+Step = Callable[[Pipeline, int | None], Pipeline]
+_SPLIT_BUFFER = 10_000
 INTERNAL = ("as_row", "names_in", "Rows")
 
 
@@ -33,34 +37,39 @@ def _tensor(array: np.ndarray) -> Any:
     return array if array.dtype.kind in "US" else Tensor(array)  # there are no tensors of text
 
 
-def _random_seed() -> int:
-    return int(config.drawing().integers(0, 2**31, ()))
-
-
 class Rows:
     """An iterator that starts again after its end, so that one serves every epoch."""
 
     def __init__(self, rows: Pipeline) -> None:
-        self._rows, self._pass = rows, iter(rows)
+        self._rows = rows
+        self._pass: Iterator[Any] | None = None
 
     def __iter__(self) -> Rows:
         return self
 
     def __next__(self) -> Any:
+        if self._pass is None:
+            self._pass = iter(self._rows)
         try:
             return next(self._pass)
         except StopIteration:
-            self._pass = iter(self._rows)
+            self._pass = None
             raise
 
     get_next = __next__
 
 
 class Dataset:
-    """Each step returns a new dataset. Options for parallel workers are accepted, and change no result."""
+    """Each step returns a new dataset. Options for parallel workers are accepted, and change no result.
 
-    def __init__(self, rows: Pipeline, columns: list[str], parent: Dataset | None = None) -> None:
-        self._rows, self._columns, self._parent = rows, columns, parent
+    Each iterator has a pipeline of its own, with its own random streams and count of epochs.
+    """
+
+    def __init__(self, step: Step, columns: list[str], parent: Dataset | None = None) -> None:
+        self._step, self._columns, self._parent = step, columns, parent
+        self._source: Dataset = self if parent is None else parent._source
+        self._length: int | None = None
+        self._endless = False
         self._batch_size: int = parent._batch_size if parent is not None else 1
         self._repeat_count: int = parent._repeat_count if parent is not None else 1
 
@@ -76,8 +85,18 @@ class Dataset:
     def __add__(self, datasets: Any) -> Dataset:
         return self.concat(datasets)
 
-    def _then(self, rows: Pipeline, columns: list[str] | None = None) -> Dataset:
-        return Dataset(rows, columns or self._columns, self)
+    def _open(self, fixed: int | None = None, *, once: bool = False) -> Pipeline:
+        """With `once`, an endless `repeat` makes one pass."""
+        chain = [self]
+        while (parent := chain[-1]._parent) is not None:
+            chain.append(parent)
+        rows = Pipeline(())
+        for dataset in reversed(chain):
+            rows = rows if once and dataset._endless else dataset._step(rows, fixed)
+        return rows
+
+    def _then(self, step: Callable[[Pipeline], Pipeline], columns: list[str] | None = None) -> Dataset:
+        return Dataset(lambda rows, _: step(rows), columns or self._columns, self)
 
     def _places(self, columns: Any) -> list[int]:
         for name in names_in(columns):
@@ -117,7 +136,12 @@ class Dataset:
             operations, input_columns = input_columns, operations
         function = Compose(operations if isinstance(operations, list | tuple) else [operations])
         columns, replace = self._replacing(input_columns, output_columns)
-        mapped = self._then(self._rows.map(lambda row: as_row(replace(row, function))), columns)
+
+        def step(rows: Pipeline) -> Pipeline:
+            started = function.started()
+            return rows.map(lambda row: as_row(replace(row, started)))
+
+        mapped = self._then(step, columns)
         order = column_order or parallelism.get("columns_order")
         return mapped.project(order) if order else mapped
 
@@ -135,13 +159,20 @@ class Dataset:
         if pad_info is not None:
             return self.padded_batch(batch_size, drop_remainder, pad_info=pad_info)
         refuse("batch", callable_batch_size=callable(batch_size))
-        columns, groups = self._columns, self._rows.batch(batch_size, drop_remainder, _by_column)
+        require_count("batch_size", batch_size)
+        columns = self._columns
         if per_batch_map is not None:
             columns, replace = self._replacing(input_columns or self._columns, output_columns)
-            groups = _with_batch_info(
-                groups, lambda row, info: replace(row, lambda *lists: per_batch_map(*lists, info))
-            )
-        batched = self._then(groups.map(lambda group: _stacked(group, columns)), columns)
+
+        def step(rows: Pipeline) -> Pipeline:
+            groups = rows.batch(batch_size, drop_remainder, _by_column)
+            if per_batch_map is not None:
+                groups = _with_batch_info(
+                    groups, lambda row, info: replace(row, lambda *lists: per_batch_map(*lists, info))
+                )
+            return groups.map(lambda group: _stacked(group, columns))
+
+        batched = self._then(step, columns)
         batched._batch_size = batch_size
         return batched
 
@@ -152,7 +183,7 @@ class Dataset:
         num_parallel_workers: int | None = None,
         pad_info: Any = None,
     ) -> Dataset:
-        padding = pad_info or dict.fromkeys(self._columns, (None, 0))
+        padding = {name: how or (None, None) for name, how in (pad_info or dict.fromkeys(self._columns)).items()}
 
         def pad(*lists: Any) -> Row:
             return tuple(_padded(arrays, *how) for arrays, how in builtins.zip(lists, padding.values(), strict=False))
@@ -160,66 +191,80 @@ class Dataset:
         return self.batch(batch_size, drop_remainder, per_batch_map=pad, input_columns=list(padding))
 
     def shuffle(self, buffer_size: int) -> Dataset:
-        return self._then(Pipeline(lambda: iter(self._rows.shuffle(buffer_size, _random_seed())), self._rows.length))
+        def step(rows: Pipeline, fixed: int | None) -> Pipeline:
+            return rows.shuffle(buffer_size, config.stream_seed() if fixed is None else fixed, reshuffle=fixed is None)
+
+        return Dataset(step, self._columns, self)
 
     def repeat(self, count: int | None = None) -> Dataset:
-        repeated = self._then(self._rows.repeat(None if count == -1 else count))
-        repeated._repeat_count = count or -1
+        repeated = self._then(lambda rows: rows.repeat(None if count == -1 else count))
+        repeated._repeat_count, repeated._endless = count or -1, count in (None, -1)
         return repeated
 
     def take(self, count: int = -1) -> Dataset:
-        return self if count == -1 else self._then(self._rows.take(count))
+        return self if count == -1 else self._then(lambda rows: rows.take(count))
 
     def skip(self, count: int) -> Dataset:
-        return self._then(self._rows.skip(count))
+        return self._then(lambda rows: rows.skip(count))
 
     def filter(self, predicate: Any, input_columns: Any = None, num_parallel_workers: int | None = None) -> Dataset:
         places = self._places(input_columns or self._columns)
-        return self._then(self._rows.filter(lambda row: predicate(*(row[place] for place in places))))
+        return self._then(lambda rows: rows.filter(lambda row: predicate(*(row[place] for place in places))))
 
     def project(self, columns: Any) -> Dataset:
         places = self._places(columns)
-        return self._then(self._rows.map(lambda row: tuple(row[place] for place in places)), names_in(columns))
+        return self._then(lambda rows: rows.map(lambda row: tuple(row[place] for place in places)), names_in(columns))
 
     def rename(self, input_columns: Any, output_columns: Any) -> Dataset:
         new = dict(builtins.zip(self._places(input_columns), names_in(output_columns), strict=True))
-        return self._then(self._rows, [new.get(place, name) for place, name in enumerate(self._columns)])
+        return self._then(lambda rows: rows, [new.get(place, name) for place, name in enumerate(self._columns)])
 
     def concat(self, datasets: Any) -> Dataset:
         others = [datasets] if isinstance(datasets, Dataset) else datasets
-        return self._then(self._rows.concat(*(other.project(self._columns)._rows for other in others)))
+        others = [other if other._columns == self._columns else other.project(self._columns) for other in others]
+        return Dataset(lambda rows, fixed: rows.concat(*(other._open(fixed) for other in others)), self._columns, self)
 
     def zip(self, datasets: Any) -> Dataset:
         others = [datasets] if isinstance(datasets, Dataset) else datasets
         columns = [name for part in (self, *others) for name in part._columns]
         if len(set(columns)) < len(columns):
             raise DataError(f"Zipped datasets need columns of different names, but have {columns}. Rename some.")
-        rows = self._rows.zip(*(other._rows for other in others))
-        return self._then(rows.map(lambda parts: tuple(itertools.chain(*parts))), columns)
+
+        def step(rows: Pipeline, fixed: int | None) -> Pipeline:
+            return rows.zip(*(other._open(fixed) for other in others)).map(lambda parts: tuple(itertools.chain(*parts)))
+
+        return Dataset(step, columns, self)
 
     def apply(self, apply_func: Callable[[Dataset], Dataset]) -> Dataset:
         return apply_func(self)
 
     def split(self, sizes: Sequence[float], randomize: bool = True) -> tuple[Dataset, ...]:
-        """Parts that never overlap: the rows of a source are dealt once, and any others are read once and kept."""
+        """Parts that never overlap: the rows are dealt once, and whatever shuffles them before keeps one order."""
         total = self.get_dataset_size()
         counts = [size if isinstance(size, int) else round(size * total) for size in sizes]
         if isinstance(sizes[0], float) and np.isclose(sum(sizes), 1):
             counts[0] += total - sum(counts)
         if sum(counts) != total or min(counts) < 1:
             raise ValueError(f"Can't split {total} rows into {list(sizes)}: parts must add up, and none be empty.")
-        order = np.asarray(config.drawing().permutation(total)) if randomize else np.arange(total)
-        return self._parts(np.split(order, np.cumsum(counts)[:-1]))
+        order = config.new_stream().permutation(total) if randomize else np.arange(total)
+        seed = config.stream_seed()
+        return tuple(self._part(places, seed, randomize) for places in np.split(order, np.cumsum(counts)[:-1]))
 
-    def _parts(self, places: list[np.ndarray]) -> tuple[Dataset, ...]:
-        rows = list(self._rows)
-        return tuple(self._then(Pipeline([rows[place] for place in part])) for part in places)
+    def _part(self, places: np.ndarray, seed: int, randomize: bool) -> Dataset:
+        wanted = set(places.tolist())
+
+        def step(*_: Any) -> Pipeline:
+            rows = self._open(seed)
+            part = Pipeline(lambda: (row for place, row in enumerate(rows) if place in wanted), len(wanted))
+            return part.shuffle(_SPLIT_BUFFER, seed, reshuffle=False) if randomize else part
+
+        return Dataset(step, self._columns, self)
 
     def create_tuple_iterator(
         self, columns: Any = None, num_epochs: int = -1, output_numpy: bool = False, do_copy: bool = True
     ) -> Rows:
         convert = np.array if output_numpy else _tensor
-        rows = (self.project(columns) if columns else self)._rows
+        rows = (self.project(columns) if columns else self)._open()
         return Rows(rows.map(lambda row: [convert(array) for array in row]))
 
     def create_dict_iterator(self, num_epochs: int = -1, output_numpy: bool = False, do_copy: bool = True) -> Rows:
@@ -227,11 +272,11 @@ class Dataset:
         return Rows(rows.map(lambda row: dict(builtins.zip(self._columns, row, strict=True))))
 
     def get_dataset_size(self) -> int:
-        if self._repeat_count == -1 and self._parent is not None and self._rows.length == np.inf:
-            return self._parent.get_dataset_size()
-        if self._rows.length is None:
-            self._rows.length = sum(1 for _ in self._rows)
-        return int(self._rows.length)
+        if self._length is None:
+            rows = self._open()
+            rows = self._open(once=True) if rows.length == np.inf else rows
+            self._length = sum(1 for _ in rows) if rows.length is None else len(rows)
+        return self._length
 
     def get_col_names(self) -> list[str]:
         return list(self._columns)
@@ -243,16 +288,16 @@ class Dataset:
         return self._repeat_count
 
     def get_class_indexing(self) -> dict[str, int]:
-        return {} if self._parent is None else self._parent.get_class_indexing()
+        return {} if self._source is self else self._source.get_class_indexing()
 
     def num_classes(self) -> int | None:
         return len(self.get_class_indexing()) or None
 
     def output_shapes(self) -> list[list[int]]:
-        return [list(array.shape) for array in next(iter(self._rows))]
+        return [list(array.shape) for array in next(iter(self._open()))]
 
     def output_types(self) -> list[np.dtype]:
-        return [array.dtype for array in next(iter(self._rows))]
+        return [array.dtype for array in next(iter(self._open()))]
 
     def reset(self) -> None:
         """Every iterator starts afresh."""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import csv
-import sys
-import warnings
+import glob
+import io
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -15,16 +15,14 @@ from pangrad.core.errors import DataError
 from pangrad.dialects.mindspore._arguments import choice, refuse
 from pangrad.dialects.mindspore.dataset._dataset import Row
 from pangrad.dialects.mindspore.dataset._sources import MappableDataset, NumpySlicesDataset
+from pangrad.dialects.mindspore.dataset.text import split_lines
+from pangrad.dialects.mindspore.dataset.vision import decoded
 from pangrad.formats.files import blaming
 from pangrad.vision.datasets import folders
 from pangrad.vision.datasets.cifar import read_records
 from pangrad.vision.datasets.mnist import find_idx, read_mnist
-from pangrad.vision.images import load_image
 
-_TWO_LEVELS = (
-    "This program imports c_transforms, so MnistDataset does as MindSpore 1 did: every pixel above 0 becomes 255. "
-    "For the true pixels, import mindspore.dataset.vision and mindspore.dataset.transforms instead."
-)
+_CELL_TYPES = {int: np.int32, float: np.float32, str: object}  # an array of text would pad every row to the longest
 
 
 class Shuffle:
@@ -65,18 +63,10 @@ class _Pictures(NumpySlicesDataset):
         raise NotImplementedError
 
 
-def _written_for_release_1() -> bool:
-    """Whether the program has imported a `c_transforms` module, which MindSpore 2 replaced and then dropped."""
-    return any(name.endswith(".c_transforms") and "mindspore." in name for name in list(sys.modules))
-
-
 class MnistDataset(_Pictures):
     def _load(self, folder: Path, half: str) -> Iterator[Row]:
         if files := find_idx(folder, half == "train"):
             images, labels = read_mnist(*files)
-            if type(self) is MnistDataset and _written_for_release_1():
-                warnings.warn(_TWO_LEVELS, stacklevel=4)
-                images = np.where(images, np.uint8(255), np.uint8(0))
             yield images[..., None], labels
 
 
@@ -138,7 +128,7 @@ class ImageFolderDataset(MappableDataset):
 
         def read(index: int) -> Row:
             path, label = samples[index]
-            return np.array(load_image(path)) if decode else np.fromfile(path, np.uint8), np.array(label, np.int32)
+            return np.array(decoded(path)) if decode else np.fromfile(path, np.uint8), np.array(label, np.int32)
 
         super().__init__(read, len(samples), ["image", "label"], num_samples, shuffle, sampler, num_shards, shard_id)
 
@@ -148,16 +138,19 @@ class ImageFolderDataset(MappableDataset):
 
 def _holds(folder: Path, wanted: Callable[[str], bool]) -> bool:
     """A class may have no pictures. A folder that is missing is left for the reader to report."""
-    return not folder.is_dir() or any(wanted(str(path)) for path in folder.rglob("*"))
+    return not folder.is_dir() or any(map(wanted, folders.files_under(folder)))
 
 
 def _paths(files: Any) -> list[Path]:
-    return sorted(map(Path, files if isinstance(files, list | tuple) else [files]))
+    names = map(str, files if isinstance(files, list | tuple) else [files])
+    return sorted(
+        Path(path) for name in names for path in ([name] if Path(name).exists() else glob.glob(name) or [name])
+    )
 
 
-def _lines(path: Path) -> list[str]:
-    with blaming(str(path)), open(path, encoding="utf-8-sig") as file:
-        return list(file)
+def _text(path: Path) -> str:
+    with blaming(str(path)):
+        return path.read_bytes().decode("utf-8-sig")
 
 
 class TextFileDataset(NumpySlicesDataset):
@@ -170,8 +163,8 @@ class TextFileDataset(NumpySlicesDataset):
         num_shards: int | None = None,
         shard_id: int | None = None,
     ) -> None:
-        lines = [text for path in _paths(dataset_files) for line in _lines(path) if (text := line.rstrip("\n"))]
-        super().__init__({"text": lines}, None, num_samples, 1, shuffle, None, num_shards, shard_id)
+        lines = [line for path in _paths(dataset_files) for line in split_lines(_text(path)) if line]
+        super().__init__({"text": np.array(lines, object)}, None, num_samples, 1, shuffle, None, num_shards, shard_id)
 
 
 class CSVDataset(NumpySlicesDataset):
@@ -191,22 +184,46 @@ class CSVDataset(NumpySlicesDataset):
     ) -> None:
         names, rows = column_names or [], []
         for path in _paths(dataset_files):
-            reader = csv.reader(_lines(path), delimiter=field_delim)
-            records = filter(any, reader)
-            names = column_names or next(records, names)
+            records = _records(path, field_delim)
+            if records and not column_names:
+                _, header = records.pop(0)
+                if names and header != names:
+                    raise DataError(f"{path} has the columns {header}, but the files before it have {names}.")
+                names = header
             defaults = column_defaults or [""] * len(names)
-            rows += [_parsed(cells, defaults, f"{path}, line {reader.line_num}") for cells in records]
+            numeric = not all(isinstance(default, str) for default in defaults)  # where a row of nothing has no values
+            rows += [
+                _parsed(cells, defaults, f"{path}, line {line}") for line, cells in records if any(cells) or not numeric
+            ]
         if not rows:
             raise DataError(f"{dataset_files} holds no rows.")
-        types = {int: np.int32, float: np.float32}
-        columns = tuple(np.array(cells, types.get(type(cells[0]))) for cells in zip(*rows, strict=True))
+        if len(set(names)) < len(names):
+            raise DataError(f"{dataset_files} has two columns of one name: {names}.")
+        columns = tuple(np.array(cells, _CELL_TYPES[type(cells[0])]) for cells in zip(*rows, strict=True))
         super().__init__(columns, names, num_samples, 1, shuffle, None, num_shards, shard_id)
+
+
+def _records(path: Path, delimiter: str) -> list[tuple[int, list[str]]]:
+    """Each row that isn't a blank line, with the line that it starts on."""
+    text, records, start = _text(path), [], 1
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
+    try:
+        for cells in reader:
+            records += [(start, cells)] if cells else []
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise DataError(f"{path}, line {start}: {error}. Is a quote left open?") from None
+    return records
 
 
 def _parsed(cells: list[str], defaults: list[Any], where: str) -> list[Any]:
     if len(cells) != len(defaults):
         raise DataError(f"{where} has {len(cells)} fields, not {len(defaults)}. Is field_delim right?")
     try:
-        return [type(default)(cell) if cell else default for cell, default in zip(cells, defaults, strict=True)]
+        return [
+            type(default)(cell) if cell or isinstance(default, str) else default
+            for cell, default in zip(cells, defaults, strict=True)
+        ]
     except ValueError as error:
         raise DataError(f"{where}: {error}") from None

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 
 from pangrad import ops
-from pangrad.core.errors import UnsupportedError
+from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.dialects.mindspore._arguments import refuse
 from pangrad.dialects.mindspore.dataset import config
+from pangrad.ops.random import Generator
 
 
 class Sampler:
@@ -20,6 +21,7 @@ class Sampler:
     num_samples: int | None = None
     child_sampler: Sampler | None = None
     _labels: Sequence[int] | None = None
+    _stream: Generator | None = None  # that of the iterator which is beginning a pass
 
     def __init__(self, num_samples: int | None = None) -> None:
         self.num_samples = num_samples
@@ -37,19 +39,23 @@ class Sampler:
     def get_child(self) -> Sampler | None:
         return self.child_sampler
 
-    def _chosen(self, size: int, labels: Sequence[int] | None) -> Iterator[int]:
-        rows = range(size) if self.child_sampler is None else list(self.child_sampler._chosen(size, labels))
-        self.dataset_size = len(rows)
+    def _chosen(self, size: int, labels: Sequence[int] | None, stream: Generator) -> Iterator[int]:
+        rows = range(size) if self.child_sampler is None else list(self.child_sampler._chosen(size, labels, stream))
+        self.dataset_size, self._stream = len(rows), stream
         self._labels = None if labels is None else [labels[row] for row in rows]
-        return (rows[place] for place in itertools.islice(self, self.num_samples or None))
+        return (_row_at(rows, place) for place in itertools.islice(self, self.num_samples or None))
+
+    def _drawing(self) -> Generator:
+        return self._stream or config.new_stream()
+
+    def _permutation(self, count: int) -> list[int]:
+        return self._drawing().permutation(count).tolist()
 
 
-def _permutation(count: int) -> list[int]:
-    return np.asarray(config.drawing().permutation(count)).tolist()
-
-
-def _uniform(count: int) -> Any:
-    return np.asarray(config.drawing().uniform((count,), np.dtype("float64")))
+def _row_at(rows: Sequence[int], place: int) -> int:
+    if not 0 <= place < len(rows):
+        raise DataError(f"A sampler chose row {place}, but there are {len(rows)} rows.")
+    return rows[place]
 
 
 class SequentialSampler(Sampler):
@@ -68,7 +74,9 @@ class RandomSampler(Sampler):
 
     def __iter__(self) -> Iterator[int]:
         size = self.dataset_size
-        return iter((_uniform(size) * size).astype(int).tolist() if self.replacement else _permutation(size))
+        return iter(
+            self._drawing().integers(0, size, (size,)).tolist() if self.replacement else self._permutation(size)
+        )
 
 
 class SubsetSampler(Sampler):
@@ -82,7 +90,7 @@ class SubsetSampler(Sampler):
 
 class SubsetRandomSampler(SubsetSampler):
     def __iter__(self) -> Iterator[int]:
-        return (self.indices[place] for place in _permutation(len(self.indices)))
+        return (self.indices[place] for place in self._permutation(len(self.indices)))
 
 
 class WeightedRandomSampler(Sampler):
@@ -93,7 +101,7 @@ class WeightedRandomSampler(Sampler):
     def __iter__(self) -> Iterator[int]:
         count = min(self.num_samples or self.dataset_size, self.dataset_size)
         drawn = ops.random.categorical(
-            ops.from_numpy(self.weights), count, replace=self.replacement, generator=config.drawing()
+            ops.from_numpy(self.weights), count, replace=self.replacement, generator=self._drawing()
         )
         return iter(ops.tolist(drawn))
 
@@ -101,30 +109,46 @@ class WeightedRandomSampler(Sampler):
 class PKSampler(Sampler):
     """`num_val` rows of each class, drawn at random."""
 
-    def __init__(self, num_val: int, *, shuffle: bool = False, num_samples: int | None = None) -> None:
+    def __init__(
+        self,
+        num_val: int,
+        num_class: int | None = None,
+        shuffle: bool = False,
+        class_column: str = "label",
+        num_samples: int | None = None,
+    ) -> None:
         super().__init__(num_samples)
+        refuse("PKSampler", num_class=num_class, class_column=class_column != "label")
         self.num_val, self.shuffle = num_val, shuffle
 
     def __iter__(self) -> Iterator[int]:
         if self._labels is None:
             raise UnsupportedError("PKSampler needs a dataset of classes, such as ImageFolderDataset.")
-        labels, order = np.array(self._labels), np.array(_permutation(self.dataset_size))
+        labels, order = np.array(self._labels), np.array(self._permutation(self.dataset_size))
         rows = np.concatenate([np.resize(order[labels[order] == label], self.num_val) for label in np.unique(labels)])
-        return iter((rows[_permutation(len(rows))] if self.shuffle else rows).tolist())
+        return iter((rows[self._permutation(len(rows))] if self.shuffle else rows).tolist())
 
 
 class DistributedSampler(Sampler):
-    """Every `num_shards`-th row. Shards are of one length, so the last ones may begin the rows again."""
+    """Every `num_shards`-th row. Shards are of one length, so the last ones may begin the rows again.
 
-    def __init__(self, num_shards: int, shard_id: int, shuffle: bool = True, num_samples: int | None = None) -> None:
+    With an `offset`, that shard gets the first row, and none is repeated.
+    """
+
+    def __init__(
+        self, num_shards: int, shard_id: int, shuffle: bool = True, num_samples: int | None = None, offset: int = -1
+    ) -> None:
         super().__init__(num_samples)
         if not 0 <= shard_id < num_shards:
             raise ValueError(f"shard_id must be from 0 to {num_shards - 1}, not {shard_id}.")
         self.num_shards, self.shard_id, self.shuffle = num_shards, shard_id, shuffle
-        self._passes = itertools.count(config.get_seed())
+        self.offset, self._passes = offset, itertools.count()
 
     def __iter__(self) -> Iterator[int]:
         size = self.dataset_size
         # Every shard must see the same shuffle, whatever else its process has drawn.
-        order = np.random.default_rng(next(self._passes)).permutation(size).tolist() if self.shuffle else range(size)
+        stream = Generator(next(self._passes)) if config.get_seed() == config.UNSEEDED else self._drawing()
+        order = stream.permutation(size).tolist() if self.shuffle else range(size)
+        if self.offset >= 0:
+            return iter(order[(self.shard_id - self.offset) % self.num_shards :: self.num_shards])
         return (order[(start + self.shard_id) % size] for start in range(0, size, self.num_shards))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,11 @@ import numpy as np
 from pangrad.core.errors import DataError
 from pangrad.data.pipeline import Pipeline
 from pangrad.dialects.mindspore._arguments import refuse
+from pangrad.dialects.mindspore._types import native
 from pangrad.dialects.mindspore.dataset import _samplers as samplers
+from pangrad.dialects.mindspore.dataset import config
 from pangrad.dialects.mindspore.dataset._dataset import Dataset, Row, as_row, names_in
+from pangrad.ops.random import Generator
 
 
 class MappableDataset(Dataset):
@@ -39,23 +43,34 @@ class MappableDataset(Dataset):
         elif sampler is None:
             sampler = samplers.RandomSampler() if self._shuffled else samplers.SequentialSampler()
         self._read, self._size, self._limit = read, size, num_samples
-        super().__init__(Pipeline(()), columns)
+        super().__init__(self._sampled, columns)
         self.use_sampler(sampler)
 
     def use_sampler(self, new_sampler: Any) -> None:
         if not isinstance(new_sampler, samplers.Sampler):
             new_sampler = samplers.SubsetSampler(new_sampler)
-        self._order = lambda: itertools.islice(new_sampler._chosen(self._size, self._row_labels), self._limit or None)
-        self._rows = Pipeline(lambda: map(self._read, self._order()), sum(1 for _ in self._order()))
+        self._sampler, self._dealt = new_sampler, dict[int, list[int]]()
+        self._length = sum(1 for _ in self._order(config.new_stream()))
 
-    def _parts(self, places: list[np.ndarray]) -> tuple[Dataset, ...]:
-        order = np.sort(list(self._order()))
+    def _order(self, stream: Generator) -> Iterator[int]:
+        return itertools.islice(self._sampler._chosen(self._size, self._row_labels, stream), self._limit or None)
+
+    def _fixed_order(self, seed: int) -> list[int]:
+        if seed not in self._dealt:  # a program's own sampler may draw from anywhere
+            self._dealt[seed] = list(self._order(Generator(seed)))
+        return self._dealt[seed]
+
+    def _sampled(self, _: Pipeline, fixed: int | None) -> Pipeline:
+        if fixed is not None:
+            return Pipeline(self._fixed_order(fixed)).map(self._read)
+        stream = config.new_stream()
+        return Pipeline(lambda: map(self._read, self._order(stream)), self._length)
+
+    def _part(self, places: np.ndarray, seed: int, randomize: bool) -> Dataset:
         kind = samplers.SubsetRandomSampler if self._shuffled else samplers.SubsetSampler
-        parts = [
-            MappableDataset(self._read, self._size, self._columns, sampler=kind(order[part].tolist()))
-            for part in places
-        ]
-        return tuple(self._then(part._rows) for part in parts)
+        sampler = kind(np.sort(self._fixed_order(seed))[places].tolist())
+        part = MappableDataset(self._read, self._size, self._columns, sampler=sampler)
+        return Dataset(part._sampled, self._columns, self)
 
 
 class GeneratorDataset(MappableDataset):
@@ -76,6 +91,7 @@ class GeneratorDataset(MappableDataset):
     ) -> None:
         refuse("GeneratorDataset", schema=schema)
         self.source, self.column_names = source, names_in(column_names)
+        self._types = [native(kind) for kind in column_types or ()]
         if not self.column_names:
             raise ValueError("GeneratorDataset needs column_names.")
         if hasattr(source, "__getitem__") and hasattr(source, "__len__"):
@@ -83,23 +99,47 @@ class GeneratorDataset(MappableDataset):
             super().__init__(lambda index: self._checked(source[index]), len(source), self.column_names, *options)
             return
         refuse("a GeneratorDataset without __getitem__", sampler=sampler)
+        self._passes_under_way = 0
         if isinstance(source, Iterator) and not hasattr(source, "__dict__"):  # a generator can be read only once
-            source = list(source)
-        rows = Pipeline(
-            lambda: iter(source() if callable(source) else source), len(source) if hasattr(source, "__len__") else None
-        )
-        rows = rows.map(self._checked).shard(num_shards or 1, shard_id or 0)
-        Dataset.__init__(self, rows.take(num_samples) if num_samples else rows, self.column_names)
+            replay = itertools.tee(map(self._checked, source), 1)[0]
+            rows = Pipeline(lambda: map(_copied, copy.copy(replay)))
+        else:
+            rows = Pipeline(self._streamed, len(source) if hasattr(source, "__len__") else None)
+        rows = rows.shard(num_shards or 1, shard_id or 0)
+        rows = rows.take(num_samples) if num_samples else rows
+        kept = rows.cache().map(_copied)  # for a split, since the source may shuffle by itself
+        Dataset.__init__(self, lambda _, fixed: rows if fixed is None else kept, self.column_names)
 
-    def _parts(self, places: list[np.ndarray]) -> tuple[Dataset, ...]:
-        return super()._parts(places) if "_read" in vars(self) else Dataset._parts(self, places)
+    def _streamed(self) -> Iterator[Row]:
+        """A source that rewinds has one place, so a pass that begins within another reads a copy of it."""
+        source = self.source() if callable(self.source) else self.source
+        if self._passes_under_way and source is self.source and isinstance(source, Iterator):
+            source = copy.copy(source)
+        self._passes_under_way += 1
+        try:
+            yield from map(self._checked, source)
+        finally:
+            self._passes_under_way -= 1
+
+    def _part(self, places: np.ndarray, seed: int, randomize: bool) -> Dataset:
+        return (MappableDataset if "_read" in vars(self) else Dataset)._part(self, places, seed, randomize)
 
     def _checked(self, values: Any) -> Row:
         several = isinstance(values, list) and len(self.column_names) > 1
-        row = as_row(tuple(values) if several else values)
+        row = _copied(as_row(tuple(values) if several else values))
         if len(row) != len(self.column_names):
             raise DataError(f"The source gave {len(row)} values in a row, but column_names is {self.column_names}.")
+        for name, array, wanted in zip(self.column_names, row, self._types, strict=False):
+            if array.dtype != wanted and not array.dtype.kind == wanted.kind == "U":
+                raise DataError(
+                    f"The source gave {array.dtype} for the column {name!r}, but column_types has {wanted}."
+                )
         return row
+
+
+def _copied(row: Iterable[Any]) -> Row:
+    """Transforms may write to what they are given, and a source may use its arrays again."""
+    return tuple(map(np.array, row))
 
 
 class NumpySlicesDataset(MappableDataset):
@@ -120,5 +160,4 @@ class NumpySlicesDataset(MappableDataset):
         if len(columns) != len(arrays) or len(set(lengths)) != 1:
             raise DataError(f"The columns {columns} need one array each, all of one length, but got lengths {lengths}.")
         options = (num_samples, shuffle, sampler, num_shards, shard_id)
-        # A copy, since transforms may write to what they are given.
-        super().__init__(lambda index: tuple(np.array(array[index]) for array in arrays), lengths[0], columns, *options)
+        super().__init__(lambda index: _copied(array[index] for array in arrays), lengths[0], columns, *options)

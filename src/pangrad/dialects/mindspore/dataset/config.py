@@ -2,26 +2,38 @@
 
 from __future__ import annotations
 
-from pangrad import ops
+import random
+
+import numpy as np
+
+from pangrad.data.seeding import fresh_seed
+from pangrad.ops.random import Generator
 
 __all__ = ["set_seed", "get_seed", "set_num_parallel_workers", "set_prefetch_size", "set_enable_shared_mem"]
 
-_seed = 5489  # MindSpore's own default
-_generator: ops.random.Generator | None = None  # for shuffling; None is the default generator
+UNSEEDED = 5489  # MindSpore's mark for no seed
+_seed = UNSEEDED
 
 
 def set_seed(seed: int) -> None:
-    global _seed, _generator
-    _seed, _generator = seed, ops.random.Generator(seed)
+    """Seeds datasets and transforms and, as in MindSpore, Python and NumPy."""
+    global _seed
+    np.random.seed(seed)
+    random.seed(seed)
+    _seed = seed
 
 
 def get_seed() -> int:
     return _seed
 
 
-def drawing() -> ops.random.Generator:
-    """Where datasets and transforms get their random numbers."""
-    return _generator or ops.random.default_generator()
+def stream_seed() -> int:
+    """Where a sampler, a shuffle or a transform starts. Under a seed they all start alike, so columns stay aligned."""
+    return fresh_seed() if _seed == UNSEEDED else _seed
+
+
+def new_stream() -> Generator:
+    return Generator(stream_seed())
 
 
 def set_num_parallel_workers(num: int) -> None: ...

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -11,11 +13,20 @@ import numpy as np
 
 from pangrad.dialects.mindspore._types import int32, native
 from pangrad.dialects.mindspore.dataset.transforms import TypeCast
+from pangrad.formats.files import blaming
 
 __all__ = [
     *("Vocab", "Lookup", "WhitespaceTokenizer", "UnicodeCharTokenizer", "PythonTokenizer", "CaseFold", "AddToken"),
     *("Truncate", "ToNumber", "to_str"),
 ]
+
+
+_WORD = re.compile(r"[\S\x1c-\x1f]+")  # Python counts these four as spaces, and Unicode doesn't
+
+
+def split_lines(text: str) -> list[str]:
+    """A lone carriage return ends a line only in a file that has no line feeds."""
+    return re.split(r"\r?\n", text) if "\n" in text else text.split("\r")
 
 
 class Vocab:
@@ -44,7 +55,9 @@ class Vocab:
         special_tokens: list[str] | None = None,
         special_first: bool = True,
     ) -> Vocab:
-        lines = filter(None, Path(file_path).read_text(encoding="utf-8-sig").split("\n"))
+        """A word's id is the number of its line, so a blank line takes one too."""
+        with blaming(str(file_path)):
+            lines = split_lines(Path(file_path).read_bytes().decode("utf-8-sig").rstrip("\r\n"))
         words = [line.split(delimiter)[0] if delimiter else line for line in lines]
         return cls.from_list(words[:vocab_size], special_tokens, special_first)
 
@@ -104,7 +117,7 @@ class PythonTokenizer:
 
 class WhitespaceTokenizer(PythonTokenizer):
     def __init__(self) -> None:
-        super().__init__(str.split)
+        super().__init__(lambda text: _WORD.findall(text) or [""])
 
 
 class UnicodeCharTokenizer(PythonTokenizer):
@@ -114,7 +127,7 @@ class UnicodeCharTokenizer(PythonTokenizer):
 
 class CaseFold:
     def __call__(self, text: Any) -> np.ndarray:
-        return np.vectorize(str.casefold, [object])(text).astype(str)
+        return np.vectorize(lambda word: unicodedata.normalize("NFKC", word.casefold()), [object])(text).astype(str)
 
 
 class AddToken:

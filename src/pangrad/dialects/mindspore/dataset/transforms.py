@@ -2,35 +2,58 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from pangrad.dialects.mindspore._types import native
 from pangrad.dialects.mindspore.dataset import config
+from pangrad.ops.random import Generator
 
 __all__ = ["Compose", "TypeCast", "OneHot", "OneHotOp", "PadEnd", "Fill", "Duplicate", "RandomApply", "RandomChoice"]
 
 Transform = Callable[..., Any]
 
 
-def uniform(low: float = 0.0, high: float = 1.0) -> float:
-    return low + (high - low) * float(config.drawing().uniform((), np.dtype("float64")))
+class Drawing:
+    """A transform that may be random. Each iterator gives it a stream of its own; called directly, each call does."""
+
+    _stream: Generator | None = None
+
+    def started(self) -> Self:
+        twin = copy.copy(self)
+        twin._stream = config.new_stream()
+        return twin
+
+    def _current_stream(self) -> Generator:
+        return self._stream or config.new_stream()
 
 
-class Compose:
+class Compose(Drawing):
     def __init__(self, transforms: Sequence[Transform]) -> None:
         for transform in transforms:
             if not callable(transform):
                 raise TypeError(f"A transform must be callable, but got {transform!r}.")
         self.transforms = list(transforms)
 
+    def started(self) -> Self:
+        twin = super().started()
+        twin.transforms = [part.started() if isinstance(part, Drawing) else part for part in self.transforms]
+        return twin
+
+    def _chosen(self) -> Sequence[Transform]:
+        return self.transforms
+
     def __call__(self, *columns: Any) -> Any:
-        for transform in self.transforms:
+        for transform in self._chosen():
             result = transform(*columns)
             columns = result if isinstance(result, tuple) else (result,)
         return columns[0] if len(columns) == 1 else columns
+
+    def _uniform(self) -> float:
+        return float(self._current_stream().uniform((), np.dtype("float64")))
 
 
 class RandomApply(Compose):
@@ -38,13 +61,13 @@ class RandomApply(Compose):
         super().__init__(transforms)
         self.prob = prob
 
-    def __call__(self, *columns: Any) -> Any:
-        return Compose(self.transforms if uniform() < self.prob else [])(*columns)
+    def _chosen(self) -> Sequence[Transform]:
+        return self.transforms if self._uniform() < self.prob else []
 
 
 class RandomChoice(Compose):
-    def __call__(self, *columns: Any) -> Any:
-        return self.transforms[int(uniform(0, len(self.transforms)))](*columns)
+    def _chosen(self) -> Sequence[Transform]:
+        return [self.transforms[int(self._uniform() * len(self.transforms))]]
 
 
 class TypeCast:
@@ -87,7 +110,9 @@ class Fill:
         self.fill_value = fill_value
 
     def __call__(self, data: Any) -> np.ndarray:
-        return np.full_like(data, self.fill_value)
+        return np.full_like(
+            data, self.fill_value, np.array(self.fill_value).dtype if isinstance(self.fill_value, str) else None
+        )
 
 
 class Duplicate:

@@ -4,21 +4,27 @@ from __future__ import annotations
 
 import enum
 import io
+import random
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
+from pangrad.dialects.mindspore._arguments import refuse
 from pangrad.dialects.mindspore._types import native
-from pangrad.dialects.mindspore.dataset import config
-from pangrad.dialects.mindspore.dataset.transforms import TypeCast, uniform
+from pangrad.dialects.mindspore.dataset.transforms import Drawing, TypeCast
+from pangrad.formats.files import File
+from pangrad.ops.random import Generator
+from pangrad.vision import images
 from pangrad.vision import transforms as engine
-from pangrad.vision.images import load_image
 from pangrad.vision.transforms import functional as F
-from pangrad.vision.transforms.spatial import draw_affine
+from pangrad.vision.transforms import geometry
+from pangrad.vision.transforms.base import draw_uniform
+from pangrad.vision.transforms.planes import on_planes
+from pangrad.vision.transforms.spatial import draw_affine, draw_region
 
 __all__ = [
     *(
@@ -55,9 +61,21 @@ def read_file(filename: str) -> np.ndarray:
 
 
 def read_image(filename: str, mode: ImageReadMode = ImageReadMode.UNCHANGED) -> np.ndarray:
-    with Image.open(filename) as image:
-        grey = mode == ImageReadMode.GRAYSCALE or (mode == ImageReadMode.UNCHANGED and image.mode in ("1", "L"))
-        return np.atleast_3d(np.array(image.convert("L" if grey else "RGB")))
+    """Alpha is dropped. Unless the mode is UNCHANGED, the picture is turned upright and has 8 bits."""
+    with images.opened(filename) as image:
+        if mode != ImageReadMode.UNCHANGED:
+            image = _eight_bit(ImageOps.exif_transpose(image)).convert(
+                "L" if mode == ImageReadMode.GRAYSCALE else "RGB"
+            )
+        elif not image.mode.startswith(("I", "F")):
+            image = image.convert("L" if image.mode in ("1", "L") else "RGB")
+        return np.atleast_3d(np.array(image))
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I;16"):  # OpenCV keeps the high byte
+        return Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return images.as_shown(image, "L") if image.mode in ("I", "F") else image
 
 
 class Border(enum.StrEnum):
@@ -65,30 +83,66 @@ class Border(enum.StrEnum):
 
 
 def _resampling(interpolation: Inter) -> dict[str, Any]:
-    method = {Inter.NEAREST: "nearest", Inter.CUBIC: "bicubic", Inter.PILCUBIC: "bicubic"}.get(
-        interpolation, "bilinear"
-    )
-    return {"interpolation": method, "antialias": interpolation in (Inter.ANTIALIAS, Inter.AREA, Inter.PILCUBIC)}
+    method = {Inter.NEAREST: "nearest", Inter.CUBIC: "bicubic", Inter.PILCUBIC: "bicubic", Inter.AREA: "area"}
+    return {
+        "interpolation": method.get(interpolation, "bilinear"),
+        "antialias": interpolation in (Inter.ANTIALIAS, Inter.PILCUBIC),
+    }
 
 
-class _Transform:
-    """One of the engine's transforms, which draws from the datasets' own generator."""
+def _resized(image: Any, size: Any, interpolation: Inter) -> Any:
+    if interpolation == Inter.ANTIALIAS and isinstance(image, Image.Image):
+        return F.resize(image, size, "lanczos")
+    if interpolation == Inter.AREA and isinstance(image, Image.Image):
+        return F.resize(image, size, "box")
+    return F.resize(image, size, **_resampling(interpolation))
+
+
+def _warped(image: np.ndarray, matrix: np.ndarray, size: tuple[int, int], resample: Inter, fill: Any) -> np.ndarray:
+    """As in OpenCV, the fill is blended with the picture like any other pixel."""
+    fill = np.asarray(fill, np.float32)
+    shifted = image - (fill if image.ndim == 3 else fill.flat[0])
+    warped = on_planes(geometry.warp, shifted, matrix, size, _resampling(resample)["interpolation"], None)
+    warped += fill if image.ndim == 3 else fill.flat[0]
+    return (warped if image.dtype.kind == "f" else np.rint(warped)).astype(image.dtype)
+
+
+class _Transform(Drawing):
+    """A function of one picture. Several columns get the same draws."""
+
+    _draws_from_python = False  # as those do that MindSpore has written in Python, and all on PIL images
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
         self._function = function
 
-    def __call__(self, image: Any) -> Any:
-        with ops.random.drawing_from(config.drawing()):
-            return self._function(image if isinstance(image, Image.Image) else np.asarray(image))
+    def __call__(self, *columns: Any) -> Any:
+        from_python = self._draws_from_python or isinstance(columns[0], Image.Image)
+        stream = Generator(random.getrandbits(62)) if from_python else self._current_stream()
+        start, results = stream.get_state() if len(columns) > 1 else None, []
+        with ops.random.drawing_from(stream):
+            for image in columns:
+                if results:
+                    stream.set_state(start)
+                results.append(self._function(image if isinstance(image, Image.Image) else np.asarray(image)))
+        return results[0] if len(results) == 1 else tuple(results)
 
 
 class Decode:
+    """The colours as they are stored: alpha is dropped, and a rotation in the metadata is not applied."""
+
     def __init__(self, to_pil: bool = False, *, rgb: bool = True) -> None:
+        refuse("Decode", rgb=not rgb)
         self.to_pil = to_pil
 
     def __call__(self, content: Any) -> Any:
-        image = load_image(io.BytesIO(bytes(content)))
+        image = decoded(io.BytesIO(bytes(content)))
         return image if self.to_pil else np.array(image)
+
+
+def decoded(source: File) -> Image.Image:
+    with images.opened(source) as image:
+        image.info.pop("transparency", None)
+        return _eight_bit(image).convert("RGB")
 
 
 class ToPIL:
@@ -149,12 +203,12 @@ class Normalize:
             raise ShapeError(
                 f"Normalize has {len(self.mean)} means, but got shape {image.shape} with is_hwc={self.is_hwc}."
             )
-        return (image - self.mean) / self.std
+        return ((image - self.mean) / self.std).reshape(image.shape)
 
 
 class Resize(_Transform):
     def __init__(self, size: Any, interpolation: Inter = Inter.LINEAR) -> None:
-        super().__init__(engine.Resize(size, **_resampling(interpolation)))
+        super().__init__(lambda image: _resized(image, size, interpolation))
 
 
 class CenterCrop(_Transform):
@@ -171,7 +225,13 @@ class CenterCrop(_Transform):
 
 class Crop(_Transform):
     def __init__(self, coordinates: tuple[int, int], size: Any) -> None:
-        super().__init__(lambda image: F.crop(image, *coordinates, *F.pair(size)))
+        def crop(image: Any) -> Any:
+            have = F.dimensions(image)[1:]
+            if (np.add(coordinates, F.pair(size)) > have).any():
+                raise ShapeError(f"A crop of {size} at {coordinates} doesn't fit in a picture of {have}.")
+            return F.crop(image, *coordinates, *F.pair(size))
+
+        super().__init__(crop)
 
 
 class Pad(_Transform):
@@ -200,12 +260,16 @@ class RandomResizedCrop(_Transform):
         interpolation: Inter = Inter.LINEAR,
         max_attempts: int = 10,
     ) -> None:
-        super().__init__(engine.RandomResizedCrop(size, scale, ratio, **_resampling(interpolation)))
+        def transform(image: Any) -> Any:
+            region = draw_region(F.dimensions(image)[1:], scale, ratio, max_attempts)
+            return _resized(F.crop(image, *region), F.pair(size), interpolation)
+
+        super().__init__(transform)
 
 
 class RandomCropDecodeResize(RandomResizedCrop):
-    def __call__(self, image: Any) -> Any:
-        return super().__call__(Decode()(image))
+    def __call__(self, *columns: Any) -> Any:
+        return super().__call__(*map(Decode(), columns))
 
 
 class RandomHorizontalFlip(_Transform):
@@ -237,9 +301,20 @@ class RandomRotation(_Transform):
         center: Any = None,
         fill_value: Any = 0,
     ) -> None:
-        super().__init__(
-            engine.RandomRotation(degrees, _resampling(resample)["interpolation"], expand, center, fill_value)
-        )
+        def rotate(image: Any) -> Any:
+            angle = draw_uniform(*((-degrees, degrees) if isinstance(degrees, int | float) else degrees))
+            if isinstance(image, Image.Image):
+                return F.rotate(image, angle, _resampling(resample)["interpolation"], expand, center, fill_value)
+            size = old = np.array(image.shape[1::-1])
+            matrix = geometry.affine_matrix(
+                old / 2 if center is None else np.add(center, 0.5), -angle, (0, 0), 1, (0, 0)
+            )
+            if expand:
+                size = np.abs(matrix[:2, :2]) @ old
+                matrix[:2, 2] += matrix[:2, :2] @ ((old - size) / 2)
+            return _warped(image, matrix, (round(size[1]), round(size[0])), resample, fill_value)
+
+        super().__init__(rotate)
 
 
 class Rotate(RandomRotation):
@@ -260,8 +335,13 @@ class RandomAffine(_Transform):
         def transform(image: Any) -> Any:
             _, height, width = F.dimensions(image)
             angle, _, factor, slant = draw_affine(turns, None, scale, slants, (height, width))
-            shift = (round(uniform(*shifts[:2]) * width), round(uniform(*shifts[2:]) * height))
-            return F.affine(image, angle, shift, factor, slant, _resampling(resample)["interpolation"], fill_value)
+            shift = (round(draw_uniform(*shifts[:2]) * width), round(draw_uniform(*shifts[2:]) * height))
+            center = (width / 2 + 0.5, height / 2 + 0.5)
+            if isinstance(image, Image.Image):
+                method = _resampling(resample)["interpolation"]
+                return F.affine(image, angle, shift, factor, slant, method, fill_value, center)
+            matrix = geometry.affine_matrix((width / 2, height / 2), angle, shift, factor, slant)
+            return _warped(image, matrix, (height, width), resample, fill_value)
 
         turns, slants = ((-x, x) if isinstance(x, int | float) else x for x in (degrees, shear))
         shifts = (*(translate or ()), 0, 0, 0, 0)[:4]  # the least and the most, across and then down
@@ -297,7 +377,16 @@ class Invert(_Transform):
 
 class Equalize(_Transform):
     def __init__(self) -> None:
-        super().__init__(F.equalize)
+        super().__init__(lambda image: F.equalize(image) if isinstance(image, Image.Image) else _equalized(image))
+
+
+def _equalized(image: np.ndarray) -> np.ndarray:
+    """OpenCV's rule: the darkest shade becomes 0, and the others follow from their rank."""
+    if image.ndim == 3:
+        return np.dstack([_equalized(image[..., channel]) for channel in range(image.shape[2])])
+    ranks = np.bincount(image.ravel()).cumsum()
+    ranks -= ranks[image.min()]
+    return np.rint(ranks * (255 / ranks[-1]))[image].astype(image.dtype) if ranks[-1] else image
 
 
 class AutoContrast(_Transform):
@@ -308,19 +397,32 @@ class AutoContrast(_Transform):
 class RandomErasing(_Transform):
     """Of a (channels, height, width) array."""
 
-    def __init__(self, prob: float = 0.5, scale: Any = (0.02, 0.33), ratio: Any = (0.3, 3.3), value: Any = 0) -> None:
-        erase = engine.RandomErasing(prob, scale, ratio, value)
+    _draws_from_python = True
+
+    def __init__(
+        self,
+        prob: float = 0.5,
+        scale: Any = (0.02, 0.33),
+        ratio: Any = (0.3, 3.3),
+        value: Any = 0,
+        inplace: bool = False,
+        max_attempts: int = 10,
+    ) -> None:
+        refuse("RandomErasing", inplace=inplace)
+        erase = engine.RandomErasing(prob, scale, [1 / bound for bound in reversed(ratio)], value)  # width to height
+        erase.attempts = max_attempts
         super().__init__(lambda planes: ops.to_numpy(erase(ops.asarray(planes, device="cpu"))))
 
 
-class CutOut:
+class CutOut(_Transform):
     def __init__(self, length: int, num_patches: int = 1, is_hwc: bool = True) -> None:
         self.length, self.num_patches, self.is_hwc = length, num_patches, is_hwc
+        super().__init__(self._cut)
 
-    def __call__(self, image: Any) -> np.ndarray:
+    def _cut(self, image: Any) -> np.ndarray:
         image = np.array(image)
         pixels = image if self.is_hwc else image.transpose(1, 2, 0)
         for _ in range(self.num_patches):
-            top, left = (int(uniform(0, size)) - self.length // 2 for size in pixels.shape[:2])
+            top, left = (int(draw_uniform(0, size)) - self.length // 2 for size in pixels.shape[:2])
             pixels[max(top, 0) : top + self.length, max(left, 0) : left + self.length] = 0
         return image

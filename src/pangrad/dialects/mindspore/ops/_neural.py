@@ -8,6 +8,7 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.mindspore._arguments import choice, per_axis, sizes
+from pangrad.dialects.mindspore._seeding import stream_of
 from pangrad.dialects.mindspore.ops._math import clip_by_value, norm
 from pangrad.nn import functional as F
 from pangrad.ops import expr, losses
@@ -97,8 +98,8 @@ def fast_gelu(x: Any) -> Any:
     return x * ops.sigmoid(1.702 * x)
 
 
-def dropout(input: Any, p: float = 0.5, training: bool = True) -> Any:
-    return F.dropout(input, p, training)
+def dropout(input: Any, p: float = 0.5, training: bool = True, seed: int | None = None) -> Any:
+    return ops.dropout(input, p, generator=stream_of("dropout", seed)) if training else input
 
 
 def batch_norm(
@@ -229,6 +230,7 @@ def huber_loss(input: Any, target: Any, reduction: str = "mean", delta: float = 
 def binary_cross_entropy(logits: Any, labels: Any, weight: Any = None, reduction: str = "mean") -> Any:
     if logits.shape != labels.shape:
         raise ShapeError(f"binary_cross_entropy needs labels of shape {logits.shape}, not {labels.shape}.")
+    losses.require_probabilities(logits, "logits", "For raw scores, use binary_cross_entropy_with_logits.")
     loss = _binary_entropy(logits, labels)
     return losses.reduce(loss if weight is None else loss * weight, reduction)
 

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Self
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
+from pangrad.data.seeding import derive_seed
 from pangrad.dialects.mindspore._arguments import REQUIRED, choice, defined_in, per_axis, refuse, signature_of
 from pangrad.dialects.mindspore._tensor import as_tensor
 from pangrad.dialects.mindspore.ops import _arrays, _composite, _math, _neural, _random
@@ -47,14 +48,27 @@ class Primitive:
     shard = set_device = recompute = add_prim_attr
 
 
+class _Drawing(Primitive):
+    """Its last two attributes are seeds. Unless both are 0, it has a stream of its own, like any other with them."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._settings, seeds = self._settings[:-2], self._settings[-2:]
+        self._stream = ops.random.Generator(derive_seed(*seeds)) if any(seeds) else None
+
+    def __call__(self, *inputs: Any, **named: Any) -> Any:
+        with ops.random.drawing_from(self._stream or ops.random.default_generator()):
+            return super().__call__(*inputs, **named)
+
+
 TABLE: dict[str, Any] = {"PrimitiveWithInfer": Primitive}
 
 
-def _define(names: str, function: Callable[..., Any], **attributes: Any) -> None:
+def _define(names: str, function: Callable[..., Any], base: type = Primitive, /, **attributes: Any) -> None:
     signature = signature_of(attributes)
     for name in names.split():
         members = {"_function": staticmethod(function), "_signature": signature, "__module__": __package__}
-        TABLE[name] = type(name, (Primitive,), members)
+        TABLE[name] = type(name, (base,), members)
 
 
 def transposed_matmul(a: Any, b: Any, transpose_a: bool, transpose_b: bool) -> Any:
@@ -151,7 +165,7 @@ _define("GeLU Gelu", functools.partial(F.gelu, approximate="tanh"))
 _define("Elu", _neural.elu, alpha=1.0)
 _define("Softmax", _neural.softmax, axis=-1)
 _define("LogSoftmax", _neural.log_softmax, axis=-1)
-_define("Dropout", _dropout, keep_prob=0.5)
+_define("Dropout", _dropout, _Drawing, keep_prob=0.5, Seed0=0, Seed1=0)
 _define("MatMul BatchMatMul", transposed_matmul, transpose_a=False, transpose_b=False)
 _define("Concat", _arrays.cat, axis=0)
 _define("Stack Pack", _arrays.stack, axis=0)
@@ -204,5 +218,5 @@ _define(
 _define("SigmoidCrossEntropyWithLogits", ops.binary_cross_entropy_with_logits)
 _define("BinaryCrossEntropy", _binary_entropy, reduction="mean")
 _define("SmoothL1Loss", _neural.smooth_l1_loss, beta=1.0, reduction="none")
-_define("StandardNormal", _random.standard_normal, seed=0, seed2=0)
-_define("UniformReal", lambda shape, seed, seed2: _random.rand(shape, seed=seed or seed2), seed=0, seed2=0)
+_define("StandardNormal", _random.randn, _Drawing, seed=0, seed2=0)
+_define("UniformReal", _random.rand, _Drawing, seed=0, seed2=0)

@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-import functools
 from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.data.seeding import derive_seed
 from pangrad.dialects.mindspore._arguments import sizes
+from pangrad.dialects.mindspore._seeding import stream_of
 from pangrad.dialects.mindspore._tensor import as_tensor, own
 from pangrad.dialects.mindspore._types import native
 
 
-@functools.cache
-def _stream(seed: int | None) -> Any:
-    return ops.random.Generator(seed) if seed else None
-
-
 def rand(*size: Any, dtype: Any = None, seed: int | None = None) -> Any:
-    return own(ops.random.uniform(sizes(size), dtype=native(dtype), generator=_stream(seed)))
+    return own(ops.random.uniform(sizes(size), dtype=native(dtype), generator=stream_of("uniform", seed)))
 
 
 def randn(*size: Any, dtype: Any = None, seed: int | None = None) -> Any:
-    return own(ops.random.normal(sizes(size), dtype=native(dtype), generator=_stream(seed)))
+    return own(ops.random.normal(sizes(size), dtype=native(dtype), generator=stream_of("normal", seed)))
 
 
 def rand_like(input: Any, seed: int | None = None, *, dtype: Any = None) -> Any:
@@ -34,15 +30,18 @@ def randn_like(input: Any, seed: int | None = None, *, dtype: Any = None) -> Any
 
 
 def randint(low: int, high: int, size: Any, seed: int | None = None, *, dtype: Any = None) -> Any:
-    return own(ops.random.integers(int(low), int(high), sizes(size), dtype=native(dtype), generator=_stream(seed)))
+    generator = stream_of("integers", seed)
+    return own(ops.random.integers(int(low), int(high), sizes(size), dtype=native(dtype), generator=generator))
 
 
 def randperm(n: int, seed: int = 0, offset: int = 0, dtype: Any = dtypes.int64) -> Any:
-    return own(ops.random.permutation(int(n), generator=_stream(max(seed, 0) + offset))).to(dtype)
+    """The same order at every call with one `seed` above 0."""
+    generator = ops.random.Generator(derive_seed(seed, offset)) if seed > 0 else None
+    return own(ops.random.permutation(int(n), generator=generator)).to(dtype)
 
 
-def standard_normal(shape: Any, seed: int | None = None, seed2: int = 0) -> Any:
-    return randn(shape, seed=seed or seed2)
+def standard_normal(shape: Any, seed: int | None = None) -> Any:
+    return randn(shape, seed=seed)
 
 
 def normal(shape: Any, mean: Any, stddev: Any, seed: int | None = None) -> Any:
@@ -60,8 +59,9 @@ def bernoulli(input: Any, p: Any = 0.5, seed: int | None = None) -> Any:
 
 
 def multinomial(input: Any, num_samples: int, replacement: bool = True, seed: int | None = None) -> Any:
-    return own(ops.random.categorical(as_tensor(input), num_samples, replace=replacement, generator=_stream(seed)))
+    generator = stream_of("multinomial", seed)
+    return own(ops.random.categorical(as_tensor(input), num_samples, replace=replacement, generator=generator)).int()
 
 
 def shuffle(x: Any, seed: int | None = None) -> Any:
-    return x[randperm(len(x), seed or 0)]
+    return x[ops.random.permutation(len(x), generator=stream_of("shuffle", seed))]

@@ -238,8 +238,7 @@ class _Watcher(Callback):
             return _loss_of(info)
         if info.metrics is None:
             return None
-        name = "loss" if self.monitor == "eval_loss" and self.monitor not in info.metrics else self.monitor
-        return info.metrics[choice(type(self).__name__, "monitor", name, list(info.metrics))]
+        return info.eval_results[choice(type(self).__name__, "monitor", self.monitor, list(info.eval_results))]
 
     def _improved(self, value: float) -> bool:
         better = improves(value, self.best, self.mode, self.min_delta)

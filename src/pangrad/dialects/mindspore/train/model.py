@@ -16,15 +16,17 @@ from pangrad.train import loop as engine
 
 __all__ = ["Model", "DatasetHelper"]
 
+Results = tuple[dict[str, Any], dict[str, Any]]  # the metrics, and those with the last batch's "eval_loss"
+
 
 class DatasetHelper:
     """A dataset's rows as tensors, any number of times over."""
 
     def __init__(self, dataset: Any, dataset_sink_mode: bool = True, sink_size: int = -1, epoch_num: int = 1) -> None:
-        self.dataset = dataset
+        self.dataset, self._rows = dataset, dataset.create_tuple_iterator()._rows
 
     def __iter__(self) -> Iterator[Any]:
-        return self.dataset.create_tuple_iterator()
+        return iter(self._rows)  # each a later epoch of one iterator, so that a seeded dataset is shuffled anew
 
 
 class _Relay(engine.Callback):
@@ -56,7 +58,7 @@ class _Relay(engine.Callback):
         self._tell("step_end", loop)
 
     def on_epoch_end(self, loop: engine.Loop) -> None:
-        self.arguments.metrics = self.arguments.eval_results = self.arguments.measure(loop.epoch)
+        self.arguments.metrics, self.arguments.eval_results = self.arguments.measure(loop.epoch)
         self._tell("epoch_end", loop)
 
     def on_run_end(self, loop: engine.Loop) -> None:
@@ -78,6 +80,7 @@ class Model:
     ) -> None:
         self._network, self._loss_fn, self._optimizer = network, loss_fn, optimizer
         self.predict_network = self.train_network = network
+        self._scale_manager = None if optimizer is None else precision.get("loss_scale_manager")
         if optimizer is not None:
             self.train_network = build_train_network(network, optimizer, loss_fn, amp_level, boost_level, **precision)
         else:
@@ -132,11 +135,14 @@ class Model:
             if not self.train_network.training or not self._network.training:  # a callback may have evaluated
                 self.train_network.set_train()
             with recording():
-                return self.train_network(*batch)
+                outputs = self.train_network(*batch)
+            if self._scale_manager is not None and self._scale_manager.get_drop_overflow_update():
+                self._scale_manager.update_loss_scale(bool(outputs[1]))
+            return outputs
 
         def validate(finished: int) -> Any:
             due = finished in valid_frequency if isinstance(valid_frequency, list) else finished % valid_frequency == 0
-            return self._evaluate(valid_dataset, listed, True) if due and valid_dataset is not None else None
+            return self._evaluate(valid_dataset, listed, True) if due and valid_dataset is not None else (None, None)
 
         loop = engine.Loop(step)
         loop.epoch = initial_epoch
@@ -150,7 +156,7 @@ class Model:
     def eval(self, valid_dataset: Any, callbacks: Any = None, dataset_sink_mode: bool = False) -> dict[str, Any]:
         self._require_metrics()
         with ExitStack() as stack:
-            return self._evaluate(valid_dataset, _entered(callbacks, stack))
+            return self._evaluate(valid_dataset, _entered(callbacks, stack))[0]
 
     def predict(self, *predict_data: Any) -> Any:
         self.predict_network.set_train(False)
@@ -161,18 +167,21 @@ class Model:
         if not self._metrics:
             raise ValueError("This Model has no metrics to evaluate. Pass some, as in Model(..., metrics={'acc'}).")
 
-    def _evaluate(self, dataset: Any, callbacks: list[Callback], within_fit: bool = False) -> dict[str, Any]:
+    def _evaluate(self, dataset: Any, callbacks: list[Callback], within_fit: bool = False) -> Results:
         self.eval_network.set_train(False)
         for metric in self._metrics.values():
             metric.clear()
 
-        def results(finished: int) -> dict[str, Any]:
-            return {name: metric.eval() for name, metric in self._metrics.items()}
+        def results(finished: int) -> Results:
+            values = {name: metric.eval() for name, metric in self._metrics.items()}
+            if self._eval_indexes is None:
+                return values, values
+            return values, values | {"eval_loss": Loss()(arguments.net_outputs[self._eval_indexes[0]])}
 
         arguments = self._arguments("eval", dataset, callbacks, epoch_num=1, measure=results, valid_dataset=dataset)
         arguments.within_fit = within_fit
         engine.Loop(self._eval_step).run(DatasetHelper(dataset), [_Relay(callbacks, RunContext(arguments))])
-        return arguments.metrics
+        return arguments.metrics, arguments.eval_results
 
     def _eval_step(self, batch: Any) -> Any:
         with recording():
