@@ -32,6 +32,8 @@ def _taps(position: Any, size: int, method: str, padding: str, align_corners: bo
         position = _brought_inside(position, size, padding, align_corners)
     if method == "nearest":
         return [(ops.round(ops.detach(position)), 1.0)]
+    if method == "nearest_away":
+        return [(ops.trunc(ops.detach(position) + ops.copysign(0.5, ops.detach(position))), 1.0)]
     below = ops.floor(ops.detach(position))
     past = position - below
     if method == "linear":
@@ -48,6 +50,7 @@ def grid_sample(x: BaseTensor, grid: BaseTensor, *, method: str, padding: str, a
 
     The first coordinate is that of the last axis. `method` is nearest, linear or cubic, and `padding` is zeros, border
     or reflection. With `align_corners`, -1 and 1 are the centres of the outer elements, else their outer edges.
+    Between two elements, "nearest" takes the even place, and "nearest_away" that which is further from zero.
     """
     space, grid_shape = ops.shape(x)[2:], ops.shape(grid)
     if not space or len(grid_shape) != ops.ndim(x) or (grid_shape[0], grid_shape[-1]) != (ops.shape(x)[0], len(space)):

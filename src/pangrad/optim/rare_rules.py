@@ -84,6 +84,10 @@ def adabelief(
 
 
 _trust = ops.elementwise("trust", lambda length, other, eps: where(other > eps, length / other, 1))
+_lars_ratio = ops.elementwise(
+    "lars",
+    lambda length, other, trust, eps: where(length < eps, 1, trust * length / where(other < eps, other + eps, other)),
+)
 _lamb_direction = ops.elementwise(
     "lamb",
     lambda param, mean, square, first, second, eps, decay: mean / first / (sqrt(square / second) + eps) + decay * param,
@@ -91,10 +95,13 @@ _lamb_direction = ops.elementwise(
 
 
 def lars(rows: Rows, *, lr: float, momentum: float, trust: float, decay: float = 0.0, eps: float = 1e-6) -> None:
-    """Slot: the velocity. Each parameter's rate is scaled by `trust` times its norm over that of its gradient."""
+    """Slot: the velocity. Each parameter's rate is scaled by `trust` times its norm over that of its gradient.
+
+    A parameter whose norm is below `eps`, such as a new bias, has the plain rate.
+    """
     for row in rows:
         length = total_norm(row[0])
-        ratio = _trust(trust * length, total_norm(row[1]) + decay * length, eps)
+        ratio = _lars_ratio(length, total_norm(row[1]) + decay * length, trust, eps)
         rules.sgd([row], lr=lr * ratio, momentum=momentum, rate_in_velocity=True, weight_decay=decay)
 
 

@@ -80,12 +80,16 @@ def test_a_refused_assignment_keeps_the_values():
 
 def test_clear_buffer_frees_only_what_nothing_else_needs():
     x = nn.Variable((100, 100), need_grad=True)
-    freed = x + 1
-    kept = (freed * 2).apply(persistent=True)
-    shared = kept + 1
-    _elsewhere, y = shared * 2, F.sum(shared)
+    held = ((x + 1) * 2).apply(persistent=True) + 1
+    y = F.sum(held * 3)
+    _elsewhere = y.parent.inputs[0] * 2
     y.forward(clear_buffer=True)
-    assert [v.data.clear_called for v in (x, freed, kept, shared, y)] == [False, True, False, False, False]
+    persistent, shared = held.parent.inputs[0], y.parent.inputs[0]
+    freed = persistent.parent.inputs[0]
+    assert [v.data.clear_called for v in (x, persistent, held, shared, y)] == [False] * 5
+    assert held.d[0, 0] == 3
+    with pytest.raises(pg.AutogradError, match="persistent=True"):
+        freed.data.get_data("r")
     with pytest.raises(pg.AutogradError, match="clear_buffer"):
         y.backward()
 

@@ -12,13 +12,12 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import CPU, Device, placement
 from pangrad.core.dtypes import DType
-from pangrad.core.errors import ShapeError
+from pangrad.core.errors import AutogradError, ShapeError
 from pangrad.core.host import peek
 from pangrad.core.shapes import Shape
-from pangrad.dialects.nnabla.logger import logger
 
 FLOAT = dtypes.float32
-CLEARED = object()
+CLEARED, FREED = object(), object()  # by the program, and by clear_buffer
 
 
 def as_sizes(shape: Sequence[Any]) -> Shape:
@@ -104,7 +103,7 @@ class NdArray:
 
     @property
     def clear_called(self) -> bool:
-        return self._buffer.pending is CLEARED
+        return self._buffer.pending in (CLEARED, FREED)
 
     @property
     def data(self) -> np.ndarray:
@@ -185,8 +184,10 @@ class NdArray:
         buffer, device = self._buffer, device or placement.device
         tensor = buffer.tensor
         if tensor is None:
-            if buffer.pending is CLEARED:
-                logger.warning("An array that clear_buffer freed reads as zeros. Set persistent=True to keep it.")
+            if buffer.pending is FREED:
+                raise AutogradError(
+                    "clear_buffer has freed this array. Set persistent=True on its variable to keep it."
+                )
             value = buffer.pending if isinstance(buffer.pending, float) else 0.0
             buffer.replace(tensor := ops.full(self._shape, value, dtype=buffer.dtype, device=device))
         elif tensor._spec.device is not device:

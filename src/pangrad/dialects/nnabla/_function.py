@@ -140,7 +140,8 @@ class Application(Function):
     def store(self, results: Sequence[Any]) -> None:
         for reference, result in zip(self._outputs, results, strict=True):
             if (x := reference()) is not None:
-                x._data._buffer.replace(result)
+                if not (self.operation.shares_memory and x._data._buffer is self.inputs[0]._data._buffer):
+                    x._data._assign(result)
                 x._inherits_grad = self.need_grad
 
     def repeat(self, tensors: Sequence[Any]) -> list[Any]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pangrad import ops
+from pangrad.dialects.nnabla._arrays import FREED
 from pangrad.graph.recording import recording
 
 if TYPE_CHECKING:
@@ -14,8 +16,7 @@ if TYPE_CHECKING:
     from pangrad.dialects.nnabla._function import Function
     from pangrad.dialects.nnabla._variable import Hook, Variable
 
-# Programs read scores that they forgot to make persistent, and freeing so few elements would gain nothing.
-MAX_SPARED_SIZE = 1 << 12
+MAX_SPARED_SIZE = 1 << 12  # freeing so few elements would gain nothing
 _rewirings = 0
 
 
@@ -37,15 +38,22 @@ class Plan:
                 seen.add(function)
                 pending.append((function, True))
                 pending += [(x.parent, False) for x in reversed(function.inputs)]
-        inputs = [x for function in self.functions for x in function.inputs]
-        self._uses = Counter(map(id, inputs))
-        self._roots = set(map(id, roots))
+        self._uses = Counter(id(x) for function in self.functions for x in function.inputs)
+        self._kept = set(map(id, roots)) | self._held_elsewhere()
         last_user = {id(x): function for function in self.functions for x in function.inputs}
-        self.finished_by = [[x for x in f.inputs if last_user[id(x)] is f and x.parent] for f in self.functions]
+        self.finished_by = [
+            [place for place, x in enumerate(f.inputs) if last_user[id(x)] is f and x.parent] for f in self.functions
+        ]
+
+    def _held_elsewhere(self) -> set[int]:
+        """The variables that more than these functions refer to. Programs read scores that aren't persistent."""
+        variables = [object(), *{id(x): x for function in self.functions for x in function.inputs}.values()]
+        unheld, *counts = map(sys.getrefcount, variables)
+        return {id(x) for x, count in zip(variables[1:], counts, strict=True) if count - unheld > self._uses[id(x)]}
 
     def may_clear(self, x: Variable) -> bool:
         """Whether `x` is only a step on the way, which no other graph takes either."""
-        return not x.persistent and id(x) not in self._roots and self._uses[id(x)] >= x._consumers
+        return not x.persistent and id(x) not in self._kept and self._uses[id(x)] >= x._consumers
 
 
 def plan_of(root: Variable) -> Plan:
@@ -62,7 +70,7 @@ def forget_plans() -> None:
 def _clear(array: NdArray) -> None:
     tensor = array._buffer.tensor
     if tensor is not None and tensor._spec.size > MAX_SPARED_SIZE and not array._buffer.pinned:
-        array.clear()
+        array._buffer.forget(FREED)
 
 
 def forward(plan: Plan, clear: bool, before: Hook = None, after: Hook = None) -> None:
@@ -74,7 +82,7 @@ def forward(plan: Plan, clear: bool, before: Hook = None, after: Hook = None) ->
             if after is not None:
                 after(function)
             if clear:
-                for x in filter(plan.may_clear, finished):
+                for x in filter(plan.may_clear, (function.inputs[place] for place in finished)):
                     _clear(x._data)
 
 

@@ -33,19 +33,24 @@ class Solver:
 
     slots: tuple[str, ...] = ()  # NNabla's names for the states, in the order that `_step` takes them
     negated_in_files: ClassVar[tuple[str, ...]] = ()  # velocities that NNabla counts downhill
-    fuses_decay: ClassVar[bool] = False  # `weight_decay` then only sets the rate for the next update
+    fuses_decay = False  # `weight_decay` then only sets the rate for the next update
 
     def __init__(self, **info: Any) -> None:
         """The first entry of `info` is the learning rate."""
         self.info, self._device = info, get_default_device()
         self._rate = self._first_rate = next(iter(info.values()))
-        self._decay_rate = 0.0
+        self._next_decay: float | None = None
         self._parameters: OrderedDict[str, Variable] = OrderedDict()
         self._states: OrderedDict[str, SolverState] = OrderedDict()
 
     @property
     def name(self) -> str:
         return type(self).__name__
+
+    @property
+    def _decay_rate(self) -> float:
+        """Of a solver that fuses its decay."""
+        return self.info.get("wd", 0.0) if self._next_decay is None else self._next_decay
 
     def learning_rate(self) -> float:
         return self._rate
@@ -125,7 +130,7 @@ class Solver:
 
     def weight_decay(self, decay_rate: float, pre_hook: Hook = None, post_hook: Hook = None) -> None:
         if self.fuses_decay:
-            self._decay_rate = decay_rate
+            self._next_decay = decay_rate
         elif decay_rate:
             self._change(lambda grad, p: _decayed(grad, self._read(p._data), decay_rate), pre_hook, post_hook)
 
@@ -159,7 +164,7 @@ class Solver:
             self._step(rows, step)
             for _ in rows:
                 _call(update_post_hook)
-        self._decay_rate = 0.0
+        self._next_decay = None
 
     def _step(self, rows: Rows, step: int) -> None:
         """Update rows of (parameter, gradient, *states), which have all been updated `step - 1` times."""

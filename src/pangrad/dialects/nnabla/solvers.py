@@ -44,7 +44,7 @@ class _Decoupled(Solver):
     fuses_decay = True
 
     def _shrink(self) -> float:
-        return (self._decay_rate or self.info["wd"]) * self._rate / self._first_rate
+        return self._decay_rate * self._rate / self._first_rate
 
 
 class SgdW(_Decoupled):
@@ -202,10 +202,11 @@ class AdaBelief(_Moments):
             fixed_decay=fixed_decay, rectify=rectify,
         )  # fmt: skip
         self.slots = ("mean", "var", "s_max") if amsgrad else ("mean", "var")
+        self.fuses_decay = weight_decouple
 
     def _step(self, rows: Rows, step: int) -> None:
         info = self.info
-        shrink = info["wd"] * (1 if info["fixed_decay"] else self._rate) if info["weight_decouple"] else 0
+        shrink = self._decay_rate * (1 if info["fixed_decay"] else self._rate) if info["weight_decouple"] else 0
         rare_rules.adabelief(rows, rectify=info["rectify"], shrink=shrink, **self._moments(step))
 
 

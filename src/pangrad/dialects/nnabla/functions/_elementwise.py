@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
@@ -59,7 +60,7 @@ def _indicator(test: Compute) -> Compute:
 
 def straight_through(x: Expr, value: Expr, slope: Any = 1) -> Expr:
     """`value`, with the gradient of `slope * x`."""
-    return expr.constant(value) + slope * (x - expr.constant(x))
+    return expr.constant(value) + slope * expr.where(abs(x) < math.inf, x - expr.constant(x), 0)
 
 
 def _rounding(name: str, rule: Callable[[Expr], Expr]) -> Compute:
@@ -68,10 +69,12 @@ def _rounding(name: str, rule: Callable[[Expr], Expr]) -> Compute:
 
 def nearest(x: Expr) -> Expr:
     """Halves go away from zero."""
-    return expr.copysign(expr.floor(abs(x) + 0.5), x)
+    whole = expr.floor(abs(x))
+    return expr.copysign(expr.where(abs(x) - whole >= 0.5, whole + 1, whole), x)
 
 
 passing_gradient = ops.formula(straight_through)
+magnitude = ops.elementwise("abs", lambda x: expr.where(x < 0, -x, x))
 _larger = ops.elementwise("maximum", lambda a, b: expr.where(a > b, a, b))
 _smaller = ops.elementwise("minimum", lambda a, b: expr.where(a < b, a, b))
 _sign = ops.elementwise("sign", lambda x, zero: straight_through(x, expr.where(expr.equal(x, 0), zero, expr.sign(x))))
@@ -122,7 +125,7 @@ reset_inf = function("ResetInf")(lambda x0, val=0: ops.where(ops.isinf(x0), floa
 
 identity = _unary("Identity", ops.copy)
 unlink = _unary("Unlink", ops.borrow)
-absolute = _unary("Abs", ops.elementwise("abs", lambda x: expr.where(x < 0, -x, x)))
+absolute = _unary("Abs", magnitude)
 exp, log, erf = _unary("Exp", ops.exp), _unary("Log", ops.log), _unary("Erf", ops.erf)
 sin, cos, tan = _unary("Sin", ops.sin), _unary("Cos", ops.cos), _unary("Tan", ops.tan)
 sinh, cosh, tanh = _unary("Sinh", ops.sinh), _unary("Cosh", ops.cosh), _unary("Tanh", ops.tanh)
@@ -138,7 +141,10 @@ swish = _unary("Swish", layers.silu)
 mish = _unary("Mish", layers.mish)
 relu6 = _unary("ReLU6", layers.relu6)
 gelu = _unary("GELU", lambda x: layers.gelu(x, "tanh"))
-hard_sigmoid = _unary("HardSigmoid", lambda x: layers.hardsigmoid(x, slope=0.2))
+hard_sigmoid = _unary(
+    "HardSigmoid",
+    ops.elementwise("hard_sigmoid", lambda x: expr.where(x > 2.5, 1, expr.where(x < -2.5, 0, 0.2 * x + 0.5))),
+)
 hard_tanh = _unary("HardTanh", ops.elementwise("hard_tanh", lambda x: expr.where(abs(x) > 1, expr.sign(x), x)))
 log_sigmoid = _unary("LogSigmoid", layers.logsigmoid)
 softsign = _unary("SoftSign", layers.softsign)

@@ -31,5 +31,6 @@ def warp_by_grid(
             f"mode is linear or nearest, and padding_mode in {list(_BORDERS)}; not {mode}, {padding_mode}."
         )
     x = ops.moveaxis(x, -1, 1) if channel_last else x
-    y = warping.grid_sample(x, grid, method=mode, padding=_BORDERS[padding_mode], align_corners=align_corners)
+    method = "nearest_away" if mode == "nearest" else mode
+    y = warping.grid_sample(x, grid, method=method, padding=_BORDERS[padding_mode], align_corners=align_corners)
     return ops.moveaxis(y, 1, -1) if channel_last else y

@@ -12,7 +12,7 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import reduced_shape, resolve_axes
 from pangrad.dialects.nnabla._arrays import FLOAT
 from pangrad.dialects.nnabla._definitions import function, last_axis
-from pangrad.dialects.nnabla.functions._elementwise import same_rank
+from pangrad.dialects.nnabla.functions._elementwise import same_rank, straight_through
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 
@@ -30,7 +30,17 @@ def _of_difference(name: str, loss: Callable[..., Expr]) -> Callable[..., Any]:
 
 
 def _safe_log(x: Expr) -> Expr:
-    return expr.log(expr.where(x > TINY, x, TINY))
+    """Below the floor, the gradient is that on the floor."""
+    return expr.log(expr.where(x > TINY, x, straight_through(x, TINY + 0 * x)))
+
+
+@ops.formula
+def _binary_cross_entropy(p: Expr, target: Expr) -> Expr:
+    """At 0 and 1, the gradient has a floor under its divisor."""
+    inside = p * (1 - p) > TINY
+    q = expr.where(inside, p, expr.constant(p))
+    loss = -(target * _safe_log(q) + (1 - target) * _safe_log(1 - q))
+    return loss + expr.where(inside, 0, p - expr.constant(p)) * expr.constant((p - target) / TINY)
 
 
 _squared = _of_difference("SquaredError", lambda d: d * d)
@@ -38,7 +48,6 @@ _absolute = _of_difference("AbsoluteError", lambda d: expr.where(d > 0, d, -d))
 _huber = _of_difference("HuberLoss", lambda d, delta: expr.where(abs(d) < delta, d * d, delta * (2 * abs(d) - delta)))
 _insensitive = _of_difference("EpsilonInsensitiveLoss", lambda d, epsilon: expr.relu(abs(d) - epsilon))
 _log = ops.elementwise("safe_log", _safe_log)
-_binary = ops.elementwise("binary_cross_entropy", lambda p, t: -(t * _safe_log(p) + (1 - t) * _safe_log(1 - p)))
 
 squared_error = function("SquaredError", 2)(lambda x0, x1: _squared(x0, x1))
 absolute_error = function("AbsoluteError", 2)(lambda x0, x1: _absolute(x0, x1))
@@ -59,7 +68,7 @@ def sigmoid_cross_entropy(x: Any, target: Any) -> Any:
 
 @function("BinaryCrossEntropy", 2)
 def binary_cross_entropy(x: Any, target: Any) -> Any:
-    return _binary(*_same_shape("BinaryCrossEntropy", x, target))
+    return _binary_cross_entropy(*_same_shape("BinaryCrossEntropy", x, target))
 
 
 @function("BinaryError", 2)

@@ -14,7 +14,13 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import reduced_shape, resolve_axes
 from pangrad.dialects.nnabla._arrays import FLOAT
 from pangrad.dialects.nnabla._definitions import all_axes, function, listed
-from pangrad.dialects.nnabla.functions._elementwise import maximum2, maximum_scalar, passing_gradient, same_rank
+from pangrad.dialects.nnabla.functions._elementwise import (
+    magnitude,
+    maximum2,
+    maximum_scalar,
+    passing_gradient,
+    same_rank,
+)
 from pangrad.dialects.nnabla.functions._shaping import reshape, transpose
 
 Compute = Callable[..., Any]
@@ -61,7 +67,12 @@ def _cumulative(name: str, accumulate: Compute) -> Compute:
     return apply
 
 
-total, mean, prod = _reduction("Sum", ops.sum), _reduction("Mean", ops.mean), _reduction("Prod", ops.prod)
+def _product(x: Any, **along: Any) -> Any:
+    """A factor of zero gets no gradient."""
+    return ops.prod(ops.where(ops.equal(x, 0), 0.0, x), **along)
+
+
+total, mean, prod = _reduction("Sum", ops.sum), _reduction("Mean", ops.mean), _reduction("Prod", _product)
 largest, smallest = _extreme("Max", ops.argmax), _extreme("Min", ops.argmin)
 cumsum, cumprod = _cumulative("CumSum", ops.cumulative_sum), _cumulative("CumProd", ops.cumulative_prod)
 reduce_sum = function("ReduceSum")(lambda x: ops.sum(x))
@@ -72,7 +83,7 @@ _NORM_DEFAULTS: dict[str, Compute] = {"p": lambda *_: 2.0, **_EVERY_AXIS}
 def _p_norm(x: Any, p: float, axes: Any, keep_dims: bool) -> Any:
     if p == 2:
         return ops.root_of_squares(ops.sum(ops.square(x), axis=axes, keepdims=keep_dims))
-    return ops.sum(ops.abs(x) ** p, axis=axes, keepdims=keep_dims) ** (1 / p)
+    return ops.sum(magnitude(x) ** p, axis=axes, keepdims=keep_dims) ** (1 / p)
 
 
 _norm = function("Norm", defaults=_NORM_DEFAULTS)(lambda x, p, axes, keep_dims=False: _p_norm(x, p, axes, keep_dims))

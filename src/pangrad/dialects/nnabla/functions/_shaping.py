@@ -30,7 +30,9 @@ concatenate = function("Concatenate", ALL, defaults={"axis": last_axis})(lambda 
 split = function("Split")(lambda x, axis=0: ops.unstack(x, axis=axis))
 flip = function("Flip", defaults={"axes": lambda xs, _: [xs[0].ndim - 1]})(lambda x, axes=None: ops.flip(x, axis=axes))
 trilu = function("Trilu")(lambda x, k=0, upper=True: (ops.triu if upper else ops.tril)(x, k=k))
-matrix_diag = function("MatrixDiag")(lambda x: ops.expand_dims(x, -1) * ops.eye(ops.shape(x)[-1], dtype=FLOAT))
+matrix_diag = function("MatrixDiag")(
+    lambda x: ops.where(ops.eye(ops.shape(x)[-1], dtype=dtypes.bool), ops.expand_dims(x, -1), 0.0)
+)
 matrix_diag_part = function("MatrixDiagPart")(lambda x: ops.diagonal(x))
 embed = function("Embed", 2, indices=(0,))(lambda x0, w: ops.embedding(w, x0))
 meshgrid = function("Meshgrid", ALL)(
@@ -43,7 +45,11 @@ _reshape = function("Reshape", shares_memory=True)(
 
 def reshape(x: Any, shape: Sizes, inplace: bool = True, **outputs: Any) -> Any:
     y = _reshape(x, shape, inplace, **outputs)
-    if isinstance(y, Variable) and inplace and x.data._buffer.tensor is not None and y.data._buffer.tensor is None:
+    if not (isinstance(y, Variable) and inplace):
+        return y
+    if x.parent is None:  # a write to either reaches both
+        y.data = x.data.view(y.shape)
+    elif x.data._buffer.tensor is not None and y.data._buffer.tensor is None:
         y.data._buffer.replace(ops.reshape(x.data._read(x.data.dtype), y.shape))  # NNabla's shows it before forward
     return y
 

@@ -158,6 +158,9 @@ def _interpolate(
         raise ValueError(f"mode must be 'linear' or 'nearest', not {mode!r}.")
 
     def resized(x: Any) -> Any:
+        for axis, size in enumerate(output_size, 2):
+            if size == 1 and (mode == "linear" or not half_pixel_for_nn):  # NNabla takes the first pixel
+                x = ops.slice_axis(x, axis, 0, 1)
         if mode == "linear" or half_pixel_for_nn or not (align_corners or half_pixel):
             centred = half_pixel_for_nn if mode == "nearest" else half_pixel
             ends = "corners" if align_corners and mode == "linear" else "half_pixel" if centred else "asymmetric"

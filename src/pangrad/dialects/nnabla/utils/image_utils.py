@@ -54,6 +54,8 @@ def imresize(
         raise ValueError(f"interpolate must be one of {list(methods)}, not {interpolate!r}.")
     pixels = _channels_last(img, channel_first)
     width, height = map(int, size)
+    if pixels.dtype == np.uint8 and pixels.shape[2:] in ((2,), (4,)):  # Pillow weighs the colours by their alpha
+        return _as_asked(np.array(Image.fromarray(pixels).resize((width, height), methods[interpolate])), channel_first)
     planes = images.planes_of(pixels if pixels.dtype == np.uint8 else pixels.astype(np.float32))
     pictures = [Image.fromarray(plane).resize((width, height), methods[interpolate]) for plane in planes]
     resized = np.stack([np.asarray(picture) for picture in pictures], -1).reshape(height, width, *pixels.shape[2:])
