@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import statistics
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -85,13 +86,14 @@ def dirac_(tensor: BaseTensor, groups: int = 1) -> Any:
 
 
 def uniform_(tensor: BaseTensor, a: float = 0.0, b: float = 1.0, generator: Generator | None = None) -> Any:
-    values = ops.random.uniform(ops.shape(tensor), a, b, dtype=ops.dtype(tensor), device=CPU, generator=generator)
-    return constant_(tensor, values)
+    with ops.no_grad():
+        draw = partial(ops.random.uniform, low=a, high=b, dtype=ops.dtype(tensor), device=CPU, generator=generator)
+        return ops.random.fill(tensor, draw)
 
 
 def normal_(tensor: BaseTensor, mean: float = 0.0, std: float = 1.0, generator: Generator | None = None) -> Any:
-    values = ops.random.normal(ops.shape(tensor), mean, std, dtype=ops.dtype(tensor), device=CPU, generator=generator)
-    return constant_(tensor, values)
+    with ops.no_grad():
+        return ops.random.fill_normal(tensor, mean, std, device=CPU, generator=generator)
 
 
 def trunc_normal_(

@@ -29,7 +29,7 @@ def einsum(equation: str, /, *operands: BaseTensor) -> Any:
     while len(terms) > 1:
         left, right = _cheapest_pair(terms, output, sizes)
         pair = terms.pop(left), terms.pop(right - 1)
-        terms.append(_contract(*pair, {*output, *(label for _, labels in terms for label in labels)}))
+        terms.append(_contract(*pair, (*output, *(label for _, labels in terms for label in labels))))
     x, labels = _summed(terms[0], set(output))
     return _arranged(x, labels, output)
 
@@ -93,13 +93,17 @@ def _arranged(x: BaseTensor, labels: Labels, wanted: Labels) -> Any:
     return x if labels == wanted else ops.permute_dims(x, [labels.index(label) for label in wanted])
 
 
-def _contract(first: Term, second: Term, needed: set[Any]) -> Term:
-    (a, left), (b, right) = _summed(first, needed | set(second[1])), _summed(second, needed | set(first[1]))
+def _contract(first: Term, second: Term, needed: Labels) -> Term:
+    """The product's axes lie in the order of `needed`, as far as those of a batch of matrices can."""
+    (a, left), (b, right) = _summed(first, {*needed, *second[1]}), _summed(second, {*needed, *first[1]})
     sizes = dict(zip(left + right, a._spec.shape + b._spec.shape, strict=True))
-    batch = tuple(label for label in left if label in right and label in needed)
+    kept = dict.fromkeys(label for label in needed if label in sizes)
+    batch = tuple(label for label in kept if label in left and label in right)
     inner = tuple(label for label in left if label in right and label not in needed)
-    rows = tuple(label for label in left if label not in right)
-    columns = tuple(label for label in right if label not in left)
+    rows = tuple(label for label in kept if label not in right)
+    columns = tuple(label for label in kept if label not in left)
+    if rows and columns and needed.index(columns[-1]) < needed.index(rows[0]):
+        a, left, rows, b, right, columns = b, right, columns, a, left, rows
 
     def matrices(x: BaseTensor, labels: Labels, down: Labels, across: Labels) -> Any:
         merged = [math.prod(sizes[label] for label in group) for group in (down, across)]

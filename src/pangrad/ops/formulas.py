@@ -19,6 +19,7 @@ from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
+from pangrad.ops.layouts import following
 
 NUMBER_DTYPES: dict[type, DType] = {
     bool: dtypes.bool,
@@ -99,10 +100,10 @@ class Elementwise(Primitive):
         (dtype,) = self.result_dtypes(*operands)
         tensors = [x for x in operands if isinstance(x, Spec)]
         shape = broadcast_shapes(*(x.shape for x in tensors))
-        whole = [x for x in tensors if x.shape == shape and x.size and x.dense]
-        if whole:  # the result keeps its operands' order in memory
-            return max(whole, key=lambda x: x.private).with_dtype(dtype)
-        return tensors[0].like(shape, dtype) if tensors else spec_of((), dtype)
+        private = next((x for x in tensors if x.private and x.shape == shape), None)
+        if private is not None:
+            return private.with_dtype(dtype)
+        return following(tensors[0].like(shape, dtype), tensors) if tensors else spec_of((), dtype)
 
     def reference(self, *operands: Any) -> np.ndarray:
         return expr.evaluate(self.roots, operands, self.xp)[0]

@@ -19,6 +19,7 @@ from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops.arrays import arrays_of, held_as
+from pangrad.ops.layouts import like_images
 from pangrad.ops.views import Slice, view
 
 
@@ -46,7 +47,7 @@ class Concat(Primitive):
         self.sizes = [other[axis] for other in shapes]
         shape[axis] = None if None in self.sizes else sum(self.sizes)
         (self.dtype,) = self.result_dtypes(*pieces)
-        return pieces[0].like(tuple(shape), self.dtype)
+        return like_images(pieces[0].like(tuple(shape), self.dtype), pieces)
 
     def reference(self, *pieces: np.ndarray) -> np.ndarray:
         join = self.xp.stack if self.stack else self.xp.concatenate
@@ -64,7 +65,8 @@ class Pad(Primitive):
 
     def infer(self, x: Spec, value: type) -> Spec:
         sizes = zip(x.shape, self.widths, strict=True)
-        return x.like(tuple(None if size is None else before + size + after for size, (before, after) in sizes))
+        shape = tuple(None if size is None else before + size + after for size, (before, after) in sizes)
+        return like_images(x.like(shape), [x])
 
     def reference(self, x: np.ndarray, value: float) -> np.ndarray:
         sizes = list(zip(x.shape, self.widths, strict=True))

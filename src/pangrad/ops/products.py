@@ -13,8 +13,9 @@ from pangrad.core import dtypes
 from pangrad.core.dispatch import apply
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.primitive import Primitive, primitive
-from pangrad.core.shapes import as_shape, broadcast_shapes, differ, resolve_axis
+from pangrad.core.shapes import as_shape, broadcast_shapes, differ, reshaped_strides, resolve_axis
 from pangrad.core.spec import Spec
+from pangrad.core.state import state
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops.handles import operand_beside
@@ -91,7 +92,22 @@ def matmul(x1: BaseTensor, x2: BaseTensor, /) -> Any:
         return ops.squeeze(matmul(x1, ops.expand_dims(x2, 1)), -1)
     if x1._spec.rank == 1:
         return ops.squeeze(matmul(ops.expand_dims(x1, 0), x2), -2)
-    return apply(MatMul, (x1, x2, None), (False, False))
+    return apply(MatMul, (x1 if x1._spec.contiguous else _as_rows(x1, x2), x2, None), (False, False))
+
+
+def _as_rows(x: BaseTensor, weight: BaseTensor) -> Any:
+    """The copy that the weight's gradient would need, made at once, so that `x` may be written before it is taken."""
+    spec = x._spec
+    if (
+        spec.private
+        or spec.rank < 3
+        or weight._spec.rank != 2
+        or not (state.grad_enabled and ops.requires_grad(weight))
+    ):
+        return x
+    return (
+        x if reshaped_strides(spec.shape, spec.strides, (spec.size // spec.shape[-1], spec.shape[-1])) else ops.copy(x)
+    )
 
 
 def linear(x: BaseTensor, weight: BaseTensor, bias: BaseTensor | None = None, *, inputs_first: bool = False) -> Any:
@@ -102,7 +118,7 @@ def linear(x: BaseTensor, weight: BaseTensor, bias: BaseTensor | None = None, *,
         )
     if x._spec.rank == 1:
         return ops.squeeze(linear(ops.expand_dims(x, 0), weight, bias, inputs_first=inputs_first), 0)
-    return apply(MatMul, (x, weight, bias), (False, not inputs_first))
+    return apply(MatMul, (x if x._spec.contiguous else _as_rows(x, weight), weight, bias), (False, not inputs_first))
 
 
 def tensordot(x1: BaseTensor, x2: BaseTensor, /, *, axes: int | tuple[Sequence[int], Sequence[int]] = 2) -> Any:

@@ -80,12 +80,17 @@ class TensorProtocols(BaseTensor):
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         if not ops.is_leaf(self):
             raise AutogradError("Only a leaf can be deep-copied; detach() a computed tensor first.")
-        twin = memo[id(self)] = ops.as_class(ops.clone(ops.borrow(self)), type(self))
-        return _restore(twin, ops.requires_grad(self), copy.deepcopy(_attributes(self), memo))
+        return deep_copy_into(ops.as_class(ops.clone(ops.borrow(self)), type(self)), self, memo)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A pickle holds no device, so that any machine can load it: the tensor comes back on the CPU."""
         return _unpickle, (type(self), ops.to_numpy(self, copy=True), ops.requires_grad(self), _attributes(self))
+
+
+def deep_copy_into(twin: BaseTensor, x: BaseTensor, memo: dict[int, Any]) -> Any:
+    """Make `twin`, which holds a copy of the values of `x`, its deep copy."""
+    memo[id(x)] = twin
+    return _restore(twin, ops.requires_grad(x), copy.deepcopy(_attributes(x), memo))
 
 
 def _attributes(x: BaseTensor) -> dict[str, Any]:

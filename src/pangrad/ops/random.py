@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -27,6 +27,7 @@ from pangrad.ops.arrays import arrays_of, insertion_places
 from pangrad.ops.devices import placed
 from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import elementwise
+from pangrad.ops.layouts import common_order
 
 
 def _scrambled(bits: Expr) -> Expr:
@@ -90,6 +91,10 @@ class Generator:
 
     def normal(self, shape: Shape, dtype: DType) -> np.ndarray:
         return self._stream.standard_normal(shape, dtype)
+
+    def scattered_normal(self, shape: Shape, dtype: DType) -> np.ndarray:
+        """For a tensor whose elements are not in row-major order."""
+        return self.normal(shape, dtype)
 
     def integers(self, low: int, high: int, shape: Shape) -> np.ndarray:
         return self._stream.integers(low, high, shape)
@@ -164,7 +169,7 @@ def uniform(
     if dtype.itemsize == 2:  # rounding up must not reach 1
         steps = 2 ** (11 if dtype == dtypes.float16 else 8)
         unit = np.floor(unit * steps) / steps
-    return placed(np.asarray(unit * float(high - low) + float(low)).astype(dtype, copy=False), device)
+    return _scaled(unit, high - low, low, dtype, device)
 
 
 def normal(
@@ -178,7 +183,28 @@ def normal(
 ) -> Any:
     dtype = _float_dtype(dtype)
     unit = (generator or default_generator()).normal(as_shape(shape), dtypes.working(dtype))
-    return placed(np.asarray(unit * float(std) + float(mean)).astype(dtype, copy=False), device)
+    return _scaled(unit, std, mean, dtype, device)
+
+
+def fill(target: BaseTensor, draw: Callable[[Shape], BaseTensor]) -> Any:
+    """Write `draw(shape)` into `target` in the order of its memory. Returns `target`."""
+    spec = target._spec.public
+    order = range(spec.rank) if spec.contiguous else spec.order
+    values = draw(tuple(spec.shape[axis] for axis in order))
+    return ops.write(target, values if spec.contiguous else ops.moveaxis(values, tuple(range(spec.rank)), order))
+
+
+def fill_normal(
+    target: BaseTensor, mean: float, std: float, *, device: Any = None, generator: Generator | None = None
+) -> Any:
+    """`fill` with normal values, which are drawn for `device`."""
+    source, dtype = generator or default_generator(), _float_dtype(target._spec.dtype)
+    units = source.normal if ops.is_contiguous(target) else source.scattered_normal
+    return fill(target, lambda shape: _scaled(units(shape, dtypes.working(dtype)), std, mean, dtype, device))
+
+
+def _scaled(units: np.ndarray, factor: float, shift: float, dtype: DType, device: Any) -> Any:
+    return placed(np.asarray(units * float(factor) + float(shift)).astype(dtype, copy=False), device)
 
 
 def integers(
@@ -243,9 +269,9 @@ def dropout(
         return ops.multiply(x, 0.0) if rate else x
     generator, spec = generator or default_generator(), x._spec.public
     mask = generator.mask if spec.device is CPU else partial(generator.keyed_mask, device=spec.device)
-    if shape is None and spec.size and spec.dense and not spec.contiguous:  # draw in the order of memory
-        keep = mask(tuple(spec.shape[axis] for axis in spec.order), 1 - rate)
-        keep = ops.moveaxis(keep, tuple(range(spec.rank)), spec.order)
+    if shape is None and not spec.contiguous:  # draw in the order of memory
+        order = common_order(spec.shape, [spec])
+        keep = ops.moveaxis(mask(tuple(spec.shape[axis] for axis in order), 1 - rate), tuple(range(spec.rank)), order)
     else:
         keep = mask(spec.shape if shape is None else as_shape(shape), 1 - rate)
     return _dropped(keep, x, 1 / (1 - rate))

@@ -105,21 +105,21 @@ class Twister(Generator):
     def normal(self, shape: Shape, dtype: DType) -> np.ndarray:
         count = math.prod(shape)
         if count < _BLOCK:
-            return np.array([self.one_normal() for _ in range(count)], dtype).reshape(shape)
+            return self.scattered_normal(shape, dtype)
         values = self.uniform((count,), dtype)
         _box_muller(values[: count - count % _BLOCK])
         if count % _BLOCK:
             values[-_BLOCK:] = _box_muller(self.uniform((_BLOCK,), dtype))
         return values.reshape(shape)
 
-    def one_normal(self) -> float:
-        spare, self._spare = self._spare, None
-        if spare is not None:
-            return spare
-        turn, unit = self.uniform((2,), dtypes.float64).tolist()
-        radius, angle = math.sqrt(-2 * math.log1p(-unit)), math.tau * turn
-        self._spare = radius * math.sin(angle)
-        return radius * math.cos(angle)
+    def scattered_normal(self, shape: Shape, dtype: DType) -> np.ndarray:
+        """Pair by pair in float64. A value that is left over serves the next such draw."""
+        count, spare = math.prod(shape), [] if self._spare is None else [self._spare]
+        turns, units = self.uniform(((count - len(spare) + 1) // 2, 2), dtypes.float64).T
+        radius, angle = np.sqrt(-2 * np.log1p(-units)), math.tau * turns
+        values = np.concatenate([spare, np.stack([radius * np.cos(angle), radius * np.sin(angle)], -1).ravel()])
+        self._spare = float(values[-1]) if len(values) > count else None
+        return values[:count].astype(dtype).reshape(shape)
 
     def integers(self, low: int, high: int, shape: Shape) -> np.ndarray:
         span = int(high - low)

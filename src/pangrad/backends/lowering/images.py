@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from pangrad.core.spec import Spec
+from pangrad.ops.layouts import channels_last
 
-
-def channels_last(rank: int) -> tuple[int, ...]:
-    return (0, *range(2, rank), 1)
+__all__ = ["channels_last", "chose_channels_last"]
 
 
 def chose_channels_last(spec: Spec) -> bool:

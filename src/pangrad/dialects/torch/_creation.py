@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from pangrad.core.host import adopt, from_host
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.transfer import to_device
 from pangrad.dialects.torch import _placement, _types
+from pangrad.dialects.torch._layouts import format_order, made_in_order, order_of, tensor_from
 from pangrad.dialects.torch._placement import device_for, device_for_data
 from pangrad.dialects.torch._registry import FUNCTIONS, declare, function, method, unpacked
 from pangrad.dialects.torch._tensor import Tensor, legacy_new, own
@@ -42,6 +44,23 @@ def finished(
     return ops.set_requires_grad(result) if requires_grad else result
 
 
+def shaped_like(
+    model: Tensor,
+    make: Callable[..., Tensor],
+    *,
+    memory_format: Any = None,
+    requires_grad: bool = False,
+    **options: Any,
+) -> Any:
+    """`make(shape, **options)`, with the shape of `model`, and in its order in memory unless another is asked for."""
+    if memory_format in (None, _types.preserve_format):
+        order = order_of(model)
+    else:
+        order = format_order(memory_format, model._spec.shape)
+    result = made_in_order(model._spec.shape, order, partial(make, **options))
+    return ops.set_requires_grad(result) if requires_grad else result
+
+
 def factory(name: str, make: Callable[..., BaseTensor], *, new: bool = False) -> None:
     """Declare `name(*size)`, `name_like(x)` and perhaps `x.new_name(size)`, from `make(shape, dtype=, device=)`."""
 
@@ -55,7 +74,7 @@ def factory(name: str, make: Callable[..., BaseTensor], *, new: bool = False) ->
         return sized(*sizes, dtype=element_type(dtype, spec.dtype), device=device_for(device, spec.device), **options)
 
     def like(input: Tensor, **options: Any) -> Any:
-        return beside(input, size=input._spec.shape, **options)
+        return shaped_like(input, partial(beside, input), **options)
 
     declare(name, sized, method=False)
     declare(f"{name}_like", like, method=False)
@@ -87,7 +106,7 @@ def tensor(data: Any, dtype: Any = None, *, device: Any = None, **options: Any) 
         typed = [item if isinstance(item, BaseTensor) else from_host(item) for item in data]
         dtype = dtype or dtypes.promote(x._spec.dtype for x in typed)
         data = [number(x) for x in typed]  # each must be a single number
-    return finished(from_host(data, element_type(dtype)), device=device, **options)
+    return finished(tensor_from(data, element_type(dtype)), device=device, **options)
 
 
 @function
@@ -97,7 +116,7 @@ def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Any:
     if isinstance(data, BaseTensor):
         moved = to_device(data, device_for_data(device, data._spec.device))
         return ops.astype(moved, element_type(dtype, data._spec.dtype), copy=False)
-    return to_device(from_host(data, element_type(dtype), copy=None, cls=Tensor), device_for(device))
+    return to_device(tensor_from(data, element_type(dtype), copy=None, cls=Tensor), device_for(device))
 
 
 @function
@@ -141,7 +160,7 @@ def full(size: Any, fill_value: Any, *, dtype: Any = None, device: Any = None, *
 
 @function
 def full_like(input: Tensor, fill_value: Any, *, dtype: Any = None, **options: Any) -> Any:
-    return new_full(input, input._spec.shape, fill_value, dtype=dtype, **options)
+    return shaped_like(input, partial(new_full, input, fill_value=fill_value, dtype=dtype), **options)
 
 
 @function

@@ -13,6 +13,7 @@ from pangrad.core import dtypes
 from pangrad.core.errors import AutogradError, DTypeError
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import declaring
+from pangrad.dialects.torch._layouts import RESULT_ORDERS, giving
 from pangrad.dialects.torch._tensor import Tensor
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -66,12 +67,13 @@ def declare(
     code = getattr(inspect.unwrap(body), "__code__", None)
     takes_dim = code is not None and "dim" in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     for name in names.split():
-        full = with_common_keywords(body, name)
+        form = giving(RESULT_ORDERS[name], body) if name in RESULT_ORDERS else body
+        full = with_common_keywords(form, name)
         full.__module__ = "torch"
         if function:
             FUNCTIONS[name] = full
         if method:
-            setattr(Tensor, name, full if takes_dim else body)
+            setattr(Tensor, name, full if takes_dim else form)
         if inplace:
             setattr(Tensor, f"{name}_", _in_place(body, f"{name}_"))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,12 @@ from pangrad.core import dtypes
 from pangrad.core.device import CPU, Device
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import from_host
-from pangrad.core.shapes import broadcast_shapes
+from pangrad.core.shapes import Shape, broadcast_shapes
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.torch._creation import factory, finished, number
+from pangrad.dialects.torch._creation import factory, finished, number, shaped_like
+from pangrad.dialects.torch._layouts import order_of
 from pangrad.dialects.torch._placement import device_for
-from pangrad.dialects.torch._registry import function, method, operation
+from pangrad.dialects.torch._registry import FUNCTIONS, function, method, operation
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import element_type, finfo
 from pangrad.dialects.torch.random import generator_for
@@ -50,6 +52,11 @@ factory("randn", _normal)
 
 
 @function
+def randn_like(input: Tensor, *, generator: Any = None, requires_grad: bool = False, **options: Any) -> Any:
+    return normal_(FUNCTIONS["empty_like"](input, **options), generator=generator).requires_grad_(requires_grad)
+
+
+@function
 def randint(
     *args: Any,
     low: int = 0,
@@ -75,7 +82,11 @@ def randint(
 @function
 def randint_like(input: Tensor, *bounds: Any, dtype: Any = None, device: Any = None, **options: Any) -> Any:
     target = device_for(device, input._spec.device)
-    return randint(*bounds, size=input._spec.shape, dtype=dtype or input.dtype, device=target, **options)
+    return shaped_like(
+        input,
+        lambda shape, **rest: randint(*bounds, size=shape, dtype=dtype or input.dtype, device=target, **rest),
+        **options,
+    )
 
 
 @function
@@ -112,11 +123,13 @@ def bernoulli(input: Tensor, p: Any = None, *, generator: Any = None) -> Any:
 def bernoulli_(self: Tensor, p: Any = 0.5, *, generator: Any = None) -> Any:
     if not _lie_between(p, 0, 1):
         raise RuntimeError("bernoulli needs probabilities from 0 to 1.")
-    shape, target = self._spec.shape, self._spec.device
+    target = self._spec.device
     generator = generator_for(target, generator) or random.default_generator()
     if isinstance(p, BaseTensor):
-        return ops.write(self, random.bernoulli(ops.broadcast_to(p, shape), generator=generator))
-    return ops.write(self, generator.mask(shape, p) if target is CPU else generator.keyed_mask(shape, p, target))
+        chances = ops.permute_dims(ops.broadcast_to(p, self._spec.shape), order_of(self) or range(self._spec.rank))
+        return random.fill(self, lambda _: random.bernoulli(chances, generator=generator))
+    mask = generator.mask if target is CPU else partial(generator.keyed_mask, device=target)
+    return random.fill(self, lambda shape: mask(shape, p))
 
 
 @operation()
@@ -137,13 +150,19 @@ def uniform_(self: Tensor, low: Any = 0.0, to: Any = 1.0, *, generator: Any = No
     if named or low > to:
         raise RuntimeError(f"uniform_ takes a range [from, to), but got {low}, {to} and {named}.")
     spec = self._spec
-    return ops.write(self, _uniform(spec.shape, low, to, dtype=spec.dtype, device=spec.device, generator=generator))
+    return random.fill(
+        self, partial(_uniform, low=low, high=to, dtype=spec.dtype, device=spec.device, generator=generator)
+    )
 
 
 @method
 def normal_(self: Tensor, mean: Any = 0.0, std: Any = 1.0, *, generator: Any = None) -> Any:
-    spec = self._spec
-    return ops.write(self, normal(mean, std, spec.shape, dtype=spec.dtype, device=spec.device, generator=generator))
+    if number(std) < 0:
+        raise RuntimeError("A normal distribution's std can't be negative.")
+    target = self._spec.device
+    return random.fill_normal(
+        self, number(mean), number(std), device=target, generator=generator_for(target, generator)
+    )
 
 
 @method
@@ -156,13 +175,16 @@ def random_(self: Tensor, low: Any = None, to: Any = None, *, generator: Any = N
             to = round(2 / finfo(self.dtype).eps) + 1
         else:
             to = 2 if element == dtypes.bool else np.iinfo(element).max + 1
-    return ops.write(self, randint(low or 0, to, self._spec.shape, device=self._spec.device, generator=generator))
+    return random.fill(self, partial(randint, low or 0, to, device=self._spec.device, generator=generator))
 
 
 def _filled(self: Tensor, generator: Any, transform: Callable[[np.ndarray], np.ndarray]) -> Any:
     generator = generator_for(self._spec.device, generator) or random.default_generator()
-    units = generator.uniform(self._spec.shape, dtypes.float64)
-    return ops.write(self, from_host(np.asarray(transform(units)), self._spec.dtype))
+
+    def draw(shape: Shape) -> Any:
+        return from_host(np.asarray(transform(generator.uniform(shape, dtypes.float64))), self._spec.dtype)
+
+    return random.fill(self, draw)
 
 
 @method
@@ -182,7 +204,14 @@ def geometric_(self: Tensor, p: float, *, generator: Any = None) -> Any:
 
 @method
 def log_normal_(self: Tensor, mean: float = 1.0, std: float = 2.0, *, generator: Any = None) -> Any:
-    return normal_(self, mean, std, generator=generator).exp_()
+    generator = generator_for(self._spec.device, generator) or random.default_generator()
+
+    def draw(shape: Shape) -> Any:
+        return from_host(
+            np.asarray(np.exp(generator.scattered_normal(shape, dtypes.float64) * std + mean)), self._spec.dtype
+        )
+
+    return random.fill(self, draw)
 
 
 @function

@@ -11,11 +11,12 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import AutogradError, ShapeError
-from pangrad.core.shapes import as_shape, broadcast_shapes, count, resolve_axes, resolve_axis
+from pangrad.core.shapes import Shape, as_shape, broadcast_shapes, count, resolve_axes, resolve_axis
 from pangrad.core.spec import spec_of
 from pangrad.core.tape import Leaf
 from pangrad.core.tensor import BaseTensor, new_tensor
 from pangrad.dialects.torch import _types
+from pangrad.dialects.torch._layouts import format_order, in_order, order_of
 from pangrad.dialects.torch._registry import declare, function, method, named, operation, unpacked
 from pangrad.dialects.torch._tensor import Tensor, own
 from pangrad.dialects.torch._types import Size
@@ -65,7 +66,10 @@ def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Any:
 @operation()
 def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Any:
     shape, dim = input._spec.shape, resolve_axis(dim, input._spec.rank)
-    return ops.reshape(input, (*shape[:dim], *sizes, *shape[dim + 1 :]))
+    parts = (
+        ops.views.Reshape(as_shape(sizes)).infer(input._spec.like((shape[dim],))).shape
+    )  # a -1 depends on this axis alone
+    return ops.reshape(input, (*shape[:dim], *parts, *shape[dim + 1 :]))
 
 
 @operation()
@@ -132,7 +136,7 @@ def narrow(input: Tensor, dim: int, start: int, length: int) -> Any:
 @operation()
 def clone(input: Tensor, *, memory_format: Any = None) -> Any:
     kept = memory_format in (None, _types.preserve_format)
-    return ops.clone(input) if kept else ops.copy(input).contiguous(memory_format)
+    return ops.copy(input, order_of(input) if kept else format_order(memory_format, input._spec.shape))
 
 
 @operation()
@@ -143,14 +147,35 @@ def as_strided(input: Tensor, size: Any, stride: Any, storage_offset: int | None
     last = offset + sum((length - 1) * step for length, step in zip(size, stride, strict=True))
     if min(offset, *size, *stride, 0) < 0 or (count(size) and (last + 1) * itemsize > input._storage.block[0].size):
         raise ShapeError(f"The size {size}, strides {stride} and offset {offset} reach outside the tensor's memory.")
-    if ops.is_grad_enabled() and input.requires_grad:
-        if not input.is_contiguous():
-            raise AutogradError("as_strided can be differentiated only on a contiguous tensor.")
-        places = sum(grid * step for grid, step in zip(np.indices(size, sparse=True), stride, strict=True))
-        places = ops.asarray(np.asarray(places + offset - input.storage_offset()), device=input._spec.device)
-        return ops.take(input, places, wrap=False)
+    whole = (
+        input._view.base if input._view and ops.requires_grad(input) == ops.requires_grad(input._view.base) else input
+    )
+    start = offset - whole._offset // itemsize
+    if (
+        count(size)
+        and whole._spec.dense
+        and whole._spec.dtype == input._spec.dtype
+        and 0 <= start <= start + last - offset < whole._spec.size
+    ):
+        row = ops.reshape(ops.permute_dims(whole, whole._spec.order), -1)
+        return _strided(ops.slice_axis(row, 0, start, start + last - offset + 1), size, stride)
+    if count(size) and ops.is_grad_enabled() and input.requires_grad:
+        raise AutogradError("as_strided can be differentiated only within a tensor that has no gaps in memory.")
     spec = spec_of(size, input._spec.dtype, stride, input._spec.device)
     return new_tensor(Tensor, input._storage, spec, offset * itemsize)
+
+
+def _strided(row: Tensor, size: Shape, stride: Shape) -> Any:
+    """A view of all of `row`, as windows within windows, so that gradients and writes follow it."""
+    axes = sorted(
+        (axis for axis in range(len(size)) if size[axis] > 1 and stride[axis]), key=lambda axis: -stride[axis]
+    )
+    for axis in axes:
+        row = ops.sliding_windows(row, -1, row._spec.shape[-1] - (size[axis] - 1) * stride[axis], stride[axis])
+    ordered = ops.permute_dims(ops.squeeze(row, -1), np.argsort(axes).tolist())
+    return ops.broadcast_to(
+        ops.reshape(ordered, [size[axis] if axis in axes else 1 for axis in range(len(size))]), size
+    )
 
 
 def _flip(input: Tensor, *axes: Any, dims: Any = None) -> Any:
@@ -255,7 +280,9 @@ def repeat_interleave(input: Tensor, repeats: Any = None, dim: int | None = None
 @operation()
 def rot90(input: Tensor, k: int = 1, dims: Sequence[int] = (0, 1)) -> Any:
     first, second = dims
-    flipped = ops.flip(input, axis=((), second, (first, second), first)[k % 4])
+    flipped = in_order(
+        ops.flip(input, axis=((), second, (first, second), first)[k % 4]), order_of(input) if k % 4 else None
+    )
     return ops.swapaxes(flipped, first, second) if k % 2 else flipped
 
 

@@ -13,20 +13,20 @@ from pangrad.core import dtypes
 from pangrad.core.device import CPU, Device, gpu_count
 from pangrad.core.dispatch import node_of
 from pangrad.core.dtypes import DType
-from pangrad.core.errors import AutogradError, DeviceError, DTypeError, ShapeError
+from pangrad.core.errors import AutogradError, DeviceError, DTypeError
 from pangrad.core.host import from_host
-from pangrad.core.shapes import resolve_axis
+from pangrad.core.shapes import Shape, resolve_axis
 from pangrad.core.spec import Spec
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, new_tensor
 from pangrad.core.transfer import to_device
 from pangrad.dialects.declare import unsupported_attribute
 from pangrad.dialects.torch import _types
+from pangrad.dialects.torch._layouts import FORMAT_ORDERS, format_order, image_order, in_order, order_of, tensor_from
 from pangrad.dialects.torch._placement import DEVICES, device, device_for, tensor_type_device
 from pangrad.dialects.torch._types import DTYPES, Size, element_type
-from pangrad.ops.protocols import TensorProtocols
+from pangrad.ops.protocols import TensorProtocols, deep_copy_into
 
 _NESTED = (BaseTensor, np.ndarray, slice, list, tuple, type(None), type(...))
-_CHANNELS_LAST = {_types.channels_last: (0, 2, 3, 1), _types.channels_last_3d: (0, 2, 3, 4, 1)}
 
 
 class Tensor(TensorProtocols):
@@ -203,8 +203,27 @@ class Tensor(TensorProtocols):
             raise AutogradError("A tensor that requires grad can't lend its memory; detach() it first.")
         return ops.lent_array(self).__cuda_array_interface__
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        """All of the memory is copied, once, so that views which are copied together go on sharing it."""
+        if not self._storage.aliased or not ops.is_leaf(self):
+            return super().__deepcopy__(memo)
+        ops.address(self)
+        storage = self._storage
+        if id(storage) not in memo:
+            row = new_tensor(Tensor, storage, self._spec.like((storage.block[0].size,), dtypes.uint8))
+            memo[id(storage)] = ops.copy(row)
+            memo.setdefault(id(memo), []).append(storage)  # as `deepcopy` keeps alive whatever has its id noted
+        copied = memo[id(storage)]._storage
+        copied.aliased = True
+        return deep_copy_into(new_tensor(type(self), copied, self._spec, self._offset), self, memo)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        reduced = super().__reduce__()
+        """With the order in memory, and without the gradient."""
+        rebuild, (*values, attributes) = super().__reduce__()
+        attributes.pop("_grad", None)
+        reduced: tuple[Any, ...] = (rebuild, (*values, attributes))
+        if (order := order_of(self)) is not None:
+            reduced = (_unpickled_in_order, (order, *reduced))
         return reduced if self._spec.device is CPU else (_unpickled_on, (self._spec.device.ordinal, *reduced))
 
     def to(self, *args: Any, **kwargs: Any) -> Tensor:
@@ -213,7 +232,12 @@ class Tensor(TensorProtocols):
         target, dtype, non_blocking, copy, memory_format = parse_to(*args, **kwargs)
         result = self if target is None else to_device(self, target, waits=not non_blocking)
         result = ops.astype(result, self._spec.dtype if dtype is None else dtype.dtype, copy=copy and result is self)
-        return result if memory_format in (None, _types.preserve_format) else result.contiguous(memory_format)
+        if memory_format in (None, _types.preserve_format):
+            return result
+        order = format_order(memory_format, self._spec.shape)
+        if result is self:  # the original takes any strides that aren't channels-last for the contiguous format
+            return self if order == image_order(self) else ops.copy(self, order)
+        return result.contiguous(memory_format)
 
     def cpu(self, memory_format: Any = None) -> Tensor:
         return self if memory_format is None and self._spec.device is CPU else self.to(CPU, memory_format=memory_format)
@@ -249,15 +273,14 @@ class Tensor(TensorProtocols):
         return ops.astype(beside, other._spec.dtype, copy=False)
 
     def is_contiguous(self, memory_format: Any = None) -> bool:
-        order = _CHANNELS_LAST.get(memory_format)
+        order = FORMAT_ORDERS.get(memory_format)
         spec = self._spec.public
         return spec.contiguous if order is None else len(order) == spec.rank and spec.same_layout(spec.arranged(order))
 
     def contiguous(self, memory_format: Any = None) -> Tensor:
-        order = _CHANNELS_LAST.get(memory_format)
-        if order is not None and len(order) != self._spec.rank:
-            raise ShapeError(f"{memory_format} is for tensors with {len(order)} axes, not shape {self._spec.shape}.")
-        return self if self.is_contiguous(memory_format) else ops.copy(self, order)
+        return (
+            self if self.is_contiguous(memory_format) else ops.copy(self, format_order(memory_format, self._spec.shape))
+        )
 
     def copy_(self, other: Any, non_blocking: bool = False) -> Self:
         return ops.write(self, other)
@@ -269,6 +292,9 @@ class Tensor(TensorProtocols):
         ops.setitem(self, _subscript(index), value, integers_first=True)
 
     __hash__ = object.__hash__
+
+    def __pos__(self) -> Self:
+        return self
 
     def __reversed__(self) -> Tensor:
         return ops.flip(self, axis=0)
@@ -304,6 +330,12 @@ def _unpickled_on(ordinal: int, rebuild: Any, arguments: tuple[Any, ...]) -> Any
     x = rebuild(*arguments)
     if ordinal < gpu_count():
         ops.rebind(x, to_device(ops.borrow(x), device_for(ordinal)))
+    return x
+
+
+def _unpickled_in_order(order: Shape, rebuild: Any, arguments: tuple[Any, ...]) -> Any:
+    x = rebuild(*arguments)
+    ops.rebind(x, in_order(ops.borrow(x), order))
     return x
 
 
@@ -357,6 +389,6 @@ def legacy_new(dtype: DType, args: tuple[Any, ...], target: Device) -> Any:
             raise DTypeError(f"Expected a {dtype} tensor but got {args[0]._spec.dtype}; convert it with to().")
         return to_device(ops.reshape(args[0], args[0]._spec.shape), target)
     if len(args) == 1 and not isinstance(args[0], int | float | np.generic | Size):
-        return to_device(from_host(args[0], dtype, copy=None, cls=Tensor), target)
+        return to_device(tensor_from(args[0], dtype, copy=None, cls=Tensor), target)
     sizes = args[0] if args and isinstance(args[0], Size) else tuple(map(operator.index, args)) or (0,)
     return own(ops.zeros(sizes, dtype=dtype, device=target))

@@ -11,7 +11,7 @@ from pangrad.dialects.declare import publish
 from pangrad.dialects.torch._placement import device_for
 from pangrad.dialects.torch._registry import naming
 from pangrad.dialects.torch.amp import in_float32
-from pangrad.dialects.torch.nn import functional
+from pangrad.dialects.torch.nn import _layouts, functional
 from pangrad.dialects.torch.nn._legacy import FLOAT32_LOSSES, GRAD_FNS, LOSSES, taking_old_reductions
 from pangrad.dialects.torch.nn._module import Module
 from pangrad.nn import activations, convolution, dropout, linear, losses, normalization, pooling
@@ -206,6 +206,9 @@ for _name, _, _order in LOSSES.values():
     _derive("loss", _name, _base, __init__=taking_old_reductions(_native.__init__, 1, _order))
 for _name in ("HuberLoss", "CTCLoss", *(LOSSES[name][0] for name in FLOAT32_LOSSES if name in LOSSES)):
     LAYERS[_name].forward = in_float32(LAYERS[_name].forward)
+for (_, _names), _rule in _layouts.RULES.items():
+    for _name in ranked(_names):
+        LAYERS[_name].forward = _rule(LAYERS[_name].forward, place=1)
 for _name, _label in GRAD_FNS.items():
     _loss = LAYERS[LOSSES[_name][0]]
     _loss.forward = naming(_loss.forward, _label)

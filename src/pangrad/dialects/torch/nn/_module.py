@@ -204,8 +204,15 @@ class Module(nn.Module):
                 missing_keys.append(key)
             elif target is None:
                 self.set_extra_state(state_dict[key])
-            elif problem := _load(key, target, state_dict[key], local_metadata.get("assign_to_params_buffers")):
+            elif problem := _misfit(key, target, value := _without_old_axis(target, state_dict[key])):
                 error_msgs.append(problem)
+            elif not local_metadata.get("assign_to_params_buffers"):
+                nn.init.constant_(target, value)
+            elif name in self._parameters:
+                given = value if isinstance(value, Parameter) else Parameter(value, requires_grad=False)
+                setattr(self, name, given.requires_grad_(ops.requires_grad(target)))
+            else:
+                setattr(self, name, value)
         for key in state_dict:
             first, dot, _ = key.removeprefix(prefix).partition(".")
             if key.startswith(prefix) and first not in (self._modules if dot else own):
@@ -241,21 +248,20 @@ def _without_first(hook: Hook, _: Any, *args: Any) -> Any:
     return hook(*args)
 
 
-def _load(key: str, target: Any, value: Any, assign: bool | None) -> str | None:
-    """Give `target` the value, or say why not."""
+def _without_old_axis(target: BaseTensor, value: Any) -> Any:
+    """Early releases had no tensors without axes."""
+    old = isinstance(value, BaseTensor) and ops.shape(value) == (1,) and not ops.ndim(target)
+    return ops.reshape(value, ()) if old else value
+
+
+def _misfit(key: str, target: BaseTensor, value: Any) -> str | None:
     if not isinstance(value, BaseTensor):
         return f"the value of {key} must be a tensor, not {type(value).__name__}."
-    if ops.shape(value) == (1,) and not ops.ndim(target):  # early releases had no tensors without axes
-        value = ops.reshape(value, ())
     if ops.shape(value) != ops.shape(target):
         return (
             f"size mismatch for {key}: copying a param with shape {Size(ops.shape(value))} from checkpoint, "
             f"the shape in current model is {Size(ops.shape(target))}."
         )
-    if assign:
-        ops.rebind(target, value)
-    else:
-        nn.init.constant_(target, value)
     return None
 
 

@@ -64,9 +64,15 @@ NonDynamicallyQuantizableLinear = type("NonDynamicallyQuantizableLinear", (LAYER
 class MultiheadAttention(nn.MultiheadAttention, Module):
     _output_layer = NonDynamicallyQuantizableLinear
 
-    def forward(self, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        output, weights = super().forward(*args, **kwargs)
-        if self.training and self.batch_first and ops.ndim(output) == 3:
+    def forward(self, query: Any, key: Any, value: Any, *args: Any, **kwargs: Any) -> tuple[Any, Any]:
+        swapped = self.batch_first and ops.ndim(query) == 3
+        tracked = ops.is_grad_enabled() and ops.requires_grad(self.out_proj.weight)
+        if swapped and tracked:  # the original saves transposed copies, so `x += attention(x, x, x)[0]` works
+            inputs = {id(x): x for x in (query, key, value)}
+            copies = {name: ops.copy(x) for name, x in inputs.items()}
+            query, key, value = (copies[id(x)] for x in (query, key, value))
+        output, weights = super().forward(query, key, value, *args, **kwargs)
+        if swapped and (self.training or tracked):
             output = ops.copy(output, (1, 0, 2))  # the original's layout, which a seeded dropout follows
         return output, weights
 

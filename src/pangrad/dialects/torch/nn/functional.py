@@ -13,7 +13,7 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._registry import naming
 from pangrad.dialects.torch._types import Size
 from pangrad.dialects.torch.amp import in_float32
-from pangrad.dialects.torch.nn import _windows
+from pangrad.dialects.torch.nn import _layouts, _windows
 from pangrad.dialects.torch.nn._attention import multi_head_attention_forward
 from pangrad.dialects.torch.nn._legacy import FLOAT32_LOSSES, GRAD_FNS, LOSSES, taking_old_reductions
 from pangrad.nn import functional as native
@@ -136,6 +136,7 @@ _NAMES |= {f"fractional_max_pool{rank}d": _windows.fractional_max_pool(rank) for
 for _name in (f"{kind}_pool{rank}d" for kind in ("max", "avg") for rank in (1, 2, 3)):
     _NAMES[_name] = _windows.with_padding_limit(_NAMES[_name])
 _NAMES |= {f"avg_pool{rank}d": _truncating(_NAMES[f"avg_pool{rank}d"]) for rank in (1, 2, 3)}
+_NAMES |= {name: rule(_NAMES[name]) for (name, _), rule in _layouts.RULES.items() if name}
 _NAMES |= {name: _along_axis(_NAMES[name]) for name in ("softmax", "softmin", "log_softmax")}
 _NAMES |= {name: taking_old_reductions(_NAMES[name], count, order) for name, (_, count, order) in LOSSES.items()}
 _NAMES |= {name: in_float32(_NAMES[name]) for name in (*FLOAT32_LOSSES, "cosine_similarity", "normalize", "pdist")}
@@ -144,8 +145,8 @@ for _name in ("relu", "leaky_relu", "rrelu", "elu", "celu", "selu", "hardtanh", 
     _NAMES[f"{_name}_"] = functools.partial(_NAMES[_name], inplace=True)
 for _name in (f"{kind}max_pool{rank}d" for kind in ("", "adaptive_") for rank in (1, 2, 3)):
     _NAMES[f"{_name}_with_indices"] = functools.partial(_NAMES[_name], return_indices=True)
-_NAMES["upsample"] = _NAMES["upsample_nearest"] = _windows.interpolate
-_NAMES["upsample_bilinear"] = functools.partial(shaping.interpolate, mode="bilinear", align_corners=True)
+_NAMES["upsample"] = _NAMES["upsample_nearest"] = _NAMES["interpolate"]
+_NAMES["upsample_bilinear"] = functools.partial(_NAMES["interpolate"], mode="bilinear", align_corners=True)
 globals().update(_NAMES)
 __all__ = list(_NAMES)
 

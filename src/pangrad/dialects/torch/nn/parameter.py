@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Sequence
 from typing import Any, Self
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import publish
+from pangrad.dialects.torch._layouts import order_of
 from pangrad.dialects.torch._placement import device_for
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.nn.parameter import BaseParameter
@@ -20,6 +22,13 @@ class Parameter(BaseParameter, Tensor):
         if not isinstance(data, BaseTensor | None):
             raise TypeError(f"A Parameter is made from a tensor, not from {type(data).__name__}.")
         return cls._sharing(ops.empty(0, device=device_for(None)) if data is None else data, requires_grad)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        """With memory of its own, and no gradient."""
+        twin = memo[id(self)] = self._sharing(ops.copy(ops.borrow(self), order_of(self)), self.requires_grad)
+        attributes = {name: value for name, value in vars(self).items() if name not in ("_grad", "_unversioned")}
+        vars(twin).update(copy.deepcopy(attributes, memo))
+        return twin
 
     def __repr__(self) -> str:
         return f"Parameter containing:\n{self.detach().requires_grad_(self.requires_grad)!r}"

@@ -1,0 +1,131 @@
+"""The strides that the original gives to results, which decide where `view` works and what a draw fills first."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.dtypes import DType
+from pangrad.core.errors import ShapeError
+from pangrad.core.host import from_host
+from pangrad.core.shapes import Shape
+from pangrad.core.spec import Spec
+from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.dialects.torch import _types
+from pangrad.ops.layouts import channels_last, following, is_channels_last
+
+Function = Callable[..., Any]
+FORMAT_ORDERS = {_types.channels_last: channels_last(4), _types.channels_last_3d: channels_last(5)}
+
+
+def order_of(x: BaseTensor) -> Shape | None:
+    """The axes from the outermost in memory, gaps aside; None for row-major."""
+    return _order(x._spec.public)
+
+
+def _order(spec: Spec) -> Shape | None:
+    kept = spec if spec.dense else following(spec.like(spec.shape), [spec])
+    return None if kept.contiguous else kept.order
+
+
+def format_order(memory_format: Any, shape: Shape) -> Shape | None:
+    order = FORMAT_ORDERS.get(memory_format)
+    if order is not None and len(order) != len(shape):
+        raise ShapeError(f"{memory_format} is for tensors with {len(order)} axes, not shape {shape}.")
+    return order
+
+
+def made_in_order(shape: Shape, order: Shape | None, make: Callable[[Shape], BaseTensor]) -> Any:
+    """A tensor of `shape` with its axes in `order`, over the memory of a new row-major one from `make`."""
+    if order is None:
+        return make(shape)
+    fresh = make(tuple(shape[axis] for axis in order))
+    return new_tensor(type(fresh), fresh._storage, fresh._spec.like(shape).arranged(order))
+
+
+def tensor_from(
+    data: Any, dtype: DType | None, *, copy: bool | None = True, cls: type[BaseTensor] | None = None
+) -> Any:
+    """`from_host`, whose copy of an array keeps that array's order in memory."""
+    result = from_host(data, dtype, copy=copy, cls=cls)
+    if not isinstance(data, np.ndarray) or data.flags.c_contiguous or result._storage.aliased:
+        return result
+    strided = result._spec.strided(data.shape, data.strides)
+    return in_order(result, _order(strided))
+
+
+def in_order(x: BaseTensor, order: Shape | None) -> Any:
+    """`x`, or a copy if its axes lie in another order. A private layout passes for row-major."""
+    spec = x._spec.public
+    if spec.contiguous if order is None else not spec.size or spec.same_layout(spec.arranged(order)):
+        return x
+    copied = ops.copy(x, order)
+    if copied._node is not None and "label" in vars(x._node):
+        copied._node.label = x._node.label  # type: ignore[union-attr]
+    return copied
+
+
+def row_major(x: BaseTensor) -> Any:
+    spec = x._spec
+    if spec.private:
+        return x
+    if not spec.contiguous:
+        return ops.copy(x)
+    # Kernels would take one channel with a stride of 1 for channels-last.
+    return ops.reshape(x, spec.shape) if spec.rank > 2 and spec.shape[1] == spec.strides[1] == 1 else x
+
+
+def usual(x: BaseTensor) -> Any:
+    """In one of the two layouts that the original's image kernels take: row-major, or channels-last."""
+    return in_order(x, channels_last(x._spec.rank)) if is_channels_last(x._spec) else row_major(x)
+
+
+def taking(arrange: Function, function: Function, place: int = 0) -> Function:
+    """`function`, whose input at `place` is arranged first."""
+
+    @functools.wraps(function)
+    def arranged(*args: Any, **kwargs: Any) -> Any:
+        if len(args) > place:
+            x = args[place]
+            if not x._spec.private and (changed := arrange(x)) is not x:
+                args = (*args[:place], changed, *args[place + 1 :])
+        elif "input" in kwargs:
+            kwargs["input"] = arrange(kwargs["input"])
+        return function(*args, **kwargs)
+
+    return arranged
+
+
+def giving(choose: Callable[[BaseTensor], Shape | None], function: Function, place: int = 0) -> Function:
+    """`function`, whose result lies in the order that `choose` finds for its input at `place`."""
+
+    @functools.wraps(function)
+    def arranged(*args: Any, **kwargs: Any) -> Any:
+        result, x = function(*args, **kwargs), args[place] if len(args) > place else kwargs.get("input")
+        if not isinstance(x, BaseTensor) or result is x:
+            return result
+        order = choose(x)
+        if isinstance(result, tuple):
+            return result if order is None else type(result)(in_order(part, order) for part in result)
+        return in_order(result, order if x._spec.rank == result._spec.rank else None)
+
+    return arranged
+
+
+def image_order(x: BaseTensor) -> Shape | None:
+    return channels_last(x._spec.rank) if is_channels_last(x._spec) else None
+
+
+def no_order(x: BaseTensor) -> None:
+    """For results that are row-major whatever the input is."""
+
+
+# For the functions of `torch` whose results the engine would lay out otherwise.
+RESULT_ORDERS: dict[str, Callable[[BaseTensor], Shape | None]] = {
+    **dict.fromkeys(("flip", "fliplr", "flipud", "sort", "argsort", "diff", "index_fill", "isclose"), order_of),
+    **dict.fromkeys(("masked_fill", "tril", "triu", "renorm"), no_order),
+}
