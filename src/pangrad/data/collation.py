@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+from collections import UserDict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -39,7 +41,7 @@ class Collator:
         if isinstance(first, np.ndarray):
             return self.tensor(stack_arrays(samples))
         if isinstance(first, np.generic):
-            return self.tensor(np.array(samples))
+            return self.tensor(np.array(samples, _common_dtype(samples)))
         if isinstance(first, int | float | complex):
             return self._numbers(samples)
         if isinstance(first, Mapping):
@@ -96,13 +98,25 @@ def stack_arrays(arrays: Sequence[Any]) -> np.ndarray:
                 f"A batch expects each tensor to be equal size, but got {list(shape)} at entry 0 and "
                 f"{list(np.shape(array))} at entry {place}. Resize or pad the samples."
             )
-    return np.array(arrays)
+    return np.array(arrays, _common_dtype(arrays))
+
+
+def _common_dtype(arrays: Sequence[Any]) -> DType | None:
+    """As tensors promote: NumPy would make float64 of integers and float32."""
+    found = {getattr(array, "dtype", None) for array in arrays}
+    if len(found) == 1 or any(dtype is None or dtype not in dtypes.KINDS for dtype in found):
+        return None
+    return dtypes.promote(found)
 
 
 def like_mapping(model: Mapping[Any, Any], fields: dict[Any, Any]) -> Any:
     try:
+        if isinstance(model, dict | UserDict):  # a copy has its other attributes, and a defaultdict's factory
+            twin = copy.copy(model)
+            twin.update(fields)
+            return twin
         return type(model)(fields)  # type: ignore[call-arg]
-    except TypeError:  # a defaultdict, or a class with other arguments
+    except TypeError:  # a class with other arguments
         return fields
 
 

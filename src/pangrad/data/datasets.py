@@ -110,6 +110,11 @@ class Subset(Dataset[Sample]):
             return self.dataset[[self.indices[place] for place in index]]
         return self.dataset[self.indices[index]]
 
+    def __getitems__(self, indices: Iterable[Any]) -> list[Sample]:
+        if type(self).__getitem__ is not Subset.__getitem__:  # a subclass that changes the samples
+            return [self[index] for index in indices]
+        return samples_at(self.dataset, [self.indices[index] for index in indices])
+
     def __len__(self) -> int:
         return len(self.indices)
 

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from pangrad.data.collation import Collator
 from pangrad.data.datasets import index_array, samples_at, whole_batch
 from pangrad.data.placing import on_cpu
-from pangrad.data.samplers import in_groups
 from pangrad.data.seeding import seeded
 
 
@@ -87,13 +86,20 @@ class StreamFetcher(Fetcher):
     batch_size: int | None
     drop_last: bool
     _stream: Iterator[Any] | None = None
+    _ended: bool = False  # a stream may rewind when it ends, so it must not be asked again
 
     def begin_pass(self) -> None:
-        self._stream = None
+        self._stream, self._ended = None, False
 
     def _fetch(self, key: Any) -> Any:
+        if self._ended:
+            return Exhausted
         if self._stream is None:
-            size = self.batch_size
-            self._stream = iter(self.dataset) if size is None else in_groups(self.dataset, size, self.drop_last)
-        samples = next(self._stream, Exhausted)
-        return Exhausted if samples is Exhausted else self.collate(samples)
+            self._stream = iter(self.dataset)
+        size, samples = self.batch_size or 1, []
+        while len(samples) < size and (sample := next(self._stream, Exhausted)) is not Exhausted:
+            samples.append(sample)
+        self._ended = len(samples) < size
+        if not samples or (self._ended and self.drop_last):
+            return Exhausted
+        return self.collate(samples[0] if self.batch_size is None else samples)

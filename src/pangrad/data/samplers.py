@@ -134,6 +134,8 @@ def in_groups(items: Iterable[Any], size: int, drop_last: bool) -> Iterator[list
     remaining = iter(items)
     while (group := list(itertools.islice(remaining, size))) and not (drop_last and len(group) < size):
         yield group
+        if len(group) < size:  # the items may rewind when they end
+            return
 
 
 def count_groups(length: int, size: int, drop_last: bool) -> int:

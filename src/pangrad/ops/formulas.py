@@ -15,11 +15,13 @@ from pangrad.core.errors import DTypeError
 from pangrad.core.primitive import OUTPUT, Primitive, primitive
 from pangrad.core.shapes import broadcast_shapes
 from pangrad.core.spec import Spec, spec_of
+from pangrad.core.state import state
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 from pangrad.ops.layouts import following
+from pangrad.ops.precision import WIDENED, widened_on_gpu
 
 NUMBER_DTYPES: dict[type, DType] = {
     bool: dtypes.bool,
@@ -144,9 +146,13 @@ def elementwise(
     """A function of tensors and numbers, broadcast against each other, that runs `body` as one kernel."""
     attrs = (Formula(name, body, takes, conditions, from_output),)
 
-    def function(*operands: Any) -> Any:
+    def plain(*operands: Any) -> Any:
         return apply(Elementwise, operands, attrs)
 
+    def widening(*operands: Any) -> Any:
+        return apply(Elementwise, widened_on_gpu(operands) if state.autocast else operands, attrs)
+
+    function = widening if name in WIDENED else plain
     function.__name__ = function.__qualname__ = name
     function.__doc__ = body.__doc__ or f"Element-wise `{name}` of tensors and numbers, with broadcasting."
     return function

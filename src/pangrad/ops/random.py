@@ -92,9 +92,9 @@ class Generator:
     def normal(self, shape: Shape, dtype: DType) -> np.ndarray:
         return self._stream.standard_normal(shape, dtype)
 
-    def scattered_normal(self, shape: Shape, dtype: DType) -> np.ndarray:
-        """For a tensor whose elements are not in row-major order."""
-        return self.normal(shape, dtype)
+    def normal_for(self, shape: Shape, dtype: DType, *, row_major: bool = True) -> np.ndarray:
+        """Values of at least 32 bits for a tensor. Its type and layout may decide how they are drawn."""
+        return self.normal(shape, dtypes.working(dtype))
 
     def integers(self, low: int, high: int, shape: Shape) -> np.ndarray:
         return self._stream.integers(low, high, shape)
@@ -166,9 +166,9 @@ def uniform(
     """Values from [low, high)."""
     dtype = _float_dtype(dtype)
     unit = np.asarray((generator or default_generator()).uniform(as_shape(shape), dtypes.working(dtype)))
-    if dtype.itemsize == 2:  # rounding up must not reach 1
-        steps = 2 ** (11 if dtype == dtypes.float16 else 8)
-        unit = np.floor(unit * steps) / steps
+    if dtype.itemsize == 2:  # a value that is rounded up to `high` wraps round
+        values = np.asarray(unit * float(high - low) + float(low)).astype(dtype)
+        return placed(np.where(values == dtype.type(high), dtype.type(low), values), device)
     return _scaled(unit, high - low, low, dtype, device)
 
 
@@ -182,7 +182,7 @@ def normal(
     generator: Generator | None = None,
 ) -> Any:
     dtype = _float_dtype(dtype)
-    unit = (generator or default_generator()).normal(as_shape(shape), dtypes.working(dtype))
+    unit = (generator or default_generator()).normal_for(as_shape(shape), dtype)
     return _scaled(unit, std, mean, dtype, device)
 
 
@@ -199,8 +199,8 @@ def fill_normal(
 ) -> Any:
     """`fill` with normal values, which are drawn for `device`."""
     source, dtype = generator or default_generator(), _float_dtype(target._spec.dtype)
-    units = source.normal if ops.is_contiguous(target) else source.scattered_normal
-    return fill(target, lambda shape: _scaled(units(shape, dtypes.working(dtype)), std, mean, dtype, device))
+    units = partial(source.normal_for, dtype=dtype, row_major=ops.is_contiguous(target))
+    return fill(target, lambda shape: _scaled(units(shape), std, mean, dtype, device))
 
 
 def _scaled(units: np.ndarray, factor: float, shift: float, dtype: DType, device: Any) -> Any:
@@ -239,11 +239,12 @@ def categorical(
 ) -> Any:
     """`count` indices along the last axis, drawn in proportion to `weights`: (..., classes) -> (..., count)."""
     with arrays_of(weights) as (xp, values):
-        chosen = _drawn_classes(xp, values.astype(np.float64), count, replace, generator or default_generator())
+        order = common_order(weights._spec.shape, [weights._spec.public])
+        chosen = _drawn_classes(xp, values.astype(np.float64), count, replace, generator or default_generator(), order)
         return adopt(chosen.copy(), weights._result)
 
 
-def _drawn_classes(xp: Any, values: Any, count: int, replace: bool, generator: Generator) -> Any:
+def _drawn_classes(xp: Any, values: Any, count: int, replace: bool, generator: Generator, order: Shape) -> Any:
     if not (xp.isfinite(values) & (values >= 0)).all() & (values.sum(-1) > 0).all():
         raise ValueError("Weights to draw from must be finite and not negative, with a positive sum.")
     if replace and count > 1:
@@ -252,7 +253,8 @@ def _drawn_classes(xp: Any, values: Any, count: int, replace: bool, generator: G
         return insertion_places(bounds / bounds[:, -1:], draws, "right").reshape(*values.shape[:-1], count)
     if count > values.shape[-1]:
         raise ValueError(f"Can't draw {count} of {values.shape[-1]} classes without replacement.")
-    race = values / -xp.log1p(-xp.asarray(generator.uniform(values.shape, dtypes.float64)))  # the exponential race
+    draws = generator.uniform(tuple(values.shape[axis] for axis in order), dtypes.float64).transpose(np.argsort(order))
+    race = values / -xp.log1p(-xp.asarray(draws))  # the exponential race
     return race.argmax(-1, keepdims=True) if count == 1 else (-race).argsort(-1, kind="stable")[..., :count]
 
 
@@ -267,11 +269,16 @@ def dropout(
         raise ValueError(f"A dropout rate must be from 0 to 1, not {rate}.")
     if rate in (0, 1):
         return ops.multiply(x, 0.0) if rate else x
+    return _dropped(mask_for(x, 1 - rate, shape=shape, generator=generator), x, 1 / (1 - rate))
+
+
+def mask_for(
+    x: BaseTensor, probability: float, *, shape: Sequence[int] | None = None, generator: Generator | None = None
+) -> Any:
+    """Booleans beside `x`, True with `probability`: of `shape`, or one for each element in the order of its memory."""
     generator, spec = generator or default_generator(), x._spec.public
     mask = generator.mask if spec.device is CPU else partial(generator.keyed_mask, device=spec.device)
-    if shape is None and not spec.contiguous:  # draw in the order of memory
-        order = common_order(spec.shape, [spec])
-        keep = ops.moveaxis(mask(tuple(spec.shape[axis] for axis in order), 1 - rate), tuple(range(spec.rank)), order)
-    else:
-        keep = mask(spec.shape if shape is None else as_shape(shape), 1 - rate)
-    return _dropped(keep, x, 1 / (1 - rate))
+    if shape is not None or spec.contiguous:
+        return mask(spec.shape if shape is None else as_shape(shape), probability)
+    order = common_order(spec.shape, [spec])
+    return ops.moveaxis(mask(tuple(spec.shape[axis] for axis in order), probability), tuple(range(spec.rank)), order)

@@ -55,7 +55,7 @@ class LSTMSequence(Recurrence):
 
     differentiable = 3
     reads = ((0, 1, 2, 3, 4, OUTPUT - 3, OUTPUT - 4, OUTPUT - 5),) * 4
-    precision = "full"
+    precision = "wide"
 
     def result_dtypes(self, projected: Spec, *_: Spec | None) -> tuple[DType, ...]:
         return (projected.dtype,) * 6

@@ -105,14 +105,23 @@ class Twister(Generator):
     def normal(self, shape: Shape, dtype: DType) -> np.ndarray:
         count = math.prod(shape)
         if count < _BLOCK:
-            return self.scattered_normal(shape, dtype)
+            return self._normal_pairs(shape, dtype)
         values = self.uniform((count,), dtype)
         _box_muller(values[: count - count % _BLOCK])
         if count % _BLOCK:
             values[-_BLOCK:] = _box_muller(self.uniform((_BLOCK,), dtype))
         return values.reshape(shape)
 
-    def scattered_normal(self, shape: Shape, dtype: DType) -> np.ndarray:
+    def normal_for(self, shape: Shape, dtype: DType, *, row_major: bool = True) -> np.ndarray:
+        count, wide = math.prod(shape), dtypes.working(dtype)
+        if not row_major:
+            return self._normal_pairs(shape, wide)
+        if dtype == wide or count < _BLOCK or not count % _BLOCK:
+            return self.normal(shape, wide)
+        blocks = self.normal((count - count % _BLOCK + _BLOCK,), wide)  # for 16 bits, no part of a block is drawn
+        return np.concatenate([blocks[: count - _BLOCK], blocks[-_BLOCK:]]).reshape(shape)
+
+    def _normal_pairs(self, shape: Shape, dtype: DType) -> np.ndarray:
         """Pair by pair in float64. A value that is left over serves the next such draw."""
         count, spare = math.prod(shape), [] if self._spare is None else [self._spare]
         turns, units = self.uniform(((count - len(spare) + 1) // 2, 2), dtypes.float64).T

@@ -81,14 +81,13 @@ class Optimizer:
         raise NotImplementedError(f"{type(self).__name__} must define step().")
 
     def state_dict(self) -> dict[str, Any]:
-        """`{"state": {index: slots}, "param_groups": [...]}`, parameters by index. The tensors are the live ones."""
+        """`{"state": {index: slots}, "param_groups": [...]}`, parameters by index. The slots are the live ones."""
         index: dict[int, int] = {}
         for place, param in enumerate(self._parameters()):
             index.setdefault(id(param), place)
         return {
             "state": {
-                index[id(key)] if isinstance(key, BaseTensor) else key: dict(slots) if type(slots) is dict else slots
-                for key, slots in self.state.items()
+                index[id(key)] if isinstance(key, BaseTensor) else key: slots for key, slots in self.state.items()
             },
             "param_groups": [
                 {**_options(group), "params": [index[id(param)] for param in group["params"]]}
@@ -115,7 +114,22 @@ class Optimizer:
             group.update(deepcopy(_options(saved)))
 
     def _restore(self, slots: Any, param: BaseTensor, index: int) -> Any:
-        return _copied_for(param, slots)
+        return self._fitted(param, slots)
+
+    def _fitted(self, param: BaseTensor, value: Any) -> Any:
+        """Saved state, with its tensors made fit for `param`."""
+        if isinstance(value, BaseTensor):
+            return self._fitted_tensor(param, value)
+        if isinstance(value, dict):
+            return {key: deepcopy(item) if key == "step" else self._fitted(param, item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._fitted(param, item) for item in value]
+        return value
+
+    def _fitted_tensor(self, param: BaseTensor, value: BaseTensor) -> Any:
+        dtype = ops.dtype(param) if dtypes.is_floating(ops.dtype(value)) else ops.dtype(value)
+        own = ops.asarray(ops.borrow(value), dtype=dtype, device=ops.device(param), copy=True)
+        return ops.as_class(own, param._result)
 
     def __repr__(self) -> str:
         lines = [f"{type(self).__name__} ("]
@@ -127,18 +141,6 @@ class Optimizer:
 
 def _options(group: Group) -> Group:
     return {name: value for name, value in group.items() if name != "params"}
-
-
-def _copied_for(param: BaseTensor, value: Any) -> Any:
-    if isinstance(value, BaseTensor):
-        dtype = ops.dtype(param) if dtypes.is_floating(ops.dtype(value)) else ops.dtype(value)
-        own = ops.asarray(ops.borrow(value), dtype=dtype, device=ops.device(param), copy=True)
-        return ops.as_class(own, param._result)
-    if isinstance(value, dict):
-        return {key: _copied_for(param, item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_copied_for(param, item) for item in value]
-    return value
 
 
 class RuleOptimizer(Optimizer):
@@ -163,12 +165,35 @@ class RuleOptimizer(Optimizer):
                 loss = closure()
         for group in self.param_groups:
             params = [param for param in group["params"] if param._grad is not None]
-            if slots := self._slots(group):
-                for step, rows in self._advance(params, slots).items():
-                    self._update(rows, group, step)
+            if len({(param._storage, param._offset) for param in params}) == len(params):
+                self._step(params, group)
             else:
-                self._update([(param, param._grad) for param in params], group, 1)
+                self._step_in_turn(params, group)
         return loss
+
+    def _step(self, params: Sequence[BaseTensor], group: Group) -> None:
+        if slots := self._slots(group):
+            for step, rows in self._advance(params, slots).items():
+                self._update(rows, group, step)
+        else:
+            self._update([(param, param._grad) for param in params], group, 1)
+
+    def _step_in_turn(self, params: Sequence[BaseTensor], group: Group) -> None:
+        """For parameters that are listed twice or share memory: each update sees the one before it."""
+        unstarted = {id(param) for param in params if not self._counts_steps and not self.state.get(param)}
+        for param in params:
+            if id(param) in unstarted:  # each listing takes a first step
+                self.state.pop(param, None)
+            self._step([param], group)
+
+    def _count(self, param: BaseTensor, state: dict[str, Any], change: int) -> int:
+        """Add to the parameter's count of steps, and return it."""
+        step = state["step"] = int(state.get("step", 0)) + change
+        return step
+
+    def _held(self, number: float) -> Any:
+        """One of `NUMBERS`, as the state holds it."""
+        return number
 
     def _advance(self, params: Sequence[BaseTensor], slots: Mapping[str, float]) -> dict[int, list[list[Any]]]:
         """Count a step for each parameter, and return the rule's rows by step. Without a count, that is 1 or 2."""
@@ -177,9 +202,7 @@ class RuleOptimizer(Optimizer):
         for param in params:
             state = self.state[param]
             row = [param, param._grad]
-            step = int(state.get("step", 0)) + 1 if self._counts_steps else 2
-            if self._counts_steps:
-                state["step"] = step
+            step = self._count(param, state, 1) if self._counts_steps else 2
             for name in slots:
                 slot = state.get(name)
                 if slot is None:
@@ -201,7 +224,7 @@ class RuleOptimizer(Optimizer):
         for state, name in created:
             del state[name]
         for param in params if self._counts_steps else ():
-            self.state[param]["step"] -= 1
+            self._count(param, self.state[param], -1)
 
     def _set_numbers(self, rows: rules.Rows, **numbers: float) -> None:
         """Store numbers in the state of the rows' parameters, to be put back if a recorded step fails."""
@@ -209,7 +232,7 @@ class RuleOptimizer(Optimizer):
             state = self.state[row[0]]
             if engine.recorder is not None:
                 engine.recorder.on_failure(partial(_put_back, state, {name: state.get(name) for name in numbers}))
-            state.update(numbers)
+            state.update({name: self._held(number) for name, number in numbers.items()})
 
     def _restore(self, slots: Any, param: BaseTensor, index: int) -> Any:
         numbers = {name: _number(slots[name]) for name in NUMBERS if name in slots}
@@ -221,7 +244,7 @@ class RuleOptimizer(Optimizer):
                     f"The saved {name} of parameter {index} has shape {ops.shape(slot)}, but the parameter has "
                     f"{ops.shape(param)}. Was it saved for another model?"
                 )
-        return {**_copied_for(param, slots), **numbers}
+        return {**self._fitted(param, slots), **{name: self._held(number) for name, number in numbers.items()}}
 
 
 def _number(value: Any) -> Any:

@@ -122,7 +122,7 @@ class NAdam(RuleOptimizer):
 
     def _update(self, rows: Rows, group: Group, step: int) -> None:
         momentum = rules.nadam_momentum(step, group["betas"][0], group["momentum_decay"])
-        product = self.state[rows[0][0]].get("mu_product", 1.0) * momentum
+        product = float(self.state[rows[0][0]].get("mu_product", 1.0)) * momentum
         self._set_numbers(rows, mu_product=product)
         options = _given(group, "lr", "betas", "eps", "momentum_decay")
         rules.nadam(rows, step=step, momentum_product=product, **options, **_common(group))
@@ -224,8 +224,11 @@ class SparseAdam(RuleOptimizer):
     def _update(self, rows: Rows, group: Group, step: int) -> None:
         options = _given(group, "lr", "betas", "eps")
         for row in rows:
-            (used,) = ops.nonzero(ops.any(row[1], axis=tuple(range(1, ops.ndim(row[1])))))
+            (used,) = ops.nonzero(self._used_rows(row[0], row[1]))
             rules.on_rows(rules.adam, row, used, step=step, eps_before_debias=True, **options, **_common(group))
+
+    def _used_rows(self, param: BaseTensor, grad: BaseTensor) -> Any:
+        return ops.any(grad, axis=tuple(range(1, ops.ndim(grad))))
 
 
 class ASGD(RuleOptimizer):
@@ -243,9 +246,9 @@ class ASGD(RuleOptimizer):
 
     def _update(self, rows: Rows, group: Group, step: int) -> None:
         state, lr, decay = self.state[rows[0][0]], group["lr"], group["lambd"]
-        rate, common = state.get("eta", lr), _common(group)
+        rate, common = float(state.get("eta", lr)), _common(group)
         common["shrink"] = decay * rate
-        rules.asgd(rows, lr=rate, gain=state.get("mu", 1.0), **common)
+        rules.asgd(rows, lr=rate, gain=float(state.get("mu", 1.0)), **common)
         self._set_numbers(rows, eta=lr / (1 + decay * lr * step) ** group["alpha"], mu=1 / max(1, step - group["t0"]))
 
 

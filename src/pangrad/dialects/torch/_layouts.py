@@ -127,5 +127,5 @@ def no_order(x: BaseTensor) -> None:
 # For the functions of `torch` whose results the engine would lay out otherwise.
 RESULT_ORDERS: dict[str, Callable[[BaseTensor], Shape | None]] = {
     **dict.fromkeys(("flip", "fliplr", "flipud", "sort", "argsort", "diff", "index_fill", "isclose"), order_of),
-    **dict.fromkeys(("masked_fill", "tril", "triu", "renorm"), no_order),
+    **dict.fromkeys(("masked_fill", "tril", "triu", "renorm", "logcumsumexp"), no_order),
 }

@@ -13,6 +13,7 @@ from pangrad.core import dtypes
 from pangrad.core.errors import AutogradError, DTypeError
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import declaring
+from pangrad.dialects.torch._autocast import under_autocast
 from pangrad.dialects.torch._layouts import RESULT_ORDERS, giving
 from pangrad.dialects.torch._tensor import Tensor
 
@@ -68,6 +69,7 @@ def declare(
     takes_dim = code is not None and "dim" in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     for name in names.split():
         form = giving(RESULT_ORDERS[name], body) if name in RESULT_ORDERS else body
+        form = under_autocast(name, form)
         full = with_common_keywords(form, name)
         full.__module__ = "torch"
         if function:

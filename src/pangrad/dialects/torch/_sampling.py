@@ -28,12 +28,7 @@ from pangrad.ops.arrays import arrays_of
 
 
 def _uniform(shape: Any, low: Any = 0.0, high: Any = 1.0, *, dtype: Any, device: Device, generator: Any = None) -> Any:
-    """16-bit values are rounded from float32 ones, and one that reaches `high` wraps round."""
-    drawing = {"generator": generator_for(device, generator), "device": device}
-    if dtype is None or dtype.itemsize > 2:
-        return random.uniform(shape, low, high, dtype=dtype, **drawing)
-    values = ops.astype(random.uniform(shape, low, high, dtype=dtypes.float32, **drawing), dtype)
-    return ops.where(ops.equal(values, high), low, values)
+    return random.uniform(shape, low, high, dtype=dtype, generator=generator_for(device, generator), device=device)
 
 
 def _normal(shape: Any, mean: Any = 0.0, std: Any = 1.0, *, dtype: Any, device: Device, generator: Any = None) -> Any:
@@ -128,8 +123,7 @@ def bernoulli_(self: Tensor, p: Any = 0.5, *, generator: Any = None) -> Any:
     if isinstance(p, BaseTensor):
         chances = ops.permute_dims(ops.broadcast_to(p, self._spec.shape), order_of(self) or range(self._spec.rank))
         return random.fill(self, lambda _: random.bernoulli(chances, generator=generator))
-    mask = generator.mask if target is CPU else partial(generator.keyed_mask, device=target)
-    return random.fill(self, lambda shape: mask(shape, p))
+    return ops.write(self, random.mask_for(self, p, generator=generator))
 
 
 @operation()
@@ -208,7 +202,8 @@ def log_normal_(self: Tensor, mean: float = 1.0, std: float = 2.0, *, generator:
 
     def draw(shape: Shape) -> Any:
         return from_host(
-            np.asarray(np.exp(generator.scattered_normal(shape, dtypes.float64) * std + mean)), self._spec.dtype
+            np.asarray(np.exp(generator.normal_for(shape, dtypes.float64, row_major=False) * std + mean)),
+            self._spec.dtype,
         )
 
     return random.fill(self, draw)

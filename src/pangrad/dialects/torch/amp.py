@@ -1,30 +1,28 @@
-"""Mixed precision on a GPU. The CPU keeps full precision under `autocast`, so its gradients need no scaling."""
+"""Mixed precision, and the scaling that keeps its gradients in range."""
 
 from __future__ import annotations
 
 import copy
 import functools
-from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, ContextDecorator, nullcontext
 from typing import Any, Self
 
-from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import gpu_count
-from pangrad.core.state import state
+from pangrad.core.dtypes import DType
 from pangrad.dialects.declare import paths
+from pangrad.dialects.torch._autocast import called_in
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import DTYPES, element_type
+from pangrad.ops.precision import SIXTEEN_BITS, Narrowing, narrowed, narrowing
 from pangrad.optim.clipping import gradients_of
 from pangrad.optim.scaling import LossScale
 
 __all__ = ["GradScaler", "autocast", "custom_bwd", "custom_fwd", "is_autocast_available"]
 
-_SIXTEEN_BITS = (dtypes.float16, dtypes.bfloat16)
 
-
-def _is_present_gpu(device_type: Any) -> bool:
-    return str(device_type).startswith("cuda") and gpu_count() > 0
+def _is_present(device_type: Any) -> bool:
+    return str(device_type) == "cpu" or (str(device_type).startswith("cuda") and gpu_count() > 0)
 
 
 class autocast(ContextDecorator):
@@ -43,9 +41,10 @@ class autocast(ContextDecorator):
 
     def __enter__(self) -> Self:
         context: AbstractContextManager[None] = nullcontext()
-        if _is_present_gpu(self.device):
+        if _is_present(self.device):
             dtype = element_type(self.fast_dtype)
-            context = ops.autocast(dtype, enabled=self._enabled and dtype in _SIXTEEN_BITS)
+            chosen = dtype if self._enabled and dtype in SIXTEEN_BITS else None
+            context = narrowed(narrowing()._replace(**{"cpu" if self.device == "cpu" else "gpu": chosen}))
         context.__enter__()
         self._entered.append(context)
         return self
@@ -58,40 +57,21 @@ def is_autocast_available(device_type: str) -> bool:
     return device_type in ("cpu", "cuda")
 
 
+def _type_on(device_type: str) -> DType | None:
+    return {"cpu": narrowing().cpu, "cuda": narrowing().gpu}.get(device_type)
+
+
 def is_autocast_enabled(device_type: str = "cuda") -> bool:
-    return device_type == "cuda" and state.autocast is not None
+    return _type_on(device_type) is not None
 
 
 def get_autocast_dtype(device_type: str) -> Any:
-    if device_type == "cpu":
-        return DTYPES[dtypes.bfloat16]
-    current = ops.autocast_dtype()
-    return DTYPES[dtypes.float16 if current is None else current]
+    current, usual = _type_on(device_type), dtypes.bfloat16 if device_type == "cpu" else dtypes.float16
+    return DTYPES[usual if current is None else current]
 
 
 def get_autocast_gpu_dtype() -> Any:
     return get_autocast_dtype("cuda")
-
-
-def _called_in(dtype: Any, function: Callable[..., Any], args: Iterable[Any], kwargs: dict[str, Any]) -> Any:
-    """With autocast off, and the tensors that it would convert in `dtype`."""
-
-    def cast(x: Any) -> Any:
-        eligible = isinstance(x, Tensor) and x.is_cuda and x._spec.dtype in (dtypes.float32, *_SIXTEEN_BITS)
-        return ops.astype(x, dtype, copy=False) if eligible else x
-
-    with ops.autocast(enabled=False):
-        return function(*map(cast, args), **{name: cast(value) for name, value in kwargs.items()})
-
-
-def in_float32(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`function`, which under autocast takes its tensors in float32."""
-
-    @functools.wraps(function)
-    def widened(*args: Any, **kwargs: Any) -> Any:
-        return _called_in(dtypes.float32, function, args, kwargs) if state.autocast else function(*args, **kwargs)
-
-    return widened
 
 
 def custom_fwd(fwd: Any = None, *, device_type: str = "cuda", cast_inputs: Any = None) -> Any:
@@ -100,10 +80,10 @@ def custom_fwd(fwd: Any = None, *, device_type: str = "cuda", cast_inputs: Any =
 
     @functools.wraps(fwd)
     def forward(context: Any, *args: Any, **kwargs: Any) -> Any:
-        context._autocast_dtype = ops.autocast_dtype() if cast_inputs is None else None
+        context._narrowing = narrowing() if cast_inputs is None else Narrowing()
         if cast_inputs is None or not is_autocast_enabled(device_type):
             return fwd(context, *args, **kwargs)
-        return _called_in(element_type(cast_inputs), fwd, (context, *args), kwargs)
+        return called_in(element_type(cast_inputs), fwd, (context, *args), kwargs)
 
     return forward
 
@@ -114,7 +94,7 @@ def custom_bwd(bwd: Any = None, *, device_type: str = "cuda") -> Any:
 
     @functools.wraps(bwd)
     def backward(context: Any, *grads: Any) -> Any:
-        with nullcontext() if context._autocast_dtype is None else ops.autocast(context._autocast_dtype):
+        with narrowed(context._narrowing):
             return bwd(context, *grads)
 
     return backward
@@ -125,7 +105,7 @@ _SAVED |= {"growth_interval": "interval", "_growth_tracker": "good_steps"}
 
 
 class GradScaler:
-    """Without a GPU, it behaves as the original's does when it is disabled."""
+    """One for an absent GPU is disabled."""
 
     def __init__(
         self,
@@ -136,7 +116,7 @@ class GradScaler:
         growth_interval: int = 2000,
         enabled: bool = True,
     ) -> None:
-        self._enabled = bool(enabled) and _is_present_gpu(device)
+        self._enabled = bool(enabled) and _is_present(device)
         self._loss_scale = LossScale(float(init_scale), growth_factor, backoff_factor, growth_interval)
         # By the optimizer's id, since the last update.
         self._finite: dict[int, list[Any]] = {}

@@ -73,7 +73,7 @@ class _GpuGenerator(Generator):
 
     _native = ops.random.Generator
     uniform, normal, integers = _native.uniform, _native.normal, _native.integers
-    permutation, mask, scattered_normal = _native.permutation, _native.mask, _native.scattered_normal
+    permutation, mask, normal_for = _native.permutation, _native.mask, _native.normal_for
 
     def __init__(self, device: Any) -> None:
         self.device = DEVICES[device_for(device)]

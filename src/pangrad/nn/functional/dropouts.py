@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from pangrad import ops
-from pangrad.core.device import CPU
 from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import Shape
 from pangrad.core.tensor import BaseTensor
@@ -50,16 +49,15 @@ def _channel_dropout(name: str, rank: int) -> Function:
 dropout1d, dropout2d, dropout3d = for_each_rank(_channel_dropout, "dropout{}d")
 
 
-def _alpha_dropout(x: BaseTensor, p: float, shape: Shape) -> Any:
+def _alpha_dropout(x: BaseTensor, p: float, shape: Shape | None = None) -> Any:
     gain = 0.0 if p == 1 else ((1 - p) * (1 + p * _SELU_FLOOR**2)) ** -0.5
-    generator, device = ops.random.default_generator(), ops.device(x)
-    keep = generator.mask(shape, 1 - p) if device is CPU else generator.keyed_mask(shape, 1 - p, device)
+    keep = ops.random.mask_for(x, 1 - p, shape=shape)
     return _alpha_dropped(keep, x, gain, -gain * p * _SELU_FLOOR)
 
 
 def alpha_dropout(input: BaseTensor, p: float = 0.5, training: bool = False, inplace: bool = False) -> Any:
     """Dropout that keeps a zero mean and unit variance, for use with SELU."""
-    return run(_alpha_dropout, inplace, input, p, ops.shape(input)) if check_rate(p) and training else input
+    return run(_alpha_dropout, inplace, input, p) if check_rate(p) and training else input
 
 
 def feature_alpha_dropout(input: BaseTensor, p: float = 0.5, training: bool = False, inplace: bool = False) -> Any:

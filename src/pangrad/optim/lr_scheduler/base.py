@@ -19,11 +19,18 @@ def per_group(optimizer: Optimizer, name: str, value: Any) -> list[Any]:
     return list(value)
 
 
+def attributes_of(function: Callable[..., float] | None) -> dict[str, Any] | None:
+    """What is saved of a callable object."""
+    return dict(getattr(function, "__dict__", ())) or None
+
+
 class LRScheduler:
     """Sets an optimizer's rates: at once when it is made, then at each `step()`. A subclass defines `get_lr`.
 
     `last_epoch` counts calls of `step`, whether they come after each epoch or each batch.
     """
+
+    _is_initial = False
 
     def __init__(self, optimizer: Optimizer, last_epoch: int = -1) -> None:
         if not hasattr(optimizer, "param_groups"):
@@ -58,6 +65,9 @@ class LRScheduler:
     def step(self, epoch: Any = None) -> None:
         """Move on by one, or jump to `epoch`."""
         self._step_count += 1
+        self._move(epoch)
+
+    def _move(self, epoch: Any) -> None:
         self.last_epoch = self.last_epoch + 1 if epoch is None else epoch
         self._set_rates(self.get_lr() if epoch is None else self._get_closed_form_lr())
 
@@ -88,8 +98,7 @@ class LambdaLR(LRScheduler):
         return [base * factor(self.last_epoch) for base, factor in zip(self.base_lrs, self.lr_lambdas, strict=True)]
 
     def state_dict(self) -> dict[str, Any]:
-        attributes = [dict(getattr(factor, "__dict__", ())) or None for factor in self.lr_lambdas]
-        return {**super().state_dict(), "lr_lambdas": attributes}
+        return {**super().state_dict(), "lr_lambdas": list(map(attributes_of, self.lr_lambdas))}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         super().load_state_dict({**state_dict, "lr_lambdas": self.lr_lambdas})
@@ -112,6 +121,9 @@ class _Combined(LRScheduler):
             raise ValueError(f"{type(self).__name__} takes one or more schedulers, all of the same optimizer.")
         self.optimizer, self._schedulers = optimizer, list(schedulers)
         self._last_lr = self._rates()
+
+    def _move(self, epoch: Any) -> None:
+        self.step(epoch)
 
     def state_dict(self) -> dict[str, Any]:
         return {**super().state_dict(), "_schedulers": [scheduler.state_dict() for scheduler in self._schedulers]}
@@ -140,15 +152,17 @@ class SequentialLR(_Combined):
 
     def _start(self) -> None:
         self.last_epoch = max(self.last_epoch, 0)
-        self._schedulers[0]._start()
+        self._schedulers[bisect_right(self._milestones, 0)]._start()
         self._last_lr = self._rates()
 
     def step(self, epoch: Any = None) -> None:
         self.last_epoch = self.last_epoch + 1 if epoch is None else epoch
         index = bisect_right(self._milestones, self.last_epoch)
         elapsed = self.last_epoch - (self._milestones[index - 1] if index else 0)
-        if elapsed == 0 or epoch is not None:
+        if epoch is not None:
             self._schedulers[index].step(elapsed)
+        elif elapsed == 0:
+            self._schedulers[index]._move(0)
         else:
             self._schedulers[index].step()
         self._last_lr = self._rates()

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pangrad.optim import schedules
-from pangrad.optim.lr_scheduler.base import LRScheduler, per_group
+from pangrad.optim.lr_scheduler.base import LRScheduler, attributes_of, per_group
 from pangrad.optim.optimizer import Group, Optimizer
 
 PerGroup = float | Sequence[float]
@@ -26,6 +26,22 @@ def _set_momentum(group: Group, momentum: float) -> None:
         group["betas"] = (momentum, *group["betas"][1:])
     else:
         group["momentum"] = momentum
+
+
+def _phases(ends: Sequence[float]) -> list[dict[str, Any]]:
+    """For each phase of one cycle, its last step, and the options of a group between which it moves."""
+    rates = ["initial_lr", "max_lr", *["initial_lr"] * (len(ends) - 2), "min_lr"]
+    momenta = ["max_momentum", "base_momentum", "max_momentum", "max_momentum"]
+    return [
+        {
+            "end_step": end,
+            "start_lr": rates[place],
+            "end_lr": rates[place + 1],
+            "start_momentum": momenta[place],
+            "end_momentum": momenta[place + 1],
+        }
+        for place, end in enumerate(ends)
+    ]
 
 
 class OneCycleLR(LRScheduler):
@@ -50,7 +66,8 @@ class OneCycleLR(LRScheduler):
             raise ValueError(f"OneCycleLR's anneal_strategy is 'cos' or 'linear', not {anneal_strategy!r}.")
         self.total_steps, self.cycle_momentum, self._anneal_func_type = total_steps, cycle_momentum, anneal_strategy
         rise = pct_start * total_steps
-        self._ends = [rise - 1, 2 * rise - 2, total_steps - 1] if three_phase else [rise - 1, total_steps - 1]
+        ends = [rise - 1, 2 * rise - 2, total_steps - 1] if three_phase else [rise - 1, total_steps - 1]
+        self._schedule_phases = _phases(ends)
         if cycle_momentum:
             _require_momentum(self, optimizer)
         if last_epoch == -1:
@@ -64,22 +81,31 @@ class OneCycleLR(LRScheduler):
                 group["min_lr"] = group["initial_lr"] / final_div_factor
         super().__init__(optimizer, last_epoch)
 
-    def _between(self, low: float, high: float, final: float) -> float:
-        """The value now, on a path from `low` to `high`, in three phases back to `low`, and on to `final`."""
-        values = [low, high, low, final] if len(self._ends) == 3 else [low, high, final]
-        phase = next((i for i, end in enumerate(self._ends) if self.last_epoch <= end), len(self._ends) - 1)
-        start = self._ends[phase - 1] if phase else 0
-        length = self._ends[phase] - start
+    def _now(self, group: Group, option: str) -> float:
+        """The group's "lr" or "momentum" at this step."""
+        start, phases = 0, self._schedule_phases
+        for phase in phases:
+            if self.last_epoch <= phase["end_step"] or phase is phases[-1]:
+                break
+            start = phase["end_step"]
+        length = phase["end_step"] - start
         anneal = schedules.cosine_between if self._anneal_func_type == "cos" else schedules.linear_between
-        return anneal(values[phase], values[phase + 1], (self.last_epoch - start) / length if length else 1.0)
+        share = (self.last_epoch - start) / length if length else 1.0
+        return anneal(group[phase[f"start_{option}"]], group[phase[f"end_{option}"]], share)
 
     def get_lr(self) -> list[float]:
         if self.last_epoch > self.total_steps:
             raise ValueError(f"Tried to step {self.last_epoch} times, but OneCycleLR has {self.total_steps} steps.")
         groups = self.optimizer.param_groups
         for group in groups if self.cycle_momentum else ():
-            _set_momentum(group, self._between(group["max_momentum"], group["base_momentum"], group["max_momentum"]))
-        return [self._between(group["initial_lr"], group["max_lr"], group["min_lr"]) for group in groups]
+            _set_momentum(group, self._now(group, "momentum"))
+        return [self._now(group, "lr") for group in groups]
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        state = dict(state_dict)
+        if "_ends" in state:  # as earlier releases saved the phases
+            state["_schedule_phases"] = _phases(state.pop("_ends"))
+        super().load_state_dict(state)
 
 
 class CyclicLR(LRScheduler):
@@ -109,9 +135,22 @@ class CyclicLR(LRScheduler):
         self.total_size = float(step_size_up + (step_size_up if step_size_down is None else step_size_down))
         self.step_ratio = step_size_up / self.total_size
         self.mode, self.gamma, self.scale_mode, self.cycle_momentum = mode, gamma, scale_mode, cycle_momentum
+        if scale_fn is None:
+            self.scale_mode = "iterations" if mode == "exp_range" else "cycle"
         self._scale_fn_custom = scale_fn
         super().__init__(optimizer, last_epoch)
         self.base_lrs = base_lrs
+
+    def state_dict(self) -> dict[str, Any]:
+        return {**super().state_dict(), "_scale_fn_custom": attributes_of(self._scale_fn_custom)}
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        attributes = state_dict.get("_scale_fn_custom")
+        if attributes and self._scale_fn_custom is None:
+            raise ValueError("The saved CyclicLR had a scale_fn; make this one with it too.")
+        super().load_state_dict({**state_dict, "_scale_fn_custom": self._scale_fn_custom})
+        if attributes:
+            vars(self._scale_fn_custom).update(attributes)
 
     def _scale(self, cycle: int) -> float:
         if self._scale_fn_custom is not None:
@@ -147,6 +186,9 @@ class CosineAnnealingWarmRestarts(LRScheduler):
 
     def step(self, epoch: Any = None) -> None:
         """Move on by one, or jump to `epoch`, which may be fractional."""
+        self._move(epoch)
+
+    def _move(self, epoch: Any) -> None:
         if epoch is None:
             epoch = self.last_epoch + 1
             self.T_cur = self.T_cur + 1 if epoch else 0

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 from pangrad import nn, ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import publish
+from pangrad.dialects.torch import _look_ups
+from pangrad.dialects.torch._autocast import under_autocast
 from pangrad.dialects.torch._placement import device_for
 from pangrad.dialects.torch._registry import naming
-from pangrad.dialects.torch.amp import in_float32
 from pangrad.dialects.torch.nn import _layouts, functional
-from pangrad.dialects.torch.nn._legacy import FLOAT32_LOSSES, GRAD_FNS, LOSSES, taking_old_reductions
+from pangrad.dialects.torch.nn._legacy import GRAD_FNS, LOSSES, taking_old_reductions
 from pangrad.dialects.torch.nn._module import Module
 from pangrad.nn import activations, convolution, dropout, linear, losses, normalization, pooling
 from pangrad.ops.windows import per_axis
@@ -46,7 +49,8 @@ class _ConvNd(convolution._Convolution, Module):
             self._init_as_base(*args, **kwargs)
         if self.padding == "same" and (self.transposed or max(self.stride) > 1):
             raise ValueError("padding='same' is not supported for strided or transposed convolutions")
-        # The original's layers read this when they come out of a pickle.
+        # The original's layers read these when they come out of a pickle.
+        vars(self)["transposed"] = self.transposed
         pairs = reversed(self._padding_for(self.kernel_size))
         self._reversed_padding_repeated_twice = [size for pair in pairs for size in pair]
 
@@ -135,6 +139,15 @@ class _Table(linear._Table, Module):
         return super()._changed(**defaults, **({"sparse": False} if isinstance(self, nn.Embedding) else {}))
 
 
+def _noting_look_ups(look_up: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(look_up)
+    def forward(self: _Table, input: BaseTensor, *args: Any, **kwargs: Any) -> Any:
+        rows = look_up(self, input, *args, **kwargs)
+        return _look_ups.noting(rows, self.weight, input, self.padding_idx) if self.sparse else rows
+
+    return forward
+
+
 class _ImplicitAxis(activations._AlongAxis, Module):
     def __init__(self, dim: Any = None) -> None:
         super().__init__(dim)
@@ -177,7 +190,8 @@ class ParameterDict(nn.ParameterDict, Module):
 
 _derive("container", "Sequential ModuleList ModuleDict")
 _derive("linear", "Identity Linear Bilinear")
-_derive("sparse", "Embedding EmbeddingBag", _Table)
+for _name in ("Embedding", "EmbeddingBag"):
+    _derive("sparse", _name, _Table, forward=_noting_look_ups(getattr(nn, _name).forward))
 _derive("conv", "ConvNd ConvTransposeNd", _ConvNd)
 _derive("pooling", "MaxPoolNd AvgPool2d AvgPool3d LPPoolNd AdaptiveAvgPoolNd AdaptiveMaxPoolNd")
 _derive("pooling", "AvgPool1d MaxUnpoolNd", _PoolOfTuples)
@@ -204,8 +218,14 @@ for _name, _, _order in LOSSES.values():
     _native = getattr(nn, _name)
     _base = _WeightedLoss if issubclass(_native, losses._WeightedLoss) else _Loss
     _derive("loss", _name, _base, __init__=taking_old_reductions(_native.__init__, 1, _order))
-for _name in ("HuberLoss", "CTCLoss", *(LOSSES[name][0] for name in FLOAT32_LOSSES if name in LOSSES)):
-    LAYERS[_name].forward = in_float32(LAYERS[_name].forward)
+_FUNCTIONS = {layer: name for name, (layer, _, _) in LOSSES.items()} | {
+    "HuberLoss": "huber_loss", "CTCLoss": "ctc_loss", "CosineSimilarity": "cosine_similarity", "RMSNorm": "rms_norm",
+    "AdaptiveAvgPool3d": "adaptive_avg_pool3d", "AdaptiveMaxPool3d": "adaptive_max_pool3d",
+    "MaxUnpool2d": "max_unpool2d", "MaxUnpool3d": "max_unpool3d",
+}  # fmt: skip
+for _name, _function in _FUNCTIONS.items():
+    LAYERS[_name].forward = under_autocast(_function, LAYERS[_name].forward)
+LAYERS["PReLU"].forward = lambda self, input: functional.prelu(input, self.weight)
 for (_, _names), _rule in _layouts.RULES.items():
     for _name in ranked(_names):
         LAYERS[_name].forward = _rule(LAYERS[_name].forward, place=1)

@@ -27,8 +27,6 @@ LOSSES = {
     "cosine_embedding_loss": ("CosineEmbeddingLoss", 3, f"margin {_OLD}"),
     "triplet_margin_loss": ("TripletMarginLoss", 3, f"margin p eps swap {_OLD}"),
 }
-# Those to which autocast gives float32. The engine sees to cross-entropy by itself.
-FLOAT32_LOSSES = ("huber_loss", "ctc_loss", *(name for name in LOSSES if name != "cross_entropy"))
 # The losses that are one op in PyTorch, and so give their name to the `grad_fn` that programs print.
 GRAD_FNS = {
     "nll_loss": "NllLossBackward0",

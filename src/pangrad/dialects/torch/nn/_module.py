@@ -43,7 +43,8 @@ class Module(nn.Module):
         state = super().__getstate__()
         if state.pop("_compiled_forward", None):  # it is bound to this module, so a copy must not call it
             del state["forward"]
-        return state
+        # The original's handles refer weakly to these tables, which a plain dict doesn't allow.
+        return state | {table: OrderedDict(state[table]) for table in (*hooks.TABLES, *_STATE_HOOKS)}
 
     def __setstate__(self, state: Mapping[str, Any]) -> None:
         super().__setstate__({**{table: {} for table in _STATE_HOOKS}, **state})

@@ -13,6 +13,8 @@ from pangrad.dialects.torch._placement import device_for
 from pangrad.dialects.torch.nn._layers import LAYERS, offer
 from pangrad.dialects.torch.nn._module import Module
 from pangrad.nn import recurrent
+from pangrad.nn.packing import PackedSequence
+from pangrad.ops.precision import cast, narrowing
 
 
 class RNNBase(recurrent.RNNBase, Module):
@@ -38,7 +40,14 @@ class RNN(nn.RNN, RNNBase):
 
 
 class LSTM(nn.LSTM, RNNBase):
-    pass
+    def forward(self, input: Any, hx: Any = None, **options: Any) -> tuple[Any, Any]:
+        """Under autocast the steps take float32, and the results are rounded."""
+        packed = isinstance(input, PackedSequence)
+        if (narrow := narrowing().on(ops.device(input.data if packed else input))) is None:
+            return super().forward(input, hx, **options)
+        outputs, last = super().forward(input, hx, **options)
+        outputs = outputs._replace(data=cast(outputs.data, narrow)) if packed else cast(outputs, narrow)
+        return outputs, tuple(cast(part, narrow) for part in last)
 
 
 class GRU(nn.GRU, RNNBase):
@@ -79,6 +88,12 @@ class MultiheadAttention(nn.MultiheadAttention, Module):
 
 class TransformerEncoderLayer(nn.TransformerEncoderLayer, Module):
     _nn = torch_nn
+
+    def __getstate__(self) -> dict[str, Any]:
+        """With the code for the activation that the original's inference reads."""
+        is_relu = self.activation is nn.functional.relu or isinstance(self.activation, nn.ReLU)
+        is_gelu = self.activation is nn.functional.gelu or isinstance(self.activation, nn.GELU)
+        return super().__getstate__() | {"activation_relu_or_gelu": 1 if is_relu else 2 if is_gelu else 0}
 
 
 class TransformerDecoderLayer(nn.TransformerDecoderLayer, Module):

@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING, Any
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.torch import _look_ups
+from pangrad.dialects.torch._autocast import under_autocast
 from pangrad.dialects.torch._registry import naming
 from pangrad.dialects.torch._types import Size
-from pangrad.dialects.torch.amp import in_float32
 from pangrad.dialects.torch.nn import _layouts, _windows
 from pangrad.dialects.torch.nn._attention import multi_head_attention_forward
-from pangrad.dialects.torch.nn._legacy import FLOAT32_LOSSES, GRAD_FNS, LOSSES, taking_old_reductions
+from pangrad.dialects.torch.nn._legacy import GRAD_FNS, LOSSES, taking_old_reductions
 from pangrad.nn import functional as native
 from pangrad.nn.functional import activations, shaping, tables
 from pangrad.ops import statistics
@@ -47,7 +48,8 @@ def embedding(
     sparse: bool = False,
 ) -> Any:
     """With `sparse` the gradient has the same values, but is still stored densely."""
-    return tables.embedding(input, weight, padding_idx, max_norm, norm_type, scale_grad_by_freq)
+    rows = tables.embedding(input, weight, padding_idx, max_norm, norm_type, scale_grad_by_freq)
+    return _look_ups.noting(rows, weight, input, padding_idx) if sparse else rows
 
 
 def embedding_bag(
@@ -63,10 +65,11 @@ def embedding_bag(
     include_last_offset: bool = False,
     padding_idx: int | None = None,
 ) -> Any:
-    return tables.embedding_bag(
+    bags = tables.embedding_bag(
         input, weight, offsets, max_norm, norm_type, scale_grad_by_freq, mode, per_sample_weights=per_sample_weights,
         include_last_offset=include_last_offset, padding_idx=padding_idx,
     )  # fmt: skip
+    return _look_ups.noting(bags, weight, input, padding_idx) if sparse else bags
 
 
 def pad(input: BaseTensor, pad: Sequence[int], mode: str = "constant", value: float | None = None) -> Any:
@@ -139,7 +142,7 @@ _NAMES |= {f"avg_pool{rank}d": _truncating(_NAMES[f"avg_pool{rank}d"]) for rank 
 _NAMES |= {name: rule(_NAMES[name]) for (name, _), rule in _layouts.RULES.items() if name}
 _NAMES |= {name: _along_axis(_NAMES[name]) for name in ("softmax", "softmin", "log_softmax")}
 _NAMES |= {name: taking_old_reductions(_NAMES[name], count, order) for name, (_, count, order) in LOSSES.items()}
-_NAMES |= {name: in_float32(_NAMES[name]) for name in (*FLOAT32_LOSSES, "cosine_similarity", "normalize", "pdist")}
+_NAMES |= {name: under_autocast(name, function) for name, function in _NAMES.items()}
 _NAMES |= {name: naming(_NAMES[name], label) for name, label in GRAD_FNS.items()}
 for _name in ("relu", "leaky_relu", "rrelu", "elu", "celu", "selu", "hardtanh", "threshold"):
     _NAMES[f"{_name}_"] = functools.partial(_NAMES[_name], inplace=True)

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, ClassVar
+
+import numpy as np
 
 from pangrad import ops, optim
 from pangrad.core import dtypes
 from pangrad.core.device import CPU
 from pangrad.core.errors import UnsupportedError
+from pangrad.core.host import adopt
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import publish
+from pangrad.dialects.torch import _look_ups
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.optim.optimizer import Optimizer
-from pangrad.optim.optimizer import NUMBERS
 
 __all__ = [
     "Optimizer", "SGD", "Adam", "AdamW", "Adamax", "NAdam", "RAdam", "Adagrad", "Adadelta", "RMSprop", "LBFGS",
@@ -23,16 +29,7 @@ _IMPLEMENTATION = {"foreach": None, "fused": None, "capturable": False, "differe
 _NATIVE_ONLY = ("rate_in_velocity", "debias", "eps_before_debias", "eps_on", "eps_inside_root", "initial_square")
 
 
-class _Slots(dict[str, Any]):
-    """A parameter's state. Its step count is held as a number, which is quick, and read as a tensor, as in PyTorch."""
-
-    def __getitem__(self, name: str) -> Any:
-        value = super().__getitem__(name)
-        return _as_tensor(value) if name == "step" and not isinstance(value, Tensor) else value
-
-
-def _as_tensor(number: Any) -> Any:
-    return ops.as_class(ops.full((), float(number), dtype=dtypes.float32, device=CPU), Tensor)
+_Slots = dict  # named in pickled optimizers of earlier releases
 
 
 class _FirstOrder(Optimizer):
@@ -45,20 +42,32 @@ class _FirstOrder(Optimizer):
         for name in options.keys() & _NATIVE_ONLY:
             raise TypeError(f"{type(self).__name__} got an unexpected keyword argument {name!r}")
         super().__init__(params, *args, **options)
-        self.state.default_factory = _Slots
         for settings in (self.defaults, *self.param_groups):
             settings.update({name: settings.get(name, value) for name, value in chosen.items()})
             for name in _NATIVE_ONLY:
                 settings.pop(name, None)
 
-    def state_dict(self) -> dict[str, Any]:
-        saved = super().state_dict()
-        for key, slots in saved["state"].items():
-            saved["state"][key] = {name: _as_tensor(x) if name in NUMBERS else x for name, x in slots.items()}
-        return saved
+    @cached_property
+    def _counters(self) -> dict[int, tuple[Tensor, memoryview]]:
+        """By a parameter's id, its "step" tensor and that tensor's memory, through which counting is quick."""
+        return {}
+
+    def _count(self, param: BaseTensor, state: dict[str, Any], change: int) -> int:
+        count, counter = state.get("step", 0), self._counters.get(id(param))
+        if counter is None or counter[0] is not count:
+            if not (isinstance(count, Tensor) and count.is_cpu and count.itemsize >= 4):
+                count = state["step"] = self._held(float(count))
+            counter = self._counters[id(param)] = count, ops.to_numpy(count).reshape(1).data
+        memory = counter[1]
+        memory[0] += change
+        return int(memory[0])
+
+    def _held(self, number: float) -> Tensor:
+        return adopt(np.array(number, np.promote_types(dtypes.default_float(), np.float32)), Tensor)
 
     def _restore(self, slots: Any, param: Any, index: int) -> Any:
-        return _Slots(super()._restore(slots, param, index))
+        restored = super()._restore(slots, param, index)  # type: ignore[misc]
+        return restored | {"step": slots["step"]} if isinstance(slots.get("step"), Tensor) else restored
 
 
 class SGD(_FirstOrder, optim.SGD):
@@ -70,7 +79,11 @@ class Adam(_FirstOrder, optim.Adam):
 
 
 class AdamW(Adam, optim.AdamW):
-    pass
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Its decay stays decoupled, also with the state of an `Adam`."""
+        super().load_state_dict(state_dict)
+        for group in self.param_groups:
+            group["decoupled_weight_decay"] = True
 
 
 class Adamax(_FirstOrder, optim.Adamax):
@@ -87,6 +100,13 @@ class RAdam(_FirstOrder, optim.RAdam):
 
 class Adagrad(_FirstOrder, optim.Adagrad):
     _lacks = ("capturable",)
+
+    def add_param_group(self, param_group: dict[str, Any]) -> None:
+        """Its state exists from the start."""
+        super().add_param_group(param_group)
+        for param in param_group["params"]:
+            total = optim.rules.new_slot(param, param_group["initial_accumulator_value"])
+            self.state[param] = {"step": self._held(0), "sum": total}
 
 
 class Adadelta(_FirstOrder, optim.Adadelta):
@@ -106,7 +126,14 @@ class Rprop(_FirstOrder, optim.Rprop):
 
 
 class SparseAdam(Optimizer, optim.SparseAdam):
-    pass
+    """A row that was looked up takes a step even if its gradient is zero, as one of a sparse gradient does."""
+
+    def add_param_group(self, param_group: dict[str, Any]) -> None:
+        super().add_param_group(param_group)
+        vars(self).setdefault("_logs", []).extend(map(_look_ups.watch, param_group["params"]))
+
+    def _used_rows(self, param: BaseTensor, grad: BaseTensor) -> Any:
+        return _look_ups.with_rows_looked_up(param, super()._used_rows(param, grad))
 
 
 class LBFGS(Optimizer, optim.LBFGS):

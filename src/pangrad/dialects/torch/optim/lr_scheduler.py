@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections import Counter
 from typing import Any
 
 from pangrad.dialects.declare import publish
@@ -11,9 +13,27 @@ __all__ = list(native.__all__)
 
 
 class LRScheduler(native.LRScheduler):
+    _get_lr_called_within_step = False  # people's own schedulers read it
+
     def __init__(self, *args: Any, verbose: Any = False, **options: Any) -> None:
         """Older programs pass `verbose`, which only made PyTorch print each change of rate."""
         super().__init__(*args, **options)
+
+    def _move(self, epoch: Any) -> None:
+        self._get_lr_called_within_step = True
+        try:
+            super()._move(epoch)
+        finally:
+            self._get_lr_called_within_step = False
+
+    def state_dict(self) -> dict[str, Any]:
+        """In the original's form, which its schedulers take in place of their own settings."""
+        state = super().state_dict()
+        if isinstance(self, native.MultiStepLR):
+            state["milestones"] = Counter(self.milestones)
+        elif isinstance(self, native.ReduceLROnPlateau):
+            state["mode_worse"] = math.inf if self.mode == "min" else -math.inf
+        return state
 
 
 _LRScheduler = LRScheduler

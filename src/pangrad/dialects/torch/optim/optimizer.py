@@ -7,6 +7,7 @@ from functools import wraps
 from typing import Any
 
 from pangrad import ops, optim
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import publish
 
 __all__ = ["Optimizer", "ParamsT", "required"]
@@ -30,6 +31,10 @@ class Optimizer(optim.Optimizer):
             if default is required and name not in param_group:
                 raise ValueError(f"A parameter group lacks the required option {name!r}.")
         super().add_param_group(param_group)
+
+    def _fitted_tensor(self, param: BaseTensor, value: BaseTensor) -> Any:
+        """As in the original, a tensor that fits is taken as it is, and not copied."""
+        return ops.asarray(value, dtype=ops.dtype(param), device=ops.device(param))
 
     def __getstate__(self) -> dict[str, Any]:
         return {"defaults": self.defaults, "state": self.state, "param_groups": self.param_groups}

@@ -3,52 +3,120 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial, reduce
-from typing import Any
+from typing import Any, cast
 
 from pangrad import ops
+from pangrad.core.dispatch import node_of
+from pangrad.core.state import state
+from pangrad.core.tape import Branch, Node, next_order, released_error
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch.random import gpu_generators
 from pangrad.dialects.torch.utils._trees import flatten
+from pangrad.ops.autograd import pull_back
+from pangrad.ops.custom import FunctionContext
+from pangrad.ops.precision import narrowed, narrowing
 from pangrad.ops.random import default_generator, drawing_from
 
 __all__ = ["checkpoint", "checkpoint_sequential"]
 
 
-@contextmanager
-def _drawing_again(generator: Any, on_gpus: Any) -> Iterator[None]:
-    now = gpu_generators.snapshot()
-    gpu_generators.restore(on_gpus)
-    try:
-        with drawing_from(copy.deepcopy(generator)):
+def _as_now(same_draws: bool) -> Callable[[], AbstractContextManager[None]]:
+    """A context in which to compute again: with the present precision, and perhaps the random streams as they are."""
+    generator, on_gpus = copy.deepcopy(default_generator()) if same_draws else None, gpu_generators.snapshot()
+    types = narrowing()
+
+    @contextmanager
+    def again() -> Iterator[None]:
+        with ExitStack() as stack, ops.enable_grad(), narrowed(types):
+            if generator is not None:
+                stack.callback(gpu_generators.restore, gpu_generators.snapshot())
+                gpu_generators.restore(on_gpus)
+                stack.enter_context(drawing_from(copy.deepcopy(generator)))
             yield
-    finally:
-        gpu_generators.restore(now)
+
+    return again
 
 
 class Checkpoint(ops.Function):
-    """Gradients reach the parameters inside by a nested `backward`, so `autograd.grad` can't ask for theirs."""
+    """The reentrant kind: gradients reach the parameters inside by a nested `backward`."""
 
     @staticmethod
-    def forward(context: Any, run: Callable[..., Any], same_draws: bool, anchor: Any, *inputs: Any) -> Any:
-        context.run, context.generator = run, copy.deepcopy(default_generator()) if same_draws else None
-        context.gpu_draws, context.precision = gpu_generators.snapshot(), ops.autocast_dtype()
+    def forward(context: Any, run: Callable[..., Any], same_draws: bool, *inputs: Any) -> Any:
+        context.run, context.again = run, _as_now(same_draws)
         context.save_for_backward(*inputs)
         return run(*inputs)
 
     @staticmethod
     def backward(context: Any, *grads: Any) -> Any:
         inputs = [ops.detach(x) for x in context.saved_tensors]
-        for x, needed in zip(inputs, context.needs_input_grad[3:], strict=True):
+        for x, needed in zip(inputs, context.needs_input_grad[2:], strict=True):
             ops.set_requires_grad(x, needed)
-        draws = _drawing_again(context.generator, context.gpu_draws) if context.generator else nullcontext()
-        with ops.enable_grad(), draws, ops.autocast(context.precision) if context.precision else nullcontext():
+        with context.again():
             pairs = [(y, grad) for y, grad in zip(context.run(*inputs), grads, strict=True) if ops.requires_grad(y)]
         if pairs:  # the graph is retained because a tensor in the function's closure may share part of it
             ops.backward([y for y, _ in pairs], [grad for _, grad in pairs], retain_graph=True)
-        return None, None, None, *(x._grad for x in inputs)
+        return None, None, *(x._grad for x in inputs)
+
+
+class Recomputation(Node):
+    """Stands for a function's own history. Its edges are all that the function read: arguments, weights, closures."""
+
+    name = "Checkpoint"
+
+    def __init__(self, edges: Sequence[Node], rerun: Callable[[], Sequence[BaseTensor]]) -> None:
+        super().__init__(edges)
+        self.rerun: Callable[[], Sequence[BaseTensor]] | None = rerun
+
+    def backward(self, grad: dict[int, BaseTensor], needs: tuple[bool, ...] | None) -> list[BaseTensor | None]:
+        if self.rerun is None:
+            raise released_error(self.name)
+        outputs, edges = self.rerun(), cast("Sequence[Node]", self.edges)
+        hooks = {edge: edge.hooks for edge in edges}
+        for edge in edges:  # the pass that called this one runs them
+            edge.hooks = None
+        try:
+            roots: list[Any] = [node_of(outputs[index]) for index in grad]
+            found = dict(
+                pull_back(roots, list(grad.values()), set(edges), state.grad_enabled, lambda node: node not in hooks)
+            )
+        finally:
+            for edge in edges:
+                edge.hooks = hooks[edge]
+        return [found.get(edge) for edge in edges]
+
+    def release(self) -> None:
+        self.rerun = None
+
+
+def _older_than(started: int, roots: Iterable[Node]) -> list[Node]:
+    """The nodes from before `started` at which the history of the roots begins."""
+    seen, stack = {}, list(roots)
+    while stack:
+        if (node := stack.pop()) not in seen:
+            seen[node] = node.order < started
+            stack += () if seen[node] else filter(None, node.edges)
+    return [node for node, older in seen.items() if older]
+
+
+def _recomputed(run: Callable[..., Sequence[BaseTensor]], same_draws: bool, inputs: Sequence[BaseTensor]) -> list[Any]:
+    saved, again = FunctionContext("checkpoint", ()), _as_now(same_draws)
+    saved.save_for_backward(*inputs)
+    started = next_order()
+    outputs = list(run(*inputs))
+    made = {index: node for index, y in enumerate(outputs) if (node := node_of(y)) and node.order > started}
+
+    def rerun() -> Sequence[BaseTensor]:
+        with again():
+            return run(*saved.saved_tensors)
+
+    whole = Recomputation(_older_than(started, made.values()), rerun)
+    for index in made:
+        outputs[index] = ops.detach(outputs[index])
+        outputs[index]._node = Branch(whole, index)
+    return outputs
 
 
 def checkpoint(
@@ -72,10 +140,10 @@ def checkpoint(
         outputs, rebuild_result = flatten(function(*positional, **named), _is_tensor)
         return tuple(outputs)
 
-    # The anchor puts the call on the tape even if only parameters need gradients.
-    anchor = ops.zeros((), device="cpu")
-    ops.set_requires_grad(anchor, use_reentrant is False)
-    outputs = Checkpoint.apply(run, preserve_rng_state, anchor, *inputs)
+    if use_reentrant is False:
+        outputs = _recomputed(run, preserve_rng_state, inputs)
+    else:
+        outputs = Checkpoint.apply(run, preserve_rng_state, *inputs)
     return rebuild_result(outputs)
 
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 from pangrad import ops
 from pangrad.dialects.declare import publish
 from pangrad.nn import packing
-from pangrad.nn.packing import pad_packed_sequence, pad_sequence, unpack_sequence, unpad_sequence
+from pangrad.nn.packing import pad_sequence, unpack_sequence, unpad_sequence
 
 __all__ = [
     "PackedSequence", "invert_permutation", "pack_padded_sequence", "pad_packed_sequence", "pad_sequence",
@@ -44,6 +44,15 @@ class PackedSequence(packing.PackedSequence):
 
     to, cpu, cuda, pin_memory = map(_on_data, ("to", "cpu", "cuda", "pin_memory"))
     double, float, half, long, int = map(_on_data, ("double", "float", "half", "long", "int"))
+
+
+def pad_packed_sequence(
+    sequence: PackedSequence, batch_first: bool = False, padding_value: float = 0.0, total_length: int | None = None
+) -> tuple[Any, Any]:
+    """Sequences that were packed in order keep time first in memory, which a seeded dropout follows."""
+    swapped = batch_first and sequence.unsorted_indices is None
+    padded, lengths = packing.pad_packed_sequence(sequence, batch_first and not swapped, padding_value, total_length)
+    return ops.swapaxes(padded, 0, 1) if swapped else padded, lengths
 
 
 def _packing(function: Callable[..., packing.PackedSequence]) -> Callable[..., PackedSequence]:
