@@ -101,7 +101,7 @@ def _converted(types: Narrowing, primitive: type[Primitive], operands: Sequence[
 
 
 def _in_precision(types: Narrowing, precision: str | None, operands: Sequence[Any]) -> Sequence[Any]:
-    """Operands that are "full" widen on a GPU alone, as the CPU sums in float32 anyway. "wide" ones do on both."""
+    """The CPU widens nothing, as it computes 16-bit values in float32 anyway."""
     on_gpu = any(x._spec.device is not CPU for x in operands if isinstance(x, BaseTensor))
     narrow = types.gpu if on_gpu else types.cpu
     if narrow is None or (precision == "full" and not on_gpu):

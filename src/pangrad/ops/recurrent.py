@@ -30,6 +30,7 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.ops import expr
 from pangrad.ops.composites import composite_vjp
 from pangrad.ops.formulas import formula
+from pangrad.ops.precision import cast, narrowing
 from pangrad.ops.products import widened
 
 Activation = Callable[[Any], Any]
@@ -55,7 +56,7 @@ class LSTMSequence(Recurrence):
 
     differentiable = 3
     reads = ((0, 1, 2, 3, 4, OUTPUT - 3, OUTPUT - 4, OUTPUT - 5),) * 4
-    precision = "wide"
+    precision = "full"
 
     def result_dtypes(self, projected: Spec, *_: Spec | None) -> tuple[DType, ...]:
         return (projected.dtype,) * 6
@@ -138,6 +139,17 @@ class LSTMSequenceGrad(Recurrence):
             to_hidden = np.where(live, to_gates[time] @ weight, to_hidden)
             to_cell = np.where(live, inner * forget, to_cell)
         return to_gates, to_hidden, to_cell
+
+
+def _checked(
+    name: str, gates: int, projected: BaseTensor, state: State, weight: BaseTensor, mask: BaseTensor | None
+) -> tuple[Any, State]:
+    """The inputs and the state. Under mixed precision, they take the weight's type."""
+    if narrowing().on(weight._spec.device) is not None:
+        projected, *parts = (cast(x, weight._spec.dtype) for x in (projected, *state))
+        state = tuple(parts)
+    _check(name, gates, projected._spec, [x._spec for x in state], weight._spec, None if mask is None else mask._spec)
+    return projected, state
 
 
 def _check(name: str, gates: int, projected: Spec, states: Sequence[Spec], weight: Spec, mask: Spec | None) -> None:
@@ -224,7 +236,7 @@ def lstm(
     `gate_order` places the input, forget and output gates and the candidate g. `forget_bias` is added to the forget
     gate. The activations default to tanh and sigmoid. `projection`, (outputs, hidden), narrows the hidden state.
     """
-    _check("LSTM", 4, projected._spec, [x._spec for x in state], weight._spec, None if mask is None else mask._spec)
+    projected, state = _checked("LSTM", 4, projected, state, weight, mask)
     projected, weight = _reordered(projected, gate_order, "ifgo", 2), _reordered(weight, gate_order, "ifgo", 0)
     if forget_bias:
         offsets = np.repeat([0, forget_bias, 0, 0], ops.shape(weight)[0] // 4)
@@ -265,7 +277,7 @@ def gru(
     `gate_order` places the reset gate r, the update gate z and the candidate n. The reset gate scales the recurrent
     product and its bias, or without `reset_after` the hidden state that goes into the product.
     """
-    _check("GRU", 3, projected._spec, [x._spec for x in state], weight._spec, None if mask is None else mask._spec)
+    projected, state = _checked("GRU", 3, projected, state, weight, mask)
     projected = _reordered(projected, gate_order, "rzn", 2)
     weight, bias = _reordered(weight, gate_order, "rzn", 0), _reordered(bias, gate_order, "rzn", 0)
     squash, gate = activation or ops.tanh, gate_activation or ops.sigmoid
@@ -297,7 +309,7 @@ def rnn(
     activation: Activation | None = None,
 ) -> tuple[Any, State]:
     """`hidden = activation(projected + hidden @ weight^T)`, with tanh by default. The state is (hidden,)."""
-    _check("RNN", 1, projected._spec, [x._spec for x in state], weight._spec, None if mask is None else mask._spec)
+    projected, state = _checked("RNN", 1, projected, state, weight, mask)
     squash = activation or ops.tanh
 
     def step(inputs: Any, hidden: Any) -> State:

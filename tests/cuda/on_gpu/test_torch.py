@@ -224,6 +224,9 @@ def test_autocast():
     with torch.autocast("cuda"), torch.autocast("cpu", enabled=False):
         assert torch.is_autocast_enabled() and (x @ x).dtype == torch.float16
         assert nn.MSELoss()(x @ x, far.half()).item() == 998**2  # beyond float16
+        assert (far.half() ** 2).max().item() == 1e6 and (x.half() * 20).exp().isfinite().all()
+        assert {f(x.half()).dtype for f in (torch.log, torch.prod, torch.norm)} == {torch.float32}
+        assert nn.GRU(2, 2).cuda()(x)[0].isfinite().all()
         with torch.cuda.amp.autocast(False):
             assert (x @ x).dtype == torch.float32
     assert not torch.is_autocast_enabled()

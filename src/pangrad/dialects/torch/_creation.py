@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -14,6 +15,7 @@ from pangrad.core.device import CPU
 from pangrad.core.dispatch import as_operand, set_default_dtype
 from pangrad.core.errors import DeviceError, UnsupportedError
 from pangrad.core.host import adopt, from_host
+from pangrad.core.shapes import as_shape, count
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.transfer import to_device
 from pangrad.dialects.torch import _placement, _types
@@ -22,6 +24,7 @@ from pangrad.dialects.torch._placement import device_for, device_for_data
 from pangrad.dialects.torch._registry import FUNCTIONS, declare, function, method, unpacked
 from pangrad.dialects.torch._tensor import Tensor, legacy_new, own
 from pangrad.dialects.torch._types import DTYPES, TYPE_STEMS, element_type
+from pangrad.ops.checks import require_fits
 
 
 def finished(
@@ -155,6 +158,9 @@ def frombuffer(buffer: Any, *, dtype: Any, count: int = -1, offset: int = 0, req
 @function
 def full(size: Any, fill_value: Any, *, dtype: Any = None, device: Any = None, **options: Any) -> Any:
     target = device_for(device)
+    if type(fill_value) in (int, float):
+        element = element_type(dtype, dtypes.default_of(dtypes.NUMBER_KINDS[type(fill_value)]))
+        require_fits(fill_value, dtypes.working(element) if count(as_shape(size)) == 1 else element)
     return finished(ops.full(size, fill_value, dtype=element_type(dtype), device=target), device=target, **options)
 
 
@@ -189,24 +195,34 @@ def arange(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any = None,
     start, end, step = map(number, (0, start, step) if end is None else (start, end, step))
     if not step or (end - start) * step < 0:
         raise RuntimeError(f"arange can't go from {start} to {end} in steps of {step}.")
-    return finished(ops.arange(start, end, step, dtype=element_type(dtype), device=CPU), **options)
+    element = element_type(dtype)
+    if element is not None and dtypes.is_integer(element) and float in map(type, (start, end, step)):
+        values = int(start) + int(step) * np.arange(math.ceil((end - start) / step))
+        return finished(adopt(values.astype(element)), **options)
+    return finished(ops.arange(start, end, step, dtype=element, device=CPU), **options)
 
 
 @function
 def _range(start: Any, end: Any, step: Any = 1, **options: Any) -> Any:
-    count = int((end - start) / step) + 1
-    return linspace(start, start + (count - 1) * step, count, **options)
+    steps = int((end - start) / step) + 1
+    return linspace(start, start + (steps - 1) * step, steps, **options)
+
+
+def _ends(start: Any, end: Any, dtype: Any) -> tuple[float, float]:
+    """For integers, they are cut off first."""
+    start, end = number(start), number(end)
+    return (int(start), int(end)) if dtype is not None and dtypes.is_integer(element_type(dtype)) else (start, end)
 
 
 @function
 def linspace(start: Any, end: Any, steps: int, *, dtype: Any = None, **options: Any) -> Any:
-    values = ops.linspace(number(start), number(end), number(steps), dtype=element_type(dtype), device=CPU)
+    values = ops.linspace(*_ends(start, end, dtype), number(steps), dtype=element_type(dtype), device=CPU)
     return finished(values, **options)
 
 
 @function
 def logspace(start: Any, end: Any, steps: int, base: float = 10.0, *, dtype: Any = None, **options: Any) -> Any:
-    values = np.logspace(number(start), number(end), steps, base=base)
+    values = np.logspace(*_ends(start, end, dtype), steps, base=base)
     return finished(adopt(values.astype(element_type(dtype, dtypes.default_float()))), **options)
 
 
@@ -300,7 +316,9 @@ def typename(o: Any) -> str:
 
 
 def _conversion(element: Any) -> Callable[..., Any]:
-    def convert(self: Tensor) -> Any:
+    def convert(self: Tensor, memory_format: Any = None) -> Any:
+        if memory_format is not None or element.kind == "c":
+            return self.to(DTYPES[element], memory_format=memory_format)
         return self if self._spec.dtype is element else ops.astype(self, element, copy=False)
 
     return convert

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
@@ -13,7 +14,7 @@ from pangrad.core import dtypes
 from pangrad.core.device import CPU, Device, gpu_count
 from pangrad.core.dispatch import node_of
 from pangrad.core.dtypes import DType
-from pangrad.core.errors import AutogradError, DeviceError, DTypeError
+from pangrad.core.errors import AutogradError, DeviceError, DTypeError, UnsupportedError
 from pangrad.core.host import from_host
 from pangrad.core.shapes import Shape, resolve_axis
 from pangrad.core.spec import Spec
@@ -24,6 +25,8 @@ from pangrad.dialects.torch import _types
 from pangrad.dialects.torch._layouts import FORMAT_ORDERS, format_order, image_order, in_order, order_of, tensor_from
 from pangrad.dialects.torch._placement import DEVICES, device, device_for, tensor_type_device
 from pangrad.dialects.torch._types import DTYPES, Size, element_type
+from pangrad.ops.checks import require_fits
+from pangrad.ops.complexes import refuse_gradient
 from pangrad.ops.protocols import TensorProtocols, deep_copy_into
 
 _NESTED = (BaseTensor, np.ndarray, slice, list, tuple, type(None), type(...))
@@ -36,6 +39,7 @@ class Tensor(TensorProtocols):
     is_mps = is_xpu = is_xla = is_meta = is_sparse = is_quantized = is_nested = is_mkldnn = False
 
     def __new__(cls, *args: Any, device: Any = None) -> Any:
+        _refuse_overrides(cls)
         if len(args) == 1 and isinstance(args[0], BaseTensor):
             return ops.as_class(ops.reshape(args[0], args[0]._spec.shape), cls)
         return ops.as_class(legacy_new(dtypes.default_float(), args, device_for(device, tensor_type_device())), cls)
@@ -45,6 +49,7 @@ class Tensor(TensorProtocols):
 
     @staticmethod
     def _make_subclass(cls: type[Tensor], data: BaseTensor, require_grad: bool = False) -> Any:
+        _refuse_overrides(cls)
         return ops.set_requires_grad(ops.detach(data, cls), require_grad)
 
     @classmethod
@@ -178,6 +183,7 @@ class Tensor(TensorProtocols):
         return self
 
     def as_subclass(self, cls: type[Tensor]) -> Any:
+        _refuse_overrides(cls)
         return ops.as_class(ops.reshape(self, self._spec.shape), cls)
 
     def numpy(self, *, force: bool = False) -> np.ndarray:
@@ -230,6 +236,8 @@ class Tensor(TensorProtocols):
         if not kwargs and len(args) == 1 and type(args[0]) is device and args[0].type == "cpu":
             return self if self._spec.device is CPU else to_device(self, CPU)
         target, dtype, non_blocking, copy, memory_format = parse_to(*args, **kwargs)
+        if dtype is not None and dtype.is_complex:
+            refuse_gradient("Making a complex tensor", self)
         result = self if target is None else to_device(self, target, waits=not non_blocking)
         result = ops.astype(result, self._spec.dtype if dtype is None else dtype.dtype, copy=copy and result is self)
         if memory_format in (None, _types.preserve_format):
@@ -289,6 +297,8 @@ class Tensor(TensorProtocols):
         return ops.getitem(self, index if type(index) is int else _subscript(index), integers_first=True)
 
     def __setitem__(self, index: Any, value: Any) -> None:
+        if type(value) in (int, float):
+            require_fits(value, dtypes.working(self._spec.dtype))
         ops.setitem(self, _subscript(index), value, integers_first=True)
 
     __hash__ = object.__hash__
@@ -317,6 +327,14 @@ class Tensor(TensorProtocols):
 
 
 Tensor._result = Tensor
+
+
+def _refuse_overrides(cls: type[Tensor]) -> None:
+    if inspect.ismethod(getattr(cls, "__torch_function__", None)):
+        raise UnsupportedError(
+            f"{cls.__name__} defines __torch_function__, which pangrad never calls, so its ops would be "
+            "those of a plain tensor. Hold a tensor in a class of your own instead."
+        )
 
 
 def own(fresh: BaseTensor) -> Any:

@@ -218,6 +218,8 @@ for _name, _, _order in LOSSES.values():
     _native = getattr(nn, _name)
     _base = _WeightedLoss if issubclass(_native, losses._WeightedLoss) else _Loss
     _derive("loss", _name, _base, __init__=taking_old_reductions(_native.__init__, 1, _order))
+for _name, _loss in functional._BROADCASTING_LOSSES.items():
+    LAYERS[_name]._function = staticmethod(_loss)
 _FUNCTIONS = {layer: name for name, (layer, _, _) in LOSSES.items()} | {
     "HuberLoss": "huber_loss", "CTCLoss": "ctc_loss", "CosineSimilarity": "cosine_similarity", "RMSNorm": "rms_norm",
     "AdaptiveAvgPool3d": "adaptive_avg_pool3d", "AdaptiveMaxPool3d": "adaptive_max_pool3d",

@@ -51,7 +51,7 @@ def _convolution(rank: int, function: Function, place: int = 0) -> Function:
         weight = args[0].weight if place else args[1] if len(args) > 1 else kwargs["weight"]
         if not weight._spec.contiguous and is_channels_last(weight._spec) and x._spec.rank == rank + 2:
             x = in_order(x, channels_last(rank + 2))
-        elif not x._spec.private:
+        elif not x._spec.private and not (rank == 1 and x._spec.contiguous):
             x = _image(rank, x)
         return function(*args[:place], x, *args[place + 1 :], **kwargs)
 

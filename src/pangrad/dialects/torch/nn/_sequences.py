@@ -35,11 +35,7 @@ class RNNBase(recurrent.RNNBase, Module):
         return {**super().__getstate__(), **lists, "_flat_weights": [self._parameters.get(name) for name in names]}
 
 
-class RNN(nn.RNN, RNNBase):
-    pass
-
-
-class LSTM(nn.LSTM, RNNBase):
+class _Narrowed(recurrent.RNNBase):
     def forward(self, input: Any, hx: Any = None, **options: Any) -> tuple[Any, Any]:
         """Under autocast the steps take float32, and the results are rounded."""
         packed = isinstance(input, PackedSequence)
@@ -47,7 +43,15 @@ class LSTM(nn.LSTM, RNNBase):
             return super().forward(input, hx, **options)
         outputs, last = super().forward(input, hx, **options)
         outputs = outputs._replace(data=cast(outputs.data, narrow)) if packed else cast(outputs, narrow)
-        return outputs, tuple(cast(part, narrow) for part in last)
+        return outputs, tuple(cast(part, narrow) for part in last) if self.mode == "LSTM" else cast(last, narrow)
+
+
+class RNN(nn.RNN, _Narrowed, RNNBase):
+    pass
+
+
+class LSTM(nn.LSTM, _Narrowed, RNNBase):
+    pass
 
 
 class GRU(nn.GRU, RNNBase):
