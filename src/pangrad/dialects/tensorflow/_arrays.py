@@ -9,16 +9,29 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
-from pangrad.core.errors import ShapeError
+from pangrad.core.dtypes import working
+from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.shapes import broadcast_shapes
 from pangrad.dialects.tensorflow import dtypes, nest
 from pangrad.dialects.tensorflow._context import executing_eagerly
 from pangrad.dialects.tensorflow._convert import Intercepted, from_plain, holds_tensors, operand
-from pangrad.dialects.tensorflow._op import Alike, AlikeList, Input, Opaque, Operand, Sizes, engine_dtype, op
+from pangrad.dialects.tensorflow._op import (
+    Alike,
+    AlikeList,
+    Input,
+    Opaque,
+    Operand,
+    Sizes,
+    engine_dtype,
+    on_stored_values,
+    op,
+)
 from pangrad.dialects.tensorflow._placement import placed
 from pangrad.dialects.tensorflow._shapes import TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._tensor import EagerTensor, Operators, StringTensor, Tensor, from_array, sizes_of
 from pangrad.graph.deferred import is_abstract, shape_of
+from pangrad.ops.checks import limits
+from pangrad.ops.edges import first_maximum, first_minimum
 
 __all__ = [
     "broadcast_dynamic_shape", "broadcast_static_shape", "broadcast_to", "cast", "clip_by_global_norm", "clip_by_norm",
@@ -72,6 +85,8 @@ def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Cons
     if is_tensor(value) or shape is not None:
         if dtype is not None and tensor.dtype is not dtype and is_tensor(value):
             raise TypeError(f"Expected a tensor of dtype {dtype.name}, but got {tensor.dtype.name}.")
+        if shape is None and isinstance(value, Tensor) and executing_eagerly():
+            return value
         array = tensor._peek()
         sizes = array.shape if shape is None else tuple(TensorShape(shape).as_list())
         if array.size not in (1, math.prod(sizes)):
@@ -104,6 +119,7 @@ def stop_gradient(input: Input) -> Any:
     return input if type(input) is StringTensor else ops.detach(input)
 
 
+@on_stored_values
 @op("Cast", result=lambda x, dtype: x if x.dtype == dtype == dtypes.string else NotImplemented)
 def cast(x: Input, dtype: Any) -> Any:
     if x.dtype == dtype:
@@ -116,8 +132,15 @@ def cast(x: Input, dtype: Any) -> Any:
 @op("SaturateCast")
 def saturate_cast(value: Input, dtype: Any) -> Any:
     source, target = value.dtype, dtypes.as_dtype(dtype)
-    low, high = (np.asarray(bound).item() for bound in (max(source.min, target.min), min(source.max, target.max)))
-    return ops.astype(ops.clip(value, low, high), target.numpy)
+    (lowest, highest), (low, high) = limits(source.numpy), limits(target.numpy)
+    bounds = (ops.asarray(_inside(bound, source.numpy)) for bound in (max(low, lowest), min(high, highest)))
+    return ops.astype(ops.clip(value, *bounds), target.numpy)
+
+
+def _inside(bound: float, dtype: np.dtype) -> np.ndarray:
+    """The value of `dtype` that is nearest to the bound on the side of 0. As a float32, 2**31 - 1 would round up."""
+    nearest = np.array(bound, dtype)
+    return np.asarray(np.nextafter(nearest, np.zeros_like(nearest))) if abs(nearest.item()) > abs(bound) else nearest
 
 
 @op("Shape", gradient=False, runs="on host")
@@ -190,11 +213,21 @@ def fill(dims: Sizes, value: Alike) -> Any:
     return ops.copy(ops.broadcast_to(value, as_sizes(dims)))
 
 
-@op("Range")
+def _range_spec(start: Any, limit: Any, delta: Any, dtype: Any) -> Any:
+    return TensorSpec([None], dtype) if None in (start, limit, delta) else NotImplemented
+
+
+@op("Range", result=_range_spec)
 def _range(start: Any, limit: Any, delta: Any, dtype: Any) -> Any:
     if not delta or (limit - start) * delta < 0:
         raise ShapeError(f"A range can't go from {start} to {limit} in steps of {delta}.")
-    return ops.arange(start, limit, delta, dtype=dtype.numpy)
+    if dtype.is_integer:
+        if any(isinstance(x, float) and not x.is_integer() for x in (start, limit, delta)):
+            raise DTypeError(f"A range of {dtype.name} can't go from {start} to {limit} in steps of {delta}.")
+        return ops.arange(start, limit, delta, dtype=dtype.numpy)
+    first, last, step = np.array([start, limit, delta], working(dtype.numpy))  # their rounding decides the length
+    steps = ops.arange(math.ceil((last - first) / step), dtype=step.dtype)
+    return ops.astype(ops.add(ops.multiply(steps, step.item()), first.item()), dtype.numpy, copy=False)
 
 
 def range(start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name: str = "range") -> Any:
@@ -354,15 +387,17 @@ def roll(input: Alike, shift: Any, axis: Any) -> Any:
     return ops.roll(input, shift, axis=axis if isinstance(axis, int) else tuple(axis))
 
 
+@on_stored_values
 @op("clip_by_value")
 def clip_by_value(t: Alike, clip_value_min: Operand, clip_value_max: Operand) -> Any:
-    return ops.clip(t, clip_value_min, clip_value_max)
+    return first_maximum(first_minimum(t, clip_value_max), clip_value_min)
 
 
+@on_stored_values
 @op("clip_by_norm")
 def clip_by_norm(t: Alike, clip_norm: Operand, axes: Any = None) -> Any:
     squares = ops.sum(ops.square(t), axis=tuple(axes) if isinstance(axes, list) else axes, keepdims=True)
-    return ops.multiply(t, ops.divide(clip_norm, ops.maximum(ops.root_of_squares(squares), clip_norm)))
+    return ops.multiply(t, ops.divide(clip_norm, first_maximum(ops.root_of_squares(squares), clip_norm)))
 
 
 @op("global_norm")

@@ -34,6 +34,7 @@ class _Context(threading.local):
 
 
 context = _Context()
+BUILDING = threading.RLock()  # held while a function is traced, so that threads don't each make its variables
 
 
 def executing_eagerly() -> bool:

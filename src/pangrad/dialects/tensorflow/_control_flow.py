@@ -91,12 +91,15 @@ def cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None 
     if not callable(true_fn) or not callable(false_fn):
         raise TypeError("cond needs two functions, `true_fn` and `false_fn`.")
     if executing_eagerly():
-        result = true_fn() if pred else false_fn()
-    else:
-        pred, graph = condition_symbol(pred), get_default_graph()
-        branches = Branch(graph), Branch(graph)
-        results = [branch(autograph.inner(fn)) for branch, fn in zip(branches, (true_fn, false_fn), strict=True)]
-        result = join(pred, branches, results, name)
+        return true_fn() if pred else false_fn()
+    pred, graph = condition_symbol(pred), get_default_graph()
+    branches = Branch(graph), Branch(graph)
+    results = [branch(autograph.inner(fn)) for branch, fn in zip(branches, (true_fn, false_fn), strict=True)]
+    return join(pred, branches, results, name)
+
+
+def unpacked(result: Any) -> Any:
+    """What a branch gives unless it is `strict`: a list of one value stands for that value."""
     return result[0] if isinstance(result, list | tuple) and len(result) == 1 else result
 
 
@@ -114,14 +117,14 @@ def case(
         return default() if place == len(pairs) else cond(pairs[place][0], pairs[place][1], lambda: choose(place + 1))
 
     with control_dependencies(checks):
-        return choose(0)
+        return choose(0) if strict else unpacked(choose(0))
 
 
 def switch_case(branch_index: Any, branch_fns: Any, default: Any = None, name: str = "switch_case") -> Any:
     listed = not isinstance(branch_fns, dict) and callable(branch_fns[0])
     functions = dict(enumerate(branch_fns) if listed else branch_fns)
     pairs = [(equal(branch_index, index), function) for index, function in functions.items()]
-    return case(pairs, default or functions[max(functions)], name=name)
+    return case(pairs, default or functions[max(functions)], strict=True, name=name)
 
 
 def graph_loop(test: Any, body: Any, state: list[Any], invariants: Any = None, name: str | None = None) -> list[Any]:
@@ -206,6 +209,6 @@ def while_loop(
     else:
         invariants = shape_invariants and [*shape_invariants, *[None] * (len(state) - count)]
         state = graph_loop(test, advance, state, invariants, name)
-    if not back_prop:
+    if not back_prop and not executing_eagerly():
         state = nest.map_structure(lambda x: x if isinstance(x, nest.Composite) else stop_gradient(x), state)
     return nest.like(loop_vars, state[:count])

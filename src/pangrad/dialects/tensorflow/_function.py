@@ -17,13 +17,13 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._arrays import convert_to_tensor
 from pangrad.dialects.tensorflow._building import is_variable
-from pangrad.dialects.tensorflow._context import Behavior, context, entered, executing_eagerly
+from pangrad.dialects.tensorflow._context import BUILDING, Behavior, context, entered, executing_eagerly
 from pangrad.dialects.tensorflow._control_flow import symbols_in, with_tensors
 from pangrad.dialects.tensorflow._graph import Graph, get_default_graph
 from pangrad.dialects.tensorflow._placement import Machine, placed, reporting_exhaustion
 from pangrad.dialects.tensorflow._shapes import TensorSpec, TypeSpec
 from pangrad.dialects.tensorflow._symbolic import Operation
-from pangrad.dialects.tensorflow._tensor import EagerTensor, Reference, Tensor
+from pangrad.dialects.tensorflow._tensor import EagerTensor, Operators, Reference, Tensor
 from pangrad.dialects.tensorflow.autograph import to_graph
 from pangrad.graph import deferred
 from pangrad.graph.recording import recording
@@ -152,13 +152,42 @@ class ConcreteFunction(Trace):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         arguments = self._specs | self._signature.bind_partial(*args, **kwargs).arguments
         arguments = nest.map_structure_up_to(self._specs, _fitted, self._specs, arguments)
+        traced = nest.map_structure_up_to(self._specs, self._as_traced, self._specs, arguments)
         if not executing_eagerly():
             return self._inline._call_python(arguments)
         tensors: list[Any] = []
         _key(arguments, tensors)
         if any(isinstance(x, TensorSpec) for x in tensors):
             raise TypeError(f"{self.name}{self._signature} is missing a tensor argument.")
+        pairs = zip(nest.flatten(traced), nest.flatten(self._specs), strict=True)
+        if any(new is not old for new, old in pairs):  # other variables, for which the graph is built anew
+            return self._inline._concrete(_key(traced, []), traced).run(tensors)
         return self.run(tensors)
+
+    def _as_traced(self, spec: Any, value: Any) -> Any:
+        """What stands for an argument in a trace. A Python value must be the one that the trace was made with."""
+        if isinstance(spec, TensorSpec) or value is spec:
+            return spec
+        if is_variable(spec):
+            if is_variable(value) and TensorSpec(spec.shape, spec.dtype).is_compatible_with(value):
+                return value
+        elif isinstance(spec, TypeSpec | nest.Composite):
+            if _is_like(spec, value):
+                return spec
+        elif not isinstance(value, Operators | np.ndarray) and spec == value:
+            return spec
+        raise TypeError(f"{self.name}{self._signature} was traced with {spec!r}, so it can't be called with {value!r}.")
+
+
+def _is_like(spec: Any, value: Any) -> bool:
+    """Whether a composite's tensors fit those of another, or of a spec."""
+    template = spec._template() if isinstance(spec, TypeSpec) else spec
+    if not isinstance(value, nest.Composite) or value._trace_key() != template._trace_key():
+        return False
+    wanted, given = (nest.flatten(x, expand_composites=True) for x in (template, value))
+    return len(wanted) == len(given) and all(
+        getattr(old, "dtype", None) is getattr(new, "dtype", None) for old, new in zip(wanted, given, strict=True)
+    )
 
 
 class Function:
@@ -178,8 +207,8 @@ class Function:
             return self
         method = types.MethodType(self.python_function, instance)
         if id(instance) not in self._bound:
-            self._bound[id(instance)] = Function(method, self.input_signature, self._autograph)._weakened()
-            weakref.finalize(instance, self._bound.pop, id(instance))
+            self._bound.setdefault(id(instance), Function(method, self.input_signature, self._autograph)._weakened())
+            weakref.finalize(instance, self._bound.pop, id(instance), None)
         bound = copy.copy(self._bound[id(instance)])
         bound.python_function = method
         return bound
@@ -205,6 +234,10 @@ class Function:
     def _declared(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """The arguments with the specs of the `input_signature` in place of the leading ones."""
         return arguments | self._signature.bind_partial(*self.input_signature or ()).arguments
+
+    def _concrete(self, key: Any, arguments: dict[str, Any]) -> ConcreteFunction:
+        with BUILDING:
+            return self._traces.get(key) or self._trace(key, arguments)
 
     def _trace(self, key: Any, arguments: dict[str, Any]) -> ConcreteFunction:
         self._count[0] += 1
@@ -238,7 +271,7 @@ class Function:
         if trace is None:
             if taker := [x for x in nest.flatten(given) if hasattr(type(x), "__tf_op__") and not is_variable(x)]:
                 return taker[0].__tf_op__(self, args, kwargs)
-            trace = self._trace(key, arguments)
+            trace = self._concrete(key, arguments)
         return trace.run(tensors)
 
     def _call_inline(self, arguments: dict[str, Any]) -> Any:
@@ -252,8 +285,7 @@ class Function:
     def get_concrete_function(self, *args: Any, **kwargs: Any) -> ConcreteFunction:
         args = args or (() if kwargs else self.input_signature or ())
         arguments = self._declared(nest.map_structure(_from_numpy, self._arguments(args, kwargs)))
-        key = _key(arguments, [])
-        return self._traces.get(key) or self._trace(key, arguments)
+        return self._concrete(_key(arguments, []), arguments)
 
     def experimental_get_tracing_count(self) -> int:
         return self._count[0]

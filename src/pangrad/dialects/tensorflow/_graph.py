@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
-from pangrad.core.errors import AxisError, DataError, DTypeError, ShapeError
+from pangrad.core.errors import DataError
 from pangrad.dialects.tensorflow import _building, _seeds, nest
 from pangrad.dialects.tensorflow._context import Behavior, context, entered, executing_eagerly, keeping_history
-from pangrad.dialects.tensorflow._op import Op
+from pangrad.dialects.tensorflow._op import BAD_ARGUMENTS, Op
 from pangrad.dialects.tensorflow._placement import Machine, device, reporting_exhaustion, request_for
 from pangrad.dialects.tensorflow._symbolic import Operation, SymbolicTensor, out_of_scope, outline_for
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
@@ -185,7 +185,7 @@ class Graph:
         try:
             with entered(None), keeping_history(), reporting_exhaustion():
                 yield
-        except (ShapeError, DTypeError, AxisError, IndexError, DataError) as error:
+        except (*BAD_ARGUMENTS, DataError) as error:
             raise InvalidArgumentError("\n".join([str(error), *getattr(error, "__notes__", ())])) from None
         finally:
             context.session, context.gradients_ahead = before

@@ -16,7 +16,17 @@ from pangrad.dialects.tensorflow import dtypes, nest
 from pangrad.dialects.tensorflow._arrays import as_sizes, is_tensor
 from pangrad.dialects.tensorflow._context import context
 from pangrad.dialects.tensorflow._convert import from_plain
-from pangrad.dialects.tensorflow._op import Alike, AlikeList, Input, InputList, Operand, Sizes, engine_dtype, op
+from pangrad.dialects.tensorflow._op import (
+    Alike,
+    AlikeList,
+    Input,
+    InputList,
+    Operand,
+    Sizes,
+    engine_dtype,
+    op,
+    require,
+)
 from pangrad.dialects.tensorflow._shapes import Dimension, TensorSpec
 from pangrad.dialects.tensorflow._tensor import VariableMemory, from_array
 
@@ -144,10 +154,16 @@ def _batch_indices(sizes: tuple[int, ...], rank: int) -> list[Any]:
     return [ops.reshape(ops.arange(size), (size,) + (1,) * (rank - axis - 1)) for axis, size in enumerate(sizes)]
 
 
+def _require_same_batch(params: Any, indices: Any, batch_dims: int) -> None:
+    if batch_dims and not params.shape[:batch_dims].is_compatible_with(indices.shape[:batch_dims]):
+        raise ShapeError(f"Shapes {params.shape} and {indices.shape} must agree on their {batch_dims} batch axes.")
+
+
 @op("GatherV2", moves=True, runs="at variable")
 def gather(params: Alike, indices: Input, validate_indices: Any = None, axis: Any = None, batch_dims: int = 0) -> Any:
     batch_dims += ops.ndim(indices) if batch_dims < 0 else 0
     axis = batch_dims if axis is None else resolve_axis(axis, ops.ndim(params))
+    _require_same_batch(params, indices, batch_dims)
     if axis == 0 and ops.ndim(params) == 2 and params.dtype.is_floating:
         rows = ops.embedding(params, indices)
     elif batch_dims == 0:
@@ -169,20 +185,36 @@ def _coordinates(indices: Any) -> list[Any]:
 
 @op("GatherNd", moves=True)
 def gather_nd(params: Alike, indices: Input, batch_dims: int = 0) -> Any:
+    _require_same_batch(params, indices, batch_dims)
+    if ops.shape(indices)[-1] == batch_dims == 0:  # no coordinates pick the whole
+        return ops.broadcast_to(params, (*ops.shape(indices)[:-1], *ops.shape(params)))
     leading = _batch_indices(ops.shape(indices)[:batch_dims], ops.ndim(indices) - 1)
     return ops.gather(params, [*leading, *_coordinates(indices)], wrap=False)
+
+
+def _scattered(tensor: Any, indices: Any, updates: Any, mode: str) -> Any:
+    if (
+        ops.ndim(indices) == 1
+        and ops.ndim(updates) == ops.ndim(tensor)
+        and ops.shape(indices) == ops.shape(updates)[:1]
+    ):
+        indices = ops.expand_dims(indices, -1)  # a vector lists rows
+    wanted = (*ops.shape(indices)[:-1], *ops.shape(tensor)[ops.shape(indices)[-1] :])
+    if not updates.shape.is_compatible_with(wanted):
+        raise ShapeError(f"Indices of shape {indices.shape} need updates of shape {wanted}, not {updates.shape}.")
+    return ops.scatter(tensor, _coordinates(indices), updates, mode=mode, wrap=False)
 
 
 @op("ScatterNd")
 def scatter_nd(indices: Input, updates: Input, shape: Sizes) -> Any:
     empty = ops.zeros(as_sizes(shape), dtype=ops.dtype(updates))
-    return ops.scatter(empty, _coordinates(indices), updates, mode="add", wrap=False)
+    return _scattered(empty, indices, updates, "add")
 
 
 def _tensor_scatter(name: str, mode: str) -> Any:
     def body(tensor: Alike, indices: Input, updates: Alike) -> Any:
         updates = ops.negative(updates) if name == "sub" else updates
-        return ops.scatter(tensor, _coordinates(indices), updates, mode=mode, wrap=False)
+        return _scattered(tensor, indices, updates, mode)
 
     body.__name__ = body.__qualname__ = f"tensor_scatter_nd_{name}"
     return op(f"TensorScatter{name.title()}", moves=mode == "set")(body)
@@ -250,7 +282,9 @@ def _mask_spec(lengths: Any, maxlen: Any, dtype: Any) -> TensorSpec:
 
 @op("SequenceMask", result=_mask_spec)
 def sequence_mask(lengths: Input, maxlen: Any = None, dtype: Any = dtypes.bool) -> Any:
-    places = ops.arange(int(peek(lengths).max(initial=0)) if maxlen is None else maxlen)
+    if isinstance(maxlen, int) and lengths.dtype.is_floating:
+        lengths = ops.trunc(lengths)
+    places = ops.arange(peek(lengths).max(initial=0).item() if maxlen is None else maxlen)
     return ops.astype(ops.less(places, ops.expand_dims(lengths, -1)), engine_dtype(dtype), copy=False)
 
 
@@ -322,6 +356,7 @@ def unique(x: Any, out_idx: Any = dtypes.int32, name: str | None = None) -> Uniq
 
 @op("DynamicPartition", result=lambda data, ids, count: [_masked_spec(data, ids, 0)] * count, moves=True)
 def dynamic_partition(data: Alike, partitions: Input, num_partitions: int) -> Any:
+    require(ops.greater_equal(partitions, 0) & ops.less(partitions, num_partitions), "A partition is out of range.")
     return [ops.gather(data, ops.nonzero(ops.equal(partitions, part))) for part in range(num_partitions)]
 
 

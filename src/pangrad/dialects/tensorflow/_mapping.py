@@ -6,7 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from pangrad.dialects.tensorflow import autograph, dtypes, nest
-from pangrad.dialects.tensorflow._arrays import convert_to_tensor, shape
+from pangrad.dialects.tensorflow._arrays import convert_to_tensor, repeat, shape, stop_gradient
+from pangrad.dialects.tensorflow._context import executing_eagerly
 from pangrad.dialects.tensorflow._control_flow import cond, while_loop
 from pangrad.dialects.tensorflow._tensor_array import TensorArray
 from pangrad.dialects.tensorflow.math import equal
@@ -18,8 +19,10 @@ def _rows(elems: Any) -> tuple[Any, Any, Callable[[Any], Any]]:
     """The number of rows as a tensor, the same as an integer if it is known, and a function that gives one row."""
     listed = isinstance(elems, list) and not any(hasattr(x, "shape") for x in elems)
     elems = convert_to_tensor(elems) if listed else nest.map_structure(convert_to_tensor, elems)
-    first = nest.flatten(elems)[0]
+    first, *others = nest.flatten(elems)
     known = first.shape[:1].num_elements()
+    if not all(x.shape[:1].is_compatible_with([known]) for x in others):
+        raise ValueError(f"The tensors must have one number of rows, not shapes {[x.shape for x in (first, *others)]}.")
     return shape(first)[0] if known is None else known, known, lambda i: nest.map_structure(lambda x: x[i], elems)
 
 
@@ -39,10 +42,21 @@ def map_fn(
     if signature is None and known == 0:
         signature = nest.map_structure(lambda x: x.dtype, elems)
     fn = autograph.inner(fn)
-    return _stacked_steps(lambda carry, index: (carry, fn(row(index))), (), count, known, signature=signature)
+    rows = _stacked_steps(lambda carry, index: (carry, fn(row(index))), (), count, known, signature=signature)
+    return _with_gradients(rows, back_prop)
+
+
+def _with_gradients(results: Any, back_prop: bool) -> Any:
+    return results if back_prop or executing_eagerly() else nest.map_structure(stop_gradient, results)
 
 
 def vectorized_map(fn: Callable[[Any], Any], elems: Any, fallback_to_while_loop: bool = True, warn: bool = True) -> Any:
+    """A tensor with one row is broadcast against the others."""
+    elems = nest.map_structure(convert_to_tensor, elems)
+    longer = [x for x in nest.flatten(elems) if x.shape[:1].num_elements() != 1]
+    if longer:
+        count = shape(longer[0])[0]
+        elems = nest.map_structure(lambda x: repeat(x, count, 0) if x.shape[:1].num_elements() == 1 else x, elems)
     return map_fn(fn, elems)
 
 
@@ -81,12 +95,13 @@ def scan(
     def step(total: Any, index: Any) -> Any:
         if initializer is None:
             before = total
-            total = cond(equal(index, first), lambda: {0: before}, lambda: {0: fn(before, row(index))})[0]
+            total = cond(equal(index, first), lambda: before, lambda: fn(before, row(index)))
         else:
             total = fn(total, row(index))
         return total, total
 
-    return _stacked_steps(step, row(first) if initializer is None else initializer, count, known, reverse)
+    totals = _stacked_steps(step, row(first) if initializer is None else initializer, count, known, reverse)
+    return _with_gradients(totals, back_prop)
 
 
 def _fold(fn: Callable[[Any, Any], Any], elems: Any, initializer: Any, reverse: bool) -> Any:

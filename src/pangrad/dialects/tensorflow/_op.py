@@ -30,7 +30,7 @@ from pangrad.dialects.tensorflow._tensor import EagerTensor, StringTensor, Varia
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.graph.deferred import known_values
 from pangrad.graph.deferred.trees import mapped
-from pangrad.ops import astype, autocast, copy
+from pangrad.ops import astype, autocast, checks, copy
 
 # The annotation of a parameter says how its argument is converted. Any other annotation marks an attribute.
 Input: TypeAlias = Any  # a tensor of its own dtype
@@ -45,6 +45,7 @@ _TENSOR_KINDS = ("Input", "Alike", "Operand", "AlikeList", "InputList")
 CODES = np.dtype(np.uint32)  # strings pass through ops that only move values as numbers of this type
 _MISSING = inspect.Parameter.empty
 Runs = Literal["anywhere", "on host", "at variable"]
+BAD_ARGUMENTS = (ShapeError, DTypeError, AxisError, IndexError, ZeroDivisionError, np.linalg.LinAlgError)
 DECLARED_OPS: dict[str, Op] = {}  # by their keys, which stored graphs use
 
 
@@ -53,12 +54,12 @@ class Op:
 
     def __init__(
         self, type_name: str, body: Callable[..., Any], result: Any, moves: bool, stateful: bool, gradient: bool,
-        runs: Runs, product: bool,
+        runs: Runs, product: bool, stored_as: str | None,
     ) -> None:  # fmt: skip
         self.runs, self.product = runs, product
         self.type_name, self.body, self.result = type_name, body, result
         self.moves, self.stateful, self.gradient = moves, stateful, gradient
-        self.key = f"{body.__module__}:{type_name}:{body.__name__}"
+        self.key = f"{body.__module__}:{type_name}:{stored_as or body.__name__}"
         DECLARED_OPS[self.key] = self
         parameters = list(inspect.signature(body).parameters.values())
         self.places = {parameter.name: place for place, parameter in enumerate(parameters)}
@@ -231,6 +232,26 @@ def finished(result: Any, operands: Sequence[Any] = ()) -> Any:
     return result
 
 
+def on_stored_values(function: Callable[..., Any]) -> Any:
+    """Let an op take IndexedSlices or a sparse tensor first, and change only the values that those hold."""
+    first = next(iter(inspect.signature(function).parameters))
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if not args and first in kwargs:
+            args = (kwargs.pop(first),)
+        if args and hasattr(type(args[0]), "with_values"):
+            return args[0].with_values(function(args[0].values, *args[1:], **kwargs))
+        return function(*args, **kwargs)
+
+    return call
+
+
+def require(condition: Any, message: str) -> None:
+    """For an op's body: refuse values, without making a recorded step wait for them."""
+    checks.require(condition, InvalidArgumentError, message)
+
+
 def noting_logits(type_name: str, logits: Any, result: Any) -> Any:
     """The result of an activation, from which Keras' cross-entropies can get back to its logits."""
     if context.notes_logits:
@@ -252,6 +273,7 @@ def op(
     gradient: bool = True,
     runs: Runs = "anywhere",
     product: bool = False,
+    stored_as: str | None = None,
 ) -> Callable[[Callable[..., Any]], Any]:
     """Declare an op by its body, a function of eager tensors. The op also takes a `name`.
 
@@ -261,10 +283,11 @@ def op(
     A `stateful` one has effects, or gives other results each time. One without a `gradient` cuts the tape.
     One that `runs` on the host leaves its operands where they are, and one that runs at a variable, if that is its
     first operand, doesn't copy it to another device. A `product` is done in 16 bits under a mixed policy.
+    Stored graphs know the op by its body's name or, if given, by `stored_as`.
     """
 
     def declare(body: Callable[..., Any]) -> Any:
-        declared = Op(type_name, body, result, moves, stateful, gradient, runs, product)
+        declared = Op(type_name, body, result, moves, stateful, gradient, runs, product, stored_as)
 
         @functools.wraps(body)
         def call(*args: Any, **kwargs: Any) -> Any:
@@ -276,7 +299,7 @@ def op(
                 return _current_graph().add_op(declared, values, name)
             except Intercepted as intercepted:
                 taker = intercepted.value
-            except (ShapeError, DTypeError, AxisError, IndexError, MixedTypes) as error:
+            except (*BAD_ARGUMENTS, MixedTypes) as error:
                 if not (scopes[-1] is None if scopes else Behavior.eager):
                     raise
                 raise InvalidArgumentError(f"{error} [Op:{type_name}]") from None

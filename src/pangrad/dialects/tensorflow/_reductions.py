@@ -9,11 +9,14 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.dtypes import working
+from pangrad.core.errors import ShapeError
 from pangrad.core.host import peek
 from pangrad.dialects.tensorflow import dtypes
 from pangrad.dialects.tensorflow._op import Input, engine_dtype, op
 from pangrad.dialects.tensorflow._shapes import TensorSpec
 from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.ops.edges import masking_sqrt
 
 __all__ = [
     "argmax", "argmin", "bincount", "confusion_matrix", "count_nonzero", "cumprod", "cumsum", "reduce_all",
@@ -42,8 +45,35 @@ def _same_dtype(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _mean(x: Any, **options: Any) -> Any:
     if ops.dtype(x).kind in "iu":  # truncated
-        return ops.astype(ops.mean(ops.astype(x, np.float64), **options), ops.dtype(x))
+        total, count = ops.sum(x, **options), ops.maximum(ops.sum(ops.ones_like(x), **options), 1)
+        return ops.astype(ops.floor_divide(ops.subtract(total, ops.fmod(total, count)), count), ops.dtype(x))
     return ops.mean(x, **options)
+
+
+def in_working_precision(function: Callable[[Any], Any], x: Any) -> Any:
+    """`function` of `x`, with 16-bit floats widened on the way."""
+    return ops.astype(function(ops.astype(x, working(ops.dtype(x)), copy=False)), ops.dtype(x), copy=False)
+
+
+def sum_of_squares(x: Any, **options: Any) -> Any:
+    return ops.sum(ops.multiply(x, ops.conj(x)) if x.dtype.is_complex else ops.square(x), **options)
+
+
+def length(x: Any, **options: Any) -> Any:
+    """The Euclidean norm. Its gradient at 0 is NaN, unless it is masked."""
+    return in_working_precision(lambda wide: masking_sqrt(sum_of_squares(wide, **options)), x)
+
+
+def _variance(x: Any, **options: Any) -> Any:
+    if x.dtype.is_complex:
+        return ops.add(ops.var(ops.real(x), **options), ops.var(ops.imag(x), **options))
+    return ops.var(x, **options)
+
+
+def _deviation(x: Any, **options: Any) -> Any:
+    if x.dtype.size == 2:  # whose variance may overflow
+        return ops.std(x, **options)
+    return masking_sqrt(_variance(x, **options))
 
 
 def _extreme(function: Callable[..., Any], lowest: bool) -> Callable[..., Any]:
@@ -68,12 +98,10 @@ reduce_max = _reduction("reduce_max", "Max", _extreme(ops.max, True))
 reduce_min = _reduction("reduce_min", "Min", _extreme(ops.min, False))
 reduce_any = _reduction("reduce_any", "Any", ops.any)
 reduce_all = _reduction("reduce_all", "All", ops.all)
-reduce_std = _reduction("reduce_std", "Std", ops.std)
-reduce_variance = _reduction("reduce_variance", "Variance", ops.var)
+reduce_std = _reduction("reduce_std", "Std", _deviation)
+reduce_variance = _reduction("reduce_variance", "Variance", _variance)
 reduce_logsumexp = _reduction("reduce_logsumexp", "ReduceLogSumExp", ops.logsumexp)
-reduce_euclidean_norm = _reduction(
-    "reduce_euclidean_norm", "EuclideanNorm", lambda x, **options: ops.sqrt(ops.sum(ops.square(x), **options))
-)
+reduce_euclidean_norm = _reduction("reduce_euclidean_norm", "EuclideanNorm", length)
 
 
 @op("CountNonzero")
@@ -81,14 +109,18 @@ def count_nonzero(input: Input, axis: Any = None, keepdims: Any = None, dtype: A
     return ops.astype(ops.count_nonzero(input, axis=axes_of(axis), keepdims=bool(keepdims)), engine_dtype(dtype))
 
 
+def _without_nan(x: Any, instead: float) -> Any:
+    return ops.where(ops.isnan(x), instead, x) if x.dtype.is_floating else x
+
+
 @op("ArgMax")
 def argmax(input: Input, axis: Any = None, output_type: Any = dtypes.int64) -> Any:
-    return ops.astype(ops.argmax(input, axis=axis or 0), engine_dtype(output_type), copy=False)
+    return ops.astype(ops.argmax(_without_nan(input, -math.inf), axis=axis or 0), engine_dtype(output_type), copy=False)
 
 
 @op("ArgMin")
 def argmin(input: Input, axis: Any = None, output_type: Any = dtypes.int64) -> Any:
-    return ops.astype(ops.argmin(input, axis=axis or 0), engine_dtype(output_type), copy=False)
+    return ops.astype(ops.argmin(_without_nan(input, math.inf), axis=axis or 0), engine_dtype(output_type), copy=False)
 
 
 def _running(name: str, function: Callable[..., Any]) -> Any:
@@ -108,7 +140,11 @@ cumsum, cumprod = _running("cumsum", ops.cumulative_sum), _running("cumprod", op
 def _segments(data: Any, ids: Any, count: int, mode: str, start: Any) -> Any:
     """Rows with a negative id go to a spare segment, which is dropped."""
     rest = ops.shape(data)[ops.ndim(ids) :]
-    ids = ops.reshape(ids, -1)
+    if not ids.shape.is_compatible_with(ops.shape(data)[: ops.ndim(ids)]):
+        raise ShapeError(
+            f"The shape of the data, {ops.shape(data)}, must start with that of the ids, {ops.shape(ids)}."
+        )
+    ids = ops.reshape(ops.astype(ids, np.int64, copy=False), -1)
     places = ops.where(ops.less(ids, 0), 0, ops.add(ids, 1))
     totals = ops.full((count + 1, *rest), start, dtype=ops.dtype(data))
     return ops.slice_axis(
@@ -129,20 +165,33 @@ def _segment_spec(data: Any, segment_ids: Any, num_segments: Any = None) -> Tens
     return TensorSpec(None if rank is None else [count] + data.shape[rank:], data.dtype)  # noqa: RUF005
 
 
+def _quotient_dtype(dtype: Any) -> Any:
+    return dtype if not dtype.is_integer else dtypes.float32 if dtype.size <= 2 else dtypes.float64
+
+
 def _segment_ops(name: str, function: Callable[..., Any]) -> tuple[Any, Any]:
     def unsorted(data: Input, segment_ids: Input, num_segments: int) -> Any:
-        return ops.astype(function(data, segment_ids, num_segments), ops.dtype(data), copy=False)
+        if name == "mean" and data.dtype.is_integer:
+            data = ops.astype(data, _quotient_dtype(data.dtype).numpy)
+        return function(data, segment_ids, num_segments)
+
+    def unsorted_spec(data: Any, segment_ids: Any, num_segments: Any) -> TensorSpec:
+        spec = _segment_spec(data, segment_ids, num_segments)
+        return TensorSpec(spec.shape, _quotient_dtype(spec.dtype)) if name == "mean" else spec
 
     def in_order(data: Input, segment_ids: Input) -> Any:
-        count = int(peek(segment_ids).max(initial=-1)) + 1
-        totals = unsorted(data, segment_ids, count)
+        ids = peek(segment_ids)
+        if ids.ndim != 1 or (np.diff(ids, prepend=0) < 0).any():
+            raise ShapeError(f"The segment ids must rise from 0 or more. Use unsorted_segment_{name} if they don't.")
+        count = int(ids.max(initial=-1)) + 1
+        totals = ops.astype(unsorted(data, segment_ids, count), ops.dtype(data), copy=False)
         if name in ("max", "min"):
             return ops.where(_sum(ops.ones_like(data), segment_ids, count), totals, 0)
         return totals
 
     unsorted.__name__, in_order.__name__ = f"unsorted_segment_{name}", f"segment_{name}"
     title = name.title()
-    return op(f"UnsortedSegment{title}", result=_segment_spec)(unsorted), op(f"Segment{title}", result=_segment_spec)(
+    return op(f"UnsortedSegment{title}", result=unsorted_spec)(unsorted), op(f"Segment{title}", result=_segment_spec)(
         in_order
     )
 
@@ -172,11 +221,13 @@ def bincount(
     return from_array(counts, dtypes.as_dtype(dtype) if weights is None else weights.dtype)
 
 
-@op("ConfusionMatrix", result=lambda labels, predictions, count, weights, dtype: _counts_spec(2, None, dtype))
+@op("ConfusionMatrix", result=lambda labels, predictions, count, weights, dtype: TensorSpec([count] * 2, dtype))
 def confusion_matrix(
     labels: Input, predictions: Input, num_classes: Any = None, weights: Input = None, dtype: Any = dtypes.int32
 ) -> Any:
     indices = [ops.reshape(ops.astype(x, np.int64), -1) for x in (labels, predictions)]
+    if ops.shape(indices[0]) != ops.shape(indices[1]):
+        raise ShapeError(f"The labels, of shape {labels.shape}, don't match the predictions, of {predictions.shape}.")
     count = num_classes or max(int(peek(x).max(initial=0)) for x in indices) + 1
     empty = ops.zeros((count, count), dtype=engine_dtype(dtype))
     return ops.scatter(empty, indices, 1 if weights is None else ops.reshape(weights, -1), mode="add", wrap=False)

@@ -148,9 +148,14 @@ class GradientTape:
         ys = [y if is_variable(y) and self._graph is None else convert_to_tensor(y) for y in nest.flatten(target)]
         seeds = [None] * len(ys) if output_gradients is None else nest.flatten_up_to(target, output_gradients)
         self._begin()
-        xs = nest.flatten(sources)
-        found = self._gradients(ys, xs, seeds, keep=self._persistent)
-        return nest.pack_sequence_as(sources, with_unconnected(found, xs, unconnected_gradients))
+        given = nest.flatten(sources)
+        xs = [x.flat_values if hasattr(type(x), "flat_values") else x for x in given]
+        found = with_unconnected(self._gradients(ys, xs, seeds, keep=self._persistent), xs, unconnected_gradients)
+        found = [
+            grad if source is x or grad is None else source.with_flat_values(grad)
+            for source, x, grad in zip(given, xs, found, strict=True)
+        ]
+        return nest.pack_sequence_as(sources, found)
 
     def _gradients(self, ys: list[Any], xs: list[Any], seeds: Sequence[Any], keep: bool) -> list[Any]:
         known = [x for x in xs if self._knows(x)]

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.declare import lazy
 from pangrad.dialects.tensorflow._arrays import eye, global_norm  # noqa: F401
 from pangrad.dialects.tensorflow._op import Alike, AlikeList, Input, op
+from pangrad.dialects.tensorflow._reductions import axes_of, length
+from pangrad.dialects.tensorflow._shapes import TensorSpec
 from pangrad.ops import decompositions as _factors
 from pangrad.ops import linalg as _engine
 from pangrad.ops.einsum import einsum as _einsum
@@ -54,15 +58,17 @@ def einsum(equation: str, *inputs: Any, optimize: str = "greedy", name: str | No
 
 @op("norm")
 def norm(tensor: Input, ord: Any = "euclidean", axis: Any = None, keepdims: Any = None) -> Any:
-    if isinstance(axis, list | tuple) and len(axis) == 2:
-        return _engine.matrix_norm(tensor, keepdims=bool(keepdims), ord="fro" if ord == "euclidean" else ord, axes=axis)
-    axis = tuple(axis) if isinstance(axis, list) else axis
-    return _vector_norm(tensor, axis=axis, keepdims=bool(keepdims), ord=2 if ord == "euclidean" else ord)
+    of_matrices = isinstance(axis, list | tuple) and len(axis) == 2
+    if ord in ("euclidean", "fro" if of_matrices else 2):
+        return length(tensor, axis=axes_of(axis), keepdims=bool(keepdims))
+    if of_matrices:
+        return _engine.matrix_norm(tensor, keepdims=bool(keepdims), ord=ord, axes=axis)
+    return _vector_norm(tensor, axis=axes_of(axis), keepdims=bool(keepdims), ord=ord)
 
 
 def normalize(tensor: Any, ord: Any = "euclidean", axis: Any = None, name: str | None = None) -> tuple[Any, Any]:
-    length = norm(tensor, ord, axis, keepdims=True)
-    return tensor / length, length
+    size = norm(tensor, ord, axis, keepdims=True)
+    return tensor / size, size
 
 
 def _of_matrices(name: str, function: Callable[[Any], Any]) -> Any:
@@ -73,11 +79,21 @@ def _of_matrices(name: str, function: Callable[[Any], Any]) -> Any:
     return op(name)(body)
 
 
+def _pseudo_inverse(x: Any) -> Any:
+    return _engine.pinv(x, rtol=10 * max(ops.shape(x)[-2:]) * float(np.finfo(ops.dtype(x)).eps))
+
+
+def _log_determinant(x: Any) -> Any:
+    """Of a positive definite matrix."""
+    sign, logarithm = _engine.slogdet(x)
+    return ops.where(ops.greater(ops.real(sign), 0), logarithm, np.nan)
+
+
 inv, det = _of_matrices("inv", _factors.inv), _of_matrices("det", _factors.det)
-cholesky, pinv = _of_matrices("cholesky", _engine.cholesky), _of_matrices("pinv", _engine.pinv)
+cholesky, pinv = _of_matrices("cholesky", _engine.cholesky), _of_matrices("pinv", _pseudo_inverse)
 eigh, eigvalsh = _of_matrices("eigh", _engine.eigh), _of_matrices("eigvalsh", _engine.eigvalsh)
 eig, eigvals = _of_matrices("eig", _engine.eig), _of_matrices("eigvals", _engine.eigvals)
-slogdet, logdet = _of_matrices("slogdet", _engine.slogdet), _of_matrices("logdet", lambda x: _engine.slogdet(x)[1])
+slogdet, logdet = _of_matrices("slogdet", _engine.slogdet), _of_matrices("logdet", _log_determinant)
 expm, trace = _of_matrices("expm", _engine.matrix_exp), _of_matrices("trace", _engine.trace)
 adjoint, diag_part = _of_matrices("adjoint", _engine.adjoint), _of_matrices("diag_part", ops.diagonal)
 matrix_transpose = _of_matrices("matrix_transpose", ops.matrix_transpose)
@@ -85,6 +101,8 @@ matrix_transpose = _of_matrices("matrix_transpose", ops.matrix_transpose)
 
 @op("MatrixSolve")
 def solve(matrix: Alike, rhs: Alike, adjoint: bool = False) -> Any:
+    if ops.ndim(rhs) < 2:
+        raise ShapeError(f"The right-hand side must be a matrix, not of shape {rhs.shape}.")
     return _engine.solve(_oriented(matrix, False, adjoint), rhs)
 
 
@@ -93,12 +111,33 @@ def triangular_solve(matrix: Alike, rhs: Alike, lower: bool = True, adjoint: boo
     return _engine.solve(_oriented((ops.tril if lower else ops.triu)(matrix), False, adjoint), rhs)
 
 
-@op("Qr")
+class Qr(NamedTuple):
+    q: Any
+    r: Any
+
+
+def _factor_specs(x: Any, full_matrices: bool) -> list[TensorSpec]:
+    """Of the singular values, the left and the right vectors, and the triangle of a QR decomposition."""
+    if x.shape.rank is None:
+        return [TensorSpec(None, x.dtype.real_dtype), *[TensorSpec(None, x.dtype)] * 3]
+    *batch, rows, columns = x.shape.with_rank_at_least(2).sizes
+    fewer = None if None in (rows, columns) else min(rows, columns)
+    left, right = (rows, columns) if full_matrices else (fewer, fewer)
+    matrices = [TensorSpec([*batch, *sizes], x.dtype) for sizes in ((rows, left), (columns, right), (left, columns))]
+    return [TensorSpec([*batch, fewer], x.dtype.real_dtype), *matrices]
+
+
+def _svd_specs(x: Any, full_matrices: bool, compute_uv: bool) -> Any:
+    specs = _factor_specs(x, full_matrices)
+    return tuple(specs[:3]) if compute_uv else specs[0]
+
+
+@op("Qr", result=lambda x, full_matrices: Qr(*_factor_specs(x, full_matrices)[1::2]))
 def qr(input: Input, full_matrices: bool = False) -> Any:
-    return tuple(_engine.qr(input, mode="complete" if full_matrices else "reduced"))
+    return Qr(*_engine.qr(input, mode="complete" if full_matrices else "reduced"))
 
 
-@op("Svd")
+@op("Svd", result=_svd_specs)
 def svd(tensor: Input, full_matrices: bool = False, compute_uv: bool = True) -> Any:
     if not compute_uv:
         return _engine.svdvals(tensor)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import builtins
+import functools
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -10,13 +10,25 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
-from pangrad.core.errors import DTypeError
+from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.host import peek
 from pangrad.dialects.declare import lazy
 from pangrad.dialects.tensorflow import dtypes
-from pangrad.dialects.tensorflow._op import Alike, AlikeList, Input, Operand, noting_logits, op
+from pangrad.dialects.tensorflow._arrays import convert_to_tensor, zeros_like
+from pangrad.dialects.tensorflow._op import (
+    Alike,
+    AlikeList,
+    Input,
+    Operand,
+    noting_logits,
+    on_stored_values,
+    op,
+    require,
+)
 from pangrad.dialects.tensorflow._reductions import *  # noqa: F403
+from pangrad.dialects.tensorflow._reductions import in_working_precision
 from pangrad.dialects.tensorflow._tensor import StringTensor, elementwise_objects, from_array
+from pangrad.ops import edges as _edges
 from pangrad.ops import expr
 from pangrad.ops import special as _special
 
@@ -51,7 +63,7 @@ def _named(name: str, function: Callable[..., Any], takes: str = "any") -> Any:
 
 exp, expm1 = _unary("Exp", ops.exp), _unary("Expm1", ops.expm1)
 log, log1p = _unary("Log", ops.log), _unary("Log1p", ops.log1p)
-sqrt, rsqrt = _unary("Sqrt", ops.sqrt), _unary("Rsqrt", ops.rsqrt)
+sqrt, rsqrt = _unary("Sqrt", _edges.masking_sqrt), _unary("Rsqrt", _edges.masking_rsqrt)
 sin, cos, tan = _unary("Sin", ops.sin), _unary("Cos", ops.cos), _unary("Tan", ops.tan)
 asin, acos, atan = _unary("Asin", ops.asin), _unary("Acos", ops.acos), _unary("Atan", ops.atan)
 sinh, cosh, tanh = _unary("Sinh", ops.sinh), _unary("Cosh", ops.cosh), _unary("Tanh", ops.tanh)
@@ -59,7 +71,7 @@ asinh, acosh, atanh = _unary("Asinh", ops.asinh), _unary("Acosh", ops.acosh), _u
 erf, erfc = _unary("Erf", ops.erf), _unary("Erfc", _special.erfc)
 lgamma, digamma = _unary("Lgamma", _special.lgamma), _unary("Digamma", _special.digamma)
 erfinv = _unary("Erfinv", _special.erfinv)
-reciprocal = _unary("Reciprocal", ops.reciprocal)
+reciprocal = _unary("Reciprocal", _edges.masking_reciprocal)
 softplus = _unary("Softplus", _named("softplus", expr.softplus))
 log_sigmoid = _unary("LogSigmoid", _named("log_sigmoid", lambda x: -expr.softplus(-x)))
 reciprocal_no_nan = _unary("DivNoNan", _named("reciprocal_no_nan", lambda x: _divide_no_nan(1, x)))
@@ -83,22 +95,24 @@ def _divide_no_nan(x: Any, y: Any) -> Any:
     return expr.where(zero, 0, x / expr.where(zero, 1, y))
 
 
+def _squared_size(x: Any) -> Any:
+    return x * (expr.conj(x) if x.dtype.kind == "c" else x)
+
+
 def _times_where_nonzero(x: Any, function: Callable[..., Any], y: Any) -> Any:
     zero = expr.equal(x, 0)
     return expr.where(zero, 0, x * function(expr.where(zero, 1, y)))
 
 
 subtract, multiply = _binary("Sub", ops.subtract), _binary("Mul", ops.multiply)
-floordiv, floormod = _binary("FloorDiv", ops.floor_divide), _binary("FloorMod", ops.remainder)
+floormod = _binary("FloorMod", ops.remainder)
 mod, truncatemod = floormod, _binary("TruncateMod", ops.fmod)
 truncatediv = _binary("TruncateDiv", lambda x, y: ops.floor_divide(ops.subtract(x, ops.fmod(x, y)), y))
-pow, atan2 = _binary("Pow", ops.pow), _binary("Atan2", ops.atan2)
-# At a tie the first operand gets the whole gradient.
-maximum = _binary("Maximum", _named("maximum", lambda x, y: expr.where((x >= y) | expr.isnan(x), x, y)))
-minimum = _binary("Minimum", _named("minimum", lambda x, y: expr.where((x <= y) | expr.isnan(x), x, y)))
-squared_difference = _binary("SquaredDifference", _named("squared_difference", lambda x, y: (x - y) * (x - y)))
+atan2 = _binary("Atan2", _edges.singular_atan2)
+maximum, minimum = _binary("Maximum", _edges.first_maximum), _binary("Minimum", _edges.first_minimum)
+squared_difference = _binary("SquaredDifference", _named("squared_difference", lambda x, y: _squared_size(x - y)))
 divide_no_nan = _binary("DivNoNan", _named("divide_no_nan", _divide_no_nan))
-multiply_no_nan = _binary("MulNoNan", _named("multiply_no_nan", lambda x, y: _times_where_nonzero(y, lambda x: x, x)))
+multiply_no_nan = _binary("MulNoNan", _edges.masking_multiply)
 xlogy = _binary("Xlogy", _named("xlogy", lambda x, y: _times_where_nonzero(x, expr.log, y)))
 xlog1py = _binary("Xlog1py", _named("xlog1py", lambda x, y: _times_where_nonzero(x, expr.log1p, y)))
 xdivy = _binary("Xdivy", _named("xdivy", lambda x, y: _times_where_nonzero(x, lambda y: 1 / y, y)))
@@ -123,6 +137,23 @@ logical_xor = _binary("LogicalXor", _logical(ops.logical_xor))
 logical_not = _unary("LogicalNot", _logical(ops.logical_not), False)
 
 
+def _dtype_of(x: Any, y: Any) -> Any:
+    return (y if isinstance(x, int | float) else _numbers(x))._spec.dtype
+
+
+@op("FloorDiv", gradient=False, stored_as="floor_divide")
+def floordiv(x: Operand, y: Operand) -> Any:
+    return (ops.floor_divide if _dtype_of(x, y).kind in "biu" else _edges.floor_of_quotient)(x, y)
+
+
+@op("Pow")
+def pow(x: Operand, y: Operand) -> Any:
+    kind = _dtype_of(x, y).kind
+    if kind == "i" and not (isinstance(y, int) and y >= 0):
+        require(ops.greater_equal(y, 0), "Integers to negative integer powers are not allowed.")
+    return (ops.pow if isinstance(y, int | float) or kind in "biuc" else _edges.pow_of_positive)(x, y)
+
+
 @op("Add")
 def add(x: Operand, y: Operand) -> Any:
     if type(x) is StringTensor:
@@ -132,7 +163,7 @@ def add(x: Operand, y: Operand) -> Any:
 
 @op("RealDiv")
 def divide(x: Operand, y: Operand) -> Any:
-    dtype = (y if isinstance(x, int | float) else _numbers(x))._spec.dtype
+    dtype = _dtype_of(x, y)
     if dtype.kind in "iu":
         wide = np.float32 if dtype.itemsize <= 2 else np.float64
         x, y = (value if isinstance(value, int) else ops.astype(value, wide) for value in (x, y))
@@ -146,16 +177,22 @@ truediv = realdiv = divide
 def add_n(inputs: AlikeList) -> Any:
     if not inputs:
         raise ValueError("add_n needs at least one tensor.")
-    return builtins.sum(inputs[1:], inputs[0])
+    if not all(x.shape.is_compatible_with(inputs[0].shape) for x in inputs):
+        raise ShapeError(f"add_n needs tensors of one shape, not {[ops.shape(x) for x in inputs]}.")
+    return in_working_precision(lambda first: functools.reduce(ops.add, inputs[1:], first), inputs[0])
 
 
 def accumulate_n(inputs: Any, shape: Any = None, tensor_dtype: Any = None, name: str | None = None) -> Any:
     return add_n(inputs, name=name)
 
 
-@op("Mul")
-def scalar_mul(scalar: Operand, x: Operand) -> Any:
+@op("Mul", stored_as="scalar_mul")
+def _scaled(scalar: Operand, x: Operand) -> Any:
     return ops.multiply(scalar, x)
+
+
+def scalar_mul(scalar: Any, x: Any, name: str | None = None) -> Any:
+    return on_stored_values(lambda values: _scaled(scalar, values, name=name))(x)
 
 
 @op("Complex")
@@ -165,12 +202,14 @@ def complex(real: Alike, imag: Alike) -> Any:
 
 
 def polyval(coeffs: Any, x: Any, name: str | None = None) -> Any:
-    total = multiply(x, 0)
-    for coefficient in coeffs:
-        total = total * x + coefficient
-    return total
+    if len(coeffs) < 2:
+        return convert_to_tensor(coeffs[0]) if len(coeffs) else zeros_like(x)
+    return functools.reduce(lambda total, coefficient: add(multiply(total, x), coefficient), coeffs)
 
 
 @op("InvertPermutation", result=lambda x: x)
 def invert_permutation(x: Input) -> Any:
-    return from_array(np.argsort(peek(x)), x.dtype)
+    order = np.argsort(peek(x))
+    if not np.array_equal(peek(x)[order], np.arange(len(order))):
+        raise ShapeError(f"invert_permutation needs each number from 0 to {len(order) - 1} once.")
+    return from_array(order, x.dtype)

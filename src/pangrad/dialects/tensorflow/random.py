@@ -9,7 +9,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.dialects.tensorflow import _seeds, dtypes
-from pangrad.dialects.tensorflow._arrays import as_sizes
+from pangrad.dialects.tensorflow._arrays import as_sizes, cast, convert_to_tensor, is_tensor
 from pangrad.dialects.tensorflow._context import executing_eagerly
 from pangrad.dialects.tensorflow._graph import get_default_graph, inside_function
 from pangrad.dialects.tensorflow._op import Alike, Input, Sizes, engine_dtype, op
@@ -52,8 +52,8 @@ def _spread(draws: Any, start: Any, scale: Any) -> Any:
     return ops.add(ops.multiply(draws, scale), start)
 
 
-@op("random_uniform", result=_spec, stateful=True)
-def uniform(shape: Sizes, minval: Any = 0, maxval: Any = None, dtype: Any = dtypes.float32, seed: Any = None) -> Any:
+@op("random_uniform", result=_spec, stateful=True, stored_as="uniform")
+def _uniform(shape: Sizes, minval: Any, maxval: Any, dtype: Any, seed: Any) -> Any:
     whole = dtypes.as_dtype(dtype).is_integer
     options = {"dtype": engine_dtype(dtype), "generator": generator_for(seed, "integers" if whole else "uniform")}
     if whole:
@@ -66,18 +66,40 @@ def uniform(shape: Sizes, minval: Any = 0, maxval: Any = None, dtype: Any = dtyp
     return ops.random.uniform(as_sizes(shape), float(low), float(high), **options)
 
 
-@op("random_normal", result=_spec, stateful=True)
-def normal(shape: Sizes, mean: Input = 0.0, stddev: Input = 1.0, dtype: Any = dtypes.float32, seed: Any = None) -> Any:
+def uniform(
+    shape: Any, minval: Any = 0, maxval: Any = None, dtype: Any = dtypes.float32, seed: Any = None, name: Any = None
+) -> Any:
+    if dtypes.as_dtype(dtype).is_integer or not (is_tensor(minval) or is_tensor(maxval)):
+        return _uniform(shape, minval, maxval, dtype, seed, name=name)
+    low, high = (cast(convert_to_tensor(x, dtype_hint=dtype), dtype) for x in (minval, 1 if maxval is None else maxval))
+    return _uniform(shape, 0, 1, dtype, seed, name=name) * (high - low) + low  # so that the bounds get gradients
+
+
+@op("random_normal", result=_spec, stateful=True, stored_as="normal")
+def _normal(shape: Sizes, mean: Input, stddev: Input, dtype: Any, seed: Any) -> Any:
     draws = ops.random.normal(as_sizes(shape), dtype=engine_dtype(dtype), generator=generator_for(seed, "normal"))
     return _spread(draws, mean, stddev)
 
 
-@op("truncated_normal", result=_spec, stateful=True)
-def truncated_normal(
-    shape: Sizes, mean: Input = 0.0, stddev: Input = 1.0, dtype: Any = dtypes.float32, seed: Any = None
-) -> Any:
+@op("truncated_normal", result=_spec, stateful=True, stored_as="truncated_normal")
+def _truncated_normal(shape: Sizes, mean: Input, stddev: Input, dtype: Any, seed: Any) -> Any:
     draws = _truncated(ops.empty(as_sizes(shape), dtype=engine_dtype(dtype)), generator=generator_for(seed, "cut"))
     return _spread(draws, mean, stddev)
+
+
+def _bell(draw: Any) -> Any:
+    def sample(
+        shape: Any, mean: Any = 0.0, stddev: Any = 1.0, dtype: Any = dtypes.float32, seed: Any = None, name: Any = None
+    ) -> Any:
+        mean, stddev = (
+            np.float64(x) if isinstance(x, float) and dtype == dtypes.float64 else x for x in (mean, stddev)
+        )
+        return draw(shape, mean, stddev, dtype, seed, name=name)
+
+    return sample
+
+
+normal, truncated_normal = _bell(_normal), _bell(_truncated_normal)
 
 
 def _stateless(function: Any) -> Callable[..., Any]:

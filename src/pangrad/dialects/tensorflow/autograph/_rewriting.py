@@ -13,6 +13,16 @@ from typing import Any
 RUNTIME = "ag_runtime"
 FLAG = "ag_jump"  # starts the name of each flag
 RESULT, RETURNED = "ag_result", FLAG + "_returned"
+_ACCESSOR = """
+def {function}(ag_action, ag_value=None):
+    {scope}
+    if ag_action == "get":
+        return {path}
+    if ag_action == "set":
+        {path} = ag_value
+    else:
+        del {path}
+"""
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 
 
@@ -55,6 +65,30 @@ def _assigned(nodes: Sequence[Any]) -> list[str]:
         elif isinstance(node, (*_SCOPES[:3], ast.ExceptHandler, ast.MatchAs, ast.MatchStar)) and node.name:
             names.append(node.name)
     return list(dict.fromkeys(names))
+
+
+def _path_names(node: Any) -> list[str] | None:
+    """The variables in a path such as `a.b[i]["c"]`, the root first. None if it is some other expression."""
+    if isinstance(node, ast.Name):
+        return [node.id]
+    if not isinstance(node, ast.Attribute | ast.Subscript) or (owner := _path_names(node.value)) is None:
+        return None
+    if isinstance(node, ast.Attribute):
+        return owner
+    index = node.slice.operand if isinstance(node.slice, ast.UnaryOp) else node.slice
+    found = [[] if isinstance(x, ast.Constant) else _path_names(x) for x in getattr(index, "elts", [index])]
+    return None if None in found else owner + [name for names in found for name in names or ()]
+
+
+def _assigned_paths(nodes: Sequence[Any], *, root_may_change: bool) -> list[str]:
+    """The source of each attribute and item that is assigned, and that is the same one throughout the nodes."""
+    changing, paths = set(_assigned(nodes)), set()
+    for node in _walk(nodes):
+        if isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            names = _path_names(node)
+            if names and changing.isdisjoint(names[root_may_change:]):
+                paths.add(ast.unparse(node))
+    return sorted(paths)  # an owner comes before its parts
 
 
 def _parse(source: str, place: ast.AST, **parts: Any) -> list[Any]:
@@ -147,24 +181,34 @@ class _Blocks(ast.NodeTransformer):
             node = ast.copy_location(ast.Assign([node.target], node.value) if node.value else ast.Pass(), node)
         return node if isinstance(node, _SCOPES) else super().visit(node)
 
-    def _definitions(self, place: Any, **blocks: list[Any]) -> tuple[list[Any], tuple[str, ...]]:
-        """A function for each block, and the local names that any of them assigns."""
-        names = _assigned([statement for block in blocks.values() for statement in block])
+    def _definitions(self, place: Any, **blocks: list[Any]) -> tuple[list[Any], str]:
+        """A function for each block, and the source of a dictionary of all that any of them assigns.
+
+        That has None for a local variable, and an accessor for a global one, an attribute or an item.
+        """
+        statements = [statement for block in blocks.values() for statement in block]
+        names = _assigned(statements)
+        shared = [name for name in names if self.outside.get(name) == "global"]
+        paths = shared + _assigned_paths(statements, root_may_change=isinstance(place, ast.If))
+        state = dict.fromkeys(names, "None") | {path: f"ag_place{number}" for number, path in enumerate(paths)}
         scopes = "".join(f" {self.outside.get(name, 'nonlocal')} {name}\n" for name in names)
         definitions = []
+        for path in paths:
+            scope = f"global {path}" if path in shared else "pass"
+            definitions += _parse(_ACCESSOR.format(function=state[path], scope=scope, path=path), place)
         for name, block in blocks.items():
             source = f"def {name}(ag_item=None):\n{scopes} pass\n BLOCK"
             definitions += _parse(source, place, BLOCK=self.block(block))
-        return definitions, tuple(name for name in names if self.outside.get(name) != "global")
+        return definitions, "{" + ", ".join(f"{name!r}: {accessor}" for name, accessor in state.items()) + "}"
 
     def visit_If(self, node: ast.If) -> Any:
-        definitions, names = self._definitions(node, ag_yes=node.body, ag_no=node.orelse)
-        return definitions + _parse(f"{RUNTIME}.branch(TEST, ag_yes, ag_no, {names})", node, TEST=self.visit(node.test))
+        definitions, state = self._definitions(node, ag_yes=node.body, ag_no=node.orelse)
+        return definitions + _parse(f"{RUNTIME}.branch(TEST, ag_yes, ag_no, {state})", node, TEST=self.visit(node.test))
 
     def _loop(self, node: Any, call: str, blocks: dict[str, list[Any]], **parts: Any) -> Any:
         options = ast.Dict([ast.Constant(k.arg) for k in node.options], [k.value for k in node.options])
-        definitions, names = self._definitions(node, **blocks)
-        source = f"{RUNTIME}.{call}, ag_body, {names}, {getattr(node, 'stop', None)!r}, OPTIONS)"
+        definitions, state = self._definitions(node, **blocks)
+        source = f"{RUNTIME}.{call}, ag_body, {state}, {getattr(node, 'stop', None)!r}, OPTIONS)"
         return definitions + _parse(source, node, OPTIONS=options, **parts)
 
     def visit_While(self, node: ast.While) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 import functools
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,9 @@ from pangrad.dialects.tensorflow.autograph import to_graph
 from pangrad.dialects.tensorflow.autograph._rewriting import FLAG, RESULT
 
 Block = Callable[..., Any]
+Assigned = dict[str, Block | None]
 _UNBOUND: Any = object()
+_ABSENT = (NameError, AttributeError, LookupError, TypeError, ValueError)
 
 
 class _Unusable:
@@ -38,30 +41,48 @@ class _Unusable:
         )
 
     __tf_op__ = __getattr__ = __call__ = __bool__ = __iter__ = __getitem__ = __neg__ = _fail
+    __eq__ = __ne__ = __format__ = _fail  # type: ignore[assignment]
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = _fail
 
 
-class _Locals:
-    """The variables that a block assigns, reached through the cells of its closure."""
+class _State:
+    """What a block assigns: variables, reached through the cells of its closure, then whatever has an accessor."""
 
-    def __init__(self, block: Block, names: Sequence[str]) -> None:
+    def __init__(self, block: Block, names: Assigned) -> None:
         cells = dict(zip(block.__code__.co_freevars, block.__closure__ or (), strict=True))
-        self.cells = {name: cells[name] for name in names if name in cells}
+        self._accessors = {
+            name: accessor or functools.partial(_access_cell, cells[name])
+            for name, accessor in names.items()
+            if accessor or name in cells
+        }
 
     def get(self) -> dict[str, Any]:
-        return {name: self[name] for name in self.cells}
+        return {name: self[name] for name in self._accessors}
 
     def __getitem__(self, name: str) -> Any:
         try:
-            return self.cells[name].cell_contents
-        except ValueError:
+            return self._accessors[name]("get")
+        except _ABSENT:
             return _UNBOUND
 
     def set(self, values: dict[str, Any]) -> None:
-        for name, value in values.items():
-            self.cells[name].cell_contents = value
-            if value is _UNBOUND:
-                del self.cells[name].cell_contents
+        for name, accessor in self._accessors.items():
+            if name not in values or values[name] is self[name]:
+                continue
+            if values[name] is _UNBOUND or isinstance(values[name], _Unusable):
+                with suppress(*_ABSENT):  # its owner may have no value either
+                    accessor("delete" if values[name] is _UNBOUND else "set", values[name])
+            else:
+                accessor("set", values[name])
+
+
+def _access_cell(cell: Any, action: str, value: Any = None) -> Any:
+    if action == "get":
+        return cell.cell_contents
+    cell.cell_contents = value
+    if action == "delete":
+        del cell.cell_contents
+    return None
 
 
 def _is_staged(value: Any) -> bool:
@@ -122,14 +143,14 @@ def _paired(name: str, branches: Sequence[Branch], states: Sequence[dict[str, An
     return pair if _dtypes(pair[0]) == _dtypes(pair[1]) else None
 
 
-def branch(test: Any, yes: Block, no: Block, names: Sequence[str]) -> None:
+def branch(test: Any, yes: Block, no: Block, names: Assigned) -> None:
     if _is_staged(test):
-        _staged_branch(test, yes, no, _Locals(yes, names))
+        _staged_branch(test, yes, no, _State(yes, names))
     else:
         (yes if test else no)()
 
 
-def _staged_branch(test: Any, yes: Block, no: Block, variables: _Locals) -> None:
+def _staged_branch(test: Any, yes: Block, no: Block, variables: _State) -> None:
     test, graph = condition_symbol(test), get_default_graph()
     before, branches, states = variables.get(), (Branch(graph), Branch(graph)), []
     for side, block in zip(branches, (yes, no), strict=True):
@@ -172,7 +193,7 @@ def _unpack(packed: Input, place: int, spec: Opaque) -> Any:
     return packed.value[place] if packed.value else _blank(spec)
 
 
-def _staged_loop(test: Block, body: Block, variables: _Locals, stop: str | None, options: dict[str, Any]) -> None:
+def _staged_loop(test: Block, body: Block, variables: _State, stop: str | None, options: dict[str, Any]) -> None:
     """`test` and `body` take the number of the turn. Names that have no tensor yet leave the loop in one package."""
     before = variables.get()
     carried = [name for name, value in before.items() if _carriable(value)]
@@ -204,8 +225,8 @@ def _staged_loop(test: Block, body: Block, variables: _Locals, stop: str | None,
     variables.set(dict(zip(carried, final, strict=False)) | with_tensors(late, unpacked))
 
 
-def repeat(test: Block, body: Block, names: Sequence[str], stop: str | None, options: dict[str, Any]) -> None:
-    variables = _Locals(body, names)
+def repeat(test: Block, body: Block, names: Assigned, stop: str | None, options: dict[str, Any]) -> None:
+    variables = _State(body, names)
     while True:
         stopped = stop is not None and variables[stop]
         if executing_eagerly():
@@ -219,8 +240,8 @@ def repeat(test: Block, body: Block, names: Sequence[str], stop: str | None, opt
         body()
 
 
-def iterate(items: Any, body: Block, names: Sequence[str], stop: str | None, options: dict[str, Any]) -> None:
-    variables = _Locals(body, names)
+def iterate(items: Any, body: Block, names: Assigned, stop: str | None, options: dict[str, Any]) -> None:
+    variables = _State(body, names)
     if not executing_eagerly() and hasattr(items, "_staged_iteration"):
         advance, current = items._staged_iteration()
         return _staged_loop(lambda turn: advance(), lambda turn: body(current()), variables, stop, options)

@@ -14,12 +14,13 @@ from pangrad.dialects.tensorflow import dtypes
 from pangrad.dialects.tensorflow._arrays import clip_by_norm, convert_to_tensor
 from pangrad.dialects.tensorflow._indexing import gather
 from pangrad.dialects.tensorflow._op import Alike, Input, Operand, Sizes, engine_dtype, noting_logits, op
-from pangrad.dialects.tensorflow._reductions import axes_of
+from pangrad.dialects.tensorflow._reductions import axes_of, in_working_precision, sum_of_squares
 from pangrad.dialects.tensorflow._shapes import TensorSpec
 from pangrad.dialects.tensorflow.math import sigmoid, softplus, tanh
 from pangrad.dialects.tensorflow.nn._windows import *  # noqa: F403
 from pangrad.dialects.tensorflow.random import generator_for
 from pangrad.ops import activations as _activations
+from pangrad.ops import edges as _edges
 from pangrad.ops import losses as _losses
 from pangrad.ops import norms as _norms
 
@@ -35,7 +36,7 @@ def _activation(name: str, function: Callable[[Any], Any]) -> Any:
 
 
 relu, relu6 = _activation("relu", ops.relu), _activation("relu6", lambda x: _activations.hardtanh(x, 0, 6))
-elu, selu = _activation("elu", lambda x: _activations.elu(x, 1.0)), _activation("selu", _activations.selu)
+elu, selu = _activation("elu", lambda x: _activations.elu(x, 1.0)), _activation("selu", _edges.selu_linear_at_zero)
 softsign, silu = _activation("softsign", _activations.softsign), _activation("silu", _activations.silu)
 swish = silu
 
@@ -101,8 +102,8 @@ def batch_normalization(
 
 @op("l2_normalize")
 def l2_normalize(x: Input, axis: Any = None, epsilon: float = 1e-12, dim: Any = None) -> Any:
-    squares = ops.sum(ops.square(x), axis=axes_of(axis if dim is None else dim), keepdims=True)
-    return ops.multiply(x, ops.rsqrt(ops.maximum(squares, epsilon)))
+    squares = ops.real(sum_of_squares(x, axis=axes_of(axis if dim is None else dim), keepdims=True))
+    return ops.multiply(x, _edges.masking_rsqrt(_edges.first_maximum(squares, epsilon)))
 
 
 @op("LRN")
@@ -134,8 +135,15 @@ def _require_same_shape(labels: Any, sizes: Any) -> None:
 
 @op("softmax_cross_entropy_with_logits")
 def softmax_cross_entropy_with_logits(labels: Input, logits: Input, axis: int = -1) -> Any:
-    weighted = ops.multiply(ops.astype(labels, ops.dtype(logits), copy=False), ops.log_softmax(logits, axis=axis))
-    return ops.negative(ops.sum(weighted, axis=axis))
+    """The logits' gradient is `softmax - labels`, even where the labels don't add up to 1."""
+
+    def loss(scores: Any) -> Any:
+        shifted = ops.subtract(scores, ops.max(ops.detach(scores), axis=axis, keepdims=True))
+        scale = ops.log(ops.sum(ops.exp(shifted), axis=axis, keepdims=True))
+        surprise = ops.multiply(ops.astype(labels, ops.dtype(scores), copy=False), ops.detach(scale) - shifted)
+        return ops.squeeze(ops.sum(surprise, axis=axis, keepdims=True) + (scale - ops.detach(scale)), axis)
+
+    return in_working_precision(loss, logits)
 
 
 @op("SparseSoftmaxCrossEntropyWithLogits")
@@ -184,8 +192,11 @@ def top_k(input: Input, k: int = 1, sorted: bool = True, index_type: Any = dtype
 
 @op("InTopKV2")
 def in_top_k(targets: Input, predictions: Input, k: int) -> Any:
-    chosen = ops.take_along_axis(predictions, ops.expand_dims(targets, -1))
-    return ops.less(ops.count_nonzero(ops.greater(predictions, chosen), axis=-1), k)
+    """False for a target that is out of range, and for a row with a value that isn't finite."""
+    known = ops.greater_equal(targets, 0) & ops.less(targets, ops.shape(predictions)[-1])
+    chosen = ops.take_along_axis(predictions, ops.expand_dims(ops.where(known, targets, 0), -1))
+    ahead = ops.count_nonzero(ops.greater(predictions, chosen), axis=-1)
+    return known & ops.all(ops.isfinite(predictions), axis=-1) & ops.less(ahead, k)
 
 
 @op("DepthToSpace")

@@ -108,6 +108,8 @@ def conv_transpose(
     dilations: Any = None,
 ) -> Any:  # fmt: skip
     layout = _Layout(input, data_format)
+    if output_shape[-1 if layout.last else 1] not in (ops.shape(filters)[-2], None, -1):
+        raise ShapeError(f"Filters of shape {ops.shape(filters)} don't give the channels of {tuple(output_shape)}.")
     stride, dilation, wanted = layout.per_axis(strides), layout.per_axis(dilations), layout.space(output_shape)
     spans = spans_of(ops.shape(filters)[:-2], dilation)
     pairs = padding_pairs(layout.padding(padding), wanted, spans, stride)

@@ -11,7 +11,7 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
-from pangrad.dialects.tensorflow import _control_flow, _gradients
+from pangrad.dialects.tensorflow import _control_flow, _gradients, autograph
 from pangrad.dialects.tensorflow._building import is_variable
 from pangrad.dialects.tensorflow._graph import get_default_graph
 from pangrad.dialects.tensorflow._op import Alike, Input, InputList, Opaque, op
@@ -139,7 +139,10 @@ def cond(
     pred: Any, true_fn: Any = None, false_fn: Any = None, strict: bool = False, name: str | None = None,
     fn1: Any = None, fn2: Any = None,
 ) -> Any:  # fmt: skip
-    return _control_flow.cond(pred, true_fn or fn1, false_fn or fn2, name)
+    if strict:
+        return _control_flow.cond(pred, true_fn or fn1, false_fn or fn2, name)
+    yes, no = (autograph.inner(function) for function in (true_fn or fn1, false_fn or fn2))
+    return _control_flow.cond(pred, lambda: _control_flow.unpacked(yes()), lambda: _control_flow.unpacked(no()), name)
 
 
 def while_loop(
