@@ -8,6 +8,8 @@ import textwrap
 
 import pytest
 
+from pangrad.backends.cpu import threads
+
 PRELUDE = """
 import hashlib, os, sys, threading
 import numpy as np
@@ -127,3 +129,27 @@ def test_a_bad_setting_is_named(name, value):
     finished = run("work()", check=False, **{name: value})
     assert name in finished.stderr.splitlines()[-1]
     assert value in finished.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("own", "files", "settings", "count"),
+    [
+        ("0::/", {"cpu.max": "150000 100000\n"}, {}, 2),
+        ("0::/", {"cpu.max": "max 100000\n"}, {}, 8),
+        ("0::/jobs/7", {"jobs/cpu.max": "50000 100000\n", "jobs/7/cpu.max": "max 100000\n"}, {}, 1),
+        ("3:cpu,cpuacct:/docker/ab", {"cpu,cpuacct/cpu.cfs_quota_us": "300000\n"}, {}, 3),
+        ("3:cpu,cpuacct:/", {"cpu,cpuacct/cpu.cfs_quota_us": "-1\n"}, {"OMP_NUM_THREADS": "4,2"}, 4),
+        ("0::/", {}, {"OMP_NUM_THREADS": "64", "MKL_NUM_THREADS": "many"}, 8),
+        ("0::/", {"cpu.max": "100000 100000\n"}, {"OMP_NUM_THREADS": "1", "PANGRAD_THREADS": "5"}, 5),
+    ],
+)
+def test_default_thread_count_respects_quotas_and_settings(own, files, settings, count, tmp_path, monkeypatch):
+    for name, text in {"own": own, "cpu,cpuacct/cpu.cfs_period_us": "100000\n", **files}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.setattr(os, "environ", settings)
+    monkeypatch.setattr(threads, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(threads, "_GROUPS", tmp_path)
+    monkeypatch.setattr(threads, "_cores", lambda: 8)
+    monkeypatch.setattr(threads, "_allowed_by_quota", threads._allowed_by_quota.__wrapped__)
+    assert threads._default() == count
