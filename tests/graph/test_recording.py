@@ -1,6 +1,6 @@
 """A recorded function behaves as the eager one does."""
 
-import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -14,14 +14,8 @@ from pangrad.graph import recorder
 @pytest.fixture
 def runs(monkeypatch):
     """The programs that are run by way of the recorder."""
-    ran, run = [], program.Program.run
-
-    def spy(self, arguments, on_failure=None, held=None):
-        if on_failure:
-            ran.append(self)
-        run(self, arguments, on_failure, held)
-
-    monkeypatch.setattr(program.Program, "run", spy)
+    ran, start = [], program.Program.start
+    monkeypatch.setattr(program.Program, "start", lambda self, *rest: ran.append(self) or start(self, *rest))
     return ran
 
 
@@ -176,23 +170,40 @@ def test_a_long_recording_is_run_in_pieces(runs, monkeypatch):
     assert len(runs) > 5
 
 
-def test_another_thread_is_told_that_a_pending_value_is_not_ready():
-    errors = []
+def test_another_thread_may_read_a_pending_value():
+    @pg.jit
+    def function():
+        x = pg.ones(1) * 2
+        with ThreadPoolExecutor(1) as other:
+            return other.submit(x.item).result(), (x + 1).item()
 
-    def read(x):
-        try:
-            x.item()
-        except pg.PangradError as error:
-            errors.append(str(error))
+    assert function() == (2, 3)
+
+
+def test_a_failure_that_another_thread_meets_reaches_the_recording_one_too():
+    @pg.jit
+    def function():
+        loss = nn.functional.cross_entropy(pg.ones((1, 2)), pg.asarray([9]))
+        with ThreadPoolExecutor(1) as other:
+            assert isinstance(other.submit(loss.item).exception(), IndexError)
+
+    with pytest.raises(IndexError, match="Label 9"):
+        function()
+
+
+def test_what_a_failed_step_never_made_has_no_values():
+    kept = []
 
     @pg.jit
     def function():
-        thread = threading.Thread(target=read, args=(pg.ones(1),))
-        thread.start()
-        thread.join()
+        kept.append(pg.ones(2) * 3)
+        kept.append(nn.functional.cross_entropy(kept[0][None], pg.asarray([9])) + 1)
 
-    function()
-    assert "another thread" in errors[0]
+    with pytest.raises(IndexError):
+        function()
+    assert kept[0].tolist() == [3, 3]
+    with pytest.raises(pg.PangradError, match="no values"):
+        kept[1].item()
 
 
 @pytest.mark.parametrize("run", [pg.jit, lambda function: function], ids=["recorded", "eager"])

@@ -8,7 +8,7 @@ from backends.families import CASES
 
 import pangrad as pg
 from pangrad import ops
-from pangrad.ops import autograd, rehearsal
+from pangrad.ops import rehearsal
 
 MODES = pytest.mark.parametrize("wrap", [lambda step: step, pg.jit], ids=["eager", "recorded"])
 
@@ -19,8 +19,10 @@ def walks(monkeypatch):
     monkeypatch.setattr(rehearsal, "_WALKS_IF_EAGER", 1)
     monkeypatch.setattr(rehearsal, "_scripts", {})
     monkeypatch.setattr(rehearsal, "_walks", {})
-    with mock.patch.object(autograd, "_walk", wraps=autograd._walk) as walk:
-        yield walk
+    walk, pull_back, begin = mock.Mock(return_value=None), rehearsal.pull_back, rehearsal._Rehearsal.__init__
+    monkeypatch.setattr(rehearsal, "pull_back", lambda *given: pull_back(*given) or walk())
+    monkeypatch.setattr(rehearsal._Rehearsal, "__init__", lambda *given: walk() or begin(*given))
+    return walk
 
 
 def leaves(*shapes):
@@ -139,7 +141,7 @@ def test_a_failed_check_before_a_rehearsed_pass_leaves_no_gradient():
 
 def test_a_step_that_cant_start_leaves_tensors_that_say_so():
     x, made = pg.ones(3), []
-    with mock.patch("pangrad.graph.recorder._compiled", side_effect=MemoryError), pytest.raises(MemoryError):
+    with mock.patch("pangrad.graph.stretch._compiled", side_effect=MemoryError), pytest.raises(MemoryError):
         pg.jit(lambda: made.append(x + 1))()
-    with pytest.raises(pg.PangradError, match="failed before it could start"):
+    with pytest.raises(pg.PangradError, match="has no values"):
         made[0].tolist()

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+
+from pangrad.core.errors import OutOfMemoryError
+
+T = TypeVar("T")
 
 ALIGNMENT = 64
 _LARGEST_CACHED = 1 << 30
 _SLACK = 32 << 20
 
-# The bytes, as an array of their device's library; their address; and the free list to which the block returns.
-Block: TypeAlias = tuple[Any, int, list[Any] | None]
+# The bytes, as an array of their device's library; their address; and the function that takes the block back.
+# That must be a built-in one, for the sake of `CachedStorage`.
+Block: TypeAlias = tuple[Any, int, Callable[[Any], None]]
+DROP: Callable[[Any], None] = deque[Any](maxlen=0).append
 
 
 class Allocator:
@@ -23,6 +30,7 @@ class Allocator:
         self._free_by_class: dict[int, list[Block]] = {}
         self._free_by_size: dict[int, list[Block]] = {}
         self._owned = self._peak_in_use = 0
+        self.spare_arenas: list[Block] = []  # programs' working memory, between their runs
 
     def allocate(self, nbytes: int) -> Block:
         try:
@@ -33,13 +41,27 @@ class Allocator:
 
     def allocate_once(self, nbytes: int) -> Block:
         """A block that is freed, not cached, when its last reference goes."""
-        return *self._obtain(nbytes), None
+        return *self.with_room(self._obtain, nbytes), DROP
 
     def disown(self, block: Block) -> Block:
         """The block, never to be reused: arrays that outlive its tensor will keep it alive."""
-        if block[2] is not None:
+        if block[2] is not DROP:
             self._owned -= block[0].size
-        return block[0], block[1], None
+        return block[0], block[1], DROP
+
+    def with_room(self, function: Callable[..., T], *arguments: object) -> T:
+        """Call something that allocates. If memory runs out, give back all that is cached and call it again."""
+        try:
+            return function(*arguments)
+        except OutOfMemoryError:  # a GPU's, which has tried as much
+            raise
+        except MemoryError:
+            self.spare_arenas.clear()
+            self.release_cached()
+        try:
+            return function(*arguments)
+        except MemoryError as error:
+            raise OutOfMemoryError(f"The CPU is out of memory. {error}") from None
 
     def release_cached(self) -> None:
         for size, free in list(self._free_by_class.items()):
@@ -65,9 +87,9 @@ class Allocator:
             self._peak_in_use = max(self._peak_in_use, self._owned + size - self.cached_bytes())
             if self._owned + size > self._peak_in_use * 3 // 2 + _SLACK:
                 self.release_cached()
-        memory, address = self._obtain(size)
+        memory, address = self.with_room(self._obtain, size)
         self._owned += size
-        return memory, address, free
+        return memory, address, free.append
 
 
 def _size_class(nbytes: int) -> int:
@@ -77,7 +99,10 @@ def _size_class(nbytes: int) -> int:
 
 
 def _aligned(size: int) -> tuple[np.ndarray, int]:
-    raw = np.empty(size + ALIGNMENT, np.uint8)
+    try:
+        raw = np.empty(size + ALIGNMENT, np.uint8)
+    except (MemoryError, ValueError):  # the second for a size past any address
+        raise MemoryError(f"It can't allocate memory: tried to allocate {size:,} bytes.") from None
     address = raw.__array_interface__["data"][0]
     skip = -address % ALIGNMENT
     return raw[skip : skip + size], address + skip

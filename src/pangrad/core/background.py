@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-import threading
 from collections.abc import Callable, Container, Mapping
 from typing import Any, NamedTuple
+
+from pangrad.core import locks
 
 
 class Job(NamedTuple):
@@ -17,25 +18,17 @@ class Job(NamedTuple):
     finish: Callable[[], None]
 
 
-job: Job | None = None
-_lock = threading.RLock()
-
-
-def start(new: Job, launch: Callable[[list[Any]], Any], arguments: list[Any]) -> None:
-    global job
-    with _lock:
-        finish()
-        job = new
-        launch(arguments)
+job: Job | None = None  # set and started under `locks.engine`
 
 
 def finish() -> None:
     """Help with what is left, and return when it is done."""
     global job
-    with _lock:
-        if job is not None:
-            job.finish()
-            job = None
+    while (running := job) is not None:
+        with locks.engine:
+            running.finish()
+            if job is running:
+                job = None
 
 
 def wait_for(storage: Any, writing: bool) -> None:
@@ -45,9 +38,9 @@ def wait_for(storage: Any, writing: bool) -> None:
 
 
 def _before_fork() -> None:
-    _lock.acquire()
+    locks.engine.acquire()
     finish()
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_parent=_lock.release, after_in_child=_lock.release)
+    os.register_at_fork(before=_before_fork, after_in_parent=locks.engine.release, after_in_child=locks.engine.release)

@@ -6,14 +6,16 @@ import importlib
 import os
 from collections.abc import Sequence
 from functools import cache
-from typing import Any, cast
+from types import MethodType, NoneType
+from typing import Any, NoReturn, cast
 
 import numpy as np
 
 from pangrad.core import background, dtypes, profiling
 from pangrad.core.device import CPU, accelerator
+from pangrad.core.errors import UnsupportedError
 from pangrad.core.host import from_host, run_reference
-from pangrad.core.primitive import Backend, Plan, Primitive, ViewPrimitive, infer_results
+from pangrad.core.primitive import Backend, LayoutChanged, Plan, Primitive, ViewPrimitive, infer_results
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.storage import CachedStorage
@@ -51,12 +53,15 @@ def apply(primitive: type[Primitive], operands: Sequence[Any], attrs: tuple[Any,
             return apply(primitive, moved or operands, attrs)
         plan = _make_plan(key, op, operands)
 
-    if plan.launch is None:
-        results = run_reference(plan, operands)
-    elif (recorder := state.recorder) is not None:
-        results = recorder.record(plan, operands)
-    else:
-        results = launch(plan, operands)
+    try:
+        if plan.launch is None:
+            results = run_reference(plan, operands)
+        elif (recorder := state.recorder) is not None:
+            results = recorder.record(plan, operands)
+        else:
+            results = launch(plan, operands)
+    except LayoutChanged:
+        return apply(primitive, operands, attrs)
 
     if mask and plan.tracked and state.grad_enabled:
         call = Call(plan, mask, operands, results)
@@ -70,9 +75,16 @@ def apply(primitive: type[Primitive], operands: Sequence[Any], attrs: tuple[Any,
 
 def launch(plan: Plan, operands: Sequence[Any]) -> list[Any]:
     """Run a plan's kernels now. This is the hottest loop, so constructors are written out."""
-    arguments = []
+    arguments, held = [], []  # the kernel's memory stays ours, wherever another thread moves a tensor
     for x in operands:
-        arguments.append(x._storage.address + x._offset if isinstance(x, BaseTensor) else x)
+        if isinstance(x, BaseTensor):
+            storage = x._storage
+            arguments.append(x._offset + storage.address)
+            held.append(storage)
+        else:
+            arguments.append(x)
+    if plan.private:
+        plan.confirm_layouts(operands)
     if background.job is not None:
         for place, x in enumerate(operands):
             if isinstance(x, BaseTensor):
@@ -84,9 +96,10 @@ def launch(plan: Plan, operands: Sequence[Any]) -> list[Any]:
         result._storage = storage = _new(CachedStorage)
         result._spec = spec
         result._offset = 0
-        result._node = result._view = storage.lease = storage.recorder = None
+        result._node = result._view = storage.lease = storage.successor = storage.recorder = None
         storage.block = block
         storage.address = block[1]
+        storage.release = MethodType(block[2], block)
         storage.version = [0]
         storage.aliased = False
         arguments.append(block[1])
@@ -168,15 +181,23 @@ def _is_operand(value: Any) -> bool:
     return isinstance(value, BaseTensor) or value is None or type(value) in dtypes.NUMBER_KINDS
 
 
+def _refuse_complex(*_: object, **__: object) -> NoReturn:
+    raise UnsupportedError("A gradient can't pass through complex numbers; detach the tensor that becomes complex.")
+
+
 def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> Plan:
     plans = _abstract_plans if state.abstract else _plans
     if key in plans:
         return plans[key]
-    specs = tuple(x._spec if isinstance(x, BaseTensor) else None if x is None else type(x) for x in operands)
+    rest = iter(key[2:])  # not the operands' own specs, which another thread may have changed since
+    specs = tuple(next(rest) if issubclass(kind, BaseTensor) else None if kind is NoneType else kind for kind in rest)
     op.result_class = result_class(operands)
     plan = Plan(op, specs, infer_results(op, specs))
-    plan.tracked = bool(op.differentiable and plan.results) and dtypes.is_floating(plan.results[0].dtype)
+    plan.private = tuple(place for place, spec in enumerate(specs) if isinstance(spec, Spec) and spec.private)
+    plan.tracked = bool(op.differentiable and plan.results) and dtypes.KINDS[plan.results[0].dtype] >= dtypes.FLOATING
     tensors = [spec for spec in (*specs, *plan.results) if isinstance(spec, Spec)]
+    if plan.tracked and any(spec.dtype.kind == "c" for spec in tensors):
+        op.vjp = _refuse_complex  # type: ignore[method-assign]
     if isinstance(op, ViewPrimitive):
         source, result = tensors
         if source.size is None or result.size is None:

@@ -22,7 +22,7 @@ class DeviceError(PangradError, RuntimeError):
 
 
 class OutOfMemoryError(DeviceError, MemoryError):
-    """A GPU has no room for a tensor."""
+    """A device has no room for a tensor."""
 
 
 class AutogradError(PangradError, RuntimeError):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.core import background, dtypes
+from pangrad.core.allocator import HOST
 from pangrad.core.device import CPU, Device, accelerator
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import DeviceError, ShapeError
@@ -22,8 +23,8 @@ from pangrad.core.tensor import BaseTensor, new_tensor
 def catch_up(x: BaseTensor, *, for_writing: bool = False) -> None:
     """Run, or wait for, the recorded ops that must come before this use of the tensor's memory."""
     storage = x._storage
-    if storage.recorder is not None:
-        storage.recorder.flush()
+    if (recorder := storage.recorder) is not None:
+        recorder.flush()
     elif (recorder := state.recorder) is not None:
         recorder.settle(x, for_writing=for_writing)
     if background.job is not None:
@@ -32,14 +33,16 @@ def catch_up(x: BaseTensor, *, for_writing: bool = False) -> None:
 
 def peek(x: BaseTensor, *, for_writing: bool = False) -> np.ndarray:
     """The current values, for use at once: the array must not outlive `x`. It is a copy of a GPU's memory."""
-    spec = x._spec
-    if spec.device is not CPU and for_writing:
-        raise DeviceError(f"A tensor on {spec.device} can't share its memory with NumPy; move it to the CPU first.")
+    if for_writing and (device := x._spec.device) is not CPU:
+        raise DeviceError(f"A tensor on {device} can't share its memory with NumPy; move it to the CPU first.")
+    storage, spec, offset = x._storage, x._spec, x._offset
     catch_up(x, for_writing=for_writing)
-    memory = x._storage.block[0]
-    if isinstance(memory, np.ndarray):  # as it is for any device while a graph is built
-        return array_over(memory, spec, x._offset)
-    return accelerator(spec.device).download(x)
+    if x._storage is not storage:  # another thread has changed its layout
+        return peek(x, for_writing=for_writing)
+    if not isinstance(storage.block[0], np.ndarray):  # which it is for any device while a graph is built
+        return accelerator(spec.device).download(x)
+    array = array_over(storage.block[0], spec, offset)
+    return array.copy() if spec.private and not for_writing else array  # any reader may free a private layout
 
 
 @contextmanager
@@ -144,7 +147,7 @@ def run_reference(plan: Plan, operands: Sequence[Any]) -> list[Any]:
         peek(x, for_writing=index in op.writes) if isinstance(x, BaseTensor) else x for index, x in enumerate(operands)
     ]
     with np.errstate(all="ignore"):  # inf and NaN are results like any other, as they are in kernels
-        values = op.reference(*arrays)
+        values = op.reference(*arrays) if op.writes else HOST.with_room(op.reference, *arrays)
     results = []
     for value, spec in zip((values,) if len(plan.results) == 1 else values or (), plan.results, strict=True):
         fresh = type(value) is np.ndarray and value.flags.owndata and value.flags.c_contiguous

@@ -66,6 +66,10 @@ class Primitive:
         """Whether this operand may lie on the host though the others are on a GPU."""
         return operand.rank == 0
 
+    def follows_new_data(self, place: int) -> bool:
+        """Whether the gradient reads this operand's tensor as it then is, if that was given other memory meanwhile."""
+        return True
+
     def kept(self, needs: Sequence[bool]) -> set[int]:
         return {index for needed, read in zip(needs, self.reads, strict=False) if needed for index in read}
 
@@ -96,7 +100,7 @@ class Plan:
 
     __slots__ = (
         *("op", "operands", "results", "result_class", "device", "allocate"),
-        *("launch", "lowered", "shift", "keeps", "tracked"),
+        *("launch", "lowered", "shift", "keeps", "tracked", "private"),
     )
 
     def __init__(self, op: Primitive, operands: tuple[Any, ...], results: tuple[Spec, ...]) -> None:
@@ -110,18 +114,37 @@ class Plan:
         self.shift: int | None = None
         self.keeps: dict[int, tuple[tuple[bool, ...], tuple[int, ...], tuple[int, ...]]] = {}
         self.tracked = False  # whether the result can carry a gradient
+        self.private: tuple[int, ...] = ()  # the operands that have a private layout
+
+    def confirm_layouts(self, operands: Sequence[Any]) -> None:
+        """To be called once the operands' storages are in hand."""
+        for place in self.private:
+            if not operands[place]._spec.private:
+                raise LayoutChanged
 
 
-Failure = Callable[[int, set[int]], None]
+class LayoutChanged(Exception):
+    """Another thread made an operand give up its private layout, so the op needs another plan."""
+
+
 Held = Mapping[Any, int]
 
 
-class Program(Protocol):
-    def run(self, arguments: list[Any], on_failure: Failure | None = None, held: Held | None = None) -> None:
-        """If the program is stopped, `on_failure` learns at which step, and which arguments were never written.
+class Run(Protocol):
+    """One run of a program. A signal's handler may call `advance` while the call that it interrupted is under way."""
 
-        Given the position of each storage among the arguments, as `held`, it may end in the background.
-        """
+    def advance(self) -> bool:
+        """Do the next part, and say whether more is left. Once it has failed, every call raises."""
+
+    def stop(self) -> int | None:
+        """Give up the rest. Returns the first step that didn't take effect, if there is one."""
+
+
+class Program(Protocol):
+    def run(self, arguments: list[Any]) -> None: ...
+
+    def start(self, arguments: list[Any], held: Held | None) -> Run:
+        """Given the position of each storage among the arguments, as `held`, the run may end in the background."""
 
 
 class Backend(Protocol):

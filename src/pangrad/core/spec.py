@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from pangrad.core.device import CPU, Device
 from pangrad.core.dtypes import DType
+from pangrad.core.locks import cached_attribute
 from pangrad.core.shapes import PartialShape, Shape, count, dense_strides
 
 
@@ -35,32 +36,32 @@ class Spec:
     def _follows(self, strides: Shape) -> bool:
         return all(size == 1 or a == b for size, a, b in zip(self.shape, self.strides, strides, strict=True))
 
-    @cached_property
+    @cached_attribute
     def order(self) -> Shape:
         """The axes from the outermost in memory to the innermost."""
         return tuple(sorted(range(self.rank), key=lambda axis: (-abs(self.strides[axis]), self.shape[axis] == 1)))
 
-    @cached_property
+    @cached_attribute
     def contiguous(self) -> bool:
         """Whether the memory really is in row-major order."""
         return not self.size or (not self.lanes and self._follows(dense_strides(self.shape)))
 
-    @cached_property
+    @cached_attribute
     def dense(self) -> bool:
         """Whether the elements fill a stretch of memory, in whatever order."""
         return self.private or self.contiguous or self._follows(dense_strides(self.shape, self.order))
 
-    @cached_property
+    @cached_attribute
     def repeats(self) -> bool:
         """Whether broadcasting shows one element in several places."""
         return any(size > 1 and not stride for size, stride in zip(self.shape, self.strides, strict=True))
 
-    @cached_property
+    @cached_attribute
     def public(self) -> Spec:
         """The spec that the user is told."""
         return self.like(self.shape) if self.private else self
 
-    @cached_property
+    @cached_attribute
     def row(self) -> Spec:
         """The spec of `x[i]`."""
         return self.strided(self.shape[1:], self.strides[1:])

@@ -5,11 +5,12 @@ from __future__ import annotations
 import sys
 import weakref
 from collections.abc import Callable
+from types import MethodType
 from typing import Any
 
 import numpy as np
 
-from pangrad.core.allocator import HOST, Block
+from pangrad.core.allocator import DROP, HOST, Block
 from pangrad.core.device import CPU, Device, allocator_of
 from pangrad.core.spec import Spec
 
@@ -20,9 +21,23 @@ class Storage:
     `aliased` is set once a second handle (a view, a NumPy array) may see the memory. Until then its
     one tensor is free to move to another storage. `lease` answers with an object for as long as
     NumPy can reach the memory.
+
+    The values that the tape saved here may have moved on. A storage in a private layout has as its `successor` the
+    plain one that took over. Any other may have the tensors that were given new memory, for `tape.Call` to follow.
     """
 
-    __slots__ = ("block", "address", "version", "aliased", "lease", "recorder", "slot", "__weakref__")
+    __slots__ = (
+        "block",
+        "address",
+        "version",
+        "aliased",
+        "lease",
+        "successor",
+        "release",
+        "recorder",
+        "slot",
+        "__weakref__",
+    )
 
     def __init__(self, block: Block) -> None:
         self.block = block
@@ -30,6 +45,8 @@ class Storage:
         self.version = [0]  # a cell, shared with the storage that takes over when a layout changes
         self.aliased = False
         self.lease: Callable[[], Any] | None = None
+        self.successor: Any = None
+        self.release = MethodType(block[2], block)
         self.recorder: Any = None
         self.slot: int
 
@@ -49,6 +66,7 @@ class Storage:
         self.aliased = True
         lent = self.lease() if self.lease else None
         if lent is None:
+            self.release = MethodType(DROP, self.address)
             self.block = HOST.disown(self.block)
             # Through a memoryview, so that NumPy makes this array, not the block, the base of all its views.
             lent = np.frombuffer(self.block[0].data, np.uint8)
@@ -60,7 +78,7 @@ def _references(block: Block) -> tuple[int, int]:
     return sys.getrefcount(block[0]), sys.getrefcount(block[0].base)
 
 
-_OURS_ALONE = _references((np.empty(1).view(np.uint8), 0, None))
+_OURS_ALONE = _references((np.empty(1).view(np.uint8), 0, DROP))
 
 
 def _is_abandoned(block: Block) -> bool:
@@ -72,17 +90,13 @@ def _is_abandoned(block: Block) -> bool:
 
 
 class CachedStorage(Storage):
-    """A storage whose block goes back to the allocator. A finalizer costs a call, so only these have one."""
+    """A storage whose block goes back to the allocator.
+
+    Its finalizer is the built-in call in `release`: a Ctrl-C that arrives in one written in Python is lost.
+    """
 
     __slots__ = ()
-
-    def __del__(self) -> None:
-        try:
-            block = self.block
-        except AttributeError:  # Ctrl-C struck during construction
-            return
-        if block[2] is not None:
-            block[2].append(block)
+    __del__ = vars(Storage)["release"]
 
 
 class PendingStorage(Storage):
@@ -92,7 +106,8 @@ class PendingStorage(Storage):
 
     @property
     def address(self) -> int:  # type: ignore[override]
-        self.recorder.flush()
+        if (recorder := self.recorder) is not None:  # unless another thread has just run it
+            recorder.flush()
         return self.address
 
 
@@ -123,7 +138,7 @@ def storage_around(array: np.ndarray, *, shared: bool) -> tuple[Storage, int]:
         lowest = array[tuple(slice(-1, None) if reach < 0 else slice(1) for reach in reaches)]
         span = sum(map(abs, reaches)) + array.itemsize
         memory = np.lib.stride_tricks.as_strided(lowest.reshape(1).view(np.uint8), (span,), (1,))
-    storage = Storage((memory, memory.__array_interface__["data"][0], None))
+    storage = Storage((memory, memory.__array_interface__["data"][0], DROP))
     if shared:
         storage.aliased, storage.lease = True, weakref.ref(memory)
     return storage, offset

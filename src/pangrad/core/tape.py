@@ -7,12 +7,16 @@ import weakref
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
+from pangrad.core import anomalies
 from pangrad.core.errors import AutogradError
 from pangrad.core.primitive import Plan
+from pangrad.core.spec import Spec
 from pangrad.core.state import state
+from pangrad.core.storage import Storage
 from pangrad.core.tensor import BaseTensor, new_tensor
 
 next_order = itertools.count(1).__next__
+Saved = tuple[Storage, int, int, Spec]
 
 
 class Node:
@@ -20,6 +24,7 @@ class Node:
 
     __slots__ = ("edges", "order", "__dict__", "__weakref__")
     name = "Node"
+    line = ""  # of the user's, if anomalies were being traced
     hooks: dict[object, Callable[[Any], Any]] | None = None
     form: Hashable = None  # if `backward` only applies ops, all that decides which
     retained: weakref.ref[BaseTensor] | None = None  # the tensor that wants its gradient stored
@@ -81,9 +86,13 @@ def overwritten_error(name: str, spec: object) -> AutogradError:
 
 
 class Call(Node):
-    """One application of a primitive. Values are saved as bare storages, so a result never holds itself."""
+    """One application of a primitive.
+
+    A tensor is saved as its storage, offset, version and spec, so that a result never holds itself.
+    """
 
     __slots__ = ("plan", "needs", "saved")
+    whole: Call | None = None  # if this is a copy that needs fewer gradients
 
     def __init__(self, plan: Plan, mask: int, operands: Sequence[Any], results: Sequence[BaseTensor]) -> None:
         keeps = plan.keeps.get(mask)
@@ -101,7 +110,9 @@ class Call(Node):
         self.saved = saved = {}
         for index in kept:
             x = operands[index] if index >= 0 else results[~index]
-            saved[index] = (x._storage, x._offset, x._storage.version[0]) if isinstance(x, BaseTensor) else x
+            saved[index] = (x._storage, x._offset, x._storage.version[0], x._spec) if isinstance(x, BaseTensor) else x
+        if anomalies.tracing:
+            self.line = anomalies.users_line()
 
     @property
     def name(self) -> str:  # type: ignore[override]
@@ -118,18 +129,28 @@ class Call(Node):
         saved = self.saved[index]
         if type(saved) is not tuple:
             return saved
-        storage, offset, version = saved
-        plan = self.plan
-        spec = plan.operands[index] if index >= 0 else plan.results[~index]
-        if storage.version[0] != version:
-            raise overwritten_error(self.name, spec)
+        if saved[0].version[0] != saved[2]:
+            raise overwritten_error(self.name, saved[3])
+        storage, offset, _, spec = saved if saved[0].successor is None else self.followed(index, saved)
         node = None
         if state.grad_enabled:
             if index >= 0:
                 node = self.edges[index]
-            elif ~index < plan.op.differentiable:
-                node = self if plan.op.differentiable == 1 else Branch(self, ~index)
+            elif ~index < (count := self.plan.op.differentiable):
+                node = (self.whole or self) if count == 1 else Branch(self.whole or self, ~index)
         return new_tensor(BaseTensor._result, storage, spec, offset, node)
+
+    def followed(self, index: int, saved: Saved) -> Saved:
+        """Where a saved tensor's values are now."""
+        storage, offset, version, spec = saved
+        if spec.private:
+            storage, offset, spec = storage.successor, 0, spec.public
+        if index >= 0 and storage.successor and self.plan.op.follows_new_data(index):
+            when, reference = storage.successor.get((offset, spec), (0, None))
+            x = reference() if when > self.order else None
+            if x is not None and x._spec.like(x._spec.shape) is spec.like(spec.shape):
+                return x._storage, x._offset, x._storage.version[0], x._spec
+        return storage, offset, version, spec
 
     def output(self, index: int = 0) -> Any:
         return self.operand(~index)
@@ -137,13 +158,12 @@ class Call(Node):
     def backward(self, grad: Any, needs: tuple[bool, ...] | None) -> Sequence[Any]:
         op = self.plan.op
         grads = [grad.get(index) for index in range(op.differentiable)] if type(grad) is dict else (grad,)
-        if needs is None:
+        if needs is None or needs == self.needs:
             return op.vjp(self, *grads)
-        everything, self.needs = self.needs, needs
-        try:
-            return op.vjp(self, *grads)
-        finally:
-            self.needs = everything
+        narrowed = object.__new__(Call)  # another thread may be going backward through this one
+        narrowed.plan, narrowed.edges, narrowed.order, narrowed.saved = self.plan, self.edges, self.order, self.saved
+        narrowed.needs, narrowed.whole = needs, self
+        return op.vjp(narrowed, *grads)
 
     def release(self) -> None:
         if self.saved:

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from pangrad.graph.recording import recording
+from pangrad.graph.recording import recorded
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -20,8 +20,7 @@ def jit(function: Callable[P, R]) -> Callable[P, R]:
     """
 
     @functools.wraps(function)
-    def recorded(*args: P.args, **kwargs: P.kwargs) -> R:
-        with recording():
-            return function(*args, **kwargs)
+    def call(*args: P.args, **kwargs: P.kwargs) -> R:
+        return recorded(function, *args, **kwargs)
 
-    return recorded
+    return call

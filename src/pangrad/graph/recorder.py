@@ -1,69 +1,52 @@
-"""Noting ops instead of running them, and running the notes as one program when a value is wanted."""
+"""Noting ops instead of running them, until a value is wanted."""
 
 from __future__ import annotations
 
-import threading
 import weakref
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import Any
 
 from pangrad.core import background
-from pangrad.core.device import CPU
-from pangrad.core.dispatch import backend_for
-from pangrad.core.errors import PangradError
+from pangrad.core.device import CPU, Device
 from pangrad.core.primitive import Plan
 from pangrad.core.spec import Spec
-from pangrad.core.storage import CachedStorage, PendingStorage, Storage, new_storage
+from pangrad.core.storage import PendingStorage, Storage, new_storage
 from pangrad.core.tensor import BaseTensor
-from pangrad.core.trace import Computed, Given, Trace, inlined
+from pangrad.graph.stretch import Stretch
 
 # A longer recording is run in pieces, which bounds its memory and the time to compile it.
 _MOST_NOTES = 40_000
 _LARGEST_SNAPSHOT = 8 << 20
-_CACHED_PROGRAMS = 256
 _new, _reference = object.__new__, weakref.ref
 
 
 class Recorder:
-    """One thread's recording, of one device's ops at a time.
-
-    The notes are the key of the cached program: each op's plan, then two integers for each operand that is not
-    None. They are a pending result's slot and offset, or the complement of an argument's position and its memory.
-    """
+    """One thread's recording, a stretch at a time."""
 
     def __init__(self) -> None:
-        self._thread = threading.get_ident()
-        self._device = CPU
-        self._start()
-
-    def _start(self) -> None:
-        self._notes: list[Any] = []
-        self._arguments: list[Any] = []
-        self._results: list[weakref.ref[PendingStorage]] = []
-        self._given: dict[Storage, int] = {}  # the position of the first argument in each
-        self._undos: list[tuple[int, Callable[[], None]]] = []  # each with the number of notes before it
-        self._writes = self._urgent = False
+        self._stretch = Stretch(CPU)
 
     def record(self, plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
         """This runs for every op of every step, so constructors and the common cases are written out."""
-        if plan.device is not self._device:
-            if plan.device is CPU and self._notes:
+        stretch = self._stretch
+        while not stretch.open or plan.device is not stretch.device:
+            if stretch.open and plan.device is CPU and stretch.notes:
                 return _run_aside(plan, operands)
-            self.flush()
-            self._device = plan.device
-        notes: list[Any] = [plan]  # apart until it is whole, in case an operand is refused
-        arguments, given = self._arguments, self._given
+            self._begin(plan.device)
+            stretch = self._stretch
+        stretch.open = False
+        notes: list[Any] = [plan]
+        arguments, given = stretch.arguments, stretch.given
         for x in operands:
             if isinstance(x, BaseTensor):
                 storage = x._storage
-                if storage.recorder is self:
+                if storage.recorder is stretch:
                     notes += (storage.slot, x._offset)
                     continue
                 if storage.lease is not None and storage.shared:
-                    storage, address = self._borrow(x, plan)
+                    storage, address = _borrow(stretch, x, plan)
                 else:
-                    address = storage.address + x._offset  # raises for another thread's pending result
+                    address = storage.address + x._offset  # runs the stretch that it is pending in, if any
                 position = len(arguments)
                 first = given.setdefault(storage, position)
                 if first < position and arguments[first] == address:
@@ -75,87 +58,69 @@ class Recorder:
                 position = len(arguments)
                 arguments.append(x)
                 notes += (~position, position)
+        if plan.private:
+            plan.confirm_layouts(operands)
 
-        results, pending = [], self._results
+        results, pending, slot = [], [], len(stretch.results)
         for spec in plan.results:
             result = _new(plan.result_class)
             result._storage = storage = _new(PendingStorage)
             result._spec = spec
             result._offset = 0
-            result._node = result._view = storage.lease = None
+            result._node = result._view = storage.lease = storage.successor = None
             storage.version = [0]
             storage.aliased = False
-            storage.recorder = self
-            storage.slot = len(pending)
+            storage.recorder = stretch
+            storage.slot = slot
+            slot += 1
             pending.append(_reference(storage))
             results.append(result)
-        self._notes += notes
+
+        if stretch.sealed:  # by a signal's handler or another thread, meanwhile
+            return self.record(plan, operands)
+        stretch.notes += notes  # with no call from the test to here, nothing can come between
+        stretch.results += pending
+        stretch.open = True
         if plan.op.writes:
-            self._writes = True
-        if self._urgent or len(self._notes) > _MOST_NOTES:
+            stretch.writes = True
+        if stretch.urgent or len(stretch.notes) > _MOST_NOTES:
             self.flush()
         return results
 
-    def _borrow(self, x: BaseTensor, plan: Plan) -> tuple[Storage, int]:
-        """Where to read memory that NumPy may change, or look at, before the program runs."""
-        storage, offset, spec = x._storage, x._offset, x._spec
-        if plan.op.writes or spec.nbytes > _LARGEST_SNAPSHOT or not spec.dense or spec.device is not CPU:
-            self._urgent = True
-        else:
-            storage, offset = _snapshot(storage, offset, spec), 0
-        return storage, storage.address + offset
-
     def settle(self, tensor: BaseTensor, *, for_writing: bool) -> None:
-        if (for_writing or self._writes) and tensor._storage in self._given:
+        if (for_writing or self._stretch.writes) and tensor._storage in self._stretch.given:
             self.flush()
 
     def on_failure(self, undo: Callable[[], None]) -> None:
-        if self._notes:
-            self._undos.append((len(self._notes), undo))
+        stretch = self._stretch
+        if stretch.notes and not stretch.sealed:
+            stretch.undos.append((len(stretch.notes), undo))
 
     def flush(self) -> None:
-        if threading.get_ident() != self._thread:
-            raise PangradError(
-                "A tensor made inside a recorded function can't be used by another thread until it returns."
-            )
-        notes, arguments, undos, held, urgent = self._notes, self._arguments, self._undos, self._given, self._urgent
-        alive = [storage for reference in self._results if (storage := reference()) is not None]
-        self._start()
-        if not notes:
-            return
-        arity = len(arguments)
-        try:
-            program, sizes, origins = _compiled(tuple(notes), arity, tuple([storage.slot for storage in alive]))
-            background.finish()  # which frees the last step's memory for this one
-            blocks = list(map(notes[0].allocate, sizes))
-        except BaseException:  # as when a GPU is out of memory
-            for storage in alive:
-                storage.recorder = _NeverRun
-            for _, undo in reversed(undos):
-                undo()
-            raise
-        for storage, block in zip(alive, blocks, strict=True):
-            storage.block, storage.recorder, storage.__class__ = block, None, CachedStorage  # type: ignore[assignment]
-            storage.address = block[1]  # type: ignore[misc]
-            held[storage] = len(arguments)
-            arguments.append(block[1])
+        """Run all that has been recorded, with whatever a signal's handler adds meanwhile."""
+        while self._stretch.notes:
+            self._begin(CPU)
 
-        def abandon(step: int, unwritten: set[int]) -> None:
-            for position in unwritten:
-                if position >= arity:
-                    alive[position - arity].block[0].fill(0)
-            failed_at = [place for place, note in enumerate(notes) if type(note) is Plan][origins[step]]
-            for place, undo in reversed(undos):
-                if place > failed_at:
-                    undo()
+    def wind_up(self) -> None:
+        """`flush` for when the program has been interrupted: it takes a bounded time, and raises nothing."""
+        self._stretch.wind_up()
 
-        program.run(arguments, abandon, None if urgent else held)
+    def _begin(self, device: Device) -> None:
+        last = self._stretch
+        last.flush()
+        following = Stretch(device)
+        if self._stretch is last:
+            self._stretch = following
 
 
-class _NeverRun:
-    @staticmethod
-    def flush() -> None:
-        raise PangradError("This tensor has no values: the recorded step that made it failed before it could start.")
+def _borrow(stretch: Stretch, x: BaseTensor, plan: Plan) -> tuple[Storage, int]:
+    """Where to read memory that NumPy may change, or look at, before the program runs."""
+    storage, offset, spec = x._storage, x._offset, x._spec
+    if plan.op.writes or spec.nbytes > _LARGEST_SNAPSHOT or not spec.dense or spec.device is not CPU:
+        stretch.urgent = True
+    else:
+        storage, offset = _snapshot(storage, offset, spec), 0
+    return storage, storage.address + offset
 
 
 def _run_aside(plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
@@ -167,20 +132,7 @@ def _run_aside(plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
 
 
 def _snapshot(storage: Storage, offset: int, spec: Spec) -> Storage:
+    background.wait_for(storage, False)
     copy = new_storage(spec.nbytes)
     copy.block[0][: spec.nbytes] = storage.block[0][offset : offset + spec.nbytes]
     return copy
-
-
-@lru_cache(maxsize=_CACHED_PROGRAMS)
-def _compiled(notes: tuple[Any, ...], arity: int, outputs: tuple[int, ...]) -> tuple[Any, list[int], list[int]]:
-    """The program, the size of each output, and for each of the program's steps the recorded op that it is part of."""
-    steps, rest = [], iter(notes)
-    for plan in rest:
-        pairs = [kind and (next(rest), next(rest)) for kind in plan.operands]
-        steps.append(
-            (plan, [pair and (Computed(*pair) if pair[0] >= 0 else Given(~pair[0], pair[1])) for pair in pairs])
-        )
-    specs = [spec for plan, _ in steps for spec in plan.results]
-    trace, origins = inlined(Trace(steps, arity, outputs))
-    return backend_for(notes[0].device.type).compile_trace(trace), [specs[slot].nbytes for slot in outputs], origins

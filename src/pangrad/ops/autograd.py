@@ -10,6 +10,7 @@ from heapq import heappop, heappush
 from typing import Any, TypeVar
 
 from pangrad import ops
+from pangrad.core import anomalies, locks
 from pangrad.core.dispatch import node_of
 from pangrad.core.errors import AutogradError, ShapeError
 from pangrad.core.state import state
@@ -18,11 +19,22 @@ from pangrad.core.tensor import BaseTensor, new_tensor
 from pangrad.ops import rehearsal
 
 F = TypeVar("F", bound=Callable[..., Any])
+R = TypeVar("R")
 Tensors = BaseTensor | Sequence[BaseTensor]
 Seeds = BaseTensor | Sequence[BaseTensor | None] | None
 
 # Weak references to functions, which `backward` ends by calling with the tensors whose gradients it stored.
 after_backward: list[Callable[[], Any]] = []
+
+
+def with_grad_mode(enabled: bool, function: Callable[..., R], /, *args: Any, **kwargs: Any) -> R:
+    """Call the function in that mode. Unlike an `__exit__`, this puts the old one back wherever Ctrl-C strikes."""
+    previous = state.grad_enabled
+    try:
+        state.grad_enabled = enabled
+        return function(*args, **kwargs)
+    finally:
+        state.grad_enabled = previous
 
 
 class grad_mode:
@@ -44,16 +56,14 @@ class grad_mode:
 
         @functools.wraps(function)
         def call(*args: Any, **kwargs: Any) -> Any:
-            with grad_mode(enabled):
-                return function(*args, **kwargs)
+            return with_grad_mode(enabled, function, *args, **kwargs)
 
         @functools.wraps(function)
         def iterate(*args: Any, **kwargs: Any) -> Any:
             steps, sent = function(*args, **kwargs), None
             while True:
                 try:
-                    with grad_mode(enabled):
-                        value = steps.send(sent)
+                    value = with_grad_mode(enabled, steps.send, sent)
                 except StopIteration as stop:
                     return stop.value
                 sent = yield value
@@ -192,7 +202,7 @@ def pull_back(
     if state.autocast:  # a gradient has the type of its value
         with ops.autocast(enabled=False):
             return pull_back(roots, grads, targets, retain_graph, through)
-    if not (state.grad_enabled or state.abstract or state.tracer):
+    if not (state.grad_enabled or state.abstract or state.tracer or anomalies.checking):
         arrived = rehearsal.pull_back(_walk, roots, grads, targets, retain_graph, through)
         if arrived is not None:
             return arrived
@@ -236,8 +246,16 @@ def _walk(
             edges = grads = ()
             continue
         grads = node.backward(grad, needs)
+        if anomalies.checking and not state.abstract:
+            _refuse_nans(node, grads)
         if not retain_graph:
             node.release()
+
+
+def _refuse_nans(node: Node, grads: Sequence[Any]) -> None:
+    for place, (edge, grad) in enumerate(zip(node.edges, grads, strict=False)):
+        if edge is not None and isinstance(grad, BaseTensor) and ops.item(ops.any(ops.isnan(ops.borrow(grad)))):
+            raise anomalies.nan_error(node.name, place, node.line)
 
 
 def _own(grad: BaseTensor, owner: BaseTensor, taken: set[Any], tracked: bool) -> Any:
@@ -261,27 +279,35 @@ def backward(
 ) -> None:
     """Add the gradient of `outputs` to the `grad` of every leaf that led to them, or only of `inputs`."""
     owners = None if inputs is None else {_node_for(x, "differentiate by"): x for x in _as_list(inputs)}
-    with grad_mode(create_graph):
-        retain = create_graph if retain_graph is None else retain_graph
-        taken: set[Any] = set()
-        first_time: list[BaseTensor] = []
-        reached: list[BaseTensor] = []
-        for node, grad in _propagate(outputs, grads, None if owners is None else set(owners), retain):
-            owner = node.retained() if owners is None else owners[node]  # type: ignore[misc]
-            if owner is None or (type(node) is Leaf and owner._node is not node):
-                continue
-            reached.append(owner)
-            if owner._grad is None:
-                owner._grad = _own(grad, owner, taken, create_graph)
+    retain = create_graph if retain_graph is None else retain_graph
+    with_grad_mode(create_graph, _backward, outputs, grads, owners, retain)
+
+
+def _backward(outputs: Tensors, grads: Seeds, owners: dict[Node, BaseTensor] | None, retain: bool) -> None:
+    tracked = state.grad_enabled
+    taken: set[Any] = set()
+    first_time: list[BaseTensor] = []
+    reached: list[BaseTensor] = []
+    for node, grad in _propagate(outputs, grads, None if owners is None else set(owners), retain):
+        owner = node.retained() if owners is None else owners[node]  # type: ignore[misc]
+        if owner is None or (type(node) is Leaf and owner._node is not node):
+            continue
+        reached.append(owner)
+        if owner._grad is None:
+            grad = _own(grad, owner, taken, tracked)
+            if owner._grad is None:  # still: another thread may share the leaf
+                owner._grad = grad
                 first_time.append(owner)
-            elif create_graph:
+                continue
+        if tracked:
+            with locks.engine:
                 owner._grad = ops.add(owner._grad, grad)
-            else:
-                ops.update(_accumulate, [(owner._grad, grad)])
-        if state.recorder is not None:
-            state.recorder.on_failure(functools.partial(_forget_gradients, first_time))
-        for hook in filter(None, [reference() for reference in after_backward]):
-            hook(reached)
+        else:
+            ops.update(_accumulate, [(owner._grad, grad)])
+    if state.recorder is not None:
+        state.recorder.on_failure(functools.partial(_forget_gradients, first_time))
+    for hook in filter(None, [reference() for reference in after_backward]):
+        hook(reached)
 
 
 def _forget_gradients(owners: Sequence[BaseTensor]) -> None:
@@ -306,16 +332,13 @@ def gradients(
     """The gradient of `outputs` by each of `inputs`, stored nowhere. With `create_graph` it can be differentiated."""
     inputs = _as_list(inputs)
     nodes = [_node_for(x, "differentiate by") for x in inputs]
-    with grad_mode(create_graph):
-        retain = create_graph if retain_graph is None else retain_graph
-        found = dict(_propagate(outputs, grads, set(nodes), retain, through))
-        if not allow_unused and len(found) < len(set(nodes)):
-            unused = next(place for place, node in enumerate(nodes) if node not in found)
-            raise AutogradError(
-                f"Input {unused} did not lead to the outputs. Pass allow_unused=True to get None for it."
-            )
-        taken: set[Any] = set()
-        return tuple(
-            _own(found[node], x, taken, create_graph) if node in found else None
-            for node, x in zip(nodes, inputs, strict=True)
-        )
+    retain = create_graph if retain_graph is None else retain_graph
+    found = dict(with_grad_mode(create_graph, _propagate, outputs, grads, set(nodes), retain, through))
+    if not allow_unused and len(found) < len(set(nodes)):
+        unused = next(place for place, node in enumerate(nodes) if node not in found)
+        raise AutogradError(f"Input {unused} did not lead to the outputs. Pass allow_unused=True to get None for it.")
+    taken: set[Any] = set()
+    return tuple(
+        with_grad_mode(create_graph, _own, found[node], x, taken, create_graph) if node in found else None
+        for node, x in zip(nodes, inputs, strict=True)
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from pangrad.core.shapes import Shape
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.storage import array_over
-from pangrad.core.tape import Call, Leaf
+from pangrad.core.tape import Call, Leaf, next_order
 from pangrad.core.tensor import BaseTensor, new_tensor
 from pangrad.core.transfer import to_device
 
@@ -118,11 +119,20 @@ def contiguous(x: BaseTensor) -> Any:
 
 
 def settle(x: BaseTensor) -> None:
-    """Give up a private layout. Only a storage's one handle may have one, so whatever makes a second calls this."""
-    if x._spec.private and not state.abstract:
-        plain = copy(borrow(x))
-        plain._storage.version = x._storage.version
-        x._storage, x._spec, x._offset = plain._storage, plain._spec, 0
+    """Give up a private layout. Only a storage's one handle may have one, so whatever makes a second calls this.
+
+    The plain copy belongs to the storage, so that threads, and the values saved on the tape, all arrive at the same.
+    """
+    if not x._spec.private or state.abstract:
+        return
+    source = borrow(x)
+    storage, spec = source._storage, source._spec.public
+    if source._spec.private and storage.successor is None:
+        plain = copy(source)._storage
+        if storage.successor is None:
+            storage.successor, plain.version = plain, storage.version
+    if x._spec.private and x._storage is storage:
+        x._storage, x._spec, x._offset = storage.successor, spec, 0
 
 
 def borrow(x: BaseTensor, cls: type[BaseTensor] | None = None) -> Any:
@@ -151,6 +161,16 @@ def rebind(x: BaseTensor, value: BaseTensor) -> None:
     settle(value)
     value._storage.aliased = True
     x._storage, x._spec, x._offset, x._view = value._storage, value._spec, value._offset, None
+
+
+def replace_data(x: BaseTensor, value: BaseTensor) -> None:
+    """`rebind`, after which gradients that are yet to be taken read the new values too."""
+    settle(x)
+    old = x._storage
+    if old.successor is None:
+        old.successor = {}
+    old.successor[x._offset, x._spec] = next_order(), weakref.ref(x)
+    rebind(x, value)
 
 
 def to_numpy(x: BaseTensor, *, copy: bool = False) -> np.ndarray:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pangrad import ops
-from pangrad.core import dtypes
+from pangrad.core import dtypes, locks
 from pangrad.core.dispatch import apply, as_operand, follow_view, node_of
 from pangrad.core.errors import AutogradError, DeviceError, DTypeError, OutOfMemoryError, ShapeError
 from pangrad.core.primitive import Primitive, primitive
@@ -83,6 +83,12 @@ def before_write(x: BaseTensor) -> None:
         storage.version[0] += 1
 
 
+def _prepare_layout(x: BaseTensor) -> None:
+    """A private layout can be written where it lies, unless it has lanes or a plain copy has taken over."""
+    if x._spec.lanes or x._storage.successor is not None:
+        ops.settle(x)
+
+
 def update(
     rule: Rule,
     groups: Sequence[Sequence[BaseTensor]],
@@ -105,8 +111,8 @@ def update(
         operands += group
         for place in writes:
             x = group[place]
-            if x._spec.lanes:
-                ops.settle(x)
+            if x._spec.private:
+                _prepare_layout(x)
             if x._view is None and x._storage.lease is None and not x._unversioned:  # the usual case, written out
                 x._storage.version[0] += 1
             else:
@@ -114,7 +120,8 @@ def update(
     fixed = (("rule", rule), ("writes", tuple(writes)), *options.items())
     attrs = (_placed, len(groups[0]), tuple(numbers), fixed)
     try:
-        apply(Update, operands, attrs)
+        with locks.engine:  # or two threads' additions could lose each other
+            apply(Update, operands, attrs)
     except DeviceError as error:  # found out by trying, so that tensors on one device pay nothing for it
         devices = {x._spec.device for x in operands if isinstance(x, BaseTensor)}
         if isinstance(error, OutOfMemoryError) or len(devices) == 1:
@@ -192,8 +199,8 @@ def _store(target: BaseTensor, value: Any) -> None:
             return  # as at the end of `x[i] += y`
         if source is storage or (source.lease is not None and storage.lease is not None):
             value = copy(borrow(value))  # they may overlap
-    if target._spec.lanes:
-        ops.settle(target)
+    if target._spec.private:
+        _prepare_layout(target)
     before_write(target)
     apply(Update, (target, value), _ASSIGN)
 
@@ -213,6 +220,13 @@ def write(target: BaseTensor, value: Any) -> Any:
 
 def inplace(function: Callable[..., Any], x: BaseTensor, *args: Any, **kwargs: Any) -> Any:
     """`x` takes the value of `function(x, *args, **kwargs)`, as in `x += y`. Returns `x`."""
+    if x._spec.private or x._node is not None:  # a layer's result, which threads don't share
+        return _inplace(function, x, args, kwargs)
+    with locks.engine:
+        return _inplace(function, x, args, kwargs)
+
+
+def _inplace(function: Callable[..., Any], x: BaseTensor, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     started = next_order()
     result = function(x, *args, **kwargs)
     if result is x:
@@ -234,20 +248,22 @@ def inplace(function: Callable[..., Any], x: BaseTensor, *args: Any, **kwargs: A
             result = copy(result)
         result = ops.astype(result, old.dtype, copy=False)
         storage.version[0] += 1
-        for saved, index, _ in spoiled:
-            saved[index] = (*saved[index][:2], storage.version[0])  # the old values live on, untouched
+        for saved, index in spoiled:
+            source, offset, _, spec = saved[index]
+            saved[index] = (source, offset, storage.version[0], spec)  # the old values live on, untouched
         x._storage, x._spec, x._offset = result._storage, result._spec, 0
         if tracked:
             _set_history(x, result._node)
         return x
-    for saved, index, spec in spoiled:
-        backup = _empty_with_strides(spec)
-        _store(backup, new_tensor(BaseTensor._result, storage, spec, saved[index][1]))
-        saved[index] = (backup._storage, backup._offset, backup._storage.version[0])
+    for saved, index in spoiled:
+        source, offset, _, spec = saved[index]
+        backup = _empty_with_strides(spec.public)
+        _store(backup, new_tensor(BaseTensor._result, source, spec, offset))
+        saved[index] = (backup._storage, backup._offset, backup._storage.version[0], backup._spec)
     return write(x, result)
 
 
-def _saved_from(storage: Storage, last: Node | None, started: int) -> list[tuple[dict[int, Any], int, Spec]]:
+def _saved_from(storage: Storage, last: Node | None, started: int) -> list[tuple[dict[int, Any], int]]:
     """Where the nodes made since `started` saved values of `storage`. An in-place op mustn't spoil its own."""
     found, stack, seen = [], [last], set()
     while stack:
@@ -258,6 +274,6 @@ def _saved_from(storage: Storage, last: Node | None, started: int) -> list[tuple
         stack += node.edges
         if isinstance(node, Call) and node.saved:
             for index, entry in node.saved.items():
-                if index >= 0 and type(entry) is tuple and entry[0] is storage:
-                    found.append((node.saved, index, node.specs[index]))
+                if index >= 0 and type(entry) is tuple and entry[0].version is storage.version:
+                    found.append((node.saved, index))
     return found

@@ -8,6 +8,7 @@ that form are walked as usual. Either way the same kernels run, so the bits don'
 from __future__ import annotations
 
 import copy
+import traceback
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -61,7 +62,15 @@ def pull_back(
             return None
         if len(_scripts) >= _MOST_FORMS:
             _scripts.clear()
-        script = _scripts[form] = _Rehearsal(inputs).of(walk, nodes, roots, grads, targets, retain, through)
+        rehearsal = _Rehearsal(inputs)
+        try:
+            script = rehearsal.of(walk, nodes, roots, grads, targets, retain, through)
+        except _Improvised:
+            script = None
+        finally:
+            state.recorder = recorder
+            rehearsal.stand_ins.clear()  # they refer to the rehearsal, which would keep the real values for long
+        _scripts[form] = script
     if script is None:
         return None
 
@@ -125,8 +134,9 @@ def _describe(
                 elif value[0].version[0] != value[2]:
                     return None
                 else:
-                    spec = plan.operands[index] if index >= 0 else plan.results[~index]
-                    form.append(inputs.setdefault((value[0], value[1], spec), len(inputs)))
+                    if value[0].successor is not None:
+                        value = node.followed(index, value)
+                    form += (value[3], inputs.setdefault((value[0], value[1], value[3]), len(inputs)))
         elif node.form is None:
             return None
         else:
@@ -142,11 +152,11 @@ class _Rehearsal:
     """Takes the recorder's place. A stand-in is a pending storage whose `slot` is the source of its values."""
 
     def __init__(self, inputs: dict[tuple[Any, int, Spec], int]) -> None:
-        self._inputs = {value: self._stand_in(Given(place, place)) for value, place in inputs.items()}
+        self.stand_ins = {value: self._stand_in(Given(place, place)) for value, place in inputs.items()}
         self._steps: list[Step] = []
         self._numbers: list[Any] = []
         self._results: list[Spec] = []
-        self._eager = state.recorder is None
+        self._outer = state.recorder
 
     def of(
         self,
@@ -157,30 +167,26 @@ class _Rehearsal:
         targets: set[Node] | None,
         retain: bool,
         through: Fence,
-    ) -> _Script | None:
+    ) -> _Script:
         twins = {node: copy.copy(node) for node in nodes}
         passable = {twins[node] for node in nodes if through is None or through(node)}
         for twin in twins.values():
             twin.edges = [twins.get(edge) for edge in twin.edges]
             if type(twin) is Call and twin.saved is not None and twin in passable:
-                twin.saved = {index: self._saved(twin.plan, index, value) for index, value in twin.saved.items()}
-        seeds = [new_tensor(type(x), self._inputs[x._storage, x._offset, x._spec], x._spec) for x in grads]
+                twin.saved = {index: self._saved(twin, index, value) for index, value in twin.saved.items()}
+        seeds = [new_tensor(type(x), self.stand_ins[x._storage, x._offset, x._spec], x._spec) for x in grads]
         wanted = None if targets is None else {twins[node] for node in nodes if node in targets}
-        recorder, state.recorder = state.recorder, self
-        try:
-            arrived = walk([twins[root] for root in roots], seeds, wanted, retain, passable.__contains__)
-            return self._script(list(twins.values()), passable, arrived)
-        except _Improvised:
-            return None
-        finally:
-            state.recorder = recorder
-            self._inputs.clear()  # stand-ins refer to this object, which would keep the real values until a collection
+        state.recorder = self
+        arrived = walk([twins[root] for root in roots], seeds, wanted, retain, passable.__contains__)
+        return self._script(list(twins.values()), passable, arrived)
 
-    def _saved(self, plan: Plan, index: int, value: Any) -> Any:
+    def _saved(self, call: Call, index: int, value: Any) -> Any:
         if type(value) is not tuple:
             return value
-        spec: Any = plan.operands[index] if index >= 0 else plan.results[~index]
-        return self._inputs[value[0], value[1], spec], 0, 0
+        storage, offset, _, spec = value if value[0].successor is None else call.followed(index, value)
+        if (storage, offset, spec) not in self.stand_ins:  # another thread has changed its layout since
+            raise _Improvised
+        return self.stand_ins[storage, offset, spec], 0, 0, spec
 
     def _script(self, nodes: list[Any], passable: set[Node], arrived: Arrivals) -> _Script:
         place_of = {node: place for place, node in enumerate(nodes)}
@@ -192,13 +198,13 @@ class _Rehearsal:
                 raise _Improvised
             result = outputs.setdefault(source.slot, len(outputs))
             arrivals.append((place_of[node], result, type(grad), grad._spec, grad._offset))
-        operands = (*(spec for _, _, spec in self._inputs), *map(type, self._numbers))
+        operands = (*(spec for _, _, spec in self.stand_ins), *map(type, self._numbers))
         routine = Routine(Trace(self._steps, len(operands), list(outputs), exact=True))
         routine.result_class = BaseTensor._result
         plan = Plan(routine, operands, tuple(self._results[slot] for slot in outputs))
         if not outputs or any(step.device is not plan.device for step, _ in self._steps):
             raise _Improvised
-        if self._eager:
+        if self._outer is None:
             if plan.device is not CPU or sum(spec.nbytes for spec in plan.results) > _MOST_EAGER_BYTES:
                 raise _Improvised
             plan.launch = backend_for(plan.device.type).compile_trace(routine.trace).run
@@ -208,6 +214,7 @@ class _Rehearsal:
     def _stand_in(self, source: Source) -> Any:
         storage: Any = object.__new__(PendingStorage)
         storage.version, storage.aliased, storage.lease, storage.recorder, storage.slot = [0], True, None, self, source
+        storage.successor = None
         return storage
 
     def _source(self, x: Any) -> Source:
@@ -219,10 +226,12 @@ class _Rehearsal:
         if x is None:
             return None
         self._numbers.append(x)
-        position = len(self._inputs) + len(self._numbers) - 1
+        position = len(self.stand_ins) + len(self._numbers) - 1
         return Given(position, position)
 
     def record(self, plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
+        if _is_interrupted():
+            return self._outer.record(plan, operands) if self._outer else launch(plan, operands)
         sources = [self._source(x) for x in operands]
         if any(type(sources[place]) is Given for place in plan.op.writes):
             raise _Improvised
@@ -237,7 +246,21 @@ class _Rehearsal:
         raise _Improvised
 
     def settle(self, tensor: BaseTensor, *, for_writing: bool) -> None:
-        raise _Improvised
+        if not _is_interrupted():
+            raise _Improvised
+        if self._outer:
+            self._outer.settle(tensor, for_writing=for_writing)
 
     def on_failure(self, undo: Callable[[], None]) -> None:
-        raise _Improvised
+        if not _is_interrupted():
+            raise _Improvised
+
+
+def _is_interrupted() -> bool:
+    """Whether the caller is no gradient rule, but a signal's handler or a finalizer that struck in the midst of one."""
+    for frame, _ in traceback.walk_stack(None):
+        if frame.f_code is pull_back.__code__:
+            break
+        if not frame.f_globals.get("__name__", "").startswith("pangrad."):
+            return True
+    return False

@@ -75,7 +75,7 @@ def test_each_step_of_fit_is_one_program(monkeypatch):
     model, programs, flush = small(2), [], Recorder.flush
     model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
     model.train_on_batch(X[:2], np.zeros(2))
-    monkeypatch.setattr(Recorder, "flush", lambda self: (programs.append(bool(self._notes)), flush(self)))
+    monkeypatch.setattr(Recorder, "flush", lambda self: (programs.append(bool(self._stretch.notes)), flush(self)))
     model.fit(X, np.zeros(4), batch_size=2, verbose=0)
     assert sum(programs) == 2
 

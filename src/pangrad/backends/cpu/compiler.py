@@ -6,7 +6,6 @@ import contextlib
 import hashlib
 import os
 import tempfile
-import threading
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -16,14 +15,11 @@ import llvmlite.binding as llvm
 import platformdirs
 
 from pangrad.backends.cpu.target import Target
+from pangrad.core import locks
 
 # Stands for the hash of the module in its symbols' names, so that one engine can hold every module.
 UNIQUE = "$unique"
 _DIGEST_BYTES = hashlib.sha256().digest_size
-
-lock = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
 
 
 def cache_folder() -> Path:
@@ -59,7 +55,7 @@ def load(text: str, target: Target, *names: str) -> list[int]:
     """The addresses of a module's functions, whose names end in `UNIQUE`."""
     digest = hashlib.sha256(f"{llvmlite.__version__} {target}\n{text}".encode()).hexdigest()[:32]
     symbols = [name.replace(UNIQUE, f"_{digest}") for name in names]
-    with lock:
+    with locks.engine, locks.ctrl_c_deferred():  # llvmlite has finalizers and locks that an interrupt would break
         engine = _engine(target)
         if not engine.get_function_address(symbols[0]):
             path = cache_folder() / digest

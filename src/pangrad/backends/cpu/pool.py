@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _thread
 import atexit
+import contextlib
 import ctypes
 import os
 import sys
@@ -16,6 +17,7 @@ import llvmlite.binding as llvm
 
 from pangrad.backends.cpu import compiler, runtime, target, threads
 from pangrad.backends.cpu.runtime import LINE, LOCK, SEATS, STOP, THREADS
+from pangrad.core import locks
 
 _METH_O = 0x0008
 
@@ -42,9 +44,15 @@ _release = _python_function("PyThread_release_lock", None, ctypes.c_void_p)
 _keep_forever = _python_function("Py_IncRef", None, ctypes.py_object)
 
 
+@cache
+def _shared_words() -> ctypes.Array[ctypes.c_int64]:
+    """Made once, since the code that was linked against them is loaded once."""
+    return (ctypes.c_int64 * (SEATS + LINE * threads.capacity()))()
+
+
 class Pool:
     def __init__(self) -> None:
-        self._words = (ctypes.c_int64 * (SEATS + LINE * threads.capacity()))()
+        self._words = _shared_words()
         self._running: list[Any] = []  # for each worker, a lock that is held until it ends
         system = ctypes.CDLL("kernel32" if sys.platform == "win32" else None)
         functions = {name: ctypes.pythonapi[name] for name in runtime.PYTHON_FUNCTIONS}
@@ -73,12 +81,13 @@ class Pool:
     def resize(self) -> None:
         """Start the workers that are wanted and not running yet."""
         wanted = threads.get_num_threads()
-        with compiler.lock:
-            if self._words[STOP] or wanted == self._words[THREADS]:
-                return
-            while len(self._running) < wanted - 1:
-                self._start(len(self._running) + 1)
-            self._words[THREADS] = wanted
+        if self._words[STOP] or wanted == self._words[THREADS]:
+            return
+        with locks.engine, locks.ctrl_c_deferred():
+            with contextlib.suppress(RuntimeError):  # the system allows no more threads, so those that run must do
+                while len(self._running) < wanted - 1:
+                    self._start(len(self._running) + 1)
+            self._words[THREADS] = min(wanted, len(self._running) + 1)
 
     def _start(self, worker: int) -> None:
         asleep, running = _new_lock(), _thread.allocate_lock()
@@ -104,9 +113,12 @@ class Pool:
         self._running.clear()
 
 
-_only = cache(Pool)
+_only: list[Pool] = []
 
 
 def get() -> Pool:
-    with compiler.lock:
-        return _only()
+    if not _only:
+        with locks.engine, locks.ctrl_c_deferred():
+            if not _only:
+                _only.append(Pool())
+    return _only[0]

@@ -5,19 +5,16 @@ from __future__ import annotations
 import itertools
 from array import array
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from typing import Any
-
-import numpy as np
 
 from pangrad.backends.arena import aligned, plan_arena
 from pangrad.backends.cpu import pool, runtime, threads
 from pangrad.backends.cpu.regions import WORTH_SHARING, Argument, Call, Region
+from pangrad.backends.cpu.runs import Run, Segment, Tail, failure_of, take_arena
 from pangrad.backends.views import Blocks, Buffer
-from pangrad.core import background, dtypes, profiling
-from pangrad.core.allocator import ALIGNMENT, HOST, Block
-from pangrad.core.background import Job
-from pangrad.core.primitive import Failure, Held
+from pangrad.core import dtypes, profiling
+from pangrad.core.allocator import ALIGNMENT, HOST
+from pangrad.core.primitive import Held
 
 # A program returns to Python about this often, for the sake of Ctrl-C.
 _CYCLES_BETWEEN_RETURNS = 500_000_000
@@ -27,8 +24,6 @@ _WORTH_LEAVING = 8 * WORTH_SHARING  # cycles
 _SLOTS, _ARENA = Buffer(), Buffer()
 FAILED = Argument(8 * runtime.FAILED_SLOT, buffer=_SLOTS, points_to=dtypes.int64)
 CULPRIT = Argument(0, buffer=_ARENA, points_to=dtypes.int64)
-
-_spare_arenas: list[Block] = []
 
 
 class Program:
@@ -44,67 +39,41 @@ class Program:
         self._offsets, self.arena_bytes = plan_arena(uses, ALIGNMENT if any(r.check for r in regions) else 0, heirs)
         self._kinds = [runtime.SKIPPED] * arity + [runtime.INTEGER] * bool(self.arena_bytes)
         head, tail = regions[: (cut := _start_of_tail(regions, unhurried))], regions[cut:]
-        self._segments = [(start, len(part), self._launcher(part)) for start, part in _segments(head)]
-        self._tail = self._launcher(tail, unattended=True) if tail else None
-        self._tail_writes = {buffer.position for region in tail for buffer in region.writes} - {None}
-        self._tail_uses = {buffer.position for region in tail for buffer in region.reads} - {None} | self._tail_writes
+        self.segments = [Segment(start, start + len(part), self._launcher(part)) for start, part in _segments(head)]
+        self.tail = None
+        if tail:
+            writes = {buffer.position for region in tail for buffer in region.writes} - {None}
+            uses = {buffer.position for region in tail for buffer in region.reads} - {None} | writes
+            self.tail = Tail(self._launcher(tail, unattended=True), uses, writes, self._lasting_slots)
 
     @property
     def launch(self) -> Callable[[list[Any]], Any]:
         """`run`, or the bare native function where that is all there is to it."""
-        return self._segments[0][2] if len(self._segments) == 1 and not self.arena_bytes else self.run
+        return self.segments[0].launch if len(self.segments) == 1 and not self.arena_bytes else self.run
 
-    def run(self, arguments: list[Any], on_failure: Failure | None = None, held: Held | None = None) -> None:
+    def run(self, arguments: list[Any]) -> None:
+        """All at once, for a program with no tail whose results nobody can see yet."""
+        arena = take_arena(self.arena_bytes)
         try:
-            arena = _spare_arenas.pop()
-        except IndexError:
-            arena = HOST.allocate_once(self.arena_bytes)
-        finished, job = 0, None
-        try:
-            if arena[0].size < self.arena_bytes:
-                arena = HOST.allocate_once(0)  # let go of the old one first
-                arena = HOST.allocate_once(self.arena_bytes)
             arguments.append(arena[1])
-            for start, count, launch in self._segments:
-                finished = start + count  # an interrupt is raised once the native call has ended
-                ran = launch(arguments)
-                if ran < count:
-                    finished = start + ran
-                    raise self.regions[finished].check(int(arena[0][:8].view(np.int64)[0]))  # type: ignore[misc]
-            if self._tail:
-                finished = len(self.regions)
-                job = Job(held or {}, self._tail_uses, self._tail_writes, partial(self._finish, [arena]))
-                background.start(job, self._tail, arguments)
-                if held is None:
-                    background.finish()
-        except BaseException as error:
-            finished *= not isinstance(error, OverflowError)  # an argument was refused, so nothing ran
-            if on_failure and finished < len(self.regions):
-                written, planned = (
-                    {buffer.position for region in part for buffer in region.writes if buffer.position is not None}
-                    for part in (self.regions[:finished], self.regions)
-                )
-                on_failure(self.regions[finished].origins[0] if self.regions[finished].check else 0, planned - written)
-            raise
+            for start, stop, launch in self.segments:
+                if (finished := start + launch(arguments)) < stop:
+                    raise failure_of(self.regions[finished], arena)
         finally:
-            if job is None:
-                _spare_arenas.append(arena)
+            HOST.spare_arenas.append(arena)
 
-    def _finish(self, arena: list[Block]) -> None:
-        """As a method, it keeps the program's words alive for the workers."""
-        pool.get().join()
-        _spare_arenas.extend(arena)
-        arena.clear()  # in case an interrupt has this called again
+    def start(self, arguments: list[Any], held: Held | None) -> Run:
+        return Run(self.regions, self.segments, self.tail, take_arena(self.arena_bytes), arguments, held)
 
     def report_to(self, timings: profiling.Timings, names: Sequence[str]) -> None:
         """From now on, run a region at a time and time each. `names` are those of the trace's steps."""
-        self._segments, self._tail, counted = [], None, set()
+        self.segments, self.tail, counted = [], None, set()
         for place, region in enumerate(self.regions):
             name = "+".join(dict.fromkeys(names[step] for step in region.origins))
             calls = int(region.origins not in counted)
             counted.add(region.origins)
             launch = profiling.timed(self._launcher([region]), timings.kernels[name], calls=calls, flops=region.flops)
-            self._segments.append((place, 1, launch))
+            self.segments.append(Segment(place, place + 1, launch))
 
     def _launcher(self, regions: Sequence[Region], *, unattended: bool = False) -> Callable[[list[Any]], int]:
         body = array("q")
@@ -137,8 +106,9 @@ class Program:
         return [len(words) + 1, *words]
 
     def _encode_call(self, call: Call, repeats: tuple[int, int], counters: dict[Blocks, int]) -> list[int]:
-        words = [0, call.kernel.address, *repeats, len(call.arguments)]
-        for offset, steps, cap, buffer, _, _ in call.arguments:
+        arguments, wanted = call.arguments, runtime.ALWAYS if call.wanted is None else call.wanted
+        words = [0, call.kernel.address, *repeats, len(arguments) - (call.wanted is not None), wanted]
+        for offset, steps, cap, buffer, _, _ in arguments if call.wanted is None else [arguments[-1], *arguments[:-1]]:
             slot, start = self._locate(buffer) if buffer else (runtime.ZERO_SLOT, 0)
             terms: list[int] = []
             for blocks, step in steps:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import Any, NamedTuple
 
 from pangrad.backends.cpu import compiler, target
 from pangrad.backends.cpu.ir import Function, module_text
 from pangrad.backends.views import Blocks, Buffer, Places, Size, Steps, View
 from pangrad.core.dtypes import DType
+from pangrad.core.locks import cached_attribute
 
 NO_CAP = (1 << 63) - 1
 # Below this many cycles, handing work to another thread costs more than it saves.
@@ -58,10 +59,11 @@ class _Slot(NamedTuple):
 class Call:
     """A kernel's generator with its parameters, in nested tuples. Each `Argument` reaches it as a value of the IR."""
 
-    __slots__ = ("arguments", "kernel")
+    __slots__ = ("arguments", "kernel", "wanted")
 
     def __init__(self, generator: Callable[..., None], *parameters: Any) -> None:
         self.arguments: list[Argument] = []
+        self.wanted: int | None = None  # if the last argument points to a word that must be this for the call to run
         self.kernel = _kernel(generator, _replace_leaves(parameters, Argument, self._take), target.current())
 
     def _take(self, argument: Argument) -> _Slot:
@@ -71,6 +73,12 @@ class Call:
     def moved(self, places: Places) -> Call:
         call = object.__new__(Call)
         call.kernel, call.arguments = self.kernel, [x.moved(places) if x.buffer else x for x in self.arguments]
+        call.wanted = self.wanted
+        return call
+
+    def only_if(self, word: Argument, wanted: int) -> Call:
+        call = object.__new__(Call)
+        call.kernel, call.arguments, call.wanted = self.kernel, [*self.arguments, word], wanted
         return call
 
 
@@ -90,7 +98,7 @@ class Kernel:
         self.generator(f, *_replace_leaves(self.parameters, _Slot, load))
         return module_text([f])
 
-    @cached_property
+    @cached_attribute
     def address(self) -> int:
         return compiler.load(self.text(), self.target, f"kernel{compiler.UNIQUE}")[0]
 

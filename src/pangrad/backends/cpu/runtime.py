@@ -4,10 +4,11 @@ A program is a list of 64-bit words, written by `program.py`:
 
     program:  arguments, regions, releases the GIL?, lasting slots, each argument's kind, then the regions
     region:   words, chunks, shared?, repeats, calls, loops, each loop's count, then the calls
-    call:     words, kernel, first repeat, last repeat, arguments, then the arguments
+    call:     words, kernel, first repeat, last repeat, arguments, wanted, then the arguments
     argument: slot, offset, cap, terms, then each term's (counter, step)
 
-An argument's value is `min(slots[slot] + offset + sum(counters[counter] * step), cap)`.
+An argument's value is `min(slots[slot] + offset + sum(counters[counter] * step), cap)`. Unless `wanted` is
+`ALWAYS`, an extra argument comes first, and the call is made only if it points to that value.
 
 A program that has the address of lasting slots is left to the workers: the launcher returns at its first shared
 region, and whoever ends a region starts the next. The next launch that wants the workers helps to finish it.
@@ -27,6 +28,7 @@ SKIPPED, INTEGER, FLOAT = range(3)  # kinds of argument
 ZERO_SLOT, SLOTS_SLOT, FAILED_SLOT, FIRST_ARGUMENT_SLOT = range(4)
 WORKER_COUNTER, REPEAT_COUNTER, FIRST_LOOP_COUNTER = range(3)
 MOST_LOOPS, MOST_ARGUMENTS = 70, 4096
+ALWAYS = -1
 
 # The pool's words. What different threads write lies on different cache lines.
 LINE = 16
@@ -44,7 +46,7 @@ POOL = "pangrad_pool"
 LAUNCH, SERVE = f"launch{UNIQUE}", f"serve{UNIQUE}"
 _RUN_CHUNK, _DRAIN, _ADVANCE = f"run_chunk{UNIQUE}", f"drain{UNIQUE}", f"advance{UNIQUE}"
 _HEADER_WORDS = 4
-_SPINS_BEFORE_SLEEP, _SPINS_BEFORE_YIELD = 1 << 15, 1 << 7
+_SPINS_BEFORE_SLEEP, _SPINS_BEFORE_YIELD = 1 << 12, 1 << 7
 
 
 def _call(f: Function, name: str, *arguments: Any) -> Value:
@@ -101,21 +103,26 @@ def _run_chunk(target: Target) -> Function:
         counters[loop + FIRST_LOOP_COUNTER] = rest.value % count
         rest.value //= count
 
+    def take_argument(call: Pointer, position: Variable) -> Value:
+        argument = call + position.value
+        position.value += argument[3] * 2 + 4
+        total = Variable(slots[argument[0]] + argument[1])
+        for term in f.loop(argument[3] * 2, 2):
+            total.value += counters[argument[term + 4]] * argument[term + 5]
+        return total.value.at_most(argument[2])
+
     for repeat in f.loop(repeats):
         counters[REPEAT_COUNTER] = repeat
         next_call = Variable(loops + 6)
         for _ in f.loop(calls):
             call = region + next_call.value
             next_call.value += call[0]
-            with f.when((call[2] <= repeat) & (repeat <= call[3])):
-                next_argument = Variable(f.index(5))
+            runs, position = Variable((call[2] <= repeat) & (repeat <= call[3])), Variable(f.index(6))
+            with f.when(runs.value & ~call[5].equals(ALWAYS)):
+                runs.value = f.pointer(take_argument(call, position))[0].equals(call[5])
+            with f.when(runs.value):
                 for place in f.loop(call[4]):
-                    argument = call + next_argument.value
-                    next_argument.value += argument[3] * 2 + 4
-                    total = Variable(slots[argument[0]] + argument[1])
-                    for term in f.loop(argument[3] * 2, 2):
-                        total.value += counters[argument[term + 4]] * argument[term + 5]
-                    arguments[place] = total.value.at_most(argument[2])
+                    arguments[place] = take_argument(call, position)
                 f.assign(f"call i64 {f.pointer(call[1]).ref}({_address(arguments)})")
     return f
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from pangrad.backends.cuda import references, transfers
 from pangrad.core import dtypes, profiling
-from pangrad.core.allocator import Allocator
+from pangrad.core.allocator import DROP, Allocator
 from pangrad.core.device import CPU, Device, Usage
 from pangrad.core.errors import DeviceError, OutOfMemoryError
 from pangrad.core.host import catch_up, peek
@@ -155,12 +155,12 @@ class Gpu:
         nbytes = sum(map(abs, reaches)) + dtype.itemsize if array.size else 0
         memory = self.arrays.ndarray((nbytes,), np.uint8, array.data + -offset)
         spec = spec_of(array.shape, dtype, strides, self.device)
-        return new_tensor(cls, Storage((memory, memory.data.ptr, None)), spec, offset)
+        return new_tensor(cls, Storage((memory, memory.data.ptr, DROP)), spec, offset)
 
     def pinned(self, nbytes: int) -> PinnedStorage:
         with self.current():
             memory = np.frombuffer(self.cuda.alloc_pinned_memory(nbytes or 1), np.uint8, nbytes or 1)
-        storage = PinnedStorage((memory, memory.__array_interface__["data"][0], None))
+        storage = PinnedStorage((memory, memory.__array_interface__["data"][0], DROP))
         storage.aliased = True  # so that its tensor never moves to other memory
         return storage
 

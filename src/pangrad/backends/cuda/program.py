@@ -12,10 +12,11 @@ from pangrad.backends.arena import plan_arena
 from pangrad.backends.cuda.context import Context
 from pangrad.backends.cuda.kernels import source
 from pangrad.backends.cuda.kernels.source import ARENA, FIRST_ARGUMENT, THREADS
+from pangrad.backends.cuda.runs import Failure, WholeRun
 from pangrad.backends.cuda.stages import Launch, LibraryCall
 from pangrad.backends.views import Buffer, View
 from pangrad.core import profiling
-from pangrad.core.primitive import Failure, Held
+from pangrad.core.primitive import Held
 
 Stage = Launch | LibraryCall
 
@@ -50,23 +51,15 @@ class Program:
     def launch(self, arguments: list[Any]) -> None:
         self.run(arguments)
 
-    def run(
-        self,
-        arguments: list[Any],
-        on_failure: Failure | None = None,
-        held: Held | None = None,
-        *,
-        as_graph: bool = False,
-    ) -> None:
+    def start(self, arguments: list[Any], held: Held | None) -> WholeRun:
+        return WholeRun(self.run, arguments)
+
+    def run(self, arguments: list[Any], on_failure: Failure | None = None, *, as_graph: bool = False) -> None:
         """Runs `as_graph` must all have the same addresses at the positions `fixed`."""
         context, failed, culprit = self._context, 0, 0
         with context.lock, context.gpu.current():
-            try:
-                arena = context.arena(self._arena_bytes)
-                context.upload(self._packed(arena, arguments))
-            except (OverflowError, MemoryError):
-                self._abandon(0, on_failure)
-                raise
+            arena = context.arena(self._arena_bytes)
+            context.upload(self._packed(arena, arguments))
             if not as_graph:
                 self._queue(arena, arguments)
             else:
@@ -76,7 +69,8 @@ class Program:
             if self._checks:
                 failed, culprit = context.status()
             if failed:
-                self._abandon(failed - 1, on_failure)
+                if on_failure:
+                    on_failure(min(min(stage.origins) for group in self._groups[failed - 1 :] for stage in group))
                 raise self._groups[failed - 1][0].check(culprit)
 
     def report_to(self, timings: profiling.Timings, names: Sequence[str]) -> None:
@@ -107,15 +101,6 @@ class Program:
         table = [0, 0, arena, *arguments]
         for step in self._steps:
             step(table)
-
-    def _abandon(self, place: int, on_failure: Failure | None) -> None:
-        if on_failure and self._groups:
-            written, planned = (
-                {x.position for group in part for stage in group for x in stage.writes if x.position is not None}
-                for part in (self._groups[:place], self._groups)
-            )
-            stopped = self._groups[place][0]
-            on_failure(stopped.origins[0] if stopped.check else 0, planned - written)
 
     def _locate(self, view: View) -> tuple[int, int]:
         """The word of the table that holds the buffer's base address, and the view's offset from that."""

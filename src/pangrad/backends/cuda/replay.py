@@ -8,10 +8,11 @@ from typing import Any
 from pangrad.backends.cuda.context import Context
 from pangrad.backends.cuda.kernels.maps import launches_of
 from pangrad.backends.cuda.program import Program, Stage
+from pangrad.backends.cuda.runs import Failure, WholeRun
 from pangrad.backends.cuda.stages import LibraryCall
 from pangrad.backends.maps import copying
 from pangrad.backends.views import View, temporary
-from pangrad.core.primitive import Failure, Held
+from pangrad.core.primitive import Held
 
 
 class Replay:
@@ -26,7 +27,10 @@ class Replay:
         self._addresses: dict[int, int] = {}  # that libraries were last given
         self._runs = 0
 
-    def run(self, arguments: list[Any], on_failure: Failure | None = None, held: Held | None = None) -> None:
+    def start(self, arguments: list[Any], held: Held | None) -> WholeRun:
+        return WholeRun(self.run, arguments)
+
+    def run(self, arguments: list[Any], on_failure: Failure | None = None) -> None:
         with self._context.lock:
             moved = {position for position, address in self._addresses.items() if arguments[position] != address}
             if moved or self._runs == 1:  # the first run has no copies, since many steps never come again

@@ -10,6 +10,7 @@ from pangrad.backends.views import View
 from pangrad.core import dtypes
 from pangrad.core.shapes import dense_strides
 from pangrad.ops import expr
+from pangrad.ops.checks import Require
 from pangrad.ops.expr import Expr, cast, equal, where
 from pangrad.ops.probabilities import CrossEntropy, CrossEntropyGrad, Labelled, Softmax
 from pangrad.ops.reductions import Any_, ArgMax, ArgMin, Max, Mean, Min, Reduction, Sum, accumulator
@@ -118,3 +119,8 @@ def cross_entropy_grad(work: Work, op: CrossEntropyGrad, grad: View, logits: Vie
     totals = () if op.normalized else _exponentials(work, logits, [1])
     columns = positions((logits.shape[1],))
     work.assign(work.result(), slope, logits, labels.insert(1), columns, grad.insert(grad.rank), count, *totals)
+
+
+@lowers(Require)
+def requirement(work: Work, op: Require, faults: View) -> None:
+    work.stop_outside(faults, 0, 1, 0, lambda _: op.error(op.message))

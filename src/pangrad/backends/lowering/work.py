@@ -14,6 +14,7 @@ from pangrad.core.primitive import Plan, Primitive
 from pangrad.core.shapes import Shape, dense_strides
 from pangrad.core.spec import Spec, spec_of
 from pangrad.ops import expr
+from pangrad.ops.gathering import out_of_range
 
 Lowering = TypeVar("Lowering", bound=Callable[..., None])
 
@@ -113,9 +114,14 @@ class Work(ABC):
         self.add(make_map(self.aligned(sources, leader.rank), outputs, leader))
         return [output.view for output in outputs]
 
-    @abstractmethod
     def check(self, what: str, ids: View, low: int, high: int, ignored: int | None = None) -> None:
         """Stop the program, with an IndexError, unless each id is at least `low` and below `high`."""
+        excused = low if ignored is None else ignored
+        self.stop_outside(ids, low, high, excused, lambda value: out_of_range(what, value, low, high))
+
+    @abstractmethod
+    def stop_outside(self, ids: View, low: int, high: int, excused: int, error: Callable[[int], Exception]) -> None:
+        """The stage of `check`. `error` is given the id at fault."""
 
 
 def temporary_like(leader: View, shape: Shape, dtype: DType) -> View:

@@ -68,6 +68,7 @@ lazy(
         "._printing": ["set_printoptions"],
         ".amp": ["GradScaler", "autocast", "get_autocast_dtype", "get_autocast_gpu_dtype", "is_autocast_enabled"],
         "pangrad.core.errors": ["OutOfMemoryError"],
+        ".autograd.anomaly_mode": ["is_anomaly_enabled"],
         ".compiler": ["compile"],
         ".serialization": ["load", "save"],
         "pangrad.backends.cpu.threads": ["get_num_threads", "set_num_threads"],

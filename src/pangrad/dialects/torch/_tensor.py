@@ -27,6 +27,7 @@ from pangrad.dialects.torch._placement import DEVICES, device, device_for, tenso
 from pangrad.dialects.torch._types import DTYPES, Size, element_type
 from pangrad.ops.checks import require_fits
 from pangrad.ops.complexes import refuse_gradient
+from pangrad.ops.handles import replace_data
 from pangrad.ops.protocols import TensorProtocols, deep_copy_into
 
 _NESTED = (BaseTensor, np.ndarray, slice, list, tuple, type(None), type(...))
@@ -158,7 +159,7 @@ class Tensor(TensorProtocols):
             raise TypeError(f"A tensor's data must be a tensor, not {type(value).__name__}.")
         if self._node is not None and not dtypes.is_floating(value._spec.dtype):
             raise DTypeError(f"A tensor that requires a gradient can't hold {value._spec.dtype} data.")
-        ops.rebind(self, value)
+        replace_data(self, value)
 
     @property
     def _version(self) -> int:

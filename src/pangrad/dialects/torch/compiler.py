@@ -7,7 +7,7 @@ from typing import Any
 
 from pangrad.dialects.torch import nn
 from pangrad.graph.jit import jit
-from pangrad.graph.recording import recording
+from pangrad.graph.recording import recorded
 
 __all__ = ["compile", "disable", "is_compiling", "reset"]
 
@@ -21,8 +21,7 @@ class OptimizedModule(nn.Module):
         self.training = module.training
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
-        with recording():
-            return self._orig_mod(*args, **kwargs)
+        return recorded(self._orig_mod, *args, **kwargs)
 
     def __getattr__(self, name: str) -> Any:
         held = vars(self).get("_modules", {}).get("_orig_mod")

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.core import dtypes
+from pangrad.core.allocator import DROP
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.host import from_host, peek
 from pangrad.core.primitive import Plan, Recorder
@@ -24,7 +25,7 @@ from pangrad.ops.handles import Copy
 from pangrad.ops.joining import Concat
 from pangrad.ops.random import Generator, drawing_from
 
-_NO_MEMORY = (np.empty(0, np.uint8), 0, None)
+_NO_MEMORY = (np.empty(0, np.uint8), 0, DROP)
 
 
 class NeedsValues(UnsupportedError):
@@ -42,7 +43,7 @@ class AbstractStorage(Storage):
         self.known: np.ndarray | None = None
 
     def hold(self, values: Any, known: Any) -> None:
-        self.block, self.known = (self._bytes(values), 0, None), self._bytes(known)
+        self.block, self.known = (self._bytes(values), 0, DROP), self._bytes(known)
 
     def _bytes(self, values: Any) -> np.ndarray:
         return np.broadcast_to(values, self.spec.shape).astype(self.spec.dtype, order="C").reshape(-1).view(np.uint8)

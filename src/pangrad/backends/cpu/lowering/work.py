@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from pangrad.backends.cpu import scheduling, target
 from pangrad.backends.cpu.kernels import elements
 from pangrad.backends.cpu.kernels.lookups import check_kernel
@@ -11,7 +13,6 @@ from pangrad.backends.lowering import work
 from pangrad.backends.maps import Map
 from pangrad.backends.views import View, temporary
 from pangrad.core.dtypes import DType
-from pangrad.ops.gathering import out_of_range
 
 _WORTH_TRANSPOSING = 1 << 14
 lowers = work.Lowerings()
@@ -46,8 +47,7 @@ class Work(work.Work):
             return x
         return self.copy(temporary(x.shape, x.dtype), x) if x.shape[-1] >= 8 else x
 
-    def check(self, what: str, ids: View, low: int, high: int, ignored: int | None = None) -> None:
-        ids = self.contiguous(ids)
-        bounds, excused = (dynamic(low), dynamic(high)), dynamic(low if ignored is None else ignored)
-        call = Call(check_kernel, address(ids), dynamic(ids.size), bounds, excused, (FAILED, CULPRIT))
-        self.add(Region([call], ids.size, check=lambda value: out_of_range(what, value, low, high)))
+    def stop_outside(self, ids: View, low: int, high: int, excused: int, error: Callable[[int], Exception]) -> None:
+        ids, bounds = self.contiguous(ids), (dynamic(low), dynamic(high))
+        call = Call(check_kernel, address(ids), dynamic(ids.size), bounds, dynamic(excused), (FAILED, CULPRIT))
+        self.add(Region([call], ids.size, check=error))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pangrad.backends.cuda.context import TABLE_WORDS, context_of
@@ -14,7 +14,7 @@ from pangrad.backends.views import View
 from pangrad.core.dtypes import working
 from pangrad.core.primitive import Plan
 from pangrad.core.spec import Spec
-from pangrad.ops.gathering import EmbeddingGrad, out_of_range
+from pangrad.ops.gathering import EmbeddingGrad
 from pangrad.ops.normalization import Normalization
 from pangrad.ops.probabilities import Labelled, Softmax
 from pangrad.ops.recurrent import Recurrence
@@ -55,9 +55,8 @@ class Work(work.Work):
             work.require(elements.can_generate(*[output.value for output in stage.outputs]))
         self.stages.append(stage)
 
-    def check(self, what: str, ids: View, low: int, high: int, ignored: int | None = None) -> None:
-        excused = low if ignored is None else ignored
-        self.add(lookups.check(ids, low, high, excused, lambda value: out_of_range(what, value, low, high)))
+    def stop_outside(self, ids: View, low: int, high: int, excused: int, error: Callable[[int], Exception]) -> None:
+        self.add(lookups.check(ids, low, high, excused, error))
 
 
 def _wide(x: View) -> View:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from pangrad import ops
 from pangrad.dialects.declare import lazy
 from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch.autograd.anomaly_mode import detect_anomaly, set_detect_anomaly
 from pangrad.dialects.torch.autograd.function import Function
 from pangrad.dialects.torch.autograd.grad_mode import enable_grad, inference_mode, no_grad, set_grad_enabled
 
@@ -56,11 +56,3 @@ def grad(
     )
     pairs = zip(found, inputs, strict=True)
     return tuple(ops.zeros_like(x) if slope is None and materialize_grads else slope for slope, x in pairs)
-
-
-def set_detect_anomaly(mode: bool = True, check_nan: bool = True) -> AbstractContextManager[None]:
-    """Accepted so that programs run. It only ever added diagnostics, and pangrad has none to add."""
-    return nullcontext()
-
-
-detect_anomaly = set_detect_anomaly
