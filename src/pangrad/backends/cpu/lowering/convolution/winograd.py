@@ -1,4 +1,7 @@
-"""3x3 convolution by Winograd's method: tiles of the images are transformed, and meet in 36 matrix products."""
+"""3x3 convolution by Winograd's method: tiles of the images are transformed, and meet in 36 matrix products.
+
+A tile's values mix, so they are screened on the way. Whatever is flagged is done again by the direct method.
+"""
 
 from __future__ import annotations
 
@@ -7,12 +10,14 @@ from collections.abc import Iterator
 
 from pangrad.backends.cpu.kernels import winograd
 from pangrad.backends.cpu.kernels.transposes import Axis
+from pangrad.backends.cpu.lowering.convolution import direct
 from pangrad.backends.cpu.lowering.convolution.parts import Parts, add_up, padding
+from pangrad.backends.cpu.lowering.convolution.screening import Flags, Peaks
 from pangrad.backends.cpu.lowering.work import Work
 from pangrad.backends.cpu.regions import Argument, Call, Region, address, chunks_for, dynamic, even_blocks, position
 from pangrad.backends.cpu.scheduling import call_of
 from pangrad.backends.cpu.tiling import contraction
-from pangrad.backends.maps import copying
+from pangrad.backends.maps import copying, filling
 from pangrad.backends.views import Blocks, Size, View, largest, merged, scratch, temporary
 
 TILE, PATCH = 4, 6
@@ -27,6 +32,9 @@ _CHANNELS_PER_SLICE = 64
 
 def pays(parts: Parts, *, for_weights: bool) -> bool:
     if (parts.kernel, *parts.slide[:2]) != ((3, 3), (1, 1), (1, 1)) or parts.in_lanes or parts.w.shape[0] > 1:
+        return False
+    sides = zip(parts.x.shape[2:4], parts.slide.before, parts.outputs, strict=True)
+    if any(before > 2 or count > size + before for size, before, count in sides):  # some window holds only padding
         return False
     inputs, outputs = parts.w.shape[-2:]
     covered = math.prod(-(-size // TILE) * TILE for size in parts.outputs)
@@ -99,9 +107,9 @@ class _Bands:
         return tiles.strided((*tiles.shape[:3], PATCH, PATCH, channels), (*tiles.strides[:3], PATCH * width, width, 1))
 
     def spread(
-        self, transform: winograd.Transform, x: View, before: tuple[int, int], pixels: View, points: View
+        self, transform: winograd.Transform, x: View, before: tuple[int, int], pixels: View, points: View, peaks: Peaks
     ) -> list[Call]:
-        """Fill `points` from the tiles of x, padded by way of `pixels` if they reach outside it."""
+        """Fill `points` and `peaks` from the tiles of x, padded by way of `pixels` if they reach outside it."""
         side = pixels.shape[2] - (self.columns - 1) * TILE
         height, width = (points.shape[1] - 1) * TILE + side, pixels.shape[2]
         if (
@@ -110,10 +118,19 @@ class _Bands:
             and height - before[0] <= x.shape[1]
             and width <= x.shape[2]
         ):
-            return [_transform(transform, _tiles(x.narrow(1, -before[0], height).narrow(2, 0, width), side), points)]
-        pixels = pixels.narrow(1, 0, height)
-        zeroing, filling = padding(pixels, x, before)
-        return [*map(call_of, zeroing + filling), _transform(transform, _tiles(pixels, side), points)]
+            pixels, calls = x.narrow(1, -before[0], height).narrow(2, 0, width), []
+        else:
+            pixels = pixels.narrow(1, 0, height)
+            calls = [call_of(stage) for stages in padding(pixels, x, before) for stage in stages]
+        real, (top, left) = pixels, (max(shift, 0) for shift in before)
+        for axis, start in ((1, top), (2, left)):
+            real = real.narrow(axis, start, min(x.shape[axis] + before[axis - 1], pixels.shape[axis]) - start)
+        rim = (PATCH - side) // 2  # a tile of gradients has none, but is screened like a patch
+        return [
+            *calls,
+            peaks.measuring(real, (top + rim, left + rim)),
+            _transform(transform, _tiles(pixels, side), points),
+        ]
 
 
 def _by_panel(x: View) -> View:
@@ -134,34 +151,39 @@ def _products(inputs: View, weights: View, outputs: View, accumulate: Argument |
     return contraction(inputs, outputs, weights, rows=6, columns=7, accumulate=accumulate, fixed=True)
 
 
-def _transformed_weights(work: Work, w: View) -> View:
+def _transformed_weights(work: Work, w: View, flags: Flags) -> View:
     inputs, outputs = w.shape[-2:]
     w = work.contiguous(w)
     points = temporary((PATCH, PATCH, inputs + 1, outputs), w.dtype).narrow(2, 0, inputs)  # a spare row, for the sets
     slices = even_blocks(inputs, chunks_for(points.size / 4))
     source, target = (x.part(2, slices).move(2, 0) for x in (w, points))
-    work.add(Region([_transform(winograd.spread_weights, source, target)], points.size / 4, [slices]))
+    calls = [flags.screening_weights(w.part(2, slices)), _transform(winograd.spread_weights, source, target)]
+    work.add(Region(calls, points.size / 4, [slices]))
     return points
 
 
 def correlate(work: Work, parts: Parts, bias: View | None) -> None:
     (inputs, outputs), (top, left), (height, width) = parts.w.shape[-2:], parts.slide.before, parts.outputs
     bands = _Bands(parts, inputs, outputs, chunks_for(parts.cycles / 3, 16))
-    x, y, weights = bands.own(parts.x), bands.own(parts.y), _transformed_weights(work, parts.w.select(0, 0))
+    flags = Flags(work, parts.y.shape[1])
+    x, y, weights = bands.own(parts.x), bands.own(parts.y), _transformed_weights(work, parts.w.select(0, 0), flags)
     patches, results = bands.pixels(inputs, PATCH), bands.pixels(outputs, TILE)
     all_spread, all_products = bands.points(inputs), bands.points(outputs)
     calls = []
     for start, rows in bands:
         spread, products = all_spread.narrow(1, 0, rows), all_products.narrow(1, 0, rows)
-        calls += bands.spread(winograd.spread_input, x, (top - start, left), patches, spread)
-        calls.append(_products(spread, weights, products))
+        peaks = Peaks(spread)
+        calls += bands.spread(winograd.spread_input, x, (top - start, left), patches, spread, peaks)
+        calls += [flags.screening_images(peaks, bands.images), _products(spread, weights, products)]
         band = y.narrow(1, start, min(rows * TILE, height - start))
         whole_tiles = band.shape[1] % TILE == width % TILE == 0
         gathered = band if whole_tiles else results.narrow(1, 0, rows * TILE)
         calls.append(_transform(winograd.gather_output, products, _tiles(gathered, TILE), bias))
         if not whole_tiles:
             calls.append(call_of(copying(band, gathered.narrow(1, 0, band.shape[1]).narrow(2, 0, width))))
+    calls = [call.only_if(address(flags.everything), 0) for call in calls]
     work.add(Region(calls, parts.cycles / 3, [bands.shares], bands.images, flops=parts.flops))
+    flags.redo(lambda draft: direct.correlate(draft, parts, bias))
 
 
 def _slices(channels: int) -> Blocks:
@@ -177,16 +199,26 @@ def weight_grad(work: Work, parts: Parts) -> None:
     patches, grads = bands.pixels(inputs.size, PATCH), bands.pixels(outputs.size, TILE)
     all_spread, all_spread_grads = bands.points(inputs.size), bands.points(outputs.size)
     sums = scratch((PATCH, PATCH, inputs.size + 1, outputs.size), dtype).narrow(2, 0, inputs.size)
-    calls = []
+    calls, flags = [], Flags(work)
     for start, rows in bands:
         spread, spread_grads = all_spread.narrow(1, 0, rows), all_spread_grads.narrow(1, 0, rows)
-        calls += bands.spread(winograd.spread_input, x, (top - start, left), patches, spread)
-        calls += bands.spread(winograd.spread_output, y, (-start, 0), grads, spread_grads)
+        peaks, grad_peaks = Peaks(spread), Peaks(spread_grads)
+        calls += bands.spread(winograd.spread_input, x, (top - start, left), patches, spread, peaks)
+        calls += bands.spread(winograd.spread_output, y, (-start, 0), grads, spread_grads, grad_peaks)
+        calls.append(flags.screening_sums(peaks, grad_peaks))
         calls.append(_products(spread, sums, spread_grads, dynamic(1) if start else position(bands.images)))
 
     partial = temporary((bands.shares.count, *parts.w.shape), dtype)
     own = partial.row_for(bands.shares).select(0, 0).part(2, inputs).part(3, outputs)
     after = [_transform(winograd.gather_weights, sums.move(2, 0), own.move(2, 0))]
     grid = [bands.shares, inputs, outputs]
+    calls, after = ([call.only_if(address(flags.any), 0) for call in part] for part in (calls, after))
     work.add(Region(calls, parts.cycles / 3, grid, bands.images, after=after, flops=parts.flops))
+
+    def directly(draft: Work) -> None:
+        direct.weight_grad(draft, parts._replace(w=partial.select(0, 0)))
+        if bands.shares.count > 1:
+            draft.add(filling(partial.narrow(0, 1, bands.shares.count - 1), 0))
+
+    flags.redo(directly)
     add_up(work, parts, partial)
