@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -32,6 +32,10 @@ class Host(Module):
         for name, value in converted.items():
             if value is not self._buffers[name]:
                 ops.rebind(self._buffers[name], value)
+
+    def penalty(self) -> BaseTensor | None:
+        """What the model adds to the loss of its last call, such as its regularizers' terms. None if nothing."""
+        return None
 
     def hold(self, name: str, tensor: BaseTensor, *, trainable: bool) -> None:
         """List one of the model's tensors. A name that is taken gets a number."""
@@ -88,6 +92,13 @@ def as_module(model: Any) -> Module:
     if not callable(model):
         raise TypeError(f"Expected a model of any dialect, or a function, but got a {type(model).__name__}.")
     return _FunctionHost(model)
+
+
+def with_penalties(loss: Any, hosts: Iterable[Host]) -> Any:
+    for host in hosts:
+        if (penalty := host.penalty()) is not None:
+            loss = ops.add(loss, in_class(penalty, loss._result))
+    return loss
 
 
 def as_input(model: Any, x: Any) -> Any:

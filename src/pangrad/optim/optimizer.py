@@ -169,6 +169,9 @@ class RuleOptimizer(Optimizer):
                 self._step(params, group)
             else:
                 self._step_in_turn(params, group)
+            for param in params:
+                if "_constrain" in param.__dict__:  # that of a hosted model's weight
+                    param.__dict__["_constrain"]()
         return loss
 
     def _step(self, params: Sequence[BaseTensor], group: Group) -> None:

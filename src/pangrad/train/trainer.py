@@ -22,7 +22,7 @@ from pangrad.data import Dataset, IterableDataset
 from pangrad.data.placing import map_tensors, moved
 from pangrad.graph.jit import jit
 from pangrad.nn import tree
-from pangrad.nn.hosting import as_input, as_module
+from pangrad.nn.hosting import Host, as_input, as_module, with_penalties
 from pangrad.optim import clip_grad_norm_
 from pangrad.train import settings
 from pangrad.train.callbacks import Evaluation, Monitor
@@ -74,6 +74,7 @@ class Trainer:
         precision: str = "float32",
     ) -> None:
         self.model, self.loss, self.optimizer, self.schedule = as_module(model), loss, optimizer, schedule
+        self._hosts = [member for _, member in tree.named_modules(self.model) if isinstance(member, Host)]
         self.precision = precision
         self._device: Device | None = None  # where batches go; None leaves them as they come
         target = tree.device_of(self.model) or get_default_device() if device is None else as_device(device)
@@ -300,7 +301,8 @@ class Trainer:
         if not share.whole and not is_mean_of_samples(self.loss):
             scored = of_whole_batch(scored, share, self._group)
         with self._at_precision():
-            return outputs, self.loss(*scored)
+            loss = self.loss(*scored)
+        return outputs, with_penalties(loss, self._hosts)
 
     def _trained(self) -> list[Any]:
         """The optimizer may also hold parameters of the loss."""

@@ -99,7 +99,8 @@ class Model(Trainable):
         children: dict[str, Any] = {}
         if self._network is not None or isinstance(self, Sequential):
             with_weights = [layer for layer in self.layers if layer.weights or not layer.built]
-            children |= {f"layer_with_weights-{place}": layer for place, layer in enumerate(with_weights)}
+            if not any(hasattr(layer, "get_vocabulary") for layer in self._flatten_layers()):  # Keras may count those
+                children |= {f"layer_with_weights-{place}": layer for place, layer in enumerate(with_weights)}
             children |= {f"layer-{place}": layer for place, layer in enumerate(self.layers)}
         children |= {name: child for name, child in super()._checkpoint_children().items() if name != "_layers"}
         return children if self.optimizer is None else children | {"optimizer": self.optimizer}

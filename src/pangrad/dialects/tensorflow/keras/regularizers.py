@@ -10,7 +10,11 @@ from pangrad.dialects.tensorflow.math import abs as _abs
 from pangrad.dialects.tensorflow.math import reduce_sum as _sum
 from pangrad.dialects.tensorflow.math import square as _square
 
-get, serialize, deserialize = lookups(__name__, "regularizer")
+_get, serialize, deserialize = lookups(__name__, "regularizer")
+
+
+def get(identifier: Any) -> Any:
+    return l1_l2() if identifier == "l1_l2" else _get(identifier)
 
 
 class Regularizer(Configurable):

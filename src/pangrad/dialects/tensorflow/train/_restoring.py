@@ -25,6 +25,7 @@ from pangrad.dialects.tensorflow.train._objects import (
 
 _serials = itertools.count()
 _ITERATOR_STATE = "ITERATOR"
+_ADAPT_COUNTS = "token_counts/.ATTRIBUTES/table"  # a lookup layer's tally, which is empty once `adapt` has ended
 
 
 class NothingToRestore:
@@ -72,7 +73,8 @@ class Restoration:
         self.resume()
 
     def _keys(self, reader: CheckpointReader) -> list[str]:
-        return [x.checkpoint_key for node in self._nodes for x in node.attributes if x.name != _ITERATOR_STATE]
+        keys = [x.checkpoint_key for node in self._nodes for x in node.attributes if x.name != _ITERATOR_STATE]
+        return [key for key in keys if not key.endswith(_ADAPT_COUNTS)]
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy of an object waits for nothing."""
