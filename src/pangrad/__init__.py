@@ -10,6 +10,7 @@ from typing import Any
 
 from pangrad.api import autograd, random
 from pangrad.api.autograd import grad, value_and_grad
+from pangrad.api.filling import full, full_like, where
 from pangrad.api.inspection import __array_namespace_info__, can_cast, finfo, iinfo, isdtype, result_type
 from pangrad.api.products import matmul, tensordot
 from pangrad.api.profiler import profile
@@ -105,8 +106,6 @@ from pangrad.ops import (
     fmod,
     from_dlpack,
     from_numpy,
-    full,
-    full_like,
     greater,
     greater_equal,
     hypot,
@@ -197,7 +196,6 @@ from pangrad.ops import (
     unstack,
     var,
     vecdot,
-    where,
     zeros,
     zeros_like,
 )

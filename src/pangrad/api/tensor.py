@@ -18,6 +18,7 @@ from pangrad.core.errors import DeviceError, ShapeError, UnsupportedError
 from pangrad.core.host import peek
 from pangrad.core.shapes import Axes, Shape
 from pangrad.core.tensor import BaseTensor
+from pangrad.ops.checks import require_fits
 from pangrad.ops.operators import bind_binary
 from pangrad.ops.protocols import TensorProtocols
 
@@ -100,6 +101,10 @@ class Tensor(TensorProtocols):
     ) -> None:
         """Add this tensor's gradient to the `grad` of every leaf that led to it."""
         ops.backward(self, grad, retain_graph=retain_graph, create_graph=create_graph)
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        require_fits(value, self._spec.dtype)
+        ops.setitem(self, index, value)
 
     def detach(self) -> Tensor:
         """The same memory, with no history."""

@@ -90,7 +90,13 @@ class Solve(MatrixOp):
 
 class Cholesky(MatrixOp):
     reads = ((OUTPUT,),)
-    compute = staticmethod(np.linalg.cholesky)
+
+    @staticmethod
+    def compute(a: np.ndarray) -> np.ndarray:
+        lower = np.linalg.cholesky(a)
+        if np.isnan(lower).any():  # which some LAPACKs let pass
+            raise np.linalg.LinAlgError("Matrix is not positive definite")
+        return lower
 
     def results(self, a: Spec) -> Spec:
         return a.like(a.shape)

@@ -32,6 +32,12 @@ def _skipping_nan(choose: Callable[..., expr.Expr], a: expr.Expr, b: expr.Expr) 
     return expr.where(expr.isnan(b), a, expr.where(expr.isnan(a), b, choose(a, b)))
 
 
+def _ldexp(x: expr.Expr, n: expr.Expr) -> expr.Expr:
+    """In two steps, since the power alone may overflow."""
+    half = expr.constant(expr.where(abs(n) < math.inf, expr.trunc(n / 2), 0))
+    return x * expr.call("pow", 2, half) * expr.call("pow", 2, n - half)
+
+
 _real_angle = elementwise(
     "angle", lambda x: expr.constant(expr.where(expr.isnan(x), x, expr.cast(x < 0, x.dtype) * math.pi))
 )
@@ -93,7 +99,7 @@ BINARY: dict[str, Callable[..., Any]] = {
     "xlogy": special.xlogy,
     "igamma": special.gammainc,
     "igammac": special.gammaincc,
-    "ldexp": elementwise("ldexp", lambda x, n: x * expr.call("pow", 2, n)),
+    "ldexp": elementwise("ldexp", _ldexp),
     "heaviside": elementwise(
         "heaviside", lambda x, y: expr.where(expr.equal(x, 0), y, expr.cast(x > 0, x.dtype)), "any"
     ),
@@ -314,6 +320,8 @@ def apply_(self: Tensor, callable: Callable[[Any], Any]) -> Any:
 def isclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Any:
     if input._spec.dtype != other._spec.dtype:
         raise DTypeError(f"Can't compare a {input._spec.dtype} tensor with a {other._spec.dtype} one for closeness.")
+    if not (rtol or atol or equal_nan):  # large integers differ though their floats don't
+        return ops.equal(input, other)
     a, b = (ops.astype(ops.borrow(x, Tensor), dtypes.working(x._spec.dtype), copy=False) for x in (input, other))
     return _by_library("isclose", a, b, rtol, atol, equal_nan)
 

@@ -94,8 +94,9 @@ def _plain(name: str, body: Callable[..., Any]) -> Callable[..., Any]:
 def _keeping_bytes(body: Callable[..., Any]) -> Callable[..., Any]:
     """Masks were once uint8, and for such a one the answer still is."""
 
-    def answer(x: Tensor, **along: Any) -> Any:
-        return body(x, **along).byte() if x._spec.dtype == dtypes.uint8 else body(x, **along)
+    def answer(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
+        found = body(input, axis=dim, keepdims=keepdim)
+        return found.byte() if input._spec.dtype == dtypes.uint8 else found
 
     return answer
 
@@ -146,7 +147,7 @@ for _name, _body in {"amax": ops.max, "amin": ops.min}.items():
 for _name in ("argmax", "argmin", "logsumexp", "count_nonzero"):
     declare(_name, _plain(_name, getattr(ops, _name)))
 for _name in ("any", "all"):
-    declare(_name, _plain(_name, _keeping_bytes(getattr(ops, _name))))
+    declare(_name, _keeping_bytes(getattr(ops, _name)))
 declare("max", _extreme("max", ops.max, ops.argmax, ops.maximum))
 declare("min", _extreme("min", ops.min, ops.argmin, ops.minimum))
 declare("cumsum", _cumulative(ops.cumulative_sum), inplace=True)
@@ -293,6 +294,7 @@ def diff(input: Tensor, n: int = 1, dim: int = -1, prepend: Any = None, append: 
 
 
 def _trapezoids(y: Tensor, x: Tensor | None, dx: float, dim: int) -> Any:
+    y = y * 1.0 if dtypes.KINDS[y._spec.dtype] < dtypes.FLOATING else y  # a sum of two integers could wrap around
     if x is not None and x.ndim == 1:
         x = x.reshape(-1, *[1] * (y.ndim - resolve_axis(dim, y.ndim) - 1))
     dim = resolve_axis(dim, y.ndim) - y.ndim

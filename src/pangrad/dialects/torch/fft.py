@@ -22,6 +22,8 @@ def _along_one(body: Callable[..., Any]) -> Callable[..., Any]:
 
 def _along_many(body: Callable[..., Any], default: Any) -> Callable[..., Any]:
     def transform(input: Tensor, s: Any = None, dim: Any = default, norm: str | None = None) -> Any:
+        if body is engine.irfftn and s is not None and s[-1] == -1:  # the default length, not that of the input
+            s = (*s[:-1], 2 * (input.size(-1 if dim is None else as_shape(dim)[-1]) - 1))
         return body(input, s=s, axes=None if dim is None else as_shape(dim), norm=norm or "backward")
 
     return transform

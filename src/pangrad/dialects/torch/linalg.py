@@ -93,6 +93,7 @@ def lstsq(A: Tensor, B: Tensor, rcond: Any = None, *, driver: str | None = None)
     columns = B.unsqueeze(-1) if B.ndim < A.ndim else B
     solution, nothing = pinv(A, rcond) @ columns, A.new_empty(0)
     with_residuals = driver in ("gels", "gelsd", "gelss") and A.size(-2) > A.size(-1)
+    with_residuals = with_residuals and (driver == "gels" or bool((matrix_rank(A, rtol=rcond) == A.size(-1)).all()))
     return returns("linalg_lstsq", "solution residuals rank singular_values")(
         (
             solution if columns is B else solution.squeeze(-1),
@@ -136,7 +137,7 @@ def cross(input: Tensor, other: Tensor, *, dim: int = -1) -> Any:
 
 
 def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Any:
-    return ops.vecdot(x, y, axis=dim)
+    return ops.vecdot(*ops.broadcast_arrays(x, y), axis=dim)
 
 
 def diagonal(A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Any:

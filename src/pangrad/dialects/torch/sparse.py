@@ -158,7 +158,7 @@ class SparseTensor:
         return -self + other
 
     def __truediv__(self, other: Any) -> SparseTensor:
-        return self * (1 / other)
+        return self._with(self._entries / other) if not getattr(other, "ndim", 0) else self * (1 / other)
 
     def __repr__(self) -> str:
         parts = [
@@ -199,7 +199,8 @@ def mm(mat1: Any, mat2: Any) -> Any:
 
 
 def addmm(mat: Tensor, mat1: Any, mat2: Any, *, beta: Any = 1.0, alpha: Any = 1.0) -> Any:
-    return beta * mat + alpha * (mat1 @ mat2)
+    product = alpha * (mat1 @ mat2)
+    return beta * mat + product if beta else product  # then even a NaN in `mat` is left out
 
 
 def sum(input: SparseTensor, dim: Any = None) -> Any:

@@ -49,8 +49,11 @@ def rrelu(
     """A leaky ReLU whose slopes are random in training, and otherwise their mean."""
     if not training:
         return leaky_relu(input, (lower + upper) / 2, inplace)
-    slopes = ops.random.uniform(ops.shape(input), lower, upper, dtype=ops.dtype(input), device=ops.device(input))
-    return run(activations.leaky_relu, inplace, input, slopes)
+    leaking = ops.reshape(ops.less_equal(input, 0), -1)  # only these draw, in order
+    drawn = ops.random.uniform((ops.item(ops.sum(leaking)),), lower, upper, dtype="float64", device=ops.device(input))
+    slopes = ops.ones(ops.size(input), dtype=ops.dtype(input), device=ops.device(input))
+    ops.setitem(slopes, leaking, drawn)
+    return run(activations.leaky_relu, inplace, input, ops.reshape(slopes, ops.shape(input)))
 
 
 def elu(input: BaseTensor, alpha: float = 1.0, inplace: bool = False) -> Any:
@@ -58,6 +61,8 @@ def elu(input: BaseTensor, alpha: float = 1.0, inplace: bool = False) -> Any:
 
 
 def celu(input: BaseTensor, alpha: float = 1.0, inplace: bool = False) -> Any:
+    if not alpha:
+        raise ValueError("celu divides by alpha, so that can't be 0.")
     return run(activations.celu, inplace, input, alpha)
 
 
@@ -98,6 +103,8 @@ def hardshrink(input: BaseTensor, lambd: float = 0.5) -> Any:
 
 
 def softshrink(input: BaseTensor, lambd: float = 0.5) -> Any:
+    if lambd < 0:
+        raise ValueError(f"softshrink's lambd can't be negative, but is {lambd}.")
     return activations.softshrink(input, lambd)
 
 

@@ -85,11 +85,13 @@ def nll_loss(
 
 def mse_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "mean", weight: Weight = None) -> Any:
     """The squared error. With `weight`, the mean divides by its sum."""
+    _require_unstretched("mse_loss", input, target)
     return reduce(losses.squared_error(input, target), "weighted_mean" if reduction == "mean" else reduction, weight)
 
 
 def l1_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "mean", weight: Weight = None) -> Any:
     """The absolute error. With `weight`, the mean divides by its sum."""
+    _require_unstretched("l1_loss", input, target)
     return reduce(losses.absolute_error(input, target), "weighted_mean" if reduction == "mean" else reduction, weight)
 
 
@@ -97,6 +99,7 @@ def huber_loss(
     input: BaseTensor, target: BaseTensor, reduction: str = "mean", delta: float = 1.0, weight: Weight = None
 ) -> Any:
     """Half the squared error up to `delta`, and a line of slope `delta` beyond."""
+    _require_unstretched("huber_loss", input, target)
     if delta <= 0:
         raise ValueError(f"huber_loss needs a positive delta, not {delta}.")
     return reduce(losses.huber(input, target, delta, 1.0), reduction, weight)
@@ -104,6 +107,7 @@ def huber_loss(
 
 def smooth_l1_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "mean", beta: float = 1.0) -> Any:
     """`huber_loss` divided by its delta, `beta`, so that the far slope is 1."""
+    _require_unstretched("smooth_l1_loss", input, target)
     if beta < 0:
         raise ValueError(f"smooth_l1_loss needs a beta of at least 0, not {beta}.")
     return reduce(
@@ -145,6 +149,7 @@ def poisson_nll_loss(
     reduction: str = "mean",
 ) -> Any:
     """Of counts `target`, given their rates or the logarithms of those. `full` adds the term that has no gradient."""
+    _require_unstretched("poisson_nll_loss", input, target)
     values = ops.exp(input) - target * input if log_input else input - target * ops.log(input + eps)
     return reduce(values + losses.stirling_term(target) if full else values, reduction)
 
@@ -158,6 +163,7 @@ def gaussian_nll_loss(
     reduction: str = "mean",
 ) -> Any:
     """Of `target`, given means and variances. The variances may lack the last axis."""
+    _require_unstretched("gaussian_nll_loss", input, target)
     if isinstance(var, BaseTensor):
         require(ops.logical_not(ops.less(var, 0)), ValueError, _NEGATIVE_VARIANCE)
     elif var < 0:

@@ -151,7 +151,7 @@ def _max_unpool(name: str, rank: int) -> Function:
             output_size = [(size - 1) * step + span - 2 * margin for size, span, step, margin in axes]
         leading, space = shape[:-rank], tuple(output_size)[-rank:]
         blank = ops.zeros((*leading, math.prod(space)), dtype=ops.dtype(input), device=ops.device(input))
-        filled = ops.put_along_axis(blank, ops.flatten(indices, -rank), ops.flatten(input, -rank), axis=-1)
+        filled = ops.put_along_axis(blank, ops.flatten(indices, -rank), ops.flatten(input, -rank), wrap=False)
         return ops.reshape(filled, leading + space)
 
     return max_unpool

@@ -187,6 +187,9 @@ class Exponential(Gamma):
     def _draw(self, shape: Size) -> Any:
         return self.rate.new_empty(shape).exponential_() / self.rate
 
+    def cdf(self, value: Tensor) -> Any:
+        return -ops.expm1(-self.rate * value)
+
     def icdf(self, value: Tensor) -> Any:
         return -ops.log1p(-value) / self.rate
 
@@ -201,7 +204,7 @@ class StudentT(_LocationScale):
 
     @property
     def variance(self) -> Any:
-        finite = self.scale**2 * self.df / (self.df - 2)
+        finite = self.scale**2 * self.df / ops.where(self.df > 2, self.df - 2, 1)
         return ops.where(self.df > 2, finite, ops.where(self.df > 1, math.inf, math.nan))
 
     def _noise(self, empty: Tensor) -> Any:
@@ -283,6 +286,15 @@ class MultivariateNormal(Distribution):
     ) -> None:
         if sum(x is not None for x in (covariance_matrix, precision_matrix, scale_tril)) != 1:
             raise ValueError("MultivariateNormal needs one of covariance_matrix, precision_matrix and scale_tril.")
+        if self._validate_args if validate_args is None else validate_args:
+            if scale_tril is not None:
+                self._require("parameter scale_tril", scale_tril, constraints.lower_cholesky)
+            else:
+                self._require(
+                    "matrix",
+                    precision_matrix if covariance_matrix is None else covariance_matrix,
+                    constraints.symmetric,
+                )
         try:
             if covariance_matrix is None:
                 covariance_matrix = precision_matrix.inverse() if scale_tril is None else scale_tril @ scale_tril.mT

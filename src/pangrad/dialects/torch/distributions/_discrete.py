@@ -67,12 +67,17 @@ class Geometric(_Trials):
     mean = derived(lambda self: 1 / self.probs - 1)
     variance = derived(lambda self: self.mean / self.probs)
 
+    def __init__(self, probs: Any = None, logits: Any = None, validate_args: Any = None) -> None:
+        super().__init__(probs, logits, validate_args)
+        if self._validate_args and probs is not None:
+            self._require("parameter probs", self.probs, constraints.positive)
+
     def _draw(self, shape: Size) -> Any:
         units = self.probs.new_empty(shape).uniform_(finfo(self.probs.dtype).tiny, 1)
         return (units.log() / ops.log1p(-self.probs)).floor()
 
     def _log_prob(self, value: Tensor) -> Any:
-        return self._log_chance(1, value)
+        return value * ops.log1p(-ops.where(value == 0, 0, self.probs)) + self.probs.log()
 
     def entropy(self) -> Any:
         return -self._log_chance(1, self.mean)
@@ -137,6 +142,8 @@ class Categorical(Distribution):
 
     def _draw(self, shape: Size) -> Any:
         rows = self.probs.reshape(-1, self._classes)
+        if not shape.numel():
+            return rows.new_zeros(shape).long()
         return rows.multinomial(shape.numel() // len(rows), True).T.reshape(shape)
 
     def _log_prob(self, value: Tensor) -> Any:
@@ -148,7 +155,7 @@ class Categorical(Distribution):
 
 
 class Multinomial(Categorical):
-    support = constraints.nonnegative_integer
+    support = derived(lambda self: constraints.multinomial(self.total_count))
     mean = derived(lambda self: self.total_count * self.probs)
     variance = derived(lambda self: self.mean * (1 - self.probs))
     mode = property()  # it has no closed form
@@ -168,7 +175,7 @@ class Multinomial(Categorical):
 
 
 class OneHotCategorical(Multinomial):
-    support = constraints.boolean
+    support = constraints.one_hot
     mode = derived(lambda self: ops.one_hot(self.probs.argmax(-1), self._classes, dtype=self.probs.dtype))
     entropy = Categorical.entropy
 

@@ -52,6 +52,8 @@ class Distribution:
     def _validate_sample(self, value: Tensor) -> None:
         if not isinstance(value, Tensor):
             raise ValueError(f"A value of {type(self).__name__} must be a tensor, not {type(value).__name__}.")
+        if self._event_shape and value.shape[-len(self._event_shape) :] != self._event_shape:
+            raise ValueError(f"A value of {type(self).__name__} must end in {self._event_shape}, not be {value.shape}.")
         self._require("value", value, self.support)
 
     @property
@@ -148,9 +150,14 @@ class TransformedDistribution(Distribution):
     has_rsample = of_base("has_rsample")
 
     def __init__(self, base_distribution: Distribution, transforms: Any, validate_args: Any = None) -> None:
-        self.base_dist = base_distribution
         self.transforms = list(transforms) if isinstance(transforms, list | tuple) else [transforms]
-        super().__init__(base_distribution.batch_shape, base_distribution.event_shape, validate_args)
+        shape = whole = base_distribution._extended_shape()
+        for transform in self.transforms:
+            whole = Size(transform.forward_shape(whole))
+        cut = len(whole) - len(base_distribution.event_shape)
+        # Where a transform broadcasts, each element needs a draw of its own.
+        self.base_dist = base_distribution if whole == shape else base_distribution.expand(whole[:cut])
+        super().__init__(whole[:cut], base_distribution.event_shape, validate_args)
 
     def _draw(self, shape: Size) -> Any:
         x = self.base_dist._draw(shape)
