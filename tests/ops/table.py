@@ -431,6 +431,7 @@ SOLVERS = [
     factored("eigh", lambda la, a: [part * part for part in la.eigh(a + la.matrix_transpose(a))], MATRICES),
     factored("eigvals", lambda la, a: abs(la.eigvals(a)) > 1, MATRICES, smooth=False),
     factored("svd", lambda la, a: [part * part for part in la.svd(a, full_matrices=False)], MATRICES[..., :2]),
+    factored("pinv", lambda la, a: la.pinv(a), MATRICES[..., :2]),
     factored("qr", lambda la, a: [part * part for part in la.qr(a)], MATRICES),
     Row(
         "ctc_loss",

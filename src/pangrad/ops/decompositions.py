@@ -107,6 +107,23 @@ class Cholesky(MatrixOp):
         return (turned(inverse) @ ((ops.tril(inner) + turned(ops.tril(inner, k=-1))) / 2) @ inverse,)
 
 
+class PseudoInverse(Primitive):
+    """Passes on a matrix's pseudo-inverse, with a gradient that, unlike the SVD's, is defined at repeated values."""
+
+    reads = ((0, OUTPUT),)
+
+    def infer(self, a: Spec, inverse: Spec) -> Spec:
+        return inverse.like(inverse.shape)
+
+    def reference(self, a: np.ndarray, inverse: np.ndarray) -> np.ndarray:
+        return inverse.copy()
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[Any, ...]:
+        a, p, back = call.operand(0), call.output(), turned(grad)
+        left, right = back @ p @ turned(p), turned(p) @ p @ back
+        return ((left - a @ p @ left) + (right - right @ p @ a) - turned(p @ back @ p),)
+
+
 class Determinant(MatrixOp):
     reads = ((0,),)
     compute = staticmethod(np.linalg.det)

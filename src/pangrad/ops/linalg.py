@@ -120,12 +120,7 @@ def pinv(x: BaseTensor, /, *, rtol: Any = None, atol: float | None = None, hermi
     u, s, vh = svd(_from_lower_triangle(ops.detach(x)) if hermitian else ops.detach(x), full_matrices=False)
     inverted = ops.where(_significant(x, s, rtol, atol), 1 / s, 0)
     p = (adjoint(vh) * ops.expand_dims(inverted, -2)) @ adjoint(u)
-    if not (ops.is_grad_enabled() and ops.requires_grad(x)):
-        return p
-    # Add the first-order change, which is zero: unlike the SVD's, its gradient is defined at repeated values.
-    a, change = ops.detach(x), x - ops.detach(x)
-    left, right = p @ adjoint(p) @ adjoint(change), adjoint(change) @ adjoint(p) @ p
-    return p - p @ change @ p + (left - left @ a @ p) + (right - p @ a @ right)
+    return apply(decompositions.PseudoInverse, (x, p)) if ops.is_grad_enabled() and ops.requires_grad(x) else p
 
 
 def _identity_like(x: BaseTensor) -> Any:

@@ -70,7 +70,8 @@ kl_divergence_of_logs = elementwise("kl_divergence", lambda log_q, log_p: expr.e
 def huber(x: Expr, target: Expr, delta: Expr, scale: Expr) -> Expr:
     """`scale` times half the squared error, continued as a straight line from an error of `delta` on."""
     error = abs(x - target)
-    return scale * expr.where(error < delta, 0.5 * (x - target) ** 2, delta * (error - 0.5 * delta))
+    small = expr.where(error < delta, x - target, 0)  # an infinite square would make the gradient NaN
+    return scale * expr.where(error < delta, 0.5 * small**2, delta * (error - 0.5 * delta))
 
 
 _is_probability = elementwise("is_probability", lambda x: (x >= 0) & (x <= 1))
@@ -81,12 +82,30 @@ def require_probabilities(x: BaseTensor, role: str, mend: str = "") -> None:
     require(_is_probability(x), RuntimeError, message)
 
 
+def _floored_log(x: Expr) -> Expr:
+    return _at_least(expr.log(x), -100)
+
+
+def _floored_log_of_rest(x: Expr) -> Expr:
+    return _at_least(expr.log1p(-x), -100)
+
+
+def _binary_partials(g: Expr, y: Expr, p: Expr, target: Expr) -> tuple[Expr, Expr]:
+    return g * (p - target) / _at_least(p * (1 - p), 1e-12), g * (_floored_log_of_rest(p) - _floored_log(p))
+
+
+_binary_cross_entropy = expr.define(
+    "binary_cross_entropy",
+    None,
+    _binary_partials,
+    body=lambda p, target: (target - 1) * _floored_log_of_rest(p) - target * _floored_log(p),
+)
+
+
 @formula
 def binary_cross_entropy(p: Expr, target: Expr) -> Expr:
     """Of probabilities. Logarithms stop at -100, and the gradient stays finite at 0 and 1."""
-    fixed = expr.constant(p)
-    loss = (target - 1) * _at_least(expr.log1p(-fixed), -100) - target * _at_least(expr.log(fixed), -100)
-    return loss + (p - fixed) * expr.constant((p - target) / _at_least(p * (1 - p), 1e-12))
+    return _binary_cross_entropy(p, target)
 
 
 @formula

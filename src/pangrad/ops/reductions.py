@@ -176,14 +176,25 @@ class CumulativeProduct(CumulativeSum):
         return x.cumprod(self.axis, accumulator(self.dtype))
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        x = call.operand(0)
+        slope, first, after = self._slope(call, grad, x)
+        if not ops.is_grad_enabled():
+            return (slope,)
+        # After the first zero the gradient is that zero times the rest, which matters to a second derivative.
+        zero = sum(ops.where(first, x, 0), axis=self.axis, keepdims=True)
+        rest = self._slope(call, grad, ops.where(first, 1, x))[0]
+        return (ops.where(after, zero * ops.where(ops.isfinite(rest), rest, 0), slope),)
+
+    def _slope(self, call: Call, grad: BaseTensor, x: BaseTensor) -> tuple[Any, Any, Any]:
+        """The gradient, and masks of the first zero and of all after it."""
         # Before the first zero, divide the later products by x. At it, take them with that zero as 1. After it, 0.
-        x, axis = call.operand(0), self.axis
-        zeros_so_far = cumulative_sum(ops.equal(x, 0), axis=axis)
+        zeros_so_far = cumulative_sum(ops.equal(x, 0), axis=self.axis)
         before = ops.equal(zeros_so_far, 0)
         first = ops.logical_and(ops.equal(zeros_so_far, 1), ops.equal(x, 0))
-        (plain,) = super().vjp(call, grad * cumulative_prod(x, axis=axis))
-        (skipping,) = super().vjp(call, grad * cumulative_prod(ops.where(first, 1, x), axis=axis))
-        return (ops.where(before, plain / ops.where(before, x, 1), ops.where(first, skipping, 0)),)
+        (plain,) = super().vjp(call, grad * cumulative_prod(x, axis=self.axis))
+        (skipping,) = super().vjp(call, grad * cumulative_prod(ops.where(first, 1, x), axis=self.axis))
+        slope = ops.where(before, plain / ops.where(before, x, 1), ops.where(first, skipping, 0))
+        return slope, first, ops.logical_not(ops.logical_or(before, first))
 
 
 def _hashable(axis: Axes) -> Any:

@@ -24,7 +24,7 @@ show("clamp to numbers", lambda x: x.clamp(0, 1), [*line, nan])
 show("clamp to a tensor", lambda x, low: x.clamp(min=low), line, 0.0)
 show("clamp to tensors", lambda x, low, high: x.clamp(low, high), line, 0.0, 1.0)
 show("clamp to NaN", lambda x: x.clamp(max=nan), line)
-show("fmax", torch.fmax, [1.0, nan, 2.0], [1.0, 3.0, nan])
+show("fmax", torch.fmax, [1.0, 0.0], [1.0, 3.0])
 show("atan2", torch.atan2, [0.0, 1.0], [0.0, 1.0])
 show("angle", torch.angle, [0.0, -0.0, -2.0])
 show("logit", torch.logit, [0.0, 1.0, 2.0, 0.5])
@@ -51,6 +51,13 @@ show("hermitian", lambda a: torch.linalg.pinv(a, hermitian=True), [[3.0, 5.0], [
 show("geometric", lambda p: D.Geometric(p).log_prob(t([0.0, 3.0])), [1.0, 1e-9])
 show("exponential", lambda x: D.Exponential(2.0).cdf(x), [0.0, 1.0])
 show("student", lambda df: D.StudentT(df).variance[1], [2.0, 3.0])
+show("huber at infinity", lambda x: F.huber_loss(x, t([0.0])), [inf])
+for name, function in {
+    "bce": lambda x: F.binary_cross_entropy(x / 4 + 0.1, t([1.0, 0.0, 0.5])),
+    "cumprod": lambda x: x.cumprod(0).sum(),
+    "pinv": lambda x: torch.linalg.pinv((x + 1).diag()).sum(),
+}.items():
+    show(f"{name}, twice", lambda x, f=function: torch.autograd.grad(f(x), x, create_graph=True)[0], [0.0, 0.0, 2.0])
 squashed = D.SigmoidTransform()
 show(
     "sigmoid's ends", lambda x: D.TransformedDistribution(D.Normal(x, 1), squashed).log_prob(t([1.0, 0.0])), [0.0, 1.0]

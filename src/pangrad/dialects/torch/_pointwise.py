@@ -20,7 +20,7 @@ from pangrad.dialects.torch._tensor import Tensor, own
 from pangrad.dialects.torch._types import DTYPES, element_type, finfo
 from pangrad.ops import complexes, elementwise, expr, special
 from pangrad.ops.arrays import arrays_of
-from pangrad.ops.checks import require, require_fits
+from pangrad.ops.checks import limits, require, require_fits
 from pangrad.ops.operators import bind_binary
 
 
@@ -283,14 +283,20 @@ def where(condition: Tensor, input: Any = None, other: Any = None) -> Any:
 declare("where", lambda self, condition, other: where(condition, self, other), function=False)
 
 
+def _survives(value: BaseTensor, dtype: dtypes.DType) -> Any:
+    if not dtypes.is_integer(dtype):
+        return ops.equal(ops.isfinite(value), ops.isfinite(ops.astype(value, dtype)))
+    (low, high), wide = limits(dtype), ops.astype(value, dtypes.float64)
+    return ops.logical_and(ops.greater_equal(wide, float(low or -high)), ops.less_equal(wide, float(high)))
+
+
 @operation(inplace=True)
 def masked_fill(input: Tensor, mask: Tensor, value: Any) -> Any:
     _require_mask("masked_fill", mask)
     element = input._spec.dtype
     require_fits(value, element)
-    if isinstance(value, BaseTensor) and dtypes.is_floating(element) and value._spec.dtype != element:
-        fits = ops.equal(ops.isfinite(value), ops.isfinite(ops.astype(value, element)))
-        require(fits, DTypeError, f"masked_fill's value can't be converted to {element} without overflow.")
+    if isinstance(value, BaseTensor) and element not in (value._spec.dtype, dtypes.bool):
+        require(_survives(value, element), DTypeError, f"masked_fill's value would overflow as {element}.")
     if isinstance(value, BaseTensor) or not dtypes.is_floating(element):
         value = ops.gathering.values_for(input, value)
     return named(ops.where(mask, value, input), "MaskedFillBackward0")

@@ -27,8 +27,8 @@ def _require_same_shape(name: str, input: BaseTensor, target: BaseTensor) -> Non
         )
 
 
-def _require_unstretched(name: str, input: BaseTensor, *others: BaseTensor | float) -> None:
-    """Targets may be shared among predictions. To repeat predictions, as (N, 1) against (N,) would, is a mistake."""
+def _require_unstretched(name: str, input: BaseTensor, *others: BaseTensor | float | None) -> None:
+    """Targets and weights may be shared. To repeat predictions, as (N, 1) against (N,) would, is a mistake."""
     shape = input._spec.shape
     for other in others:
         if not isinstance(other, BaseTensor) or other._spec.shape == shape or not shape:
@@ -120,6 +120,7 @@ def binary_cross_entropy(
 ) -> Any:
     """Of probabilities. An input or a target outside [0, 1] raises."""
     _require_same_shape("binary_cross_entropy", input, target)
+    _require_unstretched("binary_cross_entropy", input, weight)
     losses.require_probabilities(input, "input", "For raw scores, use binary_cross_entropy_with_logits.")
     losses.require_probabilities(target, "target", "A mask of 0 and 255 must be divided by 255.")
     return reduce(losses.binary_cross_entropy(input, target), reduction, weight)
@@ -129,6 +130,7 @@ def binary_cross_entropy_with_logits(
     input: BaseTensor, target: BaseTensor, weight: Weight = None, *, reduction: str = "mean", pos_weight: Weight = None
 ) -> Any:
     _require_same_shape("binary_cross_entropy_with_logits", input, target)
+    _require_unstretched("binary_cross_entropy_with_logits", input, weight, pos_weight)
     if pos_weight is None:
         return reduce(ops.binary_cross_entropy_with_logits(input, target), reduction, weight)
     return reduce(losses.weighted_binary_cross_entropy_with_logits(input, target, pos_weight), reduction, weight)
@@ -176,6 +178,7 @@ def gaussian_nll_loss(
 
 def soft_margin_loss(input: BaseTensor, target: BaseTensor, *, reduction: str = "mean") -> Any:
     """The logistic loss for targets of 1 and -1."""
+    _require_unstretched("soft_margin_loss", input, target)
     return reduce(losses.soft_margin(input, target), reduction)
 
 
@@ -183,9 +186,8 @@ def multilabel_soft_margin_loss(
     input: BaseTensor, target: BaseTensor, weight: Weight = None, *, reduction: str = "mean"
 ) -> Any:
     """The mean over classes of the binary cross-entropy with logits."""
-    return reduce(
-        ops.mean(reduce(ops.binary_cross_entropy_with_logits(input, target), "none", weight), axis=-1), reduction
-    )
+    each = reduce(ops.binary_cross_entropy_with_logits(input, target), "none", weight)
+    return reduce(ops.sum(each, axis=-1) / math.prod(ops.shape(input)[-1:]), reduction)
 
 
 def multi_margin_loss(

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pangrad import ops
+from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError, UnsupportedError
 from pangrad.core.tensor import BaseTensor
 from pangrad.nn.functional.layouts import spatial
@@ -88,10 +90,17 @@ def interpolate(
     method, rank = _chosen("interpolate's mode", mode, dict.fromkeys(("area", *_NEAREST_MODES)) | _SMOOTH_MODES)
     if rank != len(space):
         raise UnsupportedError(f"{mode} interpolation is for {rank} spatial axes, but got shape {ops.shape(input)}.")
-    return resampling.resize(
-        input, size, method, coordinates="corners" if align_corners else "half_pixel", antialias=antialias,
-        scales=scales, cubic_a=-0.5 if antialias else -0.75,
+    resize = functools.partial(
+        resampling.resize, method=method, coordinates="corners" if align_corners else "half_pixel",
+        antialias=antialias, cubic_a=-0.5 if antialias else -0.75,
     )  # fmt: skip
+    if ops.dtype(input) != dtypes.uint8 or rank != 2:
+        return resize(input, size, scales=scales)
+    # As in image libraries, bytes are resized along the width first, and are bytes again before the next pass.
+    for step, factors in ((space[0], size[1]), scales and (1.0, scales[1])), (size, scales and (scales[0], 1.0)):
+        resized = resize(ops.astype(input, dtypes.float32), step, scales=factors)
+        input = ops.astype(ops.clip(resized + 0.5, 0, 255), dtypes.uint8)
+    return input
 
 
 def grid_sample(

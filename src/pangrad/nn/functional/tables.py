@@ -105,6 +105,8 @@ def embedding_bag(
     """The sum, mean or max of the rows for each bag of ids: a row of `input`, or a run that starts at an offset."""
     if mode not in ("sum", "mean", "max") or (per_sample_weights is not None and mode != "sum"):
         raise ValueError(f"mode must be 'sum', or without per_sample_weights 'mean' or 'max', not {mode!r}.")
+    if per_sample_weights is not None and ops.shape(per_sample_weights) != ops.shape(input):
+        raise ShapeError(f"Ids of shape {ops.shape(input)} need as many weights, not {ops.shape(per_sample_weights)}.")
     bags, count = _bag_of_each(input, offsets, include_last_offset)
     kept, beside = np.arange(len(bags)), partial(ops.asarray, device=ops.device(weight))
     if padding_idx is not None:  # the ids then decide how many rows are read
