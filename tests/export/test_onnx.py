@@ -127,6 +127,7 @@ def masked_lstm(x):
     return ops.lstm(steps, (state, state), pangrad.tensor(normal(8, 2)), mask=steps[..., 0] > 0, reverse=True)
 
 
+LIMITS = {"values": 300}
 KERNEL = normal(4, 2, 3, 2)
 FUNCTIONS = {  # of a batch of shape (4, 5, 6)
     "views": lambda x: (x[:, ::-2, None, 1, -4:], x.reshape((x.shape[0] * 2, -1)), x[x.shape[0] - 1], x.mT.mT),
@@ -185,6 +186,13 @@ def test_function(name, opset):
         (lambda x: x.reshape((2, 3)), "fails with the sizes {'batch': 3}"),
         (lambda x: x * x.shape[0] ** 0.5, "changes with a free axis"),
         (lambda x: x[: x.shape[0] // 2], "no multiple of a free size"),
+        (lambda x: x * 2 if x.shape[0] > 4096 else x, r"when 'batch' is 4097 \(see .*test_onnx.py:\d+"),
+        (lambda x: x * 2 if len(x) == 1 else x, "when 'batch' is 1 "),
+        (lambda x: x * 2 if x.shape[0] * 3 >= LIMITS["values"] else x, "when 'batch' is 100 "),
+        (lambda x: x + 1 if x.shape[0] % 8 else x, "when 'batch' is 8 "),
+        (lambda x: x / min(x.shape[0], 64), "when 'batch' is 65 "),
+        (lambda x: pangrad.concat([x[at : at + 64].mean(0) for at in range(0, len(x), 64)]), "when 'batch' is 65 "),
+        (lambda x: x * 2 if x.shape[0] > 10_000_000_000 else x + 1, "too large to try"),
         (lambda x: 3, "returns no tensor"),
     ],
 )
@@ -193,6 +201,23 @@ def test_refusal_names_the_cause_and_keeps_the_file(function, message, tmp_path)
     with pytest.raises(pangrad.UnsupportedError, match=message):
         to_onnx(function, normal(2, 3), tmp_path / "model.onnx")
     assert (tmp_path / "model.onnx").read_text() == "earlier"
+
+
+def test_a_decision_that_changes_no_answer_is_exported():
+    def function(x):
+        assert len(x) < 10**9
+        if x.shape[0] > 10**10:
+            raise ValueError("too long")
+        if x.shape[0] > 64:
+            return x + x
+        return x * 2
+
+    assert_agree(to_onnx(function, normal(2, 3)), function, normal(70, 3))
+
+
+def test_a_split_that_only_larger_sizes_would_show_is_refused():
+    with pytest.raises(pangrad.UnsupportedError, match="when 'batch' is 65 "):
+        to_onnx(lambda x: torch.cat([part - part.mean() for part in x.split(64)]), torch.zeros(2, 3))
 
 
 def test_eager_writes_agree_with_traced_ones():

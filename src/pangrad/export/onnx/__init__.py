@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import partial
 from importlib.util import find_spec
 from typing import IO, Any
 
@@ -33,11 +34,14 @@ def to_onnx(
     if find_spec("onnx") is None:
         raise UnsupportedError("Exporting needs the onnx library: pip install 'pangrad[onnx]'.")
     from pangrad.export.onnx.assembly import assemble, require_opset
+    from pangrad.export.onnx.probing import check_turning_points
 
     require_opset(opset, OLDEST_OPSET)
     examples = example if isinstance(example, tuple) else (example,)
     samples = trace_at_several_sizes(model, examples, input_names, free_axes)
-    proto = assemble(samples, output_names, opset, metadata or {})
+    build = partial(assemble, output_names=output_names, opset=opset, metadata=metadata or {})
+    proto = build(samples)
+    check_turning_points(samples, proto, build)
     if isinstance(path, str | os.PathLike):
         with atomic_write(path) as file:
             file.write(proto.SerializeToString())

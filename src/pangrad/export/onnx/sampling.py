@@ -6,7 +6,7 @@ changes from one trace to the next depends on a free axis.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from pangrad.core.host import from_host
 from pangrad.core.shapes import resolve_axis
 from pangrad.core.storage import Storage
 from pangrad.core.tensor import BaseTensor
+from pangrad.export.onnx.decisions import turning_points, watching
 from pangrad.graph.tracing import Traversal, trace
 from pangrad.nn import tree
 from pangrad.nn.hosting import as_input, as_module, in_mode
@@ -29,6 +30,10 @@ class Samples(NamedTuple):
     traces: list[Traversal]
     inputs: dict[str, dict[int, str]]  # each input's name, and its free axes
     weight_names: dict[Storage, str]
+    usual: dict[str, int]  # the size of each free axis in the first trace
+    trials_of: dict[str, list[int]]  # for each, the traces that differ in it alone
+    turning_points: list[tuple[str, int, str]]  # an axis, another size to check, and the line that may decide on it
+    trace_at: Callable[[Mapping[str, int]], Traversal]
 
 
 def numbered(names: Sequence[str], count: int, word: str) -> list[str]:
@@ -51,17 +56,32 @@ def trace_at_several_sizes(
     usual = {name: _trial_sizes(size, name)[0] for name, size in sizes.items()}
     trials = [usual | {name: other} for name, size in sizes.items() for other in _trial_sizes(size, name)[1:]]
 
-    traces = []
+    def trace_at(changes: Mapping[str, int]) -> Traversal:
+        resized = [_resized(x, axes, {**usual, **changes}) for x, axes in zip(tensors, inputs.values(), strict=True)]
+        with in_mode(module, training=False), ops.no_grad():
+            return trace(module, [*map(_varied, resized)])
+
+    traces, readings = [], []
     with in_mode(module, training=False), ops.no_grad():
         trace(module, tensors)  # a model may make its weights and caches on its first call
         for trial in [usual, *(trials or [usual])]:  # two equal trials still show what is random
             resized = [_resized(x, axes, trial) for x, axes in zip(tensors, inputs.values(), strict=True)]
             try:
-                traces.append(trace(module, resized))
+                with watching() as read:
+                    traces.append(trace(module, resized))
+                readings.append(read)
             except (ValueError, IndexError, AssertionError) as error:
                 raise UnsupportedError(f"The model fails with the sizes {trial}: {error} {FIX_IT}") from error
     weights = tree.state(as_module(model))
-    return Samples(traces, inputs, {x._storage: name for name, x in reversed(weights.items())})
+    weight_names = {x._storage: name for name, x in reversed(weights.items())}
+    trials_of = {name: [0, 2 * place + 1, 2 * place + 2] for place, name in enumerate(sizes)}
+    points = []
+    for name, size in sizes.items():
+        tried = _trial_sizes(size, name)
+        own = {} if size in (1, *tried) else {size: ""}
+        found = own | turning_points(tried, [readings[place] for place in trials_of[name]])
+        points += [(name, other, where) for other, where in found.items()]
+    return Samples(traces, inputs, weight_names, usual, trials_of, points, trace_at)
 
 
 def _free_axes(tensors: Mapping[str, BaseTensor], chosen: FreeAxes | None) -> dict[str, dict[int, str]]:
@@ -97,3 +117,11 @@ def _resized(x: BaseTensor, axes: Mapping[int, str], sizes: Mapping[str, int]) -
     for axis, name in axes.items():
         array = array.take(np.arange(sizes[name]), axis, mode="wrap")
     return from_host(array, cls=x._result)
+
+
+def _varied(x: BaseTensor) -> Any:
+    """An example is often all zeros, on which different steps agree."""
+    array = ops.to_numpy(x)
+    if array.dtype.kind != "f":
+        return x
+    return from_host((array + np.random.default_rng(0).random(array.shape)).astype(array.dtype), cls=x._result)
