@@ -35,14 +35,20 @@ def rows_of(features: Mapping[str, Any], key: str) -> Any:
     return x if x.shape.rank == 2 else tf.reshape(x, [tf.shape(x)[0], x.shape[1:].num_elements() or -1])
 
 
-def _is_empty(value: Any) -> bool:
-    return value in (b"", EMPTY)
+def _listed(features: Mapping[str, Any], key: str) -> Any:
+    """Where a sparse feature has values, all of which count. None for a dense one, in which "" and -1 are gaps."""
+    x = features[key]
+    if not isinstance(x, tf.SparseTensor):
+        return None
+    return rows_of({key: x.with_values(tf.ones(tf.shape(x.values), tf.int64))}, key) > 0
 
 
-@op("LookupTableFind", result=lambda values, _: tf.TensorSpec(values.shape, tf.int64), gradient=False)
-def _looked_up(values: Input, id_of: Opaque) -> Any:
+@op("LookupTableFind", result=lambda values, *_: tf.TensorSpec(values.shape, tf.int64), gradient=False)
+def _looked_up(values: Input, id_of: Opaque, listed: Input = None) -> Any:
     array = values._peek()
-    ids = [EMPTY if _is_empty(value) else id_of(value) for value in array.ravel().tolist()]
+    flat = array.ravel().tolist()
+    counts = [value not in (b"", EMPTY) for value in flat] if listed is None else listed._peek().ravel().tolist()
+    ids = [id_of(value) if counted else EMPTY for value, counted in zip(flat, counts, strict=True)]
     return from_array(np.array(ids, np.int64).reshape(array.shape))
 
 
@@ -73,7 +79,11 @@ class CategoricalColumn:
         values = rows_of(features, self.key)
         if not (values.dtype.is_integer if self.dtype.is_integer else values.dtype is tf.string):
             raise ValueError(f"The column {self.key} is for {self.dtype.name}, but the feature is {values.dtype.name}.")
-        return _looked_up(values, self._id_of)
+        return _looked_up(values, self._id_of, _listed(features, self.key))
+
+    def present(self, features: Any, ids: Any) -> Any:
+        """Where `ids` stands for a value, even for one that is out of the vocabulary."""
+        return ids >= 0
 
     def weights(self, features: Any, ids: Any) -> Any:
         return tf.cast(ids >= 0, tf.float32)
@@ -149,6 +159,9 @@ class VocabularyListCategoricalColumn(CategoricalColumn):
         words = map(as_bytes if self.dtype is tf.string else int, self.vocabulary_list)
         return {word: place for place, word in enumerate(words)}
 
+    def present(self, features: Any, ids: Any) -> Any:
+        return _looked_up(rows_of(features, self.key), lambda _: 0, _listed(features, self.key)) >= 0
+
     def _id_of(self, value: Any) -> int:
         if value in self._places or not self.num_oov_buckets:
             return self._places.get(value, self.default_value)
@@ -221,14 +234,12 @@ def _joined_fingerprint(first: int, second: int) -> int:
 
 
 @op("SparseCross", result=lambda parts, *_: tf.TensorSpec([parts[0].shape.sizes[0], None], tf.int64), gradient=False)
-def _crossed(parts: InputList, sparse_count: int, id_of: Opaque) -> Any:
-    """The first parts have empty places. In the others, as in TensorFlow, every value counts."""
-
-    def choices(example: Sequence[list[Any]]) -> list[list[Any]]:
-        return [*([x for x in part if not _is_empty(x)] for part in example[:sparse_count]), *example[sparse_count:]]
-
-    examples = zip(*(part._peek().tolist() for part in parts), strict=True)
-    rows = [list(map(id_of, itertools.product(*choices(example)))) for example in examples]
+def _crossed(parts: InputList, present: InputList, id_of: Opaque) -> Any:
+    columns = [
+        [values[counts].tolist() for values, counts in zip(part._peek(), where._peek(), strict=True)]
+        for part, where in zip(parts, present, strict=True)
+    ]
+    rows = [list(map(id_of, itertools.product(*example))) for example in zip(*columns, strict=True)]
     width = max(1, *map(len, rows))
     return from_array(np.array([row + [EMPTY] * (width - len(row)) for row in rows], np.int64))
 
@@ -259,9 +270,14 @@ class CrossedColumn(CategoricalColumn):
         def is_dense(key: Any) -> bool:
             return isinstance(key, str) and not isinstance(features.get(key), tf.SparseTensor)
 
+        def present(key: Any, part: Any) -> Any:
+            if is_dense(key):  # as in TensorFlow, every value counts
+                return tf.ones(tf.shape(part), tf.bool)
+            return _listed(features, key) if isinstance(key, str) else key.present(features, part)
+
         keys = sorted(self._leaves(), key=is_dense)  # the order in which TensorFlow hashes them
         parts = [rows_of(features, x) if isinstance(x, str) else x.ids(features) for x in keys]
-        return _crossed(parts, len(keys) - sum(map(is_dense, keys)), self._id_of)
+        return _crossed(parts, list(map(present, keys, parts)), self._id_of)
 
     def _id_of(self, value: Sequence[Any]) -> int:
         words = [_fingerprint(x) if isinstance(x, bytes) else x % _WORD for x in value]

@@ -20,11 +20,18 @@ def combined(table: Any, categories: Any, features: Any, combiner: str, max_norm
     if combiner not in ("sum", "mean", "sqrtn"):
         raise ValueError(f"combiner must be one of 'mean', 'sqrtn' or 'sum', not {combiner!r}.")
     ids = categories.ids(features)
-    weights = categories.weights(features, ids)[:, :, None]
+    weights = categories.weights(features, ids)
     weights = weights if combiner == "sum" else tf.maximum(weights, 0.0)
-    total = tf.reduce_sum(tf.nn.embedding_lookup(table, tf.maximum(ids, 0), max_norm) * weights, 1)
+    # An optimizer moves each row that was looked up. As in TensorFlow, that includes row 0 if an example has no ids.
+    counted = ids >= 0 if combiner == "sum" else weights > 0
+    places = tf.where(tf.concat([counted, ~tf.reduce_any(counted, 1, keepdims=True)], 1))
+    chosen, factors = (tf.gather_nd(tf.pad(x, [[0, 0], [0, 1]]), places) for x in (ids, weights))
+    rows = tf.nn.embedding_lookup(table, chosen, max_norm) * factors[:, None]
+    total = tf.math.unsorted_segment_sum(rows, places[:, 0], tf.shape(ids)[0])
+    total.set_shape([ids.shape.sizes[0], table.shape.sizes[1]])
     if combiner == "sum":
         return total
+    weights = weights[:, :, None]
     scale = tf.reduce_sum(weights, 1) if combiner == "mean" else tf.sqrt(tf.reduce_sum(weights * weights, 1))
     return tf.math.divide_no_nan(total, scale)
 
@@ -90,7 +97,8 @@ class BucketizedColumn(CategoricalColumn):
         return self.source_column.parse_example_spec
 
     def ids(self, features: Any) -> Any:
-        passed = self.source_column.dense(features, None)[:, :, None] >= tf.constant(self.boundaries, tf.float32)
+        values = self.source_column.dense(features, None)[:, :, None]
+        passed = ~(values < tf.constant(self.boundaries, tf.float32))  # NaN is in the last bucket
         offsets = tf.range(0, self.width, len(self.boundaries) + 1, tf.int64)
         return tf.reduce_sum(tf.cast(passed, tf.int64), 2) + offsets
 

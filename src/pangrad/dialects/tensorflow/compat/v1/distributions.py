@@ -71,7 +71,9 @@ class Categorical(_Distribution):
         return tf.reshape(tf.transpose(drawn), _drawn_shape(sample_shape, self.logits[..., 0]))
 
     def log_prob(self, value: Any) -> Any:
-        chosen = tf.one_hot(tf.cast(value, tf.int32), tf.shape(self.logits)[-1], dtype=self.logits.dtype)
+        count = tf.shape(self.logits)[-1]
+        known = tf.gather(tf.range(count), tf.cast(value, tf.int32))  # or an error
+        chosen = tf.one_hot(known, count, dtype=self.logits.dtype)
         return tf.reduce_sum(tf.math.multiply_no_nan(tf.nn.log_softmax(self.logits), chosen), -1)
 
     def entropy(self) -> Any:

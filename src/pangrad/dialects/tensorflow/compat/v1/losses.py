@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import pangrad.dialects.tensorflow as _tf
-from pangrad.dialects.tensorflow.compat.v1 import _collections
+from pangrad.dialects.tensorflow.compat.v1 import _collections, _weighing
 from pangrad.dialects.tensorflow.compat.v1._scopes import name_scope as _name_scope
 
 _LOSSES = _collections.GraphKeys.LOSSES
@@ -49,11 +49,7 @@ def _reduced(losses: Any, weights: Any, reduction: str) -> Any:
     if reduction == _DEFAULT and isinstance(weights, int | float) and weights == 1:
         # The usual case needs no count of weights, which keeps a training step short.
         return _tf.math.divide_no_nan(_tf.reduce_sum(losses), _tf.cast(_tf.size(losses), losses.dtype))
-    weights = _tf.cast(weights, losses.dtype)
-    if weights.shape.rank not in (0, None, losses.shape.rank) and losses.shape.rank is not None:
-        raise ValueError(
-            f"weights can not be broadcast to values: their shapes are {weights.shape} and {losses.shape}."
-        )
+    weights = _weighing.weights_like(_tf.cast(weights, losses.dtype), losses)
     weighted = losses * weights
     if reduction in (Reduction.NONE, Reduction.SUM):
         return weighted if reduction == Reduction.NONE else _tf.reduce_sum(weighted)
@@ -72,7 +68,11 @@ def compute_weighted_loss(
     reduction: str = _DEFAULT,
 ) -> Any:  # fmt: skip
     with _name_scope(scope, "weighted_loss"):
-        loss = _tf.identity(_reduced(_tf.convert_to_tensor(losses), weights, reduction), name="value")
+        losses = _tf.convert_to_tensor(losses)
+        if losses.dtype in (_tf.float32, _tf.float64):
+            loss = _tf.identity(_reduced(losses, weights, reduction), name="value")
+        else:
+            loss = _tf.cast(_reduced(_tf.cast(losses, _tf.float32), weights, reduction), losses.dtype, name="value")
     add_loss(loss, loss_collection)
     return loss
 
@@ -153,9 +153,13 @@ def softmax_cross_entropy(onehot_labels: Any, logits: Any, label_smoothing: floa
     return _tf.nn.softmax_cross_entropy_with_logits(labels, logits)
 
 
-@_weighted
-def sparse_softmax_cross_entropy(labels: Any, logits: Any) -> Any:
-    labels, logits = _tf.convert_to_tensor(labels), _tf.convert_to_tensor(logits)
-    if labels.shape.rank is not None and labels.shape.rank == logits.shape.rank:
-        labels = _tf.squeeze(labels, -1)
-    return _tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits)
+def sparse_softmax_cross_entropy(
+    labels: Any, logits: Any, weights: Any = 1.0, scope: str | None = None, loss_collection: str | None = _LOSSES,
+    reduction: str = _DEFAULT,
+) -> Any:  # fmt: skip
+    logits = _tf.convert_to_tensor(logits)
+    labels = _weighing.without_last_axis(_tf.convert_to_tensor(labels), logits, 0)
+    if not isinstance(weights, int | float):
+        weights = _weighing.without_last_axis(_tf.convert_to_tensor(weights), labels)
+    losses = _tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits)
+    return compute_weighted_loss(losses, weights, scope or "sparse_softmax_cross_entropy", loss_collection, reduction)

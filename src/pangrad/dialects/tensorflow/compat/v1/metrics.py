@@ -10,7 +10,7 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as _tf
 from pangrad.core.errors import UnsupportedError as _UnsupportedError
-from pangrad.dialects.tensorflow.compat.v1 import _collections
+from pangrad.dialects.tensorflow.compat.v1 import _collections, _weighing
 from pangrad.dialects.tensorflow.compat.v1._scopes import variable_scope as _variable_scope
 
 _KEYS = _collections.GraphKeys
@@ -20,7 +20,7 @@ _Sums = tuple[
 ]  # a batch's share of each sum, and the metric as a function of the sums
 
 
-def _streaming(define: Callable[..., _Sums]) -> Callable[..., Any]:
+def _streaming(define: Callable[..., _Sums], *, updates_to_sum: bool = False) -> Callable[..., Any]:
     @functools.wraps(define)
     def metric(
         *args: Any, metrics_collections: Any = None, updates_collections: Any = None, name: Any = None, **kwargs: Any
@@ -32,7 +32,7 @@ def _streaming(define: Callable[..., _Sums]) -> Callable[..., Any]:
             sums = [_local(key, share) for key, share in shares.items()]
             value = _tf.identity(formula(*sums), name="value")
             updated = [total.assign_add(share) for total, share in zip(sums, shares.values(), strict=True)]
-            update = _tf.identity(formula(*updated), name="update_op")
+            update = _tf.identity(updated[0] if updates_to_sum else formula(*updated), name="update_op")
         _collections.add_to_collections(metrics_collections or (), value)
         _collections.add_to_collections(updates_collections or (), update)
         return value, update
@@ -51,26 +51,19 @@ def _float(x: Any) -> Any:
 
 def _same_rank(labels: Any, predictions: Any) -> tuple[Any, Any]:
     """A last axis of size 1 that only one of them has is dropped."""
-    pair = [_tf.convert_to_tensor(labels), _tf.convert_to_tensor(predictions)]
-    ranks = [x.shape.rank for x in pair]
-    if None not in ranks and abs(ranks[0] - ranks[1]) == 1:
-        place = ranks.index(max(ranks))
-        if pair[place].shape.sizes[-1] in (1, None):
-            pair[place] = _tf.squeeze(pair[place], -1)
-    pair[0].shape.assert_is_compatible_with(pair[1].shape)
-    return pair[0], pair[1]
+    labels, predictions = _tf.convert_to_tensor(labels), _tf.convert_to_tensor(predictions)
+    labels, predictions = (
+        _weighing.without_last_axis(labels, predictions),
+        _weighing.without_last_axis(predictions, labels),
+    )
+    labels.shape.assert_is_compatible_with(predictions.shape)
+    return labels, predictions
 
 
 def _weights_for(values: Any, weights: Any) -> Any:
     if weights is None:
         return _tf.ones_like(values)
-    weights = _float(weights)
-    if weights.shape.rank and values.shape.rank is not None:
-        if weights.shape.rank > values.shape.rank:
-            weights = _tf.squeeze(weights, -1)
-        elif weights.shape.rank < values.shape.rank:
-            weights = weights[..., None]
-    return _tf.ones_like(values) * weights
+    return _weighing.weights_like(_weighing.without_last_axis(_float(weights), values), values, may_lack_axis=True)
 
 
 def _mean(values: Any, weights: Any, formula: Callable[..., Any] = _ratio) -> _Sums:
@@ -139,6 +132,13 @@ def _outcomes(labels: Any, predictions: Any, weights: Any, thresholds: Any, *nam
     return counts
 
 
+def _probabilities(predictions: Any) -> Any:
+    scores = _float(predictions)
+    in_range = _tf.reduce_all((scores >= 0) & (scores <= 1))
+    with _tf.control_dependencies([_tf.Assert(in_range, ["predictions must be in [0, 1]"])]):
+        return _tf.identity(scores)
+
+
 def _counting(name: str, *outcomes: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
     """One count, or the first count's share of two; and the same at thresholds."""
 
@@ -150,7 +150,7 @@ def _counting(name: str, *outcomes: str) -> tuple[Callable[..., Any], Callable[.
         return {f"{key}/count" if len(counts) > 1 else "count": x for key, x in counts.items()}, formula
 
     def at_thresholds(labels: Any, predictions: Any, thresholds: Any, weights: Any = None) -> _Sums:
-        return _outcomes(labels, predictions, weights, thresholds, *outcomes), formula
+        return _outcomes(labels, _probabilities(predictions), weights, thresholds, *outcomes), formula
 
     plain.__name__, at_thresholds.__name__ = name, f"{name}_at_thresholds"
     return _streaming(plain), _streaming(at_thresholds)
@@ -183,22 +183,23 @@ def auc(
             x, y = found, (hits + epsilon) / (hits + alarms + epsilon)
         return _tf.reduce_sum((x[:-1] - x[1:]) * heights[summation_method](y[:-1], y[1:]))
 
-    scores = _float(predictions)
-    in_range = _tf.reduce_all((scores >= 0) & (scores <= 1))
-    with _tf.control_dependencies([_tf.Assert(in_range, ["predictions must be in [0, 1]"])]):
-        return _outcomes(labels, _tf.identity(scores), weights, [-1e-7, *inner, 1 + 1e-7], *_OUTCOMES), area
+    return _outcomes(labels, _probabilities(predictions), weights, [-1e-7, *inner, 1 + 1e-7], *_OUTCOMES), area
 
 
 def _confusions(labels: Any, predictions: Any, classes: int, weights: Any) -> Any:
-    weights = _weights_for(_float(labels), weights)
-    labels, predictions, weights = (_tf.reshape(x, [-1]) for x in (labels, predictions, weights))
-    matrix = _tf.math.confusion_matrix(labels, predictions, classes, weights, _tf.float32)
+    given, labels, predictions = labels, _tf.reshape(labels, [-1]), _tf.reshape(predictions, [-1])
+    if weights is not None:
+        weights = _float(weights)
+        weights = _weights_for(_float(labels if weights.shape.rank == 1 else given), weights)
+        weights = _tf.cast(weights, _tf.float64)
+    matrix = _tf.math.confusion_matrix(labels, predictions, classes, weights, _tf.float64)
     return _tf.reshape(matrix, [classes, classes])
 
 
-@_streaming
+@functools.partial(_streaming, updates_to_sum=True)
 def mean_iou(labels: Any, predictions: Any, num_classes: int, weights: Any = None) -> _Sums:
     def formula(matrix: Any) -> Any:
+        matrix = _float(matrix)
         shared = _tf.linalg.diag_part(matrix)
         union = _tf.reduce_sum(matrix, 0) + _tf.reduce_sum(matrix, 1) - shared
         return _ratio(_tf.reduce_sum(_ratio(shared, union)), _tf.reduce_sum(_float(union > 0)))

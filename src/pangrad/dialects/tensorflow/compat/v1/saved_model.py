@@ -18,6 +18,7 @@ from pangrad.formats.tensorflow.tensors import shape_proto, type_number
 
 PREDICT_METHOD_NAME, PREDICT_INPUTS, PREDICT_OUTPUTS = "tensorflow/serving/predict", "inputs", "outputs"
 CLASSIFY_METHOD_NAME, REGRESS_METHOD_NAME = "tensorflow/serving/classify", "tensorflow/serving/regress"
+_MAIN_OP = "saved_model_main_op"
 load_v2 = tf.saved_model.load
 
 
@@ -47,13 +48,14 @@ class SavedModelBuilder:
         self, sess: Any, tags: Iterable[str], signature_def_map: Any = None, *, clear_devices: bool = False,
         main_op: Any = None, legacy_init_op: Any = None, strip_default_attrs: bool = False,
     ) -> None:  # fmt: skip
-        """Tables need no initializing here, so the ops for that are not kept."""
         self._values = sess.run({x._name: x for x in sess.graph.get_collection("variables")})
         with sess.graph.as_default():
-            self.add_meta_graph(tags, signature_def_map)
+            self.add_meta_graph(tags, signature_def_map, main_op=legacy_init_op if main_op is None else main_op)
 
-    def add_meta_graph(self, tags: Iterable[str], signature_def_map: Any = None) -> None:
+    def add_meta_graph(self, tags: Iterable[str], signature_def_map: Any = None, *, main_op: Any = None) -> None:
         meta_graph = export_meta_graph()
+        if main_op is not None:
+            meta_graph.collection_def[_MAIN_OP].node_list.value[:] = [main_op.name]
         meta_graph.meta_info_def.tags.extend(tags)
         for key, signature in (signature_def_map or {}).items():
             meta_graph.signature_def[key].CopyFrom(signature)
@@ -78,7 +80,7 @@ Builder = SavedModelBuilder
 def simple_save(session: Any, export_dir: Any, inputs: Any, outputs: Any, legacy_init_op: Any = None) -> None:
     builder = SavedModelBuilder(export_dir)
     builder.add_meta_graph_and_variables(
-        session, ["serve"], {"serving_default": predict_signature_def(inputs, outputs)}
+        session, ["serve"], {"serving_default": predict_signature_def(inputs, outputs)}, main_op=legacy_init_op
     )
     builder.save()
 
@@ -89,6 +91,8 @@ def load(sess: Any, tags: Iterable[str], export_dir: Any, import_scope: str | No
         saver = import_meta_graph(meta_graph, import_scope=import_scope, **options)
     if saver is not None:
         saver.restore(sess, None if variables is None else variables.prefix)
+    if _storing.is_ours(meta_graph.graph_def) and _MAIN_OP in meta_graph.collection_def:
+        sess.run(sess.graph.get_collection(_MAIN_OP)[-1])
     return meta_graph
 
 

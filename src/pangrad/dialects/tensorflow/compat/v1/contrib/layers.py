@@ -190,7 +190,9 @@ def batch_norm(
         )
         layer._scope, pending = own, v1.get_collection_ref(v1.GraphKeys.UPDATE_OPS)
         inputs, count = tf.convert_to_tensor(inputs), len(pending)
-        if fused is not False and inputs.shape.rank == 2:  # TensorFlow fuses these too, and so unbiases the variance
+        fuses_rows = fused is not False and inputs.shape.rank == 2  # which unbiases the variance
+        layer._tracks_when_frozen = fuses_rows or updates_collections != v1.GraphKeys.UPDATE_OPS
+        if fuses_rows:
             layer.axis = -1
             outputs = layer(inputs[:, None, None], training=is_training)[:, 0, 0]
         else:

@@ -18,9 +18,12 @@ class LSTMBlockCell(_cells.LSTMCell):
         self, num_units: int, forget_bias: float = 1.0, cell_clip: Any = None, use_peephole: bool = False,
         dtype: Any = None, reuse: Any = None, name: str = "lstm_cell",
     ) -> None:  # fmt: skip
-        super().__init__(
-            num_units, use_peephole, cell_clip, forget_bias=forget_bias, reuse=reuse, name=name, dtype=dtype
-        )
+        limit = cell_clip if cell_clip is not None and cell_clip > 0 else None
+        super().__init__(num_units, use_peephole, limit, forget_bias=forget_bias, reuse=reuse, name=name, dtype=dtype)
+
+    def _clipped_memory(self, c: Any) -> Any:
+        """The gradient takes no notice of the clipping."""
+        return c if self._cell_clip is None else c + _tf.stop_gradient(super()._clipped_memory(c) - c)
 
 
 class OutputProjectionWrapper(_cells.RNNCell):

@@ -9,9 +9,11 @@ import pangrad.dialects.tensorflow as _tf
 from pangrad.core.errors import UnsupportedError as _UnsupportedError
 from pangrad.dialects.tensorflow.compat.v1.layers._base import Layer
 from pangrad.dialects.tensorflow.keras import layers as _keras
+from pangrad.dialects.tensorflow.keras._state import is_version_1 as _is_version_1
 from pangrad.dialects.tensorflow.keras.layers import InputSpec
 from pangrad.dialects.tensorflow.keras.layers._core import affine as _affine
 
+_LEAST_FUSED_EPSILON = 1.001e-5
 _WEIGHTS = """activation use_bias kernel_initializer bias_initializer kernel_regularizer bias_regularizer
 activity_regularizer kernel_constraint bias_constraint trainable name"""
 _WINDOW = "filters kernel_size strides padding data_format"
@@ -76,10 +78,17 @@ Dropout = _scoped(_keras.Dropout, "rate noise_shape seed name", rate=0.5)
 
 class BatchNormalization(_scoped(_keras.BatchNormalization, _NORMALIZATION)):  # type: ignore[misc]
     _frozen_means_inference = False
+    _tracks_when_frozen = False
+
+    def build(self, input_shape: Any) -> None:
+        super().build(input_shape)
+        if _is_version_1() and self.fused is not False and self._rank == 4 and self._axes[0] in (1, 3):
+            self.epsilon: float = max(self.epsilon, _LEAST_FUSED_EPSILON)
 
     def add_update(self, updates: Any, inputs: Any = None) -> None:
         # One node moves both averages. Programs that count or pair the updates expect two.
-        super().add_update([updates, _tf.group(updates, name="AssignMovingAvg_1")])
+        if self._trainable or self._tracks_when_frozen:
+            super().add_update([updates, _tf.group(updates, name="AssignMovingAvg_1")])
 
 
 dense, conv1d, conv2d, conv3d = map(_function, (Dense, Conv1D, Conv2D, Conv3D))

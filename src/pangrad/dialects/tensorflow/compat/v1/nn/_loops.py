@@ -87,7 +87,8 @@ def dynamic_rnn(
         lead = nest.flatten(inputs)[0]
         lead.shape.with_rank_at_least(3)
         state = nest.map_structure(_as_state, _first_state(cell, initial_state, _size(lead, 1), dtype))
-        mask = None if sequence_length is None else _swapped(tf.sequence_mask(sequence_length, _size(lead, 0)))
+        lengths = None if sequence_length is None else tf.reshape(sequence_length, [_size(lead, 1)])  # or an error
+        mask = None if lengths is None else _swapped(tf.sequence_mask(lengths, _size(lead, 0)))
         if runs_whole(cell) and inputs is lead:
             cell(lead[0], state)  # only to make the variables, under the names that they have in a loop
             outputs, state = cell._sequence(lead, state, mask)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
 from pangrad.core.errors import UnsupportedError
+from pangrad.data.seeding import derive_seed
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._op import Alike, Input, op
 from pangrad.dialects.tensorflow.compat.v1 import initializers
@@ -177,6 +178,9 @@ class LSTMCell(_WeightedCell):
     def _packed(self, c: Any, h: Any) -> Any:
         return LSTMStateTuple(c, h) if self._state_is_tuple else tf.concat([c, h], 1)
 
+    def _clipped_memory(self, c: Any) -> Any:
+        return _clipped(c, self._cell_clip)
+
     def _gate(self, name: str, x: Any, c: Any) -> Any:
         return tf.sigmoid(x + self._peepholes[name] * c if self._peepholes else x)
 
@@ -184,7 +188,7 @@ class LSTMCell(_WeightedCell):
         c, h = self._unpacked(state)
         admit, candidate, forget, emit = tf.split(affine(tf.concat([inputs, h], 1), self._kernel, self._bias), 4, 1)
         c = self._gate("f", forget + self._forget_bias, c) * c + self._gate("i", admit, c) * self._activation(candidate)
-        c = _clipped(c, self._cell_clip)
+        c = self._clipped_memory(c)
         h = self._gate("o", emit, c) * self._activation(c)
         if self._num_proj:
             h = _clipped(tf.matmul(h, self._projection), self._proj_clip)
@@ -285,7 +289,12 @@ class DropoutWrapper(Wrapper):
                 raise ValueError("With variational_recurrent, give `dtype` and, to drop inputs, `input_size`.")
             for kind in (kind for kind in sizes if sizes[kind] is not None):
                 ones = [x + 1 for x in nest.flatten(zeros_for(sizes[kind], 1, dtype))]
-                self._noise[kind] = [tf.nn.dropout(x, 1.0 - self._keep_probs[kind], seed=seed) for x in ones]
+                self._noise[kind] = [self._dropout(x, kind, place) for place, x in enumerate(ones)]
+
+    def _dropout(self, x: Any, kind: str, place: int) -> Any:
+        """Ops with one seed draw alike, so each gets its own."""
+        seed = None if self._seed is None else derive_seed(self._seed, kind, place) % 2**31
+        return tf.nn.dropout(x, 1.0 - self._keep_probs[kind], seed=seed)
 
     def _dropped(self, kind: str, values: Any) -> Any:
         keep_prob, flat = self._keep_probs[kind], nest.flatten(values)
@@ -295,7 +304,7 @@ class DropoutWrapper(Wrapper):
         for place, x in enumerate(flat):
             if not any(x is memory for memory in spared):
                 fixed = self._noise.get(kind)
-                flat[place] = x * fixed[place] if fixed else tf.nn.dropout(x, 1.0 - keep_prob, seed=self._seed)
+                flat[place] = x * fixed[place] if fixed else self._dropout(x, kind, place)
         return nest.pack_sequence_as(values, flat)
 
     def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Any:  # type: ignore[override]

@@ -21,7 +21,7 @@ def new_slot(primary: str, dtype: Any, start: Any, name: str) -> Variable:
 
 
 class Optimizer:
-    """A subclass defines `_update`, or as in TensorFlow `_create_slots`, `_prepare`, `_apply_dense` and `_finish`."""
+    """A subclass defines `_update`, or as in TensorFlow `_create_slots`, `_prepare`, `_apply_dense` and their kin."""
 
     GATE_NONE, GATE_OP, GATE_GRAPH = range(3)
 
@@ -102,8 +102,21 @@ class Optimizer:
 
     def _update(self, pairs: Sequence[tuple[Any, Variable]]) -> Any:
         self._prepare()
-        updates = [self._apply_dense(tf.convert_to_tensor(grad), variable) for grad, variable in pairs]
-        return self._finish(updates, "update")
+        return self._finish([self._apply(grad, variable) for grad, variable in pairs], "update")
+
+    def _apply(self, grad: Any, var: Variable) -> Any:
+        """TensorFlow has a method of each kind for resource variables too. A subclass may define either."""
+        if isinstance(grad, tf.IndexedSlices):
+            if hasattr(self, "_apply_sparse_duplicate_indices"):
+                return self._apply_sparse_duplicate_indices(grad, var)
+            if hasattr(self, "_apply_sparse"):
+                return self._apply_sparse(_merged(grad), var)
+            if hasattr(self, "_resource_apply_sparse"):
+                merged = _merged(grad)
+                return self._resource_apply_sparse(merged.values, var, merged.indices)
+        own = type(self)._apply_dense is not Optimizer._apply_dense
+        apply = self._apply_dense if own else getattr(self, "_resource_apply_dense", self._apply_dense)
+        return apply(tf.convert_to_tensor(grad), var)
 
     def _create_slots(self, var_list: Sequence[Variable]) -> None:
         pass
@@ -140,9 +153,16 @@ class Optimizer:
         return param() if callable(param) else param
 
 
+def _merged(grad: Any) -> Any:
+    """The same gradient, with each row once."""
+    rows, places = tf.unique(grad.indices)
+    return tf.IndexedSlices(tf.math.unsorted_segment_sum(grad.values, places, tf.size(rows)), rows, grad.dense_shape)
+
+
 def _as_gradient(grad: Any, variable: Variable) -> Any:
     if isinstance(grad, tf.IndexedSlices):
-        return grad
+        shape = tf.shape(variable) if grad.dense_shape is None else grad.dense_shape
+        return tf.IndexedSlices(grad.values, grad.indices, shape)
     grad = tf.convert_to_tensor(grad, variable.dtype)
     if not variable.shape.is_compatible_with(grad.shape):
         raise ValueError(f"The gradient for {variable.name} must have its shape {variable.shape}, not {grad.shape}.")

@@ -21,6 +21,8 @@ __all__ = [
     "MomentumOptimizer", "RMSPropOptimizer",
 ]  # fmt: skip
 
+_HOOKS = ("_apply_dense", "_apply_sparse", "_resource_apply_dense", "_resource_apply_sparse", "_finish")
+
 
 def _memory(x: Any) -> Any:
     return x._tensor if isinstance(x, Variable) else x
@@ -66,6 +68,11 @@ class _RuleOptimizer(Optimizer):
 
     def __init__(self, use_locking: bool, name: str, slots: dict[str, float], **settings: Any) -> None:
         """`slots` has each one's starting value, in the order in which they are made."""
+        if changed := [x for x in _HOOKS if getattr(type(self), x, None) is not getattr(Optimizer, x, None)]:
+            raise UnsupportedError(
+                f"pangrad's optimizers update all variables at once, and would never call {type(self).__name__}'s "
+                f"{changed[0]}. Derive it from tf.train.Optimizer, or override apply_gradients."
+            )
         super().__init__(use_locking, name)
         self._starts, self._rule_slots, self._options = slots, list(slots), settings
 
