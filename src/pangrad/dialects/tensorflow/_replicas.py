@@ -10,14 +10,18 @@ from contextvars import ContextVar
 from typing import Any
 
 from pangrad import distributed, ops
+from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._op import Input, InputList, op
 from pangrad.dialects.tensorflow._shapes import TensorSpec
+from pangrad.dialects.tensorflow._tensor import from_array
 from pangrad.distributed import job
 from pangrad.distributed.replicas import in_buckets
 
 strategy: ContextVar[Any] = ContextVar("strategy", default=None)  # the one whose scope this is
 # Inside a replica's step, the factor by which its gradients enter the sum over all replicas.
 gradient_weight: ContextVar[float | None] = ContextVar("gradient_weight", default=None)
+# Inside a step of Keras' `fit`, the replica's share of the batch, by which it weighs a loss that is a mean.
+loss_share: ContextVar[float] = ContextVar("loss_share", default=1)
 
 
 @contextmanager
@@ -74,10 +78,57 @@ def combined(grads_and_vars: Any) -> list[Any]:
     present = [grad for grad, _ in pairs if grad is not None]
     if weight is None or distributed.size() == 1 or not present:
         return pairs
+    from pangrad.dialects.tensorflow._slices import IndexedSlices
+
+    dense = [grad for grad in present if not isinstance(grad, IndexedSlices)]
+    totals = iter(sum_over_replicas(dense, weight) if dense else ())
+
+    def total(grad: Any) -> Any:
+        if not isinstance(grad, IndexedSlices):
+            return None if grad is None else next(totals)
+        values, indices = join_over_replicas(grad.values * weight, 0), join_over_replicas(grad.indices, 0)
+        return IndexedSlices(values, indices, grad.dense_shape)  # so that rows that no replica used stay put
+
+    return [(total(grad), variable) for grad, variable in pairs]
+
+
+@op("CollectiveAggregate", result=_like_each, stateful=True, gradient=False)
+def aggregated(values: InputList, aggregation: str) -> list[Any]:
+    """`aggregation` is the name of a VariableAggregation."""
+    if aggregation == "ONLY_FIRST_REPLICA":
+        return in_buckets(distributed.broadcast, values)
+    totals = in_buckets(distributed.all_reduce, values)
+    if aggregation == "SUM":
+        return totals
+    return [ops.astype(ops.divide(x, distributed.size()), ops.dtype(x)) for x in totals]
+
+
+def to_assign(variable: Any, value: Any) -> Any:
+    """In a replica's step, what all replicas assign to a variable, combined as its `aggregation` says."""
+    if gradient_weight.get() is None or getattr(variable.aggregation, "name", "NONE") == "NONE":
+        return value
     from pangrad.dialects.tensorflow._arrays import convert_to_tensor
 
-    totals = iter(sum_over_replicas([convert_to_tensor(grad) for grad in present], weight))
-    return [(None if grad is None else next(totals), variable) for grad, variable in pairs]
+    return aggregated([convert_to_tensor(value, variable.dtype)], variable.aggregation.name)[0]
+
+
+def is_averaged(variable: Any) -> bool:
+    """Such as a moving mean, which a layer's own op may have changed without an assignment."""
+    return not variable.trainable and getattr(variable.aggregation, "name", None) == "MEAN"
+
+
+def average(variables: Sequence[Any]) -> list[Any]:
+    means = aggregated(list(variables), "MEAN") if variables else []
+    with setting(gradient_weight, None):
+        return [variable.assign(mean) for variable, mean in zip(variables, means, strict=True)]
+
+
+def from_first_rank(values: Any) -> Any:
+    """The first rank's tensors, however they are nested and whatever their shapes."""
+    arrays = distributed.world().on_first_rank(lambda: [x if x is None else x.numpy() for x in nest.flatten(values)])
+    if distributed.rank() == 0:
+        return values
+    return nest.pack_sequence_as(values, [x if x is None else from_array(x) for x in arrays])
 
 
 def mirror(variables: Sequence[Any]) -> None:

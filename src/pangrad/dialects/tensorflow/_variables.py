@@ -226,13 +226,13 @@ class Variable(HasValue):
         return result if self._graph is not None and not executing_eagerly() else self
 
     def assign(self, value: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True) -> Any:
-        return self._change(_assign, value, name=name)
+        return self._change(_assign, _replicas.to_assign(self, value), name=name)
 
     def assign_add(self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True) -> Any:
-        return self._change(_add_to, delta, 1, name=name or "AssignAdd")
+        return self._change(_add_to, _replicas.to_assign(self, delta), 1, name=name or "AssignAdd")
 
     def assign_sub(self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True) -> Any:
-        return self._change(_add_to, delta, -1, name=name or "AssignSub")
+        return self._change(_add_to, _replicas.to_assign(self, delta), -1, name=name or "AssignSub")
 
     def _scatter(self, indices: Any, updates: Any, mode: str, nested: bool, name: str | None) -> Any:
         return self._change(_scatter, updates, indices, mode, nested, name=name)

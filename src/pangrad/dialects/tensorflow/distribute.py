@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import copy
 import enum
-import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -51,14 +51,21 @@ class InputContext:
         return global_batch_size // self.num_replicas_in_sync
 
 
+def _dealt(element: Any) -> Any:
+    return _replicas.from_first_rank(element) if isinstance(element, tuple) else element
+
+
 class Strategy:
     """One replica, in this process."""
 
     cluster_resolver: Any = None
+    _has_one_input = True  # as the original is one process, however the program makes its batches
 
     def __init__(self, device: Any = None) -> None:
         self.num_replicas_in_sync, self._replica, self._device = 1, 0, device or ""
-        self._tallies: list[weakref.ref[Any]] = []  # metrics' variables, which add up what every replica saw
+        # Held strongly: each rank collects its garbage at its own time, and all must combine the same variables.
+        self._tallies: list[Any] = []  # metrics' variables, which add up what every replica saw
+        self._averages: list[Any] = []
 
     @contextmanager
     def scope(self) -> Iterator[Strategy]:
@@ -67,10 +74,17 @@ class Strategy:
 
     def _adopt(self, variable: Any, *, tally: bool) -> None:
         """Called for each variable that is made in the scope."""
-        if self.num_replicas_in_sync > 1 and tally:
-            self._tallies.append(weakref.ref(variable))
-        elif self.num_replicas_in_sync > 1 and variable.trainable:
-            _replicas.mirror([variable])
+        if self.num_replicas_in_sync == 1:
+            return
+        if tally:
+            variable.aggregation = tf.VariableAggregation.NONE  # all are combined at once, after the step
+            self._tallies.append(variable)
+            return
+        if _replicas.is_averaged(variable):
+            self._averages.append(variable)
+        if variable.trainable or (variable.dtype.is_floating and not _in_replica.get()):
+            with setting(_replicas.gradient_weight, None):
+                _replicas.mirror([variable])
 
     def run(self, fn: Callable[..., Any], args: Any = (), kwargs: Any = None, options: Any = None) -> Any:
         return self._step(lambda: tf.autograph.inner(fn)(*args, **kwargs or {}))
@@ -78,19 +92,17 @@ class Strategy:
     experimental_run_v2 = run
 
     def _step(self, function: Callable[[], Any], gradient_weight: float = 1, counted: bool = True) -> Any:
-        before = {id(x): tf.identity(x) for x in self._living_tallies()}
+        before = {id(x): tf.identity(x) for x in self._tallies}
         weight = gradient_weight if self.num_replicas_in_sync > 1 else None
         with self.scope(), setting(_replicas.gradient_weight, weight), setting(_in_replica, True):
             result = function()
-        if tallies := self._living_tallies():
+        _replicas.average(self._averages)
+        if tallies := self._tallies:
             starts = [before[id(x)] if id(x) in before else tf.zeros_like(x) for x in tallies]
             gains = sum_over_replicas([x - start for x, start in zip(tallies, starts, strict=True)], int(counted))
             for x, start, gain in zip(tallies, starts, gains, strict=True):
                 x.assign(start + gain)
         return result
-
-    def _living_tallies(self) -> list[Any]:
-        return [x for reference in self._tallies if (x := reference()) is not None]
 
     def reduce(self, reduce_op: Any, value: Any, axis: int | None = None) -> Any:
         mean = ReduceOp(reduce_op.upper() if isinstance(reduce_op, str) else reduce_op) is ReduceOp.MEAN
@@ -122,10 +134,23 @@ class Strategy:
         def split(*parts: Any) -> Any:
             return nest.map_structure(own, parts if isinstance(dataset.element_spec, tuple) else parts[0])
 
-        return dataset.map(split) if replicas > 1 else dataset
+        if replicas == 1:
+            return dataset
+        whole = dataset._alike_on_all_ranks()
+        whole = whole._then(lambda source: source.map(_dealt)) if self._has_one_input else whole
+        rows = whole.map(split)
+        rows._global_batches = lambda: dataset
+        return rows
 
     def distribute_datasets_from_function(self, dataset_fn: Callable[[InputContext], Any], options: Any = None) -> Any:
-        return dataset_fn(InputContext(self.num_replicas_in_sync, self._replica, self.num_replicas_in_sync))
+        def joined(*parts: Any) -> Any:
+            return self.gather(parts if isinstance(rows.element_spec, tuple) else parts[0], 0)
+
+        rows = dataset_fn(InputContext(self.num_replicas_in_sync, self._replica, self.num_replicas_in_sync))
+        if self.num_replicas_in_sync > 1:
+            rows = copy.copy(rows)
+            rows._global_batches = lambda: rows.map(joined)
+        return rows
 
     experimental_distribute_datasets_from_function = distribute_datasets_from_function
 
@@ -147,6 +172,8 @@ class MirroredStrategy(Strategy):
 
 
 class MultiWorkerMirroredStrategy(MirroredStrategy):
+    _has_one_input = False
+
     def __init__(
         self, cluster_resolver: Any = None, communication_options: Any = None, communication: Any = None
     ) -> None:

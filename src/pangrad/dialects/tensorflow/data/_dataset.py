@@ -113,6 +113,7 @@ def _makes(kind: str) -> Callable[[Callable[..., Dataset]], Callable[..., Datase
 
 class Dataset(nest.Composite):
     _kind: str | None = None
+    _global_batches: Callable[[], Dataset] | None = None  # for one that has a replica's rows of each
 
     def __init__(self, variant: Any, element_spec: Any) -> None:
         self._variant, self.element_spec = variant, element_spec
@@ -195,6 +196,9 @@ class Dataset(nest.Composite):
     def _then(self, step: Callable[..., Pipeline], *settings: Any, spec: Any = None) -> Dataset:
         spec = self.element_spec if spec is None else spec
         return built(lambda parts, *values: step(parts[0], *values), spec, [self._variant], *settings)
+
+    def _alike_on_all_ranks(self) -> Dataset:
+        return self._then(_orders.alike_on_all_ranks)
 
     def _traced(
         self, function: Any, step: Callable[[Pipeline], Pipeline], spec_from: Callable[[Any], Any], workers: int = 0

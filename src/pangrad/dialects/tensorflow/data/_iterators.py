@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import threading
 from collections.abc import Callable
 from typing import Any
@@ -30,7 +29,7 @@ class Cursor:
     def __init__(self, pipeline: Any) -> None:
         self.pipeline, self._orders = pipeline, orders_of(pipeline)
         self.current: Any = None
-        self._seed, self._tickets = fresh_seed(), [next(order.tickets) for order in self._orders]
+        self._seed, self._tickets = fresh_seed(), [order.take_ticket() for order in self._orders]
         self._lock = threading.RLock()
         self._rewind()
 
@@ -53,7 +52,7 @@ class Cursor:
             self._seed, *numbers = choices.tolist()
             self._tickets = numbers[len(self._orders) :]
             for order, seed, ticket in zip(self._orders, numbers, self._tickets, strict=False):
-                order.seed, order.tickets = seed, itertools.count(ticket + 1)
+                order.seed, order.ticket = seed, ticket + 1
         self._rewind()
         while self.taken < taken and self._pull() is not None:
             pass

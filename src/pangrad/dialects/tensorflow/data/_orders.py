@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Any
 
+from pangrad import distributed
 from pangrad.data.pipeline import Pipeline
 from pangrad.data.seeding import derive_seed, fresh_seed
 from pangrad.dialects.tensorflow._replicas import setting
+from pangrad.ops.random import Generator, drawing_from
 
 _PASSES_PER_ITERATOR = 2**32
 
@@ -19,14 +22,18 @@ class Order:
 
     def __init__(self, seed: int | None = None, reshuffles: bool = True) -> None:
         self.seed, self.reshuffles = fresh_seed() if seed is None else seed, reshuffles
-        self.tickets = itertools.count()
+        self.ticket = 0  # the next one
+
+    def take_ticket(self) -> int:
+        self.ticket += 1
+        return self.ticket - 1
 
     def next_seed(self) -> int:
         """For a pass that begins now. A shuffle that was made inside a pipeline's function is known to no iterator."""
         if not self.reshuffles:
             return derive_seed(self.seed, 0)
         passes = current_passes.get({}).get(self)
-        return derive_seed(self.seed, next(self.tickets) * _PASSES_PER_ITERATOR if passes is None else next(passes))
+        return derive_seed(self.seed, self.take_ticket() * _PASSES_PER_ITERATOR if passes is None else next(passes))
 
 
 current_passes: ContextVar[dict[Order, Iterator[int]]] = ContextVar("passes")
@@ -52,17 +59,36 @@ def shuffled(source: Pipeline, buffer_size: int | None, order: Order) -> Pipelin
     return Pipeline(lambda: source._shuffled(buffer_size, order.next_seed()), length)
 
 
+def _made_within(scope: Callable[[], AbstractContextManager[None]], source: Pipeline) -> Iterator[Any]:
+    with scope():
+        elements = iter(source)
+    while True:
+        with scope():
+            element = next(elements, None)
+        if element is None:
+            return
+        yield element
+
+
 def in_first_order(source: Pipeline) -> Pipeline:
     """For a cache, whose content must not depend on which iterator filled it."""
 
     def begin() -> Iterator[Any]:
-        passes, elements = passes_from(orders_of(source), [0] * len(orders_of(source))), None
-        while True:
-            with setting(current_passes, passes):
-                elements = elements or iter(source)
-                element = next(elements, None)
-            if element is None:
-                return
-            yield element
+        passes = passes_from(orders_of(source), [0] * len(orders_of(source)))
+        return _made_within(lambda: setting(current_passes, passes), source)
 
     return Pipeline(begin, source.length) if orders_of(source) else source
+
+
+def alike_on_all_ranks(source: Pipeline) -> Pipeline:
+    """Every rank must call this. From then on they make the first rank's random choices."""
+
+    def begin() -> Iterator[Any]:
+        generator = Generator(own.next_seed())
+        return _made_within(lambda: drawing_from(generator), source)
+
+    orders = (own := Order(), *orders_of(source))
+    first = distributed.world().broadcast_object([(order.seed, order.ticket) for order in orders])
+    for order, numbers in zip(orders, first, strict=False):
+        order.seed, order.ticket = numbers
+    return noting_orders(Pipeline(begin, source.length), [source], own)

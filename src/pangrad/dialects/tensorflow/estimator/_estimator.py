@@ -20,7 +20,7 @@ from pangrad.dialects.tensorflow import _replicas
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.estimator import _exporting
 from pangrad.dialects.tensorflow.estimator._config import RunConfig
-from pangrad.dialects.tensorflow.estimator._mirroring import FollowFirstRank, own_batches
+from pangrad.dialects.tensorflow.estimator._mirroring import FollowFirstRank, own_batches, with_averages
 from pangrad.dialects.tensorflow.estimator._specs import (
     EstimatorSpec,
     ModeKeys,
@@ -178,7 +178,7 @@ class Estimator:
             features, labels = batch if isinstance(batch, list | tuple) else (batch, None)
             with _replicas.setting(_replicas.gradient_weight, 1 / distributed.size() if mirrored else None):
                 spec = self._call_model_fn(features, None if mode == ModeKeys.PREDICT else labels, mode, self._config)
-            yield spec, [*hooks, FollowFirstRank()] if mirrored else hooks
+            yield (with_averages(spec), [*hooks, FollowFirstRank()]) if mirrored else (spec, hooks)
 
     def _warm_start(self) -> None:
         if self._warm_start_settings is not None and self.latest_checkpoint() is None:

@@ -7,6 +7,7 @@ from typing import Any
 import pangrad.dialects.tensorflow as tf
 from pangrad import distributed
 from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensorflow import _replicas
 from pangrad.dialects.tensorflow.compat import v1
 
 
@@ -18,7 +19,14 @@ def own_batches(dataset: Any) -> Any:
     def own(*windows: Any) -> Any:
         return tf.data.Dataset.zip(windows if len(windows) > 1 else windows[0]).skip(distributed.rank()).take(1)
 
-    return dataset.window(distributed.size(), drop_remainder=True).flat_map(own)
+    return dataset._alike_on_all_ranks().window(distributed.size(), drop_remainder=True).flat_map(own)
+
+
+def with_averages(spec: Any) -> Any:
+    """After each step, moving statistics become the mean of all ranks'."""
+    with tf.control_dependencies([spec.train_op]):
+        averaged = _replicas.average(list(filter(_replicas.is_averaged, v1.global_variables())))
+    return spec._replace(train_op=tf.group(averaged)) if averaged else spec
 
 
 class FollowFirstRank(v1.train.SessionRunHook):

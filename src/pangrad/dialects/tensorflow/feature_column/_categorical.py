@@ -234,11 +234,13 @@ def _joined_fingerprint(first: int, second: int) -> int:
 
 
 @op("SparseCross", result=lambda parts, *_: tf.TensorSpec([parts[0].shape.sizes[0], None], tf.int64), gradient=False)
-def _crossed(parts: InputList, present: InputList, id_of: Opaque) -> Any:
+def _crossed(parts: InputList, sparse_count: int, id_of: Opaque, present: InputList = ()) -> Any:
+    """`present` says where the first parts have values. In the others, as in TensorFlow, every value counts."""
     columns = [
         [values[counts].tolist() for values, counts in zip(part._peek(), where._peek(), strict=True)]
-        for part, where in zip(parts, present, strict=True)
+        for part, where in zip(parts[:sparse_count], present, strict=True)
     ]
+    columns += [part._peek().tolist() for part in parts[sparse_count:]]
     rows = [list(map(id_of, itertools.product(*example))) for example in zip(*columns, strict=True)]
     width = max(1, *map(len, rows))
     return from_array(np.array([row + [EMPTY] * (width - len(row)) for row in rows], np.int64))
@@ -271,13 +273,12 @@ class CrossedColumn(CategoricalColumn):
             return isinstance(key, str) and not isinstance(features.get(key), tf.SparseTensor)
 
         def present(key: Any, part: Any) -> Any:
-            if is_dense(key):  # as in TensorFlow, every value counts
-                return tf.ones(tf.shape(part), tf.bool)
             return _listed(features, key) if isinstance(key, str) else key.present(features, part)
 
         keys = sorted(self._leaves(), key=is_dense)  # the order in which TensorFlow hashes them
         parts = [rows_of(features, x) if isinstance(x, str) else x.ids(features) for x in keys]
-        return _crossed(parts, list(map(present, keys, parts)), self._id_of)
+        count = len(keys) - sum(map(is_dense, keys))
+        return _crossed(parts, count, self._id_of, list(map(present, keys[:count], parts)))
 
     def _id_of(self, value: Sequence[Any]) -> int:
         words = [_fingerprint(x) if isinstance(x, bytes) else x % _WORD for x in value]

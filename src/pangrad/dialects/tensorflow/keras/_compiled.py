@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow import _replicas, nest
 from pangrad.dialects.tensorflow.keras import losses, metrics
 from pangrad.dialects.tensorflow.keras._layer import mask_of
 from pangrad.dialects.tensorflow.keras._samples import with_mask
@@ -96,7 +96,7 @@ class CompiledLoss(_PerOutput):
             self._build(y_pred)
         first = nest.flatten(y_pred)[0]
         size = (first.shape.sizes or (1,))[0] or tf.shape(first)[0]
-        terms = []
+        terms, share = [], _replicas.loss_share.get()
         rows = self._rows(y_true, y_pred, sample_weight)
         for (target, output, weights), loss, factor, mean in zip(
             rows, self._losses, self._weights, self._means, strict=True
@@ -110,6 +110,8 @@ class CompiledLoss(_PerOutput):
             ):
                 target = tf.cast(target, output.dtype)
             value = loss(target, output, weights)
+            if share != 1 and getattr(loss, "reduction", None) in ("sum", "none"):
+                value /= share  # this replica's estimate for the whole batch, as a mean is
             if mean is not None:
                 mean._add_batch(value, size)
             terms.append(value if factor is None else value * factor)
@@ -123,7 +125,7 @@ class CompiledLoss(_PerOutput):
         self.metrics[0]._add_batch(total, size)
         if is_version_1():
             self.latest = {"loss": tf.stop_gradient(total)}
-        return total
+        return total if share == 1 else total * share
 
 
 def _for_shapes(kind: str, target: Any, output: Any, loss: Any) -> Any:

@@ -6,8 +6,10 @@ from collections.abc import Callable
 from typing import Any
 
 from pangrad import distributed
+from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import _replicas, nest
 from pangrad.distributed.shares import Share
+from pangrad.ops.random import default_generator
 from pangrad.train.sharing import working_on
 
 _WRITERS = {"ModelCheckpoint", "TensorBoard", "CSVLogger", "ProgbarLogger"}
@@ -26,16 +28,30 @@ def reporting(strategy: Any, verbose: Any, callbacks: Any) -> tuple[Any, Any]:
     return 0, [each for each in callbacks or () if _WRITERS.isdisjoint(cls.__name__ for cls in type(each).__mro__)]
 
 
+def global_batches(strategy: Any, x: Any) -> Any:
+    """A dataset as one that gives every rank the same whole batches. Other data stays as it is."""
+    if strategy is None or not isinstance(x, tf.data.Dataset):
+        return x
+    return (x if x._global_batches is None else x._global_batches())._alike_on_all_ranks()
+
+
 def follow_first_rank(model: Any) -> None:
-    if model._strategy is not None and model.built:
+    """Take its weights, and the random stream that shuffles arrays and draws dropout's masks."""
+    if model._strategy is None:
+        return
+    default_generator().set_state(distributed.world().broadcast_object(default_generator().get_state()))
+    if model.built:
         _replicas.mirror(model.weights)
 
 
 def run_step(model: Any, step: Callable[[Any], Any], batch: Any) -> Any:
     """Run `step` on this rank's rows. The logs that come from metrics are those of all ranks."""
     world = distributed.world()
+    batch = _replicas.from_first_rank(batch) if model._strategy._has_one_input else batch
     share = Share.of(len(nest.flatten(batch)[0]), world.rank, world.size)
     own = nest.map_structure(lambda x: x if x is None else x[share.start : share.stop], batch)
-    with working_on(share, world, sync_batch_norm=False):
-        logs = model._strategy._step(lambda: step(own), share.weight, counted=not share.whole or world.rank == 0)
+    # Gradients are summed. So a loss is weighed by its share, unless every rank has worked on the whole batch.
+    gradient_weight, loss_share = (share.weight, 1) if share.whole else (1, share.weight)
+    with working_on(share, world, sync_batch_norm=False), _replicas.setting(_replicas.loss_share, loss_share):
+        logs = model._strategy._step(lambda: step(own), gradient_weight, counted=not share.whole or world.rank == 0)
     return logs | {name: value for name, value in model.get_metrics_result().items() if name in logs}

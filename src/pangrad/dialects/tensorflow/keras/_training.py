@@ -241,9 +241,10 @@ class Trainable(Layer):
         _check_options("fit", options)
         if validation_split and validation_data is None:
             (x, y, sample_weight), validation_data = _batches.split_off_tail((x, y, sample_weight), validation_split)
+        x = _mirroring.global_batches(self._strategy, x)
         data, held_out = _batches.batches(x, y, sample_weight, batch_size, steps_per_epoch, shuffle), None
         if validation_data is not None:
-            parts = unpack_x_y_sample_weight(validation_data)
+            parts = unpack_x_y_sample_weight(_mirroring.global_batches(self._strategy, validation_data))
             held_out = _batches.batches(*parts, validation_batch_size or batch_size, validation_steps)
 
         def validate(epoch: int) -> dict[str, Any]:
@@ -295,7 +296,7 @@ class Trainable(Layer):
         self._require_compiled()
         _check_options("evaluate", options)
         verbose, callbacks = _mirroring.reporting(self._strategy, verbose, callbacks)
-        data = _batches.batches(x, y, sample_weight, batch_size, steps)
+        data = _batches.batches(_mirroring.global_batches(self._strategy, x), y, sample_weight, batch_size, steps)
         with eagerly():
             hooks = CallbackList(
                 callbacks, False, bool(verbose), self, verbose=verbose, epochs=1, steps=_length(data, steps)

@@ -107,6 +107,7 @@ class Holder(Module):
         initializer = initializers.get(initializer or ("glorot_uniform" if dtype.is_floating else "zeros"))
         options = {"name": name, "dtype": dtype, "trainable": trainable is None or bool(trainable)}
         options |= {"constraint": constraints.get(constraint), "collections": collections}
+        options |= {} if aggregation is None else {"aggregation": aggregation}
         if getter is None:
             variable = Variable(lambda: initializer(sizes.sizes, dtype=dtype), **options)
         else:

@@ -192,6 +192,7 @@ def get_variable(
         "validate_shape": validate_shape,
         "constraint": constraint or scope.constraint,
     }
+    arguments |= {} if aggregation is None else {"aggregation": aggregation}
     custom_getter = custom_getter or scope.custom_getter
     getter = _stored_variable if custom_getter is None else functools.partial(custom_getter, _stored_variable)
     with name_scope(None):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 from pangrad import distributed, ops
@@ -9,7 +10,7 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import _replicas, nest, nn
 from pangrad.dialects.tensorflow._op import Alike, Input, Opaque, op
-from pangrad.dialects.tensorflow._variables import before_write
+from pangrad.dialects.tensorflow._variables import VariableAggregation, before_write
 from pangrad.dialects.tensorflow.keras import initializers
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
@@ -123,12 +124,11 @@ class BatchNormalization(_Scaled):
 
     def build(self, input_shape: Any) -> None:
         super().build(input_shape)
-        self.moving_mean = self.add_weight(
-            "moving_mean", self._sizes, initializer=self.moving_mean_initializer, trainable=False
+        add = functools.partial(
+            self.add_weight, shape=self._sizes, trainable=False, aggregation=VariableAggregation.MEAN
         )
-        self.moving_variance = self.add_weight(
-            "moving_variance", self._sizes, initializer=self.moving_variance_initializer, trainable=False
-        )
+        self.moving_mean = add("moving_mean", initializer=self.moving_mean_initializer)
+        self.moving_variance = add("moving_variance", initializer=self.moving_variance_initializer)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | ({"synchronized": True} if self.synchronized else {})
