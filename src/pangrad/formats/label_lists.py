@@ -24,7 +24,7 @@ _SPLIT_HEADINGS = {"split", "subset", "set"}
 _WHOLE_NUMBER = re.compile(r"([+-]?[0-9]{1,18})(?:[.,]0+)?")
 _NUMBERS = re.compile(r"[+-]?[0-9]*[., ;][0-9., ;+-]*[0-9]")
 _FLAG = re.compile(r"(?P<set>1(?:[.,]0+)?|true)|0(?:[.,]0+)?|false|", re.IGNORECASE)
-_SPACED_FLAGS = re.compile(r"[01](?:\.0+)?(?:\s+[01](?:\.0+)?)++")
+_SPACED_FLAGS = re.compile(r"[01](?:\.0+)?(?:\s+[01](?:\.0+)?)+")
 _QUOTED = re.compile(r"""(["'])(.*)\1""")
 
 

@@ -84,6 +84,22 @@ def _shown_range(values: np.ndarray) -> tuple[float, float]:
     return (low, high) if high > low else (min(low, 0.0), max(high, 0.0))
 
 
+def deep_png_planes(content: bytes) -> np.ndarray | None:
+    """The (channels, height, width) values of a 16-bit PNG file, of which Pillow keeps only 8 bits if it has colour."""
+    if not content.startswith(b"\x89PNG") or content[24:25] != b"\x10":
+        return None
+    with opened(content) as image:
+        high = planes_of(image).astype(np.uint16)
+    if (layout := {2: "RGB", 4: "LA", 6: "RGBA"}.get(content[25])) is None:
+        return high
+    with Image.open(io.BytesIO(content), formats=["PNG"]) as image:  # again, picking other bytes of each pixel
+        decoder, box, offset, _ = image.tile[0]
+        tile = decoder, box, offset, "RGBA" if layout == "LA" else f"{layout};16L"
+        image.tile = [getattr(image.tile[0], "_make", tuple)(tile)]
+        low = planes_of(image)
+    return high[2:] << 8 | low[1::2] if layout == "LA" else high << 8 | low
+
+
 def write_image(image: Image.Image, target: File, format: str | None = None, **options: Any) -> None:
     """Write atomically. Without a `format`, the name's ending decides."""
     format = format or Image.registered_extensions().get(os.path.splitext(name_of(target))[1].lower())

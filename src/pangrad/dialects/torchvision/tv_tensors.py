@@ -26,6 +26,20 @@ class TVTensor(Tensor):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         pass
 
+    # These keep the class. A mask that lost it would be left behind by the next transform.
+    def clone(self, *args: Any, **kwargs: Any) -> Any:
+        return wrap(super().clone(*args, **kwargs), like=self)
+
+    def to(self, *args: Any, **kwargs: Any) -> Any:
+        converted = super().to(*args, **kwargs)
+        return self if converted is self else wrap(converted, like=self)
+
+    def detach(self) -> Any:
+        return wrap(super().detach(), like=self)
+
+    def pin_memory(self, *args: Any, **kwargs: Any) -> Any:
+        return wrap(super().pin_memory(*args, **kwargs), like=self)
+
 
 class Image(TVTensor):
     pass

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import inspect
+import math
 import numbers
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar
 
@@ -102,6 +104,27 @@ def draw_uniform(low: float = 0.0, high: float = 1.0) -> float:
 def draw_integer(low: int, high: int) -> int:
     """From `low` up to, but not including, `high`."""
     return int(default_generator().integers(low, high, ()))
+
+
+def draw_beta(a: float, b: float) -> float:
+    first, second = _draw_gamma(a), _draw_gamma(b)
+    return first / (first + second)
+
+
+def _draw_gamma(shape: float) -> float:
+    """By Marsaglia and Tsang's method, a number at a time, as PyTorch's seeded programs do."""
+    generator = default_generator()
+
+    def uniform() -> float:
+        return 1 - float(generator.uniform((), dtypes.float64))
+
+    boost = uniform() ** (1 / shape) if shape < 1 else 1.0
+    d = shape + (shape < 1) - 1 / 3
+    while True:
+        x = float(generator.normal((), dtypes.float64))
+        cube = (1 + x / math.sqrt(9 * d)) ** 3
+        if cube > 0 and math.log(uniform()) < x * x / 2 + d * (1 - cube + math.log(cube)):
+            return max(boost * d * cube, sys.float_info.min)
 
 
 def range_about(value: Any, name: str, center: float = 0) -> tuple[float, float]:

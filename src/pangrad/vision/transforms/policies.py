@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import math
+from functools import cache
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
+from pangrad.core import dtypes
 from pangrad.vision.transforms import functional
 from pangrad.vision.transforms.base import Dimensions, Transform, draw_integer, draw_uniform
+from pangrad.vision.transforms.planes import dtype_of
 
 Step = tuple[str, float]  # an operation and its amount
 
 _MOVES = ("shear_x", "shear_y", "shift_x", "shift_y", "rotate")
 _ENHANCEMENTS = ("brightness", "saturation", "contrast", "sharpness")
-_SIGNED = (*_MOVES, *_ENHANCEMENTS)
-_OPERATIONS = ("identity", *_SIGNED, "posterize", "solarize", "autocontrast", "equalize")
+SIGNED = (*_MOVES, *_ENHANCEMENTS)
+_OPERATIONS = ("identity", *SIGNED, "posterize", "solarize", "autocontrast", "equalize")
 # The sub-policies of Cubuk and others (2019). Each is two steps, written as operation:probability[:magnitude].
 _POLICIES = {
     "imagenet": """
@@ -57,7 +61,7 @@ class _Policy(Transform):
 
     def perform(self, image: Any, choice: list[Step]) -> Any:
         for name, amount in choice:
-            image = self._moved(image, name, amount) if name in _MOVES else _recoloured(image, name, amount)
+            image = self._moved(image, name, amount) if name in _MOVES else self._recoloured(image, name, amount)
         return image
 
     def _moved(self, image: Any, name: str, amount: float) -> Any:
@@ -78,17 +82,27 @@ class _Policy(Transform):
         most = float(np.float32(self._strongest(dimensions).get(name, 0)))
         step = float(np.float32(most / (bins - 1)))
         amount = float(np.float32(step * level if level < bins // 2 else most - step * (bins - 1 - level)))
-        return name, -amount if negative and name in _SIGNED else amount
+        return name, -amount if negative and name in SIGNED else amount
+
+    def _draw_negative(self) -> bool:
+        return bool(draw_integer(0, 2))
+
+    def _recoloured(self, image: Any, name: str, amount: float) -> Any:
+        if name in _ENHANCEMENTS:
+            return getattr(functional, f"adjust_{name}")(image, 1 + amount)
+        if name == "posterize":
+            return functional.posterize(image, 8 - round(amount))
+        if name == "solarize":
+            is_floating = not isinstance(image, Image.Image) and dtypes.is_floating(dtype_of(image))
+            return functional.solarize(image, 1 - amount / 255 if is_floating else 255 - amount)
+        return image if name == "identity" else getattr(functional, name)(image)
 
 
-def _recoloured(image: Any, name: str, amount: float) -> Any:
-    if name in _ENHANCEMENTS:
-        return getattr(functional, f"adjust_{name}")(image, 1 + amount)
-    if name == "posterize":
-        return functional.posterize(image, 8 - round(amount))
-    if name == "solarize":
-        return functional.solarize(image, 255 - amount)
-    return image if name == "identity" else getattr(functional, name)(image)
+@cache
+def sub_policies(policy: str) -> list[list[tuple[str, float, int]]]:
+    """Each is two steps of an operation, its probability and its magnitude."""
+    options = [[f"{step}:0".split(":") for step in option.split("/")] for option in _POLICIES[policy].split()]
+    return [[(name, float(chance), int(level)) for name, chance, level, *_ in steps] for steps in options]
 
 
 class AutoAugment(_Policy):
@@ -100,13 +114,13 @@ class AutoAugment(_Policy):
         self.policy, self.interpolation, self.fill = policy, interpolation, fill
 
     def draw(self, dimensions: Dimensions) -> list[Step]:
-        options = _POLICIES[self.policy].split()
-        steps = [step.split(":") for step in options[draw_integer(0, len(options))].split("/")]
+        options = sub_policies(self.policy)
+        steps = options[draw_integer(0, len(options))]
         chances, signs = [draw_uniform() for _ in steps], [draw_integer(0, 2) for _ in steps]
         return [
-            self._step(name, int(magnitude[0]) if magnitude else 0, 10, not sign, dimensions)
-            for (name, probability, *magnitude), chance, sign in zip(steps, chances, signs, strict=True)
-            if chance <= float(probability)
+            self._step(name, level, 10, not sign, dimensions)
+            for (name, probability, level), chance, sign in zip(steps, chances, signs, strict=True)
+            if chance <= probability
         ]
 
 
@@ -130,7 +144,7 @@ class RandAugment(_Policy):
         steps = []
         for _ in range(self.num_ops):
             name = _OPERATIONS[draw_integer(0, len(_OPERATIONS))]
-            negative = name in _SIGNED and draw_integer(0, 2)
+            negative = name in SIGNED and self._draw_negative()
             steps.append(self._step(name, self.magnitude, self.num_magnitude_bins, negative, dimensions))
         return steps
 
@@ -144,7 +158,7 @@ class TrivialAugmentWide(_Policy):
     def draw(self, dimensions: Dimensions) -> list[Step]:
         name = _OPERATIONS[draw_integer(0, len(_OPERATIONS))]
         level = draw_integer(0, self.num_magnitude_bins) if name in self._strongest(dimensions) else 0
-        return [self._step(name, level, self.num_magnitude_bins, name in _SIGNED and draw_integer(0, 2), dimensions)]
+        return [self._step(name, level, self.num_magnitude_bins, name in SIGNED and self._draw_negative(), dimensions)]
 
     def _strongest(self, dimensions: Dimensions) -> dict[str, float]:
         moves = dict(zip(_MOVES, (0.99, 0.99, 32, 32, 135), strict=True))

@@ -18,7 +18,8 @@ from pangrad.dialects.torchvision.transforms import AutoAugmentPolicy, Interpola
 from pangrad.dialects.torchvision.transforms._base import publish_transforms
 from pangrad.dialects.torchvision.transforms.v2 import functional
 from pangrad.dialects.torchvision.transforms.v2._mixing import CutMix, MixUp
-from pangrad.dialects.torchvision.transforms.v2._transform import Adapted, Transform
+from pangrad.dialects.torchvision.transforms.v2._policies import AutoAugment, RandAugment, TrivialAugmentWide
+from pangrad.dialects.torchvision.transforms.v2._transform import Adapted, Transform, rewrapped
 from pangrad.ops.random import categorical, default_generator
 from pangrad.vision import transforms as native
 from pangrad.vision.transforms import colour
@@ -29,23 +30,40 @@ _MOVING = (
     "RandomVerticalFlip", "RandomRotation", "RandomAffine", "RandomPerspective",
 )  # fmt: skip
 _RECOLOURING = (
-    "Normalize", "ConvertImageDtype", "RandomErasing", "LinearTransformation", "ColorJitter", "Grayscale",
-    "RandomGrayscale", "RandomInvert", "RandomPosterize", "RandomSolarize", "RandomAdjustSharpness",
-    "RandomAutocontrast", "RandomEqualize", "AutoAugment", "RandAugment", "TrivialAugmentWide", "GaussianBlur",
+    "Normalize", "RandomErasing", "LinearTransformation", "ColorJitter", "Grayscale",
+    "RandomGrayscale", "RandomInvert", "RandomSolarize", "RandomAdjustSharpness", "RandomAutocontrast", "GaussianBlur",
 )  # fmt: skip
+_IN_PIXELS = ("RandomResizedCrop", "RandomAffine", "RandomPerspective")
 for _name in (*_MOVING, *_RECOLOURING):
-    _namespace = {"_moves_masks": _name in _MOVING, "__module__": __name__}
+    _namespace = {"_moves_masks": _name in _MOVING, "_needs_one_size": _name in _IN_PIXELS, "__module__": __name__}
     globals()[_name] = type(_name, (Adapted, getattr(v1, _name)), _namespace)
 
 
 class RandomCrop(Adapted, v1.RandomCrop):
-    _moves_masks = True
+    _moves_masks = _needs_one_size = True
 
     def _draw_box(self, size: tuple[int, int], wanted: tuple[int, int]) -> tuple[int, int, int, int]:
         if wanted[0] > size[0] or wanted[1] > size[1]:
             return super()._draw_box(size, wanted)
         top, left = (draw_integer(0, spare + 1) if spare else 0 for spare in (size[0] - wanted[0], size[1] - wanted[1]))
         return top, left, *wanted
+
+
+class RandomPosterize(Adapted, v1.RandomPosterize):
+    def _change(self, image: Any) -> Any:
+        return functional.posterize(image, self.bits)
+
+
+class RandomEqualize(Adapted, v1.RandomEqualize):
+    def _change(self, image: Any) -> Any:
+        return functional.equalize(image)
+
+
+class ConvertImageDtype(Adapted, v1.ConvertImageDtype):
+    def transform(self, inpt: Any, params: Any) -> Any:
+        if isinstance(inpt, tv_tensors.Mask):
+            return rewrapped(ops.astype(inpt, element_type(self.dtype)), inpt)
+        return super().transform(inpt, params)
 
 
 class _Several(Transform):
@@ -178,7 +196,8 @@ class ToDtype(Transform):
 _CLASSES = [
     *_MOVING, *_RECOLOURING, "RandomCrop", "Compose", "RandomApply", "RandomChoice", "RandomOrder",
     "Identity", "Lambda", "ToTensor", "PILToTensor", "ToImage", "ToPILImage", "ToPureTensor", "ToDtype",
-    "MixUp", "CutMix",
+    "MixUp", "CutMix", "RandomPosterize", "RandomEqualize", "ConvertImageDtype", "AutoAugment", "RandAugment",
+    "TrivialAugmentWide",
 ]  # fmt: skip
 __all__ = ["functional", "Transform", "AutoAugmentPolicy", "InterpolationMode"]
 __all__ += _CLASSES

@@ -7,33 +7,41 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch.utils._trees import flatten
+from pangrad.dialects.torchvision import tv_tensors
 from pangrad.dialects.torchvision.transforms.v2._transform import Transform, rewrapped
-from pangrad.vision.transforms.base import draw_integer
+from pangrad.vision.transforms.base import draw_beta, draw_integer
 
 
 class _Mixing(Transform):
     def __init__(self, *, alpha: float = 1.0, num_classes: int | None = None, labels_getter: Any = "default") -> None:
         super().__init__()
+        if alpha <= 0:
+            raise ValueError(f"alpha must be positive, but is {alpha}.")
         self.alpha, self.num_classes = float(alpha), num_classes
         self._labels_getter: Callable[[Any], Any] = _find_labels if labels_getter == "default" else labels_getter
 
     def forward(self, *inputs: Any) -> Any:
         sample = inputs if len(inputs) > 1 else inputs[0]
         labels = self._labels_getter(sample)
-        leaves, rebuild = flatten(sample, lambda leaf: isinstance(leaf, BaseTensor))
-        images = next(leaf for leaf in leaves if leaf is not labels)
-        if ops.ndim(images) != 4 or len(images) != len(labels):
+        leaves, rebuild = flatten(sample, lambda leaf: True)
+        if any(isinstance(leaf, Image.Image | tv_tensors.Mask) for leaf in leaves):
+            raise ValueError(f"{type(self).__name__} takes no masks or PIL images.")
+        others = [leaf for leaf in leaves if leaf is not labels]
+        batches = [others[place] for place in self._places(others)]
+        misfits = [x for x in batches if ops.ndim(x) != 4 + isinstance(x, tv_tensors.Video) or len(x) != len(labels)]
+        if misfits or not batches:
             raise ValueError(
                 f"{type(self).__name__} needs a batch of images and a label for each; use it after collation."
             )
-        mixed, share = self._mixed(images, np.random.default_rng(draw_integer(0, 2**62)).beta(self.alpha, self.alpha))
-        shares = ops.astype(self._one_hot(labels), dtypes.float32)
-        changed = {id(images): rewrapped(mixed, images), id(labels): _blend(shares, share)}
+        mix, share = self._mixer(ops.shape(batches[0])[-2:], draw_beta(self.alpha, self.alpha))
+        shares = self._one_hot(labels)
+        shares = shares if dtypes.is_floating(ops.dtype(shares)) else ops.astype(shares, dtypes.float32)
+        changed = {id(x): rewrapped(mix(x), x) for x in batches} | {id(labels): _blend(shares, share)}
         return rebuild(changed.get(id(leaf), leaf) for leaf in leaves)
 
     def _one_hot(self, labels: Any) -> Any:
@@ -43,7 +51,8 @@ class _Mixing(Transform):
             raise ValueError(f"{type(self).__name__} needs num_classes, unless the labels are one-hot already.")
         return ops.one_hot(labels, self.num_classes)
 
-    def _mixed(self, images: Any, share: float) -> tuple[Any, float]:
+    def _mixer(self, size: tuple[int, ...], share: float) -> tuple[Callable[[Any], Any], float]:
+        """A function of a batch, and the share of each image that it keeps."""
         raise NotImplementedError
 
 
@@ -57,15 +66,17 @@ def _blend(batch: Any, share: float) -> Any:
 
 
 class MixUp(_Mixing):
-    def _mixed(self, images: Any, share: float) -> tuple[Any, float]:
-        return _blend(images, share), share
+    def _mixer(self, size: tuple[int, ...], share: float) -> tuple[Callable[[Any], Any], float]:
+        return lambda batch: _blend(batch, share), share
 
 
 class CutMix(_Mixing):
-    def _mixed(self, images: Any, share: float) -> tuple[Any, float]:
-        patch = np.zeros(ops.shape(images)[-2:], bool)
-        spans = [(draw_integer(0, side), int(side * math.sqrt(1 - share) / 2)) for side in patch.shape]
-        patch[tuple(slice(max(middle - reach, 0), middle + reach) for middle, reach in spans)] = True
-        return ops.where(ops.asarray(patch, device=ops.device(images)), ops.roll(images, 1, axis=0), images), 1 - float(
-            patch.mean()
-        )
+    def _mixer(self, size: tuple[int, ...], share: float) -> tuple[Callable[[Any], Any], float]:
+        patch = np.zeros(size, bool)
+        spans = [(draw_integer(0, side), int(side * math.sqrt(1 - share) / 2)) for side in reversed(size)]
+        patch[tuple(slice(max(middle - reach, 0), middle + reach) for middle, reach in reversed(spans))] = True
+
+        def mix(batch: Any) -> Any:
+            return ops.where(ops.asarray(patch, device=ops.device(batch)), ops.roll(batch, 1, axis=0), batch)
+
+        return mix, 1 - float(patch.mean())

@@ -11,6 +11,7 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch.nn import Module
 from pangrad.dialects.torch.utils._trees import flatten
 from pangrad.dialects.torchvision import tv_tensors
+from pangrad.vision.transforms import Resize
 from pangrad.vision.transforms.functional import dimensions
 
 
@@ -57,11 +58,14 @@ class Adapted(Transform):
     """List it before a first-version transform, whose `draw` and `perform` it uses."""
 
     _moves_masks: ClassVar[bool] = False
+    _needs_one_size: ClassVar[bool] = False  # since its choices are in pixels
     __repr__ = Module.__repr__
 
     def make_params(self, flat_inputs: list[Any]) -> Any:
         if not flat_inputs:
             return None
+        if self._needs_one_size and len(sizes := {dimensions(value)[1:] for value in flat_inputs}) > 1:
+            raise ValueError(f"{type(self).__name__} can't change images and masks of the sizes {sorted(sizes)} alike.")
         images = [value for value in flat_inputs if not isinstance(value, tv_tensors.Mask)]
         return self.draw(dimensions((images or flat_inputs)[0]))
 
@@ -71,7 +75,11 @@ class Adapted(Transform):
             if not self._moves_masks:
                 return inpt
             applier = copy.copy(self)
-            applier.interpolation = "nearest"
+            if not (isinstance(self, Resize) and self.interpolation == "nearest-exact"):
+                applier.interpolation = "nearest"
+        if isinstance(fills := getattr(self, "fill", None), dict):
+            applier = copy.copy(applier)
+            applier.fill = fills.get(type(inpt), fills.get("others", 0))
         return rewrapped(applier.perform(inpt, params), inpt)
 
 

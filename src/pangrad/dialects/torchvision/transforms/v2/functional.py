@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.host import adopt
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torchvision import tv_tensors
 from pangrad.dialects.torchvision.transforms import functional as v1
@@ -34,6 +36,8 @@ def _keeping_class(function: Callable[..., Any]) -> Callable[..., Any]:
             return inpt
         arguments = signature.bind(inpt, *args, **kwargs).arguments
         nearest = {"interpolation": InterpolationMode.NEAREST} if "interpolation" in signature.parameters else {}
+        if function is v1.resize and arguments.get("interpolation") == InterpolationMode.NEAREST_EXACT:
+            nearest = {}
         return rewrapped(function(**arguments | nearest), inpt)
 
     return call
@@ -43,6 +47,24 @@ _FUNCTIONS = {name: getattr(v1, name) for name in v1.__all__ if name != "Interpo
 globals().update({name: found if name in _PLAIN else _keeping_class(found) for name, found in _FUNCTIONS.items()})
 horizontal_flip, vertical_flip = _keeping_class(v1.hflip), _keeping_class(v1.vflip)
 get_num_channels = v1.get_image_num_channels
+
+
+def _is_floating(img: Any) -> bool:
+    return isinstance(img, BaseTensor) and dtypes.is_floating(ops.dtype(img))
+
+
+@_keeping_class
+def posterize(img: Any, bits: int) -> Any:
+    if not _is_floating(img):
+        return v1.posterize(img, bits)
+    return ops.clip(ops.floor(img * 2**bits), 0, 2**bits - 1) / 2**bits
+
+
+@_keeping_class
+def equalize(img: Any) -> Any:
+    if not _is_floating(img):
+        return v1.equalize(img)
+    return v1.convert_image_dtype(v1.equalize(v1.convert_image_dtype(img, dtypes.uint8)), img.dtype)
 
 
 def get_size(inpt: Any) -> list[int]:

@@ -1,0 +1,45 @@
+"""The v2 augmentation policies, which draw in another order than the first version's, and take floating pixels."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad.dialects.torchvision import transforms as v1
+from pangrad.dialects.torchvision import tv_tensors
+from pangrad.dialects.torchvision.transforms.v2 import functional
+from pangrad.dialects.torchvision.transforms.v2._transform import Adapted
+from pangrad.vision.transforms.base import Dimensions, draw_integer, draw_uniform
+from pangrad.vision.transforms.policies import SIGNED, Step, sub_policies
+
+
+class _Policy(Adapted):
+    def make_params(self, flat_inputs: list[Any]) -> Any:
+        if len(flat_inputs) != 1 or isinstance(flat_inputs[0], tv_tensors.Mask):
+            raise TypeError(f"{type(self).__name__} takes one image and no mask, which would not stay aligned with it.")
+        return super().make_params(flat_inputs)
+
+    def _draw_negative(self) -> bool:
+        return draw_uniform() <= 0.5
+
+    def _recoloured(self, image: Any, name: str, amount: float) -> Any:
+        if name == "posterize":
+            return functional.posterize(image, 8 - round(amount))
+        return functional.equalize(image) if name == "equalize" else super()._recoloured(image, name, amount)
+
+
+class AutoAugment(_Policy, v1.AutoAugment):
+    def draw(self, dimensions: Dimensions) -> list[Step]:
+        options = sub_policies(self.policy)
+        return [
+            self._step(name, level, 10, name in SIGNED and self._draw_negative(), dimensions)
+            for name, probability, level in options[draw_integer(0, len(options))]
+            if draw_uniform() <= probability
+        ]
+
+
+class RandAugment(_Policy, v1.RandAugment):
+    pass
+
+
+class TrivialAugmentWide(_Policy, v1.TrivialAugmentWide):
+    pass
