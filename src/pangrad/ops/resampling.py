@@ -17,7 +17,8 @@ from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor
 
-_METHODS = ("nearest", "linear", "cubic", "area")
+_RADII = {"linear": 1, "cubic": 2, "mitchell": 2, "gaussian": 1.5, "lanczos3": 3, "lanczos5": 5}
+_METHODS = ("nearest", "area", *_RADII)
 COORDINATES = ("half_pixel", "corners", "asymmetric")
 
 
@@ -72,6 +73,13 @@ def cubic_kernel(distance: Any, a: float) -> tuple[Any, Any]:
 def _kernel(method: str, distance: np.ndarray, cubic_a: float) -> np.ndarray:
     if method == "linear":
         return np.maximum(1 - distance, 0)
+    if method.startswith("lanczos"):
+        return np.sinc(distance) * np.sinc(distance / _RADII[method]) * (distance < _RADII[method])
+    if method == "gaussian":
+        return np.exp(-2 * distance**2) * (distance < _RADII[method])
+    if method == "mitchell":  # a third of the cubic B-spline, and two thirds of Keys' cubic
+        spline = (np.maximum(2 - distance, 0) ** 3 - 4 * np.maximum(1 - distance, 0) ** 3) / 6
+        return (spline + 2 * _kernel("cubic", distance, -0.5)) / 3
     return np.select([distance <= 1, distance < 2], cubic_kernel(distance, cubic_a))
 
 
@@ -85,8 +93,9 @@ def _interpolation_taps(
     antialias: bool,
     cubic_a: float,
     repeat_edge: bool,
+    phases: int | None,
 ) -> Taps:
-    if coordinates == "corners":
+    if coordinates == "corners" and (outputs > 1 or method != "area"):
         step = (inputs - 1) / (outputs - 1) if outputs > 1 else 0.0
     shift = 0.5 if coordinates == "half_pixel" or (antialias and method != "nearest") else 0.0
     if method == "nearest":
@@ -99,8 +108,10 @@ def _interpolation_taps(
         overlaps = np.minimum(places + 1, starts + step) - np.maximum(places, starts)
         return Taps(inputs, places, np.maximum(overlaps, 0) / step)
     centres = (np.arange(outputs)[:, None] + shift) * step - shift
+    if phases:
+        centres = np.rint(centres * phases) / phases
     stretch = max(step, 1.0) if antialias else 1.0
-    reach = int(np.ceil(stretch * (1 if method == "linear" else 2)))
+    reach = int(np.ceil(stretch * _RADII[method]))
     places = np.floor(centres) + np.arange(1 - reach, reach + 1)
     weights = _kernel(method, np.abs(places - centres) / stretch, cubic_a)
     if antialias or not repeat_edge:  # the filter stops at the border
@@ -151,13 +162,14 @@ def resize(
     scales: Sequence[float] | None = None,
     cubic_a: float = -0.75,
     repeat_edge: bool = True,
+    phases: int | None = None,
 ) -> Any:
-    """Interpolate (batch, channels, *space) to `size`, by the method nearest, linear, cubic or area (of overlap).
+    """Interpolate (batch, channels, *space) to `size`, by nearest, area (of overlap), or a filter of `_RADII`.
 
     `coordinates` says what lines up: "half_pixel" the outer edges of the grids, "corners" the centres of their first
     and last elements, and "asymmetric" only the first. `scales` replace the ratios of the sizes. With `antialias` the
-    filter widens when shrinking. Then, or without `repeat_edge`, it weighs only what lies inside the input. Integers
-    are rounded back to their type.
+    filter widens when shrinking. Then, or without `repeat_edge`, it weighs only what lies inside the input. With
+    `phases` it has only that many positions between two elements. Integers are rounded back to their type.
     """
     if method not in _METHODS or coordinates not in COORDINATES:
         raise ValueError(f"resize is one of {_METHODS}, on one of {COORDINATES}; not {method}, {coordinates}.")
@@ -169,7 +181,7 @@ def resize(
     rounds = method != "nearest" and not dtypes.is_floating(dtype)
     result = ops.astype(x, dtypes.float64) if rounds else x
     for axis, ((old, new), step) in enumerate(zip(sizes, steps, strict=True), 2):
-        taps = _interpolation_taps(old, new, step, method, coordinates, antialias, cubic_a, repeat_edge)
+        taps = _interpolation_taps(old, new, step, method, coordinates, antialias, cubic_a, repeat_edge, phases)
         result = apply(Resample, (result,), (axis, taps))
     if rounds:
         return ops.astype(ops.clip(ops.round(result), np.iinfo(dtype).min, np.iinfo(dtype).max), dtype)

@@ -109,6 +109,10 @@ def _key(x: Any, tensors: list[Any]) -> Any:
     return type(x), x
 
 
+def _takes_over(x: Any) -> bool:
+    return hasattr(type(x), "__tf_op__") and not is_variable(x) and not isinstance(x, nest.Composite)
+
+
 def _from_numpy(x: Any) -> Any:
     return convert_to_tensor(x) if isinstance(x, np.ndarray | np.generic) else x
 
@@ -269,7 +273,7 @@ class Function:
             key = _key(arguments, [])
         trace = self._traces.get(key)
         if trace is None:
-            if taker := [x for x in nest.flatten(given) if hasattr(type(x), "__tf_op__") and not is_variable(x)]:
+            if taker := [x for x in nest.flatten(given) if _takes_over(x)]:
                 return taker[0].__tf_op__(self, args, kwargs)
             trace = self._concrete(key, arguments)
         return trace.run(tensors)

@@ -28,7 +28,7 @@ COMPARISONS = {"lt": math.less, "le": math.less_equal, "gt": math.greater, "ge":
 UNARY = {"neg": math.negative, "abs": math.abs, "invert": bitwise.invert}
 
 
-def _equality(function: Callable[..., Any], if_identical: bool) -> Callable[..., Any]:
+def equality(function: Callable[..., Any], if_identical: bool) -> Callable[..., Any]:
     def compare(self: Any, other: Any) -> Any:
         if other is None or not Behavior.tensor_equality:
             return (self is other) == if_identical
@@ -60,5 +60,5 @@ def _method(function: Callable[..., Any], name: str, reflected: bool) -> Callabl
 
 
 bind_operators(Operators)
-Operators.__eq__ = _equality(math.equal, True)  # type: ignore[method-assign]
-Operators.__ne__ = _equality(math.not_equal, False)  # type: ignore[method-assign]
+Operators.__eq__ = equality(math.equal, True)  # type: ignore[method-assign]
+Operators.__ne__ = equality(math.not_equal, False)  # type: ignore[method-assign]

@@ -7,6 +7,7 @@ from typing import Any
 from pangrad.dialects.tensorflow import dtypes
 from pangrad.dialects.tensorflow._arrays import constant, convert_to_tensor
 from pangrad.dialects.tensorflow._symbolic import get_static_value
+from pangrad.dialects.tensorflow.errors import FailedPreconditionError
 from pangrad.dialects.tensorflow.strings import _mapped
 
 __all__ = ["KeyValueTensorInitializer", "StaticHashTable"]
@@ -24,7 +25,10 @@ class KeyValueTensorInitializer:
         self, keys: Any, values: Any, key_dtype: Any = None, value_dtype: Any = None, name: Any = None
     ) -> None:
         (keys, self.key_dtype), (values, self.value_dtype) = _known(keys, key_dtype), _known(values, value_dtype)
-        self._entries = dict(zip(keys, values, strict=True))
+        self._entries: dict[Any, Any] = {}
+        for key, value in zip(keys, values, strict=True):
+            if (first := self._entries.setdefault(key, value)) is not value and first != value:
+                raise FailedPreconditionError(f"The table has two values for the key {key!r}: {first!r} and {value!r}.")
 
 
 class StaticHashTable:

@@ -9,15 +9,40 @@ import numpy as np
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow import _arrays, _indexing, dtypes, math, nest
-from pangrad.dialects.tensorflow._operators import bind_operators
-from pangrad.dialects.tensorflow._shapes import TensorShape
+from pangrad.dialects.tensorflow._graph import control_dependencies
+from pangrad.dialects.tensorflow._op import Input, op
+from pangrad.dialects.tensorflow._operators import bind_operators, equality
+from pangrad.dialects.tensorflow._shapes import TensorShape, TensorSpec
+from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.dialects.tensorflow.sparse import SparseTensor, to_dense
 
 __all__ = ["constant", "map_flat_values"]
 
-_BY_ROWS = {
-    f"reduce_{name}": getattr(math, f"unsorted_segment_{name}") for name in ("sum", "mean", "max", "min", "prod")
-}
+_REDUCTIONS = ("reduce_sum", "reduce_mean", "reduce_max", "reduce_min", "reduce_prod")
+
+
+@op("RaggedValidate", result=lambda splits, count: splits, stateful=True, runs="on host")
+def _valid_splits(splits: Input, count: int) -> Any:
+    places = splits._peek()
+    if places.ndim != 1 or not len(places) or places[0] != 0 or places[-1] != count or (np.diff(places) < 0).any():
+        raise InvalidArgumentError(f"Row splits must rise from 0 to the number of values, {count}, not be {places}.")
+    return splits
+
+
+@op("RaggedRowLengths", result=lambda *_: TensorSpec([None], dtypes.int64), runs="on host")
+def _lengths_of(row_ids: Input, count: Any) -> Any:
+    ids = row_ids._peek().astype(np.int64)
+    if (np.diff(ids, prepend=0) < 0).any() or (count is not None and (ids >= count).any()):
+        raise InvalidArgumentError(f"Row ids must rise from 0 or more, and stay below the number of rows: {ids}.")
+    return from_array(np.bincount(ids, minlength=count or 0), dtypes.int64)
+
+
+@op("RaggedSameRows", result=lambda *_: None, stateful=True, runs="on host")
+def _require_same_rows(first: Input, second: Input) -> None:
+    if not np.array_equal(first._peek(), second._peek()):
+        lengths = [np.diff(splits._peek()) for splits in (first, second)]
+        raise InvalidArgumentError(f"Unable to broadcast: the rows have lengths {lengths[0]} and {lengths[1]}.")
 
 
 class RaggedTensor(nest.Composite):
@@ -29,7 +54,8 @@ class RaggedTensor(nest.Composite):
     @classmethod
     def from_row_splits(cls, values: Any, row_splits: Any, name: Any = None) -> RaggedTensor:
         values = values if isinstance(values, RaggedTensor) else _arrays.convert_to_tensor(values)
-        return cls(values, _arrays.cast(row_splits, dtypes.int64))
+        count = values.nrows() if isinstance(values, RaggedTensor) else _arrays.shape(values)[0]
+        return cls(values, _valid_splits(_arrays.cast(row_splits, dtypes.int64), count))
 
     @classmethod
     def from_row_lengths(cls, values: Any, row_lengths: Any, name: Any = None) -> RaggedTensor:
@@ -37,7 +63,7 @@ class RaggedTensor(nest.Composite):
 
     @classmethod
     def from_value_rowids(cls, values: Any, value_rowids: Any, nrows: Any = None, name: Any = None) -> RaggedTensor:
-        return cls.from_row_lengths(values, math.bincount(value_rowids, minlength=nrows))
+        return cls.from_row_lengths(values, _lengths_of(value_rowids, nrows))
 
     @property
     def dtype(self) -> Any:
@@ -63,7 +89,7 @@ class RaggedTensor(nest.Composite):
         return self.row_splits[1:] - self.row_splits[:-1]
 
     def value_rowids(self) -> Any:
-        return _indexing.where(_indexing.sequence_mask(self.row_lengths()))[:, 0]
+        return _indexing.searchsorted(self.row_splits[1:], _arrays.range(self.row_splits[-1]), "right", dtypes.int64)
 
     def to_sparse(self) -> SparseTensor:
         if self.values.shape.rank != 1:
@@ -72,7 +98,7 @@ class RaggedTensor(nest.Composite):
         return SparseTensor(_indexing.where(present), self.values, _arrays.shape(present, dtypes.int64))
 
     def to_tensor(self, default_value: Any = None) -> Any:
-        return to_dense(self.to_sparse(), default_value)
+        return to_dense(self.to_sparse(), default_value, validate_indices=False)
 
     def to_list(self) -> list[Any]:
         return [row.to_list() if isinstance(row, RaggedTensor) else row.numpy().tolist() for row in self]
@@ -85,13 +111,14 @@ class RaggedTensor(nest.Composite):
         if isinstance(key, tuple):
             if isinstance(key[0], slice):
                 raise UnsupportedError("pangrad indexes a ragged tensor by one row, or by a slice of rows.")
-            return self[key[0]][key[1:] if len(key) > 2 else key[1]]
+            return self[key[0]] if len(key) == 1 else self[key[0]][key[1:] if len(key) > 2 else key[1]]
         starts, stops = self.row_splits[:-1][key], self.row_splits[1:][key]
         if not isinstance(key, slice):
             return self.values[starts:stops]
         if key.step not in (None, 1):
             raise UnsupportedError("pangrad slices the rows of a ragged tensor only with a step of 1.")
-        return RaggedTensor.from_row_lengths(self.values[starts[0] : stops[-1]], stops - starts)
+        first, lengths = math.reduce_sum(starts[:1]), stops - starts
+        return RaggedTensor.from_row_lengths(self.values[first : first + math.reduce_sum(lengths)], lengths)
 
     def __iter__(self) -> Iterator[Any]:
         return (self[index] for index in range(self.shape.sizes[0]))
@@ -104,33 +131,79 @@ class RaggedTensor(nest.Composite):
 
     def __tf_op__(self, function: Any, args: Any, kwargs: Any) -> Any:
         name = function.__name__
-        if name in _BY_ROWS and self.shape.rank == 2:
-            axis = args[1] if len(args) > 1 else kwargs.get("axis")
-            if axis is None or (axis in (1, -1) and not kwargs.get("keepdims")):
-                return (
-                    function(self.values)
-                    if axis is None
-                    else _BY_ROWS[name](self.values, self.value_rowids(), self.nrows())
-                )
-        others = [x for x in args[1:] if not isinstance(x, RaggedTensor | int | float | str | dtypes.DType)]
-        if (function.__module__ == math.__name__ or name == "cast") and not others:
-            return map_flat_values(function, *args, **kwargs)
+        values, label = function.op.bind(args, kwargs) if hasattr(function, "op") else (args, None)
+        if name in _REDUCTIONS and self.shape.rank == 2 and values[1] in (None, 1, -1):
+            return self._reduced(function, *values[1:])
+        if (function.__module__ == math.__name__ and name != "invert_permutation") or name == "cast":
+            places = function.op.inputs
+            operands = values if name == "add_n" else [self._aligned(values[place]) for place in places]
+            return map_flat_values(function, *operands, *values[len(places) :], name=label)
         raise UnsupportedError(f"pangrad's {name} doesn't take a ragged tensor in this way. Use to_tensor() first.")
+
+    def _reduced(self, function: Any, axis: int | None, keepdims: bool) -> Any:
+        kind = function.__name__.removeprefix("reduce_")
+        reduction = "sum" if kind == "mean" else kind
+        if axis is None:
+            result = getattr(math, f"reduce_{reduction}")(self.values)
+        else:
+            result = getattr(math, f"unsorted_segment_{reduction}")(self.values, self.value_rowids(), self.nrows())
+        if kind == "mean":  # of integers it is a float, and of an empty row NaN
+            result /= _arrays.cast(self.row_splits[-1] if axis is None else self.row_lengths(), result.dtype)
+        return _arrays.reshape(result, [-1, 1]) if keepdims else result
+
+    def _aligned(self, x: Any) -> Any:
+        """An operand that can meet the flat values: it is ragged, the same for all of them, or has one value a row."""
+        if isinstance(x, RaggedTensor | int | float | str | bytes):
+            return x
+        x = _arrays.convert_to_tensor(x, dtype_hint=self.dtype)
+        rank, flat_rank = x.shape.rank, self.flat_values.shape.rank
+        if rank is not None and rank < flat_rank:
+            return x
+        if rank == flat_rank and x.shape[0] == 1:
+            return x
+        if rank == self.shape.rank == flat_rank + 1 and x.shape[1] == 1:
+            rows = _arrays.broadcast_to(
+                x[:, 0], _arrays.concat([_arrays.shape(self.row_lengths()), _arrays.shape(x)[2:]], 0)
+            )
+            return _indexing.gather(rows, self.value_rowids())
+        raise UnsupportedError(f"pangrad can't broadcast shape {x.shape} against ragged rows. Use to_tensor() first.")
+
+    def _nested_splits(self) -> list[Any]:
+        return [self.row_splits, *(self.values._nested_splits() if isinstance(self.values, RaggedTensor) else ())]
+
+    def __bool__(self) -> bool:
+        raise TypeError("A RaggedTensor may not be used as a boolean.")
 
     def __repr__(self) -> str:
         return f"<tf.RaggedTensor {self.to_list()}>"
 
 
 bind_operators(RaggedTensor, indexing=False)
+RaggedTensor.__eq__ = equality(math.equal, True)  # type: ignore[method-assign]
+RaggedTensor.__ne__ = equality(math.not_equal, False)  # type: ignore[method-assign]
 
 
 def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    first = next(x for x in args if isinstance(x, RaggedTensor))
-    return first.with_flat_values(op(*(x.flat_values if isinstance(x, RaggedTensor) else x for x in args), **kwargs))
+    ragged = [x for x in nest.flatten([args, kwargs]) if isinstance(x, RaggedTensor)]
+    if not ragged:
+        return op(*args, **kwargs)
+    wanted, *others = (x._nested_splits() for x in ragged)
+    if any(len(splits) != len(wanted) for splits in others):
+        raise InvalidArgumentError(f"The ragged tensors differ in depth: {[x.shape for x in ragged]}.")
+    pairs = [pair for splits in others for pair in zip(wanted, splits, strict=True) if pair[0] is not pair[1]]
+    args, kwargs = nest.map_structure(lambda x: x.flat_values if isinstance(x, RaggedTensor) else x, (args, kwargs))
+    with control_dependencies([_require_same_rows(*pair) for pair in pairs]):
+        values = _arrays.convert_to_tensor(op(*args, **kwargs))
+    if not values.shape[:1].is_compatible_with(ragged[0].flat_values.shape[:1]):
+        raise ValueError(f"The function must give a value for each that it gets, but gave shape {values.shape}.")
+    return ragged[0].with_flat_values(values)
 
 
 def constant(pylist: Any, dtype: Any = None, name: Any = None) -> Any:
-    if not any(isinstance(row, list | tuple | np.ndarray) for row in pylist):
+    nested = [isinstance(row, list | tuple) or (isinstance(row, np.ndarray) and row.ndim > 0) for row in pylist]
+    if not any(nested):
         return _arrays.constant(list(pylist), dtype)
+    if not all(nested):
+        raise ValueError("All the scalar values of a ragged tensor must be nested to the same depth.")
     values = constant([item for row in pylist for item in row], dtype)
-    return RaggedTensor.from_row_lengths(values, [len(row) for row in pylist])
+    return RaggedTensor.from_row_lengths(values, np.array([len(row) for row in pylist]))

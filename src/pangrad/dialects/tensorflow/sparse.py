@@ -4,10 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
+from pangrad import ops
 from pangrad.dialects.tensorflow import _arrays, _indexing, dtypes, math, nest
 from pangrad.dialects.tensorflow._context import default_session
-from pangrad.dialects.tensorflow._shapes import TensorShape
+from pangrad.dialects.tensorflow._op import Input, op
+from pangrad.dialects.tensorflow._shapes import TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._symbolic import get_static_value
+from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
 __all__ = ["SparseTensor", "from_dense", "reorder", "sparse_dense_matmul", "to_dense"]
 
@@ -16,6 +22,11 @@ class SparseTensor(nest.Composite):
     def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
         self.indices, self.dense_shape = (_arrays.convert_to_tensor(x, dtypes.int64) for x in (indices, dense_shape))
         self.values = _arrays.convert_to_tensor(values)
+        wanted = self.values.shape.with_rank(1).concatenate(self.dense_shape.shape.with_rank(1))
+        if not self.indices.shape.is_compatible_with(wanted):
+            raise ValueError(
+                f"The indices must have a row for each value, in shape {wanted}, not {self.indices.shape}."
+            )
 
     @property
     def dtype(self) -> Any:
@@ -47,11 +58,25 @@ class SparseTensor(nest.Composite):
         return f"SparseTensor(indices={self.indices!s}, values={self.values!s}, dense_shape={self.dense_shape!s})"
 
 
+@op("SparseOrder", result=lambda indices: TensorSpec(indices.shape[:1], dtypes.int64), runs="on host")
+def _order(indices: Input) -> Any:
+    return from_array(np.lexsort(indices._peek().T[::-1]), dtypes.int64)
+
+
+@op("SparseValidate", result=lambda indices: indices, runs="on host")
+def _distinct(indices: Input) -> Any:
+    rows = indices._peek()[_order(indices)._peek()] if ops.size(indices) else np.empty((0, 1))
+    if (repeated := (rows[1:] == rows[:-1]).all(1)).any():
+        raise InvalidArgumentError(f"The index {rows[repeated.argmax()].tolist()} is repeated.")
+    return indices
+
+
 def to_dense(sp_input: SparseTensor, default_value: Any = None, validate_indices: bool = True, name: Any = None) -> Any:
     sp_input = SparseTensor(*sp_input) if isinstance(sp_input, tuple) else sp_input  # as a session gives it
     fill = _arrays.zeros([], sp_input.dtype) if default_value is None else default_value
     blank = _arrays.fill(sp_input.dense_shape, _arrays.convert_to_tensor(fill, sp_input.dtype))
-    return _indexing.tensor_scatter_nd_update(blank, sp_input.indices, sp_input.values)
+    indices = _distinct(sp_input.indices) if validate_indices else sp_input.indices
+    return _indexing.tensor_scatter_nd_update(blank, indices, sp_input.values)
 
 
 def from_dense(tensor: Any, name: Any = None) -> SparseTensor:
@@ -60,12 +85,14 @@ def from_dense(tensor: Any, name: Any = None) -> SparseTensor:
 
 
 def reorder(sp_input: SparseTensor, name: Any = None) -> SparseTensor:
-    steps = math.cumprod(sp_input.dense_shape, exclusive=True, reverse=True)
-    order = _indexing.argsort(math.reduce_sum(sp_input.indices * steps, 1))
+    order = _order(sp_input.indices)
     indices, values = (_indexing.gather(x, order) for x in (sp_input.indices, sp_input.values))
     return SparseTensor(indices, values, sp_input.dense_shape)
 
 
 def sparse_dense_matmul(sp_a: SparseTensor, b: Any, name: Any = None) -> Any:
+    b = _arrays.convert_to_tensor(b)
+    if not sp_a.shape[1:].is_compatible_with(b.shape[:1]):
+        raise InvalidArgumentError(f"Cannot multiply matrices of shapes {sp_a.shape} and {b.shape}.")
     terms = sp_a.values[:, None] * _indexing.gather(b, sp_a.indices[:, 1])
     return math.unsorted_segment_sum(terms, sp_a.indices[:, 0], sp_a.dense_shape[0])

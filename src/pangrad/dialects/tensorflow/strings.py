@@ -1,14 +1,15 @@
-"""`tf.strings`. Regular expressions are Python's."""
+"""`tf.strings`."""
 
 from __future__ import annotations
 
-import re
+import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.tensorflow import dtypes
+from pangrad.core.shapes import broadcast_shapes
+from pangrad.dialects.tensorflow import _regexes, dtypes
 from pangrad.dialects.tensorflow._arrays import convert_to_tensor, reshape
 from pangrad.dialects.tensorflow._op import Input, InputList, Opaque, op
 from pangrad.dialects.tensorflow._shapes import TensorSpec
@@ -47,26 +48,63 @@ def strip(input: Any, name: Any = None) -> Any:
     return _mapped(input, bytes.strip)
 
 
+@op(
+    "StringFunction", result=lambda inputs, function, dtype: TensorSpec(_broadcast_shape(inputs), dtype), gradient=False
+)
+def _of_each(inputs: InputList, function: Opaque, dtype: Any) -> Any:
+    return from_array(elementwise_objects(function, *(x._peek() for x in inputs)).astype(dtype.numpy), dtype)
+
+
+def _broadcast_shape(inputs: list[Any]) -> Any:
+    shapes = [x.shape.sizes for x in inputs]
+    return None if None in shapes else broadcast_shapes(*shapes)
+
+
+def _with_settings(input: Any, settings: list[Any], function: Callable[..., Any], dtype: Any = dtypes.string) -> Any:
+    """`function` of each string and of the `settings`, which may be tensors."""
+    if isinstance(input, RaggedTensor):
+        return input.with_flat_values(_with_settings(input.flat_values, settings, function, dtype))
+    return _of_each([input, *settings], function, dtype)
+
+
+def _units(unit: str) -> Callable[[bytes], Any]:
+    """A function that gives a string's bytes, or its characters. What isn't UTF-8 counts byte by byte."""
+    if unit not in ("BYTE", "UTF8_CHAR"):
+        raise InvalidArgumentError(f"The unit must be BYTE or UTF8_CHAR, not {unit!r}.")
+    return bytes if unit == "BYTE" else lambda text: text.decode(errors="surrogateescape")
+
+
 def length(input: Any, unit: str = "BYTE", name: Any = None) -> Any:
-    return _mapped(input, lambda text: len(text if unit == "BYTE" else text.decode()), dtypes.int32)
+    units = _units(unit)
+    return _mapped(input, lambda text: len(units(text)), dtypes.int32)
 
 
-def substr(input: Any, pos: int, len: int, unit: str = "BYTE", name: Any = None) -> Any:
-    return _mapped(input, lambda text: (text if unit == "BYTE" else text.decode())[pos:][: None if len < 0 else len])
+def _part(text: Any, start: int, count: int) -> bytes:
+    if abs(start) > len(text):
+        raise InvalidArgumentError(f"pos {start} is out of range for the string {text!r}.")
+    part = text[start:][: None if count < 0 else count]
+    return part if isinstance(part, bytes) else part.encode(errors="surrogateescape")
 
 
-def _compiled(pattern: Any) -> re.Pattern[str]:
-    return re.compile(as_bytes(pattern).decode(), re.ASCII)
+def substr(input: Any, pos: Any, len: Any, unit: str = "BYTE", name: Any = None) -> Any:
+    units = _units(unit)
+    return _with_settings(input, [pos, len], lambda text, start, count: _part(units(text), start, count))
 
 
 def regex_replace(input: Any, pattern: Any, rewrite: Any, replace_global: bool = True, name: Any = None) -> Any:
-    regex, template = _compiled(pattern), as_bytes(rewrite).decode().replace(r"\0", r"\g<0>")
-    return _mapped(input, lambda text: regex.sub(template, text.decode(), count=0 if replace_global else 1))
+    return _with_settings(input, [pattern, rewrite], lambda *texts: _regexes.replaced(*texts, replace_global))
 
 
 def regex_full_match(input: Any, pattern: Any, name: Any = None) -> Any:
-    regex = _compiled(pattern)
-    return _mapped(input, lambda text: bool(regex.fullmatch(text.decode())), dtypes.bool)
+    return _with_settings(input, [pattern], _regexes.matches, dtypes.bool)
+
+
+def number_in(text: str, dtype: dtypes.DType) -> Any:
+    """Raises ValueError for an integer that doesn't fit, and for digits grouped as only Python allows."""
+    number = int(text) if dtype.is_integer else float(text)
+    if "_" in text or (dtype.is_integer and not dtype.min <= number <= dtype.max):
+        raise ValueError(text)
+    return number
 
 
 def to_number(input: Any, out_type: Any = dtypes.float32, name: Any = None) -> Any:
@@ -74,7 +112,7 @@ def to_number(input: Any, out_type: Any = dtypes.float32, name: Any = None) -> A
 
     def number(text: bytes) -> Any:
         try:
-            return int(text) if dtype.is_integer else float(text)
+            return number_in(text.decode("latin-1"), dtype)
         except ValueError:
             raise InvalidArgumentError(f"Could not convert the string {text!r} to {dtype.name}.") from None
 
@@ -96,6 +134,8 @@ def _joined_spec(inputs: list[Any], separator: Any) -> Any:
 
 @op("StringJoin", result=_joined_spec)
 def join(inputs: InputList, separator: Any = "") -> Any:
+    if len({x.array.shape for x in inputs} - {()}) > 1:
+        raise InvalidArgumentError(f"Strings to join must be scalars or of one shape: {[x.shape for x in inputs]}.")
     return from_array(elementwise_objects(lambda *parts: as_bytes(separator).join(parts), *(x.array for x in inputs)))
 
 
@@ -107,13 +147,16 @@ def _reduced_spec(inputs: Any, axis: Any, separator: Any) -> TensorSpec:
 
 @op("ReduceJoin", result=_reduced_spec)
 def _reduce_join(inputs: Input, axis: Any, separator: Any) -> Any:
-    rows = inputs.array.ravel() if axis is None else np.moveaxis(inputs.array, axis, -1)
+    axes = range(inputs.array.ndim) if axis is None else np.atleast_1d(axis)[::-1].tolist()  # the first runs fastest
+    rows = np.moveaxis(inputs.array, axes, range(-len(axes), 0))
+    kept = rows.shape[: rows.ndim - len(axes)]
+    rows = rows.reshape(*kept, math.prod(rows.shape[len(kept) :]))
     joined = [as_bytes(separator).join(rows[index]) for index in np.ndindex(rows.shape[:-1])]
     return from_array(np.array(joined, object).reshape(rows.shape[:-1]))
 
 
 def reduce_join(inputs: Any, axis: Any = None, *, separator: Any = "", name: Any = None) -> Any:
-    if isinstance(inputs, RaggedTensor) and axis in (1, -1):
+    if isinstance(inputs, RaggedTensor) and inputs.shape.rank == 2 and axis in (1, -1):
         return convert_to_tensor([reduce_join(row, separator=separator) for row in inputs])
     return _reduce_join(inputs, axis, separator, name=name)
 

@@ -45,7 +45,7 @@ class Image2ClassProblem(problem.Problem):
     def example_reading_spec(self) -> tuple[dict[str, Any], Any]:
         fields = {_ENCODED: tf.FixedLenFeature((), tf.string), _LABEL: tf.FixedLenFeature((1,), tf.int64)}
         return fields, {
-            "inputs": lambda parsed: tf.image.decode_image(parsed[_ENCODED], self.num_channels),
+            "inputs": lambda parsed: tf.image.decode_png(parsed[_ENCODED], self.num_channels),
             "targets": lambda parsed: parsed[_LABEL],
         }
 

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
-from pangrad.core.errors import ShapeError, UnsupportedError
+from pangrad.core.dtypes import working
+from pangrad.core.errors import ShapeError
 from pangrad.dialects.tensorflow import dtypes
 from pangrad.dialects.tensorflow import random as _random
 from pangrad.dialects.tensorflow._arrays import convert_to_tensor, saturate_cast
@@ -20,11 +21,15 @@ from pangrad.dialects.tensorflow.image._codecs import *  # noqa: F403
 from pangrad.ops import resampling as _resampling
 
 _PICTURE = (-3, -2, -1)
-_METHODS = {"bilinear": "linear", "nearest": "nearest", "bicubic": "cubic"}
+_METHODS = {"bilinear": "linear", "bicubic": "cubic", "mitchellcubic": "mitchell"} | {
+    name: name for name in ("nearest", "area", "lanczos3", "lanczos5", "gaussian")
+}
+_BICUBIC_PHASES = 1024  # TensorFlow looks the weights up in a table
 
 
 class ResizeMethod:
     BILINEAR, NEAREST_NEIGHBOR, BICUBIC, AREA = "bilinear", "nearest", "bicubic", "area"
+    LANCZOS3, LANCZOS5, GAUSSIAN, MITCHELLCUBIC = "lanczos3", "lanczos5", "gaussian", "mitchellcubic"
 
 
 def _sized(images: Any, height: Any, width: Any, dtype: Any = None) -> TensorSpec:
@@ -44,14 +49,22 @@ def resize(
 ) -> Any:  # fmt: skip
     """`coordinates` is for 1.x, whose choices are "asymmetric" and "corners"."""
     if method not in _METHODS:
-        raise UnsupportedError(f"pangrad resizes by {', '.join(_METHODS)}, not by {method!r}.")
+        raise ValueError(f"The method must be one of {', '.join(_METHODS)}, not {method!r}.")
     *batch, height, width, channels = ops.shape(images)
     if preserve_aspect_ratio:
         size = [round(side * min(size[0] / height, size[1] / width)) for side in (height, width)]
     planes = ops.moveaxis(ops.reshape(images, (-1, height, width, channels)), -1, 1)
     planes = planes if method == "nearest" else ops.astype(planes, np.float32, copy=False)
+    centred = coordinates == "half_pixel"
     planes = _resampling.resize(
-        planes, size, _METHODS[method], coordinates=coordinates, antialias=antialias, cubic_a=-0.5
+        planes,
+        size,
+        _METHODS[method],
+        coordinates=coordinates,
+        antialias=antialias,
+        cubic_a=-0.5 if centred else -0.75,
+        repeat_edge=not centred or (method == "bilinear" and not antialias),
+        phases=_BICUBIC_PHASES if method == "bicubic" and not antialias else None,
     )
     return ops.reshape(ops.moveaxis(planes, 1, -1), (*batch, *size, channels))
 
@@ -62,9 +75,13 @@ def convert_image_dtype(image: Input, dtype: Any, saturate: bool = False) -> Any
     if source is target or (source.is_floating and target.is_floating):
         return ops.astype(image, target.numpy, copy=False)
     if target.is_floating:
-        return ops.multiply(ops.astype(image, target.numpy), 1 / source.max)
+        return ops.astype(
+            ops.multiply(ops.astype(image, working(target.numpy)), 1 / source.max), target.numpy, copy=False
+        )
     if source.is_floating:
         return saturate_cast(ops.multiply(image, target.max + 0.5), target)
+    if saturate and target.min == 0:
+        image = ops.maximum(image, 0)
     if source.max > target.max:
         return ops.astype(ops.floor_divide(image, (source.max + 1) // (target.max + 1)), target.numpy)
     return ops.multiply(ops.astype(image, target.numpy), (target.max + 1) // (source.max + 1))
@@ -86,9 +103,18 @@ def _same(image: Any, *_: Any) -> Any:
     return image
 
 
-@op("adjust_brightness", result=_same)
-def adjust_brightness(image: Input, delta: float) -> Any:
-    return _in_floats(image, lambda x: x + delta)
+def _require_channels(image: Any, count: int) -> None:
+    if ops.shape(image)[-1:] not in ((count,), (None,)):
+        raise ShapeError(f"The last axis must have {count} channels, but the shape is {ops.shape(image)}.")
+
+
+@op("adjust_brightness", result=_same, stored_as="adjust_brightness")
+def _brightened(image: Input, delta: Input) -> Any:
+    return _in_floats(image, lambda x: x + ops.astype(delta, ops.dtype(x)))
+
+
+def adjust_brightness(image: Any, delta: Any) -> Any:
+    return _brightened(image, np.float64(delta) if isinstance(delta, float) else delta)
 
 
 @op("adjust_contrast", result=_same)
@@ -105,6 +131,7 @@ def adjust_saturation(image: Input, saturation_factor: float) -> Any:
         most = top / ops.maximum(top - ops.min(x, axis=-1, keepdims=True), 1e-30)  # the factor that saturates fully
         return top - (top - x) * ops.minimum(most, max(saturation_factor, 0))
 
+    _require_channels(image, 3)
     return _in_floats(image, adjust)
 
 
@@ -133,21 +160,30 @@ def random_saturation(image: Any, lower: float, upper: float, seed: Any = None) 
 
 @op("rgb_to_grayscale")
 def rgb_to_grayscale(images: Input) -> Any:
+    _require_channels(images, 3)
     return _in_floats(images, lambda x: ops.sum(x * [0.2989, 0.5870, 0.1140], axis=-1, keepdims=True))
 
 
 @op("grayscale_to_rgb")
 def grayscale_to_rgb(images: Input) -> Any:
+    _require_channels(images, 1)
     return ops.concat([images] * 3, axis=-1)
+
+
+def _require_picture(image: Any) -> None:
+    if ops.ndim(image) < 3:
+        raise ValueError(f"A picture has a height, a width and channels, but the shape is {ops.shape(image)}.")
 
 
 @op("flip", result=_same)
 def _flip(image: Input, axis: int) -> Any:
+    _require_picture(image)
     return ops.flip(image, axis=axis)
 
 
 @op("random_flip", result=_same, stateful=True)
 def _random_flip(image: Input, axis: int, seed: Any) -> Any:
+    _require_picture(image)
     draws = _random.generator_for(seed).uniform((*ops.shape(image)[:-3], 1, 1, 1), np.dtype(np.float32))
     return ops.where(from_array(draws < 0.5), ops.flip(image, axis=axis), image)
 
@@ -228,10 +264,21 @@ def resize_with_crop_or_pad(image: Input, target_height: int, target_width: int)
     )
 
 
-@op("central_crop")
+def _margin(side: int, fraction: float) -> int:
+    return int((side - side * fraction) / 2)
+
+
+def _central_spec(image: Any, fraction: Any) -> TensorSpec:
+    sides = (image.shape.sizes or [None] * 3)[-3:-1]
+    return _sized(image, *(None if None in (side, fraction) else side - 2 * _margin(side, fraction) for side in sides))
+
+
+@op("central_crop", result=_central_spec)
 def central_crop(image: Input, central_fraction: float) -> Any:
+    if not 0 < central_fraction <= 1:
+        raise ValueError(f"central_fraction must be within (0, 1], not {central_fraction}.")
     rows, columns, _ = ops.shape(image)[-3:]
-    top, left = (int((side - side * central_fraction) / 2) for side in (rows, columns))
+    top, left = _margin(rows, central_fraction), _margin(columns, central_fraction)
     return _framed(image, -top, -left, rows - 2 * top, columns - 2 * left)
 
 
@@ -245,8 +292,10 @@ def total_variation(images: Any, name: Any = None) -> Any:
 
 @op("PSNR")
 def psnr(a: Input, b: Input, max_val: float) -> Any:
-    error = ops.mean(ops.square(ops.astype(a, np.float32) - ops.astype(b, np.float32)), axis=_PICTURE)
-    return 20 * math.log10(max_val) - 10 * ops.log10(error)
+    peak = max_val if a.dtype.is_floating else int(max_val) / a.dtype.max
+    a, b = (convert_image_dtype(x, dtypes.float32) for x in (a, b))
+    error = ops.mean(ops.square(a - b), axis=_PICTURE)
+    return 20 * math.log10(peak) - 10 * ops.log10(error)
 
 
 @op("NonMaxSuppression", result=lambda *_: TensorSpec([None], dtypes.int32), gradient=False)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import csv
 import os
+import re
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from pangrad.dialects.tensorflow._shapes import TensorSpec
 from pangrad.dialects.tensorflow._tensor import as_bytes, from_array
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.dialects.tensorflow.io import gfile
+from pangrad.dialects.tensorflow.strings import number_in as _number_in
 from pangrad.formats import files as _files
 from pangrad.formats import records as _records
 from pangrad.formats.tensorflow import protos as _protos
@@ -101,10 +102,23 @@ def parse_tensor(serialized: Input, out_type: Any) -> Any:
     return tensor
 
 
+def _fields(line: str, delimiter: str, quoted: bool) -> list[str]:
+    """One record, by itself: a quote that is left open must not swallow the next."""
+    if not (quoted and '"' in line):
+        return line.rstrip("\r\n").split(delimiter) if line else []
+    fields, place = [], 0
+    field = re.compile(rf'(?:"((?:[^"]|"")*)"|(?!")(.*?))({re.escape(delimiter)}|[\r\n]*\Z)', re.DOTALL)
+    while match := field.match(line, place):
+        fields.append(match[2] if match[1] is None else match[1].replace('""', '"'))
+        if match[3] != delimiter:
+            return fields
+        place = match.end()
+    raise InvalidArgumentError(f"A quoted field must end with a quote before the delimiter or the end: {line!r:.200}")
+
+
 @op("DecodeCSV", result=lambda records, defaults, *_: [TensorSpec(records.shape, x.dtype) for x in defaults])
 def _decode_csv(records: Input, defaults: InputList, delimiter: str, quoted: bool, missing: str, columns: Any) -> Any:
-    lines = (line.decode("latin-1") for line in records.array.flat)
-    rows = list(csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE))
+    rows = [_fields(line.decode("latin-1"), delimiter, quoted) for line in records.array.flat]
     rows = rows if columns is None else [[row[place] for place in columns] for row in rows]
     for number, row in enumerate(rows):
         if len(row) != len(defaults):
@@ -115,7 +129,7 @@ def _decode_csv(records: Input, defaults: InputList, delimiter: str, quoted: boo
         try:
             if text in ("", missing):
                 return default._peek().item()
-            return text.encode("latin-1") if default.dtype is dtypes.string else default.dtype.numpy.type(text)
+            return text.encode("latin-1") if default.dtype is dtypes.string else _number_in(text, default.dtype)
         except ValueError:
             raise InvalidArgumentError(f"Field {place} must be a {default.dtype.name}, not {text!r}.") from None
 

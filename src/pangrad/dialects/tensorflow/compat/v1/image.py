@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from pangrad.core.errors import UnsupportedError as _UnsupportedError
 from pangrad.dialects.tensorflow import image as _image
+from pangrad.dialects.tensorflow._arrays import convert_to_tensor as _convert_to_tensor
 
 resize_image_with_crop_or_pad, transpose_image = _image.resize_with_crop_or_pad, _image.transpose
 _METHODS = ("bilinear", "nearest", "bicubic", "area")
@@ -15,24 +15,31 @@ class ResizeMethod:
     BILINEAR, NEAREST_NEIGHBOR, BICUBIC, AREA = range(4)
 
 
+def _resized(
+    images: Any, size: Any, method: Any, align_corners: bool, keep_ratio: bool, name: str | None, centred: bool = False
+) -> Any:
+    coordinates = "corners" if align_corners else "half_pixel" if centred else "asymmetric"
+    method = method if isinstance(method, str) else _METHODS[method]
+    return _image.resize(images, size, method, keep_ratio, coordinates=coordinates, name=name)
+
+
 def resize_images(
     images: Any, size: Any, method: Any = ResizeMethod.BILINEAR, align_corners: bool = False,
     preserve_aspect_ratio: bool = False, name: str | None = None, *, half_pixel_centers: bool = False,
 ) -> Any:  # fmt: skip
-    method = method if isinstance(method, str) else _METHODS[method]
-    if method == "bicubic" and not half_pixel_centers:
-        raise _UnsupportedError(
-            "pangrad resizes by bicubic only with half_pixel_centers. Use tf.compat.v2.image.resize."
-        )
-    coordinates = "corners" if align_corners else "half_pixel" if half_pixel_centers else "asymmetric"
-    return _image.resize(images, size, method, preserve_aspect_ratio, coordinates=coordinates, name=name)
+    """A picture that is known to have the size already keeps its dtype."""
+    images = _convert_to_tensor(images)
+    plain = isinstance(size, list | tuple) and all(isinstance(side, int) for side in size)
+    if plain and images.shape.rank and images.shape.sizes[-3:-1] == tuple(size):
+        return images
+    return _resized(images, size, method, align_corners, preserve_aspect_ratio, name, half_pixel_centers)
 
 
 def _by(method: str) -> Any:
     def resize(
         images: Any, size: Any, align_corners: bool = False, name: str | None = None, half_pixel_centers: bool = False
     ) -> Any:
-        return resize_images(images, size, method, align_corners, name=name, half_pixel_centers=half_pixel_centers)
+        return _resized(images, size, method, align_corners, False, name, half_pixel_centers)
 
     return resize
 
