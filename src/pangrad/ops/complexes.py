@@ -32,6 +32,8 @@ def as_pairs(x: BaseTensor) -> Any:
     """A view with the real and imaginary parts along a new last axis."""
     if x._spec.dtype.kind != "c":
         raise DTypeError(f"Only a complex tensor has real and imaginary parts, not {x._spec.dtype}.")
+    if ops.is_grad_enabled() and ops.requires_grad(x):  # a copy keeps the history, so a backward pass is refused
+        return ops.stack([ops.real(x), ops.imag(x)], axis=-1)
     return reinterpret(ops.expand_dims(x, -1), np.finfo(x._spec.dtype).dtype)
 
 

@@ -90,13 +90,7 @@ class Solve(MatrixOp):
 
 class Cholesky(MatrixOp):
     reads = ((OUTPUT,),)
-
-    @staticmethod
-    def compute(a: np.ndarray) -> np.ndarray:
-        lower = np.linalg.cholesky(a)
-        if np.isnan(lower).any():  # which some LAPACKs let pass
-            raise np.linalg.LinAlgError("Matrix is not positive definite")
-        return lower
+    compute = staticmethod(np.linalg.cholesky)
 
     def results(self, a: Spec) -> Spec:
         return a.like(a.shape)

@@ -168,5 +168,6 @@ def avg_pool(
         x = ops.astype(x, dtypes.default_float())
     if divisor is not None or not counts.ndim:
         return apply(SumPool, (x,), (window, 1 / float(counts if divisor is None else divisor)))
-    divisors = ops.placed(counts.astype(x._spec.dtype), x._spec.device)
-    return ops.divide(apply(SumPool, (x,), (window, 1.0)), divisors)
+    wide = ops.widened(x)
+    divisors = ops.placed(counts.astype(wide._spec.dtype), x._spec.device)
+    return ops.astype(ops.divide(apply(SumPool, (wide,), (window, 1.0)), divisors), x._spec.dtype, copy=False)

@@ -24,7 +24,13 @@ __all__ = [
 
 det, inv, matmul = decompositions.det, decompositions.inv, ops.matmul
 eigvals, svdvals, matrix_exp, matrix_power = linalg.eigvals, linalg.svdvals, linalg.matrix_exp, linalg.matrix_power
-cholesky = linalg.cholesky
+
+
+def cholesky(A: Tensor, *, upper: bool = False) -> Any:
+    factor = linalg.cholesky(A, upper=upper)
+    if ops.any(ops.isnan(factor)):
+        raise LinAlgError("Cholesky failed: the matrix holds NaN, so it is not positive definite.")
+    return factor
 
 
 def _identity_for(A: Tensor) -> Any:
@@ -38,7 +44,8 @@ def cholesky_ex(A: Tensor, *, upper: bool = False) -> Any:
         factor = cholesky(A, upper=upper)
     except LinAlgError:
         for order in range(A.size(-1), 0, -1):
-            info[eigvalsh(A.detach()[..., :order, :order], "U" if upper else "L")[..., 0] <= 0] = order
+            block = (A.mH if upper else A).detach()[..., :order, :order].tril()
+            info[(eigvalsh(block.nan_to_num())[..., 0] <= 0) | block.isnan().any((-2, -1))] = order
         factor = cholesky(ops.where(info[..., None, None] > 0, _identity_for(A), A), upper=upper)
     return returns("linalg_cholesky_ex", "L info")((factor, info))
 
