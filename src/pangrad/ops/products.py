@@ -42,6 +42,7 @@ class MatMul(Primitive):
 
     def infer(self, a: Spec, b: Spec, bias: Spec | None) -> Spec:
         require_one_dtype("A matrix product", a, b, bias)
+        self.of_matrices = a.rank == b.rank == 2
         rows, inner = a.shape[-2:][:: -1 if self.transpose_a else 1]
         other_inner, columns = b.shape[-2:][:: -1 if self.transpose_b else 1]
         if differ(inner, other_inner):
@@ -54,6 +55,10 @@ class MatMul(Primitive):
         if bias is not None and (bias.rank != 1 or differ(bias.shape[0], columns)):
             raise ShapeError(f"A product with {columns} columns needs a bias of shape ({columns},), not {bias.shape}.")
         return a.like((*broadcast_shapes(a.shape[:-2], b.shape[:-2]), rows, columns))
+
+    def follows_new_data(self, place: int) -> bool:
+        """An operand that is read transposed or folded is saved as that view."""
+        return self.of_matrices and not (self.transpose_b if place else self.transpose_a)
 
     def reference(self, a: np.ndarray, b: np.ndarray, bias: np.ndarray | None) -> np.ndarray:
         product = widened(a.mT if self.transpose_a else a) @ widened(b.mT if self.transpose_b else b)

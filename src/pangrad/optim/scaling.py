@@ -11,7 +11,7 @@ from typing import Any
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.tensor import BaseTensor
-from pangrad.graph.recording import recording
+from pangrad.graph.recording import recorded
 from pangrad.optim.clipping import scale_
 
 _LARGEST_FLOAT32 = (2 - 2**-23) * 2.0**127
@@ -43,12 +43,12 @@ class LossScale:
         by_device = defaultdict(list)
         for gradient in gradients:
             by_device[gradient._spec.device].append(gradient)
-        finite = []
-        with ops.no_grad(), recording():
-            for group in by_device.values():
-                scale_(group, 1 / self.factor if self.factor else float("inf"))
-                finite.append(reduce(ops.logical_and, [ops.all(ops.isfinite(x)) for x in group]))
-        return finite
+        with ops.no_grad():
+            return recorded(lambda: [self._unscale_together(group) for group in by_device.values()])
+
+    def _unscale_together(self, gradients: list[BaseTensor]) -> Any:
+        scale_(gradients, 1 / self.factor if self.factor else float("inf"))
+        return reduce(ops.logical_and, [ops.all(ops.isfinite(x)) for x in gradients])
 
     def update(self, finite: bool) -> None:
         self.good_steps = self.good_steps + 1 if finite else 0

@@ -1,47 +1,100 @@
-"""Tensors whose memory child processes see too, whether they are forked or spawned."""
+"""Tensors whose memory other processes see too, whether they inherit it or get it through a queue or as an argument."""
 
 from __future__ import annotations
 
+import os
 import weakref
-from multiprocessing import context, reduction, sharedctypes
+from dataclasses import dataclass
+from multiprocessing import context, heap, reduction
 from typing import Any
 
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.dtypes import DType
 from pangrad.core.errors import UnsupportedError
-from pangrad.core.storage import Storage
+from pangrad.core.shapes import Shape
+from pangrad.core.spec import spec_of
+from pangrad.core.storage import Storage, storage_around
+from pangrad.core.tensor import new_tensor
 from pangrad.dialects.torch._tensor import Tensor
 
-_buffers: weakref.WeakKeyDictionary[Storage, Any] = weakref.WeakKeyDictionary()
+_FILE_BYTES = 16 << 20  # many tensors lie in one file, as a process may have few open
+_ALIGNMENT = 64
 
 
-def _over(buffer: Any, dtype: Any, shape: Any, cls: type[Tensor], requires_grad: bool = False) -> Any:
-    tensor = ops.from_numpy(np.ndarray(shape, dtype, buffer), cls)
-    _buffers[tensor._storage] = buffer
-    return ops.set_requires_grad(tensor, requires_grad)
+class _File:
+    """Memory that is handed out once, so that no process needs to know when the others are done with a part."""
+
+    def __init__(self, arena: heap.Arena, *, received: bool = False) -> None:
+        self.arena, self.used, self.owner = arena, 0, os.getpid()
+        if received and hasattr(arena, "fd"):
+            weakref.finalize(self, os.close, arena.fd)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _received, (self.arena,)
+
+
+def _received(arena: heap.Arena) -> _File:
+    return _File(arena, received=True)
+
+
+@dataclass
+class _Part:
+    file: _File
+    start: int
+    size: int
+
+    def memory(self) -> np.ndarray:
+        return np.frombuffer(self.file.arena.buffer, np.uint8, self.size, self.start)
+
+
+_parts: weakref.WeakKeyDictionary[Storage, _Part] = weakref.WeakKeyDictionary()
+_current: _File | None = None
+
+
+def _reserve(size: int) -> _Part:
+    global _current
+    if _current is None or _current.owner != os.getpid() or _current.used + size > _current.arena.size:
+        _current = _File(heap.Arena(max(size, _FILE_BYTES)))
+    start = _current.used
+    _current.used += -(-size // _ALIGNMENT) * _ALIGNMENT
+    return _Part(_current, start, size)
 
 
 def is_shared(x: Tensor) -> bool:
-    return x._storage in _buffers
+    return x._storage in _parts
 
 
 def share(x: Tensor) -> Tensor:
-    """Move `x` to shared memory. Views that were taken before stay with the old memory."""
+    """Move the storage of `x`, with all its views, to shared memory."""
     if x.is_cpu and not is_shared(x):
-        shared = _over(sharedctypes.RawArray("B", x.nbytes), x._spec.dtype, x._spec.shape, Tensor)
-        ops.rebind(x, ops.write(shared, ops.borrow(x)))
-    reduction.ForkingPickler.register(type(x), _reduce)
+        ops.address(x)
+        storage = x._storage
+        values = storage.export()  # after which the allocator no longer owns the old block
+        part = _reserve(values.size)
+        memory = part.memory()
+        memory[...] = values
+        moved, _ = storage_around(memory, shared=True)
+        storage.block, storage.address, storage.lease = moved.block, moved.address, moved.lease
+        _parts[storage] = part
+    for cls in (type(x), Tensor, *Tensor.__subclasses__()):
+        reduction.ForkingPickler.register(cls, _reduce)
     return x
 
 
 def _reduce(x: Tensor) -> Any:
-    """Memory can be handed over only while a process starts. Through a queue, a copy travels."""
     if x.is_cuda and context.get_spawning_popen() is not None:
         raise UnsupportedError("Processes can't share a GPU's memory; give the new one tensor.cpu().")
-    if not is_shared(x) or context.get_spawning_popen() is None:
+    if not is_shared(x):
         return x.__reduce__()
-    buffer = _buffers[x._storage]
-    if x.nbytes != len(buffer) or not x.is_contiguous():
-        raise UnsupportedError("Give a new process the whole shared tensor, and take views of it there.")
-    return _over, (buffer, x._spec.dtype, x._spec.shape, type(x), x.requires_grad)
+    spec = x._spec
+    return _over, (_parts[x._storage], type(x), spec.dtype, spec.shape, spec.strides, x._offset, x.requires_grad)
+
+
+def _over(
+    part: _Part, cls: type[Tensor], dtype: DType, shape: Shape, strides: Shape, offset: int, requires_grad: bool
+) -> Any:
+    storage, _ = storage_around(part.memory(), shared=True)
+    _parts[storage] = part
+    return ops.set_requires_grad(new_tensor(cls, storage, spec_of(shape, dtype, strides), offset), requires_grad)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pangrad import ops
@@ -98,35 +98,57 @@ def hessian(func: Func, argnums: int = 0) -> Func:
     return jacrev(jacrev(func, argnums), argnums)
 
 
+def _has_outer_history(result: Any, points: Sequence[Tensor]) -> bool:
+    """Whether the result depends on a tensor outside the transform that wants a gradient, such as a weight."""
+    return ops.is_grad_enabled() and any(depends_on_others(y, points) for y in functional.as_tuple(result))
+
+
 def jvp(func: Func, primals: tuple[Any, ...], tangents: tuple[Any, ...]) -> Any:
-    return functional.jvp(func, primals, tangents, create_graph=any(x.requires_grad for x in primals))
+    points = [functional.tracked(x, True) for x in primals]
+    with ops.enable_grad():
+        result = func(*points)
+    nested = _has_outer_history(result, points) or (ops.is_grad_enabled() and any(x.requires_grad for x in tangents))
+    slopes = functional.push(result, points, tangents, nested, False)
+    return result if nested else _map(Tensor.detach, result), slopes
 
 
 def vjp(func: Func, *primals: Any) -> Any:
     def backward(cotangents: Any) -> Any:
         return functional.pull(functional.as_tuple(result), points, functional.as_tuple(cotangents), nested, False)
 
-    nested, points = any(x.requires_grad for x in primals), [functional.tracked(x, True) for x in primals]
+    points = [functional.tracked(x, True) for x in primals]
     with ops.enable_grad():
         result = func(*points)
+    nested = _has_outer_history(result, points)
     return result if nested else _map(Tensor.detach, result), backward
 
 
-def functional_call(module: Any, parameter_and_buffer_dicts: Any, args: Any = (), kwargs: Any = None) -> Any:
-    """Call `module` with the given tensors in place of its own."""
+def functional_call(
+    module: Any, parameter_and_buffer_dicts: Any, args: Any = (), kwargs: Any = None, *, tie_weights: bool = True
+) -> Any:
+    """Call `module` with the given tensors in place of its own, and with `tie_weights` under all their names."""
+    given = {path: x for values in functional.as_tuple(parameter_and_buffer_dicts) for path, x in values.items()}
     replaced = []
     try:
-        for values in functional.as_tuple(parameter_and_buffer_dicts):
-            for path, value in values.items():
-                owner, _, name = path.rpartition(".")
-                part = module.get_submodule(owner)
-                table = part._parameters if name in part._parameters else part._buffers
-                replaced.append((part, table, name, table[name]))
-                _place(part, table, name, value)
+        for path, value in (_with_ties(module, given) if tie_weights else given).items():
+            owner, _, name = path.rpartition(".")
+            part = module.get_submodule(owner)
+            table = next((table for table in (part._parameters, part._buffers) if name in table), vars(part))
+            replaced.append((part, table, name, table[name]))
+            _place(part, table, name, value)
         return module(*(args if isinstance(args, tuple) else (args,)), **(kwargs or {}))
     finally:
         for entry in reversed(replaced):
             _place(*entry)
+
+
+def _with_ties(module: Any, given: dict[str, Tensor]) -> dict[str, Tensor]:
+    own = dict([*module.named_parameters(remove_duplicate=False), *module.named_buffers(remove_duplicate=False)])
+    stand_ins: dict[int, Tensor] = {}
+    for path, value in given.items():
+        if path in own and stand_ins.setdefault(id(own[path]), value) is not value:
+            raise ValueError(f"{path} is tied to another name that got another value; pass tie_weights=False.")
+    return given | {path: stand_ins[id(x)] for path, x in own.items() if id(x) in stand_ins}
 
 
 def _place(module: Any, table: dict[str, Any], name: str, value: Any) -> None:

@@ -61,12 +61,17 @@ def vjp(func: Func, inputs: Any, v: Any = None, create_graph: bool = False, stri
 
 
 @ops.enable_grad()
-def jvp(func: Func, inputs: Any, v: Any = None, create_graph: bool = False, strict: bool = False) -> tuple[Any, Any]:
+def push(result: Any, points: Sequence[Tensor], v: Any, create_graph: bool, strict: bool) -> Any:
     """A gradient is linear in its seed, so going backward through it gives the forward derivative."""
-    points, result = _run(func, inputs, create_graph)
     seeds = [ops.zeros_like(y).requires_grad_() for y in as_tuple(result)]
     slopes = pull(pull(as_tuple(result), points, seeds, True, strict), seeds, as_tuple(v), create_graph, strict)
-    return _released(result, create_graph), _shaped_like(result, slopes)
+    return _shaped_like(result, slopes)
+
+
+@ops.enable_grad()
+def jvp(func: Func, inputs: Any, v: Any = None, create_graph: bool = False, strict: bool = False) -> tuple[Any, Any]:
+    points, result = _run(func, inputs, create_graph)
+    return _released(result, create_graph), push(result, points, v, create_graph, strict)
 
 
 @ops.enable_grad()
