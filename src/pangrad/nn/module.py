@@ -112,7 +112,10 @@ class Module(tree.BaseModule):
     def zero_grad(self, set_to_none: bool = True) -> None:
         for parameter in self.parameters():
             grad = parameter._grad
-            parameter._grad = None if set_to_none or grad is None else ops.write(ops.detach(grad), 0)
+            if set_to_none or grad is None:
+                parameter._grad = None
+            else:
+                parameter._grad = ops.write(ops.detach(grad) if ops.requires_grad(grad) else grad, 0)
 
     def to(self, device: Any = None, dtype: Any = None) -> Self:
         """Move the parameters and buffers, and convert the floating-point ones, in place."""

@@ -44,3 +44,22 @@ to_leaf, to_bias = torch.autograd.grad(loss, [leaf, layer.bias], create_graph=Tr
 print(to_leaf[0].detach(), to_bias.detach(), layer.weight.grad, len(calls))
 (loss + to_leaf.square().sum()).backward()
 print(layer.bias.grad)
+
+
+class Square(torch.autograd.Function):
+    @staticmethod
+    def forward(context, value):
+        context.save_for_backward(value)
+        return value * value
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(context, grad):
+        return 2 * grad * context.saved_tensors[0]
+
+
+(slope,) = torch.autograd.grad(Square.apply(leaf).square().sum(), leaf, create_graph=True)
+try:
+    (slope + leaf).sum().backward()
+except RuntimeError:
+    print("no second gradient")

@@ -2,12 +2,14 @@
 
 import copy
 import pickle
+import warnings
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import nn
 
+warnings.simplefilter("ignore")
 torch.manual_seed(0)
 last = torch.rand(2, 4, 4, 6).permute(0, 3, 1, 2)
 inputs = [last, last[:, :, 1:, 1:], last.contiguous().transpose(1, 2).contiguous().transpose(1, 2)]
@@ -57,3 +59,9 @@ x = torch.randn(2, 3, 4, requires_grad=True) * 1
 x += nn.MultiheadAttention(4, 2, batch_first=True)(x, x, x)[0]
 x.sum().backward()
 print("a residual in place")
+
+row, grid, target = torch.arange(6.0), torch.arange(6.0).view(2, 3).t(), torch.zeros(4)
+row[:2].resize_(4).add_(1)
+print(row, grid.resize_(6), torch.zeros(5, 2).fill_diagonal_(1, wrap=True).sum(1))
+torch.add(torch.ones(2, 1), 1, out=target[:2])
+print(target)

@@ -85,3 +85,11 @@ for make in (
     rates = [(new.step(), round(new.get_last_lr()[0], 5))[1] for _ in range(4)]
     print(type(new).__name__, rates, round(optimizers[1].param_groups[0]["momentum"], 4))
 print(S.OneCycleLR(optimizers[0], 1.0, 10, three_phase=True).state_dict()["_schedule_phases"])
+
+p, rate = nn.Parameter(torch.ones(1)), torch.tensor(0.1)
+optimizer = optim.SGD([p], rate)
+schedule = S.StepLR(optimizer, 1, 0.5)
+schedule.step()
+print(rate, schedule.base_lrs)
+optimizer.load_state_dict(optim.SGD([p], 0.5).state_dict())
+print(S.LambdaLR(optimizer, lambda epoch: 1).get_last_lr())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -56,6 +57,19 @@ def tensor_from(
         return result
     strided = result._spec.strided(data.shape, data.strides)
     return in_order(result, _order(strided))
+
+
+def resize_in_place(x: BaseTensor, shape: Shape) -> Any:
+    """Make `x` show its memory from its first element on, row by row. If that runs out, zeros follow in a copy."""
+    if shape == x._spec.shape:
+        return x
+    is_whole = not x._storage.aliased
+    ops.address(x)
+    room = x._spec.size if is_whole else (x._storage.block[0].size - x._offset) // x._spec.dtype.itemsize
+    size = math.prod(shape)
+    row = new_tensor(type(x), x._storage, x._spec.like((min(room, size),)), x._offset)
+    ops.rebind(x, ops.reshape(ops.pad(row, [(0, size - room)]) if size > room else row, shape))
+    return x
 
 
 def in_order(x: BaseTensor, order: Shape | None) -> Any:

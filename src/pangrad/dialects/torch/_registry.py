@@ -14,7 +14,7 @@ from pangrad.core.errors import AutogradError, DTypeError
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import declaring
 from pangrad.dialects.torch._autocast import under_autocast
-from pangrad.dialects.torch._layouts import RESULT_ORDERS, giving
+from pangrad.dialects.torch._layouts import RESULT_ORDERS, giving, resize_in_place
 from pangrad.dialects.torch._tensor import Tensor
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -48,9 +48,9 @@ def _store(result: Any, out: Any) -> Any:
         raise AutogradError("Functions with out= don't support automatic differentiation, but an input requires grad.")
     if dtypes.KINDS[result._spec.dtype] > dtypes.KINDS[out._spec.dtype]:
         raise DTypeError(f"The result is {result._spec.dtype}, so it can't be stored in a {out._spec.dtype} tensor.")
-    if out._spec.shape != result._spec.shape:
-        ops.rebind(out, ops.empty(result._spec.shape, dtype=out._spec.dtype, device=out._spec.device))
-    return ops.write(out, result)
+    if result._storage is out._storage:
+        result = ops.copy(result)
+    return ops.write(resize_in_place(out, result._spec.shape), result)
 
 
 def _in_place(body: Callable[..., Any], name: str) -> Callable[..., Any]:

@@ -16,7 +16,7 @@ from pangrad.core.spec import spec_of
 from pangrad.core.tape import Leaf
 from pangrad.core.tensor import BaseTensor, new_tensor
 from pangrad.dialects.torch import _types
-from pangrad.dialects.torch._layouts import format_order, in_order, order_of
+from pangrad.dialects.torch._layouts import format_order, in_order, order_of, resize_in_place
 from pangrad.dialects.torch._registry import declare, function, method, named, operation, unpacked
 from pangrad.dialects.torch._tensor import Tensor, own
 from pangrad.dialects.torch._types import Size
@@ -60,6 +60,9 @@ def is_same_size(input: Tensor, other: Tensor) -> bool:
 
 @operation()
 def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Any:
+    rank = input._spec.rank
+    if rank and resolve_axis(start_dim, rank) == resolve_axis(end_dim, rank):
+        return input
     return ops.flatten(input, start_dim, end_dim)
 
 
@@ -247,13 +250,9 @@ for _body in (squeeze, unsqueeze, transpose, t):
 
 @method
 def resize_(self: Tensor, *sizes: Any) -> Any:
-    """Keeps the leading elements; new ones are zero."""
     if self.requires_grad:
         raise AutogradError("A tensor that requires a gradient can't be resized.")
-    shape, flat = as_shape(unpacked(sizes)), ops.reshape(self, -1 if self._spec.size else 0)
-    missing = count(shape) - self._spec.size
-    ops.rebind(self, ops.reshape(ops.pad(flat, [(0, missing)]) if missing > 0 else flat[: count(shape)], shape))
-    return self
+    return resize_in_place(self, as_shape(unpacked(sizes)))
 
 
 @method
@@ -395,7 +394,11 @@ declare("diagflat", lambda input, offset=0: diag_embed(input.flatten(), offset))
 
 
 @method
-def fill_diagonal_(self: Tensor, fill_value: Any) -> Any:
+def fill_diagonal_(self: Tensor, fill_value: Any, wrap: bool = False) -> Any:
+    if wrap and self._spec.rank == 2:  # after each diagonal of a tall matrix, a row is left out
+        for block in split(self, self.size(1) + 1):
+            fill_diagonal_(block, fill_value)
+        return self
     line = self
     while line._spec.rank > 1:
         line = ops.diagonal(line)

@@ -210,6 +210,11 @@ class Tensor(TensorProtocols):
             raise AutogradError("A tensor that requires grad can't lend its memory; detach() it first.")
         return ops.lent_array(self).__cuda_array_interface__
 
+    def __copy__(self) -> Any:
+        twin = super().__copy__()
+        vars(twin).pop("_grad", None)
+        return twin
+
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         """All of the memory is copied, once, so that views which are copied together go on sharing it."""
         if not self._storage.aliased or not ops.is_leaf(self):

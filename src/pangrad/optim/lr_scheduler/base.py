@@ -6,6 +6,8 @@ from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from pangrad import ops
+from pangrad.core.tensor import BaseTensor
 from pangrad.optim.optimizer import Optimizer
 
 
@@ -17,6 +19,15 @@ def per_group(optimizer: Optimizer, name: str, value: Any) -> list[Any]:
     if len(value) != count:
         raise ValueError(f"{name} needs one value, or one for each of the {count} parameter groups; got {len(value)}.")
     return list(value)
+
+
+def _own(rate: Any) -> Any:
+    """A rate that is a tensor is changed in place, so what is kept of it must be a copy."""
+    return ops.copy(rate) if _is_plain_tensor(rate) else rate
+
+
+def _is_plain_tensor(rate: Any) -> bool:
+    return isinstance(rate, BaseTensor) and not ops.requires_grad(rate)
 
 
 def attributes_of(function: Callable[..., float] | None) -> dict[str, Any] | None:
@@ -38,7 +49,7 @@ class LRScheduler:
         self.optimizer = optimizer
         for index, group in enumerate(optimizer.param_groups):
             if last_epoch == -1:
-                group.setdefault("initial_lr", group["lr"])
+                group.setdefault("initial_lr", _own(group["lr"]))
             elif "initial_lr" not in group:
                 raise KeyError(f"Parameter group {index} has no 'initial_lr'; load the optimizer's state first.")
         self.base_lrs = [group["initial_lr"] for group in optimizer.param_groups]
@@ -72,11 +83,11 @@ class LRScheduler:
         self._set_rates(self.get_lr() if epoch is None else self._get_closed_form_lr())
 
     def _rates(self) -> list[float]:
-        return [group["lr"] for group in self.optimizer.param_groups]
+        return [_own(group["lr"]) for group in self.optimizer.param_groups]
 
     def _set_rates(self, rates: Sequence[float]) -> None:
         for group, rate in zip(self.optimizer.param_groups, rates, strict=False):  # groups may have been added
-            group["lr"] = rate
+            group["lr"] = ops.write(group["lr"], rate) if _is_plain_tensor(group["lr"]) else rate
         self._last_lr = self._rates()
 
     def state_dict(self) -> dict[str, Any]:

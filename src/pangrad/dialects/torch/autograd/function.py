@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 from pangrad import ops
+from pangrad.core.errors import AutogradError
+from pangrad.core.tensor import BaseTensor
 
 __all__ = ["Function", "FunctionCtx", "once_differentiable"]
 
@@ -26,5 +29,24 @@ class Function(ops.Function):
         return output
 
 
+class _LastDerivative(ops.Function):
+    """Hands on a gradient, and refuses to be differentiated."""
+
+    @staticmethod
+    def forward(context: FunctionCtx, gradient: BaseTensor, *sources: BaseTensor) -> BaseTensor:
+        return gradient
+
+    @staticmethod
+    def backward(context: FunctionCtx, grad: BaseTensor) -> None:
+        raise AutogradError("A backward that is marked once_differentiable can't be differentiated again.")
+
+
 def once_differentiable(backward: Callable[..., Any]) -> Callable[..., Any]:
-    return ops.no_grad()(backward)
+    @functools.wraps(backward)
+    def guarded(context: FunctionCtx, *grads: Any) -> Any:
+        with ops.no_grad():
+            returned = backward(context, *grads)
+        parts = returned if isinstance(returned, tuple | list) else (returned,)
+        return tuple(_LastDerivative.apply(x, *grads) if isinstance(x, BaseTensor) else x for x in parts)
+
+    return guarded

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import wraps
 from typing import Any
 
@@ -31,6 +31,13 @@ class Optimizer(optim.Optimizer):
             if default is required and name not in param_group:
                 raise ValueError(f"A parameter group lacks the required option {name!r}.")
         super().add_param_group(param_group)
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """What a scheduler has added to a group goes, unless the saved group has it too."""
+        super().load_state_dict(state_dict)
+        for group, saved in zip(self.param_groups, state_dict["param_groups"], strict=True):
+            for name in group.keys() - saved.keys() - self.defaults.keys() - {"param_names"}:
+                del group[name]
 
     def _fitted_tensor(self, param: BaseTensor, value: BaseTensor) -> Any:
         """As in the original, a tensor that fits is taken as it is, and not copied."""
