@@ -13,6 +13,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
+from pangrad.core import dtypes
 from pangrad.core.errors import DataError, DTypeError
 from pangrad.formats.files import File, blaming, name_of, reading, require, writing
 from pangrad.formats.pickled_numpy import NUMPY_READ_ONLY
@@ -33,31 +34,54 @@ class NamedArray:
 
 
 def read_pdparams(
-    source: File, make_tensor: Callable[[str, np.ndarray], Any] = NamedArray, *, writable: bool = True
+    source: File,
+    make_tensor: Callable[[str, np.ndarray], Any] = NamedArray,
+    *,
+    writable: bool = True,
+    bare: Callable[[np.ndarray], Any] | None = None,
 ) -> Any:
     """The saved object, with `make_tensor(name, array)` for each tensor. An array saved with no name stays an array.
 
+    In a file that names no tensor, Paddle takes every array of numbers for one; those go through `bare`, if given.
     Arrays that need not be `writable` take half the memory to read.
     """
 
     def tensor(name: str, array: np.ndarray) -> Any:
-        return make_tensor(require(name, str), array.view(ml_dtypes.bfloat16) if array.dtype == np.uint16 else array)
+        return make_tensor(require(name, str), _read(array))
 
     def tensor_from_pair(pair: tuple[str, np.ndarray]) -> Any:
+        nonlocal named
+        named = True
         return tensor(*pair)
 
-    name = name_of(source)
+    name, named = name_of(source), False
     with reading(source) as file, blaming(name):
         # Outside a state dict, a tensor is pickled as the call tuple((name, array)); true tuples need no call.
         allowed = PLAIN | (NUMPY if writable else NUMPY_READ_ONLY) | {"builtins.tuple": tensor_from_pair}
-        value = RestrictedUnpickler(file, name, allowed=allowed).load()
+        value = RestrictedUnpickler(file, name, allowed=allowed, encoding="latin1").load()
         if isinstance(value, dict):
             for key, split in value.pop(_SPLIT_TABLE, {}).items():
                 value[key] = np.concatenate([value.pop(part) for part in split["slices"]]).reshape(split["OriginShape"])
+            named |= _NAME_TABLE in value
             for key, tensor_name in value.pop(_NAME_TABLE, {}).items():
                 if isinstance(value[key], np.ndarray):
                     value[key] = tensor(tensor_name, value[key])
-        return value
+        return value if named or bare is None else _with_arrays(value, bare)
+
+
+def _with_arrays(value: Any, convert: Callable[[np.ndarray], Any]) -> Any:
+    if isinstance(value, np.ndarray):
+        numbers = _read(value)
+        return convert(numbers) if numbers.dtype in dtypes.KINDS else value
+    if isinstance(value, dict):
+        value.update({key: _with_arrays(item, convert) for key, item in value.items()})
+    elif type(value) in (list, tuple):
+        return type(value)(_with_arrays(item, convert) for item in value)
+    return value
+
+
+def _read(array: np.ndarray) -> np.ndarray:
+    return array.view(ml_dtypes.bfloat16) if array.dtype == np.uint16 else array
 
 
 def write_pdparams(

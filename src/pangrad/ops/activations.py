@@ -25,6 +25,7 @@ def _exponential_below_zero(x: Expr, alpha: Term, width: Term = 1) -> Expr:
 
 
 leaky_relu = elementwise("leaky_relu", lambda x, slope: expr.where(x > 0, x, x * slope))
+leaky_relu_from_zero = elementwise("leaky_relu", lambda x, slope: expr.where(x >= 0, x, x * slope))  # slope 1 at 0
 elu = elementwise("elu", _exponential_below_zero)
 celu = elementwise("celu", lambda x, alpha: _exponential_below_zero(x, alpha, alpha))
 selu = elementwise("selu", lambda x: 1.0507009873554805 * _exponential_below_zero(x, 1.6732632423543772))

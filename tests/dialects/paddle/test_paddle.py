@@ -8,6 +8,7 @@ import io
 import pickle
 import tarfile
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -264,3 +265,46 @@ def test_lbfgs_resumes_from_a_file(tmp_path):
 def test_box_operations_name_what_does_not_fit(call, message):
     with pytest.raises(ValueError, match=message):
         call(paddle.vision.ops)
+
+
+def test_master_weights_keep_small_steps_and_are_stored(tmp_path):
+    def descend(w, optimizer):
+        for _ in range(50):
+            optimizer.clear_grad()
+            w.sum().backward()
+            optimizer.step()
+
+    w = paddle.to_tensor([1.0], "float16", stop_gradient=False)
+    first = paddle.optimizer.Adam(1e-4, parameters=[w], multi_precision=True)
+    descend(w, first)
+    assert f"{w.name}_fp32_master_0_moment1_0" in first.state_dict()
+    paddle.save(first.state_dict(), tmp_path / "run.pdopt")
+    second = paddle.optimizer.Adam(1e-4, parameters=[w], multi_precision=True)
+    second.set_state_dict(paddle.load(tmp_path / "run.pdopt"))
+    descend(w, second)
+    np.testing.assert_allclose(second.state_dict()["master_weights"][w.name], 0.99, atol=1e-5)
+    np.testing.assert_allclose(w.item(), 0.99, atol=5e-4)
+
+
+def test_an_optimizer_refuses_a_state_whose_names_have_shifted():
+    layers = [paddle.nn.Linear(1, 1) for _ in range(3)]
+    first, second = (
+        paddle.optimizer.Adam(parameters=paddle.nn.Sequential(*pair).parameters()) for pair in (layers[:2], layers[1:])
+    )
+    layers[1](layers[0](paddle.ones([1]))).backward()
+    first.step()
+    with pytest.raises(ValueError, match=layers[2].weight.name):
+        second.set_state_dict(first.state_dict())
+
+
+def test_the_array_backend_reads_deep_pictures_upright(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6  # to be shown turned clockwise
+    Image.fromarray(np.array([[0x0100, 0x8000]], "uint16")).save(tmp_path / "depth.png", exif=exif)
+    assert paddle.vision.image_load(tmp_path / "depth.png", "cv2").tolist() == [[[1] * 3], [[128] * 3]]
+
+
+def test_a_released_file_without_a_switched_off_bias_loads():
+    cell = nn.GRUCell(1, 1, bias_ih_attr=False)
+    paddle.Model(cell).load(Path(__file__).parent / "files" / "cell_without_bias")
+    assert (cell.bias_ih.tolist(), cell.bias_hh.tolist()) == ([0.0] * 3, [0.5] * 3)

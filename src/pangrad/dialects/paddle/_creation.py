@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
@@ -47,17 +50,27 @@ declare("zeros_like empty_like", lambda x, dtype=None: full_like(x, 0, dtype), m
 declare("ones_like", lambda x, dtype=None: full_like(x, 1, dtype), method=False)
 declare("tril", lambda x, diagonal=0: ops.tril(x, k=diagonal))
 declare("triu", lambda x, diagonal=0: ops.triu(x, k=diagonal))
-declare("clone", lambda x: ops.clone(x))
+declare("clone", lambda x: ops.copy(x))
 
 
 @function
 def arange(start: Any = 0, end: Any = None, step: Any = 1, dtype: Any = None) -> Any:
-    return own(ops.arange(number(start), number(end), number(step), dtype=engine_dtype(dtype)))
+    start, end, step = map(number, (0, start, step) if end is None else (start, end, step))
+    values = own(ops.arange(start, end, step, dtype=engine_dtype(dtype)))
+    if ops.dtype(values) != dtypes.float32:
+        return values
+    # Counted in single precision, as Paddle does: in double, (1.3 - 1) / 0.1 is just over 3.
+    count = math.ceil((np.float32(end) - np.float32(start)) / np.float32(step))
+    return (
+        values if count == len(values) else own(ops.arange(start, start + (count - 0.5) * step, step, dtype="float32"))
+    )
 
 
 @function
 def linspace(start: Any, stop: Any, num: Any, dtype: Any = None) -> Any:
-    return own(ops.linspace(number(start), number(stop), int(num), dtype=engine_dtype(dtype)))
+    dtype = engine_dtype(dtype, dtypes.default_float())
+    start, stop = map(int if dtypes.is_integer(dtype) else number, (start, stop))
+    return own(ops.linspace(start, stop, int(num), dtype=dtype))
 
 
 @function
@@ -82,7 +95,8 @@ def diag(x: Tensor, offset: int = 0, padding_value: float = 0) -> Any:
         return ops.copy(ops.diagonal(x, offset=offset))
     size = len(x) + abs(offset)
     row = ops.pad(x, [(max(offset, 0), max(-offset, 0))])
-    return ops.where(ops.eye(size, k=offset, dtype=dtypes.bool, device=ops.device(x)), row, padding_value)
+    on_diagonal = ops.eye(size, k=offset, dtype=dtypes.bool, device=ops.device(x))
+    return ops.astype(ops.where(on_diagonal, row, padding_value), ops.dtype(x), copy=False)
 
 
 declare("diagflat", lambda x, offset=0: diag(ops.flatten(x), offset))
@@ -91,7 +105,11 @@ declare("diagflat", lambda x, offset=0: diag(ops.flatten(x), offset))
 @function
 def assign(x: Any, output: Tensor | None = None) -> Any:
     value = ops.copy(x) if isinstance(x, BaseTensor) else to_tensor(x)
-    return value if output is None else output.copy_(value)
+    if output is None:
+        return value
+    if (output.shape, output.dtype) != (value.shape, value.dtype):
+        ops.rebind(output, ops.empty_like(value))
+    return output.copy_(value) if output.is_leaf and not output.stop_gradient else ops.write(output, value)
 
 
 @function

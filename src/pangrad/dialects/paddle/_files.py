@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
-from pangrad.core import dtypes
 from pangrad.core.host import from_host
 from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.formats.files import name_of
@@ -42,16 +42,7 @@ def load(path: Any, *, return_numpy: bool = False) -> Any:
             result.name = name
         return result
 
-    value = read_pdparams(path, tensor)
-    if isinstance(value, dict):  # Paddle reads a bare array of numbers as a tensor too
-        value.update(
-            {
-                key: tensor(None, item)
-                for key, item in value.items()
-                if isinstance(item, np.ndarray) and item.dtype in dtypes.KINDS
-            }
-        )
-    return value
+    return read_pdparams(path, tensor, bare=functools.partial(tensor, None))
 
 
 def origin_of(state: Mapping[str, Any]) -> str:

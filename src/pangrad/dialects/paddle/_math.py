@@ -51,7 +51,8 @@ declare("deg2rad", lambda x: x * (math.pi / 180))
 declare("rad2deg", lambda x: x * (180 / math.pi))
 declare("lerp", lambda x, y, weight: x + weight * (y - x), inplace=True)
 declare("clip clamp", lambda x, min=None, max=None: ops.clip(x, number(min), number(max)), inplace=True)
-declare("cast astype", lambda x, dtype: ops.astype(x, engine_dtype(dtype), copy=False))
+declare("astype", lambda x, dtype: ops.astype(x, engine_dtype(dtype), copy=False))
+declare("cast", lambda x, dtype: ops.astype(x, engine_dtype(dtype)))
 declare("logit", lambda x, eps=None: special.logit(ops.clip(x, eps, 1 - eps) if eps else x))
 declare("increment", lambda x, value=1.0: x.copy_(x + value))
 declare("tolist", lambda x: ops.tolist(x))
@@ -60,16 +61,24 @@ declare("is_tensor", lambda x: isinstance(x, Tensor), method=False)
 declare("is_floating_point", lambda x: dtypes.is_floating(ops.dtype(x)))
 declare("is_integer", lambda x: dtypes.is_integer(ops.dtype(x)))
 declare("is_empty", lambda x: to_tensor(not ops.size(x)))
-declare("add_n", lambda inputs: inputs if isinstance(inputs, Tensor) else functools.reduce(ops.add, inputs))
+
+
+@method
+def add_n(inputs: Any) -> Any:
+    first, *others = [inputs] if isinstance(inputs, Tensor) else inputs
+    return functools.reduce(ops.add, others, first) if others else ops.copy(first)
 
 
 @operation(inplace=True)
 def _round(x: Tensor, decimals: int = 0) -> Any:
-    return ops.round(x * 10.0**decimals) / 10.0**decimals if decimals else ops.round(x)
+    shifts = decimals and dtypes.is_floating(ops.dtype(x))
+    return ops.round(x * 10.0**decimals) / 10.0**decimals if shifts else ops.round(x)
 
 
 @operation(inplace=True)
 def scale(x: Tensor, scale: Any = 1.0, bias: float = 0.0, bias_after_scale: bool = True) -> Any:
+    if dtypes.is_integer(ops.dtype(x)):  # the factors take the tensor's type
+        scale, bias = int(scale), int(bias)
     return ops.astype(x * scale + bias if bias_after_scale else (x + bias) * scale, ops.dtype(x), copy=False)
 
 
@@ -109,7 +118,7 @@ def _place(op: Callable[..., Any]) -> Callable[..., Any]:
     )
 
 
-for _name in ("mean", "all", "any", "logsumexp", "count_nonzero"):
+for _name in ("all", "any", "logsumexp", "count_nonzero"):
     declare(_name, _reduction(getattr(ops, _name)))
 for _name in ("max", "min"):
     declare(f"{_name} a{_name}", _reduction(getattr(ops, _name)))
@@ -118,14 +127,27 @@ declare("var", _spread(ops.var))
 declare("std", _spread(ops.std))
 
 
+def _total_dtype(x: Tensor, dtype: Any, widened: tuple[str, ...] = ("bool",)) -> Any:
+    """A total keeps its terms' type, unless that is one of those that are `widened` to int64."""
+    return engine_dtype(dtype, dtypes.int64 if ops.dtype(x).name in widened else ops.dtype(x))
+
+
 @method
 def _sum(x: Tensor, axis: Any = None, dtype: Any = None, keepdim: bool = False) -> Any:
-    return ops.sum(x, axis=axes_of(axis), dtype=engine_dtype(dtype), keepdims=keepdim)
+    return ops.sum(x, axis=axes_of(axis), dtype=_total_dtype(x, dtype, ("bool", "int32")), keepdims=keepdim)
+
+
+@method
+def mean(x: Tensor, axis: Any = None, keepdim: bool = False) -> Any:
+    """The mean of integers is cut to an integer."""
+    if dtypes.is_integer(x._spec.dtype):
+        return ops.astype(ops.mean(x, axis=axes_of(axis), dtype=dtypes.float64, keepdims=keepdim), x._spec.dtype)
+    return ops.mean(x, axis=axes_of(axis), keepdims=keepdim)
 
 
 @method
 def prod(x: Tensor, axis: Any = None, keepdim: bool = False, dtype: Any = None) -> Any:
-    return ops.prod(x, axis=axes_of(axis), dtype=engine_dtype(dtype), keepdims=keepdim)
+    return ops.prod(x, axis=axes_of(axis), dtype=_total_dtype(x, dtype), keepdims=keepdim)
 
 
 @method
@@ -145,29 +167,51 @@ def _along(x: Tensor, axis: int | None) -> tuple[Any, int]:
 @method
 def cumsum(x: Tensor, axis: int | None = None, dtype: Any = None) -> Any:
     x, axis = _along(x, axis)
-    return ops.cumulative_sum(x, axis=axis, dtype=engine_dtype(dtype))
+    return ops.cumulative_sum(x, axis=axis, dtype=_total_dtype(x, dtype, ("bool", "uint8", "int8", "int16", "int32")))
 
 
 @method
 def cumprod(x: Tensor, dim: int | None = None, dtype: Any = None) -> Any:
     x, axis = _along(x, dim)
-    return ops.cumulative_prod(x, axis=axis, dtype=engine_dtype(dtype))
+    return ops.cumulative_prod(x, axis=axis, dtype=_total_dtype(x, dtype))
+
+
+def _along_kept(x: Tensor, axis: int | None, keepdim: bool) -> tuple[Any, int]:
+    if axis is None and keepdim:
+        return ops.reshape(x, (1,) * (x.ndim - 1) + (-1,)), -1
+    return _along(x, axis)
 
 
 @method
 def quantile(x: Tensor, q: Any, axis: int | None = None, keepdim: bool = False, interpolation: str = "linear") -> Any:
-    flat, along = _along(x, axis)
-    if axis is None and keepdim:
-        flat, along = ops.reshape(flat, (1,) * (x.ndim - 1) + (-1,)), -1
-    return statistics.quantile(flat, q, axis=along, keepdims=keepdim, method=interpolation)
+    x, axis = _along_kept(x, axis, keepdim)
+    q = q[0] if np.shape(q) == (1,) else q
+    return statistics.quantile(x, q, axis=axis, keepdims=keepdim, method=interpolation)
 
 
-declare("median", lambda x, axis=None, keepdim=False: quantile(x * 1.0, 0.5, axis, keepdim))
+@method
+def median(x: Tensor, axis: int | None = None, keepdim: bool = False) -> Any:
+    """The mean of the middle values. Elements that equal one of them share its gradient."""
+    x, axis = _along_kept(x * 1.0, axis, keepdim)
+
+    def middle(side: str) -> Any:
+        value = statistics.quantile(ops.detach(x), 0.5, axis=axis, keepdims=True, method=side)
+        return ops.max(ops.where(ops.equal(x, value) | ops.isnan(x), x, -math.inf), axis=axis, keepdims=keepdim)
+
+    return middle("lower") if x.shape[axis] % 2 else middle("lower") / 2 + middle("higher") / 2
+
+
+@method
+def bincount(x: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Any:
+    if weights is not None and ops.dtype(weights) != dtypes.float32:
+        weights = ops.astype(weights, dtypes.float64)
+    return own(statistics.bincount(x, weights, minlength=minlength))
+
+
 declare("kthvalue", lambda x, k, axis=-1, keepdim=False: statistics.kth_smallest(x, k - 1, axis=axis, keepdims=keepdim))
 declare("mode", lambda x, axis=-1, keepdim=False: statistics.mode(x, axis=axis, keepdims=keepdim))
 declare("sort", lambda x, axis=-1, descending=False, stable=False: ops.sort(x, axis=axis, descending=descending))
 declare("argsort", lambda x, axis=-1, descending=False, stable=False: ops.argsort(x, axis=axis, descending=descending))
-declare("bincount", lambda x, weights=None, minlength=0: own(statistics.bincount(x, weights, minlength=minlength)))
 declare(
     "diff",
     lambda x, n=1, axis=-1, prepend=None, append=None: ops.diff(x, n=n, axis=axis, prepend=prepend, append=append),
@@ -183,7 +227,7 @@ def topk(x: Tensor, k: Any, axis: int | None = None, largest: bool = True, sorte
 @method
 def histogram(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Any:
     with resident(input) as (xp, values):
-        return adopt(xp.histogram(values, bins, None if min == max == 0 else (min, max))[0], Tensor)
+        return adopt(xp.histogram(values, bins, None if min == max else (min, max))[0], Tensor)
 
 
 @function

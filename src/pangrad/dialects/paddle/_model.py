@@ -21,9 +21,10 @@ from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.dialects.paddle.amp import GradScaler, auto_cast
 from pangrad.dialects.paddle.autograd import listed
 from pangrad.dialects.paddle.distributed import DataParallel
-from pangrad.dialects.paddle.io import DataLoader, Dataset, DistributedBatchSampler
+from pangrad.dialects.paddle.io import DataLoader, Dataset, DistributedBatchSampler, IterableDataset
 from pangrad.dialects.paddle.nn._layer import Layer, misfits
-from pangrad.graph.recording import recording
+from pangrad.graph.recording import recorded
+from pangrad.ops.autograd import with_grad_mode
 
 _CASTING_OPTIONS = ("level", "dtype", "custom_white_list", "custom_black_list", "use_promote")
 
@@ -43,8 +44,8 @@ def _loader(data: Any, **options: Any) -> Any:
 
 
 def _training_loader(data: Any, num_workers: int, **batching: Any) -> Any:
-    """Each rank takes its share of a dataset, in batches of the full size."""
-    if distributed.size() > 1 and isinstance(data, Dataset):
+    """Each rank takes its share of a dataset, in batches of the full size. The order depends on the epoch alone."""
+    if isinstance(data, Dataset) and not isinstance(data, IterableDataset):
         return DataLoader(data, batch_sampler=DistributedBatchSampler(data, **batching), num_workers=num_workers)
     return _loader(data, num_workers=num_workers, **batching)
 
@@ -141,6 +142,11 @@ class Model:
             outputs = listed(network(*inputs))
         return [ops.astype(x, dtypes.working(ops.dtype(x)), copy=False) for x in outputs]
 
+    def _losses(self, mode: str, inputs: Any, labels: list[Any]) -> tuple[list[Any], list[Any]]:
+        """And the outputs."""
+        outputs = self._forward(mode, inputs)
+        return [] if self._loss is None else listed(self._loss(*outputs, *labels)), outputs
+
     def _results(self, losses: list[Any], outputs: list[Any], labels: list[Any]) -> Any:
         values = []
         for metric in self._metrics:
@@ -154,27 +160,24 @@ class Model:
         if self._optimizer is None or self._loss is None:
             raise RuntimeError("Training needs an optimizer and a loss; pass them to Model.prepare first.")
         labels = _tensors(labels)
-        with recording():
-            outputs = self._forward("train", inputs)
-            losses = listed(self._loss(*outputs, *labels))
+
+        def step() -> tuple[list[Any], list[Any]]:
+            losses, outputs = self._losses("train", inputs, labels)
             self._scaler.scale(functools.reduce(ops.add, losses)).backward()
             if update:
                 self._scaler.step(self._optimizer)
                 self._scaler.update()
                 self.network.clear_gradients()
-        return self._results(losses, outputs, labels)
+            return losses, outputs
+
+        return self._results(*recorded(step), labels)
 
     def eval_batch(self, inputs: Any, labels: Any = None) -> Any:
         labels = _tensors(labels)
-        with ops.no_grad(), recording():
-            outputs = self._forward("eval", inputs)
-            losses = [] if self._loss is None else listed(self._loss(*outputs, *labels))
-        return self._results(losses, outputs, labels)
+        return self._results(*with_grad_mode(False, recorded, self._losses, "eval", inputs, labels), labels)
 
     def predict_batch(self, inputs: Any) -> list[np.ndarray]:
-        with ops.no_grad(), recording():
-            outputs = self._forward("test", inputs)
-        return [output.numpy() for output in outputs]
+        return [output.numpy() for output in with_grad_mode(False, recorded, self._forward, "test", inputs)]
 
     def _input_count(self) -> int:
         """How many of a batch's fields are inputs: as many as were declared, or as `forward` names."""
@@ -301,6 +304,8 @@ class Model:
         save(self.network.state_dict(), f"{path}.pdparams")
         if self._optimizer is not None and (state := self._optimizer.state_dict()):
             save(state, f"{path}.pdopt")
+        if scaling := self._scaler.state_dict():
+            save(scaling, f"{path}.pdscaler")
 
     def load(self, path: str, skip_mismatch: bool = False, reset_optimizer: bool = False) -> None:
         """If anything doesn't fit, and isn't to be skipped, nothing changes."""
@@ -309,6 +314,10 @@ class Model:
         if (problems := misfits(targets, saved)) and not skip_mismatch:
             raise DataError(f"{' '.join(problems.values())} To load the rest, pass skip_mismatch=True.")
         if self._optimizer is not None and not reset_optimizer and os.path.exists(f"{prefix}.pdopt"):
-            names = {x.name: "" if key in problems else saved[key].name for key, x in targets.items()}
+            names = {
+                x.name: "" if key in problems or key not in saved else saved[key].name for key, x in targets.items()
+            }
             self._optimizer._restore(load(f"{prefix}.pdopt"), names)
+        if os.path.exists(f"{prefix}.pdscaler"):
+            self._scaler.load_state_dict(load(f"{prefix}.pdscaler", return_numpy=True))
         self.network.set_state_dict(saved)

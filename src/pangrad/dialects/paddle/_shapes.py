@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -49,6 +49,10 @@ def unsqueeze(x: Tensor, axis: Any) -> Any:
     return x
 
 
+def _copies(parts: Iterable[Any]) -> list[Any]:
+    return list(map(ops.copy, parts))
+
+
 def _reshaping_in_place(body: Callable[..., Any]) -> Callable[..., Any]:
     def change(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         if x.is_leaf and not x.stop_gradient:
@@ -90,7 +94,7 @@ declare(
 declare("t", lambda input: input.T)
 declare("moveaxis", lambda x, source, destination: ops.moveaxis(x, integers(source), integers(destination)))
 declare("expand_as", lambda x, y: expand(x, y.shape))
-declare("broadcast_tensors", lambda input: list(ops.broadcast_arrays(*input)), method=False)
+declare("broadcast_tensors", lambda input: _copies(ops.broadcast_arrays(*input)), method=False)
 declare("broadcast_shape", lambda x_shape, y_shape: list(np.broadcast_shapes(x_shape, y_shape)), method=False)
 declare("tile", lambda x, repeat_times: ops.tile(x, integers(repeat_times)))
 declare("repeat_interleave", lambda x, repeats, axis=None: ops.repeat(x, repeats, axis=axis))
@@ -104,7 +108,7 @@ declare("concat cat concatenate", lambda x, axis=0: ops.concat(list(x), axis=int
 declare("stack", lambda x, axis=0: ops.stack(list(x), axis=axis), method=False)
 declare("hstack", lambda x: ops.concat(list(x), axis=int(x[0].ndim > 1)), method=False)
 declare("vstack", lambda x: ops.concat([part if part.ndim > 1 else reshape(part, (1, -1)) for part in x]), method=False)
-declare("unstack", lambda x, axis=0, num=None: list(ops.unstack(x, axis=axis)))
+declare("unstack", lambda x, axis=0, num=None: _copies(ops.unstack(x, axis=axis)))
 declare("unbind", lambda input, axis=0: list(ops.unstack(input, axis=axis)))
 
 
@@ -119,7 +123,7 @@ def split(x: Tensor, num_or_sections: Any, axis: Any = 0) -> list[Any]:
     else:
         given = integers(num_or_sections)
         sizes = [length - sum(given) - 1 if size == -1 else size for size in given]
-    return list(ops.split(x, sizes, int(axis)))
+    return _copies(ops.split(x, sizes, int(axis)))
 
 
 @method
@@ -137,7 +141,7 @@ def crop(x: Tensor, shape: Any = None, offsets: Any = None) -> Any:
     starts = (0,) * x.ndim if offsets is None else integers(offsets)
     sizes = (-1,) * x.ndim if shape is None else integers(shape)
     ends = [whole if size == -1 else start + size for start, size, whole in zip(starts, sizes, x.shape, strict=True)]
-    return strided_slice(x, range(x.ndim), starts, ends, [1] * x.ndim)
+    return ops.copy(strided_slice(x, range(x.ndim), starts, ends, [1] * x.ndim))
 
 
 @operation("index_select")
@@ -157,10 +161,28 @@ def scatter(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True) -
 
 @method
 def put_along_axis(
-    arr: Tensor, indices: Tensor, values: Any, axis: int, reduce: str = "assign", broadcast: bool = True
+    arr: Tensor,
+    indices: Tensor,
+    values: Any,
+    axis: int,
+    reduce: str = "assign",
+    include_self: bool = True,
+    broadcast: bool = True,
 ) -> Any:
-    mode = {"assign": "set", "mul": "multiply"}.get(reduce, reduce)
+    mode = {"assign": "set", "mul": "multiply", "amax": "max", "amin": "min"}.get(reduce, reduce)
+    if not include_self and mode != "set":  # an extreme may start from any of its own values
+        start = {"add": 0, "multiply": 1}.get(mode, values.detach() if isinstance(values, Tensor) else values)
+        arr = ops.put_along_axis(arr, indices, start, axis=axis, broadcast=broadcast)
     return ops.put_along_axis(arr, indices, values, axis=axis, mode=mode, broadcast=broadcast)
+
+
+@operation(inplace=True)
+def masked_fill(x: Tensor, mask: Tensor, value: Any) -> Any:
+    if isinstance(value, Tensor):
+        value = ops.astype(value, ops.dtype(x), copy=False)
+    elif not dtypes.is_floating(ops.dtype(x)):
+        value = ops.dtype(x).type(value).item()
+    return ops.where(ops.astype(mask, dtypes.bool, copy=False), value, x)
 
 
 declare("gather_nd", lambda x, index: ops.gather(x, ops.unstack(index, axis=-1)))
@@ -173,7 +195,6 @@ declare(
 )
 declare("take", lambda x, index: ops.take(x, index))
 declare("masked_select", lambda x, mask: ops.getitem(*ops.broadcast_arrays(x, mask)))
-declare("masked_fill", lambda x, mask, value: ops.where(ops.astype(mask, dtypes.bool), value, x), inplace=True)
 declare("chunk", lambda x, chunks, axis=0: split(x, chunks, axis))
 declare("view_as", lambda x, other: reshape(x, other.shape))
 declare("ravel", lambda input: flatten(input))
@@ -199,7 +220,7 @@ def unflatten(x: Tensor, axis: int, shape: Any) -> Any:
 @method
 def tensor_split(x: Tensor, num_or_indices: Any, axis: int = 0) -> list[Any]:
     parts = np.array_split(np.arange(_size_along(x, axis)), num_or_indices)
-    return list(ops.split(x, [len(part) for part in parts], axis))
+    return _copies(x.narrow(axis, int(part[0]) if len(part) else 0, len(part)) for part in parts)
 
 
 @method

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from pangrad.core.device import CPU, placement
 from pangrad.core.dispatch import node_of
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.host import from_host, peek
+from pangrad.core.spec import Spec
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import unsupported_attribute
 from pangrad.dialects.paddle import _places, _types
@@ -36,10 +37,20 @@ class Tensor(TensorProtocols):
     _follows_operands = True
     _marked = False  # stop_gradient reads False though nothing is tracked, as for integers and for gradients
     _cleared = False  # the gradient reads as zeros, which are made only if somebody looks
+    _sparse = False  # a table that was looked up with sparse=True
+    _switched_off = False  # a constant that stands in for a parameter, and that a file may lack
     _source: str | None = None  # the file that it was loaded from
 
     def __new__(cls, value: Any = (), place: Any = None) -> Any:
         return to_tensor(value, place=place)
+
+    @classmethod
+    def _promote(cls, operands: Sequence[Spec | type]) -> dtypes.DType:
+        """A float with no axes takes the width of the floats that have some."""
+        floats = [x for x in operands if isinstance(x, Spec) and dtypes.is_floating(x.dtype)]
+        if any(x.rank for x in floats):
+            operands = [float if x in floats and not x.rank else x for x in operands]  # type: ignore[union-attr]
+        return super()._promote(operands)
 
     def __getattr__(self, name: str) -> Any:
         raise unsupported_attribute(self, name)
@@ -54,10 +65,10 @@ class Tensor(TensorProtocols):
         return np.array(peek(self), dtype)
 
     def __getitem__(self, index: Any) -> Any:
-        return ops.getitem(self, _subscript(index))
+        return ops.getitem(self, _subscript(index), integers_first=True)
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        ops.setitem(self, _subscript(index), value)
+        ops.setitem(self, _subscript(index), value, integers_first=True)
 
     @functools.cached_property
     def name(self) -> str:
@@ -140,6 +151,8 @@ class Tensor(TensorProtocols):
         return None if self.grad is None else self.grad.numpy()
 
     def clear_grad(self, set_to_zero: bool = True) -> None:
+        if set_to_zero and self._grad is not None and "_marked" in vars(self._grad):  # the program may have kept it
+            self._grad.zero_()
         self._cleared = set_to_zero and (self._cleared or self._grad is not None)
         self._grad = None
 
@@ -193,7 +206,7 @@ class Tensor(TensorProtocols):
 
     def to(self, *args: Any, **kwargs: Any) -> Any:
         place, dtype = _places.destination(*args, *kwargs.values())
-        converted = self if dtype is None else ops.astype(self, dtype, copy=False)
+        converted = self if dtype is None else ops.astype(self, dtype)
         return converted if place is None else _places.moved(converted, place, kwargs.get("blocking"))
 
     def set_value(self, value: Any) -> None:
@@ -255,6 +268,11 @@ def own(fresh: BaseTensor) -> Any:
     return ops.as_class(fresh, Tensor)
 
 
+def as_paddle_reads(array: np.ndarray) -> np.ndarray:
+    """Paddle has no uint16: such an array holds the bits of bfloat16 numbers."""
+    return array.view(dtypes.bfloat16) if array.dtype == np.uint16 else array
+
+
 def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bool = True) -> Any:
     """A new leaf with a copy of `data`, at `place` or else the current one."""
     dtype = _types.engine_dtype(dtype)
@@ -262,6 +280,8 @@ def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bo
         source = ops.borrow(data)
         result = own(ops.copy(source) if dtype is None else ops.astype(source, dtype))
     else:
+        if isinstance(data, np.ndarray) and (dtype is None or dtype == dtypes.bfloat16):
+            data = as_paddle_reads(data)
         result = from_host(data, dtype, cls=Tensor)
         if (
             dtype is None

@@ -60,7 +60,7 @@ def is_float16_supported(device: Any = None) -> bool:
 
 def is_bfloat16_supported(device: Any = None) -> bool:
     place = as_place(device)
-    return place.is_gpu_place() and accelerator(place._device).capability >= (8, 0)
+    return not place.is_gpu_place() or accelerator(place._device).capability >= (8, 0)
 
 
 class GradScaler:

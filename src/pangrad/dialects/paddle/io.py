@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import functools
+import itertools
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
+
+import numpy as np
 
 from pangrad import data, distributed
 from pangrad.api.autograd import map_tensors
 from pangrad.core import dtypes
+from pangrad.core.host import peek
 from pangrad.data import (
     ChainDataset,
     ConcatDataset,
@@ -17,17 +22,16 @@ from pangrad.data import (
     Sampler,
     Subset,
     SubsetRandomSampler,
-    WeightedRandomSampler,
     get_worker_info,
     random_split,
 )
 from pangrad.data.collation import Collator
 from pangrad.data.fetching import Task
 from pangrad.data.loader import BaseLoader
-from pangrad.data.seeding import fresh_seed
+from pangrad.data.samplers import count_groups, in_groups
 from pangrad.dialects.declare import paths
 from pangrad.dialects.paddle._places import as_place, moved
-from pangrad.dialects.paddle._tensor import Tensor
+from pangrad.dialects.paddle._tensor import Tensor, as_paddle_reads
 
 __all__ = [
     "BatchSampler", "ChainDataset", "ComposeDataset", "ConcatDataset", "DataLoader", "Dataset",
@@ -35,12 +39,34 @@ __all__ = [
     "SubsetRandomSampler", "TensorDataset", "WeightedRandomSampler", "get_worker_info", "random_split",
 ]  # fmt: skip
 
-RandomSampler, SequenceSampler = data.RandomSampler, data.SequentialSampler
+SequenceSampler = data.SequentialSampler
+
+
+class RandomSampler(data.RandomSampler):
+    """As in Paddle, the order comes from NumPy's stream, or from `generator`, an iterator of indices."""
+
+    generator: Any
+
+    def __iter__(self) -> Iterator[int]:
+        if self.generator is not None:
+            return itertools.islice(self.generator, self.num_samples)
+        return iter(np.random.choice(len(self.data_source), self.num_samples, self.replacement).tolist())
+
+
+class WeightedRandomSampler(data.WeightedRandomSampler):
+    def __iter__(self) -> Iterator[int]:
+        weights = peek(self.weights)
+        return iter(
+            np.random.choice(len(weights), self.num_samples, self.replacement, weights / weights.sum()).tolist()
+        )
 
 
 class _Collator(Collator):
     def __call__(self, samples: Sequence[Any]) -> Any:
         return list(samples) if isinstance(samples[0], str | bytes) else super().__call__(samples)
+
+    def tensor(self, fresh: np.ndarray) -> Any:
+        return super().tensor(as_paddle_reads(fresh))
 
 
 default_collate_fn = _Collator(Tensor, dtypes.float64)
@@ -100,16 +126,19 @@ class DistributedBatchSampler(data.BatchSampler):
     ) -> None:
         self.nranks = num_replicas or distributed.size()
         self.local_rank = distributed.rank() if rank is None else rank
-        self._share, self.epoch = data.DistributedSampler(dataset, self.nranks, self.local_rank, shuffle), 0
-        super().__init__(self._share, batch_size, drop_last)
+        self.dataset, self.shuffle, self.epoch = dataset, shuffle, 0
+        super().__init__(range(count_groups(len(dataset), self.nranks, False)), batch_size, drop_last)
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
 
     def __iter__(self) -> Iterator[list[Any]]:
-        self._share.set_epoch(self.epoch)
-        self.epoch += 1
-        return super().__iter__()
+        order = np.resize(np.arange(len(self.dataset)), len(self.sampler) * self.nranks)  # type: ignore[arg-type]
+        if self.shuffle:
+            np.random.RandomState(self.epoch).shuffle(order)
+            self.epoch += 1
+        for joint in in_groups(order, self.batch_size * self.nranks, self.drop_last):
+            yield np.reshape(joint, (self.nranks, -1))[self.local_rank].tolist()
 
 
 def _converted(collate_fn: Callable[[Any], Any], samples: Any) -> Any:
@@ -144,6 +173,8 @@ class DataLoader(BaseLoader[Any]):
         if len(set(listed)) != 1:
             raise ValueError(f"A DataLoader feeds one place, not {listed}. For several GPUs, start a process for each.")
         self._place = None if places is None else listed[0]
+        if sys.platform in ("darwin", "win32"):  # Paddle loads in the main process there, so scripts have no guard
+            num_workers, persistent_workers = 0, False
         super().__init__(
             dataset,
             batch_size,
@@ -158,8 +189,11 @@ class DataLoader(BaseLoader[Any]):
             timeout=timeout,
         )
 
+    def _shuffler(self, dataset: Any) -> RandomSampler:
+        return RandomSampler(dataset)
+
     def __iter__(self) -> Iterator[Any]:
-        seed = fresh_seed() if self.num_workers else 0
+        seed = int(np.random.randint(sys.maxsize)) if self.num_workers else 0
         batches, place = self._answers((Task(key, None) for key in self._keys), seed), as_place(self._place)
         if place.is_cpu_place():
             return batches

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from pangrad.dialects.paddle.nn._layer import Layer
-from pangrad.graph.recording import recording
+from pangrad.graph.recording import recorded
 
 __all__ = ["enable_to_static", "not_to_static", "to_static"]
 
@@ -22,8 +22,7 @@ def enable_to_static(enable_to_static_bool: bool) -> None:
 def _run(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     if not _enabled:
         return function(*args, **kwargs)
-    with recording():
-        return function(*args, **kwargs)
+    return recorded(functools.partial(function, *args, **kwargs))
 
 
 def to_static(

@@ -93,8 +93,11 @@ class _Binary(Metric):
     def reset(self) -> None:
         self.tp = self.fp = self.fn = 0
 
+    def _rounded(self, probabilities: np.ndarray) -> np.ndarray:
+        return np.rint(probabilities)
+
     def update(self, *args: Any) -> None:
-        said, true = np.ravel(args[0]) >= 0.5, np.ravel(args[1]) == 1
+        said, true = self._rounded(np.ravel(args[0])) == 1, np.ravel(args[1]) == 1
         if said.shape != true.shape:
             raise ShapeError(f"{self._name} needs one probability for each of {true.size} labels, not {said.size}.")
         self.tp += int((said & true).sum())
@@ -106,6 +109,9 @@ class _Binary(Metric):
 
 
 class Precision(_Binary):
+    def _rounded(self, probabilities: np.ndarray) -> np.ndarray:
+        return np.floor(probabilities + 0.5)  # unlike Recall, it takes a half as positive
+
     def accumulate(self) -> float:
         return self.tp / max(self.tp + self.fp, 1)
 

@@ -161,7 +161,7 @@ class Layer(tree.BaseModule):
         for key, target in targets.items():
             if key in problems:
                 warnings.warn(f"Skip loading for {key}. {problems[key]}", stacklevel=2)
-            else:
+            elif key in state_dict:
                 target.set_value(state_dict[key])
         return list(problems), [key for key in state_dict if key not in targets or key in problems]
 
@@ -173,7 +173,8 @@ def misfits(targets: Mapping[str, Any], state: Mapping[str, Any]) -> dict[str, s
     problems, origin = {}, origin_of(state)
     for key, target in targets.items():
         if key not in state:
-            problems[key] = f"{key} is not found in {origin}."
+            if not target._switched_off:
+                problems[key] = f"{key} is not found in {origin}."
         elif (shape := list(np.shape(state[key]))) != target.shape:
             problems[key] = f"{key} has shape {shape} in {origin}, but {target.shape} in the model."
     return problems
@@ -254,6 +255,12 @@ class Sequential(_Row):
     def __getitem__(self, index: Any) -> Any:
         found = super().__getitem__(index)
         return Sequential(*found) if isinstance(index, slice) else found
+
+    def __delitem__(self, index: Any) -> None:
+        """The other layers keep their names, and so their keys in a file."""
+        names = index if isinstance(index, str) else list(self._modules)[index]
+        for name in names if isinstance(index, slice) else [names]:
+            del self._modules[name]
 
     def forward(self, input: Any) -> Any:
         for layer in self._modules.values():

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from pangrad import ops
+from pangrad.dialects.paddle._parameters import ParamAttr
 from pangrad.dialects.paddle._tensor import Tensor, own
 from pangrad.dialects.paddle.nn._layer import Layer, LayerList
 from pangrad.dialects.paddle.nn.functional._common import chosen
-from pangrad.dialects.paddle.nn.initializer import Uniform
+from pangrad.dialects.paddle.nn.initializer import Constant, Uniform
 from pangrad.nn.functional import sequences
 
 _WEIGHTS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
@@ -61,11 +62,21 @@ class _Cell(RNNCellBase):
     ) -> None:
         super().__init__()
         self.input_size, self.hidden_size = input_size, hidden_size
-        rows, uniform = self._gates * hidden_size, Uniform(-(hidden_size**-0.5), hidden_size**-0.5)
-        self.weight_ih = self.create_parameter([rows, input_size], weight_ih_attr, default_initializer=uniform)
-        self.weight_hh = self.create_parameter([rows, hidden_size], weight_hh_attr, default_initializer=uniform)
-        self.bias_ih = self.create_parameter([rows], bias_ih_attr, is_bias=True, default_initializer=uniform)
-        self.bias_hh = self.create_parameter([rows], bias_hh_attr, is_bias=True, default_initializer=uniform)
+        rows = self._gates * hidden_size
+        self.weight_ih = self._parameter([rows, input_size], weight_ih_attr)
+        self.weight_hh = self._parameter([rows, hidden_size], weight_hh_attr)
+        self.bias_ih = self._parameter([rows], bias_ih_attr)
+        self.bias_hh = self._parameter([rows], bias_hh_attr)
+
+    def _parameter(self, shape: list[int], attr: Any) -> Any:
+        """One that is switched off is still stored: as frozen zeros for a bias, and ones for a weight."""
+        is_bias, reach = len(shape) == 1, self.hidden_size**-0.5
+        if attr is not False:
+            return self.create_parameter(shape, attr, is_bias=is_bias, default_initializer=Uniform(-reach, reach))
+        fixed = ParamAttr(initializer=Constant(0.0 if is_bias else 1.0), trainable=False)
+        parameter = self.create_parameter(shape, fixed, is_bias=is_bias)
+        parameter._switched_off = True
+        return parameter
 
     @property
     def state_shape(self) -> Any:
@@ -158,7 +169,8 @@ class _Stack(LayerList):
             self._cells.append(cells)
             self.append(RNN(cells[0], False, time_major) if len(cells) == 1 else BiRNN(cells[0], cells[1], time_major))
             for (member, suffix), key in itertools.product(zip(cells, ("", "_reverse"), strict=False), _WEIGHTS):
-                setattr(self, f"{key}_l{depth}{suffix}", getattr(member, key))
+                if named_attrs.get(f"{key}_attr") is not False:
+                    setattr(self, f"{key}_l{depth}{suffix}", getattr(member, key))
 
     def flatten_parameters(self) -> None:
         """The engine needs no particular layout."""

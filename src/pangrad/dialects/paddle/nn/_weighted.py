@@ -85,7 +85,7 @@ class Embedding(Layer):
                 self.weight[padding_idx] = 0
 
     def forward(self, x: Tensor) -> Any:
-        return _common.embedding(x, self.weight, self._padding_idx)
+        return _common.embedding(x, self.weight, self._padding_idx, sparse=self._sparse)
 
     def extra_repr(self) -> str:
         padding = "" if self._padding_idx is None else f", padding_idx={self._padding_idx}"
@@ -335,7 +335,7 @@ class BatchNorm(_BatchNorm):
     ) -> None:
         fixed = True if use_global_stats else False if trainable_statistics else None
         super().__init__(num_channels, momentum, epsilon, param_attr, bias_attr, data_layout, fixed)
-        self._act = act
+        self._act, self.training = act, not is_test
         self._mean.name = moving_mean_name or self._mean.name
         self._variance.name = moving_variance_name or self._variance.name
         if dtype == "float64":

@@ -1,4 +1,4 @@
-"""Limits that an optimizer puts on gradients. The stored gradients stay as they were."""
+"""Limits that an optimizer puts on gradients."""
 
 from __future__ import annotations
 
@@ -41,8 +41,11 @@ class ClipGradByNorm(_Clip):
 
 
 class ClipGradByGlobalNorm(_Clip):
+    """Unlike the others, it changes the stored gradients."""
+
     def __init__(self, clip_norm: float, group_name: str = "default_group", auto_skip_clip: bool = False) -> None:
         self.clip_norm = clip_norm
 
     def _clipped(self, grads: list[Any]) -> list[Any]:
-        return clipping.clipped_by_global_norm(grads, self.clip_norm)[0]
+        clipping.clip_norm_(grads, self.clip_norm)
+        return grads

@@ -1,10 +1,10 @@
-"""Optimizers. The options that choose between Paddle's kernels, such as `multi_precision`, change nothing."""
+"""Optimizers. The options that choose between Paddle's kernels, such as `use_multi_tensor`, change nothing."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from pangrad.core.errors import UnsupportedError
+from pangrad import ops
 from pangrad.dialects.paddle.optimizer import lr
 from pangrad.dialects.paddle.optimizer._base import Optimizer
 from pangrad.dialects.paddle.optimizer._lbfgs import LBFGS
@@ -34,7 +34,7 @@ class SGD(Optimizer):
         multi_precision: bool = False,
         name: str | None = None,
     ) -> None:
-        super().__init__(learning_rate, parameters, weight_decay, grad_clip)
+        super().__init__(learning_rate, parameters, weight_decay, grad_clip, name, multi_precision)
 
     def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
         rules.sgd(rows, lr=lr, **penalty)
@@ -61,6 +61,7 @@ class Momentum(Optimizer):
             parameters,
             weight_decay,
             grad_clip,
+            multi_precision=multi_precision,
             momentum=momentum,
             use_nesterov=use_nesterov,
             rescale_grad=rescale_grad,
@@ -93,17 +94,26 @@ class Adam(Optimizer):
         amsgrad: bool = False,
         name: str | None = None,
     ) -> None:
-        if lazy_mode:
-            raise UnsupportedError("Gradients are dense in pangrad, so Adam has no lazy_mode; leave it out.")
-        settings = {**_betas(beta1, beta2), "epsilon": epsilon}
-        super().__init__(learning_rate, parameters, weight_decay, grad_clip, name, **settings)
+        settings = {**_betas(beta1, beta2), "epsilon": epsilon, "lazy_mode": lazy_mode}
+        super().__init__(learning_rate, parameters, weight_decay, grad_clip, name, multi_precision, **settings)
         self._slots = ("moment1", "moment2", "moment2_max")[: 3 if amsgrad else 2]
 
+    def _penalty(self, parameter: Any, group: _Group) -> tuple[tuple[str, float], ...]:
+        return (*super()._penalty(parameter, group), ("sparse", parameter._sparse))
+
     def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
-        rules.adam(rows, step=step, lr=lr, betas=(group["beta1"], group["beta2"]), eps=group["epsilon"], **penalty)
+        sparse = penalty.pop("sparse")  # Paddle's kernel for sparse gradients corrects the bias a step ahead
+        options = {"step": step + sparse, "lr": lr, "betas": (group["beta1"], group["beta2"]), "eps": group["epsilon"]}
+        if not (sparse and group["lazy_mode"]):
+            rules.adam(rows, **options, **penalty)
+            return
+        for row in rows:
+            rules.on_rows(rules.adam, row, ops.nonzero(ops.any(row[1], axis=1))[0], **options, **penalty)
 
 
 class AdamW(Adam):
+    _groups_replace_regularizers = False
+
     def __init__(
         self,
         learning_rate: Any = 0.001,
@@ -121,7 +131,16 @@ class AdamW(Adam):
         name: str | None = None,
     ) -> None:
         super().__init__(
-            learning_rate, beta1, beta2, epsilon, parameters, weight_decay, grad_clip, lazy_mode, amsgrad=amsgrad
+            learning_rate,
+            beta1,
+            beta2,
+            epsilon,
+            parameters,
+            weight_decay,
+            grad_clip,
+            lazy_mode,
+            multi_precision,
+            amsgrad=amsgrad,
         )
         self._lr_ratio, self._decays = lr_ratio, apply_decay_param_fun
 
@@ -339,11 +358,12 @@ class Lamb(Optimizer):
         self._excluded = exclude_from_weight_decay_fn
 
     def _penalty(self, parameter: Any, group: _Group) -> tuple[tuple[str, float], ...]:
-        if getattr(parameter, "regularizer", None):
-            raise UnsupportedError(f"Lamb can't apply the regularizer of {parameter.name}; use lamb_weight_decay.")
-        return () if self._excluded and self._excluded(parameter) else (("decay", group["lamb_weight_decay"]),)
+        decay = 0.0 if self._excluded and self._excluded(parameter) else group["lamb_weight_decay"]
+        return (*super()._penalty(parameter, group), *([("decay", decay)] if decay else []))
 
     def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
-        update = rare_rules.lamb if penalty.get("decay") else rules.adam  # only decayed weights get the trust ratio
-        options = penalty if penalty.get("decay") else {}
-        update(rows, step=step, lr=lr, betas=(group["beta1"], group["beta2"]), eps=group["epsilon"], **options)
+        l1, l2 = penalty.pop("l1_decay", 0), penalty.pop("weight_decay", 0)
+        if l1 or l2:
+            rows = [(x, grad + l1 * ops.sign(x) + l2 * x, *slots) for x, grad, *slots in rows]
+        update = rare_rules.lamb if "decay" in penalty else rules.adam  # only decayed weights get the trust ratio
+        update(rows, step=step, lr=lr, betas=(group["beta1"], group["beta2"]), eps=group["epsilon"], **penalty)

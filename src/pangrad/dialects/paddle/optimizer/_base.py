@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
+from pangrad.core import dtypes
 from pangrad.core.errors import DataError
 from pangrad.core.state import state as modes
 from pangrad.dialects.paddle._files import origin_of
@@ -19,11 +20,14 @@ from pangrad.dialects.paddle.optimizer.lr import LRScheduler
 from pangrad.dialects.paddle.regularizer import L2Decay, WeightDecayRegularizer
 from pangrad.optim.rules import new_slot
 
+_MASTER = "_fp32_master_0"  # follows the name of a parameter whose slots belong to its master copy
+
 
 @dataclasses.dataclass(slots=True)
 class _State:
     slots: list[Any]
     steps: int = 0
+    master: Any = None  # a 16-bit parameter in float32, where small steps are not lost
 
 
 class Optimizer:
@@ -31,6 +35,7 @@ class Optimizer:
 
     _slots: tuple[str, ...] = ()
     _first_value = 0.0  # of every slot
+    _groups_replace_regularizers = True
     _progress_per_element = False  # whether a saved state repeats `_progress` in the parameter's shape
 
     def __init__(
@@ -40,6 +45,7 @@ class Optimizer:
         weight_decay: Any = None,
         grad_clip: Any = None,
         name: str | None = None,
+        multi_precision: bool = False,
         **settings: Any,
     ) -> None:
         if parameters is None or isinstance(parameters, Tensor | dict):
@@ -48,11 +54,30 @@ class Optimizer:
             raise TypeError(f"learning_rate is a number or an LRScheduler, not {type(learning_rate).__name__}.")
         given = list(parameters)
         defaults = {"learning_rate": 1.0, "weight_decay": weight_decay, "grad_clip": grad_clip, **settings}
-        groups = given if given and isinstance(given[0], dict) else [{"params": given}]
-        self._param_groups = [{**defaults, **group, "params": list(group["params"])} for group in groups]
-        self._parameter_list = [parameter for group in self._param_groups for parameter in group["params"]]
+        if given and isinstance(given[0], dict):
+            self._param_groups = [self._group({**defaults, **group}) for group in given]
+            self._parameter_list = [parameter for group in self._param_groups for parameter in group["params"]]
+        else:
+            self._param_groups, self._parameter_list = [{**defaults, "params": given}], given
+        self._multi_precision = multi_precision
         self._learning_rate = learning_rate
         self._states: dict[Any, _State] = {}
+
+    def _group(self, group: dict[str, Any]) -> dict[str, Any]:
+        """A group's rate and decay take the place of those that its parameters were made with."""
+        members = [group["params"]] if isinstance(group["params"], Tensor) else list(group["params"])
+        for parameter in members:
+            parameter.optimize_attr = {"learning_rate": 1.0}
+            if self._groups_replace_regularizers:
+                parameter.regularizer = None
+        return {**group, "params": members}
+
+    def _new_state(self, parameter: Any) -> _State:
+        master = None
+        if self._multi_precision and ops.dtype(parameter).itemsize == 2:
+            master = to_tensor(parameter, dtypes.float32, parameter.place)
+        weights = parameter if master is None else master
+        return _State([new_slot(weights, self._first_value) for _ in self._slots], master=master)
 
     def _update(self, rows: list[Any], group: dict[str, Any], lr: float, step: int, **penalty: Any) -> None:
         raise NotImplementedError
@@ -96,12 +121,19 @@ class Optimizer:
         for parameter, grad in pairs:
             state = self._states.get(parameter)
             if state is None:
-                state = self._states[parameter] = _State([new_slot(parameter, self._first_value) for _ in self._slots])
+                state = self._states[parameter] = self._new_state(parameter)
+                if modes.recorder is not None:  # a step that fails never fills the new slots
+                    modes.recorder.on_failure(functools.partial(self._states.pop, parameter, None))
             states.append(state)
             alike = (self._rate_factor(parameter), state.steps + 1, self._penalty(parameter, group))
-            launches.setdefault(alike, []).append((parameter, grad, *state.slots))
+            launches.setdefault(alike, []).append(
+                (parameter if state.master is None else state.master, grad, *state.slots)
+            )
         for (factor, step, penalty), rows in launches.items():
             self._update(rows, group, rate * factor, step, **dict(penalty))
+        for (parameter, _), state in zip(pairs, states, strict=True):
+            if state.master is not None:
+                ops.write(parameter, state.master)
         _count(states, 1)
         if modes.recorder is not None:
             modes.recorder.on_failure(functools.partial(_count, states, -1))
@@ -137,10 +169,14 @@ class Optimizer:
         for parameter, group in self._members():
             if (state := self._states.get(parameter)) is not None:
                 values = dict(zip(self._slots, state.slots, strict=True))
+                wide, name = dtypes.working(ops.dtype(parameter)), parameter.name
                 for key, number in self._progress(group, state.steps).items():
-                    values[key] = to_tensor(np.full(self._progress_shape(parameter), number), parameter.dtype, "cpu")
+                    values[key] = to_tensor(np.full(self._progress_shape(parameter), number), wide, "cpu")
+                if state.master is not None:
+                    name = state.master.name = name + _MASTER
+                    saved.setdefault("master_weights", {})[parameter.name] = state.master
                 for key, value in values.items():
-                    value.name = f"{parameter.name}_{key}_0"
+                    value.name = f"{name}_{key}_0"
                     saved[value.name] = value
         if isinstance(self._learning_rate, LRScheduler):
             saved["LR_Scheduler"] = self._learning_rate.state_dict()
@@ -152,29 +188,40 @@ class Optimizer:
 
     def _restore(self, saved: Mapping[str, Any], names: Mapping[str, str]) -> None:
         """`names` gives the name that a parameter had when it was saved, if that was another."""
-        states, origin = {}, origin_of(saved)
-        for parameter, group in self._members():
-            name = names.get(parameter.name, parameter.name)
-            progress = list(self._progress(group, 0))
-            keys = {part: f"{name}_{part}_0" for part in (*self._slots, *progress)}
-            if not any(key in saved for key in keys.values()):
-                continue  # it had never been stepped
-            for part, key in keys.items():
-                wanted, found = self._progress_shape(parameter) if part in progress else parameter.shape, saved.get(key)
-                if found is None or list(np.shape(found)) != wanted:
-                    problem = "lacks it" if found is None else f"has shape {list(np.shape(found))}"
-                    raise DataError(f"The optimizer needs {key} of shape {wanted}, but {origin} {problem}.")
-            slots = [to_tensor(saved[keys[slot]], parameter.dtype, parameter.place) for slot in self._slots]
-            steps = self._steps_at(group, float(np.ravel(saved[keys[progress[-1]]])[0])) if progress else 0
-            states[parameter] = _State(slots, steps)
-        if self._slots and not states and (keys_saved := set(saved) - {"LR_Scheduler", "master_weights"}):
+        found = {x: self._saved_state(saved, x, group, names.get(x.name, x.name)) for x, group in self._members()}
+        states = {parameter: state for parameter, state in found.items() if state is not None}
+        # Some may never have been stepped. But if keys are left over too, the names have shifted.
+        lacking = [x.name for x, state in found.items() if state is None and not x.stop_gradient]
+        prefixes = tuple(f"{names.get(x.name, x.name)}_" for x in states)
+        spare = {key for key in saved if not key.startswith(prefixes)} - {"LR_Scheduler", "master_weights"}
+        if self._slots and spare and (not states or (lacking and not names)):
             raise DataError(
-                f"No key of {origin}, such as {min(keys_saved)}, names a parameter of this optimizer, such as "
-                f"{self._parameter_list[0].name}. Build the layers in the same order, or use Model.load."
+                f"No key of {origin_of(saved)}, such as {min(spare)}, names a parameter of this optimizer, such as "
+                f"{(lacking or [self._parameter_list[0].name])[0]}. "
+                "Build the layers in the same order, or use Model.load."
             )
         if isinstance(self._learning_rate, LRScheduler) and "LR_Scheduler" in saved:
             self._learning_rate.set_state_dict(saved["LR_Scheduler"])
         self._states = states
+
+    def _saved_state(self, saved: Mapping[str, Any], parameter: Any, group: dict[str, Any], name: str) -> _State | None:
+        master, progress = saved.get("master_weights", {}).get(name), list(self._progress(group, 0))
+        keys = {part: f"{name}{'' if master is None else _MASTER}_{part}_0" for part in (*self._slots, *progress)}
+        if master is None and not any(key in saved for key in keys.values()):
+            return None
+        for part, key in keys.items():
+            wanted, found = self._progress_shape(parameter) if part in progress else parameter.shape, saved.get(key)
+            if found is None or list(np.shape(found)) != wanted:
+                problem = "lacks it" if found is None else f"has shape {list(np.shape(found))}"
+                raise DataError(f"The optimizer needs {key} of shape {wanted}, but {origin_of(saved)} {problem}.")
+        state = self._new_state(parameter)
+        for slot, part in zip(state.slots, self._slots, strict=True):
+            slot.set_value(saved[keys[part]])
+        if state.master is not None and master is not None:
+            state.master.set_value(master)
+        if progress:
+            state.steps = self._steps_at(group, float(np.ravel(saved[keys[progress[-1]]])[0]))
+        return state
 
 
 def _count(states: list[_State], steps: int) -> None:

@@ -8,6 +8,16 @@ from typing import Any
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.paddle.optimizer._base import Optimizer
 from pangrad.optim import lbfgs
+from pangrad.optim.line_search import Probe
+
+_SAVED_AS = {"t": "alpha", "old_dirs": "old_yk", "old_stps": "old_sk"}
+_SEARCH_TRIES = 25
+
+
+class _Solver(lbfgs.LBFGS):
+    def _search(self, closure: Callable[[], Any], state: dict[str, Any], start: Probe, tries: int) -> Probe:
+        """`max_eval` ends the iterations, but cuts no line search short."""
+        return super()._search(closure, state, start, _SEARCH_TRIES)
 
 
 class LBFGS(Optimizer):
@@ -29,14 +39,19 @@ class LBFGS(Optimizer):
             raise UnsupportedError("LBFGS takes no weight_decay or grad_clip; add a penalty to the closure's loss.")
         super().__init__(learning_rate, parameters)
         limits = (max_iter, max_eval, tolerance_grad, tolerance_change, history_size)
-        self._solver = lbfgs.LBFGS(self._parameter_list, self.get_lr(), *limits, line_search_fn)
+        self._solver = _Solver(self._parameter_list, self.get_lr(), *limits, line_search_fn)
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         self._solver.param_groups[0]["lr"] = self.get_lr()
         return self._solver.step(closure)
 
     def state_dict(self) -> dict[str, Any]:
-        return {"state": dict(self._solver.state[self._parameter_list[0]])}
+        state = self._solver.state[self._parameter_list[0]]
+        return {"state": {_SAVED_AS.get(key, key): value for key, value in state.items()}}
 
     def _restore(self, saved: Mapping[str, Any], names: Mapping[str, str]) -> None:
-        self._solver.load_state_dict({**self._solver.state_dict(), "state": {0: saved["state"]}})
+        keys = {stored: key for key, stored in _SAVED_AS.items()}
+        state = {keys.get(key, key): value for key, value in saved["state"].items() if key != "al"}
+        if "t" in state:  # Paddle keeps these numbers as tensors
+            state |= {"t": float(state["t"]), "H_diag": float(state["H_diag"]), "ro": list(map(float, state["ro"]))}
+        self._solver.load_state_dict({**self._solver.state_dict(), "state": {0: state}})

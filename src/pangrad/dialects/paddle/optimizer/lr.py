@@ -38,7 +38,10 @@ class LRScheduler:
 
     def step(self, epoch: Any = None) -> None:
         self.last_epoch = self.last_epoch + 1 if epoch is None else epoch
-        self._set(self.get_lr())
+        self._set(self.get_lr() if epoch is None else self._rate_after_jump())
+
+    def _rate_after_jump(self) -> float:
+        return self.get_lr()
 
     def _set(self, rate: float) -> None:
         self.last_lr = rate
@@ -58,7 +61,8 @@ class LRScheduler:
             raise DataError(f"The saved state of {type(self).__name__} lacks {', '.join(missing)}.")
         vars(self).update({key: state_dict[key] for key in self.keys})
 
-    set_dict = set_state_dict
+    def set_dict(self, state_dict: Mapping[str, Any]) -> None:
+        self.set_state_dict(state_dict)
 
 
 class _Gamma(LRScheduler):
@@ -119,7 +123,9 @@ class PiecewiseDecay(LRScheduler):
         super().__init__(last_epoch=last_epoch, verbose=verbose)
 
     def get_lr(self) -> float:
-        return schedules.piecewise(self.last_epoch, self.boundaries, self.values)
+        return schedules.piecewise(
+            self.last_epoch, self.boundaries, [*self.values[: len(self.boundaries)], self.values[-1]]
+        )
 
 
 class PolynomialDecay(LRScheduler):
@@ -149,8 +155,17 @@ class CosineAnnealingDecay(LRScheduler):
         self.T_max, self.eta_min = T_max, eta_min
         super().__init__(learning_rate, last_epoch, verbose)
 
-    def get_lr(self) -> float:
+    def _rate_after_jump(self) -> float:
         return schedules.cosine_between(self.base_lr, self.eta_min, self.last_epoch / self.T_max)
+
+    def get_lr(self) -> float:
+        """Each rate follows from the last, so a loaded one carries on whatever `learning_rate` was given."""
+        now, before = (schedules.cosine_between(1, 0, (self.last_epoch - back) / self.T_max) for back in (0, 1))
+        if not self.last_epoch:
+            return self.base_lr
+        if (self.last_epoch - 1) % (2 * self.T_max) == self.T_max:  # just past the bottom
+            return self.last_lr + (self.base_lr - self.eta_min) * now
+        return self.eta_min + (self.last_lr - self.eta_min) * now / before
 
 
 class CosineAnnealingWarmRestarts(LRScheduler):
@@ -212,9 +227,12 @@ class LinearLR(LRScheduler):
         super().__init__(learning_rate, last_epoch, verbose)
 
     def get_lr(self) -> float:
-        return self.base_lr * schedules.polynomial(
-            self.last_epoch, self.start_factor, self.end_factor, self.total_steps
-        )
+        """Each rate follows from the last."""
+        line = (self.start_factor, self.end_factor, self.total_steps)
+        now, before = (schedules.polynomial(max(self.last_epoch - back, 0), *line) for back in (0, 1))
+        if not self.last_epoch:
+            return self.base_lr * now
+        return self.last_lr * now / before if before else self.base_lr * now
 
 
 class LinearWarmup(LRScheduler):
@@ -248,6 +266,11 @@ class LinearWarmup(LRScheduler):
     def state_dict(self) -> dict[str, Any]:
         nested = isinstance(self.learning_rate, LRScheduler)
         return super().state_dict() | ({"LinearWarmup_LR": self.learning_rate.state_dict()} if nested else {})
+
+    def set_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        super().set_state_dict(state_dict)
+        if isinstance(self.learning_rate, LRScheduler) and "LinearWarmup_LR" in state_dict:
+            self.learning_rate.set_state_dict(state_dict["LinearWarmup_LR"])
 
 
 class OneCycleLR(LRScheduler):

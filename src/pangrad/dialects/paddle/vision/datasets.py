@@ -17,7 +17,7 @@ from pangrad.core.errors import DataError
 from pangrad.dialects.declare import paths
 from pangrad.dialects.paddle._downloads import dataset_file, is_training
 from pangrad.dialects.paddle.io import Dataset
-from pangrad.dialects.paddle.vision.image import backend_or_default, get_image_backend
+from pangrad.dialects.paddle.vision.image import as_opencv_reads, backend_or_default, get_image_backend
 from pangrad.formats.files import blaming
 from pangrad.formats.pickles import NUMPY, PLAIN, RestrictedUnpickler
 from pangrad.vision import images
@@ -128,9 +128,10 @@ class Cifar100(Cifar10):
 
 
 def _load(path: str) -> Any:
+    if get_image_backend() == "cv2":
+        return as_opencv_reads(path)
     with images.opened(path) as stored:
-        picture = stored.convert("RGB")
-    return picture if get_image_backend() == "pil" else np.array(picture)
+        return stored.convert("RGB")
 
 
 class _Folder(Dataset[Any]):

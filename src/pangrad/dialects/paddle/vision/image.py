@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
 from pangrad.vision import images
 
@@ -28,8 +29,17 @@ def get_image_backend() -> str:
     return _backend
 
 
+def as_opencv_reads(path: Any) -> np.ndarray:
+    """Red, green and blue bytes, turned upright. Alpha is dropped, and so is the low byte of 16 bits."""
+    picture = images.load_image(path, None)
+    if picture.mode.startswith("I;16"):
+        picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+    return np.array(picture.convert("RGB"))
+
+
 def image_load(path: Any, backend: str | None = None) -> Any:
-    """The picture as it is stored; as an array, its channels are blue, green and red."""
+    """The picture as it is stored, or an upright array whose channels are blue, green and red."""
+    if backend_or_default(backend) == "cv2":
+        return as_opencv_reads(path)[..., ::-1].copy()
     with images.opened(path) as stored:
-        picture = stored.copy()
-    return picture if backend_or_default(backend) == "pil" else np.array(picture.convert("RGB"))[..., ::-1].copy()
+        return Image.open(path) if getattr(stored, "is_animated", False) else stored  # other frames need an open file

@@ -9,7 +9,7 @@ from pangrad import ops
 from pangrad.dialects.paddle._registry import in_place
 from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.nn import functional as engine
-from pangrad.ops import activations
+from pangrad.ops import activations, statistics
 
 __all__ = [
     "celu", "elu", "gelu", "glu", "gumbel_softmax", "hardshrink", "hardsigmoid", "hardswish", "hardtanh", "leaky_relu",
@@ -23,13 +23,20 @@ def _plain(op: Callable[..., Any]) -> Callable[..., Any]:
 
 
 relu, sigmoid, tanh = map(_plain, (ops.relu, ops.sigmoid, ops.tanh))
-relu6, hardswish, silu, mish = map(_plain, (engine.relu6, engine.hardswish, engine.silu, engine.mish))
+relu6, hardswish, mish = map(_plain, (engine.relu6, engine.hardswish, engine.mish))
 log_sigmoid, softsign, tanhshrink = map(_plain, (engine.logsigmoid, engine.softsign, engine.tanhshrink))
-swish, relu_ = silu, in_place(relu)
+relu_ = in_place(relu)
+
+
+def silu(x: Tensor, inplace: bool = False) -> Any:
+    return ops.inplace(activations.silu, x) if inplace else activations.silu(x)
+
+
+swish = silu
 
 
 def leaky_relu(x: Tensor, negative_slope: float = 0.01) -> Any:
-    return engine.leaky_relu(x, negative_slope)
+    return activations.leaky_relu_from_zero(x, negative_slope)
 
 
 def prelu(x: Tensor, weight: Tensor, data_format: str = "NCHW") -> Any:
@@ -61,7 +68,7 @@ def hardsigmoid(x: Tensor, slope: float = 0.1666667, offset: float = 0.5) -> Any
 
 
 def hardshrink(x: Tensor, threshold: float = 0.5) -> Any:
-    return engine.hardshrink(x, threshold)
+    return ops.where(ops.less(ops.abs(x), threshold), 0, x)
 
 
 def softshrink(x: Tensor, threshold: float = 0.5) -> Any:
@@ -82,7 +89,8 @@ def glu(x: Tensor, axis: int = -1) -> Any:
 
 def maxout(x: Tensor, groups: int, axis: int = 1) -> Any:
     axis %= x.ndim
-    return ops.max(ops.reshape(x, (*x.shape[:axis], -1, groups, *x.shape[axis + 1 :])), axis=axis + 1)
+    grouped = ops.reshape(x, (*x.shape[:axis], -1, groups, *x.shape[axis + 1 :]))
+    return statistics.picked(grouped, ops.argmax(grouped, axis=axis + 1, keepdims=True), axis + 1, False)[0]
 
 
 def softmax(x: Tensor, axis: int = -1, dtype: Any = None) -> Any:

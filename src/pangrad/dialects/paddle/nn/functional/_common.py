@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from pangrad import ops
+from pangrad import distributed, ops
 from pangrad.core import dtypes
 from pangrad.dialects.paddle._registry import integers
 from pangrad.dialects.paddle._tensor import Tensor, own
@@ -47,7 +48,9 @@ def bilinear(x1: Tensor, x2: Tensor, weight: Tensor, bias: Tensor | None = None)
 
 
 def embedding(x: Tensor, weight: Tensor, padding_idx: int | None = None, *, sparse: bool = False) -> Any:
-    """The row `padding_idx` reads as zeros, whatever it holds. Gradients are dense."""
+    """The row `padding_idx` reads as zeros, whatever it holds. `sparse` changes how Adam updates the table."""
+    if sparse:
+        weight._sparse = True
     rows = ops.embedding(weight, x)
     if padding_idx is None:
         return rows
@@ -72,7 +75,7 @@ def dropout(x: Tensor, p: float = 0.5, axis: Any = None, training: bool = True, 
     check_rate(p)
     upscale = chosen("mode", mode, {"upscale_in_train": True, "downscale_in_infer": False})
     if not training:
-        return x if upscale else x * (1 - p)
+        return ops.copy(x) if upscale else x * (1 - p)
     shape = None
     if axis is not None:
         varying = {index % x.ndim for index in integers(axis)}
@@ -103,6 +106,8 @@ def batch_norm(
 ) -> Any:
     options: dict[str, Any] = {"rate": 1 - momentum, "eps": epsilon, "unbiased_running_variance": False}
     training = training if use_global_stats is None else not use_global_stats
+    if training and x._spec.size == running_mean._spec.size and distributed.size() == 1:
+        return ops.copy(x)  # one value a channel has no spread, so Paddle lets it through
     return laid_out(
         data_format, norms.batch_norm, x, running_mean, running_var, weight, bias, training=training, **options
     )
@@ -146,7 +151,11 @@ def normalize(x: Tensor, p: float = 2, axis: int = 1, epsilon: float = 1e-12) ->
 
 
 def cosine_similarity(x1: Tensor, x2: Tensor, axis: int = 1, eps: float = 1e-8) -> Any:
-    return engine.cosine_similarity(x1, x2, axis, eps)
+    """`eps` is the floor of the product of the lengths."""
+    a, b = ops.broadcast_arrays(ops.widened(x1), ops.widened(x2))
+    squares = ops.sum(a * a, axis=axis) * ops.sum(b * b, axis=axis)
+    cosines = ops.sum(a * b, axis=axis) / ops.sqrt(ops.clip(squares, eps * eps))
+    return ops.astype(cosines, dtypes.promote_pair(ops.dtype(x1), ops.dtype(x2)), copy=False)
 
 
 def pairwise_distance(x: Tensor, y: Tensor, p: float = 2.0, epsilon: float = 1e-6, keepdim: bool = False) -> Any:
@@ -191,6 +200,11 @@ def interpolate(
         sizes = np.broadcast_to(integers(size if scales is None else np.multiply(old, scales)), len(old)).tolist()
         if method == "area":
             return resampling.adaptive_avg_pool(x, sizes)
+        if sizes == old:
+            return ops.copy(x)
+        if len(old) == 2 and 1 in sizes:  # a picture shrunk to one row or column keeps its first
+            ratios = scales or np.divide(sizes, old).tolist()
+            scales = [math.inf if new == 1 else ratio for new, ratio in zip(sizes, ratios, strict=True)]
         return resampling.resize(x, sizes, method, coordinates=coordinates, scales=scales)
 
     return laid_out(data_format, resized, x)

@@ -7,7 +7,8 @@ from typing import Any
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
-from pangrad.dialects.paddle._tensor import Tensor
+from pangrad.dialects.paddle._tensor import Tensor, own
+from pangrad.dialects.paddle.nn.functional._common import label_smooth
 from pangrad.nn import functional as engine
 from pangrad.ops import losses
 
@@ -35,23 +36,53 @@ def cross_entropy(
     soft = soft_label or bool(label_smoothing and label.shape == input.shape)
     if not soft and keeps_axis and ops.shape(label)[axis] != 1:
         raise ShapeError(f"cross_entropy takes one label a row, not shape {label.shape}; for shares, set soft_label.")
-    if not soft and not dtypes.is_integer(label._spec.dtype):
-        label = ops.astype(label, dtypes.int64)
-    target = ops.squeeze(label, axis) if keeps_axis and not soft else label
-    scores = input if use_softmax else ops.log(input)
-    options: dict[str, Any] = {"axis": axis, "normalized": not use_softmax, "smoothing": label_smoothing}
-    if soft and weight is not None:  # a sample weighs what its classes do, on average
-        each = losses.class_loss(scores, target, reduction="none", **options)
-        weights = ops.vecdot(ops.moveaxis(target, axis, -1), weight)
-        loss = (
-            ops.sum(each * weights) / ops.sum(weights)
-            if reduction == "mean"
-            else losses.reduce(each * weights, reduction)
-        )
+    target, counted, weights = ops.detach(label), None, None
+    if not soft:
+        target = ops.squeeze(label, axis) if keeps_axis else label
+        target = target if dtypes.is_integer(label._spec.dtype) else ops.astype(target, dtypes.int64)
+        if use_softmax and weight is None and not label_smoothing and ignore_index < 0 and reduction == "mean":
+            return losses.class_loss(input, target, axis=axis, ignore=ignore_index, reduction="sum") / label.size
+        counted = ops.not_equal(target, ignore_index)
+        weights = ops.astype(counted, ops.dtype(input)) if ignore_index >= 0 else None
+    if soft or label_smoothing:
+        scores = ops.moveaxis(input, axis, -1)
+        shares = ops.moveaxis(target, axis, -1) if soft else ops.one_hot(target * counted, scores.shape[-1])
+        shares = label_smooth(own(ops.astype(shares, ops.dtype(input))), epsilon=label_smoothing)
+        each = _loss_of_shares(scores, shares, use_softmax)
+        weights = weights if weight is None else ops.vecdot(shares, weight)  # what its classes weigh, on average
+        each = each if counted is None else ops.where(counted, each, 0)
     else:
-        ignore = None if soft else ignore_index
-        loss = losses.class_loss(scores, target, class_weights=weight, ignore=ignore, reduction=reduction, **options)
-    return ops.expand_dims(loss, axis) if keeps_axis and reduction == "none" else loss
+        each = losses.class_loss(
+            input, target, axis=axis, ignore=ignore_index, normalized=not use_softmax, reduction="none"
+        )
+        each = each if use_softmax else -_bounded_log(ops.where(counted, -each, 1))
+        weights = weights if weight is None else ops.embedding(weight, target * counted)
+    loss = _weighted(each, weights if weight is None or counted is None else weights * counted, reduction)
+    return ops.expand_dims(loss, axis) if (keeps_axis or label_smoothing) and reduction == "none" else loss
+
+
+def _bounded_log(probabilities: Tensor) -> Any:
+    zero = ops.equal(probabilities, 0)
+    return ops.where(zero, -1e20, ops.log(ops.where(zero, 1, probabilities)))
+
+
+def _loss_of_shares(scores: Tensor, shares: Tensor, use_softmax: bool) -> Any:
+    """Classes are last. The logits' gradient is their softmax less the shares, even if those don't add up to 1."""
+    logs = ops.log_softmax(scores) if use_softmax else _bounded_log(scores)
+    loss = -ops.sum(ops.where(ops.equal(shares, 0), 0, logs * shares), axis=-1)
+    if not (use_softmax and ops.requires_grad(scores)):
+        return loss
+    total = ops.logsumexp(scores, axis=-1)
+    return loss + (1 - ops.sum(shares, axis=-1)) * (total - ops.detach(total))
+
+
+def _weighted(each: Tensor, weights: Tensor | None, reduction: str) -> Any:
+    """A mean divides by the sum of the weights, and is 0 if nothing counts."""
+    if weights is None or reduction != "mean":
+        return losses.reduce(each, reduction, weights)
+    total = ops.sum(ops.widened(weights))
+    mean = ops.sum(ops.widened(each) * weights) / ops.where(ops.equal(total, 0), 1, total)
+    return ops.astype(mean, ops.dtype(each), copy=False)
 
 
 def softmax_with_cross_entropy(
@@ -72,7 +103,9 @@ def nll_loss(
     input: Tensor, label: Tensor, weight: Tensor | None = None, ignore_index: int = -100, reduction: str = "mean"
 ) -> Any:
     label = ops.squeeze(label, 1) if label.ndim == input.ndim else label
-    return engine.nll_loss(input, label, weight, ignore_index=ignore_index, reduction=reduction)
+    each, counted = engine.nll_loss(input, label, ignore_index=ignore_index, reduction="none"), label != ignore_index
+    weights = ops.astype(counted, ops.dtype(input))
+    return _weighted(each, weights if weight is None else weights * ops.embedding(weight, label * counted), reduction)
 
 
 def square_error_cost(input: Tensor, label: Tensor) -> Any:
@@ -96,7 +129,10 @@ def smooth_l1_loss(
 def binary_cross_entropy(input: Tensor, label: Tensor, weight: Tensor | None = None, reduction: str = "mean") -> Any:
     if label.shape != input.shape and label.size == input.size:
         label = ops.reshape(label, input.shape)
-    return engine.binary_cross_entropy(input, label, weight, reduction=reduction)
+    if label.shape != input.shape:
+        raise ShapeError(f"binary_cross_entropy needs a label of the input's shape {input.shape}, not {label.shape}.")
+    losses.require_probabilities(input, "input", "For raw scores, use binary_cross_entropy_with_logits.")
+    return losses.reduce(losses.binary_cross_entropy(input, ops.detach(label)), reduction, weight)
 
 
 def binary_cross_entropy_with_logits(
@@ -106,7 +142,9 @@ def binary_cross_entropy_with_logits(
     reduction: str = "mean",
     pos_weight: Tensor | None = None,
 ) -> Any:
-    return engine.binary_cross_entropy_with_logits(logit, label, weight, reduction=reduction, pos_weight=pos_weight)
+    """A label of -100 adds no loss."""
+    each = engine.binary_cross_entropy_with_logits(logit, ops.detach(label), reduction="none", pos_weight=pos_weight)
+    return losses.reduce(ops.where(ops.equal(label, -100), 0, each), reduction, weight)
 
 
 def log_loss(input: Tensor, label: Tensor, epsilon: float = 1e-4) -> Any:
@@ -130,6 +168,10 @@ def sigmoid_focal_loss(
 
 
 def kl_div(input: Tensor, label: Tensor, reduction: str = "mean", log_target: bool = False) -> Any:
+    """Labels get no gradient, and those that are not positive add nothing."""
+    label = ops.detach(label)
+    if not log_target:
+        input, label = ops.where(label <= 0, 0, input), ops.relu(label)
     return engine.kl_div(input, label, reduction=reduction, log_target=log_target)
 
 
@@ -144,13 +186,20 @@ def margin_ranking_loss(
 
 
 def hinge_embedding_loss(input: Tensor, label: Tensor, margin: float = 1.0, reduction: str = "mean") -> Any:
-    return engine.hinge_embedding_loss(input, label, margin, reduction=reduction)
+    return _by_sign(label, input, ops.relu(margin - input), reduction)
+
+
+def _by_sign(label: Tensor, alike: Tensor, apart: Tensor, reduction: str) -> Any:
+    """Labels other than 1 and -1 add nothing."""
+    return losses.reduce(ops.where(label == 1, alike, ops.where(label == -1, apart, 0)), reduction)
 
 
 def cosine_embedding_loss(
     input1: Tensor, input2: Tensor, label: Tensor, margin: float = 0, reduction: str = "mean"
 ) -> Any:
-    return engine.cosine_embedding_loss(input1, input2, label, margin, reduction=reduction)
+    first, second = (ops.sum(x * x, axis=-1) + 1e-11 for x in (input1, input2))
+    cosines = ops.sum(input1 * input2, axis=-1) / ops.sqrt(first * second)
+    return _by_sign(label, 1 - cosines, ops.clip(cosines - margin, 0), reduction)
 
 
 def triplet_margin_loss(
@@ -174,8 +223,9 @@ def ctc_loss(
     blank: int = 0,
     reduction: str = "mean",
 ) -> Any:
-    """Despite their name, the scores are logits."""
-    return engine.ctc_loss(ops.log_softmax(log_probs), labels, input_lengths, label_lengths, blank, reduction)
+    """Despite their name, the scores are logits. Labels that don't fit in their input add no loss."""
+    scores = ops.log_softmax(log_probs)
+    return engine.ctc_loss(scores, labels, input_lengths, label_lengths, blank, reduction, zero_infinity=True)
 
 
 def dice_loss(input: Tensor, label: Tensor, epsilon: float = 1e-5) -> Any:
@@ -198,10 +248,13 @@ def poisson_nll_loss(
     epsilon: float = 1e-8,
     reduction: str = "mean",
 ) -> Any:
-    return engine.poisson_nll_loss(input, label, log_input, full, eps=epsilon, reduction=reduction)
+    return engine.poisson_nll_loss(
+        *ops.broadcast_arrays(input, label), log_input, full, eps=epsilon, reduction=reduction
+    )
 
 
 def gaussian_nll_loss(
     input: Tensor, label: Tensor, variance: Tensor, full: bool = False, epsilon: float = 1e-6, reduction: str = "mean"
 ) -> Any:
+    input, label = ops.broadcast_arrays(input, label)
     return engine.gaussian_nll_loss(input, label, variance, full, epsilon, reduction)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -60,6 +61,7 @@ def conv2d(
     data_format: str = "NCHW",
 ) -> Any:
     padding = padding_of(padding, weight._spec.rank - 2, data_format)
+    dilation = 1 if padding == "same" else dilation  # Paddle drops it
     return laid_out(
         data_format, ops.conv, x, weight, bias, stride=stride, padding=padding, dilation=dilation, groups=groups
     )
@@ -155,9 +157,10 @@ def avg_pool2d(
     data_format: str = "NCHW",
 ) -> Any:
     options = {"stride": stride, "padding": padding_of(padding, x._spec.rank - 2, data_format), "ceil_mode": ceil_mode}
-    return laid_out(
-        data_format, ops.avg_pool, x, kernel_size, count_padding=not exclusive, divisor=divisor_override, **options
-    )
+    means = laid_out(data_format, ops.avg_pool, x, kernel_size, count_padding=not exclusive, **options)
+    if divisor_override is None:
+        return means
+    return means * (math.prod(per_axis("kernel_size", kernel_size, x.ndim - 2)) / divisor_override)
 
 
 def avg_pool1d(

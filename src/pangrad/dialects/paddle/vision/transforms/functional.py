@@ -5,10 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from PIL import Image, ImageOps
 
 from pangrad import ops
+from pangrad.core import dtypes
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.paddle import _tensor
+from pangrad.dialects.paddle.nn.functional._common import interpolate
 from pangrad.dialects.paddle.nn.functional._windows import channels_last
 from pangrad.vision.transforms import functional as engine
 
@@ -27,8 +30,12 @@ def to_tensor(pic: Any, data_format: str = "CHW") -> Any:
     if isinstance(pic, BaseTensor):
         return ops.moveaxis(pic, 0, -1) if _channels_last(data_format) else pic
     pixels = np.atleast_3d(pic)
-    if pixels.dtype == np.uint8 or pixels.dtype == bool:
-        pixels = pixels.astype(np.float32) / (255 if pixels.dtype == np.uint8 else 1)
+    if pixels.dtype == np.uint8:
+        pixels = pixels.astype(np.float32) / 255
+    elif pixels.dtype == bool and isinstance(pic, Image.Image):
+        pixels = pixels.astype(np.float32)
+    elif pixels.dtype.name == "uint16":
+        pixels = pixels.astype(np.int32)
     arranged = pixels if _channels_last(data_format) else pixels.transpose(2, 0, 1)
     return _tensor.to_tensor(np.ascontiguousarray(arranged), place="cpu")
 
@@ -44,21 +51,29 @@ def normalize(img: Any, mean: Any, std: Any, data_format: str = "CHW", to_rgb: b
 
 
 def resize(img: Any, size: Any, interpolation: str = "bilinear") -> Any:
-    return engine.resize(img, size, interpolation, antialias=not isinstance(img, np.ndarray | BaseTensor))
+    if isinstance(img, BaseTensor) and img._spec.rank == 3 and dtypes.is_floating(img._spec.dtype):
+        new = engine.resized_size(engine.dimensions(img)[1:], size)
+        return ops.squeeze(interpolate(ops.expand_dims(img, 0), new, mode=interpolation), 0)
+    return engine.resize(img, size, interpolation, antialias=isinstance(img, Image.Image))
 
 
 def pad(img: Any, padding: Any, fill: Any = 0, padding_mode: str = "constant") -> Any:
-    if isinstance(fill, int) and getattr(img, "mode", None) == "RGB":  # Pillow's packed colour, with red lowest
-        fill = tuple(fill.to_bytes(3, "little"))
+    if isinstance(img, Image.Image) and padding_mode == "constant" and isinstance(fill, int):
+        return ImageOps.expand(img, engine.sides_of(padding), fill)  # a packed colour, with the first channel lowest
     return engine.pad(img, padding, fill, padding_mode)
 
 
 def crop(img: Any, top: int, left: int, height: int, width: int) -> Any:
+    """Only a PIL image is padded where the box reaches past its far edges."""
+    if not isinstance(img, Image.Image):
+        _, rows, columns = engine.dimensions(img)
+        height, width = min(height, rows - top), min(width, columns - left)
     return engine.crop(img, top, left, height, width)
 
 
 def center_crop(img: Any, output_size: Any) -> Any:
-    return engine.center_crop(img, output_size)
+    (_, rows, columns), (height, width) = engine.dimensions(img), engine.pair(output_size)
+    return engine.crop(img, round((rows - height) / 2), round((columns - width) / 2), height, width)
 
 
 def hflip(img: Any) -> Any:
@@ -72,6 +87,8 @@ def vflip(img: Any) -> Any:
 def rotate(
     img: Any, angle: float, interpolation: str = "nearest", expand: bool = False, center: Any = None, fill: Any = 0
 ) -> Any:
+    if isinstance(fill, int) and getattr(img, "mode", None) == "RGBA":
+        fill = (fill, fill, fill, 255)
     return engine.rotate(img, angle, interpolation, expand, center, fill)
 
 
@@ -88,8 +105,15 @@ def affine(
     return engine.affine(img, angle, translate, scale, shear, interpolation, fill, center)
 
 
-def erase(img: Any, i: int, j: int, h: int, w: int, v: Any) -> Any:
-    return engine.erase(img, i, j, h, w, v)
+def erase(img: Any, i: int, j: int, h: int, w: int, v: Any, inplace: bool = False) -> Any:
+    """`v` is laid out as the image is. A PIL image is never changed in place."""
+    if isinstance(img, BaseTensor):
+        erased = img if inplace else ops.copy(img)
+        erased[..., i : i + h, j : j + w] = v  # type: ignore[index]
+        return erased
+    pixels = img if inplace and isinstance(img, np.ndarray) else np.array(img)
+    np.atleast_3d(pixels)[i : i + h, j : j + w] = np.expand_dims(v, -1) if np.ndim(v) == pixels.ndim == 2 else v
+    return pixels if isinstance(img, np.ndarray) else engine.to_image(pixels, img.mode)
 
 
 def to_grayscale(img: Any, num_output_channels: int = 1) -> Any:
@@ -101,6 +125,8 @@ def adjust_brightness(img: Any, brightness_factor: float) -> Any:
 
 
 def adjust_contrast(img: Any, contrast_factor: float) -> Any:
+    if isinstance(img, np.ndarray) and img.dtype == np.uint8:  # about a fixed grey, not the picture's mean
+        return np.clip((img - 74.0) * contrast_factor + 74, 0, 255).astype(np.uint8)
     return engine.adjust_contrast(img, contrast_factor)
 
 

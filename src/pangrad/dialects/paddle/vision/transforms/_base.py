@@ -1,0 +1,34 @@
+"""What a transform is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+
+class Compose:
+    def __init__(self, transforms: Sequence[Callable[[Any], Any]]) -> None:
+        self.transforms = transforms
+
+    def __call__(self, data: Any) -> Any:
+        for transform in self.transforms:
+            data = transform(data)
+        return data
+
+
+class BaseTransform:
+    """A subclass defines `_apply_image`, or another key's method, and perhaps `_get_params` for a shared draw."""
+
+    def __init__(self, keys: Sequence[str] | None = None) -> None:
+        self.keys = keys or ("image",)
+
+    def _get_params(self, inputs: tuple[Any, ...]) -> Any:
+        return None
+
+    def __call__(self, inputs: Any) -> Any:
+        fields = inputs if isinstance(inputs, tuple) else (inputs,)
+        self.params, outputs = self._get_params(fields), list(fields)
+        for place, key in enumerate(self.keys[: len(fields)]):
+            if apply := getattr(self, f"_apply_{key}", None):
+                outputs[place] = apply(fields[place])
+        return outputs[0] if len(outputs) == 1 else tuple(outputs)
