@@ -40,6 +40,8 @@ def require_fits(value: Any, dtype: DType) -> None:
     low, high = limits(dtype)
     if low <= number <= high or (type(number) is int and -high <= number < 0):
         return
+    if kind == dtypes.INTEGER and low - 1 < number < high + 1:  # the fraction is cut off
+        return
     if kind == dtypes.INTEGER or math.isfinite(number):
         raise DTypeError(f"{number} can't be converted to {dtype} without overflow: that holds {low:g} to {high:g}.")
 

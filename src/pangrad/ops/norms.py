@@ -76,7 +76,7 @@ def batch_norm(
         weight = _equal_share(steps, mean) if rate is None else float(rate)
         track_statistics((running_mean, running_variance), (mean, variance), weight, correction, steps)
     elif running_mean is not None and steps is not None:  # an empty batch counts too
-        ops.update(_blend, [(steps, 1, 1, 1)])
+        ops.write(steps, steps + 1)
     return result
 
 

@@ -64,6 +64,8 @@ CASES = {
     "cholesky of NaN": lambda: torch.linalg.cholesky(t([[nan]])),
     "order of the NaN": lambda: torch.linalg.cholesky_ex(t([[1, 0], [0, nan]])).info,
     "uneven means": lambda: F.avg_pool1d(half[None] * 150, 3, 1, 1, count_include_pad=False),
+    "a fraction past the bound": lambda: byte.masked_fill(first, 255.5),
+    "addmm's old order": lambda: torch.addmm(3, torch.eye(1), 2, torch.eye(1), torch.eye(1)),
     "irfftn": lambda: torch.fft.irfftn(torch.fft.rfftn(torch.ones(2, 4)), s=(2, -1)),
     "sparse addmm": lambda: torch.sparse.addmm(t([[nan]]), t([[2.0]]).to_sparse(), t([[3.0]]), beta=0),
     "too short an event": lambda: D.Dirichlet(row).log_prob(t([1.0])),

@@ -91,7 +91,7 @@ def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Any:
 def scatter_reduce(input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, include_self: bool = True) -> Any:
     mode, start = _mode(reduce), input
     if not include_self:
-        neutral = {"add": 0, "multiply": 1}.get(mode)
+        neutral: float | None = {"add": 0, "multiply": 1}.get(mode)
         if neutral is None:
             dtype = input._spec.dtype
             ends = limits(dtype) if dtypes.is_integer(dtype) else (-math.inf, math.inf)

@@ -172,7 +172,8 @@ def _add_scaled(input: Any, other: Any, alpha: Any) -> Any:
     if isinstance(alpha, float) and dtypes.is_integer(dtype):
         raise DTypeError(f"For tensors of {dtype}, alpha must be an integer, not {alpha}.")
     require_fits(alpha, dtype)
-    return _scaled_sum(input, other, bool(alpha) if dtype == dtypes.bool else alpha)
+    result = _scaled_sum(input, other, bool(alpha) if dtype == dtypes.bool else alpha)
+    return result if type(result) is Tensor else own(result)  # both operands were numbers
 
 
 @operation(inplace=True)

@@ -69,7 +69,8 @@ def inner(input: Tensor, other: Tensor) -> Any:
 def _accumulating(name: str, product: Callable[..., Any]) -> Callable[..., Any]:
     def accumulate(input: Tensor, *factors: Any, beta: Any = 1, alpha: Any = 1) -> Any:
         if len(factors) == 4:  # the older order, with the two numbers first
-            return accumulate(input, *factors[2:], beta=factors[0], alpha=factors[1])
+            input, beta = (input, factors[0]) if isinstance(input, Tensor) else (factors[0], input)
+            return accumulate(input, *factors[2:], beta=beta, alpha=factors[1])
         dtype = factors[0]._spec.dtype if isinstance(factors[0], Tensor) else None
         if dtype == dtypes.float16 and abs(alpha) < 1:  # the product may pass the range that the result is in
             return accumulate(input.float(), *(x.float() for x in factors), beta=beta, alpha=alpha).half()

@@ -224,7 +224,7 @@ def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any
 def _overall_median(values: Tensor, skip_nan: bool) -> Any:
     """Values that tie with it share its gradient."""
     if not len(values):
-        return values.sum() * math.nan
+        return (values.sum() * math.nan).to(values.dtype)
     middle = statistics.lower_median(values, skip_nan=skip_nan)[0]
     if not ops.requires_grad(middle):
         return middle

@@ -97,8 +97,9 @@ def interpolate(
     if ops.dtype(input) != dtypes.uint8 or rank != 2:
         return resize(input, size, scales=scales)
     # As in image libraries, bytes are resized along the width first, and are bytes again before the next pass.
-    for step, factors in ((space[0], size[1]), scales and (1.0, scales[1])), (size, scales and (scales[0], 1.0)):
-        resized = resize(ops.astype(input, dtypes.float32), step, scales=factors)
+    down, across = (None, None) if scales is None else ((scales[0], 1.0), (1.0, scales[1]))
+    for step, stretch in (((space[0], size[1]), across), (size, down)):
+        resized = resize(ops.astype(input, dtypes.float32), step, scales=stretch)
         input = ops.astype(ops.clip(resized + 0.5, 0, 255), dtypes.uint8)
     return input
 
