@@ -125,3 +125,19 @@ def test_weights_that_the_sample_misses_are_named():
     target.spare = nn.Linear(2, 2)
     with pytest.warns(UserWarning, match="spare.weight, spare.bias"):
         pangrad.transfer(nn.Linear(3, 2), target, normal(1, 3))
+
+
+def test_weights_that_the_sample_misses_are_not_lost_unnoticed():
+    class TwoHeads(pangrad.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.used, self.spare = pangrad.nn.Linear(2, 2), pangrad.nn.Linear(2, 2)
+
+        def forward(self, x):
+            return self.used(x)
+
+    source, target, sample = TwoHeads(), TwoHeads(), np.float32([[1, 2]])
+    with pytest.raises(TransferError, match=r"spare\.weight"):
+        pangrad.transfer(source, target, sample)
+    pangrad.transfer(source, target, sample, partial=True)
+    assert target.used.weight.tolist() == source.used.weight.tolist()

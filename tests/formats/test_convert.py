@@ -231,3 +231,16 @@ def test_bad_file_is_refused(tmp_path, monkeypatch, message):
     with pytest.raises(pangrad.DataError, match=f"bad.pth.*{message}"):
         pangrad.load("bad.pth")
     assert os.listdir() == ["bad.pth"]
+
+
+@pytest.mark.parametrize("zipped", [True, False])
+def test_a_whole_pytorch_model_is_not_replaced_by_tensors(tmp_path, zipped):
+    from pangrad.dialects import torch
+
+    model, target = torch.nn.Linear(1, 1), tmp_path / "model.pth"
+    torch.save(model.state_dict(), target, _use_new_zipfile_serialization=zipped)
+    pangrad.save({"w": np.ones(1)}, target)
+    torch.save(model, target, _use_new_zipfile_serialization=zipped)
+    with pytest.raises(pangrad.DataError, match="whole PyTorch model"):
+        pangrad.save({"w": np.ones(1)}, target)
+    assert list(pangrad.load(target)) == ["weight", "bias"]

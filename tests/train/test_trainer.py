@@ -116,6 +116,26 @@ def test_accumulation_equals_a_larger_batch():
         np.testing.assert_allclose(value, weights(large)[name], atol=1e-5)
 
 
+def test_accumulation_and_evaluation_count_labels_as_the_loss_does():
+    labels = np.where(np.arange(40) % 16 < 11, -100, LABELS)  # the first batch of 8 has none
+    loss, results = nn.CrossEntropyLoss(pangrad.tensor([0.2, 3.0])), []
+    for size in (8, 40):
+        trainer, data = (
+            make_trainer(dropout=0, loss=loss, accumulate=5),
+            DataLoader(TensorDataset(INPUTS, labels), size),
+        )
+        trainer.metrics = {}
+        results.append(trainer.fit(data, 2, validation=data))
+    assert results[0] == [pytest.approx(logs, abs=1e-5) for logs in results[1]]
+
+
+@pytest.mark.parametrize(
+    ("name", "mode"), [("validation_RMSE", "min"), ("test_perplexity", "min"), ("answer_f1", "max"), ("map", "max")]
+)
+def test_a_monitor_knows_which_way_is_better(name, mode):
+    assert EarlyStopping(name).mode == mode
+
+
 def test_clipping_bounds_the_update():
     trainer = make_trainer(max_grad_norm=0.01)
     trainer.optimizer, trainer.schedule, before = optim.SGD(trainer.model.parameters(), 1), None, weights(trainer)

@@ -38,6 +38,7 @@ class Share(NamedTuple):
     stop: int
     total: int
     weight: float
+    mass: float  # what the whole batch's mean is taken over: its rows, or the sum of their weights
 
     @classmethod
     def of(cls, total: int, rank: int, ranks: int, row_weights: np.ndarray | None = None) -> Share:
@@ -45,14 +46,15 @@ class Share(NamedTuple):
 
         So too if the `row_weights` of a share are all zero, since it would have no mean.
         """
-        whole = cls(0, total, total, 1 / ranks)
+        mass = total if row_weights is None else float(row_weights.sum())
+        whole = cls(0, total, total, 1 / ranks, mass)
         if total < 2 * ranks:
             return whole
         start, stop = total * rank // ranks, total * (rank + 1) // ranks
         if row_weights is None:
-            return cls(start, stop, total, (stop - start) / total)
+            return cls(start, stop, total, (stop - start) / total, mass)
         sums = np.add.reduceat(row_weights, total * np.arange(ranks) // ranks)
-        return cls(start, stop, total, float(sums[rank] / sums.sum())) if sums.all() else whole
+        return cls(start, stop, total, float(sums[rank] / mass), mass) if sums.all() else whole
 
     @property
     def rows(self) -> int:

@@ -26,12 +26,13 @@ class TransferError(PangradError, ValueError):
     """Two models are not the same network."""
 
 
-def transfer(source: Any, target: Any, sample: Any, *, tolerance: float = 1e-4) -> None:
+def transfer(source: Any, target: Any, sample: Any, *, tolerance: float = 1e-4, partial: bool = False) -> None:
     """Give `target` the weights of `source`, a model of the same architecture in any dialect.
 
     `sample` is a batch that `source` takes, or a tuple of them; the target gets it with the channels moved if it needs
     that. Layers are matched by what they compute, not by name. Afterwards the outputs must agree within `tolerance`,
     as a share of the largest. If not, the error names the first layer that differs, and `target` is left as it was.
+    Weights that the sample misses in both models are an error too, unless the copy may be `partial`.
     """
     samples = [_as_array(x) for x in (sample if isinstance(sample, tuple) else (sample,))]
     labels = [sample_labels(x.shape, sum(y.size for y in samples[:place])) for place, x in enumerate(samples)]
@@ -47,7 +48,7 @@ def transfer(source: Any, target: Any, sample: Any, *, tolerance: float = 1e-4) 
             failures.append(error)
             continue
         try:
-            return _copy(giver, taker, tolerance)
+            return _copy(giver, taker, tolerance, partial)
         except TransferError as error:
             # Where the channels can't be told from the other axes by their number, the wrong layout runs too.
             failures.insert(sum(isinstance(earlier, TransferError) for earlier in failures), error)
@@ -102,9 +103,10 @@ class _Traced:
         return f"the {self.role}'s {layer.kind} with {', '.join(parts)}"
 
 
-def _copy(giver: _Traced, taker: _Traced, tolerance: float) -> None:
+def _copy(giver: _Traced, taker: _Traced, tolerance: float, partial: bool) -> None:
     given, before = giver.weights.read(), taker.weights.read()
     after, is_set = before.copy(), np.zeros(len(before), bool)
+    is_given = np.zeros(len(given), bool)
     for ours, theirs in _paired(giver, taker):
         biases = [given[ids] for ids in ours.biases]
         if len(biases) != len(theirs.biases):  # PyTorch's LSTM has two where Keras's has one
@@ -112,6 +114,14 @@ def _copy(giver: _Traced, taker: _Traced, tolerance: float) -> None:
         values = [*(given[ids] for ids in ours.weights), *biases]
         for ids, value in zip((*theirs.weights, *theirs.biases), values, strict=True):
             after[ids], is_set[ids] = value, True
+        for ids in (*ours.weights, *ours.biases):
+            is_given[ids] = True
+    unused, lost = _unreached(taker.weights, is_set), _unreached(giver.weights, is_given)
+    if unused and lost and not partial:
+        raise TransferError(
+            f"The sample doesn't reach all of {lost} in the source, so {unused} in the target would keep other values. "
+            "Give a sample that uses them, or pass partial=True."
+        )
 
     weights = taker.weights
     weights.write(after)
@@ -121,12 +131,14 @@ def _copy(giver: _Traced, taker: _Traced, tolerance: float) -> None:
     except BaseException:
         weights.write(before)
         raise
-    parts = zip(weights.tensors, np.split(is_set, weights.starts[1:-1]), strict=True)
-    if unused := [name for name, part in parts if not part.all()]:
-        shown = ", ".join(unused[:_NAMES_SHOWN]) + ", ..." * (len(unused) > _NAMES_SHOWN)
-        warnings.warn(
-            f"The sample doesn't reach all of {shown} in the target; the rest keeps its values.", stacklevel=3
-        )
+    if unused and not partial:
+        warnings.warn(f"The source has nothing for {unused} in the target, which keeps its values.", stacklevel=3)
+
+
+def _unreached(weights: Weights, is_reached: np.ndarray) -> str:
+    parts = zip(weights.tensors, np.split(is_reached, weights.starts[1:-1]), strict=True)
+    names = [name for name, part in parts if not part.all()]
+    return ", ".join(names[:_NAMES_SHOWN]) + ", ..." * (len(names) > _NAMES_SHOWN)
 
 
 def _paired(giver: _Traced, taker: _Traced) -> Iterator[tuple[Layer, Layer]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ from pangrad.train.loop import Callback, Loop
 from pangrad.train.weights import load_weights, save_weights, to_arrays, to_tensors
 
 Mode = Literal["min", "max"]
+_LOWER_IS_BETTER = re.compile(r"loss|error|perplexity|entropy|(?<![a-z])(r?msl?e|map?e|nll|ppl|[wc]er)(?![a-z])", re.I)
 
 
 class Evaluation(Callback):
@@ -35,7 +37,7 @@ class Monitor(Callback):
         if mode not in (None, "min", "max"):
             raise ValueError(f"mode must be 'min' or 'max', not {mode!r}.")
         self.monitor, self.min_delta = monitor, min_delta
-        self.mode = mode or ("min" if "loss" in monitor or "error" in monitor else "max")
+        self.mode = mode or ("min" if _LOWER_IS_BETTER.search(monitor) else "max")
         self.best = math.inf if self.mode == "min" else -math.inf
         self.best_epoch = 0
         self.waited = 0  # measurements since the best

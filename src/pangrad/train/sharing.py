@@ -54,12 +54,13 @@ class Dealer:
         finally:
             data._relay = before
 
-    def take(self, batch: Any) -> Part:
+    def take(self, batch: Any, *, weighed: bool = True) -> Part:
+        """Unless it must be `weighed` against other batches, a process that is alone doesn't look at the labels."""
         fields = fields_of(batch)
         if self._dealt:
             return fields, self._dealt.popleft()
         if self.group.size == 1:
-            return fields, Share.of(count_samples(fields), 0, 1)
+            return fields, self._shares(fields)[0] if weighed else Share.of(count_samples(fields), 0, 1)
         _require_alike(self.group.gather_objects(checksum(fields[-1])), "batches")
         share = self._shares(fields)[self.group.rank]
         return _rows(fields, share, lambda x: ops.slice_axis(x, 0, share.start, share.stop)), share
@@ -147,8 +148,8 @@ def working_on(share: Share, group: Group, *, sync_batch_norm: bool) -> Iterator
 def gather_scores(scores: tuple[Any, Any, float], share: Share, group: Group) -> list[tuple[Any, Any, float, float]]:
     """The outputs, targets, loss and weight in samples of each share of a batch."""
     if share.whole:
-        return [(*scores, share.total)]
-    return to_tensors(group.gather_objects(to_arrays((*scores, share.weight * share.total))))
+        return [(*scores, share.mass)]
+    return to_tensors(group.gather_objects(to_arrays((*scores, share.weight * share.mass))))
 
 
 def as_tensor(value: Any) -> Any:

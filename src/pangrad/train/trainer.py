@@ -180,19 +180,20 @@ class Trainer:
             metric.reset()
             if isinstance(metric, Deciding):
                 metric.expect_logits(takes_logits(self.loss))
-        dealer = Dealer(self._group, self.loss)
+        dealer, is_empty = Dealer(self._group, self.loss), True
         self._follow_first_rank(weights=True)
         with self._mode(training=False), ops.no_grad(), dealer.dealing(data):
             for batch in data:
-                fields, share = dealer.take(batch)
+                (fields, share), is_empty = dealer.take(batch), False
                 own_outputs, own_loss = self._score((self._placed(fields), share))
                 own_outputs, own_targets = self._for_metrics((own_outputs, fields[-1]))
                 scores = gather_scores((own_outputs, own_targets, ops.item(own_loss)), share, self._group)
                 for outputs, targets, loss, count in scores:
-                    mean_loss.update(loss, count)
+                    if count:
+                        mean_loss.update(loss, count)
                     for metric in self.metrics.values():
                         metric.update(outputs, targets)
-        if not mean_loss.count:
+        if is_empty:
             raise DataError("The data to evaluate on gave no batches. It is empty, or a generator that is used up.")
         return {"loss": mean_loss.compute(), **{name: metric.compute() for name, metric in self.metrics.items()}}
 
@@ -262,11 +263,15 @@ class Trainer:
         if self._notes_first_batch:
             self._notes_first_batch = False
             self._stages.go_on_with(_first_batch(batch if self.accumulate == 1 else batch[0]))
-        parts = [self._dealer.take(one) for one in ([batch] if self.accumulate == 1 else batch)]
+        if self.accumulate == 1:
+            parts = [self._dealer.take(batch, weighed=False)]
+        else:
+            parts = [self._dealer.take(one) for one in batch]
+            parts = [part for part in parts if part[1].mass] or parts  # a batch of ignored labels has no mean
         if self._device is not None:
             parts = [(self._placed(fields), share) for fields, share in parts]
         samples = sum(share.total for _, share in parts)
-        loss = ops.item(self._update(parts, samples))
+        loss = ops.item(self._update(parts, sum(share.mass for _, share in parts) or 1))
         if not math.isfinite(loss):
             raise self._diverged(f"The loss is {loss} at step {self.loop.step + 1}")
         if self.schedule is not None:
@@ -275,13 +280,13 @@ class Trainer:
         self._last_own_step = self.loop.step + 1
         return {"loss": loss}
 
-    def _run_update(self, parts: list[Part], samples: int) -> Any:
+    def _run_update(self, parts: list[Part], mass: float) -> Any:
         self.optimizer.zero_grad()
         total: Any = None
         for fields, share in parts:
             loss = self._run_score((fields, share))[1]
             if len(parts) > 1 or self._group.size > 1:
-                loss = loss * (share.weight * share.total / samples)
+                loss = loss * (share.weight * share.mass / mass)
             ops.backward(loss)
             total = ops.detach(loss) if total is None else total + ops.detach(loss)
         if self._group.size > 1:

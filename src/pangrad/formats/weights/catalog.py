@@ -142,6 +142,8 @@ def _model_in(path: str, format: Format) -> str | None:
             return "NNabla networks"
         if path.endswith((".h5", ".hdf5", ".keras")) and os.path.isfile(path) and keras.read_keras(path).config:
             return "a Keras model's layers"
+        if format is PYTORCH and os.path.isfile(path) and frameworks.holds_pytorch_model(path):
+            return "a whole PyTorch model"
     return None
 
 

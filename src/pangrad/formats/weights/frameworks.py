@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import zipfile
 from collections import OrderedDict
 from typing import Any
 
@@ -10,9 +11,11 @@ import numpy as np
 
 from pangrad.core.errors import DTypeError
 from pangrad.formats import ckpt, hdf5, nnabla_parameters, nnp, pdparams, pth
-from pangrad.formats.files import check_expansion
+from pangrad.formats.files import blaming, check_expansion
 from pangrad.formats.nnabla_parameters import StoredParameter
 from pangrad.formats.weights.contents import Arrays, Contents, flatten
+
+_PICKLE_START_BYTES = 1 << 18
 
 
 class _StandIn:
@@ -41,6 +44,20 @@ def read_pytorch(path: str) -> Contents:
     contents = flatten(pth.read_pth(path, _AnyModel()), path, _plain_pytorch)
     check_expansion(path, os.path.getsize(path), sum(array.nbytes for array in contents.arrays.values()))
     return contents
+
+
+def holds_pytorch_model(path: str) -> bool:
+    """Whether the file has TorchScript or a pickled module. No tensor is read."""
+    with open(path, "rb") as file, blaming(path):
+        pickled = file.read(_PICKLE_START_BYTES)
+        if pickled.startswith(b"PK"):
+            with zipfile.ZipFile(file) as archive:
+                members = {name.partition("/")[2]: name for name in archive.namelist()}
+                if "constants.pkl" in members:
+                    return True
+                with archive.open(members["data.pkl"]) as member:
+                    pickled = member.read(_PICKLE_START_BYTES)
+    return b"_forward_hooks" in pickled and b"_modules" in pickled  # attributes that every module has
 
 
 def write_pytorch(path: str, arrays: Arrays) -> None:
