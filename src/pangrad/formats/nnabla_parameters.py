@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Mapping
 from functools import cache
 from pathlib import PurePath
@@ -37,7 +38,18 @@ def write_parameters(target: File, parameters: Mapping[str, StoredParameter], ex
     for key, (array, _) in parameters.items():
         if array.dtype.kind not in "biuf" or array.dtype.isbuiltin == 2:  # 2 is for those of ml_dtypes
             raise DTypeError(f"An NNabla file can't hold {key!r}, whose type is {array.dtype}. Convert it to float32.")
+    if not parameters and _holds_parameters(target):
+        raise DataError(f"There are no parameters to save, so {name_of(target)} keeps those that it has.")
     write(target, parameters)
+
+
+def _holds_parameters(target: File) -> bool:
+    if not isinstance(target, str | os.PathLike) or not os.path.isfile(target):
+        return False
+    try:
+        return bool(read_parameters(target))
+    except DataError:
+        return False
 
 
 def _is_h5(name: str, extension: str | None) -> bool:

@@ -56,3 +56,29 @@ def test_a_csv_file_may_be_untidy_and_a_bad_cell_names_its_line(tmp_path):
     assert [(int(row["a"]), str(row["b"])) for row in rows] == [(1, "x")]
     with pytest.raises(DataError, match=r"table\.csv, line 3"):
         ms.dataset.CSVDataset(path, column_defaults=[0, 0])
+
+
+@pytest.mark.parametrize(("saved", "extra"), [([], None), (nn.Dense(1, 1), {"weight": 3})])
+def test_a_save_that_would_lose_the_weights_is_refused(tmp_path, saved, extra):
+    path = tmp_path / "net.ckpt"
+    ms.save_checkpoint(nn.Dense(1, 1, "ones"), path)
+    with pytest.raises(ValueError, match=r"net\.ckpt"):
+        ms.save_checkpoint(saved, path, append_dict=extra)
+    assert ms.load_checkpoint(path)["weight"].tolist() == [[1]]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: ms.grad(lambda x: x * x)(Tensor([1, 2])), "gradients of integers"),
+        (lambda: ms.ops.slice(Tensor([1, 2]), (1,), (4,)), "doesn't fit"),
+        (lambda: ms.ops.narrow(Tensor([1, 2]), 0, -1, 1), "doesn't hold"),
+        (lambda: ms.dataset.vision.Crop((1, 1), 2)(np.zeros((2, 2))), "doesn't fit"),
+        (lambda: list(ms.dataset.NumpySlicesDataset([1], sampler=[-1])), "row -1"),
+        (lambda: list(ms.dataset.GeneratorDataset([1.5], ["a"], [ms.int32])), "column_types"),
+        (lambda: ms.load_param_into_net(nn.PReLU(), {"w": Tensor([1], ms.float16)}, True), "Float16"),
+    ],
+)
+def test_what_would_give_a_wrong_number_raises(call, message):
+    with pytest.raises(Exception, match=message):
+        call()

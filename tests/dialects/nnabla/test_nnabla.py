@@ -261,3 +261,12 @@ def test_a_download_is_fetched_once_unless_it_may_be_overwritten(tmp_path, monke
                 seen.append(file.read())
         server.shutdown()
     assert seen == [b"one", b"one", b"three"]
+
+
+@pytest.mark.parametrize("name", ["net.h5", "net.protobuf"])
+def test_saving_no_parameters_leaves_a_file_that_has_some(tmp_path, name):
+    nn.save_parameters(tmp_path / name, {"w": variable([1, 2])})
+    before = (tmp_path / name).read_bytes()
+    with pytest.raises(pg.DataError, match="no parameters"):
+        nn.save_parameters(tmp_path / name, {})
+    assert (tmp_path / name).read_bytes() == before

@@ -21,6 +21,8 @@ from pangrad.ops.operators import BINARY
 from pangrad.ops.protocols import TensorProtocols
 from pangrad.ops.views import Slice
 
+_TYPES_OF_LISTS = {dtypes.float64: dtypes.float32, dtypes.int32: dtypes.int64, dtypes.complex64: dtypes.complex128}
+
 
 class Tensor(TensorProtocols):
     """`Tensor(data, dtype)` copies its data; `Tensor(shape=..., dtype=..., init=...)` fills from an initializer."""
@@ -36,8 +38,8 @@ class Tensor(TensorProtocols):
             return ops.as_class(init._new(sizes(shape), native(dtype, dtypes.float32)), cls)
         source = ops.borrow(input_data) if isinstance(input_data, BaseTensor) else input_data
         values = ops.asarray(source, dtype=native(dtype), copy=True)
-        if dtype is None and isinstance(source, list | tuple) and values._spec.dtype == dtypes.float64:
-            values = ops.astype(values, dtypes.float32)  # only an array keeps its width
+        if dtype is None and isinstance(source, list | tuple | complex) and values._spec.dtype in _TYPES_OF_LISTS:
+            values = ops.asarray(source, dtype=_TYPES_OF_LISTS[values._spec.dtype], copy=True)
         return ops.as_class(values, cls)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -167,8 +169,9 @@ class Tensor(TensorProtocols):
             indices = indices % length if mode == "wrap" else ops.clip(indices, -length, length - 1)
         return ops.take(self, indices, axis=axis)
 
-    def cumsum(self, axis: int | None = None, dtype: Any = None) -> Any:
+    def cumsum(self, axis: int | None = None, dtype: Any = None, *, dim: int | None = None) -> Any:
         """Unlike the function, this adds up narrow integers in 32 bits."""
+        axis = axis if dim is None else dim
         narrow = self.itemsize < 4 and not dtypes.is_floating(self._spec.dtype)
         dtype = native(dtype, dtypes.int32 if narrow else self._spec.dtype)
         return ops.cumulative_sum(ops.flatten(self) if axis is None else self, axis=axis, dtype=dtype)

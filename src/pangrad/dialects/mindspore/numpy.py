@@ -70,9 +70,7 @@ def where(condition: Any, x: Any = None, y: Any = None) -> Any:
 
 
 def clip(x: Any, xmin: Any, xmax: Any, dtype: Any = None) -> Any:
-    x = x if xmin is None else engine.maximum(x, xmin)
-    x = x if xmax is None else engine.minimum(x, xmax)
-    return x if dtype is None else x.to(dtype)
+    return _math.clip_by_value(x, xmin, xmax).to(dtype or x.dtype)
 
 
 def asarray(a: Any, dtype: Any = None) -> Any:
@@ -91,7 +89,7 @@ squeeze expand_dims swapaxes moveaxis broadcast_to stack vstack hstack tile tril
 trace rand randn"""
 _RENAMED = {"concatenate": "cat", "power": "pow", "around": "round", "tensordot": "tensor_dot", "mod": "remainder"}
 _TYPES = "bool_ int8 int16 int32 int64 uint8 float16 float32 float64"
-_REDUCTIONS = {"sum": "sum", "amax": "max", "amin": "min", "max": "max", "min": "min"}
+_REDUCTIONS = {"amax": "max", "amin": "min", "max": "max", "min": "min"}
 
 _names: dict[str, Any] = {name: getattr(ops, name) for name in _SAME_AS_OPS.split()}
 _names |= {name: getattr(ops, source) for name, source in _RENAMED.items()}
@@ -100,6 +98,7 @@ _names |= {name: _reduction(getattr(engine, source)) for name, source in _REDUCT
 _names |= {name: getattr(Tensor, name) for name in ("argmax", "argmin", "repeat", "take", "copy", "cumsum")}
 _names |= {
     "mean": lambda a, axis=None, keepdims=False: _math.mean(a, axis, keepdims),
+    "sum": lambda a, axis=None, dtype=None, keepdims=False: as_tensor(a).sum(axis, dtype, keepdims),
     "empty": _names["zeros"],
     "empty_like": _names["zeros_like"],
     "array_split": _arrays.tensor_split,

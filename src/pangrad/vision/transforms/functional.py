@@ -219,13 +219,16 @@ def erase(image: Any, top: int, left: int, height: int, width: int, value: Any =
     return _through_array(geometry.erase, image, top, left, height, width, value)
 
 
-def gaussian_blur(image: Any, kernel_size: Any, sigma: Any = None) -> Any:
-    """Pairs are (horizontal, vertical). Without `sigma`, it follows from the kernel's size."""
+def gaussian_blur(image: Any, kernel_size: Any, sigma: Any = None, *, fixed_point: bool = False) -> Any:
+    """Pairs are (horizontal, vertical). Without `sigma`, it follows from the kernel's size.
+
+    `fixed_point` rounds the weights to 8 bits, as OpenCV does for bytes.
+    """
     kernel = pair(kernel_size, "kernel_size")[::-1]
     spread = [size * 0.15 + 0.35 for size in kernel] if sigma is None else pair(sigma, "sigma")[::-1]
     if any(size < 1 or size % 2 == 0 for size in kernel) or min(spread) <= 0:
         raise ValueError(f"A blur needs an odd, positive kernel_size and a positive sigma, not {kernel_size}, {sigma}.")
-    return _through_array(geometry.gaussian_blur, image, kernel, spread)
+    return _through_array(geometry.gaussian_blur, image, kernel, spread, fixed_point)
 
 
 def to_grayscale(image: Any, channels: int = 1) -> Any:

@@ -114,16 +114,22 @@ def resize(x: Any, size: Size, interpolation: str = "bilinear", antialias: bool 
     return values if method == "nearest" else rounded_to(values, dtype_of(x))
 
 
-def gaussian_blur(x: Any, kernel: Size, sigma: Sequence[float]) -> Any:
-    """`kernel` and `sigma` are (vertical, horizontal). The image is reflected at its border."""
+def gaussian_blur(x: Any, kernel: Size, sigma: Sequence[float], fixed_point: bool = False) -> Any:
+    """`kernel` and `sigma` are (vertical, horizontal). The image is reflected at its border.
+
+    With `fixed_point`, weights have 8 bits and halves round up, as OpenCV has it for bytes.
+    """
     values = floating(x)
     for axis in (-1, -2):
         length, offsets = shape_of(x)[axis], np.arange(kernel[axis])
         weights = np.exp(-0.5 * ((offsets - kernel[axis] // 2) / sigma[axis]) ** 2)
         reflected = np.pad(np.arange(length), kernel[axis] // 2, "reflect")
         places = reflected[offsets[:, None] + np.arange(length)]
-        values = _filtered(values, axis, places, (weights / weights.sum())[:, None])
-    return rounded_to(values, dtype_of(x))
+        weights = weights / weights.sum()
+        if fixed_point:  # the running total is rounded, so that they still add up to 1
+            weights = np.diff(np.rint(weights.cumsum() * 256), prepend=0) / 256
+        values = _filtered(values, axis, places, weights[:, None])
+    return rounded_to(namespace(x).floor(values + 0.5) if fixed_point else values, dtype_of(x))
 
 
 def warp(x: Any, matrix: np.ndarray, size: Size, interpolation: str, fill: Any) -> Any:

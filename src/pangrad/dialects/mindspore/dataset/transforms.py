@@ -117,7 +117,7 @@ class Fill:
 
 class Duplicate:
     def __call__(self, data: Any) -> tuple[Any, Any]:
-        return data, np.array(data)
+        return np.asarray(data), np.array(data)
 
 
 OneHotOp = OneHot

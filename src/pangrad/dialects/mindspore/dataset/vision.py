@@ -367,7 +367,11 @@ class RandomGrayscale(_Transform):
 
 class GaussianBlur(_Transform):
     def __init__(self, kernel_size: Any, sigma: Any = None) -> None:
-        super().__init__(lambda image: F.gaussian_blur(image, kernel_size, sigma))
+        def blur(image: Any) -> Any:
+            spread = sigma or F.pair(kernel_size)[0] * 0.15 + 0.35  # the width's serves both axes
+            return F.gaussian_blur(image, kernel_size, spread, fixed_point=np.asarray(image).dtype == np.uint8)
+
+        super().__init__(blur)
 
 
 class Invert(_Transform):

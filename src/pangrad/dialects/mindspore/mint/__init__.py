@@ -8,8 +8,9 @@ from typing import Any
 from pangrad import ops as engine
 from pangrad.dialects.mindspore import ops
 from pangrad.dialects.mindspore._arguments import axes
-from pangrad.dialects.mindspore._tensor import total_type
+from pangrad.dialects.mindspore._tensor import as_tensor, total_type
 from pangrad.dialects.mindspore.ops import _arrays, _math
+from pangrad.ops import linalg
 
 
 def _along(function: Callable[..., Any], default: Any) -> Callable[..., Any]:
@@ -31,12 +32,16 @@ def _spread(function: Callable[..., Any]) -> Callable[..., Any]:
     return spread
 
 
+def _full(size: Any, fill_value: Any, *, dtype: Any = None) -> Any:
+    return _arrays.full(size, fill_value, dtype=dtype or as_tensor(fill_value).dtype)
+
+
 def _sort(input: Any, *, dim: int = -1, descending: bool = False, stable: bool = False) -> tuple[Any, Any]:
     values, places = _arrays.sort(input, dim, descending)
     return values, places.long()
 
 
-_SAME_AS_OPS = """zeros ones full zeros_like ones_like full_like arange linspace eye rand randn rand_like randn_like add
+_SAME_AS_OPS = """zeros ones zeros_like ones_like full_like arange linspace eye rand randn rand_like randn_like add
 sub div divide pow round clamp clip lerp isclose sum argmax cumprod einsum addmm baddbmm dot reshape permute unsqueeze t
 swapaxes broadcast_to tile repeat_interleave unbind narrow flip roll tril triu where masked_select index_select scatter
 nonzero"""
@@ -61,7 +66,9 @@ _names |= {
     "chunk": lambda input, chunks, dim=0: _arrays.chunk(input, chunks, dim),
     "topk": lambda input, k, dim=-1, largest=True, sorted=True: engine.top_k(input, k, axis=dim, largest=largest),
     "gather": _arrays.gather_elements,
+    "trace": linalg.trace,
     "sort": _sort,
+    "full": _full,
 }
 __all__ = [*_names, "nn"]
 globals().update(_names)

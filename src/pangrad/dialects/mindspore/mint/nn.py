@@ -16,7 +16,7 @@ from pangrad.nn import functional as F
 
 _SAME_AS_NN = """ReLU ReLU6 SiLU Mish Sigmoid Tanh ELU Identity Flatten MSELoss L1Loss NLLLoss BCELoss CrossEntropyLoss
 AdaptiveAvgPool2d"""
-_FUNCTIONS = """relu silu mish gelu elu leaky_relu sigmoid tanh softplus softmax log_softmax hardsigmoid
+_FUNCTIONS = """relu silu mish gelu elu leaky_relu sigmoid tanh softplus log_softmax hardsigmoid
 linear conv2d max_pool2d avg_pool2d adaptive_avg_pool2d dropout embedding layer_norm group_norm one_hot pad interpolate
 normalize mse_loss l1_loss nll_loss cross_entropy binary_cross_entropy_with_logits"""
 
@@ -67,12 +67,17 @@ class LayerNorm(Cell):
         return F.layer_norm(input, self.normalized_shape, self.weight, self.bias, self.eps)
 
 
+def _softmax(input: Any, dim: int | None = None) -> Any:
+    """Without a `dim`, that of the classes: the first axis of 1 or 3, and else the second."""
+    return F.softmax(input, int(input.ndim not in (0, 1, 3)) if dim is None else dim)
+
+
 _names = {name: getattr(nn, name) for name in _SAME_AS_NN.split()}
 _names["GELU"] = _stateless.cell_class("GELU", F.gelu, approximate="none")
-_names["Softmax"] = _stateless.cell_class("Softmax", F.softmax, dim=-1)
+_names["Softmax"] = _stateless.cell_class("Softmax", _softmax, dim=None)
 _names["LogSoftmax"] = _stateless.cell_class("LogSoftmax", F.log_softmax, dim=-1)
 __all__ = ["Linear", "Conv2d", "Dropout", "LayerNorm", *_names]
 globals().update(_names)
 _functions = {name: getattr(F, name) for name in _FUNCTIONS.split()}
 _functions |= {name: getattr(_neural, name) for name in ("relu6", "hardswish", "binary_cross_entropy")}
-paths(__name__, {"functional": _functions})
+paths(__name__, {"functional": _functions | {"softmax": _softmax}})

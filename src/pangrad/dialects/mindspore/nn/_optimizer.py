@@ -173,6 +173,6 @@ class Optimizer(Cell):
         gradients = list(gradients)
         for group in self._groups:
             for place in group.places if group.centralized else ():
-                if (grad := gradients[place]).ndim > 1:
+                if (grad := gradients[place]).ndim > 1 and grad.shape[1] % 16 == 0:  # MindSpore's own condition
                     gradients[place] = grad - grad.mean(tuple(range(1, grad.ndim)), True)
         return gradients

@@ -56,7 +56,7 @@ _PLAIN = {
     **{
         "ReLU": ops.relu,
         "ReLU6": _neural.relu6,
-        "SeLU": F.selu,
+        "SeLU": _neural.selu,
         "SiLU": F.silu,
         "Mish": F.mish,
         "Sigmoid": ops.sigmoid,

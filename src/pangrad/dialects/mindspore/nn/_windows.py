@@ -7,7 +7,7 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.dialects.mindspore._arguments import choice, per_axis
+from pangrad.dialects.mindspore._arguments import choice, per_axis, refuse
 from pangrad.dialects.mindspore._types import float32
 from pangrad.dialects.mindspore.common.initializer import within_fan_in
 from pangrad.dialects.mindspore.nn._cell import Cell
@@ -122,6 +122,29 @@ class Conv2dTranspose(_Convolution):
         return ops.pad(result, [(0, width) for width in (0, 0, *widths)]) if any(widths) else result
 
 
+class Conv3dTranspose(_Convolution):
+    _rank, _transposed = 3, True
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Any,
+        stride: Any = 1,
+        pad_mode: str = "same",
+        padding: Any = 0,
+        dilation: Any = 1,
+        group: int = 1,
+        output_padding: Any = 0,
+        *rest: Any,
+        **named: Any,
+    ) -> None:
+        refuse("Conv3dTranspose", output_padding=any(per_axis(output_padding, 3)))
+        super().__init__(
+            in_channels, out_channels, kernel_size, stride, pad_mode, padding, dilation, group, *rest, **named
+        )
+
+
 class _MaxPool(_Windowed):
     _shown = ("kernel_size", "stride", "pad_mode")
 
@@ -171,5 +194,5 @@ def _variant(name: str, base: type, rank: int, **members: Any) -> type:
 
 _FAMILIES = {"Conv": _Convolution, "MaxPool": _MaxPool, "AvgPool": _AvgPool}
 _VARIANTS = [_variant(f"{name}{rank}d", base, rank) for name, base in _FAMILIES.items() for rank in (1, 2, 3)]
-_VARIANTS += [_variant(f"Conv{rank}dTranspose", _Convolution, rank, _transposed=True) for rank in (1, 3)]
+_VARIANTS += [_variant("Conv1dTranspose", _Convolution, 1, _transposed=True)]
 TABLE = {variant.__name__: variant for variant in _VARIANTS}

@@ -33,7 +33,8 @@ def ones(shape: Any, dtype: Any = None) -> Any:
 
 
 def full(size: Any, fill_value: Any, *, dtype: Any = None) -> Any:
-    return own(ops.full(sizes(size), fill_value, dtype=native(dtype)))
+    """Without a `dtype`, integers: even 1.2 gives ones."""
+    return own(ops.full(sizes(size), fill_value, dtype=native(dtype, dtypes.int64)))
 
 
 def fill(type: Any, shape: Any, value: Any) -> Any:
@@ -57,7 +58,8 @@ def arange(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: Any = None)
 
 
 def linspace(start: Any, end: Any, steps: int) -> Any:
-    return own(ops.linspace(_number(start), _number(end), steps))
+    wide = isinstance(start, Tensor) and ops.dtype(start) == dtypes.float64
+    return own(ops.linspace(_number(start), _number(end), steps, dtype=dtypes.float64 if wide else None))
 
 
 def eye(n: int, m: int | None = None, dtype: Any = None) -> Any:
@@ -337,6 +339,10 @@ def topk(input: Any, k: int, dim: int | None = None, largest: bool = True, sorte
     return values, _int32(places)
 
 
+def top_k(input_x: Any, k: int, sorted: bool = True) -> tuple[Any, Any]:
+    return topk(input_x, k)
+
+
 def argsort(input: Any, axis: int = -1, descending: bool = False) -> Any:
     return _int32(ops.argsort(input, axis=axis, descending=descending))
 
@@ -369,5 +375,5 @@ def assign_sub(variable: Any, value: Any) -> Any:
 
 
 concat, permute, select, size, gather_d = cat, transpose, where, numel, gather_elements
-swapdims, movedim, reverse, scalar_to_array, top_k = swapaxes, moveaxis, flip, scalar_to_tensor, topk
+swapdims, movedim, reverse, scalar_to_array = swapaxes, moveaxis, flip, scalar_to_tensor
 TABLE = {"range": arange}

@@ -45,7 +45,7 @@ TABLE |= {name: _binary(getattr(ops, name)) for name in _BINARY.split()}
 TABLE |= {name: _unary(getattr(special, name)) for name in ("erfc", "erfinv", "lgamma", "digamma", "sinc")}
 TABLE |= {name: _reduction(getattr(ops, name)) for name in ("all", "any")}
 TABLE |= {f"reduce_{name}": _reduction(getattr(ops, name)) for name in ("max", "min")}
-TABLE |= {"inverse": _unary(decompositions.inv), "det": _unary(decompositions.det), "trace": _unary(linalg.trace)}
+TABLE |= {"inverse": _unary(decompositions.inv), "det": _unary(decompositions.det)}
 TABLE |= {"outer": _binary(linalg.outer), "xlogy": _binary(special.xlogy)}
 TABLE |= {alias: TABLE[name] for alias, name in _ALIASES.items()}
 
@@ -130,6 +130,14 @@ def count_nonzero(x: Any, axis: Any = (), keep_dims: bool = False, dtype: Any = 
 
 def reduce_sum(x: Any, axis: Any = (), keep_dims: bool = False) -> Any:
     return ops.sum(x, axis=axes(axis), dtype=ops.dtype(x), keepdims=keep_dims)
+
+
+def reduce_prod(x: Any, axis: Any = (), keep_dims: bool = False) -> Any:
+    return prod(x, axis, keep_dims, x.dtype)
+
+
+def trace(input: Any) -> Any:
+    return linalg.trace(input).to(input.dtype)
 
 
 def amax(input: Any, axis: Any = None, keepdims: bool = False) -> Any:
@@ -219,4 +227,4 @@ def bincount(input: Any, weights: Any = None, minlength: int = 0) -> Any:
 
 tensor_add, subtract, tensor_sub, clip, baddbmm = add, sub, sub, clamp, addmm
 divide = true_divide = tensor_div = div
-reduce_mean, reduce_prod = mean, prod
+reduce_mean = mean

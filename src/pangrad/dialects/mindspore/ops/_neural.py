@@ -15,7 +15,7 @@ from pangrad.ops import expr, losses
 from pangrad.ops.expr import Expr
 from pangrad.ops.resampling import resize
 
-_AS_IN_THE_ENGINE = """relu selu silu mish hardsigmoid hardshrink softshrink softsign softplus
+_AS_IN_THE_ENGINE = """relu silu mish hardsigmoid hardshrink softshrink softsign softplus
 logsigmoid tanhshrink gelu prelu threshold gumbel_softmax pixel_shuffle pixel_unshuffle grid_sample unfold
 affine_grid adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d adaptive_max_pool1d
 adaptive_max_pool2d dropout1d dropout2d dropout3d embedding group_norm layer_norm"""
@@ -27,6 +27,9 @@ _relu6 = ops.elementwise("relu6", lambda x: expr.where(x <= 0, 0, expr.where(x >
 _hardswish = ops.elementwise("hardswish", lambda x: expr.where(x < -3, 0, expr.where(x > 3, x, x * (x + 3) / 6)))
 _leaky_relu = ops.elementwise(
     "leaky_relu", lambda x, alpha: x * expr.where(x > 0, 1, expr.where(x < 0, alpha, (1 + alpha) / 2))
+)
+_selu = ops.elementwise(
+    "selu", lambda x: 1.0507009873554805 * expr.where(x < 0, 1.6732632423543772 * expr.expm1(expr.minimum(x, 0)), x)
 )
 _LOG_OFFSET = 1e-12
 
@@ -40,6 +43,10 @@ def _binary_entropy(p: Expr, target: Expr) -> Expr:
 
 def relu6(x: Any) -> Any:
     return _relu6(x)
+
+
+def selu(input_x: Any) -> Any:
+    return _selu(input_x)
 
 
 def hardswish(input: Any) -> Any:
@@ -242,7 +249,7 @@ def binary_cross_entropy_with_logits(
 
 
 def kl_div(logits: Any, labels: Any, reduction: str = "mean") -> Any:
-    return F.kl_div(logits, labels, reduction=reduction)
+    return F.kl_div(logits, ops.detach(labels), reduction=reduction)
 
 
 conv1d = conv3d = conv2d

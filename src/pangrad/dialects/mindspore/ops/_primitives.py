@@ -114,7 +114,7 @@ def resize_images(method: str, x: Any, size: Any, align_corners: bool, half_pixe
 
 def _dropout(x: Any, keep_prob: float) -> tuple[Any, Any]:
     scale = ops.dropout(ops.ones_like(x), 1 - keep_prob)
-    return x * scale, _arrays.cast(scale > 0, dtypes.uint8)
+    return x * scale, _arrays.cast(scale > 0, x.dtype)
 
 
 def _cumsum(x: Any, axis: int, exclusive: bool, reverse: bool) -> Any:
@@ -147,7 +147,7 @@ for _name, _function in {
     "Mean": "mean",
     "Max": "amax",
     "Min": "amin",
-    "Prod": "prod",
+    "Prod": "reduce_prod",
     "All": "all",
     "Any": "any",
 }.items():

@@ -62,7 +62,7 @@ def save_checkpoint(
     if clashes := sorted(values.keys() & (append_dict or {}).keys()):
         raise ValueError(f"append_dict has the names of parameters, {clashes}, so {path} would lose those.")
     values |= {name: _stored(value) for name, value in (append_dict or {}).items()}
-    if not values and os.path.exists(path):
+    if not values and os.path.isfile(path) and os.path.getsize(path):
         raise ValueError(f"There is nothing to save, so {path} stays as it is.")
     write_ckpt(path, values, checksum=crc_check)
 
