@@ -69,6 +69,23 @@ def test_an_imported_graph_keeps_its_names_and_takes_other_inputs():
         assert session.run(["import/sum:0", "other/sum:0"]) == [6, 12]
 
 
+def test_imported_ops_with_one_seed_draw_alike():
+    sizes = {"value": protos.AttrValue(tensor=tensor_proto(np.int32([4]))), "dtype": protos.AttrValue(type=3)}
+    seeded = {"dtype": protos.AttrValue(type=1), "seed": protos.AttrValue(i=1), "seed2": protos.AttrValue(i=2)}
+    draws = [{"name": name, "op": "RandomUniform", "input": ["sizes"], "attr": seeded} for name in "ab"]
+    with v1.Session(graph=tf.Graph()) as session:
+        tf.import_graph_def(protos.GraphDef(node=[{"name": "sizes", "op": "Const", "attr": sizes}, *draws]))
+        np.testing.assert_array_equal(*session.run(["import/a:0", "import/b:0"]))
+
+
+def test_a_saved_models_main_op_runs_when_it_is_loaded():
+    with v1.Session(graph=tf.Graph()) as session:
+        x, factor = v1.placeholder(tf.float32, []), tf.Variable(3.0, collections=["local_variables"])
+        with pytest.warns(UserWarning, match="Only pangrad"):
+            v1.saved_model.simple_save(session, "model", {"x": x}, {"y": x * factor}, factor.initializer)
+    assert float(tf.saved_model.load("model").signatures["serving_default"](x=2.0)["y"]) == 6
+
+
 @pytest.mark.parametrize(
     ("nodes", "error", "message"),
     [
@@ -90,6 +107,14 @@ def line(features, labels, mode, params):
     loss = v1.losses.mean_squared_error(labels, y)
     step = v1.train.GradientDescentOptimizer(params.get("rate", 0.01)).minimize(loss, v1.train.get_global_step())
     return tf.estimator.EstimatorSpec(mode, loss=loss, train_op=step)
+
+
+def test_an_override_that_would_never_be_called_is_refused():
+    class Signs(v1.train.GradientDescentOptimizer):
+        def _apply_dense(self, grad, var): ...
+
+    with pytest.raises(UnsupportedError, match="Signs's _apply_dense"):
+        Signs(0.1)
 
 
 def test_a_cluster_never_trains_alone(monkeypatch):

@@ -19,6 +19,7 @@ from pangrad.dialects.tensorflow._op import InputList, Opaque, op
 from pangrad.dialects.tensorflow._shapes import TensorSpec
 from pangrad.dialects.tensorflow._tape import GradientTape
 from pangrad.dialects.tensorflow._tensor import EagerTensor, Operators, VariableMemory, from_array
+from pangrad.dialects.tensorflow._turns import letting_others_run
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
 __all__ = ["custom_gradient", "numpy_function", "py_function", "recompute_grad"]
@@ -127,7 +128,8 @@ def _eager_call(function: Opaque, arguments: InputList, types: Opaque) -> Any:
     context.taping *= ops.is_grad_enabled()
     try:
         with entered(None), ops.enable_grad():  # so that the function can open a tape of its own
-            result = function(*[identity(x) if type(x) is VariableMemory else x for x in arguments])
+            given = [identity(x) if type(x) is VariableMemory else x for x in arguments]
+            result = letting_others_run(function, *given)
             return _returned(result, types, lambda x, dtype: convert_to_tensor(x, dtype_hint=dtype))
     finally:
         context.taping = taping
@@ -135,7 +137,7 @@ def _eager_call(function: Opaque, arguments: InputList, types: Opaque) -> Any:
 
 @op("PyFunc", result=_declared, stateful=True, gradient=False)
 def _numpy_call(function: Opaque, arguments: InputList, types: Opaque) -> Any:
-    result = function(*[x.numpy() for x in arguments])
+    result = letting_others_run(function, *[x.numpy() for x in arguments])
     return _returned(result, types, lambda x, dtype: from_array(x))
 
 

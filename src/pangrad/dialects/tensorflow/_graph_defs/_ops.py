@@ -15,6 +15,7 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
+from pangrad.data.seeding import derive_seed
 from pangrad.dialects.tensorflow._module import snake_case
 from pangrad.dialects.tensorflow._op import Opaque, op
 from pangrad.dialects.tensorflow._tensor import from_array
@@ -113,6 +114,19 @@ def _fused_batch_norm(
 def _cross_entropy(logits: Any, labels: Any) -> dict[str, Any]:
     loss = tf.nn.softmax_cross_entropy_with_logits(labels, logits)
     return {"loss": loss, "backprop": tf.nn.softmax(logits) - labels}
+
+
+def _sparse_cross_entropy(logits: Any, labels: Any) -> dict[str, Any]:
+    backprop = tf.nn.softmax(logits) - tf.one_hot(labels, tf.shape(logits)[-1], dtype=logits.dtype)
+    return {"loss": tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits), "backprop": backprop}
+
+
+def _seed(seed: int, seed2: int) -> int | None:
+    return derive_seed(seed, seed2) % 2**31 if seed or seed2 else None
+
+
+def _random(function: Any) -> Callable[..., Any]:
+    return lambda sizes, *, dtype, seed=0, seed2=0: function(sizes, dtype=dtype, seed=_seed(seed, seed2))
 
 
 def _strided_slice(x: Any, begin: Any, end: Any, strides: Any, **attributes: Any) -> Any:
@@ -217,13 +231,13 @@ OPS |= {
     "ResizeBilinear": _resize("bilinear"),
     "ResizeNearestNeighbor": _resize("nearest"),
     "SoftmaxCrossEntropyWithLogits": _cross_entropy,
-    "SparseSoftmaxCrossEntropyWithLogits": lambda logits, labels: _cross_entropy(
-        logits, tf.one_hot(labels, tf.shape(logits)[-1], dtype=logits.dtype)
+    "SparseSoftmaxCrossEntropyWithLogits": _sparse_cross_entropy,
+    "RandomUniform": _random(tf.random.uniform),
+    "RandomUniformInt": lambda sizes, low, high, *, seed=0, seed2=0: tf.random.uniform(
+        sizes, low, high, low.dtype, _seed(seed, seed2)
     ),
-    "RandomUniform": lambda sizes, *, dtype: tf.random.uniform(sizes, dtype=dtype),
-    "RandomUniformInt": lambda sizes, low, high: tf.random.uniform(sizes, low, high, low.dtype),
-    "RandomStandardNormal": lambda sizes, *, dtype: tf.random.normal(sizes, dtype=dtype),
-    "TruncatedNormal": lambda sizes, *, dtype: tf.random.truncated_normal(sizes, dtype=dtype),
+    "RandomStandardNormal": _random(tf.random.normal),
+    "TruncatedNormal": _random(tf.random.truncated_normal),
     **dict.fromkeys(["Assign", "AssignVariableOp"], _assign),
     **dict.fromkeys(["AssignAdd", "AssignAddVariableOp"], lambda variable, delta: variable.assign_add(delta)),
     **dict.fromkeys(["AssignSub", "AssignSubVariableOp"], lambda variable, delta: variable.assign_sub(delta)),

@@ -17,6 +17,7 @@ from pangrad.dialects.tensorflow._placement import on_host
 from pangrad.dialects.tensorflow._replicas import setting
 from pangrad.dialects.tensorflow._shapes import VARIANT, TensorSpec
 from pangrad.dialects.tensorflow._tensor import Variant, from_array
+from pangrad.dialects.tensorflow._turns import letting_others_run
 from pangrad.dialects.tensorflow.data._elements import Failure, template_of, tensors_of
 from pangrad.dialects.tensorflow.data._orders import current_passes, orders_of, passes_from
 from pangrad.dialects.tensorflow.errors import DataLossError, InvalidArgumentError, OutOfRangeError
@@ -73,7 +74,7 @@ class Cursor:
 
     def take(self) -> Any:
         """The next element, or None at the end."""
-        element = self._pull()
+        element = letting_others_run(self._pull)
         if type(element) is Failure:
             raise DataLossError(str(element.error)) if isinstance(element.error, DataError) else element.error
         return element

@@ -12,7 +12,7 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._function import ConcreteFunction, Function
 from pangrad.dialects.tensorflow._graph_defs._nodes import Library, dtype_from
 from pangrad.formats.tensorflow.tensors import array_of, shape_of
-from pangrad.graph.recording import recording
+from pangrad.graph.recording import recorded
 
 
 def decoded(proto: Any) -> Any:
@@ -95,8 +95,8 @@ class StoredTrace:
         return tuple(variable for variable in self.variables if variable.trainable)
 
     def run(self, tensors: Sequence[Any]) -> Any:
-        with recording():
-            results = iter(self._library.call(self._name, [*tensors, *map(self._objects, self._proto.bound_inputs)]))
+        arguments = [*tensors, *map(self._objects, self._proto.bound_inputs)]
+        results = iter(recorded(self._library.call, self._name, arguments))
         return tf.nest.map_structure(
             lambda x: tf.convert_to_tensor(next(results)) if isinstance(x, tf.TensorSpec) else x,
             self.structured_outputs,

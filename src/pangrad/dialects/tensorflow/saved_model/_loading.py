@@ -27,7 +27,7 @@ from pangrad.formats.files import blaming
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.graphs import read_saved_model
 from pangrad.formats.tensorflow.tensors import shape_of
-from pangrad.graph.recording import recording
+from pangrad.graph.recording import recorded
 
 _CONTAINERS = {
     "trackable_list_wrapper": list,
@@ -131,8 +131,7 @@ def _graph_signature(graph_def: Any, library: Library, signature: Any, variables
         return library.plan(in_order(graph_def.node, [*fed, *variables], wanted.values()), "This signature")
 
     def run(tensors: Sequence[Any]) -> dict[str, Any]:
-        with recording():
-            results = evaluate(plan(), variables | dict(zip(fed, tensors, strict=True)))
+        results = recorded(evaluate, plan(), variables | dict(zip(fed, tensors, strict=True)))
         return {key: tf.convert_to_tensor(look_up(results, name)) for key, name in wanted.items()}
 
     return Signature(inputs, run, outputs, variables.values())

@@ -56,13 +56,25 @@ def _functions_of(holder: Any) -> dict[str, Function]:
     return {x: getattr(holder, x) for x in names if isinstance(inspect.getattr_static(holder, x, None), Function)}
 
 
+def _variables_in(trace: ConcreteFunction) -> list[Any]:
+    used = {id(x): x for operation in trace.graph.operations for x in tf.nest.flatten(operation.call)}
+    return [x for x in used.values() if isinstance(x, tf.Variable)]
+
+
+def _is_storable(trace: ConcreteFunction) -> bool:
+    captured = {id(x): x.name for x in _variables_in(trace)}
+    return not _storing.lost_types(_storing.as_graph_def(trace.graph, captured).node)
+
+
 def _loaded_functions_of(holder: Any, is_root: bool) -> dict[str, Function]:
     """Only pangrad runs the new file, so a part's function that it can't run is no loss."""
     functions = {}
     for name, value in getattr(holder, "__dict__", {}).items():
         if isinstance(value, StoredFunction):
-            with suppress(*(() if is_root else (UnsupportedError,))):
-                functions[name] = value.retraced()
+            with suppress(*(() if is_root else (UnsupportedError, ValueError, TypeError))):
+                function = value.retraced()
+                if is_root or all(map(_is_storable, _traces(function))):
+                    functions[name] = function
     return functions
 
 
@@ -121,8 +133,7 @@ class _Export:
         return len(self._nodes) - 1
 
     def _store(self, trace: ConcreteFunction) -> str:
-        used = {id(x): x for operation in trace.graph.operations for x in tf.nest.flatten(operation.call)}
-        variables = [x for x in used.values() if isinstance(x, tf.Variable)]
+        variables = _variables_in(trace)
         if strays := [x.name for x in variables if id(x) not in self._numbers]:
             raise AssertionError(
                 f"{trace.name} uses {strays}, which the saved object doesn't hold. Make them attributes."

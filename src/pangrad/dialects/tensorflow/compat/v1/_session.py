@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from pangrad import ops
 from pangrad.core.device import accelerator, as_device
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow import dtypes, nest
@@ -19,10 +17,12 @@ from pangrad.dialects.tensorflow._placement import HOST, TASK, Machine, only_on,
 from pangrad.dialects.tensorflow._slices import IndexedSlices
 from pangrad.dialects.tensorflow._symbolic import Operation, SymbolicTensor
 from pangrad.dialects.tensorflow._tensor import Operators, ValueTensor, from_array
+from pangrad.dialects.tensorflow._turns import Turns
 from pangrad.dialects.tensorflow._variables import Variable
 from pangrad.dialects.tensorflow.sparse import SparseTensor
 from pangrad.graph.deferred.running import Schedule
-from pangrad.graph.recording import recording
+from pangrad.graph.recording import recorded
+from pangrad.ops.autograd import with_grad_mode
 
 _MOST_PLANS = 256
 _HOST_MEMORY_LIMIT = 1 << 28  # what TensorFlow reports for any CPU
@@ -70,6 +70,13 @@ class _Plan:
         # Left in the count, gradients that this run doesn't take would make each update copy its variables.
         self.skipped_gradients = len(outermost.difference(self.schedule.nodes))
         self.graph_gradients = graph.gradient_count
+        self._keys = [x.key for x in wanted]
+
+    def run(self, values: dict[int, Any]) -> dict[int, Any]:
+        self.schedule.run(values)
+        kept = {key: values[key] for key in self._keys}
+        values.clear()  # so that only what is fetched has to be stored
+        return kept
 
 
 class Session:
@@ -83,7 +90,7 @@ class Session:
         self._closed = False
         self._plans: dict[Any, _Plan] = {}
         self._scopes: list[ExitStack] = []
-        self._lock = threading.RLock()  # a recording belongs to one thread, so runs take turns
+        self.turns = Turns()
 
     @property
     def graph_def(self) -> Any:
@@ -132,22 +139,24 @@ class Session:
         fed_variables: dict[int, Any] = {}
         for key, value in (feed_dict or {}).items():
             self._feed(key, value, values, fed_variables)
-        with self._lock, self._replacing(fed_variables) if fed_variables else _NOTHING:
-            return rebuild(None if x is None else x.numpy() for x in self.tensors(flat, values))
+        return rebuild(iter(self.turns.take(self._arrays, flat, values, fed_variables)))
 
-    def tensors(self, fetches: Sequence[Any], values: dict[int, Any] | None = None) -> list[Any]:
+    def _arrays(self, fetches: Sequence[Any], values: dict[int, Any], fed_variables: dict[int, Any]) -> list[Any]:
+        with self._replacing(fed_variables) if fed_variables else _NOTHING:
+            return [None if x is None else x.numpy() for x in self._tensors(fetches, values)]
+
+    def tensors(self, fetches: Sequence[Any]) -> list[Any]:
         """Internal: one run, which gives eager tensors. A node may call this, to make a run inside a run."""
-        values = values or {}
+        return self.turns.take(self._tensors, fetches, {})
+
+    def _tensors(self, fetches: Sequence[Any], values: dict[int, Any]) -> list[Any]:
         wanted = [x.symbols[0] if type(x) is Operation else x for x in fetches if not isinstance(x, Variable)]
         with self.graph.running(self), only_on(None) if context.device else _NOTHING:
             if Machine.may_have_gpu:
                 values.update({key: placed(x) for key, x in values.items()})
             plan = self._plan(wanted, tuple(values))
             context.gradients_ahead -= plan.skipped_gradients
-            with recording(), ops.no_grad():
-                plan.schedule.run(values)
-                kept = {x.key: values[x.key] for x in wanted}
-                values.clear()  # so that only what is fetched has to be stored
+            kept = recorded(with_grad_mode, False, plan.run, values)
             # A variable is read last, as in TensorFlow, whose fetch shares the memory that the run has updated.
             return [
                 None if type(x) is Operation else x._tensor if isinstance(x, Variable) else kept[x.key] for x in fetches
@@ -169,9 +178,11 @@ class Session:
     def _replacing(self, tensors: dict[int, Any]) -> Iterator[None]:
         before = {key: self.state[key] for key in tensors if key in self.state}
         self.state.update(tensors)
+        was_exclusive, self.turns.is_exclusive = self.turns.is_exclusive, True
         try:
             yield
         finally:
+            self.turns.is_exclusive = was_exclusive
             for key in tensors:
                 del self.state[key]
             self.state.update(before)

@@ -165,7 +165,9 @@ def import_meta_graph(
         else:
             importer = Importer(graph_def, prefix, input_map or {}, lenient=True)
     _restore_collections(meta_graph, importer)
-    names = _saved_names(meta_graph) or {name: name for name in importer.variables}
+    local = set(map(id, graph.get_collection(GraphKeys.LOCAL_VARIABLES)))
+    local -= set(map(id, graph.get_collection(GraphKeys.GLOBAL_VARIABLES)))
+    names = _saved_names(meta_graph) or {name: name for name, x in importer.variables.items() if id(x) not in local}
     variables = importer.variables | present if again else importer.variables
     saved = {key: variables[name] for key, name in names.items() if name in variables}
     return Saver(saved, saver_def=meta_graph.saver_def if meta_graph.HasField("saver_def") else None) if saved else None

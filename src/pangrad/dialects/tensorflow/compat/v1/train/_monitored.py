@@ -166,7 +166,7 @@ class MonitoredSession:
         results = self._session.run(wanted, feeds)
         for place, hook in enumerate(self._hooks):
             hook.after_run(context, SessionRunValues(results.get(place), options, run_metadata))
-        self._stopping = context.stop_requested
+        self._stopping |= context.stop_requested
         return results[-1]
 
     def run_step_fn(self, step_fn: Callable[[Any], Any]) -> Any:

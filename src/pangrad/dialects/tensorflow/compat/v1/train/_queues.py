@@ -11,12 +11,13 @@ import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._context import context
 from pangrad.dialects.tensorflow._op import Opaque, op
 from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow._turns import letting_others_run
 from pangrad.dialects.tensorflow.compat.v1.python_io import tf_record_iterator
 
 
 @op("QueueDequeue", result=lambda queue: queue.specs, stateful=True, gradient=False)
 def _dequeue(queue: Opaque) -> list[Any]:
-    element = next(queue.elements(), None)
+    element = letting_others_run(queue.take)
     if element is None:
         raise tf.errors.OutOfRangeError("The queue is closed and has insufficient elements.")
     return list(element)
@@ -27,6 +28,11 @@ class _Queue:
 
     def __init__(self, start: Callable[[], Any], specs: list[Any]) -> None:
         self._start, self.specs = start, specs
+        self._lock = threading.RLock()
+
+    def take(self) -> Any:
+        with self._lock:
+            return next(self.elements(), None)
 
     def elements(self) -> Iterator[Any]:
         state = context.session.state
