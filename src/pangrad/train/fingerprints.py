@@ -79,8 +79,13 @@ def checksums_of(data: Any) -> dict[str, complex]:
     found = {"choice of samples": checksum([chosen, subset_indices(dataset)])}
     if (held := _held_values(dataset)) is not None:
         return {**found, "values": checksum(held)}
-    if isinstance(targets := getattr(dataset, "targets", None), list | np.ndarray | BaseTensor):
-        found["labels"] = checksum(targets)
+    whole = dataset
+    while isinstance(whole, Subset):
+        whole = whole.dataset
+    for name, attribute in (("arrays", "data"), ("labels", "targets")):  # as the datasets of `vision` keep them
+        kept = getattr(whole, attribute, None)
+        if isinstance(kept, np.ndarray | BaseTensor) or (isinstance(kept, list) and name == "labels"):
+            found[name] = checksum(kept)
     keys = range(len(dataset)) if isinstance(sampler, _INDEX_SAMPLERS) else chosen
     return found if keys is None or not len(keys) else found | _sampled(data, keys)
 

@@ -23,7 +23,8 @@ _PLACES = ("device", "name", "verbose")  # arguments that change no result
 
 def describe(name: str, part: Any) -> Settings:
     """An object's class or a function's name, and the arguments that it has kept as attributes."""
-    kept = {key: value for key, value in getattr(part, "__dict__", {}).items() if key in _argument_names(type(part))}
+    kind: type = type(part)
+    kept = {key: value for key, value in getattr(part, "__dict__", {}).items() if key in _argument_names(kind)}
     return {name: getattr(part, "__name__", type(part).__name__), **_plain_items(name, kept)}
 
 

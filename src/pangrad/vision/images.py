@@ -95,7 +95,7 @@ def deep_png_planes(content: bytes) -> np.ndarray | None:
     with Image.open(io.BytesIO(content), formats=["PNG"]) as image:  # again, picking other bytes of each pixel
         decoder, box, offset, _ = image.tile[0]
         tile = decoder, box, offset, "RGBA" if layout == "LA" else f"{layout};16L"
-        image.tile = [getattr(image.tile[0], "_make", tuple)(tile)]
+        image.tile = [getattr(image.tile[0], "_make", tuple)(tile)]  # type: ignore[list-item]
         low = planes_of(image)
     return high[2:] << 8 | low[1::2] if layout == "LA" else high << 8 | low
 

@@ -116,7 +116,8 @@ def _opposed(node: ast.expr, frame: FrameType) -> Iterator[list[float]]:
             yield numbers(*arguments)
         case ast.Call(func=ast.Attribute(value=owner, attr="split"), args=arguments, keywords=keywords):
             given = [_value(each, frame) for each in (owner, *arguments, *(keyword.value for keyword in keywords))]
-            x, length, axis = [*(given if isinstance(given[0], BaseTensor) else given[1:]), 0][:3]
+            given.append(0)  # the usual axis
+            x, length, axis = given[:3] if isinstance(given[0], BaseTensor) else given[1:4]
             yield [ops.shape(x)[axis], operator.index(length)]
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import onnx
@@ -64,7 +65,7 @@ def _gives_no_other_answer(proto: onnx.ModelProto, traced: Traversal) -> bool:
     inputs = {x.name: value.array for x, value in zip(proto.graph.input, traced.inputs, strict=True)}
     try:
         with np.errstate(all="ignore"):
-            outputs = ReferenceEvaluator(proto).run(None, inputs)
+            outputs: Any = ReferenceEvaluator(proto).run(None, inputs)
     except (ValueError, IndexError):
         return True
     except (RuntimeError, TypeError):

@@ -24,7 +24,9 @@ class _Policy(Adapted):
     def _recoloured(self, image: Any, name: str, amount: float) -> Any:
         if name == "posterize":
             return functional.posterize(image, 8 - round(amount))
-        return functional.equalize(image) if name == "equalize" else super()._recoloured(image, name, amount)
+        if name == "equalize":
+            return functional.equalize(image)
+        return super()._recoloured(image, name, amount)  # type: ignore[misc]
 
 
 class AutoAugment(_Policy, v1.AutoAugment):
