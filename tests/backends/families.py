@@ -104,6 +104,13 @@ def convolution(rng):
     return (lambda x, w, b: ops.conv(x, w, b, **options)), x, *weights
 
 
+def shared_image(rng):
+    """One image, or one vector's worth, with enough work that its rows are shared out."""
+    rank, (inputs, outputs) = int(rng.choice([1, 1, 2])), sizes(rng, 2, (6, 24, 30))
+    x = floats(rng, int(rng.choice([1, 4, 8, 16, 16])), inputs, *rng.integers(*[(100, 400), (15, 30)][rank - 1], rank))
+    return (lambda x, w: ops.conv(x, w, None, padding=1)), x, floats(rng, outputs, inputs, *[3] * rank)
+
+
 def winograd(rng):
     inputs, outputs = sizes(rng, 2, (16, 32, 48, 128))
     x = floats(rng, int(rng.choice([2, 5, 12])), inputs, *sizes(rng, 2, (8, 12, 15, 30)))
@@ -249,6 +256,7 @@ FAMILIES = {
     ),
     **dict.fromkeys([reduction, product, pooling, normalization, network, winograd], 5),
     resampling: 8,
+    shared_image: 8,
     indexing: 12,
     convolution: 12,
 }

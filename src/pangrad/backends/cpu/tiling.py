@@ -122,7 +122,9 @@ def _tiling(rows: Size, columns: Size, lanes: Loop, *, packed: bool, fixed: bool
     unit = lanes.size if packed else 1
     vectors = -(-largest(columns) // unit)
     height = largest(rows) if fixed or largest(rows) < 64 else 840
-    height, width = best_tile(target.current(), height, vectors, fixed, (vectors,) if packed else (1, 2, 3, 4, 5, 6))
+    # Only the last block's remainder is compiled in, so the others must be whole tiles.
+    widths = tuple(width for width in range(1, 7) if not isinstance(columns, Blocks) or columns.size % width == 0)
+    height, width = best_tile(target.current(), height, vectors, fixed, (vectors,) if packed else widths)
     last = (columns.total if isinstance(columns, Blocks) else columns) % (width * unit)
     last_rows = largest(rows) % height if fixed else None
     if packed and isinstance(columns, int) and last:

@@ -73,7 +73,8 @@ def correlate(work: Work, parts: Parts, bias: View | None) -> None:
     repaying = image_count * math.prod(parts.outputs) * y.shape[-1] // _PIXELS_PER_PANEL
     shares = even_blocks(image_count, min(wanted, max(repaying, 2 // panels.count)))
     images = Blocks(image_count, 1, shares)
-    bands = even_blocks(parts.outputs[0], min(wanted, 8 // panels.count) if image_count == group_count == 1 else 1)
+    band_count = min(wanted, 8 // panels.count) if image_count == group_count == 1 else 1
+    bands = even_blocks(parts.outputs[0], band_count, 12 if last_space == 1 else 1)  # which most tiles' widths divide
 
     x = x.select(0, groups).part(0, images)
     if bands.count > 1:  # one image can't be shared out, so pad it once and share out its rows
