@@ -21,13 +21,13 @@ class Device(NamedTuple):
     ordinal: int = 0
 
     def __str__(self) -> str:
-        return "cpu" if self.type == "cpu" else f"{self.type}:{self.ordinal}"
+        return f"{self.type}:{self.ordinal}" if self.type == "cuda" else self.type
 
     def __repr__(self) -> str:
         return f"device('{self}')"
 
 
-CPU = Device("cpu")
+CPU, META = Device("cpu"), Device("meta")
 
 
 class Accelerator(Protocol):
@@ -90,7 +90,12 @@ def _gpus() -> Any:
 
 
 def accelerator(device: Device) -> Accelerator:
-    return _accelerator(device.ordinal)
+    return _meta() if device is META else _accelerator(device.ordinal)
+
+
+@cache
+def _meta() -> Accelerator:
+    return cast(Accelerator, importlib.import_module("pangrad.core.meta").Meta())
 
 
 @cache
@@ -122,11 +127,13 @@ placement = _Placement()
 
 
 def as_device(value: Any) -> Device:
-    """The present device that `value` names, such as "cpu", "cuda" or "cuda:1". None is the default device."""
+    """The present device that `value` names, such as "cpu", "meta" or "cuda:1". None is the default device."""
     if value is None:
         return placement.device
     if value is CPU or (name := str(value)) in ("cpu", "cpu:0"):
         return CPU
+    if name == "meta":
+        return META
     if not (match := re.fullmatch(r"cuda(?::(\d{1,4}))?", name)):
         raise DeviceError(f"There is no device {name!r}: pangrad runs on 'cpu' and 'cuda'.")
     return _accelerator(int(match[1] or placement.gpu)).device
@@ -140,7 +147,7 @@ def get_default_device() -> Device:
 def set_default_device(device: Device | str) -> None:
     """Make tensors on `device` from now on, in all threads, unless another is asked for."""
     _Placement.device = as_device(device)
-    if _Placement.device is not CPU:
+    if _Placement.device.type == "cuda":
         _Placement.gpu = _Placement.device.ordinal
 
 

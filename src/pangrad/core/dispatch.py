@@ -12,7 +12,7 @@ from typing import Any, NoReturn, cast
 import numpy as np
 
 from pangrad.core import background, dtypes, profiling
-from pangrad.core.device import CPU, accelerator
+from pangrad.core.device import CPU, META, accelerator
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.host import from_host, run_reference
 from pangrad.core.primitive import Backend, LayoutChanged, Plan, Primitive, ViewPrimitive, infer_results
@@ -206,7 +206,7 @@ def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> 
             plan.results = (result.strided(result.shape, layout[0]),)
             plan.shift = layout[1] * source.dtype.itemsize
     else:
-        if _KERNELS and not state.abstract and all(spec.size for spec in tensors):
+        if _KERNELS and not state.abstract and plan.device is not META and all(spec.size for spec in tensors):
             backend_for(plan.device.type).prepare(plan)
         if plan.launch is None:
             plan.results = tuple(spec.public for spec in plan.results)

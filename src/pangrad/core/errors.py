@@ -25,6 +25,10 @@ class OutOfMemoryError(DeviceError, MemoryError):
     """A device has no room for a tensor."""
 
 
+class NoValuesError(DeviceError, NotImplementedError):
+    """The values of a tensor on the meta device are wanted."""
+
+
 class AutogradError(PangradError, RuntimeError):
     """A gradient can't be computed, or would be wrong."""
 
