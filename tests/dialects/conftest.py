@@ -37,7 +37,10 @@ def pangrad_command(tmp_path):
 
     def run(*arguments):
         command = [sys.executable, "-m", "pangrad", *arguments]
-        environment = {**os.environ, "PYTHONPATH": str(site)}
+        environment = {
+            **os.environ,
+            "PYTHONPATH": os.pathsep.join([str(site), str(Path(dialects.__file__).parents[2])]),
+        }
         return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=120)
 
     return run

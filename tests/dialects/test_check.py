@@ -32,6 +32,15 @@ PROGRAMS = {
 }
 
 
+def test_a_keyword_that_a_function_does_not_take(capsys):
+    Path("a.py").write_text("import toy\ntoy.zeros(pinned=True, **{})\ntoy.zeros(\n  pined=toy.fx)\nprint(x=1)")
+    assert main(["check", "a.py"]) == 1
+    assert capsys.readouterr().out.splitlines()[:2] == [
+        "a.py:4: toy.fx is not supported by pangrad.",
+        "a.py:4: toy.zeros takes no argument 'pined' in pangrad. The nearest is 'pinned'.",
+    ]
+
+
 @pytest.mark.parametrize(("program", "want"), PROGRAMS.values(), ids=PROGRAMS)
 def test_script(capsys, program, want):
     Path("a.py").write_text(program, encoding="utf-8-sig", newline="\r\n")

@@ -6,11 +6,12 @@ import re
 import sys
 import types
 
+import numpy as np
 import pytest
 
 from pangrad import dialects
 from pangrad.core.errors import PangradError, ShapeError, report_as
-from pangrad.dialects import declare
+from pangrad.dialects import kit
 
 pytestmark = pytest.mark.usefixtures("toy_dialect")
 
@@ -78,7 +79,7 @@ def test_pickles_name_the_originals_module():
 
 def test_an_engine_class_is_not_renamed():
     with pytest.raises(TypeError, match="subclass"):
-        declare.publish("toy", PangradError)
+        kit.publish("toy", PangradError)
 
 
 def test_uninstall_leaves_no_trace():
@@ -90,6 +91,30 @@ def test_uninstall_leaves_no_trace():
     assert "_startup" not in os.environ.get("PYTHONPATH", "")
 
 
+def test_install_can_be_limited_to_some_frameworks():
+    dialects.uninstall()
+    dialects.install("Toy")
+    assert importlib.util.find_spec("toy") is not None
+    assert importlib.util.find_spec("nnabla") is None
+    with pytest.raises(ValueError, match="no dialect for 'jax'"):
+        dialects.install("jax")
+
+
+def test_only_install_changes_numpy_and_uninstall_undoes_that():
+    def look():
+        return repr(np.float32(1)), hasattr(np, "NaN"), np.reshape
+
+    before = look()
+    importlib.import_module("tensorflow")
+    assert look() == before
+    dialects.uninstall()
+    dialects.install(tf1=True)
+    assert look()[:2] == ("1.0", True)
+    assert np.reshape([1, 2], newshape=(2, 1)).shape == (2, 1)
+    dialects.uninstall()
+    assert look() == before
+
+
 def test_install_refuses_to_mix_with_an_imported_original():
     sys.modules["toy"] = types.ModuleType("toy")
     with pytest.raises(PangradError, match="original toy is already imported"):
@@ -97,6 +122,6 @@ def test_install_refuses_to_mix_with_an_imported_original():
 
 
 def test_an_absent_accelerator_is_mentioned_once(capsys):
-    declare.warn_runs_on_cpu("Abacus")
-    declare.warn_runs_on_cpu("Abacus")
+    kit.warn_runs_on_cpu("Abacus")
+    kit.warn_runs_on_cpu("Abacus")
     assert capsys.readouterr() == ("", "pangrad: no Abacus device is available, so its work runs on the CPU.\n")

@@ -1,6 +1,7 @@
 """List each name of another framework that a program uses and pangrad lacks, without running the program.
 
-Names are followed from the imports. Methods called on values, as in `x.foo()`, are not checked.
+Names are followed from the imports, and the keywords of their calls are checked too.
+Methods called on values, as in `x.foo()`, are not checked.
 The exit status is 1 if a name is unsupported or a file can't be read.
 """
 

@@ -9,6 +9,7 @@ import argparse
 import atexit
 import builtins
 import os
+import re
 import runpy
 import sys
 import traceback
@@ -26,11 +27,17 @@ from pangrad.core.errors import PangradError
 from pangrad.dialects import finder, modules, names
 from pangrad.distributed import job
 
+_IMPORTS_TENSORFLOW = re.compile(rb"^[ \t]*(from|import\b.*)[ \t,](tensorflow|keras)", re.MULTILINE)
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s [OPTIONS] (SCRIPT | -m MODULE) [ARGS ...]"
     parser.add_argument("-m", dest="is_module", action="store_true", help="run a module, as `python -m` does")
     parser.add_argument("--tf1", action="store_true", help="answer `import tensorflow` with 1.15, not 2.15")
+    parser.add_argument(
+        "--only", action="append", default=[], choices=[roots[0] for roots in names.FRAMEWORKS.values()],
+        help="answer imports of this framework alone; it can be repeated",
+    )  # fmt: skip
     parser.add_argument("--full-traceback", action="store_true", help="keep pangrad's own frames in a traceback")
     parser.add_argument("--profile", action="store_true", help="at the end, print where the time went, op by op")
     add_device_option(parser, "the default device of the program's tensors; cpu also hides the GPUs from it", None)
@@ -65,7 +72,9 @@ def _run(argv: list[str], options: argparse.Namespace) -> int:
         with open(program, "rb") as file:
             source = file.read()
 
-    dialects.install(tf1=options.tf1)
+    dialects.install(*options.only, tf1=options.tf1)
+    if _IMPORTS_TENSORFLOW.search(source or b"") and not options.only:
+        dialects.install("tensorflow")
     if options.profile:
         atexit.register(print, profile().__enter__(), file=sys.stderr)
     sys.argv = argv

@@ -33,7 +33,7 @@ def pages() -> dict[str, str]:
 
 
 def _sections(roots: Iterable[str]) -> Iterator[str]:
-    modules = _find_modules(roots)
+    modules = find_modules(roots)
     listed = {public_name(module) for module in modules.values()}
     shown: set[type] = set()
     for path, module in sorted(modules.items()):
@@ -52,7 +52,7 @@ def _sections(roots: Iterable[str]) -> Iterator[str]:
                     yield _section(f"### {path}.{name}", [member for member in dir(cls) if member[0] != "_"])
 
 
-def _find_modules(roots: Iterable[str]) -> dict[str, ModuleType]:
+def find_modules(roots: Iterable[str]) -> dict[str, ModuleType]:
     """Each module by its public paths. Only the shortest path to a module is followed further."""
     found: dict[str, ModuleType] = {}
     followed: set[ModuleType] = set()

@@ -9,8 +9,10 @@ from collections.abc import Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec
 from types import ModuleType
+from typing import ClassVar
 
 from pangrad.core.errors import PangradError, report_as_themselves
+from pangrad.dialects import old_numpy
 from pangrad.dialects.modules import DECLARED, DialectModule, supported_names
 from pangrad.dialects.names import PREFIX, TF1_VARIABLE, import_names, is_framework, is_tf1, unsupported_message
 
@@ -18,18 +20,21 @@ from pangrad.dialects.names import PREFIX, TF1_VARIABLE, import_names, is_framew
 _STARTUP_FOLDER = os.path.join(os.path.dirname(__file__), "_startup")
 _NAMES_VARIABLE = "PANGRAD_DIALECTS"
 _TF1_ROOT = PREFIX + "tensorflow.compat._release1"
-_TF2_ROOT = PREFIX + "tensorflow.compat._release2"
 
 
-def install(*, tf1: bool | None = None) -> None:
+def install(*frameworks: str, tf1: bool | None = None) -> None:
     """Answer imports of other frameworks with pangrad's dialects, here and in Python processes started from here.
 
-    Call it before the first such import. Calling it again does nothing. With `tf1`, `tensorflow` is 1.15 in place of
-    2.15; None keeps the choice of an earlier call, or of the parent process.
+    Call it before the first such import. It answers for all frameworks, or only for those named, such as "torch",
+    which brings `torchvision` with it. Another call can add more. With `tf1`, `tensorflow` is 1.15 in place of 2.15;
+    None keeps the choice of an earlier call, or of the parent process.
+
+    With `tf1`, or with "tensorflow" named, NumPy acts as the releases of that time did: see docs/dialects.md.
     """
+    names = import_names(frameworks)
     if tf1 not in (None, is_tf1()) and "tensorflow" in sys.modules:
         raise PangradError("tensorflow is already imported, so `tf1` can't change. In a notebook, restart the kernel.")
-    for name in import_names():
+    for name in names:
         if name in sys.modules and not isinstance(sys.modules[name], DialectModule | None):
             raise PangradError(
                 f"The original {name} is already imported. Call pangrad.dialects.install() before importing it; "
@@ -41,7 +46,12 @@ def install(*, tf1: bool | None = None) -> None:
         os.environ[TF1_VARIABLE] = "1"
     elif tf1 is not None:
         os.environ.pop(TF1_VARIABLE, None)
-    os.environ[_NAMES_VARIABLE] = ",".join(import_names())
+    if is_tf1():
+        old_numpy.restore_names()
+    if is_tf1() or (frameworks and "tensorflow" in names):
+        old_numpy.print_bare_scalars()
+    PublicFinder.answered.update(names)
+    os.environ[_NAMES_VARIABLE] = ",".join(sorted(PublicFinder.answered))
     os.environ["PYTHONPATH"] = os.pathsep.join([_STARTUP_FOLDER, *_users_python_path()])
 
 
@@ -51,14 +61,21 @@ def uninstall() -> None:
         return
     sys.meta_path.remove(PublicFinder)
     report_as_themselves()
-    for name in [name for name in sys.modules if is_framework(name)]:
+    old_numpy.undo()
+    for name in [name for name in sys.modules if name.partition(".")[0] in PublicFinder.answered]:
         del sys.modules[name]
+    PublicFinder.answered.clear()
     os.environ.pop(_NAMES_VARIABLE, None)
     os.environ.pop(TF1_VARIABLE, None)
     if folders := _users_python_path():
         os.environ["PYTHONPATH"] = os.pathsep.join(folders)
     else:
         os.environ.pop("PYTHONPATH", None)
+
+
+def install_as_the_parent_did() -> None:
+    names = os.environ[_NAMES_VARIABLE].split(",")
+    install(*([] if set(names) >= set(import_names()) else names))
 
 
 def watch_dialect_packages() -> None:
@@ -83,14 +100,16 @@ def _users_python_path() -> list[str]:
 class PublicFinder:
     """Answers `torch.nn` with the module `pangrad.dialects.torch.nn`."""
 
+    answered: ClassVar[set[str]] = set()  # import names
+
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None = None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if not is_framework(name):
+        if name.partition(".")[0] not in PublicFinder.answered:
             return None
         parent, _, child = name.rpartition(".")
         own_name = f"{sys.modules[parent].__name__}.{child}" if parent else PREFIX + child
-        if name == "tensorflow":
-            own_name = _TF1_ROOT if is_tf1() else _TF2_ROOT
+        if name == "tensorflow" and is_tf1():
+            own_name = _TF1_ROOT
         own_spec = find_spec(own_name)
         if own_spec is not None:
             return _alias_spec(name, own_name, own_spec.origin)

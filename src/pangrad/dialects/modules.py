@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import ast
 import importlib
 import os
+import re
 import sys
+import textwrap
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.machinery import ModuleSpec
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from pangrad.dialects.names import PREFIX, is_framework, unsupported_message
+
+_WAITING_IMPORTS = re.compile(r"^if ON_FIRST_USE:.*\n((?:(?: .*)?\n)+)", re.MULTILINE)
 
 
 @dataclass
@@ -21,7 +27,8 @@ class Declared:
 
     source: str | None = None  # a module that answers for this one
     values: dict[str, Any] = field(default_factory=dict)
-    lazy: dict[str, str] = field(default_factory=dict)  # a name, and the module that holds it
+    lazy: dict[str, tuple[str, str]] = field(default_factory=dict)  # a name, the module that holds it, its name there
+    read: bool = False  # whether `lazy` has been filled from the source
     children: set[str] = field(default_factory=set)
 
     def names(self) -> set[str]:
@@ -38,11 +45,15 @@ class DialectModule(ModuleType):
         self.__path__ = spec.submodule_search_locations or []
 
     def __getattr__(self, name: str) -> Any:
-        declared = DECLARED[self.__name__]
+        declared = _declared(self)
         if name in declared.values:
             value = declared.values[name]
         elif name in declared.lazy:
-            value = getattr(importlib.import_module(declared.lazy[name]), name)
+            source_name, held = declared.lazy[name]
+            if source_name == self.__name__:
+                value = importlib.import_module(f"{source_name}.{held}")
+            else:
+                value = getattr(importlib.import_module(source_name), held)
         elif name == "__all__" and (declared.source or declared.values or declared.lazy):
             return supported_names(self)  # so that `import *` sees names that aren't loaded yet
         elif name.startswith("__"):
@@ -60,14 +71,27 @@ class DialectModule(ModuleType):
     def __setattr__(self, name: str, value: Any) -> None:
         # Importing a submodule binds it in its parent, which must not hide a function of the same name.
         if isinstance(value, DialectModule) and value is sys.modules.get(f"{self.__name__}.{name}"):
-            declared = DECLARED[self.__name__]
-            held = vars(self).get(name, value)
-            if name in declared.values or name in declared.lazy or not isinstance(held, ModuleType):
+            declared, held = _declared(self), vars(self).get(name, value)
+            waits = declared.lazy.get(name, (self.__name__, name)) != (self.__name__, name)
+            if name in declared.values or waits or not isinstance(held, ModuleType):
                 return
         super().__setattr__(name, value)
 
     def __dir__(self) -> list[str]:
         return sorted({*vars(self), *supported_names(self)})
+
+
+def _declared(module: ModuleType) -> Declared:
+    """With the imports that stand under `if ON_FIRST_USE:` in the module's source."""
+    declared = DECLARED[module.__name__]
+    if not declared.read and "ON_FIRST_USE" in vars(module):
+        source = Path(vars(module)["__file__"]).read_text(encoding="utf-8")
+        for block in _WAITING_IMPORTS.findall(source):
+            for line in ast.parse(textwrap.dedent(block)).body:
+                assert isinstance(line, ast.ImportFrom) and line.module and not line.level, "only `from a.b import c`"
+                declared.lazy |= {name.asname or name.name: (line.module, name.name) for name in line.names}
+        declared.read = True
+    return declared
 
 
 def public_name(module: ModuleType) -> str:
@@ -76,7 +100,7 @@ def public_name(module: ModuleType) -> str:
 
 def supported_names(module: ModuleType) -> list[str]:
     """A module's declared names and its `__all__`; without one, its submodules and the public names that are ours."""
-    declared = DECLARED[module.__name__]
+    declared = _declared(module)
     names = declared.names()
     if "__all__" in vars(module):
         names.update(module.__all__)
@@ -85,7 +109,7 @@ def supported_names(module: ModuleType) -> list[str]:
         names.update(_submodule_files(tuple(getattr(module, "__path__", ()))))
     if declared.source:
         names.update(supported_names(importlib.import_module(declared.source)))
-    return sorted(name for name in names if not name.startswith("_"))
+    return sorted(name for name in names if not name.startswith("_") and name != "ON_FIRST_USE")
 
 
 def _is_ours(value: Any) -> bool:
@@ -95,7 +119,9 @@ def _is_ours(value: Any) -> bool:
     home = getattr(value, "__module__", None)
     if not isinstance(home, str):
         return True
-    return home != PREFIX + "declare" and (home.startswith("pangrad.") or is_framework(home))
+    return not home.startswith((PREFIX + "declare", PREFIX + "kit")) and (
+        home.startswith("pangrad.") or is_framework(home)
+    )
 
 
 @cache

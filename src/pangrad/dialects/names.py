@@ -31,13 +31,22 @@ def in_tf1(dotted: str) -> str:
     return TF1_PATH + dot + rest if root == "tensorflow" else dotted
 
 
-def import_names() -> list[str]:
-    return [name for names in FRAMEWORKS.values() for name in names]
+def import_names(frameworks: Iterable[str] = ()) -> list[str]:
+    """Those of all frameworks, or of the ones given, each by its title or any of its import names."""
+    found = []
+    for wanted in frameworks or FRAMEWORKS:
+        matching = [names for title, names in FRAMEWORKS.items() if wanted.lower() in (title.lower(), *names)]
+        if not matching:
+            known = ", ".join(names[0] for names in FRAMEWORKS.values())
+            raise ValueError(f"pangrad has no dialect for {wanted!r}. It has: {known}.")
+        found += matching[0]
+    return found
 
 
 def is_framework(dotted: str) -> bool:
     """Whether a public path, such as `torch.nn`, is a dialect's to answer."""
-    return dotted.partition(".")[0] in import_names()
+    root = dotted.partition(".")[0]
+    return any(root in names for names in FRAMEWORKS.values())
 
 
 def unsupported_message(owner: str, name: str, supported: Iterable[str]) -> str:
@@ -46,13 +55,13 @@ def unsupported_message(owner: str, name: str, supported: Iterable[str]) -> str:
         return f"{name} is not supported by pangrad."
     if is_tf1():
         owner = owner.replace(TF1_PATH, "tensorflow")
-    nearest = _nearest(name, frozenset(supported))
-    hint = f" The nearest supported name is {owner}.{nearest}." if nearest else ""
+    near = nearest(name, frozenset(supported))
+    hint = f" The nearest supported name is {owner}.{near}." if near else ""
     return f"{owner}.{name} is not supported by pangrad.{hint}"
 
 
 @lru_cache(maxsize=256)  # a program may probe with hasattr in a loop
-def _nearest(name: str, supported: frozenset[str]) -> str | None:
+def nearest(name: str, supported: frozenset[str]) -> str | None:
     from difflib import get_close_matches
 
     # Of `relu` and `ReLU`, the one whose first letter is in the same case comes last, and stays.

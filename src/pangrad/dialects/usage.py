@@ -1,8 +1,9 @@
-"""Follow a program's imports through its syntax tree, to the framework names that it uses and dialects lack."""
+"""Follow a program's imports through its syntax tree, to the framework names and keywords that dialects lack."""
 
 from __future__ import annotations
 
 import ast
+import inspect
 from collections import ChainMap, deque
 from collections.abc import Iterable
 from types import ModuleType
@@ -10,8 +11,9 @@ from typing import Any, NamedTuple
 
 from pangrad.core.errors import DataError
 from pangrad.dialects.finder import load
+from pangrad.dialects.kit import declaration_of
 from pangrad.dialects.modules import supported_names
-from pangrad.dialects.names import TF1_PATH, in_tf1, is_framework, unsupported_message
+from pangrad.dialects.names import TF1_PATH, in_tf1, is_framework, nearest, unsupported_message
 from pangrad.dialects.sources import Cell
 
 
@@ -51,6 +53,19 @@ def uses_of_tf1(cells: list[Cell], unsupported: list[Use]) -> list[Use]:
     suspects = [use for use in unsupported if use.name.startswith("tensorflow.")]
     remaining = {(use.place, use.line, use.name) for use in unsupported_uses(cells, tf1=True)} if suspects else set()
     return [use for use in suspects if (use.place, use.line, use.name) not in remaining]
+
+
+def keywords_of(callable_: object) -> set[str] | None:
+    """The keywords that a function or class takes; None if it may take any."""
+    try:
+        parameters = inspect.signature(callable_).parameters.values()  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        return None
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+        return None
+    named = {each.name for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)}
+    declared = declaration_of(callable_)
+    return named | set(declared.keywords if declared else ())
 
 
 class _Walker(ast.NodeVisitor):
@@ -95,6 +110,18 @@ class _Walker(ast.NodeVisitor):
     def visit_Attribute(self, node: ast.Attribute) -> _Known | None:
         owner = self.visit(node.value)
         return self._member(owner, node.attr, node.lineno) if isinstance(node.ctx, ast.Load) else None
+
+    def visit_Call(self, node: ast.Call) -> None:
+        called = self.visit(node.func)
+        self._visit_all([*node.args, *node.keywords])
+        if called is None or not node.keywords or (taken := keywords_of(called.value)) is None:
+            return
+        for keyword in node.keywords:
+            if keyword.arg is not None and keyword.arg not in taken:
+                near = nearest(keyword.arg, frozenset(taken))
+                message = f"{called.path} takes no argument {keyword.arg!r} in pangrad."
+                hint = f" The nearest is {near!r}." if near else ""
+                self.uses.add(Use(self.place, keyword.lineno, f"{called.path}({keyword.arg}=)", message + hint))
 
     def visit_Assign(self, node: ast.Assign | ast.AnnAssign | ast.NamedExpr) -> None:
         value = self.visit(node.value) if node.value else None

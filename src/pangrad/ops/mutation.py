@@ -218,7 +218,7 @@ def write(target: BaseTensor, value: Any) -> Any:
     return target
 
 
-def inplace(function: Callable[..., Any], x: BaseTensor, *args: Any, **kwargs: Any) -> Any:
+def inplace(function: Callable[..., Any], x: BaseTensor, /, *args: Any, **kwargs: Any) -> Any:
     """`x` takes the value of `function(x, *args, **kwargs)`, as in `x += y`. Returns `x`."""
     if x._spec.private or x._node is not None:  # a layer's result, which threads don't share
         return _inplace(function, x, args, kwargs)

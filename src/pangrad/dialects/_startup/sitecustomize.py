@@ -18,7 +18,7 @@ class InstallOnFirstUse:
             return None
         from pangrad.dialects import finder
 
-        finder.install()
+        finder.install_as_the_parent_did()
         return finder.PublicFinder.find_spec(name)
 
 

@@ -1,6 +1,9 @@
 """A dialect small enough to test the machinery with."""
 
-from pangrad.dialects.declare import lazy, paths, publish, unsupported_attribute
+from pangrad.dialects.kit import ON_FIRST_USE, paths, public, publish, unsupported_attribute
+
+if ON_FIRST_USE:
+    from pangrad.dialects.toy.heavy import heavy, save
 
 
 class Tensor:
@@ -11,10 +14,10 @@ class Tensor:
         raise unsupported_attribute(self, name)
 
 
-def zeros():
+@public(hints=("pinned",))
+def zeros(pinned=False):
     return Tensor()
 
 
 publish("toy", Tensor)
-lazy(__name__, {".heavy": ["save", "heavy"]})
 paths(__name__, {"old.layers": ".nn", "backends.flags": {"fast": True}})

@@ -1,0 +1,85 @@
+"""Handing a call to the function modes that are active, and to its arguments' `__torch_function__`."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Protocol
+
+Function = Callable[..., Any]
+
+
+class Mode(Protocol):
+    def __torch_function__(self, func: Function, types: Any, args: Any = (), kwargs: Any = None) -> Any: ...
+
+
+class Overrides:
+    """Nothing looks for an override until a mode has been entered, or a subclass that has one has been defined."""
+
+    in_use = False
+
+
+class _Handling(threading.local):
+    modes: tuple[Mode, ...] = ()  # the innermost last
+    subclasses = True  # off while a subclass's handler makes the plain call
+    anything = True
+
+
+handling = _Handling()
+HANDLED_BY_NOBODY = object()
+
+
+def disabled_handler(func: Function, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    """As a class's `__torch_function__`, this makes its instances plain tensors."""
+    return without_subclasses(func, args, kwargs or {})
+
+
+def without_subclasses(func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    before = handling.subclasses
+    try:
+        handling.subclasses = False
+        return func(*args, **kwargs)
+    finally:
+        handling.subclasses = before
+
+
+def overriding(values: Iterable[Any]) -> list[Any]:
+    """One value of each class that has a handler, subclasses before their bases and else from left to right."""
+    found: list[Any] = []
+    for value in _with_items(values) if handling.subclasses and handling.anything else ():
+        cls = type(value)
+        if _has_handler(cls) and not any(type(other) is cls for other in found):
+            bases = (place for place, other in enumerate(found) if isinstance(value, type(other)))
+            found.insert(next(bases, len(found)), value)
+    return found
+
+
+def _with_items(values: Iterable[Any]) -> Iterator[Any]:
+    for value in values:
+        yield from value if isinstance(value, list | tuple) else (value,)
+
+
+def _has_handler(cls: type) -> bool:
+    """The plain tensor class has a handler only for its subclasses to inherit, and says so by `_is_plain`."""
+    return "_is_plain" not in vars(cls) and getattr(cls, "__torch_function__", disabled_handler) is not disabled_handler
+
+
+def handled(func: Function, relevant: Iterable[Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    """What an override gives for this call of a public function, or HANDLED_BY_NOBODY if there is none."""
+    modes, values = handling.modes if handling.anything else (), overriding(relevant)
+    if not modes and not values:
+        return HANDLED_BY_NOBODY
+    types = tuple(map(type, values))
+    if modes:
+        try:
+            handling.modes = modes[:-1]  # so that the mode's own calls go to those around it
+            result = modes[-1].__torch_function__(func, types, args, kwargs)
+        finally:
+            handling.modes = modes
+        if result is not NotImplemented:
+            return result
+    for value in values:
+        if (result := value.__torch_function__(func, types, args, kwargs)) is not NotImplemented:
+            return result
+    tried = [type(each).__name__ for each in (*modes[-1:], *values)]
+    raise TypeError(f"No implementation of {func.__module__}.{func.__name__} was found in any of {tried}.")

@@ -1,0 +1,87 @@
+"""What PyTorch adds to every function of tensors: overrides, `out=`, NumPy's words for axes, and its errors' names."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from pangrad import ops
+from pangrad.core import dtypes, errors
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.kit import Declaration
+from pangrad.dialects.torch._dispatching import HANDLED_BY_NOBODY, Function, Overrides, handled, overriding
+
+# Wrappers for a body, the innermost first, such as a policy for autocast. In-place forms go without them.
+Rules = tuple[Callable[[Function], Function], ...]
+_NUMPY_NAMES = {"axis": "dim", "keepdims": "keepdim"}
+KEYWORDS = frozenset({"out", *_NUMPY_NAMES})
+
+
+def door(declared: Declaration[Rules]) -> Function:
+    body = declared.body
+    for rule in (declared.traits or ()) if declared.form != "in place" else ():
+        body = rule(body)
+
+    def function(*args: Any, **kwargs: Any) -> Any:
+        if Overrides.in_use:
+            result = handled(function, (*args, *kwargs.values()), args, kwargs)
+            if result is not HANDLED_BY_NOBODY:
+                return result
+        try:
+            if not kwargs:
+                return body(*args)
+            return body(*args, **kwargs) if KEYWORDS.isdisjoint(kwargs) else _with_common_keywords(body, args, kwargs)
+        except Exception as error:
+            # A class that is no tensor can't announce its handler, so it is found by the failure that it causes.
+            if Overrides.in_use or not overriding((*args, *kwargs.values())):
+                if twin := _AS_BUILT_IN.get(type(error)):
+                    error.__class__ = twin
+                raise
+        Overrides.in_use = True
+        return function(*args, **kwargs)
+
+    return function
+
+
+def _with_common_keywords(body: Function, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    result = body(*args, **{_NUMPY_NAMES.get(key, key): value for key, value in kwargs.items() if key != "out"})
+    return result if kwargs.get("out") is None else _stored(result, kwargs["out"])
+
+
+def _stored(result: Any, out: Any) -> Any:
+    if not isinstance(out, BaseTensor):
+        return type(result)([_stored(part, target) for part, target in zip(result, out, strict=True)])
+    if ops.requires_grad(result):
+        raise errors.AutogradError("Functions with out= can't be differentiated, but an input requires grad.")
+    found, wanted = ops.dtype(result), ops.dtype(out)
+    if dtypes.KINDS[found] > dtypes.KINDS[wanted]:
+        raise errors.DTypeError(f"The result is {found}, so it can't be stored in a {wanted} tensor.")
+    if ops.shape(out) != ops.shape(result):
+        ops.rebind(out, ops.empty(ops.shape(result), dtype=wanted, device=ops.device(out)))
+    return ops.write(out, result)
+
+
+# Programs print `type(error).__name__`, so these twins of the engine's errors bear the original's names.
+class AutogradError(errors.AutogradError):
+    pass
+
+
+class DeviceError(errors.DeviceError):
+    pass
+
+
+class DTypeError(errors.DTypeError):
+    pass
+
+
+class ShapeError(errors.ShapeError):
+    pass
+
+
+class AxisError(errors.AxisError):
+    pass
+
+
+AutogradError.__name__ = DeviceError.__name__ = DTypeError.__name__ = ShapeError.__name__ = "RuntimeError"
+AxisError.__name__ = "IndexError"
+_AS_BUILT_IN = {twin.__base__: twin for twin in (AutogradError, DeviceError, DTypeError, ShapeError, AxisError)}
