@@ -20,7 +20,7 @@ from pangrad.core.state import state
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops import expr
-from pangrad.ops.composites import composite_vjp
+from pangrad.ops.composites.second_gradients import composite_vjp
 from pangrad.ops.formulas import elementwise
 
 

@@ -28,7 +28,7 @@ from pangrad.core.state import state as engine
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops import expr
-from pangrad.ops.composites import composite_vjp
+from pangrad.ops.composites.second_gradients import composite_vjp
 from pangrad.ops.formulas import formula
 from pangrad.ops.precision import cast, narrowing
 from pangrad.ops.products import widened
