@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from pangrad.core.state import state
 from pangrad.dialects.tensorflow._context import context
+from pangrad.graph.recorder import Recorder
 
 R = TypeVar("R")
 
@@ -34,7 +35,7 @@ class Turns:
         thread = threading.get_ident()
         if self._holder != thread or self.is_exclusive:
             return function(*args)
-        if state.recorder is not None:
+        if isinstance(state.recorder, Recorder):
             state.recorder.flush()
         try:
             self._waiting.add(thread)

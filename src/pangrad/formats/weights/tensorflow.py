@@ -95,9 +95,15 @@ def write_keras_layers(path: str, arrays: Arrays) -> None:
     keras.write_layer_file(path, keras.LayerFile(groups, own, optimizer))
 
 
+def _by_path(path: str, arrays: Arrays) -> keras.PathFile:
+    if unfit := [name for name in arrays if "\\" in name]:
+        raise DataError(f"{path} can't hold a tensor named {unfit[0]!r}: a backslash is read as a slash. Rename it.")
+    return keras.PathFile(arrays)
+
+
 def write_keras_paths(path: str, arrays: Arrays) -> None:
-    keras.write_path_file(path, keras.PathFile(arrays))
+    keras.write_path_file(path, _by_path(path, arrays))
 
 
 def write_keras_archive(path: str, arrays: Arrays) -> None:
-    keras.write_archive(path, keras.PathFile(arrays))
+    keras.write_archive(path, _by_path(path, arrays))
