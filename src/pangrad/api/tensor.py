@@ -154,8 +154,11 @@ class Tensor(TensorProtocols):
 
     def __repr__(self) -> str:
         dtype = self._spec.dtype
-        parts = [np.array2string(peek(self).astype(dtypes.working(dtype)), separator=", ", prefix="tensor(")]
-        if not self._spec.size:
+        if ops.is_meta(self):
+            parts = ["..."]
+        else:
+            parts = [np.array2string(peek(self).astype(dtypes.working(dtype)), separator=", ", prefix="tensor(")]
+        if not self._spec.size or ops.is_meta(self):
             parts.append(f"shape={self._spec.shape}")
         if dtype != dtypes.default_of(dtypes.KINDS[dtype]):
             parts.append(f"dtype={dtype}")

@@ -1,4 +1,4 @@
-"""Initializers. Each fills a tensor in place, outside autograd, and returns it."""
+"""Initializers. Each fills a tensor in place, outside autograd, and returns it. One on the meta device costs nothing."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ def _matrix_shape(name: str, tensor: BaseTensor) -> tuple[int, ...]:
 
 def eye_(tensor: BaseTensor) -> Any:
     rows, columns = _matrix_shape("eye_", tensor)
-    return constant_(tensor, np.eye(rows, columns))
+    return constant_(tensor, ops.eye(rows, columns, dtype=ops.dtype(tensor), device=ops.device(tensor)))
 
 
 def dirac_(tensor: BaseTensor, groups: int = 1) -> Any:
@@ -79,6 +79,8 @@ def dirac_(tensor: BaseTensor, groups: int = 1) -> Any:
     shape = ops.shape(tensor)
     if len(shape) < 3 or shape[0] % groups:
         raise ValueError(f"dirac_ fills convolution weights whose outputs divide into {groups} groups, not {shape}.")
+    if ops.is_meta(tensor):
+        return tensor
     values = np.zeros(shape)
     centre: Any = (..., *(size // 2 for size in shape[2:]))
     values[centre] = np.tile(np.eye(shape[0] // groups, shape[1]), (groups, 1))
@@ -107,6 +109,8 @@ def trunc_normal_(
     """Normal values within [a, b]. The bounds are absolute, not multiples of `std`."""
     if not a < b or std <= 0:
         raise ValueError(f"trunc_normal_ needs a < b and a positive std, but got a={a}, b={b}, std={std}.")
+    if ops.is_meta(tensor):
+        return tensor
     source, shape, dtype = generator or default_generator(), ops.shape(tensor), dtypes.working(ops.dtype(tensor))
     normal = statistics.NormalDist(mean, std)
     wide = normal.cdf(b) - normal.cdf(a) > 0.3
@@ -184,6 +188,8 @@ def orthogonal_(tensor: BaseTensor, gain: float = 1, generator: Generator | None
     """Orthonormal rows or columns, whichever are fewer, with all axes but the first taken as one."""
     shape = ops.shape(tensor)
     rows, columns = shape[0] if shape else 0, fans(shape)[0]
+    if ops.is_meta(tensor):
+        return tensor
     draws = (generator or default_generator()).normal((rows, columns), dtypes.working(ops.dtype(tensor)))
     basis, triangle = np.linalg.qr(draws.T if rows < columns else draws)
     basis = basis * np.sign(np.diagonal(triangle))  # QR's own signs would favour some directions
@@ -193,6 +199,8 @@ def orthogonal_(tensor: BaseTensor, gain: float = 1, generator: Generator | None
 def sparse_(tensor: BaseTensor, sparsity: float, std: float = 0.01, generator: Generator | None = None) -> Any:
     """Normal values, with the fraction `sparsity` of each column zero."""
     (rows, columns), source = _matrix_shape("sparse_", tensor), generator or default_generator()
+    if ops.is_meta(tensor):
+        return tensor
     values = source.normal((rows, columns), dtypes.working(ops.dtype(tensor))) * std
     for column in values.T:
         column[source.permutation(rows)[: math.ceil(sparsity * rows)]] = 0

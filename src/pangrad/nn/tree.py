@@ -253,7 +253,10 @@ class Unmatched(NamedTuple):
 
 
 def load_state(module: BaseModule, values: Mapping[str, Any], *, strict: bool = True) -> Unmatched:
-    """Copy tensors or arrays into the module's state. If anything doesn't fit, nothing is written."""
+    """Copy tensors or arrays into the module's state. If anything doesn't fit, nothing is written.
+
+    A member on the meta device has nowhere to put them, so it becomes a copy on their device.
+    """
     targets = state(module)
     sources = {name: _as_tensor(values[name]) for name in targets if name in values}
     unmatched = Unmatched([k for k in targets if k not in values], [k for k in values if k not in targets])
@@ -269,7 +272,10 @@ def load_state(module: BaseModule, values: Mapping[str, Any], *, strict: bool = 
         raise StateError(f"Can't load this state into {type(module).__name__}: {'; '.join(problems)}.")
     with ops.no_grad():
         for name, source in sources.items():
-            ops.write(targets[name], source)
+            target = targets[name]
+            if ops.is_meta(target):
+                ops.rebind(target, ops.empty_like(target, device=ops.device(source)))
+            ops.write(target, source)
     return unmatched
 
 

@@ -127,6 +127,7 @@ from pangrad.ops.handles import (
     get_grad,
     is_contiguous,
     is_leaf,
+    is_meta,
     item,
     ndim,
     rebind,

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.device import CPU, as_device
+from pangrad.core.device import CPU, META, as_device
 from pangrad.core.dispatch import apply, as_operand
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import ShapeError
@@ -95,6 +96,13 @@ def empty(shape: int | Sequence[int], *, dtype: Any = None, device: Any = None) 
     return new_tensor(BaseTensor._result, new_storage(spec.nbytes, spec.device), spec)
 
 
+def generated(values: Callable[[], Any], shape: Shape, dtype: DType, device: Any) -> Any:
+    """A tensor of the fresh array that `values` makes on the host. For the meta device, that is never called."""
+    if as_device(device) is META:
+        return empty(shape, dtype=dtype, device=META)
+    return placed(np.asarray(values()).astype(dtype, copy=False), device)
+
+
 def full_like(x: BaseTensor, /, fill_value: Any, *, dtype: Any = None, device: Any = None) -> Any:
     spec = x._spec
     made = full(spec.shape, fill_value, dtype=spec.dtype if dtype is None else dtype, device=device or spec.device)
@@ -120,7 +128,12 @@ def arange(
 ) -> Any:
     if step == 0:
         raise ValueError("arange's step can't be 0.")
-    values = np.arange(0, start, step) if stop is None else np.arange(start, stop, step)
+    start, stop = (0, start) if stop is None else (start, stop)
+    if as_device(device) is META:
+        whole = np.array([start, stop, step]).dtype.kind != "f"
+        length = max(math.ceil((stop - start) / step), 0)
+        return empty(length, dtype=dtypes.int64 if dtype is None and whole else dtype, device=META)
+    values = np.arange(start, stop, step)
     if dtype is None and values.dtype.kind != "f":
         dtype = dtypes.int64
     return placed(values.astype(_or_default(dtype), copy=False), device)
@@ -129,11 +142,12 @@ def arange(
 def linspace(
     start: float, stop: float, /, num: int, *, dtype: Any = None, device: Any = None, endpoint: bool = True
 ) -> Any:
-    return placed(np.linspace(start, stop, num, endpoint=endpoint).astype(_or_default(dtype)), device)
+    return generated(lambda: np.linspace(start, stop, num, endpoint=endpoint), (num,), _or_default(dtype), device)
 
 
 def eye(n_rows: int, n_cols: int | None = None, /, *, k: int = 0, dtype: Any = None, device: Any = None) -> Any:
-    return placed(np.eye(n_rows, n_cols, k, _or_default(dtype)), device)
+    shape, dtype = (n_rows, n_rows if n_cols is None else n_cols), _or_default(dtype)
+    return generated(lambda: np.eye(*shape, k, dtype), shape, dtype, device)
 
 
 def meshgrid(*arrays: BaseTensor, indexing: str = "xy") -> list[Any]:
@@ -152,7 +166,7 @@ def _on_or_below(x: BaseTensor, k: int) -> BaseTensor:
     if x._spec.rank < 2:
         raise ShapeError(f"A triangle needs a matrix, not shape {x._spec.shape}.")
     rows, columns = x._spec.shape[-2:]
-    return placed(np.tri(rows, columns, k, bool), x._spec.device)
+    return generated(lambda: np.tri(rows, columns, k, bool), (rows, columns), dtypes.bool, x._spec.device)
 
 
 def tril(x: BaseTensor, /, *, k: int = 0) -> Any:

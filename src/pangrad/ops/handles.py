@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.core import dtypes
-from pangrad.core.device import Device
+from pangrad.core.device import META, Device
 from pangrad.core.dispatch import apply, as_operand, node_of
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import AutogradError, DTypeError, ShapeError
@@ -41,6 +41,11 @@ def dtype(x: BaseTensor) -> DType:
 
 def device(x: BaseTensor) -> Device:
     return x._spec.device
+
+
+def is_meta(x: BaseTensor) -> bool:
+    """Whether `x` lies on the meta device, and so has a shape and a type but no values."""
+    return x._spec.device is META
 
 
 def strides(x: BaseTensor) -> Shape:

@@ -42,6 +42,8 @@ def _drawn_counts(xp: Any, at_most: Callable[[Any], Any], highest: Any, generato
 
 
 def poisson(rate: BaseTensor, *, generator: Generator | None = None) -> Any:
+    if ops.is_meta(rate):
+        return ops.empty_like(rate)
     with arrays_of(rate) as (xp, rates):
         rates = rates.astype(np.float64)
         if xp is np:
@@ -53,6 +55,8 @@ def poisson(rate: BaseTensor, *, generator: Generator | None = None) -> Any:
 
 
 def binomial(count: BaseTensor, probability: BaseTensor, *, generator: Generator | None = None) -> Any:
+    if ops.is_meta(probability):
+        return ops.empty_like(ops.broadcast_arrays(probability, count)[0])
     with arrays_of(count, probability) as (xp, trials, chances):
         trials, chances = trials.astype(np.int64), chances.astype(np.float64)
         if xp is np:
@@ -66,6 +70,8 @@ def binomial(count: BaseTensor, probability: BaseTensor, *, generator: Generator
 
 def gamma(shape: BaseTensor, *, generator: Generator | None = None) -> Any:
     """Draws with scale 1. Gradients reach `shape`."""
+    if ops.is_meta(shape):
+        return ops.copy(shape)
     smallest = np.finfo(dtypes.working(shape._spec.dtype)).tiny  # so that a draw's logarithm is finite
     with arrays_of(shape) as (xp, shapes):
         shapes = shapes.astype(np.float64)

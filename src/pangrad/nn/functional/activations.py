@@ -47,7 +47,7 @@ def rrelu(
     input: BaseTensor, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = False, inplace: bool = False
 ) -> Any:
     """A leaky ReLU whose slopes are random in training, and otherwise their mean."""
-    if not training:
+    if not training or ops.is_meta(input):
         return leaky_relu(input, (lower + upper) / 2, inplace)
     leaking = ops.reshape(ops.less_equal(input, 0), -1)  # only these draw, in order
     drawn = ops.random.uniform((ops.item(ops.sum(leaking)),), lower, upper, dtype="float64", device=ops.device(input))
