@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import io
+import os
 import zipfile
 from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from pangrad.core.errors import DataError
+from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.formats import prototext
 from pangrad.formats.files import File, blaming, check_expansion, name_of, reading, size_of, writing
 from pangrad.formats.nnabla_parameters import StoredParameter, read_parameters, write_parameters
@@ -16,6 +17,7 @@ from pangrad.formats.nnabla_parameters import StoredParameter, read_parameters, 
 __all__ = ["Archive", "read_nnp", "write_nnp"]
 
 VERSION = "0.1"
+_FOR_TRAINING = {"optimizer", "monitor", "dataset"}
 
 
 class Archive(NamedTuple):
@@ -44,8 +46,21 @@ def read_nnp(source: File) -> Archive:
     return archive
 
 
+def _fields_of(target: File) -> set[str]:
+    if not isinstance(target, str | os.PathLike) or not os.path.isfile(target):
+        return set()
+    try:
+        return set(read_nnp(target).definitions)
+    except DataError:
+        return set()
+
+
 def write_nnp(target: File, definitions: Mapping[str, Any], parameters: Mapping[str, StoredParameter]) -> None:
-    """A path is replaced atomically."""
+    """A path is replaced atomically, unless its file has more for training than `definitions` do."""
+    if lost := sorted(_FOR_TRAINING & (_fields_of(target) - definitions.keys())):
+        raise UnsupportedError(
+            f"{name_of(target)} has {' and '.join(lost)} entries, which pangrad can't write. Save under another name."
+        )
     stored = io.BytesIO()
     write_parameters(stored, parameters, ".h5")
     text = prototext.write(definitions)

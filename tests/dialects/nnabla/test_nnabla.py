@@ -270,3 +270,18 @@ def test_saving_no_parameters_leaves_a_file_that_has_some(tmp_path, name):
     with pytest.raises(pg.DataError, match="no parameters"):
         nn.save_parameters(tmp_path / name, {})
     assert (tmp_path / name).read_bytes() == before
+
+
+def test_a_network_is_not_saved_over_one_that_can_be_trained(tmp_path):
+    path = tmp_path / "trainable.nnp"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("network.nntxt", 'network { name: "n" } optimizer { name: "o" network_name: "n" }')
+    before, contents = (
+        path.read_bytes(),
+        {"networks": [{"name": "n", "batch_size": 1, "outputs": {"y": -variable([1])}}]},
+    )
+    with pytest.raises(pg.UnsupportedError, match="optimizer"):
+        save(path, contents)
+    assert path.read_bytes() == before
+    with pytest.raises(pg.UnsupportedError, match="save_states"):
+        save(tmp_path / "new.nnp", contents, include_solver_state=True)

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from pangrad import ops
 from pangrad.dialects.nnabla._arrays import FREED
-from pangrad.graph.recording import recording
+from pangrad.graph.recording import recorded
+from pangrad.ops.autograd import with_grad_mode
 
 if TYPE_CHECKING:
     from pangrad.dialects.nnabla._arrays import NdArray
@@ -74,7 +75,7 @@ def _clear(array: NdArray) -> None:
 
 
 def forward(plan: Plan, clear: bool, before: Hook = None, after: Hook = None) -> None:
-    with recording(), ops.enable_grad():
+    def run() -> None:
         for function, finished in zip(plan.functions, plan.finished_by, strict=True):
             if before is not None:
                 before(function)
@@ -85,10 +86,13 @@ def forward(plan: Plan, clear: bool, before: Hook = None, after: Hook = None) ->
                 for x in filter(plan.may_clear, (function.inputs[place] for place in finished)):
                     _clear(x._data)
 
+    recorded(with_grad_mode, True, run)
+
 
 def backward(root: Variable, start: NdArray, clear: bool, before: Hook = None, after: Hook = None) -> None:
     plan = plan_of(root)
-    with recording(), ops.no_grad():
+
+    def run() -> None:
         seed = start._read(device=root._data._buffer.device)
         seed = ops.copy(seed) if start._buffer.owned else seed
         flowing: dict[NdArray, Any] = {root._grad: seed}  # this pass's gradients of variables that have a parent
@@ -109,6 +113,8 @@ def backward(root: Variable, start: NdArray, clear: bool, before: Hook = None, a
                 for x in outputs:
                     if x is not None and plan.may_clear(x):
                         _clear(x._data)
+
+    recorded(with_grad_mode, False, run)
 
 
 def _pass_on(grads: Sequence[tuple[Variable, Any]], flowing: dict[NdArray, Any]) -> None:

@@ -14,7 +14,7 @@ from pangrad.core.errors import DataError, ShapeError
 from pangrad.dialects.nnabla._arrays import FLOAT, NdArray
 from pangrad.dialects.nnabla._variable import Variable
 from pangrad.dialects.nnabla.logger import logger
-from pangrad.graph.recording import recording
+from pangrad.graph.recording import recorded
 from pangrad.optim import clipping
 
 Rows = list[tuple[Any, ...]]
@@ -180,11 +180,13 @@ class Solver:
         return [(key, param) for key, param in self._parameters.items() if not param._grad.zeroing]
 
     def _change(self, new_gradient: Callable[[Any, Variable], Any], before: Hook, after: Hook) -> None:
-        with recording():
+        def change_all() -> None:
             for _, param in self._touched():
                 _call(before)
                 param._grad._assign(new_gradient(self._read(param._grad), param))
                 _call(after)
+
+        recorded(change_all)
 
     def _any_gradient(self, test: Callable[[Any], Any]) -> bool:
         return any(ops.item(ops.any(test(self._read(param._grad)))) for _, param in self._touched())

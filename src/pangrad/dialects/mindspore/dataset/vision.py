@@ -118,7 +118,7 @@ class _Transform(Drawing):
     def __call__(self, *columns: Any) -> Any:
         from_python = self._draws_from_python or isinstance(columns[0], Image.Image)
         stream = Generator(random.getrandbits(62)) if from_python else self._current_stream()
-        start, results = stream.get_state() if len(columns) > 1 else None, []
+        start, results = stream.get_state() if len(columns) > 1 else None, list[Any]()
         with ops.random.drawing_from(stream):
             for image in columns:
                 if results:

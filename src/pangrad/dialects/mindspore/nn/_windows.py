@@ -125,24 +125,10 @@ class Conv2dTranspose(_Convolution):
 class Conv3dTranspose(_Convolution):
     _rank, _transposed = 3, True
 
-    def __init__(
-        self,
-        in_channels: int,
-        out_channels: int,
-        kernel_size: Any,
-        stride: Any = 1,
-        pad_mode: str = "same",
-        padding: Any = 0,
-        dilation: Any = 1,
-        group: int = 1,
-        output_padding: Any = 0,
-        *rest: Any,
-        **named: Any,
-    ) -> None:
-        refuse("Conv3dTranspose", output_padding=any(per_axis(output_padding, 3)))
-        super().__init__(
-            in_channels, out_channels, kernel_size, stride, pad_mode, padding, dilation, group, *rest, **named
-        )
+    def __init__(self, *args: Any, output_padding: Any = 0, **named: Any) -> None:
+        """By position, `output_padding` comes after `group`."""
+        refuse("Conv3dTranspose", output_padding=any(per_axis(args[8] if args[8:] else output_padding, 3)))
+        super().__init__(*args[:8], *args[9:], **named)
 
 
 class _MaxPool(_Windowed):

@@ -13,7 +13,7 @@ from pangrad.dialects.mindspore.communication import group_named
 from pangrad.dialects.mindspore.context import get_auto_parallel_context
 from pangrad.dialects.mindspore.nn._cell import Cell
 from pangrad.distributed.replicas import in_buckets
-from pangrad.graph.recording import recording
+from pangrad.graph.recording import recorded
 
 
 class WithLossCell(Cell):
@@ -71,8 +71,7 @@ class TrainOneStepCell(Cell):
             distributed.broadcast_in_place(self.weights)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        with recording():
-            return super().__call__(*args, **kwargs)
+        return recorded(super().__call__, *args, **kwargs)
 
     def construct(self, *inputs: Any) -> Any:
         loss, _, grads = differentiate(self.network, inputs, {}, (), self.weights, seeds=self.sens)

@@ -11,7 +11,7 @@ from pangrad.dialects.mindspore.amp import auto_mixed_precision, build_train_net
 from pangrad.dialects.mindspore.nn._wrappers import WithEvalCell, WithLossCell
 from pangrad.dialects.mindspore.train.callback import Callback, RunContext, _Arguments
 from pangrad.dialects.mindspore.train.metrics import Loss, get_metric_fn
-from pangrad.graph.recording import recording
+from pangrad.graph.recording import recorded
 from pangrad.train import loop as engine
 
 __all__ = ["Model", "DatasetHelper"]
@@ -134,8 +134,7 @@ class Model:
         def step(batch: Any) -> Any:
             if not self.train_network.training or not self._network.training:  # a callback may have evaluated
                 self.train_network.set_train()
-            with recording():
-                outputs = self.train_network(*batch)
+            outputs = recorded(self.train_network, *batch)
             if self._scale_manager is not None and self._scale_manager.get_drop_overflow_update():
                 self._scale_manager.update_loss_scale(bool(outputs[1]))
             return outputs
@@ -160,8 +159,7 @@ class Model:
 
     def predict(self, *predict_data: Any) -> Any:
         self.predict_network.set_train(False)
-        with recording():
-            return self.predict_network(*predict_data)
+        return recorded(self.predict_network, *predict_data)
 
     def _require_metrics(self) -> None:
         if not self._metrics:
@@ -184,8 +182,7 @@ class Model:
         return arguments.metrics, arguments.eval_results
 
     def _eval_step(self, batch: Any) -> Any:
-        with recording():
-            outputs = self.eval_network(*batch)
+        outputs = recorded(self.eval_network, *batch)
         for metric in self._metrics.values():
             if self._eval_indexes is None:
                 metric.update(*(outputs if isinstance(outputs, tuple) else (outputs,)))

@@ -28,6 +28,7 @@ def save(
     variable_batch_size: bool = True,
     extension: str = ".nnp",
     parameters: Mapping[str, Variable] | None = None,
+    parameter_format: str = ".h5",
     include_solver_state: bool = False,
 ) -> None:
     """Write the "networks" and "executors" of `contents`: as .nnp with the parameters, or as .nntxt without."""
@@ -38,6 +39,8 @@ def save(
         raise UnsupportedError(f"{name_of(filename)}: pangrad saves networks as .nnp, or without parameters as .nntxt.")
     if others := sorted(contents.keys() - {"networks", "executors"}):
         raise UnsupportedError(f"Saving {' and '.join(others)} with a network is not supported by pangrad.")
+    if include_solver_state or parameter_format != ".h5":
+        raise UnsupportedError("pangrad saves a network's parameters as .h5, and solver states only by save_states.")
     parameters = get_parameters(grad_only=False) if parameters is None else parameters
     networks = {
         given["name"]: _network(given, parameters, variable_batch_size) for given in contents.get("networks", ())
