@@ -42,7 +42,7 @@ def test_a_failed_save_keeps_the_old_file(tmp_path):
 
 
 def test_an_absent_accelerator_warns_once(capsys, monkeypatch):
-    monkeypatch.setattr("pangrad.dialects.declare._absent_accelerators", set())
+    monkeypatch.setattr("pangrad.dialects.kit.accelerators._absent_accelerators", set())
     for _ in range(2):
         ms.set_context(device_target="Ascend")
     assert capsys.readouterr().err.count("Ascend") == 1
