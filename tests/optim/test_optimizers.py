@@ -164,3 +164,12 @@ def test_lbfgs_solves_rosenbrock():
 )
 def test_schedule(schedule, wanted):
     assert [schedule(step) for step in (0, 3, 4, 12)] == pytest.approx(wanted, abs=1e-6)
+
+
+def test_a_kept_state_dict_counts_the_steps_of_its_slots():
+    param = parameters()[0]
+    optimizer, param.grad = optim.Adam([param]), pg.ones(2)
+    optimizer.step()
+    slots = optimizer.state_dict()["state"][0]
+    optimizer.step()
+    assert (slots["step"], slots["exp_avg"].tolist()) == (2, pytest.approx([0.19, 0.19]))

@@ -1,5 +1,8 @@
 """Tied weights in functional_call, transforms that close over weights, new data, and memory shared through a queue."""
 
+import copy
+import io
+
 import torch
 import torch.multiprocessing as mp
 from torch import nn
@@ -39,3 +42,10 @@ if __name__ == "__main__":
     inbox.put(column)
     worker.join()
     print(whole.is_shared(), whole.tolist())
+
+    normed = nn.utils.parametrizations.spectral_norm(nn.Linear(2, 2)).eval()
+    print(torch.equal(copy.deepcopy(normed).weight, normed.weight))
+    try:
+        torch.save(normed, io.BytesIO())
+    except RuntimeError:
+        print("only its state can be saved")

@@ -77,9 +77,14 @@ def _attention(function: Function) -> Function:
     def attend(
         query: Any, key: Any, value: Any, attn_mask: Any = None, dropout_p: float = 0.0, *args: Any, **kwargs: Any
     ) -> Any:
+        learned_mask = isinstance(attn_mask, BaseTensor) and ops.requires_grad(attn_mask)
+        if dropout_p or learned_mask or ops.ndim(query) != 4:
+            if ops.is_grad_enabled():  # the plain formula saves copies, so its operands may be written afterwards
+                query, key, value = ops.copy(query), ops.copy(key), ops.contiguous(value)
+            return function(query, key, value, attn_mask, dropout_p, *args, **kwargs)
         result = function(query, key, value, attn_mask, dropout_p, *args, **kwargs)
-        fused = not dropout_p and ops.ndim(query) == 4 and ops.shape(result) == ops.shape(query)
-        return in_order(result, order_of(query)) if fused and ops.strides(query)[-1] == 1 else result
+        follows = ops.shape(result) == ops.shape(query) and ops.strides(query)[-1] == 1
+        return in_order(result, order_of(query)) if follows else result
 
     return attend
 

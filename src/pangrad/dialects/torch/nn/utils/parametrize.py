@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, NoReturn
 
 from pangrad import nn, ops
+from pangrad.core.errors import UnsupportedError
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch.nn import ModuleDict, ModuleList
 from pangrad.dialects.torch.nn._module import Module
@@ -90,10 +92,21 @@ def type_before_parametrizations(module: Module) -> type:
     return type(module).__bases__[0] if is_parametrized(module) else type(module)
 
 
+def _deep_copy(module: Module, memo: dict[int, Any]) -> Module:
+    twin = memo[id(module)] = object.__new__(type(module))
+    twin.__setstate__(copy.deepcopy(module.__getstate__(), memo))
+    return twin
+
+
+def _refuse_pickling(module: Module, protocol: int) -> NoReturn:
+    raise UnsupportedError(f"A pickle of {type(module).__name__} could never be loaded; save its state_dict instead.")
+
+
 def _renew_class(module: Module, plain: type) -> None:
     """Properties live in a class, so the module gets one of its own. Copies of the module keep the old one."""
     properties = {name: _computed(name) for name in module.parametrizations}
-    module.__class__ = type(f"Parametrized{plain.__name__}", (plain,), properties) if properties else plain
+    members = {**properties, "__deepcopy__": _deep_copy, "__reduce_ex__": _refuse_pickling}
+    module.__class__ = type(f"Parametrized{plain.__name__}", (plain,), members) if properties else plain
     if not properties:
         del module.parametrizations
 
