@@ -48,10 +48,12 @@ show(F.interpolate(picture, [1, 3], mode="bilinear"))
 show(F.interpolate(picture, scale_factor=1.1))
 show(F.conv2d(picture, paddle.ones([1, 1, 3, 3]), padding="SAME", dilation=2))
 show(F.avg_pool2d(picture, 3, 2, 1, divisor_override=2))
+show(F.avg_pool2d(picture, 2, 2, "SAME", exclusive=False))
 
 norm = nn.BatchNorm1D(3)
 show(norm(T(SCORES[:1])), norm._mean, norm._variance)
 print(list(nn.LSTM(2, 2, bias_ih_attr=False).state_dict()))
+print(list(nn.utils.weight_norm(nn.Linear(2, 2), dim=None).weight_g.shape))
 layers = nn.Sequential(nn.ReLU(), nn.Linear(1, 1))
 del layers[0]
 print(list(layers.state_dict()))

@@ -1,5 +1,7 @@
 """Integer types, ties, indexing, and which results share memory with their operand."""
 
+import copy
+
 import numpy as np
 import paddle
 import paddle.nn.functional as F
@@ -69,3 +71,12 @@ w = T([1.0], stop_gradient=False)
 kept = w.grad
 w.clear_grad()
 show(kept)
+
+loss = (w * 3).sum()
+w.stop_gradient = True
+twin = copy.deepcopy(w)
+w.stop_gradient = twin.stop_gradient = False
+(loss + twin.sum()).backward()
+print(w.grad.tolist(), twin.grad.tolist())
+gradient(lambda x: (x * 2).fill_(3.0) * x, [1.0, 2.0])
+gradient(lambda x: paddle.distribution.Normal(x, paddle.ones([1])).sample([2]), [1.0])

@@ -308,3 +308,9 @@ def test_a_released_file_without_a_switched_off_bias_loads():
     cell = nn.GRUCell(1, 1, bias_ih_attr=False)
     paddle.Model(cell).load(Path(__file__).parent / "files" / "cell_without_bias")
     assert (cell.bias_ih.tolist(), cell.bias_hh.tolist()) == ([0.0] * 3, [0.5] * 3)
+
+
+def test_a_number_loads_with_or_without_an_axis():
+    layer = nn.utils.weight_norm(nn.Linear(1, 1), dim=None)
+    assert layer.set_state_dict({**layer.state_dict(), "weight_g": np.float32([2])}) == ([], [])
+    assert layer.weight_g.tolist() == 2

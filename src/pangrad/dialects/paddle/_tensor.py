@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from pangrad.core.dispatch import node_of
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.host import from_host, peek
 from pangrad.core.spec import Spec
+from pangrad.core.tape import Leaf
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import unsupported_attribute
 from pangrad.dialects.paddle import _places, _types
@@ -31,12 +32,22 @@ class _Count(int):
         return int(self)
 
 
+class _Paused(NamedTuple):
+    """The node of a leaf that has been frozen. Graphs that were built before still lead to it."""
+
+    node: Leaf
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(None), ()  # a copy of the tensor is in none of those graphs
+
+
 class Tensor(TensorProtocols):
     persistable = False
     type = _types.VarType.DENSE_TENSOR
     _follows_operands = True
     _marked = False  # stop_gradient reads False though nothing is tracked, as for integers and for gradients
     _cleared = False  # the gradient reads as zeros, which are made only if somebody looks
+    _paused: _Paused | None = None
     _sparse = False  # a table that was looked up with sparse=True
     _switched_off = False  # a constant that stands in for a parameter, and that a file may lack
     _source: str | None = None  # the file that it was loaded from
@@ -127,9 +138,13 @@ class Tensor(TensorProtocols):
         if not dtypes.is_floating(self._spec.dtype):
             self._marked = not stop
         elif stop:
+            if type(self._node) is Leaf:
+                self._paused = _Paused(self._node)
             self._node, self._view, self._marked = None, None, False
-        else:
+        elif node_of(self) is None:
             ops.set_requires_grad(self)
+            if self._paused is not None and self._paused.node.retained() is self:
+                self._node = self._paused.node
 
     @property
     def grad(self) -> Any:
@@ -221,10 +236,10 @@ class Tensor(TensorProtocols):
         return self
 
     def fill_(self, value: float) -> Self:
-        return self.copy_(value)
+        return self.copy_(value) if self.is_leaf or self._view is not None else ops.write(self, value)
 
     def zero_(self) -> Self:
-        return self.copy_(0)
+        return self.fill_(0)
 
     def uniform_(self, min: float = -1.0, max: float = 1.0) -> Self:
         return self.copy_(ops.random.uniform(self._spec.shape, min, max, dtype=self._spec.dtype))

@@ -35,8 +35,8 @@ class Distribution:
         raise NotImplementedError(f"{type(self).__name__} needs a log_prob method.")
 
     def sample(self, shape: Sequence[int] = ()) -> Any:
-        with ops.no_grad():
-            return self.rsample(shape)
+        """As in Paddle, a draw carries a gradient to the parameters if it can."""
+        return self.rsample(shape)
 
     def probs(self, value: Any) -> Any:
         return ops.exp(self.log_prob(value))

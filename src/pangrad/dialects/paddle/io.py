@@ -12,7 +12,6 @@ import numpy as np
 
 from pangrad import data, distributed
 from pangrad.api.autograd import map_tensors
-from pangrad.core import dtypes
 from pangrad.core.host import peek
 from pangrad.data import (
     ChainDataset,
@@ -63,13 +62,15 @@ class WeightedRandomSampler(data.WeightedRandomSampler):
 
 class _Collator(Collator):
     def __call__(self, samples: Sequence[Any]) -> Any:
+        if isinstance(samples[0], int | float):
+            return self.tensor(np.array(samples))
         return list(samples) if isinstance(samples[0], str | bytes) else super().__call__(samples)
 
     def tensor(self, fresh: np.ndarray) -> Any:
         return super().tensor(as_paddle_reads(fresh))
 
 
-default_collate_fn = _Collator(Tensor, dtypes.float64)
+default_collate_fn = _Collator(Tensor)
 paths(__name__, {"dataloader": __name__, "dataloader.collate": {"default_collate_fn": default_collate_fn}})
 
 

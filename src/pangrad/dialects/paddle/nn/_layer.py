@@ -136,6 +136,8 @@ class Layer(tree.BaseModule):
         place, wanted = destination(device, dtype)
         if wanted is not None:
             tree.convert_floats(self, wanted)
+            for layer in self.sublayers(include_self=True):
+                layer._dtype = wanted.name
         if place is not None:
             tree.convert(self, lambda x: moved(x, place, blocking))
         return self
@@ -162,20 +164,21 @@ class Layer(tree.BaseModule):
             if key in problems:
                 warnings.warn(f"Skip loading for {key}. {problems[key]}", stacklevel=2)
             elif key in state_dict:
-                target.set_value(state_dict[key])
+                value = state_dict[key]
+                target.set_value(ops.reshape(ops.asarray(value), target.shape) if target.size == 1 else value)
         return list(problems), [key for key in state_dict if key not in targets or key in problems]
 
     set_dict = load_dict = set_state_dict
 
 
 def misfits(targets: Mapping[str, Any], state: Mapping[str, Any]) -> dict[str, str]:
-    """For each target that `state` can't fill, the reason."""
+    """For each target that `state` can't fill, the reason. A number fits with or without an axis, as older files have it."""
     problems, origin = {}, origin_of(state)
     for key, target in targets.items():
         if key not in state:
             if not target._switched_off:
                 problems[key] = f"{key} is not found in {origin}."
-        elif (shape := list(np.shape(state[key]))) != target.shape:
+        elif (shape := list(np.shape(state[key]))) != target.shape and sorted([shape, target.shape]) != [[], [1]]:
             problems[key] = f"{key} has shape {shape} in {origin}, but {target.shape} in the model."
     return problems
 

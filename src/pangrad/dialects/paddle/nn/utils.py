@@ -54,7 +54,7 @@ def weight_norm(layer: Any, name: str = "weight", dim: int | None = 0) -> Any:
         length = norms.norm_except(weight, dim)
     shape = ops.shape(length)
     layer.add_parameter(f"{name}_v", weight)
-    layer.add_parameter(f"{name}_g", Parameter._sharing(ops.copy(ops.flatten(length))))
+    layer.add_parameter(f"{name}_g", Parameter._sharing(ops.copy(ops.reshape(length, () if dim is None else -1))))
 
     def compute(layer: Any) -> Any:
         return norms.weight_norm(getattr(layer, f"{name}_v"), ops.reshape(getattr(layer, f"{name}_g"), shape), dim)

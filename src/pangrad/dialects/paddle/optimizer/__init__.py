@@ -304,8 +304,8 @@ class Adagrad(Optimizer):
         name: str | None = None,
         initial_accumulator_value: float = 0.0,
     ) -> None:
-        super().__init__(learning_rate, parameters, weight_decay, grad_clip, epsilon=epsilon)
-        self._first_value = initial_accumulator_value
+        settings = {"epsilon": epsilon, "initial_accumulator_value": initial_accumulator_value}
+        super().__init__(learning_rate, parameters, weight_decay, grad_clip, name, False, **settings)
 
     def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
         rules.adagrad(rows, lr=lr, eps=group["epsilon"], **penalty)
@@ -354,11 +354,12 @@ class Lamb(Optimizer):
             beta1=beta1,
             beta2=beta2,
             epsilon=epsilon,
+            exclude_from_weight_decay_fn=exclude_from_weight_decay_fn,
         )
-        self._excluded = exclude_from_weight_decay_fn
 
     def _penalty(self, parameter: Any, group: _Group) -> tuple[tuple[str, float], ...]:
-        decay = 0.0 if self._excluded and self._excluded(parameter) else group["lamb_weight_decay"]
+        excluded = group["exclude_from_weight_decay_fn"]
+        decay = 0.0 if excluded and excluded(parameter) else group["lamb_weight_decay"]
         return (*super()._penalty(parameter, group), *([("decay", decay)] if decay else []))
 
     def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:

@@ -34,7 +34,6 @@ class Optimizer:
     """A subclass names its slots and applies one of the engine's rules to rows of (parameter, gradient, *slots)."""
 
     _slots: tuple[str, ...] = ()
-    _first_value = 0.0  # of every slot
     _groups_replace_regularizers = True
     _progress_per_element = False  # whether a saved state repeats `_progress` in the parameter's shape
 
@@ -72,12 +71,13 @@ class Optimizer:
                 parameter.regularizer = None
         return {**group, "params": members}
 
-    def _new_state(self, parameter: Any) -> _State:
+    def _new_state(self, parameter: Any, group: dict[str, Any]) -> _State:
         master = None
         if self._multi_precision and ops.dtype(parameter).itemsize == 2:
             master = to_tensor(parameter, dtypes.float32, parameter.place)
         weights = parameter if master is None else master
-        return _State([new_slot(weights, self._first_value) for _ in self._slots], master=master)
+        first = group.get("initial_accumulator_value", 0.0)
+        return _State([new_slot(weights, first) for _ in self._slots], master=master)
 
     def _update(self, rows: list[Any], group: dict[str, Any], lr: float, step: int, **penalty: Any) -> None:
         raise NotImplementedError
@@ -121,7 +121,7 @@ class Optimizer:
         for parameter, grad in pairs:
             state = self._states.get(parameter)
             if state is None:
-                state = self._states[parameter] = self._new_state(parameter)
+                state = self._states[parameter] = self._new_state(parameter, group)
                 if modes.recorder is not None:  # a step that fails never fills the new slots
                     modes.recorder.on_failure(functools.partial(self._states.pop, parameter, None))
             states.append(state)
@@ -214,7 +214,7 @@ class Optimizer:
             if found is None or list(np.shape(found)) != wanted:
                 problem = "lacks it" if found is None else f"has shape {list(np.shape(found))}"
                 raise DataError(f"The optimizer needs {key} of shape {wanted}, but {origin_of(saved)} {problem}.")
-        state = self._new_state(parameter)
+        state = self._new_state(parameter, group)
         for slot, part in zip(state.slots, self._slots, strict=True):
             slot.set_value(saved[keys[part]])
         if state.master is not None and master is not None:

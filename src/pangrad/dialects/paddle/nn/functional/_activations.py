@@ -32,7 +32,7 @@ def silu(x: Tensor, inplace: bool = False) -> Any:
     return ops.inplace(activations.silu, x) if inplace else activations.silu(x)
 
 
-swish = silu
+swish = _plain(activations.silu)
 
 
 def leaky_relu(x: Tensor, negative_slope: float = 0.01) -> Any:

@@ -148,6 +148,7 @@ def binary_cross_entropy_with_logits(
 
 
 def log_loss(input: Tensor, label: Tensor, epsilon: float = 1e-4) -> Any:
+    label = ops.detach(label)
     return -label * ops.log(input + epsilon) - (1 - label) * ops.log(1 - input + epsilon)
 
 
@@ -170,9 +171,9 @@ def sigmoid_focal_loss(
 def kl_div(input: Tensor, label: Tensor, reduction: str = "mean", log_target: bool = False) -> Any:
     """Labels get no gradient, and those that are not positive add nothing."""
     label = ops.detach(label)
-    if not log_target:
-        input, label = ops.where(label <= 0, 0, input), ops.relu(label)
-    return engine.kl_div(input, label, reduction=reduction, log_target=log_target)
+    if log_target:
+        return engine.kl_div(input, label, reduction=reduction, log_target=True)
+    return losses.reduce(ops.where(label <= 0, 0, ops.relu(label) * (ops.log(label) - input)), reduction)
 
 
 def soft_margin_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> Any:

@@ -146,6 +146,18 @@ def max_pool2d(
     return _with_narrow_places(pooled) if return_mask else pooled
 
 
+def _window_means(x: Tensor, kernel: Any, stride: Any, padding: Any, ceil_mode: bool, exclusive: bool) -> Any:
+    """Where padding counts, no more of it counts after the input than there is before."""
+    if not exclusive:
+        space = x._spec.shape[2:]
+        sizes = (per_axis("A window's size or stride", size, len(space)) for size in (kernel, stride or kernel))
+        pairs = padding_pairs(padding, space, *sizes)
+        if any(after > before for before, after in pairs):
+            x = ops.pad(x, [(0, 0), (0, 0), *((before, min(before, after)) for before, after in pairs)])
+            padding, exclusive = [(0, max(after - before, 0)) for before, after in pairs], True
+    return ops.avg_pool(x, kernel, stride=stride, padding=padding, ceil_mode=ceil_mode, count_padding=not exclusive)
+
+
 def avg_pool2d(
     x: Tensor,
     kernel_size: Any,
@@ -156,8 +168,8 @@ def avg_pool2d(
     divisor_override: float | None = None,
     data_format: str = "NCHW",
 ) -> Any:
-    options = {"stride": stride, "padding": padding_of(padding, x._spec.rank - 2, data_format), "ceil_mode": ceil_mode}
-    means = laid_out(data_format, ops.avg_pool, x, kernel_size, count_padding=not exclusive, **options)
+    padding = padding_of(padding, x._spec.rank - 2, data_format)
+    means = laid_out(data_format, _window_means, x, kernel_size, stride, padding, ceil_mode, exclusive)
     if divisor_override is None:
         return means
     return means * (math.prod(per_axis("kernel_size", kernel_size, x.ndim - 2)) / divisor_override)
