@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import argparse
 import io
 import os
 import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 import ml_dtypes
@@ -23,6 +24,20 @@ __all__ = ["NamedArray", "read_pdparams", "write_pdparams"]
 
 _NAME_TABLE = "StructuredToParameterName@@"
 _SPLIT_TABLE = "UnpackBigParamInfor@@"  # under protocols 2 and 3, which can't hold an array of 4 GB
+
+# A checkpoint often holds a run's settings. Another system's path can only be a pure one.
+_PATH_CLASSES = {
+    "PosixPath": PurePosixPath,
+    "PurePosixPath": PurePosixPath,
+    "WindowsPath": PureWindowsPath,
+    "PureWindowsPath": PureWindowsPath,
+    type(Path()).__name__: Path,
+}
+_PATHS = {f"{module}.{name}": cls for module in ("pathlib", "pathlib._local") for name, cls in _PATH_CLASSES.items()}
+
+
+def _settings_class(module: str, name: str) -> type | None:
+    return argparse.Namespace if (module, name) == ("argparse", "Namespace") else None
 
 
 @dataclass(eq=False)
@@ -57,8 +72,8 @@ def read_pdparams(
     name, named = name_of(source), False
     with reading(source) as file, blaming(name):
         # Outside a state dict, a tensor is pickled as the call tuple((name, array)); true tuples need no call.
-        allowed = PLAIN | (NUMPY if writable else NUMPY_READ_ONLY) | {"builtins.tuple": tensor_from_pair}
-        value = RestrictedUnpickler(file, name, allowed=allowed, encoding="latin1").load()
+        allowed = PLAIN | _PATHS | (NUMPY if writable else NUMPY_READ_ONLY) | {"builtins.tuple": tensor_from_pair}
+        value = RestrictedUnpickler(file, name, allowed=allowed, admit=_settings_class, encoding="latin1").load()
         if isinstance(value, dict):
             for key, split in value.pop(_SPLIT_TABLE, {}).items():
                 value[key] = np.concatenate([value.pop(part) for part in split["slices"]]).reshape(split["OriginShape"])
@@ -66,18 +81,24 @@ def read_pdparams(
             for key, tensor_name in value.pop(_NAME_TABLE, {}).items():
                 if isinstance(value[key], np.ndarray):
                     value[key] = tensor(tensor_name, value[key])
-        return value if named or bare is None else _with_arrays(value, bare)
+        return value if named or bare is None else _with_arrays(value, bare, {})
 
 
-def _with_arrays(value: Any, convert: Callable[[np.ndarray], Any]) -> Any:
-    if isinstance(value, np.ndarray):
-        numbers = _read(value)
-        return convert(numbers) if numbers.dtype in dtypes.KINDS else value
-    if isinstance(value, dict):
-        value.update({key: _with_arrays(item, convert) for key, item in value.items()})
-    elif type(value) in (list, tuple):
-        return type(value)(_with_arrays(item, convert) for item in value)
-    return value
+def _with_arrays(value: Any, convert: Callable[[np.ndarray], Any], seen: dict[int, tuple[Any, Any]]) -> Any:
+    """A pickle's parts may be shared, or hold themselves, so each is visited once."""
+    if id(value) in seen:
+        return seen[id(value)][1]
+    if isinstance(value, np.ndarray) and _read(value).dtype in dtypes.KINDS:
+        seen[id(value)] = value, convert(_read(value))
+    elif type(value) is tuple:
+        seen[id(value)] = value, tuple(_with_arrays(item, convert, seen) for item in value)
+    elif isinstance(value, dict | list):
+        seen[id(value)] = value, value
+        for key in list(value) if isinstance(value, dict) else range(len(value)):
+            value[key] = _with_arrays(value[key], convert, seen)
+    else:
+        return value
+    return seen[id(value)][1]
 
 
 def _read(array: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """What the conformance cases can't ask of the original: bad input, absent devices, downloads and our own limits."""
 
+import argparse
 import functools
 import gzip
 import hashlib
@@ -8,7 +9,7 @@ import io
 import pickle
 import tarfile
 import threading
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import pytest
@@ -314,3 +315,15 @@ def test_a_number_loads_with_or_without_an_axis():
     layer = nn.utils.weight_norm(nn.Linear(1, 1), dim=None)
     assert layer.set_state_dict({**layer.state_dict(), "weight_g": np.float32([2])}) == ([], [])
     assert layer.weight_g.tolist() == 2
+
+
+def test_a_checkpoint_may_hold_settings_from_windows_and_shared_parts(tmp_path):
+    shared = [np.ones(1)]
+    for _ in range(60):
+        shared = [shared, shared]
+    settings = argparse.Namespace(data=PureWindowsPath("C:/data"), out=tmp_path)
+    content = pickle.dumps({"args": settings, "shared": shared}, 2).replace(b"PureWindowsPath", b"WindowsPath")
+    (tmp_path / "run.pdparams").write_bytes(content)
+    loaded = paddle.load(tmp_path / "run.pdparams")
+    assert loaded["args"] == settings
+    assert loaded["shared"][0] is loaded["shared"][1]

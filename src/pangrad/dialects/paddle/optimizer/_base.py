@@ -18,6 +18,7 @@ from pangrad.dialects.paddle._files import origin_of
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.dialects.paddle.optimizer.lr import LRScheduler
 from pangrad.dialects.paddle.regularizer import L2Decay, WeightDecayRegularizer
+from pangrad.ops.autograd import with_grad_mode
 from pangrad.optim.rules import new_slot
 
 _MASTER = "_fp32_master_0"  # follows the name of a parameter whose slots belong to its master copy
@@ -107,9 +108,8 @@ class Optimizer:
 
     def step(self) -> None:
         rate = self.get_lr()
-        with ops.no_grad():
-            for group in self._param_groups:
-                self._step_group(group, rate * group["learning_rate"])
+        for group in self._param_groups:
+            with_grad_mode(False, self._step_group, group, rate * group["learning_rate"])
 
     def _step_group(self, group: dict[str, Any], rate: float) -> None:
         pairs = [(x, x.grad if x._grad is None else x._grad) for x in group["params"] if x._node is not None]
