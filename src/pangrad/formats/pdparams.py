@@ -60,6 +60,7 @@ def read_pdparams(
     In a file that names no tensor, Paddle takes every array of numbers for one; those go through `bare`, if given.
     Arrays that need not be `writable` take half the memory to read.
     """
+    named = False
 
     def tensor(name: str, array: np.ndarray) -> Any:
         return make_tensor(require(name, str), _read(array))
@@ -69,7 +70,7 @@ def read_pdparams(
         named = True
         return tensor(*pair)
 
-    name, named = name_of(source), False
+    name = name_of(source)
     with reading(source) as file, blaming(name):
         # Outside a state dict, a tensor is pickled as the call tuple((name, array)); true tuples need no call.
         allowed = PLAIN | _PATHS | (NUMPY if writable else NUMPY_READ_ONLY) | {"builtins.tuple": tensor_from_pair}

@@ -17,7 +17,7 @@ from PIL import Image
 
 from pangrad.core.device import gpu_count
 from pangrad.core.errors import DataError, UnsupportedError
-from pangrad.dialects import declare, paddle
+from pangrad.dialects import paddle
 from pangrad.dialects.paddle import nn
 from pangrad.formats.events import read_events
 from pangrad.formats.idx import write_idx
@@ -93,7 +93,7 @@ def test_a_failed_save_keeps_the_old_file(tmp_path):
 
 @pytest.mark.skipif(gpu_count() > 0, reason="this machine has a GPU")
 def test_an_absent_accelerator_runs_on_the_cpu_with_one_warning(capsys, monkeypatch):
-    monkeypatch.setattr(declare, "_absent_accelerators", set())
+    monkeypatch.setattr("pangrad.dialects.kit.accelerators._absent_accelerators", set())
     paddle.set_device("gpu:0")
     places = [paddle.to_tensor([1], place=place).place for place in (paddle.CUDAPlace(0), paddle.CUDAPinnedPlace())]
     assert places == [paddle.CPUPlace()] * 2

@@ -174,7 +174,8 @@ class Model:
 
     def eval_batch(self, inputs: Any, labels: Any = None) -> Any:
         labels = _tensors(labels)
-        return self._results(*with_grad_mode(False, recorded, self._losses, "eval", inputs, labels), labels)
+        losses, outputs = with_grad_mode(False, recorded, self._losses, "eval", inputs, labels)
+        return self._results(losses, outputs, labels)
 
     def predict_batch(self, inputs: Any) -> list[np.ndarray]:
         return [output.numpy() for output in with_grad_mode(False, recorded, self._forward, "test", inputs)]

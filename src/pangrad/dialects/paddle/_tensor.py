@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import builtins
 import functools
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -22,6 +24,7 @@ from pangrad.dialects.paddle import _places, _types
 from pangrad.dialects.paddle._printing import tensor_text
 from pangrad.nn.parameter import BaseParameter
 from pangrad.ops import operators
+from pangrad.ops.autograd import with_grad_mode
 from pangrad.ops.protocols import TensorProtocols
 
 
@@ -36,6 +39,7 @@ class _Paused(NamedTuple):
     """The node of a leaf that has been frozen. Graphs that were built before still lead to it."""
 
     node: Leaf
+    owner: weakref.ref[BaseTensor]  # a shallow copy shares this record, but not the node
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(None), ()  # a copy of the tensor is in none of those graphs
@@ -56,11 +60,11 @@ class Tensor(TensorProtocols):
         return to_tensor(value, place=place)
 
     @classmethod
-    def _promote(cls, operands: Sequence[Spec | type]) -> dtypes.DType:
+    def _promote(cls, operands: Sequence[Spec | builtins.type]) -> dtypes.DType:
         """A float with no axes takes the width of the floats that have some."""
         floats = [x for x in operands if isinstance(x, Spec) and dtypes.is_floating(x.dtype)]
         if any(x.rank for x in floats):
-            operands = [float if x in floats and not x.rank else x for x in operands]  # type: ignore[union-attr]
+            operands = [x for x in operands if x not in floats] + [x for x in floats if x.rank]
         return super()._promote(operands)
 
     def __getattr__(self, name: str) -> Any:
@@ -139,11 +143,11 @@ class Tensor(TensorProtocols):
             self._marked = not stop
         elif stop:
             if type(self._node) is Leaf:
-                self._paused = _Paused(self._node)
+                self._paused = _Paused(self._node, weakref.ref(self))
             self._node, self._view, self._marked = None, None, False
         elif node_of(self) is None:
             ops.set_requires_grad(self)
-            if self._paused is not None and self._paused.node.retained() is self:
+            if self._paused is not None and self._paused.owner() is self:
                 self._node = self._paused.node
 
     @property
@@ -167,7 +171,7 @@ class Tensor(TensorProtocols):
 
     def clear_grad(self, set_to_zero: bool = True) -> None:
         if set_to_zero and self._grad is not None and "_marked" in vars(self._grad):  # the program may have kept it
-            self._grad.zero_()
+            with_grad_mode(False, ops.write, self._grad, 0)
         self._cleared = set_to_zero and (self._cleared or self._grad is not None)
         self._grad = None
 

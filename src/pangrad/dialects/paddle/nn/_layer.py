@@ -172,7 +172,7 @@ class Layer(tree.BaseModule):
 
 
 def misfits(targets: Mapping[str, Any], state: Mapping[str, Any]) -> dict[str, str]:
-    """For each target that `state` can't fill, the reason. A number fits with or without an axis, as older files have it."""
+    """For each target that `state` can't fill, the reason. A number fits with or without an axis."""
     problems, origin = {}, origin_of(state)
     for key, target in targets.items():
         if key not in state:

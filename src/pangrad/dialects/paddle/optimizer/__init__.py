@@ -172,7 +172,7 @@ class NAdam(Optimizer):
         name: str | None = None,
     ) -> None:
         settings = {**_betas(beta1, beta2), "epsilon": epsilon, "momentum_decay": momentum_decay}
-        super().__init__(learning_rate, parameters, weight_decay, grad_clip, name, **settings)
+        super().__init__(learning_rate, parameters, weight_decay, grad_clip, name, False, **settings)
 
     @staticmethod
     def _momentum_product(group: _Group, steps: int) -> float:
@@ -215,7 +215,7 @@ class RAdam(Optimizer):
         name: str | None = None,
     ) -> None:
         settings = {**_betas(beta1, beta2), "epsilon": epsilon}
-        super().__init__(learning_rate, parameters, weight_decay, grad_clip, name, **settings)
+        super().__init__(learning_rate, parameters, weight_decay, grad_clip, name, False, **settings)
 
     def _progress(self, group: _Group, steps: int) -> dict[str, float]:
         power = group["beta2"] ** steps

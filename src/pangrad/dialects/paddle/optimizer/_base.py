@@ -65,7 +65,7 @@ class Optimizer:
 
     def _group(self, group: dict[str, Any]) -> dict[str, Any]:
         """A group's rate and decay take the place of those that its parameters were made with."""
-        members = [group["params"]] if isinstance(group["params"], Tensor) else list(group["params"])
+        members: list[Any] = [group["params"]] if isinstance(group["params"], Tensor) else list(group["params"])
         for parameter in members:
             parameter.optimize_attr = {"learning_rate": 1.0}
             if self._groups_replace_regularizers:
@@ -123,7 +123,7 @@ class Optimizer:
             if state is None:
                 state = self._states[parameter] = self._new_state(parameter, group)
                 if modes.recorder is not None:  # a step that fails never fills the new slots
-                    modes.recorder.on_failure(functools.partial(self._states.pop, parameter, None))
+                    modes.recorder.on_failure(functools.partial(self._states.__delitem__, parameter))
             states.append(state)
             alike = (self._rate_factor(parameter), state.steps + 1, self._penalty(parameter, group))
             launches.setdefault(alike, []).append(

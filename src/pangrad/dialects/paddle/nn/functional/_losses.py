@@ -103,7 +103,8 @@ def nll_loss(
     input: Tensor, label: Tensor, weight: Tensor | None = None, ignore_index: int = -100, reduction: str = "mean"
 ) -> Any:
     label = ops.squeeze(label, 1) if label.ndim == input.ndim else label
-    each, counted = engine.nll_loss(input, label, ignore_index=ignore_index, reduction="none"), label != ignore_index
+    each = engine.nll_loss(input, label, ignore_index=ignore_index, reduction="none")
+    counted = ops.not_equal(label, ignore_index)
     weights = ops.astype(counted, ops.dtype(input))
     return _weighted(each, weights if weight is None else weights * ops.embedding(weight, label * counted), reduction)
 
@@ -249,9 +250,8 @@ def poisson_nll_loss(
     epsilon: float = 1e-8,
     reduction: str = "mean",
 ) -> Any:
-    return engine.poisson_nll_loss(
-        *ops.broadcast_arrays(input, label), log_input, full, eps=epsilon, reduction=reduction
-    )
+    input, label = ops.broadcast_arrays(input, label)
+    return engine.poisson_nll_loss(input, label, log_input, full, eps=epsilon, reduction=reduction)
 
 
 def gaussian_nll_loss(

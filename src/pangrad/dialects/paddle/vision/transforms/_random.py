@@ -37,7 +37,7 @@ class _Drawn(BaseTransform):
 def _shapes(area: int, scale: Sequence[float], ratio: Sequence[float]) -> Iterator[tuple[int, int]]:
     """Tries at two sides, with a random share of the area and a random ratio of the first to the second."""
     for _ in range(_ATTEMPTS):
-        share, aspect = np.random.uniform(*scale) * area, math.exp(np.random.uniform(*np.log(ratio)))
+        share, aspect = np.random.uniform(scale[0], scale[1]) * area, math.exp(np.random.uniform(*np.log(ratio)))
         yield round(math.sqrt(share * aspect)), round(math.sqrt(share / aspect))
 
 
@@ -206,7 +206,8 @@ class RandomErasing(_Drawn):
         for down, across in _shapes(height * width, self._settings.scale, self._settings.ratio):
             if down < height and across < width:
                 patch = self._patch(image, down, across)
-                return np.random.randint(height - down + 1), np.random.randint(width - across + 1), down, across, patch
+                top, left = np.random.randint(height - down + 1), np.random.randint(width - across + 1)
+                return top, left, down, across, patch, self.inplace
         return None
 
     def _patch(self, image: Any, height: int, width: int) -> Any:
@@ -217,7 +218,7 @@ class RandomErasing(_Drawn):
         return np.random.normal(size=(height, width, channels)) * 255 if isinstance(value, str) else np.ravel(value)
 
     def _apply_image(self, img: Any) -> Any:
-        return img if self.params is None else functional.erase(img, *self.params, inplace=self.inplace)
+        return img if self.params is None else functional.erase(img, *self.params)
 
 
 class ColorJitter(_Drawn):
