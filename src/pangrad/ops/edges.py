@@ -60,6 +60,9 @@ _angle = define(
 )
 singular_atan2 = elementwise("atan2", _angle)  # its gradient at the origin is NaN
 
+# 0 where `keep` is false, even in place of an infinity or a NaN.
+scaled_or_erased = elementwise("dropout", lambda keep, x, scale: where(keep, x * scale, 0), conditions=1)
+
 # At a tie the first operand gets the whole gradient.
 first_maximum = elementwise("maximum", lambda x, y: where((x >= y) | isnan(x), x, y), "any")
 first_minimum = elementwise("minimum", lambda x, y: where((x <= y) | isnan(x), x, y), "any")

@@ -153,6 +153,33 @@ def loop_variable(n):
     return i
 
 
+@case
+def starts_as_none(n):
+    state = None
+    for i in tf.range(n + 1):
+        state = i if state is None else state * 2 + i
+    return state
+
+
+@case
+def chained(n):
+    return 0 < n < 5
+
+
+def watched_late(x, z):
+    with tf.GradientTape() as tape:
+        tape.watch(z)
+        y = x * x * z
+        tape.watch(x)
+        y = y * x
+    return tape.gradient(y, [x, z])
+
+
+pair = tf.constant(2.0), tf.constant(3.0)
+for function in (watched_late, watched_late, tf.function(watched_late)):
+    print("watched late", [float(grad) for grad in function(*pair)])
+
+
 def attempt(name, call):
     try:
         print(name, np.asarray(call()).tolist())
@@ -175,6 +202,8 @@ attempt("other variable", lambda: [bump(b, one), bump(a, one), a + 0, b + 0])
 listed = tf.function(lambda x, sizes: x * sum(sizes)).get_concrete_function(scalar, [1, 2])
 attempt("other list", lambda: listed(one, [1, 3]))
 rows = tf.function(lambda r: tf.reduce_sum(r)).get_concrete_function(tf.ragged.constant([[1], [2, 3]]))
+attempt("ragged to a function", lambda: tf.function(tf.reduce_sum)(tf.ragged.constant([[1], [2, 3]])))
+attempt("negative row", lambda: tf.Variable([1.0, 2.0]).scatter_nd_update([[-1]], [5.0]))
 attempt("ragged", lambda: rows(tf.ragged.constant([[5, 5], [2]])))
 
 

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from pangrad.core.locks import fork_safe_lock
+
 
 class Behavior:
     """The switches between 1.x and 2.x. All start as in 2.x."""
@@ -34,7 +36,7 @@ class _Context(threading.local):
 
 
 context = _Context()
-BUILDING = threading.RLock()  # held while a function is traced, so that threads don't each make its variables
+BUILDING = fork_safe_lock()  # held while a function is traced, so that threads don't each make its variables
 
 
 def executing_eagerly() -> bool:

@@ -26,7 +26,8 @@ from pangrad.dialects.tensorflow._symbolic import Operation
 from pangrad.dialects.tensorflow._tensor import EagerTensor, Operators, Reference, Tensor
 from pangrad.dialects.tensorflow.autograph import to_graph
 from pangrad.graph import deferred
-from pangrad.graph.recording import recording
+from pangrad.graph.recording import recorded
+from pangrad.ops.autograd import with_grad_mode
 
 
 class Trace:
@@ -65,8 +66,8 @@ class Trace:
         for tape in context.tapes:
             for variable in self.variables:
                 tape._note_read(variable)
-        with self.graph.running(), ops.grad_mode(taping):
-            results = self.subgraph.evaluate(tensors)
+        with self.graph.running():
+            results = with_grad_mode(taping, self.subgraph.evaluate, tensors)
         return results if taping else [_without_history(x) for x in results]
 
 
@@ -149,8 +150,8 @@ class ConcreteFunction(Trace):
     def run(self, tensors: Sequence[Any]) -> Any:
         if Machine.may_have_gpu:
             tensors = [placed(x) for x in tensors]
-        with reporting_exhaustion(), recording():
-            results = self.evaluate(tensors)
+        with reporting_exhaustion():
+            results = recorded(self.evaluate, tensors)
         return with_tensors(self.structured_outputs, results)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -231,7 +232,7 @@ class Function:
         return function(*bound.args, **bound.kwargs)
 
     def _arguments(self, args: Any, kwargs: Any) -> dict[str, Any]:
-        bound = self._signature.bind(*args, **kwargs)
+        bound = self._signature.bind(*args, **{name: kwargs[name] for name in sorted(kwargs)})
         bound.apply_defaults()
         return dict(bound.arguments)
 

@@ -13,7 +13,7 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.host import peek
 from pangrad.core.shapes import resolve_axis
 from pangrad.dialects.tensorflow import dtypes, nest
-from pangrad.dialects.tensorflow._arrays import as_sizes, is_tensor
+from pangrad.dialects.tensorflow._arrays import as_sizes, convert_to_tensor, is_tensor
 from pangrad.dialects.tensorflow._context import context
 from pangrad.dialects.tensorflow._convert import from_plain
 from pangrad.dialects.tensorflow._op import (
@@ -125,7 +125,30 @@ def slice(input_: Alike, begin: Any, size: Any) -> Any:
     return input_
 
 
-@op("StridedSlice", moves=True)
+def _strided_spec(input_: Any, begin: Any, end: Any, strides: Any, *masks: int) -> Any:
+    if begin is None or end is None:
+        return TensorSpec(None, input_.dtype)
+    return _subscript_spec(input_, _strided_index(begin, end, strides, *masks))
+
+
+def _strided_index(
+    begin: Any, end: Any, strides: Any, open_begin: int, open_end: int, ellipsis: int, new_axis: int, shrunk: int
+) -> list[Any]:
+    """The index, encoded. Each of the last five arguments has a bit for each place in it."""
+
+    def part(place: int) -> Any:
+        bit = 1 << place
+        if (ellipsis | new_axis) & bit:
+            return ... if ellipsis & bit else _NONE
+        if shrunk & bit:
+            return begin[place]
+        start, stop = _NONE if open_begin & bit else begin[place], _NONE if open_end & bit else end[place]
+        return [start, stop, strides[place] if strides else _NONE]
+
+    return [part(place) for place in range(len(begin))]
+
+
+@op("StridedSlice", result=_strided_spec, moves=True)
 def strided_slice(
     input_: Alike,
     begin: Any,
@@ -137,16 +160,8 @@ def strided_slice(
     new_axis_mask: int = 0,
     shrink_axis_mask: int = 0,
 ) -> Any:
-    def part(place: int) -> Any:
-        bit = 1 << place
-        if (ellipsis_mask | new_axis_mask) & bit:
-            return ... if ellipsis_mask & bit else None
-        if shrink_axis_mask & bit:
-            return begin[place]
-        start, stop = None if begin_mask & bit else begin[place], None if end_mask & bit else end[place]
-        return builtins.slice(start, stop, strides[place] if strides else None)
-
-    return ops.getitem(input_, tuple(map(part, range(len(begin)))))
+    masks = begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+    return ops.getitem(input_, decoded_index(_strided_index(begin, end, strides, *masks)))
 
 
 def _batch_indices(sizes: tuple[int, ...], rank: int) -> list[Any]:
@@ -183,8 +198,16 @@ def _coordinates(indices: Any) -> list[Any]:
     return list(ops.unstack(indices, axis=-1))
 
 
-@op("GatherNd", moves=True)
-def gather_nd(params: Alike, indices: Input, batch_dims: int = 0) -> Any:
+def gather_nd(params: Any, indices: Any, batch_dims: int = 0, name: str | None = None) -> Any:
+    if hasattr(type(params), "sparse_read") and not batch_dims:
+        indices = convert_to_tensor(indices)
+        if indices.shape.rank == 2 and indices.shape.sizes[1] == 1:  # rows of a variable, whose gradient is sparse
+            return gather(params, indices[:, 0], name=name)
+    return _gather_nd(params, indices, batch_dims, name=name)
+
+
+@op("GatherNd", moves=True, stored_as="gather_nd")
+def _gather_nd(params: Alike, indices: Input, batch_dims: int = 0) -> Any:
     _require_same_batch(params, indices, batch_dims)
     if ops.shape(indices)[-1] == batch_dims == 0:  # no coordinates pick the whole
         return ops.broadcast_to(params, (*ops.shape(indices)[:-1], *ops.shape(params)))
@@ -205,7 +228,7 @@ def _scattered(tensor: Any, indices: Any, updates: Any, mode: str) -> Any:
     return ops.scatter(tensor, _coordinates(indices), updates, mode=mode, wrap=False)
 
 
-@op("ScatterNd")
+@op("ScatterNd", result=lambda indices, updates, shape: TensorSpec(shape, updates.dtype))
 def scatter_nd(indices: Input, updates: Input, shape: Sizes) -> Any:
     empty = ops.zeros(as_sizes(shape), dtype=ops.dtype(updates))
     return _scattered(empty, indices, updates, "add")
@@ -217,7 +240,7 @@ def _tensor_scatter(name: str, mode: str) -> Any:
         return _scattered(tensor, indices, updates, mode)
 
     body.__name__ = body.__qualname__ = f"tensor_scatter_nd_{name}"
-    return op(f"TensorScatter{name.title()}", moves=mode == "set")(body)
+    return op(f"TensorScatter{name.title()}", result=lambda tensor, *_: tensor, moves=mode == "set")(body)
 
 
 tensor_scatter_nd_update = _tensor_scatter("update", "set")

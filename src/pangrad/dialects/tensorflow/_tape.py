@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+import weakref
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -39,6 +40,8 @@ class GradientTape:
         self._spent = False
         self._spans: list[list[float]] = []  # from and to, in the order of the engine's nodes or the graph's operations
         self._watched: dict[int, Any] = {}
+        self._since: dict[int, int] = {}  # for what was watched late, the time before which its uses don't count
+        self._last_watch = self._quiet_from = 0
         self._unmoved: set[int] = set()  # variables whose present memory this tape may need
         self._lookups: dict[int, list[tuple[Any, Any]]] = {}
 
@@ -49,11 +52,13 @@ class GradientTape:
         if self._recording:
             raise ValueError("Tape is still recording. This can happen if you try to re-enter an already-active tape.")
         self._recording = True
-        self._spans.append([self._now(), math.inf])
+        start = self._now()
+        self._last_watch, self._quiet_from = start, start if self._spans else 0
+        self._spans.append([start, math.inf])
         if self._graph is None:
             context.tapes = [*context.tapes, self]
             context.taping += 1
-            unspent_tapes.add(self)
+            unspent_tapes.add(weakref.ref(self, unspent_tapes.discard))
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -79,11 +84,18 @@ class GradientTape:
             self._clear()
 
     def watch(self, tensor: Any) -> None:
+        now = self._now()
+        if now > self._last_watch + (self._graph is None):  # ops have run since; asking the engine's time takes a tick
+            self._quiet_from = now
+        self._last_watch = now
         for x in nest.flatten(tensor, expand_composites=True):
             if not isinstance(x, Operators):
                 raise ValueError(
                     f"Passed in object {x!r} of type {type(x).__name__!r}, expected tf.Tensor or tf.Variable."
                 )
+            may_have_history = self._graph is not None or is_variable(x) or getattr(x, "_node", None) is not None
+            if self._quiet_from and may_have_history and not self._knows(x):
+                self._since[id(x)] = self._quiet_from
             allow_gradient(x)
             self._watched[id(x)] = x
 
@@ -113,6 +125,10 @@ class GradientTape:
         order = node.order
         return any(start <= order < stop for start, stop in self._spans)
 
+    def _saw_since(self, since: int) -> Callable[[Any], bool]:
+        saw: Any = self._saw if self._graph is None else self._saw_operation
+        return (lambda node: node.order >= since and saw(node)) if since else saw
+
     def _saw_operation(self, operation: Operation) -> bool:
         return operation.graph is self._graph and self._saw(operation)  # type: ignore[arg-type]
 
@@ -134,7 +150,7 @@ class GradientTape:
         if not self._persistent:
             self.__exit__()
             self._spent = True
-            unspent_tapes.discard(self)
+            unspent_tapes.discard(weakref.ref(self))
 
     def gradient(
         self,
@@ -158,28 +174,32 @@ class GradientTape:
         return nest.pack_sequence_as(sources, found)
 
     def _gradients(self, ys: list[Any], xs: list[Any], seeds: Sequence[Any], keep: bool) -> list[Any]:
-        known = [x for x in xs if self._knows(x)]
-        if self._graph is None:
-            found = self._eager_gradients(ys, known, seeds, keep)
-        else:
-            found = symbolic_gradients(ys, known, seeds, passes=self._saw_operation, name="gradient_tape")
-        by_source = {id(x): grad for x, grad in zip(known, found, strict=True)}
+        groups: dict[int, list[Any]] = {}
+        for x in filter(self._knows, xs):
+            groups.setdefault(self._since.get(id(x), 0), []).append(x)
+        by_source: dict[int, Any] = {}
+        for since, known in groups.items():
+            if self._graph is None:
+                found = self._eager_gradients(ys, known, seeds, keep or len(groups) > 1, self._saw_since(since))
+            else:
+                found = symbolic_gradients(ys, known, seeds, passes=self._saw_since(since), name="gradient_tape")
+            by_source.update(zip(map(id, known), found, strict=True))
         return [by_source.get(id(x)) for x in xs]
 
-    def _eager_gradients(self, ys: list[Any], xs: list[Any], seeds: Sequence[Any], keep: bool) -> list[Any]:
+    def _eager_gradients(self, ys: list[Any], xs: list[Any], seeds: Sequence[Any], keep: bool, saw: Any) -> list[Any]:
         ys, tensors = ([x._tensor if is_variable(x) else x for x in each] for each in (ys, xs))
         seeds = [None if seed is None else convert_to_tensor(seed, y.dtype) for seed, y in zip(seeds, ys, strict=True)]
-        lookups = [self._only_lookups(x, ys) for x in tensors]
+        lookups = [self._only_lookups(x, ys, saw) for x in tensors]
         sources = [x for tensor, pairs in zip(tensors, lookups, strict=True) for x in [r for _, r in pairs] or [tensor]]
         recorded = bool(context.tapes) or (context.taping > 0 and ops.is_grad_enabled())
         keep = keep or recorded or bool(unspent_tapes)
-        grads = iter(backward(ys, sources, seeds, retain_graph=keep, create_graph=recorded, through=self._saw))
+        grads = iter(backward(ys, sources, seeds, retain_graph=keep, create_graph=recorded, through=saw))
         return [
             as_slices(x, [indices for indices, _ in pairs], [next(grads) for _ in pairs]) if pairs else next(grads)
             for x, pairs in zip(xs, lookups, strict=True)
         ]
 
-    def _only_lookups(self, memory: Any, ys: Sequence[Any]) -> list[tuple[Any, Any]]:
+    def _only_lookups(self, memory: Any, ys: Sequence[Any], saw: Any) -> list[tuple[Any, Any]]:
         """The indices and rows by which a table led to `ys`, if it did so in no other way."""
         lookups = {rows._node: (indices, rows) for indices, rows in self._lookups.get(id(memory), ())}
         if not lookups:
@@ -190,11 +210,11 @@ class GradientTape:
             node = pending.pop()
             if node is memory._node:
                 return []
-            if node not in lookups and self._saw(node):
+            if node not in lookups and saw(node):
                 fresh = set(node.edges) - seen - {None}
                 seen |= fresh
                 pending += fresh
-        return [pair for node, pair in lookups.items() if node in seen]
+        return [pair for node, pair in lookups.items() if node in seen and saw(node)]
 
     def _rows(self, target: Any, xs: list[Any], seeds: Iterator[Any]) -> list[Any]:
         """For each source, its gradients under each seed; None if it has none."""

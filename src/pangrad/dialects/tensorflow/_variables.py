@@ -24,7 +24,7 @@ from pangrad.dialects.tensorflow._graph import (
     outermost_graph,
 )
 from pangrad.dialects.tensorflow._indexing import decoded_index, encoded_index, gather, gather_nd, getitem
-from pangrad.dialects.tensorflow._op import Input, Opaque, op
+from pangrad.dialects.tensorflow._op import Input, Opaque, op, require
 from pangrad.dialects.tensorflow._placement import Machine, device_for_variable, reporting_exhaustion
 from pangrad.dialects.tensorflow._shapes import TensorShape, shape_of
 from pangrad.dialects.tensorflow._symbolic import Operation, SymbolicTensor
@@ -35,7 +35,8 @@ from pangrad.graph import deferred
 VariableSynchronization = enum.Enum("VariableSynchronization", ["AUTO", "NONE", "ON_WRITE", "ON_READ"], start=0)
 VariableAggregation = enum.Enum("VariableAggregation", ["NONE", "SUM", "MEAN", "ONLY_FIRST_REPLICA"], start=0)
 
-unspent_tapes: weakref.WeakSet[Any] = weakref.WeakSet()  # those from which a gradient may yet be taken
+# Those from which a gradient may yet be taken. A WeakSet can't be walked while another thread adds to it.
+unspent_tapes: set[weakref.ref[Any]] = set()
 waiting_restorations: weakref.WeakSet[Any] = weakref.WeakSet()  # of checkpoints with values that nothing has taken yet
 
 
@@ -301,9 +302,10 @@ def before_write(variables: Iterable[Variable]) -> None:
     """Move variables to fresh memory if a gradient that is yet to be taken may need their present values."""
     if not unspent_tapes and context.gradients_ahead <= 0:
         return
+    tapes = [tape for reference in unspent_tapes.copy() if (tape := reference())]
     for variable in variables:
         tensor = variable._tensor
-        needed = [tape._note_move(variable) for tape in unspent_tapes]
+        needed = [tape._note_move(variable) for tape in tapes]
         if getattr(tensor, "_node", None) is not None and (any(needed) or context.gradients_ahead > 0):
             ops.rebind(tensor, ops.copy(ops.borrow(tensor)))
 
@@ -379,6 +381,9 @@ def _assign_part(variable: Opaque, value: Input, parts: Any) -> Any:
 
 @op("ScatterUpdate", result=_written_spec, stateful=True, gradient=False)
 def _scatter(variable: Opaque, updates: Input, indices: Input, mode: str, nested: bool) -> Any:
+    require(ops.greater_equal(indices, 0), "The indices of a scatter must not be negative.")
+    if not nested and ops.ndim(updates) and ops.shape(updates) != ops.shape(indices) + ops.shape(variable._tensor)[1:]:
+        raise ShapeError(f"Updates of shape {updates.shape} don't fit indices {indices.shape} into {variable.shape}.")
     before_write([variable])
     key = tuple(ops.unstack(indices, axis=-1)) if nested else (indices,)
     engine_mode = {"update": "set", "sub": "add", "mul": "multiply"}.get(mode, mode)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.shapes import broadcast_shapes
 from pangrad.dialects.tensorflow import _seeds, dtypes
 from pangrad.dialects.tensorflow._arrays import as_sizes, cast, convert_to_tensor, is_tensor
 from pangrad.dialects.tensorflow._context import executing_eagerly
@@ -44,7 +45,8 @@ def generator_for(seed: Any, kind: str = "uniform") -> Any:
 
 
 def _spec(shape: Any, first: Any, second: Any, dtype: Any, seed: Any) -> TensorSpec:
-    return TensorSpec(shape, dtype)
+    shapes = [TensorSpec(shape).shape.sizes, *(x.shape.sizes for x in (first, second) if is_tensor(x))]
+    return TensorSpec(None if None in shapes else broadcast_shapes(*shapes), dtype)
 
 
 def _spread(draws: Any, start: Any, scale: Any) -> Any:

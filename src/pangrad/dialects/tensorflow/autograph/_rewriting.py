@@ -239,6 +239,14 @@ class _Blocks(ast.NodeTransformer):
             result = _expression(f"{RUNTIME}.{name}(A, lambda: B)", node, A=value, B=result)
         return result
 
+    def visit_Compare(self, node: ast.Compare) -> Any:
+        """`a < x < b` is `a < x and x < b`, where reading `x` twice does no harm."""
+        if len(node.ops) == 1 or not all(map(_path_names, node.comparators[:-1])):
+            return self.generic_visit(node)
+        links = zip([node.left, *node.comparators], node.ops, node.comparators, strict=False)
+        parts: list[Any] = [ast.copy_location(ast.Compare(a, [test], [b]), node) for a, test, b in links]
+        return self.visit(ast.copy_location(ast.BoolOp(ast.And(), parts), node))
+
     def visit_IfExp(self, node: ast.IfExp) -> Any:
         self.generic_visit(node)
         if _assigned([node]):

@@ -193,9 +193,25 @@ def _unpack(packed: Input, place: int, spec: Opaque) -> Any:
     return packed.value[place] if packed.value else _blank(spec)
 
 
+def _zeros_for_none(body: Block, variables: _State, before: dict[str, Any]) -> dict[str, Any]:
+    """A loop carries what is None before it and a tensor after a turn, from zeros. A trial turn finds those."""
+    unset = [name for name, value in before.items() if value is None and name != RESULT]
+    if not unset:
+        return {}
+    graph = get_default_graph()
+    trial, gradient_count = Branch(graph), graph.gradient_count
+    variables.set({name: trial(_blanks_like, trial(_as_tensors, x)) for name, x in before.items() if _carriable(x)})
+    trial(lambda: body(_blank(TensorSpec((), dtypes.int32))))
+    found = {name: trial(_as_tensors, variables[name]) for name in unset if _carriable(variables[name])}
+    variables.set(before)
+    graph.gradient_count = gradient_count
+    return _blanks_like(found)
+
+
 def _staged_loop(test: Block, body: Block, variables: _State, stop: str | None, options: dict[str, Any]) -> None:
     """`test` and `body` take the number of the turn. Names that have no tensor yet leave the loop in one package."""
     before = variables.get()
+    before |= _zeros_for_none(body, variables, before)
     carried = [name for name, value in before.items() if _carriable(value)]
     late: dict[str, Any] = {}
     limit = options.get("maximum_iterations")

@@ -37,8 +37,17 @@ def _sized(images: Any, height: Any, width: Any, dtype: Any = None) -> TensorSpe
     return TensorSpec(sizes and (*sizes[:-3], height, width, sizes[-1]), dtype or images.dtype)
 
 
+def _fitted(sides: Any, size: Any) -> list[int]:
+    """The largest size within `size` that has the proportions of `sides`. Float32 decides how halves round."""
+    whole = np.array(sides, np.float32)
+    return np.rint(whole * (np.array(size, np.float32) / whole).min()).astype(int).tolist()
+
+
 def _resized_spec(images: Any, size: Any, method: str, keep_ratio: bool, *_: Any) -> TensorSpec:
-    height, width = (None, None) if keep_ratio or size is None else size
+    height, width = size or (None, None)
+    if keep_ratio:
+        sides = (images.shape.sizes or [None] * 3)[-3:-1]
+        height, width = (None, None) if None in (*sides, height, width) else _fitted(sides, size)
     return _sized(images, height, width, None if method == "nearest" else dtypes.float32)
 
 
@@ -52,7 +61,7 @@ def resize(
         raise ValueError(f"The method must be one of {', '.join(_METHODS)}, not {method!r}.")
     *batch, height, width, channels = ops.shape(images)
     if preserve_aspect_ratio:
-        size = [round(side * min(size[0] / height, size[1] / width)) for side in (height, width)]
+        size = _fitted((height, width), size)
     planes = ops.moveaxis(ops.reshape(images, (-1, height, width, channels)), -1, 1)
     planes = planes if method == "nearest" else ops.astype(planes, np.float32, copy=False)
     centred = coordinates == "half_pixel"

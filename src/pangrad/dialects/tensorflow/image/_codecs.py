@@ -14,28 +14,13 @@ from pangrad.dialects.tensorflow._op import Input, Opaque, op
 from pangrad.dialects.tensorflow._shapes import TensorSpec
 from pangrad.dialects.tensorflow._tensor import from_array
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
-from pangrad.vision.images import opened
+from pangrad.vision.images import deep_png_planes, opened
 
 __all__ = ["decode_bmp", "decode_image", "decode_jpeg", "decode_png", "encode_jpeg", "encode_png"]
 
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 _GREY_WEIGHTS = np.array([9797, 19234, 3737])  # libpng's, in 32768ths
-_PNG_DEPTH, _PNG_COLOUR, _BMP_DEPTH = 24, 25, 28  # places in the headers
-
-
-def _deep_png(contents: bytes, picture: Image.Image) -> np.ndarray:
-    """Pillow keeps only the high byte of a 16-bit colour, so the file is read again for the other."""
-
-    def unpacked(layout: str) -> np.ndarray:
-        with Image.open(io.BytesIO(contents)) as again:
-            again.tile = [(*tile[:3], layout) for tile in again.tile]  # type: ignore[misc]
-            return np.array(again)
-
-    if picture.mode.startswith("I"):
-        return np.atleast_3d(np.asarray(picture)).astype(np.uint16)
-    if contents[_PNG_COLOUR] == 4:  # grey and alpha
-        return unpacked("RGBA").view(">u2").astype(np.uint16)
-    return np.asarray(picture).astype(np.uint16) << 8 | unpacked(f"{picture.mode};16L")
+_BMP_DEPTH = 28  # a place in the header
 
 
 def _bmp_with_alpha(contents: bytes, picture: Image.Image) -> np.ndarray:
@@ -46,8 +31,8 @@ def _bmp_with_alpha(contents: bytes, picture: Image.Image) -> np.ndarray:
 
 
 def _stored_pixels(contents: bytes, picture: Image.Image, channels: Any) -> np.ndarray:
-    if picture.format == "PNG" and contents[_PNG_DEPTH] == 16:
-        return _deep_png(contents, picture)
+    if (planes := deep_png_planes(contents)) is not None:
+        return np.moveaxis(planes, 0, -1)
     if picture.format == "BMP" and contents[_BMP_DEPTH] == 32 and picture.mode == "RGB":
         return _bmp_with_alpha(contents, picture)
     if picture.mode.startswith("I"):

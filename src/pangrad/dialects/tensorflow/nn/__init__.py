@@ -76,7 +76,10 @@ def dropout(x: Input, rate: float, noise_shape: Sizes = None, seed: Any = None) 
     if noise_shape is not None:
         given = zip(noise_shape, ops.shape(x)[-len(noise_shape) :], strict=True)
         noise_shape = [whole if size is None else size for size, whole in given]
-    return ops.dropout(x, rate, shape=noise_shape, generator=generator_for(seed)) if rate else x
+    if not rate:
+        return x
+    keep = ops.random.mask_for(x, 1 - rate, shape=noise_shape, generator=generator_for(seed))
+    return _edges.scaled_or_erased(keep, x, 1 / (1 - rate))
 
 
 @op("moments")
