@@ -73,7 +73,7 @@ tf.math.reduce_euclidean_norm(tf.complex(noise(3), noise(3)))
 tf.math.reduce_euclidean_norm([3, 5])
 tf.math.reduce_variance(tf.complex(noise(3), noise(3)))
 tf.math.squared_difference(tf.complex(noise(3), noise(3)), tf.complex(0., 1.))
-tf.add_n([bfloat16([1.])] * 600)
+tf.add_n([tf.ones([1], 'bfloat16')] * 600)
 tf.reduce_mean(tf.constant([2**62 + 1, 1], "int64"))
 tf.reduce_mean(tf.constant([2**53 + 1, 2**53 + 1], "int64"))
 tf.constant([-7], 'int32') ** -2

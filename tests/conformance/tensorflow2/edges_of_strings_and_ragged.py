@@ -18,6 +18,7 @@ def with_gradients(function, *xs, weight=1.0):
 
 
 CASES = r'''
+ragged([[1, 2], [3, 4]]) + [10, 20], ragged([[1, 2], [3]]) * [[10], [20]]
 tf.strings.regex_replace('a,b! c', '[[:punct:]]', '')
 tf.strings.regex_replace('a1 é', '[^[:alpha:][:space:]]', '_')
 tf.strings.regex_replace('aé1', '\\pL', 'x')

@@ -152,7 +152,7 @@ class RaggedTensor(nest.Composite):
         return _arrays.reshape(result, [-1, 1]) if keepdims else result
 
     def _aligned(self, x: Any) -> Any:
-        """An operand that can meet the flat values: it is ragged, the same for all of them, or has one value a row."""
+        """An operand that can meet the flat values: ragged, or broadcast to them."""
         if isinstance(x, RaggedTensor | int | float | str | bytes):
             return x
         x = _arrays.convert_to_tensor(x, dtype_hint=self.dtype)
@@ -166,6 +166,10 @@ class RaggedTensor(nest.Composite):
                 x[:, 0], _arrays.concat([_arrays.shape(self.row_lengths()), _arrays.shape(x)[2:]], 0)
             )
             return _indexing.gather(rows, self.value_rowids())
+        if self.shape.rank == 2 and rank in (1, 2):  # every row must be as long as the dense one
+            width = _arrays.shape(x, dtypes.int64)[-1]
+            with control_dependencies([_require_same_rows(self.row_splits, _arrays.range(self.nrows() + 1) * width)]):
+                return _arrays.reshape(_arrays.broadcast_to(x, [self.nrows(), width]), [-1])
         raise UnsupportedError(f"pangrad can't broadcast shape {x.shape} against ragged rows. Use to_tensor() first.")
 
     def _nested_splits(self) -> list[Any]:
