@@ -190,7 +190,8 @@ class Epochs:
         if isinstance(data, Iterator):
             self._running = data
         elif isinstance(data, _Elements):
-            self._running = None if steps in (None, length_of(data)) else iter(data)
+            whole = steps is None or (steps == length_of(data) and not is_version_1())
+            self._running = None if whole else iter(data)
         elif steps in (None, -1, length_of(data)):
             pass
         elif is_version_1() or isinstance(data, _Passes):

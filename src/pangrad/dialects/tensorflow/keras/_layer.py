@@ -118,7 +118,11 @@ class Layer(Holder, Configurable):
     def dtype(self) -> Any:
         return self._dtype
 
-    compute_dtype = variable_dtype = dtype
+    variable_dtype = dtype
+
+    @property
+    def compute_dtype(self) -> Any:
+        return self.dtype_policy.compute_dtype if calls.narrow is self else self._dtype
 
     @property
     def dtype_policy(self) -> Policy:
@@ -152,6 +156,26 @@ class Layer(Holder, Configurable):
             return self._wire(args, kwargs)
         if not calls.depth and calls.losses:
             self._forget_call_losses()
+        outputs = self._run_in_scope(args, kwargs)
+        return outputs if self._mixed_policy is None or calls.depth else self._narrowed(outputs)
+
+    def _narrowed(self, outputs: Any) -> Any:
+        """Within layers, tensors stay float32 under a mixed policy. The program gets them in its 16-bit type."""
+
+        def narrow(y: Any) -> Any:
+            if not isinstance(y, Operators) or y.dtype is not dtypes.float32:
+                return y
+            result = cast(y, self.dtype_policy.compute_dtype)
+            vars(result).update({name: narrow(x) for name, x in vars(y).items() if name.startswith("_keras_")})
+            return result
+
+        return nest.map_structure(narrow, outputs)
+
+    def _can_compute_narrowly(self) -> bool:
+        """So can the user's own code, if it meets no float32 from weights or from other layers."""
+        return self._casts_inputs and not is_ours(self.call) and not any(self._parts()) and not calls.inferring
+
+    def _run_in_scope(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if not executing_eagerly():
             with get_default_graph().name_scope(self._call_scope()):
                 return self._run(args, kwargs)
@@ -215,7 +239,7 @@ class Layer(Holder, Configurable):
         if signature.takes_training and not by_position and (training is not None or "training" in signature.names):
             kwargs["training"] = training
 
-        outer = calls.training, calls.frozen, context.product_dtype
+        outer = calls.training, calls.frozen, calls.narrow, context.product_dtype
         context.product_dtype = self._product_dtype
         calls.training, calls.frozen = training, calls.frozen or not self._trainable
         calls.depth += 1
@@ -224,13 +248,15 @@ class Layer(Holder, Configurable):
                 check_inputs(self.input_spec, inputs, self._name)
             if not self.built or self._initial_weights is not None:
                 self._build_for(inputs)
+            if self._mixed_policy is not None and calls.depth == 1 and self._can_compute_narrowly():
+                inputs, calls.narrow = self._narrowed(inputs), self
             outputs = autograph.inner(self.call)(inputs, *args[1:], **kwargs)
             if self.activity_regularizer is not None:
                 for y in nest.flatten(outputs):
                     self.add_loss(self.activity_regularizer(y) / cast(shape_of(y)[0], y.dtype))
         finally:
             calls.depth -= 1
-            calls.training, calls.frozen, context.product_dtype = outer
+            calls.training, calls.frozen, calls.narrow, context.product_dtype = outer
         if mask is not None or type(self).compute_mask is not Layer.compute_mask:
             outputs = self._with_masks(inputs, outputs, mask)
         return outputs
@@ -269,9 +295,11 @@ class Layer(Holder, Configurable):
             with get_default_graph().name_scope(self._name):
                 return self._run(args, kwargs)
 
+        before, calls.inferring = calls.inferring, True
         try:
             return infer(run, args, kwargs)
         finally:
+            calls.inferring = before
             self._forget_call_losses()
 
     def _wire(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -11,8 +11,8 @@ from pangrad.dialects.tensorflow._graph import init_scope, name_scope
 from pangrad.dialects.tensorflow.keras import _configs
 from pangrad.dialects.tensorflow.keras._inputs import Input, InputLayer
 from pangrad.dialects.tensorflow.keras._layer import Layer, map_shapes
-from pangrad.dialects.tensorflow.keras._network import Network, wired_from
-from pangrad.dialects.tensorflow.keras._state import Settings, unique_name
+from pangrad.dialects.tensorflow.keras._network import Network, wired_from, with_dtype
+from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1, unique_name
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor, infer, like_spec, shapes_of
 from pangrad.dialects.tensorflow.keras._training import Trainable
 from pangrad.dialects.tensorflow.keras._weights import distinct
@@ -144,6 +144,17 @@ class Model(Trainable):
         for loss in nest.flatten(losses):
             self._extend(AddLoss()(loss)) if type(loss) is KerasTensor else super().add_loss(loss)
 
+    @property
+    def losses(self) -> list[Any]:
+        """Until the model is called, a loss that was added as a Keras tensor stands for itself."""
+        from pangrad.dialects.tensorflow.keras.layers._lambdas import AddLoss
+
+        added = [(x, x._keras_history.layer) for x in self._network.extra] if self._network is not None else []
+        return super().losses + [x for x, layer in added if type(layer) is AddLoss and not layer._call_losses]
+
+    def _narrowed(self, outputs: Any) -> Any:
+        return outputs
+
     def add_metric(self, value: Any, name: str | None = None, aggregation: str | None = None) -> None:
         from pangrad.dialects.tensorflow.keras.layers._lambdas import AddMetric
 
@@ -225,6 +236,7 @@ class Sequential(Model):
     _casts_inputs = False
     _start: Any = None  # the input, once its shape is known
     _end: Any = None
+    _seen: tuple[Any, Any] | None = None  # the sizes that all batches so far share, and the dtype that goes with them
     _shape_is_a_guess = False  # taken from the first batch, so later ones may differ
 
     def __init__(self, layers: Any = None, name: str | None = None) -> None:
@@ -303,11 +315,22 @@ class Sequential(Model):
     def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
         if self._network is not None and not self._shape_is_a_guess:
             (inputs,) = self._network.flat_inputs(inputs, self.name)
+        elif self._network is not None and not nest.is_nested(inputs) and not is_version_1():
+            inputs = self._like_earlier_batches(inputs)
         if mask is not None and not nest.is_nested(inputs):
             inputs._keras_mask = mask
         for layer in self._layers:
             inputs = layer(inputs)
         return inputs
+
+    def _like_earlier_batches(self, x: Any) -> Any:
+        """Keras wires the model anew for a batch that makes a size unknown, and casts any other to that wiring."""
+        sizes, (known, dtype) = x.shape.sizes, self._seen or (x.shape.sizes, x.dtype)
+        if sizes is not None and known is not None and len(sizes) == len(known):
+            shared = tuple(size if size == other else None for size, other in zip(sizes, known, strict=True))
+            known, dtype = shared, dtype if shared == known else x.dtype
+        self._keep(_seen=(known, dtype))
+        return with_dtype(x, dtype)
 
     def predict_proba(self, x: Any, batch_size: int = 32, verbose: int = 0) -> Any:
         return self.predict(x, batch_size, verbose)

@@ -34,8 +34,14 @@ def conformed(x: Any, wanted: KerasTensor, place: int, model_name: str) -> Any:
                 f'Input {place} of layer "{model_name}" is incompatible with the layer: '
                 f"expected shape={wanted.shape}, found shape={given.shape}"
             )
-    if x.dtype is not wanted.dtype and wanted.dtype is not tf.string and x.dtype is not tf.string:
-        x = tf.cast(x, wanted.dtype)
+    return _with_mask_of(given, with_dtype(x, wanted.dtype))
+
+
+def with_dtype(x: Any, dtype: Any) -> Any:
+    return x if x.dtype is dtype or tf.string in (dtype, x.dtype) else _with_mask_of(x, tf.cast(x, dtype))
+
+
+def _with_mask_of(given: Any, x: Any) -> Any:
     if x is not given and mask_of(given) is not None:
         x._keras_mask = mask_of(given)
     return x

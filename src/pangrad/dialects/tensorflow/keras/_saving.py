@@ -193,7 +193,10 @@ def save_model(
     whole = _layer_file(model)
     whole.config = {"class_name": config["class_name"], "config": config["config"]}
     if training:
-        whole.training_config = {"optimizer_config": training.pop("optimizer"), **training}
+        optimizer = training.pop("optimizer")
+        if optimizer["class_name"] in ("AdamW", "Lion"):  # Keras finds those that have no legacy form only so
+            optimizer["class_name"] = f"Custom>{optimizer['class_name']}"
+        whole.training_config = {"optimizer_config": optimizer, **training}
         whole.optimizer_weights = _by_name(model.optimizer.variables)
     return files.write_layer_file(path, whole)
 

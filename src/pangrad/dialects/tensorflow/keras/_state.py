@@ -25,6 +25,8 @@ class _Calls(threading.local):
     depth = 0
     training: Any = None  # as the innermost layer that was told received it
     frozen = False  # inside a layer that is not trainable
+    inferring = False  # only learning the shapes of a functional model
+    narrow: Any = None  # the layer that was given its inputs in 16 bits
     noise: dict[Any, Any] | None = None  # during a sequence, the dropout masks that all its steps share
 
     def __init__(self) -> None:
@@ -39,6 +41,11 @@ _name_counts: Counter[str] = Counter()
 def is_version_1() -> bool:
     """Whether Keras has the defaults and spellings of TensorFlow 1.15."""
     return not Behavior.v2_shapes
+
+
+def is_release_1() -> bool:
+    """Whether Keras computes as 1.15's does. `disable_v2_behavior()` doesn't change that."""
+    return Behavior.release_1
 
 
 def get_uid(prefix: str = "") -> int:

@@ -18,7 +18,7 @@ from pangrad.dialects.tensorflow.keras._batches import unpack_x_y_sample_weight
 from pangrad.dialects.tensorflow.keras._compiled import CompiledLoss, CompiledMetrics
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._sessions import eagerly
-from pangrad.dialects.tensorflow.keras._state import is_version_1
+from pangrad.dialects.tensorflow.keras._state import is_release_1, is_version_1
 from pangrad.dialects.tensorflow.keras.callbacks import CallbackList
 from pangrad.dialects.tensorflow.keras.callbacks._base import numbers
 from pangrad.dialects.tensorflow.keras.optimizers._base import tape_for
@@ -242,7 +242,9 @@ class Trainable(Layer):
         if validation_split and validation_data is None:
             (x, y, sample_weight), validation_data = _batches.split_off_tail((x, y, sample_weight), validation_split)
         x = _mirroring.global_batches(self._strategy, x)
-        data, held_out = _batches.batches(x, y, sample_weight, batch_size, steps_per_epoch, shuffle), None
+        at_once = steps_per_epoch and is_release_1() and _batches.is_in_memory(x)  # each step takes all samples there
+        size, count = (None, 1) if at_once else (batch_size, steps_per_epoch)
+        data, held_out = _batches.batches(x, y, sample_weight, size, count, shuffle), None
         if validation_data is not None:
             parts = unpack_x_y_sample_weight(_mirroring.global_batches(self._strategy, validation_data))
             held_out = _batches.batches(*parts, validation_batch_size or batch_size, validation_steps)

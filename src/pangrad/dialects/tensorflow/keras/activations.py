@@ -8,7 +8,7 @@ from pangrad.dialects import tensorflow as _tf
 from pangrad.dialects.tensorflow import nn as _nn
 from pangrad.dialects.tensorflow.keras._configs import deserialize_keras_object as _deserialize
 from pangrad.dialects.tensorflow.keras._configs import lookups
-from pangrad.dialects.tensorflow.keras._state import is_version_1 as _is_version_1
+from pangrad.dialects.tensorflow.keras._state import is_release_1 as _is_release_1
 
 _get, serialize, deserialize = lookups(__name__, "activation function")
 
@@ -26,6 +26,7 @@ def linear(x: Any) -> Any:
 def relu(x: Any, alpha: float = 0.0, max_value: float | None = None, threshold: float = 0.0) -> Any:
     if not threshold and max_value is None:
         return _nn.leaky_relu(x, alpha) if alpha else _nn.relu(x)
+    x = _tf.convert_to_tensor(x)
     y = x * _tf.cast(x > threshold, x.dtype) if threshold else _nn.relu(x)
     if max_value == 6 and not threshold:  # this one has no gradient at 6
         y = _nn.relu6(x)
@@ -35,7 +36,7 @@ def relu(x: Any, alpha: float = 0.0, max_value: float | None = None, threshold: 
 
 
 def softmax(x: Any, axis: Any = -1) -> Any:
-    by_hand = isinstance(axis, list | tuple) or (_is_version_1() and len(x.shape) > 2)  # 1.15 finds no logits then
+    by_hand = isinstance(axis, list | tuple) or (_is_release_1() and len(x.shape) > 2)  # 1.15 finds no logits then
     y = _tf.exp(x - _tf.reduce_logsumexp(x, axis, keepdims=True)) if by_hand else _nn.softmax(x, axis)
     y._keras_logits = x
     return y

@@ -8,11 +8,12 @@ from typing import Any
 
 from pangrad.dialects import tensorflow as _tf
 from pangrad.dialects.tensorflow import nn as _nn
+from pangrad.dialects.tensorflow._context import context as _context
 from pangrad.dialects.tensorflow._symbolic import SymbolicTensor as _SymbolicTensor
 from pangrad.dialects.tensorflow.keras._configs import Configurable, lookups, plain
 from pangrad.dialects.tensorflow.keras._layer import mask_of as _mask_of
 from pangrad.dialects.tensorflow.keras._samples import aligned, weighted, with_mask
-from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
+from pangrad.dialects.tensorflow.keras._state import Settings, is_release_1, is_version_1
 
 get, serialize, deserialize = lookups(__name__, "loss function")
 
@@ -115,7 +116,7 @@ def huber(y_true: Any, y_pred: Any, delta: float = 1.0) -> Any:
     y_pred = _tf.convert_to_tensor(y_pred)
     error = _tf.abs(_tf.subtract(*_pair(y_true, y_pred if y_pred.dtype.is_floating else _tf.cast(y_pred, "float32"))))
     values = _tf.where(error <= delta, 0.5 * _tf.square(error), delta * error - 0.5 * delta**2)
-    return values if is_version_1() else _mean(values)
+    return values if is_release_1() else _mean(values)
 
 
 def log_cosh(y_true: Any, y_pred: Any) -> Any:
@@ -133,17 +134,22 @@ def kl_divergence(y_true: Any, y_pred: Any) -> Any:
     return _tf.reduce_sum(y_true * _tf.math.log(y_true / y_pred), -1)
 
 
-def cosine_similarity(y_true: Any, y_pred: Any, axis: int = -1) -> Any:
+def cosine_proximity(y_true: Any, y_pred: Any, axis: int = -1) -> Any:
     y_true, y_pred = (_nn.l2_normalize(y, axis) for y in _pair(y_true, y_pred))
     return -_tf.reduce_sum(y_true * y_pred, axis)
 
 
+def cosine_similarity(y_true: Any, y_pred: Any, axis: int = -1) -> Any:
+    """Its negative, but for 1.15."""
+    return -cosine_proximity(y_true, y_pred, axis) if is_release_1() else cosine_proximity(y_true, y_pred, axis)
+
+
 def _logits(y_pred: Any, from_logits: bool, op_type: str) -> Any:
     """What went into the activation that gave `y_pred`. Keras looks behind its own, and in graphs behind `op_type`."""
-    if from_logits and is_version_1():
+    if from_logits and is_release_1():
         return y_pred
     notes = getattr(y_pred, "__dict__", {})
-    if "_keras_logits" in notes and not is_version_1():
+    if "_keras_logits" in notes and not is_release_1():
         return notes["_keras_logits"]
     if isinstance(y_pred, _SymbolicTensor) and y_pred.op.type == op_type:
         return y_pred.op.inputs[0]
@@ -156,7 +162,9 @@ def _each_binary_crossentropy(target: Any, output: Any, from_logits: bool = Fals
     if (logits := _logits(output, from_logits, "Sigmoid")) is not None:
         return _nn.sigmoid_cross_entropy_with_logits(target, logits)
     output, log = _clipped(output), _tf.math.log
-    return -(target * log(output + Settings.epsilon) + (1 - target) * log(1 - output + Settings.epsilon))
+    in_graph = _context.notes_logits or not _tf.executing_eagerly()  # which adds the constants first: another floor
+    rest = (1 + Settings.epsilon) - output if in_graph else 1 - output + Settings.epsilon
+    return -(target * log(output + Settings.epsilon) + (1 - target) * log(rest))
 
 
 def _smoothed(y_true: Any, share: float, classes: Any) -> Any:
@@ -260,4 +268,4 @@ mape = MAPE = mean_absolute_percentage_error
 msle = MSLE = mean_squared_logarithmic_error
 kld = KLD = kullback_leibler_divergence = kl_divergence
 bce = BCE = binary_crossentropy
-logcosh, huber_loss, cosine_proximity = log_cosh, huber, cosine_similarity
+logcosh, huber_loss = log_cosh, huber

@@ -1,4 +1,4 @@
-"""`compat.v1.keras`: Keras, but with the recurrent layers of 1.x, whether or not 2.x behaviour is on."""
+"""`compat.v1.keras`: Keras with 1.x's recurrent layers and batch normalization, even under 2.x behaviour."""
 
 from pangrad.dialects.declare import paths
 from pangrad.dialects.tensorflow.keras import layers as _layers
@@ -20,9 +20,19 @@ class _GRU(_layers.GRU):
     _cell_class = _GRUCell
 
 
-_RECURRENT = {"LSTMCell": _LSTMCell, "GRUCell": _GRUCell, "LSTM": _LSTM, "GRU": _GRU}
-for _name, _class in _RECURRENT.items():
+class _BatchNormalization(_layers.BatchNormalization):
+    _has_old_defaults = True
+
+
+_OLD = {
+    "LSTMCell": _LSTMCell,
+    "GRUCell": _GRUCell,
+    "LSTM": _LSTM,
+    "GRU": _GRU,
+    "BatchNormalization": _BatchNormalization,
+}
+for _name, _class in _OLD.items():
     _class.__name__ = _class.__qualname__ = _name  # configs and layer names are made from it
 
 paths(__name__, {"layers": _layers.__name__})
-paths(__name__, {"layers": _RECURRENT})
+paths(__name__, {"layers": _OLD})

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.tensorflow.keras._state import is_version_1
+from pangrad.dialects.tensorflow.keras._state import is_release_1
 from pangrad.dialects.tensorflow.keras.callbacks._base import Callback, numbers
 from pangrad.optim.schedules import improves
 
@@ -39,7 +39,7 @@ class EarlyStopping(_Monitor):
         self, monitor: str = "val_loss", min_delta: float = 0, patience: int = 0, verbose: int = 0, mode: str = "auto",
         baseline: float | None = None, restore_best_weights: bool = False, start_from_epoch: int = 0,
     ) -> None:  # fmt: skip
-        rises = "acc" in monitor if is_version_1() else monitor.endswith(("acc", "accuracy", "auc"))
+        rises = "acc" in monitor if is_release_1() else monitor.endswith(("acc", "accuracy", "auc"))
         super().__init__(monitor, mode, verbose, rises)
         self.min_delta, self.patience, self.baseline = abs(min_delta), patience, baseline
         self.restore_best_weights, self.start_from_epoch = restore_best_weights, start_from_epoch
@@ -47,7 +47,7 @@ class EarlyStopping(_Monitor):
 
     def on_train_begin(self, logs: Any = None) -> None:
         self.wait = self.stopped_epoch = self.best_epoch = 0
-        self.best = self.baseline if is_version_1() and self.baseline is not None else self._worst
+        self.best = self.baseline if is_release_1() and self.baseline is not None else self._worst
         self.best_weights: Any = None
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
@@ -60,9 +60,9 @@ class EarlyStopping(_Monitor):
         self.wait += 1
         if better:
             self.best, self.best_epoch = current, epoch
-            if self.baseline is None or is_version_1() or improves(current, self.baseline, self.mode, self.min_delta):
+            if self.baseline is None or is_release_1() or improves(current, self.baseline, self.mode, self.min_delta):
                 self.wait = 0
-        elif self.wait >= self.patience and (epoch > 0 or is_version_1()):
+        elif self.wait >= self.patience and (epoch > 0 or is_release_1()):
             self.stopped_epoch, self.model.stop_training = epoch, True
             if self.restore_best_weights:
                 self._say(f"Restoring model weights from the end of the best epoch: {self.best_epoch + 1}.")
@@ -93,7 +93,7 @@ class ModelCheckpoint(_Monitor):
         self._epoch = epoch
 
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
-        if self.save_freq != "epoch" and self._is_due(self.save_freq, logs["size"] if is_version_1() else 1):
+        if self.save_freq != "epoch" and self._is_due(self.save_freq, logs["size"] if is_release_1() else 1):
             self._save({"batch": batch + 1} | numbers(logs))
 
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:

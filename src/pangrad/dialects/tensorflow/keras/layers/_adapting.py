@@ -274,7 +274,8 @@ class TextVectorization(_Vocabulary):
 
     def _encode(self, texts: np.ndarray) -> np.ndarray:
         unknown = len(self._special) - 1
-        rows = [[self._numbers.get(self._term(token), unknown) for token in self._cut(text)] for text in texts.flat]
+        empty = 0 if self.output_mode == "int" else -1  # the mask, for which vectors have no place
+        rows = [[self._numbers.get(self._term(token), unknown) if token else empty for token in self._cut(text)] for text in texts.flat]
         outer = texts.shape[:1]
         if self._takes_tokens():  # the last axis is that of one sample's tokens
             numbers = np.array(rows, np.int64).reshape(texts.shape)
@@ -285,7 +286,8 @@ class TextVectorization(_Vocabulary):
         if self.output_mode == "int":
             encoded = np.array([(row + [0] * width)[:width] for row in rows], np.int64)
         else:
-            encoded = np.array([np.bincount(np.array(row, int), minlength=width) for row in rows], np.float32)
+            kept = ([number for number in row if number >= 0] for row in rows)
+            encoded = np.array([np.bincount(np.array(row, int), minlength=width) for row in kept], np.float32)
             encoded = encoded if self.output_mode == "count" else np.sign(encoded)
         return encoded.reshape(*outer, width)
 

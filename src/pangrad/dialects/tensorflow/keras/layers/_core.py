@@ -102,7 +102,8 @@ class Masking(Layer):
 
 
 class Identity(Layer):
-    pass
+    def call(self, inputs: Any) -> Any:
+        return tf.nest.map_structure(tf.identity, inputs)
 
 
 class _KeepsMask(Layer):

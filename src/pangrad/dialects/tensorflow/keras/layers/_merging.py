@@ -7,7 +7,7 @@ from typing import Any
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow.keras._layer import Layer
-from pangrad.dialects.tensorflow.keras._state import is_version_1
+from pangrad.dialects.tensorflow.keras._state import is_release_1
 
 __all__ = [
     "Add", "Average", "Concatenate", "Dot", "Maximum", "Minimum", "Multiply", "Subtract", "add", "average",
@@ -88,7 +88,7 @@ def batch_dot(x: Any, y: Any, axes: Any = None) -> Any:
     if axes is None:
         axes = ranks[0] - 1, max(ranks[1] - 2, 1)
     axes = (axes, axes) if isinstance(axes, int) else axes
-    if is_version_1() and ranks[0] == ranks[1] > 3:  # all but the last two axes are the batch's
+    if is_release_1() and ranks[0] == ranks[1] > 3:  # all but the last two axes are the batch's
         return tf.matmul(x, y, axes[0] % ranks[0] != ranks[0] - 1, axes[1] % ranks[1] == ranks[1] - 1)
     first, second = ["b", *"cdefgh"[: ranks[0] - 1]], ["b", *"ijklmn"[: ranks[1] - 1]]
     first[axes[0]] = second[axes[1]] = "z"

@@ -14,7 +14,7 @@ from pangrad.dialects.tensorflow._variables import VariableAggregation, before_w
 from pangrad.dialects.tensorflow.keras import initializers
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
-from pangrad.dialects.tensorflow.keras._state import choose, is_version_1
+from pangrad.dialects.tensorflow.keras._state import choose, is_release_1
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats
 from pangrad.dialects.tensorflow.keras.layers._options import Weighted, known_size
 from pangrad.distributed.normalization import pooled_statistics
@@ -107,6 +107,7 @@ class GroupNormalization(_Scaled):
 
 class BatchNormalization(_Scaled):
     _frozen_means_inference = True  # false for 1.x's tf.layers
+    _has_old_defaults = False  # in 1.x's Keras, a frozen one still uses the batch's statistics, but doesn't note them
 
     def __init__(
         self, axis: Any = -1, momentum: float = 0.99, epsilon: float = 1e-3, center: bool = True, scale: bool = True,
@@ -149,17 +150,18 @@ class BatchNormalization(_Scaled):
     def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
         x, (axis,) = as_floats(self, inputs), self._axes
         fused = self.fused is not False and self._rank in (4, 5) and axis in (1, self._rank - 1)
-        mask = None if fused or is_version_1() else mask
+        mask = None if fused or is_release_1() else mask
         others = tuple(other for other in range(self._rank) if other != axis)
         moving = (self.moving_mean, self.moving_variance)
-        if not self._trainable and self._frozen_means_inference:
+        frozen = not self._trainable and self._frozen_means_inference
+        if frozen and not (self._has_old_defaults or is_release_1()):
             training = False
         y, mean, variance = choose(
             training,
             lambda: self._by_batch(x, others, mask),
             lambda: (_rescale(x, *moving, axis, self.epsilon, self.gamma, self.beta), *moving),
         )
-        if not (training is None or isinstance(training, int)) or training:
+        if not frozen and (not (training is None or isinstance(training, int)) or training):
             rate = choose(training, lambda: 1 - self.momentum, lambda: 0.0)
             self.add_update(_track(moving, x, mean, variance, rate, fused))
         return y

@@ -8,7 +8,7 @@ import numpy as np
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow.keras._samples import aligned, fitted_weights
-from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
+from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.dialects.tensorflow.keras.layers._options import one_of
 from pangrad.dialects.tensorflow.keras.metrics._means import Metric
 from pangrad.dialects.tensorflow.math import divide_no_nan
@@ -58,10 +58,6 @@ class _Counting(Metric):
 
     def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Any:
         truth, scores, weights = _flat(self, y_true, y_pred, sample_weight)
-        if is_version_1():
-            inside = tf.reduce_all((scores >= 0) & (scores <= 1))
-            with tf.control_dependencies([tf.Assert(inside, [f"{self.name}: predictions must be in [0, 1]."])]):
-                scores = tf.identity(scores)
         if self.top_k is not None:
             best = tf.reduce_sum(tf.one_hot(tf.nn.top_k(scores, self.top_k).indices, scores.shape[-1]), -2)
             scores = tf.where(best > 0, scores, -1e10)

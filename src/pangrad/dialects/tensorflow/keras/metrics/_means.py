@@ -183,7 +183,7 @@ def top_k_categorical_accuracy(y_true: Any, y_pred: Any, k: int = 5) -> Any:
 
 
 def cosine_similarity(y_true: Any, y_pred: Any, axis: int = -1) -> Any:
-    return -losses.cosine_similarity(y_true, y_pred, axis)
+    return -losses.cosine_proximity(y_true, y_pred, axis)
 
 
 def _metric_class(class_name: str, function: Any, default_name: str | None = None) -> Any:

@@ -17,7 +17,7 @@ from pangrad.dialects.tensorflow._replicas import combined
 from pangrad.dialects.tensorflow._variables import before_write
 from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._configs import Configurable, plain
-from pangrad.dialects.tensorflow.keras._state import Settings, building, is_version_1
+from pangrad.dialects.tensorflow.keras._state import Settings, building, is_release_1, is_version_1
 from pangrad.dialects.tensorflow.keras.optimizers import schedules
 from pangrad.optim import rules
 
@@ -75,6 +75,29 @@ def tape_for(optimizer: Any) -> Any:
 def on_values(function: Callable[[Any], Any], grad: Any) -> Any:
     """IndexedSlices stay so, with an entry for each time that a row was looked up."""
     return grad.with_values(function(grad.values)) if isinstance(grad, tf.IndexedSlices) else function(grad)
+
+
+class Hyperparameter:
+    """A number that each step reads anew. A legacy optimizer gives it as a variable, which the program may assign."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, optimizer: Any, owner: type | None = None) -> Any:
+        if optimizer is None:
+            return self
+        value = vars(optimizer)[self._name]
+        if optimizer._legacy and isinstance(value, int | float) and not is_version_1():
+            with only_on(HOST):
+                value = vars(optimizer)[self._name] = optimizer._new_variable(value, self._name, Settings.floatx)
+        return value
+
+    def __set__(self, optimizer: Any, value: Any) -> None:
+        held = vars(optimizer).get(self._name)
+        if optimizer._legacy and isinstance(held, tf.Variable) and isinstance(value, int | float):
+            _sessions.batch_set_value([(held, value)])
+        else:
+            vars(optimizer)[self._name] = value
 
 
 class Optimizer(Configurable):
@@ -239,7 +262,7 @@ class Optimizer(Configurable):
             return tf.clip_by_global_norm(grads, self.global_clipnorm)[0]
 
         steps = [by_norm] * bool(self.clipnorm or self.global_clipnorm) + [by_value] * bool(self.clipvalue)
-        for clip in steps if is_version_1() else reversed(steps) if self._legacy else steps[:1]:
+        for clip in steps if is_release_1() else reversed(steps) if self._legacy else steps[:1]:
             grads = clip(grads)
         return grads
 
@@ -357,7 +380,14 @@ class Optimizer(Configurable):
             value = value()
         return plain(_sessions.batch_get_value([value])[0])
 
+    def _number(self, name: str) -> Any:
+        """The present value of a Hyperparameter."""
+        value = vars(self)[name]
+        return value if isinstance(value, int | float) else self._serialize_hyperparameter(value)
+
     def _option(self, name: str) -> Any:
+        if isinstance(getattr(type(self), name, None), Hyperparameter):
+            return self._number(name)
         return self._serialize_hyperparameter(self._learning_rate) if name == "learning_rate" else super()._option(name)
 
     def get_config(self) -> dict[str, Any]:

@@ -8,12 +8,17 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
-from pangrad.dialects.tensorflow.keras.optimizers._base import Optimizer
+from pangrad.dialects.tensorflow.keras.optimizers._base import Hyperparameter, Optimizer
 from pangrad.optim import rare_rules, rules
 
 __all__ = ["SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Adamax", "Ftrl", "Lion", "Nadam", "RMSprop"]
 
 Groups = list[dict[str, float]]
+
+
+def _is_used(momentum: Any) -> bool:
+    """Whether an optimizer has slots for it is settled when it is made."""
+    return not isinstance(momentum, int | float) or momentum > 0
 
 
 class _BuiltIn(Optimizer):
@@ -27,25 +32,30 @@ class _BuiltIn(Optimizer):
 
 
 class SGD(_BuiltIn):
+    momentum = Hyperparameter()
+
     def __init__(self, learning_rate: Any = 0.01, momentum: float = 0.0, nesterov: bool = False, **kwargs: Any) -> None:
         super().__init__(learning_rate, **kwargs)
-        if not 0 <= momentum <= 1:
+        if isinstance(momentum, int | float) and not 0 <= momentum <= 1:
             raise ValueError(f"`momentum` must be between 0 and 1, not {momentum}.")
         self.momentum, self.nesterov = momentum, nesterov
-        self._skips_rows = self._legacy and bool(momentum)
+        self._has_momentum = _is_used(momentum)
+        self._skips_rows = self._legacy and self._has_momentum
 
     def _slot_groups(self) -> Groups:
-        return [{"momentum": 0}] * bool(self.momentum) if self._legacy else [{"m": 0}]
+        return [{"momentum": 0}] * self._has_momentum if self._legacy else [{"m": 0}]
 
     def _rule(self, rows: Any, step: int, *, lr: float, **common: Any) -> None:  # type: ignore[override]
-        if not self.momentum:
+        if not (self._has_momentum if self._legacy else self._number("momentum")):
             return rules.sgd([row[:2] for row in rows], lr=lr, **common)
         # Keras' velocity points downhill, and files hold it so.
-        options = {"momentum": self.momentum, "nesterov": self.nesterov, "dampening": 1 + lr}
+        options = {"momentum": self._number("momentum"), "nesterov": self.nesterov, "dampening": 1 + lr}
         return rules.sgd(rows, lr=-1.0, **options, **common)  # type: ignore[arg-type]
 
 
 class _Moments(_BuiltIn):
+    beta_1, beta_2 = Hyperparameter(), Hyperparameter()
+
     def __init__(
         self, learning_rate: Any = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: Any = 1e-7, **kwargs: Any
     ) -> None:
@@ -56,7 +66,7 @@ class _Moments(_BuiltIn):
         return [{"m": 0, "v": 0}]
 
     def _numbers(self) -> dict[str, Any]:
-        return {"betas": (float(self.beta_1), float(self.beta_2)), "eps": self.epsilon}
+        return {"betas": (self._number("beta_1"), self._number("beta_2")), "eps": self.epsilon}
 
 
 class Adam(_Moments):
@@ -120,7 +130,7 @@ class Nadam(_Moments):
     def _rule(self, rows: Any, step: int, **common: Any) -> None:
         reached, product = self._product if self._product[0] <= step else Nadam._product
         for each in range(reached + 1, step + 1):
-            product *= rules.nadam_momentum(each, self.beta_1, self._warming)
+            product *= rules.nadam_momentum(each, self._number("beta_1"), self._warming)
         self._product = step, product
         if self._stored_product is not None:
             self._stored_product.assign(product)
@@ -130,6 +140,8 @@ class Nadam(_Moments):
 
 
 class Lion(_BuiltIn):
+    beta_1, beta_2 = Hyperparameter(), Hyperparameter()
+
     def __init__(self, learning_rate: Any = 1e-4, beta_1: float = 0.9, beta_2: float = 0.99, **kwargs: Any) -> None:
         super().__init__(learning_rate, **kwargs)
         self.beta_1, self.beta_2 = beta_1, beta_2
@@ -138,29 +150,39 @@ class Lion(_BuiltIn):
         return [{"momentum": 0}]
 
     def _rule(self, rows: Any, step: int, **common: Any) -> None:
-        rare_rules.lion(rows, betas=(self.beta_1, self.beta_2), **common)
+        rare_rules.lion(rows, betas=(self._number("beta_1"), self._number("beta_2")), **common)
 
 
 class RMSprop(_BuiltIn):
+    rho, momentum = Hyperparameter(), Hyperparameter()
+
     def __init__(
         self, learning_rate: Any = 0.001, rho: float = 0.9, momentum: float = 0.0, epsilon: Any = 1e-7,
         centered: bool = False, **kwargs: Any,
     ) -> None:  # fmt: skip
         super().__init__(learning_rate, **{"ema_overwrite_frequency": 100} | kwargs)
-        self._skips_rows = self._legacy and bool(momentum)
+        self._has_momentum = _is_used(momentum)
+        self._skips_rows = self._legacy and self._has_momentum
         self.rho, self.momentum, self.centered = rho, momentum, centered
         self.epsilon = 1e-7 if epsilon is None else epsilon
 
     def _slot_groups(self) -> Groups:
         square, mean = ("rms", "mg") if self._legacy else ("velocity", "average_gradient")
         return [
-            {name: 0} for name, used in ((square, True), ("momentum", self.momentum), (mean, self.centered)) if used
+            {name: 0}
+            for name, used in ((square, True), ("momentum", self._has_momentum), (mean, self.centered))
+            if used
         ]
 
     def _rule(self, rows: Any, step: int, **common: Any) -> None:
-        options: Any = {"decay": self.rho, "eps": self.epsilon, "momentum": self.momentum, "centered": self.centered}
-        inside = bool(self.momentum) or not self._legacy
-        rules.rmsprop(rows, eps_inside_root=inside, rate_in_velocity=bool(self.momentum), **options, **common)
+        options: Any = {
+            "decay": self._number("rho"),
+            "eps": self.epsilon,
+            "momentum": self._number("momentum"),
+            "centered": self.centered,
+        }
+        inside = self._has_momentum or not self._legacy
+        rules.rmsprop(rows, eps_inside_root=inside, rate_in_velocity=self._has_momentum, **options, **common)
 
 
 class Adagrad(_BuiltIn):
@@ -178,6 +200,7 @@ class Adagrad(_BuiltIn):
 
 
 class Adadelta(_BuiltIn):
+    rho = Hyperparameter()
     _skipped_rows_of_old = True
 
     def __init__(self, learning_rate: Any = 0.001, rho: float = 0.95, epsilon: Any = 1e-7, **kwargs: Any) -> None:
@@ -190,7 +213,7 @@ class Adadelta(_BuiltIn):
         ]
 
     def _rule(self, rows: Any, step: int, **common: Any) -> None:
-        rules.adadelta(rows, rho=self.rho, eps=self.epsilon, **common)
+        rules.adadelta(rows, rho=self._number("rho"), eps=self.epsilon, **common)
 
 
 class Ftrl(_BuiltIn):

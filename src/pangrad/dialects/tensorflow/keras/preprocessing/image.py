@@ -12,7 +12,7 @@ from PIL import Image, ImageEnhance
 
 from pangrad.dialects.tensorflow.keras._batches import Sequence as _Sequence
 from pangrad.dialects.tensorflow.keras._state import Settings as _Settings
-from pangrad.dialects.tensorflow.keras._state import is_version_1 as _is_version_1
+from pangrad.dialects.tensorflow.keras._state import is_release_1 as _is_release_1
 from pangrad.dialects.tensorflow.keras.layers._options import data_format_of as _data_format_of
 from pangrad.dialects.tensorflow.keras.layers._options import one_of as _one_of
 from pangrad.dialects.tensorflow.keras.utils._folders import class_folders as _class_folders
@@ -144,7 +144,7 @@ def _shift(choices: Any, size: int) -> float:
 
 def _brightened(x: np.ndarray, factor: float) -> np.ndarray:
     """In 8 bits. Values that don't fit those are stretched to them, as all are in 1.15, which leaves them so."""
-    low, high, old = x.min(), x.max(), _is_version_1()
+    low, high, old = x.min(), x.max(), _is_release_1()
     stretched = old or low < 0 or high > 255
     y = img_to_array(ImageEnhance.Brightness(array_to_img(x, scale=stretched)).enhance(factor))
     return y / 255 * (high - low) + low if stretched and not old else y
@@ -224,9 +224,9 @@ class ImageDataGenerator:
         turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
         matrix = turn @ [[1, -np.sin(shear)], [0, np.cos(shear)]] @ np.diag(zoom)
         if shift.any() or not np.array_equal(matrix, np.eye(2)):
-            centre = np.array(x.shape[:2]) / 2 + (0.5 if _is_version_1() else -0.5)
+            centre = np.array(x.shape[:2]) / 2 + (0.5 if _is_release_1() else -0.5)
             offset = centre - matrix @ centre + turn @ shift
-            if not _is_version_1():  # 2.15 takes the rows of this map for columns
+            if not _is_release_1():  # 2.15 takes the rows of this map for columns
                 matrix, offset = matrix[::-1, ::-1], offset[::-1]
             x = _resampled(np.asarray(x, self.dtype), matrix, offset, self.fill_mode, self.cval)
         if self.channel_shift_range:
