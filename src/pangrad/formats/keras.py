@@ -85,7 +85,7 @@ def _read_archive(file: IO[bytes], name: str) -> PathFile:
             record = _read_paths(tree)
         record.config = json.loads(archive.read("config.json")) if "config.json" in members else None
         record.metadata = json.loads(archive.read("metadata.json")) if "metadata.json" in members else {}
-        paths = {_portable(key): key for key in members}
+        paths = {key.replace("\\", "/"): key for key in members}
         record.assets = {
             path: archive.read(key) for path, key in paths.items() if path.startswith("assets/") and path[-1] != "/"
         }
@@ -93,8 +93,9 @@ def _read_archive(file: IO[bytes], name: str) -> PathFile:
 
 
 def _portable(path: str) -> str:
-    """On Windows, Keras joins the steps of a path with backslashes."""
-    return path.replace("\\", "/")
+    """On Windows, Keras joins the steps of the path to an object's group "vars" with backslashes."""
+    owner, group, key = f"{path}/".rpartition("/vars/")
+    return (owner.replace("\\", "/") + group + key)[:-1]
 
 
 def _read_paths(tree: hdf5.Tree) -> PathFile:

@@ -107,3 +107,23 @@ for name, layers in {
 show("bias_add", K.bias_add(tf.zeros((1, 2, 2)), tf.constant([1.0, 2]), "channels_first"))
 show("arange", K.arange(0, 4, 1.5), K.clip(tf.constant([5.0]), 1, 0))
 print(L.Dense(1, dtype="mixed_float16")(X).dtype.name)
+
+model = fixed(L.GRU(1, stateful=True, batch_input_shape=(1, 2, 2)))
+steps = tf.constant(draws(1, 2, 2))
+show("an initial state counts once", [model.layers[0](steps, initial_state=tf.ones((1, 1))) for _ in range(2)])
+
+
+class Plain(optimizers.Optimizer):
+    def __init__(self, **kwargs):
+        super().__init__("plain", **kwargs)
+        self._learning_rate = self._build_learning_rate(0.5)
+
+    def update_step(self, gradient, variable):
+        variable.assign_sub(self.learning_rate * gradient)
+
+
+weight, optimizer = tf.Variable(1.0), Plain(weight_decay=0.1, use_ema=True, ema_momentum=0.5)
+for _ in range(2):
+    optimizer.minimize(lambda: weight * 3, [weight])
+optimizer.finalize_variable_values([weight])
+show("an optimizer of the user's", weight)

@@ -9,6 +9,7 @@ from typing import Any
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import _replicas, nest
+from pangrad.dialects.tensorflow._context import BUILDING
 from pangrad.dialects.tensorflow.keras import losses, metrics
 from pangrad.dialects.tensorflow.keras._layer import mask_of
 from pangrad.dialects.tensorflow.keras._samples import with_mask
@@ -158,6 +159,7 @@ class CompiledMetrics(_PerOutput):
         super().__init__(model)
         self._given, self._loss = (plain, weighted), loss
         self._entries: list[list[tuple[Any, bool]]] = []
+        self.built = False
 
     def _lists(self, given: Any) -> list[list[Any]]:
         if isinstance(given, Mapping) and not _is_config(given):
@@ -171,6 +173,7 @@ class CompiledMetrics(_PerOutput):
 
     def _build(self, y_true: Any, y_pred: Any) -> None:
         self._name_outputs(y_pred)
+        self._entries, self.metrics = [], []
         rows, chosen = self._rows(y_true, y_pred, None), map(self._lists, self._given)
         columns = zip(self.names, rows, self._spread(self._loss), *chosen, strict=True)
         for name, (target, output, _), loss, plain, weighted in columns:
@@ -188,10 +191,13 @@ class CompiledMetrics(_PerOutput):
                 entries.append((metric, uses_weights))
                 self.metrics.append(metric)
             self._entries.append(entries)
+        self.built = True
 
     def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> None:
-        if not self._entries:
-            self._build(y_true, y_pred)
+        if not self.built:
+            with BUILDING:
+                if not self.built:
+                    self._build(y_true, y_pred)
         if self.metrics:
             for (target, output, weights), entries in zip(
                 self._rows(y_true, y_pred, sample_weight), self._entries, strict=True

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -20,6 +20,7 @@ PACKAGE = __name__.rpartition(".")[0]
 _registered: dict[str, Any] = {}
 _registered_names: dict[Any, str] = {}
 _in_scope: ContextVar[Mapping[str, Any]] = ContextVar("custom_objects")
+_shared: ContextVar[dict[object, Any] | None] = ContextVar("shared_objects", default=None)  # by "shared_object_id"
 may_run_stored_code: ContextVar[bool] = ContextVar("may_run_stored_code", default=False)
 
 
@@ -76,6 +77,8 @@ def serialize_keras_object(instance: Any) -> Any:
     if hasattr(instance, "get_config") and not isinstance(instance, type):
         cls = type(instance)
         config = {"class_name": cls.__name__, "config": plain(instance.get_config())}
+        if id(instance) in (_shared.get() or ()):
+            config["shared_object_id"] = id(instance)
         if not is_ours(cls):
             return {"module": None, **config, "registered_name": get_registered_name(cls)}
         module = ".".join(part for part in cls.__module__.removeprefix(PACKAGE).split(".") if part[:1] not in "_")
@@ -121,8 +124,24 @@ def deserialize_keras_object(
         name = identifier.get("registered_name") or identifier["class_name"]
         name = name if get_registered_object(name) else identifier["class_name"]
         cls = find(name, module_objects or _built_in_module(identifier.get("module")), printable_module_name)
-        config = identifier["config"]
-        return cls.from_config(_copied(config)) if hasattr(cls, "from_config") else cls(**config)
+        config, made = identifier["config"], _shared.get()
+        # Keras may count the ids of each inner model from 1, so a layer's name must agree too.
+        mark = identifier.get("shared_object_id"), config.get("name") if isinstance(config, Mapping) else None
+        if made is not None and mark in made:
+            return made[mark]
+        found = cls.from_config(_copied(config)) if hasattr(cls, "from_config") else cls(**config)
+        return found if made is None or None in mark else made.setdefault(mark, found)
+
+
+@contextmanager
+def sharing(objects: Iterable[Any] = ()) -> Iterator[None]:
+    """In the outermost such block, configs mark these objects, and those that are marked alike are made only once."""
+    outer = _shared.get()
+    token = _shared.set({id(each): each for each in objects} if outer is None else outer)
+    try:
+        yield
+    finally:
+        _shared.reset(token)
 
 
 def _copied(config: Any) -> Any:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import inspect
 import math
 from collections.abc import Callable
@@ -10,18 +9,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pangrad.core.locks import cached_attribute
 from pangrad.core.state import state
 from pangrad.dialects.tensorflow import autograph, dtypes, nest
 from pangrad.dialects.tensorflow._arrays import cast, convert_to_tensor, identity
 from pangrad.dialects.tensorflow._arrays import shape as shape_of
-from pangrad.dialects.tensorflow._context import context, executing_eagerly
+from pangrad.dialects.tensorflow._context import BUILDING, context, executing_eagerly
 from pangrad.dialects.tensorflow._graph import get_default_graph, init_scope
 from pangrad.dialects.tensorflow._shapes import TensorShape
 from pangrad.dialects.tensorflow._tensor import EagerTensor, Operators
 from pangrad.dialects.tensorflow.keras import regularizers
 from pangrad.dialects.tensorflow.keras._configs import Configurable, is_ours, plain
 from pangrad.dialects.tensorflow.keras._specs import check_inputs
-from pangrad.dialects.tensorflow.keras._state import Settings, building, calls, is_version_1, snake_case, unique_name
+from pangrad.dialects.tensorflow.keras._state import Settings, calls, is_version_1, snake_case, unique_name
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor, Node, infer, keras_tensors_in, like_spec
 from pangrad.dialects.tensorflow.keras._weights import Holder
 from pangrad.dialects.tensorflow.keras.mixed_precision import Policy
@@ -134,7 +134,7 @@ class Layer(Holder, Configurable):
     def call(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
         return inputs
 
-    @functools.cached_property
+    @cached_attribute
     def _signature(self) -> CallSignature:
         return (
             signature_of(self.call)
@@ -180,8 +180,8 @@ class Layer(Holder, Configurable):
             with get_default_graph().name_scope(self._call_scope()):
                 return self._run(args, kwargs)
         outer = context.name_scope
-        context.name_scope = f"{outer}/{self._name}" if outer else self._name
         try:
+            context.name_scope = f"{outer}/{self._name}" if outer else self._name
             return self._run(args, kwargs)
         finally:
             context.name_scope = outer
@@ -208,7 +208,7 @@ class Layer(Holder, Configurable):
     def _run(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if self._was_called and self.built:
             return self._run_call(args, kwargs)
-        with building:  # for the whole of a first call, since `call` may make weights too
+        with BUILDING:  # for the whole of a first call, since `call` may make weights too
             before = self._count_variables()
             outputs = self._run_call(args, kwargs)
             if state.recorder is not None and self._count_variables() != before:
@@ -239,11 +239,11 @@ class Layer(Holder, Configurable):
         if signature.takes_training and not by_position and (training is not None or "training" in signature.names):
             kwargs["training"] = training
 
-        outer = calls.training, calls.frozen, calls.narrow, context.product_dtype
-        context.product_dtype = self._product_dtype
-        calls.training, calls.frozen = training, calls.frozen or not self._trainable
-        calls.depth += 1
+        outer = calls.depth, calls.training, calls.frozen, calls.narrow, context.product_dtype
         try:
+            context.product_dtype = self._product_dtype
+            calls.training, calls.frozen = training, calls.frozen or not self._trainable
+            calls.depth += 1
             if self.input_spec is not None:
                 check_inputs(self.input_spec, inputs, self._name)
             if not self.built or self._initial_weights is not None:
@@ -255,8 +255,7 @@ class Layer(Holder, Configurable):
                 for y in nest.flatten(outputs):
                     self.add_loss(self.activity_regularizer(y) / cast(shape_of(y)[0], y.dtype))
         finally:
-            calls.depth -= 1
-            calls.training, calls.frozen, calls.narrow, context.product_dtype = outer
+            calls.depth, calls.training, calls.frozen, calls.narrow, context.product_dtype = outer
         if mask is not None or type(self).compute_mask is not Layer.compute_mask:
             outputs = self._with_masks(inputs, outputs, mask)
         return outputs

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -181,9 +182,15 @@ class Model(Trainable):
         for line in summary_lines(self, line_length, positions, expand_nested, show_trainable):
             (print_fn or print)(line)
 
+    def _shared_layers(self) -> list[Any]:
+        """Those that stand at several places in the config, as in two models within this one."""
+        counts = Counter(part for layer in self._flatten_layers() for part in layer._parts()[1])
+        return [layer for layer, count in counts.items() if count > 1]
+
     def get_config(self) -> dict[str, Any]:
         if self._network is not None:
-            return {"name": self.name, "trainable": self.trainable, **self._network.get_config()}
+            with _configs.sharing(self._shared_layers()):
+                return {"name": self.name, "trainable": self.trainable, **self._network.get_config()}
         return (
             self._given_config({"name": self.name, "trainable": self.trainable})
             if _configs.is_ours(type(self).get_config)
@@ -194,7 +201,8 @@ class Model(Trainable):
     def from_config(cls, config: Mapping[str, Any], custom_objects: Any = None) -> Any:
         if "output_layers" not in config:
             return cls(**config)
-        inputs, outputs, extra = wired_from(config, lambda entry: layer_from(entry, custom_objects))
+        with _configs.sharing():
+            inputs, outputs, extra = wired_from(config, lambda entry: layer_from(entry, custom_objects))
         model = (cls if _configs.is_ours(cls.__init__) else Functional)(inputs, outputs, name=config.get("name"))
         model._trainable = config.get("trainable", True)
         for result in extra:
@@ -341,12 +349,14 @@ class Sequential(Model):
 
     def get_config(self) -> dict[str, Any]:
         start = [] if self._start is None else [self._start._keras_history.layer]
-        return {"name": self.name, "layers": [_configs.serialize_keras_object(layer) for layer in start + self._layers]}
+        with _configs.sharing(self._shared_layers()):
+            return {"name": self.name, "layers": list(map(_configs.serialize_keras_object, start + self._layers))}
 
     @classmethod
     def from_config(cls, config: Any, custom_objects: Any = None) -> Any:
         config = config if isinstance(config, Mapping) else {"layers": config}  # a bare list before Keras 2.2.3
-        model = cls([layer_from(entry, custom_objects) for entry in config["layers"]], config.get("name"))
+        with _configs.sharing():
+            model = cls([layer_from(entry, custom_objects) for entry in config["layers"]], config.get("name"))
         if not model.built and config.get("build_input_shape"):
             model.build(config["build_input_shape"])
         return model

@@ -187,7 +187,7 @@ def wired_from(config: Mapping[str, Any], make_layer: Callable[[Any], Any]) -> t
     """The inputs and outputs that a config describes, and the results of its layers that add losses or metrics."""
     layers = {entry["name"]: make_layer(entry) for entry in config["layers"]}
     waiting = {entry["name"]: list(entry["inbound_nodes"]) for entry in config["layers"]}
-    results = {name: [node.outputs for node in layer._inbound_nodes] for name, layer in layers.items()}
+    results = {name: [node.outputs for node in layer._inbound_nodes if node.is_input] for name, layer in layers.items()}
 
     def resolved(value: Any, kwargs: dict[str, Any]) -> Any:
         if _is_address(value) and (value[0] in layers or value[0] == CONSTANT):

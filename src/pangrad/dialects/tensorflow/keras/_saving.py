@@ -322,9 +322,15 @@ def load_weights(model: Any, filepath: Any, skip_mismatch: bool, by_name: bool) 
     if isinstance(path, str) and os.path.isdir(path):
         path = os.path.join(path, "variables", "variables")
     if isinstance(path, str) and not path.endswith(_HDF5_ENDINGS) and not os.path.isfile(path):
+        if by_name:
+            raise ValueError(
+                f"`by_name` needs a .h5 file, but {path} is a checkpoint, which follows the model's structure."
+            )
         with eagerly():
-            return tf.train.Checkpoint(model).read(path)
+            return tf.train.Checkpoint(model).read(path).assert_nontrivial_match()
     record = files.read_keras(path)
+    if by_name and not isinstance(record, files.LayerFile):
+        raise ValueError(f"`by_name` needs a .h5 file that lists its layers by name, which {path} is not.")
     _require_built(model, "load weights")
     return _restore(model, record, str(path), skip_mismatch, by_name)
 

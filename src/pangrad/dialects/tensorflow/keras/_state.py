@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from pangrad.dialects.tensorflow._context import Behavior
+from pangrad.dialects.tensorflow._context import BUILDING, Behavior
 from pangrad.dialects.tensorflow._graph import outermost_graph
 
 
@@ -34,7 +34,7 @@ class _Calls(threading.local):
 
 
 calls = _Calls()
-building = threading.RLock()  # held while anything makes its weights, so that threads make them only once
+
 _name_counts: Counter[str] = Counter()
 
 
@@ -52,7 +52,7 @@ def get_uid(prefix: str = "") -> int:
     """Counts from 1, for the process or, in 1.x, for each graph."""
     graph = outermost_graph()
     counts = _name_counts if graph is None else vars(graph).setdefault("keras_name_counts", Counter())
-    with building:
+    with BUILDING:
         counts[prefix] += 1
         return int(counts[prefix])
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,7 @@ from pangrad.dialects.tensorflow.keras.callbacks import CallbackList
 from pangrad.dialects.tensorflow.keras.callbacks._base import numbers
 from pangrad.dialects.tensorflow.keras.optimizers._base import tape_for
 from pangrad.dialects.tensorflow.keras.optimizers._scaling import LossScaleOptimizer
-from pangrad.graph.recording import recording
+from pangrad.graph.recording import recorded
 
 _LOADING_OPTIONS = ("max_queue_size", "workers", "use_multiprocessing")  # none of them changes a result
 
@@ -105,12 +104,12 @@ def _length(data: Any, steps: Any) -> int | None:
     return _limit(steps) or _batches.length_of(data)
 
 
-@contextmanager
-def _as_in_a_graph() -> Iterator[None]:
+def _as_in_a_graph(step: Callable[[Any], Any], batch: Any) -> Any:
     """Keras' steps are graphs, in which a cross-entropy finds the logits behind any softmax or sigmoid."""
-    before, context.notes_logits = context.notes_logits, True
+    before = context.notes_logits
     try:
-        yield
+        context.notes_logits = True
+        return step(batch)
     finally:
         context.notes_logits = before
 
@@ -204,8 +203,8 @@ class Trainable(Layer):
             batch = nest.map_structure(placed, batch)
         if self.run_eagerly or Behavior.functions_eagerly:
             return step(batch)
-        with reporting_exhaustion(), recording(), _as_in_a_graph():
-            return step(batch)
+        with reporting_exhaustion():
+            return recorded(_as_in_a_graph, step, batch)
 
     def _shared(self, step: Callable[[Any], Any], batch: Any) -> Any:
         if self._strategy is None:
@@ -214,14 +213,14 @@ class Trainable(Layer):
 
     def _train(self, batch: Any, class_weight: Any) -> Any:
         """Layers train or not as they did at `compile`, which GANs that share a discriminator rely on."""
-        changed = [layer for layer, trainable in self._frozen_at_compile if layer._trainable != trainable]
-        for layer in changed:
-            layer._trainable = not layer._trainable
+        changed = [(layer, trainable) for layer, trainable in self._frozen_at_compile if layer._trainable != trainable]
         try:
+            for layer, trainable in changed:
+                layer._trainable = trainable
             return self._shared(self.train_step, _batches.weigh_classes(batch, class_weight) if class_weight else batch)
         finally:
-            for layer in changed:
-                layer._trainable = not layer._trainable
+            for layer, trainable in changed:
+                layer._trainable = not trainable
 
     def _require_compiled(self) -> None:
         if self.compiled_loss is None:

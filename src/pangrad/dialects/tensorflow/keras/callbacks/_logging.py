@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import csv
 import os
+import time
 from typing import Any
 
 import numpy as np
 
+from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow.keras.callbacks._base import Callback, numbers
 
@@ -48,8 +50,17 @@ class CSVLogger(Callback):
             writer.writerow([epoch, *(np.asarray(logs.get(key, "NA")).tolist() for key in self.keys)])
 
 
+def _as_images(weight: np.ndarray) -> np.ndarray | None:
+    """A column for a vector, one wide image for a matrix, and one for each channel of three axes."""
+    if weight.ndim == 3:
+        return weight.transpose(2, 0, 1)
+    if weight.ndim == 2:
+        return (weight.T if len(weight) > weight.shape[1] else weight)[None]
+    return weight[None, :, None] if weight.ndim == 1 else None
+
+
 class TensorBoard(Callback):
-    """Writes scalars and histograms. The graph, images, embeddings and profiles are left out."""
+    """Writes scalars, histograms and images of weights. The graph and profiles are left out."""
 
     _supports_tf_logs = True
 
@@ -57,6 +68,9 @@ class TensorBoard(Callback):
         self, log_dir: Any = "logs", histogram_freq: int = 0, write_graph: bool = True, write_images: bool = False,
         write_steps_per_second: bool = False, update_freq: Any = "epoch", **unwritten: Any,
     ) -> None:  # fmt: skip
+        if unwritten.get("embeddings_freq"):
+            raise UnsupportedError("pangrad's TensorBoard callback writes no embeddings: leave out `embeddings_freq`.")
+        self.write_images, self.write_steps_per_second = write_images, write_steps_per_second
         self.log_dir, self.histogram_freq = os.fspath(log_dir), histogram_freq
         self.update_freq = 1 if update_freq == "batch" else update_freq
         self._writers: dict[str, Any] = {}
@@ -85,12 +99,21 @@ class TensorBoard(Callback):
                     tf.summary.scalar(f"evaluation_{name}_vs_iterations", np.mean(value), step)
             self._writers["validation"].flush()
 
+    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        self._epoch_began = self._step, time.perf_counter()
+
     def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
         self._write("epoch_", logs or {}, epoch)
+        if self.write_steps_per_second:
+            step, then = self._epoch_began
+            self._write("epoch_", {"steps_per_second": (self._step - step) / (time.perf_counter() - then)}, epoch)
         if self.histogram_freq and epoch % self.histogram_freq == 0:
             with self._writing("train"):
                 for weight in self.model.weights:
-                    tf.summary.histogram(f"{weight.name.replace(':', '_')}/histogram", weight, epoch)
+                    name = weight.name.replace(":", "_")
+                    tf.summary.histogram(f"{name}/histogram", weight, epoch)
+                    if self.write_images and (images := _as_images(np.squeeze(weight.numpy()))) is not None:
+                        tf.summary.image(f"{name}/image", images[..., None], epoch)
 
     def on_train_end(self, logs: Any = None) -> None:
         while self._writers:

@@ -11,6 +11,7 @@ import types
 from collections.abc import Mapping
 from typing import Any
 
+from pangrad.core.locks import cached_attribute
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow.keras import _configs
 from pangrad.dialects.tensorflow.keras._layer import CallSignature, Layer, map_shapes, signature_of
@@ -163,7 +164,7 @@ class TFOpLambda(Layer):
         self.function, self.symbol = function, _name_of(function)
         super().__init__(name=kwargs.pop("name", None) or unique_name(f"tf.{self.symbol}"), **kwargs)
 
-    @functools.cached_property
+    @cached_attribute
     def _signature(self) -> CallSignature:
         return CallSignature((*signature_of(self.function).names, "name"), False, False, None)
 

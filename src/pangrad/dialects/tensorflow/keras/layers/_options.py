@@ -11,7 +11,7 @@ from pangrad.dialects.tensorflow._graph import outermost_graph
 from pangrad.dialects.tensorflow._seeds import global_seed
 from pangrad.dialects.tensorflow.keras import constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._layer import Layer
-from pangrad.dialects.tensorflow.keras._state import Settings, building
+from pangrad.dialects.tensorflow.keras._state import Settings
 
 
 class Weighted(Layer):
@@ -31,7 +31,7 @@ class Seeded(Layer):
     """With a `seed`, it has a random stream of its own. So two such layers with one seed draw alike."""
 
     seed: int | None = None
-    _generator: Any = None
+    _generator: Any
     _streams_in_functions = False  # else its ops there start afresh in each pass over a dataset
 
     def _stream(self) -> Any:
@@ -39,9 +39,9 @@ class Seeded(Layer):
         traced = self._streams_in_functions and tf.inside_function() and outermost_graph() is None
         if not (tf.executing_eagerly() or traced) or (self.seed is None and not (traced and global_seed() is not None)):
             return self.seed
-        with building:
-            if self._generator is None:
-                self._generator = tf.random.Generator.from_seed(fresh_seed() if self.seed is None else self.seed)
+        if "_generator" not in vars(self):  # threads that race get the same one
+            seed = fresh_seed() if self.seed is None else self.seed
+            vars(self).setdefault("_generator", tf.random.Generator.from_seed(seed))
         return self._generator
 
 

@@ -145,6 +145,9 @@ class RNN(_WithStates):
         mask = None if mask is None else tf.cast(mask, "bool")
         given = initial_state or self.states
         states = [tf.convert_to_tensor(x) for x in nest.flatten(given)] if given else self.get_initial_state(inputs)
+        if self.stateful and initial_state:  # it stands in for the kept states only while those are all zero
+            carried = tf.reduce_any([tf.reduce_any(tf.not_equal(x, 0)) for x in self.states])
+            states = [tf.where(carried, kept, first) for kept, first in zip(self.states, states, strict=False)]
         if len(states) != len(nest.flatten(self.cell.state_size)):
             raise ValueError(
                 f"Layer {self.name!r} has the states {self.cell.state_size}, but got {len(states)} of them."

@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._context import BUILDING
 from pangrad.dialects.tensorflow._op import InputList, Opaque, op
 from pangrad.dialects.tensorflow._placement import HOST, beside, by_device, only_on
 from pangrad.dialects.tensorflow._replicas import combined
 from pangrad.dialects.tensorflow._variables import before_write
 from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._configs import Configurable, plain
-from pangrad.dialects.tensorflow.keras._state import Settings, building, is_release_1, is_version_1
+from pangrad.dialects.tensorflow.keras._state import Settings, is_release_1, is_version_1
 from pangrad.dialects.tensorflow.keras.optimizers import schedules
 from pangrad.optim import rules
 
@@ -39,6 +40,15 @@ def _update(
     for shrink, rows in dense.items():
         for group in by_device(rows):
             optimizer._rule(group, step, lr=lr, shrink=shrink)
+    _average(optimizer, variables, step)
+
+
+@op("AssignMovingAvg", result=lambda *_: None, stateful=True, gradient=False)
+def _average_after(optimizer: Opaque, variables: Opaque, steps_done: int) -> None:
+    _average(optimizer, variables, steps_done + 1)
+
+
+def _average(optimizer: Optimizer, variables: Sequence[Any], step: int) -> None:
     if optimizer.use_ema:
         pairs = [(optimizer._averages[id(variable)]._tensor, variable._tensor) for variable in variables]
         for group in by_device(pairs):
@@ -269,7 +279,7 @@ class Optimizer(Configurable):
     def _require_slots(self, pairs: Sequence[tuple[Any, Any]]) -> None:
         variables = [variable for grad, variable in pairs if grad is not None]
         if not all(id(variable) in self._slots for variable in variables):
-            with building:
+            with BUILDING:
                 self.build(variables if self._legacy else [variable for _, variable in pairs])
 
     def apply_gradients(self, grads_and_vars: Any, name: str | None = None, **aggregation: Any) -> Any:
@@ -295,12 +305,13 @@ class Optimizer(Configurable):
                 return self.iterations.assign_add(1)
 
     def _update_one_by_one(self, grads: list[Any], variables: list[Any]) -> list[Any]:
-        """By the user's `update_step`, to which weight decay is added."""
+        """By the user's `update_step`, to which weight decay and averaging are added."""
         self._stepping = True
         try:
             for variable in filter(self._decays, variables):
                 variable.assign_sub(variable * self.weight_decay * tf.cast(self.learning_rate, variable.dtype))
-            return [self.update_step(_whole(grad, x), x) for grad, x in zip(grads, variables, strict=True)]
+            done = [self.update_step(_whole(grad, x), x) for grad, x in zip(grads, variables, strict=True)]
+            return [*done, _average_after(self, tuple(variables), self.iterations)] if self.use_ema else done
         finally:
             self._stepping = False
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-import threading
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from PIL import Image, ImageEnhance
 
+from pangrad.core.locks import fork_safe_lock as _fork_safe_lock
 from pangrad.dialects.tensorflow.keras._batches import Sequence as _Sequence
 from pangrad.dialects.tensorflow.keras._state import Settings as _Settings
 from pangrad.dialects.tensorflow.keras._state import is_release_1 as _is_release_1
@@ -20,7 +20,7 @@ from pangrad.dialects.tensorflow.keras.utils._folders import files_under as _fil
 from pangrad.vision import images as _images
 
 _MODES = {"grayscale": "L", "rgb": "RGB", "rgba": "RGBA"}
-_drawing = threading.RLock()  # so that no other batch draws between a seed and the draws that it is for
+_drawing = _fork_safe_lock()  # so that no other batch draws between a seed and the draws that it is for
 
 
 def load_img(

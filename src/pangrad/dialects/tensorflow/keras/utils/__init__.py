@@ -45,7 +45,7 @@ def to_categorical(y: Any, num_classes: int | None = None, dtype: Any = "float32
 
 
 def normalize(x: Any, axis: int = -1, order: int = 2) -> np.ndarray:
-    norms = np.linalg.norm(x, order, axis, keepdims=True)
+    norms = np.expand_dims(np.atleast_1d(np.linalg.norm(x, order, axis)), axis)
     return np.asarray(x / np.where(norms == 0, 1, norms))
 
 
