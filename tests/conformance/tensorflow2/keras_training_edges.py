@@ -101,7 +101,7 @@ for name, layers in {
 }.items():
     model = keras.Sequential([keras.Input((3,)), *layers])
     model.compile("sgd", "categorical_crossentropy", ["binary_crossentropy"])
-    traced = tf.function(lambda x: keras.losses.categorical_crossentropy(hot, model(x)))
+    traced = tf.function(lambda x, model=model: keras.losses.categorical_crossentropy(hot, model(x)))
     show(name, model.evaluate(logits, hot, verbose=0), traced(logits))
 
 show("bias_add", K.bias_add(tf.zeros((1, 2, 2)), tf.constant([1.0, 2]), "channels_first"))
@@ -117,6 +117,10 @@ class Plain(optimizers.Optimizer):
     def __init__(self, **kwargs):
         super().__init__("plain", **kwargs)
         self._learning_rate = self._build_learning_rate(0.5)
+
+    def build(self, variables):
+        super().build(variables)
+        self._built = True
 
     def update_step(self, gradient, variable):
         variable.assign_sub(self.learning_rate * gradient)
