@@ -275,7 +275,10 @@ class TextVectorization(_Vocabulary):
     def _encode(self, texts: np.ndarray) -> np.ndarray:
         unknown = len(self._special) - 1
         empty = 0 if self.output_mode == "int" else -1  # the mask, for which vectors have no place
-        rows = [[self._numbers.get(self._term(token), unknown) if token else empty for token in self._cut(text)] for text in texts.flat]
+        rows = [
+            [self._numbers.get(self._term(token), unknown) if token else empty for token in self._cut(text)]
+            for text in texts.flat
+        ]
         outer = texts.shape[:1]
         if self._takes_tokens():  # the last axis is that of one sample's tokens
             numbers = np.array(rows, np.int64).reshape(texts.shape)
