@@ -1,4 +1,7 @@
-"""Initializers. Each fills a tensor in place, outside autograd, and returns it. One on the meta device costs nothing."""
+"""Initializers. Each fills a tensor in place, outside autograd, and returns it.
+
+One on the meta device costs no memory and no random numbers.
+"""
 
 from __future__ import annotations
 

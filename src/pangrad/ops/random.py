@@ -1,4 +1,7 @@
-"""Seeded random numbers. Values are drawn on the host, except dropout's masks, which kernels compute from a key."""
+"""Seeded random numbers. Values are drawn on the host, except dropout's masks, which kernels compute from a key.
+
+Nothing is drawn for the meta device.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.device import CPU, Device
+from pangrad.core.device import CPU, META, Device, as_device
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError
@@ -24,6 +27,7 @@ from pangrad.core.spec import Spec, spec_of
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops import expr
 from pangrad.ops.arrays import arrays_of, insertion_places
+from pangrad.ops.creation import generated
 from pangrad.ops.devices import placed
 from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import elementwise
@@ -165,6 +169,8 @@ def uniform(
 ) -> Any:
     """Values from [low, high)."""
     dtype = _float_dtype(dtype)
+    if as_device(device) is META:
+        return ops.empty(shape, dtype=dtype, device=META)
     unit = np.asarray((generator or default_generator()).uniform(as_shape(shape), dtypes.working(dtype)))
     if dtype.itemsize == 2:  # a value that is rounded up to `high` wraps round
         values = np.asarray(unit * float(high - low) + float(low)).astype(dtype)
@@ -182,12 +188,16 @@ def normal(
     generator: Generator | None = None,
 ) -> Any:
     dtype = _float_dtype(dtype)
+    if as_device(device) is META:
+        return ops.empty(shape, dtype=dtype, device=META)
     unit = (generator or default_generator()).normal_for(as_shape(shape), dtype)
     return _scaled(unit, std, mean, dtype, device)
 
 
 def fill(target: BaseTensor, draw: Callable[[Shape], BaseTensor]) -> Any:
     """Write `draw(shape)` into `target` in the order of its memory. Returns `target`."""
+    if ops.is_meta(target):
+        return ops.write(target, 0)
     spec = target._spec.public
     order = range(spec.rank) if spec.contiguous else spec.order
     values = draw(tuple(spec.shape[axis] for axis in order))
@@ -219,12 +229,12 @@ def integers(
     """Integers from `low` up to, but not including, `high`."""
     if low >= high:
         raise ValueError(f"There is no integer from {low} up to {high}.")
-    values = (generator or default_generator()).integers(low, high, as_shape(shape))
-    return placed(np.asarray(values).astype(dtypes.int64 if dtype is None else dtypes.as_dtype(dtype)), device)
+    shape, dtype = as_shape(shape), dtypes.int64 if dtype is None else dtypes.as_dtype(dtype)
+    return generated(partial((generator or default_generator()).integers, low, high, shape), shape, dtype, device)
 
 
 def permutation(n: int, *, device: Any = None, generator: Generator | None = None) -> Any:
-    return placed((generator or default_generator()).permutation(n).astype(np.int64), device)
+    return generated(partial((generator or default_generator()).permutation, n), (n,), dtypes.int64, device)
 
 
 def bernoulli(probabilities: BaseTensor, *, generator: Generator | None = None) -> Any:
@@ -238,6 +248,9 @@ def categorical(
     weights: BaseTensor, count: int = 1, *, replace: bool = True, generator: Generator | None = None
 ) -> Any:
     """`count` indices along the last axis, drawn in proportion to `weights`: (..., classes) -> (..., count)."""
+    if ops.is_meta(weights):
+        chosen = ops.empty((*weights._spec.shape[:-1], count), dtype=dtypes.int64, device=META)
+        return ops.as_class(chosen, weights._result)
     with arrays_of(weights) as (xp, values):
         order = common_order(weights._spec.shape, [weights._spec.public])
         chosen = _drawn_classes(xp, values.astype(np.float64), count, replace, generator or default_generator(), order)
@@ -277,6 +290,8 @@ def mask_for(
 ) -> Any:
     """Booleans beside `x`, True with `probability`: of `shape`, or one for each element in the order of its memory."""
     generator, spec = generator or default_generator(), x._spec.public
+    if spec.device is META:
+        return ops.empty(spec.shape if shape is None else shape, dtype=dtypes.bool, device=META)
     mask = generator.mask if spec.device is CPU else partial(generator.keyed_mask, device=spec.device)
     if shape is not None or spec.contiguous:
         return mask(spec.shape if shape is None else as_shape(shape), probability)
