@@ -6,7 +6,7 @@ The array functions follow the Python array API standard. `nn`, `optim`, `data`,
 
 import importlib
 from math import e, inf, nan, pi
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad.api import autograd, random
 from pangrad.api.autograd import grad, value_and_grad
@@ -231,13 +231,20 @@ __all__ = [
 ]  # fmt: skip
 
 
-def __getattr__(name: str) -> Any:
-    if name in ("nn", "optim", "data", "vision", "train", "distributed", "export", "pretrained", "dialects"):
-        return importlib.import_module(f"pangrad.{name}")
-    if name == "transfer":
-        return importlib.import_module("pangrad.export").transfer
-    if name == "deferred":
-        return importlib.import_module("pangrad.graph.deferred")
-    if name in ("linalg", "fft"):
-        return importlib.import_module(f"pangrad.api.{name}")
-    raise AttributeError(f"module 'pangrad' has no attribute {name!r}")
+if TYPE_CHECKING:
+    from pangrad import data, dialects, distributed, export, nn, optim, pretrained, train, vision
+    from pangrad.api import fft, linalg
+    from pangrad.export import transfer
+    from pangrad.graph import deferred
+else:  # hidden from checkers, so that they reject a name that doesn't exist
+
+    def __getattr__(name: str) -> Any:
+        if name in ("nn", "optim", "data", "vision", "train", "distributed", "export", "pretrained", "dialects"):
+            return importlib.import_module(f"pangrad.{name}")
+        if name == "transfer":
+            return importlib.import_module("pangrad.export").transfer
+        if name == "deferred":
+            return importlib.import_module("pangrad.graph.deferred")
+        if name in ("linalg", "fft"):
+            return importlib.import_module(f"pangrad.api.{name}")
+        raise AttributeError(f"module 'pangrad' has no attribute {name!r}")

@@ -13,10 +13,15 @@ from pangrad.api.tensor import Tensor
 from pangrad.core import dtypes
 from pangrad.core.errors import DTypeError
 from pangrad.core.tensor import BaseTensor
+from pangrad.ops.signatures import DTypeLike
 
 
 def load(
-    path: str | os.PathLike[str], *, only: str | None = None, rename: Mapping[str, str] | None = None, dtype: Any = None
+    path: str | os.PathLike[str],
+    *,
+    only: str | None = None,
+    rename: Mapping[str, str] | None = None,
+    dtype: DTypeLike = None,
 ) -> dict[str, Tensor]:
     """The tensors in a checkpoint of any framework, by name. No code from the file is run.
 
@@ -41,7 +46,7 @@ def save(
     to: str | None = None,
     only: str | None = None,
     rename: Mapping[str, str] | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike = None,
 ) -> None:
     """Write tensors of any dialect, arrays and numbers in the format that the ending of `path` stands for.
 

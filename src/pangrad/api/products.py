@@ -7,7 +7,7 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.handles import operand_beside
 
 
@@ -20,11 +20,11 @@ def _promoted(x1: Any, x2: Any) -> tuple[Any, Any]:
     return ops.astype(x1, dtype, copy=False), ops.astype(x2, dtype, copy=False)
 
 
-def matmul(x1: BaseTensor, x2: BaseTensor, /) -> Any:
+def matmul(x1: TensorT, x2: BaseTensor, /) -> TensorT:
     """The matrix product, batched over leading axes. A vector is a row on the left and a column on the right."""
     return ops.matmul(*_promoted(x1, x2))
 
 
-def tensordot(x1: BaseTensor, x2: BaseTensor, /, *, axes: int | tuple[Sequence[int], Sequence[int]] = 2) -> Any:
+def tensordot(x1: TensorT, x2: BaseTensor, /, *, axes: int | tuple[Sequence[int], Sequence[int]] = 2) -> TensorT:
     """The sum of products over the last `axes` axes of `x1` and the first of `x2`, or over the two lists of axes."""
     return ops.tensordot(*_promoted(x1, x2), axes=axes)

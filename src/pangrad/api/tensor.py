@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from types import ModuleType
 from typing import Any, Self
 
@@ -17,18 +17,11 @@ from pangrad.core.dtypes import DType
 from pangrad.core.errors import DeviceError, ShapeError, UnsupportedError
 from pangrad.core.host import peek
 from pangrad.core.shapes import Axes, Shape
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, Operand
 from pangrad.ops.checks import require_fits
 from pangrad.ops.operators import bind_binary
 from pangrad.ops.protocols import TensorProtocols
-
-
-def _reduction(function: Any) -> Callable[..., Any]:
-    def method(self: Tensor, axis: Axes = None, **options: Any) -> Any:
-        return function(self, axis=axis, **options)
-
-    method.__name__, method.__doc__ = function.__name__, f"See `pangrad.{function.__name__}`."
-    return method
+from pangrad.ops.signatures import DeviceLike, DTypeLike
 
 
 def _unpacked(sizes: tuple[Any, ...]) -> Any:
@@ -91,7 +84,18 @@ class Tensor(TensorProtocols):
     def is_leaf(self) -> bool:
         return ops.is_leaf(self)
 
-    grad = property(ops.get_grad, ops.set_grad, ops.set_grad)
+    @property
+    def grad(self) -> Tensor | None:
+        """The sum of the gradients that `backward` has found, or None. Assign None to start again."""
+        return ops.get_grad(self)
+
+    @grad.setter
+    def grad(self, grad: Tensor | None) -> None:
+        ops.set_grad(self, grad)
+
+    @grad.deleter
+    def grad(self) -> None:
+        ops.set_grad(self, None)
 
     def requires_grad_(self, wanted: bool = True) -> Self:
         return ops.set_requires_grad(self, wanted)
@@ -102,7 +106,7 @@ class Tensor(TensorProtocols):
         """Add this tensor's gradient to the `grad` of every leaf that led to it."""
         ops.backward(self, grad, retain_graph=retain_graph, create_graph=create_graph)
 
-    def __setitem__(self, index: Any, value: Any) -> None:
+    def __setitem__(self, index: Any, value: Operand) -> None:
         require_fits(value, self._spec.dtype)
         ops.setitem(self, index, value)
 
@@ -131,18 +135,78 @@ class Tensor(TensorProtocols):
     def permute(self, *axes: int | Sequence[int]) -> Tensor:
         return ops.permute_dims(self, _unpacked(axes))
 
-    def copy_(self, values: Any) -> Self:
+    def copy_(self, values: Operand) -> Self:
         """Overwrite this tensor with a tensor, array or number, broadcast and converted."""
         return ops.write(self, values)
 
     register_hook, retain_grad = ops.register_hook, ops.retain_grad
     item, tolist, astype, clone = ops.item, ops.tolist, ops.astype, ops.clone
-    contiguous, is_contiguous = ops.contiguous, ops.is_contiguous
+    contiguous, is_contiguous, clip = ops.contiguous, ops.is_contiguous, ops.clip
     flatten, squeeze, swapaxes, moveaxis = ops.flatten, ops.squeeze, ops.swapaxes, ops.moveaxis
-    abs, exp, log, sqrt, tanh, clip = ops.abs, ops.exp, ops.log, ops.sqrt, ops.tanh, ops.clip
-    sum, mean, prod, var, std = map(_reduction, (ops.sum, ops.mean, ops.prod, ops.var, ops.std))
-    max, min, argmax, argmin = map(_reduction, (ops.max, ops.min, ops.argmax, ops.argmin))
-    any, all = map(_reduction, (ops.any, ops.all))
+
+    def abs(self) -> Tensor:
+        """The magnitude of each element."""
+        return ops.abs(self)
+
+    def exp(self) -> Tensor:
+        """e to the power of each element."""
+        return ops.exp(self)
+
+    def log(self) -> Tensor:
+        """The natural logarithm of each element."""
+        return ops.log(self)
+
+    def sqrt(self) -> Tensor:
+        """The square root of each element."""
+        return ops.sqrt(self)
+
+    def tanh(self) -> Tensor:
+        """The hyperbolic tangent of each element."""
+        return ops.tanh(self)
+
+    def sum(self, axis: Axes = None, *, dtype: DTypeLike = None, keepdims: bool = False) -> Tensor:
+        """The sum over the axes, or over all."""
+        return ops.sum(self, axis=axis, dtype=dtype, keepdims=keepdims)
+
+    def mean(self, axis: Axes = None, *, dtype: DTypeLike = None, keepdims: bool = False) -> Tensor:
+        """The mean over the axes, or over all."""
+        return ops.mean(self, axis=axis, dtype=dtype, keepdims=keepdims)
+
+    def prod(self, axis: Axes = None, *, dtype: DTypeLike = None, keepdims: bool = False) -> Tensor:
+        """The product over the axes, or over all."""
+        return ops.prod(self, axis=axis, dtype=dtype, keepdims=keepdims)
+
+    def var(self, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False) -> Tensor:
+        """The variance. With `correction=1` it is that of a sample."""
+        return ops.var(self, axis=axis, correction=correction, keepdims=keepdims)
+
+    def std(self, axis: Axes = None, *, correction: float = 0.0, keepdims: bool = False) -> Tensor:
+        """The standard deviation. With `correction=1` it is that of a sample."""
+        return ops.std(self, axis=axis, correction=correction, keepdims=keepdims)
+
+    def max(self, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+        """The largest value over the axes, or over all."""
+        return ops.max(self, axis=axis, keepdims=keepdims)
+
+    def min(self, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+        """The smallest value over the axes, or over all."""
+        return ops.min(self, axis=axis, keepdims=keepdims)
+
+    def argmax(self, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
+        """The first place of the largest value along `axis`, or in the flattened tensor."""
+        return ops.argmax(self, axis=axis, keepdims=keepdims)
+
+    def argmin(self, axis: int | None = None, *, keepdims: bool = False) -> Tensor:
+        """The first place of the smallest value along `axis`, or in the flattened tensor."""
+        return ops.argmin(self, axis=axis, keepdims=keepdims)
+
+    def any(self, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+        """Whether some element is not zero."""
+        return ops.any(self, axis=axis, keepdims=keepdims)
+
+    def all(self, axis: Axes = None, *, keepdims: bool = False) -> Tensor:
+        """Whether no element is zero."""
+        return ops.all(self, axis=axis, keepdims=keepdims)
 
     def __array_namespace__(self, /, *, api_version: str | None = None) -> ModuleType:
         namespace = sys.modules["pangrad"]
@@ -173,7 +237,7 @@ BaseTensor._result = Tensor
 bind_binary(Tensor, "matmul", matmul, in_place=False)
 
 
-def tensor(values: Any, *, dtype: Any = None, device: Any = None, requires_grad: bool = False) -> Tensor:
+def tensor(values: Any, *, dtype: DTypeLike = None, device: DeviceLike = None, requires_grad: bool = False) -> Tensor:
     """A new leaf with a copy of `values`: a tensor, an array, a number or nested sequences."""
     source = ops.borrow(values) if isinstance(values, BaseTensor) else values
     return ops.set_requires_grad(ops.asarray(source, dtype=dtype, device=device, copy=True), requires_grad)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import resolve_axis
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr, Term
 from pangrad.ops.formulas import elementwise, formula
@@ -61,7 +60,7 @@ def softplus(x: Expr, beta: Expr, linear_above: Expr) -> Expr:
     return expr.where(x * beta > linear_above, x, expr.softplus(x * beta) / beta)
 
 
-def prelu(x: BaseTensor, slopes: BaseTensor, *, axis: int = 1) -> Any:
+def prelu(x: TensorT, slopes: BaseTensor, *, axis: int = 1) -> TensorT:
     """A leaky ReLU with one slope, or one for each place along `axis`."""
     shape, count = ops.shape(x), ops.size(slopes)
     if count == 1:
@@ -71,7 +70,7 @@ def prelu(x: BaseTensor, slopes: BaseTensor, *, axis: int = 1) -> Any:
     return leaky_relu(x, ops.reshape(slopes, (count, *[1] * (len(shape) - 1 - axis % len(shape)))))
 
 
-def glu(x: BaseTensor, *, axis: int = -1) -> Any:
+def glu(x: TensorT, *, axis: int = -1) -> TensorT:
     """The first half along `axis`, times the sigmoid of the second."""
     half, odd = divmod(ops.shape(x)[resolve_axis(axis, ops.ndim(x))], 2)
     if odd:

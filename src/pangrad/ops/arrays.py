@@ -17,8 +17,9 @@ from pangrad.core.dtypes import DType
 from pangrad.core.extras import import_extra
 from pangrad.core.host import adopt, from_host, namespace, resident
 from pangrad.core.state import state
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.core.transfer import to_device
+from pangrad.ops.signatures import DeviceLike
 
 
 def held_as(dtype: DType, xp: Any) -> DType:
@@ -39,12 +40,12 @@ def arrays_of(*operands: Any) -> Iterator[tuple[Any, ...]]:
         yield xp, *(next(found) if isinstance(x, BaseTensor) else x if x is None else xp.asarray(x) for x in operands)
 
 
-def _for_cupy(x: BaseTensor, device: Any) -> Any:
+def _for_cupy(x: TensorT, device: DeviceLike) -> TensorT:
     x = to_device(ops.borrow(x), device)
     return ops.astype(x, dtypes.float32) if x._spec.dtype == dtypes.bfloat16 else x
 
 
-def tensor_like(x: BaseTensor, array: Any, dtype: DType | None = None) -> Any:
+def tensor_like(x: TensorT, array: Any, dtype: DType | None = None) -> TensorT:
     """A copy of a computed array, as a tensor of the class of `x`. A NumPy array goes to its device too."""
     if namespace(array) is np:
         return to_device(from_host(np.asarray(array), dtype, cls=x._result), x._spec.device)

@@ -18,7 +18,7 @@ from pangrad.core.shapes import Shape, broadcast_shapes, broadcasts_to, differ
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.tape import Call
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import expr
 from pangrad.ops.composites.second_gradients import composite_vjp
 from pangrad.ops.formulas import elementwise
@@ -127,14 +127,14 @@ _unless_blind = elementwise("unless_blind", lambda peak, x: expr.where(expr.equa
 
 
 def attention_weights(
-    query: BaseTensor,
+    query: TensorT,
     key: BaseTensor,
     *,
     mask: BaseTensor | None = None,
     causal: bool = False,
     scale: float | None = None,
     blind_rows_zero: bool = True,
-) -> Any:
+) -> TensorT:
     """The weights (..., L, S) that `attend` gives to the values.
 
     A query whose keys are all masked gets zeros, or NaN without `blind_rows_zero`.
@@ -155,7 +155,7 @@ def attention_weights(
 
 
 def attend(
-    query: BaseTensor,
+    query: TensorT,
     key: BaseTensor,
     value: BaseTensor,
     *,
@@ -163,7 +163,7 @@ def attend(
     causal: bool = False,
     scale: float | None = None,
     dropout: float = 0.0,
-) -> Any:
+) -> TensorT:
     """softmax(scale * query @ key^T) @ value: (..., L, E), (..., S, E), (..., S, V) -> (..., L, V).
 
     A boolean `mask` keeps the scores where it is True; a floating-point one is added to them. With `causal`, query i
@@ -183,11 +183,11 @@ def attend(
     return _reshaped(result, (*leading, *ops.shape(result)[2:]))
 
 
-def _reshaped(x: BaseTensor, shape: Shape) -> Any:
+def _reshaped(x: TensorT, shape: Shape) -> TensorT:
     return x if ops.shape(x) == shape else ops.reshape(x, shape)
 
 
-def _with_rank_4(x: BaseTensor, leading: Shape) -> Any:
+def _with_rank_4(x: TensorT, leading: Shape) -> TensorT:
     last = ops.shape(x)[-2:]
     if ops.shape(x)[:-2] != leading:
         x = ops.broadcast_to(x, (*leading, *last))

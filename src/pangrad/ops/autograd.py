@@ -15,7 +15,7 @@ from pangrad.core.dispatch import node_of
 from pangrad.core.errors import AutogradError, ShapeError
 from pangrad.core.state import state
 from pangrad.core.tape import Fence, Leaf, Node
-from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.core.tensor import BaseTensor, TensorT, new_tensor
 from pangrad.ops import rehearsal
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -139,7 +139,7 @@ def lend(grad: BaseTensor, cls: type[BaseTensor]) -> Any:
     return ops.as_class(ops.copy(grad), cls)
 
 
-def take_back(grad: BaseTensor) -> Any:
+def take_back(grad: TensorT) -> TensorT:
     """A gradient from the user's code, which mustn't end up sharing memory with a stored one."""
     return ops.copy(_handle(grad, BaseTensor._result))
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from pangrad import ops
@@ -11,7 +9,7 @@ from pangrad.core import dtypes
 from pangrad.core.device import CPU, accelerator
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError, ShapeError, UnsupportedError
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 
 
 def refuse_gradient(name: str, x: BaseTensor) -> None:
@@ -21,14 +19,14 @@ def refuse_gradient(name: str, x: BaseTensor) -> None:
         )
 
 
-def reinterpret(x: BaseTensor, dtype: DType) -> Any:
+def reinterpret(x: TensorT, dtype: DType) -> TensorT:
     """The same bytes as another type. If the sizes of the types differ, so does the last axis."""
     ops.settle(x)
     share = ops.from_numpy if x._spec.device is CPU else accelerator(x._spec.device).share
     return share(ops.lent_array(x).view(dtype), x._result)
 
 
-def as_pairs(x: BaseTensor) -> Any:
+def as_pairs(x: TensorT) -> TensorT:
     """A view with the real and imaginary parts along a new last axis."""
     if x._spec.dtype.kind != "c":
         raise DTypeError(f"Only a complex tensor has real and imaginary parts, not {x._spec.dtype}.")
@@ -37,7 +35,7 @@ def as_pairs(x: BaseTensor) -> Any:
     return reinterpret(ops.expand_dims(x, -1), np.finfo(x._spec.dtype).dtype)
 
 
-def from_pairs(x: BaseTensor) -> Any:
+def from_pairs(x: TensorT) -> TensorT:
     """The inverse of `as_pairs`."""
     refuse_gradient("Making a complex tensor", x)
     if x._spec.shape[-1:] != (2,) or x._spec.dtype not in (dtypes.float32, dtypes.float64):

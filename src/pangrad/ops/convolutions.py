@@ -14,7 +14,7 @@ from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import differ
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.products import require_one_dtype, widened
 from pangrad.ops.windows import Padding, Sizes, Window, hashable, make_window, padding_pairs, per_axis, spans_of
 
@@ -85,7 +85,7 @@ class ConvolutionPass(Primitive):
     groups: int
     reads = ((1,), (0,))
 
-    def forward(self, x: BaseTensor, weight: BaseTensor) -> Any:
+    def forward(self, x: TensorT, weight: BaseTensor) -> TensorT:
         return apply(Convolution, (x, weight, None), (None, None, None, self.groups, self.window))
 
 
@@ -139,7 +139,7 @@ class ConvolutionWeightGrad(ConvolutionPass):
 
 
 def conv(
-    x: BaseTensor,
+    x: TensorT,
     weight: BaseTensor,
     bias: BaseTensor | None = None,
     *,
@@ -147,7 +147,7 @@ def conv(
     padding: Padding = 0,
     dilation: Sizes = 1,
     groups: int = 1,
-) -> Any:
+) -> TensorT:
     """(batch, in, *space) with weights (out, in / groups, *kernel) -> (batch, out, *space).
 
     `padding` is a size, a size or a (before, after) pair for each axis, "valid" or "same".
@@ -156,7 +156,7 @@ def conv(
 
 
 def conv_transpose(
-    x: BaseTensor,
+    x: TensorT,
     weight: BaseTensor,
     bias: BaseTensor | None = None,
     *,
@@ -165,7 +165,7 @@ def conv_transpose(
     output_padding: Sizes = 0,
     dilation: Sizes = 1,
     groups: int = 1,
-) -> Any:
+) -> TensorT:
     """The adjoint of `conv`, with weights (in, out / groups, *kernel). With "same", sizes grow `stride` times."""
     sizes, kernel = x._spec.shape[2:], weight._spec.shape[2:]
     rank = len(kernel)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -20,8 +20,12 @@ from pangrad.core.shapes import Shape, as_shape
 from pangrad.core.spec import Spec, spec_of
 from pangrad.core.state import state
 from pangrad.core.storage import new_storage
-from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.core.tensor import BaseTensor, Operand, TensorT, new_tensor
 from pangrad.ops.devices import placed
+from pangrad.ops.signatures import DeviceLike, DTypeLike
+
+if TYPE_CHECKING:
+    from pangrad.api.tensor import Tensor
 
 
 @primitive
@@ -46,11 +50,19 @@ def _checked(shape: Shape) -> Shape:
     return shape
 
 
-def _or_default(dtype: Any) -> DType:
+def _or_default(dtype: DTypeLike) -> DType:
     return dtypes.default_float() if dtype is None else dtypes.as_dtype(dtype)
 
 
-def asarray(obj: Any, /, *, dtype: Any = None, device: Any = None, copy: bool | None = None) -> Any:
+@overload
+def asarray(
+    obj: TensorT, /, *, dtype: DTypeLike = None, device: DeviceLike = None, copy: bool | None = None
+) -> TensorT: ...
+@overload
+def asarray(
+    obj: object, /, *, dtype: DTypeLike = None, device: DeviceLike = None, copy: bool | None = None
+) -> Tensor: ...
+def asarray(obj: Any, /, *, dtype: DTypeLike = None, device: DeviceLike = None, copy: bool | None = None) -> BaseTensor:
     """A tensor from a tensor, array, number or nested sequences. Memory is shared if it can be, unless `copy`."""
     dtype = None if dtype is None else dtypes.as_dtype(dtype)
     if not isinstance(obj, BaseTensor):
@@ -71,7 +83,9 @@ def asarray(obj: Any, /, *, dtype: Any = None, device: Any = None, copy: bool | 
     return ops.astype(obj, dtype)
 
 
-def full(shape: int | Sequence[int], fill_value: Any, *, dtype: Any = None, device: Any = None) -> Any:
+def full(
+    shape: int | Sequence[int], fill_value: Operand, *, dtype: DTypeLike = None, device: DeviceLike = None
+) -> Tensor:
     value = as_operand(fill_value)
     return apply(
         Full,
@@ -80,15 +94,15 @@ def full(shape: int | Sequence[int], fill_value: Any, *, dtype: Any = None, devi
     )
 
 
-def zeros(shape: int | Sequence[int], *, dtype: Any = None, device: Any = None) -> Any:
+def zeros(shape: int | Sequence[int], *, dtype: DTypeLike = None, device: DeviceLike = None) -> Tensor:
     return apply(Full, (0.0,), (as_shape(shape), dtype, as_device(device)))
 
 
-def ones(shape: int | Sequence[int], *, dtype: Any = None, device: Any = None) -> Any:
+def ones(shape: int | Sequence[int], *, dtype: DTypeLike = None, device: DeviceLike = None) -> Tensor:
     return apply(Full, (1.0,), (as_shape(shape), dtype, as_device(device)))
 
 
-def empty(shape: int | Sequence[int], *, dtype: Any = None, device: Any = None) -> Any:
+def empty(shape: int | Sequence[int], *, dtype: DTypeLike = None, device: DeviceLike = None) -> Tensor:
     """A tensor whose values are whatever its memory held."""
     if state.tracer is not None:  # what it held must not end up in an exported model
         return zeros(shape, dtype=dtype, device=device)
@@ -96,36 +110,36 @@ def empty(shape: int | Sequence[int], *, dtype: Any = None, device: Any = None) 
     return new_tensor(BaseTensor._result, new_storage(spec.nbytes, spec.device), spec)
 
 
-def generated(values: Callable[[], Any], shape: Shape, dtype: DType, device: Any) -> Any:
+def generated(values: Callable[[], Any], shape: Shape, dtype: DType, device: DeviceLike) -> Tensor:
     """A tensor of the fresh array that `values` makes on the host. For the meta device, that is never called."""
     if as_device(device) is META:
         return empty(shape, dtype=dtype, device=META)
     return placed(np.asarray(values()).astype(dtype, copy=False), device)
 
 
-def full_like(x: BaseTensor, /, fill_value: Any, *, dtype: Any = None, device: Any = None) -> Any:
+def full_like(x: TensorT, /, fill_value: Operand, *, dtype: DTypeLike = None, device: DeviceLike = None) -> TensorT:
     spec = x._spec
     made = full(spec.shape, fill_value, dtype=spec.dtype if dtype is None else dtype, device=device or spec.device)
     return ops.as_class(made, x._result)
 
 
-def zeros_like(x: BaseTensor, /, *, dtype: Any = None, device: Any = None) -> Any:
+def zeros_like(x: TensorT, /, *, dtype: DTypeLike = None, device: DeviceLike = None) -> TensorT:
     return full_like(x, 0.0, dtype=dtype, device=device)
 
 
-def ones_like(x: BaseTensor, /, *, dtype: Any = None, device: Any = None) -> Any:
+def ones_like(x: TensorT, /, *, dtype: DTypeLike = None, device: DeviceLike = None) -> TensorT:
     return full_like(x, 1.0, dtype=dtype, device=device)
 
 
-def empty_like(x: BaseTensor, /, *, dtype: Any = None, device: Any = None) -> Any:
+def empty_like(x: TensorT, /, *, dtype: DTypeLike = None, device: DeviceLike = None) -> TensorT:
     spec = x._spec
     made = empty(spec.shape, dtype=spec.dtype if dtype is None else dtype, device=device or spec.device)
     return ops.as_class(made, x._result)
 
 
 def arange(
-    start: float, /, stop: float | None = None, step: float = 1, *, dtype: Any = None, device: Any = None
-) -> Any:
+    start: float, /, stop: float | None = None, step: float = 1, *, dtype: DTypeLike = None, device: DeviceLike = None
+) -> Tensor:
     if step == 0:
         raise ValueError("arange's step can't be 0.")
     start, stop = (0, start) if stop is None else (start, stop)
@@ -140,17 +154,19 @@ def arange(
 
 
 def linspace(
-    start: float, stop: float, /, num: int, *, dtype: Any = None, device: Any = None, endpoint: bool = True
-) -> Any:
+    start: float, stop: float, /, num: int, *, dtype: DTypeLike = None, device: DeviceLike = None, endpoint: bool = True
+) -> Tensor:
     return generated(lambda: np.linspace(start, stop, num, endpoint=endpoint), (num,), _or_default(dtype), device)
 
 
-def eye(n_rows: int, n_cols: int | None = None, /, *, k: int = 0, dtype: Any = None, device: Any = None) -> Any:
+def eye(
+    n_rows: int, n_cols: int | None = None, /, *, k: int = 0, dtype: DTypeLike = None, device: DeviceLike = None
+) -> Tensor:
     shape, dtype = (n_rows, n_rows if n_cols is None else n_cols), _or_default(dtype)
     return generated(lambda: np.eye(*shape, k, dtype), shape, dtype, device)
 
 
-def meshgrid(*arrays: BaseTensor, indexing: str = "xy") -> list[Any]:
+def meshgrid(*arrays: TensorT, indexing: str = "xy") -> list[TensorT]:
     if indexing not in ("xy", "ij"):
         raise ValueError(f"indexing must be 'xy' or 'ij', not {indexing!r}.")
     axes = list(range(len(arrays)))
@@ -169,9 +185,9 @@ def _on_or_below(x: BaseTensor, k: int) -> BaseTensor:
     return generated(lambda: np.tri(rows, columns, k, bool), (rows, columns), dtypes.bool, x._spec.device)
 
 
-def tril(x: BaseTensor, /, *, k: int = 0) -> Any:
+def tril(x: TensorT, /, *, k: int = 0) -> TensorT:
     return ops.where(_on_or_below(x, k), x, False)
 
 
-def triu(x: BaseTensor, /, *, k: int = 0) -> Any:
+def triu(x: TensorT, /, *, k: int = 0) -> TensorT:
     return ops.where(_on_or_below(x, k - 1), False, x)

@@ -14,7 +14,7 @@ from pangrad.core.primitive import OUTPUT, Primitive, primitive
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.tape import Call
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.gathering import check_range
 
 _STATES_AT_A_TIME = 1024
@@ -109,7 +109,7 @@ class ConnectionistLoss(Primitive):
         return (call.output(1) * ops.expand_dims(grad, 1),)
 
 
-def ctc_loss(scores: BaseTensor, labels: BaseTensor, times: Any, lengths: Any, *, blank: int = 0) -> Any:
+def ctc_loss(scores: TensorT, labels: BaseTensor, times: Any, lengths: Any, *, blank: int = 0) -> TensorT:
     """Log-probabilities (time, batch, classes), and labels that are padded rows or joined end to end -> (batch,)."""
     device = ops.device(scores)
     labels, times, lengths = (ops.asarray(x, dtype="int64", device=device) for x in (labels, times, lengths))

@@ -17,7 +17,7 @@ from pangrad.core.primitive import OUTPUT, Primitive, primitive
 from pangrad.core.shapes import broadcast_shapes
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.products import require_one_dtype, widened
 from pangrad.ops.views import matrix_transpose as turned
 
@@ -30,7 +30,7 @@ def _real(x: Spec) -> Any:
     return np.finfo(x.dtype).dtype if x.dtype.kind == "c" else x.dtype
 
 
-def _row(x: BaseTensor) -> Any:
+def _row(x: TensorT) -> TensorT:
     return ops.expand_dims(x, -2)
 
 
@@ -38,7 +38,7 @@ def _or_zeros(grad: BaseTensor | None, value: BaseTensor) -> Any:
     return ops.zeros_like(value) if grad is None else grad
 
 
-def _over_gaps(x: BaseTensor, values: BaseTensor) -> Any:
+def _over_gaps(x: TensorT, values: BaseTensor) -> TensorT:
     """`x[i, j] / (values[j] - values[i])`, and 0 where both are 0, as on the diagonal of an antisymmetric `x`."""
     gaps = _row(values) - ops.expand_dims(values, -1)
     return x / ops.where(ops.logical_and(ops.equal(gaps, 0), ops.equal(x, 0)), 1, gaps)
@@ -216,7 +216,7 @@ class SingularValues(Factors):
     def vjp(self, call: Call, to_u: Any, to_s: Any, to_vh: Any) -> tuple[Any, ...]:
         s = call.output(1)
 
-        def leading(x: BaseTensor) -> Any:
+        def leading(x: TensorT) -> TensorT:
             return ops.slice_axis(x, -1, 0, s._spec.shape[-1])
 
         u, v = leading(call.output(0)), leading(turned(call.output(2)))
@@ -259,15 +259,15 @@ class QR(Factors):
         return (ops.concat([turned(solve(r, turned(left))), q @ to_rest], axis=-1),)
 
 
-def solve(a: BaseTensor, b: BaseTensor) -> Any:
+def solve(a: TensorT, b: BaseTensor) -> TensorT:
     return apply(Solve, (a, b))
 
 
-def inv(x: BaseTensor, /) -> Any:
+def inv(x: TensorT, /) -> TensorT:
     """The inverse of each matrix."""
     return solve(x, ops.eye(x._spec.shape[-1] if x._spec.rank else 0, dtype=x._spec.dtype, device=x._spec.device))
 
 
-def det(x: BaseTensor, /) -> Any:
+def det(x: TensorT, /) -> TensorT:
     """The determinant of each matrix."""
     return apply(Determinant, (x,))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -12,12 +12,16 @@ from pangrad.core.device import CPU, accelerator, as_device
 from pangrad.core.errors import DeviceError
 from pangrad.core.host import adopt
 from pangrad.core.storage import PinnedStorage
-from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.core.tensor import BaseTensor, TensorT, new_tensor
+from pangrad.ops.signatures import DeviceLike
+
+if TYPE_CHECKING:
+    from pangrad.api.tensor import Tensor
 
 _DLPACK_CPU, _DLPACK_CUDA = 1, 2
 
 
-def to_device(x: BaseTensor, device: Any, *, non_blocking: bool = False) -> Any:
+def to_device(x: TensorT, device: DeviceLike, *, non_blocking: bool = False) -> TensorT:
     """`x` if it lies on `device`, else a copy there, through which gradients flow back.
 
     With `non_blocking`, a copy from pinned memory, or to the CPU, goes on while Python does. Whatever then uses the
@@ -26,7 +30,11 @@ def to_device(x: BaseTensor, device: Any, *, non_blocking: bool = False) -> Any:
     return transfer.to_device(x, as_device(device), waits=not non_blocking)
 
 
-def placed(fresh: np.ndarray, device: Any, cls: type[BaseTensor] | None = None) -> Any:
+@overload
+def placed(fresh: np.ndarray, device: DeviceLike, cls: None = None) -> Tensor: ...
+@overload
+def placed(fresh: np.ndarray, device: DeviceLike, cls: type[TensorT]) -> TensorT: ...
+def placed(fresh: np.ndarray, device: DeviceLike, cls: type[BaseTensor] | None = None) -> BaseTensor:
     """A tensor on `device`, or the default one, from an array that nobody else may keep."""
     return transfer.to_device(adopt(fresh, cls), as_device(device))
 
@@ -35,7 +43,7 @@ def is_pinned(x: BaseTensor) -> bool:
     return isinstance(x._storage, PinnedStorage)
 
 
-def pin_memory(x: BaseTensor) -> Any:
+def pin_memory(x: TensorT) -> TensorT:
     """`x` if it is pinned, else a copy in memory of the host that a GPU can read while Python goes on."""
     if x._spec.device is not CPU:
         raise DeviceError(f"Only a tensor on the CPU can be pinned, and this one is on {x._spec.device}.")
@@ -54,7 +62,7 @@ def dlpack_device(x: BaseTensor) -> tuple[int, int]:
     return _DLPACK_CPU if x._spec.device is CPU else _DLPACK_CUDA, x._spec.device.ordinal
 
 
-def from_dlpack(x: Any, /, *, device: Any = None, copy: bool | None = None) -> Any:
+def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = None) -> Tensor:
     """A tensor that shares the memory of any array that speaks DLPack."""
     if isinstance(x, BaseTensor):
         source = ops.detach(x)

@@ -10,14 +10,14 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 
 Labels = tuple[Any, ...]  # a letter, or for an axis under an ellipsis its place from the right
 Term = tuple[BaseTensor, Labels]
 _SUBSCRIPTS = re.compile(r"([a-zA-Z]*)(\.\.\.)?([a-zA-Z]*)")
 
 
-def einsum(equation: str, /, *operands: BaseTensor) -> Any:
+def einsum(equation: str, /, *operands: TensorT) -> TensorT:
     """Multiply the operands, and sum over the letters that the result lacks, as in `"bij,bjk->bik"`."""
     inputs, output = _parse(equation, tuple(x._spec.rank for x in operands))
     sizes: dict[Any, int] = {}
@@ -89,7 +89,7 @@ def _summed(term: Term, needed: set[Any]) -> Term:
     return ops.sum(x, axis=axes, dtype=x._spec.dtype) if axes else x, kept
 
 
-def _arranged(x: BaseTensor, labels: Labels, wanted: Labels) -> Any:
+def _arranged(x: TensorT, labels: Labels, wanted: Labels) -> TensorT:
     return x if labels == wanted else ops.permute_dims(x, [labels.index(label) for label in wanted])
 
 
@@ -105,7 +105,7 @@ def _contract(first: Term, second: Term, needed: Labels) -> Term:
     if rows and columns and needed.index(columns[-1]) < needed.index(rows[0]):
         a, left, rows, b, right, columns = b, right, columns, a, left, rows
 
-    def matrices(x: BaseTensor, labels: Labels, down: Labels, across: Labels) -> Any:
+    def matrices(x: TensorT, labels: Labels, down: Labels, across: Labels) -> TensorT:
         merged = [math.prod(sizes[label] for label in group) for group in (down, across)]
         return ops.reshape(_arranged(x, labels, batch + down + across), [*(sizes[label] for label in batch), *merged])
 

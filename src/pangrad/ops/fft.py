@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,9 +12,13 @@ from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import adopt
 from pangrad.core.shapes import Axes, resolve_axes
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.arrays import arrays_of
 from pangrad.ops.complexes import refuse_gradient
+from pangrad.ops.signatures import DeviceLike, DTypeLike
+
+if TYPE_CHECKING:
+    from pangrad.api.tensor import Tensor
 
 
 def _transform(name: str, x: BaseTensor, sizes: Any, axes: Any, norm: str) -> Any:
@@ -26,7 +30,7 @@ def _transform(name: str, x: BaseTensor, sizes: Any, axes: Any, norm: str) -> An
 
 
 def _along_one(name: str) -> Callable[..., Any]:
-    def transform(x: BaseTensor, /, *, n: int | None = None, axis: int = -1, norm: str = "backward") -> Any:
+    def transform(x: TensorT, /, *, n: int | None = None, axis: int = -1, norm: str = "backward") -> TensorT:
         return _transform(name, x, n, axis, norm)
 
     transform.__name__ = transform.__qualname__ = name
@@ -35,8 +39,8 @@ def _along_one(name: str) -> Callable[..., Any]:
 
 def _along_many(name: str) -> Callable[..., Any]:
     def transform(
-        x: BaseTensor, /, *, s: Sequence[int] | None = None, axes: Sequence[int] | None = None, norm: str = "backward"
-    ) -> Any:
+        x: TensorT, /, *, s: Sequence[int] | None = None, axes: Sequence[int] | None = None, norm: str = "backward"
+    ) -> TensorT:
         return _transform(name, x, s, tuple(range(-len(s), 0)) if axes is None and s is not None else axes, norm)
 
     transform.__name__ = transform.__qualname__ = name
@@ -47,28 +51,28 @@ fft, ifft, rfft, irfft, hfft, ihfft = map(_along_one, ("fft", "ifft", "rfft", "i
 fftn, ifftn, rfftn, irfftn = map(_along_many, ("fftn", "ifftn", "rfftn", "irfftn"))
 
 
-def fftfreq(n: int, /, *, d: float = 1.0, dtype: Any = None, device: Any = None) -> Any:
+def fftfreq(n: int, /, *, d: float = 1.0, dtype: DTypeLike = None, device: DeviceLike = None) -> Tensor:
     return ops.placed(np.fft.fftfreq(n, d).astype(dtypes.default_float() if dtype is None else dtype), device)
 
 
-def rfftfreq(n: int, /, *, d: float = 1.0, dtype: Any = None, device: Any = None) -> Any:
+def rfftfreq(n: int, /, *, d: float = 1.0, dtype: DTypeLike = None, device: DeviceLike = None) -> Tensor:
     return ops.placed(np.fft.rfftfreq(n, d).astype(dtypes.default_float() if dtype is None else dtype), device)
 
 
-def _shifted(x: BaseTensor, axes: Axes, direction: int) -> Any:
+def _shifted(x: TensorT, axes: Axes, direction: int) -> TensorT:
     chosen = resolve_axes(axes, x._spec.rank)
     return ops.roll(x, [direction * (x._spec.shape[axis] // 2) for axis in chosen], axis=chosen)
 
 
-def fftshift(x: BaseTensor, /, *, axes: Axes = None) -> Any:
+def fftshift(x: TensorT, /, *, axes: Axes = None) -> TensorT:
     return _shifted(x, axes, 1)
 
 
-def ifftshift(x: BaseTensor, /, *, axes: Axes = None) -> Any:
+def ifftshift(x: TensorT, /, *, axes: Axes = None) -> TensorT:
     return _shifted(x, axes, -1)
 
 
-def short_time_fft(x: BaseTensor, window: Any, hop: int, *, onesided: bool, norm: str = "backward") -> Any:
+def short_time_fft(x: TensorT, window: Any, hop: int, *, onesided: bool, norm: str = "backward") -> TensorT:
     """The spectra of windowed frames that start `hop` apart: (..., samples) -> (..., frequencies, frames)."""
     refuse_gradient("stft", x)
     if not x._spec.rank or x._spec.shape[-1] < len(window) or hop < 1:

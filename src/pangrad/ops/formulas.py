@@ -17,11 +17,12 @@ from pangrad.core.shapes import broadcast_shapes
 from pangrad.core.spec import Spec, spec_of
 from pangrad.core.state import state
 from pangrad.core.tape import Call
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, Operand
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 from pangrad.ops.layouts import following
 from pangrad.ops.precision import WIDENED, widened_on_gpu
+from pangrad.ops.signatures import Binary, Pointwise, Unary
 
 NUMBER_DTYPES: dict[type, DType] = {
     bool: dtypes.bool,
@@ -142,7 +143,7 @@ class Elementwise(Primitive):
 
 def elementwise(
     name: str, body: Callable[..., Expr], takes: str = "floats", *, conditions: int = 0, from_output: bool = False
-) -> Callable[..., Any]:
+) -> Pointwise:
     """A function of tensors and numbers, broadcast against each other, that runs `body` as one kernel."""
     attrs = (Formula(name, body, takes, conditions, from_output),)
 
@@ -152,12 +153,52 @@ def elementwise(
     def widening(*operands: Any) -> Any:
         return apply(Elementwise, widened_on_gpu(operands) if state.autocast else operands, attrs)
 
-    function = widening if name in WIDENED else plain
+    doc = body.__doc__ or f"Element-wise `{name}` of tensors and numbers, with broadcasting."
+    return _named(widening if name in WIDENED else plain, name, doc)
+
+
+def unary(
+    name: str,
+    body: Callable[[Expr], Expr],
+    doc: str,
+    takes: str = "floats",
+    *,
+    conditions: int = 0,
+    from_output: bool = False,
+) -> Unary:
+    """`elementwise`, for a public function of one operand."""
+    attrs = (Formula(name, body, takes, conditions, from_output),)
+
+    def plain(x: Operand, /) -> Any:
+        return apply(Elementwise, (x,), attrs)
+
+    def widening(x: Operand, /) -> Any:
+        return apply(Elementwise, widened_on_gpu((x,)) if state.autocast else (x,), attrs)
+
+    return _named(widening if name in WIDENED else plain, name, doc)
+
+
+def binary(
+    name: str, body: Callable[[Expr, Expr], Expr], doc: str, takes: str = "floats", *, conditions: int = 0
+) -> Binary:
+    """`elementwise`, for a public function of two operands."""
+    attrs = (Formula(name, body, takes, conditions),)
+
+    def plain(x1: Operand, x2: Operand, /) -> Any:
+        return apply(Elementwise, (x1, x2), attrs)
+
+    def widening(x1: Operand, x2: Operand, /) -> Any:
+        return apply(Elementwise, widened_on_gpu((x1, x2)) if state.autocast else (x1, x2), attrs)
+
+    return _named(widening if name in WIDENED else plain, name, doc)
+
+
+def _named(function: Callable[..., Any], name: str, doc: str) -> Callable[..., Any]:
     function.__name__ = function.__qualname__ = name
-    function.__doc__ = body.__doc__ or f"Element-wise `{name}` of tensors and numbers, with broadcasting."
+    function.__doc__ = doc
     return function
 
 
-def formula(body: Callable[..., Expr]) -> Callable[..., Any]:
+def formula(body: Callable[..., Expr]) -> Pointwise:
     """Decorator form of `elementwise`, for floating-point functions."""
     return elementwise(body.__name__.lstrip("_"), body)

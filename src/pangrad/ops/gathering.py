@@ -16,9 +16,10 @@ from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import PartialShape, broadcast_shapes, broadcasts_to, resolve_axis
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.handles import operand_beside
 from pangrad.ops.mutation import check_writable
+from pangrad.ops.signatures import DTypeLike
 
 _COMBINE: dict[str, Any] = {"add": np.add, "multiply": np.multiply, "max": np.maximum, "min": np.minimum}
 _ADDED_ATOMICALLY = "iIlLqQfd"  # the types that a GPU can add to from many threads
@@ -140,10 +141,10 @@ class Scatter(Indexed):
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor, BaseTensor]:
         indices = [call.operand(index) for index in range(2, len(call.specs))]
 
-        def read(source: BaseTensor) -> Any:
+        def read(source: TensorT) -> TensorT:
             return gather(source, indices, axis=self.axis, wrap=self.wrap)
 
-        def combine(base: BaseTensor, values: Any, mode: str) -> Any:
+        def combine(base: TensorT, values: Any, mode: str) -> TensorT:
             return scatter(base, indices, values, axis=self.axis, mode=mode, wrap=self.wrap)
 
         if self.mode in ("set", "add"):
@@ -215,17 +216,17 @@ class Embedding(Primitive):
         return (apply(EmbeddingGrad, (grad, call.operand(1)), (call.specs[0].shape[0],)),)
 
 
-def embedding(table: BaseTensor, ids: BaseTensor) -> Any:
+def embedding(table: TensorT, ids: BaseTensor) -> TensorT:
     """The rows of `table` at `ids`. A negative or too large id raises IndexError."""
     return apply(Embedding, (table, ids))
 
 
-def gather(x: BaseTensor, indices: Sequence[BaseTensor], *, axis: int = 0, wrap: bool = True) -> Any:
+def gather(x: TensorT, indices: Sequence[BaseTensor], *, axis: int = 0, wrap: bool = True) -> TensorT:
     """`x[:, ..., i, j]`: the indices are broadcast together, and choose along consecutive axes from `axis`."""
     return apply(Gather, (x, *indices), (axis, wrap))
 
 
-def values_for(x: BaseTensor, values: Any) -> Any:
+def values_for(x: TensorT, values: Any) -> TensorT:
     """A number, array or tensor as a tensor of the dtype of `x`."""
     values = operand_beside(values, x)
     if isinstance(values, BaseTensor):
@@ -234,15 +235,15 @@ def values_for(x: BaseTensor, values: Any) -> Any:
 
 
 def scatter(
-    x: BaseTensor, indices: Sequence[BaseTensor], values: Any, *, axis: int = 0, mode: str = "set", wrap: bool = True
-) -> Any:
+    x: TensorT, indices: Sequence[BaseTensor], values: Any, *, axis: int = 0, mode: str = "set", wrap: bool = True
+) -> TensorT:
     """A copy of `x` with `values` at the places that `gather` reads. `mode` is set, add, multiply, max or min."""
     if mode == "add" and (wide := ops.widened(x)) is not x:  # in 16 bits, a count stalls at 256 or 2048
         return ops.astype(scatter(wide, indices, values, axis=axis, mode=mode, wrap=wrap), x._spec.dtype)
     return apply(Scatter, (x, values_for(x, values), *indices), (axis, wrap, mode))
 
 
-def take(x: BaseTensor, indices: BaseTensor, /, *, axis: int | None = None, wrap: bool = True) -> Any:
+def take(x: TensorT, indices: BaseTensor, /, *, axis: int | None = None, wrap: bool = True) -> TensorT:
     """The slices at `indices` along `axis`, or the elements of the flattened tensor."""
     return gather(ops.reshape(x, -1) if axis is None else x, [indices], axis=axis or 0, wrap=wrap)
 
@@ -260,14 +261,14 @@ def _along(x: BaseTensor, indices: BaseTensor, axis: int, broadcast: bool) -> li
 
 
 def take_along_axis(
-    x: BaseTensor, indices: BaseTensor, /, *, axis: int = -1, wrap: bool = True, broadcast: bool = True
-) -> Any:
+    x: TensorT, indices: BaseTensor, /, *, axis: int = -1, wrap: bool = True, broadcast: bool = True
+) -> TensorT:
     """One element of `x` for each index. Without `broadcast`, indices that are shorter on another axis stop there."""
     return gather(x, _along(x, indices, axis, broadcast), wrap=wrap)
 
 
 def put_along_axis(
-    x: BaseTensor,
+    x: TensorT,
     indices: BaseTensor,
     values: Any,
     *,
@@ -275,12 +276,12 @@ def put_along_axis(
     mode: str = "set",
     wrap: bool = True,
     broadcast: bool = True,
-) -> Any:
+) -> TensorT:
     """A copy of `x` with `values` at the places that `take_along_axis` reads."""
     return scatter(x, _along(x, indices, axis, broadcast), values, mode=mode, wrap=wrap)
 
 
-def one_hot(labels: BaseTensor, classes: int, *, dtype: Any = None) -> Any:
+def one_hot(labels: TensorT, classes: int, *, dtype: DTypeLike = None) -> TensorT:
     """A new last axis of `classes`, with 1 at each label. A label out of range raises IndexError."""
     shape = labels._spec.shape
     table = ops.zeros((math.prod(shape), classes), dtype=dtype, device=labels._spec.device)

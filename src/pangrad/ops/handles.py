@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -19,8 +19,11 @@ from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.storage import array_over
 from pangrad.core.tape import Call, Leaf, next_order
-from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.core.tensor import BaseTensor, TensorT, new_tensor
 from pangrad.core.transfer import to_device
+
+if TYPE_CHECKING:
+    from pangrad.api.tensor import Tensor
 
 
 def shape(x: BaseTensor) -> Shape:
@@ -66,7 +69,7 @@ def is_leaf(x: BaseTensor) -> bool:
     return node is None or type(node) is Leaf
 
 
-def set_requires_grad(x: BaseTensor, wanted: bool = True) -> Any:
+def set_requires_grad(x: TensorT, wanted: bool = True) -> TensorT:
     """Mark a leaf as wanting a gradient, or not. Returns `x`."""
     if wanted == requires_grad(x):
         return x
@@ -79,9 +82,9 @@ def set_requires_grad(x: BaseTensor, wanted: bool = True) -> Any:
     return x
 
 
-def get_grad(x: BaseTensor) -> Any:
+def get_grad(x: TensorT) -> TensorT | None:
     """The sum of the gradients that `backward` has found for this tensor, or None."""
-    return x._grad
+    return x._grad  # type: ignore[return-value]
 
 
 def set_grad(x: BaseTensor, grad: BaseTensor | None = None) -> None:
@@ -108,18 +111,18 @@ class Copy(Primitive):
         return (grad,)
 
 
-def copy(x: BaseTensor, order: Shape | None = None) -> Any:
+def copy(x: TensorT, order: Shape | None = None) -> TensorT:
     """A copy that is row-major, or has its axes in `order` from the outermost."""
     return apply(Copy, (x,), (order,))
 
 
-def clone(x: BaseTensor) -> Any:
+def clone(x: TensorT) -> TensorT:
     """A copy that keeps the order in memory."""
     spec = x._spec.public
     return copy(x, spec.order if spec.dense and not spec.contiguous else None)
 
 
-def contiguous(x: BaseTensor) -> Any:
+def contiguous(x: TensorT) -> TensorT:
     return x if x._spec.public.contiguous else copy(x)
 
 
@@ -140,12 +143,20 @@ def settle(x: BaseTensor) -> None:
         x._storage, x._spec, x._offset = storage.successor, spec, 0
 
 
-def borrow(x: BaseTensor, cls: type[BaseTensor] | None = None) -> Any:
+@overload
+def borrow(x: BaseTensor, cls: None = None) -> Tensor: ...
+@overload
+def borrow(x: BaseTensor, cls: type[TensorT]) -> TensorT: ...
+def borrow(x: BaseTensor, cls: type[BaseTensor] | None = None) -> BaseTensor:
     """A handle with no history, only to be read, and dropped before `x` can change. It keeps a private layout."""
     return new_tensor(cls or BaseTensor._result, x._storage, x._spec, x._offset)
 
 
-def detach(x: BaseTensor, cls: type[BaseTensor] | None = None, *, unversioned: bool = False) -> Any:
+@overload
+def detach(x: TensorT, cls: None = None, *, unversioned: bool = False) -> TensorT: ...
+@overload
+def detach(x: BaseTensor, cls: type[TensorT], *, unversioned: bool = False) -> TensorT: ...
+def detach(x: BaseTensor, cls: type[BaseTensor] | None = None, *, unversioned: bool = False) -> BaseTensor:
     """The same memory, with no history. Autograd doesn't notice writes through an `unversioned` handle."""
     settle(x)
     x._storage.aliased = True
@@ -155,10 +166,10 @@ def detach(x: BaseTensor, cls: type[BaseTensor] | None = None, *, unversioned: b
     return handle
 
 
-def as_class(fresh: BaseTensor, cls: type[BaseTensor]) -> Any:
+def as_class(fresh: BaseTensor, cls: type[TensorT]) -> TensorT:
     """Turn a tensor that nobody else has seen yet into one of another dialect."""
     fresh.__class__ = cls
-    return fresh
+    return fresh  # type: ignore[return-value]
 
 
 def rebind(x: BaseTensor, value: BaseTensor) -> None:
@@ -187,7 +198,11 @@ def to_numpy(x: BaseTensor, *, copy: bool = False) -> np.ndarray:
     return array_over(x._storage.export(), x._spec, x._offset)
 
 
-def from_numpy(array: np.ndarray, cls: type[BaseTensor] | None = None) -> Any:
+@overload
+def from_numpy(array: np.ndarray, cls: None = None) -> Tensor: ...
+@overload
+def from_numpy(array: np.ndarray, cls: type[TensorT]) -> TensorT: ...
+def from_numpy(array: np.ndarray, cls: type[BaseTensor] | None = None) -> BaseTensor:
     """A tensor that shares the array's memory."""
     if not isinstance(array, np.ndarray):
         raise TypeError(f"from_numpy takes a NumPy array, not {type(array).__name__}.")

@@ -10,7 +10,7 @@ from pangrad.core import dtypes
 from pangrad.core.dispatch import apply, as_operand, node_of
 from pangrad.core.host import from_host
 from pangrad.core.state import state
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.core.transfer import to_device
 from pangrad.ops.gathering import Put, values_for
 from pangrad.ops.mutation import before_write
@@ -93,7 +93,7 @@ def _select(x: BaseTensor, index: Any, integers_first: bool) -> Selection:
     return Selection(ops.moveaxis(source, axes, range(len(axes))), list(chosen.values()), 0)
 
 
-def getitem(x: BaseTensor, index: Any, *, integers_first: bool = False) -> Any:
+def getitem(x: TensorT, index: Any, *, integers_first: bool = False) -> TensorT:
     """`x[index]`: a view, unless there are index arrays.
 
     NumPy counts an integer beside index arrays as one of them; with `integers_first` it is applied beforehand.

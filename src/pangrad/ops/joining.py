@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import Axes, as_shape, differ, resolve_axis
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.arrays import arrays_of, held_as
 from pangrad.ops.layouts import like_images
 from pangrad.ops.views import Slice, view
@@ -78,17 +77,17 @@ class Pad(Primitive):
         return (view(Slice, grad, tuple((before, -after or None, None) for before, after in self.widths)),)
 
 
-def concat(arrays: Sequence[BaseTensor], /, *, axis: int | None = 0) -> Any:
+def concat(arrays: Sequence[TensorT], /, *, axis: int | None = 0) -> TensorT:
     if axis is None:
         return concat([ops.reshape(x, -1) for x in arrays])
     return apply(Concat, tuple(arrays), (axis, False))
 
 
-def stack(arrays: Sequence[BaseTensor], /, *, axis: int = 0) -> Any:
+def stack(arrays: Sequence[TensorT], /, *, axis: int = 0) -> TensorT:
     return apply(Concat, tuple(arrays), (axis, True))
 
 
-def pad(x: BaseTensor, widths: Sequence[Sequence[int]], *, mode: str = "constant", value: float = 0) -> Any:
+def pad(x: TensorT, widths: Sequence[Sequence[int]], *, mode: str = "constant", value: float = 0) -> TensorT:
     """Add (before, after) elements on each axis; a negative number crops.
 
     `mode` is constant, reflect, symmetric, edge or wrap, as in NumPy.
@@ -111,7 +110,7 @@ def pad(x: BaseTensor, widths: Sequence[Sequence[int]], *, mode: str = "constant
     return x
 
 
-def tile(x: BaseTensor, repetitions: Sequence[int], /) -> Any:
+def tile(x: TensorT, repetitions: Sequence[int], /) -> TensorT:
     counts = as_shape(repetitions)
     rank = max(len(counts), x._spec.rank)
     pairs = list(zip((1,) * (rank - len(counts)) + counts, (1,) * (rank - x._spec.rank) + x._spec.shape, strict=True))
@@ -120,7 +119,7 @@ def tile(x: BaseTensor, repetitions: Sequence[int], /) -> Any:
     return ops.reshape(spread, [count * length for count, length in pairs], copy=True)
 
 
-def repeat(x: BaseTensor, repeats: int | BaseTensor, /, *, axis: int | None = None) -> Any:
+def repeat(x: TensorT, repeats: int | BaseTensor, /, *, axis: int | None = None) -> TensorT:
     """Repeat each element, or each slice along `axis`."""
     if axis is None:
         x, axis = ops.reshape(x, -1), 0
@@ -133,7 +132,7 @@ def repeat(x: BaseTensor, repeats: int | BaseTensor, /, *, axis: int | None = No
     return ops.reshape(spread, (*shape[:axis], shape[axis] * repeats, *shape[axis + 1 :]), copy=True)
 
 
-def roll(x: BaseTensor, /, shift: int | Sequence[int], *, axis: Axes = None) -> Any:
+def roll(x: TensorT, /, shift: int | Sequence[int], *, axis: Axes = None) -> TensorT:
     if axis is None:
         return ops.reshape(roll(ops.reshape(x, -1), shift, axis=0), x._spec.shape)
     axes, shifts = as_shape(axis), as_shape(shift)
@@ -144,8 +143,8 @@ def roll(x: BaseTensor, /, shift: int | Sequence[int], *, axis: Axes = None) -> 
 
 
 def diff(
-    x: BaseTensor, /, *, axis: int = -1, n: int = 1, prepend: BaseTensor | None = None, append: BaseTensor | None = None
-) -> Any:
+    x: TensorT, /, *, axis: int = -1, n: int = 1, prepend: BaseTensor | None = None, append: BaseTensor | None = None
+) -> TensorT:
     x = concat([part for part in (prepend, x, append) if part is not None], axis=axis)
     for _ in range(n):
         x = ops.subtract(ops.slice_axis(x, axis, 1, None), ops.slice_axis(x, axis, None, -1))

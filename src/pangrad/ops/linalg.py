@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import ml_dtypes
 
@@ -12,87 +12,88 @@ from pangrad import ops
 from pangrad.core.dispatch import apply
 from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import resolve_axes
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import decompositions
 from pangrad.ops.complexes import refuse_gradient
 from pangrad.ops.decompositions import inv
+from pangrad.ops.signatures import DTypeLike
 from pangrad.ops.statistics import vector_norm
 
 
-class EigResult(NamedTuple):
-    eigenvalues: Any
-    eigenvectors: Any
+class EigResult(NamedTuple, Generic[TensorT]):
+    eigenvalues: TensorT
+    eigenvectors: TensorT
 
 
-class QRResult(NamedTuple):
-    Q: Any
-    R: Any
+class QRResult(NamedTuple, Generic[TensorT]):
+    Q: TensorT
+    R: TensorT
 
 
-class SlogdetResult(NamedTuple):
-    sign: Any
-    logabsdet: Any
+class SlogdetResult(NamedTuple, Generic[TensorT]):
+    sign: TensorT
+    logabsdet: TensorT
 
 
-class SVDResult(NamedTuple):
-    U: Any
-    S: Any
-    Vh: Any
+class SVDResult(NamedTuple, Generic[TensorT]):
+    U: TensorT
+    S: TensorT
+    Vh: TensorT
 
 
-def adjoint(x: BaseTensor) -> Any:
+def adjoint(x: TensorT) -> TensorT:
     return ops.matrix_transpose(ops.conj(x) if x._spec.dtype.kind == "c" else x)
 
 
-def solve(x1: BaseTensor, x2: BaseTensor, /) -> Any:
+def solve(x1: TensorT, x2: BaseTensor, /) -> TensorT:
     """The `x` for which `x1 @ x` is `x2`, which is one vector or a stack of matrices."""
     if x2._spec.rank == 1:
         return ops.squeeze(decompositions.solve(x1, ops.expand_dims(x2, -1)), -1)
     return decompositions.solve(x1, x2)
 
 
-def cholesky(x: BaseTensor, /, *, upper: bool = False) -> Any:
+def cholesky(x: TensorT, /, *, upper: bool = False) -> TensorT:
     return adjoint(cholesky(adjoint(x))) if upper else apply(decompositions.Cholesky, (x,))
 
 
-def slogdet(x: BaseTensor, /) -> SlogdetResult:
+def slogdet(x: TensorT, /) -> SlogdetResult[TensorT]:
     return SlogdetResult(*reversed(apply(decompositions.LogDeterminant, (x,))))
 
 
-def eigh(x: BaseTensor, /) -> EigResult:
+def eigh(x: TensorT, /) -> EigResult[TensorT]:
     """The eigenvalues, rising, and the eigenvectors, as columns, of symmetric matrices. Reads the lower triangle."""
     return EigResult(*apply(decompositions.SymmetricEigen, (x,)))
 
 
-def eigvalsh(x: BaseTensor, /) -> Any:
+def eigvalsh(x: TensorT, /) -> TensorT:
     return eigh(x).eigenvalues
 
 
-def eig(x: BaseTensor, /) -> EigResult:
+def eig(x: TensorT, /) -> EigResult[TensorT]:
     """The complex eigenvalues and eigenvectors of any square matrices."""
     refuse_gradient("eig", x)
     return EigResult(*apply(decompositions.Eigen, (x,)))
 
 
-def eigvals(x: BaseTensor, /) -> Any:
+def eigvals(x: TensorT, /) -> TensorT:
     return eig(x).eigenvalues
 
 
-def qr(x: BaseTensor, /, *, mode: str = "reduced") -> QRResult:
+def qr(x: TensorT, /, *, mode: str = "reduced") -> QRResult[TensorT]:
     if mode not in ("reduced", "complete"):
         raise ValueError(f"qr's mode must be 'reduced' or 'complete', not {mode!r}.")
     return QRResult(*apply(decompositions.QR, (x,), (mode == "complete",)))
 
 
-def svd(x: BaseTensor, /, *, full_matrices: bool = True) -> SVDResult:
+def svd(x: TensorT, /, *, full_matrices: bool = True) -> SVDResult[TensorT]:
     return SVDResult(*apply(decompositions.SingularValues, (x,), (full_matrices,)))
 
 
-def svdvals(x: BaseTensor, /) -> Any:
+def svdvals(x: TensorT, /) -> TensorT:
     return svd(x, full_matrices=False).S
 
 
-def _significant(x: BaseTensor, values: BaseTensor, rtol: Any, atol: Any) -> Any:
+def _significant(x: TensorT, values: BaseTensor, rtol: Any, atol: Any) -> TensorT:
     atol = 0 if atol is None else atol
     if rtol is None:
         rounding = max(x._spec.shape[-2:]) * float(ml_dtypes.finfo(values._spec.dtype).eps)
@@ -103,16 +104,16 @@ def _significant(x: BaseTensor, values: BaseTensor, rtol: Any, atol: Any) -> Any
     return ops.greater(values, ops.expand_dims(floor, -1))
 
 
-def _from_lower_triangle(x: BaseTensor) -> Any:
+def _from_lower_triangle(x: TensorT) -> TensorT:
     return ops.tril(x) + adjoint(ops.tril(x, k=-1))
 
 
-def matrix_rank(x: BaseTensor, /, *, rtol: Any = None, atol: float | None = None, hermitian: bool = False) -> Any:
+def matrix_rank(x: TensorT, /, *, rtol: Any = None, atol: float | None = None, hermitian: bool = False) -> TensorT:
     """With `hermitian`, only the lower triangle is read."""
     return ops.sum(_significant(x, svdvals(_from_lower_triangle(x) if hermitian else x), rtol, atol), axis=-1)
 
 
-def pinv(x: BaseTensor, /, *, rtol: Any = None, atol: float | None = None, hermitian: bool = False) -> Any:
+def pinv(x: TensorT, /, *, rtol: Any = None, atol: float | None = None, hermitian: bool = False) -> TensorT:
     """The pseudo-inverse. Singular values up to `rtol` times the largest, or up to `atol`, count as zero.
 
     With `hermitian`, only the lower triangle is read.
@@ -123,21 +124,21 @@ def pinv(x: BaseTensor, /, *, rtol: Any = None, atol: float | None = None, hermi
     return apply(decompositions.PseudoInverse, (x, p)) if ops.is_grad_enabled() and ops.requires_grad(x) else p
 
 
-def _identity_like(x: BaseTensor) -> Any:
+def _identity_like(x: TensorT) -> TensorT:
     shape = x._spec.shape
     if len(shape) < 2 or shape[-1] != shape[-2]:
         raise ShapeError(f"Only square matrices have powers, not shape {shape}.")
     return ops.zeros_like(x) + ops.eye(shape[-1], dtype=x._spec.dtype, device=x._spec.device)
 
 
-def matrix_power(x: BaseTensor, n: int, /) -> Any:
+def matrix_power(x: TensorT, n: int, /) -> TensorT:
     result, x = _identity_like(x), inv(x) if n < 0 else x
     for digit in f"{abs(n):b}":
         result = result @ result @ x if digit == "1" else result @ result
     return result
 
 
-def matrix_exp(x: BaseTensor, /) -> Any:
+def matrix_exp(x: TensorT, /) -> TensorT:
     """By Taylor's series of a matrix halved until it is small, then squared as often."""
     result = identity = _identity_like(x)
     size = ops.item(ops.max(matrix_norm(ops.detach(x), ord=1))) if x._spec.size else 0
@@ -149,7 +150,7 @@ def matrix_exp(x: BaseTensor, /) -> Any:
     return result
 
 
-def matrix_norm(x: BaseTensor, /, *, keepdims: bool = False, ord: Any = "fro", axes: Sequence[int] = (-2, -1)) -> Any:
+def matrix_norm(x: TensorT, /, *, keepdims: bool = False, ord: Any = "fro", axes: Sequence[int] = (-2, -1)) -> TensorT:
     matrices = ops.moveaxis(x, axes, (-2, -1))
     if ord == "fro":
         result = vector_norm(matrices, axis=(-2, -1))
@@ -163,18 +164,18 @@ def matrix_norm(x: BaseTensor, /, *, keepdims: bool = False, ord: Any = "fro", a
     return ops.expand_dims(result, resolve_axes(axes, x._spec.rank)) if keepdims else result
 
 
-def cross(x1: BaseTensor, x2: BaseTensor, /, *, axis: int = -1) -> Any:
+def cross(x1: TensorT, x2: BaseTensor, /, *, axis: int = -1) -> TensorT:
     left, right = ops.unstack(x1, axis=axis), ops.unstack(x2, axis=axis)
     if len(left) != 3 or len(right) != 3:
         raise ShapeError(f"A cross product needs size 3 on axis {axis}, not {x1._spec.shape} and {x2._spec.shape}.")
     return ops.stack([left[i - 2] * right[i - 1] - left[i - 1] * right[i - 2] for i in range(3)], axis=axis)
 
 
-def outer(x1: BaseTensor, x2: BaseTensor, /) -> Any:
+def outer(x1: TensorT, x2: BaseTensor, /) -> TensorT:
     if x1._spec.rank != 1 or x2._spec.rank != 1:
         raise ShapeError(f"An outer product needs two vectors, not shapes {x1._spec.shape} and {x2._spec.shape}.")
     return ops.expand_dims(x1, 1) * x2
 
 
-def trace(x: BaseTensor, /, *, offset: int = 0, dtype: Any = None) -> Any:
+def trace(x: TensorT, /, *, offset: int = 0, dtype: DTypeLike = None) -> TensorT:
     return ops.sum(ops.diagonal(x, offset=offset), axis=-1, dtype=dtype)

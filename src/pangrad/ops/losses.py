@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.state import state
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import expr
 from pangrad.ops.checks import require
 from pangrad.ops.expr import Expr, Term
 from pangrad.ops.formulas import elementwise, formula
 
 
-def reduce(losses: BaseTensor, reduction: str, weights: BaseTensor | None = None) -> Any:
+def reduce(losses: TensorT, reduction: str, weights: BaseTensor | None = None) -> TensorT:
     """Weigh losses and combine them.
 
     `reduction` is "none", "sum", or a sum divided by: the number of losses ("mean"), the length of the first axis
@@ -40,12 +39,12 @@ def reduce(losses: BaseTensor, reduction: str, weights: BaseTensor | None = None
     return _narrowed(total / ops.astype(ops.maximum(ops.count_nonzero(weights), 1), ops.dtype(total)), losses)
 
 
-def _total(x: BaseTensor) -> Any:
+def _total(x: TensorT) -> TensorT:
     """A sum that is to be divided, and so may pass the range of 16 bits."""
     return ops.sum(ops.widened(x))
 
 
-def _narrowed(mean: BaseTensor, losses: BaseTensor) -> Any:
+def _narrowed(mean: TensorT, losses: BaseTensor) -> TensorT:
     narrow = ops.dtype(losses) != dtypes.working(ops.dtype(losses)) and not state.autocast
     return ops.astype(mean, ops.dtype(losses)) if narrow else mean
 
@@ -129,7 +128,7 @@ def gaussian_negative_log_likelihood(mean: Expr, target: Expr, variance: Expr, f
 
 
 def class_loss(
-    scores: BaseTensor,
+    scores: TensorT,
     target: BaseTensor,
     *,
     axis: int = 1,
@@ -138,7 +137,7 @@ def class_loss(
     ignore: int | None = None,
     smoothing: float = 0.0,
     reduction: str = "mean",
-) -> Any:
+) -> TensorT:
     """Cross-entropy between logits (log-probabilities if `normalized`), with classes along `axis`, and a target.
 
     The target is labels, which lack that axis, or probabilities. `smoothing` mixes in the uniform distribution. For
@@ -174,13 +173,13 @@ def class_loss(
     return ops.reshape(losses, places) if reduction == "none" else losses
 
 
-def _weighted_logs(scores: BaseTensor, normalized: bool, class_weights: BaseTensor | None) -> Any:
+def _weighted_logs(scores: TensorT, normalized: bool, class_weights: BaseTensor | None) -> TensorT:
     logs = scores if normalized else ops.log_softmax(scores)
     return logs if class_weights is None else logs * class_weights
 
 
 def _weighted_and_smoothed(
-    losses: BaseTensor,
+    losses: TensorT,
     rows: BaseTensor,
     labels: BaseTensor,
     normalized: bool,
@@ -188,7 +187,7 @@ def _weighted_and_smoothed(
     ignore: int | None,
     smoothing: float,
     reduction: str,
-) -> Any:
+) -> TensorT:
     counted = ops.ones_like(labels, dtype=dtypes.bool) if ignore is None else ops.not_equal(labels, ignore)
     weights = ops.astype(counted, ops.dtype(rows))
     if class_weights is not None:

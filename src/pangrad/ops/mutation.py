@@ -15,7 +15,7 @@ from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.storage import Storage, new_storage
 from pangrad.core.tape import Call, Leaf, Node, next_order
-from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.core.tensor import BaseTensor, TensorT, new_tensor
 from pangrad.core.transfer import to_device
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
@@ -205,7 +205,7 @@ def _store(target: BaseTensor, value: Any) -> None:
     apply(Update, (target, value), _ASSIGN)
 
 
-def write(target: BaseTensor, value: Any) -> Any:
+def write(target: TensorT, value: Any) -> TensorT:
     """Store a tensor or number in `target`, broadcast and converted. Gradients follow the write. Returns `target`."""
     value = as_operand(value)
     if isinstance(value, BaseTensor):
@@ -218,7 +218,7 @@ def write(target: BaseTensor, value: Any) -> Any:
     return target
 
 
-def inplace(function: Callable[..., Any], x: BaseTensor, /, *args: Any, **kwargs: Any) -> Any:
+def inplace(function: Callable[..., BaseTensor], x: TensorT, /, *args: Any, **kwargs: Any) -> TensorT:
     """`x` takes the value of `function(x, *args, **kwargs)`, as in `x += y`. Returns `x`."""
     if x._spec.private or x._node is not None:  # a layer's result, which threads don't share
         return _inplace(function, x, args, kwargs)

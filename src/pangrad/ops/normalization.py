@@ -18,7 +18,7 @@ from pangrad.core.shapes import Axes, Shape, as_shape, differ, reduced_shape, re
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.tape import Call
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import expr
 from pangrad.ops.formulas import elementwise
 
@@ -85,8 +85,10 @@ class Standardize(Normalization):
             ops.astype(g, spec.dtype, copy=False) if needed and g is not None else None for g, spec, needed in grads
         ]
 
-    def _differentiable_vjp(self, grad: BaseTensor, x: BaseTensor, scale: BaseTensor | None) -> tuple[Any, Any, Any]:
-        def mean(values: BaseTensor) -> Any:
+    def _differentiable_vjp(
+        self, grad: TensorT, x: BaseTensor, scale: BaseTensor | None
+    ) -> tuple[TensorT, TensorT, TensorT]:
+        def mean(values: TensorT) -> TensorT:
             return ops.mean(values, axis=self.axes, keepdims=True)
 
         centred = x - mean(x)
@@ -119,14 +121,14 @@ class StandardizeGrad(Normalization):
 
 
 def standardize(
-    x: BaseTensor,
+    x: TensorT,
     axes: Axes,
     *,
     eps: float = 1e-5,
     scale: BaseTensor | None = None,
     shift: BaseTensor | None = None,
     features: Axes = None,
-) -> tuple[Any, Any, Any]:
+) -> tuple[TensorT, TensorT, TensorT]:
     """Standardize over `axes`, then scale and shift. Returns the result, the mean and the biased variance.
 
     `scale` and `shift` have the sizes of the axes `features`, which default to `axes`. The statistics
@@ -144,7 +146,7 @@ _rescale = elementwise("rescale", lambda x, mean, gain, shift: (x - mean) * gain
 
 
 def rescale(
-    x: BaseTensor,
+    x: TensorT,
     mean: BaseTensor,
     variance: BaseTensor,
     *,
@@ -152,7 +154,7 @@ def rescale(
     eps: float = 1e-5,
     scale: BaseTensor | None = None,
     shift: BaseTensor | None = None,
-) -> Any:
+) -> TensorT:
     """Standardize by given statistics, one for each place along `axis`, as batch normalization does in inference."""
     (axis,) = resolve_axes(axis, x._spec.rank)
     shape: Shape = (x._spec.shape[axis], *[1] * (x._spec.rank - axis - 1))

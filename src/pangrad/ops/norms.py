@@ -10,7 +10,7 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import Axes, resolve_axis
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import elementwise
@@ -40,7 +40,7 @@ def track_statistics(
 
 
 def batch_norm(
-    x: BaseTensor,
+    x: TensorT,
     running_mean: Optional,
     running_variance: Optional,
     scale: Optional = None,
@@ -52,7 +52,7 @@ def batch_norm(
     axis: int = 1,
     unbiased_running_variance: bool = True,
     steps: Optional = None,
-) -> Any:
+) -> TensorT:
     """Standardize each channel along `axis`: in `training` by the batch's statistics, else by the running ones.
 
     Training also updates the running statistics, if given. `rate` is the weight of the new batch, so a framework whose
@@ -87,14 +87,14 @@ def _equal_share(steps: Optional, like: BaseTensor) -> Any:
 
 
 def instance_norm(
-    x: BaseTensor,
+    x: TensorT,
     scale: Optional = None,
     shift: Optional = None,
     *,
     eps: float = 1e-5,
     running: Sequence[BaseTensor] | None = None,
     rate: float = 0.1,
-) -> Any:
+) -> TensorT:
     """Standardize each channel of each sample of (batch, channels, *space). `running` follows their mean statistics."""
     space = tuple(range(2, ops.ndim(x)))
     result, mean, variance = ops.standardize(x, space, eps=eps, scale=scale, shift=shift, features=(1,))
@@ -105,7 +105,9 @@ def instance_norm(
     return result
 
 
-def group_norm(x: BaseTensor, groups: int, scale: Optional = None, shift: Optional = None, *, eps: float = 1e-5) -> Any:
+def group_norm(
+    x: TensorT, groups: int, scale: Optional = None, shift: Optional = None, *, eps: float = 1e-5
+) -> TensorT:
     """Standardize each group of channels of each sample of (batch, channels, *space)."""
     shape = ops.shape(x)
     if len(shape) < 2 or shape[1] % groups:
@@ -120,14 +122,14 @@ def group_norm(x: BaseTensor, groups: int, scale: Optional = None, shift: Option
     return ops.reshape(ops.standardize(grouped, within, eps=eps, scale=scale, shift=shift, features=(1, 2))[0], shape)
 
 
-def rms_norm(x: BaseTensor, axes: Axes, scale: Optional = None, *, eps: float) -> Any:
+def rms_norm(x: TensorT, axes: Axes, scale: Optional = None, *, eps: float) -> TensorT:
     """Divide by the root mean square over `axes`."""
     wide = ops.widened(x)
     mean_square = ops.mean(ops.square(wide), axis=axes, keepdims=True)
     return ops.astype(_over_root(wide, mean_square, eps, 1 if scale is None else scale), ops.dtype(x), copy=False)
 
 
-def local_response_norm(x: BaseTensor, size: int, *, alpha: float, beta: float, k: float) -> Any:
+def local_response_norm(x: TensorT, size: int, *, alpha: float, beta: float, k: float) -> TensorT:
     """x / (k + alpha * the mean square over `size` neighbouring channels) ** beta, for (batch, channels, *space)."""
     if ops.ndim(x) < 3:
         raise ShapeError(f"Local response normalization expects (batch, channels, *space), not {ops.shape(x)}.")
@@ -140,7 +142,7 @@ def local_response_norm(x: BaseTensor, size: int, *, alpha: float, beta: float, 
     return _damped(x, ops.reshape(energy, ops.shape(x)), k, alpha, beta)
 
 
-def p_norm(x: BaseTensor, p: float, axis: Axes, *, keepdims: bool = False) -> Any:
+def p_norm(x: TensorT, p: float, axis: Axes, *, keepdims: bool = False) -> TensorT:
     """The p-norm of vectors, whose gradient at the zero vector is zero."""
     floats = x if dtypes.KINDS[ops.dtype(x)] >= dtypes.FLOATING else ops.astype(x, dtypes.default_float())
     return vector_norm(floats, axis=axis, keepdims=keepdims, ord=p)
@@ -149,7 +151,7 @@ def p_norm(x: BaseTensor, p: float, axis: Axes, *, keepdims: bool = False) -> An
 root = elementwise("root", lambda x, p: expr.where(expr.equal(x, 0), 0, expr.where(expr.equal(x, 0), 1, x) ** (1 / p)))
 
 
-def norm_except(weight: BaseTensor, axis: int | None) -> Any:
+def norm_except(weight: TensorT, axis: int | None) -> TensorT:
     """The Euclidean norm of each slice along `axis`, shaped to broadcast against `weight`; for None, of the whole."""
     if axis is None:
         return p_norm(weight, 2, None)
@@ -157,18 +159,18 @@ def norm_except(weight: BaseTensor, axis: int | None) -> Any:
     return p_norm(weight, 2, tuple(other for other in range(rank) if other != axis % rank), keepdims=True)
 
 
-def weight_norm(direction: BaseTensor, length: BaseTensor, axis: int | None) -> Any:
+def weight_norm(direction: TensorT, length: BaseTensor, axis: int | None) -> TensorT:
     """`direction`, with each slice along `axis` scaled to its `length`."""
     return direction * (length / norm_except(direction, axis))
 
 
-def unit(vector: BaseTensor, eps: float) -> Any:
+def unit(vector: TensorT, eps: float) -> TensorT:
     return vector / ops.clip(p_norm(vector, 2, None), min=eps)
 
 
 def spectral_norm(
-    weight: BaseTensor, left: BaseTensor, right: BaseTensor, *, axis: int = 0, iterations: int = 1, eps: float = 1e-12
-) -> Any:
+    weight: TensorT, left: BaseTensor, right: BaseTensor, *, axis: int = 0, iterations: int = 1, eps: float = 1e-12
+) -> TensorT:
     """`weight` over its largest singular value, as a matrix with the rows on `axis`.
 
     The value is estimated from the singular vectors `left` and `right`, which each iteration improves in place.

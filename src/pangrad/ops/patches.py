@@ -8,11 +8,11 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import TensorT
 from pangrad.ops.windows import Padding, Sizes, make_window, padding_pairs, spans_of
 
 
-def unfold(x: BaseTensor, kernel: Sizes, *, stride: Sizes = 1, padding: Padding = 0, dilation: Sizes = 1) -> Any:
+def unfold(x: TensorT, kernel: Sizes, *, stride: Sizes = 1, padding: Padding = 0, dilation: Sizes = 1) -> TensorT:
     """Every window as a column: (batch, channels, *space) -> (batch, channels * kernel elements, windows)."""
     batch, channels, *space = ops.shape(x)
     window, rank = make_window(tuple(space), kernel, stride, padding, dilation), len(space)
@@ -26,7 +26,7 @@ def unfold(x: BaseTensor, kernel: Sizes, *, stride: Sizes = 1, padding: Padding 
     return ops.reshape(ops.copy(taps_first), (batch, channels * math.prod(window.kernel), math.prod(window.outputs)))
 
 
-def fold(x: BaseTensor, size: Sequence[int], kernel: Sizes, **window: Any) -> Any:
+def fold(x: TensorT, size: Sequence[int], kernel: Sizes, **window: Any) -> TensorT:
     """The adjoint of `unfold`: add each column back into its window of a tensor of spatial `size`."""
     # Places count from 1, so that the padding's zeros all fall into a spare first element.
     numbers = ops.arange(1, math.prod(size) + 1, device=ops.device(x))
@@ -40,11 +40,11 @@ def fold(x: BaseTensor, size: Sequence[int], kernel: Sizes, **window: Any) -> An
     return ops.reshape(ops.copy(ops.slice_axis(total, 2, 1, None)), (batch, rows // taps, *size))
 
 
-def _rearranged(x: BaseTensor, split: Sequence[int], order: Sequence[int], shape: Sequence[int]) -> Any:
+def _rearranged(x: TensorT, split: Sequence[int], order: Sequence[int], shape: Sequence[int]) -> TensorT:
     return ops.reshape(ops.copy(ops.permute_dims(ops.reshape(x, split), order)), shape)
 
 
-def pixel_shuffle(x: BaseTensor, factor: int) -> Any:
+def pixel_shuffle(x: TensorT, factor: int) -> TensorT:
     """(..., channels * factor**2, height, width) -> (..., channels, height * factor, width * factor)."""
     if ops.ndim(x) < 3 or factor < 1 or ops.shape(x)[-3] % factor**2:
         raise ShapeError(f"pixel_shuffle expects (..., a multiple of {factor**2}, height, width), not {ops.shape(x)}.")
@@ -54,7 +54,7 @@ def pixel_shuffle(x: BaseTensor, factor: int) -> Any:
     return _rearranged(x, split, (0, 3, 1, 4, 2), (*leading, channels, height * factor, width * factor))
 
 
-def pixel_unshuffle(x: BaseTensor, factor: int) -> Any:
+def pixel_unshuffle(x: TensorT, factor: int) -> TensorT:
     """The inverse of `pixel_shuffle`."""
     if ops.ndim(x) < 3 or factor < 1 or any(size % factor for size in ops.shape(x)[-2:]):
         raise ShapeError(f"pixel_unshuffle expects a height and width that {factor} divides, not {ops.shape(x)}.")
@@ -64,7 +64,7 @@ def pixel_unshuffle(x: BaseTensor, factor: int) -> Any:
     return _rearranged(x, split, (0, 2, 4, 1, 3), (*leading, channels * factor**2, height, width))
 
 
-def channel_shuffle(x: BaseTensor, groups: int) -> Any:
+def channel_shuffle(x: TensorT, groups: int) -> TensorT:
     """Interleave the equal groups of the channels of (batch, channels, ...)."""
     shape = ops.shape(x)
     if len(shape) < 2 or groups < 1 or shape[1] % groups:

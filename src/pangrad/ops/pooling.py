@@ -17,7 +17,7 @@ from pangrad.core.primitive import OUTPUT, Primitive, primitive
 from pangrad.core.shapes import Shape
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.products import widened
 from pangrad.ops.windows import Padding, Sizes, Window, hashable, make_window, padding_pairs
 
@@ -152,7 +152,7 @@ def _averaging(
 
 
 def avg_pool(
-    x: BaseTensor,
+    x: TensorT,
     kernel: Sizes,
     *,
     stride: Sizes | None = None,
@@ -160,7 +160,7 @@ def avg_pool(
     ceil_mode: bool = False,
     count_padding: bool = True,
     divisor: int | None = None,
-) -> Any:
+) -> TensorT:
     """The mean of each window of (batch, channels, *space), or its sum over `divisor`."""
     geometry = map(hashable, (kernel, kernel if stride is None else stride, padding))
     window, counts = _averaging(_spatial(x._spec.shape), *geometry, ceil_mode, count_padding)

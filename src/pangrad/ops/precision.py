@@ -15,6 +15,7 @@ from pangrad.core.errors import DTypeError
 from pangrad.core.primitive import Primitive
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
+from pangrad.ops.signatures import DTypeLike
 
 SIXTEEN_BITS = (dtypes.bfloat16, dtypes.float16)
 
@@ -67,7 +68,7 @@ def narrowed(types: Narrowing) -> Iterator[None]:
 
 
 @contextmanager
-def autocast(dtype: Any = dtypes.bfloat16, *, enabled: bool = True) -> Iterator[None]:
+def autocast(dtype: DTypeLike = dtypes.bfloat16, *, enabled: bool = True) -> Iterator[None]:
     """Within this context, a GPU's matrix products, convolutions and attention round their operands to `dtype`.
 
     Softmax, cross-entropy, normalization, sums, LSTM steps, `exp`, `log`, `pow` and their kin take float32. Weights and

@@ -16,7 +16,7 @@ from pangrad.core.shapes import differ, resolve_axes
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.tape import Call
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import expr
 from pangrad.ops.formulas import elementwise
 from pangrad.ops.gathering import check_range
@@ -126,22 +126,22 @@ class CrossEntropyGrad(Labelled):
         return np.where(self.counted(labels)[:, None], slope * weight, 0)
 
 
-def softmax(x: BaseTensor, /, *, axis: int = -1) -> Any:
+def softmax(x: TensorT, /, *, axis: int = -1) -> TensorT:
     return apply(Softmax, (x,), (axis, False))
 
 
-def log_softmax(x: BaseTensor, /, *, axis: int = -1) -> Any:
+def log_softmax(x: TensorT, /, *, axis: int = -1) -> TensorT:
     return apply(Softmax, (x,), (axis, True))
 
 
 def cross_entropy(
-    logits: BaseTensor,
+    logits: TensorT,
     labels: BaseTensor,
     *,
     ignore: int | None = None,
     reduction: str = "mean",
     normalized: bool = False,
-) -> Any:
+) -> TensorT:
     """-log softmax(logits)[label] for logits (batch, classes) and integer labels (batch,).
 
     Labels equal to `ignore` add nothing, and don't count in the mean; any other label out of range

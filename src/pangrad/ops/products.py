@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from pangrad.core.shapes import as_shape, broadcast_shapes, differ, reshaped_str
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.tape import Call
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.handles import operand_beside
 
 
@@ -83,11 +82,11 @@ class MatMul(Primitive):
         return to_a, to_b, to_bias
 
 
-def _product(a: BaseTensor, b: BaseTensor, transpose_a: bool, transpose_b: bool) -> Any:
+def _product(a: TensorT, b: BaseTensor, transpose_a: bool, transpose_b: bool) -> TensorT:
     return apply(MatMul, (a, b, None), (transpose_a, transpose_b))
 
 
-def matmul(x1: BaseTensor, x2: BaseTensor, /) -> Any:
+def matmul(x1: TensorT, x2: BaseTensor, /) -> TensorT:
     """The matrix product, batched over leading axes. A vector is a row on the left and a column on the right."""
     if not (isinstance(x1, BaseTensor) and isinstance(x2, BaseTensor)):
         x1, x2 = operand_beside(x1, x2), operand_beside(x2, x1)
@@ -100,7 +99,7 @@ def matmul(x1: BaseTensor, x2: BaseTensor, /) -> Any:
     return apply(MatMul, (x1 if x1._spec.contiguous else _as_rows(x1, x2), x2, None), (False, False))
 
 
-def _as_rows(x: BaseTensor, weight: BaseTensor) -> Any:
+def _as_rows(x: TensorT, weight: BaseTensor) -> TensorT:
     """The copy that the weight's gradient would need, made at once, so that `x` may be written before it is taken."""
     spec = x._spec
     if (
@@ -115,7 +114,7 @@ def _as_rows(x: BaseTensor, weight: BaseTensor) -> Any:
     )
 
 
-def linear(x: BaseTensor, weight: BaseTensor, bias: BaseTensor | None = None, *, inputs_first: bool = False) -> Any:
+def linear(x: TensorT, weight: BaseTensor, bias: BaseTensor | None = None, *, inputs_first: bool = False) -> TensorT:
     """(..., inputs) -> (..., outputs). The weight is (outputs, inputs), or the reverse with `inputs_first`."""
     if weight._spec.rank != 2 or not x._spec.rank:
         raise ShapeError(
@@ -126,7 +125,7 @@ def linear(x: BaseTensor, weight: BaseTensor, bias: BaseTensor | None = None, *,
     return apply(MatMul, (x if x._spec.contiguous else _as_rows(x, weight), weight, bias), (False, not inputs_first))
 
 
-def tensordot(x1: BaseTensor, x2: BaseTensor, /, *, axes: int | tuple[Sequence[int], Sequence[int]] = 2) -> Any:
+def tensordot(x1: TensorT, x2: BaseTensor, /, *, axes: int | tuple[Sequence[int], Sequence[int]] = 2) -> TensorT:
     left, right = (range(-axes, 0), range(axes)) if isinstance(axes, int) else map(as_shape, axes)
     a, b = ops.moveaxis(x1, left, range(-len(left), 0)), ops.moveaxis(x2, right, range(len(right)))
     free = a._spec.rank - len(left)
@@ -137,7 +136,7 @@ def tensordot(x1: BaseTensor, x2: BaseTensor, /, *, axes: int | tuple[Sequence[i
     return ops.reshape(matmul(a, b), rows + columns)
 
 
-def vecdot(x1: BaseTensor, x2: BaseTensor, /, *, axis: int = -1) -> Any:
+def vecdot(x1: TensorT, x2: BaseTensor, /, *, axis: int = -1) -> TensorT:
     sizes = {x._spec.shape[resolve_axis(axis, x._spec.rank)] for x in (x1, x2)}
     if len(sizes) > 1:
         raise ShapeError(f"Axis {axis} of shapes {x1._spec.shape} and {x2._spec.shape} differs in size.")

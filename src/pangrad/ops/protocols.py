@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -13,13 +13,20 @@ from pangrad.core import dtypes
 from pangrad.core.device import CPU
 from pangrad.core.errors import AutogradError, ShapeError
 from pangrad.core.host import from_host
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
+from pangrad.ops.signatures import DTypeLike
 
 
 class TensorProtocols(BaseTensor):
     """Special methods only, so a dialect that derives its tensor from this inherits no names."""
 
     __array_priority__ = 1000  # so that `array + tensor` is the tensor's to answer
+
+    if TYPE_CHECKING:
+
+        def __eq__(self, other: object) -> Self: ...  # type: ignore[override]
+        def __ne__(self, other: object) -> Self: ...  # type: ignore[override]
+        def __hash__(self) -> int: ...
 
     def __bool__(self) -> bool:
         if self._spec.size != 1:
@@ -45,7 +52,7 @@ class TensorProtocols(BaseTensor):
             raise TypeError("A tensor with no axes has no length.")
         return self._spec.shape[0]
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Self]:
         length = len(self)
         if ops.requires_grad(self):
             return iter(ops.unstack(self))
@@ -54,7 +61,7 @@ class TensorProtocols(BaseTensor):
     def __contains__(self, value: Any) -> bool:
         return bool(ops.any(ops.equal(self, value)))
 
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: Any) -> Self:
         return ops.getitem(self, index)
 
     def __setitem__(self, index: Any, value: Any) -> None:
@@ -63,7 +70,7 @@ class TensorProtocols(BaseTensor):
     def __format__(self, spec: str) -> str:
         return format(ops.item(self), spec) if spec and self._spec.size == 1 else format(str(self), spec)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+    def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> np.ndarray:
         return np.array(
             ops.to_numpy(self, copy=self._follows_operands and self._spec.device is not CPU), dtype, copy=copy
         )
@@ -74,10 +81,10 @@ class TensorProtocols(BaseTensor):
     def __dlpack_device__(self) -> tuple[int, int]:
         return ops.dlpack_device(self)
 
-    def __copy__(self) -> Any:
+    def __copy__(self) -> Self:
         return _restore(ops.detach(self, type(self)), ops.requires_grad(self), vars(self))
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         if not ops.is_leaf(self):
             raise AutogradError("Only a leaf can be deep-copied; detach() a computed tensor first.")
         return deep_copy_into(ops.as_class(ops.clone(ops.borrow(self)), type(self)), self, memo)
@@ -87,7 +94,7 @@ class TensorProtocols(BaseTensor):
         return _unpickle, (type(self), ops.to_numpy(self, copy=True), ops.requires_grad(self), _attributes(self))
 
 
-def deep_copy_into(twin: BaseTensor, x: BaseTensor, memo: dict[int, Any]) -> Any:
+def deep_copy_into(twin: TensorT, x: BaseTensor, memo: dict[int, Any]) -> TensorT:
     """Make `twin`, which holds a copy of the values of `x`, its deep copy."""
     memo[id(x)] = twin
     return _restore(twin, ops.requires_grad(x), copy.deepcopy(_attributes(x), memo))
@@ -97,7 +104,7 @@ def _attributes(x: BaseTensor) -> dict[str, Any]:
     return {name: value for name, value in vars(x).items() if name != "_unversioned"}
 
 
-def _restore(x: BaseTensor, requires_grad: bool, attributes: dict[str, Any]) -> Any:
+def _restore(x: TensorT, requires_grad: bool, attributes: dict[str, Any]) -> TensorT:
     vars(x).update(attributes)
     return ops.set_requires_grad(x, requires_grad)
 

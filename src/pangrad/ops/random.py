@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from pangrad.core.host import adopt
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import Shape, as_shape
 from pangrad.core.spec import Spec, spec_of
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import expr
 from pangrad.ops.arrays import arrays_of, insertion_places
 from pangrad.ops.creation import generated
@@ -32,6 +32,10 @@ from pangrad.ops.devices import placed
 from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import elementwise
 from pangrad.ops.layouts import common_order
+from pangrad.ops.signatures import DeviceLike, DTypeLike
+
+if TYPE_CHECKING:
+    from pangrad.api.tensor import Tensor
 
 
 def _scrambled(bits: Expr) -> Expr:
@@ -151,7 +155,7 @@ def manual_seed(seed: int) -> Generator:
     return default_generator().manual_seed(seed)
 
 
-def _float_dtype(dtype: Any) -> DType:
+def _float_dtype(dtype: DTypeLike) -> DType:
     chosen = dtypes.default_float() if dtype is None else dtypes.as_dtype(dtype)
     if not dtypes.is_floating(chosen):
         raise DTypeError(f"This distribution gives floating-point values, not {chosen}.")
@@ -163,10 +167,10 @@ def uniform(
     low: float = 0.0,
     high: float = 1.0,
     *,
-    dtype: Any = None,
-    device: Any = None,
+    dtype: DTypeLike = None,
+    device: DeviceLike = None,
     generator: Generator | None = None,
-) -> Any:
+) -> Tensor:
     """Values from [low, high)."""
     dtype = _float_dtype(dtype)
     if as_device(device) is META:
@@ -183,10 +187,10 @@ def normal(
     mean: float = 0.0,
     std: float = 1.0,
     *,
-    dtype: Any = None,
-    device: Any = None,
+    dtype: DTypeLike = None,
+    device: DeviceLike = None,
     generator: Generator | None = None,
-) -> Any:
+) -> Tensor:
     dtype = _float_dtype(dtype)
     if as_device(device) is META:
         return ops.empty(shape, dtype=dtype, device=META)
@@ -194,7 +198,7 @@ def normal(
     return _scaled(unit, std, mean, dtype, device)
 
 
-def fill(target: BaseTensor, draw: Callable[[Shape], BaseTensor]) -> Any:
+def fill(target: TensorT, draw: Callable[[Shape], BaseTensor]) -> TensorT:
     """Write `draw(shape)` into `target` in the order of its memory. Returns `target`."""
     if ops.is_meta(target):
         return ops.write(target, 0)
@@ -205,15 +209,15 @@ def fill(target: BaseTensor, draw: Callable[[Shape], BaseTensor]) -> Any:
 
 
 def fill_normal(
-    target: BaseTensor, mean: float, std: float, *, device: Any = None, generator: Generator | None = None
-) -> Any:
+    target: TensorT, mean: float, std: float, *, device: DeviceLike = None, generator: Generator | None = None
+) -> TensorT:
     """`fill` with normal values, which are drawn for `device`."""
     source, dtype = generator or default_generator(), _float_dtype(target._spec.dtype)
     units = partial(source.normal_for, dtype=dtype, row_major=ops.is_contiguous(target))
     return fill(target, lambda shape: _scaled(units(shape), std, mean, dtype, device))
 
 
-def _scaled(units: np.ndarray, factor: float, shift: float, dtype: DType, device: Any) -> Any:
+def _scaled(units: np.ndarray, factor: float, shift: float, dtype: DType, device: DeviceLike) -> Any:
     return placed(np.asarray(units * float(factor) + float(shift)).astype(dtype, copy=False), device)
 
 
@@ -222,10 +226,10 @@ def integers(
     high: int,
     shape: int | Sequence[int] = (),
     *,
-    dtype: Any = None,
-    device: Any = None,
+    dtype: DTypeLike = None,
+    device: DeviceLike = None,
     generator: Generator | None = None,
-) -> Any:
+) -> Tensor:
     """Integers from `low` up to, but not including, `high`."""
     if low >= high:
         raise ValueError(f"There is no integer from {low} up to {high}.")
@@ -233,11 +237,11 @@ def integers(
     return generated(partial((generator or default_generator()).integers, low, high, shape), shape, dtype, device)
 
 
-def permutation(n: int, *, device: Any = None, generator: Generator | None = None) -> Any:
+def permutation(n: int, *, device: DeviceLike = None, generator: Generator | None = None) -> Tensor:
     return generated(partial((generator or default_generator()).permutation, n), (n,), dtypes.int64, device)
 
 
-def bernoulli(probabilities: BaseTensor, *, generator: Generator | None = None) -> Any:
+def bernoulli(probabilities: TensorT, *, generator: Generator | None = None) -> TensorT:
     """1 with each given probability, else 0."""
     spec = probabilities._spec
     draws = uniform(spec.shape, dtype=dtypes.working(spec.dtype), device=spec.device, generator=generator)
@@ -245,8 +249,8 @@ def bernoulli(probabilities: BaseTensor, *, generator: Generator | None = None) 
 
 
 def categorical(
-    weights: BaseTensor, count: int = 1, *, replace: bool = True, generator: Generator | None = None
-) -> Any:
+    weights: TensorT, count: int = 1, *, replace: bool = True, generator: Generator | None = None
+) -> TensorT:
     """`count` indices along the last axis, drawn in proportion to `weights`: (..., classes) -> (..., count)."""
     if ops.is_meta(weights):
         chosen = ops.empty((*weights._spec.shape[:-1], count), dtype=dtypes.int64, device=META)
@@ -275,8 +279,8 @@ _dropped = elementwise("dropout", lambda keep, x, scale: x * expr.where(keep, sc
 
 
 def dropout(
-    x: BaseTensor, rate: float, *, shape: Sequence[int] | None = None, generator: Generator | None = None
-) -> Any:
+    x: TensorT, rate: float, *, shape: Sequence[int] | None = None, generator: Generator | None = None
+) -> TensorT:
     """Zero each element with probability `rate`, and scale up the rest. A smaller `shape` shares draws."""
     if not 0 <= rate <= 1:
         raise ValueError(f"A dropout rate must be from 0 to 1, not {rate}.")
@@ -286,8 +290,8 @@ def dropout(
 
 
 def mask_for(
-    x: BaseTensor, probability: float, *, shape: Sequence[int] | None = None, generator: Generator | None = None
-) -> Any:
+    x: TensorT, probability: float, *, shape: Sequence[int] | None = None, generator: Generator | None = None
+) -> TensorT:
     """Booleans beside `x`, True with `probability`: of `shape`, or one for each element in the order of its memory."""
     generator, spec = generator or default_generator(), x._spec.public
     if spec.device is META:

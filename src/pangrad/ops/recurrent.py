@@ -26,7 +26,7 @@ from pangrad.core.shapes import differ
 from pangrad.core.spec import Spec
 from pangrad.core.state import state as engine
 from pangrad.core.tape import Call
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import expr
 from pangrad.ops.composites.second_gradients import composite_vjp
 from pangrad.ops.formulas import formula
@@ -192,7 +192,7 @@ def scan(
     return ops.stack(outputs), state
 
 
-def _gates(x: BaseTensor, count: int, axis: int = -1) -> list[Any]:
+def _gates(x: TensorT, count: int, axis: int = -1) -> list[TensorT]:
     return list(ops.split(x, [ops.shape(x)[axis] // count] * count, axis=axis))
 
 

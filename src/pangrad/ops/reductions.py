@@ -17,7 +17,8 @@ from pangrad.core.primitive import OUTPUT, Primitive, primitive
 from pangrad.core.shapes import Axes, Shape, as_shape, reduced_shape, resolve_axes, resolve_axis
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
+from pangrad.ops.signatures import DTypeLike
 
 
 def accumulator(dtype: DType) -> DType:
@@ -201,47 +202,47 @@ def _hashable(axis: Axes) -> Any:
     return axis if axis is None or type(axis) is int else as_shape(axis)
 
 
-def sum(x: BaseTensor, /, *, axis: Axes = None, dtype: Any = None, keepdims: bool = False) -> Any:
+def sum(x: TensorT, /, *, axis: Axes = None, dtype: DTypeLike = None, keepdims: bool = False) -> TensorT:
     return apply(Sum, (x,), (_hashable(axis), keepdims, dtype))
 
 
-def mean(x: BaseTensor, /, *, axis: Axes = None, dtype: Any = None, keepdims: bool = False) -> Any:
+def mean(x: TensorT, /, *, axis: Axes = None, dtype: DTypeLike = None, keepdims: bool = False) -> TensorT:
     return apply(Mean, (x,), (_hashable(axis), keepdims, dtype))
 
 
-def prod(x: BaseTensor, /, *, axis: Axes = None, dtype: Any = None, keepdims: bool = False) -> Any:
+def prod(x: TensorT, /, *, axis: Axes = None, dtype: DTypeLike = None, keepdims: bool = False) -> TensorT:
     return apply(Product, (x,), (_hashable(axis), keepdims, dtype))
 
 
-def max(x: BaseTensor, /, *, axis: Axes = None, keepdims: bool = False) -> Any:
+def max(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
     return apply(Max, (x,), (_hashable(axis), keepdims))
 
 
-def min(x: BaseTensor, /, *, axis: Axes = None, keepdims: bool = False) -> Any:
+def min(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
     return apply(Min, (x,), (_hashable(axis), keepdims))
 
 
-def argmax(x: BaseTensor, /, *, axis: int | None = None, keepdims: bool = False) -> Any:
+def argmax(x: TensorT, /, *, axis: int | None = None, keepdims: bool = False) -> TensorT:
     return apply(ArgMax, (x,), (axis, keepdims))
 
 
-def argmin(x: BaseTensor, /, *, axis: int | None = None, keepdims: bool = False) -> Any:
+def argmin(x: TensorT, /, *, axis: int | None = None, keepdims: bool = False) -> TensorT:
     return apply(ArgMin, (x,), (axis, keepdims))
 
 
-def any(x: BaseTensor, /, *, axis: Axes = None, keepdims: bool = False) -> Any:
+def any(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
     return apply(Any_, (x,), (_hashable(axis), keepdims))
 
 
-def all(x: BaseTensor, /, *, axis: Axes = None, keepdims: bool = False) -> Any:
+def all(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
     return ops.logical_not(any(ops.logical_not(x), axis=axis, keepdims=keepdims))
 
 
-def count_nonzero(x: BaseTensor, /, *, axis: Axes = None, keepdims: bool = False) -> Any:
+def count_nonzero(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
     return sum(ops.astype(x, dtypes.bool, copy=False), axis=axis, keepdims=keepdims)
 
 
-def sum_to(x: BaseTensor, shape: Shape) -> Any:
+def sum_to(x: TensorT, shape: Shape) -> TensorT:
     """Undo broadcasting: sum over the axes that `shape` lacks, or has with size 1."""
     full = x._spec.shape
     if full == shape:
@@ -252,7 +253,7 @@ def sum_to(x: BaseTensor, shape: Shape) -> Any:
     return total if total._spec.shape == shape else ops.reshape(total, shape)
 
 
-def var(x: BaseTensor, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False) -> Any:
+def var(x: TensorT, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False) -> TensorT:
     count = math.prod(x._spec.shape[place] for place in resolve_axes(axis, x._spec.rank))
     wide = ops.widened(x)
     squares = ops.square(ops.subtract(wide, mean(wide, axis=axis, keepdims=True)))
@@ -260,13 +261,13 @@ def var(x: BaseTensor, /, *, axis: Axes = None, correction: float = 0.0, keepdim
     return ops.astype(spread, x._spec.dtype, copy=False) if wide is not x else spread
 
 
-def std(x: BaseTensor, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False) -> Any:
+def std(x: TensorT, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False) -> TensorT:
     wide = ops.widened(x)
     spread = ops.root_of_squares(var(wide, axis=axis, correction=correction, keepdims=keepdims))
     return spread if wide is x else ops.astype(spread, x._spec.dtype)
 
 
-def logsumexp(x: BaseTensor, /, *, axis: Axes = None, keepdims: bool = False) -> Any:
+def logsumexp(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
     if dtypes.KINDS[x._spec.dtype] < dtypes.FLOATING:  # differences of integers could wrap around
         x = ops.astype(x, dtypes.default_float())
     if (wide := ops.widened(x)) is not x:
@@ -279,7 +280,9 @@ def logsumexp(x: BaseTensor, /, *, axis: Axes = None, keepdims: bool = False) ->
     return ops.add(total, peak if keepdims else ops.reshape(peak, total._spec.shape))
 
 
-def _cumulative(kind: type[CumulativeSum], x: BaseTensor, axis: int | None, dtype: Any, initial: int | None) -> Any:
+def _cumulative(
+    kind: type[CumulativeSum], x: BaseTensor, axis: int | None, dtype: DTypeLike, initial: int | None
+) -> Any:
     if axis is None and x._spec.rank != 1:
         raise ShapeError(f"Say along which axis to accumulate a tensor of shape {x._spec.shape}.")
     axis = resolve_axis(axis or 0, x._spec.rank)
@@ -290,12 +293,12 @@ def _cumulative(kind: type[CumulativeSum], x: BaseTensor, axis: int | None, dtyp
 
 
 def cumulative_sum(
-    x: BaseTensor, /, *, axis: int | None = None, dtype: Any = None, include_initial: bool = False
-) -> Any:
+    x: TensorT, /, *, axis: int | None = None, dtype: DTypeLike = None, include_initial: bool = False
+) -> TensorT:
     return _cumulative(CumulativeSum, x, axis, dtype, 0 if include_initial else None)
 
 
 def cumulative_prod(
-    x: BaseTensor, /, *, axis: int | None = None, dtype: Any = None, include_initial: bool = False
-) -> Any:
+    x: TensorT, /, *, axis: int | None = None, dtype: DTypeLike = None, include_initial: bool = False
+) -> TensorT:
     return _cumulative(CumulativeProduct, x, axis, dtype, 1 if include_initial else None)

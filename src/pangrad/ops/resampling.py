@@ -15,7 +15,7 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 
 _RADII = {"linear": 1, "cubic": 2, "mitchell": 2, "gaussian": 1.5, "lanczos3": 3, "lanczos5": 5}
 _METHODS = ("nearest", "area", *_RADII)
@@ -144,7 +144,7 @@ def _spatial_sizes(name: str, x: BaseTensor, size: Sequence[int]) -> list[tuple[
     return list(zip(space, size, strict=True))
 
 
-def _repeated(x: BaseTensor, sizes: list[tuple[int, int]]) -> Any:
+def _repeated(x: TensorT, sizes: list[tuple[int, int]]) -> TensorT:
     """Each element repeated a whole number of times along each spatial axis."""
     leading = ops.shape(x)[:2]
     single = ops.reshape(x, (*leading, *(n for old, _ in sizes for n in (old, 1))))
@@ -153,7 +153,7 @@ def _repeated(x: BaseTensor, sizes: list[tuple[int, int]]) -> Any:
 
 
 def resize(
-    x: BaseTensor,
+    x: TensorT,
     size: Sequence[int],
     method: str = "linear",
     *,
@@ -163,7 +163,7 @@ def resize(
     cubic_a: float = -0.75,
     repeat_edge: bool = True,
     phases: int | None = None,
-) -> Any:
+) -> TensorT:
     """Interpolate (batch, channels, *space) to `size`, by nearest, area (of overlap), or a filter of `_RADII`.
 
     `coordinates` says what lines up: "half_pixel" the outer edges of the grids, "corners" the centres of their first
@@ -188,7 +188,7 @@ def resize(
     return result
 
 
-def adaptive_avg_pool(x: BaseTensor, size: Sequence[int]) -> Any:
+def adaptive_avg_pool(x: TensorT, size: Sequence[int]) -> TensorT:
     """The means of windows of (batch, channels, *space) that are placed to give the spatial `size`."""
     sizes = _spatial_sizes("Adaptive pooling", x, size)
     if all(old % new == 0 for old, new in sizes):
@@ -215,8 +215,8 @@ def adaptive_max_pool(x: BaseTensor, size: Sequence[int], *, return_indices: boo
 
 
 def fractional_max_pool(
-    x: BaseTensor, kernel: Sequence[int], size: Sequence[int], phases: np.ndarray
-) -> tuple[Any, Any]:
+    x: TensorT, kernel: Sequence[int], size: Sequence[int], phases: np.ndarray
+) -> tuple[TensorT, TensorT]:
     """The largest values of unevenly spaced windows (Graham, 2014), and their places in the flattened space.
 
     `phases` is (batch, channels, axes): a number from [0, 1) that fixes the spacing along each axis of each plane.

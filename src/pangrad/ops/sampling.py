@@ -12,7 +12,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.arrays import arrays_of, special_function, tensor_like
 from pangrad.ops.random import Generator, default_generator
 from pangrad.ops.special import gamma_draw
@@ -41,7 +41,7 @@ def _drawn_counts(xp: Any, at_most: Callable[[Any], Any], highest: Any, generato
     return high
 
 
-def poisson(rate: BaseTensor, *, generator: Generator | None = None) -> Any:
+def poisson(rate: TensorT, *, generator: Generator | None = None) -> TensorT:
     if ops.is_meta(rate):
         return ops.empty_like(rate)
     with arrays_of(rate) as (xp, rates):
@@ -54,7 +54,7 @@ def poisson(rate: BaseTensor, *, generator: Generator | None = None) -> Any:
         return tensor_like(rate, counts, rate._spec.dtype)
 
 
-def binomial(count: BaseTensor, probability: BaseTensor, *, generator: Generator | None = None) -> Any:
+def binomial(count: TensorT, probability: BaseTensor, *, generator: Generator | None = None) -> TensorT:
     if ops.is_meta(probability):
         return ops.empty_like(ops.broadcast_arrays(probability, count)[0])
     with arrays_of(count, probability) as (xp, trials, chances):
@@ -68,7 +68,7 @@ def binomial(count: BaseTensor, probability: BaseTensor, *, generator: Generator
         return tensor_like(probability, counts, probability._spec.dtype)
 
 
-def gamma(shape: BaseTensor, *, generator: Generator | None = None) -> Any:
+def gamma(shape: TensorT, *, generator: Generator | None = None) -> TensorT:
     """Draws with scale 1. Gradients reach `shape`."""
     if ops.is_meta(shape):
         return ops.copy(shape)

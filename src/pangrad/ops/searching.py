@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from typing import Any, Literal, NamedTuple
+from typing import Any, Generic, Literal, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import resolve_axis
 from pangrad.core.spec import Spec
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.arrays import arrays_of, comparable, insertion_places, run_starts, tensor_like
 
 _WORTH_NARROWING = 2048  # elements
@@ -64,15 +64,15 @@ class ArgSort(Primitive):
         return loses.argsort(kind="stable")[..., : x.shape[-1] - loses.sum(-1).min()]
 
 
-def argsort(x: BaseTensor, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Any:
+def argsort(x: TensorT, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> TensorT:
     return apply(ArgSort, (x,), (axis, descending, None))
 
 
-def sort(x: BaseTensor, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Any:
+def sort(x: TensorT, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> TensorT:
     return ops.take_along_axis(x, argsort(x, axis=axis, descending=descending), axis=axis)
 
 
-def top_k(x: BaseTensor, k: int, /, *, axis: int = -1, largest: bool = True) -> tuple[Any, Any]:
+def top_k(x: TensorT, k: int, /, *, axis: int = -1, largest: bool = True) -> tuple[TensorT, TensorT]:
     """The `k` largest (or smallest) values along `axis`, in order, and their indices."""
     if not 0 <= k <= x._spec.shape[resolve_axis(axis, x._spec.rank)]:
         raise ShapeError(f"Can't take the top {k} along axis {axis} of shape {x._spec.shape}.")
@@ -80,43 +80,43 @@ def top_k(x: BaseTensor, k: int, /, *, axis: int = -1, largest: bool = True) -> 
     return ops.take_along_axis(x, indices, axis=axis), indices
 
 
-def nonzero(x: BaseTensor, /) -> tuple[Any, ...]:
+def nonzero(x: TensorT, /) -> tuple[TensorT, ...]:
     with arrays_of(x) as (xp, values):
         return tuple(tensor_like(x, places) for places in xp.nonzero(values))
 
 
 def searchsorted(
-    x1: BaseTensor, x2: Any, /, *, side: Literal["left", "right"] = "left", sorter: BaseTensor | None = None
-) -> Any:
+    x1: TensorT, x2: Any, /, *, side: Literal["left", "right"] = "left", sorter: BaseTensor | None = None
+) -> TensorT:
     if x1._spec.rank != 1:
         raise ShapeError(f"searchsorted looks in a vector, not in shape {x1._spec.shape}.")
     with arrays_of(x1, x2, sorter) as (_, edges, wanted, order):
         return tensor_like(x1, insertion_places(edges, wanted, side, order))
 
 
-def isin(x1: BaseTensor, x2: BaseTensor, /, *, invert: bool = False) -> Any:
+def isin(x1: TensorT, x2: BaseTensor, /, *, invert: bool = False) -> TensorT:
     with arrays_of(x1, x2) as (xp, values, members):
         return tensor_like(x1, xp.isin(*comparable(values, members), invert=invert))
 
 
-class UniqueAll(NamedTuple):
-    values: Any
-    indices: Any
-    inverse_indices: Any
-    counts: Any
+class UniqueAll(NamedTuple, Generic[TensorT]):
+    values: TensorT
+    indices: TensorT
+    inverse_indices: TensorT
+    counts: TensorT
 
 
-class UniqueCounts(NamedTuple):
-    values: Any
-    counts: Any
+class UniqueCounts(NamedTuple, Generic[TensorT]):
+    values: TensorT
+    counts: TensorT
 
 
-class UniqueInverse(NamedTuple):
-    values: Any
-    inverse_indices: Any
+class UniqueInverse(NamedTuple, Generic[TensorT]):
+    values: TensorT
+    inverse_indices: TensorT
 
 
-def unique_all(x: BaseTensor, /, *, axis: int | None = None) -> UniqueAll:
+def unique_all(x: TensorT, /, *, axis: int | None = None) -> UniqueAll[TensorT]:
     """The distinct elements, or slices along `axis`, in order."""
     with arrays_of(x) as (xp, values):
         if xp is np or axis is None:
@@ -137,15 +137,15 @@ def _ranks(xp: Any, slices: Any) -> Any:
     return ranks
 
 
-def unique_counts(x: BaseTensor, /) -> UniqueCounts:
+def unique_counts(x: TensorT, /) -> UniqueCounts[TensorT]:
     found = unique_all(x)
     return UniqueCounts(found.values, found.counts)
 
 
-def unique_inverse(x: BaseTensor, /) -> UniqueInverse:
+def unique_inverse(x: TensorT, /) -> UniqueInverse[TensorT]:
     found = unique_all(x)
     return UniqueInverse(found.values, found.inverse_indices)
 
 
-def unique_values(x: BaseTensor, /) -> Any:
+def unique_values(x: TensorT, /) -> TensorT:
     return unique_all(x).values

@@ -11,13 +11,13 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.shapes import Axes, resolve_axis
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import expr
 from pangrad.ops.arrays import accumulated, arrays_of, insertion_places, run_starts, tensor_like
 from pangrad.ops.formulas import elementwise
 
 
-def picked(x: BaseTensor, places: BaseTensor, axis: int, keepdims: bool) -> tuple[Any, Any]:
+def picked(x: TensorT, places: BaseTensor, axis: int, keepdims: bool) -> tuple[TensorT, TensorT]:
     """The values at `places`, which has one element along `axis`, and the places."""
     values = ops.take_along_axis(x, places, axis=axis)
     return (values, places) if keepdims else (ops.squeeze(values, axis), ops.squeeze(places, axis))
@@ -30,14 +30,16 @@ def _length(x: BaseTensor, axis: int, name: str) -> int:
     return length
 
 
-def kth_smallest(x: BaseTensor, k: int, *, axis: int = -1, keepdims: bool = False) -> tuple[Any, Any]:
+def kth_smallest(x: TensorT, k: int, *, axis: int = -1, keepdims: bool = False) -> tuple[TensorT, TensorT]:
     """The value that has `k` smaller ones before it, and its place."""
     if not 0 <= k < _length(x, axis, "kth_smallest"):
         raise ShapeError(f"Axis {axis} of shape {x._spec.shape} has no element of rank {k + 1}.")
     return picked(x, ops.copy(ops.slice_axis(ops.argsort(x, axis=axis), axis, k, k + 1)), axis, keepdims)
 
 
-def lower_median(x: BaseTensor, *, axis: int = -1, keepdims: bool = False, skip_nan: bool = False) -> tuple[Any, Any]:
+def lower_median(
+    x: TensorT, *, axis: int = -1, keepdims: bool = False, skip_nan: bool = False
+) -> tuple[TensorT, TensorT]:
     """The lower of the middle values, and its place."""
     length = _length(x, axis, "A median")
     with arrays_of(x) as (xp, values):
@@ -47,7 +49,7 @@ def lower_median(x: BaseTensor, *, axis: int = -1, keepdims: bool = False, skip_
     return picked(x, ops.take_along_axis(ops.argsort(x, axis=axis), ranks, axis=axis), axis, keepdims)
 
 
-def mode(x: BaseTensor, *, axis: int = -1, keepdims: bool = False) -> tuple[Any, Any]:
+def mode(x: TensorT, *, axis: int = -1, keepdims: bool = False) -> tuple[TensorT, TensorT]:
     """The smallest of the commonest values, and the last place where it stands."""
     length = _length(x, axis, "A mode")
     with arrays_of(x) as (xp, values):
@@ -60,8 +62,8 @@ def mode(x: BaseTensor, *, axis: int = -1, keepdims: bool = False) -> tuple[Any,
 
 
 def quantile(
-    x: BaseTensor, q: Any, *, axis: int = -1, keepdims: bool = False, method: str = "linear", skip_nan: bool = False
-) -> Any:
+    x: TensorT, q: Any, *, axis: int = -1, keepdims: bool = False, method: str = "linear", skip_nan: bool = False
+) -> TensorT:
     """The quantiles `q`, a number or a vector; a vector's axis comes first in the result."""
     rounders: dict[str, Any] = {"lower": np.floor, "higher": np.ceil, "nearest": np.rint}
     if method not in (*rounders, "linear", "midpoint"):
@@ -88,7 +90,7 @@ def quantile(
     return result if fractions.ndim else ops.squeeze(result, 0)
 
 
-def cumulative_extreme(x: BaseTensor, *, axis: int, largest: bool = True) -> tuple[Any, Any]:
+def cumulative_extreme(x: TensorT, *, axis: int, largest: bool = True) -> tuple[TensorT, TensorT]:
     """The running maximum (or minimum), and the latest place where it was reached."""
     axis = resolve_axis(axis, x._spec.rank)
     with arrays_of(x) as (xp, values):
@@ -98,7 +100,7 @@ def cumulative_extreme(x: BaseTensor, *, axis: int, largest: bool = True) -> tup
     return ops.take_along_axis(x, places, axis=axis), places
 
 
-def cumulative_logsumexp(x: BaseTensor, *, axis: int) -> Any:
+def cumulative_logsumexp(x: TensorT, *, axis: int) -> TensorT:
     """A scan in doubling steps, which no range of values can overflow."""
     length, step = x._spec.shape[resolve_axis(axis, x._spec.rank)], 1
     while step < length:
@@ -107,7 +109,7 @@ def cumulative_logsumexp(x: BaseTensor, *, axis: int) -> Any:
     return x
 
 
-def bincount(x: BaseTensor, weights: BaseTensor | None = None, *, minlength: int = 0) -> Any:
+def bincount(x: TensorT, weights: BaseTensor | None = None, *, minlength: int = 0) -> TensorT:
     """How often each of 0, 1, 2... occurs, or the sum of its weights."""
     with arrays_of(x) as (xp, values):
         if values.ndim != 1 or not dtypes.is_integer(x._spec.dtype) or (values < 0).any():
@@ -119,8 +121,8 @@ def bincount(x: BaseTensor, weights: BaseTensor | None = None, *, minlength: int
 
 
 def histogram(
-    x: BaseTensor, bins: Any, *, range: Any = None, weights: BaseTensor | None = None, density: bool = False
-) -> tuple[Any, Any]:
+    x: TensorT, bins: Any, *, range: Any = None, weights: BaseTensor | None = None, density: bool = False
+) -> tuple[TensorT, TensorT]:
     """The counts and the edges, in the dtype of `x`. `bins` is a count or the edges; the last bin is closed."""
     given = bins if isinstance(bins, BaseTensor) or np.ndim(bins) else None
     with arrays_of(x, given, weights) as (xp, values, edges, shares):
@@ -128,7 +130,7 @@ def histogram(
         return tensor_like(x, counts, x._spec.dtype), tensor_like(x, edges, x._spec.dtype)
 
 
-def searchsorted_rows(boundaries: BaseTensor, values: Any, *, side: Any = "left") -> Any:
+def searchsorted_rows(boundaries: TensorT, values: Any, *, side: Any = "left") -> TensorT:
     """`searchsorted`, where each row of `values` may have a row of boundaries of its own."""
     if boundaries._spec.rank == 1:
         return ops.searchsorted(boundaries, values, side=side)
@@ -138,7 +140,7 @@ def searchsorted_rows(boundaries: BaseTensor, values: Any, *, side: Any = "left"
         return tensor_like(boundaries, insertion_places(edges, wanted, side))
 
 
-def runs(x: BaseTensor) -> tuple[Any, Any, Any]:
+def runs(x: TensorT) -> tuple[TensorT, TensorT, TensorT]:
     """The first slice of each run of equal ones along axis 0, each slice's run, and the runs' lengths."""
     with arrays_of(x) as (xp, values):
         starts = run_starts(values)
@@ -147,7 +149,7 @@ def runs(x: BaseTensor) -> tuple[Any, Any, Any]:
         return firsts, tensor_like(x, members), tensor_like(x, xp.bincount(members))
 
 
-def vector_norm(x: BaseTensor, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2) -> Any:
+def vector_norm(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2) -> TensorT:
     """The `ord`-norm over the axes. Its gradient at zero is zero."""
     along: dict[str, Any] = {"axis": axis, "keepdims": keepdims}
     if dtypes.KINDS[x._spec.dtype] < dtypes.FLOATING:
@@ -167,7 +169,7 @@ def vector_norm(x: BaseTensor, /, *, axis: Axes = None, keepdims: bool = False, 
 _counted = elementwise("nonzero", lambda x: expr.cast(~expr.equal(x, 0), x.dtype))
 
 
-def _power(x: BaseTensor, exponent: float) -> Any:
+def _power(x: TensorT, exponent: float) -> TensorT:
     zero = ops.equal(x, 0)
     return ops.where(zero, 0 if exponent > 0 else math.inf, ops.pow(ops.where(zero, 1, x), exponent))
 
@@ -181,7 +183,7 @@ _change_if_largest = elementwise(
 )
 
 
-def distance(differences: BaseTensor, ord: float) -> Any:
+def distance(differences: TensorT, ord: float) -> TensorT:
     """The norm along the last axis. For an infinite `ord`, each of several largest values gets the whole gradient."""
     if ord != math.inf or not ops.requires_grad(differences):
         return vector_norm(differences, axis=-1, ord=ord)
@@ -189,7 +191,7 @@ def distance(differences: BaseTensor, ord: float) -> Any:
     return ops.sum(_change_if_largest(differences, peak), axis=-1) + ops.squeeze(peak, -1)
 
 
-def pairwise_distances(a: BaseTensor, b: BaseTensor, *, ord: float = 2, exact: bool = False) -> Any:
+def pairwise_distances(a: TensorT, b: BaseTensor, *, ord: float = 2, exact: bool = False) -> TensorT:
     """(..., n, features) and (..., m, features) -> (..., n, m).
 
     Unless `exact`, many Euclidean distances come from a matrix product, whose rounding blurs the short ones.

@@ -28,7 +28,7 @@ from pangrad.core.shapes import (
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.tape import Branch, Call, Node
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.handles import copy, settle
 
 Layout = tuple[Shape, int]
@@ -210,7 +210,7 @@ class Diagonal(ViewPrimitive):
         return (whole,)
 
 
-def reshape(x: BaseTensor, /, shape: int | Sequence[int], *, copy: bool | None = None) -> Any:
+def reshape(x: TensorT, /, shape: int | Sequence[int], *, copy: bool | None = None) -> TensorT:
     """The same elements in another shape, where one size may be -1. A view if one can do it, else a copy."""
     shape = as_shape(shape)
     result = None if copy else view(Reshape, x, shape)
@@ -221,7 +221,7 @@ def reshape(x: BaseTensor, /, shape: int | Sequence[int], *, copy: bool | None =
     return view(Reshape, ops.copy(x), shape)
 
 
-def flatten(x: BaseTensor, start: int = 0, end: int = -1) -> Any:
+def flatten(x: TensorT, start: int = 0, end: int = -1) -> TensorT:
     """Merge the axes from `start` to `end`, both included."""
     shape = x._spec.shape or (1,)
     start, end = resolve_axis(start, len(shape)), resolve_axis(end, len(shape)) + 1
@@ -230,22 +230,22 @@ def flatten(x: BaseTensor, start: int = 0, end: int = -1) -> Any:
     return reshape(x, (*shape[:start], count(shape[start:end]), *shape[end:]))
 
 
-def permute_dims(x: BaseTensor, /, axes: Sequence[int]) -> Any:
+def permute_dims(x: TensorT, /, axes: Sequence[int]) -> TensorT:
     return view(Permute, x, as_shape(axes))
 
 
-def swapaxes(x: BaseTensor, first: int, second: int) -> Any:
+def swapaxes(x: TensorT, first: int, second: int) -> TensorT:
     axes = list(range(x._spec.rank or 1))
     first, second = resolve_axis(first, len(axes)), resolve_axis(second, len(axes))
     axes[first], axes[second] = second, first
     return view(Permute, x, tuple(axes[: x._spec.rank]))
 
 
-def matrix_transpose(x: BaseTensor, /) -> Any:
+def matrix_transpose(x: TensorT, /) -> TensorT:
     return swapaxes(x, -1, -2)
 
 
-def moveaxis(x: BaseTensor, source: int | Sequence[int], destination: int | Sequence[int], /) -> Any:
+def moveaxis(x: TensorT, source: int | Sequence[int], destination: int | Sequence[int], /) -> TensorT:
     rank = x._spec.rank
     sources, destinations = ([resolve_axis(axis, rank) for axis in as_shape(axes)] for axes in (source, destination))
     order = [axis for axis in range(rank) if axis not in sources]
@@ -254,14 +254,14 @@ def moveaxis(x: BaseTensor, source: int | Sequence[int], destination: int | Sequ
     return view(Permute, x, tuple(order))
 
 
-def expand_dims(x: BaseTensor, /, axis: int | Sequence[int] = 0) -> Any:
+def expand_dims(x: TensorT, /, axis: int | Sequence[int] = 0) -> TensorT:
     rank = x._spec.rank + len(as_shape(axis))
     added = resolve_axes(axis, rank)
     sizes = iter(x._spec.shape)
     return view(Reshape, x, tuple(1 if place in added else next(sizes) for place in range(rank)))
 
 
-def squeeze(x: BaseTensor, /, axis: Axes = None) -> Any:
+def squeeze(x: TensorT, /, axis: Axes = None) -> TensorT:
     """Drop the given axes, which must have size 1, or all that do."""
     shape = x._spec.shape
     axes = [place for place, size in enumerate(shape) if size == 1] if axis is None else resolve_axes(axis, len(shape))
@@ -270,35 +270,35 @@ def squeeze(x: BaseTensor, /, axis: Axes = None) -> Any:
     return view(Reshape, x, tuple(size for place, size in enumerate(shape) if place not in axes))
 
 
-def broadcast_to(x: BaseTensor, /, shape: Sequence[int]) -> Any:
+def broadcast_to(x: TensorT, /, shape: Sequence[int]) -> TensorT:
     return view(Broadcast, x, as_shape(shape))
 
 
-def broadcast_arrays(*arrays: BaseTensor) -> list[Any]:
+def broadcast_arrays(*arrays: TensorT) -> list[TensorT]:
     shape = broadcast_shapes(*(x._spec.shape for x in arrays))
     return [broadcast_to(x, shape) for x in arrays]
 
 
-def slice_axis(x: BaseTensor, axis: int, start: int | None, stop: int | None, step: int | None = None) -> Any:
+def slice_axis(x: TensorT, axis: int, start: int | None, stop: int | None, step: int | None = None) -> TensorT:
     """`x[..., start:stop:step]` along one axis."""
     return view(Slice, x, (EVERYTHING,) * resolve_axis(axis, x._spec.rank) + ((start, stop, step),))
 
 
-def select(x: BaseTensor, axis: int, index: int) -> Any:
+def select(x: TensorT, axis: int, index: int) -> TensorT:
     """`x[..., index]` along one axis."""
     return view(Slice, x, (EVERYTHING,) * resolve_axis(axis, x._spec.rank) + (int(index),))
 
 
-def sliding_windows(x: BaseTensor, axis: int, size: int, step: int = 1) -> Any:
+def sliding_windows(x: TensorT, axis: int, size: int, step: int = 1) -> TensorT:
     """Every window of `size` along `axis`, `step` apart, on a new last axis."""
     return view(Windows, x, axis, size, step)
 
 
-def diagonal(x: BaseTensor, /, *, offset: int = 0, axes: tuple[int, int] = (-2, -1)) -> Any:
+def diagonal(x: TensorT, /, *, offset: int = 0, axes: tuple[int, int] = (-2, -1)) -> TensorT:
     return view(Diagonal, moveaxis(x, axes, (-2, -1)), offset)
 
 
-def flip(x: BaseTensor, /, *, axis: Axes = None) -> Any:
+def flip(x: TensorT, /, *, axis: Axes = None) -> TensorT:
     """A copy with the given axes reversed."""
     axes = resolve_axes(axis, x._spec.rank)
     return copy(view(Slice, x, tuple((None, None, -1 if place in axes else 1) for place in range(x._spec.rank))))
@@ -323,7 +323,7 @@ class Parts(Node):
         return ((ops.stack if self.stacked else ops.concat)(pieces, axis=self.axis),)
 
 
-def _with_one_history(x: BaseTensor, axis: int, pieces: list[Any]) -> tuple[Any, ...]:
+def _with_one_history(x: TensorT, axis: int, pieces: list[Any]) -> tuple[TensorT, ...]:
     if len(pieces) > 1 and state.grad_enabled and node_of(x) is not None:
         parts = Parts(x, axis, pieces)
         for index, piece in enumerate(pieces):
@@ -331,7 +331,7 @@ def _with_one_history(x: BaseTensor, axis: int, pieces: list[Any]) -> tuple[Any,
     return tuple(pieces)
 
 
-def split(x: BaseTensor, sizes: Sequence[int], axis: int = 0) -> tuple[Any, ...]:
+def split(x: TensorT, sizes: Sequence[int], axis: int = 0) -> tuple[TensorT, ...]:
     """Consecutive views of the given sizes."""
     sizes = as_shape(sizes)
     length = x._spec.shape[resolve_axis(axis, x._spec.rank)]
@@ -341,6 +341,6 @@ def split(x: BaseTensor, sizes: Sequence[int], axis: int = 0) -> tuple[Any, ...]
     return _with_one_history(x, axis, [slice_axis(x, axis, end - n, end) for n, end in zip(sizes, ends, strict=True)])
 
 
-def unstack(x: BaseTensor, /, *, axis: int = 0) -> tuple[Any, ...]:
+def unstack(x: TensorT, /, *, axis: int = 0) -> tuple[TensorT, ...]:
     length = x._spec.shape[resolve_axis(axis, x._spec.rank)]
     return _with_one_history(x, axis, [select(x, axis, index) for index in range(length)])

@@ -12,7 +12,7 @@ import numpy as np
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import activations
 from pangrad.ops.resampling import cubic_kernel
 
@@ -45,7 +45,7 @@ def _taps(position: Any, size: int, method: str, padding: str, align_corners: bo
     ]
 
 
-def grid_sample(x: BaseTensor, grid: BaseTensor, *, method: str, padding: str, align_corners: bool) -> Any:
+def grid_sample(x: TensorT, grid: BaseTensor, *, method: str, padding: str, align_corners: bool) -> TensorT:
     """Read (batch, channels, *space) at `grid`, (batch, *size, coordinates), whose coordinates run from -1 to 1.
 
     The first coordinate is that of the last axis. `method` is nearest, linear or cubic, and `padding` is zeros, border
@@ -76,7 +76,7 @@ def grid_sample(x: BaseTensor, grid: BaseTensor, *, method: str, padding: str, a
     return ops.copy(ops.swapaxes(total, 0, 1))
 
 
-def affine_grid(matrices: BaseTensor, size: Sequence[int], *, align_corners: bool) -> Any:
+def affine_grid(matrices: TensorT, size: Sequence[int], *, align_corners: bool) -> TensorT:
     """The grid with which `grid_sample` applies affine maps, (batch, axes, axes + 1), to give the spatial `size`."""
     if ops.shape(matrices)[1:] != (len(size), len(size) + 1):
         raise ShapeError(f"affine_grid expects (batch, {len(size)}, {len(size) + 1}), not {ops.shape(matrices)}.")
