@@ -17,7 +17,7 @@ from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import Shape
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
-from pangrad.core.storage import array_over
+from pangrad.core.storage import Storage, array_over
 from pangrad.core.tape import Call, Leaf, next_order
 from pangrad.core.tensor import BaseTensor, TensorT, new_tensor
 from pangrad.core.transfer import to_device
@@ -58,6 +58,15 @@ def strides(x: BaseTensor) -> Shape:
 
 def is_contiguous(x: BaseTensor) -> bool:
     return x._spec.public.contiguous
+
+
+def storage_of(x: BaseTensor) -> Storage:
+    """The memory that `x` views, as a key: tensors that share memory give the same object."""
+    return x._storage
+
+
+def shares_storage(x: BaseTensor, other: BaseTensor) -> bool:
+    return x._storage is other._storage
 
 
 def requires_grad(x: BaseTensor) -> bool:
