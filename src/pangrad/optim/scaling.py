@@ -17,15 +17,27 @@ from pangrad.optim.clipping import scale_
 _LARGEST_FLOAT32 = (2 - 2**-23) * 2.0**127
 
 
+def all_finite(gradients: Iterable[BaseTensor]) -> BaseTensor:
+    """Whether no value of these, which are on one device, overflowed. Nothing is read yet."""
+    return reduce(ops.logical_and, [ops.all(ops.isfinite(x)) for x in gradients])
+
+
 @dataclass
 class LossScale:
-    """A factor that shrinks after an overflow, and grows after `interval` steps in a row without one."""
+    """A factor that shrinks after `patience` overflows in a row, and grows after `interval` steps in a row without one.
+
+    It never shrinks below `least`. A framework that keeps the factor and the count in variables of its own makes one of
+    these from them, calls `update`, and writes them back.
+    """
 
     factor: float = 2.0**16
     growth: float = 2.0
     backoff: float = 0.5
     interval: int = 2000
     good_steps: int = 0
+    least: float = 0.0
+    patience: int = 1
+    bad_steps: int = 0
 
     def __post_init__(self) -> None:
         if not (self.factor > 0 and self.growth > 1 and 0 < self.backoff < 1):
@@ -48,13 +60,14 @@ class LossScale:
 
     def _unscale_together(self, gradients: list[BaseTensor]) -> Any:
         scale_(gradients, 1 / self.factor if self.factor else float("inf"))
-        return reduce(ops.logical_and, [ops.all(ops.isfinite(x)) for x in gradients])
+        return all_finite(gradients)
 
     def update(self, finite: bool) -> None:
-        self.good_steps = self.good_steps + 1 if finite else 0
-        if not finite:
-            self.factor *= self.backoff
-        elif self.good_steps >= self.interval:
+        """Count a step whose gradients were `finite`, or overflowed."""
+        self.good_steps, self.bad_steps = (self.good_steps + 1, 0) if finite else (0, self.bad_steps + 1)
+        if self.bad_steps >= self.patience:
+            self.factor, self.bad_steps = max(self.factor * self.backoff, self.least), 0
+        elif finite and self.good_steps >= self.interval:
             self.good_steps = 0
             if self.factor * self.growth <= _LARGEST_FLOAT32:
                 self.factor *= self.growth

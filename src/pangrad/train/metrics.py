@@ -15,6 +15,7 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.host import peek
 from pangrad.core.tensor import BaseTensor
 from pangrad.data.samplers import require_count
+from pangrad.ops.composites import metrics as formulas
 
 __all__ = ["Metric", "Mean", "Accuracy", "TopKAccuracy", "ConfusionMatrix", "Precision", "Recall", "F1", "AUC"]
 
@@ -125,9 +126,7 @@ class TopKAccuracy(Mean):
         scores, labels = _align(predictions, labels)
         if scores.ndim == 1:
             raise ShapeError("TopKAccuracy needs a score for each class, of shape (..., classes).")
-        own = np.take_along_axis(scores, labels[:, None], 1)
-        ahead = (scores > own) | ((scores == own) & (np.arange(scores.shape[1]) < labels[:, None]))
-        super().update((ahead.sum(1) < self.k) & ~np.isnan(own[:, 0]))
+        super().update(formulas.in_top_k(scores, labels, self.k))
 
 
 class ConfusionMatrix(Deciding):
@@ -171,13 +170,12 @@ class _Ratio(ConfusionMatrix):
         self.average = average
 
     @staticmethod
-    def totals(counts: np.ndarray) -> np.ndarray:
+    def score(counts: formulas.Outcomes[np.ndarray]) -> np.ndarray:
         raise NotImplementedError
 
     @classmethod
     def per_class(cls, counts: np.ndarray) -> np.ndarray:
-        totals = cls.totals(counts)
-        return np.divide(counts.diagonal(), totals, out=np.zeros(len(counts)), where=totals > 0)
+        return cls.score(formulas.outcomes_by_class(counts))
 
     def compute(self) -> Any:
         scores = self.per_class(self.counts)
@@ -185,36 +183,36 @@ class _Ratio(ConfusionMatrix):
             return scores
         if self.average == "binary":
             return float(scores[1])
-        weights = {
-            "macro": self.counts.sum(0) + self.counts.sum(1) > 0,  # the classes that occurred
-            "micro": self.totals(self.counts),
-            "weighted": self.counts.sum(1),
-        }[self.average]
-        return float(np.average(scores, weights=weights)) if weights.any() else math.nan
+        if not self.counts.any():
+            return math.nan
+        if self.average == "micro":
+            return float(self.score(formulas.Outcomes(*np.sum(formulas.outcomes_by_class(self.counts), axis=1))))
+        occurred = self.counts.sum(0) + self.counts.sum(1) > 0
+        return float(np.average(scores, weights=occurred if self.average == "macro" else self.counts.sum(1)))
 
 
 class Precision(_Ratio):
     """Of the samples given a class, the share that belong to it. `average=None` gives one value a class."""
 
     @staticmethod
-    def totals(counts: np.ndarray) -> np.ndarray:
-        return counts.sum(0)
+    def score(counts: formulas.Outcomes[np.ndarray]) -> np.ndarray:
+        return formulas.precision(counts.true_positives, counts.false_positives)
 
 
 class Recall(_Ratio):
     """Of a class's samples, the share that were given it. `average=None` gives one value a class."""
 
     @staticmethod
-    def totals(counts: np.ndarray) -> np.ndarray:
-        return counts.sum(1)
+    def score(counts: formulas.Outcomes[np.ndarray]) -> np.ndarray:
+        return formulas.recall(counts.true_positives, counts.false_negatives)
 
 
 class F1(_Ratio):
     """The harmonic mean of precision and recall."""
 
     @staticmethod
-    def totals(counts: np.ndarray) -> np.ndarray:
-        return (counts.sum(0) + counts.sum(1)) / 2
+    def score(counts: formulas.Outcomes[np.ndarray]) -> np.ndarray:
+        return formulas.f_score(counts)
 
 
 class AUC(Metric):
@@ -254,10 +252,8 @@ class AUC(Metric):
 
 
 def _area(scores: np.ndarray, positive: np.ndarray) -> float:
-    """The chance that a positive outranks a negative, a tie counting half."""
-    negatives, positives = np.sort(scores[~positive]), scores[positive]
-    beaten = np.searchsorted(negatives, positives, "left") + np.searchsorted(negatives, positives, "right")
-    return beaten.mean() / (2 * len(negatives))
+    levels, ranks = np.unique(scores, return_inverse=True)
+    return float(formulas.ranking_area(*(np.bincount(ranks, kind, len(levels)) for kind in (~positive, positive))))
 
 
 def _array(value: Any) -> np.ndarray:
