@@ -10,6 +10,7 @@ from typing import Any, Self
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.nn import hooks, tree
+from pangrad.nn.holders import Keyed
 from pangrad.nn.module import Module
 from pangrad.nn.parameter import BaseParameter
 
@@ -121,65 +122,15 @@ class ModuleList(_Ordered):
         return tree.outline(self._get_name(), "", runs)
 
 
-class _Keyed(Module):
-    """A dictionary over one registry."""
-
-    _registry: str
-
-    @property
-    def _items(self) -> dict[str, Any]:
-        return getattr(self, self._registry)
-
-    def __getitem__(self, key: str) -> Any:
-        return self._items[key]
-
-    def __setitem__(self, key: str, value: Any) -> None:
-        raise NotImplementedError
-
-    def __delitem__(self, key: str) -> None:
-        del self._items[key]
-
-    def __len__(self) -> int:
-        return len(self._items)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._items)
-
-    def __contains__(self, key: str) -> bool:
-        return key in self._items
-
-    def keys(self) -> Iterable[str]:
-        return self._items.keys()
-
-    def values(self) -> Iterable[Any]:
-        return self._items.values()
-
-    def items(self) -> Iterable[tuple[str, Any]]:
-        return self._items.items()
-
-    def pop(self, key: str) -> Any:
-        return self._items.pop(key)
-
-    def clear(self) -> None:
-        self._items.clear()
-
-    def update(self, members: Any) -> None:
-        """Add a mapping's members, or pairs of a name and a member."""
-        for key, value in dict(members).items():
-            self[key] = value
-
-
-class ModuleDict(_Keyed):
+class ModuleDict(Keyed, Module):
     """A dictionary whose modules are registered."""
-
-    _registry = "_modules"
 
     def __init__(self, modules: Any = None) -> None:
         super().__init__()
         self.update(() if modules is None else modules)
 
-    def __setitem__(self, key: str, value: Module) -> None:
-        self.add_module(key, value)
+    def _put(self, name: str, member: Module) -> None:
+        self.add_module(name, member)
 
 
 def _register_tensor(container: Module, name: str, value: Any) -> None:
@@ -197,7 +148,7 @@ class _ShowsParameters(Module):
         return "\n".join(f"  ({name}): {None if x is None else self._describe(x)}" for name, x in held)
 
 
-class ParameterDict(_ShowsParameters, _Keyed):
+class ParameterDict(Keyed, _ShowsParameters):
     """A dictionary whose tensors are registered as parameters."""
 
     _registry = "_parameters"
@@ -206,8 +157,8 @@ class ParameterDict(_ShowsParameters, _Keyed):
         super().__init__()
         self.update(() if parameters is None else parameters)
 
-    def __setitem__(self, key: str, value: BaseTensor) -> None:
-        _register_tensor(self, key, value)
+    def _put(self, name: str, member: BaseTensor) -> None:
+        _register_tensor(self, name, member)
 
     def get(self, key: str, default: Any = None) -> Any:
         return self._parameters.get(key, default)
