@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import interpolate, signal, special
 
 from pangrad import linalg, ops
-from pangrad.ops import checks, ctc, expr, resampling, twister
+from pangrad.ops import checks, ctc, expr, fft, resampling, statistics, twister
 
 B = 5
 _random = np.random.default_rng(0)
@@ -448,6 +448,50 @@ def root_if_positive(x):
     return ops.sqrt(x)
 
 
+def spectral(name, size, *inputs, **options):
+    """A row for a transform of real values, or of complex ones that are made from two real inputs."""
+
+    def on(xp, transforms):
+        def function(real, imag=None):
+            spectrum = getattr(transforms, name)(real if imag is None else real + 1j * imag, **options)
+            return xp.astype(xp.real(spectrum) + 2 * xp.imag(spectrum), real.dtype if xp is np else ops.dtype(real))
+
+        return function
+
+    return Row(f"{name}-{size}", on(ops, fft), on(np, np.fft), *inputs)
+
+
+SPECTRA = [
+    spectral("fft", "padded", X, Y, n=24),
+    spectral("fftn", "real", CUBE, axes=(1, 2), norm="ortho"),
+    spectral("ifftn", "cut", CUBE, reals(3, 4), s=(2, 3), axes=(1, 2)),
+    spectral("rfft", "odd", X),
+    spectral("rfftn", "even", CUBE, axes=(1, 2), norm="forward"),
+    spectral("irfft", "odd", X, Y, n=21),
+    spectral("irfftn", "even", CUBE, reals(3, 4), axes=(2, 1)),
+    spectral("hfft", "even", X, Y),
+    spectral("ihfft", "odd", X),
+]
+
+STATISTICS = [
+    Row(
+        "cumulative_extreme",
+        lambda x: statistics.cumulative_extreme(x, axis=1)[0],
+        lambda x: np.maximum.accumulate(x, 1),
+        X,
+    ),
+    Row("lower_median", lambda x: statistics.lower_median(x)[0], lambda x: np.sort(x)[:, 9], X),
+    Row("quantile", lambda x: statistics.quantile(x, [0.25, 0.5], axis=0), lambda x: np.quantile(x, [0.25, 0.5]), LINE),
+    Row("mode", lambda x: statistics.mode(x)[0], lambda x: np.bincount(x).argmax(), integers(19)),
+    Row(
+        "histogram",
+        lambda x: statistics.histogram(x, 4, range=(-2, 2)),
+        lambda x: [part.astype(float) for part in np.histogram(x, 4, (-2, 2))],
+        LINE,
+        smooth=False,
+    ),
+]
+
 CHECKS = [Row("require", root_if_positive, np.sqrt, POSITIVE)]
 
-ROWS = ELEMENTWISE + REDUCTIONS + ARRANGEMENTS + LAYERS + SEQUENCES + SOLVERS + CHECKS
+ROWS = ELEMENTWISE + REDUCTIONS + ARRANGEMENTS + LAYERS + SEQUENCES + SOLVERS + SPECTRA + STATISTICS + CHECKS

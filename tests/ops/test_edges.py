@@ -6,7 +6,6 @@ import pytest
 import pangrad as pg
 from pangrad import nn
 from pangrad.nn import functional as F
-from pangrad.ops import complexes
 
 REGRESSION_LOSSES = [F.mse_loss, F.l1_loss, F.huber_loss, F.smooth_l1_loss, F.poisson_nll_loss, nn.MSELoss()]
 
@@ -76,11 +75,3 @@ def test_the_last_of_repeated_indices_wins_whatever_their_layout(repeats):
     x[pg.tensor(places).T] = pg.tensor(values).T
     last = dict(zip(places.T.ravel(), values.T.ravel(), strict=True))
     assert x.tolist() == [last[0], last[1]]
-
-
-def test_the_parts_of_a_complex_tensor_do_not_drop_a_gradient_in_silence():
-    x = pg.tensor([1.0], requires_grad=True)
-    pairs = complexes.as_pairs(x * 2j)
-    assert pairs.tolist() == [[0, 2]]
-    with pytest.raises(pg.UnsupportedError, match="complex"):
-        (pairs.sum() + x.sum()).backward()

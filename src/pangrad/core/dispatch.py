@@ -7,13 +7,12 @@ import os
 from collections.abc import Sequence
 from functools import cache
 from types import MethodType, NoneType
-from typing import Any, NoReturn, cast
+from typing import Any, cast
 
 import numpy as np
 
 from pangrad.core import background, dtypes, profiling
 from pangrad.core.device import CPU, META, accelerator
-from pangrad.core.errors import UnsupportedError
 from pangrad.core.host import from_host, run_reference
 from pangrad.core.primitive import Backend, LayoutChanged, Plan, Primitive, ViewPrimitive, infer_results
 from pangrad.core.spec import Spec
@@ -181,10 +180,6 @@ def _is_operand(value: Any) -> bool:
     return isinstance(value, BaseTensor) or value is None or type(value) in dtypes.NUMBER_KINDS
 
 
-def _refuse_complex(*_: object, **__: object) -> NoReturn:
-    raise UnsupportedError("A gradient can't pass through complex numbers; detach the tensor that becomes complex.")
-
-
 def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> Plan:
     plans = _abstract_plans if state.abstract else _plans
     if key in plans:
@@ -194,10 +189,10 @@ def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> 
     op.result_class = result_class(operands)
     plan = Plan(op, specs, infer_results(op, specs))
     plan.private = tuple(place for place, spec in enumerate(specs) if isinstance(spec, Spec) and spec.private)
-    plan.tracked = bool(op.differentiable and plan.results) and dtypes.KINDS[plan.results[0].dtype] >= dtypes.FLOATING
+    plan.tracked = bool(op.differentiable and plan.results) and dtypes.is_inexact(plan.results[0].dtype)
     tensors = [spec for spec in (*specs, *plan.results) if isinstance(spec, Spec)]
     if plan.tracked and any(spec.dtype.kind == "c" for spec in tensors):
-        op.vjp = _refuse_complex  # type: ignore[method-assign]
+        op.vjp = op.complex_vjp  # type: ignore[method-assign]
     if isinstance(op, ViewPrimitive):
         source, result = tensors
         if source.size is None or result.size is None:

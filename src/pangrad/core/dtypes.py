@@ -55,6 +55,11 @@ def as_dtype(value: Any) -> DType:
     return dtype
 
 
+def is_inexact(dtype: DType) -> builtins.bool:
+    """Floating-point or complex: a type that can carry a gradient."""
+    return KINDS[dtype] >= FLOATING
+
+
 def is_floating(dtype: DType) -> builtins.bool:
     return KINDS[dtype] == FLOATING
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from pangrad.core.device import CPU, allocator_of
 from pangrad.core.dtypes import DType
+from pangrad.core.errors import UnsupportedError
 from pangrad.core.spec import Spec
 from pangrad.core.tensor import BaseTensor
 
@@ -58,6 +59,14 @@ class Primitive:
         """Given the `Call` and each differentiable result's gradient, the gradients of the leading operands."""
         raise NotImplementedError
 
+    def complex_vjp(self, *call_and_grads: Any, **_: Any) -> Sequence[BaseTensor | None]:
+        """Takes the place of `vjp` where an operand or a result is complex. See `ops/conjugates.py`."""
+        raise UnsupportedError(f"{self.name} has no gradient for complex numbers; detach its operands.")
+
+    def usual_vjp(self, *call_and_grads: Any, **_: Any) -> Sequence[BaseTensor | None]:
+        """As `complex_vjp`, for a rule that holds as it is, such as that of an op which only moves or adds values."""
+        return type(self).vjp(self, *call_and_grads)
+
     def may_write(self, place: int) -> bool:
         """As `writes` says, but known before `infer`."""
         return place in self.writes
@@ -76,6 +85,8 @@ class Primitive:
 
 class ViewPrimitive(Primitive):
     """A primitive whose result shows its one operand's memory."""
+
+    complex_vjp = Primitive.usual_vjp
 
     def restride(self, x: Spec, shape: tuple[int, ...]) -> tuple[tuple[int, ...], int] | None:
         """The result's strides and its offset in elements, or None if no view can do it."""

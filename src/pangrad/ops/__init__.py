@@ -129,6 +129,7 @@ from pangrad.ops.handles import (
     is_leaf,
     is_meta,
     item,
+    lacks_values,
     ndim,
     rebind,
     requires_grad,

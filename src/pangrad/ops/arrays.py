@@ -12,14 +12,13 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.device import CPU
+from pangrad.core.device import CPU, Device
 from pangrad.core.dtypes import DType
 from pangrad.core.extras import import_extra
 from pangrad.core.host import adopt, from_host, namespace, resident
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.core.transfer import to_device
-from pangrad.ops.signatures import DeviceLike
 
 
 def held_as(dtype: DType, xp: Any) -> DType:
@@ -40,7 +39,7 @@ def arrays_of(*operands: Any) -> Iterator[tuple[Any, ...]]:
         yield xp, *(next(found) if isinstance(x, BaseTensor) else x if x is None else xp.asarray(x) for x in operands)
 
 
-def _for_cupy(x: TensorT, device: DeviceLike) -> TensorT:
+def _for_cupy(x: BaseTensor, device: Device) -> BaseTensor:
     x = to_device(ops.borrow(x), device)
     return ops.astype(x, dtypes.float32) if x._spec.dtype == dtypes.bfloat16 else x
 
@@ -87,13 +86,11 @@ def comparable(a: Any, b: Any) -> tuple[Any, Any]:
     return a.astype(dtype, copy=False), b.astype(dtype, copy=False)
 
 
-def insertion_places(edges: Any, wanted: Any, side: Any, sorter: Any = None) -> Any:
+def insertion_places(edges: Any, wanted: Any, side: str) -> Any:
     """`searchsorted`, in which each row of `wanted` may have its own row of `edges`."""
-    if side not in ("left", "right"):
-        raise ValueError(f"side must be 'left' or 'right', not {side!r}.")
     xp, (edges, wanted) = namespace(edges), comparable(edges, wanted)
     if edges.ndim < 2:
-        return xp.searchsorted(edges, wanted, side, sorter)
+        return xp.searchsorted(edges, wanted, side)
     places = xp.empty(wanted.shape, np.int64)
     for row in np.ndindex(edges.shape[:-1]):
         places[row] = xp.searchsorted(edges[row], wanted[row], side)

@@ -153,6 +153,8 @@ def _seed(output: BaseTensor, grad: BaseTensor | None) -> BaseTensor:
     if grad is None:
         if spec.size != 1:
             raise AutogradError(f"Only a single number has an implied gradient; for shape {spec.shape}, pass one.")
+        if spec.dtype.kind == "c":
+            raise AutogradError("A complex number has no implied gradient; go backward from a real loss.")
         return ops.ones(spec.shape, dtype=spec.dtype, device=spec.device)
     if grad._spec.shape != spec.shape:
         raise ShapeError(f"An output of shape {spec.shape} was given a gradient of shape {grad._spec.shape}.")

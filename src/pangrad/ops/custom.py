@@ -118,7 +118,7 @@ class Function:
         outputs = list(returned) if isinstance(returned, tuple) else [returned]
         call.outputs = [x._spec if isinstance(x, BaseTensor) else None for x in outputs]
         for index, x in enumerate(outputs):
-            if isinstance(x, BaseTensor) and dtypes.is_floating(x._spec.dtype) and not _among(x, context._constant):
+            if isinstance(x, BaseTensor) and dtypes.is_inexact(x._spec.dtype) and not _among(x, context._constant):
                 outputs[index] = _with_history(x, Branch(call, index), inputs, context)
         context._constant = context._dirty = ()
         return tuple(outputs) if isinstance(returned, tuple) else outputs[0]

@@ -18,6 +18,7 @@ from pangrad.core.shapes import broadcast_shapes
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor, TensorT
+from pangrad.ops.conjugates import by_conjugates
 from pangrad.ops.products import require_one_dtype, widened
 from pangrad.ops.views import matrix_transpose as turned
 
@@ -69,6 +70,7 @@ class MatrixOp(Primitive):
 
 class Solve(MatrixOp):
     reads = ((0, OUTPUT), (0,))
+    complex_vjp = by_conjugates
 
     def results(self, a: Spec, b: Spec) -> Spec:
         require_one_dtype("Solve", a, b)
@@ -121,6 +123,7 @@ class PseudoInverse(Primitive):
 class Determinant(MatrixOp):
     reads = ((0,),)
     compute = staticmethod(np.linalg.det)
+    complex_vjp = by_conjugates
 
     def results(self, a: Spec) -> Spec:
         return a.like(a.shape[:-2])
@@ -130,6 +133,8 @@ class Determinant(MatrixOp):
         determinant = det(a)
         if ops.item(ops.all(determinant)):
             return (ops.expand_dims(grad * determinant, (-2, -1)) * turned(inv(a)),)
+        if a._spec.dtype.kind == "c":
+            raise LinAlgError("The determinant of a singular complex matrix has no gradient here.")
         # A singular matrix has cofactors too: in its singular bases, each is the product of the other values.
         u, s, vh = apply(SingularValues, (a,), (False,))
         diagonal = ops.eye(s._spec.shape[-1], dtype=dtypes.bool, device=s._spec.device)

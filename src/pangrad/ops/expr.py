@@ -193,7 +193,7 @@ def expand(roots: Sequence[Expr]) -> list[Expr]:
 
 
 def gradients(root: Expr, grad: Expr) -> dict[Expr, Expr]:
-    """By reverse accumulation, the gradient of each subexpression that has one."""
+    """By reverse accumulation, the gradient of each subexpression that has one; of a complex one, its conjugate."""
     grads = {root: grad}
     for expr in reversed(walk([root])):
         if expr not in grads or not expr.args:
@@ -209,7 +209,7 @@ def gradients(root: Expr, grad: Expr) -> dict[Expr, Expr]:
         else:
             continue
         for arg, partial in zip(expr.args, partials, strict=True):
-            if partial is not None and dtypes.is_floating(arg.dtype):
+            if partial is not None and dtypes.is_inexact(arg.dtype):
                 grads[arg] = grads[arg] + partial if arg in grads else partial
     return grads
 
@@ -258,6 +258,31 @@ def _sign(x: Expr) -> Expr:
     return where(isnan(x), x, cast(x > 0, x.dtype) - cast(x < 0, x.dtype))
 
 
+def _sign_partials(g: Expr, y: Expr, x: Expr) -> tuple[Expr | None]:
+    """Only a complex number's sign, its direction, changes smoothly."""
+    return (where(equal(x, 0), 0, _turned(-_real(_turned(g * y))) / x) if x.dtype.kind == "c" else None,)
+
+
+def _conjugate(x: Expr) -> Expr:
+    return conj(x) if x.dtype.kind == "c" else x
+
+
+def _real(x: Expr) -> Expr:
+    """The real part, in the same type."""
+    return cast(cast(x, np.finfo(x.dtype).dtype), x.dtype) if x.dtype.kind == "c" else x
+
+
+def _turned(x: Expr) -> Expr:
+    return x * make("constant", (), x.dtype, 1j)
+
+
+def _join(real: np.ndarray, imag: np.ndarray) -> Any:
+    """A sum with `1j * imag` would turn an infinite part into NaN."""
+    joined = namespace(real).empty(np.broadcast_shapes(real.shape, imag.shape), real.dtype)
+    joined.real, joined.imag = real.real, imag.real
+    return joined
+
+
 def _nonzero_divisor(function: Callable[..., Any]) -> Callable[..., Any]:
     def checked(a: np.ndarray, b: np.ndarray) -> Any:
         if b.dtype.kind in "iub" and not b.all():
@@ -298,7 +323,7 @@ define("multiply", np.multiply, lambda g, y, a, b: (g * b, g * a))
 define("divide", np.divide, lambda g, y, a, b: (g / b, -g * (a / b) / b))
 define("pow", _integer_safe_pow, _pow_partials)
 define("negative", np.negative, lambda g, y, x: (-g,))
-define("abs", np.abs, lambda g, y, x: (g * sign(x),))
+define("abs", np.abs, lambda g, y, x: (_real(g) * _conjugate(sign(x)),))
 define("less", np.less, predicate=True)
 define("less_equal", np.less_equal, predicate=True)
 define("bitwise_and", np.bitwise_and)
@@ -343,14 +368,15 @@ sinh = define("sinh", np.sinh, lambda g, y, x: (g * cosh(x),))
 cosh: Callable[..., Expr] = define("cosh", np.cosh, lambda g, y, x: (g * sinh(x),))
 tanh = define("tanh", np.tanh, lambda g, y, x: (g * (1 - y * y),))
 asinh = define("asinh", np.arcsinh, lambda g, y, x: (g / sqrt(x * x + 1),))
-acosh = define("acosh", np.arccosh, lambda g, y, x: (g / sqrt(x * x - 1),))
+acosh = define("acosh", np.arccosh, lambda g, y, x: (g / (sinh(y) if x.dtype.kind == "c" else sqrt(x * x - 1)),))
 atanh = define("atanh", np.arctanh, lambda g, y, x: (g / (1 - x * x),))
 erf = define("erf", _erf, lambda g, y, x: (g * exp(-x * x) * (2 / math.sqrt(math.pi)),))
-conj = define("conj", np.conj, lambda g, y, x: (g,))
-imag = define("imag", np.imag)
+conj: Callable[..., Expr] = define("conj", np.conj, lambda g, y, x: (_conjugate(g),))
+imag = define("imag", np.imag, lambda g, y, x: (_turned(-_real(g)) if x.dtype.kind == "c" else None,))
+join = define("join", _join, lambda g, y, a, b: (_real(g), _real(_turned(g))))
 
 # These have bodies, but derivatives of their own: the body's would be slower, or wrong at a kink or an overflow.
-sign: Callable[..., Expr] = define("sign", None, body=_sign)
+sign: Callable[..., Expr] = define("sign", None, _sign_partials, body=_sign)
 relu = define("relu", None, lambda g, y, x: (where(y <= 0, 0, g),), body=lambda x: where(x <= 0, 0, x))
 sigmoid = define("sigmoid", None, lambda g, y, x: (g * y * (1 - y),), body=lambda x: 1 / (1 + exp(-x)))
 softplus = define("softplus", None, lambda g, y, x: (g * sigmoid(x),), body=lambda x: relu(x) + log1p(exp(-abs(x))))

@@ -19,6 +19,7 @@ from pangrad.core.state import state
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor, Operand
 from pangrad.ops import expr
+from pangrad.ops.conjugates import by_conjugates
 from pangrad.ops.expr import Expr
 from pangrad.ops.layouts import following
 from pangrad.ops.precision import WIDENED, widened_on_gpu
@@ -87,6 +88,7 @@ class Traced(Formula):
 @primitive
 class Elementwise(Primitive):
     formula: Formula
+    complex_vjp = by_conjugates
 
     @property
     def name(self) -> str:

@@ -17,6 +17,7 @@ from pangrad.core.shapes import PartialShape, broadcast_shapes, broadcasts_to, r
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor, TensorT
+from pangrad.ops.conjugates import by_conjugates
 from pangrad.ops.handles import operand_beside
 from pangrad.ops.mutation import check_writable
 from pangrad.ops.signatures import DTypeLike
@@ -42,6 +43,7 @@ class Indexed(Primitive):
 
     axis: int
     wrap: bool
+    complex_vjp = by_conjugates
 
     def may_fetch(self, place: int, operand: Spec) -> bool:
         return place > 0 and (operand.rank == 0 or dtypes.is_integer(operand.dtype))

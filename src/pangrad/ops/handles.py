@@ -51,6 +51,11 @@ def is_meta(x: BaseTensor) -> bool:
     return x._spec.device is META
 
 
+def lacks_values(x: BaseTensor) -> bool:
+    """Whether only the shape of a result is wanted: on the meta device, and while a graph is built."""
+    return x._spec.device is META or state.abstract
+
+
 def strides(x: BaseTensor) -> Shape:
     """In elements."""
     return x._spec.public.strides
@@ -84,8 +89,8 @@ def set_requires_grad(x: TensorT, wanted: bool = True) -> TensorT:
         return x
     if not is_leaf(x):
         raise AutogradError("Only a leaf can stop requiring a gradient; use detach() on a computed tensor.")
-    if wanted and not dtypes.is_floating(x._spec.dtype):
-        raise DTypeError(f"Only floating-point tensors can require a gradient, not {x._spec.dtype}.")
+    if wanted and not dtypes.is_inexact(x._spec.dtype):
+        raise DTypeError(f"Only floating-point and complex tensors can require a gradient, not {x._spec.dtype}.")
     settle(x)
     x._node, x._view = Leaf(x) if wanted else None, None
     return x
@@ -109,6 +114,7 @@ class Copy(Primitive):
     """The same values in fresh memory, with the axes in `order` from the outermost (None is row-major)."""
 
     order: Shape | None
+    complex_vjp = Primitive.usual_vjp
 
     def infer(self, x: Spec) -> Spec:
         return x.like(x.shape) if self.order is None or not x.size else x.arranged(self.order)

@@ -28,6 +28,7 @@ class Concat(Primitive):
 
     axis: int
     stack: bool
+    complex_vjp = Primitive.usual_vjp
 
     def result_dtypes(self, *pieces: Spec) -> tuple[DType, ...]:
         return (self.result_class._promote(pieces),)
@@ -61,6 +62,7 @@ class Concat(Primitive):
 @primitive
 class Pad(Primitive):
     widths: tuple[tuple[int, int], ...]
+    complex_vjp = Primitive.usual_vjp
 
     def infer(self, x: Spec, value: type) -> Spec:
         sizes = zip(x.shape, self.widths, strict=True)

@@ -177,7 +177,7 @@ def _empty_with_strides(spec: Spec) -> BaseTensor:
 
 def _tracks(target: BaseTensor, value: Any) -> bool:
     """Whether the write belongs on the tape. A leaf can't take such a write."""
-    if not state.grad_enabled or not dtypes.is_floating(target._spec.dtype):
+    if not state.grad_enabled or not dtypes.is_inexact(target._spec.dtype):
         return False
     if node_of(target) is None and not (isinstance(value, BaseTensor) and node_of(value) is not None):
         return False

@@ -17,6 +17,7 @@ from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor, TensorT
+from pangrad.ops.conjugates import by_conjugates
 from pangrad.ops.handles import operand_beside
 
 
@@ -38,6 +39,7 @@ class MatMul(Primitive):
     transpose_b: bool
     reads = ((1,), (0,))
     precision = "low"
+    complex_vjp = by_conjugates
 
     def infer(self, a: Spec, b: Spec, bias: Spec | None) -> Spec:
         require_one_dtype("A matrix product", a, b, bias)

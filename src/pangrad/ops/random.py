@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
@@ -245,15 +245,15 @@ def bernoulli(probabilities: TensorT, *, generator: Generator | None = None) -> 
     """1 with each given probability, else 0."""
     spec = probabilities._spec
     draws = uniform(spec.shape, dtype=dtypes.working(spec.dtype), device=spec.device, generator=generator)
-    return ops.astype(ops.less(draws, probabilities), spec.dtype)
+    return ops.astype(ops.greater(probabilities, draws), spec.dtype)
 
 
 def categorical(
     weights: TensorT, count: int = 1, *, replace: bool = True, generator: Generator | None = None
 ) -> TensorT:
     """`count` indices along the last axis, drawn in proportion to `weights`: (..., classes) -> (..., count)."""
-    if ops.is_meta(weights):
-        chosen = ops.empty((*weights._spec.shape[:-1], count), dtype=dtypes.int64, device=META)
+    if ops.lacks_values(weights):
+        chosen = ops.empty((*weights._spec.shape[:-1], count), dtype=dtypes.int64, device=weights._spec.device)
         return ops.as_class(chosen, weights._result)
     with arrays_of(weights) as (xp, values):
         order = common_order(weights._spec.shape, [weights._spec.public])
@@ -286,12 +286,12 @@ def dropout(
         raise ValueError(f"A dropout rate must be from 0 to 1, not {rate}.")
     if rate in (0, 1):
         return ops.multiply(x, 0.0) if rate else x
-    return _dropped(mask_for(x, 1 - rate, shape=shape, generator=generator), x, 1 / (1 - rate))
+    return cast(TensorT, _dropped(mask_for(x, 1 - rate, shape=shape, generator=generator), x, 1 / (1 - rate)))
 
 
 def mask_for(
-    x: TensorT, probability: float, *, shape: Sequence[int] | None = None, generator: Generator | None = None
-) -> TensorT:
+    x: BaseTensor, probability: float, *, shape: Sequence[int] | None = None, generator: Generator | None = None
+) -> BaseTensor:
     """Booleans beside `x`, True with `probability`: of `shape`, or one for each element in the order of its memory."""
     generator, spec = generator or default_generator(), x._spec.public
     if spec.device is META:

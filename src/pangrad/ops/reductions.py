@@ -18,6 +18,7 @@ from pangrad.core.shapes import Axes, Shape, as_shape, reduced_shape, resolve_ax
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor, TensorT
+from pangrad.ops.conjugates import by_conjugates
 from pangrad.ops.signatures import DTypeLike
 
 
@@ -62,6 +63,7 @@ class Reduction(Primitive):
 
 class Sum(Reduction):
     precision = "full"
+    complex_vjp = by_conjugates
 
     def result_dtypes(self, x: Spec) -> tuple[DType, ...]:
         return (_summed_dtype(x.dtype, self.dtype),)
@@ -83,7 +85,7 @@ class Mean(Sum):
         return super().reference(x) / np.float64(self.count)
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
-        return super().vjp(call, grad / self.count)
+        return super().vjp(call, ops.divide(grad, math.prod(call.specs[0].shape[axis] for axis in self.axes)))
 
 
 class Product(Sum):
@@ -154,6 +156,7 @@ class Any_(Reduction):
 class CumulativeSum(Primitive):
     axis: int
     dtype: Any
+    complex_vjp = by_conjugates
 
     def result_dtypes(self, x: Spec) -> tuple[DType, ...]:
         return (_summed_dtype(x.dtype, self.dtype),)

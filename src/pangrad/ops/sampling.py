@@ -42,7 +42,8 @@ def _drawn_counts(xp: Any, at_most: Callable[[Any], Any], highest: Any, generato
 
 
 def poisson(rate: TensorT, *, generator: Generator | None = None) -> TensorT:
-    if ops.is_meta(rate):
+    """Counts of events with these mean rates."""
+    if ops.lacks_values(rate):
         return ops.empty_like(rate)
     with arrays_of(rate) as (xp, rates):
         rates = rates.astype(np.float64)
@@ -54,9 +55,10 @@ def poisson(rate: TensorT, *, generator: Generator | None = None) -> TensorT:
         return tensor_like(rate, counts, rate._spec.dtype)
 
 
-def binomial(count: TensorT, probability: BaseTensor, *, generator: Generator | None = None) -> TensorT:
-    if ops.is_meta(probability):
-        return ops.empty_like(ops.broadcast_arrays(probability, count)[0])
+def binomial(count: BaseTensor, probability: TensorT, *, generator: Generator | None = None) -> TensorT:
+    """The successes among `count` trials."""
+    if ops.lacks_values(probability):
+        return ops.empty_like(ops.add(probability, count), dtype=probability._spec.dtype)
     with arrays_of(count, probability) as (xp, trials, chances):
         trials, chances = trials.astype(np.int64), chances.astype(np.float64)
         if xp is np:
@@ -70,7 +72,7 @@ def binomial(count: TensorT, probability: BaseTensor, *, generator: Generator | 
 
 def gamma(shape: TensorT, *, generator: Generator | None = None) -> TensorT:
     """Draws with scale 1. Gradients reach `shape`."""
-    if ops.is_meta(shape):
+    if ops.lacks_values(shape):
         return ops.copy(shape)
     smallest = np.finfo(dtypes.working(shape._spec.dtype)).tiny  # so that a draw's logarithm is finite
     with arrays_of(shape) as (xp, shapes):

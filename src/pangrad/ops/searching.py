@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import operator
-from typing import Any, Generic, Literal, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
@@ -14,10 +14,11 @@ from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import ShapeError
 from pangrad.core.primitive import Primitive, primitive
-from pangrad.core.shapes import resolve_axis
+from pangrad.core.shapes import differ, resolve_axis
 from pangrad.core.spec import Spec
-from pangrad.core.tensor import BaseTensor, TensorT
+from pangrad.core.tensor import BaseTensor, Operand, TensorT
 from pangrad.ops.arrays import arrays_of, comparable, insertion_places, run_starts, tensor_like
+from pangrad.ops.products import widened
 
 _WORTH_NARROWING = 2048  # elements
 
@@ -65,10 +66,12 @@ class ArgSort(Primitive):
 
 
 def argsort(x: TensorT, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> TensorT:
+    """The places that would sort `x` along the axis. Equal values keep their order, and NaN counts as the largest."""
     return apply(ArgSort, (x,), (axis, descending, None))
 
 
 def sort(x: TensorT, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> TensorT:
+    """The values in order along the axis."""
     return ops.take_along_axis(x, argsort(x, axis=axis, descending=descending), axis=axis)
 
 
@@ -81,22 +84,52 @@ def top_k(x: TensorT, k: int, /, *, axis: int = -1, largest: bool = True) -> tup
 
 
 def nonzero(x: TensorT, /) -> tuple[TensorT, ...]:
+    """The places of the elements that are not zero: a vector of indices for each axis."""
     with arrays_of(x) as (xp, values):
         return tuple(tensor_like(x, places) for places in xp.nonzero(values))
 
 
-def searchsorted(
-    x1: TensorT, x2: Any, /, *, side: Literal["left", "right"] = "left", sorter: BaseTensor | None = None
-) -> TensorT:
-    if x1._spec.rank != 1:
-        raise ShapeError(f"searchsorted looks in a vector, not in shape {x1._spec.shape}.")
-    with arrays_of(x1, x2, sorter) as (_, edges, wanted, order):
-        return tensor_like(x1, insertion_places(edges, wanted, side, order))
+@primitive
+class SearchSorted(Primitive):
+    side: str
+
+    def result_dtypes(self, *operands: Spec | None) -> tuple[DType, ...]:
+        return (dtypes.int64,)
+
+    def infer(self, edges: Spec, wanted: Spec | type, sorter: Spec | None) -> Spec:
+        if self.side not in ("left", "right"):
+            raise ValueError(f"side must be 'left' or 'right', not {self.side!r}.")
+        shape = wanted.shape if isinstance(wanted, Spec) else ()
+        by_rows = len(shape) == edges.rank > 1 and not any(map(differ, edges.shape[:-1], shape))
+        if edges.rank != 1 and not by_rows:
+            raise ShapeError(f"Boundaries {edges.shape} and values {shape} must agree on all axes but the last.")
+        return edges.like(shape, dtypes.int64)
+
+    def reference(self, edges: np.ndarray, wanted: np.ndarray | float, sorter: np.ndarray | None) -> np.ndarray:
+        ranked = edges if sorter is None else self.xp.take_along_axis(edges, sorter, -1)
+        return insertion_places(widened(ranked), widened(self.xp.asarray(wanted)), self.side)
 
 
-def isin(x1: TensorT, x2: BaseTensor, /, *, invert: bool = False) -> TensorT:
-    with arrays_of(x1, x2) as (xp, values, members):
-        return tensor_like(x1, xp.isin(*comparable(values, members), invert=invert))
+def searchsorted(x1: TensorT, x2: Operand, /, *, side: str = "left", sorter: BaseTensor | None = None) -> TensorT:
+    """Where each of `x2` would go in the sorted vector `x1`, or in its own row of `x1` if that has more axes."""
+    return apply(SearchSorted, (x1, x2, sorter), (side,))
+
+
+class IsIn(Primitive):
+    def result_dtypes(self, *operands: Spec) -> tuple[DType, ...]:
+        return (dtypes.bool,)
+
+    def infer(self, x: Spec, members: Spec) -> Spec:
+        return x.like(x.shape, dtypes.bool)
+
+    def reference(self, x: np.ndarray, members: np.ndarray) -> np.ndarray:
+        return self.xp.isin(*comparable(widened(x), widened(members)))
+
+
+def isin(x1: TensorT, x2: BaseTensor | float, /, *, invert: bool = False) -> TensorT:
+    """Whether each element of `x1` is among those of `x2`."""
+    found = apply(IsIn, (x1, x2)) if isinstance(x2, BaseTensor) else ops.equal(x1, x2)
+    return ops.logical_not(found) if invert else found
 
 
 class UniqueAll(NamedTuple, Generic[TensorT]):

@@ -1,23 +1,30 @@
-"""Order statistics, counts, norms and distances. Places are found on arrays, and gradients follow the gather."""
+"""Order statistics, counts, norms and distances. Places are found first, and gradients follow the gather."""
 
 from __future__ import annotations
 
 import math
+import numbers
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.dispatch import apply
+from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError, ShapeError
+from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import Axes, resolve_axis
-from pangrad.core.tensor import BaseTensor, TensorT
-from pangrad.ops import expr
-from pangrad.ops.arrays import accumulated, arrays_of, insertion_places, run_starts, tensor_like
+from pangrad.core.spec import Spec
+from pangrad.core.tensor import BaseTensor, Operand, TensorT
+from pangrad.ops import checks, expr
+from pangrad.ops.arrays import accumulated, arrays_of, run_starts, tensor_like
 from pangrad.ops.formulas import elementwise
+from pangrad.ops.products import widened
 
 
-def picked(x: TensorT, places: BaseTensor, axis: int, keepdims: bool) -> tuple[TensorT, TensorT]:
+def picked(x: TensorT, places: TensorT, axis: int, keepdims: bool) -> tuple[TensorT, TensorT]:
     """The values at `places`, which has one element along `axis`, and the places."""
     values = ops.take_along_axis(x, places, axis=axis)
     return (values, places) if keepdims else (ops.squeeze(values, axis), ops.squeeze(places, axis))
@@ -42,61 +49,78 @@ def lower_median(
 ) -> tuple[TensorT, TensorT]:
     """The lower of the middle values, and its place."""
     length = _length(x, axis, "A median")
-    with arrays_of(x) as (xp, values):
-        present = (values == values).sum(axis, keepdims=True)
-        middle = xp.maximum(present - 1, 0) // 2
-        ranks = tensor_like(x, xp.where(skip_nan | (present == length), middle, present))  # NaN sorts last
+    present = _count_present(x, axis)
+    ranks = ops.maximum(present - 1, 0) // 2
+    ranks = ranks if skip_nan else ops.where(ops.equal(present, length), ranks, present)  # NaN sorts last
     return picked(x, ops.take_along_axis(ops.argsort(x, axis=axis), ranks, axis=axis), axis, keepdims)
+
+
+def _count_present(x: TensorT, axis: int) -> TensorT:
+    return ops.sum(ops.equal(x, x), axis=axis, keepdims=True)
 
 
 def mode(x: TensorT, *, axis: int = -1, keepdims: bool = False) -> tuple[TensorT, TensorT]:
     """The smallest of the commonest values, and the last place where it stands."""
-    length = _length(x, axis, "A mode")
-    with arrays_of(x) as (xp, values):
-        values = xp.moveaxis(values, axis, -1)
-        order = values.argsort(-1, kind="stable")
-        ranked, steps = xp.take_along_axis(values, order, -1), xp.arange(length)
-        starts = accumulated(np.maximum, xp.where(ranked != xp.roll(ranked, 1, -1), steps, 0), -1)
-        places = xp.take_along_axis(order, (steps - starts).argmax(-1, keepdims=True), -1)
-        return picked(x, tensor_like(x, xp.moveaxis(places, -1, axis)), axis, keepdims)
+    steps = ops.arange(_length(x, axis, "A mode"), device=x._spec.device)
+    values = ops.moveaxis(ops.detach(x), axis, -1)
+    order = ops.argsort(values)
+    ranked = ops.take_along_axis(values, order)
+    starts, _ = cumulative_extreme(ops.where(ops.not_equal(ranked, ops.roll(ranked, 1, axis=-1)), steps, 0), axis=-1)
+    places = ops.take_along_axis(order, ops.argmax(steps - starts, axis=-1, keepdims=True))
+    return picked(x, ops.moveaxis(places, -1, axis), axis, keepdims)
 
 
 def quantile(
-    x: TensorT, q: Any, *, axis: int = -1, keepdims: bool = False, method: str = "linear", skip_nan: bool = False
+    x: TensorT, q: Operand, *, axis: int = -1, keepdims: bool = False, method: str = "linear", skip_nan: bool = False
 ) -> TensorT:
     """The quantiles `q`, a number or a vector; a vector's axis comes first in the result."""
-    rounders: dict[str, Any] = {"lower": np.floor, "higher": np.ceil, "nearest": np.rint}
+    rounders = {"lower": ops.floor, "higher": ops.ceil, "nearest": ops.round}
     if method not in (*rounders, "linear", "midpoint"):
         raise ValueError(f"A quantile's method must be linear, lower, higher, nearest or midpoint, not {method!r}.")
     if not dtypes.is_floating(x._spec.dtype):
         raise DTypeError(f"A quantile needs floating-point values, not {x._spec.dtype}.")
-    length = _length(x, axis, "A quantile")
+    length, working, device = _length(x, axis, "A quantile"), dtypes.working(x._spec.dtype), x._spec.device
+    given = q if isinstance(q, BaseTensor) else ops.asarray(q, dtype=working, device=device)
+    rule = "q must be a number or a vector of numbers from 0 to 1."
+    if given._spec.rank > 1:
+        raise ValueError(rule)
+    fractions = ops.reshape(ops.astype(given, working, device=device), -1)
+    checks.require((fractions >= 0) & (fractions <= 1), ValueError, rule)
     ranked = ops.sort(ops.moveaxis(x, axis, -1))
-    with arrays_of(ranked, q) as (xp, values, fractions):
-        fractions = fractions.astype(dtypes.working(x._spec.dtype))
-        if fractions.ndim > 1 or not ((fractions >= 0) & (fractions <= 1)).all():
-            raise ValueError(f"q must be a number or a vector of numbers from 0 to 1, not {fractions}.")
-        present = (~xp.isnan(values)).sum(-1, keepdims=True).astype(fractions.dtype)
-        ranks = xp.where(skip_nan | (present == length), xp.maximum(present - 1, 0) * fractions.reshape(-1), length - 1)
-        ranks = rounders[method](ranks) if method in rounders else ranks
-        ends = [tensor_like(x, end(ranks), dtypes.int64) for end in (xp.floor, xp.ceil)]
-        share = 0.5 if method == "midpoint" else tensor_like(x, ranks - xp.floor(ranks), x._spec.dtype)
-        last = tensor_like(x, xp.maximum(present - 1, 0), x._spec.dtype)
-    if method == "linear" and isinstance(q, BaseTensor) and ops.requires_grad(q):
-        share = share + last * ops.astype(ops.reshape(q - ops.detach(q), -1), x._spec.dtype)
-    low, high = (ops.take_along_axis(ranked, end) for end in ends)
+    present = ops.astype(_count_present(ranked, -1), working)
+    ranks = ops.maximum(present - 1, 0) * fractions
+    ranks = ranks if skip_nan else ops.where(ops.equal(present, length), ranks, length - 1)
+    ranks = rounders[method](ranks) if method in rounders else ranks
+    low, high = (ops.take_along_axis(ranked, ops.astype(end(ranks), dtypes.int64)) for end in (ops.floor, ops.ceil))
+    share = 0.5 if method == "midpoint" else ops.astype(ranks - ops.floor(ranks), x._spec.dtype, copy=False)
     result = ops.moveaxis(low if method in rounders else low + (high - low) * share, -1, 0)
     result = ops.expand_dims(result, resolve_axis(axis, x._spec.rank) + 1) if keepdims else result
-    return result if fractions.ndim else ops.squeeze(result, 0)
+    return result if given._spec.rank else ops.squeeze(result, 0)
+
+
+@primitive
+class RunningExtreme(Primitive):
+    """For each place, the latest one up to it that holds the maximum (or minimum) so far, or a NaN."""
+
+    axis: int
+    largest: bool
+
+    def result_dtypes(self, x: Spec) -> tuple[DType, ...]:
+        return (dtypes.int64,)
+
+    def infer(self, x: Spec) -> Spec:
+        self.axis = resolve_axis(self.axis, x.rank)
+        return x.like(x.shape, dtypes.int64)
+
+    def reference(self, x: np.ndarray) -> np.ndarray:
+        reached = (x == accumulated(np.maximum if self.largest else np.minimum, x, self.axis)) | (x != x)
+        steps = self.xp.arange(x.shape[self.axis]).reshape(-1, *[1] * (x.ndim - self.axis - 1))
+        return accumulated(np.maximum, self.xp.where(reached, steps, 0), self.axis)
 
 
 def cumulative_extreme(x: TensorT, *, axis: int, largest: bool = True) -> tuple[TensorT, TensorT]:
     """The running maximum (or minimum), and the latest place where it was reached."""
-    axis = resolve_axis(axis, x._spec.rank)
-    with arrays_of(x) as (xp, values):
-        reached = (values == accumulated(np.maximum if largest else np.minimum, values, axis)) | (values != values)
-        steps = xp.arange(values.shape[axis]).reshape(-1, *[1] * (values.ndim - axis - 1))
-        places = tensor_like(x, accumulated(np.maximum, xp.where(reached, steps, 0), axis))
+    places = apply(RunningExtreme, (x,), (axis, largest))
     return ops.take_along_axis(x, places, axis=axis), places
 
 
@@ -120,24 +144,37 @@ def bincount(x: TensorT, weights: BaseTensor | None = None, *, minlength: int = 
     return ops.scatter(ops.zeros_like(counts, dtype=weights._spec.dtype), [x], weights, mode="add")
 
 
+@primitive
+class Histogram(Primitive):
+    """The counts and the edges of `count` even bins over the `range`, unless the edges are given."""
+
+    count: int | None
+    range: tuple[float, float] | None
+    density: bool
+    differentiable = 0
+
+    def result_dtypes(self, x: Spec, *others: Spec | None) -> tuple[DType, ...]:
+        return x.dtype, x.dtype
+
+    def infer(self, x: Spec, edges: Spec | None, weights: Spec | None) -> tuple[Spec, Spec]:
+        count = self.count if edges is None else edges.shape[0] - 1 if edges.rank == 1 else 0
+        if not count or count < 1:
+            raise ShapeError("A histogram needs at least one bin, given as a count or as a vector of edges.")
+        return x.like((count,)), x.like((count + 1,))
+
+    def reference(self, x: np.ndarray, edges: np.ndarray | None, weights: np.ndarray | None) -> Sequence[np.ndarray]:
+        bins = self.count if edges is None else widened(edges)
+        return self.xp.histogram(widened(x), bins, self.range, self.density, weights)
+
+
 def histogram(
-    x: TensorT, bins: Any, *, range: Any = None, weights: BaseTensor | None = None, density: bool = False
-) -> tuple[TensorT, TensorT]:
+    x: TensorT, bins: int | Operand, *, range: Sequence[float] | None = None, weights: BaseTensor | None = None,
+    density: bool = False,
+) -> tuple[TensorT, TensorT]:  # fmt: skip
     """The counts and the edges, in the dtype of `x`. `bins` is a count or the edges; the last bin is closed."""
-    given = bins if isinstance(bins, BaseTensor) or np.ndim(bins) else None
-    with arrays_of(x, given, weights) as (xp, values, edges, shares):
-        counts, edges = xp.histogram(values, bins if edges is None else edges, range, density, shares)
-        return tensor_like(x, counts, x._spec.dtype), tensor_like(x, edges, x._spec.dtype)
-
-
-def searchsorted_rows(boundaries: TensorT, values: Any, *, side: Any = "left") -> TensorT:
-    """`searchsorted`, where each row of `values` may have a row of boundaries of its own."""
-    if boundaries._spec.rank == 1:
-        return ops.searchsorted(boundaries, values, side=side)
-    with arrays_of(boundaries, values) as (_, edges, wanted):
-        if edges.shape[:-1] != wanted.shape[:-1]:
-            raise ShapeError(f"Boundaries {edges.shape} and values {wanted.shape} must agree on all axes but the last.")
-        return tensor_like(boundaries, insertion_places(edges, wanted, side))
+    count = int(bins) if isinstance(bins, numbers.Integral) else None
+    edges = ops.asarray(bins, dtype=dtypes.float64, device=x._spec.device) if count is None else None
+    return tuple(apply(Histogram, (x, edges, weights), (count, None if range is None else tuple(range), density)))
 
 
 def runs(x: TensorT) -> tuple[TensorT, TensorT, TensorT]:

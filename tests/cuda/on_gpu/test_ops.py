@@ -56,7 +56,7 @@ CASES = {
     "repeat": (lambda x, counts: ops.repeat(x, counts, axis=0), X, np.array([2, 0, 1])),
     "unique": (lambda x: [*ops.unique_all(x), *ops.unique_all(x, axis=0), *ops.unique_all(x, axis=1)], WHOLE),
     "unique-bfloat16": (ops.unique_values, WHOLE.astype(pg.bfloat16)),
-    "searchsorted": (lambda x: [ops.searchsorted(x, 1.5), statistics.searchsorted_rows(x[None], x[None])], PLACES[1:3]),
+    "searchsorted": (lambda x: [ops.searchsorted(x, 1.5), ops.searchsorted(x[None], x[None])], PLACES[1:3]),
     "median": (lambda x: [*statistics.lower_median(x), *statistics.lower_median(x, skip_nan=True)], GAPPY),
     "mode": (lambda x: statistics.mode(x, axis=0), WHOLE),
     "quantile": (lambda x, q: [statistics.quantile(x, q, skip_nan=True), statistics.quantile(x, 0.5)], GAPPY, UNIT),

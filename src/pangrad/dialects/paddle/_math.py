@@ -232,7 +232,7 @@ def histogram(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) ->
 
 @function
 def searchsorted(sorted_sequence: Tensor, values: Tensor, out_int32: bool = False, right: bool = False) -> Any:
-    places = statistics.searchsorted_rows(sorted_sequence, values, side="right" if right else "left")
+    places = ops.searchsorted(sorted_sequence, values, side="right" if right else "left")
     return own(ops.astype(places, "int32" if out_int32 else "int64"))
 
 

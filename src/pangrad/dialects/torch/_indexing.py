@@ -216,7 +216,7 @@ def searchsorted(
     if isinstance(input, float) and sorted_sequence.is_floating_point():  # so that 0.1 equals a float32 0.1
         input = ops.gathering.values_for(sorted_sequence, input)
     boundaries = sorted_sequence if sorter is None else ops.take_along_axis(sorted_sequence, sorter)
-    places = statistics.searchsorted_rows(boundaries, input, side=side or ("right" if right else "left"))
+    places = ops.searchsorted(boundaries, input, side=side or ("right" if right else "left"))
     return places.int() if out_int32 else places
 
 
