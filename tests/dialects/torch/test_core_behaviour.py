@@ -170,13 +170,3 @@ def test_sharing_keeps_the_values_and_a_copy_is_private():
     assert x.tolist() == [[0, 3], [1, 4], [2, 5]]
     assert x.is_shared()
     assert not x.clone().is_shared()
-
-
-def test_a_subclass_whose_overrides_would_be_skipped_is_refused():
-    class Doubling(torch.Tensor):
-        @classmethod
-        def __torch_function__(cls, function, types, args=(), kwargs=None):
-            return 2 * function(*args)
-
-    with pytest.raises(NotImplementedError, match="__torch_function__"):
-        torch.ones(1).as_subclass(Doubling)

@@ -6,6 +6,7 @@ import functools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import CPU
 from pangrad.core.dtypes import DType
@@ -17,16 +18,16 @@ Function = Callable[..., Any]
 Policy = Callable[[DType, list[DType]], DType]  # from autocast's type and the arguments', the one to convert them to
 
 
-def _narrow(narrow: DType, given: list[DType]) -> DType:
-    return narrow
+def narrow(sixteen_bits: DType, _given: list[DType]) -> DType:
+    return sixteen_bits
 
 
-def _wide(narrow: DType, given: list[DType]) -> DType:
+def wide(_sixteen_bits: DType, _given: list[DType]) -> DType:
     return dtypes.float32
 
 
-def _widest(narrow: DType, given: list[DType]) -> DType:
-    return dtypes.float32 if dtypes.float32 in given else narrow
+def widest(sixteen_bits: DType, given: list[DType]) -> DType:
+    return dtypes.float32 if dtypes.float32 in given else sixteen_bits
 
 
 _LOSSES = (
@@ -42,16 +43,16 @@ def _policies(names: Mapping[Policy, str]) -> dict[str, Policy]:
 
 
 _ON_GPU = _policies({
-    _narrow: f"{_PRODUCTS} addmv addr einsum",
-    _wide: f"{_LOSSES} cdist cosine_similarity cumprod cumsum dist interpolate logsumexp multilabel_soft_margin_loss "
+    narrow: f"{_PRODUCTS} addmv addr einsum",
+    wide: f"{_LOSSES} cdist cosine_similarity cumprod cumsum dist interpolate logsumexp multilabel_soft_margin_loss "
     "norm normalize pdist prod renorm rms_norm",
-    _widest: "bilinear cross dot grid_sample index_put scatter_add vdot",
+    widest: "bilinear cross dot grid_sample index_put scatter_add vdot",
 })  # fmt: skip
 _ON_CPU = _policies({
-    _narrow: _PRODUCTS,
-    _wide: f"{_LOSSES} adaptive_avg_pool3d adaptive_max_pool3d avg_pool3d cdist cross_entropy grid_sample inverse "
+    narrow: _PRODUCTS,
+    wide: f"{_LOSSES} adaptive_avg_pool3d adaptive_max_pool3d avg_pool3d cdist cross_entropy grid_sample inverse "
     "max_pool3d max_unpool2d max_unpool3d nanquantile pinverse polar prod quantile stft trace",
-    _widest: "addmv bilinear dot index_copy mv vdot",
+    widest: "addmv bilinear dot index_copy mv vdot",
 })  # fmt: skip
 
 
@@ -65,18 +66,30 @@ def called_in(dtype: DType, function: Function, args: Iterable[Any], kwargs: Map
         return function(*map(converted, args), **{name: converted(value) for name, value in kwargs.items()})
 
 
+def autocasting(*, cpu: Policy | None = None, gpu: Policy | None = None) -> Callable[[Function], Function]:
+    """A rule for `public`: the function's policy on each kind of device."""
+
+    def rule(function: Function) -> Function:
+        def converting(*args: Any, **kwargs: Any) -> Any:
+            if state.autocast and (tensors := [x for x in (*args, *kwargs.values()) if isinstance(x, BaseTensor)]):
+                device = next((each for each in map(ops.device, tensors) if each is not CPU), CPU)
+                sixteen_bits, policy = narrowing().on(device), cpu if device is CPU else gpu
+                if sixteen_bits is not None and policy is not None:
+                    return called_in(policy(sixteen_bits, list(map(ops.dtype, tensors))), function, args, kwargs)
+            return function(*args, **kwargs)
+
+        return converting
+
+    return rule
+
+
+NARROW, NARROW_ON_GPU = autocasting(cpu=narrow, gpu=narrow), autocasting(gpu=narrow)
+WIDE, WIDE_ON_CPU, WIDE_ON_GPU = autocasting(cpu=wide, gpu=wide), autocasting(cpu=wide), autocasting(gpu=wide)
+WIDEST, WIDEST_ON_CPU = autocasting(cpu=widest, gpu=widest), autocasting(cpu=widest)
+WIDEST_ON_GPU = autocasting(gpu=widest)
+
+
 def under_autocast(name: str, function: Function) -> Function:
-    """`function`, with the policy that the original has for this name, if any."""
     if name not in _ON_GPU and name not in _ON_CPU:
         return function
-
-    @functools.wraps(function)
-    def converting(*args: Any, **kwargs: Any) -> Any:
-        if state.autocast and (specs := [x._spec for x in (*args, *kwargs.values()) if isinstance(x, BaseTensor)]):
-            device = next((spec.device for spec in specs if spec.device is not CPU), CPU)
-            narrow, policy = narrowing().on(device), (_ON_CPU if device is CPU else _ON_GPU).get(name)
-            if narrow is not None and policy is not None:
-                return called_in(policy(narrow, [spec.dtype for spec in specs]), function, args, kwargs)
-        return function(*args, **kwargs)
-
-    return converting
+    return functools.wraps(function)(autocasting(cpu=_ON_CPU.get(name), gpu=_ON_GPU.get(name))(function))

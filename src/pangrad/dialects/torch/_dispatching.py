@@ -27,11 +27,18 @@ class _Handling(threading.local):
 
 handling = _Handling()
 HANDLED_BY_NOBODY = object()
+# The usual arguments, which are known to have no handler and to hold nothing that has one.
+PLAIN_CLASSES: set[type] = {int, float, bool, str, slice, type(None), type(...)}
 
 
-def disabled_handler(func: Function, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-    """As a class's `__torch_function__`, this makes its instances plain tensors."""
-    return without_subclasses(func, args, kwargs or {})
+class _Disabled:
+    """As a class's `__torch_function__`, this makes its instances plain tensors. Unlike a function, it isn't bound."""
+
+    def __call__(self, func: Function, _types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return without_subclasses(func, args, kwargs or {})
+
+
+disabled_handler: Any = _Disabled()
 
 
 def without_subclasses(func: Function, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
@@ -48,7 +55,7 @@ def overriding(values: Iterable[Any]) -> list[Any]:
     found: list[Any] = []
     for value in _with_items(values) if handling.subclasses and handling.anything else ():
         cls = type(value)
-        if _has_handler(cls) and not any(type(other) is cls for other in found):
+        if has_handler(cls) and not any(type(other) is cls for other in found):
             bases = (place for place, other in enumerate(found) if isinstance(value, type(other)))
             found.insert(next(bases, len(found)), value)
     return found
@@ -59,13 +66,15 @@ def _with_items(values: Iterable[Any]) -> Iterator[Any]:
         yield from value if isinstance(value, list | tuple) else (value,)
 
 
-def _has_handler(cls: type) -> bool:
+def has_handler(cls: type) -> bool:
     """The plain tensor class has a handler only for its subclasses to inherit, and says so by `_is_plain`."""
     return "_is_plain" not in vars(cls) and getattr(cls, "__torch_function__", disabled_handler) is not disabled_handler
 
 
-def handled(func: Function, relevant: Iterable[Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+def handled(func: Function, relevant: Sequence[Any], args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
     """What an override gives for this call of a public function, or HANDLED_BY_NOBODY if there is none."""
+    if not handling.modes and PLAIN_CLASSES.issuperset(map(type, relevant)):
+        return HANDLED_BY_NOBODY
     modes, values = handling.modes if handling.anything else (), overriding(relevant)
     if not modes and not values:
         return HANDLED_BY_NOBODY

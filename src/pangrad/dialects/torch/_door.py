@@ -10,9 +10,11 @@ from pangrad.core import dtypes, errors
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import Declaration
 from pangrad.dialects.torch._dispatching import HANDLED_BY_NOBODY, Function, Overrides, handled, overriding
+from pangrad.dialects.torch._errors import give_built_in_name
+from pangrad.dialects.torch._layouts import resize_in_place
 
-# Wrappers for a body, the innermost first, such as a policy for autocast. In-place forms go without them.
-Rules = tuple[Callable[[Function], Function], ...]
+Rule = Callable[[Function], Function]  # a wrapper for a body, such as a policy for autocast
+Rules = tuple[Rule, ...]  # the innermost first; in-place forms go without them
 _NUMPY_NAMES = {"axis": "dim", "keepdims": "keepdim"}
 KEYWORDS = frozenset({"out", *_NUMPY_NAMES})
 
@@ -24,7 +26,7 @@ def door(declared: Declaration[Rules]) -> Function:
 
     def function(*args: Any, **kwargs: Any) -> Any:
         if Overrides.in_use:
-            result = handled(function, (*args, *kwargs.values()), args, kwargs)
+            result = handled(function, (*args, *kwargs.values()) if kwargs else args, args, kwargs)
             if result is not HANDLED_BY_NOBODY:
                 return result
         try:
@@ -34,8 +36,7 @@ def door(declared: Declaration[Rules]) -> Function:
         except Exception as error:
             # A class that is no tensor can't announce its handler, so it is found by the failure that it causes.
             if Overrides.in_use or not overriding((*args, *kwargs.values())):
-                if twin := _AS_BUILT_IN.get(type(error)):
-                    error.__class__ = twin
+                give_built_in_name(error)
                 raise
         Overrides.in_use = True
         return function(*args, **kwargs)
@@ -56,32 +57,6 @@ def _stored(result: Any, out: Any) -> Any:
     found, wanted = ops.dtype(result), ops.dtype(out)
     if dtypes.KINDS[found] > dtypes.KINDS[wanted]:
         raise errors.DTypeError(f"The result is {found}, so it can't be stored in a {wanted} tensor.")
-    if ops.shape(out) != ops.shape(result):
-        ops.rebind(out, ops.empty(ops.shape(result), dtype=wanted, device=ops.device(out)))
-    return ops.write(out, result)
-
-
-# Programs print `type(error).__name__`, so these twins of the engine's errors bear the original's names.
-class AutogradError(errors.AutogradError):
-    pass
-
-
-class DeviceError(errors.DeviceError):
-    pass
-
-
-class DTypeError(errors.DTypeError):
-    pass
-
-
-class ShapeError(errors.ShapeError):
-    pass
-
-
-class AxisError(errors.AxisError):
-    pass
-
-
-AutogradError.__name__ = DeviceError.__name__ = DTypeError.__name__ = ShapeError.__name__ = "RuntimeError"
-AxisError.__name__ = "IndexError"
-_AS_BUILT_IN = {twin.__base__: twin for twin in (AutogradError, DeviceError, DTypeError, ShapeError, AxisError)}
+    if ops.shares_storage(result, out):
+        result = ops.copy(result)
+    return ops.write(resize_in_place(out, ops.shape(result)), result)

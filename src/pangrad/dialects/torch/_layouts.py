@@ -138,6 +138,16 @@ def no_order(x: BaseTensor) -> None:
     """For results that are row-major whatever the input is."""
 
 
+def takes(arrange: Function) -> Callable[[Function], Function]:
+    """A rule for `public`: the input is arranged first."""
+    return functools.partial(taking, arrange)
+
+
+def gives(choose: Callable[[BaseTensor], Shape | None]) -> Callable[[Function], Function]:
+    """A rule for `public`: the result lies in the order that `choose` finds for the input."""
+    return functools.partial(giving, choose)
+
+
 # For the functions of `torch` whose results the engine would lay out otherwise.
 RESULT_ORDERS: dict[str, Callable[[BaseTensor], Shape | None]] = {
     **dict.fromkeys(("flip", "fliplr", "flipud", "sort", "argsort", "diff", "index_fill", "isclose"), order_of),

@@ -8,7 +8,7 @@ from __future__ import annotations
 import threading
 from typing import Any
 
-from pangrad.core.device import CPU, Device, as_device, gpu_count
+from pangrad.core.device import CPU, META, Device, as_device, gpu_count
 from pangrad.core.errors import DeviceError
 from pangrad.dialects.declare import warn_runs_on_cpu
 
@@ -83,6 +83,8 @@ def device_for(value: Any, default: Device | None = None) -> Device:
         return value
     if value == "cpu" or (named := value if type(value) is device else device(value)).type == "cpu":
         return CPU
+    if named.type == "meta":
+        return META
     reason = "pangrad runs on 'cpu' and 'cuda'."
     if named.type == "cuda":
         try:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
@@ -14,7 +13,7 @@ from pangrad.core import dtypes
 from pangrad.core.device import CPU, Device, gpu_count
 from pangrad.core.dispatch import node_of
 from pangrad.core.dtypes import DType
-from pangrad.core.errors import AutogradError, DeviceError, DTypeError, UnsupportedError
+from pangrad.core.errors import AutogradError, DeviceError, DTypeError
 from pangrad.core.host import from_host
 from pangrad.core.shapes import Shape, resolve_axis
 from pangrad.core.spec import Spec
@@ -22,6 +21,7 @@ from pangrad.core.tensor import BaseTensor, new_tensor
 from pangrad.core.transfer import to_device
 from pangrad.dialects.declare import unsupported_attribute
 from pangrad.dialects.torch import _types
+from pangrad.dialects.torch._dispatching import PLAIN_CLASSES, Function, Overrides, has_handler, without_subclasses
 from pangrad.dialects.torch._layouts import FORMAT_ORDERS, format_order, image_order, in_order, order_of, tensor_from
 from pangrad.dialects.torch._placement import DEVICES, device, device_for, tensor_type_device
 from pangrad.dialects.torch._types import DTYPES, Size, element_type
@@ -37,10 +37,9 @@ class Tensor(TensorProtocols):
     __module__ = "torch"
     layout = _types.strided
     volatile = False  # older programs read and set it, to no effect in the original either
-    is_mps = is_xpu = is_xla = is_meta = is_sparse = is_quantized = is_nested = is_mkldnn = False
+    is_mps = is_xpu = is_xla = is_sparse = is_quantized = is_nested = is_mkldnn = False
 
     def __new__(cls, *args: Any, device: Any = None) -> Any:
-        _refuse_overrides(cls)
         if len(args) == 1 and isinstance(args[0], BaseTensor):
             return ops.as_class(ops.reshape(args[0], args[0]._spec.shape), cls)
         return ops.as_class(legacy_new(dtypes.default_float(), args, device_for(device, tensor_type_device())), cls)
@@ -48,9 +47,24 @@ class Tensor(TensorProtocols):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         pass
 
+    _is_plain = True
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if has_handler(cls):
+            Overrides.in_use = True
+        else:
+            PLAIN_CLASSES.add(cls)
+
+    @classmethod
+    def __torch_function__(cls, func: Function, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if not all(issubclass(cls, each) for each in types):
+            return NotImplemented
+        result = without_subclasses(func, args, kwargs or {})
+        return result.as_subclass(cls) if type(result) is Tensor else result
+
     @staticmethod
     def _make_subclass(cls: type[Tensor], data: BaseTensor, require_grad: bool = False) -> Any:
-        _refuse_overrides(cls)
         return ops.set_requires_grad(ops.detach(data, cls), require_grad)
 
     @classmethod
@@ -90,7 +104,11 @@ class Tensor(TensorProtocols):
 
     @property
     def is_cuda(self) -> bool:
-        return self._spec.device is not CPU
+        return self._spec.device.type == "cuda"
+
+    @property
+    def is_meta(self) -> bool:
+        return ops.is_meta(self)
 
     @property
     def ndim(self) -> int:
@@ -184,7 +202,6 @@ class Tensor(TensorProtocols):
         return self
 
     def as_subclass(self, cls: type[Tensor]) -> Any:
-        _refuse_overrides(cls)
         return ops.as_class(ops.reshape(self, self._spec.shape), cls)
 
     def numpy(self, *, force: bool = False) -> np.ndarray:
@@ -333,14 +350,7 @@ class Tensor(TensorProtocols):
 
 
 Tensor._result = Tensor
-
-
-def _refuse_overrides(cls: type[Tensor]) -> None:
-    if inspect.ismethod(getattr(cls, "__torch_function__", None)):
-        raise UnsupportedError(
-            f"{cls.__name__} defines __torch_function__, which pangrad never calls, so its ops would be "
-            "those of a plain tensor. Hold a tensor in a class of your own instead."
-        )
+PLAIN_CLASSES.add(Tensor)
 
 
 def own(fresh: BaseTensor) -> Any:

@@ -133,7 +133,7 @@ def use_gpu_generators() -> _GpuGenerators:
 
 def generator_for(target: Device, given: Any) -> Any:
     """The generator that draws a tensor on `target`. None is the engine's default."""
-    return given if given is not None or target is CPU else gpu_generators[target]
+    return given if given is not None or target.type != "cuda" else gpu_generators[target]
 
 
 class _EngineDefault(Twister):

@@ -10,6 +10,7 @@ import PIL.Image
 from pangrad import ops
 from pangrad.dialects import torch
 from pangrad.dialects.declare import publish
+from pangrad.dialects.torch._dispatching import disabled_handler
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torchvision.transforms.functional import pil_to_tensor
 
@@ -17,6 +18,8 @@ __all__ = ["TVTensor", "Image", "Video", "Mask", "wrap"]
 
 
 class TVTensor(Tensor):
+    __torch_function__ = disabled_handler
+
     def __new__(cls, data: Any, *, dtype: Any = None, device: Any = None, requires_grad: bool | None = None) -> Any:
         source = pil_to_tensor(data) if isinstance(data, PIL.Image.Image) else data
         tensor = torch.as_tensor(source, dtype=dtype, device=device)

@@ -9,6 +9,7 @@ from typing import Any, Self
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import publish
+from pangrad.dialects.torch._dispatching import disabled_handler
 from pangrad.dialects.torch._layouts import order_of
 from pangrad.dialects.torch._placement import device_for
 from pangrad.dialects.torch._tensor import Tensor
@@ -18,6 +19,8 @@ __all__ = ["Parameter", "UninitializedParameter", "Buffer", "is_lazy"]
 
 
 class Parameter(BaseParameter, Tensor):
+    __torch_function__ = disabled_handler
+
     def __new__(cls, data: BaseTensor | None = None, requires_grad: bool = True) -> Self:
         if not isinstance(data, BaseTensor | None):
             raise TypeError(f"A Parameter is made from a tensor, not from {type(data).__name__}.")
@@ -51,6 +54,7 @@ class UninitializedParameter(Parameter):
 class Buffer(Tensor):
     """A tensor that a module registers as a buffer when it is assigned."""
 
+    __torch_function__ = disabled_handler
     persistent: bool
 
     def __new__(cls, data: BaseTensor | None = None, *, persistent: bool = True) -> Self:
