@@ -1,0 +1,52 @@
+"""Rearranging, splitting and combining tensors."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError
+from pangrad.core.shapes import resolve_axis
+from pangrad.core.tensor import TensorT
+
+
+def at_least(x: TensorT, rank: int) -> TensorT:
+    """With at least 1, 2 or 3 axes, added where NumPy adds them: a vector becomes a row, and the third comes last."""
+    if ops.ndim(x) >= rank:
+        return x
+    return ops.reshape(x, (*(1, 1, *ops.shape(x))[-min(rank, 2) :], 1)[:rank])
+
+
+def rot90(x: TensorT, turns: int = 1, axes: Sequence[int] = (0, 1)) -> TensorT:
+    """Turned by quarters, from the first of `axes` toward the second."""
+    first, second = axes
+    flipped = ops.flip(x, axis=((), second, (first, second), first)[turns % 4])
+    return ops.swapaxes(flipped, first, second) if turns % 2 else flipped
+
+
+def split_evenly(x: TensorT, count: int, axis: int = 0) -> tuple[TensorT, ...]:
+    """`count` views, of which the first are one longer if they can't be equal."""
+    if count <= 0:
+        raise ShapeError(f"A tensor can't be split into {count} pieces.")
+    size, longer = divmod(ops.shape(x)[resolve_axis(axis, ops.ndim(x))], count)
+    return ops.split(x, [size + 1] * longer + [size] * (count - longer), axis)
+
+
+def split_at(x: TensorT, cuts: Sequence[int], axis: int = 0) -> tuple[TensorT, ...]:
+    """The views before, between and after the places `cuts`."""
+    return tuple(ops.slice_axis(x, axis, start, stop) for start, stop in itertools.pairwise([None, *cuts, None]))
+
+
+def cartesian_product(vectors: Sequence[TensorT]) -> TensorT:
+    """A row for each way to take one element from each vector."""
+    return ops.stack([ops.reshape(grid, -1) for grid in ops.meshgrid(*vectors, indexing="ij")], axis=1)
+
+
+def combinations(x: TensorT, length: int, *, with_replacement: bool = False) -> TensorT:
+    """A row for each way to choose `length` elements of a vector."""
+    choose = itertools.combinations_with_replacement if with_replacement else itertools.combinations
+    places = np.array(list(choose(range(ops.shape(x)[0]), length)), np.int64).reshape(-1, length)
+    return ops.take(x, ops.asarray(places, device=ops.device(x)))

@@ -1,0 +1,114 @@
+"""Matrices that are built from others, and linear algebra that is made of the decompositions."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+
+from pangrad import ops
+from pangrad.core.tensor import BaseTensor, TensorT
+from pangrad.ops import linalg
+
+
+def identity_for(x: TensorT) -> TensorT:
+    """One identity matrix with as many columns as `x`, of its type and on its device."""
+    return ops.as_class(ops.eye(ops.shape(x)[-1], dtype=ops.dtype(x), device=ops.device(x)), x._result)
+
+
+def inner(a: TensorT, b: BaseTensor) -> TensorT:
+    """The sums of products over the last axes. A scalar just multiplies."""
+    return ops.tensordot(a, b, axes=([-1], [-1])) if ops.ndim(a) and ops.ndim(b) else a * b
+
+
+def kron(a: TensorT, b: BaseTensor) -> TensorT:
+    """The Kronecker product: a block for each element of `a`, which is `b` times it."""
+    rank = max(ops.ndim(a), ops.ndim(b))
+    left, right = ((1,) * (rank - ops.ndim(x)) + ops.shape(x) for x in (a, b))
+    spread = ops.reshape(a, [n for size in left for n in (size, 1)])
+    product = spread * ops.reshape(b, [n for size in right for n in (1, size)])
+    return ops.reshape(product, [m * n for m, n in zip(left, right, strict=True)])
+
+
+def multi_dot(matrices: Sequence[TensorT]) -> TensorT:
+    """The product of a chain of matrices."""
+    return functools.reduce(ops.matmul, matrices)
+
+
+def vander(x: TensorT, columns: int | None = None, *, increasing: bool = False) -> TensorT:
+    """The powers of a vector's elements, one power a column."""
+    powers = ops.arange(ops.shape(x)[0] if columns is None else columns, device=ops.device(x))
+    return ops.expand_dims(x, 1) ** (powers if increasing else ops.flip(powers, axis=0))
+
+
+def diag_embed(x: TensorT, offset: int = 0, axes: tuple[int, int] = (-2, -1)) -> TensorT:
+    """Square matrices on `axes`, with the last axis of `x` on a diagonal and zeros elsewhere."""
+    *batch, length = ops.shape(x)
+    side = length + abs(offset)
+    square = ops.as_class(ops.zeros((*batch, side, side), dtype=ops.dtype(x), device=ops.device(x)), x._result)
+    ops.write(ops.diagonal(square, offset=offset), x)
+    return ops.moveaxis(square, (-2, -1), axes)
+
+
+def block_diag(blocks: Sequence[TensorT]) -> TensorT:
+    """One matrix with the given ones along its diagonal, and zeros elsewhere."""
+    width, left, rows = sum(ops.shape(x)[1] for x in blocks), 0, []
+    for block in blocks:
+        rows.append(ops.pad(block, [(0, 0), (left, width - left - ops.shape(block)[1])]))
+        left += ops.shape(block)[1]
+    return ops.concat(rows)
+
+
+def fill_diagonal(x: TensorT, value: complex | BaseTensor, *, wrap: bool = False) -> TensorT:
+    """Write `value` where all indices are equal. With `wrap`, a tall matrix starts again after a row. Returns `x`."""
+    if wrap and ops.ndim(x) == 2:
+        rows, columns = ops.shape(x)
+        for start in range(0, rows, columns + 1):
+            fill_diagonal(ops.slice_axis(x, 0, start, start + columns), value)
+        return x
+    line = x
+    while ops.ndim(line) > 1:
+        line = ops.diagonal(line)
+    ops.write(line, value)
+    return x
+
+
+def logdet(x: TensorT) -> TensorT:
+    """The logarithm of the determinant: NaN if that is negative."""
+    sign, size = linalg.slogdet(x)
+    return size + ops.log(sign)
+
+
+def solve_triangular(a: TensorT, b: BaseTensor, *, upper: bool, unit_diagonal: bool = False) -> TensorT:
+    """The `x` for which `a @ x` is `b`. Only one triangle of `a` is read, and with `unit_diagonal` not its diagonal."""
+    triangle = ops.triu(a, k=int(unit_diagonal)) if upper else ops.tril(a, k=-int(unit_diagonal))
+    return linalg.solve(triangle + identity_for(a) if unit_diagonal else triangle, b)
+
+
+def cholesky_solve(factor: TensorT, b: BaseTensor, *, upper: bool = False) -> TensorT:
+    """The `x` for which `a @ x` is `b`, from the Cholesky factor of `a`."""
+    lower = linalg.adjoint(factor) if upper else factor
+    return solve_triangular(linalg.adjoint(lower), solve_triangular(lower, b, upper=False), upper=True)
+
+
+def cholesky_inverse(factor: TensorT, *, upper: bool = False) -> TensorT:
+    """The inverse of a matrix, from its Cholesky factor."""
+    return cholesky_solve(factor, identity_for(factor), upper=upper)
+
+
+def first_indefinite_block(x: TensorT) -> TensorT:
+    """The order of the first leading block that isn't positive definite, or 0. Reads the lower triangle."""
+    found = ops.as_class(ops.zeros(ops.shape(x)[:-2], dtype="int32", device=ops.device(x)), x._result)
+    for order in range(ops.shape(x)[-1], 0, -1):
+        block = ops.tril(ops.getitem(ops.detach(x), (..., slice(order), slice(order))))
+        least = ops.select(linalg.eigvalsh(ops.where(ops.isfinite(block), block, 0)), -1, 0)
+        found = ops.where((least <= 0) | ops.any(ops.isnan(block), axis=(-2, -1)), order, found)
+    return found
+
+
+def condition_number(x: TensorT, ord: float | str = 2) -> TensorT:
+    """The norm of a matrix times that of its inverse."""
+    if ord in (2, -2):
+        values = linalg.svdvals(x)
+        largest, least = ops.select(values, -1, 0), ops.select(values, -1, -1)
+        return largest / least if ord == 2 else least / largest
+    return linalg.matrix_norm(x, ord=ord) * linalg.matrix_norm(linalg.inv(x), ord=ord)

@@ -1,0 +1,63 @@
+"""Finding places, and writing to them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+
+from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.dtypes import DType
+from pangrad.core.errors import ShapeError
+from pangrad.core.tensor import BaseTensor, TensorT
+from pangrad.ops.checks import limits, require
+
+
+def argwhere(x: TensorT) -> TensorT:
+    """A row with the indices of each element that isn't zero."""
+    if ops.ndim(x):
+        return ops.stack(ops.nonzero(x), axis=1)
+    return ops.slice_axis(argwhere(ops.reshape(x, 1)), 1, 0, 0)
+
+
+def unravel_index(places: TensorT, shape: Sequence[int]) -> tuple[TensorT, ...]:
+    """The index on each axis of `shape`, for places that count its elements row by row."""
+    require((places >= 0) & (places < math.prod(shape)), ValueError, f"A place lies outside the shape {tuple(shape)}.")
+    return tuple(places // math.prod(shape[axis + 1 :]) % size for axis, size in enumerate(shape))
+
+
+def masked_scatter(x: TensorT, mask: BaseTensor, source: BaseTensor) -> TensorT:
+    """With the elements of `source`, one after another, where `mask` is true."""
+    x, mask = ops.broadcast_arrays(x, mask)  # type: ignore[assignment]
+    chosen, values = ops.reshape(mask, -1), ops.reshape(source, -1)
+    require(ops.sum(chosen) <= ops.size(values), ShapeError, "The source has fewer elements than the mask chooses.")
+    if not ops.size(values):
+        return ops.copy(x)
+    turns = ops.reshape(ops.relu(ops.cumulative_sum(ops.astype(chosen, dtypes.int64), axis=0) - 1), ops.shape(x))
+    return ops.where(mask, ops.astype(ops.take(values, turns), ops.dtype(x), copy=False), x)
+
+
+def neutral_value(mode: str, dtype: DType) -> float:
+    """The value that "add", "multiply", "max" or "min" leaves any other as it is with."""
+    if mode in ("add", "multiply"):
+        return int(mode == "multiply")
+    if dtype == dtypes.bool:
+        return mode == "min"
+    return (limits(dtype) if dtypes.is_integer(dtype) else (-math.inf, math.inf))[mode == "min"]
+
+
+def reduced_into(
+    x: TensorT, source: BaseTensor, put: Callable[[TensorT, BaseTensor | float, str], TensorT], mode: str,
+    *, include_self: bool = True,
+) -> TensorT:  # fmt: skip
+    """`put(x, source, mode)` for any kind of scatter, with the mode "mean" too.
+
+    Unless `include_self`, a place that gets values forgets its own.
+    """
+    combining = "add" if mode == "mean" else mode
+    start = x if include_self else put(x, neutral_value(combining, ops.dtype(x)), "set")
+    result = put(start, source, combining)
+    if mode != "mean":
+        return result
+    counts = ops.maximum(put(ops.full_like(x, int(include_self)), 1, "add"), 1)
+    return result / counts if dtypes.is_floating(ops.dtype(x)) else result // counts
