@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._placement import Machine
+from pangrad.dialects.tensorflow._framework.placement import Machine
 
 v1, keras = tf.compat.v1, tf.keras
 RANDOM = np.random.default_rng(0)

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow._graph import symbols_to_run
-from pangrad.dialects.tensorflow._operators import bind_operators
+from pangrad.dialects.tensorflow._framework.graph import symbols_to_run
+from pangrad.dialects.tensorflow._ops.operators import bind_operators
 from pangrad.formats.events import read_events
 from pangrad.graph import deferred
 

@@ -5,7 +5,7 @@ import pytest
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import keras
-from pangrad.dialects.tensorflow._placement import parsed
+from pangrad.dialects.tensorflow._framework.placement import parsed
 
 LossScaleOptimizer = keras.mixed_precision.LossScaleOptimizer
 

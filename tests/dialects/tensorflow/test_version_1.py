@@ -11,8 +11,8 @@ import pytest
 from pangrad import dialects
 from pangrad.cli import main
 from pangrad.core.errors import DataError, PangradError, UnsupportedError
+from pangrad.dialects.tensorflow._graphdef import migration, stored
 from pangrad.dialects.tensorflow.compat import v1 as tf
-from pangrad.dialects.tensorflow.compat.v1 import _storing
 
 FILES = Path(__file__).parent / "files"
 HERE = re.escape(Path(__file__).name) + r":\d+"
@@ -136,7 +136,9 @@ def test_every_op_that_a_stored_graph_may_name_keeps_its_key_and_arguments():
     """Stored graphs must open in every later release. Lines may be added to the list, but never changed."""
     for line in (FILES / "version_1_ops.txt").read_text().splitlines():
         key, *arguments = line.split()
-        assert set(arguments) <= set(_storing._declared(key).places), key
+        record = migration.upgraded({"version": 1, "op": key, "arguments": dict.fromkeys(arguments)})
+        declared = stored.op_named(record["op"])
+        assert set(list(declared.places)[: declared.required]) <= set(record["arguments"]) <= set(declared.places), key
 
 
 def test_a_node_with_python_objects_can_only_be_fed(session):
@@ -153,8 +155,8 @@ def test_a_node_with_python_objects_can_only_be_fed(session):
 def test_a_stored_graph_can_name_only_our_ops(key, session):
     tf.constant(1.0)
     graph_def = session.graph_def
-    record = graph_def.node[0].attr[_storing.RECORD]
-    record.s = re.sub(rb"pangrad\.[\w.:]+", key, record.s)
+    record = graph_def.node[0].attr[stored.RECORD]
+    record.s = record.s.replace(b'"op": "Const"', b'"op": "%s"' % key)
     with pytest.raises(DataError, match="damaged at the node Const"):
         tf.import_graph_def(graph_def)
 

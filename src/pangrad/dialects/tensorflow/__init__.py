@@ -3,11 +3,10 @@
 from typing import TYPE_CHECKING, Any
 
 from pangrad.dialects.declare import lazy, paths
-from pangrad.dialects.tensorflow import _operators, dtypes, errors, linalg, math, nest
-from pangrad.dialects.tensorflow._arrays import *  # noqa: F403
-from pangrad.dialects.tensorflow._context import executing_eagerly
-from pangrad.dialects.tensorflow._gradients import UnconnectedGradients, gradients
-from pangrad.dialects.tensorflow._graph import (
+from pangrad.dialects.tensorflow import _stored_names, dtypes, errors, linalg, math, nest
+from pangrad.dialects.tensorflow._framework.context import executing_eagerly
+from pangrad.dialects.tensorflow._framework.dtypes import *  # noqa: F403
+from pangrad.dialects.tensorflow._framework.graph import (
     Graph,
     control_dependencies,
     get_current_name_scope,
@@ -17,16 +16,18 @@ from pangrad.dialects.tensorflow._graph import (
     name_scope,
     no_op,
 )
-from pangrad.dialects.tensorflow._indexing import *  # noqa: F403
-from pangrad.dialects.tensorflow._module import Module
-from pangrad.dialects.tensorflow._shapes import TensorShape, TensorSpec, TypeSpec
-from pangrad.dialects.tensorflow._slices import IndexedSlices
-from pangrad.dialects.tensorflow._symbolic import Operation, get_static_value
-from pangrad.dialects.tensorflow._tape import GradientTape
-from pangrad.dialects.tensorflow._tensor import Tensor
-from pangrad.dialects.tensorflow._variables import Variable, VariableAggregation, VariableSynchronization
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec, TypeSpec
+from pangrad.dialects.tensorflow._framework.symbolic import Operation, get_static_value
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._ops import operators as _operators
+from pangrad.dialects.tensorflow._ops.arrays import *  # noqa: F403
+from pangrad.dialects.tensorflow._ops.indexing import *  # noqa: F403
+from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
+from pangrad.dialects.tensorflow._runtime.gradients import UnconnectedGradients, gradients
+from pangrad.dialects.tensorflow._runtime.module import Module
+from pangrad.dialects.tensorflow._runtime.tape import GradientTape
+from pangrad.dialects.tensorflow._runtime.variables import Variable, VariableAggregation, VariableSynchronization
 from pangrad.dialects.tensorflow.debugging import print_values as print
-from pangrad.dialects.tensorflow.dtypes import *  # noqa: F403
 
 __version__ = "2.15.1"
 newaxis = None
@@ -42,24 +43,24 @@ lazy(
         ".math": _MATH.split(),
         ".linalg": ["einsum", "matmul", "norm", "tensordot"],
         ".debugging": ["Assert", "assert_equal", "assert_greater", "assert_less", "assert_rank"],
-        "._control_flow": ["case", "cond", "switch_case", "while_loop"],
-        "._mapping": ["foldl", "foldr", "map_fn", "scan", "vectorized_map"],
-        "._custom": ["custom_gradient", "numpy_function", "py_function", "recompute_grad"],
-        "._function": ["function"],
-        "._graph_defs._importing": ["import_graph_def"],
-        "._initializers": [
+        "._ops.control_flow": ["case", "cond", "switch_case", "while_loop"],
+        "._ops.mapping": ["foldl", "foldr", "map_fn", "scan", "vectorized_map"],
+        "._runtime.custom": ["custom_gradient", "numpy_function", "py_function", "recompute_grad"],
+        "._runtime.function": ["function"],
+        "._graphdef.importing": ["import_graph_def"],
+        "._ops.initializers": [
             f"{kind}_initializer" for kind in ("constant", "ones", "random_normal", "random_uniform", "zeros")
         ],
-        "._shapes": ["type_spec_from_value"],
-        "._placement": ["device"],
+        "._framework.shapes": ["type_spec_from_value"],
+        "._framework.placement": ["device"],
         ".config": ["get_logger"],
         ".ragged": ["RaggedTensor"],
         ".sparse": ["SparseTensor"],
         ".strings": ["as_string"],
-        "._tensor_array": ["TensorArray"],
+        "._ops.tensor_array": ["TensorArray"],
     },
 )
-paths(__name__, {"graph_util": "._graph_defs._importing", "version": {"VERSION": __version__}})
+paths(__name__, {"graph_util": "._graphdef.importing", "version": {"VERSION": __version__}})
 paths(__name__, {name: f".keras.{name}" for name in ("initializers", "losses", "metrics", "optimizers")})
 
 if TYPE_CHECKING:  # the names that load on first use

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from pangrad.core.device import accelerator, as_device
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.declare import paths
-from pangrad.dialects.tensorflow._context import Behavior
-from pangrad.dialects.tensorflow._placement import (
+from pangrad.dialects.tensorflow._framework.context import Behavior
+from pangrad.dialects.tensorflow._framework.placement import (
     Machine,
     logical_names,
     parsed,

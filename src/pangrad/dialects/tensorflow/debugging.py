@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from pangrad.dialects.tensorflow import math, nest
-from pangrad.dialects.tensorflow._arrays import rank
-from pangrad.dialects.tensorflow._op import Input, InputList, Opaque, op
-from pangrad.dialects.tensorflow._tensor import Operators
+from pangrad.dialects.tensorflow._framework.op import Input, InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.tensor import Operators
+from pangrad.dialects.tensorflow._ops.arrays import rank
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
 __all__ = [
@@ -49,7 +49,7 @@ class _Shown(str):
 
 
 @op("PrintV2", result=lambda *_: None, stateful=True)
-def _print(tensors: InputList, write: Opaque) -> None:
+def _print(tensors: InputList, write: Opaque, name: str | None = None) -> None:
     write(tensors)
 
 
@@ -67,7 +67,7 @@ def print_values(
 
 
 @op("Assert", result=lambda *_: None, stateful=True)
-def Assert(condition: Input, data: InputList, summarize: Any = None) -> None:
+def Assert(condition: Input, data: InputList, summarize: Any = None, name: str | None = None) -> None:
     if not condition._peek().all():
         raise InvalidArgumentError("assertion failed: " + " ".join(_text(x._peek(), summarize or 3) for x in data))
 
@@ -106,7 +106,7 @@ def assert_near(x: Any, y: Any, rtol: Any = None, atol: Any = None, message: Any
 
 
 @op("CheckNumerics", result=lambda tensor, message: tensor, stateful=True)
-def check_numerics(tensor: Input, message: str) -> Any:
+def check_numerics(tensor: Input, message: str, name: str | None = None) -> Any:
     if not np.isfinite(tensor._peek()).all():
         raise InvalidArgumentError(
             f"{message} : Tensor had {'NaN' if np.isnan(tensor._peek()).any() else 'Inf'} values"

@@ -15,8 +15,9 @@ import pangrad.dialects.tensorflow as tf
 from pangrad import distributed
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.declare import paths
-from pangrad.dialects.tensorflow import _replicas, nest
-from pangrad.dialects.tensorflow._replicas import join_over_replicas, setting, sum_over_replicas
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._runtime import replicas as _replicas
+from pangrad.dialects.tensorflow._runtime.replicas import join_over_replicas, setting, sum_over_replicas
 
 __all__ = [
     *("Strategy", "MirroredStrategy", "MultiWorkerMirroredStrategy", "OneDeviceStrategy", "ReduceOp", "InputContext"),

@@ -10,10 +10,10 @@ import numpy as np
 from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.declare import lazy
-from pangrad.dialects.tensorflow._arrays import eye, global_norm  # noqa: F401
-from pangrad.dialects.tensorflow._op import Alike, AlikeList, Input, op
-from pangrad.dialects.tensorflow._reductions import axes_of, length
-from pangrad.dialects.tensorflow._shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, op
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._ops.arrays import eye, global_norm  # noqa: F401
+from pangrad.dialects.tensorflow._ops.reductions import axes_of, length
 from pangrad.ops import decompositions as _factors
 from pangrad.ops import linalg as _engine
 from pangrad.ops.einsum import einsum as _einsum
@@ -29,7 +29,7 @@ def _oriented(x: Any, transpose: bool, adjoint: bool) -> Any:
 @op("MatMul", product=True)
 def matmul(
     a: Alike, b: Alike, transpose_a: Any = False, transpose_b: Any = False, adjoint_a: Any = False,
-    adjoint_b: Any = False, a_is_sparse: Any = False, b_is_sparse: Any = False,
+    adjoint_b: Any = False, a_is_sparse: Any = False, b_is_sparse: Any = False, name: str | None = None,
 ) -> Any:  # fmt: skip
     if ops.ndim(a) < 2 or ops.ndim(b) < 2:
         raise ShapeError(f"matmul needs matrices, but got shapes {ops.shape(a)} and {ops.shape(b)}.")
@@ -37,18 +37,18 @@ def matmul(
 
 
 @op("MatVec", product=True)
-def matvec(a: Alike, b: Alike, transpose_a: Any = False, adjoint_a: Any = False) -> Any:
+def matvec(a: Alike, b: Alike, transpose_a: Any = False, adjoint_a: Any = False, name: str | None = None) -> Any:
     return ops.squeeze(ops.matmul(_oriented(a, transpose_a, adjoint_a), ops.expand_dims(b, -1)), -1)
 
 
 @op("Tensordot", product=True)
-def tensordot(a: Alike, b: Alike, axes: Any) -> Any:
+def tensordot(a: Alike, b: Alike, axes: Any, name: str | None = None) -> Any:
     paired: Any = axes if isinstance(axes, int) else tuple([each] if isinstance(each, int) else each for each in axes)
     return ops.tensordot(a, b, axes=paired)
 
 
 @op("Einsum", product=True)
-def _contract(equation: str, inputs: AlikeList) -> Any:
+def _contract(equation: str, inputs: AlikeList, name: str | None = None) -> Any:
     return _einsum(equation, *inputs)
 
 
@@ -57,7 +57,7 @@ def einsum(equation: str, *inputs: Any, optimize: str = "greedy", name: str | No
 
 
 @op("norm")
-def norm(tensor: Input, ord: Any = "euclidean", axis: Any = None, keepdims: Any = None) -> Any:
+def norm(tensor: Input, ord: Any = "euclidean", axis: Any = None, keepdims: Any = None, name: str | None = None) -> Any:
     of_matrices = isinstance(axis, list | tuple) and len(axis) == 2
     if ord in ("euclidean", "fro" if of_matrices else 2):
         return length(tensor, axis=axes_of(axis), keepdims=bool(keepdims))
@@ -100,14 +100,16 @@ matrix_transpose = _of_matrices("matrix_transpose", ops.matrix_transpose)
 
 
 @op("MatrixSolve")
-def solve(matrix: Alike, rhs: Alike, adjoint: bool = False) -> Any:
+def solve(matrix: Alike, rhs: Alike, adjoint: bool = False, name: str | None = None) -> Any:
     if ops.ndim(rhs) < 2:
         raise ShapeError(f"The right-hand side must be a matrix, not of shape {rhs.shape}.")
     return _engine.solve(_oriented(matrix, False, adjoint), rhs)
 
 
 @op("MatrixTriangularSolve")
-def triangular_solve(matrix: Alike, rhs: Alike, lower: bool = True, adjoint: bool = False) -> Any:
+def triangular_solve(
+    matrix: Alike, rhs: Alike, lower: bool = True, adjoint: bool = False, name: str | None = None
+) -> Any:
     return _engine.solve(_oriented((ops.tril if lower else ops.triu)(matrix), False, adjoint), rhs)
 
 
@@ -133,12 +135,12 @@ def _svd_specs(x: Any, full_matrices: bool, compute_uv: bool) -> Any:
 
 
 @op("Qr", result=lambda x, full_matrices: Qr(*_factor_specs(x, full_matrices)[1::2]))
-def qr(input: Input, full_matrices: bool = False) -> Any:
+def qr(input: Input, full_matrices: bool = False, name: str | None = None) -> Any:
     return Qr(*_engine.qr(input, mode="complete" if full_matrices else "reduced"))
 
 
 @op("Svd", result=_svd_specs)
-def svd(tensor: Input, full_matrices: bool = False, compute_uv: bool = True) -> Any:
+def svd(tensor: Input, full_matrices: bool = False, compute_uv: bool = True, name: str | None = None) -> Any:
     if not compute_uv:
         return _engine.svdvals(tensor)
     left, values, right = _engine.svd(tensor, full_matrices=full_matrices)
@@ -146,17 +148,17 @@ def svd(tensor: Input, full_matrices: bool = False, compute_uv: bool = True) -> 
 
 
 @op("Cross")
-def cross(a: Alike, b: Alike) -> Any:
+def cross(a: Alike, b: Alike, name: str | None = None) -> Any:
     return _engine.cross(a, b)
 
 
 @op("MatrixDiag")
-def diag(diagonal: Input) -> Any:
+def diag(diagonal: Input, name: str | None = None) -> Any:
     return ops.where(ops.eye(ops.shape(diagonal)[-1], dtype=bool), ops.expand_dims(diagonal, -1), 0)
 
 
 @op("MatrixSetDiag")
-def set_diag(input: Alike, diagonal: Alike) -> Any:
+def set_diag(input: Alike, diagonal: Alike, name: str | None = None) -> Any:
     rows, columns = ops.shape(input)[-2:]
     return ops.where(
         ops.eye(rows, columns, dtype=bool), ops.expand_dims(diagonal, -1 if rows <= columns else -2), input
@@ -164,6 +166,6 @@ def set_diag(input: Alike, diagonal: Alike) -> Any:
 
 
 @op("MatrixBandPart")
-def band_part(input: Input, num_lower: int, num_upper: int) -> Any:
+def band_part(input: Input, num_lower: int, num_upper: int, name: str | None = None) -> Any:
     input = input if num_lower < 0 else ops.triu(input, k=-num_lower)
     return input if num_upper < 0 else ops.tril(input, k=num_upper)

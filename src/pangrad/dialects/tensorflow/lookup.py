@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from pangrad.dialects.tensorflow import dtypes
-from pangrad.dialects.tensorflow._arrays import constant, convert_to_tensor
-from pangrad.dialects.tensorflow._symbolic import get_static_value
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.basics import constant, convert_to_tensor
+from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
 from pangrad.dialects.tensorflow.errors import FailedPreconditionError
 from pangrad.dialects.tensorflow.strings import _mapped
 

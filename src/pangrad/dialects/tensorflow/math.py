@@ -13,9 +13,9 @@ from pangrad import ops
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.host import peek
 from pangrad.dialects.declare import lazy
-from pangrad.dialects.tensorflow import dtypes
-from pangrad.dialects.tensorflow._arrays import convert_to_tensor, zeros_like
-from pangrad.dialects.tensorflow._op import (
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.op import (
     Alike,
     AlikeList,
     Input,
@@ -25,9 +25,10 @@ from pangrad.dialects.tensorflow._op import (
     op,
     require,
 )
-from pangrad.dialects.tensorflow._reductions import *  # noqa: F403
-from pangrad.dialects.tensorflow._reductions import in_working_precision
-from pangrad.dialects.tensorflow._tensor import StringTensor, elementwise_objects, from_array
+from pangrad.dialects.tensorflow._framework.tensor import StringTensor, elementwise_objects, from_array
+from pangrad.dialects.tensorflow._ops.arrays import zeros_like
+from pangrad.dialects.tensorflow._ops.reductions import *  # noqa: F403
+from pangrad.dialects.tensorflow._ops.reductions import in_working_precision
 from pangrad.ops import edges as _edges
 from pangrad.ops import expr
 from pangrad.ops import special as _special
@@ -46,7 +47,7 @@ def _unary(type_name: str, function: Callable[..., Any], floats: bool = True, gr
         return function(_numbers(x, floats))
 
     body.__name__ = body.__qualname__ = function.__name__
-    return op(type_name, gradient=gradient)(body)
+    return op(type_name, key="ReciprocalNoNan" if type_name == "DivNoNan" else None, gradient=gradient)(body)
 
 
 def _binary(type_name: str, function: Callable[..., Any], **options: Any) -> Any:
@@ -86,7 +87,7 @@ angle = _unary("Angle", lambda x: ops.atan2(ops.imag(x), ops.real(x)))
 
 
 @op("Sigmoid")
-def sigmoid(x: Input) -> Any:
+def sigmoid(x: Input, name: str | None = None) -> Any:
     return noting_logits("Sigmoid", x, ops.sigmoid(_numbers(x, floats=True)))
 
 
@@ -141,13 +142,13 @@ def _dtype_of(x: Any, y: Any) -> Any:
     return (y if isinstance(x, int | float) else _numbers(x))._spec.dtype
 
 
-@op("FloorDiv", gradient=False, stored_as="floor_divide")
-def floordiv(x: Operand, y: Operand) -> Any:
+@op("FloorDiv", gradient=False)
+def floordiv(x: Operand, y: Operand, name: str | None = None) -> Any:
     return (ops.floor_divide if _dtype_of(x, y).kind in "biu" else _edges.floor_of_quotient)(x, y)
 
 
 @op("Pow")
-def pow(x: Operand, y: Operand) -> Any:
+def pow(x: Operand, y: Operand, name: str | None = None) -> Any:
     kind = _dtype_of(x, y).kind
     if kind == "i" and not (isinstance(y, int) and y >= 0):
         require(ops.greater_equal(y, 0), "Integers to negative integer powers are not allowed.")
@@ -155,14 +156,14 @@ def pow(x: Operand, y: Operand) -> Any:
 
 
 @op("Add")
-def add(x: Operand, y: Operand) -> Any:
+def add(x: Operand, y: Operand, name: str | None = None) -> Any:
     if type(x) is StringTensor:
         return StringTensor(elementwise_objects(operator.add, x.array, y.array))
     return ops.add(x, y)
 
 
 @op("RealDiv")
-def divide(x: Operand, y: Operand) -> Any:
+def divide(x: Operand, y: Operand, name: str | None = None) -> Any:
     dtype = _dtype_of(x, y)
     if dtype.kind in "iu":
         wide = np.float32 if dtype.itemsize <= 2 else np.float64
@@ -174,7 +175,7 @@ truediv = realdiv = divide
 
 
 @op("AddN")
-def add_n(inputs: AlikeList) -> Any:
+def add_n(inputs: AlikeList, name: str | None = None) -> Any:
     if not inputs:
         raise ValueError("add_n needs at least one tensor.")
     if not all(x.shape.is_compatible_with(inputs[0].shape) for x in inputs):
@@ -186,8 +187,8 @@ def accumulate_n(inputs: Any, shape: Any = None, tensor_dtype: Any = None, name:
     return add_n(inputs, name=name)
 
 
-@op("Mul", stored_as="scalar_mul")
-def _scaled(scalar: Operand, x: Operand) -> Any:
+@op("Mul", key="ScalarMul")
+def _scaled(scalar: Operand, x: Operand, name: str | None = None) -> Any:
     return ops.multiply(scalar, x)
 
 
@@ -196,7 +197,7 @@ def scalar_mul(scalar: Any, x: Any, name: str | None = None) -> Any:
 
 
 @op("Complex")
-def complex(real: Alike, imag: Alike) -> Any:
+def complex(real: Alike, imag: Alike, name: str | None = None) -> Any:
     dtype = np.result_type(real._spec.dtype, np.complex64)
     return ops.add(ops.astype(real, dtype), ops.multiply(ops.astype(imag, dtype), 1j))
 
@@ -208,7 +209,7 @@ def polyval(coeffs: Any, x: Any, name: str | None = None) -> Any:
 
 
 @op("InvertPermutation", result=lambda x: x)
-def invert_permutation(x: Input) -> Any:
+def invert_permutation(x: Input, name: str | None = None) -> Any:
     order = np.argsort(peek(x))
     if not np.array_equal(peek(x)[order], np.arange(len(order))):
         raise ShapeError(f"invert_permutation needs each number from 0 to {len(order) - 1} once.")

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow import _arrays, _indexing, dtypes, math, nest
-from pangrad.dialects.tensorflow._graph import control_dependencies
-from pangrad.dialects.tensorflow._op import Input, op
-from pangrad.dialects.tensorflow._operators import bind_operators, equality
-from pangrad.dialects.tensorflow._shapes import TensorShape, TensorSpec
-from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow import math, nest
+from pangrad.dialects.tensorflow._framework import basics, dtypes
+from pangrad.dialects.tensorflow._framework.graph import control_dependencies
+from pangrad.dialects.tensorflow._framework.op import Input, op, op_of
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._ops import arrays, indexing
+from pangrad.dialects.tensorflow._ops.operators import bind_operators, equality
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.dialects.tensorflow.sparse import SparseTensor, to_dense
 
@@ -53,13 +55,13 @@ class RaggedTensor(nest.Composite):
 
     @classmethod
     def from_row_splits(cls, values: Any, row_splits: Any, name: Any = None) -> RaggedTensor:
-        values = values if isinstance(values, RaggedTensor) else _arrays.convert_to_tensor(values)
-        count = values.nrows() if isinstance(values, RaggedTensor) else _arrays.shape(values)[0]
-        return cls(values, _valid_splits(_arrays.cast(row_splits, dtypes.int64), count))
+        values = values if isinstance(values, RaggedTensor) else basics.convert_to_tensor(values)
+        count = values.nrows() if isinstance(values, RaggedTensor) else arrays.shape(values)[0]
+        return cls(values, _valid_splits(arrays.cast(row_splits, dtypes.int64), count))
 
     @classmethod
     def from_row_lengths(cls, values: Any, row_lengths: Any, name: Any = None) -> RaggedTensor:
-        return cls.from_row_splits(values, _arrays.pad(math.cumsum(row_lengths), [[1, 0]]))
+        return cls.from_row_splits(values, arrays.pad(math.cumsum(row_lengths), [[1, 0]]))
 
     @classmethod
     def from_value_rowids(cls, values: Any, value_rowids: Any, nrows: Any = None, name: Any = None) -> RaggedTensor:
@@ -83,19 +85,19 @@ class RaggedTensor(nest.Composite):
         return RaggedTensor(self.values.with_flat_values(new_values) if nested else new_values, self.row_splits)
 
     def nrows(self) -> Any:
-        return _arrays.size(self.row_splits, dtypes.int64) - 1
+        return arrays.size(self.row_splits, dtypes.int64) - 1
 
     def row_lengths(self) -> Any:
         return self.row_splits[1:] - self.row_splits[:-1]
 
     def value_rowids(self) -> Any:
-        return _indexing.searchsorted(self.row_splits[1:], _arrays.range(self.row_splits[-1]), "right", dtypes.int64)
+        return indexing.searchsorted(self.row_splits[1:], arrays.range(self.row_splits[-1]), "right", dtypes.int64)
 
     def to_sparse(self) -> SparseTensor:
         if self.values.shape.rank != 1:
             raise UnsupportedError("pangrad converts only ragged tensors of rank 2.")
-        present = _indexing.sequence_mask(self.row_lengths())
-        return SparseTensor(_indexing.where(present), self.values, _arrays.shape(present, dtypes.int64))
+        present = indexing.sequence_mask(self.row_lengths())
+        return SparseTensor(indexing.where(present), self.values, arrays.shape(present, dtypes.int64))
 
     def to_tensor(self, default_value: Any = None) -> Any:
         return to_dense(self.to_sparse(), default_value, validate_indices=False)
@@ -131,11 +133,11 @@ class RaggedTensor(nest.Composite):
 
     def __tf_op__(self, function: Any, args: Any, kwargs: Any) -> Any:
         name = function.__name__
-        values, label = function.op.bind(args, kwargs) if hasattr(function, "op") else (args, None)
+        values, label = declared.bind(args, kwargs) if (declared := op_of(function)) else (args, None)
         if name in _REDUCTIONS and self.shape.rank == 2 and values[1] in (None, 1, -1):
             return self._reduced(function, *values[1:])
         if (function.__module__ == math.__name__ and name != "invert_permutation") or name == "cast":
-            places = function.op.inputs
+            places = declared.inputs
             operands = values if name == "add_n" else [self._aligned(values[place]) for place in places]
             return map_flat_values(function, *operands, *values[len(places) :], name=label)
         raise UnsupportedError(f"pangrad's {name} doesn't take a ragged tensor in this way. Use to_tensor() first.")
@@ -148,28 +150,28 @@ class RaggedTensor(nest.Composite):
         else:
             result = getattr(math, f"unsorted_segment_{reduction}")(self.values, self.value_rowids(), self.nrows())
         if kind == "mean":  # of integers it is a float, and of an empty row NaN
-            result /= _arrays.cast(self.row_splits[-1] if axis is None else self.row_lengths(), result.dtype)
-        return _arrays.reshape(result, [-1, 1]) if keepdims else result
+            result /= arrays.cast(self.row_splits[-1] if axis is None else self.row_lengths(), result.dtype)
+        return arrays.reshape(result, [-1, 1]) if keepdims else result
 
     def _aligned(self, x: Any) -> Any:
         """An operand that can meet the flat values: ragged, or broadcast to them."""
         if isinstance(x, RaggedTensor | int | float | str | bytes):
             return x
-        x = _arrays.convert_to_tensor(x, dtype_hint=self.dtype)
+        x = basics.convert_to_tensor(x, dtype_hint=self.dtype)
         rank, flat_rank = x.shape.rank, self.flat_values.shape.rank
         if rank is not None and rank < flat_rank:
             return x
         if rank == flat_rank and x.shape[0] == 1:
             return x
         if rank == self.shape.rank == flat_rank + 1 and x.shape[1] == 1:
-            rows = _arrays.broadcast_to(
-                x[:, 0], _arrays.concat([_arrays.shape(self.row_lengths()), _arrays.shape(x)[2:]], 0)
+            rows = arrays.broadcast_to(
+                x[:, 0], arrays.concat([arrays.shape(self.row_lengths()), arrays.shape(x)[2:]], 0)
             )
-            return _indexing.gather(rows, self.value_rowids())
+            return indexing.gather(rows, self.value_rowids())
         if self.shape.rank == 2 and rank in (1, 2):  # every row must be as long as the dense one
-            width = _arrays.shape(x, dtypes.int64)[-1]
-            with control_dependencies([_require_same_rows(self.row_splits, _arrays.range(self.nrows() + 1) * width)]):
-                return _arrays.reshape(_arrays.broadcast_to(x, [self.nrows(), width]), [-1])
+            width = arrays.shape(x, dtypes.int64)[-1]
+            with control_dependencies([_require_same_rows(self.row_splits, arrays.range(self.nrows() + 1) * width)]):
+                return arrays.reshape(arrays.broadcast_to(x, [self.nrows(), width]), [-1])
         raise UnsupportedError(f"pangrad can't broadcast shape {x.shape} against ragged rows. Use to_tensor() first.")
 
     def _nested_splits(self) -> list[Any]:
@@ -197,7 +199,7 @@ def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     pairs = [pair for splits in others for pair in zip(wanted, splits, strict=True) if pair[0] is not pair[1]]
     args, kwargs = nest.map_structure(lambda x: x.flat_values if isinstance(x, RaggedTensor) else x, (args, kwargs))
     with control_dependencies([_require_same_rows(*pair) for pair in pairs]):
-        values = _arrays.convert_to_tensor(op(*args, **kwargs))
+        values = basics.convert_to_tensor(op(*args, **kwargs))
     if not values.shape[:1].is_compatible_with(ragged[0].flat_values.shape[:1]):
         raise ValueError(f"The function must give a value for each that it gets, but gave shape {values.shape}.")
     return ragged[0].with_flat_values(values)
@@ -206,7 +208,7 @@ def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
 def constant(pylist: Any, dtype: Any = None, name: Any = None) -> Any:
     nested = [isinstance(row, list | tuple) or (isinstance(row, np.ndarray) and row.ndim > 0) for row in pylist]
     if not any(nested):
-        return _arrays.constant(list(pylist), dtype)
+        return basics.constant(list(pylist), dtype)
     if not all(nested):
         raise ValueError("All the scalar values of a ragged tensor must be nested to the same depth.")
     values = constant([item for row in pylist for item in row], dtype)

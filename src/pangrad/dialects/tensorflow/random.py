@@ -9,12 +9,13 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core.shapes import broadcast_shapes
-from pangrad.dialects.tensorflow import _seeds, dtypes
-from pangrad.dialects.tensorflow._arrays import as_sizes, cast, convert_to_tensor, is_tensor
-from pangrad.dialects.tensorflow._context import executing_eagerly
-from pangrad.dialects.tensorflow._graph import get_default_graph, inside_function
-from pangrad.dialects.tensorflow._op import Alike, Input, Sizes, engine_dtype, op
-from pangrad.dialects.tensorflow._shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework import dtypes, seeds
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, is_tensor
+from pangrad.dialects.tensorflow._framework.context import executing_eagerly
+from pangrad.dialects.tensorflow._framework.graph import get_default_graph, inside_function
+from pangrad.dialects.tensorflow._framework.op import Alike, Input, Sizes, engine_dtype, op
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._ops.arrays import as_sizes, cast
 from pangrad.graph.deferred import is_abstract
 from pangrad.nn.init import trunc_normal_ as _truncated
 from pangrad.ops import sampling as _sampling
@@ -30,7 +31,7 @@ def set_seed(seed: int | None) -> None:
     if not executing_eagerly():
         get_default_graph().seed = seed
     if not inside_function():
-        _seeds.restart(seed)
+        seeds.restart(seed)
 
 
 def generator_for(seed: Any, kind: str = "uniform") -> Any:
@@ -38,10 +39,10 @@ def generator_for(seed: Any, kind: str = "uniform") -> Any:
     if seed is None or is_abstract():
         return ops.random.default_generator()
     if isinstance(seed, list | tuple):
-        return _seeds.stream_of(seed)
+        return seeds.stream_of(seed)
     if isinstance(seed, Generator):
         return seed.stream
-    return seed.stream() if isinstance(seed, _seeds.OpSeed) else _seeds.eager_stream(kind, seed)
+    return seed.stream() if isinstance(seed, seeds.OpSeed) else seeds.eager_stream(kind, seed)
 
 
 def _spec(shape: Any, first: Any, second: Any, dtype: Any, seed: Any) -> TensorSpec:
@@ -54,8 +55,8 @@ def _spread(draws: Any, start: Any, scale: Any) -> Any:
     return ops.add(ops.multiply(draws, scale), start)
 
 
-@op("random_uniform", result=_spec, stateful=True, stored_as="uniform")
-def _uniform(shape: Sizes, minval: Any, maxval: Any, dtype: Any, seed: Any) -> Any:
+@op("random_uniform", result=_spec, stateful=True)
+def _uniform(shape: Sizes, minval: Any, maxval: Any, dtype: Any, seed: Any, name: str | None = None) -> Any:
     whole = dtypes.as_dtype(dtype).is_integer
     options = {"dtype": engine_dtype(dtype), "generator": generator_for(seed, "integers" if whole else "uniform")}
     if whole:
@@ -77,13 +78,13 @@ def uniform(
     return _uniform(shape, 0, 1, dtype, seed, name=name) * (high - low) + low  # so that the bounds get gradients
 
 
-@op("random_normal", result=_spec, stateful=True, stored_as="normal")
+@op("random_normal", result=_spec, stateful=True)
 def _normal(shape: Sizes, mean: Input, stddev: Input, dtype: Any, seed: Any) -> Any:
     draws = ops.random.normal(as_sizes(shape), dtype=engine_dtype(dtype), generator=generator_for(seed, "normal"))
     return _spread(draws, mean, stddev)
 
 
-@op("truncated_normal", result=_spec, stateful=True, stored_as="truncated_normal")
+@op("truncated_normal", result=_spec, stateful=True)
 def _truncated_normal(shape: Sizes, mean: Input, stddev: Input, dtype: Any, seed: Any) -> Any:
     draws = _truncated(ops.empty(as_sizes(shape), dtype=engine_dtype(dtype)), generator=generator_for(seed, "cut"))
     return _spread(draws, mean, stddev)
@@ -113,7 +114,7 @@ stateless_truncated_normal = _stateless(truncated_normal)
 
 
 @op("RandomShuffle", result=lambda value, seed: value, stateful=True, moves=True, gradient=False)
-def shuffle(value: Alike, seed: Any = None) -> Any:
+def shuffle(value: Alike, seed: Any = None, name: str | None = None) -> Any:
     if not ops.shape(value):
         return value
     order = ops.random.permutation(ops.shape(value)[0], generator=generator_for(seed, "shuffle"))
@@ -125,7 +126,7 @@ def _samples_spec(logits: Any, count: Any, dtype: Any, seed: Any) -> TensorSpec:
 
 
 @op("Multinomial", result=_samples_spec, stateful=True, gradient=False)
-def categorical(logits: Input, num_samples: int, dtype: Any = None, seed: Any = None) -> Any:
+def categorical(logits: Input, num_samples: int, dtype: Any = None, seed: Any = None, name: str | None = None) -> Any:
     samples = ops.random.categorical(ops.softmax(logits), num_samples, generator=generator_for(seed, "classes"))
     return ops.astype(samples, engine_dtype(dtype or dtypes.int64), copy=False)
 
@@ -135,7 +136,14 @@ def _for_each(shape: Any, parameter: Any, dtype: Any) -> Any:
 
 
 @op("RandomGamma", stateful=True)
-def gamma(shape: Sizes, alpha: Input, beta: Input = None, dtype: Any = dtypes.float32, seed: Any = None) -> Any:
+def gamma(
+    shape: Sizes,
+    alpha: Input,
+    beta: Input = None,
+    dtype: Any = dtypes.float32,
+    seed: Any = None,
+    name: str | None = None,
+) -> Any:
     if beta is not None:
         alpha, beta = ops.broadcast_arrays(alpha, ops.astype(beta, engine_dtype(dtype)))
     draws = _sampling.gamma(_for_each(shape, alpha, dtype), generator=generator_for(seed, "gamma"))
@@ -143,7 +151,7 @@ def gamma(shape: Sizes, alpha: Input, beta: Input = None, dtype: Any = dtypes.fl
 
 
 @op("RandomPoisson", stateful=True, gradient=False)
-def poisson(shape: Sizes, lam: Input, dtype: Any = dtypes.float32, seed: Any = None) -> Any:
+def poisson(shape: Sizes, lam: Input, dtype: Any = dtypes.float32, seed: Any = None, name: str | None = None) -> Any:
     draws = _sampling.poisson(_for_each(shape, lam, dtypes.float64), generator=generator_for(seed, "poisson"))
     return ops.astype(draws, engine_dtype(dtype))
 

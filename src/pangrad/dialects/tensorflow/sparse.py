@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
-from pangrad.dialects.tensorflow import _arrays, _indexing, dtypes, math, nest
-from pangrad.dialects.tensorflow._context import default_session
-from pangrad.dialects.tensorflow._op import Input, op
-from pangrad.dialects.tensorflow._shapes import TensorShape, TensorSpec
-from pangrad.dialects.tensorflow._symbolic import get_static_value
-from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow import math, nest
+from pangrad.dialects.tensorflow._framework import basics, dtypes
+from pangrad.dialects.tensorflow._framework.context import default_session
+from pangrad.dialects.tensorflow._framework.op import Input, op
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
+from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
+from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._ops import arrays, indexing
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
 __all__ = ["SparseTensor", "from_dense", "reorder", "sparse_dense_matmul", "to_dense"]
@@ -20,8 +22,8 @@ __all__ = ["SparseTensor", "from_dense", "reorder", "sparse_dense_matmul", "to_d
 
 class SparseTensor(nest.Composite):
     def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
-        self.indices, self.dense_shape = (_arrays.convert_to_tensor(x, dtypes.int64) for x in (indices, dense_shape))
-        self.values = _arrays.convert_to_tensor(values)
+        self.indices, self.dense_shape = (basics.convert_to_tensor(x, dtypes.int64) for x in (indices, dense_shape))
+        self.values = basics.convert_to_tensor(values)
         wanted = self.values.shape.with_rank(1).concatenate(self.dense_shape.shape.with_rank(1))
         if not self.indices.shape.is_compatible_with(wanted):
             raise ValueError(
@@ -73,26 +75,26 @@ def _distinct(indices: Input) -> Any:
 
 def to_dense(sp_input: SparseTensor, default_value: Any = None, validate_indices: bool = True, name: Any = None) -> Any:
     sp_input = SparseTensor(*sp_input) if isinstance(sp_input, tuple) else sp_input  # as a session gives it
-    fill = _arrays.zeros([], sp_input.dtype) if default_value is None else default_value
-    blank = _arrays.fill(sp_input.dense_shape, _arrays.convert_to_tensor(fill, sp_input.dtype))
+    fill = arrays.zeros([], sp_input.dtype) if default_value is None else default_value
+    blank = arrays.fill(sp_input.dense_shape, basics.convert_to_tensor(fill, sp_input.dtype))
     indices = _distinct(sp_input.indices) if validate_indices else sp_input.indices
-    return _indexing.tensor_scatter_nd_update(blank, indices, sp_input.values)
+    return indexing.tensor_scatter_nd_update(blank, indices, sp_input.values)
 
 
 def from_dense(tensor: Any, name: Any = None) -> SparseTensor:
-    indices = _indexing.where(math.not_equal(tensor, _arrays.zeros_like(tensor)))
-    return SparseTensor(indices, _indexing.gather_nd(tensor, indices), _arrays.shape(tensor, dtypes.int64))
+    indices = indexing.where(math.not_equal(tensor, arrays.zeros_like(tensor)))
+    return SparseTensor(indices, indexing.gather_nd(tensor, indices), arrays.shape(tensor, dtypes.int64))
 
 
 def reorder(sp_input: SparseTensor, name: Any = None) -> SparseTensor:
     order = _order(sp_input.indices)
-    indices, values = (_indexing.gather(x, order) for x in (sp_input.indices, sp_input.values))
+    indices, values = (indexing.gather(x, order) for x in (sp_input.indices, sp_input.values))
     return SparseTensor(indices, values, sp_input.dense_shape)
 
 
 def sparse_dense_matmul(sp_a: SparseTensor, b: Any, name: Any = None) -> Any:
-    b = _arrays.convert_to_tensor(b)
+    b = basics.convert_to_tensor(b)
     if not sp_a.shape[1:].is_compatible_with(b.shape[:1]):
         raise InvalidArgumentError(f"Cannot multiply matrices of shapes {sp_a.shape} and {b.shape}.")
-    terms = sp_a.values[:, None] * _indexing.gather(b, sp_a.indices[:, 1])
+    terms = sp_a.values[:, None] * indexing.gather(b, sp_a.indices[:, 1])
     return math.unsorted_segment_sum(terms, sp_a.indices[:, 0], sp_a.dense_shape[0])

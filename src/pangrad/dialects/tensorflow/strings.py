@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from pangrad.core.shapes import broadcast_shapes
-from pangrad.dialects.tensorflow import _regexes, dtypes
-from pangrad.dialects.tensorflow._arrays import convert_to_tensor, reshape
-from pangrad.dialects.tensorflow._op import Input, InputList, Opaque, op
-from pangrad.dialects.tensorflow._shapes import TensorSpec
-from pangrad.dialects.tensorflow._tensor import as_bytes, elementwise_objects, from_array
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.op import Input, InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import as_bytes, elementwise_objects, from_array
+from pangrad.dialects.tensorflow._ops import regexes
+from pangrad.dialects.tensorflow._ops.arrays import reshape
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.dialects.tensorflow.ragged import RaggedTensor
 
@@ -92,11 +94,11 @@ def substr(input: Any, pos: Any, len: Any, unit: str = "BYTE", name: Any = None)
 
 
 def regex_replace(input: Any, pattern: Any, rewrite: Any, replace_global: bool = True, name: Any = None) -> Any:
-    return _with_settings(input, [pattern, rewrite], lambda *texts: _regexes.replaced(*texts, replace_global))
+    return _with_settings(input, [pattern, rewrite], lambda *texts: regexes.replaced(*texts, replace_global))
 
 
 def regex_full_match(input: Any, pattern: Any, name: Any = None) -> Any:
-    return _with_settings(input, [pattern], _regexes.matches, dtypes.bool)
+    return _with_settings(input, [pattern], regexes.matches, dtypes.bool)
 
 
 def number_in(text: str, dtype: dtypes.DType) -> Any:
@@ -133,7 +135,7 @@ def _joined_spec(inputs: list[Any], separator: Any) -> Any:
 
 
 @op("StringJoin", result=_joined_spec)
-def join(inputs: InputList, separator: Any = "") -> Any:
+def join(inputs: InputList, separator: Any = "", name: str | None = None) -> Any:
     if len({x.array.shape for x in inputs} - {()}) > 1:
         raise InvalidArgumentError(f"Strings to join must be scalars or of one shape: {[x.shape for x in inputs]}.")
     return from_array(elementwise_objects(lambda *parts: as_bytes(separator).join(parts), *(x.array for x in inputs)))
@@ -146,7 +148,7 @@ def _reduced_spec(inputs: Any, axis: Any, separator: Any) -> TensorSpec:
 
 
 @op("ReduceJoin", result=_reduced_spec)
-def _reduce_join(inputs: Input, axis: Any, separator: Any) -> Any:
+def _reduce_join(inputs: Input, axis: Any, separator: Any, name: str | None = None) -> Any:
     axes = range(inputs.array.ndim) if axis is None else np.atleast_1d(axis)[::-1].tolist()  # the first runs fastest
     rows = np.moveaxis(inputs.array, axes, range(-len(axes), 0))
     kept = rows.shape[: rows.ndim - len(axes)]

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from pangrad.dialects.declare import paths
-from pangrad.dialects.tensorflow._graph import get_current_name_scope
-from pangrad.dialects.tensorflow._op import Input, Opaque, op
-from pangrad.dialects.tensorflow._shapes import TensorSpec
-from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow._framework.graph import get_current_name_scope
+from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import from_array
 from pangrad.formats import events
 
 __all__ = ["SummaryWriter", "create_file_writer", "flush", "histogram", "image", "record_if", "scalar", "text"]

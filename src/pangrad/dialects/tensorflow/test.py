@@ -3,7 +3,7 @@
 from typing import Any
 
 from pangrad.core.device import accelerator, as_device
-from pangrad.dialects.tensorflow._placement import physical_count, visible_gpus
+from pangrad.dialects.tensorflow._framework.placement import physical_count, visible_gpus
 
 __all__ = ["gpu_device_name", "is_built_with_cuda", "is_built_with_gpu_support", "is_gpu_available"]
 

@@ -12,7 +12,7 @@ from typing import Any
 
 import pangrad
 from pangrad.dialects.declare import paths
-from pangrad.dialects.tensorflow._context import executing_eagerly
+from pangrad.dialects.tensorflow._framework.graph import converted as inner
 
 __all__ = ["set_verbosity", "to_graph"]
 
@@ -38,13 +38,6 @@ def to_graph(entity: Any, recursive: bool = True, experimental_optional_features
     if isinstance(call, types.FunctionType) and (converted := to_graph(call)) is not call:
         return types.MethodType(converted, entity)
     return entity
-
-
-def inner(function: Any) -> Any:
-    """A callback, such as a layer's `call`: rewritten while a function is being traced, and else as it is."""
-    from pangrad.dialects.tensorflow._graph import get_default_graph
-
-    return function if executing_eagerly() or not get_default_graph().converts_source else to_graph(function)
 
 
 def set_verbosity(level: int, alsologtostdout: bool = False) -> None:

@@ -10,15 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.tensorflow import _arrays, dtypes, math, nest
-from pangrad.dialects.tensorflow._building import is_variable, symbolic
-from pangrad.dialects.tensorflow._context import executing_eagerly
-from pangrad.dialects.tensorflow._control_flow import Branch, condition_symbol, graph_loop, join, with_tensors
-from pangrad.dialects.tensorflow._graph import get_default_graph
-from pangrad.dialects.tensorflow._op import Input, InputList, Opaque, op
-from pangrad.dialects.tensorflow._shapes import VARIANT, TensorSpec
-from pangrad.dialects.tensorflow._symbolic import Operation, SymbolicTensor
-from pangrad.dialects.tensorflow._tensor import Operators, Tensor, Variant
+from pangrad.dialects.tensorflow import math, nest
+from pangrad.dialects.tensorflow._framework import basics, dtypes
+from pangrad.dialects.tensorflow._framework.building import is_variable, symbolic
+from pangrad.dialects.tensorflow._framework.context import executing_eagerly
+from pangrad.dialects.tensorflow._framework.graph import get_default_graph
+from pangrad.dialects.tensorflow._framework.op import Input, InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.shapes import VARIANT, TensorSpec
+from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor, Variant
+from pangrad.dialects.tensorflow._ops import arrays
+from pangrad.dialects.tensorflow._ops.control_flow import Branch, condition_symbol, graph_loop, join, with_tensors
 from pangrad.dialects.tensorflow.autograph import to_graph
 from pangrad.dialects.tensorflow.autograph._rewriting import FLAG, RESULT
 
@@ -100,7 +102,7 @@ def _as_tensors(value: Any, partner: Any = None) -> Any:
     def convert(leaf: Any, other: Any) -> Any:
         if leaf is None or isinstance(leaf, nest.Composite):
             return leaf
-        return _arrays.convert_to_tensor(leaf, dtype_hint=other.dtype if isinstance(other, Operators) else None)
+        return basics.convert_to_tensor(leaf, dtype_hint=other.dtype if isinstance(other, Operators) else None)
 
     return nest.map_structure(convert, value, value if partner is None else partner, check_types=False)
 
@@ -114,7 +116,7 @@ def _blank(spec: Opaque) -> Any:
     """Stands where a path leaves a value unset, and nothing reads it."""
     if spec.dtype is dtypes.variant:
         return Variant(None)
-    return _arrays.zeros([size or 0 for size in spec.shape.sizes or ()], spec.dtype)
+    return arrays.zeros([size or 0 for size in spec.shape.sizes or ()], spec.dtype)
 
 
 def _blanks_like(value: Any) -> Any:
@@ -278,7 +280,7 @@ def iterate(items: Any, body: Block, names: Assigned, stop: str | None, options:
 def _length(x: Any) -> Any:
     if isinstance(x, SymbolicTensor):
         known = x.shape[:1].num_elements()
-        return _arrays.shape(x)[0] if known is None else known
+        return arrays.shape(x)[0] if known is None else known
     return x.size() if hasattr(x, "write_record") else len(x)
 
 
@@ -291,7 +293,7 @@ def _enumerate(items: Any, start: int = 0) -> Any:
 
 
 def _caster(python: Any, dtype: Any) -> Block:
-    return lambda *args: _arrays.cast(args[0], dtype) if args and _is_staged(args[0]) else python(*args)
+    return lambda *args: arrays.cast(args[0], dtype) if args and _is_staged(args[0]) else python(*args)
 
 
 def _extreme(python: Any, function: Block) -> Block:
@@ -302,7 +304,7 @@ def _extreme(python: Any, function: Block) -> Block:
 
 _BUILTINS: dict[Any, Block] = {
     len: _length,
-    range: lambda *args: _arrays.range(*args) if any(map(_is_staged, args)) else builtins.range(*args),
+    range: lambda *args: arrays.range(*args) if any(map(_is_staged, args)) else builtins.range(*args),
     enumerate: _enumerate,
     zip: lambda *all, **options: all[0].zip(all) if all and _is_dataset(all[0]) else zip(*all, **options),  # noqa: B905
     int: _caster(int, dtypes.int32),

@@ -5,7 +5,7 @@ import os
 from typing import Any
 
 from pangrad.dialects.declare import paths
-from pangrad.dialects.tensorflow._tensor import as_bytes
+from pangrad.dialects.tensorflow._framework.tensor import as_bytes
 
 bytes_or_text_types = (bytes, str)
 integral_types, real_types = (numbers.Integral,), (numbers.Real,)

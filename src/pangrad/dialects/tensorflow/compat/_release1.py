@@ -2,7 +2,7 @@
 
 import sys
 
-from pangrad.dialects.tensorflow._context import Behavior
+from pangrad.dialects.tensorflow._framework.context import Behavior
 from pangrad.dialects.tensorflow.compat import v1
 
 v1.disable_v2_behavior()

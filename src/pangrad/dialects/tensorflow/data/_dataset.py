@@ -18,18 +18,19 @@ from pangrad.data.pipeline import Pipeline
 from pangrad.data.samplers import count_groups
 from pangrad.data.seeding import derive_seed
 from pangrad.dialects.declare import unsupported_attribute
-from pangrad.dialects.tensorflow import _seeds, autograph, dtypes, nest
-from pangrad.dialects.tensorflow._arrays import convert_to_tensor
-from pangrad.dialects.tensorflow._context import context, entered, executing_eagerly
-from pangrad.dialects.tensorflow._control_flow import while_loop
-from pangrad.dialects.tensorflow._convert import operand
-from pangrad.dialects.tensorflow._function import Trace
-from pangrad.dialects.tensorflow._graph import inside_function
-from pangrad.dialects.tensorflow._op import Input, InputList, Opaque, op
-from pangrad.dialects.tensorflow._placement import on_host
-from pangrad.dialects.tensorflow._shapes import VARIANT, TensorShape, TensorSpec, type_spec_from_value
-from pangrad.dialects.tensorflow._symbolic import SymbolicTensor, get_static_value
-from pangrad.dialects.tensorflow._tensor import Variant, from_array
+from pangrad.dialects.tensorflow import autograph, nest
+from pangrad.dialects.tensorflow._framework import dtypes, seeds
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.context import context, entered, executing_eagerly
+from pangrad.dialects.tensorflow._framework.convert import operand
+from pangrad.dialects.tensorflow._framework.graph import inside_function
+from pangrad.dialects.tensorflow._framework.op import Input, InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.placement import on_host
+from pangrad.dialects.tensorflow._framework.shapes import VARIANT, TensorShape, TensorSpec, type_spec_from_value
+from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor, get_static_value
+from pangrad.dialects.tensorflow._framework.tensor import Variant, from_array
+from pangrad.dialects.tensorflow._ops.control_flow import while_loop
+from pangrad.dialects.tensorflow._runtime.function import Trace
 from pangrad.dialects.tensorflow.data import _elements, _orders
 from pangrad.dialects.tensorflow.data._elements import (
     Columns,
@@ -225,12 +226,12 @@ class Dataset(nest.Composite):
                 return element, attempted(result_for, element)
 
             def evaluate_numbered(pair: tuple[Any, int]) -> tuple[Any, Any]:
-                with _seeds.for_element(pair[1]):
+                with seeds.for_element(pair[1]):
                     return evaluate(pair[0])
 
             if not trace.graph.seeds.any_seeded:
                 return _orders.noting_orders(step(source.map(evaluate, threads)), used)
-            numbered = Pipeline(lambda: _seeds.numbered(source, trace, nested), source.length)
+            numbered = Pipeline(lambda: seeds.numbered(source, trace, nested), source.length)
             return _orders.noting_orders(step(numbered.map(evaluate_numbered, threads)), used)
 
         return built(make, spec_from(trace.structured_outputs), [self._variant, *trace.subgraph.captures])
@@ -355,7 +356,7 @@ class Dataset(nest.Composite):
             )
             return _orders.noting_orders(shuffled, [source], order)
 
-        global_seed = _seeds.global_seed()
+        global_seed = seeds.global_seed()
         return self._then(step, buffer_size, seed, reshuffle_each_iteration)
 
     @_makes("Repeat")

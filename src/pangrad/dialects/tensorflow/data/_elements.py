@@ -14,10 +14,10 @@ from pangrad.data.pipeline import Pipeline
 from pangrad.data.samplers import count_groups, require_count
 from pangrad.data.stages import padded
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._arrays import convert_to_tensor
-from pangrad.dialects.tensorflow._placement import on_host
-from pangrad.dialects.tensorflow._shapes import CompositeSpec, TensorShape, TensorSpec
-from pangrad.dialects.tensorflow._tensor import EagerTensor, StringTensor
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.placement import on_host
+from pangrad.dialects.tensorflow._framework.shapes import CompositeSpec, TensorShape, TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, StringTensor
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
 

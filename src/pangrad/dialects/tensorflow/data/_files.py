@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from pangrad.data.pipeline import Pipeline
-from pangrad.dialects.tensorflow import dtypes, nest
-from pangrad.dialects.tensorflow._arrays import reshape
-from pangrad.dialects.tensorflow._shapes import TensorSpec
-from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._ops.arrays import reshape
 from pangrad.dialects.tensorflow.data._dataset import Dataset
 from pangrad.dialects.tensorflow.data._elements import Failure, until_failure
 from pangrad.dialects.tensorflow.errors import DataLossError

@@ -10,14 +10,15 @@ import numpy as np
 
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.data.seeding import fresh_seed
-from pangrad.dialects.tensorflow import _seeds, dtypes, nest
-from pangrad.dialects.tensorflow._context import entered, executing_eagerly
-from pangrad.dialects.tensorflow._op import Input, Opaque, op
-from pangrad.dialects.tensorflow._placement import on_host
-from pangrad.dialects.tensorflow._replicas import setting
-from pangrad.dialects.tensorflow._shapes import VARIANT, TensorSpec
-from pangrad.dialects.tensorflow._tensor import Variant, from_array
-from pangrad.dialects.tensorflow._turns import letting_others_run
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework import dtypes, seeds
+from pangrad.dialects.tensorflow._framework.context import entered, executing_eagerly
+from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.placement import on_host
+from pangrad.dialects.tensorflow._framework.shapes import VARIANT, TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import Variant, from_array
+from pangrad.dialects.tensorflow._framework.turns import letting_others_run
+from pangrad.dialects.tensorflow._runtime.replicas import setting
 from pangrad.dialects.tensorflow.data._elements import Failure, template_of, tensors_of
 from pangrad.dialects.tensorflow.data._orders import current_passes, orders_of, passes_from
 from pangrad.dialects.tensorflow.errors import DataLossError, InvalidArgumentError, OutOfRangeError
@@ -59,7 +60,7 @@ class Cursor:
             pass
 
     def _pull(self) -> Any:
-        with self._lock, entered(None), on_host(), _seeds.in_iterator(self._mapped):
+        with self._lock, entered(None), on_host(), seeds.in_iterator(self._mapped):
             if self.obstacle:
                 raise UnsupportedError(self.obstacle)
             try:
@@ -85,19 +86,19 @@ class Cursor:
 
 
 @op("MakeIterator", result=lambda dataset: VARIANT, stateful=True)
-def make_cursor(dataset: Input) -> Variant:
+def make_cursor(dataset: Input, name: str | None = None) -> Variant:
     return Variant(Cursor(dataset.value))
 
 
 @op("IteratorGetNext", result=lambda cursor, specs: specs, stateful=True, gradient=False)
-def _next(cursor: Input, specs: Opaque) -> Any:
+def _next(cursor: Input, specs: Opaque, name: str | None = None) -> Any:
     if (element := cursor.value.take()) is None:
         raise OutOfRangeError("End of sequence")
     return list(element)
 
 
 @op("DatasetToSingleElement", result=lambda dataset, specs: specs, stateful=True, gradient=False)
-def only_element(dataset: Input, specs: Opaque) -> Any:
+def only_element(dataset: Input, specs: Opaque, name: str | None = None) -> Any:
     cursor = Cursor(dataset.value)
     if (element := cursor.take()) is None or cursor.advance():
         raise InvalidArgumentError(f"Dataset {'was empty' if element is None else 'had more than one element'}.")

@@ -11,7 +11,7 @@ from typing import Any
 from pangrad import distributed
 from pangrad.data.pipeline import Pipeline
 from pangrad.data.seeding import derive_seed, fresh_seed
-from pangrad.dialects.tensorflow._replicas import setting
+from pangrad.dialects.tensorflow._runtime.replicas import setting
 from pangrad.ops.random import Generator, drawing_from
 
 _PASSES_PER_ITERATOR = 2**32

@@ -16,7 +16,7 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import distributed
-from pangrad.dialects.tensorflow import _replicas
+from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.estimator import _exporting
 from pangrad.dialects.tensorflow.estimator._config import RunConfig
@@ -176,7 +176,7 @@ class Estimator:
             if isinstance(batch, list | tuple) and len(batch) != 2:
                 raise ValueError("input_fn should return (features, labels) as a len 2 tuple.")
             features, labels = batch if isinstance(batch, list | tuple) else (batch, None)
-            with _replicas.setting(_replicas.gradient_weight, 1 / distributed.size() if mirrored else None):
+            with replicas.setting(replicas.gradient_weight, 1 / distributed.size() if mirrored else None):
                 spec = self._call_model_fn(features, None if mode == ModeKeys.PREDICT else labels, mode, self._config)
             yield (with_averages(spec), [*hooks, FollowFirstRank()]) if mirrored else (spec, hooks)
 
@@ -188,7 +188,7 @@ class Estimator:
         self, input_fn: Any, hooks: Any = None, steps: int | None = None, max_steps: int | None = None,
         saving_listeners: Any = None,
     ) -> Self:  # fmt: skip
-        _replicas.require_cluster()
+        replicas.require_cluster()
         ranks = distributed.world()
         if steps is not None and max_steps is not None:
             raise ValueError("Can not provide both steps and max_steps.")

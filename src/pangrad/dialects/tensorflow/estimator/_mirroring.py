@@ -7,7 +7,7 @@ from typing import Any
 import pangrad.dialects.tensorflow as tf
 from pangrad import distributed
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow import _replicas
+from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow.compat import v1
 
 
@@ -25,7 +25,7 @@ def own_batches(dataset: Any) -> Any:
 def with_averages(spec: Any) -> Any:
     """After each step, moving statistics become the mean of all ranks'."""
     with tf.control_dependencies([spec.train_op]):
-        averaged = _replicas.average(list(filter(_replicas.is_averaged, v1.global_variables())))
+        averaged = replicas.average(list(filter(replicas.is_averaged, v1.global_variables())))
     return spec._replace(train_op=tf.group(averaged)) if averaged else spec
 
 

@@ -6,8 +6,8 @@ import ctypes
 from typing import Any
 
 from pangrad import ops
-from pangrad.dialects.tensorflow._convert import from_engine
-from pangrad.dialects.tensorflow._tensor import EagerTensor
+from pangrad.dialects.tensorflow._framework.convert import from_engine
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
 __all__ = ["from_dlpack", "to_dlpack"]

@@ -13,8 +13,8 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.extras import import_extra
-from pangrad.dialects.tensorflow._op import Input, InputList, Opaque, op
-from pangrad.dialects.tensorflow._tensor import as_bytes, from_array
+from pangrad.dialects.tensorflow._framework.op import Input, InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.tensor import as_bytes, from_array
 
 EMPTY = -1
 _CROSS_KEY, _MULTIPLIER, _WORD = 0xDECAFCAFFE, 0xC6A4A7935BD1E995, 2**64

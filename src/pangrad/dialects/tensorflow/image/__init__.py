@@ -11,12 +11,13 @@ import numpy as np
 from pangrad import ops
 from pangrad.core.dtypes import working
 from pangrad.core.errors import ShapeError
-from pangrad.dialects.tensorflow import dtypes
 from pangrad.dialects.tensorflow import random as _random
-from pangrad.dialects.tensorflow._arrays import convert_to_tensor, saturate_cast
-from pangrad.dialects.tensorflow._op import Input, op
-from pangrad.dialects.tensorflow._shapes import TensorSpec
-from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.op import Input, op
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._ops.arrays import saturate_cast
 from pangrad.dialects.tensorflow.image._codecs import *  # noqa: F403
 from pangrad.ops import resampling as _resampling
 
@@ -54,7 +55,7 @@ def _resized_spec(images: Any, size: Any, method: str, keep_ratio: bool, *_: Any
 @op("resize", result=_resized_spec)
 def resize(
     images: Input, size: Any, method: str = "bilinear", preserve_aspect_ratio: bool = False, antialias: bool = False,
-    coordinates: str = "half_pixel",
+    coordinates: str = "half_pixel", name: str | None = None,
 ) -> Any:  # fmt: skip
     """`coordinates` is for 1.x, whose choices are "asymmetric" and "corners"."""
     if method not in _METHODS:
@@ -79,7 +80,7 @@ def resize(
 
 
 @op("convert_image", result=lambda image, dtype, saturate: TensorSpec(image.shape, dtype))
-def convert_image_dtype(image: Input, dtype: Any, saturate: bool = False) -> Any:
+def convert_image_dtype(image: Input, dtype: Any, saturate: bool = False, name: str | None = None) -> Any:
     source, target = image.dtype, dtypes.as_dtype(dtype)
     if source is target or (source.is_floating and target.is_floating):
         return ops.astype(image, target.numpy, copy=False)
@@ -102,7 +103,7 @@ def _in_floats(image: Any, function: Callable[[Any], Any]) -> Any:
 
 
 @op("per_image_standardization", result=lambda image: TensorSpec(image.shape, dtypes.float32))
-def per_image_standardization(image: Input) -> Any:
+def per_image_standardization(image: Input, name: str | None = None) -> Any:
     x = ops.astype(image, np.float32, copy=False)
     spread = ops.maximum(ops.std(x, axis=_PICTURE, keepdims=True), math.prod(ops.shape(x)[-3:]) ** -0.5)
     return (x - ops.mean(x, axis=_PICTURE, keepdims=True)) / spread
@@ -117,7 +118,7 @@ def _require_channels(image: Any, count: int) -> None:
         raise ShapeError(f"The last axis must have {count} channels, but the shape is {ops.shape(image)}.")
 
 
-@op("adjust_brightness", result=_same, stored_as="adjust_brightness")
+@op("adjust_brightness", result=_same)
 def _brightened(image: Input, delta: Input) -> Any:
     return _in_floats(image, lambda x: x + ops.astype(delta, ops.dtype(x)))
 
@@ -127,14 +128,14 @@ def adjust_brightness(image: Any, delta: Any) -> Any:
 
 
 @op("adjust_contrast", result=_same)
-def adjust_contrast(images: Input, contrast_factor: float) -> Any:
+def adjust_contrast(images: Input, contrast_factor: float, name: str | None = None) -> Any:
     return _in_floats(
         images, lambda x: x * contrast_factor + ops.mean(x, axis=(-3, -2), keepdims=True) * (1 - contrast_factor)
     )
 
 
 @op("adjust_saturation", result=_same)
-def adjust_saturation(image: Input, saturation_factor: float) -> Any:
+def adjust_saturation(image: Input, saturation_factor: float, name: str | None = None) -> Any:
     def adjust(x: Any) -> Any:
         top = ops.max(x, axis=-1, keepdims=True)
         most = top / ops.maximum(top - ops.min(x, axis=-1, keepdims=True), 1e-30)  # the factor that saturates fully
@@ -145,7 +146,7 @@ def adjust_saturation(image: Input, saturation_factor: float) -> Any:
 
 
 @op("adjust_hue", result=_same, gradient=False)
-def adjust_hue(image: Input, delta: float) -> Any:
+def adjust_hue(image: Input, delta: float, name: str | None = None) -> Any:
     from pangrad.vision.transforms.colour import adjust_hue as turned
 
     return _in_floats(image, lambda x: ops.moveaxis(turned(ops.moveaxis(x, -1, -3), (delta + 0.5) % 1 - 0.5), -3, -1))
@@ -168,13 +169,13 @@ def random_saturation(image: Any, lower: float, upper: float, seed: Any = None) 
 
 
 @op("rgb_to_grayscale")
-def rgb_to_grayscale(images: Input) -> Any:
+def rgb_to_grayscale(images: Input, name: str | None = None) -> Any:
     _require_channels(images, 3)
     return _in_floats(images, lambda x: ops.sum(x * [0.2989, 0.5870, 0.1140], axis=-1, keepdims=True))
 
 
 @op("grayscale_to_rgb")
-def grayscale_to_rgb(images: Input) -> Any:
+def grayscale_to_rgb(images: Input, name: str | None = None) -> Any:
     _require_channels(images, 1)
     return ops.concat([images] * 3, axis=-1)
 
@@ -214,19 +215,19 @@ def random_flip_up_down(image: Any, seed: Any = None) -> Any:
 
 
 @op("transpose")
-def transpose(image: Input) -> Any:
+def transpose(image: Input, name: str | None = None) -> Any:
     return ops.swapaxes(image, -3, -2)
 
 
 @op("rot90", result=lambda image, k: _sized(image, None, None) if k is None else NotImplemented)
-def rot90(image: Input, k: int = 1) -> Any:
+def rot90(image: Input, k: int = 1, name: str | None = None) -> Any:
     for _ in range(k % 4):
         image = ops.swapaxes(ops.flip(image, axis=-2), -3, -2)
     return image
 
 
 @op("random_crop", result=lambda value, size, seed: TensorSpec(size, value.dtype), stateful=True)
-def random_crop(value: Input, size: Any, seed: Any = None) -> Any:
+def random_crop(value: Input, size: Any, seed: Any = None, name: str | None = None) -> Any:
     for axis, (whole, wanted) in enumerate(zip(ops.shape(value), size, strict=True)):
         if wanted > whole:
             raise ShapeError(f"Can't crop shape {ops.shape(value)} to {size}.")
@@ -247,7 +248,7 @@ def _box_spec(image: Any, *numbers: Any) -> TensorSpec:
 
 @op("crop_to_bounding_box", result=_box_spec)
 def crop_to_bounding_box(
-    image: Input, offset_height: int, offset_width: int, target_height: int, target_width: int
+    image: Input, offset_height: int, offset_width: int, target_height: int, target_width: int, name: str | None = None
 ) -> Any:
     rows, columns, _ = ops.shape(image)[-3:]
     if not (0 <= offset_height <= rows - target_height and 0 <= offset_width <= columns - target_width):
@@ -257,7 +258,7 @@ def crop_to_bounding_box(
 
 @op("pad_to_bounding_box", result=_box_spec)
 def pad_to_bounding_box(
-    image: Input, offset_height: int, offset_width: int, target_height: int, target_width: int
+    image: Input, offset_height: int, offset_width: int, target_height: int, target_width: int, name: str | None = None
 ) -> Any:
     rows, columns, _ = ops.shape(image)[-3:]
     if not (0 <= offset_height <= target_height - rows and 0 <= offset_width <= target_width - columns):
@@ -266,7 +267,7 @@ def pad_to_bounding_box(
 
 
 @op("resize_with_crop_or_pad", result=_box_spec)
-def resize_with_crop_or_pad(image: Input, target_height: int, target_width: int) -> Any:
+def resize_with_crop_or_pad(image: Input, target_height: int, target_width: int, name: str | None = None) -> Any:
     rows, columns, _ = ops.shape(image)[-3:]
     return _framed(
         image, int((target_height - rows) / 2), int((target_width - columns) / 2), target_height, target_width
@@ -283,7 +284,7 @@ def _central_spec(image: Any, fraction: Any) -> TensorSpec:
 
 
 @op("central_crop", result=_central_spec)
-def central_crop(image: Input, central_fraction: float) -> Any:
+def central_crop(image: Input, central_fraction: float, name: str | None = None) -> Any:
     if not 0 < central_fraction <= 1:
         raise ValueError(f"central_fraction must be within (0, 1], not {central_fraction}.")
     rows, columns, _ = ops.shape(image)[-3:]
@@ -300,7 +301,7 @@ def total_variation(images: Any, name: Any = None) -> Any:
 
 
 @op("PSNR")
-def psnr(a: Input, b: Input, max_val: float) -> Any:
+def psnr(a: Input, b: Input, max_val: float, name: str | None = None) -> Any:
     peak = max_val if a.dtype.is_floating else int(max_val) / a.dtype.max
     a, b = (convert_image_dtype(x, dtypes.float32) for x in (a, b))
     error = ops.mean(ops.square(a - b), axis=_PICTURE)
@@ -309,7 +310,12 @@ def psnr(a: Input, b: Input, max_val: float) -> Any:
 
 @op("NonMaxSuppression", result=lambda *_: TensorSpec([None], dtypes.int32), gradient=False)
 def non_max_suppression(
-    boxes: Input, scores: Input, max_output_size: int, iou_threshold: float = 0.5, score_threshold: float = -math.inf
+    boxes: Input,
+    scores: Input,
+    max_output_size: int,
+    iou_threshold: float = 0.5,
+    score_threshold: float = -math.inf,
+    name: str | None = None,
 ) -> Any:
     corners, marks = boxes.numpy().reshape(-1, 2, 2), scores.numpy()
     low, high = corners.min(1), corners.max(1)

@@ -9,10 +9,10 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 from pangrad.core.errors import DataError
-from pangrad.dialects.tensorflow import dtypes
-from pangrad.dialects.tensorflow._op import Input, Opaque, op
-from pangrad.dialects.tensorflow._shapes import TensorSpec
-from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import from_array
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.vision.images import deep_png_planes, opened
 
@@ -81,7 +81,14 @@ def _decoded_spec(contents: Any, channels: Any, dtype: Any, animated: bool, rati
 
 
 @op("DecodeImage", result=_decoded_spec)
-def _decode(contents: Input, channels: Any, dtype: Any = dtypes.uint8, animated: bool = False, ratio: int = 1) -> Any:
+def _decode(
+    contents: Input,
+    channels: Any,
+    dtype: Any = dtypes.uint8,
+    animated: bool = False,
+    ratio: int = 1,
+    name: str | None = None,
+) -> Any:
     from pangrad.dialects.tensorflow.image import convert_image_dtype
 
     if channels and channels not in _MODES:
@@ -125,7 +132,7 @@ def decode_jpeg(contents: Any, channels: Any = 0, ratio: int = 1, *, dct_method:
 
 
 @op("EncodeImage", result=lambda *_: TensorSpec((), dtypes.string))
-def _encode(image: Input, options: Opaque, channels: Any = None) -> Any:
+def _encode(image: Input, options: Opaque, channels: Any = None, name: str | None = None) -> Any:
     pixels, file = image.numpy(), io.BytesIO()
     if channels not in (None, pixels.shape[-1]):
         raise InvalidArgumentError(f"The format needs {channels} channels, but the picture has shape {pixels.shape}.")

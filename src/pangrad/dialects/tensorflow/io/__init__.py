@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from pangrad.dialects.declare import lazy
-from pangrad.dialects.tensorflow import dtypes
-from pangrad.dialects.tensorflow._arrays import convert_to_tensor
-from pangrad.dialects.tensorflow._op import Input, InputList, op
-from pangrad.dialects.tensorflow._shapes import TensorSpec
-from pangrad.dialects.tensorflow._tensor import as_bytes, from_array
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.op import Input, InputList, op
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import as_bytes, from_array
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.dialects.tensorflow.io import gfile
 from pangrad.dialects.tensorflow.strings import number_in as _number_in
@@ -39,13 +39,13 @@ _TEXT = TensorSpec((), dtypes.string)
 
 
 @op("ReadFile", result=lambda filename: _TEXT)
-def read_file(filename: Input) -> Any:
+def read_file(filename: Input, name: str | None = None) -> Any:
     with gfile.open_binary(filename.numpy(), "rb") as file:
         return from_array(file.read())
 
 
 @op("WriteFile", result=lambda *_: None, stateful=True)
-def write_file(filename: Input, contents: Input) -> None:
+def write_file(filename: Input, contents: Input, name: str | None = None) -> None:
     path = os.fsdecode(filename.numpy())
     gfile.makedirs(os.path.dirname(path) or ".")
     with _files.writing(path) as file:
@@ -53,7 +53,7 @@ def write_file(filename: Input, contents: Input) -> None:
 
 
 @op("MatchingFiles", result=lambda pattern: TensorSpec([None], dtypes.string))
-def matching_files(pattern: Input) -> Any:
+def matching_files(pattern: Input, name: str | None = None) -> Any:
     return from_array(np.array(gfile.glob(list(pattern.array.flat)), object))
 
 
@@ -80,7 +80,7 @@ class TFRecordWriter:
 
 
 @op("DecodeRaw", result=lambda text, dtype, *_: TensorSpec(text.shape.concatenate([None]), dtype))
-def decode_raw(input_bytes: Input, out_type: Any, little_endian: bool = True) -> Any:
+def decode_raw(input_bytes: Input, out_type: Any, little_endian: bool = True, name: str | None = None) -> Any:
     dtype, texts = dtypes.as_dtype(out_type), list(input_bytes.array.flat)
     if len(lengths := set(map(len, texts))) > 1 or any(length % dtype.size for length in lengths):
         raise InvalidArgumentError(f"decode_raw needs strings of one length, a multiple of {dtype.size}: {lengths}.")
@@ -89,12 +89,12 @@ def decode_raw(input_bytes: Input, out_type: Any, little_endian: bool = True) ->
 
 
 @op("SerializeTensor", result=lambda tensor: _TEXT)
-def serialize_tensor(tensor: Input) -> Any:
+def serialize_tensor(tensor: Input, name: str | None = None) -> Any:
     return from_array(_tensors.tensor_proto(tensor._peek()).SerializeToString())
 
 
 @op("ParseTensor", result=lambda serialized, out_type: TensorSpec(None, out_type))
-def parse_tensor(serialized: Input, out_type: Any) -> Any:
+def parse_tensor(serialized: Input, out_type: Any, name: str | None = None) -> Any:
     with _files.blaming("A serialized tensor"):
         tensor = from_array(_tensors.array_of(_protos.TensorProto.FromString(serialized.numpy())))
     if tensor.dtype != out_type:
@@ -117,7 +117,15 @@ def _fields(line: str, delimiter: str, quoted: bool) -> list[str]:
 
 
 @op("DecodeCSV", result=lambda records, defaults, *_: [TensorSpec(records.shape, x.dtype) for x in defaults])
-def _decode_csv(records: Input, defaults: InputList, delimiter: str, quoted: bool, missing: str, columns: Any) -> Any:
+def _decode_csv(
+    records: Input,
+    defaults: InputList,
+    delimiter: str,
+    quoted: bool,
+    missing: str,
+    columns: Any,
+    name: str | None = None,
+) -> Any:
     rows = [_fields(line.decode("latin-1"), delimiter, quoted) for line in records.array.flat]
     rows = rows if columns is None else [[row[place] for place in columns] for row in rows]
     for number, row in enumerate(rows):

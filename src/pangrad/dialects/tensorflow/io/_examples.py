@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pangrad.core.errors import DataError
-from pangrad.dialects.tensorflow import dtypes
-from pangrad.dialects.tensorflow._convert import operand
-from pangrad.dialects.tensorflow._op import Input, Opaque, op
-from pangrad.dialects.tensorflow._shapes import TensorShape, TensorSpec
-from pangrad.dialects.tensorflow._symbolic import get_static_value
-from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.convert import operand
+from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
+from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
+from pangrad.dialects.tensorflow._framework.tensor import from_array
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.dialects.tensorflow.sparse import SparseTensor
 from pangrad.formats.tensorflow.examples import decode_example
@@ -80,7 +80,7 @@ class _Wanted:
 
 
 @op("ParseExample", result=lambda serialized, wanted: [each.spec(serialized.shape) for each in wanted])
-def _parse(serialized: Input, wanted: Opaque) -> Any:
+def _parse(serialized: Input, wanted: Opaque, name: str | None = None) -> Any:
     try:
         examples = [decode_example(record) for record in serialized.array.flat]
     except DataError as error:

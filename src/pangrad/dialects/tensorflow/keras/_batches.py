@@ -12,8 +12,8 @@ import numpy as np
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._symbolic import SymbolicTensor
-from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
+from pangrad.dialects.tensorflow._framework.tensor import from_array
 from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._samples import weighted
 from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1

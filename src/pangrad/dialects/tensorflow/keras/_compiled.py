@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow import _replicas, nest
-from pangrad.dialects.tensorflow._context import BUILDING
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.context import BUILDING
+from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow.keras import losses, metrics
 from pangrad.dialects.tensorflow.keras._layer import mask_of
 from pangrad.dialects.tensorflow.keras._samples import with_mask
@@ -97,7 +98,7 @@ class CompiledLoss(_PerOutput):
             self._build(y_pred)
         first = nest.flatten(y_pred)[0]
         size = (first.shape.sizes or (1,))[0] or tf.shape(first)[0]
-        terms, share = [], _replicas.loss_share.get()
+        terms, share = [], replicas.loss_share.get()
         rows = self._rows(y_true, y_pred, sample_weight)
         for (target, output, weights), loss, factor, mean in zip(
             rows, self._losses, self._weights, self._means, strict=True

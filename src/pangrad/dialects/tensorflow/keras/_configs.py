@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.tensorflow._shapes import Dimension, TensorShape
-from pangrad.dialects.tensorflow._tensor import HasValue
-from pangrad.dialects.tensorflow.dtypes import DType
+from pangrad.dialects.tensorflow._framework.dtypes import DType
+from pangrad.dialects.tensorflow._framework.shapes import Dimension, TensorShape
+from pangrad.dialects.tensorflow._framework.tensor import HasValue
 
 PACKAGE = __name__.rpartition(".")[0]
 _registered: dict[str, Any] = {}

@@ -11,8 +11,8 @@ from typing import Any
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._function import Trace
-from pangrad.dialects.tensorflow._variables import resume_restorations
+from pangrad.dialects.tensorflow._runtime.function import Trace
+from pangrad.dialects.tensorflow._runtime.variables import resume_restorations
 from pangrad.dialects.tensorflow.keras._graph_writing import write_graph
 from pangrad.dialects.tensorflow.keras._models import Model
 from pangrad.dialects.tensorflow.keras._sessions import eagerly

@@ -9,7 +9,7 @@ import numpy as np
 from pangrad import ops
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow._symbolic import SymbolicTensor
+from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.tensors import shape_proto, tensor_proto
 

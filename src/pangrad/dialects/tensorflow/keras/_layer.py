@@ -11,13 +11,15 @@ import numpy as np
 
 from pangrad.core.locks import cached_attribute
 from pangrad.core.state import state
-from pangrad.dialects.tensorflow import autograph, dtypes, nest
-from pangrad.dialects.tensorflow._arrays import cast, convert_to_tensor, identity
-from pangrad.dialects.tensorflow._arrays import shape as shape_of
-from pangrad.dialects.tensorflow._context import BUILDING, context, executing_eagerly
-from pangrad.dialects.tensorflow._graph import get_default_graph, init_scope
-from pangrad.dialects.tensorflow._shapes import TensorShape
-from pangrad.dialects.tensorflow._tensor import EagerTensor, Operators
+from pangrad.dialects.tensorflow import autograph, nest
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, identity
+from pangrad.dialects.tensorflow._framework.context import BUILDING, context, executing_eagerly
+from pangrad.dialects.tensorflow._framework.graph import get_default_graph, init_scope
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators
+from pangrad.dialects.tensorflow._ops.arrays import cast
+from pangrad.dialects.tensorflow._ops.arrays import shape as shape_of
 from pangrad.dialects.tensorflow.keras import regularizers
 from pangrad.dialects.tensorflow.keras._configs import Configurable, is_ours, plain
 from pangrad.dialects.tensorflow.keras._specs import check_inputs

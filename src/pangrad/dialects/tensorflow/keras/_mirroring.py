@@ -7,7 +7,8 @@ from typing import Any
 
 from pangrad import distributed
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow import _replicas, nest
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.distributed.shares import Share
 from pangrad.ops.random import default_generator
 from pangrad.train.sharing import working_on
@@ -17,7 +18,7 @@ _WRITERS = {"ModelCheckpoint", "TensorBoard", "CSVLogger", "ProgbarLogger"}
 
 def current_strategy() -> Any:
     """The one whose scope this is, if it has several replicas."""
-    strategy = _replicas.strategy.get()
+    strategy = replicas.strategy.get()
     return strategy if strategy is not None and strategy.num_replicas_in_sync > 1 else None
 
 
@@ -41,17 +42,17 @@ def follow_first_rank(model: Any) -> None:
         return
     default_generator().set_state(distributed.world().broadcast_object(default_generator().get_state()))
     if model.built:
-        _replicas.mirror(model.weights)
+        replicas.mirror(model.weights)
 
 
 def run_step(model: Any, step: Callable[[Any], Any], batch: Any) -> Any:
     """Run `step` on this rank's rows. The logs that come from metrics are those of all ranks."""
     world = distributed.world()
-    batch = _replicas.from_first_rank(batch) if model._strategy._has_one_input else batch
+    batch = replicas.from_first_rank(batch) if model._strategy._has_one_input else batch
     share = Share.of(len(nest.flatten(batch)[0]), world.rank, world.size)
     own = nest.map_structure(lambda x: x if x is None else x[share.start : share.stop], batch)
     # Gradients are summed. So a loss is weighed by its share, unless every rank has worked on the whole batch.
     gradient_weight, loss_share = (share.weight, 1) if share.whole else (1, share.weight)
-    with working_on(share, world, sync_batch_norm=False), _replicas.setting(_replicas.loss_share, loss_share):
+    with working_on(share, world, sync_batch_norm=False), replicas.setting(replicas.loss_share, loss_share):
         logs = model._strategy._step(lambda: step(own), gradient_weight, counted=not share.whole or world.rank == 0)
     return logs | {name: value for name, value in model.get_metrics_result().items() if name in logs}

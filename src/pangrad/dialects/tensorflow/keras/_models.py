@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._graph import init_scope, name_scope
+from pangrad.dialects.tensorflow._framework.graph import init_scope, name_scope
 from pangrad.dialects.tensorflow.keras import _configs
 from pangrad.dialects.tensorflow.keras._inputs import Input, InputLayer
 from pangrad.dialects.tensorflow.keras._layer import Layer, map_shapes

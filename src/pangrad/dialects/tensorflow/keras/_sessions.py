@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.tensorflow._context import context, entered
-from pangrad.dialects.tensorflow._graph import get_default_graph, outermost_graph
-from pangrad.dialects.tensorflow._symbolic import SymbolicTensor
+from pangrad.dialects.tensorflow._framework.context import context, entered
+from pangrad.dialects.tensorflow._framework.graph import get_default_graph, outermost_graph
+from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
 from pangrad.graph import deferred
 
 UNINITIALIZED = "keras_variables"  # the collection of the variables that Keras initializes by itself

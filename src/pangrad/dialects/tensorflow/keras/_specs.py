@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from pangrad.dialects.tensorflow import dtypes, nest
-from pangrad.dialects.tensorflow._shapes import TensorShape
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape
 
 
 class InputSpec:

@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from pangrad.dialects.tensorflow._context import BUILDING, Behavior
-from pangrad.dialects.tensorflow._graph import outermost_graph
+from pangrad.dialects.tensorflow._framework.context import BUILDING, Behavior
+from pangrad.dialects.tensorflow._framework.graph import outermost_graph
 
 
 class Settings:
@@ -76,6 +76,6 @@ def choose(condition: Any, if_true: Callable[[], Any], if_false: Callable[[], An
     """Like tf.cond, for a flag such as `training` that is most often Python's own."""
     if condition is None or isinstance(condition, int):
         return if_true() if condition else if_false()
-    from pangrad.dialects.tensorflow._control_flow import cond
+    from pangrad.dialects.tensorflow._ops.control_flow import cond
 
     return cond(condition, if_true, if_false)

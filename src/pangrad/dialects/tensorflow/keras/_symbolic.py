@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._context import Behavior, context, entered
-from pangrad.dialects.tensorflow._graph import Graph, get_current_name_scope
-from pangrad.dialects.tensorflow._operators import bind_operators
-from pangrad.dialects.tensorflow._shapes import TensorSpec
-from pangrad.dialects.tensorflow._symbolic import SymbolicTensor, outline_for
-from pangrad.dialects.tensorflow._tensor import Operators, Tensor
+from pangrad.dialects.tensorflow._framework.context import Behavior, context, entered
+from pangrad.dialects.tensorflow._framework.graph import Graph, get_current_name_scope
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor, outline_for
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
+from pangrad.dialects.tensorflow._ops.operators import bind_operators
+from pangrad.dialects.tensorflow.autograph import to_graph
 from pangrad.graph.deferred import Outline
 
 
@@ -133,7 +134,7 @@ def shapes_of(tensors: Any) -> Any:
 def infer(function: Callable[..., Any], *arguments: Any) -> Any:
     """Call `function` in a graph that is never run, and give KerasTensors like its results."""
     graph = Graph(building_function=True)
-    graph.converts_source, graph.scope = True, get_current_name_scope()
+    graph.converter, graph.scope = to_graph, get_current_name_scope()
 
     def placeholder(x: Any) -> Any:
         if type(x) is not KerasTensor:

@@ -10,8 +10,8 @@ import numpy as np
 
 from pangrad import train
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._context import Behavior, context
-from pangrad.dialects.tensorflow._placement import Machine, placed, reporting_exhaustion, visible_gpus
+from pangrad.dialects.tensorflow._framework.context import Behavior, context
+from pangrad.dialects.tensorflow._framework.placement import Machine, placed, reporting_exhaustion, visible_gpus
 from pangrad.dialects.tensorflow.keras import _batches, _mirroring, optimizers
 from pangrad.dialects.tensorflow.keras._batches import unpack_x_y_sample_weight
 from pangrad.dialects.tensorflow.keras._compiled import CompiledLoss, CompiledMetrics

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.tensorflow import dtypes, nest
-from pangrad.dialects.tensorflow._arrays import convert_to_tensor
-from pangrad.dialects.tensorflow._module import Module
-from pangrad.dialects.tensorflow._shapes import TensorShape
-from pangrad.dialects.tensorflow._variables import Variable
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape
+from pangrad.dialects.tensorflow._runtime.module import Module
+from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow.keras import _sessions, constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._state import Settings, calls
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from pangrad.dialects import tensorflow as _tf
 from pangrad.dialects.declare import lazy
-from pangrad.dialects.tensorflow._graph import reset_default_graph as _reset_default_graph
+from pangrad.dialects.tensorflow._framework.graph import reset_default_graph as _reset_default_graph
 from pangrad.dialects.tensorflow.keras import _sessions, _state
 from pangrad.dialects.tensorflow.keras import losses as _losses
 from pangrad.dialects.tensorflow.keras._inputs import Input as _Input

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
-from pangrad.dialects.tensorflow import _arrays, random
-from pangrad.dialects.tensorflow._op import Sizes, engine_dtype, op
-from pangrad.dialects.tensorflow._shapes import TensorShape, TensorSpec
-from pangrad.dialects.tensorflow._tensor import EagerTensor
+from pangrad.dialects.tensorflow import random
+from pangrad.dialects.tensorflow._framework import basics
+from pangrad.dialects.tensorflow._framework.op import Sizes, engine_dtype, op
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor
+from pangrad.dialects.tensorflow._ops import arrays
 from pangrad.dialects.tensorflow.keras._configs import Configurable, lookups
 from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.nn import init
@@ -43,7 +45,7 @@ class Zeros(Initializer):
         self.dtype = dtype
 
     def _values(self, shape: list[int], dtype: Any) -> Any:
-        return _arrays.zeros(shape, dtype)
+        return arrays.zeros(shape, dtype)
 
 
 class Ones(Initializer):
@@ -51,7 +53,7 @@ class Ones(Initializer):
         self.dtype = dtype
 
     def _values(self, shape: list[int], dtype: Any) -> Any:
-        return _arrays.ones(shape, dtype)
+        return arrays.ones(shape, dtype)
 
 
 class Constant(Initializer):
@@ -59,7 +61,7 @@ class Constant(Initializer):
         self.value, self.dtype = value, dtype
 
     def _values(self, shape: list[int], dtype: Any) -> Any:
-        return _arrays.constant(np.asarray(self.value), dtype, shape)
+        return basics.constant(np.asarray(self.value), dtype, shape)
 
 
 class RandomUniform(Initializer):
@@ -153,7 +155,7 @@ class Identity(Initializer):
     def _values(self, shape: list[int], dtype: Any) -> Any:
         if len(shape) != 2:
             raise ValueError(f"Identity needs the shape of a matrix, not {shape}.")
-        return _arrays.eye(*shape, dtype=dtype) * self.gain
+        return arrays.eye(*shape, dtype=dtype) * self.gain
 
 
 zeros = zero = Zeros

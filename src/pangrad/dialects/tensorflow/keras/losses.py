@@ -8,8 +8,8 @@ from typing import Any
 
 from pangrad.dialects import tensorflow as _tf
 from pangrad.dialects.tensorflow import nn as _nn
-from pangrad.dialects.tensorflow._context import context as _context
-from pangrad.dialects.tensorflow._symbolic import SymbolicTensor as _SymbolicTensor
+from pangrad.dialects.tensorflow._framework.context import context as _context
+from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor as _SymbolicTensor
 from pangrad.dialects.tensorflow.keras._configs import Configurable, lookups, plain
 from pangrad.dialects.tensorflow.keras._layer import mask_of as _mask_of
 from pangrad.dialects.tensorflow.keras._samples import aligned, weighted, with_mask

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pangrad.dialects.declare import lazy
-from pangrad.dialects.tensorflow import dtypes
+from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow.keras._state import Settings
 
 __all__ = ["Policy", "global_policy", "set_global_policy"]

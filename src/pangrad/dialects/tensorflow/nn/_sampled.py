@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from pangrad.core.errors import ShapeError
-from pangrad.dialects.tensorflow import _arrays, dtypes, linalg, math, nn
-from pangrad.dialects.tensorflow._op import Input, op
-from pangrad.dialects.tensorflow._shapes import TensorSpec
-from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow import linalg, math, nn
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.op import Input, op
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._ops import arrays
 from pangrad.dialects.tensorflow.random import generator_for
 
 
@@ -43,16 +45,16 @@ def _targets_and_logits(
 ) -> tuple[Any, Any]:
     """The true classes come first, then the sampled ones."""
     sampled, true_counts, sampled_counts = sample
-    labels = _arrays.cast(labels, dtypes.int64)
-    true = math.reduce_sum(nn.embedding_lookup(weights, labels) * _arrays.expand_dims(inputs, 1), -1)
+    labels = arrays.cast(labels, dtypes.int64)
+    true = math.reduce_sum(nn.embedding_lookup(weights, labels) * arrays.expand_dims(inputs, 1), -1)
     true += nn.embedding_lookup(biases, labels) - math.log(true_counts)
     others = linalg.matmul(inputs, nn.embedding_lookup(weights, sampled), transpose_b=True)
     others += nn.embedding_lookup(biases, sampled) - math.log(sampled_counts)
     if remove_hits:
         hits = math.reduce_any(math.equal(labels[..., None], sampled), 1)
-        others += _arrays.cast(hits, others.dtype) * float(dtypes.float32.min)
-    targets = [_arrays.ones_like(true) / num_true, _arrays.zeros_like(others)]
-    return _arrays.concat(targets, 1), _arrays.concat([true, others], 1)
+        others += arrays.cast(hits, others.dtype) * float(dtypes.float32.min)
+    targets = [arrays.ones_like(true) / num_true, arrays.zeros_like(others)]
+    return arrays.concat(targets, 1), arrays.concat([true, others], 1)
 
 
 def nce_loss(

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.dialects.tensorflow._op import Alike, Input, Sizes, op
-from pangrad.dialects.tensorflow._shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.op import Alike, Input, Sizes, op
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.ops.windows import padding_pairs, spans_of
 
 __all__ = [
@@ -58,6 +59,7 @@ def convolution(
     padding: Any = "VALID",
     data_format: Any = None,
     dilations: Any = None,
+    name: str | None = None,
 ) -> Any:
     if ops.ndim(input) != ops.ndim(filters):
         raise ShapeError(f"An input of shape {ops.shape(input)} doesn't fit filters of shape {ops.shape(filters)}.")
@@ -84,10 +86,16 @@ def atrous_conv2d(value: Any, filters: Any, rate: Any, padding: Any, name: str |
 
 @op("depthwise", product=True)
 def depthwise_conv2d(
-    input: Alike, filter: Alike, strides: Any, padding: Any, data_format: Any = None, dilations: Any = None
+    input: Alike,
+    filter: Alike,
+    strides: Any,
+    padding: Any,
+    data_format: Any = None,
+    dilations: Any = None,
+    name: str | None = None,
 ) -> Any:
     grouped = ops.reshape(filter, (*ops.shape(filter)[:-2], 1, -1))
-    return convolution.op.body(input, grouped, strides, padding, data_format, dilations)
+    return inspect.unwrap(convolution)(input, grouped, strides, padding, data_format, dilations)
 
 
 def separable_conv2d(
@@ -105,7 +113,7 @@ def separable_conv2d(
 )
 def conv_transpose(
     input: Alike, filters: Alike, output_shape: Sizes, strides: Any, padding: Any = "SAME", data_format: Any = None,
-    dilations: Any = None,
+    dilations: Any = None, name: str | None = None,
 ) -> Any:  # fmt: skip
     layout = _Layout(input, data_format)
     if output_shape[-1 if layout.last else 1] not in (ops.shape(filters)[-2], None, -1):
@@ -129,14 +137,18 @@ conv1d_transpose = conv2d_transpose = conv3d_transpose = conv_transpose
 
 
 @op("MaxPool")
-def max_pool(input: Input, ksize: Any, strides: Any, padding: Any, data_format: Any = None) -> Any:
+def max_pool(
+    input: Input, ksize: Any, strides: Any, padding: Any, data_format: Any = None, name: str | None = None
+) -> Any:
     layout = _Layout(input, data_format)
     window = {"stride": layout.per_axis(strides), "padding": layout.padding(padding)}
     return layout.restored(ops.max_pool(layout.x, layout.per_axis(ksize), **window))
 
 
 @op("AvgPool")
-def avg_pool(input: Input, ksize: Any, strides: Any, padding: Any, data_format: Any = None) -> Any:
+def avg_pool(
+    input: Input, ksize: Any, strides: Any, padding: Any, data_format: Any = None, name: str | None = None
+) -> Any:
     layout = _Layout(input, data_format)
     window = {"stride": layout.per_axis(strides), "padding": layout.padding(padding)}
     return layout.restored(ops.avg_pool(layout.x, layout.per_axis(ksize), count_padding=False, **window))

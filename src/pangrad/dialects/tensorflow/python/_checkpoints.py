@@ -1,6 +1,6 @@
 """`tensorflow.python.tools.inspect_checkpoint`."""
 
-from pangrad.dialects.tensorflow._checkpoint_files import CheckpointReader
+from pangrad.dialects.tensorflow._runtime.checkpoint_files import CheckpointReader
 
 
 def print_tensors_in_checkpoint_file(

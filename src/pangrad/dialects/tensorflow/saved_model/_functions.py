@@ -9,8 +9,8 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow._function import ConcreteFunction, Function
-from pangrad.dialects.tensorflow._graph_defs._nodes import Library, dtype_from
+from pangrad.dialects.tensorflow._graphdef.nodes import Library, dtype_from
+from pangrad.dialects.tensorflow._runtime.function import ConcreteFunction, Function
 from pangrad.formats.tensorflow.tensors import array_of, shape_of
 from pangrad.graph.recording import recorded
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import DataError, UnsupportedError
-from pangrad.dialects.tensorflow._checkpoint_files import CheckpointReader
-from pangrad.dialects.tensorflow._graph_defs._nodes import (
+from pangrad.dialects.tensorflow._framework import records
+from pangrad.dialects.tensorflow._graphdef.nodes import (
     SOURCES,
     Library,
     attribute,
@@ -20,8 +20,8 @@ from pangrad.dialects.tensorflow._graph_defs._nodes import (
     look_up,
     producer,
 )
+from pangrad.dialects.tensorflow._runtime.checkpoint_files import CheckpointReader
 from pangrad.dialects.tensorflow.compat import v1
-from pangrad.dialects.tensorflow.compat.v1 import _storing
 from pangrad.dialects.tensorflow.saved_model._functions import Signature, StoredFunction, StoredTrace
 from pangrad.formats.files import blaming
 from pangrad.formats.tensorflow import protos
@@ -196,7 +196,7 @@ def load(export_dir: Any, tags: Any = None, options: Any = None) -> Any:
     if not contains_saved_model(folder):
         raise OSError(f"SavedModel file does not exist at: {folder}/{{saved_model.pbtxt|saved_model.pb}}")
     meta_graph, bundle = read_saved_model(folder, [tags] if isinstance(tags, str) else tags)
-    if _storing.is_ours(meta_graph.graph_def):
+    if records.is_ours(meta_graph.graph_def):
         return _from_own_graph(folder, meta_graph)
     reader = None if bundle is None else CheckpointReader(bundle.prefix)
     if reader is None and any(node.HasField("variable") for node in meta_graph.object_graph_def.nodes):

@@ -11,8 +11,8 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow._function import ConcreteFunction, Function
-from pangrad.dialects.tensorflow.compat.v1 import _storing
+from pangrad.dialects.tensorflow._framework import records
+from pangrad.dialects.tensorflow._runtime.function import ConcreteFunction, Function
 from pangrad.dialects.tensorflow.saved_model._functions import Signature, StoredFunction
 from pangrad.dialects.tensorflow.saved_model._loading import LoadedObject
 from pangrad.dialects.tensorflow.train._objects import ObjectGraph, stored_values
@@ -63,7 +63,7 @@ def _variables_in(trace: ConcreteFunction) -> list[Any]:
 
 def _is_storable(trace: ConcreteFunction) -> bool:
     captured = {id(x): x.name for x in _variables_in(trace)}
-    return not _storing.lost_types(_storing.as_graph_def(trace.graph, captured).node)
+    return not records.lost_types(records.as_graph_def(trace.graph, captured).node)
 
 
 def _loaded_functions_of(holder: Any, is_root: bool) -> dict[str, Function]:
@@ -139,8 +139,8 @@ class _Export:
                 f"{trace.name} uses {strays}, which the saved object doesn't hold. Make them attributes."
             )
         captured = {id(x): f"captured_{place}" for place, x in enumerate(variables)}
-        graph_def = _storing.as_graph_def(trace.graph, captured)
-        if lost := _storing.lost_types(graph_def.node):
+        graph_def = records.as_graph_def(trace.graph, captured)
+        if lost := records.lost_types(graph_def.node):
             raise UnsupportedError(f"pangrad can't store {trace.name}: its ops {lost} hold Python objects.")
         library = self.meta_graph.graph_def.library.function
         name, results = f"{trace.name}_{len(library)}", {f"result_{n}": x.name for n, x in enumerate(trace.outputs)}

@@ -8,7 +8,7 @@ lazy(__name__, {"pangrad.formats.tensorflow.protos": _MESSAGES.split()})
 lazy(
     __name__,
     {
-        "pangrad.dialects.tensorflow._checkpoint_files": [
+        "pangrad.dialects.tensorflow._runtime.checkpoint_files": [
             "get_checkpoint_state", "latest_checkpoint", "list_variables", "load_checkpoint", "load_variable",
         ],
         "pangrad.dialects.tensorflow.compat.v1.train": ["ExponentialMovingAverage"],

@@ -8,12 +8,12 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from pangrad.dialects.tensorflow import dtypes
-from pangrad.dialects.tensorflow._checkpoint_files import get_checkpoint_state
-from pangrad.dialects.tensorflow._context import default_session
-from pangrad.dialects.tensorflow._graph import init_scope, inside_function
-from pangrad.dialects.tensorflow._op import Opaque, op
-from pangrad.dialects.tensorflow._variables import Variable, resume_restorations
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.context import default_session
+from pangrad.dialects.tensorflow._framework.graph import init_scope, inside_function
+from pangrad.dialects.tensorflow._framework.op import Opaque, op
+from pangrad.dialects.tensorflow._runtime.checkpoint_files import get_checkpoint_state
+from pangrad.dialects.tensorflow._runtime.variables import Variable, resume_restorations
 from pangrad.dialects.tensorflow.train._objects import children_of, is_trackable, slots_of, value_of, write_objects
 from pangrad.dialects.tensorflow.train._restoring import restore_objects
 from pangrad.formats.tensorflow import protos

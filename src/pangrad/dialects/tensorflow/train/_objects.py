@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.tensorflow._context import context, default_session
-from pangrad.dialects.tensorflow._module import Module
-from pangrad.dialects.tensorflow._variables import Variable
+from pangrad.dialects.tensorflow._framework.context import context, default_session
+from pangrad.dialects.tensorflow._runtime.module import Module
+from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow.data._iterators import Iterator as DatasetIterator
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.bundles import OBJECT_GRAPH_KEY, write_bundle

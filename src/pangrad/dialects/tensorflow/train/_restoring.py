@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 
 from pangrad.core.errors import DataError
-from pangrad.dialects.tensorflow._checkpoint_files import CheckpointReader
-from pangrad.dialects.tensorflow._context import context, default_session, entered
-from pangrad.dialects.tensorflow._graph import init_scope
-from pangrad.dialects.tensorflow._variables import Variable, waiting_restorations
+from pangrad.dialects.tensorflow._framework.context import context, default_session, entered
+from pangrad.dialects.tensorflow._framework.graph import init_scope
+from pangrad.dialects.tensorflow._runtime.checkpoint_files import CheckpointReader
+from pangrad.dialects.tensorflow._runtime.variables import Variable, waiting_restorations
 from pangrad.dialects.tensorflow.errors import DataLossError
 from pangrad.dialects.tensorflow.train._objects import (
     CHOICES,

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import pangrad.dialects.tensorflow as _v2
 from pangrad.dialects.declare import lazy, paths
-from pangrad.dialects.tensorflow._graph import (
+from pangrad.dialects.tensorflow._framework.graph import (
     executing_eagerly_outside_functions,
     get_default_graph,
     reset_default_graph,
 )
-from pangrad.dialects.tensorflow._shapes import Dimension
+from pangrad.dialects.tensorflow._framework.shapes import Dimension
 from pangrad.dialects.tensorflow.compat.v1 import initializers
 from pangrad.dialects.tensorflow.compat.v1._collections import *  # noqa: F403
 from pangrad.dialects.tensorflow.compat.v1._config import *  # noqa: F403

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._placement import beside
+from pangrad.dialects.tensorflow._framework.placement import beside
 from pangrad.dialects.tensorflow.compat.v1._ops import tuple_of
 from pangrad.dialects.tensorflow.compat.v1._renaming import renamed
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.tensorflow import dtypes
-from pangrad.dialects.tensorflow._context import context, executing_eagerly
-from pangrad.dialects.tensorflow._graph import Graph, get_default_graph, group, outermost_graph
-from pangrad.dialects.tensorflow._op import Opaque, op
-from pangrad.dialects.tensorflow._shapes import TensorSpec
-from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.context import context, executing_eagerly
+from pangrad.dialects.tensorflow._framework.graph import Graph, get_default_graph, group, outermost_graph
+from pangrad.dialects.tensorflow._framework.op import Opaque, op
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import from_array
 
 __all__ = [
     "GraphKeys", "add_to_collection", "add_to_collections", "all_variables", "get_collection", "get_collection_ref",
@@ -114,12 +114,12 @@ def _has_value(variable: Any) -> bool:
 
 
 @op("IsVariableInitialized", result=lambda variable: TensorSpec((), dtypes.bool), stateful=True)
-def is_variable_initialized(variable: Opaque) -> Any:
+def is_variable_initialized(variable: Opaque, name: str | None = None) -> Any:
     return from_array(_has_value(variable))
 
 
 @op("report_uninitialized_variables", result=lambda variables: TensorSpec([None], dtypes.string), stateful=True)
-def _uninitialized(variables: Opaque) -> Any:
+def _uninitialized(variables: Opaque, name: str | None = None) -> Any:
     return from_array(np.array([x._name for x in variables if not _has_value(x)], object), dtypes.string)
 
 

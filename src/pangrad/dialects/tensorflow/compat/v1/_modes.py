@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from pangrad.dialects.tensorflow._context import Behavior
-from pangrad.dialects.tensorflow._graph import get_default_graph, reset_default_graph
-from pangrad.dialects.tensorflow._placement import Machine, visible_gpus
+from pangrad.dialects.tensorflow._framework.context import Behavior
+from pangrad.dialects.tensorflow._framework.graph import get_default_graph, reset_default_graph
+from pangrad.dialects.tensorflow._framework.placement import Machine, visible_gpus
 
 __all__ = [
     "disable_control_flow_v2", "disable_eager_execution", "disable_resource_variables", "disable_tensor_equality",

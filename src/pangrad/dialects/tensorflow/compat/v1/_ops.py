@@ -11,12 +11,14 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
-from pangrad.dialects.tensorflow import _control_flow, _gradients, autograph
-from pangrad.dialects.tensorflow._building import is_variable
-from pangrad.dialects.tensorflow._graph import get_default_graph
-from pangrad.dialects.tensorflow._op import Alike, Input, InputList, Opaque, op
-from pangrad.dialects.tensorflow._tensor import from_array
-from pangrad.dialects.tensorflow._variables import Variable
+from pangrad.dialects.tensorflow import autograph
+from pangrad.dialects.tensorflow._framework.building import is_variable
+from pangrad.dialects.tensorflow._framework.graph import get_default_graph
+from pangrad.dialects.tensorflow._framework.op import Alike, Input, InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._ops import control_flow
+from pangrad.dialects.tensorflow._runtime import gradients as _gradients
+from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow.compat.v1._renaming import renamed
 from pangrad.dialects.tensorflow.compat.v1.initializers import _filled
 
@@ -33,7 +35,7 @@ def placeholder(dtype: Any, shape: Any = None, name: str | None = None) -> Any:
 
 
 @op("PlaceholderWithDefault", result=lambda input, shape: tf.TensorSpec(shape, input.dtype))
-def placeholder_with_default(input: Input, shape: Opaque) -> Any:
+def placeholder_with_default(input: Input, shape: Opaque, name: str | None = None) -> Any:
     return input
 
 
@@ -129,7 +131,7 @@ def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None)
 
 
 @op("Select", moves=True)
-def _select(condition: Input, x: Alike, y: Alike) -> Any:
+def _select(condition: Input, x: Alike, y: Alike, name: str | None = None) -> Any:
     if condition.shape.rank == 1 and x.shape.rank > 1:
         condition = ops.reshape(condition, (*ops.shape(condition), *[1] * (x.shape.rank - 1)))
     return ops.where(condition, x, y)
@@ -140,9 +142,9 @@ def cond(
     fn1: Any = None, fn2: Any = None,
 ) -> Any:  # fmt: skip
     if strict:
-        return _control_flow.cond(pred, true_fn or fn1, false_fn or fn2, name)
+        return control_flow.cond(pred, true_fn or fn1, false_fn or fn2, name)
     yes, no = (autograph.inner(function) for function in (true_fn or fn1, false_fn or fn2))
-    return _control_flow.cond(pred, lambda: _control_flow.unpacked(yes()), lambda: _control_flow.unpacked(no()), name)
+    return control_flow.cond(pred, lambda: control_flow.unpacked(yes()), lambda: control_flow.unpacked(no()), name)
 
 
 def while_loop(
@@ -151,7 +153,7 @@ def while_loop(
     return_same_structure: bool = False,
 ) -> Any:  # fmt: skip
     options = {"back_prop": back_prop, "maximum_iterations": maximum_iterations, "name": name}
-    result = _control_flow.while_loop(cond, body, loop_vars, shape_invariants, **options)
+    result = control_flow.while_loop(cond, body, loop_vars, shape_invariants, **options)
     return result[0] if len(result) == 1 and not return_same_structure else result
 
 
@@ -166,7 +168,7 @@ def py_func(func: Any, inp: Any, Tout: Any, stateful: bool = True, name: str | N
 
 
 @op("Print", result=lambda input_, *_: input_, stateful=True)
-def _print(input_: Input, data: InputList, message: str, remaining: Opaque, shown: int) -> Any:
+def _print(input_: Input, data: InputList, message: str, remaining: Opaque, shown: int, name: str | None = None) -> Any:
     if remaining[0]:
         remaining[0] -= 1
         flats = [x._peek().ravel() for x in data]
@@ -219,8 +221,8 @@ def string_split(source: Any, sep: Any = None, skip_empty: bool = True, delimite
 _SPLIT = [tf.TensorSpec([None, 2], tf.int64), tf.TensorSpec([None], tf.string), tf.TensorSpec([2], tf.int64)]
 
 
-@op("StringSplit", result=lambda *_: _SPLIT, gradient=False)
-def _split(source: Input, separators: bytes, skip_empty: bool) -> list[Any]:
+@op("StringSplit", key="StringSplitV1", result=lambda *_: _SPLIT, gradient=False)
+def _split(source: Input, separators: bytes, skip_empty: bool, name: str | None = None) -> list[Any]:
     def words(text: bytes) -> list[bytes]:
         parts = re.split(b"[%s]" % re.escape(separators) if separators else b"", text)
         return [part for part in parts if part or (separators and text and not skip_empty)]

@@ -12,11 +12,11 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow import _graph, dtypes
-from pangrad.dialects.tensorflow._arrays import convert_to_tensor
-from pangrad.dialects.tensorflow._context import executing_eagerly
-from pangrad.dialects.tensorflow._shapes import TensorShape
-from pangrad.dialects.tensorflow._variables import Variable
+from pangrad.dialects.tensorflow._framework import dtypes, graph
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.context import executing_eagerly
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape
+from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow.compat.v1 import initializers
 from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys, add_to_collection, get_collection_ref
 
@@ -100,7 +100,7 @@ def get_variable_scope() -> VariableScope:
 
 
 def name_scope(name: str | None, default_name: str | None = None, values: Any = None) -> Any:
-    return _graph.name_scope((default_name or "") if name is None else name)
+    return graph.name_scope((default_name or "") if name is None else name)
 
 
 def _joined(outer: str, name: str) -> str:
@@ -151,7 +151,7 @@ def variable_scope(
         if label and auxiliary_name_scope:
             stack.enter_context(name_scope(label))
         if opened_before is None:
-            scope.original_name_scope = (current := _graph.get_current_name_scope()) and current + "/"
+            scope.original_name_scope = (current := graph.get_current_name_scope()) and current + "/"
         state.opened[scope.name] += 1
         state.scope = scope
         try:
@@ -210,7 +210,7 @@ def _stored_variable(
 ) -> Variable:  # fmt: skip
     state, shape = _state(), TensorShape(shape)
     store = state.variables
-    if _graph.executing_eagerly_outside_functions():
+    if graph.executing_eagerly_outside_functions():
         store, reuse = {} if state.eager_store is None else state.eager_store, AUTO_REUSE
     if name in store:
         return _shared(store[name], shape, dtype, reuse)
@@ -222,7 +222,7 @@ def _stored_variable(
     start = _initial_value(name, shape, dtype, initializer, options.get("validate_shape", True))
     variable = store[name] = Variable(start, name=name, **options)
     if regularizer is not None and not executing_eagerly():
-        with _graph.init_scope(), name_scope(f"{name}/Regularizer/"):
+        with graph.init_scope(), name_scope(f"{name}/Regularizer/"):
             if (penalty := regularizer(variable)) is not None:
                 add_to_collection(GraphKeys.REGULARIZATION_LOSSES, penalty)
     return variable

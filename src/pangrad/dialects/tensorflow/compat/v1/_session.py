@@ -10,15 +10,16 @@ import numpy as np
 
 from pangrad.core.device import accelerator, as_device
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow import dtypes, nest
-from pangrad.dialects.tensorflow._context import Behavior, context
-from pangrad.dialects.tensorflow._graph import Graph, get_default_graph
-from pangrad.dialects.tensorflow._placement import HOST, TASK, Machine, only_on, placed, visible_gpus
-from pangrad.dialects.tensorflow._slices import IndexedSlices
-from pangrad.dialects.tensorflow._symbolic import Operation, SymbolicTensor
-from pangrad.dialects.tensorflow._tensor import Operators, ValueTensor, from_array
-from pangrad.dialects.tensorflow._turns import Turns
-from pangrad.dialects.tensorflow._variables import Variable
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.context import Behavior, context
+from pangrad.dialects.tensorflow._framework.graph import Graph, get_default_graph
+from pangrad.dialects.tensorflow._framework.placement import HOST, TASK, Machine, only_on, placed, visible_gpus
+from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
+from pangrad.dialects.tensorflow._framework.tensor import Operators, ValueTensor, from_array
+from pangrad.dialects.tensorflow._framework.turns import Turns
+from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
+from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow.sparse import SparseTensor
 from pangrad.graph.deferred.running import Schedule
 from pangrad.graph.recording import recorded

@@ -6,7 +6,7 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
-from pangrad.dialects.tensorflow._op import Input, op
+from pangrad.dialects.tensorflow._framework.op import Input, op
 
 
 @op("remove_squeezable_dimensions", result=lambda x, *_: tf.TensorSpec(None, x.dtype))

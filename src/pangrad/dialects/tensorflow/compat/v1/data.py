@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from pangrad.dialects.tensorflow import dtypes, errors, nest
-from pangrad.dialects.tensorflow._arrays import constant
-from pangrad.dialects.tensorflow._context import context, executing_eagerly
-from pangrad.dialects.tensorflow._graph import get_default_graph
-from pangrad.dialects.tensorflow._op import Input, Opaque, op
-from pangrad.dialects.tensorflow._shapes import VARIANT, TensorSpec
-from pangrad.dialects.tensorflow._tensor import Tensor, Variant
+from pangrad.dialects.tensorflow import errors, nest
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.basics import constant
+from pangrad.dialects.tensorflow._framework.context import context, executing_eagerly
+from pangrad.dialects.tensorflow._framework.graph import get_default_graph
+from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.shapes import VARIANT, TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, Variant
 from pangrad.dialects.tensorflow.data import _iterators
 
 __all__ = [
@@ -23,8 +24,8 @@ def _key(handle: Any) -> tuple[str, bytes]:
     return "iterator", handle.array.item()
 
 
-@op("MakeIterator", result=lambda *_: None, stateful=True)
-def _restart(handle: Input, dataset: Input) -> None:
+@op("MakeIterator", key="RestartIterator", result=lambda *_: None, stateful=True)
+def _restart(handle: Input, dataset: Input, name: str | None = None) -> None:
     context.session.state[_key(handle)] = Variant(_iterators.Cursor(dataset.value))
 
 

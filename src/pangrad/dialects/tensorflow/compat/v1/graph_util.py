@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow._graph_defs._importing import import_graph_def
-from pangrad.dialects.tensorflow._graph_defs._nodes import in_order
-from pangrad.dialects.tensorflow.compat.v1 import _storing
+from pangrad.dialects.tensorflow._framework import records
+from pangrad.dialects.tensorflow._graphdef.importing import import_graph_def
+from pangrad.dialects.tensorflow._graphdef.nodes import in_order
 from pangrad.formats.tensorflow import protos
 
 __all__ = ["convert_variables_to_constants", "extract_sub_graph", "import_graph_def"]
@@ -23,11 +23,11 @@ def convert_variables_to_constants(
     sess: Any, input_graph_def: Any, output_node_names: Sequence[str], variable_names_whitelist: Any = None,
     variable_names_blacklist: Any = None,
 ) -> Any:  # fmt: skip
-    if not _storing.is_ours(input_graph_def):
+    if not records.is_ours(input_graph_def):
         raise UnsupportedError("pangrad freezes the GraphDef of a session's own graph. Pass `sess.graph_def`.")
     graph_def = extract_sub_graph(input_graph_def, output_node_names)
     for node in graph_def.node:
         allowed = variable_names_whitelist is None or node.name in variable_names_whitelist
         if node.op == "VariableV2" and allowed and node.name not in (variable_names_blacklist or ()):
-            node.CopyFrom(_storing.frozen_node(node, sess.run(f"{node.name}:0")))
+            node.CopyFrom(records.frozen_node(node, sess.run(f"{node.name}:0")))
     return graph_def

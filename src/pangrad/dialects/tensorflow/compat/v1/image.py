@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pangrad.dialects.tensorflow import image as _image
-from pangrad.dialects.tensorflow._arrays import convert_to_tensor as _convert_to_tensor
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor as _convert_to_tensor
 
 resize_image_with_crop_or_pad, transpose_image = _image.resize_with_crop_or_pad, _image.transpose
 _METHODS = ("bilinear", "nearest", "bicubic", "area")

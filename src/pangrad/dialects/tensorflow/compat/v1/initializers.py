@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.tensorflow import _arrays
+from pangrad.dialects.tensorflow._framework import basics
 from pangrad.dialects.tensorflow.compat.v1 import _collections
 from pangrad.dialects.tensorflow.keras import initializers as _keras
 
@@ -45,7 +45,7 @@ class Constant(_keras.Constant):
     def _values(self, shape: list[int], dtype: Any) -> Any:
         if self.verify_shape and tuple(shape) != np.shape(self.value):
             raise TypeError(f"Expected Tensor's shape: {tuple(shape)}, got {np.shape(self.value)}.")
-        return _arrays.constant(_filled(self.value, shape), dtype)
+        return basics.constant(_filled(self.value, shape), dtype)
 
 
 class RandomUniform(_keras.RandomUniform):

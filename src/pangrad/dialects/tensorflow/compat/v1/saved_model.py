@@ -9,8 +9,8 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.declare import paths
-from pangrad.dialects.tensorflow._graph_defs._nodes import in_order
-from pangrad.dialects.tensorflow.compat.v1 import _storing
+from pangrad.dialects.tensorflow._framework import records
+from pangrad.dialects.tensorflow._graphdef.nodes import in_order
 from pangrad.dialects.tensorflow.compat.v1.train._meta_graphs import export_meta_graph, import_meta_graph
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.graphs import read_saved_model, write_saved_model
@@ -61,7 +61,7 @@ class SavedModelBuilder:
             meta_graph.signature_def[key].CopyFrom(signature)
             fed = [info.name.partition(":")[0] for info in signature.inputs.values()]
             needed = in_order(meta_graph.graph_def.node, fed, [info.name for info in signature.outputs.values()])
-            if lost := _storing.lost_types(needed):
+            if lost := records.lost_types(needed):
                 warnings.warn(f"The stored signature {key} can't be run: its ops {lost} hold Python.", stacklevel=2)
         self._meta_graphs.append(meta_graph)
 
@@ -91,7 +91,7 @@ def load(sess: Any, tags: Iterable[str], export_dir: Any, import_scope: str | No
         saver = import_meta_graph(meta_graph, import_scope=import_scope, **options)
     if saver is not None:
         saver.restore(sess, None if variables is None else variables.prefix)
-    if _storing.is_ours(meta_graph.graph_def) and _MAIN_OP in meta_graph.collection_def:
+    if records.is_ours(meta_graph.graph_def) and _MAIN_OP in meta_graph.collection_def:
         sess.run(sess.graph.get_collection(_MAIN_OP)[-1])
     return meta_graph
 

@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._op import Input, InputList, op
-from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow._framework.op import Input, InputList, op
+from pangrad.dialects.tensorflow._framework.tensor import from_array
 from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys, add_to_collections, get_collection
 from pangrad.formats import events
 
@@ -47,12 +47,12 @@ def _encoded(kind: str, tag: str, values: np.ndarray, limit: int) -> list[Any]:
 
 
 @op("Summary", result=lambda *_: _SERIALIZED, gradient=False)
-def _summary(values: Input, kind: str, tag: str, limit: int) -> Any:
+def _summary(values: Input, kind: str, tag: str, limit: int, name: str | None = None) -> Any:
     return from_array(b"".join(each.SerializeToString() for each in _encoded(kind, tag, values._peek(), limit)))
 
 
 @op("MergeSummary", result=lambda *_: _SERIALIZED, gradient=False)
-def _merged(summaries: InputList) -> Any:
+def _merged(summaries: InputList, name: str | None = None) -> Any:
     return from_array(b"".join(text for each in summaries for text in each.array.flat))
 
 

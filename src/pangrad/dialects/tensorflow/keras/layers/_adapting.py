@@ -14,8 +14,8 @@ import numpy as np
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow._op import Input, Opaque, op
-from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.tensor import from_array
 from pangrad.dialects.tensorflow.keras import _batches, _configs
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats

@@ -8,7 +8,7 @@ import numpy as np
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow._op import Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras.layers._adapting import _Vocabulary
 from pangrad.dialects.tensorflow.keras.layers._options import one_of

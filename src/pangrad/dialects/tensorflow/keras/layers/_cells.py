@@ -6,8 +6,8 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow._context import Behavior
-from pangrad.dialects.tensorflow._op import Alike, AlikeList, Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.context import Behavior
+from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, Opaque, op
 from pangrad.dialects.tensorflow.keras import activations
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._state import calls, choose

@@ -6,7 +6,7 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow._op import Alike, op
+from pangrad.dialects.tensorflow._framework.op import Alike, op
 from pangrad.dialects.tensorflow.keras import activations
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats
@@ -20,7 +20,7 @@ __all__ = [
 ]  # fmt: skip
 
 
-@op("Conv2D", product=True)
+@op("Conv2D", key="ConvolutionLayer", product=True)
 def _convolve(
     x: Alike, kernel: Alike, bias: Alike = None, last: bool = True, function: Any = None, window: Any = None
 ) -> Any:

@@ -7,7 +7,7 @@ from typing import Any
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nn
-from pangrad.dialects.tensorflow._op import Alike, op
+from pangrad.dialects.tensorflow._framework.op import Alike, op
 from pangrad.dialects.tensorflow.keras import activations, regularizers
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
@@ -21,8 +21,8 @@ __all__ = [
 ]  # fmt: skip
 
 
-@op("MatMul", product=True)
-def affine(x: Alike, kernel: Alike, bias: Alike = None) -> Any:
+@op("MatMul", key="Affine", product=True)
+def affine(x: Alike, kernel: Alike, bias: Alike = None, name: str | None = None) -> Any:
     return ops.linear(x, kernel, bias, inputs_first=True)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow._op import Input, op
+from pangrad.dialects.tensorflow._framework.op import Input, op
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._state import choose
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats

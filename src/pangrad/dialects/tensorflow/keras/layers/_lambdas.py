@@ -13,6 +13,7 @@ from typing import Any
 
 from pangrad.core.locks import cached_attribute
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.op import op_of
 from pangrad.dialects.tensorflow.keras import _configs
 from pangrad.dialects.tensorflow.keras._layer import CallSignature, Layer, map_shapes, signature_of
 from pangrad.dialects.tensorflow.keras._state import unique_name
@@ -180,7 +181,7 @@ class TFOpLambda(Layer):
 
 def call_as_layer(function: Any, args: Any, kwargs: Any) -> Any:
     layer = TFOpLambda(function)
-    if hasattr(function, "op") and len(args) > len(function.op.defaults):
+    if (declared := op_of(function)) and len(args) > len(declared.defaults):
         args = args[:-1]  # its name
     return layer(*args, **{key: value for key, value in kwargs.items() if key != "name"})
 

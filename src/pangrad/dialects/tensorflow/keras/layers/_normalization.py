@@ -8,9 +8,10 @@ from typing import Any
 from pangrad import distributed, ops
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow import _replicas, nest, nn
-from pangrad.dialects.tensorflow._op import Alike, Input, Opaque, op
-from pangrad.dialects.tensorflow._variables import VariableAggregation, before_write
+from pangrad.dialects.tensorflow import nest, nn
+from pangrad.dialects.tensorflow._framework.op import Alike, Input, Opaque, op
+from pangrad.dialects.tensorflow._runtime import replicas
+from pangrad.dialects.tensorflow._runtime.variables import VariableAggregation, before_write
 from pangrad.dialects.tensorflow.keras import initializers
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
@@ -36,7 +37,7 @@ def _standardize_over_replicas(
     return ops.rescale(x, mean, variance, axis=axis, eps=eps, scale=scale, shift=shift), mean, variance
 
 
-@op("batchnorm")
+@op("batchnorm", key="RescaleFeatures")
 def _rescale(
     x: Alike, mean: Alike, variance: Alike, axis: int, eps: float, scale: Alike = None, shift: Alike = None
 ) -> Any:
@@ -136,7 +137,7 @@ class BatchNormalization(_Scaled):
 
     def _by_batch(self, x: Any, others: tuple[int, ...], mask: Any) -> tuple[Any, Any, Any]:
         """The result, the mean and the variance. Masked steps count for neither."""
-        if self.synchronized and _replicas.gradient_weight.get() is not None and distributed.size() > 1:
+        if self.synchronized and replicas.gradient_weight.get() is not None and distributed.size() > 1:
             if mask is not None:
                 raise UnsupportedError("pangrad's BatchNormalization can't be both `synchronized` and masked.")
             return _standardize_over_replicas(x, others, self._axes[0], self.epsilon, self.gamma, self.beta)

@@ -7,8 +7,8 @@ from typing import Any
 
 from pangrad.data.seeding import fresh_seed
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow._graph import outermost_graph
-from pangrad.dialects.tensorflow._seeds import global_seed
+from pangrad.dialects.tensorflow._framework.graph import outermost_graph
+from pangrad.dialects.tensorflow._framework.seeds import global_seed
 from pangrad.dialects.tensorflow.keras import constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._state import Settings

@@ -7,7 +7,7 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow._op import Input, op
+from pangrad.dialects.tensorflow._framework.op import Input, op
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 from pangrad.dialects.tensorflow.keras.layers._options import data_format_of, one_of, per_axis
@@ -32,8 +32,8 @@ def _reshaped_sizes(x: Any, sizes: Any) -> tuple[Any, ...]:
     return batch, *found
 
 
-@op("Reshape", result=lambda x, sizes: tf.TensorSpec(_reshaped_sizes(x, sizes), x.dtype))
-def reshape_samples(x: Input, sizes: Any) -> Any:
+@op("Reshape", key="ReshapeSamples", result=lambda x, sizes: tf.TensorSpec(_reshaped_sizes(x, sizes), x.dtype))
+def reshape_samples(x: Input, sizes: Any, name: str | None = None) -> Any:
     return ops.reshape(x, _reshaped_sizes(x, sizes))
 
 

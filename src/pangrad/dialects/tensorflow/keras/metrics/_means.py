@@ -9,7 +9,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow._op import Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
 from pangrad.dialects.tensorflow.keras import _sessions, losses
 from pangrad.dialects.tensorflow.keras._configs import plain
 from pangrad.dialects.tensorflow.keras._layer import Layer, mask_of
@@ -79,7 +79,7 @@ def _plus(total: Any, amount: Any, *, times: Any) -> tuple[Any]:
     return (total + amount * times,)
 
 
-@op("AssignAdd", result=lambda *_: None, stateful=True, gradient=False)
+@op("AssignAdd", key="AccumulateMetric", result=lambda *_: None, stateful=True, gradient=False)
 def _accumulate(sums: Opaque, values: Input, weights: Input = None, times: Any = 1) -> None:
     """Add the weighted values to the first of `sums`, and their weights to the second, if there is one."""
     dtype = sums[0].dtype.numpy

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow._context import BUILDING
-from pangrad.dialects.tensorflow._op import InputList, Opaque, op
-from pangrad.dialects.tensorflow._placement import HOST, beside, by_device, only_on
-from pangrad.dialects.tensorflow._replicas import combined
-from pangrad.dialects.tensorflow._variables import before_write
+from pangrad.dialects.tensorflow._framework.context import BUILDING
+from pangrad.dialects.tensorflow._framework.op import InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.placement import HOST, beside, by_device, only_on
+from pangrad.dialects.tensorflow._runtime.replicas import combined
+from pangrad.dialects.tensorflow._runtime.variables import before_write
 from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._configs import Configurable, plain
 from pangrad.dialects.tensorflow.keras._state import Settings, is_release_1, is_version_1
@@ -43,7 +43,7 @@ def _update(
     _average(optimizer, variables, step)
 
 
-@op("AssignMovingAvg", result=lambda *_: None, stateful=True, gradient=False)
+@op("AssignMovingAvg", key="AverageVariables", result=lambda *_: None, stateful=True, gradient=False)
 def _average_after(optimizer: Opaque, variables: Opaque, steps_done: int) -> None:
     _average(optimizer, variables, steps_done + 1)
 

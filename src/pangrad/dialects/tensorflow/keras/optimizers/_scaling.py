@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow._placement import on_host
+from pangrad.dialects.tensorflow._framework.placement import on_host
 from pangrad.dialects.tensorflow.keras import optimizers
 from pangrad.dialects.tensorflow.keras.optimizers._base import Optimizer, aggregated, on_values
 

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.tensorflow._op import Opaque, op
-from pangrad.dialects.tensorflow._shapes import TensorSpec
-from pangrad.dialects.tensorflow._tensor import from_array
+from pangrad.dialects.tensorflow._framework.op import Opaque, op
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import from_array
 from pangrad.dialects.tensorflow.keras._configs import Configurable, lookups
 from pangrad.optim import schedules as _shapes
 

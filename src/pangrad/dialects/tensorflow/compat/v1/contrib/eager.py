@@ -9,7 +9,7 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.declare import lazy
-from pangrad.dialects.tensorflow._placement import visible_gpus
+from pangrad.dialects.tensorflow._framework.placement import visible_gpus
 from pangrad.dialects.tensorflow.compat.v1 import train
 from pangrad.dialects.tensorflow.compat.v1._scopes import storing_in
 from pangrad.dialects.tensorflow.compat.v1.layers import Layer

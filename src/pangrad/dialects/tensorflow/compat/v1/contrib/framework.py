@@ -9,8 +9,9 @@ from contextvars import ContextVar
 from typing import Any
 
 from pangrad.dialects.declare import lazy
-from pangrad.dialects.tensorflow import _placement, nest
-from pangrad.dialects.tensorflow._checkpoint_files import load_checkpoint
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework import placement
+from pangrad.dialects.tensorflow._runtime.checkpoint_files import load_checkpoint
 from pangrad.dialects.tensorflow.compat.v1 import train
 from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys, get_collection
 from pangrad.dialects.tensorflow.compat.v1._scopes import get_variable
@@ -57,7 +58,7 @@ def arg_scope(list_ops_or_scope: Any, **kwargs: Any) -> Iterator[_Defaults]:
 
 @add_arg_scope
 def variable(name: str, *args: Any, device: Any = None, **kwargs: Any) -> Any:
-    with _placement.device(device or ""):
+    with placement.device(device or ""):
         return get_variable(name, *args, **kwargs)
 
 

@@ -9,7 +9,7 @@ from pangrad import ops
 from pangrad.core.errors import UnsupportedError
 from pangrad.data.seeding import derive_seed
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._op import Alike, Input, op
+from pangrad.dialects.tensorflow._framework.op import Alike, Input, op
 from pangrad.dialects.tensorflow.compat.v1 import initializers
 from pangrad.dialects.tensorflow.compat.v1._scopes import variable_scope
 from pangrad.dialects.tensorflow.compat.v1.layers._base import Layer

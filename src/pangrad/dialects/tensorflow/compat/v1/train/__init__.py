@@ -1,9 +1,9 @@
 """`tf.train` of 1.x."""
 
 from pangrad.dialects.declare import lazy
-from pangrad.dialects.tensorflow._checkpoint_files import *  # noqa: F403
-from pangrad.dialects.tensorflow._checkpoint_files import CheckpointReader as NewCheckpointReader
-from pangrad.dialects.tensorflow._checkpoint_files import checkpoint_exists
+from pangrad.dialects.tensorflow._runtime.checkpoint_files import *  # noqa: F403
+from pangrad.dialects.tensorflow._runtime.checkpoint_files import CheckpointReader as NewCheckpointReader
+from pangrad.dialects.tensorflow._runtime.checkpoint_files import checkpoint_exists
 from pangrad.dialects.tensorflow.compat.v1.train._averages import ExponentialMovingAverage
 from pangrad.dialects.tensorflow.compat.v1.train._optimizer import Optimizer
 from pangrad.dialects.tensorflow.compat.v1.train._optimizers import *  # noqa: F403

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._variables import Variable
+from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow.compat.v1 import _collections, initializers
 from pangrad.dialects.tensorflow.compat.v1._scopes import get_variable, name_scope, variable_scope
 from pangrad.dialects.tensorflow.compat.v1.train._optimizer import new_slot

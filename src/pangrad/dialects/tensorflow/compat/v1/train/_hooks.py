@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.tensorflow._graph import get_default_graph
+from pangrad.dialects.tensorflow._framework.graph import get_default_graph
 from pangrad.dialects.tensorflow.compat.v1 import logging
 from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys, get_collection
 from pangrad.dialects.tensorflow.compat.v1.summary import FileWriterCache

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._graph import get_default_graph
-from pangrad.dialects.tensorflow._symbolic import SymbolicTensor
-from pangrad.dialects.tensorflow.compat.v1 import _storing
+from pangrad.dialects.tensorflow._framework import records
+from pangrad.dialects.tensorflow._framework.graph import get_default_graph
+from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
+from pangrad.dialects.tensorflow._graphdef import stored as _storing
 from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys
 from pangrad.dialects.tensorflow.compat.v1.train._saver import OWN_META_GRAPH, Saver
 from pangrad.formats.tensorflow import protos
@@ -148,7 +149,7 @@ def import_meta_graph(
     meta_graph_or_file: Any, clear_devices: bool = False, import_scope: str | None = None, input_map: Any = None
 ) -> Saver | None:
     """A node that can't be imported raises its error only if it is run, so a model can be used without its training."""
-    from pangrad.dialects.tensorflow._graph_defs._importing import Importer
+    from pangrad.dialects.tensorflow._graphdef.importing import Importer
 
     if tf.executing_eagerly():
         raise RuntimeError("Exporting/importing meta graphs is not supported when eager execution is enabled.")
@@ -160,7 +161,7 @@ def import_meta_graph(
     # Imported on top of itself, a graph keeps its names, and the Saver restores the variables that were there first.
     again = import_scope is None and not graph.scope and any(node.name in present for node in graph_def.node)
     with graph.name_scope("import" if again else import_scope or (graph.scope and graph.scope + "/")) as prefix:
-        if _storing.is_ours(graph_def):
+        if records.is_ours(graph_def):
             importer: Any = _storing.Reader(graph_def, prefix, input_map or {})
         else:
             importer = Importer(graph_def, prefix, input_map or {}, lenient=True)

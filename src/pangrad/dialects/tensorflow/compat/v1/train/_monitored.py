@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Self
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow._checkpoint_files import get_checkpoint_state
-from pangrad.dialects.tensorflow._graph import get_default_graph
+from pangrad.dialects.tensorflow._framework.graph import get_default_graph
+from pangrad.dialects.tensorflow._runtime.checkpoint_files import get_checkpoint_state
 from pangrad.dialects.tensorflow.compat.v1 import _collections, summary
 from pangrad.dialects.tensorflow.compat.v1._session import Session
 from pangrad.dialects.tensorflow.compat.v1.train._queues import Coordinator
@@ -223,7 +223,7 @@ def MonitoredTrainingSession(
     log_step_count_steps: int | None = 100, max_wait_secs: float = 7200, save_checkpoint_steps: Any = _UNSET,
     summary_dir: Any = None, save_graph_def: bool = True,
 ) -> MonitoredSession:  # fmt: skip
-    from pangrad.dialects.tensorflow._replicas import require_cluster
+    from pangrad.dialects.tensorflow._runtime.replicas import require_cluster
     from pangrad.dialects.tensorflow.compat.v1.train import _hooks
 
     require_cluster()

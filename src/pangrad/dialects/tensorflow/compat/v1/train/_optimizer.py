@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._graph import outermost_graph
-from pangrad.dialects.tensorflow._placement import beside
-from pangrad.dialects.tensorflow._replicas import combined
-from pangrad.dialects.tensorflow._variables import Variable
+from pangrad.dialects.tensorflow._framework.graph import outermost_graph
+from pangrad.dialects.tensorflow._framework.placement import beside
+from pangrad.dialects.tensorflow._runtime.replicas import combined
+from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys, get_collection_ref, trainable_variables
 from pangrad.dialects.tensorflow.compat.v1._scopes import name_scope, variable_scope
 

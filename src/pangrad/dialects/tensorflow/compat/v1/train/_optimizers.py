@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow._op import InputList, Opaque, op
-from pangrad.dialects.tensorflow._placement import by_device
-from pangrad.dialects.tensorflow._variables import Variable, before_write
+from pangrad.dialects.tensorflow._framework.op import InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.placement import by_device
+from pangrad.dialects.tensorflow._runtime.variables import Variable, before_write
 from pangrad.dialects.tensorflow.compat.v1.train._optimizer import Optimizer
 from pangrad.ops import expr
 from pangrad.optim import rules
@@ -28,8 +28,10 @@ def _memory(x: Any) -> Any:
     return x._tensor if isinstance(x, Variable) else x
 
 
-@op("ApplyGradients", result=lambda *_: None, stateful=True, gradient=False)
-def _apply(rule: str, grads: InputList, indices: Opaque, variables: Opaque, settings: Opaque) -> None:
+@op("ApplyGradients", key="ApplyGradientsV1", result=lambda *_: None, stateful=True, gradient=False)
+def _apply(
+    rule: str, grads: InputList, indices: Opaque, variables: Opaque, settings: Opaque, name: str | None = None
+) -> None:
     """`variables` has a variable and its slots for each gradient. Where `indices` has rows, only those change."""
     update = functools.partial(getattr(rules, rule), **{name: _memory(value) for name, value in settings.items()})
     dense = []

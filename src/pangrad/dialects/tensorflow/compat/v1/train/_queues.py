@@ -8,15 +8,15 @@ from contextlib import contextmanager
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._context import context
-from pangrad.dialects.tensorflow._op import Opaque, op
-from pangrad.dialects.tensorflow._tensor import from_array
-from pangrad.dialects.tensorflow._turns import letting_others_run
+from pangrad.dialects.tensorflow._framework.context import context
+from pangrad.dialects.tensorflow._framework.op import Opaque, op
+from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._framework.turns import letting_others_run
 from pangrad.dialects.tensorflow.compat.v1.python_io import tf_record_iterator
 
 
 @op("QueueDequeue", result=lambda queue: queue.specs, stateful=True, gradient=False)
-def _dequeue(queue: Opaque) -> list[Any]:
+def _dequeue(queue: Opaque, name: str | None = None) -> list[Any]:
     element = letting_others_run(queue.take)
     if element is None:
         raise tf.errors.OutOfRangeError("The queue is closed and has insufficient elements.")

@@ -13,8 +13,8 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow._checkpoint_files import CheckpointReader, checkpoint_exists, load_checkpoint
-from pangrad.dialects.tensorflow._variables import Variable, _initialize
+from pangrad.dialects.tensorflow._runtime.checkpoint_files import CheckpointReader, checkpoint_exists, load_checkpoint
+from pangrad.dialects.tensorflow._runtime.variables import Variable, _initialize
 from pangrad.dialects.tensorflow.compat.v1 import logging
 from pangrad.dialects.tensorflow.compat.v1._collections import global_variables
 from pangrad.dialects.tensorflow.compat.v1._scopes import name_scope

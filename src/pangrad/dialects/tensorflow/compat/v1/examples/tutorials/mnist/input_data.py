@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow import dtypes
+from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.vision import downloads
 from pangrad.vision.datasets.mnist import MNIST, find_idx, read_mnist
 

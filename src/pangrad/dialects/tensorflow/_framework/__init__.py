@@ -1,0 +1,1 @@
+"""The lowest layer: element types, shapes, tensors, the `op` decorator and graphs."""

@@ -1,0 +1,122 @@
+"""The few ops that conversion itself needs: constants, identity, and stacking tensors into one."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.context import executing_eagerly
+from pangrad.dialects.tensorflow._framework.convert import Intercepted, holds_tensors, operand
+from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.placement import placed
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, Tensor, from_array
+
+
+def is_tensor(x: Any) -> bool:
+    return isinstance(x, Operators | nest.Composite) or hasattr(type(x), "__tf_op__")
+
+
+@op("Const", result=lambda value: NotImplemented if value.dtype.is_integer else value)
+def _const(value: Opaque, name: str | None = None) -> Any:
+    return value
+
+
+def _converted(value: Any, dtype: dtypes.DType | None, name: str | None) -> Any:
+    if isinstance(value, Tensor) or hasattr(type(value), "__tf_op__"):
+        return value
+    if isinstance(value, list | tuple) and holds_tensors(value):
+        return stack(value, name=name or "packed")
+    if hasattr(type(value), "_dense"):
+        return value._dense()
+    if hasattr(type(value), "_operand"):
+        return _handle(value, name=name)
+    return placed(operand(value, dtype)) if executing_eagerly() else _const(operand(value, dtype), name=name)
+
+
+def convert_to_tensor(value: Any, dtype: Any = None, dtype_hint: Any = None, name: str | None = None) -> Any:
+    if dtype is None and dtype_hint is not None:
+        try:
+            return _converted(value, dtypes.as_dtype(dtype_hint), name)
+        except TypeError:
+            pass
+    dtype = None if dtype is None else dtypes.as_dtype(dtype)
+    tensor = _converted(value, dtype, name)
+    if dtype is not None and tensor.dtype is not dtype:
+        raise ValueError(f"Tensor conversion requested dtype {dtype.name} for Tensor with dtype {tensor.dtype.name}")
+    return tensor
+
+
+def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Const") -> Any:
+    dtype = None if dtype is None else dtypes.as_dtype(dtype)
+    try:
+        tensor = operand(value, dtype)
+    except Intercepted:
+        raise TypeError("tf.constant needs a value that is known; use tf.convert_to_tensor or tf.stack.") from None
+    if is_tensor(value) or shape is not None:
+        if dtype is not None and tensor.dtype is not dtype and is_tensor(value):
+            raise TypeError(f"Expected a tensor of dtype {dtype.name}, but got {tensor.dtype.name}.")
+        if shape is None and isinstance(value, Tensor) and executing_eagerly():
+            return value
+        array = tensor._peek()
+        sizes = array.shape if shape is None else tuple(TensorShape(shape).as_list())
+        if array.size not in (1, math.prod(sizes)):
+            raise TypeError(f"Can't make a constant of shape {sizes} from {array.size} values.")
+        tensor = from_array(np.resize(array, sizes), tensor.dtype)
+    return placed(tensor) if executing_eagerly() else _const(tensor, name=name)
+
+
+def identity(input: Any, name: str | None = None) -> Any:
+    if isinstance(input, nest.Composite):
+        return nest.map_structure(_handle, input, expand_composites=True)
+    return _handle(input, name=name)
+
+
+def _unchanged_spec(input: Any) -> Any:
+    return NotImplemented if input.dtype.is_integer else input  # the engine follows the values of small integers
+
+
+@op("Identity", result=_unchanged_spec)
+def _handle(input: Input, name: str | None = None) -> Any:
+    return ops.reshape(input, ops.shape(input)) if isinstance(input, EagerTensor) else input
+
+
+@op("stack", moves=True)
+def _stack(values: AlikeList, axis: int, name: str | None = None) -> Any:
+    return ops.stack(values, axis=axis)
+
+
+def stack(values: Any, axis: int = 0, name: str = "stack") -> Any:
+    if not isinstance(values, list | tuple) or not values:
+        return convert_to_tensor(values) if axis == 0 else _stack(unstack(values), axis, name=name)
+    return _stack(values, axis, name=name)
+
+
+def _unstacked_specs(value: Any, num: int, axis: int) -> Any:
+    if value.shape.rank is None:
+        return [value] * num
+    sizes = value.shape.as_list()
+    return [TensorSpec(sizes, value.dtype)] * num if sizes.pop(axis) is None else NotImplemented
+
+
+@op("unstack", result=_unstacked_specs, moves=True)
+def _unstack(value: Alike, num: int, axis: int, name: str | None = None) -> Any:
+    parts = list(ops.unstack(value, axis=axis))
+    if len(parts) != num:
+        raise ShapeError(f"Can't unstack {num} tensors from axis {axis} of shape {ops.shape(value)}.")
+    return parts
+
+
+def unstack(value: Any, num: int | None = None, axis: int = 0, name: str = "unstack") -> Any:
+    value = convert_to_tensor(value)
+    if num is None and value.shape.rank is not None:
+        num = value.shape.sizes[axis]
+    if num is None:
+        raise ValueError(f"Cannot infer argument `num` from shape {value.shape}")
+    return _unstack(value, int(num), axis, name=name)

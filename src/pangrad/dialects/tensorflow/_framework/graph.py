@@ -1,0 +1,306 @@
+"""Graphs, with their names, collections and control dependencies; and the scopes that choose the graph."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
+
+from pangrad.core.errors import DataError
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework import building, seeds
+from pangrad.dialects.tensorflow._framework.context import (
+    Behavior,
+    context,
+    entered,
+    executing_eagerly,
+    keeping_history,
+)
+from pangrad.dialects.tensorflow._framework.op import BAD_ARGUMENTS, Op
+from pangrad.dialects.tensorflow._framework.placement import Machine, device, reporting_exhaustion, request_for
+from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor, out_of_scope, outline_for
+from pangrad.dialects.tensorflow.errors import InvalidArgumentError
+from pangrad.graph import deferred
+
+
+class Graph:
+    """A 1.x graph or, with `building_function`, the trace of a function."""
+
+    def __init__(self, *, building_function: bool = False) -> None:
+        self.building_function = building_function
+        self.outer = get_default_graph() if building_function and not executing_eagerly() else None
+        self.seed: int | None = None
+        if building_function:
+            self.seed = seeds.global_seed() if self.outer is None else self.outer.seed
+        self.seeds = seeds.GraphSeeds()
+        self.finalized = False
+        self.converter: Callable[[Any], Any] | None = None  # AutoGraph, while it rewrites the function being traced
+        self.gradient_count = 0
+        self.operations: list[Operation] = []
+        self.collectors = [deferred.Graph(SymbolicTensor)]  # the last is that of the branch or loop being built
+        self.controls: list[Any] = []
+        self.scope = ""
+        # A function leaves the scopes around it to each of its calls.
+        self._outer_device_scopes = len(context.device_scopes) if building_function else 0
+        self._operations: dict[str, Operation] = {}
+        self._names: dict[str, int] = {}
+        self._collections: dict[str, list[Any]] = {}
+
+    def as_default(self) -> AbstractContextManager[Graph]:
+        return entered(self)
+
+    def finalize(self) -> None:
+        self.finalized = True
+
+    def add_op(self, declared: Op, values: list[Any], name: str | None) -> Any:
+        return building.add_op(self, declared, values, name)
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        """Nodes of the engine's that are made in this block belong here. Give each to `adopt`."""
+        if self.finalized:
+            raise RuntimeError("Graph is finalized and cannot be modified.")
+        with self.collectors[-1], deferred.after(*self.controls):
+            yield
+
+    def adopt(self, node: deferred.Node, type_name: str, name: str | None = None) -> Operation:
+        name = name or type_name
+        name = name[:-1] if name.endswith("/") else self.unique_name(name)
+        operation = self._operations[name] = Operation(self, node, name, type_name)
+        self.operations.append(operation)
+        if Machine.may_have_gpu and context.device_scopes:
+            operation.request = request_for(operation, context.device_scopes[self._outer_device_scopes :])
+        return operation
+
+    def add_node(self, type_name: str, function: Any, args: Any = (), name: str | None = None, **options: Any) -> Any:
+        """An Operation for `deferred.Node(function, args, **options)`."""
+        with self.collecting():
+            node = deferred.Node(function, args, **options)
+        for symbol in node.inputs:
+            self.check_reachable(symbol)
+        return self.adopt(node, type_name, name)
+
+    def placeholder(self, spec: Any, name: str | None = None) -> SymbolicTensor:
+        """A tensor to be fed, with the shape and dtype of `spec`."""
+        return self.add_node("Placeholder", None, name=name, like=outline_for(spec)).outputs[0]
+
+    def check_reachable(self, x: Any) -> None:
+        graph: Graph | None = self
+        while graph is not None:
+            if x.graph is graph and x.op.collector in graph.collectors:
+                return
+            graph = graph.outer
+        if x.graph.building_function or x.graph is self:
+            raise out_of_scope(x)
+        raise ValueError(f"{x!r} must be from the same graph as the op that uses it.")
+
+    @contextmanager
+    def nested(self, collector: Any) -> Iterator[None]:
+        """Build a branch or a loop's body or, given the first collector, step out of all of them."""
+        before = self.collectors, self.controls
+        self.collectors = self.collectors[:1] if collector is self.collectors[0] else [*self.collectors, collector]
+        self.controls = []
+        try:
+            yield
+        finally:
+            self.collectors, self.controls = before
+
+    def unique_name(self, name: str, mark_as_used: bool = True) -> str:
+        base = name = f"{self.scope}/{name}" if self.scope else name
+        count = self._names.get(base.lower(), 0)
+        while name.lower() in self._names:
+            name, count = f"{base}_{count}", count + 1
+        if mark_as_used:
+            self._names[base.lower()] = count
+            self._names[name.lower()] = 1
+        return name
+
+    @contextmanager
+    def name_scope(self, name: str | None) -> Iterator[str]:
+        """An empty name goes back to the top, and one that ends in a slash re-enters that very scope."""
+        before = self.scope
+        self.scope = "" if not name else name[:-1] if name.endswith("/") else self.unique_name(name)
+        try:
+            yield self.scope and self.scope + "/"
+        finally:
+            self.scope = before
+
+    def get_name_scope(self) -> str:
+        return self.scope
+
+    @contextmanager
+    def control_dependencies(self, control_inputs: Iterable[Any] | None) -> Iterator[None]:
+        before = self.controls
+        self.controls = [] if control_inputs is None else [*before, *symbols_to_run(list(control_inputs))]
+        try:
+            yield
+        finally:
+            self.controls = before
+
+    def device(self, device_name_or_function: Any) -> AbstractContextManager[None]:
+        return device(device_name_or_function)
+
+    def as_graph_def(self, from_version: Any = None, add_shapes: bool = False) -> Any:
+        from pangrad.dialects.tensorflow._framework.records import as_graph_def
+
+        return as_graph_def(self)
+
+    def get_operations(self) -> list[Operation]:
+        return list(self.operations)
+
+    def get_operation_by_name(self, name: str) -> Operation:
+        if name not in self._operations:
+            raise KeyError(f"The name {name!r} refers to an Operation not in the graph.")
+        return self._operations[name]
+
+    def get_tensor_by_name(self, name: str) -> SymbolicTensor:
+        operation, colon, index = name.rpartition(":")
+        if not colon or not index.isdigit():
+            raise ValueError(f'The name {name!r} is not that of a Tensor, which has the form "<op_name>:<index>".')
+        outputs = self._operations[operation].outputs if operation in self._operations else []
+        if int(index) >= len(outputs):
+            raise KeyError(f"The name {name!r} refers to a Tensor which does not exist.")
+        return outputs[int(index)]
+
+    @property
+    def collections(self) -> list[str]:
+        return list(self._collections)
+
+    def get_collection_ref(self, name: str) -> list[Any]:
+        return self._collections.setdefault(name, [])
+
+    def get_collection(self, name: str, scope: str | None = None) -> list[Any]:
+        items = self._collections.get(name, [])
+        return [item for item in items if scope is None or (hasattr(item, "name") and re.match(scope, item.name))]
+
+    def add_to_collection(self, name: str, value: Any) -> None:
+        self.get_collection_ref(name).append(value)
+
+    def add_to_collections(self, names: Any, value: Any) -> None:
+        for name in [names] if isinstance(names, str) else dict.fromkeys(names):
+            self.add_to_collection(name, value)
+
+    def clear_collection(self, name: str) -> None:
+        self._collections.pop(name, None)
+
+    @contextmanager
+    def running(self, session: Any = None) -> Iterator[None]:
+        """Wrap any evaluation of this graph's nodes in this. `session.state` holds the values of 1.x variables."""
+        before = context.session, context.gradients_ahead
+        context.session = session or context.session
+        context.gradients_ahead += self.gradient_count
+        try:
+            with entered(None), keeping_history(), reporting_exhaustion():
+                yield
+        except (*BAD_ARGUMENTS, DataError) as error:
+            raise InvalidArgumentError("\n".join([str(error), *getattr(error, "__notes__", ())])) from None
+        finally:
+            context.session, context.gradients_ahead = before
+
+
+def symbols_to_run(things: Any) -> list[Any]:
+    """The symbols that make tensors and operations run. Variables and eager tensors need none."""
+    leaves = nest.flatten(things, expand_composites=True)
+    return [
+        x.symbols[0] if isinstance(x, Operation) else x for x in leaves if isinstance(x, Operation | SymbolicTensor)
+    ]
+
+
+Behavior.global_graph = Graph()
+
+
+def get_default_graph() -> Graph:
+    return next((graph for graph in reversed(context.scopes) if graph is not None), Behavior.global_graph)
+
+
+def reset_default_graph() -> None:
+    if any(graph is not None for graph in context.scopes):
+        raise AssertionError("Do not use tf.reset_default_graph() to clear nested graphs. Leave them first.")
+    Behavior.global_graph = Graph()
+
+
+def converted(function: Any) -> Any:
+    """A callback, such as a layer's `call`: rewritten while a function is being traced, and else as it is."""
+    converter = None if executing_eagerly() else get_default_graph().converter
+    return function if converter is None else converter(function)
+
+
+def inside_function() -> bool:
+    return not executing_eagerly() and get_default_graph().building_function
+
+
+def outermost_graph() -> Graph | None:
+    """The 1.x graph around any functions that are being traced; None if they were called from eager code."""
+    graph = None if executing_eagerly() else get_default_graph()
+    while graph is not None and graph.building_function:
+        graph = graph.outer
+    return graph
+
+
+def executing_eagerly_outside_functions() -> bool:
+    return outermost_graph() is None
+
+
+def get_current_name_scope() -> str:
+    return context.name_scope if executing_eagerly() else get_default_graph().scope
+
+
+@contextmanager
+def init_scope() -> Iterator[None]:
+    """Step out of functions, branches, loops, control dependencies and tapes, keeping the name scope."""
+    scope, outer = get_current_name_scope(), outermost_graph()
+    before = context.tapes, context.taping
+    context.tapes, context.taping = [], 0
+    try:
+        with (
+            entered(outer),
+            nullcontext() if outer is None else outer.nested(outer.collectors[0]),
+            name_scope(scope + "/") if scope else nullcontext(),
+            deferred.concretely(),
+        ):
+            yield
+    finally:
+        context.tapes, context.taping = before
+
+
+class name_scope:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._entered: list[Any] = []
+
+    def __enter__(self) -> str:
+        scope = _eager_scope(self.name) if executing_eagerly() else get_default_graph().name_scope(self.name)
+        self._entered.append(scope)
+        return scope.__enter__()
+
+    def __exit__(self, *exception: Any) -> None:
+        self._entered.pop().__exit__(None, None, None)
+
+
+@contextmanager
+def _eager_scope(name: str) -> Iterator[str]:
+    before = context.name_scope
+    context.name_scope = "" if not name else name[:-1] if name.endswith("/") else f"{before}/{name}".lstrip("/")
+    try:
+        yield context.name_scope and context.name_scope + "/"
+    finally:
+        context.name_scope = before
+
+
+def control_dependencies(control_inputs: Iterable[Any] | None) -> AbstractContextManager[None]:
+    return nullcontext() if executing_eagerly() else get_default_graph().control_dependencies(control_inputs)
+
+
+def group(*inputs: Any, name: str | None = None) -> Any:
+    with control_dependencies(inputs):
+        return no_op(name or "group_deps")
+
+
+def no_op(name: str | None = None) -> Any:
+    return None if executing_eagerly() else get_default_graph().add_node("NoOp", lambda: None, name=name, like=None)
+
+
+def set_eager(enabled: bool) -> None:
+    """Choose whether ops outside any graph run at once or go to the global default graph."""
+    Behavior.eager = enabled

@@ -1,0 +1,344 @@
+"""The decorator that turns a function of eager tensors into an op for every kind of value and every mode."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypeAlias, TypeVar, cast
+
+import numpy as np
+
+from pangrad.core.device import CPU, on_device
+from pangrad.core.errors import AxisError, DTypeError, ShapeError
+from pangrad.core.host import from_host, peek
+from pangrad.core.state import state
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.kit import Declaration, Public, declaration_of
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.context import Behavior, context
+from pangrad.dialects.tensorflow._framework.convert import (
+    Intercepted,
+    MixedTypes,
+    alike,
+    attribute,
+    dtype_among,
+    from_engine,
+    operand,
+)
+from pangrad.dialects.tensorflow._framework.placement import Machine, brought, device_for, on_host, reporting_exhaustion
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, StringTensor, VariableMemory
+from pangrad.dialects.tensorflow.errors import InvalidArgumentError
+from pangrad.graph.deferred import known_values
+from pangrad.graph.deferred.trees import mapped
+from pangrad.ops import astype, autocast, checks, copy
+
+# The annotation of a parameter says how its argument is converted. Any other annotation marks an attribute.
+# A checker holds an op's body to the first member of each union, while `Any` lets callers pass what will be converted.
+Input: TypeAlias = EagerTensor | Any  # a tensor of its own dtype
+Alike: TypeAlias = EagerTensor | Any  # a tensor of the dtype that all Alike and Operand parameters share
+Operand: TypeAlias = EagerTensor | Any  # the same, but a Python number beside a tensor stays a number
+AlikeList: TypeAlias = Sequence[Alike]  # tensors of one dtype
+InputList: TypeAlias = Sequence[Input]  # tensors of any dtypes
+Sizes: TypeAlias = Sequence[int] | Any  # a shape, in which None is a size not known while a graph is built
+Opaque: TypeAlias = Any  # left exactly as it is, even a variable
+
+F = TypeVar("F", bound=Callable[..., Any])
+_TENSOR_KINDS = ("Input", "Alike", "Operand", "AlikeList", "InputList")
+CODES = np.dtype(np.uint32)  # strings pass through ops that only move values as numbers of this type
+_MISSING = inspect.Parameter.empty
+Runs = Literal["anywhere", "on host", "at variable"]
+BAD_ARGUMENTS = (ShapeError, DTypeError, AxisError, IndexError, ZeroDivisionError, np.linalg.LinAlgError)
+DECLARED_OPS: dict[str, Op] = {}  # by their keys, which stored graphs use
+
+
+class Op:
+    """One kind of operation. `values` are always the arguments of `body`, complete and in order, less the name."""
+
+    def __init__(
+        self, type_name: str, body: Callable[..., Any], result: Any, moves: bool, stateful: bool, gradient: bool,
+        runs: Runs, product: bool, key: str,
+    ) -> None:  # fmt: skip
+        self.runs, self.product = runs, product
+        self.type_name, self.key, self.result = type_name, key, result
+        self.moves, self.stateful, self.gradient = moves, stateful, gradient
+        if DECLARED_OPS.setdefault(key, self) is not self:
+            raise TypeError(f"Another op has the key {key!r}. Give {body.__name__} a `key` of its own.")
+        signature = inspect.signature(body).parameters
+        parameters = [parameter for parameter in signature.values() if parameter.name != "name"]
+        self.places = {parameter.name: place for place, parameter in enumerate(parameters)}
+        self.name_place = [*signature, "name"].index("name")
+        self.default_name = signature["name"].default if "name" in signature else None
+        in_order = self.name_place == len(parameters) and all(x.kind is not x.KEYWORD_ONLY for x in parameters)
+        self.function_name, self.body = body.__name__, body if in_order else _by_keywords(body, list(self.places))
+        self.defaults = [parameter.default for parameter in parameters]
+        self.required = self.defaults.count(_MISSING)
+        self.kinds = [str(parameter.annotation) for parameter in parameters]
+        self.shared = [place for place, kind in enumerate(self.kinds) if kind in ("Alike", "Operand")]
+        self.attributes = [place for place, kind in enumerate(self.kinds) if kind not in (*_TENSOR_KINDS, "Opaque")]
+        self.inputs = [place for place, kind in enumerate(self.kinds) if kind in _TENSOR_KINDS]
+        self.others = [(place, kind) for place, kind in enumerate(self.kinds) if kind in ("Input", *_TENSOR_KINDS[3:])]
+
+    def bind(self, args: Sequence[Any], kwargs: dict[str, Any]) -> tuple[list[Any], str | None]:
+        """The values, and the name that the caller gave the op."""
+        name, at = self.default_name, self.name_place
+        if len(args) > at:
+            name, count = args[at], len(self.defaults)
+            if len(args) > count + 1 or not isinstance(name, str | None):
+                raise TypeError(f"{self.function_name}() takes {at} arguments and a name, but got {len(args)}.")
+            args = (*args[:at], *args[at + 1 :])
+        values = [*args, *self.defaults[len(args) :]]
+        for keyword, value in kwargs.items():
+            place = self.places.get(keyword)
+            if place is not None and place >= len(args):
+                values[place] = value
+            elif keyword == "name":
+                name = value
+            else:
+                raise TypeError(f"{self.function_name}() got an unexpected or repeated argument {keyword!r}")
+        for place in range(len(args), self.required):
+            if values[place] is _MISSING:
+                raise TypeError(f"{self.function_name}() is missing the argument {list(self.places)[place]!r}")
+        return values, name
+
+    def convert(self, values: list[Any]) -> None:
+        dtype = None
+        for place in self.shared:
+            x = values[place]
+            if type(x) is EagerTensor and (dtype is None or dtype is x._spec.dtype):
+                dtype = x._spec.dtype
+            elif x is not None or place < self.required:
+                self._convert_shared(values)
+                break
+        for place, kind in self.others:
+            x = values[place]
+            if kind == "Input":
+                if type(x) is not EagerTensor and (x is not None or place < self.required):
+                    values[place] = operand(x)
+            else:
+                values[place] = alike(list(x)) if kind == "AlikeList" else [operand(item) for item in x]
+        for place in self.attributes:
+            values[place] = attribute(values[place])
+
+    def read_attribute(self, place: int, value: Any) -> Any:
+        if self.kinds[place] == "Sizes":
+            value = mapped(lambda x: known_values(x) if isinstance(x, BaseTensor) else x, value)
+        return attribute(value)
+
+    def shared_to_convert(self, values: list[Any]) -> tuple[list[int], Any]:
+        """The places of the values that must become tensors of one dtype, and that dtype if a tensor tells it."""
+        places = [place for place in self.shared if values[place] is not None or place < self.required]
+        dtype = dtype_among([values[place] for place in places])
+        if dtype is not None and dtype.is_numeric:
+            numbers = (int,) if dtype.is_integer else (int, float)
+            places = [place for place in places if type(values[place]) not in numbers or self.kinds[place] == "Alike"]
+        return places, dtype
+
+    def _convert_shared(self, values: list[Any]) -> None:
+        places, dtype = self.shared_to_convert(values)
+        for place, x in zip(places, alike([values[place] for place in places], dtype), strict=True):
+            values[place] = x
+
+    def run(self, values: list[Any]) -> Any:
+        """Convert the values and apply the body. The engine's errors come out as they are."""
+        self.convert(values)
+        return self.apply(values)
+
+    def apply(self, values: list[Any]) -> Any:
+        if state.grad_enabled and not (context.taping and self.gradient):
+            state.grad_enabled = False
+            try:
+                return self.apply(values)
+            finally:
+                state.grad_enabled = True
+        if self.moves and self._has_strings(values):
+            with on_device(CPU), on_host():
+                return self._apply_to_strings(values)
+        if Machine.may_have_gpu and not state.abstract:
+            return self._apply_placed(values)
+        return finished(self.body(*values), values)
+
+    def _apply_placed(self, values: list[Any]) -> Any:
+        operands = [x for place in self.inputs for x in _as_list(values[place]) if isinstance(x, BaseTensor)]
+        if self.runs == "on host":
+            target = CPU
+        elif self.runs == "at variable" and operands and type(operands[0]) is VariableMemory:
+            target = operands[0]._spec.device
+        else:
+            target = device_for(operands, not operands and self._makes_floats(values))
+        with reporting_exhaustion(), on_device(target):
+            # An op that is handed variables to write runs where they lie, and the engine brings the rest there.
+            if self.runs != "on host" and not (self.stateful and "Opaque" in self.kinds):
+                values = self._brought(values, operands, target)
+            narrow = context.product_dtype if self.product else None
+            if narrow is not None and all(x._spec.dtype == np.float32 for x in operands):
+                with autocast(narrow):
+                    return finished(mapped(_widened, self.body(*values)), values)
+            return finished(self.body(*values), values)
+
+    def _makes_floats(self, values: list[Any]) -> bool:
+        dtype = values[self.places["dtype"]] if "dtype" in self.places else None
+        return dtype is not None and (dtypes.as_dtype(dtype).is_floating or dtypes.as_dtype(dtype).is_complex)
+
+    def _brought(self, values: list[Any], operands: list[Any], target: Any) -> list[Any]:
+        alone = all(x._spec.device is not target and not x._spec.rank for x in operands)
+
+        def bring(x: Any) -> Any:
+            if type(x) is list:
+                return [bring(item) for item in x]
+            stays = not isinstance(x, BaseTensor) or (self.stateful and type(x) is VariableMemory)
+            return x if stays else brought(x, target, alone=alone)
+
+        return [bring(x) if place in self.inputs else x for place, x in enumerate(values)]
+
+    def _data_places(self) -> list[int]:
+        return [*self.shared, *(place for place, kind in self.others if kind == "AlikeList")]
+
+    def _has_strings(self, values: list[Any]) -> bool:
+        first = values[self.shared[0]] if self.shared else values[self.others[0][0]][0]
+        return type(first) is StringTensor
+
+    def _apply_to_strings(self, values: list[Any]) -> Any:
+        numbers = {b"": 0}
+
+        def encode(x: Any) -> Any:
+            if not isinstance(x, StringTensor):
+                return x and [encode(item) for item in x]
+            codes = [numbers.setdefault(text, len(numbers)) for text in x.array.flat]
+            return from_host(np.array(codes, CODES).reshape(x.array.shape), cls=EagerTensor)
+
+        def decode(x: Any) -> Any:
+            if isinstance(x, list | tuple):
+                return _like(x, [decode(item) for item in x])
+            return StringTensor(np.asarray(texts[peek(x)], object)) if x._spec.dtype == CODES else x
+
+        for place in self._data_places():
+            values[place] = encode(values[place])
+        texts = np.array(list(numbers), object)
+        return decode(finished(self.body(*values), values))
+
+
+def _by_keywords(body: Callable[..., Any], keywords: list[str]) -> Callable[..., Any]:
+    return lambda *values: body(**dict(zip(keywords, values, strict=True)))
+
+
+def _widened(x: Any) -> Any:
+    return astype(x, np.float32) if isinstance(x, BaseTensor) and x._spec.dtype == context.product_dtype else x
+
+
+def _like(sequence: Any, items: list[Any]) -> Any:
+    return type(sequence)(*items) if hasattr(sequence, "_fields") else type(sequence)(items)
+
+
+def finished(result: Any, operands: Sequence[Any] = ()) -> Any:
+    """What an engine function returned, as tensors of this dialect that share no memory with a variable."""
+    if isinstance(result, BaseTensor):
+        storage = result._storage
+        if storage.aliased or type(result) is VariableMemory:
+            for x in (result, *operands):
+                if any(type(held) is VariableMemory and held._storage is storage for held in _as_list(x)):
+                    return copy(result)
+            result._view = None  # so that watching the base later leaves this tensor's history as it is
+        return result if type(result) is EagerTensor else from_engine(result)
+    if isinstance(result, list | tuple):
+        return _like(result, [finished(item, operands) for item in result])
+    return result
+
+
+def on_stored_values(function: F) -> F:
+    """Let an op take IndexedSlices or a sparse tensor first, and change only the values that those hold."""
+    first = next(iter(inspect.signature(function).parameters))
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if not args and first in kwargs:
+            args = (kwargs.pop(first),)
+        if args and hasattr(type(args[0]), "with_values"):
+            return args[0].with_values(function(args[0].values, *args[1:], **kwargs))
+        return function(*args, **kwargs)
+
+    return cast(F, call)
+
+
+def require(condition: Any, message: str) -> None:
+    """For an op's body: refuse values, without making a recorded step wait for them."""
+    checks.require(condition, InvalidArgumentError, message)
+
+
+def noting_logits(type_name: str, logits: Any, result: Any) -> Any:
+    """The result of an activation, from which Keras' cross-entropies can get back to its logits."""
+    if context.notes_logits:
+        result = finished(result)
+        result._op_logits = type_name, logits
+    return result
+
+
+def _as_list(value: Any) -> Sequence[Any]:
+    return value if type(value) is list else (value,)
+
+
+def _door(declaration: Declaration[Op]) -> Callable[..., Any]:
+    """An op runs at once or joins the current graph. Any other function is its own body."""
+    declared = declaration.traits
+    if declared is None:
+        return declaration.body
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        values, name = declared.bind(args, kwargs)
+        scopes = context.scopes
+        try:
+            if scopes[-1] is None if scopes else Behavior.eager:
+                return declared.run(values)
+            return (scopes[-1] if scopes else Behavior.global_graph).add_op(declared, values, name)
+        except Intercepted as intercepted:
+            taker = intercepted.value
+        except (*BAD_ARGUMENTS, MixedTypes) as error:
+            if not (scopes[-1] is None if scopes else Behavior.eager):
+                raise
+            raise InvalidArgumentError(f"{error} [Op:{declared.type_name}]") from None
+        return taker.__tf_op__(call, args, kwargs)
+
+    return call
+
+
+public = Public[Op](door=_door)  # bare, for a function that is made of ops and gives its `name` to the last of them
+
+
+def op(
+    type_name: str,
+    *,
+    key: str | None = None,
+    hints: tuple[str, ...] = (),
+    result: Callable[..., Any] | None = None,
+    moves: bool = False,
+    stateful: bool = False,
+    gradient: bool = True,
+    runs: Runs = "anywhere",
+    product: bool = False,
+) -> Callable[[F], F]:
+    """Declare an op by its body, a function of eager tensors. Its parameter `name` goes to the node, not the body.
+
+    `type_name` names the op's nodes in a graph. Stored graphs know the op by that too or, where two ops share a type,
+    by its `key`, and its arguments by their names: see `_graphdef/migration.py` before you change any of these.
+    `result`, given the arguments, returns the TensorSpecs of the results, or NotImplemented to leave it to the engine's
+    shape rules.
+    An op that only `moves` or compares values takes strings too.
+    A `stateful` one has effects, or gives other results each time. One without a `gradient` cuts the tape.
+    One that `runs` on the host leaves its operands where they are, and one that runs at a variable, if that is its
+    first operand, doesn't copy it to another device. A `product` is done in 16 bits under a mixed policy.
+    """
+
+    def declare(body: F) -> F:
+        declared = Op(type_name, body, result, moves, stateful, gradient, runs, product, key or type_name)
+        return public(declared, hints=hints)(body)
+
+    return declare
+
+
+def op_of(function: object) -> Op | None:
+    declaration = declaration_of(function)
+    return declaration.traits if declaration and isinstance(declaration.traits, Op) else None
+
+
+def engine_dtype(dtype: Any) -> Any:
+    return dtypes.as_dtype(dtype).numpy

@@ -1,0 +1,127 @@
+"""Which stream a random op draws from.
+
+In eager code, the ops of one kind that have one seed share a stream. In a graph each seeded op has its own, which
+starts afresh in each session, in each iterator of a dataset and, in a function, after `set_seed`. So two ops with one
+seed draw alike. Under a global seed, an op that has none takes its place among such ops as its seed.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects.tensorflow._framework.context import context
+from pangrad.ops.random import Generator, default_generator, set_default_generator
+
+
+class Seeding:
+    """What `set_seed` replaces."""
+
+    def __init__(self, seed: int | None, default: Generator | None) -> None:
+        self.seed, self.default = seed, default
+        self.eager_streams: dict[tuple[str, int], Generator] = {}
+
+
+_seeding = Seeding(None, None)
+_element: ContextVar[tuple[int, dict[OpSeed, Generator]] | None] = ContextVar("element", default=None)
+_counters: ContextVar[dict[object, list[Iterator[int]]] | None] = ContextVar("counters", default=None)
+
+
+def restart(seed: int | None) -> None:
+    global _seeding
+    set_default_generator(default := Generator(None if seed is None else seed % 2**64))
+    _seeding = Seeding(seed, default)
+
+
+def global_seed() -> int | None:
+    return _seeding.seed
+
+
+def stream_of(numbers: Sequence[int]) -> Generator:
+    return Generator(int(np.random.SeedSequence([n % 2**64 for n in numbers]).generate_state(1)[0]))
+
+
+def eager_stream(kind: str, seed: int) -> Generator:
+    return _kept(_seeding.eager_streams, (kind, seed), [_seeding.seed or 0, seed])
+
+
+def _kept(streams: dict[Any, Any], key: object, numbers: Sequence[int]) -> Generator:
+    return streams.get(key) or streams.setdefault(key, stream_of(numbers))  # threads that race get the same one
+
+
+class OpSeed:
+    """The seed of one node of a graph. It is `implied` if it follows from the graph's seed alone."""
+
+    def __init__(self, numbers: Sequence[int], implied: bool) -> None:
+        self._numbers, self._implied = numbers, implied
+        self._streams: dict[Seeding, Generator] = {}
+
+    def stream(self) -> Generator:
+        if (element := _element.get()) is not None:
+            return _kept(element[1], self, [*self._numbers, element[0]])
+        if context.session is not None:
+            return _kept(context.session.state, self, self._numbers)
+        if self._implied and default_generator() is not _seeding.default:
+            return default_generator()  # a stream that was put in its place, such as a replica's share of one
+        if _seeding not in self._streams:
+            self._streams = {key: stream for key, stream in self._streams.items() if key is _seeding}
+        return _kept(self._streams, _seeding, self._numbers)
+
+
+class GraphSeeds:
+    """What a graph knows of its random ops."""
+
+    def __init__(self) -> None:
+        self.any_seeded = False
+        self.any_generator = False  # whose draws depend on the order of the runs
+        self._implied = itertools.count()
+
+    def for_node(self, graph_seed: int | None, seed: Any) -> OpSeed | None:
+        """What a new node is to be run with in place of its argument `seed`, if anything."""
+        self.any_generator |= hasattr(seed, "stream")
+        if not isinstance(seed, int) and (seed is not None or graph_seed is None):
+            return None
+        self.any_seeded = True
+        numbers = [0, next(self._implied)] if seed is None else [1, seed]
+        return OpSeed([graph_seed or 0, *numbers], implied=seed is None)
+
+
+@contextmanager
+def _setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+def in_iterator(counters: dict[object, list[Iterator[int]]]) -> Any:
+    """A scope for advancing an iterator, which keeps in `counters` how many elements each function has mapped."""
+    return _setting(_counters, counters)
+
+
+def numbered(elements: Iterable[Any], step: object, nested: bool) -> Iterator[tuple[Any, int]]:
+    """Each element with its number at this step of the current iterator. A repeated pass counts on.
+
+    Passes that run side by side count alike, unless the step is `nested` in another's function.
+    """
+    counters = _counters.get()
+    idle = [] if counters is None else counters.setdefault(step, [])
+    counter = idle.pop() if idle else itertools.count()
+    if nested:
+        idle.append(counter)
+    try:
+        yield from zip(elements, counter, strict=False)
+    finally:
+        if not nested:
+            idle.append(counter)
+
+
+def for_element(number: int) -> Any:
+    """A scope in which seeded ops draw by an element's number, so that the order of threads doesn't matter."""
+    return _setting(_element, (number, {}))

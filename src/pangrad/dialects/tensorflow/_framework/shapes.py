@@ -1,0 +1,243 @@
+"""Static shapes, in which sizes and even the rank may be unknown, and the specs built on them."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.context import Behavior
+
+
+def _size(value: Any) -> int | None:
+    value = value.value if isinstance(value, Dimension) else value
+    if value is None:
+        return None
+    size = int(value)
+    if size != value:
+        raise TypeError(f"A dimension must be an integer or None, not {value!r}.")
+    if size < 0:
+        raise ValueError(f"Dimension {size} must be >= 0.")
+    return size
+
+
+class Dimension:
+    """One size of a 1.x shape. Arithmetic on an unknown size gives an unknown size."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = _size(value)
+
+    def __index__(self) -> int:
+        if self.value is None:
+            raise TypeError("An unknown dimension is not an integer; use tf.shape for sizes known only at run time.")
+        return self.value
+
+    def __bool__(self) -> bool:
+        return bool(self.value)
+
+    def __hash__(self) -> int:
+        return hash(self.value)
+
+    def is_compatible_with(self, other: Any) -> bool:
+        return self.value is None or _size(other) in (None, self.value)
+
+    def __repr__(self) -> str:
+        return f"Dimension({self.value})"
+
+    def __str__(self) -> str:
+        return "?" if self.value is None else str(self.value)
+
+
+def _on_dimensions(function: Callable[..., Any], wrap: Callable[[Any], Any], reflected: bool = False) -> Any:
+    def method(self: Dimension, other: Any) -> Any:
+        other = other.value if isinstance(other, Dimension) else other
+        if self.value is None or other is None:
+            return wrap(None)
+        if not hasattr(other, "__index__") or hasattr(other, "get_shape"):
+            return NotImplemented
+        return wrap(function(other, self.value) if reflected else function(self.value, other))
+
+    return method
+
+
+for _name in ("add", "sub", "mul", "floordiv", "mod"):
+    setattr(Dimension, f"__{_name}__", _on_dimensions(getattr(operator, _name), Dimension))
+    setattr(Dimension, f"__r{_name}__", _on_dimensions(getattr(operator, _name), Dimension, reflected=True))
+for _name in ("eq", "ne", "lt", "le", "gt", "ge"):
+    setattr(Dimension, f"__{_name}__", _on_dimensions(getattr(operator, _name), lambda truth: truth))
+
+
+class TensorShape:
+    """`sizes` is the engine's form of the shape: a tuple of integers and Nones, or None."""
+
+    __slots__ = ("sizes",)
+    sizes: Any
+
+    def __init__(self, dims: Any) -> None:
+        if dims is None or isinstance(dims, TensorShape):
+            self.sizes = None if dims is None else dims.sizes
+        elif isinstance(dims, int | Dimension) or getattr(dims, "ndim", None) == 0:
+            self.sizes = (_size(dims),)
+        else:
+            self.sizes = tuple(map(_size, dims.numpy() if hasattr(dims, "numpy") else dims))
+
+    @property
+    def rank(self) -> Any:
+        return None if self.sizes is None else len(self.sizes)
+
+    ndims = rank
+
+    @property
+    def dims(self) -> list[Dimension] | None:
+        return None if self.sizes is None else [Dimension(size) for size in self.sizes]
+
+    def as_list(self) -> list[Any]:
+        if self.sizes is None:
+            raise ValueError("A shape of unknown rank has no list of sizes.")
+        return list(self.sizes)
+
+    def __len__(self) -> int:
+        return len(self.as_list())
+
+    def __bool__(self) -> bool:
+        return self.sizes is not None
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.as_list()) if Behavior.v2_shapes else map(Dimension, self.as_list())
+
+    def __getitem__(self, key: Any) -> Any:
+        picked = None if self.sizes is None else self.sizes[key]
+        if isinstance(key, slice):
+            return shape_of(picked)
+        return picked if Behavior.v2_shapes else Dimension(picked)
+
+    def is_fully_defined(self) -> bool:
+        return self.sizes is not None and None not in self.sizes
+
+    def num_elements(self) -> int | None:
+        return math.prod(self.sizes) if self.is_fully_defined() else None
+
+    def concatenate(self, other: Any) -> TensorShape:
+        sizes = TensorShape(other).sizes
+        return shape_of(None if self.sizes is None or sizes is None else self.sizes + sizes)
+
+    __add__ = concatenate
+
+    def __radd__(self, other: Any) -> TensorShape:
+        return TensorShape(other).concatenate(self)
+
+    def is_compatible_with(self, other: Any) -> bool:
+        sizes = TensorShape(other).sizes
+        if self.sizes is None or sizes is None:
+            return True
+        pairs = zip(self.sizes, sizes, strict=False)
+        return len(sizes) == len(self.sizes) and all(a is None or b is None or a == b for a, b in pairs)
+
+    def assert_is_compatible_with(self, other: Any) -> None:
+        if not self.is_compatible_with(other):
+            raise ValueError(f"Shapes {self} and {TensorShape(other)} are incompatible")
+
+    def merge_with(self, other: Any) -> TensorShape:
+        self.assert_is_compatible_with(other)
+        sizes = TensorShape(other).sizes
+        if self.sizes is None or sizes is None:
+            return shape_of(sizes if self.sizes is None else self.sizes)
+        return shape_of(tuple(b if a is None else a for a, b in zip(self.sizes, sizes, strict=True)))
+
+    def most_specific_compatible_shape(self, other: Any) -> TensorShape:
+        sizes = TensorShape(other).sizes
+        if self.sizes is None or sizes is None or len(sizes) != len(self.sizes):
+            return shape_of(None)
+        return shape_of(tuple(a if a == b else None for a, b in zip(self.sizes, sizes, strict=True)))
+
+    def with_rank(self, rank: int) -> TensorShape:
+        return self.merge_with((None,) * rank)
+
+    def assert_has_rank(self, rank: int) -> None:
+        self.with_rank(rank)
+
+    def with_rank_at_least(self, rank: int) -> TensorShape:
+        if self.sizes is not None and len(self.sizes) < rank:
+            raise ValueError(f"Shape {self} must have rank at least {rank}")
+        return self
+
+    def assert_is_fully_defined(self) -> None:
+        if not self.is_fully_defined():
+            raise ValueError(f"Shape {self} is not fully defined")
+
+    def __eq__(self, other: object) -> bool:
+        try:
+            return bool(self.sizes == TensorShape(other).sizes)
+        except (TypeError, ValueError):
+            return NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(self.sizes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TensorShape, (self.sizes,)
+
+    def __repr__(self) -> str:
+        return f"TensorShape({None if self.sizes is None else list(self)})"
+
+    def __str__(self) -> str:
+        if self.sizes is None:
+            return "<unknown>"
+        return str(self.sizes) if Behavior.v2_shapes else str(self.sizes).replace("None", "?")
+
+
+def shape_of(sizes: Any) -> TensorShape:
+    """A TensorShape around sizes that need no checking."""
+    shape = object.__new__(TensorShape)
+    shape.sizes = sizes
+    return shape
+
+
+class TypeSpec:
+    """What is known of a value before it exists."""
+
+
+class TensorSpec(TypeSpec):
+    def __init__(self, shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> None:
+        self.shape, self.dtype, self.name = TensorShape(shape), dtypes.as_dtype(dtype), name
+
+    @classmethod
+    def from_tensor(cls, tensor: Any, name: str | None = None) -> TensorSpec:
+        return cls(tensor.shape, tensor.dtype, name)
+
+    from_spec = from_tensor
+
+    def is_compatible_with(self, spec_or_tensor: Any) -> bool:
+        return self.dtype == spec_or_tensor.dtype and self.shape.is_compatible_with(spec_or_tensor.shape)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, TensorSpec) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash((self.shape, self.dtype))
+
+    def __repr__(self) -> str:
+        return f"TensorSpec(shape={self.shape}, dtype={self.dtype!r}, name={self.name!r})"
+
+
+class CompositeSpec(TypeSpec):
+    """The spec of a value made of several tensors: that value, with specs in place of its tensors."""
+
+    def __init__(self, value: Any) -> None:
+        self.template = nest.map_structure(TensorSpec.from_tensor, value, expand_composites=True)
+
+    def _template(self) -> Any:
+        return self.template
+
+    def __repr__(self) -> str:
+        return f"{type(self.template).__name__}Spec({self.template._components()})"
+
+
+def type_spec_from_value(value: Any) -> Any:
+    return CompositeSpec(value) if isinstance(value, nest.Composite) else TensorSpec.from_tensor(value)
+
+
+VARIANT = TensorSpec((), dtypes.variant)

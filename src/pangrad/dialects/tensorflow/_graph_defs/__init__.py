@@ -1,1 +1,0 @@
-"""Reading GraphDefs: what each type of node does, running nodes, and adding them to a graph."""

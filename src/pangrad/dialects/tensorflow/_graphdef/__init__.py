@@ -1,0 +1,1 @@
+"""Reading GraphDefs: TensorFlow's own nodes, and those that pangrad stored."""

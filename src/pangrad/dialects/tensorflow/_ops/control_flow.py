@@ -1,0 +1,222 @@
+"""Branches and loops: Python's own in eager code, and subgraphs of the engine's in a graph."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pangrad.core.errors import DTypeError, ShapeError
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.basics import constant, convert_to_tensor, identity
+from pangrad.dialects.tensorflow._framework.building import symbolic
+from pangrad.dialects.tensorflow._framework.context import executing_eagerly
+from pangrad.dialects.tensorflow._framework.graph import (
+    Graph,
+    control_dependencies,
+    converted,
+    get_default_graph,
+    group,
+)
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape
+from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
+from pangrad.dialects.tensorflow._ops.arrays import cast, stop_gradient
+from pangrad.dialects.tensorflow.debugging import Assert
+from pangrad.dialects.tensorflow.math import equal
+from pangrad.graph import deferred
+
+__all__ = ["case", "cond", "switch_case", "while_loop"]
+
+
+def _symbol(graph: Graph, x: Any) -> Any:
+    if isinstance(x, Operation):
+        with control_dependencies([x]):
+            return identity(constant(True))
+    x = symbolic(x)
+    graph.check_reachable(x)
+    return x
+
+
+def symbols_in(graph: Graph, structure: Any) -> list[Any]:
+    """A symbolic tensor for each leaf that is not None."""
+    return [_symbol(graph, x) for x in nest.flatten(structure, expand_composites=True) if x is not None]
+
+
+def with_tensors(structure: Any, tensors: Sequence[Any]) -> Any:
+    """The inverse of `symbols_in`."""
+    remaining = iter(tensors)
+
+    def replace(x: Any) -> Any:
+        return None if x is None else group(next(remaining)) if isinstance(x, Operation) else next(remaining)
+
+    return nest.map_structure(replace, structure, expand_composites=True)
+
+
+def _adopt_owner(
+    graph: Graph, type_name: str, name: str | None, first_inner: int, start: Any, blocks: Any
+) -> list[Any]:
+    """Name the node that the engine has just made for a branch or loop. It reads whatever its insides do."""
+    reads = {id(x): x for inner in graph.operations[first_inner:] for x in inner.reads}
+    operation = graph.adopt(graph.collectors[-1].nodes[-1], type_name, name)
+    operation.reads, operation.start, operation.blocks = list(reads.values()), start, blocks
+    return operation.outputs
+
+
+def condition_symbol(value: Any) -> Any:
+    value = symbolic(value)
+    return value if value.dtype is dtypes.bool else cast(value, dtypes.bool)
+
+
+class Branch:
+    """The nodes that one side of a `cond` makes. Calling it runs a function, and collects that function's nodes."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.collector, self.start = graph, deferred.Graph(SymbolicTensor), len(graph.operations)
+
+    def __call__(self, function: Callable[..., Any], *args: Any) -> Any:
+        with self.graph.nested(self.collector):
+            return function(*args)
+
+    def hand_over(self, symbols: list[Any]) -> list[Any]:
+        deferred.current_graph().nodes.extend(self.collector.nodes)  # type: ignore[union-attr]
+        return symbols
+
+
+def join(pred: Any, branches: Sequence[Branch], results: Sequence[Any], name: str | None = None) -> Any:
+    """The result of the first branch where `pred` holds, and else that of the second."""
+    graph, (yes, no) = branches[0].graph, branches
+    nest.assert_same_structure(results[0], results[1], check_types=False)
+    first, second = (branch(symbols_in, graph, result) for branch, result in zip(branches, results, strict=True))
+    if [x.dtype for x in first] != [x.dtype for x in second]:
+        raise TypeError(f"The two branches must give the same types, not {results[0]!r} and {results[1]!r}.")
+    with graph.collecting():
+        deferred.cond(pred, lambda: yes.hand_over(first), lambda: no.hand_over(second), effects=graph.building_function)
+    blocks: list[Any] = [(yes.collector, [], first), (no.collector, [], second)]
+    return with_tensors(results[0], _adopt_owner(graph, "If", name or "cond", yes.start, [pred], blocks))
+
+
+def cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None = None) -> Any:
+    if not callable(true_fn) or not callable(false_fn):
+        raise TypeError("cond needs two functions, `true_fn` and `false_fn`.")
+    if executing_eagerly():
+        return true_fn() if pred else false_fn()
+    pred, graph = condition_symbol(pred), get_default_graph()
+    branches = Branch(graph), Branch(graph)
+    results = [branch(converted(fn)) for branch, fn in zip(branches, (true_fn, false_fn), strict=True)]
+    return join(pred, branches, results, name)
+
+
+def unpacked(result: Any) -> Any:
+    """What a branch gives unless it is `strict`: a list of one value stands for that value."""
+    return result[0] if isinstance(result, list | tuple) and len(result) == 1 else result
+
+
+def case(
+    pred_fn_pairs: Any, default: Any = None, exclusive: bool = False, strict: bool = False, name: str = "case"
+) -> Any:
+    pairs = list(pred_fn_pairs.items() if isinstance(pred_fn_pairs, dict) else pred_fn_pairs)
+    count = sum(cast(pred, dtypes.int32) for pred, _ in pairs)
+    checks = [Assert(count <= 1, ["More than one case holds."])] if exclusive else []
+    if default is None:
+        checks.append(Assert(count >= 1, ["No case holds, and there is no default."]))
+        default = pairs.pop()[1]
+
+    def choose(place: int) -> Any:
+        return default() if place == len(pairs) else cond(pairs[place][0], pairs[place][1], lambda: choose(place + 1))
+
+    with control_dependencies(checks):
+        return choose(0) if strict else unpacked(choose(0))
+
+
+def switch_case(branch_index: Any, branch_fns: Any, default: Any = None, name: str = "switch_case") -> Any:
+    listed = not isinstance(branch_fns, dict) and callable(branch_fns[0])
+    functions = dict(enumerate(branch_fns) if listed else branch_fns)
+    pairs = [(equal(branch_index, index), function) for index, function in functions.items()]
+    return case(pairs, default or functions[max(functions)], strict=True, name=name)
+
+
+def graph_loop(test: Any, body: Any, state: list[Any], invariants: Any = None, name: str | None = None) -> list[Any]:
+    """`test` and `body` take a list like `state`. `invariants` has a shape, or None for no change, for each entry."""
+    graph = get_default_graph()
+    start, first_inner, latest = symbols_in(graph, state), len(graph.operations), state
+    shapes = [
+        TensorShape(getattr(invariant, "shape", invariant)).sizes if given else x.shape.sizes
+        for x, (invariant, given) in zip(start, _invariants(state, invariants), strict=True)
+    ]
+
+    blocks = []
+
+    def traced(function: Callable[[Any], Any]) -> Callable[..., Any]:
+        def call(*parameters: Any) -> Any:
+            with graph.nested(deferred.current_graph()):
+                named = [graph.adopt(x.node, "Placeholder", "while/Placeholder").outputs[0] for x in parameters]
+                results = function(with_tensors(state, named))
+                blocks.append((deferred.current_graph(), named, nest.flatten(results)))
+                return results
+
+        return call
+
+    def advance(current: list[Any]) -> list[Any]:
+        nonlocal latest
+        latest = body(current)
+        nest.assert_same_structure(state, latest, check_types=False)
+        pairs = zip(nest.flatten(current), nest.flatten(latest), strict=True)
+        return symbols_in(graph, [_like_before(new, old) for old, new in pairs])
+
+    condition = traced(lambda current: condition_symbol(test(current)))
+    try:
+        with graph.collecting():
+            deferred.while_loop(condition, traced(advance), start, shapes=shapes, effects=graph.building_function)
+    except (ShapeError, DTypeError) as error:
+        message = str(error).replace("`shapes`", "`shape_invariants`")
+        raise (ValueError if isinstance(error, ShapeError) else TypeError)(message) from None
+    return with_tensors(state, _adopt_owner(graph, "While", name or "while", first_inner, start, blocks))
+
+
+def _like_before(new: Any, old: Any) -> Any:
+    return convert_to_tensor(new, dtype_hint=old.dtype) if isinstance(new, int | float) else new
+
+
+def _invariants(state: list[Any], invariants: Any) -> list[tuple[Any, bool]]:
+    found = []
+    for entry, invariant in zip(state, invariants or [None] * len(state), strict=True):
+        leaves = nest.flatten(entry)
+        given = [None] * len(leaves) if invariant is None else nest.flatten_up_to(entry, invariant)
+        for leaf, each in zip(leaves, given, strict=True):
+            count = sum(x is not None for x in nest.flatten(leaf, expand_composites=True))
+            found += [(each, each is not None and not isinstance(leaf, nest.Composite))] * count
+    return found
+
+
+def while_loop(
+    cond: Callable[..., Any],
+    body: Callable[..., Any],
+    loop_vars: Any,
+    shape_invariants: Any = None,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    maximum_iterations: Any = None,
+    name: str | None = None,
+) -> Any:
+    cond, body, count = converted(cond), converted(body), len(loop_vars)
+
+    def test(state: list[Any]) -> Any:
+        return cond(*state) if maximum_iterations is None else (state[-1] < maximum_iterations) & cond(*state[:-1])
+
+    def advance(state: list[Any]) -> list[Any]:
+        result = body(*state[:count])
+        values = list(result) if isinstance(result, list | tuple) and len(result) == count else [result]
+        return values + [turn + 1 for turn in state[count:]]
+
+    state = [*loop_vars] if maximum_iterations is None else [*loop_vars, constant(0)]
+    if executing_eagerly():
+        state = nest.map_structure(lambda x: x if isinstance(x, nest.Composite) else convert_to_tensor(x), state)
+        while test(state):
+            state = advance(state)
+    else:
+        invariants = shape_invariants and [*shape_invariants, *[None] * (len(state) - count)]
+        state = graph_loop(test, advance, state, invariants, name)
+    if not back_prop and not executing_eagerly():
+        state = nest.map_structure(lambda x: x if isinstance(x, nest.Composite) else stop_gradient(x), state)
+    return nest.like(loop_vars, state[:count])

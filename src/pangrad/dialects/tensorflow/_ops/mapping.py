@@ -1,0 +1,126 @@
+"""Loops over the rows of tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.context import executing_eagerly
+from pangrad.dialects.tensorflow._framework.graph import converted
+from pangrad.dialects.tensorflow._ops.arrays import repeat, shape, stop_gradient
+from pangrad.dialects.tensorflow._ops.control_flow import cond, while_loop
+from pangrad.dialects.tensorflow._ops.tensor_array import TensorArray
+from pangrad.dialects.tensorflow.math import equal
+
+__all__ = ["foldl", "foldr", "map_fn", "scan", "vectorized_map"]
+
+
+def _rows(elems: Any) -> tuple[Any, Any, Callable[[Any], Any]]:
+    """The number of rows as a tensor, the same as an integer if it is known, and a function that gives one row."""
+    listed = isinstance(elems, list) and not any(hasattr(x, "shape") for x in elems)
+    elems = convert_to_tensor(elems) if listed else nest.map_structure(convert_to_tensor, elems)
+    first, *others = nest.flatten(elems)
+    known = first.shape[:1].num_elements()
+    if not all(x.shape[:1].is_compatible_with([known]) for x in others):
+        raise ValueError(f"The tensors must have one number of rows, not shapes {[x.shape for x in (first, *others)]}.")
+    return shape(first)[0] if known is None else known, known, lambda i: nest.map_structure(lambda x: x[i], elems)
+
+
+def map_fn(
+    fn: Callable[[Any], Any],
+    elems: Any,
+    dtype: Any = None,
+    parallel_iterations: Any = None,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    infer_shape: bool = True,
+    name: str | None = None,
+    fn_output_signature: Any = None,
+) -> Any:
+    count, known, row = _rows(elems)
+    signature = fn_output_signature or dtype
+    if signature is None and known == 0:
+        signature = nest.map_structure(lambda x: x.dtype, elems)
+    fn = converted(fn)
+    rows = _stacked_steps(lambda carry, index: (carry, fn(row(index))), (), count, known, signature=signature)
+    return _with_gradients(rows, back_prop)
+
+
+def _with_gradients(results: Any, back_prop: bool) -> Any:
+    return results if back_prop or executing_eagerly() else nest.map_structure(stop_gradient, results)
+
+
+def vectorized_map(fn: Callable[[Any], Any], elems: Any, fallback_to_while_loop: bool = True, warn: bool = True) -> Any:
+    """A tensor with one row is broadcast against the others."""
+    elems = nest.map_structure(convert_to_tensor, elems)
+    longer = [x for x in nest.flatten(elems) if x.shape[:1].num_elements() != 1]
+    if longer:
+        count = shape(longer[0])[0]
+        elems = nest.map_structure(lambda x: repeat(x, count, 0) if x.shape[:1].num_elements() == 1 else x, elems)
+    return map_fn(fn, elems)
+
+
+def _stacked_steps(step: Any, carry: Any, count: Any, known: Any, reverse: bool = False, signature: Any = None) -> Any:
+    """Run `carry, output = step(carry, index)` for each index, and stack the outputs."""
+    template = signature
+    specs: list[Any] = [(getattr(x, "dtype", x), None) for x in nest.flatten(signature)]
+
+    def advance(turn: Any, carry: Any, rows: TensorArray) -> Any:
+        nonlocal template, specs
+        index = count - 1 - turn if reverse else turn
+        carry, template = step(carry, index)
+        leaves = [convert_to_tensor(x) for x in nest.flatten(template)]
+        specs = [(x.dtype, x.shape) for x in leaves]
+        return turn + 1, carry, rows.write_record(index, leaves)
+
+    rows = while_loop(lambda turn, *_: turn < count, advance, [0, carry, TensorArray(dtypes.variant, count)])[2]
+    columns = [rows.stack_field(place, dtype, sizes, known) for place, (dtype, sizes) in enumerate(specs)]
+    return nest.pack_sequence_as(template, columns)
+
+
+def scan(
+    fn: Callable[[Any, Any], Any],
+    elems: Any,
+    initializer: Any = None,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    infer_shape: bool = True,
+    reverse: bool = False,
+    name: str | None = None,
+) -> Any:
+    count, known, row = _rows(elems)
+    fn, first = converted(fn), count - 1 if reverse else 0
+
+    def step(total: Any, index: Any) -> Any:
+        if initializer is None:
+            before = total
+            total = cond(equal(index, first), lambda: before, lambda: fn(before, row(index)))
+        else:
+            total = fn(total, row(index))
+        return total, total
+
+    totals = _stacked_steps(step, row(first) if initializer is None else initializer, count, known, reverse)
+    return _with_gradients(totals, back_prop)
+
+
+def _fold(fn: Callable[[Any, Any], Any], elems: Any, initializer: Any, reverse: bool) -> Any:
+    count, _, row = _rows(elems)
+    fn = converted(fn)
+
+    def taken(turn: Any) -> Any:
+        return row(count - 1 - turn if reverse else turn)
+
+    state = [1, taken(0)] if initializer is None else [0, initializer]
+    return while_loop(lambda turn, _: turn < count, lambda turn, total: (turn + 1, fn(total, taken(turn))), state)[1]
+
+
+def foldl(fn: Any, elems: Any, initializer: Any = None, parallel_iterations: int = 10, name: Any = None) -> Any:
+    return _fold(fn, elems, initializer, reverse=False)
+
+
+def foldr(fn: Any, elems: Any, initializer: Any = None, parallel_iterations: int = 10, name: Any = None) -> Any:
+    return _fold(fn, elems, initializer, reverse=True)

@@ -1,0 +1,58 @@
+"""IndexedSlices: the gradient of a table from which rows were looked up."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape
+from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
+from pangrad.dialects.tensorflow._framework.tensor import Operators
+from pangrad.dialects.tensorflow._ops.arrays import expand_dims
+from pangrad.dialects.tensorflow._ops.indexing import scatter_nd
+
+
+class IndexedSlices(Operators, nest.Composite):
+    """Ops take it as the dense tensor in which `values[i]` is added to row `indices[i]`."""
+
+    def __init__(self, values: Any, indices: Any, dense_shape: Any = None) -> None:
+        self.values, self.indices, self.dense_shape = values, indices, dense_shape
+
+    __hash__ = object.__hash__
+    __eq__ = object.__eq__
+
+    @property
+    def dtype(self) -> Any:
+        return convert_to_tensor(self.values).dtype
+
+    @property
+    def shape(self) -> TensorShape:
+        return TensorShape(get_static_value(self.dense_shape))
+
+    def with_values(self, values: Any) -> IndexedSlices:
+        return IndexedSlices(values, self.indices, self.dense_shape)
+
+    def _dense(self) -> Any:
+        if self.dense_shape is None:
+            raise ValueError("IndexedSlices with no `dense_shape` can't become a tensor.")
+        return scatter_nd(expand_dims(self.indices, -1), self.values, self.dense_shape)
+
+    _operand = _dense
+
+    def _components(self) -> Any:
+        return [self.values, self.indices, self.dense_shape]
+
+    def _rebuilt(self, components: Any) -> IndexedSlices:
+        return IndexedSlices(*components)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(self._dense(), dtype)
+
+    def __neg__(self) -> IndexedSlices:
+        return self.with_values(-self.values)
+
+    def __repr__(self) -> str:
+        return f"IndexedSlices(indices={self.indices}, values={self.values}, dense_shape={self.dense_shape})"

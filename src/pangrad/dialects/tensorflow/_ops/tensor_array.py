@@ -1,0 +1,156 @@
+"""TensorArray: a list of tensors that loops can carry."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any
+
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework import basics, dtypes
+from pangrad.dialects.tensorflow._framework.op import Input, InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.shapes import VARIANT, TensorShape, TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import VariableMemory, Variant, from_array
+from pangrad.dialects.tensorflow._ops import arrays
+from pangrad.dialects.tensorflow._ops.indexing import gather
+from pangrad.dialects.tensorflow.errors import InvalidArgumentError
+
+
+class TensorArray(nest.Composite):
+    """Its `flow` holds a list with a record for each element: a list of tensors, or None while nothing is written."""
+
+    def __init__(
+        self,
+        dtype: Any,
+        size: Any = None,
+        dynamic_size: bool | None = None,
+        clear_after_read: bool | None = None,
+        tensor_array_name: str | None = None,
+        handle: Any = None,
+        flow: Any = None,
+        infer_shape: bool = True,
+        element_shape: Any = None,
+        colocate_with_first_write_call: bool = True,
+        name: str | None = None,
+    ) -> None:
+        self.dtype, self.dynamic_size, self._infer_shape = dtypes.as_dtype(dtype), bool(dynamic_size), infer_shape
+        self._length = size if isinstance(size, int) and not dynamic_size else None
+        self._shape = [TensorShape(element_shape)]  # shared by all its successors, so that it outlives a loop's body
+        self.flow = _empty(size if size is not None else 0) if flow is None else flow
+
+    @property
+    def element_shape(self) -> TensorShape:
+        return self._shape[0]
+
+    def _components(self) -> Any:
+        return self.flow
+
+    def _rebuilt(self, components: Any) -> TensorArray:
+        successor = copy.copy(self)
+        successor.flow = components
+        return successor
+
+    def _changed(self, flow: Any) -> TensorArray:
+        if isinstance(flow, Variant):  # eager code may drop the result, and use the old array again
+            self.flow = flow
+        return self._rebuilt(flow)
+
+    def _note_shape(self, shape: TensorShape) -> None:
+        if self._infer_shape:
+            self._shape[0] = self._shape[0].merge_with(shape)
+
+    def write(self, index: Any, value: Any, name: str | None = None) -> TensorArray:
+        value = basics.convert_to_tensor(value, self.dtype)
+        self._note_shape(value.shape)
+        return self.write_record(index, [value])
+
+    def write_record(self, index: Any, values: list[Any]) -> TensorArray:
+        return self._changed(_write(self.flow, index, values, self.dynamic_size))
+
+    def read(self, index: Any, name: str | None = None) -> Any:
+        return _read(self.flow, index, TensorSpec(self.element_shape, self.dtype), name=name)
+
+    def size(self, name: str | None = None) -> Any:
+        return _size(self.flow, name=name)
+
+    def stack(self, name: str | None = None) -> Any:
+        return self.stack_field(0, self.dtype, self.element_shape, self._length)
+
+    def stack_field(self, place: int, dtype: Any, shape: Any, length: int | None) -> Any:
+        return _stack(self.flow, place, TensorSpec(shape, dtype), length)
+
+    def concat(self, name: str | None = None) -> Any:
+        return _concat(self.flow, TensorSpec(self.element_shape, self.dtype), name=name)
+
+    def gather(self, indices: Any, name: str | None = None) -> Any:
+        return gather(self.stack(), indices, name=name)
+
+    def unstack(self, value: Any, name: str | None = None) -> TensorArray:
+        value = basics.convert_to_tensor(value, self.dtype)
+        self._note_shape(value.shape[1:])
+        return self._changed(_unstack(value, name=name))
+
+    def identity(self) -> TensorArray:
+        return self._rebuilt(self.flow)
+
+    def close(self, name: str | None = None) -> None:
+        """There is nothing to free."""
+
+    def mark_used(self) -> None:
+        """Silences a warning of TensorFlow's, which pangrad doesn't give."""
+
+
+@op("TensorListReserve", result=lambda size: VARIANT)
+def _empty(size: int) -> Variant:
+    return Variant([None] * size)
+
+
+@op("TensorListFromTensor", result=lambda value: VARIANT)
+def _unstack(value: Input, name: str | None = None) -> Variant:
+    return Variant([[row] for row in basics.unstack(value)])
+
+
+@op("TensorListSetItem", result=lambda *_: VARIANT)
+def _write(flow: Input, index: int, values: InputList, grows: bool) -> Variant:
+    if index < 0 or (index >= len(flow.value) and not grows):
+        raise InvalidArgumentError(f"Tried to write to index {index} of a TensorArray of fixed size {len(flow.value)}.")
+    records = flow.value + [None] * (index + 1 - len(flow.value))
+    records[index] = [basics.identity(x) if type(x) is VariableMemory else x for x in values]
+    return Variant(records)
+
+
+def _field(record: Any, place: int, spec: TensorSpec, records: list[Any]) -> Any:
+    """An element that was never written counts as zeros."""
+    if record is not None:
+        return record[place]
+    shape = next((other[place].shape for other in records if other is not None), spec.shape)
+    if not shape.is_fully_defined():
+        raise InvalidArgumentError("Tried to read an element of a TensorArray that has no value and no known shape.")
+    return arrays.zeros(shape, spec.dtype)
+
+
+@op("TensorListGetItem", result=lambda flow, index, spec: spec)
+def _read(flow: Input, index: int, spec: Opaque, name: str | None = None) -> Any:
+    if not 0 <= index < len(flow.value):
+        raise InvalidArgumentError(f"Tried to read index {index} of a TensorArray of size {len(flow.value)}.")
+    return _field(flow.value[index], 0, spec, flow.value)
+
+
+@op("TensorListLength", result=lambda flow: TensorSpec((), dtypes.int32))
+def _size(flow: Input, name: str | None = None) -> Any:
+    return from_array(len(flow.value), dtypes.int32)
+
+
+def _with_rows(spec: TensorSpec, length: int | None, start: int = 0) -> TensorSpec:
+    return TensorSpec(TensorShape([length]).concatenate(spec.shape[start:]), spec.dtype)
+
+
+@op("TensorListStack", result=lambda flow, place, spec, length: _with_rows(spec, length))
+def _stack(flow: Input, place: int, spec: Opaque, length: Any, name: str | None = None) -> Any:
+    if not flow.value:
+        return arrays.zeros([0, *(size or 0 for size in spec.shape.sizes or ())], spec.dtype)
+    return basics.stack([_field(record, place, spec, flow.value) for record in flow.value])
+
+
+@op("TensorListConcat", result=lambda flow, spec: _with_rows(spec, None, 1))
+def _concat(flow: Input, spec: Opaque, name: str | None = None) -> Any:
+    return arrays.concat([_field(record, 0, spec, flow.value) for record in flow.value], 0)

@@ -1,0 +1,312 @@
+"""tf.function: Python runs once for each kind of arguments, and later calls run the graph that it built."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import inspect
+import types
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.building import is_variable
+from pangrad.dialects.tensorflow._framework.context import BUILDING, Behavior, context, entered, executing_eagerly
+from pangrad.dialects.tensorflow._framework.graph import Graph, get_default_graph
+from pangrad.dialects.tensorflow._framework.placement import Machine, placed, reporting_exhaustion
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec, TypeSpec
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, Reference, Tensor
+from pangrad.dialects.tensorflow._ops.control_flow import symbols_in, with_tensors
+from pangrad.dialects.tensorflow.autograph import to_graph
+from pangrad.graph import deferred
+from pangrad.graph.recording import recorded
+from pangrad.ops.autograd import with_grad_mode
+
+
+class Trace:
+    """The graph of one call. Among `arguments`, each spec and each tensor becomes a placeholder."""
+
+    def __init__(self, function: Callable[..., Any], arguments: Any, *, autograph: bool = True) -> None:
+        self.graph = graph = Graph(building_function=True)
+        graph.converter = to_graph if autograph else None
+        self.inputs: list[Any] = []
+        tapes, context.tapes = context.tapes, []
+        try:
+            with entered(graph):
+                result = function(nest.map_structure(self._parameter, arguments))
+                result = nest.map_structure(lambda x: None if isinstance(x, Operation) else x, result)
+                self.outputs = symbols_in(graph, result)
+                self.structured_outputs = with_tensors(result, self.outputs)
+        finally:
+            context.tapes = tapes
+        self.subgraph = deferred.Subgraph(graph.collectors[0], self.inputs, self.outputs)
+        reads = {id(x): x for operation in graph.operations for x in operation.reads}
+        self.variables = tuple(filter(is_variable, reads.values()))
+
+    def _parameter(self, x: Any) -> Any:
+        if isinstance(x, Tensor | TensorSpec):
+            self.inputs.append(
+                self.graph.placeholder(x, getattr(x, "name", None) if isinstance(x, TensorSpec) else "x")
+            )
+            return self.inputs[-1]
+        if isinstance(x, TypeSpec):
+            x = x._template()  # type: ignore[attr-defined]
+        return x._rebuilt(nest.map_structure(self._parameter, x._components())) if isinstance(x, nest.Composite) else x
+
+    def evaluate(self, tensors: Sequence[Any]) -> list[Any]:
+        """The outputs, from values for the inputs and then for any tensors of an outer graph that it captures."""
+        taping = context.taping > 0 and ops.is_grad_enabled()
+        for tape in context.tapes:
+            for variable in self.variables:
+                tape._note_read(variable)
+        with self.graph.running():
+            results = with_grad_mode(taping, self.subgraph.evaluate, tensors)
+        return results if taping else [_without_history(x) for x in results]
+
+
+def _without_history(x: Any) -> Any:
+    return ops.borrow(x, EagerTensor) if isinstance(x, BaseTensor) and x._node is not None else x
+
+
+class _Identity(Reference):
+    """Keeps an object in a key without keeping it alive, where Python allows that."""
+
+    def __init__(self, value: Any) -> None:
+        self._id = id(value)
+        try:
+            self._get = weakref.ref(value)
+        except TypeError:
+            self._get = lambda: value  # type: ignore[assignment]
+
+    def __hash__(self) -> int:
+        return self._id
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identity) and self._get() is other._get()
+
+
+def _key(x: Any, tensors: list[Any]) -> Any:
+    """What a trace depends on. The tensors that it is to be fed are appended to `tensors`."""
+    if isinstance(x, Tensor | TensorSpec):
+        tensors.append(x)
+        return (x._spec.shape, x._spec.dtype) if type(x) is EagerTensor else (x.shape.sizes, x.dtype.numpy)
+    if isinstance(x, list | tuple):
+        return (type(x), *[_key(item, tensors) for item in x])
+    if isinstance(x, Mapping):
+        return (dict, *[(name, _key(x[name], tensors)) for name in sorted(x)])
+    if isinstance(x, TypeSpec):
+        x = x._template()  # type: ignore[attr-defined]
+    if isinstance(x, nest.Composite):
+        return x._trace_key(), _key(x._components(), tensors)
+    if is_variable(x) or type(x).__hash__ in (None, object.__hash__):
+        return _Identity(x)
+    return type(x), x
+
+
+def _takes_over(x: Any) -> bool:
+    return hasattr(type(x), "__tf_op__") and not is_variable(x) and not isinstance(x, nest.Composite)
+
+
+def _from_numpy(x: Any) -> Any:
+    return convert_to_tensor(x) if isinstance(x, np.ndarray | np.generic) else x
+
+
+def _fitted(spec: Any, value: Any) -> Any:
+    if not isinstance(spec, TensorSpec):
+        return value
+    tensor = convert_to_tensor(value, dtype_hint=spec.dtype)
+    if not spec.is_compatible_with(tensor):
+        raise TypeError(
+            f"Binding inputs to tf.function failed: can not cast {TensorSpec.from_tensor(tensor)} to {spec}."
+        )
+    return tensor
+
+
+class ConcreteFunction(Trace):
+    """One trace of a tf.function, which can be called with tensors that fit it."""
+
+    def __init__(self, owner: Function, arguments: dict[str, Any]) -> None:
+        self.name, self._signature = owner.__name__, owner._signature
+        self._specs = nest.map_structure(lambda x: TensorSpec.from_tensor(x) if isinstance(x, Tensor) else x, arguments)
+        self._inline = copy.copy(owner)._weakened()
+        super().__init__(owner._call_python, arguments, autograph=owner._autograph)
+
+    @property
+    def structured_input_signature(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        bound = inspect.BoundArguments(self._signature, self._specs)
+        return bound.args, bound.kwargs
+
+    @property
+    def trainable_variables(self) -> tuple[Any, ...]:
+        return tuple(variable for variable in self.variables if variable.trainable)
+
+    def run(self, tensors: Sequence[Any]) -> Any:
+        if Machine.may_have_gpu:
+            tensors = [placed(x) for x in tensors]
+        with reporting_exhaustion():
+            results = recorded(self.evaluate, tensors)
+        return with_tensors(self.structured_outputs, results)
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        arguments = self._specs | self._signature.bind_partial(*args, **kwargs).arguments
+        arguments = nest.map_structure_up_to(self._specs, _fitted, self._specs, arguments)
+        traced = nest.map_structure_up_to(self._specs, self._as_traced, self._specs, arguments)
+        if not executing_eagerly():
+            return self._inline._call_python(arguments)
+        tensors: list[Any] = []
+        _key(arguments, tensors)
+        if any(isinstance(x, TensorSpec) for x in tensors):
+            raise TypeError(f"{self.name}{self._signature} is missing a tensor argument.")
+        pairs = zip(nest.flatten(traced), nest.flatten(self._specs), strict=True)
+        if any(new is not old for new, old in pairs):  # other variables, for which the graph is built anew
+            return self._inline._concrete(_key(traced, []), traced).run(tensors)
+        return self.run(tensors)
+
+    def _as_traced(self, spec: Any, value: Any) -> Any:
+        """What stands for an argument in a trace. A Python value must be the one that the trace was made with."""
+        if isinstance(spec, TensorSpec) or value is spec:
+            return spec
+        if is_variable(spec):
+            if is_variable(value) and TensorSpec(spec.shape, spec.dtype).is_compatible_with(value):
+                return value
+        elif isinstance(spec, TypeSpec | nest.Composite):
+            if _is_like(spec, value):
+                return spec
+        elif not isinstance(value, Operators | np.ndarray) and spec == value:
+            return spec
+        raise TypeError(f"{self.name}{self._signature} was traced with {spec!r}, so it can't be called with {value!r}.")
+
+
+def _is_like(spec: Any, value: Any) -> bool:
+    """Whether a composite's tensors fit those of another, or of a spec."""
+    template = spec._template() if isinstance(spec, TypeSpec) else spec
+    if not isinstance(value, nest.Composite) or value._trace_key() != template._trace_key():
+        return False
+    wanted, given = (nest.flatten(x, expand_composites=True) for x in (template, value))
+    return len(wanted) == len(given) and all(
+        getattr(old, "dtype", None) is getattr(new, "dtype", None) for old, new in zip(wanted, given, strict=True)
+    )
+
+
+class Function:
+    def __init__(self, python_function: Any, input_signature: Any = None, autograph: bool = True) -> None:
+        functools.update_wrapper(self, python_function, updated=())
+        self.__name__ = getattr(python_function, "__name__", type(python_function).__name__)
+        self.python_function, self._autograph = python_function, autograph
+        self.input_signature = None if input_signature is None else tuple(input_signature)
+        self._signature = inspect.signature(python_function, follow_wrapped=False)
+        self._traces: dict[Any, ConcreteFunction] = {}
+        self._count = [0]
+        self._bound: dict[int, Function] = {}
+
+    def __get__(self, instance: Any, owner: Any = None) -> Function:
+        """Each instance has traces of its own."""
+        if instance is None:
+            return self
+        method = types.MethodType(self.python_function, instance)
+        if id(instance) not in self._bound:
+            self._bound.setdefault(id(instance), Function(method, self.input_signature, self._autograph)._weakened())
+            weakref.finalize(instance, self._bound.pop, id(instance), None)
+        bound = copy.copy(self._bound[id(instance)])
+        bound.python_function = method
+        return bound
+
+    def _weakened(self) -> Function:
+        """Stop keeping alive the object whose method this is."""
+        method = self.python_function
+        if isinstance(method, types.MethodType):
+            vars(self).pop("__wrapped__", None)
+            self.python_function = types.MethodType(method.__func__, weakref.proxy(method.__self__))
+        return self
+
+    def _call_python(self, arguments: dict[str, Any]) -> Any:
+        bound = inspect.BoundArguments(self._signature, arguments)
+        function = to_graph(self.python_function) if self._autograph else self.python_function
+        return function(*bound.args, **bound.kwargs)
+
+    def _arguments(self, args: Any, kwargs: Any) -> dict[str, Any]:
+        bound = self._signature.bind(*args, **{name: kwargs[name] for name in sorted(kwargs)})
+        bound.apply_defaults()
+        return dict(bound.arguments)
+
+    def _declared(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """The arguments with the specs of the `input_signature` in place of the leading ones."""
+        return arguments | self._signature.bind_partial(*self.input_signature or ()).arguments
+
+    def _concrete(self, key: Any, arguments: dict[str, Any]) -> ConcreteFunction:
+        with BUILDING:
+            return self._traces.get(key) or self._trace(key, arguments)
+
+    def _trace(self, key: Any, arguments: dict[str, Any]) -> ConcreteFunction:
+        self._count[0] += 1
+        trace = ConcreteFunction(self, arguments)
+        if trace.graph.get_collection("created_variables"):
+            if self._count[0] == 1:
+                return self._trace(key, arguments)  # so that the trace that is kept only uses them
+            raise ValueError(
+                "tf.function only supports singleton tf.Variables created on the first call. Make sure the "
+                "tf.Variable is only created once or created outside tf.function."
+            )
+        self._traces[key] = trace
+        return trace
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if Behavior.functions_eagerly and executing_eagerly():
+            return self.python_function(*args, **kwargs)
+        given = arguments = self._arguments(args, kwargs)
+        if self.input_signature is None:
+            given = arguments = nest.map_structure(_from_numpy, given)
+        else:
+            arguments = self._declared(given)
+            given = nest.map_structure_up_to(arguments, _fitted, arguments, given)
+        if not executing_eagerly():
+            return self._call_inline(given)
+        tensors: list[Any] = []
+        key = _key(given, tensors)
+        if given is not arguments:
+            key = _key(arguments, [])
+        trace = self._traces.get(key)
+        if trace is None:
+            if taker := [x for x in nest.flatten(given) if _takes_over(x)]:
+                return taker[0].__tf_op__(self, args, kwargs)
+            trace = self._concrete(key, arguments)
+        return trace.run(tensors)
+
+    def _call_inline(self, arguments: dict[str, Any]) -> Any:
+        graph = get_default_graph()
+        before, graph.converter = graph.converter, to_graph if self._autograph else None
+        try:
+            return self._call_python(arguments)
+        finally:
+            graph.converter = before
+
+    def get_concrete_function(self, *args: Any, **kwargs: Any) -> ConcreteFunction:
+        args = args or (() if kwargs else self.input_signature or ())
+        arguments = self._declared(nest.map_structure(_from_numpy, self._arguments(args, kwargs)))
+        return self._concrete(_key(arguments, []), arguments)
+
+    def experimental_get_tracing_count(self) -> int:
+        return self._count[0]
+
+
+def function(
+    func: Any = None,
+    input_signature: Any = None,
+    autograph: bool = True,
+    jit_compile: bool | None = None,
+    reduce_retracing: bool = False,
+    experimental_relax_shapes: bool | None = None,
+    experimental_compile: bool | None = None,
+    experimental_follow_type_hints: bool | None = None,
+) -> Any:
+    """Every trace is compiled, so the options after `autograph` change nothing."""
+    if func is None:
+        return functools.partial(Function, input_signature=input_signature, autograph=autograph)
+    return Function(func, input_signature, autograph)

@@ -1,0 +1,391 @@
+"""Variables: handles to a tensor that is written in place."""
+
+from __future__ import annotations
+
+import enum
+import functools
+import weakref
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError, UnsupportedError
+from pangrad.core.tape import next_order
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, identity
+from pangrad.dialects.tensorflow._framework.context import Behavior, context, default_session, executing_eagerly
+from pangrad.dialects.tensorflow._framework.graph import (
+    get_current_name_scope,
+    get_default_graph,
+    init_scope,
+    inside_function,
+    outermost_graph,
+)
+from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op, require
+from pangrad.dialects.tensorflow._framework.placement import Machine, device_for_variable, reporting_exhaustion
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape, shape_of
+from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
+from pangrad.dialects.tensorflow._framework.tensor import HasValue, StringTensor, VariableMemory, values_text
+from pangrad.dialects.tensorflow._ops.indexing import decoded_index, encoded_index, gather, gather_nd, getitem
+from pangrad.dialects.tensorflow._runtime import replicas
+from pangrad.dialects.tensorflow.errors import FailedPreconditionError
+from pangrad.graph import deferred
+
+VariableSynchronization = enum.Enum("VariableSynchronization", ["AUTO", "NONE", "ON_WRITE", "ON_READ"], start=0)
+VariableAggregation = enum.Enum("VariableAggregation", ["NONE", "SUM", "MEAN", "ONLY_FIRST_REPLICA"], start=0)
+
+# Those from which a gradient may yet be taken. A WeakSet can't be walked while another thread adds to it.
+unspent_tapes: set[weakref.ref[Any]] = set()
+waiting_restorations: weakref.WeakSet[Any] = weakref.WeakSet()  # of checkpoints with values that nothing has taken yet
+
+
+def resume_restorations() -> None:
+    for restoration in sorted(waiting_restorations, key=lambda each: -each.serial):
+        restoration.resume()
+
+
+class Variable(HasValue):
+    """Made in eager code or in a function, it holds its value. Made in a 1.x graph, each session holds one for it."""
+
+    _graph: Any = None
+    _request: Any = None  # of the device scopes in which it was made
+    initializer: Any = None
+
+    def __init__(
+        self,
+        initial_value: Any = None,
+        trainable: bool | None = None,
+        validate_shape: bool = True,
+        caching_device: Any = None,
+        name: str | None = None,
+        variable_def: Any = None,
+        dtype: Any = None,
+        import_scope: Any = None,
+        constraint: Callable[[Any], Any] | None = None,
+        synchronization: Any = VariableSynchronization.AUTO,
+        aggregation: Any = VariableAggregation.NONE,
+        shape: Any = None,
+        *,
+        collections: Iterable[str] | None = None,
+        use_resource: bool | None = None,
+    ) -> None:
+        if variable_def is not None:
+            raise UnsupportedError("pangrad can't make a tf.Variable from a `variable_def`.")
+        if initial_value is None:
+            raise ValueError("The `initial_value` arg to `tf.Variable` must be specified.")
+        self._trainable = synchronization is not VariableSynchronization.ON_READ if trainable is None else trainable
+        self._differentiable, self._order = self._trainable, next_order()
+        self.constraint, self.synchronization, self.aggregation = constraint, synchronization, aggregation
+        self._request = context.device
+        name, graph = name or "Variable", outermost_graph()
+        if inside_function():
+            get_default_graph().add_to_collection("created_variables", self)
+        if graph is None:
+            self._name = f"{get_current_name_scope()}/{name}".lstrip("/") if name[-1] != "/" else name[:-1]
+            self._start_eagerly(initial_value, dtype, shape if validate_shape else TensorShape(None))
+            if (strategy := replicas.strategy.get()) is not None:
+                with init_scope():
+                    strategy._adopt(self, tally="local_variables" in (collections or ()))
+        else:
+            with init_scope(), graph.name_scope(name) as scope:
+                self._graph, self._name = graph, scope[:-1]
+                self._start_in_graph(initial_value, dtype, shape if validate_shape else TensorShape(None))
+            keys = ["variables"] if collections is None else list(collections)
+            graph.add_to_collections(keys + ["trainable_variables"] * self._trainable, self)
+
+    def _declare(self, initial_value: Any, dtype: Any, shape: Any) -> Any:
+        value = convert_to_tensor(
+            initial_value() if callable(initial_value) else initial_value, dtype, name="initial_value"
+        )
+        self.dtype, self._shape = value.dtype, value.shape if shape is None else TensorShape(shape)
+        self._shape.assert_is_compatible_with(value.shape)
+        return value
+
+    def _start_eagerly(self, initial_value: Any, dtype: Any, shape: Any) -> None:
+        if isinstance(initial_value, SymbolicTensor):
+            initial_value = _evaluated(initial_value)
+        with init_scope():
+            self._replace(self._declare(initial_value, dtype, shape))
+        if waiting_restorations:
+            self._fresh_memory = vars(self).pop("_memory")
+
+    @functools.cached_property
+    def _memory(self) -> Any:
+        """Reached only at the first use of a variable made while a checkpoint waits. By then something holds it."""
+        vars(self)["_memory"] = vars(self).pop("_fresh_memory", None)
+        resume_restorations()
+        return vars(self)["_memory"]
+
+    def _start_in_graph(self, initial_value: Any, dtype: Any, shape: Any) -> None:
+        self.initial_value = self._declare(initial_value, dtype, shape)
+        if shape is None and not self._shape.is_fully_defined():
+            raise ValueError(f"The initial value of {self._name} must have a known shape, not {self._shape}.")
+        self._snapshot = _read(self, name=self._name + "/")
+        self._request = self._snapshot.op.request
+        self.initializer = _initialize(self, self.initial_value, name="Assign")
+
+    @property
+    def _tensor(self) -> Any:
+        """The tensor that holds the value. Call `before_write` before changing it in place."""
+        if self._graph is None:
+            return self._memory
+        state = {} if context.session is None else context.session.state
+        if id(self) not in state:
+            file, line = self.op.node.site
+            raise FailedPreconditionError(
+                f"Attempting to use uninitialized value {self._name}, made at {file}:{line}. "
+                "Run tf.global_variables_initializer() first, or restore a checkpoint."
+            )
+        tensor = state[id(self)]
+        return self._tracked(tensor) if self._differentiable and getattr(tensor, "_node", True) is None else tensor
+
+    def _tracked(self, tensor: Any) -> Any:
+        return ops.set_requires_grad(tensor) if self.dtype.is_floating else tensor
+
+    def _replace(self, value: Any) -> None:
+        if isinstance(value, StringTensor):
+            tensor = StringTensor(value.array.copy())
+        else:
+            home = device_for_variable(value, self._request) if Machine.may_have_gpu else ops.device(value)
+            with reporting_exhaustion():
+                tensor = ops.as_class(ops.copy(ops.to_device(ops.borrow(value), home)), VariableMemory)
+            tensor = self._tracked(tensor) if self._differentiable else tensor
+        if self._graph is None:
+            self._memory = tensor
+        else:
+            context.session.state[id(self)] = tensor
+
+    def _allow_gradient(self) -> None:
+        self._differentiable = True
+        if self._graph is None:
+            self._tracked(self._memory)
+
+    def _operand(self) -> Any:
+        for tape in context.tapes:
+            tape._note_read(self)
+        return self._tensor
+
+    def _peek(self) -> np.ndarray:
+        if not executing_eagerly():
+            raise NotImplementedError("A variable's value can be read by Python only when executing eagerly.")
+        return self._tensor._peek()
+
+    @property
+    def name(self) -> str:
+        return f"{self._name}:0"
+
+    @property
+    def device(self) -> str:
+        if self._graph is not None:
+            return self.op.device
+        return vars(self)["_memory" if "_memory" in vars(self) else "_fresh_memory"].device
+
+    @property
+    def trainable(self) -> bool:
+        return self._trainable
+
+    @property
+    def shape(self) -> TensorShape:
+        return shape_of(self._shape.sizes)
+
+    @property
+    def op(self) -> Operation:
+        if self._graph is None:
+            raise AttributeError("An eager variable has no `op`.")
+        return self._snapshot.op
+
+    @property
+    def graph(self) -> Any:
+        return self.op.graph
+
+    def set_shape(self, shape: Any) -> None:
+        self._shape = self._shape.merge_with(shape)
+
+    def read_value(self) -> Any:
+        return identity(self, name="read")
+
+    value = read_value
+
+    def initialized_value(self) -> Any:
+        return self.read_value() if self._graph is None else self.initial_value
+
+    def eval(self, session: Any = None) -> Any:
+        return (session or default_session()).run(self)
+
+    def load(self, value: Any, session: Any = None) -> None:
+        if self._graph is None:
+            self.assign(value)
+        else:
+            with self._graph.running(session or default_session()):
+                self.assign(value)
+
+    def _change(self, function: Any, value: Any, *arguments: Any, name: str | None = None) -> Any:
+        if not (isinstance(value, Variable) and value.dtype is self.dtype):
+            value = convert_to_tensor(value, self.dtype, name="value")
+        result = function(self, value, *arguments, name=name)
+        return result if self._graph is not None and not executing_eagerly() else self
+
+    def assign(self, value: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True) -> Any:
+        return self._change(_assign, replicas.to_assign(self, value), name=name)
+
+    def assign_add(self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True) -> Any:
+        return self._change(_add_to, replicas.to_assign(self, delta), 1, name=name or "AssignAdd")
+
+    def assign_sub(self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True) -> Any:
+        return self._change(_add_to, replicas.to_assign(self, delta), -1, name=name or "AssignSub")
+
+    def _scatter(self, indices: Any, updates: Any, mode: str, nested: bool, name: str | None) -> Any:
+        return self._change(_scatter, updates, indices, mode, nested, name=name)
+
+    def sparse_read(self, indices: Any, name: str | None = None) -> Any:
+        return gather(self, indices, name=name)
+
+    def gather_nd(self, indices: Any, name: str | None = None) -> Any:
+        return gather_nd(self, indices, name=name)
+
+    def __getitem__(self, key: Any) -> Any:
+        part = getitem(self, key)
+        part.assign = lambda value, name=None: self._change(_assign_part, value, encoded_index(key), name=name)
+        return part
+
+    def _no_augmented_assignment(self, other: Any) -> Any:
+        if self._graph is not None:
+            return NotImplemented
+        raise RuntimeError("`variable += value` and the like are not supported. Use `variable.assign_add(value)`.")
+
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = _no_augmented_assignment
+
+    def __bool__(self) -> bool:
+        return bool(self._peek() if executing_eagerly() else self._graph is not None or self.read_value())
+
+    def __hash__(self) -> int:
+        if Behavior.tensor_equality and self._graph is None:
+            raise TypeError("Variable is unhashable. Instead, use variable.ref() as the key.")
+        return id(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        arguments = (np.array(self._peek()), self._trainable, True, None, self._name + "/", None, self.dtype)
+        return Variable, (*arguments, None, self.constraint)
+
+    def __repr__(self) -> str:
+        text = f"<tf.Variable {self.name!r} shape={self.shape} dtype={self.dtype.name}"
+        if self._graph is not None:
+            return text + (">" if Behavior.eager else "_ref>")
+        return f"{text}, numpy={values_text(self, repr)}>" if executing_eagerly() else text + ">"
+
+
+def _scatter_method(mode: str, nested: bool) -> Any:
+    def by_slices(self: Variable, sparse_delta: Any, use_locking: bool = False, name: str | None = None) -> Any:
+        return self._scatter(sparse_delta.indices, sparse_delta.values, mode, False, name)
+
+    def by_coordinates(self: Variable, indices: Any, updates: Any, name: str | None = None) -> Any:
+        return self._scatter(indices, updates, mode, True, name)
+
+    return by_coordinates if nested else by_slices
+
+
+for _suffix in ("update", "add", "sub", "mul", "max", "min"):
+    setattr(Variable, f"scatter_{_suffix}", _scatter_method(_suffix, False))
+    setattr(Variable, f"scatter_nd_{_suffix}", _scatter_method(_suffix, True))
+
+
+def _evaluated(x: SymbolicTensor) -> Any:
+    """A variable made inside a function starts with a value that is computed right away."""
+    if any(node.function is None for node in deferred.needed_nodes([x])):
+        raise ValueError("The initial value of a variable made inside a tf.function can't depend on its arguments.")
+    with x.graph.running():
+        return deferred.run(x)
+
+
+def before_write(variables: Iterable[Variable]) -> None:
+    """Move variables to fresh memory if a gradient that is yet to be taken may need their present values."""
+    if not unspent_tapes and context.gradients_ahead <= 0:
+        return
+    tapes = [tape for reference in unspent_tapes.copy() if (tape := reference())]
+    for variable in variables:
+        tensor = variable._tensor
+        needed = [tape._note_move(variable) for tape in tapes]
+        if getattr(tensor, "_node", None) is not None and (any(needed) or context.gradients_ahead > 0):
+            ops.rebind(tensor, ops.copy(ops.borrow(tensor)))
+
+
+def _written(variable: Variable) -> Any:
+    """What a change gives: in a 1.x graph the new value, elsewhere nothing, since the variable stands for it."""
+    return None if variable._graph is None else variable._tensor
+
+
+def _written_spec(variable: Variable, *_: Any) -> Any:
+    return None if variable._graph is None else variable
+
+
+def _assigned_spec(variable: Variable, value: Any) -> Any:
+    _require_shape(variable, value)
+    return _written_spec(variable)
+
+
+def _require_shape(variable: Variable, value: Any) -> None:
+    if not variable._shape.is_compatible_with(value.shape):
+        raise ValueError(
+            f"Cannot assign value to variable {variable.name!r}: Shape mismatch. The variable shape {variable.shape}, "
+            f"and the assigned value shape {value.shape} are incompatible."
+        )
+
+
+@op("VariableV2", result=lambda variable: variable, runs="at variable")
+def _read(variable: Input, name: str | None = None) -> Any:
+    return variable
+
+
+@op("Assign", key="InitializeVariable", result=lambda variable, value: None, stateful=True, gradient=False)
+def _initialize(variable: Opaque, value: Input, name: str | None = None) -> None:
+    variable._replace(value)
+
+
+@op("Assign", result=_assigned_spec, stateful=True, gradient=False)
+def _assign(variable: Opaque, value: Input) -> Any:
+    _require_shape(variable, value)
+    held = variable._memory if variable._graph is None else context.session.state.get(id(variable))
+    if type(held) is VariableMemory and ops.shape(held) == ops.shape(value):
+        before_write([variable])
+        ops.write(held, value)
+    else:
+        variable._replace(value)
+    return _written(variable)
+
+
+@op("AssignAdd", result=_written_spec, stateful=True, gradient=False)
+def _add_to(variable: Opaque, delta: Input, sign: int) -> Any:
+    tensor = variable._tensor
+    if ops.shape(delta) != ops.shape(tensor):
+        raise ShapeError(f"Cannot update a variable of shape {variable.shape} by a tensor of shape {delta.shape}.")
+    before_write([variable])
+    ops.update(_plus if sign > 0 else _minus, [(tensor, delta)])
+    return _written(variable)
+
+
+def _plus(x: Any, delta: Any) -> tuple[Any]:
+    return (x + delta,)
+
+
+def _minus(x: Any, delta: Any) -> tuple[Any]:
+    return (x - delta,)
+
+
+@op("StridedSliceAssign", result=_written_spec, stateful=True, gradient=False)
+def _assign_part(variable: Opaque, value: Input, parts: Any) -> Any:
+    before_write([variable])
+    ops.setitem(variable._tensor, decoded_index(parts), value)
+    return _written(variable)
+
+
+@op("ScatterUpdate", result=_written_spec, stateful=True, gradient=False)
+def _scatter(variable: Opaque, updates: Input, indices: Input, mode: str, nested: bool) -> Any:
+    require(ops.greater_equal(indices, 0), "The indices of a scatter must not be negative.")
+    if not nested and ops.ndim(updates) and ops.shape(updates) != ops.shape(indices) + ops.shape(variable._tensor)[1:]:
+        raise ShapeError(f"Updates of shape {updates.shape} don't fit indices {indices.shape} into {variable.shape}.")
+    before_write([variable])
+    key = tuple(ops.unstack(indices, axis=-1)) if nested else (indices,)
+    engine_mode = {"update": "set", "sub": "add", "mul": "multiply"}.get(mode, mode)
+    ops.setitem(variable._tensor, key, ops.negative(updates) if mode == "sub" else updates, mode=engine_mode)
+    return _written(variable)
