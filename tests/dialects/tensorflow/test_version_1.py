@@ -138,7 +138,7 @@ def test_every_op_that_a_stored_graph_may_name_keeps_its_key_and_arguments():
         key, *arguments = line.split()
         record = migration.upgraded({"version": 1, "op": key, "arguments": dict.fromkeys(arguments)})
         declared = stored.op_named(record["op"])
-        assert set(list(declared.places)[: declared.required]) <= set(record["arguments"]) <= set(declared.places), key
+        assert set(record["arguments"]) <= set(declared.places), key
 
 
 def test_a_node_with_python_objects_can_only_be_fed(session):

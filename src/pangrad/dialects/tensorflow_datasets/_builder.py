@@ -14,7 +14,7 @@ import numpy as np
 
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._arrays import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow.data._dataset import Dataset
 from pangrad.dialects.tensorflow_datasets._catalog import CATALOG, Columns, DatasetNotFoundError
 from pangrad.dialects.tensorflow_datasets._splits import SplitDict, SplitInfo, selection

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.tensorflow import dtypes
+from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.vision.images import load_image
 
 __all__ = ["ClassLabel", "FeaturesDict", "Image", "Text"]
