@@ -8,22 +8,11 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.trees import map_tensors
 from pangrad.ops import Function, FunctionContext, HookHandle, backward, gradients
 from pangrad.ops.autograd import depends_on_others
 
 __all__ = ["Function", "FunctionContext", "HookHandle", "backward", "grad", "gradients", "value_and_grad"]
-
-
-def map_tensors(function: Callable[[Any], Any], tree: Any) -> Any:
-    """Apply `function` to each tensor in nested lists, tuples and dictionaries."""
-    if isinstance(tree, BaseTensor):
-        return function(tree)
-    if isinstance(tree, dict):
-        return {key: map_tensors(function, value) for key, value in tree.items()}
-    if isinstance(tree, list | tuple):
-        items = [map_tensors(function, item) for item in tree]
-        return tree._make(items) if hasattr(tree, "_make") else type(tree)(items)
-    return tree
 
 
 def value_and_grad(

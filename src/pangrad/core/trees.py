@@ -107,7 +107,8 @@ def _mismatch(tree: Tree, others: Sequence[Tree]) -> ValueError:
 
 
 _USUAL = Walker()
-mapped, leaves, leaves_like, filled = _USUAL.mapped, _USUAL.leaves, _USUAL.leaves_like, _USUAL.filled
+mapped, leaves, filled = _USUAL.mapped, _USUAL.leaves, _USUAL.filled
+leaves_like, parts_like = _USUAL.leaves_like, _USUAL.parts_like
 
 
 def map_tensors(function: Callable[[Any], object], tree: Tree) -> Tree:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import copy
-from collections import UserDict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +10,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.api.tensor import Tensor
-from pangrad.core import dtypes
+from pangrad.core import dtypes, trees
 from pangrad.core.device import CPU
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import ShapeError
@@ -45,7 +43,7 @@ class Collator:
         if isinstance(first, int | float | complex):
             return self._numbers(samples)
         if isinstance(first, Mapping):
-            return like_mapping(first, {key: self([sample[key] for sample in samples]) for key in first})
+            return trees.like(first, {key: self([sample[key] for sample in samples]) for key in first})
         if isinstance(first, Sequence):
             lengths = {len(sample) for sample in samples}
             if len(lengths) > 1:
@@ -71,7 +69,7 @@ class Collator:
         if isinstance(sample, np.ndarray | np.generic) and sample.dtype.kind not in "SUO":
             return self.tensor(np.array(sample))
         if isinstance(sample, Mapping):
-            return like_mapping(sample, {key: self.convert(value) for key, value in sample.items()})
+            return trees.like(sample, {key: self.convert(value) for key, value in sample.items()})
         if isinstance(sample, tuple | list):
             fields = [self.convert(field) for field in sample]
             return type(sample)(*fields) if hasattr(sample, "_fields") else fields
@@ -106,18 +104,7 @@ def _common_dtype(arrays: Sequence[Any]) -> DType | None:
     found = {getattr(array, "dtype", None) for array in arrays}
     if len(found) == 1 or any(dtype is None or dtype not in dtypes.KINDS for dtype in found):
         return None
-    return dtypes.promote(found)
-
-
-def like_mapping(model: Mapping[Any, Any], fields: dict[Any, Any]) -> Any:
-    try:
-        if isinstance(model, dict | UserDict):  # a copy has its other attributes, and a defaultdict's factory
-            twin = copy.copy(model)
-            twin.update(fields)
-            return twin
-        return type(model)(fields)  # type: ignore[call-arg]
-    except TypeError:  # a class with other arguments
-        return fields
+    return dtypes.promote(array.dtype for array in arrays)
 
 
 default_collate = Collator()

@@ -96,7 +96,8 @@ class StreamFetcher(Fetcher):
             return Exhausted
         if self._stream is None:
             self._stream = iter(self.dataset)
-        size, samples = self.batch_size or 1, []
+        size = self.batch_size or 1
+        samples: list[Any] = []
         while len(samples) < size and (sample := next(self._stream, Exhausted)) is not Exhausted:
             samples.append(sample)
         self._ended = len(samples) < size

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.core import dtypes
+from pangrad.core import dtypes, trees
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import adopt
 from pangrad.core.tensor import BaseTensor
@@ -20,15 +20,8 @@ END: Any = object()
 _DRAWS_AT_ONCE = 256
 
 
-def map_fields(function: Callable[..., Any], *structures: Any) -> Any:
-    """`function` of each field of equally nested tuples and dicts. Anything else, a list too, is a field."""
-    first = structures[0]
-    if isinstance(first, Mapping):
-        return {key: map_fields(function, *(structure[key] for structure in structures)) for key in first}
-    if isinstance(first, tuple):
-        fields = [map_fields(function, *group) for group in zip(*structures, strict=True)]
-        return type(first)(*fields) if hasattr(first, "_fields") else tuple(fields)
-    return function(*structures)
+# Applies a function to each field of equally nested tuples and dicts. Anything else, a list too, is a field.
+map_fields = trees.Walker((tuple, dict, Mapping)).mapped
 
 
 def count_rows(batch: Any) -> int:

@@ -33,7 +33,7 @@ def in_tf1(dotted: str) -> str:
 
 def import_names(frameworks: Iterable[str] = ()) -> list[str]:
     """Those of all frameworks, or of the ones given, each by its title or any of its import names."""
-    found = []
+    found: list[str] = []
     for wanted in frameworks or FRAMEWORKS:
         matching = [names for title, names in FRAMEWORKS.items() if wanted.lower() in (title.lower(), *names)]
         if not matching:

@@ -31,7 +31,7 @@ def restore_names() -> None:
         setattr(np, name, removed[name])
         _changes.callback(delattr, np, name)
     if np.reshape is _reshape:
-        np.reshape = reshape
+        np.reshape = reshape  # type: ignore[assignment]
         _changes.callback(setattr, np, "reshape", _reshape)
 
 

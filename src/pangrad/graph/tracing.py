@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import dataclasses
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
+from pangrad.core import trees
 from pangrad.core.device import CPU, Device, on_device
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
@@ -88,16 +89,15 @@ def trace(function: Callable[..., Any], inputs: Sequence[BaseTensor]) -> Travers
     return Traversal(values, tracer.steps, outputs)
 
 
-def tensors_in(tree: Any) -> list[BaseTensor]:
-    if isinstance(tree, BaseTensor):
-        return [tree]
-    if isinstance(tree, Mapping):
-        return tensors_in(list(tree.values()))
-    if isinstance(tree, list | tuple):
-        return [x for item in tree for x in tensors_in(item)]
-    if dataclasses.is_dataclass(tree):
-        return tensors_in([getattr(tree, member.name) for member in dataclasses.fields(tree)])
-    return []
+def tensors_in(tree: trees.Tree) -> list[BaseTensor]:
+    """Those in dataclasses too, as which libraries' models give their results."""
+    found = []
+    for leaf in trees.leaves(tree):
+        if isinstance(leaf, BaseTensor):
+            found.append(leaf)
+        elif dataclasses.is_dataclass(leaf):
+            found += tensors_in([getattr(leaf, member.name) for member in dataclasses.fields(leaf)])
+    return found
 
 
 @contextmanager

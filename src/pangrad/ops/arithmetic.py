@@ -6,7 +6,7 @@ import math
 import numbers
 import operator
 from functools import cache
-from typing import Any, overload
+from typing import Any, cast, overload
 
 from pangrad.core import dtypes
 from pangrad.core.device import as_device
@@ -91,7 +91,8 @@ bitwise_left_shift = binary(
     "bitwise_left_shift", lambda a, b: expr.call("bitwise_left_shift", a, b), "`x1 << x2`.", "integers"
 )
 bitwise_right_shift = binary("bitwise_right_shift", operator.rshift, "`x1 >> x2`, which keeps the sign.", "integers")
-where: Choice = elementwise("where", expr.where, "any", conditions=1)
+where = cast(Choice, elementwise("where", expr.where, "any", conditions=1))
+where.__doc__ = "`x1` where the condition holds, and `x2` elsewhere."
 
 
 def _real_valued(x: Expr) -> Expr:

@@ -146,11 +146,11 @@ def attention_weights(
     elif mask is not None:
         scores = scores + ops.astype(mask, ops.dtype(scores), copy=False)
     if causal:
-        earlier = ops.placed(np.tri(*ops.shape(scores)[-2:], dtype=bool), ops.device(scores))
+        earlier = ops.placed(np.tri(ops.shape(scores)[-2], ops.shape(scores)[-1], dtype=np.bool_), ops.device(scores))
         scores = ops.where(earlier, scores, -math.inf)
     if mask is None or not blind_rows_zero or not ops.size(scores):
         return ops.softmax(scores)
-    peak = ops.max(ops.borrow(scores), axis=-1, keepdims=True)
+    peak = ops.max(ops.borrow(scores, type(scores)), axis=-1, keepdims=True)
     return _unless_blind(peak, ops.softmax(_unless_blind(peak, scores)))
 
 

@@ -55,7 +55,7 @@ def _or_default(dtype: DTypeLike) -> DType:
 
 
 @overload
-def asarray(
+def asarray(  # type: ignore[overload-overlap]
     obj: TensorT, /, *, dtype: DTypeLike = None, device: DeviceLike = None, copy: bool | None = None
 ) -> TensorT: ...
 @overload

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, cast, overload
 
 import numpy as np
 
@@ -72,4 +72,4 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
             source = gpu.share(gpu.arrays.from_dlpack(x), BaseTensor._result)
     else:
         source = ops.from_numpy(np.from_dlpack(x))
-    return ops.asarray(source, device=device, copy=copy)
+    return cast("Tensor", ops.asarray(source, device=device, copy=copy))

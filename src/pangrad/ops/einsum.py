@@ -6,7 +6,7 @@ import math
 import re
 from collections import Counter
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
@@ -30,8 +30,7 @@ def einsum(equation: str, /, *operands: TensorT) -> TensorT:
         left, right = _cheapest_pair(terms, output, sizes)
         pair = terms.pop(left), terms.pop(right - 1)
         terms.append(_contract(*pair, (*output, *(label for _, labels in terms for label in labels))))
-    x, labels = _summed(terms[0], set(output))
-    return _arranged(x, labels, output)
+    return cast(TensorT, _arranged(*_summed(terms[0], set(output)), output))
 
 
 @lru_cache(maxsize=256)

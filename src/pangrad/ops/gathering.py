@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -228,7 +228,7 @@ def gather(x: TensorT, indices: Sequence[BaseTensor], *, axis: int = 0, wrap: bo
     return apply(Gather, (x, *indices), (axis, wrap))
 
 
-def values_for(x: TensorT, values: Any) -> TensorT:
+def values_for(x: BaseTensor, values: Any) -> BaseTensor:
     """A number, array or tensor as a tensor of the dtype of `x`."""
     values = operand_beside(values, x)
     if isinstance(values, BaseTensor):
@@ -288,4 +288,4 @@ def one_hot(labels: TensorT, classes: int, *, dtype: DTypeLike = None) -> Tensor
     shape = labels._spec.shape
     table = ops.zeros((math.prod(shape), classes), dtype=dtype, device=labels._spec.device)
     hot = put_along_axis(table, ops.reshape(labels, (-1, 1)), 1, wrap=False)
-    return ops.reshape(hot, (*shape, classes))
+    return cast(TensorT, ops.reshape(hot, (*shape, classes)))

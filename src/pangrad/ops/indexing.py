@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from pangrad import ops
 from pangrad.core import dtypes
@@ -101,7 +101,7 @@ def getitem(x: TensorT, index: Any, *, integers_first: bool = False) -> TensorT:
     if type(index) is int:
         return view(Slice, x, (index,))
     source, indices, axis = _select(x, index, integers_first)
-    return ops.gather(source, indices, axis=axis) if indices else source
+    return cast(TensorT, ops.gather(source, indices, axis=axis) if indices else source)
 
 
 def setitem(x: BaseTensor, index: Any, value: Any, *, integers_first: bool = False, mode: str = "set") -> None:

@@ -145,7 +145,7 @@ def roll(x: TensorT, /, shift: int | Sequence[int], *, axis: Axes = None) -> Ten
 
 
 def diff(
-    x: TensorT, /, *, axis: int = -1, n: int = 1, prepend: BaseTensor | None = None, append: BaseTensor | None = None
+    x: TensorT, /, *, axis: int = -1, n: int = 1, prepend: TensorT | None = None, append: TensorT | None = None
 ) -> TensorT:
     x = concat([part for part in (prepend, x, append) if part is not None], axis=axis)
     for _ in range(n):

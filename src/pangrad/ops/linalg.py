@@ -93,7 +93,7 @@ def svdvals(x: TensorT, /) -> TensorT:
     return svd(x, full_matrices=False).S
 
 
-def _significant(x: TensorT, values: BaseTensor, rtol: Any, atol: Any) -> TensorT:
+def _significant(x: BaseTensor, values: TensorT, rtol: Any, atol: Any) -> TensorT:
     atol = 0 if atol is None else atol
     if rtol is None:
         rounding = max(x._spec.shape[-2:]) * float(ml_dtypes.finfo(values._spec.dtype).eps)

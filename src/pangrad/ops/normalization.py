@@ -86,9 +86,9 @@ class Standardize(Normalization):
         ]
 
     def _differentiable_vjp(
-        self, grad: TensorT, x: BaseTensor, scale: BaseTensor | None
-    ) -> tuple[TensorT, TensorT, TensorT]:
-        def mean(values: TensorT) -> TensorT:
+        self, grad: BaseTensor, x: BaseTensor, scale: BaseTensor | None
+    ) -> tuple[BaseTensor, BaseTensor, BaseTensor]:
+        def mean(values: BaseTensor) -> BaseTensor:
             return ops.mean(values, axis=self.axes, keepdims=True)
 
         centred = x - mean(x)

@@ -36,7 +36,7 @@ def fold(x: TensorT, size: Sequence[int], kernel: Sizes, **window: Any) -> Tenso
         raise ShapeError(f"Folding to {tuple(size)} expects (batch, channels * {taps}, {windows}), not {ops.shape(x)}.")
     blank = ops.zeros((batch, rows // taps, math.prod(size) + 1), dtype=ops.dtype(x), device=ops.device(x))
     values = ops.reshape(x, (batch, rows // taps, taps * windows))
-    total = ops.scatter(blank, [ops.reshape(places, -1)], values, axis=2, mode="add")
+    total: TensorT = ops.scatter(ops.as_class(blank, x._result), [ops.reshape(places, -1)], values, axis=2, mode="add")
     return ops.reshape(ops.copy(ops.slice_axis(total, 2, 1, None)), (batch, rows // taps, *size))
 
 

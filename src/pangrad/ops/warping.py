@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -84,4 +84,4 @@ def affine_grid(matrices: TensorT, size: Sequence[int], *, align_corners: bool) 
     points = np.stack([*reversed(np.meshgrid(*axes, indexing="ij")), np.ones(size)], -1).reshape(-1, len(size) + 1)
     grid = ops.placed(points.astype(ops.dtype(matrices)), ops.device(matrices))
     moved = ops.matmul(grid, ops.matrix_transpose(matrices))
-    return ops.reshape(moved, (ops.shape(matrices)[0], *size, len(size)))
+    return cast(TensorT, ops.reshape(moved, (ops.shape(matrices)[0], *size, len(size))))

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from pangrad import ops
 from pangrad.core import dtypes
@@ -179,7 +179,7 @@ class RuleOptimizer(Optimizer):
             for step, rows in self._advance(params, slots).items():
                 self._update(rows, group, step)
         else:
-            self._update([(param, param._grad) for param in params], group, 1)
+            self._update([(param, cast(BaseTensor, param._grad)) for param in params], group, 1)
 
     def _step_in_turn(self, params: Sequence[BaseTensor], group: Group) -> None:
         """For parameters that are listed twice or share memory: each update sees the one before it."""

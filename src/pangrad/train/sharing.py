@@ -14,9 +14,9 @@ from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import from_host, peek
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.trees import map_tensors, mapped
 from pangrad.data import DataLoader
 from pangrad.data.loader import BaseLoader
-from pangrad.data.placing import map_tensors
 from pangrad.data.samplers import in_groups
 from pangrad.distributed import Group, all_gather, synchronized_batch_norm
 from pangrad.distributed.job import DistributedError
@@ -24,7 +24,7 @@ from pangrad.distributed.shares import Share, ShareGenerator
 from pangrad.ops.random import default_generator, drawing_from
 from pangrad.train.fingerprints import agree, checksum, subset_indices
 from pangrad.train.losses import sample_weights
-from pangrad.train.weights import map_leaves, to_arrays, to_tensors
+from pangrad.train.weights import to_arrays, to_tensors
 
 Part = tuple[list[Any], Share]
 
@@ -131,7 +131,7 @@ def _rows(fields: list[Any], share: Share, cut: Callable[[BaseTensor], Any]) -> 
             )
         return cut(leaf)
 
-    return fields if share.whole else map_leaves(own, fields)
+    return fields if share.whole else mapped(own, fields)
 
 
 @contextmanager

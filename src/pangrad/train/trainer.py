@@ -18,8 +18,9 @@ from pangrad.core.device import CPU, Device, as_device, get_default_device
 from pangrad.core.errors import DataError, PangradError, UnsupportedError
 from pangrad.core.host import peek
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.trees import map_tensors
 from pangrad.data import Dataset, IterableDataset
-from pangrad.data.placing import map_tensors, moved
+from pangrad.data.placing import moved
 from pangrad.graph.jit import jit
 from pangrad.nn import tree
 from pangrad.nn.hosting import Host, as_input, as_module, with_penalties

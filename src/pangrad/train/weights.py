@@ -4,34 +4,26 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pangrad import ops
+from pangrad.core import trees
 from pangrad.core.errors import DataError
 from pangrad.core.host import from_host
 from pangrad.core.tensor import BaseTensor
 from pangrad.formats.checkpoints import read_checkpoint, write_checkpoint
 
 
-def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
-    if isinstance(tree, Mapping):
-        return {key: map_leaves(function, item) for key, item in tree.items()}
-    if isinstance(tree, list | tuple):
-        items = [map_leaves(function, item) for item in tree]
-        return items if isinstance(tree, list) else tuple(items)
-    return function(tree)
-
-
 def to_arrays(tree: Any) -> Any:
     """The tree with a copy of each tensor as an array."""
-    return map_leaves(lambda leaf: ops.to_numpy(leaf, copy=True) if isinstance(leaf, BaseTensor) else leaf, tree)
+    return trees.map_tensors(lambda x: ops.to_numpy(x, copy=True), tree)
 
 
 def to_tensors(tree: Any) -> Any:
-    return map_leaves(lambda leaf: from_host(leaf) if isinstance(leaf, np.ndarray) else leaf, tree)
+    return trees.mapped(lambda leaf: from_host(leaf) if isinstance(leaf, np.ndarray) else leaf, tree)
 
 
 def save_weights(model: Any, path: str | os.PathLike[str]) -> None:

@@ -43,8 +43,8 @@ class Program:
         self.tail = None
         if tail:
             writes = {buffer.position for region in tail for buffer in region.writes} - {None}
-            uses = {buffer.position for region in tail for buffer in region.reads} - {None} | writes
-            self.tail = Tail(self._launcher(tail, unattended=True), uses, writes, self._lasting_slots)
+            reached = {buffer.position for region in tail for buffer in region.reads} - {None} | writes
+            self.tail = Tail(self._launcher(tail, unattended=True), reached, writes, self._lasting_slots)
 
     @property
     def launch(self) -> Callable[[list[Any]], Any]:

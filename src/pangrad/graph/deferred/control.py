@@ -9,11 +9,11 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.state import state
+from pangrad.core.trees import filled, leaves, leaves_like, mapped
 from pangrad.graph.deferred.nodes import Graph, Node, Symbol, constant, outline_of, placeholder_like, with_values
 from pangrad.graph.deferred.outlines import Outline
 from pangrad.graph.deferred.running import Schedule, fitted
-from pangrad.graph.deferred.trees import filled, leaves, leaves_like, mapped
-from pangrad.graph.recording import recording
+from pangrad.graph.recording import recorded
 
 
 class Subgraph:
@@ -48,10 +48,7 @@ class Subgraph:
         if self.captures:
             raise TypeError(f"This function uses {self.captures[0]!r} of another graph, so it can only be deferred.")
         tensors = [fitted(parameter, x) for parameter, x in zip(self.parameters, leaves(arguments), strict=True)]
-        if state.abstract:
-            return self.evaluate(tensors)
-        with recording():
-            return self.evaluate(tensors)
+        return self.evaluate(tensors) if state.abstract else recorded(self.evaluate, tensors)
 
     def defer(self, *arguments: Any, name: str = "call") -> Any:
         """Symbols for the results of a call, as one node of the graph that is being built."""

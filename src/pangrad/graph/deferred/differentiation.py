@@ -8,8 +8,8 @@ from typing import Any
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.trees import filled, leaves
 from pangrad.graph.deferred.nodes import Node, Symbol, outline_of
-from pangrad.graph.deferred.trees import filled, leaves
 
 
 def gradients(outputs: Any, inputs: Any, seeds: Any = None) -> Any:

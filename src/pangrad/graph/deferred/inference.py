@@ -12,9 +12,9 @@ from typing import Any
 
 from pangrad.core.errors import PangradError
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.trees import mapped
 from pangrad.graph.deferred.abstract import NeedsValues, ShapeRecorder, abstract_tensor, abstractly
 from pangrad.graph.deferred.outlines import Outline
-from pangrad.graph.deferred.trees import mapped
 
 STAND_INS = (96, 240)  # with many divisors, and larger than usual windows
 RANKS = range(6)  # tried in turn where a rank is unknown

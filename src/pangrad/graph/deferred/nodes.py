@@ -20,9 +20,9 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.host import from_host
 from pangrad.core.shapes import PartialShape
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.trees import filled, leaves, mapped, parts_like
 from pangrad.graph.deferred.inference import infer
 from pangrad.graph.deferred.outlines import Outline, may_be_sizes, outline_of_tensor
-from pangrad.graph.deferred.trees import filled, leaves, mapped
 from pangrad.ops.operators import BINARY, COMPARISONS, UNARY
 
 _PACKAGE = f"{Path(__file__).parents[2]}{os.sep}"
@@ -206,13 +206,8 @@ class Node:
 
 def _gather(outlines: Any, result: Any, found: list[Any]) -> None:
     """Follows the outlines rather than the result, whose leaves may themselves be lists."""
-    if isinstance(outlines, dict):
-        outlines, result = list(outlines.values()), [result[key] for key in outlines]
-    if isinstance(outlines, list | tuple):
-        for outline, part in zip(outlines, result, strict=True):
-            _gather(outline, part, found)
-    elif outlines is not None:
-        found.append(result)
+    pairs = zip(leaves(outlines), parts_like(outlines, result), strict=True)
+    found += [part for outline, part in pairs if outline is not None]
 
 
 def _holds_symbol(tree: Any) -> bool:

@@ -7,9 +7,9 @@ import reprlib
 from typing import Any
 
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.trees import leaves, mapped
 from pangrad.graph.deferred.nodes import Node, Symbol, outline_of
 from pangrad.graph.deferred.running import needed_nodes
-from pangrad.graph.deferred.trees import leaves, mapped
 
 
 class _Text(str):

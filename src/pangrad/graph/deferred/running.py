@@ -14,10 +14,11 @@ from pangrad.core.errors import DataError, DTypeError, ShapeError
 from pangrad.core.host import from_host
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.trees import leaves
 from pangrad.graph.deferred.nodes import Node, Symbol, with_values
 from pangrad.graph.deferred.outlines import Outline, may_be_sizes
-from pangrad.graph.deferred.trees import leaves
-from pangrad.graph.recording import recording
+from pangrad.graph.recording import recorded
+from pangrad.ops.autograd import with_grad_mode
 
 MAX_SCHEDULES = 64  # kept for each fetched node
 UNWANTED = -1  # the key for a result that is fed
@@ -139,8 +140,7 @@ def run(fetches: Any, feeds: Mapping[Symbol, Any] | Iterable[tuple[Symbol, Any]]
             if len(schedules) >= MAX_SCHEDULES:
                 schedules.clear()
             schedules[key] = Schedule(wanted, values)
-        with recording(), ops.no_grad():
-            schedules[key].run(values)
+        recorded(with_grad_mode, False, schedules[key].run, values)
         for symbol in wanted:
             x = values[symbol.key]
             if isinstance(x, BaseTensor) and not ops.is_leaf(x):

@@ -1,0 +1,40 @@
+"""What a type checker tells a user of pangrad."""
+
+import re
+from pathlib import Path
+
+from mypy import api
+
+ROOT = Path(__file__).parents[1]
+PROGRAM = """
+import pangrad
+from pangrad import nn, ops
+from pangrad.dialects import mindspore, nnabla, paddle, torch
+from pangrad.dialects import tensorflow as tf
+
+x = pangrad.ones(3)
+reveal_type(pangrad.zeros(3) @ x)  # pangrad.api.tensor.Tensor
+reveal_type(pangrad.exp(2 * x).sum(axis=0))  # pangrad.api.tensor.Tensor
+x.no_such_method()  # attr-defined
+pangrad.no_such(x)  # attr-defined
+ops.exp(x, 1, 2)  # call-overload
+pangrad.sum(x, dim=0)  # call-arg
+nn.Linear(3, "4")  # arg-type
+tf.no_such(x)  # attr-defined
+torch.no_such(x)  # attr-defined
+torch.zeros(3).no_such_method()  # attr-defined
+paddle.no_such(x)  # attr-defined
+mindspore.no_such(x)  # attr-defined
+nnabla.no_such(x)  # attr-defined
+"""
+
+
+def test_mistakes_are_caught_and_results_are_known(monkeypatch, tmp_path):
+    monkeypatch.chdir(ROOT)  # for the settings, and the cache that `make lint` has filled
+    monkeypatch.setenv("MYPYPATH", str(ROOT / "src"))
+    (program := tmp_path / "program.py").write_text(PROGRAM)
+    report, _, _ = api.run([str(program)])
+    said = re.findall(r'program.py:(\d+): (?:error: .*\[(.+)\]|note: Revealed type is "(.+)")$', report, re.MULTILINE)
+    lines = enumerate(PROGRAM.splitlines(), 1)
+    wanted = {number: line.partition("  # ")[2] for number, line in lines if "  # " in line}
+    assert {int(number): code or revealed for number, code, revealed in said} == wanted
