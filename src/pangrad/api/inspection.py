@@ -34,6 +34,7 @@ def result_type(*arrays_and_dtypes: Any) -> DType:
 
 
 def can_cast(from_: Any, to: Any, /) -> bool:
+    """Whether promotion takes this type, or this tensor's, to `to`."""
     try:
         return result_type(from_, to) == _dtype_of(to)
     except DTypeError:
@@ -41,14 +42,17 @@ def can_cast(from_: Any, to: Any, /) -> bool:
 
 
 def finfo(type: Any, /) -> Any:
+    """The limits and precision of a floating-point type: `eps`, `max`, `min`, `smallest_normal`, `bits`."""
     return ml_dtypes.finfo(_dtype_of(type))
 
 
 def iinfo(type: Any, /) -> Any:
+    """The limits of an integer type: `min`, `max`, `bits`."""
     return ml_dtypes.iinfo(_dtype_of(type))
 
 
 def isdtype(dtype: DType, kind: Any) -> bool:
+    """Whether a type is of a kind, such as "integral" or "real floating", or of one of several."""
     if isinstance(kind, tuple):
         return any(isdtype(dtype, one) for one in kind)
     if isinstance(kind, str):

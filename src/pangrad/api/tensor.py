@@ -98,6 +98,7 @@ class Tensor(TensorProtocols):
         ops.set_grad(self, None)
 
     def requires_grad_(self, wanted: bool = True) -> Self:
+        """Mark this leaf as wanting a gradient, or not, and return it."""
         return ops.set_requires_grad(self, wanted)
 
     def backward(
@@ -130,9 +131,11 @@ class Tensor(TensorProtocols):
         return ops.to_device(self, device, non_blocking=non_blocking)
 
     def reshape(self, *shape: int | Sequence[int]) -> Tensor:
+        """The same elements in another shape, in which one size may be -1. It is a view if it can be."""
         return ops.reshape(self, _unpacked(shape))
 
     def permute(self, *axes: int | Sequence[int]) -> Tensor:
+        """A view with the axes in the given order."""
         return ops.permute_dims(self, _unpacked(axes))
 
     def copy_(self, values: Operand) -> Self:

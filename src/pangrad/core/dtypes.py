@@ -33,6 +33,7 @@ _default_float: DType = float32
 
 
 def default_float() -> DType:
+    """The type of Python floats in a tensor, and of integers divided."""
     return _default_float
 
 

@@ -54,6 +54,7 @@ def resolve_axes(axes: Axes, rank: int) -> Shape:
 
 
 def broadcast_shapes(*shapes: PartialShape) -> PartialShape:
+    """The shape that tensors of these shapes take when they are broadcast together."""
     result = []
     for sizes in zip_longest(*map(reversed, shapes), fillvalue=1):
         known = set(sizes) - {1, None}

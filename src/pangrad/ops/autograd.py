@@ -82,6 +82,7 @@ def enable_grad() -> grad_mode:
 
 
 def is_grad_enabled() -> bool:
+    """Whether this thread's ops are being put on the tape."""
     return state.grad_enabled
 
 

@@ -95,10 +95,16 @@ def full(
 
 
 def zeros(shape: int | Sequence[int], *, dtype: DTypeLike = None, device: DeviceLike = None) -> Tensor:
+    """A tensor of zeros: float32 and on the default device, unless it is said otherwise.
+
+    >>> pangrad.zeros((2, 3), dtype=pangrad.int64).shape
+    (2, 3)
+    """
     return apply(Full, (0.0,), (as_shape(shape), dtype, as_device(device)))
 
 
 def ones(shape: int | Sequence[int], *, dtype: DTypeLike = None, device: DeviceLike = None) -> Tensor:
+    """A tensor of ones: float32 and on the default device, unless it is said otherwise."""
     return apply(Full, (1.0,), (as_shape(shape), dtype, as_device(device)))
 
 
@@ -124,14 +130,17 @@ def full_like(x: TensorT, /, fill_value: Operand, *, dtype: DTypeLike = None, de
 
 
 def zeros_like(x: TensorT, /, *, dtype: DTypeLike = None, device: DeviceLike = None) -> TensorT:
+    """Zeros with the shape of `x`, and by default its type and device."""
     return full_like(x, 0.0, dtype=dtype, device=device)
 
 
 def ones_like(x: TensorT, /, *, dtype: DTypeLike = None, device: DeviceLike = None) -> TensorT:
+    """Ones with the shape of `x`, and by default its type and device."""
     return full_like(x, 1.0, dtype=dtype, device=device)
 
 
 def empty_like(x: TensorT, /, *, dtype: DTypeLike = None, device: DeviceLike = None) -> TensorT:
+    """A tensor like `x` whose values are not set."""
     spec = x._spec
     made = empty(spec.shape, dtype=spec.dtype if dtype is None else dtype, device=device or spec.device)
     return ops.as_class(made, x._result)
@@ -140,6 +149,7 @@ def empty_like(x: TensorT, /, *, dtype: DTypeLike = None, device: DeviceLike = N
 def arange(
     start: float, /, stop: float | None = None, step: float = 1, *, dtype: DTypeLike = None, device: DeviceLike = None
 ) -> Tensor:
+    """The numbers from `start` up to but not including `stop`, `step` apart. One argument is the stop."""
     if step == 0:
         raise ValueError("arange's step can't be 0.")
     start, stop = (0, start) if stop is None else (start, stop)
@@ -156,17 +166,20 @@ def arange(
 def linspace(
     start: float, stop: float, /, num: int, *, dtype: DTypeLike = None, device: DeviceLike = None, endpoint: bool = True
 ) -> Tensor:
+    """`num` evenly spaced numbers from `start` to `stop`."""
     return generated(lambda: np.linspace(start, stop, num, endpoint=endpoint), (num,), _or_default(dtype), device)
 
 
 def eye(
     n_rows: int, n_cols: int | None = None, /, *, k: int = 0, dtype: DTypeLike = None, device: DeviceLike = None
 ) -> Tensor:
+    """A matrix of zeros with ones on the diagonal, or `k` places above it."""
     shape, dtype = (n_rows, n_rows if n_cols is None else n_cols), _or_default(dtype)
     return generated(lambda: np.eye(*shape, k, dtype), shape, dtype, device)
 
 
 def meshgrid(*arrays: TensorT, indexing: str = "xy") -> list[TensorT]:
+    """A grid of coordinates for each vector. Unless `indexing` is "ij", the first two axes are swapped."""
     if indexing not in ("xy", "ij"):
         raise ValueError(f"indexing must be 'xy' or 'ij', not {indexing!r}.")
     axes = list(range(len(arrays)))
@@ -186,8 +199,10 @@ def _on_or_below(x: BaseTensor, k: int) -> BaseTensor:
 
 
 def tril(x: TensorT, /, *, k: int = 0) -> TensorT:
+    """Matrices with zeros above the `k`th diagonal."""
     return ops.where(_on_or_below(x, k), x, False)
 
 
 def triu(x: TensorT, /, *, k: int = 0) -> TensorT:
+    """Matrices with zeros below the `k`th diagonal."""
     return ops.where(_on_or_below(x, k - 1), False, x)

@@ -62,6 +62,7 @@ def strides(x: BaseTensor) -> Shape:
 
 
 def is_contiguous(x: BaseTensor) -> bool:
+    """Whether the elements lie in row-major order, with no gaps."""
     return x._spec.public.contiguous
 
 
@@ -138,6 +139,7 @@ def clone(x: TensorT) -> TensorT:
 
 
 def contiguous(x: TensorT) -> TensorT:
+    """`x` if it is row-major, else a copy that is."""
     return x if x._spec.public.contiguous else copy(x)
 
 
@@ -240,6 +242,7 @@ def item(x: BaseTensor) -> Any:
 
 
 def tolist(x: BaseTensor) -> Any:
+    """The values as nested lists of Python numbers."""
     return peek(x).tolist()
 
 

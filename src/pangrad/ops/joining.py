@@ -80,12 +80,18 @@ class Pad(Primitive):
 
 
 def concat(arrays: Sequence[TensorT], /, *, axis: int | None = 0) -> TensorT:
+    """The tensors joined along an axis that they have; with `axis=None`, flattened first.
+
+    >>> pangrad.concat([pangrad.zeros((2, 3)), pangrad.ones((2, 1))], axis=1).shape
+    (2, 4)
+    """
     if axis is None:
         return concat([ops.reshape(x, -1) for x in arrays])
     return apply(Concat, tuple(arrays), (axis, False))
 
 
 def stack(arrays: Sequence[TensorT], /, *, axis: int = 0) -> TensorT:
+    """Tensors of one shape, joined along a new axis."""
     return apply(Concat, tuple(arrays), (axis, True))
 
 
@@ -113,6 +119,7 @@ def pad(x: TensorT, widths: Sequence[Sequence[int]], *, mode: str = "constant", 
 
 
 def tile(x: TensorT, repetitions: Sequence[int], /) -> TensorT:
+    """Copies of the whole tensor side by side: so many along each axis."""
     counts = as_shape(repetitions)
     rank = max(len(counts), x._spec.rank)
     pairs = list(zip((1,) * (rank - len(counts)) + counts, (1,) * (rank - x._spec.rank) + x._spec.shape, strict=True))
@@ -135,6 +142,7 @@ def repeat(x: TensorT, repeats: int | BaseTensor, /, *, axis: int | None = None)
 
 
 def roll(x: TensorT, /, shift: int | Sequence[int], *, axis: Axes = None) -> TensorT:
+    """The elements shifted along the axes; those that fall off the end come back at the start."""
     if axis is None:
         return ops.reshape(roll(ops.reshape(x, -1), shift, axis=0), x._spec.shape)
     axes, shifts = as_shape(axis), as_shape(shift)
@@ -147,6 +155,7 @@ def roll(x: TensorT, /, shift: int | Sequence[int], *, axis: Axes = None) -> Ten
 def diff(
     x: TensorT, /, *, axis: int = -1, n: int = 1, prepend: TensorT | None = None, append: TensorT | None = None
 ) -> TensorT:
+    """The differences of neighbours along `axis`, taken `n` times."""
     x = concat([part for part in (prepend, x, append) if part is not None], axis=axis)
     for _ in range(n):
         x = ops.subtract(ops.slice_axis(x, axis, 1, None), ops.slice_axis(x, axis, None, -1))

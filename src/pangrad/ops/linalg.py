@@ -53,10 +53,12 @@ def solve(x1: TensorT, x2: BaseTensor, /) -> TensorT:
 
 
 def cholesky(x: TensorT, /, *, upper: bool = False) -> TensorT:
+    """The lower triangle `L` with `L @ L.mT == x`, or its transpose, for positive definite matrices."""
     return adjoint(cholesky(adjoint(x))) if upper else apply(decompositions.Cholesky, (x,))
 
 
 def slogdet(x: TensorT, /) -> SlogdetResult[TensorT]:
+    """The sign of each determinant, and the logarithm of its magnitude."""
     return SlogdetResult(*reversed(apply(decompositions.LogDeterminant, (x,))))
 
 
@@ -66,6 +68,7 @@ def eigh(x: TensorT, /) -> EigResult[TensorT]:
 
 
 def eigvalsh(x: TensorT, /) -> TensorT:
+    """The eigenvalues of symmetric matrices, in rising order."""
     return eigh(x).eigenvalues
 
 
@@ -76,20 +79,24 @@ def eig(x: TensorT, /) -> EigResult[TensorT]:
 
 
 def eigvals(x: TensorT, /) -> TensorT:
+    """The eigenvalues of square matrices, as complex numbers."""
     return eig(x).eigenvalues
 
 
 def qr(x: TensorT, /, *, mode: str = "reduced") -> QRResult[TensorT]:
+    """An orthogonal and an upper triangular matrix whose product is `x`."""
     if mode not in ("reduced", "complete"):
         raise ValueError(f"qr's mode must be 'reduced' or 'complete', not {mode!r}.")
     return QRResult(*apply(decompositions.QR, (x,), (mode == "complete",)))
 
 
 def svd(x: TensorT, /, *, full_matrices: bool = True) -> SVDResult[TensorT]:
+    """`U`, the singular values `S` in falling order, and `Vh`, whose product is `x`."""
     return SVDResult(*apply(decompositions.SingularValues, (x,), (full_matrices,)))
 
 
 def svdvals(x: TensorT, /) -> TensorT:
+    """The singular values, in falling order."""
     return svd(x, full_matrices=False).S
 
 
@@ -132,6 +139,7 @@ def _identity_like(x: TensorT) -> TensorT:
 
 
 def matrix_power(x: TensorT, n: int, /) -> TensorT:
+    """Square matrices multiplied by themselves `n` times; their inverses, if `n` is negative."""
     result, x = _identity_like(x), inv(x) if n < 0 else x
     for digit in f"{abs(n):b}":
         result = result @ result @ x if digit == "1" else result @ result
@@ -151,6 +159,7 @@ def matrix_exp(x: TensorT, /) -> TensorT:
 
 
 def matrix_norm(x: TensorT, /, *, keepdims: bool = False, ord: Any = "fro", axes: Sequence[int] = (-2, -1)) -> TensorT:
+    """The norm of each matrix: "fro", "nuc", 1, 2 or infinity, or their negatives for the least."""
     matrices = ops.moveaxis(x, axes, (-2, -1))
     if ord == "fro":
         result = vector_norm(matrices, axis=(-2, -1))
@@ -165,6 +174,7 @@ def matrix_norm(x: TensorT, /, *, keepdims: bool = False, ord: Any = "fro", axes
 
 
 def cross(x1: TensorT, x2: BaseTensor, /, *, axis: int = -1) -> TensorT:
+    """The cross products of the 3-vectors along `axis`."""
     left, right = ops.unstack(x1, axis=axis), ops.unstack(x2, axis=axis)
     if len(left) != 3 or len(right) != 3:
         raise ShapeError(f"A cross product needs size 3 on axis {axis}, not {x1._spec.shape} and {x2._spec.shape}.")
@@ -172,10 +182,12 @@ def cross(x1: TensorT, x2: BaseTensor, /, *, axis: int = -1) -> TensorT:
 
 
 def outer(x1: TensorT, x2: BaseTensor, /) -> TensorT:
+    """The matrix of all products of two vectors' elements."""
     if x1._spec.rank != 1 or x2._spec.rank != 1:
         raise ShapeError(f"An outer product needs two vectors, not shapes {x1._spec.shape} and {x2._spec.shape}.")
     return ops.expand_dims(x1, 1) * x2
 
 
 def trace(x: TensorT, /, *, offset: int = 0, dtype: DTypeLike = None) -> TensorT:
+    """The sum of each matrix's diagonal, or of the one `offset` places above it."""
     return ops.sum(ops.diagonal(x, offset=offset), axis=-1, dtype=dtype)

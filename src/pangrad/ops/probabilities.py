@@ -127,10 +127,12 @@ class CrossEntropyGrad(Labelled):
 
 
 def softmax(x: TensorT, /, *, axis: int = -1) -> TensorT:
+    """Scores turned into probabilities that add up to 1 along `axis`."""
     return apply(Softmax, (x,), (axis, False))
 
 
 def log_softmax(x: TensorT, /, *, axis: int = -1) -> TensorT:
+    """The logarithm of `softmax`, accurate where that is tiny."""
     return apply(Softmax, (x,), (axis, True))
 
 

@@ -128,6 +128,7 @@ def linear(x: TensorT, weight: BaseTensor, bias: BaseTensor | None = None, *, in
 
 
 def tensordot(x1: TensorT, x2: BaseTensor, /, *, axes: int | tuple[Sequence[int], Sequence[int]] = 2) -> TensorT:
+    """The sum of products over pairs of axes: two lists, or so many of the last of `x1` and first of `x2`."""
     left, right = (range(-axes, 0), range(axes)) if isinstance(axes, int) else map(as_shape, axes)
     a, b = ops.moveaxis(x1, left, range(-len(left), 0)), ops.moveaxis(x2, right, range(len(right)))
     free = a._spec.rank - len(left)
@@ -139,6 +140,7 @@ def tensordot(x1: TensorT, x2: BaseTensor, /, *, axes: int | tuple[Sequence[int]
 
 
 def vecdot(x1: TensorT, x2: BaseTensor, /, *, axis: int = -1) -> TensorT:
+    """The dot products of the vectors along `axis`. The first operand is conjugated."""
     sizes = {x._spec.shape[resolve_axis(axis, x._spec.rank)] for x in (x1, x2)}
     if len(sizes) > 1:
         raise ShapeError(f"Axis {axis} of shapes {x1._spec.shape} and {x2._spec.shape} differs in size.")

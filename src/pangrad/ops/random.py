@@ -137,6 +137,7 @@ def drawing_from(generator: Generator | None) -> Iterator[None]:
 
 
 def default_generator() -> Generator:
+    """The generator that is used where none is given. `manual_seed` resets it."""
     global _default
     if (substitute := _substitute.get()) is not None:
         return substitute
@@ -191,6 +192,7 @@ def normal(
     device: DeviceLike = None,
     generator: Generator | None = None,
 ) -> Tensor:
+    """Draws from a normal distribution, by default the standard one."""
     dtype = _float_dtype(dtype)
     if as_device(device) is META:
         return ops.empty(shape, dtype=dtype, device=META)
@@ -238,6 +240,7 @@ def integers(
 
 
 def permutation(n: int, *, device: DeviceLike = None, generator: Generator | None = None) -> Tensor:
+    """The integers below `n` in a random order."""
     return generated(partial((generator or default_generator()).permutation, n), (n,), dtypes.int64, device)
 
 

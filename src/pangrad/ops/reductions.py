@@ -206,42 +206,58 @@ def _hashable(axis: Axes) -> Any:
 
 
 def sum(x: TensorT, /, *, axis: Axes = None, dtype: DTypeLike = None, keepdims: bool = False) -> TensorT:
+    """The total over `axis`: one, several, or by default all. With `keepdims` they stay, with size 1.
+
+    Booleans and integers add up in 64 bits, unless a `dtype` is given.
+
+    >>> pangrad.sum(pangrad.ones((2, 3)), axis=1).tolist()
+    [3.0, 3.0]
+    """
     return apply(Sum, (x,), (_hashable(axis), keepdims, dtype))
 
 
 def mean(x: TensorT, /, *, axis: Axes = None, dtype: DTypeLike = None, keepdims: bool = False) -> TensorT:
+    """The average over the axes, or over all. Integers give floats."""
     return apply(Mean, (x,), (_hashable(axis), keepdims, dtype))
 
 
 def prod(x: TensorT, /, *, axis: Axes = None, dtype: DTypeLike = None, keepdims: bool = False) -> TensorT:
+    """The product over the axes, or over all."""
     return apply(Product, (x,), (_hashable(axis), keepdims, dtype))
 
 
 def max(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
+    """The largest value over the axes, or over all. Tied values share the gradient."""
     return apply(Max, (x,), (_hashable(axis), keepdims))
 
 
 def min(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
+    """The smallest value over the axes, or over all. Tied values share the gradient."""
     return apply(Min, (x,), (_hashable(axis), keepdims))
 
 
 def argmax(x: TensorT, /, *, axis: int | None = None, keepdims: bool = False) -> TensorT:
+    """The first place of the largest value along `axis`, or in the flattened tensor."""
     return apply(ArgMax, (x,), (axis, keepdims))
 
 
 def argmin(x: TensorT, /, *, axis: int | None = None, keepdims: bool = False) -> TensorT:
+    """The first place of the smallest value along `axis`, or in the flattened tensor."""
     return apply(ArgMin, (x,), (axis, keepdims))
 
 
 def any(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
+    """Whether some element is not zero, over the axes or over all."""
     return apply(Any_, (x,), (_hashable(axis), keepdims))
 
 
 def all(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
+    """Whether no element is zero, over the axes or over all."""
     return ops.logical_not(any(ops.logical_not(x), axis=axis, keepdims=keepdims))
 
 
 def count_nonzero(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
+    """How many elements are not zero."""
     return sum(ops.astype(x, dtypes.bool, copy=False), axis=axis, keepdims=keepdims)
 
 
@@ -257,6 +273,7 @@ def sum_to(x: TensorT, shape: Shape) -> TensorT:
 
 
 def var(x: TensorT, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False) -> TensorT:
+    """The variance. With `correction=1` it is that of a sample."""
     count = math.prod(x._spec.shape[place] for place in resolve_axes(axis, x._spec.rank))
     wide = ops.widened(x)
     squares = ops.square(ops.subtract(wide, mean(wide, axis=axis, keepdims=True)))
@@ -265,12 +282,14 @@ def var(x: TensorT, /, *, axis: Axes = None, correction: float = 0.0, keepdims: 
 
 
 def std(x: TensorT, /, *, axis: Axes = None, correction: float = 0.0, keepdims: bool = False) -> TensorT:
+    """The standard deviation. With `correction=1` it is that of a sample."""
     wide = ops.widened(x)
     spread = ops.root_of_squares(var(wide, axis=axis, correction=correction, keepdims=keepdims))
     return spread if wide is x else ops.astype(spread, x._spec.dtype)
 
 
 def logsumexp(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
+    """`log(sum(exp(x)))`, without overflow."""
     if dtypes.KINDS[x._spec.dtype] < dtypes.FLOATING:  # differences of integers could wrap around
         x = ops.astype(x, dtypes.default_float())
     if (wide := ops.widened(x)) is not x:
@@ -298,10 +317,12 @@ def _cumulative(
 def cumulative_sum(
     x: TensorT, /, *, axis: int | None = None, dtype: DTypeLike = None, include_initial: bool = False
 ) -> TensorT:
+    """Running sums along `axis`. With `include_initial`, they start with 0."""
     return _cumulative(CumulativeSum, x, axis, dtype, 0 if include_initial else None)
 
 
 def cumulative_prod(
     x: TensorT, /, *, axis: int | None = None, dtype: DTypeLike = None, include_initial: bool = False
 ) -> TensorT:
+    """Running products along `axis`. With `include_initial`, they start with 1."""
     return _cumulative(CumulativeProduct, x, axis, dtype, 1 if include_initial else None)

@@ -171,14 +171,17 @@ def _ranks(xp: Any, slices: Any) -> Any:
 
 
 def unique_counts(x: TensorT, /) -> UniqueCounts[TensorT]:
+    """The distinct values in order, and how often each occurs."""
     found = unique_all(x)
     return UniqueCounts(found.values, found.counts)
 
 
 def unique_inverse(x: TensorT, /) -> UniqueInverse[TensorT]:
+    """The distinct values in order, and for each element its place among them."""
     found = unique_all(x)
     return UniqueInverse(found.values, found.inverse_indices)
 
 
 def unique_values(x: TensorT, /) -> TensorT:
+    """The distinct values, in order."""
     return unique_all(x).values

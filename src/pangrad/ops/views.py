@@ -231,10 +231,12 @@ def flatten(x: TensorT, start: int = 0, end: int = -1) -> TensorT:
 
 
 def permute_dims(x: TensorT, /, axes: Sequence[int]) -> TensorT:
+    """A view with the axes in the given order."""
     return view(Permute, x, as_shape(axes))
 
 
 def swapaxes(x: TensorT, first: int, second: int) -> TensorT:
+    """A view with two axes swapped."""
     axes = list(range(x._spec.rank or 1))
     first, second = resolve_axis(first, len(axes)), resolve_axis(second, len(axes))
     axes[first], axes[second] = second, first
@@ -242,10 +244,12 @@ def swapaxes(x: TensorT, first: int, second: int) -> TensorT:
 
 
 def matrix_transpose(x: TensorT, /) -> TensorT:
+    """A view with the last two axes swapped."""
     return swapaxes(x, -1, -2)
 
 
 def moveaxis(x: TensorT, source: int | Sequence[int], destination: int | Sequence[int], /) -> TensorT:
+    """A view with the axes at `source` moved to `destination`, and the others in their order."""
     rank = x._spec.rank
     sources, destinations = ([resolve_axis(axis, rank) for axis in as_shape(axes)] for axes in (source, destination))
     order = [axis for axis in range(rank) if axis not in sources]
@@ -255,6 +259,7 @@ def moveaxis(x: TensorT, source: int | Sequence[int], destination: int | Sequenc
 
 
 def expand_dims(x: TensorT, /, axis: int | Sequence[int] = 0) -> TensorT:
+    """A view with a new axis of size 1 at each given place."""
     rank = x._spec.rank + len(as_shape(axis))
     added = resolve_axes(axis, rank)
     sizes = iter(x._spec.shape)
@@ -271,10 +276,12 @@ def squeeze(x: TensorT, /, axis: Axes = None) -> TensorT:
 
 
 def broadcast_to(x: TensorT, /, shape: Sequence[int]) -> TensorT:
+    """A view of this shape, which repeats `x` along the axes that it lacks or has with size 1."""
     return view(Broadcast, x, as_shape(shape))
 
 
 def broadcast_arrays(*arrays: TensorT) -> list[TensorT]:
+    """Views of the tensors, all with the shape that they broadcast to."""
     shape = broadcast_shapes(*(x._spec.shape for x in arrays))
     return [broadcast_to(x, shape) for x in arrays]
 
@@ -295,6 +302,7 @@ def sliding_windows(x: TensorT, axis: int, size: int, step: int = 1) -> TensorT:
 
 
 def diagonal(x: TensorT, /, *, offset: int = 0, axes: tuple[int, int] = (-2, -1)) -> TensorT:
+    """A view of each matrix's diagonal, or of the one `offset` places above it."""
     return view(Diagonal, moveaxis(x, axes, (-2, -1)), offset)
 
 
@@ -342,5 +350,6 @@ def split(x: TensorT, sizes: Sequence[int], axis: int = 0) -> tuple[TensorT, ...
 
 
 def unstack(x: TensorT, /, *, axis: int = 0) -> tuple[TensorT, ...]:
+    """Views of the slices along `axis`, which they lack."""
     length = x._spec.shape[resolve_axis(axis, x._spec.rank)]
     return _with_one_history(x, axis, [select(x, axis, index) for index in range(length)])
