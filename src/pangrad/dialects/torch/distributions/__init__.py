@@ -1,6 +1,5 @@
 """Probability distributions."""
 
-from pangrad.dialects.declare import paths
 from pangrad.dialects.torch.distributions._continuous import (
     Beta,
     Cauchy,
@@ -30,7 +29,6 @@ from pangrad.dialects.torch.distributions.distribution import (
     Independent,
     MixtureSameFamily,
     TransformedDistribution,
-    broadcast_all,
 )
 from pangrad.dialects.torch.distributions.kl import kl_divergence, register_kl
 from pangrad.dialects.torch.distributions.transforms import (
@@ -40,9 +38,4 @@ from pangrad.dialects.torch.distributions.transforms import (
     TanhTransform,
     Transform,
 )
-
-# The original has a module for each class.
-_MODULES = """bernoulli beta binomial categorical cauchy chi2 dirichlet exponential gamma geometric gumbel independent
-    laplace log_normal mixture_same_family multinomial multivariate_normal normal one_hot_categorical poisson studentT
-    transformed_distribution uniform"""
-paths(__name__, dict.fromkeys(_MODULES.split(), ".") | {"utils": {"broadcast_all": broadcast_all}})
+from pangrad.dialects.torch.distributions.utils import broadcast_all

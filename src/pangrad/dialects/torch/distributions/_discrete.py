@@ -2,182 +2,206 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from pangrad import ops
+from pangrad import ops, probability
+from pangrad.dialects.kit import publish
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.dialects.torch._types import Size, finfo
 from pangrad.dialects.torch.distributions import constraints
-from pangrad.dialects.torch.distributions._continuous import derived
-from pangrad.dialects.torch.distributions.distribution import Distribution, broadcast_all
-from pangrad.ops import sampling, special
+from pangrad.dialects.torch.distributions.constraints import Constraint
+from pangrad.dialects.torch.distributions.distribution import Distribution
+from pangrad.dialects.torch.distributions.utils import broadcast_all
+from pangrad.probability.counts import Chances
+
+_ONE_OF_TWO = "Either `probs` or `logits` must be specified, but not both."
 
 
-def _given(probs: Any, logits: Any) -> tuple[str, Any]:
-    if (probs is None) == (logits is None):
-        raise ValueError("Either `probs` or `logits` must be specified, but not both.")
-    return ("probs", probs) if logits is None else ("logits", logits)
+class _ByChances(Distribution):
+    """One of `probs` and `logits` is given. The other is derived once, with a gradient even under `no_grad`."""
+
+    def _trial(self) -> Chances[Tensor]:
+        raise NotImplementedError
+
+    @cached_property
+    def probs(self) -> Tensor:
+        with ops.enable_grad():
+            return self._trial().probs
+
+    @cached_property
+    def logits(self) -> Tensor:
+        with ops.enable_grad():
+            return self._trial().logits
+
+    @property
+    def _param(self) -> Tensor:
+        return self.probs if "probs" in vars(self) else self.logits
+
+    def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        try:
+            with ops.no_grad():
+                return self._draw(sample_shape, self._param)
+        except ValueError as error:
+            raise RuntimeError(f"{type(self).__name__}: {error}") from None
 
 
-def _away_from_ends(probs: Tensor) -> Any:
-    eps = finfo(probs.dtype).eps
-    return probs.clamp(eps, 1 - eps)
-
-
-class _Trials(Distribution):
-    """Built on trials that succeed with `probs`. Either that or `logits` is given, and the other is derived."""
-
+class _Trials(_ByChances):
     arg_constraints: ClassVar = {"probs": constraints.unit_interval, "logits": constraints.real}
 
-    def __init__(self, probs: Any = None, logits: Any = None, validate_args: Any = None) -> None:
-        name, value = _given(probs, logits)
-        (vars(self)[name],) = broadcast_all(value)
-        super().__init__(vars(self)[name].shape, (), validate_args)
+    def __init__(
+        self, probs: Tensor | float | None = None, logits: Tensor | float | None = None, validate_args: bool | None = None
+    ) -> None:
+        if probs is not None and logits is None:
+            (self.probs,) = broadcast_all(probs)
+        elif logits is not None and probs is None:
+            (self.logits,) = broadcast_all(logits)
+        else:
+            raise ValueError(_ONE_OF_TWO)
+        super().__init__(self._param.shape, (), validate_args)
 
-    @cached_property
-    def probs(self) -> Any:
-        return self.logits.sigmoid()
-
-    @cached_property
-    def logits(self) -> Any:
-        return _away_from_ends(self.probs).logit()
-
-    def _log_chance(self, successes: Any, failures: Any) -> Any:
-        return -successes * ops.logaddexp(-self.logits, 0) - failures * ops.logaddexp(self.logits, 0)
+    def _trial(self) -> probability.Bernoulli[Tensor]:
+        return probability.Bernoulli(vars(self).get("probs"), vars(self).get("logits"), finite_logits=True)
 
 
 class Bernoulli(_Trials):
+    """1 with the probability `probs`, or with the log-odds `logits`, and else 0."""
+
     support = constraints.boolean
-    mean = derived(lambda self: self.probs)
-    variance = derived(lambda self: self.probs * (1 - self.probs))
 
-    def _draw(self, shape: Size) -> Any:
-        return self.probs.expand(shape).bernoulli()
+    def _formulas(self) -> probability.Distribution[Tensor]:
+        return self._trial()
 
-    def _log_prob(self, value: Tensor) -> Any:
-        return self._log_chance(value, 1 - value)
-
-    def entropy(self) -> Any:
-        return -self._log_chance(self.probs, 1 - self.probs)
+    def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        """As `torch.bernoulli` draws, which is in the order of memory."""
+        with ops.no_grad():
+            return self.probs.expand(self._extended_shape(sample_shape)).bernoulli()
 
 
 class Geometric(_Trials):
-    support = constraints.nonnegative_integer
-    mean = derived(lambda self: 1 / self.probs - 1)
-    variance = derived(lambda self: self.mean / self.probs)
+    """The number of failures before the first trial that succeeds."""
 
-    def __init__(self, probs: Any = None, logits: Any = None, validate_args: Any = None) -> None:
+    support = constraints.nonnegative_integer
+
+    def __init__(
+        self, probs: Tensor | float | None = None, logits: Tensor | float | None = None, validate_args: bool | None = None
+    ) -> None:
         super().__init__(probs, logits, validate_args)
         if self._validate_args and probs is not None:
             self._require("parameter probs", self.probs, constraints.positive)
 
-    def _draw(self, shape: Size) -> Any:
-        units = self.probs.new_empty(shape).uniform_(finfo(self.probs.dtype).tiny, 1)
-        return (units.log() / ops.log1p(-self.probs)).floor()
-
-    def _log_prob(self, value: Tensor) -> Any:
-        return value * ops.log1p(-ops.where(value == 0, 0, self.probs)) + self.probs.log()
-
-    def entropy(self) -> Any:
-        return -self._log_chance(1, self.mean)
+    def _formulas(self) -> probability.Distribution[Tensor]:
+        return probability.Geometric(self._trial())
 
 
 class Binomial(_Trials):
-    support = derived(lambda self: constraints.integer_interval(0, self.total_count))
-    mean = derived(lambda self: self.total_count * self.probs)
-    variance = derived(lambda self: self.mean * (1 - self.probs))
+    """The number of successes in `total_count` trials."""
 
-    def __init__(self, total_count: Any = 1, probs: Any = None, logits: Any = None, validate_args: Any = None) -> None:
-        name, value = _given(probs, logits)
-        value, count = broadcast_all(*broadcast_all(value), total_count)
-        self.total_count = count.type_as(value)
-        super().__init__(**{name: value}, validate_args=validate_args)
+    def __init__(
+        self, total_count: Tensor | float = 1, probs: Tensor | float | None = None, logits: Tensor | float | None = None,
+        validate_args: bool | None = None,
+    ) -> None:  # fmt: skip
+        super().__init__(probs, logits, validate_args)
+        chance, count = broadcast_all(self._param, total_count)
+        vars(self)["logits" if probs is None else "probs"] = chance
+        self.total_count, self._batch_shape = count.type_as(chance), chance.shape
 
-    def _draw(self, shape: Size) -> Any:
-        return sampling.binomial(self.total_count.expand(shape), self.probs.expand(shape))
+    def _formulas(self) -> probability.Distribution[Tensor]:
+        return probability.Binomial(self.total_count, self._trial())
 
-    def _log_prob(self, value: Tensor) -> Any:
-        failures = self.total_count - value
-        ways = (self.total_count + 1).lgamma() - (value + 1).lgamma() - (failures + 1).lgamma()
-        return ways + self._log_chance(value, failures)
+    @property
+    def support(self) -> Constraint:  # type: ignore[override]
+        return constraints.integer_interval(0, self.total_count)
 
 
 class Poisson(Distribution):
+    """The number of events in a span in which `rate` of them are expected."""
+
     arg_constraints: ClassVar = {"rate": constraints.nonnegative}
     support = constraints.nonnegative_integer
-    mean = variance = derived(lambda self: self.rate)
 
-    def __init__(self, rate: Any, validate_args: Any = None) -> None:
+    def __init__(self, rate: Tensor | float, validate_args: bool | None = None) -> None:
         (self.rate,) = broadcast_all(rate)
         super().__init__(self.rate.shape, (), validate_args)
 
-    def _draw(self, shape: Size) -> Any:
-        return sampling.poisson(self.rate.expand(shape))
+    def _formulas(self) -> probability.Distribution[Tensor]:
+        return probability.Poisson(self.rate)
 
-    def _log_prob(self, value: Tensor) -> Any:
-        return special.xlogy(value, self.rate) - self.rate - (value + 1).lgamma()
+    def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        return self._draw(sample_shape, self.rate)
 
 
-class Categorical(Distribution):
+class _Classes(_ByChances):
     arg_constraints: ClassVar = {"probs": constraints.simplex, "logits": constraints.real_vector}
-    support = derived(lambda self: constraints.integer_interval(0, self._classes - 1))
-    mode = derived(lambda self: self.probs.argmax(-1))
+    _event_is_vector: ClassVar[bool] = True
 
-    def __init__(self, probs: Any = None, logits: Any = None, validate_args: Any = None) -> None:
-        name, value = _given(probs, logits)
-        if not value.ndim:
-            raise ValueError(f"`{name}` needs an axis of classes.")
-        vars(self)[name] = value / value.sum(-1, True) if logits is None else value.log_softmax(-1)
-        self._classes = value.size(-1)
-        super().__init__(value.shape[:-1], (), validate_args)
+    def __init__(
+        self, probs: Tensor | None = None, logits: Tensor | None = None, validate_args: bool | None = None
+    ) -> None:
+        given = probs if logits is None else logits
+        if given is None or (probs is not None and logits is not None):
+            raise ValueError(_ONE_OF_TWO)
+        shape = given._spec.shape
+        if not shape:
+            raise ValueError("`probs` or `logits` needs an axis of classes.")
+        if logits is None:
+            self.probs = ops.divide(given, ops.sum(given, axis=-1, keepdims=True))
+        else:
+            self.logits = ops.log_softmax(given)
+        super().__init__(shape[:-1], shape[-1:] if self._event_is_vector else (), validate_args)
 
-    @cached_property
-    def probs(self) -> Any:
-        return self.logits.softmax(-1)
-
-    @cached_property
-    def logits(self) -> Any:
-        return _away_from_ends(self.probs).log()
-
-    def _draw(self, shape: Size) -> Any:
-        rows = self.probs.reshape(-1, self._classes)
-        if not shape.numel():
-            return rows.new_zeros(shape).long()
-        return rows.multinomial(shape.numel() // len(rows), True).T.reshape(shape)
-
-    def _log_prob(self, value: Tensor) -> Any:
-        chosen, logits = broadcast_all(value.long().unsqueeze(-1), self.logits)
-        return logits.gather(-1, chosen[..., :1]).squeeze(-1)
-
-    def entropy(self) -> Any:
-        return -(self.logits.clamp(min=finfo(self.logits.dtype).min) * self.probs).sum(-1)
+    def _trial(self) -> probability.Categorical[Tensor]:
+        given = vars(self)
+        return probability.Categorical(given.get("probs"), given.get("logits"), finite_logits=True)
 
 
-class Multinomial(Categorical):
-    support = derived(lambda self: constraints.multinomial(self.total_count))
-    mean = derived(lambda self: self.total_count * self.probs)
-    variance = derived(lambda self: self.mean * (1 - self.probs))
-    mode = property()  # it has no closed form
-    entropy = Distribution.entropy
+class Categorical(_Classes):
+    """The index of a class, drawn by `probs` or `logits` along the last axis. Neither needs to be normalized.
 
-    def __init__(self, total_count: int = 1, probs: Any = None, logits: Any = None, validate_args: Any = None) -> None:
-        super().__init__(probs, logits, validate_args)
-        self.total_count, self._event_shape = total_count, Size([self._classes])
+    policy = Categorical(logits=network(state))
+    action = policy.sample()
+    loss = -policy.log_prob(action) * reward
+    """
 
-    def _draw(self, shape: Size) -> Any:
-        chosen = super()._draw(Size((self.total_count, *shape[:-1]))).movedim(0, -1)
-        return self.probs.new_zeros(shape).scatter(-1, chosen, 1, reduce="add")
+    _event_is_vector = False
+    _formulas = _Classes._trial
 
-    def _log_prob(self, value: Tensor) -> Any:
-        ways = (value.sum(-1) + 1).lgamma() - (value + 1).lgamma().sum(-1)
-        return ways + (ops.where(ops.equal(value, 0), 0, self.logits) * value).sum(-1)
+    @property
+    def support(self) -> Constraint:  # type: ignore[override]
+        return constraints.integer_interval(0, self._param._spec.shape[-1] - 1)
 
 
-class OneHotCategorical(Multinomial):
+class OneHotCategorical(_Classes):
+    """Like `Categorical`, but a draw is a vector with a 1 at the class."""
+
     support = constraints.one_hot
-    mode = derived(lambda self: ops.one_hot(self.probs.argmax(-1), self._classes, dtype=self.probs.dtype))
-    entropy = Categorical.entropy
 
-    def __init__(self, probs: Any = None, logits: Any = None, validate_args: Any = None) -> None:
-        super().__init__(1, probs, logits, validate_args)
+    def _formulas(self) -> probability.Distribution[Tensor]:
+        return probability.Multinomial(1, self._trial())
+
+
+class Multinomial(_Classes):
+    """How often each class is drawn in `total_count` trials."""
+
+    def __init__(
+        self, total_count: int = 1, probs: Tensor | None = None, logits: Tensor | None = None,
+        validate_args: bool | None = None,
+    ) -> None:  # fmt: skip
+        super().__init__(probs, logits, validate_args)
+        self.total_count = total_count
+
+    def _formulas(self) -> probability.Distribution[Tensor]:
+        return probability.Multinomial(self.total_count, self._trial())
+
+    @property
+    def support(self) -> Constraint:  # type: ignore[override]
+        return constraints.multinomial(self.total_count)
+
+
+publish("torch.distributions.bernoulli", Bernoulli)
+publish("torch.distributions.geometric", Geometric)
+publish("torch.distributions.binomial", Binomial)
+publish("torch.distributions.poisson", Poisson)
+publish("torch.distributions.categorical", Categorical)
+publish("torch.distributions.one_hot_categorical", OneHotCategorical)
+publish("torch.distributions.multinomial", Multinomial)

@@ -3,41 +3,73 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+
+from pangrad import ops
+from pangrad.dialects.kit import public
+from pangrad.dialects.torch._tensor import Tensor
+from pangrad.ops import expr
+
+__all__ = [
+    "Constraint", "boolean", "integer_interval", "interval", "lower_cholesky", "multinomial", "nonnegative",
+    "nonnegative_integer", "one_hot", "positive", "real", "real_vector", "simplex", "symmetric", "unit_interval",
+]  # fmt: skip
 
 
 class Constraint:
-    def __init__(self, description: str, check: Callable[[Any], Any]) -> None:
-        self.description, self.check = description, check
+    """A set of values. A subclass defines `check`."""
+
+    def check(self, value: Tensor) -> Tensor:
+        """Which of the values belong to the set."""
+        raise NotImplementedError(f"{type(self).__name__} must define check.")
+
+
+class _Rule(Constraint):
+    def __init__(self, description: str, test: Callable[[Tensor], Tensor]) -> None:
+        self._description, self._test = description, test
+
+    def check(self, value: Tensor) -> Tensor:
+        return self._test(value)
 
     def __repr__(self) -> str:
-        return self.description
+        return self._description
 
 
-def interval(low: Any, high: Any) -> Constraint:
-    return Constraint("within its bounds", lambda x: (x >= low) & (x <= high))
-
-
-def integer_interval(low: Any, high: Any) -> Constraint:
-    return Constraint("an integer within its bounds", lambda x: (x % 1 == 0) & (x >= low) & (x <= high))
-
-
-def multinomial(upper_bound: int) -> Constraint:
-    return Constraint(
-        f"counts of at most {upper_bound} in all", lambda x: (x >= 0).all(-1) & (x.sum(-1) <= upper_bound)
-    )
-
-
-real = real_vector = Constraint("a number, not NaN", lambda x: x == x)
-positive = Constraint("positive", lambda x: x > 0)
-nonnegative = Constraint("0 or more", lambda x: x >= 0)
-unit_interval = Constraint("from 0 to 1", lambda x: (x >= 0) & (x <= 1))
-boolean = Constraint("0 or 1", lambda x: (x == 0) | (x == 1))
-one_hot = Constraint("a single 1 among zeros", lambda x: boolean.check(x).all(-1) & (x.sum(-1) == 1))
-symmetric = Constraint("symmetric", lambda x: x.isclose(x.mT, atol=1e-6).flatten(-2).all(-1))
-lower_cholesky = Constraint(
-    "lower triangular, with a positive diagonal",
-    lambda x: (x == x.tril()).flatten(-2).all(-1) & (x.diagonal(0, -2, -1) > 0).all(-1),
+# A policy checks its values at every step, so these tests are one kernel each.
+_between = ops.elementwise("between", lambda low, high, x: (x >= low) & (x <= high), "compared")
+_whole_between = ops.elementwise(
+    "whole_between", lambda low, high, x: expr.equal(x % 1, 0) & (x >= low) & (x <= high), "compared"
 )
-nonnegative_integer = Constraint("an integer from 0", lambda x: (x % 1 == 0) & (x >= 0))
-simplex = Constraint("shares that add up to 1", lambda x: (x >= 0).all(-1) & ((x.sum(-1) - 1).abs() < 1e-6))
+
+
+@public
+def interval(lower_bound: Tensor | float, upper_bound: Tensor | float) -> Constraint:
+    """The numbers from one bound to the other, with both."""
+    return _Rule("within its bounds", partial(_between, lower_bound, upper_bound))
+
+
+@public
+def integer_interval(lower_bound: Tensor | float, upper_bound: Tensor | float) -> Constraint:
+    """The integers from one bound to the other, with both."""
+    return _Rule("an integer within its bounds", partial(_whole_between, lower_bound, upper_bound))
+
+
+@public
+def multinomial(upper_bound: int) -> Constraint:
+    """Counts along the last axis that add up to at most `upper_bound`."""
+    return _Rule(f"counts of at most {upper_bound} in all", lambda x: (x >= 0).all(-1) & (x.sum(-1) <= upper_bound))
+
+
+real = real_vector = _Rule("a number, not NaN", lambda x: ops.equal(x, x))
+positive = _Rule("positive", lambda x: ops.greater(x, 0))
+nonnegative = _Rule("0 or more", lambda x: ops.greater_equal(x, 0))
+unit_interval = _Rule("from 0 to 1", partial(_between, 0, 1))
+boolean = _Rule("0 or 1", lambda x: ops.equal(x, 0) | ops.equal(x, 1))
+nonnegative_integer = _Rule("an integer from 0", lambda x: ops.equal(x % 1, 0) & (x >= 0))
+one_hot = _Rule("a single 1 among zeros", lambda x: boolean.check(x).all(-1) & ops.equal(x.sum(-1), 1))
+simplex = _Rule("shares that add up to 1", lambda x: (x >= 0).all(-1) & (abs(x.sum(-1) - 1) < 1e-6))
+symmetric = _Rule("symmetric", lambda x: x.isclose(x.mT, atol=1e-6).flatten(-2).all(-1))
+lower_cholesky = _Rule(
+    "lower triangular, with a positive diagonal",
+    lambda x: ops.equal(x, ops.tril(x)).flatten(-2).all(-1) & (ops.diagonal(x) > 0).all(-1),
+)

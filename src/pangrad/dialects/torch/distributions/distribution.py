@@ -4,49 +4,61 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import ClassVar, Self
 
-from pangrad import ops
-from pangrad.core import dtypes
-from pangrad.dialects.torch._creation import tensor
+from pangrad import ops, probability
+from pangrad.dialects.kit import publish
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import Size
 from pangrad.dialects.torch.distributions import constraints
+from pangrad.dialects.torch.distributions.constraints import Constraint
+from pangrad.dialects.torch.distributions.transforms import Transform
+from pangrad.dialects.torch.distributions.utils import _sum_rightmost
+from pangrad.dialects.torch.random import generator_for
 
-
-def broadcast_all(*values: Any) -> list[Tensor]:
-    given = ((x.dtype, x.device) for x in values if isinstance(x, Tensor))
-    dtype, device = next(given, (dtypes.default_float(), None))
-    tensors = [x if isinstance(x, Tensor) else tensor(x, dtype, device=device) for x in values]
-    return tensors if len({x.shape for x in tensors}) == 1 else ops.broadcast_arrays(*tensors)
-
-
-def sum_last(x: Tensor, count: int) -> Any:
-    return x.sum(tuple(range(-count, 0))) if count else x
+__all__ = ["Distribution"]
 
 
 class Distribution:
-    arg_constraints: ClassVar[dict[str, constraints.Constraint]] = {}
-    has_rsample: Any = False
-    support: Any = constraints.real
+    """A batch of distributions. One value has `event_shape`, and there is a distribution for each of `batch_shape`.
+
+        policy = Categorical(logits=scores)
+        action = policy.sample()
+        loss = -policy.log_prob(action) * reward
+
+    Parameters and values are checked unless `validate_args` is False. A subclass defines the methods that it has.
+    """
+
+    arg_constraints: ClassVar[dict[str, Constraint]] = {}
+    has_rsample = False
+    support: Constraint = constraints.real
     _validate_args = True
 
-    def __init__(self, batch_shape: Any = (), event_shape: Any = (), validate_args: bool | None = None) -> None:
+    def __init__(
+        self, batch_shape: Sequence[int] = (), event_shape: Sequence[int] = (), validate_args: bool | None = None
+    ) -> None:
         self._batch_shape, self._event_shape = Size(batch_shape), Size(event_shape)
         if validate_args is not None:
             self._validate_args = validate_args
-        for name, value in self._parameters().items() if self._validate_args else ():
-            self._require(f"parameter {name}", value, self.arg_constraints[name])
+        if self._validate_args:
+            for name, value in self._parameters().items():
+                self._require(f"parameter {name}", value, self.arg_constraints[name])
 
     @staticmethod
     def set_default_validate_args(value: bool) -> None:
+        """Whether distributions check parameters and values, unless they are told otherwise."""
         Distribution._validate_args = value
 
-    def _parameters(self) -> dict[str, Tensor]:
-        return {name: vars(self)[name] for name in self.arg_constraints if name in vars(self)}
+    def _formulas(self) -> probability.Distribution[Tensor]:
+        """The engine's distribution with the parameters as they are now, since programs assign to them."""
+        raise NotImplementedError(f"{type(self).__name__} does not define that.")
 
-    def _require(self, what: str, value: Tensor, constraint: constraints.Constraint) -> None:
-        if not constraint.check(ops.borrow(value, Tensor)).all():
+    def _parameters(self) -> dict[str, Tensor]:
+        given = vars(self)
+        return {name: given[name] for name in self.arg_constraints if name in given}
+
+    def _require(self, what: str, value: Tensor, constraint: Constraint) -> None:
+        if not ops.is_meta(value) and not ops.item(ops.all(constraint.check(ops.borrow(value, Tensor)))):
             raise ValueError(f"The {what} of {type(self).__name__} must be {constraint}, but got:\n{value}")
 
     def _validate_sample(self, value: Tensor) -> None:
@@ -55,6 +67,9 @@ class Distribution:
         if self._event_shape and value.shape[-len(self._event_shape) :] != self._event_shape:
             raise ValueError(f"A value of {type(self).__name__} must end in {self._event_shape}, not be {value.shape}.")
         self._require("value", value, self.support)
+
+    def _extended_shape(self, sample_shape: Sequence[int] = ()) -> Size:
+        return Size((*sample_shape, *self._batch_shape, *self._event_shape))
 
     @property
     def batch_shape(self) -> Size:
@@ -65,47 +80,65 @@ class Distribution:
         return self._event_shape
 
     @property
-    def stddev(self) -> Any:
-        return self.variance.sqrt()  # type: ignore[attr-defined]
+    def mean(self) -> Tensor:
+        return self._formulas().mean()
 
-    def _extended_shape(self, sample_shape: Sequence[int] = ()) -> Size:
-        return Size(sample_shape) + self._batch_shape + self._event_shape
+    @property
+    def mode(self) -> Tensor:
+        return self._formulas().mode()
 
-    def sample(self, sample_shape: Sequence[int] = ()) -> Any:
+    @property
+    def variance(self) -> Tensor:
+        return self._formulas().variance()
+
+    @property
+    def stddev(self) -> Tensor:
+        return ops.sqrt(self.variance)
+
+    def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        """Draws with no gradient, of shape `sample_shape + batch_shape + event_shape`."""
         with ops.no_grad():
-            return self._draw(self._extended_shape(sample_shape))
+            return self.rsample(sample_shape)
 
-    def rsample(self, sample_shape: Sequence[int] = ()) -> Any:
-        if not self.has_rsample:
-            raise NotImplementedError(f"Samples of {type(self).__name__} have no gradient; use sample().")
-        return self._draw(self._extended_shape(sample_shape))
+    def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        """Draws through which gradients reach the parameters."""
+        raise NotImplementedError(f"{type(self).__name__} has no samples with a gradient.")
 
-    def _draw(self, shape: Size) -> Any:
-        if type(self).rsample is Distribution.rsample:
-            raise NotImplementedError(f"{type(self).__name__} can't be sampled.")
-        return self.rsample(shape[: len(shape) - len(self._extended_shape())])
+    def _draw(self, sample_shape: Sequence[int], parameter: Tensor) -> Tensor:
+        shape = (*sample_shape, *self._batch_shape, *self._event_shape)
+        return self._formulas().sample(shape, generator_for(parameter._spec.device, None))
 
-    def log_prob(self, value: Tensor) -> Any:
+    def log_prob(self, value: Tensor) -> Tensor:
+        """The logarithm of the density at `value`, or of its probability if values are discrete."""
         if self._validate_args:
             self._validate_sample(value)
-        return self._log_prob(value)
+        return self._formulas().log_density(value)
 
-    def _log_prob(self, value: Tensor) -> Any:
-        raise NotImplementedError(f"{type(self).__name__} has no log_prob.")
+    def cdf(self, value: Tensor) -> Tensor:
+        """The probability of a draw of at most `value`."""
+        return self._formulas().cdf(value)
 
-    def entropy(self) -> Any:
-        raise NotImplementedError(f"{type(self).__name__} has no entropy in closed form.")
+    def icdf(self, value: Tensor) -> Tensor:
+        """The inverse of `cdf`."""
+        return self._formulas().quantile(value)
 
-    def perplexity(self) -> Any:
-        return self.entropy().exp()
+    def entropy(self) -> Tensor:
+        """The entropy of each distribution in the batch, in nats."""
+        return self._formulas().entropy()
 
-    def expand(self, batch_shape: Sequence[int]) -> Any:
-        expanded, rank = copy.copy(self), len(self._batch_shape)
+    def perplexity(self) -> Tensor:
+        """The exponential of the entropy."""
+        return ops.exp(self.entropy())
+
+    def expand(self, batch_shape: Sequence[int], _instance: Self | None = None) -> Self:
+        """The same distributions, broadcast to a larger batch."""
+        expanded, rank = _instance or copy.copy(self), len(self._batch_shape)
         for name, value in vars(self).items():
             if isinstance(value, Tensor):
-                setattr(expanded, name, value.expand(Size(batch_shape) + value.shape[rank:]))
+                value = value.expand((*batch_shape, *value.shape[rank:]))
             elif isinstance(value, Distribution):
-                setattr(expanded, name, value.expand(Size(batch_shape) + value.batch_shape[rank:]))
+                value = value.expand((*batch_shape, *value.batch_shape[rank:]))
+            vars(expanded)[name] = value
         expanded._batch_shape = Size(batch_shape)
         return expanded
 
@@ -114,18 +147,21 @@ class Distribution:
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
-def of_base(name: str) -> Any:
-    return property(lambda self: getattr(self.base_dist, name))
+class _Derived(Distribution):
+    """Made from the draws of `base_dist`."""
+
+    base_dist: Distribution
+
+    @property
+    def has_rsample(self) -> bool:  # type: ignore[override]
+        return self.base_dist.has_rsample
 
 
-class Independent(Distribution):
-    """Counts the last batch axes of another distribution as axes of one event."""
-
-    mean, mode, variance = of_base("mean"), of_base("mode"), of_base("variance")
-    has_rsample, support = of_base("has_rsample"), of_base("support")
+class Independent(_Derived):
+    """Counts the last batch axes of another distribution as axes of one event, so `log_prob` sums over them."""
 
     def __init__(
-        self, base_distribution: Distribution, reinterpreted_batch_ndims: int, validate_args: Any = None
+        self, base_distribution: Distribution, reinterpreted_batch_ndims: int, validate_args: bool | None = None
     ) -> None:
         shape, cut = base_distribution._extended_shape(), len(base_distribution.batch_shape) - reinterpreted_batch_ndims
         if cut < 0:
@@ -133,72 +169,124 @@ class Independent(Distribution):
         self.base_dist, self.reinterpreted_batch_ndims = base_distribution, reinterpreted_batch_ndims
         super().__init__(shape[:cut], shape[cut:], validate_args)
 
-    def _draw(self, shape: Size) -> Any:
-        return self.base_dist._draw(shape)
+    @property
+    def support(self) -> Constraint:  # type: ignore[override]
+        return self.base_dist.support
 
-    def log_prob(self, value: Tensor) -> Any:
-        return sum_last(self.base_dist.log_prob(value), self.reinterpreted_batch_ndims)
+    @property
+    def mean(self) -> Tensor:
+        return self.base_dist.mean
 
-    def entropy(self) -> Any:
-        return sum_last(self.base_dist.entropy(), self.reinterpreted_batch_ndims)
+    @property
+    def mode(self) -> Tensor:
+        return self.base_dist.mode
+
+    @property
+    def variance(self) -> Tensor:
+        return self.base_dist.variance
+
+    def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        return self.base_dist.sample(sample_shape)
+
+    def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        return self.base_dist.rsample(sample_shape)
+
+    def log_prob(self, value: Tensor) -> Tensor:
+        return _sum_rightmost(self.base_dist.log_prob(value), self.reinterpreted_batch_ndims)
+
+    def entropy(self) -> Tensor:
+        return _sum_rightmost(self.base_dist.entropy(), self.reinterpreted_batch_ndims)
 
     def __repr__(self) -> str:
         return f"Independent({self.base_dist}, {self.reinterpreted_batch_ndims})"
 
 
-class TransformedDistribution(Distribution):
-    has_rsample = of_base("has_rsample")
+class TransformedDistribution(_Derived):
+    """The distribution of another's draws after they have passed through invertible `transforms`."""
 
-    def __init__(self, base_distribution: Distribution, transforms: Any, validate_args: Any = None) -> None:
-        self.transforms = list(transforms) if isinstance(transforms, list | tuple) else [transforms]
+    def __init__(
+        self,
+        base_distribution: Distribution,
+        transforms: Transform | Sequence[Transform],
+        validate_args: bool | None = None,
+    ) -> None:
+        self.transforms = list(transforms) if isinstance(transforms, Sequence) else [transforms]
         shape = whole = base_distribution._extended_shape()
         for transform in self.transforms:
             whole = Size(transform.forward_shape(whole))
-        cut = len(whole) - len(base_distribution.event_shape)
+        rank = len(base_distribution.event_shape)
         # Where a transform broadcasts, each element needs a draw of its own.
-        self.base_dist = base_distribution if whole == shape else base_distribution.expand(whole[:cut])
-        super().__init__(whole[:cut], base_distribution.event_shape, validate_args)
+        self.base_dist = base_distribution if whole == shape else base_distribution.expand(whole[: len(whole) - rank])
+        cut = len(whole) - max([rank, *(transform.event_dim for transform in self.transforms)])
+        super().__init__(whole[:cut], whole[cut:], validate_args)
 
-    def _draw(self, shape: Size) -> Any:
-        x = self.base_dist._draw(shape)
+    def _transformed(self, x: Tensor) -> Tensor:
         for transform in self.transforms:
             x = transform(x)
         return x
 
-    def _log_prob(self, value: Tensor) -> Any:
-        stretch: Any = 0
+    def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        with ops.no_grad():
+            return self._transformed(self.base_dist.sample(sample_shape))
+
+    def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        return self._transformed(self.base_dist.rsample(sample_shape))
+
+    def log_prob(self, value: Tensor) -> Tensor:
+        if self._validate_args:
+            self._validate_sample(value)
+        rank, slopes = len(self._event_shape), []
         for transform in reversed(self.transforms):
             value, image = transform.inv(value), value
-            axes = len(self._event_shape) - transform.event_dim
-            stretch = stretch + sum_last(transform.log_abs_det_jacobian(value, image), axes)
-        return self.base_dist.log_prob(value) - stretch
+            slopes.append(_sum_rightmost(transform.log_abs_det_jacobian(value, image), rank - transform.event_dim))
+        total = _sum_rightmost(self.base_dist.log_prob(value), rank - len(self.base_dist.event_shape))
+        for slope in slopes:
+            total = total - slope
+        return total
 
 
 class MixtureSameFamily(Distribution):
-    def __init__(self, mixture_distribution: Any, component_distribution: Any, validate_args: Any = None) -> None:
+    """Draws from the component, along the last batch axis, that the categorical `mixture_distribution` chooses."""
+
+    def __init__(
+        self, mixture_distribution: Distribution, component_distribution: Distribution, validate_args: bool | None = None
+    ) -> None:
         self.mixture_distribution, self.component_distribution = mixture_distribution, component_distribution
-        self._axis = -1 - len(component_distribution.event_shape)
         super().__init__(component_distribution.batch_shape[:-1], component_distribution.event_shape, validate_args)
 
-    def _average(self, x: Tensor) -> Any:
-        weights = self.mixture_distribution.probs
-        return (weights.reshape(weights.shape + (1,) * len(self._event_shape)) * x).sum(self._axis)
+    def _mixture(self) -> probability.Mixture[Tensor]:
+        weights = self.mixture_distribution._formulas()
+        if not isinstance(weights, probability.Categorical):
+            raise ValueError(f"A mixture's weights must be Categorical, not {self.mixture_distribution}.")
+        return probability.Mixture(weights, len(self._event_shape))
 
     @property
-    def mean(self) -> Any:
-        return self._average(self.component_distribution.mean)
+    def mean(self) -> Tensor:
+        return self._mixture().average(self.component_distribution.mean)
 
     @property
-    def variance(self) -> Any:
-        parts = self.component_distribution
-        return self._average(parts.variance + (parts.mean - self.mean.unsqueeze(self._axis)) ** 2)
+    def variance(self) -> Tensor:
+        return self._mixture().variance(self.component_distribution.mean, self.component_distribution.variance)
 
-    def _draw(self, shape: Size) -> Any:
-        sample_shape = shape[: len(shape) - len(self._extended_shape())]
-        chosen, drawn = self.mixture_distribution.sample(sample_shape), self.component_distribution.sample(sample_shape)
-        chosen = chosen.reshape(chosen.shape + (1,) * (drawn.ndim - chosen.ndim))
-        return drawn.take_along_dim(chosen, self._axis).squeeze(self._axis)
+    def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        chosen = self.mixture_distribution.sample(sample_shape)
+        return self._mixture().pick(self.component_distribution.sample(sample_shape), chosen)
 
-    def _log_prob(self, value: Tensor) -> Any:
-        each = self.component_distribution.log_prob(value.unsqueeze(self._axis))
-        return (each + self.mixture_distribution.logits).logsumexp(-1)
+    def log_prob(self, value: Tensor) -> Tensor:
+        if self._validate_args:
+            self._validate_sample(value)
+        mixture = self._mixture()
+        return mixture.log_density(self.component_distribution.log_prob(ops.expand_dims(value, mixture.axis)))
+
+    def cdf(self, value: Tensor) -> Tensor:
+        mixture = self._mixture()
+        return mixture.average(self.component_distribution.cdf(ops.expand_dims(value, mixture.axis)))
+
+    def __repr__(self) -> str:
+        return f"MixtureSameFamily(\n  {self.mixture_distribution},\n  {self.component_distribution})"
+
+
+publish("torch.distributions.distribution", Distribution)
+publish("torch.distributions.independent", Independent)
+publish("torch.distributions.transformed_distribution", TransformedDistribution)
+publish("torch.distributions.mixture_same_family", MixtureSameFamily)
