@@ -247,9 +247,3 @@ def pairwise_distances(a: TensorT, b: BaseTensor, *, ord: float = 2, exact: bool
     left, right = (ops.sum(ops.square(x), axis=-1, keepdims=True) for x in (a, b))
     squares = left + ops.matrix_transpose(right) - 2 * ops.matmul(a, ops.matrix_transpose(b))
     return ops.root_of_squares(ops.relu(squares))
-
-
-def normal_divergence(loc: Any, scale: Any, other_loc: Any, other_scale: Any) -> Any:
-    """The Kullback-Leibler divergence of one normal distribution from another."""
-    ratio = ops.square(scale / other_scale)
-    return (ratio + ops.square((loc - other_loc) / other_scale) - 1 - ops.log(ratio)) / 2

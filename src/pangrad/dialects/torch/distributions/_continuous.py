@@ -42,6 +42,10 @@ class Normal(_LocationScale):
 
     _family = probability.Normal
 
+    def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        with ops.no_grad():
+            return self._draw(sample_shape, self.loc)
+
     @property
     def stddev(self) -> Tensor:
         return self.scale

@@ -38,7 +38,7 @@ class _Rule(Constraint):
 # A policy checks its values at every step, so these tests are one kernel each.
 _between = ops.elementwise("between", lambda low, high, x: (x >= low) & (x <= high), "compared")
 _whole_between = ops.elementwise(
-    "whole_between", lambda low, high, x: expr.equal(x % 1, 0) & (x >= low) & (x <= high), "compared"
+    "whole_between", lambda low, high, x: expr.equal(expr.floor(x), x) & (x >= low) & (x <= high), "compared"
 )
 
 

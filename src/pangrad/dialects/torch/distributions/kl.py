@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from pangrad import probability
 from pangrad.dialects.kit import public
 from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch.distributions import _continuous, _discrete
 from pangrad.dialects.torch.distributions.distribution import Distribution, Independent
 from pangrad.dialects.torch.distributions.utils import _sum_rightmost
 
@@ -48,3 +49,14 @@ def _between_independents(p: Independent, q: Independent) -> Tensor:
     if p.reinterpreted_batch_ndims != q.reinterpreted_batch_ndims:
         raise NotImplementedError(f"There is no KL divergence from {p} to {q}, whose events differ.")
     return _sum_rightmost(kl_divergence(p.base_dist, q.base_dist), p.reinterpreted_batch_ndims)
+
+
+# Registered, so that a user's rule for a base class doesn't take their place.
+_RULES |= {
+    (family, family): _in_closed_form
+    for family in (
+        _continuous.Normal, _continuous.LogNormal, _continuous.Laplace, _continuous.Uniform, _continuous.Exponential,
+        _continuous.Gamma, _continuous.Beta, _continuous.Dirichlet, _continuous.MultivariateNormal, _discrete.Bernoulli,
+        _discrete.Poisson, _discrete.Categorical, _discrete.OneHotCategorical,
+    )
+}  # fmt: skip
