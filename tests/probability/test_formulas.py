@@ -77,7 +77,11 @@ def test_gradients_of_the_density_are_its_differences(name):
     parameters = [pangrad.tensor(np.float64(value), requires_grad=True) for value in values]
     ours(*parameters).log_density(tensor(x)).backward()
     for parameter, step in zip(parameters, np.eye(len(values)) * 1e-6, strict=True):
-        close(parameter.grad, (log_density(theirs(*values + step), x) - log_density(theirs(*values - step), x)) / 2e-6, 1e-6)
+        close(
+            parameter.grad,
+            (log_density(theirs(*values + step), x) - log_density(theirs(*values - step), x)) / 2e-6,
+            1e-6,
+        )
 
 
 @pytest.mark.parametrize("name", [name for name in SCALARS if SCALARS[name][3]])

@@ -96,7 +96,13 @@ class StudentT(Distribution):
     arg_constraints: ClassVar = {"df": positive, "loc": real, "scale": positive}
     has_rsample = True
 
-    def __init__(self, df: Tensor | float, loc: Tensor | float = 0.0, scale: Tensor | float = 1.0, validate_args: bool | None = None) -> None:
+    def __init__(
+        self,
+        df: Tensor | float,
+        loc: Tensor | float = 0.0,
+        scale: Tensor | float = 1.0,
+        validate_args: bool | None = None,
+    ) -> None:
         self.df, self.loc, self.scale = broadcast_all(df, loc, scale)
         super().__init__(self.df.shape, (), validate_args)
 
@@ -202,7 +208,9 @@ class Beta(Distribution):
     has_rsample = True
     support = constraints.unit_interval
 
-    def __init__(self, concentration1: Tensor | float, concentration0: Tensor | float, validate_args: bool | None = None) -> None:
+    def __init__(
+        self, concentration1: Tensor | float, concentration0: Tensor | float, validate_args: bool | None = None
+    ) -> None:
         self.concentration1, self.concentration0 = broadcast_all(concentration1, concentration0)
         super().__init__(self.concentration0.shape, (), validate_args)
 
@@ -219,12 +227,21 @@ class MultivariateNormal(Distribution):
     arg_constraints: ClassVar = {"loc": real, "covariance_matrix": real}
     has_rsample = True
 
-    def __init__(self, loc: Tensor, covariance_matrix: Tensor | None = None, precision_matrix: Tensor | None = None, scale_tril: Tensor | None = None, validate_args: bool | None = None) -> None:
+    def __init__(
+        self,
+        loc: Tensor,
+        covariance_matrix: Tensor | None = None,
+        precision_matrix: Tensor | None = None,
+        scale_tril: Tensor | None = None,
+        validate_args: bool | None = None,
+    ) -> None:
         given = [x for x in (covariance_matrix, precision_matrix, scale_tril) if x is not None]
         if len(given) != 1:
             raise ValueError("MultivariateNormal needs one of covariance_matrix, precision_matrix and scale_tril.")
         if self._validate_args if validate_args is None else validate_args:
-            self._require("matrix", given[0], constraints.symmetric if scale_tril is None else constraints.lower_cholesky)
+            self._require(
+                "matrix", given[0], constraints.symmetric if scale_tril is None else constraints.lower_cholesky
+            )
         try:
             if covariance_matrix is None:
                 covariance_matrix = decompositions.inv(given[0]) if scale_tril is None else scale_tril @ scale_tril.mT

@@ -249,7 +249,10 @@ class MixtureSameFamily(Distribution):
     """Draws from the component, along the last batch axis, that the categorical `mixture_distribution` chooses."""
 
     def __init__(
-        self, mixture_distribution: Distribution, component_distribution: Distribution, validate_args: bool | None = None
+        self,
+        mixture_distribution: Distribution,
+        component_distribution: Distribution,
+        validate_args: bool | None = None,
     ) -> None:
         self.mixture_distribution, self.component_distribution = mixture_distribution, component_distribution
         super().__init__(component_distribution.batch_shape[:-1], component_distribution.event_shape, validate_args)
