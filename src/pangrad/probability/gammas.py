@@ -12,7 +12,7 @@ from pangrad.core.tensor import TensorT
 from pangrad.ops import sampling
 from pangrad.ops.random import Generator
 from pangrad.ops.special import digamma, gammainc, lgamma, xlogy
-from pangrad.probability.base import Distribution, epsilon, tiny, uniform_noise
+from pangrad.probability.base import Distribution, epsilon, tiny
 
 
 @dataclass(eq=False)
@@ -51,8 +51,9 @@ class Exponential(Gamma[TensorT]):
         super().__init__(ops.ones_like(rate), rate)
 
     def sample(self, shape: Shape, generator: Generator | None = None) -> TensorT:
-        waits = -ops.log1p(-uniform_noise(self.rate, shape, generator, wide=True))
-        return ops.astype(waits, ops.dtype(self.rate)) / self.rate
+        rate = self.rate
+        waits = ops.random.exponential(shape, dtype=ops.dtype(rate), device=ops.device(rate), generator=generator)
+        return ops.as_class(waits, rate._result) / rate
 
     def log_density(self, x: TensorT) -> TensorT:
         return ops.log(self.rate) - self.rate * x

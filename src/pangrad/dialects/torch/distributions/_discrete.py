@@ -76,7 +76,9 @@ class Bernoulli(_Trials):
         return self._trial()
 
     def sample(self, sample_shape: Sequence[int] = ()) -> Tensor:
-        """As `torch.bernoulli` draws, which is in the order of memory."""
+        """Probabilities that lie in another order in memory are drawn in that order, by `torch.bernoulli`."""
+        if ops.is_meta(self._param) or ops.is_contiguous(self._param):
+            return super().sample(sample_shape)
         with ops.no_grad():
             return self.probs.expand(self._extended_shape(sample_shape)).bernoulli()
 
@@ -104,8 +106,8 @@ class Binomial(_Trials):
     """The number of successes in `total_count` trials."""
 
     def __init__(
-        self, total_count: Tensor | float = 1, probs: Tensor | float | None = None, logits: Tensor | float | None = None,
-        validate_args: bool | None = None,
+        self, total_count: Tensor | float = 1, probs: Tensor | float | None = None,
+        logits: Tensor | float | None = None, validate_args: bool | None = None,
     ) -> None:  # fmt: skip
         super().__init__(probs, logits, validate_args)
         chance, count = broadcast_all(self._param, total_count)
