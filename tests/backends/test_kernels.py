@@ -81,8 +81,7 @@ def test_kernels_compile_for_neon(family, monkeypatch):
     function, *arrays = family(np.random.default_rng(1))
     monkeypatch.setattr(target, "current", lambda: neon)
     monkeypatch.setattr(regions.Kernel, "address", property(compile_only))
-    monkeypatch.setattr("pangrad.backends.cpu.pool.get", mock.MagicMock())
-    monkeypatch.setattr("pangrad.backends.cpu.program.Program.run", lambda *arguments: None)
+    monkeypatch.setattr("pangrad.backends.cpu.program.launcher", lambda words: lambda _: words[1])  # all regions ran
     dispatch.forget_plans()
     try:
         with np.errstate(all="ignore"):

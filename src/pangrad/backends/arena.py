@@ -5,10 +5,12 @@ from __future__ import annotations
 import bisect
 from collections.abc import Mapping, Sequence
 
+from pangrad.backends.unknowns import larger, quantity
 from pangrad.backends.views import Buffer
 from pangrad.core.allocator import ALIGNMENT
 
 
+@quantity
 def aligned(nbytes: int) -> int:
     return -(-nbytes // ALIGNMENT) * ALIGNMENT
 
@@ -42,7 +44,7 @@ def plan_arena(
                     offset = high
                 offsets[buffer] = offset
                 bisect.insort(taken, (offset, offset + aligned(nbytes)))
-                size = max(size, offset + aligned(nbytes))
+                size = larger(size, offset + aligned(nbytes))
         for buffer, nbytes in used.items():
             if last_use[buffer] == place and buffer not in inherited:
                 taken.remove((offsets[buffer], offsets[buffer] + aligned(nbytes)))

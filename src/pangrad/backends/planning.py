@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from pangrad.backends import fusion
 from pangrad.backends.lowering.work import NoKernel, Work
@@ -12,6 +12,7 @@ from pangrad.backends.maps import Map
 from pangrad.backends.views import Buffer, Places, View
 from pangrad.core import profiling
 from pangrad.core.dtypes import uint64
+from pangrad.core.locks import cached_attribute
 from pangrad.core.primitive import Plan
 from pangrad.core.spec import Spec
 from pangrad.core.trace import Given, Trace
@@ -19,6 +20,7 @@ from pangrad.ops.formulas import NUMBER_DTYPES
 
 # Given stages, the number of arguments and the plans that they work for: an object with `launch` and `run`.
 Builder = Callable[[Sequence[Any], int, Sequence[Plan]], Any]
+_BYTES_PER_STAGE = 4 << 10
 
 
 def counted_as_compiling(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -34,10 +36,11 @@ def _optimized(stages: Sequence[Any], exact: bool) -> list[Any]:
     return fusion.prune(fusion.fuse(stages, exact), exact)
 
 
-@functools.lru_cache(maxsize=1 << 10)
-def _alone(work: Work) -> list[Any]:
+def alone(work: Work) -> list[Any]:
     """An op's stages when it is run by itself."""
-    return _optimized(work.stages, False)
+    if work.fused is None:
+        work.fused = _optimized(work.stages, False)
+    return work.fused
 
 
 def _operand(kind: Spec | type, position: int) -> View:
@@ -46,27 +49,47 @@ def _operand(kind: Spec | type, position: int) -> View:
     return View(Buffer(position=position, number=kind), NUMBER_DTYPES[kind], (), ())
 
 
-def prepare(plan: Plan, work_class: type[Work], build: Builder) -> None:
-    """Settle the results' layouts now. Kernels wait for the first launch, which a recorded op never gets."""
+def lowered(plan: Plan, work_class: type[Work]) -> Work | None:
+    """None if the op is left to its reference."""
     kinds = [kind for kind in (*plan.operands, *plan.results) if kind is not None]
     dtypes = [kind.dtype if isinstance(kind, Spec) else NUMBER_DTYPES[kind] for kind in kinds]
     if not all(map(work_class.has_kernels, dtypes)):
-        return
+        return None
     if int in kinds and uint64 in dtypes:  # the number may not fit the launcher's signed word
-        return
+        return None
     work = work_class(plan, [kind and _operand(kind, position) for position, kind in enumerate(plan.operands)])
     try:
         work.lower(*work.operands)
     except NoKernel:
-        return
+        return None
     for position, (_, buffer) in enumerate(work.results, len(plan.operands)):
         buffer.position = position
+    return work
+
+
+class LoweredLater:
+    """Stands for the work of a plan that got its program another way. `plan` has the shape rule's results."""
+
+    def __init__(self, plan: Plan, work_class: type[Work]) -> None:
+        self._plan, self._work_class = plan, work_class
+
+    @cached_attribute
+    def work(self) -> Work:
+        return cast(Work, lowered(self._plan, self._work_class))
+
+
+def prepare(plan: Plan, work_class: type[Work], build: Builder) -> None:
+    """Settle the results' layouts now. Kernels wait for the first launch, which a recorded op never gets."""
+    work = lowered(plan, work_class)
+    if work is None:
+        return
 
     def compile_and_launch(arguments: list[Any]) -> None:
-        plan.launch = launch = counted_as_compiling(build)(_alone(work), len(arguments), [plan]).launch
+        plan.launch = launch = counted_as_compiling(build)(alone(work), len(arguments), [plan]).launch
         launch(arguments)
 
     plan.results, plan.launch, plan.lowered = tuple(spec for spec, _ in work.results), compile_and_launch, work
+    plan.nbytes += _BYTES_PER_STAGE * len(work.stages)
 
 
 def _checks_first(stages: Sequence[Any], backward: range) -> list[Any]:
@@ -86,7 +109,7 @@ def compile_trace(trace: Trace, build: Builder) -> Any:
     computed: list[Buffer] = []
     stages: list[Any] = []
     for step, (plan, sources) in enumerate(trace.steps):
-        work, places = plan.lowered, Places()
+        work, places = plan.lowered.work if type(plan.lowered) is LoweredLater else plan.lowered, Places()
         for view, source in zip(work.operands, sources, strict=True):
             if isinstance(source, Given):
                 buffer = given[source.position]
@@ -95,7 +118,7 @@ def compile_trace(trace: Trace, build: Builder) -> Any:
             elif source is not None:
                 places[view.buffer] = computed[source.slot], source.offset
         computed += [places[buffer][0] for _, buffer in work.results]
-        stages += [stage.moved(places, (step,)) for stage in (_alone(work) if trace.exact else work.stages)]
+        stages += [stage.moved(places, (step,)) for stage in (alone(work) if trace.exact else work.stages)]
     stages = _checks_first(stages, trace.backward)
     for position, slot in enumerate(trace.outputs, trace.arity):
         computed[slot].position = position

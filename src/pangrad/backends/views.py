@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+from pangrad.backends.unknowns import quantity, smaller
 from pangrad.core.dtypes import DType
 from pangrad.core.shapes import Shape, dense_strides
 from pangrad.core.spec import Spec
@@ -35,17 +36,28 @@ class Places(dict[Buffer, tuple[Buffer, int]]):
         return place
 
 
+@quantity
+def _count_of(total: int, size: int) -> int:
+    return -(-total // size)
+
+
 class Blocks:
     """A loop over `total` items, `size` at a time. As the size of an axis, it stands for the current block's.
 
-    Blocks `within` others divide the current outer block, whose size must be a multiple of theirs.
+    Blocks `within` others divide the current outer block, whose size must be a multiple of theirs. `ragged` ones are
+    treated as if the last were short even when it isn't, so that one kernel and one template serve all totals.
     """
 
-    __slots__ = ("total", "size", "within", "count")
+    __slots__ = ("total", "size", "within", "count", "ragged")
 
-    def __init__(self, total: int, size: int = 1, within: Blocks | None = None) -> None:
-        self.total, self.size, self.within = total, min(size, total), within
-        self.count = -(-(within.size if within else total) // self.size)
+    def __init__(self, total: int, size: int = 1, within: Blocks | None = None, *, ragged: bool = False) -> None:
+        self.total, self.within, self.ragged = total, within, ragged
+        self.size = size if type(size) is int and size == 1 else smaller(size, total)
+        self.count = _count_of(within.size if within else total, self.size)
+
+    @property
+    def loops(self) -> bool:
+        return self.ragged or self.count > 1
 
     @property
     def nest(self) -> tuple[Blocks, ...]:
@@ -53,7 +65,7 @@ class Blocks:
 
     @property
     def extent(self) -> Size:
-        return self if any(self.total % level.size for level in self.nest) else self.size
+        return self if self.ragged or any(self.total % level.size for level in self.nest) else self.size
 
 
 Size: TypeAlias = int | Blocks
@@ -139,7 +151,7 @@ class View(NamedTuple):
     def part(self, axis: int, blocks: Blocks) -> View:
         """The loop's current block along an axis."""
         unit = self.strides[axis] * self.dtype.itemsize
-        steps = tuple((level, level.size * unit) for level in blocks.nest if level.count > 1)
+        steps = tuple((level, level.size * unit) for level in blocks.nest if level.loops)
         return self.shifted(0, steps).narrow(axis, 0, blocks.extent)
 
     def row_for(self, blocks: Blocks | None) -> View:
@@ -193,7 +205,8 @@ def merged(views: Sequence[View]) -> list[View]:
     for size, strides in zip(views[0].shape, zip(*[view.strides for view in views], strict=True), strict=True):
         if size == 1:
             continue
-        if sizes and type(size) is type(sizes[-1]) is int and columns[-1] == tuple([size * s for s in strides]):
+        is_plain = sizes and Blocks not in (type(size), type(sizes[-1]))
+        if is_plain and columns[-1] == tuple([size * s for s in strides]):
             sizes[-1], columns[-1] = sizes[-1] * size, strides
         else:
             sizes.append(size)

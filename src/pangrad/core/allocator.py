@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -14,6 +16,7 @@ T = TypeVar("T")
 
 ALIGNMENT = 64
 _LARGEST_CACHED = 1 << 30
+_LARGE = 1 << 16
 _SLACK = 32 << 20
 
 # The bytes, as an array of their device's library; their address; and the function that takes the block back.
@@ -79,17 +82,34 @@ class Allocator:
         if len(self._free_by_size) > 1 << 14:
             self._free_by_size.clear()
         self._free_by_size[nbytes] = free
-        try:
-            return free.pop()
-        except IndexError:
-            pass
-        if size >= 1 << 16:
-            self._peak_in_use = max(self._peak_in_use, self._owned + size - self.cached_bytes())
-            if self._owned + size > self._peak_in_use * 3 // 2 + _SLACK:
-                self.release_cached()
+        # A somewhat larger block that lies idle costs no memory, where a new one would cost its page faults.
+        for spare in (free, *map(self._free_by_class.get, _larger_classes(size) if size >= _LARGE else ())):
+            with suppress(IndexError):  # another thread may have taken it
+                if spare:
+                    return spare.pop()
+        if size >= _LARGE:
+            self._make_room(size)
         memory, address = self.with_room(self._obtain, size)
         self._owned += size
         return memory, address, free.append
+
+    def _make_room(self, size: int) -> None:
+        """Keep what lies idle within half of the most that has been in use. The smallest blocks go first."""
+        self._peak_in_use = max(self._peak_in_use, self._owned + size - self.cached_bytes())
+        for idle_size, free in sorted(self._free_by_class.items()):
+            if self._owned + size <= self._peak_in_use * 3 // 2 + _SLACK:
+                break
+            self._owned -= idle_size * len(free)
+            free.clear()
+
+
+@lru_cache(maxsize=256)
+def _larger_classes(size: int) -> list[int]:
+    """Up to half as large again."""
+    classes = [_size_class(size + 1)]
+    while (following := _size_class(classes[-1] + 1)) <= size * 3 // 2:
+        classes.append(following)
+    return classes
 
 
 def _size_class(nbytes: int) -> int:

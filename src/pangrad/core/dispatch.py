@@ -11,7 +11,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from pangrad.core import background, dtypes, profiling
+from pangrad.core import background, caches, dtypes, profiling
 from pangrad.core.device import CPU, META, accelerator
 from pangrad.core.host import from_host, run_reference
 from pangrad.core.primitive import Backend, LayoutChanged, Plan, Primitive, ViewPrimitive, infer_results
@@ -22,10 +22,10 @@ from pangrad.core.tape import Branch, Call, Node
 from pangrad.core.tensor import BaseTensor, ViewOrigin, new_tensor
 from pangrad.core.transfer import together
 
-MAX_PLANS = 1 << 14
 _KERNELS = os.environ.get("PANGRAD_KERNELS") != "off"
-_plans: dict[tuple[Any, ...], Plan] = {}
-_abstract_plans: dict[tuple[Any, ...], Plan] = {}  # made for their shapes alone, so with no kernels
+_plan_cache = caches.Cache[Plan](48 << 20)
+_abstract_plan_cache = caches.Cache[Plan](16 << 20)  # made for their shapes alone, so with no kernels
+_plans = _plan_cache.entries
 _new, _new_tuple = object.__new__, tuple.__new__
 
 
@@ -161,8 +161,7 @@ def set_default_dtype(dtype: Any) -> None:
 
 
 def forget_plans() -> None:
-    _abstract_plans.clear()
-    _plans.clear()
+    caches.forget_all()
 
 
 def result_class(operands: Sequence[Any]) -> type[BaseTensor]:
@@ -181,13 +180,14 @@ def _is_operand(value: Any) -> bool:
 
 
 def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> Plan:
-    plans = _abstract_plans if state.abstract else _plans
-    if key in plans:
-        return plans[key]
+    plans = _abstract_plan_cache if state.abstract else _plan_cache
+    if state.abstract and (known := plans.entries.get(key)):
+        return known
     rest = iter(key[2:])  # not the operands' own specs, which another thread may have changed since
     specs = tuple(next(rest) if issubclass(kind, BaseTensor) else None if kind is NoneType else kind for kind in rest)
     op.result_class = result_class(operands)
     plan = Plan(op, specs, infer_results(op, specs))
+    plan.attrs = key[1]
     plan.private = tuple(place for place, spec in enumerate(specs) if isinstance(spec, Spec) and spec.private)
     plan.tracked = bool(op.differentiable and plan.results) and dtypes.is_inexact(plan.results[0].dtype)
     tensors = [spec for spec in (*specs, *plan.results) if isinstance(spec, Spec)]
@@ -209,7 +209,4 @@ def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> 
                 op.xp = accelerator(plan.device).arrays
             if profiling.active is not None and plan.device is CPU:
                 op.reference = profiling.timed(op.reference, profiling.active.references[op.name])  # type: ignore[method-assign]
-    if len(plans) >= MAX_PLANS:
-        plans.clear()
-    plans[key] = plan
-    return plan
+    return plans.put(key, plan, plan.nbytes)

@@ -35,6 +35,7 @@ class Primitive:
     reads: ClassVar[tuple[tuple[int, ...], ...]] = ()
     differentiable: ClassVar[int] = 1  # how many of the leading results carry gradients
     precision: ClassVar[str | None] = None  # under mixed precision: "low", "full", or whatever it is given
+    size_attrs: ClassVar[tuple[int, ...]] = ()  # the attributes that are shapes, and so change as operands' sizes do
     writes: tuple[int, ...] = ()  # operands changed in place
     result_class: type[BaseTensor]  # set before `infer`
     xp: Any = np  # the library of the arrays that `reference` gets and gives: CuPy on a GPU
@@ -110,15 +111,20 @@ class Plan:
     """
 
     __slots__ = (
-        *("op", "operands", "results", "result_class", "device", "allocate"),
-        *("launch", "lowered", "shift", "keeps", "tracked", "private"),
+        *("op", "attrs", "operands", "results", "result_class", "device", "allocate"),
+        *("launch", "lowered", "shift", "keeps", "tracked", "private", "nbytes"),
     )
 
     def __init__(self, op: Primitive, operands: tuple[Any, ...], results: tuple[Spec, ...]) -> None:
         self.op, self.operands, self.results = op, operands, results
+        self.attrs: tuple[Any, ...] = ()  # as they were given, before `infer` changed any
+        self.nbytes = 2048 + 128 * len(operands)  # roughly, that it keeps alive
         self.result_class = op.result_class
-        devices = (spec.device for spec in (*operands, *results) if isinstance(spec, Spec))
-        self.device = next((device for device in devices if device is not CPU), CPU)
+        self.device = CPU
+        for spec in (*operands, *results):
+            if type(spec) is Spec and spec.device is not CPU:
+                self.device = spec.device
+                break
         self.allocate = allocator_of(self.device).allocate
         self.launch: Callable[..., Any] | None = None
         self.lowered: Any = None  # the back end's own form of the op, for when it is part of a trace

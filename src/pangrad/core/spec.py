@@ -85,6 +85,9 @@ class Spec:
         spec = _intern(self.shape, self.dtype, dense_strides(groups, order, lanes or 1), private, lanes, self.device)
         return self.like(self.shape) if private and spec.contiguous else spec
 
+    def laid_out(self, strides: Shape, private: bool, lanes: int) -> Spec:
+        return _intern(self.shape, self.dtype, strides, private, lanes, self.device)
+
     def on(self, device: Device) -> Spec:
         return _intern(self.shape, self.dtype, self.strides, self.private, self.lanes, device)
 

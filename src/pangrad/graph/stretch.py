@@ -13,12 +13,12 @@ import time
 import weakref
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
-from functools import lru_cache
 from types import MethodType
 from typing import Any, NamedTuple
 
 from pangrad.core import background, locks
 from pangrad.core.allocator import Block
+from pangrad.core.caches import Cache
 from pangrad.core.device import CPU, Device
 from pangrad.core.dispatch import backend_for
 from pangrad.core.errors import PangradError
@@ -26,7 +26,7 @@ from pangrad.core.primitive import Plan, Program, Run
 from pangrad.core.storage import CachedStorage, PendingStorage, Storage
 from pangrad.core.trace import Computed, Given, Trace, inlined
 
-_CACHED_PROGRAMS = 256
+_BYTES_PER_STEP = 8 << 10  # of a program, with its plan
 _GRACE_SECONDS = 2.0  # for which an interrupted program goes on, so that a step of ordinary length ends whole
 
 
@@ -35,6 +35,9 @@ class _Compiled(NamedTuple):
     sizes: list[int]  # of the outputs
     origins: list[int]  # for each of the program's steps, the recorded op that it is part of
     has_backward: bool
+
+
+_programs = Cache[_Compiled](256 << 20)
 
 
 class _Started(NamedTuple):
@@ -107,7 +110,10 @@ class Stretch:
     def _start(self) -> _Started:
         alive = [storage for reference in self.results if (storage := reference()) is not None]
         arguments, held = self.arguments.copy(), self.given.copy()  # a half-written note may still add to them
-        compiled = _compiled(tuple(self.notes), len(arguments), tuple([storage.slot for storage in alive]))
+        key = tuple(self.notes), len(arguments), tuple([storage.slot for storage in alive])
+        if (compiled := _programs.entries.get(key)) is None:
+            compiled = _compiled(*key)
+            _programs.put(key, compiled, _BYTES_PER_STEP * len(compiled.origins) + 512 * len(arguments))
         background.finish()  # which frees the last step's memory for this one
         outputs = list(zip(alive, map(self.notes[0].allocate, compiled.sizes), strict=True))
         for storage, block in outputs:
@@ -151,7 +157,6 @@ class _NeverRun:
         raise PangradError("This tensor has no values: the recorded step that was to make it failed or was stopped.")
 
 
-@lru_cache(maxsize=_CACHED_PROGRAMS)
 def _compiled(notes: tuple[Any, ...], arity: int, outputs: tuple[int, ...]) -> _Compiled:
     steps, rest = [], iter(notes)
     for plan in rest:

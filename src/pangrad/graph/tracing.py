@@ -227,7 +227,11 @@ class _Tracer:
             target, values, *indices = operands
             self._overwrite(target, ops.scatter(target, indices, values, axis=op.axis, mode=op.mode, wrap=op.wrap))
         elif isinstance(op, Update):
-            changes = [(at, _computed(root, operands)) for group in op.assignments for at, root in group.items()]
+            changes = [
+                (places[target], _computed(root, [operands[place] for place in places]))
+                for places, changed in op.assignments
+                for target, root in changed.items()
+            ]
             for at, values in changes:
                 self._overwrite(operands[at], values)
         else:

@@ -34,6 +34,7 @@ class Full(Primitive):
     dtype: Any
     device: Any
     differentiable = 0
+    size_attrs = (0,)
 
     def infer(self, value: type) -> Spec:
         dtype = dtypes.default_of(dtypes.NUMBER_KINDS[value]) if self.dtype is None else dtypes.as_dtype(self.dtype)

@@ -9,6 +9,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.caches import Cache
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError
@@ -85,6 +86,32 @@ class Traced(Formula):
         return self.root
 
 
+class _Typed:
+    """A formula on operands of given types, whatever their sizes."""
+
+    def __init__(self, formula: Formula, operands: Sequence[Any], cls: type[BaseTensor]) -> None:
+        self.formula, self.inputs, self.root = formula, inputs_for(operands), formula.trace(operands, cls)
+        self.expanded = expr.expand([self.root])
+        self._derivatives: dict[int, tuple[tuple[Formula] | None, list[int]]] = {}
+
+    def derivative(self, index: int) -> tuple[tuple[Formula] | None, list[int]]:
+        """The formula for one operand's gradient (None if it passes through), and what it reads besides."""
+        if index not in self._derivatives:
+            grad, output = expr.input_of(len(self.inputs), self.root.dtype), expr.input_of(OUTPUT, self.root.dtype)
+            wanted = self.inputs[index]
+            partial = expr.gradients(self.root, grad).get(wanted, expr.cast(0, wanted.dtype))
+            if self.formula.from_output:
+                (partial,) = expr.substitute([partial], {self.root: output})
+            sources = [x for x in expr.inputs_of([partial]) if x is not grad]
+            renumbered = {x: expr.input_of(place, x.dtype) for place, x in enumerate([grad, *sources])}
+            formula = Traced(f"{self.formula.name}_grad", expr.substitute([partial], renumbered)[0])
+            self._derivatives[index] = (None if partial is grad else (formula,), [x.value for x in sources])
+        return self._derivatives[index]
+
+
+_typed = Cache[_Typed](32 << 20)
+
+
 @primitive
 class Elementwise(Primitive):
     formula: Formula
@@ -95,10 +122,10 @@ class Elementwise(Primitive):
         return self.formula.name
 
     def result_dtypes(self, *operands: Any) -> tuple[DType, ...]:
-        self.root = self.formula.trace(operands, self.result_class)
-        self.roots = expr.expand([self.root])
-        self.inputs = inputs_for(operands)
-        self._derivatives: dict[int, tuple[tuple[Formula] | None, list[int]]] = {}
+        kinds = tuple([(x.dtype, x.rank == 0) if type(x) is Spec else x for x in operands])
+        key = (self.formula, self.result_class, kinds)
+        self.typed = _typed.entries.get(key) or _typed.put(key, _Typed(self.formula, operands, self.result_class), 4096)
+        self.root, self.roots = self.typed.root, self.typed.expanded
         return (self.root.dtype,)
 
     def infer(self, *operands: Any) -> Spec:
@@ -114,7 +141,7 @@ class Elementwise(Primitive):
         return expr.evaluate(self.roots, operands, self.xp)[0]
 
     def kept(self, needs: Sequence[bool]) -> set[int]:
-        return {source for index, needed in enumerate(needs) if needed for source in self._derivative(index)[1]}
+        return {source for index, needed in enumerate(needs) if needed for source in self.typed.derivative(index)[1]}
 
     def vjp(self, call: Call, grad: BaseTensor) -> list[BaseTensor | None]:
         grads: list[BaseTensor | None] = []
@@ -122,25 +149,11 @@ class Elementwise(Primitive):
             if not needed:
                 grads.append(None)
                 continue
-            attrs, sources = self._derivatives[index]
+            attrs, sources = self.typed.derivative(index)
             partial = grad if attrs is None else apply(Elementwise, (grad, *map(call.operand, sources)), attrs)
             shape = call.plan.operands[index].shape
             grads.append(partial if partial._spec.shape == shape else ops.sum_to(partial, shape))
         return grads
-
-    def _derivative(self, index: int) -> tuple[tuple[Formula] | None, list[int]]:
-        """The formula for one operand's gradient (None if it passes through), and what it reads besides."""
-        if index not in self._derivatives:
-            grad, output = expr.input_of(len(self.inputs), self.root.dtype), expr.input_of(OUTPUT, self.root.dtype)
-            wanted = self.inputs[index]
-            partial = expr.gradients(self.root, grad).get(wanted, expr.cast(0, wanted.dtype))
-            if self.formula.from_output:
-                (partial,) = expr.substitute([partial], {self.root: output})
-            sources = [x for x in expr.inputs_of([partial]) if x is not grad]
-            renumbered = {x: expr.input_of(place, x.dtype) for place, x in enumerate([grad, *sources])}
-            formula = Traced(f"{self.name}_grad", expr.substitute([partial], renumbered)[0])
-            self._derivatives[index] = (None if partial is grad else (formula,), [x.value for x in sources])
-        return self._derivatives[index]
 
 
 def elementwise(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from pangrad import ops
 from pangrad.core import dtypes, locks
@@ -25,6 +25,13 @@ from pangrad.ops.handles import borrow, copy
 Rule = Callable[..., Sequence[Expr | None]]
 
 
+class Assignment(NamedTuple):
+    """What an update does to one group. Inputs and targets are counted among the operands at `places`."""
+
+    places: tuple[int, ...]
+    changed: dict[int, Expr]
+
+
 @primitive
 class Update(Primitive):
     """Apply an element-wise rule in place to groups of `width` operands. The named numbers come before them."""
@@ -36,18 +43,21 @@ class Update(Primitive):
     differentiable = 0
 
     def infer(self, *operands: Any) -> tuple[Spec, ...]:
-        inputs = inputs_for(operands)
-        self.assignments: list[dict[int, Expr]] = []  # for each group: operand index -> new value
-        for start in range(len(self.numbers), len(operands), self.width):
-            group = range(start, start + self.width)
-            values = zip(group, self._trace(inputs[start : start + self.width], inputs), strict=False)
-            changed = {
-                i: expr.expand([expr.cast(value, inputs[i].dtype)])[0] for i, value in values if value is not None
-            }
-            for target in changed:
-                check_writable(operands[target], [operands[i] for i in (*range(len(self.numbers)), *group)])
-            self.assignments.append(changed)
-        self.writes = tuple(index for changed in self.assignments for index in changed)
+        self.assignments: list[Assignment] = []
+        first, traced = len(self.numbers), {}
+        for start in range(first, len(operands), self.width):
+            places = (*range(first), *range(start, start + self.width))
+            used = [operands[place] for place in places]
+            inputs = tuple(inputs_for(used))
+            if inputs not in traced:
+                values = zip(inputs[first:], self._trace(inputs[first:], inputs), strict=False)
+                traced[inputs] = {
+                    x.value: expr.expand([expr.cast(new, x.dtype)])[0] for x, new in values if new is not None
+                }
+            for target in traced[inputs]:
+                check_writable(used[target], used)
+            self.assignments.append(Assignment(places, traced[inputs]))
+        self.writes = tuple(places[target] for places, changed in self.assignments for target in changed)
         return ()
 
     def may_write(self, place: int) -> bool:
@@ -60,10 +70,11 @@ class Update(Primitive):
         return self.rule(*(expr.cast(x, dtype) for x in group), **numbers, **dict(self.options))
 
     def reference(self, *operands: Any) -> None:
-        for changed in self.assignments:
-            values = expr.evaluate(list(changed.values()), operands, self.xp)
-            for index, value in zip(changed, [value.copy() for value in values], strict=True):
-                operands[index][...] = value
+        for places, changed in self.assignments:
+            used = [operands[place] for place in places]
+            values = expr.evaluate(list(changed.values()), used, self.xp)
+            for target, value in zip(changed, [value.copy() for value in values], strict=True):
+                used[target][...] = value
 
 
 def check_writable(target: Spec, sources: Sequence[Any] = ()) -> None:

@@ -52,6 +52,7 @@ class RandomMask(Primitive):
     shape: Shape
     device: Device
     differentiable = 0
+    size_attrs = (0,)
 
     def infer(self, key: type, probability: type) -> Spec:
         return spec_of(self.shape, dtypes.bool, device=self.device)

@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from pangrad.core.caches import Cache
 from pangrad.core.device import CPU
 from pangrad.core.dispatch import backend_for, launch
 from pangrad.core.primitive import Plan
@@ -26,7 +27,8 @@ from pangrad.core.trace import Computed, Given, Routine, Source, Step, Trace
 Arrivals = list[tuple[Node, BaseTensor]]
 Walk = Callable[[Sequence[Node], Sequence[Any], set[Node] | None, bool, Fence], Arrivals]
 
-_MOST_NODES, _MOST_FORMS = 4096, 256
+_MOST_NODES, _MOST_FORMS = 4096, 4096
+_BYTES_PER_NODE = 12 << 10  # of a script, with its program and plans
 # How often a form is walked first. An eager step has no program yet, and must repay the making of one.
 _WALKS_IF_RECORDED, _WALKS_IF_EAGER = 1, 8
 # A walk frees saved values as it makes gradients, which matters once those are large.
@@ -41,7 +43,7 @@ class _Script(NamedTuple):
 
 
 _walks: dict[int, int] = {}
-_scripts: dict[tuple[Any, ...], _Script | None] = {}
+_scripts = Cache[_Script | None](128 << 20)
 _order = attrgetter("order")
 
 
@@ -56,12 +58,10 @@ def pull_back(
         return None
     form, inputs = (retain, recorder is None, *described[0]), described[1]
     try:
-        script = _scripts[form]
+        script = _scripts.entries[form]
     except KeyError:
         if not _is_familiar(hash(form), _WALKS_IF_RECORDED if recorder else _WALKS_IF_EAGER):
             return None
-        if len(_scripts) >= _MOST_FORMS:
-            _scripts.clear()
         rehearsal = _Rehearsal(inputs)
         try:
             script = rehearsal.of(walk, nodes, roots, grads, targets, retain, through)
@@ -70,7 +70,7 @@ def pull_back(
         finally:
             state.recorder = recorder
             rehearsal.stand_ins.clear()  # they refer to the rehearsal, which would keep the real values for long
-        _scripts[form] = script
+        _scripts.put(form, script, _BYTES_PER_NODE * len(nodes))
     if script is None:
         return None
 
@@ -87,7 +87,7 @@ def pull_back(
 def _is_familiar(digest: int, walks: int) -> bool:
     seen = _walks.pop(digest, 0)
     if seen < walks:
-        if len(_walks) >= 16 * _MOST_FORMS:
+        if len(_walks) >= _MOST_FORMS:
             _walks.clear()
         _walks[digest] = seen + 1
     return seen >= walks

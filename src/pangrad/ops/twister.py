@@ -35,16 +35,17 @@ def next_word(oldest: Any, second: Any, middle: Any) -> Any:
 
 @primitive
 class Twist(Primitive):
-    """A state, followed by the next `rounds` states."""
+    """A state, followed by the next ones: as many words as `shape` says."""
 
-    rounds: int
+    shape: tuple[int]
     differentiable = 0
+    size_attrs = (0,)
 
     def infer(self, key: Spec) -> Spec:
-        return key.like(((self.rounds + 1) * STATE_WORDS,))
+        return key.like(self.shape)
 
     def reference(self, key: np.ndarray) -> np.ndarray:
-        words, step = np.resize(key, (self.rounds + 1) * STATE_WORDS), STATE_WORDS - MIDDLE
+        words, step = np.resize(key, self.shape), STATE_WORDS - MIDDLE
         for start in range(0, len(words) - STATE_WORDS, step):
             new = words[start + STATE_WORDS :][:step]
             new[:] = next_word(*(words[start + shift :][: len(new)] for shift in (0, 1, MIDDLE)))
@@ -156,7 +157,7 @@ class Twister(Generator):
         """Move on by `count` words. They are in the tensor, not yet tempered, from the place returned."""
         stream = self._stream.bit_generator
         key, first = stream.state["state"].values()
-        words = apply(Twist, (adopt(key),), (-(-count // STATE_WORDS),))
+        words = apply(Twist, (adopt(key),), (((1 - -count // STATE_WORDS) * STATE_WORDS,),))
         start = (first + count - 1) // STATE_WORDS * STATE_WORDS
         following = {"key": peek(words)[start : start + STATE_WORDS], "pos": first + count - start}
         stream.state = {"bit_generator": "MT19937", "state": following}

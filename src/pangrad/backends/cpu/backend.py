@@ -6,23 +6,22 @@ from collections.abc import Sequence
 from functools import partial
 
 from pangrad.backends import planning
+from pangrad.backends.cpu import templates
 from pangrad.backends.cpu.lowering import Work
 from pangrad.backends.cpu.program import Program
 from pangrad.backends.cpu.regions import Region
-from pangrad.backends.cpu.scheduling import schedule
+from pangrad.backends.cpu.scheduling import regions_of
 from pangrad.backends.maps import Map
 from pangrad.core import profiling
 from pangrad.core.primitive import Plan
+from pangrad.core.state import state
 from pangrad.core.trace import Trace
 
 
 def _program(
     stages: Sequence[Map | Region], arity: int, plans: Sequence[Plan], unhurried: int | None = None
 ) -> Program:
-    regions: list[Region] = []
-    for stage in stages:
-        regions += schedule(stage) if isinstance(stage, Map) else [stage]
-    program = Program(regions, arity, unhurried)
+    program = Program(regions_of(stages), arity, unhurried)
     if profiling.active is not None:
         program.report_to(profiling.active, [plan.op.name for plan in plans])
     return program
@@ -30,7 +29,9 @@ def _program(
 
 @planning.counted_as_compiling
 def prepare(plan: Plan) -> None:
-    planning.prepare(plan, Work, _program)
+    is_eager = state.recorder is None and profiling.active is None  # else the op's stages are needed anyway
+    if not (is_eager and templates.prepare(plan, _program)):
+        planning.prepare(plan, Work, _program)
 
 
 @planning.counted_as_compiling

@@ -10,7 +10,8 @@ from typing import Any
 from pangrad.backends.arena import aligned, plan_arena
 from pangrad.backends.cpu import pool, runtime, threads
 from pangrad.backends.cpu.regions import WORTH_SHARING, Argument, Call, Region
-from pangrad.backends.cpu.runs import Run, Segment, Tail, failure_of, take_arena
+from pangrad.backends.cpu.runs import Launcher, Run, Segment, Tail, failure_of, take_arena
+from pangrad.backends.unknowns import at_least
 from pangrad.backends.views import Blocks, Buffer
 from pangrad.core import dtypes, profiling
 from pangrad.core.allocator import ALIGNMENT, HOST
@@ -33,23 +34,22 @@ class Program:
     """
 
     def __init__(self, regions: Sequence[Region], arity: int, unhurried: int | None = None) -> None:
-        self.regions, self._arity = regions, arity
-        uses = [_temporaries(region) for region in regions]
-        heirs = {new: (place, old) for place in reversed(range(len(regions))) for new, old in regions[place].in_place}
-        self._offsets, self.arena_bytes = plan_arena(uses, ALIGNMENT if any(r.check for r in regions) else 0, heirs)
-        self._kinds = [runtime.SKIPPED] * arity + [runtime.INTEGER] * bool(self.arena_bytes)
+        self.regions, self._encoding = regions, Encoding(regions, arity)
+        self.arena_bytes = self._encoding.arena_bytes
         head, tail = regions[: (cut := _start_of_tail(regions, unhurried))], regions[cut:]
-        self.segments = [Segment(start, start + len(part), self._launcher(part)) for start, part in _segments(head)]
+        self.segments = [Segment(start, start + len(part), self._launcher(part)) for start, part in segments(head)]
         self.tail = None
         if tail:
             writes = {buffer.position for region in tail for buffer in region.writes} - {None}
             reached = {buffer.position for region in tail for buffer in region.reads} - {None} | writes
-            self.tail = Tail(self._launcher(tail, unattended=True), reached, writes, self._lasting_slots)
+            slots = array("q", [0] * (runtime.FIRST_ARGUMENT_SLOT + arity + 1))
+            self.tail = Tail(self._launcher(tail, slots.buffer_info()[0]), reached, writes, slots)
 
     @property
     def launch(self) -> Callable[[list[Any]], Any]:
         """`run`, or the bare native function where that is all there is to it."""
-        return self.segments[0].launch if len(self.segments) == 1 and not self.arena_bytes else self.run
+        is_bare = len(self.segments) == 1 and not self.arena_bytes and not any(x.tables for x in self.regions)
+        return self.segments[0].launch if is_bare else self.run
 
     def run(self, arguments: list[Any]) -> None:
         """All at once, for a program with no tail whose results nobody can see yet."""
@@ -75,22 +75,42 @@ class Program:
             launch = profiling.timed(self._launcher([region]), timings.kernels[name], calls=calls, flops=region.flops)
             self.segments.append(Segment(place, place + 1, launch))
 
-    def _launcher(self, regions: Sequence[Region], *, unattended: bool = False) -> Callable[[list[Any]], int]:
-        body = array("q")
-        for region in regions:
-            body.extend(self._encode_region(region))
-        lengthy = sum(region.cycles for region in regions) >= WORTH_SHARING
-        if lengthy:
-            pool.get().resize()
-        slots = 0
-        if unattended:
-            self._lasting_slots = array("q", [0] * (runtime.FIRST_ARGUMENT_SLOT + len(self._kinds)))
-            slots = self._lasting_slots.buffer_info()[0]
-        header = array("q", [len(self._kinds), len(regions), lengthy, slots, *self._kinds])
-        return pool.get().launcher((header + body).tobytes())
+    def _launcher(self, regions: Sequence[Region], lasting_slots: int = 0) -> Launcher:
+        return launcher(array("q", self._encoding.words(regions, lasting_slots)))
+
+
+def launcher(words: array[int]) -> Launcher:
+    workers = pool.get()
+    if words[runtime.RELEASES_GIL]:
+        workers.resize()
+    return workers.launcher(words.tobytes())
+
+
+def run_with_arena(launch: Launcher, nbytes: int, arguments: list[Any]) -> int:
+    arena = take_arena(nbytes)
+    try:
+        arguments.append(arena[1])
+        return launch(arguments)
+    finally:
+        HOST.spare_arenas.append(arena)
+
+
+class Encoding:
+    """The words that `runtime.py` runs, for any stretch of these regions."""
+
+    def __init__(self, regions: Sequence[Region], arity: int) -> None:
+        uses = [_temporaries(region) for region in regions]
+        heirs = {new: (place, old) for place in reversed(range(len(regions))) for new, old in regions[place].in_place}
+        self._offsets, self.arena_bytes = plan_arena(uses, ALIGNMENT if any(r.check for r in regions) else 0, heirs)
+        self._arity, self._kinds = arity, [runtime.SKIPPED] * arity + [runtime.INTEGER] * bool(self.arena_bytes)
+
+    def words(self, regions: Sequence[Region], lasting_slots: int = 0) -> list[int]:
+        body = [word for region in regions for word in self._encode_region(region)]
+        lengthy = at_least(sum(region.cycles for region in regions), WORTH_SHARING)
+        return [len(self._kinds), len(regions), lengthy, lasting_slots, *self._kinds, *body]
 
     def _encode_region(self, region: Region) -> list[int]:
-        loops = [blocks for blocks in reversed(region.grid) if blocks.count > 1]  # the last one varies fastest
+        loops = [blocks for blocks in reversed(region.grid) if blocks.loops]  # the last one varies fastest
         counters = {blocks: runtime.FIRST_LOOP_COUNTER + place for place, blocks in enumerate(loops)}
         last = 0
         if region.repeats:
@@ -100,7 +120,7 @@ class Program:
             for part, repeats in ((region.before, (0, 0)), (region.calls, (0, last)), (region.after, (last, last)))
             for call in part
         ]
-        shared = region.chunks > 1 and region.cycles >= WORTH_SHARING
+        shared = at_least(region.chunks, 2) * at_least(region.cycles, WORTH_SHARING)
         words = [region.chunks, shared, last + 1, len(calls), len(loops), *(blocks.count for blocks in loops)]
         words += itertools.chain(*calls)
         return [len(words) + 1, *words]
@@ -112,7 +132,7 @@ class Program:
             slot, start = self._locate(buffer) if buffer else (runtime.ZERO_SLOT, 0)
             terms: list[int] = []
             for blocks, step in steps:
-                if blocks.count > 1:
+                if blocks.loops:
                     terms += (counters[blocks], step)
             if buffer and buffer.per_worker:
                 terms += (runtime.WORKER_COUNTER, aligned(buffer.nbytes))
@@ -147,7 +167,7 @@ def _start_of_tail(regions: Sequence[Region], unhurried: int | None) -> int:
     return start if cycles >= _WORTH_LEAVING else len(regions)
 
 
-def _segments(regions: Sequence[Region]) -> Iterator[tuple[int, Sequence[Region]]]:
+def segments(regions: Sequence[Region]) -> Iterator[tuple[int, Sequence[Region]]]:
     start, cycles = 0, 0.0
     for stop, region in enumerate(regions, 1):
         cycles += region.cycles

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 from pangrad.backends.cpu import compiler, target
 from pangrad.backends.cpu.ir import Function, module_text
+from pangrad.backends.unknowns import Unknown, quantity
 from pangrad.backends.views import Blocks, Buffer, Places, Size, Steps, View
 from pangrad.core.dtypes import DType
 from pangrad.core.locks import cached_attribute
@@ -107,10 +109,14 @@ _kernel = cache(Kernel)
 
 
 def _replace_leaves(tree: Any, kind: type, replace: Callable[[Any], Any]) -> Any:
-    items = [
-        replace(x) if type(x) is kind else _replace_leaves(x, kind, replace) if isinstance(x, (tuple, list)) else x
-        for x in tree
-    ]
+    items = list(tree)
+    for place, x in enumerate(items):
+        if type(x) is kind:
+            items[place] = replace(x)
+        elif isinstance(x, (tuple, list)):
+            items[place] = _replace_leaves(x, kind, replace)
+        elif type(x) is Unknown:  # it is compiled in
+            items[place] = operator.index(x)
     return tuple.__new__(tuple if type(tree) is list else type(tree), items)
 
 
@@ -162,12 +168,18 @@ class Region(NamedTuple):
         return {x.buffer.memory for x in self.arguments if x.buffer and x.written}
 
 
-def even_blocks(total: int, count: float, multiple: int = 1) -> Blocks:
-    """About `count` blocks of nearly equal size."""
+@quantity
+def even_size(total: int, count: float, multiple: int) -> int:
     units = -(-total // multiple)
-    return Blocks(total, -(-units // max(1, min(int(count), units))) * multiple)
+    return min(-(-units // max(1, min(int(count), units))) * multiple, total)
 
 
+def even_blocks(total: int, count: float, multiple: int = 1, *, ragged: bool = False) -> Blocks:
+    """About `count` blocks of nearly equal size."""
+    return Blocks(total, even_size(total, count, multiple), ragged=ragged)
+
+
+@quantity
 def chunks_for(cycles: float, most: int = 64) -> int:
     """How many chunks some work deserves: a power of two, to divide evenly among the usual core counts."""
     return min(most, 1 << max(0, int(math.log2(max(2 * cycles / WORTH_SHARING, 1)))))

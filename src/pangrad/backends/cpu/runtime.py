@@ -45,7 +45,7 @@ PYTHON_FUNCTIONS = (
 POOL = "pangrad_pool"
 LAUNCH, SERVE = f"launch{UNIQUE}", f"serve{UNIQUE}"
 _RUN_CHUNK, _DRAIN, _ADVANCE = f"run_chunk{UNIQUE}", f"drain{UNIQUE}", f"advance{UNIQUE}"
-_HEADER_WORDS = 4
+_HEADER_WORDS, RELEASES_GIL = 4, 2
 _SPINS_BEFORE_SLEEP, _SPINS_BEFORE_YIELD = 1 << 12, 1 << 7
 
 
@@ -246,7 +246,7 @@ def _launch(target: Target) -> Function:
     f = Function(LAUNCH, 2, target)
     program, pool = f.pointer(_call(f, "PyBytes_AsString", f.parameters[0])), _pool(f)
     slots = _read_arguments(f, program, f.parameters[1])
-    releases = program[2].equals(1)
+    releases = program[RELEASES_GIL].equals(1)
     thread_state, has_pool = Variable(f.index(0)), Variable(f.constant(False, dtypes.bool))
     with f.when(releases):
         thread_state.value = _call(f, "PyEval_SaveThread")

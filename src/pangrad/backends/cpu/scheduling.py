@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from functools import cache, lru_cache
 
 import numpy as np
@@ -11,8 +12,9 @@ from pangrad.backends.cpu import target
 from pangrad.backends.cpu.kernels import elements
 from pangrad.backends.cpu.kernels.maps import Result, Walk, map_kernel
 from pangrad.backends.cpu.kernels.transposes import Axis, side_of, transpose_kernel
-from pangrad.backends.cpu.regions import Argument, Call, Region, address, chunks_for, dynamic, even_blocks
+from pangrad.backends.cpu.regions import Argument, Call, Region, address, chunks_for, dynamic, even_size
 from pangrad.backends.maps import Map, Output, filling, identity, make_map
+from pangrad.backends.unknowns import decision, quantity
 from pangrad.backends.views import Blocks, Buffer, Places, Size, View, temporary
 from pangrad.core.shapes import dense_strides
 from pangrad.ops import expr
@@ -63,7 +65,7 @@ def _transposing_call(source: View, out: View) -> Call:
 
     def axis(place: int) -> Axis:
         size = out.shape[place]
-        short = place in special and isinstance(size, int) and size <= lanes
+        short = place in special and not isinstance(size, Blocks) and size <= lanes
         return Axis(size if short else dynamic(size), dynamic(source.strides[place]), dynamic(out.strides[place]))
 
     def is_ragged(size: Size) -> bool:
@@ -76,6 +78,10 @@ def _transposing_call(source: View, out: View) -> Call:
     outer = [axis(place) for place in range(out.rank) if place not in special]
     ragged = any(is_ragged(out.shape[place]) for place in special)
     return Call(transpose_kernel, address(source), address(out, written=True), outer, *map(axis, special), ragged)
+
+
+def regions_of(stages: Sequence[Map | Region]) -> list[Region]:
+    return [region for stage in stages for region in (schedule(stage) if isinstance(stage, Map) else [stage])]
 
 
 def schedule(stage: Map) -> list[Region]:
@@ -96,7 +102,7 @@ def _stand_in(place: int) -> Buffer:
     return Buffer(position=place)
 
 
-@lru_cache(maxsize=1 << 11)
+@lru_cache(maxsize=1 << 9)
 def _template(stage: Map, chosen: target.Target) -> list[Region]:
     stage = stage.merged()
     *outer, row = stage.shape
@@ -128,15 +134,24 @@ def _template(stage: Map, chosen: target.Target) -> list[Region]:
 
 def _split(stage: Map, wanted: int) -> tuple[int, Blocks]:
     """The outermost axis that gives the wanted number of chunks, or else the one that gives the most."""
-    whole_vectors = {len(stage.shape) - 1}
+    multiples = [1] * (len(stage.shape) - 1) + [64]  # chunks hold whole vectors
     if transposes(stage):
-        whole_vectors.add(stage.inputs[0].strides.index(1))
-    choices = []
-    for axis, size in enumerate(stage.shape):
-        most = size // _LEAST_REDUCED_BLOCK if axis in (stage.reduced or ()) else size
-        multiple = 1 if axis not in whole_vectors else 16 if transposes(stage) else 64
-        choices.append((axis, even_blocks(size, min(wanted, most), multiple)))
-    return max(choices, key=lambda choice: min(choice[1].count, wanted // 2, 8))
+        multiples[-1] = multiples[stage.inputs[0].strides.index(1)] = 16
+    rules = tuple((multiple, axis in (stage.reduced or ())) for axis, multiple in enumerate(multiples))
+    axis = _best_axis(rules, wanted, *stage.shape)
+    return axis, Blocks(stage.shape[axis], _block_size(rules[axis], wanted, stage.shape[axis]), ragged=True)
+
+
+@quantity
+def _block_size(rule: tuple[int, bool], wanted: int, size: int) -> int:
+    multiple, is_reduced = rule
+    return even_size(size, min(wanted, size // _LEAST_REDUCED_BLOCK if is_reduced else size), multiple)
+
+
+@decision
+def _best_axis(rules: tuple[tuple[int, bool], ...], wanted: int, *sizes: int) -> int:
+    counts = [-(-size // _block_size(rule, wanted, size)) for rule, size in zip(rules, sizes, strict=True)]
+    return max(range(len(sizes)), key=lambda axis: min(counts[axis], wanted // 2, 8))
 
 
 def _kept(view: View) -> View:

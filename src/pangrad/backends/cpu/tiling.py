@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from pangrad.backends.cpu import target
 from pangrad.backends.cpu.kernels.contraction import Loop, Operands, Tiling, contraction_kernel
 from pangrad.backends.cpu.regions import Argument, Call, address, dynamic
+from pangrad.backends.unknowns import decision
 from pangrad.backends.views import Blocks, Size, View, largest, merged
 from pangrad.core.dtypes import DType
 
@@ -30,7 +30,7 @@ def _tile_cycles(rows: int, vectors: int) -> float:
     )
 
 
-@lru_cache(maxsize=1024)
+@decision
 def best_tile(chosen: target.Target, rows: int, vectors: int, fixed: bool, widths: tuple[int, ...]) -> tuple[int, int]:
     """The (rows, vectors) of the tile that covers so many soonest. Unless `fixed`, a last tile costs a whole one."""
 
@@ -113,7 +113,7 @@ def _passed(loop: Loop) -> Loop:
 
 def _column_count(size: Size, tiling: Tiling) -> Argument | int:
     """A single panel's width is compiled in, rounded to what changes the code."""
-    if isinstance(size, int) and (not tiling.packed or not tiling.masked):
+    if not isinstance(size, Blocks) and (not tiling.packed or not tiling.masked):
         return size
     return dynamic(size)
 
@@ -124,9 +124,9 @@ def _tiling(rows: Size, columns: Size, lanes: Loop, *, packed: bool, fixed: bool
     height = largest(rows) if fixed or largest(rows) < 64 else 840
     # Only the last block's remainder is compiled in, so the others must be whole tiles.
     widths = tuple(width for width in range(1, 7) if not isinstance(columns, Blocks) or columns.size % width == 0)
-    height, width = best_tile(target.current(), height, vectors, fixed, (vectors,) if packed else widths)
+    height, width = best_tile(target.current(), height, vectors, fixed, (int(vectors),) if packed else widths)
     last = (columns.total if isinstance(columns, Blocks) else columns) % (width * unit)
     last_rows = largest(rows) % height if fixed else None
-    if packed and isinstance(columns, int) and last:
+    if packed and not isinstance(columns, Blocks) and last:
         return Tiling(height, 0, lanes, packed, last_rows, vectors, True)
     return Tiling(height, width, lanes, packed, last_rows, -(-last // unit), last % unit > 0)

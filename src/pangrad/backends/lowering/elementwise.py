@@ -5,6 +5,7 @@ from __future__ import annotations
 from pangrad.backends.lowering.work import Work, lowers, positions, require
 from pangrad.backends.maps import Output, make_map
 from pangrad.backends.views import View
+from pangrad.core.device import CPU
 from pangrad.ops import expr
 from pangrad.ops.creation import Full
 from pangrad.ops.formulas import Elementwise
@@ -12,6 +13,8 @@ from pangrad.ops.handles import Copy
 from pangrad.ops.joining import Concat, Pad
 from pangrad.ops.mutation import Update
 from pangrad.ops.random import RandomMask
+
+_MOST_RAGGED_PIECES = 16
 
 
 @lowers(Elementwise)
@@ -22,12 +25,13 @@ def elementwise(work: Work, op: Elementwise, *operands: View) -> None:
 
 @lowers(Update)
 def update(work: Work, op: Update, *operands: View) -> None:
-    for changed in op.assignments:
-        outputs = [Output(operands[index], value) for index, value in changed.items()]
+    for places, changed in op.assignments:
+        used = [operands[place] for place in places]
+        outputs = [Output(used[index], value) for index, value in changed.items()]
         require(len({output.view.shape for output in outputs}) == 1)
         leader = outputs[0].view
-        require(all(x.rank == leader.rank for x in map(operands.__getitem__, _used(outputs)) if x.lanes))
-        work.add(make_map(operands, outputs, leader))
+        require(all(x.rank == leader.rank for x in map(used.__getitem__, _used(outputs)) if x.lanes))
+        work.add(make_map(used, outputs, leader))
 
 
 def _used(outputs: list[Output]) -> list[int]:
@@ -47,6 +51,9 @@ def random_mask(work: Work, op: RandomMask, key: View, probability: View) -> Non
 @lowers(Concat)
 def concat(work: Work, op: Concat, *pieces: View) -> None:
     spec = work.plan.results[0]
+    # Many small pieces of uneven sizes are quick in NumPy, and will hardly come in the same order again.
+    is_ragged = len(pieces) > _MOST_RAGGED_PIECES and len(set(work.plan.operands)) > 2
+    require(not (is_ragged and spec.device is CPU and spec.size < len(pieces) << 14))
     if not op.stack and op.axis and all(x.private and not x.lanes for x in work.plan.operands):
         spec = spec.arranged(pieces[0].order, private=True)
     out, start = work.result(spec), 0

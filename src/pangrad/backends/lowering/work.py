@@ -60,6 +60,7 @@ class Work(ABC):
     def __init__(self, plan: Plan, operands: Sequence[View | None]) -> None:
         self.plan, self.operands = plan, operands
         self.stages: list[Any] = []
+        self.fused: list[Any] | None = None  # see `planning.alone`
         self.results: list[tuple[Spec, Buffer]] = []
 
     @staticmethod

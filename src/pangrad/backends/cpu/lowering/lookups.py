@@ -5,15 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from pangrad.backends.cpu.kernels.lookups import Rows, put_rows_kernel, take_rows_kernel
 from pangrad.backends.cpu.lowering.work import Work, lowers
 from pangrad.backends.cpu.regions import Call, Region, address, chunks_for, dynamic, even_blocks
 from pangrad.backends.lowering.work import require, scalar
 from pangrad.backends.views import View, temporary
 from pangrad.core import dtypes
-from pangrad.core.shapes import dense_strides
+from pangrad.core.shapes import broadcast_shapes, dense_strides
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 from pangrad.ops.gathering import Embedding, EmbeddingGrad, Gather, Indexed, Scatter
@@ -43,8 +41,8 @@ def _cycles(listed: View) -> float:
 def _take_rows(work: Work, table: View, ids: View) -> None:
     out, ids = _as_slabs(work, work.result(), table.shape[0], ids.size), work.as_matrix(ids, ids.size)
     cycles = _cycles(out)
-    slabs = even_blocks(out.shape[0], chunks_for(cycles))
-    places = even_blocks(ids.size, chunks_for(cycles) / slabs.count)
+    slabs = even_blocks(out.shape[0], chunks_for(cycles), ragged=True)
+    places = even_blocks(ids.size, chunks_for(cycles) / slabs.count, ragged=True)
     table, out = table.part(0, slabs), out.part(0, slabs).part(1, places)
     call = Call(take_rows_kernel, address(table), address(out, written=True), _rows(table, out, ids.part(0, places)))
     work.add(Region([call], cycles, [slabs, places]))
@@ -88,7 +86,7 @@ def _checked_ids(work: Work, op: Indexed, x: View, indices: Sequence[View]) -> V
             total = total * size + expr.where(index < 0, index + size, index)
         return total
 
-    shape = np.broadcast_shapes(*(index.shape for index in indices))
+    shape = broadcast_shapes(*(index.shape for index in indices))
     return work.assign(temporary(shape, dtypes.int64), joined, *map(work.plain, indices), *map(scalar, sizes))
 
 

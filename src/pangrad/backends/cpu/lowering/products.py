@@ -11,6 +11,7 @@ from pangrad.backends.cpu.scheduling import call_of
 from pangrad.backends.cpu.tiling import contraction, cycles_of, panel_width
 from pangrad.backends.lowering.work import require, wide
 from pangrad.backends.maps import copying
+from pangrad.backends.unknowns import decision, quantity, smaller
 from pangrad.backends.views import Blocks, View, largest, merged, scratch, temporary
 from pangrad.ops.products import MatMul
 
@@ -82,11 +83,12 @@ def multiply(work: Work, a: View, b: View, c: View, bias: View | None = None) ->
     """`c = a @ b + bias`, for views with the same leading axes. The last axis of c is contiguous."""
     a, b, c = _as_more_rows(work, a, b, c)
     (height, depth), width = a.shape[-2:], c.shape[-1]
+    by_rows = a.strides[-1] == b.strides[-2] == 1
     if depth == 1:
         work.assign(c, lambda x, y, *bias: sum(bias, x * y), a, b, *filter(None, [bias]))
-    elif min(height, width) <= 2 and a.strides[-1] == b.strides[-2] == 1 and depth >= 16:
+    elif by_rows and smaller(height, width) <= 2 and depth >= 16:
         _dot_products(work, a, b, c, bias)
-    elif _better_flipped(a, b, work.lanes(c.dtype)):
+    elif _better_flipped(height, depth, width, a.strides[-2] == 1, by_rows, work.lanes(c.dtype)):
         flipped = temporary(c.transposed.shape, c.dtype)
         _in_blocks(work, b.transposed, a.transposed, flipped, None)
         work.copy(c, flipped.transposed)
@@ -96,14 +98,14 @@ def multiply(work: Work, a: View, b: View, c: View, bias: View | None = None) ->
         _in_blocks(work, a, b, c, bias)
 
 
-def _better_flipped(a: View, b: View, lanes: int) -> bool:
-    """Whether to compute `b.T @ a.T`, and transpose that."""
-    (height, depth), width = a.shape[-2:], b.shape[-1]
-    if a.strides[-2] == 1:  # a has the longer vectors
+@decision
+def _better_flipped(height: int, depth: int, width: int, a_is_transposed: bool, by_rows: bool, lanes: int) -> bool:
+    """Whether to compute `b.T @ a.T`, and transpose that. `by_rows` says that both are contiguous along the sum."""
+    if a_is_transposed:  # a has the longer vectors
         return 4 * width <= min(height, depth, 192)
     # A small batch through a linear layer: packing it costs less than packing the weights.
     few = height % lanes == 0 and height <= min(64, depth // 8, width - 1)
-    return few and depth >= 256 and a.strides[-1] == b.strides[-2] == 1
+    return few and depth >= 256 and by_rows
 
 
 def _worth_transposing_whole(a: View, width: int, panel: int) -> bool:
@@ -124,7 +126,8 @@ def _in_blocks(work: Work, a: View, b: View, c: View, bias: View | None) -> None
     wanted = chunks_for(cycles, _AMPLE_CHUNKS) / math.prod(batch)
     bands, groups = _divide(height, width, panel, wanted, deep=depth >= _DEEP and a.strides[-1] == 1)
     most_depth = _PACKED_BYTES // (groups.size * c.dtype.itemsize)
-    passes = even_blocks(depth, -(-depth // min(most_depth, depth if a.strides[-1] == 1 else _DEPTH_IF_TRANSPOSED)), 16)
+    most_depth = most_depth if a.strides[-1] == 1 else smaller(most_depth, _DEPTH_IF_TRANSPOSED)
+    passes = even_blocks(depth, -(-depth // most_depth), 16, ragged=True)
     samples = [Blocks(size) for size in batch]
     for sample in samples:
         a, b, c = a.select(0, sample), b.select(0, sample), c.select(0, sample)
@@ -140,7 +143,7 @@ def _in_blocks(work: Work, a: View, b: View, c: View, bias: View | None) -> None
     if a.strides[0] == 1 and a.strides[1] > _LONGEST_PLAIN_STRIDE and groups.size >= _WORTH_TRANSPOSING:
         a, calls = _packed(a, spare=16)
         packing += calls
-    accumulate = position(passes) if passes.count > 1 else None
+    accumulate = position(passes)
     call = _panel_products(a, b, c, accumulate, bias and panels(bias.insert(0)))
     work.add(Region([*packing, call], cycles, [*samples, bands, groups], passes, flops=flops))
 
@@ -157,14 +160,24 @@ def _divide(height: int, width: int, panel: int, wanted: float, *, deep: bool) -
 
     If the product is `deep`, one panel fills the cache, and a can only stream past it.
     """
-    panels, bands, tallest = -(-width // panel), 1, height if deep else 4 * _ROWS_PER_BAND
+    bands = _band_count(height, -(-width // panel), wanted, deep)
+    together = 1 if deep else _panels_together(width, panel, bands, wanted)
+    return even_blocks(height, bands, 6, ragged=True), Blocks(width, together * panel)
+
+
+@quantity
+def _band_count(height: int, panels: int, wanted: float, deep: bool) -> int:
+    bands, tallest = 1, height if deep else 4 * _ROWS_PER_BAND
     while height >= 2 * bands * _ROWS_PER_BAND and (bands * panels < wanted or height > bands * tallest):
         bands *= 2
-    if wanted > 1 and bands == 1 and panels % 2 and panels < 8:  # or two threads would get uneven shares
-        bands = 2
-    sizes = (size for size in range(_MOST_GROUPED, 1, -1) if width % (size * panel) == 0 and not deep)
-    together = next((size for size in sizes if bands * panels >= size * min(wanted, _FEWEST_CHUNKS)), 1)
-    return even_blocks(height, bands, 6), Blocks(width, together * panel)
+    is_uneven = wanted > 1 and bands == 1 and panels % 2 and panels < 8  # two threads would get uneven shares
+    return 2 if is_uneven else bands
+
+
+@decision
+def _panels_together(width: int, panel: int, bands: int, wanted: float) -> int:
+    sizes = (size for size in range(_MOST_GROUPED, 1, -1) if width % (size * panel) == 0)
+    return next((size for size in sizes if bands * (width // panel) >= size * min(wanted, _FEWEST_CHUNKS)), 1)
 
 
 def _dot_products(work: Work, a: View, b: View, c: View, bias: View | None) -> None:

@@ -13,5 +13,5 @@ from pangrad.ops.twister import STATE_WORDS, Twist
 def twist(work: Work, op: Twist, key: View) -> None:
     words = work.result()
     work.copy(words.narrow(0, 0, STATE_WORDS), key)
-    call = Call(twist_kernel, address(words, written=True), dynamic(op.rounds * STATE_WORDS))
+    call = Call(twist_kernel, address(words, written=True), dynamic(words.size - STATE_WORDS))
     work.add(Region([call], words.size / 2))
