@@ -188,6 +188,33 @@ def resize(
     return result
 
 
+@lru_cache(maxsize=256)
+def _byte_taps(inputs: int, outputs: int, method: str, antialias: bool, cubic_a: float) -> tuple[Taps, int]:
+    """With one weight for each place, rounded to the most bits at which the largest fits an int16; and those bits."""
+    taps = _interpolation_taps(inputs, outputs, inputs / outputs, method, "half_pixel", antialias, cubic_a, True, None)
+    first, merged = taps.places[:, :1], np.zeros_like(taps.weights)
+    np.add.at(merged, (np.arange(outputs)[:, None], taps.places - first), taps.weights)
+    bits = next((bits for bits in range(22) if int(0.5 + merged.max() * 2 ** (bits + 1)) >= 2**15), 22)
+    rounded = np.trunc(merged * 2**bits + np.copysign(0.5, merged)) / 2**bits
+    return Taps(inputs, first + np.arange(merged.shape[1]), rounded), bits
+
+
+def resize_bytes(
+    x: TensorT, size: Sequence[int], method: str = "linear", *, antialias: bool = False, cubic_a: float = -0.75
+) -> TensorT:
+    """`resize` in fixed point, as SIMD code for 8-bit pixels has it: last axis first, and back to bytes after each."""
+    for axis, (old, new) in reversed(list(enumerate(_spatial_sizes("Interpolation", x, size), 2))):
+        if old != new:
+            taps, bits = _byte_taps(old, new, method, antialias, cubic_a)
+            exact = dtypes.float32 if bits <= 15 else dtypes.float64  # a sum needs 9 bits more than a weight
+            x = _nearest_byte(apply(Resample, (ops.astype(x, exact),), (axis, taps)))
+    return x
+
+
+def _nearest_byte(x: TensorT) -> TensorT:
+    return ops.astype(ops.clip(ops.add(x, 0.5), 0, 255), dtypes.uint8)
+
+
 def adaptive_avg_pool(x: TensorT, size: Sequence[int]) -> TensorT:
     """The means of windows of (batch, channels, *space) that are placed to give the spatial `size`."""
     sizes = _spatial_sizes("Adaptive pooling", x, size)

@@ -10,14 +10,46 @@ import numpy as np
 from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import peek, resident
-from pangrad.core.tensor import BaseTensor
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.einsum import einsum
+
+FORMATS = ("xyxy", "xywh", "cxcywh")  # two corners, a corner and a size, or the centre and a size
 
 
 def corners(boxes: BaseTensor) -> tuple[Any, ...]:
     if ops.shape(boxes)[-1:] != (4,):
         raise ShapeError(f"Boxes have shape (..., 4), but got {ops.shape(boxes)}.")
     return tuple(ops.unstack(boxes, axis=-1))
+
+
+def converted(boxes: TensorT, old: str, new: str) -> TensorT:
+    """From one of `FORMATS` to another."""
+    if old not in FORMATS or new not in FORMATS:
+        raise ValueError(f"Boxes convert between {', '.join(FORMATS)}, not from {old!r} to {new!r}.")
+    if old == new:
+        return ops.clone(boxes)
+    first, second = ops.split(boxes, (2, 2), -1)
+    low = first - second / 2 if old == "cxcywh" else first
+    high = second if old == "xyxy" else low + second
+    return ops.concat([(low + high) / 2 if new == "cxcywh" else low, high if new == "xyxy" else high - low], axis=-1)
+
+
+def clipped(boxes: TensorT, height: int, width: int) -> TensorT:
+    """The parts that lie inside an image."""
+    limits = (width, height, width, height)
+    return ops.stack([ops.clip(side, 0, limit) for side, limit in zip(corners(boxes), limits, strict=True)], axis=-1)
+
+
+def around(masks: TensorT) -> TensorT:
+    """The places of the outermost pixels that are set in each of (count, height, width) masks; zeros if none is."""
+    lows, highs = [], []
+    for across in (-2, -1):
+        covered = ops.any(masks, axis=across)
+        length = ops.shape(covered)[-1]
+        places = ops.arange(length, device=ops.device(masks))
+        lows.append(ops.min(ops.where(covered, places, length), axis=-1) % length)
+        highs.append(ops.max(ops.where(covered, places, 0), axis=-1))
+    return ops.as_class(ops.stack([*lows, *highs], axis=-1), masks._result)
 
 
 def area(boxes: BaseTensor) -> Any:

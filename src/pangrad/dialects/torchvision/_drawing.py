@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from pangrad.core.host import from_host, peek
+from pangrad.dialects.kit import public
 from pangrad.dialects.torch._tensor import Tensor
 
+Colour: TypeAlias = str | tuple[int, int, int]
+Colours: TypeAlias = Colour | list[Colour] | None  # one for all, or one for each
 _PALETTE_STEPS = (2**25 - 1, 2**15 - 1, 2**21 - 1)  # the original's default colours are multiples of these
 _FILL_OPACITY = 100
 
@@ -30,12 +33,13 @@ def _pixels(image: Tensor, channels: tuple[int, ...]) -> np.ndarray:
     return pixels
 
 
+@public
 def draw_bounding_boxes(
-    image: Tensor, boxes: Tensor, labels: list[str] | None = None, colors: Any = None, fill: bool | None = False,
-    width: int = 1, font: str | None = None, font_size: int | None = None, label_colors: Any = None,
-    label_background_colors: Any = None, fill_labels: bool = False,
-) -> Any:  # fmt: skip
-    """`boxes` are rows of left, top, right and bottom."""
+    image: Tensor, boxes: Tensor, labels: list[str] | None = None, colors: Colours = None, fill: bool | None = False,
+    width: int = 1, font: str | None = None, font_size: int | None = None, label_colors: Colours = None,
+    label_background_colors: Colours = None, fill_labels: bool = False,
+) -> Tensor:  # fmt: skip
+    """A copy of the image with outlines and labels. `boxes` are rows of left, top, right and bottom."""
     pixels, corners = _pixels(image, (1, 3)), peek(boxes).astype(np.int64)
     if not len(corners):
         return image
@@ -62,8 +66,9 @@ def draw_bounding_boxes(
     return from_host(drawn if pixels.dtype == np.uint8 else drawn / 255, pixels.dtype, cls=Tensor).to(image.device)
 
 
-def draw_segmentation_masks(image: Tensor, masks: Tensor, alpha: float = 0.8, colors: Any = None) -> Any:
-    """`masks` is boolean, (height, width) or several of them. Where they overlap, the colour is black."""
+@public
+def draw_segmentation_masks(image: Tensor, masks: Tensor, alpha: float = 0.8, colors: Colours = None) -> Tensor:
+    """A copy of the image, tinted where boolean (height, width) `masks` are set. Overlaps are tinted black."""
     pixels, layers = _pixels(image, (3,)), np.array(peek(masks), ndmin=3)
     if layers.dtype != np.bool_ or layers.shape[1:] != pixels.shape[1:]:
         raise ValueError(f"Masks must be boolean and as large as the image, {pixels.shape[1:]}, not {masks._spec}.")

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from pangrad import ops as _ops
-from pangrad.dialects import torch
-from pangrad.dialects.declare import paths
+from pangrad.core import dtypes
+from pangrad.dialects.kit import paths, public, publish
 from pangrad.dialects.torch import nn
+from pangrad.dialects.torch._tensor import Tensor
 from pangrad.vision import boxes as _boxes
+from pangrad.vision.models import mobilenet
 
 __all__ = [
     "nms", "batched_nms", "box_area", "box_iou", "generalized_box_iou", "box_convert", "clip_boxes_to_image",
@@ -17,60 +18,67 @@ __all__ = [
     "Permute", "SqueezeExcitation",
 ]  # fmt: skip
 
-_FORMATS = ("xyxy", "xywh", "cxcywh")
 
-
-def nms(boxes: Any, scores: Any, iou_threshold: float) -> Any:
+@public
+def nms(boxes: Tensor, scores: Tensor, iou_threshold: float) -> Tensor:
+    """The indices, best first, of the boxes that overlap no better kept box by more than `iou_threshold`."""
     return _boxes.suppress(boxes, scores, iou_threshold)
 
 
-def batched_nms(boxes: Any, scores: Any, idxs: Any, iou_threshold: float) -> Any:
+@public
+def batched_nms(boxes: Tensor, scores: Tensor, idxs: Tensor, iou_threshold: float) -> Tensor:
+    """`nms` among the boxes that have the same category in `idxs`."""
     return _boxes.suppress(boxes, scores, iou_threshold, idxs)
 
 
-def box_area(boxes: Any, fmt: str = "xyxy") -> Any:
+@public
+def box_area(boxes: Tensor, fmt: str = "xyxy") -> Tensor:
+    """The area of each box."""
     return _boxes.area(box_convert(boxes, fmt, "xyxy"))
 
 
-def box_iou(boxes1: Any, boxes2: Any, fmt: str = "xyxy") -> Any:
+@public
+def box_iou(boxes1: Tensor, boxes2: Tensor, fmt: str = "xyxy") -> Tensor:
+    """Intersection over union of each pair: (n, 4) and (m, 4) give (n, m)."""
     return _boxes.overlap(box_convert(boxes1, fmt, "xyxy"), box_convert(boxes2, fmt, "xyxy"))
 
 
-def generalized_box_iou(boxes1: Any, boxes2: Any) -> Any:
+@public
+def generalized_box_iou(boxes1: Tensor, boxes2: Tensor) -> Tensor:
+    """`box_iou`, less the share of the box around both that neither covers."""
     return _boxes.overlap(boxes1, boxes2, generalized=True)
 
 
-def box_convert(boxes: Any, in_fmt: str, out_fmt: str) -> Any:
-    if in_fmt not in _FORMATS or out_fmt not in _FORMATS:
-        raise ValueError(f"Boxes convert between {', '.join(_FORMATS)}, not from {in_fmt!r} to {out_fmt!r}.")
-    if in_fmt == out_fmt:
-        return boxes.clone()
-    first, second = boxes[..., :2], boxes[..., 2:]
-    low = first - second / 2 if in_fmt == "cxcywh" else first
-    high = second if in_fmt == "xyxy" else low + second
-    start = (low + high) / 2 if out_fmt == "cxcywh" else low
-    return torch.cat([start, high if out_fmt == "xyxy" else high - low], -1)
+@public
+def box_convert(boxes: Tensor, in_fmt: str, out_fmt: str) -> Tensor:
+    """From one of "xyxy" (corners), "xywh" (corner and size) and "cxcywh" (centre and size) to another."""
+    return _boxes.converted(boxes, in_fmt, out_fmt)
 
 
-def clip_boxes_to_image(boxes: Any, size: Sequence[int]) -> Any:
-    return torch.minimum(boxes.clamp(min=0), boxes.new_tensor([size[1], size[0]] * 2))
+@public
+def clip_boxes_to_image(boxes: Tensor, size: Sequence[int]) -> Tensor:
+    """The parts of the boxes that lie inside an image of (height, width)."""
+    return _boxes.clipped(boxes, size[0], size[1])
 
 
-def remove_small_boxes(boxes: Any, min_size: float) -> Any:
-    return torch.where((boxes[..., 2:] - boxes[..., :2] >= min_size).all(-1))[0]
+@public
+def remove_small_boxes(boxes: Tensor, min_size: float) -> Tensor:
+    """The indices of the boxes whose sides are both at least `min_size`."""
+    sizes = _boxes.converted(boxes, "xyxy", "xywh")[..., 2:]
+    return _ops.nonzero(_ops.all(sizes >= min_size, axis=-1))[0]
 
 
-def masks_to_boxes(masks: Any) -> Any:
-    boxes = torch.zeros(len(masks), 4, device=masks.device)
-    for box, mask in zip(boxes, masks, strict=True):
-        if len(points := mask.nonzero().flip(1)):
-            box[:2], box[2:] = points.amin(0), points.amax(0)
-    return boxes
+@public
+def masks_to_boxes(masks: Tensor) -> Tensor:
+    """The box around each of (count, height, width) masks, or zeros for an empty one."""
+    return _ops.astype(_boxes.around(masks), dtypes.float32)
 
 
+@public
 def sigmoid_focal_loss(
-    inputs: Any, targets: Any, alpha: float = 0.25, gamma: float = 2, reduction: str = "none"
-) -> Any:
+    inputs: Tensor, targets: Tensor, alpha: float = 0.25, gamma: float = 2, reduction: str = "none"
+) -> Tensor:
+    """Binary cross-entropy of logits, with less weight on easy cases. A negative `alpha` weighs both classes alike."""
     if reduction not in ("none", "mean", "sum"):
         raise ValueError(f"reduction is 'none', 'mean' or 'sum', not {reduction!r}.")
     probability = inputs.sigmoid()
@@ -81,7 +89,9 @@ def sigmoid_focal_loss(
     return loss if reduction == "none" else getattr(loss, reduction)()
 
 
-def stochastic_depth(input: Any, p: float, mode: str, training: bool = True) -> Any:
+@public
+def stochastic_depth(input: Tensor, p: float, mode: str, training: bool = True) -> Tensor:
+    """Zero each "row", or the whole "batch", with probability `p`, and scale up what is kept."""
     if mode not in ("batch", "row"):
         raise ValueError(f"mode is 'batch' or 'row', not {mode!r}.")
     shape = (len(input) if mode == "row" else 1, *[1] * (input.ndim - 1))
@@ -89,11 +99,13 @@ def stochastic_depth(input: Any, p: float, mode: str, training: bool = True) -> 
 
 
 class StochasticDepth(nn.Module):
+    """While training, zeroes each "row", or the whole "batch", with probability `p`, and scales up what is kept."""
+
     def __init__(self, p: float, mode: str) -> None:
         super().__init__()
         self.p, self.mode = p, mode
 
-    def forward(self, input: Any) -> Any:
+    def forward(self, input: Tensor) -> Tensor:
         return stochastic_depth(input, self.p, self.mode, self.training)
 
     def extra_repr(self) -> str:
@@ -101,21 +113,25 @@ class StochasticDepth(nn.Module):
 
 
 class Permute(nn.Module):
+    """Puts the axes in the order `dims`."""
+
     def __init__(self, dims: Sequence[int]) -> None:
         super().__init__()
         self.dims = dims
 
-    def forward(self, x: Any) -> Any:
+    def forward(self, x: Tensor) -> Tensor:
         return x.permute(self.dims)
 
 
 class MLP(nn.Sequential):
+    """Linear layers of `hidden_channels`, with a normalization, an activation and dropout between them."""
+
     def __init__(
         self,
         in_channels: int,
         hidden_channels: Sequence[int],
-        norm_layer: Any = None,
-        activation_layer: Any = nn.ReLU,
+        norm_layer: Callable[..., nn.Module] | None = None,
+        activation_layer: Callable[..., nn.Module] = nn.ReLU,
         inplace: bool | None = None,
         bias: bool = True,
         dropout: float = 0.0,
@@ -131,8 +147,14 @@ class MLP(nn.Sequential):
 
 
 class SqueezeExcitation(nn.Module):
+    """Scales each channel by a gate that is computed from the means of all channels."""
+
     def __init__(
-        self, input_channels: int, squeeze_channels: int, activation: Any = nn.ReLU, scale_activation: Any = nn.Sigmoid
+        self,
+        input_channels: int,
+        squeeze_channels: int,
+        activation: Callable[..., nn.Module] = nn.ReLU,
+        scale_activation: Callable[..., nn.Module] = nn.Sigmoid,
     ) -> None:
         super().__init__()
         self.avgpool = nn.AdaptiveAvgPool2d(1)
@@ -140,8 +162,15 @@ class SqueezeExcitation(nn.Module):
         self.fc2 = nn.Conv2d(squeeze_channels, input_channels, 1)
         self.activation, self.scale_activation = activation(), scale_activation()
 
-    def forward(self, input: Any) -> Any:
+    def forward(self, input: Tensor) -> Tensor:
         return input * self.scale_activation(self.fc2(self.activation(self.fc1(self.avgpool(input)))))
 
 
+class Conv2dNormActivation(mobilenet.Conv2dNormActivation, nn.Sequential):
+    """MobileNetV2's unit: a convolution, a normalization and ReLU6."""
+
+    _nn = nn
+
+
+publish("torchvision.ops.misc", Conv2dNormActivation, MLP, Permute, SqueezeExcitation)
 paths(__name__, dict.fromkeys(("boxes", "misc", "focal_loss"), __name__))

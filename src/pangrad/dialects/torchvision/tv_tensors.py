@@ -2,62 +2,110 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from typing import Any, ClassVar, Self, TypeVar
 
-import numpy as np
 import PIL.Image
 
 from pangrad import ops
+from pangrad.core import trees
 from pangrad.dialects import torch
-from pangrad.dialects.declare import publish
-from pangrad.dialects.torch._dispatching import disabled_handler
+from pangrad.dialects.kit import hints, public, publish
+from pangrad.dialects.torch._dispatching import PLAIN_CLASSES, Function, Overrides, disabled_handler, without_subclasses
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.dialects.torchvision.transforms.functional import pil_to_tensor
+from pangrad.dialects.torchvision._pictures import pixels_of
 
-__all__ = ["TVTensor", "Image", "Video", "Mask", "wrap"]
+__all__ = ["TVTensor", "Image", "Video", "Mask", "set_return_type", "wrap"]
+
+Marked = TypeVar("Marked", bound="TVTensor")
 
 
 class TVTensor(Tensor):
+    """A tensor that shares the memory of `data`, which may also be an array or a PIL image."""
+
+    # A handler makes every op in the process look for one, so `set_return_type` puts it here only if it is needed.
     __torch_function__ = disabled_handler
+    _results_keep_class: ClassVar[bool] = False
 
-    def __new__(cls, data: Any, *, dtype: Any = None, device: Any = None, requires_grad: bool | None = None) -> Any:
-        source = pil_to_tensor(data) if isinstance(data, PIL.Image.Image) else data
-        tensor = torch.as_tensor(source, dtype=dtype, device=device)
-        tensor = ops.as_class(tensor[np.newaxis] if cls is Image and tensor.ndim == 2 else tensor[...], cls)
-        return tensor if requires_grad is None else tensor.requires_grad_(requires_grad)
+    def __new__(
+        cls, data: Any, *, dtype: torch.dtype | None = None, device: Any = None, requires_grad: bool | None = None
+    ) -> Self:
+        tensor = torch.as_tensor(pixels_of(data) if isinstance(data, PIL.Image.Image) else data, dtype, device)
+        if issubclass(cls, Image) and ops.ndim(tensor) < 2:
+            raise ValueError(f"An image needs a height and a width, but its shape is {ops.shape(tensor)}.")
+        if issubclass(cls, Video) and ops.ndim(tensor) < 4:
+            raise ValueError(f"A video is (..., frames, channels, height, width), not {ops.shape(tensor)}.")
+        marked = _as(cls, ops.expand_dims(tensor, 0) if issubclass(cls, Image) and ops.ndim(tensor) == 2 else tensor)
+        return marked if requires_grad is None else ops.set_requires_grad(marked, requires_grad)
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    @hints("data", "dtype", "device", "requires_grad")  # `__new__` has read them
+    def __init__(
+        self, data: Any, *, dtype: torch.dtype | None = None, device: Any = None, requires_grad: bool | None = None
+    ) -> None:
         pass
 
     # These keep the class. A mask that lost it would be left behind by the next transform.
-    def clone(self, *args: Any, **kwargs: Any) -> Any:
-        return wrap(torch.clone(self, *args, **kwargs), like=self)
+    def clone(self, *args: Any, **kwargs: Any) -> Self:
+        return wrap(super().clone(*args, **kwargs), like=self)
 
-    def to(self, *args: Any, **kwargs: Any) -> Any:
+    def to(self, *args: Any, **kwargs: Any) -> Self:
         converted = super().to(*args, **kwargs)
         return self if converted is self else wrap(converted, like=self)
 
-    def detach(self) -> Any:
+    def detach(self) -> Self:
         return wrap(super().detach(), like=self)
 
-    def pin_memory(self, *args: Any, **kwargs: Any) -> Any:
+    def pin_memory(self, *args: Any, **kwargs: Any) -> Self:
         return wrap(super().pin_memory(*args, **kwargs), like=self)
 
 
 class Image(TVTensor):
-    pass
+    """Pixels, as (..., channels, height, width)."""
 
 
 class Video(TVTensor):
-    pass
+    """Frames, as (..., frames, channels, height, width). A transform changes all of them alike."""
 
 
 class Mask(TVTensor):
-    """It moves with the image, by nearest neighbour, and keeps its values."""
+    """Labels of pixels. It moves with the image, by nearest neighbour, and keeps its values."""
 
 
-def wrap(wrappee: Tensor, *, like: TVTensor) -> Any:
-    return type(like)(wrappee)
+def _as(cls: type[Marked], tensor: Tensor) -> Marked:
+    return ops.as_class(ops.getitem(tensor, ...), cls)
+
+
+@public
+def wrap(wrappee: Tensor, *, like: Marked) -> Marked:
+    """The same memory, as a tensor of the class of `like`."""
+    return _as(type(like), wrappee)
+
+
+def _handler(
+    cls: type[TVTensor], func: Function, types: Sequence[type], args: Sequence[Any] = (),
+    kwargs: Mapping[str, Any] | None = None,
+) -> Any:  # fmt: skip
+    if not all(issubclass(cls, each) for each in types):
+        return NotImplemented if cls._results_keep_class else without_subclasses(func, args, kwargs or {})
+    result = without_subclasses(func, args, kwargs or {})
+    if not cls._results_keep_class:
+        return result
+    return trees.mapped(lambda leaf: _as(cls, leaf) if type(leaf) is Tensor else leaf, result)
+
+
+@public
+def set_return_type(return_type: str) -> AbstractContextManager[object]:
+    """Make ops on these tensors give a "TVTensor" of the same class, or a plain "Tensor". A `with` block undoes it."""
+    if return_type.lower() not in ("tensor", "tvtensor"):
+        raise ValueError(f"return_type must be 'TVTensor' or 'Tensor', got {return_type}")
+    undo = ExitStack()
+    undo.callback(setattr, TVTensor, "_results_keep_class", TVTensor._results_keep_class)
+    TVTensor._results_keep_class = return_type.lower() == "tvtensor"
+    if TVTensor._results_keep_class:
+        TVTensor.__torch_function__, Overrides.in_use = classmethod(_handler), True
+        PLAIN_CLASSES.difference_update([cls for cls in PLAIN_CLASSES if issubclass(cls, TVTensor)])
+    return undo
 
 
 publish("torchvision.tv_tensors", TVTensor, Image, Video, Mask)

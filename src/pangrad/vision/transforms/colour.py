@@ -121,6 +121,12 @@ def solarize(x: Any, threshold: float) -> Any:
     return namespace(x).where(namespace(x).greater_equal(x, threshold), invert(x), x)
 
 
+def posterize_floats(x: Any, bits: int) -> Any:
+    """Round down to one of `2 ** bits` levels."""
+    xp = namespace(x)
+    return xp.clip(xp.floor(x * 2**bits), 0, 2**bits - 1) / 2**bits
+
+
 def posterize(x: Any, bits: int) -> Any:
     _require_bytes("posterize", x)
     return namespace(x).bitwise_and(x, 256 - 2 ** (8 - bits))

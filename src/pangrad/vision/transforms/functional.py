@@ -77,6 +77,11 @@ def convert_dtype(image: Any, dtype: Any) -> Any:
 
 
 def resized_size(old: Size, size: Any, max_size: int | None = None) -> Size:
+    if size is None:
+        if max_size is None:
+            raise ValueError("Without a size, max_size must give the longer side.")
+        short = int(max_size * min(old) / max(old))
+        return (max_size, short) if old[1] <= old[0] else (short, max_size)
     if not isinstance(size, numbers.Number) and len(size) != 1:
         if max_size is not None:
             raise ValueError("max_size goes with a size for the shorter side, not with a height and a width.")
@@ -92,12 +97,21 @@ def resized_size(old: Size, size: Any, max_size: int | None = None) -> Size:
 
 
 def resize(
-    image: Any, size: Any, interpolation: str = "bilinear", max_size: int | None = None, antialias: bool = True
+    image: Any,
+    size: Any,
+    interpolation: str = "bilinear",
+    max_size: int | None = None,
+    antialias: bool = True,
+    *,
+    fixed_point: bool = False,
 ) -> Any:
-    """One number sets the shorter side, and the longer stays within `max_size`. Pillow always antialiases."""
+    """One number sets the shorter side, and the longer stays within `max_size`; with None, it is `max_size`.
+
+    Pillow always antialiases. `fixed_point` resizes bytes with 16-bit weights, as PyTorch does on a CPU.
+    """
     new = resized_size(dimensions(image)[1:], size, max_size)
     if not isinstance(image, Image.Image):
-        return on_planes(geometry.resize, image, new, interpolation, antialias)
+        return on_planes(geometry.resize, image, new, interpolation, antialias, fixed_point)
     return image.resize(new[::-1], _pillow_filter(interpolation))
 
 
@@ -135,6 +149,7 @@ def center_box(old: Size, size: Any) -> tuple[int, int, int, int]:
 
 
 def center_crop(image: Any, size: Any) -> Any:
+    """The middle of the image, which is padded with black if it is too small."""
     return crop(image, *center_box(dimensions(image)[1:], size))
 
 
@@ -148,6 +163,7 @@ def resized_crop(
     interpolation: str = "bilinear",
     antialias: bool = True,
 ) -> Any:
+    """Crop a rectangle, and resize it to `size`."""
     return resize(crop(image, top, left, height, width), size, interpolation, antialias=antialias)
 
 
@@ -161,10 +177,12 @@ def five_crop(image: Any, size: Any) -> tuple[Any, ...]:
 
 
 def hflip(image: Any) -> Any:
+    """Swap left and right."""
     return _either(image, ImageOps.mirror, lambda planes: geometry.flip(planes, -1))
 
 
 def vflip(image: Any) -> Any:
+    """Swap top and bottom."""
     return _either(image, ImageOps.flip, lambda planes: geometry.flip(planes, -2))
 
 
@@ -232,6 +250,7 @@ def gaussian_blur(image: Any, kernel_size: Any, sigma: Any = None, *, fixed_poin
 
 
 def to_grayscale(image: Any, channels: int = 1) -> Any:
+    """The brightness of each pixel, in 1 channel or in 3 equal ones."""
     if channels not in (1, 3):
         raise ValueError(f"A grey image has 1 or 3 channels, not {channels}.")
     if isinstance(image, Image.Image):
@@ -273,6 +292,7 @@ def adjust_hue(image: Any, shift: float) -> Any:
 
 
 def adjust_gamma(image: Any, gamma: float, gain: float = 1.0) -> Any:
+    """`gain * pixel ** gamma`, on a scale where white is 1."""
     if gamma < 0:
         raise ValueError(f"gamma must not be negative, but is {gamma}.")
     if not isinstance(image, Image.Image):
@@ -282,6 +302,7 @@ def adjust_gamma(image: Any, gamma: float, gain: float = 1.0) -> Any:
 
 
 def invert(image: Any) -> Any:
+    """The negative: black for white."""
     return _either(image, ImageOps.invert, colour.invert)
 
 
@@ -298,10 +319,12 @@ def posterize(image: Any, bits: int) -> Any:
 
 
 def autocontrast(image: Any) -> Any:
+    """Stretch each channel, so that its darkest pixel is black and its brightest is white."""
     return _either(image, ImageOps.autocontrast, colour.autocontrast)
 
 
 def equalize(image: Any) -> Any:
+    """Spread each channel's 8-bit levels, so that they are about equally common."""
     return _either(image, ImageOps.equalize, colour.equalize)
 
 

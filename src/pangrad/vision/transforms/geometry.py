@@ -34,6 +34,7 @@ _METHODS = {
     "nearest-exact": ("nearest", "half_pixel"),
     "bilinear": ("linear", "half_pixel"),
     "bicubic": ("cubic", "half_pixel"),
+    "lanczos": ("lanczos3", "half_pixel"),
     "area": ("area", "half_pixel"),
 }
 
@@ -97,16 +98,23 @@ def _through_engine(function: Callable[[BaseTensor], Any], x: Any) -> Any:
     return result if isinstance(x, BaseTensor) else np.array(peek(result))
 
 
-def resize(x: Any, size: Size, interpolation: str = "bilinear", antialias: bool = True) -> Any:
+def resize(
+    x: Any, size: Size, interpolation: str = "bilinear", antialias: bool = True, fixed_point: bool = False
+) -> Any:
     """Centres lie at half-integers. "nearest" takes the pixel under a corner, "nearest-exact" under the centre."""
     if interpolation not in _METHODS:
         raise UnsupportedError(
             f"Tensors and arrays resize by {', '.join(_METHODS)}; {interpolation} needs a PIL image."
         )
+    if interpolation == "lanczos" and not antialias:
+        raise ValueError("Lanczos' filter needs antialias=True.")
     if shape_of(x)[-2:] == size:
         return x
     method, coordinates = _METHODS[interpolation]
     cubic_a = -0.5 if antialias else -0.75  # Pillow's cubic, or OpenCV's
+    if fixed_point and dtype_of(x) == np.uint8 and method not in ("nearest", "area"):
+        in_bytes = partial(resampling.resize_bytes, size=size, method=method, antialias=antialias, cubic_a=cubic_a)
+        return _through_engine(in_bytes, x)
     resizing = partial(
         resampling.resize, size=size, method=method, coordinates=coordinates, antialias=antialias, cubic_a=cubic_a
     )

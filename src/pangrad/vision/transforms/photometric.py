@@ -53,6 +53,8 @@ def _factors(value: Any, name: str) -> tuple[float, float] | None:
 
 
 class Grayscale(Transform):
+    """Keeps only the brightness, in 1 channel or in 3 equal ones."""
+
     def __init__(self, num_output_channels: int = 1) -> None:
         self.num_output_channels = num_output_channels
 

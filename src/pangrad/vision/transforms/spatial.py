@@ -172,6 +172,8 @@ class RandomResizedCrop(Transform):
 
 
 class RandomHorizontalFlip(Sometimes):
+    """Swaps left and right with probability `p`."""
+
     _batched = True
 
     def _change(self, image: Any) -> Any:
@@ -182,6 +184,8 @@ class RandomHorizontalFlip(Sometimes):
 
 
 class RandomVerticalFlip(Sometimes):
+    """Swaps top and bottom with probability `p`."""
+
     _batched = True
 
     def _change(self, image: Any) -> Any:

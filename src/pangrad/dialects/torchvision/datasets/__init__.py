@@ -1,6 +1,6 @@
 """torchvision.datasets."""
 
-from pangrad.dialects.declare import publish
+from pangrad.dialects.kit import publish
 from pangrad.dialects.torchvision.datasets._arrays import (
     CIFAR10,
     CIFAR100,

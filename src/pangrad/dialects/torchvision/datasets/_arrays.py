@@ -32,6 +32,17 @@ class _Split(ImageArrays, VisionDataset):
 
 
 class MNIST(native.MNIST, _Split):
+    """Handwritten digits of 28 by 28 grey pixels: 60,000 to train on and 10,000 to test.
+
+    Args:
+        root: the folder that holds the files, or gets them with `download=True`.
+        train: which of the two parts.
+        transform: what is done to each PIL image; `target_transform` is for its label.
+
+    Example:
+        image, label = MNIST("data", download=True, transform=ToTensor())[0]
+    """
+
     __init__ = _plainly(native.MNIST.__init__)
     train_data = test_data = property(lambda self: self.data)
     train_labels = test_labels = property(lambda self: self.targets)
@@ -48,20 +59,25 @@ class MNIST(native.MNIST, _Split):
 
 
 class FashionMNIST(native.FashionMNIST, MNIST):
-    pass
+    """Clothes of 10 kinds, in the form of MNIST."""
 
 
 class KMNIST(native.KMNIST, MNIST):
-    pass
+    """Cursive Japanese characters of 10 kinds, in the form of MNIST."""
 
 
 class EMNIST(native.EMNIST, MNIST):
+    """Handwritten letters and digits, in the form of MNIST. The images are transposed, as the files have them."""
+
     def extra_repr(self) -> str:
         return f"Split: {'Train' if self.train else 'Test'}"
 
 
 class CIFAR10(native.CIFAR10, _Split):
-    """A download is checked against its sum, and the unpacked files by reading them, so no sums are listed."""
+    """Colour photographs of 32 by 32 pixels in 10 classes: 50,000 to train on and 10,000 to test.
+
+    A download is checked against its sum, and the unpacked files by reading them, so no sums are listed.
+    """
 
     __init__ = _plainly(native.CIFAR10.__init__)
     train_list: ClassVar[list[Any]] = [[name, None] for name in native.CIFAR10._train_files]
@@ -75,6 +91,8 @@ class CIFAR10(native.CIFAR10, _Split):
 
 
 class CIFAR100(native.CIFAR100, CIFAR10):
+    """Like CIFAR10, with 100 classes."""
+
     train_list: ClassVar[list[Any]] = [["train", None]]
     test_list: ClassVar[list[Any]] = [["test", None]]
 
@@ -93,10 +111,14 @@ class _Planar(_Split):
 
 
 class STL10(native.STL10, _Planar):
+    """Colour photographs of 96 by 96 pixels in 10 classes. Unlabelled ones have the label -1."""
+
     __init__ = _plainly(native.STL10.__init__)
 
 
 class SVHN(native.SVHN, _Planar):
+    """The digits of house numbers, in colour and 32 by 32 pixels."""
+
     __init__ = _plainly(native.SVHN.__init__)
 
 

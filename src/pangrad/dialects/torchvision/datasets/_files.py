@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pangrad.core.host import adopt
-from pangrad.dialects.declare import unsupported_attribute
+from pangrad.dialects.kit import hints, unsupported_attribute
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.utils._errors import raised_as
 from pangrad.dialects.torchvision.datasets.folder import ImageFolder, default_loader, is_image_file
-from pangrad.dialects.torchvision.datasets.vision import VisionDataset
+from pangrad.dialects.torchvision.datasets.vision import Joint, VisionDataset
 from pangrad.vision import datasets as native
 from pangrad.vision.datasets import coco, lsun, voc
 from pangrad.vision.datasets.base import Function, Location
@@ -21,6 +21,8 @@ from pangrad.vision.downloads import MissingDataError
 
 
 class ImageNet(native.ImageNet, ImageFolder):
+    """The 1000 classes of ILSVRC 2012, from their folders or from the archives under `root`."""
+
     def __init__(self, root: Location, split: str = "train", **kwargs: Any) -> None:
         defaults: dict[str, Any] = {"loader": default_loader, "is_valid_file": is_image_file}
         super().__init__(root, split, **defaults | kwargs)
@@ -31,10 +33,12 @@ class ImageNet(native.ImageNet, ImageFolder):
 
 
 class LSUNClass(lsun.LSUNClass, VisionDataset):
-    pass
+    """The images in one of LSUN's databases."""
 
 
 class LSUN(native.LSUN, VisionDataset):
+    """Photographs of scenes, labelled by the database that each is in."""
+
     def extra_repr(self) -> str:
         return f"Classes: {self.classes}"
 
@@ -86,8 +90,10 @@ class COCO(coco.CocoIndex):
     def loadImgs(self, ids: Any = ()) -> list[Record]:
         return [self.imgs[id] for id in _listed(ids)]
 
-    def __getattr__(self, name: str) -> Any:
-        raise unsupported_attribute(self, name)
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            raise unsupported_attribute(self, name)
 
 
 class _TransformedTogether(VisionDataset):
@@ -96,6 +102,8 @@ class _TransformedTogether(VisionDataset):
 
 
 class CocoDetection(native.CocoDetection, _TransformedTogether):
+    """Images, each with the list of its objects' annotations."""
+
     _index_class = COCO
 
     def __init__(
@@ -104,43 +112,50 @@ class CocoDetection(native.CocoDetection, _TransformedTogether):
         annFile: Location,
         transform: Function = None,
         target_transform: Function = None,
-        transforms: Any = None,
+        transforms: Joint = None,
     ) -> None:
         VisionDataset.__init__(self, root, transforms, transform, target_transform)
         super().__init__(root, annFile, transform, target_transform)
 
 
 class CocoCaptions(CocoDetection, native.CocoCaptions):
-    pass
+    """Images, each with the list of its captions."""
 
 
 class _VOC(voc._VOC, _TransformedTogether):
     @raised_as(RuntimeError, MissingDataError)
     def __init__(
         self, root: Location, year: str = "2012", image_set: str = "train", download: bool = False,
-        transform: Function = None, target_transform: Function = None, transforms: Any = None,
+        transform: Function = None, target_transform: Function = None, transforms: Joint = None,
     ) -> None:  # fmt: skip
         VisionDataset.__init__(self, root, transforms, transform, target_transform)
         super().__init__(root, year, image_set, download, transform, target_transform)
 
 
 class VOCSegmentation(native.VOCSegmentation, _VOC):
+    """Pascal VOC's images, each with a picture of its pixels' classes."""
+
     masks = property(lambda self: self.targets)
 
 
 class VOCDetection(native.VOCDetection, _VOC):
+    """Pascal VOC's images, each with a dictionary of its objects."""
+
     annotations = property(lambda self: self.targets)
 
 
 class CelebA(native.CelebA, VisionDataset):
+    """Faces, with their attributes, identities, boxes or landmarks."""
+
     attr = property(lambda self: self._table("attr"))
     identity = property(lambda self: self._table("identity"))
     bbox = property(lambda self: self._table("bbox"))
     landmarks_align = property(lambda self: self._table("landmarks"))
 
+    @hints("download")
     @raised_as(RuntimeError, MissingDataError)
     def __init__(
-        self, root: Location, split: str = "train", target_type: Any = "attr", transform: Function = None,
+        self, root: Location, split: str = "train", target_type: str | list[str] = "attr", transform: Function = None,
         target_transform: Function = None, download: bool = False,
     ) -> None:  # fmt: skip
         """With `download` too the files must be there already, and the error says so if they aren't."""

@@ -5,25 +5,36 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
+from pangrad.dialects.kit import public
 from pangrad.vision import downloads
 from pangrad.vision.datasets.base import Location
 
 __all__ = ["calculate_md5", "check_integrity", "download_and_extract_archive", "download_url", "extract_archive"]
 
 
-def calculate_md5(fpath: Location) -> str:
+@public(hints=("chunk_size",))
+def calculate_md5(fpath: Location, chunk_size: int = 1024 * 1024) -> str:
+    """The MD5 sum of a file, in hexadecimal."""
     return downloads.checksum_of(fpath)
 
 
+@public
 def check_integrity(fpath: Location, md5: str | None = None) -> bool:
+    """Whether the file exists, and has the sum `md5` if that is given."""
     return os.path.isfile(fpath) and (md5 is None or calculate_md5(fpath) == md5)
 
 
-def download_url(url: str, root: Location, filename: Location | None = None, md5: str | None = None) -> None:
+@public(hints=("max_redirect_hops",))
+def download_url(
+    url: str, root: Location, filename: Location | None = None, md5: str | None = None, max_redirect_hops: int = 3
+) -> None:
+    """Download a file into `root`, unless it is there. It gets its name only when it is whole."""
     downloads.download(url, Path(root, filename or os.path.basename(url)), md5)
 
 
+@public
 def extract_archive(from_path: Location, to_path: Location | None = None, remove_finished: bool = False) -> Location:
+    """Unpack an archive, by default beside itself, and return the folder."""
     folder = os.path.dirname(from_path) if to_path is None else to_path
     downloads.extract(from_path, folder)
     if remove_finished:
@@ -31,6 +42,7 @@ def extract_archive(from_path: Location, to_path: Location | None = None, remove
     return folder
 
 
+@public
 def download_and_extract_archive(
     url: str,
     download_root: Location,
@@ -39,5 +51,6 @@ def download_and_extract_archive(
     md5: str | None = None,
     remove_finished: bool = False,
 ) -> None:
+    """`download_url`, and then `extract_archive`."""
     archive = downloads.download(url, Path(download_root, filename or os.path.basename(url)), md5)
     extract_archive(archive, extract_root, remove_finished)

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from pangrad.vision.datasets.base import Function, ImageDataset
+from pangrad.vision.datasets.base import Function, ImageDataset, Location
 
 __all__ = ["StandardTransform", "VisionDataset"]
 
+Joint = Callable[[Any, Any], tuple[Any, Any]] | None  # of an image and its target
+
 
 class StandardTransform:
+    """One transform of an image and its target, made of one for each."""
+
     def __init__(self, transform: Function = None, target_transform: Function = None) -> None:
         self.transform, self.target_transform = transform, target_transform
 
@@ -24,10 +29,14 @@ class StandardTransform:
 
 
 class VisionDataset(ImageDataset):
-    """`transforms` takes the image and the target together."""
+    """The base of the datasets. `transforms` takes the image and the target together."""
 
     def __init__(
-        self, root: Any = None, transforms: Any = None, transform: Function = None, target_transform: Function = None
+        self,
+        root: Location | None = None,
+        transforms: Joint = None,
+        transform: Function = None,
+        target_transform: Function = None,
     ) -> None:
         ImageDataset.__init__(self, root, transform, target_transform)
         if transforms is not None:

@@ -1,4 +1,4 @@
-"""The enumerations that name each model's published weights."""
+"""Published weights, and how images are prepared for them."""
 
 from __future__ import annotations
 
@@ -6,18 +6,12 @@ import enum
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Self
 
-from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch import nn
-from pangrad.dialects.torch._types import DTYPE_NAMES
+from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torchvision.transforms import InterpolationMode, functional
 from pangrad.vision.models import catalog
-
-_SPELLINGS = {
-    "alexnet": "AlexNet", "mobilenet_v": "MobileNet_V", "resnet": "ResNet", "resnext": "ResNeXt", "wide": "Wide",
-    "vgg": "VGG", "_bn": "_BN", "x4d": "X4D", "x8d": "X8D", "densenet": "DenseNet", "squeezenet": "SqueezeNet",
-}  # fmt: skip
 
 
 class ImageClassification(nn.Module):
@@ -29,11 +23,11 @@ class ImageClassification(nn.Module):
         self.mean, self.std = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
         self.interpolation, self.antialias = InterpolationMode.BILINEAR, antialias
 
-    def forward(self, img: Any) -> Any:
+    def forward(self, img: AnyPicture) -> Tensor:
         img = functional.resize(img, self.resize_size, self.interpolation, antialias=self.antialias)
         img = functional.center_crop(img, self.crop_size)
-        img = img if isinstance(img, BaseTensor) else functional.pil_to_tensor(img)
-        return functional.normalize(functional.convert_image_dtype(img, DTYPE_NAMES["float32"]), self.mean, self.std)
+        img = img if isinstance(img, Tensor) else functional.pil_to_tensor(img)
+        return functional.normalize(functional.convert_image_dtype(img), self.mean, self.std)
 
     def __repr__(self) -> str:
         shown = ("crop_size", "resize_size", "mean", "std", "interpolation")
@@ -42,25 +36,29 @@ class ImageClassification(nn.Module):
 
 @dataclass(frozen=True)
 class Weights:
+    """Where a file of weights is, and what makes the transform that prepares images for them."""
+
     url: str
-    transforms: Callable[..., Any]
+    transforms: Callable[..., ImageClassification]
 
 
 class WeightsEnum(enum.Enum):
+    """The sets of weights that are published for one model. `DEFAULT` is the best."""
+
     @property
     def url(self) -> str:
         return str(self.value.url)
 
     @property
-    def transforms(self) -> Any:
+    def transforms(self) -> Callable[..., ImageClassification]:
         return self.value.transforms
 
     @property
-    def meta(self) -> dict[str, Any]:
+    def meta(self) -> dict[str, list[str]]:
         return {"categories": catalog.imagenet_classes()}
 
     @classmethod
-    def verify(cls, weights: Any) -> Any:
+    def verify(cls, weights: Self | str | None) -> Self | None:
         """A member from itself or its name; None stays None."""
         if isinstance(weights, str):
             return cls[weights.removeprefix(f"{cls.__name__}.")]
@@ -68,22 +66,13 @@ class WeightsEnum(enum.Enum):
             raise TypeError(f"Expected {cls.__name__}, a name or None as the weights, but got {weights!r}.")
         return weights
 
+    def __reduce_ex__(self, protocol: object) -> tuple[object, ...]:
+        return getattr, (type(self), self.name)
+
     def __repr__(self) -> str:
         return str(self)
 
 
-def _enumeration(model: str) -> Any:
-    title = model
-    for lower, spelt in _SPELLINGS.items():
-        title = title.replace(lower, spelt)
-    files = catalog.published_files(model)
-    members = {}
-    for name, file in files.items():
-        new_recipe = file == files.get("IMAGENET1K_V2") or model == "resnext101_64x4d"
-        preset = partial(ImageClassification, resize_size=232 if new_recipe else 256)
-        members[name] = Weights(catalog.DOWNLOADS + file, preset)
-    members["DEFAULT"] = list(members.values())[-2]  # the same value makes it an alias
-    return WeightsEnum(f"{title}_Weights", members, module="torchvision.models")  # type: ignore[call-arg]
-
-
-ENUMERATIONS = {model: _enumeration(model) for model in catalog.CATALOG}
+def published(model: str, name: str, resize_size: int = 256) -> Weights:
+    url = catalog.DOWNLOADS + catalog.published_files(model)[name]
+    return Weights(url, partial(ImageClassification, resize_size=resize_size))

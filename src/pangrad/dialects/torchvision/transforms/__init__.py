@@ -1,10 +1,59 @@
 """torchvision.transforms."""
 
-from pangrad.dialects.declare import paths
-from pangrad.dialects.torchvision.transforms import functional, transforms
-from pangrad.dialects.torchvision.transforms.transforms import *  # noqa: F403
+from pangrad.dialects.kit import ON_FIRST_USE, paths
+from pangrad.dialects.torchvision.transforms import functional
+from pangrad.dialects.torchvision.transforms.transforms import (
+    AutoAugment,
+    AutoAugmentPolicy,
+    CenterCrop,
+    ColorJitter,
+    Compose,
+    ConvertImageDtype,
+    FiveCrop,
+    GaussianBlur,
+    Grayscale,
+    InterpolationMode,
+    Lambda,
+    LinearTransformation,
+    Normalize,
+    Pad,
+    PILToTensor,
+    RandAugment,
+    RandomAdjustSharpness,
+    RandomAffine,
+    RandomApply,
+    RandomAutocontrast,
+    RandomChoice,
+    RandomCrop,
+    RandomEqualize,
+    RandomErasing,
+    RandomGrayscale,
+    RandomHorizontalFlip,
+    RandomInvert,
+    RandomOrder,
+    RandomPerspective,
+    RandomPosterize,
+    RandomResizedCrop,
+    RandomRotation,
+    RandomSolarize,
+    RandomVerticalFlip,
+    Resize,
+    TenCrop,
+    ToPILImage,
+    ToTensor,
+    TrivialAugmentWide,
+)
 
-__all__ = ["functional", "v2"]  # noqa: F405
-__all__ += transforms.__all__
+if ON_FIRST_USE:
+    from pangrad.dialects.torchvision.transforms import v2
+
+__all__ = [
+    "functional", "v2", "AutoAugment", "AutoAugmentPolicy", "CenterCrop", "ColorJitter", "Compose", "ConvertImageDtype",
+    "FiveCrop", "GaussianBlur", "Grayscale", "InterpolationMode", "Lambda", "LinearTransformation", "Normalize",
+    "PILToTensor", "Pad", "RandAugment", "RandomAdjustSharpness", "RandomAffine", "RandomApply", "RandomAutocontrast",
+    "RandomChoice", "RandomCrop", "RandomEqualize", "RandomErasing", "RandomGrayscale", "RandomHorizontalFlip",
+    "RandomInvert", "RandomOrder", "RandomPerspective", "RandomPosterize", "RandomResizedCrop", "RandomRotation",
+    "RandomSolarize", "RandomVerticalFlip", "Resize", "TenCrop", "ToPILImage", "ToTensor", "TrivialAugmentWide",
+]  # fmt: skip
 
 paths(__name__, {"autoaugment": ".transforms"})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, ClassVar, Self
 
-from pangrad.dialects.declare import publish
+from pangrad.dialects.kit import publish
 from pangrad.dialects.torch.nn import Module
 from pangrad.dialects.torchvision.transforms.functional import InterpolationMode, get_dimensions
 from pangrad.vision import transforms as native
@@ -18,13 +18,14 @@ class _Interpolation:
 
 
 class TransformModule(native.Transform, Module):
-    """List it after the native class. `_in_repr` names attributes; a final `?` hides one that is unset."""
+    """List it after the native class. `_in_repr` names the attributes that are printed."""
 
-    _in_repr: ClassVar[str] = ""
+    _in_repr: ClassVar[tuple[str, ...]] = ()
+    _hidden_if_unset: ClassVar[tuple[str, ...]] = ()
     interpolation: Any = _Interpolation()
     __call__ = Module.__call__
 
-    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+    def __new__(cls, *_args: Any, **_kwargs: Any) -> Self:
         transform = super().__new__(cls)
         Module.__init__(transform)  # the native constructors know nothing of modules
         return transform
@@ -34,7 +35,7 @@ class TransformModule(native.Transform, Module):
         return self.perform(img, self.draw((channels, height, width)))
 
     def __repr__(self) -> str:
-        shown = [name.rstrip("?") for name in self._in_repr.split() if name[-1] != "?" or getattr(self, name[:-1])]
+        shown = [name for name in self._in_repr if name not in self._hidden_if_unset or getattr(self, name)]
         return f"{type(self).__name__}({', '.join(f'{name}={self._text_of(name)}' for name in shown)})"
 
     def _text_of(self, name: str) -> Any:

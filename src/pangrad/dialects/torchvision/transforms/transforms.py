@@ -8,12 +8,15 @@ from enum import Enum
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
+import pangrad.dialects.torchvision.transforms.functional as F
 from pangrad import ops
-from pangrad.core import dtypes
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects import torch
+from pangrad.dialects.kit import publish
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.dialects.torchvision.transforms import functional as F
+from pangrad.dialects.torchvision._pictures import AnyPicture, Lengths, Numbers, Picture
 from pangrad.dialects.torchvision.transforms._base import TransformModule, publish_transforms
 from pangrad.dialects.torchvision.transforms.functional import InterpolationMode
 from pangrad.vision import transforms as native
@@ -32,11 +35,17 @@ __all__ = [
 
 
 class Compose(native.Compose):
-    pass
+    """Each of the transforms, or of any functions, in turn.
+
+    prepare = Compose([Resize(256), CenterCrop(224), ToTensor(), Normalize(mean, std)])
+    photos = ImageFolder("photos", transform=prepare)
+    """
 
 
 class ToTensor(native.ToTensor):
-    def forward(self, pic: Any) -> Any:
+    """A PIL image or a (height, width, channels) array as (channels, height, width). Bytes become floats in [0, 1]."""
+
+    def forward(self, pic: Image.Image | np.ndarray) -> Tensor:
         return F.to_tensor(pic)
 
     def _values(self, planes: np.ndarray) -> np.ndarray:
@@ -44,7 +53,9 @@ class ToTensor(native.ToTensor):
 
 
 class PILToTensor(native.ToTensor):
-    def forward(self, pic: Any) -> Any:
+    """A PIL image as (channels, height, width), with its values and their type unchanged."""
+
+    def forward(self, pic: Image.Image) -> Tensor:
         return F.pil_to_tensor(pic)
 
     def _values(self, planes: np.ndarray) -> np.ndarray:
@@ -52,7 +63,9 @@ class PILToTensor(native.ToTensor):
 
 
 class ToPILImage(native.ToPILImage):
-    def forward(self, pic: Any) -> Any:
+    """A (channels, height, width) tensor or a (height, width, channels) array as a PIL image."""
+
+    def forward(self, pic: Tensor | np.ndarray) -> Image.Image:
         return F.to_pil_image(pic, self.mode)
 
     def __repr__(self) -> str:
@@ -60,25 +73,34 @@ class ToPILImage(native.ToPILImage):
 
 
 class ConvertImageDtype(TransformModule):
-    def __init__(self, dtype: Any = dtypes.float32) -> None:
+    """Changes the type of the pixels, and scales them so that white stays white."""
+
+    def __init__(self, dtype: torch.dtype = torch.float32) -> None:
         self.dtype = dtype
 
-    def perform(self, image: Any, choice: None) -> Any:
+    def perform(self, image: Tensor, choice: None) -> Tensor:
         return F.convert_image_dtype(image, self.dtype)
 
 
 class Normalize(native.Normalize, TransformModule):
-    _in_repr = "mean std"
+    """`(image - mean) / std`, with a mean and a deviation for each channel. It takes floating tensors.
 
-    def __init__(self, mean: Any, std: Any, inplace: bool = False) -> None:
+    Compose([ToTensor(), Normalize((0.1307,), (0.3081,))])
+    """
+
+    _in_repr = ("mean", "std")
+
+    def __init__(self, mean: Numbers | Tensor, std: Numbers | Tensor, inplace: bool = False) -> None:
         super().__init__(mean, std)
         self.inplace = inplace
 
-    def perform(self, image: Any, choice: None) -> Any:
+    def perform(self, image: Tensor, choice: None) -> Tensor:
         return F.normalize(image, self.mean, self.std, self.inplace)
 
 
 class Lambda:
+    """Calls a function of the user's."""
+
     def __init__(self, lambd: Callable[[Any], Any]) -> None:
         if not callable(lambd):
             raise TypeError(f"Lambda needs a function, not {type(lambd).__name__}.")
@@ -92,6 +114,8 @@ class Lambda:
 
 
 class RandomApply(native.RandomApply, TransformModule):
+    """All of the transforms with probability `p`, else none."""
+
     def forward(self, img: Any) -> Any:
         return self.perform(img, draw_uniform() <= self.p)
 
@@ -100,7 +124,7 @@ class RandomApply(native.RandomApply, TransformModule):
 
 
 class _Several:
-    def __init__(self, transforms: Sequence[Any]) -> None:
+    def __init__(self, transforms: Sequence[Callable[..., Any]]) -> None:
         self.transforms = transforms
 
     def __repr__(self) -> str:
@@ -108,7 +132,7 @@ class _Several:
 
 
 class RandomOrder(_Several):
-    """Like RandomChoice, it draws from Python's stream."""
+    """All of the transforms, in an order that is drawn from Python's `random`."""
 
     def __call__(self, img: Any) -> Any:
         transforms = list(self.transforms)
@@ -117,7 +141,9 @@ class RandomOrder(_Several):
 
 
 class RandomChoice(_Several):
-    def __init__(self, transforms: Sequence[Any], p: Sequence[float] | None = None) -> None:
+    """One of the transforms, drawn from Python's `random` with the weights `p`."""
+
+    def __init__(self, transforms: Sequence[Callable[..., Any]], p: Sequence[float] | None = None) -> None:
         self.transforms, self.p = transforms, p
 
     def __call__(self, *args: Any) -> Any:
@@ -128,30 +154,40 @@ class RandomChoice(_Several):
 
 
 class Resize(native.Resize, TransformModule):
-    _in_repr = "size interpolation max_size antialias"
+    """To (height, width), or to one number for the shorter side while the longer stays within `max_size`."""
+
+    _in_repr = ("size", "interpolation", "max_size", "antialias")
 
 
 class Pad(native.Pad, TransformModule):
-    _in_repr = "padding fill padding_mode"
+    """`padding` is one number, (left and right, top and bottom) or (left, top, right, bottom)."""
+
+    _in_repr = ("padding", "fill", "padding_mode")
 
 
 class CenterCrop(native.CenterCrop, TransformModule):
-    _in_repr = "size"
+    """The middle of the image, which is padded with black if it is too small."""
+
+    _in_repr = ("size",)
 
 
 class RandomCrop(native.RandomCrop, TransformModule):
-    _in_repr = "size padding"
+    """A window of `size` at a random place, after any `padding`."""
+
+    _in_repr = ("size", "padding")
 
     @staticmethod
-    def get_params(img: Any, output_size: Sequence[int]) -> spatial.Box:
+    def get_params(img: AnyPicture, output_size: Sequence[int]) -> spatial.Box:
         return spatial.draw_box(dimensions(img)[1:], pair(output_size))
 
 
 class RandomResizedCrop(native.RandomResizedCrop, TransformModule):
-    _in_repr = "size scale ratio interpolation antialias"
+    """A region with a random share of the area (`scale`) and shape (`ratio`), resized to `size`."""
+
+    _in_repr = ("size", "scale", "ratio", "interpolation", "antialias")
 
     @staticmethod
-    def get_params(img: Any, scale: Sequence[float], ratio: Sequence[float]) -> spatial.Box:
+    def get_params(img: AnyPicture, scale: Sequence[float], ratio: Sequence[float]) -> spatial.Box:
         return spatial.draw_region(dimensions(img)[1:], scale, ratio)
 
     def _text_of(self, name: str) -> Any:
@@ -160,35 +196,46 @@ class RandomResizedCrop(native.RandomResizedCrop, TransformModule):
 
 
 class FiveCrop(TransformModule):
-    _in_repr = "size"
+    """A tuple of the four corners, row by row, and the middle."""
 
-    def __init__(self, size: Any) -> None:
+    _in_repr = ("size",)
+
+    def __init__(self, size: Lengths) -> None:
         self.size = pair(size)
 
-    def perform(self, image: Any, choice: None) -> Any:
+    def perform(self, image: Picture, choice: None) -> tuple[Picture, ...]:
         return F.five_crop(image, self.size)
 
 
 class TenCrop(TransformModule):
-    _in_repr = "size vertical_flip"
+    """A tuple of the five crops of the image, and those of its mirror image."""
 
-    def __init__(self, size: Any, vertical_flip: bool = False) -> None:
+    _in_repr = ("size", "vertical_flip")
+
+    def __init__(self, size: Lengths, vertical_flip: bool = False) -> None:
         self.size, self.vertical_flip = pair(size), vertical_flip
 
-    def perform(self, image: Any, choice: None) -> Any:
+    def perform(self, image: Picture, choice: None) -> tuple[Picture, ...]:
         return F.ten_crop(image, self.size, self.vertical_flip)
 
 
 class RandomHorizontalFlip(native.RandomHorizontalFlip, TransformModule):
-    _in_repr = "p"
+    """Swaps left and right with probability `p`."""
+
+    _in_repr = ("p",)
 
 
 class RandomVerticalFlip(native.RandomVerticalFlip, TransformModule):
-    _in_repr = "p"
+    """Swaps top and bottom with probability `p`."""
+
+    _in_repr = ("p",)
 
 
 class RandomRotation(native.RandomRotation, TransformModule):
-    _in_repr = "degrees interpolation expand center? fill"
+    """Turns by an angle within `degrees`: one number for each way, or (low, high)."""
+
+    _in_repr = ("degrees", "interpolation", "expand", "center", "fill")
+    _hidden_if_unset = ("center",)
 
     @staticmethod
     def get_params(degrees: Sequence[float]) -> float:
@@ -196,15 +243,26 @@ class RandomRotation(native.RandomRotation, TransformModule):
 
 
 class RandomAffine(native.RandomAffine, TransformModule):
-    _in_repr = "degrees translate? scale? shear? fill? center?"
+    """Turns, shifts, scales and shears at random. `translate` is in shares of (width, height)."""
+
+    _in_repr = ("degrees", "translate", "scale", "shear", "fill", "center")
+    _hidden_if_unset = ("translate", "scale", "shear", "fill", "center")
 
     @staticmethod
-    def get_params(degrees: Any, translate: Any, scale_ranges: Any, shears: Any, img_size: Any) -> tuple[Any, ...]:
+    def get_params(
+        degrees: Sequence[float],
+        translate: Sequence[float] | None,
+        scale_ranges: Sequence[float] | None,
+        shears: Sequence[float] | None,
+        img_size: Sequence[int],
+    ) -> tuple[Any, ...]:
         return spatial.draw_affine(degrees, translate, scale_ranges, shears, (img_size[1], img_size[0]))
 
 
 class RandomPerspective(native.RandomPerspective, TransformModule):
-    _in_repr = "p"
+    """With probability `p`, moves each corner inwards by up to `distortion_scale` of the way to the middle."""
+
+    _in_repr = ("p",)
 
     @staticmethod
     def get_params(width: int, height: int, distortion_scale: float) -> tuple[Any, Any]:
@@ -212,10 +270,17 @@ class RandomPerspective(native.RandomPerspective, TransformModule):
 
 
 class RandomErasing(native.RandomErasing, TransformModule):
-    _in_repr = "p scale ratio value inplace"
+    """With probability `p`, covers a rectangle with `value`: a number, one for each channel, or "random" noise."""
+
+    _in_repr = ("p", "scale", "ratio", "value", "inplace")
 
     def __init__(
-        self, p: float = 0.5, scale: Any = (0.02, 0.33), ratio: Any = (0.3, 3.3), value: Any = 0, inplace: bool = False
+        self,
+        p: float = 0.5,
+        scale: Sequence[float] = (0.02, 0.33),
+        ratio: Sequence[float] = (0.3, 3.3),
+        value: Numbers | str = 0,
+        inplace: bool = False,
     ) -> None:
         super().__init__(p, scale, ratio, value)
         self.inplace = inplace
@@ -228,6 +293,8 @@ class RandomErasing(native.RandomErasing, TransformModule):
 
 
 class LinearTransformation(TransformModule):
+    """Subtracts `mean_vector` from the flattened image, and multiplies by a matrix, as whitening does."""
+
     def __init__(self, transformation_matrix: Tensor, mean_vector: Tensor) -> None:
         self.transformation_matrix, self.mean_vector = transformation_matrix, mean_vector
 
@@ -237,24 +304,37 @@ class LinearTransformation(TransformModule):
 
 
 class ColorJitter(native.ColorJitter, TransformModule):
-    _in_repr = "brightness contrast saturation hue"
+    """Random adjustments, in a random order. Each is a (low, high) range, or how far it may go from no change."""
+
+    _in_repr = ("brightness", "contrast", "saturation", "hue")
 
     @staticmethod
-    def get_params(brightness: Any, contrast: Any, saturation: Any, hue: Any) -> tuple[Any, ...]:
+    def get_params(
+        brightness: Sequence[float] | None,
+        contrast: Sequence[float] | None,
+        saturation: Sequence[float] | None,
+        hue: Sequence[float] | None,
+    ) -> tuple[Any, ...]:
         order, *amounts = photometric.draw_jitter(brightness, contrast, saturation, hue)
         return ops.as_class(ops.asarray(order, device="cpu"), Tensor), *amounts
 
 
 class Grayscale(native.Grayscale, TransformModule):
-    _in_repr = "num_output_channels"
+    """Keeps only the brightness, in 1 channel or in 3 equal ones."""
+
+    _in_repr = ("num_output_channels",)
 
 
 class RandomGrayscale(native.RandomGrayscale, TransformModule):
-    _in_repr = "p"
+    """Removes the colours with probability `p`. The number of channels stays the same."""
+
+    _in_repr = ("p",)
 
 
 class GaussianBlur(native.GaussianBlur, TransformModule):
-    _in_repr = "kernel_size sigma"
+    """Blurs with an odd `kernel_size`, and a `sigma` that is a number or a range to draw from."""
+
+    _in_repr = ("kernel_size", "sigma")
 
     @staticmethod
     def get_params(sigma_min: float, sigma_max: float) -> float:
@@ -262,23 +342,29 @@ class GaussianBlur(native.GaussianBlur, TransformModule):
 
 
 class RandomInvert(Sometimes, TransformModule):
-    _in_repr = "p"
+    """Gives the negative with probability `p`."""
 
-    def _change(self, image: Any) -> Any:
+    _in_repr = ("p",)
+
+    def _change(self, image: Picture) -> Picture:
         return F.invert(image)
 
 
 class RandomAutocontrast(Sometimes, TransformModule):
-    _in_repr = "p"
+    """With probability `p`, stretches each channel from black to white."""
 
-    def _change(self, image: Any) -> Any:
+    _in_repr = ("p",)
+
+    def _change(self, image: Picture) -> Picture:
         return F.autocontrast(image)
 
 
 class RandomEqualize(Sometimes, TransformModule):
-    _in_repr = "p"
+    """With probability `p`, makes each channel's levels about equally common."""
 
-    def _change(self, image: Any) -> Any:
+    _in_repr = ("p",)
+
+    def _change(self, image: Picture) -> Picture:
         return F.equalize(image)
 
 
@@ -288,39 +374,47 @@ class _WithAmount(Sometimes, TransformModule):
 
 
 class RandomPosterize(_WithAmount):
-    _in_repr = "bits p"
+    """With probability `p`, keeps only the highest `bits` of each pixel."""
+
+    _in_repr = ("bits", "p")
 
     def __init__(self, bits: int, p: float = 0.5) -> None:
         super().__init__(p)
         self.bits = bits
 
-    def _change(self, image: Any) -> Any:
+    def _change(self, image: Picture) -> Picture:
         return F.posterize(image, self.bits)
 
 
 class RandomSolarize(_WithAmount):
-    _in_repr = "threshold p"
+    """With probability `p`, inverts the pixels at or above `threshold`."""
+
+    _in_repr = ("threshold", "p")
 
     def __init__(self, threshold: float, p: float = 0.5) -> None:
         super().__init__(p)
         self.threshold = threshold
 
-    def _change(self, image: Any) -> Any:
+    def _change(self, image: Picture) -> Picture:
         return F.solarize(image, self.threshold)
 
 
 class RandomAdjustSharpness(_WithAmount):
-    _in_repr = "sharpness_factor p"
+    """With probability `p`, blurs (a factor below 1) or sharpens."""
+
+    _in_repr = ("sharpness_factor", "p")
 
     def __init__(self, sharpness_factor: float, p: float = 0.5) -> None:
         super().__init__(p)
         self.sharpness_factor = sharpness_factor
 
-    def _change(self, image: Any) -> Any:
+    def _change(self, image: Picture) -> Picture:
         return F.adjust_sharpness(image, self.sharpness_factor)
 
 
 class AutoAugmentPolicy(str, Enum):  # noqa: UP042 (it prints as its name)
+    """The dataset on which a policy of AutoAugment was learned."""
+
     IMAGENET = "imagenet"
     CIFAR10 = "cifar10"
     SVHN = "svhn"
@@ -332,16 +426,29 @@ class _Policy(TransformModule):
 
 
 class AutoAugment(native.AutoAugment, _Policy):
-    _in_repr = "policy fill"
+    """Two operations from a learned policy, by Cubuk and others (2019)."""
+
+    _in_repr = ("policy", "fill")
 
 
 class RandAugment(native.RandAugment, _Policy):
-    _in_repr = "num_ops magnitude num_magnitude_bins interpolation fill"
+    """`num_ops` random operations at one magnitude, by Cubuk and others (2020)."""
+
+    _in_repr = ("num_ops", "magnitude", "num_magnitude_bins", "interpolation", "fill")
 
 
 class TrivialAugmentWide(native.TrivialAugmentWide, _Policy):
-    _in_repr = "num_magnitude_bins interpolation fill"
+    """One random operation at a random magnitude, by Müller and Hutter (2021)."""
+
+    _in_repr = ("num_magnitude_bins", "interpolation", "fill")
 
 
-_CLASSES = [globals()[name] for name in __all__ if not issubclass(globals()[name], Enum)]
-publish_transforms("torchvision.transforms.transforms", *_CLASSES)
+publish("torchvision.transforms.autoaugment", AutoAugmentPolicy)
+publish_transforms(
+    "torchvision.transforms.transforms", Compose, ToTensor, PILToTensor, ToPILImage, ConvertImageDtype, Normalize,
+    Lambda, RandomApply, RandomOrder, RandomChoice, Resize, Pad, CenterCrop, RandomCrop, RandomResizedCrop, FiveCrop,
+    TenCrop, RandomHorizontalFlip, RandomVerticalFlip, RandomRotation, RandomAffine, RandomPerspective, RandomErasing,
+    LinearTransformation, ColorJitter, Grayscale, RandomGrayscale, GaussianBlur, RandomInvert, RandomAutocontrast,
+    RandomEqualize, RandomPosterize, RandomSolarize, RandomAdjustSharpness, AutoAugment, RandAugment,
+    TrivialAugmentWide,
+)  # fmt: skip

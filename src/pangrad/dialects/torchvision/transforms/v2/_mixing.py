@@ -10,10 +10,9 @@ import numpy as np
 from PIL import Image
 
 from pangrad import ops
-from pangrad.core import dtypes
-from pangrad.dialects.torch.utils._trees import flatten
+from pangrad.core import dtypes, trees
 from pangrad.dialects.torchvision import tv_tensors
-from pangrad.dialects.torchvision.transforms.v2._transform import Transform, rewrapped
+from pangrad.dialects.torchvision.transforms.v2._transform import Transform, rewrapped, sample_of
 from pangrad.vision.transforms.base import draw_beta, draw_integer
 
 
@@ -26,9 +25,9 @@ class _Mixing(Transform):
         self._labels_getter: Callable[[Any], Any] = _find_labels if labels_getter == "default" else labels_getter
 
     def forward(self, *inputs: Any) -> Any:
-        sample = inputs if len(inputs) > 1 else inputs[0]
+        sample = sample_of(inputs)
         labels = self._labels_getter(sample)
-        leaves, rebuild = flatten(sample, lambda leaf: True)
+        leaves = trees.leaves(sample)
         if any(isinstance(leaf, Image.Image | tv_tensors.Mask) for leaf in leaves):
             raise ValueError(f"{type(self).__name__} takes no masks or PIL images.")
         others = [leaf for leaf in leaves if leaf is not labels]
@@ -42,7 +41,7 @@ class _Mixing(Transform):
         shares = self._one_hot(labels)
         shares = shares if dtypes.is_floating(ops.dtype(shares)) else ops.astype(shares, dtypes.float32)
         changed = {id(x): rewrapped(mix(x), x) for x in batches} | {id(labels): _blend(shares, share)}
-        return rebuild(changed.get(id(leaf), leaf) for leaf in leaves)
+        return trees.mapped(lambda leaf: changed.get(id(leaf), leaf), sample)
 
     def _one_hot(self, labels: Any) -> Any:
         if ops.ndim(labels) > 1:
@@ -66,11 +65,15 @@ def _blend(batch: Any, share: float) -> Any:
 
 
 class MixUp(_Mixing):
+    """Blends each image of a batch, and its label, with the one before it, by Zhang and others (2018)."""
+
     def _mixer(self, size: tuple[int, ...], share: float) -> tuple[Callable[[Any], Any], float]:
         return lambda batch: _blend(batch, share), share
 
 
 class CutMix(_Mixing):
+    """Pastes a patch of the image before it into each of a batch, and blends the labels by the patch's area."""
+
     def _mixer(self, size: tuple[int, ...], share: float) -> tuple[Callable[[Any], Any], float]:
         patch = np.zeros(size, bool)
         spans = [(draw_integer(0, side), int(side * math.sqrt(1 - share) / 2)) for side in reversed(size)]

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from pangrad.dialects.torchvision import transforms as v1
+import pangrad.dialects.torchvision.transforms.transforms as v1
+import pangrad.dialects.torchvision.transforms.v2.functional as F
 from pangrad.dialects.torchvision import tv_tensors
-from pangrad.dialects.torchvision.transforms.v2 import functional
 from pangrad.dialects.torchvision.transforms.v2._transform import Adapted
 from pangrad.vision.transforms.base import Dimensions, draw_integer, draw_uniform
 from pangrad.vision.transforms.policies import SIGNED, Step, sub_policies
@@ -23,13 +23,15 @@ class _Policy(Adapted):
 
     def _recoloured(self, image: Any, name: str, amount: float) -> Any:
         if name == "posterize":
-            return functional.posterize(image, 8 - round(amount))
+            return F.posterize(image, 8 - round(amount))
         if name == "equalize":
-            return functional.equalize(image)
+            return F.equalize(image)
         return super()._recoloured(image, name, amount)  # type: ignore[misc]
 
 
 class AutoAugment(_Policy, v1.AutoAugment):
+    """Two operations from a learned policy, by Cubuk and others (2019)."""
+
     def draw(self, dimensions: Dimensions) -> list[Step]:
         options = sub_policies(self.policy)
         return [
@@ -40,8 +42,8 @@ class AutoAugment(_Policy, v1.AutoAugment):
 
 
 class RandAugment(_Policy, v1.RandAugment):
-    pass
+    """`num_ops` random operations at one magnitude, by Cubuk and others (2020)."""
 
 
 class TrivialAugmentWide(_Policy, v1.TrivialAugmentWide):
-    pass
+    """One random operation at a random magnitude, by Müller and Hutter (2021)."""

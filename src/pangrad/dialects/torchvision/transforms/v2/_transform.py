@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 import copy
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 from PIL import Image
 
+from pangrad.core import trees
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch.nn import Module
-from pangrad.dialects.torch.utils._trees import flatten
 from pangrad.dialects.torchvision import tv_tensors
 from pangrad.vision.transforms import Resize
 from pangrad.vision.transforms.functional import dimensions
+
+Params: TypeAlias = Any  # whatever a transform's own `make_params` gives
+
+
+def sample_of(inputs: tuple[trees.Tree, ...]) -> trees.Tree:
+    return inputs if len(inputs) > 1 else inputs[0]
 
 
 def _is_plain_tensor(value: Any) -> bool:
@@ -24,19 +30,20 @@ class Transform(Module):
 
     _transformed_types: ClassVar[tuple[type, ...]] = (BaseTensor, Image.Image)
 
-    def make_params(self, flat_inputs: list[Any]) -> Any:
+    def make_params(self, flat_inputs: list[Any]) -> Params:
         return {}
 
-    def transform(self, inpt: Any, params: Any) -> Any:
+    def transform(self, inpt: Any, params: Params) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define transform.")
 
     def forward(self, *inputs: Any) -> Any:
-        leaves, rebuild = flatten(inputs if len(inputs) > 1 else inputs[0], lambda leaf: True)
+        sample = sample_of(inputs)
+        leaves = trees.leaves(sample)
         places = self._places(leaves)
         params = self.make_params([leaves[place] for place in places])
         for place in places:
             leaves[place] = self.transform(leaves[place], params)
-        return rebuild(leaves)
+        return trees.filled(sample, leaves)
 
     def _places(self, leaves: list[Any]) -> list[int]:
         """A plain tensor is an image only if it is the first, and nothing else is marked as one."""
@@ -61,7 +68,7 @@ class Adapted(Transform):
     _needs_one_size: ClassVar[bool] = False  # since its choices are in pixels
     __repr__ = Module.__repr__
 
-    def make_params(self, flat_inputs: list[Any]) -> Any:
+    def make_params(self, flat_inputs: list[Any]) -> Params:
         if not flat_inputs:
             return None
         if self._needs_one_size and len(sizes := {dimensions(value)[1:] for value in flat_inputs}) > 1:
@@ -69,7 +76,7 @@ class Adapted(Transform):
         images = [value for value in flat_inputs if not isinstance(value, tv_tensors.Mask)]
         return self.draw(dimensions((images or flat_inputs)[0]))
 
-    def transform(self, inpt: Any, params: Any) -> Any:
+    def transform(self, inpt: Any, params: Params) -> Any:
         applier = self
         if isinstance(inpt, tv_tensors.Mask):
             if not self._moves_masks:

@@ -1,86 +1,322 @@
-"""torchvision.transforms.v2.functional: the first version's functions, which here keep an Image's or a Mask's class."""
+"""torchvision.transforms.v2.functional. A result keeps the class of an Image, a Video or a Mask.
+
+A mask is moved by nearest neighbour, and is left alone by whatever changes colours.
+"""
 
 from __future__ import annotations
 
-import functools
-import inspect
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from PIL import Image
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.device import CPU
+from pangrad.core.errors import UnsupportedError
 from pangrad.core.host import adopt
-from pangrad.core.tensor import BaseTensor
+from pangrad.dialects import torch
+from pangrad.dialects.kit import public
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torchvision import tv_tensors
+from pangrad.dialects.torchvision._pictures import AnyPicture, Fill, Lengths, Numbers, Picture, Point
 from pangrad.dialects.torchvision.transforms import functional as v1
-from pangrad.dialects.torchvision.transforms.functional import InterpolationMode
+from pangrad.dialects.torchvision.transforms.functional import (
+    Interpolation,
+    InterpolationMode,
+    convert_image_dtype,
+    pil_to_tensor,
+    to_pil_image,
+)
 from pangrad.dialects.torchvision.transforms.v2._transform import rewrapped
 from pangrad.vision.images import planes_of
+from pangrad.vision.transforms import colour
+from pangrad.vision.transforms import functional as native
+from pangrad.vision.transforms.planes import on_planes
 
-_MOVING = ("resize", "pad", "crop", "center_crop", "resized_crop", "hflip", "vflip", "five_crop", "ten_crop", "rotate",
-          "affine", "perspective")  # fmt: skip
-_PLAIN = ("get_dimensions", "get_image_size", "get_image_num_channels", "to_tensor", "pil_to_tensor", "to_pil_image")
+__all__ = [
+    "InterpolationMode", "get_dimensions", "get_image_size", "get_image_num_channels", "to_tensor", "pil_to_tensor",
+    "to_pil_image", "convert_image_dtype", "normalize", "resize", "pad", "crop", "center_crop", "resized_crop", "hflip",
+    "vflip", "five_crop", "ten_crop", "rotate", "affine", "perspective", "erase", "gaussian_blur", "rgb_to_grayscale",
+    "adjust_brightness", "adjust_contrast", "adjust_saturation", "adjust_sharpness", "adjust_hue", "adjust_gamma",
+    "invert", "posterize", "solarize", "autocontrast", "equalize", "to_grayscale", "horizontal_flip", "vertical_flip",
+    "get_num_channels", "get_size", "to_image", "to_dtype",
+]  # fmt: skip
 
-
-def _keeping_class(function: Callable[..., Any]) -> Callable[..., Any]:
-    signature = inspect.signature(function)
-
-    @functools.wraps(function)
-    def call(inpt: Any, *args: Any, **kwargs: Any) -> Any:
-        if not isinstance(inpt, tv_tensors.Mask):
-            return rewrapped(function(inpt, *args, **kwargs), inpt)
-        if function.__name__ not in _MOVING:
-            return inpt
-        arguments = signature.bind(inpt, *args, **kwargs).arguments
-        nearest = {"interpolation": InterpolationMode.NEAREST} if "interpolation" in signature.parameters else {}
-        if function is v1.resize and arguments.get("interpolation") == InterpolationMode.NEAREST_EXACT:
-            nearest = {}
-        return rewrapped(function(**arguments | nearest), inpt)
-
-    return call
+_NEAREST, _BILINEAR = InterpolationMode.NEAREST, InterpolationMode.BILINEAR
 
 
-_FUNCTIONS = {name: getattr(v1, name) for name in v1.__all__ if name != "InterpolationMode"}
-globals().update({name: found if name in _PLAIN else _keeping_class(found) for name, found in _FUNCTIONS.items()})
-horizontal_flip, vertical_flip = _keeping_class(v1.hflip), _keeping_class(v1.vflip)
-get_num_channels = v1.get_image_num_channels
+def _mode_for(inpt: AnyPicture, interpolation: Interpolation) -> InterpolationMode:
+    return _NEAREST if isinstance(inpt, tv_tensors.Mask) else InterpolationMode(interpolation)
 
 
-def _is_floating(img: Any) -> bool:
-    return isinstance(img, BaseTensor) and dtypes.is_floating(ops.dtype(img))
+def _recoloured(change: Callable[..., AnyPicture], inpt: Picture, *args: object) -> Picture:
+    return inpt if isinstance(inpt, tv_tensors.Mask) else rewrapped(change(inpt, *args), inpt)
 
 
-@_keeping_class
-def posterize(img: Any, bits: int) -> Any:
-    if not _is_floating(img):
-        return v1.posterize(img, bits)
-    return ops.clip(ops.floor(img * 2**bits), 0, 2**bits - 1) / 2**bits
+def _is_floating(inpt: AnyPicture) -> bool:
+    return isinstance(inpt, Tensor) and dtypes.is_floating(ops.dtype(inpt))
 
 
-@_keeping_class
-def equalize(img: Any) -> Any:
-    if not _is_floating(img):
-        return v1.equalize(img)
-    return v1.convert_image_dtype(v1.equalize(v1.convert_image_dtype(img, dtypes.uint8)), img.dtype)
+@public
+def get_dimensions(inpt: AnyPicture) -> list[int]:
+    """`[channels, height, width]`."""
+    return v1.get_dimensions(inpt)
 
 
-def get_size(inpt: Any) -> list[int]:
+@public
+def get_image_size(inpt: AnyPicture) -> list[int]:
+    """`[width, height]`."""
+    return v1.get_image_size(inpt)
+
+
+@public
+def get_size(inpt: AnyPicture) -> list[int]:
+    """`[height, width]`."""
     return v1.get_dimensions(inpt)[1:]
 
 
-def to_image(inpt: Any) -> Any:
+@public
+def get_num_channels(inpt: AnyPicture) -> int:
+    """The number of channels."""
+    return v1.get_image_num_channels(inpt)
+
+
+@public
+def to_tensor(inpt: Image.Image | np.ndarray) -> Tensor:
+    """A PIL image or a (height, width, channels) array as (channels, height, width). Bytes become floats in [0, 1]."""
+    return v1.to_tensor(inpt)
+
+
+@public
+def to_image(inpt: AnyPicture | np.ndarray) -> tv_tensors.Image:
+    """A tensor, a PIL image or a (height, width, channels) array as an Image, with its values unchanged."""
     if isinstance(inpt, np.ndarray):
         inpt = adopt(np.array(planes_of(inpt), order="C"), Tensor)
     return tv_tensors.Image(inpt)
 
 
-def to_dtype(inpt: Any, dtype: Any = dtypes.float32, scale: bool = False) -> Any:
+@public
+def to_dtype(inpt: Tensor, dtype: torch.dtype = torch.float32, scale: bool = False) -> Tensor:
+    """In another type. With `scale` white stays white, while a mask keeps its values."""
     scaled = scale and not isinstance(inpt, tv_tensors.Mask)
     return rewrapped(v1.convert_image_dtype(inpt, dtype) if scaled else inpt.to(dtype), inpt)
 
 
-__all__ = ["horizontal_flip", "vertical_flip", "get_num_channels", "get_size", "to_image", "to_dtype"]
-__all__ += v1.__all__
+@public
+def resize(
+    inpt: Picture,
+    size: Lengths | None,
+    interpolation: Interpolation = _BILINEAR,
+    max_size: int | None = None,
+    antialias: bool | None = True,
+) -> Picture:
+    """To (height, width), or to one number for the shorter side while the longer stays within `max_size`."""
+    exact = InterpolationMode(interpolation) is InterpolationMode.NEAREST_EXACT
+    mode = InterpolationMode.NEAREST_EXACT if exact else _mode_for(inpt, interpolation)
+    on_cpu = isinstance(inpt, Tensor) and ops.device(inpt) is CPU
+    return rewrapped(native.resize(v1._checked(inpt), size, mode, max_size, bool(antialias), fixed_point=on_cpu), inpt)
+
+
+@public
+def resized_crop(
+    inpt: Picture,
+    top: int,
+    left: int,
+    height: int,
+    width: int,
+    size: Lengths,
+    interpolation: Interpolation = _BILINEAR,
+    antialias: bool | None = True,
+) -> Picture:
+    """Crop a rectangle, and resize it to `size`."""
+    return resize(crop(inpt, top, left, height, width), size, _mode_for(inpt, interpolation), antialias=antialias)
+
+
+@public
+def pad(inpt: Picture, padding: Lengths, fill: Fill = None, padding_mode: str = "constant") -> Picture:
+    """`padding` is one number, (left and right, top and bottom) or (left, top, right, bottom)."""
+    return rewrapped(v1.pad(inpt, padding, 0 if fill is None else fill, padding_mode), inpt)
+
+
+@public
+def crop(inpt: Picture, top: int, left: int, height: int, width: int) -> Picture:
+    """A rectangle of the image. What lies outside it is black."""
+    return rewrapped(v1.crop(inpt, top, left, height, width), inpt)
+
+
+@public
+def center_crop(inpt: Picture, output_size: Lengths) -> Picture:
+    """The middle of the image, which is padded with black if it is too small."""
+    return rewrapped(v1.center_crop(inpt, output_size), inpt)
+
+
+@public
+def horizontal_flip(inpt: Picture) -> Picture:
+    """Swap left and right."""
+    return rewrapped(v1.hflip(inpt), inpt)
+
+
+@public
+def vertical_flip(inpt: Picture) -> Picture:
+    """Swap top and bottom."""
+    return rewrapped(v1.vflip(inpt), inpt)
+
+
+@public
+def five_crop(inpt: Picture, size: Lengths) -> tuple[Picture, ...]:
+    """The four corners, row by row, and the middle."""
+    return rewrapped(v1.five_crop(inpt, size), inpt)
+
+
+@public
+def ten_crop(inpt: Picture, size: Lengths, vertical_flip: bool = False) -> tuple[Picture, ...]:
+    """The five crops of the image, and those of its mirror image."""
+    return rewrapped(v1.ten_crop(inpt, size, vertical_flip), inpt)
+
+
+@public
+def rotate(
+    inpt: Picture,
+    angle: float,
+    interpolation: Interpolation = _NEAREST,
+    expand: bool = False,
+    center: Point | None = None,
+    fill: Fill = None,
+) -> Picture:
+    """Turn anticlockwise by `angle` degrees. With `expand`, the result is large enough to lose no corner."""
+    return rewrapped(v1.rotate(inpt, angle, _mode_for(inpt, interpolation), expand, center, fill), inpt)
+
+
+@public
+def affine(
+    inpt: Picture,
+    angle: float,
+    translate: Point,
+    scale: float,
+    shear: Numbers,
+    interpolation: Interpolation = _NEAREST,
+    fill: Fill = None,
+    center: Point | None = None,
+) -> Picture:
+    """Shear, turn clockwise and scale about `center`, then shift. Angles are in degrees."""
+    return rewrapped(
+        v1.affine(inpt, angle, translate, scale, shear, _mode_for(inpt, interpolation), fill, center), inpt
+    )
+
+
+@public
+def perspective(
+    inpt: Picture,
+    startpoints: Sequence[Point],
+    endpoints: Sequence[Point],
+    interpolation: Interpolation = _BILINEAR,
+    fill: Fill = None,
+    coefficients: Sequence[float] | None = None,
+) -> Picture:
+    """Warp the image so that the four `startpoints` come to lie at the `endpoints`."""
+    if coefficients is not None:
+        raise UnsupportedError("pangrad's perspective takes startpoints and endpoints, not coefficients.")
+    return rewrapped(v1.perspective(inpt, startpoints, endpoints, _mode_for(inpt, interpolation), fill), inpt)
+
+
+@public
+def normalize(inpt: Tensor, mean: Numbers | Tensor, std: Numbers | Tensor, inplace: bool = False) -> Tensor:
+    """`(tensor - mean) / std`, with a mean and a deviation for each channel."""
+    return _recoloured(v1.normalize, inpt, mean, std, inplace)
+
+
+@public
+def erase(inpt: Tensor, i: int, j: int, h: int, w: int, v: Tensor | float, inplace: bool = False) -> Tensor:
+    """Cover `h` rows from `i` and `w` columns from `j` with `v`."""
+    return _recoloured(v1.erase, inpt, i, j, h, w, v, inplace)
+
+
+@public
+def gaussian_blur(inpt: Picture, kernel_size: Lengths, sigma: Numbers | None = None) -> Picture:
+    """Blur with an odd `kernel_size`. Pairs are (horizontal, vertical), and `sigma` follows the size if unset."""
+    return _recoloured(v1.gaussian_blur, inpt, kernel_size, sigma)
+
+
+@public
+def rgb_to_grayscale(inpt: Picture, num_output_channels: int = 1) -> Picture:
+    """The brightness of each pixel, in 1 channel or in 3 equal ones."""
+    return _recoloured(v1.rgb_to_grayscale, inpt, num_output_channels)
+
+
+@public
+def adjust_brightness(inpt: Picture, brightness_factor: float) -> Picture:
+    """A factor of 0 gives black, and 1 changes nothing."""
+    return _recoloured(v1.adjust_brightness, inpt, brightness_factor)
+
+
+@public
+def adjust_contrast(inpt: Picture, contrast_factor: float) -> Picture:
+    """A factor of 0 gives one grey, and 1 changes nothing."""
+    return _recoloured(v1.adjust_contrast, inpt, contrast_factor)
+
+
+@public
+def adjust_saturation(inpt: Picture, saturation_factor: float) -> Picture:
+    """A factor of 0 gives shades of grey, and 1 changes nothing."""
+    return _recoloured(v1.adjust_saturation, inpt, saturation_factor)
+
+
+@public
+def adjust_sharpness(inpt: Picture, sharpness_factor: float) -> Picture:
+    """A factor of 0 blurs, 1 changes nothing, and more sharpens."""
+    return _recoloured(v1.adjust_sharpness, inpt, sharpness_factor)
+
+
+@public
+def adjust_hue(inpt: Picture, hue_factor: float) -> Picture:
+    """Turn the colours by a share, from -0.5 to 0.5, of the whole circle."""
+    return _recoloured(v1.adjust_hue, inpt, hue_factor)
+
+
+@public
+def adjust_gamma(inpt: Picture, gamma: float, gain: float = 1) -> Picture:
+    """`gain * pixel ** gamma`, on a scale where white is 1."""
+    return _recoloured(v1.adjust_gamma, inpt, gamma, gain)
+
+
+@public
+def invert(inpt: Picture) -> Picture:
+    """The negative: black for white."""
+    return _recoloured(v1.invert, inpt)
+
+
+@public
+def solarize(inpt: Picture, threshold: float) -> Picture:
+    """Invert the pixels at or above `threshold`."""
+    return _recoloured(v1.solarize, inpt, threshold)
+
+
+@public
+def autocontrast(inpt: Picture) -> Picture:
+    """Stretch each channel, so that its darkest pixel is black and its brightest is white."""
+    return _recoloured(v1.autocontrast, inpt)
+
+
+@public
+def posterize(inpt: Picture, bits: int) -> Picture:
+    """Keep the highest `bits` of each pixel."""
+    if _is_floating(inpt):
+        return _recoloured(lambda image: on_planes(colour.posterize_floats, image, bits), inpt)
+    return _recoloured(v1.posterize, inpt, bits)
+
+
+@public
+def equalize(inpt: Picture) -> Picture:
+    """Spread each channel's levels, so that they are about equally common."""
+    return _recoloured(_equalize_floats if _is_floating(inpt) else v1.equalize, inpt)
+
+
+def _equalize_floats(image: Tensor) -> Tensor:
+    return v1.convert_image_dtype(v1.equalize(v1.convert_image_dtype(image, torch.uint8)), image.dtype)
+
+
+hflip = public.alias("hflip", horizontal_flip)
+vflip = public.alias("vflip", vertical_flip)
+to_grayscale = public.alias("to_grayscale", rgb_to_grayscale)
+get_image_num_channels = public.alias("get_image_num_channels", get_num_channels)

@@ -1,0 +1,106 @@
+"""The v2 transforms that move pixels, and so move masks too."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import pangrad.dialects.torchvision.transforms.transforms as v1
+import pangrad.dialects.torchvision.transforms.v2.functional as F
+from pangrad.dialects.torchvision._pictures import Lengths, Picture
+from pangrad.dialects.torchvision.transforms.functional import Interpolation, InterpolationMode
+from pangrad.dialects.torchvision.transforms.v2._transform import Adapted
+from pangrad.vision.transforms import spatial
+from pangrad.vision.transforms.base import draw_integer
+
+
+class Resize(Adapted, v1.Resize):
+    """To (height, width), to one number for the shorter side, or with None to `max_size` for the longer."""
+
+    _moves_masks = True
+
+    def __init__(
+        self, size: Lengths | None, interpolation: Interpolation = InterpolationMode.BILINEAR,
+        max_size: int | None = None, antialias: bool = True,
+    ) -> None:  # fmt: skip
+        if size is None and max_size is None:
+            raise ValueError("Without a size, max_size must give the longer side.")
+        sizes = None if size is None else list(size) if isinstance(size, Sequence) else [size]
+        super().__init__(sizes, InterpolationMode(interpolation), max_size, antialias)
+
+    def perform(self, image: Picture, choice: None) -> Picture:
+        return F.resize(image, self.size, self.interpolation, self.max_size, self.antialias)
+
+
+class RandomResizedCrop(Adapted, v1.RandomResizedCrop):
+    """A region with a random share of the area (`scale`) and shape (`ratio`), resized to `size`."""
+
+    _moves_masks = _needs_one_size = True
+
+    def perform(self, image: Picture, choice: spatial.Box) -> Picture:
+        return F.resized_crop(image, *choice, self.size, self.interpolation, self.antialias)
+
+
+class RandomCrop(Adapted, v1.RandomCrop):
+    """A window of `size` at a random place, after any `padding`."""
+
+    _moves_masks = _needs_one_size = True
+
+    def _draw_box(self, size: tuple[int, int], wanted: tuple[int, int]) -> tuple[int, int, int, int]:
+        if wanted[0] > size[0] or wanted[1] > size[1]:
+            return super()._draw_box(size, wanted)
+        top, left = (draw_integer(0, spare + 1) if spare else 0 for spare in (size[0] - wanted[0], size[1] - wanted[1]))
+        return top, left, *wanted
+
+
+class Pad(Adapted, v1.Pad):
+    """`padding` is one number, (left and right, top and bottom) or (left, top, right, bottom)."""
+
+    _moves_masks = True
+
+
+class CenterCrop(Adapted, v1.CenterCrop):
+    """The middle of the image, which is padded with black if it is too small."""
+
+    _moves_masks = True
+
+
+class FiveCrop(Adapted, v1.FiveCrop):
+    """A tuple of the four corners, row by row, and the middle."""
+
+    _moves_masks = True
+
+
+class TenCrop(Adapted, v1.TenCrop):
+    """A tuple of the five crops of the image, and those of its mirror image."""
+
+    _moves_masks = True
+
+
+class RandomHorizontalFlip(Adapted, v1.RandomHorizontalFlip):
+    """Swaps left and right with probability `p`."""
+
+    _moves_masks = True
+
+
+class RandomVerticalFlip(Adapted, v1.RandomVerticalFlip):
+    """Swaps top and bottom with probability `p`."""
+
+    _moves_masks = True
+
+
+class RandomRotation(Adapted, v1.RandomRotation):
+    """Turns by an angle within `degrees`: one number for each way, or (low, high)."""
+
+    _moves_masks = True
+
+
+class RandomAffine(Adapted, v1.RandomAffine):
+    """Turns, shifts, scales and shears at random. `translate` is in shares of (width, height)."""
+
+    _moves_masks = _needs_one_size = True
+
+
+class RandomPerspective(Adapted, v1.RandomPerspective):
+    """With probability `p`, moves each corner inwards by up to `distortion_scale` of the way to the middle."""
+
+    _moves_masks = _needs_one_size = True

@@ -1,0 +1,105 @@
+"""torchvision's boxes, files, grids, datasets' helpers and models."""
+
+import os
+import zipfile
+
+import torch
+import torchvision
+from torchvision import datasets, models, ops, utils
+from torchvision import io as images
+from torchvision.datasets import folder
+from torchvision.datasets import utils as files
+
+
+def b(x):
+    return x.to(torch.uint8)
+
+
+def boxes(corners, sizes):
+    return torch.cat([corners * 3, corners * 3 + sizes * 2], -1)
+
+
+def photos(pixels):
+    for name in ("b/1.png", "a/2.PNG", "a/1.png"):
+        os.makedirs(f"photos/{name[0]}", exist_ok=True)
+        images.write_png(b(pixels), f"photos/{name}")
+    return "photos"
+
+
+def archive():
+    with zipfile.ZipFile("a.zip", "w") as file:
+        file.writestr(zipfile.ZipInfo("inside.txt"), "text")
+    return "a.zip"
+
+
+def outline(build, **options):
+    """On the meta device, where a large model costs nothing."""
+    with torch.device("meta"):
+        state = build(**options).state_dict()
+    known = models.get_model_weights(build)
+    published = [(str(each), each.url, repr(each.transforms())) for each in (*known, known.DEFAULT)]
+    return len(state), sum(x.numel() for x in state.values()), list(state)[-3:], published
+
+
+def sizes(module):
+    return [(name, str(x.shape)) for name, x in module.state_dict().items()]
+
+
+torchvision.get_image_backend()
+ops.nms(boxes(U(9, 2), P(9, 2)), T(9), 0.3), ops.batched_nms(boxes(U(9, 2), P(9, 2)), T(9), I(2, 9), 0.3)  # by value
+ops.box_area(boxes(U(3, 2), P(3, 2))), ops.box_area(P(3, 4), "cxcywh")
+ops.box_iou(boxes(U(3, 2), P(3, 2)), boxes(U(2, 2), P(2, 2))), ops.box_iou(P(3, 4), P(2, 4), "xywh")
+ops.generalized_box_iou(boxes(U(3, 2), P(3, 2)), boxes(U(2, 2), P(2, 2)))
+ops.box_convert(P(3, 4), "cxcywh", "xywh"), ops.box_convert(P(3, 4), "xyxy", "cxcywh"), ops.box_convert(I(9, 2, 4), "xywh", "xyxy")
+ops.clip_boxes_to_image(T(4, 4) * 3, (2, 3))
+ops.remove_small_boxes(boxes(U(9, 2), P(9, 2)), 2)  # by value
+ops.masks_to_boxes(I(9, 4, 3, 5) > 6), ops.masks_to_boxes(I(1, 2, 3, 5))
+ops.sigmoid_focal_loss(T(2, 3), U(2, 3)), ops.sigmoid_focal_loss(T(2, 3), B(2, 3).float(), -1, 1.5, "mean")
+ops.stochastic_depth(T(6, 2), 0.4, "row"), ops.StochasticDepth(0.2, "batch")(T(3, 2)), repr(ops.StochasticDepth(0.2, "row"))
+ops.MLP(3, [4, 2], torch.nn.LayerNorm)(T(2, 3)), ops.Permute([1, 0])(T(2, 3)), ops.SqueezeExcitation(4, 2)(T(1, 4, 2, 2))
+utils.make_grid(T(3, 1, 2, 2), 2, 1, True, pad_value=0.5)  # by value, no gradient
+utils.save_image(U(2, 3, 2, 2), "a.png", padding=1); images.read_image("a.png")  # by value
+utils.draw_bounding_boxes(b(I(256, 3, 8, 8)), C([[1, 1, 5, 6]]), colors="red", fill=True)  # by value
+utils.draw_segmentation_masks(b(I(256, 3, 4, 4)), B(2, 4, 4), 0.5)  # by value
+images.decode_png(images.encode_png(b(I(256, 3, 2, 3)), 1), images.ImageReadMode.RGB_ALPHA)  # by value
+images.decode_jpeg(images.encode_jpeg(b(I(256, 3, 8, 8)), 90), images.ImageReadMode.GRAY)  # by value, loose
+images.write_jpeg(b(I(256, 1, 8, 8)), "a.jpg", 95); images.decode_image("a.jpg", "RGB")  # by value, loose
+images.write_file("a.bin", b(I(256, 5))); images.read_file("a.bin")  # by value
+folder.has_file_allowed_extension("a.TXT", (".txt",)), folder.is_image_file("a.Webp"), folder.is_image_file("a.txt")
+root = photos(I(256, 1, 2, 2)); folder.find_classes(root), folder.make_dataset(root, extensions=".png")  # by value
+root = photos(I(256, 1, 2, 2)); np.array(folder.pil_loader(root + "/a/1.png")), repr(datasets.ImageFolder(root))  # by value
+files.calculate_md5(archive(), 16), files.check_integrity("a.zip"), files.check_integrity("a.zip", "0"), files.check_integrity("b")
+str(files.extract_archive(archive(), "out", True)), os.listdir("out"), os.listdir(".")
+files.download_url("file://" + os.path.abspath(archive()), "out", "b.zip"); os.listdir("out")
+files.download_and_extract_archive("file://" + os.path.abspath(archive()), "out"); sorted(os.listdir("out"))
+models.list_models(models, "vgg1[13]*", ["*bn"]), models.get_model_builder("ResNet18").__name__
+str(models.get_weight("ResNet50_Weights.DEFAULT")), sizes(models.get_model("squeezenet1_1", num_classes=2))[-2:]
+models.ResNet18_Weights.DEFAULT.transforms()(b(I(256, 3, 9, 12)))
+repr(models.resnet.conv3x3(2, 4, 2, 2, 3)), repr(models.resnet.conv1x1(2, 4, 2)), repr(models.vgg.make_layers([2, "M"], True))
+sizes(models.DenseNet(2, (1, 1), 4, 1, 0, 3, True))
+outline(models.alexnet)  # eager
+outline(models.densenet121)  # eager
+outline(models.densenet161)  # eager
+outline(models.densenet169)  # eager
+outline(models.densenet201)  # eager
+outline(models.squeezenet1_0)  # eager
+outline(models.squeezenet1_1)  # eager
+outline(models.mobilenet_v2)  # eager
+outline(models.resnet18)  # eager
+outline(models.resnet34)  # eager
+outline(models.resnet50)  # eager
+outline(models.resnet101)  # eager
+outline(models.resnet152)  # eager
+outline(models.resnext50_32x4d)  # eager
+outline(models.resnext101_32x8d)  # eager
+outline(models.resnext101_64x4d)  # eager
+outline(models.wide_resnet50_2)  # eager
+outline(models.wide_resnet101_2)  # eager
+outline(models.vgg11)  # eager
+outline(models.vgg13)  # eager
+outline(models.vgg16)  # eager
+outline(models.vgg19)  # eager
+outline(models.vgg11_bn)  # eager
+outline(models.vgg13_bn)  # eager
+outline(models.vgg16_bn)  # eager
+outline(models.vgg19_bn)  # eager
