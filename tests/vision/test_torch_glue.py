@@ -3,6 +3,7 @@
 import io
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -45,6 +46,13 @@ torch.hub.set_dir("hub")
 assert models.squeezenet1_1(pretrained=True).features[0].weight.equal(published["features.0.weight"])
 assert pathlib.Path(f"hub/checkpoints/squeezenet1_1-{digest}.pth").is_file()
 
+import shutil
+from torchvision.datasets import utils as files
+packed = pathlib.Path(shutil.make_archive("packed", "zip", "hub"))
+files.download_url(packed.resolve().as_uri(), "got", "a.zip", files.calculate_md5(packed))
+files.download_and_extract_archive(packed.resolve().as_uri(), "got", remove_finished=True)
+assert sorted(path.name for path in pathlib.Path("got").iterdir()) == ["a.zip", "checkpoints"]
+
 with tensorboard.SummaryWriter("runs") as writer:
     writer.add_scalar("loss", torch.tensor([0.5], requires_grad=True), torch.tensor(3))
     writer.add_histogram("weights", torch.tensor([-1.0, 0, 0, 2]), max_bins=7)
@@ -65,3 +73,26 @@ def test_batches_downloads_and_event_files(tmp_path):
     picture = Image.open(io.BytesIO(digits.summary.value[0].image.encoded_image_string))
     assert np.asarray(picture).tolist() == [[[127] * 3] * 2]
     assert (tmp_path / "runs/a_b_train").is_dir()
+
+
+STORED = """
+import pickle, sys, torch
+from torchvision import models, ops, tv_tensors
+
+with open(sys.argv[1], "rb") as file:
+    stored = pickle.load(file)
+for first, second, mix, prepare, weights, mlp, depth, block, mask, fake in (stored, pickle.loads(pickle.dumps(stored))):
+    image = torch.arange(3 * 6 * 6, dtype=torch.uint8).view(3, 6, 6)
+    assert first(image).shape == second(image).shape == (3, 3, 3) and "bicubic" in repr(first) and repr(second)
+    assert mix(torch.ones(2, 1, 2, 2), torch.arange(2))[1].sum().round() == 2
+    assert weights is models.ResNet18_Weights.DEFAULT and prepare(image).equal(weights.transforms()(image))
+    assert type(mlp) is ops.MLP and depth(mlp(torch.ones(1, 2))).shape == (1, 2)
+    assert block(torch.ones(1, 1, 2, 2)).shape == (1, 1, 2, 2)
+    assert type(mask) is tv_tensors.Mask and mask.sum() == 4 and fake[1][0].size == (2, 2)
+"""
+
+
+def test_pickles_of_the_first_release_open(tmp_path):
+    (tmp_path / "program.py").write_text(STORED)
+    stored = Path(__file__).parents[1] / "formats/files/pickles_v1/torchvision_transforms.pkl"
+    subprocess.run([sys.executable, "-m", "pangrad", "run", "program.py", stored], cwd=tmp_path, check=True)

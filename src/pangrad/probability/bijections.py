@@ -74,4 +74,4 @@ class Affine(Bijection):
         return (y - self.shift) / self.scale
 
     def log_slope(self, x: TensorT) -> TensorT:
-        return ops.log(abs(ops.zeros_like(x) + self.scale))
+        return ops.log(ops.abs(ops.zeros_like(x) + self.scale))

@@ -58,7 +58,7 @@ def _outcome_divergence(chance: Expr, other: Expr, log: Expr, other_log: Expr) -
 
 
 def _between_laplaces(p: Laplace[TensorT], q: Laplace[TensorT]) -> TensorT:
-    ratio, gap = p.scale / q.scale, abs(p.loc - q.loc)
+    ratio, gap = p.scale / q.scale, ops.abs(p.loc - q.loc)
     return -ops.log(ratio) + gap / q.scale + ratio * ops.exp(-gap / p.scale) - 1
 
 

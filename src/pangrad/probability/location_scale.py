@@ -101,16 +101,16 @@ class Laplace(LocationScale[TensorT]):
 
     def _noise(self, shape: Shape, generator: Generator | None) -> TensorT:
         signed = uniform_noise(self.loc, shape, generator, epsilon(self.loc) - 1, 1)
-        return -ops.sign(signed) * ops.log1p(-abs(signed))
+        return -ops.sign(signed) * ops.log1p(-ops.abs(signed))
 
     def _standard_log_density(self, z: TensorT) -> TensorT:
-        return -abs(z) - math.log(2)
+        return -ops.abs(z) - math.log(2)
 
     def _standard_cdf(self, z: TensorT) -> TensorT:
-        return 0.5 - 0.5 * ops.sign(z) * ops.expm1(-abs(z))
+        return 0.5 - 0.5 * ops.sign(z) * ops.expm1(-ops.abs(z))
 
     def _standard_quantile(self, share: TensorT) -> TensorT:
-        return ops.sign(0.5 - share) * ops.log1p(-abs(2 * share - 1))
+        return ops.sign(0.5 - share) * ops.log1p(-ops.abs(2 * share - 1))
 
 
 class Cauchy(LocationScale[TensorT]):

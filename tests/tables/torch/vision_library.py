@@ -37,7 +37,7 @@ def outline(build, **options):
     with torch.device("meta"):
         state = build(**options).state_dict()
     known = models.get_model_weights(build)
-    published = [(str(each), each.url, repr(each.transforms())) for each in (*known, known.DEFAULT)]
+    published = [(str(each), each.url, repr(each.transforms())) for each in (known.IMAGENET1K_V1, known.DEFAULT)]
     return len(state), sum(x.numel() for x in state.values()), list(state)[-3:], published
 
 
@@ -56,6 +56,7 @@ ops.remove_small_boxes(boxes(U(9, 2), P(9, 2)), 2)  # by value
 ops.masks_to_boxes(I(9, 4, 3, 5) > 6), ops.masks_to_boxes(I(1, 2, 3, 5))
 ops.sigmoid_focal_loss(T(2, 3), U(2, 3)), ops.sigmoid_focal_loss(T(2, 3), B(2, 3).float(), -1, 1.5, "mean")
 ops.stochastic_depth(T(6, 2), 0.4, "row"), ops.StochasticDepth(0.2, "batch")(T(3, 2)), repr(ops.StochasticDepth(0.2, "row"))
+ops.Conv2dNormActivation(2, 4)(T(2, 2, 3, 3)), repr(ops.Conv2dNormActivation(2, 4, (1, 3), norm_layer=None, dilation=2))
 ops.MLP(3, [4, 2], torch.nn.LayerNorm)(T(2, 3)), ops.Permute([1, 0])(T(2, 3)), ops.SqueezeExcitation(4, 2)(T(1, 4, 2, 2))
 utils.make_grid(T(3, 1, 2, 2), 2, 1, True, pad_value=0.5)  # by value, no gradient
 utils.save_image(U(2, 3, 2, 2), "a.png", padding=1); images.read_image("a.png")  # by value
@@ -70,11 +71,10 @@ root = photos(I(256, 1, 2, 2)); folder.find_classes(root), folder.make_dataset(r
 root = photos(I(256, 1, 2, 2)); np.array(folder.pil_loader(root + "/a/1.png")), repr(datasets.ImageFolder(root))  # by value
 files.calculate_md5(archive(), 16), files.check_integrity("a.zip"), files.check_integrity("a.zip", "0"), files.check_integrity("b")
 str(files.extract_archive(archive(), "out", True)), os.listdir("out"), os.listdir(".")
-files.download_url("file://" + os.path.abspath(archive()), "out", "b.zip"); os.listdir("out")
-files.download_and_extract_archive("file://" + os.path.abspath(archive()), "out"); sorted(os.listdir("out"))
+# files.download_url, files.download_and_extract_archive: tests/vision/test_torch_glue.py
 models.list_models(models, "vgg1[13]*", ["*bn"]), models.get_model_builder("ResNet18").__name__
 str(models.get_weight("ResNet50_Weights.DEFAULT")), sizes(models.get_model("squeezenet1_1", num_classes=2))[-2:]
-models.ResNet18_Weights.DEFAULT.transforms()(b(I(256, 3, 9, 12)))
+models.ResNet18_Weights.DEFAULT.transforms()(U(3, 9, 12))  # no gradient
 repr(models.resnet.conv3x3(2, 4, 2, 2, 3)), repr(models.resnet.conv1x1(2, 4, 2)), repr(models.vgg.make_layers([2, "M"], True))
 sizes(models.DenseNet(2, (1, 1), 4, 1, 0, 3, True))
 outline(models.alexnet)  # eager

@@ -66,7 +66,7 @@ F.adjust_hue(U(3, 7, 9), 0.2)  # no gradient
 F.adjust_gamma(U(3, 7, 9), 0.7, 0.9)
 F.invert(U(3, 7, 9))
 F.solarize(U(3, 7, 9), 0.5)
-F.autocontrast(U(3, 7, 9))
+F.autocontrast(U(3, 7, 9))  # no gradient
 F.posterize(b(I(256, 3, 7, 9)), 3)
 F.equalize(b(I(200, 3, 24, 30)))  # by value
 F.get_dimensions(U(3, 7, 9)), F.get_image_size(U(3, 7, 9)), F.get_image_num_channels(U(3, 7, 9))
@@ -85,7 +85,7 @@ F2.hflip(U(3, 7, 9))
 F2.vflip(U(3, 7, 9))
 F2.five_crop(U(3, 7, 9), [2, 3])
 F2.ten_crop(U(3, 7, 9), [2, 2], True)
-F2.rotate(U(3, 7, 9), 25, InterpolationMode.BILINEAR, True, fill=[0.5, 0.5, 0.5])
+F2.rotate(U(3, 7, 9), 25, InterpolationMode.BILINEAR, True, fill=[0.5, 0.5, 0.5])  # no gradient
 F2.affine(U(3, 7, 9), 10, [1, -1], 1.2, [5, 0], InterpolationMode.BILINEAR)
 F2.perspective(U(3, 7, 9), [[0, 0], [8, 0], [8, 6], [0, 6]], [[1, 1], [7, 0], [8, 5], [0, 6]])
 F2.erase(U(3, 7, 9), 1, 2, 3, 4, C(1))
@@ -94,12 +94,12 @@ F2.rgb_to_grayscale(U(3, 7, 9), 3)
 F2.adjust_brightness(U(3, 7, 9), 1.3)
 F2.adjust_contrast(U(3, 7, 9), 0.6)
 F2.adjust_saturation(U(3, 7, 9), 1.4)
-F2.adjust_sharpness(U(3, 7, 9), 2)
+F2.adjust_sharpness(U(3, 7, 9), 2)  # no gradient
 F2.adjust_hue(U(3, 7, 9), 0.2)  # no gradient
 F2.adjust_gamma(U(3, 7, 9), 0.7, 0.9)
 F2.invert(U(3, 7, 9))
 F2.solarize(U(3, 7, 9), 0.5)
-F2.autocontrast(U(3, 7, 9))
+F2.autocontrast(U(3, 7, 9))  # no gradient
 F2.posterize(b(I(256, 3, 7, 9)), 3)
 F2.equalize(b(I(200, 3, 24, 30)))  # by value
 F2.get_dimensions(U(3, 7, 9)), F2.get_image_size(U(3, 7, 9)), F2.get_image_num_channels(U(3, 7, 9))
@@ -157,10 +157,10 @@ twice(transforms.GaussianBlur(3), U(3, 7, 9))
 twice(transforms.RandomInvert(), U(3, 7, 9))
 twice(transforms.RandomSolarize(0.5), U(3, 7, 9))
 twice(transforms.RandomAdjustSharpness(2), U(3, 7, 9))
-twice(transforms.RandomAutocontrast(), U(3, 7, 9))
+twice(transforms.RandomAutocontrast(), U(3, 7, 9))  # no gradient
 twice(transforms.ConvertImageDtype(torch.float64), U(3, 7, 9))
 twice(transforms.Compose([transforms.CenterCrop(5), transforms.RandomHorizontalFlip()]), U(3, 7, 9))
-twice(transforms.RandomApply([transforms.CenterCrop(5)], 0.6), U(3, 7, 9))
+twice(transforms.RandomApply([transforms.CenterCrop(5)], 0.6), U(3, 7, 9))  # by value
 twice(transforms.RandomPosterize(3), b(I(256, 3, 7, 9)))  # by value
 twice(transforms.RandomEqualize(), b(I(256, 3, 7, 9)))  # by value
 twice(transforms.AutoAugment(), b(I(256, 3, 7, 9)))  # by value
@@ -177,9 +177,9 @@ twice(v2.FiveCrop(2), U(3, 7, 9))
 twice(v2.TenCrop(2), U(3, 7, 9))
 twice(v2.RandomHorizontalFlip(), U(3, 7, 9))
 twice(v2.RandomVerticalFlip(0.8), U(3, 7, 9))
-twice(v2.RandomRotation(30, InterpolationMode.BILINEAR), U(3, 7, 9))
-twice(v2.RandomAffine(10, (0.2, 0.2), (0.9, 1.1), 5, InterpolationMode.BILINEAR), U(3, 7, 9))
-twice(v2.RandomPerspective(p=1), U(3, 7, 9))
+twice(v2.RandomRotation(30, InterpolationMode.BILINEAR), U(3, 7, 9))  # no gradient
+twice(v2.RandomAffine(10, (0.2, 0.2), (0.9, 1.1), 5, InterpolationMode.BILINEAR), U(3, 7, 9))  # no gradient
+twice(v2.RandomPerspective(p=1), U(3, 7, 9))  # no gradient
 twice(v2.RandomErasing(1), U(3, 7, 9))
 twice(v2.ColorJitter(0.2, 0.2, 0.2), U(3, 7, 9))
 twice(v2.Grayscale(3), U(3, 7, 9))
@@ -187,18 +187,19 @@ twice(v2.RandomGrayscale(0.6), U(3, 7, 9))
 twice(v2.GaussianBlur(3), U(3, 7, 9))
 twice(v2.RandomInvert(), U(3, 7, 9))
 twice(v2.RandomSolarize(0.5), U(3, 7, 9))
-twice(v2.RandomAdjustSharpness(2), U(3, 7, 9))
-twice(v2.RandomAutocontrast(), U(3, 7, 9))
+twice(v2.RandomAdjustSharpness(2), U(3, 7, 9))  # no gradient
+twice(v2.RandomAutocontrast(), U(3, 7, 9))  # no gradient
 twice(v2.ConvertImageDtype(torch.float64), U(3, 7, 9))
 twice(v2.Compose([v2.CenterCrop(5), v2.RandomHorizontalFlip()]), U(3, 7, 9))
-twice(v2.RandomApply([v2.CenterCrop(5)], 0.6), U(3, 7, 9))
+twice(v2.RandomApply([v2.CenterCrop(5)], 0.6), U(3, 7, 9))  # by value
 twice(v2.RandomPosterize(3), b(I(256, 3, 7, 9)))  # by value
 twice(v2.RandomEqualize(), b(I(256, 3, 7, 9)))  # by value
 twice(v2.AutoAugment(), b(I(256, 3, 7, 9)))  # by value
 twice(v2.RandAugment(3), b(I(256, 3, 7, 9)))  # by value
 twice(v2.TrivialAugmentWide(), b(I(256, 3, 7, 9)))  # by value
 v2.LinearTransformation(T(4, 4), T(4))(T(3, 1, 2, 2))
-twice(v2.Resize(None, max_size=6), U(3, 7, 9))
+twice(v2.RandomCrop(6, [1, 2, 3, 4]), U(1, 7, 9)), twice(v2.RandomErasing(1, value="random"), U(1, 7, 9))
+twice(v2.Resize(None, InterpolationMode.BICUBIC, 6), U(3, 7, 9))
 exactly(v2.RandomResizedCrop(4)(b(I(256, 3, 7, 9))))  # by value
 kinds(v2.Compose([v2.RandomResizedCrop(4), v2.ColorJitter(0.3), v2.RandomRotation(20)])(sample(U(3, 7, 9), I(4, 7, 9))))
 kinds(v2.Compose([v2.ToDtype({tv_tensors.Mask: torch.int32, "others": None}), v2.ToPureTensor()])(sample(U(3, 7, 9), I(4, 7, 9))))

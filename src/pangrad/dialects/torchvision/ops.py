@@ -10,12 +10,12 @@ from pangrad.dialects.kit import paths, public, publish
 from pangrad.dialects.torch import nn
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.vision import boxes as _boxes
-from pangrad.vision.models import mobilenet
+from pangrad.vision.transforms.functional import pair
 
 __all__ = [
     "nms", "batched_nms", "box_area", "box_iou", "generalized_box_iou", "box_convert", "clip_boxes_to_image",
     "remove_small_boxes", "masks_to_boxes", "sigmoid_focal_loss", "stochastic_depth", "StochasticDepth", "MLP",
-    "Permute", "SqueezeExcitation",
+    "Permute", "SqueezeExcitation", "Conv2dNormActivation",
 ]  # fmt: skip
 
 
@@ -166,10 +166,28 @@ class SqueezeExcitation(nn.Module):
         return input * self.scale_activation(self.fc2(self.activation(self.fc1(self.avgpool(input)))))
 
 
-class Conv2dNormActivation(mobilenet.Conv2dNormActivation, nn.Sequential):
-    """MobileNetV2's unit: a convolution, a normalization and ReLU6."""
+class Conv2dNormActivation(nn.Sequential):
+    """A convolution, a normalization and an activation. By default it keeps the size, and has a bias only if no norm."""
 
-    _nn = nn
+    def __init__(
+        self, in_channels: int, out_channels: int, kernel_size: int | tuple[int, int] = 3,
+        stride: int | tuple[int, int] = 1, padding: int | tuple[int, int] | str | None = None, groups: int = 1,
+        norm_layer: Callable[..., nn.Module] | None = nn.BatchNorm2d,
+        activation_layer: Callable[..., nn.Module] | None = nn.ReLU, dilation: int | tuple[int, int] = 1,
+        inplace: bool | None = True, bias: bool | None = None,
+    ) -> None:  # fmt: skip
+        if padding is None:
+            padding = pair([(size - 1) // 2 * gap for size, gap in zip(pair(kernel_size), pair(dilation), strict=True)])
+        bias = norm_layer is None if bias is None else bias
+        layers: list[nn.Module] = [
+            nn.Conv2d(in_channels, out_channels, kernel_size, stride, padding, dilation, groups, bias)
+        ]
+        if norm_layer is not None:
+            layers.append(norm_layer(out_channels))
+        if activation_layer is not None:
+            layers.append(activation_layer() if inplace is None else activation_layer(inplace=inplace))
+        super().__init__(*layers)
+        self.out_channels = out_channels
 
 
 publish("torchvision.ops.misc", Conv2dNormActivation, MLP, Permute, SqueezeExcitation)

@@ -11,6 +11,7 @@ from pangrad.core import dtypes
 from pangrad.core.device import CPU
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError, ShapeError, UnsupportedError
+from pangrad.core.host import adopt
 from pangrad.core.tensor import BaseTensor
 from pangrad.data.datasets import as_array
 from pangrad.vision.transforms import geometry
@@ -132,11 +133,13 @@ def posterize(x: Any, bits: int) -> Any:
     return namespace(x).bitwise_and(x, 256 - 2 ** (8 - bits))
 
 
-def autocontrast(x: Any) -> Any:
+def autocontrast(x: Any, divides: bool = False) -> Any:
+    """It multiplies by the stretch, or `divides` by its inverse, which rounds some bytes the other way."""
     xp, values, white = namespace(x), floating(x), white_of(dtype_of(x))
     low, high = (extreme(values, axis=(-2, -1), keepdims=True) for extreme in (xp.min, xp.max))
     flat = xp.equal(low, high)
-    stretched = (values - xp.where(flat, 0.0, low)) * (white / xp.where(flat, float(white), high - low))
+    shifted, span = values - xp.where(flat, 0.0, low), xp.where(flat, float(white), high - low)
+    stretched = shifted / (span * (1 / white)) if divides else shifted * (white / span)
     return xp.astype(xp.clip(stretched, 0, white), dtype_of(x))
 
 
@@ -150,7 +153,8 @@ def equalize(x: Any) -> Any:
         counts = np.bincount(plane.ravel(), minlength=256)
         if step := (plane.size - counts[plane.max()]) // 255:
             plane[...] = np.minimum((counts.cumsum() - counts + step // 2) // step, 255)[plane]
-    return namespace(x).asarray(planes.reshape(shape_of(x)))
+    planes = planes.reshape(shape_of(x))
+    return adopt(planes, x._result) if isinstance(x, BaseTensor) else planes
 
 
 def _require_bytes(name: str, x: Any) -> None:

@@ -65,6 +65,8 @@ def like(x: Any, values: Any) -> Any:
 
 def per_channel(x: Any, values: Any) -> Any:
     """A number, or one for each channel, ready to broadcast against `x`."""
+    if isinstance(values, BaseTensor) and isinstance(x, BaseTensor) and ops.ndim(values) != 1:
+        return ops.astype(ops.to_device(values, ops.device(x)), dtype_of(x))
     array = as_array(values)
     if array.size not in (1, channels_of(x)) and array.ndim == 1:
         raise ShapeError(

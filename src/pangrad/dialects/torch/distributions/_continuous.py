@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pangrad import ops, probability
 from pangrad.core.shapes import broadcast_shapes
@@ -21,7 +21,7 @@ from pangrad.probability.location_scale import LocationScale
 class _LocationScale(Distribution):
     arg_constraints: ClassVar = {"loc": real, "scale": positive}
     has_rsample = True
-    _family: ClassVar[type[LocationScale[Tensor]]]
+    _family: ClassVar[type[LocationScale[Any]]]
 
     def __init__(self, loc: Tensor | float, scale: Tensor | float, validate_args: bool | None = None) -> None:
         self.loc, self.scale = broadcast_all(loc, scale)

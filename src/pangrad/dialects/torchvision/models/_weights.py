@@ -10,6 +10,7 @@ from typing import Self
 
 from pangrad.dialects.torch import nn
 from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torchvision._pictures import AnyPicture
 from pangrad.dialects.torchvision.transforms import InterpolationMode, functional
 from pangrad.vision.models import catalog
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from pangrad.dialects.kit import publish
 from pangrad.dialects.torch import nn
 from pangrad.dialects.torchvision.models._api import builder
@@ -14,11 +16,17 @@ __all__ = [
 ]  # fmt: skip
 
 
+def _unit(
+    inputs: int, outputs: int, size: int, norm: Callable[..., nn.Module], stride: int = 1, groups: int = 1
+) -> Conv2dNormActivation:
+    return Conv2dNormActivation(inputs, outputs, size, stride, None, groups, norm, nn.ReLU6)
+
+
 class InvertedResidual(mobilenet.InvertedResidual, nn.Module):
     """Widens the channels, filters each by itself, and narrows them again."""
 
     _nn = nn
-    _unit = Conv2dNormActivation
+    _unit = staticmethod(_unit)
 
 
 class MobileNetV2(mobilenet.MobileNetV2, nn.Module):

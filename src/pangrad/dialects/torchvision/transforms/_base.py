@@ -6,23 +6,27 @@ from typing import Any, ClassVar, Self
 
 from pangrad.dialects.kit import publish
 from pangrad.dialects.torch.nn import Module
-from pangrad.dialects.torchvision.transforms.functional import InterpolationMode, get_dimensions
+from pangrad.dialects.torchvision.transforms.functional import Interpolation, InterpolationMode, get_dimensions
 from pangrad.vision import transforms as native
 
 
-class _Interpolation:
+class CheckedInterpolation:
     """Turns whatever is assigned, such as one of Pillow's constants, into an InterpolationMode."""
 
-    def __set__(self, transform: Any, value: Any) -> None:
-        vars(transform)["interpolation"] = InterpolationMode(value)
+    def __init__(self, keeps_names: bool = False) -> None:
+        self._keeps_names = keeps_names  # whether a valid string stays one
+
+    def __set__(self, transform: object, value: Interpolation) -> None:
+        mode = InterpolationMode(value)
+        vars(transform)["interpolation"] = value if self._keeps_names and isinstance(value, str) else mode
 
 
 class TransformModule(native.Transform, Module):
     """List it after the native class. `_in_repr` names the attributes that are printed."""
 
     _in_repr: ClassVar[tuple[str, ...]] = ()
-    _hidden_if_unset: ClassVar[tuple[str, ...]] = ()
-    interpolation: Any = _Interpolation()
+    _hidden_defaults: ClassVar[dict[str, object]] = {}
+    interpolation: Any = CheckedInterpolation()
     __call__ = Module.__call__
 
     def __new__(cls, *_args: Any, **_kwargs: Any) -> Self:
@@ -35,7 +39,7 @@ class TransformModule(native.Transform, Module):
         return self.perform(img, self.draw((channels, height, width)))
 
     def __repr__(self) -> str:
-        shown = [name for name in self._in_repr if name not in self._hidden_if_unset or getattr(self, name)]
+        shown = [name for name in self._in_repr if (name, getattr(self, name)) not in self._hidden_defaults.items()]
         return f"{type(self).__name__}({', '.join(f'{name}={self._text_of(name)}' for name in shown)})"
 
     def _text_of(self, name: str) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Sequence
 from enum import Enum
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from PIL import Image
@@ -16,7 +16,7 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.dialects import torch
 from pangrad.dialects.kit import publish
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.dialects.torchvision._pictures import AnyPicture, Lengths, Numbers, Picture
+from pangrad.dialects.torchvision._pictures import Any, Lengths, Numbers, Picture
 from pangrad.dialects.torchvision.transforms._base import TransformModule, publish_transforms
 from pangrad.dialects.torchvision.transforms.functional import InterpolationMode
 from pangrad.vision import transforms as native
@@ -235,7 +235,7 @@ class RandomRotation(native.RandomRotation, TransformModule):
     """Turns by an angle within `degrees`: one number for each way, or (low, high)."""
 
     _in_repr = ("degrees", "interpolation", "expand", "center", "fill")
-    _hidden_if_unset = ("center",)
+    _hidden_defaults: ClassVar = {"center": None}
 
     @staticmethod
     def get_params(degrees: Sequence[float]) -> float:
@@ -245,8 +245,10 @@ class RandomRotation(native.RandomRotation, TransformModule):
 class RandomAffine(native.RandomAffine, TransformModule):
     """Turns, shifts, scales and shears at random. `translate` is in shares of (width, height)."""
 
-    _in_repr = ("degrees", "translate", "scale", "shear", "fill", "center")
-    _hidden_if_unset = ("translate", "scale", "shear", "fill", "center")
+    _in_repr = ("degrees", "translate", "scale", "shear", "interpolation", "fill", "center")
+    _hidden_defaults: ClassVar = dict(
+        translate=None, scale=None, shear=None, interpolation="nearest", fill=0, center=None
+    )
 
     @staticmethod
     def get_params(

@@ -8,7 +8,6 @@ from typing import Any
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops, probability
 from pangrad.core.shapes import broadcast_shapes
-from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.dtypes import DType
 from pangrad.dialects.tensorflow._framework.op import AlikeList, Input, op, public
@@ -18,7 +17,7 @@ from pangrad.dialects.tensorflow._framework.tensor import Tensor
 __all__ = ["Bernoulli", "Categorical", "Normal", "kl_divergence"]
 
 
-def _formulas(family: str, parameters: Sequence[BaseTensor]) -> probability.Distribution[BaseTensor]:
+def _formulas(family: str, parameters: Sequence[Tensor]) -> probability.Distribution[Tensor]:
     if family == "Normal":
         return probability.Normal(*ops.broadcast_arrays(*parameters))
     if family == "Bernoulli":
@@ -27,7 +26,7 @@ def _formulas(family: str, parameters: Sequence[BaseTensor]) -> probability.Dist
 
 
 @op("DistributionLogProb")
-def _log_prob(family: str, parameters: AlikeList, value: Input, name: str | None = None) -> BaseTensor:
+def _log_prob(family: str, parameters: AlikeList, value: Input, name: str | None = None) -> Tensor:
     return _formulas(family, parameters).log_density(value)
 
 
@@ -37,17 +36,17 @@ def _batch_spec(logits: Tensor, value: Tensor) -> TensorSpec:
 
 
 @op("CategoricalLogProb", result=_batch_spec)
-def _class_log_prob(logits: Input, value: Input, name: str | None = None) -> BaseTensor:
+def _class_log_prob(logits: Input, value: Input, name: str | None = None) -> Tensor:
     return _formulas("Categorical", [logits]).log_density(value)
 
 
 @op("DistributionEntropy")
-def _entropy(family: str, parameters: AlikeList, name: str | None = None) -> BaseTensor:
+def _entropy(family: str, parameters: AlikeList, name: str | None = None) -> Tensor:
     return _formulas(family, parameters).entropy()
 
 
 @op("KullbackLeibler")
-def _divergence(family: str, first: AlikeList, second: AlikeList, name: str | None = None) -> BaseTensor:
+def _divergence(family: str, first: AlikeList, second: AlikeList, name: str | None = None) -> Tensor:
     return probability.kl_divergence(_formulas(family, first), _formulas(family, second))
 
 

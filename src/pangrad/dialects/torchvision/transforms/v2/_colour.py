@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 import pangrad.dialects.torchvision.transforms.transforms as v1
 import pangrad.dialects.torchvision.transforms.v2.functional as F
 from pangrad.dialects.torchvision._pictures import Numbers, Picture
@@ -24,6 +26,10 @@ class Normalize(Adapted, v1.Normalize):
 
 class RandomErasing(Adapted, v1.RandomErasing):
     """With probability `p`, covers a rectangle with `value`: a number, one for each channel, or "random" noise."""
+
+    def _shown(self) -> dict[str, object]:
+        levels = None if isinstance(self.value, str) else np.ravel(self.value).astype(float).tolist()
+        return super()._shown() | {"value": levels}
 
 
 class LinearTransformation(Adapted, v1.LinearTransformation):
@@ -53,9 +59,15 @@ class RandomAdjustSharpness(Adapted, v1.RandomAdjustSharpness):
 class RandomAutocontrast(Adapted, v1.RandomAutocontrast):
     """With probability `p`, stretches each channel from black to white."""
 
+    def _change(self, image: Picture) -> Picture:
+        return F.autocontrast(image)
+
 
 class GaussianBlur(Adapted, v1.GaussianBlur):
     """Blurs with an odd `kernel_size`, and a `sigma` that is a number or a range to draw from."""
+
+    def _shown(self) -> dict[str, object]:
+        return super()._shown() | {"sigma": [float(bound) for bound in self.sigma]}
 
 
 class RandomPosterize(Adapted, v1.RandomPosterize):

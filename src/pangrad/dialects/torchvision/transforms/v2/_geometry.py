@@ -7,10 +7,11 @@ from collections.abc import Sequence
 import pangrad.dialects.torchvision.transforms.transforms as v1
 import pangrad.dialects.torchvision.transforms.v2.functional as F
 from pangrad.dialects.torchvision._pictures import Lengths, Picture
-from pangrad.dialects.torchvision.transforms.functional import Interpolation, InterpolationMode
+from pangrad.dialects.torchvision.transforms.functional import Interpolation
 from pangrad.dialects.torchvision.transforms.v2._transform import Adapted
 from pangrad.vision.transforms import spatial
 from pangrad.vision.transforms.base import draw_integer
+from pangrad.vision.transforms.functional import sides_of
 
 
 class Resize(Adapted, v1.Resize):
@@ -19,13 +20,13 @@ class Resize(Adapted, v1.Resize):
     _moves_masks = True
 
     def __init__(
-        self, size: Lengths | None, interpolation: Interpolation = InterpolationMode.BILINEAR,
+        self, size: Lengths | None, interpolation: Interpolation = "bilinear",
         max_size: int | None = None, antialias: bool = True,
     ) -> None:  # fmt: skip
         if size is None and max_size is None:
             raise ValueError("Without a size, max_size must give the longer side.")
         sizes = None if size is None else list(size) if isinstance(size, Sequence) else [size]
-        super().__init__(sizes, InterpolationMode(interpolation), max_size, antialias)
+        super().__init__(sizes, interpolation, max_size, antialias)
 
     def perform(self, image: Picture, choice: None) -> Picture:
         return F.resize(image, self.size, self.interpolation, self.max_size, self.antialias)
@@ -50,6 +51,10 @@ class RandomCrop(Adapted, v1.RandomCrop):
             return super()._draw_box(size, wanted)
         top, left = (draw_integer(0, spare + 1) if spare else 0 for spare in (size[0] - wanted[0], size[1] - wanted[1]))
         return top, left, *wanted
+
+    def _shown(self) -> dict[str, object]:
+        left, top, right, bottom = sides_of(self.padding or 0)
+        return super()._shown() | {"padding": [left, right, top, bottom] if self.padding else None}
 
 
 class Pad(Adapted, v1.Pad):

@@ -26,7 +26,12 @@ class _Policy(Adapted):
             return F.posterize(image, 8 - round(amount))
         if name == "equalize":
             return F.equalize(image)
+        if name == "autocontrast":
+            return F.autocontrast(image)
         return super()._recoloured(image, name, amount)  # type: ignore[misc]
+
+    def _shown(self) -> dict[str, object]:
+        return {"interpolation": self.interpolation} | super()._shown()
 
 
 class AutoAugment(_Policy, v1.AutoAugment):
@@ -39,6 +44,9 @@ class AutoAugment(_Policy, v1.AutoAugment):
             for name, probability, level in options[draw_integer(0, len(options))]
             if draw_uniform() <= probability
         ]
+
+    def _shown(self) -> dict[str, object]:
+        return super()._shown() | {"policy": v1.AutoAugmentPolicy(self.policy)}
 
 
 class RandAugment(_Policy, v1.RandAugment):

@@ -11,6 +11,7 @@ from pangrad.core import trees
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch.nn import Module
 from pangrad.dialects.torchvision import tv_tensors
+from pangrad.dialects.torchvision.transforms._base import CheckedInterpolation
 from pangrad.vision.transforms import Resize
 from pangrad.vision.transforms.functional import dimensions
 
@@ -52,10 +53,11 @@ class Transform(Module):
         skipped = set(plain if marked else plain[1:])
         return [at for at, leaf in enumerate(leaves) if isinstance(leaf, self._transformed_types) and at not in skipped]
 
+    def _shown(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name[0] != "_" and name != "training"}
+
     def extra_repr(self) -> str:
-        shown = {name: value for name, value in vars(self).items() if name[0] != "_" and name != "training"}
-        values = {name: value.value if name == "interpolation" else value for name, value in shown.items()}
-        return ", ".join(f"{name}={value}" for name, value in values.items() if isinstance(value, _PRINTED))
+        return ", ".join(f"{name}={value}" for name, value in self._shown().items() if isinstance(value, _PRINTED))
 
 
 _PRINTED = (int, float, str, tuple, list)
@@ -66,6 +68,7 @@ class Adapted(Transform):
 
     _moves_masks: ClassVar[bool] = False
     _needs_one_size: ClassVar[bool] = False  # since its choices are in pixels
+    interpolation: Any = CheckedInterpolation(keeps_names=True)
     __repr__ = Module.__repr__
 
     def make_params(self, flat_inputs: list[Any]) -> Params:

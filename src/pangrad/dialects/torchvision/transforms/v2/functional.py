@@ -295,7 +295,9 @@ def solarize(inpt: Picture, threshold: float) -> Picture:
 @public
 def autocontrast(inpt: Picture) -> Picture:
     """Stretch each channel, so that its darkest pixel is black and its brightest is white."""
-    return _recoloured(v1.autocontrast, inpt)
+    if isinstance(inpt, Tensor):
+        return _recoloured(lambda image: on_planes(colour.autocontrast, image, True), inpt)
+    return v1.autocontrast(inpt)
 
 
 @public
