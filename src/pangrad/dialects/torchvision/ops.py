@@ -167,7 +167,7 @@ class SqueezeExcitation(nn.Module):
 
 
 class Conv2dNormActivation(nn.Sequential):
-    """A convolution, a normalization and an activation. By default it keeps the size, and has a bias only if no norm."""
+    """A convolution, a normalization and an activation. It keeps the size, and has no bias beside a norm."""
 
     def __init__(
         self, in_channels: int, out_channels: int, kernel_size: int | tuple[int, int] = 3,

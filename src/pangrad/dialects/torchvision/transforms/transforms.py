@@ -16,7 +16,7 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.dialects import torch
 from pangrad.dialects.kit import publish
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.dialects.torchvision._pictures import Any, Lengths, Numbers, Picture
+from pangrad.dialects.torchvision._pictures import AnyPicture, Lengths, Numbers, Picture
 from pangrad.dialects.torchvision.transforms._base import TransformModule, publish_transforms
 from pangrad.dialects.torchvision.transforms.functional import InterpolationMode
 from pangrad.vision import transforms as native
@@ -246,9 +246,9 @@ class RandomAffine(native.RandomAffine, TransformModule):
     """Turns, shifts, scales and shears at random. `translate` is in shares of (width, height)."""
 
     _in_repr = ("degrees", "translate", "scale", "shear", "interpolation", "fill", "center")
-    _hidden_defaults: ClassVar = dict(
-        translate=None, scale=None, shear=None, interpolation="nearest", fill=0, center=None
-    )
+    _hidden_defaults: ClassVar = {
+        "translate": None, "scale": None, "shear": None, "interpolation": "nearest", "fill": 0, "center": None
+    }  # fmt: skip
 
     @staticmethod
     def get_params(
