@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import enum
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Self
 
@@ -40,7 +40,7 @@ class Weights:
     """Where a file of weights is, and what makes the transform that prepares images for them."""
 
     url: str
-    transforms: Callable[..., ImageClassification]
+    transforms: Callable[..., ImageClassification] = field(compare=False)  # so that a pickled member is found again
 
 
 class WeightsEnum(enum.Enum):
@@ -66,9 +66,6 @@ class WeightsEnum(enum.Enum):
         if weights is not None and not isinstance(weights, cls):
             raise TypeError(f"Expected {cls.__name__}, a name or None as the weights, but got {weights!r}.")
         return weights
-
-    def __reduce_ex__(self, protocol: object) -> tuple[object, ...]:
-        return getattr, (type(self), self.name)
 
     def __repr__(self) -> str:
         return str(self)
