@@ -127,7 +127,8 @@ class ModuleDict(Keyed, Module):
 
     def __init__(self, modules: Any = None) -> None:
         super().__init__()
-        self.update(() if modules is None else modules)
+        if modules is not None:
+            self.update(modules)
 
     def _put(self, name: str, member: Module) -> None:
         self.add_module(name, member)
@@ -155,7 +156,8 @@ class ParameterDict(Keyed, _ShowsParameters):
 
     def __init__(self, parameters: Any = None) -> None:
         super().__init__()
-        self.update(() if parameters is None else parameters)
+        if parameters is not None:
+            self.update(parameters)
 
     def _put(self, name: str, member: BaseTensor) -> None:
         _register_tensor(self, name, member)

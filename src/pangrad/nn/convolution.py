@@ -57,6 +57,15 @@ class _Convolution(Module):
     def _padding_for(self, space: tuple[int, ...]) -> list[tuple[int, int]]:
         return padding_pairs(self.padding, space, spans_of(self.kernel_size, self.dilation), self.stride)
 
+    def _padding_to_reach(self, input: BaseTensor, output_size: Sequence[int]) -> tuple[int, ...]:
+        space, wanted = ops.shape(input)[-self._rank :], tuple(output_size)[-self._rank :]
+        axes = zip(space, self.stride, spans_of(self.kernel_size, self.dilation), self._padding_for(space), strict=True)
+        least = [(size - 1) * step + span - sum(margins) for size, step, span, margins in axes]
+        extra = tuple(size - smallest for size, smallest in zip(wanted, least, strict=True))
+        if not all(0 <= size < step for size, step in zip(extra, self.stride, strict=True)):
+            raise ShapeError(f"output_size {wanted} must exceed {tuple(least)} by less than the stride, {self.stride}.")
+        return extra
+
     def extra_repr(self) -> str:
         parts = [f"{self.in_channels}, {self.out_channels}, kernel_size={self.kernel_size}, stride={self.stride}"]
         for name, usual in (("padding", 0), ("dilation", 1), ("output_padding", 0)):
@@ -137,15 +146,6 @@ class _ConvTranspose(_Convolution):
             type(self).__name__, self._rank, ops.conv_transpose, input, self.weight, self.bias, stride=self.stride,
             padding=self.padding, output_padding=extra, dilation=self.dilation, groups=self.groups,
         )  # fmt: skip
-
-    def _padding_to_reach(self, input: BaseTensor, output_size: Sequence[int]) -> tuple[int, ...]:
-        space, wanted = ops.shape(input)[-self._rank :], tuple(output_size)[-self._rank :]
-        axes = zip(space, self.stride, spans_of(self.kernel_size, self.dilation), self._padding_for(space), strict=True)
-        least = [(size - 1) * step + span - sum(margins) for size, step, span, margins in axes]
-        extra = tuple(size - smallest for size, smallest in zip(wanted, least, strict=True))
-        if not all(0 <= size < step for size, step in zip(extra, self.stride, strict=True)):
-            raise ShapeError(f"output_size {wanted} must exceed {tuple(least)} by less than the stride, {self.stride}.")
-        return extra
 
 
 class ConvTranspose1d(_ConvTranspose):

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from pangrad.nn.tree import BaseModule
 
 TABLES = ("_forward_pre_hooks", "_forward_hooks", "_backward_pre_hooks", "_backward_hooks")
-everywhere: dict[str, dict[Any, Any]] = {table: {} for table in TABLES}  # these run for every module, first
 
 
 class Flagged(NamedTuple):
@@ -36,9 +35,14 @@ def add_hook(module: BaseModule, table: str, hook: Any, *, prepend: bool = False
 
 
 def call_with_hooks(module: BaseModule, forward: Callable[..., Any], args: tuple[Any, ...], kwargs: Any) -> Any:
-    before, after, backward_before, backward_after = (
-        [*everywhere[table].values(), *getattr(module, table).values()] for table in TABLES
-    )
+    return call_between(module, forward, args, kwargs, *(list(getattr(module, table).values()) for table in TABLES))
+
+
+def call_between(
+    module: BaseModule, forward: Callable[..., Any], args: tuple[Any, ...], kwargs: Any, before: list[Any],
+    after: list[Any], backward_before: list[Any], backward_after: list[Any],
+) -> Any:  # fmt: skip
+    """Call `forward` with these hooks, which are listed in the order of `TABLES`."""
     pending, result = list(map(_flagged, after)), None
     try:
         for hook in map(_flagged, before):

@@ -110,12 +110,19 @@ class _Table(Module):
 
     def reset_parameters(self) -> None:
         init.normal_(self.weight)
+        self._fill_padding_idx_with_zero()
+
+    def _fill_padding_idx_with_zero(self) -> None:
         if self.padding_idx is not None:
             init.zeros_(ops.select(ops.detach(self.weight), 0, self.padding_idx))
 
     def _changed(self, **defaults: Any) -> str:
         changed = [f"{name}={getattr(self, name)}" for name, usual in defaults.items() if getattr(self, name) != usual]
         return "".join(f", {setting}" for setting in changed)
+
+    def _bag_settings(self, mode: str) -> str:
+        changed = self._changed(max_norm=None, norm_type=2, scale_grad_by_freq=False)
+        return f"{self.num_embeddings}, {self.embedding_dim}{changed}, mode={mode!r}{self._changed(padding_idx=None)}"
 
 
 class Embedding(_Table):
@@ -136,9 +143,13 @@ class EmbeddingBag(_Table):
 
     def __init__(
         self, num_embeddings: int, embedding_dim: int, *, mode: str = "mean", include_last_offset: bool = False,
-        **options: Any,
+        padding_idx: int | None = None, max_norm: float | None = None, norm_type: float = 2.0,
+        scale_grad_by_freq: bool = False, weight: BaseTensor | None = None, device: Any = None, dtype: Any = None,
     ) -> None:  # fmt: skip
-        super().__init__(num_embeddings, embedding_dim, **options)
+        super().__init__(
+            num_embeddings, embedding_dim, padding_idx, max_norm, norm_type, scale_grad_by_freq, weight=weight,
+            device=device, dtype=dtype,
+        )  # fmt: skip
         self.mode, self.include_last_offset = mode, include_last_offset
 
     def forward(
@@ -151,7 +162,4 @@ class EmbeddingBag(_Table):
         )  # fmt: skip
 
     def extra_repr(self) -> str:
-        changed = self._changed(max_norm=None, norm_type=2, scale_grad_by_freq=False)
-        return (
-            f"{self.num_embeddings}, {self.embedding_dim}{changed}, mode={self.mode!r}{self._changed(padding_idx=None)}"
-        )
+        return self._bag_settings(self.mode)

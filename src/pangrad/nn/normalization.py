@@ -9,7 +9,7 @@ from pangrad.core.shapes import Shape, as_shape
 from pangrad.core.tensor import BaseTensor
 from pangrad.nn import init
 from pangrad.nn.functional import normalization
-from pangrad.nn.functional.layouts import spatial
+from pangrad.nn.functional.layouts import Function, spatial
 from pangrad.nn.module import Module
 from pangrad.ops.windows import Sizes
 
@@ -132,9 +132,12 @@ class _InstanceNorm(_Tracking):
         super().__init__(num_features, eps, momentum, affine, track_running_stats, device, dtype, bias=bias)
 
     def forward(self, input: BaseTensor) -> Any:
+        return self._normalized_by(normalization.instance_norm, input)
+
+    def _normalized_by(self, instance_norm: Function, input: BaseTensor) -> Any:
         return spatial(
-            type(self).__name__, self._rank, normalization.instance_norm, input, self.running_mean, self.running_var,
-            self.weight, self.bias, self.training or not self.track_running_stats, self.momentum or 0.0, self.eps,
+            type(self).__name__, self._rank, instance_norm, input, self.running_mean, self.running_var, self.weight,
+            self.bias, self.training or not self.track_running_stats, self.momentum or 0.0, self.eps,
         )  # fmt: skip
 
 

@@ -117,10 +117,14 @@ class RNN(RNNBase):
     """`hidden = nonlinearity(W_ih x + b_ih + W_hh hidden + b_hh)`. See `RNNBase` for the shapes and options."""
 
     def __init__(
-        self, input_size: int, hidden_size: int, num_layers: int = 1, nonlinearity: str = "tanh", *args: Any,
-        **options: Any,
+        self, input_size: int, hidden_size: int, num_layers: int = 1, nonlinearity: str = "tanh", bias: bool = True,
+        batch_first: bool = False, dropout: float = 0.0, bidirectional: bool = False, *, device: Any = None,
+        dtype: Any = None,
     ) -> None:  # fmt: skip
-        super().__init__(_plain_mode(nonlinearity), input_size, hidden_size, num_layers, *args, **options)
+        super().__init__(
+            _plain_mode(nonlinearity), input_size, hidden_size, num_layers, bias, batch_first, dropout, bidirectional,
+            device=device, dtype=dtype,
+        )  # fmt: skip
         self.nonlinearity = nonlinearity
 
 
@@ -130,15 +134,27 @@ class LSTM(RNNBase):
     `proj_size` narrows the hidden state. See `RNNBase` for the shapes and other options.
     """
 
-    def __init__(self, input_size: int, hidden_size: int, *args: Any, **options: Any) -> None:
-        super().__init__("LSTM", input_size, hidden_size, *args, **options)
+    def __init__(
+        self, input_size: int, hidden_size: int, num_layers: int = 1, bias: bool = True, batch_first: bool = False,
+        dropout: float = 0.0, bidirectional: bool = False, proj_size: int = 0, device: Any = None, dtype: Any = None,
+    ) -> None:  # fmt: skip
+        super().__init__(
+            "LSTM", input_size, hidden_size, num_layers, bias, batch_first, dropout, bidirectional, proj_size, device,
+            dtype,
+        )  # fmt: skip
 
 
 class GRU(RNNBase):
     """Gated recurrent units, with gates in the order reset, update, new. See `RNNBase` for the shapes and options."""
 
-    def __init__(self, input_size: int, hidden_size: int, *args: Any, **options: Any) -> None:
-        super().__init__("GRU", input_size, hidden_size, *args, **options)
+    def __init__(
+        self, input_size: int, hidden_size: int, num_layers: int = 1, bias: bool = True, batch_first: bool = False,
+        dropout: float = 0.0, bidirectional: bool = False, *, device: Any = None, dtype: Any = None,
+    ) -> None:  # fmt: skip
+        super().__init__(
+            "GRU", input_size, hidden_size, num_layers, bias, batch_first, dropout, bidirectional, device=device,
+            dtype=dtype,
+        )  # fmt: skip
 
 
 class RNNCellBase(_Recurrent):

@@ -8,7 +8,7 @@ from typing import Any
 
 from pangrad import nn, ops
 from pangrad.core.tensor import BaseTensor
-from pangrad.nn import functional, init
+from pangrad.nn import init
 from pangrad.nn.functional.sequences import causal_mask
 from pangrad.nn.module import Module
 
@@ -43,7 +43,7 @@ class _Layer(_Composite):
             self.add_module(f"norm{number}", layers.LayerNorm(d_model, layer_norm_eps, **shared))
         for number in branches:
             self.add_module(f"dropout{number}", layers.Dropout(dropout))
-        self.activation = getattr(functional, activation) if isinstance(activation, str) else activation
+        self.activation = getattr(layers.functional, activation) if isinstance(activation, str) else activation
 
     def _residual(self, x: BaseTensor, norm: Module, branch: Callable[..., Any], *args: Any) -> Any:
         return x + branch(norm(x), *args) if self.norm_first else norm(x + branch(x, *args))

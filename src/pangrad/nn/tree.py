@@ -99,8 +99,7 @@ class BaseModule:
         except AttributeError as error:  # ops don't check for tensors, which keeps them quick
             if error.name != "_spec":
                 raise
-            given = type(error.obj).__name__
-            raise TypeError(f"{type(self).__name__} needs a tensor, but got {given}. Convert it first.") from error
+            raise not_a_tensor(self, error.obj) from error
 
     def __getattr__(self, name: str) -> Any:
         for registry in REGISTRIES:
@@ -162,6 +161,10 @@ class BaseModule:
     def _as_own(self, fresh: BaseTensor) -> Any:
         """A new tensor, such as a buffer, as one of this module's dialect."""
         return ops.as_class(fresh, self._parameter_class._result)
+
+
+def not_a_tensor(module: BaseModule, given: object) -> TypeError:
+    return TypeError(f"{type(module).__name__} needs a tensor, but got {type(given).__name__}. Convert it first.")
 
 
 def register(module: BaseModule, registry: str, name: str, value: Any) -> None:

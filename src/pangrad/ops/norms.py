@@ -39,6 +39,15 @@ def track_statistics(
     ops.update(_blend, groups)
 
 
+def _one_more(count: Expr) -> tuple[Expr]:
+    return (count + 1,)
+
+
+def count_batch(steps: BaseTensor) -> None:
+    """Add one to a count of batches, for a caller that doesn't pass it to `batch_norm`."""
+    ops.update(_one_more, [(steps,)])
+
+
 def batch_norm(
     x: TensorT,
     running_mean: Optional,
@@ -76,7 +85,7 @@ def batch_norm(
         weight = _equal_share(steps, mean) if rate is None else float(rate)
         track_statistics((running_mean, running_variance), (mean, variance), weight, correction, steps)
     elif running_mean is not None and steps is not None:  # an empty batch counts too
-        ops.write(steps, steps + 1)
+        count_batch(steps)
     return result
 
 

@@ -247,3 +247,12 @@ def pairwise_distances(a: TensorT, b: BaseTensor, *, ord: float = 2, exact: bool
     left, right = (ops.sum(ops.square(x), axis=-1, keepdims=True) for x in (a, b))
     squares = left + ops.matrix_transpose(right) - 2 * ops.matmul(a, ops.matrix_transpose(b))
     return ops.root_of_squares(ops.relu(squares))
+
+
+def distances_within(rows: TensorT, p: float) -> TensorT:
+    """The p-norm distances between the rows of a matrix, each pair once."""
+    if ops.ndim(rows) != 2:
+        raise ShapeError(f"Distances between rows need a matrix, not shape {ops.shape(rows)}.")
+    pairs = np.triu_indices(ops.shape(rows)[0], 1)
+    first, second = (ops.take(rows, ops.placed(index, ops.device(rows)), axis=0) for index in pairs)
+    return distance(ops.subtract(first, second), p)

@@ -39,10 +39,11 @@ def paths(module: str, targets: Mapping[str, str | Mapping[str, Any]]) -> None:
             declared.values.update(target)
 
 
-def publish(path: str, *definitions: Any) -> None:
+def publish(path: str, *definitions: Any) -> list[str]:
     """Make a dialect's classes or functions report the original's module `path`, in their repr and in pickles.
 
-    The path becomes importable and holds them, so that pickle finds them again wherever dialects are installed.
+    The path becomes importable and holds them, so that pickle finds them again wherever dialects are installed. The
+    result lists their public names, for the `__all__` of a file that offers nothing else.
     """
     declared = _declare_path(PREFIX + path)
     for definition in definitions:
@@ -50,6 +51,7 @@ def publish(path: str, *definitions: Any) -> None:
             raise TypeError(f"{definition!r} is shared by all dialects; publish a subclass of it instead.")
         definition.__module__ = path
         declared.values[definition.__name__] = definition
+    return [definition.__name__ for definition in definitions if not definition.__name__.startswith("_")]
 
 
 def unsupported_attribute(instance: object, name: str) -> AttributeError:

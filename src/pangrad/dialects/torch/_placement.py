@@ -6,7 +6,7 @@ The default is this dialect's own: PyTorch programs place their tensors themselv
 from __future__ import annotations
 
 import threading
-from typing import Any
+from typing import Any, TypeAlias
 
 from pangrad.core.device import CPU, META, Device, as_device, gpu_count
 from pangrad.core.errors import DeviceError
@@ -51,6 +51,9 @@ class device:
 
     def __exit__(self, *exception: object) -> None:
         _defaults.entered = _defaults.entered[:-1]
+
+
+DeviceLike: TypeAlias = device | Device | str | int | None
 
 
 class _Shown(dict[Device, Any]):

@@ -66,10 +66,10 @@ def embedding(
 
     The row `padding_idx` gets no gradient. Rows that are read and exceed `max_norm` are first shortened in place.
     """
-    if max_norm is not None:
+    if max_norm is not None and not ops.is_meta(weight):
         _limit_norms(weight, input, max_norm, norm_type)
     rows = ops.embedding(weight, input)
-    if scale_grad_by_freq:
+    if scale_grad_by_freq and not ops.is_meta(input):
         rows = _scaled_gradient(rows, _inverse_frequencies(input, rows))
     padding_idx = row_of(padding_idx, weight._spec.shape[0])
     if padding_idx is None or not ops.requires_grad(rows):
@@ -83,6 +83,8 @@ def _bag_of_each(ids: BaseTensor, offsets: BaseTensor | None, include_last_offse
         return np.repeat(np.arange(ops.shape(ids)[0]), ops.shape(ids)[1]), ops.shape(ids)[0]
     if ops.ndim(ids) != 1 or offsets is None or ops.ndim(offsets) != 1:
         raise ShapeError("embedding_bag takes a matrix of ids and no offsets, or a vector of ids and one of offsets.")
+    if ops.is_meta(offsets):  # any assignment gives the same shapes
+        return np.zeros(ops.size(ids), np.int64), ops.size(offsets) - include_last_offset
     bounds = peek(offsets) if include_last_offset else np.append(peek(offsets), ops.size(ids))
     if bounds[0] != 0 or (np.diff(bounds) < 0).any() or bounds[-1] > ops.size(ids):
         raise ShapeError(f"embedding_bag's offsets must rise from 0 to at most {ops.size(ids)}, the number of ids.")
@@ -109,7 +111,7 @@ def embedding_bag(
         raise ShapeError(f"Ids of shape {ops.shape(input)} need as many weights, not {ops.shape(per_sample_weights)}.")
     bags, count = _bag_of_each(input, offsets, include_last_offset)
     kept, beside = np.arange(len(bags)), partial(ops.asarray, device=ops.device(weight))
-    if padding_idx is not None:  # the ids then decide how many rows are read
+    if padding_idx is not None and not ops.is_meta(input):  # the ids then decide how many rows are read
         kept = np.flatnonzero(peek(input).ravel()[: len(bags)] != row_of(padding_idx, ops.shape(weight)[0]))
     rows = embedding(
         ops.take(input, beside(kept, device=ops.device(input))), weight, None, max_norm, norm_type, scale_grad_by_freq

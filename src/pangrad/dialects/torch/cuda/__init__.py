@@ -1,7 +1,6 @@
 """`torch.cuda`. Without a GPU, it answers as the original's CPU build does."""
 
 from pangrad.core.errors import OutOfMemoryError
-from pangrad.dialects.declare import lazy
 from pangrad.dialects.torch._creation import tensor_types as _tensor_types
 from pangrad.dialects.torch.cuda import memory, random
 from pangrad.dialects.torch.cuda._devices import (
@@ -13,24 +12,46 @@ from pangrad.dialects.torch.cuda._devices import (
     get_device_name,
     get_device_properties,
     init,
+    ipc_collect,
     is_available,
     is_bf16_supported,
+    is_initialized,
     set_device,
     synchronize,
 )
-from pangrad.dialects.torch.cuda._streams import Event, Stream, current_stream, default_stream, set_stream, stream
-
-is_initialized = is_available  # a GPU is set up when it is first used, unnoticed
-
-
-def ipc_collect() -> None:
-    """No memory is shared between processes, so none is left to collect."""
-
-
-def is_current_stream_capturing() -> bool:
-    """pangrad captures graphs only while no code of the program runs."""
-    return False
-
+from pangrad.dialects.torch.cuda._streams import (
+    Event,
+    Stream,
+    current_stream,
+    default_stream,
+    is_current_stream_capturing,
+    set_stream,
+    stream,
+)
+from pangrad.dialects.torch.cuda.memory import (
+    empty_cache,
+    max_memory_allocated,
+    max_memory_cached,
+    max_memory_reserved,
+    mem_get_info,
+    memory_allocated,
+    memory_cached,
+    memory_reserved,
+    memory_stats,
+    memory_summary,
+    reset_max_memory_allocated,
+    reset_peak_memory_stats,
+)
+from pangrad.dialects.torch.cuda.random import (
+    get_rng_state,
+    get_rng_state_all,
+    initial_seed,
+    manual_seed,
+    manual_seed_all,
+    seed,
+    seed_all,
+    set_rng_state,
+    set_rng_state_all,
+)
 
 globals().update(_tensor_types("torch.cuda"))
-lazy(__name__, {".memory": memory.__all__, ".random": random.__all__})

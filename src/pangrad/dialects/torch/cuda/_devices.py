@@ -6,33 +6,42 @@ from typing import Any, NamedTuple
 
 from pangrad.core.device import Accelerator, accelerator, gpu_count, placement
 from pangrad.core.state import state
-from pangrad.dialects.declare import warn_runs_on_cpu
-from pangrad.dialects.torch._placement import gpu_for
+from pangrad.dialects.kit import public, warn_runs_on_cpu
+from pangrad.dialects.torch._placement import DeviceLike, gpu_for
 from pangrad.graph.recorder import Recorder
 
 
-def gpu_at(device: Any) -> Accelerator:
+def gpu_at(device: DeviceLike) -> Accelerator:
     return accelerator(gpu_for(device))
 
 
+@public
 def is_available() -> bool:
+    """Whether there is a GPU to use."""
     return gpu_count() > 0
 
 
+@public
 def device_count() -> int:
+    """How many GPUs there are."""
     return gpu_count()
 
 
+@public
 def init() -> None:
+    """Set up the current GPU now, and not at its first use."""
     gpu_at(None)
 
 
+@public
 def current_device() -> int:
+    """The index of the current GPU."""
     return gpu_for(None).ordinal
 
 
-def set_device(device: Any) -> None:
-    """A negative index changes nothing. Without a GPU the work stays on the CPU, with one warning."""
+@public
+def set_device(device: DeviceLike) -> None:
+    """Choose the current GPU. A negative index changes nothing. Without a GPU the work stays on the CPU."""
     if isinstance(device, int) and device < 0:
         return
     if gpu_count():
@@ -42,7 +51,9 @@ def set_device(device: Any) -> None:
 
 
 class device:
-    def __init__(self, device: Any) -> None:
+    """A block in which this GPU is the current one."""
+
+    def __init__(self, device: DeviceLike) -> None:
         self._wanted = device
         self._before: list[int] = []
 
@@ -57,6 +68,8 @@ class device:
 
 
 class device_of(device):
+    """A block in which the current GPU is that of a tensor, if it lies on one."""
+
     def __init__(self, obj: Any) -> None:
         super().__init__(obj.device if obj.is_cuda else -1)
 
@@ -71,23 +84,30 @@ class _CudaDeviceProperties(NamedTuple):
     warp_size: int
 
 
-def get_device_properties(device: Any = None) -> _CudaDeviceProperties:
+@public
+def get_device_properties(device: DeviceLike = None) -> _CudaDeviceProperties:
+    """A GPU's name, capability, memory and sizes."""
     gpu = gpu_at(device)
     found = gpu.arrays.cuda.runtime.getDeviceProperties(gpu.device.ordinal)
     sizes = ("totalGlobalMem", "multiProcessorCount", "maxThreadsPerMultiProcessor", "warpSize")
     return _CudaDeviceProperties(gpu.name, *gpu.capability, *(found[name] for name in sizes))
 
 
-def get_device_name(device: Any = None) -> str:
+@public
+def get_device_name(device: DeviceLike = None) -> str:
+    """A GPU's name."""
     return gpu_at(device).name
 
 
-def get_device_capability(device: Any = None) -> tuple[int, int]:
+@public
+def get_device_capability(device: DeviceLike = None) -> tuple[int, int]:
+    """A GPU's compute capability, as (major, minor)."""
     return gpu_at(device).capability
 
 
+@public(hints=("including_emulation",))
 def is_bf16_supported(including_emulation: bool = True) -> bool:
-    """Only where the hardware has it: programs choose float16 otherwise, which is the faster one there."""
+    """Whether the hardware has bfloat16. Programs choose float16 otherwise, which is the faster one there."""
     return is_available() and get_device_capability() >= (8, 0)
 
 
@@ -97,7 +117,17 @@ def launch_recorded() -> None:
         state.recorder.flush()
 
 
-def synchronize(device: Any = None) -> None:
+@public
+def synchronize(device: DeviceLike = None) -> None:
+    """Wait for all of a GPU's work."""
     if gpu_count():
         launch_recorded()
         gpu_at(device).synchronize()
+
+
+is_initialized = public.alias("is_initialized", is_available)  # a GPU is set up when it is first used, unnoticed
+
+
+@public
+def ipc_collect() -> None:
+    """No memory is shared between processes, so none is left to collect."""

@@ -9,17 +9,21 @@ from functools import cache
 from typing import Any, Self
 
 from pangrad.core.device import Device
-from pangrad.dialects.torch._placement import DEVICES, gpu_for
+from pangrad.dialects.kit import hints, public
+from pangrad.dialects.torch._placement import DEVICES, DeviceLike, gpu_for
 from pangrad.dialects.torch.cuda import _devices
 
 
 class Event:
+    """A mark in a GPU's work, to wait for or to time."""
+
+    @hints("interprocess", "external")
     def __init__(
         self, enable_timing: bool = False, blocking: bool = False, interprocess: bool = False, external: bool = False
     ) -> None:
         _devices.init()
         self._timed, self._blocking = enable_timing, blocking
-        self.device: Any = None
+        self.device: DeviceLike = None
         self._event: Any = None
 
     def record(self, stream: Stream | None = None) -> None:
@@ -52,9 +56,11 @@ class Event:
 
 
 class Stream:
+    """A name for a GPU's one queue of work. As a context, it is the current stream."""
+
     cuda_stream = 0  # CUDA's default stream, for libraries that want to launch in order with pangrad
 
-    def __init__(self, device: Any = None, priority: int = 0) -> None:
+    def __init__(self, device: DeviceLike = None, priority: int = 0) -> None:
         self.device, self.priority = DEVICES[gpu_for(device)], priority
         self._entered = ExitStack()
 
@@ -99,22 +105,30 @@ _current = _Current()
 _default_on = cache(Stream)
 
 
-def default_stream(device: Any = None) -> Stream:
+@public
+def default_stream(device: DeviceLike = None) -> Stream:
+    """The stream that a GPU starts with."""
     return _default_on(gpu_for(device))
 
 
-def current_stream(device: Any = None) -> Stream:
+@public
+def current_stream(device: DeviceLike = None) -> Stream:
+    """This thread's stream on a GPU."""
     return _current.streams.get(gpu_for(device)) or default_stream(device)
 
 
+@public
 def set_stream(stream: Stream | None) -> None:
+    """Make a stream the current one, and its GPU too."""
     if stream is not None:
         _current.streams[gpu_for(stream.device)] = stream
         _devices.set_device(stream.device)
 
 
+@public
 @contextmanager
 def stream(stream: Stream | None) -> Iterator[None]:
+    """A block in which this stream is the current one."""
     if stream is None:
         yield
         return
@@ -125,3 +139,9 @@ def stream(stream: Stream | None) -> Iterator[None]:
             yield
         finally:
             set_stream(before)
+
+
+@public
+def is_current_stream_capturing() -> bool:
+    """Never: pangrad captures graphs only while no code of the program runs."""
+    return False

@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from pangrad.dialects.declare import paths
-from pangrad.dialects.torch import amp
-from pangrad.dialects.torch._types import DTYPE_NAMES
+from pangrad.core import dtypes
+from pangrad.dialects.kit import paths
+from pangrad.dialects.torch import _types, amp
 from pangrad.dialects.torch.amp import custom_bwd, custom_fwd
 
 __all__ = ["GradScaler", "autocast", "custom_bwd", "custom_fwd"]
 
 
 class autocast(amp.autocast):
-    def __init__(self, enabled: bool = True, dtype: Any = DTYPE_NAMES["float16"], cache_enabled: bool = True) -> None:
-        super().__init__("cuda", dtype, enabled)
+    """`torch.autocast` for "cuda"."""
+
+    def __init__(
+        self, enabled: bool = True, dtype: _types.dtype = _types.DTYPES[dtypes.float16], cache_enabled: bool = True
+    ) -> None:
+        super().__init__("cuda", dtype, enabled, cache_enabled)
 
 
 class GradScaler(amp.GradScaler):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__("cuda", *args, **kwargs)
+    """`torch.amp.GradScaler` for "cuda"."""
+
+    def __init__(
+        self, init_scale: float = 2.0**16, growth_factor: float = 2.0, backoff_factor: float = 0.5,
+        growth_interval: int = 2000, enabled: bool = True,
+    ) -> None:  # fmt: skip
+        super().__init__("cuda", init_scale, growth_factor, backoff_factor, growth_interval, enabled)
 
 
 paths(__name__, dict.fromkeys(("autocast_mode", "grad_scaler"), __name__))

@@ -1,6 +1,7 @@
 """Process groups and collectives. Whatever backend a program names, they run on MPI."""
 
-from pangrad.dialects.declare import paths
+from pangrad.dialects.kit import paths
+from pangrad.dialects.torch.distributed import _groups
 from pangrad.dialects.torch.distributed._collectives import (
     P2POp,
     ReduceOp,
@@ -57,6 +58,6 @@ paths(
     {
         "distributed_c10d": __name__,
         "nn.functional": ".nn",
-        "elastic.multiprocessing.errors": {"record": lambda function: function},  # tracebacks are printed anyway
+        "elastic.multiprocessing.errors": {"record": _groups.record},
     },
 )

@@ -1,10 +1,11 @@
-"""Collectives and messages. A collective is finished when it returns, even with `async_op`."""
+"""Collectives and messages. A collective is finished when it returns, even with `async_op`.
+
+A process outside the group does nothing. `src` and `dst` are global ranks.
+"""
 
 from __future__ import annotations
 
 import enum
-import functools
-import inspect
 import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pangrad import ops
+from pangrad.dialects.kit import public
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.distributed._groups import ranks_of
 from pangrad.distributed import inplace
@@ -19,10 +21,14 @@ from pangrad.distributed.inplace import place_of
 
 
 class ReduceOp(enum.Enum):
+    """How the ranks' values are combined."""
+
     SUM, AVG, PRODUCT, MIN, MAX = "sum", "mean", "prod", "min", "max"
 
 
 class Work:
+    """An operation that was started, and can be waited for."""
+
     def wait(self, timeout: Any = None) -> bool:
         return True
 
@@ -35,91 +41,132 @@ class _Message(inplace.Message, Work):
         return self.poll()
 
 
-def _collective(function: Callable[..., None]) -> Callable[..., Work | None]:
-    """`function` gets the engine's group as `group`. A process outside the group does nothing."""
-    signature = inspect.signature(function)
-
-    @functools.wraps(function)
-    def call(*args: Any, **kwargs: Any) -> Work | None:
-        given = signature.bind(*args, **kwargs).arguments
-        if (ranks := ranks_of(given.get("group"))) is None:
-            return None
-        function(**given | {"group": ranks})
-        return Work() if given.get("async_op") else None
-
-    return call
+def _done(async_op: bool) -> Work | None:
+    return Work() if async_op else None
 
 
-@_collective
-def barrier(group: Any = None, async_op: bool = False, device_ids: Any = None) -> None:
-    group.barrier()
+@public(hints=("device_ids",))
+def barrier(group: Any = None, async_op: bool = False, device_ids: Any = None) -> Work | None:
+    """Wait for every rank."""
+    if (ranks := ranks_of(group)) is None:
+        return None
+    ranks.barrier()
+    return _done(async_op)
 
 
-@_collective
+@public(hints=("timeout", "wait_all_ranks"))
 def monitored_barrier(group: Any = None, timeout: Any = None, wait_all_ranks: bool = False) -> None:
-    group.barrier()
+    """Wait for every rank, for as long as it takes."""
+    if (ranks := ranks_of(group)) is not None:
+        ranks.barrier()
 
 
-@_collective
-def all_reduce(tensor: Tensor, op: ReduceOp = ReduceOp.SUM, group: Any = None, async_op: bool = False) -> None:
-    inplace.all_reduce(group, tensor, op.value)
+@public
+def all_reduce(tensor: Tensor, op: ReduceOp = ReduceOp.SUM, group: Any = None, async_op: bool = False) -> Work | None:
+    """Give `tensor` the combination of every rank's."""
+    if (ranks := ranks_of(group)) is None:
+        return None
+    inplace.all_reduce(ranks, tensor, op.value)
+    return _done(async_op)
 
 
-@_collective
-def reduce(tensor: Tensor, dst: int, op: ReduceOp = ReduceOp.SUM, group: Any = None, async_op: bool = False) -> None:
-    inplace.reduce(group, tensor, dst, op.value)
+@public
+def reduce(
+    tensor: Tensor, dst: int, op: ReduceOp = ReduceOp.SUM, group: Any = None, async_op: bool = False
+) -> Work | None:
+    """Give the `tensor` of `dst` the combination of every rank's."""
+    if (ranks := ranks_of(group)) is None:
+        return None
+    inplace.reduce(ranks, tensor, dst, op.value)
+    return _done(async_op)
 
 
-@_collective
-def broadcast(tensor: Tensor, src: int, group: Any = None, async_op: bool = False) -> None:
-    inplace.broadcast(group, tensor, src)
+@public
+def broadcast(tensor: Tensor, src: int, group: Any = None, async_op: bool = False) -> Work | None:
+    """Give `tensor` the values of that of `src`."""
+    if (ranks := ranks_of(group)) is None:
+        return None
+    inplace.broadcast(ranks, tensor, src)
+    return _done(async_op)
 
 
-@_collective
-def all_gather(tensor_list: list[Tensor], tensor: Tensor, group: Any = None, async_op: bool = False) -> None:
-    inplace.all_gather(group, tensor_list, tensor)
+@public
+def all_gather(tensor_list: list[Tensor], tensor: Tensor, group: Any = None, async_op: bool = False) -> Work | None:
+    """Fill `tensor_list` with every rank's `tensor`."""
+    if (ranks := ranks_of(group)) is None:
+        return None
+    inplace.all_gather(ranks, tensor_list, tensor)
+    return _done(async_op)
 
 
-@_collective
+@public
 def all_gather_into_tensor(
     output_tensor: Tensor, input_tensor: Tensor, group: Any = None, async_op: bool = False
-) -> None:
-    inplace.all_gather_joined(group, output_tensor, input_tensor)
+) -> Work | None:
+    """Fill `output_tensor` with every rank's input, end to end."""
+    if (ranks := ranks_of(group)) is None:
+        return None
+    inplace.all_gather_joined(ranks, output_tensor, input_tensor)
+    return _done(async_op)
 
 
-@_collective
-def gather(tensor: Tensor, gather_list: Any = None, dst: int = 0, group: Any = None, async_op: bool = False) -> None:
-    inplace.gather(group, gather_list, tensor, dst)
+@public
+def gather(
+    tensor: Tensor, gather_list: list[Tensor] | None = None, dst: int = 0, group: Any = None, async_op: bool = False
+) -> Work | None:
+    """Fill the `gather_list` of `dst` with every rank's `tensor`."""
+    if (ranks := ranks_of(group)) is None:
+        return None
+    inplace.gather(ranks, gather_list, tensor, dst)
+    return _done(async_op)
 
 
-@_collective
-def scatter(tensor: Tensor, scatter_list: Any = None, src: int = 0, group: Any = None, async_op: bool = False) -> None:
-    inplace.scatter(group, tensor, scatter_list, src)
+@public
+def scatter(
+    tensor: Tensor, scatter_list: Any = None, src: int = 0, group: Any = None, async_op: bool = False
+) -> Work | None:
+    """Give each rank's `tensor` its item of the `scatter_list` of `src`."""
+    if (ranks := ranks_of(group)) is None:
+        return None
+    inplace.scatter(ranks, tensor, scatter_list, src)
+    return _done(async_op)
 
 
-@_collective
+@public
 def reduce_scatter(
     output: Tensor, input_list: list[Tensor], op: ReduceOp = ReduceOp.SUM, group: Any = None, async_op: bool = False
-) -> None:
-    inplace.reduce_scatter(group, output, input_list, op.value)
+) -> Work | None:
+    """Combine the ranks' lists item by item, and give each rank's `output` its item."""
+    if (ranks := ranks_of(group)) is None:
+        return None
+    inplace.reduce_scatter(ranks, output, input_list, op.value)
+    return _done(async_op)
 
 
-@_collective
+@public
 def reduce_scatter_tensor(
     output: Tensor, input: Tensor, op: ReduceOp = ReduceOp.SUM, group: Any = None, async_op: bool = False
-) -> None:
-    inplace.reduce_scatter(group, output, input, op.value)
+) -> Work | None:
+    """Combine the ranks' inputs, and give each rank's `output` its share of the rows."""
+    if (ranks := ranks_of(group)) is None:
+        return None
+    inplace.reduce_scatter(ranks, output, input, op.value)
+    return _done(async_op)
 
 
-@_collective
+@public
 def all_to_all(
     output_tensor_list: list[Tensor], input_tensor_list: list[Tensor], group: Any = None, async_op: bool = False
-) -> None:
-    for output, part in zip(output_tensor_list, inplace.exchange(group, input_tensor_list), strict=True):
+) -> Work | None:
+    """Send each rank its item of the inputs, and receive an output from each."""
+    if (ranks := ranks_of(group)) is None:
+        return None
+    for output, part in zip(output_tensor_list, inplace.exchange(ranks, input_tensor_list), strict=True):
         inplace.fill(output, part)
+    return _done(async_op)
 
 
-@_collective
+@public(hints=("output_split_sizes",))
 def all_to_all_single(
     output: Tensor,
     input: Tensor,
@@ -127,59 +174,82 @@ def all_to_all_single(
     input_split_sizes: Sequence[int] | None = None,
     group: Any = None,
     async_op: bool = False,
-) -> None:
+) -> Work | None:
+    """Send each rank its run of the input's rows, and join those that arrive in `output`."""
+    if (ranks := ranks_of(group)) is None:
+        return None
     rows = ops.shape(input)[0]
-    ends = np.cumsum([0, *(input_split_sizes or [rows // group.size] * group.size)]).tolist()
+    ends = np.cumsum([0, *(input_split_sizes or [rows // ranks.size] * ranks.size)]).tolist()
     if ends[-1] != rows:
-        raise ValueError(f"all_to_all_single can't split {rows} rows into {input_split_sizes or group.size} parts.")
+        raise ValueError(f"all_to_all_single can't split {rows} rows into {input_split_sizes or ranks.size} parts.")
     parts = [ops.slice_axis(input, 0, start, stop) for start, stop in itertools.pairwise(ends)]
-    inplace.fill(output, ops.concat(inplace.exchange(group, parts)))
+    inplace.fill(output, ops.concat(inplace.exchange(ranks, parts)))
+    return _done(async_op)
 
 
-@_collective
+@public
 def all_gather_object(object_list: list[Any], obj: Any, group: Any = None) -> None:
-    object_list[: group.size] = group.gather_objects(obj)
+    """Fill `object_list` with every rank's picklable object."""
+    if (ranks := ranks_of(group)) is not None:
+        object_list[: ranks.size] = ranks.gather_objects(obj)
 
 
-@_collective
+@public
 def gather_object(obj: Any, object_gather_list: Any = None, dst: int = 0, group: Any = None) -> None:
-    objects = group.gather_objects(obj)
-    if group.rank == place_of(group, dst):
-        object_gather_list[: group.size] = objects
+    """Fill the list of `dst` with every rank's picklable object."""
+    if (ranks := ranks_of(group)) is not None:
+        objects = ranks.gather_objects(obj)
+        if ranks.rank == place_of(ranks, dst):
+            object_gather_list[: ranks.size] = objects
 
 
-@_collective
+@public(hints=("device",))
 def broadcast_object_list(object_list: list[Any], src: int = 0, group: Any = None, device: Any = None) -> None:
-    object_list[:] = group.broadcast_object(object_list, place_of(group, src))
+    """Fill `object_list` with the picklable objects of that of `src`."""
+    if (ranks := ranks_of(group)) is not None:
+        object_list[:] = ranks.broadcast_object(object_list, place_of(ranks, src))
 
 
-@_collective
+@public
 def scatter_object_list(
     scatter_object_output_list: list[Any], scatter_object_input_list: Any = None, src: int = 0, group: Any = None
 ) -> None:
-    scatter_object_output_list[0] = group.broadcast_object(scatter_object_input_list, place_of(group, src))[group.rank]
+    """Put each rank's item of the input list of `src` first in its output list."""
+    if (ranks := ranks_of(group)) is not None:
+        scatter_object_output_list[0] = ranks.broadcast_object(scatter_object_input_list, place_of(ranks, src))[
+            ranks.rank
+        ]
 
 
+@public
 def isend(tensor: Tensor, dst: int, group: Any = None, tag: int = 0) -> Any:
+    """Start to send `tensor` to `dst`."""
     return (ranks := ranks_of(group)) and _Message(ranks, tensor, dst, tag, incoming=False)
 
 
+@public
 def irecv(tensor: Tensor, src: int | None = None, group: Any = None, tag: int = 0) -> Any:
+    """Start to receive into `tensor`, from `src` or from any rank."""
     return (ranks := ranks_of(group)) and _Message(ranks, tensor, src, tag, incoming=True)
 
 
+@public
 def send(tensor: Tensor, dst: int, group: Any = None, tag: int = 0) -> None:
+    """Send `tensor` to `dst`."""
     if message := isend(tensor, dst, group, tag):
         message.wait()
 
 
+@public
 def recv(tensor: Tensor, src: int | None = None, group: Any = None, tag: int = 0) -> int:
-    """Returns the sender's rank."""
+    """Receive into `tensor`, from `src` or from any rank. Returns the sender's rank."""
     message = irecv(tensor, src, group, tag)
     return message.source if message and message.wait() else -1
 
 
 class P2POp(NamedTuple):
+    """An `isend` or `irecv` that `batch_isend_irecv` is to start."""
+
     op: Callable[..., Any]
     tensor: Tensor
     peer: int
@@ -187,5 +257,7 @@ class P2POp(NamedTuple):
     tag: int = 0
 
 
+@public
 def batch_isend_irecv(p2p_op_list: Sequence[P2POp]) -> list[Any]:
+    """Start each of the operations."""
     return [start(*arguments) for start, *arguments in p2p_op_list]

@@ -5,10 +5,13 @@ from __future__ import annotations
 import argparse
 import os
 
+from pangrad.dialects.kit import public
 from pangrad.distributed.launching import become_ranks
 
 
+@public
 def main() -> None:
+    """Start the ranks that the command line asks for."""
     parser = argparse.ArgumentParser(prog="torch.distributed.run", description=__doc__)
     parser.add_argument("--nproc-per-node", "--nproc_per_node", type=int, default=1)
     parser.add_argument("--nnodes", default="1")

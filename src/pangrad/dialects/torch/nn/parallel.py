@@ -8,11 +8,10 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core.device import CPU, gpu_count
-from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.declare import publish
+from pangrad.core.trees import map_tensors
+from pangrad.dialects.kit import hints, public, publish
 from pangrad.dialects.torch._placement import device_for, gpu_for
-from pangrad.dialects.torch.nn._module import Module
-from pangrad.dialects.torch.utils._trees import flatten
+from pangrad.dialects.torch.nn.modules.module import Module
 from pangrad.distributed.replicas import GradientAverager, broadcast_in_place
 
 __all__ = ["DataParallel", "DistributedDataParallel", "data_parallel"]
@@ -20,8 +19,7 @@ __all__ = ["DataParallel", "DistributedDataParallel", "data_parallel"]
 
 def _moved(values: Any, index: int) -> Any:
     """With every tensor on that GPU, or on the CPU for -1."""
-    tensors, rebuild = flatten(values, lambda value: isinstance(value, BaseTensor))
-    return rebuild([ops.to_device(x, CPU if index < 0 else device_for(index)) for x in tensors])
+    return map_tensors(lambda x: ops.to_device(x, CPU if index < 0 else device_for(index)), values)
 
 
 def _index(device: Any) -> int:
@@ -29,6 +27,8 @@ def _index(device: Any) -> int:
 
 
 class DataParallel(Module):
+    """Holds `module`, and calls it with its inputs on the first of the GPUs `device_ids`, if there is one."""
+
     def __init__(self, module: Module, device_ids: Any = None, output_device: Any = None, dim: int = 0) -> None:
         super().__init__()
         self.module, self.dim = module, dim
@@ -55,6 +55,7 @@ class DistributedDataParallel(DataParallel):
     The other options only tune communication. Unused parameters are always found.
     """
 
+    @hints("bucket_cap_mb", "find_unused_parameters", "check_reduction", "gradient_as_bucket_view", "static_graph")
     def __init__(
         self,
         module: Module,
@@ -72,7 +73,7 @@ class DistributedDataParallel(DataParallel):
     ) -> None:
         from pangrad.dialects.torch.distributed._groups import ranks_of, resolve
 
-        super().__init__(module, ())
+        super().__init__(module, (), dim=dim)
         self._place(device_ids or (), output_device)
         self.process_group, self.broadcast_buffers = resolve(process_group), broadcast_buffers
         self.require_backward_grad_sync = self.require_forward_param_sync = True
@@ -99,6 +100,7 @@ class DistributedDataParallel(DataParallel):
             self.require_backward_grad_sync = before
 
 
+@public
 def data_parallel(
     module: Module,
     inputs: Any,
@@ -107,6 +109,7 @@ def data_parallel(
     dim: int = 0,
     module_kwargs: Any = None,
 ) -> Any:
+    """One call of `module`, as `DataParallel` would make it."""
     wrapper = DataParallel(module, device_ids, output_device, dim)
     return wrapper(*(inputs if isinstance(inputs, tuple) else (inputs,)), **(module_kwargs or {}))
 

@@ -8,10 +8,10 @@ from typing import Any, Self
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.declare import publish
+from pangrad.dialects.kit import public, publish
 from pangrad.dialects.torch._dispatching import disabled_handler
 from pangrad.dialects.torch._layouts import order_of
-from pangrad.dialects.torch._placement import device_for
+from pangrad.dialects.torch._placement import DeviceLike, device_for
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.nn.parameter import BaseParameter
 
@@ -19,6 +19,8 @@ __all__ = ["Parameter", "UninitializedParameter", "Buffer", "is_lazy"]
 
 
 class Parameter(BaseParameter, Tensor):
+    """A tensor that a module learns. It shares the memory of `data`, and is registered when it is assigned."""
+
     __torch_function__ = disabled_handler
 
     def __new__(cls, data: BaseTensor | None = None, requires_grad: bool = True) -> Self:
@@ -40,10 +42,10 @@ class Parameter(BaseParameter, Tensor):
 class UninitializedParameter(Parameter):
     """A parameter whose shape a lazy layer learns from its first input."""
 
-    def __new__(cls, requires_grad: bool = True, device: Any = None, dtype: Any = None) -> Self:
+    def __new__(cls, requires_grad: bool = True, device: DeviceLike = None, dtype: Any = None) -> Self:
         return cls._sharing(ops.empty(0, dtype=dtype, device=device_for(device)), requires_grad)
 
-    def materialize(self, shape: Sequence[int], device: Any = None, dtype: Any = None) -> None:
+    def materialize(self, shape: Sequence[int], device: DeviceLike = None, dtype: Any = None) -> None:
         ops.rebind(self, ops.empty(shape, dtype=dtype or ops.dtype(self), device=device_for(device, ops.device(self))))
         ops.as_class(self, Parameter)
 
@@ -66,7 +68,9 @@ class Buffer(Tensor):
         return repr(self.detach())
 
 
-def is_lazy(param: Any) -> bool:
+@public
+def is_lazy(param: object) -> bool:
+    """Whether this is a parameter whose shape is still unknown."""
     return isinstance(param, UninitializedParameter)
 
 

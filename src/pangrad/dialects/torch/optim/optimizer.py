@@ -8,7 +8,7 @@ from typing import Any
 
 from pangrad import ops, optim
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.declare import publish
+from pangrad.dialects.kit import publish
 
 __all__ = ["Optimizer", "ParamsT", "required"]
 
@@ -26,6 +26,8 @@ required = _Required()
 
 
 class Optimizer(optim.Optimizer):
+    """The base class of optimizers. It holds `param_groups` and each parameter's `state`; a subclass defines `step`."""
+
     def add_param_group(self, param_group: dict[str, Any]) -> None:
         for name, default in self.defaults.items():
             if default is required and name not in param_group:

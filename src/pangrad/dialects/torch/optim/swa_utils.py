@@ -8,10 +8,10 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.dialects import torch
-from pangrad.dialects.declare import publish
+from pangrad.dialects.kit import public, publish
 from pangrad.dialects.torch import nn
-from pangrad.dialects.torch.nn._layers import _BatchNorm
+from pangrad.dialects.torch._placement import DeviceLike, device_for
+from pangrad.dialects.torch.nn.modules.batchnorm import _BatchNorm
 from pangrad.dialects.torch.optim.lr_scheduler import LRScheduler
 from pangrad.optim import rules, schedules
 from pangrad.optim.lr_scheduler.base import per_group
@@ -22,11 +22,15 @@ __all__ = [
 ]  # fmt: skip
 
 
+@public
 def get_ema_avg_fn(decay: float = 0.999) -> Callable[..., Any]:
+    """An `avg_fn` for `AveragedModel` that keeps the share `decay` of the average at each update."""
     return lambda average, value, count: decay * average + (1 - decay) * value
 
 
+@public
 def get_swa_avg_fn() -> Callable[..., Any]:
+    """An `avg_fn` for `AveragedModel` that weighs all updates the same."""
     return lambda average, value, count: average + (value - average) / (count + 1)
 
 
@@ -41,11 +45,15 @@ def _is_real(x: Any) -> bool:
     return dtypes.is_floating(ops.dtype(x))
 
 
+@public
 def get_ema_multi_avg_fn(decay: float = 0.999) -> Callable[..., None]:
+    """`get_ema_avg_fn` as a `multi_avg_fn`, which updates all the averages in place."""
     return lambda averages, values, count: _blend(averages, values, decay)
 
 
+@public
 def get_swa_multi_avg_fn() -> Callable[..., None]:
+    """`get_swa_avg_fn` as a `multi_avg_fn`, which updates all the averages in place."""
     return lambda averages, values, count: _blend(averages, values, 1 - 1 / (int(count) + 1))
 
 
@@ -53,19 +61,20 @@ class AveragedModel(nn.Module):
     """A copy of `model` that averages its parameters, and with `use_buffers` its buffers. By default, evenly."""
 
     def __init__(
-        self, model: Any, device: Any = None, avg_fn: Any = None, multi_avg_fn: Any = None, use_buffers: bool = False
-    ) -> None:
+        self, model: nn.Module, device: DeviceLike = None, avg_fn: Callable[..., Any] | None = None,
+        multi_avg_fn: Callable[..., None] | None = None, use_buffers: bool = False,
+    ) -> None:  # fmt: skip
         super().__init__()
         if avg_fn is not None and multi_avg_fn is not None:
             raise ValueError("AveragedModel takes avg_fn or multi_avg_fn, not both.")
         self.module = deepcopy(model) if device is None else deepcopy(model).to(device)
-        self.register_buffer("n_averaged", torch.tensor(0, device=device))
+        self.register_buffer("n_averaged", self._as_own(ops.zeros((), dtype=dtypes.int64, device=device_for(device))))
         self.avg_fn, self.multi_avg_fn, self.use_buffers = avg_fn, multi_avg_fn, use_buffers
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         return self.module(*args, **kwargs)
 
-    def update_parameters(self, model: Any) -> None:
+    def update_parameters(self, model: nn.Module) -> None:
         averages, values = (
             [x.detach() for x in (*source.parameters(), *(source.buffers() if self.use_buffers else ()))]
             for source in (self.module, model)
@@ -84,7 +93,8 @@ class AveragedModel(nn.Module):
         self.n_averaged += 1
 
 
-def update_bn(loader: Iterable[Any], model: Any, device: Any = None) -> None:
+@public
+def update_bn(loader: Iterable[Any], model: nn.Module, device: DeviceLike = None) -> None:
     """Measure the running statistics of each batch normalization anew, over one pass through `loader`."""
     momenta = {module: module.momentum for module in model.modules() if isinstance(module, _BatchNorm)}
     if not momenta:

@@ -13,6 +13,7 @@ from pangrad.core.dispatch import node_of
 from pangrad.core.state import state
 from pangrad.core.tape import Branch, Node, next_order, released_error
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.kit import public
 from pangrad.dialects.torch.random import gpu_generators
 from pangrad.dialects.torch.utils._trees import flatten
 from pangrad.ops.autograd import pull_back
@@ -119,6 +120,7 @@ def _recomputed(run: Callable[..., Sequence[BaseTensor]], same_draws: bool, inpu
     return outputs
 
 
+@public(hints=("determinism_check", "debug", "early_stop"))
 def checkpoint(
     function: Callable[..., Any],
     *args: Any,
@@ -129,6 +131,7 @@ def checkpoint(
     early_stop: bool = True,
     **kwargs: Any,
 ) -> Any:
+    """Call `function`, but keep none of its activations: the backward pass calls it again, with the same draws."""
     if not ops.is_grad_enabled():
         return function(*args, **kwargs)
     inputs, rebuild_arguments = flatten((args, kwargs), _is_tensor)
@@ -147,6 +150,7 @@ def checkpoint(
     return rebuild_result(outputs)
 
 
+@public
 def checkpoint_sequential(
     functions: Iterable[Any], segments: int, input: Any, use_reentrant: bool | None = None, **kwargs: Any
 ) -> Any:

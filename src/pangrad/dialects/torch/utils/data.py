@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -23,14 +23,12 @@ from pangrad.data import (
     Subset,
     SubsetRandomSampler,
     TensorDataset,
-    get_worker_info,
-    random_split,
 )
 from pangrad.data.collation import Collator
 from pangrad.data.datasets import Sample
-from pangrad.data.fetching import Task
+from pangrad.data.fetching import Task, WorkerInfo
 from pangrad.data.loader import BaseLoader
-from pangrad.dialects.declare import paths, publish
+from pangrad.dialects.kit import paths, public, publish
 from pangrad.dialects.torch._tensor import Tensor, own
 from pangrad.dialects.torch.random import Generator, manual_seed
 from pangrad.dialects.torch.utils._errors import raised_as
@@ -44,13 +42,34 @@ __all__ = [
 
 
 class _Collator(Collator):
+    """Stacks a list of samples into a batch, field by field."""
+
     def __call__(self, batch: Any) -> Any:
         with raised_as(RuntimeError, ShapeError):
             return super().__call__(batch)
 
 
 default_collate: Collator = _Collator(Tensor, dtypes.float64)
-default_convert = default_collate.convert
+
+
+@public
+def default_convert(data: object) -> Any:
+    """A sample with its arrays as tensors. A loader without batches applies it."""
+    return default_collate.convert(data)
+
+
+@public
+def get_worker_info() -> WorkerInfo | None:
+    """In a loader's worker, its `id`, `num_workers`, `seed` and `dataset`. Elsewhere, None."""
+    return native.get_worker_info()
+
+
+@public
+def random_split(
+    dataset: Dataset[Sample], lengths: Sequence[float], generator: Generator | None = None
+) -> list[Subset[Sample]]:
+    """Disjoint random parts. `lengths` are counts that add up to the whole, or fractions that add up to 1."""
+    return native.random_split(dataset, lengths, generator)
 
 
 def _draw_seed(generator: Any) -> int:
@@ -65,17 +84,23 @@ def _seed_worker(seed: int, worker: int) -> int:
 
 
 class RandomSampler(native.RandomSampler):
+    """A new order on each pass, or with `replacement` `num_samples` independent draws."""
+
     def _generator_for_pass(self) -> Any:
         return self.generator or Generator().manual_seed(_draw_seed(None))
 
 
 class WeightedRandomSampler(native.WeightedRandomSampler):
+    """`num_samples` indices, each drawn in proportion to its weight."""
+
     def __init__(self, weights: Any, num_samples: int, replacement: bool = True, generator: Any = None) -> None:
         super().__init__(weights, num_samples, replacement, generator)
         self.weights = own(self.weights)
 
 
 class DistributedSampler(native.DistributedSampler):
+    """One rank's share of each epoch. Call `set_epoch` before each, for a new order."""
+
     def __init__(
         self,
         dataset: Sized,
@@ -115,7 +140,22 @@ class _Pass:
 
 
 class DataLoader(BaseLoader[Sample]):
-    """Batches that come in order are also right for `in_order=False`."""
+    """Each pass over the loader is one epoch of batches. They always come in order.
+
+    Args:
+        dataset: samples by index, or an `IterableDataset`.
+        batch_size: how many samples make a batch. With None they come one by one.
+        shuffle: whether each epoch has a new order, drawn from `generator`.
+        sampler, batch_sampler: the indices, or lists of them, in place of `shuffle`.
+        num_workers: how many processes load samples. With 0, this one does.
+        collate_fn: what makes a batch of a list of samples.
+        drop_last: whether to leave out a last batch that isn't full.
+
+    Example:
+        >>> dataset = torch.utils.data.TensorDataset(torch.zeros(10, 3), torch.arange(10))
+        >>> [len(labels) for images, labels in torch.utils.data.DataLoader(dataset, batch_size=4)]
+        [4, 4, 2]
+    """
 
     _collator = default_collate
     _seed_worker = staticmethod(_seed_worker)

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from pangrad.dialects.kit import public
 from pangrad.dialects.torch._creation import from_dlpack
 from pangrad.dialects.torch._tensor import Tensor
 
 __all__ = ["from_dlpack", "to_dlpack"]
 
 
+@public
 def to_dlpack(tensor: Tensor) -> Any:
+    """A capsule through which another library can share the tensor's memory."""
     return tensor.__dlpack__()

@@ -7,14 +7,14 @@ import socket
 import time
 import warnings
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import from_host
 from pangrad.data.datasets import as_array
-from pangrad.dialects.declare import paths, unsupported_attribute
+from pangrad.dialects.kit import hints, paths, unsupported_attribute
 from pangrad.formats import events
 from pangrad.vision.grids import make_grid
 
@@ -25,8 +25,9 @@ _TENSORFLOW_BINS = np.concat([-_GROWING_EDGES[::-1], [0], _GROWING_EDGES]).tolis
 
 
 class SummaryWriter:
-    """Each event is written at once, so `max_queue` and `flush_secs` have nothing to tune."""
+    """Writes numbers, pictures and text for TensorBoard to `log_dir`. Each event is written at once."""
 
+    @hints("max_queue", "flush_secs")
     def __init__(
         self,
         log_dir: Any = None,
@@ -111,7 +112,10 @@ class SummaryWriter:
     def add_text(self, tag: str, text_string: str, global_step: Any = None, walltime: float | None = None) -> None:
         self._writer().write(events.text(f"{tag}/text_summary", text_string), global_step or 0, walltime)
 
-    def add_graph(self, model: Any, *args: Any, **kwargs: Any) -> None:
+    @hints("input_to_model", "verbose", "use_strict_trace")
+    def add_graph(
+        self, model: object, input_to_model: object = None, verbose: bool = False, use_strict_trace: bool = True
+    ) -> None:
         warnings.warn("pangrad draws no graph in TensorBoard; the model's layers are logged as text.", stacklevel=2)
         self.add_text("graph", "\n".join(f"    {line}" for line in repr(model).splitlines()))
 
@@ -128,8 +132,10 @@ class SummaryWriter:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def __getattr__(self, name: str) -> Any:
-        raise unsupported_attribute(self, name)
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            raise unsupported_attribute(self, name)
 
     def _writer(self, run: str = "") -> events.EventWriter:
         if run not in self._writers:

@@ -1,7 +1,8 @@
 """Clipping, weight normalization and other tools for modules."""
 
-from pangrad.dialects.declare import lazy, paths
+from pangrad.dialects.kit import ON_FIRST_USE, paths
 from pangrad.dialects.torch.nn.utils._parameters import (
+    clip_grad_norm,
     clip_grad_norm_,
     clip_grad_value_,
     clip_grads_with_norm_,
@@ -17,7 +18,8 @@ from pangrad.dialects.torch.nn.utils._weights import (
     weight_norm,
 )
 
-lazy(__name__, {".fusion": ["fuse_conv_bn_eval", "fuse_linear_bn_eval"]})
+if ON_FIRST_USE:
+    from pangrad.dialects.torch.nn.utils.fusion import fuse_conv_bn_eval, fuse_linear_bn_eval
+
 paths(__name__, {"stateless": "pangrad.dialects.torch.func"})
-clip_grad_norm = clip_grad_norm_
 paths(__name__, dict.fromkeys(("clip_grad", "convert_parameters", "weight_norm", "spectral_norm"), "."))

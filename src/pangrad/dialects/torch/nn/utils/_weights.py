@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any, TypeVar
 
 from pangrad import nn, ops
-from pangrad.dialects.torch.nn._module import Module
+from pangrad.dialects.kit import public
+from pangrad.dialects.torch.nn.modules.module import Module
 from pangrad.dialects.torch.nn.parameter import Parameter
 from pangrad.ops import norms
 
@@ -79,16 +80,20 @@ def add_singular_vectors(module: Module, prefix: str, weight: Any, dim: int, eps
         module.register_buffer(prefix + suffix, norms.unit(nn.init.normal_(weight.new_empty(size)), eps))
 
 
+@public
 def weight_norm(module: M, name: str = "weight", dim: int | None = 0) -> M:
+    """Learn the weight `name` as a length `<name>_g` and a direction `<name>_v`, for each slice along `dim`."""
     hook, weight = WeightNorm(name, dim), getattr(module, name)
     module.register_parameter(f"{name}_g", Parameter(norms.norm_except(weight, hook.dim)))
     module.register_parameter(f"{name}_v", Parameter(weight))
     return hook.attach(module)
 
 
+@public
 def spectral_norm(
     module: M, name: str = "weight", n_power_iterations: int = 1, eps: float = 1e-12, dim: int | None = None
 ) -> M:
+    """Divide the weight `name` by an estimate of its largest singular value, which training refines at each call."""
     hook, weight = SpectralNorm(name, n_power_iterations, output_axis(module, dim), eps), getattr(module, name)
     module.register_parameter(f"{name}_orig", weight)
     add_singular_vectors(module, name, weight, hook.dim, eps)
@@ -97,9 +102,13 @@ def spectral_norm(
     return module
 
 
+@public
 def remove_weight_norm(module: M, name: str = "weight") -> M:
+    """Undo `weight_norm`, and keep the weight as it is now."""
     return WeightNorm.detach(module, name)
 
 
+@public
 def remove_spectral_norm(module: M, name: str = "weight") -> M:
+    """Undo `spectral_norm`, and keep the weight as it is now."""
     return SpectralNorm.detach(module, name)

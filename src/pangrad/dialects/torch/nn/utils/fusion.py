@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import copy
-from typing import Any
 
 from pangrad import ops
+from pangrad.dialects.kit import public
+from pangrad.dialects.torch.nn.modules.module import Module
 from pangrad.dialects.torch.nn.parameter import Parameter
+from pangrad.dialects.torch.nn.utils._weights import M
 
 __all__ = ["fuse_conv_bn_eval", "fuse_linear_bn_eval"]
 
 
-def fuse_conv_bn_eval(conv: Any, bn: Any, transpose: bool = False) -> Any:
+@public
+def fuse_conv_bn_eval(conv: M, bn: Module, transpose: bool = False) -> M:
+    """A copy of a convolution that also does what the batch normalization after it does."""
     if conv.training or bn.training:
         raise AssertionError("Only layers in eval mode can be fused.")
     fused, zeros, trains = copy.deepcopy(conv), ops.zeros_like(bn.running_mean), conv.weight.requires_grad
@@ -22,5 +26,7 @@ def fuse_conv_bn_eval(conv: Any, bn: Any, transpose: bool = False) -> Any:
     return fused
 
 
-def fuse_linear_bn_eval(linear: Any, bn: Any) -> Any:
+@public
+def fuse_linear_bn_eval(linear: M, bn: Module) -> M:
+    """A copy of a linear layer that also does what the batch normalization after it does."""
     return fuse_conv_bn_eval(linear, bn)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from pangrad import ops
-from pangrad.dialects.torch.nn._module import Module
+from pangrad.dialects.kit import public
+from pangrad.dialects.torch.nn.modules.module import Module
 from pangrad.dialects.torch.nn.utils._weights import M, add_singular_vectors, output_axis
 from pangrad.dialects.torch.nn.utils.parametrize import register_parametrization
 from pangrad.ops import norms
@@ -43,7 +44,10 @@ class _SpectralNorm(Module):
         return self._normalized(weight, self.n_power_iterations if self.training else 0)
 
 
+@public
 def weight_norm(module: M, name: str = "weight", dim: int | None = 0) -> M:
+    """Learn the weight `name` as a length and a direction, for each slice along `dim`."""
+
     def rename_older_keys(state_dict: dict[str, Any], prefix: str, *_: Any) -> None:
         for place, suffix in enumerate(("_g", "_v")):
             if (old := prefix + name + suffix) in state_dict:
@@ -53,8 +57,10 @@ def weight_norm(module: M, name: str = "weight", dim: int | None = 0) -> M:
     return register_parametrization(module, name, _WeightNorm(dim), unsafe=True)
 
 
+@public
 def spectral_norm(
     module: M, name: str = "weight", n_power_iterations: int = 1, eps: float = 1e-12, dim: int | None = None
 ) -> M:
+    """Divide the weight `name` by an estimate of its largest singular value, which training refines at each read."""
     scaling = _SpectralNorm(getattr(module, name), n_power_iterations, output_axis(module, dim), eps)
     return register_parametrization(module, name, scaling)

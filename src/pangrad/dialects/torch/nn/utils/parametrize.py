@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import types
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -11,8 +12,9 @@ from typing import Any, NoReturn
 from pangrad import nn, ops
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.torch.nn import ModuleDict, ModuleList
-from pangrad.dialects.torch.nn._module import Module
+from pangrad.dialects.kit import public
+from pangrad.dialects.torch.nn.modules.container import ModuleDict, ModuleList
+from pangrad.dialects.torch.nn.modules.module import Module
 from pangrad.dialects.torch.nn.parameter import Parameter
 
 __all__ = [
@@ -23,6 +25,7 @@ __all__ = [
 _cache: ContextVar[dict[Module, Any] | None] = ContextVar("cache", default=None)
 
 
+@public
 @contextmanager
 def cached() -> Iterator[None]:
     """Inside the block, each parametrized member is computed once."""
@@ -83,12 +86,16 @@ def _computed(name: str) -> property:
     return property(read, lambda module, value: module.parametrizations[name].right_inverse(value))
 
 
+@public
 def is_parametrized(module: Module, tensor_name: str | None = None) -> bool:
+    """Whether the member of that name, or without one any member, has a parametrization."""
     chains = module._modules.get("parametrizations", ())
     return bool(chains) if tensor_name is None else tensor_name in chains
 
 
+@public
 def type_before_parametrizations(module: Module) -> type:
+    """The class that the module had before it was parametrized."""
     return type(module).__bases__[0] if is_parametrized(module) else type(module)
 
 
@@ -98,20 +105,25 @@ def _deep_copy(module: Module, memo: dict[int, Any]) -> Module:
     return twin
 
 
-def _refuse_pickling(module: Module, protocol: int) -> NoReturn:
+def _refuse_pickling(module: Module, _protocol: int) -> NoReturn:
     raise UnsupportedError(f"A pickle of {type(module).__name__} could never be loaded; save its state_dict instead.")
 
 
 def _renew_class(module: Module, plain: type) -> None:
     """Properties live in a class, so the module gets one of its own. Copies of the module keep the old one."""
     properties = {name: _computed(name) for name in module.parametrizations}
-    members = {**properties, "__deepcopy__": _deep_copy, "__reduce_ex__": _refuse_pickling}
-    module.__class__ = type(f"Parametrized{plain.__name__}", (plain,), members) if properties else plain
-    if not properties:
+    members = {**properties, "__module__": __name__, "__deepcopy__": _deep_copy, "__reduce_ex__": _refuse_pickling}
+    if properties:
+        name = f"Parametrized{plain.__name__}"
+        module.__class__ = types.new_class(name, (plain,), exec_body=lambda body: body.update(members))
+    else:
+        module.__class__ = plain
         del module.parametrizations
 
 
+@public
 def register_parametrization(module: Any, tensor_name: str, parametrization: Module, *, unsafe: bool = False) -> Any:
+    """Make a member the result of `parametrization`, called on its original at each read."""
     parametrization.train(module.training)
     if is_parametrized(module, tensor_name):
         module.parametrizations[tensor_name].append(parametrization)
@@ -131,7 +143,9 @@ def register_parametrization(module: Any, tensor_name: str, parametrization: Mod
     return module
 
 
+@public
 def remove_parametrizations(module: Any, tensor_name: str, leave_parametrized: bool = True) -> Any:
+    """Make a member a plain one again: with its computed value if `leave_parametrized`, else with its original."""
     if not is_parametrized(module, tensor_name):
         raise ValueError(f"{type(module).__name__}.{tensor_name} has no parametrization.")
     first, *others = module.parametrizations[tensor_name].originals

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from pangrad import ops
-from pangrad.dialects.torch.nn._module import Module
+from pangrad.dialects.kit import public
+from pangrad.dialects.torch.nn.modules.module import Module
 from pangrad.dialects.torch.nn.utils._parameters import parameters_to_vector
 from pangrad.dialects.torch.nn.utils._weights import M, _Recompute
 from pangrad.ops import norms
@@ -54,10 +55,14 @@ class _Unstructured:
 
 
 class L1Unstructured(_Unstructured):
+    """A method for `global_unstructured`: prune the `amount` of elements that are smallest in size."""
+
     _scores = staticmethod(ops.abs)
 
 
 class RandomUnstructured(_Unstructured):
+    """A method for `global_unstructured`: prune an `amount` of elements at random."""
+
     _scores = staticmethod(_random_scores)
 
 
@@ -65,7 +70,9 @@ def _mask_of(module: Module, name: str) -> Any:
     return module._buffers.get(f"{name}_mask", ops.ones_like(getattr(module, name)))
 
 
+@public
 def custom_from_mask(module: M, name: str, mask: Any) -> M:
+    """Prune the member `name` where `mask` is zero."""
     old, hook = _mask_of(module, name), _Mask(name)
     module.register_buffer(f"{name}_mask", old * mask.to(old.dtype))
     if name in module._parameters:
@@ -75,13 +82,17 @@ def custom_from_mask(module: M, name: str, mask: Any) -> M:
     return module
 
 
+@public
 def identity(module: M, name: str) -> M:
+    """Give the member `name` a mask that prunes nothing."""
     return custom_from_mask(module, name, _mask_of(module, name))
 
 
+@public
 def global_unstructured(
     parameters: Iterable[tuple[Module, str]], pruning_method: Any, importance_scores: Any = None, **kwargs: Any
 ) -> None:
+    """Prune several members, given as (module, name), as if they were one. `kwargs` go to the method."""
     members, given = list(parameters), importance_scores or {}
     scores = [given.get((module, name), getattr(module, name)) for module, name in members]
     masks = parameters_to_vector(_mask_of(module, name) for module, name in members)
@@ -90,13 +101,17 @@ def global_unstructured(
         custom_from_mask(module, name, part.view_as(like))
 
 
+@public
 def l1_unstructured(module: M, name: str, amount: float, importance_scores: Any = None) -> M:
+    """Prune the elements that are smallest in size. `amount` is a count, or a fraction of those that are left."""
     scores = None if importance_scores is None else {(module, name): importance_scores}
     global_unstructured([(module, name)], L1Unstructured, scores, amount=amount)
     return module
 
 
+@public
 def random_unstructured(module: M, name: str, amount: float) -> M:
+    """Prune elements at random. `amount` is a count, or a fraction of those that are left."""
     global_unstructured([(module, name)], RandomUnstructured, amount=amount)
     return module
 
@@ -110,19 +125,26 @@ def _structured(module: M, name: str, amount: float, dim: int, values: Any, scor
     return custom_from_mask(module, name, mask.movedim(0, dim))
 
 
+@public
 def random_structured(module: M, name: str, amount: float, dim: int) -> M:
+    """Prune an `amount` of the slices along `dim`, at random."""
     return _structured(module, name, amount, dim, getattr(module, name), lambda rows: -_random_scores(rows))
 
 
+@public
 def ln_structured(module: M, name: str, amount: float, n: float, dim: int, importance_scores: Any = None) -> M:
+    """Prune the `amount` of the slices along `dim` that have the smallest n-norm."""
     values = getattr(module, name) if importance_scores is None else importance_scores
     return _structured(module, name, amount, dim, values, lambda rows: norms.p_norm(rows, n, 1))
 
 
+@public
 def remove(module: M, name: str) -> M:
     """Make the pruning permanent."""
     return _Mask.detach(module, name)
 
 
+@public
 def is_pruned(module: Module) -> bool:
+    """Whether any member of this module, or of one below it, has a mask."""
     return any(isinstance(hook, _Mask) for member in module.modules() for hook in member._forward_pre_hooks.values())

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Self
 
 from pangrad import ops
-from pangrad.dialects.declare import publish
+from pangrad.dialects.kit import public, publish
+from pangrad.dialects.torch._tensor import Tensor
 from pangrad.nn import packing
-from pangrad.nn.packing import pad_sequence, unpack_sequence, unpad_sequence
 
 __all__ = [
     "PackedSequence", "invert_permutation", "pack_padded_sequence", "pad_packed_sequence", "pad_sequence",
@@ -17,7 +16,9 @@ __all__ = [
 ]  # fmt: skip
 
 
-def invert_permutation(permutation: Any) -> Any:
+@public
+def invert_permutation(permutation: Tensor | None) -> Tensor | None:
+    """The order that undoes this one."""
     return None if permutation is None else ops.argsort(permutation)
 
 
@@ -31,6 +32,8 @@ def _on_data(name: str) -> Callable[..., Any]:
 
 
 class PackedSequence(packing.PackedSequence):
+    """Sequences with no padding: `data` holds step 0 of each, longest first, then step 1 of those that have one."""
+
     __slots__ = ()
 
     def __new__(cls, data: Any, batch_sizes: Any, sorted_indices: Any = None, unsorted_indices: Any = None) -> Self:
@@ -46,23 +49,51 @@ class PackedSequence(packing.PackedSequence):
     double, float, half, long, int = map(_on_data, ("double", "float", "half", "long", "int"))
 
 
+@public
 def pad_packed_sequence(
     sequence: PackedSequence, batch_first: bool = False, padding_value: float = 0.0, total_length: int | None = None
-) -> tuple[Any, Any]:
-    """Sequences that were packed in order keep time first in memory, which a seeded dropout follows."""
+) -> tuple[Tensor, Tensor]:
+    """The padded batch, in the order in which it was given, and its lengths."""
+    # Sequences that were packed in order keep time first in memory, which a seeded dropout follows.
     swapped = batch_first and sequence.unsorted_indices is None
     padded, lengths = packing.pad_packed_sequence(sequence, batch_first and not swapped, padding_value, total_length)
     return ops.swapaxes(padded, 0, 1) if swapped else padded, lengths
 
 
-def _packing(function: Callable[..., packing.PackedSequence]) -> Callable[..., PackedSequence]:
-    @functools.wraps(function)
-    def pack(*args: Any, **kwargs: Any) -> PackedSequence:
-        return PackedSequence(*function(*args, **kwargs))
+@public
+def pack_padded_sequence(
+    input: Tensor, lengths: Tensor | Sequence[int], batch_first: bool = False, enforce_sorted: bool = True
+) -> PackedSequence:
+    """A padded batch (time, batch, ...) without its padding. With `enforce_sorted`, the lengths must not increase."""
+    return PackedSequence(*packing.pack_padded_sequence(input, lengths, batch_first, enforce_sorted))
 
-    return pack
+
+@public
+def pack_sequence(sequences: Sequence[Tensor], enforce_sorted: bool = True) -> PackedSequence:
+    """Sequences (length, ...), packed. With `enforce_sorted`, their lengths must not increase."""
+    return PackedSequence(*packing.pack_sequence(sequences, enforce_sorted))
 
 
-pack_padded_sequence = _packing(packing.pack_padded_sequence)
-pack_sequence = _packing(packing.pack_sequence)
+@public
+def unpack_sequence(packed_sequences: PackedSequence) -> list[Tensor]:
+    """The inverse of `pack_sequence`."""
+    return packing.unpack_sequence(packed_sequences)
+
+
+@public
+def pad_sequence(
+    sequences: Iterable[Tensor], batch_first: bool = False, padding_value: float = 0.0, padding_side: str = "right"
+) -> Tensor:
+    """Sequences (length, ...), stacked into (longest, batch, ...) or with the batch first."""
+    return packing.pad_sequence(sequences, batch_first, padding_value, padding_side)
+
+
+@public
+def unpad_sequence(
+    padded_sequences: Tensor, lengths: Tensor | Sequence[int], batch_first: bool = False
+) -> list[Tensor]:
+    """The sequences of a padded batch, each cut to its length."""
+    return packing.unpad_sequence(padded_sequences, lengths, batch_first)
+
+
 publish("torch.nn.utils.rnn", PackedSequence)

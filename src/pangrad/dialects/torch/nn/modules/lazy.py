@@ -6,9 +6,10 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.torch.nn._layers import LAYERS, offer, ranked
-from pangrad.dialects.torch.nn._module import Module
+from pangrad.dialects.torch.nn.modules.module import Module
 from pangrad.dialects.torch.nn.parameter import UninitializedParameter
+
+__all__: list[str] = []
 
 
 class _Lazy(Module):
@@ -60,14 +61,3 @@ class _Lazy(Module):
                     self._materialize(ops.shape(saved)[axis] * (getattr(self, "groups", 1) if axis else 1))
                 return self._load_from_state_dict(state_dict, prefix, *rest)
         return super()._load_from_state_dict(state_dict, prefix, *rest)
-
-
-for _path, _names, _width in (
-    ("linear", "Linear", "in_features"),
-    ("conv", "ConvNd ConvTransposeNd", "in_channels"),
-    ("batchnorm", "BatchNormNd", "num_features"),
-    ("instancenorm", "InstanceNormNd", "num_features"),
-):
-    for _name in ranked(_names):
-        _members = {"__module__": __name__, "cls_to_become": LAYERS[_name], "_width": _width}
-        offer(_path, type(f"Lazy{_name}", (_Lazy, LAYERS[_name]), _members))

@@ -1,4 +1,4 @@
-"""Small helpers that people's own layers import from PyTorch's private modules."""
+"""Small helpers that people's own layers import."""
 
 from __future__ import annotations
 
@@ -6,21 +6,25 @@ import functools
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from pangrad.dialects.kit import public
+
+__all__ = ["consume_prefix_in_state_dict_if_present"]
+
 
 def _repeated(count: int, value: Any) -> tuple[Any, ...]:
     return tuple(value) if isinstance(value, Iterable) else (value,) * count
 
 
-def _ntuple(count: int, name: str = "parse") -> Callable[[Any], tuple[Any, ...]]:
-    return functools.partial(_repeated, count)
+def _ntuple(n: int, name: str = "parse") -> Callable[[Any], tuple[Any, ...]]:
+    return functools.partial(_repeated, n)
 
 
+_single, _pair, _triple, _quadruple = _ntuple(1), _ntuple(2), _ntuple(3), _ntuple(4)
+
+
+@public
 def consume_prefix_in_state_dict_if_present(state_dict: dict[str, Any], prefix: str) -> None:
+    """Take a prefix such as "module." off the keys that have it, in place."""
     for table in (state_dict, getattr(state_dict, "_metadata", {})):
         for key in [key for key in table if f"{key}.".startswith(prefix)]:
             table[key[len(prefix) :]] = table.pop(key)
-
-
-UTILS: dict[str, Any] = {name: _ntuple(n) for n, name in enumerate(("_single", "_pair", "_triple", "_quadruple"), 1)}
-UTILS |= {function.__name__: function for function in (_ntuple, consume_prefix_in_state_dict_if_present)}
-COMMON_TYPES = {f"_size_{rank}_t": int | tuple[int, ...] for rank in (1, 2, 3, 4, 5, 6, "any")}
