@@ -1,0 +1,48 @@
+"""Layers and optimizers: what the release stored, and the examples in their docstrings."""
+
+import doctest
+import pickle
+from pathlib import Path
+
+import pytest
+
+from pangrad import dialects, ops
+from pangrad.dialects import torch
+
+STORED = Path(__file__).parents[2] / "formats/files/pickles_v1/torch_modules.pkl"
+
+
+@pytest.fixture(autouse=True)
+def installed():
+    before = ops.random.default_generator()
+    dialects.install("torch")
+    yield
+    dialects.uninstall()
+    ops.random.set_default_generator(before)
+
+
+def test_training_goes_on_from_a_pickle_of_the_release():
+    stored = pickle.loads(STORED.read_bytes())
+    model, criterion, scheduler, loader = pickle.loads(stored["objects"])
+    model.load_state_dict(model.state_dict())
+    assert model[7].activation is torch.nn.functional.relu
+    with model[0].register_forward_hook(lambda *_: None):
+        assert len(model[0]._forward_hooks) == 2
+    for wanted in stored["losses"]:
+        ((x,),) = loader
+        scheduler.optimizer.zero_grad()
+        loss = criterion(model(x)[0], torch.ones(2, 4, 2))
+        loss.backward()
+        scheduler.optimizer.step()
+        scheduler.step()
+        assert loss.item() == pytest.approx(wanted, rel=1e-4)
+
+
+def test_the_examples_in_docstrings_hold():
+    runner = doctest.DocTestRunner()
+    for module in (torch.nn, torch.optim, torch.optim.lr_scheduler, torch.utils.data):
+        for name, value in vars(module).items():
+            if isinstance(value, type) and not value.__module__.startswith("pangrad."):
+                names = {"torch": torch, "nn": torch.nn}
+                runner.run(doctest.DocTestParser().get_doctest(value.__doc__ or "", names, name, None, None))
+    assert runner.tries > 30 and not runner.failures
