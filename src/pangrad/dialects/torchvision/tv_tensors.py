@@ -47,7 +47,7 @@ class TVTensor(Tensor):
 
     # These keep the class. A mask that lost it would be left behind by the next transform.
     def clone(self, *args: Any, **kwargs: Any) -> Self:
-        return wrap(super().clone(*args, **kwargs), like=self)
+        return wrap(torch.clone(self, *args, **kwargs), like=self)
 
     def to(self, *args: Any, **kwargs: Any) -> Self:
         converted = super().to(*args, **kwargs)

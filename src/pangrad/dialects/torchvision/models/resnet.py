@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from pangrad.core.tensor import TensorT
 from pangrad.dialects.kit import public, publish
 from pangrad.dialects.torch import nn
-from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torchvision.models._api import builder
 from pangrad.dialects.torchvision.models._weights import WeightsEnum, published
 from pangrad.vision.models import resnet
@@ -35,10 +35,10 @@ class ResNet(resnet.ResNet, nn.Module):
 
     _nn = nn
 
-    def _forward_impl(self, x: Tensor) -> Tensor:
+    def _forward_impl(self, x: TensorT) -> TensorT:
         return resnet.ResNet.forward(self, x)
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: TensorT) -> TensorT:
         return self._forward_impl(x)
 
 

@@ -17,7 +17,7 @@ from pangrad.dialects.tensorflow._framework.tensor import Tensor
 __all__ = ["Bernoulli", "Categorical", "Normal", "kl_divergence"]
 
 
-def _formulas(family: str, parameters: Sequence[Tensor]) -> probability.Distribution[Tensor]:
+def _formulas(family: str, parameters: Sequence[Input]) -> probability.Distribution[Input]:
     if family == "Normal":
         return probability.Normal(*ops.broadcast_arrays(*parameters))
     if family == "Bernoulli":

@@ -27,9 +27,9 @@ class Normalize(Adapted, v1.Normalize):
 class RandomErasing(Adapted, v1.RandomErasing):
     """With probability `p`, covers a rectangle with `value`: a number, one for each channel, or "random" noise."""
 
-    def _shown(self) -> dict[str, object]:
+    def _printed(self) -> dict[str, object]:
         levels = None if isinstance(self.value, str) else np.ravel(self.value).astype(float).tolist()
-        return super()._shown() | {"value": levels}
+        return super()._printed() | {"value": levels}
 
 
 class LinearTransformation(Adapted, v1.LinearTransformation):
@@ -66,8 +66,8 @@ class RandomAutocontrast(Adapted, v1.RandomAutocontrast):
 class GaussianBlur(Adapted, v1.GaussianBlur):
     """Blurs with an odd `kernel_size`, and a `sigma` that is a number or a range to draw from."""
 
-    def _shown(self) -> dict[str, object]:
-        return super()._shown() | {"sigma": [float(bound) for bound in self.sigma]}
+    def _printed(self) -> dict[str, object]:
+        return super()._printed() | {"sigma": [float(bound) for bound in self.sigma]}
 
 
 class RandomPosterize(Adapted, v1.RandomPosterize):

@@ -26,7 +26,8 @@ class Resize(Adapted, v1.Resize):
         if size is None and max_size is None:
             raise ValueError("Without a size, max_size must give the longer side.")
         sizes = None if size is None else list(size) if isinstance(size, Sequence) else [size]
-        super().__init__(sizes, interpolation, max_size, antialias)
+        super().__init__(sizes, max_size=max_size, antialias=antialias)
+        self.interpolation = interpolation
 
     def perform(self, image: Picture, choice: None) -> Picture:
         return F.resize(image, self.size, self.interpolation, self.max_size, self.antialias)
@@ -52,9 +53,9 @@ class RandomCrop(Adapted, v1.RandomCrop):
         top, left = (draw_integer(0, spare + 1) if spare else 0 for spare in (size[0] - wanted[0], size[1] - wanted[1]))
         return top, left, *wanted
 
-    def _shown(self) -> dict[str, object]:
+    def _printed(self) -> dict[str, object]:
         left, top, right, bottom = sides_of(self.padding or 0)
-        return super()._shown() | {"padding": [left, right, top, bottom] if self.padding else None}
+        return super()._printed() | {"padding": [left, right, top, bottom] if self.padding else None}
 
 
 class Pad(Adapted, v1.Pad):

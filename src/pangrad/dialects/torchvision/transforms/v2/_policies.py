@@ -30,8 +30,8 @@ class _Policy(Adapted):
             return F.autocontrast(image)
         return super()._recoloured(image, name, amount)  # type: ignore[misc]
 
-    def _shown(self) -> dict[str, object]:
-        return {"interpolation": self.interpolation} | super()._shown()
+    def _printed(self) -> dict[str, object]:
+        return {"interpolation": self.interpolation} | super()._printed()
 
 
 class AutoAugment(_Policy, v1.AutoAugment):
@@ -45,8 +45,8 @@ class AutoAugment(_Policy, v1.AutoAugment):
             if draw_uniform() <= probability
         ]
 
-    def _shown(self) -> dict[str, object]:
-        return super()._shown() | {"policy": v1.AutoAugmentPolicy(self.policy)}
+    def _printed(self) -> dict[str, object]:
+        return super()._printed() | {"policy": v1.AutoAugmentPolicy(self.policy)}
 
 
 class RandAugment(_Policy, v1.RandAugment):

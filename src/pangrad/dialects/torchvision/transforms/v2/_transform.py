@@ -53,11 +53,11 @@ class Transform(Module):
         skipped = set(plain if marked else plain[1:])
         return [at for at, leaf in enumerate(leaves) if isinstance(leaf, self._transformed_types) and at not in skipped]
 
-    def _shown(self) -> dict[str, object]:
+    def _printed(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name[0] != "_" and name != "training"}
 
     def extra_repr(self) -> str:
-        return ", ".join(f"{name}={value}" for name, value in self._shown().items() if isinstance(value, _PRINTED))
+        return ", ".join(f"{name}={value}" for name, value in self._printed().items() if isinstance(value, _PRINTED))
 
 
 _PRINTED = (int, float, str, tuple, list)
