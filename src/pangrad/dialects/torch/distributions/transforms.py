@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pangrad import probability
 from pangrad.core.shapes import broadcast_shapes
-from pangrad.dialects.kit import publish
+from pangrad.dialects.kit import hints, publish
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import Size
 from pangrad.dialects.torch.distributions.utils import _sum_rightmost
@@ -42,6 +42,7 @@ class Transform:
         """The value that is mapped to `y`."""
         return self._last[0] if self._last and y is self._last[1] else self._inverse(y)
 
+    @hints("y")
     def log_abs_det_jacobian(self, x: Tensor, y: Tensor) -> Tensor:
         """`log |dy/dx|` for each event, where `y` is the image of `x`."""
         return _sum_rightmost(self._formulas().log_slope(x), self.event_dim)
