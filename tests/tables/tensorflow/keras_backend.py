@@ -67,7 +67,7 @@ K.sparse_categorical_crossentropy(target=I(3, 4), output=T(4, 3), from_logits=Tr
 K.bias_add(T(2, 3, 2), T(2)), K.bias_add(T(2, 3, 2), T(3), "channels_first")
 K.conv1d(T(1, 6, 2), T(2, 2, 3), padding="causal", dilation_rate=2), K.conv1d(T(1, 6, 2), T(3, 2, 1), 2, "same")
 K.conv2d(T(1, 5, 5, 2), T(2, 3, 2, 2), (2, 1), "same"), K.conv3d(T(1, 3, 3, 3, 1), T(2, 2, 2, 1, 2))
-K.switch(B(2), T(2, 3), T(2, 3)), K.switch(K.constant(1.0) > 0, lambda: T(2), lambda: T(2))
+K.switch(B(2, 3), T(2, 3), T(2, 3)), K.switch(K.constant(1.0) > 0, lambda: T(2), lambda: T(2))
 K.in_train_phase(T(2), T(2)), K.in_train_phase(T(2), T(2), True)
 K.dropout(T(4, 3), 0.5, (4, 1), 1), K.random_normal((2, 3), 1.0, 2.0), K.random_uniform((2,), 1, 2, "float64")  # random
 v = K.variable([1.0, 2.0]); K.update(v, [3.0, 4.0]); K.update_add(v, [1.0, 1.0]); K.get_value(v), K.eval(v * 2)

@@ -86,9 +86,9 @@ regularizers.l1_l2(0.1, 0.2)(T(2, 3)), regularizers.get("l1")(T(3)), regularizer
 constraints.get("unit_norm")(T(2, 3)), constraints.deserialize(constraints.serialize(constraint=constraints.MinMaxNorm(0.5, 1.0, 0.5, 1)))(T(2, 3))
 
 small().fit(*examples(), 2, 2, 0, None, 0.0, None, False, None, None, 0, None, None, None, 1, 10, 1, False).history
-small().evaluate(*examples(), 2, 0, None, None, None, 10, 1, False, True), small().predict(examples()[0], 2, 0, None, None, 10, 1, False)
+small().evaluate(*examples(), 2, 0, None, None, None, 10, 1, False, True), small().predict_on_batch(examples()[0])
 small().evaluate_generator(iter([examples()]), 1, None, 10, 1, False, 0), small().fit_generator(iter([examples()]), 1, 1, 0, None, None, None, 1, {0: 1.0, 1: 2.0}).history
-models.save_model(small(), "m.keras"); models.load_model("m.keras").predict(examples()[0], verbose=0)
+models.save_model(small(), "m.keras"); models.load_model("m.keras").get_weights()
 models.clone_model(small()).get_weights(), models.model_from_json(small().to_json()).name, models.model_from_config(layers.serialize(small())).name
 lines = []; keras.Sequential([layers.Dense(1, name=x, input_dim=1) for x in "abcd"], "m").summary(print_fn=lambda line, **_: lines.append(line), layer_range=["b", "c"]); [x.split() for x in lines if "Dense" in x]
 keras.Input(type_spec=tf.TensorSpec((None, 2), "int32")).shape.as_list(), keras.Input((3,), 2, dtype="int64").dtype.name

@@ -1,20 +1,43 @@
 """Keras 2, as `tf.keras` and as `keras`. See docs/keras.md."""
 
-from pangrad.dialects.declare import lazy, paths
+from pangrad.dialects.kit import ON_FIRST_USE, paths
+
+if ON_FIRST_USE:
+    from pangrad.dialects.tensorflow.keras import (
+        activations,
+        applications,
+        backend,
+        callbacks,
+        constraints,
+        datasets,
+        initializers,
+        layers,
+        losses,
+        metrics,
+        mixed_precision,
+        models,
+        optimizers,
+        preprocessing,
+        regularizers,
+        saving,
+        utils,
+    )
+    from pangrad.dialects.tensorflow.keras._models import Model, Sequential
+    from pangrad.dialects.tensorflow.keras.layers._inputs import Input
 
 __version__ = "2.15.0"
 
-lazy(__name__, {"._inputs": ["Input"], "._models": ["Model", "Sequential"]})
 paths(
     __name__,
     {
-        "saving": "._saving",
         "experimental": ".optimizers.schedules",
         # The paths of Keras before it joined TensorFlow.
         "engine": "._engine",
-        **{
-            f"engine.{name}": "._engine" for name in ("base_layer", "input_layer", "sequential", "topology", "training")
-        },
+        "engine.base_layer": "._engine",
+        "engine.input_layer": "._engine",
+        "engine.sequential": "._engine",
+        "engine.topology": "._engine",
+        "engine.training": "._engine",
         "objectives": ".losses",
     },
 )

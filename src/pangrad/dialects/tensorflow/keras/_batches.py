@@ -10,19 +10,21 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.trees import Walker
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
 from pangrad.dialects.tensorflow._framework.tensor import from_array
 from pangrad.dialects.tensorflow.keras import _sessions
+from pangrad.dialects.tensorflow.keras._kinds import TensorLike
 from pangrad.dialects.tensorflow.keras._samples import weighted
 from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
+from pangrad.graph import deferred
 
 
 class Sequence:
     """A source of numbered batches: implement `__getitem__` and `__len__`."""
-
-    __module__ = __name__.replace("_batches", "utils")
 
     def __getitem__(self, index: int) -> Any:
         raise NotImplementedError
@@ -36,7 +38,9 @@ class Sequence:
         return (self[index] for index in range(len(self)))
 
 
+@public
 def unpack_x_y_sample_weight(data: Any) -> tuple[Any, Any, Any]:
+    """A batch as (x, y, sample_weight), with None for what it lacks."""
     if not isinstance(data, tuple | list):
         return data, None, None
     if not 1 <= len(data) <= 3:
@@ -44,7 +48,9 @@ def unpack_x_y_sample_weight(data: Any) -> tuple[Any, Any, Any]:
     return (*data, None, None)[:3]  # type: ignore[return-value]
 
 
-def pack_x_y_sample_weight(x: Any, y: Any = None, sample_weight: Any = None) -> Any:
+@public
+def pack_x_y_sample_weight(x: Any, y: Any = None, sample_weight: TensorLike = None) -> Any:
+    """A batch as `fit` takes it, from those of its parts that are given."""
     if y is None:
         return (x,) if nest.is_nested(x) else x
     return (x, y) if sample_weight is None else (x, y, sample_weight)
@@ -62,8 +68,10 @@ def _is_list_of_values(value: Any) -> bool:
 
 def as_arrays(data: Any) -> Any:
     """NumPy arrays in place of the leaves. A list of numbers, or of such lists, is one array."""
-    if nest.is_nested(data) and not _is_list_of_values(data):
-        return nest.like(data, [as_arrays(child) for child in nest.children(data)])
+    return Walker(is_leaf=_is_list_of_values).mapped(_as_array, data)
+
+
+def _as_array(data: Any) -> np.ndarray | None:
     if data is None:
         return None
     array = np.asarray(data)
@@ -76,7 +84,7 @@ def _tensor(array: Any) -> Any:
     )
 
 
-def as_batch(x: Any, y: Any = None, sample_weight: Any = None) -> Any:
+def as_batch(x: Any, y: Any = None, sample_weight: TensorLike = None) -> Any:
     return nest.map_structure(_tensor, pack_x_y_sample_weight(*map(as_arrays, (x, y, sample_weight))))
 
 
@@ -153,7 +161,7 @@ class _Elements:
 
 
 def batches(
-    x: Any, y: Any = None, sample_weight: Any = None, batch_size: int | None = None, steps: int | None = None,
+    x: Any, y: Any = None, sample_weight: TensorLike = None, batch_size: int | None = None, steps: int | None = None,
     shuffle: Any = False,
 ) -> Iterable[Any]:  # fmt: skip
     """Call this in the mode of the program, since a dataset of a 1.x graph must first be built in the session."""
@@ -165,8 +173,6 @@ def batches(
         return _Numbered(x, bool(shuffle))
     if hasattr(x, "element_spec") and hasattr(x, "cardinality"):
         if isinstance(variant := x._components(), SymbolicTensor):
-            from pangrad.graph import deferred
-
             with variant.graph.running(_sessions.get_session()):
                 x = x._rebuilt(deferred.run(variant))
         if steps is None and _sessions.batch_get_value([x.cardinality()])[0] == -1:

@@ -7,14 +7,19 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
-from typing import Any
+from dataclasses import dataclass
+from functools import cache, reduce
+from typing import Any, ClassVar
 
 import numpy as np
 
+from pangrad.dialects.modules import supported_names
+from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.dtypes import DType
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.shapes import Dimension, TensorShape
 from pangrad.dialects.tensorflow._framework.tensor import HasValue
+from pangrad.dialects.tensorflow.keras._kinds import Config, CustomObjects, Identifier
 
 PACKAGE = __name__.rpartition(".")[0]
 _registered: dict[str, Any] = {}
@@ -44,9 +49,11 @@ def _option_names(cls: type) -> tuple[str, ...]:
 class Configurable:
     """A built-in class keeps each argument of its constructor in an attribute of that name: that is its config."""
 
+    _unstored: ClassVar[tuple[str, ...]] = ()  # the arguments that Keras leaves out
+
     def get_config(self) -> dict[str, Any]:
         cls: type = type(self)
-        return {name: plain(self._option(name)) for name in _option_names(cls)}
+        return {name: plain(self._option(name)) for name in _option_names(cls) if name not in self._unstored}
 
     def _option(self, name: str) -> Any:
         return getattr(self, name)
@@ -54,6 +61,36 @@ class Configurable:
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> Any:
         return cls(**config)
+
+
+class KeepsArguments(Configurable):
+    """Notes its constructor's arguments, which are the config of a class of the user's that has no `get_config`."""
+
+    _given: tuple[tuple[Any, ...], dict[str, Any]]
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        self = super().__new__(cls)
+        vars(self)["_given"] = (args, kwargs)
+        return self
+
+    def _lacks_config(self) -> bool:
+        return not is_ours(type(self).__init__) and is_ours(type(self).get_config)
+
+    def _given_config(self, config: dict[str, Any]) -> dict[str, Any]:
+        """The arguments, if they are plain values, and those of the basic options in `config` that the class takes."""
+        signature = inspect.signature(type(self).__init__)
+        args, kwargs = self._given
+        given = dict(zip(list(signature.parameters)[1:], args, strict=False)) | kwargs
+        if not all(x is None or isinstance(x, str | int | float) for x in nest.flatten(list(given.values()))):
+            raise NotImplementedError(
+                f"{type(self).__name__} was made with arguments that are not plain values, "
+                "so it must override `get_config()` to be saved."
+            )
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in signature.parameters.values())
+        basic = ("name", "trainable", "dtype", "batch_input_shape")
+        return {
+            name: config[name] for name in basic if name in config and (takes_any or name in signature.parameters)
+        } | given
 
 
 def plain(value: Any) -> Any:
@@ -73,21 +110,35 @@ def plain(value: Any) -> Any:
     return value.name if isinstance(value, DType) else serialize_keras_object(value)
 
 
-def serialize_keras_object(instance: Any) -> Any:
-    if hasattr(instance, "get_config") and not isinstance(instance, type):
-        cls = type(instance)
-        config = {"class_name": cls.__name__, "config": plain(instance.get_config())}
-        if id(instance) in (_shared.get() or ()):
-            config["shared_object_id"] = id(instance)
+@public
+def serialize_keras_object(obj: Any) -> Any:
+    """The config of an object, with its class; or the name of a function."""
+    if hasattr(obj, "get_config") and not isinstance(obj, type):
+        cls = type(obj)
+        config = {"class_name": cls.__name__, "config": plain(obj.get_config())}
+        if id(obj) in (_shared.get() or ()):
+            config["shared_object_id"] = id(obj)
         if not is_ours(cls):
             return {"module": None, **config, "registered_name": get_registered_name(cls)}
         module = ".".join(part for part in cls.__module__.removeprefix(PACKAGE).split(".") if part[:1] not in "_")
         return {"module": f"keras.{module}".rstrip("."), **config, "registered_name": None}
-    if hasattr(instance, "__name__"):
-        return get_registered_name(instance)
-    if instance is None or isinstance(instance, str | int | float | list | tuple | Mapping):
-        return plain(instance)
-    raise TypeError(f"Cannot serialize {instance!r}: it has no `get_config` method.")
+    if hasattr(obj, "__name__"):
+        return get_registered_name(obj)
+    if obj is None or isinstance(obj, str | int | float | list | tuple | Mapping):
+        return plain(obj)
+    raise TypeError(f"Cannot serialize {obj!r}: it has no `get_config` method.")
+
+
+def serialized(obj: object, use_legacy_format: bool) -> Any:
+    """The legacy format has no modules or registered names."""
+
+    def in_legacy_format(value: Any) -> Any:
+        if isinstance(value, dict) and "registered_name" in value:
+            value = {"class_name": value["registered_name"] or value["class_name"], "config": value["config"]}
+        return nest.like(value, list(map(in_legacy_format, nest.children(value)))) if nest.is_nested(value) else value
+
+    config = serialize_keras_object(obj)
+    return in_legacy_format(config) if use_legacy_format else config
 
 
 def find(name: str, built_in: Any, kind: str) -> Any:
@@ -95,35 +146,33 @@ def find(name: str, built_in: Any, kind: str) -> Any:
     for candidate in (name, name.rpartition(">")[2]):
         if (found := get_registered_object(candidate)) is not None:
             return found
-    if not name.startswith("_"):
-        found = built_in.get(name) if isinstance(built_in, Mapping) else getattr(built_in, name, None)
-        if callable(found) and (isinstance(built_in, Mapping) or is_ours(found)):
-            return found
+    if isinstance(built_in, Mapping):
+        found = built_in.get(name)
+    elif built_in is not None and name in supported_names(built_in):
+        found = getattr(built_in, name)
+    if callable(found):
+        return found
     raise ValueError(
         f"Unknown {kind}: {name!r}. If it is your own, pass it in `custom_objects`, "
         "or use `keras.utils.custom_object_scope`."
     )
 
 
-def deserialize_keras_object(
-    identifier: Any, module_objects: Any = None, custom_objects: Any = None, printable_module_name: str = "object"
-) -> Any:
+def restored(identifier: Any, module_objects: Any, custom_objects: CustomObjects, kind: str) -> Any:
     """No module that a config names is imported: a name is looked up among the built-in and the custom objects."""
     if not isinstance(identifier, str | Mapping):
         return identifier
     with custom_object_scope(custom_objects or {}):
         if isinstance(identifier, str):
-            found = find(identifier, module_objects, printable_module_name)
+            found = find(identifier, module_objects, kind)
             return found() if isinstance(found, type) else found
         if "class_name" not in identifier or "config" not in identifier:
-            raise ValueError(
-                f"A config of a {printable_module_name} needs `class_name` and `config`: {identifier!r:.200}"
-            )
+            raise ValueError(f"A config of a {kind} needs `class_name` and `config`: {identifier!r:.200}")
         if identifier["class_name"] == "function":
-            return find(identifier["config"], module_objects, printable_module_name)
+            return find(identifier["config"], module_objects, kind)
         name = identifier.get("registered_name") or identifier["class_name"]
         name = name if get_registered_object(name) else identifier["class_name"]
-        cls = find(name, module_objects or _built_in_module(identifier.get("module")), printable_module_name)
+        cls = find(name, _module_in(identifier) if module_objects is None else module_objects, kind)
         config, made = identifier["config"], _shared.get()
         # Keras may count the ids of each inner model from 1, so a layer's name must agree too.
         mark = identifier.get("shared_object_id"), config.get("name") if isinstance(config, Mapping) else None
@@ -131,6 +180,25 @@ def deserialize_keras_object(
             return made[mark]
         found = cls.from_config(_copied(config)) if hasattr(cls, "from_config") else cls(**config)
         return found if made is None or None in mark else made.setdefault(mark, found)
+
+
+@public
+def deserialize_keras_object(
+    config: Any, custom_objects: CustomObjects = None, safe_mode: bool = True, *, module_objects: CustomObjects = None,
+    printable_module_name: str = "object",
+) -> Any:  # fmt: skip
+    """The object that `serialize_keras_object` described. Stored code runs only if `safe_mode` is False."""
+    with trusting_stored_code(not safe_mode):
+        return restored(config, module_objects, custom_objects, printable_module_name)
+
+
+@contextmanager
+def trusting_stored_code(trusted: bool) -> Iterator[None]:
+    token = may_run_stored_code.set(trusted or may_run_stored_code.get())
+    try:
+        yield
+    finally:
+        may_run_stored_code.reset(token)
 
 
 @contextmanager
@@ -148,32 +216,44 @@ def _copied(config: Any) -> Any:
     return dict(config) if isinstance(config, Mapping) else config
 
 
-def _built_in_module(path: str | None) -> Any:
-    first, _, rest = (path or "").partition(".")
-    return getattr(sys.modules[PACKAGE], rest.partition(".")[0] if first == "keras" and rest else "layers", None)
+def public_module(path: str) -> Any:
+    """Such as `keras.layers`. A config may name any public class, so this is found only when a config is read."""
+    return reduce(lambda module, name: getattr(module, name, None), path.split("."), sys.modules[PACKAGE])
 
 
-def lookups(module: str, kind: str) -> tuple[Callable[..., Any], Callable[..., Any], Callable[..., Any]]:
-    """The `get`, `serialize` and `deserialize` of a module such as `keras.initializers`."""
+def _module_in(config: Config) -> Any:
+    first, _, rest = (config.get("module") or "").partition(".")
+    return public_module(rest.partition(".")[0] if first == "keras" and rest else "layers")
 
-    def deserialize(config: Any, custom_objects: Any = None, use_legacy_format: bool = False) -> Any:
-        return deserialize_keras_object(config, sys.modules[module], custom_objects, kind)
 
-    def serialize(instance: Any, use_legacy_format: bool = False) -> Any:
-        return serialize_keras_object(instance)
+def layer_from(config: Any, custom_objects: CustomObjects = None) -> Any:
+    """A layer or a model."""
+    is_model = isinstance(config, Mapping) and config.get("class_name") in ("Model", "Functional", "Sequential")
+    return restored(config, public_module("models" if is_model else "layers"), custom_objects, "layer")
 
-    def get(identifier: Any) -> Any:
+
+@dataclass(frozen=True)
+class Catalog:
+    """The objects of one kind, by their names in a public module such as "initializers"."""
+
+    module: str
+    kind: str
+
+    def deserialize(self, config: Identifier, custom_objects: CustomObjects = None) -> Any:
+        return restored(config, public_module(self.module), custom_objects, self.kind)
+
+    def get(self, identifier: Identifier) -> Any:
         if isinstance(identifier, str | Mapping):
-            return deserialize(identifier)
+            return self.deserialize(identifier)
         if identifier is not None and not callable(identifier):
-            raise ValueError(f"Could not interpret {kind} identifier: {identifier!r}")
+            raise ValueError(f"Could not interpret {self.kind} identifier: {identifier!r}")
         return identifier() if isinstance(identifier, type) else identifier
 
-    return get, serialize, deserialize
 
-
+@public
 @contextmanager
 def custom_object_scope(*tables: Mapping[str, Any]) -> Iterator[None]:
+    """Within this `with` block, configs may name the classes and functions of these dictionaries."""
     merged = {name: value for table in (_in_scope.get({}), *tables) for name, value in table.items()}
     token = _in_scope.set(merged)
     try:
@@ -182,19 +262,29 @@ def custom_object_scope(*tables: Mapping[str, Any]) -> Iterator[None]:
         _in_scope.reset(token)
 
 
+@public
 def get_custom_objects() -> dict[str, Any]:
+    """The dictionary of the user's classes and functions that any config may name. It can be changed."""
     return _registered
 
 
-def get_registered_object(name: str) -> Any:
-    return _in_scope.get({}).get(name, _registered.get(name))
+@public
+def get_registered_object(name: str, custom_objects: CustomObjects = None, module_objects: CustomObjects = None) -> Any:
+    """The class or function that is registered or given under this name, or None."""
+    tables = _in_scope.get({}), _registered, custom_objects or {}, module_objects or {}
+    return next((table[name] for table in tables if name in table), None)
 
 
+@public
 def get_registered_name(obj: Any) -> str:
+    """The name by which configs know a class or function."""
     return _registered_names.get(obj, obj.__name__)
 
 
+@public
 def register_keras_serializable(package: str = "Custom", name: str | None = None) -> Callable[[Any], Any]:
+    """A decorator, after which configs can name a class or function as `package>name`."""
+
     def register(definition: Any) -> Any:
         _registered_names[definition] = f"{package}>{name or definition.__name__}"
         _registered[_registered_names[definition]] = definition

@@ -11,6 +11,8 @@ import numpy as np
 
 from pangrad.core.locks import cached_attribute
 from pangrad.core.state import state
+from pangrad.core.trees import Walker
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import autograph, nest
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, identity
@@ -21,12 +23,15 @@ from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators
 from pangrad.dialects.tensorflow._ops.arrays import cast
 from pangrad.dialects.tensorflow._ops.arrays import shape as shape_of
 from pangrad.dialects.tensorflow.keras import regularizers
-from pangrad.dialects.tensorflow.keras._configs import Configurable, is_ours, plain
+from pangrad.dialects.tensorflow.keras._configs import KeepsArguments, is_ours, plain
+from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, Identifier, Shape, Tensors
+from pangrad.dialects.tensorflow.keras._policy import Policy
+from pangrad.dialects.tensorflow.keras._samples import mask_of
 from pangrad.dialects.tensorflow.keras._specs import check_inputs
 from pangrad.dialects.tensorflow.keras._state import Settings, calls, is_version_1, snake_case, unique_name
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor, Node, infer, keras_tensors_in, like_spec
 from pangrad.dialects.tensorflow.keras._weights import Holder
-from pangrad.dialects.tensorflow.keras.mixed_precision import Policy
+from pangrad.dialects.tensorflow.keras.metrics._base import Mean
 
 
 class CallSignature(NamedTuple):
@@ -45,11 +50,7 @@ def signature_of(call: Callable[..., Any]) -> CallSignature:
     return CallSignature(names, takes_any or "training" in parameters, takes_any or "mask" in parameters, default)
 
 
-def mask_of(x: Any) -> Any:
-    return getattr(x, "__dict__", {}).get("_keras_mask")
-
-
-def masks_of(inputs: Any) -> Any:
+def masks_of(inputs: Tensors) -> Any:
     """The masks, nested as the inputs are; None if there is none at all."""
     masks = [mask_of(x) for x in nest.flatten(inputs)]
     return nest.pack_sequence_as(inputs, masks) if any(mask is not None for mask in masks) else None
@@ -62,16 +63,25 @@ def is_shape(value: Any) -> bool:
 
 
 def map_shapes(function: Callable[[TensorShape], Any], shapes: Any) -> Any:
-    if is_shape(shapes):
-        return function(TensorShape(shapes))
-    return nest.like(shapes, [map_shapes(function, each) for each in nest.children(shapes)])
+    return Walker(sorts_keys=True, is_leaf=is_shape).mapped(lambda shape: function(TensorShape(shape)), shapes)
 
 
-class Layer(Holder, Configurable):
+class Layer(Holder, KeepsArguments):
+    """A function of tensors that has weights. It makes them in `build`, at its first call, and computes in `call`.
+
+        class Scale(keras.layers.Layer):
+            def build(self, input_shape):
+                self.factor = self.add_weight("factor", input_shape[-1:], initializer="ones")
+
+            def call(self, inputs):
+                return inputs * self.factor
+
+    Every layer takes the keywords `name`, `dtype` and `trainable`. The first of a Sequential model may give
+    `input_shape`, without the batch axis.
+    """
+
     supports_masking = False
     input_spec: Any = None
-    built = False
-    stateful = False
     _batch_input_shape: Any = None
     _build_input_shape: Any = None
     _casts_inputs = True
@@ -81,17 +91,12 @@ class Layer(Holder, Configurable):
     _is_op = False  # one that stands for a call of a tf function
     _inbound_nodes: list[Node]
     _outbound_nodes: list[Node]
-    _given: tuple[Any, Any]
-
-    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
-        self = super().__new__(cls)
-        vars(self)["_given"] = (args, kwargs)
-        return self
 
     def __init__(
-        self, trainable: bool = True, name: str | None = None, dtype: Any = None, dynamic: bool = False, *,
-        input_shape: Any = None, input_dim: int | None = None, batch_input_shape: Any = None,
-        batch_size: int | None = None, weights: Any = None, activity_regularizer: Any = None, autocast: bool = True,
+        self, trainable: bool = True, name: str | None = None, dtype: DTypeLike = None, dynamic: bool = False, *,
+        input_shape: Shape = None, input_dim: int | None = None, batch_input_shape: Shape = None,
+        batch_size: int | None = None, weights: Any = None, activity_regularizer: Identifier = None,
+        autocast: bool = True,
     ) -> None:  # fmt: skip
         super().__init__(trainable)
         self._name = name or unique_name(snake_case(type(self).__name__))
@@ -116,11 +121,7 @@ class Layer(Holder, Configurable):
 
     _initial_weights: Any
 
-    @property
-    def dtype(self) -> Any:
-        return self._dtype
-
-    variable_dtype = dtype
+    variable_dtype = Holder.dtype
 
     @property
     def compute_dtype(self) -> Any:
@@ -130,10 +131,12 @@ class Layer(Holder, Configurable):
     def dtype_policy(self) -> Policy:
         return Policy(self._mixed_policy or self._dtype or Settings.floatx)
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: Shape) -> None:
+        """Make the weights, for inputs of this shape."""
         self.built = True
 
-    def call(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+    def call(self, inputs: Tensors, *_args: Any, **_kwargs: Any) -> Any:
+        """What a subclass computes. If it has the parameters `training` or `mask`, it is given those."""
         return inputs
 
     @cached_attribute
@@ -188,7 +191,7 @@ class Layer(Holder, Configurable):
         finally:
             context.name_scope = outer
 
-    def apply(self, inputs: Any, *args: Any, **kwargs: Any) -> Any:
+    def apply(self, inputs: Tensors, *args: Any, **kwargs: Any) -> Any:
         return self(inputs, *args, **kwargs)
 
     def _call_scope(self) -> str:
@@ -262,7 +265,7 @@ class Layer(Holder, Configurable):
             outputs = self._with_masks(inputs, outputs, mask)
         return outputs
 
-    def _build_for(self, inputs: Any) -> None:
+    def _build_for(self, inputs: Tensors) -> None:
         tensors = [x for x in nest.flatten(inputs) if isinstance(x, Operators)]
         if self._dtype is None and tensors:  # 1.x follows its input
             self._dtype = tensors[0].dtype.name if tensors[0].dtype.is_floating else Settings.floatx
@@ -275,7 +278,7 @@ class Layer(Holder, Configurable):
             weights, self._initial_weights = self._initial_weights, None
             self.set_weights(weights)
 
-    def _with_masks(self, inputs: Any, outputs: Any, mask: Any) -> Any:
+    def _with_masks(self, inputs: Tensors, outputs: Any, mask: Tensors) -> Any:
         flat = nest.flatten(outputs)
         if all(mask_of(y) is not None for y in flat):
             return outputs
@@ -288,7 +291,7 @@ class Layer(Holder, Configurable):
                 flat[place]._keras_mask = y_mask
         return nest.pack_sequence_as(outputs, flat)
 
-    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
         return mask if self.supports_masking else None
 
     def _infer(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -315,7 +318,7 @@ class Layer(Holder, Configurable):
         Node(self, args, kwargs, outputs)
         return outputs
 
-    def compute_output_shape(self, input_shape: Any) -> Any:
+    def compute_output_shape(self, input_shape: Shape) -> Any:
         inputs = map_shapes(lambda shape: like_spec(shape, self._dtype or Settings.floatx), input_shape)
         return nest.map_structure(lambda y: y.shape, self._infer((inputs,), {}))
 
@@ -369,6 +372,17 @@ class Layer(Holder, Configurable):
             )
         return sum(math.prod(weight.shape.as_list()) for weight in self.weights)
 
+    @hints("aggregation")
+    def add_metric(self, value: Any, name: str | None = None, aggregation: str | None = None) -> None:
+        """Report the mean of `value` over the batches, among the layer's `metrics`."""
+        if getattr(value, "_metric_obj", None) is not None:
+            return  # the metric is an attribute, and has been updated
+        if name is None:
+            raise ValueError("`add_metric` needs a `name`, unless the value is the result of a Metric.")
+        if name not in self._added_metrics:
+            self._added_metrics[name] = Mean(name)
+        self._added_metrics[name].update_state(value)
+
     def get_config(self) -> dict[str, Any]:
         config = {"name": self.name, "trainable": self.trainable, "dtype": self.dtype}
         if self._batch_input_shape is not None:
@@ -380,22 +394,4 @@ class Layer(Holder, Configurable):
             del config["dynamic"]
         if self.activity_regularizer is not None:
             config["activity_regularizer"] = plain(self.activity_regularizer)
-        return (
-            config if is_ours(type(self).__init__) or not is_ours(type(self).get_config) else self._given_config(config)
-        )
-
-    def _given_config(self, config: dict[str, Any]) -> dict[str, Any]:
-        """For a class of the user's that has no `get_config`: its arguments, if they are plain values."""
-        signature = inspect.signature(type(self).__init__)
-        args, kwargs = self._given
-        given = dict(zip(list(signature.parameters)[1:], args, strict=False)) | kwargs
-        if not all(x is None or isinstance(x, str | int | float) for x in nest.flatten(list(given.values()))):
-            raise NotImplementedError(
-                f"Layer {type(self).__name__} was made with arguments that are not plain values, "
-                "so it must override `get_config()` to be saved."
-            )
-        takes_any = any(each.kind is each.VAR_KEYWORD for each in signature.parameters.values())
-        basic = ("name", "trainable", "dtype", "batch_input_shape")
-        return {
-            name: config[name] for name in basic if name in config and (takes_any or name in signature.parameters)
-        } | given
+        return self._given_config(config) if self._lacks_config() else config

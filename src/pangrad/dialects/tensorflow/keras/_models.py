@@ -4,38 +4,50 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.graph import init_scope, name_scope
 from pangrad.dialects.tensorflow.keras import _configs
-from pangrad.dialects.tensorflow.keras._inputs import Input, InputLayer
+from pangrad.dialects.tensorflow.keras._configs import layer_from
+from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, DTypeLike, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._layer import Layer, map_shapes
 from pangrad.dialects.tensorflow.keras._network import Network, wired_from, with_dtype
 from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1, unique_name
+from pangrad.dialects.tensorflow.keras._summary import layers_between, summary_lines
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor, infer, like_spec, shapes_of
 from pangrad.dialects.tensorflow.keras._training import Trainable
 from pangrad.dialects.tensorflow.keras._weights import distinct
-
-
-def layer_from(config: Any, custom_objects: Any = None) -> Any:
-    from pangrad.dialects.tensorflow.keras import layers
-
-    models = {"Model": Functional, "Functional": Functional, "Sequential": Sequential}
-    is_model = isinstance(config, Mapping) and config.get("class_name") in models
-    return _configs.deserialize_keras_object(config, models if is_model else layers, custom_objects, "layer")
+from pangrad.dialects.tensorflow.keras.layers._inputs import Input, InputLayer
+from pangrad.dialects.tensorflow.keras.layers._lambdas import AddLoss, AddMetric
 
 
 class Model(Trainable):
+    """Layers with `compile`, `fit`, `evaluate`, `predict` and `save`.
+
+    Give it the `inputs` and `outputs` of layers that were called on an `Input`, or subclass it and write `call`.
+
+        inputs = keras.Input((784,))
+        model = keras.Model(inputs, layers.Dense(10, "softmax")(inputs))
+        model.compile("adam", "sparse_categorical_crossentropy", ["accuracy"])
+        model.fit(images, labels, epochs=3)
+    """
+
+    inputs: list[KerasTensor] | Any
+    outputs: list[KerasTensor] | Any
+    input_names: list[str] | Any
+    output_names: list[str] | Any
     _network: Network | None = None
     _is_being_called = False
+    _loaded: Any = None  # the traced functions of a SavedModel that came without its classes
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         wired = cls is Model and (len(args) > 1 or "outputs" in kwargs)
         return super().__new__(Functional if wired else cls, *args, **kwargs)
 
-    def __init__(self, inputs: Any = None, outputs: Any = None, name: str | None = None, **kwargs: Any) -> None:
+    def __init__(self, inputs: Tensors = None, outputs: Any = None, name: str | None = None, **kwargs: Any) -> None:
         super().__init__(name=name or (unique_name("model") if type(self) is Functional else None), **kwargs)
         if outputs is not None:
             self._adopt(Network(inputs, outputs))
@@ -44,7 +56,8 @@ class Model(Trainable):
         self._network, self._casts_inputs, self.built = network, False, True
         self._layers = network.layers
 
-    def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
+    @hints("training")  # the layers learn it from `calls`
+    def call(self, inputs: Tensors, training: Training = None, mask: Tensors = None) -> Any:
         if self._network is None:
             raise NotImplementedError(
                 f"{type(self).__name__} must implement `call`, or be given `inputs` and `outputs`."
@@ -55,7 +68,7 @@ class Model(Trainable):
                 x._keras_mask = x_mask
         return self._network.run(flat)
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: Shape) -> None:
         """Called by the user, this makes the weights of all layers, by a trial call."""
         if self.built or self._is_being_called:
             self.built = True
@@ -65,7 +78,7 @@ class Model(Trainable):
         infer(self.call, inputs)
         self._forget_call_losses()
 
-    def _build_for(self, inputs: Any) -> None:
+    def _build_for(self, inputs: Tensors) -> None:
         self._is_being_called = True
         try:
             super()._build_for(inputs)
@@ -86,6 +99,7 @@ class Model(Trainable):
         return [layer for layer in self._flatten_layers(False, recursive=False) if not layer._is_metric]
 
     def get_layer(self, name: str | None = None, index: int | None = None) -> Any:
+        """The layer with this name, or at this index."""
         layers = self.layers
         if (name is None) == (index is None):
             raise ValueError("`get_layer` needs either a name or an index.")
@@ -129,36 +143,34 @@ class Model(Trainable):
     def output_shape(self) -> Any:
         return shapes_of(self.output)
 
-    def __getattr__(self, name: str) -> Any:
-        """These four are no properties, since subclasses keep things of their own under such names."""
-        if name in ("inputs", "outputs", "input_names", "output_names"):
-            return None if self._network is None else getattr(self._network, name)
-        return object.__getattribute__(self, name)
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """These four are no properties, since subclasses keep things of their own under such names."""
+            if name in ("inputs", "outputs", "input_names", "output_names"):
+                return None if self._network is None else getattr(self._network, name)
+            return object.__getattribute__(self, name)
 
     def _extend(self, result: KerasTensor) -> None:
         network = self._wiring()
         self._adopt(Network(network.nested_inputs, network.nested_outputs, [*network.extra, result]))
 
-    def add_loss(self, losses: Any, inputs: Any = None) -> None:
-        from pangrad.dialects.tensorflow.keras.layers._lambdas import AddLoss
-
+    @hints("inputs")
+    def add_loss(self, losses: Any, inputs: Tensors = None) -> None:
         for loss in nest.flatten(losses):
             self._extend(AddLoss()(loss)) if type(loss) is KerasTensor else super().add_loss(loss)
 
     @property
     def losses(self) -> list[Any]:
         """Until the model is called, a loss that was added as a Keras tensor stands for itself."""
-        from pangrad.dialects.tensorflow.keras.layers._lambdas import AddLoss
-
         added = [(x, x._keras_history.layer) for x in self._network.extra] if self._network is not None else []
         return super().losses + [x for x, layer in added if type(layer) is AddLoss and not layer._call_losses]
 
     def _narrowed(self, outputs: Any) -> Any:
         return outputs
 
+    @hints("aggregation")
     def add_metric(self, value: Any, name: str | None = None, aggregation: str | None = None) -> None:
-        from pangrad.dialects.tensorflow.keras.layers._lambdas import AddMetric
-
         if type(value) is KerasTensor:
             self._extend(AddMetric("mean", name)(value))
         else:
@@ -170,16 +182,18 @@ class Model(Trainable):
                 layer.reset_states()
 
     def summary(
-        self, line_length: int | None = None, positions: Any = None, print_fn: Any = None, expand_nested: bool = False,
-        show_trainable: bool = False,
+        self, line_length: int | None = None, positions: Sequence[float] | None = None,
+        print_fn: Callable[[str], object] | None = None, expand_nested: bool = False, show_trainable: bool = False,
+        layer_range: Sequence[str] | None = None,
     ) -> None:  # fmt: skip
-        from pangrad.dialects.tensorflow.keras._summary import summary_lines
-
+        """Print a table of the layers, with their output shapes and numbers of weights."""
         if not self.built:
             raise ValueError(
                 "This model has not yet been built. Build it with `build()`, or call it on a batch of data."
             )
-        for line in summary_lines(self, line_length, positions, expand_nested, show_trainable):
+        layers = self.layers if layer_range is None else layers_between(self.layers, layer_range)
+        nodes = [] if self._network is None or isinstance(self, Sequential) else self._network.nodes
+        for line in summary_lines(self, layers, nodes, line_length, positions, expand_nested, show_trainable):
             (print_fn or print)(line)
 
     def _shared_layers(self) -> list[Any]:
@@ -198,7 +212,7 @@ class Model(Trainable):
         )
 
     @classmethod
-    def from_config(cls, config: Mapping[str, Any], custom_objects: Any = None) -> Any:
+    def from_config(cls, config: Mapping[str, Any], custom_objects: CustomObjects = None) -> Any:
         if "output_layers" not in config:
             return cls(**config)
         with _configs.sharing():
@@ -217,30 +231,40 @@ class Model(Trainable):
         return json.dumps(config | {"keras_version": KERAS_VERSION, "backend": "tensorflow"}, **kwargs)
 
     def save(self, filepath: Any, overwrite: bool = True, save_format: str | None = None, **kwargs: Any) -> None:
-        _files().save_model(self, filepath, overwrite, save_format, **kwargs)
+        """Write the whole model: as a .keras or .h5 file, or else as a SavedModel's folder. See `save_model`."""
+        from pangrad.dialects.tensorflow.keras._saving import save_model  # which loads h5py and protobuf
 
+        save_model(self, filepath, overwrite, save_format, **kwargs)
+
+    @hints("options")
     def save_weights(
         self, filepath: Any, overwrite: bool = True, save_format: str | None = None, options: Any = None
     ) -> None:
-        _files().save_weights(self, filepath, overwrite, save_format)
+        """Write the weights alone: as HDF5 if the name ends in .h5, or else as a checkpoint."""
+        from pangrad.dialects.tensorflow.keras._saving import save_weights
 
+        save_weights(self, filepath, overwrite, save_format)
+
+    @hints("options")
     def load_weights(
         self, filepath: Any, skip_mismatch: bool = False, by_name: bool = False, options: Any = None
     ) -> Any:
-        return _files().load_weights(self, filepath, skip_mismatch, by_name)
+        """Take the weights from any file that `save` or `save_weights` wrote for the same layers."""
+        from pangrad.dialects.tensorflow.keras._stored_weights import load_weights
 
-
-def _files() -> Any:
-    from pangrad.dialects.tensorflow.keras import _saving
-
-    return _saving
+        return load_weights(self, filepath, skip_mismatch, by_name)
 
 
 class Functional(Model):
-    pass
+    """A model that was wired from `Input`s."""
 
 
 class Sequential(Model):
+    """A model whose layers each take the result of the one before.
+
+    model = keras.Sequential([keras.Input((784,)), layers.Dense(64, "relu"), layers.Dense(10)])
+    """
+
     _casts_inputs = False
     _start: Any = None  # the input, once its shape is known
     _end: Any = None
@@ -258,6 +282,7 @@ class Sequential(Model):
         return list(self._layers)
 
     def add(self, layer: Any) -> None:
+        """Put a layer at the end."""
         if type(layer) is KerasTensor:
             layer = layer._keras_history.layer
         if not isinstance(layer, Layer):
@@ -296,7 +321,7 @@ class Sequential(Model):
             "Losses and metrics of symbolic tensors need a functional model, not a Sequential one."
         )
 
-    def _wire_from(self, shape: Any, dtype: Any) -> None:
+    def _wire_from(self, shape: Any, dtype: DTypeLike) -> None:
         with init_scope(), name_scope(""):
             start = end = Input(batch_shape=shape, dtype=dtype, name=f"{self._layers[0].name}_input")
             for layer in self._layers:
@@ -304,14 +329,14 @@ class Sequential(Model):
         self._start, self._end, self._shape_is_a_guess = start, end, self._is_being_called
         self._rewire()
 
-    def build(self, input_shape: Any = None) -> None:
+    def build(self, input_shape: Shape = None) -> None:
         if self._start is None and not self._is_being_called:
             if input_shape is None:
                 raise ValueError("You must provide an `input_shape` argument.")
             self._wire_from(input_shape, None)
         self.built = True
 
-    def _build_for(self, inputs: Any) -> None:
+    def _build_for(self, inputs: Tensors) -> None:
         if self._start is None and self._layers and getattr(getattr(inputs, "shape", None), "sizes", None):
             self._is_being_called = True
             try:
@@ -320,7 +345,8 @@ class Sequential(Model):
                 self._start = None
         super()._build_for(inputs)
 
-    def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
+    @hints("training")  # the layers learn it from `calls`
+    def call(self, inputs: Tensors, training: Training = None, mask: Tensors = None) -> Any:
         if self._network is not None and not self._shape_is_a_guess:
             (inputs,) = self._network.flat_inputs(inputs, self.name)
         elif self._network is not None and not nest.is_nested(inputs) and not is_version_1():
@@ -353,7 +379,7 @@ class Sequential(Model):
             return {"name": self.name, "layers": list(map(_configs.serialize_keras_object, start + self._layers))}
 
     @classmethod
-    def from_config(cls, config: Any, custom_objects: Any = None) -> Any:
+    def from_config(cls, config: Any, custom_objects: CustomObjects = None) -> Any:
         config = config if isinstance(config, Mapping) else {"layers": config}  # a bare list before Keras 2.2.3
         with _configs.sharing():
             model = cls([layer_from(entry, custom_objects) for entry in config["layers"]], config.get("name"))

@@ -9,7 +9,8 @@ from typing import Any
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow.keras._configs import plain, serialize_keras_object
-from pangrad.dialects.tensorflow.keras._layer import mask_of
+from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, Tensors
+from pangrad.dialects.tensorflow.keras._samples import mask_of
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor, Node
 
 CONSTANT = "_CONSTANT_VALUE"
@@ -37,7 +38,7 @@ def conformed(x: Any, wanted: KerasTensor, place: int, model_name: str) -> Any:
     return _with_mask_of(given, with_dtype(x, wanted.dtype))
 
 
-def with_dtype(x: Any, dtype: Any) -> Any:
+def with_dtype(x: Any, dtype: DTypeLike) -> Any:
     return x if x.dtype is dtype or tf.string in (dtype, x.dtype) else _with_mask_of(x, tf.cast(x, dtype))
 
 
@@ -48,7 +49,7 @@ def _with_mask_of(given: Any, x: Any) -> Any:
 
 
 class Network:
-    def __init__(self, inputs: Any, outputs: Any, extra: Any = ()) -> None:
+    def __init__(self, inputs: Tensors, outputs: Any, extra: Any = ()) -> None:
         """The calls that give the `extra` tensors run too, for their losses and metrics."""
         self.nested_inputs, self.nested_outputs, self.extra = _alone(inputs), _alone(outputs), list(extra)
         self.inputs, self.outputs = nest.flatten(inputs), nest.flatten(outputs)
@@ -109,7 +110,7 @@ class Network:
             counts[name] += 1
         return names
 
-    def flat_inputs(self, inputs: Any, model_name: str) -> list[Any]:
+    def flat_inputs(self, inputs: Tensors, model_name: str) -> list[Any]:
         if isinstance(inputs, Mapping) and not any(map(nest.is_nested, inputs.values())):
             keys = sorted(self.nested_inputs) if isinstance(self.nested_inputs, Mapping) else self.input_names
             if missing := [key for key in keys if key not in inputs]:

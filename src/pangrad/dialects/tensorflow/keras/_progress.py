@@ -23,7 +23,10 @@ def _clock(seconds: float) -> str:
 
 
 class Progbar:
-    """The line is redrawn on a terminal or in a notebook. Anywhere else only its last state is written."""
+    """A progress line with the means of some values.
+
+    The line is redrawn on a terminal or in a notebook. Anywhere else only its last state is written.
+    """
 
     def __init__(
         self, target: int | None, width: int = 30, verbose: int = 1, interval: float = 0.05,

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, TensorLike, Tensors
 
 
-def aligned(y_true: Any, y_pred: Any) -> tuple[Any, Any]:
+def aligned(y_true: TensorLike, y_pred: TensorLike) -> tuple[Any, Any]:
     """If one has one more axis than the other, and it is a last axis of size 1, drop it."""
     true_sizes, sizes = y_true.shape.sizes, y_pred.shape.sizes
     if true_sizes is None or sizes is None:
@@ -34,9 +35,18 @@ def weighted(values: Any, weights: Any) -> Any:
     return values if weights is None else values * fitted_weights(weights, values)
 
 
-def with_mask(weights: Any, mask: Any, dtype: Any) -> Any:
+def with_mask(weights: Any, mask: Tensors, dtype: DTypeLike) -> Any:
     """The weights, if any, times the mask, if any."""
     if mask is None:
         return weights
     mask = tf.cast(mask, dtype)
     return mask if weights is None else fitted_weights(weights, mask) * mask
+
+
+def mask_of(x: Any) -> Any:
+    return getattr(x, "__dict__", {}).get("_keras_mask")
+
+
+def mean_over(values: Any, axis: int = -1) -> Any:
+    """The mean over an axis of each sample. A lone number stays as it is."""
+    return values if values.shape.rank == 0 else tf.reduce_mean(values, axis)

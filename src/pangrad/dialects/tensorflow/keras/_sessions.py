@@ -10,6 +10,7 @@ import numpy as np
 
 from pangrad.dialects.tensorflow._framework.context import context, entered
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph, outermost_graph
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
 from pangrad.graph import deferred
 
@@ -17,10 +18,13 @@ UNINITIALIZED = "keras_variables"  # the collection of the variables that Keras 
 _own: list[Any] = [None]
 
 
+@public
 def set_session(session: Any) -> None:
+    """Choose the session that holds Keras' weights in a 1.x graph."""
     _own[0] = session
 
 
+@public(hints=("op_input_list",))
 def get_session(op_input_list: Any = ()) -> Any:
     """The default session, or else Keras' own. Keras' variables that have no value in it are initialized."""
     graph = outermost_graph() or get_default_graph()
@@ -58,14 +62,18 @@ def eagerly() -> Iterator[None]:
         context.session = before
 
 
+@public
 def batch_get_value(tensors: Sequence[Any]) -> list[Any]:
+    """The values of several variables or tensors, as arrays."""
     if any(isinstance(x, SymbolicTensor) for x in tensors):
         return list(get_session().run(list(tensors)))
     with eagerly():
         return [x.numpy() if hasattr(x, "numpy") else x for x in tensors]
 
 
+@public
 def batch_set_value(tuples: Any) -> None:
+    """Assign to variables, given pairs of a variable and its new values."""
     with eagerly():
         for variable, value in tuples:
             variable.assign(np.asarray(value, variable.dtype.as_numpy_dtype))

@@ -7,16 +7,22 @@ from typing import Any
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape
+from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, Tensors
 
 
 class InputSpec:
+    """What a layer asks of an input: its type, its shape, its number of axes, or the sizes of some `axes`."""
+
+    allow_last_axis_squeeze = False
+
     def __init__(
-        self, dtype: Any = None, shape: Any = None, ndim: int | None = None, max_ndim: int | None = None,
+        self, dtype: DTypeLike = None, shape: Any = None, ndim: int | None = None, max_ndim: int | None = None,
         min_ndim: int | None = None, axes: Any = None, allow_last_axis_squeeze: bool = False, name: str | None = None,
     ) -> None:  # fmt: skip
         self.dtype = dtype and dtypes.as_dtype(dtype).name
         self.shape = TensorShape(shape).sizes
         self.ndim = ndim if self.shape is None else len(self.shape)
+        self.allow_last_axis_squeeze = allow_last_axis_squeeze
         self.max_ndim, self.min_ndim, self.name = max_ndim, min_ndim, name
         self.axes = {int(axis): size and int(size) for axis, size in (axes or {}).items()}
 
@@ -27,7 +33,7 @@ class InputSpec:
         if sizes is None:
             return None
         rank = len(sizes)
-        if self.ndim is not None and rank != self.ndim:
+        if self.ndim is not None and rank != self.ndim and not self.allow_last_axis_squeeze:
             return f"expected ndim={self.ndim}, found ndim={rank}"
         if self.min_ndim is not None and rank < self.min_ndim:
             return f"expected min_ndim={self.min_ndim}, found ndim={rank}"
@@ -36,12 +42,15 @@ class InputSpec:
         for axis, size in self.axes.items():
             if size is not None and sizes[axis] not in (None, size):
                 return f"expected axis {axis} of input shape to have value {size}"
-        if self.shape is not None and not x.shape.is_compatible_with(self.shape):
+        if self.shape is not None and not self._squeezed(sizes).is_compatible_with(self._squeezed(self.shape)):
             return f"expected shape={self.shape}"
         return None
 
+    def _squeezed(self, sizes: tuple[int | None, ...]) -> TensorShape:
+        return TensorShape(sizes[:-1] if self.allow_last_axis_squeeze and sizes[-1:] == (1,) else sizes)
 
-def check_inputs(specs: Any, inputs: Any, layer_name: str) -> None:
+
+def check_inputs(specs: Any, inputs: Tensors, layer_name: str) -> None:
     alone = type(specs) is InputSpec and not isinstance(inputs, list | tuple | dict)
     pairs = [(specs, inputs)] if alone else zip(nest.flatten(specs), nest.flatten(inputs), strict=False)
     for place, (spec, x) in enumerate(pairs):

@@ -11,6 +11,8 @@ from typing import Any
 
 from pangrad.dialects.tensorflow._framework.context import BUILDING, Behavior
 from pangrad.dialects.tensorflow._framework.graph import outermost_graph
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._ops.control_flow import cond
 
 
 class Settings:
@@ -48,8 +50,9 @@ def is_release_1() -> bool:
     return Behavior.release_1
 
 
+@public
 def get_uid(prefix: str = "") -> int:
-    """Counts from 1, for the process or, in 1.x, for each graph."""
+    """The next number for a prefix of names. It counts from 1, for the process or, in 1.x, for each graph."""
     graph = outermost_graph()
     counts = _name_counts if graph is None else vars(graph).setdefault("keras_name_counts", Counter())
     with BUILDING:
@@ -57,7 +60,9 @@ def get_uid(prefix: str = "") -> int:
         return int(counts[prefix])
 
 
+@public
 def reset_uids() -> None:
+    """Start the numbers in layers' names again."""
     _name_counts.clear()
 
 
@@ -76,6 +81,4 @@ def choose(condition: Any, if_true: Callable[[], Any], if_false: Callable[[], An
     """Like tf.cond, for a flag such as `training` that is most often Python's own."""
     if condition is None or isinstance(condition, int):
         return if_true() if condition else if_false()
-    from pangrad.dialects.tensorflow._ops.control_flow import cond
-
     return cond(condition, if_true, if_false)

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from typing import Any
-
-from pangrad.dialects.tensorflow.keras._models import Sequential
 
 
 def _size(weights: list[Any]) -> str:
@@ -42,28 +41,39 @@ def _sources(layer: Any, nodes: list[Any]) -> list[str]:
     return [f"{source.name}[{call}][{place}]" for source, call, place in histories]
 
 
-def _layers(model: Any, expand: bool) -> Iterator[Any]:
-    for layer in model.layers:
+def _expanded(layers: list[Any]) -> Iterator[Any]:
+    for layer in layers:
         yield layer
-        if expand and hasattr(layer, "layers"):
-            yield from _layers(layer, True)
+        yield from _expanded(getattr(layer, "layers", []))
 
 
-def summary_lines(model: Any, width: int | None, positions: Any, expand: bool, show_trainable: bool) -> Iterator[str]:
-    nodes = [] if model._network is None or isinstance(model, Sequential) else model._network.nodes
+def layers_between(layers: list[Any], patterns: Sequence[str]) -> list[Any]:
+    """From the first layer whose name matches one of two patterns to the last that matches the other."""
+    matches = [[place for place, layer in enumerate(layers) if re.match(pattern, layer.name)] for pattern in patterns]
+    if len(matches) != 2 or not all(matches):
+        raise ValueError(f"`layer_range` must be two of the names {[layer.name for layer in layers]}, not {patterns}.")
+    start, end = sorted((min(matches[0]), max(matches[1])))
+    return layers[start : end + 1]
+
+
+def summary_lines(
+    model: Any, layers: list[Any], nodes: list[Any], width: int | None, positions: Sequence[float] | None, expand: bool,
+    show_trainable: bool,
+) -> Iterator[str]:  # fmt: skip
+    """A row for each of the `layers`. Unless the `nodes` form a chain, it shows where its inputs come from."""
     inputs = [x for node in nodes for x in node.keras_inputs]
     is_chain = len(inputs) == len({id(x.node) for x in inputs}) and all(len(node.keras_inputs) < 2 for node in nodes)
     titles = ["Layer (type)", "Output Shape", "Param #"] + ["Connected to"] * (not is_chain)
     width = width or (65 if is_chain else 98)
     positions = positions or ([0.45, 0.85, 1.0] if is_chain else [0.3, 0.6, 0.7, 1.0])
-    edges = [int(width * share) if positions[-1] <= 1 else share for share in positions]
+    edges = [int(width * share) if positions[-1] <= 1 else int(share) for share in positions]
     if show_trainable:
         titles, edges, width = [*titles, "Trainable"], [*edges, width + 11], width + 11
     yield f'Model: "{model.name}"'
     yield "_" * width
     yield from _row(titles, edges)
     yield "=" * width
-    for layer in _layers(model, expand):
+    for layer in _expanded(layers) if expand else layers:
         count = str(layer.count_params()) if layer.built else "0 (unused)"
         fields = [f"{layer.name} ({type(layer).__name__})", _output_shape(layer), count]
         fields += [str(_sources(layer, nodes))] * (not is_chain) + ["Y" if layer.trainable else "N"] * show_trainable

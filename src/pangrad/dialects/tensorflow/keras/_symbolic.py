@@ -13,6 +13,7 @@ from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor, outl
 from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
 from pangrad.dialects.tensorflow._ops.operators import bind_operators
 from pangrad.dialects.tensorflow.autograph import to_graph
+from pangrad.dialects.tensorflow.keras._kinds import DTypeLike
 from pangrad.graph.deferred import Outline
 
 
@@ -23,6 +24,8 @@ class History(NamedTuple):
 
 
 class KerasTensor(Operators):
+    """A layer's result while a model is wired. An op on it becomes a layer: `layers/_lambdas.py` binds that."""
+
     shape: Any = SymbolicTensor.shape
     dtype: Any = SymbolicTensor.dtype
     _keras_history: History
@@ -46,11 +49,6 @@ class KerasTensor(Operators):
     def set_shape(self, shape: Any) -> None:
         self.outline = self.outline.with_shape(self.shape.merge_with(shape).sizes)
 
-    def __tf_op__(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-        from pangrad.dialects.tensorflow.keras.layers._lambdas import call_as_layer
-
-        return call_as_layer(function, args, kwargs)
-
     def __hash__(self) -> int:
         return id(self)
 
@@ -59,7 +57,7 @@ class KerasTensor(Operators):
             raise TypeError(f"Cannot iterate over {self!r}, whose length isn't known.")
         return (self[index] for index in range(self.outline.shape[0]))  # type: ignore[index]
 
-    def _has_no_value(self, *args: Any, **kwargs: Any) -> Any:
+    def _has_no_value(self, *_: object, **_options: object) -> Any:
         raise TypeError(f"{self!r} has no value: it only wires a model. Move this code into a layer's `call`.")
 
     __array__ = __bool__ = __len__ = _has_no_value
@@ -76,21 +74,14 @@ class KerasTensor(Operators):
         return f"<KerasTensor: shape={self.shape} dtype={self.dtype.name}{origin}>"
 
 
-def _sliced(x: KerasTensor, key: Any) -> Any:
-    from pangrad.dialects.tensorflow.keras.layers._lambdas import SlicingOpLambda
-
-    return SlicingOpLambda()(x, slice_spec=key)
-
-
 bind_operators(KerasTensor)
-KerasTensor.__getitem__ = _sliced  # type: ignore[misc]
 
 
 def keras_tensors_in(structure: Any) -> list[KerasTensor]:
     return [x for x in nest.flatten(structure) if type(x) is KerasTensor]
 
 
-def like_spec(shape: Any, dtype: Any, name: str | None = None) -> KerasTensor:
+def like_spec(shape: Any, dtype: DTypeLike, name: str | None = None) -> KerasTensor:
     return KerasTensor(outline_for(TensorSpec(shape, dtype)), name)
 
 

@@ -3,41 +3,39 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from pangrad import train
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.context import Behavior, context
 from pangrad.dialects.tensorflow._framework.placement import Machine, placed, reporting_exhaustion, visible_gpus
 from pangrad.dialects.tensorflow.keras import _batches, _mirroring, optimizers
 from pangrad.dialects.tensorflow.keras._batches import unpack_x_y_sample_weight
 from pangrad.dialects.tensorflow.keras._compiled import CompiledLoss, CompiledMetrics
+from pangrad.dialects.tensorflow.keras._kinds import Data, TensorLike
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._sessions import eagerly
 from pangrad.dialects.tensorflow.keras._state import is_release_1, is_version_1
-from pangrad.dialects.tensorflow.keras.callbacks import CallbackList
+from pangrad.dialects.tensorflow.keras.callbacks import Callback, CallbackList, History
 from pangrad.dialects.tensorflow.keras.callbacks._base import numbers
 from pangrad.dialects.tensorflow.keras.optimizers._base import tape_for
 from pangrad.dialects.tensorflow.keras.optimizers._scaling import LossScaleOptimizer
 from pangrad.graph.recording import recorded
-
-_LOADING_OPTIONS = ("max_queue_size", "workers", "use_multiprocessing")  # none of them changes a result
-
-
-def _check_options(method: str, options: Mapping[str, Any]) -> None:
-    for name in options:
-        if name not in _LOADING_OPTIONS:
-            raise TypeError(f"{method}() got an unexpected keyword argument {name!r}")
 
 
 class _Steps(train.Callback):
     """Tells Keras' callbacks of each step."""
 
     def __init__(self, hooks: CallbackList, mode: str) -> None:
-        self.begin, self.end = getattr(hooks, f"on_{mode}_batch_begin"), getattr(hooks, f"on_{mode}_batch_end")
+        self.begin, self.end = {
+            "train": (hooks.on_train_batch_begin, hooks.on_train_batch_end),
+            "test": (hooks.on_test_batch_begin, hooks.on_test_batch_end),
+            "predict": (hooks.on_predict_batch_begin, hooks.on_predict_batch_end),
+        }[mode]
 
     def on_step_begin(self, loop: train.Loop) -> None:
         self.begin(loop.epoch_step)
@@ -128,11 +126,26 @@ class Trainable(Layer):
         super().__init__(*args, **kwargs)
         self._keep(_strategy=_mirroring.current_strategy())
 
+    @hints(
+        "steps_per_execution",
+        "jit_compile",
+        "pss_evaluation_shards",
+        "sample_weight_mode",
+        "experimental_run_tf_function",
+    )
     def compile(
         self, optimizer: Any = "rmsprop", loss: Any = None, metrics: Any = None, loss_weights: Any = None,
         weighted_metrics: Any = None, run_eagerly: bool | None = None, steps_per_execution: int | None = None,
-        jit_compile: bool | None = None, *, sample_weight_mode: Any = None, experimental_run_tf_function: Any = None,
+        jit_compile: bool | None = None, pss_evaluation_shards: int | str = 0, *, sample_weight_mode: Any = None,
+        experimental_run_tf_function: Any = None,
     ) -> None:  # fmt: skip
+        """Choose how the model learns, and what it reports. Each may be an object or a name.
+
+        With several outputs, `loss`, `metrics` and `loss_weights` may be lists, or dictionaries by the outputs'
+        names. Only `weighted_metrics` heed sample weights.
+
+            model.compile("adam", keras.losses.SparseCategoricalCrossentropy(from_logits=True), ["accuracy"])
+        """
         arguments = {
             "loss": loss,
             "metrics": metrics,
@@ -163,10 +176,14 @@ class Trainable(Layer):
         for metric in self.metrics:
             metric.reset_state()
 
-    def compute_loss(self, x: Any = None, y: Any = None, y_pred: Any = None, sample_weight: Any = None) -> Any:
+    @hints("x")  # for subclasses
+    def compute_loss(
+        self, x: Any = None, y: Any = None, y_pred: TensorLike = None, sample_weight: TensorLike = None
+    ) -> Any:
         return self.compiled_loss(y, y_pred, sample_weight, regularization_losses=self.losses)
 
-    def compute_metrics(self, x: Any, y: Any, y_pred: Any, sample_weight: Any) -> dict[str, Any]:
+    @hints("x")
+    def compute_metrics(self, x: Any, y: Any, y_pred: TensorLike, sample_weight: TensorLike) -> dict[str, Any]:
         self.compiled_metrics.update_state(y, y_pred, sample_weight)
         return self.get_metrics_result()
 
@@ -178,6 +195,7 @@ class Trainable(Layer):
         return results
 
     def train_step(self, data: Any) -> dict[str, Any]:
+        """One update from one batch, which gives the logs. Override it to train in another way."""
         x, y, sample_weight = unpack_x_y_sample_weight(data)
         with tape_for(self.optimizer) as tape:
             y_pred = self(x, training=True)
@@ -190,12 +208,14 @@ class Trainable(Layer):
         return self.compute_metrics(x, y, y_pred, sample_weight)
 
     def test_step(self, data: Any) -> dict[str, Any]:
+        """The logs after one more batch of `evaluate`."""
         x, y, sample_weight = unpack_x_y_sample_weight(data)
         y_pred = self(x, training=False)
         self.compute_loss(x, y, y_pred, sample_weight)
         return self.compute_metrics(x, y, y_pred, sample_weight)
 
     def predict_step(self, data: Any) -> Any:
+        """The outputs for one batch of `predict`."""
         return self(unpack_x_y_sample_weight(data)[0], training=False)
 
     def _recorded(self, step: Callable[[Any], Any], batch: Any) -> Any:
@@ -228,16 +248,27 @@ class Trainable(Layer):
                 "You must compile your model before training/testing. Use `model.compile(optimizer, loss)`."
             )
 
+    @hints("max_queue_size", "workers", "use_multiprocessing")
     def fit(
-        self, x: Any = None, y: Any = None, batch_size: int | None = None, epochs: int = 1, verbose: Any = "auto",
-        callbacks: Any = None, validation_split: float = 0.0, validation_data: Any = None, shuffle: Any = True,
-        class_weight: Any = None, sample_weight: Any = None, initial_epoch: int = 0, steps_per_epoch: Any = None,
-        validation_steps: Any = None, validation_batch_size: int | None = None, validation_freq: Any = 1,
-        **options: Any,
-    ) -> Any:  # fmt: skip
+        self, x: Data = None, y: Data = None, batch_size: int | None = None, epochs: int = 1,
+        verbose: int | str = "auto", callbacks: Sequence[Callback] | None = None, validation_split: float = 0.0,
+        validation_data: Data = None, shuffle: bool | str = True, class_weight: Mapping[int, float] | None = None,
+        sample_weight: Data = None, initial_epoch: int = 0, steps_per_epoch: int | None = None,
+        validation_steps: int | None = None, validation_batch_size: int | None = None,
+        validation_freq: int | Container[int] = 1, max_queue_size: int = 10, workers: int = 1,
+        use_multiprocessing: bool = False, *, nb_epoch: int | None = None,
+    ) -> History:  # fmt: skip
+        """Train until `epochs` passes over the data are done. The result's `history` has each epoch's logs.
+
+        `x` and `y` are arrays, which are shuffled and cut into batches of `batch_size` (32). Or `x` alone is a
+        dataset, a generator or a `Sequence` that gives (inputs, targets). After each epoch the model is evaluated on
+        `validation_data`, or on the last `validation_split` of the arrays. Data without an end needs
+        `steps_per_epoch`.
+
+            history = model.fit(images, labels, batch_size=64, epochs=5, validation_split=0.1)
+        """
         self._require_compiled()
-        epochs = options.pop("nb_epoch", epochs)
-        _check_options("fit", options)
+        epochs = epochs if nb_epoch is None else nb_epoch  # its name in Keras 1
         if validation_split and validation_data is None:
             (x, y, sample_weight), validation_data = _batches.split_off_tail((x, y, sample_weight), validation_split)
         x = _mirroring.global_batches(self._strategy, x)
@@ -290,12 +321,14 @@ class Trainable(Layer):
         values = [logs[name] for name in names + sorted(set(logs) - set(names))]
         return values[0] if len(values) == 1 else values
 
+    @hints("max_queue_size", "workers", "use_multiprocessing")
     def evaluate(
-        self, x: Any = None, y: Any = None, batch_size: int | None = None, verbose: Any = "auto",
-        sample_weight: Any = None, steps: Any = None, callbacks: Any = None, return_dict: bool = False, **options: Any,
+        self, x: Data = None, y: Data = None, batch_size: int | None = None, verbose: int | str = "auto",
+        sample_weight: Data = None, steps: int | None = None, callbacks: Sequence[Callback] | None = None,
+        max_queue_size: int = 10, workers: int = 1, use_multiprocessing: bool = False, return_dict: bool = False,
     ) -> Any:  # fmt: skip
+        """The loss and then the metrics, over data as `fit` takes it; with `return_dict`, by name."""
         self._require_compiled()
-        _check_options("evaluate", options)
         verbose, callbacks = _mirroring.reporting(self._strategy, verbose, callbacks)
         data = _batches.batches(_mirroring.global_batches(self._strategy, x), y, sample_weight, batch_size, steps)
         with eagerly():
@@ -304,11 +337,13 @@ class Trainable(Layer):
             )
             return self._reported(self._evaluate(data, hooks, steps), return_dict)
 
+    @hints("max_queue_size", "workers", "use_multiprocessing")
     def predict(
-        self, x: Any, batch_size: int | None = None, verbose: Any = "auto", steps: Any = None, callbacks: Any = None,
-        **options: Any,
+        self, x: Data, batch_size: int | None = None, verbose: int | str = "auto", steps: int | None = None,
+        callbacks: Sequence[Callback] | None = None, max_queue_size: int = 10, workers: int = 1,
+        use_multiprocessing: bool = False,
     ) -> Any:  # fmt: skip
-        _check_options("predict", options)
+        """The outputs for all samples, as NumPy arrays."""
         verbose = 0 if verbose == "auto" and is_version_1() else verbose
         data, parts = _batches.batches(x, batch_size=batch_size, steps=steps), []
 
@@ -330,16 +365,18 @@ class Trainable(Layer):
         return nest.map_structure(np.asarray, self._recorded(self.predict_step, batch))
 
     def train_on_batch(
-        self, x: Any, y: Any = None, sample_weight: Any = None, class_weight: Any = None, reset_metrics: bool = True,
-        return_dict: bool = False,
+        self, x: Any, y: Any = None, sample_weight: TensorLike = None, class_weight: Any = None,
+        reset_metrics: bool = True, return_dict: bool = False,
     ) -> Any:  # fmt: skip
+        """One update from this batch. Returns what `evaluate` would."""
         return self._on_batch(
             lambda batch: self._train(batch, class_weight), (x, y, sample_weight), reset_metrics, return_dict
         )
 
     def test_on_batch(
-        self, x: Any, y: Any = None, sample_weight: Any = None, reset_metrics: bool = True, return_dict: bool = False
-    ) -> Any:
+        self, x: Any, y: Any = None, sample_weight: TensorLike = None, reset_metrics: bool = True,
+        return_dict: bool = False,
+    ) -> Any:  # fmt: skip
         return self._on_batch(
             lambda batch: self._recorded(self.test_step, batch), (x, y, sample_weight), reset_metrics, return_dict
         )
@@ -355,15 +392,33 @@ class Trainable(Layer):
         with eagerly():
             return self._predicted(_batches.as_batch(x))
 
+    @hints("max_queue_size", "workers", "use_multiprocessing")
     def fit_generator(
-        self, generator: Any, steps_per_epoch: Any = None, epochs: int = 1, verbose: Any = 1, callbacks: Any = None,
-        validation_data: Any = None, validation_steps: Any = None, **options: Any,
+        self, generator: Data, steps_per_epoch: int | None = None, epochs: int = 1, verbose: int = 1,
+        callbacks: Sequence[Callback] | None = None, validation_data: Data = None, validation_steps: int | None = None,
+        validation_freq: int | Container[int] = 1, class_weight: Mapping[int, float] | None = None,
+        max_queue_size: int = 10, workers: int = 1, use_multiprocessing: bool = False, shuffle: bool = True,
+        initial_epoch: int = 0,
+    ) -> History:  # fmt: skip
+        """The older name of `fit`, for a generator."""
+        return self.fit(
+            generator, epochs=epochs, verbose=verbose, callbacks=callbacks, validation_data=validation_data,
+            shuffle=shuffle, class_weight=class_weight, initial_epoch=initial_epoch, steps_per_epoch=steps_per_epoch,
+            validation_steps=validation_steps, validation_freq=validation_freq,
+        )  # fmt: skip
+
+    @hints("max_queue_size", "workers", "use_multiprocessing")
+    def evaluate_generator(
+        self, generator: Data, steps: int | None = None, callbacks: Sequence[Callback] | None = None,
+        max_queue_size: int = 10, workers: int = 1, use_multiprocessing: bool = False, verbose: int = 0,
     ) -> Any:  # fmt: skip
-        options |= {"validation_data": validation_data, "validation_steps": validation_steps}
-        return self.fit(generator, None, None, epochs, verbose, callbacks, steps_per_epoch=steps_per_epoch, **options)
+        """The older name of `evaluate`, for a generator."""
+        return self.evaluate(generator, verbose=verbose, steps=steps, callbacks=callbacks)
 
-    def evaluate_generator(self, generator: Any, steps: Any = None, verbose: Any = 0, **options: Any) -> Any:
-        return self.evaluate(generator, steps=steps, verbose=verbose, **options)
-
-    def predict_generator(self, generator: Any, steps: Any = None, verbose: Any = 0, **options: Any) -> Any:
-        return self.predict(generator, steps=steps, verbose=verbose, **options)
+    @hints("max_queue_size", "workers", "use_multiprocessing")
+    def predict_generator(
+        self, generator: Data, steps: int | None = None, callbacks: Sequence[Callback] | None = None,
+        max_queue_size: int = 10, workers: int = 1, use_multiprocessing: bool = False, verbose: int = 0,
+    ) -> Any:  # fmt: skip
+        """The older name of `predict`, for a generator."""
+        return self.predict(generator, verbose=verbose, steps=steps, callbacks=callbacks)

@@ -1,12 +1,15 @@
-"""The half of a layer that holds things: weights, other layers, losses and metrics."""
+"""What layers and metrics hold: weights, other layers, losses and metrics."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from pangrad.core.trees import Walker
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
@@ -14,9 +17,10 @@ from pangrad.dialects.tensorflow._framework.shapes import TensorShape
 from pangrad.dialects.tensorflow._runtime.module import Module
 from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow.keras import _sessions, constraints, initializers, regularizers
+from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, Identifier, Tensors
 from pangrad.dialects.tensorflow.keras._state import Settings, calls
 
-_CONTAINERS = (list, tuple, dict)
+_ATTRIBUTES = Walker((list, tuple, dict))
 
 
 def distinct(things: Iterable[Any]) -> list[Any]:
@@ -26,17 +30,17 @@ def distinct(things: Iterable[Any]) -> list[Any]:
 def _held_in(values: Iterable[Any], kind: Any = (Variable, Module)) -> list[Any]:
     found = []
     for value in values:
-        if isinstance(value, kind):
+        if isinstance(value, kind):  # the usual case, which every step meets for each layer
             found.append(value)
-        elif isinstance(value, _CONTAINERS):
-            found += _held_in(value.values() if isinstance(value, dict) else value, kind)
+        elif isinstance(value, _ATTRIBUTES.containers):
+            found += [leaf for leaf in _ATTRIBUTES.leaves(value) if isinstance(leaf, kind)]
     return found
 
 
 class Holder(Module):
     """Finds its variables and layers among its attributes, in the order in which they were set."""
 
-    _is_metric = False
+    _is_metric = built = stateful = False
     _dtype: Any
 
     def __init__(self, trainable: bool) -> None:
@@ -47,6 +51,10 @@ class Holder(Module):
     def _keep(self, **values: Any) -> None:
         """Set attributes in which no weights or layers are looked for."""
         vars(self).update(values)
+
+    @property
+    def dtype(self) -> Any:
+        return self._dtype
 
     def __setattr__(self, name: str, value: Any) -> None:
         attributes = vars(self).setdefault("_attributes", {})
@@ -94,13 +102,17 @@ class Holder(Module):
     def submodules(self) -> Any:
         return tuple(self._flatten_layers(include_self=False))
 
+    @hints("use_resource", "synchronization", "experimental_autocast")
     def add_weight(
-        self, name: str | None = None, shape: Any = None, dtype: Any = None, initializer: Any = None,
-        regularizer: Any = None, trainable: bool | None = None, constraint: Any = None, use_resource: Any = None,
-        synchronization: Any = None, aggregation: Any = None, *, getter: Any = None, collections: Any = None,
-        experimental_autocast: bool = True,
+        self, name: str | None = None, shape: Any = None, dtype: DTypeLike = None, initializer: Identifier = None,
+        regularizer: Identifier = None, trainable: bool | None = None, constraint: Identifier = None,
+        use_resource: Any = None, synchronization: Any = None, aggregation: Any = None, *, getter: Any = None,
+        collections: Any = None, experimental_autocast: bool = True,
     ) -> Any:  # fmt: skip
-        """`getter` makes the variable in place of tf.Variable, from the arguments of 1.x's `get_variable`."""
+        """Make a variable that the layer tracks, trains and saves. Floats start as `glorot_uniform` by default.
+
+        `getter` makes the variable in place of tf.Variable, from the arguments of 1.x's `get_variable`.
+        """
         sizes = TensorShape(() if shape is None else shape)
         if not sizes.is_fully_defined():
             raise ValueError(f"The weight {name!r} of layer {self.name!r} needs a known shape, not {sizes}.")
@@ -114,7 +126,7 @@ class Holder(Module):
         else:
             variable = getter(shape=sizes, initializer=initializer, **options)
         if (penalty := regularizers.get(regularizer)) is not None:
-            self._lasting_losses.append(lambda: penalty(variable))
+            self._lasting_losses.append(partial(penalty, variable))
         self._own_weights.append(_sessions.track(variable))
         if name is not None:
             self._added_weights[name] = variable
@@ -194,7 +206,8 @@ class Holder(Module):
     def load_own_variables(self, store: Any) -> None:
         _sessions.batch_set_value([(x, store[str(place)]) for place, x in enumerate(self._own_variables())])
 
-    def add_loss(self, losses: Any, inputs: Any = None) -> None:
+    @hints("inputs")
+    def add_loss(self, losses: Any, inputs: Tensors = None) -> None:
         """A tensor added during a call counts until the next call. A function, or a tensor added outside, lasts."""
         for loss in nest.flatten(losses):
             if callable(loss):
@@ -215,7 +228,8 @@ class Holder(Module):
         layers = self._flatten_layers()
         return [x for layer in layers for x in (*layer._call_losses, *(loss() for loss in layer._lasting_losses))]
 
-    def add_update(self, updates: Any, inputs: Any = None) -> None:
+    @hints("inputs")
+    def add_update(self, updates: Any, inputs: Tensors = None) -> None:
         """Only in a 1.x graph is there anything left to run: those ops are kept in `updates`."""
         for update in nest.flatten(updates):
             if callable(update) and not calls.frozen:
@@ -227,17 +241,6 @@ class Holder(Module):
     @property
     def updates(self) -> list[Any]:
         return [x for layer in self._flatten_layers() if layer._trainable for x in layer._updates]
-
-    def add_metric(self, value: Any, name: str | None = None, aggregation: str | None = None) -> None:
-        from pangrad.dialects.tensorflow.keras.metrics import Mean
-
-        if getattr(value, "_metric_obj", None) is not None:
-            return  # the metric is an attribute, and has been updated
-        if name is None:
-            raise ValueError("`add_metric` needs a `name`, unless the value is the result of a Metric.")
-        if name not in self._added_metrics:
-            self._added_metrics[name] = Mean(name)
-        self._added_metrics[name].update_state(value)
 
     @property
     def metrics(self) -> list[Any]:

@@ -4,76 +4,141 @@ from __future__ import annotations
 
 from typing import Any
 
-from pangrad.dialects import tensorflow as _tf
-from pangrad.dialects.tensorflow import nn as _nn
-from pangrad.dialects.tensorflow.keras._configs import deserialize_keras_object as _deserialize
-from pangrad.dialects.tensorflow.keras._configs import lookups
-from pangrad.dialects.tensorflow.keras._state import is_release_1 as _is_release_1
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow import nn
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow.keras._configs import Catalog, restored, serialized
+from pangrad.dialects.tensorflow.keras._kinds import Axes, CustomObjects, Identifier, TensorLike
+from pangrad.dialects.tensorflow.keras._state import is_release_1
 
-_get, serialize, deserialize = lookups(__name__, "activation function")
+__all__ = [
+    "linear", "relu", "softmax", "sigmoid", "hard_sigmoid", "elu", "tanh", "exponential", "softplus", "mish", "gelu",
+    "selu", "softsign", "swish", "silu", "leaky_relu", "relu6", "log_softmax", "log_softmax_v2", "softmax_v2",
+    "serialize", "deserialize", "get",
+]  # fmt: skip
+
+_catalog = Catalog("activations", "activation function")
 
 
-def get(identifier: Any) -> Any:
-    if isinstance(identifier, dict) and identifier.get("class_name") != "function":
-        return _deserialize(identifier, printable_module_name="activation layer")
-    return linear if identifier is None else _get(identifier)
-
-
-def linear(x: Any) -> Any:
+@public
+def linear(x: TensorLike) -> Any:
+    """`x` as it is."""
     return x
 
 
-def relu(x: Any, alpha: float = 0.0, max_value: float | None = None, threshold: float = 0.0) -> Any:
+@public
+def relu(x: TensorLike, alpha: float = 0.0, max_value: float | None = None, threshold: float = 0.0) -> Any:
+    """`x` above the threshold, up to `max_value`; below it, a line with the slope `alpha`."""
     if not threshold and max_value is None:
-        return _nn.leaky_relu(x, alpha) if alpha else _nn.relu(x)
-    x = _tf.convert_to_tensor(x)
-    y = x * _tf.cast(x > threshold, x.dtype) if threshold else _nn.relu(x)
+        return nn.leaky_relu(x, alpha) if alpha else nn.relu(x)
+    x = tf.convert_to_tensor(x)
+    y = x * tf.cast(x > threshold, x.dtype) if threshold else nn.relu(x)
     if max_value == 6 and not threshold:  # this one has no gradient at 6
-        y = _nn.relu6(x)
+        y = nn.relu6(x)
     elif max_value is not None:
-        y = _tf.clip_by_value(y, 0.0, float(max_value))
-    return y - alpha * _nn.relu(threshold - x) if alpha else y
+        y = tf.clip_by_value(y, 0.0, float(max_value))
+    return y - alpha * nn.relu(threshold - x) if alpha else y
 
 
-def softmax(x: Any, axis: Any = -1) -> Any:
-    by_hand = isinstance(axis, list | tuple) or (_is_release_1() and len(x.shape) > 2)  # 1.15 finds no logits then
-    y = _tf.exp(x - _tf.reduce_logsumexp(x, axis, keepdims=True)) if by_hand else _nn.softmax(x, axis)
+@public
+def softmax(x: TensorLike, axis: Axes = -1) -> Any:
+    """Scores as probabilities that sum to 1 along `axis`."""
+    by_hand = isinstance(axis, list | tuple) or (is_release_1() and len(x.shape) > 2)  # 1.15 finds no logits then
+    y = tf.exp(x - tf.reduce_logsumexp(x, axis, keepdims=True)) if by_hand else nn.softmax(x, axis)
     y._keras_logits = x
     return y
 
 
-def sigmoid(x: Any) -> Any:
-    y = _nn.sigmoid(x)
+@public
+def sigmoid(x: TensorLike) -> Any:
+    """1 / (1 + exp(-x))."""
+    y = nn.sigmoid(x)
     y._keras_logits = x
     return y
 
 
-def hard_sigmoid(x: Any) -> Any:
-    return _tf.clip_by_value(_tf.multiply(x, 0.2) + 0.5, 0.0, 1.0)
+@public
+def hard_sigmoid(x: TensorLike) -> Any:
+    """0.2 x + 0.5, kept between 0 and 1."""
+    return tf.clip_by_value(tf.multiply(x, 0.2) + 0.5, 0.0, 1.0)
 
 
-def elu(x: Any, alpha: float = 1.0) -> Any:
-    y = _nn.elu(x)
-    return y if alpha == 1 else _tf.where(y > 0, y, alpha * y)
+@public
+def elu(x: TensorLike, alpha: float = 1.0) -> Any:
+    """`x` where it is positive, and alpha (exp(x) - 1) elsewhere."""
+    y = nn.elu(x)
+    return y if alpha == 1 else tf.where(y > 0, y, alpha * y)
 
 
-def tanh(x: Any) -> Any:
-    return _nn.tanh(x)
+@public
+def tanh(x: TensorLike) -> Any:
+    """The hyperbolic tangent."""
+    return nn.tanh(x)
 
 
-def exponential(x: Any) -> Any:
-    return _tf.exp(x)
+@public
+def exponential(x: TensorLike) -> Any:
+    """exp(x)."""
+    return tf.exp(x)
 
 
-def softplus(x: Any) -> Any:
-    return _nn.softplus(x)
+@public
+def softplus(x: TensorLike) -> Any:
+    """log(1 + exp(x))."""
+    return nn.softplus(x)
 
 
-def mish(x: Any) -> Any:
+@public
+def mish(x: TensorLike) -> Any:
+    """x tanh(softplus(x))."""
     return x * tanh(softplus(x))
 
 
-gelu, selu, softsign, leaky_relu, relu6 = _nn.gelu, _nn.selu, _nn.softsign, _nn.leaky_relu, _nn.relu6
-swish = silu = _nn.silu
-log_softmax = log_softmax_v2 = _nn.log_softmax
+@public
+def gelu(x: TensorLike, approximate: bool = False) -> Any:
+    """`x` times the normal distribution function of `x`, exactly or by way of tanh."""
+    return nn.gelu(x, approximate)
+
+
+@public
+def selu(x: TensorLike) -> Any:
+    """An `elu` that is scaled to keep a mean of 0 and a variance of 1."""
+    return nn.selu(x)
+
+
+@public
+def softsign(x: TensorLike) -> Any:
+    """x / (1 + |x|)."""
+    return nn.softsign(x)
+
+
+@public
+def swish(x: TensorLike) -> Any:
+    """x sigmoid(x)."""
+    return nn.silu(x)
+
+
+silu = swish
+leaky_relu, relu6 = nn.leaky_relu, nn.relu6
+log_softmax = log_softmax_v2 = nn.log_softmax
 softmax_v2 = softmax
+
+
+@public
+def serialize(activation: object, use_legacy_format: bool = False) -> Any:
+    """The config or name from which `deserialize` makes this activation function again."""
+    return serialized(activation, use_legacy_format)
+
+
+@public(hints=("use_legacy_format",))
+def deserialize(name: Identifier, custom_objects: CustomObjects = None, use_legacy_format: bool = False) -> Any:
+    """The activation function that a config of either format, or a name, stands for."""
+    return _catalog.deserialize(name, custom_objects)
+
+
+@public
+def get(identifier: Identifier) -> Any:
+    """The function that a name stands for, or the layer that a config does. None gives `linear`."""
+    if isinstance(identifier, dict) and identifier.get("class_name") != "function":
+        return restored(identifier, None, None, "activation layer")
+    return linear if identifier is None else _catalog.get(identifier)

@@ -3,295 +3,717 @@
 from __future__ import annotations
 
 import builtins
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from pangrad.dialects import tensorflow as _tf
-from pangrad.dialects.declare import lazy
-from pangrad.dialects.tensorflow._framework.graph import reset_default_graph as _reset_default_graph
-from pangrad.dialects.tensorflow.keras import _sessions, _state
-from pangrad.dialects.tensorflow.keras import losses as _losses
-from pangrad.dialects.tensorflow.keras._inputs import Input as _Input
-from pangrad.dialects.tensorflow.keras._models import Model as _Model
-from pangrad.dialects.tensorflow.keras._state import Settings as _Settings
-from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor as _KerasTensor
-from pangrad.dialects.tensorflow.keras.layers._options import data_format_of as _data_format_of
-from pangrad.dialects.tensorflow.keras.layers._shaping import reshape_samples as _reshape_samples
-
-_SHAPING = "gather one_hot ones_like reshape shape squeeze stack tile transpose zeros_like"
-_MATH = "abs cos cumprod cumsum exp log maximum minimum pow round sign sin square"
-_COMPARISONS = "equal greater greater_equal less less_equal not_equal"
-
-lazy(
-    __name__,
-    {
-        "pangrad.dialects.tensorflow": [*_SHAPING.split(), "cast", "identity", "map_fn", "name_scope", "stop_gradient"],
-        "pangrad.dialects.tensorflow.math": [*_MATH.split(), *_COMPARISONS.split()],
-        "pangrad.dialects.tensorflow.nn": ["l2_normalize"],
-        ".activations": ["elu", "hard_sigmoid", "relu", "sigmoid", "softmax", "softplus", "softsign", "tanh"],
-        ".layers._merging": ["batch_dot"],
-        "._sessions": ["batch_get_value", "batch_set_value", "get_session", "set_session"],
-        "._state": ["get_uid", "reset_uids"],
-    },
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.graph import reset_default_graph
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow.keras import _sessions, _state, losses
+from pangrad.dialects.tensorflow.keras._arguments import data_format_of, per_axis
+from pangrad.dialects.tensorflow.keras._kinds import (
+    Axes,
+    DTypeLike,
+    Identifier,
+    PerAxis,
+    Shape,
+    TensorLike,
+    Tensors,
+    Training,
 )
-binary_crossentropy = _losses._each_binary_crossentropy
+from pangrad.dialects.tensorflow.keras._models import Model
+from pangrad.dialects.tensorflow.keras._sessions import batch_get_value, batch_set_value, get_session, set_session
+from pangrad.dialects.tensorflow.keras._state import Settings, get_uid, reset_uids
+from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor
+from pangrad.dialects.tensorflow.keras.activations import (
+    elu,
+    hard_sigmoid,
+    relu,
+    sigmoid,
+    softmax,
+    softplus,
+    softsign,
+    tanh,
+)
+from pangrad.dialects.tensorflow.keras.layers._inputs import Input
+from pangrad.dialects.tensorflow.keras.layers._merging import batch_dot
+from pangrad.dialects.tensorflow.keras.layers._shaping import reshape_samples
+
+__all__ = [
+    "abs", "all", "any", "arange", "argmax", "argmin", "backend", "batch_dot", "batch_flatten", "batch_get_value",
+    "batch_set_value", "bias_add", "binary_crossentropy", "cast", "cast_to_floatx", "categorical_crossentropy",
+    "clear_session", "clip", "concatenate", "constant", "conv1d", "conv2d", "conv3d", "cos", "count_params", "cumprod",
+    "cumsum", "dot", "dropout", "dtype", "elu", "epsilon", "equal", "eval", "exp", "expand_dims", "flatten", "floatx",
+    "function", "gather", "get_session", "get_uid", "get_value", "greater", "greater_equal", "hard_sigmoid", "identity",
+    "image_data_format", "in_train_phase", "int_shape", "is_keras_tensor", "l2_normalize", "learning_phase", "less",
+    "less_equal", "log", "logsumexp", "map_fn", "max", "maximum", "mean", "min", "minimum", "name_scope", "ndim",
+    "not_equal", "one_hot", "ones", "ones_like", "permute_dimensions", "placeholder", "pow", "prod", "random_normal",
+    "random_uniform", "relu", "repeat", "repeat_elements", "reset_uids", "reshape", "reverse", "round", "set_epsilon",
+    "set_floatx", "set_image_data_format", "set_learning_phase", "set_session", "set_value", "shape", "sigmoid", "sign",
+    "sin", "softmax", "softplus", "softsign", "sparse_categorical_crossentropy", "sqrt", "square", "squeeze", "stack",
+    "std", "stop_gradient", "sum", "switch", "tanh", "tile", "transpose", "update", "update_add", "var", "variable",
+    "zeros", "zeros_like",
+]  # fmt: skip
 
 
-def categorical_crossentropy(target: Any, output: Any, from_logits: bool = False, axis: int = -1) -> Any:
-    return _losses.categorical_crossentropy(target, output, from_logits, axis=axis)
+@public
+def binary_crossentropy(target: TensorLike, output: TensorLike, from_logits: bool = False) -> Any:
+    """The cross-entropy of each yes-or-no prediction, with no mean taken."""
+    return losses.each_binary_crossentropy(target, output, from_logits)
 
 
+@public
+def categorical_crossentropy(target: TensorLike, output: TensorLike, from_logits: bool = False, axis: int = -1) -> Any:
+    """The cross-entropy of each sample against its one-hot target."""
+    return losses.categorical_crossentropy(target, output, from_logits, axis=axis)
+
+
+@public
 def sparse_categorical_crossentropy(
-    target: Any, output: Any, from_logits: bool = False, axis: int = -1, ignore_class: int | None = None
+    target: TensorLike, output: TensorLike, from_logits: bool = False, axis: int = -1, ignore_class: int | None = None
 ) -> Any:
-    return _losses.sparse_categorical_crossentropy(target, output, from_logits, axis, ignore_class)
+    """The cross-entropy of each sample against its class number."""
+    return losses.sparse_categorical_crossentropy(target, output, from_logits, axis, ignore_class)
 
 
+@public
 def backend() -> str:
+    """Always "tensorflow"."""
     return "tensorflow"
 
 
+@public
 def floatx() -> str:
-    return _Settings.floatx
+    """The name of the default type of floats."""
+    return Settings.floatx
 
 
+@public
 def set_floatx(value: str) -> None:
+    """Choose the default type of floats."""
     if value not in ("float16", "float32", "float64"):
         raise ValueError(f"`floatx` is float16, float32 or float64, not {value!r}.")
-    _Settings.floatx = value
+    Settings.floatx = value
 
 
+@public
 def epsilon() -> float:
-    return _Settings.epsilon
+    """The small number that keeps divisors and logarithms from zero."""
+    return Settings.epsilon
 
 
+@public
 def set_epsilon(value: float) -> None:
-    _Settings.epsilon = value
+    """Choose the number that `epsilon` gives."""
+    Settings.epsilon = value
 
 
+@public
 def image_data_format() -> str:
-    return _Settings.data_format
+    """The default layout of images: "channels_last" or "channels_first"."""
+    return Settings.data_format
 
 
+@public
 def set_image_data_format(data_format: str) -> None:
-    _Settings.data_format = _data_format_of(data_format)
+    """Choose the default layout of images."""
+    Settings.data_format = data_format_of(data_format)
 
 
+@public
 def learning_phase() -> Any:
-    return next((x for x in (_state.calls.training, _Settings.learning_phase) if x is not None), 0)
+    """Whether layers are training, where nothing else tells them."""
+    return next((x for x in (_state.calls.training, Settings.learning_phase) if x is not None), 0)
 
 
+@public
 def set_learning_phase(value: Any) -> None:
-    _Settings.learning_phase = bool(value)
+    """Choose whether layers train, where nothing else tells them."""
+    Settings.learning_phase = bool(value)
 
 
+@public
 def clear_session() -> None:
+    """Forget the default graph and session, the learning phase, and the numbers in layers' names."""
     _state.reset_uids()
-    _Settings.learning_phase = None
+    Settings.learning_phase = None
     _sessions.set_session(None)
-    _reset_default_graph()
+    reset_default_graph()
 
 
-def switch(condition: Any, then_expression: Any, else_expression: Any) -> Any:
+@public
+def switch(condition: TensorLike, then_expression: Any, else_expression: Any) -> Any:
+    """One of two tensors or functions' results, for the whole or for each row, as the condition says."""
     yes, no = (x if callable(x) else lambda x=x: x for x in (then_expression, else_expression))
     if isinstance(condition, int) or not condition.shape.rank:
         return _state.choose(condition, yes, no)
     chosen = yes()
     spare = [None] * (chosen.shape.rank - condition.shape.rank)
-    return _tf.where(_tf.cast(condition, "bool")[(..., *spare)], chosen, no())
+    return tf.where(tf.cast(condition, "bool")[(..., *spare)], chosen, no())
 
 
-def in_train_phase(x: Any, alt: Any, training: Any = None) -> Any:
+@public
+def in_train_phase(x: TensorLike, alt: Any, training: Training = None) -> Any:
+    """`x` in training, and `alt` otherwise."""
     return switch(learning_phase() if training is None else training, x, alt)
 
 
-def variable(value: Any, dtype: Any = None, name: str | None = None, constraint: Any = None) -> Any:
-    value = _tf.cast(value, dtype or floatx()) if _tf.is_tensor(value) else constant(value, dtype)
-    return _sessions.track(_tf.Variable(value, name=name, constraint=constraint))
+@public
+def variable(value: Any, dtype: DTypeLike = None, name: str | None = None, constraint: Identifier = None) -> Any:
+    """A variable with these values, of floats by default."""
+    value = tf.cast(value, dtype or floatx()) if tf.is_tensor(value) else constant(value, dtype)
+    return _sessions.track(tf.Variable(value, name=name, constraint=constraint))
 
 
-def constant(value: Any, dtype: Any = None, shape: Any = None, name: str | None = None) -> Any:
-    return _tf.constant(np.asarray(value), dtype or floatx(), shape)
+@public
+def constant(value: Any, dtype: DTypeLike = None, shape: Shape = None, name: str | None = None) -> Any:
+    """A tensor with these values, of floats by default."""
+    return tf.constant(np.asarray(value), dtype or floatx(), shape, name=name or "Const")
 
 
-def zeros(shape: Any, dtype: Any = None, name: str | None = None) -> Any:
-    return _filled(_tf.zeros(shape, dtype or floatx()), name)
+@public
+def zeros(shape: Shape, dtype: DTypeLike = None, name: str | None = None) -> Any:
+    """Zeros: a variable, or a tensor within a layer or a function."""
+    return _filled(tf.zeros(shape, dtype or floatx()), name)
 
 
-def ones(shape: Any, dtype: Any = None, name: str | None = None) -> Any:
-    return _filled(_tf.ones(shape, dtype or floatx()), name)
+@public
+def ones(shape: Shape, dtype: DTypeLike = None, name: str | None = None) -> Any:
+    """Ones: a variable, or a tensor within a layer or a function."""
+    return _filled(tf.ones(shape, dtype or floatx()), name)
 
 
 def _filled(value: Any, name: str | None) -> Any:
-    return value if _state.calls.depth or _tf.inside_function() else variable(value, value.dtype, name)
+    return value if _state.calls.depth or tf.inside_function() else variable(value, value.dtype, name)
 
 
-def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = "int32") -> Any:
-    """The default `dtype` leaves that of the arguments."""
-    values = _tf.range(_tf.maximum(start, 0) if stop is None else start, stop, step)
-    return values if dtype == "int32" else _tf.cast(values, dtype)
+@public
+def arange(start: Any, stop: Any = None, step: Any = 1, dtype: DTypeLike = "int32") -> Any:
+    """The numbers from `start` up to `stop`, or from 0 up to `start`. By default they have the arguments' type."""
+    values = tf.range(tf.maximum(start, 0) if stop is None else start, stop, step)
+    return values if dtype == "int32" else tf.cast(values, dtype)
 
 
-def placeholder(shape: Any = None, ndim: int | None = None, dtype: Any = None, name: str | None = None) -> Any:
-    return _Input(batch_shape=(None,) * (ndim or 0) if shape is None else shape, dtype=dtype, name=name)
+@public
+def placeholder(
+    shape: Shape = None, ndim: int | None = None, dtype: DTypeLike = None, sparse: bool = False,
+    name: str | None = None, ragged: bool = False,
+) -> Any:  # fmt: skip
+    """A Keras input with this shape, the batch axis included."""
+    shape = (None,) * (ndim or 0) if shape is None else shape
+    return Input(batch_shape=shape, dtype=dtype, sparse=sparse, name=name, ragged=ragged)
 
 
-def get_value(x: Any) -> Any:
+@public
+def get_value(x: TensorLike) -> Any:
+    """A variable's values, as an array."""
     return _sessions.batch_get_value([x])[0]
 
 
-eval = get_value
+@public
+def eval(x: TensorLike) -> Any:
+    """A tensor's values, as an array."""
+    return get_value(x)
 
 
-def set_value(x: Any, value: Any) -> None:
+@public
+def set_value(x: TensorLike, value: Any) -> None:
+    """Give a variable these values."""
     _sessions.batch_set_value([(x, value)])
 
 
-def update(x: Any, new_x: Any) -> Any:
+@public
+def update(x: TensorLike, new_x: TensorLike) -> Any:
+    """Assign `new_x` to the variable."""
     return x.assign(new_x)
 
 
-def update_add(x: Any, increment: Any) -> Any:
+@public
+def update_add(x: TensorLike, increment: TensorLike) -> Any:
+    """Add `increment` to the variable."""
     return x.assign_add(increment)
 
 
-def cast_to_floatx(x: Any) -> Any:
-    return _tf.cast(x, floatx()) if _tf.is_tensor(x) else np.asarray(x, floatx())
+@public
+def cast_to_floatx(x: TensorLike) -> Any:
+    """A tensor or an array in the default type of floats."""
+    return tf.cast(x, floatx()) if tf.is_tensor(x) else np.asarray(x, floatx())
 
 
-def is_keras_tensor(x: Any) -> bool:
-    return isinstance(x, _KerasTensor)
+@public
+def is_keras_tensor(x: TensorLike) -> bool:
+    """Whether `x` comes from an `Input`, and so can wire a model."""
+    return isinstance(x, KerasTensor)
 
 
-def int_shape(x: Any) -> Any:
-    return _tf.TensorShape(x.shape).sizes
+@public
+def int_shape(x: TensorLike) -> Any:
+    """The sizes as a tuple, with None for those that aren't known."""
+    return tf.TensorShape(x.shape).sizes
 
 
-def ndim(x: Any) -> Any:
+@public
+def ndim(x: TensorLike) -> Any:
+    """The number of axes."""
     return x.shape.rank
 
 
-def dtype(x: Any) -> str:
+@public
+def dtype(x: TensorLike) -> str:
+    """The name of the type."""
     return str(x.dtype.name)
 
 
-def count_params(x: Any) -> int:
+@public
+def count_params(x: TensorLike) -> int:
+    """The number of values."""
     return int(x.shape.num_elements())
 
 
-def _reduction(function: Any, on_floats: bool = False) -> Any:
-    def reduce(x: Any, axis: Any = None, keepdims: bool = False) -> Any:
-        x = _tf.convert_to_tensor(x)
-        if function in (_tf.reduce_any, _tf.reduce_all):
-            x = _tf.cast(x, "bool")
-        return function(_tf.cast(x, floatx()) if on_floats and x.dtype.is_bool else x, axis, keepdims)
-
-    return reduce
+def _numbers(x: TensorLike) -> Any:
+    x = tf.convert_to_tensor(x)
+    return tf.cast(x, floatx()) if x.dtype.is_bool else x
 
 
-sum, prod, max, min = map(_reduction, (_tf.reduce_sum, _tf.reduce_prod, _tf.reduce_max, _tf.reduce_min))
-any, all, logsumexp = map(_reduction, (_tf.reduce_any, _tf.reduce_all, _tf.reduce_logsumexp))
-mean, std, var = (_reduction(each, True) for each in (_tf.reduce_mean, _tf.math.reduce_std, _tf.math.reduce_variance))
+@public
+def abs(x: TensorLike) -> Any:
+    """The size of each value."""
+    return tf.abs(x)
 
 
-def argmax(x: Any, axis: int = -1) -> Any:
-    return _tf.argmax(x, axis)
+@public
+def sign(x: TensorLike) -> Any:
+    """-1, 0 or 1 for each value."""
+    return tf.sign(x)
 
 
-def argmin(x: Any, axis: int = -1) -> Any:
-    return _tf.argmin(x, axis)
+@public
+def round(x: TensorLike) -> Any:
+    """The nearest whole numbers. A half goes to the even one."""
+    return tf.round(x)
 
 
-def sqrt(x: Any) -> Any:
-    return _tf.sqrt(_tf.maximum(x, 0.0))
+@public
+def square(x: TensorLike) -> Any:
+    """Each value times itself."""
+    return tf.square(x)
 
 
-def clip(x: Any, min_value: Any, max_value: Any) -> Any:
-    x = x if max_value is None else _tf.minimum(x, max_value)
-    return x if min_value is None else _tf.maximum(x, min_value)
+@public
+def exp(x: TensorLike) -> Any:
+    """e to the power of each value."""
+    return tf.exp(x)
 
 
-def dot(x: Any, y: Any) -> Any:
+@public
+def log(x: TensorLike) -> Any:
+    """The natural logarithm."""
+    return tf.math.log(x)
+
+
+@public
+def sin(x: TensorLike) -> Any:
+    """The sine of angles in radians."""
+    return tf.sin(x)
+
+
+@public
+def cos(x: TensorLike) -> Any:
+    """The cosine of angles in radians."""
+    return tf.cos(x)
+
+
+@public
+def pow(x: TensorLike, a: TensorLike) -> Any:
+    """`x` to the power of `a`."""
+    return tf.pow(x, a)
+
+
+@public
+def maximum(x: TensorLike, y: TensorLike) -> Any:
+    """The larger of each pair of values."""
+    return tf.maximum(x, y)
+
+
+@public
+def minimum(x: TensorLike, y: TensorLike) -> Any:
+    """The smaller of each pair of values."""
+    return tf.minimum(x, y)
+
+
+@public
+def equal(x: TensorLike, y: TensorLike) -> Any:
+    """Where x == y."""
+    return tf.equal(x, y)
+
+
+@public
+def not_equal(x: TensorLike, y: TensorLike) -> Any:
+    """Where x != y."""
+    return tf.not_equal(x, y)
+
+
+@public
+def greater(x: TensorLike, y: TensorLike) -> Any:
+    """Where x > y."""
+    return tf.greater(x, y)
+
+
+@public
+def greater_equal(x: TensorLike, y: TensorLike) -> Any:
+    """Where x >= y."""
+    return tf.greater_equal(x, y)
+
+
+@public
+def less(x: TensorLike, y: TensorLike) -> Any:
+    """Where x < y."""
+    return tf.less(x, y)
+
+
+@public
+def less_equal(x: TensorLike, y: TensorLike) -> Any:
+    """Where x <= y."""
+    return tf.less_equal(x, y)
+
+
+@public
+def cumsum(x: TensorLike, axis: int = 0) -> Any:
+    """The running sums along an axis."""
+    return tf.cumsum(x, axis)
+
+
+@public
+def cumprod(x: TensorLike, axis: int = 0) -> Any:
+    """The running products along an axis."""
+    return tf.math.cumprod(x, axis)
+
+
+@public
+def l2_normalize(x: TensorLike, axis: Axes | None = None) -> Any:
+    """`x` scaled to a norm of 1 along `axis`."""
+    return tf.nn.l2_normalize(x, axis)
+
+
+@public
+def sum(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+    """The sum over some axes, or over all."""
+    return tf.reduce_sum(x, axis, keepdims)
+
+
+@public
+def prod(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+    """The product over some axes, or over all."""
+    return tf.reduce_prod(x, axis, keepdims)
+
+
+@public
+def max(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+    """The largest value over some axes, or over all."""
+    return tf.reduce_max(x, axis, keepdims)
+
+
+@public
+def min(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+    """The smallest value over some axes, or over all."""
+    return tf.reduce_min(x, axis, keepdims)
+
+
+@public
+def any(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+    """Whether any value is not zero."""
+    return tf.reduce_any(tf.cast(x, "bool"), axis, keepdims)
+
+
+@public
+def all(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+    """Whether no value is zero."""
+    return tf.reduce_all(tf.cast(x, "bool"), axis, keepdims)
+
+
+@public
+def logsumexp(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+    """log(sum(exp(x))), without overflow."""
+    return tf.reduce_logsumexp(x, axis, keepdims)
+
+
+@public
+def mean(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+    """The mean over some axes, or over all. Booleans count as 0 and 1."""
+    return tf.reduce_mean(_numbers(x), axis, keepdims)
+
+
+@public
+def std(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+    """The standard deviation over some axes, or over all."""
+    return tf.math.reduce_std(_numbers(x), axis, keepdims)
+
+
+@public
+def var(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+    """The variance over some axes, or over all."""
+    return tf.math.reduce_variance(_numbers(x), axis, keepdims)
+
+
+@public
+def argmax(x: TensorLike, axis: int = -1) -> Any:
+    """The index of the largest value along an axis."""
+    return tf.argmax(x, axis)
+
+
+@public
+def argmin(x: TensorLike, axis: int = -1) -> Any:
+    """The index of the smallest value along an axis."""
+    return tf.argmin(x, axis)
+
+
+@public
+def sqrt(x: TensorLike) -> Any:
+    """The square root, or 0 for a negative value."""
+    return tf.sqrt(tf.maximum(x, 0.0))
+
+
+@public
+def clip(x: TensorLike, min_value: Any, max_value: Any) -> Any:
+    """`x` kept between two bounds, either of which may be None."""
+    x = x if max_value is None else tf.minimum(x, max_value)
+    return x if min_value is None else tf.maximum(x, min_value)
+
+
+@public
+def dot(x: TensorLike, y: TensorLike) -> Any:
+    """The sum of products over the last axis of `x` and the last but one of `y`."""
     if y.shape.rank == 2 and x.shape.rank >= 2:
-        return _tf.matmul(x, y)
-    return _tf.tensordot(x, y, [[x.shape.rank - 1], [builtins.max(y.shape.rank - 2, 0)]])
+        return tf.matmul(x, y)
+    return tf.tensordot(x, y, [[x.shape.rank - 1], [builtins.max(y.shape.rank - 2, 0)]])
 
 
-def expand_dims(x: Any, axis: int = -1) -> Any:
-    return _tf.expand_dims(x, axis)
+@public
+def cast(x: TensorLike, dtype: DTypeLike) -> Any:
+    """The values in another type."""
+    return tf.cast(x, dtype)
 
 
+@public
+def identity(x: TensorLike, name: str | None = None) -> Any:
+    """A new tensor with the same values."""
+    return tf.identity(x, name=name)
+
+
+@public
+def shape(x: TensorLike) -> Any:
+    """The sizes, as a tensor."""
+    return tf.shape(x)
+
+
+@public
+def reshape(x: TensorLike, shape: Shape) -> Any:
+    """The same values in another shape. One size may be -1."""
+    return tf.reshape(x, shape)
+
+
+@public
+def squeeze(x: TensorLike, axis: int) -> Any:
+    """Without an axis of size 1."""
+    return tf.squeeze(x, [axis])
+
+
+@public
+def transpose(x: TensorLike) -> Any:
+    """With the axes in reverse order."""
+    return tf.transpose(x)
+
+
+@public
+def stack(x: Sequence[TensorLike], axis: int = 0) -> Any:
+    """Tensors of one shape, side by side along a new axis."""
+    return tf.stack(x, axis)
+
+
+@public
+def tile(x: TensorLike, n: PerAxis | TensorLike) -> Any:
+    """`x` repeated so many times along each axis."""
+    return tf.tile(x, [n] if isinstance(n, int) else n)
+
+
+@public
+def gather(reference: TensorLike, indices: TensorLike) -> Any:
+    """The rows at the indices."""
+    return tf.gather(reference, indices)
+
+
+@public
+def one_hot(indices: TensorLike, num_classes: int) -> Any:
+    """A last axis with a 1 at each index, and zeros elsewhere."""
+    return tf.one_hot(indices, num_classes)
+
+
+@public
+def ones_like(x: TensorLike, dtype: DTypeLike = None, name: str | None = None) -> Any:
+    """Ones in the shape of `x`."""
+    return tf.ones_like(x, dtype, name=name)
+
+
+@public
+def zeros_like(x: TensorLike, dtype: DTypeLike = None, name: str | None = None) -> Any:
+    """Zeros in the shape of `x`."""
+    return tf.zeros_like(x, dtype, name=name)
+
+
+@public
+def stop_gradient(variables: Tensors) -> Any:
+    """A tensor, or each of a list, as a constant for gradients."""
+    return [*map(tf.stop_gradient, variables)] if isinstance(variables, list | tuple) else tf.stop_gradient(variables)
+
+
+@public
+def map_fn(fn: Callable[..., Tensors], elems: Tensors, name: str | None = None, dtype: DTypeLike = None) -> Any:
+    """`fn` of each row, stacked."""
+    return tf.map_fn(fn, elems, dtype, name=name)
+
+
+@public
+def name_scope(name: str) -> Any:
+    """A `with` block whose ops and variables have this prefix in their names."""
+    return tf.name_scope(name)
+
+
+@public
+def expand_dims(x: TensorLike, axis: int = -1) -> Any:
+    """With a new axis of size 1."""
+    return tf.expand_dims(x, axis)
+
+
+@public
 def concatenate(tensors: Any, axis: int = -1) -> Any:
-    return _tf.concat(list(tensors), axis)
+    """The tensors joined along an axis."""
+    return tf.concat(list(tensors), axis)
 
 
-def permute_dimensions(x: Any, pattern: Any) -> Any:
-    return _tf.transpose(x, pattern)
+@public
+def permute_dimensions(x: TensorLike, pattern: Any) -> Any:
+    """With the axes in the order of `pattern`."""
+    return tf.transpose(x, pattern)
 
 
-def flatten(x: Any) -> Any:
-    return _tf.reshape(x, [-1])
+@public
+def flatten(x: TensorLike) -> Any:
+    """All values along one axis."""
+    return tf.reshape(x, [-1])
 
 
-def batch_flatten(x: Any) -> Any:
-    return _reshape_samples(x, (-1,))
+@public
+def batch_flatten(x: TensorLike) -> Any:
+    """Each sample's values along one axis."""
+    return reshape_samples(x, (-1,))
 
 
-def repeat(x: Any, n: int) -> Any:
-    return _tf.tile(_tf.expand_dims(x, 1), [1, n, 1])
+@public
+def repeat(x: TensorLike, n: int) -> Any:
+    """(batch, features) as (batch, n, features)."""
+    return tf.tile(tf.expand_dims(x, 1), [1, n, 1])
 
 
-def repeat_elements(x: Any, rep: int, axis: int) -> Any:
-    return _tf.repeat(x, rep, axis)
+@public
+def repeat_elements(x: TensorLike, rep: int, axis: int) -> Any:
+    """Each value `rep` times in a row, along an axis."""
+    return tf.repeat(x, rep, axis)
 
 
-def reverse(x: Any, axes: Any) -> Any:
-    return _tf.reverse(x, _tf.nest.flatten(axes))
+@public
+def reverse(x: TensorLike, axes: Any) -> Any:
+    """In reverse order along these axes."""
+    return tf.reverse(x, tf.nest.flatten(axes))
 
 
-def dropout(x: Any, level: float, noise_shape: Any = None, seed: Any = None) -> Any:
-    return _tf.nn.dropout(x, level, noise_shape, seed)
+@public
+def dropout(x: TensorLike, level: float, noise_shape: Shape = None, seed: int | None = None) -> Any:
+    """Zeros for the share `level` of the values; the others grow to make up for them."""
+    return tf.nn.dropout(x, level, noise_shape, seed)
 
 
-def random_normal(shape: Any, mean: Any = 0.0, stddev: Any = 1.0, dtype: Any = None, seed: Any = None) -> Any:
-    return _tf.random.normal(shape, mean, stddev, dtype or floatx(), seed)
-
-
-def random_uniform(shape: Any, minval: Any = 0.0, maxval: Any = 1.0, dtype: Any = None, seed: Any = None) -> Any:
-    return _tf.random.uniform(shape, minval, maxval, dtype or floatx(), seed)
-
-
-def conv2d(
-    x: Any, kernel: Any, strides: Any = 1, padding: str = "valid", data_format: Any = None, dilation_rate: Any = 1
+@public
+def random_normal(
+    shape: Shape, mean: Any = 0.0, stddev: Any = 1.0, dtype: DTypeLike = None, seed: int | None = None
 ) -> Any:
-    layout = "NHWC" if _data_format_of(data_format) == "channels_last" else "NCHW"
+    """Normal random values."""
+    return tf.random.normal(shape, mean, stddev, dtype or floatx(), seed)
+
+
+@public
+def random_uniform(
+    shape: Shape, minval: Any = 0.0, maxval: Any = 1.0, dtype: DTypeLike = None, seed: int | None = None
+) -> Any:
+    """Uniform random values from `minval` up to `maxval`."""
+    return tf.random.uniform(shape, minval, maxval, dtype or floatx(), seed)
+
+
+def _convolved(
+    x: TensorLike, kernel: TensorLike, strides: PerAxis, padding: str, data_format: str | None, dilation_rate: PerAxis
+) -> Any:
+    last = data_format_of(data_format) == "channels_last"
     if padding == "causal":
-        before = (_tf.nest.flatten(dilation_rate)[0] * (kernel.shape[0] - 1), 0)
-        x, padding = _tf.pad(x, [(0, 0), before, (0, 0)] if layout == "NHWC" else [(0, 0), (0, 0), before]), "valid"
-    return _tf.nn.conv2d(x, kernel, strides, padding.upper(), layout, dilation_rate)
+        before = (tf.nest.flatten(dilation_rate)[0] * (kernel.shape[0] - 1), 0)
+        x, padding = tf.pad(x, [(0, 0), before, (0, 0)] if last else [(0, 0), (0, 0), before]), "valid"
+    rank = len(kernel.shape) - 2
+    space = "DHW"[-rank:]
+    strides, dilation_rate = per_axis(strides, rank, "strides"), per_axis(dilation_rate, rank, "dilation_rate")
+    return tf.nn.convolution(x, kernel, strides, padding.upper(), f"N{space}C" if last else f"NC{space}", dilation_rate)
 
 
-def bias_add(x: Any, bias: Any, data_format: str | None = None) -> Any:
-    """`bias` has a value for each channel, or the shape of a sample with its channels last."""
-    if _data_format_of(data_format) == "channels_last":
-        return _tf.add(x, bias)
+@public
+def conv1d(
+    x: TensorLike, kernel: TensorLike, strides: PerAxis = 1, padding: str = "valid", data_format: str | None = None,
+    dilation_rate: PerAxis = 1,
+) -> Any:  # fmt: skip
+    """A convolution of sequences, by a kernel of the shape (width, inputs, outputs)."""
+    return _convolved(x, kernel, strides, padding, data_format, dilation_rate)
+
+
+@public
+def conv2d(
+    x: TensorLike, kernel: TensorLike, strides: PerAxis = (1, 1), padding: str = "valid",
+    data_format: str | None = None, dilation_rate: PerAxis = (1, 1),
+) -> Any:  # fmt: skip
+    """A convolution of images, by a kernel of the shape (height, width, inputs, outputs)."""
+    return _convolved(x, kernel, strides, padding, data_format, dilation_rate)
+
+
+@public
+def conv3d(
+    x: TensorLike, kernel: TensorLike, strides: PerAxis = (1, 1, 1), padding: str = "valid",
+    data_format: str | None = None, dilation_rate: PerAxis = (1, 1, 1),
+) -> Any:  # fmt: skip
+    """A convolution of volumes, by a kernel of the shape (depth, height, width, inputs, outputs)."""
+    return _convolved(x, kernel, strides, padding, data_format, dilation_rate)
+
+
+@public
+def bias_add(x: TensorLike, bias: TensorLike, data_format: str | None = None) -> Any:
+    """`x` plus a bias, which has a value for each channel, or the shape of a sample with its channels last."""
+    if data_format_of(data_format) == "channels_last":
+        return tf.add(x, bias)
     sizes = bias.shape.as_list()
-    return _tf.add(x, _tf.reshape(bias, [sizes[-1], *(sizes[:-1] or [1] * (len(x.shape) - 2))]))
+    return tf.add(x, tf.reshape(bias, [sizes[-1], *(sizes[:-1] or [1] * (len(x.shape) - 2))]))
 
 
-conv1d = conv3d = conv2d
-
-
-def function(inputs: Any, outputs: Any) -> Any:
+@public
+def function(
+    inputs: Tensors, outputs: Any, updates: Sequence[TensorLike] | None = None, name: str | None = None
+) -> Callable[[Tensors], Tensors]:
     """A function from arrays for the Keras inputs to arrays for the outputs. A last input may be the learning phase."""
-    tensors = [x for x in _tf.nest.flatten(inputs) if is_keras_tensor(x)]
-    model = _Model(tensors, _tf.nest.flatten(outputs), name="function")
+    if updates:
+        raise UnsupportedError("pangrad's `function` runs no `updates`. Use a GradientTape, or `train_on_batch`.")
+    tensors = [x for x in tf.nest.flatten(inputs) if is_keras_tensor(x)]
+    model = Model(tensors, tf.nest.flatten(outputs), name=name or "function")
 
     def run(values: Any) -> Any:
-        values = _tf.nest.flatten(values)
+        values = tf.nest.flatten(values)
         with _sessions.eagerly():
             results = model(values[: len(tensors)], training=builtins.any(values[len(tensors) :]))
-            return _tf.nest.pack_sequence_as(outputs, [y.numpy() for y in _tf.nest.flatten(results)])
+            return tf.nest.pack_sequence_as(outputs, [y.numpy() for y in tf.nest.flatten(results)])
 
     return run

@@ -4,50 +4,67 @@ from __future__ import annotations
 
 from typing import Any
 
-from pangrad.dialects import tensorflow as _tf
-from pangrad.dialects.tensorflow.keras._configs import Configurable, lookups
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow.keras._configs import Catalog, Configurable, serialized
+from pangrad.dialects.tensorflow.keras._kinds import Axes, CustomObjects, Identifier, TensorLike
 from pangrad.dialects.tensorflow.keras._state import Settings
 
-get, serialize, deserialize = lookups(__name__, "constraint")
+__all__ = [
+    "Constraint", "NonNeg", "MaxNorm", "UnitNorm", "MinMaxNorm", "max_norm", "maxnorm", "non_neg", "nonneg",
+    "unit_norm", "unitnorm", "min_max_norm", "get", "serialize", "deserialize",
+]  # fmt: skip
+
+_catalog = Catalog("constraints", "constraint")
 
 
 class Constraint(Configurable):
-    def __call__(self, w: Any) -> Any:
+    """The base of constraints. A subclass's `__call__(w)` gives the values that a weight may keep."""
+
+    def __call__(self, w: TensorLike) -> Any:
         return w
 
 
 class NonNeg(Constraint):
-    def __call__(self, w: Any) -> Any:
-        return _tf.maximum(w, 0)
+    """No value stays below 0."""
+
+    def __call__(self, w: TensorLike) -> Any:
+        return tf.maximum(w, 0)
 
 
-def _with_norms_between(w: Any, low: float, high: float, axis: Any, rate: float = 1.0) -> Any:
-    norms = _tf.sqrt(_tf.reduce_sum(_tf.square(w), axis, keepdims=True))
-    wanted = rate * _tf.clip_by_value(norms, low, high) + (1 - rate) * norms
+def _with_norms_between(w: TensorLike, low: float, high: float, axis: Axes, rate: float = 1.0) -> Any:
+    norms = tf.sqrt(tf.reduce_sum(tf.square(w), axis, keepdims=True))
+    wanted = rate * tf.clip_by_value(norms, low, high) + (1 - rate) * norms
     return w * (wanted / (Settings.epsilon + norms))
 
 
 class MaxNorm(Constraint):
-    def __init__(self, max_value: float = 2, axis: Any = 0) -> None:
+    """No norm along `axis` stays above `max_value`."""
+
+    def __init__(self, max_value: float = 2, axis: Axes = 0) -> None:
         self.max_value, self.axis = max_value, axis
 
-    def __call__(self, w: Any) -> Any:
+    def __call__(self, w: TensorLike) -> Any:
         return _with_norms_between(w, 0, self.max_value, self.axis)
 
 
 class UnitNorm(Constraint):
-    def __init__(self, axis: Any = 0) -> None:
+    """Each norm along `axis` becomes 1."""
+
+    def __init__(self, axis: Axes = 0) -> None:
         self.axis = axis
 
-    def __call__(self, w: Any) -> Any:
+    def __call__(self, w: TensorLike) -> Any:
         return _with_norms_between(w, 1, 1, self.axis)
 
 
 class MinMaxNorm(Constraint):
-    def __init__(self, min_value: float = 0.0, max_value: float = 1.0, rate: float = 1.0, axis: Any = 0) -> None:
+    """Each norm along `axis` moves, by the share `rate`, to between the two values."""
+
+    def __init__(self, min_value: float = 0.0, max_value: float = 1.0, rate: float = 1.0, axis: Axes = 0) -> None:
         self.min_value, self.max_value, self.rate, self.axis = min_value, max_value, rate, axis
 
-    def __call__(self, w: Any) -> Any:
+    def __call__(self, w: TensorLike) -> Any:
         return _with_norms_between(w, self.min_value, self.max_value, self.axis, self.rate)
 
 
@@ -55,3 +72,21 @@ max_norm = maxnorm = MaxNorm
 non_neg = nonneg = NonNeg
 unit_norm = unitnorm = UnitNorm
 min_max_norm = MinMaxNorm
+
+
+@public
+def get(identifier: Identifier) -> Any:
+    """The constraint that a name or a config stands for. One that is ready, or None, is returned as it is."""
+    return _catalog.get(identifier)
+
+
+@public
+def serialize(constraint: object, use_legacy_format: bool = False) -> Any:
+    """The config or name from which `deserialize` makes this constraint again."""
+    return serialized(constraint, use_legacy_format)
+
+
+@public(hints=("use_legacy_format",))
+def deserialize(config: Identifier, custom_objects: CustomObjects = None, use_legacy_format: bool = False) -> Any:
+    """The constraint that a config of either format, or a name, stands for."""
+    return _catalog.deserialize(config, custom_objects)

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.declare import paths
+from pangrad.dialects.kit import paths
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.dialects.tensorflow.keras.utils._files import get_file
 from pangrad.formats.files import blaming
@@ -42,12 +43,17 @@ def _arrays(path: str, name: str) -> dict[str, np.ndarray]:
     return arrays
 
 
+@public(name="load_data")
 def _mnist(path: str = "mnist.npz") -> Any:
+    """Handwritten digits of 28 by 28 pixels, as (x_train, y_train), (x_test, y_test)."""
     data = _arrays(path, "mnist.npz")
     return (data["x_train"], data["y_train"]), (data["x_test"], data["y_test"])
 
 
+@public(name="load_data")
 def _fashion_mnist() -> Any:
+    """Grey pictures of clothes, of 28 by 28 pixels, as (x_train, y_train), (x_test, y_test)."""
+
     def read(name: str) -> np.ndarray:
         return read_idx(get_file(name, _ORIGIN + name, cache_subdir=os.path.join("datasets", "fashion-mnist")))
 
@@ -70,12 +76,16 @@ def _cifar(folder: str, archive: str, parts: Any, label_key: str) -> Any:
     return tuple(map(read, parts))
 
 
+@public(name="load_data")
 def _cifar10() -> Any:
+    """Colour pictures of 32 by 32 pixels in 10 classes, as (x_train, y_train), (x_test, y_test)."""
     parts = [f"data_batch_{number}" for number in range(1, 6)], ["test_batch"]
     return _cifar("cifar-10-batches-py", "cifar-10-python.tar.gz", parts, "labels")
 
 
+@public(name="load_data")
 def _cifar100(label_mode: str = "fine") -> Any:
+    """Pictures in 100 "fine" or 20 "coarse" classes, as (x_train, y_train), (x_test, y_test)."""
     if label_mode not in ("fine", "coarse"):
         raise ValueError(f"`label_mode` is 'fine' or 'coarse', not {label_mode!r}.")
     return _cifar("cifar-100-python", "cifar-100-python.tar.gz", (["train"], ["test"]), f"{label_mode}_labels")
@@ -91,16 +101,18 @@ def _split(x: np.ndarray, y: np.ndarray, test_split: float) -> Any:
     return (x[:cut], y[:cut]), (x[cut:], y[cut:])
 
 
+@public(name="load_data")
 def _boston_housing(path: str = "boston_housing.npz", test_split: float = 0.2, seed: int = 113) -> Any:
+    """13 features of districts, and their house prices, as (x_train, y_train), (x_test, y_test)."""
     data = _arrays(path, "boston_housing.npz")
-    return _split(*_shuffled(np.random.RandomState(seed), data["x"], data["y"]), test_split)  # type: ignore[call-arg]
+    return _split(*_shuffled(np.random.RandomState(seed), data["x"], data["y"]), test_split)
 
 
 def _texts(
-    texts: Any, labels: Any, num_words: int | None = None, skip_top: int = 0, maxlen: int | None = None,
-    start_char: int | None = 1, oov_char: int | None = 2, index_from: int = 3, nb_words: int | None = None,
+    texts: Any, labels: Any, num_words: int | None, skip_top: int, maxlen: int | None, start_char: int | None,
+    oov_char: int | None, index_from: int,
 ) -> Any:  # fmt: skip
-    limit, start = num_words or nb_words or np.inf, [] if start_char is None else [start_char]
+    limit, start = num_words or np.inf, [] if start_char is None else [start_char]
     kept = [place for place, text in enumerate(texts) if not maxlen or len(text) + len(start) < maxlen]
     rows = np.empty(len(kept), object)
     for row, place in enumerate(kept):
@@ -109,25 +121,47 @@ def _texts(
     return rows, labels[kept]
 
 
-def _imdb(path: str = "imdb.npz", *args: Any, seed: int = 113, **options: Any) -> Any:
+@public(name="load_data")
+def _imdb(
+    path: str = "imdb.npz", num_words: int | None = None, skip_top: int = 0, maxlen: int | None = None, seed: int = 113,
+    start_char: int | None = 1, oov_char: int | None = 2, index_from: int = 3, *, nb_words: int | None = None,
+) -> Any:  # fmt: skip
+    """Film reviews as word numbers, with 1 for a good one, as (x_train, y_train), (x_test, y_test)."""
+    options = num_words or nb_words, skip_top, maxlen, start_char, oov_char, index_from
     data, random = _arrays(path, "imdb.npz"), np.random.RandomState(seed)
     return tuple(
-        _texts(*_shuffled(random, data[f"x_{part}"], data[f"y_{part}"]), *args, **options) for part in ("train", "test")
+        _texts(*_shuffled(random, data[f"x_{part}"], data[f"y_{part}"]), *options) for part in ("train", "test")
     )
 
 
-def _reuters(path: str = "reuters.npz", *args: Any, test_split: float = 0.2, seed: int = 113, **options: Any) -> Any:
+@public(name="load_data")
+def _reuters(
+    path: str = "reuters.npz", num_words: int | None = None, skip_top: int = 0, maxlen: int | None = None,
+    test_split: float = 0.2, seed: int = 113, start_char: int | None = 1, oov_char: int | None = 2, index_from: int = 3,
+    *, nb_words: int | None = None,
+) -> Any:  # fmt: skip
+    """News as word numbers, with one of 46 topics, as (x_train, y_train), (x_test, y_test)."""
+    options = num_words or nb_words, skip_top, maxlen, start_char, oov_char, index_from
     data = _arrays(path, "reuters.npz")
-    texts, labels = _texts(*_shuffled(np.random.RandomState(seed), data["x"], data["y"]), *args, **options)
+    texts, labels = _texts(*_shuffled(np.random.RandomState(seed), data["x"], data["y"]), *options)
     return _split(texts, labels, test_split)
 
 
-def _word_index(name: str) -> Any:
-    def get_word_index(path: str = name) -> Any:
-        with open(get_file(path, _ORIGIN + name), encoding="utf-8") as file:
-            return json.load(file)
+def _words(path: str, name: str) -> dict[str, int]:
+    with open(get_file(path, _ORIGIN + name), encoding="utf-8") as file:
+        return json.load(file)
 
-    return get_word_index
+
+@public(name="get_word_index")
+def _imdb_words(path: str = "imdb_word_index.json") -> dict[str, int]:
+    """Each word's rank by frequency in the reviews."""
+    return _words(path, "imdb_word_index.json")
+
+
+@public(name="get_word_index")
+def _reuters_words(path: str = "reuters_word_index.json") -> dict[str, int]:
+    """Each word's rank by frequency in the news."""
+    return _words(path, "reuters_word_index.json")
 
 
 paths(
@@ -138,7 +172,7 @@ paths(
         "cifar10": {"load_data": _cifar10},
         "cifar100": {"load_data": _cifar100},
         "boston_housing": {"load_data": _boston_housing},
-        "imdb": {"load_data": _imdb, "get_word_index": _word_index("imdb_word_index.json")},
-        "reuters": {"load_data": _reuters, "get_word_index": _word_index("reuters_word_index.json")},
+        "imdb": {"load_data": _imdb, "get_word_index": _imdb_words},
+        "reuters": {"load_data": _reuters, "get_word_index": _reuters_words},
     },
 )

@@ -14,7 +14,7 @@ from pangrad.dialects.tensorflow.estimator._specs import EstimatorSpec, ModeKeys
 from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._compiled import CompiledLoss, CompiledMetrics
 from pangrad.dialects.tensorflow.keras._configs import custom_object_scope
-from pangrad.dialects.tensorflow.keras._saving import load_model
+from pangrad.dialects.tensorflow.keras._loading import load_model
 from pangrad.dialects.tensorflow.keras.models import clone_model
 
 __all__ = ["model_to_estimator"]

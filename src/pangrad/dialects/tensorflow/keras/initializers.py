@@ -8,27 +8,46 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import random
 from pangrad.dialects.tensorflow._framework import basics
-from pangrad.dialects.tensorflow._framework.op import Sizes, engine_dtype, op
+from pangrad.dialects.tensorflow._framework.op import Sizes, engine_dtype, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor
 from pangrad.dialects.tensorflow._ops import arrays
-from pangrad.dialects.tensorflow.keras._configs import Configurable, lookups
+from pangrad.dialects.tensorflow.keras._configs import Catalog, Configurable, serialized
+from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, DTypeLike, Identifier, Shape
 from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.nn import init
 
-get, serialize, deserialize = lookups(__name__, "initializer")
+__all__ = [
+    "Initializer", "Zeros", "Ones", "Constant", "RandomUniform", "RandomNormal", "TruncatedNormal", "VarianceScaling",
+    "GlorotUniform", "GlorotNormal", "HeUniform", "HeNormal", "LecunUniform", "LecunNormal", "Orthogonal", "Identity",
+    "zeros", "zero", "ones", "one", "random_uniform", "uniform", "random_normal", "normal", "constant",
+    "truncated_normal", "variance_scaling", "orthogonal", "identity", "glorot_uniform", "glorot_normal", "he_uniform",
+    "he_normal", "lecun_uniform", "lecun_normal", "get", "serialize", "deserialize",
+]  # fmt: skip
+
+_catalog = Catalog("initializers", "initializer")
 
 
 class Initializer(Configurable):
+    """The base of initializers. A subclass's `__call__(shape, dtype=None)` gives a weight's first values."""
+
     seed: int | None = None
     dtype: Any = None  # 1.x gives it to the constructor
 
-    def __call__(self, shape: Any, dtype: Any = None, **partitioning: Any) -> Any:
+    @hints("partition_info", "partition_offset")
+    def __call__(
+        self, shape: Any, dtype: DTypeLike = None, *, partition_info: object = None, partition_shape: Shape = None,
+        partition_offset: object = None,
+    ) -> Any:  # fmt: skip
+        if partition_shape is not None:
+            raise UnsupportedError("pangrad's initializers make whole variables, not partitions.")
         return self._values(TensorShape(shape).as_list(), dtype or self.dtype or Settings.floatx)
 
-    def _values(self, shape: list[int], dtype: Any) -> Any:
+    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must implement `__call__(shape, dtype=None)`.")
 
     @property
@@ -41,47 +60,63 @@ class Initializer(Configurable):
 
 
 class Zeros(Initializer):
-    def __init__(self, *, dtype: Any = None) -> None:
+    """All zeros."""
+
+    def __init__(self, *, dtype: DTypeLike = None) -> None:
         self.dtype = dtype
 
-    def _values(self, shape: list[int], dtype: Any) -> Any:
+    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
         return arrays.zeros(shape, dtype)
 
 
 class Ones(Initializer):
-    def __init__(self, *, dtype: Any = None) -> None:
+    """All ones."""
+
+    def __init__(self, *, dtype: DTypeLike = None) -> None:
         self.dtype = dtype
 
-    def _values(self, shape: list[int], dtype: Any) -> Any:
+    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
         return arrays.ones(shape, dtype)
 
 
 class Constant(Initializer):
-    def __init__(self, value: Any = 0, *, dtype: Any = None) -> None:
+    """One number for all places, or an array with a value for each."""
+
+    def __init__(self, value: Any = 0, *, dtype: DTypeLike = None) -> None:
         self.value, self.dtype = value, dtype
 
-    def _values(self, shape: list[int], dtype: Any) -> Any:
+    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
         return basics.constant(np.asarray(self.value), dtype, shape)
 
 
 class RandomUniform(Initializer):
-    def __init__(self, minval: Any = -0.05, maxval: Any = 0.05, seed: Any = None, *, dtype: Any = None) -> None:
+    """Uniform values from `minval` up to `maxval`."""
+
+    def __init__(
+        self, minval: float = -0.05, maxval: float = 0.05, seed: int | None = None, *, dtype: DTypeLike = None
+    ) -> None:
         self.minval, self.maxval, self.seed, self.dtype = minval, maxval, seed, dtype
 
-    def _values(self, shape: list[int], dtype: Any) -> Any:
+    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
         return random.uniform(shape, self.minval, self.maxval, dtype, self._stream)
 
 
 class RandomNormal(Initializer):
-    def __init__(self, mean: Any = 0.0, stddev: Any = 0.05, seed: Any = None, *, dtype: Any = None) -> None:
+    """Normal values."""
+
+    def __init__(
+        self, mean: float = 0.0, stddev: float = 0.05, seed: int | None = None, *, dtype: DTypeLike = None
+    ) -> None:
         self.mean, self.stddev, self.seed, self.dtype = mean, stddev, seed, dtype
 
-    def _values(self, shape: list[int], dtype: Any) -> Any:
+    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
         return random.normal(shape, self.mean, self.stddev, dtype, self._stream)
 
 
 class TruncatedNormal(RandomNormal):
-    def _values(self, shape: list[int], dtype: Any) -> Any:
+    """Normal values, none of them more than two standard deviations from the mean."""
+
+    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
         return random.truncated_normal(shape, self.mean, self.stddev, dtype, self._stream)
 
 
@@ -94,11 +129,13 @@ def _drawn(shape: Sizes, dtype: Any, matrix: Any, fill: Any, options: Any, seed:
 
 
 class VarianceScaling(Initializer):
+    """Random values whose variance is `scale` over the number of a unit's inputs, outputs, or their mean."""
+
     _DISTRIBUTIONS = ("uniform", "normal", "truncated_normal", "untruncated_normal")
 
     def __init__(
-        self, scale: float = 1.0, mode: str = "fan_in", distribution: str = "truncated_normal", seed: Any = None,
-        *, dtype: Any = None,
+        self, scale: float = 1.0, mode: str = "fan_in", distribution: str = "truncated_normal", seed: int | None = None,
+        *, dtype: DTypeLike = None,
     ) -> None:  # fmt: skip
         if scale <= 0 or mode not in ("fan_in", "fan_out", "fan_avg") or distribution not in self._DISTRIBUTIONS:
             raise ValueError(
@@ -108,7 +145,7 @@ class VarianceScaling(Initializer):
         self.scale, self.mode, self.seed, self.dtype = scale, mode, seed, dtype
         self.distribution = "truncated_normal" if distribution == "normal" else distribution
 
-    def _values(self, shape: list[int], dtype: Any) -> Any:
+    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
         options = {
             "scale": self.scale,
             "mode": self.mode,
@@ -122,26 +159,55 @@ class VarianceScaling(Initializer):
         )
 
 
-def _scaling(name: str, scale: float, mode: str, distribution: str) -> Any:
-    def __init__(self: Any, seed: Any = None, *, dtype: Any = None) -> None:
-        VarianceScaling.__init__(self, scale, mode, distribution, seed, dtype=dtype)
+class GlorotUniform(VarianceScaling):
+    """Uniform values with the variance 2 / (fan_in + fan_out)."""
 
-    return type(name, (VarianceScaling,), {"__init__": __init__, "__module__": __name__})
+    def __init__(self, seed: int | None = None, *, dtype: DTypeLike = None) -> None:
+        super().__init__(1.0, "fan_avg", "uniform", seed, dtype=dtype)
 
 
-GlorotUniform = glorot_uniform = _scaling("GlorotUniform", 1.0, "fan_avg", "uniform")
-GlorotNormal = glorot_normal = _scaling("GlorotNormal", 1.0, "fan_avg", "truncated_normal")
-HeUniform = he_uniform = _scaling("HeUniform", 2.0, "fan_in", "uniform")
-HeNormal = he_normal = _scaling("HeNormal", 2.0, "fan_in", "truncated_normal")
-LecunUniform = lecun_uniform = _scaling("LecunUniform", 1.0, "fan_in", "uniform")
-LecunNormal = lecun_normal = _scaling("LecunNormal", 1.0, "fan_in", "truncated_normal")
+class GlorotNormal(VarianceScaling):
+    """Truncated normal values with the variance 2 / (fan_in + fan_out)."""
+
+    def __init__(self, seed: int | None = None, *, dtype: DTypeLike = None) -> None:
+        super().__init__(1.0, "fan_avg", "truncated_normal", seed, dtype=dtype)
+
+
+class HeUniform(VarianceScaling):
+    """Uniform values with the variance 2 / fan_in."""
+
+    def __init__(self, seed: int | None = None, *, dtype: DTypeLike = None) -> None:
+        super().__init__(2.0, "fan_in", "uniform", seed, dtype=dtype)
+
+
+class HeNormal(VarianceScaling):
+    """Truncated normal values with the variance 2 / fan_in."""
+
+    def __init__(self, seed: int | None = None, *, dtype: DTypeLike = None) -> None:
+        super().__init__(2.0, "fan_in", "truncated_normal", seed, dtype=dtype)
+
+
+class LecunUniform(VarianceScaling):
+    """Uniform values with the variance 1 / fan_in."""
+
+    def __init__(self, seed: int | None = None, *, dtype: DTypeLike = None) -> None:
+        super().__init__(1.0, "fan_in", "uniform", seed, dtype=dtype)
+
+
+class LecunNormal(VarianceScaling):
+    """Truncated normal values with the variance 1 / fan_in."""
+
+    def __init__(self, seed: int | None = None, *, dtype: DTypeLike = None) -> None:
+        super().__init__(1.0, "fan_in", "truncated_normal", seed, dtype=dtype)
 
 
 class Orthogonal(Initializer):
-    def __init__(self, gain: float = 1.0, seed: Any = None, *, dtype: Any = None) -> None:
+    """A random matrix with orthonormal rows or columns, times `gain`."""
+
+    def __init__(self, gain: float = 1.0, seed: int | None = None, *, dtype: DTypeLike = None) -> None:
         self.gain, self.seed, self.dtype = gain, seed, dtype
 
-    def _values(self, shape: list[int], dtype: Any) -> Any:
+    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
         if len(shape) < 2:
             raise ValueError(f"Orthogonal needs a shape of at least two axes, not {shape}.")
         matrix = [math.prod(shape[:-1]), shape[-1]]
@@ -149,10 +215,12 @@ class Orthogonal(Initializer):
 
 
 class Identity(Initializer):
-    def __init__(self, gain: float = 1.0, *, dtype: Any = None) -> None:
+    """The identity matrix, times `gain`."""
+
+    def __init__(self, gain: float = 1.0, *, dtype: DTypeLike = None) -> None:
         self.gain, self.dtype = gain, dtype
 
-    def _values(self, shape: list[int], dtype: Any) -> Any:
+    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
         if len(shape) != 2:
             raise ValueError(f"Identity needs the shape of a matrix, not {shape}.")
         return arrays.eye(*shape, dtype=dtype) * self.gain
@@ -164,3 +232,24 @@ random_uniform = uniform = RandomUniform
 random_normal = normal = RandomNormal
 constant, truncated_normal, variance_scaling = Constant, TruncatedNormal, VarianceScaling
 orthogonal, identity = Orthogonal, Identity
+glorot_uniform, glorot_normal = GlorotUniform, GlorotNormal
+he_uniform, he_normal = HeUniform, HeNormal
+lecun_uniform, lecun_normal = LecunUniform, LecunNormal
+
+
+@public
+def get(identifier: Identifier) -> Any:
+    """The initializer that a name or a config stands for. One that is ready, or None, is returned as it is."""
+    return _catalog.get(identifier)
+
+
+@public
+def serialize(initializer: object, use_legacy_format: bool = False) -> Any:
+    """The config or name from which `deserialize` makes this initializer again."""
+    return serialized(initializer, use_legacy_format)
+
+
+@public(hints=("use_legacy_format",))
+def deserialize(config: Identifier, custom_objects: CustomObjects = None, use_legacy_format: bool = False) -> Any:
+    """The initializer that a config of either format, or a name, stands for."""
+    return _catalog.deserialize(config, custom_objects)

@@ -6,23 +6,44 @@ import inspect
 import math
 from typing import Any
 
-from pangrad.dialects import tensorflow as _tf
-from pangrad.dialects.tensorflow import nn as _nn
-from pangrad.dialects.tensorflow._framework.context import context as _context
-from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor as _SymbolicTensor
-from pangrad.dialects.tensorflow.keras._configs import Configurable, lookups, plain
-from pangrad.dialects.tensorflow.keras._layer import mask_of as _mask_of
-from pangrad.dialects.tensorflow.keras._samples import aligned, weighted, with_mask
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow import nn
+from pangrad.dialects.tensorflow._framework.context import context
+from pangrad.dialects.tensorflow._framework.op import Alike, op, public
+from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
+from pangrad.dialects.tensorflow.keras._configs import Catalog, Configurable, plain, serialized
+from pangrad.dialects.tensorflow.keras._kinds import Config, CustomObjects, Identifier, TensorLike
+from pangrad.dialects.tensorflow.keras._samples import aligned, mask_of, mean_over, weighted, with_mask
 from pangrad.dialects.tensorflow.keras._state import Settings, is_release_1, is_version_1
+from pangrad.ops import losses as engine
 
-get, serialize, deserialize = lookups(__name__, "loss function")
+__all__ = [
+    "Reduction", "Loss", "LossFunctionWrapper", "mean_squared_error", "mean_absolute_error",
+    "mean_absolute_percentage_error", "mean_squared_logarithmic_error", "hinge", "squared_hinge", "categorical_hinge",
+    "huber", "log_cosh", "poisson", "kl_divergence", "cosine_proximity", "cosine_similarity", "binary_crossentropy",
+    "binary_focal_crossentropy", "categorical_crossentropy", "sparse_categorical_crossentropy", "MeanSquaredError",
+    "MeanAbsoluteError", "MeanAbsolutePercentageError", "MeanSquaredLogarithmicError", "Hinge", "SquaredHinge",
+    "CategoricalHinge", "Huber", "LogCosh", "Poisson", "KLDivergence", "CosineSimilarity", "BinaryCrossentropy",
+    "BinaryFocalCrossentropy", "CategoricalCrossentropy", "SparseCategoricalCrossentropy", "mse", "MSE", "mae", "MAE",
+    "mape", "MAPE", "msle", "MSLE", "kld", "KLD", "kullback_leibler_divergence", "bce", "BCE", "logcosh", "huber_loss",
+    "get", "serialize", "deserialize",
+]  # fmt: skip
+
+_catalog = Catalog("losses", "loss function")
 
 
 class Reduction:
+    """How a loss combines the values of a batch. AUTO and SUM_OVER_BATCH_SIZE give their mean."""
+
     AUTO, NONE, SUM, SUM_OVER_BATCH_SIZE = "auto", "none", "sum", "sum_over_batch_size"
 
 
 class Loss(Configurable):
+    """The base of losses. A subclass's `call(y_true, y_pred)` gives a value for each sample.
+
+    Calling the loss weighs those values by `sample_weight`, and combines them as `reduction` says.
+    """
+
     def __init__(self, reduction: str = "auto", name: str | None = None) -> None:
         if reduction not in ("auto", "none", "sum", "sum_over_batch_size"):
             raise ValueError(
@@ -30,169 +51,208 @@ class Loss(Configurable):
             )
         self.reduction, self.name = reduction, name
 
-    def call(self, y_true: Any, y_pred: Any) -> Any:
+    def call(self, y_true: TensorLike, y_pred: TensorLike) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must implement `call(y_true, y_pred)`.")
 
-    def __call__(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Any:
-        values = _tf.convert_to_tensor(_tf.autograph.inner(self.call)(y_true, y_pred))
+    def __call__(self, y_true: TensorLike, y_pred: TensorLike, sample_weight: TensorLike = None) -> Any:
+        values = tf.convert_to_tensor(tf.autograph.inner(self.call)(y_true, y_pred))
         averages = self.reduction in ("auto", "sum_over_batch_size")
-        mask = with_mask(_mask_of(values), _mask_of(y_pred), values.dtype)
+        mask = with_mask(mask_of(values), mask_of(y_pred), values.dtype)
         if mask is not None and averages and not is_version_1():  # so that the mean is that of the unmasked values
-            mask = _tf.cast(mask, values.dtype)
-            mask = _tf.math.divide_no_nan(mask, _tf.reduce_mean(mask))
+            mask = tf.cast(mask, values.dtype)
+            mask = tf.math.divide_no_nan(mask, tf.reduce_mean(mask))
         values = weighted(values, with_mask(sample_weight, mask, values.dtype))
         if self.reduction == "none" or values.shape.rank == 0:
             return values
         empty = values.shape.num_elements() == 0
-        return _tf.reduce_mean(values) if averages and not empty else _tf.reduce_sum(values)
+        return tf.reduce_mean(values) if averages and not empty else tf.reduce_sum(values)
 
 
 class LossFunctionWrapper(Loss):
+    """A loss made of a function, which is given the other keywords at each call."""
+
     def __init__(self, fn: Any, reduction: str = "auto", name: str | None = None, **kwargs: Any) -> None:
         super().__init__(reduction, name)
-        self.fn, self._options = get(fn), kwargs
+        self.fn, self._options = _catalog.get(fn), kwargs
         vars(self).update(kwargs)
 
-    def call(self, y_true: Any, y_pred: Any) -> Any:
-        if _tf.is_tensor(y_true) and _tf.is_tensor(y_pred):
+    def call(self, y_true: TensorLike, y_pred: TensorLike) -> Any:
+        if tf.is_tensor(y_true) and tf.is_tensor(y_pred):
             y_true, y_pred = aligned(y_true, y_pred)
-        return _tf.autograph.inner(self.fn)(y_true, y_pred, **self._options)
+        return tf.autograph.inner(self.fn)(y_true, y_pred, **self._options)
+
+    @classmethod
+    def from_config(cls, config: Config) -> Any:
+        """Keras names the function in the config of a built-in class too."""
+        takes_function = "fn" in inspect.signature(cls).parameters
+        return cls(**{name: x for name, x in config.items() if name != "fn" or takes_function})
 
     def get_config(self) -> dict[str, Any]:
         function = {"fn": plain(self.fn)} if type(self) is LossFunctionWrapper else {}
         return {"reduction": self.reduction, "name": self.name, **plain(self._options), **function}
 
 
-def _pair(y_true: Any, y_pred: Any) -> tuple[Any, Any]:
-    y_pred = _tf.convert_to_tensor(y_pred)
-    return _tf.cast(y_true, y_pred.dtype), y_pred
-
-
-def _mean(values: Any, axis: int = -1) -> Any:
-    return values if values.shape.rank == 0 else _tf.reduce_mean(values, axis)
+def _pair(y_true: TensorLike, y_pred: TensorLike) -> tuple[Any, Any]:
+    y_pred = tf.convert_to_tensor(y_pred)
+    return tf.cast(y_true, y_pred.dtype), y_pred
 
 
 def _clipped(probabilities: Any) -> Any:
-    return _tf.clip_by_value(probabilities, Settings.epsilon, 1 - Settings.epsilon)
+    return tf.clip_by_value(probabilities, Settings.epsilon, 1 - Settings.epsilon)
 
 
-def mean_squared_error(y_true: Any, y_pred: Any) -> Any:
-    return _mean(_tf.math.squared_difference(*_pair(y_true, y_pred)))
+@op("Huber", key="KerasHuber")
+def _huber(y_true: Alike, y_pred: Alike, delta: float) -> Any:
+    return engine.huber(y_pred, y_true, float(delta), 1.0)
 
 
-def mean_absolute_error(y_true: Any, y_pred: Any) -> Any:
-    return _mean(_tf.abs(_tf.subtract(*_pair(y_true, y_pred))))
+@public
+def mean_squared_error(y_true: TensorLike, y_pred: TensorLike) -> Any:
+    """The mean of the squared errors, over the last axis."""
+    return mean_over(tf.math.squared_difference(*_pair(y_true, y_pred)))
 
 
-def mean_absolute_percentage_error(y_true: Any, y_pred: Any) -> Any:
+@public
+def mean_absolute_error(y_true: TensorLike, y_pred: TensorLike) -> Any:
+    """The mean of the errors' sizes, over the last axis."""
+    return mean_over(tf.abs(tf.subtract(*_pair(y_true, y_pred))))
+
+
+@public
+def mean_absolute_percentage_error(y_true: TensorLike, y_pred: TensorLike) -> Any:
+    """The mean of the errors' sizes in percent of the targets, over the last axis."""
     y_true, y_pred = _pair(y_true, y_pred)
-    return 100 * _mean(_tf.abs((y_true - y_pred) / _tf.maximum(_tf.abs(y_true), Settings.epsilon)))
+    return 100 * mean_over(tf.abs((y_true - y_pred) / tf.maximum(tf.abs(y_true), Settings.epsilon)))
 
 
-def mean_squared_logarithmic_error(y_true: Any, y_pred: Any) -> Any:
-    return mean_squared_error(*(_tf.math.log1p(_tf.maximum(y, Settings.epsilon)) for y in _pair(y_true, y_pred)))
+@public
+def mean_squared_logarithmic_error(y_true: TensorLike, y_pred: TensorLike) -> Any:
+    """The mean squared error of log(1 + y), over the last axis."""
+    return mean_squared_error(*(tf.math.log1p(tf.maximum(y, Settings.epsilon)) for y in _pair(y_true, y_pred)))
 
 
-def _margins(y_true: Any, y_pred: Any) -> Any:
+def _margins(y_true: TensorLike, y_pred: TensorLike) -> Any:
     y_true, y_pred = _pair(y_true, y_pred)
-    binary = _tf.reduce_all(_tf.equal(y_true, 0) | _tf.equal(y_true, 1))
-    return _tf.maximum(1 - _tf.where(binary, 2 * y_true - 1, y_true) * y_pred, 0)
+    binary = tf.reduce_all(tf.equal(y_true, 0) | tf.equal(y_true, 1))
+    return tf.maximum(1 - tf.where(binary, 2 * y_true - 1, y_true) * y_pred, 0)
 
 
-def hinge(y_true: Any, y_pred: Any) -> Any:
-    return _mean(_margins(y_true, y_pred))
+@public
+def hinge(y_true: TensorLike, y_pred: TensorLike) -> Any:
+    """The mean of max(1 - y_true * y_pred, 0). Targets are -1 and 1, or 0 and 1."""
+    return mean_over(_margins(y_true, y_pred))
 
 
-def squared_hinge(y_true: Any, y_pred: Any) -> Any:
-    return _mean(_tf.square(_margins(y_true, y_pred)))
+@public
+def squared_hinge(y_true: TensorLike, y_pred: TensorLike) -> Any:
+    """The mean of the squares of what `hinge` averages."""
+    return mean_over(tf.square(_margins(y_true, y_pred)))
 
 
-def categorical_hinge(y_true: Any, y_pred: Any) -> Any:
+@public
+def categorical_hinge(y_true: TensorLike, y_pred: TensorLike) -> Any:
+    """By how much the true class's score fails to lead the best other one by 1. Targets are one-hot."""
     y_true, y_pred = _pair(y_true, y_pred)
-    return _tf.maximum(_tf.reduce_max((1 - y_true) * y_pred, -1) - _tf.reduce_sum(y_true * y_pred, -1) + 1, 0)
+    return tf.maximum(tf.reduce_max((1 - y_true) * y_pred, -1) - tf.reduce_sum(y_true * y_pred, -1) + 1, 0)
 
 
-def huber(y_true: Any, y_pred: Any, delta: float = 1.0) -> Any:
-    y_pred = _tf.convert_to_tensor(y_pred)
-    error = _tf.abs(_tf.subtract(*_pair(y_true, y_pred if y_pred.dtype.is_floating else _tf.cast(y_pred, "float32"))))
-    values = _tf.where(error <= delta, 0.5 * _tf.square(error), delta * error - 0.5 * delta**2)
-    return values if is_release_1() else _mean(values)
+@public
+def huber(y_true: TensorLike, y_pred: TensorLike, delta: float = 1.0) -> Any:
+    """The mean of half the squared errors, continued as straight lines from an error of `delta` on."""
+    y_pred = tf.convert_to_tensor(y_pred)
+    values = _huber(*_pair(y_true, y_pred if y_pred.dtype.is_floating else tf.cast(y_pred, "float32")), delta)
+    return values if is_release_1() else mean_over(values)
 
 
-def log_cosh(y_true: Any, y_pred: Any) -> Any:
-    error = _tf.subtract(*_pair(y_true, y_pred))
-    return _mean(error + _nn.softplus(-2 * error) - math.log(2))
+@public
+def log_cosh(y_true: TensorLike, y_pred: TensorLike) -> Any:
+    """The mean of log(cosh(error)), over the last axis."""
+    error = tf.subtract(*_pair(y_true, y_pred))
+    return mean_over(error + nn.softplus(-2 * error) - math.log(2))
 
 
-def poisson(y_true: Any, y_pred: Any) -> Any:
+@public
+def poisson(y_true: TensorLike, y_pred: TensorLike) -> Any:
+    """The mean of y_pred - y_true * log(y_pred), over the last axis."""
     y_true, y_pred = _pair(y_true, y_pred)
-    return _mean(y_pred - y_true * _tf.math.log(y_pred + Settings.epsilon))
+    return mean_over(y_pred - y_true * tf.math.log(y_pred + Settings.epsilon))
 
 
-def kl_divergence(y_true: Any, y_pred: Any) -> Any:
-    y_true, y_pred = (_tf.clip_by_value(y, Settings.epsilon, 1.0) for y in _pair(y_true, y_pred))
-    return _tf.reduce_sum(y_true * _tf.math.log(y_true / y_pred), -1)
+@public
+def kl_divergence(y_true: TensorLike, y_pred: TensorLike) -> Any:
+    """The Kullback-Leibler divergence of the predicted distribution from the true one."""
+    y_true, y_pred = (tf.clip_by_value(y, Settings.epsilon, 1.0) for y in _pair(y_true, y_pred))
+    return tf.reduce_sum(y_true * tf.math.log(y_true / y_pred), -1)
 
 
-def cosine_proximity(y_true: Any, y_pred: Any, axis: int = -1) -> Any:
-    y_true, y_pred = (_nn.l2_normalize(y, axis) for y in _pair(y_true, y_pred))
-    return -_tf.reduce_sum(y_true * y_pred, axis)
+@public
+def cosine_proximity(y_true: TensorLike, y_pred: TensorLike, axis: int = -1) -> Any:
+    """The negative of the cosine between targets and predictions."""
+    y_true, y_pred = (nn.l2_normalize(y, axis) for y in _pair(y_true, y_pred))
+    return -tf.reduce_sum(y_true * y_pred, axis)
 
 
-def cosine_similarity(y_true: Any, y_pred: Any, axis: int = -1) -> Any:
-    """Its negative, but for 1.15."""
+@public
+def cosine_similarity(y_true: TensorLike, y_pred: TensorLike, axis: int = -1) -> Any:
+    """The negative of the cosine between targets and predictions. In 1.15 it is the cosine itself."""
     return -cosine_proximity(y_true, y_pred, axis) if is_release_1() else cosine_proximity(y_true, y_pred, axis)
 
 
-def _logits(y_pred: Any, from_logits: bool, op_type: str) -> Any:
+def _logits(y_pred: TensorLike, from_logits: bool, op_type: str) -> Any:
     """What went into the activation that gave `y_pred`. Keras looks behind its own, and in graphs behind `op_type`."""
     if from_logits and is_release_1():
         return y_pred
     notes = getattr(y_pred, "__dict__", {})
     if "_keras_logits" in notes and not is_release_1():
         return notes["_keras_logits"]
-    if isinstance(y_pred, _SymbolicTensor) and y_pred.op.type == op_type:
+    if isinstance(y_pred, SymbolicTensor) and y_pred.op.type == op_type:
         return y_pred.op.inputs[0]
     made_by, logits = notes.get("_op_logits", (None, None))
     return logits if made_by == op_type else y_pred if from_logits else None
 
 
-def _each_binary_crossentropy(target: Any, output: Any, from_logits: bool = False) -> Any:
+def each_binary_crossentropy(target: TensorLike, output: TensorLike, from_logits: bool = False) -> Any:
     target, output = _pair(target, output)
     if (logits := _logits(output, from_logits, "Sigmoid")) is not None:
-        return _nn.sigmoid_cross_entropy_with_logits(target, logits)
-    output, log = _clipped(output), _tf.math.log
-    in_graph = _context.notes_logits or not _tf.executing_eagerly()  # which adds the constants first: another floor
+        return nn.sigmoid_cross_entropy_with_logits(target, logits)
+    output, log = _clipped(output), tf.math.log
+    in_graph = context.notes_logits or not tf.executing_eagerly()  # which adds the constants first: another floor
     rest = (1 + Settings.epsilon) - output if in_graph else 1 - output + Settings.epsilon
     return -(target * log(output + Settings.epsilon) + (1 - target) * log(rest))
 
 
-def _smoothed(y_true: Any, share: float, classes: Any) -> Any:
+def _smoothed(y_true: TensorLike, share: float, classes: Any) -> Any:
     return y_true * (1 - share) + share / classes if share else y_true
 
 
+@public
 def binary_crossentropy(
-    y_true: Any, y_pred: Any, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1
+    y_true: TensorLike, y_pred: TensorLike, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1
 ) -> Any:
+    """The mean cross-entropy of yes-or-no predictions, which are probabilities or else `from_logits`."""
     y_true, y_pred = _pair(y_true, y_pred)
-    return _mean(_each_binary_crossentropy(_smoothed(y_true, label_smoothing, 2), y_pred, from_logits), axis)
+    return mean_over(each_binary_crossentropy(_smoothed(y_true, label_smoothing, 2), y_pred, from_logits), axis)
 
 
+@public
 def binary_focal_crossentropy(
-    y_true: Any, y_pred: Any, apply_class_balancing: bool = False, alpha: float = 0.25, gamma: float = 2.0,
-    from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1,
+    y_true: TensorLike, y_pred: TensorLike, apply_class_balancing: bool = False, alpha: float = 0.25,
+    gamma: float = 2.0, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1,
 ) -> Any:  # fmt: skip
+    """A binary cross-entropy in which easy samples count less, the more so the higher `gamma` is."""
     y_true, y_pred = _pair(y_true, y_pred)
-    y_true, chance = _smoothed(y_true, label_smoothing, 2), _tf.sigmoid(y_pred) if from_logits else y_pred
+    y_true, chance = _smoothed(y_true, label_smoothing, 2), tf.sigmoid(y_pred) if from_logits else y_pred
     factor = (1 - y_true * chance - (1 - y_true) * (1 - chance)) ** gamma
     if apply_class_balancing:
         factor = factor * (y_true * alpha + (1 - y_true) * (1 - alpha))
-    return _mean(factor * _each_binary_crossentropy(y_true, y_pred, from_logits), axis)
+    return mean_over(factor * each_binary_crossentropy(y_true, y_pred, from_logits), axis)
 
 
+@public
 def categorical_crossentropy(
-    y_true: Any, y_pred: Any, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1
+    y_true: TensorLike, y_pred: TensorLike, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1
 ) -> Any:
+    """The cross-entropy of class probabilities, or of logits, against one-hot targets."""
     y_true, y_pred = _pair(y_true, y_pred)
     if not y_true.shape.is_compatible_with(y_pred.shape):
         raise ValueError(
@@ -200,67 +260,185 @@ def categorical_crossentropy(
             "targets. For class numbers, use sparse_categorical_crossentropy."
         )
     if label_smoothing:
-        y_true = _smoothed(y_true, label_smoothing, _tf.cast(_tf.shape(y_true)[axis], y_true.dtype))
+        y_true = _smoothed(y_true, label_smoothing, tf.cast(tf.shape(y_true)[axis], y_true.dtype))
     if (logits := _logits(y_pred, from_logits, "Softmax")) is not None:
-        return _nn.softmax_cross_entropy_with_logits(y_true, logits, axis)
-    return -_tf.reduce_sum(y_true * _tf.math.log(_clipped(y_pred / _tf.reduce_sum(y_pred, axis, True))), axis)
+        return nn.softmax_cross_entropy_with_logits(y_true, logits, axis)
+    return -tf.reduce_sum(y_true * tf.math.log(_clipped(y_pred / tf.reduce_sum(y_pred, axis, True))), axis)
 
 
+@public
 def sparse_categorical_crossentropy(
-    y_true: Any, y_pred: Any, from_logits: bool = False, axis: int = -1, ignore_class: int | None = None
+    y_true: TensorLike, y_pred: TensorLike, from_logits: bool = False, axis: int = -1, ignore_class: int | None = None
 ) -> Any:
-    y_true, y_pred = _tf.convert_to_tensor(y_true), _tf.convert_to_tensor(y_pred)
+    """The cross-entropy of class probabilities, or of logits, against class numbers."""
+    y_true, y_pred = tf.convert_to_tensor(y_true), tf.convert_to_tensor(y_pred)
     logits = _logits(y_pred, from_logits, "Softmax")
-    logits = _tf.math.log(_clipped(y_pred)) if logits is None else logits
+    logits = tf.math.log(_clipped(y_pred)) if logits is None else logits
     rank = logits.shape.rank
     if rank and axis % rank != rank - 1:
-        logits = _tf.transpose(logits, [*(other for other in range(rank) if other != axis % rank), axis % rank])
-    labels = y_true if y_true.dtype.name in ("int32", "int64") else _tf.cast(y_true, "int64")
+        logits = tf.transpose(logits, [*(other for other in range(rank) if other != axis % rank), axis % rank])
+    labels = y_true if y_true.dtype.name in ("int32", "int64") else tf.cast(y_true, "int64")
     if rank and labels.shape.rank == rank and labels.shape.sizes[-1] in (1, None):
-        labels = _tf.squeeze(labels, -1)
+        labels = tf.squeeze(labels, -1)
     if ignore_class is None:
-        return _nn.sparse_softmax_cross_entropy_with_logits(labels, logits)
-    kept = _tf.not_equal(labels, ignore_class)
-    values = _nn.sparse_softmax_cross_entropy_with_logits(_tf.where(kept, labels, 0), logits) * _tf.cast(
+        return nn.sparse_softmax_cross_entropy_with_logits(labels, logits)
+    kept = tf.not_equal(labels, ignore_class)
+    values = nn.sparse_softmax_cross_entropy_with_logits(tf.where(kept, labels, 0), logits) * tf.cast(
         kept, logits.dtype
     )
     values._keras_mask = kept
     return values
 
 
-def _loss_class(class_name: str, function: Any, default_name: str | None = None) -> Any:
-    """The constructor takes the function's options, and then `reduction` and `name`."""
-    options = list(inspect.signature(function).parameters.values())[2:]
-    if function is sparse_categorical_crossentropy:
-        options = [each for each in options if each.name != "axis"]
-    shared = {"reduction": "auto", "name": default_name or function.__name__}
-    signature = inspect.Signature(
-        options
-        + [inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=x) for name, x in shared.items()]
-    )
+class MeanSquaredError(LossFunctionWrapper):
+    """The mean of the squared errors.
 
-    def __init__(self: Any, *args: Any, **kwargs: Any) -> None:
-        kwargs.pop("fn", None)  # stored configs name it
-        bound = signature.bind(*args, **kwargs)
-        bound.apply_defaults()
-        LossFunctionWrapper.__init__(self, function, **bound.arguments)
+    keras.losses.MeanSquaredError()([[0.0, 1.0]], [[1.0, 1.0]])  # 0.5
+    """
 
-    return type(class_name, (LossFunctionWrapper,), {"__init__": __init__, "__module__": __name__})
+    def __init__(self, reduction: str = "auto", name: str | None = "mean_squared_error") -> None:
+        super().__init__(mean_squared_error, reduction, name)
 
 
-MeanSquaredError = _loss_class("MeanSquaredError", mean_squared_error)
-MeanAbsoluteError = _loss_class("MeanAbsoluteError", mean_absolute_error)
-MeanAbsolutePercentageError = _loss_class("MeanAbsolutePercentageError", mean_absolute_percentage_error)
-MeanSquaredLogarithmicError = _loss_class("MeanSquaredLogarithmicError", mean_squared_logarithmic_error)
-Hinge, SquaredHinge = _loss_class("Hinge", hinge), _loss_class("SquaredHinge", squared_hinge)
-CategoricalHinge = _loss_class("CategoricalHinge", categorical_hinge)
-Huber, LogCosh = _loss_class("Huber", huber, "huber_loss"), _loss_class("LogCosh", log_cosh)
-Poisson, KLDivergence = _loss_class("Poisson", poisson), _loss_class("KLDivergence", kl_divergence)
-CosineSimilarity = _loss_class("CosineSimilarity", cosine_similarity)
-BinaryCrossentropy = _loss_class("BinaryCrossentropy", binary_crossentropy)
-BinaryFocalCrossentropy = _loss_class("BinaryFocalCrossentropy", binary_focal_crossentropy)
-CategoricalCrossentropy = _loss_class("CategoricalCrossentropy", categorical_crossentropy)
-SparseCategoricalCrossentropy = _loss_class("SparseCategoricalCrossentropy", sparse_categorical_crossentropy)
+class MeanAbsoluteError(LossFunctionWrapper):
+    """The mean of the errors' sizes."""
+
+    def __init__(self, reduction: str = "auto", name: str | None = "mean_absolute_error") -> None:
+        super().__init__(mean_absolute_error, reduction, name)
+
+
+class MeanAbsolutePercentageError(LossFunctionWrapper):
+    """The mean of the errors' sizes, in percent of the targets."""
+
+    def __init__(self, reduction: str = "auto", name: str | None = "mean_absolute_percentage_error") -> None:
+        super().__init__(mean_absolute_percentage_error, reduction, name)
+
+
+class MeanSquaredLogarithmicError(LossFunctionWrapper):
+    """The mean squared error of log(1 + y)."""
+
+    def __init__(self, reduction: str = "auto", name: str | None = "mean_squared_logarithmic_error") -> None:
+        super().__init__(mean_squared_logarithmic_error, reduction, name)
+
+
+class Hinge(LossFunctionWrapper):
+    """The mean of max(1 - y_true * y_pred, 0). Targets are -1 and 1, or 0 and 1."""
+
+    def __init__(self, reduction: str = "auto", name: str | None = "hinge") -> None:
+        super().__init__(hinge, reduction, name)
+
+
+class SquaredHinge(LossFunctionWrapper):
+    """The mean of the squares of what `Hinge` averages."""
+
+    def __init__(self, reduction: str = "auto", name: str | None = "squared_hinge") -> None:
+        super().__init__(squared_hinge, reduction, name)
+
+
+class CategoricalHinge(LossFunctionWrapper):
+    """By how much the true class's score fails to lead the best other one by 1. Targets are one-hot."""
+
+    def __init__(self, reduction: str = "auto", name: str | None = "categorical_hinge") -> None:
+        super().__init__(categorical_hinge, reduction, name)
+
+
+class Huber(LossFunctionWrapper):
+    """Half the squared error up to an error of `delta`, and a straight line from there on."""
+
+    def __init__(self, delta: float = 1.0, reduction: str = "auto", name: str | None = "huber_loss") -> None:
+        super().__init__(huber, reduction, name, delta=delta)
+
+
+class LogCosh(LossFunctionWrapper):
+    """The mean of log(cosh(error))."""
+
+    def __init__(self, reduction: str = "auto", name: str | None = "log_cosh") -> None:
+        super().__init__(log_cosh, reduction, name)
+
+
+class Poisson(LossFunctionWrapper):
+    """The mean of y_pred - y_true * log(y_pred), for counts."""
+
+    def __init__(self, reduction: str = "auto", name: str | None = "poisson") -> None:
+        super().__init__(poisson, reduction, name)
+
+
+class KLDivergence(LossFunctionWrapper):
+    """The Kullback-Leibler divergence of the predicted distribution from the true one."""
+
+    def __init__(self, reduction: str = "auto", name: str | None = "kl_divergence") -> None:
+        super().__init__(kl_divergence, reduction, name)
+
+
+class CosineSimilarity(LossFunctionWrapper):
+    """The negative of the cosine between targets and predictions, along `axis`."""
+
+    def __init__(self, axis: int = -1, reduction: str = "auto", name: str | None = "cosine_similarity") -> None:
+        super().__init__(cosine_similarity, reduction, name, axis=axis)
+
+
+class BinaryCrossentropy(LossFunctionWrapper):
+    """The cross-entropy of yes-or-no predictions.
+
+    They are probabilities, as from a sigmoid, unless `from_logits` is set. `label_smoothing` moves targets towards 0.5.
+    """
+
+    def __init__(
+        self, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1, reduction: str = "auto",
+        name: str | None = "binary_crossentropy",
+    ) -> None:  # fmt: skip
+        super().__init__(
+            binary_crossentropy, reduction, name, from_logits=from_logits, label_smoothing=label_smoothing, axis=axis
+        )
+
+
+class BinaryFocalCrossentropy(LossFunctionWrapper):
+    """A binary cross-entropy in which easy samples count less, the more so the higher `gamma` is."""
+
+    def __init__(
+        self, apply_class_balancing: bool = False, alpha: float = 0.25, gamma: float = 2.0, from_logits: bool = False,
+        label_smoothing: float = 0.0, axis: int = -1, reduction: str = "auto",
+        name: str | None = "binary_focal_crossentropy",
+    ) -> None:  # fmt: skip
+        super().__init__(
+            binary_focal_crossentropy, reduction, name, apply_class_balancing=apply_class_balancing, alpha=alpha,
+            gamma=gamma, from_logits=from_logits, label_smoothing=label_smoothing, axis=axis,
+        )  # fmt: skip
+
+
+class CategoricalCrossentropy(LossFunctionWrapper):
+    """The cross-entropy against one-hot targets.
+
+    Predictions are probabilities, as from a softmax, unless `from_logits` is set. `label_smoothing` is the share of
+    each target that is spread over all classes.
+    """
+
+    def __init__(
+        self, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1, reduction: str = "auto",
+        name: str | None = "categorical_crossentropy",
+    ) -> None:  # fmt: skip
+        super().__init__(
+            categorical_crossentropy, reduction, name, from_logits=from_logits, label_smoothing=label_smoothing,
+            axis=axis,
+        )  # fmt: skip
+
+
+class SparseCategoricalCrossentropy(LossFunctionWrapper):
+    """The cross-entropy against class numbers. Samples of `ignore_class` don't count.
+
+    Predictions are probabilities, as from a softmax, unless `from_logits` is set.
+
+        keras.losses.SparseCategoricalCrossentropy()([1], [[0.5, 0.5]])  # 0.693
+    """
+
+    def __init__(
+        self, from_logits: bool = False, ignore_class: int | None = None, reduction: str = "auto",
+        name: str | None = "sparse_categorical_crossentropy",
+    ) -> None:  # fmt: skip
+        super().__init__(
+            sparse_categorical_crossentropy, reduction, name, from_logits=from_logits, ignore_class=ignore_class
+        )
+
 
 mse = MSE = mean_squared_error
 mae = MAE = mean_absolute_error
@@ -269,3 +447,21 @@ msle = MSLE = mean_squared_logarithmic_error
 kld = KLD = kullback_leibler_divergence = kl_divergence
 bce = BCE = binary_crossentropy
 logcosh, huber_loss = log_cosh, huber
+
+
+@public
+def get(identifier: Identifier) -> Any:
+    """The loss function that a name or a config stands for. One that is ready, or None, is returned as it is."""
+    return _catalog.get(identifier)
+
+
+@public
+def serialize(loss: object, use_legacy_format: bool = False) -> Any:
+    """The config or name from which `deserialize` makes this loss function again."""
+    return serialized(loss, use_legacy_format)
+
+
+@public(hints=("use_legacy_format",))
+def deserialize(name: Identifier, custom_objects: CustomObjects = None, use_legacy_format: bool = False) -> Any:
+    """The loss function that a config of either format, or a name, stands for."""
+    return _catalog.deserialize(name, custom_objects)

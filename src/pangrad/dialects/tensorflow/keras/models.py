@@ -5,25 +5,32 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from pangrad.dialects.declare import lazy
-from pangrad.dialects.tensorflow import nest as _nest
-from pangrad.dialects.tensorflow.keras._inputs import Input
+from pangrad.dialects.kit import ON_FIRST_USE
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._models import Functional, Model, Sequential
+from pangrad.dialects.tensorflow.keras.layers._inputs import Input
 
-__all__ = ["Functional", "Input", "Model", "Sequential", "clone_model"]
+if ON_FIRST_USE:
+    from pangrad.dialects.tensorflow.keras._loading import load_model, model_from_config, model_from_json
+    from pangrad.dialects.tensorflow.keras._saving import save_model
 
-lazy(__name__, {"._saving": ["load_model", "model_from_config", "model_from_json", "save_model"]})
+__all__ = [
+    "Functional", "Input", "Model", "Sequential", "clone_model", "load_model", "model_from_config", "model_from_json",
+    "save_model",
+]  # fmt: skip
 
 
+@public
 def clone_model(model: Any, input_tensors: Any = None, clone_function: Any = None) -> Any:
     """The same architecture with new weights."""
     clone = functools.cache(clone_function or (lambda layer: type(layer).from_config(layer.get_config())))
     network = model._network
     if input_tensors is None and network is not None:
         input_tensors = [Input(batch_shape=x.shape, dtype=x.dtype, name=x.name) for x in network.inputs]
-    inputs = [] if input_tensors is None else _nest.flatten(input_tensors)
+    inputs = [] if input_tensors is None else nest.flatten(input_tensors)
     if isinstance(model, Sequential):
         return Sequential([*inputs, *map(clone, model.layers)], model.name)
     if network is None:
         return type(model).from_config(model.get_config())
-    return Model(_nest.pack_sequence_as(network.nested_inputs, inputs), network.run(inputs, clone), model.name)
+    return Model(nest.pack_sequence_as(network.nested_inputs, inputs), network.run(inputs, clone), model.name)

@@ -5,20 +5,20 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from pangrad.dialects.tensorflow.keras._configs import Configurable, lookups
-from pangrad.dialects.tensorflow.math import abs as _abs
-from pangrad.dialects.tensorflow.math import reduce_sum as _sum
-from pangrad.dialects.tensorflow.math import square as _square
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow.keras._configs import Catalog, Configurable, serialized
+from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, Identifier, TensorLike
 
-_get, serialize, deserialize = lookups(__name__, "regularizer")
+__all__ = ["Regularizer", "L1", "L2", "L1L2", "l1_l2", "l1", "l2", "get", "serialize", "deserialize"]
 
-
-def get(identifier: Any) -> Any:
-    return l1_l2() if identifier == "l1_l2" else _get(identifier)
+_catalog = Catalog("regularizers", "regularizer")
 
 
 class Regularizer(Configurable):
-    def __call__(self, x: Any) -> Any:
+    """The base of regularizers. A subclass's `__call__(x)` gives what is added to the loss."""
+
+    def __call__(self, x: TensorLike) -> Any:
         return 0.0
 
 
@@ -30,32 +30,58 @@ def _factor(value: Any) -> float:
 
 
 class L1(Regularizer):
+    """`l1` times the sum of the sizes."""
+
     def __init__(self, l1: float = 0.01, *, l: float | None = None) -> None:  # noqa: E741
         self.l1 = _factor(l if l is not None else 0.01 if l1 is None else l1)
 
-    def __call__(self, x: Any) -> Any:
-        return self.l1 * _sum(_abs(x))
+    def __call__(self, x: TensorLike) -> Any:
+        return self.l1 * tf.reduce_sum(tf.abs(x))
 
 
 class L2(Regularizer):
+    """`l2` times the sum of the squares."""
+
     def __init__(self, l2: float = 0.01, *, l: float | None = None) -> None:  # noqa: E741
         self.l2 = _factor(l if l is not None else 0.01 if l2 is None else l2)
 
-    def __call__(self, x: Any) -> Any:
-        return self.l2 * _sum(_square(x))
+    def __call__(self, x: TensorLike) -> Any:
+        return self.l2 * tf.reduce_sum(tf.square(x))
 
 
 class L1L2(Regularizer):
+    """The sum of an L1 and an L2 penalty."""
+
     def __init__(self, l1: float = 0.0, l2: float = 0.0) -> None:
         self.l1, self.l2 = _factor(l1), _factor(l2)
 
-    def __call__(self, x: Any) -> Any:
-        penalty = self.l2 * _sum(_square(x))
-        return penalty + self.l1 * _sum(_abs(x)) if self.l1 else penalty
+    def __call__(self, x: TensorLike) -> Any:
+        penalty = self.l2 * tf.reduce_sum(tf.square(x))
+        return penalty + self.l1 * tf.reduce_sum(tf.abs(x)) if self.l1 else penalty
 
 
+@public
 def l1_l2(l1: float = 0.01, l2: float = 0.01) -> L1L2:
+    """An `L1L2` whose factors are 0.01 by default."""
     return L1L2(l1, l2)
 
 
 l1, l2 = L1, L2
+
+
+@public
+def get(identifier: Identifier) -> Any:
+    """The regularizer that a name or a config stands for. One that is ready, or None, is returned as it is."""
+    return l1_l2() if identifier == "l1_l2" else _catalog.get(identifier)
+
+
+@public
+def serialize(regularizer: object, use_legacy_format: bool = False) -> Any:
+    """The config or name from which `deserialize` makes this regularizer again."""
+    return serialized(regularizer, use_legacy_format)
+
+
+@public(hints=("use_legacy_format",))
+def deserialize(config: Identifier, custom_objects: CustomObjects = None, use_legacy_format: bool = False) -> Any:
+    """The regularizer that a config of either format, or a name, stands for."""
+    return _catalog.deserialize(config, custom_objects)

@@ -1,6 +1,6 @@
 """`keras.applications`: the ResNets and VGGs, with Keras' layer names, so that its weight files fit."""
 
-from pangrad.dialects.declare import paths
+from pangrad.dialects.kit import paths
 from pangrad.dialects.tensorflow.keras.applications._imagenet import decode_predictions as _decode
 from pangrad.dialects.tensorflow.keras.applications._imagenet import preprocess_input as _preprocess
 from pangrad.dialects.tensorflow.keras.applications._networks import VGG16, VGG19, ResNet50, ResNet101, ResNet152

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow.keras.layers._options import data_format_of, one_of
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow.keras._arguments import data_format_of, one_of
 from pangrad.dialects.tensorflow.keras.utils._files import get_file
 
 _SHIFTS_AND_SPREADS = {
@@ -18,8 +19,12 @@ _SHIFTS_AND_SPREADS = {
 }
 
 
+@public
 def preprocess_input(x: Any, data_format: str | None = None, mode: str = "caffe") -> Any:
-    """From RGB pixels of 0 to 255. The mode "caffe" also turns the channels to BGR."""
+    """Images as a model that was trained on ImageNet takes them, from RGB pixels of 0 to 255.
+
+    The mode "caffe" also turns the channels to BGR.
+    """
     last = data_format_of(data_format) == "channels_last"
     numbers = np.array(_SHIFTS_AND_SPREADS[one_of(mode, "mode", *_SHIFTS_AND_SPREADS)], np.float32)
     shift, spread = numbers.reshape((2, 3) if last else (2, 3, 1, 1))
@@ -29,7 +34,9 @@ def preprocess_input(x: Any, data_format: str | None = None, mode: str = "caffe"
     return ((tf.reverse(x, [-1 if last else -3]) if mode == "caffe" else x) - shift) / spread
 
 
+@public
 def decode_predictions(preds: Any, top: int = 5) -> list[list[tuple[str, str, Any]]]:
+    """For each row of 1000 scores, the `top` classes as (identifier, name, score)."""
     scores = np.asarray(preds)
     if scores.shape[1:] != (1000,):
         raise ValueError(f"`decode_predictions` expects a batch of shape (samples, 1000), not {scores.shape}.")

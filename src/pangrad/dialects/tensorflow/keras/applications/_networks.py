@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras import layers
+from pangrad.dialects.tensorflow.keras._kinds import Identifier, PathLike, Shape, TensorLike
 from pangrad.dialects.tensorflow.keras._models import Model
 from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.dialects.tensorflow.keras.utils._files import get_file
@@ -52,37 +53,97 @@ def _vgg(depths: tuple[int, ...], x: Any, include_top: bool) -> Any:
     return x
 
 
-def _application(name: str, folder: str, body: Callable[..., Any], depths: tuple[int, ...]) -> Any:
-    def build(
-        include_top: bool = True, weights: Any = "imagenet", input_tensor: Any = None, input_shape: Any = None,
-        pooling: str | None = None, classes: int = 1000, classifier_activation: Any = "softmax",
-    ) -> Any:  # fmt: skip
-        if weights == "imagenet" and include_top and classes != 1000:
-            raise ValueError(f"With ImageNet's weights and `include_top`, `classes` must be 1000, not {classes}.")
-        side = 224 if include_top else None
-        shape = input_shape or ((side, side, 3) if Settings.data_format == "channels_last" else (3, side, side))
-        start = input_tensor if hasattr(input_tensor, "_keras_history") else layers.Input(shape, tensor=input_tensor)
-        x = body(depths, start, include_top)
-        if include_top:
-            x = layers.Dense(classes, classifier_activation, name="predictions")(x)
-        elif pooling is not None:
-            pool = {"avg": layers.GlobalAveragePooling2D, "max": layers.GlobalMaxPooling2D}[pooling]
-            x = pool(name=f"{pooling}_pool" if body is _resnet else None)(x)
-        while not start.node.is_input:
-            start = start.node.keras_inputs[0]
-        model = Model(start, x, name=name)
-        if weights == "imagenet":
-            file = f"{name}_weights_tf_dim_ordering_tf_kernels{'' if include_top else '_notop'}.h5"
-            weights = get_file(file, f"{_ORIGIN}{folder}/{file}", cache_subdir="models")
-        if weights is not None:
-            model.load_weights(weights)
-        return model
-
-    return build
+_ARCHITECTURES = {
+    "resnet50": (_resnet, (3, 4, 6, 3)),
+    "resnet101": (_resnet, (3, 4, 23, 3)),
+    "resnet152": (_resnet, (3, 8, 36, 3)),
+    "vgg16": (_vgg, (2, 2, 3, 3, 3)),
+    "vgg19": (_vgg, (2, 2, 4, 4, 4)),
+}
 
 
-ResNet50 = _application("resnet50", "resnet", _resnet, (3, 4, 6, 3))
-ResNet101 = _application("resnet101", "resnet", _resnet, (3, 4, 23, 3))
-ResNet152 = _application("resnet152", "resnet", _resnet, (3, 8, 36, 3))
-VGG16 = _application("vgg16", "vgg16", _vgg, (2, 2, 3, 3, 3))
-VGG19 = _application("vgg19", "vgg19", _vgg, (2, 2, 4, 4, 4))
+def _application(
+    name: str, include_top: bool, weights: PathLike | None, input_tensor: TensorLike, input_shape: Shape,
+    pooling: str | None, classes: int, classifier_activation: Identifier,
+) -> Model:  # fmt: skip
+    body, depths = _ARCHITECTURES[name]
+    if weights == "imagenet" and include_top and classes != 1000:
+        raise ValueError(f"With ImageNet's weights and `include_top`, `classes` must be 1000, not {classes}.")
+    side = 224 if include_top else None
+    shape = input_shape or ((side, side, 3) if Settings.data_format == "channels_last" else (3, side, side))
+    start = input_tensor if hasattr(input_tensor, "_keras_history") else layers.Input(shape, tensor=input_tensor)
+    x = body(depths, start, include_top)
+    if include_top:
+        x = layers.Dense(classes, classifier_activation, name="predictions")(x)
+    elif pooling is not None:
+        pool = {"avg": layers.GlobalAveragePooling2D, "max": layers.GlobalMaxPooling2D}[pooling]
+        x = pool(name=f"{pooling}_pool" if body is _resnet else None)(x)
+    while not start.node.is_input:
+        start = start.node.keras_inputs[0]
+    model = Model(start, x, name=name)
+    if weights == "imagenet":
+        file = f"{name}_weights_tf_dim_ordering_tf_kernels{'' if include_top else '_notop'}.h5"
+        weights = get_file(file, f"{_ORIGIN}{'resnet' if body is _resnet else name}/{file}", cache_subdir="models")
+    if weights is not None:
+        model.load_weights(weights)
+    return model
+
+
+@public
+def ResNet50(
+    include_top: bool = True, weights: PathLike | None = "imagenet", input_tensor: TensorLike = None,
+    input_shape: Shape = None, pooling: str | None = None, classes: int = 1000,
+    classifier_activation: Identifier = "softmax",
+) -> Model:  # fmt: skip
+    """A residual network of 50 layers. `weights` is "imagenet", a file, or None for random ones."""
+    return _application(
+        "resnet50", include_top, weights, input_tensor, input_shape, pooling, classes, classifier_activation
+    )
+
+
+@public
+def ResNet101(
+    include_top: bool = True, weights: PathLike | None = "imagenet", input_tensor: TensorLike = None,
+    input_shape: Shape = None, pooling: str | None = None, classes: int = 1000,
+    classifier_activation: Identifier = "softmax",
+) -> Model:  # fmt: skip
+    """A residual network of 101 layers. `weights` is "imagenet", a file, or None for random ones."""
+    return _application(
+        "resnet101", include_top, weights, input_tensor, input_shape, pooling, classes, classifier_activation
+    )
+
+
+@public
+def ResNet152(
+    include_top: bool = True, weights: PathLike | None = "imagenet", input_tensor: TensorLike = None,
+    input_shape: Shape = None, pooling: str | None = None, classes: int = 1000,
+    classifier_activation: Identifier = "softmax",
+) -> Model:  # fmt: skip
+    """A residual network of 152 layers. `weights` is "imagenet", a file, or None for random ones."""
+    return _application(
+        "resnet152", include_top, weights, input_tensor, input_shape, pooling, classes, classifier_activation
+    )
+
+
+@public
+def VGG16(
+    include_top: bool = True, weights: PathLike | None = "imagenet", input_tensor: TensorLike = None,
+    input_shape: Shape = None, pooling: str | None = None, classes: int = 1000,
+    classifier_activation: Identifier = "softmax",
+) -> Model:  # fmt: skip
+    """A VGG network of 16 layers. `weights` is "imagenet", a file, or None for random ones."""
+    return _application(
+        "vgg16", include_top, weights, input_tensor, input_shape, pooling, classes, classifier_activation
+    )
+
+
+@public
+def VGG19(
+    include_top: bool = True, weights: PathLike | None = "imagenet", input_tensor: TensorLike = None,
+    input_shape: Shape = None, pooling: str | None = None, classes: int = 1000,
+    classifier_activation: Identifier = "softmax",
+) -> Model:  # fmt: skip
+    """A VGG network of 19 layers. `weights` is "imagenet", a file, or None for random ones."""
+    return _application(
+        "vgg19", include_top, weights, input_tensor, input_shape, pooling, classes, classifier_activation
+    )

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow.keras._kinds import Logs
 from pangrad.dialects.tensorflow.keras._progress import Progbar
 
 
@@ -22,6 +24,13 @@ def numbers(logs: Mapping[str, Any] | None) -> dict[str, Any]:
 
 
 class Callback:
+    """The base of callbacks, whose `on_...` methods `fit`, `evaluate` and `predict` call. It has the `model`.
+
+    class Report(keras.callbacks.Callback):
+        def on_epoch_end(self, epoch, logs=None):
+            print(epoch, logs["loss"])
+    """
+
     model: Any = None
     params: Any = None
     validation_data = None
@@ -35,39 +44,39 @@ class Callback:
     def set_model(self, model: Any) -> None:
         self.model = model
 
-    def on_train_begin(self, logs: Any = None) -> None: ...
+    def on_train_begin(self, logs: Logs = None) -> None: ...
 
-    def on_train_end(self, logs: Any = None) -> None: ...
+    def on_train_end(self, logs: Logs = None) -> None: ...
 
-    def on_test_begin(self, logs: Any = None) -> None: ...
+    def on_test_begin(self, logs: Logs = None) -> None: ...
 
-    def on_test_end(self, logs: Any = None) -> None: ...
+    def on_test_end(self, logs: Logs = None) -> None: ...
 
-    def on_predict_begin(self, logs: Any = None) -> None: ...
+    def on_predict_begin(self, logs: Logs = None) -> None: ...
 
-    def on_predict_end(self, logs: Any = None) -> None: ...
+    def on_predict_end(self, logs: Logs = None) -> None: ...
 
-    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None: ...
+    def on_epoch_begin(self, epoch: int, logs: Logs = None) -> None: ...
 
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None: ...
+    def on_epoch_end(self, epoch: int, logs: Logs = None) -> None: ...
 
-    def on_batch_begin(self, batch: int, logs: Any = None) -> None: ...
+    def on_batch_begin(self, batch: int, logs: Logs = None) -> None: ...
 
-    def on_batch_end(self, batch: int, logs: Any = None) -> None: ...
+    def on_batch_end(self, batch: int, logs: Logs = None) -> None: ...
 
-    def on_train_batch_begin(self, batch: int, logs: Any = None) -> None:
+    def on_train_batch_begin(self, batch: int, logs: Logs = None) -> None:
         self.on_batch_begin(batch, logs)
 
-    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+    def on_train_batch_end(self, batch: int, logs: Logs = None) -> None:
         self.on_batch_end(batch, logs)
 
-    def on_test_batch_begin(self, batch: int, logs: Any = None) -> None: ...
+    def on_test_batch_begin(self, batch: int, logs: Logs = None) -> None: ...
 
-    def on_test_batch_end(self, batch: int, logs: Any = None) -> None: ...
+    def on_test_batch_end(self, batch: int, logs: Logs = None) -> None: ...
 
-    def on_predict_batch_begin(self, batch: int, logs: Any = None) -> None: ...
+    def on_predict_batch_begin(self, batch: int, logs: Logs = None) -> None: ...
 
-    def on_predict_batch_end(self, batch: int, logs: Any = None) -> None: ...
+    def on_predict_batch_end(self, batch: int, logs: Logs = None) -> None: ...
 
 
 def _overrides(callback: Any, hook: str) -> bool:
@@ -81,13 +90,9 @@ class CallbackList:
     """Has each hook of a callback, and calls it on those that override it."""
 
     def __init__(
-        self,
-        callbacks: Any = None,
-        add_history: bool = False,
-        add_progbar: bool = False,
-        model: Any = None,
+        self, callbacks: Any = None, add_history: bool = False, add_progbar: bool = False, model: Any = None,
         **params: Any,
-    ) -> None:
+    ) -> None:  # fmt: skip
         self.callbacks = list(callbacks) if isinstance(callbacks, CallbackList) else nest.flatten(callbacks or [])
         for wanted, kind in ((add_history, History), (add_progbar, ProgbarLogger)):
             if wanted and not any(isinstance(each, kind) for each in self.callbacks):
@@ -120,7 +125,7 @@ class CallbackList:
         reads = "batch" in hook and not all(getattr(callback, "_supports_tf_logs", False) for callback in listeners)
         counted = "batch" in hook or "epoch" in hook
 
-        def call(*args: Any, logs: Any = None) -> None:
+        def call(*args: Any, logs: Logs = None) -> None:
             logs = args[counted] if len(args) > counted else logs
             logs = numbers(logs) if reads or logs is None else logs
             for callback in listeners:
@@ -130,13 +135,15 @@ class CallbackList:
 
 
 class History(Callback):
+    """Keeps each epoch's logs, in `history`. `fit` returns one."""
+
     def __init__(self) -> None:
         self.history: dict[str, list[Any]] = {}
 
-    def on_train_begin(self, logs: Any = None) -> None:
+    def on_train_begin(self, logs: Logs = None) -> None:
         self.epoch: list[int] = []
 
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+    def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
         self.epoch.append(epoch)
         for name, value in (logs or {}).items():
             self.history.setdefault(name, []).append(value)
@@ -147,53 +154,56 @@ class History(Callback):
 
 
 class ProgbarLogger(Callback):
+    """Prints the progress line, which counts batches."""
+
     _supports_tf_logs = True
 
-    def __init__(self, count_mode: str = "steps", stateful_metrics: Any = None) -> None:
+    @hints("count_mode", "stateful_metrics")
+    def __init__(self, count_mode: str = "samples", stateful_metrics: Sequence[str] | None = None) -> None:
         self._fitting = False
 
     def _start(self) -> None:
         self._bar, self._seen = Progbar(self.params["steps"], verbose=self.params["verbose"]), 0
 
-    def _advance(self, batch: int, logs: Any) -> None:
+    def _advance(self, batch: int, logs: Logs) -> None:
         self._seen = batch + 1
         if self._bar.is_due():
             self._show(logs, finalize=False)
 
-    def _show(self, logs: Any, finalize: bool = True) -> None:
+    def _show(self, logs: Logs, finalize: bool = True) -> None:
         values = {name: value for name, value in numbers(logs).items() if name not in ("batch", "size")}
         self._bar.stateful_metrics |= set(values)
         if finalize and self._bar.target is None:
             self._bar.target = self.params["steps"] = self._seen
         self._bar.update(self._seen, list(values.items()), finalize)
 
-    def on_train_begin(self, logs: Any = None) -> None:
+    def on_train_begin(self, logs: Logs = None) -> None:
         self._fitting = True
 
-    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+    def on_epoch_begin(self, epoch: int, logs: Logs = None) -> None:
         if self.params["epochs"] > 1:
             print(f"Epoch {epoch + 1}/{self.params['epochs']}", flush=True)
         self._start()
 
-    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+    def on_train_batch_end(self, batch: int, logs: Logs = None) -> None:
         self._advance(batch, logs)
 
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+    def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
         self._show(logs)
 
-    def on_test_begin(self, logs: Any = None) -> None:
+    def on_test_begin(self, logs: Logs = None) -> None:
         if not self._fitting:
             self._start()
 
-    def on_test_batch_end(self, batch: int, logs: Any = None) -> None:
+    def on_test_batch_end(self, batch: int, logs: Logs = None) -> None:
         if not self._fitting:
             self._advance(batch, logs)
 
-    def on_test_end(self, logs: Any = None) -> None:
+    def on_test_end(self, logs: Logs = None) -> None:
         if not self._fitting:
             self._show(logs)
 
     on_predict_begin, on_predict_end = on_test_begin, on_test_end
 
-    def on_predict_batch_end(self, batch: int, logs: Any = None) -> None:
+    def on_predict_batch_end(self, batch: int, logs: Logs = None) -> None:
         self._advance(batch, None)

@@ -5,40 +5,45 @@ from __future__ import annotations
 import csv
 import os
 import time
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.kit import hints
+from pangrad.dialects.tensorflow.keras._kinds import Logs, PathLike
 from pangrad.dialects.tensorflow.keras.callbacks._base import Callback, numbers
+
+Hook = Callable[..., object] | None
 
 
 class LambdaCallback(Callback):
+    """A callback made of functions, each of which is given under the name of the method that it stands for."""
+
     def __init__(
-        self,
-        on_epoch_begin: Any = None,
-        on_epoch_end: Any = None,
-        on_batch_begin: Any = None,
-        on_batch_end: Any = None,
-        on_train_begin: Any = None,
-        on_train_end: Any = None,
-        **hooks: Any,
-    ) -> None:
+        self, on_epoch_begin: Hook = None, on_epoch_end: Hook = None, on_batch_begin: Hook = None,
+        on_batch_end: Hook = None, on_train_begin: Hook = None, on_train_end: Hook = None, **hooks: Hook,
+    ) -> None:  # fmt: skip
+        if unknown := [name for name in hooks if not hasattr(Callback, name)]:
+            raise TypeError(f"LambdaCallback got {unknown}, but callbacks have no such methods.")
         hooks |= {"on_epoch_begin": on_epoch_begin, "on_epoch_end": on_epoch_end, "on_batch_begin": on_batch_begin}
         hooks |= {"on_batch_end": on_batch_end, "on_train_begin": on_train_begin, "on_train_end": on_train_end}
         vars(self).update({name: hook for name, hook in hooks.items() if hook is not None})
 
 
 class CSVLogger(Callback):
-    def __init__(self, filename: Any, separator: str = ",", append: bool = False) -> None:
+    """Writes each epoch's logs as a row of a CSV file."""
+
+    def __init__(self, filename: PathLike, separator: str = ",", append: bool = False) -> None:
         self.filename, self.sep, self.append = os.fspath(filename), separator, append
 
-    def on_train_begin(self, logs: Any = None) -> None:
+    def on_train_begin(self, logs: Logs = None) -> None:
         self.keys: list[str] | None = None
         open(self.filename, "a" if self.append else "w").close()
 
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+    def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
         if self.keys is None:
             self.keys = sorted(logs)
             if not any(key.startswith("val_") for key in self.keys):  # validation may come in a later epoch
@@ -64,15 +69,28 @@ class TensorBoard(Callback):
 
     _supports_tf_logs = True
 
+    @hints(
+        "write_graph",
+        "profile_batch",
+        "embeddings_metadata",
+        "batch_size",
+        "write_grads",
+        "embeddings_layer_names",
+        "embeddings_data",
+    )
     def __init__(
-        self, log_dir: Any = "logs", histogram_freq: int = 0, write_graph: bool = True, write_images: bool = False,
-        write_steps_per_second: bool = False, update_freq: Any = "epoch", **unwritten: Any,
+        self, log_dir: PathLike = "logs", histogram_freq: int = 0, write_graph: bool = True, write_images: bool = False,
+        write_steps_per_second: bool = False, update_freq: int | str = "epoch",
+        profile_batch: int | str | tuple[int, int] = 0, embeddings_freq: int = 0, embeddings_metadata: object = None, *,
+        batch_size: int = 32, write_grads: bool = False, embeddings_layer_names: object = None,
+        embeddings_data: object = None,
     ) -> None:  # fmt: skip
-        if unwritten.get("embeddings_freq"):
+        """The last four are those of 1.x, which Keras ignores too."""
+        if embeddings_freq:
             raise UnsupportedError("pangrad's TensorBoard callback writes no embeddings: leave out `embeddings_freq`.")
         self.write_images, self.write_steps_per_second = write_images, write_steps_per_second
         self.log_dir, self.histogram_freq = os.fspath(log_dir), histogram_freq
-        self.update_freq = 1 if update_freq == "batch" else update_freq
+        self.update_freq: Any = 1 if update_freq == "batch" else update_freq
         self._writers: dict[str, Any] = {}
         self._step = 0
 
@@ -86,12 +104,12 @@ class TensorBoard(Callback):
             with self._writing("validation" if name.startswith("val_") else "train"):
                 tf.summary.scalar(prefix + name.removeprefix("val_"), np.mean(value), step)
 
-    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+    def on_train_batch_end(self, batch: int, logs: Logs = None) -> None:
         self._step += 1
         if self.update_freq != "epoch" and self._step % self.update_freq == 0:
             self._write("batch_", numbers(logs), self._step)
 
-    def on_test_end(self, logs: Any = None) -> None:
+    def on_test_end(self, logs: Logs = None) -> None:
         if hasattr(self.model.optimizer, "iterations"):
             step = int(self.model.optimizer.iterations)
             with self._writing("validation"):
@@ -99,10 +117,10 @@ class TensorBoard(Callback):
                     tf.summary.scalar(f"evaluation_{name}_vs_iterations", np.mean(value), step)
             self._writers["validation"].flush()
 
-    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+    def on_epoch_begin(self, epoch: int, logs: Logs = None) -> None:
         self._epoch_began = self._step, time.perf_counter()
 
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+    def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
         self._write("epoch_", logs or {}, epoch)
         if self.write_steps_per_second:
             step, then = self._epoch_began
@@ -115,6 +133,6 @@ class TensorBoard(Callback):
                     if self.write_images and (images := _as_images(np.squeeze(weight.numpy()))) is not None:
                         tf.summary.image(f"{name}/image", images[..., None], epoch)
 
-    def on_train_end(self, logs: Any = None) -> None:
+    def on_train_end(self, logs: Logs = None) -> None:
         while self._writers:
             self._writers.popitem()[1].close()

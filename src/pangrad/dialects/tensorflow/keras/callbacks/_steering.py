@@ -6,10 +6,13 @@ import inspect
 import math
 import os
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from pangrad.dialects.kit import hints
+from pangrad.dialects.tensorflow.keras._kinds import Logs
 from pangrad.dialects.tensorflow.keras._state import is_release_1
 from pangrad.dialects.tensorflow.keras.callbacks._base import Callback, numbers
 from pangrad.optim.schedules import improves
@@ -21,7 +24,7 @@ class _Monitor(Callback):
         self.mode = mode if mode in ("min", "max") else "max" if higher_is_better else "min"
         self.best = self._worst = math.inf if self.mode == "min" else -math.inf
 
-    def _current(self, logs: Any) -> Any:
+    def _current(self, logs: Logs) -> Any:
         if self.monitor not in (logs or {}):
             warnings.warn(
                 f"{type(self).__name__} monitors {self.monitor!r}, but the logs have only {list(logs or ())}.",
@@ -35,6 +38,11 @@ class _Monitor(Callback):
 
 
 class EarlyStopping(_Monitor):
+    """Ends `fit` once `monitor` has not improved by `min_delta` for `patience` epochs.
+
+    keras.callbacks.EarlyStopping("val_loss", patience=3, restore_best_weights=True)
+    """
+
     def __init__(
         self, monitor: str = "val_loss", min_delta: float = 0, patience: int = 0, verbose: int = 0, mode: str = "auto",
         baseline: float | None = None, restore_best_weights: bool = False, start_from_epoch: int = 0,
@@ -45,12 +53,12 @@ class EarlyStopping(_Monitor):
         self.restore_best_weights, self.start_from_epoch = restore_best_weights, start_from_epoch
         self.on_train_begin()
 
-    def on_train_begin(self, logs: Any = None) -> None:
+    def on_train_begin(self, logs: Logs = None) -> None:
         self.wait = self.stopped_epoch = self.best_epoch = 0
         self.best = self.baseline if is_release_1() and self.baseline is not None else self._worst
         self.best_weights: Any = None
 
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+    def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
         current = self._current(logs)
         if current is None or epoch < self.start_from_epoch:
             return
@@ -68,18 +76,24 @@ class EarlyStopping(_Monitor):
                 self._say(f"Restoring model weights from the end of the best epoch: {self.best_epoch + 1}.")
                 self.model.set_weights(self.best_weights)
 
-    def on_train_end(self, logs: Any = None) -> None:
+    def on_train_end(self, logs: Logs = None) -> None:
         if self.stopped_epoch:
             self._say(f"Epoch {self.stopped_epoch + 1}: early stopping")
 
 
 class ModelCheckpoint(_Monitor):
+    """Saves the model after each epoch, or every `save_freq` batches. The path may name the epoch and the logs.
+
+    keras.callbacks.ModelCheckpoint("{epoch}-{val_loss:.2f}.keras", save_best_only=True)
+    """
+
     _supports_tf_logs = True
 
+    @hints("options")
     def __init__(
         self, filepath: Any, monitor: str = "val_loss", verbose: int = 0, save_best_only: bool = False,
         save_weights_only: bool = False, mode: str = "auto", save_freq: Any = "epoch", options: Any = None,
-        initial_value_threshold: float | None = None, period: int = 1,
+        initial_value_threshold: float | None = None, *, period: int = 1,
     ) -> None:  # fmt: skip
         super().__init__(monitor, mode, verbose, "acc" in monitor or monitor.startswith("fmeasure"))
         if save_freq != "epoch" and not isinstance(save_freq, int):
@@ -89,14 +103,14 @@ class ModelCheckpoint(_Monitor):
         self.best = self._worst if initial_value_threshold is None else initial_value_threshold
         self._epoch = self._count = 0
 
-    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+    def on_epoch_begin(self, epoch: int, logs: Logs = None) -> None:
         self._epoch = epoch
 
-    def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
+    def on_train_batch_end(self, batch: int, logs: Logs = None) -> None:
         if self.save_freq != "epoch" and self._is_due(self.save_freq, logs["size"] if is_release_1() else 1):
             self._save({"batch": batch + 1} | numbers(logs))
 
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+    def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
         if self.save_freq == "epoch" and self._is_due(self.period):
             self._save(logs or {})
 
@@ -127,9 +141,11 @@ def _rate_of(model: Any) -> Any:
 
 
 class ReduceLROnPlateau(_Monitor):
+    """Multiplies the rate by `factor` once `monitor` has not improved for `patience` epochs."""
+
     def __init__(
         self, monitor: str = "val_loss", factor: float = 0.1, patience: int = 10, verbose: int = 0, mode: str = "auto",
-        min_delta: float = 1e-4, cooldown: int = 0, min_lr: float = 0, epsilon: float | None = None,
+        min_delta: float = 1e-4, cooldown: int = 0, min_lr: float = 0, *, epsilon: float | None = None,
     ) -> None:  # fmt: skip
         super().__init__(monitor, mode, verbose, "acc" in monitor)
         if factor >= 1:
@@ -138,10 +154,10 @@ class ReduceLROnPlateau(_Monitor):
         self.min_delta = min_delta if epsilon is None else epsilon
         self.on_train_begin()
 
-    def on_train_begin(self, logs: Any = None) -> None:
+    def on_train_begin(self, logs: Logs = None) -> None:
         self.best, self.wait, self.cooldown_counter = self._worst, 0, 0
 
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+    def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
         rate = logs["lr"] = _rate_of(self.model)
         if (current := self._current(logs)) is None:
             return
@@ -158,10 +174,12 @@ class ReduceLROnPlateau(_Monitor):
 
 
 class LearningRateScheduler(Callback):
-    def __init__(self, schedule: Any, verbose: int = 0) -> None:
+    """Sets the rate to `schedule(epoch, rate)` at the start of each epoch."""
+
+    def __init__(self, schedule: Callable[..., float], verbose: int = 0) -> None:
         self.schedule, self.verbose = schedule, verbose
 
-    def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+    def on_epoch_begin(self, epoch: int, logs: Logs = None) -> None:
         arguments: tuple[Any, ...] = (epoch, float(_rate_of(self.model)))
         try:
             inspect.signature(self.schedule).bind(*arguments)
@@ -171,12 +189,14 @@ class LearningRateScheduler(Callback):
         if self.verbose:
             print(f"\nEpoch {epoch + 1}: LearningRateScheduler setting learning rate to {rate}.")
 
-    def on_epoch_end(self, epoch: int, logs: Any = None) -> None:
+    def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
         logs["lr"] = _rate_of(self.model)
 
 
 class TerminateOnNaN(Callback):
-    def on_batch_end(self, batch: int, logs: Any = None) -> None:
+    """Ends `fit` when the loss is NaN or infinite."""
+
+    def on_batch_end(self, batch: int, logs: Logs = None) -> None:
         if not np.isfinite(logs.get("loss", 0)):
             print(f"Batch {batch}: Invalid loss, terminating training")
             self.model.stop_training = True

@@ -6,22 +6,34 @@ import codecs
 import os
 import string
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Unpack
 
 import numpy as np
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
 from pangrad.dialects.tensorflow._framework.tensor import from_array
 from pangrad.dialects.tensorflow.keras import _batches, _configs
+from pangrad.dialects.tensorflow.keras._arguments import one_of
+from pangrad.dialects.tensorflow.keras._kinds import (
+    Axes,
+    Identifier,
+    LayerOptions,
+    PathLike,
+    Shape,
+    TensorLike,
+    Tensors,
+)
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats
-from pangrad.dialects.tensorflow.keras.layers._options import known_size, one_of
+from pangrad.dialects.tensorflow.keras.layers._options import known_size
 
 _STANDARDIZATIONS = ("lower_and_strip_punctuation", "lower", "strip_punctuation")
+Vocabulary = Sequence[str] | Sequence[int] | PathLike | Any  # the terms, or a file with one in each line
 
 
 def _parts(data: Any, batch_size: int | None, steps: int | None) -> Iterator[Any]:
@@ -32,9 +44,12 @@ def _parts(data: Any, batch_size: int | None, steps: int | None) -> Iterator[Any
 
 
 class Normalization(Layer):
+    """Gives each feature along `axis` a mean of 0 and a variance of 1, by statistics given or found by `adapt`."""
+
     def __init__(
-        self, axis: Any = -1, mean: Any = None, variance: Any = None, invert: bool = False, **kwargs: Any
-    ) -> None:
+        self, axis: Axes | None = -1, mean: TensorLike = None, variance: TensorLike = None, invert: bool = False,
+        **kwargs: Unpack[LayerOptions],
+    ) -> None:  # fmt: skip
         super().__init__(**kwargs)
         if (mean is None) != (variance is None):
             raise ValueError("Normalization needs both `mean` and `variance`, or neither.")
@@ -44,7 +59,7 @@ class Normalization(Layer):
     def _option(self, name: str) -> Any:
         return self._given_moments[name] if name in self._given_moments else super()._option(name)
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: Shape) -> None:
         rank = len(input_shape)
         kept = sorted(axis % rank for axis in self.axis)
         self._spread = [known_size(self, input_shape, axis) if axis in kept else 1 for axis in range(rank)]
@@ -78,7 +93,7 @@ class Normalization(Layer):
             mean = mean + shift * size / count
         self.set_weights([mean, squares / count, count])
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: Tensors) -> Any:
         x, spread = as_floats(self, inputs), tf.maximum(tf.sqrt(self.variance), 1e-7)
         return self.mean + x * spread if self.invert else (x - self.mean) / spread
 
@@ -107,10 +122,12 @@ class _Vocabulary(Layer):
     _numbers: dict[Any, int]
 
     _has_vocabulary = False
+    _unstored: ClassVar[tuple[str, ...]] = ("idf_weights", "encoding", "vocabulary_dtype")
 
+    @hints("vocabulary_size", "has_input_vocabulary")
     def __init__(
         self, *, idf_weights: Any = None, encoding: str = "utf-8", vocabulary_size: int | None = None,
-        has_input_vocabulary: bool | None = None, **kwargs: Any,
+        has_input_vocabulary: bool | None = None, **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
         """The last two stand in stored configs, and follow from the vocabulary."""
         super().__init__(**kwargs)
@@ -118,7 +135,7 @@ class _Vocabulary(Layer):
             raise UnsupportedError(f"pangrad's {type(self).__name__} has no 'tf_idf' mode, and so no `idf_weights`.")
         self.encoding = encoding
 
-    def _start_with(self, vocabulary: Any) -> None:
+    def _start_with(self, vocabulary: Vocabulary) -> None:
         self.set_vocabulary(() if vocabulary is None else vocabulary)
         self._has_vocabulary = vocabulary is not None
 
@@ -128,7 +145,7 @@ class _Vocabulary(Layer):
     def _is_reserved(self, term: Any) -> bool:
         return term in ("", *self._special)
 
-    def set_vocabulary(self, vocabulary: Any) -> None:
+    def set_vocabulary(self, vocabulary: Vocabulary) -> None:
         if isinstance(vocabulary, str | os.PathLike):
             with open(vocabulary, "rb") as file:
                 vocabulary = file.read().removeprefix(codecs.BOM_UTF8).splitlines()
@@ -179,27 +196,23 @@ class _Vocabulary(Layer):
     def _prepared(self, x: Any) -> Any:
         return x
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: Tensors) -> Any:
         return _looked_up(self, inputs)
 
 
 class TextVectorization(_Vocabulary):
+    """Turns texts into the numbers of their words, or into counts. `adapt` finds the vocabulary, unless it is given."""
+
+    _unstored = ("idf_weights", "sparse", "ragged", "encoding")
+
     def __init__(
-        self,
-        max_tokens: int | None = None,
-        standardize: Any = "lower_and_strip_punctuation",
-        split: Any = "whitespace",
-        ngrams: Any = None,
-        output_mode: str = "int",
-        output_sequence_length: int | None = None,
-        pad_to_max_tokens: bool = False,
-        vocabulary: Any = None,
-        *,
-        sparse: bool = False,
-        ragged: bool = False,
+        self, max_tokens: int | None = None, standardize: Identifier = "lower_and_strip_punctuation",
+        split: str | None = "whitespace", ngrams: int | Sequence[int] | None = None, output_mode: str = "int",
+        output_sequence_length: int | None = None, pad_to_max_tokens: bool = False, vocabulary: Vocabulary = None,
+        idf_weights: Sequence[float] | None = None, sparse: bool = False, ragged: bool = False, encoding: str = "utf-8",
         **kwargs: Any,
-    ) -> None:
-        super().__init__(dtype=kwargs.pop("dtype", "string"), **kwargs)
+    ) -> None:  # fmt: skip
+        super().__init__(idf_weights=idf_weights, encoding=encoding, **{"dtype": "string"} | kwargs)
         if sparse or ragged:
             raise UnsupportedError("pangrad's TextVectorization gives dense results, not sparse or ragged ones.")
         if standardize is not None and not callable(standardize):
@@ -221,7 +234,7 @@ class TextVectorization(_Vocabulary):
     def from_config(cls, config: Any) -> Any:
         standardize = config.get("standardize", _STANDARDIZATIONS[0])
         if standardize not in _STANDARDIZATIONS:  # the name of a function of the user's
-            standardize = _configs.deserialize_keras_object(standardize, {"": None}, None, "`standardize` function")
+            standardize = _configs.restored(standardize, {}, None, "`standardize` function")
         return cls(**config | {"standardize": standardize})
 
     def get_config(self) -> dict[str, Any]:
@@ -294,5 +307,5 @@ class TextVectorization(_Vocabulary):
             encoded = encoded if self.output_mode == "count" else np.sign(encoded)
         return encoded.reshape(*outer, width)
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: Tensors) -> Any:
         return _looked_up(self, self._standardized(tf.convert_to_tensor(inputs)))

@@ -3,44 +3,42 @@
 from __future__ import annotations
 
 import functools
-from typing import Any
+from typing import Any, Unpack
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow.keras import activations
+from pangrad.dialects.tensorflow.keras._arguments import one_of
 from pangrad.dialects.tensorflow.keras._configs import plain
-from pangrad.dialects.tensorflow.keras._layer import Layer, mask_of
+from pangrad.dialects.tensorflow.keras._kinds import Axes, Identifier, LayerOptions, Shape, Tensors, Training
+from pangrad.dialects.tensorflow.keras._layer import Layer
+from pangrad.dialects.tensorflow.keras._samples import mask_of
 from pangrad.dialects.tensorflow.keras._state import choose
-from pangrad.dialects.tensorflow.keras.layers._options import Weighted, one_of
+from pangrad.dialects.tensorflow.keras.layers._options import Weighted
 
 
-class _Projecting(Weighted):
-    def __init__(
-        self,
-        kernel_initializer: Any = "glorot_uniform",
-        bias_initializer: Any = "zeros",
-        kernel_regularizer: Any = None,
-        bias_regularizer: Any = None,
-        kernel_constraint: Any = None,
-        bias_constraint: Any = None,
-        **kwargs: Any,
-    ) -> None:
-        super().__init__(**kwargs)
-        self._options("kernel", kernel_initializer, kernel_regularizer, kernel_constraint)
-        self._options("bias", bias_initializer, bias_regularizer, bias_constraint)
+class EinsumDense(Weighted):
+    """A dense layer whose product is any `einsum` equation.
 
-
-class EinsumDense(_Projecting):
-    """`output_shape` leaves out the batch axis, and the axes that an ellipsis stands for."""
+    `output_shape` leaves out the batch axis, and the axes that an ellipsis stands for.
+    """
 
     def __init__(
-        self, equation: str, output_shape: Any, activation: Any = None, bias_axes: str | None = None, **kwargs: Any
-    ) -> None:
-        super().__init__(**kwargs)
+        self, equation: str, output_shape: Shape, activation: Identifier = None, bias_axes: str | None = None,
+        kernel_initializer: Identifier = "glorot_uniform", bias_initializer: Identifier = "zeros",
+        kernel_regularizer: Identifier = None, bias_regularizer: Identifier = None,
+        activity_regularizer: Identifier = None, kernel_constraint: Identifier = None,
+        bias_constraint: Identifier = None, **kwargs: Unpack[LayerOptions],
+    ) -> None:  # fmt: skip
+        super().__init__(activity_regularizer=activity_regularizer, **kwargs)
+        self._set_options(
+            kernel_initializer, bias_initializer, kernel_regularizer, bias_regularizer, kernel_constraint,
+            bias_constraint,
+        )  # fmt: skip
         self.equation, self.activation, self.bias_axes = equation, activations.get(activation), bias_axes
         self._sizes = tf.nest.flatten(output_shape)
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: Shape) -> None:
         given, kernel, result = (part.removeprefix("...") for part in self.equation.replace("->", ",").split(","))
         if "." in given + kernel + result:
             raise UnsupportedError(
@@ -49,13 +47,13 @@ class EinsumDense(_Projecting):
         sizes = dict(zip(result[::-1], self._sizes[::-1], strict=False)) | dict(
             zip(given[::-1], input_shape.sizes[::-1], strict=False)
         )
-        self.kernel, self.bias = self._weight("kernel", [sizes[letter] for letter in kernel]), None
+        self.kernel, self.bias = self._new_kernel([sizes[letter] for letter in kernel]), None
         if self.bias_axes:
             letters = result[min(map(result.index, self.bias_axes)) :]
-            self.bias = self._weight("bias", [sizes[letter] if letter in self.bias_axes else 1 for letter in letters])
+            self.bias = self._new_bias([sizes[letter] if letter in self.bias_axes else 1 for letter in letters])
         self.built = True
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: Tensors) -> Any:
         product = tf.einsum(self.equation, inputs, self.kernel)
         return self.activation(product if self.bias is None else product + self.bias)
 
@@ -72,19 +70,34 @@ def _weights(scores: Any, masks: list[Any], causal: bool) -> Any:
     return tf.nn.softmax(scores)
 
 
-def _dropped(weights: Any, rate: float, training: Any) -> Any:
+def _dropped(weights: Any, rate: float, training: Training) -> Any:
     return choose(training, lambda: tf.nn.dropout(weights, rate), lambda: weights) if rate else weights
 
 
-class MultiHeadAttention(_Projecting):
+class MultiHeadAttention(Weighted):
+    """Attention with `num_heads` heads of `key_dim` values, over inputs (batch, time, features).
+
+    layers.MultiHeadAttention(4, 16)(x, x, use_causal_mask=True)  # the query, and then the value and key
+    """
+
     supports_masking = True
 
     def __init__(
         self, num_heads: int, key_dim: int, value_dim: int | None = None, dropout: float = 0.0, use_bias: bool = True,
-        output_shape: Any = None, attention_axes: Any = None, **kwargs: Any,
+        output_shape: Shape = None, attention_axes: Axes | None = None,
+        kernel_initializer: Identifier = "glorot_uniform", bias_initializer: Identifier = "zeros",
+        kernel_regularizer: Identifier = None, bias_regularizer: Identifier = None,
+        activity_regularizer: Identifier = None, kernel_constraint: Identifier = None,
+        bias_constraint: Identifier = None, *, query_shape: Shape = None, value_shape: Shape = None,
+        key_shape: Shape = None, **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
-        shapes = [kwargs.pop(f"{name}_shape", None) for name in ("query", "value", "key")]
-        super().__init__(**kwargs)
+        """The last three shapes stand in stored configs, and build the layer at once."""
+        super().__init__(activity_regularizer=activity_regularizer, **kwargs)
+        self._set_options(
+            kernel_initializer, bias_initializer, kernel_regularizer, bias_regularizer, kernel_constraint,
+            bias_constraint,
+        )  # fmt: skip
+        shapes = query_shape, value_shape, key_shape
         if attention_axes is not None and tf.nest.flatten(attention_axes) != [1]:
             raise UnsupportedError("pangrad's MultiHeadAttention attends over axis 1 only.")
         self.num_heads, self.key_dim, self.value_dim = num_heads, key_dim, value_dim or key_dim
@@ -94,7 +107,7 @@ class MultiHeadAttention(_Projecting):
             with tf.name_scope(self.name):
                 self._build_from_signature(*shapes)
 
-    def _projection(self, name: str, equation: str, sizes: list[int], input_shape: Any) -> EinsumDense:
+    def _projection(self, name: str, equation: str, sizes: list[int], input_shape: Shape) -> EinsumDense:
         options = {key: x for key, x in self.get_config().items() if key.startswith(("kernel_", "bias_"))}
         layer = EinsumDense(
             equation,
@@ -126,15 +139,9 @@ class MultiHeadAttention(_Projecting):
         self._shapes = {"query_shape": query, "value_shape": value, "key_shape": key}
 
     def call(
-        self,
-        query: Any,
-        value: Any,
-        key: Any = None,
-        attention_mask: Any = None,
-        return_attention_scores: bool = False,
-        training: Any = None,
-        use_causal_mask: bool = False,
-    ) -> Any:
+        self, query: Any, value: Any, key: Any = None, attention_mask: Any = None,
+        return_attention_scores: bool = False, training: Training = None, use_causal_mask: bool = False,
+    ) -> Any:  # fmt: skip
         if self._shapes is None:
             self._build_from_signature(query, value, key)
         masks = [mask_of(x)[:, None, None, :] for x in (value, key) if mask_of(x) is not None]
@@ -161,7 +168,7 @@ class _Scoring(Layer):
         raise NotImplementedError
 
     def call(
-        self, inputs: Any, mask: Any = None, training: Any = None, return_attention_scores: bool = False,
+        self, inputs: Tensors, mask: Tensors = None, training: Training = None, return_attention_scores: bool = False,
         use_causal_mask: bool = False,
     ) -> Any:  # fmt: skip
         query, value, key = inputs[0], inputs[1], inputs[-1]
@@ -173,17 +180,21 @@ class _Scoring(Layer):
             mixed = mixed * tf.cast(query_mask, mixed.dtype)[..., None]
         return (mixed, weights) if return_attention_scores else mixed
 
-    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
         return mask[0] if mask else None
 
 
 class Attention(_Scoring):
-    def __init__(self, use_scale: bool = False, score_mode: str = "dot", dropout: float = 0.0, **kwargs: Any) -> None:
+    """Attention by dot products. It takes [query, value] or [query, value, key]."""
+
+    def __init__(
+        self, use_scale: bool = False, score_mode: str = "dot", dropout: float = 0.0, **kwargs: Unpack[LayerOptions]
+    ) -> None:
         super().__init__(**kwargs)
         self.use_scale, self.dropout = use_scale, dropout
         self.score_mode = one_of(score_mode, "score_mode", "dot", "concat")
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: Shape) -> None:
         self.scale = self.add_weight("scale", (), initializer="ones") if self.use_scale else 1.0
         if self.score_mode == "concat":
             self.concat_score_weight = self.add_weight("concat_score_weight", (), initializer="ones")
@@ -196,11 +207,13 @@ class Attention(_Scoring):
 
 
 class AdditiveAttention(_Scoring):
-    def __init__(self, use_scale: bool = True, dropout: float = 0.0, **kwargs: Any) -> None:
+    """Attention by the tanh of sums. It takes [query, value] or [query, value, key]."""
+
+    def __init__(self, use_scale: bool = True, dropout: float = 0.0, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.use_scale, self.dropout = use_scale, dropout
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: Shape) -> None:
         self.scale = self.add_weight("scale", input_shape[1][-1:]) if self.use_scale else 1.0
 
     def _scores(self, query: Any, key: Any) -> Any:

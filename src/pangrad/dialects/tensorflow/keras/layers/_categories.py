@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Unpack
 
 import numpy as np
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
+from pangrad.dialects.tensorflow.keras._arguments import one_of
+from pangrad.dialects.tensorflow.keras._kinds import LayerOptions, Tensors
 from pangrad.dialects.tensorflow.keras._layer import Layer
-from pangrad.dialects.tensorflow.keras.layers._adapting import _Vocabulary
-from pangrad.dialects.tensorflow.keras.layers._options import one_of
+from pangrad.dialects.tensorflow.keras.layers._adapting import Vocabulary, _Vocabulary
 
 _VECTOR_MODES = ("one_hot", "multi_hot", "binary", "count")
 
@@ -38,14 +40,21 @@ def _checked(layer: Opaque, x: Input) -> Any:
 
 
 class CategoryEncoding(Layer):
-    def __init__(self, num_tokens: int, output_mode: str = "multi_hot", sparse: bool = False, **kwargs: Any) -> None:
+    """Turns numbers below `num_tokens` into "one_hot", "multi_hot" or "count" vectors."""
+
+    def __init__(
+        self, num_tokens: int | None = None, output_mode: str = "multi_hot", sparse: bool = False,
+        **kwargs: Unpack[LayerOptions],
+    ) -> None:  # fmt: skip
         super().__init__(**kwargs)
         if sparse:
             raise UnsupportedError("pangrad's CategoryEncoding gives dense results only: leave out `sparse`.")
+        if num_tokens is None:
+            raise ValueError("CategoryEncoding needs `num_tokens`, the number of categories.")
         self.num_tokens, self.sparse = num_tokens, sparse
         self.output_mode = one_of(output_mode, "output_mode", *_VECTOR_MODES)
 
-    def call(self, inputs: Any, count_weights: Any = None) -> Any:
+    def call(self, inputs: Tensors, count_weights: Any = None) -> Any:
         if count_weights is not None and self.output_mode != "count":
             raise ValueError(f"`count_weights` needs the `output_mode` 'count', not {self.output_mode!r}.")
         return _spread(_checked(self, tf.cast(inputs, "int64")), self.num_tokens, self.output_mode, count_weights)
@@ -57,9 +66,9 @@ class _Lookup(_Vocabulary):
     _term_dtype: str
 
     def __init__(
-        self, max_tokens: int | None = None, num_oov_indices: int = 1, mask_token: Any = None, oov_token: Any = None,
-        vocabulary: Any = None, invert: bool = False, output_mode: str = "int", sparse: bool = False,
-        pad_to_max_tokens: bool = False, *, vocabulary_dtype: str | None = None, **kwargs: Any,
+        self, max_tokens: int | None, num_oov_indices: int, mask_token: Any, oov_token: Any, vocabulary: Vocabulary,
+        invert: bool, output_mode: str, sparse: bool, pad_to_max_tokens: bool, *, vocabulary_dtype: str | None = None,
+        **kwargs: Any,
     ) -> None:  # fmt: skip
         super().__init__(**kwargs | {"dtype": "int64"})
         if vocabulary_dtype not in (None, self._term_dtype):
@@ -68,7 +77,7 @@ class _Lookup(_Vocabulary):
         if sparse or (is_text and num_oov_indices > 1):
             raise UnsupportedError("pangrad's lookups are dense, and a StringLookup has at most one unknown index.")
         self.max_tokens, self.num_oov_indices, self.mask_token = max_tokens, num_oov_indices, mask_token
-        self.oov_token = ("[UNK]" if is_text else -1) if oov_token is None else oov_token
+        self.oov_token = oov_token
         self.invert, self.sparse, self.pad_to_max_tokens = invert, sparse, pad_to_max_tokens
         self.output_mode = one_of(output_mode, "output_mode", "int", *(() if invert else _VECTOR_MODES))
         self._first_unknown = int(mask_token is not None and output_mode == "int")
@@ -97,18 +106,44 @@ class _Lookup(_Vocabulary):
             return terms[np.where((values >= 0) & (values < len(self._terms)), values, -1)]
         return np.array([self._number(self._term(x)) for x in values.flat], np.int64).reshape(values.shape)
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: Tensors) -> Any:
         numbers = super().call(inputs)
         width = self.max_tokens if self.pad_to_max_tokens and self.max_tokens else len(self._terms)
         return numbers if self.output_mode == "int" else _spread(numbers, width, self.output_mode)
 
 
 class StringLookup(_Lookup):
+    """Numbers strings by a vocabulary, given or found by `adapt`; with `invert`, it gives the strings back."""
+
     _term_dtype = "string"
+
+    def __init__(
+        self, max_tokens: int | None = None, num_oov_indices: int = 1, mask_token: str | None = None,
+        oov_token: str = "[UNK]", vocabulary: Vocabulary = None, idf_weights: Sequence[float] | None = None,
+        encoding: str = "utf-8", invert: bool = False, output_mode: str = "int", sparse: bool = False,
+        pad_to_max_tokens: bool = False, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(
+            max_tokens, num_oov_indices, mask_token, oov_token, vocabulary, invert, output_mode, sparse,
+            pad_to_max_tokens, idf_weights=idf_weights, encoding=encoding, **kwargs,
+        )  # fmt: skip
 
 
 class IntegerLookup(_Lookup):
+    """Numbers any integers by a vocabulary, given or found by `adapt`; with `invert`, it gives them back."""
+
     _term_dtype = "int64"
+
+    def __init__(
+        self, max_tokens: int | None = None, num_oov_indices: int = 1, mask_token: int | None = None,
+        oov_token: int = -1, vocabulary: Vocabulary = None, vocabulary_dtype: str = "int64",
+        idf_weights: Sequence[float] | None = None, invert: bool = False, output_mode: str = "int",
+        sparse: bool = False, pad_to_max_tokens: bool = False, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(
+            max_tokens, num_oov_indices, mask_token, oov_token, vocabulary, invert, output_mode, sparse,
+            pad_to_max_tokens, vocabulary_dtype=vocabulary_dtype, idf_weights=idf_weights, **kwargs,
+        )  # fmt: skip
 
     def _term(self, value: Any) -> Any:
         return int(value)

@@ -2,29 +2,35 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Unpack
 
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.context import Behavior
 from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, Opaque, op
-from pangrad.dialects.tensorflow.keras import activations
+from pangrad.dialects.tensorflow.keras import activations, constraints, initializers, regularizers
+from pangrad.dialects.tensorflow.keras._configs import layer_from
+from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, Identifier, LayerOptions, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._state import calls, choose
 from pangrad.dialects.tensorflow.keras.layers._core import affine
 from pangrad.dialects.tensorflow.keras.layers._options import Weighted, known_size
 
-__all__ = ["AbstractRNNCell", "GRUCell", "LSTMCell", "SimpleRNNCell", "StackedRNNCells"]
+USUAL_GATE = "default"  # sigmoid, but hard_sigmoid in 1.x
 
 
-def zero_state(sizes: Any, batch_size: Any, dtype: Any) -> Any:
+def zero_state(sizes: Any, batch_size: Any, dtype: DTypeLike) -> Any:
     return tf.nest.map_structure(lambda size: tf.zeros([batch_size, *tf.TensorShape(size).as_list()], dtype), sizes)
 
 
 class AbstractRNNCell(Layer):
+    """The base of cells. One has a `state_size`, and its `call(inputs, states)` gives an output and new states."""
+
     state_size: Any
 
-    def get_initial_state(self, inputs: Any = None, batch_size: Any = None, dtype: Any = None) -> Any:
+    def get_initial_state(self, inputs: Tensors = None, batch_size: Any = None, dtype: DTypeLike = None) -> Any:
         if inputs is not None:
             batch_size, dtype = tf.shape(inputs)[0], inputs.dtype
         return zero_state(self.state_size, batch_size, dtype or self.dtype)
@@ -47,46 +53,61 @@ def _sequence(
     return [ops.swapaxes(outputs, 0, 1), *last]
 
 
-def _unless_default(activation: Any, default: Any) -> Any:
+def _unless_default(activation: Identifier, default: Any) -> Any:
     """The engine has kernels for whole sequences only with its default activations."""
     return None if activation is default else activation
 
 
 class SimpleRNNCell(AbstractRNNCell, Weighted):
+    """One step of a `SimpleRNN`."""
+
     _gates = 1
 
     def __init__(
-        self, units: int, activation: Any = "tanh", use_bias: bool = True, kernel_initializer: Any = "glorot_uniform",
-        recurrent_initializer: Any = "orthogonal", bias_initializer: Any = "zeros", kernel_regularizer: Any = None,
-        recurrent_regularizer: Any = None, bias_regularizer: Any = None, kernel_constraint: Any = None,
-        recurrent_constraint: Any = None, bias_constraint: Any = None, dropout: float = 0.0,
-        recurrent_dropout: float = 0.0, **kwargs: Any,
+        self, units: int, activation: Identifier = "tanh", use_bias: bool = True,
+        kernel_initializer: Identifier = "glorot_uniform", recurrent_initializer: Identifier = "orthogonal",
+        bias_initializer: Identifier = "zeros", kernel_regularizer: Identifier = None,
+        recurrent_regularizer: Identifier = None, bias_regularizer: Identifier = None,
+        kernel_constraint: Identifier = None, recurrent_constraint: Identifier = None,
+        bias_constraint: Identifier = None, dropout: float = 0.0, recurrent_dropout: float = 0.0,
+        **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
         super().__init__(**kwargs)
         if units <= 0:
             raise ValueError(f"{type(self).__name__} needs a positive number of `units`, not {units}.")
         self.units = self.state_size = self.output_size = int(units)
         self.activation, self.use_bias = activations.get(activation), use_bias
-        self._options("kernel", kernel_initializer, kernel_regularizer, kernel_constraint)
-        self._options("recurrent", recurrent_initializer, recurrent_regularizer, recurrent_constraint)
-        self._options("bias", bias_initializer, bias_regularizer, bias_constraint)
+        self.recurrent_initializer = initializers.get(recurrent_initializer)
+        self.recurrent_regularizer = regularizers.get(recurrent_regularizer)
+        self.recurrent_constraint = constraints.get(recurrent_constraint)
+        self._set_options(
+            kernel_initializer, bias_initializer, kernel_regularizer, bias_regularizer, kernel_constraint,
+            bias_constraint,
+        )  # fmt: skip
         self.dropout, self.recurrent_dropout = dropout, recurrent_dropout
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: Shape) -> None:
         width = self._gates * self.units
-        self.kernel = self._weight("kernel", (known_size(self, input_shape), width))
-        self.recurrent_kernel = self._weight("recurrent", (self.units, width), "recurrent_kernel")
+        self.kernel = self._new_kernel((known_size(self, input_shape), width))
+        self.recurrent_kernel = self.add_weight(
+            "recurrent_kernel",
+            (self.units, width),
+            None,
+            self.recurrent_initializer,
+            self.recurrent_regularizer,
+            constraint=self.recurrent_constraint,
+        )
         self.bias = self._add_bias(width) if self.use_bias else None
         self.built = True
 
     def _add_bias(self, width: int) -> Any:
-        return self._weight("bias", (width,))
+        return self._new_bias((width,))
 
     def _biases(self) -> tuple[Any, Any]:
         """That of the inputs, and that of the state."""
         return self.bias, None
 
-    def _dropped(self, x: Any, option: str, training: Any) -> Any:
+    def _dropped(self, x: Any, option: str, training: Training) -> Any:
         if not (rate := getattr(self, option)):
             return x
         noise, key = {} if calls.noise is None else calls.noise, (id(self), option)
@@ -95,7 +116,7 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
             noise[key] = choose(training, lambda: tf.nn.dropout(ones, rate), lambda: ones)
         return x * noise[key]
 
-    def call(self, inputs: Any, states: Any, training: Any = None) -> Any:
+    def call(self, inputs: Tensors, states: Any, training: Training = None) -> Any:
         bias, recurrent_bias = self._biases()
         projected, flat = affine(self._dropped(inputs, "dropout", training), self.kernel, bias), tf.nest.flatten(states)
         new = self._step(projected, self._dropped(flat[0], "recurrent_dropout", training), flat, recurrent_bias)
@@ -104,7 +125,7 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
     def _step(self, projected: Any, recalled: Any, states: list[Any], bias: Any) -> list[Any]:
         return [self.activation(projected + affine(recalled, self.recurrent_kernel))]
 
-    def _whole_sequence(self, inputs: Any, states: list[Any], mask: Any, training: Any) -> list[Any]:
+    def _whole_sequence(self, inputs: Tensors, states: list[Any], mask: Tensors, training: Training) -> list[Any]:
         """The outputs, and then the last states."""
         if self.dropout:
             given = inputs
@@ -112,7 +133,7 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
         bias, recurrent_bias = self._biases()
         return _sequence(self, affine(inputs, self.kernel, bias), states, self.recurrent_kernel, recurrent_bias, mask)
 
-    def _scan(self, projected: Any, states: Any, weight: Any, bias: Any, mask: Any) -> Any:
+    def _scan(self, projected: Any, states: Any, weight: Any, bias: Any, mask: Tensors) -> Any:
         return ops.rnn(
             projected, states, weight, mask=mask, activation=_unless_default(self.activation, activations.tanh)
         )
@@ -121,15 +142,11 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
 class _Gated(SimpleRNNCell):
     _has_old_defaults = False
 
-    def __init__(
-        self, units: int, activation: Any = "tanh", recurrent_activation: Any = "default", *args: Any,
-        implementation: int = 2, **kwargs: Any,
-    ) -> None:  # fmt: skip
-        super().__init__(units, activation, *args, **kwargs)
+    def _set_gate(self, activation: Identifier) -> None:
         self._has_old_defaults |= Behavior.release_1
-        if recurrent_activation == "default":
-            recurrent_activation = "hard_sigmoid" if self._has_old_defaults else "sigmoid"
-        self.recurrent_activation = activations.get(recurrent_activation)
+        if activation == USUAL_GATE:
+            activation = "hard_sigmoid" if self._has_old_defaults else "sigmoid"
+        self.recurrent_activation = activations.get(activation)
 
     def _activations(self) -> dict[str, Any]:
         gate = _unless_default(self.recurrent_activation, activations.sigmoid)
@@ -137,20 +154,36 @@ class _Gated(SimpleRNNCell):
 
 
 class LSTMCell(_Gated):
+    """One step of an `LSTM`. Its states are the output and the memory."""
+
     _gates = 4
 
-    def __init__(self, *args: Any, unit_forget_bias: bool = True, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    @hints("implementation")
+    def __init__(
+        self, units: int, activation: Identifier = "tanh", recurrent_activation: Identifier = USUAL_GATE,
+        use_bias: bool = True, kernel_initializer: Identifier = "glorot_uniform",
+        recurrent_initializer: Identifier = "orthogonal", bias_initializer: Identifier = "zeros",
+        unit_forget_bias: bool = True, kernel_regularizer: Identifier = None, recurrent_regularizer: Identifier = None,
+        bias_regularizer: Identifier = None, kernel_constraint: Identifier = None,
+        recurrent_constraint: Identifier = None, bias_constraint: Identifier = None, dropout: float = 0.0,
+        recurrent_dropout: float = 0.0, *, implementation: int = 2, **kwargs: Unpack[LayerOptions],
+    ) -> None:  # fmt: skip
+        super().__init__(
+            units, activation, use_bias, kernel_initializer, recurrent_initializer, bias_initializer,
+            kernel_regularizer, recurrent_regularizer, bias_regularizer, kernel_constraint, recurrent_constraint,
+            bias_constraint, dropout, recurrent_dropout, **kwargs,
+        )  # fmt: skip
+        self._set_gate(recurrent_activation)
         self.unit_forget_bias, self.state_size = unit_forget_bias, [self.units, self.units]
 
     def _add_bias(self, width: int) -> Any:
-        def with_open_forget_gate(shape: Any, dtype: Any) -> Any:
-            others = self.bias_initializer((3 * self.units,), dtype=dtype)  # type: ignore[attr-defined]
+        def with_open_forget_gate(shape: Any, dtype: DTypeLike) -> Any:
+            others = self.bias_initializer((3 * self.units,), dtype=dtype)
             return tf.concat([others[: self.units], tf.ones([self.units], dtype), others[self.units :]], 0)
 
         if not self.unit_forget_bias:
             return super()._add_bias(width)
-        return self._weight("bias", (width,), initializer=with_open_forget_gate)
+        return self._new_bias((width,), initializer=with_open_forget_gate)
 
     def _step(self, projected: Any, recalled: Any, states: list[Any], bias: Any) -> list[Any]:
         write, forget, candidate, show = tf.split(projected + affine(recalled, self.recurrent_kernel), 4, -1)
@@ -158,22 +191,36 @@ class LSTMCell(_Gated):
         cell = gate(forget) * states[1] + gate(write) * self.activation(candidate)
         return [gate(show) * self.activation(cell), cell]
 
-    def _scan(self, projected: Any, states: Any, weight: Any, bias: Any, mask: Any) -> Any:
+    def _scan(self, projected: Any, states: Any, weight: Any, bias: Any, mask: Tensors) -> Any:
         return ops.lstm(projected, states, weight, mask=mask, **self._activations())
-
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"unit_forget_bias": self.unit_forget_bias}
 
 
 class GRUCell(_Gated):
+    """One step of a `GRU`."""
+
     _gates = 3
 
-    def __init__(self, *args: Any, reset_after: bool | None = None, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    @hints("implementation")
+    def __init__(
+        self, units: int, activation: Identifier = "tanh", recurrent_activation: Identifier = USUAL_GATE,
+        use_bias: bool = True, kernel_initializer: Identifier = "glorot_uniform",
+        recurrent_initializer: Identifier = "orthogonal", bias_initializer: Identifier = "zeros",
+        kernel_regularizer: Identifier = None, recurrent_regularizer: Identifier = None,
+        bias_regularizer: Identifier = None, kernel_constraint: Identifier = None,
+        recurrent_constraint: Identifier = None, bias_constraint: Identifier = None, dropout: float = 0.0,
+        recurrent_dropout: float = 0.0, reset_after: bool | None = None, *, implementation: int = 2,
+        **kwargs: Unpack[LayerOptions],
+    ) -> None:  # fmt: skip
+        super().__init__(
+            units, activation, use_bias, kernel_initializer, recurrent_initializer, bias_initializer,
+            kernel_regularizer, recurrent_regularizer, bias_regularizer, kernel_constraint, recurrent_constraint,
+            bias_constraint, dropout, recurrent_dropout, **kwargs,
+        )  # fmt: skip
+        self._set_gate(recurrent_activation)
         self.reset_after = not self._has_old_defaults if reset_after is None else reset_after
 
     def _add_bias(self, width: int) -> Any:
-        return self._weight("bias", (2, width) if self.reset_after else (width,))
+        return self._new_bias((2, width) if self.reset_after else (width,))
 
     def _biases(self) -> tuple[Any, Any]:
         return tuple(tf.unstack(self.bias)) if self.use_bias and self.reset_after else (self.bias, None)
@@ -188,30 +235,29 @@ class GRUCell(_Gated):
         )
         return [keep * states[0] + (1 - keep) * self.activation(given[2] + kept)]
 
-    def _scan(self, projected: Any, states: Any, weight: Any, bias: Any, mask: Any) -> Any:
+    def _scan(self, projected: Any, states: Any, weight: Any, bias: Any, mask: Tensors) -> Any:
         options = {"gate_order": "zrn", "reset_after": self.reset_after, **self._activations()}
         return ops.gru(projected, states, weight, bias, mask=mask, **options)
 
-    def get_config(self) -> dict[str, Any]:
-        return super().get_config() | {"reset_after": self.reset_after}
-
 
 class StackedRNNCells(AbstractRNNCell):
-    def __init__(self, cells: Any, **kwargs: Any) -> None:
+    """Several cells as one, each of which takes the output of the one before."""
+
+    def __init__(self, cells: Sequence[Any], **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.cells = list(cells)
         self.state_size = tuple(cell.state_size for cell in cells)
         self.output_size = getattr(cells[-1], "output_size", None) or tf.nest.flatten(cells[-1].state_size)[0]
 
-    def call(self, inputs: Any, states: Any, **kwargs: Any) -> Any:
+    def call(self, inputs: Tensors, states: Any, training: Training = None) -> Any:
         new = []
         for cell, state in zip(
             self.cells, tf.nest.pack_sequence_as(self.state_size, tf.nest.flatten(states)), strict=True
         ):
-            inputs, state = cell(inputs, state if tf.nest.is_nested(state) else [state])
+            inputs, state = cell(inputs, state if tf.nest.is_nested(state) else [state], training=training)
             new += tf.nest.flatten(state)
         return inputs, tf.nest.pack_sequence_as(self.state_size, new)
 
     @classmethod
     def from_config(cls, config: Any) -> Any:
-        return cls(**config | {"cells": [tf.keras.layers.deserialize(cell) for cell in config["cells"]]})
+        return cls(**config | {"cells": [layer_from(cell) for cell in config["cells"]]})

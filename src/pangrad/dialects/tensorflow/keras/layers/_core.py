@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Unpack
 
 from pangrad import ops
+from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nn
 from pangrad.dialects.tensorflow._framework.op import Alike, op
-from pangrad.dialects.tensorflow.keras import activations, regularizers
+from pangrad.dialects.tensorflow.keras import activations, constraints, initializers, regularizers
+from pangrad.dialects.tensorflow.keras._arguments import data_format_of
+from pangrad.dialects.tensorflow.keras._kinds import (
+    Axes,
+    Identifier,
+    LayerOptions,
+    Shape,
+    TensorLike,
+    Tensors,
+    Training,
+)
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 from pangrad.dialects.tensorflow.keras._state import Settings, choose
-from pangrad.dialects.tensorflow.keras.layers._options import Seeded, Weighted, data_format_of, known_size
-
-__all__ = [
-    "ELU", "Activation", "ActivityRegularization", "AlphaDropout", "Dense", "Dropout", "Embedding", "GaussianDropout",
-    "GaussianNoise", "Identity", "LeakyReLU", "Masking", "PReLU", "ReLU", "Softmax", "SpatialDropout1D",
-    "SpatialDropout2D", "SpatialDropout3D", "ThresholdedReLU",
-]  # fmt: skip
+from pangrad.dialects.tensorflow.keras.layers._options import Seeded, Weighted, known_size
 
 
 @op("MatMul", key="Affine", product=True)
@@ -31,78 +36,112 @@ def as_floats(layer: Layer, x: Any) -> Any:
 
 
 class Dense(Weighted):
+    """`activation(inputs @ kernel + bias)`, which turns the last axis into one of `units` values.
+
+    layers.Dense(64, activation="relu")  # (batch, 784) to (batch, 64)
+    """
+
     supports_masking = True
 
     def __init__(
-        self, units: int, activation: Any = None, use_bias: bool = True, kernel_initializer: Any = "glorot_uniform",
-        bias_initializer: Any = "zeros", kernel_regularizer: Any = None, bias_regularizer: Any = None,
-        activity_regularizer: Any = None, kernel_constraint: Any = None, bias_constraint: Any = None, **kwargs: Any,
+        self, units: int, activation: Identifier = None, use_bias: bool = True,
+        kernel_initializer: Identifier = "glorot_uniform", bias_initializer: Identifier = "zeros",
+        kernel_regularizer: Identifier = None, bias_regularizer: Identifier = None,
+        activity_regularizer: Identifier = None, kernel_constraint: Identifier = None,
+        bias_constraint: Identifier = None, **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
         super().__init__(activity_regularizer=activity_regularizer, **kwargs)
         self.units, self.activation, self.use_bias = int(units), activations.get(activation), use_bias
         if self.units < 0:
             raise ValueError(f"Dense needs a positive number of `units`, not {units}.")
-        self._options("kernel", kernel_initializer, kernel_regularizer, kernel_constraint)
-        self._options("bias", bias_initializer, bias_regularizer, bias_constraint)
+        self._set_options(
+            kernel_initializer, bias_initializer, kernel_regularizer, bias_regularizer, kernel_constraint,
+            bias_constraint,
+        )  # fmt: skip
         self.input_spec = InputSpec(min_ndim=2)
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: Shape) -> None:
         width = known_size(self, input_shape)
         self.input_spec = InputSpec(min_ndim=2, axes={-1: width})
-        self.kernel = self._weight("kernel", (width, self.units))
-        self.bias = self._weight("bias", (self.units,)) if self.use_bias else None
+        self.kernel = self._new_kernel((width, self.units))
+        self.bias = self._new_bias((self.units,)) if self.use_bias else None
         self.built = True
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         return self.activation(affine(as_floats(self, inputs), self.kernel, self.bias))
 
 
-class Embedding(Weighted):
+class Embedding(Layer):
+    """A table with a trained vector of `output_dim` values for each whole number below `input_dim`.
+
+    With `mask_zero`, 0 means padding, which later layers skip.
+
+        layers.Embedding(10_000, 32)  # (batch, time) to (batch, time, 32)
+    """
+
     _casts_inputs = False
+    _unstored = ("sparse",)
 
     def __init__(
-        self, input_dim: int, output_dim: int, embeddings_initializer: Any = "uniform",
-        embeddings_regularizer: Any = None, activity_regularizer: Any = None, embeddings_constraint: Any = None,
-        mask_zero: bool = False, input_length: int | None = None, **kwargs: Any,
+        self, input_dim: int, output_dim: int, embeddings_initializer: Identifier = "uniform",
+        embeddings_regularizer: Identifier = None, activity_regularizer: Identifier = None,
+        embeddings_constraint: Identifier = None, mask_zero: bool = False, input_length: int | None = None,
+        sparse: bool = False, **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
+        if sparse:
+            raise UnsupportedError("pangrad's Embedding gives dense results only: leave out `sparse`.")
         if input_dim <= 0 or output_dim <= 0:
             raise ValueError(
                 f"Embedding needs a positive `input_dim` and `output_dim`, not {input_dim} and {output_dim}."
             )
-        kwargs = {"input_shape": (input_length,), "dtype": Settings.floatx} | kwargs
+        kwargs.setdefault("input_shape", (input_length,))
+        kwargs.setdefault("dtype", Settings.floatx)
         super().__init__(activity_regularizer=activity_regularizer, **kwargs)
         self.input_dim, self.output_dim, self.input_length = input_dim, output_dim, input_length
         self.mask_zero = self.supports_masking = mask_zero
-        self._options("embeddings", embeddings_initializer, embeddings_regularizer, embeddings_constraint)
+        self.embeddings_initializer = initializers.get(embeddings_initializer)
+        self.embeddings_regularizer = regularizers.get(embeddings_regularizer)
+        self.embeddings_constraint = constraints.get(embeddings_constraint)
 
-    def build(self, input_shape: Any = None) -> None:
-        self.embeddings = self._weight("embeddings", (self.input_dim, self.output_dim))
+    def build(self, input_shape: Shape = None) -> None:
+        self.embeddings = self.add_weight(
+            "embeddings",
+            (self.input_dim, self.output_dim),
+            None,
+            self.embeddings_initializer,
+            self.embeddings_regularizer,
+            constraint=self.embeddings_constraint,
+        )
         self.built = True
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         inputs = tf.convert_to_tensor(inputs)
         return tf.gather(
             self.embeddings, inputs if inputs.dtype.name in ("int32", "int64") else tf.cast(inputs, "int32")
         )
 
-    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
         return tf.not_equal(inputs, 0) if self.mask_zero else None
 
 
 class Masking(Layer):
-    def __init__(self, mask_value: float = 0.0, **kwargs: Any) -> None:
+    """Marks the steps whose features all equal `mask_value`, so that later layers skip them."""
+
+    def __init__(self, mask_value: float = 0.0, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.mask_value = mask_value
 
-    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
         return tf.reduce_any(tf.not_equal(inputs, self.mask_value), -1)
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         return inputs * tf.cast(tf.expand_dims(self.compute_mask(inputs), -1), inputs.dtype)
 
 
 class Identity(Layer):
-    def call(self, inputs: Any) -> Any:
+    """Gives its inputs as they are."""
+
+    def call(self, inputs: TensorLike) -> Any:
         return tf.nest.map_structure(tf.identity, inputs)
 
 
@@ -111,7 +150,9 @@ class _KeepsMask(Layer):
 
 
 class ActivityRegularization(_KeepsMask):
-    def __init__(self, l1: float = 0.0, l2: float = 0.0, **kwargs: Any) -> None:
+    """Adds a penalty on its inputs to the loss, and passes them on."""
+
+    def __init__(self, l1: float = 0.0, l2: float = 0.0, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(activity_regularizer=regularizers.L1L2(l1, l2), **kwargs)
         self.l1, self.l2 = l1, l2
 
@@ -120,18 +161,23 @@ class ActivityRegularization(_KeepsMask):
 
 
 class Activation(_KeepsMask):
-    def __init__(self, activation: Any, **kwargs: Any) -> None:
+    """Applies a function, given as itself or by a name such as "relu"."""
+
+    def __init__(self, activation: Identifier, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.activation = activations.get(activation)
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         return self.activation(inputs)
 
 
 class ReLU(_KeepsMask):
+    """The input above the threshold, up to `max_value`; below it, a line with the `negative_slope`."""
+
     def __init__(
-        self, max_value: Any = None, negative_slope: float = 0.0, threshold: float = 0.0, **kwargs: Any
-    ) -> None:
+        self, max_value: float | None = None, negative_slope: float = 0.0, threshold: float = 0.0,
+        **kwargs: Unpack[LayerOptions],
+    ) -> None:  # fmt: skip
         super().__init__(**kwargs)
         if min(max_value or 0, negative_slope, threshold) < 0:
             raise ValueError(
@@ -139,63 +185,77 @@ class ReLU(_KeepsMask):
             )
         self.max_value, self.negative_slope, self.threshold = max_value, negative_slope, threshold
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         return activations.relu(inputs, self.negative_slope, self.max_value, self.threshold)
 
 
 class LeakyReLU(_KeepsMask):
-    def __init__(self, alpha: float = 0.3, **kwargs: Any) -> None:
+    """The input where it is positive, and `alpha` times it elsewhere."""
+
+    def __init__(self, alpha: float = 0.3, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.alpha = float(alpha)
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         return nn.leaky_relu(inputs, self.alpha)
 
 
 class ELU(_KeepsMask):
-    def __init__(self, alpha: float = 1.0, **kwargs: Any) -> None:
+    """The input where it is positive, and alpha (exp(x) - 1) elsewhere."""
+
+    def __init__(self, alpha: float = 1.0, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.alpha = float(alpha)
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         return activations.elu(inputs, self.alpha)
 
 
 class ThresholdedReLU(_KeepsMask):
-    def __init__(self, theta: float = 1.0, **kwargs: Any) -> None:
+    """The input where it is above `theta`, and 0 elsewhere."""
+
+    def __init__(self, theta: float = 1.0, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.theta = float(theta)
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         return activations.relu(inputs, threshold=self.theta)
 
 
-class PReLU(Weighted):
+class PReLU(Layer):
+    """A leaky ReLU with a trained slope for each place, or one for all along the `shared_axes`."""
+
     supports_masking = True
 
     def __init__(
-        self, alpha_initializer: Any = "zeros", alpha_regularizer: Any = None, alpha_constraint: Any = None,
-        shared_axes: Any = None, **kwargs: Any,
+        self, alpha_initializer: Identifier = "zeros", alpha_regularizer: Identifier = None,
+        alpha_constraint: Identifier = None, shared_axes: Axes | None = None, **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
         super().__init__(**kwargs)
-        self._options("alpha", alpha_initializer, alpha_regularizer, alpha_constraint)
+        self.alpha_initializer = initializers.get(alpha_initializer)
+        self.alpha_regularizer = regularizers.get(alpha_regularizer)
+        self.alpha_constraint = constraints.get(alpha_constraint)
         self.shared_axes = shared_axes and tf.nest.flatten(shared_axes)
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: Shape) -> None:
         sizes = [1 if axis in (self.shared_axes or ()) else size for axis, size in enumerate(input_shape)]
-        self.alpha = self._weight("alpha", sizes[1:])
+        self.alpha = self.add_weight(
+            "alpha", sizes[1:], None, self.alpha_initializer, self.alpha_regularizer, constraint=self.alpha_constraint
+        )
         self.built = True
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         return nn.relu(inputs) - self.alpha * nn.relu(-inputs)
 
 
 class Softmax(_KeepsMask):
-    def __init__(self, axis: Any = -1, **kwargs: Any) -> None:
+    """Scores as probabilities that sum to 1 along `axis`. Masked ones get 0."""
+
+    def __init__(self, axis: Axes = -1, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.axis = axis
 
-    def call(self, inputs: Any, mask: Any = None) -> Any:
+    def call(self, inputs: TensorLike, mask: Tensors = None) -> Any:
         if mask is not None:
             inputs = inputs - (1 - tf.cast(mask, inputs.dtype)) * 1e9
         if len(axes := tf.nest.flatten(self.axis)) == 1:
@@ -209,31 +269,43 @@ def _without_logits(x: Any) -> Any:
 
 
 class _Noise(_KeepsMask, Seeded):
-    def _noisy(self, inputs: Any) -> Any:
+    def _noisy(self, inputs: Tensors) -> Any:
         raise NotImplementedError
 
-    def call(self, inputs: Any, training: Any = None) -> Any:
+    def call(self, inputs: TensorLike, training: Training = None) -> Any:
         return choose(training, lambda: self._noisy(inputs), lambda: _without_logits(inputs))
 
 
 class Dropout(_Noise):
-    def __init__(self, rate: Any, noise_shape: Any = None, seed: int | None = None, **kwargs: Any) -> None:
+    """In training, sets the share `rate` of the inputs to zero, and scales the others to keep the mean.
+
+    Along an axis where `noise_shape` has a 1, all values are dropped or kept together.
+    """
+
+    def __init__(
+        self, rate: float | TensorLike, noise_shape: Shape = None, seed: int | None = None,
+        **kwargs: Unpack[LayerOptions],
+    ) -> None:  # fmt: skip
         super().__init__(**kwargs)
         if isinstance(rate, int | float) and not 0 <= rate <= 1:
             raise ValueError(f"Dropout needs a `rate` between 0 and 1, not {rate}.")
         self.rate, self.noise_shape, self.seed = rate, noise_shape, seed
 
-    def _noisy(self, inputs: Any) -> Any:
+    def _noisy(self, inputs: Tensors) -> Any:
         return nn.dropout(inputs, self.rate, self.noise_shape, self._stream())
 
 
 class SpatialDropout1D(Dropout):
+    """Dropout of whole channels of sequences."""
+
     def __init__(self, rate: float, **kwargs: Any) -> None:
         super().__init__(rate, **kwargs)
         self.noise_shape = (None, 1, None)
 
 
 class SpatialDropout2D(Dropout):
+    """Dropout of whole channels of images."""
+
     _rank = 2
 
     def __init__(self, rate: float, data_format: str | None = None, **kwargs: Any) -> None:
@@ -244,32 +316,53 @@ class SpatialDropout2D(Dropout):
 
 
 class SpatialDropout3D(SpatialDropout2D):
+    """Dropout of whole channels of volumes."""
+
     _rank = 3
 
 
 class GaussianNoise(_Noise):
-    def __init__(self, stddev: float, seed: int | None = None, **kwargs: Any) -> None:
+    """In training, adds normal noise."""
+
+    def __init__(self, stddev: float, seed: int | None = None, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.stddev, self.seed = stddev, seed
 
-    def _noisy(self, inputs: Any) -> Any:
+    def _noisy(self, inputs: Tensors) -> Any:
         return inputs + tf.random.normal(tf.shape(inputs), 0.0, self.stddev, inputs.dtype, self._stream())
 
 
 class GaussianDropout(_Noise):
-    def __init__(self, rate: float, seed: int | None = None, **kwargs: Any) -> None:
+    """In training, multiplies by normal noise around 1, with the variance of a dropout at that `rate`."""
+
+    def __init__(self, rate: float, seed: int | None = None, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.rate, self.seed = rate, seed
 
-    def _noisy(self, inputs: Any) -> Any:
+    def _noisy(self, inputs: Tensors) -> Any:
         spread = (self.rate / (1 - self.rate)) ** 0.5
         return inputs * tf.random.normal(tf.shape(inputs), 1.0, spread, inputs.dtype, self._stream())
 
 
 class AlphaDropout(GaussianDropout):
-    _SATURATION = -1.7580993408473766  # of selu
+    """A dropout that keeps the mean and the variance of what comes from `selu`."""
 
-    def _noisy(self, inputs: Any) -> Any:
-        kept = tf.random.uniform(tf.shape(inputs), seed=self._stream()) >= self.rate
+    _SATURATION = -1.7580993408473766  # of selu
+    noise_shape: Shape = None
+
+    def __init__(
+        self, rate: float, noise_shape: Shape = None, seed: int | None = None, **kwargs: Unpack[LayerOptions]
+    ) -> None:
+        super().__init__(rate, seed, **kwargs)
+        self.noise_shape = noise_shape
+
+    def get_config(self) -> dict[str, Any]:
+        return {name: x for name, x in super().get_config().items() if (name, x) != ("noise_shape", None)}
+
+    def _noisy(self, inputs: Tensors) -> Any:
+        kept = (
+            tf.random.uniform(tf.shape(inputs) if self.noise_shape is None else self.noise_shape, seed=self._stream())
+            >= self.rate
+        )
         gain = ((1 - self.rate) * (1 + self.rate * self._SATURATION**2)) ** -0.5
         return gain * (tf.where(kept, inputs, self._SATURATION) - self._SATURATION * self.rate)

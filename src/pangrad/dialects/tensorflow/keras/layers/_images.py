@@ -3,69 +3,91 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Unpack
 
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Input, op
+from pangrad.dialects.tensorflow.keras._arguments import one_of
+from pangrad.dialects.tensorflow.keras._kinds import LayerOptions, TensorLike, Training
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._state import choose
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats
-from pangrad.dialects.tensorflow.keras.layers._options import Seeded, one_of
+from pangrad.dialects.tensorflow.keras.layers._options import Seeded
 from pangrad.ops.warping import affine_grid, grid_sample
+
+Span = float | Sequence[float] | Any  # as far to either side, or the lowest and the highest
+
+
+def _cropped_spec(images: Any, *_: int) -> tf.TensorSpec:
+    return tf.TensorSpec([*images.shape.sizes[:-3], None, None, images.shape.sizes[-1]], images.dtype)
+
+
+@op("CropToProportions", result=_cropped_spec)
+def cropped_to_proportions(images: Input, height: int, width: int) -> Any:
+    """The largest middle part that has the proportions of `height` and `width`."""
+    rows, columns = ops.shape(images)[-3:-1]
+    kept = min(rows, columns * height // width), min(columns, rows * width // height)
+    top, left = (rows - kept[0]) // 2, (columns - kept[1]) // 2
+    return ops.getitem(images, (..., slice(top, top + kept[0]), slice(left, left + kept[1]), slice(None)))
 
 
 class Rescaling(Layer):
-    def __init__(self, scale: Any, offset: Any = 0.0, **kwargs: Any) -> None:
+    """`inputs * scale + offset`, as floats.
+
+    layers.Rescaling(1 / 255)
+    """
+
+    def __init__(
+        self, scale: float | TensorLike, offset: float | TensorLike = 0.0, **kwargs: Unpack[LayerOptions]
+    ) -> None:
         super().__init__(**kwargs)
         self.scale, self.offset = scale, offset
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         return as_floats(self, inputs) * self.scale + self.offset
 
 
 class Resizing(Layer):
+    """Resizes images, if asked after cutting them to the new proportions."""
+
     def __init__(
-        self,
-        height: int,
-        width: int,
-        interpolation: str = "bilinear",
-        crop_to_aspect_ratio: bool = False,
-        **kwargs: Any,
-    ) -> None:
+        self, height: int, width: int, interpolation: str = "bilinear", crop_to_aspect_ratio: bool = False,
+        **kwargs: Unpack[LayerOptions],
+    ) -> None:  # fmt: skip
         super().__init__(**kwargs)
         self.height, self.width, self.interpolation = height, width, interpolation
         self.crop_to_aspect_ratio = crop_to_aspect_ratio
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         if self.crop_to_aspect_ratio:
-            height, width = inputs.shape.sizes[-3:-1]
-            inputs = tf.image.resize_with_crop_or_pad(
-                inputs, min(height, width * self.height // self.width), min(width, height * self.width // self.height)
-            )
+            inputs = cropped_to_proportions(inputs, self.height, self.width)
         return as_floats(self, tf.image.resize(inputs, (self.height, self.width), self.interpolation))
 
 
 class CenterCrop(Layer):
-    def __init__(self, height: int, width: int, **kwargs: Any) -> None:
+    """The middle of images. Smaller ones are resized instead."""
+
+    def __init__(self, height: int, width: int, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.height, self.width = height, width
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         height, width = inputs.shape.sizes[-3:-1]
         if (height or self.height) < self.height or (width or self.width) < self.width:
             return Resizing(self.height, self.width, crop_to_aspect_ratio=True, name=self.name).call(inputs)
         return tf.image.resize_with_crop_or_pad(as_floats(self, inputs), self.height, self.width)
 
 
-def _span(factor: Any) -> tuple[float, float]:
+def _span(factor: Span) -> tuple[float, float]:
     return (factor[0], factor[1]) if isinstance(factor, list | tuple) else (-factor, factor)
 
 
 class _Random(Seeded):
     _streams_in_functions = True
 
-    def __init__(self, seed: int | None = None, **kwargs: Any) -> None:
+    def __init__(self, seed: int | None = None, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.seed = seed
 
@@ -76,7 +98,7 @@ class _Random(Seeded):
         """A number for each image, shaped to broadcast against the batch."""
         return tf.random.uniform([tf.shape(images)[0], 1, 1, 1], low, high, images.dtype, self._stream())
 
-    def call(self, inputs: Any, training: Any = True) -> Any:
+    def call(self, inputs: TensorLike, training: Training = True) -> Any:
         images = as_floats(self, inputs)
         changed = (
             (lambda: self._changed(images[None])[0]) if images.shape.rank == 3 else (lambda: self._changed(images))
@@ -88,7 +110,9 @@ class _Random(Seeded):
 
 
 class RandomCrop(_Random):
-    def __init__(self, height: int, width: int, seed: int | None = None, **kwargs: Any) -> None:
+    """In training, a random part of images; otherwise the whole, resized."""
+
+    def __init__(self, height: int, width: int, seed: int | None = None, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(seed, **kwargs)
         self.height, self.width = height, width
 
@@ -104,7 +128,11 @@ class RandomCrop(_Random):
 
 
 class RandomFlip(_Random):
-    def __init__(self, mode: str = "horizontal_and_vertical", seed: int | None = None, **kwargs: Any) -> None:
+    """In training, mirrors half of the images along each axis that `mode` names."""
+
+    def __init__(
+        self, mode: str = "horizontal_and_vertical", seed: int | None = None, **kwargs: Unpack[LayerOptions]
+    ) -> None:
         super().__init__(seed, **kwargs)
         self.mode = one_of(mode, "mode", "horizontal", "vertical", "horizontal_and_vertical")
 
@@ -116,7 +144,12 @@ class RandomFlip(_Random):
 
 
 class RandomBrightness(_Random):
-    def __init__(self, factor: Any, value_range: Any = (0, 255), seed: int | None = None, **kwargs: Any) -> None:
+    """In training, adds to each image a random share of the `value_range`, up to `factor`."""
+
+    def __init__(
+        self, factor: Span, value_range: Sequence[float] = (0, 255), seed: int | None = None,
+        **kwargs: Unpack[LayerOptions],
+    ) -> None:  # fmt: skip
         super().__init__(seed, **kwargs)
         self.factor, self.value_range = factor, value_range
 
@@ -126,7 +159,9 @@ class RandomBrightness(_Random):
 
 
 class RandomContrast(_Random):
-    def __init__(self, factor: Any, seed: int | None = None, **kwargs: Any) -> None:
+    """In training, changes each image's contrast by a random share, up to `factor`."""
+
+    def __init__(self, factor: Span, seed: int | None = None, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(seed, **kwargs)
         self.factor = factor
 
@@ -146,13 +181,9 @@ def _warped(images: Input, matrices: Input, method: str, padding: str) -> Any:
 
 class _Warping(_Random):
     def __init__(
-        self,
-        fill_mode: str = "reflect",
-        interpolation: str = "bilinear",
-        seed: int | None = None,
-        fill_value: float = 0.0,
-        **kwargs: Any,
-    ) -> None:
+        self, fill_mode: str = "reflect", interpolation: str = "bilinear", seed: int | None = None,
+        fill_value: float = 0.0, **kwargs: Unpack[LayerOptions],
+    ) -> None:  # fmt: skip
         super().__init__(seed, **kwargs)
         self.fill_mode, self.fill_value = one_of(fill_mode, "fill_mode", "reflect", "constant", "nearest"), fill_value
         self.interpolation = one_of(interpolation, "interpolation", "bilinear", "nearest")
@@ -172,8 +203,13 @@ class _Warping(_Random):
 
 
 class RandomRotation(_Warping):
-    def __init__(self, factor: Any, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    """In training, turns each image by a random share of a full turn, up to `factor`."""
+
+    def __init__(
+        self, factor: Span, fill_mode: str = "reflect", interpolation: str = "bilinear", seed: int | None = None,
+        fill_value: float = 0.0, **kwargs: Unpack[LayerOptions],
+    ) -> None:  # fmt: skip
+        super().__init__(fill_mode, interpolation, seed, fill_value, **kwargs)
         self.factor = factor
 
     def _entries(self, images: Any) -> list[Any]:
@@ -183,8 +219,13 @@ class RandomRotation(_Warping):
 
 
 class RandomTranslation(_Warping):
-    def __init__(self, height_factor: Any, width_factor: Any, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    """In training, shifts each image by random shares of its height and width."""
+
+    def __init__(
+        self, height_factor: Span, width_factor: Span, fill_mode: str = "reflect", interpolation: str = "bilinear",
+        seed: int | None = None, fill_value: float = 0.0, **kwargs: Unpack[LayerOptions],
+    ) -> None:  # fmt: skip
+        super().__init__(fill_mode, interpolation, seed, fill_value, **kwargs)
         self.height_factor, self.width_factor = height_factor, width_factor
 
     def _entries(self, images: Any) -> list[Any]:
@@ -193,8 +234,14 @@ class RandomTranslation(_Warping):
 
 
 class RandomZoom(RandomTranslation):
-    def __init__(self, height_factor: Any, width_factor: Any = None, *args: Any, **kwargs: Any) -> None:
-        super().__init__(height_factor, width_factor, *args, **kwargs)
+    """In training, zooms each image in or out by a random share. Without `width_factor` it keeps its proportions."""
+
+    def __init__(
+        self, height_factor: Span, width_factor: Span | None = None, fill_mode: str = "reflect",
+        interpolation: str = "bilinear", seed: int | None = None, fill_value: float = 0.0,
+        **kwargs: Unpack[LayerOptions],
+    ) -> None:  # fmt: skip
+        super().__init__(height_factor, width_factor, fill_mode, interpolation, seed, fill_value, **kwargs)
 
     def _entries(self, images: Any) -> list[Any]:
         down = self._draw(images, *_span(self.height_factor))

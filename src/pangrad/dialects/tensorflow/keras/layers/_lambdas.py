@@ -8,19 +8,30 @@ import inspect
 import marshal
 import sys
 import types
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, Unpack
 
 from pangrad.core.locks import cached_attribute
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow._framework.op import op_of
+from pangrad.dialects.modules import supported_names
 from pangrad.dialects.tensorflow.keras import _configs
+from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, LayerOptions, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._layer import CallSignature, Layer, map_shapes, signature_of
 from pangrad.dialects.tensorflow.keras._state import unique_name
-
-__all__ = ["AddLoss", "AddMetric", "Lambda", "SlicingOpLambda", "TFOpLambda"]
+from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor
 
 _OP_MODULES = ("math", "linalg", "", "nn", "image", "random", "strings")
+_TOP_LEVEL_OPS = {
+    "argsort", "boolean_mask", "broadcast_dynamic_shape", "broadcast_static_shape", "broadcast_to", "cast",
+    "clip_by_global_norm", "clip_by_norm", "clip_by_value", "concat", "constant", "convert_to_tensor",
+    "dynamic_partition", "dynamic_stitch", "ensure_shape", "expand_dims", "eye", "fill", "gather", "gather_nd",
+    "identity", "identity_n", "is_tensor", "linspace", "meshgrid", "one_hot", "ones", "ones_like", "pad", "range",
+    "rank", "repeat", "reshape", "reverse", "reverse_sequence", "roll", "saturate_cast", "scatter_nd", "searchsorted",
+    "sequence_mask", "shape", "shape_n", "size", "slice", "sort", "split", "squeeze", "stack", "stop_gradient",
+    "strided_slice", "tensor_scatter_nd_add", "tensor_scatter_nd_max", "tensor_scatter_nd_min", "tensor_scatter_nd_sub",
+    "tensor_scatter_nd_update", "tile", "transpose", "unique", "unique_with_counts", "unstack", "where", "zeros",
+    "zeros_like",
+}  # fmt: skip
 _stored_here: dict[str, types.FunctionType] = {}  # functions that this process saved, by what it wrote for them
 
 
@@ -56,11 +67,13 @@ def _code_from(text: str, layer_name: str) -> types.CodeType:
 
 
 def _restored(stored: Any, kind: str, module: str | None, layer_name: str) -> Any:
-    from pangrad.dialects.tensorflow.keras import backend
-
+    backend = _configs.public_module("backend")
     if isinstance(stored, Mapping):
         stored = stored["config"]["value"] if stored["class_name"] == "__lambda__" else stored["config"]
     if kind == "function":
+        home = (module or "").rpartition(".")[2]
+        if home in ("activations", "backend"):
+            return _configs.find(stored, _configs.public_module(home), "function")
         known = _configs.get_registered_object(stored) or _op_names().get(stored)
         return known or _configs.find(stored, backend, "function")
     if kind != "lambda":
@@ -79,9 +92,15 @@ def _restored(stored: Any, kind: str, module: str | None, layer_name: str) -> An
 
 
 class Lambda(Layer):
+    """A function of tensors as a layer without weights. It is also given the keywords in `arguments`.
+
+    layers.Lambda(lambda x: x / 255)
+    """
+
     def __init__(
-        self, function: Any, output_shape: Any = None, mask: Any = None, arguments: Any = None, **kwargs: Any
-    ) -> None:
+        self, function: Any, output_shape: Any = None, mask: Tensors = None, arguments: Any = None,
+        **kwargs: Unpack[LayerOptions],
+    ) -> None:  # fmt: skip
         super().__init__(**kwargs)
         self._keep(function=function, arguments=arguments or {}, mask=mask, _output_shape=output_shape)
         self._takes = set(inspect.signature(function).parameters) & {"mask", "training"}
@@ -91,11 +110,11 @@ class Lambda(Layer):
     mask: Any
     _output_shape: Any
 
-    def call(self, inputs: Any, mask: Any = None, training: Any = None) -> Any:
+    def call(self, inputs: Tensors, mask: Tensors = None, training: Training = None) -> Any:
         passed = {name: value for name, value in (("mask", mask), ("training", training)) if name in self._takes}
         return tf.autograph.inner(self.function)(inputs, **self.arguments | passed)
 
-    def compute_output_shape(self, input_shape: Any) -> Any:
+    def compute_output_shape(self, input_shape: Shape) -> Any:
         if self._output_shape is None:
             return super().compute_output_shape(input_shape)
         shapes = map_shapes(lambda shape: shape.sizes, input_shape)
@@ -104,7 +123,7 @@ class Lambda(Layer):
         batch = tf.nest.flatten(shapes)[0]
         return map_shapes(lambda shape: tf.TensorShape([batch, *shape.sizes]), self._output_shape)
 
-    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
         return self.mask(inputs, mask) if callable(self.mask) else self.mask
 
     def get_config(self) -> dict[str, Any]:
@@ -122,10 +141,11 @@ class Lambda(Layer):
         return config | {"output_shape": None, "output_shape_type": "raw", "output_shape_module": None}
 
     @classmethod
-    def from_config(cls, config: Mapping[str, Any], custom_objects: Any = None) -> Any:
+    def from_config(cls, config: Mapping[str, Any], custom_objects: CustomObjects = None) -> Any:
         name, module = config["name"], config.get("module")
-        function = _restored(config["function"], config["function_type"], module, name)
-        mask = _restored(config.get("mask"), config.get("mask_type", "raw"), module, name)
+        with _configs.custom_object_scope(custom_objects or {}):
+            function = _restored(config["function"], config["function_type"], module, name)
+            mask = _restored(config.get("mask"), config.get("mask_type", "raw"), module, name)
         options = {key: config[key] for key in ("name", "trainable", "dtype", "batch_input_shape") if key in config}
         return cls(function, mask=mask, arguments=config.get("arguments"), **options)
 
@@ -134,12 +154,10 @@ class Lambda(Layer):
 def _op_names() -> dict[str, Any]:
     """The functions that a stored model may name. None of them touches a file or runs code."""
     table = {"__operators__.add": tf.add, "__operators__.eq": tf.equal, "__operators__.ne": tf.not_equal}
-    homes = ("_arrays", "_indexing", "_reductions", "math", "linalg", "nn", "_windows", "image", "random", "strings")
     for prefix in _OP_MODULES:
         module = getattr(tf, prefix) if prefix else tf
-        for name in dir(module):
-            value = None if name.startswith("_") or (not prefix and name not in vars(tf)) else getattr(module, name)
-            if isinstance(value, types.FunctionType) and value.__module__.rpartition(".")[2] in homes:
+        for name in supported_names(module):
+            if (prefix or name in _TOP_LEVEL_OPS) and isinstance(value := getattr(module, name), types.FunctionType):
                 table[f"{prefix}.{name}".lstrip(".")] = value
     return table | {
         name.rpartition(".")[2]: x for name, x in reversed(table.items()) if name.rpartition(".")[2] not in table
@@ -153,9 +171,11 @@ def _name_of(function: Any) -> str:
 
 
 class TFOpLambda(Layer):
+    """The layer that a function of TensorFlow's becomes when it is called on a Keras input."""
+
     _is_op, _casts_inputs = True, False
 
-    def __init__(self, function: Any, **kwargs: Any) -> None:
+    def __init__(self, function: Any, **kwargs: Unpack[LayerOptions]) -> None:
         if isinstance(function, str):
             if (found := _op_names().get(function.removeprefix("compat.v1."))) is None:
                 raise ValueError(
@@ -163,7 +183,8 @@ class TFOpLambda(Layer):
                 )
             function = found
         self.function, self.symbol = function, _name_of(function)
-        super().__init__(name=kwargs.pop("name", None) or unique_name(f"tf.{self.symbol}"), **kwargs)
+        kwargs["name"] = kwargs.get("name") or unique_name(f"tf.{self.symbol}")
+        super().__init__(**kwargs)
 
     @cached_attribute
     def _signature(self) -> CallSignature:
@@ -179,11 +200,13 @@ class TFOpLambda(Layer):
         return {"name": self.name, "trainable": self.trainable, "dtype": self.dtype, "function": self.symbol}
 
 
-def call_as_layer(function: Any, args: Any, kwargs: Any) -> Any:
-    layer = TFOpLambda(function)
-    if (declared := op_of(function)) and len(args) > len(declared.defaults):
-        args = args[:-1]  # its name
-    return layer(*args, **{key: value for key, value in kwargs.items() if key != "name"})
+def _call_as_layer(_: KerasTensor, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+    """The op's own name is left out, since it would be taken for an argument of the layer's."""
+    names = signature_of(function).names
+    if "name" in names[: len(args)]:
+        place = names.index("name")
+        args, kwargs = args[:place], dict(zip(names[place + 1 :], args[place + 1 :], strict=False)) | kwargs
+    return TFOpLambda(function)(*args, **{key: value for key, value in kwargs.items() if key != "name"})
 
 
 def _index(part: Any) -> Any:
@@ -193,10 +216,13 @@ def _index(part: Any) -> Any:
 
 
 class SlicingOpLambda(Layer):
+    """The layer that indexing a Keras input becomes."""
+
     _is_op, _casts_inputs = True, False
 
-    def __init__(self, function: str = "__operators__.getitem", **kwargs: Any) -> None:
-        super().__init__(name=kwargs.pop("name", None) or unique_name(f"tf.{function}"), **kwargs)
+    def __init__(self, function: str = "__operators__.getitem", **kwargs: Unpack[LayerOptions]) -> None:
+        kwargs["name"] = kwargs.get("name") or unique_name(f"tf.{function}")
+        super().__init__(**kwargs)
         self.function = function
 
     def __call__(self, tensor: Any, slice_spec: Any) -> Any:
@@ -209,21 +235,34 @@ class SlicingOpLambda(Layer):
         return tensor[tuple(map(_index, slice_spec))]
 
 
+def _sliced(x: KerasTensor, key: Any) -> Any:
+    return SlicingOpLambda()(x, slice_spec=key)
+
+
+KerasTensor.__tf_op__, KerasTensor.__getitem__ = _call_as_layer, _sliced  # type: ignore[attr-defined,assignment]
+
+
 class AddLoss(Layer):
-    def __init__(self, unconditional: bool = False, **kwargs: Any) -> None:
+    """Adds its input to the loss. `Model.add_loss` makes one for a Keras tensor."""
+
+    def __init__(self, unconditional: bool = False, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.unconditional = unconditional
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: Tensors) -> Any:
         self.add_loss(inputs)
         return inputs
 
 
 class AddMetric(Layer):
-    def __init__(self, aggregation: str | None = None, metric_name: str | None = None, **kwargs: Any) -> None:
+    """Reports the mean of its input. `Model.add_metric` makes one for a Keras tensor."""
+
+    def __init__(
+        self, aggregation: str | None = None, metric_name: str | None = None, **kwargs: Unpack[LayerOptions]
+    ) -> None:
         super().__init__(**kwargs)
         self.aggregation, self.metric_name = aggregation, metric_name
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: Tensors) -> Any:
         self.add_metric(inputs, self.metric_name)
         return inputs

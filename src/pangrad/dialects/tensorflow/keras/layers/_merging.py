@@ -3,28 +3,29 @@
 from __future__ import annotations
 
 import functools
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Unpack
 
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow.keras._kinds import Axes, LayerOptions, TensorLike, Tensors
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._state import is_release_1
-
-__all__ = [
-    "Add", "Average", "Concatenate", "Dot", "Maximum", "Minimum", "Multiply", "Subtract", "add", "average",
-    "concatenate", "dot", "maximum", "minimum", "multiply", "subtract",
-]  # fmt: skip
 
 
 class _Merge(Layer):
     _combine: Any
     _count: int | None = None
 
-    def _checked(self, inputs: Any) -> list[Any]:
+    def __init__(self, **kwargs: Unpack[LayerOptions]) -> None:
+        super().__init__(**kwargs)
+
+    def _checked(self, inputs: Tensors) -> list[Any]:
         if not isinstance(inputs, list | tuple) or not inputs or self._count not in (None, len(inputs)):
             raise ValueError(f"Layer {self.name!r} must be called on a list of {self._count or 'several'} tensors.")
         return list(inputs)
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: Tensors) -> Any:
         inputs = self._checked(inputs)
         rank = max(x.shape.rank or 0 for x in inputs)
         for place, x in enumerate(inputs):
@@ -32,48 +33,62 @@ class _Merge(Layer):
                 inputs[place] = tf.expand_dims(inputs[place], 1)
         return functools.reduce(type(self)._combine, inputs)
 
-    def _with_masks(self, inputs: Any, outputs: Any, mask: Any) -> Any:
+    def _with_masks(self, inputs: Tensors, outputs: Any, mask: Tensors) -> Any:
         return outputs if mask is None else super()._with_masks(inputs, outputs, mask)
 
-    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
         masks = [each for each in mask or () if each is not None]
         return functools.reduce(tf.logical_and, masks) if masks else None
 
 
 class Add(_Merge):
+    """The sum of a list of tensors."""
+
     _combine = tf.add
 
 
 class Subtract(_Merge):
+    """The first of two tensors less the second."""
+
     _combine, _count = tf.subtract, 2
 
 
 class Multiply(_Merge):
+    """The product of a list of tensors."""
+
     _combine = tf.multiply
 
 
 class Maximum(_Merge):
+    """The largest of a list of tensors, at each place."""
+
     _combine = tf.maximum
 
 
 class Minimum(_Merge):
+    """The smallest of a list of tensors, at each place."""
+
     _combine = tf.minimum
 
 
 class Average(Add):
-    def call(self, inputs: Any) -> Any:
+    """The mean of a list of tensors."""
+
+    def call(self, inputs: Tensors) -> Any:
         return super().call(inputs) / len(inputs)
 
 
 class Concatenate(_Merge):
-    def __init__(self, axis: int = -1, **kwargs: Any) -> None:
+    """A list of tensors joined along an axis."""
+
+    def __init__(self, axis: int = -1, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.axis = axis
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: Tensors) -> Any:
         return tf.concat(self._checked(inputs), self.axis)
 
-    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
         if mask is None or self.axis % inputs[0].shape.rank == inputs[0].shape.rank - 1:
             return super().compute_mask(inputs, mask)
         masks = [
@@ -82,6 +97,7 @@ class Concatenate(_Merge):
         return tf.concat(masks, self.axis % inputs[0].shape.rank)
 
 
+@public
 def batch_dot(x: Any, y: Any, axes: Any = None) -> Any:
     """The sum of products over one axis of each, for each sample."""
     ranks = x.shape.rank, y.shape.rank
@@ -98,29 +114,67 @@ def batch_dot(x: Any, y: Any, axes: Any = None) -> Any:
 
 
 class Dot(_Merge):
+    """For each sample, the sum of two tensors' products over the `axes`. With `normalize`, it is their cosine."""
+
     _count = 2
 
-    def __init__(self, axes: Any, normalize: bool = False, **kwargs: Any) -> None:
+    def __init__(self, axes: Axes, normalize: bool = False, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.axes, self.normalize = axes, normalize
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: Tensors) -> Any:
         inputs, axes = self._checked(inputs), (self.axes,) * 2 if isinstance(self.axes, int) else self.axes
         if self.normalize:
             inputs = [tf.nn.l2_normalize(x, axis) for x, axis in zip(inputs, axes, strict=True)]
         return batch_dot(inputs[0], inputs[1], axes)
 
-    def compute_mask(self, inputs: Any, mask: Any = None) -> None:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> None:
         return None
 
 
-def _as_function(cls: type) -> Any:
-    def merge(inputs: Any, *args: Any, **kwargs: Any) -> Any:
-        return cls(*args, **kwargs)(inputs)
-
-    merge.__name__ = merge.__qualname__ = cls.__name__.lower()
-    return merge
+@public
+def add(inputs: Sequence[TensorLike], **kwargs: Unpack[LayerOptions]) -> Any:
+    """The result of a new `Add` layer."""
+    return Add(**kwargs)(inputs)
 
 
-add, subtract, multiply, average = map(_as_function, (Add, Subtract, Multiply, Average))
-maximum, minimum, concatenate, dot = map(_as_function, (Maximum, Minimum, Concatenate, Dot))
+@public
+def subtract(inputs: Sequence[TensorLike], **kwargs: Unpack[LayerOptions]) -> Any:
+    """The result of a new `Subtract` layer."""
+    return Subtract(**kwargs)(inputs)
+
+
+@public
+def multiply(inputs: Sequence[TensorLike], **kwargs: Unpack[LayerOptions]) -> Any:
+    """The result of a new `Multiply` layer."""
+    return Multiply(**kwargs)(inputs)
+
+
+@public
+def average(inputs: Sequence[TensorLike], **kwargs: Unpack[LayerOptions]) -> Any:
+    """The result of a new `Average` layer."""
+    return Average(**kwargs)(inputs)
+
+
+@public
+def maximum(inputs: Sequence[TensorLike], **kwargs: Unpack[LayerOptions]) -> Any:
+    """The result of a new `Maximum` layer."""
+    return Maximum(**kwargs)(inputs)
+
+
+@public
+def minimum(inputs: Sequence[TensorLike], **kwargs: Unpack[LayerOptions]) -> Any:
+    """The result of a new `Minimum` layer."""
+    return Minimum(**kwargs)(inputs)
+
+
+@public
+def concatenate(inputs: Sequence[TensorLike], axis: int = -1, **kwargs: Unpack[LayerOptions]) -> Any:
+    """The result of a new `Concatenate` layer."""
+    return Concatenate(axis, **kwargs)(inputs)
+
+
+@public
+def dot(inputs: Sequence[TensorLike], axes: Axes, normalize: bool = False, **kwargs: Unpack[LayerOptions]) -> Any:
+    """The result of a new `Dot` layer."""
+    return Dot(axes, normalize, **kwargs)(inputs)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from typing import Any
+from typing import Any, Unpack
 
 from pangrad import distributed, ops
 from pangrad.core.errors import UnsupportedError
@@ -12,16 +12,23 @@ from pangrad.dialects.tensorflow import nest, nn
 from pangrad.dialects.tensorflow._framework.op import Alike, Input, Opaque, op
 from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow._runtime.variables import VariableAggregation, before_write
-from pangrad.dialects.tensorflow.keras import initializers
+from pangrad.dialects.tensorflow.keras import constraints, initializers, regularizers
+from pangrad.dialects.tensorflow.keras._kinds import (
+    Axes,
+    Identifier,
+    LayerOptions,
+    Shape,
+    TensorLike,
+    Tensors,
+    Training,
+)
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 from pangrad.dialects.tensorflow.keras._state import choose, is_release_1
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats
-from pangrad.dialects.tensorflow.keras.layers._options import Weighted, known_size
+from pangrad.dialects.tensorflow.keras.layers._options import known_size
 from pangrad.distributed.normalization import pooled_statistics
 from pangrad.ops import norms
-
-__all__ = ["BatchNormalization", "GroupNormalization", "LayerNormalization", "UnitNormalization"]
 
 
 @op("FusedBatchNorm")
@@ -66,40 +73,69 @@ def _weighted_moments(x: Any, weights: Any, axes: Any) -> tuple[Any, Any]:
     return mean, tf.reduce_sum(shares * tf.square(x - mean), axes, True)
 
 
-class _Scaled(Weighted):
+class _Scaled(Layer):
     supports_masking = True
 
     def __init__(
-        self, axis: Any = -1, epsilon: float = 1e-3, center: bool = True, scale: bool = True,
-        beta_initializer: Any = "zeros", gamma_initializer: Any = "ones", beta_regularizer: Any = None,
-        gamma_regularizer: Any = None, beta_constraint: Any = None, gamma_constraint: Any = None, **kwargs: Any,
+        self, axis: Axes = -1, epsilon: float = 1e-3, center: bool = True, scale: bool = True,
+        beta_initializer: Identifier = "zeros", gamma_initializer: Identifier = "ones",
+        beta_regularizer: Identifier = None, gamma_regularizer: Identifier = None, beta_constraint: Identifier = None,
+        gamma_constraint: Identifier = None, **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
         super().__init__(**kwargs)
         self.axis, self.epsilon, self.center, self.scale = axis, epsilon, center, scale
-        self._options("beta", beta_initializer, beta_regularizer, beta_constraint)
-        self._options("gamma", gamma_initializer, gamma_regularizer, gamma_constraint)
+        self.beta_initializer = initializers.get(beta_initializer)
+        self.beta_regularizer = regularizers.get(beta_regularizer)
+        self.beta_constraint = constraints.get(beta_constraint)
+        self.gamma_initializer = initializers.get(gamma_initializer)
+        self.gamma_regularizer = regularizers.get(gamma_regularizer)
+        self.gamma_constraint = constraints.get(gamma_constraint)
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: Shape) -> None:
         self._rank = len(input_shape)
         self._axes = tuple(sorted(axis % self._rank for axis in nest.flatten(self.axis)))
         self._sizes = tuple(known_size(self, input_shape, axis) for axis in self._axes)
         self.input_spec = InputSpec(ndim=self._rank, axes=dict(zip(self._axes, self._sizes, strict=True)))
-        self.gamma = self._weight("gamma", self._sizes) if self.scale else None
-        self.beta = self._weight("beta", self._sizes) if self.center else None
+        self.gamma = self.beta = None
+        if self.scale:
+            self.gamma = self.add_weight(
+                "gamma",
+                self._sizes,
+                None,
+                self.gamma_initializer,
+                self.gamma_regularizer,
+                constraint=self.gamma_constraint,
+            )
+        if self.center:
+            self.beta = self.add_weight(
+                "beta", self._sizes, None, self.beta_initializer, self.beta_regularizer, constraint=self.beta_constraint
+            )
         self.built = True
 
 
 class LayerNormalization(_Scaled):
-    def call(self, inputs: Any) -> Any:
+    """Gives each sample a mean of 0 and a variance of 1 over `axis`, and then a trained scale and shift."""
+
+    def call(self, inputs: TensorLike) -> Any:
         return _standardize(inputs, self._axes, self._axes, self.epsilon, self.gamma, self.beta)[0]
 
 
 class GroupNormalization(_Scaled):
-    def __init__(self, groups: int = 32, axis: int = -1, epsilon: float = 1e-3, **kwargs: Any) -> None:
-        super().__init__(axis, epsilon, **kwargs)
+    """Normalizes each sample within `groups` of channels, and then scales and shifts each channel."""
+
+    def __init__(
+        self, groups: int = 32, axis: int = -1, epsilon: float = 1e-3, center: bool = True, scale: bool = True,
+        beta_initializer: Identifier = "zeros", gamma_initializer: Identifier = "ones",
+        beta_regularizer: Identifier = None, gamma_regularizer: Identifier = None, beta_constraint: Identifier = None,
+        gamma_constraint: Identifier = None, **kwargs: Unpack[LayerOptions],
+    ) -> None:  # fmt: skip
+        super().__init__(
+            axis, epsilon, center, scale, beta_initializer, gamma_initializer, beta_regularizer, gamma_regularizer,
+            beta_constraint, gamma_constraint, **kwargs,
+        )  # fmt: skip
         self.groups = groups
 
-    def call(self, inputs: Any, mask: Any = None) -> Any:
+    def call(self, inputs: TensorLike, mask: Tensors = None) -> Any:
         groups = self._sizes[0] if self.groups == -1 else self.groups
         if mask is not None:
             raise UnsupportedError("pangrad's GroupNormalization takes no mask.")
@@ -107,24 +143,36 @@ class GroupNormalization(_Scaled):
 
 
 class BatchNormalization(_Scaled):
+    """Gives each channel a mean of 0 and a variance of 1, and then a trained scale and shift.
+
+    In training the statistics are the batch's, and moving averages with that `momentum` follow them. Otherwise, and
+    whenever the layer is not `trainable`, those averages are used.
+    """
+
+    _unstored = ("synchronized",)
     _frozen_means_inference = True  # false for 1.x's tf.layers
     _has_old_defaults = False  # in 1.x's Keras, a frozen one still uses the batch's statistics, but doesn't note them
 
     def __init__(
-        self, axis: Any = -1, momentum: float = 0.99, epsilon: float = 1e-3, center: bool = True, scale: bool = True,
-        beta_initializer: Any = "zeros", gamma_initializer: Any = "ones", moving_mean_initializer: Any = "zeros",
-        moving_variance_initializer: Any = "ones", *, fused: bool | None = None, renorm: bool = False,
-        synchronized: bool = False, **kwargs: Any,
+        self, axis: Axes = -1, momentum: float = 0.99, epsilon: float = 1e-3, center: bool = True, scale: bool = True,
+        beta_initializer: Identifier = "zeros", gamma_initializer: Identifier = "ones",
+        moving_mean_initializer: Identifier = "zeros", moving_variance_initializer: Identifier = "ones",
+        beta_regularizer: Identifier = None, gamma_regularizer: Identifier = None, beta_constraint: Identifier = None,
+        gamma_constraint: Identifier = None, synchronized: bool = False, *, fused: bool | None = None,
+        renorm: bool = False, **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
         if renorm or len(nest.flatten(axis)) != 1:
             raise UnsupportedError("pangrad's BatchNormalization has one `axis`, and no `renorm`.")
-        super().__init__(axis, epsilon, center, scale, beta_initializer, gamma_initializer, **kwargs)
+        super().__init__(
+            axis, epsilon, center, scale, beta_initializer, gamma_initializer, beta_regularizer, gamma_regularizer,
+            beta_constraint, gamma_constraint, **kwargs,
+        )  # fmt: skip
         self.momentum, self.fused = momentum, False if synchronized else fused
         self.synchronized = synchronized
         self.moving_mean_initializer = initializers.get(moving_mean_initializer)
         self.moving_variance_initializer = initializers.get(moving_variance_initializer)
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: Shape) -> None:
         super().build(input_shape)
         add = functools.partial(
             self.add_weight, shape=self._sizes, trainable=False, aggregation=VariableAggregation.MEAN
@@ -135,7 +183,7 @@ class BatchNormalization(_Scaled):
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | ({"synchronized": True} if self.synchronized else {})
 
-    def _by_batch(self, x: Any, others: tuple[int, ...], mask: Any) -> tuple[Any, Any, Any]:
+    def _by_batch(self, x: Any, others: tuple[int, ...], mask: Tensors) -> tuple[Any, Any, Any]:
         """The result, the mean and the variance. Masked steps count for neither."""
         if self.synchronized and replicas.gradient_weight.get() is not None and distributed.size() > 1:
             if mask is not None:
@@ -148,7 +196,7 @@ class BatchNormalization(_Scaled):
         spread = [each if each is None else tf.reshape(each, sizes) for each in (mean, variance, self.beta, self.gamma)]
         return nn.batch_normalization(x, *spread, self.epsilon), mean, variance
 
-    def call(self, inputs: Any, training: Any = None, mask: Any = None) -> Any:
+    def call(self, inputs: TensorLike, training: Training = None, mask: Tensors = None) -> Any:
         x, (axis,) = as_floats(self, inputs), self._axes
         fused = self.fused is not False and self._rank in (4, 5) and axis in (1, self._rank - 1)
         mask = None if fused or is_release_1() else mask
@@ -169,11 +217,13 @@ class BatchNormalization(_Scaled):
 
 
 class UnitNormalization(Layer):
+    """Scales each sample to a norm of 1 over `axis`."""
+
     supports_masking = True
 
-    def __init__(self, axis: Any = -1, **kwargs: Any) -> None:
+    def __init__(self, axis: Axes = -1, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.axis = axis
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         return nn.l2_normalize(inputs, self.axis)

@@ -1,8 +1,7 @@
-"""Arguments that many layers share."""
+"""What many layers share: the options of their weights, a random stream, and their input's known sizes."""
 
 from __future__ import annotations
 
-import operator
 from typing import Any
 
 from pangrad.data.seeding import fresh_seed
@@ -10,21 +9,29 @@ from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.graph import outermost_graph
 from pangrad.dialects.tensorflow._framework.seeds import global_seed
 from pangrad.dialects.tensorflow.keras import constraints, initializers, regularizers
+from pangrad.dialects.tensorflow.keras._kinds import Identifier, Shape
 from pangrad.dialects.tensorflow.keras._layer import Layer
-from pangrad.dialects.tensorflow.keras._state import Settings
 
 
 class Weighted(Layer):
-    """A layer whose weight NAME has the options NAME_initializer, NAME_regularizer and NAME_constraint."""
+    """A layer with a kernel and a bias, each of which has an initializer, a regularizer and a constraint."""
 
-    def _options(self, weight: str, initializer: Any, regularizer: Any = None, constraint: Any = None) -> None:
-        setattr(self, f"{weight}_initializer", initializers.get(initializer))
-        setattr(self, f"{weight}_regularizer", regularizers.get(regularizer))
-        setattr(self, f"{weight}_constraint", constraints.get(constraint))
+    def _set_options(
+        self, kernel_initializer: Identifier, bias_initializer: Identifier, kernel_regularizer: Identifier,
+        bias_regularizer: Identifier, kernel_constraint: Identifier, bias_constraint: Identifier,
+    ) -> None:  # fmt: skip
+        self.kernel_initializer, self.bias_initializer = map(initializers.get, (kernel_initializer, bias_initializer))
+        self.kernel_regularizer, self.bias_regularizer = map(regularizers.get, (kernel_regularizer, bias_regularizer))
+        self.kernel_constraint, self.bias_constraint = map(constraints.get, (kernel_constraint, bias_constraint))
 
-    def _weight(self, weight: str, shape: Any, name: str | None = None, **overrides: Any) -> Any:
-        options = {kind: getattr(self, f"{weight}_{kind}") for kind in ("initializer", "regularizer", "constraint")}
-        return self.add_weight(name or weight, shape, **(options | overrides))
+    def _new_kernel(self, shape: Shape) -> Any:
+        return self.add_weight(
+            "kernel", shape, None, self.kernel_initializer, self.kernel_regularizer, constraint=self.kernel_constraint
+        )
+
+    def _new_bias(self, shape: Shape, initializer: Identifier = None) -> Any:
+        initializer = initializer or self.bias_initializer
+        return self.add_weight("bias", shape, None, initializer, self.bias_regularizer, constraint=self.bias_constraint)
 
 
 class Seeded(Layer):
@@ -43,28 +50,6 @@ class Seeded(Layer):
             seed = fresh_seed() if self.seed is None else self.seed
             vars(self).setdefault("_generator", tf.random.Generator.from_seed(seed))
         return self._generator
-
-
-def per_axis(value: Any, rank: int, name: str, least: int = 1) -> tuple[int, ...]:
-    try:
-        sizes = tuple(map(operator.index, value if hasattr(value, "__len__") else [value] * rank))
-    except TypeError:
-        sizes = ()
-    if len(sizes) != rank or min(sizes) < least:
-        raise ValueError(
-            f"`{name}` must be an integer or a tuple of {rank} integers, each at least {least}, not {value!r}."
-        )
-    return sizes
-
-
-def one_of(value: Any, name: str, *choices: str) -> str:
-    if str(value).lower() not in choices:
-        raise ValueError(f"`{name}` must be one of {choices}, not {value!r}.")
-    return str(value).lower()
-
-
-def data_format_of(value: str | None) -> str:
-    return one_of(value or Settings.data_format, "data_format", "channels_last", "channels_first")
 
 
 def op_format(data_format: str) -> str:

@@ -2,18 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow.keras import _sessions
-from pangrad.dialects.tensorflow.keras._configs import is_ours, plain
+from pangrad.dialects.tensorflow.keras._configs import is_ours, layer_from, plain
+from pangrad.dialects.tensorflow.keras._kinds import (
+    CustomObjects,
+    Identifier,
+    LayerOptions,
+    Shape,
+    TensorLike,
+    Tensors,
+    Training,
+)
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 from pangrad.dialects.tensorflow.keras._state import calls
 from pangrad.dialects.tensorflow.keras.layers._cells import (
+    USUAL_GATE,
     GRUCell,
     LSTMCell,
     SimpleRNNCell,
@@ -22,20 +34,12 @@ from pangrad.dialects.tensorflow.keras.layers._cells import (
 )
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats
 
-__all__ = ["GRU", "LSTM", "RNN", "Bidirectional", "SimpleRNN", "TimeDistributed", "Wrapper"]
-
-_LAYER_OPTIONS = (
-    "name", "trainable", "dtype", "input_shape", "batch_input_shape", "batch_size", "weights", "activity_regularizer",
-    "return_sequences", "return_state", "go_backwards", "stateful", "unroll", "time_major", "zero_output_for_mask",
-    "input_dim", "input_length",
-)  # fmt: skip
-
 
 def _swapped(x: Any) -> Any:
     return tf.transpose(x, [1, 0, *range(2, x.shape.rank)])
 
 
-def step_through(step: Any, inputs: Any, states: list[Any], mask: Any) -> tuple[Any, list[Any]]:
+def step_through(step: Any, inputs: Tensors, states: list[Any], mask: Tensors) -> tuple[Any, list[Any]]:
     """Run `output, states = step(x, states)` along axis 1. A masked step repeats the output and states before it."""
 
     def advance(time: Any, before: Any, states: list[Any]) -> tuple[Any, list[Any]]:
@@ -54,7 +58,7 @@ def step_through(step: Any, inputs: Any, states: list[Any], mask: Any) -> tuple[
             outputs.append(output)
         return tf.stack(outputs, 1), states
 
-    def body(time: Any, rows: Any, output: Any, states: list[Any]) -> Any:
+    def body(time: Any, rows: Any, output: TensorLike, states: list[Any]) -> Any:
         output, states = advance(time, output, states)
         return time + 1, rows.write(time, output), output, states
 
@@ -67,7 +71,7 @@ def step_through(step: Any, inputs: Any, states: list[Any], mask: Any) -> tuple[
 
 
 class _WithStates(Layer):
-    def __call__(self, inputs: Any, initial_state: Any = None, **kwargs: Any) -> Any:
+    def __call__(self, inputs: Tensors, initial_state: Any = None, **kwargs: Any) -> Any:
         """The states join the inputs, as they do in stored models."""
         if initial_state is not None:
             inputs = [inputs, *nest.flatten(initial_state)]
@@ -75,6 +79,8 @@ class _WithStates(Layer):
 
 
 class RNN(_WithStates):
+    """Runs a cell, or a list of cells, along the time axis. The options are those of `LSTM`."""
+
     supports_masking = True
     states: Any = None
 
@@ -91,7 +97,7 @@ class RNN(_WithStates):
         self.stateful, self.unroll, self.time_major = stateful, unroll, time_major
         self.zero_output_for_mask = zero_output_for_mask
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: Shape) -> None:
         shape = tf.TensorShape(input_shape[0] if isinstance(input_shape, list) else input_shape).sizes
         if shape is None or len(shape) < 3:
             raise ValueError(
@@ -117,13 +123,13 @@ class RNN(_WithStates):
         values = [np.zeros(x.shape.sizes) for x in variables] if states is None else nest.flatten(states)
         _sessions.batch_set_value(zip(variables, values, strict=True))
 
-    def get_initial_state(self, inputs: Any) -> list[Any]:
+    def get_initial_state(self, inputs: Tensors) -> list[Any]:
         batch = inputs.shape.sizes[0] or tf.shape(inputs)[0]
         if hasattr(self.cell, "get_initial_state"):
             return nest.flatten(self.cell.get_initial_state(inputs=None, batch_size=batch, dtype=inputs.dtype))
         return nest.flatten(zero_state(self.cell.state_size, batch, inputs.dtype))
 
-    def _step_by_step(self, inputs: Any, states: list[Any], mask: Any) -> tuple[Any, list[Any]]:
+    def _step_by_step(self, inputs: Tensors, states: list[Any], mask: Tensors) -> tuple[Any, list[Any]]:
         sizes = self.cell.state_size
 
         def step(x: Any, states: list[Any]) -> Any:
@@ -136,7 +142,7 @@ class RNN(_WithStates):
         finally:
             calls.noise = outer
 
-    def call(self, inputs: Any, mask: Any = None, training: Any = None, initial_state: Any = None) -> Any:
+    def call(self, inputs: Tensors, mask: Tensors = None, training: Training = None, initial_state: Any = None) -> Any:
         if isinstance(inputs, list | tuple):
             inputs, *initial_state = inputs
         inputs, mask = as_floats(self, inputs), nest.flatten(mask)[0]
@@ -172,69 +178,148 @@ class RNN(_WithStates):
             states = list(nest.pack_sequence_as(self.cell.state_size, states))
         return [last, *states] if self.return_state else last
 
-    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
         return nest.flatten(mask)[0] if self.return_sequences else None
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | ({"zero_output_for_mask": True} if self.zero_output_for_mask else {})
 
     @classmethod
-    def from_config(cls, config: Any, custom_objects: Any = None) -> Any:
-        cell = {"cell": tf.keras.layers.deserialize(config["cell"], custom_objects)} if "cell" in config else {}
+    def from_config(cls, config: Any, custom_objects: CustomObjects = None) -> Any:
+        cell = {"cell": layer_from(config["cell"], custom_objects)} if "cell" in config else {}
         return cls(**config | cell)
 
 
 class _WithOwnCell(RNN):
     _cell_class: type
     _cell_name: str
+    _unstored = ("cell",)
+    input_spec = InputSpec(ndim=3)
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        options = {name: kwargs.pop(name) for name in _LAYER_OPTIONS if name in kwargs}
-        shared = {"dtype": options.get("dtype"), "trainable": options.get("trainable", True)}
-        super().__init__(self._cell_class(*args, name=self._cell_name, **shared, **kwargs), **options)
-        self.input_spec = InputSpec(ndim=3)
+    def _like_the_layer(self, options: dict[str, Any]) -> dict[str, Any]:
+        """The cell's name, and the options that it shares with the layer."""
+        return {"name": self._cell_name, "dtype": options.get("dtype"), "trainable": options.get("trainable", True)}
 
-    def __getattr__(self, name: str) -> Any:
-        """Options such as `units` are the cell's."""
-        if not name.startswith("_") and name in vars(vars(self).get("cell", self)):
-            return getattr(self.cell, name)
-        return object.__getattribute__(self, name)
+    if not TYPE_CHECKING:
 
-    def get_config(self) -> dict[str, Any]:
-        config = super().get_config()
-        return config.pop("cell")["config"] | config
+        def __getattr__(self, name: str) -> Any:
+            """Options such as `units` are the cell's."""
+            if not name.startswith("_") and name in vars(vars(self).get("cell", self)):
+                return getattr(self.cell, name)
+            return object.__getattribute__(self, name)
 
 
 class SimpleRNN(_WithOwnCell):
+    """A recurrent layer whose state is `activation(input @ kernel + state @ recurrent_kernel + bias)`."""
+
     _cell_class, _cell_name = SimpleRNNCell, "simple_rnn_cell"
+
+    def __init__(
+        self, units: int, activation: Identifier = "tanh", use_bias: bool = True,
+        kernel_initializer: Identifier = "glorot_uniform", recurrent_initializer: Identifier = "orthogonal",
+        bias_initializer: Identifier = "zeros", kernel_regularizer: Identifier = None,
+        recurrent_regularizer: Identifier = None, bias_regularizer: Identifier = None,
+        activity_regularizer: Identifier = None, kernel_constraint: Identifier = None,
+        recurrent_constraint: Identifier = None, bias_constraint: Identifier = None, dropout: float = 0.0,
+        recurrent_dropout: float = 0.0, return_sequences: bool = False, return_state: bool = False,
+        go_backwards: bool = False, stateful: bool = False, unroll: bool = False, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        cell = self._cell_class(
+            units, activation, use_bias, kernel_initializer, recurrent_initializer, bias_initializer,
+            kernel_regularizer, recurrent_regularizer, bias_regularizer, kernel_constraint, recurrent_constraint,
+            bias_constraint, dropout, recurrent_dropout, **self._like_the_layer(kwargs),
+        )  # fmt: skip
+        super().__init__(
+            cell, return_sequences, return_state, go_backwards, stateful, unroll,
+            activity_regularizer=activity_regularizer, **kwargs,
+        )  # fmt: skip
 
 
 class LSTM(_WithOwnCell):
+    """A long short-term memory of `units` values, over inputs (batch, time, features).
+
+    It gives its last output or, with `return_sequences`, that of every step. `return_state` adds its last states,
+    and a call may pass an `initial_state`. A `stateful` one carries them on from batch to batch.
+
+        layers.LSTM(64)  # (batch, time, 32) to (batch, 64)
+    """
+
     _cell_class, _cell_name = LSTMCell, "lstm_cell"
+
+    @hints("implementation")
+    def __init__(
+        self, units: int, activation: Identifier = "tanh", recurrent_activation: Identifier = USUAL_GATE,
+        use_bias: bool = True, kernel_initializer: Identifier = "glorot_uniform",
+        recurrent_initializer: Identifier = "orthogonal", bias_initializer: Identifier = "zeros",
+        unit_forget_bias: bool = True, kernel_regularizer: Identifier = None, recurrent_regularizer: Identifier = None,
+        bias_regularizer: Identifier = None, activity_regularizer: Identifier = None,
+        kernel_constraint: Identifier = None, recurrent_constraint: Identifier = None,
+        bias_constraint: Identifier = None, dropout: float = 0.0, recurrent_dropout: float = 0.0,
+        return_sequences: bool = False, return_state: bool = False, go_backwards: bool = False, stateful: bool = False,
+        time_major: bool = False, unroll: bool = False, *, implementation: int = 2, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        cell = self._cell_class(
+            units, activation, recurrent_activation, use_bias, kernel_initializer, recurrent_initializer,
+            bias_initializer, unit_forget_bias, kernel_regularizer, recurrent_regularizer, bias_regularizer,
+            kernel_constraint, recurrent_constraint, bias_constraint, dropout, recurrent_dropout,
+            **self._like_the_layer(kwargs),
+        )  # fmt: skip
+        super().__init__(
+            cell, return_sequences, return_state, go_backwards, stateful, unroll, time_major,
+            activity_regularizer=activity_regularizer, **kwargs,
+        )  # fmt: skip
 
 
 class GRU(_WithOwnCell):
+    """A gated recurrent unit, with the options of `LSTM`. `reset_after` is True by default, but not in 1.x."""
+
     _cell_class, _cell_name = GRUCell, "gru_cell"
+
+    @hints("implementation")
+    def __init__(
+        self, units: int, activation: Identifier = "tanh", recurrent_activation: Identifier = USUAL_GATE,
+        use_bias: bool = True, kernel_initializer: Identifier = "glorot_uniform",
+        recurrent_initializer: Identifier = "orthogonal", bias_initializer: Identifier = "zeros",
+        kernel_regularizer: Identifier = None, recurrent_regularizer: Identifier = None,
+        bias_regularizer: Identifier = None, activity_regularizer: Identifier = None,
+        kernel_constraint: Identifier = None, recurrent_constraint: Identifier = None,
+        bias_constraint: Identifier = None, dropout: float = 0.0, recurrent_dropout: float = 0.0,
+        return_sequences: bool = False, return_state: bool = False, go_backwards: bool = False, stateful: bool = False,
+        unroll: bool = False, time_major: bool = False, reset_after: bool | None = None, *, implementation: int = 2,
+        **kwargs: Any,
+    ) -> None:  # fmt: skip
+        cell = self._cell_class(
+            units, activation, recurrent_activation, use_bias, kernel_initializer, recurrent_initializer,
+            bias_initializer, kernel_regularizer, recurrent_regularizer, bias_regularizer, kernel_constraint,
+            recurrent_constraint, bias_constraint, dropout, recurrent_dropout, reset_after,
+            **self._like_the_layer(kwargs),
+        )  # fmt: skip
+        super().__init__(
+            cell, return_sequences, return_state, go_backwards, stateful, unroll, time_major,
+            activity_regularizer=activity_regularizer, **kwargs,
+        )  # fmt: skip
 
 
 class Wrapper(Layer):
+    """The base of layers that hold another one, as `layer`."""
+
     supports_masking = True
 
-    def __init__(self, layer: Any, **kwargs: Any) -> None:
+    def __init__(self, layer: Any, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         if not isinstance(layer, Layer):
             raise ValueError(f"{type(self).__name__} wraps a Keras layer, not {layer!r}.")
         self.layer = layer
 
-    def build(self, input_shape: Any = None) -> None:
+    def build(self, input_shape: Shape = None) -> None:
         if not self.layer.built:
             self.layer.build(input_shape)
         self.layer.built = self.built = True
 
     @classmethod
-    def from_config(cls, config: Any, custom_objects: Any = None) -> Any:
+    def from_config(cls, config: Any, custom_objects: CustomObjects = None) -> Any:
         stored = {name: config[name] for name in ("layer", "backward_layer") if config.get(name)}
-        return cls(**config | {name: tf.keras.layers.deserialize(x, custom_objects) for name, x in stored.items()})
+        return cls(**config | {name: layer_from(x, custom_objects) for name, x in stored.items()})
 
 
 def _sizes_of(x: Any) -> list[Any]:
@@ -251,18 +336,20 @@ def _parted(y: Any, like: Any) -> Any:
 
 
 class TimeDistributed(Wrapper):
+    """Applies a layer to each step of sequences, with the same weights."""
+
     _casts_inputs = False
 
-    def build(self, input_shape: Any = None) -> None:
+    def build(self, input_shape: Shape = None) -> None:
         self.layer._dtype = self.layer.dtype or self.dtype
         super().build(tf.TensorShape([None, *input_shape[2:]]))
 
-    def call(self, inputs: Any, mask: Any = None) -> Any:
+    def call(self, inputs: Tensors, mask: Tensors = None) -> Any:
         takes_mask = mask is not None and self.layer._signature.takes_mask
         outputs = self.layer(_joined(inputs), **({"mask": _joined(mask)} if takes_mask else {}))
         return nest.map_structure(lambda y: _parted(y, inputs), outputs)
 
-    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
         inner = nest.flatten(self.layer.compute_mask(_joined(inputs), None if mask is None else _joined(mask)))[0]
         if inner is not None:
             return _parted(inner, inputs)
@@ -270,13 +357,17 @@ class TimeDistributed(Wrapper):
 
 
 class Bidirectional(Wrapper, _WithStates):
+    """Runs a recurrent layer forwards and a copy of it backwards, and merges their outputs."""
+
     _MERGES = ("concat", "sum", "mul", "ave", None)
+    _unstored = ("weights", "backward_layer")
     _given_backward: Any
 
     def __init__(
-        self, layer: Any, merge_mode: str | None = "concat", *, backward_layer: Any = None, **kwargs: Any
-    ) -> None:
-        super().__init__(layer, **kwargs)
+        self, layer: Any, merge_mode: str | None = "concat", weights: Sequence[TensorLike] | None = None,
+        backward_layer: Any = None, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(layer, weights=weights, **kwargs)
         if merge_mode not in self._MERGES:
             raise ValueError(f"Bidirectional's `merge_mode` is one of {self._MERGES}, not {merge_mode!r}.")
         if backward_layer is not None and backward_layer.go_backwards == layer.go_backwards:
@@ -296,14 +387,18 @@ class Bidirectional(Wrapper, _WithStates):
             layer.return_state,
         )
 
-    def build(self, input_shape: Any = None) -> None:
+    def build(self, input_shape: Shape = None) -> None:
+        if self._initial_weights is not None:  # they need their variables before the first call makes those
+            for inner in (self.forward_layer, self.backward_layer):
+                with tf.name_scope(inner.name):
+                    inner.build(input_shape)
         self.built = True
 
     def reset_states(self) -> None:
         self.forward_layer.reset_states()
         self.backward_layer.reset_states()
 
-    def call(self, inputs: Any, mask: Any = None) -> Any:
+    def call(self, inputs: Tensors, mask: Tensors = None) -> Any:
         inputs, *states = inputs if isinstance(inputs, list | tuple) else [inputs]
         half, mask = len(states) // 2, nest.flatten(mask)[0]
         ahead, *ahead_states = nest.flatten(self.forward_layer(inputs, states[:half] or None, mask=mask))
@@ -319,7 +414,7 @@ class Bidirectional(Wrapper, _WithStates):
         outputs += ahead_states + back_states
         return outputs[0] if len(outputs) == 1 else outputs
 
-    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+    def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
         return [nest.flatten(mask)[0] if self.return_sequences else None] * (1 if self.merge_mode else 2)
 
     def get_config(self) -> dict[str, Any]:

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Unpack
 
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Input, op
+from pangrad.dialects.tensorflow.keras._arguments import data_format_of, one_of, per_axis
+from pangrad.dialects.tensorflow.keras._kinds import LayerOptions, PerAxis, TensorLike
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
-from pangrad.dialects.tensorflow.keras.layers._options import data_format_of, one_of, per_axis
 
-__all__ = [
-    "Cropping1D", "Cropping2D", "Cropping3D", "Flatten", "Permute", "RepeatVector", "Reshape", "UpSampling1D",
-    "UpSampling2D", "UpSampling3D", "ZeroPadding1D", "ZeroPadding2D", "ZeroPadding3D",
-]  # fmt: skip
+Margins = int | Sequence[int] | Sequence[Sequence[int]]  # for all ends, for each axis, or for each end of each
 
 
 def _reshaped_sizes(x: Any, sizes: Any) -> tuple[Any, ...]:
@@ -38,49 +37,60 @@ def reshape_samples(x: Input, sizes: Any, name: str | None = None) -> Any:
 
 
 class Reshape(Layer):
-    def __init__(self, target_shape: Any, **kwargs: Any) -> None:
+    """Gives each sample another shape, in which one size may be -1."""
+
+    def __init__(self, target_shape: Sequence[int], **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.target_shape = tuple(map(int, target_shape))
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         return reshape_samples(inputs, self.target_shape)
 
 
 class Flatten(Layer):
-    def __init__(self, data_format: str | None = None, **kwargs: Any) -> None:
+    """Puts each sample's values along one axis.
+
+    layers.Flatten()  # (batch, 7, 7, 64) to (batch, 3136)
+    """
+
+    def __init__(self, data_format: str | None = None, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.data_format = data_format_of(data_format)
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         if self.data_format == "channels_first" and inputs.shape.rank > 2:
             inputs = tf.transpose(inputs, [0, *range(2, inputs.shape.rank), 1])
         return reshape_samples(inputs, (-1,))
 
 
 class Permute(Layer):
-    def __init__(self, dims: Any, **kwargs: Any) -> None:
+    """Orders each sample's axes as `dims` does, which counts them from 1."""
+
+    def __init__(self, dims: Sequence[int], **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.dims = tuple(dims)
         if sorted(dims) != list(range(1, len(dims) + 1)):
             raise ValueError(f"Permute needs each of the axes from 1 on once, not {dims}.")
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         return tf.transpose(inputs, (0, *self.dims))
 
 
 class RepeatVector(Layer):
-    def __init__(self, n: int, **kwargs: Any) -> None:
+    """(batch, features) as (batch, n, features)."""
+
+    def __init__(self, n: int, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.n, self.input_spec = n, InputSpec(ndim=2)
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         return tf.tile(tf.expand_dims(inputs, 1), [1, self.n, 1])
 
 
 class _Spatial(Layer):
     rank: int
 
-    def __init__(self, data_format: str | None = None, **kwargs: Any) -> None:
+    def __init__(self, data_format: str | None = None, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(**kwargs)
         self.data_format = data_format_of(data_format) if self.rank > 1 else "channels_last"
         self.input_spec = InputSpec(ndim=self.rank + 2)
@@ -103,20 +113,20 @@ class _Spatial(Layer):
 
 
 class _ZeroPadding(_Spatial):
-    def __init__(self, padding: Any = 1, data_format: str | None = None, **kwargs: Any) -> None:
+    def __init__(self, padding: Margins = 1, data_format: str | None = None, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(data_format, **kwargs)
         self.padding = self._margins(padding, "padding")
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         return tf.pad(inputs, self._over_all_axes([self.padding] if self.rank == 1 else self.padding, (0, 0)))
 
 
 class _Cropping(_Spatial):
-    def __init__(self, cropping: Any = None, data_format: str | None = None, **kwargs: Any) -> None:
+    def __init__(self, cropping: Margins = 1, data_format: str | None = None, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(data_format, **kwargs)
-        self.cropping = self._margins(self.rank % 2 if cropping is None else cropping, "cropping")
+        self.cropping = self._margins(cropping, "cropping")
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         kept = [slice(start, -end or None) for start, end in ([self.cropping] if self.rank == 1 else self.cropping)]
         return inputs[tuple(self._over_all_axes(kept, slice(None)))]
 
@@ -134,24 +144,27 @@ def _repeated(x: Input, factors: Any) -> Any:
 
 
 class _UpSampling(_Spatial):
-    def __init__(self, size: Any = 2, data_format: str | None = None, **kwargs: Any) -> None:
+    def __init__(self, size: PerAxis | Any = 2, data_format: str | None = None, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(data_format, **kwargs)
         self.size: Any = int(size) if self.rank == 1 else per_axis(size, self.rank, "size")
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         return _repeated(inputs, self._over_all_axes(tf.nest.flatten(self.size), 1))
 
 
 class UpSampling2D(_UpSampling):
+    """Makes images `size` times as large, by repeating or interpolating their pixels."""
+
     rank = 2
 
     def __init__(
-        self, size: Any = 2, data_format: str | None = None, interpolation: str = "nearest", **kwargs: Any
-    ) -> None:
+        self, size: PerAxis | Any = 2, data_format: str | None = None, interpolation: str = "nearest",
+        **kwargs: Unpack[LayerOptions],
+    ) -> None:  # fmt: skip
         super().__init__(size, data_format, **kwargs)
         self.interpolation = one_of(interpolation, "interpolation", "nearest", "bilinear", "bicubic", "area")
 
-    def call(self, inputs: Any) -> Any:
+    def call(self, inputs: TensorLike) -> Any:
         if self.interpolation == "nearest":
             return super().call(inputs)
         last = self.data_format == "channels_last"
@@ -161,10 +174,63 @@ class UpSampling2D(_UpSampling):
         return y if last else tf.transpose(y, [0, 3, 1, 2])
 
 
-def _of_rank(name: str, base: type, rank: int) -> Any:
-    return type(f"{name}{rank}D", (base,), {"rank": rank, "__module__": __name__})
+class UpSampling1D(_UpSampling):
+    """Repeats each step of sequences `size` times."""
+
+    rank = 1
+
+    def __init__(self, size: int = 2, **kwargs: Unpack[LayerOptions]) -> None:
+        super().__init__(size, **kwargs)
 
 
-ZeroPadding1D, ZeroPadding2D, ZeroPadding3D = (_of_rank("ZeroPadding", _ZeroPadding, rank) for rank in (1, 2, 3))
-Cropping1D, Cropping2D, Cropping3D = (_of_rank("Cropping", _Cropping, rank) for rank in (1, 2, 3))
-UpSampling1D, UpSampling3D = (_of_rank("UpSampling", _UpSampling, rank) for rank in (1, 3))
+class UpSampling3D(_UpSampling):
+    """Repeats each value of volumes `size` times along each axis."""
+
+    rank = 3
+
+
+class ZeroPadding1D(_ZeroPadding):
+    """Adds zeros at both ends of sequences."""
+
+    rank = 1
+
+    def __init__(self, padding: Margins = 1, **kwargs: Unpack[LayerOptions]) -> None:
+        super().__init__(padding, **kwargs)
+
+
+class ZeroPadding2D(_ZeroPadding):
+    """Adds zeros around images."""
+
+    rank = 2
+
+
+class ZeroPadding3D(_ZeroPadding):
+    """Adds zeros around volumes."""
+
+    rank = 3
+
+
+class Cropping1D(_Cropping):
+    """Cuts steps off both ends of sequences."""
+
+    rank = 1
+
+    def __init__(self, cropping: Margins = (1, 1), **kwargs: Unpack[LayerOptions]) -> None:
+        super().__init__(cropping, **kwargs)
+
+
+class Cropping2D(_Cropping):
+    """Cuts the margins off images."""
+
+    rank = 2
+
+    def __init__(
+        self, cropping: Margins = ((0, 0), (0, 0)), data_format: str | None = None, **kwargs: Unpack[LayerOptions]
+    ) -> None:
+        super().__init__(cropping, data_format, **kwargs)
+
+
+class Cropping3D(_Cropping):
+    """Cuts the margins off volumes."""
+
+    rank = 3

@@ -1,6 +1,12 @@
 """`keras.metrics`."""
 
-from pangrad.dialects.tensorflow.keras._configs import lookups
+from __future__ import annotations
+
+from typing import Any
+
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow.keras._configs import Catalog, serialized
+from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, Identifier
 from pangrad.dialects.tensorflow.keras.losses import (
     KLD,
     MAE,
@@ -27,8 +33,80 @@ from pangrad.dialects.tensorflow.keras.losses import (
     poisson,
     sparse_categorical_crossentropy,
     squared_hinge,
-)  # fmt: skip
-from pangrad.dialects.tensorflow.keras.metrics._confusion import *  # noqa: F403
-from pangrad.dialects.tensorflow.keras.metrics._means import *  # noqa: F403
+)
+from pangrad.dialects.tensorflow.keras.metrics._base import Mean, Metric, Sum
+from pangrad.dialects.tensorflow.keras.metrics._confusion import (
+    AUC,
+    FalseNegatives,
+    FalsePositives,
+    MeanIoU,
+    Precision,
+    Recall,
+    TrueNegatives,
+    TruePositives,
+)
+from pangrad.dialects.tensorflow.keras.metrics._means import CATALOG as _catalog
+from pangrad.dialects.tensorflow.keras.metrics._means import (
+    Accuracy,
+    BinaryAccuracy,
+    BinaryCrossentropy,
+    CategoricalAccuracy,
+    CategoricalCrossentropy,
+    CategoricalHinge,
+    CosineSimilarity,
+    Hinge,
+    KLDivergence,
+    LogCoshError,
+    MeanAbsoluteError,
+    MeanAbsolutePercentageError,
+    MeanMetricWrapper,
+    MeanSquaredError,
+    MeanSquaredLogarithmicError,
+    Poisson,
+    RootMeanSquaredError,
+    SparseCategoricalAccuracy,
+    SparseCategoricalCrossentropy,
+    SparseTopKCategoricalAccuracy,
+    SquaredHinge,
+    TopKCategoricalAccuracy,
+    accuracy,
+    binary_accuracy,
+    categorical_accuracy,
+    cosine_similarity,
+    sparse_categorical_accuracy,
+    sparse_top_k_categorical_accuracy,
+    top_k_categorical_accuracy,
+)
 
-get, serialize, deserialize = lookups(__name__, "metric function")
+__all__ = [
+    "KLD", "MAE", "MAPE", "MSE", "MSLE", "binary_crossentropy", "categorical_crossentropy", "categorical_hinge",
+    "hinge", "kl_divergence", "kld", "kullback_leibler_divergence", "log_cosh", "logcosh", "mae", "mape",
+    "mean_absolute_error", "mean_absolute_percentage_error", "mean_squared_error", "mean_squared_logarithmic_error",
+    "mse", "msle", "poisson", "sparse_categorical_crossentropy", "squared_hinge", "Mean", "Metric", "Sum",
+    "TruePositives", "TrueNegatives", "FalsePositives", "FalseNegatives", "Precision", "Recall", "AUC", "MeanIoU",
+    "MeanMetricWrapper", "accuracy", "binary_accuracy", "sparse_categorical_accuracy", "categorical_accuracy",
+    "sparse_top_k_categorical_accuracy", "top_k_categorical_accuracy", "cosine_similarity", "Accuracy",
+    "BinaryAccuracy", "CategoricalAccuracy", "SparseCategoricalAccuracy", "TopKCategoricalAccuracy",
+    "SparseTopKCategoricalAccuracy", "CosineSimilarity", "BinaryCrossentropy", "CategoricalCrossentropy",
+    "SparseCategoricalCrossentropy", "MeanSquaredError", "MeanAbsoluteError", "MeanAbsolutePercentageError",
+    "MeanSquaredLogarithmicError", "Hinge", "SquaredHinge", "CategoricalHinge", "KLDivergence", "Poisson",
+    "LogCoshError", "RootMeanSquaredError", "get", "serialize", "deserialize",
+]  # fmt: skip
+
+
+@public
+def get(identifier: Identifier) -> Any:
+    """The metric function that a name or a config stands for. One that is ready, or None, is returned as it is."""
+    return _catalog.get(identifier)
+
+
+@public
+def serialize(metric: object, use_legacy_format: bool = False) -> Any:
+    """The config or name from which `deserialize` makes this metric function again."""
+    return serialized(metric, use_legacy_format)
+
+
+@public(hints=("use_legacy_format",))
+def deserialize(config: Identifier, custom_objects: CustomObjects = None, use_legacy_format: bool = False) -> Any:
+    """The metric function that a config of either format, or a name, stands for."""
+    return _catalog.deserialize(config, custom_objects)

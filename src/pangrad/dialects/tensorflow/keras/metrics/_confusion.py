@@ -2,38 +2,51 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from pangrad import ops
+from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, op
+from pangrad.dialects.tensorflow.keras._arguments import one_of
+from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, TensorLike
 from pangrad.dialects.tensorflow.keras._samples import aligned, fitted_weights
 from pangrad.dialects.tensorflow.keras._state import Settings
-from pangrad.dialects.tensorflow.keras.layers._options import one_of
-from pangrad.dialects.tensorflow.keras.metrics._means import Metric
-from pangrad.dialects.tensorflow.math import divide_no_nan
+from pangrad.dialects.tensorflow.keras.metrics._base import Metric
+from pangrad.ops.composites import metrics as formulas
 
-__all__ = [
-    "AUC",
-    "FalseNegatives",
-    "FalsePositives",
-    "MeanIoU",
-    "Precision",
-    "Recall",
-    "TrueNegatives",
-    "TruePositives",
-]
-
-# For each count: whether the target is true, and whether the prediction is over the threshold.
-_CELLS = {
-    "true_positives": (True, True),
-    "true_negatives": (False, False),
-    "false_positives": (False, True),
-    "false_negatives": (True, False),
-}
+_COUNTS = formulas.Outcomes._fields
+_HEIGHTS: dict[str, formulas.Height] = {"interpolation": "mean", "minoring": "lower", "majoring": "higher"}
 
 
-def _flat(metric: Metric, y_true: Any, y_pred: Any, weights: Any) -> list[Any]:
+@op("CountOutcomes", key="KerasOutcomes", result=lambda thresholds, *_: [thresholds] * 4, gradient=False)
+def _outcomes(thresholds: Alike, truth: Input, scores: Alike, weights: Alike) -> Any:
+    return list(formulas.outcomes_at(thresholds, ops.not_equal(truth, 0), scores, weights))
+
+
+@op("ShareOfRight", key="KerasShareOfRight", gradient=False)
+def _share_of_right(right: Alike, wrong: Alike) -> Any:
+    """Recall is the same formula, of the false negatives."""
+    return formulas.precision(right, wrong)
+
+
+@op("AreaUnderCurve", key="KerasAreaUnderCurve", gradient=False)
+def _area(counts: AlikeList, curve: str, method: str) -> Any:
+    outcomes = formulas.Outcomes(*counts)
+    if curve == "PR" and method == "interpolation":
+        return formulas.interpolated_precision_recall_area(outcomes)
+    return (formulas.roc_area if curve == "ROC" else formulas.precision_recall_area)(outcomes, _HEIGHTS[method])
+
+
+@op("MeanIoU", key="KerasMeanIoU", gradient=False)
+def _mean_iou(matrix: Input) -> Any:
+    return formulas.mean_intersection_over_union(matrix)
+
+
+def _flat(metric: Metric, y_true: TensorLike, y_pred: TensorLike, weights: Any) -> list[Any]:
     truth, scores = aligned(tf.cast(y_true, metric.dtype), tf.cast(y_pred, metric.dtype))
     truth.shape.assert_is_compatible_with(scores.shape)
     ones = tf.ones_like(scores)
@@ -45,7 +58,9 @@ class _Counting(Metric):
     top_k: int | None = None
     class_id: int | None = None
 
-    def __init__(self, thresholds: Any = None, name: str | None = None, dtype: Any = None) -> None:
+    def __init__(
+        self, thresholds: float | Sequence[float] | Any = None, name: str | None = None, dtype: DTypeLike = None
+    ) -> None:
         super().__init__(name, dtype)
         self.thresholds = thresholds
         default = 0.5 if self.top_k is None else -1e10
@@ -56,23 +71,17 @@ class _Counting(Metric):
         for count in self._counts:
             setattr(self, count, self.add_weight(count, self._levels.shape, initializer="zeros"))
 
-    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Any:
+    def update_state(self, y_true: TensorLike, y_pred: TensorLike, sample_weight: TensorLike = None) -> Any:
         truth, scores, weights = _flat(self, y_true, y_pred, sample_weight)
         if self.top_k is not None:
             best = tf.reduce_sum(tf.one_hot(tf.nn.top_k(scores, self.top_k).indices, scores.shape[-1]), -2)
             scores = tf.where(best > 0, scores, -1e10)
         if self.class_id is not None:
             truth, scores, weights = (x[..., self.class_id] for x in (truth, scores, weights))
-        truth, scores, weights = (tf.reshape(x, [-1, 1]) for x in (truth, scores, weights))
         if self._clips:
             scores = tf.clip_by_value(scores, 0.0, 1.0)
-        true, over = tf.cast(tf.not_equal(truth, 0), self.dtype), tf.cast(scores > self._levels, self.dtype)
-        updates = []
-        for count in self._counts:
-            is_true, is_over = _CELLS[count]
-            amounts = weights * (true if is_true else 1 - true) * (over if is_over else 1 - over)
-            updates.append(getattr(self, count).assign_add(tf.reduce_sum(amounts, 0)))
-        return tf.group(*updates)
+        counted = dict(zip(_COUNTS, _outcomes(self._levels, truth, scores, weights), strict=True))
+        return tf.group([getattr(self, count).assign_add(counted[count]) for count in self._counts])
 
     def _per_threshold(self) -> Any:
         return tf.identity(getattr(self, self._counts[0]))
@@ -83,95 +92,109 @@ class _Counting(Metric):
 
 
 class TruePositives(_Counting):
+    """How many true targets have a prediction above the threshold, or above each of several."""
+
     _counts = ("true_positives",)
 
 
 class TrueNegatives(_Counting):
+    """How many false targets have no prediction above the threshold."""
+
     _counts = ("true_negatives",)
 
 
 class FalsePositives(_Counting):
+    """How many false targets have a prediction above the threshold."""
+
     _counts = ("false_positives",)
 
 
 class FalseNegatives(_Counting):
+    """How many true targets have no prediction above the threshold."""
+
     _counts = ("false_negatives",)
 
 
 class _Share(_Counting):
     def __init__(
-        self, thresholds: Any = None, top_k: int | None = None, class_id: int | None = None, name: str | None = None,
-        dtype: Any = None,
+        self, thresholds: float | Sequence[float] | Any = None, top_k: int | None = None, class_id: int | None = None,
+        name: str | None = None, dtype: DTypeLike = None,
     ) -> None:  # fmt: skip
         self.top_k, self.class_id = top_k, class_id
         super().__init__(thresholds, name, dtype)
 
     def _per_threshold(self) -> Any:
-        right, wrong = (getattr(self, count) for count in self._counts)
-        return divide_no_nan(right, right + wrong)
+        return _share_of_right(*(getattr(self, count) for count in self._counts))
 
 
 class Precision(_Share):
+    """Of the predictions above the threshold, or among the `top_k`, the share whose target is true."""
+
     _counts = ("true_positives", "false_positives")
 
 
 class Recall(_Share):
+    """Of the true targets, the share whose prediction is above the threshold, or among the `top_k`."""
+
     _counts = ("true_positives", "false_negatives")
 
 
 class AUC(_Counting):
-    _counts = tuple(_CELLS)
-    true_positives: Any
-    true_negatives: Any
-    false_positives: Any
-    false_negatives: Any
+    """The area under the "ROC" or the "PR" curve, from counts at `num_thresholds` thresholds between 0 and 1."""
+
+    _counts = _COUNTS
 
     def __init__(
         self, num_thresholds: int = 200, curve: str = "ROC", summation_method: str = "interpolation",
-        name: str | None = None, dtype: Any = None, thresholds: Any = None, multi_label: bool = False,
-        num_labels: Any = None, label_weights: Any = None, from_logits: bool = False,
+        name: str | None = None, dtype: DTypeLike = None, thresholds: float | Sequence[float] | Any = None,
+        multi_label: bool = False, num_labels: int | None = None, label_weights: Sequence[float] | None = None,
+        from_logits: bool = False,
     ) -> None:  # fmt: skip
         if multi_label or label_weights is not None:
-            raise NotImplementedError("pangrad's AUC has no `multi_label` or `label_weights`.")
+            raise UnsupportedError("pangrad's AUC has no `multi_label` or `label_weights`.")
         inner = np.linspace(0, 1, num_thresholds)[1:-1] if thresholds is None else sorted(thresholds)
         super().__init__([-Settings.epsilon, *inner, 1 + Settings.epsilon], name, dtype)
         self.num_thresholds, self.thresholds, self.from_logits = len(self._levels), thresholds, from_logits
         self._clips |= thresholds is None
         self.multi_label, self.num_labels, self.label_weights = False, num_labels, None
         self.curve = one_of(curve, "curve", "roc", "pr").upper()
-        self.summation_method = one_of(summation_method, "summation_method", "interpolation", "minoring", "majoring")
+        self.summation_method = one_of(summation_method, "summation_method", *_HEIGHTS)
 
-    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Any:
+    def update_state(self, y_true: TensorLike, y_pred: TensorLike, sample_weight: TensorLike = None) -> Any:
         return super().update_state(y_true, tf.sigmoid(y_pred) if self.from_logits else y_pred, sample_weight)
 
     def result(self) -> Any:
-        hits, alarms = tf.identity(self.true_positives), self.false_positives
-        positives, chosen = hits + self.false_negatives, hits + alarms
-        if self.curve == "PR" and self.summation_method == "interpolation":  # after Davis and Goadrich, 2006
-            gain = hits[:-1] - hits[1:]
-            slope = divide_no_nan(gain, tf.maximum(chosen[:-1] - chosen[1:], 0))
-            growth = tf.where(chosen[1:] > 0, divide_no_nan(chosen[:-1], chosen[1:]), 1.0)
-            areas = slope * (gain + (hits[1:] - slope * chosen[1:]) * tf.math.log(growth))
-            return tf.reduce_sum(divide_no_nan(areas, positives[1:]))
-        x, y = divide_no_nan(hits, positives), divide_no_nan(hits, chosen)
-        if self.curve == "ROC":
-            x, y = divide_no_nan(alarms, alarms + self.true_negatives), x
-        height = {"minoring": tf.minimum, "majoring": tf.maximum}.get(self.summation_method, lambda a, b: (a + b) / 2)
-        return tf.reduce_sum((x[:-1] - x[1:]) * height(y[:-1], y[1:]))
+        return _area([getattr(self, count) for count in _COUNTS], self.curve, self.summation_method)
 
 
 class MeanIoU(Metric):
-    def __init__(self, num_classes: int, name: str | None = None, dtype: Any = None) -> None:
+    """The intersection over union of true and predicted regions, averaged over the classes that occurred.
+
+    Both are class numbers or, if they are not `sparse`, scores along `axis`. Targets of `ignore_class` don't count.
+    """
+
+    ignore_class: int | None = None
+    sparse_y_true = sparse_y_pred = True
+    axis = -1
+
+    def __init__(
+        self, num_classes: int, name: str | None = None, dtype: DTypeLike = None, ignore_class: int | None = None,
+        sparse_y_true: bool = True, sparse_y_pred: bool = True, axis: int = -1,
+    ) -> None:  # fmt: skip
         super().__init__(name, dtype)
-        self.num_classes = num_classes
+        self.num_classes, self.ignore_class, self.axis = num_classes, ignore_class, axis
+        self.sparse_y_true, self.sparse_y_pred = sparse_y_true, sparse_y_pred
         self.total_cm = self.add_weight("total_confusion_matrix", (num_classes, num_classes), initializer="zeros")
 
-    def update_state(self, y_true: Any, y_pred: Any, sample_weight: Any = None) -> Any:
+    def update_state(self, y_true: TensorLike, y_pred: TensorLike, sample_weight: TensorLike = None) -> Any:
+        y_true = y_true if self.sparse_y_true else tf.argmax(y_true, self.axis)
+        y_pred = y_pred if self.sparse_y_pred else tf.argmax(y_pred, self.axis)
         truth, chosen, weights = (tf.reshape(x, [-1]) for x in _flat(self, y_true, y_pred, sample_weight))
+        if self.ignore_class is not None:
+            counts = tf.not_equal(truth, self.ignore_class)
+            truth, chosen, weights = (tf.where(counts, x, tf.zeros_like(x)) for x in (truth, chosen, weights))
         cells = tf.cast(tf.stack([truth, chosen], 1), "int64")
         return self.total_cm.assign_add(tf.scatter_nd(cells, weights, self.total_cm.shape))
 
     def result(self) -> Any:
-        both = tf.reduce_sum(self.total_cm * tf.eye(self.num_classes, dtype=self.dtype), 0)
-        either = tf.reduce_sum(self.total_cm, 0) + tf.reduce_sum(self.total_cm, 1) - both
-        return divide_no_nan(tf.reduce_sum(divide_no_nan(both, either)), tf.reduce_sum(tf.sign(either)))
+        return _mean_iou(self.total_cm)

@@ -1,37 +1,56 @@
 """`keras.optimizers`."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any
 
-from pangrad.dialects.declare import paths
-from pangrad.dialects.tensorflow.keras import _configs
-from pangrad.dialects.tensorflow.keras.optimizers import _rules, legacy, schedules
+from pangrad.dialects.kit import paths
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow.keras._configs import serialized
+from pangrad.dialects.tensorflow.keras._kinds import Config, CustomObjects
+from pangrad.dialects.tensorflow.keras.optimizers import legacy, schedules
 from pangrad.dialects.tensorflow.keras.optimizers._base import Optimizer
-from pangrad.dialects.tensorflow.keras.optimizers._rules import *  # noqa: F403
+from pangrad.dialects.tensorflow.keras.optimizers._rules import (
+    SGD,
+    Adadelta,
+    Adagrad,
+    Adam,
+    Adamax,
+    AdamW,
+    Ftrl,
+    Lion,
+    Nadam,
+    RMSprop,
+)
+from pangrad.dialects.tensorflow.keras.optimizers._scaling import LossScaleOptimizer
+from pangrad.dialects.tensorflow.keras.optimizers._stored import optimizer_from
+
+__all__ = [
+    "SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Adamax", "Ftrl", "Lion", "Nadam", "RMSprop", "Optimizer",
+    "deserialize", "get", "legacy", "schedules", "serialize",
+]  # fmt: skip
 
 paths(__name__, {"experimental": "._rules"})
 
 
-def serialize(optimizer: Any, use_legacy_format: bool = False) -> Any:
-    return _configs.serialize_keras_object(optimizer)
+@public
+def serialize(optimizer: Optimizer, use_legacy_format: bool = False) -> Any:
+    """The config of an optimizer, with its class but without its state."""
+    return serialized(optimizer, use_legacy_format)
 
 
-def deserialize(config: Mapping[str, Any], custom_objects: Any = None, use_legacy_format: bool = False) -> Any:
-    options, name = config["config"], config["class_name"].removeprefix("Custom>")
-    if name.startswith("LossScaleOptimizer"):
-        from pangrad.dialects.tensorflow.keras.optimizers._scaling import LossScaleOptimizer
-
-        return LossScaleOptimizer.from_config(options, custom_objects)
-    is_old = bool(options) and options.get("is_legacy_optimizer", True)
-    source = vars(_rules) | (vars(legacy) if is_old else {})
-    built_in = {key.lower(): source[key] for key in _rules.__all__}
-    table = {name: built_in[name.lower()]} if name.lower() in built_in else {}
-    return _configs.deserialize_keras_object(
-        {**config, "class_name": name}, table or {"": None}, custom_objects, "optimizer"
-    )
+@public(hints=("use_legacy_format",))
+def deserialize(config: Config, custom_objects: CustomObjects = None, use_legacy_format: bool = False) -> Any:
+    """A new optimizer, from a config of either format."""
+    if config["class_name"].removeprefix("Custom>").startswith("LossScaleOptimizer"):
+        return LossScaleOptimizer.from_config(config["config"], custom_objects)
+    return optimizer_from(config, custom_objects)
 
 
-def get(identifier: Any) -> Any:
+@public
+def get(identifier: str | Config | Optimizer) -> Any:
+    """The optimizer that a name or a config stands for. One that is ready is returned as it is."""
     if isinstance(identifier, str):
         identifier = {"class_name": identifier, "config": {}}
     if isinstance(identifier, Mapping):

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar, TypedDict
 
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.context import BUILDING
 from pangrad.dialects.tensorflow._framework.op import InputList, Opaque, op
 from pangrad.dialects.tensorflow._framework.placement import HOST, beside, by_device, only_on
@@ -18,6 +19,7 @@ from pangrad.dialects.tensorflow._runtime.replicas import combined
 from pangrad.dialects.tensorflow._runtime.variables import before_write
 from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._configs import Configurable, plain
+from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, DTypeLike, Rate, TensorLike
 from pangrad.dialects.tensorflow.keras._state import Settings, is_release_1, is_version_1
 from pangrad.dialects.tensorflow.keras.optimizers import schedules
 from pangrad.optim import rules
@@ -63,14 +65,21 @@ def _whole(grad: Any, variable: Any) -> Any:
     return tf.convert_to_tensor(grad)
 
 
-def aggregated(grads_and_vars: Any, options: Mapping[str, Any]) -> list[Any]:
-    skip = options.get("skip_gradients_aggregation") or not options.get("experimental_aggregate_gradients", True)
+def aggregated(grads_and_vars: Any, skip: bool) -> list[Any]:
     return list(grads_and_vars) if skip else combined(grads_and_vars)
 
 
 class _DenseTape(tf.GradientTape):
     def _note_lookup(self, memory: Any, indices: Any, rows: Any) -> None:
         pass
+
+
+class OlderOptions(TypedDict, total=False):
+    """The keywords of older programs and of stored configs."""
+
+    lr: Rate | None
+    decay: float | None
+    is_legacy_optimizer: bool
 
 
 def tape_for(optimizer: Any) -> Any:
@@ -111,17 +120,29 @@ class Hyperparameter:
 
 
 class Optimizer(Configurable):
-    """A subclass of the user's implements `build` and `update_step`; a built-in one `_slot_groups` and `_rule`."""
+    """Moves variables against their gradients: give `apply_gradients` the pairs, or the optimizer to `compile`.
+
+    `learning_rate` is a number or a schedule. `weight_decay` shrinks the weights at each step, by itself times the
+    rate. `clipnorm` limits each gradient's norm, `global_clipnorm` that of all together, and `clipvalue` each value.
+    With `use_ema`, `fit` ends with a moving average of the weights.
+
+    A subclass of the user's implements `build` and `update_step`; a built-in one `_slot_groups` and `_rule`.
+    """
 
     _legacy = False
     _skips_rows = False  # those that a sparse gradient leaves out
     _stepping = False
+    _unstored: ClassVar[tuple[str, ...]] = (
+        "weight_decay", "clipnorm", "clipvalue", "global_clipnorm", "use_ema", "ema_momentum",
+        "ema_overwrite_frequency", "jit_compile",
+    )  # fmt: skip
 
+    @hints("jit_compile", "is_legacy_optimizer")
     def __init__(
-        self, name: str | None = None, *, weight_decay: float | None = None, clipnorm: float | None = None,
+        self, name: str | None = None, weight_decay: float | None = None, clipnorm: float | None = None,
         clipvalue: float | None = None, global_clipnorm: float | None = None, use_ema: bool = False,
-        ema_momentum: float = 0.99, ema_overwrite_frequency: int | None = None, jit_compile: bool = True,
-        lr: Any = None, decay: float | None = None, is_legacy_optimizer: bool = False,
+        ema_momentum: float = 0.99, ema_overwrite_frequency: int | None = None, jit_compile: bool = True, *,
+        lr: Rate | None = None, decay: float | None = None, is_legacy_optimizer: bool = False,
     ) -> None:  # fmt: skip
         if clipnorm is not None and global_clipnorm is not None:
             raise ValueError("At most one of `clipnorm` and `global_clipnorm` can be set.")
@@ -152,7 +173,17 @@ class Optimizer(Configurable):
         self._index_dict: dict[int, int] = {}
         self._built = False
 
-    def _new_variable(self, value: Any, name: str, dtype: Any) -> Any:
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The tables are keyed by the ids of the variables, which are others in a copy."""
+        vars(self).update(state)
+        if "_known" in state:
+            new_ids = dict(zip(self._slots, map(id, self._known), strict=True))
+            self._slots = {new_ids[old]: slots for old, slots in self._slots.items()}
+            self._averages = {new_ids[old]: average for old, average in self._averages.items()}
+            self._index_dict = {new_ids[old]: place for old, place in self._index_dict.items() if old in new_ids}
+            self._undecayed = {new_ids[old] for old in self._undecayed if old in new_ids}
+
+    def _new_variable(self, value: Any, name: str, dtype: DTypeLike) -> Any:
         with tf.init_scope(), tf.name_scope(""):
             return _sessions.track(tf.Variable(value, False, name=name, dtype=dtype))
 
@@ -181,7 +212,7 @@ class Optimizer(Configurable):
                 return tf.autograph.inner(rate)(tf.maximum(self.iterations - 1, 0) if of_last_step else self.iterations)
         return rate() if callable(rate) else rate
 
-    def _decayed_lr(self, dtype: Any = "float32") -> Any:
+    def _decayed_lr(self, dtype: DTypeLike = "float32") -> Any:
         return tf.cast(self._current_rate(), dtype) / (1 + self.decay * tf.cast(self.iterations, dtype))
 
     @property
@@ -282,8 +313,12 @@ class Optimizer(Configurable):
             with BUILDING:
                 self.build(variables if self._legacy else [variable for _, variable in pairs])
 
-    def apply_gradients(self, grads_and_vars: Any, name: str | None = None, **aggregation: Any) -> Any:
-        given = aggregated(grads_and_vars, aggregation)
+    def apply_gradients(
+        self, grads_and_vars: Iterable[tuple[TensorLike, Any]], name: str | None = None,
+        skip_gradients_aggregation: bool = False, *, experimental_aggregate_gradients: bool = True,
+    ) -> Any:  # fmt: skip
+        """Take one step, given pairs of a gradient and its variable."""
+        given = aggregated(grads_and_vars, skip_gradients_aggregation or not experimental_aggregate_gradients)
         pairs = [pair for pair in given if pair[0] is not None]
         if given and not pairs:
             raise ValueError(f"No gradients provided for any variable: {[variable.name for _, variable in given]}.")
@@ -329,6 +364,7 @@ class Optimizer(Configurable):
         return list(zip(tape.gradient(loss, variables), variables, strict=True))
 
     def minimize(self, loss: Any, var_list: Any, tape: Any = None, name: str | None = None) -> Any:
+        """Take one step. `loss` is a function, or a tensor that was computed under the `tape`."""
         return self.apply_gradients(self.compute_gradients(loss, var_list, tape))
 
     def get_gradients(self, loss: Any, params: Any) -> list[Any]:
@@ -411,7 +447,7 @@ class Optimizer(Configurable):
         return config | clipping | averaging | {"weight_decay": self.weight_decay, "is_legacy_optimizer": False}
 
     @classmethod
-    def from_config(cls, config: Mapping[str, Any], custom_objects: Any = None) -> Any:
+    def from_config(cls, config: Mapping[str, Any], custom_objects: CustomObjects = None) -> Any:
         if isinstance(rate := config.get("learning_rate"), Mapping):
             config = {**config, "learning_rate": schedules.deserialize(rate, custom_objects)}
         return cls(**config)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from pangrad import ops
+from pangrad.dialects.tensorflow.keras._kinds import Rate
 from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
-from pangrad.dialects.tensorflow.keras.optimizers._base import Hyperparameter, Optimizer
+from pangrad.dialects.tensorflow.keras.optimizers._base import Hyperparameter, OlderOptions, Optimizer
 from pangrad.optim import rare_rules, rules
 
 __all__ = ["SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Adamax", "Ftrl", "Lion", "Nadam", "RMSprop"]
@@ -24,18 +25,33 @@ def _is_used(momentum: Any) -> bool:
 class _BuiltIn(Optimizer):
     _skipped_rows_of_old = False
 
-    def __init__(self, learning_rate: Any, **kwargs: Any) -> None:
+    def __init__(self, learning_rate: Rate, name: str | None, *common: Any, **kwargs: Unpack[OlderOptions]) -> None:
+        """`common` are the options of every optimizer, in their order."""
         self._legacy = self._legacy or is_version_1()
-        super().__init__(**kwargs)
+        super().__init__(name, *common, **kwargs)
         self._skips_rows = self._legacy and self._skipped_rows_of_old
         self._learning_rate = self._build_learning_rate(learning_rate)
 
 
 class SGD(_BuiltIn):
+    """Gradient descent, with `momentum` if that is above 0. `Optimizer` has the options that all share.
+
+    keras.optimizers.SGD(0.1, momentum=0.9)
+    """
+
     momentum = Hyperparameter()
 
-    def __init__(self, learning_rate: Any = 0.01, momentum: float = 0.0, nesterov: bool = False, **kwargs: Any) -> None:
-        super().__init__(learning_rate, **kwargs)
+    def __init__(
+        self, learning_rate: Rate = 0.01, momentum: float = 0.0, nesterov: bool = False,
+        weight_decay: float | None = None, clipnorm: float | None = None, clipvalue: float | None = None,
+        global_clipnorm: float | None = None, use_ema: bool = False, ema_momentum: float = 0.99,
+        ema_overwrite_frequency: int | None = None, jit_compile: bool = True, name: str | None = None,
+        **kwargs: Unpack[OlderOptions],
+    ) -> None:  # fmt: skip
+        super().__init__(
+            learning_rate, name, weight_decay, clipnorm, clipvalue, global_clipnorm, use_ema, ema_momentum,
+            ema_overwrite_frequency, jit_compile, **kwargs,
+        )  # fmt: skip
         if isinstance(momentum, int | float) and not 0 <= momentum <= 1:
             raise ValueError(f"`momentum` must be between 0 and 1, not {momentum}.")
         self.momentum, self.nesterov = momentum, nesterov
@@ -56,10 +72,7 @@ class SGD(_BuiltIn):
 class _Moments(_BuiltIn):
     beta_1, beta_2 = Hyperparameter(), Hyperparameter()
 
-    def __init__(
-        self, learning_rate: Any = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: Any = 1e-7, **kwargs: Any
-    ) -> None:
-        super().__init__(learning_rate, **kwargs)
+    def _set_moments(self, beta_1: float, beta_2: float, epsilon: float | None) -> None:
         self.beta_1, self.beta_2, self.epsilon = beta_1, beta_2, 1e-7 if epsilon is None else epsilon
 
     def _slot_groups(self) -> Groups:
@@ -70,11 +83,25 @@ class _Moments(_BuiltIn):
 
 
 class Adam(_Moments):
+    """Steps by a moving mean of the gradients, over the root of one of their squares.
+
+    `beta_1` and `beta_2` are what those means keep at each step. `Optimizer` has the options that all share.
+
+        keras.optimizers.Adam(1e-3, clipnorm=1.0)
+    """
+
     def __init__(
-        self, learning_rate: Any = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: Any = 1e-7,
-        amsgrad: bool = False, **kwargs: Any,
+        self, learning_rate: Rate = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float | None = 1e-7,
+        amsgrad: bool = False, weight_decay: float | None = None, clipnorm: float | None = None,
+        clipvalue: float | None = None, global_clipnorm: float | None = None, use_ema: bool = False,
+        ema_momentum: float = 0.99, ema_overwrite_frequency: int | None = None, jit_compile: bool = True,
+        name: str | None = None, **kwargs: Unpack[OlderOptions],
     ) -> None:  # fmt: skip
-        super().__init__(learning_rate, beta_1, beta_2, epsilon, **kwargs)
+        super().__init__(
+            learning_rate, name, weight_decay, clipnorm, clipvalue, global_clipnorm, use_ema, ema_momentum,
+            ema_overwrite_frequency, jit_compile, **kwargs,
+        )  # fmt: skip
+        self._set_moments(beta_1, beta_2, epsilon)
         self.amsgrad = amsgrad
 
     def _slot_groups(self) -> Groups:
@@ -85,25 +112,63 @@ class Adam(_Moments):
 
 
 class AdamW(Adam):
-    def __init__(self, learning_rate: Any = 0.001, weight_decay: float = 0.004, *args: Any, **kwargs: Any) -> None:
-        super().__init__(learning_rate, *args, weight_decay=weight_decay, **kwargs)
+    """Adam, with weights that shrink by `weight_decay` times the rate at each step."""
+
+    def __init__(
+        self, learning_rate: Rate = 0.001, weight_decay: float = 0.004, beta_1: float = 0.9, beta_2: float = 0.999,
+        epsilon: float | None = 1e-7, amsgrad: bool = False, clipnorm: float | None = None,
+        clipvalue: float | None = None, global_clipnorm: float | None = None, use_ema: bool = False,
+        ema_momentum: float = 0.99, ema_overwrite_frequency: int | None = None, jit_compile: bool = True,
+        name: str | None = None, **kwargs: Unpack[OlderOptions],
+    ) -> None:  # fmt: skip
+        super().__init__(
+            learning_rate, beta_1, beta_2, epsilon, amsgrad, weight_decay, clipnorm, clipvalue, global_clipnorm,
+            use_ema, ema_momentum, ema_overwrite_frequency, jit_compile, name, **kwargs,
+        )  # fmt: skip
 
 
 class Adamax(_Moments):
+    """Adam, with a decaying maximum of the gradients' sizes as its divisor."""
+
     _skipped_rows_of_old = True
+
+    def __init__(
+        self, learning_rate: Rate = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float | None = 1e-7,
+        weight_decay: float | None = None, clipnorm: float | None = None, clipvalue: float | None = None,
+        global_clipnorm: float | None = None, use_ema: bool = False, ema_momentum: float = 0.99,
+        ema_overwrite_frequency: int | None = None, jit_compile: bool = True, name: str | None = None,
+        **kwargs: Unpack[OlderOptions],
+    ) -> None:  # fmt: skip
+        super().__init__(
+            learning_rate, name, weight_decay, clipnorm, clipvalue, global_clipnorm, use_ema, ema_momentum,
+            ema_overwrite_frequency, jit_compile, **kwargs,
+        )  # fmt: skip
+        self._set_moments(beta_1, beta_2, epsilon)
 
     def _rule(self, rows: Any, step: int, **common: Any) -> None:
         rules.adamax(rows, step=step, eps_on="divisor", **self._numbers(), **common)
 
 
 class Nadam(_Moments):
+    """Adam with Nesterov's momentum."""
+
     _skipped_rows_of_old = True
     _stored_product: Any = None  # the older form has it among its variables
     _warming = 1.0
     _product = (0, 1.0)  # a step, and the product of the momenta up to it
 
-    def __init__(self, *args: Any, schedule_decay: float = 0.004, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
+    def __init__(
+        self, learning_rate: Rate = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float | None = 1e-7,
+        weight_decay: float | None = None, clipnorm: float | None = None, clipvalue: float | None = None,
+        global_clipnorm: float | None = None, use_ema: bool = False, ema_momentum: float = 0.99,
+        ema_overwrite_frequency: int | None = None, jit_compile: bool = True, name: str | None = None, *,
+        schedule_decay: float = 0.004, **kwargs: Unpack[OlderOptions],
+    ) -> None:  # fmt: skip
+        super().__init__(
+            learning_rate, name, weight_decay, clipnorm, clipvalue, global_clipnorm, use_ema, ema_momentum,
+            ema_overwrite_frequency, jit_compile, **kwargs,
+        )  # fmt: skip
+        self._set_moments(beta_1, beta_2, epsilon)
         if self._legacy:  # it stores `schedule_decay` as `decay`, but never lowers its rate
             self._warming, self.decay = schedule_decay, 0.0
 
@@ -140,10 +205,20 @@ class Nadam(_Moments):
 
 
 class Lion(_BuiltIn):
+    """Steps by the sign of a moving mean of the gradients."""
+
     beta_1, beta_2 = Hyperparameter(), Hyperparameter()
 
-    def __init__(self, learning_rate: Any = 1e-4, beta_1: float = 0.9, beta_2: float = 0.99, **kwargs: Any) -> None:
-        super().__init__(learning_rate, **kwargs)
+    def __init__(
+        self, learning_rate: Rate = 1e-4, beta_1: float = 0.9, beta_2: float = 0.99, weight_decay: float | None = None,
+        clipnorm: float | None = None, clipvalue: float | None = None, global_clipnorm: float | None = None,
+        use_ema: bool = False, ema_momentum: float = 0.99, ema_overwrite_frequency: int | None = None,
+        jit_compile: bool = True, name: str | None = None, **kwargs: Unpack[OlderOptions],
+    ) -> None:  # fmt: skip
+        super().__init__(
+            learning_rate, name, weight_decay, clipnorm, clipvalue, global_clipnorm, use_ema, ema_momentum,
+            ema_overwrite_frequency, jit_compile, **kwargs,
+        )  # fmt: skip
         self.beta_1, self.beta_2 = beta_1, beta_2
 
     def _slot_groups(self) -> Groups:
@@ -154,13 +229,21 @@ class Lion(_BuiltIn):
 
 
 class RMSprop(_BuiltIn):
+    """Divides the gradients by the root of a moving mean of their squares, which keeps the share `rho`."""
+
     rho, momentum = Hyperparameter(), Hyperparameter()
 
     def __init__(
-        self, learning_rate: Any = 0.001, rho: float = 0.9, momentum: float = 0.0, epsilon: Any = 1e-7,
-        centered: bool = False, **kwargs: Any,
+        self, learning_rate: Rate = 0.001, rho: float = 0.9, momentum: float = 0.0, epsilon: float | None = 1e-7,
+        centered: bool = False, weight_decay: float | None = None, clipnorm: float | None = None,
+        clipvalue: float | None = None, global_clipnorm: float | None = None, use_ema: bool = False,
+        ema_momentum: float = 0.99, ema_overwrite_frequency: int | None = 100, jit_compile: bool = True,
+        name: str | None = None, **kwargs: Unpack[OlderOptions],
     ) -> None:  # fmt: skip
-        super().__init__(learning_rate, **{"ema_overwrite_frequency": 100} | kwargs)
+        super().__init__(
+            learning_rate, name, weight_decay, clipnorm, clipvalue, global_clipnorm, use_ema, ema_momentum,
+            ema_overwrite_frequency, jit_compile, **kwargs,
+        )  # fmt: skip
         self._has_momentum = _is_used(momentum)
         self._skips_rows = self._legacy and self._has_momentum
         self.rho, self.momentum, self.centered = rho, momentum, centered
@@ -186,10 +269,19 @@ class RMSprop(_BuiltIn):
 
 
 class Adagrad(_BuiltIn):
+    """Divides the gradients by the root of the sum of all their squares so far."""
+
     def __init__(
-        self, learning_rate: Any = 0.001, initial_accumulator_value: float = 0.1, epsilon: Any = 1e-7, **kwargs: Any
-    ) -> None:
-        super().__init__(learning_rate, **kwargs)
+        self, learning_rate: Rate = 0.001, initial_accumulator_value: float = 0.1, epsilon: float | None = 1e-7,
+        weight_decay: float | None = None, clipnorm: float | None = None, clipvalue: float | None = None,
+        global_clipnorm: float | None = None, use_ema: bool = False, ema_momentum: float = 0.99,
+        ema_overwrite_frequency: int | None = None, jit_compile: bool = True, name: str | None = None,
+        **kwargs: Unpack[OlderOptions],
+    ) -> None:  # fmt: skip
+        super().__init__(
+            learning_rate, name, weight_decay, clipnorm, clipvalue, global_clipnorm, use_ema, ema_momentum,
+            ema_overwrite_frequency, jit_compile, **kwargs,
+        )  # fmt: skip
         self.initial_accumulator_value, self.epsilon = initial_accumulator_value, 1e-7 if epsilon is None else epsilon
 
     def _slot_groups(self) -> Groups:
@@ -200,11 +292,22 @@ class Adagrad(_BuiltIn):
 
 
 class Adadelta(_BuiltIn):
+    """Scales the gradients by the ratio of the recent steps' size to the recent gradients'."""
+
     rho = Hyperparameter()
     _skipped_rows_of_old = True
 
-    def __init__(self, learning_rate: Any = 0.001, rho: float = 0.95, epsilon: Any = 1e-7, **kwargs: Any) -> None:
-        super().__init__(learning_rate, **kwargs)
+    def __init__(
+        self, learning_rate: Rate = 0.001, rho: float = 0.95, epsilon: float | None = 1e-7,
+        weight_decay: float | None = None, clipnorm: float | None = None, clipvalue: float | None = None,
+        global_clipnorm: float | None = None, use_ema: bool = False, ema_momentum: float = 0.99,
+        ema_overwrite_frequency: int | None = None, jit_compile: bool = True, name: str | None = None,
+        **kwargs: Unpack[OlderOptions],
+    ) -> None:  # fmt: skip
+        super().__init__(
+            learning_rate, name, weight_decay, clipnorm, clipvalue, global_clipnorm, use_ema, ema_momentum,
+            ema_overwrite_frequency, jit_compile, **kwargs,
+        )  # fmt: skip
         self.rho, self.epsilon = rho, 1e-7 if epsilon is None else epsilon
 
     def _slot_groups(self) -> Groups:
@@ -217,14 +320,22 @@ class Adadelta(_BuiltIn):
 
 
 class Ftrl(_BuiltIn):
+    """Follow the regularized leader, for large sparse linear models."""
+
     _skipped_rows_of_old = True
 
     def __init__(
-        self, learning_rate: Any = 0.001, learning_rate_power: float = -0.5, initial_accumulator_value: float = 0.1,
+        self, learning_rate: Rate = 0.001, learning_rate_power: float = -0.5, initial_accumulator_value: float = 0.1,
         l1_regularization_strength: float = 0.0, l2_regularization_strength: float = 0.0,
-        l2_shrinkage_regularization_strength: float = 0.0, beta: float = 0.0, **kwargs: Any,
+        l2_shrinkage_regularization_strength: float = 0.0, beta: float = 0.0, weight_decay: float | None = None,
+        clipnorm: float | None = None, clipvalue: float | None = None, global_clipnorm: float | None = None,
+        use_ema: bool = False, ema_momentum: float = 0.99, ema_overwrite_frequency: int | None = None,
+        jit_compile: bool = True, name: str | None = None, **kwargs: Unpack[OlderOptions],
     ) -> None:  # fmt: skip
-        super().__init__(learning_rate, **kwargs)
+        super().__init__(
+            learning_rate, name, weight_decay, clipnorm, clipvalue, global_clipnorm, use_ema, ema_momentum,
+            ema_overwrite_frequency, jit_compile, **kwargs,
+        )  # fmt: skip
         self.learning_rate_power, self.initial_accumulator_value = learning_rate_power, initial_accumulator_value
         self.l1_regularization_strength = l1_regularization_strength
         self.l2_regularization_strength = l2_regularization_strength

@@ -2,13 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.op import Opaque, op
 from pangrad.dialects.tensorflow._framework.placement import on_host
-from pangrad.dialects.tensorflow.keras import optimizers
+from pangrad.dialects.tensorflow.keras._configs import serialize_keras_object
+from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, TensorLike
 from pangrad.dialects.tensorflow.keras.optimizers._base import Optimizer, aggregated, on_values
+from pangrad.dialects.tensorflow.keras.optimizers._stored import optimizer_from
+from pangrad.optim.scaling import LossScale
+
+
+@op("UpdateLossScale", result=lambda *_: None, stateful=True, gradient=False, runs="on host")
+def _update_scale(variables: Opaque, factor: float, good_steps: int, interval: int, finite: bool) -> None:
+    scale = LossScale(factor, interval=interval, good_steps=good_steps, least=1.0)
+    scale.update(finite)
+    for variable, value in zip(variables, (scale.factor, scale.good_steps), strict=True):
+        variable.assign(value)
 
 
 class _DynamicScale:
@@ -20,21 +32,21 @@ class _DynamicScale:
             self.current = optimizer._new_variable(initial, "current_loss_scale", "float32")
             self.good_steps = optimizer._new_variable(0, "good_steps", "int64")
 
-    def update(self, finite: bool) -> list[Any]:
+    def update(self, finite: bool) -> Any:
         with on_host():
-            if not finite:
-                return [self.current.assign(tf.maximum(self.current / 2, 1.0)), self.good_steps.assign(0)]
-            count, doubled = self.good_steps + 1, self.current * 2
-            due = count >= self.growth_steps
-            scale = tf.where(due & tf.math.is_finite(doubled), doubled, self.current)
-            return [self.current.assign(scale), self.good_steps.assign(tf.where(due, tf.zeros_like(count), count))]
+            return _update_scale(
+                (self.current, self.good_steps), self.current, self.good_steps, self.growth_steps, finite
+            )
 
     def _checkpoint_children(self) -> dict[str, Any]:
         return {"current_loss_scale": self.current, "good_steps": self.good_steps}
 
 
 class LossScaleOptimizer(Optimizer):
-    """The rate, the count and the slots are those of `inner_optimizer`."""
+    """Scales the loss for float16, and skips the steps whose gradients overflow.
+
+    The rate, the count and the slots are those of `inner_optimizer`.
+    """
 
     def __init__(
         self, inner_optimizer: Any, dynamic: bool = True, initial_scale: float | None = None,
@@ -105,9 +117,13 @@ class LossScaleOptimizer(Optimizer):
     def get_gradients(self, loss: Any, params: Any) -> list[Any]:
         return self.get_unscaled_gradients(self.inner_optimizer.get_gradients(self.get_scaled_loss(loss), params))
 
-    def apply_gradients(self, grads_and_vars: Any, name: str | None = None, **aggregation: Any) -> Any:
+    def apply_gradients(
+        self, grads_and_vars: Iterable[tuple[TensorLike, Any]], name: str | None = None,
+        skip_gradients_aggregation: bool = False, *, experimental_aggregate_gradients: bool = True,
+    ) -> Any:  # fmt: skip
         """A step whose gradients overflowed changes no weight, but is counted."""
-        inner, pairs = self.inner_optimizer, aggregated(grads_and_vars, aggregation)
+        inner = self.inner_optimizer
+        pairs = aggregated(grads_and_vars, skip_gradients_aggregation or not experimental_aggregate_gradients)
         grads = [tf.convert_to_tensor(grad) for grad, _ in pairs if grad is not None]
         if not self.dynamic or not grads:
             return inner.apply_gradients(pairs, skip_gradients_aggregation=True)
@@ -119,7 +135,7 @@ class LossScaleOptimizer(Optimizer):
                 if finite
                 else inner.iterations.assign_add(1)
             )
-            with tf.control_dependencies([done, *self._scale.update(finite)]):
+            with tf.control_dependencies([done, self._scale.update(finite)]):
                 return tf.identity(inner.iterations)
 
         finite = tf.reduce_all([tf.reduce_all(tf.math.is_finite(grad)) for grad in grads])
@@ -130,8 +146,8 @@ class LossScaleOptimizer(Optimizer):
 
     def get_config(self) -> dict[str, Any]:
         options = {name: getattr(self, name) for name in ("dynamic", "initial_scale", "dynamic_growth_steps")}
-        return {"inner_optimizer": optimizers.serialize(self.inner_optimizer), **options}
+        return {"inner_optimizer": serialize_keras_object(self.inner_optimizer), **options}
 
     @classmethod
-    def from_config(cls, config: Mapping[str, Any], custom_objects: Any = None) -> Any:
-        return cls(**{**config, "inner_optimizer": optimizers.deserialize(config["inner_optimizer"], custom_objects)})
+    def from_config(cls, config: Mapping[str, Any], custom_objects: CustomObjects = None) -> Any:
+        return cls(**{**config, "inner_optimizer": optimizer_from(config["inner_optimizer"], custom_objects)})

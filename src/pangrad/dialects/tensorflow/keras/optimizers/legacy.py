@@ -1,16 +1,111 @@
 """`keras.optimizers.legacy`: the optimizers as they were before 2.11, with `lr` and `decay`."""
 
+from __future__ import annotations
+
 from typing import Any
 
-from pangrad.dialects.tensorflow.keras.optimizers import _base, _rules
+from pangrad.dialects.tensorflow.keras._kinds import Rate
+from pangrad.dialects.tensorflow.keras.optimizers import _rules
+from pangrad.dialects.tensorflow.keras.optimizers._base import Optimizer
 
-Optimizer = _base.Optimizer
-
-
-def _legacy(cls: type) -> Any:
-    return type(cls.__name__, (cls,), {"_legacy": True, "__module__": __name__})
+__all__ = ["SGD", "Adadelta", "Adagrad", "Adam", "Adamax", "Ftrl", "Nadam", "Optimizer", "RMSprop"]
 
 
-SGD, RMSprop, Ftrl = _legacy(_rules.SGD), _legacy(_rules.RMSprop), _legacy(_rules.Ftrl)
-Adam, Adamax, Nadam = _legacy(_rules.Adam), _legacy(_rules.Adamax), _legacy(_rules.Nadam)
-Adagrad, Adadelta = _legacy(_rules.Adagrad), _legacy(_rules.Adadelta)
+class SGD(_rules.SGD):
+    """SGD as it was before 2.11."""
+
+    _legacy = True
+
+    def __init__(
+        self, learning_rate: Rate = 0.01, momentum: float = 0.0, nesterov: bool = False, name: str | None = "SGD",
+        **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(learning_rate, momentum, nesterov, name=name, **kwargs)
+
+
+class RMSprop(_rules.RMSprop):
+    """RMSprop as it was before 2.11."""
+
+    _legacy = True
+
+    def __init__(
+        self, learning_rate: Rate = 0.001, rho: float = 0.9, momentum: float = 0.0, epsilon: float | None = 1e-7,
+        centered: bool = False, name: str | None = "RMSprop", **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(learning_rate, rho, momentum, epsilon, centered, name=name, **kwargs)
+
+
+class Adam(_rules.Adam):
+    """Adam as it was before 2.11."""
+
+    _legacy = True
+
+    def __init__(
+        self, learning_rate: Rate = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float | None = 1e-7,
+        amsgrad: bool = False, name: str | None = "Adam", **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(learning_rate, beta_1, beta_2, epsilon, amsgrad, name=name, **kwargs)
+
+
+class Adamax(_rules.Adamax):
+    """Adamax as it was before 2.11."""
+
+    _legacy = True
+
+    def __init__(
+        self, learning_rate: Rate = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float | None = 1e-7,
+        name: str | None = "Adamax", **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(learning_rate, beta_1, beta_2, epsilon, name=name, **kwargs)
+
+
+class Nadam(_rules.Nadam):
+    """Nadam as it was before 2.11."""
+
+    _legacy = True
+
+    def __init__(
+        self, learning_rate: Rate = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float | None = 1e-7,
+        name: str | None = "Nadam", **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(learning_rate, beta_1, beta_2, epsilon, name=name, **kwargs)
+
+
+class Adagrad(_rules.Adagrad):
+    """Adagrad as it was before 2.11."""
+
+    _legacy = True
+
+    def __init__(
+        self, learning_rate: Rate = 0.001, initial_accumulator_value: float = 0.1, epsilon: float | None = 1e-7,
+        name: str | None = "Adagrad", **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(learning_rate, initial_accumulator_value, epsilon, name=name, **kwargs)
+
+
+class Adadelta(_rules.Adadelta):
+    """Adadelta as it was before 2.11."""
+
+    _legacy = True
+
+    def __init__(
+        self, learning_rate: Rate = 0.001, rho: float = 0.95, epsilon: float | None = 1e-7,
+        name: str | None = "Adadelta", **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(learning_rate, rho, epsilon, name=name, **kwargs)
+
+
+class Ftrl(_rules.Ftrl):
+    """Ftrl as it was before 2.11."""
+
+    _legacy = True
+
+    def __init__(
+        self, learning_rate: Rate = 0.001, learning_rate_power: float = -0.5, initial_accumulator_value: float = 0.1,
+        l1_regularization_strength: float = 0.0, l2_regularization_strength: float = 0.0, name: str | None = "Ftrl",
+        l2_shrinkage_regularization_strength: float = 0.0, beta: float = 0.0, **kwargs: Any,
+    ) -> None:  # fmt: skip
+        super().__init__(
+            learning_rate, learning_rate_power, initial_accumulator_value, l1_regularization_strength,
+            l2_regularization_strength, l2_shrinkage_regularization_strength, beta, name=name, **kwargs,
+        )  # fmt: skip

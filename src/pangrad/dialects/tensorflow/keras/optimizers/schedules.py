@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.tensorflow._framework.op import Opaque, op
+from pangrad.dialects.tensorflow._framework.op import Opaque, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import from_array
-from pangrad.dialects.tensorflow.keras._configs import Configurable, lookups
+from pangrad.dialects.tensorflow.keras._configs import Catalog, Configurable, serialized
+from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, Identifier
 from pangrad.optim import schedules as _shapes
 
-_, serialize, deserialize = lookups(__name__, "learning rate schedule")
+__all__ = [
+    "LearningRateSchedule", "ExponentialDecay", "InverseTimeDecay", "PiecewiseConstantDecay", "PolynomialDecay",
+    "CosineDecay", "CosineDecayRestarts", "serialize", "deserialize",
+]  # fmt: skip
+
+_catalog = Catalog("optimizers.schedules", "learning rate schedule")
 
 
 @op("LearningRate", result=lambda *_: TensorSpec(()), gradient=False)
@@ -21,6 +28,8 @@ def _rate_at(schedule: Opaque, step: float) -> Any:
 
 
 class LearningRateSchedule(Configurable):
+    """The base of schedules. A subclass's `__call__(step)` gives the rate, and an optimizer takes it as one."""
+
     def __call__(self, step: Any) -> Any:
         return _rate_at(self, step)
 
@@ -29,14 +38,12 @@ class LearningRateSchedule(Configurable):
 
 
 class ExponentialDecay(LearningRateSchedule):
+    """The rate is multiplied by `decay_rate` every `decay_steps`: smoothly, or at once with `staircase`."""
+
     def __init__(
-        self,
-        initial_learning_rate: float,
-        decay_steps: float,
-        decay_rate: float,
-        staircase: bool = False,
-        name: Any = None,
-    ) -> None:
+        self, initial_learning_rate: float, decay_steps: float, decay_rate: float, staircase: bool = False,
+        name: str | None = None,
+    ) -> None:  # fmt: skip
         self.initial_learning_rate, self.decay_steps, self.decay_rate = initial_learning_rate, decay_steps, decay_rate
         self.staircase, self.name = staircase, name
 
@@ -47,6 +54,8 @@ class ExponentialDecay(LearningRateSchedule):
 
 
 class InverseTimeDecay(ExponentialDecay):
+    """The first rate over 1 + decay_rate * step / decay_steps."""
+
     def _rate(self, step: float) -> float:
         return _shapes.inverse_time(
             step, self.initial_learning_rate, self.decay_rate, self.decay_steps, staircase=self.staircase
@@ -54,7 +63,9 @@ class InverseTimeDecay(ExponentialDecay):
 
 
 class PiecewiseConstantDecay(LearningRateSchedule):
-    def __init__(self, boundaries: Any, values: Any, name: Any = None) -> None:
+    """Each of the `values` holds up to its boundary, and the last from there on."""
+
+    def __init__(self, boundaries: Sequence[float], values: Sequence[float], name: str | None = None) -> None:
         if len(boundaries) != len(values) - 1:
             raise ValueError(f"{len(boundaries)} boundaries need one more value than that, not {len(values)}.")
         self.boundaries, self.values, self.name = boundaries, values, name
@@ -64,9 +75,11 @@ class PiecewiseConstantDecay(LearningRateSchedule):
 
 
 class PolynomialDecay(LearningRateSchedule):
+    """Falls to `end_learning_rate` over `decay_steps`, along a polynomial of that `power`."""
+
     def __init__(
         self, initial_learning_rate: float, decay_steps: float, end_learning_rate: float = 1e-4, power: float = 1.0,
-        cycle: bool = False, name: Any = None,
+        cycle: bool = False, name: str | None = None,
     ) -> None:  # fmt: skip
         self.initial_learning_rate, self.decay_steps = initial_learning_rate, decay_steps
         self.end_learning_rate, self.power, self.cycle, self.name = end_learning_rate, power, cycle, name
@@ -77,8 +90,10 @@ class PolynomialDecay(LearningRateSchedule):
 
 
 class CosineDecay(LearningRateSchedule):
+    """Falls along half a cosine to the share `alpha` of the rate, after a rise to `warmup_target` if one is given."""
+
     def __init__(
-        self, initial_learning_rate: float, decay_steps: float, alpha: float = 0.0, name: Any = None,
+        self, initial_learning_rate: float, decay_steps: float, alpha: float = 0.0, name: str | None = None,
         warmup_target: float | None = None, warmup_steps: int = 0,
     ) -> None:  # fmt: skip
         self.initial_learning_rate, self.decay_steps, self.alpha = initial_learning_rate, decay_steps, alpha
@@ -94,9 +109,11 @@ class CosineDecay(LearningRateSchedule):
 
 
 class CosineDecayRestarts(LearningRateSchedule):
+    """Cosine decays in a row, each `t_mul` times as long and `m_mul` times as high as the one before."""
+
     def __init__(
         self, initial_learning_rate: float, first_decay_steps: float, t_mul: float = 2.0, m_mul: float = 1.0,
-        alpha: float = 0.0, name: Any = None,
+        alpha: float = 0.0, name: str | None = None,
     ) -> None:  # fmt: skip
         self.initial_learning_rate, self.first_decay_steps = initial_learning_rate, first_decay_steps
         self.t_mul, self.m_mul, self.alpha, self.name = t_mul, m_mul, alpha, name
@@ -106,3 +123,15 @@ class CosineDecayRestarts(LearningRateSchedule):
         return _shapes.cosine_restarts(
             step, start, start * self.alpha, self.first_decay_steps, growth=self.t_mul, decay=self.m_mul
         )
+
+
+@public
+def serialize(learning_rate_schedule: object, use_legacy_format: bool = False) -> Any:
+    """The config or name from which `deserialize` makes this learning rate schedule again."""
+    return serialized(learning_rate_schedule, use_legacy_format)
+
+
+@public(hints=("use_legacy_format",))
+def deserialize(config: Identifier, custom_objects: CustomObjects = None, use_legacy_format: bool = False) -> Any:
+    """The learning rate schedule that a config of either format, or a name, stands for."""
+    return _catalog.deserialize(config, custom_objects)

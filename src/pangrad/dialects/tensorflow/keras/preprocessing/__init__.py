@@ -1,5 +1,10 @@
 """`keras.preprocessing`."""
 
-from pangrad.dialects.declare import lazy
+from pangrad.dialects.kit import ON_FIRST_USE
 
-lazy(__name__, {"..utils._folders": ["image_dataset_from_directory", "text_dataset_from_directory"]})
+if ON_FIRST_USE:
+    from pangrad.dialects.tensorflow.keras.preprocessing import image, sequence, text
+    from pangrad.dialects.tensorflow.keras.preprocessing._folders import (
+        image_dataset_from_directory,
+        text_dataset_from_directory,
+    )

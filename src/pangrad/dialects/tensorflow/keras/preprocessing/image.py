@@ -9,42 +9,55 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageEnhance
 
-from pangrad.core.locks import fork_safe_lock as _fork_safe_lock
-from pangrad.dialects.tensorflow.keras._batches import Sequence as _Sequence
-from pangrad.dialects.tensorflow.keras._state import Settings as _Settings
-from pangrad.dialects.tensorflow.keras._state import is_release_1 as _is_release_1
-from pangrad.dialects.tensorflow.keras.layers._options import data_format_of as _data_format_of
-from pangrad.dialects.tensorflow.keras.layers._options import one_of as _one_of
-from pangrad.dialects.tensorflow.keras.utils._folders import class_folders as _class_folders
-from pangrad.dialects.tensorflow.keras.utils._folders import files_under as _files_under
-from pangrad.vision import images as _images
+from pangrad.core.errors import UnsupportedError
+from pangrad.core.locks import fork_safe_lock
+from pangrad.dialects.kit import hints
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow.keras._arguments import data_format_of, one_of
+from pangrad.dialects.tensorflow.keras._batches import Sequence
+from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, PathLike, TensorLike
+from pangrad.dialects.tensorflow.keras._state import Settings, is_release_1
+from pangrad.dialects.tensorflow.keras.preprocessing._folders import class_folders, files_under
+from pangrad.vision import images
+
+__all__ = ["load_img", "img_to_array", "array_to_img", "save_img", "Iterator", "ImageDataGenerator"]
 
 _MODES = {"grayscale": "L", "rgb": "RGB", "rgba": "RGBA"}
-_drawing = _fork_safe_lock()  # so that no other batch draws between a seed and the draws that it is for
+_drawing = fork_safe_lock()  # so that no other batch draws between a seed and the draws that it is for
 
 
+@public
 def load_img(
-    path: Any, grayscale: bool = False, color_mode: str = "rgb", target_size: Any = None, interpolation: str = "nearest"
-) -> Image.Image:
-    with _images.opened(path) as stored:
-        mode = "L" if grayscale else _MODES[_one_of(color_mode, "color_mode", *_MODES)]
+    path: PathLike | Any, grayscale: bool = False, color_mode: str = "rgb", target_size: tuple[int, int] | None = None,
+    interpolation: str = "nearest", keep_aspect_ratio: bool = False,
+) -> Image.Image:  # fmt: skip
+    """A picture's file as a PIL image, resized to `target_size` (height, width) if that is given."""
+    with images.opened(path) as stored:
+        mode = "L" if grayscale else _MODES[one_of(color_mode, "color_mode", *_MODES)]
         image = stored.copy() if mode == "L" and stored.mode in ("I;16", "I") else stored.convert(mode)
-    method = _one_of(interpolation, "interpolation", "nearest", "bilinear", "bicubic", "hamming", "box", "lanczos")
-    return (
-        image
-        if target_size is None
-        else image.resize((target_size[1], target_size[0]), Image.Resampling[method.upper()])
-    )
+    method = one_of(interpolation, "interpolation", "nearest", "bilinear", "bicubic", "hamming", "box", "lanczos")
+    if target_size is None:
+        return image
+    (height, width), (columns, rows), box = target_size[:2], image.size, None
+    if keep_aspect_ratio:
+        kept_rows, kept_columns = min(rows, columns * height // width), min(columns, rows * width // height)
+        top, left = (rows - kept_rows) // 2, (columns - kept_columns) // 2
+        box = left, top, left + kept_columns, top + kept_rows
+    return image.resize((width, height), Image.Resampling[method.upper()], box)
 
 
-def img_to_array(img: Any, data_format: str | None = None, dtype: Any = None) -> np.ndarray:
-    array = np.atleast_3d(np.array(img, dtype or _Settings.floatx))
-    return array if _data_format_of(data_format) == "channels_last" else array.transpose(2, 0, 1)
+@public
+def img_to_array(img: Any, data_format: str | None = None, dtype: DTypeLike = None) -> np.ndarray:
+    """A PIL image as an array with an axis of channels."""
+    array = np.atleast_3d(np.array(img, dtype or Settings.floatx))
+    return array if data_format_of(data_format) == "channels_last" else array.transpose(2, 0, 1)
 
 
-def array_to_img(x: Any, data_format: str | None = None, scale: bool = True, dtype: Any = None) -> Image.Image:
-    array = np.asarray(x, dtype or _Settings.floatx)
-    array = array if _data_format_of(data_format) == "channels_last" else array.transpose(1, 2, 0)
+@public
+def array_to_img(x: Any, data_format: str | None = None, scale: bool = True, dtype: DTypeLike = None) -> Image.Image:
+    """An array as a PIL image. With `scale`, its values are stretched to run from 0 to 255."""
+    array = np.asarray(x, dtype or Settings.floatx)
+    array = array if data_format_of(data_format) == "channels_last" else array.transpose(1, 2, 0)
     if scale:
         array = (array - array.min()) / (np.ptp(array) or 1) * 255
     if array.shape[-1] == 1:
@@ -52,16 +65,18 @@ def array_to_img(x: Any, data_format: str | None = None, scale: bool = True, dty
     return Image.fromarray(array.astype(np.uint8))
 
 
+@public
 def save_img(
     path: Any, x: Any, data_format: str | None = None, file_format: str | None = None, scale: bool = True, **kwargs: Any
 ) -> None:
+    """Write an array as a picture's file. Further keywords are for PIL's `save`."""
     image = array_to_img(x, data_format, scale)
     if image.mode == "RGBA" and file_format in ("jpg", "jpeg"):
         image = image.convert("RGB")
-    _images.write_image(image, path, file_format, **kwargs)
+    images.write_image(image, path, file_format, **kwargs)
 
 
-class Iterator(_Sequence):
+class Iterator(Sequence):
     """Endless with `next`, and one epoch by index. As in Keras, a `seed` sets NumPy's own before each batch."""
 
     def __init__(
@@ -144,41 +159,30 @@ def _shift(choices: Any, size: int) -> float:
 
 def _brightened(x: np.ndarray, factor: float) -> np.ndarray:
     """In 8 bits. Values that don't fit those are stretched to them, as all are in 1.15, which leaves them so."""
-    low, high, old = x.min(), x.max(), _is_release_1()
+    low, high, old = x.min(), x.max(), is_release_1()
     stretched = old or low < 0 or high > 255
     y = img_to_array(ImageEnhance.Brightness(array_to_img(x, scale=stretched)).enhance(factor))
     return y / 255 * (high - low) + low if stretched and not old else y
 
 
 class ImageDataGenerator:
+    """Batches of images with random changes: from arrays by `flow`, or from folders by `flow_from_directory`."""
+
+    @hints("zca_epsilon")
     def __init__(
-        self,
-        featurewise_center: bool = False,
-        samplewise_center: bool = False,
-        featurewise_std_normalization: bool = False,
-        samplewise_std_normalization: bool = False,
-        zca_whitening: bool = False,
-        zca_epsilon: float = 1e-6,
-        rotation_range: float = 0,
-        width_shift_range: float = 0.0,
-        height_shift_range: float = 0.0,
-        brightness_range: Any = None,
-        shear_range: float = 0.0,
-        zoom_range: Any = 0.0,
-        channel_shift_range: float = 0.0,
-        fill_mode: str = "nearest",
-        cval: float = 0.0,
-        horizontal_flip: bool = False,
-        vertical_flip: bool = False,
-        rescale: float | None = None,
-        preprocessing_function: Any = None,
-        data_format: str | None = None,
-        validation_split: float = 0.0,
-        dtype: Any = None,
-    ) -> None:
-        if zca_whitening or _data_format_of(data_format) != "channels_last":
-            raise NotImplementedError(
-                "pangrad's ImageDataGenerator takes channels-last images, and has no `zca_whitening`."
+        self, featurewise_center: bool = False, samplewise_center: bool = False,
+        featurewise_std_normalization: bool = False, samplewise_std_normalization: bool = False,
+        zca_whitening: bool = False, zca_epsilon: float = 1e-6, rotation_range: float = 0,
+        width_shift_range: float = 0.0, height_shift_range: float = 0.0, brightness_range: Any = None,
+        shear_range: float = 0.0, zoom_range: Any = 0.0, channel_shift_range: float = 0.0, fill_mode: str = "nearest",
+        cval: float = 0.0, horizontal_flip: bool = False, vertical_flip: bool = False, rescale: float | None = None,
+        preprocessing_function: Any = None, data_format: str | None = None, validation_split: float = 0.0,
+        interpolation_order: int = 1, dtype: DTypeLike = None,
+    ) -> None:  # fmt: skip
+        if zca_whitening or interpolation_order != 1 or data_format_of(data_format) != "channels_last":
+            raise UnsupportedError(
+                "pangrad's ImageDataGenerator takes channels-last images, and has no `zca_whitening` "
+                "or other `interpolation_order`."
             )
         self.featurewise_center = featurewise_center or featurewise_std_normalization
         self.samplewise_center = samplewise_center or samplewise_std_normalization
@@ -188,10 +192,10 @@ class ImageDataGenerator:
         self.width_shift_range, self.height_shift_range = width_shift_range, height_shift_range
         self.zoom_range = (1 - zoom_range, 1 + zoom_range) if np.ndim(zoom_range) == 0 else zoom_range
         self.brightness_range, self.channel_shift_range = brightness_range, channel_shift_range
-        self.fill_mode, self.cval = _one_of(fill_mode, "fill_mode", "nearest", "constant", "reflect", "wrap"), cval
+        self.fill_mode, self.cval = one_of(fill_mode, "fill_mode", "nearest", "constant", "reflect", "wrap"), cval
         self.horizontal_flip, self.vertical_flip = horizontal_flip, vertical_flip
         self.rescale, self.preprocessing_function = rescale, preprocessing_function
-        self._split, self.dtype = validation_split, dtype or _Settings.floatx
+        self._split, self.dtype = validation_split, dtype or Settings.floatx
         self.mean: Any = None
         self.std: Any = None
 
@@ -224,9 +228,9 @@ class ImageDataGenerator:
         turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
         matrix = turn @ [[1, -np.sin(shear)], [0, np.cos(shear)]] @ np.diag(zoom)
         if shift.any() or not np.array_equal(matrix, np.eye(2)):
-            centre = np.array(x.shape[:2]) / 2 + (0.5 if _is_release_1() else -0.5)
+            centre = np.array(x.shape[:2]) / 2 + (0.5 if is_release_1() else -0.5)
             offset = centre - matrix @ centre + turn @ shift
-            if not _is_release_1():  # 2.15 takes the rows of this map for columns
+            if not is_release_1():  # 2.15 takes the rows of this map for columns
                 matrix, offset = matrix[::-1, ::-1], offset[::-1]
             x = _resampled(np.asarray(x, self.dtype), matrix, offset, self.fill_mode, self.cval)
         if self.channel_shift_range:
@@ -244,10 +248,10 @@ class ImageDataGenerator:
         if subset is None or items is None:
             return items
         cut = int(len(items) * self._split)
-        return items[:cut] if _one_of(subset, "subset", "training", "validation") == "validation" else items[cut:]
+        return items[:cut] if one_of(subset, "subset", "training", "validation") == "validation" else items[cut:]
 
     def flow(
-        self, x: Any, y: Any = None, batch_size: int = 32, shuffle: bool = True, sample_weight: Any = None,
+        self, x: Any, y: Any = None, batch_size: int = 32, shuffle: bool = True, sample_weight: TensorLike = None,
         seed: int | None = None, subset: str | None = None,
     ) -> Iterator:  # fmt: skip
         x, *others = (self._part(np.asarray(each), subset) for each in (x, y, sample_weight) if each is not None)
@@ -263,16 +267,16 @@ class ImageDataGenerator:
 
     def flow_from_directory(
         self, directory: Any, target_size: Any = (256, 256), color_mode: str = "rgb", classes: Any = None,
-        class_mode: str | None = "categorical", batch_size: int = 32, shuffle: bool = True, seed: int | None = None,
-        *, follow_links: bool = False, subset: str | None = None, interpolation: str = "nearest",
+        class_mode: str | None = "categorical", batch_size: int = 32, shuffle: bool = True, seed: int | None = None, *,
+        follow_links: bool = False, subset: str | None = None, interpolation: str = "nearest",
     ) -> Iterator:  # fmt: skip
-        mode = class_mode and _one_of(class_mode, "class_mode", "categorical", "binary", "sparse", "input")
+        mode = class_mode and one_of(class_mode, "class_mode", "categorical", "binary", "sparse", "input")
         names, endings = (
-            classes or _class_folders(directory),
+            classes or class_folders(directory),
             (".png", ".jpg", ".jpeg", ".bmp", ".ppm", ".tif", ".tiff"),
         )
         found = [
-            self._part(_files_under(os.path.join(directory, name), endings, follow_links), subset) for name in names
+            self._part(files_under(os.path.join(directory, name), endings, follow_links), subset) for name in names
         ]
         paths = [path for each in found for path in each]
         labels = np.repeat(np.arange(len(names), dtype=np.int32), list(map(len, found)))

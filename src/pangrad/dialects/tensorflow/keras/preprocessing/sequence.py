@@ -6,17 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.tensorflow.keras._batches import Sequence as _Sequence
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow.keras._batches import Sequence
+from pangrad.dialects.tensorflow.keras._kinds import DTypeLike
+
+__all__ = ["pad_sequences", "TimeseriesGenerator"]
 
 
+@public
 def pad_sequences(
-    sequences: Any,
-    maxlen: int | None = None,
-    dtype: Any = "int32",
-    padding: str = "pre",
-    truncating: str = "pre",
-    value: Any = 0.0,
-) -> np.ndarray:
+    sequences: Any, maxlen: int | None = None, dtype: DTypeLike = "int32", padding: str = "pre",
+    truncating: str = "pre", value: Any = 0.0,
+) -> np.ndarray:  # fmt: skip
+    """Lists of several lengths as one array: each is padded with `value`, or cut, at its start or its end."""
     if not {padding, truncating} <= {"pre", "post"}:
         raise ValueError(f"`padding` and `truncating` are 'pre' or 'post', not {padding!r} and {truncating!r}.")
     maxlen = max(map(len, sequences), default=0) if maxlen is None else maxlen
@@ -30,7 +32,9 @@ def pad_sequences(
     return padded
 
 
-class TimeseriesGenerator(_Sequence):
+class TimeseriesGenerator(Sequence):
+    """Batches of windows of a series, each with the target that follows it."""
+
     def __init__(
         self, data: Any, targets: Any, length: int, sampling_rate: int = 1, stride: int = 1, start_index: int = 0,
         end_index: int | None = None, shuffle: bool = False, reverse: bool = False, batch_size: int = 128,

@@ -3,31 +3,49 @@
 from __future__ import annotations
 
 from collections import Counter, OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
+from pangrad.dialects.tensorflow._framework.op import public
+
+__all__ = ["text_to_word_sequence", "one_hot", "Tokenizer"]
+
 _FILTERS = '!"#$%&()*+,-./:;<=>?@[\\]^_`{|}~\t\n'
 
 
+@public
 def text_to_word_sequence(input_text: str, filters: str = _FILTERS, lower: bool = True, split: str = " ") -> list[str]:
+    """The words of a text, in which the characters of `filters` count as `split` does."""
     text = (input_text.lower() if lower else input_text).translate(dict.fromkeys(map(ord, filters), split))
     return [word for word in text.split(split) if word]
 
 
-def one_hot(input_text: str, n: int, filters: str = _FILTERS, lower: bool = True, split: str = " ") -> list[int]:
-    return [hash(word) % (n - 1) + 1 for word in text_to_word_sequence(input_text, filters, lower, split)]
+@public
+def one_hot(
+    input_text: str, n: int, filters: str = _FILTERS, lower: bool = True, split: str = " ",
+    analyzer: Callable[[str], list[str]] | None = None,
+) -> list[int]:  # fmt: skip
+    """For each word, a number from 1 up to `n`, by its hash."""
+    words = analyzer(input_text) if analyzer else text_to_word_sequence(input_text, filters, lower, split)
+    return [hash(word) % (n - 1) + 1 for word in words]
 
 
 class Tokenizer:
+    """Numbers words from 1, the most frequent first: call `fit_on_texts`, and then `texts_to_sequences`."""
+
+    analyzer: Callable[[str], list[str]] | None = None
+
     def __init__(
         self, num_words: int | None = None, filters: str = _FILTERS, lower: bool = True, split: str = " ",
-        char_level: bool = False, oov_token: str | None = None, *, nb_words: int | None = None,
+        char_level: bool = False, oov_token: str | None = None, analyzer: Callable[[str], list[str]] | None = None, *,
+        nb_words: int | None = None,
     ) -> None:  # fmt: skip
         num_words = num_words or nb_words  # its name in Keras 1
         self.num_words, self.filters, self.lower, self.split = num_words, filters, lower, split
         self.char_level, self.oov_token, self.document_count = char_level, oov_token, 0
+        self.analyzer = analyzer
         self.word_counts: dict[str, int] = OrderedDict()
         self.word_docs: Counter[str] = Counter()
         self.index_docs: Counter[int] = Counter()
@@ -37,6 +55,8 @@ class Tokenizer:
     def _words(self, text: Any) -> list[str]:
         if self.char_level or isinstance(text, list):
             return [word.lower() if self.lower else word for word in text]
+        if self.analyzer is not None:
+            return self.analyzer(text)
         return text_to_word_sequence(text, self.filters, self.lower, self.split)
 
     def fit_on_texts(self, texts: Any) -> None:

@@ -5,16 +5,18 @@ from __future__ import annotations
 import os
 import tarfile
 import zipfile
-from typing import Any
 from urllib.parse import urlsplit
 
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow.keras._kinds import PathLike
 from pangrad.vision import downloads
 
 
+@public
 def get_file(
-    fname: Any = None, origin: str | None = None, untar: bool = False, md5_hash: str | None = None,
+    fname: PathLike | None = None, origin: str | None = None, untar: bool = False, md5_hash: str | None = None,
     file_hash: str | None = None, cache_subdir: str = "datasets", hash_algorithm: str = "auto", extract: bool = False,
-    archive_format: Any = "auto", cache_dir: Any = None,
+    archive_format: str | list[str] | None = "auto", cache_dir: PathLike | None = None,
 ) -> str:  # fmt: skip
     """The path of the file in the cache, which is downloaded if it isn't there."""
     if origin is None:

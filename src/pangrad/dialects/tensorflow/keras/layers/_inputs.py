@@ -5,24 +5,28 @@ from __future__ import annotations
 from typing import Any
 
 from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, Shape
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._state import Settings, get_uid
 from pangrad.dialects.tensorflow.keras._symbolic import Node, like_spec
 
 
 class InputLayer(Layer):
-    __module__ = __name__.replace("_inputs", "layers")
+    """The layer whose output an `Input` is."""
+
     built = True
 
     def __init__(
-        self, input_shape: Any = None, batch_size: int | None = None, dtype: Any = None, input_tensor: Any = None,
-        sparse: bool | None = None, name: str | None = None, ragged: bool | None = None, *,
-        batch_input_shape: Any = None,
+        self, input_shape: Shape = None, batch_size: int | None = None, dtype: DTypeLike = None,
+        input_tensor: Any = None, sparse: bool | None = None, name: str | None = None, ragged: bool | None = None,
+        type_spec: TensorSpec | None = None, *, batch_input_shape: Shape = None,
     ) -> None:  # fmt: skip
-        if sparse or ragged:
+        if sparse or ragged or not isinstance(type_spec, TensorSpec | None):
             raise UnsupportedError("pangrad's Keras takes dense inputs only, not sparse or ragged ones.")
-        if input_tensor is not None:
-            batch_input_shape, dtype = input_tensor.shape, input_tensor.dtype
+        if (like := type_spec if input_tensor is None else input_tensor) is not None:
+            batch_input_shape, dtype = like.shape, like.dtype
         super().__init__(
             name=name or f"input_{get_uid('input')}",
             dtype=dtype or Settings.floatx,
@@ -48,12 +52,18 @@ class InputLayer(Layer):
         }
 
 
+@public
 def Input(
-    shape: Any = None, batch_size: int | None = None, name: str | None = None, dtype: Any = None,
-    sparse: bool | None = None, tensor: Any = None, ragged: bool | None = None, *, batch_shape: Any = None,
-    batch_input_shape: Any = None,
+    shape: Any = None, batch_size: int | None = None, name: str | None = None, dtype: DTypeLike = None,
+    sparse: bool | None = None, tensor: Any = None, ragged: bool | None = None, type_spec: TensorSpec | None = None, *,
+    batch_shape: Shape = None, batch_input_shape: Shape = None,
 ) -> Any:  # fmt: skip
+    """The start of a functional model: a stand-in for batches whose samples have this `shape`.
+
+    inputs = keras.Input((784,))
+    model = keras.Model(inputs, layers.Dense(10)(inputs))
+    """
     whole = batch_input_shape if batch_shape is None else batch_shape
-    if (shape is None) == (whole is None) and tensor is None:
+    if (shape is None) == (whole is None) and tensor is None and type_spec is None:
         raise ValueError("`Input` needs one of `shape`, which leaves out the batch axis, and `batch_shape`.")
-    return InputLayer(shape, batch_size, dtype, tensor, sparse, name, ragged, batch_input_shape=whole).output
+    return InputLayer(shape, batch_size, dtype, tensor, sparse, name, ragged, type_spec, batch_input_shape=whole).output

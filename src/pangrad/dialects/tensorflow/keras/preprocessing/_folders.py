@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow.keras.layers._options import one_of
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow.keras._arguments import one_of
+from pangrad.dialects.tensorflow.keras._kinds import PathLike
+from pangrad.dialects.tensorflow.keras.layers._images import cropped_to_proportions
 
 
-def class_folders(directory: Any) -> list[str]:
+def class_folders(directory: PathLike) -> list[str]:
     return sorted(entry.name for entry in os.scandir(directory) if entry.is_dir() and not entry.name.startswith("."))
 
 
@@ -24,19 +27,10 @@ def files_under(folder: Any, endings: tuple[str, ...], follow_links: bool = Fals
 
 
 def _dataset(
-    directory: Any,
-    endings: tuple[str, ...],
-    load: Callable[[Any], Any],
-    labels: Any,
-    label_mode: Any,
-    class_names: Any,
-    batch_size: int | None = 32,
-    shuffle: bool = True,
-    seed: int | None = None,
-    validation_split: float | None = None,
-    subset: str | None = None,
-    follow_links: bool = False,
-) -> Any:
+    directory: PathLike, endings: tuple[str, ...], load: Callable[[Any], Any], labels: Any, label_mode: str | None,
+    class_names: list[str] | None, batch_size: int | None = 32, shuffle: bool = True, seed: int | None = None,
+    validation_split: float | None = None, subset: str | None = None,
+) -> Any:  # fmt: skip
     if bool(validation_split) != bool(subset) or (validation_split and shuffle and seed is None):
         raise ValueError("`validation_split` and `subset` go together and, with `shuffle`, need a `seed`.")
     inferred = isinstance(labels, str)
@@ -85,37 +79,42 @@ def _dataset(
     return [part("training"), part("validation")] if subset == "both" else part(subset)
 
 
+@public(hints=("follow_links",))
 def image_dataset_from_directory(
-    directory: Any,
-    labels: Any = "inferred",
-    label_mode: Any = "int",
-    class_names: Any = None,
-    color_mode: str = "rgb",
-    batch_size: int | None = 32,
-    image_size: Any = (256, 256),
-    shuffle: bool = True,
-    seed: int | None = None,
-    validation_split: float | None = None,
-    subset: str | None = None,
-    interpolation: str = "bilinear",
-    follow_links: bool = False,
-) -> Any:
+    directory: PathLike, labels: Any = "inferred", label_mode: str | None = "int", class_names: list[str] | None = None,
+    color_mode: str = "rgb", batch_size: int | None = 32, image_size: tuple[int, int] = (256, 256),
+    shuffle: bool = True, seed: int | None = None, validation_split: float | None = None, subset: str | None = None,
+    interpolation: str = "bilinear", follow_links: bool = False, crop_to_aspect_ratio: bool = False,
+) -> Any:  # fmt: skip
+    """Batches of (images, labels) from a folder with a subfolder for each class. Pixels are floats from 0 to 255.
+
+    `label_mode` is "int", "categorical", "binary" or None. With `validation_split`, give a `seed` and the `subset`:
+    "training", "validation" or "both".
+
+        train = keras.utils.image_dataset_from_directory("flowers", image_size=(180, 180), batch_size=32)
+    """
     channels = {"grayscale": 1, "rgb": 3, "rgba": 4}[one_of(color_mode, "color_mode", "grayscale", "rgb", "rgba")]
 
     def load(path: Any) -> Any:
         image = tf.image.decode_image(tf.io.read_file(path), channels, expand_animations=False)
+        image = cropped_to_proportions(image, *image_size) if crop_to_aspect_ratio else image
         return tf.ensure_shape(tf.image.resize(image, image_size, interpolation), (*image_size, channels))
 
-    endings, choice = (".bmp", ".gif", ".jpeg", ".jpg", ".png"), (shuffle, seed, validation_split, subset, follow_links)
+    endings, choice = (".bmp", ".gif", ".jpeg", ".jpg", ".png"), (shuffle, seed, validation_split, subset)
     return _dataset(directory, endings, load, labels, label_mode, class_names, batch_size, *choice)
 
 
+@public(hints=("follow_links",))
 def text_dataset_from_directory(
-    directory: Any, labels: Any = "inferred", label_mode: Any = "int", class_names: Any = None,
-    batch_size: int | None = 32, max_length: int | None = None, *args: Any, **options: Any,
+    directory: PathLike, labels: Any = "inferred", label_mode: str | None = "int", class_names: list[str] | None = None,
+    batch_size: int | None = 32, max_length: int | None = None, shuffle: bool = True, seed: int | None = None,
+    validation_split: float | None = None, subset: str | None = None, follow_links: bool = False,
 ) -> Any:  # fmt: skip
+    """Batches of (texts, labels) from the .txt files in a subfolder for each class, with the options for images."""
+
     def load(path: Any) -> Any:
         text = tf.io.read_file(path)
         return text if max_length is None else tf.strings.substr(text, 0, max_length)
 
-    return _dataset(directory, (".txt",), load, labels, label_mode, class_names, batch_size, *args, **options)
+    choice = shuffle, seed, validation_split, subset
+    return _dataset(directory, (".txt",), load, labels, label_mode, class_names, batch_size, *choice)

@@ -1,0 +1,148 @@
+"""Whole models from files and from configs."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow.keras import _configs, losses, metrics, optimizers
+from pangrad.dialects.tensorflow.keras._configs import (
+    custom_object_scope,
+    layer_from,
+)
+from pangrad.dialects.tensorflow.keras._exported import ExportedModel, stored_metadata
+from pangrad.dialects.tensorflow.keras._kinds import CustomObjects
+from pangrad.dialects.tensorflow.keras._sessions import batch_set_value
+from pangrad.dialects.tensorflow.keras._stored_weights import (
+    has_older_order,
+    load_weights,
+    optimizer_state,
+    path_of,
+    restore,
+)
+from pangrad.formats import keras as files
+
+
+def _decoded(value: Any) -> Any:
+    """A parsed config, without the wrappers by which Keras marks tuples, shapes and arrays."""
+    if isinstance(value, list):
+        return [_decoded(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    kind = value.get("class_name")
+    if kind in ("__tuple__", "TensorShape"):
+        items = _decoded(value["items"] if "items" in value else value["config"])
+        return items and tuple(items)
+    if kind in ("__numpy__", "__tensor__"):
+        return np.array(value["config"]["value"], value["config"]["dtype"])
+    return {key: _decoded(item) for key, item in value.items()}
+
+
+@contextmanager
+def _reading(source: str, custom_objects: CustomObjects, safe_mode: bool) -> Iterator[None]:
+    try:
+        with _configs.trusting_stored_code(not safe_mode), custom_object_scope(custom_objects or {}):
+            yield
+    except (KeyError, IndexError, RecursionError) as error:
+        raise DataError(f"The model's config in {source} is damaged: {type(error).__name__}: {error}") from error
+
+
+@public
+def model_from_config(config: Any, custom_objects: CustomObjects = None, safe_mode: bool = True) -> Any:
+    """A new, uncompiled model from a config with its class."""
+    with _reading("the given text", custom_objects, safe_mode):
+        return layer_from(_decoded(config))
+
+
+@public
+def model_from_json(json_string: str, custom_objects: CustomObjects = None, safe_mode: bool = True) -> Any:
+    """A new, uncompiled model from the text that `to_json` gave."""
+    return model_from_config(json.loads(json_string), custom_objects, safe_mode)
+
+
+def _objects(value: Any, module: Any) -> Any:
+    if isinstance(value, Mapping) and "class_name" in value:
+        owner = losses if value.get("module") == "keras.losses" else module
+        return owner.deserialize(value)
+    if isinstance(value, str):
+        return _configs.get_registered_object(value) or value
+    return (
+        tf.nest.like(value, [_objects(x, module) for x in tf.nest.children(value)])
+        if tf.nest.is_nested(value)
+        else value
+    )
+
+
+def _compile(model: Any, config: Mapping[str, Any]) -> None:
+    optimizer = optimizers.get(config.get("optimizer_config") or config["optimizer"])
+    measures = {name: _objects(config.get(name), metrics) for name in ("metrics", "weighted_metrics")}
+    model.compile(
+        optimizer=optimizer, loss=_objects(config["loss"], losses), loss_weights=config.get("loss_weights"), **measures
+    )
+
+
+def _from_saved_model(folder: str, custom_objects: CustomObjects, compile: bool, safe_mode: bool) -> Any:
+    """With its layers if their classes are at hand, and otherwise as the functions that were traced."""
+    metadata = _decoded(stored_metadata(folder))
+    if "config" not in metadata:
+        return ExportedModel(tf.saved_model.load(folder))
+    try:
+        with _reading(folder, custom_objects, safe_mode):
+            model = layer_from(metadata)
+            if not model.built:
+                model.build(metadata.get("build_input_shape"))
+    except (ValueError, TypeError, UnsupportedError):
+        return ExportedModel(tf.saved_model.load(folder))
+    if compile and metadata.get("training_config"):
+        with _reading(folder, custom_objects, safe_mode):
+            _compile(model, metadata["training_config"])
+    status = load_weights(model, folder, False, False)
+    lacks_words = not all(getattr(layer, "_has_vocabulary", True) for layer in model._flatten_layers())
+    if lacks_words or not all(map(status.has_restored, model.weights)):
+        return ExportedModel(tf.saved_model.load(folder))
+    return model
+
+
+@public(hints=("options",))
+def load_model(
+    filepath: Any, custom_objects: CustomObjects = None, compile: bool = True, safe_mode: bool = True,
+    options: Any = None,
+) -> Any:  # fmt: skip
+    """The model that `save` wrote: a .keras or .h5 file, or a SavedModel's folder.
+
+    `custom_objects` gives your own classes and functions by name. With `compile`, the loss, the metrics and the
+    optimizer's state come back too. Stored Python code, as in a Lambda layer, is refused unless `safe_mode` is
+    False.
+    """
+    path = path_of(filepath)
+    if isinstance(path, str) and os.path.isdir(path):
+        return _from_saved_model(path, custom_objects, compile, safe_mode)
+    if isinstance(path, str) and not os.path.exists(path):
+        raise OSError(f"No file or directory found at {path}")
+    record, source = files.read_keras(path), str(path)
+    if record.config is None:
+        raise ValueError(f"{source} holds weights, but no model. Build the model, and call its `load_weights`.")
+    with _reading(source, custom_objects, safe_mode):
+        config = _decoded(record.config)
+        model = layer_from(config)
+        if not model.built and (shape := config.get("build_config", {}).get("input_shape")):
+            model.build(shape)
+        training = (
+            _decoded(record.training_config) if isinstance(record, files.LayerFile) else config.get("compile_config")
+        )
+        if compile and training:
+            _compile(model, training)
+    restore(model, record, source)
+    if compile and training and isinstance(record, files.LayerFile):
+        batch_set_value(
+            optimizer_state(model, list(record.optimizer_weights.values()), source, has_older_order(record))
+        )
+    return model

@@ -1,0 +1,232 @@
+"""Where a model's weights lie in each kind of file. The containers themselves are in `pangrad.formats.keras`."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pangrad.core.errors import DataError
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow.keras import optimizers
+from pangrad.dialects.tensorflow.keras._sessions import batch_get_value, batch_set_value, eagerly
+from pangrad.dialects.tensorflow.keras._state import snake_case
+from pangrad.dialects.tensorflow.keras._training import Trainable
+from pangrad.dialects.tensorflow.keras._weights import Holder
+from pangrad.formats import keras as files
+
+HDF5_ENDINGS = (".h5", ".hdf5", ".keras")
+_UNREACHED = "unreached_weights/"  # a group of our own, for those to which none of Keras' paths leads
+Pairs = list[tuple[Any, np.ndarray]]
+Groups = dict[str, dict[str, np.ndarray]]  # arrays by their owner's path, and then by key
+
+
+def path_of(filepath: Any) -> Any:
+    return os.fspath(filepath) if isinstance(filepath, os.PathLike) else filepath
+
+
+def _stored_order(layer: Any) -> list[Any]:
+    return layer.trainable_weights + layer.non_trainable_weights
+
+
+def _own_variables(layer: Any) -> list[Any]:
+    if isinstance(layer, optimizers.Optimizer):
+        return list(layer.variables)
+    return layer._own_variables()
+
+
+def arrays_by_name(variables: list[Any]) -> dict[str, np.ndarray]:
+    arrays: dict[str, np.ndarray] = {}
+    for variable, value in zip(variables, batch_get_value(variables), strict=True):
+        name = variable.name if variable.name not in arrays else f"{variable.name}_{len(arrays)}"
+        arrays[name] = np.asarray(value)
+    return arrays
+
+
+def layer_file(model: Any) -> files.LayerFile:
+    layers = {layer.name: arrays_by_name(_stored_order(layer)) for layer in model.layers}
+    return files.LayerFile(layers, arrays_by_name(_own_variables(model)))
+
+
+def _walk(thing: Any, path: str = "", seen: set[int] | None = None) -> Iterator[tuple[str, Any]]:
+    """Each layer, metric and optimizer under its path in a .keras file: by attributes, from z to a."""
+    seen = {id(thing)} if seen is None else seen
+    yield path, thing
+    attributes = dict(getattr(thing, "_attributes", {}))
+    if isinstance(thing, Trainable):
+        attributes |= {"layers": thing.layers, "optimizer": thing.optimizer, "metrics": thing.metrics}
+    for name, value in sorted(attributes.items(), reverse=True):
+        listed, counts = isinstance(value, list | tuple | Mapping), Counter[str]()
+        for child in (value.values() if isinstance(value, Mapping) else value) if listed else [value]:
+            if isinstance(child, Holder | optimizers.Optimizer) and id(child) not in seen:
+                seen.add(id(child))
+                kind = snake_case(type(child).__name__)
+                step = f"{name}/{kind}{f'_{counts[kind]}' * bool(counts[kind])}" if listed else name
+                counts[kind] += 1
+                yield from _walk(child, f"{path}{step}/", seen)
+
+
+def path_file(model: Any) -> files.PathFile:
+    record = files.PathFile({})
+    for path, thing in _walk(model):
+        record.groups.append(f"{path}vars")
+        store: dict[str, Any] = {}
+        thing.save_own_variables(store) if isinstance(thing, Holder) else store.update(enumerate(thing.get_weights()))
+        record.arrays |= {f"{path}vars/{key}": np.asarray(value) for key, value in store.items()}
+    values = batch_get_value(_unreached(model))
+    record.arrays |= {f"{_UNREACHED}vars/{place}": np.asarray(value) for place, value in enumerate(values)}
+    return record
+
+
+def _unreached(model: Any) -> list[Any]:
+    """The weights in a tf.Module, or in lists of lists of layers. Keras leaves them out in silence."""
+    reached = {id(x) for _, thing in _walk(model) for x in _own_variables(thing)}
+    return [x for x in model.weights if id(x) not in reached]
+
+
+def assets_of(model: Any) -> dict[str, bytes]:
+    with tempfile.TemporaryDirectory() as root:
+        for path, thing in _walk(model):
+            if hasattr(thing, "save_assets"):
+                (folder := Path(root, "assets", path)).mkdir(parents=True, exist_ok=True)
+                thing.save_assets(str(folder))
+        return {x.relative_to(root).as_posix(): x.read_bytes() for x in Path(root).rglob("*") if x.is_file()}
+
+
+def _load_assets(model: Any, assets: Mapping[str, bytes], source: str) -> None:
+    with tempfile.TemporaryDirectory() as root:
+        for path, content in assets.items():
+            if not (target := Path(root, path).resolve()).is_relative_to(Path(root).resolve()):
+                raise DataError(f"{source} has an asset whose path leads out of its folder: {path!r}.")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(content)
+        for path, thing in _walk(model):
+            if hasattr(thing, "load_assets") and (folder := Path(root, "assets", path)).is_dir():
+                thing.load_assets(str(folder))
+
+
+def require_built(model: Any, action: str) -> None:
+    if not model.built:
+        raise ValueError(
+            f"Can't {action}: the model {model.name!r} has no weights yet. Call it on data or `build` it first."
+        )
+
+
+def _matched(owner: str, variables: list[Any], arrays: list[np.ndarray], source: str, skip_mismatch: bool) -> Pairs:
+    shapes, stored = [x.shape.sizes for x in variables], [array.shape for array in arrays]
+    if shapes == stored:
+        return list(zip(variables, arrays, strict=True))
+    message = f"{source} doesn't fit the model: {owner!r} has weights of shapes {shapes}, but the file has {stored}."
+    if not skip_mismatch:
+        raise ValueError(message)
+    warnings.warn(message + " Skipping what differs.", stacklevel=4)
+    pairs = zip(variables, arrays, strict=True) if len(shapes) == len(stored) else ()
+    return [(variable, array) for variable, array in pairs if variable.shape.sizes == array.shape]
+
+
+def _from_layer_file(model: Any, record: files.LayerFile, source: str, skip_mismatch: bool, by_name: bool) -> Pairs:
+    stored = {name: list(arrays.values()) for name, arrays in record.layers.items() if arrays}
+    layers = [layer for layer in model.layers if (layer.name in stored if by_name else layer.weights)]
+    if not by_name and len(layers) != len(stored):
+        raise ValueError(
+            f"{source} doesn't fit the model: it has {len(stored)} layers with weights, and the model {len(layers)}."
+        )
+    names = [layer.name for layer in layers] if by_name else stored
+    pairs = []
+    for layer, name in zip(layers, names, strict=True):
+        pairs += _matched(layer.name, _stored_order(layer), stored[name], source, skip_mismatch)
+    if record.own_weights or not by_name:
+        pairs += _matched(model.name, _own_variables(model), list(record.own_weights.values()), source, skip_mismatch)
+    return pairs
+
+
+def _reads_itself(thing: Any) -> bool:
+    return isinstance(thing, Holder) and type(thing).load_own_variables is not Holder.load_own_variables
+
+
+def _from_path_file(model: Any, groups: Groups, source: str, skip_mismatch: bool, in_older_order: bool) -> Pairs:
+    pairs = []
+    for path, thing in _walk(model):
+        arrays = list(groups.get(path, {}).values())
+        if isinstance(thing, optimizers.Optimizer):
+            pairs += optimizer_state(model, arrays, source, in_older_order) if thing is model.optimizer else []
+        elif not thing._is_metric and not _reads_itself(thing):
+            pairs += _matched(thing.name, _own_variables(thing), arrays, source, skip_mismatch)
+    if _UNREACHED in groups:
+        pairs += _matched(model.name, _unreached(model), list(groups[_UNREACHED].values()), source, skip_mismatch)
+    return pairs
+
+
+def optimizer_state(model: Any, arrays: list[np.ndarray], source: str, in_older_order: bool) -> Pairs:
+    """pangrad 0.1 wrote the slots of moving averages, and of the legacy Ftrl, in another order than Keras."""
+    optimizer = model.optimizer
+    if len(arrays) < 2:
+        return [(optimizer.iterations, count) for count in arrays]
+    optimizer.build(model.trainable_variables)
+    arrays, orders = optimizer._completed(arrays), [optimizer.variables, optimizer._variables]
+    for variables in reversed(orders) if in_older_order else orders:
+        if [x.shape.sizes for x in variables] == [array.shape for array in arrays]:
+            return list(zip(variables, arrays, strict=True))
+    warnings.warn(
+        f"The optimizer's state in {source} doesn't fit the model, so the optimizer starts afresh.", stacklevel=4
+    )
+    return []
+
+
+def has_older_order(record: Any) -> bool:
+    """Keras and later releases have `ema_overwrite_frequency` in a config, and Ftrl's two slots side by side."""
+    if isinstance(record, files.LayerFile):
+        stored = record.training_config["optimizer_config"]
+        if stored["class_name"] == "Ftrl" and "is_legacy_optimizer" not in stored["config"]:
+            return "accumulator" in [*record.optimizer_weights, "", "", ""][2].rpartition("/")[2]
+    else:
+        stored = (record.config or {}).get("compile_config", {}).get("optimizer")
+    return (
+        isinstance(stored, Mapping)
+        and "use_ema" in stored["config"]
+        and "ema_overwrite_frequency" not in stored["config"]
+    )
+
+
+def restore(model: Any, record: Any, source: str, skip_mismatch: bool = False, by_name: bool = False) -> None:
+    """Nothing is assigned until everything is known to fit."""
+    if isinstance(record, files.LayerFile):
+        batch_set_value(_from_layer_file(model, record, source, skip_mismatch, by_name))
+        return
+    groups: Groups = {}
+    for path, array in record.arrays.items():
+        owner, _, key = path.replace("_layer_checkpoint_dependencies", "layers").rpartition("vars/")  # so before 2.14
+        groups.setdefault(owner, {})[key] = array
+    batch_set_value(_from_path_file(model, groups, source, skip_mismatch, has_older_order(record)))
+    for path, thing in _walk(model):
+        if _reads_itself(thing):
+            thing.load_own_variables(groups.get(path, {}))
+    _load_assets(model, record.assets, source)
+
+
+def load_weights(model: Any, filepath: Any, skip_mismatch: bool, by_name: bool) -> Any:
+    path = path_of(filepath)
+    if path is None:
+        raise ValueError(
+            "`load_weights` got None for a path. `tf.train.latest_checkpoint` gives that if it finds none."
+        )
+    if isinstance(path, str) and os.path.isdir(path):
+        path = os.path.join(path, "variables", "variables")
+    if isinstance(path, str) and not path.endswith(HDF5_ENDINGS) and not os.path.isfile(path):
+        if by_name:
+            raise ValueError(
+                f"`by_name` needs a .h5 file, but {path} is a checkpoint, which follows the model's structure."
+            )
+        with eagerly():
+            return tf.train.Checkpoint(model).read(path).assert_nontrivial_match()
+    record = files.read_keras(path)
+    if by_name and not isinstance(record, files.LayerFile):
+        raise ValueError(f"`by_name` needs a .h5 file that lists its layers by name, which {path} is not.")
+    require_built(model, "load weights")
+    return restore(model, record, str(path), skip_mismatch, by_name)
