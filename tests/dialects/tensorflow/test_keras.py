@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -152,3 +153,93 @@ def test_the_paths_of_standalone_keras():
     assert load("keras.layers.convolutional").Conv2D is layers.Conv2D
     assert load("keras.engine.topology").Layer is layers.Layer
     assert load("keras.utils.np_utils").to_categorical([[1], [0]]).tolist() == [[0, 1], [1, 0]]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: layers.Dense(2, activaton="relu"),
+        lambda: layers.LSTM(2, return_sequence=True),
+        lambda: layers.SimpleRNN(2, reset_after=True),
+        lambda: layers.SeparableConv2D(2, 3, strids=2),
+        lambda: layers.add([X, X], axis=1),
+        lambda: keras.losses.Huber(detla=2),
+        lambda: keras.metrics.Mean(nmae="mean"),
+        lambda: keras.optimizers.Adam(beta1=0.5),
+        lambda: keras.optimizers.legacy.SGD(moment=0.5),
+        lambda: keras.optimizers.SGD().apply_gradients([], skip_aggregation=True),
+        lambda: keras.callbacks.TensorBoard(histogram_frequency=1),
+        lambda: keras.callbacks.LambdaCallback(on_epoch_ends=print),
+        lambda: keras.initializers.Ones()((2,), dtpye="int32"),
+        lambda: small(1).predict(X, batchsize=2),
+    ],
+)
+def test_a_misspelt_keyword_is_refused(make):
+    with pytest.raises(TypeError):
+        make()
+
+
+def test_a_stored_model_names_no_function_that_touches_files_or_runs_code():
+    names = {name.rpartition(".")[2] for name in _lambdas._op_names()}
+    assert names >= {"concat", "reduce_sum", "matmul", "resize"}
+    assert names.isdisjoint({"print", "read_file", "write_file", "py_function", "numpy_function", "function"})
+
+
+def test_a_backend_function_in_a_lambda_stays_the_backends():
+    layer = layers.deserialize(layers.serialize(layers.Lambda(keras.backend.sqrt)))
+    assert layer(np.float32([-1, 4])).numpy().tolist() == [0, 2]
+
+
+def test_functions_that_keras_has_only_under_other_paths():
+    backend, pair = keras.backend, (np.float32([[3, 4]]), np.float32([[4, 3]]))
+    np.testing.assert_allclose(backend.logsumexp(backend.identity(X), 1), np.log(np.exp(X).sum(1)), rtol=1e-6)
+    assert keras.metrics.accuracy([1, 2], [1, 3]).numpy().tolist() == [1, 0]
+    assert float(keras.metrics.cosine_similarity(*pair)[0]) == pytest.approx(0.96)
+    assert float(keras.losses.cosine_proximity(*pair)[0]) == pytest.approx(-0.96)
+    with tf.Graph().as_default():
+        backend.set_session(session := tf.compat.v1.Session())
+        variable = backend.variable([2.0])
+        assert backend.get_session() is session and session.run(variable) == 2
+    backend.set_session(None)
+
+
+@pytest.mark.parametrize(
+    ("name", "count"), [("ResNet101", 42658176), ("ResNet152", 58370944), ("VGG16", 14714688), ("VGG19", 20024384)]
+)
+def test_applications_have_keras_numbers_of_weights(name, count):
+    with tf.Graph().as_default():  # in which no values are drawn
+        assert getattr(keras.applications, name)(False, None, input_shape=(32, 32, 3)).count_params() == count
+
+
+def test_plot_model_says_that_it_draws_nothing():
+    with pytest.warns(UserWarning, match="summary"):
+        keras.utils.plot_model(small(1), show_shapes=True)
+
+
+def test_a_copy_of_a_model_trains_on_as_the_model_does():
+    model = keras.Sequential([layers.Dense(3, kernel_regularizer="l2")])
+    model.compile(keras.optimizers.Adam(0.1, use_ema=True), "mse")
+    model.fit(X, X, verbose=0)
+    copied = pickle.loads(pickle.dumps(model))
+    for each in (model, copied):
+        each.fit(X, X, shuffle=False, verbose=0)
+    np.testing.assert_array_equal(copied(X), model(X))
+
+
+def test_objects_pickled_by_the_first_release():
+    """The file has the pickle, a batch, and the model's outputs before and after one more step in that release."""
+    sample = Path(__file__).parents[2] / "formats/files/pickles_v1/keras_objects.pkl"
+    stored, x, y, before, after = pickle.loads(sample.read_bytes())
+    things = pickle.loads(stored)
+    model = things["model"]
+    np.testing.assert_allclose(model.predict(x, verbose=0), before, rtol=1e-5)
+    model.fit(x, y, shuffle=False, verbose=0)
+    np.testing.assert_allclose(model.predict(x, verbose=0), after, rtol=1e-3)
+    assert keras.models.model_from_json(model.to_json()).count_params() == model.count_params()
+    assert float(things["iou"]([0], [0])) == pytest.approx((2 / 3 + 1 / 2) / 2)
+    assert things["tokenizer"].texts_to_sequences(["a b"]) == [[2, 1]]
+    assert things["words"](["a", "b"]).numpy().tolist() == [1, 0] and things["words"].get_config()["vocabulary"] == ["a"]
+    assert float(things["schedule"](2)) == pytest.approx(0.5)
+    assert things["legacy"].get_config()["learning_rate"] == 0.5
+    assert float(things["loss"]([0], [[0.0, 0.0]])) == pytest.approx(np.log(2))
+    assert things["images"].standardize(X).max() == 2 * X.max()

@@ -38,3 +38,15 @@ def test_regularizers_and_constraints_apply(train):
     assert fitted.get_weights()[0].min() == 0
     for got, wanted in zip(hosted.get_weights(), fitted.get_weights(), strict=True):
         np.testing.assert_allclose(got, wanted, atol=1e-5)
+
+
+def test_another_model_of_the_process_resumes_a_run_with_adam(tmp_path):
+    def trained(epochs, output=None):
+        layers = [keras.layers.Dense(units, kernel_initializer="ones") for units in (2, 1)]
+        module = nn.as_module(model := keras.Sequential([keras.Input((2,)), *layers]))
+        trainer = Trainer(module, nn.functional.mse_loss, optim.Adam(module.parameters(), lr=0.1))
+        trainer.fit([(X, Y)], epochs, progress=False, output=output)
+        return model(X)
+
+    trained(2, tmp_path)
+    np.testing.assert_allclose(trained(4, tmp_path), trained(4), rtol=1e-6)

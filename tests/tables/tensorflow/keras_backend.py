@@ -53,8 +53,9 @@ K.stack(x=[T(2), T(2)], axis=1), K.concatenate([T(2, 1), T(2, 2)]), K.concatenat
 K.tile(T(2, 2), n=[2, 1]), K.tile(T(2), 2), K.repeat(T(2, 3), 2), K.repeat_elements(T(2, 2), 2, 1)
 K.reverse(T(2, 3), 1), K.reverse(T(2, 3), [0, 1])
 K.ones_like(T(2, 3), "int32"), K.zeros_like(x=T(2)), K.shape(T(2, 3))
-K.cast(T(3), "float64"), K.cast_to_floatx(J(3, 2)), K.cast_to_floatx([1, 2])
-K.stop_gradient(variables=T(3)), K.stop_gradient([T(2), T(1)])
+K.cast(T(3), "float64"), K.cast_to_floatx(J(3, 2))
+K.cast_to_floatx([1, 2])
+K.stop_gradient(variables=T(3)), list(K.stop_gradient([T(2), T(1)]))
 K.map_fn(lambda row: K.sum(row * row), T(3, 2)), K.map_fn(lambda x: K.cast(x, "float32"), J(5, 3), "named", "float32")
 x = T(2, 3); K.int_shape(x), K.ndim(x), K.dtype(x), K.count_params(x)
 K.arange(4), K.arange(-2), K.arange(1, 6, 2, "float32"), K.constant(2, shape=(2, 1)), K.constant([1, 2], "int64")
@@ -109,7 +110,8 @@ scope = utils.custom_object_scope({"a": 1}); scope.__enter__(); found = utils.ge
 config = utils.serialize_keras_object(obj=keras.constraints.MaxNorm(3)); config, utils.deserialize_keras_object(config=config).max_value
 text.text_to_word_sequence("A b,c-d", ",", False), len(text.one_hot("a b", 5)), len(text.one_hot("a b", 5, analyzer=list))
 words = text.Tokenizer(analyzer=lambda line: line.split("|")); words.fit_on_texts(["a b|C", "C"]); words.word_index
-keras.applications.resnet50.preprocess_input(P(1, 2, 2, 3)), keras.applications.imagenet_utils.preprocess_input(pixels(3, 2, 2), "channels_first", "torch")
+keras.applications.resnet50.preprocess_input(P(1, 2, 2, 3))
+keras.applications.imagenet_utils.preprocess_input(pixels(3, 2, 2), "channels_first", "torch")
 # These need a download, or take long to build.
 # keras.datasets.mnist.load_data, keras.datasets.fashion_mnist.load_data: tests/dialects/tensorflow/test_keras_cache.py
 # keras.datasets.cifar10.load_data, keras.datasets.cifar100.load_data: tests/dialects/tensorflow/test_keras_cache.py

@@ -1,5 +1,7 @@
 """Keras' losses, metrics, optimizers and models. Each class is given its arguments by position."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import tensorflow as tf
 from tensorflow import keras
 from tensorflow.keras import constraints, initializers, layers, losses, metrics, models, optimizers, regularizers
@@ -24,6 +26,12 @@ def small():
     model = keras.Sequential([keras.Input((2,)), layers.Dense(1, kernel_initializer="ones", name="only")], "small")
     model.compile("sgd", "mse", ["mae"])
     return model
+
+
+def untaped(method, *arguments):
+    """In a thread of its own, which the tape around each row doesn't watch."""
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(method, *arguments).result()
 
 
 def examples():
@@ -86,7 +94,7 @@ regularizers.l1_l2(0.1, 0.2)(T(2, 3)), regularizers.get("l1")(T(3)), regularizer
 constraints.get("unit_norm")(T(2, 3)), constraints.deserialize(constraints.serialize(constraint=constraints.MinMaxNorm(0.5, 1.0, 0.5, 1)))(T(2, 3))
 
 small().fit(*examples(), 2, 2, 0, None, 0.0, None, False, None, None, 0, None, None, None, 1, 10, 1, False).history
-small().evaluate(*examples(), 2, 0, None, None, None, 10, 1, False, True), small().predict_on_batch(examples()[0])
+untaped(small().evaluate, *examples(), 2, 0, None, None, None, 10, 1, False, True), untaped(small().predict, examples()[0], 2, 0, None, None, 10, 1, False)
 small().evaluate_generator(iter([examples()]), 1, None, 10, 1, False, 0), small().fit_generator(iter([examples()]), 1, 1, 0, None, None, None, 1, {0: 1.0, 1: 2.0}).history
 models.save_model(small(), "m.keras"); models.load_model("m.keras").get_weights()
 models.clone_model(small()).get_weights(), models.model_from_json(small().to_json()).name, models.model_from_config(layers.serialize(small())).name

@@ -7,7 +7,6 @@ from typing import Any, Unpack
 
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.context import Behavior
 from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, Opaque, op
 from pangrad.dialects.tensorflow.keras import activations, constraints, initializers, regularizers
@@ -141,8 +140,10 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
 
 class _Gated(SimpleRNNCell):
     _has_old_defaults = False
+    implementation = 2  # how Keras groups the gates' products; only configs show it
 
-    def _set_gate(self, activation: Identifier) -> None:
+    def _set_gate(self, activation: Identifier, implementation: int) -> None:
+        self.implementation = 1 if self.recurrent_dropout else implementation
         self._has_old_defaults |= Behavior.release_1
         if activation == USUAL_GATE:
             activation = "hard_sigmoid" if self._has_old_defaults else "sigmoid"
@@ -152,13 +153,15 @@ class _Gated(SimpleRNNCell):
         gate = _unless_default(self.recurrent_activation, activations.sigmoid)
         return {"activation": _unless_default(self.activation, activations.tanh), "gate_activation": gate}
 
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"implementation": self.implementation}
+
 
 class LSTMCell(_Gated):
     """One step of an `LSTM`. Its states are the output and the memory."""
 
     _gates = 4
 
-    @hints("implementation")
     def __init__(
         self, units: int, activation: Identifier = "tanh", recurrent_activation: Identifier = USUAL_GATE,
         use_bias: bool = True, kernel_initializer: Identifier = "glorot_uniform",
@@ -173,7 +176,7 @@ class LSTMCell(_Gated):
             kernel_regularizer, recurrent_regularizer, bias_regularizer, kernel_constraint, recurrent_constraint,
             bias_constraint, dropout, recurrent_dropout, **kwargs,
         )  # fmt: skip
-        self._set_gate(recurrent_activation)
+        self._set_gate(recurrent_activation, implementation)
         self.unit_forget_bias, self.state_size = unit_forget_bias, [self.units, self.units]
 
     def _add_bias(self, width: int) -> Any:
@@ -200,7 +203,6 @@ class GRUCell(_Gated):
 
     _gates = 3
 
-    @hints("implementation")
     def __init__(
         self, units: int, activation: Identifier = "tanh", recurrent_activation: Identifier = USUAL_GATE,
         use_bias: bool = True, kernel_initializer: Identifier = "glorot_uniform",
@@ -216,7 +218,7 @@ class GRUCell(_Gated):
             kernel_regularizer, recurrent_regularizer, bias_regularizer, kernel_constraint, recurrent_constraint,
             bias_constraint, dropout, recurrent_dropout, **kwargs,
         )  # fmt: skip
-        self._set_gate(recurrent_activation)
+        self._set_gate(recurrent_activation, implementation)
         self.reset_after = not self._has_old_defaults if reset_after is None else reset_after
 
     def _add_bias(self, width: int) -> Any:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._configs import is_ours, layer_from, plain
@@ -200,6 +199,9 @@ class _WithOwnCell(RNN):
         """The cell's name, and the options that it shares with the layer."""
         return {"name": self._cell_name, "dtype": options.get("dtype"), "trainable": options.get("trainable", True)}
 
+    def get_config(self) -> dict[str, Any]:
+        return self.cell.get_config() | super().get_config()
+
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
@@ -246,7 +248,6 @@ class LSTM(_WithOwnCell):
 
     _cell_class, _cell_name = LSTMCell, "lstm_cell"
 
-    @hints("implementation")
     def __init__(
         self, units: int, activation: Identifier = "tanh", recurrent_activation: Identifier = USUAL_GATE,
         use_bias: bool = True, kernel_initializer: Identifier = "glorot_uniform",
@@ -262,7 +263,7 @@ class LSTM(_WithOwnCell):
             units, activation, recurrent_activation, use_bias, kernel_initializer, recurrent_initializer,
             bias_initializer, unit_forget_bias, kernel_regularizer, recurrent_regularizer, bias_regularizer,
             kernel_constraint, recurrent_constraint, bias_constraint, dropout, recurrent_dropout,
-            **self._like_the_layer(kwargs),
+            implementation=implementation, **self._like_the_layer(kwargs),
         )  # fmt: skip
         super().__init__(
             cell, return_sequences, return_state, go_backwards, stateful, unroll, time_major,
@@ -275,7 +276,6 @@ class GRU(_WithOwnCell):
 
     _cell_class, _cell_name = GRUCell, "gru_cell"
 
-    @hints("implementation")
     def __init__(
         self, units: int, activation: Identifier = "tanh", recurrent_activation: Identifier = USUAL_GATE,
         use_bias: bool = True, kernel_initializer: Identifier = "glorot_uniform",
@@ -292,7 +292,7 @@ class GRU(_WithOwnCell):
             units, activation, recurrent_activation, use_bias, kernel_initializer, recurrent_initializer,
             bias_initializer, kernel_regularizer, recurrent_regularizer, bias_regularizer, kernel_constraint,
             recurrent_constraint, bias_constraint, dropout, recurrent_dropout, reset_after,
-            **self._like_the_layer(kwargs),
+            implementation=implementation, **self._like_the_layer(kwargs),
         )  # fmt: skip
         super().__init__(
             cell, return_sequences, return_state, go_backwards, stateful, unroll, time_major,
