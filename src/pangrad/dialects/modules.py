@@ -78,7 +78,8 @@ class DialectModule(ModuleType):
         super().__setattr__(name, value)
 
     def __dir__(self) -> list[str]:
-        return sorted({*vars(self), *supported_names(self)})
+        """Without what the module imported for its own use."""
+        return sorted({*(name for name in vars(self) if name.startswith("_")), *supported_names(self)})
 
 
 def _declared(module: ModuleType) -> Declared:

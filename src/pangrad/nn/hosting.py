@@ -33,6 +33,13 @@ class Host(Module):
             if value is not self._buffers[name]:
                 ops.rebind(self._buffers[name], value)
 
+    def own_names(self, names: Iterable[str]) -> list[str]:
+        """What this host calls the tensors that another model of the same architecture calls `names`."""
+        return list(names)
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> tree.Unmatched:
+        return super().load_state_dict(dict(zip(self.own_names(state_dict), state_dict.values(), strict=True)), strict)
+
     def penalty(self) -> BaseTensor | None:
         """What the model adds to the loss of its last call, such as its regularizers' terms. None if nothing."""
         return None

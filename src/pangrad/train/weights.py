@@ -15,6 +15,7 @@ from pangrad.core.errors import DataError
 from pangrad.core.host import from_host
 from pangrad.core.tensor import BaseTensor
 from pangrad.formats.checkpoints import read_checkpoint, write_checkpoint
+from pangrad.nn.hosting import Host
 
 
 def to_arrays(tree: Any) -> Any:
@@ -33,7 +34,7 @@ def save_weights(model: Any, path: str | os.PathLike[str]) -> None:
 
 def load_weights(model: Any, path: str | os.PathLike[str]) -> None:
     """Set every weight from a safetensors file or a training checkpoint. If they don't all fit, none changes."""
-    saved = _read_weights(path)
+    saved = _read_weights(path, model)
     misfits = _misfits(model.state_dict(), saved)
     unknown = [name for name in saved if name not in model.state_dict()]
     misfits |= dict.fromkeys(unknown, "is not in the model")
@@ -52,7 +53,7 @@ class WarmStart(NamedTuple):
 
 def warm_start(model: Any, path: str | os.PathLike[str], only: str = "") -> WarmStart:
     """Take the tensors whose name and shape fit, and whose name the regular expression `only` finds."""
-    own, saved = model.state_dict(), _read_weights(path)
+    own, saved = model.state_dict(), _read_weights(path, model)
     skipped = _misfits(own, saved) | {name: "was not chosen" for name in own if not re.search(only, name)}
     loaded = [name for name in own if name not in skipped]
     if not loaded:
@@ -61,13 +62,13 @@ def warm_start(model: Any, path: str | os.PathLike[str], only: str = "") -> Warm
     return WarmStart(loaded, skipped)
 
 
-def _read_weights(path: str | os.PathLike[str]) -> Mapping[str, np.ndarray]:
+def _read_weights(path: str | os.PathLike[str], model: Any) -> Mapping[str, np.ndarray]:
     tree = read_checkpoint(path, allow_plain=True)
     if isinstance(tree, dict) and isinstance(tree.get("model"), dict):
         tree = tree["model"]
     if not isinstance(tree, dict) or not all(isinstance(value, np.ndarray) for value in tree.values()):
         raise DataError(f"{path} holds something other than a model's weights.")
-    return tree
+    return dict(zip(model.own_names(tree), tree.values(), strict=True)) if isinstance(model, Host) else tree
 
 
 def _misfits(own: Mapping[str, BaseTensor], saved: Mapping[str, np.ndarray]) -> dict[str, str]:

@@ -238,7 +238,9 @@ def test_objects_pickled_by_the_first_release():
     assert keras.models.model_from_json(model.to_json()).count_params() == model.count_params()
     assert float(things["iou"]([0], [0])) == pytest.approx((2 / 3 + 1 / 2) / 2)
     assert things["tokenizer"].texts_to_sequences(["a b"]) == [[2, 1]]
-    assert things["words"](["a", "b"]).numpy().tolist() == [1, 0] and things["words"].get_config()["vocabulary"] == ["a"]
+    assert things["words"](["a", "b"]).numpy().tolist() == [1, 0] and things["words"].get_config()["vocabulary"] == [
+        "a"
+    ]
     assert float(things["schedule"](2)) == pytest.approx(0.5)
     assert things["legacy"].get_config()["learning_rate"] == 0.5
     assert float(things["loss"]([0], [[0.0, 0.0]])) == pytest.approx(np.log(2))

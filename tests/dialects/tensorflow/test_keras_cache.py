@@ -4,6 +4,7 @@ import functools
 import gzip
 import hashlib
 import http.server
+import json
 import pickle
 import shutil
 import struct
@@ -17,6 +18,8 @@ from pangrad.core.errors import DataError
 from pangrad.dialects.finder import load
 from pangrad.dialects.tensorflow.keras.utils import get_file
 from pangrad.vision import downloads
+
+PARTS = [(part, kind) for part in ("train", "test") for kind in "xy"]
 
 
 @pytest.fixture(autouse=True)
@@ -102,3 +105,29 @@ def test_fashion_mnist(cache):
             (cache / f"fashion-mnist/{part}-{kind}-ubyte.gz").write_bytes(gzip.compress(content))
     for x, y in dataset("fashion_mnist").load_data():
         assert (x.shape, x.dtype, x.max(), y.tolist()) == ((2, 28, 28), np.uint8, 7, [1, 2])
+
+
+def test_mnist_and_boston_housing(cache):
+    parts = {f"{kind}_{part}": np.full(2, place) for place, (part, kind) in enumerate(PARTS)}
+    np.savez(cache / "mnist.npz", **parts)
+    assert np.array(dataset("mnist").load_data())[..., 0].tolist() == [[0, 1], [2, 3]]
+    np.savez(cache / "boston_housing.npz", x=np.arange(5), y=np.arange(5) * 2)
+    (x, y), (test_x, _) = dataset("boston_housing").load_data(test_split=0.4)
+    assert sorted([*x, *test_x]) == [0, 1, 2, 3, 4] and y.tolist() == (2 * x).tolist() and len(x) == 3
+
+
+@pytest.mark.parametrize(("name", "more"), [("imdb", ()), ("reuters", (0.0,))])
+def test_texts_take_their_options_in_keras_order(cache, name, more):
+    texts, labels = np.array([[1, 9], [2, 2, 2, 2]], object), [0, 1]
+    np.savez(cache / f"{name}.npz", x=texts, y=labels, x_train=texts, y_train=labels, x_test=texts, y_test=labels)
+    (x, y), _ = dataset(name).load_data(f"{name}.npz", 10, 0, 4, *more, 113, 7, 8, 2)
+    assert (x.tolist(), y.tolist()) == ([[7, 3, 8]], [0])
+    (cache / f"{name}_word_index.json").write_text('{"the": 1}')
+    assert dataset(name).get_word_index() == {"the": 1}
+
+
+def test_decode_predictions(cache):
+    (folder := cache.parent / "models").mkdir()
+    (folder / "imagenet_class_index.json").write_text(json.dumps({n: [f"n{n}", f"class {n}"] for n in range(1000)}))
+    found = load("tensorflow.keras.applications.vgg16").decode_predictions([np.arange(1000)], top=2)
+    assert found == [[("n999", "class 999", 999), ("n998", "class 998", 998)]]

@@ -193,6 +193,7 @@ class VariableMemory(EagerTensor):
     """The tensor inside a variable. It is written in place, so no op's result may share its memory."""
 
     __slots__ = ()
+    __hash__ = object.__hash__  # a native optimizer keeps its state by parameter
 
 
 class StringTensor(ValueTensor):

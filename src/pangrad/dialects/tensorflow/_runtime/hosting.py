@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from pangrad import ops
@@ -24,6 +27,19 @@ def _as_the_engine_does() -> AbstractContextManager[None]:
     return keeping_history() if ops.is_grad_enabled() else nullcontext()
 
 
+def _ranked(names: list[str], kinds: set[str]) -> list[tuple[object, ...]]:
+    """Paths in which each name of one of these kinds has its rank among them, in place of its number."""
+
+    def parsed(part: str) -> tuple[str, int]:
+        kind, _, number = part.rpartition("_")
+        return (kind, int(number)) if kind in kinds and number.isdecimal() else (part, 0)
+
+    paths = [list(map(parsed, name.split("/"))) for name in names]
+    found = sorted({part for path in paths for part in path})
+    ranks = {part: (kind, rank) for kind, group in groupby(found, itemgetter(0)) for rank, part in enumerate(group)}
+    return [tuple(ranks[part] for part in path) for path in paths]
+
+
 class ModuleHost(Host):
     def __init__(self, model: Any) -> None:
         super().__init__(model)
@@ -33,6 +49,14 @@ class ModuleHost(Host):
                 self.hold(variable.name.removesuffix(":0"), tensor, trainable=id(variable) in trainable)
                 if variable.constraint is not None:
                     vars(tensor)["_constrain"] = functools.partial(_constrain, variable)
+
+    def own_names(self, names: Iterable[str]) -> list[str]:
+        """Keras numbers unnamed layers across the process, so a second model's "dense_2" is the first one's "dense"."""
+        names, own = list(names), list(self.state_dict())
+        kinds = self.model._numbered_names() if hasattr(self.model, "_numbered_names") else set()
+        by_rank = dict(zip(_ranked(own, kinds), own, strict=True))
+        ranked = _ranked(names, kinds)
+        return [by_rank[name] for name in ranked] if set(ranked) == set(by_rank) else names
 
     def penalty(self) -> BaseTensor | None:
         with _as_the_engine_does():

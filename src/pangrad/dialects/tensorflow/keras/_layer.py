@@ -221,6 +221,10 @@ class Layer(Holder, KeepsArguments):
             self._was_called = True
             return outputs
 
+    def _numbered_names(self) -> set[str]:
+        """The stems of the names that Keras gives the layers in this one, if the program gives none."""
+        return {snake_case(type(layer).__name__) for layer in self._flatten_layers()} | {"model"}
+
     def _count_variables(self) -> int:
         return sum(len(layer._parts()[0]) for layer in self._flatten_layers())
 
