@@ -168,11 +168,13 @@ def _metric_object(identifier: Any, target: TensorLike, output: TensorLike, loss
 
 
 class CompiledMetrics(_PerOutput):
+    built = False
+    _loss: Any = None  # for older pickles
+
     def __init__(self, model: Any, plain: Any, weighted: Any, loss: Any) -> None:
         super().__init__(model)
         self._given, self._loss = (plain, weighted), loss
         self._entries: list[list[tuple[Any, bool]]] = []
-        self.built = False
 
     def _lists(self, given: Any) -> list[list[Any]]:
         if isinstance(given, Mapping) and not _is_config(given):

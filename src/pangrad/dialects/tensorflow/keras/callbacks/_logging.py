@@ -68,6 +68,7 @@ class TensorBoard(Callback):
     """Writes scalars, histograms and images of weights. The graph and profiles are left out."""
 
     _supports_tf_logs = True
+    write_images = write_steps_per_second = False  # for older pickles
 
     @hints(
         "write_graph",

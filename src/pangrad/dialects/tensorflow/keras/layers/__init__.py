@@ -59,7 +59,6 @@ from pangrad.dialects.tensorflow.keras.layers._inputs import Input, InputLayer
 from pangrad.dialects.tensorflow.keras.layers._lambdas import (
     AddLoss,
     AddMetric,
-    KerasTensor,
     Lambda,
     SlicingOpLambda,
     TFOpLambda,
@@ -171,7 +170,7 @@ __all__ = [
     "Embedding", "Flatten", "GRU", "GRUCell", "GaussianDropout", "GaussianNoise", "GlobalAveragePooling1D",
     "GlobalAveragePooling2D", "GlobalAveragePooling3D", "GlobalAvgPool1D", "GlobalAvgPool2D", "GlobalAvgPool3D",
     "GlobalMaxPool1D", "GlobalMaxPool2D", "GlobalMaxPool3D", "GlobalMaxPooling1D", "GlobalMaxPooling2D",
-    "GlobalMaxPooling3D", "GroupNormalization", "Identity", "Input", "InputLayer", "KerasTensor", "LSTM",
+    "GlobalMaxPooling3D", "GroupNormalization", "Identity", "Input", "InputLayer", "LSTM",
     "LSTMCell", "Lambda", "LayerNormalization", "LeakyReLU", "Masking", "MaxPool1D", "MaxPool2D", "MaxPool3D",
     "MaxPooling1D", "MaxPooling2D", "MaxPooling3D", "Maximum", "Minimum", "Multiply", "PReLU", "Permute", "RNN", "ReLU",
     "RepeatVector", "Reshape", "SeparableConv1D", "SeparableConv2D", "SeparableConvolution2D", "SimpleRNN",

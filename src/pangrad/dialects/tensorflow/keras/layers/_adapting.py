@@ -135,6 +135,10 @@ class _Vocabulary(Layer):
             raise UnsupportedError(f"pangrad's {type(self).__name__} has no 'tf_idf' mode, and so no `idf_weights`.")
         self.encoding = encoding
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The first release's pickles lack two attributes."""
+        vars(self).update({"encoding": "utf-8", "_has_vocabulary": state["_terms"] != state["_special"]} | state)
+
     def _start_with(self, vocabulary: Vocabulary) -> None:
         self.set_vocabulary(() if vocabulary is None else vocabulary)
         self._has_vocabulary = vocabulary is not None

@@ -348,7 +348,7 @@ class AlphaDropout(GaussianDropout):
     """A dropout that keeps the mean and the variance of what comes from `selu`."""
 
     _SATURATION = -1.7580993408473766  # of selu
-    noise_shape: Shape = None
+    noise_shape: Shape = None  # for older pickles
 
     def __init__(
         self, rate: float, noise_shape: Shape = None, seed: int | None = None, **kwargs: Unpack[LayerOptions]

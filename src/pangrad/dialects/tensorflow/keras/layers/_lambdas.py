@@ -108,7 +108,7 @@ class Lambda(Layer):
     function: Any
     arguments: dict[str, Any]
     mask: Any
-    _output_shape: Any
+    _output_shape: Any = None
 
     def call(self, inputs: Tensors, mask: Tensors = None, training: Training = None) -> Any:
         passed = {name: value for name, value in (("mask", mask), ("training", training)) if name in self._takes}

@@ -149,6 +149,7 @@ class BatchNormalization(_Scaled):
     whenever the layer is not `trainable`, those averages are used.
     """
 
+    synchronized = False  # for older pickles
     _unstored = ("synchronized",)
     _frozen_means_inference = True  # false for 1.x's tf.layers
     _has_old_defaults = False  # in 1.x's Keras, a frozen one still uses the batch's statistics, but doesn't note them

@@ -55,6 +55,7 @@ def _flat(metric: Metric, y_true: TensorLike, y_pred: TensorLike, weights: Any) 
 
 class _Counting(Metric):
     _counts: tuple[str, ...]
+    _clips = False  # for older pickles
     top_k: int | None = None
     class_id: int | None = None
 

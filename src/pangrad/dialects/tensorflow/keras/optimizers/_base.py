@@ -132,6 +132,7 @@ class Optimizer(Configurable):
     _legacy = False
     _skips_rows = False  # those that a sparse gradient leaves out
     _stepping = False
+    ema_overwrite_frequency: int | None = None  # for older pickles
     _unstored: ClassVar[tuple[str, ...]] = (
         "weight_decay", "clipnorm", "clipvalue", "global_clipnorm", "use_ema", "ema_momentum",
         "ema_overwrite_frequency", "jit_compile",

@@ -32,6 +32,10 @@ class _BuiltIn(Optimizer):
         self._skips_rows = self._legacy and self._skipped_rows_of_old
         self._learning_rate = self._build_learning_rate(learning_rate)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The first release's pickles lack `_has_momentum`."""
+        super().__setstate__({"_has_momentum": _is_used(state.get("momentum", 0))} | state)
+
 
 class SGD(_BuiltIn):
     """Gradient descent, with `momentum` if that is above 0. `Optimizer` has the options that all share.
