@@ -42,7 +42,7 @@ def test_the_examples_in_docstrings_hold():
     runner = doctest.DocTestRunner()
     for module in (torch.nn, torch.optim, torch.optim.lr_scheduler, torch.utils.data):
         for name, value in vars(module).items():
-            if isinstance(value, type) and not value.__module__.startswith("pangrad."):
+            if isinstance(value, type) and value.__module__.startswith("torch."):
                 names = {"torch": torch, "nn": torch.nn}
                 runner.run(doctest.DocTestParser().get_doctest(value.__doc__ or "", names, name, None, None))
     assert runner.tries > 30 and not runner.failures

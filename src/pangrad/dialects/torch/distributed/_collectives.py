@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pangrad import ops
-from pangrad.dialects.kit import public
+from pangrad.dialects.kit import hints, public
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.distributed._groups import ranks_of
 from pangrad.distributed import inplace
@@ -29,6 +29,7 @@ class ReduceOp(enum.Enum):
 class Work:
     """An operation that was started, and can be waited for."""
 
+    @hints("timeout")
     def wait(self, timeout: Any = None) -> bool:
         return True
 
@@ -117,7 +118,7 @@ def gather(
     """Fill the `gather_list` of `dst` with every rank's `tensor`."""
     if (ranks := ranks_of(group)) is None:
         return None
-    inplace.gather(ranks, gather_list, tensor, dst)
+    inplace.gather(ranks, gather_list or [], tensor, dst)
     return _done(async_op)
 
 

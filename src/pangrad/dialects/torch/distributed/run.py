@@ -5,11 +5,11 @@ from __future__ import annotations
 import argparse
 import os
 
-from pangrad.dialects.kit import public
 from pangrad.distributed.launching import become_ranks
 
+__all__: list[str] = []
 
-@public
+
 def main() -> None:
     """Start the ranks that the command line asks for."""
     parser = argparse.ArgumentParser(prog="torch.distributed.run", description=__doc__)

@@ -6,15 +6,16 @@ import itertools
 import weakref
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
+from pangrad import ops
 from pangrad.dialects.kit import publish
 
 Table = OrderedDict[int, Any]
 _ids = itertools.count()
 
 
-class RemovableHandle:
+class RemovableHandle(ops.HookHandle):
     """Stands for the key `id` in a table of hooks, and in the tables of their flags. `remove()` takes it out."""
 
     def __init__(self, hooks_dict: Table, *, extra_dict: Table | list[Table] | None = None) -> None:
@@ -26,16 +27,10 @@ class RemovableHandle:
         for table in (hooks, *extras):
             table.pop(key, None)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.remove()
-
     def __getstate__(self) -> tuple[Table, int, tuple[Table, ...]]:
         held = (reference() for reference in (self.hooks_dict_ref, *self.extra_dict_ref))
-        hooks, *extras = (OrderedDict() if table is None else table for table in held)
-        return hooks, self.id, tuple(extras)
+        tables: list[Table] = [OrderedDict() if table is None else table for table in held]
+        return tables[0], self.id, tuple(tables[1:])
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self.hooks_dict_ref, self.id = weakref.ref(state[0]), state[1]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pangrad import ops
+from pangrad.core import dtypes
 from pangrad.dialects.torch import _types
 from pangrad.dialects.torch._autocast import NARROW
 from pangrad.dialects.torch._layouts import gives, no_order, row_major
@@ -212,7 +213,7 @@ def _scores(input: Tensor, dim: int | None, dtype: _types.dtype | None) -> tuple
     """The input in `dtype`, and its axis of classes, which is guessed from the rank if none is given."""
     if dim is None:
         dim = 0 if ops.ndim(input) in (0, 1, 3) else 1
-    return input if dtype is None else ops.astype(input, dtype, copy=False), dim
+    return input if dtype is None else ops.astype(input, dtypes.as_dtype(dtype), copy=False), dim
 
 
 @public

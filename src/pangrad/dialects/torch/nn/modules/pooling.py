@@ -14,7 +14,11 @@ from pangrad.nn.functional.windows import Target
 from pangrad.ops.windows import Sizes, per_axis
 
 
-class _MaxPoolNd(pooling._Pool, Module):
+class _Pool(pooling._Pool, Module):
+    padding: Sizes  # and no word such as "same"
+
+
+class _MaxPoolNd(_Pool):
     _shown = ("kernel_size", "stride", "padding", "dilation", "ceil_mode")
 
     def __init__(
@@ -71,7 +75,7 @@ def _as_tuples(rank: int, kernel_size: Sizes, stride: Sizes | None, padding: Siz
     return kernel, per_axis("stride", stride or kernel, rank), per_axis("padding", padding, rank, least=0)
 
 
-class _MaxUnpoolNd(pooling._Pool, Module):
+class _MaxUnpoolNd(_Pool):
     _rank: ClassVar[int]
 
     def __init__(self, kernel_size: Sizes, stride: Sizes | None = None, padding: Sizes = 0) -> None:
@@ -105,7 +109,7 @@ class MaxUnpool3d(_MaxUnpoolNd):
         return F.max_unpool3d(input, indices, self.kernel_size, self.stride, self.padding, output_size)
 
 
-class _AvgPoolNd(pooling._Pool, Module):
+class _AvgPoolNd(_Pool):
     divisor_override: int | None = None  # older pickles don't say
 
     def __init__(

@@ -34,7 +34,7 @@ class _Layer(Module):
         super().__setstate__(state)
         for stored, own in ((nn.functional.relu, F.relu), (nn.functional.gelu, F.gelu)):
             if state.get("activation") is stored:
-                self.activation = own
+                vars(self)["activation"] = own
 
 
 class TransformerEncoderLayer(nn.TransformerEncoderLayer, _Layer):

@@ -22,10 +22,13 @@ class _Recompute:
     def compute(self, module: Module, training: bool) -> Any:
         raise NotImplementedError
 
-    def sources(self, module: Module) -> list[Any]:
-        return [getattr(module, self.name + suffix) for suffix in self.suffixes]
+    def source_names(self) -> list[str]:
+        return [self.name + suffix for suffix in self.suffixes]
 
-    def __call__(self, module: Module, inputs: Any) -> None:
+    def sources(self, module: Module) -> list[Any]:
+        return [getattr(module, name) for name in self.source_names()]
+
+    def __call__(self, module: Module, _inputs: object) -> None:
         setattr(module, self.name, self.compute(module, module.training))
 
     def attach(self, module: M) -> M:
@@ -40,8 +43,8 @@ class _Recompute:
         for handle, hook in module._forward_pre_hooks.items():
             if isinstance(hook, cls) and hook.name == name:
                 setattr(module, name, Parameter(hook.compute(module, False)))
-                for suffix in hook.suffixes:
-                    delattr(module, name + suffix)
+                for source in hook.source_names():
+                    delattr(module, source)
                 del module._forward_pre_hooks[handle]
                 return module
         raise ValueError(f"{type(module).__name__}.{name} has no {cls.__name__} to remove.")
