@@ -137,6 +137,23 @@ class DataLoader(BaseLoader[Sample]):
     another's `state_dict()` goes straight to the next batch. Without a `seed`, one comes from the default generator.
 
     With `pin_memory`, batches come in memory that a GPU can read while Python goes on. Without a GPU it does nothing.
+
+    Args:
+        dataset: samples by index, or an iterable of them.
+        batch_size: how many samples make a batch. With None they come one by one.
+        shuffle: whether each epoch has a new order.
+        sampler, batch_sampler: the indices, or lists of them, in place of `shuffle`.
+        drop_last: whether to leave out a last batch that isn't full.
+        collate_fn: what makes a batch of a list of samples.
+        num_workers: how many processes load samples, each `prefetch_factor` batches ahead. With 0, this one does.
+        persistent_workers: whether they stay from one epoch to the next.
+        worker_init_fn: what each calls first, with its number.
+        timeout: how many seconds to wait for a worker's batch. With 0 there is no limit.
+
+    Example:
+        >>> dataset = data.TensorDataset(pangrad.zeros((10, 3)), pangrad.arange(10))
+        >>> [len(labels) for images, labels in data.DataLoader(dataset, batch_size=4, shuffle=True)]
+        [4, 4, 2]
     """
 
     def __init__(
@@ -146,9 +163,24 @@ class DataLoader(BaseLoader[Sample]):
         shuffle: bool = False,
         *,
         seed: int | None = None,
-        **options: Any,
+        sampler: Iterable[Any] | None = None,
+        batch_sampler: Iterable[Any] | None = None,
+        drop_last: bool = False,
+        collate_fn: Callable[[Any], Any] | None = None,
+        num_workers: int = 0,
+        prefetch_factor: int = 2,
+        persistent_workers: bool = False,
+        worker_init_fn: Callable[[int], Any] | None = None,
+        timeout: float = 0,
+        multiprocessing_context: Any = None,
+        pin_memory: bool = False,
     ) -> None:
-        super().__init__(dataset, batch_size, shuffle, **options)
+        super().__init__(
+            dataset, batch_size, shuffle, sampler=sampler, batch_sampler=batch_sampler, drop_last=drop_last,
+            collate_fn=collate_fn, num_workers=num_workers, prefetch_factor=prefetch_factor,
+            persistent_workers=persistent_workers, worker_init_fn=worker_init_fn, timeout=timeout,
+            multiprocessing_context=multiprocessing_context, pin_memory=pin_memory,
+        )  # fmt: skip
         self.seed = fresh_seed() if seed is None else int(seed)
         self._seed_was_given = seed is not None
         self.epoch = 0

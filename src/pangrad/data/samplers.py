@@ -34,6 +34,8 @@ class Sampler(Generic[Index]):
 
 
 class SequentialSampler(Sampler[int]):
+    """Every index, in order."""
+
     def __init__(self, data_source: Sized) -> None:
         self.data_source = data_source
 

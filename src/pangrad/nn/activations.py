@@ -36,31 +36,53 @@ class _InPlace(Module):
 
 
 class Sigmoid(_Plain):
+    """`1 / (1 + exp(-x))`, which lies between 0 and 1."""
+
     _function = staticmethod(activations.sigmoid)
 
 
 class Tanh(_Plain):
+    """The hyperbolic tangent, which lies between -1 and 1."""
+
     _function = staticmethod(activations.tanh)
 
 
 class LogSigmoid(_Plain):
+    """The logarithm of the sigmoid, without overflow."""
+
     _function = staticmethod(activations.logsigmoid)
 
 
 class Softsign(_Plain):
+    """`x / (1 + |x|)`."""
+
     _function = staticmethod(activations.softsign)
 
 
 class Tanhshrink(_Plain):
+    """`x - tanh(x)`."""
+
     _function = staticmethod(activations.tanhshrink)
 
 
 class ReLU(_InPlace):
+    """Replaces negative values by zero.
+
+    Args:
+        inplace: whether to write the result into the input.
+
+    Example:
+        >>> nn.ReLU()(pangrad.asarray([-1.0, 2.0]))
+        tensor([0., 2.])
+    """
+
     def forward(self, input: BaseTensor) -> Any:
         return ops.inplace(ops.relu, input) if self.inplace else ops.relu(input)
 
 
 class ReLU6(_InPlace):
+    """Limits values to lie from 0 to 6."""
+
     _function = staticmethod(activations.relu6)
 
     def __init__(self, inplace: bool = False) -> None:
@@ -69,26 +91,38 @@ class ReLU6(_InPlace):
 
 
 class SELU(_InPlace):
+    """An `ELU` that is scaled to keep a zero mean and unit variance."""
+
     _function = staticmethod(activations.selu)
 
 
 class SiLU(_InPlace):
+    """`x * sigmoid(x)`, also called swish."""
+
     _function = staticmethod(activations.silu)
 
 
 class Mish(_InPlace):
+    """`x * tanh(softplus(x))`."""
+
     _function = staticmethod(activations.mish)
 
 
 class Hardsigmoid(_InPlace):
+    """A line from 0 at -3 to 1 at 3, and flat beyond."""
+
     _function = staticmethod(activations.hardsigmoid)
 
 
 class Hardswish(_InPlace):
+    """`x * hardsigmoid(x)`."""
+
     _function = staticmethod(activations.hardswish)
 
 
 class LeakyReLU(_InPlace):
+    """Multiplies negative values by `negative_slope`."""
+
     _function = staticmethod(activations.leaky_relu)
     _shown = ("negative_slope",)
 
@@ -106,14 +140,20 @@ class _Exponential(_InPlace):
 
 
 class ELU(_Exponential):
+    """Replaces negative values by `alpha * (exp(x) - 1)`."""
+
     _function = staticmethod(activations.elu)
 
 
 class CELU(_Exponential):
+    """Replaces negative values by `alpha * (exp(x / alpha) - 1)`."""
+
     _function = staticmethod(activations.celu)
 
 
 class Hardtanh(_InPlace):
+    """Limits values to lie from `min_val` to `max_val`."""
+
     _function = staticmethod(activations.hardtanh)
     _shown = ("min_val", "max_val")
 
@@ -123,6 +163,8 @@ class Hardtanh(_InPlace):
 
 
 class Threshold(_InPlace):
+    """Puts `value` wherever the input is not above `threshold`."""
+
     _function = staticmethod(activations.threshold)
     _shown = ("threshold", "value")
 
@@ -132,6 +174,8 @@ class Threshold(_InPlace):
 
 
 class RReLU(_InPlace):
+    """A leaky ReLU whose slopes are drawn between `lower` and `upper` in training, and are otherwise their mean."""
+
     _shown = ("lower", "upper")
 
     def __init__(self, lower: float = 1 / 8, upper: float = 1 / 3, inplace: bool = False) -> None:
@@ -161,6 +205,8 @@ class PReLU(Module):
 
 
 class GELU(Module):
+    """Multiplies each value by the normal distribution's share below it. `approximate` is "none" or "tanh"."""
+
     approximate = "none"
 
     def __init__(self, approximate: str = "none") -> None:
@@ -175,6 +221,8 @@ class GELU(Module):
 
 
 class Softplus(Module):
+    """`log(1 + exp(beta * x)) / beta`, or `x` itself where `beta * x` exceeds `threshold`."""
+
     _shown = ("beta", "threshold")
 
     def __init__(self, beta: float = 1.0, threshold: float = 20.0) -> None:
@@ -200,10 +248,14 @@ class _Shrink(Module):
 
 
 class Hardshrink(_Shrink):
+    """Zeroes the values within `lambd` of zero."""
+
     _function = staticmethod(activations.hardshrink)
 
 
 class Softshrink(_Shrink):
+    """Moves values towards zero by at most `lambd`."""
+
     _function = staticmethod(activations.softshrink)
 
 
@@ -220,16 +272,32 @@ class _AlongAxis(Module):
 
 
 class Softmax(_AlongAxis):
+    """Turns scores into probabilities.
+
+    Args:
+        dim: the axis along which they add up to 1.
+
+    Example:
+        >>> nn.Softmax(dim=-1)(pangrad.zeros(2))
+        tensor([0.5, 0.5])
+    """
+
     _function = staticmethod(activations.softmax)
 
 
 class Softmin(_AlongAxis):
+    """The `Softmax` of the negated input."""
+
     _function = staticmethod(activations.softmin)
 
 
 class LogSoftmax(_AlongAxis):
+    """The logarithm of `Softmax`, without overflow."""
+
     _function = staticmethod(activations.log_softmax)
 
 
 class GLU(_AlongAxis):
+    """The first half of the axis `dim`, times the sigmoid of the second."""
+
     _function = staticmethod(activations.glu)

@@ -14,9 +14,21 @@ from pangrad.nn.module import Module
 
 
 class MultiheadAttention(Module):
-    """Queries (L, batch, embed_dim), keys (S, batch, kdim) and values (S, batch, vdim) -> (L, batch, embed_dim).
+    """Lets each query gather the values whose keys match it, in `num_heads` separate ways.
 
-    The batch may come first or be absent. `add_bias_kv` appends a learned key and value, and `add_zero_attn` zeros.
+    Args:
+        embed_dim: the width of the queries and of the output.
+        num_heads: among how many heads that width is split.
+        dropout: the probability that a weight is zeroed in training.
+        add_bias_kv: whether to append a learned key and value; `add_zero_attn` appends zeros.
+        kdim, vdim: the widths of the keys and the values, if they aren't `embed_dim`.
+        batch_first: whether tensors are (batch, length, width), and not (length, batch, width).
+
+    Example:
+        >>> x = pangrad.zeros((8, 10, 32))
+        >>> output, weights = nn.MultiheadAttention(32, 4, batch_first=True)(x, x, x)
+        >>> output.shape, weights.shape
+        ((8, 10, 32), (8, 10, 10))
     """
 
     _output_layer: Any = Linear

@@ -78,7 +78,16 @@ class _Ordered(Module):
 
 
 class Sequential(_Ordered):
-    """Calls its modules in turn, each on the output of the last. Give the modules, or one mapping of names to them."""
+    """Calls its modules in turn, each on the output of the last.
+
+    Args:
+        modules: the modules, or one mapping of names to them.
+
+    Example:
+        >>> model = nn.Sequential(nn.Linear(4, 8), nn.ReLU(), nn.Linear(8, 2))
+        >>> model(pangrad.zeros((5, 4))).shape
+        (5, 2)
+    """
 
     def __init__(self, *modules: Any) -> None:
         super().__init__()

@@ -102,10 +102,20 @@ class Conv1d(_Conv):
 
 
 class Conv2d(_Conv):
-    """(batch, in_channels, height, width) -> (batch, out_channels, ...). The weight is (out, in / groups, *kernel).
+    """Slides learned filters over images: (batch, in_channels, height, width) -> (batch, out_channels, ...).
 
-    `padding` is a size, a size or a (before, after) pair for each axis, "valid", or "same" for ceil(size / stride)
-    outputs. `padding_mode` is zeros, reflect, replicate or circular.
+    Args:
+        out_channels: how many filters there are. The weight is (out_channels, in_channels / groups, *kernel_size).
+        kernel_size, stride, dilation: a filter's size, the step between windows, and that between a window's elements.
+            Each is one number, or one for each axis.
+        padding: a size, a size or a (before, after) pair for each axis, "valid", or "same" for ceil(size / stride)
+            outputs.
+        groups: into how many separate convolutions the channels are split.
+        padding_mode: "zeros", "reflect", "replicate" or "circular".
+
+    Example:
+        >>> nn.Conv2d(3, 16, 5, stride=2)(pangrad.zeros((8, 3, 32, 32))).shape
+        (8, 16, 14, 14)
     """
 
     _rank = 2
@@ -155,7 +165,12 @@ class ConvTranspose1d(_ConvTranspose):
 
 
 class ConvTranspose2d(_ConvTranspose):
-    """The adjoint of `Conv2d`, which a stride makes grow its input. The weight is (in, out / groups, *kernel)."""
+    """The adjoint of `Conv2d`, which a stride makes grow its input. The weight is (in, out / groups, *kernel).
+
+    Example:
+        >>> nn.ConvTranspose2d(16, 3, 4, stride=2, padding=1)(pangrad.zeros((8, 16, 7, 7))).shape
+        (8, 3, 14, 14)
+    """
 
     _rank = 2
 

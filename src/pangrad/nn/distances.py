@@ -10,6 +10,8 @@ from pangrad.nn.module import Module
 
 
 class CosineSimilarity(Module):
+    """The cosine of the angle between vectors that lie along `dim`."""
+
     def __init__(self, dim: int = 1, eps: float = 1e-8) -> None:
         super().__init__()
         self.dim, self.eps = dim, eps

@@ -23,7 +23,16 @@ class _Dropout(Module):
 
 
 class Dropout(_Dropout):
-    """Zero each element with probability `p`, and scale up the rest to keep the mean."""
+    """In training, zeroes random elements and scales up the rest to keep the mean. After `eval()` it does nothing.
+
+    Args:
+        p: the probability that an element is zeroed.
+        inplace: whether to write the result into the input.
+
+    Example:
+        >>> nn.Dropout(0.2).eval()(pangrad.ones(3))
+        tensor([1., 1., 1.])
+    """
 
     _drop = staticmethod(dropouts.dropout)
 

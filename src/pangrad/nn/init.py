@@ -59,10 +59,12 @@ def constant_(tensor: BaseTensor, val: Any) -> Any:
 
 
 def zeros_(tensor: BaseTensor) -> Any:
+    """Fill with zeros."""
     return constant_(tensor, 0.0)
 
 
 def ones_(tensor: BaseTensor) -> Any:
+    """Fill with ones."""
     return constant_(tensor, 1.0)
 
 
@@ -73,6 +75,7 @@ def _matrix_shape(name: str, tensor: BaseTensor) -> tuple[int, ...]:
 
 
 def eye_(tensor: BaseTensor) -> Any:
+    """Fill a matrix with ones on its diagonal, and zeros elsewhere."""
     rows, columns = _matrix_shape("eye_", tensor)
     return constant_(tensor, ops.eye(rows, columns, dtype=ops.dtype(tensor), device=ops.device(tensor)))
 
@@ -91,12 +94,14 @@ def dirac_(tensor: BaseTensor, groups: int = 1) -> Any:
 
 
 def uniform_(tensor: BaseTensor, a: float = 0.0, b: float = 1.0, generator: Generator | None = None) -> Any:
+    """Fill with values that are spread evenly from `a` to `b`."""
     with ops.no_grad():
         draw = partial(ops.random.uniform, low=a, high=b, dtype=ops.dtype(tensor), device=CPU, generator=generator)
         return ops.random.fill(tensor, draw)
 
 
 def normal_(tensor: BaseTensor, mean: float = 0.0, std: float = 1.0, generator: Generator | None = None) -> Any:
+    """Fill with normal values."""
     with ops.no_grad():
         return ops.random.fill_normal(tensor, mean, std, device=CPU, generator=generator)
 
@@ -160,10 +165,12 @@ def variance_scaling_(
 
 
 def xavier_uniform_(tensor: BaseTensor, gain: float = 1.0, generator: Generator | None = None) -> Any:
+    """Fill with uniform values of variance `gain**2 * 2 / (fan in + fan out)`."""
     return variance_scaling_(tensor, gain**2, "fan_avg", "uniform", generator=generator)
 
 
 def xavier_normal_(tensor: BaseTensor, gain: float = 1.0, generator: Generator | None = None) -> Any:
+    """Fill with normal values of variance `gain**2 * 2 / (fan in + fan out)`."""
     return variance_scaling_(tensor, gain**2, "fan_avg", "normal", generator=generator)
 
 
@@ -174,6 +181,7 @@ def kaiming_uniform_(
     nonlinearity: str = "leaky_relu",
     generator: Generator | None = None,
 ) -> Any:
+    """Fill with uniform values of variance `calculate_gain(nonlinearity, a)**2 / fan`, by "fan_in" or "fan_out"."""
     return variance_scaling_(tensor, calculate_gain(nonlinearity, a) ** 2, mode, "uniform", generator=generator)
 
 
@@ -184,6 +192,7 @@ def kaiming_normal_(
     nonlinearity: str = "leaky_relu",
     generator: Generator | None = None,
 ) -> Any:
+    """Fill with normal values of variance `calculate_gain(nonlinearity, a)**2 / fan`, by "fan_in" or "fan_out"."""
     return variance_scaling_(tensor, calculate_gain(nonlinearity, a) ** 2, mode, "normal", generator=generator)
 
 

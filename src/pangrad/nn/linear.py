@@ -23,7 +23,17 @@ class Identity(Module):
 
 
 class Linear(Module):
-    """(..., in_features) -> (..., out_features). The weight is (out_features, in_features)."""
+    """A fully connected layer, `input @ weight.T + bias`: (..., in_features) -> (..., out_features).
+
+    Args:
+        in_features: the size of the input's last axis.
+        out_features: the size of the output's last axis.
+        bias: whether to learn an offset for each output.
+
+    Example:
+        >>> nn.Linear(20, 30)(pangrad.zeros((8, 20))).shape
+        (8, 30)
+    """
 
     def __init__(
         self, in_features: int, out_features: int, bias: bool = True, device: Any = None, dtype: Any = None
@@ -126,7 +136,19 @@ class _Table(Module):
 
 
 class Embedding(_Table):
-    """Integer ids (...) -> (..., embedding_dim). The row `padding_idx` starts as zeros and gets no gradient."""
+    """A table with a learned vector for each id: integers (...) -> (..., embedding_dim).
+
+    Args:
+        num_embeddings: how many ids there are.
+        embedding_dim: the length of each vector.
+        padding_idx: an id whose vector starts as zeros and gets no gradient.
+        max_norm: vectors that are read and are longer than this, by the norm `norm_type`, are shortened in place.
+        scale_grad_by_freq: whether to divide a vector's gradient by the count of its id in the batch.
+
+    Example:
+        >>> nn.Embedding(100, 16)(pangrad.asarray([[4, 9, 4]])).shape
+        (1, 3, 16)
+    """
 
     def forward(self, input: BaseTensor) -> Any:
         return tables.embedding(

@@ -38,30 +38,64 @@ class _WeightedLoss(_Loss):
 
 
 class MSELoss(_Loss):
+    """The squared error.
+
+    Args:
+        reduction: "mean", "sum" or "none".
+
+    Example:
+        >>> nn.MSELoss()(pangrad.asarray([1.0, 3.0]), pangrad.zeros(2))
+        tensor(5.)
+    """
+
     _function = staticmethod(losses.mse_loss)
 
 
 class L1Loss(_Loss):
+    """The absolute error."""
+
     _function = staticmethod(losses.l1_loss)
 
 
 class SoftMarginLoss(_Loss):
+    """The logistic loss for targets of 1 and -1."""
+
     _function = staticmethod(losses.soft_margin_loss)
 
 
 class MultiLabelMarginLoss(_Loss):
+    """The hinge loss of each wrong class against each right one. A row of targets lists the right ones, up to a -1."""
+
     _function = staticmethod(losses.multilabel_margin_loss)
 
 
 class BCELoss(_WeightedLoss):
+    """The loss for yes-or-no targets, of probabilities. For raw scores, `BCEWithLogitsLoss` is more exact."""
+
     _function = staticmethod(losses.binary_cross_entropy)
 
 
 class MultiLabelSoftMarginLoss(_WeightedLoss):
+    """The mean over classes of `BCEWithLogitsLoss`."""
+
     _function = staticmethod(losses.multilabel_soft_margin_loss)
 
 
 class CrossEntropyLoss(_WeightedLoss):
+    """The loss for choosing one class: of raw scores (batch, classes, ...) against labels or probabilities.
+
+    Args:
+        weight: a weight for each class. The mean then divides by the labels' summed weights.
+        ignore_index: a label that doesn't count.
+        reduction: "mean", "sum" or "none".
+        label_smoothing: the share of each target that is spread evenly over all classes.
+
+    Example:
+        >>> loss = nn.CrossEntropyLoss()(pangrad.zeros((2, 4)), pangrad.asarray([0, 3]))
+        >>> round(float(loss), 4)
+        1.3863
+    """
+
     _function = staticmethod(losses.cross_entropy)
     _settings = ("weight", "ignore_index", "label_smoothing")
 
@@ -73,6 +107,8 @@ class CrossEntropyLoss(_WeightedLoss):
 
 
 class NLLLoss(_WeightedLoss):
+    """`CrossEntropyLoss` for log-probabilities, such as `LogSoftmax` gives."""
+
     _function = staticmethod(losses.nll_loss)
     _settings = ("weight", "ignore_index")
 
@@ -82,6 +118,19 @@ class NLLLoss(_WeightedLoss):
 
 
 class BCEWithLogitsLoss(_WeightedLoss):
+    """The loss for yes-or-no targets, of raw scores of the same shape.
+
+    Args:
+        weight: a factor on each element's loss.
+        reduction: "mean", "sum" or "none".
+        pos_weight: a factor on the loss of the positive targets, for each class.
+
+    Example:
+        >>> loss = nn.BCEWithLogitsLoss()(pangrad.zeros(2), pangrad.asarray([0.0, 1.0]))
+        >>> round(float(loss), 4)
+        0.6931
+    """
+
     _function = staticmethod(losses.binary_cross_entropy_with_logits)
     _settings = ("weight", "pos_weight")
 
@@ -91,6 +140,8 @@ class BCEWithLogitsLoss(_WeightedLoss):
 
 
 class MultiMarginLoss(_WeightedLoss):
+    """The hinge loss of each wrong class against the labelled one, to the power `p`."""
+
     _function = staticmethod(losses.multi_margin_loss)
     _settings = ("p", "margin", "weight")
 
@@ -100,6 +151,8 @@ class MultiMarginLoss(_WeightedLoss):
 
 
 class SmoothL1Loss(_Loss):
+    """The absolute error, rounded to a parabola within `beta` of zero."""
+
     _function = staticmethod(losses.smooth_l1_loss)
     _settings = ("beta",)
 
@@ -109,6 +162,8 @@ class SmoothL1Loss(_Loss):
 
 
 class HuberLoss(_Loss):
+    """Half the squared error up to `delta`, and a line of slope `delta` beyond."""
+
     _function = staticmethod(losses.huber_loss)
     _settings = ("delta",)
 
@@ -118,6 +173,8 @@ class HuberLoss(_Loss):
 
 
 class KLDivLoss(_Loss):
+    """The divergence of log-probabilities from `target`. The reduction "batchmean" gives that of one sample."""
+
     _function = staticmethod(losses.kl_div)
     _settings = ("log_target",)
 
@@ -127,6 +184,8 @@ class KLDivLoss(_Loss):
 
 
 class PoissonNLLLoss(_Loss):
+    """The loss for counts, of their rates or with `log_input` the logarithms of those."""
+
     _function = staticmethod(losses.poisson_nll_loss)
     _settings = ("log_input", "full", "eps")
 
@@ -138,6 +197,8 @@ class PoissonNLLLoss(_Loss):
 
 
 class HingeEmbeddingLoss(_Loss):
+    """Distances where the target is 1, and their shortfall from `margin` where it is -1."""
+
     _function = staticmethod(losses.hinge_embedding_loss)
     _settings = ("margin",)
 
@@ -147,6 +208,8 @@ class HingeEmbeddingLoss(_Loss):
 
 
 class GaussianNLLLoss(_Loss):
+    """The loss for targets that are normal, of their predicted means and variances."""
+
     _function = staticmethod(losses.gaussian_nll_loss)
     _settings = ("full", "eps")
 
@@ -170,10 +233,14 @@ class _PairLoss(_Loss):
 
 
 class MarginRankingLoss(_PairLoss):
+    """The first input should lead by `margin` where the target is 1, and trail where it is -1."""
+
     _function = staticmethod(losses.margin_ranking_loss)
 
 
 class CosineEmbeddingLoss(_PairLoss):
+    """1 - cosine where the target is 1, and the cosine's excess over `margin` where it is -1."""
+
     _function = staticmethod(losses.cosine_embedding_loss)
 
 
@@ -183,6 +250,8 @@ class _TripletLoss(_Loss):
 
 
 class TripletMarginLoss(_TripletLoss):
+    """The negative should lie `margin` further from the anchor than the positive, by the p-norm."""
+
     _function = staticmethod(losses.triplet_margin_loss)
     _settings = ("margin", "p", "eps", "swap")
 
@@ -194,6 +263,8 @@ class TripletMarginLoss(_TripletLoss):
 
 
 class TripletMarginWithDistanceLoss(_TripletLoss):
+    """`TripletMarginLoss` by any `distance_function`."""
+
     _function = staticmethod(losses.triplet_margin_with_distance_loss)
     _settings = ("distance_function", "margin", "swap")
     _default_distance = PairwiseDistance
@@ -212,6 +283,8 @@ class TripletMarginWithDistanceLoss(_TripletLoss):
 
 
 class CTCLoss(_Loss):
+    """The loss for unaligned labels, of log-probabilities (time, batch, classes). The class `blank` stands for none."""
+
     _function = staticmethod(losses.ctc_loss)
     _settings = ("blank", "zero_infinity")
 

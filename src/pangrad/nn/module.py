@@ -15,7 +15,19 @@ Hook = Callable[..., Any]
 
 
 class Module(tree.BaseModule):
-    """Subclass it, assign parameters and other modules in `__init__`, and write `forward`. Then call the instance."""
+    """Subclass it, assign parameters and other modules in `__init__`, and write `forward`. Then call the instance.
+
+    Example:
+        >>> class Doubled(nn.Module):
+        ...     def __init__(self):
+        ...         super().__init__()
+        ...         self.layer = nn.Linear(4, 2)
+        ...
+        ...     def forward(self, x):
+        ...         return 2 * self.layer(x)
+        >>> [name for name, _ in Doubled().named_parameters()]
+        ['layer.weight', 'layer.bias']
+    """
 
     _shown: tuple[str, ...] = ()  # the attributes that the repr lists
 

@@ -97,10 +97,20 @@ class BatchNorm1d(_BatchNorm):
 
 
 class BatchNorm2d(_BatchNorm):
-    """Standardize each channel of (batch, channels, height, width): in training by the batch's own statistics.
+    """Standardizes each channel of (batch, channels, height, width), then scales and shifts it.
 
-    Each training call moves the running mean and unbiased variance, which `eval()` uses, the fraction `momentum`
-    towards the batch's. With `momentum=None` all batches so far weigh the same.
+    In training it uses the batch's own statistics, and after `eval()` running ones.
+
+    Args:
+        num_features: the number of channels.
+        eps: what is added to the variance.
+        momentum: the weight of each new batch in the running mean and unbiased variance. With None, all are equal.
+        affine: whether to learn a scale for each channel, and with `bias` a shift.
+        track_running_stats: if False, the batch's statistics are always used.
+
+    Example:
+        >>> nn.BatchNorm2d(16)(pangrad.zeros((8, 16, 5, 5))).shape
+        (8, 16, 5, 5)
     """
 
     _ranks = (4,)
@@ -142,19 +152,35 @@ class _InstanceNorm(_Tracking):
 
 
 class InstanceNorm1d(_InstanceNorm):
+    """`InstanceNorm2d`, for (batch, channels, length)."""
+
     _rank = 1
 
 
 class InstanceNorm2d(_InstanceNorm):
+    """Standardizes each channel of each image by itself. It takes `BatchNorm2d`'s arguments, with other defaults."""
+
     _rank = 2
 
 
 class InstanceNorm3d(_InstanceNorm):
+    """`InstanceNorm2d`, for (batch, channels, depth, height, width)."""
+
     _rank = 3
 
 
 class LayerNorm(_Affine):
-    """Standardize over the last axes, which have the sizes `normalized_shape`, then scale and shift."""
+    """Standardizes each sample over its last axes, then scales and shifts it.
+
+    Args:
+        normalized_shape: the sizes of those axes.
+        eps: what is added to the variance.
+        elementwise_affine: whether to learn a scale for each element, and with `bias` a shift.
+
+    Example:
+        >>> nn.LayerNorm(64)(pangrad.zeros((8, 10, 64))).shape
+        (8, 10, 64)
+    """
 
     def __init__(
         self,

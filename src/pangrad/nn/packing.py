@@ -131,9 +131,11 @@ def unpad_sequence(padded_sequences: BaseTensor, lengths: Any, batch_first: bool
 
 
 def pack_sequence(sequences: Sequence[BaseTensor], enforce_sorted: bool = True) -> PackedSequence:
+    """Sequences (length, ...), packed. With `enforce_sorted`, their lengths must not increase."""
     lengths = [ops.shape(x)[0] for x in sequences]
     return pack_padded_sequence(pad_sequence(sequences), lengths, enforce_sorted=enforce_sorted)
 
 
 def unpack_sequence(packed_sequences: PackedSequence) -> list[Any]:
+    """The inverse of `pack_sequence`."""
     return unpad_sequence(*pad_packed_sequence(packed_sequences, batch_first=True), batch_first=True)

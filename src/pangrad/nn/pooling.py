@@ -118,72 +118,138 @@ class _AdaptiveMaxPool(Module):
 
 
 class MaxPool1d(_MaxPool):
+    """`MaxPool2d`, over (batch, channels, length)."""
+
     _pool = staticmethod(windows.max_pool1d)
 
 
 class MaxPool2d(_MaxPool):
+    """Keeps the largest value of each window of (batch, channels, height, width).
+
+    Args:
+        kernel_size: a window's height and width. Like the next three, it is one number or one for each axis.
+        stride: the step between windows; by default their size.
+        padding: how far windows reach beyond each side.
+        dilation: the step between a window's elements.
+        return_indices: whether to return the values' places too, for `MaxUnpool2d`.
+        ceil_mode: whether to keep a last window that doesn't fit.
+
+    Example:
+        >>> nn.MaxPool2d(2)(pangrad.zeros((8, 3, 28, 28))).shape
+        (8, 3, 14, 14)
+    """
+
     _pool = staticmethod(windows.max_pool2d)
 
 
 class MaxPool3d(_MaxPool):
+    """`MaxPool2d`, over (batch, channels, depth, height, width)."""
+
     _pool = staticmethod(windows.max_pool3d)
 
 
 class AvgPool1d(_AvgPool):
+    """`AvgPool2d`, over (batch, channels, length)."""
+
     _pool = staticmethod(windows.avg_pool1d)
 
 
 class AvgPool2d(_AvgPool):
+    """Takes the mean of each window of (batch, channels, height, width). The windows are placed as `MaxPool2d`'s are.
+
+    Args:
+        count_include_pad: whether the zeros of the padding count in a mean.
+        divisor_override: what to divide each window's sum by, in place of its count.
+
+    Example:
+        >>> nn.AvgPool2d(2)(pangrad.zeros((8, 3, 28, 28))).shape
+        (8, 3, 14, 14)
+    """
+
     _pool = staticmethod(windows.avg_pool2d)
 
 
 class AvgPool3d(_AvgPool):
+    """`AvgPool2d`, over (batch, channels, depth, height, width)."""
+
     _pool = staticmethod(windows.avg_pool3d)
 
 
 class MaxUnpool1d(_MaxUnpool):
+    """Zeros, with each value back at the place that `MaxPool1d` returned for it."""
+
     _pool = staticmethod(windows.max_unpool1d)
 
 
 class MaxUnpool2d(_MaxUnpool):
+    """Zeros, with each value back at the place that `MaxPool2d` returned for it."""
+
     _pool = staticmethod(windows.max_unpool2d)
 
 
 class MaxUnpool3d(_MaxUnpool):
+    """Zeros, with each value back at the place that `MaxPool3d` returned for it."""
+
     _pool = staticmethod(windows.max_unpool3d)
 
 
 class LPPool1d(_LPPool):
+    """The root of each window's sum of powers, over (batch, channels, length)."""
+
     _pool = staticmethod(windows.lp_pool1d)
 
 
 class LPPool2d(_LPPool):
+    """The root of each window's sum of powers, over (batch, channels, height, width)."""
+
     _pool = staticmethod(windows.lp_pool2d)
 
 
 class LPPool3d(_LPPool):
+    """The root of each window's sum of powers, over (batch, channels, depth, height, width)."""
+
     _pool = staticmethod(windows.lp_pool3d)
 
 
 class AdaptiveAvgPool1d(_AdaptiveAvgPool):
+    """`AdaptiveAvgPool2d`, over (batch, channels, length)."""
+
     _pool = staticmethod(windows.adaptive_avg_pool1d)
 
 
 class AdaptiveAvgPool2d(_AdaptiveAvgPool):
+    """Takes the means of windows that are placed to give one size, whatever the input's.
+
+    Args:
+        output_size: the result's height and width. None keeps an axis as it is.
+
+    Example:
+        >>> nn.AdaptiveAvgPool2d(1)(pangrad.zeros((8, 64, 7, 9))).shape
+        (8, 64, 1, 1)
+    """
+
     _pool = staticmethod(windows.adaptive_avg_pool2d)
 
 
 class AdaptiveAvgPool3d(_AdaptiveAvgPool):
+    """`AdaptiveAvgPool2d`, over (batch, channels, depth, height, width)."""
+
     _pool = staticmethod(windows.adaptive_avg_pool3d)
 
 
 class AdaptiveMaxPool1d(_AdaptiveMaxPool):
+    """`AdaptiveMaxPool2d`, over (batch, channels, length)."""
+
     _pool = staticmethod(windows.adaptive_max_pool1d)
 
 
 class AdaptiveMaxPool2d(_AdaptiveMaxPool):
+    """Keeps the largest values of windows that are placed to give `output_size`, whatever the input's size."""
+
     _pool = staticmethod(windows.adaptive_max_pool2d)
 
 
 class AdaptiveMaxPool3d(_AdaptiveMaxPool):
+    """`AdaptiveMaxPool2d`, over (batch, channels, depth, height, width)."""
+
     _pool = staticmethod(windows.adaptive_max_pool3d)

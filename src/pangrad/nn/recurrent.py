@@ -131,7 +131,19 @@ class RNN(RNNBase):
 class LSTM(RNNBase):
     """Long short-term memory, whose state is (hidden, cell). The gates lie in the order input, forget, cell, output.
 
-    `proj_size` narrows the hidden state. See `RNNBase` for the shapes and other options.
+    Args:
+        input_size: the features of each step.
+        hidden_size: the features of the state and of each direction's output.
+        num_layers: how many layers are stacked, with `dropout` between them.
+        batch_first: whether sequences are (batch, time, features), and not (time, batch, features). A state is
+            (num_layers * directions, batch, hidden_size) either way.
+        bidirectional: whether a second set of weights reads the sequence backwards.
+        proj_size: a smaller size to which the hidden state is projected.
+
+    Example:
+        >>> outputs, (hidden, cell) = nn.LSTM(10, 32, batch_first=True)(pangrad.zeros((8, 5, 10)))
+        >>> outputs.shape, hidden.shape
+        ((8, 5, 32), (1, 8, 32))
     """
 
     def __init__(

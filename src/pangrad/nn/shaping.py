@@ -14,7 +14,15 @@ from pangrad.ops.windows import Padding, Sizes
 
 
 class Flatten(Module):
-    """Merge the axes from `start_dim` to `end_dim`: by default, all but the batch."""
+    """Merges a run of axes into one.
+
+    Args:
+        start_dim, end_dim: the first and the last of them; by default, all but the batch.
+
+    Example:
+        >>> nn.Flatten()(pangrad.zeros((8, 3, 4, 4))).shape
+        (8, 48)
+    """
 
     _shown = ("start_dim", "end_dim")
 
@@ -41,7 +49,17 @@ class Unflatten(Module):
 
 
 class Upsample(Module):
-    """See `functional.interpolate`."""
+    """Resizes (batch, channels, *space), as `functional.interpolate` does.
+
+    Args:
+        size, scale_factor: the new size, or its ratio to the old one.
+        mode: "nearest", "linear", "bilinear", "bicubic" or "trilinear".
+        align_corners: whether the centres of the corner pixels stay in place, and not their outer edges.
+
+    Example:
+        >>> nn.Upsample(scale_factor=2)(pangrad.zeros((8, 3, 7, 7))).shape
+        (8, 3, 14, 14)
+    """
 
     recompute_scale_factor: bool | None = None
 
@@ -168,69 +186,99 @@ class _ConstantPad(_Pad):
 
 
 class ConstantPad1d(_ConstantPad):
+    """Pads the last axis with `value`."""
+
     _rank = 1
 
 
 class ConstantPad2d(_ConstantPad):
+    """Pads the last two axes with `value`: (left, right, top, bottom)."""
+
     _rank = 2
 
 
 class ConstantPad3d(_ConstantPad):
+    """Pads the last three axes with `value`: (left, right, top, bottom, front, back)."""
+
     _rank = 3
 
 
 class ZeroPad1d(_Pad):
+    """Pads the last axis with zeros."""
+
     _rank = 1
 
 
 class ZeroPad2d(_Pad):
+    """Pads the last two axes with zeros: (left, right, top, bottom)."""
+
     _rank = 2
 
 
 class ZeroPad3d(_Pad):
+    """Pads the last three axes with zeros: (left, right, top, bottom, front, back)."""
+
     _rank = 3
 
 
 class ReflectionPad1d(_Pad):
+    """Pads the last axis with its mirror image, without repeating the edge."""
+
     _rank = 1
     _mode = "reflect"
 
 
 class ReflectionPad2d(_Pad):
+    """Pads the last two axes with their mirror image, without repeating the edge."""
+
     _rank = 2
     _mode = "reflect"
 
 
 class ReflectionPad3d(_Pad):
+    """Pads the last three axes with their mirror image, without repeating the edge."""
+
     _rank = 3
     _mode = "reflect"
 
 
 class ReplicationPad1d(_Pad):
+    """Pads the last axis with copies of its edge."""
+
     _rank = 1
     _mode = "replicate"
 
 
 class ReplicationPad2d(_Pad):
+    """Pads the last two axes with copies of their edge."""
+
     _rank = 2
     _mode = "replicate"
 
 
 class ReplicationPad3d(_Pad):
+    """Pads the last three axes with copies of their edge."""
+
     _rank = 3
     _mode = "replicate"
 
 
 class CircularPad1d(_Pad):
+    """Pads the last axis with the values from its other end."""
+
     _rank = 1
     _mode = "circular"
 
 
 class CircularPad2d(_Pad):
+    """Pads the last two axes with the values from their other end."""
+
     _rank = 2
     _mode = "circular"
 
 
 class CircularPad3d(_Pad):
+    """Pads the last three axes with the values from their other end."""
+
     _rank = 3
     _mode = "circular"

@@ -62,7 +62,20 @@ def _attended(attention: Module, x: BaseTensor, source: BaseTensor, mask: Mask, 
 
 
 class TransformerEncoderLayer(_Layer):
-    """Self-attention, then a feed-forward network. Each is a residual branch, normalized after it or `norm_first`."""
+    """Self-attention and then a feed-forward network, each a residual branch.
+
+    Args:
+        d_model: the width of the input and of the output.
+        nhead: the number of attention heads.
+        dim_feedforward: the width inside the feed-forward network.
+        activation: "relu", "gelu" or a function.
+        batch_first: whether tensors are (batch, length, width), and not (length, batch, width).
+        norm_first: whether each branch normalizes its input, and not the sum after it.
+
+    Example:
+        >>> nn.TransformerEncoderLayer(32, 4, 64, batch_first=True)(pangrad.zeros((8, 10, 32))).shape
+        (8, 10, 32)
+    """
 
     _attentions = ("self_attn",)
 

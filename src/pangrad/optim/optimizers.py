@@ -36,7 +36,23 @@ def _given(group: Group, *names: str) -> Group:
 
 
 class SGD(RuleOptimizer):
-    """Stochastic gradient descent, with momentum if asked. The first velocity is the gradient, undampened."""
+    """Stochastic gradient descent, with momentum if asked. The first velocity is the gradient, undampened.
+
+    Args:
+        params: the tensors to train, or dicts of "params" and options for each group of them.
+        lr: the learning rate.
+        momentum: the share of the last step's velocity that is kept; `dampening` weakens each new gradient in it.
+        weight_decay: the factor with which a parameter is added to its gradient.
+        nesterov: whether to look ahead along the velocity.
+        maximize: whether to go up the gradient.
+
+    Example:
+        >>> model = nn.Linear(4, 1)
+        >>> optimizer = optim.SGD(model.parameters(), lr=0.1, momentum=0.9)
+        >>> optimizer.zero_grad()
+        >>> model(pangrad.ones(4)).sum().backward()
+        >>> optimizer.step()
+    """
 
     _counts_steps = False
 
@@ -58,7 +74,23 @@ class SGD(RuleOptimizer):
 
 
 class Adam(RuleOptimizer):
-    """Steps along the mean gradient, divided by its root mean square."""
+    """Steps along the mean gradient, divided by its root mean square.
+
+    Args:
+        params: the tensors to train, or dicts of "params" and options for each group of them.
+        lr: the learning rate.
+        betas: the share of each of the two running means that a step keeps.
+        eps: what is added to the divisor.
+        weight_decay: the factor with which a parameter is added to its gradient. See also `AdamW`.
+        amsgrad: whether to divide by the largest root mean square so far.
+
+    Example:
+        >>> model = nn.Linear(4, 1)
+        >>> optimizer = optim.Adam(model.parameters(), lr=1e-3)
+        >>> optimizer.zero_grad()
+        >>> model(pangrad.ones(4)).sum().backward()
+        >>> optimizer.step()
+    """
 
     def __init__(
         self, params: Params, lr: float = 1e-3, betas: tuple[float, float] = (0.9, 0.999), eps: float = 1e-8,
@@ -84,9 +116,13 @@ class AdamW(Adam):
 
     def __init__(
         self, params: Params, lr: float = 1e-3, betas: tuple[float, float] = (0.9, 0.999), eps: float = 1e-8,
-        weight_decay: float = 1e-2, amsgrad: bool = False, **options: bool,
+        weight_decay: float = 1e-2, amsgrad: bool = False, *, maximize: bool = False, debias: bool = True,
+        eps_before_debias: bool = False,
     ) -> None:  # fmt: skip
-        Adam.__init__(self, params, lr, betas, eps, weight_decay, amsgrad, decoupled_weight_decay=True, **options)
+        Adam.__init__(
+            self, params, lr, betas, eps, weight_decay, amsgrad, maximize=maximize, decoupled_weight_decay=True,
+            debias=debias, eps_before_debias=eps_before_debias,
+        )  # fmt: skip
 
 
 class Adamax(RuleOptimizer):

@@ -196,6 +196,20 @@ def test_memory_counts():
     assert torch.cuda.max_memory_allocated() < held
 
 
+def test_what_programs_ask_of_a_gpu():
+    torch.cuda.init()
+    torch.cuda.ipc_collect()
+    found, capability = torch.cuda.get_device_properties(), torch.cuda.get_device_capability()
+    assert (found.name, (found.major, found.minor)) == (torch.cuda.get_device_name(), capability)
+    assert torch.cuda.is_bf16_supported() == (found.major >= 8) and not torch.cuda.is_current_stream_capturing()
+    assert all(name in torch.cuda.memory_summary() for name in torch.cuda.memory_stats())
+    torch.cuda.manual_seed(5)
+    state = torch.cuda.get_rng_state()
+    torch.cuda.manual_seed(6)
+    torch.cuda.set_rng_state(state)
+    assert torch.cuda.initial_seed() == 5
+
+
 def test_streams_and_events():
     side, (start, end) = torch.cuda.Stream(), (torch.cuda.Event(enable_timing=True) for _ in range(2))
     start.record()

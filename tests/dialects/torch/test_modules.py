@@ -38,6 +38,11 @@ def test_training_goes_on_from_a_pickle_of_the_release():
         assert loss.item() == pytest.approx(wanted, rel=1e-4)
 
 
+def test_data_parallel_without_a_gpu_calls_the_module():
+    joined = torch.nn.parallel.data_parallel(torch.nn.PairwiseDistance(eps=0), (torch.ones(2, 4), torch.zeros(2, 4)))
+    assert joined.tolist() == [2, 2]
+
+
 def test_the_examples_in_docstrings_hold():
     runner = doctest.DocTestRunner()
     for module in (torch.nn, torch.optim, torch.optim.lr_scheduler, torch.utils.data):

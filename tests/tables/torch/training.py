@@ -104,6 +104,7 @@ values = {"module.a": 1, "b": 2}; consume_prefix_in_state_dict_if_present(values
 nn.parameter.is_lazy(nn.LazyLinear(2).weight), nn.parameter.is_lazy(nn.Linear(1, 1).weight)
 inside(nn.attention.sdpa_kernel(nn.attention.SDPBackend.MATH), lambda: nn.functional.scaled_dot_product_attention(T(2, 3), T(4, 3), T(4, 2)))
 nn.DataParallel(nn.Linear(3, 2))(T(2, 3))
+# torch.nn.parallel.data_parallel: tests/dialects/torch/test_modules.py
 
 torch.utils.checkpoint.checkpoint(lambda x, y: (x * y).sin(), T(3), y=T(3), use_reentrant=False)
 torch.utils.checkpoint.checkpoint_sequential([nn.Tanh(), nn.Dropout(), nn.Linear(3, 2)], 2, T(2, 3), use_reentrant=False)
@@ -116,3 +117,18 @@ torch.cuda.memory_allocated(), torch.cuda.max_memory_allocated(), torch.cuda.mem
 torch.cuda.manual_seed(1), torch.cuda.manual_seed_all(1), torch.cuda.seed(), torch.cuda.seed_all(), torch.cuda.get_rng_state_all(), torch.cuda.set_rng_state_all([])
 torch.cuda.set_stream(None), inside(torch.cuda.stream(None), lambda: 1)
 dist.is_available(), dist.is_initialized(), dist.is_torchelastic_launched(), dist.get_default_backend_for_device("cpu"), record(lambda: 3)()
+
+# torch.cuda.current_device, torch.cuda.set_device, torch.cuda.synchronize, torch.cuda.current_stream: tests/cuda/on_gpu/test_torch.py
+# torch.cuda.default_stream, torch.cuda.get_device_capability, torch.cuda.get_device_name, torch.cuda.get_device_properties: tests/cuda/on_gpu/test_torch.py
+# torch.cuda.get_rng_state, torch.cuda.set_rng_state, torch.cuda.init, torch.cuda.initial_seed: tests/cuda/on_gpu/test_torch.py
+# torch.cuda.ipc_collect, torch.cuda.is_bf16_supported, torch.cuda.is_current_stream_capturing, torch.cuda.mem_get_info: tests/cuda/on_gpu/test_torch.py
+# torch.cuda.memory_stats, torch.cuda.memory_summary, torch.cuda.reset_peak_memory_stats: tests/cuda/on_gpu/test_torch.py
+# dist.init_process_group, dist.destroy_process_group, dist.new_group, dist.get_world_size: tests/distributed/programs/torch_spawned.py
+# dist.all_reduce, dist.all_gather, dist.scatter, dist.gather: tests/distributed/programs/torch_spawned.py
+# dist.all_to_all_single, dist.send, dist.recv, dist.broadcast_object_list: tests/distributed/programs/torch_spawned.py
+# dist.reduce, dist.broadcast, dist.all_gather_into_tensor, dist.reduce_scatter: tests/distributed/programs/torch_launched.py
+# dist.reduce_scatter_tensor, dist.all_to_all, dist.isend, dist.irecv: tests/distributed/programs/torch_launched.py
+# dist.batch_isend_irecv, dist.all_gather_object, dist.gather_object, dist.scatter_object_list: tests/distributed/programs/torch_launched.py
+# dist.get_backend, dist.is_nccl_available, dist.barrier, dist.monitored_barrier: tests/distributed/programs/torch_launched.py
+# dist.get_rank, dist.get_process_group_ranks, dist.get_global_rank, dist.get_group_rank: tests/distributed/programs/torch_launched.py
+# dist.nn.all_reduce, dist.nn.all_gather, dist.nn.broadcast: tests/distributed/programs/torch_launched.py

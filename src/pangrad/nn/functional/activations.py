@@ -28,18 +28,22 @@ def _as_elements(x: BaseTensor, *numbers: Any) -> list[Any]:
 
 
 def relu(input: BaseTensor, inplace: bool = False) -> Any:
+    """Negative values replaced by zero."""
     return ops.inplace(ops.relu, input) if inplace else ops.relu(input)
 
 
 def relu6(input: BaseTensor, inplace: bool = False) -> Any:
+    """Values limited to lie from 0 to 6."""
     return run(activations.hardtanh, inplace, input, 0, 6)
 
 
 def leaky_relu(input: BaseTensor, negative_slope: float = 0.01, inplace: bool = False) -> Any:
+    """Negative values multiplied by `negative_slope`."""
     return run(activations.leaky_relu, inplace, input, negative_slope)
 
 
 def prelu(input: BaseTensor, weight: BaseTensor) -> Any:
+    """Negative values multiplied by `weight`: one slope in all, or one for each channel on axis 1."""
     return activations.prelu(input, weight)
 
 
@@ -57,78 +61,95 @@ def rrelu(
 
 
 def elu(input: BaseTensor, alpha: float = 1.0, inplace: bool = False) -> Any:
+    """Negative values replaced by `alpha * (exp(x) - 1)`."""
     return run(activations.elu, inplace, input, alpha)
 
 
 def celu(input: BaseTensor, alpha: float = 1.0, inplace: bool = False) -> Any:
+    """Negative values replaced by `alpha * (exp(x / alpha) - 1)`."""
     if not alpha:
         raise ValueError("celu divides by alpha, so that can't be 0.")
     return run(activations.celu, inplace, input, alpha)
 
 
 def selu(input: BaseTensor, inplace: bool = False) -> Any:
+    """An `elu` that is scaled to keep a zero mean and unit variance."""
     return run(activations.selu, inplace, input)
 
 
 def gelu(input: BaseTensor, approximate: str = "none") -> Any:
+    """Each value times the normal distribution's share below it. `approximate` is "none" or "tanh"."""
     if approximate not in ("none", "tanh"):
         raise ValueError(f"gelu's approximate must be 'none' or 'tanh', not {approximate!r}.")
     return activations.gelu(input) if approximate == "none" else activations.gelu_tanh(input)
 
 
 def silu(input: BaseTensor, inplace: bool = False) -> Any:
+    """`x * sigmoid(x)`, also called swish."""
     return run(activations.silu, inplace, input)
 
 
 def mish(input: BaseTensor, inplace: bool = False) -> Any:
+    """`x * tanh(softplus(x))`."""
     return run(activations.mish, inplace, input)
 
 
 def hardtanh(input: BaseTensor, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> Any:
+    """Values limited to lie from `min_val` to `max_val`."""
     if min_val > max_val:
         raise ValueError(f"hardtanh's min_val, {min_val}, is above its max_val, {max_val}.")
     return run(activations.hardtanh, inplace, input, *_as_elements(input, min_val, max_val))
 
 
 def hardsigmoid(input: BaseTensor, inplace: bool = False, *, slope: float = 1 / 6, offset: float = 0.5) -> Any:
+    """A line from 0 at -3 to 1 at 3, and flat beyond."""
     return run(activations.hardsigmoid, inplace, input, slope, offset)
 
 
 def hardswish(input: BaseTensor, inplace: bool = False) -> Any:
+    """`x * hardsigmoid(x)`."""
     return run(activations.hardswish, inplace, input)
 
 
 def hardshrink(input: BaseTensor, lambd: float = 0.5) -> Any:
+    """Values within `lambd` of zero replaced by zero."""
     return activations.hardshrink(input, lambd)
 
 
 def softshrink(input: BaseTensor, lambd: float = 0.5) -> Any:
+    """Values moved towards zero by at most `lambd`."""
     if lambd < 0:
         raise ValueError(f"softshrink's lambd can't be negative, but is {lambd}.")
     return activations.softshrink(input, lambd)
 
 
 def softplus(input: BaseTensor, beta: float = 1.0, threshold: float = 20.0) -> Any:
+    """`log(1 + exp(beta * x)) / beta`, or `x` itself where `beta * x` exceeds `threshold`."""
     return activations.softplus(input, beta, threshold)
 
 
 def threshold(input: BaseTensor, threshold: float, value: float, inplace: bool = False) -> Any:
+    """`value` wherever the input is not above `threshold`."""
     return run(activations.threshold, inplace, input, *_as_elements(input, threshold, value))
 
 
 def glu(input: BaseTensor, dim: int = -1) -> Any:
+    """The first half of the axis `dim`, times the sigmoid of the second."""
     return activations.glu(input, axis=dim)
 
 
 def softmax(input: BaseTensor, dim: int = -1) -> Any:
+    """Scores as probabilities that add up to 1 along `dim`."""
     return ops.softmax(input, axis=dim)
 
 
 def softmin(input: BaseTensor, dim: int = -1) -> Any:
+    """The `softmax` of the negated input."""
     return ops.softmax(-input, axis=dim)
 
 
 def log_softmax(input: BaseTensor, dim: int = -1) -> Any:
+    """The logarithm of `softmax`, without overflow."""
     return ops.log_softmax(input, axis=dim)
 
 
@@ -144,11 +165,25 @@ def gumbel_softmax(logits: BaseTensor, tau: float = 1.0, hard: bool = False, *, 
 
 
 def sigmoid(input: BaseTensor) -> Any:
+    """`1 / (1 + exp(-x))`."""
     return ops.sigmoid(input)
 
 
 def tanh(input: BaseTensor) -> Any:
+    """The hyperbolic tangent."""
     return ops.tanh(input)
 
 
-logsigmoid, softsign, tanhshrink = activations.log_sigmoid, activations.softsign, activations.tanhshrink
+def logsigmoid(input: BaseTensor) -> Any:
+    """The logarithm of the sigmoid, without overflow."""
+    return activations.log_sigmoid(input)
+
+
+def softsign(input: BaseTensor) -> Any:
+    """`x / (1 + |x|)`."""
+    return activations.softsign(input)
+
+
+def tanhshrink(input: BaseTensor) -> Any:
+    """`x - tanh(x)`."""
+    return activations.tanhshrink(input)

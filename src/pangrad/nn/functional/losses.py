@@ -129,6 +129,7 @@ def binary_cross_entropy(
 def binary_cross_entropy_with_logits(
     input: BaseTensor, target: BaseTensor, weight: Weight = None, *, reduction: str = "mean", pos_weight: Weight = None
 ) -> Any:
+    """The loss of raw scores against yes-or-no targets. `pos_weight` is a factor on that of the positive ones."""
     _require_same_shape("binary_cross_entropy_with_logits", input, target)
     _require_unstretched("binary_cross_entropy_with_logits", input, weight, pos_weight)
     if pos_weight is None:

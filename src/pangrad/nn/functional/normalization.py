@@ -87,10 +87,12 @@ def rms_norm(input: BaseTensor, normalized_shape: Sizes, weight: Optional = None
 def group_norm(
     input: BaseTensor, num_groups: int, weight: Optional = None, bias: Optional = None, eps: float = 1e-5
 ) -> Any:
+    """Each of `num_groups` groups of a sample's channels standardized, then each channel scaled and shifted."""
     return norms.group_norm(input, num_groups, weight, bias, eps=eps)
 
 
 def local_response_norm(input: BaseTensor, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0) -> Any:
+    """Each value damped by the mean square of `size` neighbouring channels."""
     return norms.local_response_norm(input, size, alpha=alpha, beta=beta, k=k)
 
 

@@ -152,8 +152,10 @@ def pixel_shuffle(input: BaseTensor, upscale_factor: int) -> Any:
 
 
 def pixel_unshuffle(input: BaseTensor, downscale_factor: int) -> Any:
+    """The inverse of `pixel_shuffle`."""
     return patches.pixel_unshuffle(input, downscale_factor)
 
 
 def channel_shuffle(input: BaseTensor, groups: int) -> Any:
+    """`groups` equal runs of channels, interleaved."""
     return patches.channel_shuffle(input, groups)

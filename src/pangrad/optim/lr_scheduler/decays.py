@@ -35,7 +35,16 @@ class _Scaling(LRScheduler):
 
 
 class StepLR(_Scaling):
-    """Multiplies the rate by `gamma` every `step_size` epochs."""
+    """Multiplies the rate by `gamma` every `step_size` epochs.
+
+    Example:
+        >>> optimizer = optim.SGD(nn.Linear(4, 1).parameters(), lr=0.1)
+        >>> scheduler = optim.lr_scheduler.StepLR(optimizer, step_size=1, gamma=0.5)
+        >>> optimizer.step()
+        >>> scheduler.step()
+        >>> scheduler.get_last_lr()
+        [0.05]
+    """
 
     _jumps = True
 
@@ -149,7 +158,14 @@ class CosineAnnealingLR(LRScheduler):
 
 
 class ReduceLROnPlateau(LRScheduler):
-    """Multiplies the rate by `factor` when the metric given to `step` has not improved for over `patience` epochs."""
+    """Multiplies the rate by `factor` when the metric given to `step` has not improved for over `patience` epochs.
+
+    Args:
+        mode: "min" if a lower metric is better, else "max".
+        threshold: by how much it must be better: a share of the best so far, or with `threshold_mode="abs"` an amount.
+        cooldown: how many epochs go uncounted after a change.
+        min_lr: the lowest rate. A change smaller than `eps` is not made.
+    """
 
     def __init__(
         self, optimizer: Optimizer, mode: str = "min", factor: float = 0.1, patience: int = 10, threshold: float = 1e-4,
