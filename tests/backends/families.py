@@ -82,6 +82,12 @@ def linear(rng):
     return ops.linear, floats(rng, rows, depth), floats(rng, columns, depth), floats(rng, columns)
 
 
+def few_rows(rng):
+    rows, depth, columns = *sizes(rng, 1, (1, 1, 2, 5)), *sizes(rng, 2, (70, 256, 1001))
+    x, weight = (rng.standard_normal(shape).astype(np.float32) for shape in ((rows, depth), (columns, depth)))
+    return ops.linear, x, weight, floats(rng, columns)
+
+
 def small_batch(rng):
     rows, depth, columns = int(rng.choice([16, 32])), *sizes(rng, 2, (256, 300, 777))
     x, weight = (rng.standard_normal(shape).astype(np.float32) for shape in ((rows, depth), (columns, depth)))
@@ -258,6 +264,7 @@ FAMILIES = {
     resampling: 8,
     shared_image: 8,
     indexing: 12,
+    few_rows: 8,
     convolution: 12,
 }
 CASES = [

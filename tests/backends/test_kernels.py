@@ -3,10 +3,12 @@
 import contextlib
 from unittest import mock
 
+import ml_dtypes
 import numpy as np
 import pytest
 from backends.families import (
     CASES,
+    FAMILIES,
     attention,
     chain,
     cross_entropy,
@@ -23,14 +25,14 @@ import pangrad as pg
 from pangrad import ops
 from pangrad.backends.cpu import regions, target
 from pangrad.backends.cpu.compiler import object_code
-from pangrad.core import dispatch
+from pangrad.core import dispatch, dtypes
 from pangrad.ops.twister import Twister
 
 
 def results(function, arrays, run=lambda step: step):
     """The value, and the gradient of each floating-point operand along a fixed direction."""
     tensors = [ops.from_numpy(array) for array in arrays]
-    wanted = [ops.set_requires_grad(x) for x in tensors if x.dtype.kind == "f"]
+    wanted = [ops.set_requires_grad(x) for x in tensors if dtypes.is_floating(x.dtype)]
 
     def step():
         y = function(*tensors)
@@ -64,6 +66,31 @@ def check(family, seed):
 @pytest.mark.parametrize(("family", "seed"), CASES)
 def test_kernels_agree_with_references(family, seed, each_target):
     check(family, seed)
+
+
+@pytest.mark.parametrize("dtype", [pg.bfloat16, pg.float16], ids=str)
+@pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.__name__)
+@mock.patch("pangrad.backends.cpu.lowering.lookups._WORTH_PLANNING", 0)
+def test_16_bit_kernels_agree_with_references(family, dtype):
+    """On the best target, which may have instructions for them."""
+    for seed in range(3):
+        function, *arrays = family(np.random.default_rng(seed))
+        arrays = [x.astype(dtype) if x.dtype.kind == "f" else x for x in arrays]
+        expected, step = by_reference(function, arrays), float(ml_dtypes.finfo(dtype).eps)
+        for got, want in zip(results(function, arrays, [lambda step: step, pg.jit][seed % 2]), expected, strict=True):
+            assert got.dtype == want.dtype
+            got, want = got.astype(np.float64), want.astype(np.float64)
+            np.testing.assert_allclose(got, want, rtol=2 * step, atol=4 * step * max(np.abs(want).max(), 1))
+
+
+@pytest.mark.parametrize("dtype", [pg.bfloat16, pg.float16], ids=str)
+def test_rounding_to_16_bits_is_numpys(dtype, each_target):
+    every = np.arange(1 << 16, dtype=np.uint16).view(dtype)
+    np.testing.assert_array_equal(ops.astype(pg.asarray(every), pg.float32).numpy(), every.astype(np.float32))
+    bits = every.astype(np.float32).view(np.uint32)[:, None] + np.uint32([0, 1, 0xFFF, 0x1000, 0x8000, 0x8001])
+    with np.errstate(all="ignore"):
+        want = bits.view(np.float32).astype(dtype).astype(np.float32)
+    np.testing.assert_array_equal(ops.astype(pg.asarray(bits.view(np.float32)), dtype).numpy().astype(np.float32), want)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pangrad.backends.views import Buffer, Places, View, merged
-from pangrad.core.dtypes import DType
+from pangrad.core.dtypes import DType, is_floating
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 
@@ -145,5 +145,5 @@ def identity(combine: str, dtype: DType) -> Any:
         return 0
     if dtype.kind == "b":
         return combine == "minimum"
-    low, high = (-math.inf, math.inf) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+    low, high = (-math.inf, math.inf) if is_floating(dtype) else (np.iinfo(dtype).min, np.iinfo(dtype).max)
     return low if combine == "maximum" else high

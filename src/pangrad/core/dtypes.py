@@ -56,6 +56,11 @@ def as_dtype(value: Any) -> DType:
     return dtype
 
 
+def is_narrow(dtype: DType) -> builtins.bool:
+    """Whether it is a 16-bit float, which is computed with in float32."""
+    return dtype in (float16, bfloat16)
+
+
 def is_inexact(dtype: DType) -> builtins.bool:
     """Floating-point or complex: a type that can carry a gradient."""
     return KINDS[dtype] >= FLOATING

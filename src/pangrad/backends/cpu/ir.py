@@ -17,7 +17,7 @@ from pangrad.core.dtypes import DType
 
 def type_of(dtype: DType, lanes: int = 0) -> str:
     if dtype.kind == "f":
-        element = "float" if dtype.itemsize == 4 else "double"
+        element = {2: "half", 4: "float", 8: "double"}[dtype.itemsize]
     else:
         element = "i1" if dtype.kind == "b" else f"i{8 * dtype.itemsize}"
     return f"<{lanes} x {element}>" if lanes else element
@@ -145,6 +145,13 @@ class Value:
     def times_plus(self, factor: Any, term: Any) -> Value:
         return self.intrinsic("fmuladd", factor, term)
 
+    def pairs_times_plus(self, factor: Value, term: Value) -> Value:
+        """`times_plus`, for words that each hold two bfloat16 values. Both products are added."""
+        pairs = f"<{2 * self.lanes} x bfloat>"
+        a, b = (f"{pairs} {self.f.assign(f'bitcast {x} to {pairs}')}" for x in (self, factor))
+        ref = self.f.call(type_of(term.dtype, term.lanes), "llvm.x86.avx512bf16.dpbf16ps.512", [str(term), a, b])
+        return Value(self.f, ref, term.dtype, term.lanes)
+
     def splat(self, lanes: int) -> Value:
         if self.lanes or not lanes:
             return self
@@ -167,7 +174,29 @@ class Value:
     def convert(self, instruction: str, dtype: DType) -> Value:
         return self._new(f"{instruction} {self} to {type_of(dtype, self.lanes)}", dtype)
 
+    def widened_from(self, dtype: DType) -> Value:
+        """The float32 for these bits of a 16-bit float."""
+        if dtype == dtypes.float16:
+            return self.convert("bitcast", dtype).convert("fpext", dtypes.float32)
+        return (self.astype(dtypes.uint32) << 16).convert("bitcast", dtypes.float32)
+
+    def narrowed_to(self, dtype: DType) -> Value:
+        """The bits of a 16-bit float, from a float32 that `rounded_to` it."""
+        if dtype == dtypes.float16:
+            return self.convert("fptrunc", dtype).convert("bitcast", dtypes.uint16)
+        return (self.convert("bitcast", dtypes.uint32) >> 16).astype(dtypes.uint16)
+
+    def rounded_to(self, dtype: DType) -> Value:
+        """The nearest value of a 16-bit float, as a float32: the form that those take in registers."""
+        if dtype == dtypes.float16:
+            return self.convert("fptrunc", dtype).convert("fpext", dtypes.float32)
+        bits = self.convert("bitcast", dtypes.uint32)
+        nearest = self.is_nan().select(bits | 0x400000, bits + 0x7FFF + (bits >> 16 & 1))
+        return (nearest & 0xFFFF0000).convert("bitcast", dtypes.float32)
+
     def astype(self, dtype: DType) -> Value:
+        if dtypes.is_narrow(dtype):
+            return self.astype(dtypes.float32).rounded_to(dtype)
         old, grows = self.dtype, dtype.itemsize > self.dtype.itemsize
         if type_of(old) == type_of(dtype):
             return Value(self.f, self.ref, dtype, self.lanes)
@@ -193,7 +222,7 @@ class Pointer:
 
     def __init__(self, f: Function, ref: str, dtype: DType) -> None:
         self.f, self.ref, self.dtype = f, ref, dtype
-        self.stored = dtypes.uint8 if dtype.kind == "b" else dtype
+        self.stored = dtypes.uint8 if dtype.kind == "b" else dtypes.uint16 if dtypes.is_narrow(dtype) else dtype
 
     def __str__(self) -> str:
         return f"ptr {self.ref}"
@@ -220,10 +249,11 @@ class Pointer:
         else:
             name, arguments = self._masked(("load", "gather"), lanes, mask, stride)
             ref = self.f.call(kind, name, [*arguments, f"{kind} zeroinitializer"])
-        return Value(self.f, ref, self.stored, lanes).astype(self.dtype)
+        loaded = Value(self.f, ref, self.stored, lanes)
+        return loaded.widened_from(self.dtype) if dtypes.is_narrow(self.dtype) else loaded.astype(self.dtype)
 
     def store(self, value: Value, mask: Value | None = None, stride: int | Value = 1) -> None:
-        value = value.astype(self.stored)
+        value = value.narrowed_to(self.dtype) if dtypes.is_narrow(self.dtype) else value.astype(self.stored)
         if mask is None and type(stride) is int and stride == 1:
             self.f.emit(f"store {value}, {self}, align {self.stored.itemsize}")
         else:
@@ -296,6 +326,8 @@ class Function:
         return ""
 
     def constant(self, number: Any, dtype: DType, lanes: int = 0) -> Value:
+        if dtypes.is_narrow(dtype):
+            return self.constant(float(dtype.type(number)), dtypes.float32, lanes)
         if dtype.kind == "f":
             text = "0x" + struct.pack(">d", float(dtype.type(number))).hex()
         elif dtype.kind == "b":

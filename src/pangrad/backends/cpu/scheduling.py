@@ -16,6 +16,7 @@ from pangrad.backends.cpu.regions import Argument, Call, Region, address, chunks
 from pangrad.backends.maps import Map, Output, filling, identity, make_map
 from pangrad.backends.unknowns import decision, quantity
 from pangrad.backends.views import Blocks, Buffer, Places, Size, View, temporary
+from pangrad.core import dtypes
 from pangrad.core.shapes import dense_strides
 from pangrad.ops import expr
 
@@ -26,8 +27,11 @@ _SHORT_ROW = 32
 
 
 def transposes(stage: Map) -> bool:
-    """Whether the map is a plain copy between layouts that are contiguous along different axes."""
-    if len(stage.outputs) != 1 or stage.outputs[0].value.op != "input" or stage.outputs[0].combine or not stage.shape:
+    """Whether the map only copies, or widens to float32, between layouts that are contiguous along different axes."""
+    value = stage.outputs[0].value
+    if value.op == "cast" and value.dtype == dtypes.float32 and value.args[0].dtype.itemsize < 4:
+        (value,) = value.args
+    if len(stage.outputs) != 1 or value.op != "input" or stage.outputs[0].combine or not stage.shape:
         return False
     source, out = stage.views
     return (
@@ -60,7 +64,8 @@ def _walk(view: View, *, written: bool = False) -> Walk:
 
 def _transposing_call(source: View, out: View) -> Call:
     lanes = side_of(target.current(), out.dtype)
-    source, out = (view._replace(dtype=np.dtype(f"u{view.dtype.itemsize}")) for view in (source, out))
+    if source.dtype == out.dtype:  # so that types of one size share their kernels
+        source, out = (view._replace(dtype=np.dtype(f"u{view.dtype.itemsize}")) for view in (source, out))
     special = (out.rank - 1, source.strides.index(1))
 
     def axis(place: int) -> Axis:

@@ -6,7 +6,7 @@ import os
 from functools import cache
 from typing import NamedTuple
 
-from pangrad.core.dtypes import DType
+from pangrad.core.dtypes import DType, is_narrow
 from pangrad.core.errors import DeviceError
 
 
@@ -19,13 +19,20 @@ class Target(NamedTuple):
     registers: int
 
     def lanes(self, dtype: DType) -> int:
-        return self.vector_bytes // dtype.itemsize
+        return self.vector_bytes // (4 if is_narrow(dtype) else dtype.itemsize)
+
+    @property
+    def multiplies_pairs(self) -> bool:
+        """Whether one instruction adds two products of bfloat16 values to each float32 lane."""
+        return "avx512bf16" in self.features
 
 
+_AVX512 = ("avx512f", "avx512vl", "avx512bw", "avx512dq", "avx2", "fma")
 # From the best down: the features that each needs, and its vectors.
 _KINDS = {
-    "avx512": (("avx512f", "avx512vl", "avx512bw", "avx512dq", "avx2", "fma"), "x86-64-v4", 64, 32),
-    "avx2": (("avx2", "fma"), "haswell", 32, 16),
+    "avx512bf16": ((*_AVX512, "avx512bf16", "avx512vnni"), "x86-64-v4", 64, 32),
+    "avx512": (_AVX512, "x86-64-v4", 64, 32),
+    "avx2": (("avx2", "fma", "f16c"), "haswell", 32, 16),
     "sse2": (("sse2",), "x86-64", 16, 16),
     "neon": (("neon",), "generic", 16, 32),
 }

@@ -62,10 +62,17 @@ class Work(ABC):
         self.stages: list[Any] = []
         self.fused: list[Any] | None = None  # see `planning.alone`
         self.results: list[tuple[Spec, Buffer]] = []
+        self._widens = self.computes_in_operands_type(plan.op)
+        self._narrowings: list[tuple[View, View]] = []
 
     @staticmethod
     @abstractmethod
     def has_kernels(dtype: DType) -> bool: ...
+
+    @staticmethod
+    @abstractmethod
+    def computes_in_operands_type(op: Primitive) -> bool:
+        """Whether the op's lowering does, so that 16-bit floats must be converted on the way in and out."""
 
     @abstractmethod
     def add(self, stage: Any) -> None:
@@ -76,13 +83,27 @@ class Work(ABC):
         lowering = self.own_lowerings.get(type(op)) or lowers.get(type(op))
         if lowering is None:
             raise NoKernel
-        lowering(self, op, *operands)
+        lowering(self, op, *(x and self.widened(x) if self._widens else x for x in operands))
+        for out, wide in self._narrowings:
+            self.copy(out, wide)
+
+    def widened(self, x: View) -> View:
+        """16-bit floats as float32. What is broadcast is converted once."""
+        if not dtypes.is_narrow(x.dtype):
+            return x
+        distinct = x.strided([size if step else 1 for size, step in zip(x.shape, x.strides, strict=True)], x.strides)
+        wide = self.copy(temporary_like(distinct, distinct.shape, dtypes.float32), distinct)
+        return wide if distinct.shape == x.shape else wide.broadcast(x.shape)
 
     def result(self, spec: Spec | None = None) -> View:
         """Memory for the next result, laid out as the shape rule says unless `spec` is given."""
         spec = spec or self.plan.results[len(self.results)]
         self.results.append((spec, Buffer(spec.nbytes)))
-        return View.of(self.results[-1][1], spec)
+        out = View.of(self.results[-1][1], spec)
+        if self._widens and dtypes.is_narrow(out.dtype):
+            self._narrowings.append((out, out._replace(buffer=Buffer(2 * spec.nbytes), dtype=dtypes.float32)))
+            return self._narrowings[-1][1]
+        return out
 
     def assign(self, out: View, body: Callable[..., Any], *sources: View) -> View:
         self.add(assignment(out, body, *self.aligned(sources, out.rank)))

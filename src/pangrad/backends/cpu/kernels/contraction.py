@@ -1,4 +1,7 @@
-"""The one kernel behind matrix products and all three passes of convolution: c = bias + sum(a * b)."""
+"""The one kernel behind matrix products and all three passes of convolution: c = bias + sum(a * b).
+
+Operands in a narrower type than c are widened in registers.
+"""
 
 from __future__ import annotations
 
@@ -7,8 +10,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pangrad.backends.cpu.ir import Function, Pointer, Value, Variable
+from pangrad.core import dtypes
 
 _ROWS_AHEAD = 24
+PAIRS = dtypes.uint32  # of bfloat16 values that follow each other along the sum
 
 
 class Loop(NamedTuple):
@@ -140,7 +145,8 @@ class _Tile:
         start, shift = getattr(self.rows[cell.row], name), getattr(self.vectors[cell.vector], name)
         key = (start.ref, shift)
         if key not in loaded:
-            loaded[key] = (start + offset + shift).load(self.lanes.size, cell.mask, getattr(self.lanes, name))
+            value = (start + offset + shift).load(self.lanes.size, cell.mask, getattr(self.lanes, name))
+            loaded[key] = value if value.dtype == PAIRS else value.astype(self.rows[0].c.dtype)
         return loaded[key]
 
     def _fill(self, name: str) -> None:
@@ -160,7 +166,8 @@ class _Tile:
         b: dict[Any, Value] = {}
         for cell in self.cells:
             right = self._load(cell, "b", b_offset, b)
-            cell.total.value = self._load(cell, "a", a_offset, a).times_plus(right, cell.total.value)
+            left, total = self._load(cell, "a", a_offset, a), cell.total.value
+            cell.total.value = (left.pairs_times_plus if left.dtype == PAIRS else left.times_plus)(right, total)
 
     def store(self, accumulate: Value | None) -> None:
         places = [self.rows[cell.row].c + self.vectors[cell.vector].c for cell in self.cells]

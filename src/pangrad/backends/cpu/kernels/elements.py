@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 
+from pangrad.backends.cpu import target
 from pangrad.backends.cpu.ir import Value
 from pangrad.backends.cpu.kernels import transcendental
 from pangrad.core import dtypes
@@ -77,14 +77,15 @@ _CYCLES = {"divide": 11, "sqrt": 19, "exp": 10, "expm1": 20, "log": 20, "log1p":
 
 
 def has_kernels(dtype: DType) -> bool:
-    return dtype.kind in "biu" or dtype in (dtypes.float32, dtypes.float64)
+    if dtype == dtypes.float16:
+        return target.current().name != "sse2"  # which would convert by calls to a library
+    return dtype.kind in "biu" or dtype in (dtypes.float32, dtypes.float64, dtypes.bfloat16)
 
 
-@lru_cache(maxsize=1 << 12)
 def can_generate(*roots: Expr) -> bool:
     def known(node: Expr) -> bool:
         if node.op in ("erf", "pow"):
-            return node.dtype == dtypes.float32
+            return dtypes.working(node.dtype) == dtypes.float32
         return has_kernels(node.dtype) and (node.op in OPERATIONS or node.op in ("input", "constant", "cast"))
 
     return all(map(known, expr.walk(roots)))
@@ -95,4 +96,7 @@ def cycles(roots: Iterable[Expr]) -> float:
 
 
 def generate(node: Expr, arguments: list[Value]) -> Value:
-    return arguments[0].astype(node.dtype) if node.op == "cast" else OPERATIONS[node.op](*arguments)
+    if node.op == "cast":
+        return arguments[0].astype(node.dtype)
+    value = OPERATIONS[node.op](*arguments)
+    return value.rounded_to(node.dtype) if dtypes.is_narrow(node.dtype) and node.op != "where" else value

@@ -94,7 +94,7 @@ def _square(
         return [0, *((count - 1).at_most(place) for place in range(1, lanes))]
 
     load_mask, store_mask = mask(columns), mask(rows)
-    loaded = [(source + place * source_stride).load(lanes, load_mask) for place in clamped(rows)]
-    flipped = transposed(loaded + [Value(f, "poison", source.dtype, lanes)] * (lanes - len(loaded)))
+    loaded = [(source + place * source_stride).load(lanes, load_mask).astype(target.dtype) for place in clamped(rows)]
+    flipped = transposed(loaded + [Value(f, "poison", target.dtype, lanes)] * (lanes - len(loaded)))
     for place, vector in reversed(list(zip(clamped(columns), flipped, strict=False))):  # the true last row wins
         (target + place * target_stride).store(vector, store_mask)

@@ -4,15 +4,23 @@ from __future__ import annotations
 
 import math
 import operator
+from typing import NamedTuple
 
+from pangrad.backends.cpu import target
+from pangrad.backends.cpu.kernels.contraction import PAIRS
+from pangrad.backends.cpu.lowering import skinny
 from pangrad.backends.cpu.lowering.work import Work, lowers
 from pangrad.backends.cpu.regions import Argument, Call, Region, chunks_for, even_blocks, position
 from pangrad.backends.cpu.scheduling import call_of
 from pangrad.backends.cpu.tiling import contraction, cycles_of, panel_width
-from pangrad.backends.lowering.work import require, wide
-from pangrad.backends.maps import copying
+from pangrad.backends.lowering.work import require
+from pangrad.backends.maps import assignment, copying
 from pangrad.backends.unknowns import decision, quantity, smaller
 from pangrad.backends.views import Blocks, View, largest, merged, scratch, temporary
+from pangrad.core import dtypes
+from pangrad.core.dtypes import DType
+from pangrad.ops import expr
+from pangrad.ops.expr import Expr, cast
 from pangrad.ops.products import MatMul
 
 _PACKED_BYTES = 512 << 10
@@ -24,6 +32,8 @@ _FEWEST_CHUNKS, _AMPLE_CHUNKS = 4, 32  # that grouping panels may leave, and tha
 _WORTH_TRANSPOSING = 128  # columns
 _LARGEST_TRANSPOSED = 64 << 20  # bytes
 _MOST_GROUPED = 4  # panels
+_FEW_ROWS = 6  # that read b once, where it lies
+_WORTH_STREAMING = 1 << 16  # elements of b
 _DEEP = 512  # steps of a sum, from which panels are no longer grouped
 
 
@@ -80,22 +90,60 @@ def _as_more_rows(work: Work, a: View, b: View, c: View) -> tuple[View, View, Vi
 
 
 def multiply(work: Work, a: View, b: View, c: View, bias: View | None = None) -> None:
-    """`c = a @ b + bias`, for views with the same leading axes. The last axis of c is contiguous."""
+    """`c = a @ b + bias`, for views with the same leading axes. The last axis of c is contiguous.
+
+    b may be of 16 or 8 bits, and is never converted whole.
+    """
+    if dtypes.is_narrow(c.dtype):
+        sums = temporary(c.shape, dtypes.float32)
+        multiply(work, a, b, sums, bias and work.widened(bias))
+        work.copy(c, sums)
+        return
     a, b, c = _as_more_rows(work, a, b, c)
-    (height, depth), width = a.shape[-2:], c.shape[-1]
+    (height, depth), width, lanes = a.shape[-2:], c.shape[-1], work.lanes(c.dtype)
     by_rows = a.strides[-1] == b.strides[-2] == 1
     if depth == 1:
-        work.assign(c, lambda x, y, *bias: sum(bias, x * y), a, b, *filter(None, [bias]))
-    elif by_rows and smaller(height, width) <= 2 and depth >= 16:
-        _dot_products(work, a, b, c, bias)
-    elif _better_flipped(height, depth, width, a.strides[-2] == 1, by_rows, work.lanes(c.dtype)):
+        work.assign(c, lambda x, y, *bias: sum(bias, cast(x, c.dtype) * cast(y, c.dtype)), a, b, *filter(None, [bias]))
+    elif by_rows and smaller(height, width) <= _FEW_ROWS and depth >= lanes:
+        skinny.by_dot_products(work, a, b, c, bias)
+    elif b.strides[-1] == 1 and height <= _FEW_ROWS and c.rank == 2 and b.size >= _WORTH_STREAMING:
+        skinny.by_streaming_rows(work, a, b, c, bias)
+    elif a.dtype == b.dtype == dtypes.bfloat16 and target.current().multiplies_pairs and depth % 2 == 0:
+        _in_blocks(work, *_in_pairs(work, a, b), c, bias)
+    elif _better_flipped(height, depth, width, a.strides[-2] == 1, by_rows, lanes) and b.dtype == c.dtype:
         flipped = temporary(c.transposed.shape, c.dtype)
-        _in_blocks(work, b.transposed, a.transposed, flipped, None)
+        _in_blocks(work, b.transposed, _Factor(a.transposed), flipped, None)
         work.copy(c, flipped.transposed)
         if bias is not None:
             work.assign(c, operator.add, c, bias)
     else:
-        _in_blocks(work, a, b, c, bias)
+        _in_blocks(work, work.widened(a), _Factor(b), c, bias)
+
+
+class _Factor(NamedTuple):
+    """The operand b. With `odd`, it has only the even rows, and each is paired with the row so many bytes on."""
+
+    view: View
+    odd: int | None = None
+
+
+def _paired(even: Expr, odd: Expr) -> Expr:
+    return cast(even, PAIRS) | expr.call("bitwise_left_shift", cast(odd, PAIRS), 16)
+
+
+def _every_other(x: View, axis: int) -> _Factor:
+    """Neighbours along the axis as pairs: a view of whole words if they lie so."""
+    even = x.narrow(axis, 0, x.shape[axis] // 2, 2)
+    if x.strides[axis] == 1 and not any(stride % 2 for stride in even.strides):
+        return _Factor(even._replace(dtype=PAIRS, strides=tuple(stride // 2 for stride in even.strides)))
+    return _Factor(even._replace(dtype=dtypes.uint16), x.strides[axis] * x.dtype.itemsize)
+
+
+def _in_pairs(work: Work, a: View, b: View) -> tuple[View, _Factor]:
+    left, odd = _every_other(a, -1)
+    if odd is not None:
+        left = work.assign(temporary(left.shape, PAIRS, left.order), _paired, left, left.shifted(odd))
+    return left, _every_other(b, -2)
 
 
 @decision
@@ -117,9 +165,10 @@ def _worth_transposing_whole(a: View, width: int, panel: int) -> bool:
     return not repeats and width >= fewest and width > _MOST_GROUPED * panel
 
 
-def _in_blocks(work: Work, a: View, b: View, c: View, bias: View | None) -> None:
-    (*batch, height, depth), width = a.shape, c.shape[-1]
-    cycles, flops = cycles_of(c.size * depth, c.dtype) + b.size / 4 + 200 * math.prod(batch), 2 * c.size * depth
+def _in_blocks(work: Work, a: View, factor: _Factor, c: View, bias: View | None) -> None:
+    (*batch, height, depth), width, (b, odd) = a.shape, c.shape[-1], factor
+    cycles = cycles_of(c.size * depth, c.dtype) + b.size / 4 + 200 * math.prod(batch)
+    flops = (4 if a.dtype == PAIRS else 2) * c.size * depth
     panel = min(panel_width(height, width, c.dtype, fixed=False), width)
     if _worth_transposing_whole(a, width, panel):
         a = work.copy(temporary(a.shape, a.dtype), a)
@@ -138,21 +187,23 @@ def _in_blocks(work: Work, a: View, b: View, c: View, bias: View | None) -> None
 
     a, b, c = a.part(0, bands).part(1, passes), panels(b.part(0, passes)), panels(c.part(0, bands))
     packing: list[Call] = []
-    if (b.strides[2] != 1 and width > 1) or (height > 16 and b.strides[1] > 2 * panel):
-        b, packing = _packed(b)
+    is_scattered = (b.strides[2] != 1 and width > 1) or (height > 16 and b.strides[1] > 2 * panel)
+    if is_scattered or odd is not None or (b.dtype != a.dtype and height > 16):
+        b, packing = _packed(_Factor(b, odd), a.dtype)
     if a.strides[0] == 1 and a.strides[1] > _LONGEST_PLAIN_STRIDE and groups.size >= _WORTH_TRANSPOSING:
-        a, calls = _packed(a, spare=16)
+        a, calls = _packed(_Factor(a), a.dtype, spare=16)
         packing += calls
     accumulate = position(passes)
     call = _panel_products(a, b, c, accumulate, bias and panels(bias.insert(0)))
     work.add(Region([*packing, call], cycles, [*samples, bands, groups], passes, flops=flops))
 
 
-def _packed(x: View, spare: int = 0) -> tuple[View, list[Call]]:
+def _packed(factor: _Factor, dtype: DType, spare: int = 0) -> tuple[View, list[Call]]:
     """A copy in scratch memory, with each row starting on a cache line, and the call that makes it."""
+    x, odd = factor
     padded = -(-largest(x.shape[-1]) // 16) * 16
-    copy = scratch((*x.shape[:-1], padded + spare * (padded % 32 == 0)), x.dtype).narrow(-1, 0, x.shape[-1])
-    return copy, [call_of(copying(copy, x))]
+    copy = scratch((*x.shape[:-1], padded + spare * (padded % 32 == 0)), dtype).narrow(-1, 0, x.shape[-1])
+    return copy, [call_of(copying(copy, x) if odd is None else assignment(copy, _paired, x, x.shifted(odd)))]
 
 
 def _divide(height: int, width: int, panel: int, wanted: float, *, deep: bool) -> tuple[Blocks, Blocks]:
@@ -180,22 +231,9 @@ def _panels_together(width: int, panel: int, bands: int, wanted: float) -> int:
     return next((size for size in sizes if bands * (width // panel) >= size * min(wanted, _FEWEST_CHUNKS)), 1)
 
 
-def _dot_products(work: Work, a: View, b: View, c: View, bias: View | None) -> None:
-    """Too few rows or columns to repay packing."""
-    shape = (*c.shape, a.shape[-1])
-    left, right = a.insert(a.rank - 1).broadcast(shape), b.transposed.insert(b.rank - 2).broadcast(shape)
-    leader = View(None, a.dtype, shape, tuple(range(len(shape), 0, -1)))
-    (total,) = work.reduce("add", [len(shape) - 1], lambda _, x, y: wide(x * y), leader, left, right)
-    total = total.select(-1, 0)
-    if bias is None:
-        work.copy(c, total)
-    else:
-        work.assign(c, lambda total, bias: total + wide(bias), total, bias)
-
-
 @lowers(MatMul)
 def matmul(work: Work, op: MatMul, a: View, b: View, bias: View | None) -> None:
-    require(a.dtype.kind == "f")
+    require(dtypes.is_floating(a.dtype))
     c = work.result()
     a, b = work.plain(a), work.plain(b)
     a, b = a.transposed if op.transpose_a else a, b.transposed if op.transpose_b else b

@@ -13,6 +13,15 @@ from pangrad.backends.lowering import work
 from pangrad.backends.maps import Map
 from pangrad.backends.views import View, temporary
 from pangrad.core.dtypes import DType
+from pangrad.core.primitive import Primitive
+from pangrad.ops.creation import Full
+from pangrad.ops.formulas import Elementwise
+from pangrad.ops.gathering import Embedding, Gather
+from pangrad.ops.handles import Copy
+from pangrad.ops.joining import Concat, Pad
+from pangrad.ops.mutation import Update
+from pangrad.ops.products import MatMul
+from pangrad.ops.reductions import Reduction
 
 _WORTH_TRANSPOSING = 1 << 14
 lowers = work.Lowerings()
@@ -21,6 +30,11 @@ lowers = work.Lowerings()
 class Work(work.Work):
     own_lowerings = lowers
     has_kernels = staticmethod(elements.has_kernels)
+
+    @staticmethod
+    def computes_in_operands_type(op: Primitive) -> bool:
+        converts_itself = Elementwise | Update | Copy | Full | Concat | Pad | Reduction | MatMul | Gather | Embedding
+        return not isinstance(op, converts_itself)
 
     @staticmethod
     def lanes(dtype: DType) -> int:

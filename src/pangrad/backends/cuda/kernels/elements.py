@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.core import dtypes
-from pangrad.core.dtypes import DType
+from pangrad.core.dtypes import DType, is_narrow
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 
@@ -62,10 +62,6 @@ _OF_INTEGERS = {
 
 def has_kernels(dtype: DType) -> bool:
     return dtype.kind != "c"
-
-
-def is_narrow(dtype: DType) -> bool:
-    return dtypes.working(dtype) != dtype
 
 
 def value_type(dtype: DType) -> str:

@@ -15,6 +15,7 @@ from pangrad.backends.lowering.images import chose_channels_last
 from pangrad.backends.lowering.work import require
 from pangrad.backends.maps import filling
 from pangrad.backends.views import View
+from pangrad.core.dtypes import is_floating
 from pangrad.core.shapes import Shape
 from pangrad.ops.convolutions import Convolution, ConvolutionInputGrad, ConvolutionWeightGrad
 from pangrad.ops.windows import Window
@@ -23,7 +24,7 @@ from pangrad.ops.windows import Window
 def _lanes(work: Work, weight_shape: Shape, groups: int) -> int:
     """Samples go in the lanes if channels would leave many idle. All passes agree, so none converts a layout."""
     images = work.plan.operands[0]
-    require(images.dtype.kind == "f")
+    require(is_floating(images.dtype))
     lanes, (outputs, inputs) = work.lanes(images.dtype), weight_shape[:2]
     wasteful = outputs % lanes or (inputs % lanes and inputs > 4)
     fits = groups == 1 and images.shape[0] % lanes == 0 and max(inputs, outputs) < 64

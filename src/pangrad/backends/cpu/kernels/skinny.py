@@ -1,0 +1,68 @@
+"""Products with so few rows that they are bound by reading the other matrix, which is widened in registers."""
+
+from __future__ import annotations
+
+import operator
+from typing import NamedTuple
+
+from pangrad.backends.cpu.ir import Function, Pointer, Value, Variable
+
+
+class Matrix(NamedTuple):
+    """Contiguous rows, `stride` apart."""
+
+    at: Pointer
+    stride: Value
+
+    def row(self, index: int | Value) -> Pointer:
+        return self.at + index * self.stride
+
+
+def dot_products_kernel(
+    f: Function, few: Matrix, many: Matrix, out: Matrix, step: Value, sizes: tuple[int, Value, Value]
+) -> None:
+    """`out[i, j * step] = few[i] . many[j]`. Several rows of `many` are read at once, to keep memory busy."""
+    height, count, depth = sizes
+    dtype = out.at.dtype
+    lanes, together = f.target.lanes(dtype), max(min(4, (f.target.registers - 2) // (height + 1)), 1)
+    for first in f.loop(count, together):
+        places = [first + (count - 1 - first).at_most(place) for place in range(together)]  # the last may repeat
+        rows = [many.row(place) for place in places]
+        totals = [[Variable(f.constant(0, dtype, lanes)) for _ in rows] for _ in range(height)]
+        for start, mask in f.vectors(depth, lanes):
+            weights = [(row + start).load(lanes, mask).astype(dtype) for row in rows]
+            for row in rows:
+                (row + start + together * many.stride).prefetch()
+            for index, line in enumerate(totals):
+                x = (few.row(index) + start).load(lanes, mask)
+                for total, weight in zip(line, weights, strict=True):
+                    total.value = x.times_plus(weight, total.value)
+        for index, line in enumerate(totals):
+            for total, place in zip(line, places, strict=True):
+                out.row(index)[place * step] = total.value.fold(operator.add)
+
+
+def streamed_rows_kernel(f: Function, a: Matrix, b: Matrix, out: Matrix, sizes: tuple[int, Value, Value]) -> None:
+    """`out += a @ b`, a few whole rows of b at a time, so that it is read in the order of its memory."""
+    height, depth, width = sizes
+    dtype = out.at.dtype
+    lanes, together = f.target.lanes(dtype), max(min(8, (f.target.registers - 4) // (height + 1)), 1)
+
+    def add_rows(first: int | Value, count: int) -> None:
+        rows = [b.row(first + place) for place in range(count)]
+        factors = [[a.row(index)[first + place].splat(lanes) for place in range(count)] for index in range(height)]
+        for start, mask in f.vectors(width, lanes):
+            weights = [(row + start).load(lanes, mask).astype(dtype) for row in rows]
+            for row in rows:
+                (row + start + count * b.stride).prefetch()
+            for index, line in enumerate(factors):
+                total = (out.row(index) + start).load(lanes, mask)
+                for factor, weight in zip(line, weights, strict=True):
+                    total = factor.times_plus(weight, total)
+                (out.row(index) + start).store(total, mask)
+
+    whole = depth // together * together
+    for first in f.loop(whole, together):
+        add_rows(first, together)
+    for place in f.loop(depth - whole):
+        add_rows(whole + place, 1)
