@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from pangrad import dialects
-from pangrad.core.errors import PangradError, ShapeError, report_as
+from pangrad.core.errors import PangradError
 from pangrad.dialects import kit
 
 pytestmark = pytest.mark.usefixtures("toy_dialect")
@@ -84,9 +84,7 @@ def test_an_engine_class_is_not_renamed():
 
 def test_uninstall_leaves_no_trace():
     importlib.import_module("toy.nn")
-    report_as("RuntimeError", ShapeError)
     dialects.uninstall()
-    assert ShapeError.__name__ == "ShapeError"
     assert importlib.util.find_spec("toy") is None
     assert "_startup" not in os.environ.get("PYTHONPATH", "")
 

@@ -95,7 +95,7 @@ def launch(plan: Plan, operands: Sequence[Any]) -> list[Any]:
         result._storage = storage = _new(CachedStorage)
         result._spec = spec
         result._offset = 0
-        result._node = result._view = storage.lease = storage.successor = storage.recorder = None
+        result._node = result._view = result._grad = storage.lease = storage.successor = storage.recorder = None
         storage.block = block
         storage.address = block[1]
         storage.release = MethodType(block[2], block)

@@ -39,17 +39,3 @@ class UnsupportedError(PangradError, NotImplementedError):
 
 class DataError(PangradError, ValueError):
     """A user's file or dataset is missing, damaged or ambiguous."""
-
-
-def report_as(name: str, *errors: type[PangradError]) -> None:
-    """Make `type(error).__name__` the built-in name that another framework's programs print. Tracebacks keep ours."""
-    for error in errors:
-        if not any(base.__name__ == name for base in error.__mro__[1:]):
-            raise TypeError(f"{error.__qualname__} is not a {name}.")
-        error.__name__ = name
-
-
-def report_as_themselves() -> None:
-    """Undo `report_as`."""
-    for error in PangradError.__subclasses__():
-        error.__name__ = error.__qualname__.rpartition(".")[2]

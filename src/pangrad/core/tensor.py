@@ -23,14 +23,14 @@ class BaseTensor:
     fields below, and arithmetic operators, which `pangrad.ops.operators` binds to this class.
     """
 
-    __slots__ = ("_storage", "_spec", "_offset", "_node", "_view", "__dict__", "__weakref__")
+    __slots__ = ("_storage", "_spec", "_offset", "_node", "_view", "_grad", "__dict__", "__weakref__")
     _storage: Storage
     _spec: Spec
     _offset: int  # in bytes
     _node: Node | None  # None if no gradient is wanted
     _view: ViewOrigin | None
+    _grad: BaseTensor | None
 
-    _grad: BaseTensor | None = None
     _unversioned: bool = False  # writes through this handle and its views go unnoticed by autograd
 
     # The class of an op's result. The first operand that is not native decides.
@@ -102,5 +102,5 @@ def new_tensor(cls: type[BaseTensor], storage: Storage, spec: Spec, offset: int 
     tensor._spec = spec
     tensor._offset = offset
     tensor._node = node
-    tensor._view = None
+    tensor._view = tensor._grad = None
     return tensor

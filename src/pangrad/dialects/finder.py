@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from types import ModuleType
 from typing import ClassVar
 
-from pangrad.core.errors import PangradError, report_as_themselves
+from pangrad.core.errors import PangradError
 from pangrad.dialects import old_numpy
 from pangrad.dialects.modules import DECLARED, DialectModule, supported_names
 from pangrad.dialects.names import PREFIX, TF1_VARIABLE, import_names, is_framework, is_tf1, unsupported_message
@@ -60,7 +60,6 @@ def uninstall() -> None:
     if PublicFinder not in sys.meta_path:
         return
     sys.meta_path.remove(PublicFinder)
-    report_as_themselves()
     old_numpy.undo()
     for name in [name for name in sys.modules if name.partition(".")[0] in PublicFinder.answered]:
         del sys.modules[name]

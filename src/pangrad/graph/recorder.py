@@ -67,7 +67,7 @@ class Recorder:
             result._storage = storage = _new(PendingStorage)
             result._spec = spec
             result._offset = 0
-            result._node = result._view = storage.lease = storage.successor = None
+            result._node = result._view = result._grad = storage.lease = storage.successor = None
             storage.version = [0]
             storage.aliased = False
             storage.recorder = stretch

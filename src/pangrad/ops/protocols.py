@@ -82,7 +82,7 @@ class TensorProtocols(BaseTensor):
         return ops.dlpack_device(self)
 
     def __copy__(self) -> Self:
-        return _restore(ops.detach(self, type(self)), ops.requires_grad(self), vars(self))
+        return _restore(ops.detach(self, type(self)), ops.requires_grad(self), _attributes(self) | vars(self))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         if not ops.is_leaf(self):
@@ -100,12 +100,18 @@ def deep_copy_into(twin: TensorT, x: BaseTensor, memo: dict[int, Any]) -> Tensor
     return _restore(twin, ops.requires_grad(x), copy.deepcopy(_attributes(x), memo))
 
 
-def _attributes(x: BaseTensor) -> dict[str, Any]:
+def user_attributes(x: BaseTensor) -> dict[str, Any]:
+    """What a program has set on the tensor."""
     return {name: value for name, value in vars(x).items() if name != "_unversioned"}
+
+
+def _attributes(x: BaseTensor) -> dict[str, Any]:
+    return user_attributes(x) | ({} if x._grad is None else {"_grad": x._grad})
 
 
 def _restore(x: TensorT, requires_grad: bool, attributes: dict[str, Any]) -> TensorT:
     vars(x).update(attributes)
+    x._grad = vars(x).pop("_grad", None)
     return ops.set_requires_grad(x, requires_grad)
 
 

@@ -133,7 +133,6 @@ def test_functional_call_puts_the_weights_back():
     ("action", "error", "words"),
     [
         (lambda: torch.zeros(1, device="mps"), RuntimeError, "not available"),
-        (lambda: torch.fft.rfft(torch.ones(4, requires_grad=True)), NotImplementedError, "no gradients"),
         (lambda: torch.jit.load("model.pt"), NotImplementedError, "state_dict"),
         (lambda: torch.ones(1).unsqeeze, AttributeError, "Tensor.unsqueeze"),
         (lambda: torch.ones(4).as_strided((100,), (1,)), RuntimeError, "outside"),

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.torch._registry import declare, operation
+from pangrad.dialects.torch._arguments import Operand
+from pangrad.dialects.torch._public import public
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.ops import elementwise, expr
 from pangrad.ops.checks import require_fits
@@ -29,8 +28,9 @@ _below_tensor = elementwise("clamp", expr.minimum, "any")
 _between_tensors = elementwise("clamp", _within_tensors, "any")
 
 
-@operation("clip", inplace=True)
-def clamp(input: Tensor, min: Any = None, max: Any = None) -> Any:
+@public(method=True, in_place=True)
+def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
+    """Each element raised to at least `min`, and then lowered to at most `max`."""
     if min is None and max is None:
         raise RuntimeError("clamp needs at least one of min and max.")
     tensors = isinstance(min, BaseTensor) + isinstance(max, BaseTensor)
@@ -45,5 +45,17 @@ def clamp(input: Tensor, min: Any = None, max: Any = None) -> Any:
     return result
 
 
-declare("clamp_min", lambda input, min: clamp(input, min), inplace=True)
-declare("clamp_max", lambda input, max: clamp(input, None, max), inplace=True)
+@public(method=True, in_place=True)
+def clamp_min(input: Tensor, min: Operand) -> Tensor:
+    """Each element raised to at least `min`."""
+    return clamp(input, min)
+
+
+@public(method=True, in_place=True)
+def clamp_max(input: Tensor, max: Operand) -> Tensor:
+    """Each element lowered to at most `max`."""
+    return clamp(input, None, max)
+
+
+clip = public.alias("clip", clamp)
+clamp_, clip_ = public.in_place(clamp), public.in_place(clip)

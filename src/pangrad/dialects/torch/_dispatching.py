@@ -91,4 +91,4 @@ def handled(func: Function, relevant: Sequence[Any], args: Sequence[Any], kwargs
         if (result := value.__torch_function__(func, types, args, kwargs)) is not NotImplemented:
             return result
     tried = [type(each).__name__ for each in (*modes[-1:], *values)]
-    raise TypeError(f"No implementation of {func.__module__}.{func.__name__} was found in any of {tried}.")
+    raise TypeError(f"No implementation of {func.__qualname__} was found in any of {tried}.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from pangrad import ops
 from pangrad.core import dtypes, errors
@@ -11,12 +11,13 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import Declaration
 from pangrad.dialects.torch._dispatching import HANDLED_BY_NOBODY, Function, Overrides, handled, overriding
 from pangrad.dialects.torch._errors import give_built_in_name
-from pangrad.dialects.torch._layouts import resize_in_place
+from pangrad.ops.storages import resize_in_place
 
 Rule = Callable[[Function], Function]  # a wrapper for a body, such as a policy for autocast
 Rules = tuple[Rule, ...]  # the innermost first; in-place forms go without them
 _NUMPY_NAMES = {"axis": "dim", "keepdims": "keepdim"}
 KEYWORDS = frozenset({"out", *_NUMPY_NAMES})
+Class = TypeVar("Class", bound=type)
 
 
 def door(declared: Declaration[Rules]) -> Function:
@@ -60,3 +61,37 @@ def _stored(result: Any, out: Any) -> Any:
     if ops.shares_storage(result, out):
         result = ops.copy(result)
     return ops.write(resize_in_place(out, ops.shape(result)), result)
+
+
+def with_doors_on_properties(cls: Class) -> Class:
+    """A class decorator. Overrides see a property as `Tensor.shape.__get__`, and a write to it as `__set__`."""
+    for name, member in list(vars(cls).items()):
+        if isinstance(member, property):
+            setattr(cls, name, _behind_door(member))
+    return cls
+
+
+def _behind_door(plain: property) -> property:
+    read: Any = plain.fget
+
+    def get(self: BaseTensor) -> Any:
+        if Overrides.in_use and (result := handled(guarded.__get__, (self,), (self,), {})) is not HANDLED_BY_NOBODY:
+            return result
+        try:
+            return read(self)
+        except errors.PangradError as error:
+            give_built_in_name(error)
+            raise
+
+    def put(self: BaseTensor, value: Any) -> None:
+        if Overrides.in_use and handled(guarded.__set__, (self,), (self, value), {}) is not HANDLED_BY_NOBODY:
+            return
+        try:
+            plain.__set__(self, value)
+        except errors.PangradError as error:
+            give_built_in_name(error)
+            raise
+
+    get.__name__ = read.__name__
+    guarded = property(get, put if plain.fset else None, plain.fdel, plain.__doc__)
+    return guarded

@@ -126,7 +126,13 @@ class GradFn:
 
 @cache
 def _class(name: str) -> type[GradFn]:
-    return type(name, (GradFn,), {"__module__": "builtins"})
+    """Programs read a node's name from its class."""
+
+    class Named(GradFn):
+        __module__ = "builtins"
+
+    Named.__name__ = Named.__qualname__ = name
+    return Named
 
 
 _known: weakref.WeakValueDictionary[int, GradFn] = weakref.WeakValueDictionary()

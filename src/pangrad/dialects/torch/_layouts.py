@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -15,8 +13,9 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.host import from_host
 from pangrad.core.shapes import Shape
 from pangrad.core.spec import Spec
-from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch import _types
+from pangrad.ops import storages
 from pangrad.ops.layouts import channels_last, following, is_channels_last
 
 Function = Callable[..., Any]
@@ -40,36 +39,15 @@ def format_order(memory_format: Any, shape: Shape) -> Shape | None:
     return order
 
 
-def made_in_order(shape: Shape, order: Shape | None, make: Callable[[Shape], BaseTensor]) -> Any:
-    """A tensor of `shape` with its axes in `order`, over the memory of a new row-major one from `make`."""
-    if order is None:
-        return make(shape)
-    fresh = make(tuple(shape[axis] for axis in order))
-    return new_tensor(type(fresh), fresh._storage, fresh._spec.like(shape).arranged(order))
-
-
 def tensor_from(
     data: Any, dtype: DType | None, *, copy: bool | None = True, cls: type[BaseTensor] | None = None
 ) -> Any:
     """`from_host`, whose copy of an array keeps that array's order in memory."""
     result = from_host(data, dtype, copy=copy, cls=cls)
-    if not isinstance(data, np.ndarray) or data.flags.c_contiguous or result._storage.aliased:
+    if not isinstance(data, np.ndarray) or data.flags.c_contiguous or storages.is_aliased(result):
         return result
     strided = result._spec.strided(data.shape, data.strides)
     return in_order(result, _order(strided))
-
-
-def resize_in_place(x: BaseTensor, shape: Shape) -> Any:
-    """Make `x` show its memory from its first element on, row by row. If that runs out, zeros follow in a copy."""
-    if shape == x._spec.shape:
-        return x
-    is_whole = not x._storage.aliased
-    ops.address(x)
-    room = x._spec.size if is_whole else (x._storage.block[0].size - x._offset) // x._spec.dtype.itemsize
-    size = math.prod(shape)
-    row = new_tensor(type(x), x._storage, x._spec.like((min(room, size),)), x._offset)
-    ops.rebind(x, ops.reshape(ops.pad(row, [(0, size - room)]) if size > room else row, shape))
-    return x
 
 
 def in_order(x: BaseTensor, order: Shape | None) -> Any:
@@ -98,58 +76,30 @@ def usual(x: BaseTensor) -> Any:
     return in_order(x, channels_last(x._spec.rank)) if is_channels_last(x._spec) else row_major(x)
 
 
-def taking(arrange: Function, function: Function, place: int = 0) -> Function:
-    """`function`, whose input at `place` is arranged first."""
+def gives(choose: Callable[[BaseTensor], Shape | None]) -> Callable[[Function], Function]:
+    """A rule for `public`: the result lies in the order that `choose` finds for the input."""
 
-    @functools.wraps(function)
-    def arranged(*args: Any, **kwargs: Any) -> Any:
-        if len(args) > place:
-            x = args[place]
-            if not x._spec.private and (changed := arrange(x)) is not x:
-                args = (*args[:place], changed, *args[place + 1 :])
-        elif "input" in kwargs:
-            kwargs["input"] = arrange(kwargs["input"])
-        return function(*args, **kwargs)
+    def rule(function: Function) -> Function:
+        def arranged(*args: Any, **kwargs: Any) -> Any:
+            result, x = function(*args, **kwargs), args[0] if args else kwargs.get("input")
+            if not isinstance(x, BaseTensor) or result is x:
+                return result
+            order = choose(x)
+            if isinstance(result, tuple):
+                return result if order is None else type(result)(in_order(part, order) for part in result)
+            return in_order(result, order if x._spec.rank == result._spec.rank else None)
 
-    return arranged
+        return arranged
 
-
-def giving(choose: Callable[[BaseTensor], Shape | None], function: Function, place: int = 0) -> Function:
-    """`function`, whose result lies in the order that `choose` finds for its input at `place`."""
-
-    @functools.wraps(function)
-    def arranged(*args: Any, **kwargs: Any) -> Any:
-        result, x = function(*args, **kwargs), args[place] if len(args) > place else kwargs.get("input")
-        if not isinstance(x, BaseTensor) or result is x:
-            return result
-        order = choose(x)
-        if isinstance(result, tuple):
-            return result if order is None else type(result)(in_order(part, order) for part in result)
-        return in_order(result, order if x._spec.rank == result._spec.rank else None)
-
-    return arranged
+    return rule
 
 
 def image_order(x: BaseTensor) -> Shape | None:
     return channels_last(x._spec.rank) if is_channels_last(x._spec) else None
 
 
-def no_order(x: BaseTensor) -> None:
+def no_order(_x: BaseTensor) -> None:
     """For results that are row-major whatever the input is."""
 
 
-def takes(arrange: Function) -> Callable[[Function], Function]:
-    """A rule for `public`: the input is arranged first."""
-    return functools.partial(taking, arrange)
-
-
-def gives(choose: Callable[[BaseTensor], Shape | None]) -> Callable[[Function], Function]:
-    """A rule for `public`: the result lies in the order that `choose` finds for the input."""
-    return functools.partial(giving, choose)
-
-
-# For the functions of `torch` whose results the engine would lay out otherwise.
-RESULT_ORDERS: dict[str, Callable[[BaseTensor], Shape | None]] = {
-    **dict.fromkeys(("flip", "fliplr", "flipud", "sort", "argsort", "diff", "index_fill", "isclose"), order_of),
-    **dict.fromkeys(("masked_fill", "tril", "triu", "renorm", "logcumsumexp"), no_order),
-}
+AS_INPUT_LIES, ROW_MAJOR = gives(order_of), gives(no_order)

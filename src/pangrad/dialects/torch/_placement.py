@@ -8,14 +8,21 @@ from __future__ import annotations
 import threading
 from typing import Any, TypeAlias
 
+from pangrad.core import errors
 from pangrad.core.device import CPU, META, Device, as_device, gpu_count
-from pangrad.core.errors import DeviceError
-from pangrad.dialects.declare import warn_runs_on_cpu
+from pangrad.dialects.kit import public, warn_runs_on_cpu
+from pangrad.dialects.torch._errors import DeviceError, give_built_in_name
 
+_public = public.reporting("torch")
 _DEVICE_TYPES = ("cpu", "cuda", "mps", "xpu", "xla", "hpu", "mtia", "meta")
 
 
 class device:
+    """Where a tensor lies: `device("cpu")`, `device("cuda:1")` or `device("meta")`, whose tensors have no values.
+
+    As a context, it is the default device for new tensors in this thread.
+    """
+
     __module__ = "torch"
     type: str
     index: int | None
@@ -56,7 +63,7 @@ class device:
 DeviceLike: TypeAlias = device | Device | str | int | None
 
 
-class _Shown(dict[Device, Any]):
+class _Shown(dict[Device, device]):
     def __missing__(self, key: Device) -> device:
         return self.setdefault(key, device(str(key)))
 
@@ -92,8 +99,9 @@ def device_for(value: Any, default: Device | None = None) -> Device:
     if named.type == "cuda":
         try:
             return as_device(named)
-        except DeviceError as error:
+        except errors.DeviceError as error:
             if gpu_count():
+                give_built_in_name(error)
                 raise
             reason = f"{str(error).rstrip('.')}."
     raise DeviceError(
@@ -114,7 +122,7 @@ def tensor_type_device() -> Device:
 
 def gpu_for(value: Any) -> Device:
     """The GPU that an argument of `torch.cuda` names. None is the current one."""
-    if (found := device_for("cuda" if value is None else value)) is CPU:
+    if (found := device_for("cuda" if value is None else value)).type != "cuda":
         raise ValueError(f"Expected a cuda device, but got: {value}")
     return found
 
@@ -129,7 +137,9 @@ def _usable(value: Any) -> device:
     return DEVICES[CPU]
 
 
-def set_default_device(device: Any) -> None:
+@_public
+def set_default_device(device: DeviceLike) -> None:
+    """Make new tensors on `device` unless another is asked for. None stands for the CPU."""
     _Defaults.chosen = None if device is None else _usable(device)
 
 
@@ -138,5 +148,7 @@ def set_tensor_type_device(on_gpu: bool) -> None:
     _Defaults.by_tensor_type = chosen if chosen.type == "cuda" else None
 
 
-def get_default_device() -> Any:
+@_public
+def get_default_device() -> device:
+    """Where new tensors are made."""
     return DEVICES[device_for(None)]

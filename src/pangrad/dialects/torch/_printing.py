@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.host import peek
 from pangrad.dialects.torch._placement import tensor_type_device
+from pangrad.dialects.torch._public import plain, public
 from pangrad.dialects.torch._tensor import Tensor
 
 
@@ -27,6 +29,7 @@ options = Options()
 _PROFILES = {"default": Options(), "short": Options(precision=2, edgeitems=2), "full": Options(threshold=math.inf)}
 
 
+@plain
 def set_printoptions(
     precision: int | None = None,
     threshold: float | None = None,
@@ -35,6 +38,7 @@ def set_printoptions(
     profile: str | None = None,
     sci_mode: bool | None = None,
 ) -> None:
+    """Choose how tensors print. A `profile` is "default", "short" or "full"."""
     if profile is not None:
         vars(options).update(vars(_PROFILES[profile]))
     given = {"precision": precision, "threshold": threshold, "edgeitems": edgeitems, "linewidth": linewidth}
@@ -106,12 +110,14 @@ def with_notes(text: str, notes: list[str], indent: int, *, own_line: bool = Fal
     return text + ")"
 
 
-def tensor_text(x: Tensor) -> str:
+@public.method(name="__repr__")
+def tensor_text(x: Tensor, *, tensor_contents: str | None = None) -> str:
+    """The values, or `tensor_contents` in their place, with whatever else is not as by default."""
     spec, notes = x._spec, []
-    implied = dtypes.default_of(dtypes.KINDS[spec.dtype]) if spec.size else dtypes.default_float()
+    implied = dtypes.default_of(dtypes.KINDS[spec.dtype]) if spec.size and not x.is_meta else dtypes.default_float()
     if spec.device is not tensor_type_device():
         notes.append(f"device='{x.device}'")
-    if not spec.size and spec.rank != 1:
+    if x.is_meta or (not spec.size and spec.rank != 1):
         notes.append(f"size={spec.shape}")
     if spec.dtype != implied:
         notes.append(f"dtype={x.dtype}")
@@ -119,7 +125,14 @@ def tensor_text(x: Tensor) -> str:
         notes.append(f"grad_fn=<{type(x.grad_fn).__name__}>")
     elif x.requires_grad:
         notes.append("requires_grad=True")
-    # A parameter writes a heading of its own above this text.
-    plain = type(x) is Tensor or type(x).__repr__ is not Tensor.__repr__
-    prefix = "tensor(" if plain else f"{type(x).__name__}("
-    return with_notes(prefix + values_text(peek(x), len(prefix)), notes, len(prefix))
+    prefix = "tensor(" if type(x) is Tensor else f"{type(x).__name__}("
+    if tensor_contents is None:
+        tensor_contents = "..." if x.is_meta else values_text(peek(x), len(prefix))
+    return with_notes(prefix + tensor_contents, notes, len(prefix))
+
+
+@public.method(name="__format__")
+def _formatted(self: Tensor, spec: str) -> str:
+    """A plain scalar is formatted as its number."""
+    bare = not self.ndim and type(self) is Tensor and not self.is_meta
+    return format(ops.item(self), spec) if bare else object.__format__(self, spec)

@@ -3,120 +3,182 @@
 from __future__ import annotations
 
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import broadcasts_to
-from pangrad.dialects.torch._registry import declare, function, named, operation
+from pangrad.dialects.torch._arguments import Number
+from pangrad.dialects.torch._autocast import (
+    NARROW,
+    NARROW_ON_GPU,
+    WIDE_ON_CPU,
+    WIDEST,
+    WIDEST_ON_CPU,
+    autocasting,
+    narrow,
+    widest,
+)
+from pangrad.dialects.torch._complex import conj
+from pangrad.dialects.torch._public import public
+from pangrad.dialects.torch._results import named
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.ops import einsum as summation
+from pangrad.ops import linalg
+from pangrad.ops.composites import matrices
 
 
 def _require_ranks(name: str, a: Tensor, b: Tensor, ranks: tuple[int, int]) -> None:
     if (a._spec.rank, b._spec.rank) != ranks:
         raise ShapeError(
-            f"{name} takes tensors with {ranks[0]} and {ranks[1]} axes, not shapes {a._spec.shape} and "
-            f"{b._spec.shape}; matmul takes any."
+            f"{name} takes tensors with {ranks[0]} and {ranks[1]} axes, not shapes {ops.shape(a)} and "
+            f"{ops.shape(b)}; matmul takes any."
         )
 
 
-@operation()
-def matmul(input: Tensor, other: Tensor) -> Any:
-    return input @ other
+@public(method=True)
+def matmul(input: Tensor, other: Tensor) -> Tensor:
+    """`input @ other`: the product of vectors, matrices, or stacks of matrices that are broadcast."""
+    return input @ other if input.is_sparse or other.is_sparse else ops.matmul(input, other)
 
 
-@operation("spmm")
-def mm(input: Tensor, mat2: Tensor) -> Any:
-    if not (input.is_sparse or mat2.is_sparse):
-        _require_ranks("mm", input, mat2, (2, 2))
-    return input @ mat2
+@public(method=True)
+def mm(input: Tensor, mat2: Tensor) -> Tensor:
+    """The product of two matrices."""
+    if input.is_sparse or mat2.is_sparse:
+        return input @ mat2
+    _require_ranks("mm", input, mat2, (2, 2))
+    return ops.matmul(input, mat2)
 
 
-@operation()
-def bmm(input: Tensor, mat2: Tensor) -> Any:
+@public(method=True)
+def bmm(input: Tensor, mat2: Tensor) -> Tensor:
+    """The products of two equally long stacks of matrices."""
     _require_ranks("bmm", input, mat2, (3, 3))
-    if len(input) != len(mat2):
-        raise ShapeError(f"bmm needs equally many matrices, not shapes {input._spec.shape} and {mat2._spec.shape}.")
+    if input._spec.shape[0] != mat2._spec.shape[0]:
+        raise ShapeError(f"bmm needs equally many matrices, not shapes {ops.shape(input)} and {ops.shape(mat2)}.")
     return named(ops.matmul(input, mat2), "BmmBackward0")
 
 
-@operation()
-def mv(input: Tensor, vec: Tensor) -> Any:
+@public((WIDEST_ON_CPU,), method=True)
+def mv(input: Tensor, vec: Tensor) -> Tensor:
+    """The product of a matrix and a vector."""
     _require_ranks("mv", input, vec, (2, 1))
     return named(ops.matmul(input, vec), "MvBackward0")
 
 
-@operation()
-def dot(input: Tensor, tensor: Tensor) -> Any:
+@public((WIDEST,), method=True)
+def dot(input: Tensor, tensor: Tensor) -> Tensor:
+    """The sum of the products of two vectors' elements."""
     _require_ranks("dot", input, tensor, (1, 1))
     return named(ops.matmul(input, tensor), "DotBackward0")
 
 
-@operation("ger")
-def outer(input: Tensor, vec2: Tensor) -> Any:
-    _require_ranks("outer", input, vec2, (1, 1))
-    return ops.expand_dims(input, 1) * vec2
+@public(method=True)
+def vdot(input: Tensor, other: Tensor) -> Tensor:
+    """`dot`, with the first vector conjugated."""
+    return dot(conj(input), other)
 
 
-@operation()
-def inner(input: Tensor, other: Tensor) -> Any:
-    return ops.tensordot(input, other, axes=([-1], [-1])) if input.ndim and other.ndim else input * other
+@public(method=True)
+def outer(input: Tensor, vec2: Tensor) -> Tensor:
+    """The matrix of the products of each element of one vector with each of another."""
+    return linalg.outer(input, vec2)
 
 
-def _accumulating(name: str, product: Callable[..., Any]) -> Callable[..., Any]:
-    def accumulate(input: Tensor, *factors: Any, beta: Any = 1, alpha: Any = 1) -> Any:
-        if len(factors) == 4:  # the older order, with the two numbers first
-            input, beta = (input, factors[0]) if isinstance(input, Tensor) else (factors[0], input)
-            return accumulate(input, *factors[2:], beta=beta, alpha=factors[1])
-        dtype = factors[0]._spec.dtype if isinstance(factors[0], Tensor) else None
-        if dtype == dtypes.float16 and abs(alpha) < 1:  # the product may pass the range that the result is in
-            return accumulate(input.float(), *(x.float() for x in factors), beta=beta, alpha=alpha).half()
-        if dtype is not None and dtypes.KINDS[dtype] < dtypes.FLOATING:
-            beta, alpha = map(bool if dtype == dtypes.bool else int, (beta, alpha))
-        result = product(*factors)
-        if not broadcasts_to(input.shape, result.shape):
-            raise ShapeError(f"{name} can't add shape {tuple(input.shape)} to a product of {tuple(result.shape)}.")
-        result = result if alpha == 1 else result * alpha
-        if beta != 0:  # otherwise even a NaN in `input` is left out
-            result = result + (input if beta == 1 else input * beta)
-        return named(result, f"{name.title()}Backward0")
-
-    return accumulate
+@public(method=True)
+def inner(input: Tensor, other: Tensor) -> Tensor:
+    """The sums of products over the last axes."""
+    return matrices.inner(input, other)
 
 
-_ADDED = {"addmm": mm, "addmv": mv, "addr": outer, "baddbmm": bmm, "addbmm": lambda a, b: bmm(a, b).sum(0)}
-for _name, _product in _ADDED.items():
-    declare(_name, _accumulating(_name, _product), inplace=True)
-declare("vdot", lambda input, other: dot(input.conj(), other))
-declare("trace", lambda input: named(ops.sum(ops.diagonal(input)), "TraceBackward0"))
+spmm, ger = public.alias("spmm", mm, method=False), public.alias("ger", outer)
 
 
-@function
-def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Any:
+def _added(name: str, multiply: Callable[..., Tensor], operands: Sequence[Any], beta: Number, alpha: Number) -> Tensor:
+    if len(operands) == 5:  # the older order, with the two numbers before the factors
+        first, second, alpha, *factors = operands
+        base, beta = (first, second) if isinstance(first, Tensor) else (second, first)
+    else:
+        base, *factors = operands
+    dtype = factors[0]._spec.dtype if isinstance(factors[0], Tensor) else None
+    if dtype == dtypes.float16 and abs(alpha) < 1:  # the product may pass the range that the result is in
+        return _added(name, multiply, [x.float() for x in (base, *factors)], beta, alpha).half()
+    if dtype is not None and dtypes.KINDS[dtype] < dtypes.FLOATING:
+        beta, alpha = map(bool if dtype == dtypes.bool else int, (beta, alpha))
+    result = multiply(*factors)
+    if not broadcasts_to(ops.shape(base), ops.shape(result)):
+        raise ShapeError(f"{name} can't add shape {ops.shape(base)} to a product of {ops.shape(result)}.")
+    result = result if alpha == 1 else result * alpha
+    if beta != 0:  # otherwise even a NaN in `base` is left out
+        result = result + (base if beta == 1 else base * beta)
+    return named(result, f"{name.title()}Backward0")
+
+
+@public((NARROW,), method=True, in_place=True)
+def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *_more: Tensor, beta: Number = 1, alpha: Number = 1) -> Tensor:
+    """`beta * input + alpha * mm(mat1, mat2)`."""
+    return _added("addmm", mm, (input, mat1, mat2, *_more), beta, alpha)
+
+
+@public((autocasting(cpu=widest, gpu=narrow),), method=True, in_place=True)
+def addmv(input: Tensor, mat: Tensor, vec: Tensor, *_more: Tensor, beta: Number = 1, alpha: Number = 1) -> Tensor:
+    """`beta * input + alpha * mv(mat, vec)`."""
+    return _added("addmv", mv, (input, mat, vec, *_more), beta, alpha)
+
+
+@public((NARROW_ON_GPU,), method=True, in_place=True)
+def addr(input: Tensor, vec1: Tensor, vec2: Tensor, *_more: Tensor, beta: Number = 1, alpha: Number = 1) -> Tensor:
+    """`beta * input + alpha * outer(vec1, vec2)`."""
+    return _added("addr", outer, (input, vec1, vec2, *_more), beta, alpha)
+
+
+@public((NARROW,), method=True, in_place=True)
+def baddbmm(
+    input: Tensor, batch1: Tensor, batch2: Tensor, *_more: Tensor, beta: Number = 1, alpha: Number = 1
+) -> Tensor:
+    """`beta * input + alpha * bmm(batch1, batch2)`."""
+    return _added("baddbmm", bmm, (input, batch1, batch2, *_more), beta, alpha)
+
+
+@public((NARROW,), method=True, in_place=True)
+def addbmm(
+    input: Tensor, batch1: Tensor, batch2: Tensor, *_more: Tensor, beta: Number = 1, alpha: Number = 1
+) -> Tensor:
+    """`beta * input + alpha * bmm(batch1, batch2).sum(0)`."""
+    return _added("addbmm", lambda a, b: bmm(a, b).sum(0), (input, batch1, batch2, *_more), beta, alpha)
+
+
+@public((WIDE_ON_CPU,), method=True)
+def trace(input: Tensor) -> Tensor:
+    """The sum of a matrix's diagonal."""
+    return named(ops.sum(ops.diagonal(input)), "TraceBackward0")
+
+
+@public
+def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
+    """The sums of products over the last `dims` axes of `a` and the first of `b`, or over two lists of axes."""
     return ops.tensordot(a, b, axes=dims.tolist() if isinstance(dims, Tensor) else dims)
 
 
-@operation()
-def kron(input: Tensor, other: Tensor) -> Any:
-    rank = max(input.ndim, other.ndim)
-    left, right = ((1,) * (rank - x.ndim) + x._spec.shape for x in (input, other))
-    spread = ops.reshape(input, [n for size in left for n in (size, 1)])
-    product = spread * ops.reshape(other, [n for size in right for n in (1, size)])
-    return ops.reshape(product, [a * b for a, b in zip(left, right, strict=True)])
+@public(method=True)
+def kron(input: Tensor, other: Tensor) -> Tensor:
+    """The Kronecker product: a block for each element of `input`, which is `other` times it."""
+    return matrices.kron(input, other)
 
 
-@function
-def einsum(equation: Any, *operands: Any) -> Any:
+def _letters(labels: Sequence[Any]) -> str:
+    return "".join("..." if label is ... else string.ascii_letters.swapcase()[label] for label in labels)
+
+
+@public((NARROW_ON_GPU,))
+def einsum(equation: Any, *operands: Any) -> Tensor:
+    """Sums of products by index notation: "bij,bjk->bik" is `bmm`. Letters that the result lacks are summed over."""
     if not isinstance(equation, str):  # each operand is followed by its subscripts as numbers
-
-        def letters(labels: Any) -> str:
-            return "".join("..." if label is ... else string.ascii_letters.swapcase()[label] for label in labels)
-
-        result = f"->{letters(operands[-1])}" if len(operands) % 2 == 0 else ""
-        operands, equation = (equation, *operands[1:-1:2]), ",".join(map(letters, operands[::2])) + result
+        result = f"->{_letters(operands[-1])}" if len(operands) % 2 == 0 else ""
+        operands, equation = (equation, *operands[1:-1:2]), ",".join(map(_letters, operands[::2])) + result
     elif len(operands) == 1 and isinstance(operands[0], list | tuple):
         operands = tuple(operands[0])
     return summation.einsum(equation, *operands)

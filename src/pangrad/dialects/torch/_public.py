@@ -1,7 +1,8 @@
-"""The decorator for PyTorch's functions of tensors. Those that take none use the kit's plain one."""
+"""The decorators for PyTorch's functions: `public` for those that take or make tensors, and `plain` for the others."""
 
-from pangrad.dialects.kit import Public
+from pangrad.dialects import kit
 from pangrad.dialects.torch._door import KEYWORDS, door
 from pangrad.dialects.torch._tensor import Tensor
 
-public = Public(door, KEYWORDS, Tensor, "torch")
+public = kit.Public(door, KEYWORDS, Tensor, "torch")
+plain = kit.public.reporting("torch")

@@ -1,352 +1,254 @@
-"""Sums, statistics, extremes and sorting."""
+"""Sums, extremes and norms over axes. `dim` names the axes, by default all, and `keepdim` leaves them with size 1."""
 
 from __future__ import annotations
 
-import builtins
-import functools
-import math
 from collections.abc import Callable
 from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import DTypeError
-from pangrad.core.shapes import resolve_axis
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.torch._registry import declare, function, named, operation, returns
+from pangrad.dialects.torch import return_types
+from pangrad.dialects.torch._arguments import Dims, axes, on_scalars_too
+from pangrad.dialects.torch._autocast import WIDE, WIDE_ON_GPU
+from pangrad.dialects.torch._layouts import ROW_MAJOR
+from pangrad.dialects.torch._public import public
+from pangrad.dialects.torch._results import named
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.dialects.torch._types import element_type
-from pangrad.ops import statistics
+from pangrad.dialects.torch._types import DTypeLike, element_type
+from pangrad.ops import linalg, statistics
+from pangrad.ops.composites import statistics as composites
 
 
-def axes(dim: Any) -> Any:
-    """An empty list of axes means all of them."""
-    return None if type(dim) in (list, tuple) and not dim else dim
-
-
-def _converted(x: Tensor, dtype: Any) -> Any:
-    """The operand of a sum or product: in `dtype` or, if it is unsigned, in int64."""
-    if dtype is None:
-        return x if x._spec.dtype.kind != "u" else ops.astype(x, dtypes.int64)
+def _in_type(x: Tensor, dtype: DTypeLike) -> Tensor:
     return ops.astype(x, element_type(dtype), copy=False)
 
 
-def _require_floats(name: str, x: Tensor) -> None:
+def _summand(x: Tensor, dtype: DTypeLike) -> Tensor:
+    """The operand of a sum or product: in `dtype` or, if it is unsigned, in int64."""
+    if dtype is None:
+        return x if x._spec.dtype.kind != "u" else ops.astype(x, dtypes.int64)
+    return _in_type(x, dtype)
+
+
+def require_floats(name: str, x: Tensor) -> None:
     if dtypes.KINDS[x._spec.dtype] < dtypes.FLOATING:
         raise DTypeError(f"{name}() needs floating-point values, not {x._spec.dtype}; convert with float() first.")
 
 
-@operation()
-def sum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
-    total = ops.sum(_converted(input, dtype), axis=axes(dim), keepdims=keepdim, dtype=element_type(dtype))
+@public(method=True)
+def sum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DTypeLike = None) -> Tensor:
+    """The sum over the axes `dim`, or of all elements. With `keepdim`, those axes stay, with size 1.
+
+    >>> torch.ones(2, 3).sum(dim=1)
+    tensor([3., 3.])
+    """
+    total = ops.sum(_summand(input, dtype), axis=axes(dim), keepdims=keepdim, dtype=element_type(dtype))
     return total if dim is None else named(total, "SumBackward1")
 
 
-@operation()
-def mean(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
-    input = input if dtype is None else _converted(input, dtype)
-    _require_floats("mean", input)
+@public(method=True)
+def mean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DTypeLike = None) -> Tensor:
+    """The mean of floats over the axes `dim`, or of all elements."""
+    input = input if dtype is None else _in_type(input, dtype)
+    require_floats("mean", input)
     average = ops.mean(input, axis=axes(dim), keepdims=keepdim)
     return average if dim is None else named(average, "MeanBackward1")
 
 
-@operation()
-def prod(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
-    product = ops.prod(_converted(input, dtype), axis=dim, keepdims=keepdim, dtype=element_type(dtype))
+@public((WIDE,), method=True)
+def prod(input: Tensor, dim: int | None = None, keepdim: bool = False, *, dtype: DTypeLike = None) -> Tensor:
+    """The product along an axis, or of all elements."""
+    product = ops.prod(_summand(input, dtype), axis=dim, keepdims=keepdim, dtype=element_type(dtype))
     return named(product, "ProdBackward0" if dim is None else "ProdBackward1")
 
 
-@operation()
-def nansum(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
-    return sum(ops.where(ops.isnan(input), 0, input), dim, keepdim, dtype=dtype)
+@public(method=True)
+def nansum(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DTypeLike = None) -> Tensor:
+    """The sum of the elements that are not NaN."""
+    return sum(composites.without_nan(input), dim, keepdim, dtype=dtype)
 
 
-@operation()
-def nanmean(input: Tensor, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
-    return nansum(input, dim, keepdim, dtype=dtype) / sum(ops.equal(input, input), dim, keepdim)
+@public(method=True)
+def nanmean(input: Tensor, dim: Dims = None, keepdim: bool = False, *, dtype: DTypeLike = None) -> Tensor:
+    """The mean of the elements that are not NaN."""
+    return composites.nanmean(input if dtype is None else _in_type(input, dtype), axis=axes(dim), keepdims=keepdim)
 
 
-def _spread(name: str, body: Callable[..., Any], with_mean: bool) -> Callable[..., Any]:
-    def spread(
-        input: Tensor, dim: Any = None, unbiased: bool = True, keepdim: bool = False, *, correction: Any = None
-    ) -> Any:
-        _require_floats(name, input)
-        if isinstance(dim, bool):
-            dim, unbiased = None, dim
-        correction = int(unbiased) if correction is None else correction
-        along: dict[str, Any] = {"axis": axes(dim), "correction": correction, "keepdims": keepdim}
-        if input._spec.dtype.kind == "c":
-            result = ops.var(input.real, **along) + ops.var(input.imag, **along)
-            result = result if body is ops.var else ops.sqrt(result)
-        else:
-            result = body(input, **along)
-        named(result, f"{name.title()}Backward0")
-        return (result, mean(input, dim, keepdim)) if with_mean else result
-
-    return spread
+@public((WIDE_ON_GPU,), method=True)
+def logsumexp(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
+    """`log(sum(exp(input)))`, without overflow."""
+    return named(ops.logsumexp(input, axis=axes(dim), keepdims=keepdim), "LogsumexpBackward0")
 
 
-def _plain(name: str, body: Callable[..., Any]) -> Callable[..., Any]:
-    label = f"{name.title()}Backward0"
-    return lambda input, dim=None, keepdim=False: named(body(input, axis=axes(dim), keepdims=keepdim), label)
+@public(method=True)
+def count_nonzero(input: Tensor, dim: Dims = None) -> Tensor:
+    """How many elements are not zero."""
+    return ops.count_nonzero(input, axis=axes(dim))
 
 
-def _keeping_bytes(body: Callable[..., Any]) -> Callable[..., Any]:
+def _as_mask_of(x: Tensor, found: Tensor) -> Tensor:
     """Masks were once uint8, and for such a one the answer still is."""
+    return ops.astype(found, dtypes.uint8) if x._spec.dtype == dtypes.uint8 else found
 
-    def answer(input: Tensor, dim: Any = None, keepdim: bool = False) -> Any:
-        found = body(input, axis=dim, keepdims=keepdim)
-        return found.byte() if input._spec.dtype == dtypes.uint8 else found
 
-    return answer
+@public(method=True)
+def any(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
+    """Whether some element is true."""
+    return _as_mask_of(input, ops.any(input, axis=dim, keepdims=keepdim))
 
 
-def _also_on_scalars(body: Callable[..., Any]) -> Callable[..., Any]:
-    """A scalar stands for a row of one element, and gives scalars."""
+@public(method=True)
+def all(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
+    """Whether every element is true."""
+    return _as_mask_of(input, ops.all(input, axis=dim, keepdims=keepdim))
 
-    @functools.wraps(body)
-    def along(input: Tensor, *args: Any, **kwargs: Any) -> Any:
-        if input._spec.rank:
-            return body(input, *args, **kwargs)
-        result = body(ops.reshape(input, 1), *args, **kwargs)
-        return type(result)(part.squeeze() for part in result) if isinstance(result, tuple) else result.squeeze()
 
-    return along
+@public(method=True)
+def amax(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
+    """The largest values. Those that tie share the gradient."""
+    return named(ops.max(input, axis=axes(dim), keepdims=keepdim), "AmaxBackward0")
 
 
-def _cumulative(body: Callable[..., Any]) -> Callable[..., Any]:
-    @_also_on_scalars
-    def cumulative(input: Tensor, dim: int, *, dtype: Any = None) -> Any:
-        return body(_converted(input, dtype), axis=dim, dtype=element_type(dtype))
+@public(method=True)
+def amin(input: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
+    """The least values. Those that tie share the gradient."""
+    return named(ops.min(input, axis=axes(dim), keepdims=keepdim), "AminBackward0")
 
-    return cumulative
 
+@public(method=True)
+def aminmax(input: Tensor, *, dim: int | None = None, keepdim: bool = False) -> return_types.aminmax:
+    """The least and the largest values."""
+    return return_types.aminmax((amin(input, dim, keepdim), amax(input, dim, keepdim)))
 
-def _extreme(name: str, reduce: Any, find: Any, pairwise: Any) -> Callable[..., Any]:
-    results, label = returns(name), f"{name.title()}Backward0"
 
-    def extreme(input: Tensor, dim: Any = None, keepdim: bool = False, *, other: Any = None) -> Any:
-        if isinstance(dim, BaseTensor) or other is not None:
-            return pairwise(input, dim if other is None else other)
-        if dim is None:
-            return reduce(input)
-        if not input._spec.rank or input._node is None or not ops.is_grad_enabled():
-            return results((reduce(input, axis=dim, keepdims=keepdim), find(input, axis=dim, keepdims=keepdim)))
-        # The whole gradient goes to the first of tied extremes.
-        values, places = statistics.picked(input, find(input, axis=dim, keepdims=True), dim, keepdim)
-        return results((named(values, label), places))
+@public(method=True)
+def argmax(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
+    """The place of the first largest value along an axis, or in the flattened tensor."""
+    return ops.argmax(input, axis=dim, keepdims=keepdim)
 
-    return extreme
 
+@public(method=True)
+def argmin(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
+    """The place of the first least value along an axis, or in the flattened tensor."""
+    return ops.argmin(input, axis=dim, keepdims=keepdim)
 
-for _name in ("var", "std"):
-    declare(_name, _spread(_name, getattr(ops, _name), False))
-    declare(f"{_name}_mean", _spread(_name, getattr(ops, _name), True), method=False)
-for _name, _body in {"amax": ops.max, "amin": ops.min}.items():
-    declare(_name, _plain(_name, _body))
-for _name in ("argmax", "argmin", "logsumexp", "count_nonzero"):
-    declare(_name, _plain(_name, getattr(ops, _name)))
-for _name in ("any", "all"):
-    declare(_name, _keeping_bytes(getattr(ops, _name)))
-declare("max", _extreme("max", ops.max, ops.argmax, ops.maximum))
-declare("min", _extreme("min", ops.min, ops.argmin, ops.minimum))
-declare("cumsum", _cumulative(ops.cumulative_sum), inplace=True)
-declare("cumprod", _cumulative(ops.cumulative_prod), inplace=True)
-declare("logcumsumexp", _also_on_scalars(lambda input, dim: statistics.cumulative_logsumexp(input, axis=dim)))
 
-_Sort, _Topk, _Kth, _Mode, _Cummax, _Cummin = map(returns, ("sort", "topk", "kthvalue", "mode", "cummax", "cummin"))
-_Aminmax, _Histogram = returns("aminmax", "min max"), returns("histogram", "hist bin_edges")
+def _extremes(
+    x: Tensor, dim: int, keepdim: bool, reduce: Callable[..., Tensor], find: Callable[..., Tensor], label: str
+) -> tuple[Tensor, Tensor]:
+    if not x._spec.rank or x._node is None or not ops.is_grad_enabled():
+        return reduce(x, axis=dim, keepdims=keepdim), find(x, axis=dim, keepdims=keepdim)
+    # The whole gradient goes to the first of tied extremes.
+    values, places = statistics.picked(x, find(x, axis=dim, keepdims=True), dim, keepdim)
+    return named(values, label), places
 
 
-@operation()
-@_also_on_scalars
-def cummax(input: Tensor, dim: int) -> Any:
-    return _Cummax(statistics.cumulative_extreme(input, axis=dim))
+@public(method=True)
+def max(input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False, *, other: Tensor | None = None) -> Any:
+    """The largest element; along an axis, the largest `values` and their `indices`; with a tensor, `maximum`.
 
+    >>> torch.tensor([[1, 5], [7, 2]]).max(dim=1).indices
+    tensor([1, 0])
+    """
+    if other is not None or isinstance(dim, BaseTensor):
+        return ops.maximum(input, dim if other is None else other)  # type: ignore[arg-type]
+    if dim is None:
+        return ops.max(input)
+    return return_types.max(_extremes(input, dim, keepdim, ops.max, ops.argmax, "MaxBackward0"))
 
-@operation()
-@_also_on_scalars
-def cummin(input: Tensor, dim: int) -> Any:
-    return _Cummin(statistics.cumulative_extreme(input, axis=dim, largest=False))
 
+@public(method=True)
+def min(input: Tensor, dim: int | Tensor | None = None, keepdim: bool = False, *, other: Tensor | None = None) -> Any:
+    """The least element; along an axis, the least `values` and their `indices`; with a tensor, `minimum`."""
+    if other is not None or isinstance(dim, BaseTensor):
+        return ops.minimum(input, dim if other is None else other)  # type: ignore[arg-type]
+    if dim is None:
+        return ops.min(input)
+    return return_types.min(_extremes(input, dim, keepdim, ops.min, ops.argmin, "MinBackward0"))
 
-@operation()
-@_also_on_scalars
-def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Any:
-    return _Mode(statistics.mode(input, axis=dim, keepdims=keepdim))
 
+@public((on_scalars_too, WIDE_ON_GPU), method=True)
+def cumsum(input: Tensor, dim: int, *, dtype: DTypeLike = None) -> Tensor:
+    """The running sum along an axis."""
+    return ops.cumulative_sum(_summand(input, dtype), axis=dim, dtype=element_type(dtype))
 
-@operation()
-def aminmax(input: Tensor, *, dim: Any = None, keepdim: bool = False) -> Any:
-    return _Aminmax((input.amin(dim, keepdim), input.amax(dim, keepdim)))
 
+@public((on_scalars_too, WIDE_ON_GPU), method=True)
+def cumprod(input: Tensor, dim: int, *, dtype: DTypeLike = None) -> Tensor:
+    """The running product along an axis."""
+    return ops.cumulative_prod(_summand(input, dtype), axis=dim, dtype=element_type(dtype))
 
-@operation()
-def softmax(input: Tensor, dim: int, dtype: Any = None) -> Any:
-    return ops.softmax(input if dtype is None else _converted(input, dtype), axis=dim)
 
+@public.method()
+def cumsum_(self: Tensor, dim: int, *, dtype: DTypeLike = None) -> Tensor:
+    """`cumsum`, with the result written into this tensor."""
+    return ops.inplace(cumsum, self, dim, dtype=dtype)
 
-@operation()
-def log_softmax(input: Tensor, dim: int, dtype: Any = None) -> Any:
-    return ops.log_softmax(input if dtype is None else _converted(input, dtype), axis=dim)
 
+@public.method()
+def cumprod_(self: Tensor, dim: int, *, dtype: DTypeLike = None) -> Tensor:
+    """`cumprod`, with the result written into this tensor."""
+    return ops.inplace(cumprod, self, dim, dtype=dtype)
 
-@operation()
-@_also_on_scalars
-def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Any:
-    return ops.argsort(input, axis=dim, descending=descending)
 
+@public((on_scalars_too, ROW_MAJOR), method=True)
+def logcumsumexp(input: Tensor, dim: int) -> Tensor:
+    """`log(cumsum(exp(input)))`, without overflow."""
+    return statistics.cumulative_logsumexp(input, axis=dim)
 
-@operation()
-@_also_on_scalars
-def sort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool = False) -> Any:
-    places = argsort(input, dim, descending)
-    return _Sort((named(ops.take_along_axis(input, places, axis=dim), "SortBackward0"), places))
 
+@public((on_scalars_too,), method=True)
+def cummax(input: Tensor, dim: int) -> return_types.cummax:
+    """The running maximum along an axis, and where it was last reached."""
+    return return_types.cummax(statistics.cumulative_extreme(input, axis=dim))
 
-declare("msort", lambda input: sort(input, 0).values)
 
+@public((on_scalars_too,), method=True)
+def cummin(input: Tensor, dim: int) -> return_types.cummin:
+    """The running minimum along an axis, and where it was last reached."""
+    return return_types.cummin(statistics.cumulative_extreme(input, axis=dim, largest=False))
 
-@operation()
-def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
-    if not input._spec.rank:  # a scalar is its own answer, even for k=0
-        return _Topk(part.squeeze() for part in topk(ops.reshape(input, 1), k or 1, dim, largest))
-    values, places = ops.top_k(input, int(k), axis=dim, largest=largest)
-    return _Topk((named(values, "TopkBackward0"), places))
 
+@public(method=True)
+def softmax(input: Tensor, dim: int, dtype: DTypeLike = None) -> Tensor:
+    """Scores as probabilities, which add up to 1 along `dim`."""
+    return ops.softmax(input if dtype is None else _in_type(input, dtype), axis=dim)
 
-@operation()
-@_also_on_scalars
-def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
-    return _Kth(statistics.kth_smallest(input, k - 1, axis=dim, keepdims=keepdim))
 
+@public(method=True)
+def log_softmax(input: Tensor, dim: int, dtype: DTypeLike = None) -> Tensor:
+    """`log(softmax(input))`, accurate for small probabilities."""
+    return ops.log_softmax(input if dtype is None else _in_type(input, dtype), axis=dim)
 
-def _overall_median(values: Tensor, skip_nan: bool) -> Any:
-    """Values that tie with it share its gradient."""
-    if not len(values):
-        return (values.sum() * math.nan).to(values.dtype)
-    middle = statistics.lower_median(values, skip_nan=skip_nan)[0]
-    if not ops.requires_grad(middle):
-        return middle
-    tied = ops.logical_or(ops.equal(values, middle), ops.logical_and(ops.isnan(values), ops.isnan(middle)))
-    return ops.max(values[tied])
 
-
-def _median(name: str, skip_nan: bool) -> Callable[..., Any]:
-    results = returns(name)
-
-    @_also_on_scalars
-    def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
-        if dim is None:
-            return named(_overall_median(input.flatten(), skip_nan), "MedianBackward0")
-        return results(statistics.lower_median(input, axis=dim, keepdims=keepdim, skip_nan=skip_nan))
-
-    return median
-
-
-def _quantile(skip_nan: bool) -> Callable[..., Any]:
-    def quantile(
-        input: Tensor, q: Any, dim: Any = None, keepdim: bool = False, *, interpolation: str = "linear"
-    ) -> Any:
-        keepdim = keepdim and input.ndim > 0
-        if dim is None or not input.ndim:
-            input = input.reshape([1] * (input.ndim - 1) * keepdim + [-1])
-        along = -1 if dim is None else dim
-        return statistics.quantile(input, q, axis=along, keepdims=keepdim, method=interpolation, skip_nan=skip_nan)
-
-    return quantile
-
-
-for _prefix in ("", "nan"):
-    declare(f"{_prefix}median", _median(f"{_prefix}median", bool(_prefix)))
-    declare(f"{_prefix}quantile", _quantile(bool(_prefix)))
-
-
-@operation()
-def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Any:
-    if weights is not None and weights._spec.dtype != dtypes.float32:
-        weights = weights.double()
-    return statistics.bincount(input, weights, minlength=minlength)
-
-
-@operation()
-def histogram(input: Tensor, bins: Any = 100, *, range: Any = None, weight: Any = None, density: bool = False) -> Any:
-    return _Histogram(statistics.histogram(input, bins, range=range, weights=weight, density=density))
-
-
-@operation()
-def histc(input: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Any:
-    if min == max and input.numel():
-        min, max = input.min().item(), input.max().item()
-    return statistics.histogram(input, bins, range=(min - 1, max + 1) if min == max else (min, max))[0]
-
-
-@operation()
-def diff(input: Tensor, n: int = 1, dim: int = -1, prepend: Any = None, append: Any = None) -> Any:
-    if not n:
-        return ops.clone(input)
-    if input._spec.dtype != dtypes.bool:
-        return ops.diff(input, axis=dim, n=n, prepend=prepend, append=append)
-    changes = ops.concat([x for x in (prepend, input, append) if x is not None], axis=dim)
-    for _ in range(n):
-        changes = ops.slice_axis(changes, dim, 1, None) ^ ops.slice_axis(changes, dim, None, -1)
-    return changes
-
-
-def _trapezoids(y: Tensor, x: Tensor | None, dx: float, dim: int) -> Any:
-    y = y * 1.0 if dtypes.KINDS[y._spec.dtype] < dtypes.FLOATING else y  # a sum of two integers could wrap around
-    if x is not None and x.ndim == 1:
-        x = x.reshape(-1, *[1] * (y.ndim - resolve_axis(dim, y.ndim) - 1))
-    dim = resolve_axis(dim, y.ndim) - y.ndim
-    heights = (ops.slice_axis(y, dim, 1, None) + ops.slice_axis(y, dim, None, -1)) / 2
-    return heights * (dx if x is None else ops.diff(x, axis=dim))
-
-
-@operation("trapz", method=False)
-def trapezoid(y: Tensor, x: Tensor | None = None, *, dx: float = 1.0, dim: int = -1) -> Any:
-    return _trapezoids(y, x, dx, dim).sum(dim)
-
-
-@function
-def cumulative_trapezoid(y: Tensor, x: Tensor | None = None, *, dx: float = 1.0, dim: int = -1) -> Any:
-    return _trapezoids(y, x, dx, dim).cumsum(dim)
-
-
-@operation()
-def cov(input: Tensor, *, correction: int = 1) -> Any:
-    rows = input.reshape(-1, input.size(-1)) * 1.0
-    centered = rows - rows.mean(1, True)
-    return (centered @ centered.mH / builtins.max(rows.size(1) - correction, 0)).squeeze()
-
-
-@operation()
-def corrcoef(input: Tensor) -> Any:
-    covariance = cov(input)
-    spread = covariance.sqrt() if not covariance.ndim else covariance.diagonal().sqrt()
-    return ops.clip(covariance / spread / (spread[:, None] if spread.ndim else spread), -1, 1)
-
-
-@operation()
-def norm(input: Tensor, p: Any = "fro", dim: Any = None, keepdim: bool = False, dtype: Any = None) -> Any:
-    input = input if dtype is None else _converted(input, dtype)
+@public((WIDE_ON_GPU,), method=True)
+def norm(
+    input: Tensor, p: float | str | None = "fro", dim: Any = None, keepdim: bool = False, dtype: DTypeLike = None
+) -> Tensor:
+    """The `p`-norm over the axes, by default the Euclidean one. "nuc" is the sum of a matrix's singular values."""
+    input = input if dtype is None else _in_type(input, dtype)
     if p == "nuc":
-        from pangrad.ops import linalg
-
         return linalg.matrix_norm(input, ord="nuc", axes=dim or (-2, -1), keepdims=keepdim)
-    result = statistics.vector_norm(input, axis=axes(dim), keepdims=keepdim, ord=2 if p in ("fro", None) else float(p))
+    order = 2 if p is None or p == "fro" else float(p)
+    result = statistics.vector_norm(input, axis=axes(dim), keepdims=keepdim, ord=order)
     return named(result, "LinalgVectorNormBackward0")
 
 
-@operation(inplace=True)
-def renorm(input: Tensor, p: float, dim: int, maxnorm: float) -> Any:
-    others = [axis for axis in range(input.ndim) if axis != resolve_axis(dim, input.ndim)]
-    sizes = norm(input, p, others, True)
-    return input * ops.where(sizes > maxnorm, maxnorm / (sizes + 1e-7), 1)
+@public((ROW_MAJOR, WIDE_ON_GPU), method=True, in_place=True)
+def renorm(input: Tensor, p: float, dim: int, maxnorm: float) -> Tensor:
+    """With each slice along `dim` whose `p`-norm is above `maxnorm` scaled down to it."""
+    return composites.renorm(input, p, dim, maxnorm)
 
 
-declare("dist", lambda input, other, p=2: norm(input - other, p))
+@public((WIDE_ON_GPU,), method=True)
+def dist(input: Tensor, other: Tensor, p: float = 2) -> Tensor:
+    """The `p`-norm of `input - other`."""
+    return norm(input - other, p)
 
 
-@function
-def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = "use_mm_for_euclid_dist_if_necessary") -> Any:
+@public((WIDE,))
+def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = "use_mm_for_euclid_dist_if_necessary") -> Tensor:
+    """The distance from each row of `x1` to each row of `x2`."""
     return statistics.pairwise_distances(x1, x2, ord=p, exact=compute_mode == "donot_use_mm_for_euclid_dist")

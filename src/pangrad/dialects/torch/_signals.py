@@ -1,41 +1,86 @@
-"""Spectrograms."""
+"""Windows and spectrograms."""
 
 from __future__ import annotations
 
-from typing import Any
+import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.errors import ShapeError
-from pangrad.dialects.torch._registry import operation
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.torch._autocast import WIDE_ON_CPU
+from pangrad.dialects.torch._creation import finished
+from pangrad.dialects.torch._placement import DeviceLike, device_for
+from pangrad.dialects.torch._public import public
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.ops.complexes import refuse_gradient
+from pangrad.dialects.torch._types import DTypeLike, Layout, element_type
+from pangrad.ops.composites import signals
+
+_PAD_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 
 
-@operation()
+def _window(values: np.ndarray, dtype: DTypeLike, layout: Layout, device: DeviceLike, requires_grad: bool) -> Tensor:
+    made = ops.placed(values.astype(element_type(dtype, dtypes.default_float())), device_for(device))
+    return finished(made, layout, requires_grad)
+
+
+@public
+def hann_window(
+    window_length: int, periodic: bool = True, *, dtype: DTypeLike = None, layout: Layout = None,
+    device: DeviceLike = None, requires_grad: bool = False,
+) -> Tensor:  # fmt: skip
+    """A raised cosine that starts at zero. A `periodic` window lacks the last point of a symmetric one."""
+    values = signals.cosine_window(window_length, signals.HANN, periodic=periodic)
+    return _window(values, dtype, layout, device, requires_grad)
+
+
+@public
+def hamming_window(
+    window_length: int, periodic: bool = True, alpha: float = 0.54, beta: float = 0.46, *, dtype: DTypeLike = None,
+    layout: Layout = None, device: DeviceLike = None, requires_grad: bool = False,
+) -> Tensor:  # fmt: skip
+    """A cosine of height `beta`, raised by `alpha`."""
+    values = signals.cosine_window(window_length, (alpha, beta), periodic=periodic)
+    return _window(values, dtype, layout, device, requires_grad)
+
+
+@public
+def blackman_window(
+    window_length: int, periodic: bool = True, *, dtype: DTypeLike = None, layout: Layout = None,
+    device: DeviceLike = None, requires_grad: bool = False,
+) -> Tensor:  # fmt: skip
+    """A window of two cosines, which leaks less than `hann_window`."""
+    values = signals.cosine_window(window_length, signals.BLACKMAN, periodic=periodic)
+    return _window(values, dtype, layout, device, requires_grad)
+
+
+@public
+def bartlett_window(
+    window_length: int, periodic: bool = True, *, dtype: DTypeLike = None, layout: Layout = None,
+    device: DeviceLike = None, requires_grad: bool = False,
+) -> Tensor:  # fmt: skip
+    """A triangular window."""
+    return _window(signals.triangular_window(window_length, periodic=periodic), dtype, layout, device, requires_grad)
+
+
+@public((WIDE_ON_CPU,), method=True)
 def stft(
     input: Tensor, n_fft: int, hop_length: int | None = None, win_length: int | None = None,
     window: Tensor | None = None, center: bool = True, pad_mode: str = "reflect", normalized: bool = False,
-    onesided: bool | None = None, return_complex: bool | None = None,
-) -> Any:  # fmt: skip
-    from pangrad.nn.functional import pad
-    from pangrad.ops.fft import short_time_fft
-
-    length, is_complex = win_length or n_fft, input._spec.dtype.kind == "c"
-    if return_complex is None and not is_complex:
+    onesided: bool | None = None, return_complex: bool | None = None, align_to_window: bool | None = None,
+) -> Tensor:  # fmt: skip
+    """The spectra of windowed frames of `n_fft` samples that start `hop_length` apart: (..., frequencies, frames)."""
+    if align_to_window:
+        raise UnsupportedError("stft(align_to_window=True) is not supported by pangrad.")
+    if return_complex is None and not input.is_complex():
         raise RuntimeError("stft of a real signal needs return_complex; pass return_complex=True.")
-    if window is not None:
-        refuse_gradient("stft", window)
-    if window is None:
-        window = ops.ones(length, dtype=dtypes.working(input._spec.dtype), device=input._spec.device)
-    if (shape := window._spec.shape) != (length,) or length > n_fft:
-        raise ShapeError(f"stft expects a window of win_length={length} <= n_fft={n_fft} values, not {shape}.")
-    before = (n_fft - length) // 2
-    spectra = short_time_fft(
-        pad(input, (n_fft // 2, n_fft // 2), pad_mode) if center else input,
-        pad(window, (before, n_fft - length - before)),
+    spectra = signals.spectrogram(
+        input,
+        n_fft,
         n_fft // 4 if hop_length is None else hop_length,
-        onesided=not is_complex if onesided is None else onesided,
-        norm="ortho" if normalized else "backward",
+        win_length or n_fft,
+        window,
+        pad_mode=_PAD_MODES.get(pad_mode, pad_mode) if center else None,
+        onesided=not input.is_complex() if onesided is None else onesided,
+        normalized=normalized,
     )
     return ops.stack([spectra.real, spectra.imag], axis=-1) if return_complex is False else spectra

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, TypeAlias
 
 import ml_dtypes
 import numpy as np
@@ -26,10 +26,14 @@ class Constant:
 
 
 class layout(Constant):
+    """How a tensor's elements are stored: `strided` or `sparse_coo`."""
+
     __module__ = "torch"
 
 
 class memory_format(Constant):
+    """An order of axes in memory, such as `channels_last`."""
+
     __module__ = "torch"
 
 
@@ -51,11 +55,8 @@ class dtype(Constant):
         return DTYPES[np.result_type(dtypes.working(self.dtype), np.complex64)]
 
 
-DTYPES: dict[DType, Any] = {element: dtype(element) for element in dtypes.KINDS}
-DTYPE_NAMES = {element.name: value for element, value in DTYPES.items()}
-_SHORT_NAMES = {"half": "float16", "float": "float32", "double": "float64", "short": "int16", "int": "int32"}
-_SHORT_NAMES |= {"long": "int64", "cfloat": "complex64", "cdouble": "complex128"}
-DTYPE_NAMES |= {short: DTYPE_NAMES[name] for short, name in _SHORT_NAMES.items()}
+DTYPES = {element: dtype(element) for element in dtypes.KINDS}
+DTypeLike: TypeAlias = dtype | DType | type | None
 
 # The stem of FloatTensor, FloatStorage and their kin.
 TYPE_STEMS = {
@@ -74,6 +75,8 @@ TYPE_STEMS = {
 strided, sparse_coo = layout("strided"), layout("sparse_coo")
 contiguous_format, preserve_format = memory_format("contiguous_format"), memory_format("preserve_format")
 channels_last, channels_last_3d = memory_format("channels_last"), memory_format("channels_last_3d")
+Format: TypeAlias = memory_format | None
+Layout: TypeAlias = layout | None
 
 
 def element_type(value: Any, default: Any = None) -> Any:
@@ -88,6 +91,8 @@ def element_type(value: Any, default: Any = None) -> Any:
 
 
 class Size(tuple[int, ...]):
+    """A tensor's shape: a tuple of its sizes."""
+
     __module__ = "torch"
     __slots__ = ()
 
@@ -112,6 +117,8 @@ class Size(tuple[int, ...]):
 
 
 class finfo:
+    """The limits of a floating-point type: `min`, `max`, `eps`, `tiny` and `bits`."""
+
     __module__ = "torch"
 
     def __init__(self, type: Any = None) -> None:
@@ -130,6 +137,8 @@ class finfo:
 
 
 class iinfo:
+    """The limits of an integer type: `min`, `max` and `bits`."""
+
     __module__ = "torch"
 
     def __init__(self, type: Any) -> None:

@@ -9,10 +9,10 @@ from pangrad.dialects.torch.storage import TypedStorage
 
 
 def _rebuild_tensor_v2(
-    storage: TypedStorage, offset: int, size: Any, stride: Any, requires_grad: bool, hooks: Any
+    storage: TypedStorage, offset: int, size: Any, stride: Any, requires_grad: bool, _hooks: Any
 ) -> Any:
     return storage._row.as_strided(size, stride, offset).detach().requires_grad_(requires_grad)
 
 
-def _rebuild_parameter(data: Any, requires_grad: bool, hooks: Any) -> Any:
+def _rebuild_parameter(data: Any, requires_grad: bool, _hooks: Any) -> Any:
     return Parameter(data, requires_grad)

@@ -7,13 +7,15 @@ import functools
 from contextlib import AbstractContextManager, ContextDecorator, nullcontext
 from typing import Any, Self
 
+from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import gpu_count
 from pangrad.core.dtypes import DType
-from pangrad.dialects.declare import paths
+from pangrad.dialects.kit import hints, paths, public
+from pangrad.dialects.torch import _types
 from pangrad.dialects.torch._autocast import called_in
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.dialects.torch._types import DTYPES, element_type
+from pangrad.dialects.torch._types import DTYPES, DTypeLike, element_type
 from pangrad.ops.precision import SIXTEEN_BITS, Narrowing, narrowed, narrowing
 from pangrad.optim.clipping import gradients_of
 from pangrad.optim.scaling import LossScale
@@ -26,8 +28,15 @@ def _is_present(device_type: Any) -> bool:
 
 
 class autocast(ContextDecorator):
+    """Within this context, or a function decorated with it, products and convolutions run in 16 bits.
+
+    >>> with torch.autocast("cuda", dtype=torch.float16):
+    ...     loss = criterion(model(images), labels)
+    """
+
+    @hints("cache_enabled")
     def __init__(
-        self, device_type: str = "cpu", dtype: Any = None, enabled: bool = True, cache_enabled: bool | None = None
+        self, device_type: str = "cpu", dtype: DTypeLike = None, enabled: bool = True, cache_enabled: bool | None = None
     ) -> None:
         self.device, self._enabled = device_type, enabled
         self.fast_dtype = get_autocast_dtype(device_type) if dtype is None else dtype
@@ -53,7 +62,9 @@ class autocast(ContextDecorator):
         self._entered.pop().__exit__(None, None, None)
 
 
+@public
 def is_autocast_available(device_type: str) -> bool:
+    """Whether `autocast` knows this kind of device."""
     return device_type in ("cpu", "cuda")
 
 
@@ -61,20 +72,28 @@ def _type_on(device_type: str) -> DType | None:
     return {"cpu": narrowing().cpu, "cuda": narrowing().gpu}.get(device_type)
 
 
+@public
 def is_autocast_enabled(device_type: str = "cuda") -> bool:
+    """Whether `autocast` is on for this kind of device."""
     return _type_on(device_type) is not None
 
 
-def get_autocast_dtype(device_type: str) -> Any:
+@public
+def get_autocast_dtype(device_type: str) -> _types.dtype:
+    """The 16-bit type that `autocast` uses, or would use, on this kind of device."""
     current, usual = _type_on(device_type), dtypes.bfloat16 if device_type == "cpu" else dtypes.float16
     return DTYPES[usual if current is None else current]
 
 
-def get_autocast_gpu_dtype() -> Any:
+@public
+def get_autocast_gpu_dtype() -> _types.dtype:
+    """`get_autocast_dtype` for GPUs."""
     return get_autocast_dtype("cuda")
 
 
+@public
 def custom_fwd(fwd: Any = None, *, device_type: str = "cuda", cast_inputs: Any = None) -> Any:
+    """Decorate a custom function's `forward`. With `cast_inputs` it runs in that type, with `autocast` off."""
     if fwd is None:
         return functools.partial(custom_fwd, device_type=device_type, cast_inputs=cast_inputs)
 
@@ -88,7 +107,9 @@ def custom_fwd(fwd: Any = None, *, device_type: str = "cuda", cast_inputs: Any =
     return forward
 
 
+@public
 def custom_bwd(bwd: Any = None, *, device_type: str = "cuda") -> Any:
+    """Decorate a custom function's `backward`, so that it runs under the `autocast` that its `forward` had."""
     if bwd is None:
         return functools.partial(custom_bwd, device_type=device_type)
 
@@ -105,7 +126,15 @@ _SAVED |= {"growth_interval": "interval", "_growth_tracker": "good_steps"}
 
 
 class GradScaler:
-    """One for an absent GPU is disabled."""
+    """Multiplies the loss so that small float16 gradients don't vanish, and skips the steps that overflow.
+
+    The factor starts at `init_scale`. It is multiplied by `backoff_factor` after an overflow, and by `growth_factor`
+    after `growth_interval` steps without one. A scaler for an absent GPU is disabled.
+
+    >>> scaler.scale(loss).backward()
+    >>> scaler.step(optimizer)
+    >>> scaler.update()
+    """
 
     def __init__(
         self,
@@ -160,7 +189,7 @@ class GradScaler:
         if id(optimizer) in self._finite:
             raise RuntimeError("This optimizer's gradients have already been unscaled since the last update().")
         gradients = gradients_of(param for group in optimizer.param_groups for param in group["params"])
-        if any(x._spec.dtype == dtypes.float16 for x in gradients):
+        if any(ops.dtype(x) == dtypes.float16 for x in gradients):
             raise ValueError("FP16 gradients can't be unscaled. Keep the parameters in float32, and use autocast.")
         self._finite[id(optimizer)] = self._loss_scale.unscale_(gradients)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from pangrad.dialects.kit import public
 from pangrad.dialects.torch import nn
 from pangrad.graph.jit import jit
 from pangrad.graph.recording import recorded
@@ -30,30 +31,53 @@ class OptimizedModule(nn.Module):
         return held if name == "_orig_mod" else getattr(held, name)
 
 
+@public(
+    hints=(
+        "fullgraph",
+        "dynamic",
+        "backend",
+        "mode",
+        "options",
+        "name",
+        "recompile_limit",
+        "isolate_recompiles",
+        "shapes_spec",
+    )
+)
 def compile(
     model: Callable[..., Any] | None = None,
     *,
     fullgraph: bool = False,
     dynamic: bool | None = None,
-    backend: Any = "inductor",
+    backend: Any = None,
     mode: str | None = None,
     options: dict[str, Any] | None = None,
+    name: str | None = None,
     disable: bool = False,
+    recompile_limit: int | None = None,
+    isolate_recompiles: bool = False,
+    shapes_spec: object = None,
 ) -> Any:
+    """A function or module that computes the same with its ops fused. It is also a decorator."""
+
     def compiled(function: Any) -> Any:
         return function if disable else OptimizedModule(function) if isinstance(function, nn.Module) else jit(function)
 
     return compiled if model is None else compiled(model)
 
 
-def disable(fn: Any = None, recursive: bool = True) -> Any:
+@public(hints=("recursive", "reason"))
+def disable(fn: Any = None, recursive: bool = True, *, reason: str | None = None) -> Any:
     """Recording never changes what Python code does, so there is nothing to protect a function from."""
     return disable if fn is None else fn
 
 
+@public
 def is_compiling() -> bool:
+    """False, since a compiled function's Python runs as it always does."""
     return False
 
 
+@public
 def reset() -> None:
     """Programs are cached by their ops, so none can be stale."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlparse
 
+from pangrad.dialects.kit import public
 from pangrad.dialects.torch.serialization import load as _load
 from pangrad.vision.downloads import download
 
@@ -16,33 +17,41 @@ __all__ = ["download_url_to_file", "get_dir", "load_state_dict_from_url", "set_d
 _chosen_folder: str | None = None
 
 
+@public
 def get_dir() -> str:
     """The original's folder, so that what it has downloaded is found."""
     home = os.environ.get("TORCH_HOME") or os.path.join(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "torch")
     return _chosen_folder or os.path.join(os.path.expanduser(home), "hub")
 
 
+@public
 def set_dir(d: str | os.PathLike[str]) -> None:
+    """Choose the folder for downloads."""
     global _chosen_folder
     _chosen_folder = os.path.expanduser(d)
 
 
-def download_url_to_file(url: str, dst: Any, hash_prefix: str | None = None, progress: bool = True) -> None:
+@public
+def download_url_to_file(
+    url: str, dst: str | os.PathLike[str], hash_prefix: str | None = None, progress: bool = True
+) -> None:
+    """Download to `dst`, and check that the file's SHA-256 starts with `hash_prefix`."""
     fresh = Path(f"{dst}.download")  # `download` would keep a file that is there already
     fresh.unlink(missing_ok=True)
     download(url, fresh, hash_prefix, algorithm="sha256", progress=progress).replace(dst)
 
 
+@public
 def load_state_dict_from_url(
     url: str,
-    model_dir: Any = None,
+    model_dir: str | os.PathLike[str] | None = None,
     map_location: Any = None,
     progress: bool = True,
     check_hash: bool = False,
     file_name: str | None = None,
     weights_only: bool = False,
 ) -> Any:
-    """No code from the file runs, whatever `weights_only` says."""
+    """`torch.load` a file that is downloaded once. No code from the file runs, whatever `weights_only` says."""
     path = Path(model_dir or Path(get_dir(), "checkpoints"), file_name or Path(urlparse(url).path).name)
     digest = re.search(r"-([a-f0-9]+)\.", path.name) if check_hash else None
     download(url, path, digest[1] if digest else None, algorithm="sha256", progress=progress)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, Final
+from collections.abc import Callable, Sequence
+from typing import Any, Final, NoReturn, TypeVar
 
 from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.kit import public
 from pangrad.dialects.torch.nn import Module as ScriptModule
 
 __all__ = [
@@ -12,37 +14,78 @@ __all__ = [
     "script", "script_method", "trace", "unused",
 ]  # fmt: skip
 
+T = TypeVar("T")
 
-def script(obj: Any, *args: Any, **kwargs: Any) -> Any:
+
+@public(hints=("optimize", "example_inputs"))
+def script(obj: T, optimize: bool | None = None, *, example_inputs: object = None) -> T:
+    """The function, class or module itself."""
     return obj
 
 
-def trace(func: Any, example_inputs: Any = None, *args: Any, **kwargs: Any) -> Any:
-    """Unlike the original's trace, the result still follows branches on values."""
+@public(
+    hints=(
+        "example_inputs",
+        "optimize",
+        "check_trace",
+        "check_inputs",
+        "check_tolerance",
+        "strict",
+        "example_kwarg_inputs",
+    )
+)
+def trace(
+    func: T, example_inputs: object = None, optimize: bool | None = None, check_trace: bool = True,
+    check_inputs: object = None, check_tolerance: float = 1e-5, strict: bool = True, *,
+    example_kwarg_inputs: object = None,
+) -> T:  # fmt: skip
+    """The function or module itself. Unlike the original's trace, it still follows branches on values."""
     return func
 
 
-script_method = export = unused = freeze = script
+@public(hints=("preserved_attrs", "optimize_numerics"))
+def freeze(mod: T, preserved_attrs: Sequence[str] | None = None, optimize_numerics: bool = True) -> T:
+    """The module itself."""
+    return mod
 
 
-def ignore(drop: Any = False) -> Any:
-    return drop if callable(drop) else script
+@public
+def export(fn: T) -> T:
+    """A decorator that tells TorchScript how to treat a function. Here it changes nothing."""
+    return fn
 
 
-def annotate(the_type: Any, the_value: Any) -> Any:
+script_method, unused = public.alias("script_method", export), public.alias("unused", export)
+
+
+@public
+def ignore(drop: Callable[..., Any] | bool = False) -> Callable[..., Any]:
+    """A decorator that leaves a function to Python, as every function is here."""
+    return drop if callable(drop) else export
+
+
+@public(hints=("the_type",))
+def annotate(the_type: object, the_value: T) -> T:
+    """The value itself."""
     return the_value
 
 
+@public
 def is_scripting() -> bool:
+    """False, since no code runs as TorchScript."""
     return False
 
 
-is_tracing = is_scripting
+is_tracing = public.alias("is_tracing", is_scripting)
 
 
-def save(m: Any, f: Any) -> None:
+@public
+def save(m: object, f: object, _extra_files: object = None) -> NoReturn:
+    """Not supported."""
     raise UnsupportedError("pangrad can't write TorchScript files; use torch.save on the model or its state_dict.")
 
 
-def load(f: Any, map_location: Any = None) -> Any:
+@public
+def load(f: object, map_location: object = None, _extra_files: object = None) -> NoReturn:
+    """Not supported."""
     raise UnsupportedError("pangrad can't run TorchScript files; build the model and load its state_dict.")

@@ -1,19 +1,19 @@
-"""`torch.linalg`."""
+"""Linear algebra on the last two axes. Any others are a batch."""
 
 from __future__ import annotations
 
-import functools
-import operator
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from pangrad import ops
 from pangrad.core.shapes import as_shape
-from pangrad.dialects.torch._registry import named, returns, with_common_keywords
+from pangrad.dialects.torch import _products, _public, return_types
+from pangrad.dialects.torch._arguments import Dims
+from pangrad.dialects.torch._results import named
 from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch._types import DTypeLike
 from pangrad.ops import decompositions, linalg, statistics
+from pangrad.ops.composites import matrices
 from pangrad.ops.decompositions import LinAlgError
 
 __all__ = [
@@ -22,134 +22,212 @@ __all__ = [
     "qr", "slogdet", "solve", "solve_triangular", "svd", "svdvals", "vecdot", "vector_norm",
 ]  # fmt: skip
 
-det, inv, matmul = decompositions.det, decompositions.inv, ops.matmul
-eigvals, svdvals, matrix_exp, matrix_power = linalg.eigvals, linalg.svdvals, linalg.matrix_exp, linalg.matrix_power
+public = _public.public.reporting("torch.linalg")
+Tolerance = float | Tensor | None
+
+matmul = public.alias("matmul", _products.matmul, method=False)
 
 
-def cholesky(A: Tensor, *, upper: bool = False) -> Any:
-    factor = linalg.cholesky(A, upper=upper)
-    if ops.any(ops.isnan(factor)):
+@public
+def det(A: Tensor) -> Tensor:
+    """The determinant."""
+    return decompositions.det(A)
+
+
+@public
+def slogdet(A: Tensor) -> return_types.linalg_slogdet:
+    """The determinant's sign, and the logarithm of its magnitude."""
+    return return_types.linalg_slogdet(linalg.slogdet(A))
+
+
+@public
+def inv(A: Tensor) -> Tensor:
+    """The inverse. A singular matrix raises `LinAlgError`."""
+    return decompositions.inv(A)
+
+
+@public
+def matrix_power(input: Tensor, n: int) -> Tensor:
+    """A square matrix multiplied by itself, or its inverse if `n` is negative."""
+    return linalg.matrix_power(input, n)
+
+
+@public
+def matrix_exp(input: Tensor) -> Tensor:
+    """The exponential series of a square matrix."""
+    return linalg.matrix_exp(input)
+
+
+@public
+def cholesky(input: Tensor, *, upper: bool = False) -> Tensor:
+    """The lower triangular `L` for which `L @ L.mH` is a positive definite matrix, or its adjoint."""
+    factor = linalg.cholesky(input, upper=upper)
+    if not ops.lacks_values(factor) and ops.any(ops.isnan(factor)):
         raise LinAlgError("Cholesky failed: the matrix holds NaN, so it is not positive definite.")
     return factor
 
 
-def _identity_for(A: Tensor) -> Any:
-    return ops.eye(A.size(-1), dtype=A.dtype, device=A._spec.device)
-
-
-def cholesky_ex(A: Tensor, *, upper: bool = False) -> Any:
-    """Instead of raising, gives in `info` the order of the first leading block that isn't positive definite."""
-    info = A.new_zeros(A.shape[:-2]).int()
+@public
+def cholesky_ex(input: Tensor, *, upper: bool = False, check_errors: bool = False) -> return_types.linalg_cholesky_ex:
+    """`cholesky`. Instead of raising, it gives the order of the first leading block that isn't positive definite."""
     try:
-        factor = cholesky(A, upper=upper)
+        return return_types.linalg_cholesky_ex((cholesky(input, upper=upper), input.new_zeros(input.shape[:-2]).int()))
     except LinAlgError:
-        for order in range(A.size(-1), 0, -1):
-            block = (A.mH if upper else A).detach()[..., :order, :order].tril()
-            info[(eigvalsh(block.nan_to_num())[..., 0] <= 0) | block.isnan().any((-2, -1))] = order
-        factor = cholesky(ops.where(info[..., None, None] > 0, _identity_for(A), A), upper=upper)
-    return returns("linalg_cholesky_ex", "L info")((factor, info))
+        if check_errors:
+            raise
+    info = matrices.first_indefinite_block(input.mH if upper else input)
+    usable = ops.where(info[..., None, None] > 0, matrices.identity_for(input), input)
+    return return_types.linalg_cholesky_ex((cholesky(usable, upper=upper), info))
 
 
-def slogdet(A: Tensor) -> Any:
-    return returns("linalg_slogdet", "sign logabsdet")(linalg.slogdet(A))
+@public
+def eig(input: Tensor) -> return_types.linalg_eig:
+    """The complex eigenvalues and eigenvectors of a square matrix."""
+    return return_types.linalg_eig(linalg.eig(input))
 
 
-def eig(A: Tensor) -> Any:
-    return returns("linalg_eig", "eigenvalues eigenvectors")(linalg.eig(A))
+@public
+def eigvals(input: Tensor) -> Tensor:
+    """The complex eigenvalues of a square matrix."""
+    return linalg.eigvals(input)
 
 
-def eigh(A: Tensor, UPLO: str = "L") -> Any:
-    return returns("linalg_eigh", "eigenvalues eigenvectors")(linalg.eigh(A.mH if UPLO.upper() == "U" else A))
+@public
+def eigh(input: Tensor, UPLO: str = "L") -> return_types.linalg_eigh:
+    """The eigenvalues, rising, and eigenvectors of a symmetric matrix, of which the triangle "L" or "U" is read."""
+    return return_types.linalg_eigh(linalg.eigh(input.mH if UPLO.upper() == "U" else input))
 
 
-def eigvalsh(A: Tensor, UPLO: str = "L") -> Any:
-    return eigh(A, UPLO)[0]
+@public
+def eigvalsh(input: Tensor, UPLO: str = "L") -> Tensor:
+    """The eigenvalues of `eigh`."""
+    return eigh(input, UPLO).eigenvalues
 
 
-def qr(A: Tensor, mode: str = "reduced") -> Any:
+@public
+def qr(A: Tensor, mode: str = "reduced") -> return_types.linalg_qr:
+    """An orthogonal and an upper triangular factor. `mode` is "reduced", "complete", or "r" for the second alone."""
     q, r = linalg.qr(A, mode="reduced" if mode == "r" else mode)
-    return returns("linalg_qr", "Q R")((A.new_empty(0) if mode == "r" else q, r))
+    return return_types.linalg_qr((A.new_empty(0) if mode == "r" else q, r))
 
 
-def svd(A: Tensor, full_matrices: bool = True) -> Any:
-    return returns("linalg_svd", "U S Vh")(linalg.svd(A, full_matrices=full_matrices))
+@public(hints=("driver",))
+def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None) -> return_types.linalg_svd:
+    """The singular value decomposition `U @ diag(S) @ Vh`."""
+    return return_types.linalg_svd(linalg.svd(A, full_matrices=full_matrices))
 
 
-def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Any:
+@public(hints=("driver",))
+def svdvals(A: Tensor, *, driver: str | None = None) -> Tensor:
+    """The singular values, falling."""
+    return linalg.svdvals(A)
+
+
+@public
+def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Tensor:
+    """The `X` for which `A @ X` is `B`, or else `X @ A`."""
     if not left:
         return linalg.solve(A.mT, B.mT).mT
     return linalg.solve(A, B.unsqueeze(-1)).squeeze(-1) if B.shape == A.shape[:-1] else linalg.solve(A, B)
 
 
-def solve_triangular(A: Tensor, B: Tensor, *, upper: bool, left: bool = True, unitriangular: bool = False) -> Any:
-    triangle = A.triu(unitriangular) if upper else A.tril(-unitriangular)
-    if unitriangular:
-        triangle = triangle + _identity_for(A)
-    return linalg.solve(triangle, B) if left else linalg.solve(triangle.mT, B.mT).mT
+@public
+def solve_triangular(
+    input: Tensor, B: Tensor, *, upper: bool, left: bool = True, unitriangular: bool = False
+) -> Tensor:
+    """`solve` for a matrix of which one triangle is read. If `unitriangular`, its diagonal counts as ones."""
+    if left:
+        return matrices.solve_triangular(input, B, upper=upper, unit_diagonal=unitriangular)
+    return matrices.solve_triangular(input.mT, B.mT, upper=not upper, unit_diagonal=unitriangular).mT
 
 
-def pinv(A: Tensor, rcond: Any = None, hermitian: bool = False, *, atol: Any = None, rtol: Any = None) -> Any:
-    return linalg.pinv(A, rtol=rtol if rcond is None else rcond, atol=atol, hermitian=hermitian)
+@public
+def pinv(
+    input: Tensor, rcond: Tolerance = None, hermitian: bool = False, *, atol: Any = None, rtol: Tolerance = None
+) -> Tensor:
+    """The pseudo-inverse. Singular values up to `atol`, or `rtol` times the largest, count as zero."""
+    return linalg.pinv(input, rtol=rtol if rcond is None else rcond, atol=atol, hermitian=hermitian)
 
 
-def matrix_rank(A: Tensor, tol: Any = None, hermitian: bool = False, *, atol: Any = None, rtol: Any = None) -> Any:
-    return linalg.matrix_rank(A, rtol=rtol, atol=atol if tol is None else tol, hermitian=hermitian)
+@public
+def matrix_rank(
+    input: Tensor, tol: Any = None, hermitian: bool = False, *, atol: Any = None, rtol: Tolerance = None
+) -> Tensor:
+    """How many singular values are above both `atol` and `rtol` times the largest."""
+    return linalg.matrix_rank(input, rtol=rtol, atol=atol if tol is None else tol, hermitian=hermitian)
 
 
-def lstsq(A: Tensor, B: Tensor, rcond: Any = None, *, driver: str | None = None) -> Any:
-    columns = B.unsqueeze(-1) if B.ndim < A.ndim else B
-    solution, nothing = pinv(A, rcond) @ columns, A.new_empty(0)
-    with_residuals = driver in ("gels", "gelsd", "gelss") and A.size(-2) > A.size(-1)
-    with_residuals = with_residuals and (driver == "gels" or bool((matrix_rank(A, rtol=rcond) == A.size(-1)).all()))
-    return returns("linalg_lstsq", "solution residuals rank singular_values")(
-        (
-            solution if columns is B else solution.squeeze(-1),
-            (A @ solution - columns).abs().square().sum(-2) if with_residuals else nothing,
-            nothing.long() if driver == "gels" else matrix_rank(A, rtol=rcond),
-            svdvals(A) if driver in ("gelsd", "gelss") else nothing,
-        )
-    )
+@public
+def lstsq(
+    input: Tensor, b: Tensor, rcond: float | None = None, *, driver: str | None = None
+) -> return_types.linalg_lstsq:
+    """The shortest `x` that brings `input @ x` nearest to `b`. The `driver` decides what else is reported."""
+    columns = b.unsqueeze(-1) if b.ndim < input.ndim else b
+    solution, nothing = pinv(input, rcond) @ columns, input.new_empty(0)
+    rank = nothing.long() if driver == "gels" else matrix_rank(input, rtol=rcond)
+    rows, unknowns = input.shape[-2:]
+    with_residuals = driver in ("gels", "gelsd", "gelss") and rows > unknowns and bool((rank == unknowns).all())
+    residuals = (input @ solution - columns).abs().square().sum(-2) if with_residuals else nothing
+    values = svdvals(input) if driver in ("gelsd", "gelss") else nothing
+    return return_types.linalg_lstsq((solution if columns is b else solution.squeeze(-1), residuals, rank, values))
 
 
-@with_common_keywords
-def vector_norm(x: Tensor, ord: float = 2, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
-    result = statistics.vector_norm(x.to(dtype=dtype), axis=dim, keepdims=keepdim, ord=ord)
+@public
+def vector_norm(
+    x: Tensor, ord: float = 2, dim: Dims = None, keepdim: bool = False, *, dtype: DTypeLike = None
+) -> Tensor:
+    """The `ord`-norm over the axes, by default all."""
+    result = statistics.vector_norm(x if dtype is None else x.to(dtype), axis=dim, keepdims=keepdim, ord=ord)
     return named(result, "LinalgVectorNormBackward0")
 
 
-@with_common_keywords
-def matrix_norm(A: Tensor, ord: Any = "fro", dim: Any = (-2, -1), keepdim: bool = False, *, dtype: Any = None) -> Any:
-    return linalg.matrix_norm(A.to(dtype=dtype), ord=ord, axes=dim, keepdims=keepdim)
+@public
+def matrix_norm(
+    input: Tensor, ord: float | str = "fro", dim: Sequence[int] = (-2, -1), keepdim: bool = False, *,
+    dtype: DTypeLike = None,
+) -> Tensor:  # fmt: skip
+    """The norm of matrices of order "fro", "nuc", ±1, ±2 or ±inf."""
+    return linalg.matrix_norm(input if dtype is None else input.to(dtype), ord=ord, axes=dim, keepdims=keepdim)
 
 
-@with_common_keywords
-def norm(input: Tensor, ord: Any = None, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
+@public
+def norm(
+    input: Tensor, ord: float | str | None = None, dim: Any = None, keepdim: bool = False, *, dtype: DTypeLike = None
+) -> Tensor:
+    """`vector_norm` over one axis, or `matrix_norm` over two. Without `ord`, the Euclidean norm over any."""
     count = input.ndim if dim is None else len(as_shape(dim))
     if ord is None or (count == 1 and not isinstance(ord, str)):
-        return vector_norm(input, 2 if ord is None else ord, dim, keepdim, dtype=dtype)
+        return vector_norm(input, 2 if ord is None else float(ord), dim, keepdim, dtype=dtype)
     if count != 2:
         raise RuntimeError(f"A norm of order {ord!r} can't be taken over {count} axes.")
     return matrix_norm(input, ord, dim or (-2, -1), keepdim, dtype=dtype)
 
 
-def cond(A: Tensor, p: Any = None) -> Any:
-    if p in (None, 2, -2):
-        values = svdvals(A)
-        return (values[..., 0] / values[..., -1]) ** np.sign(p or 2)
-    return matrix_norm(A, p) * matrix_norm(inv(A), p)
+@public
+def cond(input: Tensor, p: float | str | None = None) -> Tensor:
+    """The condition number: the `p`-norm of a matrix times that of its inverse."""
+    return matrices.condition_number(input, 2 if p is None else p)
 
 
-def cross(input: Tensor, other: Tensor, *, dim: int = -1) -> Any:
+@public
+def cross(input: Tensor, other: Tensor, *, dim: int = -1) -> Tensor:
+    """The cross product of vectors of three elements."""
     return linalg.cross(input, other, axis=dim)
 
 
-def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Any:
+@public
+def vecdot(x: Tensor, y: Tensor, *, dim: int = -1) -> Tensor:
+    """The dot products along an axis, with `x` conjugated."""
     return ops.vecdot(*ops.broadcast_arrays(x, y), axis=dim)
 
 
-def diagonal(A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Any:
-    return A.diagonal(offset, dim1, dim2)
+@public
+def diagonal(A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
+    """A view of the matrices' diagonals."""
+    return ops.diagonal(A, offset=offset, axes=(dim1, dim2))
 
 
-def multi_dot(tensors: Sequence[Tensor]) -> Any:
-    return functools.reduce(operator.matmul, tensors)
+@public
+def multi_dot(tensors: Sequence[Tensor]) -> Tensor:
+    """The product of a chain of matrices."""
+    return matrices.multi_dot(tensors)

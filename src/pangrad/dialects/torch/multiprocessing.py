@@ -6,18 +6,59 @@ import linecache
 import multiprocessing
 import sys
 from collections.abc import Callable
+from multiprocessing import (  # noqa: F401
+    Array,
+    AuthenticationError,
+    Barrier,
+    BoundedSemaphore,
+    BufferTooShort,
+    Condition,
+    Event,
+    JoinableQueue,
+    Lock,
+    Manager,
+    Pipe,
+    Pool,
+    Process,
+    ProcessError,
+    Queue,
+    RawArray,
+    RawValue,
+    RLock,
+    Semaphore,
+    SimpleQueue,
+    TimeoutError,
+    Value,
+    active_children,
+    allow_connection_pickling,
+    cpu_count,
+    current_process,
+    freeze_support,
+    get_all_start_methods,
+    get_context,
+    get_logger,
+    get_start_method,
+    log_to_stderr,
+    parent_process,
+    reducer,
+    set_executable,
+    set_forkserver_preload,
+    set_start_method,
+)
 from typing import Any
 
 from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.kit import public
 
-globals().update({name: getattr(multiprocessing, name) for name in multiprocessing.__all__})
 __all__ = [*multiprocessing.__all__, "set_sharing_strategy", "spawn"]
 
 
+@public(hints=("new_strategy",))
 def set_sharing_strategy(new_strategy: str) -> None:
     """Shared memory is always Python's own kind, so there is nothing to choose."""
 
 
+@public
 def spawn(
     fn: Callable[..., Any],
     args: tuple[Any, ...] = (),

@@ -5,14 +5,16 @@ from __future__ import annotations
 import enum
 import inspect
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from pangrad import nn, ops
+from pangrad.core import trees
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.kit import public
 from pangrad.export.onnx import DEFAULT_OPSET, OLDEST_OPSET, to_onnx
 from pangrad.export.onnx.sampling import FreeAxes, numbered
 from pangrad.formats.atomic import atomic_write
@@ -21,8 +23,19 @@ from pangrad.nn.hosting import Host, in_mode
 
 __all__ = ["ONNXProgram", "OperatorExportTypes", "TrainingMode", "export", "is_in_onnx_export"]
 
-TrainingMode = enum.Enum("TrainingMode", ["EVAL", "PRESERVE", "TRAINING"], start=0)
-OperatorExportTypes = enum.Enum("OperatorExportTypes", ["ONNX", "ONNX_ATEN", "ONNX_ATEN_FALLBACK"], start=0)
+
+class TrainingMode(enum.Enum):
+    """The mode in which a model is exported."""
+
+    EVAL, PRESERVE, TRAINING = range(3)
+
+
+class OperatorExportTypes(enum.Enum):
+    """Which operators an export may use. pangrad writes only ONNX's own."""
+
+    ONNX, ONNX_ATEN, ONNX_ATEN_FALLBACK = range(3)
+
+
 # These choose how PyTorch arrives at a graph and what it prints, not what the graph computes.
 _HINTS = {
     "dynamo", "do_constant_folding", "keep_initializers_as_inputs", "external_data", "optimize", "verify", "report",
@@ -31,6 +44,8 @@ _HINTS = {
 
 
 class ONNXProgram:
+    """An exported model, with its `model_proto`."""
+
     def __init__(self, model_proto: Any) -> None:
         self.model_proto = model_proto
 
@@ -52,19 +67,12 @@ class _Call(Host):
             self.hold(name, x, trainable=False)
 
     def forward(self, *tensors: BaseTensor) -> Any:
-        args, kwargs = _filled(self.arguments, iter(tensors))
+        given = iter(tensors)
+        args, kwargs = trees.map_tensors(lambda _: next(given), self.arguments)
         return self.model(*args, **kwargs)
 
 
-def _filled(tree: Any, tensors: Iterator[BaseTensor]) -> Any:
-    if isinstance(tree, Mapping):
-        return {key: _filled(item, tensors) for key, item in tree.items()}
-    if isinstance(tree, list | tuple):
-        items = [_filled(item, tensors) for item in tree]
-        return type(tree)(*items) if hasattr(tree, "_fields") else type(tree)(items)
-    return next(tensors) if isinstance(tree, BaseTensor) else tree
-
-
+@public(hints=("verbose",))
 def export(
     model: Any,
     args: Any = (),
@@ -81,7 +89,10 @@ def export(
     training: Any = TrainingMode.EVAL,
     **hints: Any,
 ) -> ONNXProgram:
-    """As in PyTorch, every size is fixed unless `dynamic_axes` or `dynamic_shapes` frees it."""
+    """Trace `model(*args, **kwargs)` to an ONNX file.
+
+    Every size is fixed unless `dynamic_axes` or `dynamic_shapes` frees it.
+    """
     trains = training is TrainingMode.TRAINING or (training is TrainingMode.PRESERVE and model.training)
     refused = [*(hints.keys() - _HINTS), *["export_params=False"] * (not export_params), *["training"] * trains]
     if refused:
@@ -141,5 +152,7 @@ def _tied(free: FreeAxes, tensors: Sequence[BaseTensor]) -> FreeAxes:
     }
 
 
+@public
 def is_in_onnx_export() -> bool:
+    """Whether the caller runs within `export`."""
     return state.tracer is not None

@@ -8,7 +8,7 @@ from __future__ import annotations
 import copy
 import math
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -19,7 +19,8 @@ from pangrad.core.device import CPU, Device
 from pangrad.core.host import from_host
 from pangrad.core.shapes import Shape
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.torch._placement import DEVICES, device_for
+from pangrad.dialects.kit import hints, public
+from pangrad.dialects.torch._placement import DEVICES, DeviceLike, device_for
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.ops.twister import Twister
 
@@ -39,13 +40,16 @@ _STATE = np.dtype(
 
 
 class Generator(Twister):
+    """A stream of random numbers of its own, for the `generator` argument of functions that draw."""
+
     __module__ = "torch"
     device = DEVICES[CPU]
 
-    def __new__(cls, device: Any = "cpu") -> Any:
-        return super().__new__(cls if device_for(device, CPU) is CPU else _GpuGenerator)
+    def __new__(cls, device: DeviceLike = "cpu") -> Any:
+        return super().__new__(_GpuGenerator if device_for(device, CPU).type == "cuda" else cls)
 
-    def __init__(self, device: Any = "cpu") -> None:
+    @hints("device")  # `__new__` has chosen the class by it
+    def __init__(self, device: DeviceLike = "cpu") -> None:
         Twister.manual_seed(self, _FIRST_SEED)
 
     def seed(self) -> int:
@@ -58,7 +62,7 @@ class Generator(Twister):
         return from_host(record.view(np.uint8), cls=Tensor)
 
     def set_state(self, state: Any) -> Any:
-        if not isinstance(state, Tensor) or state._spec.dtype != np.uint8 or state._spec.size != _STATE.itemsize:
+        if not isinstance(state, Tensor) or ops.dtype(state) != np.uint8 or ops.size(state) != _STATE.itemsize:
             raise TypeError(f"A generator's state is a ByteTensor of {_STATE.itemsize} elements, from get_state().")
         (record,) = ops.to_numpy(state, copy=True).reshape(-1).view(_STATE)
         place, spare = _WORDS + 1 - int(record["left"]), float(record["spare"]) if record["has_spare"] else None
@@ -93,7 +97,7 @@ class _GpuGenerator(Generator):
         return from_host(np.array([self._seed, self._offset], "<u8").view(np.uint8), cls=Tensor)
 
     def set_state(self, state: Any) -> Any:
-        if not isinstance(state, Tensor) or state._spec.dtype != np.uint8 or state._spec.size != 16:
+        if not isinstance(state, Tensor) or ops.dtype(state) != np.uint8 or ops.size(state) != 16:
             raise TypeError("The state of a GPU's generator is a ByteTensor of 16 elements, from get_state().")
         self._seed, self._offset = ops.to_numpy(state, copy=True).reshape(-1).view("<u8").tolist()
         return self
@@ -144,7 +148,7 @@ class _EngineDefault(Twister):
         return super().manual_seed(seed)
 
     def keyed_mask(self, shape: Shape, probability: float, device: Device) -> BaseTensor:
-        return Twister.keyed_mask(self if device is CPU else gpu_generators[device], shape, probability, device)
+        return Twister.keyed_mask(gpu_generators[device] if device.type == "cuda" else self, shape, probability, device)
 
 
 class _DefaultGenerator(Generator):
@@ -173,21 +177,44 @@ class _DefaultGenerator(Generator):
 
 
 default_generator = _DefaultGenerator()
-manual_seed, seed = default_generator.manual_seed, default_generator.seed
-get_rng_state = default_generator.get_state
 
 
+@public
+def manual_seed(seed: int) -> Generator:
+    """Start the default streams from `seed`, so that a program draws the same numbers each time."""
+    return default_generator.manual_seed(seed)
+
+
+@public
+def seed() -> int:
+    """Start the default streams from a seed that can't be foreseen, and return it."""
+    return default_generator.seed()
+
+
+@public
+def get_rng_state() -> Tensor:
+    """The state of the CPU's default stream, as bytes."""
+    return default_generator.get_state()
+
+
+@public
 def set_rng_state(new_state: Tensor) -> None:
+    """Put the CPU's default stream where it was at `get_rng_state`."""
     default_generator.set_state(new_state)
 
 
+@public
 def initial_seed() -> int:
+    """The seed that the default stream started from."""
     return ops.random.default_generator().initial_seed()
 
 
+@public(hints=("devices", "device_type"))
 @contextmanager
-def fork_rng(devices: Any = None, enabled: bool = True, device_type: str = "cuda") -> Iterator[None]:
-    """Put the streams back where they were when the block ends."""
+def fork_rng(
+    devices: Iterable[int] | None = None, enabled: bool = True, *, device_type: str | None = None
+) -> Iterator[None]:
+    """Put the streams of all devices back where they were when the block ends."""
     state, on_gpus = get_rng_state() if enabled else None, gpu_generators.snapshot()
     try:
         yield

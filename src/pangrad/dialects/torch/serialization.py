@@ -6,50 +6,64 @@ import argparse
 import functools
 import importlib
 import io
+import os
 import pickle
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from types import FunctionType
-from typing import Any
+from typing import IO, Any
+
+import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import CPU, Device, gpu_count
-from pangrad.core.errors import DeviceError, UnsupportedError
-from pangrad.core.host import adopt, catch_up, peek
-from pangrad.core.spec import spec_of
-from pangrad.core.storage import Storage, storage_around
-from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.core.errors import UnsupportedError
+from pangrad.core.host import adopt
+from pangrad.core.storage import Storage
 from pangrad.dialects import finder
+from pangrad.dialects.kit import public
 from pangrad.dialects.names import PREFIX, is_framework
-from pangrad.dialects.torch import _types
+from pangrad.dialects.torch import _dtypes, _types
+from pangrad.dialects.torch._errors import DeviceError
 from pangrad.dialects.torch._placement import device, device_for
 from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch.storage import UntypedStorage
 from pangrad.formats import pth
 from pangrad.formats.pickles import NUMPY, UnpicklingError
+from pangrad.ops import storages
+from pangrad.ops.protocols import user_attributes
 
 __all__ = ["add_safe_globals", "clear_safe_globals", "get_safe_globals", "load", "safe_globals", "save"]
 
+File = str | os.PathLike[str] | IO[bytes]
 _safe: list[Any] = []
 
 
+@public
 def add_safe_globals(safe_globals: Iterable[Any]) -> None:
     """Let files call these classes and functions. An entry may be a pair of an object and its name in files."""
     _safe.extend(safe_globals)
 
 
+@public
 def get_safe_globals() -> list[Any]:
+    """What `add_safe_globals` has allowed."""
     return list(_safe)
 
 
+@public
 def clear_safe_globals() -> None:
+    """Undo every `add_safe_globals`."""
     _safe.clear()
 
 
+@public
 @contextmanager
 def safe_globals(safe_globals: Iterable[Any]) -> Iterator[None]:
+    """`add_safe_globals`, within a context."""
     added = list(safe_globals)
     _safe.extend(added)
     try:
@@ -74,13 +88,13 @@ class _Survey(pickle.Pickler):
     def __init__(self) -> None:
         super().__init__(io.BytesIO(), 2)
         self.stretches: dict[Storage, tuple[int, int]] = {}
-        self._downloaded: dict[tuple[Storage, int, int], Any] = {}
+        self._read: dict[tuple[Storage, int, int], np.ndarray] = {}
 
     def persistent_id(self, value: Any) -> Any:
         if isinstance(value, Tensor):
-            low, high = memory_reach(value)
-            known = self.stretches.get(value._storage, (low, high))
-            self.stretches[value._storage] = min(low, known[0]), max(high, known[1])
+            low, high = storages.memory_reach(value)
+            known = self.stretches.get(ops.storage_of(value), (low, high))
+            self.stretches[ops.storage_of(value)] = min(low, known[0]), max(high, known[1])
         return "" if isinstance(value, Tensor | type | FunctionType | _types.Constant) else None
 
     def describe(self, value: Any) -> Any:
@@ -92,17 +106,16 @@ class _Survey(pickle.Pickler):
             return _public_name(value)
         return None
 
-    def _bytes(self, x: Tensor, low: int, high: int) -> Any:
-        if x._spec.device is CPU:
-            return x._storage.block[0][low:high]
-        if (key := (x._storage, low, high)) not in self._downloaded:  # once, so that views go on sharing it
-            row = new_tensor(Tensor, x._storage, spec_of((high - low,), dtypes.uint8, device=x._spec.device), low)
-            self._downloaded[key] = peek(row)
-        return self._downloaded[key]
+    def _bytes(self, x: Tensor, low: int, high: int) -> np.ndarray:
+        if (key := (ops.storage_of(x), low, high)) not in self._read:  # once, so that views go on sharing it
+            self._read[key] = storages.bytes_between(x, low, high)
+        return self._read[key]
 
     def _stored(self, x: Tensor) -> pth.StoredTensor:
-        spec, (start, end) = x._spec, memory_reach(x)
-        low, high = self.stretches.get(x._storage, (start, end))
+        if x.is_meta:
+            raise UnsupportedError("A tensor on the meta device has no values to save; assign it some first.")
+        spec, (start, end) = x._spec, storages.memory_reach(x)
+        low, high = self.stretches.get(ops.storage_of(x), (start, end))
         if spec.size and min(spec.strides, default=0) >= 0 and low <= start and end <= high:
             values = self._bytes(x, low, high).view(spec.dtype)
             stored = pth.StoredTensor(pth.Storage(values), (x._offset - low) // x.itemsize, spec.shape, spec.strides)
@@ -111,17 +124,8 @@ class _Survey(pickle.Pickler):
         stored.storage.location = str(spec.device)
         stored.requires_grad = x.requires_grad
         stored.is_parameter = type(x) is not Tensor and isinstance(x, _nn().Parameter)
-        stored.attributes = {name: value for name, value in vars(x).items() if name not in ("_grad", "_unversioned")}
+        stored.attributes = user_attributes(x)
         return stored
-
-
-def memory_reach(x: BaseTensor) -> tuple[int, int]:
-    """Where the elements of `x` start and end in its storage, in bytes."""
-    ops.settle(x)
-    catch_up(x)
-    spec = x._spec
-    reach = sum(max((size - 1) * stride, 0) for size, stride in zip(spec.shape, spec.strides, strict=True))
-    return x._offset, x._offset + (reach + 1) * spec.dtype.itemsize * bool(spec.size)
 
 
 def _public_name(definition: Any) -> pth.Global | None:
@@ -132,10 +136,20 @@ def _public_name(definition: Any) -> pth.Global | None:
     return pth.Global(module, definition.__qualname__) if is_framework(module) else None
 
 
+@public(hints=("_disable_byteorder_record",))
 def save(
-    obj: Any, f: Any, pickle_module: Any = pickle, pickle_protocol: int = 2, _use_new_zipfile_serialization: bool = True
+    obj: object,
+    f: File,
+    pickle_module: Any = pickle,
+    pickle_protocol: int = 2,
+    _use_new_zipfile_serialization: bool = True,
+    _disable_byteorder_record: bool = False,
 ) -> None:
-    """A path is replaced atomically."""
+    """Write tensors, containers of them or whole modules to a path, which is replaced atomically, or to a file.
+
+    >>> torch.save(model.state_dict(), "model.pt")
+    >>> model.load_state_dict(torch.load("model.pt"))
+    """
     if pickle_module is not pickle:
         raise UnsupportedError("torch.save writes with Python's own pickle; leave pickle_module out.")
     survey = _Survey()
@@ -155,32 +169,27 @@ class _Loading(pth.Hooks):
     def tensor(self, stored: pth.StoredTensor) -> Any:
         values = stored.storage.values
         if stored.storage not in self.storages:
-            self.storages[stored.storage] = storage_around(values, shared=False)[0]
+            self.storages[stored.storage] = storages.storage_holding(values)
         storage = self.storages[stored.storage]
-        storage.aliased = True
-        spec = spec_of(stored.shape, dtypes.as_dtype(values.dtype), stored.strides)
-        tensor = new_tensor(Tensor, storage, spec, stored.offset * values.itemsize)
+        dtype = dtypes.as_dtype(values.dtype)
+        tensor = storages.tensor_over(storage, Tensor, dtype, stored.shape, stored.strides, stored.offset)
         self.handles[storage].append(tensor)
         return ops.set_requires_grad(tensor, stored.requires_grad)
 
     def parameter(self, tensor: Any, requires_grad: bool) -> Any:
         parameter = _nn().Parameter(tensor, requires_grad)
-        self.handles[tensor._storage].append(parameter)
+        self.handles[ops.storage_of(tensor)].append(parameter)
         return parameter
 
     def place(self, map_location: Any) -> None:
         """Move each storage with all its views. This comes last, since a legacy file fills its storages last."""
         for stored, storage in self.storages.items():
             mapped = _mapped(stored, map_location)
-            if mapped is None:
-                continue
-            mapped._storage.aliased = True
-            for x in self.handles[storage]:
-                spec = x._spec.on(mapped._spec.device)
-                ops.rebind(x, new_tensor(Tensor, mapped._storage, spec, mapped._offset + x._offset))
+            for x in () if mapped is None else self.handles[storage]:
+                storages.move_over(x, mapped)
 
     def dtype(self, name: str) -> Any:
-        return _types.DTYPE_NAMES.get(name)
+        return found if isinstance(found := vars(_dtypes).get(name), _types.dtype) else None
 
     def size(self, sizes: tuple[int, ...]) -> Any:
         return _types.Size(sizes)
@@ -219,8 +228,6 @@ def _mapped(stored: pth.Storage, map_location: Any) -> Any:
     if isinstance(map_location, Mapping):
         location = map_location.get(location, location)
     elif callable(map_location):
-        from pangrad.dialects.torch.storage import UntypedStorage
-
         given = UntypedStorage(adopt(stored.values.view(dtypes.uint8), Tensor))
         if (chosen := map_location(given, location)) is not None:
             if not isinstance(chosen, UntypedStorage) or len(chosen) != len(given):
@@ -249,8 +256,9 @@ def _dotted(definition: Any) -> str:
     return f"{definition.__module__}.{definition.__qualname__}"
 
 
+@public(hints=("mmap",))
 def load(
-    f: Any,
+    f: File,
     map_location: Any = None,
     pickle_module: Any = None,
     *,
@@ -263,6 +271,8 @@ def load(
     By default a file may hold tensors, arrays, containers and modules, and none of its code runs. With
     `weights_only=True` it may hold only tensors and containers; with `weights_only=False` it may run any code.
     """
+    if pickle_module not in (None, pickle):
+        raise UnsupportedError("torch.load reads with Python's own pickle; leave pickle_module out.")
     if isinstance(map_location, str | device):
         device_for(map_location)
     elif not (map_location is None or isinstance(map_location, Mapping) or callable(map_location)):

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pangrad import ops
 from pangrad.core.dispatch import apply
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import peek
 from pangrad.core.shapes import as_shape, resolve_axes
-from pangrad.dialects.declare import unsupported_attribute
-from pangrad.dialects.torch import _types
-from pangrad.dialects.torch._creation import as_tensor
+from pangrad.dialects.kit import public, unsupported_attribute
+from pangrad.dialects.torch import _public, _types
+from pangrad.dialects.torch._arguments import Dims, Number
+from pangrad.dialects.torch._from_data import as_tensor
+from pangrad.dialects.torch._placement import DeviceLike
 from pangrad.dialects.torch._printing import values_text, with_notes
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.ops.gathering import EmbeddingGrad
@@ -29,8 +31,10 @@ class SparseTensor:
         self.shape, self.dtype, self.ndim = _types.Size(shape), values.dtype, len(shape)
         self.device, self.is_cuda = values.device, values.is_cuda
 
-    def __getattr__(self, name: str) -> Any:
-        raise unsupported_attribute(self, name)
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            raise unsupported_attribute(self, name)
 
     def _with(self, values: Tensor) -> SparseTensor:
         return SparseTensor(self._places.to(values.device), values, self.shape, self._coalesced)
@@ -171,13 +175,23 @@ class SparseTensor:
         return with_notes("tensor(" + ",\n       ".join(parts), notes, 7, own_line=True)
 
 
+@_public.public(hints=("check_invariants",))
 def sparse_coo_tensor(
-    indices: Any, values: Any, size: Any = None, *, dtype: Any = None, device: Any = None, check_invariants: Any = None
+    indices: Any,
+    values: Any,
+    size: Dims = None,
+    *,
+    dtype: _types.DTypeLike = None,
+    device: DeviceLike = None,
+    check_invariants: bool | None = None,
 ) -> SparseTensor:
+    """A sparse tensor with `values` at `indices`, which has a row for each axis."""
     entries = as_tensor(values, dtype, device)
     places = as_tensor(indices, device=entries.device).long()
     if places.ndim != 2 or entries.shape != places.shape[1:]:
-        raise ShapeError(f"Expected indices (axes, n) and values (n,), not {places._spec} and {entries._spec}.")
+        raise ShapeError(
+            f"Expected indices (axes, n) and values (n,), not {ops.shape(places)} and {ops.shape(entries)}."
+        )
     listed = peek(places)
     needed = listed.max(1, initial=-1) + 1
     shape = tuple(needed.tolist()) if size is None else as_shape(size)
@@ -186,22 +200,38 @@ def sparse_coo_tensor(
     return SparseTensor(places, entries, shape)
 
 
-def to_sparse(x: Tensor) -> SparseTensor:
-    places = ops.stack(ops.nonzero(x))
-    return SparseTensor(places, x[places.unbind()], x.shape, True)
+@_public.public.method()
+def to_sparse(self: Tensor) -> SparseTensor:
+    """The elements that aren't zero, with their coordinates."""
+    places = ops.stack(ops.nonzero(self))
+    return SparseTensor(places, self[places.unbind()], self.shape, True)
 
 
-FloatTensor = sparse_coo_tensor
+@_public.public.method()
+def to_dense(self: Tensor) -> Tensor:
+    """This tensor, which is dense already."""
+    return self
 
 
-def mm(mat1: Any, mat2: Any) -> Any:
+to_sparse_coo = _public.public.alias("to_sparse_coo", to_sparse)
+FloatTensor = _public.public.reporting("torch.sparse").alias("FloatTensor", sparse_coo_tensor)
+Matrix = Tensor | SparseTensor
+
+
+@public
+def mm(mat1: Any, mat2: Matrix) -> Matrix:
+    """The product of two matrices, of which either may be sparse."""
     return mat1 @ mat2
 
 
-def addmm(mat: Tensor, mat1: Any, mat2: Any, *, beta: Any = 1.0, alpha: Any = 1.0) -> Any:
+@public
+def addmm(mat: Tensor, mat1: Any, mat2: Matrix, *, beta: Number = 1.0, alpha: Number = 1.0) -> Tensor:
+    """`beta * mat + alpha * mm(mat1, mat2)`."""
     product = alpha * (mat1 @ mat2)
     return beta * mat + product if beta else product  # then even a NaN in `mat` is left out
 
 
-def sum(input: SparseTensor, dim: Any = None) -> Any:
+@public
+def sum(input: SparseTensor, dim: Dims = None) -> Matrix:
+    """The sum over some axes, which is sparse, or over all."""
     return input.sum(dim)

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import CPU, gpu_count
-from pangrad.core.dtypes import DType
-from pangrad.core.spec import spec_of
-from pangrad.core.tensor import new_tensor
-from pangrad.dialects.declare import publish, unsupported_attribute
+from pangrad.dialects.kit import publish, unsupported_attribute
+from pangrad.dialects.torch._placement import DeviceLike
+from pangrad.dialects.torch._public import plain, public
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.dialects.torch.serialization import memory_reach
-from pangrad.formats import pth
+from pangrad.ops.storages import row_of
 
 __all__ = ["TypedStorage", "UntypedStorage"]
 
@@ -27,13 +25,13 @@ class _Row:
         self._row = row
         self.device, self.is_cuda = row.device, row.is_cuda
 
-    def to(self, *, device: Any, non_blocking: bool = False) -> Self:
+    def to(self, *, device: DeviceLike, non_blocking: bool = False) -> Self:
         return type(self)(self._row.to(device, non_blocking=non_blocking))
 
     def cpu(self) -> Self:
         return type(self)(self._row.cpu())
 
-    def cuda(self, device: Any = None, non_blocking: bool = False) -> Self:
+    def cuda(self, device: DeviceLike = None, non_blocking: bool = False) -> Self:
         return type(self)(self._row.cuda(device, non_blocking))
 
     def __len__(self) -> int:
@@ -62,8 +60,10 @@ class _Row:
     def __setitem__(self, index: Any, value: Any) -> None:
         self._row[index] = value
 
-    def __getattr__(self, name: str) -> Any:
-        raise unsupported_attribute(self, name)
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            raise unsupported_attribute(self, name)
 
     def __repr__(self) -> str:
         kind = f"dtype={self._row.dtype}, " if isinstance(self, TypedStorage) else ""
@@ -72,10 +72,12 @@ class _Row:
 
 
 class UntypedStorage(_Row):
-    pass
+    """A tensor's memory, as bytes."""
 
 
 class TypedStorage(_Row):
+    """A tensor's memory, as elements of its type."""
+
     @property
     def dtype(self) -> Any:
         return self._row.dtype
@@ -87,21 +89,28 @@ class TypedStorage(_Row):
 publish("torch.storage", TypedStorage, UntypedStorage)
 
 
-def row_of(x: Tensor, dtype: DType) -> Any:
-    """The memory of `x`, up to the last element of the tensor that it is a view of."""
-    end = max(memory_reach(tensor)[1] for tensor in (x, x if x._view is None else x._view.base))
-    x._storage.aliased = True
-    row = new_tensor(Tensor, x._storage, spec_of((end // dtype.itemsize,), dtype, device=x._spec.device))
-    row._unversioned = True
-    return row
+@public.method()
+def storage(self: Tensor) -> TypedStorage:
+    """The elements in memory, up to the last of the tensor that this one is a view of."""
+    return TypedStorage(row_of(self, ops.dtype(self)))
 
 
-def is_storage(obj: Any) -> bool:
+@public.method()
+def untyped_storage(self: Tensor) -> UntypedStorage:
+    """The bytes of `storage`."""
+    return UntypedStorage(row_of(self, dtypes.uint8))
+
+
+@plain
+def is_storage(obj: object) -> bool:
+    """Whether this is a tensor's storage."""
     return isinstance(obj, _Row)
 
 
 def _load_from_bytes(data: bytes) -> TypedStorage:
     """Named in the original's plain pickles."""
+    from pangrad.formats import pth
+
     stored = pth.read_pth(io.BytesIO(data))
     present = stored.location.startswith("cuda") and gpu_count()
     return TypedStorage(ops.placed(stored.values, stored.location if present else CPU, Tensor))

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
+from pangrad.dialects.kit import public
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.dialects.torch.autograd.functional import as_tuple, pull
+from pangrad.ops.composites.derivatives import as_tuple, pull
 
 
 class GradcheckError(RuntimeError):
-    pass
+    """A gradient differs from its finite differences."""
 
 
 def _wanted(values: Any) -> list[Tensor]:
@@ -25,6 +26,7 @@ def _flat(result: Any) -> Any:
     return ops.concat(floats)
 
 
+@public(hints=("fast_mode",))
 def gradcheck(
     func: Callable[..., Any],
     inputs: Any,
@@ -35,6 +37,7 @@ def gradcheck(
     raise_exception: bool = True,
     fast_mode: bool = False,
 ) -> bool:
+    """Whether the gradients of `func` by the inputs that require them match finite differences. Use float64."""
     arguments, points = as_tuple(inputs), _wanted(inputs)
     if not points:
         raise ValueError("gradcheck needs at least one input that requires a gradient.")
@@ -58,7 +61,9 @@ def gradcheck(
     return True
 
 
+@public
 def gradgradcheck(func: Callable[..., Any], inputs: Any, grad_outputs: Any = None, **options: Any) -> bool:
+    """`gradcheck` for second derivatives."""
     arguments = as_tuple(inputs)
     if grad_outputs is None:
         grad_outputs = [y.detach().clone().uniform_(-1, 1).requires_grad_() for y in _wanted(func(*arguments))]

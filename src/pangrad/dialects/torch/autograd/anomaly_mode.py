@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pangrad.core import anomalies
+from pangrad.dialects.kit import public
 
 __all__ = ["detect_anomaly", "set_detect_anomaly"]
 
@@ -34,6 +35,7 @@ class set_detect_anomaly:
         anomalies.tracing, anomalies.checking = self._earlier
 
 
+@public
 def is_anomaly_enabled() -> bool:
     """Whether `detect_anomaly` is on."""
     return anomalies.tracing

@@ -9,6 +9,7 @@ from typing import Any
 from pangrad import ops
 from pangrad.core.errors import AutogradError
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.kit import public
 
 __all__ = ["Function", "FunctionCtx", "once_differentiable"]
 
@@ -16,7 +17,16 @@ FunctionCtx = ops.FunctionContext
 
 
 class Function(ops.Function):
-    """`forward` takes the context first, unless the class has a `setup_context(ctx, inputs, output)`."""
+    """Subclass it with static methods `forward(ctx, *inputs)` and `backward(ctx, *grads)`, and call `apply`.
+
+    `forward` takes no context if the class has a `setup_context(ctx, inputs, output)`.
+
+    >>> class Double(torch.autograd.Function):
+    ...     forward = staticmethod(lambda ctx, x: 2 * x)
+    ...     backward = staticmethod(lambda ctx, grad: 2 * grad)
+    >>> Double.apply(torch.ones(1))
+    tensor([2.])
+    """
 
     setup_context: Any = None
 
@@ -33,7 +43,7 @@ class _LastDerivative(ops.Function):
     """Hands on a gradient, and refuses to be differentiated."""
 
     @staticmethod
-    def forward(context: FunctionCtx, gradient: BaseTensor, *sources: BaseTensor) -> BaseTensor:
+    def forward(_context: FunctionCtx, gradient: BaseTensor, *_sources: BaseTensor) -> BaseTensor:
         return gradient
 
     @staticmethod
@@ -41,7 +51,10 @@ class _LastDerivative(ops.Function):
         raise AutogradError("A backward that is marked once_differentiable can't be differentiated again.")
 
 
+@public
 def once_differentiable(backward: Callable[..., Any]) -> Callable[..., Any]:
+    """Decorate a `backward` that can't be differentiated itself."""
+
     @functools.wraps(backward)
     def guarded(context: FunctionCtx, *grads: Any) -> Any:
         with ops.no_grad():

@@ -16,16 +16,29 @@ class _Mode(ops.grad_mode):
 
 
 class no_grad(_Mode):
+    """Within this context, or a function decorated with it, ops leave no history: for evaluating a model.
+
+    >>> with torch.no_grad():
+    ...     predictions = model(images)
+    """
+
     def __init__(self) -> None:
         super().__init__(False)
 
 
 class enable_grad(_Mode):
+    """Undoes `no_grad` for a while."""
+
+    def __new__(cls, orig_func: Any = None) -> Any:
+        return super().__new__(cls, orig_func)
+
     def __init__(self) -> None:
         super().__init__(True)
 
 
 class inference_mode(_Mode):
+    """The same as `no_grad`, unless `mode` is false."""
+
     def __init__(self, mode: bool = True) -> None:
         super().__init__(not mode)
 

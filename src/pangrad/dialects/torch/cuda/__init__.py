@@ -1,7 +1,6 @@
 """`torch.cuda`. Without a GPU, it answers as the original's CPU build does."""
 
 from pangrad.core.errors import OutOfMemoryError
-from pangrad.dialects.torch._creation import tensor_types as _tensor_types
 from pangrad.dialects.torch.cuda import memory, random
 from pangrad.dialects.torch.cuda._devices import (
     current_device,
@@ -28,6 +27,18 @@ from pangrad.dialects.torch.cuda._streams import (
     set_stream,
     stream,
 )
+from pangrad.dialects.torch.cuda._tensor_types import (
+    BFloat16Tensor,
+    BoolTensor,
+    ByteTensor,
+    CharTensor,
+    DoubleTensor,
+    FloatTensor,
+    HalfTensor,
+    IntTensor,
+    LongTensor,
+    ShortTensor,
+)
 from pangrad.dialects.torch.cuda.memory import (
     empty_cache,
     max_memory_allocated,
@@ -53,5 +64,3 @@ from pangrad.dialects.torch.cuda.random import (
     set_rng_state,
     set_rng_state_all,
 )
-
-globals().update(_tensor_types("torch.cuda"))

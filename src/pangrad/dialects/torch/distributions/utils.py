@@ -5,7 +5,7 @@ from __future__ import annotations
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.dialects.kit import public
-from pangrad.dialects.torch._creation import tensor
+from pangrad.dialects.torch._from_data import tensor
 from pangrad.dialects.torch._tensor import Tensor
 
 __all__ = ["broadcast_all"]

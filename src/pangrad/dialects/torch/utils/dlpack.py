@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pangrad.dialects.kit import public
-from pangrad.dialects.torch._creation import from_dlpack
+from pangrad.dialects.torch._from_data import from_dlpack
 from pangrad.dialects.torch._tensor import Tensor
 
 __all__ = ["from_dlpack", "to_dlpack"]

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.device import CPU
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.shapes import Shape
 from pangrad.core.spec import spec_of
 from pangrad.core.storage import Storage, storage_around
-from pangrad.core.tensor import new_tensor
-from pangrad.dialects.torch._tensor import Tensor
+from pangrad.core.tensor import BaseTensor, TensorT, new_tensor
 
 _FILE_BYTES = 16 << 20  # many tensors lie in one file, as a process may have few open
 _ALIGNMENT = 64
@@ -62,13 +62,14 @@ def _reserve(size: int) -> _Part:
     return _Part(_current, start, size)
 
 
-def is_shared(x: Tensor) -> bool:
+def is_shared(x: BaseTensor) -> bool:
+    """Whether `x` lies in shared memory."""
     return x._storage in _parts
 
 
-def share(x: Tensor) -> Tensor:
+def share(x: TensorT) -> TensorT:
     """Move the storage of `x`, with all its views, to shared memory."""
-    if x.is_cpu and not is_shared(x):
+    if x._spec.device is CPU and not is_shared(x):
         ops.address(x)
         storage = x._storage
         values = storage.export()  # after which the allocator no longer owns the old block
@@ -78,22 +79,22 @@ def share(x: Tensor) -> Tensor:
         moved, _ = storage_around(memory, shared=True)
         storage.block, storage.address, storage.lease = moved.block, moved.address, moved.lease
         _parts[storage] = part
-    for cls in (type(x), Tensor, *Tensor.__subclasses__()):
+    for cls in (type(x), x._result, *x._result.__subclasses__()):
         reduction.ForkingPickler.register(cls, _reduce)
     return x
 
 
-def _reduce(x: Tensor) -> Any:
-    if x.is_cuda and context.get_spawning_popen() is not None:
+def _reduce(x: BaseTensor) -> Any:
+    if x._spec.device.type == "cuda" and context.get_spawning_popen() is not None:
         raise UnsupportedError("Processes can't share a GPU's memory; give the new one tensor.cpu().")
     if not is_shared(x):
         return x.__reduce__()
     spec = x._spec
-    return _over, (_parts[x._storage], type(x), spec.dtype, spec.shape, spec.strides, x._offset, x.requires_grad)
+    return _over, (_parts[x._storage], type(x), spec.dtype, spec.shape, spec.strides, x._offset, ops.requires_grad(x))
 
 
 def _over(
-    part: _Part, cls: type[Tensor], dtype: DType, shape: Shape, strides: Shape, offset: int, requires_grad: bool
+    part: _Part, cls: type[BaseTensor], dtype: DType, shape: Shape, strides: Shape, offset: int, requires_grad: bool
 ) -> Any:
     storage, _ = storage_around(part.memory(), shared=True)
     _parts[storage] = part

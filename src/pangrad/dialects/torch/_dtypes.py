@@ -1,0 +1,18 @@
+"""The element types, by name."""
+
+from pangrad.core import dtypes
+from pangrad.dialects.torch._types import DTYPES
+
+bool = DTYPES[dtypes.bool]
+uint8, uint16 = DTYPES[dtypes.uint8], DTYPES[dtypes.uint16]
+uint32, uint64 = DTYPES[dtypes.uint32], DTYPES[dtypes.uint64]
+int8 = DTYPES[dtypes.int8]
+int16 = short = DTYPES[dtypes.int16]
+int32 = int = DTYPES[dtypes.int32]
+int64 = long = DTYPES[dtypes.int64]
+bfloat16 = DTYPES[dtypes.bfloat16]
+float16 = half = DTYPES[dtypes.float16]
+float32 = float = DTYPES[dtypes.float32]
+float64 = double = DTYPES[dtypes.float64]
+complex64 = cfloat = DTYPES[dtypes.complex64]
+complex128 = cdouble = DTYPES[dtypes.complex128]

@@ -1,0 +1,117 @@
+"""Where a tensor's elements lie, and plain writes to them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import AutogradError, ShapeError
+from pangrad.core.shapes import as_shape, resolve_axis
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.torch._arguments import Ints, Number, Operand, unpacked
+from pangrad.dialects.torch._public import public
+from pangrad.dialects.torch._tensor import Tensor
+from pangrad.ops import storages
+from pangrad.ops.checks import require_fits
+from pangrad.ops.composites import matrices
+
+
+@public.method()
+def stride(self: Tensor, dim: int | None = None) -> Any:
+    """How many elements lie between neighbours along each axis, or along one."""
+    return ops.strides(self) if dim is None else ops.strides(self)[resolve_axis(dim, ops.ndim(self))]
+
+
+@public.method()
+def storage_offset(self: Tensor) -> int:
+    """How many elements of the storage come before this tensor's first."""
+    return storages.element_offset(self)
+
+
+@public.method()
+def data_ptr(self: Tensor) -> int:
+    """The address of the first element."""
+    return ops.address(self)
+
+
+@public(method=True)
+def as_strided(input: Tensor, size: Ints, stride: Ints, storage_offset: int | None = None) -> Tensor:
+    """Any view of the storage, by its sizes, strides and offset in elements."""
+    ops.settle(input)
+    offset = storages.element_offset(input) if storage_offset is None else storage_offset
+    return storages.strided_view(input, as_shape(size), as_shape(stride), offset)
+
+
+@public.method()
+def resize_(self: Tensor, *sizes: Ints) -> Tensor:
+    """Show the memory row by row in another shape, which may have more or fewer elements."""
+    if ops.requires_grad(self):
+        raise AutogradError("A tensor that requires a gradient can't be resized.")
+    return storages.resize_in_place(self, as_shape(unpacked(sizes)))
+
+
+@public.method()
+def resize_as_(self: Tensor, the_template: Tensor) -> Tensor:
+    """`resize_` to the shape of another tensor."""
+    return resize_(self, ops.shape(the_template))
+
+
+@public.method()
+def set_(self: Tensor, source: Tensor) -> Tensor:
+    """Show the memory of `source` from now on."""
+    ops.rebind(self, source)
+    return self
+
+
+@public.method()
+def share_memory_(self: Tensor) -> Tensor:
+    """Move the storage to memory that other processes see too."""
+    from pangrad.ops import sharing  # which loads multiprocessing
+
+    return sharing.share(self)
+
+
+@public.method()
+def is_shared(self: Tensor) -> bool:
+    """Whether other processes can see this tensor's memory."""
+    from pangrad.ops import sharing
+
+    return sharing.is_shared(self)
+
+
+@public.method(hints=("non_blocking",))
+def copy_(self: Tensor, other: Operand, non_blocking: bool = False) -> Tensor:
+    """Take the values of `other`, which is broadcast, converted and moved as needed."""
+    return ops.write(self, other)
+
+
+@public(method=True)
+def fill_(input: Tensor, value: Operand) -> Tensor:
+    """Set every element to one value."""
+    if isinstance(value, BaseTensor) and ops.ndim(value):
+        raise ShapeError(f"fill_ takes a number or a tensor with no axes, not shape {ops.shape(value)}.")
+    require_fits(value, input._spec.dtype)
+    return ops.write(input, value)
+
+
+@public(method=True)
+def zero_(input: Tensor) -> Tensor:
+    """Set every element to zero."""
+    return ops.write(input, 0)
+
+
+@public.method()
+def fill_diagonal_(self: Tensor, fill_value: Number, wrap: bool = False) -> Tensor:
+    """Set the main diagonal. With `wrap`, a tall matrix gets further ones, each after a row's gap."""
+    return matrices.fill_diagonal(self, fill_value, wrap=wrap)
+
+
+@public.method()
+def apply_(self: Tensor, callable: Callable[[Any], Number]) -> Tensor:
+    """Replace each element with a Python function of it, slowly."""
+    values = self.numpy()
+    values[...] = np.reshape([callable(value) for value in values.reshape(-1).tolist()], values.shape)
+    return self
