@@ -154,6 +154,8 @@ def arange(
     if step == 0:
         raise ValueError("arange's step can't be 0.")
     start, stop = (0, start) if stop is None else (start, stop)
+    if stop is None:  # a size that a graph doesn't know yet, which NumPy would take for no stop at all
+        raise TypeError("arange needs a number to stop at, not None.")
     if as_device(device) is META:
         whole = np.array([start, stop, step]).dtype.kind != "f"
         length = max(math.ceil((stop - start) / step), 0)

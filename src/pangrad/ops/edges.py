@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr, define, equal, isnan, where
@@ -19,7 +20,7 @@ def _finite(grad: Expr, y: Expr) -> Expr:
     return _unless_masked(grad, abs(y) < math.inf, y)
 
 
-def _masking(name: str, body: Callable[[Expr], Expr], partial: Callable[[Expr, Expr], Expr]) -> Callable[..., Expr]:
+def _masking(name: str, body: Callable[[Expr], Expr], partial: Callable[[Expr, Expr], Expr]) -> Callable[..., Any]:
     function = define(f"masking_{name}", None, lambda g, y, x: (partial(g, y),), body=body)
     return elementwise(name, function, from_output=True)
 

@@ -1,11 +1,40 @@
 """TensorFlow 2.15's API on pangrad's engine. See docs/tensorflow.md."""
 
-from typing import TYPE_CHECKING, Any
-
-from pangrad.dialects.declare import lazy, paths
-from pangrad.dialects.tensorflow import _stored_names, dtypes, errors, linalg, math, nest
+from pangrad.dialects.kit import ON_FIRST_USE, paths
+from pangrad.dialects.tensorflow import _stored_names, errors, nest
+from pangrad.dialects.tensorflow._framework.basics import (
+    constant,
+    convert_to_tensor,
+    identity,
+    is_tensor,
+    stack,
+    unstack,
+)
 from pangrad.dialects.tensorflow._framework.context import executing_eagerly
-from pangrad.dialects.tensorflow._framework.dtypes import *  # noqa: F403
+from pangrad.dialects.tensorflow._framework.dtypes import (
+    DType,
+    as_dtype,
+    bfloat16,
+    bool,
+    complex64,
+    complex128,
+    double,
+    float16,
+    float32,
+    float64,
+    half,
+    int8,
+    int16,
+    int32,
+    int64,
+    resource,
+    string,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+    variant,
+)
 from pangrad.dialects.tensorflow._framework.graph import (
     Graph,
     control_dependencies,
@@ -16,53 +45,198 @@ from pangrad.dialects.tensorflow._framework.graph import (
     name_scope,
     no_op,
 )
-from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec, TypeSpec
+from pangrad.dialects.tensorflow._framework.placement import device
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec, TypeSpec, type_spec_from_value
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, get_static_value
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops import operators as _operators
-from pangrad.dialects.tensorflow._ops.arrays import *  # noqa: F403
-from pangrad.dialects.tensorflow._ops.indexing import *  # noqa: F403
+from pangrad.dialects.tensorflow._ops.arithmetic import (
+    add,
+    add_n,
+    atan2,
+    complex,
+    divide,
+    maximum,
+    minimum,
+    multiply,
+    pow,
+    realdiv,
+    scalar_mul,
+    subtract,
+    truediv,
+    truncatediv,
+    truncatemod,
+)
+from pangrad.dialects.tensorflow._ops.arrays import (
+    broadcast_dynamic_shape,
+    broadcast_static_shape,
+    broadcast_to,
+    cast,
+    concat,
+    ensure_shape,
+    expand_dims,
+    eye,
+    fill,
+    identity_n,
+    linspace,
+    meshgrid,
+    ones,
+    ones_like,
+    pad,
+    range,
+    rank,
+    repeat,
+    reshape,
+    reverse,
+    roll,
+    saturate_cast,
+    shape,
+    shape_n,
+    size,
+    split,
+    squeeze,
+    stop_gradient,
+    tile,
+    transpose,
+    zeros,
+    zeros_like,
+)
+from pangrad.dialects.tensorflow._ops.clipping import clip_by_global_norm, clip_by_norm, clip_by_value
+from pangrad.dialects.tensorflow._ops.indexing import (
+    boolean_mask,
+    dynamic_partition,
+    dynamic_stitch,
+    gather,
+    gather_nd,
+    one_hot,
+    reverse_sequence,
+    sequence_mask,
+    slice,
+    strided_slice,
+    where,
+)
+from pangrad.dialects.tensorflow._ops.linalg import einsum, matmul, norm, tensordot
+from pangrad.dialects.tensorflow._ops.logic import (
+    equal,
+    greater,
+    greater_equal,
+    less,
+    less_equal,
+    logical_and,
+    logical_not,
+    logical_or,
+    not_equal,
+)
+from pangrad.dialects.tensorflow._ops.reductions import (
+    argmax,
+    argmin,
+    cumsum,
+    reduce_all,
+    reduce_any,
+    reduce_logsumexp,
+    reduce_max,
+    reduce_mean,
+    reduce_min,
+    reduce_prod,
+    reduce_sum,
+)
+from pangrad.dialects.tensorflow._ops.scattering import (
+    scatter_nd,
+    tensor_scatter_nd_add,
+    tensor_scatter_nd_max,
+    tensor_scatter_nd_min,
+    tensor_scatter_nd_sub,
+    tensor_scatter_nd_update,
+)
 from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
+from pangrad.dialects.tensorflow._ops.sorting import argsort, searchsorted, sort, unique, unique_with_counts
+from pangrad.dialects.tensorflow._ops.unary import (
+    abs,
+    acos,
+    acosh,
+    asin,
+    asinh,
+    atan,
+    atanh,
+    cos,
+    cosh,
+    exp,
+    floor,
+    negative,
+    round,
+    sigmoid,
+    sign,
+    sin,
+    sinh,
+    sqrt,
+    square,
+    tan,
+    tanh,
+)
 from pangrad.dialects.tensorflow._runtime.gradients import UnconnectedGradients, gradients
 from pangrad.dialects.tensorflow._runtime.module import Module
 from pangrad.dialects.tensorflow._runtime.tape import GradientTape
 from pangrad.dialects.tensorflow._runtime.variables import Variable, VariableAggregation, VariableSynchronization
-from pangrad.dialects.tensorflow.debugging import print_values as print
+
+if ON_FIRST_USE:
+    from pangrad.dialects.tensorflow import (
+        autograph,
+        bitwise,
+        compat,
+        config,
+        data,
+        debugging,
+        distribute,
+        dtypes,
+        estimator,
+        experimental,
+        feature_column,
+        graph_util,
+        image,
+        io,
+        keras,
+        linalg,
+        lookup,
+        math,
+        nn,
+        ragged,
+        random,
+        saved_model,
+        sparse,
+        strings,
+        summary,
+        test,
+        train,
+    )
+    from pangrad.dialects.tensorflow._graphdef.importing import import_graph_def
+    from pangrad.dialects.tensorflow._ops.control_flow import case, cond, switch_case, while_loop
+    from pangrad.dialects.tensorflow._ops.debugging import (
+        Assert,
+        assert_equal,
+        assert_greater,
+        assert_less,
+        assert_rank,
+    )
+    from pangrad.dialects.tensorflow._ops.debugging import print_values as print
+    from pangrad.dialects.tensorflow._ops.initializers import (
+        constant_initializer,
+        ones_initializer,
+        random_normal_initializer,
+        random_uniform_initializer,
+        zeros_initializer,
+    )
+    from pangrad.dialects.tensorflow._ops.mapping import foldl, foldr, map_fn, scan, vectorized_map
+    from pangrad.dialects.tensorflow._ops.tensor_array import TensorArray
+    from pangrad.dialects.tensorflow._runtime.custom import custom_gradient, numpy_function, py_function, recompute_grad
+    from pangrad.dialects.tensorflow._runtime.function import function
+    from pangrad.dialects.tensorflow.config import get_logger
+    from pangrad.dialects.tensorflow.keras import initializers, losses, metrics, optimizers
+    from pangrad.dialects.tensorflow.ragged import RaggedTensor
+    from pangrad.dialects.tensorflow.sparse import SparseTensor
+    from pangrad.dialects.tensorflow.strings import as_string
 
 __version__ = "2.15.1"
 newaxis = None
 
-_MATH = """abs acos acosh add add_n argmax argmin asin asinh atan atan2 atanh complex cos cosh cumsum divide equal exp
-floor greater greater_equal less less_equal logical_and logical_not logical_or maximum minimum multiply negative
-not_equal pow realdiv reduce_all reduce_any reduce_logsumexp reduce_max reduce_mean reduce_min reduce_prod reduce_sum
-round scalar_mul sigmoid sign sin sinh sqrt square subtract tan tanh truediv truncatediv truncatemod"""
-
-lazy(
-    __name__,
-    {
-        ".math": _MATH.split(),
-        ".linalg": ["einsum", "matmul", "norm", "tensordot"],
-        ".debugging": ["Assert", "assert_equal", "assert_greater", "assert_less", "assert_rank"],
-        "._ops.control_flow": ["case", "cond", "switch_case", "while_loop"],
-        "._ops.mapping": ["foldl", "foldr", "map_fn", "scan", "vectorized_map"],
-        "._runtime.custom": ["custom_gradient", "numpy_function", "py_function", "recompute_grad"],
-        "._runtime.function": ["function"],
-        "._graphdef.importing": ["import_graph_def"],
-        "._ops.initializers": [
-            f"{kind}_initializer" for kind in ("constant", "ones", "random_normal", "random_uniform", "zeros")
-        ],
-        "._framework.shapes": ["type_spec_from_value"],
-        "._framework.placement": ["device"],
-        ".config": ["get_logger"],
-        ".ragged": ["RaggedTensor"],
-        ".sparse": ["SparseTensor"],
-        ".strings": ["as_string"],
-        "._ops.tensor_array": ["TensorArray"],
-    },
-)
-paths(__name__, {"graph_util": "._graphdef.importing", "version": {"VERSION": __version__}})
+paths(__name__, {"version": {"VERSION": __version__}})
 paths(__name__, {name: f".keras.{name}" for name in ("initializers", "losses", "metrics", "optimizers")})
-
-if TYPE_CHECKING:  # the names that load on first use
-
-    def __getattr__(name: str) -> Any: ...

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pangrad.core.device import accelerator, as_device
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.declare import paths
+from pangrad.dialects.kit import paths, public
 from pangrad.dialects.tensorflow._framework.context import Behavior
 from pangrad.dialects.tensorflow._framework.placement import (
     Machine,
@@ -37,16 +37,22 @@ __all__ = [
 
 
 class PhysicalDevice(NamedTuple):
+    """A device of this machine."""
+
     name: str
     device_type: str
 
 
 class LogicalDevice(NamedTuple):
+    """A device that ops can be placed on."""
+
     name: str
     device_type: str
 
 
 class LogicalDeviceConfiguration(NamedTuple):
+    """The share of a physical device that a logical one gets."""
+
     memory_limit: float | None = None
     experimental_priority: int | None = None
     experimental_device_ordinal: int | None = None
@@ -60,15 +66,21 @@ def _physical(gpus: Iterable[int], device_type: str | None) -> list[PhysicalDevi
     return [x for x in (PhysicalDevice("/physical_device:CPU:0", "CPU"), *devices) if device_type in (None, x[1])]
 
 
+@public
 def list_physical_devices(device_type: str | None = None) -> list[PhysicalDevice]:
+    """The CPU and the GPUs of this machine, or those of one type."""
     return _physical(range(physical_count()), device_type)
 
 
+@public
 def get_visible_devices(device_type: str | None = None) -> list[PhysicalDevice]:
+    """The physical devices that may be used."""
     return _physical(visible_gpus(), device_type)
 
 
+@public
 def list_logical_devices(device_type: str | None = None) -> list[LogicalDevice]:
+    """The devices that ops can be placed on."""
     return [LogicalDevice(str(name), name.type) for name in logical_names() if device_type in (None, name.type)]
 
 
@@ -78,37 +90,54 @@ def _gpu_number(device: PhysicalDevice) -> int | None:
     return int(device.name.rpartition(":")[2]) if device.device_type == "GPU" else None
 
 
-def set_visible_devices(devices: Any, device_type: str | None = None) -> None:
+@public
+def set_visible_devices(devices: PhysicalDevice | Sequence[PhysicalDevice], device_type: str | None = None) -> None:
+    """Use only these GPUs."""
     numbers = [_gpu_number(each) for each in ([devices] if isinstance(devices, PhysicalDevice) else devices)]
     if device_type in (None, "GPU"):
         Machine.visible = [number for number in numbers if number is not None]
 
 
-def set_logical_device_configuration(device: PhysicalDevice, logical_devices: Sequence[Any]) -> None:
-    """Memory is taken only as it is needed, so a limit, which keeps TensorFlow from taking all, is not enforced."""
+@public
+def set_logical_device_configuration(
+    device: PhysicalDevice, logical_devices: Sequence[LogicalDeviceConfiguration]
+) -> None:
+    """Accepts one logical device for a physical one.
+
+    Memory is taken only as it is needed, so a limit, which keeps TensorFlow from taking all, is not enforced.
+    """
     _gpu_number(device)
     if len(logical_devices) > 1:
         raise UnsupportedError(f"pangrad can't split {device.name} into {len(logical_devices)} logical devices.")
 
 
+@public
 def set_soft_device_placement(enabled: bool) -> None:
+    """Choose whether an op that is placed on a missing device runs on another."""
     Machine.soft_placement = bool(enabled)
 
 
+@public
 def get_soft_device_placement() -> bool:
+    """Whether an op that is placed on a missing device runs on another."""
     return Machine.soft_placement
 
 
-def _set_memory_growth(device: PhysicalDevice, enable: bool) -> None:
-    """Memory is always taken as it is needed."""
+@public
+def set_memory_growth(device: PhysicalDevice, enable: bool) -> None:
+    """Noted only. Memory is always taken as it is needed."""
     _growing[device] = bool(enable)
 
 
-def _get_memory_growth(device: PhysicalDevice) -> bool | None:
+@public
+def get_memory_growth(device: PhysicalDevice) -> bool | None:
+    """What `set_memory_growth` was last told for the device."""
     return _growing.get(device)
 
 
-def _get_memory_info(device: str) -> dict[str, int]:
+@public
+def get_memory_info(device: str) -> dict[str, int]:
+    """The bytes that a GPU's tensors take now, and took at their peak."""
     request, numbers = parsed(device), visible_gpus()
     if request is None or request.type != "GPU" or (request.number or 0) >= len(numbers):
         raise ValueError(f"Memory is counted for GPUs only, and {device!r} is none of the {len(numbers)} visible ones.")
@@ -116,26 +145,50 @@ def _get_memory_info(device: str) -> dict[str, int]:
     return {"current": usage.allocated, "peak": usage.peak}
 
 
-def _get_device_details(device: PhysicalDevice) -> dict[str, Any]:
+@public
+def get_device_details(device: PhysicalDevice) -> dict[str, Any]:
+    """A GPU's name and compute capability."""
     if (number := _gpu_number(device)) is None:
         return {}
     gpu = accelerator(as_device(f"cuda:{number}"))
     return {"compute_capability": gpu.capability, "device_name": gpu.name}
 
 
+@public
 def run_functions_eagerly(run_eagerly: bool) -> None:
+    """Choose whether each `tf.function` runs as plain Python, which helps with debugging."""
     Behavior.functions_eagerly = bool(run_eagerly)
 
 
+@public
 def functions_run_eagerly() -> bool:
+    """Whether each `tf.function` runs as plain Python."""
     return Behavior.functions_eagerly
 
 
-def _hint(*args: Any, **kwargs: Any) -> None:
-    """A setting of threads or compilers, which can't change a result."""
+@public
+def enable_op_determinism() -> None:
+    """Accepted: with a seed, runs repeat without it."""
 
 
+@public(hints=("num_threads",))
+def set_inter_op_parallelism_threads(num_threads: int) -> None:
+    """Accepted: ops run one after another."""
+
+
+@public(hints=("num_threads",))
+def set_intra_op_parallelism_threads(num_threads: int) -> None:
+    """Accepted: pangrad's own setting decides how many threads an op uses."""
+
+
+@public(hints=("enabled",))
+def set_jit(enabled: bool | str) -> None:
+    """Accepted: every trace is compiled."""
+
+
+@public
 def get_logger() -> logging.Logger:
+    """The logger named "tensorflow"."""
     return logging.getLogger("tensorflow")
 
 
@@ -151,13 +204,16 @@ paths(
             "set_visible_devices": set_visible_devices,
             "VirtualDeviceConfiguration": LogicalDeviceConfiguration,
             "set_virtual_device_configuration": set_logical_device_configuration,
-            "get_memory_growth": _get_memory_growth,
-            "set_memory_growth": _set_memory_growth,
-            "get_memory_info": _get_memory_info,
-            "get_device_details": _get_device_details,
-            "enable_op_determinism": _hint,
+            "get_memory_growth": get_memory_growth,
+            "set_memory_growth": set_memory_growth,
+            "get_memory_info": get_memory_info,
+            "get_device_details": get_device_details,
+            "enable_op_determinism": enable_op_determinism,
         },
-        "threading": dict.fromkeys(["set_inter_op_parallelism_threads", "set_intra_op_parallelism_threads"], _hint),
-        "optimizer": {"set_jit": _hint},
+        "threading": {
+            "set_inter_op_parallelism_threads": set_inter_op_parallelism_threads,
+            "set_intra_op_parallelism_threads": set_intra_op_parallelism_threads,
+        },
+        "optimizer": {"set_jit": set_jit},
     },
 )

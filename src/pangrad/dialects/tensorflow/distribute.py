@@ -14,8 +14,13 @@ from typing import Any
 import pangrad.dialects.tensorflow as tf
 from pangrad import distributed
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.declare import paths
+from pangrad.core.trees import Tree
+from pangrad.dialects.kit import hints, paths
 from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
+from pangrad.dialects.tensorflow._framework.graph import converted
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime import replicas as _replicas
 from pangrad.dialects.tensorflow._runtime.replicas import join_over_replicas, setting, sum_over_replicas
 
@@ -25,21 +30,55 @@ __all__ = [
     *("NcclAllReduce", "HierarchicalCopyAllReduce", "ReductionToOneDevice"),
 ]
 
-ReduceOp = enum.Enum("ReduceOp", {"SUM": "SUM", "MEAN": "MEAN"})
-Communication = enum.Enum("Communication", {"AUTO": "AUTO", "RING": "RING", "NCCL": "NCCL"})
+
+class ReduceOp(enum.Enum):
+    """How the replicas' values become one."""
+
+    SUM, MEAN = "SUM", "MEAN"
 
 
-class _Tuning:
-    """How the original would communicate, which changes no result."""
+class Communication(enum.Enum):
+    """The ways in which workers could talk."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None: ...
+    AUTO, RING, NCCL = "AUTO", "RING", "NCCL"
 
 
-NcclAllReduce = HierarchicalCopyAllReduce = ReductionToOneDevice = _Tuning
+@dataclass
+class NcclAllReduce:
+    """A way to combine the replicas' values. The choice changes no result, and pangrad makes its own."""
+
+    num_packs: int = 1
+
+
+class HierarchicalCopyAllReduce(NcclAllReduce):
+    """Another way to combine the replicas' values."""
+
+
+@dataclass
+class ReductionToOneDevice:
+    """Another way to combine the replicas' values, which are always added."""
+
+    reduce_to_device: str | None = None
+    accumulation_fn: None = None
+
+    def __post_init__(self) -> None:
+        if self.accumulation_fn is not None:
+            raise UnsupportedError("pangrad adds the replicas' values, and takes no `accumulation_fn`.")
+
+
+@dataclass
+class CommunicationOptions:
+    """Tuning of the traffic between workers, which changes no result."""
+
+    bytes_per_pack: int = 0
+    timeout_seconds: float | None = None
+    implementation: Communication = Communication.AUTO
 
 
 @dataclass
 class InputContext:
+    """Which share of the input a function is to make."""
+
     num_input_pipelines: int = 1
     input_pipeline_id: int = 0
     num_replicas_in_sync: int = 1
@@ -87,8 +126,9 @@ class Strategy:
             with setting(_replicas.gradient_weight, None):
                 _replicas.mirror([variable])
 
-    def run(self, fn: Callable[..., Any], args: Any = (), kwargs: Any = None, options: Any = None) -> Any:
-        return self._step(lambda: tf.autograph.inner(fn)(*args, **kwargs or {}))
+    @hints("options")
+    def run(self, fn: Callable[..., Any], args: Any = (), kwargs: Any = None, options: Any = None) -> Tree:
+        return self._step(lambda: converted(fn)(*args, **kwargs or {}))
 
     experimental_run_v2 = run
 
@@ -124,6 +164,7 @@ class Strategy:
     def experimental_local_results(self, value: Any) -> tuple[Any]:
         return (value,)
 
+    @hints("options")
     def experimental_distribute_dataset(self, dataset: Any, options: Any = None) -> Any:
         """This replica's rows of each global batch."""
         replica, replicas = self._replica, self.num_replicas_in_sync
@@ -143,6 +184,7 @@ class Strategy:
         rows._global_batches = lambda: dataset
         return rows
 
+    @hints("options")
     def distribute_datasets_from_function(self, dataset_fn: Callable[[InputContext], Any], options: Any = None) -> Any:
         def joined(*parts: Any) -> Any:
             return self.gather(parts if isinstance(rows.element_spec, tuple) else parts[0], 0)
@@ -160,6 +202,9 @@ OneDeviceStrategy = Strategy
 
 
 class MirroredStrategy(Strategy):
+    """A replica on each rank of the job, all with the same variables, whose gradients are added."""
+
+    @hints("cross_device_ops")
     def __init__(self, devices: Any = None, cross_device_ops: Any = None) -> None:
         super().__init__()
         _replicas.require_cluster()
@@ -173,8 +218,11 @@ class MirroredStrategy(Strategy):
 
 
 class MultiWorkerMirroredStrategy(MirroredStrategy):
+    """Like MirroredStrategy, where each rank reads its own input."""
+
     _has_one_input = False
 
+    @hints("cluster_resolver", "communication_options", "communication")
     def __init__(
         self, cluster_resolver: Any = None, communication_options: Any = None, communication: Any = None
     ) -> None:
@@ -188,7 +236,8 @@ class ReplicaContext:
         self.replica_id_in_sync_group = tf.constant(strategy._replica)
         self.all_gather = strategy.gather
 
-    def all_reduce(self, reduce_op: Any, value: Any, options: Any = None) -> Any:
+    @hints("options")
+    def all_reduce(self, reduce_op: Any, value: TensorLike, options: Any = None) -> Tree:
         return self.strategy.reduce(reduce_op, value)
 
 
@@ -196,23 +245,35 @@ _DEFAULT = Strategy()
 _in_replica: ContextVar[bool] = ContextVar("in_replica", default=False)
 
 
+@public
 def get_strategy() -> Strategy:
+    """The strategy whose scope this is, or else the default with one replica."""
     return _replicas.strategy.get() or _DEFAULT
 
 
+@public
 def has_strategy() -> bool:
+    """Whether this is the scope of a strategy."""
     return get_strategy() is not _DEFAULT
 
 
+@public
 def in_cross_replica_context() -> bool:
+    """Whether this is the scope of a strategy, but outside its `run`."""
     return has_strategy() and not _in_replica.get()
 
 
+@public
 def get_replica_context() -> ReplicaContext | None:
+    """This replica's number and its means to combine values; None between the steps of a strategy."""
     return None if in_cross_replica_context() else ReplicaContext(get_strategy())
 
 
-def compute_average_loss(per_example_loss: Any, sample_weight: Any = None, global_batch_size: Any = None) -> Any:
+@public
+def compute_average_loss(
+    per_example_loss: TensorLike, sample_weight: TensorLike | None = None, global_batch_size: TensorLike | None = None
+) -> Tensor:
+    """The weighted sum of this replica's losses, over the size of the whole batch."""
     losses = tf.convert_to_tensor(per_example_loss)
     if global_batch_size is None:
         global_batch_size = tf.shape(losses)[0] * get_strategy().num_replicas_in_sync
@@ -220,7 +281,9 @@ def compute_average_loss(per_example_loss: Any, sample_weight: Any = None, globa
     return tf.math.divide_no_nan(tf.reduce_sum(weighted), tf.cast(global_batch_size, losses.dtype))
 
 
-def scale_regularization_loss(regularization_loss: Any) -> Any:
+@public
+def scale_regularization_loss(regularization_loss: TensorLike) -> Tensor:
+    """This replica's share of a loss that every replica computes alike."""
     return tf.reduce_sum(regularization_loss) / get_strategy().num_replicas_in_sync
 
 
@@ -229,7 +292,7 @@ paths(
     {
         "experimental": {
             "MultiWorkerMirroredStrategy": MultiWorkerMirroredStrategy,
-            "CommunicationOptions": _Tuning,
+            "CommunicationOptions": CommunicationOptions,
             "CommunicationImplementation": Communication,
             "CollectiveCommunication": Communication,
         }

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from pangrad.core.trees import Tree, Walker
+from pangrad.dialects.kit import public
+
 __all__ = ["assert_same_structure", "flatten", "is_nested", "map_structure", "pack_sequence_as"]
+
+_WALKER = Walker(sorts_keys=True)
+children, like = _WALKER.children, _WALKER.with_children
 
 
 class Composite:
@@ -23,50 +28,49 @@ class Composite:
         return type(self)
 
 
-def is_nested(seq: Any) -> bool:
-    return isinstance(seq, list | tuple | Mapping)
+@public
+def is_nested(seq: Tree) -> bool:
+    """Whether it is a list, a tuple or a mapping."""
+    return _WALKER.is_nested(seq)
 
 
-def children(structure: Any) -> Any:
-    return [structure[key] for key in sorted(structure)] if isinstance(structure, Mapping) else structure
+@public
+def flatten(structure: Tree, expand_composites: bool = False) -> list[Any]:
+    """The leaves, in order. With `expand_composites`, a sparse or ragged tensor gives its own tensors."""
+    leaves = _WALKER.leaves(structure)
+    if not expand_composites:
+        return leaves
+    return [
+        x for leaf in leaves for x in (flatten(leaf._components(), True) if isinstance(leaf, Composite) else [leaf])
+    ]
 
 
-def like(structure: Any, items: list[Any]) -> Any:
-    """A container of the kind of `structure`, holding `items` in place of its `children`."""
-    cls = type(structure)
-    if isinstance(structure, Mapping):
-        values = dict(zip(sorted(structure), items, strict=True))
-        ordered = [(key, values[key]) for key in structure]
-        return cls(structure.default_factory, ordered) if isinstance(structure, defaultdict) else cls(ordered)
-    return cls(*items) if hasattr(cls, "_fields") else cls(items)
+def _packed(structure: Tree, leaves: Iterator[Any], expand: bool) -> Tree:
+    def replace(leaf: object) -> object:
+        if expand and isinstance(leaf, Composite):
+            return leaf._rebuilt(_packed(leaf._components(), leaves, True))
+        return next(leaves)
+
+    return _WALKER.mapped(replace, structure)
 
 
-def flatten(structure: Any, expand_composites: bool = False) -> list[Any]:
-    if isinstance(structure, list | tuple | Mapping):
-        return [leaf for child in children(structure) for leaf in flatten(child, expand_composites)]
-    if expand_composites and isinstance(structure, Composite):
-        return flatten(structure._components(), True)
-    return [structure]
-
-
-def _packed(structure: Any, leaves: Iterator[Any], expand: bool) -> Any:
-    if isinstance(structure, list | tuple | Mapping):
-        return like(structure, [_packed(child, leaves, expand) for child in children(structure)])
-    if expand and isinstance(structure, Composite):
-        return structure._rebuilt(_packed(structure._components(), leaves, True))
-    return next(leaves)
-
-
-def pack_sequence_as(structure: Any, flat_sequence: Any, expand_composites: bool = False) -> Any:
+@public
+def pack_sequence_as(structure: Tree, flat_sequence: Sequence[Any], expand_composites: bool = False) -> Tree:
+    """The inverse of `flatten`: `structure` with other leaves."""
     wanted = len(flatten(structure, expand_composites))
     if wanted != len(flat_sequence):
         raise ValueError(f"The structure has {wanted} elements, but the flat sequence has {len(flat_sequence)}.")
     return _packed(structure, iter(flat_sequence), expand_composites)
 
 
-def assert_same_structure(nest1: Any, nest2: Any, check_types: bool = True, expand_composites: bool = False) -> None:
-    if not is_nested(nest1) and not is_nested(nest2):
-        return
+@public
+def assert_same_structure(nest1: Tree, nest2: Tree, check_types: bool = True, expand_composites: bool = False) -> None:
+    """Raise ValueError unless the two are nested alike and, with `check_types`, TypeError unless in like containers."""
+    if expand_composites and isinstance(nest1, Composite) and type(nest1) is type(nest2):
+        return assert_same_structure(nest1._components(), nest2._components(), check_types, True)
+    expands = expand_composites and (isinstance(nest1, Composite) or isinstance(nest2, Composite))
+    if not (is_nested(nest1) or is_nested(nest2) or expands):
+        return None
     mappings = isinstance(nest1, Mapping) + isinstance(nest2, Mapping)
     nested = is_nested(nest1) and is_nested(nest2)
     if not nested or len(nest1) != len(nest2) or (mappings == 2 and set(nest1) != set(nest2)):
@@ -74,30 +78,31 @@ def assert_same_structure(nest1: Any, nest2: Any, check_types: bool = True, expa
     if check_types and (mappings == 1 or isinstance(nest1, list) != isinstance(nest2, list)):
         raise TypeError(f"The two structures have different types: {type(nest1)} and {type(nest2)}.")
     for first, second in zip(children(nest1), children(nest2), strict=True):
-        assert_same_structure(first, second, check_types)
+        assert_same_structure(first, second, check_types, expand_composites)
+    return None
 
 
+@public
 def map_structure(
-    func: Callable[..., Any], *structure: Any, check_types: bool = True, expand_composites: bool = False
-) -> Any:
+    func: Callable[..., Any], *structure: Tree, check_types: bool = True, expand_composites: bool = False
+) -> Tree:
+    """The first structure, with `func` of the matching leaves of all in the place of each of its own."""
+    if len(structure) == 1 and not expand_composites:
+        return _WALKER.mapped(func, structure[0])
     for other in structure[1:]:
         assert_same_structure(structure[0], other, check_types)
     columns = zip(*(flatten(each, expand_composites) for each in structure), strict=True)
     return _packed(structure[0], iter([func(*leaves) for leaves in columns]), expand_composites)
 
 
-def flatten_up_to(shallow_tree: Any, input_tree: Any) -> list[Any]:
+def flatten_up_to(shallow_tree: Tree, input_tree: Tree) -> list[Any]:
     """The parts of `input_tree` that stand where `shallow_tree` has its leaves."""
-    if not is_nested(shallow_tree):
-        return [input_tree]
-    if not is_nested(input_tree) or len(shallow_tree) != len(input_tree):
-        raise TypeError(f"Expected the structure {shallow_tree!r}, but got {input_tree!r}.")
-    if isinstance(shallow_tree, Mapping) and set(shallow_tree) != set(input_tree):
-        raise TypeError(f"Expected the keys {sorted(shallow_tree)}, but got {sorted(input_tree)}.")
-    pairs = zip(children(shallow_tree), children(input_tree), strict=True)
-    return [leaf for shallow, deep in pairs for leaf in flatten_up_to(shallow, deep)]
+    try:
+        return _WALKER.parts_like(shallow_tree, input_tree)
+    except ValueError:
+        raise TypeError(f"Expected the structure {shallow_tree!r}, but got {input_tree!r}.") from None
 
 
-def map_structure_up_to(shallow_tree: Any, func: Callable[..., Any], *inputs: Any) -> Any:
+def map_structure_up_to(shallow_tree: Tree, func: Callable[..., Any], *inputs: Tree) -> Tree:
     columns = zip(*(flatten_up_to(shallow_tree, each) for each in inputs), strict=True)
-    return _packed(shallow_tree, iter([func(*leaves) for leaves in columns]), False)
+    return _WALKER.filled(shallow_tree, [func(*leaves) for leaves in columns])

@@ -2,30 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import math, nest
 from pangrad.dialects.tensorflow._framework import basics, dtypes
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Int, Ints
 from pangrad.dialects.tensorflow._framework.graph import control_dependencies
-from pangrad.dialects.tensorflow._framework.op import Input, op, op_of
+from pangrad.dialects.tensorflow._framework.op import Input, op, op_of, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import from_array
-from pangrad.dialects.tensorflow._ops import arrays, indexing
-from pangrad.dialects.tensorflow._ops.operators import bind_operators, equality
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
+from pangrad.dialects.tensorflow._ops import arrays, indexing, sorting
+from pangrad.dialects.tensorflow._ops.operators import bind_equality, bind_operators
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.dialects.tensorflow.sparse import SparseTensor, to_dense
 
 __all__ = ["constant", "map_flat_values"]
 
-_REDUCTIONS = ("reduce_sum", "reduce_mean", "reduce_max", "reduce_min", "reduce_prod")
+# For each reduction, that of all the values and that of each row. A mean is a sum that is then divided.
+_REDUCTIONS: dict[object, tuple[Callable[..., Tensor], Callable[..., Tensor]]] = {
+    math.reduce_sum: (math.reduce_sum, math.unsorted_segment_sum),
+    math.reduce_mean: (math.reduce_sum, math.unsorted_segment_sum),
+    math.reduce_prod: (math.reduce_prod, math.unsorted_segment_prod),
+    math.reduce_max: (math.reduce_max, math.unsorted_segment_max),
+    math.reduce_min: (math.reduce_min, math.unsorted_segment_min),
+}
 
 
 @op("RaggedValidate", result=lambda splits, count: splits, stateful=True, runs="on host")
-def _valid_splits(splits: Input, count: int) -> Any:
+def _valid_splits(splits: Input, count: Int) -> Any:
     places = splits._peek()
     if places.ndim != 1 or not len(places) or places[0] != 0 or places[-1] != count or (np.diff(places) < 0).any():
         raise InvalidArgumentError(f"Row splits must rise from 0 to the number of values, {count}, not be {places}.")
@@ -48,10 +57,11 @@ def _require_same_rows(first: Input, second: Input) -> None:
 
 
 class RaggedTensor(nest.Composite):
-    """Row `i` is `values[row_splits[i]:row_splits[i + 1]]`."""
+    """Rows of different lengths. Row `i` is `values[row_splits[i]:row_splits[i + 1]]`."""
 
-    def __init__(self, values: Any, row_splits: Any) -> None:
-        self.values, self.row_splits = values, row_splits
+    @hints("internal")
+    def __init__(self, values: Any, row_partition: Tensor, internal: bool = False) -> None:
+        self.values, self.row_splits = values, row_partition
 
     @classmethod
     def from_row_splits(cls, values: Any, row_splits: Any, name: Any = None) -> RaggedTensor:
@@ -91,7 +101,7 @@ class RaggedTensor(nest.Composite):
         return self.row_splits[1:] - self.row_splits[:-1]
 
     def value_rowids(self) -> Any:
-        return indexing.searchsorted(self.row_splits[1:], arrays.range(self.row_splits[-1]), "right", dtypes.int64)
+        return sorting.searchsorted(self.row_splits[1:], arrays.range(self.row_splits[-1]), "right", dtypes.int64)
 
     def to_sparse(self) -> SparseTensor:
         if self.values.shape.rank != 1:
@@ -134,22 +144,20 @@ class RaggedTensor(nest.Composite):
     def __tf_op__(self, function: Any, args: Any, kwargs: Any) -> Any:
         name = function.__name__
         values, label = declared.bind(args, kwargs) if (declared := op_of(function)) else (args, None)
-        if name in _REDUCTIONS and self.shape.rank == 2 and values[1] in (None, 1, -1):
+        if function in _REDUCTIONS and self.shape.rank == 2 and values[1] in (None, 1, -1):
             return self._reduced(function, *values[1:])
-        if (function.__module__ == math.__name__ and name != "invert_permutation") or name == "cast":
+        if declared and declared.elementwise:
             places = declared.inputs
             operands = values if name == "add_n" else [self._aligned(values[place]) for place in places]
             return map_flat_values(function, *operands, *values[len(places) :], name=label)
+        if function is math.invert_permutation:
+            raise TypeError("invert_permutation takes a vector, not a ragged tensor.")
         raise UnsupportedError(f"pangrad's {name} doesn't take a ragged tensor in this way. Use to_tensor() first.")
 
     def _reduced(self, function: Any, axis: int | None, keepdims: bool) -> Any:
-        kind = function.__name__.removeprefix("reduce_")
-        reduction = "sum" if kind == "mean" else kind
-        if axis is None:
-            result = getattr(math, f"reduce_{reduction}")(self.values)
-        else:
-            result = getattr(math, f"unsorted_segment_{reduction}")(self.values, self.value_rowids(), self.nrows())
-        if kind == "mean":  # of integers it is a float, and of an empty row NaN
+        of_all, of_rows = _REDUCTIONS[function]
+        result = of_all(self.values) if axis is None else of_rows(self.values, self.value_rowids(), self.nrows())
+        if function is math.reduce_mean:  # of integers it is a float, and of an empty row NaN
             result /= arrays.cast(self.row_splits[-1] if axis is None else self.row_lengths(), result.dtype)
         return arrays.reshape(result, [-1, 1]) if keepdims else result
 
@@ -185,11 +193,12 @@ class RaggedTensor(nest.Composite):
 
 
 bind_operators(RaggedTensor, indexing=False)
-RaggedTensor.__eq__ = equality(math.equal, True)  # type: ignore[method-assign]
-RaggedTensor.__ne__ = equality(math.not_equal, False)  # type: ignore[method-assign]
+bind_equality(RaggedTensor)
 
 
+@public
 def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """`op` of the values of any ragged arguments, in the rows that those share."""
     ragged = [x for x in nest.flatten([args, kwargs]) if isinstance(x, RaggedTensor)]
     if not ragged:
         return op(*args, **kwargs)
@@ -205,11 +214,26 @@ def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     return ragged[0].with_flat_values(values)
 
 
-def constant(pylist: Any, dtype: Any = None, name: Any = None) -> Any:
+@public
+def constant(
+    pylist: Sequence[Any] | np.ndarray, dtype: DTypeLike | None = None, ragged_rank: int | None = None,
+    inner_shape: Ints = None, name: str | None = None, row_splits_dtype: DTypeLike = dtypes.int64,
+) -> Any:  # fmt: skip
+    """A RaggedTensor from nested lists. Below `ragged_rank` levels of them, values have one `inner_shape`."""
+    if dtypes.as_dtype(row_splits_dtype) is not dtypes.int64:
+        raise UnsupportedError("pangrad's row splits are always int64.")
     nested = [isinstance(row, list | tuple) or (isinstance(row, np.ndarray) and row.ndim > 0) for row in pylist]
-    if not any(nested):
-        return basics.constant(list(pylist), dtype)
+    if ragged_rank is None and inner_shape is not None:
+        ragged_rank = max(_depth(pylist) - len(inner_shape) - 1, 0)
+    if ragged_rank == 0 or not (any(nested) or ragged_rank):
+        return basics.constant(list(pylist), dtype, None if inner_shape is None else [len(pylist), *inner_shape])
     if not all(nested):
         raise ValueError("All the scalar values of a ragged tensor must be nested to the same depth.")
-    values = constant([item for row in pylist for item in row], dtype)
-    return RaggedTensor.from_row_lengths(values, np.array([len(row) for row in pylist]))
+    values = constant([item for row in pylist for item in row], dtype, ragged_rank and ragged_rank - 1, inner_shape)
+    return RaggedTensor.from_row_lengths(values, np.array([len(row) for row in pylist], np.int64))
+
+
+def _depth(value: object) -> int:
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    return 1 + max(map(_depth, value), default=0) if isinstance(value, list | tuple) else 0

@@ -9,19 +9,22 @@ import numpy as np
 from pangrad import ops
 from pangrad.dialects.tensorflow import math, nest
 from pangrad.dialects.tensorflow._framework import basics, dtypes
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.context import default_session
-from pangrad.dialects.tensorflow._framework.op import Input, op
+from pangrad.dialects.tensorflow._framework.op import Input, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
-from pangrad.dialects.tensorflow._framework.tensor import from_array
-from pangrad.dialects.tensorflow._ops import arrays, indexing
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
+from pangrad.dialects.tensorflow._ops import arrays, indexing, linalg, scattering
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
 __all__ = ["SparseTensor", "from_dense", "reorder", "sparse_dense_matmul", "to_dense"]
 
 
 class SparseTensor(nest.Composite):
-    def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
+    """A tensor of `dense_shape` that is 0 except for `values`, each at its row of `indices`."""
+
+    def __init__(self, indices: TensorLike, values: TensorLike, dense_shape: TensorLike) -> None:
         self.indices, self.dense_shape = (basics.convert_to_tensor(x, dtypes.int64) for x in (indices, dense_shape))
         self.values = basics.convert_to_tensor(values)
         wanted = self.values.shape.with_rank(1).concatenate(self.dense_shape.shape.with_rank(1))
@@ -45,7 +48,7 @@ class SparseTensor(nest.Composite):
     def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
         return (session or default_session()).run(self, feed_dict)
 
-    def with_values(self, new_values: Any) -> SparseTensor:
+    def with_values(self, new_values: TensorLike) -> SparseTensor:
         return SparseTensor(self.indices, new_values, self.dense_shape)
 
     def _components(self) -> Any:
@@ -73,28 +76,45 @@ def _distinct(indices: Input) -> Any:
     return indices
 
 
-def to_dense(sp_input: SparseTensor, default_value: Any = None, validate_indices: bool = True, name: Any = None) -> Any:
+@public
+def to_dense(
+    sp_input: SparseTensor,
+    default_value: TensorLike | None = None,
+    validate_indices: bool = True,
+    name: str | None = None,
+) -> Tensor:
+    """An ordinary tensor, with `default_value` or 0 where the sparse one has nothing."""
     sp_input = SparseTensor(*sp_input) if isinstance(sp_input, tuple) else sp_input  # as a session gives it
     fill = arrays.zeros([], sp_input.dtype) if default_value is None else default_value
     blank = arrays.fill(sp_input.dense_shape, basics.convert_to_tensor(fill, sp_input.dtype))
     indices = _distinct(sp_input.indices) if validate_indices else sp_input.indices
-    return indexing.tensor_scatter_nd_update(blank, indices, sp_input.values)
+    return scattering.tensor_scatter_nd_update(blank, indices, sp_input.values, name)
 
 
-def from_dense(tensor: Any, name: Any = None) -> SparseTensor:
+@public
+def from_dense(tensor: TensorLike, name: str | None = None) -> SparseTensor:
+    """The elements that are not zero, as a SparseTensor."""
     indices = indexing.where(math.not_equal(tensor, arrays.zeros_like(tensor)))
     return SparseTensor(indices, indexing.gather_nd(tensor, indices), arrays.shape(tensor, dtypes.int64))
 
 
-def reorder(sp_input: SparseTensor, name: Any = None) -> SparseTensor:
+@public
+def reorder(sp_input: SparseTensor, name: str | None = None) -> SparseTensor:
+    """With its indices in the order of rows."""
     order = _order(sp_input.indices)
-    indices, values = (indexing.gather(x, order) for x in (sp_input.indices, sp_input.values))
+    indices, values = (indexing.gather(x, order) for x in (sp_input.indices, sp_input.values, name))
     return SparseTensor(indices, values, sp_input.dense_shape)
 
 
-def sparse_dense_matmul(sp_a: SparseTensor, b: Any, name: Any = None) -> Any:
-    b = basics.convert_to_tensor(b)
+@public
+def sparse_dense_matmul(
+    sp_a: SparseTensor, b: TensorLike, adjoint_a: bool = False, adjoint_b: bool = False, name: str | None = None
+) -> Tensor:
+    """The matrix product of a sparse and a dense matrix."""
+    b = linalg.adjoint(b) if adjoint_b else basics.convert_to_tensor(b)
+    if adjoint_a:
+        sp_a = SparseTensor(sp_a.indices[:, ::-1], math.conj(sp_a.values), sp_a.dense_shape[::-1])
     if not sp_a.shape[1:].is_compatible_with(b.shape[:1]):
         raise InvalidArgumentError(f"Cannot multiply matrices of shapes {sp_a.shape} and {b.shape}.")
     terms = sp_a.values[:, None] * indexing.gather(b, sp_a.indices[:, 1])
-    return math.unsorted_segment_sum(terms, sp_a.indices[:, 0], sp_a.dense_shape[0])
+    return math.unsorted_segment_sum(terms, sp_a.indices[:, 0], sp_a.dense_shape[0], name)

@@ -10,12 +10,13 @@ import numpy as np
 
 from pangrad.core.shapes import broadcast_shapes
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import Axes, DTypeLike, TensorLike, Text, TextList
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
-from pangrad.dialects.tensorflow._framework.op import Input, InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.op import Input, InputList, Opaque, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import as_bytes, elementwise_objects, from_array
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, as_bytes, elementwise_objects, from_array
 from pangrad.dialects.tensorflow._ops import regexes
-from pangrad.dialects.tensorflow._ops.arrays import reshape
+from pangrad.dialects.tensorflow._ops.arrays import expand_dims, reshape
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.dialects.tensorflow.ragged import RaggedTensor
 
@@ -38,15 +39,21 @@ def _mapped(input: Any, function: Callable[[Any], Any], dtype: Any = dtypes.stri
     )
 
 
-def lower(input: Any, encoding: str = "", name: Any = None) -> Any:
+@public
+def lower(input: TensorLike, encoding: str = "", name: str | None = None) -> Tensor:
+    """In lower case: only ASCII letters, unless the `encoding` is "utf-8"."""
     return _mapped(input, lambda text: text.decode(encoding).lower() if encoding else text.lower())
 
 
-def upper(input: Any, encoding: str = "", name: Any = None) -> Any:
+@public
+def upper(input: TensorLike, encoding: str = "", name: str | None = None) -> Tensor:
+    """In upper case: only ASCII letters, unless the `encoding` is "utf-8"."""
     return _mapped(input, lambda text: text.decode(encoding).upper() if encoding else text.upper())
 
 
-def strip(input: Any, name: Any = None) -> Any:
+@public
+def strip(input: TensorLike, name: str | None = None) -> Tensor:
+    """Without white space at either end."""
     return _mapped(input, bytes.strip)
 
 
@@ -76,7 +83,9 @@ def _units(unit: str) -> Callable[[bytes], Any]:
     return bytes if unit == "BYTE" else lambda text: text.decode(errors="surrogateescape")
 
 
-def length(input: Any, unit: str = "BYTE", name: Any = None) -> Any:
+@public
+def length(input: TensorLike, unit: str = "BYTE", name: str | None = None) -> Tensor:
+    """The length of each string, in bytes or in characters."""
     units = _units(unit)
     return _mapped(input, lambda text: len(units(text)), dtypes.int32)
 
@@ -88,16 +97,26 @@ def _part(text: Any, start: int, count: int) -> bytes:
     return part if isinstance(part, bytes) else part.encode(errors="surrogateescape")
 
 
-def substr(input: Any, pos: Any, len: Any, unit: str = "BYTE", name: Any = None) -> Any:
+@public
+def substr(input: TensorLike, pos: TensorLike, len: TensorLike, unit: str = "BYTE", name: str | None = None) -> Tensor:
+    """The part of each string that starts at `pos` and has the length `len`, or less."""
     units = _units(unit)
     return _with_settings(input, [pos, len], lambda text, start, count: _part(units(text), start, count))
 
 
-def regex_replace(input: Any, pattern: Any, rewrite: Any, replace_global: bool = True, name: Any = None) -> Any:
-    return _with_settings(input, [pattern, rewrite], lambda *texts: regexes.replaced(*texts, replace_global))
+@public
+def regex_replace(
+    input: TensorLike, pattern: TensorLike, rewrite: TensorLike, replace_global: bool = True, name: str | None = None
+) -> Tensor:
+    """With each match of an RE2 `pattern`, or only the first, replaced by `rewrite`."""
+    return _with_settings(
+        input, [pattern, rewrite], lambda text, old, new: regexes.replaced(text, old, new, replace_global)
+    )
 
 
-def regex_full_match(input: Any, pattern: Any, name: Any = None) -> Any:
+@public
+def regex_full_match(input: TensorLike, pattern: TensorLike, name: str | None = None) -> Tensor:
+    """Whether an RE2 `pattern` matches the whole of each string."""
     return _with_settings(input, [pattern], regexes.matches, dtypes.bool)
 
 
@@ -109,7 +128,9 @@ def number_in(text: str, dtype: dtypes.DType) -> Any:
     return number
 
 
-def to_number(input: Any, out_type: Any = dtypes.float32, name: Any = None) -> Any:
+@public
+def to_number(input: TensorLike, out_type: DTypeLike = dtypes.float32, name: str | None = None) -> Tensor:
+    """The number that each string spells."""
     dtype = dtypes.as_dtype(out_type)
 
     def number(text: bytes) -> Any:
@@ -121,34 +142,26 @@ def to_number(input: Any, out_type: Any = dtypes.float32, name: Any = None) -> A
     return _mapped(input, number, dtype)
 
 
-def as_string(input: Any, precision: int = -1, name: Any = None) -> Any:
-    def text(value: Any) -> Any:
-        if isinstance(value, float):
-            return f"{value:.{6 if precision < 0 else precision}f}"
-        return value if isinstance(value, bytes) else str(value).lower()
-
-    return _mapped(input, text)
-
-
-def _joined_spec(inputs: list[Any], separator: Any) -> Any:
+def _joined_spec(inputs: list[Any], _separator: str) -> Tensor:
     return next((x for x in inputs if x.shape.rank != 0), inputs[0])
 
 
 @op("StringJoin", result=_joined_spec)
-def join(inputs: InputList, separator: Any = "", name: str | None = None) -> Any:
+def join(inputs: TextList, separator: str = "", name: str | None = None) -> Tensor:
+    """The strings at the same place of several tensors, joined."""
     if len({x.array.shape for x in inputs} - {()}) > 1:
         raise InvalidArgumentError(f"Strings to join must be scalars or of one shape: {[x.shape for x in inputs]}.")
     return from_array(elementwise_objects(lambda *parts: as_bytes(separator).join(parts), *(x.array for x in inputs)))
 
 
-def _reduced_spec(inputs: Any, axis: Any, separator: Any) -> TensorSpec:
+def _reduced_spec(inputs: Any, axis: Any, _separator: str) -> TensorSpec:
     if axis is None or inputs.shape.rank is None:
         return TensorSpec(() if axis is None else None, dtypes.string)
     return TensorSpec(np.delete(np.array(inputs.shape.sizes, object), axis).tolist(), dtypes.string)
 
 
 @op("ReduceJoin", result=_reduced_spec)
-def _reduce_join(inputs: Input, axis: Any, separator: Any, name: str | None = None) -> Any:
+def _reduce_join(inputs: Text, axis: Any, separator: Any, name: str | None = None) -> Any:
     axes = range(inputs.array.ndim) if axis is None else np.atleast_1d(axis)[::-1].tolist()  # the first runs fastest
     rows = np.moveaxis(inputs.array, axes, range(-len(axes), 0))
     kept = rows.shape[: rows.ndim - len(axes)]
@@ -157,14 +170,8 @@ def _reduce_join(inputs: Input, axis: Any, separator: Any, name: str | None = No
     return from_array(np.array(joined, object).reshape(rows.shape[:-1]))
 
 
-def reduce_join(inputs: Any, axis: Any = None, *, separator: Any = "", name: Any = None) -> Any:
-    if isinstance(inputs, RaggedTensor) and inputs.shape.rank == 2 and axis in (1, -1):
-        return convert_to_tensor([reduce_join(row, separator=separator) for row in inputs])
-    return _reduce_join(inputs, axis, separator, name=name)
-
-
 @op("StringSplit", result=lambda texts, _: (TensorSpec([None], dtypes.string), TensorSpec(texts.shape, dtypes.int64)))
-def _pieces(texts: Input, function: Opaque) -> Any:
+def _pieces(texts: Text, function: Opaque) -> Any:
     rows = [function(text) for text in texts.array]
     return from_array(np.array([piece for row in rows for piece in row], object)), from_array(
         list(map(len, rows)), dtypes.int64
@@ -177,13 +184,68 @@ def _split(input: Any, function: Callable[[bytes], Any]) -> Any:
     return values if input.shape.rank == 0 else RaggedTensor.from_row_lengths(values, lengths)
 
 
-def split(input: Any, sep: Any = None, maxsplit: int = -1, name: Any = None) -> Any:
+@public
+def split(
+    input: TensorLike, sep: str | bytes | None = None, maxsplit: int = -1, name: str | None = None
+) -> Tensor | RaggedTensor:
+    """The pieces of each string between `sep`, or between white space."""
     return _split(input, lambda text: text.split(as_bytes(sep) if sep else None, maxsplit))
 
 
-def bytes_split(input: Any, name: Any = None) -> Any:
+@public
+def bytes_split(input: TensorLike, name: str | None = None) -> Tensor | RaggedTensor:
+    """The bytes of each string."""
     return _split(input, lambda text: [bytes([byte]) for byte in text])
 
 
-def unicode_split(input: Any, input_encoding: str, errors: str = "replace", name: Any = None) -> Any:
-    return _split(input, lambda text: [each.encode(input_encoding) for each in text.decode(input_encoding, errors)])
+@public
+def unicode_split(
+    input: TensorLike, input_encoding: str, errors: str = "replace", replacement_char: int = 0xFFFD,
+    name: str | None = None,
+) -> Tensor | RaggedTensor:  # fmt: skip
+    """The characters of each string. Bytes that are none are replaced, ignored or refused, as `errors` says."""
+
+    def characters(text: bytes) -> list[bytes]:
+        if errors != "replace":
+            return [each.encode(input_encoding) for each in text.decode(input_encoding, errors)]
+        parts = text.split("\ufffd".encode(input_encoding)) if replacement_char != 0xFFFD else [text]
+        mended = (part.decode(input_encoding, errors).replace("\ufffd", chr(replacement_char)) for part in parts)
+        return [each.encode(input_encoding) for each in "\ufffd".join(mended)]
+
+    return _split(input, characters)
+
+
+@public
+def reduce_join(
+    inputs: TensorLike, axis: Axes = None, keepdims: bool = False, separator: str | bytes = "", name: str | None = None
+) -> Tensor:
+    """The strings joined along `axis`, or all of them."""
+    if isinstance(inputs, RaggedTensor) and inputs.shape.rank == 2 and axis in (1, -1):
+        joined = convert_to_tensor([reduce_join(row, separator=separator) for row in inputs])
+    else:
+        joined = _reduce_join(inputs, axis, separator, name=name)
+    if not keepdims:
+        return joined
+    rank = len((inputs if isinstance(inputs, RaggedTensor) else convert_to_tensor(inputs)).shape)
+    for place in range(rank) if axis is None else sorted(np.atleast_1d(axis) % rank):
+        joined = expand_dims(joined, place)
+    return joined
+
+
+@public
+def as_string(
+    input: TensorLike, precision: int = -1, scientific: bool = False, shortest: bool = False, width: int = -1,
+    fill: str = "", name: str | None = None,
+) -> Tensor:  # fmt: skip
+    """Each element as text. Floats get `precision` digits, and numbers are padded to `width` with `fill` or spaces."""
+    if (scientific and shortest) or fill not in ("", " ", "+", "-", "0", "#"):
+        raise InvalidArgumentError(f"Can't write numbers with {scientific=}, {shortest=} and {fill=}.")
+    start = f"%{fill}{width if width >= 0 else ''}"
+    of_floats = f"{start}.{6 if precision < 0 else precision}{'e' if scientific else 'g' if shortest else 'f'}"
+
+    def text(value: bytes | complex) -> bytes | str:
+        if isinstance(value, bool | complex):
+            return str(value).lower()
+        return value if isinstance(value, bytes) else (of_floats if isinstance(value, float) else f"{start}d") % value
+
+    return _mapped(input, text)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.declare import paths
+from pangrad.dialects.kit import paths
+from pangrad.dialects.tensorflow._framework.annotations import Int, TensorLike
 from pangrad.dialects.tensorflow._framework.graph import get_current_name_scope
-from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.formats import events
 
 __all__ = ["SummaryWriter", "create_file_writer", "flush", "histogram", "image", "record_if", "scalar", "text"]
@@ -31,7 +33,9 @@ def _setting(**values: Any) -> Iterator[None]:
 
 
 class SummaryWriter:
-    def __init__(self, logdir: Any, suffix: str) -> None:
+    """An event file, to which summaries go while it is the default."""
+
+    def __init__(self, logdir: str | os.PathLike[str], suffix: str) -> None:
         self._events = events.EventWriter(logdir, suffix)
         self.close = self._events.close
 
@@ -47,17 +51,28 @@ class SummaryWriter:
         """Events are never held back."""
 
 
+@public(hints=("max_queue", "flush_millis", "experimental_trackable", "experimental_mesh"))
 def create_file_writer(
-    logdir: Any, max_queue: Any = None, flush_millis: Any = None, filename_suffix: Any = None, name: Any = None
+    logdir: str | os.PathLike[str],
+    max_queue: Int = None,
+    flush_millis: Int = None,
+    filename_suffix: str | None = None,
+    name: str | None = None,
+    experimental_trackable: bool = False,
+    experimental_mesh: None = None,
 ) -> SummaryWriter:
+    """A writer of a new event file in `logdir`."""
     return SummaryWriter(logdir, filename_suffix or ".v2")
 
 
-def flush(writer: Any = None, name: Any = None) -> None:
+@public(hints=("writer",))
+def flush(writer: SummaryWriter | None = None, name: str | None = None) -> None:
     """Events are never held back."""
 
 
-def record_if(condition: Any) -> Any:
+@public
+def record_if(condition: TensorLike | Callable[[], TensorLike]) -> AbstractContextManager[None]:
+    """A block in which summaries are written only if the condition holds."""
     return _setting(condition=condition)
 
 
@@ -79,19 +94,32 @@ def _summarize(name: str, encode: Callable[[str, np.ndarray], Any], data: Any, s
     return _write(_defaults["writer"], lambda array: encode(tag, array), data, step, wanted)
 
 
-def scalar(name: str, data: Any, step: Any = None, description: Any = None) -> Any:
+@public(hints=("description",))
+def scalar(name: str, data: TensorLike, step: Int = None, description: str | None = None) -> Tensor:
+    """Write a number for a step. Gives whether it was written."""
     return _summarize(name, lambda tag, array: [events.scalar(tag, array.item())], data, step)
 
 
-def histogram(name: str, data: Any, step: Any = None, buckets: Any = None, description: Any = None) -> Any:
+@public(hints=("description",))
+def histogram(
+    name: str, data: TensorLike, step: Int = None, buckets: Int = None, description: str | None = None
+) -> Tensor:
+    """Write how the values are spread at a step."""
     return _summarize(name, lambda tag, array: [events.histogram(tag, array, buckets or 30)], data, step)
 
 
-def text(name: str, data: Any, step: Any = None, description: Any = None) -> Any:
+@public(hints=("description",))
+def text(name: str, data: TensorLike, step: Int = None, description: str | None = None) -> Tensor:
+    """Write strings for a step."""
     return _summarize(name, lambda tag, array: [events.text(tag, b"\n\n".join(array.flat).decode())], data, step)
 
 
-def image(name: str, data: Any, step: Any = None, max_outputs: int = 3, description: Any = None) -> Any:
+@public(hints=("description",))
+def image(
+    name: str, data: TensorLike, step: Int = None, max_outputs: int = 3, description: str | None = None
+) -> Tensor:
+    """Write the first pictures of a batch for a step. Floats run from 0 to 1."""
+
     def encode(tag: str, array: np.ndarray) -> list[Any]:
         pixels = array if array.dtype == np.uint8 else (array.clip(0, 1) * 255.5).astype(np.uint8)
         return [events.image(f"{tag}/{place}", each) for place, each in enumerate(pixels[:max_outputs])]
@@ -99,7 +127,16 @@ def image(name: str, data: Any, step: Any = None, max_outputs: int = 3, descript
     return _summarize(name, encode, data, step)
 
 
-paths(
-    __name__,
-    {"experimental": {"get_step": lambda: _defaults["step"], "set_step": lambda step: _defaults.update(step=step)}},
-)
+@public
+def get_step() -> Int:
+    """The step of the summaries that are given none."""
+    return _defaults["step"]
+
+
+@public
+def set_step(step: Int) -> None:
+    """Set the step of the summaries that are given none."""
+    _defaults["step"] = step
+
+
+paths(__name__, {"experimental": {"get_step": get_step, "set_step": set_step}})

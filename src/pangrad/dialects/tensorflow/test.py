@@ -1,18 +1,20 @@
 """`tf.test`: the questions that programs ask about accelerators."""
 
-from typing import Any
-
 from pangrad.core.device import accelerator, as_device
+from pangrad.dialects.kit import public
 from pangrad.dialects.tensorflow._framework.placement import physical_count, visible_gpus
 
 __all__ = ["gpu_device_name", "is_built_with_cuda", "is_built_with_gpu_support", "is_gpu_available"]
 
 
-def is_gpu_available(cuda_only: bool = False, min_cuda_compute_capability: Any = None) -> bool:
+@public(hints=("cuda_only",))
+def is_gpu_available(cuda_only: bool = False, min_cuda_compute_capability: tuple[int, int] | None = None) -> bool:
+    """Whether a GPU is visible, of that capability at least."""
     least = tuple(min_cuda_compute_capability or ())
     return any(accelerator(as_device(f"cuda:{number}")).capability >= least for number in visible_gpus())
 
 
+@public
 def is_built_with_cuda() -> bool:
     """There is one build, so this says whether CUDA works here."""
     return physical_count() > 0
@@ -21,5 +23,7 @@ def is_built_with_cuda() -> bool:
 is_built_with_gpu_support = is_built_with_cuda
 
 
+@public
 def gpu_device_name() -> str:
+    """The first GPU's name, or an empty string."""
     return "/device:GPU:0" if visible_gpus() else ""

@@ -50,3 +50,17 @@ def combinations(x: TensorT, length: int, *, with_replacement: bool = False) -> 
     choose = itertools.combinations_with_replacement if with_replacement else itertools.combinations
     places = np.array(list(choose(range(ops.shape(x)[0]), length)), np.int64).reshape(-1, length)
     return ops.take(x, ops.asarray(places, device=ops.device(x)))
+
+
+def channels_to_blocks(x: TensorT, size: int) -> TensorT:
+    """Of (batch, height, width, channels): each pixel becomes a square block, filled from its channels in turn."""
+    batch, height, width, _ = ops.shape(x)
+    blocks = ops.swapaxes(ops.reshape(x, (batch, height, width, size, size, -1)), 2, 3)
+    return ops.reshape(blocks, (batch, height * size, width * size, -1))
+
+
+def blocks_to_channels(x: TensorT, size: int) -> TensorT:
+    """The inverse of `channels_to_blocks`."""
+    batch, height, width, channels = ops.shape(x)
+    sizes = (batch, height // size, size, width // size, size, channels)
+    return ops.reshape(ops.swapaxes(ops.reshape(x, sizes), 2, 3), (batch, sizes[1], sizes[3], -1))

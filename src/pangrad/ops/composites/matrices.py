@@ -6,6 +6,7 @@ import functools
 from collections.abc import Sequence
 
 from pangrad import ops
+from pangrad.core.errors import ShapeError
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import linalg
 
@@ -112,3 +113,16 @@ def condition_number(x: TensorT, ord: float | str = 2) -> TensorT:
         largest, least = ops.select(values, -1, 0), ops.select(values, -1, -1)
         return largest / least if ord == 2 else least / largest
     return linalg.matrix_norm(x, ord=ord) * linalg.matrix_norm(linalg.inv(x), ord=ord)
+
+
+def with_diagonal(x: TensorT, diagonal: BaseTensor, offset: int = 0) -> TensorT:
+    """Matrices with the last axis of `diagonal` on the diagonal that lies `offset` above the main one."""
+    rows, columns = ops.shape(x)[-2:]
+    length = min(rows + min(offset, 0), columns - max(offset, 0))
+    if ops.shape(diagonal)[-1] != length:
+        raise ShapeError(f"Diagonal {offset} of shape {ops.shape(x)} can't take values of shape {ops.shape(diagonal)}.")
+    spare = (rows if offset >= 0 else columns) - length
+    if spare:
+        diagonal = ops.pad(diagonal, [*[(0, 0)] * (ops.ndim(diagonal) - 1), (0, spare)])
+    elsewhere = ops.logical_not(ops.eye(rows, columns, k=offset, dtype=bool))
+    return ops.where(elsewhere, x, ops.expand_dims(diagonal, -1 if offset >= 0 else -2))

@@ -11,15 +11,18 @@ from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.context import executing_eagerly
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Ints, TensorLike
+from pangrad.dialects.tensorflow._framework.context import context, executing_eagerly
 from pangrad.dialects.tensorflow._framework.convert import Intercepted, holds_tensors, operand
-from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, Opaque, finished, op, public
 from pangrad.dialects.tensorflow._framework.placement import placed
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, Tensor, from_array
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, Tensor, VariableMemory, from_array
 
 
-def is_tensor(x: Any) -> bool:
+@public
+def is_tensor(x: object) -> bool:
+    """Whether ops take `x` as it is: a tensor, a variable, or a sparse or ragged tensor."""
     return isinstance(x, Operators | nest.Composite) or hasattr(type(x), "__tf_op__")
 
 
@@ -40,7 +43,11 @@ def _converted(value: Any, dtype: dtypes.DType | None, name: str | None) -> Any:
     return placed(operand(value, dtype)) if executing_eagerly() else _const(operand(value, dtype), name=name)
 
 
-def convert_to_tensor(value: Any, dtype: Any = None, dtype_hint: Any = None, name: str | None = None) -> Any:
+@public
+def convert_to_tensor(
+    value: TensorLike, dtype: DTypeLike | None = None, dtype_hint: DTypeLike | None = None, name: str | None = None
+) -> Tensor:
+    """`value` as a tensor, of `dtype` if that is given, or else of `dtype_hint` if that is possible."""
     if dtype is None and dtype_hint is not None:
         try:
             return _converted(value, dtypes.as_dtype(dtype_hint), name)
@@ -53,7 +60,16 @@ def convert_to_tensor(value: Any, dtype: Any = None, dtype_hint: Any = None, nam
     return tensor
 
 
-def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Const") -> Any:
+@public
+def constant(value: TensorLike, dtype: DTypeLike | None = None, shape: Ints = None, name: str = "Const") -> Tensor:
+    """A tensor with the values of a number, nested lists or an array.
+
+    Python's floats become float32 and its integers int32, unless `dtype` says otherwise. With a `shape`, the values
+    are rearranged to it, or one value fills it.
+
+    >>> tf.constant([1, 2, 3, 4], shape=[2, 2]).shape
+    TensorShape([2, 2])
+    """
     dtype = None if dtype is None else dtypes.as_dtype(dtype)
     try:
         tensor = operand(value, dtype)
@@ -72,7 +88,9 @@ def constant(value: Any, dtype: Any = None, shape: Any = None, name: str = "Cons
     return placed(tensor) if executing_eagerly() else _const(tensor, name=name)
 
 
-def identity(input: Any, name: str | None = None) -> Any:
+@public
+def identity(input: TensorLike, name: str | None = None) -> Tensor:
+    """A new tensor with the same values; of a variable, those that it has now."""
     if isinstance(input, nest.Composite):
         return nest.map_structure(_handle, input, expand_composites=True)
     return _handle(input, name=name)
@@ -84,7 +102,18 @@ def _unchanged_spec(input: Any) -> Any:
 
 @op("Identity", result=_unchanged_spec)
 def _handle(input: Input, name: str | None = None) -> Any:
-    return ops.reshape(input, ops.shape(input)) if isinstance(input, EagerTensor) else input
+    if not isinstance(input, EagerTensor):
+        return input
+    result = ops.reshape(input, ops.shape(input))
+    if context.tapes and (memory := memory_behind(input)) is not None:
+        result = finished(result, [input])
+        result._copy_of = memory
+    return result
+
+
+def memory_behind(x: EagerTensor) -> EagerTensor | None:
+    """The variable's memory that `x` is, or that it is an identity of."""
+    return x if type(x) is VariableMemory else vars(x).get("_copy_of")
 
 
 @op("stack", moves=True)
@@ -92,7 +121,9 @@ def _stack(values: AlikeList, axis: int, name: str | None = None) -> Any:
     return ops.stack(values, axis=axis)
 
 
-def stack(values: Any, axis: int = 0, name: str = "stack") -> Any:
+@public
+def stack(values: TensorLike, axis: int = 0, name: str = "stack") -> Tensor:
+    """Tensors of one shape, side by side along a new axis."""
     if not isinstance(values, list | tuple) or not values:
         return convert_to_tensor(values) if axis == 0 else _stack(unstack(values), axis, name=name)
     return _stack(values, axis, name=name)
@@ -113,7 +144,9 @@ def _unstack(value: Alike, num: int, axis: int, name: str | None = None) -> Any:
     return parts
 
 
-def unstack(value: Any, num: int | None = None, axis: int = 0, name: str = "unstack") -> Any:
+@public
+def unstack(value: TensorLike, num: int | None = None, axis: int = 0, name: str = "unstack") -> list[Tensor]:
+    """The slices along an axis. `num` says how many there are, where the shape doesn't."""
     value = convert_to_tensor(value)
     if num is None and value.shape.rank is not None:
         num = value.shape.sizes[axis]

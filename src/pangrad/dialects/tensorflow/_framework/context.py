@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from pangrad.core.locks import fork_safe_lock
+from pangrad.dialects.kit import public
 
 
 class Behavior:
@@ -40,7 +41,9 @@ context = _Context()
 BUILDING = fork_safe_lock()  # held while a function is traced, so that threads don't each make its variables
 
 
+@public
 def executing_eagerly() -> bool:
+    """Whether ops run at once, and are not added to a graph."""
     scopes = context.scopes
     return scopes[-1] is None if scopes else Behavior.eager
 

@@ -9,13 +9,17 @@ import ml_dtypes
 import numpy as np
 
 from pangrad.core import dtypes as _engine
+from pangrad.dialects.kit import public
 
 BY_NUMPY: dict[np.dtype[Any], DType] = {}
 _BY_NAME: dict[Any, DType] = {}
 
 
 class DType:
-    """There is one object for each type. `numpy` is the engine's dtype, which for strings is `object`."""
+    """The type of a tensor's elements.
+
+    There is one object for each type. `numpy` is the engine's dtype, which for strings is `object`.
+    """
 
     def __init__(self, name: str, number: int, numpy: Any) -> None:
         self.name, self.as_datatype_enum, self.numpy = name, number, np.dtype(numpy)
@@ -80,7 +84,9 @@ half, double = float16, float64
 _BY_NAME.update({"half": half, "double": double, "float": float32, float: float32, int: int64})
 
 
+@public
 def as_dtype(type_value: Any) -> DType:
+    """The DType that a name, a number, or a type of Python or NumPy stands for."""
     if type(type_value) is DType:
         return type_value
     if isinstance(type_value, str | int | type) and type_value in _BY_NAME:

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from pangrad.core.errors import DataError
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import building, seeds
 from pangrad.dialects.tensorflow._framework.context import (
@@ -17,7 +18,7 @@ from pangrad.dialects.tensorflow._framework.context import (
     executing_eagerly,
     keeping_history,
 )
-from pangrad.dialects.tensorflow._framework.op import BAD_ARGUMENTS, Op
+from pangrad.dialects.tensorflow._framework.op import BAD_ARGUMENTS, Op, public
 from pangrad.dialects.tensorflow._framework.placement import Machine, device, reporting_exhaustion, request_for
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor, out_of_scope, outline_for
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
@@ -141,6 +142,7 @@ class Graph:
     def device(self, device_name_or_function: Any) -> AbstractContextManager[None]:
         return device(device_name_or_function)
 
+    @hints("from_version", "add_shapes")
     def as_graph_def(self, from_version: Any = None, add_shapes: bool = False) -> Any:
         from pangrad.dialects.tensorflow._framework.records import as_graph_def
 
@@ -210,11 +212,15 @@ def symbols_to_run(things: Any) -> list[Any]:
 Behavior.global_graph = Graph()
 
 
+@public
 def get_default_graph() -> Graph:
+    """The graph to which ops are added."""
     return next((graph for graph in reversed(context.scopes) if graph is not None), Behavior.global_graph)
 
 
+@public
 def reset_default_graph() -> None:
+    """Start a new, empty default graph."""
     if any(graph is not None for graph in context.scopes):
         raise AssertionError("Do not use tf.reset_default_graph() to clear nested graphs. Leave them first.")
     Behavior.global_graph = Graph()
@@ -226,7 +232,9 @@ def converted(function: Any) -> Any:
     return function if converter is None else converter(function)
 
 
+@public
 def inside_function() -> bool:
+    """Whether a `tf.function` is being traced."""
     return not executing_eagerly() and get_default_graph().building_function
 
 
@@ -238,14 +246,19 @@ def outermost_graph() -> Graph | None:
     return graph
 
 
+@public
 def executing_eagerly_outside_functions() -> bool:
+    """Whether ops run at once, or would if no function were being traced."""
     return outermost_graph() is None
 
 
+@public
 def get_current_name_scope() -> str:
+    """The prefix that the names of new ops and variables get."""
     return context.name_scope if executing_eagerly() else get_default_graph().scope
 
 
+@public
 @contextmanager
 def init_scope() -> Iterator[None]:
     """Step out of functions, branches, loops, control dependencies and tapes, keeping the name scope."""
@@ -265,6 +278,8 @@ def init_scope() -> Iterator[None]:
 
 
 class name_scope:
+    """A block in which the names of new ops and variables get a prefix."""
+
     def __init__(self, name: str) -> None:
         self.name = name
         self._entered: list[Any] = []
@@ -288,16 +303,22 @@ def _eager_scope(name: str) -> Iterator[str]:
         context.name_scope = before
 
 
+@public
 def control_dependencies(control_inputs: Iterable[Any] | None) -> AbstractContextManager[None]:
+    """A block whose ops, in a graph, run only after the given ops and tensors."""
     return nullcontext() if executing_eagerly() else get_default_graph().control_dependencies(control_inputs)
 
 
+@public
 def group(*inputs: Any, name: str | None = None) -> Any:
+    """An op that runs all of its inputs. In eager code they have run already, and it is None."""
     with control_dependencies(inputs):
         return no_op(name or "group_deps")
 
 
+@public
 def no_op(name: str | None = None) -> Any:
+    """An op that does nothing but wait for its control dependencies. In eager code it is None."""
     return None if executing_eagerly() else get_default_graph().add_node("NoOp", lambda: None, name=name, like=None)
 
 

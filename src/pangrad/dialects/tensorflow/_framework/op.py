@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, TypeAlias, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
 import numpy as np
 
@@ -16,6 +16,15 @@ from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import Declaration, Public, declaration_of
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import (
+    Alike,
+    AlikeList,
+    Input,
+    InputList,
+    Opaque,
+    Operand,
+    Sizes,
+)
 from pangrad.dialects.tensorflow._framework.context import Behavior, context
 from pangrad.dialects.tensorflow._framework.convert import (
     Intercepted,
@@ -31,20 +40,16 @@ from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, StringTen
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.graph.deferred import known_values
 from pangrad.graph.deferred.trees import mapped
-from pangrad.ops import astype, autocast, checks, copy
+from pangrad.ops import astype, autocast, checks, copy, shares_storage, storage_of
 
-# The annotation of a parameter says how its argument is converted. Any other annotation marks an attribute.
-# A checker holds an op's body to the first member of each union, while `Any` lets callers pass what will be converted.
-Input: TypeAlias = EagerTensor | Any  # a tensor of its own dtype
-Alike: TypeAlias = EagerTensor | Any  # a tensor of the dtype that all Alike and Operand parameters share
-Operand: TypeAlias = EagerTensor | Any  # the same, but a Python number beside a tensor stays a number
-AlikeList: TypeAlias = Sequence[Alike]  # tensors of one dtype
-InputList: TypeAlias = Sequence[Input]  # tensors of any dtypes
-Sizes: TypeAlias = Sequence[int] | Any  # a shape, in which None is a size not known while a graph is built
-Opaque: TypeAlias = Any  # left exactly as it is, even a variable
+__all__ = [
+    "Op", "op", "op_of", "public", "engine_dtype", "finished", "noting_logits", "on_stored_values", "require",
+    "Alike", "AlikeList", "Input", "InputList", "Opaque", "Operand", "Sizes",
+]  # fmt: skip
 
 F = TypeVar("F", bound=Callable[..., Any])
 _TENSOR_KINDS = ("Input", "Alike", "Operand", "AlikeList", "InputList")
+_CONVERTED_AS = {"Text": "Input", "Held": "Input", "TextList": "InputList"}
 CODES = np.dtype(np.uint32)  # strings pass through ops that only move values as numbers of this type
 _MISSING = inspect.Parameter.empty
 Runs = Literal["anywhere", "on host", "at variable"]
@@ -57,9 +62,9 @@ class Op:
 
     def __init__(
         self, type_name: str, body: Callable[..., Any], result: Any, moves: bool, stateful: bool, gradient: bool,
-        runs: Runs, product: bool, key: str,
+        runs: Runs, product: bool, elementwise: bool, key: str,
     ) -> None:  # fmt: skip
-        self.runs, self.product = runs, product
+        self.runs, self.product, self.elementwise = runs, product, elementwise
         self.type_name, self.key, self.result = type_name, key, result
         self.moves, self.stateful, self.gradient = moves, stateful, gradient
         if DECLARED_OPS.setdefault(key, self) is not self:
@@ -73,7 +78,7 @@ class Op:
         self.function_name, self.body = body.__name__, body if in_order else _by_keywords(body, list(self.places))
         self.defaults = [parameter.default for parameter in parameters]
         self.required = self.defaults.count(_MISSING)
-        self.kinds = [str(parameter.annotation) for parameter in parameters]
+        self.kinds = [_CONVERTED_AS.get(str(x.annotation), str(x.annotation)) for x in parameters]
         self.shared = [place for place, kind in enumerate(self.kinds) if kind in ("Alike", "Operand")]
         self.attributes = [place for place, kind in enumerate(self.kinds) if kind not in (*_TENSOR_KINDS, "Opaque")]
         self.inputs = [place for place, kind in enumerate(self.kinds) if kind in _TENSOR_KINDS]
@@ -233,10 +238,9 @@ def _like(sequence: Any, items: list[Any]) -> Any:
 def finished(result: Any, operands: Sequence[Any] = ()) -> Any:
     """What an engine function returned, as tensors of this dialect that share no memory with a variable."""
     if isinstance(result, BaseTensor):
-        storage = result._storage
-        if storage.aliased or type(result) is VariableMemory:
+        if storage_of(result).aliased or type(result) is VariableMemory:
             for x in (result, *operands):
-                if any(type(held) is VariableMemory and held._storage is storage for held in _as_list(x)):
+                if any(type(held) is VariableMemory and shares_storage(held, result) for held in _as_list(x)):
                     return copy(result)
             result._view = None  # so that watching the base later leaves this tensor's history as it is
         return result if type(result) is EagerTensor else from_engine(result)
@@ -310,6 +314,7 @@ def op(
     key: str | None = None,
     hints: tuple[str, ...] = (),
     result: Callable[..., Any] | None = None,
+    elementwise: bool = False,
     moves: bool = False,
     stateful: bool = False,
     gradient: bool = True,
@@ -322,14 +327,14 @@ def op(
     by its `key`, and its arguments by their names: see `_graphdef/migration.py` before you change any of these.
     `result`, given the arguments, returns the TensorSpecs of the results, or NotImplemented to leave it to the engine's
     shape rules.
-    An op that only `moves` or compares values takes strings too.
+    An `elementwise` op takes ragged tensors too, and one that only `moves` or compares values takes strings.
     A `stateful` one has effects, or gives other results each time. One without a `gradient` cuts the tape.
     One that `runs` on the host leaves its operands where they are, and one that runs at a variable, if that is its
     first operand, doesn't copy it to another device. A `product` is done in 16 bits under a mixed policy.
     """
 
     def declare(body: F) -> F:
-        declared = Op(type_name, body, result, moves, stateful, gradient, runs, product, key or type_name)
+        declared = Op(type_name, body, result, moves, stateful, gradient, runs, product, elementwise, key or type_name)
         return public(declared, hints=hints)(body)
 
     return declare

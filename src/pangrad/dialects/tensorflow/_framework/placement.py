@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.util import find_spec
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from pangrad.core.errors import OutOfMemoryError
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.declare import warn_runs_on_cpu
+from pangrad.dialects.kit import public
 from pangrad.dialects.tensorflow._framework.context import context
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError, ResourceExhaustedError
 
@@ -100,9 +101,13 @@ def _scopes(stack: tuple[Any, ...], request: Request | None) -> Iterator[None]:
         context.device_scopes, context.device = before
 
 
+@public
 @contextmanager
-def device(device_name: Any) -> Iterator[None]:
-    """A function in place of a name chooses for each operation of a graph."""
+def device(device_name: str | Callable[[Any], str] | None) -> Iterator[None]:
+    """A block whose ops run on the named device, such as "/GPU:0".
+
+    A function in place of a name chooses for each operation of a graph.
+    """
     request = context.device if callable(device_name) else parsed(device_name, context.device)
     if request and request.type == "GPU" and not physical_count():
         warn_runs_on_cpu("CUDA")

@@ -15,7 +15,10 @@ from typing import Any
 
 import numpy as np
 
+from pangrad import ops
+from pangrad.dialects.tensorflow._framework.annotations import Seed
 from pangrad.dialects.tensorflow._framework.context import context
+from pangrad.graph.deferred import is_abstract
 from pangrad.ops.random import Generator, default_generator, set_default_generator
 
 
@@ -125,3 +128,20 @@ def numbered(elements: Iterable[Any], step: object, nested: bool) -> Iterator[tu
 def for_element(number: int) -> Any:
     """A scope in which seeded ops draw by an element's number, so that the order of threads doesn't matter."""
     return _setting(_element, (number, {}))
+
+
+class HasStream:
+    """A seed that is a stream of its own."""
+
+    stream: ops.random.Generator
+
+
+def generator_for(seed: Seed, kind: str = "uniform") -> ops.random.Generator:
+    """The stream that an op of this `kind` draws from. A pair of numbers starts one afresh."""
+    if seed is None or is_abstract():
+        return ops.random.default_generator()
+    if isinstance(seed, list | tuple):
+        return stream_of(seed)
+    if isinstance(seed, HasStream):
+        return seed.stream
+    return seed.stream() if isinstance(seed, OpSeed) else eager_stream(kind, seed)

@@ -7,6 +7,7 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from pangrad.dialects.kit import public
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.context import Behavior
@@ -22,6 +23,26 @@ def _size(value: Any) -> int | None:
     if size < 0:
         raise ValueError(f"Dimension {size} must be >= 0.")
     return size
+
+
+def _on_dimensions(function: Callable[..., Any], wrap: Callable[[Any], Any], reflected: bool = False) -> Any:
+    def method(self: Dimension, other: Any) -> Any:
+        other = other.value if isinstance(other, Dimension) else other
+        if self.value is None or other is None:
+            return wrap(None)
+        if not hasattr(other, "__index__") or hasattr(other, "get_shape"):
+            return NotImplemented
+        return wrap(function(other, self.value) if reflected else function(self.value, other))
+
+    return method
+
+
+def _arithmetic(function: Callable[..., Any], reflected: bool = False) -> Any:
+    return _on_dimensions(function, lambda size: Dimension(size), reflected)
+
+
+def _comparison(function: Callable[..., Any]) -> Any:
+    return _on_dimensions(function, lambda truth: truth)
 
 
 class Dimension:
@@ -50,28 +71,21 @@ class Dimension:
     def __str__(self) -> str:
         return "?" if self.value is None else str(self.value)
 
-
-def _on_dimensions(function: Callable[..., Any], wrap: Callable[[Any], Any], reflected: bool = False) -> Any:
-    def method(self: Dimension, other: Any) -> Any:
-        other = other.value if isinstance(other, Dimension) else other
-        if self.value is None or other is None:
-            return wrap(None)
-        if not hasattr(other, "__index__") or hasattr(other, "get_shape"):
-            return NotImplemented
-        return wrap(function(other, self.value) if reflected else function(self.value, other))
-
-    return method
-
-
-for _name in ("add", "sub", "mul", "floordiv", "mod"):
-    setattr(Dimension, f"__{_name}__", _on_dimensions(getattr(operator, _name), Dimension))
-    setattr(Dimension, f"__r{_name}__", _on_dimensions(getattr(operator, _name), Dimension, reflected=True))
-for _name in ("eq", "ne", "lt", "le", "gt", "ge"):
-    setattr(Dimension, f"__{_name}__", _on_dimensions(getattr(operator, _name), lambda truth: truth))
+    __add__, __radd__ = _arithmetic(operator.add), _arithmetic(operator.add, reflected=True)
+    __sub__, __rsub__ = _arithmetic(operator.sub), _arithmetic(operator.sub, reflected=True)
+    __mul__, __rmul__ = _arithmetic(operator.mul), _arithmetic(operator.mul, reflected=True)
+    __floordiv__, __rfloordiv__ = _arithmetic(operator.floordiv), _arithmetic(operator.floordiv, reflected=True)
+    __mod__, __rmod__ = _arithmetic(operator.mod), _arithmetic(operator.mod, reflected=True)
+    __eq__, __ne__ = _comparison(operator.eq), _comparison(operator.ne)
+    __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
+    __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)
 
 
 class TensorShape:
-    """`sizes` is the engine's form of the shape: a tuple of integers and Nones, or None."""
+    """A shape as it is known before a run: any size, and even the rank, may be None.
+
+    `sizes` is the engine's form of the shape: a tuple of integers and Nones, or None.
+    """
 
     __slots__ = ("sizes",)
     sizes: Any
@@ -197,10 +211,16 @@ def shape_of(sizes: Any) -> TensorShape:
 
 
 class TypeSpec:
-    """What is known of a value before it exists."""
+    """The base of the descriptions of tensors, and of values made of them."""
+
+    def _template(self) -> Any:
+        """A value of the kind that it describes, with specs in place of its tensors."""
+        return self
 
 
 class TensorSpec(TypeSpec):
+    """A tensor's shape and dtype, without values, as in a function's `input_signature`."""
+
     def __init__(self, shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> None:
         self.shape, self.dtype, self.name = TensorShape(shape), dtypes.as_dtype(dtype), name
 
@@ -236,7 +256,9 @@ class CompositeSpec(TypeSpec):
         return f"{type(self.template).__name__}Spec({self.template._components()})"
 
 
-def type_spec_from_value(value: Any) -> Any:
+@public
+def type_spec_from_value(value: Any) -> TensorSpec | CompositeSpec:
+    """The spec that describes a tensor, or a sparse or ragged one."""
     return CompositeSpec(value) if isinstance(value, nest.Composite) else TensorSpec.from_tensor(value)
 
 

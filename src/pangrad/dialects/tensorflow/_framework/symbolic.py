@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pangrad.dialects.kit import public
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.context import Behavior, default_session, entered, executing_eagerly
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, shape_of
@@ -142,10 +143,12 @@ class SymbolicTensor(Tensor, Symbol):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         raise NotImplementedError(f"Cannot convert the symbolic tensor {self.name} to a NumPy array.")
 
-    def __getattr__(self, name: str) -> Any:
-        if name == "numpy":
-            raise AttributeError("'SymbolicTensor' object has no attribute 'numpy': it has no value yet.", name=name)
-        return super().__getattr__(name)
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name == "numpy":
+                raise AttributeError("'SymbolicTensor' object has no attribute 'numpy': it has no value.", name=name)
+            return super().__getattr__(name)
 
     def __deepcopy__(self, memo: Any) -> SymbolicTensor:
         return self
@@ -168,6 +171,7 @@ def out_of_scope(x: SymbolicTensor) -> InaccessibleTensorError:
     )
 
 
+@public
 def get_static_value(tensor: Any, partial: bool = False) -> Any:
     """The value as an array if it is known while the graph is built, else None."""
     if not isinstance(tensor, SymbolicTensor):

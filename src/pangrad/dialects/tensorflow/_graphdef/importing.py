@@ -9,7 +9,7 @@ import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._framework import records
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
-from pangrad.dialects.tensorflow._framework.op import InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.op import InputList, Opaque, op, public
 from pangrad.dialects.tensorflow._graphdef import stored
 from pangrad.dialects.tensorflow._graphdef.nodes import (
     SOURCES,
@@ -125,14 +125,16 @@ def _full(reference: str) -> str:
     return reference if ":" in reference else f"{reference}:0"
 
 
+@public(hints=("op_dict", "producer_op_list"))
 def import_graph_def(
     graph_def: Any,
     input_map: Mapping[str, Any] | None = None,
     return_elements: Sequence[str] | None = None,
     name: str | None = None,
-    op_dict: Any = None,
-    producer_op_list: Any = None,
+    op_dict: None = None,
+    producer_op_list: object = None,
 ) -> list[Any] | None:
+    """Add the nodes of a GraphDef to the current graph, under the prefix `name`, and give those that are asked for."""
     if not isinstance(graph_def, protos.GraphDef):
         raise TypeError(f"`graph_def` must be a GraphDef proto, not {type(graph_def).__name__}.")
     graph = get_default_graph()

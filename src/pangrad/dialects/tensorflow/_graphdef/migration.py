@@ -25,7 +25,22 @@ _KEYS = {
     "logistic_loss:weighted_cross_entropy_with_logits": "weighted_logistic_loss",
 }
 # By key, the arguments that had another name in version 1.
-_ARGUMENTS: dict[str, dict[str, str]] = {}
+_ARGUMENTS = {
+    "Angle": {"x": "input"},
+    "Atan2": {"x": "y", "y": "x"},
+    "Imag": {"x": "input"},
+    "Real": {"x": "input"},
+    "Softplus": {"x": "features"},
+    "adjoint": {"input": "matrix"},
+    "eig": {"input": "tensor"},
+    "eigh": {"input": "tensor"},
+    "eigvals": {"input": "tensor"},
+    "eigvalsh": {"input": "tensor"},
+    "logdet": {"input": "matrix"},
+    "matrix_transpose": {"input": "a"},
+    "pinv": {"input": "a"},
+    "trace": {"input": "x"},
+}
 
 
 def upgraded(record: dict[str, Any]) -> dict[str, Any]:

@@ -163,8 +163,8 @@ class Library:
         return self.call(f, inputs)
 
     def _if(self, condition: Any, *inputs: Any, then_branch: str, else_branch: str) -> list[Any]:
-        branches = [functools.partial(self.call, name, inputs) for name in (then_branch, else_branch)]
-        return tf.nest.flatten(tf.cond(tf.cast(condition, tf.bool), *branches))
+        yes, no = (functools.partial(self.call, name, inputs) for name in (then_branch, else_branch))
+        return tf.nest.flatten(tf.cond(tf.cast(condition, tf.bool), yes, no))
 
     def _while(self, *inputs: Any, cond: str, body: str) -> list[Any]:
         carried = [place for place, x in enumerate(inputs) if not isinstance(x, tf.Variable)]

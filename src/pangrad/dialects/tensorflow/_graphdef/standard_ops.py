@@ -18,7 +18,7 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.data.seeding import derive_seed
 from pangrad.dialects.tensorflow._framework.op import Opaque, op
 from pangrad.dialects.tensorflow._framework.tensor import from_array
-from pangrad.dialects.tensorflow._runtime.module import snake_case
+from pangrad.dialects.tensorflow._ops.resizing import resized
 from pangrad.dialects.tensorflow.compat.v1._ops import div, placeholder_with_default, where
 
 OPS: dict[str, Callable[..., Any]] = {}
@@ -28,40 +28,52 @@ def _by_position(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *inputs: function(*inputs)
 
 
-def _same_names(module: Any, type_names: str) -> None:
-    OPS.update({name: _by_position(getattr(module, snake_case(name))) for name in type_names.split()})
-
-
-_same_names(
-    tf.math,
-    """Abs Acos Acosh Add Asin Asinh Atan Atan2 Atanh Ceil Cos Cosh Digamma Equal Erf Erfc Exp Expm1 Floor Greater
-    GreaterEqual InvertPermutation IsFinite IsInf IsNan Less LessEqual Lgamma Log Log1p LogicalAnd LogicalNot LogicalOr
-    Maximum Minimum NotEqual Pow Reciprocal Rint Round Rsqrt SegmentMax SegmentMean SegmentSum Sigmoid Sign Sin Sinh
-    Softplus Softsign Sqrt Square SquaredDifference Tan Tanh UnsortedSegmentSum Xdivy Xlogy""",
-)
-_same_names(tf.nn, "Elu L2Loss LogSoftmax Relu Relu6 Selu Softmax")
-_same_names(
-    tf,
-    """BroadcastTo ClipByValue ExpandDims Fill GatherNd OnesLike Pad Range Rank Reshape ScatterNd Slice StopGradient
-    Tile Transpose ZerosLike""",
-)
-_RENAMED = {
-    "AddV2": tf.add, "Sub": tf.subtract, "Mul": tf.multiply, "RealDiv": tf.realdiv, "Div": div, "Neg": tf.negative,
-    "FloorDiv": tf.math.floordiv, "FloorMod": tf.math.floormod, "DivNoNan": tf.math.divide_no_nan,
-    "MulNoNan": tf.math.multiply_no_nan, "Select": where, "SelectV2": tf.where, "Where": tf.where,
-    "ReverseV2": tf.reverse, "Gather": tf.gather, "LinSpace": tf.linspace, "MatrixBandPart": tf.linalg.band_part,
-    "BroadcastArgs": tf.broadcast_dynamic_shape, "TensorScatterUpdate": tf.tensor_scatter_nd_update,
-    "PreventGradient": tf.identity, "Snapshot": tf.identity, "ReadVariableOp": tf.identity,
+# Those that have no attributes that matter.
+_PLAIN: dict[str, Callable[..., Any]] = {
+    "Abs": tf.math.abs, "Acos": tf.math.acos, "Acosh": tf.math.acosh, "Add": tf.math.add, "AddV2": tf.add,
+    "Asin": tf.math.asin, "Asinh": tf.math.asinh, "Atan": tf.math.atan, "Atan2": tf.math.atan2, "Atanh": tf.math.atanh,
+    "BroadcastArgs": tf.broadcast_dynamic_shape, "BroadcastTo": tf.broadcast_to, "Ceil": tf.math.ceil,
+    "ClipByValue": tf.clip_by_value, "Cos": tf.math.cos, "Cosh": tf.math.cosh, "Digamma": tf.math.digamma, "Div": div,
+    "DivNoNan": tf.math.divide_no_nan, "Elu": tf.nn.elu, "Equal": tf.math.equal, "Erf": tf.math.erf,
+    "Erfc": tf.math.erfc, "Exp": tf.math.exp, "ExpandDims": tf.expand_dims, "Expm1": tf.math.expm1, "Fill": tf.fill,
+    "Floor": tf.math.floor, "FloorDiv": tf.math.floordiv, "FloorMod": tf.math.floormod, "Gather": tf.gather,
+    "GatherNd": tf.gather_nd, "Greater": tf.math.greater, "GreaterEqual": tf.math.greater_equal,
+    "InvertPermutation": tf.math.invert_permutation, "IsFinite": tf.math.is_finite, "IsInf": tf.math.is_inf,
+    "IsNan": tf.math.is_nan, "L2Loss": tf.nn.l2_loss, "Less": tf.math.less, "LessEqual": tf.math.less_equal,
+    "Lgamma": tf.math.lgamma, "LinSpace": tf.linspace, "Log": tf.math.log, "Log1p": tf.math.log1p,
+    "LogSoftmax": tf.nn.log_softmax, "LogicalAnd": tf.math.logical_and, "LogicalNot": tf.math.logical_not,
+    "LogicalOr": tf.math.logical_or, "MatrixBandPart": tf.linalg.band_part, "Maximum": tf.math.maximum,
+    "Minimum": tf.math.minimum, "Mul": tf.multiply, "MulNoNan": tf.math.multiply_no_nan, "Neg": tf.negative,
+    "NotEqual": tf.math.not_equal, "OnesLike": tf.ones_like, "Pad": tf.pad, "Pow": tf.math.pow,
+    "PreventGradient": tf.identity, "Range": tf.range, "Rank": tf.rank, "ReadVariableOp": tf.identity,
+    "RealDiv": tf.realdiv, "Reciprocal": tf.math.reciprocal, "Relu": tf.nn.relu, "Relu6": tf.nn.relu6,
+    "Reshape": tf.reshape, "ReverseV2": tf.reverse, "Rint": tf.math.rint, "Round": tf.math.round,
+    "Rsqrt": tf.math.rsqrt, "ScatterNd": tf.scatter_nd, "SegmentMax": tf.math.segment_max,
+    "SegmentMean": tf.math.segment_mean, "SegmentSum": tf.math.segment_sum, "Select": where, "SelectV2": tf.where,
+    "Selu": tf.nn.selu, "Sigmoid": tf.math.sigmoid, "Sign": tf.math.sign, "Sin": tf.math.sin, "Sinh": tf.math.sinh,
+    "Slice": tf.slice, "Snapshot": tf.identity, "Softmax": tf.nn.softmax, "Softplus": tf.math.softplus,
+    "Softsign": tf.math.softsign, "Sqrt": tf.math.sqrt, "Square": tf.math.square,
+    "SquaredDifference": tf.math.squared_difference, "StopGradient": tf.stop_gradient, "Sub": tf.subtract,
+    "Tan": tf.math.tan, "Tanh": tf.math.tanh, "TensorScatterUpdate": tf.tensor_scatter_nd_update, "Tile": tf.tile,
+    "Transpose": tf.transpose, "UnsortedSegmentSum": tf.math.unsorted_segment_sum, "Where": tf.where,
+    "Xdivy": tf.math.xdivy, "Xlogy": tf.math.xlogy, "ZerosLike": tf.zeros_like,
 }  # fmt: skip
-OPS.update({name: _by_position(function) for name, function in _RENAMED.items()})
+OPS.update({name: _by_position(function) for name, function in _PLAIN.items()})
 
 
 def _reduction(function: Any) -> Callable[..., Any]:
     return lambda x, axis, *, keep_dims=False: function(x, axis, keepdims=keep_dims)
 
 
-for _name in ("All", "Any", "Max", "Mean", "Min", "Prod", "Sum"):
-    OPS[_name] = _reduction(getattr(tf.math, f"reduce_{_name.lower()}"))
+OPS |= {
+    "All": _reduction(tf.reduce_all),
+    "Any": _reduction(tf.reduce_any),
+    "Max": _reduction(tf.reduce_max),
+    "Mean": _reduction(tf.reduce_mean),
+    "Min": _reduction(tf.reduce_min),
+    "Prod": _reduction(tf.reduce_prod),
+    "Sum": _reduction(tf.reduce_sum),
+}
 
 
 def _passed_on(x: Any) -> Any:
@@ -100,7 +112,8 @@ def _fused_batch_norm(
     axes = [axis for axis in range(rank) if data_format[axis] != "C"]
     used = tf.nn.moments(x, axes) if is_training else (mean, variance)
     sizes = [-1 if letter == "C" else 1 for letter in data_format]
-    y = tf.nn.batch_normalization(x, *[tf.reshape(each, sizes) for each in (*used, offset, scale)], epsilon)
+    centre, spread, offset, factor = (tf.reshape(each, sizes) for each in (*used, offset, scale))
+    y = tf.nn.batch_normalization(x, centre, spread, offset, factor, epsilon)
     kept = list(used)
     if is_training:
         count = tf.cast(tf.size(x) // tf.size(scale), x.dtype)
@@ -169,11 +182,8 @@ def _batch_to_space(x: Any, block_shape: Any, crops: Any) -> Any:
 
 def _resize(method: str) -> Callable[..., Any]:
     def resize(x: Any, size: Any, *, align_corners: bool = False, half_pixel_centers: bool = False) -> Any:
-        if half_pixel_centers:
-            return tf.image.resize(x, size, method)
-        from pangrad.dialects.tensorflow.compat import v1
-
-        return v1.image.resize_images(x, size, method, align_corners=align_corners)
+        coordinates = "half_pixel" if half_pixel_centers else "corners" if align_corners else "asymmetric"
+        return resized(x, size, method, coordinates=coordinates)
 
     return resize
 
@@ -283,7 +293,7 @@ def _optimizer(type_name: str) -> Callable[[Callable[..., None]], None]:
 
 
 @_optimizer("ApplyGradientDescent")
-def _descend(variable: Any, rate: Any, grad: Any, nesterov: bool) -> None:
+def _descend(variable: Any, rate: Any, grad: Any, _nesterov: bool) -> None:
     variable.assign_sub(rate * grad)
 
 
@@ -294,7 +304,7 @@ def _momentum(variable: Any, velocity: Any, rate: Any, grad: Any, momentum: Any,
 
 
 @_optimizer("ApplyAdagrad")
-def _adagrad(variable: Any, total: Any, rate: Any, grad: Any, nesterov: bool) -> None:
+def _adagrad(variable: Any, total: Any, rate: Any, grad: Any, _nesterov: bool) -> None:
     total.assign_add(grad * grad)
     variable.assign_sub(rate * grad / tf.sqrt(total))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,15 +13,11 @@ from pangrad import ops
 from pangrad.core.dtypes import working
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.shapes import broadcast_shapes
-from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import Axes, DTypeLike, Int, Ints, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import (
-    constant,
-    convert_to_tensor,
     identity,
     is_tensor,
-    stack,
-    unstack,
 )
 from pangrad.dialects.tensorflow._framework.convert import from_plain
 from pangrad.dialects.tensorflow._framework.op import (
@@ -28,43 +25,40 @@ from pangrad.dialects.tensorflow._framework.op import (
     AlikeList,
     Input,
     Opaque,
-    Operand,
     Sizes,
     engine_dtype,
+    finished,
     on_stored_values,
     op,
+    public,
 )
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import (
     StringTensor,
+    Tensor,
     from_array,
     sizes_of,
 )
 from pangrad.graph.deferred import is_abstract, shape_of
 from pangrad.ops.checks import limits
-from pangrad.ops.edges import first_maximum, first_minimum
-
-__all__ = [
-    "broadcast_dynamic_shape", "broadcast_static_shape", "broadcast_to", "cast", "clip_by_global_norm", "clip_by_norm",
-    "clip_by_value", "concat", "constant", "convert_to_tensor", "ensure_shape", "expand_dims", "eye", "fill",
-    "identity", "identity_n", "is_tensor", "linspace", "meshgrid", "ones", "ones_like", "pad", "range", "rank",
-    "repeat", "reshape", "reverse", "roll", "saturate_cast", "shape", "shape_n", "size", "split", "squeeze", "stack",
-    "stop_gradient", "tile", "transpose", "unstack", "zeros", "zeros_like",
-]  # fmt: skip
 
 
-def identity_n(input: Any, name: str | None = None) -> list[Any]:
+@public
+def identity_n(input: Sequence[TensorLike], name: str | None = None) -> list[Tensor]:
+    """The `identity` of each tensor in a list."""
     return [identity(x) for x in input]
 
 
 @op("StopGradient", result=lambda input: input, gradient=False)
-def stop_gradient(input: Input, name: str | None = None) -> Any:
+def stop_gradient(input: Input, name: str | None = None) -> Tensor:
+    """The same values, through which no gradient flows back."""
     return input if type(input) is StringTensor else ops.detach(input)
 
 
 @on_stored_values
-@op("Cast", result=lambda x, dtype: x if x.dtype == dtype == dtypes.string else NotImplemented)
-def cast(x: Input, dtype: Any, name: str | None = None) -> Any:
+@op("Cast", elementwise=True, result=lambda x, dtype: x if x.dtype == dtype == dtypes.string else NotImplemented)
+def cast(x: Input, dtype: DTypeLike, name: str | None = None) -> Tensor:
+    """`x` as another dtype. Floats become integers by rounding toward zero."""
     if x.dtype == dtype:
         return x
     if dtypes.string in (x.dtype, dtype):
@@ -73,7 +67,8 @@ def cast(x: Input, dtype: Any, name: str | None = None) -> Any:
 
 
 @op("SaturateCast")
-def saturate_cast(value: Input, dtype: Any, name: str | None = None) -> Any:
+def saturate_cast(value: Input, dtype: DTypeLike, name: str | None = None) -> Tensor:
+    """Like `cast`, but a value outside the dtype's range becomes the nearest inside it."""
     source, target = value.dtype, dtypes.as_dtype(dtype)
     (lowest, highest), (low, high) = limits(source.numpy), limits(target.numpy)
     bounds = (ops.asarray(_inside(bound, source.numpy)) for bound in (max(low, lowest), min(high, highest)))
@@ -87,23 +82,28 @@ def _inside(bound: float, dtype: np.dtype) -> np.ndarray:
 
 
 @op("Shape", gradient=False, runs="on host")
-def shape(input: Input, out_type: Any = dtypes.int32, name: str | None = None) -> Any:
+def shape(input: Input, out_type: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The shape as a vector, which in a graph also has the sizes that only a run knows."""
     if type(input) is StringTensor:
-        return from_array(input.array.shape, dtypes.as_dtype(out_type))
-    return shape_of(input, engine_dtype(out_type))
+        return from_array(input.array.shape, dtypes.as_dtype(out_type or dtypes.int32))
+    return shape_of(input, engine_dtype(out_type or dtypes.int32))
 
 
-def shape_n(input: Any, out_type: Any = dtypes.int32, name: str | None = None) -> list[Any]:
+@public
+def shape_n(input: Sequence[TensorLike], out_type: DTypeLike = dtypes.int32, name: str | None = None) -> list[Tensor]:
+    """The `shape` of each tensor in a list."""
     return [shape(x, out_type) for x in input]
 
 
 @op("Size", runs="on host")
-def size(input: Input, out_type: Any = dtypes.int32, name: str | None = None) -> Any:
-    return from_array(math.prod(sizes_of(input)), dtypes.as_dtype(out_type))
+def size(input: Input, out_type: DTypeLike | None = None, name: str | None = None) -> Tensor:
+    """The number of elements, as a scalar tensor."""
+    return from_array(math.prod(sizes_of(input)), dtypes.as_dtype(out_type or dtypes.int32))
 
 
 @op("Rank", runs="on host")
-def rank(input: Input, name: str | None = None) -> Any:
+def rank(input: Input, name: str | None = None) -> Tensor:
+    """The number of axes, as a scalar tensor."""
     return from_array(len(sizes_of(input)), dtypes.int32)
 
 
@@ -112,7 +112,8 @@ def _merged_spec(x: Any, shape: Any) -> TensorSpec:
 
 
 @op("EnsureShape", result=_merged_spec)
-def ensure_shape(x: Input, shape: Opaque, name: str | None = None) -> Any:
+def ensure_shape(x: Input, shape: Opaque, name: str | None = None) -> Tensor:
+    """`x`, checked against `shape`, which a graph then knows it to have."""
     if not x.shape.is_compatible_with(shape):
         raise ShapeError(f"Shape of tensor {x.shape} is not compatible with expected shape {TensorShape(shape)}.")
     return x
@@ -131,28 +132,33 @@ def _filled(sizes: tuple[int, ...], value: int, dtype: Any) -> Any:
     return ops.full(sizes, value, dtype=engine_dtype(dtype))
 
 
-@op("zeros")
-def zeros(shape: Sizes, dtype: Any = dtypes.float32, name: str | None = None) -> Any:
+@op("zeros", hints=("layout",))
+def zeros(shape: Sizes, dtype: DTypeLike = dtypes.float32, name: str | None = None, layout: None = None) -> Tensor:
+    """A tensor of that shape, full of zeros."""
     return _filled(as_sizes(shape), 0, dtype)
 
 
-@op("ones")
-def ones(shape: Sizes, dtype: Any = dtypes.float32, name: str | None = None) -> Any:
+@op("ones", hints=("layout",))
+def ones(shape: Sizes, dtype: DTypeLike = dtypes.float32, name: str | None = None, layout: None = None) -> Tensor:
+    """A tensor of that shape, full of ones."""
     return _filled(as_sizes(shape), 1, dtype)
 
 
-@op("zeros_like", gradient=False)
-def zeros_like(input: Input, dtype: Any = None, name: str | None = None) -> Any:
+@op("zeros_like", hints=("layout",), gradient=False)
+def zeros_like(input: Input, dtype: DTypeLike | None = None, name: str | None = None, layout: None = None) -> Tensor:
+    """Zeros in the shape of `input`, and of its dtype unless another is given."""
     return _filled(sizes_of(input), 0, dtype or input.dtype)
 
 
-@op("ones_like", gradient=False)
-def ones_like(input: Input, dtype: Any = None, name: str | None = None) -> Any:
+@op("ones_like", hints=("layout",), gradient=False)
+def ones_like(input: Input, dtype: DTypeLike | None = None, name: str | None = None, layout: None = None) -> Tensor:
+    """Ones in the shape of `input`, and of its dtype unless another is given."""
     return _filled(sizes_of(input), 1, dtype or input.dtype)
 
 
-@op("Fill", moves=True)
-def fill(dims: Sizes, value: Alike, name: str | None = None) -> Any:
+@op("Fill", hints=("layout",), moves=True)
+def fill(dims: Sizes, value: Alike, name: str | None = None, layout: None = None) -> Tensor:
+    """A tensor of shape `dims`, full of the scalar `value`."""
     return ops.copy(ops.broadcast_to(value, as_sizes(dims)))
 
 
@@ -173,16 +179,26 @@ def _range(start: Any, limit: Any, delta: Any, dtype: Any, name: str | None = No
     return ops.astype(ops.add(ops.multiply(steps, step.item()), first.item()), dtype.numpy, copy=False)
 
 
-def range(start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name: str = "range") -> Any:
+@public
+def range(
+    start: TensorLike,
+    limit: TensorLike | None = None,
+    delta: TensorLike = 1,
+    dtype: DTypeLike | None = None,
+    name: str = "range",
+) -> Tensor:
+    """The numbers from `start` up to, but without, `limit`, in steps of `delta`. One argument is the limit."""
     bounds: Any = (0, start, delta) if limit is None else (start, limit, delta)
     if dtype is None:
         ladder = [dtypes.int32, dtypes.int64, dtypes.float32, dtypes.float64]
         dtype = max(((x if is_tensor(x) else from_plain(x)).dtype for x in bounds), key=ladder.index)
-    return _range(*bounds, dtypes.as_dtype(dtype), name=name)
+    first, last, step = bounds
+    return _range(first, last, step, dtypes.as_dtype(dtype), name=name)
 
 
 @op("LinSpace")
-def linspace(start: Alike, stop: Alike, num: int, axis: int = 0, name: str | None = None) -> Any:
+def linspace(start: Alike, stop: Alike, num: Int, name: str | None = None, axis: Int = 0) -> Tensor:
+    """`num` evenly spaced values from `start` to `stop`, both included, along a new `axis`."""
     dtype = ops.dtype(start) if start.dtype.is_floating else np.float64
     start, stop = (ops.expand_dims(ops.astype(x, dtype), -1) for x in (start, stop))
     weights = ops.linspace(0, 1, num, dtype=np.float64)
@@ -191,17 +207,20 @@ def linspace(start: Alike, stop: Alike, num: int, axis: int = 0, name: str | Non
 
 @op("eye")
 def eye(
-    num_rows: int,
-    num_columns: Any = None,
-    batch_shape: Any = None,
-    dtype: Any = dtypes.float32,
+    num_rows: Int,
+    num_columns: Int = None,
+    batch_shape: Ints = None,
+    dtype: DTypeLike = dtypes.float32,
     name: str | None = None,
-) -> Any:
+) -> Tensor:
+    """An identity matrix, or a batch of them."""
     matrix = ops.eye(num_rows, num_columns, dtype=engine_dtype(dtype))
-    return ops.broadcast_to(matrix, (*(batch_shape or ()), *ops.shape(matrix)))
+    return finished(ops.broadcast_to(matrix, (*(batch_shape or ()), *ops.shape(matrix))))
 
 
-def meshgrid(*args: Any, indexing: str = "xy", name: str | None = None) -> Any:
+@public
+def meshgrid(*args: TensorLike, indexing: str = "xy", name: str | None = None) -> list[Tensor]:
+    """Each vector spread over the grid that they span. With "xy" the first two axes are swapped."""
     return _meshgrid(args, indexing, name=name)
 
 
@@ -211,12 +230,14 @@ def _meshgrid(arrays: AlikeList, indexing: str, name: str | None = None) -> Any:
 
 
 @op("Reshape", moves=True)
-def reshape(tensor: Alike, shape: Sizes, name: str | None = None) -> Any:
+def reshape(tensor: Alike, shape: Sizes, name: str | None = None) -> Tensor:
+    """The same elements in another shape, in which one size may be -1 to take up the rest."""
     return ops.reshape(tensor, as_sizes(shape))
 
 
 @op("ExpandDims", moves=True)
-def expand_dims(input: Alike, axis: Any, name: str | None = None) -> Any:
+def expand_dims(input: Alike, axis: Int, name: str | None = None) -> Tensor:
+    """With a new axis of size 1."""
     return ops.expand_dims(input, axis)
 
 
@@ -226,27 +247,33 @@ def _squeezed_spec(input: Any, axis: Any) -> Any:
 
 
 @op("Squeeze", result=_squeezed_spec, moves=True)
-def squeeze(input: Alike, axis: Any = None, name: str | None = None) -> Any:
+def squeeze(input: Alike, axis: Axes = None, name: str | None = None) -> Tensor:
+    """Without the given axes of size 1, or without all that have that size."""
     return ops.squeeze(input, axis if isinstance(axis, int) else tuple(axis) if axis else None)
 
 
 @op("Transpose", moves=True)
-def transpose(a: Alike, perm: Any = None, conjugate: bool = False, name: str | None = None) -> Any:
+def transpose(a: Alike, perm: Ints = None, conjugate: bool = False, name: str | None = "transpose") -> Tensor:
+    """With the axes in the order `perm`, or reversed."""
     a = ops.conj(a) if conjugate else a
     return ops.permute_dims(a, tuple(reversed(builtins.range(ops.ndim(a))) if perm is None else perm))
 
 
 @op("BroadcastTo", moves=True)
-def broadcast_to(input: Alike, shape: Sizes, name: str | None = None) -> Any:
+def broadcast_to(input: Alike, shape: Sizes, name: str | None = None) -> Tensor:
+    """Repeated along new leading axes, and those of size 1, until it has that shape."""
     return ops.broadcast_to(input, as_sizes(shape))
 
 
 @op("BroadcastArgs")
-def broadcast_dynamic_shape(shape_x: Any, shape_y: Any, name: str | None = None) -> Any:
+def broadcast_dynamic_shape(shape_x: Ints, shape_y: Ints) -> Tensor:
+    """The shape that two shapes, given as vectors, broadcast to."""
     return from_array(broadcast_shapes(tuple(shape_x), tuple(shape_y)), dtypes.int32)
 
 
-def broadcast_static_shape(shape_x: Any, shape_y: Any) -> TensorShape:
+@public
+def broadcast_static_shape(shape_x: Ints, shape_y: Ints) -> TensorShape:
+    """The TensorShape that two others broadcast to."""
     return TensorShape(broadcast_shapes(TensorShape(shape_x).sizes, TensorShape(shape_y).sizes))
 
 
@@ -255,35 +282,51 @@ def _concat(values: AlikeList, axis: int, name: str | None = None) -> Any:
     return values[0] if len(values) == 1 else ops.concat(values, axis=axis)
 
 
-def concat(values: Any, axis: Any, name: str = "concat") -> Any:
+@public
+def concat(values: TensorLike, axis: Int, name: str = "concat") -> Tensor:
+    """The tensors joined along an axis that they have."""
     return _concat(values if isinstance(values, list | tuple) else [values], axis, name=name)
 
 
 @op("split", moves=True)
-def split(value: Alike, num_or_size_splits: Any, axis: int = 0, num: Any = None, name: str | None = None) -> Any:
+def split(
+    value: Alike, num_or_size_splits: Ints, axis: Int = 0, num: Int = None, name: str | None = "split"
+) -> list[Tensor]:
+    """The parts along an axis: so many equal ones, or of the listed sizes, of which one may be -1."""
     length, sizes = ops.shape(value)[axis], num_or_size_splits
     if isinstance(sizes, int):
         if length % sizes:
             raise ShapeError(f"Can't split axis {axis} of shape {ops.shape(value)} evenly into {sizes} parts.")
         sizes = [length // sizes] * sizes
+    if num not in (None, len(sizes)):
+        raise ValueError(f"`num` is {num}, but there are {len(sizes)} parts.")
     return list(ops.split(value, [length - sum(sizes) - 1 if size == -1 else size for size in sizes], axis))
 
 
 @op("Tile", moves=True)
-def tile(input: Alike, multiples: Any, name: str | None = None) -> Any:
+def tile(input: Alike, multiples: Ints, name: str | None = None) -> Tensor:
+    """The whole tensor repeated, `multiples[i]` times along axis i."""
     if len(multiples) != ops.ndim(input):
         raise ShapeError(f"Tiling shape {ops.shape(input)} takes {ops.ndim(input)} multiples, not {len(multiples)}.")
     return ops.tile(input, multiples)
 
 
 @op("Repeat", moves=True)
-def repeat(input: Alike, repeats: Any, axis: Any = None, name: str | None = None) -> Any:
+def repeat(input: Alike, repeats: Ints, axis: Int = None, name: str | None = None) -> Tensor:
+    """Each slice along `axis`, or each element, repeated: by one count, or by its own."""
     repeats = repeats[0] if isinstance(repeats, list) and len(repeats) == 1 else repeats
     return ops.repeat(input, repeats if isinstance(repeats, int) else ops.asarray(repeats), axis=axis)
 
 
 @op("Pad", moves=True)
-def pad(tensor: Alike, paddings: Any, mode: str = "CONSTANT", constant_values: Any = 0, name: str | None = None) -> Any:
+def pad(
+    tensor: Alike,
+    paddings: Sequence[Ints] | Any,
+    mode: str = "CONSTANT",
+    constant_values: Any = 0,
+    name: str | None = None,
+) -> Tensor:
+    """With a pair of widths added to each axis: a constant, or a mirror image with or without the edge."""
     if mode.upper() not in ("CONSTANT", "REFLECT", "SYMMETRIC"):
         raise ValueError(f"The padding mode must be CONSTANT, REFLECT or SYMMETRIC, not {mode!r}.")
     if any(width < 0 for pair in paddings for width in pair):
@@ -292,56 +335,12 @@ def pad(tensor: Alike, paddings: Any, mode: str = "CONSTANT", constant_values: A
 
 
 @op("ReverseV2", moves=True)
-def reverse(tensor: Alike, axis: Any, name: str | None = None) -> Any:
+def reverse(tensor: Alike, axis: Ints, name: str | None = None) -> Tensor:
+    """In the opposite order along each of a list of axes."""
     return ops.flip(tensor, axis=tuple(axis))
 
 
 @op("Roll", moves=True)
-def roll(input: Alike, shift: Any, axis: Any, name: str | None = None) -> Any:
+def roll(input: Alike, shift: Axes, axis: Axes, name: str | None = None) -> Tensor:
+    """Shifted along some axes, so that what leaves at one end comes in at the other."""
     return ops.roll(input, shift, axis=axis if isinstance(axis, int) else tuple(axis))
-
-
-@on_stored_values
-@op("clip_by_value")
-def clip_by_value(t: Alike, clip_value_min: Operand, clip_value_max: Operand, name: str | None = None) -> Any:
-    return first_maximum(first_minimum(t, clip_value_max), clip_value_min)
-
-
-@on_stored_values
-@op("clip_by_norm")
-def clip_by_norm(t: Alike, clip_norm: Operand, axes: Any = None, name: str | None = None) -> Any:
-    squares = ops.sum(ops.square(t), axis=tuple(axes) if isinstance(axes, list) else axes, keepdims=True)
-    return ops.multiply(t, ops.divide(clip_norm, first_maximum(ops.root_of_squares(squares), clip_norm)))
-
-
-@op("global_norm")
-def _global_norm(tensors: AlikeList, name: str | None = None) -> Any:
-    squares = [ops.sum(ops.square(x)) for x in tensors]
-    return ops.sqrt(sum(squares[1:], squares[0]))
-
-
-def _stored_values(x: Any) -> Any:
-    return getattr(x, "values", x) if isinstance(x, nest.Composite) else x
-
-
-def global_norm(t_list: Any, name: str | None = None) -> Any:
-    return _global_norm([_stored_values(x) for x in t_list if x is not None], name=name)
-
-
-_clipping_scale = ops.formula(lambda norm, limit: ops.expr.minimum(limit / norm, 1) + (norm - norm))  # inf gives NaN
-
-
-@op("clip_by_global_norm")
-def _scale_for(norm: Alike, limit: Operand) -> Any:
-    return _clipping_scale(norm, limit)
-
-
-def clip_by_global_norm(t_list: Any, clip_norm: Any, use_norm: Any = None, name: str | None = None) -> Any:
-    t_list = list(t_list)
-    norm = global_norm(t_list) if use_norm is None else use_norm
-    scale = _scale_for(norm, clip_norm)
-
-    def scaled(x: Any) -> Any:
-        return x.with_values(x.values * scale) if hasattr(x, "with_values") else scale * x
-
-    return [None if x is None else scaled(x) for x in t_list], norm

@@ -6,8 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pangrad.core.errors import DTypeError, ShapeError
+from pangrad.core.trees import Tree, like
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import Int, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import constant, convert_to_tensor, identity
 from pangrad.dialects.tensorflow._framework.building import symbolic
 from pangrad.dialects.tensorflow._framework.context import executing_eagerly
@@ -18,14 +20,13 @@ from pangrad.dialects.tensorflow._framework.graph import (
     get_default_graph,
     group,
 )
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
 from pangrad.dialects.tensorflow._ops.arrays import cast, stop_gradient
-from pangrad.dialects.tensorflow.debugging import Assert
-from pangrad.dialects.tensorflow.math import equal
+from pangrad.dialects.tensorflow._ops.debugging import Assert
+from pangrad.dialects.tensorflow._ops.logic import equal
 from pangrad.graph import deferred
-
-__all__ = ["case", "cond", "switch_case", "while_loop"]
 
 
 def _symbol(graph: Graph, x: Any) -> Any:
@@ -95,7 +96,14 @@ def join(pred: Any, branches: Sequence[Branch], results: Sequence[Any], name: st
     return with_tensors(results[0], _adopt_owner(graph, "If", name or "cond", yes.start, [pred], blocks))
 
 
-def cond(pred: Any, true_fn: Any = None, false_fn: Any = None, name: str | None = None) -> Any:
+@public
+def cond(
+    pred: TensorLike,
+    true_fn: Callable[[], Tree] | None = None,
+    false_fn: Callable[[], Tree] | None = None,
+    name: str | None = None,
+) -> Tree:
+    """What `true_fn` gives if `pred` holds, and else what `false_fn` gives. A graph holds both, and runs one."""
     if not callable(true_fn) or not callable(false_fn):
         raise TypeError("cond needs two functions, `true_fn` and `false_fn`.")
     if executing_eagerly():
@@ -111,9 +119,15 @@ def unpacked(result: Any) -> Any:
     return result[0] if isinstance(result, list | tuple) and len(result) == 1 else result
 
 
+@public
 def case(
-    pred_fn_pairs: Any, default: Any = None, exclusive: bool = False, strict: bool = False, name: str = "case"
-) -> Any:
+    pred_fn_pairs: Any,
+    default: Callable[[], Tree] | None = None,
+    exclusive: bool = False,
+    strict: bool = False,
+    name: str = "case",
+) -> Tree:
+    """What the function of the first pair whose predicate holds gives, or else `default`."""
     pairs = list(pred_fn_pairs.items() if isinstance(pred_fn_pairs, dict) else pred_fn_pairs)
     count = sum(cast(pred, dtypes.int32) for pred, _ in pairs)
     checks = [Assert(count <= 1, ["More than one case holds."])] if exclusive else []
@@ -128,7 +142,11 @@ def case(
         return choose(0) if strict else unpacked(choose(0))
 
 
-def switch_case(branch_index: Any, branch_fns: Any, default: Any = None, name: str = "switch_case") -> Any:
+@public
+def switch_case(
+    branch_index: TensorLike, branch_fns: Any, default: Callable[[], Tree] | None = None, name: str = "switch_case"
+) -> Tree:
+    """What the function with that index gives, or else `default`, which is by default the last."""
     listed = not isinstance(branch_fns, dict) and callable(branch_fns[0])
     functions = dict(enumerate(branch_fns) if listed else branch_fns)
     pairs = [(equal(branch_index, index), function) for index, function in functions.items()]
@@ -188,17 +206,22 @@ def _invariants(state: list[Any], invariants: Any) -> list[tuple[Any, bool]]:
     return found
 
 
+@public(hints=("parallel_iterations", "swap_memory"))
 def while_loop(
     cond: Callable[..., Any],
     body: Callable[..., Any],
-    loop_vars: Any,
-    shape_invariants: Any = None,
+    loop_vars: Sequence[Tree],
+    shape_invariants: Tree = None,
     parallel_iterations: int = 10,
     back_prop: bool = True,
     swap_memory: bool = False,
-    maximum_iterations: Any = None,
+    maximum_iterations: Int = None,
     name: str | None = None,
-) -> Any:
+) -> Tree:
+    """Replace `loop_vars` by `body` of them for as long as `cond` of them holds, and give the last.
+
+    In a graph their shapes must stay as they are, or within `shape_invariants`.
+    """
     cond, body, count = converted(cond), converted(body), len(loop_vars)
 
     def test(state: list[Any]) -> Any:
@@ -219,4 +242,4 @@ def while_loop(
         state = graph_loop(test, advance, state, invariants, name)
     if not back_prop and not executing_eagerly():
         state = nest.map_structure(lambda x: x if isinstance(x, nest.Composite) else stop_gradient(x), state)
-    return nest.like(loop_vars, state[:count])
+    return like(loop_vars, state[:count])

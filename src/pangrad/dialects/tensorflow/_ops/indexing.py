@@ -1,20 +1,19 @@
-"""Ops that pick, place and sort elements."""
+"""Ops that pick elements."""
 
 from __future__ import annotations
 
 import builtins
-import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from pangrad import ops
-from pangrad.core.errors import ShapeError
-from pangrad.core.host import peek
+from pangrad.core.errors import ShapeError, UnsupportedError
 from pangrad.core.shapes import resolve_axis
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, is_tensor
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Int, Ints, TensorLike
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, is_tensor, memory_behind
 from pangrad.dialects.tensorflow._framework.context import context
 from pangrad.dialects.tensorflow._framework.convert import from_plain
 from pangrad.dialects.tensorflow._framework.op import (
@@ -23,21 +22,16 @@ from pangrad.dialects.tensorflow._framework.op import (
     Input,
     InputList,
     Operand,
-    Sizes,
     engine_dtype,
     op,
+    public,
     require,
 )
 from pangrad.dialects.tensorflow._framework.shapes import Dimension, TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import VariableMemory, from_array
-from pangrad.dialects.tensorflow._ops.arrays import as_sizes
-
-__all__ = [
-    "argsort", "boolean_mask", "dynamic_partition", "dynamic_stitch", "gather", "gather_nd", "one_hot",
-    "reverse_sequence", "scatter_nd", "searchsorted", "sequence_mask", "slice", "sort", "strided_slice",
-    "tensor_scatter_nd_add", "tensor_scatter_nd_max", "tensor_scatter_nd_min", "tensor_scatter_nd_sub",
-    "tensor_scatter_nd_update", "unique", "unique_with_counts", "where",
-]  # fmt: skip
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
+from pangrad.dialects.tensorflow._ops.segments import highest
+from pangrad.ops.composites import coordinates, segments
+from pangrad.ops.composites.selecting import argwhere
 
 _NONE = "None"  # in an encoded index, where None itself is a value that is not known yet
 
@@ -118,7 +112,8 @@ def _slice_spec(input_: Any, begin: Any, size: Any) -> Any:
 
 
 @op("Slice", result=_slice_spec, moves=True)
-def slice(input_: Alike, begin: Any, size: Any, name: str | None = None) -> Any:
+def slice(input_: Alike, begin: Ints, size: Ints, name: str | None = None) -> Tensor:
+    """The block that starts at `begin` and has the given sizes. A size of -1 takes the rest of its axis."""
     for axis, (start, length, whole) in enumerate(zip(begin, size, ops.shape(input_), strict=True)):
         stop = whole if length == -1 else start + length
         if not 0 <= start <= stop <= whole:
@@ -130,7 +125,7 @@ def slice(input_: Alike, begin: Any, size: Any, name: str | None = None) -> Any:
 def _strided_spec(input_: Any, begin: Any, end: Any, strides: Any, *masks: int) -> Any:
     if begin is None or end is None:
         return TensorSpec(None, input_.dtype)
-    return _subscript_spec(input_, _strided_index(begin, end, strides, *masks))
+    return _subscript_spec(input_, _strided_index(begin, end, strides, *masks[:-1]))
 
 
 def _strided_index(
@@ -153,62 +148,52 @@ def _strided_index(
 @op("StridedSlice", result=_strided_spec, moves=True)
 def strided_slice(
     input_: Alike,
-    begin: Any,
-    end: Any,
-    strides: Any = None,
-    begin_mask: int = 0,
-    end_mask: int = 0,
-    ellipsis_mask: int = 0,
-    new_axis_mask: int = 0,
-    shrink_axis_mask: int = 0,
+    begin: Ints,
+    end: Ints,
+    strides: Ints = None,
+    begin_mask: Int = 0,
+    end_mask: Int = 0,
+    ellipsis_mask: Int = 0,
+    new_axis_mask: Int = 0,
+    shrink_axis_mask: Int = 0,
+    var: None = None,
     name: str | None = None,
-) -> Any:
+) -> Tensor:
+    """What `input_[begin:end:strides]` gives, with a bit in each mask for each place of the index."""
+    if var is not None:
+        raise UnsupportedError("pangrad's strided_slice takes no `var`. Use `variable[...].assign(value)`.")
     masks = begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
     return ops.getitem(input_, decoded_index(_strided_index(begin, end, strides, *masks)))
 
 
-def _batch_indices(sizes: tuple[int, ...], rank: int) -> list[Any]:
-    """Indices that count along each of the leading axes of a tensor of that rank."""
-    return [ops.reshape(ops.arange(size), (size,) + (1,) * (rank - axis - 1)) for axis, size in enumerate(sizes)]
-
-
-def _require_same_batch(params: Any, indices: Any, batch_dims: int) -> None:
-    if batch_dims and not params.shape[:batch_dims].is_compatible_with(indices.shape[:batch_dims]):
-        raise ShapeError(f"Shapes {params.shape} and {indices.shape} must agree on their {batch_dims} batch axes.")
-
-
-@op("GatherV2", moves=True, runs="at variable")
+@op("GatherV2", hints=("validate_indices",), moves=True, runs="at variable")
 def gather(
     params: Alike,
     indices: Input,
-    validate_indices: Any = None,
-    axis: Any = None,
-    batch_dims: int = 0,
+    validate_indices: bool | None = None,
+    axis: Int = None,
+    batch_dims: Int = 0,
     name: str | None = None,
-) -> Any:
+) -> Tensor:
+    """The slices along `axis` that `indices` name. The first `batch_dims` axes of both are matched, not crossed."""
     batch_dims += ops.ndim(indices) if batch_dims < 0 else 0
     axis = batch_dims if axis is None else resolve_axis(axis, ops.ndim(params))
-    _require_same_batch(params, indices, batch_dims)
     if axis == 0 and ops.ndim(params) == 2 and params.dtype.is_floating:
         rows = ops.embedding(params, indices)
     elif batch_dims == 0:
         rows = ops.gather(params, [indices], axis=axis, wrap=False)
     else:
-        chosen = [*_batch_indices(ops.shape(indices)[:batch_dims], ops.ndim(indices)), indices]
-        rows = ops.gather(ops.moveaxis(params, axis, batch_dims), chosen, wrap=False)
-        picked = range(batch_dims, ops.ndim(indices))
-        return ops.moveaxis(rows, tuple(picked), tuple(place + axis - batch_dims for place in picked))
-    if axis == 0 and type(params) is VariableMemory:
+        return coordinates.take_in_batches(params, indices, axis, batch_dims)
+    if axis == 0 and context.tapes and (memory := memory_behind(params)) is not None:
         for tape in context.tapes:
-            tape._note_lookup(params, indices, rows)
+            if params is memory or (params._node is not None and tape._saw(params._node)):
+                tape._note_lookup(memory, indices, rows)
     return rows
 
 
-def _coordinates(indices: Any) -> list[Any]:
-    return list(ops.unstack(indices, axis=-1))
-
-
-def gather_nd(params: Any, indices: Any, batch_dims: int = 0, name: str | None = None) -> Any:
+@public
+def gather_nd(params: TensorLike, indices: TensorLike, batch_dims: int = 0, name: str | None = None) -> Tensor:
+    """The slices that the last axis of `indices` points to."""
     if hasattr(type(params), "sparse_read") and not batch_dims:
         indices = convert_to_tensor(indices)
         if indices.shape.rank == 2 and indices.shape.sizes[1] == 1:  # rows of a variable, whose gradient is sparse
@@ -218,44 +203,7 @@ def gather_nd(params: Any, indices: Any, batch_dims: int = 0, name: str | None =
 
 @op("GatherNd", moves=True)
 def _gather_nd(params: Alike, indices: Input, batch_dims: int = 0, name: str | None = None) -> Any:
-    _require_same_batch(params, indices, batch_dims)
-    if ops.shape(indices)[-1] == batch_dims == 0:  # no coordinates pick the whole
-        return ops.broadcast_to(params, (*ops.shape(indices)[:-1], *ops.shape(params)))
-    leading = _batch_indices(ops.shape(indices)[:batch_dims], ops.ndim(indices) - 1)
-    return ops.gather(params, [*leading, *_coordinates(indices)], wrap=False)
-
-
-def _scattered(tensor: Any, indices: Any, updates: Any, mode: str) -> Any:
-    if (
-        ops.ndim(indices) == 1
-        and ops.ndim(updates) == ops.ndim(tensor)
-        and ops.shape(indices) == ops.shape(updates)[:1]
-    ):
-        indices = ops.expand_dims(indices, -1)  # a vector lists rows
-    wanted = (*ops.shape(indices)[:-1], *ops.shape(tensor)[ops.shape(indices)[-1] :])
-    if not updates.shape.is_compatible_with(wanted):
-        raise ShapeError(f"Indices of shape {indices.shape} need updates of shape {wanted}, not {updates.shape}.")
-    return ops.scatter(tensor, _coordinates(indices), updates, mode=mode, wrap=False)
-
-
-@op("ScatterNd", result=lambda indices, updates, shape: TensorSpec(shape, updates.dtype))
-def scatter_nd(indices: Input, updates: Input, shape: Sizes, name: str | None = None) -> Any:
-    empty = ops.zeros(as_sizes(shape), dtype=ops.dtype(updates))
-    return _scattered(empty, indices, updates, "add")
-
-
-def _tensor_scatter(name: str, mode: str) -> Any:
-    def body(tensor: Alike, indices: Input, updates: Alike) -> Any:
-        updates = ops.negative(updates) if name == "sub" else updates
-        return _scattered(tensor, indices, updates, mode)
-
-    body.__name__ = body.__qualname__ = f"tensor_scatter_nd_{name}"
-    return op(f"TensorScatter{name.title()}", result=lambda tensor, *_: tensor, moves=mode == "set")(body)
-
-
-tensor_scatter_nd_update = _tensor_scatter("update", "set")
-tensor_scatter_nd_add, tensor_scatter_nd_sub = _tensor_scatter("add", "add"), _tensor_scatter("sub", "add")
-tensor_scatter_nd_max, tensor_scatter_nd_min = _tensor_scatter("max", "max"), _tensor_scatter("min", "min")
+    return coordinates.gather_at(params, indices, batch_dims)
 
 
 def _masked_spec(tensor: Any, mask: Any, axis: Any) -> TensorSpec:
@@ -264,7 +212,8 @@ def _masked_spec(tensor: Any, mask: Any, axis: Any) -> TensorSpec:
 
 
 @op("boolean_mask", result=_masked_spec, moves=True)
-def boolean_mask(tensor: Alike, mask: Input, axis: Any = None, name: str | None = None) -> Any:
+def boolean_mask(tensor: Alike, mask: Input, axis: Int = None, name: str | None = "boolean_mask") -> Tensor:
+    """The slices where `mask`, which covers the axes from `axis` on, is true."""
     axis = axis or 0
     if not ops.ndim(mask) or ops.shape(mask) != ops.shape(tensor)[axis : axis + ops.ndim(mask)]:
         raise ValueError(f"Shapes {ops.shape(tensor)} and {ops.shape(mask)} are incompatible")
@@ -273,7 +222,7 @@ def boolean_mask(tensor: Alike, mask: Input, axis: Any = None, name: str | None 
 
 @op("Where", result=lambda condition: TensorSpec([None, condition.shape.rank], dtypes.int64))
 def _nonzero(condition: Input, name: str | None = None) -> Any:
-    return from_array(np.argwhere(peek(condition)))
+    return argwhere(condition)
 
 
 @op("SelectV2", moves=True)
@@ -281,7 +230,11 @@ def _select(condition: Input, x: Operand, y: Operand, name: str | None = None) -
     return ops.where(condition, x, y)
 
 
-def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Any:
+@public
+def where(
+    condition: TensorLike, x: TensorLike | None = None, y: TensorLike | None = None, name: str | None = None
+) -> Tensor:
+    """`x` where the condition holds and `y` elsewhere; without them, the coordinates of its true elements."""
     if (x is None) != (y is None):
         raise ValueError("x and y must both be non-None or both be None.")
     return _nonzero(condition, name=name) if x is None else _select(condition, x, y, name=name)
@@ -293,16 +246,18 @@ def _one_hot(indices: Input, depth: int, on: Alike, off: Alike, axis: int, name:
     return ops.moveaxis(ops.where(hot, on, off), -1, axis)
 
 
+@public
 def one_hot(
-    indices: Any,
-    depth: Any,
-    on_value: Any = None,
-    off_value: Any = None,
+    indices: TensorLike,
+    depth: Int,
+    on_value: TensorLike | None = None,
+    off_value: TensorLike | None = None,
     axis: int | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
     name: str | None = None,
-) -> Any:
-    given = [x if is_tensor(x) else from_plain(x) for x in (on_value, off_value) if x is not None]
+) -> Tensor:
+    """A new axis of size `depth` that is 1 at each index and 0 elsewhere, or all 0 for an index out of range."""
+    given: list[Any] = [x if is_tensor(x) else from_plain(x) for x in (on_value, off_value) if x is not None]
     dtype = dtypes.as_dtype(dtype or (given[0].dtype if given else dtypes.float32))
     values = (1 if on_value is None else on_value, 0 if off_value is None else off_value)
     on, off = (x if is_tensor(x) else from_plain(x, dtype) for x in values)
@@ -314,94 +269,37 @@ def _mask_spec(lengths: Any, maxlen: Any, dtype: Any) -> TensorSpec:
 
 
 @op("SequenceMask", result=_mask_spec)
-def sequence_mask(lengths: Input, maxlen: Any = None, dtype: Any = dtypes.bool, name: str | None = None) -> Any:
+def sequence_mask(
+    lengths: Input, maxlen: Int = None, dtype: DTypeLike = dtypes.bool, name: str | None = None
+) -> Tensor:
+    """A new last axis that is true for the first `lengths` places."""
     if isinstance(maxlen, int) and lengths.dtype.is_floating:
         lengths = ops.trunc(lengths)
-    places = ops.arange(peek(lengths).max(initial=0).item() if maxlen is None else maxlen)
-    return ops.astype(ops.less(places, ops.expand_dims(lengths, -1)), engine_dtype(dtype), copy=False)
+    mask = segments.sequence_mask(lengths, highest(lengths) if maxlen is None else maxlen)
+    return ops.astype(mask, engine_dtype(dtype), copy=False)
 
 
-@op("ReverseSequence", moves=True)
+@op("ReverseSequence", result=lambda input, *_: input, moves=True)
 def reverse_sequence(
-    input: Alike, seq_lengths: Input, seq_axis: int, batch_axis: Any = None, name: str | None = None
-) -> Any:
+    input: Alike, seq_lengths: Input, seq_axis: Int = None, batch_axis: Int = None, name: str | None = None
+) -> Tensor:
+    """Each sequence of a batch reversed within its own length."""
     axes = (batch_axis or 0, seq_axis)
-    x = ops.moveaxis(input, axes, (0, 1))
-    rows, places = _batch_indices(ops.shape(x)[:2], 2)
-    mirrored = ops.subtract(ops.subtract(ops.expand_dims(seq_lengths, 1), 1), places)
-    return ops.moveaxis(ops.gather(x, [rows, ops.where(ops.less(mirrored, 0), places, mirrored)]), (0, 1), axes)
-
-
-def _descending(direction: str) -> bool:
-    if direction not in ("ASCENDING", "DESCENDING"):
-        raise ValueError(f"The direction must be ASCENDING or DESCENDING, not {direction!r}.")
-    return direction == "DESCENDING"
-
-
-@op("sort")
-def sort(values: Input, axis: int = -1, direction: str = "ASCENDING", name: str | None = None) -> Any:
-    return ops.sort(values, axis=axis, descending=_descending(direction))
-
-
-@op("argsort")
-def argsort(
-    values: Input, axis: int = -1, direction: str = "ASCENDING", stable: bool = False, name: str | None = None
-) -> Any:
-    return ops.astype(ops.argsort(values, axis=axis, descending=_descending(direction)), np.int32)
-
-
-@op("searchsorted", result=lambda sequence, values, side, out_type: TensorSpec(values.shape, out_type))
-def searchsorted(
-    sorted_sequence: Alike, values: Alike, side: Any = "left", out_type: Any = dtypes.int32, name: str | None = None
-) -> Any:
-    count = math.prod(ops.shape(values)[:-1])
-    rows = zip(peek(sorted_sequence).reshape(count, -1), peek(values).reshape(count, -1), strict=True)
-    places = np.array([np.searchsorted(row, wanted, side) for row, wanted in rows])
-    return from_array(places.reshape(ops.shape(values)), dtypes.as_dtype(out_type))
-
-
-class Unique(NamedTuple):
-    y: Any
-    idx: Any
-
-
-class UniqueWithCounts(NamedTuple):
-    y: Any
-    idx: Any
-    count: Any
-
-
-def _unique_specs(x: Any, out_idx: Any) -> UniqueWithCounts:
-    return UniqueWithCounts(TensorSpec([None], x.dtype), TensorSpec(x.shape, out_idx), TensorSpec([None], out_idx))
-
-
-@op("UniqueWithCounts", result=_unique_specs, moves=True)
-def unique_with_counts(x: Alike, out_idx: Any = dtypes.int32, name: str | None = None) -> Any:
-    """In the order of first appearance."""
-    if ops.ndim(x) != 1:
-        raise ShapeError(f"unique expects a vector, not shape {ops.shape(x)}.")
-    _, first, inverse, counts = np.unique_all(peek(x))
-    order, dtype = np.argsort(first), dtypes.as_dtype(out_idx)
-    return UniqueWithCounts(
-        from_array(peek(x)[first[order]]),
-        from_array(np.argsort(order)[inverse], dtype),
-        from_array(counts[order], dtype),
-    )
-
-
-def unique(x: Any, out_idx: Any = dtypes.int32, name: str | None = None) -> Unique:
-    return Unique(*unique_with_counts(x, out_idx, name=name or "Unique")[:2])
+    return ops.moveaxis(segments.reverse_sequences(ops.moveaxis(input, axes, (0, 1)), seq_lengths), (0, 1), axes)
 
 
 @op("DynamicPartition", result=lambda data, ids, count: [_masked_spec(data, ids, 0)] * count, moves=True)
-def dynamic_partition(data: Alike, partitions: Input, num_partitions: int, name: str | None = None) -> Any:
+def dynamic_partition(data: Alike, partitions: Input, num_partitions: Int, name: str | None = None) -> list[Tensor]:
+    """A tensor for each partition, with the slices of `data` that belong to it."""
     require(ops.greater_equal(partitions, 0) & ops.less(partitions, num_partitions), "A partition is out of range.")
     return [ops.gather(data, ops.nonzero(ops.equal(partitions, part))) for part in range(num_partitions)]
 
 
 @op("DynamicStitch", result=lambda indices, data: _masked_spec(data[0], indices[0], 0))
-def dynamic_stitch(indices: InputList, data: AlikeList, name: str | None = None) -> Any:
+def dynamic_stitch(indices: InputList, data: AlikeList, name: str | None = None) -> Tensor:
+    """One tensor with the slices of each of `data` in the rows that its `indices` name."""
     rest = ops.shape(data[0])[ops.ndim(indices[0]) :]
     places = ops.concat([ops.reshape(each, -1) for each in indices])
     rows = ops.concat([ops.reshape(x, (ops.size(each), *rest)) for x, each in zip(data, indices, strict=True)])
-    return ops.scatter(ops.zeros((int(peek(places).max()) + 1, *rest), dtype=ops.dtype(rows)), [places], rows)
+    empty = ops.as_class(ops.zeros((highest(places, -1) + 1, *rest), dtype=ops.dtype(rows)), EagerTensor)
+    return ops.scatter(empty, [places], rows)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from pangrad.dialects.tensorflow import random
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework import basics, dtypes
-from pangrad.dialects.tensorflow._ops import arrays
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Ints, TensorLike
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._ops import arrays, random
 
 
 def _each_time(seed: int | None) -> list[int] | None:
@@ -24,34 +26,45 @@ class Initializer:
 
 
 class zeros_initializer(Initializer):
-    def __call__(self, shape: Any, dtype: Any = dtypes.float32) -> Any:
+    """Gives zeros."""
+
+    def __call__(self, shape: Ints, dtype: DTypeLike = dtypes.float32) -> Tensor:
         return arrays.zeros(shape, dtype)
 
 
 class ones_initializer(Initializer):
-    def __call__(self, shape: Any, dtype: Any = dtypes.float32) -> Any:
+    """Gives ones."""
+
+    def __call__(self, shape: Ints, dtype: DTypeLike = dtypes.float32) -> Tensor:
         return arrays.ones(shape, dtype)
 
 
 class constant_initializer(Initializer):
-    def __init__(self, value: Any = 0) -> None:
+    """Gives `value`: a number for every element, or as many values as the shape has."""
+
+    @hints("support_partition")
+    def __init__(self, value: TensorLike = 0, support_partition: bool = False) -> None:
         self.value = value
 
-    def __call__(self, shape: Any, dtype: Any = None) -> Any:
+    def __call__(self, shape: Ints, dtype: DTypeLike | None = None) -> Tensor:
         return basics.constant(self.value, dtype, shape)
 
 
 class random_normal_initializer(Initializer):
+    """Gives draws from a normal distribution."""
+
     def __init__(self, mean: float = 0.0, stddev: float = 0.05, seed: int | None = None) -> None:
         self.mean, self.stddev, self.seed = mean, stddev, seed
 
-    def __call__(self, shape: Any, dtype: Any = dtypes.float32) -> Any:
+    def __call__(self, shape: Ints, dtype: DTypeLike = dtypes.float32) -> Tensor:
         return random.normal(shape, self.mean, self.stddev, dtype, _each_time(self.seed))
 
 
 class random_uniform_initializer(Initializer):
+    """Gives draws from between two bounds."""
+
     def __init__(self, minval: float = -0.05, maxval: float = 0.05, seed: int | None = None) -> None:
         self.minval, self.maxval, self.seed = minval, maxval, seed
 
-    def __call__(self, shape: Any, dtype: Any = dtypes.float32) -> Any:
+    def __call__(self, shape: Ints, dtype: DTypeLike = dtypes.float32) -> Tensor:
         return random.uniform(shape, self.minval, self.maxval, dtype, _each_time(self.seed))

@@ -5,20 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import Int
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.context import executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import converted
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._ops.arrays import repeat, shape, stop_gradient
 from pangrad.dialects.tensorflow._ops.control_flow import cond, while_loop
+from pangrad.dialects.tensorflow._ops.logic import equal
 from pangrad.dialects.tensorflow._ops.tensor_array import TensorArray
-from pangrad.dialects.tensorflow.math import equal
-
-__all__ = ["foldl", "foldr", "map_fn", "scan", "vectorized_map"]
 
 
-def _rows(elems: Any) -> tuple[Any, Any, Callable[[Any], Any]]:
+def _rows(elems: Tree) -> tuple[Any, Any, Callable[[Any], Any]]:
     """The number of rows as a tensor, the same as an integer if it is known, and a function that gives one row."""
     listed = isinstance(elems, list) and not any(hasattr(x, "shape") for x in elems)
     elems = convert_to_tensor(elems) if listed else nest.map_structure(convert_to_tensor, elems)
@@ -29,17 +30,19 @@ def _rows(elems: Any) -> tuple[Any, Any, Callable[[Any], Any]]:
     return shape(first)[0] if known is None else known, known, lambda i: nest.map_structure(lambda x: x[i], elems)
 
 
+@public(hints=("parallel_iterations", "swap_memory", "infer_shape"))
 def map_fn(
-    fn: Callable[[Any], Any],
-    elems: Any,
-    dtype: Any = None,
-    parallel_iterations: Any = None,
+    fn: Callable[[Tree], Tree],
+    elems: Tree,
+    dtype: Tree = None,
+    parallel_iterations: Int = None,
     back_prop: bool = True,
     swap_memory: bool = False,
     infer_shape: bool = True,
     name: str | None = None,
-    fn_output_signature: Any = None,
-) -> Any:
+    fn_output_signature: Tree = None,
+) -> Tree:
+    """`fn` of each row, stacked."""
     count, known, row = _rows(elems)
     signature = fn_output_signature or dtype
     if signature is None and known == 0:
@@ -53,8 +56,11 @@ def _with_gradients(results: Any, back_prop: bool) -> Any:
     return results if back_prop or executing_eagerly() else nest.map_structure(stop_gradient, results)
 
 
-def vectorized_map(fn: Callable[[Any], Any], elems: Any, fallback_to_while_loop: bool = True, warn: bool = True) -> Any:
-    """A tensor with one row is broadcast against the others."""
+@public(hints=("fallback_to_while_loop", "warn"))
+def vectorized_map(
+    fn: Callable[[Any], Any], elems: Tree, fallback_to_while_loop: bool = True, warn: bool = True
+) -> Tree:
+    """Like `map_fn`. A tensor with one row is broadcast against the others."""
     elems = nest.map_structure(convert_to_tensor, elems)
     longer = [x for x in nest.flatten(elems) if x.shape[:1].num_elements() != 1]
     if longer:
@@ -81,17 +87,19 @@ def _stacked_steps(step: Any, carry: Any, count: Any, known: Any, reverse: bool 
     return nest.pack_sequence_as(template, columns)
 
 
+@public(hints=("parallel_iterations", "swap_memory", "infer_shape"))
 def scan(
-    fn: Callable[[Any, Any], Any],
-    elems: Any,
-    initializer: Any = None,
+    fn: Callable[[Tree, Tree], Tree],
+    elems: Tree,
+    initializer: Tree = None,
     parallel_iterations: int = 10,
     back_prop: bool = True,
     swap_memory: bool = False,
     infer_shape: bool = True,
     reverse: bool = False,
     name: str | None = None,
-) -> Any:
+) -> Tree:
+    """Like `foldl`, with every total on the way, stacked."""
     count, known, row = _rows(elems)
     fn, first = converted(fn), count - 1 if reverse else 0
 
@@ -107,7 +115,7 @@ def scan(
     return _with_gradients(totals, back_prop)
 
 
-def _fold(fn: Callable[[Any, Any], Any], elems: Any, initializer: Any, reverse: bool) -> Any:
+def _fold(fn: Callable[[Tree, Tree], Tree], elems: Tree, initializer: Tree, reverse: bool) -> Any:
     count, _, row = _rows(elems)
     fn = converted(fn)
 
@@ -118,9 +126,19 @@ def _fold(fn: Callable[[Any, Any], Any], elems: Any, initializer: Any, reverse: 
     return while_loop(lambda turn, _: turn < count, lambda turn, total: (turn + 1, fn(total, taken(turn))), state)[1]
 
 
-def foldl(fn: Any, elems: Any, initializer: Any = None, parallel_iterations: int = 10, name: Any = None) -> Any:
-    return _fold(fn, elems, initializer, reverse=False)
+@public(hints=("parallel_iterations", "swap_memory"))
+def foldl(
+    fn: Callable[[Tree, Tree], Tree], elems: Tree, initializer: Tree = None, parallel_iterations: int = 10,
+    back_prop: bool = True, swap_memory: bool = False, name: str | None = None,
+) -> Tree:  # fmt: skip
+    """`total = fn(total, row)` for each row, from the first on. Without an `initializer`, that row is the start."""
+    return _with_gradients(_fold(fn, elems, initializer, reverse=False), back_prop)
 
 
-def foldr(fn: Any, elems: Any, initializer: Any = None, parallel_iterations: int = 10, name: Any = None) -> Any:
-    return _fold(fn, elems, initializer, reverse=True)
+@public(hints=("parallel_iterations", "swap_memory"))
+def foldr(
+    fn: Callable[[Tree, Tree], Tree], elems: Tree, initializer: Tree = None, parallel_iterations: int = 10,
+    back_prop: bool = True, swap_memory: bool = False, name: str | None = None,
+) -> Tree:  # fmt: skip
+    """`total = fn(total, row)` for each row, from the last on. Without an `initializer`, that row is the start."""
+    return _with_gradients(_fold(fn, elems, initializer, reverse=True), back_prop)

@@ -5,31 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from pangrad.dialects.tensorflow import bitwise, linalg, math
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.context import Behavior
-from pangrad.dialects.tensorflow._framework.tensor import Operators, from_array
+from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor, from_array
+from pangrad.dialects.tensorflow._ops import arithmetic, linalg, logic, unary
 from pangrad.dialects.tensorflow._ops.indexing import getitem
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
-BINARY = {
-    "add": math.add,
-    "sub": math.subtract,
-    "mul": math.multiply,
-    "truediv": math.truediv,
-    "floordiv": math.floordiv,
-    "mod": math.mod,
-    "pow": math.pow,
-    "matmul": lambda a, b, name: linalg.matmul(a, b, name=name),
-    "and": bitwise.bitwise_and,
-    "or": bitwise.bitwise_or,
-    "xor": bitwise.bitwise_xor,
-}
-COMPARISONS = {"lt": math.less, "le": math.less_equal, "gt": math.greater, "ge": math.greater_equal}
-UNARY = {"neg": math.negative, "abs": math.abs, "invert": bitwise.invert}
 
-
-def equality(function: Callable[..., Any], if_identical: bool) -> Callable[..., Any]:
-    def compare(self: Any, other: Any) -> Any:
+def equality(function: Callable[..., Tensor], if_identical: bool) -> Callable[[Any, object], Any]:
+    def compare(self: Any, other: object) -> Any:
         if other is None or not Behavior.tensor_equality:
             return (self is other) == if_identical
         try:
@@ -42,23 +27,41 @@ def equality(function: Callable[..., Any], if_identical: bool) -> Callable[..., 
     return compare
 
 
-def bind_operators(cls: type, indexing: bool = True) -> None:
+def _forms(function: Callable[..., Tensor], name: str) -> tuple[Callable[..., Tensor], ...]:
+    """The operator, its augmented form, which must hide the engine's that writes in place, and its reflected form."""
+
+    def forward(self: Any, other: TensorLike) -> Tensor:
+        return function(self, other, name)
+
+    return forward, forward, lambda self, other: function(other, self, name)
+
+
+def _matmul(a: TensorLike, b: TensorLike, name: str) -> Tensor:
+    return linalg.matmul(a, b, name=name)
+
+
+def bind_operators(cls: Any, indexing: bool = True) -> None:
     """Give arithmetic, comparisons and indexing to a class whose instances the ops accept."""
-    for name, function in BINARY.items():
-        forward = _method(function, name, reflected=False)
-        setattr(cls, f"__{name}__", forward)
-        setattr(cls, f"__i{name}__", forward)  # hides the engine's, which writes in place
-        setattr(cls, f"__r{name}__", _method(function, name, reflected=True))
-    for name, function in (COMPARISONS | UNARY | ({"getitem": getitem} if indexing else {})).items():
-        setattr(cls, f"__{name}__", function)
+    cls.__add__, cls.__iadd__, cls.__radd__ = _forms(arithmetic.add, "add")
+    cls.__sub__, cls.__isub__, cls.__rsub__ = _forms(arithmetic.subtract, "sub")
+    cls.__mul__, cls.__imul__, cls.__rmul__ = _forms(arithmetic.multiply, "mul")
+    cls.__truediv__, cls.__itruediv__, cls.__rtruediv__ = _forms(arithmetic.truediv, "truediv")
+    cls.__floordiv__, cls.__ifloordiv__, cls.__rfloordiv__ = _forms(arithmetic.floordiv, "floordiv")
+    cls.__mod__, cls.__imod__, cls.__rmod__ = _forms(arithmetic.floormod, "mod")
+    cls.__pow__, cls.__ipow__, cls.__rpow__ = _forms(arithmetic.pow, "pow")
+    cls.__matmul__, cls.__imatmul__, cls.__rmatmul__ = _forms(_matmul, "matmul")
+    cls.__and__, cls.__iand__, cls.__rand__ = _forms(logic.bitwise_and, "and")
+    cls.__or__, cls.__ior__, cls.__ror__ = _forms(logic.bitwise_or, "or")
+    cls.__xor__, cls.__ixor__, cls.__rxor__ = _forms(logic.bitwise_xor, "xor")
+    cls.__lt__, cls.__le__, cls.__gt__, cls.__ge__ = logic.less, logic.less_equal, logic.greater, logic.greater_equal
+    cls.__neg__, cls.__abs__, cls.__invert__ = unary.negative, unary.abs, logic.invert
+    if indexing:
+        cls.__getitem__ = getitem
 
 
-def _method(function: Callable[..., Any], name: str, reflected: bool) -> Callable[..., Any]:
-    if reflected:
-        return lambda self, other: function(other, self, name)
-    return lambda self, other: function(self, other, name)
+def bind_equality(cls: Any) -> None:
+    cls.__eq__, cls.__ne__ = equality(logic.equal, True), equality(logic.not_equal, False)
 
 
 bind_operators(Operators)
-Operators.__eq__ = equality(math.equal, True)  # type: ignore[method-assign]
-Operators.__ne__ = equality(math.not_equal, False)  # type: ignore[method-assign]
+bind_equality(Operators)

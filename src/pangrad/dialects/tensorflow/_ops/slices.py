@@ -12,11 +12,14 @@ from pangrad.dialects.tensorflow._framework.shapes import TensorShape
 from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
 from pangrad.dialects.tensorflow._framework.tensor import Operators
 from pangrad.dialects.tensorflow._ops.arrays import expand_dims
-from pangrad.dialects.tensorflow._ops.indexing import scatter_nd
+from pangrad.dialects.tensorflow._ops.scattering import scatter_nd
 
 
 class IndexedSlices(Operators, nest.Composite):
-    """Ops take it as the dense tensor in which `values[i]` is added to row `indices[i]`."""
+    """Some rows of a larger tensor, as in the gradient of a table.
+
+    Ops take it as the dense tensor in which `values[i]` is added to row `indices[i]`.
+    """
 
     def __init__(self, values: Any, indices: Any, dense_shape: Any = None) -> None:
         self.values, self.indices, self.dense_shape = values, indices, dense_shape
@@ -51,7 +54,7 @@ class IndexedSlices(Operators, nest.Composite):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(self._dense(), dtype)
 
-    def __neg__(self) -> IndexedSlices:
+    def __neg__(self) -> Any:
         return self.with_values(-self.values)
 
     def __repr__(self) -> str:

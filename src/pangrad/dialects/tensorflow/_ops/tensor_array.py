@@ -5,23 +5,30 @@ from __future__ import annotations
 import copy
 from typing import Any
 
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import basics, dtypes
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Held, Int, TensorLike
 from pangrad.dialects.tensorflow._framework.op import Input, InputList, Opaque, op
 from pangrad.dialects.tensorflow._framework.shapes import VARIANT, TensorShape, TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import VariableMemory, Variant, from_array
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, VariableMemory, Variant, from_array
 from pangrad.dialects.tensorflow._ops import arrays
 from pangrad.dialects.tensorflow._ops.indexing import gather
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
 
 class TensorArray(nest.Composite):
-    """Its `flow` holds a list with a record for each element: a list of tensors, or None while nothing is written."""
+    """A list of tensors of one dtype that loops in a graph can carry. Each write gives the array to go on with.
 
+    Its `flow` holds a record for each element: a list of tensors, or None while nothing is written.
+    """
+
+    @hints("clear_after_read", "colocate_with_first_write_call", "tensor_array_name")
     def __init__(
         self,
-        dtype: Any,
-        size: Any = None,
+        dtype: DTypeLike,
+        size: Int = None,
         dynamic_size: bool | None = None,
         clear_after_read: bool | None = None,
         tensor_array_name: str | None = None,
@@ -32,6 +39,8 @@ class TensorArray(nest.Composite):
         colocate_with_first_write_call: bool = True,
         name: str | None = None,
     ) -> None:
+        if handle is not None:
+            raise UnsupportedError("pangrad can't make a TensorArray from a `handle`.")
         self.dtype, self.dynamic_size, self._infer_shape = dtypes.as_dtype(dtype), bool(dynamic_size), infer_shape
         self._length = size if isinstance(size, int) and not dynamic_size else None
         self._shape = [TensorShape(element_shape)]  # shared by all its successors, so that it outlives a loop's body
@@ -58,7 +67,7 @@ class TensorArray(nest.Composite):
         if self._infer_shape:
             self._shape[0] = self._shape[0].merge_with(shape)
 
-    def write(self, index: Any, value: Any, name: str | None = None) -> TensorArray:
+    def write(self, index: Int, value: TensorLike, name: str | None = None) -> TensorArray:
         value = basics.convert_to_tensor(value, self.dtype)
         self._note_shape(value.shape)
         return self.write_record(index, [value])
@@ -66,25 +75,25 @@ class TensorArray(nest.Composite):
     def write_record(self, index: Any, values: list[Any]) -> TensorArray:
         return self._changed(_write(self.flow, index, values, self.dynamic_size))
 
-    def read(self, index: Any, name: str | None = None) -> Any:
+    def read(self, index: Int, name: str | None = None) -> Tensor:
         return _read(self.flow, index, TensorSpec(self.element_shape, self.dtype), name=name)
 
-    def size(self, name: str | None = None) -> Any:
+    def size(self, name: str | None = None) -> Tensor:
         return _size(self.flow, name=name)
 
-    def stack(self, name: str | None = None) -> Any:
+    def stack(self, name: str | None = None) -> Tensor:
         return self.stack_field(0, self.dtype, self.element_shape, self._length)
 
     def stack_field(self, place: int, dtype: Any, shape: Any, length: int | None) -> Any:
         return _stack(self.flow, place, TensorSpec(shape, dtype), length)
 
-    def concat(self, name: str | None = None) -> Any:
+    def concat(self, name: str | None = None) -> Tensor:
         return _concat(self.flow, TensorSpec(self.element_shape, self.dtype), name=name)
 
-    def gather(self, indices: Any, name: str | None = None) -> Any:
+    def gather(self, indices: TensorLike, name: str | None = None) -> Tensor:
         return gather(self.stack(), indices, name=name)
 
-    def unstack(self, value: Any, name: str | None = None) -> TensorArray:
+    def unstack(self, value: TensorLike, name: str | None = None) -> TensorArray:
         value = basics.convert_to_tensor(value, self.dtype)
         self._note_shape(value.shape[1:])
         return self._changed(_unstack(value, name=name))
@@ -110,7 +119,7 @@ def _unstack(value: Input, name: str | None = None) -> Variant:
 
 
 @op("TensorListSetItem", result=lambda *_: VARIANT)
-def _write(flow: Input, index: int, values: InputList, grows: bool) -> Variant:
+def _write(flow: Held, index: int, values: InputList, grows: bool) -> Variant:
     if index < 0 or (index >= len(flow.value) and not grows):
         raise InvalidArgumentError(f"Tried to write to index {index} of a TensorArray of fixed size {len(flow.value)}.")
     records = flow.value + [None] * (index + 1 - len(flow.value))
@@ -129,14 +138,14 @@ def _field(record: Any, place: int, spec: TensorSpec, records: list[Any]) -> Any
 
 
 @op("TensorListGetItem", result=lambda flow, index, spec: spec)
-def _read(flow: Input, index: int, spec: Opaque, name: str | None = None) -> Any:
+def _read(flow: Held, index: Int, spec: Opaque, name: str | None = None) -> Any:
     if not 0 <= index < len(flow.value):
         raise InvalidArgumentError(f"Tried to read index {index} of a TensorArray of size {len(flow.value)}.")
     return _field(flow.value[index], 0, spec, flow.value)
 
 
 @op("TensorListLength", result=lambda flow: TensorSpec((), dtypes.int32))
-def _size(flow: Input, name: str | None = None) -> Any:
+def _size(flow: Held, name: str | None = None) -> Any:
     return from_array(len(flow.value), dtypes.int32)
 
 
@@ -144,13 +153,13 @@ def _with_rows(spec: TensorSpec, length: int | None, start: int = 0) -> TensorSp
     return TensorSpec(TensorShape([length]).concatenate(spec.shape[start:]), spec.dtype)
 
 
-@op("TensorListStack", result=lambda flow, place, spec, length: _with_rows(spec, length))
-def _stack(flow: Input, place: int, spec: Opaque, length: Any, name: str | None = None) -> Any:
+@op("TensorListStack", hints=("length",), result=lambda flow, place, spec, length: _with_rows(spec, length))
+def _stack(flow: Held, place: int, spec: Opaque, length: Any, name: str | None = None) -> Any:
     if not flow.value:
         return arrays.zeros([0, *(size or 0 for size in spec.shape.sizes or ())], spec.dtype)
     return basics.stack([_field(record, place, spec, flow.value) for record in flow.value])
 
 
 @op("TensorListConcat", result=lambda flow, spec: _with_rows(spec, None, 1))
-def _concat(flow: Input, spec: Opaque, name: str | None = None) -> Any:
+def _concat(flow: Held, spec: Opaque, name: str | None = None) -> Any:
     return arrays.concat([_field(record, 0, spec, flow.value) for record in flow.value], 0)

@@ -9,13 +9,16 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core.tape import Branch, Node
+from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, identity
 from pangrad.dialects.tensorflow._framework.building import symbolic
 from pangrad.dialects.tensorflow._framework.context import context, entered, executing_eagerly, keeping_history
+from pangrad.dialects.tensorflow._framework.convert import operand
 from pangrad.dialects.tensorflow._framework.graph import converted, get_default_graph
-from pangrad.dialects.tensorflow._framework.op import InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.op import InputList, Opaque, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, VariableMemory, from_array
 from pangrad.dialects.tensorflow._framework.turns import letting_others_run
@@ -23,8 +26,6 @@ from pangrad.dialects.tensorflow._ops.arrays import zeros_like
 from pangrad.dialects.tensorflow._runtime.function import Trace
 from pangrad.dialects.tensorflow._runtime.tape import GradientTape
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
-
-__all__ = ["custom_gradient", "numpy_function", "py_function", "recompute_grad"]
 
 
 class _CustomCall(Node):
@@ -44,7 +45,9 @@ class _CustomCall(Node):
             return [
                 None
                 if edge is None or each is None
-                else ops.broadcast_to(ops.to_device(convert_to_tensor(each, spec.dtype), spec.device), spec.shape)
+                else ops.broadcast_to(
+                    ops.to_device(operand(convert_to_tensor(each, spec.dtype)), spec.device), spec.shape
+                )
                 for edge, spec, each in zip(self.edges, self.specs, found, strict=True)
             ]
 
@@ -61,7 +64,9 @@ def _with_rule(ys: InputList, xs: InputList, captures: InputList, rule: Opaque) 
     return results
 
 
-def custom_gradient(f: Callable[..., Any] | None = None) -> Any:
+@public
+def custom_gradient(f: Callable[..., Any] | None = None) -> Callable[..., Any]:
+    """A decorator for a function that returns its result and a function from that result's gradient to its inputs'."""
     if f is None:
         return custom_gradient
 
@@ -76,7 +81,7 @@ def custom_gradient(f: Callable[..., Any] | None = None) -> Any:
             raise TypeError(f"The gradient of {f.__name__} must accept `variables`, since the function uses variables.")
         tensors = [place for place, x in enumerate(given) if isinstance(x, Operators)]
 
-        def rule(grads: list[Any], captures: Any = None) -> list[Any]:
+        def rule(grads: list[Any], _captures: Any = None) -> list[Any]:
             found, of_variables = grad_fn(*grads, variables=variables) if variables else (grad_fn(*grads), [])
             found = nest.flatten(found) if given else []
             if len(found) != len(given):
@@ -101,12 +106,13 @@ def _attach(ys: list[Any], xs: list[Any], rule: Callable[..., list[Any]]) -> Any
     return _with_rule(ys, xs, trace.subgraph.captures, traced_rule)
 
 
+@public
 def recompute_grad(f: Callable[..., Any]) -> Callable[..., Any]:
     """Gives the same values and gradients, and saves no memory."""
     return f
 
 
-def _declared(function: Any, arguments: Any, types: list[Any]) -> Any:
+def _declared(_function: object, _arguments: object, types: list[Any]) -> Any:
     return [TensorSpec(None, dtype) for dtype in types] or None
 
 
@@ -156,11 +162,24 @@ def _decorator(call: Any, types: Any, name: str | None) -> Any:
     return lambda func: functools.wraps(func)(lambda *inp: _call_back(call, func, inp, types, name))
 
 
-def py_function(func: Any = None, inp: Any = None, Tout: Any = None, name: str | None = None) -> Any:
+@public
+def py_function(
+    func: Callable[..., Tree] | None = None,
+    inp: Sequence[TensorLike] | None = None,
+    Tout: Tree = None,
+    name: str | None = None,
+) -> Tree:
+    """Call `func` with eager tensors when the op runs. `Tout` has the dtypes of its results, which have gradients."""
     return _decorator(_eager_call, Tout, name) if func is None else _call_back(_eager_call, func, inp, Tout, name)
 
 
+@public(hints=("stateful",))
 def numpy_function(
-    func: Any = None, inp: Any = None, Tout: Any = None, stateful: bool = True, name: str | None = None
-) -> Any:
+    func: Callable[..., Tree] | None = None,
+    inp: Sequence[TensorLike] | None = None,
+    Tout: Tree = None,
+    stateful: bool = True,
+    name: str | None = None,
+) -> Tree:
+    """Call `func` with NumPy arrays when the op runs. `Tout` has the dtypes of its results."""
     return _decorator(_numpy_call, Tout, name) if func is None else _call_back(_numpy_call, func, inp, Tout, name)

@@ -14,11 +14,13 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.building import is_variable
 from pangrad.dialects.tensorflow._framework.context import BUILDING, Behavior, context, entered, executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import Graph, get_default_graph
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.placement import Machine, placed, reporting_exhaustion
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec, TypeSpec
 from pangrad.dialects.tensorflow._framework.symbolic import Operation
@@ -296,17 +298,41 @@ class Function:
         return self._count[0]
 
 
+@public(
+    hints=(
+        "jit_compile",
+        "reduce_retracing",
+        "experimental_implements",
+        "experimental_autograph_options",
+        "experimental_attributes",
+        "experimental_relax_shapes",
+        "experimental_compile",
+        "experimental_follow_type_hints",
+    )
+)
 def function(
-    func: Any = None,
-    input_signature: Any = None,
+    func: Callable[..., Any] | None = None,
+    input_signature: Sequence[Tree] | None = None,
     autograph: bool = True,
     jit_compile: bool | None = None,
     reduce_retracing: bool = False,
+    experimental_implements: str | None = None,
+    experimental_autograph_options: object = None,
+    experimental_attributes: Mapping[str, object] | None = None,
     experimental_relax_shapes: bool | None = None,
     experimental_compile: bool | None = None,
     experimental_follow_type_hints: bool | None = None,
 ) -> Any:
-    """Every trace is compiled, so the options after `autograph` change nothing."""
+    """A decorator that makes a function a compiled graph.
+
+    Its Python runs once for each kind of arguments, or only for the specs of `input_signature`, and later calls run
+    the graph. With `autograph`, `if`, `while` and `for` work on tensors. Every trace is compiled, so the other
+    options change nothing.
+
+    >>> double = tf.function(lambda x: 2 * x)
+    >>> int(double(tf.constant(4)))
+    8
+    """
     if func is None:
         return functools.partial(Function, input_signature=input_signature, autograph=autograph)
     return Function(func, input_signature, autograph)

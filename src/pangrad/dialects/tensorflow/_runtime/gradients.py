@@ -8,13 +8,14 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.basics import constant, convert_to_tensor
 from pangrad.dialects.tensorflow._framework.building import is_variable, symbolic
 from pangrad.dialects.tensorflow._framework.context import context, executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
-from pangrad.dialects.tensorflow._framework.op import finished
+from pangrad.dialects.tensorflow._framework.op import finished, public
 from pangrad.dialects.tensorflow._framework.placement import reporting_exhaustion
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor, outline_for
 from pangrad.dialects.tensorflow._ops.arrays import concat, reshape, zeros_like
@@ -22,6 +23,8 @@ from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
 
 
 class UnconnectedGradients(enum.Enum):
+    """What the gradient by a source is if no path leads to it."""
+
     NONE = "none"
     ZERO = "zero"
 
@@ -60,6 +63,7 @@ class _Ancestry:
     def __init__(self, ys: Sequence[SymbolicTensor], stops: set[int], passes: Callable[[Operation], bool]) -> None:
         self.keys: set[int] = set()
         self.readers: dict[int, list[Operation]] = {}  # by the id of a variable or an eager tensor
+        self.users: dict[int, list[Operation | None]] = {y.key: [None] for y in ys}  # by key; None is the gradient
         self.fence: list[SymbolicTensor] = []  # reached, but not to be gone through
         seen: set[Operation] = set()
         pending: list[Any] = list(ys)
@@ -75,6 +79,8 @@ class _Ancestry:
             elif operation not in seen and operation.node.differentiable:
                 seen.add(operation)
                 pending += operation.inputs
+                for used in operation.inputs:
+                    self.users.setdefault(used.key, []).append(operation)
                 for source in operation.reads:
                     self.readers.setdefault(id(source), []).append(operation)
 
@@ -84,9 +90,17 @@ class _Ancestry:
         return id(source) in self.readers and source.dtype.is_floating
 
     def lookups(self, source: Any) -> list[Operation]:
-        """The gathers of rows from a variable, if nothing else uses it."""
-        readers = self.readers[id(source)] if is_variable(source) else []
-        return readers if all(_takes_rows(operation) for operation in readers) else []
+        """The gathers of rows from a variable, or from identities of it, if nothing else uses it."""
+        gathers, pending = [], list[Operation | None](self.readers[id(source)] if is_variable(source) else [])
+        while pending:
+            operation = pending.pop(0)
+            if operation is not None and operation.type == "Identity":
+                pending += self.users[operation.outputs[0].key]
+            elif operation is not None and _takes_rows(operation):
+                gathers.append(operation)
+            else:
+                return []
+        return gathers
 
 
 def _takes_rows(operation: Operation) -> bool:
@@ -99,7 +113,7 @@ def symbolic_gradients(
     seeds: Sequence[Any],
     *,
     stops: Sequence[Any] = (),
-    passes: Callable[[Operation], bool] = lambda operation: True,
+    passes: Callable[[Operation], bool] = lambda _: True,
     name: str = "gradients",
 ) -> list[Any]:
     """A gradient or None for each of `xs`. It flows only through operations that `passes`, and not past `stops`."""
@@ -153,16 +167,18 @@ def _run_backward(ys: list[Any], sources: list[Any], seeds: list[Any], fence: li
     return [zeros_like(x) if grad is None else grad for x, grad in zip(xs, found, strict=True)]
 
 
+@public(hints=("gate_gradients", "aggregation_method"))
 def gradients(
-    ys: Any,
-    xs: Any,
-    grad_ys: Any = None,
+    ys: Tree,
+    xs: Tree,
+    grad_ys: Tree = None,
     name: str = "gradients",
     gate_gradients: bool = False,
-    aggregation_method: Any = None,
-    stop_gradients: Any = None,
-    unconnected_gradients: Any = UnconnectedGradients.NONE,
+    aggregation_method: int | None = None,
+    stop_gradients: Tree = None,
+    unconnected_gradients: UnconnectedGradients | str = UnconnectedGradients.NONE,
 ) -> list[Any]:
+    """In a graph, the gradient of the sum of `ys` by each of `xs`."""
     if executing_eagerly():
         raise RuntimeError(
             "tf.gradients is not supported when eager execution is enabled. Use tf.GradientTape instead."

@@ -12,9 +12,10 @@ from typing import Any
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.tensorflow._framework.context import keeping_history
+from pangrad.dialects.tensorflow._framework.convert import operand
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor
+from pangrad.dialects.tensorflow._ops.arithmetic import add_n
 from pangrad.dialects.tensorflow._ops.arrays import cast
-from pangrad.dialects.tensorflow.math import add_n
 from pangrad.nn.hosting import Host, in_class
 
 
@@ -61,7 +62,7 @@ class ModuleHost(Host):
     def penalty(self) -> BaseTensor | None:
         with _as_the_engine_does():
             terms = [cast(term, self.model.dtype or "float32") for term in getattr(self.model, "losses", ())]
-            return add_n(terms) if terms else None
+            return operand(add_n(terms)) if terms else None
 
     def forward(self, *inputs: Any) -> Any:
         """A Keras model takes several inputs as one list, and is told whether it is training."""

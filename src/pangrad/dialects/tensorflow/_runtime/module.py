@@ -26,6 +26,8 @@ def _leaves(value: Any) -> Iterator[Any]:
 
 
 class Module:
+    """The base of models and layers: it finds the variables and modules among its attributes, however nested."""
+
     def __init__(self, name: str | None = None) -> None:
         if name is not None and not name.isidentifier():
             raise ValueError(f"{name!r} is not a valid module name. Module names must be valid Python identifiers.")

@@ -11,9 +11,11 @@ from typing import Any
 
 from pangrad import distributed, ops
 from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.op import Input, InputList, op
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
 from pangrad.distributed import job
 from pangrad.distributed.replicas import in_buckets
 
@@ -78,8 +80,6 @@ def combined(grads_and_vars: Any) -> list[Any]:
     present = [grad for grad, _ in pairs if grad is not None]
     if weight is None or distributed.size() == 1 or not present:
         return pairs
-    from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
-
     dense = [grad for grad in present if not isinstance(grad, IndexedSlices)]
     totals = iter(sum_over_replicas(dense, weight) if dense else ())
 
@@ -107,8 +107,6 @@ def to_assign(variable: Any, value: Any) -> Any:
     """In a replica's step, what all replicas assign to a variable, combined as its `aggregation` says."""
     if gradient_weight.get() is None or getattr(variable.aggregation, "name", "NONE") == "NONE":
         return value
-    from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
-
     return aggregated([convert_to_tensor(value, variable.dtype)], variable.aggregation.name)[0]
 
 

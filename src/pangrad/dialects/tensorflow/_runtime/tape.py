@@ -10,7 +10,10 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core.tape import Leaf, Node, next_order
+from pangrad.core.trees import Tree
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.annotations import Int
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, stack
 from pangrad.dialects.tensorflow._framework.building import is_variable
 from pangrad.dialects.tensorflow._framework.context import context, executing_eagerly
@@ -31,6 +34,18 @@ from pangrad.dialects.tensorflow._runtime.variables import unspent_tapes
 
 
 class GradientTape:
+    """Records the ops in its block, so that their gradients can be taken.
+
+    It follows trainable variables, unless `watch_accessed_variables` is false, and whatever `watch` is given. Only a
+    `persistent` tape gives gradients more than once.
+
+    >>> x = tf.Variable(3.0)
+    >>> with tf.GradientTape() as tape:
+    ...     y = x * x
+    >>> float(tape.gradient(y, x))
+    6.0
+    """
+
     def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:
         self._persistent, self._automatic = persistent, watch_accessed_variables
         self._recording = False
@@ -72,6 +87,7 @@ class GradientTape:
 
     @contextmanager
     def stop_recording(self) -> Iterator[None]:
+        """A block whose ops the tape doesn't see."""
         if not self._recording:
             raise RuntimeError("Trying to stop recording a tape which is not recording.")
         self.__exit__()
@@ -81,10 +97,11 @@ class GradientTape:
             self.__enter__()
 
     def reset(self) -> None:
+        """Forget all that was recorded."""
         with self.stop_recording():
             self._clear()
 
-    def watch(self, tensor: Any) -> None:
+    def watch(self, tensor: Tree) -> None:
         now = self._now()
         if now > self._last_watch + (self._graph is None):  # ops have run since; asking the engine's time takes a tick
             self._quiet_from = now
@@ -101,6 +118,7 @@ class GradientTape:
             self._watched[id(x)] = x
 
     def watched_variables(self) -> tuple[Any, ...]:
+        """The variables that it follows, in the order in which they were made."""
         if self._graph is not None:
             for operation in filter(self._saw_operation, self._graph.get_operations()):
                 for variable in filter(is_variable, operation.reads):
@@ -156,10 +174,11 @@ class GradientTape:
     def gradient(
         self,
         target: Any,
-        sources: Any,
-        output_gradients: Any = None,
-        unconnected_gradients: Any = UnconnectedGradients.NONE,
-    ) -> Any:
+        sources: Tree,
+        output_gradients: Tree = None,
+        unconnected_gradients: UnconnectedGradients | str = UnconnectedGradients.NONE,
+    ) -> Tree:
+        """The gradient of the sum of `target` by each of `sources`, nested as they are; None where there is no path."""
         if target is None:
             raise TypeError("Argument `target` should be a list or nested structure of Tensors or Variables, not None.")
         ys = [y if is_variable(y) and self._graph is None else convert_to_tensor(y) for y in nest.flatten(target)]
@@ -222,14 +241,16 @@ class GradientTape:
         rows = [self._gradients([target], xs, [seed], keep=True) for seed in seeds]
         return [None if column[0] is None else list(column) for column in zip(*rows, strict=True)]
 
+    @hints("parallel_iterations", "experimental_use_pfor")
     def jacobian(
         self,
         target: Any,
-        sources: Any,
-        unconnected_gradients: Any = UnconnectedGradients.NONE,
-        parallel_iterations: Any = None,
+        sources: Tree,
+        unconnected_gradients: UnconnectedGradients | str = UnconnectedGradients.NONE,
+        parallel_iterations: Int = None,
         experimental_use_pfor: bool = True,
-    ) -> Any:
+    ) -> Tree:
+        """The derivative of each element of `target` by each element of each source."""
         self._begin()
         target.shape.assert_is_fully_defined()
         xs, count, sizes = nest.flatten(sources), target.shape.num_elements(), target.shape.as_list()
@@ -241,14 +262,16 @@ class GradientTape:
             found.append(reshape(stack(rows), whole) if rows else zeros(whole, x.dtype) if fill else None)
         return nest.pack_sequence_as(sources, found)
 
+    @hints("parallel_iterations", "experimental_use_pfor")
     def batch_jacobian(
         self,
         target: Any,
         source: Any,
-        unconnected_gradients: Any = UnconnectedGradients.NONE,
-        parallel_iterations: Any = None,
+        unconnected_gradients: UnconnectedGradients | str = UnconnectedGradients.NONE,
+        parallel_iterations: Int = None,
         experimental_use_pfor: bool = True,
     ) -> Any:
+        """The Jacobian of each row of `target` by its own row of `source`."""
         self._begin()
         target.shape[1:].assert_is_fully_defined()
         sizes, count = target.shape.as_list()[1:], target.shape[1:].num_elements()

@@ -13,6 +13,9 @@ import numpy as np
 from pangrad import ops
 from pangrad.core.errors import ShapeError, UnsupportedError
 from pangrad.core.tape import next_order
+from pangrad.dialects.kit import hints
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Ints, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, identity
 from pangrad.dialects.tensorflow._framework.context import Behavior, context, default_session, executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import (
@@ -26,14 +29,25 @@ from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op, require
 from pangrad.dialects.tensorflow._framework.placement import Machine, device_for_variable, reporting_exhaustion
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, shape_of
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
-from pangrad.dialects.tensorflow._framework.tensor import HasValue, StringTensor, VariableMemory, values_text
+from pangrad.dialects.tensorflow._framework.tensor import HasValue, StringTensor, Tensor, VariableMemory, values_text
 from pangrad.dialects.tensorflow._ops.indexing import decoded_index, encoded_index, gather, gather_nd, getitem
+from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
 from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow.errors import FailedPreconditionError
 from pangrad.graph import deferred
 
-VariableSynchronization = enum.Enum("VariableSynchronization", ["AUTO", "NONE", "ON_WRITE", "ON_READ"], start=0)
-VariableAggregation = enum.Enum("VariableAggregation", ["NONE", "SUM", "MEAN", "ONLY_FIRST_REPLICA"], start=0)
+
+class VariableSynchronization(enum.Enum):
+    """When the replicas of a variable are brought together."""
+
+    AUTO, NONE, ON_WRITE, ON_READ = 0, 1, 2, 3
+
+
+class VariableAggregation(enum.Enum):
+    """How the values that several replicas assign to a variable become one."""
+
+    NONE, SUM, MEAN, ONLY_FIRST_REPLICA = 0, 1, 2, 3
+
 
 # Those from which a gradient may yet be taken. A WeakSet can't be walked while another thread adds to it.
 unspent_tapes: set[weakref.ref[Any]] = set()
@@ -46,26 +60,37 @@ def resume_restorations() -> None:
 
 
 class Variable(HasValue):
-    """Made in eager code or in a function, it holds its value. Made in a 1.x graph, each session holds one for it."""
+    """A tensor that can be changed, such as a weight. A GradientTape watches those that are `trainable`.
+
+    Made in eager code or in a function, it holds its value. Made in a 1.x graph, each session holds one for it.
+    `initial_value` decides its shape and dtype, and an optimizer applies `constraint` after each update.
+
+    >>> v = tf.Variable([1.0, 2.0])
+    >>> v.assign_add([0.5, 0.5]).numpy()
+    array([1.5, 2.5], dtype=float32)
+    """
 
     _graph: Any = None
     _request: Any = None  # of the device scopes in which it was made
     initializer: Any = None
+    dtype: dtypes.DType
 
+    @hints("caching_device", "import_scope", "use_resource", "experimental_enable_variable_lifting")
     def __init__(
         self,
-        initial_value: Any = None,
+        initial_value: TensorLike | Callable[[], TensorLike] | None = None,
         trainable: bool | None = None,
         validate_shape: bool = True,
-        caching_device: Any = None,
+        caching_device: str | None = None,
         name: str | None = None,
         variable_def: Any = None,
-        dtype: Any = None,
-        import_scope: Any = None,
+        dtype: DTypeLike | None = None,
+        import_scope: str | None = None,
         constraint: Callable[[Any], Any] | None = None,
-        synchronization: Any = VariableSynchronization.AUTO,
-        aggregation: Any = VariableAggregation.NONE,
-        shape: Any = None,
+        synchronization: VariableSynchronization = VariableSynchronization.AUTO,
+        aggregation: VariableAggregation = VariableAggregation.NONE,
+        shape: Ints = None,
+        experimental_enable_variable_lifting: bool = True,
         *,
         collections: Iterable[str] | None = None,
         use_resource: bool | None = None,
@@ -145,7 +170,7 @@ class Variable(HasValue):
 
     def _replace(self, value: Any) -> None:
         if isinstance(value, StringTensor):
-            tensor = StringTensor(value.array.copy())
+            tensor: Any = StringTensor(value.array.copy())
         else:
             home = device_for_variable(value, self._request) if Machine.may_have_gpu else ops.device(value)
             with reporting_exhaustion():
@@ -202,7 +227,8 @@ class Variable(HasValue):
     def set_shape(self, shape: Any) -> None:
         self._shape = self._shape.merge_with(shape)
 
-    def read_value(self) -> Any:
+    def read_value(self) -> Tensor:
+        """The value now, as a tensor that later changes leave alone."""
         return identity(self, name="read")
 
     value = read_value
@@ -226,22 +252,90 @@ class Variable(HasValue):
         result = function(self, value, *arguments, name=name)
         return result if self._graph is not None and not executing_eagerly() else self
 
-    def assign(self, value: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True) -> Any:
+    @hints("use_locking", "read_value")
+    def assign(
+        self, value: TensorLike, use_locking: bool | None = None, name: str | None = None, read_value: bool = True
+    ) -> Any:
+        """Replace the value by one of the same shape."""
         return self._change(_assign, replicas.to_assign(self, value), name=name)
 
-    def assign_add(self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True) -> Any:
+    @hints("use_locking", "read_value")
+    def assign_add(
+        self, delta: TensorLike, use_locking: bool | None = None, name: str | None = None, read_value: bool = True
+    ) -> Any:
+        """Add to the value."""
         return self._change(_add_to, replicas.to_assign(self, delta), 1, name=name or "AssignAdd")
 
-    def assign_sub(self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True) -> Any:
+    @hints("use_locking", "read_value")
+    def assign_sub(
+        self, delta: TensorLike, use_locking: bool | None = None, name: str | None = None, read_value: bool = True
+    ) -> Any:
+        """Take from the value."""
         return self._change(_add_to, replicas.to_assign(self, delta), -1, name=name or "AssignSub")
 
     def _scatter(self, indices: Any, updates: Any, mode: str, nested: bool, name: str | None) -> Any:
         return self._change(_scatter, updates, indices, mode, nested, name=name)
 
-    def sparse_read(self, indices: Any, name: str | None = None) -> Any:
+    @hints("use_locking")
+    def scatter_update(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Any:
+        """Set the rows that `sparse_delta` names."""
+        return self._scatter(sparse_delta.indices, sparse_delta.values, "update", False, name)
+
+    @hints("use_locking")
+    def scatter_add(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Any:
+        """Add to the rows that `sparse_delta` names."""
+        return self._scatter(sparse_delta.indices, sparse_delta.values, "add", False, name)
+
+    @hints("use_locking")
+    def scatter_sub(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Any:
+        """Take from the rows that `sparse_delta` names."""
+        return self._scatter(sparse_delta.indices, sparse_delta.values, "sub", False, name)
+
+    @hints("use_locking")
+    def scatter_mul(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Any:
+        """Multiply the rows that `sparse_delta` names."""
+        return self._scatter(sparse_delta.indices, sparse_delta.values, "mul", False, name)
+
+    @hints("use_locking")
+    def scatter_max(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Any:
+        """Raise to the updates the rows that `sparse_delta` names."""
+        return self._scatter(sparse_delta.indices, sparse_delta.values, "max", False, name)
+
+    @hints("use_locking")
+    def scatter_min(self, sparse_delta: IndexedSlices, use_locking: bool = False, name: str | None = None) -> Any:
+        """Lower to the updates the rows that `sparse_delta` names."""
+        return self._scatter(sparse_delta.indices, sparse_delta.values, "min", False, name)
+
+    def scatter_nd_update(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Any:
+        """Set the slices that the last axis of `indices` points to."""
+        return self._scatter(indices, updates, "update", True, name)
+
+    def scatter_nd_add(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Any:
+        """Add to the slices that the last axis of `indices` points to."""
+        return self._scatter(indices, updates, "add", True, name)
+
+    def scatter_nd_sub(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Any:
+        """Take from the slices that the last axis of `indices` points to."""
+        return self._scatter(indices, updates, "sub", True, name)
+
+    def scatter_nd_mul(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Any:
+        """Multiply the slices that the last axis of `indices` points to."""
+        return self._scatter(indices, updates, "mul", True, name)
+
+    def scatter_nd_max(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Any:
+        """Raise to the updates the slices that the last axis of `indices` points to."""
+        return self._scatter(indices, updates, "max", True, name)
+
+    def scatter_nd_min(self, indices: TensorLike, updates: TensorLike, name: str | None = None) -> Any:
+        """Lower to the updates the slices that the last axis of `indices` points to."""
+        return self._scatter(indices, updates, "min", True, name)
+
+    def sparse_read(self, indices: TensorLike, name: str | None = None) -> Tensor:
+        """The rows that `indices` name."""
         return gather(self, indices, name=name)
 
-    def gather_nd(self, indices: Any, name: str | None = None) -> Any:
+    def gather_nd(self, indices: TensorLike, name: str | None = None) -> Tensor:
+        """The slices that the last axis of `indices` points to."""
         return gather_nd(self, indices, name=name)
 
     def __getitem__(self, key: Any) -> Any:
@@ -249,7 +343,7 @@ class Variable(HasValue):
         part.assign = lambda value, name=None: self._change(_assign_part, value, encoded_index(key), name=name)
         return part
 
-    def _no_augmented_assignment(self, other: Any) -> Any:
+    def _no_augmented_assignment(self, _other: object) -> Any:
         if self._graph is not None:
             return NotImplemented
         raise RuntimeError("`variable += value` and the like are not supported. Use `variable.assign_add(value)`.")
@@ -273,21 +367,6 @@ class Variable(HasValue):
         if self._graph is not None:
             return text + (">" if Behavior.eager else "_ref>")
         return f"{text}, numpy={values_text(self, repr)}>" if executing_eagerly() else text + ">"
-
-
-def _scatter_method(mode: str, nested: bool) -> Any:
-    def by_slices(self: Variable, sparse_delta: Any, use_locking: bool = False, name: str | None = None) -> Any:
-        return self._scatter(sparse_delta.indices, sparse_delta.values, mode, False, name)
-
-    def by_coordinates(self: Variable, indices: Any, updates: Any, name: str | None = None) -> Any:
-        return self._scatter(indices, updates, mode, True, name)
-
-    return by_coordinates if nested else by_slices
-
-
-for _suffix in ("update", "add", "sub", "mul", "max", "min"):
-    setattr(Variable, f"scatter_{_suffix}", _scatter_method(_suffix, False))
-    setattr(Variable, f"scatter_nd_{_suffix}", _scatter_method(_suffix, True))
 
 
 def _evaluated(x: SymbolicTensor) -> Any:

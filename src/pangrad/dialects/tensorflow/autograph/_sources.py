@@ -10,21 +10,20 @@ import types
 from functools import lru_cache
 from typing import Any
 
-from pangrad.dialects.tensorflow.autograph import _statements
 from pangrad.dialects.tensorflow.autograph._rewriting import RUNTIME, rewrite
 
 _SUSPENDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _NAME = "ag_function"
 
 
-def rewritten(function: types.FunctionType) -> types.FunctionType:
+def rewritten(function: types.FunctionType, runtime: object) -> types.FunctionType:
     """A function with the same globals, closure and defaults; or `function` itself if it has no source."""
     original = function.__code__
     code = _compiled(original, original.co_filename)
     if code is None:
         return function
     cells = dict(zip(original.co_freevars, function.__closure__ or (), strict=True))
-    cells[RUNTIME] = types.CellType(_statements)
+    cells[RUNTIME] = types.CellType(runtime)
     closure = tuple(cells[name] for name in code.co_freevars)
     result = types.FunctionType(code, function.__globals__, function.__name__, function.__defaults__, closure)
     result.__kwdefaults__ = function.__kwdefaults__

@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.tensorflow import math, nest
+from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import basics, dtypes
+from pangrad.dialects.tensorflow._framework.annotations import Held
 from pangrad.dialects.tensorflow._framework.building import is_variable, symbolic
 from pangrad.dialects.tensorflow._framework.context import executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
-from pangrad.dialects.tensorflow._framework.op import Input, InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.op import InputList, Opaque, op
 from pangrad.dialects.tensorflow._framework.shapes import VARIANT, TensorSpec
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
 from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor, Variant
-from pangrad.dialects.tensorflow._ops import arrays
+from pangrad.dialects.tensorflow._ops import arithmetic, arrays, logic
 from pangrad.dialects.tensorflow._ops.control_flow import Branch, condition_symbol, graph_loop, join, with_tensors
-from pangrad.dialects.tensorflow.autograph import to_graph
 from pangrad.dialects.tensorflow.autograph._rewriting import FLAG, RESULT
 
 Block = Callable[..., Any]
@@ -43,7 +43,7 @@ class _Unusable:
         )
 
     __tf_op__ = __getattr__ = __call__ = __bool__ = __iter__ = __getitem__ = __neg__ = _fail
-    __eq__ = __ne__ = __format__ = _fail  # type: ignore[assignment]
+    __eq__ = __ne__ = __format__ = _fail
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = _fail
 
 
@@ -174,7 +174,7 @@ def choice(test: Any, yes: Block, no: Block) -> Any:
 
 
 def negation(value: Any) -> Any:
-    return math.logical_not(condition_symbol(value)) if _is_staged(value) else not value
+    return logic.logical_not(condition_symbol(value)) if _is_staged(value) else not value
 
 
 def both(first: Any, second: Block) -> Any:
@@ -191,7 +191,7 @@ def _pack(values: InputList) -> Variant:
 
 
 @op("Unpack", result=lambda packed, place, spec: spec)
-def _unpack(packed: Input, place: int, spec: Opaque) -> Any:
+def _unpack(packed: Held, place: int, spec: Opaque) -> Any:
     return packed.value[place] if packed.value else _blank(spec)
 
 
@@ -309,11 +309,7 @@ _BUILTINS: dict[Any, Block] = {
     zip: lambda *all, **options: all[0].zip(all) if all and _is_dataset(all[0]) else zip(*all, **options),  # noqa: B905
     int: _caster(int, dtypes.int32),
     float: _caster(float, dtypes.float32),
-    min: _extreme(min, math.minimum),
-    max: _extreme(max, math.maximum),
+    min: _extreme(min, arithmetic.minimum),
+    max: _extreme(max, arithmetic.maximum),
 }
-_BY_ID = {id(function): replacement for function, replacement in _BUILTINS.items()}
-
-
-def callee(function: Any) -> Any:
-    return function if executing_eagerly() else _BY_ID.get(id(function)) or to_graph(function)
+REPLACEMENTS = {id(function): replacement for function, replacement in _BUILTINS.items()}

@@ -1,1 +1,6 @@
 """`tf.experimental`."""
+
+from pangrad.dialects.kit import ON_FIRST_USE
+
+if ON_FIRST_USE:
+    from pangrad.dialects.tensorflow.experimental import dlpack

@@ -6,8 +6,9 @@ import ctypes
 from typing import Any
 
 from pangrad import ops
+from pangrad.dialects.kit import public
 from pangrad.dialects.tensorflow._framework.convert import from_engine
-from pangrad.dialects.tensorflow._framework.tensor import EagerTensor
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
 __all__ = ["from_dlpack", "to_dlpack"]
@@ -32,12 +33,18 @@ class _Capsule:
         return self._device
 
 
-def to_dlpack(tf_tensor: Any) -> Any:
-    """A NumPy or CuPy array stands for the capsule: unlike one, it tells its reader which stream to wait for."""
+@public
+def to_dlpack(tf_tensor: Tensor) -> object:
+    """The tensor's memory, for another library.
+
+    A NumPy or CuPy array stands for the capsule: unlike one, it tells its reader which stream to wait for.
+    """
     if not isinstance(tf_tensor, EagerTensor):
         raise InvalidArgumentError(f"to_dlpack takes an eager tensor of numbers, not a {type(tf_tensor).__name__}.")
     return ops.lent_array(ops.detach(tf_tensor))
 
 
-def from_dlpack(dlcapsule: Any) -> Any:
+@public
+def from_dlpack(dlcapsule: object) -> Tensor:
+    """A tensor that shares the memory of a DLPack capsule, or of an array that can give one."""
     return from_engine(ops.from_dlpack(dlcapsule if hasattr(dlcapsule, "__dlpack__") else _Capsule(dlcapsule)))

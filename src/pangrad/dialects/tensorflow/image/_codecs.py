@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageSequence
 
-from pangrad.core.errors import DataError
+from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Int, TensorLike
+from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, as_bytes, from_array
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
+from pangrad.dialects.tensorflow.image._colour import convert_image_dtype
 from pangrad.vision.images import deep_png_planes, opened
-
-__all__ = ["decode_bmp", "decode_image", "decode_jpeg", "decode_png", "encode_jpeg", "encode_png"]
 
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 _GREY_WEIGHTS = np.array([9797, 19234, 3737])  # libpng's, in 32768ths
@@ -76,7 +76,7 @@ def _shrunk_jpeg(contents: bytes, channels: Any, ratio: int) -> Image.Image:
     return picture
 
 
-def _decoded_spec(contents: Any, channels: Any, dtype: Any, animated: bool, ratio: int) -> TensorSpec:
+def _decoded_spec(_contents: Tensor, channels: Int, dtype: DTypeLike, animated: bool, _ratio: int) -> TensorSpec:
     return TensorSpec(None if animated else [None, None, channels or None], dtype)
 
 
@@ -89,8 +89,6 @@ def _decode(
     ratio: int = 1,
     name: str | None = None,
 ) -> Any:
-    from pangrad.dialects.tensorflow.image import convert_image_dtype
-
     if channels and channels not in _MODES:
         raise InvalidArgumentError(f"A picture has 1 to 4 channels, not {channels}.")
     data = contents.numpy()
@@ -109,26 +107,33 @@ def _decode(
     return convert_image_dtype(from_array(_with_channels(pixels, channels) if channels else pixels), dtype)
 
 
+@public
 def decode_image(
-    contents: Any, channels: Any = None, dtype: Any = dtypes.uint8, name: Any = None, expand_animations: bool = True
-) -> Any:
-    """A GIF has an axis of frames in front or, without `expand_animations`, gives its first frame."""
+    contents: TensorLike,
+    channels: Int = None,
+    dtype: DTypeLike = dtypes.uint8,
+    name: str | None = None,
+    expand_animations: bool = True,
+) -> Tensor:
+    """The pixels of a PNG, JPEG, BMP or GIF file.
+
+    A GIF has an axis of frames in front or, without `expand_animations`, gives its first frame.
+    """
     return _decode(contents, channels, dtype, expand_animations, name=name)
 
 
-def decode_png(contents: Any, channels: Any = 0, dtype: Any = dtypes.uint8, name: Any = None) -> Any:
+@public
+def decode_png(
+    contents: TensorLike, channels: Int = 0, dtype: DTypeLike = dtypes.uint8, name: str | None = None
+) -> Tensor:
+    """The pixels of a PNG file, with as many `channels` as it has, or as are asked for."""
     return _decode(contents, channels, dtype, name=name)
 
 
-def decode_bmp(contents: Any, channels: Any = 0, name: Any = None) -> Any:
+@public
+def decode_bmp(contents: TensorLike, channels: Int = 0, name: str | None = None) -> Tensor:
+    """The pixels of a BMP file."""
     return _decode(contents, channels, name=name)
-
-
-def decode_jpeg(contents: Any, channels: Any = 0, ratio: int = 1, *, dct_method: str = "", name: Any = None) -> Any:
-    """Either `dct_method` is a hint: the transform is always the accurate one."""
-    if ratio not in (1, 2, 4, 8) or dct_method not in ("", "INTEGER_FAST", "INTEGER_ACCURATE"):
-        raise InvalidArgumentError(f"Can't decode a JPEG with ratio={ratio!r} and dct_method={dct_method!r}.")
-    return _decode(contents, channels, ratio=ratio, name=name)
 
 
 @op("EncodeImage", result=lambda *_: TensorSpec((), dtypes.string))
@@ -140,9 +145,40 @@ def _encode(image: Input, options: Opaque, channels: Any = None, name: str | Non
     return from_array(file.getvalue())
 
 
-def encode_png(image: Any, compression: int = -1, name: Any = None) -> Any:
+@public
+def encode_png(image: TensorLike, compression: int = -1, name: str | None = None) -> Tensor:
+    """The bytes of a PNG file with a picture."""
     return _encode(image, {"compress_level": compression}, name=name)
 
 
-def encode_jpeg(image: Any, format: str = "", quality: int = 95, name: Any = None) -> Any:
-    return _encode(image, {"format": "JPEG", "quality": quality}, {"grayscale": 1, "rgb": 3}.get(format), name=name)
+@public(hints=("acceptable_fraction",))
+def decode_jpeg(
+    contents: TensorLike, channels: Int = 0, ratio: int = 1, fancy_upscaling: bool = True,
+    try_recover_truncated: bool = False, acceptable_fraction: float = 1, dct_method: str = "", name: str | None = None,
+) -> Tensor:  # fmt: skip
+    """The pixels of a JPEG file, shrunk by `ratio`. With either `dct_method`, the transform is the accurate one."""
+    if ratio not in (1, 2, 4, 8) or dct_method not in ("", "INTEGER_FAST", "INTEGER_ACCURATE"):
+        raise InvalidArgumentError(f"Can't decode a JPEG with ratio={ratio!r} and dct_method={dct_method!r}.")
+    if try_recover_truncated or not fancy_upscaling:
+        raise UnsupportedError("pangrad decodes only whole JPEG files, and only with `fancy_upscaling`.")
+    return _decode(contents, channels, ratio=ratio, name=name)
+
+
+@public
+def encode_jpeg(
+    image: TensorLike, format: str = "", quality: int = 95, progressive: bool = False, optimize_size: bool = False,
+    chroma_downsampling: bool = True, density_unit: str = "in", x_density: int = 300, y_density: int = 300,
+    xmp_metadata: str = "", name: str | None = None,
+) -> Tensor:  # fmt: skip
+    """The bytes of a JPEG file with a picture of uint8."""
+    per_inch = {"in": 1, "cm": 2.54}[density_unit]
+    options = {
+        "format": "JPEG",
+        "quality": quality,
+        "progressive": progressive,
+        "optimize": optimize_size,
+        "subsampling": "4:2:0" if chroma_downsampling else "4:4:4",
+        "dpi": (x_density * per_inch, y_density * per_inch),
+        "xmp": as_bytes(xmp_metadata),
+    }
+    return _encode(image, options, {"grayscale": 1, "rgb": 3}.get(format), name=name)

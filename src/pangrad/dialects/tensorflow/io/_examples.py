@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pangrad.core.errors import DataError
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike, Text
 from pangrad.dialects.tensorflow._framework.convert import operand
-from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.op import Opaque, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
 from pangrad.dialects.tensorflow._framework.tensor import from_array
@@ -20,12 +22,16 @@ from pangrad.formats.tensorflow.examples import decode_example
 
 
 class FixedLenFeature(NamedTuple):
+    """A feature that has one shape in every example, and is required unless it has a default."""
+
     shape: Any
     dtype: Any
     default_value: Any = None
 
 
 class FixedLenSequenceFeature(NamedTuple):
+    """A feature with any number of steps of one shape. A batch is padded to the longest."""
+
     shape: Any
     dtype: Any
     allow_missing: bool = False
@@ -33,6 +39,8 @@ class FixedLenSequenceFeature(NamedTuple):
 
 
 class VarLenFeature(NamedTuple):
+    """A feature of any length, which is parsed as a SparseTensor."""
+
     dtype: Any
 
 
@@ -80,7 +88,7 @@ class _Wanted:
 
 
 @op("ParseExample", result=lambda serialized, wanted: [each.spec(serialized.shape) for each in wanted])
-def _parse(serialized: Input, wanted: Opaque, name: str | None = None) -> Any:
+def _parse(serialized: Text, wanted: Opaque, name: str | None = None) -> Any:
     try:
         examples = [decode_example(record) for record in serialized.array.flat]
     except DataError as error:
@@ -88,7 +96,14 @@ def _parse(serialized: Input, wanted: Opaque, name: str | None = None) -> Any:
     return [each.column(examples, serialized.array.shape) for each in wanted]
 
 
-def parse_example(serialized: Any, features: Any, example_names: Any = None, name: str | None = None) -> dict[str, Any]:
+@public(hints=("example_names",))
+def parse_example(
+    serialized: TensorLike,
+    features: Mapping[str, FixedLenFeature | FixedLenSequenceFeature | VarLenFeature],
+    example_names: TensorLike | None = None,
+    name: str | None = None,
+) -> dict[str, Any]:
+    """A tensor for each of `features`, from one serialized `tf.train.Example` or a batch of them."""
     names = sorted(features)
     columns = zip(names, _parse(serialized, [_Wanted(key, features[key]) for key in names], name=name), strict=True)
     return {key: SparseTensor(*column) if isinstance(column, list) else column for key, column in columns}

@@ -1,15 +1,17 @@
 """`tensorflow.python`: the private paths that programs commonly import, answered by the public modules."""
 
-from pangrad.dialects.declare import paths
+from pangrad.dialects.kit import paths
 
 _TF = __name__.rpartition(".")[0]
 _V1 = f"{_TF}.compat.v1"
-_LIKE_THE_TOP_LEVEL = """client.session framework.constant_op framework.ops framework.random_seed
-framework.sparse_tensor framework.tensor_shape ops.array_ops ops.check_ops ops.clip_ops ops.control_flow_ops
-ops.gradients ops.init_ops ops.math_ops ops.random_ops ops.state_ops ops.tensor_array_ops ops.variable_scope
-ops.variables"""
+_LIKE_THE_TOP_LEVEL = [
+    "client.session", "framework.constant_op", "framework.ops", "framework.random_seed", "framework.sparse_tensor",
+    "framework.tensor_shape", "ops.array_ops", "ops.check_ops", "ops.clip_ops", "ops.control_flow_ops", "ops.gradients",
+    "ops.init_ops", "ops.math_ops", "ops.random_ops", "ops.state_ops", "ops.tensor_array_ops", "ops.variable_scope",
+    "ops.variables",
+]  # fmt: skip
 
-paths(__name__, dict.fromkeys(_LIKE_THE_TOP_LEVEL.split(), _V1))
+paths(__name__, dict.fromkeys(_LIKE_THE_TOP_LEVEL, _V1))
 paths(__name__, dict.fromkeys(["ops.nn", "ops.nn_ops", "ops.nn_impl", "ops.embedding_ops", "ops.rnn"], f"{_V1}.nn"))
 paths(__name__, dict.fromkeys(["ops.rnn_cell", "ops.rnn_cell_impl"], f"{_V1}.nn.rnn_cell"))
 paths(__name__, dict.fromkeys(["layers.base", "layers.core", "layers.convolutional"], f"{_V1}.layers"))

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+from pangrad.dialects.kit import public
 from pangrad.dialects.tensorflow.compat.v1._session import DeviceAttributes, described_devices
 
 __all__ = ["DeviceAttributes", "list_local_devices"]
 
 
+@public
 def list_local_devices(session_config: Any = None) -> list[DeviceAttributes]:
+    """A description of each device of this machine."""
     return described_devices(session_config)

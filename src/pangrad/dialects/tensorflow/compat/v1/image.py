@@ -6,6 +6,7 @@ from typing import Any
 
 from pangrad.dialects.tensorflow import image as _image
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor as _convert_to_tensor
+from pangrad.dialects.tensorflow._ops import resizing as _resizing
 
 resize_image_with_crop_or_pad, transpose_image = _image.resize_with_crop_or_pad, _image.transpose
 _METHODS = ("bilinear", "nearest", "bicubic", "area")
@@ -20,7 +21,7 @@ def _resized(
 ) -> Any:
     coordinates = "corners" if align_corners else "half_pixel" if centred else "asymmetric"
     method = method if isinstance(method, str) else _METHODS[method]
-    return _image.resize(images, size, method, keep_ratio, coordinates=coordinates, name=name)
+    return _resizing.resized(images, size, method, keep_ratio, coordinates=coordinates, name=name)
 
 
 def resize_images(

@@ -7,8 +7,8 @@ from typing import Any
 import pangrad.dialects.tensorflow as _tf
 from pangrad.dialects.declare import lazy
 from pangrad.dialects.tensorflow import nn as _nn
+from pangrad.dialects.tensorflow._ops import sampled as _sampled
 from pangrad.dialects.tensorflow.compat.v1._renaming import renamed as _renamed
-from pangrad.dialects.tensorflow.nn import _sampled
 
 _CONVOLUTION = ("strides", "padding", "use_cudnn_on_gpu", "data_format", "dilations", "name")
 conv2d = _renamed(_nn.conv2d, ("input", "filter", *_CONVOLUTION), filter="filters", use_cudnn_on_gpu=None)

@@ -1,0 +1,116 @@
+"""Ops that order elements, and find their ranks."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import Alike, DTypeLike, Input, Int, TensorLike
+from pangrad.dialects.tensorflow._framework.op import engine_dtype, op, public, require
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.ops.composites import coordinates, metrics
+
+
+def _descending(direction: str) -> bool:
+    if direction not in ("ASCENDING", "DESCENDING"):
+        raise ValueError(f"The direction must be ASCENDING or DESCENDING, not {direction!r}.")
+    return direction == "DESCENDING"
+
+
+@op("sort")
+def sort(values: Input, axis: Int = -1, direction: str = "ASCENDING", name: str | None = None) -> Tensor:
+    """The values in order along an axis."""
+    return ops.sort(values, axis=axis, descending=_descending(direction))
+
+
+@op("argsort", hints=("stable",))
+def argsort(
+    values: Input, axis: Int = -1, direction: str = "ASCENDING", stable: bool = False, name: str | None = None
+) -> Tensor:
+    """The indices that put the values in order along an axis. Equal ones always keep their order."""
+    return ops.astype(ops.argsort(values, axis=axis, descending=_descending(direction)), np.int32)
+
+
+@op("searchsorted", result=lambda sequence, values, side, out_type: TensorSpec(values.shape, out_type))
+def searchsorted(
+    sorted_sequence: Alike,
+    values: Alike,
+    side: str = "left",
+    out_type: DTypeLike = dtypes.int32,
+    name: str | None = None,
+) -> Tensor:
+    """Where each of `values` would go in its row of `sorted_sequence`."""
+    return ops.astype(ops.searchsorted(sorted_sequence, values, side=side), engine_dtype(out_type), copy=False)
+
+
+class Unique(NamedTuple):
+    y: Any
+    idx: Any
+
+
+class UniqueWithCounts(NamedTuple):
+    y: Any
+    idx: Any
+    count: Any
+
+
+def _unique_specs(x: Any, out_idx: Any) -> UniqueWithCounts:
+    return UniqueWithCounts(TensorSpec([None], x.dtype), TensorSpec(x.shape, out_idx), TensorSpec([None], out_idx))
+
+
+@op("UniqueWithCounts", result=_unique_specs, moves=True)
+def unique_with_counts(x: Alike, out_idx: DTypeLike = dtypes.int32, name: str | None = None) -> UniqueWithCounts:
+    """Like `unique`, and how often each value occurs."""
+    if ops.ndim(x) != 1:
+        raise ShapeError(f"unique expects a vector, not shape {ops.shape(x)}.")
+    values, *numbers = coordinates.unique_by_appearance(ops.detach(x))
+    return UniqueWithCounts(values, *(ops.astype(each, engine_dtype(out_idx)) for each in numbers))
+
+
+@public
+def unique(x: TensorLike, out_idx: DTypeLike = dtypes.int32, name: str | None = None) -> Unique:
+    """A vector's distinct values as they first appear, and the place of each element among them."""
+    return Unique(*unique_with_counts(x, out_idx, name=name or "Unique")[:2])
+
+
+class TopKV2(NamedTuple):
+    values: Any
+    indices: Any
+
+
+def _top_specs(input: Any, k: Any, _sorted: bool, index_type: Any) -> Any:
+    shape = input.shape[:-1].concatenate([None])
+    return TopKV2(TensorSpec(shape, input.dtype), TensorSpec(shape, index_type)) if k is None else NotImplemented
+
+
+@op("TopKV2", hints=("sorted",), result=_top_specs)
+def top_k(
+    input: Input, k: Int = 1, sorted: bool = True, index_type: DTypeLike = dtypes.int32, name: str | None = None
+) -> TopKV2:
+    """The `k` largest values along the last axis, always from the largest down, and their indices."""
+    values, indices = ops.top_k(input, k)
+    return TopKV2(values, ops.astype(indices, engine_dtype(index_type)))
+
+
+@op("InTopKV2")
+def in_top_k(targets: Input, predictions: Input, k: Int, name: str | None = None) -> Tensor:
+    """For each row, whether its target's score is among the `k` highest.
+
+    False for a target that is out of range, and for a row with a value that isn't finite.
+    """
+    known = ops.logical_and(ops.greater_equal(targets, 0), ops.less(targets, ops.shape(predictions)[-1]))
+    among = metrics.in_top_k(predictions, ops.where(known, targets, 0), k, ties="all")
+    return known & ops.all(ops.isfinite(predictions), axis=-1) & among
+
+
+@op("InvertPermutation", result=lambda x: x)
+def invert_permutation(x: Input, name: str | None = None) -> Tensor:
+    """For each number from 0 up, its place in the vector `x`."""
+    order = ops.argsort(x)
+    require(ops.equal(ops.take(x, order), ops.arange(ops.size(x))), "A permutation has each number from 0 up once.")
+    return ops.astype(order, ops.dtype(x))

@@ -1,0 +1,145 @@
+"""Flipping, turning, cropping and padding."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pangrad import ops
+from pangrad.core.errors import ShapeError
+from pangrad.dialects.tensorflow._framework.annotations import Float, Input, Int, Ints, Seed, TensorLike
+from pangrad.dialects.tensorflow._framework.op import op, public
+from pangrad.dialects.tensorflow._framework.seeds import generator_for
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
+from pangrad.dialects.tensorflow._ops.resizing import sized_spec
+from pangrad.dialects.tensorflow.image._colour import same_spec
+from pangrad.ops.composites import arranging
+
+
+def _require_picture(image: Any) -> None:
+    if ops.ndim(image) < 3:
+        raise ValueError(f"A picture has a height, a width and channels, but the shape is {ops.shape(image)}.")
+
+
+@op("flip", result=same_spec)
+def _flip(image: Input, axis: int) -> Any:
+    _require_picture(image)
+    return ops.flip(image, axis=axis)
+
+
+@op("random_flip", result=same_spec, stateful=True)
+def _random_flip(image: Input, axis: int, seed: Any) -> Any:
+    _require_picture(image)
+    draws = generator_for(seed).uniform((*ops.shape(image)[:-3], 1, 1, 1), np.dtype(np.float32))
+    return ops.where(from_array(draws < 0.5), ops.flip(image, axis=axis), image)
+
+
+@public
+def flip_left_right(image: TensorLike) -> Tensor:
+    """The mirror image, with left and right swapped."""
+    return _flip(image, -2)
+
+
+@public
+def flip_up_down(image: TensorLike) -> Tensor:
+    """The mirror image, with top and bottom swapped."""
+    return _flip(image, -3)
+
+
+@public
+def random_flip_left_right(image: TensorLike, seed: Seed = None) -> Tensor:
+    """Each picture as it is or as `flip_left_right` gives it, at even odds."""
+    return _random_flip(image, -2, seed)
+
+
+@public
+def random_flip_up_down(image: TensorLike, seed: Seed = None) -> Tensor:
+    """Each picture as it is or as `flip_up_down` gives it, at even odds."""
+    return _random_flip(image, -3, seed)
+
+
+@op("transpose")
+def transpose(image: Input, name: str | None = None) -> Tensor:
+    """With height and width swapped."""
+    return ops.swapaxes(image, -3, -2)
+
+
+@op("rot90", result=lambda image, k: sized_spec(image, None, None) if k is None else NotImplemented)
+def rot90(image: Input, k: Int = 1, name: str | None = None) -> Tensor:
+    """Turned anticlockwise by `k` right angles."""
+    return arranging.rot90(image, k, (-3, -2))
+
+
+@op("random_crop", result=lambda value, size, seed: TensorSpec(size, value.dtype), stateful=True)
+def random_crop(value: Input, size: Ints, seed: Seed = None, name: str | None = None) -> Tensor:
+    """A block of that size, from a random place."""
+    for axis, (whole, wanted) in enumerate(zip(ops.shape(value), size, strict=True)):
+        if wanted > whole:
+            raise ShapeError(f"Can't crop shape {ops.shape(value)} to {size}.")
+        start = int(generator_for(seed, "integers").integers(0, whole - wanted + 1, ()))
+        value = ops.slice_axis(value, axis, start, start + wanted)
+    return value
+
+
+def _framed(image: Any, top: int, left: int, height: int, width: int) -> Any:
+    """The picture at (top, left) of a black one of the given size, which crops what doesn't fit."""
+    *batch, rows, columns, _ = ops.shape(image)
+    return ops.pad(image, [*[(0, 0)] * len(batch), (top, height - rows - top), (left, width - columns - left), (0, 0)])
+
+
+def _box_spec(image: Any, *numbers: Any) -> TensorSpec:
+    return sized_spec(image, *numbers[-2:])
+
+
+@op("crop_to_bounding_box", result=_box_spec)
+def crop_to_bounding_box(
+    image: Input, offset_height: Int, offset_width: Int, target_height: Int, target_width: Int
+) -> Tensor:
+    """The part inside a box, given by its top left corner and its size."""
+    rows, columns, _ = ops.shape(image)[-3:]
+    if not (0 <= offset_height <= rows - target_height and 0 <= offset_width <= columns - target_width):
+        raise ValueError(f"The box must lie inside the picture, which is {rows} by {columns}.")
+    return _framed(image, -offset_height, -offset_width, target_height, target_width)
+
+
+@op("pad_to_bounding_box", result=_box_spec)
+def pad_to_bounding_box(
+    image: Input, offset_height: Int, offset_width: Int, target_height: Int, target_width: Int
+) -> Tensor:
+    """Placed at an offset in a black picture of the target size."""
+    rows, columns, _ = ops.shape(image)[-3:]
+    if not (0 <= offset_height <= target_height - rows and 0 <= offset_width <= target_width - columns):
+        raise ValueError(f"The picture, which is {rows} by {columns}, must lie inside the box.")
+    return _framed(image, offset_height, offset_width, target_height, target_width)
+
+
+@op("resize_with_crop_or_pad", result=_box_spec)
+def resize_with_crop_or_pad(image: Input, target_height: Int, target_width: Int) -> Tensor:
+    """Cropped or padded with black, evenly on both sides, to the target size."""
+    rows, columns, _ = ops.shape(image)[-3:]
+    return _framed(
+        image, int((target_height - rows) / 2), int((target_width - columns) / 2), target_height, target_width
+    )
+
+
+def _margin(side: int, fraction: float) -> int:
+    return int((side - side * fraction) / 2)
+
+
+def _central_spec(image: Any, fraction: Any) -> TensorSpec:
+    sides = (image.shape.sizes or [None] * 3)[-3:-1]
+    return sized_spec(
+        image, *(None if None in (side, fraction) else side - 2 * _margin(side, fraction) for side in sides)
+    )
+
+
+@op("central_crop", result=_central_spec)
+def central_crop(image: Input, central_fraction: Float) -> Tensor:
+    """The middle, with that fraction of the height and of the width."""
+    if not 0 < central_fraction <= 1:
+        raise ValueError(f"central_fraction must be within (0, 1], not {central_fraction}.")
+    rows, columns, _ = ops.shape(image)[-3:]
+    top, left = _margin(rows, central_fraction), _margin(columns, central_fraction)
+    return _framed(image, -top, -left, rows - 2 * top, columns - 2 * left)

@@ -1,0 +1,111 @@
+"""Tensors from bytes and from lines of CSV."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, InputList, Int, Ints, TensorLike, Text
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.op import op, public
+from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
+from pangrad.dialects.tensorflow.errors import InvalidArgumentError
+from pangrad.dialects.tensorflow.strings import number_in
+from pangrad.formats import files
+from pangrad.formats.tensorflow import protos, tensors
+
+
+def _raw_spec(text: Tensor, dtype: DTypeLike, _little_endian: bool, length: int | None) -> TensorSpec:
+    return TensorSpec(text.shape.concatenate([length and length // dtypes.as_dtype(dtype).size]), dtype)
+
+
+@op("DecodeRaw", result=_raw_spec)
+def decode_raw(
+    input_bytes: Text,
+    out_type: DTypeLike,
+    little_endian: bool = True,
+    fixed_length: Int = None,
+    name: str | None = None,
+) -> Tensor:
+    """The bytes of each string, cut or padded to `fixed_length` if that is given, as a row of numbers."""
+    dtype, texts = dtypes.as_dtype(out_type), list(input_bytes.array.flat)
+    if fixed_length is not None:
+        texts = [text[:fixed_length].ljust(fixed_length, b"\0") for text in texts]
+    if len(lengths := set(map(len, texts))) > 1 or any(length % dtype.size for length in lengths):
+        raise InvalidArgumentError(f"decode_raw needs strings of one length, a multiple of {dtype.size}: {lengths}.")
+    values = np.frombuffer(b"".join(texts), dtype.numpy.newbyteorder("<" if little_endian else ">"))
+    return from_array(values.reshape(*input_bytes.array.shape, -1), dtype)
+
+
+@op("SerializeTensor", result=lambda tensor: TensorSpec((), dtypes.string))
+def serialize_tensor(tensor: Input, name: str | None = None) -> Tensor:
+    """The tensor as the bytes of a TensorProto."""
+    return from_array(tensors.tensor_proto(tensor._peek()).SerializeToString())
+
+
+@op("ParseTensor", result=lambda serialized, out_type: TensorSpec(None, out_type))
+def parse_tensor(serialized: Text, out_type: DTypeLike, name: str | None = None) -> Tensor:
+    """The inverse of `serialize_tensor`."""
+    with files.blaming("A serialized tensor"):
+        tensor = from_array(tensors.array_of(protos.TensorProto.FromString(serialized.numpy())))
+    if tensor.dtype != out_type:
+        raise InvalidArgumentError(f"Type mismatch between parsed tensor ({tensor.dtype.name}) and {out_type!r}.")
+    return tensor
+
+
+def _fields(line: str, delimiter: str, quoted: bool) -> list[str]:
+    """One record, by itself: a quote that is left open must not swallow the next."""
+    if not (quoted and '"' in line):
+        return line.rstrip("\r\n").split(delimiter) if line else []
+    fields, place = [], 0
+    field = re.compile(rf'(?:"((?:[^"]|"")*)"|(?!")(.*?))({re.escape(delimiter)}|[\r\n]*\Z)', re.DOTALL)
+    while match := field.match(line, place):
+        fields.append(match[2] if match[1] is None else match[1].replace('""', '"'))
+        if match[3] != delimiter:
+            return fields
+        place = match.end()
+    raise InvalidArgumentError(f"A quoted field must end with a quote before the delimiter or the end: {line!r:.200}")
+
+
+@op("DecodeCSV", result=lambda records, defaults, *_: [TensorSpec(records.shape, x.dtype) for x in defaults])
+def _decode_csv(
+    records: Text,
+    defaults: InputList,
+    delimiter: str,
+    quoted: bool,
+    missing: str,
+    columns: Any,
+    name: str | None = None,
+) -> Any:
+    rows = [_fields(line.decode("latin-1"), delimiter, quoted) for line in records.array.flat]
+    rows = rows if columns is None else [[row[place] for place in columns] for row in rows]
+    for number, row in enumerate(rows):
+        if len(row) != len(defaults):
+            raise InvalidArgumentError(f"Expect {len(defaults)} fields but have {len(row)} in record {number}")
+
+    def field(text: str, place: int) -> Any:
+        default = defaults[place]
+        try:
+            if text in ("", missing):
+                return default._peek().item()
+            return text.encode("latin-1") if default.dtype is dtypes.string else number_in(text, default.dtype)
+        except ValueError:
+            raise InvalidArgumentError(f"Field {place} must be a {default.dtype.name}, not {text!r}.") from None
+
+    parsed = [np.array([field(row[place], place) for row in rows], x.dtype.numpy) for place, x in enumerate(defaults)]
+    return [from_array(column.reshape(records.array.shape)) for column in parsed]
+
+
+@public
+def decode_csv(
+    records: TensorLike, record_defaults: Sequence[TensorLike | dtypes.DType], field_delim: str = ",",
+    use_quote_delim: bool = True, na_value: str = "", select_cols: Ints = None, name: str | None = None,
+) -> list[Tensor]:  # fmt: skip
+    """A tensor for each column of some lines. `record_defaults` gives their dtypes, and the values of empty fields."""
+    defaults = [convert_to_tensor([], x) if isinstance(x, dtypes.DType) else x for x in record_defaults]
+    return _decode_csv(records, defaults, field_delim, use_quote_delim, na_value, select_cols, name=name)
