@@ -13,6 +13,7 @@ from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import random
 from pangrad.dialects.tensorflow._framework import basics
 from pangrad.dialects.tensorflow._framework.op import Sizes, engine_dtype, op, public
+from pangrad.dialects.tensorflow._framework.seeds import generator_for
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor
 from pangrad.dialects.tensorflow._ops import arrays
@@ -124,7 +125,7 @@ class TruncatedNormal(RandomNormal):
 def _drawn(shape: Sizes, dtype: Any, matrix: Any, fill: Any, options: Any, seed: Any) -> Any:
     """Values that the engine's function `fill` draws for the shape `matrix`, which has as many."""
     values = ops.empty(tuple(matrix), dtype=engine_dtype(dtype))
-    fill(values, **options, generator=random.generator_for(seed))
+    fill(values, **options, generator=generator_for(seed))
     return ops.as_class(ops.reshape(values, tuple(shape)), EagerTensor)
 
 
