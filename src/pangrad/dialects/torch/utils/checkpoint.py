@@ -9,19 +9,22 @@ from functools import partial, reduce
 from typing import Any, cast
 
 from pangrad import ops
+from pangrad.core import trees
 from pangrad.core.dispatch import node_of
 from pangrad.core.state import state
 from pangrad.core.tape import Branch, Node, next_order, released_error
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
 from pangrad.dialects.torch.random import gpu_generators
-from pangrad.dialects.torch.utils._trees import flatten
 from pangrad.ops.autograd import pull_back
 from pangrad.ops.custom import FunctionContext
 from pangrad.ops.precision import narrowed, narrowing
 from pangrad.ops.random import default_generator, drawing_from
 
 __all__ = ["checkpoint", "checkpoint_sequential"]
+
+_PLAIN = trees.Walker((list, tuple, dict))
+_HOLE = object()
 
 
 def _as_now(same_draws: bool) -> Callable[[], AbstractContextManager[None]]:
@@ -134,13 +137,13 @@ def checkpoint(
     """Call `function`, but keep none of its activations: the backward pass calls it again, with the same draws."""
     if not ops.is_grad_enabled():
         return function(*args, **kwargs)
-    inputs, rebuild_arguments = flatten((args, kwargs), _is_tensor)
+    inputs, rebuild_arguments = _taken_apart((args, kwargs))
     rebuild_result: Any = None
 
     def run(*tensors: Any) -> tuple[Any, ...]:
         nonlocal rebuild_result
         positional, named = rebuild_arguments(tensors)
-        outputs, rebuild_result = flatten(function(*positional, **named), _is_tensor)
+        outputs, rebuild_result = _taken_apart(function(*positional, **named))
         return tuple(outputs)
 
     if use_reentrant is False:
@@ -167,5 +170,12 @@ def _chain(layers: list[Any], x: Any) -> Any:
     return reduce(lambda value, layer: layer(value), layers, x)
 
 
-def _is_tensor(value: Any) -> bool:
-    return isinstance(value, BaseTensor)
+def _taken_apart(tree: trees.Tree) -> tuple[list[Any], Callable[[Iterable[Any]], trees.Tree]]:
+    """The tensors in `tree`, and a function that builds it around others. That function keeps none of them alive."""
+    frame = _PLAIN.mapped(lambda leaf: _HOLE if isinstance(leaf, BaseTensor) else leaf, tree)
+
+    def rebuild(tensors: Iterable[Any]) -> trees.Tree:
+        remaining = iter(tensors)
+        return _PLAIN.mapped(lambda leaf: next(remaining) if leaf is _HOLE else leaf, frame)
+
+    return [leaf for leaf in _PLAIN.leaves(tree) if isinstance(leaf, BaseTensor)], rebuild
