@@ -245,3 +245,13 @@ def test_objects_pickled_by_the_first_release():
     assert things["legacy"].get_config()["learning_rate"] == 0.5
     assert float(things["loss"]([0], [[0.0, 0.0]])) == pytest.approx(np.log(2))
     assert things["images"].standardize(X).max() == 2 * X.max()
+
+
+@pytest.mark.parametrize(
+    ("options", "apart"), [({}, False), ({"implementation": 1}, True), ({"recurrent_dropout": 0.1}, True)]
+)
+def test_gates_have_dropout_masks_of_their_own_where_keras_gives_them_some(options, apart):
+    keras.utils.set_random_seed(0)
+    layer = layers.GRU(1, "linear", "linear", False, "ones", "zeros", dropout=0.5, **options)
+    outputs = layer(np.ones((200, 1, 1), np.float32), training=True)  # (1 - keep) * candidate, each 0 or 2
+    assert set(outputs.numpy().flat) == ({-2, 0, 2} if apart else {-2, 0})

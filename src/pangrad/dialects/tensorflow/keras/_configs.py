@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -218,7 +218,10 @@ def _copied(config: Any) -> Any:
 
 def public_module(path: str) -> Any:
     """Such as `keras.layers`. A config may name any public class, so this is found only when a config is read."""
-    return reduce(lambda module, name: getattr(module, name, None), path.split("."), sys.modules[PACKAGE])
+    module: Any = sys.modules[PACKAGE]
+    for name in path.split("."):
+        module = getattr(module, name, None)
+    return module
 
 
 def _module_in(config: Config) -> Any:

@@ -14,8 +14,10 @@ from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.tensors import shape_proto, tensor_proto
 
 # Ops of one or two tensors, whose names here and in TensorFlow are the same.
-_SAME = """Abs Add AddV2 Elu Exp Identity Log Maximum Minimum Mul Neg RealDiv Relu Relu6 Rsqrt Selu Sigmoid Softplus
-Softsign Sqrt Square Sub Tanh"""
+_SAME = {
+    "Abs", "Add", "AddV2", "Elu", "Exp", "Identity", "Log", "Maximum", "Minimum", "Mul", "Neg", "RealDiv", "Relu",
+    "Relu6", "Rsqrt", "Selu", "Sigmoid", "Softplus", "Softsign", "Sqrt", "Square", "Sub", "Tanh",
+}  # fmt: skip
 _PRODUCER = 1645  # the version of TensorFlow 2.15's graphs
 
 
@@ -121,7 +123,7 @@ class _Writer:
         declared, values = operation.call
         if operation.type == "Const":
             return self._name(values[0])
-        if operation.type in _SAME.split():
+        if operation.type in _SAME:
             return self.node(operation.type, *values)
         if operation.type in ("Mean", "Max", "Sum"):
             axes = range(values[0].shape.rank) if values[1] is None else values[1]

@@ -24,7 +24,7 @@ Identifier: TypeAlias = str | Mapping[str, Any] | Callable[..., Any] | None  # a
 Config: TypeAlias = Mapping[str, Any]
 CustomObjects: TypeAlias = Mapping[str, Any] | None  # the user's classes and functions, by their names in a config
 Data: TypeAlias = Any  # arrays nested as tensors are, a dataset, a generator, a Sequence or another dialect's loader
-Logs: TypeAlias = dict[str, Any] | None
+Logs: TypeAlias = dict[str, Any] | Any  # None only where a program calls a hook itself
 PathLike: TypeAlias = str | os.PathLike[str]
 Rate: TypeAlias = float | Tensor | Callable[..., Any]  # a number, a schedule, or a function without arguments
 

@@ -105,7 +105,8 @@ class Layer(Holder, KeepsArguments):
             dtype = dtype["config"]["name"]
         dtype = dtype.name if isinstance(dtype, Policy) else dtype or Settings.policy
         if str(dtype).startswith("mixed_"):
-            self._mixed_policy, self._product_dtype = dtype, dtypes.as_dtype(Policy(dtype).compute_dtype).numpy
+            self._mixed_policy = str(dtype)
+            self._product_dtype = dtypes.as_dtype(Policy(self._mixed_policy).compute_dtype).numpy
             dtype = "float32"
         self._dtype = dtypes.as_dtype(dtype).name if dtype else None if is_version_1() else Settings.floatx
         self.dynamic = dynamic

@@ -121,7 +121,7 @@ class Network:
             raise ValueError(f'Layer "{model_name}" expects {len(self.inputs)} input(s), but it received {len(flat)}.')
         return [conformed(x, self.inputs[place], place, model_name) for place, x in enumerate(flat)]
 
-    def run(self, inputs: list[Any], replace: Callable[[Any], Any] = lambda layer: layer) -> Any:
+    def run(self, inputs: list[Any], replace: Callable[[Any], Any] | None = None) -> Any:
         values = {id(wanted): x for wanted, x in zip(self.inputs, inputs, strict=True)}
 
         def value(x: Any) -> Any:
@@ -131,7 +131,7 @@ class Network:
 
         for node, outputs in self._steps:
             kwargs = {name: value(x) for name, x in node.call_kwargs.items()}
-            results = replace(node.layer)(*map(value, node.call_args), **kwargs)
+            results = (node.layer if replace is None else replace(node.layer))(*map(value, node.call_args), **kwargs)
             values.update(zip(map(id, outputs), nest.flatten(results), strict=True))
         return value(self.nested_outputs)
 

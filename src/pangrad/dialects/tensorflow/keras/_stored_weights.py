@@ -60,7 +60,7 @@ def _walk(thing: Any, path: str = "", seen: set[int] | None = None) -> Iterator[
     yield path, thing
     attributes = dict(getattr(thing, "_attributes", {}))
     if isinstance(thing, Trainable):
-        attributes |= {"layers": thing.layers, "optimizer": thing.optimizer, "metrics": thing.metrics}
+        attributes |= {name: getattr(thing, name) for name in ("layers", "optimizer", "metrics")}
     for name, value in sorted(attributes.items(), reverse=True):
         listed, counts = isinstance(value, list | tuple | Mapping), Counter[str]()
         for child in (value.values() if isinstance(value, Mapping) else value) if listed else [value]:
@@ -76,7 +76,7 @@ def path_file(model: Any) -> files.PathFile:
     record = files.PathFile({})
     for path, thing in _walk(model):
         record.groups.append(f"{path}vars")
-        store: dict[str, Any] = {}
+        store: dict[str | int, Any] = {}
         thing.save_own_variables(store) if isinstance(thing, Holder) else store.update(enumerate(thing.get_weights()))
         record.arrays |= {f"{path}vars/{key}": np.asarray(value) for key, value in store.items()}
     values = batch_get_value(_unreached(model))

@@ -118,7 +118,7 @@ class Holder(Module):
             raise ValueError(f"The weight {name!r} of layer {self.name!r} needs a known shape, not {sizes}.")
         dtype = dtypes.as_dtype(dtype or self._dtype or Settings.floatx)
         initializer = initializers.get(initializer or ("glorot_uniform" if dtype.is_floating else "zeros"))
-        options = {"name": name, "dtype": dtype, "trainable": trainable is None or bool(trainable)}
+        options: dict[str, Any] = {"name": name, "dtype": dtype, "trainable": trainable is None or bool(trainable)}
         options |= {"constraint": constraints.get(constraint), "collections": collections}
         options |= {} if aggregation is None else {"aggregation": aggregation}
         if getter is None:

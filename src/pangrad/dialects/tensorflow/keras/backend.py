@@ -17,7 +17,6 @@ from pangrad.dialects.tensorflow.keras._arguments import data_format_of, per_axi
 from pangrad.dialects.tensorflow.keras._kinds import (
     Axes,
     DTypeLike,
-    Identifier,
     PerAxis,
     Shape,
     TensorLike,
@@ -162,7 +161,9 @@ def in_train_phase(x: TensorLike, alt: Any, training: Training = None) -> Any:
 
 
 @public
-def variable(value: Any, dtype: DTypeLike = None, name: str | None = None, constraint: Identifier = None) -> Any:
+def variable(
+    value: Any, dtype: DTypeLike = None, name: str | None = None, constraint: Callable[..., TensorLike] | None = None
+) -> Any:
     """A variable with these values, of floats by default."""
     value = tf.cast(value, dtype or floatx()) if tf.is_tensor(value) else constant(value, dtype)
     return _sessions.track(tf.Variable(value, name=name, constraint=constraint))

@@ -91,7 +91,7 @@ def _cifar100(label_mode: str = "fine") -> Any:
     return _cifar("cifar-100-python", "cifar-100-python.tar.gz", (["train"], ["test"]), f"{label_mode}_labels")
 
 
-def _shuffled(random: Any, x: np.ndarray, y: np.ndarray) -> Any:
+def _shuffled(random: Any, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     order = random.permutation(len(x))
     return x[order], y[order]
 

@@ -224,7 +224,7 @@ class Identity(Initializer):
     def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
         if len(shape) != 2:
             raise ValueError(f"Identity needs the shape of a matrix, not {shape}.")
-        return arrays.eye(*shape, dtype=dtype) * self.gain
+        return arrays.eye(shape[0], shape[1], dtype=dtype) * self.gain
 
 
 zeros = zero = Zeros

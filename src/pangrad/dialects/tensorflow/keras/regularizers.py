@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._configs import Catalog, Configurable, serialized
 from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, Identifier, TensorLike
@@ -18,6 +19,7 @@ _catalog = Catalog("regularizers", "regularizer")
 class Regularizer(Configurable):
     """The base of regularizers. A subclass's `__call__(x)` gives what is added to the loss."""
 
+    @hints("x")
     def __call__(self, x: TensorLike) -> Any:
         return 0.0
 

@@ -216,7 +216,8 @@ class TextVectorization(_Vocabulary):
         idf_weights: Sequence[float] | None = None, sparse: bool = False, ragged: bool = False, encoding: str = "utf-8",
         **kwargs: Any,
     ) -> None:  # fmt: skip
-        super().__init__(idf_weights=idf_weights, encoding=encoding, **{"dtype": "string"} | kwargs)
+        kwargs.setdefault("dtype", "string")
+        super().__init__(idf_weights=idf_weights, encoding=encoding, **kwargs)
         if sparse or ragged:
             raise UnsupportedError("pangrad's TextVectorization gives dense results, not sparse or ragged ones.")
         if standardize is not None and not callable(standardize):
@@ -264,7 +265,7 @@ class TextVectorization(_Vocabulary):
             if self.split
             else [text]
         )
-        lengths = range(1, (self.ngrams or 1) + 1) if not isinstance(self.ngrams, list | tuple) else self.ngrams
+        lengths = range(1, (self.ngrams or 1) + 1) if not isinstance(self.ngrams, Sequence) else self.ngrams
         return [
             b" ".join(words[start : start + length]) for length in lengths for start in range(len(words) - length + 1)
         ]

@@ -70,7 +70,8 @@ class _Lookup(_Vocabulary):
         invert: bool, output_mode: str, sparse: bool, pad_to_max_tokens: bool, *, vocabulary_dtype: str | None = None,
         **kwargs: Any,
     ) -> None:  # fmt: skip
-        super().__init__(**kwargs | {"dtype": "int64"})
+        kwargs["dtype"] = "int64"
+        super().__init__(**kwargs)
         if vocabulary_dtype not in (None, self._term_dtype):
             raise UnsupportedError(f"pangrad's {type(self).__name__} has terms of {self._term_dtype} only.")
         is_text = self._term_dtype == "string"

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 
 from pangrad import ops
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.context import Behavior
 from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, Opaque, op
 from pangrad.dialects.tensorflow.keras import activations, constraints, initializers, regularizers
@@ -55,6 +56,14 @@ def _sequence(
 def _unless_default(activation: Identifier, default: Any) -> Any:
     """The engine has kernels for whole sequences only with its default activations."""
     return None if activation is default else activation
+
+
+def _for_gates(copies: list[Any], kernel: Any, bias: Any = None) -> Any:
+    """The product with a kernel, of one input for all gates or of one for each."""
+    if len(copies) == 1:
+        return affine(copies[0], kernel, bias)
+    product = tf.concat(list(map(affine, copies, tf.split(kernel, len(copies), -1))), -1)
+    return product if bias is None else product + bias
 
 
 class SimpleRNNCell(AbstractRNNCell, Weighted):
@@ -106,32 +115,43 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
         """That of the inputs, and that of the state."""
         return self.bias, None
 
-    def _dropped(self, x: Any, option: str, training: Training) -> Any:
+    def _mask_count(self) -> int:
+        """How many dropout masks an input meets: one, or one for each gate."""
+        return 1
+
+    def _dropped(self, x: Any, option: str, training: Training) -> list[Any]:
+        """`x` under each of its masks."""
         if not (rate := getattr(self, option)):
-            return x
+            return [x]
         noise, key = {} if calls.noise is None else calls.noise, (id(self), option)
         if key not in noise:
-            ones = tf.ones_like(x)
-            noise[key] = choose(training, lambda: tf.nn.dropout(ones, rate), lambda: ones)
-        return x * noise[key]
+            ones = [tf.ones_like(x)] * self._mask_count()
+            noise[key] = choose(training, lambda: [tf.nn.dropout(each, rate) for each in ones], lambda: ones)
+        return [x * mask for mask in tf.nest.flatten(noise[key])]
 
     def call(self, inputs: Tensors, states: Any, training: Training = None) -> Any:
         bias, recurrent_bias = self._biases()
-        projected, flat = affine(self._dropped(inputs, "dropout", training), self.kernel, bias), tf.nest.flatten(states)
+        projected = _for_gates(self._dropped(inputs, "dropout", training), self.kernel, bias)
+        flat = tf.nest.flatten(states)
         new = self._step(projected, self._dropped(flat[0], "recurrent_dropout", training), flat, recurrent_bias)
         return new[0], new if tf.nest.is_nested(states) else new[0]
 
-    def _step(self, projected: Any, recalled: Any, states: list[Any], bias: Any) -> list[Any]:
-        return [self.activation(projected + affine(recalled, self.recurrent_kernel))]
+    @hints("states", "bias")
+    def _step(self, projected: Any, recalled: list[Any], states: list[Any], bias: Any) -> list[Any]:
+        return [self.activation(projected + _for_gates(recalled, self.recurrent_kernel))]
 
     def _whole_sequence(self, inputs: Tensors, states: list[Any], mask: Tensors, training: Training) -> list[Any]:
         """The outputs, and then the last states."""
-        if self.dropout:
-            given = inputs
-            inputs = choose(training, lambda: tf.nn.dropout(given, self.dropout, [None, 1, None]), lambda: given)
-        bias, recurrent_bias = self._biases()
-        return _sequence(self, affine(inputs, self.kernel, bias), states, self.recurrent_kernel, recurrent_bias, mask)
 
+        def dropped() -> Any:
+            copies = [tf.nn.dropout(inputs, self.dropout, [None, 1, None]) for _ in range(self._mask_count())]
+            return _for_gates(copies, self.kernel, bias)
+
+        bias, recurrent_bias = self._biases()
+        projected = choose(training if self.dropout else False, dropped, lambda: affine(inputs, self.kernel, bias))
+        return _sequence(self, projected, states, self.recurrent_kernel, recurrent_bias, mask)
+
+    @hints("bias")
     def _scan(self, projected: Any, states: Any, weight: Any, bias: Any, mask: Tensors) -> Any:
         return ops.rnn(
             projected, states, weight, mask=mask, activation=_unless_default(self.activation, activations.tanh)
@@ -140,14 +160,17 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
 
 class _Gated(SimpleRNNCell):
     _has_old_defaults = False
-    implementation = 2  # how Keras groups the gates' products; only configs show it
+    implementation = 2  # 1 has a dropout mask for each gate
 
-    def _set_gate(self, activation: Identifier, implementation: int) -> None:
-        self.implementation = 1 if self.recurrent_dropout else implementation
+    def _set_gate(self, activation: Identifier, implementation: int | None) -> None:
         self._has_old_defaults |= Behavior.release_1
+        self.implementation = 1 if self.recurrent_dropout else implementation or (1 if self._has_old_defaults else 2)
         if activation == USUAL_GATE:
             activation = "hard_sigmoid" if self._has_old_defaults else "sigmoid"
         self.recurrent_activation = activations.get(activation)
+
+    def _mask_count(self) -> int:
+        return self._gates if self.implementation == 1 else 1
 
     def _activations(self) -> dict[str, Any]:
         gate = _unless_default(self.recurrent_activation, activations.sigmoid)
@@ -169,7 +192,7 @@ class LSTMCell(_Gated):
         unit_forget_bias: bool = True, kernel_regularizer: Identifier = None, recurrent_regularizer: Identifier = None,
         bias_regularizer: Identifier = None, kernel_constraint: Identifier = None,
         recurrent_constraint: Identifier = None, bias_constraint: Identifier = None, dropout: float = 0.0,
-        recurrent_dropout: float = 0.0, *, implementation: int = 2, **kwargs: Unpack[LayerOptions],
+        recurrent_dropout: float = 0.0, *, implementation: int | None = None, **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
         super().__init__(
             units, activation, use_bias, kernel_initializer, recurrent_initializer, bias_initializer,
@@ -180,7 +203,7 @@ class LSTMCell(_Gated):
         self.unit_forget_bias, self.state_size = unit_forget_bias, [self.units, self.units]
 
     def _add_bias(self, width: int) -> Any:
-        def with_open_forget_gate(shape: Any, dtype: DTypeLike) -> Any:
+        def with_open_forget_gate(_: Shape, dtype: DTypeLike) -> Any:
             others = self.bias_initializer((3 * self.units,), dtype=dtype)
             return tf.concat([others[: self.units], tf.ones([self.units], dtype), others[self.units :]], 0)
 
@@ -188,8 +211,8 @@ class LSTMCell(_Gated):
             return super()._add_bias(width)
         return self._new_bias((width,), initializer=with_open_forget_gate)
 
-    def _step(self, projected: Any, recalled: Any, states: list[Any], bias: Any) -> list[Any]:
-        write, forget, candidate, show = tf.split(projected + affine(recalled, self.recurrent_kernel), 4, -1)
+    def _step(self, projected: Any, recalled: list[Any], states: list[Any], bias: Any) -> list[Any]:
+        write, forget, candidate, show = tf.split(projected + _for_gates(recalled, self.recurrent_kernel), 4, -1)
         gate = self.recurrent_activation
         cell = gate(forget) * states[1] + gate(write) * self.activation(candidate)
         return [gate(show) * self.activation(cell), cell]
@@ -210,7 +233,7 @@ class GRUCell(_Gated):
         kernel_regularizer: Identifier = None, recurrent_regularizer: Identifier = None,
         bias_regularizer: Identifier = None, kernel_constraint: Identifier = None,
         recurrent_constraint: Identifier = None, bias_constraint: Identifier = None, dropout: float = 0.0,
-        recurrent_dropout: float = 0.0, reset_after: bool | None = None, *, implementation: int = 2,
+        recurrent_dropout: float = 0.0, reset_after: bool | None = None, *, implementation: int | None = None,
         **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
         super().__init__(
@@ -227,13 +250,13 @@ class GRUCell(_Gated):
     def _biases(self) -> tuple[Any, Any]:
         return tuple(tf.unstack(self.bias)) if self.use_bias and self.reset_after else (self.bias, None)
 
-    def _step(self, projected: Any, recalled: Any, states: list[Any], bias: Any) -> list[Any]:
-        given, inner = tf.split(projected, 3, -1), tf.split(affine(recalled, self.recurrent_kernel, bias), 3, -1)
+    def _step(self, projected: Any, recalled: list[Any], states: list[Any], bias: Any) -> list[Any]:
+        given, inner = tf.split(projected, 3, -1), tf.split(_for_gates(recalled, self.recurrent_kernel, bias), 3, -1)
         keep, reset = (self.recurrent_activation(given[place] + inner[place]) for place in (0, 1))
         kept = (
             reset * inner[2]
             if self.reset_after
-            else affine(reset * recalled, self.recurrent_kernel[:, 2 * self.units :])
+            else affine(reset * recalled[-1], self.recurrent_kernel[:, 2 * self.units :])
         )
         return [keep * states[0] + (1 - keep) * self.activation(given[2] + kept)]
 

@@ -81,7 +81,7 @@ class CenterCrop(Layer):
 
 
 def _span(factor: Span) -> tuple[float, float]:
-    return (factor[0], factor[1]) if isinstance(factor, list | tuple) else (-factor, factor)
+    return (factor[0], factor[1]) if isinstance(factor, Sequence) else (-factor, factor)
 
 
 class _Random(Seeded):

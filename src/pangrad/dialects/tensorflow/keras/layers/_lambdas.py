@@ -239,7 +239,7 @@ def _sliced(x: KerasTensor, key: Any) -> Any:
     return SlicingOpLambda()(x, slice_spec=key)
 
 
-KerasTensor.__tf_op__, KerasTensor.__getitem__ = _call_as_layer, _sliced  # type: ignore[attr-defined,assignment]
+KerasTensor.__tf_op__, KerasTensor.__getitem__ = _call_as_layer, _sliced  # type: ignore[attr-defined,misc]
 
 
 class AddLoss(Layer):

@@ -194,8 +194,10 @@ class BatchNormalization(_Scaled):
             return _standardize(x, others, self._axes, self.epsilon, self.gamma, self.beta)
         mean, variance = (tf.squeeze(each, others) for each in _weighted_moments(x, mask[..., None], others))
         sizes = [1 if axis in others else -1 for axis in range(self._rank)]
-        spread = [each if each is None else tf.reshape(each, sizes) for each in (mean, variance, self.beta, self.gamma)]
-        return nn.batch_normalization(x, *spread, self.epsilon), mean, variance
+        centre, squares, shift, scale = (
+            each if each is None else tf.reshape(each, sizes) for each in (mean, variance, self.beta, self.gamma)
+        )
+        return nn.batch_normalization(x, centre, squares, shift, scale, self.epsilon), mean, variance
 
     def call(self, inputs: TensorLike, training: Training = None, mask: Tensors = None) -> Any:
         x, (axis,) = as_floats(self, inputs), self._axes

@@ -257,7 +257,7 @@ class LSTM(_WithOwnCell):
         kernel_constraint: Identifier = None, recurrent_constraint: Identifier = None,
         bias_constraint: Identifier = None, dropout: float = 0.0, recurrent_dropout: float = 0.0,
         return_sequences: bool = False, return_state: bool = False, go_backwards: bool = False, stateful: bool = False,
-        time_major: bool = False, unroll: bool = False, *, implementation: int = 2, **kwargs: Any,
+        time_major: bool = False, unroll: bool = False, *, implementation: int | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
         cell = self._cell_class(
             units, activation, recurrent_activation, use_bias, kernel_initializer, recurrent_initializer,
@@ -285,8 +285,8 @@ class GRU(_WithOwnCell):
         kernel_constraint: Identifier = None, recurrent_constraint: Identifier = None,
         bias_constraint: Identifier = None, dropout: float = 0.0, recurrent_dropout: float = 0.0,
         return_sequences: bool = False, return_state: bool = False, go_backwards: bool = False, stateful: bool = False,
-        unroll: bool = False, time_major: bool = False, reset_after: bool | None = None, *, implementation: int = 2,
-        **kwargs: Any,
+        unroll: bool = False, time_major: bool = False, reset_after: bool | None = None, *,
+        implementation: int | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
         cell = self._cell_class(
             units, activation, recurrent_activation, use_bias, kernel_initializer, recurrent_initializer,

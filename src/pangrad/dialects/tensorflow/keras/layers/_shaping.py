@@ -144,9 +144,10 @@ def _repeated(x: Input, factors: Any) -> Any:
 
 
 class _UpSampling(_Spatial):
-    def __init__(self, size: PerAxis | Any = 2, data_format: str | None = None, **kwargs: Unpack[LayerOptions]) -> None:
+    def __init__(self, size: PerAxis = 2, data_format: str | None = None, **kwargs: Unpack[LayerOptions]) -> None:
         super().__init__(data_format, **kwargs)
-        self.size: Any = int(size) if self.rank == 1 else per_axis(size, self.rank, "size")
+        sizes = per_axis(size, self.rank, "size")
+        self.size: Any = sizes[0] if self.rank == 1 else sizes
 
     def call(self, inputs: TensorLike) -> Any:
         return _repeated(inputs, self._over_all_axes(tf.nest.flatten(self.size), 1))
@@ -158,7 +159,7 @@ class UpSampling2D(_UpSampling):
     rank = 2
 
     def __init__(
-        self, size: PerAxis | Any = 2, data_format: str | None = None, interpolation: str = "nearest",
+        self, size: PerAxis = 2, data_format: str | None = None, interpolation: str = "nearest",
         **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
         super().__init__(size, data_format, **kwargs)

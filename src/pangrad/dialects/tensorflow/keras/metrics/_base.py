@@ -36,7 +36,7 @@ class Metric(Holder, KeepsArguments):
     compute_dtype = variable_dtype = Holder.dtype
 
     @hints("synchronization", "trainable")
-    def add_weight(
+    def add_weight(  # type: ignore[override]
         self, name: str | None = None, shape: Shape = (), aggregation: tf.VariableAggregation | None = None,
         synchronization: tf.VariableSynchronization | None = None, initializer: Identifier = None,
         dtype: DTypeLike = None, *, trainable: bool = False,
@@ -101,7 +101,7 @@ def _accumulate(sums: Opaque, values: Input, weights: Input = None, times: Any =
     dtype = sums[0].dtype.numpy
     values = ops.astype(values, dtype, copy=False)
     if weights is None:
-        amounts = ops.sum(values) if ops.ndim(values) else values, float(ops.size(values))
+        amounts: Any = ops.sum(values) if ops.ndim(values) else values, float(ops.size(values))
     else:
         values, weights = ops.broadcast_arrays(values, ops.astype(weights, dtype, copy=False))
         amounts = ops.sum(ops.multiply(values, weights)), ops.sum(weights)

@@ -147,7 +147,7 @@ class AUC(_Counting):
 
     def __init__(
         self, num_thresholds: int = 200, curve: str = "ROC", summation_method: str = "interpolation",
-        name: str | None = None, dtype: DTypeLike = None, thresholds: float | Sequence[float] | Any = None,
+        name: str | None = None, dtype: DTypeLike = None, thresholds: Sequence[float] | None = None,
         multi_label: bool = False, num_labels: int | None = None, label_weights: Sequence[float] | None = None,
         from_logits: bool = False,
     ) -> None:  # fmt: skip

@@ -296,7 +296,8 @@ class Optimizer(Configurable):
 
     def _clipped(self, grads: list[Any]) -> list[Any]:
         def by_value(grads: list[Any]) -> list[Any]:
-            return [on_values(lambda x: tf.clip_by_value(x, -self.clipvalue, self.clipvalue), x) for x in grads]
+            limit = self.clipvalue or 0.0
+            return [on_values(lambda x: tf.clip_by_value(x, -limit, limit), x) for x in grads]
 
         def by_norm(grads: list[Any]) -> list[Any]:
             if self.clipnorm:
@@ -443,7 +444,7 @@ class Optimizer(Configurable):
         clipping = {name: getattr(self, name) for name in ("clipnorm", "global_clipnorm", "clipvalue")}
         if self._legacy:
             return config | {name: limit for name, limit in clipping.items() if limit} | {"decay": self.decay}
-        averaging = {"use_ema": self.use_ema, "ema_momentum": self.ema_momentum}
+        averaging: dict[str, Any] = {"use_ema": self.use_ema, "ema_momentum": self.ema_momentum}
         averaging |= {"ema_overwrite_frequency": self.ema_overwrite_frequency}
         return config | clipping | averaging | {"weight_decay": self.weight_decay, "is_legacy_optimizer": False}
 

@@ -70,7 +70,7 @@ class SGD(_BuiltIn):
             return rules.sgd([row[:2] for row in rows], lr=lr, **common)
         # Keras' velocity points downhill, and files hold it so.
         options = {"momentum": self._number("momentum"), "nesterov": self.nesterov, "dampening": 1 + lr}
-        return rules.sgd(rows, lr=-1.0, **options, **common)  # type: ignore[arg-type]
+        return rules.sgd(rows, lr=-1.0, **options, **common)
 
 
 class _Moments(_BuiltIn):

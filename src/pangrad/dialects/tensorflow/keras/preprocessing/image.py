@@ -15,7 +15,7 @@ from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of, one_of
 from pangrad.dialects.tensorflow.keras._batches import Sequence
-from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, PathLike, TensorLike
+from pangrad.dialects.tensorflow.keras._kinds import PathLike, TensorLike
 from pangrad.dialects.tensorflow.keras._state import Settings, is_release_1
 from pangrad.dialects.tensorflow.keras.preprocessing._folders import class_folders, files_under
 from pangrad.vision import images
@@ -47,14 +47,16 @@ def load_img(
 
 
 @public
-def img_to_array(img: Any, data_format: str | None = None, dtype: DTypeLike = None) -> np.ndarray:
+def img_to_array(img: Any, data_format: str | None = None, dtype: str | type | None = None) -> np.ndarray:
     """A PIL image as an array with an axis of channels."""
     array = np.atleast_3d(np.array(img, dtype or Settings.floatx))
     return array if data_format_of(data_format) == "channels_last" else array.transpose(2, 0, 1)
 
 
 @public
-def array_to_img(x: Any, data_format: str | None = None, scale: bool = True, dtype: DTypeLike = None) -> Image.Image:
+def array_to_img(
+    x: Any, data_format: str | None = None, scale: bool = True, dtype: str | type | None = None
+) -> Image.Image:
     """An array as a PIL image. With `scale`, its values are stretched to run from 0 to 255."""
     array = np.asarray(x, dtype or Settings.floatx)
     array = array if data_format_of(data_format) == "channels_last" else array.transpose(1, 2, 0)
@@ -177,7 +179,7 @@ class ImageDataGenerator:
         shear_range: float = 0.0, zoom_range: Any = 0.0, channel_shift_range: float = 0.0, fill_mode: str = "nearest",
         cval: float = 0.0, horizontal_flip: bool = False, vertical_flip: bool = False, rescale: float | None = None,
         preprocessing_function: Any = None, data_format: str | None = None, validation_split: float = 0.0,
-        interpolation_order: int = 1, dtype: DTypeLike = None,
+        interpolation_order: int = 1, dtype: str | type | None = None,
     ) -> None:  # fmt: skip
         if zca_whitening or interpolation_order != 1 or data_format_of(data_format) != "channels_last":
             raise UnsupportedError(
@@ -222,7 +224,8 @@ class ImageDataGenerator:
         angle = np.deg2rad(_within(self.rotation_range))
         shift = np.array([_shift(self.height_shift_range, x.shape[0]), _shift(self.width_shift_range, x.shape[1])])
         shear = np.deg2rad(_within(self.shear_range))
-        zoom = (1, 1) if tuple(self.zoom_range) == (1, 1) else np.random.uniform(*self.zoom_range, 2)
+        low, high = self.zoom_range
+        zoom = (1, 1) if low == high == 1 else np.random.uniform(low, high, 2)
         mirrors, overturns = np.random.random(2) < 0.5
         intensity = _within(self.channel_shift_range)
         turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
