@@ -130,15 +130,11 @@ def serialize_keras_object(obj: Any) -> Any:
 
 
 def serialized(obj: object, use_legacy_format: bool) -> Any:
-    """The legacy format has no modules or registered names."""
-
-    def in_legacy_format(value: Any) -> Any:
-        if isinstance(value, dict) and "registered_name" in value:
-            value = {"class_name": value["registered_name"] or value["class_name"], "config": value["config"]}
-        return nest.like(value, list(map(in_legacy_format, nest.children(value)))) if nest.is_nested(value) else value
-
+    """The legacy format has no module or registered name."""
     config = serialize_keras_object(obj)
-    return in_legacy_format(config) if use_legacy_format else config
+    if use_legacy_format and isinstance(config, dict) and "registered_name" in config:
+        return {"class_name": config["registered_name"] or config["class_name"], "config": config["config"]}
+    return config
 
 
 def find(name: str, built_in: Any, kind: str) -> Any:

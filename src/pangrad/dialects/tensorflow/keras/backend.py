@@ -14,15 +14,7 @@ from pangrad.dialects.tensorflow._framework.graph import reset_default_graph
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras import _sessions, _state, losses
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of, per_axis
-from pangrad.dialects.tensorflow.keras._kinds import (
-    Axes,
-    DTypeLike,
-    PerAxis,
-    Shape,
-    TensorLike,
-    Tensors,
-    Training,
-)
+from pangrad.dialects.tensorflow.keras._kinds import Axes, DTypeLike, PerAxis, Shape, TensorLike, Tensors, Training
 from pangrad.dialects.tensorflow.keras._models import Model
 from pangrad.dialects.tensorflow.keras._sessions import batch_get_value, batch_set_value, get_session, set_session
 from pangrad.dialects.tensorflow.keras._state import Settings, get_uid, reset_uids
