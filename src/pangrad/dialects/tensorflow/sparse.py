@@ -102,7 +102,7 @@ def from_dense(tensor: TensorLike, name: str | None = None) -> SparseTensor:
 def reorder(sp_input: SparseTensor, name: str | None = None) -> SparseTensor:
     """With its indices in the order of rows."""
     order = _order(sp_input.indices)
-    indices, values = (indexing.gather(x, order) for x in (sp_input.indices, sp_input.values, name))
+    indices, values = (indexing.gather(x, order) for x in (sp_input.indices, sp_input.values))
     return SparseTensor(indices, values, sp_input.dense_shape)
 
 
