@@ -8,7 +8,7 @@ import textwrap
 
 import pytest
 
-from pangrad.backends.cpu import threads
+from pangrad.core import threads
 
 PRELUDE = """
 import hashlib, os, sys, threading

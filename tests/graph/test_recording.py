@@ -8,7 +8,7 @@ import pytest
 import pangrad as pg
 from pangrad import nn, ops, optim
 from pangrad.backends.cpu import program
-from pangrad.graph import recorder
+from pangrad.core import recorder
 
 
 @pytest.fixture

@@ -1,1 +1,1 @@
-"""Recording ops, so that they run together. Internal, but for `pangrad.jit`."""
+"""Graphs of ops: traces for export, and deferred graphs. Internal, but for `pangrad.jit`."""

@@ -15,9 +15,9 @@ from typing import Any
 
 import llvmlite.binding as llvm
 
-from pangrad.backends.cpu import compiler, runtime, target, threads
+from pangrad.backends.cpu import compiler, runtime, target
 from pangrad.backends.cpu.runtime import LINE, LOCK, SEATS, STOP, THREADS
-from pangrad.core import locks
+from pangrad.core import locks, threads
 
 _METH_O = 0x0008
 

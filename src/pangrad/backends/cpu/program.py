@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from pangrad.backends.arena import aligned, plan_arena
-from pangrad.backends.cpu import pool, runtime, threads
+from pangrad.backends.cpu import pool, runtime
 from pangrad.backends.cpu.regions import WORTH_SHARING, Argument, Call, Region
 from pangrad.backends.cpu.runs import Launcher, Run, Segment, Tail, failure_of, take_arena
 from pangrad.backends.unknowns import at_least
 from pangrad.backends.views import Blocks, Buffer
-from pangrad.core import dtypes, profiling
+from pangrad.core import dtypes, profiling, threads
 from pangrad.core.allocator import ALIGNMENT, HOST
 from pangrad.core.primitive import Held
 
