@@ -16,7 +16,6 @@ from pangrad.api.products import matmul, tensordot
 from pangrad.api.profiler import profile
 from pangrad.api.random import manual_seed
 from pangrad.api.tensor import Tensor, tensor
-from pangrad.backends.cpu.threads import get_num_threads, set_num_threads
 from pangrad.core.device import Device, get_default_device, gpu_count, on_device, set_default_device
 from pangrad.core.dispatch import set_default_dtype
 from pangrad.core.dtypes import (
@@ -49,6 +48,7 @@ from pangrad.core.errors import (
     UnsupportedError,
 )
 from pangrad.core.shapes import broadcast_shapes
+from pangrad.core.threads import get_num_threads, set_num_threads
 from pangrad.graph.jit import jit
 from pangrad.ops import (
     abs,

@@ -141,7 +141,7 @@ def test_a_failed_check_before_a_rehearsed_pass_leaves_no_gradient():
 
 def test_a_step_that_cant_start_leaves_tensors_that_say_so():
     x, made = pg.ones(3), []
-    with mock.patch("pangrad.graph.stretch._compiled", side_effect=MemoryError), pytest.raises(MemoryError):
+    with mock.patch("pangrad.core.stretch._compiled", side_effect=MemoryError), pytest.raises(MemoryError):
         pg.jit(lambda: made.append(x + 1))()
     with pytest.raises(pg.PangradError, match="has no values"):
         made[0].tolist()

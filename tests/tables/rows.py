@@ -150,7 +150,7 @@ def agrees(got, want, tolerance):
 
 def faults(framework, row, function, want):
     """What differs from the original, for each way to run."""
-    from pangrad.graph.recording import recorded
+    from pangrad.core.recording import recorded
 
     def shapes():
         return [

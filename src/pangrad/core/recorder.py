@@ -11,8 +11,8 @@ from pangrad.core.device import CPU, Device
 from pangrad.core.primitive import Plan
 from pangrad.core.spec import Spec
 from pangrad.core.storage import PendingStorage, Storage, new_storage
+from pangrad.core.stretch import Stretch
 from pangrad.core.tensor import BaseTensor
-from pangrad.graph.stretch import Stretch
 
 # A longer recording is run in pieces, which bounds its memory and the time to compile it.
 _MOST_NOTES = 40_000

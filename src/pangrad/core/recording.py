@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
+from pangrad.core.recorder import Recorder
 from pangrad.core.state import state
-from pangrad.graph.recorder import Recorder
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -11,8 +11,8 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
-from pangrad.backends.cpu.threads import set_num_threads
 from pangrad.core.errors import PangradError
+from pangrad.core.threads import set_num_threads
 
 # Set by MPICH and Intel MPI, Open MPI, MVAPICH and srun. SLURM_NTASKS is no use: a batch script has it too.
 _SIZE_VARIABLES = ("PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS")

@@ -6,7 +6,7 @@ import functools
 from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
-from pangrad.graph.recording import recorded
+from pangrad.core.recording import recorded
 
 P = ParamSpec("P")
 R = TypeVar("R")

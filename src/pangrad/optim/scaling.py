@@ -10,8 +10,8 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.recording import recorded
 from pangrad.core.tensor import BaseTensor
-from pangrad.graph.recording import recorded
 from pangrad.optim.clipping import scale_
 
 _LARGEST_FLOAT32 = (2 - 2**-23) * 2.0**127

@@ -11,12 +11,12 @@ import pytest
 from PIL import Image
 
 from pangrad.core.errors import DataError
+from pangrad.core.recorder import Recorder
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.finder import load
 from pangrad.dialects.tensorflow import keras
 from pangrad.dialects.tensorflow.keras import layers
 from pangrad.dialects.tensorflow.keras.layers import _lambdas
-from pangrad.graph.recorder import Recorder
 
 X = np.arange(12, dtype=np.float32).reshape(4, 3) / 12
 

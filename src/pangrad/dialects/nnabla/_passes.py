@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from pangrad import ops
+from pangrad.core.recording import recorded
 from pangrad.dialects.nnabla._arrays import FREED
-from pangrad.graph.recording import recorded
 from pangrad.ops.autograd import with_grad_mode
 
 if TYPE_CHECKING:

@@ -11,10 +11,10 @@ from typing import Any, ClassVar
 from pangrad import ops
 from pangrad.core.device import get_default_device
 from pangrad.core.errors import DataError, ShapeError
+from pangrad.core.recording import recorded
 from pangrad.dialects.nnabla._arrays import FLOAT, NdArray
 from pangrad.dialects.nnabla._variable import Variable
 from pangrad.dialects.nnabla.logger import logger
-from pangrad.graph.recording import recorded
 from pangrad.optim import clipping
 
 Rows = list[tuple[Any, ...]]

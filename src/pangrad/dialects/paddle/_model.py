@@ -14,6 +14,7 @@ import numpy as np
 from pangrad import distributed, ops, train
 from pangrad.core import dtypes
 from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.core.recording import recorded
 from pangrad.dialects.paddle import callbacks as hooks
 from pangrad.dialects.paddle._files import load, save
 from pangrad.dialects.paddle._summary import summary
@@ -23,7 +24,6 @@ from pangrad.dialects.paddle.autograd import listed
 from pangrad.dialects.paddle.distributed import DataParallel
 from pangrad.dialects.paddle.io import DataLoader, Dataset, DistributedBatchSampler, IterableDataset
 from pangrad.dialects.paddle.nn._layer import Layer, misfits
-from pangrad.graph.recording import recorded
 from pangrad.ops.autograd import with_grad_mode
 
 _CASTING_OPTIONS = ("level", "dtype", "custom_white_list", "custom_black_list", "use_promote")

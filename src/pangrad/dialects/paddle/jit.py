@@ -6,8 +6,8 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from pangrad.core.recording import recorded
 from pangrad.dialects.paddle.nn._layer import Layer
-from pangrad.graph.recording import recorded
 
 __all__ = ["enable_to_static", "not_to_static", "to_static"]
 

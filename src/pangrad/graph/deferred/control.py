@@ -8,12 +8,12 @@ from typing import Any
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import DTypeError, ShapeError
+from pangrad.core.recording import recorded
 from pangrad.core.state import state
 from pangrad.core.trees import filled, leaves, leaves_like, mapped
 from pangrad.graph.deferred.nodes import Graph, Node, Symbol, constant, outline_of, placeholder_like, with_values
 from pangrad.graph.deferred.outlines import Outline
 from pangrad.graph.deferred.running import Schedule, fitted
-from pangrad.graph.recording import recorded
 
 
 class Subgraph:

@@ -12,12 +12,12 @@ from pangrad.core.device import CPU, placement
 from pangrad.core.dispatch import node_of
 from pangrad.core.errors import DataError, DTypeError, ShapeError
 from pangrad.core.host import from_host
+from pangrad.core.recording import recorded
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import leaves
 from pangrad.graph.deferred.nodes import Node, Symbol, with_values
 from pangrad.graph.deferred.outlines import Outline, may_be_sizes
-from pangrad.graph.recording import recorded
 from pangrad.ops.autograd import with_grad_mode
 
 MAX_SCHEDULES = 64  # kept for each fetched node

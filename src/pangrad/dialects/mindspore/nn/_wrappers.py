@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pangrad import distributed, ops
+from pangrad.core.recording import recorded
 from pangrad.dialects.mindspore._gradients import GradOperation, differentiate
 from pangrad.dialects.mindspore._parameter import Parameter
 from pangrad.dialects.mindspore._tensor import Tensor
@@ -13,7 +14,6 @@ from pangrad.dialects.mindspore.communication import group_named
 from pangrad.dialects.mindspore.context import get_auto_parallel_context
 from pangrad.dialects.mindspore.nn._cell import Cell
 from pangrad.distributed.replicas import in_buckets
-from pangrad.graph.recording import recorded
 
 
 class WithLossCell(Cell):

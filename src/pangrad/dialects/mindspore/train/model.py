@@ -7,11 +7,11 @@ from contextlib import ExitStack
 from typing import Any
 
 from pangrad import distributed
+from pangrad.core.recording import recorded
 from pangrad.dialects.mindspore.amp import auto_mixed_precision, build_train_network
 from pangrad.dialects.mindspore.nn._wrappers import WithEvalCell, WithLossCell
 from pangrad.dialects.mindspore.train.callback import Callback, RunContext, _Arguments
 from pangrad.dialects.mindspore.train.metrics import Loss, get_metric_fn
-from pangrad.graph.recording import recorded
 from pangrad.train import loop as engine
 
 __all__ = ["Model", "DatasetHelper"]

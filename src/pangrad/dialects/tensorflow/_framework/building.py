@@ -10,6 +10,7 @@ import numpy as np
 from pangrad import ops
 from pangrad.core.errors import AxisError, DTypeError, ShapeError
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.trees import filled, leaves, mapped
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, identity, stack
 from pangrad.dialects.tensorflow._framework.context import context, entered, products_in
@@ -20,7 +21,6 @@ from pangrad.dialects.tensorflow._framework.symbolic import OBJECT, TEXT, Symbol
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, StringTensor, ValueTensor
 from pangrad.graph.deferred import Outline, outline_of
 from pangrad.graph.deferred.inference import infer
-from pangrad.graph.deferred.trees import filled, leaves, mapped
 
 
 def add_op(graph: Any, declared: Op, values: list[Any], name: str | None) -> Any:

@@ -6,9 +6,9 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from pangrad.core.recorder import Recorder
 from pangrad.core.state import state
 from pangrad.dialects.tensorflow._framework.context import context
-from pangrad.graph.recorder import Recorder
 
 R = TypeVar("R")
 

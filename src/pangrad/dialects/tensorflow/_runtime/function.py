@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.recording import recorded
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
@@ -28,7 +29,6 @@ from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators
 from pangrad.dialects.tensorflow._ops.control_flow import symbols_in, with_tensors
 from pangrad.dialects.tensorflow.autograph import to_graph
 from pangrad.graph import deferred
-from pangrad.graph.recording import recorded
 from pangrad.ops.autograd import with_grad_mode
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pangrad import train
+from pangrad.core.recording import recorded
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.context import Behavior, context
@@ -24,7 +25,6 @@ from pangrad.dialects.tensorflow.keras.callbacks import Callback, CallbackList, 
 from pangrad.dialects.tensorflow.keras.callbacks._base import numbers
 from pangrad.dialects.tensorflow.keras.optimizers._base import tape_for
 from pangrad.dialects.tensorflow.keras.optimizers._scaling import LossScaleOptimizer
-from pangrad.graph.recording import recorded
 
 
 class _Steps(train.Callback):

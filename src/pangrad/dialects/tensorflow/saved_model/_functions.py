@@ -9,10 +9,10 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
+from pangrad.core.recording import recorded
 from pangrad.dialects.tensorflow._graphdef.nodes import Library, dtype_from
 from pangrad.dialects.tensorflow._runtime.function import ConcreteFunction, Function
 from pangrad.formats.tensorflow.tensors import array_of, shape_of
-from pangrad.graph.recording import recorded
 
 
 def decoded(proto: Any) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.core.recording import recorded
 from pangrad.dialects.tensorflow._framework import records
 from pangrad.dialects.tensorflow._graphdef.nodes import (
     SOURCES,
@@ -27,7 +28,6 @@ from pangrad.formats.files import blaming
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.graphs import read_saved_model
 from pangrad.formats.tensorflow.tensors import shape_of
-from pangrad.graph.recording import recorded
 
 _CONTAINERS = {
     "trackable_list_wrapper": list,

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from pangrad.core.device import Accelerator, accelerator, gpu_count, placement
+from pangrad.core.recorder import Recorder
 from pangrad.core.state import state
 from pangrad.dialects.kit import public, warn_runs_on_cpu
 from pangrad.dialects.torch._placement import DeviceLike, gpu_for
-from pangrad.graph.recorder import Recorder
 
 
 def gpu_at(device: DeviceLike) -> Accelerator:

@@ -10,6 +10,7 @@ import numpy as np
 
 from pangrad.core.device import accelerator, as_device
 from pangrad.core.errors import UnsupportedError
+from pangrad.core.recording import recorded
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.context import Behavior, context
@@ -22,7 +23,6 @@ from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
 from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow.sparse import SparseTensor
 from pangrad.graph.deferred.running import Schedule
-from pangrad.graph.recording import recorded
 from pangrad.ops.autograd import with_grad_mode
 
 _MOST_PLANS = 256
