@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from pangrad.core.recording import recorded
 from pangrad.dialects.kit import public
 from pangrad.dialects.torch import nn
 from pangrad.graph.jit import jit
-from pangrad.graph.recording import recorded
 
 __all__ = ["compile", "disable", "is_compiling", "reset"]
 

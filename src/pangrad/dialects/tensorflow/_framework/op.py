@@ -14,6 +14,7 @@ from pangrad.core.errors import AxisError, DTypeError, ShapeError
 from pangrad.core.host import from_host, peek
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.trees import mapped
 from pangrad.dialects.kit import Declaration, Public, declaration_of
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import (
@@ -39,7 +40,6 @@ from pangrad.dialects.tensorflow._framework.placement import Machine, brought, d
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, StringTensor, VariableMemory
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.graph.deferred import known_values
-from pangrad.graph.deferred.trees import mapped
 from pangrad.ops import astype, autocast, checks, copy, shares_storage, storage_of
 
 __all__ = [
