@@ -88,7 +88,10 @@ class TensorArray(nest.Composite):
         return _stack(self.flow, place, TensorSpec(shape, dtype), length)
 
     def concat(self, name: str | None = None) -> Tensor:
-        return _concat(self.flow, TensorSpec(self.element_shape, self.dtype), name=name)
+        joined = _concat(self.flow, TensorSpec(self.element_shape, self.dtype), name=name)
+        if self._length is not None and (sizes := self.element_shape.sizes) and sizes[0] is not None:
+            joined.set_shape([self._length * sizes[0], *sizes[1:]])
+        return joined
 
     def gather(self, indices: TensorLike, name: str | None = None) -> Tensor:
         return gather(self.stack(), indices, name=name)
