@@ -225,3 +225,45 @@ def test_summaries_are_written_on_each_call_of_a_function(tmp_path):
     writer.close()
     events = list(read_events(next(tmp_path.iterdir())))[1:]
     assert [(event.step, event.summary.value[0].simple_value) for event in events] == [(1, 2), (2, 4)]
+
+
+def test_to_graph_rewrites_what_a_function_calls_only_if_recursive():
+    def counted(limit):
+        total = tf.constant(0)
+        for step in tf.range(limit):
+            tf.autograph.experimental.set_loop_options(maximum_iterations=3)
+            total += step
+        return total
+
+    def outer(limit):
+        return counted(limit)
+
+    assert tf.function(tf.autograph.to_graph(outer), autograph=False)(tf.constant(9)) == 3
+    with pytest.raises(tf.errors.OperatorNotAllowedInGraphError):
+        tf.function(tf.autograph.to_graph(outer, recursive=False), autograph=False)(tf.constant(9))
+
+
+def test_settings_of_threads_and_memory_are_accepted_at_any_time():
+    tf.constant(1.0) + 1
+    tf.config.threading.set_inter_op_parallelism_threads(1)
+    tf.config.threading.set_intra_op_parallelism_threads(1)
+    gpu = tf.config.PhysicalDevice("/physical_device:GPU:7", "GPU")
+    tf.config.experimental.set_memory_growth(gpu, True)
+    assert tf.config.experimental.get_memory_growth(gpu) is True
+
+
+def test_a_name_may_stand_before_other_arguments():
+    with tf.Graph().as_default():
+        steps = tf.linspace([0.0], [1.0], 3, "steps", 1)
+    assert (steps.name, steps.shape) == ("steps:0", [1, 3])
+
+
+def test_an_identity_that_the_tape_missed_leads_to_no_variable():
+    table = tf.Variable([[1.0], [2.0]])
+    with tf.GradientTape(persistent=True) as tape:
+        with tape.stop_recording():
+            unseen = tf.identity(table)
+        seen = tf.identity(table)
+        missed, mixed = tf.gather(unseen, [0]), tf.gather(seen, [0]) + tf.reduce_sum(seen)
+    assert tape.gradient(missed, table) is None
+    assert tape.gradient(mixed, table).numpy().tolist() == [[2], [1]]

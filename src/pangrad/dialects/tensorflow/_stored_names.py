@@ -1,10 +1,20 @@
 """The modules that older pickles name, and where their classes and functions are now."""
 
 from pangrad.dialects.kit import paths
+from pangrad.dialects.tensorflow._ops.sorting import Unique, UniqueWithCounts
 
 paths(
     __name__.rpartition(".")[0],
     {
+        "_arrays": ".",
+        "_control_flow": ".",
+        "_custom": ".",
+        "_gradients": "._runtime.gradients",
+        "_indexing": ".",
+        "_mapping": ".",
+        "_reductions": ".math",
+        "nn._sampled": ".nn",
+        "nn._windows": ".nn",
         "_context": "._framework.context",
         "_function": "._runtime.function",
         "_initializers": "._ops.initializers",
@@ -17,3 +27,4 @@ paths(
         "_variables": "._runtime.variables",
     },
 )
+paths(__name__.rpartition(".")[0], {"_indexing": {"Unique": Unique, "UniqueWithCounts": UniqueWithCounts}})

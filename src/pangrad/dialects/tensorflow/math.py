@@ -118,6 +118,9 @@ from pangrad.dialects.tensorflow._ops.unary import (
     tanh,
 )
 
+# isort: split
+from pangrad.dialects.tensorflow._ops.arithmetic import complex  # noqa: F401  older pickles name it here
+
 __all__ = [
     "abs", "accumulate_n", "acos", "acosh", "add", "add_n", "angle", "argmax", "argmin", "asin", "asinh", "atan",
     "atan2", "atanh", "bincount", "ceil", "confusion_matrix", "conj", "cos", "cosh", "count_nonzero", "cumprod",

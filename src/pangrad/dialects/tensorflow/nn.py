@@ -59,6 +59,9 @@ from pangrad.dialects.tensorflow._ops.windows import (
 )
 from pangrad.dialects.tensorflow.distribute import compute_average_loss, scale_regularization_loss
 
+# isort: split
+from pangrad.dialects.tensorflow._ops.sorting import TopKV2  # noqa: F401  older pickles name it here
+
 __all__ = [
     "atrous_conv2d", "avg_pool", "avg_pool1d", "avg_pool2d", "avg_pool3d", "batch_normalization", "bias_add",
     "compute_average_loss", "conv1d", "conv1d_transpose", "conv2d", "conv2d_transpose", "conv3d", "conv3d_transpose",
