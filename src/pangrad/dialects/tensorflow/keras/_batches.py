@@ -17,7 +17,7 @@ from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
 from pangrad.dialects.tensorflow._framework.tensor import from_array
 from pangrad.dialects.tensorflow.keras import _sessions
-from pangrad.dialects.tensorflow.keras._kinds import TensorLike
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor
 from pangrad.dialects.tensorflow.keras._samples import weighted
 from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
 from pangrad.graph import deferred
@@ -49,7 +49,7 @@ def unpack_x_y_sample_weight(data: Any) -> tuple[Any, Any, Any]:
 
 
 @public
-def pack_x_y_sample_weight(x: Any, y: Any = None, sample_weight: TensorLike = None) -> Any:
+def pack_x_y_sample_weight(x: Any, y: Any = None, sample_weight: AnyTensor = None) -> Any:
     """A batch as `fit` takes it, from those of its parts that are given."""
     if y is None:
         return (x,) if nest.is_nested(x) else x
@@ -84,7 +84,7 @@ def _tensor(array: Any) -> Any:
     )
 
 
-def as_batch(x: Any, y: Any = None, sample_weight: TensorLike = None) -> Any:
+def as_batch(x: Any, y: Any = None, sample_weight: AnyTensor = None) -> Any:
     return nest.map_structure(_tensor, pack_x_y_sample_weight(*map(as_arrays, (x, y, sample_weight))))
 
 
@@ -161,7 +161,7 @@ class _Elements:
 
 
 def batches(
-    x: Any, y: Any = None, sample_weight: TensorLike = None, batch_size: int | None = None, steps: int | None = None,
+    x: Any, y: Any = None, sample_weight: AnyTensor = None, batch_size: int | None = None, steps: int | None = None,
     shuffle: Any = False,
 ) -> Iterable[Any]:  # fmt: skip
     """Call this in the mode of the program, since a dataset of a 1.x graph must first be built in the session."""

@@ -12,18 +12,9 @@ from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.context import BUILDING
 from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow.keras import losses, metrics
-from pangrad.dialects.tensorflow.keras._kinds import TensorLike
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor
 from pangrad.dialects.tensorflow.keras._samples import mask_of, with_mask
 from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
-
-_BY_TARGETS = {
-    "accuracy": (metrics.binary_accuracy, metrics.sparse_categorical_accuracy, metrics.categorical_accuracy),
-    "crossentropy": (
-        losses.binary_crossentropy,
-        losses.sparse_categorical_crossentropy,
-        losses.categorical_crossentropy,
-    ),
-}
 
 
 def _is_config(value: Any) -> bool:
@@ -36,7 +27,7 @@ class _PerOutput:
         self.names: list[str] = []
         self.metrics: list[Any] = []
 
-    def _name_outputs(self, y_pred: TensorLike) -> None:
+    def _name_outputs(self, y_pred: AnyTensor) -> None:
         count = len(nest.flatten(y_pred))
         self._keys = sorted(y_pred) if isinstance(y_pred, Mapping) else None
         self.names = self._given_names or self._keys or [f"output_{place + 1}" for place in range(count)]
@@ -57,7 +48,7 @@ class _PerOutput:
             return [values[0] if isinstance(values, list | tuple) else values] * len(self.names)
         return [*values, *[None] * len(self.names)][: len(self.names)]
 
-    def _rows(self, y_true: TensorLike, y_pred: TensorLike, sample_weight: TensorLike) -> Any:
+    def _rows(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor) -> Any:
         """Each output with its target and weights."""
         for target, output, weights in zip(
             self._spread(y_true), nest.flatten(y_pred), self._spread(sample_weight), strict=True
@@ -91,7 +82,7 @@ class CompiledLoss(_PerOutput):
         self._given = loss, loss_weights
         self.latest: dict[str, Any] = {}  # in 1.15, the total of the last batch
 
-    def _build(self, y_pred: TensorLike) -> None:
+    def _build(self, y_pred: AnyTensor) -> None:
         self._name_outputs(y_pred)
         self._losses = [_loss_object(each) for each in self._spread(self._given[0])]
         self._weights = self._spread(self._given[1])
@@ -103,9 +94,8 @@ class CompiledLoss(_PerOutput):
         self.metrics = [metrics.Mean("loss"), *filter(None, self._means)]
 
     def __call__(
-        self, y_true: TensorLike, y_pred: TensorLike, sample_weight: TensorLike = None,
-        regularization_losses: Any = None,
-    ) -> Any:  # fmt: skip
+        self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None, regularization_losses: Any = None
+    ) -> Any:
         if not self.metrics:
             self._build(y_pred)
         first = nest.flatten(y_pred)[0]
@@ -142,17 +132,25 @@ class CompiledLoss(_PerOutput):
         return total if share == 1 else total * share
 
 
-def _for_shapes(kind: str, target: TensorLike, output: TensorLike, loss: Any) -> Any:
+def _for_shapes(kind: str, target: AnyTensor, output: AnyTensor, loss: Any) -> Any:
     """What "accuracy" or "crossentropy" means for this output."""
     width, target_sizes = (output.shape.sizes or (1,))[-1], target.shape.sizes or (1,)
     by_loss = is_version_1() and getattr(_loss_object(loss), "fn", None) is losses.binary_crossentropy
-    binary, sparse, one_hot = _BY_TARGETS[kind]
+    choices: dict[str, tuple[Any, Any, Any]] = {
+        "accuracy": (metrics.binary_accuracy, metrics.sparse_categorical_accuracy, metrics.categorical_accuracy),
+        "crossentropy": (
+            losses.binary_crossentropy,
+            losses.sparse_categorical_crossentropy,
+            losses.categorical_crossentropy,
+        ),
+    }
+    binary, sparse, one_hot = choices[kind]
     if width == 1 or by_loss:
         return binary
     return sparse if len(target_sizes) < (output.shape.rank or 0) or target_sizes[-1] == 1 else one_hot
 
 
-def _metric_object(identifier: Any, target: TensorLike, output: TensorLike, loss: Any) -> Any:
+def _metric_object(identifier: Any, target: AnyTensor, output: AnyTensor, loss: Any) -> Any:
     short = {"acc": "accuracy", "accuracy": "accuracy", "ce": "crossentropy", "crossentropy": "crossentropy"}
     kind = short.get(identifier.lower()) if isinstance(identifier, str) else None
     metric = _for_shapes(kind, target, output, loss) if kind else metrics.get(identifier)
@@ -186,7 +184,7 @@ class CompiledMetrics(_PerOutput):
             for each in self._spread(given)
         ]
 
-    def _build(self, y_true: TensorLike, y_pred: TensorLike) -> None:
+    def _build(self, y_true: AnyTensor, y_pred: AnyTensor) -> None:
         self._name_outputs(y_pred)
         self._entries, self.metrics = [], []
         rows, chosen = self._rows(y_true, y_pred, None), map(self._lists, self._given)
@@ -208,7 +206,7 @@ class CompiledMetrics(_PerOutput):
             self._entries.append(entries)
         self.built = True
 
-    def update_state(self, y_true: TensorLike, y_pred: TensorLike, sample_weight: TensorLike = None) -> None:
+    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> None:
         if not self.built:
             with BUILDING:
                 if not self.built:

@@ -13,10 +13,10 @@ from pangrad.dialects.tensorflow._framework.dtypes import DType
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 
-TensorLike: TypeAlias = Tensor | Any  # also a variable, a Keras input, an array or numbers
+AnyTensor: TypeAlias = Tensor | Any  # also a variable, a Keras input, an array or numbers
 Tensors: TypeAlias = Any  # a tensor, or lists, tuples and dictionaries of them to any depth
 Shape: TypeAlias = TensorShape | Any  # also a sequence of sizes, or the shapes of several inputs
-DTypeLike: TypeAlias = DType | str | Any  # also a NumPy type, or None for the default
+AnyDType: TypeAlias = DType | str | Any  # also a NumPy type, or None for the default
 Training: TypeAlias = bool | Tensor | None
 Axes: TypeAlias = int | Sequence[int]
 PerAxis: TypeAlias = int | Sequence[int]  # one size for all spatial axes, or one for each
@@ -34,10 +34,10 @@ class LayerOptions(TypedDict, total=False):
 
     name: str | None
     trainable: bool
-    dtype: DTypeLike
+    dtype: AnyDType
     dynamic: bool
     autocast: bool
     input_shape: Shape
     batch_input_shape: Shape
     batch_size: int | None
-    weights: Sequence[TensorLike] | None
+    weights: Sequence[AnyTensor] | None

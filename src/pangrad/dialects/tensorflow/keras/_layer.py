@@ -24,7 +24,7 @@ from pangrad.dialects.tensorflow._ops.arrays import cast
 from pangrad.dialects.tensorflow._ops.arrays import shape as shape_of
 from pangrad.dialects.tensorflow.keras import regularizers
 from pangrad.dialects.tensorflow.keras._configs import KeepsArguments, is_ours, plain
-from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, Identifier, Shape, Tensors
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Identifier, Shape, Tensors
 from pangrad.dialects.tensorflow.keras._policy import Policy
 from pangrad.dialects.tensorflow.keras._samples import mask_of
 from pangrad.dialects.tensorflow.keras._specs import check_inputs
@@ -93,7 +93,7 @@ class Layer(Holder, KeepsArguments):
     _outbound_nodes: list[Node]
 
     def __init__(
-        self, trainable: bool = True, name: str | None = None, dtype: DTypeLike = None, dynamic: bool = False, *,
+        self, trainable: bool = True, name: str | None = None, dtype: AnyDType = None, dynamic: bool = False, *,
         input_shape: Shape = None, input_dim: int | None = None, batch_input_shape: Shape = None,
         batch_size: int | None = None, weights: Any = None, activity_regularizer: Identifier = None,
         autocast: bool = True,

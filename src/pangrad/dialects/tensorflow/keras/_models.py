@@ -12,7 +12,7 @@ from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.graph import init_scope, name_scope
 from pangrad.dialects.tensorflow.keras import _configs
 from pangrad.dialects.tensorflow.keras._configs import layer_from
-from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, DTypeLike, Shape, Tensors, Training
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, CustomObjects, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._layer import Layer, map_shapes
 from pangrad.dialects.tensorflow.keras._network import Network, wired_from, with_dtype
 from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1, unique_name
@@ -321,7 +321,7 @@ class Sequential(Model):
             "Losses and metrics of symbolic tensors need a functional model, not a Sequential one."
         )
 
-    def _wire_from(self, shape: Any, dtype: DTypeLike) -> None:
+    def _wire_from(self, shape: Any, dtype: AnyDType) -> None:
         with init_scope(), name_scope(""):
             start = end = Input(batch_shape=shape, dtype=dtype, name=f"{self._layers[0].name}_input")
             for layer in self._layers:

@@ -9,7 +9,7 @@ from typing import Any
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow.keras._configs import plain, serialize_keras_object
-from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, Tensors
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Tensors
 from pangrad.dialects.tensorflow.keras._samples import mask_of
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor, Node
 
@@ -38,7 +38,7 @@ def conformed(x: Any, wanted: KerasTensor, place: int, model_name: str) -> Any:
     return _with_mask_of(given, with_dtype(x, wanted.dtype))
 
 
-def with_dtype(x: Any, dtype: DTypeLike) -> Any:
+def with_dtype(x: Any, dtype: AnyDType) -> Any:
     return x if x.dtype is dtype or tf.string in (dtype, x.dtype) else _with_mask_of(x, tf.cast(x, dtype))
 
 

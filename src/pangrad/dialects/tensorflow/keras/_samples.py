@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any
 
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, TensorLike, Tensors
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Tensors
 
 
-def aligned(y_true: TensorLike, y_pred: TensorLike) -> tuple[Any, Any]:
+def aligned(y_true: AnyTensor, y_pred: AnyTensor) -> tuple[Any, Any]:
     """If one has one more axis than the other, and it is a last axis of size 1, drop it."""
     true_sizes, sizes = y_true.shape.sizes, y_pred.shape.sizes
     if true_sizes is None or sizes is None:
@@ -35,7 +35,7 @@ def weighted(values: Any, weights: Any) -> Any:
     return values if weights is None else values * fitted_weights(weights, values)
 
 
-def with_mask(weights: Any, mask: Tensors, dtype: DTypeLike) -> Any:
+def with_mask(weights: Any, mask: Tensors, dtype: AnyDType) -> Any:
     """The weights, if any, times the mask, if any."""
     if mask is None:
         return weights

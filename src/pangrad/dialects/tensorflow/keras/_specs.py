@@ -7,7 +7,7 @@ from typing import Any
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape
-from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, Tensors
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Tensors
 
 
 class InputSpec:
@@ -16,7 +16,7 @@ class InputSpec:
     allow_last_axis_squeeze = False
 
     def __init__(
-        self, dtype: DTypeLike = None, shape: Any = None, ndim: int | None = None, max_ndim: int | None = None,
+        self, dtype: AnyDType = None, shape: Any = None, ndim: int | None = None, max_ndim: int | None = None,
         min_ndim: int | None = None, axes: Any = None, allow_last_axis_squeeze: bool = False, name: str | None = None,
     ) -> None:  # fmt: skip
         self.dtype = dtype and dtypes.as_dtype(dtype).name

@@ -13,7 +13,7 @@ from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor, outl
 from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
 from pangrad.dialects.tensorflow._ops.operators import bind_operators
 from pangrad.dialects.tensorflow.autograph import to_graph
-from pangrad.dialects.tensorflow.keras._kinds import DTypeLike
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType
 from pangrad.graph.deferred import Outline
 
 
@@ -55,7 +55,7 @@ class KerasTensor(Operators):
     def __iter__(self) -> Iterator[Any]:
         if not self.outline.shape or self.outline.shape[0] is None:
             raise TypeError(f"Cannot iterate over {self!r}, whose length isn't known.")
-        return (self[index] for index in range(self.outline.shape[0]))  # type: ignore[index]
+        return (self[index] for index in range(self.outline.shape[0]))
 
     def _has_no_value(self, *_: object, **_options: object) -> Any:
         raise TypeError(f"{self!r} has no value: it only wires a model. Move this code into a layer's `call`.")
@@ -81,7 +81,7 @@ def keras_tensors_in(structure: Any) -> list[KerasTensor]:
     return [x for x in nest.flatten(structure) if type(x) is KerasTensor]
 
 
-def like_spec(shape: Any, dtype: DTypeLike, name: str | None = None) -> KerasTensor:
+def like_spec(shape: Any, dtype: AnyDType, name: str | None = None) -> KerasTensor:
     return KerasTensor(outline_for(TensorSpec(shape, dtype)), name)
 
 

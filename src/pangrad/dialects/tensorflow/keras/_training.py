@@ -17,7 +17,7 @@ from pangrad.dialects.tensorflow._framework.placement import Machine, placed, re
 from pangrad.dialects.tensorflow.keras import _batches, _mirroring, optimizers
 from pangrad.dialects.tensorflow.keras._batches import unpack_x_y_sample_weight
 from pangrad.dialects.tensorflow.keras._compiled import CompiledLoss, CompiledMetrics
-from pangrad.dialects.tensorflow.keras._kinds import Data, TensorLike
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Data
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._sessions import eagerly
 from pangrad.dialects.tensorflow.keras._state import is_release_1, is_version_1
@@ -178,12 +178,12 @@ class Trainable(Layer):
 
     @hints("x")  # for subclasses
     def compute_loss(
-        self, x: Any = None, y: Any = None, y_pred: TensorLike = None, sample_weight: TensorLike = None
+        self, x: Any = None, y: Any = None, y_pred: AnyTensor = None, sample_weight: AnyTensor = None
     ) -> Any:
         return self.compiled_loss(y, y_pred, sample_weight, regularization_losses=self.losses)
 
     @hints("x")
-    def compute_metrics(self, x: Any, y: Any, y_pred: TensorLike, sample_weight: TensorLike) -> dict[str, Any]:
+    def compute_metrics(self, x: Any, y: Any, y_pred: AnyTensor, sample_weight: AnyTensor) -> dict[str, Any]:
         self.compiled_metrics.update_state(y, y_pred, sample_weight)
         return self.get_metrics_result()
 
@@ -365,7 +365,7 @@ class Trainable(Layer):
         return nest.map_structure(np.asarray, self._recorded(self.predict_step, batch))
 
     def train_on_batch(
-        self, x: Any, y: Any = None, sample_weight: TensorLike = None, class_weight: Any = None,
+        self, x: Any, y: Any = None, sample_weight: AnyTensor = None, class_weight: Any = None,
         reset_metrics: bool = True, return_dict: bool = False,
     ) -> Any:  # fmt: skip
         """One update from this batch. Returns what `evaluate` would."""
@@ -374,7 +374,7 @@ class Trainable(Layer):
         )
 
     def test_on_batch(
-        self, x: Any, y: Any = None, sample_weight: TensorLike = None, reset_metrics: bool = True,
+        self, x: Any, y: Any = None, sample_weight: AnyTensor = None, reset_metrics: bool = True,
         return_dict: bool = False,
     ) -> Any:  # fmt: skip
         return self._on_batch(

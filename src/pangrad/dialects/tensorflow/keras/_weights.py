@@ -17,7 +17,7 @@ from pangrad.dialects.tensorflow._framework.shapes import TensorShape
 from pangrad.dialects.tensorflow._runtime.module import Module
 from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow.keras import _sessions, constraints, initializers, regularizers
-from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, Identifier, Tensors
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Identifier, Tensors
 from pangrad.dialects.tensorflow.keras._state import Settings, calls
 
 _ATTRIBUTES = Walker((list, tuple, dict))
@@ -28,12 +28,13 @@ def distinct(things: Iterable[Any]) -> list[Any]:
 
 
 def _held_in(values: Iterable[Any], kind: Any = (Variable, Module)) -> list[Any]:
+    """Every step asks this of each layer, so no leaf costs a call."""
     found = []
     for value in values:
-        if isinstance(value, kind):  # the usual case, which every step meets for each layer
+        if isinstance(value, kind):
             found.append(value)
         elif isinstance(value, _ATTRIBUTES.containers):
-            found += [leaf for leaf in _ATTRIBUTES.leaves(value) if isinstance(leaf, kind)]
+            found += _held_in(_ATTRIBUTES.children(value), kind)
     return found
 
 
@@ -104,7 +105,7 @@ class Holder(Module):
 
     @hints("use_resource", "synchronization", "experimental_autocast")
     def add_weight(
-        self, name: str | None = None, shape: Any = None, dtype: DTypeLike = None, initializer: Identifier = None,
+        self, name: str | None = None, shape: Any = None, dtype: AnyDType = None, initializer: Identifier = None,
         regularizer: Identifier = None, trainable: bool | None = None, constraint: Identifier = None,
         use_resource: Any = None, synchronization: Any = None, aggregation: Any = None, *, getter: Any = None,
         collections: Any = None, experimental_autocast: bool = True,

@@ -8,7 +8,7 @@ from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nn
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._configs import Catalog, restored, serialized
-from pangrad.dialects.tensorflow.keras._kinds import Axes, CustomObjects, Identifier, TensorLike
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, CustomObjects, Identifier
 from pangrad.dialects.tensorflow.keras._state import is_release_1
 
 __all__ = [
@@ -21,13 +21,13 @@ _catalog = Catalog("activations", "activation function")
 
 
 @public
-def linear(x: TensorLike) -> Any:
+def linear(x: AnyTensor) -> tf.Tensor:
     """`x` as it is."""
     return x
 
 
 @public
-def relu(x: TensorLike, alpha: float = 0.0, max_value: float | None = None, threshold: float = 0.0) -> Any:
+def relu(x: AnyTensor, alpha: float = 0.0, max_value: float | None = None, threshold: float = 0.0) -> tf.Tensor:
     """`x` above the threshold, up to `max_value`; below it, a line with the slope `alpha`."""
     if not threshold and max_value is None:
         return nn.leaky_relu(x, alpha) if alpha else nn.relu(x)
@@ -41,79 +41,79 @@ def relu(x: TensorLike, alpha: float = 0.0, max_value: float | None = None, thre
 
 
 @public
-def softmax(x: TensorLike, axis: Axes = -1) -> Any:
+def softmax(x: AnyTensor, axis: Axes = -1) -> tf.Tensor:
     """Scores as probabilities that sum to 1 along `axis`."""
     by_hand = isinstance(axis, list | tuple) or (is_release_1() and len(x.shape) > 2)  # 1.15 finds no logits then
     y = tf.exp(x - tf.reduce_logsumexp(x, axis, keepdims=True)) if by_hand else nn.softmax(x, axis)
-    y._keras_logits = x
+    vars(y)["_keras_logits"] = x
     return y
 
 
 @public
-def sigmoid(x: TensorLike) -> Any:
+def sigmoid(x: AnyTensor) -> tf.Tensor:
     """1 / (1 + exp(-x))."""
     y = nn.sigmoid(x)
-    y._keras_logits = x
+    vars(y)["_keras_logits"] = x
     return y
 
 
 @public
-def hard_sigmoid(x: TensorLike) -> Any:
+def hard_sigmoid(x: AnyTensor) -> tf.Tensor:
     """0.2 x + 0.5, kept between 0 and 1."""
     return tf.clip_by_value(tf.multiply(x, 0.2) + 0.5, 0.0, 1.0)
 
 
 @public
-def elu(x: TensorLike, alpha: float = 1.0) -> Any:
+def elu(x: AnyTensor, alpha: float = 1.0) -> tf.Tensor:
     """`x` where it is positive, and alpha (exp(x) - 1) elsewhere."""
     y = nn.elu(x)
     return y if alpha == 1 else tf.where(y > 0, y, alpha * y)
 
 
 @public
-def tanh(x: TensorLike) -> Any:
+def tanh(x: AnyTensor) -> tf.Tensor:
     """The hyperbolic tangent."""
     return nn.tanh(x)
 
 
 @public
-def exponential(x: TensorLike) -> Any:
+def exponential(x: AnyTensor) -> tf.Tensor:
     """exp(x)."""
     return tf.exp(x)
 
 
 @public
-def softplus(x: TensorLike) -> Any:
+def softplus(x: AnyTensor) -> tf.Tensor:
     """log(1 + exp(x))."""
     return nn.softplus(x)
 
 
 @public
-def mish(x: TensorLike) -> Any:
+def mish(x: AnyTensor) -> tf.Tensor:
     """x tanh(softplus(x))."""
     return x * tanh(softplus(x))
 
 
 @public
-def gelu(x: TensorLike, approximate: bool = False) -> Any:
+def gelu(x: AnyTensor, approximate: bool = False) -> tf.Tensor:
     """`x` times the normal distribution function of `x`, exactly or by way of tanh."""
     return nn.gelu(x, approximate)
 
 
 @public
-def selu(x: TensorLike) -> Any:
+def selu(x: AnyTensor) -> tf.Tensor:
     """An `elu` that is scaled to keep a mean of 0 and a variance of 1."""
     return nn.selu(x)
 
 
 @public
-def softsign(x: TensorLike) -> Any:
+def softsign(x: AnyTensor) -> tf.Tensor:
     """x / (1 + |x|)."""
     return nn.softsign(x)
 
 
 @public
-def swish(x: TensorLike) -> Any:
+def swish(x: AnyTensor) -> tf.Tensor:
     """x sigmoid(x)."""
     return nn.silu(x)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ from pangrad.dialects.tensorflow._framework.graph import reset_default_graph
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras import _sessions, _state, losses
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of, per_axis
-from pangrad.dialects.tensorflow.keras._kinds import Axes, DTypeLike, PerAxis, Shape, TensorLike, Tensors, Training
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Axes, PerAxis, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._models import Model
 from pangrad.dialects.tensorflow.keras._sessions import batch_get_value, batch_set_value, get_session, set_session
 from pangrad.dialects.tensorflow.keras._state import Settings, get_uid, reset_uids
@@ -51,21 +52,23 @@ __all__ = [
 
 
 @public
-def binary_crossentropy(target: TensorLike, output: TensorLike, from_logits: bool = False) -> Any:
+def binary_crossentropy(target: AnyTensor, output: AnyTensor, from_logits: bool = False) -> tf.Tensor:
     """The cross-entropy of each yes-or-no prediction, with no mean taken."""
     return losses.each_binary_crossentropy(target, output, from_logits)
 
 
 @public
-def categorical_crossentropy(target: TensorLike, output: TensorLike, from_logits: bool = False, axis: int = -1) -> Any:
+def categorical_crossentropy(
+    target: AnyTensor, output: AnyTensor, from_logits: bool = False, axis: int = -1
+) -> tf.Tensor:
     """The cross-entropy of each sample against its one-hot target."""
     return losses.categorical_crossentropy(target, output, from_logits, axis=axis)
 
 
 @public
 def sparse_categorical_crossentropy(
-    target: TensorLike, output: TensorLike, from_logits: bool = False, axis: int = -1, ignore_class: int | None = None
-) -> Any:
+    target: AnyTensor, output: AnyTensor, from_logits: bool = False, axis: int = -1, ignore_class: int | None = None
+) -> tf.Tensor:
     """The cross-entropy of each sample against its class number."""
     return losses.sparse_categorical_crossentropy(target, output, from_logits, axis, ignore_class)
 
@@ -136,7 +139,7 @@ def clear_session() -> None:
 
 
 @public
-def switch(condition: TensorLike, then_expression: Any, else_expression: Any) -> Any:
+def switch(condition: AnyTensor, then_expression: Any, else_expression: Any) -> Any:
     """One of two tensors or functions' results, for the whole or for each row, as the condition says."""
     yes, no = (x if callable(x) else lambda x=x: x for x in (then_expression, else_expression))
     if isinstance(condition, int) or not condition.shape.rank:
@@ -147,34 +150,34 @@ def switch(condition: TensorLike, then_expression: Any, else_expression: Any) ->
 
 
 @public
-def in_train_phase(x: TensorLike, alt: Any, training: Training = None) -> Any:
+def in_train_phase(x: AnyTensor, alt: Any, training: Training = None) -> Any:
     """`x` in training, and `alt` otherwise."""
     return switch(learning_phase() if training is None else training, x, alt)
 
 
 @public
 def variable(
-    value: Any, dtype: DTypeLike = None, name: str | None = None, constraint: Callable[..., TensorLike] | None = None
-) -> Any:
+    value: Any, dtype: AnyDType = None, name: str | None = None, constraint: Callable[..., AnyTensor] | None = None
+) -> tf.Variable:
     """A variable with these values, of floats by default."""
     value = tf.cast(value, dtype or floatx()) if tf.is_tensor(value) else constant(value, dtype)
     return _sessions.track(tf.Variable(value, name=name, constraint=constraint))
 
 
 @public
-def constant(value: Any, dtype: DTypeLike = None, shape: Shape = None, name: str | None = None) -> Any:
+def constant(value: Any, dtype: AnyDType = None, shape: Shape = None, name: str | None = None) -> tf.Tensor:
     """A tensor with these values, of floats by default."""
     return tf.constant(np.asarray(value), dtype or floatx(), shape, name=name or "Const")
 
 
 @public
-def zeros(shape: Shape, dtype: DTypeLike = None, name: str | None = None) -> Any:
+def zeros(shape: Shape, dtype: AnyDType = None, name: str | None = None) -> Any:
     """Zeros: a variable, or a tensor within a layer or a function."""
     return _filled(tf.zeros(shape, dtype or floatx()), name)
 
 
 @public
-def ones(shape: Shape, dtype: DTypeLike = None, name: str | None = None) -> Any:
+def ones(shape: Shape, dtype: AnyDType = None, name: str | None = None) -> Any:
     """Ones: a variable, or a tensor within a layer or a function."""
     return _filled(tf.ones(shape, dtype or floatx()), name)
 
@@ -184,7 +187,7 @@ def _filled(value: Any, name: str | None) -> Any:
 
 
 @public
-def arange(start: Any, stop: Any = None, step: Any = 1, dtype: DTypeLike = "int32") -> Any:
+def arange(start: Any, stop: Any = None, step: Any = 1, dtype: AnyDType = "int32") -> tf.Tensor:
     """The numbers from `start` up to `stop`, or from 0 up to `start`. By default they have the arguments' type."""
     values = tf.range(tf.maximum(start, 0) if stop is None else start, stop, step)
     return values if dtype == "int32" else tf.cast(values, dtype)
@@ -192,292 +195,292 @@ def arange(start: Any, stop: Any = None, step: Any = 1, dtype: DTypeLike = "int3
 
 @public
 def placeholder(
-    shape: Shape = None, ndim: int | None = None, dtype: DTypeLike = None, sparse: bool = False,
-    name: str | None = None, ragged: bool = False,
-) -> Any:  # fmt: skip
+    shape: Shape = None, ndim: int | None = None, dtype: AnyDType = None, sparse: bool = False, name: str | None = None,
+    ragged: bool = False,
+) -> KerasTensor:  # fmt: skip
     """A Keras input with this shape, the batch axis included."""
     shape = (None,) * (ndim or 0) if shape is None else shape
     return Input(batch_shape=shape, dtype=dtype, sparse=sparse, name=name, ragged=ragged)
 
 
 @public
-def get_value(x: TensorLike) -> Any:
+def get_value(x: AnyTensor) -> Any:
     """A variable's values, as an array."""
     return _sessions.batch_get_value([x])[0]
 
 
 @public
-def eval(x: TensorLike) -> Any:
+def eval(x: AnyTensor) -> Any:
     """A tensor's values, as an array."""
     return get_value(x)
 
 
 @public
-def set_value(x: TensorLike, value: Any) -> None:
+def set_value(x: tf.Variable, value: Any) -> None:
     """Give a variable these values."""
     _sessions.batch_set_value([(x, value)])
 
 
 @public
-def update(x: TensorLike, new_x: TensorLike) -> Any:
+def update(x: tf.Variable, new_x: AnyTensor) -> Any:
     """Assign `new_x` to the variable."""
     return x.assign(new_x)
 
 
 @public
-def update_add(x: TensorLike, increment: TensorLike) -> Any:
+def update_add(x: tf.Variable, increment: AnyTensor) -> Any:
     """Add `increment` to the variable."""
     return x.assign_add(increment)
 
 
 @public
-def cast_to_floatx(x: TensorLike) -> Any:
+def cast_to_floatx(x: AnyTensor) -> Any:
     """A tensor or an array in the default type of floats."""
     return tf.cast(x, floatx()) if tf.is_tensor(x) else np.asarray(x, floatx())
 
 
 @public
-def is_keras_tensor(x: TensorLike) -> bool:
+def is_keras_tensor(x: AnyTensor) -> bool:
     """Whether `x` comes from an `Input`, and so can wire a model."""
     return isinstance(x, KerasTensor)
 
 
 @public
-def int_shape(x: TensorLike) -> Any:
+def int_shape(x: AnyTensor) -> tuple[int | None, ...] | None:
     """The sizes as a tuple, with None for those that aren't known."""
     return tf.TensorShape(x.shape).sizes
 
 
 @public
-def ndim(x: TensorLike) -> Any:
+def ndim(x: AnyTensor) -> int | None:
     """The number of axes."""
     return x.shape.rank
 
 
 @public
-def dtype(x: TensorLike) -> str:
+def dtype(x: AnyTensor) -> str:
     """The name of the type."""
     return str(x.dtype.name)
 
 
 @public
-def count_params(x: TensorLike) -> int:
+def count_params(x: AnyTensor) -> int:
     """The number of values."""
-    return int(x.shape.num_elements())
+    return math.prod(x.shape.as_list())
 
 
-def _numbers(x: TensorLike) -> Any:
+def _numbers(x: AnyTensor) -> Any:
     x = tf.convert_to_tensor(x)
     return tf.cast(x, floatx()) if x.dtype.is_bool else x
 
 
 @public
-def abs(x: TensorLike) -> Any:
+def abs(x: AnyTensor) -> tf.Tensor:
     """The size of each value."""
     return tf.abs(x)
 
 
 @public
-def sign(x: TensorLike) -> Any:
+def sign(x: AnyTensor) -> tf.Tensor:
     """-1, 0 or 1 for each value."""
     return tf.sign(x)
 
 
 @public
-def round(x: TensorLike) -> Any:
+def round(x: AnyTensor) -> tf.Tensor:
     """The nearest whole numbers. A half goes to the even one."""
     return tf.round(x)
 
 
 @public
-def square(x: TensorLike) -> Any:
+def square(x: AnyTensor) -> tf.Tensor:
     """Each value times itself."""
     return tf.square(x)
 
 
 @public
-def exp(x: TensorLike) -> Any:
+def exp(x: AnyTensor) -> tf.Tensor:
     """e to the power of each value."""
     return tf.exp(x)
 
 
 @public
-def log(x: TensorLike) -> Any:
+def log(x: AnyTensor) -> tf.Tensor:
     """The natural logarithm."""
     return tf.math.log(x)
 
 
 @public
-def sin(x: TensorLike) -> Any:
+def sin(x: AnyTensor) -> tf.Tensor:
     """The sine of angles in radians."""
     return tf.sin(x)
 
 
 @public
-def cos(x: TensorLike) -> Any:
+def cos(x: AnyTensor) -> tf.Tensor:
     """The cosine of angles in radians."""
     return tf.cos(x)
 
 
 @public
-def pow(x: TensorLike, a: TensorLike) -> Any:
+def pow(x: AnyTensor, a: AnyTensor) -> tf.Tensor:
     """`x` to the power of `a`."""
     return tf.pow(x, a)
 
 
 @public
-def maximum(x: TensorLike, y: TensorLike) -> Any:
+def maximum(x: AnyTensor, y: AnyTensor) -> tf.Tensor:
     """The larger of each pair of values."""
     return tf.maximum(x, y)
 
 
 @public
-def minimum(x: TensorLike, y: TensorLike) -> Any:
+def minimum(x: AnyTensor, y: AnyTensor) -> tf.Tensor:
     """The smaller of each pair of values."""
     return tf.minimum(x, y)
 
 
 @public
-def equal(x: TensorLike, y: TensorLike) -> Any:
+def equal(x: AnyTensor, y: AnyTensor) -> tf.Tensor:
     """Where x == y."""
     return tf.equal(x, y)
 
 
 @public
-def not_equal(x: TensorLike, y: TensorLike) -> Any:
+def not_equal(x: AnyTensor, y: AnyTensor) -> tf.Tensor:
     """Where x != y."""
     return tf.not_equal(x, y)
 
 
 @public
-def greater(x: TensorLike, y: TensorLike) -> Any:
+def greater(x: AnyTensor, y: AnyTensor) -> tf.Tensor:
     """Where x > y."""
     return tf.greater(x, y)
 
 
 @public
-def greater_equal(x: TensorLike, y: TensorLike) -> Any:
+def greater_equal(x: AnyTensor, y: AnyTensor) -> tf.Tensor:
     """Where x >= y."""
     return tf.greater_equal(x, y)
 
 
 @public
-def less(x: TensorLike, y: TensorLike) -> Any:
+def less(x: AnyTensor, y: AnyTensor) -> tf.Tensor:
     """Where x < y."""
     return tf.less(x, y)
 
 
 @public
-def less_equal(x: TensorLike, y: TensorLike) -> Any:
+def less_equal(x: AnyTensor, y: AnyTensor) -> tf.Tensor:
     """Where x <= y."""
     return tf.less_equal(x, y)
 
 
 @public
-def cumsum(x: TensorLike, axis: int = 0) -> Any:
+def cumsum(x: AnyTensor, axis: int = 0) -> tf.Tensor:
     """The running sums along an axis."""
     return tf.cumsum(x, axis)
 
 
 @public
-def cumprod(x: TensorLike, axis: int = 0) -> Any:
+def cumprod(x: AnyTensor, axis: int = 0) -> tf.Tensor:
     """The running products along an axis."""
     return tf.math.cumprod(x, axis)
 
 
 @public
-def l2_normalize(x: TensorLike, axis: Axes | None = None) -> Any:
+def l2_normalize(x: AnyTensor, axis: Axes | None = None) -> tf.Tensor:
     """`x` scaled to a norm of 1 along `axis`."""
     return tf.nn.l2_normalize(x, axis)
 
 
 @public
-def sum(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+def sum(x: AnyTensor, axis: Axes | None = None, keepdims: bool = False) -> tf.Tensor:
     """The sum over some axes, or over all."""
     return tf.reduce_sum(x, axis, keepdims)
 
 
 @public
-def prod(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+def prod(x: AnyTensor, axis: Axes | None = None, keepdims: bool = False) -> tf.Tensor:
     """The product over some axes, or over all."""
     return tf.reduce_prod(x, axis, keepdims)
 
 
 @public
-def max(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+def max(x: AnyTensor, axis: Axes | None = None, keepdims: bool = False) -> tf.Tensor:
     """The largest value over some axes, or over all."""
     return tf.reduce_max(x, axis, keepdims)
 
 
 @public
-def min(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+def min(x: AnyTensor, axis: Axes | None = None, keepdims: bool = False) -> tf.Tensor:
     """The smallest value over some axes, or over all."""
     return tf.reduce_min(x, axis, keepdims)
 
 
 @public
-def any(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+def any(x: AnyTensor, axis: Axes | None = None, keepdims: bool = False) -> tf.Tensor:
     """Whether any value is not zero."""
     return tf.reduce_any(tf.cast(x, "bool"), axis, keepdims)
 
 
 @public
-def all(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+def all(x: AnyTensor, axis: Axes | None = None, keepdims: bool = False) -> tf.Tensor:
     """Whether no value is zero."""
     return tf.reduce_all(tf.cast(x, "bool"), axis, keepdims)
 
 
 @public
-def logsumexp(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+def logsumexp(x: AnyTensor, axis: Axes | None = None, keepdims: bool = False) -> tf.Tensor:
     """log(sum(exp(x))), without overflow."""
     return tf.reduce_logsumexp(x, axis, keepdims)
 
 
 @public
-def mean(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+def mean(x: AnyTensor, axis: Axes | None = None, keepdims: bool = False) -> tf.Tensor:
     """The mean over some axes, or over all. Booleans count as 0 and 1."""
     return tf.reduce_mean(_numbers(x), axis, keepdims)
 
 
 @public
-def std(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+def std(x: AnyTensor, axis: Axes | None = None, keepdims: bool = False) -> tf.Tensor:
     """The standard deviation over some axes, or over all."""
     return tf.math.reduce_std(_numbers(x), axis, keepdims)
 
 
 @public
-def var(x: TensorLike, axis: Axes | None = None, keepdims: bool = False) -> Any:
+def var(x: AnyTensor, axis: Axes | None = None, keepdims: bool = False) -> tf.Tensor:
     """The variance over some axes, or over all."""
     return tf.math.reduce_variance(_numbers(x), axis, keepdims)
 
 
 @public
-def argmax(x: TensorLike, axis: int = -1) -> Any:
+def argmax(x: AnyTensor, axis: int = -1) -> tf.Tensor:
     """The index of the largest value along an axis."""
     return tf.argmax(x, axis)
 
 
 @public
-def argmin(x: TensorLike, axis: int = -1) -> Any:
+def argmin(x: AnyTensor, axis: int = -1) -> tf.Tensor:
     """The index of the smallest value along an axis."""
     return tf.argmin(x, axis)
 
 
 @public
-def sqrt(x: TensorLike) -> Any:
+def sqrt(x: AnyTensor) -> tf.Tensor:
     """The square root, or 0 for a negative value."""
     return tf.sqrt(tf.maximum(x, 0.0))
 
 
 @public
-def clip(x: TensorLike, min_value: Any, max_value: Any) -> Any:
+def clip(x: AnyTensor, min_value: Any, max_value: Any) -> tf.Tensor:
     """`x` kept between two bounds, either of which may be None."""
     x = x if max_value is None else tf.minimum(x, max_value)
     return x if min_value is None else tf.maximum(x, min_value)
 
 
 @public
-def dot(x: TensorLike, y: TensorLike) -> Any:
+def dot(x: AnyTensor, y: AnyTensor) -> tf.Tensor:
     """The sum of products over the last axis of `x` and the last but one of `y`."""
     if y.shape.rank == 2 and x.shape.rank >= 2:
         return tf.matmul(x, y)
@@ -485,73 +488,73 @@ def dot(x: TensorLike, y: TensorLike) -> Any:
 
 
 @public
-def cast(x: TensorLike, dtype: DTypeLike) -> Any:
+def cast(x: AnyTensor, dtype: AnyDType) -> tf.Tensor:
     """The values in another type."""
     return tf.cast(x, dtype)
 
 
 @public
-def identity(x: TensorLike, name: str | None = None) -> Any:
+def identity(x: AnyTensor, name: str | None = None) -> tf.Tensor:
     """A new tensor with the same values."""
     return tf.identity(x, name=name)
 
 
 @public
-def shape(x: TensorLike) -> Any:
+def shape(x: AnyTensor) -> tf.Tensor:
     """The sizes, as a tensor."""
     return tf.shape(x)
 
 
 @public
-def reshape(x: TensorLike, shape: Shape) -> Any:
+def reshape(x: AnyTensor, shape: Shape) -> tf.Tensor:
     """The same values in another shape. One size may be -1."""
     return tf.reshape(x, shape)
 
 
 @public
-def squeeze(x: TensorLike, axis: int) -> Any:
+def squeeze(x: AnyTensor, axis: int) -> tf.Tensor:
     """Without an axis of size 1."""
     return tf.squeeze(x, [axis])
 
 
 @public
-def transpose(x: TensorLike) -> Any:
+def transpose(x: AnyTensor) -> tf.Tensor:
     """With the axes in reverse order."""
     return tf.transpose(x)
 
 
 @public
-def stack(x: Sequence[TensorLike], axis: int = 0) -> Any:
+def stack(x: Sequence[AnyTensor], axis: int = 0) -> tf.Tensor:
     """Tensors of one shape, side by side along a new axis."""
     return tf.stack(x, axis)
 
 
 @public
-def tile(x: TensorLike, n: PerAxis | TensorLike) -> Any:
+def tile(x: AnyTensor, n: PerAxis | AnyTensor) -> tf.Tensor:
     """`x` repeated so many times along each axis."""
     return tf.tile(x, [n] if isinstance(n, int) else n)
 
 
 @public
-def gather(reference: TensorLike, indices: TensorLike) -> Any:
+def gather(reference: AnyTensor, indices: AnyTensor) -> tf.Tensor:
     """The rows at the indices."""
     return tf.gather(reference, indices)
 
 
 @public
-def one_hot(indices: TensorLike, num_classes: int) -> Any:
+def one_hot(indices: AnyTensor, num_classes: int) -> tf.Tensor:
     """A last axis with a 1 at each index, and zeros elsewhere."""
     return tf.one_hot(indices, num_classes)
 
 
 @public
-def ones_like(x: TensorLike, dtype: DTypeLike = None, name: str | None = None) -> Any:
+def ones_like(x: AnyTensor, dtype: AnyDType = None, name: str | None = None) -> tf.Tensor:
     """Ones in the shape of `x`."""
     return tf.ones_like(x, dtype, name=name)
 
 
 @public
-def zeros_like(x: TensorLike, dtype: DTypeLike = None, name: str | None = None) -> Any:
+def zeros_like(x: AnyTensor, dtype: AnyDType = None, name: str | None = None) -> tf.Tensor:
     """Zeros in the shape of `x`."""
     return tf.zeros_like(x, dtype, name=name)
 
@@ -563,89 +566,89 @@ def stop_gradient(variables: Tensors) -> Any:
 
 
 @public
-def map_fn(fn: Callable[..., Tensors], elems: Tensors, name: str | None = None, dtype: DTypeLike = None) -> Any:
+def map_fn(fn: Callable[..., Tensors], elems: Tensors, name: str | None = None, dtype: AnyDType = None) -> Any:
     """`fn` of each row, stacked."""
     return tf.map_fn(fn, elems, dtype, name=name)
 
 
 @public
-def name_scope(name: str) -> Any:
+def name_scope(name: str) -> tf.name_scope:
     """A `with` block whose ops and variables have this prefix in their names."""
     return tf.name_scope(name)
 
 
 @public
-def expand_dims(x: TensorLike, axis: int = -1) -> Any:
+def expand_dims(x: AnyTensor, axis: int = -1) -> tf.Tensor:
     """With a new axis of size 1."""
     return tf.expand_dims(x, axis)
 
 
 @public
-def concatenate(tensors: Any, axis: int = -1) -> Any:
+def concatenate(tensors: Any, axis: int = -1) -> tf.Tensor:
     """The tensors joined along an axis."""
     return tf.concat(list(tensors), axis)
 
 
 @public
-def permute_dimensions(x: TensorLike, pattern: Any) -> Any:
+def permute_dimensions(x: AnyTensor, pattern: Any) -> tf.Tensor:
     """With the axes in the order of `pattern`."""
     return tf.transpose(x, pattern)
 
 
 @public
-def flatten(x: TensorLike) -> Any:
+def flatten(x: AnyTensor) -> tf.Tensor:
     """All values along one axis."""
     return tf.reshape(x, [-1])
 
 
 @public
-def batch_flatten(x: TensorLike) -> Any:
+def batch_flatten(x: AnyTensor) -> tf.Tensor:
     """Each sample's values along one axis."""
     return reshape_samples(x, (-1,))
 
 
 @public
-def repeat(x: TensorLike, n: int) -> Any:
+def repeat(x: AnyTensor, n: int) -> tf.Tensor:
     """(batch, features) as (batch, n, features)."""
     return tf.tile(tf.expand_dims(x, 1), [1, n, 1])
 
 
 @public
-def repeat_elements(x: TensorLike, rep: int, axis: int) -> Any:
+def repeat_elements(x: AnyTensor, rep: int, axis: int) -> tf.Tensor:
     """Each value `rep` times in a row, along an axis."""
     return tf.repeat(x, rep, axis)
 
 
 @public
-def reverse(x: TensorLike, axes: Any) -> Any:
+def reverse(x: AnyTensor, axes: Any) -> tf.Tensor:
     """In reverse order along these axes."""
     return tf.reverse(x, tf.nest.flatten(axes))
 
 
 @public
-def dropout(x: TensorLike, level: float, noise_shape: Shape = None, seed: int | None = None) -> Any:
+def dropout(x: AnyTensor, level: float, noise_shape: Shape = None, seed: int | None = None) -> tf.Tensor:
     """Zeros for the share `level` of the values; the others grow to make up for them."""
     return tf.nn.dropout(x, level, noise_shape, seed)
 
 
 @public
 def random_normal(
-    shape: Shape, mean: Any = 0.0, stddev: Any = 1.0, dtype: DTypeLike = None, seed: int | None = None
-) -> Any:
+    shape: Shape, mean: Any = 0.0, stddev: Any = 1.0, dtype: AnyDType = None, seed: int | None = None
+) -> tf.Tensor:
     """Normal random values."""
     return tf.random.normal(shape, mean, stddev, dtype or floatx(), seed)
 
 
 @public
 def random_uniform(
-    shape: Shape, minval: Any = 0.0, maxval: Any = 1.0, dtype: DTypeLike = None, seed: int | None = None
-) -> Any:
+    shape: Shape, minval: Any = 0.0, maxval: Any = 1.0, dtype: AnyDType = None, seed: int | None = None
+) -> tf.Tensor:
     """Uniform random values from `minval` up to `maxval`."""
     return tf.random.uniform(shape, minval, maxval, dtype or floatx(), seed)
 
 
 def _convolved(
-    x: TensorLike, kernel: TensorLike, strides: PerAxis, padding: str, data_format: str | None, dilation_rate: PerAxis
+    x: AnyTensor, kernel: AnyTensor, strides: PerAxis, padding: str, data_format: str | None, dilation_rate: PerAxis
 ) -> Any:
     last = data_format_of(data_format) == "channels_last"
     if padding == "causal":
@@ -659,33 +662,33 @@ def _convolved(
 
 @public
 def conv1d(
-    x: TensorLike, kernel: TensorLike, strides: PerAxis = 1, padding: str = "valid", data_format: str | None = None,
+    x: AnyTensor, kernel: AnyTensor, strides: PerAxis = 1, padding: str = "valid", data_format: str | None = None,
     dilation_rate: PerAxis = 1,
-) -> Any:  # fmt: skip
+) -> tf.Tensor:  # fmt: skip
     """A convolution of sequences, by a kernel of the shape (width, inputs, outputs)."""
     return _convolved(x, kernel, strides, padding, data_format, dilation_rate)
 
 
 @public
 def conv2d(
-    x: TensorLike, kernel: TensorLike, strides: PerAxis = (1, 1), padding: str = "valid",
-    data_format: str | None = None, dilation_rate: PerAxis = (1, 1),
-) -> Any:  # fmt: skip
+    x: AnyTensor, kernel: AnyTensor, strides: PerAxis = (1, 1), padding: str = "valid", data_format: str | None = None,
+    dilation_rate: PerAxis = (1, 1),
+) -> tf.Tensor:  # fmt: skip
     """A convolution of images, by a kernel of the shape (height, width, inputs, outputs)."""
     return _convolved(x, kernel, strides, padding, data_format, dilation_rate)
 
 
 @public
 def conv3d(
-    x: TensorLike, kernel: TensorLike, strides: PerAxis = (1, 1, 1), padding: str = "valid",
+    x: AnyTensor, kernel: AnyTensor, strides: PerAxis = (1, 1, 1), padding: str = "valid",
     data_format: str | None = None, dilation_rate: PerAxis = (1, 1, 1),
-) -> Any:  # fmt: skip
+) -> tf.Tensor:  # fmt: skip
     """A convolution of volumes, by a kernel of the shape (depth, height, width, inputs, outputs)."""
     return _convolved(x, kernel, strides, padding, data_format, dilation_rate)
 
 
 @public
-def bias_add(x: TensorLike, bias: TensorLike, data_format: str | None = None) -> Any:
+def bias_add(x: AnyTensor, bias: AnyTensor, data_format: str | None = None) -> tf.Tensor:
     """`x` plus a bias, which has a value for each channel, or the shape of a sample with its channels last."""
     if data_format_of(data_format) == "channels_last":
         return tf.add(x, bias)
@@ -695,7 +698,7 @@ def bias_add(x: TensorLike, bias: TensorLike, data_format: str | None = None) ->
 
 @public
 def function(
-    inputs: Tensors, outputs: Any, updates: Sequence[TensorLike] | None = None, name: str | None = None
+    inputs: Tensors, outputs: Any, updates: Sequence[AnyTensor] | None = None, name: str | None = None
 ) -> Callable[[Tensors], Tensors]:
     """A function from arrays for the Keras inputs to arrays for the outputs. A last input may be the learning phase."""
     if updates:

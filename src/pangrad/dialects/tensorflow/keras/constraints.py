@@ -7,7 +7,7 @@ from typing import Any
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._configs import Catalog, Configurable, serialized
-from pangrad.dialects.tensorflow.keras._kinds import Axes, CustomObjects, Identifier, TensorLike
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, CustomObjects, Identifier
 from pangrad.dialects.tensorflow.keras._state import Settings
 
 __all__ = [
@@ -21,18 +21,18 @@ _catalog = Catalog("constraints", "constraint")
 class Constraint(Configurable):
     """The base of constraints. A subclass's `__call__(w)` gives the values that a weight may keep."""
 
-    def __call__(self, w: TensorLike) -> Any:
+    def __call__(self, w: AnyTensor) -> tf.Tensor:
         return w
 
 
 class NonNeg(Constraint):
     """No value stays below 0."""
 
-    def __call__(self, w: TensorLike) -> Any:
+    def __call__(self, w: AnyTensor) -> tf.Tensor:
         return tf.maximum(w, 0)
 
 
-def _with_norms_between(w: TensorLike, low: float, high: float, axis: Axes, rate: float = 1.0) -> Any:
+def _with_norms_between(w: AnyTensor, low: float, high: float, axis: Axes, rate: float = 1.0) -> Any:
     norms = tf.sqrt(tf.reduce_sum(tf.square(w), axis, keepdims=True))
     wanted = rate * tf.clip_by_value(norms, low, high) + (1 - rate) * norms
     return w * (wanted / (Settings.epsilon + norms))
@@ -44,7 +44,7 @@ class MaxNorm(Constraint):
     def __init__(self, max_value: float = 2, axis: Axes = 0) -> None:
         self.max_value, self.axis = max_value, axis
 
-    def __call__(self, w: TensorLike) -> Any:
+    def __call__(self, w: AnyTensor) -> tf.Tensor:
         return _with_norms_between(w, 0, self.max_value, self.axis)
 
 
@@ -54,7 +54,7 @@ class UnitNorm(Constraint):
     def __init__(self, axis: Axes = 0) -> None:
         self.axis = axis
 
-    def __call__(self, w: TensorLike) -> Any:
+    def __call__(self, w: AnyTensor) -> tf.Tensor:
         return _with_norms_between(w, 1, 1, self.axis)
 
 
@@ -64,7 +64,7 @@ class MinMaxNorm(Constraint):
     def __init__(self, min_value: float = 0.0, max_value: float = 1.0, rate: float = 1.0, axis: Axes = 0) -> None:
         self.min_value, self.max_value, self.rate, self.axis = min_value, max_value, rate, axis
 
-    def __call__(self, w: TensorLike) -> Any:
+    def __call__(self, w: AnyTensor) -> tf.Tensor:
         return _with_norms_between(w, self.min_value, self.max_value, self.axis, self.rate)
 
 

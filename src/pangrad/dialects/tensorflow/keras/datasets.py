@@ -109,9 +109,10 @@ def _boston_housing(path: str = "boston_housing.npz", test_split: float = 0.2, s
 
 
 def _texts(
-    texts: Any, labels: Any, num_words: int | None, skip_top: int, maxlen: int | None, start_char: int | None,
-    oov_char: int | None, index_from: int,
+    labelled: tuple[np.ndarray, np.ndarray], num_words: int | None, skip_top: int, maxlen: int | None,
+    start_char: int | None, oov_char: int | None, index_from: int,
 ) -> Any:  # fmt: skip
+    texts, labels = labelled
     limit, start = num_words or np.inf, [] if start_char is None else [start_char]
     kept = [place for place, text in enumerate(texts) if not maxlen or len(text) + len(start) < maxlen]
     rows = np.empty(len(kept), object)
@@ -130,7 +131,7 @@ def _imdb(
     options = num_words or nb_words, skip_top, maxlen, start_char, oov_char, index_from
     data, random = _arrays(path, "imdb.npz"), np.random.RandomState(seed)
     return tuple(
-        _texts(*_shuffled(random, data[f"x_{part}"], data[f"y_{part}"]), *options) for part in ("train", "test")
+        _texts(_shuffled(random, data[f"x_{part}"], data[f"y_{part}"]), *options) for part in ("train", "test")
     )
 
 
@@ -143,7 +144,7 @@ def _reuters(
     """News as word numbers, with one of 46 topics, as (x_train, y_train), (x_test, y_test)."""
     options = num_words or nb_words, skip_top, maxlen, start_char, oov_char, index_from
     data = _arrays(path, "reuters.npz")
-    texts, labels = _texts(*_shuffled(np.random.RandomState(seed), data["x"], data["y"]), *options)
+    texts, labels = _texts(_shuffled(np.random.RandomState(seed), data["x"], data["y"]), *options)
     return _split(texts, labels, test_split)
 
 

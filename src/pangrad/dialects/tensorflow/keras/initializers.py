@@ -18,7 +18,7 @@ from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpe
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor
 from pangrad.dialects.tensorflow._ops import arrays
 from pangrad.dialects.tensorflow.keras._configs import Catalog, Configurable, serialized
-from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, DTypeLike, Identifier, Shape
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, CustomObjects, Identifier, Shape
 from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.nn import init
 
@@ -41,14 +41,14 @@ class Initializer(Configurable):
 
     @hints("partition_info", "partition_offset")
     def __call__(
-        self, shape: Any, dtype: DTypeLike = None, *, partition_info: object = None, partition_shape: Shape = None,
+        self, shape: Any, dtype: AnyDType = None, *, partition_info: object = None, partition_shape: Shape = None,
         partition_offset: object = None,
     ) -> Any:  # fmt: skip
         if partition_shape is not None:
             raise UnsupportedError("pangrad's initializers make whole variables, not partitions.")
         return self._values(TensorShape(shape).as_list(), dtype or self.dtype or Settings.floatx)
 
-    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must implement `__call__(shape, dtype=None)`.")
 
     @property
@@ -63,30 +63,30 @@ class Initializer(Configurable):
 class Zeros(Initializer):
     """All zeros."""
 
-    def __init__(self, *, dtype: DTypeLike = None) -> None:
+    def __init__(self, *, dtype: AnyDType = None) -> None:
         self.dtype = dtype
 
-    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
         return arrays.zeros(shape, dtype)
 
 
 class Ones(Initializer):
     """All ones."""
 
-    def __init__(self, *, dtype: DTypeLike = None) -> None:
+    def __init__(self, *, dtype: AnyDType = None) -> None:
         self.dtype = dtype
 
-    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
         return arrays.ones(shape, dtype)
 
 
 class Constant(Initializer):
     """One number for all places, or an array with a value for each."""
 
-    def __init__(self, value: Any = 0, *, dtype: DTypeLike = None) -> None:
+    def __init__(self, value: Any = 0, *, dtype: AnyDType = None) -> None:
         self.value, self.dtype = value, dtype
 
-    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
         return basics.constant(np.asarray(self.value), dtype, shape)
 
 
@@ -94,11 +94,11 @@ class RandomUniform(Initializer):
     """Uniform values from `minval` up to `maxval`."""
 
     def __init__(
-        self, minval: float = -0.05, maxval: float = 0.05, seed: int | None = None, *, dtype: DTypeLike = None
+        self, minval: float = -0.05, maxval: float = 0.05, seed: int | None = None, *, dtype: AnyDType = None
     ) -> None:
         self.minval, self.maxval, self.seed, self.dtype = minval, maxval, seed, dtype
 
-    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
         return random.uniform(shape, self.minval, self.maxval, dtype, self._stream)
 
 
@@ -106,18 +106,18 @@ class RandomNormal(Initializer):
     """Normal values."""
 
     def __init__(
-        self, mean: float = 0.0, stddev: float = 0.05, seed: int | None = None, *, dtype: DTypeLike = None
+        self, mean: float = 0.0, stddev: float = 0.05, seed: int | None = None, *, dtype: AnyDType = None
     ) -> None:
         self.mean, self.stddev, self.seed, self.dtype = mean, stddev, seed, dtype
 
-    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
         return random.normal(shape, self.mean, self.stddev, dtype, self._stream)
 
 
 class TruncatedNormal(RandomNormal):
     """Normal values, none of them more than two standard deviations from the mean."""
 
-    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
         return random.truncated_normal(shape, self.mean, self.stddev, dtype, self._stream)
 
 
@@ -136,7 +136,7 @@ class VarianceScaling(Initializer):
 
     def __init__(
         self, scale: float = 1.0, mode: str = "fan_in", distribution: str = "truncated_normal", seed: int | None = None,
-        *, dtype: DTypeLike = None,
+        *, dtype: AnyDType = None,
     ) -> None:  # fmt: skip
         if scale <= 0 or mode not in ("fan_in", "fan_out", "fan_avg") or distribution not in self._DISTRIBUTIONS:
             raise ValueError(
@@ -146,7 +146,7 @@ class VarianceScaling(Initializer):
         self.scale, self.mode, self.seed, self.dtype = scale, mode, seed, dtype
         self.distribution = "truncated_normal" if distribution == "normal" else distribution
 
-    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
         options = {
             "scale": self.scale,
             "mode": self.mode,
@@ -163,52 +163,52 @@ class VarianceScaling(Initializer):
 class GlorotUniform(VarianceScaling):
     """Uniform values with the variance 2 / (fan_in + fan_out)."""
 
-    def __init__(self, seed: int | None = None, *, dtype: DTypeLike = None) -> None:
+    def __init__(self, seed: int | None = None, *, dtype: AnyDType = None) -> None:
         super().__init__(1.0, "fan_avg", "uniform", seed, dtype=dtype)
 
 
 class GlorotNormal(VarianceScaling):
     """Truncated normal values with the variance 2 / (fan_in + fan_out)."""
 
-    def __init__(self, seed: int | None = None, *, dtype: DTypeLike = None) -> None:
+    def __init__(self, seed: int | None = None, *, dtype: AnyDType = None) -> None:
         super().__init__(1.0, "fan_avg", "truncated_normal", seed, dtype=dtype)
 
 
 class HeUniform(VarianceScaling):
     """Uniform values with the variance 2 / fan_in."""
 
-    def __init__(self, seed: int | None = None, *, dtype: DTypeLike = None) -> None:
+    def __init__(self, seed: int | None = None, *, dtype: AnyDType = None) -> None:
         super().__init__(2.0, "fan_in", "uniform", seed, dtype=dtype)
 
 
 class HeNormal(VarianceScaling):
     """Truncated normal values with the variance 2 / fan_in."""
 
-    def __init__(self, seed: int | None = None, *, dtype: DTypeLike = None) -> None:
+    def __init__(self, seed: int | None = None, *, dtype: AnyDType = None) -> None:
         super().__init__(2.0, "fan_in", "truncated_normal", seed, dtype=dtype)
 
 
 class LecunUniform(VarianceScaling):
     """Uniform values with the variance 1 / fan_in."""
 
-    def __init__(self, seed: int | None = None, *, dtype: DTypeLike = None) -> None:
+    def __init__(self, seed: int | None = None, *, dtype: AnyDType = None) -> None:
         super().__init__(1.0, "fan_in", "uniform", seed, dtype=dtype)
 
 
 class LecunNormal(VarianceScaling):
     """Truncated normal values with the variance 1 / fan_in."""
 
-    def __init__(self, seed: int | None = None, *, dtype: DTypeLike = None) -> None:
+    def __init__(self, seed: int | None = None, *, dtype: AnyDType = None) -> None:
         super().__init__(1.0, "fan_in", "truncated_normal", seed, dtype=dtype)
 
 
 class Orthogonal(Initializer):
     """A random matrix with orthonormal rows or columns, times `gain`."""
 
-    def __init__(self, gain: float = 1.0, seed: int | None = None, *, dtype: DTypeLike = None) -> None:
+    def __init__(self, gain: float = 1.0, seed: int | None = None, *, dtype: AnyDType = None) -> None:
         self.gain, self.seed, self.dtype = gain, seed, dtype
 
-    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
         if len(shape) < 2:
             raise ValueError(f"Orthogonal needs a shape of at least two axes, not {shape}.")
         matrix = [math.prod(shape[:-1]), shape[-1]]
@@ -218,10 +218,10 @@ class Orthogonal(Initializer):
 class Identity(Initializer):
     """The identity matrix, times `gain`."""
 
-    def __init__(self, gain: float = 1.0, *, dtype: DTypeLike = None) -> None:
+    def __init__(self, gain: float = 1.0, *, dtype: AnyDType = None) -> None:
         self.gain, self.dtype = gain, dtype
 
-    def _values(self, shape: list[int], dtype: DTypeLike) -> Any:
+    def _values(self, shape: list[int], dtype: AnyDType) -> Any:
         if len(shape) != 2:
             raise ValueError(f"Identity needs the shape of a matrix, not {shape}.")
         return arrays.eye(shape[0], shape[1], dtype=dtype) * self.gain

@@ -12,7 +12,7 @@ from pangrad.dialects.tensorflow._framework.context import context
 from pangrad.dialects.tensorflow._framework.op import Alike, op, public
 from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
 from pangrad.dialects.tensorflow.keras._configs import Catalog, Configurable, plain, serialized
-from pangrad.dialects.tensorflow.keras._kinds import Config, CustomObjects, Identifier, TensorLike
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Config, CustomObjects, Identifier
 from pangrad.dialects.tensorflow.keras._samples import aligned, mask_of, mean_over, weighted, with_mask
 from pangrad.dialects.tensorflow.keras._state import Settings, is_release_1, is_version_1
 from pangrad.ops import losses as engine
@@ -51,10 +51,10 @@ class Loss(Configurable):
             )
         self.reduction, self.name = reduction, name
 
-    def call(self, y_true: TensorLike, y_pred: TensorLike) -> Any:
+    def call(self, y_true: AnyTensor, y_pred: AnyTensor) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must implement `call(y_true, y_pred)`.")
 
-    def __call__(self, y_true: TensorLike, y_pred: TensorLike, sample_weight: TensorLike = None) -> Any:
+    def __call__(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:
         values = tf.convert_to_tensor(tf.autograph.inner(self.call)(y_true, y_pred))
         averages = self.reduction in ("auto", "sum_over_batch_size")
         mask = with_mask(mask_of(values), mask_of(y_pred), values.dtype)
@@ -76,7 +76,7 @@ class LossFunctionWrapper(Loss):
         self.fn, self._options = _catalog.get(fn), kwargs
         vars(self).update(kwargs)
 
-    def call(self, y_true: TensorLike, y_pred: TensorLike) -> Any:
+    def call(self, y_true: AnyTensor, y_pred: AnyTensor) -> Any:
         if tf.is_tensor(y_true) and tf.is_tensor(y_pred):
             y_true, y_pred = aligned(y_true, y_pred)
         return tf.autograph.inner(self.fn)(y_true, y_pred, **self._options)
@@ -92,7 +92,7 @@ class LossFunctionWrapper(Loss):
         return {"reduction": self.reduction, "name": self.name, **plain(self._options), **function}
 
 
-def _pair(y_true: TensorLike, y_pred: TensorLike) -> tuple[Any, Any]:
+def _pair(y_true: AnyTensor, y_pred: AnyTensor) -> tuple[Any, Any]:
     y_pred = tf.convert_to_tensor(y_pred)
     return tf.cast(y_true, y_pred.dtype), y_pred
 
@@ -107,57 +107,57 @@ def _huber(y_true: Alike, y_pred: Alike, delta: float) -> Any:
 
 
 @public
-def mean_squared_error(y_true: TensorLike, y_pred: TensorLike) -> Any:
+def mean_squared_error(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
     """The mean of the squared errors, over the last axis."""
     return mean_over(tf.math.squared_difference(*_pair(y_true, y_pred)))
 
 
 @public
-def mean_absolute_error(y_true: TensorLike, y_pred: TensorLike) -> Any:
+def mean_absolute_error(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
     """The mean of the errors' sizes, over the last axis."""
     return mean_over(tf.abs(tf.subtract(*_pair(y_true, y_pred))))
 
 
 @public
-def mean_absolute_percentage_error(y_true: TensorLike, y_pred: TensorLike) -> Any:
+def mean_absolute_percentage_error(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
     """The mean of the errors' sizes in percent of the targets, over the last axis."""
     y_true, y_pred = _pair(y_true, y_pred)
     return 100 * mean_over(tf.abs((y_true - y_pred) / tf.maximum(tf.abs(y_true), Settings.epsilon)))
 
 
 @public
-def mean_squared_logarithmic_error(y_true: TensorLike, y_pred: TensorLike) -> Any:
+def mean_squared_logarithmic_error(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
     """The mean squared error of log(1 + y), over the last axis."""
     return mean_squared_error(*(tf.math.log1p(tf.maximum(y, Settings.epsilon)) for y in _pair(y_true, y_pred)))
 
 
-def _margins(y_true: TensorLike, y_pred: TensorLike) -> Any:
+def _margins(y_true: AnyTensor, y_pred: AnyTensor) -> Any:
     y_true, y_pred = _pair(y_true, y_pred)
     binary = tf.reduce_all(tf.equal(y_true, 0) | tf.equal(y_true, 1))
     return tf.maximum(1 - tf.where(binary, 2 * y_true - 1, y_true) * y_pred, 0)
 
 
 @public
-def hinge(y_true: TensorLike, y_pred: TensorLike) -> Any:
+def hinge(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
     """The mean of max(1 - y_true * y_pred, 0). Targets are -1 and 1, or 0 and 1."""
     return mean_over(_margins(y_true, y_pred))
 
 
 @public
-def squared_hinge(y_true: TensorLike, y_pred: TensorLike) -> Any:
+def squared_hinge(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
     """The mean of the squares of what `hinge` averages."""
     return mean_over(tf.square(_margins(y_true, y_pred)))
 
 
 @public
-def categorical_hinge(y_true: TensorLike, y_pred: TensorLike) -> Any:
+def categorical_hinge(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
     """By how much the true class's score fails to lead the best other one by 1. Targets are one-hot."""
     y_true, y_pred = _pair(y_true, y_pred)
     return tf.maximum(tf.reduce_max((1 - y_true) * y_pred, -1) - tf.reduce_sum(y_true * y_pred, -1) + 1, 0)
 
 
 @public
-def huber(y_true: TensorLike, y_pred: TensorLike, delta: float = 1.0) -> Any:
+def huber(y_true: AnyTensor, y_pred: AnyTensor, delta: float = 1.0) -> tf.Tensor:
     """The mean of half the squared errors, continued as straight lines from an error of `delta` on."""
     y_pred = tf.convert_to_tensor(y_pred)
     values = _huber(*_pair(y_true, y_pred if y_pred.dtype.is_floating else tf.cast(y_pred, "float32")), delta)
@@ -165,40 +165,40 @@ def huber(y_true: TensorLike, y_pred: TensorLike, delta: float = 1.0) -> Any:
 
 
 @public
-def log_cosh(y_true: TensorLike, y_pred: TensorLike) -> Any:
+def log_cosh(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
     """The mean of log(cosh(error)), over the last axis."""
     error = tf.subtract(*_pair(y_true, y_pred))
     return mean_over(error + nn.softplus(-2 * error) - math.log(2))
 
 
 @public
-def poisson(y_true: TensorLike, y_pred: TensorLike) -> Any:
+def poisson(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
     """The mean of y_pred - y_true * log(y_pred), over the last axis."""
     y_true, y_pred = _pair(y_true, y_pred)
     return mean_over(y_pred - y_true * tf.math.log(y_pred + Settings.epsilon))
 
 
 @public
-def kl_divergence(y_true: TensorLike, y_pred: TensorLike) -> Any:
+def kl_divergence(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
     """The Kullback-Leibler divergence of the predicted distribution from the true one."""
     y_true, y_pred = (tf.clip_by_value(y, Settings.epsilon, 1.0) for y in _pair(y_true, y_pred))
     return tf.reduce_sum(y_true * tf.math.log(y_true / y_pred), -1)
 
 
 @public
-def cosine_proximity(y_true: TensorLike, y_pred: TensorLike, axis: int = -1) -> Any:
+def cosine_proximity(y_true: AnyTensor, y_pred: AnyTensor, axis: int = -1) -> tf.Tensor:
     """The negative of the cosine between targets and predictions."""
     y_true, y_pred = (nn.l2_normalize(y, axis) for y in _pair(y_true, y_pred))
     return -tf.reduce_sum(y_true * y_pred, axis)
 
 
 @public
-def cosine_similarity(y_true: TensorLike, y_pred: TensorLike, axis: int = -1) -> Any:
+def cosine_similarity(y_true: AnyTensor, y_pred: AnyTensor, axis: int = -1) -> tf.Tensor:
     """The negative of the cosine between targets and predictions. In 1.15 it is the cosine itself."""
     return -cosine_proximity(y_true, y_pred, axis) if is_release_1() else cosine_proximity(y_true, y_pred, axis)
 
 
-def _logits(y_pred: TensorLike, from_logits: bool, op_type: str) -> Any:
+def _logits(y_pred: AnyTensor, from_logits: bool, op_type: str) -> Any:
     """What went into the activation that gave `y_pred`. Keras looks behind its own, and in graphs behind `op_type`."""
     if from_logits and is_release_1():
         return y_pred
@@ -211,7 +211,7 @@ def _logits(y_pred: TensorLike, from_logits: bool, op_type: str) -> Any:
     return logits if made_by == op_type else y_pred if from_logits else None
 
 
-def each_binary_crossentropy(target: TensorLike, output: TensorLike, from_logits: bool = False) -> Any:
+def each_binary_crossentropy(target: AnyTensor, output: AnyTensor, from_logits: bool = False) -> Any:
     target, output = _pair(target, output)
     if (logits := _logits(output, from_logits, "Sigmoid")) is not None:
         return nn.sigmoid_cross_entropy_with_logits(target, logits)
@@ -221,14 +221,14 @@ def each_binary_crossentropy(target: TensorLike, output: TensorLike, from_logits
     return -(target * log(output + Settings.epsilon) + (1 - target) * log(rest))
 
 
-def _smoothed(y_true: TensorLike, share: float, classes: Any) -> Any:
+def _smoothed(y_true: AnyTensor, share: float, classes: Any) -> Any:
     return y_true * (1 - share) + share / classes if share else y_true
 
 
 @public
 def binary_crossentropy(
-    y_true: TensorLike, y_pred: TensorLike, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1
-) -> Any:
+    y_true: AnyTensor, y_pred: AnyTensor, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1
+) -> tf.Tensor:
     """The mean cross-entropy of yes-or-no predictions, which are probabilities or else `from_logits`."""
     y_true, y_pred = _pair(y_true, y_pred)
     return mean_over(each_binary_crossentropy(_smoothed(y_true, label_smoothing, 2), y_pred, from_logits), axis)
@@ -236,9 +236,9 @@ def binary_crossentropy(
 
 @public
 def binary_focal_crossentropy(
-    y_true: TensorLike, y_pred: TensorLike, apply_class_balancing: bool = False, alpha: float = 0.25,
-    gamma: float = 2.0, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1,
-) -> Any:  # fmt: skip
+    y_true: AnyTensor, y_pred: AnyTensor, apply_class_balancing: bool = False, alpha: float = 0.25, gamma: float = 2.0,
+    from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1,
+) -> tf.Tensor:  # fmt: skip
     """A binary cross-entropy in which easy samples count less, the more so the higher `gamma` is."""
     y_true, y_pred = _pair(y_true, y_pred)
     y_true, chance = _smoothed(y_true, label_smoothing, 2), tf.sigmoid(y_pred) if from_logits else y_pred
@@ -250,8 +250,8 @@ def binary_focal_crossentropy(
 
 @public
 def categorical_crossentropy(
-    y_true: TensorLike, y_pred: TensorLike, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1
-) -> Any:
+    y_true: AnyTensor, y_pred: AnyTensor, from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1
+) -> tf.Tensor:
     """The cross-entropy of class probabilities, or of logits, against one-hot targets."""
     y_true, y_pred = _pair(y_true, y_pred)
     if not y_true.shape.is_compatible_with(y_pred.shape):
@@ -268,8 +268,8 @@ def categorical_crossentropy(
 
 @public
 def sparse_categorical_crossentropy(
-    y_true: TensorLike, y_pred: TensorLike, from_logits: bool = False, axis: int = -1, ignore_class: int | None = None
-) -> Any:
+    y_true: AnyTensor, y_pred: AnyTensor, from_logits: bool = False, axis: int = -1, ignore_class: int | None = None
+) -> tf.Tensor:
     """The cross-entropy of class probabilities, or of logits, against class numbers."""
     y_true, y_pred = tf.convert_to_tensor(y_true), tf.convert_to_tensor(y_pred)
     logits = _logits(y_pred, from_logits, "Softmax")
@@ -286,7 +286,7 @@ def sparse_categorical_crossentropy(
     values = nn.sparse_softmax_cross_entropy_with_logits(tf.where(kept, labels, 0), logits) * tf.cast(
         kept, logits.dtype
     )
-    values._keras_mask = kept
+    vars(values)["_keras_mask"] = kept
     return values
 
 

@@ -9,7 +9,7 @@ from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._configs import Catalog, Configurable, serialized
-from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, Identifier, TensorLike
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, CustomObjects, Identifier
 
 __all__ = ["Regularizer", "L1", "L2", "L1L2", "l1_l2", "l1", "l2", "get", "serialize", "deserialize"]
 
@@ -20,7 +20,7 @@ class Regularizer(Configurable):
     """The base of regularizers. A subclass's `__call__(x)` gives what is added to the loss."""
 
     @hints("x")
-    def __call__(self, x: TensorLike) -> Any:
+    def __call__(self, x: AnyTensor) -> Any:
         return 0.0
 
 
@@ -37,7 +37,7 @@ class L1(Regularizer):
     def __init__(self, l1: float = 0.01, *, l: float | None = None) -> None:  # noqa: E741
         self.l1 = _factor(l if l is not None else 0.01 if l1 is None else l1)
 
-    def __call__(self, x: TensorLike) -> Any:
+    def __call__(self, x: AnyTensor) -> Any:
         return self.l1 * tf.reduce_sum(tf.abs(x))
 
 
@@ -47,7 +47,7 @@ class L2(Regularizer):
     def __init__(self, l2: float = 0.01, *, l: float | None = None) -> None:  # noqa: E741
         self.l2 = _factor(l if l is not None else 0.01 if l2 is None else l2)
 
-    def __call__(self, x: TensorLike) -> Any:
+    def __call__(self, x: AnyTensor) -> Any:
         return self.l2 * tf.reduce_sum(tf.square(x))
 
 
@@ -57,7 +57,7 @@ class L1L2(Regularizer):
     def __init__(self, l1: float = 0.0, l2: float = 0.0) -> None:
         self.l1, self.l2 = _factor(l1), _factor(l2)
 
-    def __call__(self, x: TensorLike) -> Any:
+    def __call__(self, x: AnyTensor) -> Any:
         penalty = self.l2 * tf.reduce_sum(tf.square(x))
         return penalty + self.l1 * tf.reduce_sum(tf.abs(x)) if self.l1 else penalty
 

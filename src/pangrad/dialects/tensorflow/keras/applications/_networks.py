@@ -6,7 +6,7 @@ from typing import Any
 
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras import layers
-from pangrad.dialects.tensorflow.keras._kinds import Identifier, PathLike, Shape, TensorLike
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Identifier, PathLike, Shape
 from pangrad.dialects.tensorflow.keras._models import Model
 from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.dialects.tensorflow.keras.utils._files import get_file
@@ -63,7 +63,7 @@ _ARCHITECTURES = {
 
 
 def _application(
-    name: str, include_top: bool, weights: PathLike | None, input_tensor: TensorLike, input_shape: Shape,
+    name: str, include_top: bool, weights: PathLike | None, input_tensor: AnyTensor, input_shape: Shape,
     pooling: str | None, classes: int, classifier_activation: Identifier,
 ) -> Model:  # fmt: skip
     body, depths = _ARCHITECTURES[name]
@@ -71,7 +71,7 @@ def _application(
         raise ValueError(f"With ImageNet's weights and `include_top`, `classes` must be 1000, not {classes}.")
     side = 224 if include_top else None
     shape = input_shape or ((side, side, 3) if Settings.data_format == "channels_last" else (3, side, side))
-    start = input_tensor if hasattr(input_tensor, "_keras_history") else layers.Input(shape, tensor=input_tensor)
+    start: Any = input_tensor if hasattr(input_tensor, "_keras_history") else layers.Input(shape, tensor=input_tensor)
     x = body(depths, start, include_top)
     if include_top:
         x = layers.Dense(classes, classifier_activation, name="predictions")(x)
@@ -91,7 +91,7 @@ def _application(
 
 @public
 def ResNet50(
-    include_top: bool = True, weights: PathLike | None = "imagenet", input_tensor: TensorLike = None,
+    include_top: bool = True, weights: PathLike | None = "imagenet", input_tensor: AnyTensor = None,
     input_shape: Shape = None, pooling: str | None = None, classes: int = 1000,
     classifier_activation: Identifier = "softmax",
 ) -> Model:  # fmt: skip
@@ -103,7 +103,7 @@ def ResNet50(
 
 @public
 def ResNet101(
-    include_top: bool = True, weights: PathLike | None = "imagenet", input_tensor: TensorLike = None,
+    include_top: bool = True, weights: PathLike | None = "imagenet", input_tensor: AnyTensor = None,
     input_shape: Shape = None, pooling: str | None = None, classes: int = 1000,
     classifier_activation: Identifier = "softmax",
 ) -> Model:  # fmt: skip
@@ -115,7 +115,7 @@ def ResNet101(
 
 @public
 def ResNet152(
-    include_top: bool = True, weights: PathLike | None = "imagenet", input_tensor: TensorLike = None,
+    include_top: bool = True, weights: PathLike | None = "imagenet", input_tensor: AnyTensor = None,
     input_shape: Shape = None, pooling: str | None = None, classes: int = 1000,
     classifier_activation: Identifier = "softmax",
 ) -> Model:  # fmt: skip
@@ -127,7 +127,7 @@ def ResNet152(
 
 @public
 def VGG16(
-    include_top: bool = True, weights: PathLike | None = "imagenet", input_tensor: TensorLike = None,
+    include_top: bool = True, weights: PathLike | None = "imagenet", input_tensor: AnyTensor = None,
     input_shape: Shape = None, pooling: str | None = None, classes: int = 1000,
     classifier_activation: Identifier = "softmax",
 ) -> Model:  # fmt: skip
@@ -139,7 +139,7 @@ def VGG16(
 
 @public
 def VGG19(
-    include_top: bool = True, weights: PathLike | None = "imagenet", input_tensor: TensorLike = None,
+    include_top: bool = True, weights: PathLike | None = "imagenet", input_tensor: AnyTensor = None,
     input_shape: Shape = None, pooling: str | None = None, classes: int = 1000,
     classifier_activation: Identifier = "softmax",
 ) -> Model:  # fmt: skip

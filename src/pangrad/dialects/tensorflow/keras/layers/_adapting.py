@@ -19,15 +19,7 @@ from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
 from pangrad.dialects.tensorflow._framework.tensor import from_array
 from pangrad.dialects.tensorflow.keras import _batches, _configs
 from pangrad.dialects.tensorflow.keras._arguments import one_of
-from pangrad.dialects.tensorflow.keras._kinds import (
-    Axes,
-    Identifier,
-    LayerOptions,
-    PathLike,
-    Shape,
-    TensorLike,
-    Tensors,
-)
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, Identifier, LayerOptions, PathLike, Shape, Tensors
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats
 from pangrad.dialects.tensorflow.keras.layers._options import known_size
@@ -47,7 +39,7 @@ class Normalization(Layer):
     """Gives each feature along `axis` a mean of 0 and a variance of 1, by statistics given or found by `adapt`."""
 
     def __init__(
-        self, axis: Axes | None = -1, mean: TensorLike = None, variance: TensorLike = None, invert: bool = False,
+        self, axis: Axes | None = -1, mean: AnyTensor = None, variance: AnyTensor = None, invert: bool = False,
         **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
         super().__init__(**kwargs)
@@ -70,7 +62,7 @@ class Normalization(Layer):
             self.adapt_variance = self.add_weight("variance", sizes, initializer="ones", trainable=False)
             self.count = self.add_weight("count", (), "int64", trainable=False)
         else:
-            moments = (np.broadcast_to(x, sizes) for x in self._given_moments.values())
+            moments = (np.broadcast_to(np.asarray(x), sizes) for x in self._given_moments.values())
             self.adapt_mean, self.adapt_variance = (tf.constant(x, self.dtype) for x in moments)
         self.built = True
 

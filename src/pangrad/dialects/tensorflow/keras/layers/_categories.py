@@ -54,7 +54,7 @@ class CategoryEncoding(Layer):
         self.num_tokens, self.sparse = num_tokens, sparse
         self.output_mode = one_of(output_mode, "output_mode", *_VECTOR_MODES)
 
-    def call(self, inputs: Tensors, count_weights: Any = None) -> Any:
+    def call(self, inputs: Tensors, count_weights: Any = None) -> tf.Tensor:
         if count_weights is not None and self.output_mode != "count":
             raise ValueError(f"`count_weights` needs the `output_mode` 'count', not {self.output_mode!r}.")
         return _spread(_checked(self, tf.cast(inputs, "int64")), self.num_tokens, self.output_mode, count_weights)
@@ -107,7 +107,7 @@ class _Lookup(_Vocabulary):
             return terms[np.where((values >= 0) & (values < len(self._terms)), values, -1)]
         return np.array([self._number(self._term(x)) for x in values.flat], np.int64).reshape(values.shape)
 
-    def call(self, inputs: Tensors) -> Any:
+    def call(self, inputs: Tensors) -> tf.Tensor:
         numbers = super().call(inputs)
         width = self.max_tokens if self.pad_to_max_tokens and self.max_tokens else len(self._terms)
         return numbers if self.output_mode == "int" else _spread(numbers, width, self.output_mode)

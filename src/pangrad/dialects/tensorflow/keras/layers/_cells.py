@@ -12,7 +12,7 @@ from pangrad.dialects.tensorflow._framework.context import Behavior
 from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, Opaque, op
 from pangrad.dialects.tensorflow.keras import activations, constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._configs import layer_from
-from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, Identifier, LayerOptions, Shape, Tensors, Training
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Identifier, LayerOptions, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._state import calls, choose
 from pangrad.dialects.tensorflow.keras.layers._core import affine
@@ -21,7 +21,7 @@ from pangrad.dialects.tensorflow.keras.layers._options import Weighted, known_si
 USUAL_GATE = "default"  # sigmoid, but hard_sigmoid in 1.x
 
 
-def zero_state(sizes: Any, batch_size: Any, dtype: DTypeLike) -> Any:
+def zero_state(sizes: Any, batch_size: Any, dtype: AnyDType) -> Any:
     return tf.nest.map_structure(lambda size: tf.zeros([batch_size, *tf.TensorShape(size).as_list()], dtype), sizes)
 
 
@@ -30,7 +30,7 @@ class AbstractRNNCell(Layer):
 
     state_size: Any
 
-    def get_initial_state(self, inputs: Tensors = None, batch_size: Any = None, dtype: DTypeLike = None) -> Any:
+    def get_initial_state(self, inputs: Tensors = None, batch_size: Any = None, dtype: AnyDType = None) -> Any:
         if inputs is not None:
             batch_size, dtype = tf.shape(inputs)[0], inputs.dtype
         return zero_state(self.state_size, batch_size, dtype or self.dtype)
@@ -203,7 +203,7 @@ class LSTMCell(_Gated):
         self.unit_forget_bias, self.state_size = unit_forget_bias, [self.units, self.units]
 
     def _add_bias(self, width: int) -> Any:
-        def with_open_forget_gate(_: Shape, dtype: DTypeLike) -> Any:
+        def with_open_forget_gate(_: Shape, dtype: AnyDType) -> Any:
             others = self.bias_initializer((3 * self.units,), dtype=dtype)
             return tf.concat([others[: self.units], tf.ones([self.units], dtype), others[self.units :]], 0)
 
@@ -248,7 +248,10 @@ class GRUCell(_Gated):
         return self._new_bias((2, width) if self.reset_after else (width,))
 
     def _biases(self) -> tuple[Any, Any]:
-        return tuple(tf.unstack(self.bias)) if self.use_bias and self.reset_after else (self.bias, None)
+        if self.bias is None or not self.reset_after:
+            return self.bias, None
+        of_inputs, of_state = tf.unstack(self.bias)
+        return of_inputs, of_state
 
     def _step(self, projected: Any, recalled: list[Any], states: list[Any], bias: Any) -> list[Any]:
         given, inner = tf.split(projected, 3, -1), tf.split(_for_gates(recalled, self.recurrent_kernel, bias), 3, -1)

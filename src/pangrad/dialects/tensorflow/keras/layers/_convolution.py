@@ -10,7 +10,7 @@ from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Alike, op
 from pangrad.dialects.tensorflow.keras import activations, constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of, one_of, per_axis
-from pangrad.dialects.tensorflow.keras._kinds import Identifier, LayerOptions, PerAxis, Shape, TensorLike, Tensors
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Identifier, LayerOptions, PerAxis, Shape, Tensors
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats
 from pangrad.dialects.tensorflow.keras.layers._options import Weighted, known_size
@@ -78,7 +78,7 @@ class _Conv(Weighted):
     def convolution_op(self, inputs: Tensors, kernel: Any) -> Any:
         return self._slide(inputs, kernel, None, self.groups)
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return self.activation(self._slide(inputs, self.kernel, self.bias, self.groups))
 
 
@@ -106,7 +106,7 @@ class _Transposed(_Conv):
         self.kernel = self._new_kernel((*self.kernel_size, self.filters, channels))
         return int(self.filters)
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         pairs, extras = [], []
         for axis, span in enumerate(spans_of(self.kernel_size, self.dilation_rate)):
             stride, same = self.strides[axis], self.padding == "same"
@@ -165,7 +165,7 @@ class _Depthwise(_Conv):
     def _spread(self, inputs: Tensors, bias: Any) -> Any:
         return self._slide(inputs, tf.reshape(self.depthwise_kernel, (*self.kernel_size, 1, -1)), bias, self._channels)
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return self.activation(self._spread(inputs, self.bias))
 
     def get_config(self) -> dict[str, Any]:
@@ -204,7 +204,7 @@ class _Separable(_Depthwise):
         )
         return int(self.filters)
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         last = self.data_format == "channels_last"
         return self.activation(
             _convolve(self._spread(inputs, None), self.pointwise_kernel, self.bias, last, ops.conv, {})

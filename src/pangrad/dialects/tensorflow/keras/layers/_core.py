@@ -11,15 +11,7 @@ from pangrad.dialects.tensorflow import nn
 from pangrad.dialects.tensorflow._framework.op import Alike, op
 from pangrad.dialects.tensorflow.keras import activations, constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of
-from pangrad.dialects.tensorflow.keras._kinds import (
-    Axes,
-    Identifier,
-    LayerOptions,
-    Shape,
-    TensorLike,
-    Tensors,
-    Training,
-)
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, Identifier, LayerOptions, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 from pangrad.dialects.tensorflow.keras._state import Settings, choose
@@ -67,7 +59,7 @@ class Dense(Weighted):
         self.bias = self._new_bias((self.units,)) if self.use_bias else None
         self.built = True
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return self.activation(affine(as_floats(self, inputs), self.kernel, self.bias))
 
 
@@ -114,7 +106,7 @@ class Embedding(Layer):
         )
         self.built = True
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         inputs = tf.convert_to_tensor(inputs)
         return tf.gather(
             self.embeddings, inputs if inputs.dtype.name in ("int32", "int64") else tf.cast(inputs, "int32")
@@ -134,14 +126,14 @@ class Masking(Layer):
     def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
         return tf.reduce_any(tf.not_equal(inputs, self.mask_value), -1)
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return inputs * tf.cast(tf.expand_dims(self.compute_mask(inputs), -1), inputs.dtype)
 
 
 class Identity(Layer):
     """Gives its inputs as they are."""
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return tf.nest.map_structure(tf.identity, inputs)
 
 
@@ -167,7 +159,7 @@ class Activation(_KeepsMask):
         super().__init__(**kwargs)
         self.activation = activations.get(activation)
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return self.activation(inputs)
 
 
@@ -185,7 +177,7 @@ class ReLU(_KeepsMask):
             )
         self.max_value, self.negative_slope, self.threshold = max_value, negative_slope, threshold
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return activations.relu(inputs, self.negative_slope, self.max_value, self.threshold)
 
 
@@ -196,7 +188,7 @@ class LeakyReLU(_KeepsMask):
         super().__init__(**kwargs)
         self.alpha = float(alpha)
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return nn.leaky_relu(inputs, self.alpha)
 
 
@@ -207,7 +199,7 @@ class ELU(_KeepsMask):
         super().__init__(**kwargs)
         self.alpha = float(alpha)
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return activations.elu(inputs, self.alpha)
 
 
@@ -218,7 +210,7 @@ class ThresholdedReLU(_KeepsMask):
         super().__init__(**kwargs)
         self.theta = float(theta)
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return activations.relu(inputs, threshold=self.theta)
 
 
@@ -244,7 +236,7 @@ class PReLU(Layer):
         )
         self.built = True
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return nn.relu(inputs) - self.alpha * nn.relu(-inputs)
 
 
@@ -255,7 +247,7 @@ class Softmax(_KeepsMask):
         super().__init__(**kwargs)
         self.axis = axis
 
-    def call(self, inputs: TensorLike, mask: Tensors = None) -> Any:
+    def call(self, inputs: AnyTensor, mask: Tensors = None) -> tf.Tensor:
         if mask is not None:
             inputs = inputs - (1 - tf.cast(mask, inputs.dtype)) * 1e9
         if len(axes := tf.nest.flatten(self.axis)) == 1:
@@ -272,7 +264,7 @@ class _Noise(_KeepsMask, Seeded):
     def _noisy(self, inputs: Tensors) -> Any:
         raise NotImplementedError
 
-    def call(self, inputs: TensorLike, training: Training = None) -> Any:
+    def call(self, inputs: AnyTensor, training: Training = None) -> tf.Tensor:
         return choose(training, lambda: self._noisy(inputs), lambda: _without_logits(inputs))
 
 
@@ -283,7 +275,7 @@ class Dropout(_Noise):
     """
 
     def __init__(
-        self, rate: float | TensorLike, noise_shape: Shape = None, seed: int | None = None,
+        self, rate: float | AnyTensor, noise_shape: Shape = None, seed: int | None = None,
         **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
         super().__init__(**kwargs)

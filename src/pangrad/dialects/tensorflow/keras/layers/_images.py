@@ -10,7 +10,7 @@ from pangrad import ops
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Input, op
 from pangrad.dialects.tensorflow.keras._arguments import one_of
-from pangrad.dialects.tensorflow.keras._kinds import LayerOptions, TensorLike, Training
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, LayerOptions, Training
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._state import choose
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats
@@ -40,12 +40,12 @@ class Rescaling(Layer):
     """
 
     def __init__(
-        self, scale: float | TensorLike, offset: float | TensorLike = 0.0, **kwargs: Unpack[LayerOptions]
+        self, scale: float | AnyTensor, offset: float | AnyTensor = 0.0, **kwargs: Unpack[LayerOptions]
     ) -> None:
         super().__init__(**kwargs)
         self.scale, self.offset = scale, offset
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return as_floats(self, inputs) * self.scale + self.offset
 
 
@@ -60,7 +60,7 @@ class Resizing(Layer):
         self.height, self.width, self.interpolation = height, width, interpolation
         self.crop_to_aspect_ratio = crop_to_aspect_ratio
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         if self.crop_to_aspect_ratio:
             inputs = cropped_to_proportions(inputs, self.height, self.width)
         return as_floats(self, tf.image.resize(inputs, (self.height, self.width), self.interpolation))
@@ -73,7 +73,7 @@ class CenterCrop(Layer):
         super().__init__(**kwargs)
         self.height, self.width = height, width
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         height, width = inputs.shape.sizes[-3:-1]
         if (height or self.height) < self.height or (width or self.width) < self.width:
             return Resizing(self.height, self.width, crop_to_aspect_ratio=True, name=self.name).call(inputs)
@@ -98,7 +98,7 @@ class _Random(Seeded):
         """A number for each image, shaped to broadcast against the batch."""
         return tf.random.uniform([tf.shape(images)[0], 1, 1, 1], low, high, images.dtype, self._stream())
 
-    def call(self, inputs: TensorLike, training: Training = True) -> Any:
+    def call(self, inputs: AnyTensor, training: Training = True) -> tf.Tensor:
         images = as_floats(self, inputs)
         changed = (
             (lambda: self._changed(images[None])[0]) if images.shape.rank == 3 else (lambda: self._changed(images))

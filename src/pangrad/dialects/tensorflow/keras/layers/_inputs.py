@@ -7,7 +7,7 @@ from typing import Any
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, Shape
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Shape
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._state import Settings, get_uid
 from pangrad.dialects.tensorflow.keras._symbolic import Node, like_spec
@@ -19,7 +19,7 @@ class InputLayer(Layer):
     built = True
 
     def __init__(
-        self, input_shape: Shape = None, batch_size: int | None = None, dtype: DTypeLike = None,
+        self, input_shape: Shape = None, batch_size: int | None = None, dtype: AnyDType = None,
         input_tensor: Any = None, sparse: bool | None = None, name: str | None = None, ragged: bool | None = None,
         type_spec: TensorSpec | None = None, *, batch_input_shape: Shape = None,
     ) -> None:  # fmt: skip
@@ -54,7 +54,7 @@ class InputLayer(Layer):
 
 @public
 def Input(
-    shape: Any = None, batch_size: int | None = None, name: str | None = None, dtype: DTypeLike = None,
+    shape: Any = None, batch_size: int | None = None, name: str | None = None, dtype: AnyDType = None,
     sparse: bool | None = None, tensor: Any = None, ragged: bool | None = None, type_spec: TensorSpec | None = None, *,
     batch_shape: Shape = None, batch_input_shape: Shape = None,
 ) -> Any:  # fmt: skip

@@ -239,7 +239,8 @@ def _sliced(x: KerasTensor, key: Any) -> Any:
     return SlicingOpLambda()(x, slice_spec=key)
 
 
-KerasTensor.__tf_op__, KerasTensor.__getitem__ = _call_as_layer, _sliced  # type: ignore[attr-defined,misc]
+KerasTensor.__tf_op__ = _call_as_layer  # type: ignore[attr-defined]
+KerasTensor.__getitem__ = _sliced  # type: ignore[method-assign,assignment]
 
 
 class AddLoss(Layer):

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
-from pangrad.dialects.tensorflow.keras._kinds import Axes, LayerOptions, TensorLike, Tensors
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, LayerOptions, Tensors
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._state import is_release_1
 
@@ -98,7 +98,7 @@ class Concatenate(_Merge):
 
 
 @public
-def batch_dot(x: Any, y: Any, axes: Any = None) -> Any:
+def batch_dot(x: Any, y: Any, axes: Any = None) -> tf.Tensor:
     """The sum of products over one axis of each, for each sample."""
     ranks = x.shape.rank, y.shape.rank
     if axes is None:
@@ -133,48 +133,48 @@ class Dot(_Merge):
 
 
 @public
-def add(inputs: Sequence[TensorLike], **kwargs: Unpack[LayerOptions]) -> Any:
+def add(inputs: Sequence[AnyTensor], **kwargs: Unpack[LayerOptions]) -> tf.Tensor:
     """The result of a new `Add` layer."""
     return Add(**kwargs)(inputs)
 
 
 @public
-def subtract(inputs: Sequence[TensorLike], **kwargs: Unpack[LayerOptions]) -> Any:
+def subtract(inputs: Sequence[AnyTensor], **kwargs: Unpack[LayerOptions]) -> tf.Tensor:
     """The result of a new `Subtract` layer."""
     return Subtract(**kwargs)(inputs)
 
 
 @public
-def multiply(inputs: Sequence[TensorLike], **kwargs: Unpack[LayerOptions]) -> Any:
+def multiply(inputs: Sequence[AnyTensor], **kwargs: Unpack[LayerOptions]) -> tf.Tensor:
     """The result of a new `Multiply` layer."""
     return Multiply(**kwargs)(inputs)
 
 
 @public
-def average(inputs: Sequence[TensorLike], **kwargs: Unpack[LayerOptions]) -> Any:
+def average(inputs: Sequence[AnyTensor], **kwargs: Unpack[LayerOptions]) -> tf.Tensor:
     """The result of a new `Average` layer."""
     return Average(**kwargs)(inputs)
 
 
 @public
-def maximum(inputs: Sequence[TensorLike], **kwargs: Unpack[LayerOptions]) -> Any:
+def maximum(inputs: Sequence[AnyTensor], **kwargs: Unpack[LayerOptions]) -> tf.Tensor:
     """The result of a new `Maximum` layer."""
     return Maximum(**kwargs)(inputs)
 
 
 @public
-def minimum(inputs: Sequence[TensorLike], **kwargs: Unpack[LayerOptions]) -> Any:
+def minimum(inputs: Sequence[AnyTensor], **kwargs: Unpack[LayerOptions]) -> tf.Tensor:
     """The result of a new `Minimum` layer."""
     return Minimum(**kwargs)(inputs)
 
 
 @public
-def concatenate(inputs: Sequence[TensorLike], axis: int = -1, **kwargs: Unpack[LayerOptions]) -> Any:
+def concatenate(inputs: Sequence[AnyTensor], axis: int = -1, **kwargs: Unpack[LayerOptions]) -> tf.Tensor:
     """The result of a new `Concatenate` layer."""
     return Concatenate(axis, **kwargs)(inputs)
 
 
 @public
-def dot(inputs: Sequence[TensorLike], axes: Axes, normalize: bool = False, **kwargs: Unpack[LayerOptions]) -> Any:
+def dot(inputs: Sequence[AnyTensor], axes: Axes, normalize: bool = False, **kwargs: Unpack[LayerOptions]) -> tf.Tensor:
     """The result of a new `Dot` layer."""
     return Dot(axes, normalize, **kwargs)(inputs)

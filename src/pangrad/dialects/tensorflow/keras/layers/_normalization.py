@@ -13,15 +13,7 @@ from pangrad.dialects.tensorflow._framework.op import Alike, Input, Opaque, op
 from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow._runtime.variables import VariableAggregation, before_write
 from pangrad.dialects.tensorflow.keras import constraints, initializers, regularizers
-from pangrad.dialects.tensorflow.keras._kinds import (
-    Axes,
-    Identifier,
-    LayerOptions,
-    Shape,
-    TensorLike,
-    Tensors,
-    Training,
-)
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, Identifier, LayerOptions, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 from pangrad.dialects.tensorflow.keras._state import choose, is_release_1
@@ -116,7 +108,7 @@ class _Scaled(Layer):
 class LayerNormalization(_Scaled):
     """Gives each sample a mean of 0 and a variance of 1 over `axis`, and then a trained scale and shift."""
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return _standardize(inputs, self._axes, self._axes, self.epsilon, self.gamma, self.beta)[0]
 
 
@@ -135,7 +127,7 @@ class GroupNormalization(_Scaled):
         )  # fmt: skip
         self.groups = groups
 
-    def call(self, inputs: TensorLike, mask: Tensors = None) -> Any:
+    def call(self, inputs: AnyTensor, mask: Tensors = None) -> tf.Tensor:
         groups = self._sizes[0] if self.groups == -1 else self.groups
         if mask is not None:
             raise UnsupportedError("pangrad's GroupNormalization takes no mask.")
@@ -194,12 +186,11 @@ class BatchNormalization(_Scaled):
             return _standardize(x, others, self._axes, self.epsilon, self.gamma, self.beta)
         mean, variance = (tf.squeeze(each, others) for each in _weighted_moments(x, mask[..., None], others))
         sizes = [1 if axis in others else -1 for axis in range(self._rank)]
-        centre, squares, shift, scale = (
-            each if each is None else tf.reshape(each, sizes) for each in (mean, variance, self.beta, self.gamma)
-        )
+        centre, squares = tf.reshape(mean, sizes), tf.reshape(variance, sizes)
+        shift, scale = (each if each is None else tf.reshape(each, sizes) for each in (self.beta, self.gamma))
         return nn.batch_normalization(x, centre, squares, shift, scale, self.epsilon), mean, variance
 
-    def call(self, inputs: TensorLike, training: Training = None, mask: Tensors = None) -> Any:
+    def call(self, inputs: AnyTensor, training: Training = None, mask: Tensors = None) -> tf.Tensor:
         x, (axis,) = as_floats(self, inputs), self._axes
         fused = self.fused is not False and self._rank in (4, 5) and axis in (1, self._rank - 1)
         mask = None if fused or is_release_1() else mask
@@ -228,5 +219,5 @@ class UnitNormalization(Layer):
         super().__init__(**kwargs)
         self.axis = axis
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return nn.l2_normalize(inputs, self.axis)

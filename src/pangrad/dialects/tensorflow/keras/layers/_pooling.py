@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, Unpack
+from typing import Unpack
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nn
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of, one_of, per_axis
-from pangrad.dialects.tensorflow.keras._kinds import LayerOptions, PerAxis, TensorLike, Tensors
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, LayerOptions, PerAxis, Tensors
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 from pangrad.dialects.tensorflow.keras.layers._options import op_format
@@ -27,7 +27,7 @@ class _Pooling(Layer):
         self.padding, self.data_format = one_of(padding, "padding", "valid", "same"), data_format_of(data_format)
         self.input_spec = InputSpec(ndim=self.rank + 2)
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         pool = nn.avg_pool if self.averages else nn.max_pool
         return pool(inputs, self.pool_size, self.strides, self.padding.upper(), op_format(self.data_format))
 
@@ -51,7 +51,7 @@ class _GlobalPooling(Layer):
         self.data_format, self.keepdims = data_format_of(data_format), keepdims
         self.input_spec = InputSpec(ndim=self.rank + 2)
 
-    def call(self, inputs: TensorLike, mask: Tensors = None) -> Any:
+    def call(self, inputs: AnyTensor, mask: Tensors = None) -> tf.Tensor:
         first = 1 if self.data_format == "channels_last" else 2
         axes = list(range(first, first + self.rank))
         if mask is None or not self.averages or self.rank > 1:

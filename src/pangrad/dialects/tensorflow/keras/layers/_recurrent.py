@@ -12,11 +12,11 @@ from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._configs import is_ours, layer_from, plain
 from pangrad.dialects.tensorflow.keras._kinds import (
+    AnyTensor,
     CustomObjects,
     Identifier,
     LayerOptions,
     Shape,
-    TensorLike,
     Tensors,
     Training,
 )
@@ -57,7 +57,7 @@ def step_through(step: Any, inputs: Tensors, states: list[Any], mask: Tensors) -
             outputs.append(output)
         return tf.stack(outputs, 1), states
 
-    def body(time: Any, rows: Any, output: TensorLike, states: list[Any]) -> Any:
+    def body(time: Any, rows: Any, output: AnyTensor, states: list[Any]) -> Any:
         output, states = advance(time, output, states)
         return time + 1, rows.write(time, output), output, states
 
@@ -364,7 +364,7 @@ class Bidirectional(Wrapper, _WithStates):
     _given_backward: Any
 
     def __init__(
-        self, layer: Any, merge_mode: str | None = "concat", weights: Sequence[TensorLike] | None = None,
+        self, layer: Any, merge_mode: str | None = "concat", weights: Sequence[AnyTensor] | None = None,
         backward_layer: Any = None, **kwargs: Any,
     ) -> None:  # fmt: skip
         super().__init__(layer, weights=weights, **kwargs)

@@ -10,7 +10,7 @@ from pangrad import ops
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Input, op
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of, one_of, per_axis
-from pangrad.dialects.tensorflow.keras._kinds import LayerOptions, PerAxis, TensorLike
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, LayerOptions, PerAxis
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 
@@ -43,7 +43,7 @@ class Reshape(Layer):
         super().__init__(**kwargs)
         self.target_shape = tuple(map(int, target_shape))
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return reshape_samples(inputs, self.target_shape)
 
 
@@ -57,7 +57,7 @@ class Flatten(Layer):
         super().__init__(**kwargs)
         self.data_format = data_format_of(data_format)
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         if self.data_format == "channels_first" and inputs.shape.rank > 2:
             inputs = tf.transpose(inputs, [0, *range(2, inputs.shape.rank), 1])
         return reshape_samples(inputs, (-1,))
@@ -72,7 +72,7 @@ class Permute(Layer):
         if sorted(dims) != list(range(1, len(dims) + 1)):
             raise ValueError(f"Permute needs each of the axes from 1 on once, not {dims}.")
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return tf.transpose(inputs, (0, *self.dims))
 
 
@@ -83,7 +83,7 @@ class RepeatVector(Layer):
         super().__init__(**kwargs)
         self.n, self.input_spec = n, InputSpec(ndim=2)
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return tf.tile(tf.expand_dims(inputs, 1), [1, self.n, 1])
 
 
@@ -117,7 +117,7 @@ class _ZeroPadding(_Spatial):
         super().__init__(data_format, **kwargs)
         self.padding = self._margins(padding, "padding")
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return tf.pad(inputs, self._over_all_axes([self.padding] if self.rank == 1 else self.padding, (0, 0)))
 
 
@@ -126,7 +126,7 @@ class _Cropping(_Spatial):
         super().__init__(data_format, **kwargs)
         self.cropping = self._margins(cropping, "cropping")
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         kept = [slice(start, -end or None) for start, end in ([self.cropping] if self.rank == 1 else self.cropping)]
         return inputs[tuple(self._over_all_axes(kept, slice(None)))]
 
@@ -149,7 +149,7 @@ class _UpSampling(_Spatial):
         sizes = per_axis(size, self.rank, "size")
         self.size: Any = sizes[0] if self.rank == 1 else sizes
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         return _repeated(inputs, self._over_all_axes(tf.nest.flatten(self.size), 1))
 
 
@@ -165,7 +165,7 @@ class UpSampling2D(_UpSampling):
         super().__init__(size, data_format, **kwargs)
         self.interpolation = one_of(interpolation, "interpolation", "nearest", "bilinear", "bicubic", "area")
 
-    def call(self, inputs: TensorLike) -> Any:
+    def call(self, inputs: AnyTensor) -> tf.Tensor:
         if self.interpolation == "nearest":
             return super().call(inputs)
         last = self.data_format == "channels_last"

@@ -12,7 +12,7 @@ from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
 from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._configs import KeepsArguments
-from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, Identifier, Shape, TensorLike
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Identifier, Shape
 from pangrad.dialects.tensorflow.keras._policy import Policy
 from pangrad.dialects.tensorflow.keras._samples import fitted_weights
 from pangrad.dialects.tensorflow.keras._state import Settings, snake_case, unique_name
@@ -27,7 +27,7 @@ class Metric(Holder, KeepsArguments):
 
     _is_metric = built = True
 
-    def __init__(self, name: str | None = None, dtype: DTypeLike = None, *, trainable: bool = True) -> None:
+    def __init__(self, name: str | None = None, dtype: AnyDType = None, *, trainable: bool = True) -> None:
         super().__init__(trainable)
         self._name = name or unique_name(snake_case(type(self).__name__))
         self._scope_name = self._name + "/"
@@ -39,7 +39,7 @@ class Metric(Holder, KeepsArguments):
     def add_weight(  # type: ignore[override]
         self, name: str | None = None, shape: Shape = (), aggregation: tf.VariableAggregation | None = None,
         synchronization: tf.VariableSynchronization | None = None, initializer: Identifier = None,
-        dtype: DTypeLike = None, *, trainable: bool = False,
+        dtype: AnyDType = None, *, trainable: bool = False,
     ) -> Any:  # fmt: skip
         """Make one of its sums, which is never trained."""
         with tf.init_scope():
@@ -112,11 +112,11 @@ def _accumulate(sums: Opaque, values: Input, weights: Input = None, times: Any =
 class Sum(Metric):
     """The weighted sum of all values given."""
 
-    def __init__(self, name: str | None = "sum", dtype: DTypeLike = None) -> None:
+    def __init__(self, name: str | None = "sum", dtype: AnyDType = None) -> None:
         super().__init__(name, dtype)
         self.total = self.add_weight("total", initializer="zeros")
 
-    def update_state(self, values: Any, sample_weight: TensorLike = None) -> Any:
+    def update_state(self, values: Any, sample_weight: AnyTensor = None) -> Any:
         if sample_weight is not None:
             values = tf.cast(values, self.dtype)
             sample_weight = fitted_weights(sample_weight, values)
@@ -134,7 +134,7 @@ class Mean(Sum):
     mean.result()  # 3.0
     """
 
-    def __init__(self, name: str | None = "mean", dtype: DTypeLike = None) -> None:
+    def __init__(self, name: str | None = "mean", dtype: AnyDType = None) -> None:
         super().__init__(name, dtype)
         self.count = self.add_weight("count", initializer="zeros")
 

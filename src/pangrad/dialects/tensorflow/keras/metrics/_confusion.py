@@ -12,7 +12,7 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, op
 from pangrad.dialects.tensorflow.keras._arguments import one_of
-from pangrad.dialects.tensorflow.keras._kinds import DTypeLike, TensorLike
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor
 from pangrad.dialects.tensorflow.keras._samples import aligned, fitted_weights
 from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.dialects.tensorflow.keras.metrics._base import Metric
@@ -46,7 +46,7 @@ def _mean_iou(matrix: Input) -> Any:
     return formulas.mean_intersection_over_union(matrix)
 
 
-def _flat(metric: Metric, y_true: TensorLike, y_pred: TensorLike, weights: Any) -> list[Any]:
+def _flat(metric: Metric, y_true: AnyTensor, y_pred: AnyTensor, weights: Any) -> list[Any]:
     truth, scores = aligned(tf.cast(y_true, metric.dtype), tf.cast(y_pred, metric.dtype))
     truth.shape.assert_is_compatible_with(scores.shape)
     ones = tf.ones_like(scores)
@@ -60,7 +60,7 @@ class _Counting(Metric):
     class_id: int | None = None
 
     def __init__(
-        self, thresholds: float | Sequence[float] | Any = None, name: str | None = None, dtype: DTypeLike = None
+        self, thresholds: float | Sequence[float] | Any = None, name: str | None = None, dtype: AnyDType = None
     ) -> None:
         super().__init__(name, dtype)
         self.thresholds = thresholds
@@ -72,7 +72,7 @@ class _Counting(Metric):
         for count in self._counts:
             setattr(self, count, self.add_weight(count, self._levels.shape, initializer="zeros"))
 
-    def update_state(self, y_true: TensorLike, y_pred: TensorLike, sample_weight: TensorLike = None) -> Any:
+    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:
         truth, scores, weights = _flat(self, y_true, y_pred, sample_weight)
         if self.top_k is not None:
             best = tf.reduce_sum(tf.one_hot(tf.nn.top_k(scores, self.top_k).indices, scores.shape[-1]), -2)
@@ -119,7 +119,7 @@ class FalseNegatives(_Counting):
 class _Share(_Counting):
     def __init__(
         self, thresholds: float | Sequence[float] | Any = None, top_k: int | None = None, class_id: int | None = None,
-        name: str | None = None, dtype: DTypeLike = None,
+        name: str | None = None, dtype: AnyDType = None,
     ) -> None:  # fmt: skip
         self.top_k, self.class_id = top_k, class_id
         super().__init__(thresholds, name, dtype)
@@ -147,7 +147,7 @@ class AUC(_Counting):
 
     def __init__(
         self, num_thresholds: int = 200, curve: str = "ROC", summation_method: str = "interpolation",
-        name: str | None = None, dtype: DTypeLike = None, thresholds: Sequence[float] | None = None,
+        name: str | None = None, dtype: AnyDType = None, thresholds: Sequence[float] | None = None,
         multi_label: bool = False, num_labels: int | None = None, label_weights: Sequence[float] | None = None,
         from_logits: bool = False,
     ) -> None:  # fmt: skip
@@ -161,7 +161,7 @@ class AUC(_Counting):
         self.curve = one_of(curve, "curve", "roc", "pr").upper()
         self.summation_method = one_of(summation_method, "summation_method", *_HEIGHTS)
 
-    def update_state(self, y_true: TensorLike, y_pred: TensorLike, sample_weight: TensorLike = None) -> Any:
+    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:
         return super().update_state(y_true, tf.sigmoid(y_pred) if self.from_logits else y_pred, sample_weight)
 
     def result(self) -> Any:
@@ -179,7 +179,7 @@ class MeanIoU(Metric):
     axis = -1
 
     def __init__(
-        self, num_classes: int, name: str | None = None, dtype: DTypeLike = None, ignore_class: int | None = None,
+        self, num_classes: int, name: str | None = None, dtype: AnyDType = None, ignore_class: int | None = None,
         sparse_y_true: bool = True, sparse_y_pred: bool = True, axis: int = -1,
     ) -> None:  # fmt: skip
         super().__init__(name, dtype)
@@ -187,7 +187,7 @@ class MeanIoU(Metric):
         self.sparse_y_true, self.sparse_y_pred = sparse_y_true, sparse_y_pred
         self.total_cm = self.add_weight("total_confusion_matrix", (num_classes, num_classes), initializer="zeros")
 
-    def update_state(self, y_true: TensorLike, y_pred: TensorLike, sample_weight: TensorLike = None) -> Any:
+    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:
         y_true = y_true if self.sparse_y_true else tf.argmax(y_true, self.axis)
         y_pred = y_pred if self.sparse_y_pred else tf.argmax(y_pred, self.axis)
         truth, chosen, weights = (tf.reshape(x, [-1]) for x in _flat(self, y_true, y_pred, sample_weight))

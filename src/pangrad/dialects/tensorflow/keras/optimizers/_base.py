@@ -19,7 +19,7 @@ from pangrad.dialects.tensorflow._runtime.replicas import combined
 from pangrad.dialects.tensorflow._runtime.variables import before_write
 from pangrad.dialects.tensorflow.keras import _sessions
 from pangrad.dialects.tensorflow.keras._configs import Configurable, plain
-from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, DTypeLike, Rate, TensorLike
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, CustomObjects, Rate
 from pangrad.dialects.tensorflow.keras._state import Settings, is_release_1, is_version_1
 from pangrad.dialects.tensorflow.keras.optimizers import schedules
 from pangrad.optim import rules
@@ -184,7 +184,7 @@ class Optimizer(Configurable):
             self._index_dict = {new_ids[old]: place for old, place in self._index_dict.items() if old in new_ids}
             self._undecayed = {new_ids[old] for old in self._undecayed if old in new_ids}
 
-    def _new_variable(self, value: Any, name: str, dtype: DTypeLike) -> Any:
+    def _new_variable(self, value: Any, name: str, dtype: AnyDType) -> Any:
         with tf.init_scope(), tf.name_scope(""):
             return _sessions.track(tf.Variable(value, False, name=name, dtype=dtype))
 
@@ -213,7 +213,7 @@ class Optimizer(Configurable):
                 return tf.autograph.inner(rate)(tf.maximum(self.iterations - 1, 0) if of_last_step else self.iterations)
         return rate() if callable(rate) else rate
 
-    def _decayed_lr(self, dtype: DTypeLike = "float32") -> Any:
+    def _decayed_lr(self, dtype: AnyDType = "float32") -> Any:
         return tf.cast(self._current_rate(), dtype) / (1 + self.decay * tf.cast(self.iterations, dtype))
 
     @property
@@ -302,7 +302,7 @@ class Optimizer(Configurable):
         def by_norm(grads: list[Any]) -> list[Any]:
             if self.clipnorm:
                 return [on_values(lambda x: tf.clip_by_norm(x, self.clipnorm), x) for x in grads]
-            return tf.clip_by_global_norm(grads, self.global_clipnorm)[0]
+            return tf.clip_by_global_norm(grads, self.global_clipnorm or 0.0)[0]
 
         steps = [by_norm] * bool(self.clipnorm or self.global_clipnorm) + [by_value] * bool(self.clipvalue)
         for clip in steps if is_release_1() else reversed(steps) if self._legacy else steps[:1]:
@@ -316,7 +316,7 @@ class Optimizer(Configurable):
                 self.build(variables if self._legacy else [variable for _, variable in pairs])
 
     def apply_gradients(
-        self, grads_and_vars: Iterable[tuple[TensorLike, Any]], name: str | None = None,
+        self, grads_and_vars: Iterable[tuple[AnyTensor, Any]], name: str | None = None,
         skip_gradients_aggregation: bool = False, *, experimental_aggregate_gradients: bool = True,
     ) -> Any:  # fmt: skip
         """Take one step, given pairs of a gradient and its variable."""

@@ -49,7 +49,7 @@ class SGD(_BuiltIn):
         self, learning_rate: Rate = 0.01, momentum: float = 0.0, nesterov: bool = False,
         weight_decay: float | None = None, clipnorm: float | None = None, clipvalue: float | None = None,
         global_clipnorm: float | None = None, use_ema: bool = False, ema_momentum: float = 0.99,
-        ema_overwrite_frequency: int | None = None, jit_compile: bool = True, name: str | None = None,
+        ema_overwrite_frequency: int | None = None, jit_compile: bool = True, name: str | None = "SGD",
         **kwargs: Unpack[OlderOptions],
     ) -> None:  # fmt: skip
         super().__init__(
@@ -99,7 +99,7 @@ class Adam(_Moments):
         amsgrad: bool = False, weight_decay: float | None = None, clipnorm: float | None = None,
         clipvalue: float | None = None, global_clipnorm: float | None = None, use_ema: bool = False,
         ema_momentum: float = 0.99, ema_overwrite_frequency: int | None = None, jit_compile: bool = True,
-        name: str | None = None, **kwargs: Unpack[OlderOptions],
+        name: str | None = "Adam", **kwargs: Unpack[OlderOptions],
     ) -> None:  # fmt: skip
         super().__init__(
             learning_rate, name, weight_decay, clipnorm, clipvalue, global_clipnorm, use_ema, ema_momentum,
@@ -123,7 +123,7 @@ class AdamW(Adam):
         epsilon: float | None = 1e-7, amsgrad: bool = False, clipnorm: float | None = None,
         clipvalue: float | None = None, global_clipnorm: float | None = None, use_ema: bool = False,
         ema_momentum: float = 0.99, ema_overwrite_frequency: int | None = None, jit_compile: bool = True,
-        name: str | None = None, **kwargs: Unpack[OlderOptions],
+        name: str | None = "AdamW", **kwargs: Unpack[OlderOptions],
     ) -> None:  # fmt: skip
         super().__init__(
             learning_rate, beta_1, beta_2, epsilon, amsgrad, weight_decay, clipnorm, clipvalue, global_clipnorm,
@@ -140,7 +140,7 @@ class Adamax(_Moments):
         self, learning_rate: Rate = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float | None = 1e-7,
         weight_decay: float | None = None, clipnorm: float | None = None, clipvalue: float | None = None,
         global_clipnorm: float | None = None, use_ema: bool = False, ema_momentum: float = 0.99,
-        ema_overwrite_frequency: int | None = None, jit_compile: bool = True, name: str | None = None,
+        ema_overwrite_frequency: int | None = None, jit_compile: bool = True, name: str | None = "Adamax",
         **kwargs: Unpack[OlderOptions],
     ) -> None:  # fmt: skip
         super().__init__(
@@ -165,7 +165,7 @@ class Nadam(_Moments):
         self, learning_rate: Rate = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float | None = 1e-7,
         weight_decay: float | None = None, clipnorm: float | None = None, clipvalue: float | None = None,
         global_clipnorm: float | None = None, use_ema: bool = False, ema_momentum: float = 0.99,
-        ema_overwrite_frequency: int | None = None, jit_compile: bool = True, name: str | None = None, *,
+        ema_overwrite_frequency: int | None = None, jit_compile: bool = True, name: str | None = "Nadam", *,
         schedule_decay: float = 0.004, **kwargs: Unpack[OlderOptions],
     ) -> None:  # fmt: skip
         super().__init__(
@@ -217,7 +217,7 @@ class Lion(_BuiltIn):
         self, learning_rate: Rate = 1e-4, beta_1: float = 0.9, beta_2: float = 0.99, weight_decay: float | None = None,
         clipnorm: float | None = None, clipvalue: float | None = None, global_clipnorm: float | None = None,
         use_ema: bool = False, ema_momentum: float = 0.99, ema_overwrite_frequency: int | None = None,
-        jit_compile: bool = True, name: str | None = None, **kwargs: Unpack[OlderOptions],
+        jit_compile: bool = True, name: str | None = "Lion", **kwargs: Unpack[OlderOptions],
     ) -> None:  # fmt: skip
         super().__init__(
             learning_rate, name, weight_decay, clipnorm, clipvalue, global_clipnorm, use_ema, ema_momentum,
@@ -242,7 +242,7 @@ class RMSprop(_BuiltIn):
         centered: bool = False, weight_decay: float | None = None, clipnorm: float | None = None,
         clipvalue: float | None = None, global_clipnorm: float | None = None, use_ema: bool = False,
         ema_momentum: float = 0.99, ema_overwrite_frequency: int | None = 100, jit_compile: bool = True,
-        name: str | None = None, **kwargs: Unpack[OlderOptions],
+        name: str | None = "RMSprop", **kwargs: Unpack[OlderOptions],
     ) -> None:  # fmt: skip
         super().__init__(
             learning_rate, name, weight_decay, clipnorm, clipvalue, global_clipnorm, use_ema, ema_momentum,
@@ -279,7 +279,7 @@ class Adagrad(_BuiltIn):
         self, learning_rate: Rate = 0.001, initial_accumulator_value: float = 0.1, epsilon: float | None = 1e-7,
         weight_decay: float | None = None, clipnorm: float | None = None, clipvalue: float | None = None,
         global_clipnorm: float | None = None, use_ema: bool = False, ema_momentum: float = 0.99,
-        ema_overwrite_frequency: int | None = None, jit_compile: bool = True, name: str | None = None,
+        ema_overwrite_frequency: int | None = None, jit_compile: bool = True, name: str | None = "Adagrad",
         **kwargs: Unpack[OlderOptions],
     ) -> None:  # fmt: skip
         super().__init__(
@@ -305,7 +305,7 @@ class Adadelta(_BuiltIn):
         self, learning_rate: Rate = 0.001, rho: float = 0.95, epsilon: float | None = 1e-7,
         weight_decay: float | None = None, clipnorm: float | None = None, clipvalue: float | None = None,
         global_clipnorm: float | None = None, use_ema: bool = False, ema_momentum: float = 0.99,
-        ema_overwrite_frequency: int | None = None, jit_compile: bool = True, name: str | None = None,
+        ema_overwrite_frequency: int | None = None, jit_compile: bool = True, name: str | None = "Adadelta",
         **kwargs: Unpack[OlderOptions],
     ) -> None:  # fmt: skip
         super().__init__(
@@ -334,7 +334,7 @@ class Ftrl(_BuiltIn):
         l2_shrinkage_regularization_strength: float = 0.0, beta: float = 0.0, weight_decay: float | None = None,
         clipnorm: float | None = None, clipvalue: float | None = None, global_clipnorm: float | None = None,
         use_ema: bool = False, ema_momentum: float = 0.99, ema_overwrite_frequency: int | None = None,
-        jit_compile: bool = True, name: str | None = None, **kwargs: Unpack[OlderOptions],
+        jit_compile: bool = True, name: str | None = "Ftrl", **kwargs: Unpack[OlderOptions],
     ) -> None:  # fmt: skip
         super().__init__(
             learning_rate, name, weight_decay, clipnorm, clipvalue, global_clipnorm, use_ema, ema_momentum,

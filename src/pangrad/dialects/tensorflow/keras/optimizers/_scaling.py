@@ -9,7 +9,7 @@ from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Opaque, op
 from pangrad.dialects.tensorflow._framework.placement import on_host
 from pangrad.dialects.tensorflow.keras._configs import serialize_keras_object
-from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, TensorLike
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, CustomObjects
 from pangrad.dialects.tensorflow.keras.optimizers._base import Optimizer, aggregated, on_values
 from pangrad.dialects.tensorflow.keras.optimizers._stored import optimizer_from
 from pangrad.optim.scaling import LossScale
@@ -118,7 +118,7 @@ class LossScaleOptimizer(Optimizer):
         return self.get_unscaled_gradients(self.inner_optimizer.get_gradients(self.get_scaled_loss(loss), params))
 
     def apply_gradients(
-        self, grads_and_vars: Iterable[tuple[TensorLike, Any]], name: str | None = None,
+        self, grads_and_vars: Iterable[tuple[AnyTensor, Any]], name: str | None = None,
         skip_gradients_aggregation: bool = False, *, experimental_aggregate_gradients: bool = True,
     ) -> Any:  # fmt: skip
         """A step whose gradients overflowed changes no weight, but is counted."""

@@ -72,7 +72,7 @@ def _dataset(
             dataset = dataset.shuffle(8 * (batch_size or 128), seed)
         dataset = dataset.map(lambda path, y: (load(path), y) if mode else load(path))
         dataset = (dataset.batch(batch_size) if batch_size else dataset).prefetch(2)
-        dataset.class_names, dataset.file_paths = names, list(paths[rows])
+        vars(dataset).update(class_names=names, file_paths=list(paths[rows]))
         return dataset
 
     subset = subset and one_of(subset, "subset", "training", "validation", "both")

@@ -15,7 +15,7 @@ from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of, one_of
 from pangrad.dialects.tensorflow.keras._batches import Sequence
-from pangrad.dialects.tensorflow.keras._kinds import PathLike, TensorLike
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, PathLike
 from pangrad.dialects.tensorflow.keras._state import Settings, is_release_1
 from pangrad.dialects.tensorflow.keras.preprocessing._folders import class_folders, files_under
 from pangrad.vision import images
@@ -254,7 +254,7 @@ class ImageDataGenerator:
         return items[:cut] if one_of(subset, "subset", "training", "validation") == "validation" else items[cut:]
 
     def flow(
-        self, x: Any, y: Any = None, batch_size: int = 32, shuffle: bool = True, sample_weight: TensorLike = None,
+        self, x: Any, y: Any = None, batch_size: int = 32, shuffle: bool = True, sample_weight: AnyTensor = None,
         seed: int | None = None, subset: str | None = None,
     ) -> Iterator:  # fmt: skip
         x, *others = (self._part(np.asarray(each), subset) for each in (x, y, sample_weight) if each is not None)

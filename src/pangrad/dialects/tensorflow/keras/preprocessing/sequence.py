@@ -8,15 +8,15 @@ import numpy as np
 
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._batches import Sequence
-from pangrad.dialects.tensorflow.keras._kinds import DTypeLike
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType
 
 __all__ = ["pad_sequences", "TimeseriesGenerator"]
 
 
 @public
 def pad_sequences(
-    sequences: Any, maxlen: int | None = None, dtype: DTypeLike = "int32", padding: str = "pre",
-    truncating: str = "pre", value: Any = 0.0,
+    sequences: Any, maxlen: int | None = None, dtype: AnyDType = "int32", padding: str = "pre", truncating: str = "pre",
+    value: Any = 0.0,
 ) -> np.ndarray:  # fmt: skip
     """Lists of several lengths as one array: each is padded with `value`, or cut, at its start or its end."""
     if not {padding, truncating} <= {"pre", "post"}:

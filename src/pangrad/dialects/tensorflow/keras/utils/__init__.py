@@ -20,7 +20,7 @@ from pangrad.dialects.tensorflow.keras._configs import (
     register_keras_serializable,
     serialize_keras_object,
 )
-from pangrad.dialects.tensorflow.keras._kinds import DTypeLike
+from pangrad.dialects.tensorflow.keras._kinds import AnyDType
 from pangrad.dialects.tensorflow.keras._progress import Progbar
 
 if ON_FIRST_USE:
@@ -45,7 +45,7 @@ paths(__name__, dict.fromkeys(["data_utils", "generic_utils", "np_utils", "vis_u
 
 
 @public
-def to_categorical(y: Any, num_classes: int | None = None, dtype: DTypeLike = "float32") -> np.ndarray:
+def to_categorical(y: Any, num_classes: int | None = None, dtype: AnyDType = "float32") -> np.ndarray:
     """Class numbers as an array of one-hot rows."""
     labels = np.asarray(y).astype(int)
     labels = labels[..., 0] if labels.ndim > 1 and labels.shape[-1] == 1 else labels
