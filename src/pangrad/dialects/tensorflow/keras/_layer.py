@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pangrad.core.locks import cached_attribute
+from pangrad.core.recorder import Recorder
 from pangrad.core.state import state
 from pangrad.core.trees import Walker
 from pangrad.dialects.kit import hints
@@ -217,7 +218,7 @@ class Layer(Holder, KeepsArguments):
         with BUILDING:  # for the whole of a first call, since `call` may make weights too
             before = self._count_variables()
             outputs = self._run_call(args, kwargs)
-            if state.recorder is not None and self._count_variables() != before:
+            if isinstance(state.recorder, Recorder) and self._count_variables() != before:
                 state.recorder.flush()  # other threads will need their values
             self._was_called = True
             return outputs
