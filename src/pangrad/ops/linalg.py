@@ -149,7 +149,7 @@ def matrix_power(x: TensorT, n: int, /) -> TensorT:
 def matrix_exp(x: TensorT, /) -> TensorT:
     """By Taylor's series of a matrix halved until it is small, then squared as often."""
     result = identity = _identity_like(x)
-    size = ops.item(ops.max(matrix_norm(ops.detach(x), ord=1))) if x._spec.size else 0
+    size = ops.item(ops.max(matrix_norm(ops.detach(x), ord=1))) if x._spec.size and not ops.lacks_values(x) else 0
     halvings = max(math.frexp(size)[1], 0)
     for order in range(18, 0, -1):
         result = identity + x @ result * (0.5**halvings / order)

@@ -15,7 +15,14 @@ from pangrad.core.tensor import HostValue, Operand, TensorT
 if TYPE_CHECKING:
     from pangrad.api.tensor import Tensor
 
-DTypeLike: TypeAlias = DType | str | type | None  # such as pangrad.float32, "float32" or np.float32
+
+class NamesDType(Protocol):
+    """A dialect's own object for an element type."""
+
+    dtype: DType
+
+
+DTypeLike: TypeAlias = DType | NamesDType | str | type | None  # such as pangrad.float32, "float32" or np.float32
 DeviceLike: TypeAlias = Device | str | None  # such as "cpu", "cuda:1" or "meta"
 
 

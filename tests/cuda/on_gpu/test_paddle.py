@@ -60,6 +60,9 @@ def test_queries_follow_the_default_device(gpu):
     cuda.empty_cache()
     assert (paddle.get_device(), x.place.is_gpu_place()) == ("gpu:0", True)
     assert X.nbytes <= cuda.memory_allocated() <= cuda.memory_reserved(0) <= cuda.get_device_properties().total_memory
+    assert cuda.max_memory_allocated() >= cuda.memory_allocated()
+    card = cuda.get_device_properties()
+    assert (cuda.get_device_name(), cuda.get_device_capability()) == (card.name, (card.major, card.minor))
     with pytest.raises(DeviceError):
         paddle.set_device(f"gpu:{cuda.device_count()}")
 

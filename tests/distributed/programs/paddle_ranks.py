@@ -31,4 +31,34 @@ dist.all_reduce(own)
 assert [part.item() for part in parts] == [1, 2] and own.item() == 3
 normalize = paddle.nn.SyncBatchNorm.convert_sync_batchnorm(paddle.nn.BatchNorm1D(1))
 assert round(normalize(paddle.full([2, 1], dist.get_rank(), "float32"))[0].item()) == 2 * dist.get_rank() - 1
+
+rank = dist.get_rank()
+
+
+def mine():
+    return [paddle.to_tensor([10.0 * rank + place]) for place in range(2)]
+
+
+def after(collective, *args):
+    x = mine()[1]
+    collective(x, *args)
+    return x.item()
+
+
+assert after(dist.reduce, 1) == [1, 12][rank] and after(dist.broadcast, 1) == 11
+assert after(dist.scatter, mine(), 1) == 10 + rank and after(dist.reduce_scatter, mine()) == 10 + 2 * rank
+assert after(dist.recv if rank else dist.send, 1 - rank) == 1
+assert after(dist.all_reduce, dist.ReduceOp.MAX, dist.new_group([0])) == 10 * rank + 1
+arrived, ranks, word = [], [], [f"from {rank}"]
+dist.alltoall(arrived, mine())
+dist.all_gather_object(ranks, rank)
+dist.broadcast_object_list(word, 1)
+dist.spawn(ranks.append, (2,))
+assert ([x.item() for x in arrived], ranks, word) == ([rank, 10 + rank], [0, 1, 2], ["from 1"])
+dist.barrier()
+dist.destroy_process_group()
+assert dist.is_available() and not dist.is_initialized()
+dist.fleet.init(is_collective=True)
+assert dist.is_initialized() and dist.fleet.is_first_worker() == (rank == 0)
+assert dist.fleet.distributed_optimizer(optimizer) is optimizer
 print("checked")

@@ -5,12 +5,13 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.host import from_host
+from pangrad.dialects.kit import public
 from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.formats.files import name_of
 from pangrad.formats.pdparams import NamedArray, read_pdparams, write_pdparams
@@ -23,13 +24,23 @@ def _described(value: Any) -> NamedArray | None:
     return NamedArray(value.name, value.numpy()) if isinstance(value, Tensor) else None
 
 
-def save(obj: Any, path: Any, protocol: int = 4) -> None:
+@public
+def save(obj: Any, path: str | os.PathLike[str] | BinaryIO, protocol: int = 4) -> None:
+    """Write a state dict, a tensor, or containers of them, in Paddle's format. Missing folders are made.
+
+    save(model.state_dict(), "model.pdparams")
+    """
     if isinstance(path, str) and not os.path.basename(path):
         raise ValueError(f"paddle.save needs the name of a file, but {path!r} names a folder.")
     write_pdparams(path, obj, _described, protocol=protocol)
 
 
-def load(path: Any, *, return_numpy: bool = False) -> Any:
+@public
+def load(path: str | os.PathLike[str] | BinaryIO, *, return_numpy: bool = False) -> Any:
+    """Read what `save` wrote, with tensors or with arrays.
+
+    model.set_state_dict(load("model.pdparams"))
+    """
     if isinstance(path, str | os.PathLike) and not os.path.isfile(path):
         raise ValueError(f"paddle.load found no file {os.fspath(path)}.")
 

@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
-from pangrad.dialects import paddle
+from pangrad.dialects.kit import public
 from pangrad.dialects.paddle import nn
+from pangrad.dialects.paddle._creation import zeros
 from pangrad.nn import summaries
 
 _Counter = Callable[[Any, Any, Any], None]  # a forward hook that adds to its layer's `total_ops`
 _TITLES = ("Layer Name", "Input Shape", "Output Shape", "Params", "Flops")
 
 
-def _convolution(layer: Any, x: Any, y: Any) -> int:
+def _convolution(layer: nn.Layer, x: Any, _y: Any) -> int:
     return x.shape[1] // layer._groups * math.prod(layer.weight.shape[2:]) + (layer.bias is not None)
 
 
-def _adaptive_mean(layer: Any, x: Any, y: Any) -> int:
+def _adaptive_mean(_layer: nn.Layer, x: Any, y: Any) -> int:
     return math.prod(before // after for before, after in zip(x.shape[2:], y.shape[2:], strict=True)) + 1
 
 
@@ -30,15 +31,15 @@ def _counter(per_output: Callable[[Any, Any, Any], int]) -> _Counter:
     return count
 
 
-_PER_OUTPUT: dict[str, Callable[[Any, Any, Any], int]] = {
-    "Conv1D Conv2D Conv3D Conv1DTranspose Conv2DTranspose Conv3DTranspose": _convolution,
-    "AdaptiveAvgPool1D AdaptiveAvgPool2D AdaptiveAvgPool3D": _adaptive_mean,
-    "Linear": lambda layer, x, y: layer.weight.shape[0],
-    "BatchNorm BatchNorm2D": lambda *_: 2,
-    "LeakyReLU AvgPool1D AvgPool2D AvgPool3D": lambda *_: 1,
-    "ReLU ReLU6 Dropout": lambda *_: 0,
+_PER_OUTPUT: dict[tuple[type, ...], Callable[[Any, Any, Any], int]] = {
+    (nn.Conv1D, nn.Conv2D, nn.Conv3D, nn.Conv1DTranspose, nn.Conv2DTranspose, nn.Conv3DTranspose): _convolution,
+    (nn.AdaptiveAvgPool1D, nn.AdaptiveAvgPool2D, nn.AdaptiveAvgPool3D): _adaptive_mean,
+    (nn.Linear,): lambda layer, x, y: layer.weight.shape[0],
+    (nn.BatchNorm, nn.BatchNorm2D): lambda *_: 2,
+    (nn.LeakyReLU, nn.AvgPool1D, nn.AvgPool2D, nn.AvgPool3D): lambda *_: 1,
+    (nn.ReLU, nn.ReLU6, nn.Dropout): lambda *_: 0,
 }
-_COUNTERS = {getattr(nn, name): _counter(rule) for names, rule in _PER_OUTPUT.items() for name in names.split()}
+_COUNTERS = {kind: _counter(rule) for kinds, rule in _PER_OUTPUT.items() for kind in kinds}
 
 
 def _first_shape(shapes: Any) -> list[int]:
@@ -53,9 +54,14 @@ def _print_table(rows: list[tuple[Any, ...]]) -> None:
     print(rule, head, rule, *body, rule, sep="\n")
 
 
+@public
 def flops(
-    net: nn.Layer, input_size: Any, custom_ops: Mapping[type, _Counter] | None = None, print_detail: bool = False
+    net: nn.Layer,
+    input_size: Sequence[int],
+    custom_ops: Mapping[type, _Counter] | None = None,
+    print_detail: bool = False,
 ) -> int:
+    """Print and return the number of multiplications in one call on an input of `input_size`."""
     custom_ops = custom_ops or {}
     counters = {**_COUNTERS, **custom_ops}
     leaves: list[Any] = [layer for layer in net.sublayers(include_self=True) if not layer.sublayers()]
@@ -72,7 +78,7 @@ def flops(
             undo.callback(delattr, layer, "total_ops")
             if type(layer) in counters:
                 undo.callback(layer.register_forward_post_hook(counters[type(layer)]).remove)
-        calls = {id(row.module): row for row in summaries.summary(net, paddle.zeros(input_size)).rows}
+        calls = {id(row.module): row for row in summaries.summary(net, zeros(input_size)).rows}
         rows = []
         for layer in leaves:
             call = calls[id(layer)]

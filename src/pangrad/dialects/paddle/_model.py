@@ -7,7 +7,7 @@ import inspect
 import math
 import os
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from pangrad.dialects.paddle.amp import GradScaler, auto_cast
 from pangrad.dialects.paddle.autograd import listed
 from pangrad.dialects.paddle.distributed import DataParallel
 from pangrad.dialects.paddle.io import DataLoader, Dataset, DistributedBatchSampler, IterableDataset
-from pangrad.dialects.paddle.nn._layer import Layer, misfits
+from pangrad.dialects.paddle.nn._base import Layer, misfits
 from pangrad.ops.autograd import with_grad_mode
 
 _CASTING_OPTIONS = ("level", "dtype", "custom_white_list", "custom_black_list", "use_promote")
@@ -57,6 +57,22 @@ def _length(loader: Any, limit: int | None = None) -> int | None:
         return limit
 
 
+class _Events(NamedTuple):
+    """The callbacks' methods for one kind of run."""
+
+    begin: str
+    end: str
+    batch_begin: str
+    batch_end: str
+
+
+_EVENTS = {
+    "train": _Events("on_train_begin", "on_train_end", "on_train_batch_begin", "on_train_batch_end"),
+    "eval": _Events("on_eval_begin", "on_eval_end", "on_eval_batch_begin", "on_eval_batch_end"),
+    "predict": _Events("on_predict_begin", "on_predict_end", "on_predict_batch_begin", "on_predict_batch_end"),
+}
+
+
 class _Run(train.Callback):
     """Passes over data in one mode (train, eval or predict), told to Paddle's callbacks."""
 
@@ -65,16 +81,17 @@ class _Run(train.Callback):
     ) -> None:
         self.model, self.mode, self.callbacks = model, mode, callbacks
         self.loop = train.Loop(lambda batch: step(_fields(batch)))
+        self.events = _EVENTS[mode]
         self.logs: dict[str, Any] = {}
 
     def tell(self, event: str, *args: Any) -> None:
         for callback in self.callbacks:
-            getattr(callback, f"on_{event}")(*args)
+            getattr(callback, event)(*args)
 
     def once(self, loader: Any, limit: int | None = None) -> dict[str, Any]:
-        self.tell(f"{self.mode}_begin", {"steps": _length(loader, limit), "metrics": self.model._log_names()})
+        self.tell(self.events.begin, {"steps": _length(loader, limit), "metrics": self.model._log_names()})
         self.loop.run(loader, [self], max_steps=limit)
-        self.tell(f"{self.mode}_end", self.logs)
+        self.tell(self.events.end, self.logs)
         return self.logs
 
     def on_epoch_begin(self, loop: train.Loop) -> None:
@@ -83,11 +100,11 @@ class _Run(train.Callback):
             metric.reset()
 
     def on_step_begin(self, loop: train.Loop) -> None:
-        self.tell(f"{self.mode}_batch_begin", loop.epoch_step, self.logs)
+        self.tell(self.events.batch_begin, loop.epoch_step, self.logs)
 
     def on_step_end(self, loop: train.Loop) -> None:
         self.logs |= {**loop.outputs, "step": loop.epoch_step - 1, "batch_size": len(_fields(loop.batch)[0])}
-        self.tell(f"{self.mode}_batch_end", loop.epoch_step - 1, self.logs)
+        self.tell(self.events.batch_end, loop.epoch_step - 1, self.logs)
 
 
 class _Fit(_Run):
@@ -95,16 +112,23 @@ class _Fit(_Run):
 
     def on_epoch_begin(self, loop: train.Loop) -> None:
         super().on_epoch_begin(loop)
-        self.tell("epoch_begin", loop.epoch, None)
+        self.tell("on_epoch_begin", loop.epoch, None)
 
     def on_epoch_end(self, loop: train.Loop) -> None:
-        self.tell("epoch_end", loop.epoch - 1, self.logs)
+        self.tell("on_epoch_end", loop.epoch - 1, self.logs)
         self.validate(loop.epoch - 1)
         if self.model.stop_training:
             loop.stop()
 
 
 class Model:
+    """A network with loops to train, evaluate and apply it.
+
+    model = Model(network)
+    model.prepare(Adam(parameters=model.parameters()), CrossEntropyLoss(), Accuracy())
+    model.fit(train_set, test_set, batch_size=64, epochs=5)
+    """
+
     def __init__(self, network: Layer, inputs: Any = None, labels: Any = None) -> None:
         self.network, self.stop_training, self.mode = network, False, "train"
         self._inputs, self._labels = _fields(listed(inputs)), _fields(listed(labels))
@@ -112,7 +136,10 @@ class Model:
         self.prepare()
 
     def prepare(self, optimizer: Any = None, loss: Any = None, metrics: Any = None, amp_configs: Any = None) -> None:
-        """`amp_configs` is a level, or the options of `auto_cast` and `GradScaler`. On a CPU it changes nothing."""
+        """Choose the optimizer, the loss and the metrics.
+
+        `amp_configs` is a level, or the options of `auto_cast` and `GradScaler`. On a CPU it changes nothing.
+        """
         options: dict[str, Any] = (
             {**amp_configs} if isinstance(amp_configs, Mapping) else {"level": amp_configs or "O0"}
         )
@@ -233,6 +260,11 @@ class Model:
         accumulate_grad_batches: int = 1,
         num_iters: int | None = None,
     ) -> None:
+        """Train on a dataset or a loader, whose samples are the inputs and then the labels.
+
+        `eval_data` is evaluated every `eval_freq` epochs, and checkpoints go to `save_dir`. `batch_size`, `shuffle` and
+        `drop_last` apply to a dataset, not to a loader. `verbose=0` prints nothing.
+        """
         if train_data is None:
             raise ValueError("Model.fit needs train_data.")
         sizes, shuffle = listed(batch_size), shuffle and hasattr(train_data, "__len__")
@@ -256,9 +288,9 @@ class Model:
 
         run = _Fit(self, "train", callbacks, step)
         run.validate, self.stop_training = validate, False
-        run.tell("train_begin", None)
+        run.tell("on_train_begin", None)
         run.loop.run(loader, [run], epochs=epochs, max_steps=num_iters)
-        run.tell("train_end", run.logs)
+        run.tell("on_train_end", run.logs)
 
     def evaluate(
         self,
@@ -270,7 +302,10 @@ class Model:
         callbacks: Any = None,
         num_iters: int | None = None,
     ) -> dict[str, Any]:
-        """The last batch's loss, and the metrics of all batches."""
+        """The last batch's loss, and the metrics over all batches.
+
+        The last batch's loss, and the metrics of all batches.
+        """
         loader = _loader(eval_data, batch_size=batch_size, num_workers=num_workers)
         return self._evaluate(loader, self._callbacks(callbacks, log_freq, verbose), num_iters)
 
@@ -283,7 +318,10 @@ class Model:
         verbose: int = 1,
         callbacks: Any = None,
     ) -> list[Any]:
-        """For each of the network's outputs, its array for each batch, or those joined."""
+        """For each output of the network, a list with an array for each batch.
+
+        For each of the network's outputs, its array for each batch, or those joined.
+        """
         batches, count = [], self._input_count()
 
         def step(fields: list[Any]) -> dict[str, Any]:
@@ -296,6 +334,7 @@ class Model:
         return [np.vstack(output) for output in outputs] if stack_outputs else outputs
 
     def save(self, path: str, training: bool = True) -> None:
+        """Write the weights to `path.pdparams`, and the optimizer's state to `path.pdopt`."""
         if not training:
             raise UnsupportedError(
                 "pangrad can't write Paddle's inference programs. Use Model.save(path) for the weights."
@@ -309,7 +348,7 @@ class Model:
             save(scaling, f"{path}.pdscaler")
 
     def load(self, path: str, skip_mismatch: bool = False, reset_optimizer: bool = False) -> None:
-        """If anything doesn't fit, and isn't to be skipped, nothing changes."""
+        """Read what `save` wrote. If anything doesn't fit, and isn't to be skipped, nothing changes."""
         prefix = os.fspath(path).removesuffix(".pdparams").removesuffix(".pdopt")
         saved, targets = load(f"{prefix}.pdparams"), self.network.state_dict()
         if (problems := misfits(targets, saved)) and not skip_mismatch:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeAlias
 
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import CPU, Device, get_default_device
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.declare import gpu_if_any, stand_in_for
+from pangrad.dialects.kit import gpu_if_any, stand_in_for
 
 _KINDS = ("cpu", "gpu", "cuda", "gpu_pinned", "xpu", "npu", "mlu")
 
@@ -53,17 +53,26 @@ class Place:
     is_custom_place, get_device_id, _equals = is_xpu_place, gpu_device_id, __eq__
 
 
+PlaceLike: TypeAlias = Place | str | None
+
+
 class CPUPlace(Place):
+    """The host's memory."""
+
     def __init__(self) -> None:
         super().__init__()
 
 
 class CUDAPlace(Place):
+    """The GPU with that number."""
+
     def __init__(self, device_id: int | None = 0) -> None:
         super().__init__(gpu_if_any(device_id))
 
 
 class CUDAPinnedPlace(Place):
+    """Memory of the host that a GPU copies from quickly."""
+
     def __init__(self) -> None:
         super().__init__(CPU, gpu_if_any() is not CPU)
 
@@ -76,7 +85,7 @@ def _is_place(value: Any) -> bool:
     return isinstance(value, Place) or (isinstance(value, str) and value.partition(":")[0].lower() in _KINDS)
 
 
-def as_place(value: Any) -> Place:
+def as_place(value: PlaceLike) -> Place:
     """None is the current place."""
     if value is None:
         return Place(get_default_device())
@@ -86,10 +95,15 @@ def as_place(value: Any) -> Place:
         return value
     kind, _, ordinal = value.lower().partition(":")
     if kind in ("gpu", "cuda"):
-        return CUDAPlace(ordinal or None)
+        return CUDAPlace(int(ordinal) if ordinal else None)
     if kind == "gpu_pinned":
         return CUDAPinnedPlace()
     return CPUPlace() if kind == "cpu" else Place(stand_in_for(kind.upper()))
+
+
+def device_of(value: PlaceLike | int) -> Device:
+    """A number is that of a GPU."""
+    return as_place(f"gpu:{value}" if isinstance(value, int) else value)._device
 
 
 def moved(x: BaseTensor, place: Place, blocking: bool | None = True) -> Any:

@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from pangrad.dialects.kit import public
+
 _INDENT = len("Tensor(")
 _options: dict[str, Any] = {"precision": 8, "threshold": 1000, "edgeitems": 3, "sci_mode": False, "linewidth": 80}
 
 
+@public
 def set_printoptions(
     precision: int | None = None,
     threshold: int | None = None,
@@ -18,6 +21,7 @@ def set_printoptions(
     sci_mode: bool | None = None,
     linewidth: int | None = None,
 ) -> None:
+    """Choose how tensors print. What is None stays as it is."""
     given = zip(tuple(_options), (precision, threshold, edgeitems, sci_mode, linewidth), strict=True)
     _options.update({name: value for name, value in given if value is not None})
 

@@ -10,10 +10,11 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.kit import public
 from pangrad.dialects.paddle._tensor import to_tensor
 from pangrad.dialects.paddle._types import get_default_dtype
 from pangrad.dialects.paddle.autograd import listed
-from pangrad.dialects.paddle.nn._layer import Layer
+from pangrad.dialects.paddle.nn._base import Layer
 from pangrad.dialects.paddle.static import InputSpec
 from pangrad.nn import summaries
 
@@ -48,7 +49,9 @@ def _cells(row: summaries.Row) -> tuple[str, ...]:
     return f"{type(row.module).__name__}-{count}", _text(inputs), _text(row.output_shape), f"{row.parameters:,}"
 
 
+@public
 def summary(net: Layer, input_size: Any = None, dtypes: Any = None, input: Any = None) -> dict[str, int]:
+    """Print each layer's shapes and number of parameters, from one call on `input` or on ones of `input_size`."""
     if not input_size and input is None:
         raise ValueError("summary needs an input_size, such as (1, 3, 32, 32), or an input.")
     examples = _examples(input_size, dtypes) if input is None else listed(input)

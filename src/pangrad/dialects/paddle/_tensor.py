@@ -1,4 +1,4 @@
-"""Paddle's tensor and parameter. Most methods are bound by `_registry`, from the functions of the same names."""
+"""Paddle's tensor and parameter. Most methods are the functions that are declared with `method=True`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import builtins
 import functools
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 
 import numpy as np
 
@@ -19,13 +19,14 @@ from pangrad.core.host import from_host, peek
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Leaf
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.declare import unsupported_attribute
+from pangrad.dialects.kit import hints, public, unsupported_attribute
 from pangrad.dialects.paddle import _places, _types
 from pangrad.dialects.paddle._printing import tensor_text
 from pangrad.nn.parameter import BaseParameter
 from pangrad.ops import operators
 from pangrad.ops.autograd import with_grad_mode
 from pangrad.ops.protocols import TensorProtocols
+from pangrad.ops.signatures import DTypeLike
 
 
 class _Count(int):
@@ -46,6 +47,8 @@ class _Paused(NamedTuple):
 
 
 class Tensor(TensorProtocols):
+    """An array of numbers that can carry gradients. Make one with `to_tensor`."""
+
     persistable = False
     type = _types.VarType.DENSE_TENSOR
     _follows_operands = True
@@ -67,8 +70,10 @@ class Tensor(TensorProtocols):
             operands = [x for x in operands if x not in floats] + [x for x in floats if x.rank]
         return super()._promote(operands)
 
-    def __getattr__(self, name: str) -> Any:
-        raise unsupported_attribute(self, name)
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            raise unsupported_attribute(self, name)
 
     def __repr__(self) -> str:
         return tensor_text(peek(self), self.place, self.stop_gradient)
@@ -79,7 +84,7 @@ class Tensor(TensorProtocols):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(peek(self), dtype)
 
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: Any) -> Tensor:
         return ops.getitem(self, _subscript(index), integers_first=True)
 
     def __setitem__(self, index: Any, value: Any) -> None:
@@ -114,15 +119,15 @@ class Tensor(TensorProtocols):
         return _places.place_of(self)
 
     @property
-    def T(self) -> Any:
+    def T(self) -> Tensor:
         return ops.permute_dims(self, tuple(reversed(range(self._spec.rank))))
 
     @property
-    def mT(self) -> Any:
+    def mT(self) -> Tensor:
         return ops.matrix_transpose(self)
 
     @property
-    def data(self) -> Any:
+    def data(self) -> Tensor:
         return ops.detach(self, unversioned=True)
 
     @data.setter
@@ -151,12 +156,12 @@ class Tensor(TensorProtocols):
                 self._node = self._paused.node
 
     @property
-    def grad(self) -> Any:
+    def grad(self) -> Tensor | None:
         if self._grad is None and self._cleared:
             self._grad = own(ops.zeros_like(self))
         if self._grad is not None:
             vars(self._grad).setdefault("_marked", True)
-        return self._grad
+        return cast("Tensor | None", self._grad)
 
     @grad.setter
     def grad(self, value: BaseTensor | None) -> None:
@@ -178,6 +183,7 @@ class Tensor(TensorProtocols):
     clear_gradient = clear_grad
 
     def backward(self, grad_tensor: BaseTensor | None = None, retain_graph: bool = False) -> None:
+        """Add the gradient of this tensor to the `grad` of each leaf that it depends on."""
         if node_of(self) is not None:
             ops.backward(self, seed_for(self, grad_tensor), retain_graph=retain_graph)
 
@@ -187,7 +193,8 @@ class Tensor(TensorProtocols):
     def retain_grads(self) -> None:
         ops.retain_grad(self)
 
-    def detach(self) -> Any:
+    def detach(self) -> Tensor:
+        """The same values, through which no gradient passes."""
         return ops.detach(self)
 
     def detach_(self) -> Self:
@@ -195,6 +202,7 @@ class Tensor(TensorProtocols):
         return self
 
     def numpy(self) -> np.ndarray:
+        """A copy of the values, as a NumPy array."""
         return ops.to_numpy(self, copy=True)
 
     def item(self, *place: int) -> Any:
@@ -211,29 +219,32 @@ class Tensor(TensorProtocols):
     def is_contiguous(self) -> bool:
         return ops.is_contiguous(self)
 
-    def contiguous(self) -> Any:
+    def contiguous(self) -> Tensor:
         return ops.contiguous(self)
 
-    def cpu(self) -> Any:
+    def cpu(self) -> Tensor:
         return _places.moved(self, _places.CPUPlace())
 
-    def cuda(self, device_id: int | None = None, blocking: bool = True) -> Any:
+    def cuda(self, device_id: int | None = None, blocking: bool = True) -> Tensor:
         return _places.moved(self, _places.CUDAPlace(device_id), blocking)
 
-    def pin_memory(self, blocking: bool = True) -> Any:
+    @hints("blocking")
+    def pin_memory(self, blocking: bool = True) -> Tensor:
         return _places.moved(self, _places.CUDAPinnedPlace())
 
-    def to(self, *args: Any, **kwargs: Any) -> Any:
+    def to(self, *args: Any, **kwargs: Any) -> Tensor:
         place, dtype = _places.destination(*args, *kwargs.values())
         converted = self if dtype is None else ops.astype(self, dtype)
         return converted if place is None else _places.moved(converted, place, kwargs.get("blocking"))
 
     def set_value(self, value: Any) -> None:
+        """Overwrite the values with others of the same shape, outside the gradients' view."""
         source = ops.asarray(value, device=None if isinstance(value, BaseTensor) else CPU)
         if source._spec.shape != self._spec.shape:
             raise ShapeError(f"{self.name} has shape {self.shape}, but the value has shape {list(ops.shape(source))}.")
         self.copy_(source)
 
+    @hints("blocking")
     def copy_(self, value: Any, blocking: bool = True) -> Self:
         with ops.no_grad():
             ops.write(self, value)
@@ -245,8 +256,9 @@ class Tensor(TensorProtocols):
     def zero_(self) -> Self:
         return self.fill_(0)
 
-    def uniform_(self, min: float = -1.0, max: float = 1.0) -> Self:
-        return self.copy_(ops.random.uniform(self._spec.shape, min, max, dtype=self._spec.dtype))
+    def uniform_(self, min: float = 0.0, max: float = 1.0, seed: int = 0) -> Self:
+        generator = ops.random.Generator(seed) if seed else None
+        return self.copy_(ops.random.uniform(self._spec.shape, min, max, dtype=self._spec.dtype, generator=generator))
 
     def normal_(self, mean: float = 0.0, std: float = 1.0) -> Self:
         return self.copy_(ops.random.normal(self._spec.shape, mean, std, dtype=self._spec.dtype))
@@ -256,6 +268,8 @@ Tensor._result = Tensor
 
 
 class Parameter(BaseParameter, Tensor):
+    """A tensor that layers register and optimizers train. Make one with `create_parameter`."""
+
     persistable = True
     regularizer: Any = None
     need_clip = True
@@ -282,7 +296,7 @@ class Parameter(BaseParameter, Tensor):
         return twin
 
 
-def own(fresh: BaseTensor) -> Any:
+def own(fresh: BaseTensor) -> Tensor:
     """A tensor that the engine has just made, as Paddle's."""
     return ops.as_class(fresh, Tensor)
 
@@ -292,8 +306,16 @@ def as_paddle_reads(array: np.ndarray) -> np.ndarray:
     return array.view(dtypes.bfloat16) if array.dtype == np.uint16 else array
 
 
-def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bool = True) -> Any:
-    """A new leaf with a copy of `data`, at `place` or else the current one."""
+@public
+def to_tensor(
+    data: Any, dtype: DTypeLike = None, place: _places.PlaceLike = None, stop_gradient: bool = True
+) -> Tensor:
+    """A new leaf with a copy of `data`, at `place` or else the current one.
+
+    Python's floats become float32, and arrays keep their type. Gradients are found only if `stop_gradient` is False.
+
+        x = to_tensor([1.0, 2.0], stop_gradient=False)
+    """
     dtype = _types.engine_dtype(dtype)
     if isinstance(data, BaseTensor):
         source = ops.borrow(data)
@@ -316,7 +338,7 @@ def to_tensor(data: Any, dtype: Any = None, place: Any = None, stop_gradient: bo
     return result
 
 
-def seed_for(output: BaseTensor, given: BaseTensor | None) -> Any:
+def seed_for(output: BaseTensor, given: BaseTensor | None) -> BaseTensor:
     """The gradient that enters at `output`. One element takes the first of however many it is given."""
     spec = output._spec
     if given is None:

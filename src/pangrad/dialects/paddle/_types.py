@@ -10,8 +10,13 @@ import ml_dtypes
 import numpy as np
 
 from pangrad.core import dispatch, dtypes
+from pangrad.dialects.kit import public
+from pangrad.ops.signatures import DTypeLike
 
-_NAMES = "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64 complex64 complex128"
+_NAMES = (
+    "bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64", "complex64",
+    "complex128",
+)  # fmt: skip
 
 
 class dtype:
@@ -28,10 +33,10 @@ class dtype:
         return dtype_of, (self.dtype.name,)
 
 
-DTYPES = {np.dtype(name): dtype(name) for name in _NAMES.split()}
+DTYPES = {np.dtype(name): dtype(name) for name in _NAMES}
 
 
-def dtype_of(value: Any) -> dtype:
+def dtype_of(value: DTypeLike) -> dtype:
     return DTYPES[dtypes.as_dtype(value)]
 
 
@@ -39,19 +44,27 @@ def engine_dtype(value: Any, default: Any = None) -> Any:
     return default if value is None else dtypes.as_dtype(value)
 
 
+@public
 def get_default_dtype() -> str:
+    """The name of the type that Python's floats, and new parameters, get."""
     return dtypes.default_float().name
 
 
-def set_default_dtype(d: Any) -> None:
+@public
+def set_default_dtype(d: DTypeLike) -> None:
+    """Choose the floating-point type that Python's floats, and new parameters, get."""
     dispatch.set_default_dtype(d)
 
 
-def finfo(dtype: Any) -> Any:
+@public
+def finfo(dtype: DTypeLike) -> np.finfo[Any]:
+    """The limits of a floating-point type."""
     return ml_dtypes.finfo(dtypes.as_dtype(dtype))
 
 
-def iinfo(dtype: Any) -> Any:
+@public
+def iinfo(dtype: DTypeLike) -> np.iinfo[Any]:
+    """The limits of an integer type."""
     return np.iinfo(dtypes.as_dtype(dtype))
 
 

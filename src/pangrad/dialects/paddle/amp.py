@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import contextlib
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.device import CPU, accelerator, get_default_device
-from pangrad.core.errors import DataError
-from pangrad.dialects.paddle._places import as_place
+from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.dialects.kit import public
+from pangrad.dialects.paddle._places import PlaceLike, as_place
+from pangrad.dialects.paddle._tensor import Tensor
+from pangrad.dialects.paddle.optimizer import Optimizer
 from pangrad.optim.scaling import LossScale
 
 __all__ = ["GradScaler", "auto_cast", "decorate", "is_bfloat16_supported", "is_float16_supported"]
@@ -23,19 +26,25 @@ _SAVED_AS = {
     "decr_ratio": "backoff",
     "incr_every_n_steps": "interval",
     "incr_count": "good_steps",
+    "decr_every_n_nan_or_inf": "patience",
+    "decr_count": "bad_steps",
 }
 
 
+@public(hints=("use_promote",))
 @contextlib.contextmanager
 def auto_cast(
     enable: bool = True,
-    custom_white_list: Any = None,
-    custom_black_list: Any = None,
+    custom_white_list: Collection[str] | None = None,
+    custom_black_list: Collection[str] | None = None,
     level: str = "O1",
     dtype: str = "float16",
     use_promote: bool = True,
 ) -> Iterator[None]:
-    """Every level but "O0" rounds the same ops. A black list is met by keeping the whole block in float32."""
+    """A context in which products run in 16 bits.
+
+    Every level but "O0" rounds the same ops. A black list is met by keeping the whole block in float32.
+    """
     if level.upper() not in _LEVELS:
         raise ValueError(f"auto_cast's level is one of {_LEVELS}, not {level!r}.")
     if get_default_device() is CPU:
@@ -49,16 +58,35 @@ def auto_cast(
         yield
 
 
-def decorate(models: Any, optimizers: Any = None, level: str = "O1", dtype: str = "float16", **options: Any) -> Any:
-    """Parameters stay in float32, and so are their own master weights."""
+@public(hints=("level", "dtype", "master_weight", "master_grad", "excluded_layers"))
+def decorate(
+    models: Any,
+    optimizers: Any = None,
+    level: str = "O1",
+    dtype: str = "float16",
+    master_weight: bool | None = None,
+    save_dtype: str | None = None,
+    master_grad: bool = False,
+    excluded_layers: object = None,
+) -> Any:
+    """Returns the models and optimizers as they are.
+
+    Parameters stay in float32, and so are their own master weights.
+    """
+    if save_dtype not in (None, "float32"):
+        raise UnsupportedError(f"Parameters are saved in float32, not with save_dtype={save_dtype!r}.")
     return models if optimizers is None else (models, optimizers)
 
 
-def is_float16_supported(device: Any = None) -> bool:
+@public
+def is_float16_supported(device: PlaceLike = None) -> bool:
+    """Whether the device computes in float16."""
     return as_place(device).is_gpu_place()
 
 
-def is_bfloat16_supported(device: Any = None) -> bool:
+@public
+def is_bfloat16_supported(device: PlaceLike = None) -> bool:
+    """Whether the device computes in bfloat16."""
     place = as_place(device)
     return not place.is_gpu_place() or accelerator(place._device).capability >= (8, 0)
 
@@ -78,18 +106,22 @@ class GradScaler:
     ) -> None:
         self._enable = enable and get_default_device() is not CPU
         if self._enable:
-            self._scale = LossScale(float(init_loss_scaling), incr_ratio, decr_ratio, incr_every_n_steps)
-        self._patience, self._dynamic, self._bad_steps = decr_every_n_nan_or_inf, use_dynamic_loss_scaling, 0
-        self._finite: dict[Any, bool] = {}  # for each optimizer whose gradients were unscaled since the last update
-        self._stepped: set[Any] = set()
+            self._scale = LossScale(
+                float(init_loss_scaling), incr_ratio, decr_ratio, incr_every_n_steps, patience=decr_every_n_nan_or_inf
+            )
+        self._dynamic = use_dynamic_loss_scaling
+        self._finite: dict[
+            Optimizer, bool
+        ] = {}  # for each optimizer whose gradients were unscaled since the last update
+        self._stepped: set[Optimizer] = set()
 
     def is_enable(self) -> bool:
         return self._enable
 
-    def scale(self, var: Any) -> Any:
+    def scale(self, var: Tensor) -> Tensor:
         return self._scale.scaled(var) if self._enable else var
 
-    def unscale_(self, optimizer: Any) -> None:
+    def unscale_(self, optimizer: Optimizer) -> None:
         if not self._enable:
             return
         if optimizer in self._finite:
@@ -97,7 +129,7 @@ class GradScaler:
         gradients = [x._grad for x in optimizer._parameter_list if x._grad is not None]
         self._finite[optimizer] = all(self._scale.unscale_(gradients))
 
-    def _may_step(self, optimizer: Any) -> bool:
+    def _may_step(self, optimizer: Optimizer) -> bool:
         if not self._enable:
             return True
         if optimizer in self._stepped:
@@ -107,24 +139,18 @@ class GradScaler:
         self._stepped.add(optimizer)
         return self._finite[optimizer]
 
-    def step(self, optimizer: Any) -> None:
+    def step(self, optimizer: Optimizer) -> None:
         if self._may_step(optimizer):
             optimizer.step()
 
-    def minimize(self, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
+    def minimize(self, optimizer: Optimizer, *args: Any, **kwargs: Any) -> Any:
         result = optimizer.minimize(*args, **kwargs) if self._may_step(optimizer) else (None, None)
         self.update()
         return result
 
     def update(self) -> None:
         if self._finite and self._dynamic:
-            finite = all(self._finite.values())
-            self._bad_steps = 0 if finite else self._bad_steps + 1
-            if finite or self._bad_steps >= self._patience:
-                self._scale.update(finite)
-                self._bad_steps = 0
-            else:
-                self._scale.good_steps = 0
+            self._scale.update(all(self._finite.values()))
         self._finite.clear()
         self._stepped.clear()
 
@@ -134,8 +160,6 @@ class GradScaler:
         return {
             "scale": np.array([self._scale.factor], np.float32),
             **{key: getattr(self._scale, field) for key, field in _SAVED_AS.items()},
-            "decr_every_n_nan_or_inf": self._patience,
-            "decr_count": self._bad_steps,
             "use_dynamic_loss_scaling": self._dynamic,
         }
 
@@ -147,5 +171,4 @@ class GradScaler:
             raise DataError(f"The state of a GradScaler needs {sorted(missing)} too.")
         schedule = {field: state_dict[key] for key, field in _SAVED_AS.items()}
         self._scale = LossScale(np.asarray(state_dict["scale"]).item(), **schedule)
-        self._patience, self._bad_steps = state_dict["decr_every_n_nan_or_inf"], state_dict["decr_count"]
         self._dynamic = state_dict["use_dynamic_loss_scaling"]

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, ClassVar
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, TypeAlias
 
 from pangrad import ops
 from pangrad.core.errors import AutogradError, UnsupportedError
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.kit import hints, public
 from pangrad.dialects.paddle._tensor import Tensor, own, seed_for
 from pangrad.ops.autograd import grad_mode
 
 __all__ = ["PyLayer", "PyLayerContext", "backward", "enable_grad", "grad", "no_grad", "set_grad_enabled"]
+
+
+Tensors: TypeAlias = Tensor | Sequence[Tensor]
 
 
 def listed(value: Any) -> list[Any]:
@@ -27,25 +31,33 @@ def _seeds(outputs: list[Tensor], given: Any) -> list[Any]:
     return list(map(seed_for, outputs, seeds))
 
 
-def backward(tensors: Any, grad_tensors: Any = None, retain_graph: bool = False) -> None:
+@public
+def backward(tensors: Tensors, grad_tensors: Tensors | None = None, retain_graph: bool = False) -> None:
+    """Add the gradients of several tensors to the `grad` of the leaves. `grad_tensors` are ones by default."""
     outputs = listed(tensors)
     pairs = [pair for pair in zip(outputs, _seeds(outputs, grad_tensors), strict=True) if ops.requires_grad(pair[0])]
     if pairs:
         ops.backward(*zip(*pairs, strict=True), retain_graph=retain_graph)
 
 
+@public
 def grad(
-    outputs: Any,
-    inputs: Any,
-    grad_outputs: Any = None,
+    outputs: Tensors,
+    inputs: Tensors,
+    grad_outputs: Tensors | None = None,
     retain_graph: bool | None = None,
     create_graph: bool = False,
     only_inputs: bool = True,
     allow_unused: bool = False,
-    no_grad_vars: Any = None,
-) -> list[Any]:
+    no_grad_vars: Tensors | None = None,
+    *,
+    dump_backward_graph_path: str | None = None,
+) -> list[Tensor | None]:
+    """The gradients of `outputs` by each of `inputs`. With `create_graph` they can be differentiated again."""
     if not only_inputs or listed(no_grad_vars):
         raise UnsupportedError("paddle.grad supports neither only_inputs=False nor no_grad_vars; use stop_gradient.")
+    if dump_backward_graph_path is not None:
+        raise UnsupportedError("paddle.grad can't write its graph to a file: leave out dump_backward_graph_path.")
     outputs = listed(outputs)
     found = ops.gradients(
         outputs,
@@ -58,16 +70,26 @@ def grad(
     return [None if x is None else own(x) for x in found]
 
 
+@public
 def no_grad(func: Any = None) -> Any:
+    """A context or decorator within which nothing is kept for gradients."""
     return grad_mode(False) if func is None else grad_mode(False)(func)
 
 
+@public
+def is_grad_enabled() -> bool:
+    """Whether operations are being kept for gradients."""
+    return ops.is_grad_enabled()
+
+
+@public
 def enable_grad() -> grad_mode:
+    """A context or decorator that undoes `no_grad` within it."""
     return grad_mode(True)
 
 
 class set_grad_enabled:
-    """Takes effect at once; as a context, only until its end."""
+    """Switch gradients on or off. Takes effect at once; as a context, only until its end."""
 
     def __init__(self, mode: bool) -> None:
         self._previous, state.grad_enabled = state.grad_enabled, mode
@@ -80,9 +102,12 @@ class set_grad_enabled:
 
 
 class PyLayerContext(ops.FunctionContext):
+    """What a `PyLayer`'s `forward` leaves for its `backward`."""
+
     def saved_tensor(self) -> tuple[Any, ...]:
         return self.saved_tensors
 
+    @hints("tensors")
     def mark_not_inplace(self, *tensors: Tensor) -> None:
         """An input that forward returns is never taken as changed in place."""
 
@@ -95,21 +120,26 @@ class PyLayer:
     _function: ClassVar[type[ops.Function]]
 
     def __init_subclass__(cls) -> None:
-        def forward(context: Any, keywords: list[str], *inputs: Any) -> Any:
-            context.__class__ = PyLayerContext
-            context._are_tensors = [isinstance(x, BaseTensor) for x in inputs]
-            count = len(inputs) - len(keywords)
-            result = cls.forward(context, *inputs[:count], **dict(zip(keywords, inputs[count:], strict=True)))
-            return tuple(result) if isinstance(result, list) else result
+        class Function(ops.Function):
+            @staticmethod
+            def forward(context: Any, keywords: list[str], *inputs: Any) -> Any:
+                context.__class__ = PyLayerContext
+                context._are_tensors = [isinstance(x, BaseTensor) for x in inputs]
+                count = len(inputs) - len(keywords)
+                result = cls.forward(context, *inputs[:count], **dict(zip(keywords, inputs[count:], strict=True)))
+                return tuple(result) if isinstance(result, list) else result
 
-        def backward(context: Any, *grads: Any) -> Any:
-            returned, wanted = listed(cls.backward(context, *grads)) or [None], sum(context._are_tensors)
-            if len(returned) != wanted:
-                raise AutogradError(f"{cls.__name__}.backward returned {len(returned)} gradients for {wanted} tensors.")
-            return None, *(returned.pop(0) if is_tensor else None for is_tensor in context._are_tensors)
+            @staticmethod
+            def backward(context: Any, *grads: Any) -> Any:
+                returned, wanted = listed(cls.backward(context, *grads)) or [None], sum(context._are_tensors)
+                if len(returned) != wanted:
+                    raise AutogradError(
+                        f"{cls.__name__}.backward returned {len(returned)} gradients for {wanted} tensors."
+                    )
+                return None, *(returned.pop(0) if is_tensor else None for is_tensor in context._are_tensors)
 
-        methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
-        cls._function = type(cls.__name__, (ops.Function,), methods)
+        Function.__name__ = cls.__name__
+        cls._function = Function
 
     @classmethod
     def apply(cls, *args: Any, **kwargs: Any) -> Any:

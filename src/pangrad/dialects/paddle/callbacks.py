@@ -24,6 +24,8 @@ _BAR_WIDTH = 30
 
 
 class Callback:
+    """The base of what `Model` calls at the beginning and end of runs, epochs and batches."""
+
     model: Any = None
     params: Mapping[str, Any] = {}
 
@@ -50,7 +52,10 @@ class Callback:
 
 
 class ProgBarLogger(Callback):
-    """With `verbose` 2, a line every `log_freq` steps; with 1, a bar, which only a terminal sees move."""
+    """Prints the loss and the metrics every `log_freq` batches.
+
+    With `verbose` 2, a line every `log_freq` steps; with 1, a bar, which only a terminal sees move.
+    """
 
     def __init__(self, log_freq: int = 1, verbose: int = 2) -> None:
         self.log_freq, self.verbose = log_freq, verbose
@@ -120,6 +125,8 @@ def _figure(value: float) -> str:
 
 
 class ModelCheckpoint(Callback):
+    """Saves the model in `save_dir` every `save_freq` epochs, and at the end."""
+
     def __init__(self, save_freq: int = 1, save_dir: str | None = None) -> None:
         self.save_freq, self.save_dir = save_freq, save_dir
 
@@ -138,6 +145,8 @@ class ModelCheckpoint(Callback):
 
 
 class LRScheduler(Callback):
+    """Steps the optimizer's scheduler after each batch, or each epoch."""
+
     def __init__(self, by_step: bool = True, by_epoch: bool = False) -> None:
         if by_step and by_epoch:
             raise ValueError("A scheduler is stepped by_step or by_epoch, not both.")
@@ -182,6 +191,8 @@ class _Watcher(Callback):
 
 
 class EarlyStopping(_Watcher):
+    """Ends training when `monitor` hasn't improved for `patience` evaluations."""
+
     def __init__(
         self,
         monitor: str = "loss",
@@ -208,6 +219,8 @@ class EarlyStopping(_Watcher):
 
 
 class ReduceLROnPlateau(_Watcher):
+    """Multiplies the rate by `factor` when `monitor` hasn't improved for `patience` evaluations."""
+
     def __init__(
         self,
         monitor: str = "loss",
@@ -236,7 +249,7 @@ class ReduceLROnPlateau(_Watcher):
 
 
 class VisualDL(Callback):
-    """Logs the loss and the metrics, in TensorBoard's format."""
+    """Writes the loss and the metrics to `log_dir`. Logs the loss and the metrics, in TensorBoard's format."""
 
     def __init__(self, log_dir: str) -> None:
         self.log_dir, self._step = log_dir, 0

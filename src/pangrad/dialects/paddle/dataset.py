@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.declare import paths
+from pangrad.dialects.kit import paths, public
+from pangrad.dialects.paddle.reader import Reader
 from pangrad.dialects.paddle.text import UCIHousing
 from pangrad.dialects.paddle.vision.datasets import MNIST, Cifar10, Cifar100
 
@@ -30,16 +31,26 @@ def _houses(mode: str) -> Iterator[Any]:
     return ((row[:-1], row[-1:]) for row in UCIHousing(mode=mode).data)
 
 
-def _readers(samples: Callable[[str], Iterator[Any]], suffix: str = "") -> dict[str, Any]:
-    return {f"train{suffix}": lambda: lambda: samples("train"), f"test{suffix}": lambda: lambda: samples("test")}
+def _opener(name: str, doc: str, samples: Callable[..., Iterator[Any]], *args: object) -> Callable[[], Reader]:
+    @public(name=name, doc=f"A reader of {doc}.")
+    def reader() -> Reader:
+        return functools.partial(samples, *args)
+
+    return reader
 
 
-paths(
-    __name__,
-    {
-        "mnist": _readers(_digits),
-        "uci_housing": _readers(_houses),
-        "cifar": _readers(functools.partial(_photos, Cifar10), "10")
-        | _readers(functools.partial(_photos, Cifar100), "100"),
-    },
-)
+_MNIST = {
+    "train": _opener("train", "MNIST's training digits, flat and from -1 to 1", _digits, "train"),
+    "test": _opener("test", "MNIST's test digits, flat and from -1 to 1", _digits, "test"),
+}
+_HOUSING = {
+    "train": _opener("train", "the features and prices of the training houses", _houses, "train"),
+    "test": _opener("test", "the features and prices of the test houses", _houses, "test"),
+}
+_CIFAR = {
+    "train10": _opener("train10", "CIFAR-10's training pictures, flat and from 0 to 1", _photos, Cifar10, "train"),
+    "test10": _opener("test10", "CIFAR-10's test pictures, flat and from 0 to 1", _photos, Cifar10, "test"),
+    "train100": _opener("train100", "CIFAR-100's training pictures, flat and from 0 to 1", _photos, Cifar100, "train"),
+    "test100": _opener("test100", "CIFAR-100's test pictures, flat and from 0 to 1", _photos, Cifar100, "test"),
+}
+paths(__name__, {"mnist": _MNIST, "uci_housing": _HOUSING, "cifar": _CIFAR})

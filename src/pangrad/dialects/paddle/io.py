@@ -11,25 +11,15 @@ from typing import Any
 import numpy as np
 
 from pangrad import data, distributed
-from pangrad.api.autograd import map_tensors
+from pangrad.core import trees
 from pangrad.core.host import peek
-from pangrad.data import (
-    ChainDataset,
-    ConcatDataset,
-    Dataset,
-    IterableDataset,
-    Sampler,
-    Subset,
-    SubsetRandomSampler,
-    get_worker_info,
-    random_split,
-)
+from pangrad.data import ChainDataset, ConcatDataset, Dataset, IterableDataset, Sampler, Subset, SubsetRandomSampler
 from pangrad.data.collation import Collator
 from pangrad.data.fetching import Task
 from pangrad.data.loader import BaseLoader
 from pangrad.data.samplers import count_groups, in_groups
-from pangrad.dialects.declare import paths
-from pangrad.dialects.paddle._places import as_place, moved
+from pangrad.dialects.kit import hints, paths, public
+from pangrad.dialects.paddle._places import PlaceLike, as_place, moved
 from pangrad.dialects.paddle._tensor import Tensor, as_paddle_reads
 
 __all__ = [
@@ -41,8 +31,23 @@ __all__ = [
 SequenceSampler = data.SequentialSampler
 
 
+@public
+def get_worker_info() -> Any:
+    """In a loader's worker process, its `id`, the `num_workers` and the `dataset`; elsewhere None."""
+    return data.get_worker_info()
+
+
+@public
+def random_split(dataset: Dataset[Any], lengths: Sequence[float], generator: Any = None) -> list[Subset[Any]]:
+    """Subsets of these `lengths`, or shares, that have no sample in common."""
+    return data.random_split(dataset, lengths, generator)
+
+
 class RandomSampler(data.RandomSampler):
-    """As in Paddle, the order comes from NumPy's stream, or from `generator`, an iterator of indices."""
+    """Indices in a random order.
+
+    As in Paddle, the order comes from NumPy's stream, or from `generator`, an iterator of indices.
+    """
 
     generator: Any
 
@@ -53,6 +58,8 @@ class RandomSampler(data.RandomSampler):
 
 
 class WeightedRandomSampler(data.WeightedRandomSampler):
+    """`num_samples` indices, drawn in proportion to `weights`."""
+
     def __iter__(self) -> Iterator[int]:
         weights = peek(self.weights)
         return iter(
@@ -75,7 +82,9 @@ paths(__name__, {"dataloader": __name__, "dataloader.collate": {"default_collate
 
 
 class TensorDataset(data.TensorDataset):
-    def __init__(self, tensors: Sequence[Any]) -> None:
+    """Samples that are the rows of several tensors."""
+
+    def __init__(self, tensors: Sequence[Tensor]) -> None:
         super().__init__(*tensors)
 
 
@@ -98,6 +107,8 @@ class ComposeDataset(Dataset[Any]):
 
 
 class BatchSampler(data.BatchSampler):
+    """Lists of `batch_size` indices, from a sampler or into a dataset."""
+
     def __init__(
         self,
         dataset: Any = None,
@@ -114,7 +125,7 @@ class BatchSampler(data.BatchSampler):
 
 
 class DistributedBatchSampler(data.BatchSampler):
-    """Each pass has an order of its own, which depends on the epoch alone."""
+    """This process's share of the batches. Each pass has an order of its own, which depends on the epoch alone."""
 
     def __init__(
         self,
@@ -147,30 +158,38 @@ def _converted(collate_fn: Callable[[Any], Any], samples: Any) -> Any:
 
 
 class DataLoader(BaseLoader[Any]):
-    """The arrays in what a `collate_fn` returns become tensors. Batches go to `places`, or the current one."""
+    """Batches of a dataset's samples, as tensors. `num_workers` processes load them ahead.
+
+        for images, labels in DataLoader(dataset, batch_size=64, shuffle=True):
+            ...
+
+    The arrays in what a `collate_fn` returns become tensors. Batches go to `places`, or the current one.
+    """
 
     _collator = default_collate_fn
 
+    @hints("feed_list", "return_list", "use_buffer_reader", "reader_buffer_size", "use_shared_memory")
     def __init__(
         self,
         dataset: Any,
         feed_list: Any = None,
-        places: Any = None,
+        places: PlaceLike | Sequence[PlaceLike] = None,
         return_list: bool = True,
         batch_sampler: Any = None,
         batch_size: int | None = 1,
         shuffle: bool = False,
         drop_last: bool = False,
-        collate_fn: Any = None,
+        collate_fn: Callable[[list[Any]], Any] | None = None,
         num_workers: int = 0,
         use_buffer_reader: bool = True,
+        reader_buffer_size: int = 2,
         prefetch_factor: int = 2,
         use_shared_memory: bool = True,
         timeout: float = 0,
-        worker_init_fn: Any = None,
+        worker_init_fn: Callable[[int], object] | None = None,
         persistent_workers: bool = False,
     ) -> None:
-        listed = [as_place(place) for place in (places if isinstance(places, list | tuple) else [places])]
+        listed = list(map(as_place, trees.leaves(places)))
         if len(set(listed)) != 1:
             raise ValueError(f"A DataLoader feeds one place, not {listed}. For several GPUs, start a process for each.")
         self._place = None if places is None else listed[0]
@@ -198,6 +217,6 @@ class DataLoader(BaseLoader[Any]):
         batches, place = self._answers((Task(key, None) for key in self._keys), seed), as_place(self._place)
         if place.is_cpu_place():
             return batches
-        return (map_tensors(lambda x: moved(x, place), batch) for batch in batches)
+        return (trees.map_tensors(lambda x: moved(x, place), batch) for batch in batches)
 
     __call__ = __iter__

@@ -7,14 +7,17 @@ from collections.abc import Callable
 from typing import Any
 
 from pangrad.core.recording import recorded
-from pangrad.dialects.paddle.nn._layer import Layer
+from pangrad.dialects.kit import public
+from pangrad.dialects.paddle.nn._base import Layer
 
 __all__ = ["enable_to_static", "not_to_static", "to_static"]
 
 _enabled = True
 
 
+@public
 def enable_to_static(enable_to_static_bool: bool) -> None:
+    """With False, functions under `to_static` run op by op again."""
     global _enabled
     _enabled = enable_to_static_bool
 
@@ -25,6 +28,7 @@ def _run(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     return recorded(functools.partial(function, *args, **kwargs))
 
 
+@public(hints=("input_spec", "build_strategy", "backend", "full_graph"))
 def to_static(
     function: Any = None,
     input_spec: Any = None,
@@ -33,7 +37,10 @@ def to_static(
     *,
     full_graph: bool = False,
 ) -> Any:
-    """Any shapes and control flow work, so the arguments that describe them change nothing."""
+    """Run a function's or a layer's ops as one fused program.
+
+    Any shapes and control flow work, so the arguments that describe them change nothing.
+    """
     if function is None:
         return to_static
     if isinstance(function, Layer):
@@ -45,5 +52,7 @@ def to_static(
     return functools.wraps(function)(lambda *args, **kwargs: _run(function, *args, **kwargs))
 
 
+@public
 def not_to_static(func: Any = None) -> Any:
+    """Returns the function as it is, since no source is ever converted."""
     return not_to_static if func is None else func

@@ -11,13 +11,18 @@ import numpy as np
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError, UnsupportedError
+from pangrad.dialects.kit import public
 from pangrad.dialects.paddle._tensor import Tensor, own
+from pangrad.ops.composites import metrics
 
 __all__ = ["Accuracy", "Auc", "Metric", "Precision", "Recall", "accuracy"]
 
 
 class Metric:
-    """`Model` passes the outputs and labels to `compute`, and its results, as arrays, to `update`."""
+    """The base of metrics.
+
+    `Model` passes the outputs and labels to `compute`, and its results, as arrays, to `update`.
+    """
 
     def reset(self) -> None:
         raise NotImplementedError(f"{type(self).__name__} needs a reset method.")
@@ -35,7 +40,7 @@ class Metric:
         return args
 
 
-def _hits(scores: Tensor, label: Tensor, k: int) -> Any:
+def _hits(scores: Tensor, label: Tensor, k: int) -> Tensor:
     """(..., k): 1 where the class with that rank is the label, which may be a column or one-hot."""
     if label.ndim < scores.ndim:
         label = ops.expand_dims(label, -1)
@@ -48,11 +53,18 @@ def _hits(scores: Tensor, label: Tensor, k: int) -> Any:
     return own(ops.astype(ops.equal(best, label), dtypes.float32))
 
 
-def accuracy(input: Tensor, label: Tensor, k: int = 1, name: str | None = None) -> Any:
+@public
+def accuracy(input: Tensor, label: Tensor, k: int = 1, name: str | None = None) -> Tensor:
+    """The share of samples whose label is among the `k` highest scores."""
     return ops.mean(ops.sum(_hits(input, label, k), axis=-1))
 
 
 class Accuracy(Metric):
+    """The share of samples whose label is among the k highest scores, for each k in `topk`.
+
+    model.prepare(optimizer, CrossEntropyLoss(), Accuracy(topk=(1, 5)))
+    """
+
     def __init__(self, topk: Sequence[int] = (1,), name: str | None = None) -> None:
         self.topk, self.maxk, name = topk, max(topk), name or "acc"
         self._name = [name] if self.maxk == 1 else [f"{name}_top{k}" for k in topk]
@@ -79,7 +91,7 @@ class Accuracy(Metric):
 
     @staticmethod
     def _shares(hits: np.ndarray, count: int) -> Any:
-        shares = list(hits / max(count, 1))
+        shares = list(metrics.ratio(hits, np.array(count)))
         return shares[0] if len(shares) == 1 else shares
 
 
@@ -100,25 +112,30 @@ class _Binary(Metric):
         said, true = self._rounded(np.ravel(args[0])) == 1, np.ravel(args[1]) == 1
         if said.shape != true.shape:
             raise ShapeError(f"{self._name} needs one probability for each of {true.size} labels, not {said.size}.")
-        self.tp += int((said & true).sum())
-        self.fp += int((said & ~true).sum())
-        self.fn += int((~said & true).sum())
+        counts = metrics.outcomes(true, said)
+        self.tp += int(counts.true_positives)
+        self.fp += int(counts.false_positives)
+        self.fn += int(counts.false_negatives)
 
     def name(self) -> str:
         return self._name
 
 
 class Precision(_Binary):
+    """Of the samples with a probability of at least a half, the share that are positive."""
+
     def _rounded(self, probabilities: np.ndarray) -> np.ndarray:
         return np.floor(probabilities + 0.5)  # unlike Recall, it takes a half as positive
 
     def accumulate(self) -> float:
-        return self.tp / max(self.tp + self.fp, 1)
+        return float(metrics.precision(np.array(self.tp), np.array(self.fp)))
 
 
 class Recall(_Binary):
+    """Of the positive samples, the share with a probability above a half."""
+
     def accumulate(self) -> float:
-        return self.tp / max(self.tp + self.fn, 1)
+        return float(metrics.recall(np.array(self.tp), np.array(self.fn)))
 
 
 class Auc(Metric):
@@ -140,9 +157,7 @@ class Auc(Metric):
         np.add.at(self._counts, ((np.ravel(labels) != 0).astype(int), buckets), 1)
 
     def accumulate(self) -> float:
-        negative, positive = self._counts
-        pairs = negative.sum() * positive.sum()
-        return float(positive @ (negative.cumsum() - negative / 2) / pairs) if pairs else 0.0
+        return float(metrics.ranking_area(*self._counts))
 
     def name(self) -> str:
         return self._name

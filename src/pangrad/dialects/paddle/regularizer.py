@@ -8,6 +8,8 @@ __all__ = ["L1Decay", "L2Decay", "WeightDecayRegularizer"]
 
 
 class WeightDecayRegularizer:
+    """The base of penalties."""
+
     _option: ClassVar[str]  # of the engine's update rules
 
     def __init__(self, coeff: float = 0.0) -> None:
@@ -18,8 +20,12 @@ class WeightDecayRegularizer:
 
 
 class L1Decay(WeightDecayRegularizer):
+    """Adds `coeff * sign(weight)` to a weight's gradient."""
+
     _option = "l1_decay"
 
 
 class L2Decay(WeightDecayRegularizer):
+    """Adds `coeff * weight` to a weight's gradient."""
+
     _option = "weight_decay"

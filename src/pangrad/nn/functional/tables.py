@@ -9,7 +9,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import adopt, peek, resident
+from pangrad.core.host import peek
 from pangrad.core.tensor import BaseTensor
 from pangrad.ops import expr, norms
 
@@ -48,10 +48,9 @@ def _limit_norms(table: BaseTensor, ids: BaseTensor, limit: float, p: float) -> 
         ops.setitem(table, used, limited)
 
 
-def _inverse_frequencies(ids: BaseTensor, rows: BaseTensor) -> Any:
-    with resident(ids) as (xp, values):
-        shares = adopt((1 / xp.bincount(values.ravel())[values][..., None]).astype(ops.dtype(rows)))
-    return ops.to_device(shares, ops.device(rows))
+def _inverse_frequencies(ids: BaseTensor, table: BaseTensor) -> Any:
+    counts = ops.scatter(ops.zeros(ops.shape(table)[:1], device=ops.device(table)), [ids], 1, mode="add")
+    return ops.astype(ops.expand_dims(ops.reciprocal(ops.take(counts, ids)), -1), ops.dtype(table))
 
 
 def embedding(
@@ -70,7 +69,7 @@ def embedding(
         _limit_norms(weight, input, max_norm, norm_type)
     rows = ops.embedding(weight, input)
     if scale_grad_by_freq and not ops.is_meta(input):
-        rows = _scaled_gradient(rows, _inverse_frequencies(input, rows))
+        rows = _scaled_gradient(rows, _inverse_frequencies(input, weight))
     padding_idx = row_of(padding_idx, weight._spec.shape[0])
     if padding_idx is None or not ops.requires_grad(rows):
         return rows

@@ -61,3 +61,16 @@ def reduced_into(
         return result
     counts = ops.maximum(put(ops.full_like(x, int(include_self)), 1, "add"), 1)
     return result / counts if dtypes.is_floating(ops.dtype(x)) else result // counts
+
+
+def before_lengths(lengths: TensorT, count: int) -> TensorT:
+    """A new last axis of `count` places, which is true at those before each length."""
+    return ops.greater(ops.expand_dims(lengths, -1), ops.arange(count, device=ops.device(lengths)))
+
+
+def maxout(x: TensorT, run: int, axis: int) -> TensorT:
+    """The largest of each `run` of elements along `axis`. The first of equals gets the gradient."""
+    shape, axis = ops.shape(x), axis % ops.ndim(x)
+    runs = ops.reshape(x, (*shape[:axis], -1, run, *shape[axis + 1 :]))
+    places = ops.argmax(runs, axis=axis + 1, keepdims=True)
+    return ops.squeeze(ops.take_along_axis(runs, places, axis=axis + 1), axis + 1)

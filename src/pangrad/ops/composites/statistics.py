@@ -29,7 +29,8 @@ def nansum(x: TensorT, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
 
 def nanmean(x: TensorT, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
     """The mean of the elements that are not NaN."""
-    return nansum(x, axis=axis, keepdims=keepdims) / ops.sum(ops.equal(x, x), axis=axis, keepdims=keepdims)
+    counts = ops.sum(ops.equal(x, x), axis=axis, keepdims=keepdims)
+    return ops.divide(nansum(x, axis=axis, keepdims=keepdims), counts)
 
 
 def variance(x: TensorT, *, axis: Axes = None, correction: float = 0, keepdims: bool = False) -> TensorT:

@@ -1,12 +1,99 @@
 """Layers."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
-from pangrad.dialects.declare import paths, publish
-from pangrad.dialects.paddle.nn import _stateless, functional, initializer
-from pangrad.dialects.paddle.nn._layer import Layer, LayerDict, LayerList, ParameterList, Sequential
+from pangrad.dialects.kit import paths, publish
+from pangrad.dialects.paddle.nn import functional, initializer
+from pangrad.dialects.paddle.nn._activations import (
+    CELU,
+    ELU,
+    GELU,
+    GLU,
+    SELU,
+    Hardshrink,
+    Hardsigmoid,
+    Hardswish,
+    Hardtanh,
+    LeakyReLU,
+    LogSigmoid,
+    LogSoftmax,
+    Maxout,
+    Mish,
+    PReLU,
+    ReLU,
+    ReLU6,
+    RReLU,
+    Sigmoid,
+    SiLU,
+    Silu,
+    Softmax,
+    Softplus,
+    Softshrink,
+    Softsign,
+    Swish,
+    Tanh,
+    Tanhshrink,
+    ThresholdedReLU,
+)
+from pangrad.dialects.paddle.nn._base import Layer
+from pangrad.dialects.paddle.nn._containers import LayerDict, LayerList, ParameterList, Sequential
+from pangrad.dialects.paddle.nn._convolution import (
+    Conv1D,
+    Conv1DTranspose,
+    Conv2D,
+    Conv2DTranspose,
+    Conv3D,
+    Conv3DTranspose,
+)
+from pangrad.dialects.paddle.nn._dropout import AlphaDropout, Dropout, Dropout2D, Dropout3D
+from pangrad.dialects.paddle.nn._linear import Bilinear, Embedding, Identity, Linear
+from pangrad.dialects.paddle.nn._losses import (
+    BCELoss,
+    BCEWithLogitsLoss,
+    CosineEmbeddingLoss,
+    CosineSimilarity,
+    CrossEntropyLoss,
+    CTCLoss,
+    GaussianNLLLoss,
+    HingeEmbeddingLoss,
+    KLDivLoss,
+    L1Loss,
+    MarginRankingLoss,
+    MSELoss,
+    MultiLabelSoftMarginLoss,
+    NLLLoss,
+    PairwiseDistance,
+    PoissonNLLLoss,
+    SmoothL1Loss,
+    SoftMarginLoss,
+    TripletMarginLoss,
+)
+from pangrad.dialects.paddle.nn._normalization import (
+    BatchNorm,
+    BatchNorm1D,
+    BatchNorm2D,
+    BatchNorm3D,
+    GroupNorm,
+    InstanceNorm1D,
+    InstanceNorm2D,
+    InstanceNorm3D,
+    LayerNorm,
+    LocalResponseNorm,
+    SyncBatchNorm,
+)
+from pangrad.dialects.paddle.nn._pooling import (
+    AdaptiveAvgPool1D,
+    AdaptiveAvgPool2D,
+    AdaptiveAvgPool3D,
+    AdaptiveMaxPool1D,
+    AdaptiveMaxPool2D,
+    AdaptiveMaxPool3D,
+    AvgPool1D,
+    AvgPool2D,
+    AvgPool3D,
+    MaxPool1D,
+    MaxPool2D,
+    MaxPool3D,
+    MaxUnPool2D,
+)
 from pangrad.dialects.paddle.nn._recurrent import (
     GRU,
     LSTM,
@@ -18,6 +105,22 @@ from pangrad.dialects.paddle.nn._recurrent import (
     SimpleRNN,
     SimpleRNNCell,
 )
+from pangrad.dialects.paddle.nn._shaping import (
+    ChannelShuffle,
+    Flatten,
+    Fold,
+    Pad1D,
+    Pad2D,
+    Pad3D,
+    PixelShuffle,
+    PixelUnshuffle,
+    Unflatten,
+    Unfold,
+    Upsample,
+    UpsamplingBilinear2D,
+    UpsamplingNearest2D,
+    ZeroPad2D,
+)
 from pangrad.dialects.paddle.nn._transformer import (
     MultiHeadAttention,
     Transformer,
@@ -26,36 +129,9 @@ from pangrad.dialects.paddle.nn._transformer import (
     TransformerEncoder,
     TransformerEncoderLayer,
 )
-from pangrad.dialects.paddle.nn._weighted import (
-    BatchNorm,
-    BatchNorm1D,
-    BatchNorm2D,
-    BatchNorm3D,
-    Bilinear,
-    Conv1D,
-    Conv1DTranspose,
-    Conv2D,
-    Conv2DTranspose,
-    Conv3D,
-    Conv3DTranspose,
-    Embedding,
-    GroupNorm,
-    Identity,
-    InstanceNorm1D,
-    InstanceNorm2D,
-    InstanceNorm3D,
-    LayerNorm,
-    Linear,
-    PReLU,
-    SyncBatchNorm,
-)
 from pangrad.dialects.paddle.nn.clip import ClipGradByGlobalNorm, ClipGradByNorm, ClipGradByValue
 
+publish("paddle.nn", *(value for value in vars().copy().values() if isinstance(value, type)))
+
 _PARTS = ("activation", "common", "container", "conv", "layers", "loss", "norm", "pooling", "rnn", "transformer")
-globals().update(_stateless.LAYERS)
-publish("paddle.nn", *_stateless.LAYERS.values())
 paths(__name__, dict.fromkeys(["layer", "loss", *(f"layer.{part}" for part in _PARTS)], "."))
-
-if TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any: ...

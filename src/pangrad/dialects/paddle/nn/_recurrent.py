@@ -3,40 +3,44 @@
 from __future__ import annotations
 
 import functools
-import itertools
 from collections.abc import Callable
 from typing import Any, ClassVar
 
 from pangrad import ops
-from pangrad.dialects.paddle._parameters import ParamAttr
-from pangrad.dialects.paddle._tensor import Tensor, own
-from pangrad.dialects.paddle.nn._layer import Layer, LayerList
-from pangrad.dialects.paddle.nn.functional._common import chosen
+from pangrad.core import trees
+from pangrad.core.errors import UnsupportedError
+from pangrad.core.trees import Tree
+from pangrad.dialects.paddle._arguments import chosen
+from pangrad.dialects.paddle._tensor import Parameter, Tensor, own
+from pangrad.dialects.paddle.nn._base import Layer
+from pangrad.dialects.paddle.nn._containers import LayerList
+from pangrad.dialects.paddle.nn._parameters import Attr, ParamAttr
 from pangrad.dialects.paddle.nn.initializer import Constant, Uniform
 from pangrad.nn.functional import sequences
-
-_WEIGHTS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
-
-
-def _each(function: Callable[..., Any], *nests: Any) -> Any:
-    """Apply `function` to the tensors of states that are nested alike."""
-    if isinstance(nests[0], tuple | list):
-        return type(nests[0])(_each(function, *parts) for parts in zip(*nests, strict=True))
-    return function(*nests)
+from pangrad.ops.signatures import DTypeLike
 
 
-def _packed(state: Any) -> Any:
+def _packed(state: Tree) -> Tree:
     return (state,) if isinstance(state, Tensor) else state
 
 
-def _unpacked(state: Any) -> Any:
+def _unpacked(state: Tree) -> Tree:
     return state[0] if len(state) == 1 else tuple(state)
 
 
 class RNNCellBase(Layer):
+    """The base of recurrent cells. A subclass has `state_shape`, and its `forward` returns (output, state)."""
+
+    state_shape: Tree
+
     def get_initial_states(
-        self, batch_ref: Any, shape: Any = None, dtype: Any = None, init_value: float = 0.0, batch_dim_idx: int = 0
-    ) -> Any:
+        self,
+        batch_ref: Tree,
+        shape: Tree = None,
+        dtype: DTypeLike = None,
+        init_value: float = 0.0,
+        batch_dim_idx: int = 0,
+    ) -> Tree:
         shape = self.state_shape if shape is None else shape
         if isinstance(shape[0], tuple | list):
             return tuple(self.get_initial_states(batch_ref, part, dtype, init_value, batch_dim_idx) for part in shape)
@@ -54,10 +58,10 @@ class _Cell(RNNCellBase):
         self,
         input_size: int,
         hidden_size: int,
-        weight_ih_attr: Any = None,
-        weight_hh_attr: Any = None,
-        bias_ih_attr: Any = None,
-        bias_hh_attr: Any = None,
+        weight_ih_attr: Attr = None,
+        weight_hh_attr: Attr = None,
+        bias_ih_attr: Attr = None,
+        bias_hh_attr: Attr = None,
         name: str | None = None,
     ) -> None:
         super().__init__()
@@ -68,7 +72,7 @@ class _Cell(RNNCellBase):
         self.bias_ih = self._parameter([rows], bias_ih_attr)
         self.bias_hh = self._parameter([rows], bias_hh_attr)
 
-    def _parameter(self, shape: list[int], attr: Any) -> Any:
+    def _parameter(self, shape: list[int], attr: Attr) -> Parameter:
         """One that is switched off is still stored: as frozen zeros for a bias, and ones for a weight."""
         is_bias, reach = len(shape) == 1, self.hidden_size**-0.5
         if attr is not False:
@@ -79,13 +83,13 @@ class _Cell(RNNCellBase):
         return parameter
 
     @property
-    def state_shape(self) -> Any:
+    def state_shape(self) -> Tree:
         return ((self.hidden_size,),) * 2 if self._mode == "LSTM" else (self.hidden_size,)
 
     def _weights(self) -> sequences.Weights:
         return sequences.Weights(self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh)
 
-    def forward(self, inputs: Tensor, states: Any = None) -> Any:
+    def forward(self, inputs: Tensor, states: Tree | None = None) -> tuple[Tensor, Tree]:
         state = sequences.recurrent_cell(self._mode, inputs, _packed(states), self._weights())
         return state[0], _unpacked(state)
 
@@ -94,27 +98,60 @@ class _Cell(RNNCellBase):
 
 
 class LSTMCell(_Cell):
+    """One step of an LSTM. It returns the output, and the next (hidden, cell) state."""
+
     _mode, _gates = "LSTM", 4
+
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        weight_ih_attr: Attr = None,
+        weight_hh_attr: Attr = None,
+        bias_ih_attr: Attr = None,
+        bias_hh_attr: Attr = None,
+        proj_size: int = 0,
+        name: str | None = None,
+    ) -> None:
+        if proj_size:
+            raise UnsupportedError("An LSTM's proj_size is not supported by pangrad.")
+        super().__init__(input_size, hidden_size, weight_ih_attr, weight_hh_attr, bias_ih_attr, bias_hh_attr)
 
 
 class GRUCell(_Cell):
+    """One step of a GRU. It returns the output and the next state, which are the same."""
+
     _mode, _gates = "GRU", 3
 
 
 class SimpleRNNCell(_Cell):
-    def __init__(self, input_size: int, hidden_size: int, activation: str = "tanh", *args: Any, **kwargs: Any) -> None:
-        super().__init__(input_size, hidden_size, *args, **kwargs)
+    """One step of a plain recurrent layer. It returns the output and the next state, which are the same."""
+
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        activation: str = "tanh",
+        weight_ih_attr: Attr = None,
+        weight_hh_attr: Attr = None,
+        bias_ih_attr: Attr = None,
+        bias_hh_attr: Attr = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(input_size, hidden_size, weight_ih_attr, weight_hh_attr, bias_ih_attr, bias_hh_attr)
         self._mode = chosen("activation", activation, {"tanh": "RNN_TANH", "relu": "RNN_RELU"})
 
 
 class RNN(Layer):
     """Runs any cell over time. Past a sequence's length, its state rests."""
 
-    def __init__(self, cell: Any, is_reverse: bool = False, time_major: bool = False) -> None:
+    def __init__(self, cell: RNNCellBase, is_reverse: bool = False, time_major: bool = False) -> None:
         super().__init__()
         self.cell, self.is_reverse, self.time_major = cell, is_reverse, time_major
 
-    def forward(self, inputs: Tensor, initial_states: Any = None, sequence_length: Any = None, **kwargs: Any) -> Any:
+    def forward(
+        self, inputs: Tensor, initial_states: Tree | None = None, sequence_length: Tensor | None = None, **kwargs: Any
+    ) -> tuple[Tensor, Tree]:
         axis = 0 if self.time_major else 1
         state = initial_states
         if state is None:
@@ -125,18 +162,22 @@ class RNN(Layer):
             output, following = self.cell(step, state, **kwargs)
             if sequence_length is not None:
                 live = ops.expand_dims(sequence_length > time, -1)
-                following = _each(functools.partial(ops.where, live), following, state)
+                following = trees.mapped(functools.partial(ops.where, live), following, state)
             state = following
             outputs.append(output)
-        return _each(lambda *parts: ops.stack(parts, axis=axis), *outputs[::order]), state
+        return trees.mapped(lambda *parts: ops.stack(parts, axis=axis), *outputs[::order]), state
 
 
 class BiRNN(Layer):
-    def __init__(self, cell_fw: Any, cell_bw: Any, time_major: bool = False) -> None:
+    """Runs one cell forwards in time and another backwards, and joins their outputs."""
+
+    def __init__(self, cell_fw: RNNCellBase, cell_bw: RNNCellBase, time_major: bool = False) -> None:
         super().__init__()
         self.cell_fw, self.cell_bw, self.time_major = cell_fw, cell_bw, time_major
 
-    def forward(self, inputs: Tensor, initial_states: Any = None, sequence_length: Any = None, **kwargs: Any) -> Any:
+    def forward(
+        self, inputs: Tensor, initial_states: Tree | None = None, sequence_length: Tensor | None = None, **kwargs: Any
+    ) -> tuple[Tensor, Tree]:
         first, second = initial_states or (None, None)
         onward, first = RNN(self.cell_fw, False, self.time_major)(inputs, first, sequence_length, **kwargs)
         back, second = RNN(self.cell_bw, True, self.time_major)(inputs, second, sequence_length, **kwargs)
@@ -148,15 +189,13 @@ class _Stack(LayerList):
 
     def __init__(
         self,
-        cell: Callable[..., _Cell],
+        cell: Callable[[int], _Cell],
         input_size: int,
         hidden_size: int,
-        num_layers: int = 1,
-        direction: str = "forward",
-        time_major: bool = False,
-        dropout: float = 0.0,
-        *attrs: Any,
-        **named_attrs: Any,
+        num_layers: int,
+        direction: str,
+        time_major: bool,
+        dropout: float,
     ) -> None:
         super().__init__()
         self.input_size, self.hidden_size, self.num_layers = input_size, hidden_size, num_layers
@@ -165,17 +204,20 @@ class _Stack(LayerList):
         self._cells = []
         for depth in range(num_layers):
             width = hidden_size * self.num_directions if depth else input_size
-            cells = [cell(width, hidden_size, *attrs, **named_attrs) for _ in range(self.num_directions)]
+            cells = [cell(width) for _ in range(self.num_directions)]
             self._cells.append(cells)
             self.append(RNN(cells[0], False, time_major) if len(cells) == 1 else BiRNN(cells[0], cells[1], time_major))
-            for (member, suffix), key in itertools.product(zip(cells, ("", "_reverse"), strict=False), _WEIGHTS):
-                if named_attrs.get(f"{key}_attr") is not False:
-                    setattr(self, f"{key}_l{depth}{suffix}", getattr(member, key))
+            for member, suffix in zip(cells, ("", "_reverse"), strict=False):
+                for key, weight in member._parameters.items():
+                    if not weight._switched_off:
+                        self.add_parameter(f"{key}_l{depth}{suffix}", weight)
 
     def flatten_parameters(self) -> None:
         """The engine needs no particular layout."""
 
-    def forward(self, inputs: Tensor, initial_states: Any = None, sequence_length: Any = None) -> Any:
+    def forward(
+        self, inputs: Tensor, initial_states: Tree | None = None, sequence_length: Tensor | None = None
+    ) -> tuple[Tensor, Tree]:
         layers = [[cell._weights() for cell in cells] for cells in self._cells]
         outputs, state = sequences.recurrent_layers(
             self._cells[0][0]._mode,
@@ -195,16 +237,62 @@ class _Stack(LayerList):
 
 
 class LSTM(_Stack):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(LSTMCell, *args, **kwargs)
+    """Layers of long short-term memory over sequences of (batch, time, input_size).
+
+    `direction="bidirect"` reads them both ways, `time_major` puts time first, and `dropout` acts between layers.
+    The states are (num_layers * directions, batch, hidden_size).
+
+        outputs, (hidden, cell) = LSTM(64, 128, num_layers=2)(x, sequence_length=lengths)
+    """
+
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        num_layers: int = 1,
+        direction: str = "forward",
+        time_major: bool = False,
+        dropout: float = 0.0,
+        weight_ih_attr: Attr = None,
+        weight_hh_attr: Attr = None,
+        bias_ih_attr: Attr = None,
+        bias_hh_attr: Attr = None,
+        proj_size: int = 0,
+        name: str | None = None,
+    ) -> None:
+        attrs = (weight_ih_attr, weight_hh_attr, bias_ih_attr, bias_hh_attr)
+        shape = (input_size, hidden_size, num_layers, direction)
+        super().__init__(lambda width: LSTMCell(width, hidden_size, *attrs, proj_size), *shape, time_major, dropout)
 
 
 class GRU(_Stack):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(GRUCell, *args, **kwargs)
+    """Layers of gated recurrent units. The arguments are `LSTM`'s, and the state is one tensor.
+
+    outputs, hidden = GRU(64, 128)(x)
+    """
+
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        num_layers: int = 1,
+        direction: str = "forward",
+        time_major: bool = False,
+        dropout: float = 0.0,
+        weight_ih_attr: Attr = None,
+        weight_hh_attr: Attr = None,
+        bias_ih_attr: Attr = None,
+        bias_hh_attr: Attr = None,
+        name: str | None = None,
+    ) -> None:
+        attrs = (weight_ih_attr, weight_hh_attr, bias_ih_attr, bias_hh_attr)
+        shape = (input_size, hidden_size, num_layers, direction)
+        super().__init__(lambda width: GRUCell(width, hidden_size, *attrs), *shape, time_major, dropout)
 
 
 class SimpleRNN(_Stack):
+    """Plain recurrent layers, with the `activation` "tanh" or "relu". They are used like `GRU`."""
+
     def __init__(
         self,
         input_size: int,
@@ -214,18 +302,14 @@ class SimpleRNN(_Stack):
         time_major: bool = False,
         dropout: float = 0.0,
         activation: str = "tanh",
-        *attrs: Any,
-        **named_attrs: Any,
+        weight_ih_attr: Attr = None,
+        weight_hh_attr: Attr = None,
+        bias_ih_attr: Attr = None,
+        bias_hh_attr: Attr = None,
+        name: str | None = None,
     ) -> None:
+        attrs = (weight_ih_attr, weight_hh_attr, bias_ih_attr, bias_hh_attr)
+        shape = (input_size, hidden_size, num_layers, direction)
         super().__init__(
-            SimpleRNNCell,
-            input_size,
-            hidden_size,
-            num_layers,
-            direction,
-            time_major,
-            dropout,
-            activation,
-            *attrs,
-            **named_attrs,
+            lambda width: SimpleRNNCell(width, hidden_size, activation, *attrs), *shape, time_major, dropout
         )

@@ -2,33 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.trees import Tree
 from pangrad.dialects.paddle._tensor import Tensor, own
 from pangrad.dialects.paddle.nn import functional as F
-from pangrad.dialects.paddle.nn._layer import Layer, LayerList
-from pangrad.dialects.paddle.nn._stateless import LAYERS
-from pangrad.dialects.paddle.nn._weighted import LayerNorm, Linear
+from pangrad.dialects.paddle.nn._base import Layer
+from pangrad.dialects.paddle.nn._containers import LayerList
+from pangrad.dialects.paddle.nn._dropout import Dropout
+from pangrad.dialects.paddle.nn._linear import Linear
+from pangrad.dialects.paddle.nn._normalization import LayerNorm
+from pangrad.dialects.paddle.nn._parameters import Attr
 from pangrad.nn.functional.sequences import causal_mask, merge_heads, split_heads
 
 _HIDDEN = -1e9  # finite, so a row that is hidden whole attends evenly
 
 
 class MultiHeadAttention(Layer):
+    """Attention in `num_heads` heads over (batch, length, embed_dim). Keys and values default to the queries.
+
+    MultiHeadAttention(64, 4)(x, attn_mask=mask)  # the mask broadcasts to (batch, heads, length, length)
+    """
+
     class Cache(NamedTuple):
         """The keys and values so far, to which each call adds."""
 
-        k: Any
-        v: Any
+        k: Tensor
+        v: Tensor
 
     class StaticCache(NamedTuple):
         """Keys and values that stay the same for every call."""
 
-        k: Any
-        v: Any
+        k: Tensor
+        v: Tensor
 
     def __init__(
         self,
@@ -38,8 +47,8 @@ class MultiHeadAttention(Layer):
         kdim: int | None = None,
         vdim: int | None = None,
         need_weights: bool = False,
-        weight_attr: Any = None,
-        bias_attr: Any = None,
+        weight_attr: Attr = None,
+        bias_attr: Attr = None,
     ) -> None:
         super().__init__()
         if embed_dim % num_heads:
@@ -51,12 +60,12 @@ class MultiHeadAttention(Layer):
         self.v_proj = Linear(vdim or embed_dim, embed_dim, weight_attr, bias_attr)
         self.out_proj = Linear(embed_dim, embed_dim, weight_attr, bias_attr)
 
-    def compute_kv(self, key: Tensor, value: Tensor) -> tuple[Any, Any]:
+    def compute_kv(self, key: Tensor, value: Tensor) -> tuple[Tensor, Tree]:
         return split_heads(self.k_proj(key), self.num_heads), split_heads(self.v_proj(value), self.num_heads)
 
-    def gen_cache(self, key: Tensor, value: Any = None, type: Any = Cache) -> Any:
+    def gen_cache(self, key: Tensor, value: Tensor | None = None, type: Any = Cache) -> Tree:
         if type is self.StaticCache:
-            return self.StaticCache(*self.compute_kv(key, value))
+            return self.StaticCache(*self.compute_kv(key, key if value is None else value))
         if value is None:
             key = value = own(
                 ops.zeros((len(key), self.num_heads, 0, self.head_dim), dtype=ops.dtype(key), device=ops.device(key))
@@ -64,8 +73,13 @@ class MultiHeadAttention(Layer):
         return self.Cache(key, value)
 
     def forward(
-        self, query: Tensor, key: Any = None, value: Any = None, attn_mask: Any = None, cache: Any = None
-    ) -> Any:
+        self,
+        query: Tensor,
+        key: Tensor | None = None,
+        value: Tensor | None = None,
+        attn_mask: Tensor | None = None,
+        cache: Tree | None = None,
+    ) -> Tree:
         q = split_heads(self.q_proj(query), self.num_heads)
         if isinstance(cache, self.StaticCache):
             k, v = cache
@@ -87,10 +101,14 @@ class MultiHeadAttention(Layer):
         return (output, *extras) if extras else output
 
 
+def _for_each(attr: Any, parts: int) -> Sequence[Attr]:
+    return attr if isinstance(attr, list | tuple) else [attr] * parts
+
+
 class _Block(Layer):
     """Attentions, then a feed-forward network, each with a residual path and a normalization."""
 
-    _attentions: ClassVar[tuple[str, ...]]
+    _attends_to_memory: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -102,8 +120,8 @@ class _Block(Layer):
         attn_dropout: float | None = None,
         act_dropout: float | None = None,
         normalize_before: bool = False,
-        weight_attr: Any = None,
-        bias_attr: Any = None,
+        weight_attr: Attr | Sequence[Attr] = None,
+        bias_attr: Attr | Sequence[Attr] = None,
         layer_norm_eps: float = 1e-5,
     ) -> None:
         super().__init__()
@@ -121,62 +139,67 @@ class _Block(Layer):
             layer_norm_eps,
         )
         self.normalize_before, self._activation = normalize_before, activation
-        parts = len(self._attentions) + 1
-        weights, biases = (
-            attr if isinstance(attr, list | tuple) else [attr] * parts for attr in (weight_attr, bias_attr)
-        )
-        for place, name in enumerate(self._attentions):
-            rate = dropout if attn_dropout is None else attn_dropout
-            setattr(
-                self,
-                name,
-                MultiHeadAttention(d_model, nhead, rate, weight_attr=weights[place], bias_attr=biases[place]),
-            )
+        parts = 3 if self._attends_to_memory else 2
+        weights, biases = _for_each(weight_attr, parts), _for_each(bias_attr, parts)
+        rate = dropout if attn_dropout is None else attn_dropout
+        self.self_attn = MultiHeadAttention(d_model, nhead, rate, weight_attr=weights[0], bias_attr=biases[0])
+        if self._attends_to_memory:
+            self.cross_attn = MultiHeadAttention(d_model, nhead, rate, weight_attr=weights[1], bias_attr=biases[1])
         self.linear1 = Linear(d_model, dim_feedforward, weights[-1], biases[-1])
-        self.dropout = LAYERS["Dropout"](dropout if act_dropout is None else act_dropout)
+        self.dropout = Dropout(dropout if act_dropout is None else act_dropout)
         self.linear2 = Linear(dim_feedforward, d_model, weights[-1], biases[-1])
-        for part in range(1, parts + 1):
-            setattr(self, f"norm{part}", LayerNorm(d_model, layer_norm_eps))
-        for part in range(1, parts + 1):
-            setattr(self, f"dropout{part}", LAYERS["Dropout"](dropout))
+        self.norm1, self.norm2 = LayerNorm(d_model, layer_norm_eps), LayerNorm(d_model, layer_norm_eps)
+        if self._attends_to_memory:
+            self.norm3 = LayerNorm(d_model, layer_norm_eps)
+        self.dropout1, self.dropout2 = Dropout(dropout), Dropout(dropout)
+        if self._attends_to_memory:
+            self.dropout3 = Dropout(dropout)
 
-    def _residual(self, part: int, x: Tensor, branch: Callable[..., Any], *args: Any) -> tuple[Any, Any]:
+    def _residual(
+        self, norm: Layer, dropout: Layer, x: Tensor, branch: Callable[..., Any], *args: Any
+    ) -> tuple[Tensor, Tree]:
         """The sum, and the branch's cache if it has one."""
-        norm, dropout = getattr(self, f"norm{part}"), getattr(self, f"dropout{part}")
         change = branch(norm(x) if self.normalize_before else x, *args)
         change, cache = change if isinstance(change, tuple) else (change, None)
         x = x + dropout(change)
         return x if self.normalize_before else norm(x), cache
 
-    def _feed_forward(self, x: Tensor) -> Any:
+    def _feed_forward(self, x: Tensor) -> Tensor:
         return self.linear2(self.dropout(getattr(F, self._activation)(self.linear1(x))))
 
 
 class TransformerEncoderLayer(_Block):
-    _attentions = ("self_attn",)
+    """Self-attention, then a feed-forward network, each with a residual path and a normalization."""
 
-    def forward(self, src: Tensor, src_mask: Any = None, cache: Any = None) -> Any:
-        x, cache = self._residual(1, src, self.self_attn, None, None, src_mask, cache)
-        x, _ = self._residual(2, x, self._feed_forward)
+    def forward(self, src: Tensor, src_mask: Tensor | None = None, cache: Tree | None = None) -> Tree:
+        x, cache = self._residual(self.norm1, self.dropout1, src, self.self_attn, None, None, src_mask, cache)
+        x, _ = self._residual(self.norm2, self.dropout2, x, self._feed_forward)
         return x if cache is None else (x, cache)
 
-    def gen_cache(self, src: Tensor) -> Any:
+    def gen_cache(self, src: Tensor) -> Tree:
         return self.self_attn.gen_cache(src)
 
 
 class TransformerDecoderLayer(_Block):
-    _attentions = ("self_attn", "cross_attn")
+    """A `TransformerEncoderLayer` that also attends to the encoder's output, `memory`."""
+
+    _attends_to_memory = True
 
     def forward(
-        self, tgt: Tensor, memory: Tensor, tgt_mask: Any = None, memory_mask: Any = None, cache: Any = None
-    ) -> Any:
+        self,
+        tgt: Tensor,
+        memory: Tensor,
+        tgt_mask: Tensor | None = None,
+        memory_mask: Tensor | None = None,
+        cache: Tree | None = None,
+    ) -> Tree:
         growing, static = cache or (None, None)
-        x, growing = self._residual(1, tgt, self.self_attn, None, None, tgt_mask, growing)
-        x, static = self._residual(2, x, self.cross_attn, memory, memory, memory_mask, static)
-        x, _ = self._residual(3, x, self._feed_forward)
+        x, growing = self._residual(self.norm1, self.dropout1, tgt, self.self_attn, None, None, tgt_mask, growing)
+        x, static = self._residual(self.norm2, self.dropout2, x, self.cross_attn, memory, memory, memory_mask, static)
+        x, _ = self._residual(self.norm3, self.dropout3, x, self._feed_forward)
         return x if cache is None else (x, (growing, static))
 
-    def gen_cache(self, memory: Tensor) -> Any:
+    def gen_cache(self, memory: Tensor) -> Tree:
         return self.self_attn.gen_cache(memory), self.cross_attn.gen_cache(
             memory, memory, MultiHeadAttention.StaticCache
         )
@@ -185,12 +208,12 @@ class TransformerDecoderLayer(_Block):
 class _Blocks(Layer):
     """The first block, and others that are built like it but start from weights of their own."""
 
-    def __init__(self, first: _Block, num_layers: int, norm: Any) -> None:
+    def __init__(self, first: _Block, num_layers: int, norm: Layer | None) -> None:
         super().__init__()
         self.layers = LayerList([first, *(type(first)(*first._config) for _ in range(num_layers - 1))])
         self.num_layers, self.norm = num_layers, norm
 
-    def _run(self, x: Tensor, cache: Any, *args: Any) -> Any:
+    def _run(self, x: Tensor, cache: Tree, *args: Any) -> Tree:
         caches = []
         for place, layer in enumerate(self.layers):
             if cache is None:
@@ -206,24 +229,35 @@ class _Blocks(Layer):
 
 
 class TransformerEncoder(_Blocks):
-    def __init__(self, encoder_layer: _Block, num_layers: int, norm: Any = None) -> None:
+    """`num_layers` layers built like `encoder_layer`, and then `norm`."""
+
+    def __init__(self, encoder_layer: _Block, num_layers: int, norm: Layer | None = None) -> None:
         super().__init__(encoder_layer, num_layers, norm)
 
-    def forward(self, src: Tensor, src_mask: Any = None, cache: Any = None) -> Any:
+    def forward(self, src: Tensor, src_mask: Tensor | None = None, cache: Tree | None = None) -> Tree:
         return self._run(src, cache, src_mask)
 
 
 class TransformerDecoder(_Blocks):
-    def __init__(self, decoder_layer: _Block, num_layers: int, norm: Any = None) -> None:
+    """`num_layers` layers built like `decoder_layer`, and then `norm`."""
+
+    def __init__(self, decoder_layer: _Block, num_layers: int, norm: Layer | None = None) -> None:
         super().__init__(decoder_layer, num_layers, norm)
 
     def forward(
-        self, tgt: Tensor, memory: Tensor, tgt_mask: Any = None, memory_mask: Any = None, cache: Any = None
-    ) -> Any:
+        self,
+        tgt: Tensor,
+        memory: Tensor,
+        tgt_mask: Tensor | None = None,
+        memory_mask: Tensor | None = None,
+        cache: Tree | None = None,
+    ) -> Tree:
         return self._run(tgt, cache, memory, tgt_mask, memory_mask)
 
 
 class Transformer(Layer):
+    """An encoder and a decoder, for sequences of (batch, length, d_model)."""
+
     def __init__(
         self,
         d_model: int = 512,
@@ -236,10 +270,10 @@ class Transformer(Layer):
         attn_dropout: float | None = None,
         act_dropout: float | None = None,
         normalize_before: bool = False,
-        weight_attr: Any = None,
-        bias_attr: Any = None,
-        custom_encoder: Any = None,
-        custom_decoder: Any = None,
+        weight_attr: Attr | Sequence[Attr] = None,
+        bias_attr: Attr | Sequence[Attr] = None,
+        custom_encoder: Layer | None = None,
+        custom_decoder: Layer | None = None,
     ) -> None:
         super().__init__()
         self.d_model, self.nhead = d_model, nhead
@@ -263,9 +297,14 @@ class Transformer(Layer):
         )
 
     def forward(
-        self, src: Tensor, tgt: Tensor, src_mask: Any = None, tgt_mask: Any = None, memory_mask: Any = None
-    ) -> Any:
+        self,
+        src: Tensor,
+        tgt: Tensor,
+        src_mask: Tensor | None = None,
+        tgt_mask: Tensor | None = None,
+        memory_mask: Tensor | None = None,
+    ) -> Tree:
         return self.decoder(tgt, self.encoder(src, src_mask=src_mask), tgt_mask=tgt_mask, memory_mask=memory_mask)
 
-    def generate_square_subsequent_mask(self, length: int) -> Any:
+    def generate_square_subsequent_mask(self, length: int) -> Tensor:
         return own(causal_mask(int(length)))

@@ -5,58 +5,83 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
 from pangrad import ops
+from pangrad.dialects.kit import hints, public
+from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.nn import init
-from pangrad.nn.init import calculate_gain
 
 __all__ = [
     "Assign", "Constant", "Dirac", "Initializer", "KaimingNormal", "KaimingUniform", "Normal", "Orthogonal",
     "TruncatedNormal", "Uniform", "XavierNormal", "XavierUniform", "calculate_gain", "set_global_initializer",
 ]  # fmt: skip
 
-global_defaults: list[Any] = [None, None]  # for weights, and for biases
+Filler: TypeAlias = Callable[[Any], object]  # an initializer, or any function that fills a tensor
+
+global_defaults: list[Filler | None] = [None, None]  # for weights, and for biases
 
 
-def set_global_initializer(weight_init: Any, bias_init: Any = None) -> None:
+@public
+def set_global_initializer(weight_init: Filler | None, bias_init: Filler | None = None) -> None:
+    """Give all layers made from now on these initializers, unless their own attrs name one. None undoes it."""
     global_defaults[:] = weight_init, bias_init
 
 
-class Initializer:
-    _fill: Callable[[Any], Any]
+@public
+def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
+    """The factor for a weight's spread that makes up for the activation after it."""
+    return init.calculate_gain(nonlinearity, param)
 
-    def __call__(self, param: Any, block: Any = None) -> None:
+
+class Initializer:
+    """The base of initializers. Calling one fills a tensor."""
+
+    _fill: Filler
+
+    @hints("block")
+    def __call__(self, param: Tensor, block: object = None) -> None:
         self._fill(param)
 
 
 class Constant(Initializer):
+    """Every element is `value`."""
+
     def __init__(self, value: float = 0.0) -> None:
         self._fill = functools.partial(init.constant_, val=value)
 
 
 class Assign(Initializer):
+    """The values of an array, a list or a tensor."""
+
     def __init__(self, value: Any, name: str | None = None) -> None:
         self._value = np.array(value)
 
-    def __call__(self, param: Any, block: Any = None) -> None:
+    @hints("block")
+    def __call__(self, param: Tensor, block: object = None) -> None:
         fits = self._value.size == param.size
         param.set_value(self._value.reshape(param.shape) if fits else self._value)
 
 
 class Uniform(Initializer):
+    """Values drawn evenly between `low` and `high`."""
+
     def __init__(self, low: float = -1.0, high: float = 1.0, name: str | None = None) -> None:
         self._fill = functools.partial(init.uniform_, a=low, b=high)
 
 
 class Normal(Initializer):
+    """Values drawn from a normal distribution."""
+
     def __init__(self, mean: float = 0.0, std: float = 1.0, name: str | None = None) -> None:
         self._fill = functools.partial(init.normal_, mean=mean, std=std)
 
 
 class TruncatedNormal(Initializer):
+    """Values drawn from a normal distribution, between `a` and `b`."""
+
     def __init__(
         self, mean: float = 0.0, std: float = 1.0, a: float = -2.0, b: float = 2.0, name: str | None = None
     ) -> None:
@@ -64,11 +89,15 @@ class TruncatedNormal(Initializer):
 
 
 class Orthogonal(Initializer):
+    """A random matrix with orthogonal rows or columns of length `gain`."""
+
     def __init__(self, gain: float = 1.0, name: str | None = None) -> None:
         self._fill = functools.partial(init.orthogonal_, gain=gain)
 
 
 class Dirac(Initializer):
+    """Filters that pass their input on unchanged."""
+
     def __init__(self, groups: int = 1, name: str | None = None) -> None:
         self._fill = functools.partial(init.dirac_, groups=groups)
 
@@ -81,7 +110,8 @@ class _Scaled(Initializer):
     def _std(self, fan_in: int, fan_out: int) -> float:
         raise NotImplementedError
 
-    def __call__(self, param: Any, block: Any = None) -> None:
+    @hints("block")
+    def __call__(self, param: Tensor, block: object = None) -> None:
         shape = ops.shape(param)
         if len(shape) > 2:
             std = self._std(*init.fans(shape))
@@ -94,6 +124,8 @@ class _Scaled(Initializer):
 
 
 class XavierNormal(_Scaled):
+    """Normal values with the variance 2 / (fan_in + fan_out)."""
+
     def __init__(
         self, fan_in: float | None = None, fan_out: float | None = None, gain: float = 1.0, name: str | None = None
     ) -> None:
@@ -104,10 +136,14 @@ class XavierNormal(_Scaled):
 
 
 class XavierUniform(XavierNormal):
+    """Uniform values with the variance 2 / (fan_in + fan_out)."""
+
     _uniform = True
 
 
 class KaimingNormal(_Scaled):
+    """Normal values with the variance 2 / fan_in, or what suits another `nonlinearity` than relu."""
+
     def __init__(
         self, fan_in: float | None = None, negative_slope: float = 0.0, nonlinearity: str = "relu", mode: str = "fan_in"
     ) -> None:
@@ -118,4 +154,6 @@ class KaimingNormal(_Scaled):
 
 
 class KaimingUniform(KaimingNormal):
+    """Uniform values with the variance of `KaimingNormal`."""
+
     _uniform = True

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from pangrad import ops
+from pangrad.dialects.kit import hints, public
+from pangrad.dialects.paddle._tensor import Parameter, Tensor
 from pangrad.dialects.paddle.optimizer import lr
-from pangrad.dialects.paddle.optimizer._base import Optimizer
+from pangrad.dialects.paddle.optimizer._base import Clip, Decay, Optimizer, Parameters, Rate
 from pangrad.dialects.paddle.optimizer._lbfgs import LBFGS
 from pangrad.optim import rare_rules, rules
 
@@ -25,12 +28,17 @@ def _betas(beta1: float, beta2: float) -> dict[str, float]:
 
 
 class SGD(Optimizer):
+    """Plain gradient descent: `weight -= learning_rate * gradient`. See `Optimizer` for the arguments.
+
+    optimizer = SGD(0.1, parameters=model.parameters())
+    """
+
     def __init__(
         self,
-        learning_rate: Any = 0.001,
-        parameters: Any = None,
-        weight_decay: Any = None,
-        grad_clip: Any = None,
+        learning_rate: Rate = 0.001,
+        parameters: Parameters | None = None,
+        weight_decay: Decay | None = None,
+        grad_clip: Clip | None = None,
         multi_precision: bool = False,
         name: str | None = None,
     ) -> None:
@@ -41,16 +49,22 @@ class SGD(Optimizer):
 
 
 class Momentum(Optimizer):
+    """Gradient descent along a velocity, which is `momentum` times the last one plus the gradient.
+
+    optimizer = Momentum(0.01, 0.9, model.parameters(), weight_decay=1e-4)
+    """
+
     _slots = ("velocity",)
 
+    @hints("use_multi_tensor")
     def __init__(
         self,
-        learning_rate: Any = 0.001,
+        learning_rate: Rate = 0.001,
         momentum: float = 0.9,
-        parameters: Any = None,
+        parameters: Parameters | None = None,
         use_nesterov: bool = False,
-        weight_decay: Any = None,
-        grad_clip: Any = None,
+        weight_decay: Decay | None = None,
+        grad_clip: Clip | None = None,
         multi_precision: bool = False,
         rescale_grad: float = 1.0,
         use_multi_tensor: bool = False,
@@ -79,15 +93,23 @@ class Momentum(Optimizer):
 
 
 class Adam(Optimizer):
+    """Steps by the running mean of the gradient over the root of that of its square: the usual first choice.
+
+    `beta1` and `beta2` say how slowly those means move. See `Optimizer` for the other arguments.
+
+        optimizer = Adam(0.001, parameters=model.parameters())
+    """
+
+    @hints("use_multi_tensor")
     def __init__(
         self,
-        learning_rate: Any = 0.001,
+        learning_rate: Rate = 0.001,
         beta1: float = 0.9,
         beta2: float = 0.999,
         epsilon: float = 1e-8,
-        parameters: Any = None,
-        weight_decay: Any = None,
-        grad_clip: Any = None,
+        parameters: Parameters | None = None,
+        weight_decay: Decay | None = None,
+        grad_clip: Clip | None = None,
         lazy_mode: bool = False,
         multi_precision: bool = False,
         use_multi_tensor: bool = False,
@@ -98,7 +120,7 @@ class Adam(Optimizer):
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, name, multi_precision, **settings)
         self._slots = ("moment1", "moment2", "moment2_max")[: 3 if amsgrad else 2]
 
-    def _penalty(self, parameter: Any, group: _Group) -> tuple[tuple[str, float], ...]:
+    def _penalty(self, parameter: Parameter, group: _Group) -> tuple[tuple[str, float], ...]:
         return (*super()._penalty(parameter, group), ("sparse", parameter._sparse))
 
     def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
@@ -112,19 +134,26 @@ class Adam(Optimizer):
 
 
 class AdamW(Adam):
+    """`Adam`, with weights that shrink by `learning_rate * weight_decay` at each step, apart from the gradient.
+
+    `apply_decay_param_fun` takes a parameter's name and says whether it shrinks.
+    """
+
     _groups_replace_regularizers = False
 
+    @hints("use_lowprecision_moment")
     def __init__(
         self,
-        learning_rate: Any = 0.001,
+        learning_rate: Rate = 0.001,
         beta1: float = 0.9,
         beta2: float = 0.999,
         epsilon: float = 1e-8,
-        parameters: Any = None,
+        parameters: Parameters | None = None,
         weight_decay: float = 0.01,
-        lr_ratio: Any = None,
-        apply_decay_param_fun: Any = None,
-        grad_clip: Any = None,
+        use_lowprecision_moment: bool = False,
+        lr_ratio: Callable[[Tensor], float] | None = None,
+        apply_decay_param_fun: Callable[[str], bool] | None = None,
+        grad_clip: Clip | None = None,
         lazy_mode: bool = False,
         multi_precision: bool = False,
         amsgrad: bool = False,
@@ -144,10 +173,10 @@ class AdamW(Adam):
         )
         self._lr_ratio, self._decays = lr_ratio, apply_decay_param_fun
 
-    def _rate_factor(self, parameter: Any) -> float:
+    def _rate_factor(self, parameter: Parameter) -> float:
         return super()._rate_factor(parameter) * (1.0 if self._lr_ratio is None else self._lr_ratio(parameter))
 
-    def _penalty(self, parameter: Any, group: _Group) -> tuple[tuple[str, float], ...]:
+    def _penalty(self, parameter: Parameter, group: _Group) -> tuple[tuple[str, float], ...]:
         decays = self._decays is None or self._decays(parameter.name)
         return (*super()._penalty(parameter, {"weight_decay": None}), ("decay", float(group["weight_decay"]) * decays))
 
@@ -157,18 +186,20 @@ class AdamW(Adam):
 
 
 class NAdam(Optimizer):
+    """`Adam` with Nesterov's momentum."""
+
     _slots, _progress_per_element = ("moment1", "moment2"), True
 
     def __init__(
         self,
-        learning_rate: Any = 0.002,
+        learning_rate: Rate = 0.002,
         beta1: float = 0.9,
         beta2: float = 0.999,
         epsilon: float = 1e-8,
         momentum_decay: float = 0.004,
-        parameters: Any = None,
-        weight_decay: Any = None,
-        grad_clip: Any = None,
+        parameters: Parameters | None = None,
+        weight_decay: Decay | None = None,
+        grad_clip: Clip | None = None,
         name: str | None = None,
     ) -> None:
         settings = {**_betas(beta1, beta2), "epsilon": epsilon, "momentum_decay": momentum_decay}
@@ -201,17 +232,19 @@ class NAdam(Optimizer):
 
 
 class RAdam(Optimizer):
+    """`Adam` that trusts the variance only once it has seen enough steps."""
+
     _slots, _progress_per_element = ("moment1", "moment2"), True
 
     def __init__(
         self,
-        learning_rate: Any = 0.001,
+        learning_rate: Rate = 0.001,
         beta1: float = 0.9,
         beta2: float = 0.999,
         epsilon: float = 1e-8,
-        parameters: Any = None,
-        weight_decay: Any = None,
-        grad_clip: Any = None,
+        parameters: Parameters | None = None,
+        weight_decay: Decay | None = None,
+        grad_clip: Clip | None = None,
         name: str | None = None,
     ) -> None:
         settings = {**_betas(beta1, beta2), "epsilon": epsilon}
@@ -227,17 +260,19 @@ class RAdam(Optimizer):
 
 
 class Adamax(Optimizer):
+    """`Adam` that divides by the decaying peak of the gradient."""
+
     _slots = ("moment", "inf_norm")
 
     def __init__(
         self,
-        learning_rate: Any = 0.001,
+        learning_rate: Rate = 0.001,
         beta1: float = 0.9,
         beta2: float = 0.999,
         epsilon: float = 1e-8,
-        parameters: Any = None,
-        weight_decay: Any = None,
-        grad_clip: Any = None,
+        parameters: Parameters | None = None,
+        weight_decay: Decay | None = None,
+        grad_clip: Clip | None = None,
         name: str | None = None,
     ) -> None:
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, beta1=beta1, beta2=beta2, epsilon=epsilon)
@@ -251,18 +286,20 @@ class Adamax(Optimizer):
 
 
 class RMSProp(Optimizer):
+    """Divides each gradient by the root of the running mean of its square, which moves as slowly as `rho` says."""
+
     _slots = ("mean_square", "momentum", "mean_grad")
 
     def __init__(
         self,
-        learning_rate: Any,
+        learning_rate: Rate,
         rho: float = 0.95,
         epsilon: float = 1e-6,
         momentum: float = 0.0,
         centered: bool = False,
-        parameters: Any = None,
-        weight_decay: Any = None,
-        grad_clip: Any = None,
+        parameters: Parameters | None = None,
+        weight_decay: Decay | None = None,
+        grad_clip: Clip | None = None,
         name: str | None = None,
     ) -> None:
         super().__init__(
@@ -292,15 +329,17 @@ class RMSProp(Optimizer):
 
 
 class Adagrad(Optimizer):
+    """Divides each gradient by the root of the sum of all its squares so far."""
+
     _slots = ("moment",)
 
     def __init__(
         self,
-        learning_rate: Any,
+        learning_rate: Rate,
         epsilon: float = 1e-6,
-        parameters: Any = None,
-        weight_decay: Any = None,
-        grad_clip: Any = None,
+        parameters: Parameters | None = None,
+        weight_decay: Decay | None = None,
+        grad_clip: Clip | None = None,
         name: str | None = None,
         initial_accumulator_value: float = 0.0,
     ) -> None:
@@ -312,16 +351,18 @@ class Adagrad(Optimizer):
 
 
 class Adadelta(Optimizer):
+    """Scales each gradient by the ratio of the recent sizes of steps and of gradients."""
+
     _slots = ("_avg_squared_grad", "_avg_squared_update")
 
     def __init__(
         self,
-        learning_rate: Any = 0.001,
+        learning_rate: Rate = 0.001,
         epsilon: float = 1e-6,
         rho: float = 0.95,
-        parameters: Any = None,
-        weight_decay: Any = None,
-        grad_clip: Any = None,
+        parameters: Parameters | None = None,
+        weight_decay: Decay | None = None,
+        grad_clip: Clip | None = None,
         name: str | None = None,
     ) -> None:
         super().__init__(learning_rate, parameters, weight_decay, grad_clip, epsilon=epsilon, rho=rho)
@@ -331,18 +372,22 @@ class Adadelta(Optimizer):
 
 
 class Lamb(Optimizer):
+    """`Adam` with each weight's step scaled to that weight's norm, for very large batches."""
+
     _slots = ("moment1", "moment2")
 
     def __init__(
         self,
-        learning_rate: Any = 0.001,
+        learning_rate: Rate = 0.001,
         lamb_weight_decay: float = 0.01,
         beta1: float = 0.9,
         beta2: float = 0.999,
         epsilon: float = 1e-6,
-        parameters: Any = None,
-        grad_clip: Any = None,
-        exclude_from_weight_decay_fn: Any = None,
+        parameters: Parameters | None = None,
+        grad_clip: Clip | None = None,
+        exclude_from_weight_decay_fn: Callable[[Tensor], bool] | None = None,
+        multi_precision: bool = False,
+        always_adapt: bool = False,
         name: str | None = None,
     ) -> None:
         super().__init__(
@@ -350,6 +395,8 @@ class Lamb(Optimizer):
             parameters,
             None,
             grad_clip,
+            multi_precision=multi_precision,
+            always_adapt=always_adapt,
             lamb_weight_decay=lamb_weight_decay,
             beta1=beta1,
             beta2=beta2,
@@ -357,10 +404,13 @@ class Lamb(Optimizer):
             exclude_from_weight_decay_fn=exclude_from_weight_decay_fn,
         )
 
-    def _penalty(self, parameter: Any, group: _Group) -> tuple[tuple[str, float], ...]:
+    def _penalty(self, parameter: Parameter, group: _Group) -> tuple[tuple[str, float], ...]:
         excluded = group["exclude_from_weight_decay_fn"]
         decay = 0.0 if excluded and excluded(parameter) else group["lamb_weight_decay"]
-        return (*super()._penalty(parameter, group), *([("decay", decay)] if decay else []))
+        return (
+            *super()._penalty(parameter, group),
+            *([("decay", decay)] if decay or group.get("always_adapt") else []),
+        )
 
     def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
         l1, l2 = penalty.pop("l1_decay", 0), penalty.pop("weight_decay", 0)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import dataclasses
 import functools
 import math
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -14,12 +14,18 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import DataError
 from pangrad.core.state import state as modes
+from pangrad.dialects.kit import hints
 from pangrad.dialects.paddle._files import origin_of
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.dialects.paddle.optimizer.lr import LRScheduler
 from pangrad.dialects.paddle.regularizer import L2Decay, WeightDecayRegularizer
 from pangrad.ops.autograd import with_grad_mode
 from pangrad.optim.rules import new_slot
+
+Rate: TypeAlias = float | LRScheduler
+Parameters: TypeAlias = Iterable[Tensor] | Iterable[dict[str, Any]]
+Decay: TypeAlias = float | WeightDecayRegularizer
+Clip: TypeAlias = Callable[[list[tuple[Any, Any]]], list[tuple[Any, Any]]]
 
 _MASTER = "_fp32_master_0"  # follows the name of a parameter whose slots belong to its master copy
 
@@ -32,7 +38,18 @@ class _State:
 
 
 class Optimizer:
-    """A subclass names its slots and applies one of the engine's rules to rows of (parameter, gradient, *slots)."""
+    """The base of optimizers.
+
+    `learning_rate` is a number or a scheduler from `lr`. `parameters` is a list, or a list of groups such as
+    `{"params": [...], "learning_rate": 0.1}`, whose rate is a factor. `weight_decay` is an L2 coefficient or a
+    regularizer, and `grad_clip` one of `nn`'s `ClipGrad` classes.
+
+        loss.backward()
+        optimizer.step()
+        optimizer.clear_grad()
+
+    A subclass names its slots and applies one of the engine's rules to rows of (parameter, gradient, *slots).
+    """
 
     _slots: tuple[str, ...] = ()
     _groups_replace_regularizers = True
@@ -40,10 +57,10 @@ class Optimizer:
 
     def __init__(
         self,
-        learning_rate: Any,
-        parameters: Any = None,
-        weight_decay: Any = None,
-        grad_clip: Any = None,
+        learning_rate: Rate,
+        parameters: Parameters | None = None,
+        weight_decay: Decay | None = None,
+        grad_clip: Clip | None = None,
         name: str | None = None,
         multi_precision: bool = False,
         **settings: Any,
@@ -52,7 +69,7 @@ class Optimizer:
             raise TypeError(f"{type(self).__name__} needs a list of parameters, as in parameters=model.parameters().")
         if not isinstance(learning_rate, int | float | np.floating | LRScheduler):
             raise TypeError(f"learning_rate is a number or an LRScheduler, not {type(learning_rate).__name__}.")
-        given = list(parameters)
+        given: list[Any] = list(parameters)
         defaults = {"learning_rate": 1.0, "weight_decay": weight_decay, "grad_clip": grad_clip, **settings}
         if given and isinstance(given[0], dict):
             self._param_groups = [self._group({**defaults, **group}) for group in given]
@@ -107,6 +124,7 @@ class Optimizer:
         return max(round(math.log(max(power, 1e-45) / first, second / first)), 0) if 0 < second < first else 0
 
     def step(self) -> None:
+        """Update the parameters that have a gradient."""
         rate = self.get_lr()
         for group in self._param_groups:
             with_grad_mode(False, self._step_group, group, rate * group["learning_rate"])
@@ -138,12 +156,14 @@ class Optimizer:
         if modes.recorder is not None:
             modes.recorder.on_failure(functools.partial(_count, states, -1))
 
+    @hints("loss")
     def minimize(self, loss: Any) -> tuple[None, list[Any]]:
         """Step on the gradients that `loss.backward()` has left."""
         self.step()
         return None, [(x, x.grad) for x in self._parameter_list if x.grad is not None]
 
     def clear_grad(self, set_to_zero: bool = True) -> None:
+        """Reset the gradients, which otherwise add up over backward passes."""
         for parameter in self._parameter_list:
             parameter.clear_grad(set_to_zero)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.paddle.optimizer._base import Optimizer
+from pangrad.dialects.paddle.optimizer._base import Clip, Decay, Optimizer, Parameters
 from pangrad.optim import lbfgs
 from pangrad.optim.line_search import Probe
 
@@ -21,6 +21,8 @@ class _Solver(lbfgs.LBFGS):
 
 
 class LBFGS(Optimizer):
+    """A quasi-Newton method for small, full-batch problems. `step` takes a function that works out the loss again."""
+
     def __init__(
         self,
         learning_rate: float = 1.0,
@@ -30,9 +32,9 @@ class LBFGS(Optimizer):
         tolerance_change: float = 1e-9,
         history_size: int = 100,
         line_search_fn: str | None = None,
-        parameters: Any = None,
-        weight_decay: Any = None,
-        grad_clip: Any = None,
+        parameters: Parameters | None = None,
+        weight_decay: Decay | None = None,
+        grad_clip: Clip | None = None,
         name: str | None = None,
     ) -> None:
         if weight_decay or grad_clip is not None:

@@ -21,7 +21,10 @@ __all__ = [
 
 
 class LRScheduler:
-    """A subclass defines `get_lr`, the rate at `last_epoch`."""
+    """The base of schedules of the learning rate. Give one to an optimizer as its rate, and call `step` each epoch.
+
+    A subclass defines `get_lr`, the rate at `last_epoch`.
+    """
 
     def __init__(self, learning_rate: float = 0.1, last_epoch: int = -1, verbose: bool = False) -> None:
         if learning_rate < 0:
@@ -72,21 +75,29 @@ class _Gamma(LRScheduler):
 
 
 class ExponentialDecay(_Gamma):
+    """learning_rate * gamma ** epoch."""
+
     def get_lr(self) -> float:
         return schedules.exponential(self.last_epoch, self.base_lr, self.gamma)
 
 
 class NaturalExpDecay(_Gamma):
+    """learning_rate * exp(-gamma * epoch)."""
+
     def get_lr(self) -> float:
         return self.base_lr * math.exp(-self.gamma * self.last_epoch)
 
 
 class InverseTimeDecay(_Gamma):
+    """learning_rate / (1 + gamma * epoch)."""
+
     def get_lr(self) -> float:
         return schedules.inverse_time(self.last_epoch, self.base_lr, self.gamma)
 
 
 class StepDecay(_Gamma):
+    """Multiplies the rate by `gamma` every `step_size` epochs."""
+
     def __init__(
         self, learning_rate: float, step_size: int, gamma: float = 0.1, last_epoch: int = -1, verbose: bool = False
     ) -> None:
@@ -98,6 +109,8 @@ class StepDecay(_Gamma):
 
 
 class MultiStepDecay(_Gamma):
+    """Multiplies the rate by `gamma` at each of the `milestones`."""
+
     def __init__(
         self,
         learning_rate: float,
@@ -114,6 +127,8 @@ class MultiStepDecay(_Gamma):
 
 
 class PiecewiseDecay(LRScheduler):
+    """Each of `values` in turn, changing at the `boundaries`."""
+
     def __init__(
         self, boundaries: Sequence[int], values: Sequence[float], last_epoch: int = -1, verbose: bool = False
     ) -> None:
@@ -129,6 +144,8 @@ class PiecewiseDecay(LRScheduler):
 
 
 class PolynomialDecay(LRScheduler):
+    """Falls to `end_lr` over `decay_steps`, along a curve of that `power`."""
+
     def __init__(
         self,
         learning_rate: float,
@@ -149,6 +166,8 @@ class PolynomialDecay(LRScheduler):
 
 
 class CosineAnnealingDecay(LRScheduler):
+    """Falls to `eta_min` over `T_max` epochs, along half a cosine."""
+
     def __init__(
         self, learning_rate: float, T_max: int, eta_min: float = 0, last_epoch: int = -1, verbose: bool = False
     ) -> None:
@@ -169,6 +188,8 @@ class CosineAnnealingDecay(LRScheduler):
 
 
 class CosineAnnealingWarmRestarts(LRScheduler):
+    """`CosineAnnealingDecay` that starts again, each time for `T_mult` times as long."""
+
     def __init__(
         self,
         learning_rate: float,
@@ -186,6 +207,8 @@ class CosineAnnealingWarmRestarts(LRScheduler):
 
 
 class NoamDecay(LRScheduler):
+    """Rises evenly for `warmup_steps`, then falls with the root of the step."""
+
     def __init__(
         self, d_model: int, warmup_steps: int, learning_rate: float = 1.0, last_epoch: int = -1, verbose: bool = False
     ) -> None:
@@ -198,6 +221,8 @@ class NoamDecay(LRScheduler):
 
 
 class LambdaDecay(LRScheduler):
+    """learning_rate * lr_lambda(epoch)."""
+
     def __init__(
         self, learning_rate: float, lr_lambda: Callable[[int], float], last_epoch: int = -1, verbose: bool = False
     ) -> None:
@@ -209,11 +234,15 @@ class LambdaDecay(LRScheduler):
 
 
 class MultiplicativeDecay(LambdaDecay):
+    """Multiplies the rate by `lr_lambda(epoch)` each epoch."""
+
     def get_lr(self) -> float:
         return math.prod(map(self.lr_lambda, range(1, self.last_epoch + 1)), start=self.base_lr)
 
 
 class LinearLR(LRScheduler):
+    """Moves a factor of the rate evenly from `start_factor` to `end_factor`."""
+
     def __init__(
         self,
         learning_rate: float,
@@ -236,7 +265,10 @@ class LinearLR(LRScheduler):
 
 
 class LinearWarmup(LRScheduler):
-    """A ramp, and then a fixed rate or another scheduler from its start."""
+    """Rises evenly from `start_lr` to `end_lr`, then follows a rate or another schedule.
+
+    A ramp, and then a fixed rate or another scheduler from its start.
+    """
 
     def __init__(
         self,
@@ -274,6 +306,8 @@ class LinearWarmup(LRScheduler):
 
 
 class OneCycleLR(LRScheduler):
+    """Rises to `max_learning_rate`, then falls far below where it began."""
+
     def __init__(
         self,
         max_learning_rate: float,
@@ -302,6 +336,8 @@ class OneCycleLR(LRScheduler):
 
 
 class CyclicLR(LRScheduler):
+    """Moves up and down between two rates."""
+
     def __init__(
         self,
         base_learning_rate: float,
@@ -332,6 +368,8 @@ class CyclicLR(LRScheduler):
 
 
 class ReduceOnPlateau(LRScheduler):
+    """Multiplies the rate by `factor` when the value given to `step` has stopped improving."""
+
     def __init__(
         self,
         learning_rate: float,

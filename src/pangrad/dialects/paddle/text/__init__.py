@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pangrad.dialects.declare import paths
+from pangrad.dialects.kit import paths
 from pangrad.dialects.paddle.text._datasets import Imdb, UCIHousing
 
 __all__ = ["Imdb", "UCIHousing"]

@@ -18,7 +18,10 @@ from pangrad.formats.files import blaming
 
 
 class UCIHousing(Dataset[Any]):
-    """Harrison and Rubinfeld's 13 features, centred and divided by their range, and a price. The first 80% train."""
+    """Thirteen features of Boston's districts, and the price of a house in each.
+
+    Harrison and Rubinfeld's 13 features, centred and divided by their range, and a price. The first 80% train.
+    """
 
     URL = "http://paddlemodels.bj.bcebos.com/uci_housing/housing.data"
     MD5 = "d4accdce7a25600298819f8e28e8d593"
@@ -45,7 +48,10 @@ class UCIHousing(Dataset[Any]):
 
 
 class Imdb(Dataset[Any]):
-    """Maas and others' reviews, as the ids of words used over `cutoff` times. The label of a positive one is 0."""
+    """Film reviews as word ids, labelled as positive or negative.
+
+    Maas and others' reviews, as the ids of words used over `cutoff` times. The label of a positive one is 0.
+    """
 
     URL = "https://dataset.bj.bcebos.com/imdb%2FaclImdb_v1.tar.gz"
     MD5 = "7c2ac02c03563afcf9b574c7e56c153a"

@@ -3,29 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.dialects.paddle._tensor import to_tensor
+from pangrad.dialects.kit import public
+from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.dialects.paddle.nn.functional._losses import binary_cross_entropy_with_logits
 from pangrad.vision.boxes import overlap
 
 
-def _by_cell(x: Any, anchors: int, classes: int) -> Any:
+def _by_cell(x: Tensor, anchors: int, classes: int) -> Tensor:
     """(batch, anchors, rows, columns, 5 + classes)"""
     if x.ndim != 4 or x.shape[1] != anchors * (5 + classes):
         raise ShapeError(f"{anchors} anchors of {classes} classes need {anchors * (5 + classes)} channels: {x.shape}.")
     return ops.moveaxis(ops.reshape(x, (len(x), anchors, 5 + classes, *x.shape[2:])), 2, -1)
 
 
-def _corners(centres: Any, sizes: Any) -> Any:
+def _corners(centres: Tensor, sizes: Tensor) -> Tensor:
     return ops.concat([centres - sizes / 2, centres + sizes / 2], axis=-1)
 
 
-def _decode(cells: Any, anchors: np.ndarray, stride: int, stretch: float, grid: Sequence[int]) -> Any:
+def _decode(cells: Tensor, anchors: np.ndarray, stride: int, stretch: float, grid: Sequence[int]) -> Tensor:
     """The boxes' corners as shares of an image of `grid` cells: (batch, boxes, 4)."""
     places = np.moveaxis(np.indices(cells.shape[2:4])[::-1], 0, -1)
     offsets = ops.sigmoid(cells[..., :2]) * stretch - (stretch - 1) / 2
@@ -34,9 +34,10 @@ def _decode(cells: Any, anchors: np.ndarray, stride: int, stretch: float, grid: 
     return ops.reshape(_corners(centres, sizes), (len(cells), -1, 4))
 
 
+@public
 def yolo_box(
-    x: Any,
-    img_size: Any,
+    x: Tensor,
+    img_size: Tensor,
     anchors: Sequence[int],
     class_num: int,
     conf_thresh: float,
@@ -46,14 +47,15 @@ def yolo_box(
     scale_x_y: float = 1.0,
     iou_aware: bool = False,
     iou_aware_factor: float = 0.5,
-) -> tuple[Any, Any]:
+) -> tuple[Tensor, Tensor]:
+    """The boxes, in pixels, and the class scores that one head of a YOLOv3 network predicts."""
     shapes = np.reshape(anchors, (-1, 2))
     with ops.no_grad():
         cells = _by_cell(x[:, len(shapes) :] if iou_aware else x, len(shapes), class_num)
         confidence = ops.sigmoid(cells[..., 4])
         if iou_aware:
             confidence = confidence ** (1 - iou_aware_factor) * ops.sigmoid(x[:, : len(shapes)]) ** iou_aware_factor
-        extent = to_tensor(img_size.numpy()[:, None, [1, 0, 1, 0]], x.dtype)
+        extent = ops.astype(ops.tile(ops.flip(img_size, axis=1), (1, 2))[:, None], x.dtype)
         boxes = _decode(cells, shapes, downsample_ratio, scale_x_y, (x.shape[3], x.shape[2])) * extent
         if clip_bbox:
             boxes = ops.concat([ops.relu(boxes[..., :2]), ops.minimum(boxes[..., 2:], extent[..., 2:] - 1)], axis=-1)
@@ -72,21 +74,25 @@ def _answerers(truth: np.ndarray, shapes: np.ndarray, anchor_mask: Sequence[int]
     return np.where((truth[..., 2:] >= 1e-6).all(-1), places[nearest], -1)  # an empty box is padding
 
 
+@public
 def yolo_loss(
-    x: Any,
-    gt_box: Any,
-    gt_label: Any,
+    x: Tensor,
+    gt_box: Tensor,
+    gt_label: Tensor,
     anchors: Sequence[int],
     anchor_mask: Sequence[int],
     class_num: int,
     ignore_thresh: float,
     downsample_ratio: int,
-    gt_score: Any = None,
+    gt_score: Tensor | None = None,
     use_label_smooth: bool = True,
     name: str | None = None,
     scale_x_y: float = 1.0,
-) -> Any:
-    """One loss for each image. The targets are worked out on the host, in shapes that don't depend on the boxes."""
+) -> Tensor:
+    """The loss of one head of a YOLOv3 network.
+
+    One loss for each image. The targets are worked out on the host, in shapes that don't depend on the boxes.
+    """
     cells, side = _by_cell(x, len(anchor_mask), class_num), x.shape[2]
     if x.shape[3] != side:
         raise ShapeError(f"yolo_loss needs a square map, not {x.shape}.")
@@ -106,10 +112,10 @@ def yolo_loss(
     presence[tuple(index[answered] for index in cell)] = scores[answered]
     present = presence > 1e-5
 
-    def total(losses: Any, weights: np.ndarray) -> Any:
+    def total(losses: Tensor, weights: np.ndarray) -> Tensor:
         return ops.sum(ops.reshape(losses * to_tensor(weights, x.dtype), (len(x), -1)), axis=1)
 
-    def entropy(logits: Any, targets: np.ndarray) -> Any:
+    def entropy(logits: Tensor, targets: np.ndarray) -> Tensor:
         return binary_cross_entropy_with_logits(logits, to_tensor(targets, x.dtype), reduction="none")
 
     chosen = cells[tuple(map(to_tensor, cell))]

@@ -14,7 +14,7 @@ from PIL import Image
 
 from pangrad.core import dtypes
 from pangrad.core.errors import DataError
-from pangrad.dialects.declare import paths
+from pangrad.dialects.kit import paths
 from pangrad.dialects.paddle._downloads import dataset_file, is_training
 from pangrad.dialects.paddle.io import Dataset
 from pangrad.dialects.paddle.vision.image import as_opencv_reads, backend_or_default, get_image_backend
@@ -50,6 +50,8 @@ class _InMemory(Dataset[Any]):
 
 
 class MNIST(_InMemory):
+    """Handwritten digits of 28 by 28 pixels, with their labels. `mode` is "train" or "test"."""
+
     NAME, URL_PREFIX = "mnist", "https://dataset.bj.bcebos.com/mnist/"
     _resources = _mnist.MNIST.resources
 
@@ -81,11 +83,15 @@ class MNIST(_InMemory):
 
 
 class FashionMNIST(MNIST):
+    """Pictures of ten kinds of clothing, in the form of `MNIST`."""
+
     NAME, URL_PREFIX = "fashion-mnist", "https://dataset.bj.bcebos.com/fashion_mnist/"
     _resources = _mnist.FashionMNIST.resources
 
 
 class Cifar10(_InMemory):
+    """Colour pictures of 32 by 32 pixels, in ten classes."""
+
     URL_PREFIX = "https://dataset.bj.bcebos.com/cifar/"
     _engine: ClassVar[type[_cifar.CIFAR10]] = _cifar.CIFAR10
 
@@ -124,6 +130,8 @@ class Cifar10(_InMemory):
 
 
 class Cifar100(Cifar10):
+    """Colour pictures of 32 by 32 pixels, in a hundred classes."""
+
     _engine = _cifar.CIFAR100
 
 
@@ -155,7 +163,7 @@ def _ends_with(extensions: tuple[str, ...], path: str) -> bool:
 
 
 class DatasetFolder(_Folder):
-    """A folder for each class."""
+    """The files below `root`, each labelled by the folder that it is in. A folder for each class."""
 
     def __init__(
         self, root: Any, loader: Any = None, extensions: Any = None, transform: Any = None, is_valid_file: Any = None
@@ -174,7 +182,7 @@ class DatasetFolder(_Folder):
 
 
 class ImageFolder(_Folder):
-    """All the pictures under a folder, without labels."""
+    """The pictures below `root`, without labels. All the pictures under a folder, without labels."""
 
     def __init__(
         self, root: Any, loader: Any = None, extensions: Any = None, transform: Any = None, is_valid_file: Any = None

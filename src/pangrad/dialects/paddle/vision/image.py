@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from pangrad.dialects.kit import public
 from pangrad.vision import images
 
 __all__ = ["get_image_backend", "image_load", "set_image_backend"]
@@ -20,12 +21,16 @@ def backend_or_default(backend: str | None) -> str:
     return backend or _backend
 
 
+@public
 def set_image_backend(backend: str) -> None:
+    """Choose whether datasets give PIL images ("pil") or arrays ("cv2")."""
     global _backend
     _backend = backend_or_default(backend)
 
 
+@public
 def get_image_backend() -> str:
+    """ "pil" or "cv2", as `set_image_backend` chose."""
     return _backend
 
 
@@ -37,6 +42,7 @@ def as_opencv_reads(path: Any) -> np.ndarray:
     return np.array(picture.convert("RGB"))
 
 
+@public
 def image_load(path: Any, backend: str | None = None) -> Any:
     """The picture as it is stored, or an upright array whose channels are blue, green and red."""
     if backend_or_default(backend) == "cv2":

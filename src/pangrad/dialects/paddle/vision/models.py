@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, TypeVar
 
 from pangrad import ops
-from pangrad.dialects.declare import paths
+from pangrad.dialects.kit import paths, public
 from pangrad.dialects.paddle import nn
 from pangrad.dialects.paddle._files import load
 from pangrad.vision.downloads import MissingDataError
@@ -32,6 +31,7 @@ _LAYERS = SimpleNamespace(
     Sequential=nn.Sequential,
     ReLU=lambda inplace: nn.ReLU(),
 )
+Network = TypeVar("Network", bound=nn.Layer)
 _STAGES = {18: (2, 2, 2, 2), 34: (3, 4, 6, 3), 50: (3, 4, 6, 3), 101: (3, 4, 23, 3), 152: (3, 8, 36, 3)}
 
 
@@ -59,6 +59,8 @@ class _Network(_Layer, base.Network):
 
 
 class LeNet(nn.Layer):
+    """A small classifier of (batch, 1, 28, 28) images."""
+
     def __init__(self, num_classes: int = 10) -> None:
         super().__init__()
         self.num_classes, self.features = num_classes, nn.Sequential()
@@ -73,14 +75,16 @@ class LeNet(nn.Layer):
 
 
 class BasicBlock(_resnet.BasicBlock, _Network):
-    pass
+    """Two 3x3 convolutions and a shortcut."""
 
 
 class BottleneckBlock(_resnet.Bottleneck, _Network):
-    pass
+    """A 3x3 convolution between two 1x1 ones, and a shortcut."""
 
 
 class ResNet(_resnet.ResNet, _Network):
+    """A residual network of `depth` layers. With no classes, or without its pool, it gives features."""
+
     def __init__(
         self,
         block: Any,
@@ -101,6 +105,8 @@ class ResNet(_resnet.ResNet, _Network):
 
 
 class VGG(plain.VGG, _Network):
+    """A classifier on top of the convolutions `features`."""
+
     def __init__(self, features: Any, num_classes: int = 1000, with_pool: bool = True) -> None:
         super().__init__(features, max(num_classes, 1))
         self._choose_head(num_classes, with_pool, "classifier")
@@ -117,6 +123,8 @@ class _InvertedResidual(mobilenet.InvertedResidual, _Network):
 
 
 class MobileNetV2(mobilenet.MobileNetV2, _Network):
+    """A light network of inverted residual blocks."""
+
     _block = _InvertedResidual
 
     def __init__(self, scale: float = 1.0, num_classes: int = 1000, with_pool: bool = True) -> None:
@@ -128,29 +136,46 @@ class MobileNetV2(mobilenet.MobileNetV2, _Network):
         return self._classify(self.features(x), "pool2d_avg", "classifier")
 
 
-def _builder(name: str, build: Callable[..., Any], file: str | None = None) -> Callable[..., Any]:
-    def model(pretrained: bool = False, *args: Any, **kwargs: Any) -> Any:
-        path = Path.home() / ".cache" / "paddle" / "hapi" / "weights" / f"{file or name}.pdparams"
-        if pretrained and not path.is_file():
+def _loaded(network: Network, file: str, pretrained: bool) -> Network:
+    if pretrained:
+        path = Path.home() / ".cache" / "paddle" / "hapi" / "weights" / f"{file}.pdparams"
+        if not path.is_file():
             raise MissingDataError(f"pangrad doesn't download Paddle's pretrained weights. Put them at {path}.")
-        network = build(*args, **kwargs)
-        if pretrained:
-            network.set_state_dict(load(path))
-        return network
-
-    model.__name__ = model.__qualname__ = name
-    return model
+        network.set_state_dict(load(path))
+    return network
 
 
-def _vgg(depth: int, batch_norm: bool = False, **options: Any) -> VGG:
-    return VGG(plain.vgg_features(plain.vgg_plan(depth), batch_norm, layers=_LAYERS), **options)
+def _residual(name: str, doc: str, block: type, depth: int, **fixed: Any) -> Callable[..., ResNet]:
+    @public(name=name, doc=f"{doc} The keywords are `ResNet`'s.")
+    def build(pretrained: bool = False, **kwargs: Any) -> ResNet:
+        return _loaded(ResNet(block, depth, **fixed | kwargs), name, pretrained)
+
+    return build
 
 
-resnet18, resnet34, resnet50, resnet101, resnet152 = (
-    _builder(f"resnet{depth}", functools.partial(ResNet, BasicBlock if depth < 50 else BottleneckBlock, depth))
-    for depth in _STAGES
-)
-resnext50_32x4d = _builder("resnext50_32x4d", functools.partial(ResNet, BottleneckBlock, 50, 4, groups=32))
-wide_resnet50_2 = _builder("wide_resnet50_2", functools.partial(ResNet, BottleneckBlock, 50, 128))
-vgg11, vgg13, vgg16, vgg19 = (_builder(f"vgg{depth}", functools.partial(_vgg, depth)) for depth in (11, 13, 16, 19))
-mobilenet_v2 = _builder("mobilenet_v2", MobileNetV2, "mobilenet_v2_x1.0")
+def _vgg(name: str, depth: int) -> Callable[..., VGG]:
+    @public(name=name, doc=f"VGG with {depth} layers. The other keywords are `VGG`'s.")
+    def build(pretrained: bool = False, batch_norm: bool = False, **kwargs: Any) -> VGG:
+        features = plain.vgg_features(plain.vgg_plan(depth), batch_norm, layers=_LAYERS)
+        return _loaded(VGG(features, **kwargs), name, pretrained)
+
+    return build
+
+
+resnet18 = _residual("resnet18", "ResNet with 18 layers.", BasicBlock, 18)
+resnet34 = _residual("resnet34", "ResNet with 34 layers.", BasicBlock, 34)
+resnet50 = _residual("resnet50", "ResNet with 50 layers.", BottleneckBlock, 50)
+resnet101 = _residual("resnet101", "ResNet with 101 layers.", BottleneckBlock, 101)
+resnet152 = _residual("resnet152", "ResNet with 152 layers.", BottleneckBlock, 152)
+resnext50_32x4d = _residual("resnext50_32x4d", "ResNet-50 with 32 groups.", BottleneckBlock, 50, width=4, groups=32)
+wide_resnet50_2 = _residual("wide_resnet50_2", "ResNet-50 with blocks twice as wide.", BottleneckBlock, 50, width=128)
+vgg11 = _vgg("vgg11", 11)
+vgg13 = _vgg("vgg13", 13)
+vgg16 = _vgg("vgg16", 16)
+vgg19 = _vgg("vgg19", 19)
+
+
+@public
+def mobilenet_v2(pretrained: bool = False, scale: float = 1.0, **kwargs: Any) -> MobileNetV2:
+    """MobileNetV2, `scale` times as wide as usual. The other keywords are `MobileNetV2`'s."""
+    return _loaded(MobileNetV2(scale, **kwargs), f"mobilenet_v2_x{float(scale)}", pretrained)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.dialects.paddle._registry import integers
-from pangrad.dialects.paddle._tensor import to_tensor
+from pangrad.dialects.kit import public
+from pangrad.dialects.paddle._arguments import Window, integers
+from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.dialects.paddle.nn import Layer
 from pangrad.dialects.paddle.vision._yolo import yolo_box, yolo_loss
 from pangrad.vision.boxes import align, suppress
@@ -18,15 +18,19 @@ from pangrad.vision.boxes import align, suppress
 __all__ = ["RoIAlign", "nms", "roi_align", "yolo_box", "yolo_loss"]
 
 
+@public
 def nms(
-    boxes: Any,
+    boxes: Tensor,
     iou_threshold: float = 0.3,
-    scores: Any = None,
-    category_idxs: Any = None,
+    scores: Tensor | None = None,
+    category_idxs: Tensor | None = None,
     categories: Sequence[int] | None = None,
     top_k: int | None = None,
-) -> Any:
-    """As in Paddle, categories count only with scores, and `top_k` only with categories."""
+) -> Tensor:
+    """The places of the boxes that overlap no better one by more than `iou_threshold`, best first.
+
+    As in Paddle, categories count only with scores, and `top_k` only with categories.
+    """
     if scores is None:
         return suppress(boxes, to_tensor(-np.arange(len(boxes))), iou_threshold)
     kept = suppress(boxes, scores, iou_threshold, category_idxs)
@@ -38,16 +42,18 @@ def nms(
     return to_tensor(order[np.isin(category_idxs.numpy()[order], integers(categories))][:top_k])
 
 
+@public
 def roi_align(
-    x: Any,
-    boxes: Any,
-    boxes_num: Any,
-    output_size: Any,
+    x: Tensor,
+    boxes: Tensor,
+    boxes_num: Tensor,
+    output_size: Window,
     spatial_scale: float = 1.0,
     sampling_ratio: int = -1,
     aligned: bool = True,
     name: str | None = None,
-) -> Any:
+) -> Tensor:
+    """Each box's part of its image, resampled to `output_size`. `boxes_num` counts the boxes of each image."""
     counts, size = integers(boxes_num), integers(output_size)
     if len(counts) != len(x) or sum(counts) != len(boxes):
         raise ShapeError(f"roi_align can't share {len(boxes)} boxes among {len(x)} images as boxes_num={list(counts)}.")
@@ -61,9 +67,11 @@ def roi_align(
 
 
 class RoIAlign(Layer):
-    def __init__(self, output_size: Any, spatial_scale: float = 1.0) -> None:
+    """`roi_align` as a layer."""
+
+    def __init__(self, output_size: Window, spatial_scale: float = 1.0) -> None:
         super().__init__()
         self._output_size, self._spatial_scale = output_size, spatial_scale
 
-    def forward(self, x: Any, boxes: Any, boxes_num: Any, aligned: bool = True) -> Any:
+    def forward(self, x: Tensor, boxes: Tensor, boxes_num: Tensor, aligned: bool = True) -> Tensor:
         return roi_align(x, boxes, boxes_num, self._output_size, self._spatial_scale, aligned=aligned)

@@ -1,20 +1,115 @@
 """Layers as functions."""
 
-from __future__ import annotations
+from pangrad.dialects.kit import paths
+from pangrad.dialects.paddle._elementwise import sigmoid, tanh
+from pangrad.dialects.paddle.nn.functional._activations import (
+    celu,
+    elu,
+    gelu,
+    glu,
+    gumbel_softmax,
+    hardshrink,
+    hardsigmoid,
+    hardswish,
+    hardtanh,
+    leaky_relu,
+    log_sigmoid,
+    log_softmax,
+    maxout,
+    mish,
+    prelu,
+    relu,
+    relu6,
+    relu_,
+    rrelu,
+    selu,
+    silu,
+    softmax,
+    softplus,
+    softshrink,
+    softsign,
+    swish,
+    tanhshrink,
+    thresholded_relu,
+)
+from pangrad.dialects.paddle.nn.functional._convolution import (
+    conv1d,
+    conv1d_transpose,
+    conv2d,
+    conv2d_transpose,
+    conv3d,
+    conv3d_transpose,
+)
+from pangrad.dialects.paddle.nn.functional._dropout import alpha_dropout, dropout, dropout2d, dropout3d
+from pangrad.dialects.paddle.nn.functional._images import (
+    affine_grid,
+    channel_shuffle,
+    fold,
+    grid_sample,
+    interpolate,
+    pad,
+    pixel_shuffle,
+    pixel_unshuffle,
+    unfold,
+    upsample,
+)
+from pangrad.dialects.paddle.nn.functional._linear import (
+    bilinear,
+    embedding,
+    label_smooth,
+    linear,
+    one_hot,
+    scaled_dot_product_attention,
+    sequence_mask,
+)
+from pangrad.dialects.paddle.nn.functional._losses import (
+    binary_cross_entropy,
+    binary_cross_entropy_with_logits,
+    cosine_embedding_loss,
+    cross_entropy,
+    ctc_loss,
+    dice_loss,
+    gaussian_nll_loss,
+    hinge_embedding_loss,
+    kl_div,
+    l1_loss,
+    log_loss,
+    margin_ranking_loss,
+    mse_loss,
+    multi_label_soft_margin_loss,
+    nll_loss,
+    poisson_nll_loss,
+    sigmoid_focal_loss,
+    smooth_l1_loss,
+    soft_margin_loss,
+    softmax_with_cross_entropy,
+    square_error_cost,
+    triplet_margin_loss,
+)
+from pangrad.dialects.paddle.nn.functional._normalization import (
+    batch_norm,
+    cosine_similarity,
+    group_norm,
+    instance_norm,
+    layer_norm,
+    local_response_norm,
+    normalize,
+    pairwise_distance,
+)
+from pangrad.dialects.paddle.nn.functional._pooling import (
+    adaptive_avg_pool1d,
+    adaptive_avg_pool2d,
+    adaptive_avg_pool3d,
+    adaptive_max_pool1d,
+    adaptive_max_pool2d,
+    adaptive_max_pool3d,
+    avg_pool1d,
+    avg_pool2d,
+    avg_pool3d,
+    max_pool1d,
+    max_pool2d,
+    max_pool3d,
+    max_unpool2d,
+)
 
-from typing import TYPE_CHECKING, Any
-
-from pangrad.dialects.declare import paths
-from pangrad.dialects.paddle._registry import nameable as _nameable
-from pangrad.dialects.paddle.nn.functional import _activations, _common, _losses, _windows
-
-_FUNCTIONS = {
-    name: _nameable(getattr(part, name)) for part in (_activations, _common, _losses, _windows) for name in part.__all__
-}
-globals().update(_FUNCTIONS)
-__all__ = sorted(_FUNCTIONS)
 paths(__name__, dict.fromkeys(["activation", "common", "conv", "input", "loss", "norm", "pooling", "vision"], "."))
-
-if TYPE_CHECKING:
-
-    def __getattr__(name: str) -> Any: ...

@@ -1,4 +1,4 @@
-"""Losses."""
+"""Losses. A `reduction` is "mean", "sum" or "none"."""
 
 from __future__ import annotations
 
@@ -6,20 +6,22 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.errors import ShapeError
+from pangrad.core.errors import ShapeError, UnsupportedError
+from pangrad.dialects.paddle._declaring import NAMELESS, public
 from pangrad.dialects.paddle._tensor import Tensor, own
-from pangrad.dialects.paddle.nn.functional._common import label_smooth
 from pangrad.nn import functional as engine
 from pangrad.ops import losses
-
-__all__ = [
-    "binary_cross_entropy", "binary_cross_entropy_with_logits", "cosine_embedding_loss", "cross_entropy", "ctc_loss",
-    "dice_loss", "gaussian_nll_loss", "hinge_embedding_loss", "kl_div", "l1_loss", "log_loss", "margin_ranking_loss",
-    "mse_loss", "multi_label_soft_margin_loss", "nll_loss", "poisson_nll_loss", "sigmoid_focal_loss", "smooth_l1_loss",
-    "soft_margin_loss", "softmax_with_cross_entropy", "square_error_cost", "triplet_margin_loss",
-]  # fmt: skip
+from pangrad.ops.composites import losses as composites
 
 
+def _require_alike(loss: str, input: Tensor, *others: Tensor) -> None:
+    """Paddle broadcasts the operands of only a few losses."""
+    for other in others:
+        if other.shape != input.shape:
+            raise ShapeError(f"{loss} needs operands of the input's shape {input.shape}, not {other.shape}.")
+
+
+@public
 def cross_entropy(
     input: Tensor,
     label: Tensor,
@@ -30,16 +32,25 @@ def cross_entropy(
     axis: int = -1,
     use_softmax: bool = True,
     label_smoothing: float = 0.0,
-) -> Any:
-    """Labels may keep the axis of the classes, with size 1; unreduced losses then keep it too."""
-    keeps_axis = label._spec.rank == input._spec.rank
+) -> Tensor:
+    """The loss of a classifier, from its logits `input`, which have the classes along `axis`.
+
+    `label` holds a class for each sample, or with `soft_label` a share for each class. It may keep the axis of the
+    classes, with size 1; unreduced losses then keep it too. `weight` has a factor for each class, and samples labelled
+    `ignore_index` add nothing. Without `use_softmax`, the input is probabilities.
+
+        loss = cross_entropy(model(images), labels)
+    """
+    keeps_axis = label.ndim == input.ndim
     soft = soft_label or bool(label_smoothing and label.shape == input.shape)
     if not soft and keeps_axis and ops.shape(label)[axis] != 1:
         raise ShapeError(f"cross_entropy takes one label a row, not shape {label.shape}; for shares, set soft_label.")
-    target, counted, weights = ops.detach(label), None, None
+    target = ops.detach(label)
+    counted: Any = None  # which samples are not ignored, if the labels are classes
+    weights: Any = None
     if not soft:
         target = ops.squeeze(label, axis) if keeps_axis else label
-        target = target if dtypes.is_integer(label._spec.dtype) else ops.astype(target, dtypes.int64)
+        target = target if dtypes.is_integer(ops.dtype(label)) else ops.astype(target, dtypes.int64)
         if use_softmax and weight is None and not label_smoothing and ignore_index < 0 and reduction == "mean":
             return losses.class_loss(input, target, axis=axis, ignore=ignore_index, reduction="sum") / label.size
         counted = ops.not_equal(target, ignore_index)
@@ -47,7 +58,7 @@ def cross_entropy(
     if soft or label_smoothing:
         scores = ops.moveaxis(input, axis, -1)
         shares = ops.moveaxis(target, axis, -1) if soft else ops.one_hot(target * counted, scores.shape[-1])
-        shares = label_smooth(own(ops.astype(shares, ops.dtype(input))), epsilon=label_smoothing)
+        shares = composites.smoothed_labels(own(ops.astype(shares, ops.dtype(input))), label_smoothing)
         each = _loss_of_shares(scores, shares, use_softmax)
         weights = weights if weight is None else ops.vecdot(shares, weight)  # what its classes weigh, on average
         each = each if counted is None else ops.where(counted, each, 0)
@@ -61,12 +72,12 @@ def cross_entropy(
     return ops.expand_dims(loss, axis) if (keeps_axis or label_smoothing) and reduction == "none" else loss
 
 
-def _bounded_log(probabilities: Tensor) -> Any:
+def _bounded_log(probabilities: Tensor) -> Tensor:
     zero = ops.equal(probabilities, 0)
     return ops.where(zero, -1e20, ops.log(ops.where(zero, 1, probabilities)))
 
 
-def _loss_of_shares(scores: Tensor, shares: Tensor, use_softmax: bool) -> Any:
+def _loss_of_shares(scores: Tensor, shares: Tensor, use_softmax: bool) -> Tensor:
     """Classes are last. The logits' gradient is their softmax less the shares, even if those don't add up to 1."""
     logs = ops.log_softmax(scores) if use_softmax else _bounded_log(scores)
     loss = -ops.sum(ops.where(ops.equal(shares, 0), 0, logs * shares), axis=-1)
@@ -76,7 +87,7 @@ def _loss_of_shares(scores: Tensor, shares: Tensor, use_softmax: bool) -> Any:
     return loss + (1 - ops.sum(shares, axis=-1)) * (total - ops.detach(total))
 
 
-def _weighted(each: Tensor, weights: Tensor | None, reduction: str) -> Any:
+def _weighted(each: Tensor, weights: Tensor | None, reduction: str) -> Tensor:
     """A mean divides by the sum of the weights, and is 0 if nothing counts."""
     if weights is None or reduction != "mean":
         return losses.reduce(each, reduction, weights)
@@ -85,6 +96,7 @@ def _weighted(each: Tensor, weights: Tensor | None, reduction: str) -> Any:
     return ops.astype(mean, ops.dtype(each), copy=False)
 
 
+@public(NAMELESS, hints=("numeric_stable_mode",))
 def softmax_with_cross_entropy(
     logits: Tensor,
     label: Tensor,
@@ -93,15 +105,18 @@ def softmax_with_cross_entropy(
     numeric_stable_mode: bool = True,
     return_softmax: bool = False,
     axis: int = -1,
-) -> Any:
+) -> Tensor | tuple[Tensor, Tensor]:
+    """The unreduced `cross_entropy`, as a column; with `return_softmax`, the probabilities too."""
     label = label if label.ndim == logits.ndim else ops.expand_dims(label, axis)
     loss = cross_entropy(logits, label, None, ignore_index, "none", soft_label, axis)
     return (loss, ops.softmax(logits, axis=axis)) if return_softmax else loss
 
 
+@public
 def nll_loss(
     input: Tensor, label: Tensor, weight: Tensor | None = None, ignore_index: int = -100, reduction: str = "mean"
-) -> Any:
+) -> Tensor:
+    """Minus the log-probability that `input` gives each sample's class."""
     label = ops.squeeze(label, 1) if label.ndim == input.ndim else label
     each = engine.nll_loss(input, label, ignore_index=ignore_index, reduction="none")
     counted = ops.not_equal(label, ignore_index)
@@ -109,50 +124,65 @@ def nll_loss(
     return _weighted(each, weights if weight is None else weights * ops.embedding(weight, label * counted), reduction)
 
 
-def square_error_cost(input: Tensor, label: Tensor) -> Any:
+@public(NAMELESS)
+def square_error_cost(input: Tensor, label: Tensor) -> Tensor:
+    """(input - label) ** 2, unreduced."""
     return losses.squared_error(input, label)
 
 
-def mse_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> Any:
+@public
+def mse_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> Tensor:
+    """The squared error."""
     return losses.reduce(losses.squared_error(input, label), reduction)
 
 
-def l1_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> Any:
+@public
+def l1_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> Tensor:
+    """The absolute error."""
     return losses.reduce(losses.absolute_error(input, label), reduction)
 
 
+@public
 def smooth_l1_loss(
     input: Tensor, label: Tensor, reduction: str = "mean", delta: float = 1.0, is_huber: bool = True
-) -> Any:
+) -> Tensor:
+    """Huber's loss: quadratic up to `delta`, then linear. Without `is_huber` it is divided by `delta`."""
+    _require_alike("smooth_l1_loss", input, label)
     return losses.reduce(losses.huber(input, label, delta, 1.0 if is_huber else 1 / delta), reduction)
 
 
-def binary_cross_entropy(input: Tensor, label: Tensor, weight: Tensor | None = None, reduction: str = "mean") -> Any:
+@public
+def binary_cross_entropy(input: Tensor, label: Tensor, weight: Tensor | None = None, reduction: str = "mean") -> Tensor:
+    """The loss of yes-or-no answers, from probabilities."""
     if label.shape != input.shape and label.size == input.size:
         label = ops.reshape(label, input.shape)
-    if label.shape != input.shape:
-        raise ShapeError(f"binary_cross_entropy needs a label of the input's shape {input.shape}, not {label.shape}.")
+    _require_alike("binary_cross_entropy", input, label)
     losses.require_probabilities(input, "input", "For raw scores, use binary_cross_entropy_with_logits.")
     return losses.reduce(losses.binary_cross_entropy(input, ops.detach(label)), reduction, weight)
 
 
+@public
 def binary_cross_entropy_with_logits(
     logit: Tensor,
     label: Tensor,
     weight: Tensor | None = None,
     reduction: str = "mean",
     pos_weight: Tensor | None = None,
-) -> Any:
-    """A label of -100 adds no loss."""
+) -> Tensor:
+    """The loss of yes-or-no answers, from raw scores. A label of -100 adds no loss."""
+    _require_alike("binary_cross_entropy_with_logits", logit, label)
     each = engine.binary_cross_entropy_with_logits(logit, ops.detach(label), reduction="none", pos_weight=pos_weight)
     return losses.reduce(ops.where(ops.equal(label, -100), 0, each), reduction, weight)
 
 
-def log_loss(input: Tensor, label: Tensor, epsilon: float = 1e-4) -> Any:
-    label = ops.detach(label)
-    return -label * ops.log(input + epsilon) - (1 - label) * ops.log(1 - input + epsilon)
+@public
+def log_loss(input: Tensor, label: Tensor, epsilon: float = 1e-4) -> Tensor:
+    """The unreduced `binary_cross_entropy`, with `epsilon` added inside the logarithms."""
+    _require_alike("log_loss", input, label)
+    return composites.log_loss(input, ops.detach(label), epsilon)
 
 
+@public
 def sigmoid_focal_loss(
     logit: Tensor,
     label: Tensor,
@@ -160,50 +190,64 @@ def sigmoid_focal_loss(
     alpha: float = 0.25,
     gamma: float = 2.0,
     reduction: str = "sum",
-) -> Any:
-    positive = ops.sigmoid(logit)
-    miss = positive * (1 - label) + (1 - positive) * label
-    loss = (
-        ops.binary_cross_entropy_with_logits(logit, label) * miss**gamma * (alpha * label + (1 - alpha) * (1 - label))
-    )
+) -> Tensor:
+    """Binary cross-entropy that weighs easy samples less, by the power `gamma`, and positives by `alpha`."""
+    _require_alike("sigmoid_focal_loss", logit, label)
+    loss = composites.sigmoid_focal(logit, label, alpha, gamma)
     return losses.reduce(loss if normalizer is None else loss / normalizer, reduction)
 
 
-def kl_div(input: Tensor, label: Tensor, reduction: str = "mean", log_target: bool = False) -> Any:
-    """Labels get no gradient, and those that are not positive add nothing."""
+@public
+def kl_div(input: Tensor, label: Tensor, reduction: str = "mean", log_target: bool = False) -> Tensor:
+    """The divergence of the probabilities `label` from the log-probabilities `input`.
+
+    Labels get no gradient, and those that are not positive add nothing.
+    """
+    _require_alike("kl_div", input, label)
     label = ops.detach(label)
     if log_target:
         return engine.kl_div(input, label, reduction=reduction, log_target=True)
     return losses.reduce(ops.where(label <= 0, 0, ops.relu(label) * (ops.log(label) - input)), reduction)
 
 
-def soft_margin_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> Any:
+@public
+def soft_margin_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> Tensor:
+    """log(1 + exp(-label * input)), for labels of 1 and -1."""
+    _require_alike("soft_margin_loss", input, label)
     return engine.soft_margin_loss(input, label, reduction=reduction)
 
 
+@public
 def margin_ranking_loss(
     input: Tensor, other: Tensor, label: Tensor, margin: float = 0.0, reduction: str = "mean"
-) -> Any:
+) -> Tensor:
+    """How far `input` falls short of leading `other` by `margin`; or of trailing it, where `label` is -1."""
+    input, other, label = ops.broadcast_arrays(input, other, label)
     return engine.margin_ranking_loss(input, other, label, margin, reduction=reduction)
 
 
-def hinge_embedding_loss(input: Tensor, label: Tensor, margin: float = 1.0, reduction: str = "mean") -> Any:
+@public
+def hinge_embedding_loss(input: Tensor, label: Tensor, margin: float = 1.0, reduction: str = "mean") -> Tensor:
+    """The distance `input` where `label` is 1, and its shortfall from `margin` where that is -1."""
     return _by_sign(label, input, ops.relu(margin - input), reduction)
 
 
-def _by_sign(label: Tensor, alike: Tensor, apart: Tensor, reduction: str) -> Any:
+def _by_sign(label: Tensor, alike: Tensor, apart: Tensor, reduction: str) -> Tensor:
     """Labels other than 1 and -1 add nothing."""
     return losses.reduce(ops.where(label == 1, alike, ops.where(label == -1, apart, 0)), reduction)
 
 
+@public
 def cosine_embedding_loss(
     input1: Tensor, input2: Tensor, label: Tensor, margin: float = 0, reduction: str = "mean"
-) -> Any:
+) -> Tensor:
+    """1 less the cosine of two vectors where `label` is 1, and its excess over `margin` where that is -1."""
     first, second = (ops.sum(x * x, axis=-1) + 1e-11 for x in (input1, input2))
     cosines = ops.sum(input1 * input2, axis=-1) / ops.sqrt(first * second)
     return _by_sign(label, 1 - cosines, ops.clip(cosines - margin, 0), reduction)
 
 
+@public
 def triplet_margin_loss(
     input: Tensor,
     positive: Tensor,
@@ -213,10 +257,13 @@ def triplet_margin_loss(
     epsilon: float = 1e-6,
     swap: bool = False,
     reduction: str = "mean",
-) -> Any:
+) -> Tensor:
+    """How far `negative` falls short of lying `margin` further from `input` than `positive` does."""
+    _require_alike("triplet_margin_loss", input, positive, negative)
     return engine.triplet_margin_loss(input, positive, negative, margin, p, epsilon, swap, reduction=reduction)
 
 
+@public(NAMELESS, hints=("zero_infinity",))
 def ctc_loss(
     log_probs: Tensor,
     labels: Tensor,
@@ -224,24 +271,36 @@ def ctc_loss(
     label_lengths: Tensor,
     blank: int = 0,
     reduction: str = "mean",
-) -> Any:
-    """Despite their name, the scores are logits. Labels that don't fit in their input add no loss."""
+    norm_by_times: bool = False,
+    zero_infinity: bool = False,
+) -> Tensor:
+    """The loss of sequences that aren't aligned with their labels, from (time, batch, classes).
+
+    Despite their name, the scores are logits. Labels that don't fit in their input add no loss.
+    """
+    if norm_by_times:
+        raise UnsupportedError("ctc_loss(norm_by_times=True) is not supported by pangrad.")
     scores = ops.log_softmax(log_probs)
     return engine.ctc_loss(scores, labels, input_lengths, label_lengths, blank, reduction, zero_infinity=True)
 
 
-def dice_loss(input: Tensor, label: Tensor, epsilon: float = 1e-5) -> Any:
+@public
+def dice_loss(input: Tensor, label: Tensor, epsilon: float = 1e-5) -> Tensor:
+    """1 less the overlap of the probabilities `input` with the classes `label`."""
     truth = ops.one_hot(ops.squeeze(label, -1), input.shape[-1], dtype=ops.dtype(input))
-    axes = tuple(range(1, input.ndim))
-    return ops.mean(1 - 2 * ops.sum(input * truth, axis=axes) / (ops.sum(input + truth, axis=axes) + epsilon))
+    return ops.mean(composites.dice(input, truth, epsilon))
 
 
+@public
 def multi_label_soft_margin_loss(
     input: Tensor, label: Tensor, weight: Tensor | None = None, reduction: str = "mean"
-) -> Any:
+) -> Tensor:
+    """Binary cross-entropy from raw scores, averaged over each sample's classes."""
+    _require_alike("multi_label_soft_margin_loss", input, label)
     return engine.multilabel_soft_margin_loss(input, label, weight, reduction=reduction)
 
 
+@public
 def poisson_nll_loss(
     input: Tensor,
     label: Tensor,
@@ -249,13 +308,16 @@ def poisson_nll_loss(
     full: bool = False,
     epsilon: float = 1e-8,
     reduction: str = "mean",
-) -> Any:
-    input, label = ops.broadcast_arrays(input, label)
+) -> Tensor:
+    """Minus the log-likelihood of the counts `label` at the rates `input`, or at their logarithms."""
+    _require_alike("poisson_nll_loss", input, label)
     return engine.poisson_nll_loss(input, label, log_input, full, eps=epsilon, reduction=reduction)
 
 
+@public
 def gaussian_nll_loss(
     input: Tensor, label: Tensor, variance: Tensor, full: bool = False, epsilon: float = 1e-6, reduction: str = "mean"
-) -> Any:
+) -> Tensor:
+    """Minus the log-likelihood of `label` under normal distributions with the means `input`."""
     input, label = ops.broadcast_arrays(input, label)
     return engine.gaussian_nll_loss(input, label, variance, full, epsilon, reduction)

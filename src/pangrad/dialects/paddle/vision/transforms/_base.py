@@ -7,6 +7,11 @@ from typing import Any
 
 
 class Compose:
+    """Applies transforms one after another.
+
+    Compose([Resize(32), ToTensor(), Normalize(0.5, 0.5)])
+    """
+
     def __init__(self, transforms: Sequence[Callable[[Any], Any]]) -> None:
         self.transforms = transforms
 
@@ -29,6 +34,7 @@ class BaseTransform:
         fields = inputs if isinstance(inputs, tuple) else (inputs,)
         self.params, outputs = self._get_params(fields), list(fields)
         for place, key in enumerate(self.keys[: len(fields)]):
-            if apply := getattr(self, f"_apply_{key}", None):
+            method = f"_apply_{key}"  # a program may name keys, and their methods, of its own
+            if apply := getattr(self, method, None):
                 outputs[place] = apply(fields[place])
         return outputs[0] if len(outputs) == 1 else tuple(outputs)

@@ -22,7 +22,7 @@ _ATTEMPTS = 10
 class _Drawn(BaseTransform):
     """One draw serves all the images of a call. The engine's transform checks the settings, and keeps them."""
 
-    def __init__(self, settings: Any, keys: Any) -> None:
+    def __init__(self, settings: Any, keys: Sequence[str] | None) -> None:
         super().__init__(keys)
         self._settings = settings
 
@@ -42,6 +42,8 @@ def _shapes(area: int, scale: Sequence[float], ratio: Sequence[float]) -> Iterat
 
 
 class RandomCrop(_Drawn):
+    """Keeps a box of `size` at a random place, after any `padding`."""
+
     def __init__(
         self,
         size: Any,
@@ -49,7 +51,7 @@ class RandomCrop(_Drawn):
         pad_if_needed: bool = False,
         fill: Any = 0,
         padding_mode: str = "constant",
-        keys: Any = None,
+        keys: Sequence[str] | None = None,
     ) -> None:
         super().__init__(engine.RandomCrop(size, padding, pad_if_needed, fill, padding_mode), keys)
 
@@ -72,13 +74,15 @@ class RandomCrop(_Drawn):
 
 
 class RandomResizedCrop(_Drawn):
+    """Keeps a box of a random area and shape, resized to `size`."""
+
     def __init__(
         self,
         size: Any,
         scale: Any = (0.08, 1.0),
         ratio: Any = (3 / 4, 4 / 3),
         interpolation: str = "bilinear",
-        keys: Any = None,
+        keys: Sequence[str] | None = None,
     ) -> None:
         super().__init__(engine.RandomResizedCrop(size, scale, ratio, interpolation), keys)
 
@@ -95,7 +99,7 @@ class RandomResizedCrop(_Drawn):
 
 
 class _Flip(BaseTransform):
-    def __init__(self, prob: float = 0.5, keys: Any = None) -> None:
+    def __init__(self, prob: float = 0.5, keys: Sequence[str] | None = None) -> None:
         if not 0 <= prob <= 1:
             raise ValueError(f"{type(self).__name__} needs a probability from 0 to 1, not {prob}.")
         super().__init__(keys)
@@ -106,16 +110,22 @@ class _Flip(BaseTransform):
 
 
 class RandomHorizontalFlip(_Flip):
+    """Mirrors left to right with the probability `prob`."""
+
     def _apply_image(self, img: Any) -> Any:
         return functional.hflip(img) if self.params else img
 
 
 class RandomVerticalFlip(_Flip):
+    """Mirrors top to bottom with the probability `prob`."""
+
     def _apply_image(self, img: Any) -> Any:
         return functional.vflip(img) if self.params else img
 
 
 class RandomRotation(_Drawn):
+    """Turns by a random angle within `degrees`."""
+
     def __init__(
         self,
         degrees: Any,
@@ -123,7 +133,7 @@ class RandomRotation(_Drawn):
         expand: bool = False,
         center: Any = None,
         fill: Any = 0,
-        keys: Any = None,
+        keys: Sequence[str] | None = None,
     ) -> None:
         super().__init__(engine.RandomRotation(degrees, interpolation, expand, center, fill), keys)
 
@@ -136,6 +146,8 @@ class RandomRotation(_Drawn):
 
 
 class RandomAffine(_Drawn):
+    """Turns, moves, scales and shears at random."""
+
     def __init__(
         self,
         degrees: Any,
@@ -145,7 +157,7 @@ class RandomAffine(_Drawn):
         interpolation: str = "nearest",
         fill: Any = 0,
         center: Any = None,
-        keys: Any = None,
+        keys: Sequence[str] | None = None,
     ) -> None:
         super().__init__(engine.RandomAffine(degrees, translate, scale, shear, interpolation, fill, center), keys)
 
@@ -163,13 +175,15 @@ class RandomAffine(_Drawn):
 
 
 class RandomPerspective(_Drawn):
+    """Moves the corners inwards at random, with the probability `prob`."""
+
     def __init__(
         self,
         prob: float = 0.5,
         distortion_scale: float = 0.5,
         interpolation: str = "nearest",
         fill: Any = 0,
-        keys: Any = None,
+        keys: Sequence[str] | None = None,
     ) -> None:
         super().__init__(engine.RandomPerspective(distortion_scale, prob, interpolation, fill), keys)
 
@@ -188,6 +202,8 @@ class RandomPerspective(_Drawn):
 
 
 class RandomErasing(_Drawn):
+    """Fills a random box with `value`, with the probability `prob`."""
+
     def __init__(
         self,
         prob: float = 0.5,
@@ -195,7 +211,7 @@ class RandomErasing(_Drawn):
         ratio: Any = (0.3, 3.3),
         value: Any = 0,
         inplace: bool = False,
-        keys: Any = None,
+        keys: Sequence[str] | None = None,
     ) -> None:
         super().__init__(engine.RandomErasing(prob, scale, ratio, value), keys)
         self.inplace = inplace
@@ -221,11 +237,26 @@ class RandomErasing(_Drawn):
         return img if self.params is None else functional.erase(img, *self.params)
 
 
+_ADJUSTMENTS = {
+    "brightness": functional.adjust_brightness,
+    "contrast": functional.adjust_contrast,
+    "saturation": functional.adjust_saturation,
+    "hue": functional.adjust_hue,
+}
+
+
 class ColorJitter(_Drawn):
-    _adjusted: tuple[str, ...] = ("brightness", "contrast", "saturation", "hue")
+    """Changes brightness, contrast, saturation and hue at random, in a random order."""
+
+    _adjusted: tuple[str, ...] = tuple(_ADJUSTMENTS)
 
     def __init__(
-        self, brightness: Any = 0, contrast: Any = 0, saturation: Any = 0, hue: Any = 0, keys: Any = None
+        self,
+        brightness: Any = 0,
+        contrast: Any = 0,
+        saturation: Any = 0,
+        hue: Any = 0,
+        keys: Sequence[str] | None = None,
     ) -> None:
         super().__init__(engine.ColorJitter(brightness, contrast, saturation, hue), keys)
 
@@ -236,26 +267,34 @@ class ColorJitter(_Drawn):
 
     def _apply_image(self, img: Any) -> Any:
         for name, factor in self.params:
-            img = getattr(functional, f"adjust_{name}")(img, factor)
+            img = _ADJUSTMENTS[name](img, factor)
         return img
 
 
 class _OneAdjustment(ColorJitter):
-    def __init__(self, value: Any, keys: Any = None) -> None:
+    def __init__(self, value: Any, keys: Sequence[str] | None = None) -> None:
         super().__init__(**{self._adjusted[0]: value}, keys=keys)
 
 
 class BrightnessTransform(_OneAdjustment):
+    """Multiplies the brightness by a random factor within `value` of 1."""
+
     _adjusted = ("brightness",)
 
 
 class ContrastTransform(_OneAdjustment):
+    """Multiplies the contrast by a random factor within `value` of 1."""
+
     _adjusted = ("contrast",)
 
 
 class SaturationTransform(_OneAdjustment):
+    """Multiplies the saturation by a random factor within `value` of 1."""
+
     _adjusted = ("saturation",)
 
 
 class HueTransform(_OneAdjustment):
+    """Shifts the hue by a random share of the colour wheel, of at most `value`."""
+
     _adjusted = ("hue",)

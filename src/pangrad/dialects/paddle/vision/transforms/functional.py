@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -10,9 +11,10 @@ from PIL import Image, ImageOps
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.kit import public
 from pangrad.dialects.paddle import _tensor
-from pangrad.dialects.paddle.nn.functional._common import interpolate
-from pangrad.dialects.paddle.nn.functional._windows import channels_last
+from pangrad.dialects.paddle.nn.functional._images import interpolate
+from pangrad.dialects.paddle.nn.functional._layouts import channels_last
 from pangrad.vision.transforms import functional as engine
 
 __all__ = [
@@ -21,13 +23,19 @@ __all__ = [
 ]  # fmt: skip
 
 
+Picture: TypeAlias = Any  # a PIL image, an array or a tensor; a result is of the same kind
+Colour: TypeAlias = float | Sequence[float]
+Size: TypeAlias = int | Sequence[int]
+
+
 def _channels_last(data_format: str) -> bool:
     return channels_last(f"N{data_format}")
 
 
-def to_tensor(pic: Any, data_format: str = "CHW") -> Any:
-    """Only 8-bit pixels are scaled to [0, 1]."""
-    if isinstance(pic, BaseTensor):
+@public
+def to_tensor(pic: Picture, data_format: str = "CHW") -> _tensor.Tensor:
+    """A picture as a tensor. Only 8-bit pixels are scaled to [0, 1]."""
+    if isinstance(pic, _tensor.Tensor):
         return ops.moveaxis(pic, 0, -1) if _channels_last(data_format) else pic
     pixels = np.atleast_3d(pic)
     if pixels.dtype == np.uint8:
@@ -40,7 +48,8 @@ def to_tensor(pic: Any, data_format: str = "CHW") -> Any:
     return _tensor.to_tensor(np.ascontiguousarray(arranged), place="cpu")
 
 
-def normalize(img: Any, mean: Any, std: Any, data_format: str = "CHW", to_rgb: bool = False) -> Any:
+@public
+def normalize(img: Picture, mean: Any, std: Any, data_format: str = "CHW", to_rgb: bool = False) -> Picture:
     """(img - mean) / std, broadcast as it stands: a grey picture gains a channel for each mean."""
     shape = (-1,) if _channels_last(data_format) else (-1, 1, 1)
     mean, std = (np.asarray(values, np.float32).reshape(shape) for values in (mean, std))
@@ -50,63 +59,90 @@ def normalize(img: Any, mean: Any, std: Any, data_format: str = "CHW", to_rgb: b
     return (img - mean) / std
 
 
-def resize(img: Any, size: Any, interpolation: str = "bilinear") -> Any:
-    if isinstance(img, BaseTensor) and img._spec.rank == 3 and dtypes.is_floating(img._spec.dtype):
+@public
+def resize(img: Picture, size: Size, interpolation: str = "bilinear") -> Picture:
+    """To (height, width); or, for one number, with the shorter side that long."""
+    if isinstance(img, _tensor.Tensor) and ops.ndim(img) == 3 and dtypes.is_floating(ops.dtype(img)):
         new = engine.resized_size(engine.dimensions(img)[1:], size)
         return ops.squeeze(interpolate(ops.expand_dims(img, 0), new, mode=interpolation), 0)
     return engine.resize(img, size, interpolation, antialias=isinstance(img, Image.Image))
 
 
-def pad(img: Any, padding: Any, fill: Any = 0, padding_mode: str = "constant") -> Any:
+@public
+def pad(img: Picture, padding: Size, fill: Colour = 0, padding_mode: str = "constant") -> Picture:
+    """With a border: one width, two, or (left, top, right, bottom)."""
     if isinstance(img, Image.Image) and padding_mode == "constant" and isinstance(fill, int):
         return ImageOps.expand(img, engine.sides_of(padding), fill)  # a packed colour, with the first channel lowest
     return engine.pad(img, padding, fill, padding_mode)
 
 
-def crop(img: Any, top: int, left: int, height: int, width: int) -> Any:
-    """Only a PIL image is padded where the box reaches past its far edges."""
+@public
+def crop(img: Picture, top: int, left: int, height: int, width: int) -> Picture:
+    """The box with this top left corner and size.
+
+    Only a PIL image is padded where the box reaches past its far edges.
+    """
     if not isinstance(img, Image.Image):
         _, rows, columns = engine.dimensions(img)
         height, width = min(height, rows - top), min(width, columns - left)
     return engine.crop(img, top, left, height, width)
 
 
-def center_crop(img: Any, output_size: Any) -> Any:
+@public
+def center_crop(img: Picture, output_size: Size) -> Picture:
+    """The box of `output_size` in the middle."""
     (_, rows, columns), (height, width) = engine.dimensions(img), engine.pair(output_size)
     return engine.crop(img, round((rows - height) / 2), round((columns - width) / 2), height, width)
 
 
-def hflip(img: Any) -> Any:
+@public
+def hflip(img: Picture) -> Picture:
+    """Mirrored left to right."""
     return engine.hflip(img)
 
 
-def vflip(img: Any) -> Any:
+@public
+def vflip(img: Picture) -> Picture:
+    """Mirrored top to bottom."""
     return engine.vflip(img)
 
 
+@public
 def rotate(
-    img: Any, angle: float, interpolation: str = "nearest", expand: bool = False, center: Any = None, fill: Any = 0
-) -> Any:
+    img: Picture,
+    angle: float,
+    interpolation: str = "nearest",
+    expand: bool = False,
+    center: Sequence[float] | None = None,
+    fill: Colour = 0,
+) -> Picture:
+    """Turned anticlockwise by `angle` degrees. With `expand`, the picture grows to hold it all."""
     if isinstance(fill, int) and getattr(img, "mode", None) == "RGBA":
         fill = (fill, fill, fill, 255)
     return engine.rotate(img, angle, interpolation, expand, center, fill)
 
 
+@public
 def affine(
-    img: Any,
+    img: Picture,
     angle: float,
-    translate: Any,
+    translate: Sequence[float],
     scale: float,
     shear: Any,
     interpolation: str = "nearest",
-    fill: Any = 0,
-    center: Any = None,
-) -> Any:
+    fill: Colour = 0,
+    center: Sequence[float] | None = None,
+) -> Picture:
+    """Turned, moved, scaled and sheared about the centre."""
     return engine.affine(img, angle, translate, scale, shear, interpolation, fill, center)
 
 
-def erase(img: Any, i: int, j: int, h: int, w: int, v: Any, inplace: bool = False) -> Any:
-    """`v` is laid out as the image is. A PIL image is never changed in place."""
+@public
+def erase(img: Picture, i: int, j: int, h: int, w: int, v: Any, inplace: bool = False) -> Picture:
+    """With `v` in the box of height `h` and width `w` at row `i` and column `j`.
+
+    `v` is laid out as the image is. A PIL image is never changed in place.
+    """
     if isinstance(img, BaseTensor):
         erased = img if inplace else ops.copy(img)
         erased[..., i : i + h, j : j + w] = v  # type: ignore[index]
@@ -116,23 +152,33 @@ def erase(img: Any, i: int, j: int, h: int, w: int, v: Any, inplace: bool = Fals
     return pixels if isinstance(img, np.ndarray) else engine.to_image(pixels, img.mode)
 
 
-def to_grayscale(img: Any, num_output_channels: int = 1) -> Any:
+@public
+def to_grayscale(img: Picture, num_output_channels: int = 1) -> Picture:
+    """In shades of grey, in one channel or three."""
     return engine.to_grayscale(img, num_output_channels)
 
 
-def adjust_brightness(img: Any, brightness_factor: float) -> Any:
+@public
+def adjust_brightness(img: Picture, brightness_factor: float) -> Picture:
+    """Brighter by a factor: 0 is black, and 1 changes nothing."""
     return engine.adjust_brightness(img, brightness_factor)
 
 
-def adjust_contrast(img: Any, contrast_factor: float) -> Any:
+@public
+def adjust_contrast(img: Picture, contrast_factor: float) -> Picture:
+    """With its contrast multiplied: 0 is plain grey, and 1 changes nothing."""
     if isinstance(img, np.ndarray) and img.dtype == np.uint8:  # about a fixed grey, not the picture's mean
         return np.clip((img - 74.0) * contrast_factor + 74, 0, 255).astype(np.uint8)
     return engine.adjust_contrast(img, contrast_factor)
 
 
-def adjust_saturation(img: Any, saturation_factor: float) -> Any:
+@public
+def adjust_saturation(img: Picture, saturation_factor: float) -> Picture:
+    """With its colours strengthened by a factor: 0 is grey, and 1 changes nothing."""
     return engine.adjust_saturation(img, saturation_factor)
 
 
-def adjust_hue(img: Any, hue_factor: float) -> Any:
+@public
+def adjust_hue(img: Picture, hue_factor: float) -> Picture:
+    """With its hues shifted by a share of the colour wheel, from -0.5 to 0.5."""
     return engine.adjust_hue(img, hue_factor)

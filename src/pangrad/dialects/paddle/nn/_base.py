@@ -1,4 +1,4 @@
-"""The base of all layers, and the containers."""
+"""The base of all layers."""
 
 from __future__ import annotations
 
@@ -6,19 +6,21 @@ import itertools
 import re
 import warnings
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.paddle._arguments import Ints
 from pangrad.dialects.paddle._files import origin_of
-from pangrad.dialects.paddle._parameters import new_parameter
-from pangrad.dialects.paddle._places import destination, moved
-from pangrad.dialects.paddle._tensor import Parameter
+from pangrad.dialects.paddle._places import PlaceLike, destination, moved
+from pangrad.dialects.paddle._tensor import Parameter, Tensor
 from pangrad.dialects.paddle._types import counted_name, get_default_dtype
+from pangrad.dialects.paddle.nn._parameters import Attr, Filler, new_parameter
 from pangrad.nn import hooks, tree
+from pangrad.ops.signatures import DTypeLike
 
 
 def _snake_case(name: str) -> str:
@@ -27,15 +29,29 @@ def _snake_case(name: str) -> str:
 
 
 class Layer(tree.BaseModule):
-    _parameter_class = Parameter
+    """The base of layers and models. Assign layers and parameters in `__init__`, write `forward`, then call it.
 
-    def __init__(self, name_scope: str | None = None, dtype: Any = None) -> None:
+    class Classifier(Layer):
+        def __init__(self):
+            super().__init__()
+            self.fc = Linear(784, 10)
+
+        def forward(self, images):
+            return self.fc(images.flatten(1))
+    """
+
+    _parameter_class = Parameter
+    _shown: ClassVar[tuple[str, ...]] = ()  # the attributes that the repr lists
+
+    def __init__(self, name_scope: str | None = None, dtype: DTypeLike = None) -> None:
         super().__init__()
         self._full_name = counted_name(name_scope or _snake_case(type(self).__name__))
         self._dtype = dtype or get_default_dtype()
 
-    def forward(self, *inputs: Any, **kwargs: Any) -> Any:
-        raise NotImplementedError(f"{type(self).__name__} needs a forward method.")
+    if not TYPE_CHECKING:  # each layer has a signature of its own
+
+        def forward(self, *inputs: Any, **kwargs: Any) -> Any:
+            raise NotImplementedError(f"{type(self).__name__} needs a forward method.")
 
     def __setattr__(self, name: str, value: Any) -> None:
         known = any(name in vars(self).get(registry, ()) for registry in tree.REGISTRIES)
@@ -54,7 +70,7 @@ class Layer(tree.BaseModule):
         return tree.outline(type(self).__name__, self.extra_repr(), children)
 
     def extra_repr(self) -> str:
-        return ""
+        return ", ".join(f"{name}={getattr(self, name)}" for name in self._shown)
 
     def full_name(self) -> str:
         return self._full_name
@@ -64,19 +80,28 @@ class Layer(tree.BaseModule):
         return self._modules
 
     def create_parameter(
-        self, shape: Any, attr: Any = None, dtype: Any = None, is_bias: bool = False, default_initializer: Any = None
+        self,
+        shape: Ints,
+        attr: Attr = None,
+        dtype: DTypeLike = None,
+        is_bias: bool = False,
+        default_initializer: Filler | None = None,
+        *,
+        device: PlaceLike = None,
     ) -> Any:
-        return new_parameter(self._full_name, shape, dtype or self._dtype, attr, is_bias, default_initializer)
+        """A parameter that is named after this layer, or None if `attr` is False. Assigning it registers it."""
+        return new_parameter(self._full_name, shape, dtype or self._dtype, attr, is_bias, default_initializer, device)
 
-    def add_parameter(self, name: str, parameter: Any) -> Any:
+    def add_parameter(self, name: str, parameter: Parameter) -> Parameter:
         self._parameters[name] = parameter
         return parameter
 
-    def add_sublayer(self, name: str, sublayer: Any) -> Any:
+    def add_sublayer(self, name: str, sublayer: Layer) -> Layer:
         self._modules[name] = sublayer  # unlike an attribute's, this name may hold dots
         return sublayer
 
-    def register_buffer(self, name: str, tensor: Any, persistable: bool = True) -> None:
+    def register_buffer(self, name: str, tensor: BaseTensor | None, persistable: bool = True) -> None:
+        """Add state that isn't learned. If it is `persistable`, `state_dict` lists it."""
         tree.register(self, "_buffers", name, tensor)
         (self._non_persistent_buffers_set.discard if persistable else self._non_persistent_buffers_set.add)(name)
 
@@ -96,29 +121,34 @@ class Layer(tree.BaseModule):
     def named_children(self) -> Iterator[tuple[str, Any]]:
         return tree.named_children(self)
 
-    def parameters(self, include_sublayers: bool = True) -> list[Any]:
+    def parameters(self, include_sublayers: bool = True) -> list[Parameter]:
+        """The parameters of this layer and those below it, each once: what an optimizer is given."""
         return [x for _, x in self.named_parameters(include_sublayers=include_sublayers)]
 
-    def buffers(self, include_sublayers: bool = True) -> list[Any]:
+    def buffers(self, include_sublayers: bool = True) -> list[Tensor]:
         return [x for _, x in self.named_buffers(include_sublayers=include_sublayers)]
 
-    def sublayers(self, include_self: bool = False) -> list[Any]:
+    def sublayers(self, include_self: bool = False) -> list[Layer]:
+        """All the layers below this one, parents first."""
         return [layer for _, layer in self.named_sublayers(include_self=include_self)]
 
-    def children(self) -> Iterator[Any]:
+    def children(self) -> Iterator[Layer]:
         return (layer for _, layer in self.named_children())
 
-    def apply(self, fn: Callable[[Any], Any]) -> Self:
+    def apply(self, fn: Callable[[Layer], object]) -> Self:
+        """Call `fn` on every layer, children first."""
         for child in self.children():
             child.apply(fn)
         fn(self)
         return self
 
     def train(self) -> Self:
+        """Switch on dropout and batch statistics, here and below."""
         tree.set_training(self, True)
         return self
 
     def eval(self) -> Self:
+        """Switch off dropout and batch statistics, here and below."""
         tree.set_training(self, False)
         return self
 
@@ -132,7 +162,8 @@ class Layer(tree.BaseModule):
     def register_forward_post_hook(self, hook: Callable[..., Any]) -> ops.HookHandle:
         return hooks.add_hook(self, "_forward_hooks", hook)
 
-    def to(self, device: Any = None, dtype: Any = None, blocking: bool | None = None) -> Self:
+    def to(self, device: PlaceLike = None, dtype: DTypeLike = None, blocking: bool | None = None) -> Self:
+        """Move the parameters and buffers, and convert the floating-point ones, in place."""
         place, wanted = destination(device, dtype)
         if wanted is not None:
             tree.convert_floats(self, wanted)
@@ -142,12 +173,15 @@ class Layer(tree.BaseModule):
             tree.convert(self, lambda x: moved(x, place, blocking))
         return self
 
-    def astype(self, dtype: Any) -> Self:
+    def astype(self, dtype: DTypeLike) -> Self:
         return self.to(dtype=dtype)
 
     def state_dict(
-        self, destination: Any = None, include_sublayers: bool = True, structured_name_prefix: str = ""
-    ) -> Any:
+        self,
+        destination: dict[str, Tensor] | None = None,
+        include_sublayers: bool = True,
+        structured_name_prefix: str = "",
+    ) -> dict[str, Tensor]:
         """The parameters and persistable buffers themselves, not copies."""
         members = tree.state(self) if include_sublayers else tree.own_state(self)
         state = OrderedDict() if destination is None else destination
@@ -181,130 +215,3 @@ def misfits(targets: Mapping[str, Any], state: Mapping[str, Any]) -> dict[str, s
         elif (shape := list(np.shape(state[key]))) != target.shape and sorted([shape, target.shape]) != [[], [1]]:
             problems[key] = f"{key} has shape {shape} in {origin}, but {target.shape} in the model."
     return problems
-
-
-class _Row(Layer):
-    """Members in order, named by their places unless they were given names."""
-
-    _registry: ClassVar[str] = "_modules"
-
-    @property
-    def _members(self) -> Any:
-        return vars(self)[self._registry]
-
-    def __len__(self) -> int:
-        return len(self._members)
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._members.values())
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._members[index] if isinstance(index, str) else list(self)[index]
-
-    def __setitem__(self, index: Any, member: Any) -> None:
-        self._members[index if isinstance(index, str) else list(self._members)[index]] = member
-
-    def __delitem__(self, index: Any) -> None:
-        members = list(self)
-        del members[index]
-        self._renumber(members)
-
-    def _renumber(self, members: list[Any]) -> None:
-        self._members.clear()
-        self.extend(members)
-
-    def append(self, member: Any) -> Self:
-        self._members[str(len(self))] = member
-        return self
-
-    def extend(self, members: Iterable[Any]) -> Self:
-        for member in members:
-            self.append(member)
-        return self
-
-    def insert(self, index: int, member: Any) -> None:
-        members = list(self)
-        members.insert(index, member)
-        self._renumber(members)
-
-
-class LayerList(_Row):
-    def __init__(self, sublayers: Iterable[Any] | None = None) -> None:
-        super().__init__()
-        self.extend(sublayers or ())
-
-    def __getitem__(self, index: Any) -> Any:
-        found = super().__getitem__(index)
-        return LayerList(found) if isinstance(index, slice) else found
-
-
-class ParameterList(_Row):
-    _registry = "_parameters"
-
-    def __init__(self, parameters: Iterable[Any] | None = None) -> None:
-        super().__init__()
-        self.extend(parameters or ())
-
-
-class Sequential(_Row):
-    def __init__(self, *layers: Any) -> None:
-        super().__init__()
-        for place, layer in enumerate(layers):
-            if isinstance(layer, Mapping):
-                self._modules.update(layer)
-            else:
-                self.add_sublayer(*(layer if isinstance(layer, tuple | list) else (str(place), layer)))
-
-    def __getitem__(self, index: Any) -> Any:
-        found = super().__getitem__(index)
-        return Sequential(*found) if isinstance(index, slice) else found
-
-    def __delitem__(self, index: Any) -> None:
-        """The other layers keep their names, and so their keys in a file."""
-        names = index if isinstance(index, str) else list(self._modules)[index]
-        for name in names if isinstance(index, slice) else [names]:
-            del self._modules[name]
-
-    def forward(self, input: Any) -> Any:
-        for layer in self._modules.values():
-            input = layer(input)
-        return input
-
-
-class LayerDict(Layer):
-    def __init__(self, sublayers: Any = None) -> None:
-        super().__init__()
-        self.update(sublayers or ())
-
-    def __len__(self) -> int:
-        return len(self._modules)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._modules)
-
-    def __getitem__(self, key: str) -> Any:
-        return self._modules[key]
-
-    def __setitem__(self, key: str, sublayer: Any) -> None:
-        self._modules[key] = sublayer
-
-    def __delitem__(self, key: str) -> None:
-        del self._modules[key]
-
-    def update(self, sublayers: Any) -> None:
-        self._modules.update(sublayers)
-
-    def pop(self, key: str) -> Any:
-        return self._modules.pop(key)
-
-    def clear(self) -> None:
-        self._modules.clear()
-
-    def keys(self) -> Any:
-        return self._modules.keys()
-
-    def values(self) -> Any:
-        return self._modules.values()
-
-    def items(self) -> Any:
-        return self._modules.items()

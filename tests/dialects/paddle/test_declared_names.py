@@ -1,0 +1,126 @@
+"""What the tables can't hold: signatures, refusals, large networks, downloads, and pickles from the first release."""
+
+import inspect
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from pangrad import dialects
+from pangrad.core.device import get_default_device, gpu_count, set_default_device
+from pangrad.core.errors import DataError, ShapeError, UnsupportedError
+from pangrad.dialects import paddle
+from pangrad.dialects.paddle import nn
+from pangrad.dialects.paddle.nn import functional as F
+from pangrad.dialects.paddle.vision import models
+from pangrad.vision import downloads
+
+
+def test_signatures_show_the_keywords_that_the_door_takes():
+    assert list(inspect.signature(paddle.matmul).parameters) == ["x", "y", "transpose_x", "transpose_y", "name"]
+    assert list(inspect.signature(paddle.cast).parameters) == ["x", "dtype"]
+    assert {"name", "device", "requires_grad"} < set(inspect.signature(paddle.zeros).parameters)
+    with pytest.raises(TypeError, match="device"):
+        paddle.exp(paddle.ones([1]), device="cpu")
+
+
+def test_layers_look_their_functions_up_at_each_call(monkeypatch):
+    monkeypatch.setattr(F, "linear", lambda x, weight, bias: weight.shape)
+    assert nn.Linear(3, 2)(paddle.ones([3])) == [3, 2]
+
+
+def test_dropout_takes_its_arguments_in_the_order_of_paddle_2_too():
+    x = paddle.ones([50, 50])
+    assert F.dropout(x, 0.25, None, False, "downscale_in_infer").mean().item() == 0.75
+    assert nn.Dropout(0.5, 0, "downscale_in_infer")(x).sum(1).unique().tolist() == [0, 50]
+    assert x.min().item() == 1
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        F.binary_cross_entropy, F.binary_cross_entropy_with_logits, F.smooth_l1_loss, F.kl_div, F.soft_margin_loss,
+        F.multi_label_soft_margin_loss, F.poisson_nll_loss, F.sigmoid_focal_loss, F.log_loss,
+    ],
+)  # fmt: skip
+def test_losses_that_paddle_does_not_broadcast_name_both_shapes(loss):
+    with pytest.raises(ShapeError, match=r"\[3, 2\], not \[3, 1\]"):
+        loss(paddle.full([3, 2], 0.5), paddle.ones([3, 1]))
+
+
+def test_an_argument_that_would_change_the_result_is_refused():
+    with pytest.raises(UnsupportedError, match="proj_size"):
+        nn.LSTM(2, 4, proj_size=2)
+
+
+@pytest.fixture
+def on_meta():
+    before = get_default_device()
+    set_default_device("meta")
+    yield
+    set_default_device(before)
+
+
+@pytest.mark.parametrize(
+    ("build", "convolutions"),
+    [
+        (models.resnet34, 36), (models.resnet50, 53), (models.resnet101, 104), (models.resnet152, 155),
+        (models.resnext50_32x4d, 53), (models.wide_resnet50_2, 53),
+        (models.vgg11, 8), (models.vgg13, 10), (models.vgg16, 13), (models.vgg19, 16),
+    ],
+)  # fmt: skip
+def test_large_networks_have_their_depth(on_meta, build, convolutions):
+    network = build(num_classes=7)
+    assert sum(isinstance(layer, nn.Conv2D) for layer in network.sublayers()) == convolutions
+    assert network(paddle.zeros([2, 3, 224, 224])).shape == [2, 7]
+
+
+@pytest.mark.parametrize(
+    ("reader", "file"),
+    [
+        (paddle.dataset.mnist.train, "train-images"), (paddle.dataset.uci_housing.train, "housing"),
+        (paddle.dataset.cifar.train10, "cifar-10-"), (paddle.dataset.cifar.test10, "cifar-10-"),
+        (paddle.dataset.cifar.train100, "cifar-100-"), (paddle.dataset.cifar.test100, "cifar-100-"),
+    ],
+)  # fmt: skip
+def test_readers_ask_for_their_files_only_when_they_are_read(tmp_path, monkeypatch, reader, file):
+    def refuse(url, *_):
+        raise DataError(url)
+
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr(downloads, "download", refuse)
+    samples = reader()
+    with pytest.raises(DataError, match=file):
+        next(samples())
+
+
+@pytest.mark.skipif(gpu_count() > 0, reason="describes a machine without a GPU")
+def test_the_cpu_is_the_only_device():
+    paddle.device.synchronize()
+    assert paddle.device.get_available_device() == paddle.device.get_all_device_type() == ["cpu"]
+    assert (paddle.amp.is_float16_supported(), paddle.amp.is_bfloat16_supported()) == (False, True)
+
+
+@pytest.fixture
+def stored():
+    dialects.install("paddle")
+    yield pickle.loads((Path(__file__).parents[2] / "formats/files/pickles_v1/paddle_objects.pkl").read_bytes())
+    dialects.uninstall()
+
+
+def test_pickles_of_the_first_release_open_and_work(stored):
+    network, x = stored["net"], stored["x"]
+    np.testing.assert_allclose(network(x), stored["y"], 1e-5)
+    assert repr(pickle.loads(pickle.dumps(network))) == repr(network)
+    stored["loss"](network(x), paddle.zeros([1, 4, 2])).backward()
+    stored["optimizer"].step()
+    assert not np.allclose(network(x), stored["y"], 1e-5)
+    words = stored["table"]["words"](paddle.to_tensor([[0, 1]]))
+    assert stored["lstm"](words)[0].shape == [1, 2, 2]
+    lengths = paddle.to_tensor([2]), paddle.to_tensor([1])
+    assert stored["layers"][0](paddle.zeros([2, 1, 2]), paddle.to_tensor([[0]]), *lengths) > 0
+    assert stored["weights"][0].item() == nn.Linear(1, 1, stored["attr"]).weight.item() == 2
+    assert (stored["dtype"], stored["place"]) == (paddle.int32, paddle.CPUPlace())
+    assert stored["transform"](Image.new("L", (4, 4))).shape == [1, 2, 2]
