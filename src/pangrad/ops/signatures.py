@@ -21,6 +21,8 @@ class NamesDType(Protocol):
 
     dtype: DType
 
+    def __hash__(self) -> int: ...
+
 
 DTypeLike: TypeAlias = DType | NamesDType | str | type | None  # such as pangrad.float32, "float32" or np.float32
 DeviceLike: TypeAlias = Device | str | None  # such as "cpu", "cuda:1" or "meta"

@@ -104,13 +104,24 @@ def test_the_cpu_is_the_only_device():
 
 
 @pytest.fixture
-def stored():
+def opened():
     dialects.install("paddle")
-    yield pickle.loads((Path(__file__).parents[2] / "formats/files/pickles_v1/paddle_objects.pkl").read_bytes())
+    yield lambda name: pickle.loads((Path(__file__).parents[2] / "formats/files/pickles_v1" / name).read_bytes())
     dialects.uninstall()
 
 
-def test_pickles_of_the_first_release_open_and_work(stored):
+def test_optimizers_and_transforms_of_the_first_release_go_on(opened):
+    stored = opened("paddle_training.pkl")
+    for weight, optimizer, next_weight in stored["optimizers"]:
+        (weight * weight).sum().backward()
+        optimizer.step()
+        np.testing.assert_allclose(weight, next_weight, 1e-6, err_msg=type(optimizer).__name__)
+    assert all(transform(Image.new("RGB", (8, 8))).mode == "RGB" for transform in stored["transforms"])
+    assert list(stored["sampler"]) == [[2, 3]]
+
+
+def test_layers_of_the_first_release_open_and_work(opened):
+    stored = opened("paddle_objects.pkl")
     network, x = stored["net"], stored["x"]
     np.testing.assert_allclose(network(x), stored["y"], 1e-5)
     assert repr(pickle.loads(pickle.dumps(network))) == repr(network)

@@ -141,6 +141,11 @@ class DistributedBatchSampler(data.BatchSampler):
         self.dataset, self.shuffle, self.epoch = dataset, shuffle, 0
         super().__init__(range(count_groups(len(dataset), self.nranks, False)), batch_size, drop_last)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_share" in state:  # where older pickles keep these
+            self.dataset, self.shuffle = state["_share"].dataset, state["_share"].shuffle
+
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any, ClassVar
 
 from pangrad.dialects.paddle._arguments import Padding, Window
 from pangrad.dialects.paddle._tensor import Tensor
@@ -33,7 +34,31 @@ class MaxPool1D(Layer):
         return F.max_pool1d(input, self.kernel_size, self.stride, self.padding, self.return_mask, self.ceil_mode)
 
 
-class MaxPool2D(Layer):
+class _MaxPool(Layer):
+    _usual_format: ClassVar[str]
+    _shown = ("kernel_size", "stride", "padding")
+
+    def __init__(
+        self,
+        kernel_size: Window,
+        stride: Window | None = None,
+        padding: Padding = 0,
+        return_mask: bool = False,
+        ceil_mode: bool = False,
+        data_format: str | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.kernel_size, self.stride, self.padding = kernel_size, stride, padding
+        self.return_mask, self.ceil_mode, self.data_format = return_mask, ceil_mode, data_format or self._usual_format
+        self.name = name
+
+    def _settings(self) -> tuple[Any, ...]:
+        window = self.kernel_size, self.stride, self.padding
+        return *window, self.return_mask, self.ceil_mode, self.data_format
+
+
+class MaxPool2D(_MaxPool):
     """Keeps the largest value in each window of an image.
 
     The window moves by `stride`, which by default is `kernel_size`. `ceil_mode` keeps a last window that is cut short,
@@ -42,53 +67,19 @@ class MaxPool2D(Layer):
         MaxPool2D(2)(images)  # (batch, channels, 28, 28) -> (batch, channels, 14, 14)
     """
 
-    _shown = ("kernel_size", "stride", "padding")
-
-    def __init__(
-        self,
-        kernel_size: Window,
-        stride: Window | None = None,
-        padding: Padding = 0,
-        return_mask: bool = False,
-        ceil_mode: bool = False,
-        data_format: str = "NCHW",
-        name: str | None = None,
-    ) -> None:
-        super().__init__()
-        self.kernel_size, self.stride, self.padding = kernel_size, stride, padding
-        self.return_mask, self.ceil_mode, self.data_format = return_mask, ceil_mode, data_format
-        self.name = name
+    _usual_format = "NCHW"
 
     def forward(self, x: Tensor) -> Maxima:
-        return F.max_pool2d(
-            x, self.kernel_size, self.stride, self.padding, self.return_mask, self.ceil_mode, self.data_format
-        )
+        return F.max_pool2d(x, *self._settings())
 
 
-class MaxPool3D(Layer):
+class MaxPool3D(_MaxPool):
     """Keeps the largest value in each window of a volume."""
 
-    _shown = ("kernel_size", "stride", "padding")
-
-    def __init__(
-        self,
-        kernel_size: Window,
-        stride: Window | None = None,
-        padding: Padding = 0,
-        return_mask: bool = False,
-        ceil_mode: bool = False,
-        data_format: str = "NCDHW",
-        name: str | None = None,
-    ) -> None:
-        super().__init__()
-        self.kernel_size, self.stride, self.padding = kernel_size, stride, padding
-        self.return_mask, self.ceil_mode, self.data_format = return_mask, ceil_mode, data_format
-        self.name = name
+    _usual_format = "NCDHW"
 
     def forward(self, x: Tensor) -> Maxima:
-        return F.max_pool3d(
-            x, self.kernel_size, self.stride, self.padding, self.return_mask, self.ceil_mode, self.data_format
-        )
+        return F.max_pool3d(x, *self._settings())
 
 
 class MaxUnPool2D(Layer):
@@ -137,72 +128,47 @@ class AvgPool1D(Layer):
         return F.avg_pool1d(x, self.kernel_size, self.stride, self.padding, self.exclusive, self.ceil_mode)
 
 
-class AvgPool2D(Layer):
+class _AvgPool(Layer):
+    _usual_format: ClassVar[str]
+    _shown = ("kernel_size", "stride", "padding")
+
+    def __init__(
+        self,
+        kernel_size: Window,
+        stride: Window | None = None,
+        padding: Padding = 0,
+        ceil_mode: bool = False,
+        exclusive: bool = True,
+        divisor_override: float | None = None,
+        data_format: str | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.kernel_size, self.stride, self.padding = kernel_size, stride, padding
+        self.ceil_mode, self.exclusive, self.divisor_override = ceil_mode, exclusive, divisor_override
+        self.data_format, self.name = data_format or self._usual_format, name
+
+    def _settings(self) -> tuple[Any, ...]:
+        window = self.kernel_size, self.stride, self.padding
+        return *window, self.ceil_mode, self.exclusive, self.divisor_override, self.data_format
+
+
+class AvgPool2D(_AvgPool):
     """Takes the mean of each window of an image. If `exclusive`, padding doesn't count."""
 
-    _shown = ("kernel_size", "stride", "padding")
-
-    def __init__(
-        self,
-        kernel_size: Window,
-        stride: Window | None = None,
-        padding: Padding = 0,
-        ceil_mode: bool = False,
-        exclusive: bool = True,
-        divisor_override: float | None = None,
-        data_format: str = "NCHW",
-        name: str | None = None,
-    ) -> None:
-        super().__init__()
-        self.kernel_size, self.stride, self.padding = kernel_size, stride, padding
-        self.ceil_mode, self.exclusive, self.divisor_override = ceil_mode, exclusive, divisor_override
-        self.data_format, self.name = data_format, name
+    _usual_format = "NCHW"
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.avg_pool2d(
-            x,
-            self.kernel_size,
-            self.stride,
-            self.padding,
-            self.ceil_mode,
-            self.exclusive,
-            self.divisor_override,
-            self.data_format,
-        )
+        return F.avg_pool2d(x, *self._settings())
 
 
-class AvgPool3D(Layer):
+class AvgPool3D(_AvgPool):
     """Takes the mean of each window of a volume."""
 
-    _shown = ("kernel_size", "stride", "padding")
-
-    def __init__(
-        self,
-        kernel_size: Window,
-        stride: Window | None = None,
-        padding: Padding = 0,
-        ceil_mode: bool = False,
-        exclusive: bool = True,
-        divisor_override: float | None = None,
-        data_format: str = "NCDHW",
-        name: str | None = None,
-    ) -> None:
-        super().__init__()
-        self.kernel_size, self.stride, self.padding = kernel_size, stride, padding
-        self.ceil_mode, self.exclusive, self.divisor_override = ceil_mode, exclusive, divisor_override
-        self.data_format, self.name = data_format, name
+    _usual_format = "NCDHW"
 
     def forward(self, x: Tensor) -> Tensor:
-        return F.avg_pool3d(
-            x,
-            self.kernel_size,
-            self.stride,
-            self.padding,
-            self.ceil_mode,
-            self.exclusive,
-            self.divisor_override,
-            self.data_format,
-        )
+        return F.avg_pool3d(x, *self._settings())
 
 
 class AdaptiveAvgPool1D(Layer):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 from pangrad.dialects.paddle import _shapes
 from pangrad.dialects.paddle._arguments import Ints, Window
 from pangrad.dialects.paddle._tensor import Tensor
@@ -34,64 +36,47 @@ class Unflatten(Layer):
         return _shapes.unflatten(input, self.axis, self.shape)
 
 
-class Pad1D(Layer):
+class _Pad(Layer):
+    _usual_format: ClassVar[str]
+    _shown = ("padding", "mode", "value", "data_format")
+
+    def __init__(
+        self,
+        padding: Ints,
+        mode: str = "constant",
+        value: float = 0.0,
+        data_format: str | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.padding, self.mode, self.value, self.data_format, self.name = (
+            padding,
+            mode,
+            value,
+            data_format or self._usual_format,
+            name,
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.pad(x, self.padding, self.mode, self.value, self.data_format)
+
+
+class Pad1D(_Pad):
     """Adds (left, right) elements to a sequence."""
 
-    _shown = ("padding", "mode", "value", "data_format")
-
-    def __init__(
-        self,
-        padding: Ints,
-        mode: str = "constant",
-        value: float = 0.0,
-        data_format: str = "NCL",
-        name: str | None = None,
-    ) -> None:
-        super().__init__()
-        self.padding, self.mode, self.value, self.data_format, self.name = padding, mode, value, data_format, name
-
-    def forward(self, x: Tensor) -> Tensor:
-        return F.pad(x, self.padding, self.mode, self.value, self.data_format)
+    _usual_format = "NCL"
 
 
-class Pad2D(Layer):
+class Pad2D(_Pad):
     """Adds (left, right, top, bottom) pixels to an image."""
 
-    _shown = ("padding", "mode", "value", "data_format")
-
-    def __init__(
-        self,
-        padding: Ints,
-        mode: str = "constant",
-        value: float = 0.0,
-        data_format: str = "NCHW",
-        name: str | None = None,
-    ) -> None:
-        super().__init__()
-        self.padding, self.mode, self.value, self.data_format, self.name = padding, mode, value, data_format, name
-
-    def forward(self, x: Tensor) -> Tensor:
-        return F.pad(x, self.padding, self.mode, self.value, self.data_format)
+    _usual_format = "NCHW"
 
 
-class Pad3D(Layer):
+class Pad3D(_Pad):
     """Adds (left, right, top, bottom, front, back) elements to a volume."""
 
-    _shown = ("padding", "mode", "value", "data_format")
-
-    def __init__(
-        self,
-        padding: Ints,
-        mode: str = "constant",
-        value: float = 0.0,
-        data_format: str = "NCDHW",
-        name: str | None = None,
-    ) -> None:
-        super().__init__()
-        self.padding, self.mode, self.value, self.data_format, self.name = padding, mode, value, data_format, name
-
-    def forward(self, x: Tensor) -> Tensor:
-        return F.pad(x, self.padding, self.mode, self.value, self.data_format)
+    _usual_format = "NCDHW"
 
 
 class ZeroPad2D(Layer):

@@ -30,7 +30,7 @@ Clip: TypeAlias = Callable[[list[tuple[Any, Any]]], list[tuple[Any, Any]]]
 _MASTER = "_fp32_master_0"  # follows the name of a parameter whose slots belong to its master copy
 
 
-@dataclasses.dataclass(slots=True)
+@dataclasses.dataclass
 class _State:
     slots: list[Any]
     steps: int = 0
@@ -79,6 +79,14 @@ class Optimizer:
         self._multi_precision = multi_precision
         self._learning_rate = learning_rate
         self._states: dict[Any, _State] = {}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Older pickles keep some settings outside the groups, or lack them."""
+        vars(self).update({"_multi_precision": False} | state)
+        for group in self._param_groups:
+            group.setdefault("lazy_mode", False)
+            group.setdefault("exclude_from_weight_decay_fn", state.get("_excluded"))
+            group.setdefault("initial_accumulator_value", state.get("_first_value", 0.0))
 
     def _group(self, group: dict[str, Any]) -> dict[str, Any]:
         """A group's rate and decay take the place of those that its parameters were made with."""

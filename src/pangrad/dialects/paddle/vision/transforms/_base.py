@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 
 class Compose:
@@ -24,8 +24,15 @@ class Compose:
 class BaseTransform:
     """A subclass defines `_apply_image`, or another key's method, and perhaps `_get_params` for a shared draw."""
 
+    # Older pickles keep their settings in one of the engine's transforms. This gives them under our names.
+    _older_settings: ClassVar[Callable[[Any], dict[str, Any]] | None] = None
+
     def __init__(self, keys: Sequence[str] | None = None) -> None:
         self.keys = keys or ("image",)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        read = type(self)._older_settings
+        vars(self).update(read(state["_transform"]) | state if read and "_transform" in state else state)
 
     def _get_params(self, inputs: tuple[Any, ...]) -> Any:
         return None

@@ -80,6 +80,8 @@ class Resize(BaseTransform):
 class CenterCrop(BaseTransform):
     """Keeps the box of `size` in the middle."""
 
+    _older_settings = staticmethod(lambda older: {"size": older.size})
+
     def __init__(self, size: Size, keys: Sequence[str] | None = None) -> None:
         super().__init__(keys)
         self.size = size
@@ -103,6 +105,8 @@ class Pad(BaseTransform):
 
 class Grayscale(BaseTransform):
     """Turns colours into shades of grey."""
+
+    _older_settings = staticmethod(lambda older: {"num_output_channels": older.num_output_channels})
 
     def __init__(self, num_output_channels: int = 1, keys: Sequence[str] | None = None) -> None:
         super().__init__(keys)

@@ -22,6 +22,8 @@ _ATTEMPTS = 10
 class _Drawn(BaseTransform):
     """One draw serves all the images of a call. The engine's transform checks the settings, and keeps them."""
 
+    _older_settings = staticmethod(lambda older: {"_settings": older, "inplace": False})
+
     def __init__(self, settings: Any, keys: Sequence[str] | None) -> None:
         super().__init__(keys)
         self._settings = settings
@@ -99,6 +101,8 @@ class RandomResizedCrop(_Drawn):
 
 
 class _Flip(BaseTransform):
+    _older_settings = staticmethod(lambda older: {"prob": older.p})
+
     def __init__(self, prob: float = 0.5, keys: Sequence[str] | None = None) -> None:
         if not 0 <= prob <= 1:
             raise ValueError(f"{type(self).__name__} needs a probability from 0 to 1, not {prob}.")
