@@ -32,7 +32,7 @@ layer = nn.Linear(1, 1)
 layer.scale = 3
 layer.scale = nn.Parameter(torch.ones(1))
 layer.weight = nn.Parameter(torch.ones(1, 1))
-print(list(layer._parameters), layer.scale.tolist())
+print(list(layer._parameters), layer.scale.tolist(), vars(nn.Parameter(layer.scale.data)))
 
 
 class Collection(nn.ModuleDict):

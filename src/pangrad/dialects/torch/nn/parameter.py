@@ -26,12 +26,14 @@ class Parameter(BaseParameter, Tensor):
     def __new__(cls, data: BaseTensor | None = None, requires_grad: bool = True) -> Self:
         if not isinstance(data, BaseTensor | None):
             raise TypeError(f"A Parameter is made from a tensor, not from {type(data).__name__}.")
-        return cls._sharing(ops.empty(0, device=device_for(None)) if data is None else data, requires_grad)
+        parameter = cls._sharing(ops.empty(0, device=device_for(None)) if data is None else data, requires_grad)
+        vars(parameter).pop("_unversioned", None)  # made from `x.data`, its writes must still be noticed
+        return parameter
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         """With memory of its own, and no gradient."""
         twin = memo[id(self)] = self._sharing(ops.copy(ops.borrow(self), order_of(self)), self.requires_grad)
-        attributes = {name: value for name, value in vars(self).items() if name not in ("_grad", "_unversioned")}
+        attributes = {name: value for name, value in vars(self).items() if name != "_unversioned"}
         vars(twin).update(copy.deepcopy(attributes, memo))
         return twin
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from pangrad import nn, ops
 from pangrad.dialects.kit import publish
+from pangrad.dialects.torch import _types
+from pangrad.dialects.torch._dispatching import Overrides
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.nn import functional as F
 from pangrad.dialects.torch.nn import init
@@ -353,14 +355,17 @@ class MultiheadAttention(nn.MultiheadAttention, Module):
     ) -> tuple[Tensor, Tensor | None]:  # fmt: skip
         """The output, and the weights if they are needed. Boolean masks hide the places where they are True."""
         swapped = self.batch_first and ops.ndim(query) == ops.ndim(key) == ops.ndim(value) == 3
-        if swapped and not (self.training or (ops.is_grad_enabled() and ops.requires_grad(self.out_proj.weight))):
+        tracked = ops.is_grad_enabled() and ops.requires_grad(self.out_proj.weight)
+        if swapped and not (self.training or tracked or Overrides.in_use):
             # The original, too, has a way of its own for plain inference, which transposes nothing.
             return super().forward(
                 query, key, value, key_padding_mask, need_weights, attn_mask, average_attn_weights, is_causal
             )
         if swapped:  # copies, as the original saves, so that `x += attention(x, x, x)[0]` works
             inputs = {id(x): x for x in (query, key, value)}
-            copies = {name: ops.copy(ops.swapaxes(x, 0, 1)) for name, x in inputs.items()}
+            copies = {
+                name: x.transpose(0, 1).clone(memory_format=_types.contiguous_format) for name, x in inputs.items()
+            }
             query, key, value = (copies[id(x)] for x in (query, key, value))
         output, weights = F.multi_head_attention_forward(
             query, key, value, self.embed_dim, self.num_heads, self.in_proj_weight, self.in_proj_bias, self.bias_k,
@@ -368,7 +373,7 @@ class MultiheadAttention(nn.MultiheadAttention, Module):
             key_padding_mask, need_weights, attn_mask, not self._qkv_same_embed_dim, self.q_proj_weight,
             self.k_proj_weight, self.v_proj_weight, None, None, average_attn_weights, is_causal,
         )  # fmt: skip
-        return ops.swapaxes(output, 0, 1) if swapped else output, weights
+        return output.transpose(0, 1) if swapped else output, weights
 
 
 __all__ = publish(
