@@ -226,6 +226,7 @@ def main():
     for path in options.tables:
         head, rows = read_table(path)
         rows, names = [row for row in rows if options.k in row.source], {"np": np, "inf": np.inf, "nan": np.nan}
+        names["__name__"] = path.stem  # MindSpore differentiates only functions that have a module
         exec(head, names)
         failed += {"record": record, "check": check}[options.action](FRAMEWORKS[path.parent.name](), path, rows, names)
         count += len(rows)

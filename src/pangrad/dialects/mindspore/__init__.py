@@ -1,44 +1,90 @@
 """MindSpore's API on pangrad's engine. See docs/mindspore.md."""
 
-from pangrad.dialects.declare import lazy, paths
-from pangrad.dialects.mindspore import _compiling, _methods, _types, context, ops
-from pangrad.dialects.mindspore._compiling import *  # noqa: F403
+from pangrad.dialects.kit import ON_FIRST_USE, paths
+from pangrad.dialects.mindspore import _methods, context, ops
+from pangrad.dialects.mindspore._compiling import (
+    JitConfig,
+    constexpr,
+    jit,
+    jit_class,
+    lazy_inline,
+    ms_function,
+    mutable,
+)
 from pangrad.dialects.mindspore._gradients import get_grad, grad, value_and_grad, vjp
 from pangrad.dialects.mindspore._parameter import Parameter, ParameterTuple
-from pangrad.dialects.mindspore._seeding import get_seed, set_seed
-from pangrad.dialects.mindspore._tensor import Tensor, tensor
-from pangrad.dialects.mindspore._types import *  # noqa: F403
-from pangrad.dialects.mindspore.context import *  # noqa: F403
+from pangrad.dialects.mindspore._seeding import get_seed, manual_seed, set_seed
+from pangrad.dialects.mindspore._tensor import Tensor, from_numpy, tensor
+from pangrad.dialects.mindspore._types import (
+    Type,
+    bfloat16,
+    bool,
+    bool_,
+    byte,
+    complex64,
+    complex128,
+    double,
+    dtype_to_nptype,
+    float16,
+    float32,
+    float64,
+    float_,
+    float_type,
+    half,
+    int8,
+    int16,
+    int32,
+    int64,
+    int_,
+    int_type,
+    intc,
+    intp,
+    long,
+    number_type,
+    pytype_to_dtype,
+    short,
+    single,
+    string,
+    ubyte,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
+from pangrad.dialects.mindspore.context import (
+    GRAPH_MODE,
+    PYNATIVE_MODE,
+    ParallelMode,
+    get_auto_parallel_context,
+    get_context,
+    reset_auto_parallel_context,
+    set_auto_parallel_context,
+    set_context,
+    set_device,
+)
 from pangrad.ops import no_grad as _no_grad
 
-__version__ = "2.10.0"
-__all__ = [
-    *("Tensor", "tensor", "from_numpy", "Parameter", "ParameterTuple", "grad", "value_and_grad", "vjp"),
-    *("get_grad", "set_seed", "get_seed", "manual_seed", "amp", "common", "communication", "context", "dataset", "log"),
-    *("mint", "nn", "numpy", "ops", "train"),
-]
-__all__ += _types.__all__
-__all__ += _compiling.__all__
-__all__ += context.__all__
+if ON_FIRST_USE:
+    from pangrad.dialects.mindspore import amp, common, communication, dataset, log, mint, nn, numpy, train
+    from pangrad.dialects.mindspore.amp import DynamicLossScaleManager, FixedLossScaleManager, build_train_network
+    from pangrad.dialects.mindspore.train import (
+        Callback,
+        CheckpointConfig,
+        DatasetHelper,
+        EarlyStopping,
+        History,
+        LossMonitor,
+        Model,
+        ModelCheckpoint,
+        RunContext,
+        SummaryCollector,
+        SummaryRecord,
+        TimeMonitor,
+        load_checkpoint,
+        load_param_into_net,
+        save_checkpoint,
+    )
 
-from_numpy, manual_seed = Tensor.from_numpy, set_seed
-lazy(
-    __name__,
-    {
-        ".train": [
-            *("Model", "Callback", "LossMonitor", "TimeMonitor", "ModelCheckpoint", "CheckpointConfig", "RunContext"),
-            *(
-                "SummaryCollector",
-                "save_checkpoint",
-                "load_checkpoint",
-                "load_param_into_net",
-                "DatasetHelper",
-                "SummaryRecord",
-                "History",
-                "EarlyStopping",
-            ),
-        ],
-        ".amp": ["FixedLossScaleManager", "DynamicLossScaleManager", "build_train_network"],
-    },
-)
+__version__ = "2.10.0"
+
 paths(__name__, {"dtype": "._types"})

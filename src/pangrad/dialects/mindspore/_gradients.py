@@ -8,13 +8,16 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pangrad import ops
-from pangrad.api.autograd import map_tensors
-from pangrad.core import dtypes
+from pangrad.core import dtypes, trees
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.mindspore._tensor import own
+from pangrad.core.trees import Tree
+from pangrad.dialects.mindspore._declaring import public
+from pangrad.dialects.mindspore._parameter import Parameter
+from pangrad.dialects.mindspore._tensor import Tensor, own
 
-Function = Callable[..., Any]
+Function = Callable[..., Tree]
+Weights = Parameter | Sequence[Parameter]
 
 
 class _Nesting(threading.local):
@@ -24,12 +27,8 @@ class _Nesting(threading.local):
 _nesting = _Nesting()
 
 
-def _floating(x: Any) -> bool:
+def _floating(x: object) -> bool:
     return isinstance(x, BaseTensor) and dtypes.is_floating(x._spec.dtype)
-
-
-def _leaves(tree: Any) -> list[Any]:
-    return [leaf for part in tree for leaf in _leaves(part)] if isinstance(tree, tuple | list) else [tree]
 
 
 def _watched(x: BaseTensor) -> BaseTensor:
@@ -46,12 +45,12 @@ def differentiate(
     weights: Sequence[BaseTensor],
     *,
     has_aux: bool = False,
-    seeds: Any = 1.0,
+    seeds: Tree = 1.0,
 ) -> tuple[Any, tuple[Any, ...], tuple[Any, ...]]:
     """What `function` returns, and the gradients of its summed outputs by the arguments and by the weights."""
     args = list(args)
     for position in positions:
-        args[position] = map_tensors(_watched, args[position])
+        args[position] = trees.map_tensors(_watched, args[position])
     inputs = tuple(args[position] for position in positions)
     marked = [ops.set_requires_grad(x) for x in weights if x._node is None and _floating(x)]
     nested = _nesting.depth > 0
@@ -61,10 +60,10 @@ def differentiate(
             returned = function(*args, **kwargs)
         if has_aux and not (isinstance(returned, tuple | list) and len(returned) > 1):
             raise ValueError("With has_aux=True, the function must return more than one output.")
-        outputs = _leaves(returned[0] if has_aux else returned)
+        outputs = trees.leaves(returned[0] if has_aux else returned)
         if not weights and _integers(outputs) and _integers(inputs):
             raise UnsupportedError("pangrad has no gradients of integers. Cast the inputs to mindspore.float32.")
-        found = _pull(outputs, seeds, [*_leaves(inputs), *weights], nested)
+        found = _pull(outputs, seeds, [*trees.leaves(inputs), *weights], nested)
     finally:
         _nesting.depth -= 1
         for x in marked:
@@ -72,27 +71,27 @@ def differentiate(
 
     taken = set()
 
-    def gradient(x: BaseTensor) -> Any:
+    def gradient(x: BaseTensor) -> Tensor:
         """In memory of its own, so that a write to one gradient leaves the others alone."""
         if (result := found.get(id(x))) is None:
             return own(ops.zeros_like(x))
-        if result._spec.repeats or id(result._storage) in taken:
+        if result._spec.repeats or id(ops.storage_of(result)) in taken:
             return own(ops.copy(result))
-        taken.add(id(result._storage))
+        taken.add(id(ops.storage_of(result)))
         return own(result)
 
     if not nested:
-        returned = map_tensors(ops.detach, returned)
-    return returned, map_tensors(gradient, inputs), tuple(map(gradient, weights))
+        returned = trees.map_tensors(ops.detach, returned)
+    return returned, trees.map_tensors(gradient, inputs), tuple(map(gradient, weights))
 
 
-def _integers(tree: Any) -> bool:
-    leaves = _leaves(tree)
+def _integers(tree: Tree) -> bool:
+    leaves = trees.leaves(tree)
     return bool(leaves) and all(isinstance(x, BaseTensor) and dtypes.is_integer(x._spec.dtype) for x in leaves)
 
 
-def _pull(outputs: list[Any], seeds: Any, targets: list[Any], nested: bool) -> dict[int, Any]:
-    seeds = _leaves(seeds) if isinstance(seeds, tuple | list) else [seeds] * len(outputs)
+def _pull(outputs: list[Any], seeds: Tree, targets: list[Any], nested: bool) -> dict[int, Any]:
+    seeds = trees.leaves(seeds) if isinstance(seeds, tuple | list) else [seeds] * len(outputs)
     pairs = [(y, seed) for y, seed in zip(outputs, seeds, strict=True) if _floating(y) and ops.requires_grad(y)]
     targets = [x for x in targets if isinstance(x, BaseTensor) and ops.requires_grad(x)]
     if not pairs or not targets:
@@ -102,7 +101,7 @@ def _pull(outputs: list[Any], seeds: Any, targets: list[Any], nested: bool) -> d
     return dict(zip(map(id, targets), found, strict=True))
 
 
-def _seed_for(output: BaseTensor, seed: Any) -> Any:
+def _seed_for(output: BaseTensor, seed: Tree) -> Any:
     if not isinstance(seed, BaseTensor):
         return ops.full_like(output, seed)
     seed = ops.astype(seed, ops.dtype(output), copy=False)
@@ -110,17 +109,37 @@ def _seed_for(output: BaseTensor, seed: Any) -> Any:
     return ops.reshape(seed, shape) if ops.size(seed) == ops.size(output) else ops.broadcast_to(seed, shape)
 
 
+@public
 def value_and_grad(
-    fn: Function, grad_position: Any = 0, weights: Any = None, has_aux: bool = False, return_ids: bool = False
+    fn: Function,
+    grad_position: int | Sequence[int] | None = 0,
+    weights: Weights | None = None,
+    has_aux: bool = False,
+    return_ids: bool = False,
+    sens_param: bool = False,
 ) -> Function:
+    """A function that returns what `fn` does, and the gradients of its summed outputs.
+
+    Args:
+        grad_position: the arguments to differentiate by, or None.
+        weights: the parameters to differentiate by.
+        has_aux: only the first output counts; the others are passed along.
+        return_ids: each gradient comes with its position or its parameter's name, for `get_grad`.
+        sens_param: a last argument gives the gradients of the outputs.
+
+    Example:
+        step = value_and_grad(lambda x, y: loss_fn(net(x), y), None, optimizer.parameters)
+        loss, grads = step(x, y)
+        optimizer(grads)
+    """
     if grad_position is None and weights is None:
         raise ValueError("grad_position and weights can't both be None: there would be nothing to differentiate by.")
     positions = (grad_position,) if isinstance(grad_position, int) else tuple(grad_position or ())
-    one_weight = isinstance(weights, BaseTensor)
-    listed: tuple[Any, ...] = (weights,) if one_weight else tuple(weights or ())
+    one_weight, listed = isinstance(weights, BaseTensor), _listed(weights)
 
-    def differentiated(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        value, by_inputs, by_weights = differentiate(fn, args, kwargs, positions, listed, has_aux=has_aux)
+    def differentiated(*args: Tree, **kwargs: Tree) -> tuple[Tree, Tree]:
+        args, seeds = _with_seeds(args, kwargs) if sens_param else (args, 1.0)
+        value, by_inputs, by_weights = differentiate(fn, args, kwargs, positions, listed, has_aux=has_aux, seeds=seeds)
         if return_ids:
             by_inputs = tuple(zip(positions, by_inputs, strict=True))
             by_weights = tuple((weight.name, found) for weight, found in zip(listed, by_weights, strict=True))
@@ -132,43 +151,74 @@ def value_and_grad(
     return differentiated
 
 
-def grad(
-    fn: Function, grad_position: Any = 0, weights: Any = None, has_aux: bool = False, return_ids: bool = False
-) -> Function:
-    both = value_and_grad(fn, grad_position, weights, has_aux, return_ids)
+def _listed(weights: Weights | None) -> tuple[Parameter, ...]:
+    return (weights,) if isinstance(weights, BaseTensor) else tuple(weights or ())
 
-    def differentiated(*args: Any, **kwargs: Any) -> Any:
+
+def _with_seeds(args: tuple[Tree, ...], kwargs: dict[str, Tree]) -> tuple[tuple[Tree, ...], Tree]:
+    """The function's own arguments, and the outputs' gradients, which come last or by the name `sens`."""
+    return (args, kwargs.pop("sens")) if "sens" in kwargs else (args[:-1], args[-1])
+
+
+@public
+def grad(
+    fn: Function,
+    grad_position: int | Sequence[int] | None = 0,
+    weights: Weights | None = None,
+    has_aux: bool = False,
+    return_ids: bool = False,
+    sens_param: bool = False,
+) -> Function:
+    """A function that returns the gradients of `fn`. The arguments are those of `value_and_grad`."""
+    both = value_and_grad(fn, grad_position, weights, has_aux, return_ids, sens_param)
+
+    def differentiated(*args: Tree, **kwargs: Tree) -> Tree:
         value, gradients = both(*args, **kwargs)
         return (gradients, tuple(value[1:])) if has_aux else gradients
 
     return differentiated
 
 
-def get_grad(gradients: Any, identifier: Any) -> Any:
+@public
+def get_grad(gradients: Tree, identifier: int | Parameter) -> Tensor:
     """Among gradients taken with `return_ids=True`, that of a position or of a parameter."""
-    key, leaves = identifier if isinstance(identifier, int) else identifier.name, _leaves(gradients)
+    key, leaves = identifier if isinstance(identifier, int) else identifier.name, trees.leaves(gradients)
     for label, found in itertools.pairwise(leaves):
         if isinstance(label, int | str) and label == key:
             return found
     raise RuntimeError(f"get_grad found no gradient for {key!r}. Were they taken with return_ids=True?")
 
 
-def vjp(fn: Function, *inputs: Any) -> tuple[Any, Function]:
-    """The outputs, and a function from their gradients to those of the inputs, which runs `fn` again."""
-    return fn(*inputs), lambda *seeds: differentiate(fn, inputs, {}, range(len(inputs)), (), seeds=seeds)[1]
+@public
+def vjp(fn: Function, *inputs: Tree, weights: Weights | None = None, has_aux: bool = False) -> tuple[Tree, ...]:
+    """The outputs, and a function from their gradients to those of the inputs and weights, which runs `fn` again."""
+
+    def pull_back(*seeds: Tree) -> Tree:
+        positions = range(len(inputs))
+        _, by_inputs, by_weights = differentiate(
+            fn, inputs, {}, positions, _listed(weights), has_aux=has_aux, seeds=seeds
+        )
+        if weights is None:
+            return by_inputs
+        return by_inputs, by_weights[0] if isinstance(weights, BaseTensor) else by_weights
+
+    outputs = fn(*inputs)
+    if not has_aux:
+        return outputs, pull_back
+    return outputs[0], pull_back, outputs[1] if len(outputs) == 2 else outputs[1:]
 
 
 class GradOperation:
+    """Makes gradient functions: by the first input, by all of them, or by a list of parameters."""
+
     def __init__(self, get_all: bool = False, get_by_list: bool = False, sens_param: bool = False) -> None:
         self.get_all, self.get_by_list, self.sens_param = get_all, get_by_list, sens_param
 
-    def __call__(self, fn: Function, weights: Any = None) -> Function:
-        listed = (weights,) if isinstance(weights, BaseTensor) else tuple(weights or ())
+    def __call__(self, fn: Function, weights: Weights | None = None) -> Function:
+        listed = _listed(weights)
 
-        def differentiated(*args: Any, **kwargs: Any) -> Any:
-            seeds = 1.0
-            if self.sens_param:
-                args, seeds = (args, kwargs.pop("sens")) if "sens" in kwargs else (args[:-1], args[-1])
+        def differentiated(*args: Tree, **kwargs: Tree) -> Tree:
+            args, seeds = _with_seeds(args, kwargs) if self.sens_param else (args, 1.0)
             positions = [place for place, x in enumerate(args) if isinstance(x, BaseTensor)]
             if not self.get_all:
                 positions = [] if self.get_by_list else positions[:1]

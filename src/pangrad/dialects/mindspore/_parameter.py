@@ -3,27 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Self
+
+import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.dialects.declare import publish
+from pangrad.dialects.kit import hints, publish
+from pangrad.dialects.mindspore._initializers import Init, initializer
 from pangrad.dialects.mindspore._tensor import Tensor, as_tensor
-from pangrad.dialects.mindspore.common.initializer import initializer
 from pangrad.nn.parameter import BaseParameter
 
 UNNAMED = "Parameter"
 
 
 class Parameter(BaseParameter, Tensor):
-    """`requires_grad` is only a label: a parameter joins the tape while a gradient function that lists it runs."""
+    """A named tensor that a cell learns or keeps.
 
-    def __new__(cls, default_input: Any, *args: Any, **kwargs: Any) -> Self:
+    `requires_grad` is only a label: a parameter joins the tape while a gradient function that lists it runs.
+
+        self.scale = Parameter(ops.ones(3), name="scale")
+    """
+
+    def __new__(cls, default_input: Tensor | np.ndarray | float, *_arguments: object, **_options: object) -> Self:
         return ops.as_class(ops.to_device(Tensor(default_input), None), cls)
 
+    @hints("default_input", "layerwise_parallel", "parallel_optimizer")
     def __init__(
         self,
-        default_input: Any,
+        default_input: Tensor | np.ndarray | float,  # `__new__` has taken its values
         name: str | None = None,
         requires_grad: bool = True,
         layerwise_parallel: bool = False,
@@ -47,10 +55,11 @@ class Parameter(BaseParameter, Tensor):
         return self
 
     @default_input.setter
-    def default_input(self, data: Any) -> None:
+    def default_input(self, data: Tensor | np.ndarray | float) -> None:
         self.set_data(data)
 
-    def set_data(self, data: Any, slice_shape: bool = False) -> Self:
+    def set_data(self, data: Tensor | np.ndarray | float, slice_shape: bool = False) -> Self:
+        """Take new values, of the same shape unless `slice_shape` allows another."""
         if not isinstance(data, int | float):
             data = as_tensor(data)
             if data.shape != self.shape:
@@ -61,12 +70,15 @@ class Parameter(BaseParameter, Tensor):
                 ops.rebind(self, Tensor(data, self.dtype))
         return self.assign_value(data)
 
-    def clone(self, init: Any = "same") -> Parameter:
+    def clone(self, init: Init = "same") -> Parameter:
+        """A new parameter of this name and shape, with the same values or an initializer's."""
         values = self if isinstance(init, str) and init == "same" else initializer(init, self.shape, self.dtype)
         return Parameter(values, self.name, self.requires_grad)
 
 
 class ParameterTuple(tuple[Parameter, ...]):
+    """A tuple of parameters, which a cell counts among its own."""
+
     def __new__(cls, iterable: Iterable[Parameter]) -> Self:
         members = tuple(iterable)
         for member in members:
@@ -74,7 +86,8 @@ class ParameterTuple(tuple[Parameter, ...]):
                 raise TypeError(f"A ParameterTuple holds Parameters, not {type(member).__name__}.")
         return super().__new__(cls, members)
 
-    def clone(self, prefix: str, init: Any = "same") -> ParameterTuple:
+    def clone(self, prefix: str, init: Init = "same") -> ParameterTuple:
+        """A clone of each parameter, with `prefix` before its name."""
         twins = ParameterTuple(member.clone(init) for member in self)
         for twin in twins:
             twin.name = f"{prefix}.{twin.name}"

@@ -1,29 +1,48 @@
-"""The global seed."""
+"""The global seed, and that of datasets."""
 
 from __future__ import annotations
 
+import random
+
+import numpy as np
+
 from pangrad import ops
 from pangrad.data.seeding import derive_seed
+from pangrad.dialects.kit import public
 
 __all__ = ["set_seed", "get_seed"]
 
+UNSEEDED = 5489  # MindSpore's mark for no seed
 _seed: int | None = None
+_dataset_seed = UNSEEDED
 _streams: dict[tuple[str, int], ops.random.Generator] = {}
 
 
+@public
 def set_seed(seed: int) -> None:
     """Seeds initializers, random ops, datasets and, as in MindSpore, Python and NumPy."""
-    from pangrad.dialects.mindspore.dataset import config  # which few programs need at their start
-
     global _seed
-    config.set_seed(seed)
+    seed_datasets(seed)
     _streams.clear()
     ops.random.manual_seed(seed)
     _seed = seed
 
 
+@public
 def get_seed() -> int | None:
+    """The seed that `set_seed` was last given."""
     return _seed
+
+
+def seed_datasets(seed: int) -> None:
+    global _dataset_seed
+    np.random.seed(seed)
+    random.seed(seed)
+    _dataset_seed = seed
+
+
+def dataset_seed() -> int:
+    return _dataset_seed
 
 
 def stream_of(function: str, seed: int | None) -> ops.random.Generator | None:
@@ -33,3 +52,6 @@ def stream_of(function: str, seed: int | None) -> ops.random.Generator | None:
     if (function, seed) not in _streams:
         _streams[function, seed] = ops.random.Generator(derive_seed(_seed or 0, seed))
     return _streams[function, seed]
+
+
+manual_seed = public.alias("manual_seed", set_seed)

@@ -1,37 +1,56 @@
-"""MindSpore's tensor class. `_methods` adds the methods that are also functions of `mindspore.ops`."""
+"""MindSpore's tensor class. The functions of `mindspore.ops`, and `_methods`, add more methods."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.device import CPU
+from pangrad.core.device import CPU, on_device
 from pangrad.core.host import peek
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.declare import publish, unsupported_attribute
-from pangrad.dialects.mindspore._arguments import axes, choice, sizes
+from pangrad.core.trees import Tree
+from pangrad.dialects.kit import hints, public, publish, unsupported_attribute
+from pangrad.dialects.mindspore._arguments import Axes, Sizes, axes, choice, sizes
+from pangrad.dialects.mindspore._declared_methods import DeclaredMethods
 from pangrad.dialects.mindspore._printing import describe
-from pangrad.dialects.mindspore._types import BY_NATIVE, Type, native
+from pangrad.dialects.mindspore._types import BY_NATIVE, DTypeLike, Type, native
 from pangrad.dialects.mindspore.context import device_named
-from pangrad.ops.operators import BINARY
+from pangrad.ops.composites import pointwise
 from pangrad.ops.protocols import TensorProtocols
 from pangrad.ops.views import Slice
 
 _TYPES_OF_LISTS = {dtypes.float64: dtypes.float32, dtypes.int32: dtypes.int64, dtypes.complex64: dtypes.complex128}
 
 
-class Tensor(TensorProtocols):
-    """`Tensor(data, dtype)` copies its data; `Tensor(shape=..., dtype=..., init=...)` fills from an initializer."""
+class Tensor(TensorProtocols, DeclaredMethods):
+    """An array of one element type.
+
+    `Tensor(data, dtype)` copies a number, a list, an array or a tensor. `Tensor(shape=..., dtype=..., init=...)` is
+    filled by an initializer.
+
+        x = Tensor([[1, 2], [3, 4]], mindspore.float32)
+        (x @ x).sum(axis=0).asnumpy()
+    """
 
     _follows_operands = True
 
+    @hints("const_arg")
     def __new__(
-        cls, input_data: Any = None, dtype: Any = None, shape: Any = None, init: Any = None, const_arg: bool = False
+        cls,
+        input_data: Tree = None,
+        dtype: DTypeLike | None = None,
+        shape: Sizes | None = None,
+        init: Any = None,
+        const_arg: bool = False,
+        device: str | None = None,
     ) -> Self:
+        if device is not None:
+            with on_device(device_named(device)):
+                return Tensor.__new__(cls, input_data, dtype, shape, init)
         if input_data is None:
             if shape is None or init is None:
                 raise TypeError("Tensor needs input_data, or else a shape and an init.")
@@ -42,11 +61,13 @@ class Tensor(TensorProtocols):
             values = ops.asarray(source, dtype=_TYPES_OF_LISTS[values._spec.dtype], copy=True)
         return ops.as_class(values, cls)
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, *_arguments: object, **_options: object) -> None:
         """Everything is done in `__new__`."""
 
-    def __getattr__(self, name: str) -> Any:
-        raise unsupported_attribute(self, name)
+    if not TYPE_CHECKING:  # or a checker would take any name for a method
+
+        def __getattr__(self, name: str) -> object:
+            raise unsupported_attribute(self, name)
 
     def __str__(self) -> str:
         return str(peek(self))
@@ -67,14 +88,15 @@ class Tensor(TensorProtocols):
             self._leave_shared_memory()
         ops.setitem(self, index, value)
 
-    def __invert__(self) -> Any:
+    def __invert__(self) -> Self:
         return ops.logical_not(self)
 
-    def __round__(self, digits: int = 0) -> Any:
-        return ops.round(self * 10**digits) / 10**digits
+    def __round__(self, digits: int = 0) -> Self:
+        return pointwise.round_to(self, digits)
 
     @staticmethod
     def from_numpy(array: np.ndarray) -> Tensor:
+        """A tensor that shares the array's memory."""
         return ops.from_numpy(array, Tensor)
 
     @property
@@ -111,65 +133,78 @@ class Tensor(TensorProtocols):
         return self.transpose()
 
     def dim(self) -> int:
+        """The number of axes."""
         return self._spec.rank
 
     def asnumpy(self) -> np.ndarray:
         """The tensor's own memory, unless it is a view of another's."""
         return ops.to_numpy(self, copy=self._spec.device is not CPU or self._view is not None)
 
-    def move_to(self, to: str, blocking: bool = True) -> Any:
+    def move_to(self, to: str, blocking: bool = True) -> Tensor:
+        """The tensor on another device: "CPU" or "GPU"."""
         return ops.to_device(self, device_named(to), non_blocking=not blocking)
 
     def init_data(self) -> Self:
+        """The tensor itself, which has its values from the start."""
         return self
 
-    def astype(self, dtype: Any, copy: bool = True) -> Any:
+    def astype(self, dtype: DTypeLike, copy: bool = True) -> Tensor:
+        """The values as another type, in a new tensor unless `copy` is off."""
         return ops.astype(self, dtypes.float64 if dtype is float else native(dtype), copy=copy)
 
-    def to(self, dtype: Any) -> Any:
+    def to(self, dtype: DTypeLike) -> Tensor:
+        """The values as another type, or the tensor itself if it has that type."""
         return ops.astype(self, native(dtype), copy=False)
 
-    def type_as(self, other: Tensor) -> Any:
+    def type_as(self, other: Tensor) -> Tensor:
+        """The values in the type of another tensor."""
         return self.to(other.dtype)
 
-    def reshape(self, *shape: Any) -> Any:
+    def reshape(self, *shape: Sizes) -> Tensor:
+        """The same elements in another shape, of which one size may be -1."""
         return ops.reshape(self, sizes(shape))
 
-    def reshape_as(self, other: Tensor) -> Any:
+    def reshape_as(self, other: Tensor) -> Tensor:
+        """The same elements in the shape of another tensor."""
         return ops.reshape(self, other.shape)
 
-    def expand_as(self, x: Tensor) -> Any:
+    def expand_as(self, x: Tensor) -> Tensor:
+        """The tensor stretched to the shape of another."""
         return ops.broadcast_to(self, x.shape)
 
-    def transpose(self, *order: Any) -> Any:
+    def transpose(self, *order: Sizes) -> Tensor:
         """All the axes in a new order, reversed by default; or two, to be swapped."""
         new = sizes(order) or tuple(reversed(range(self.ndim)))
         swapped = len(new) == 2 and (self.ndim > 2 or (len(order) == 2 and new != (1, 0)))
         return ops.swapaxes(self, *new) if swapped else ops.permute_dims(self, new)
 
-    def permute(self, *axis: Any) -> Any:
+    def permute(self, *axis: Sizes) -> Tensor:
+        """The tensor with its axes in a new order."""
         return ops.permute_dims(self, sizes(axis))
 
-    def squeeze(self, *axis: Any) -> Any:
+    def squeeze(self, *axis: Axes) -> Tensor:
         """Unlike the function, this passes over an axis whose size is not 1."""
         named = axes(axis[0] if len(axis) == 1 else axis)
         return ops.squeeze(self, named and tuple(place for place in named if self.shape[place] == 1))
 
-    def flatten(self, order: Any = "C", end: int = -1, *, start_dim: int = 0, end_dim: int = -1) -> Any:
+    def flatten(self, order: str | int = "C", end: int = -1, *, start_dim: int = 0, end_dim: int = -1) -> Tensor:
+        """The tensor with the axes from `start_dim` to `end_dim` merged, which may also be given by position."""
         if isinstance(order, int):
             start_dim, end_dim = order, end
         return ops.flatten(self.T if order == "F" else self, start_dim, end_dim)
 
-    def repeat(self, repeats: Any, axis: int | None = None) -> Any:
+    def repeat(self, repeats: Sizes, axis: int | None = None) -> Tensor:
+        """Each element repeated, by one count or by one for each."""
         return ops.repeat(self, repeats if isinstance(repeats, int) else as_tensor(repeats), axis=axis)
 
-    def take(self, indices: Any, axis: int | None = None, mode: str = "clip") -> Any:
+    def take(self, indices: Sizes, axis: int | None = None, mode: str = "clip") -> Tensor:
+        """The slices that the indices name. `mode` says what becomes of an index out of range."""
         indices, length = as_tensor(indices), self.size if axis is None else self.shape[axis]
         if choice("take", "mode", mode, ("clip", "wrap", "raise")) != "raise":
             indices = indices % length if mode == "wrap" else ops.clip(indices, -length, length - 1)
         return ops.take(self, indices, axis=axis)
 
-    def cumsum(self, axis: int | None = None, dtype: Any = None, *, dim: int | None = None) -> Any:
+    def cumsum(self, axis: int | None = None, dtype: DTypeLike | None = None, *, dim: int | None = None) -> Tensor:
         """Unlike the function, this adds up narrow integers in 32 bits."""
         axis = axis if dim is None else dim
         narrow = self.itemsize < 4 and not dtypes.is_floating(self._spec.dtype)
@@ -177,37 +212,81 @@ class Tensor(TensorProtocols):
         return ops.cumulative_sum(ops.flatten(self) if axis is None else self, axis=axis, dtype=dtype)
 
     def sum(
-        self, axis: Any = None, dtype: Any = None, keepdims: bool = False, *, dim: Any = None, keepdim: bool = False
-    ) -> Any:
+        self,
+        axis: Axes = None,
+        dtype: DTypeLike | bool | None = None,
+        keepdims: bool = False,
+        initial: float | None = None,
+        *,
+        dim: Axes = None,
+        keepdim: bool = False,
+    ) -> Tensor:
+        """The sum along the axes, or of everything. Integers add up in 64 bits."""
         if isinstance(dtype, bool):  # the other signature, sum(dim, keepdim)
             dtype, keepdims = None, dtype
         along = axes(axis if dim is None else dim)
-        return ops.sum(self, axis=along, dtype=native(dtype, total_type(self)), keepdims=keepdims or keepdim)
+        total = ops.sum(self, axis=along, dtype=native(dtype, total_type(self)), keepdims=keepdims or keepdim)
+        return total if initial is None else (total + initial).to(total.dtype)
 
-    def mean(self, axis: Any = None, keep_dims: bool = False, *, dim: Any = None, keepdim: bool = False) -> Any:
-        """The mean of integers is rounded towards zero."""
-        along, keep_dims = axes(axis if dim is None else dim), keep_dims or keepdim
-        if dtypes.is_integer(self._spec.dtype):
-            return ops.mean(ops.astype(self, dtypes.float64), axis=along, keepdims=keep_dims).to(self.dtype)
-        return ops.mean(self, axis=along, keepdims=keep_dims)
+    def mean(
+        self,
+        axis: Axes = None,
+        keep_dims: bool = False,
+        *,
+        dim: Axes = None,
+        keepdim: bool = False,
+        dtype: DTypeLike | None = None,
+    ) -> Tensor:
+        """The mean along the axes, or of everything. That of integers is rounded towards zero."""
+        x, along, keep_dims = (
+            self if dtype is None else self.to(dtype),
+            axes(axis if dim is None else dim),
+            keep_dims or keepdim,
+        )
+        if dtypes.is_integer(x._spec.dtype):
+            return ops.mean(ops.astype(x, dtypes.float64), axis=along, keepdims=keep_dims).to(x.dtype)
+        return ops.mean(x, axis=along, keepdims=keep_dims)
 
-    def max(self, dim: Any = None, keepdim: bool = False, **named: Any) -> Any:
-        """Given a `dim`, the values and their places. Given an `axis` by name, the values alone."""
-        return self._extreme(ops.max, ops.argmax, dim, keepdim, **named)
+    def max(
+        self,
+        dim: Axes = None,
+        keepdim: bool = False,
+        *,
+        axis: Axes = None,
+        keepdims: bool | None = None,
+        initial: float | None = None,
+        where: Tensor | None = None,
+        return_indices: bool | None = None,
+    ) -> Tree:
+        """The largest values. Given a `dim`, their places too; given an `axis` by name, only with `return_indices`."""
+        x = starting_from(self, initial, where, ops.maximum)
+        return x._extreme(ops.max, ops.argmax, dim, keepdim, axis, keepdims, return_indices)
 
-    def min(self, dim: Any = None, keepdim: bool = False, **named: Any) -> Any:
-        return self._extreme(ops.min, ops.argmin, dim, keepdim, **named)
+    def min(
+        self,
+        dim: Axes = None,
+        keepdim: bool = False,
+        *,
+        axis: Axes = None,
+        keepdims: bool | None = None,
+        initial: float | None = None,
+        where: Tensor | None = None,
+        return_indices: bool | None = None,
+    ) -> Tree:
+        """The smallest values. Given a `dim`, their places too; given an `axis` by name, only with `return_indices`."""
+        x = starting_from(self, initial, where, ops.minimum)
+        return x._extreme(ops.min, ops.argmin, dim, keepdim, axis, keepdims, return_indices)
 
     def _extreme(
         self,
         reduce: Callable[..., Any],
         find: Callable[..., Any],
-        dim: Any,
+        dim: Axes,
         keepdim: bool,
-        axis: Any = None,
+        axis: Axes = None,
         keepdims: bool | None = None,
         return_indices: bool | None = None,
-    ) -> Any:
+    ) -> Tree:
         if return_indices is None:
             return_indices = isinstance(dim, int) and keepdims is None
         axis, keepdim = axis if dim is None else dim, bool(keepdim or keepdims)
@@ -220,37 +299,57 @@ class Tensor(TensorProtocols):
             values, places = ops.squeeze(values, axis), ops.squeeze(places, axis)
         return (values, places) if return_indices else values
 
-    def argmax(self, axis: int | None = None, keepdims: bool = False, *, dim: int | None = None) -> Any:
-        return ops.argmax(self, axis=axis if dim is None else dim, keepdims=keepdims)
+    def argmax(
+        self, axis: int | None = None, keepdims: bool = False, *, dim: int | None = None, keepdim: bool = False
+    ) -> Tensor:
+        """The place of the first largest value along an axis, or in the flattened tensor."""
+        return ops.argmax(self, axis=axis if dim is None else dim, keepdims=keepdims or keepdim)
 
-    def argmin(self, axis: int | None = None, keepdims: bool = False, *, dim: int | None = None) -> Any:
-        return ops.argmin(self, axis=axis if dim is None else dim, keepdims=keepdims).to(dtypes.int32)
+    def argmin(
+        self, axis: int | None = None, keepdims: bool = False, *, dim: int | None = None, keepdim: bool = False
+    ) -> Tensor:
+        """The place of the first smallest value along an axis, or in the flattened tensor, as int32."""
+        return ops.argmin(self, axis=axis if dim is None else dim, keepdims=keepdims or keepdim).to(dtypes.int32)
 
-    def new_zeros(self, size: Any, dtype: Any = None) -> Any:
+    def new_zeros(self, size: Sizes, dtype: DTypeLike | None = None) -> Tensor:
+        """Zeros of this tensor's type, on its device."""
         return own(ops.zeros(sizes(size), dtype=native(dtype or self.dtype), device=self._spec.device))
 
-    def new_ones(self, size: Any, dtype: Any = None) -> Any:
+    def new_ones(self, size: Sizes, dtype: DTypeLike | None = None) -> Tensor:
+        """Ones of this tensor's type, on its device."""
         return own(ops.ones(sizes(size), dtype=native(dtype or self.dtype), device=self._spec.device))
 
-    def assign_value(self, value: Any) -> Self:
+    def assign_value(self, value: Tensor | np.ndarray | float) -> Self:
         """Unlike `copy_`, this leaves the old values to views and arrays that were taken before."""
         self._leave_shared_memory()
         return self.copy_(value)
 
     def _leave_shared_memory(self) -> None:
-        if self._storage.aliased or self._storage.shared:
+        if (storage := ops.storage_of(self)).aliased or storage.shared:
             ops.rebind(self, ops.copy(ops.borrow(self)))
-            self._storage.aliased = False  # the copy's handle is gone, so the next write needn't copy again
+            ops.storage_of(self).aliased = False  # the copy's handle is gone, so the next write needn't copy again
 
-    def copy_(self, src: Any) -> Self:
+    def copy_(self, src: Tensor | np.ndarray | float) -> Self:
+        """Write `src`, broadcast, into this tensor's memory."""
         with ops.no_grad():
             return ops.write(self, src)
 
     def zero_(self) -> Self:
+        """Set every element to zero, in place."""
         return self.copy_(0)
 
+    def fill_(self, value: Operand) -> Self:
+        """Set every element to one value, in place."""
+        return self.copy_(value)
+
+    # `x += y` makes a new tensor, which may have another shape or type.
+    __iadd__, __isub__, __imul__ = BaseTensor.__add__, BaseTensor.__sub__, BaseTensor.__mul__
+    __itruediv__, __ifloordiv__, __imod__ = BaseTensor.__truediv__, BaseTensor.__floordiv__, BaseTensor.__mod__
+    __ipow__, __imatmul__ = BaseTensor.__pow__, BaseTensor.__matmul__
+    __iand__, __ior__, __ixor__ = BaseTensor.__and__, BaseTensor.__or__, BaseTensor.__xor__
+    __ilshift__, __irshift__ = BaseTensor.__lshift__, BaseTensor.__rshift__
+
     view, view_as, numpy, ndimension = reshape, reshape_as, asnumpy, dim
-    fill_ = copy_
     item, tolist = ops.item, ops.tolist
     copy = clone = value = ops.copy
     contiguous, is_contiguous = ops.contiguous, ops.is_contiguous
@@ -258,23 +357,51 @@ class Tensor(TensorProtocols):
 
 Tensor._result = Tensor
 publish("mindspore.common.tensor", Tensor)
-for _name in BINARY:  # `x += y` makes a new tensor, which may have another shape or type
-    setattr(Tensor, f"__i{_name}__", getattr(Tensor, f"__{_name}__"))
+
+Operand: TypeAlias = Tensor | float
 
 
-def own(fresh: BaseTensor) -> Any:
+def own(fresh: BaseTensor) -> Tensor:
     """A result of the engine's that nobody else has seen, as a tensor of this dialect."""
     return ops.as_class(fresh, Tensor)
 
 
-def total_type(x: BaseTensor) -> Any:
+def total_type(x: BaseTensor) -> dtypes.DType | None:
     """The type of a sum or a product: integers of any kind become int64."""
     return dtypes.int64 if dtypes.KINDS[x._spec.dtype] <= dtypes.INTEGER else None
 
 
-def as_tensor(value: Any) -> Any:
+def starting_from(
+    x: Tensor, initial: float | None, where: Tensor | bool | None, bound: Callable[..., Tensor]
+) -> Tensor:
+    """The values whose extreme is that of `initial` and of the elements of `x` for which `where` is true."""
+    masked = where is not None and where is not True
+    if initial is None:
+        if masked:
+            raise ValueError("With `where`, an `initial` value is needed for the case that nothing is chosen.")
+        return x
+    x = bound(x, initial).to(x.dtype)
+    return ops.where(where, x, initial).to(x.dtype) if masked else x
+
+
+def as_tensor(value: object) -> Tensor:
     return value if isinstance(value, Tensor) else Tensor(value)
 
 
-def tensor(input_data: Any = None, dtype: Any = None, shape: Any = None, init: Any = None) -> Tensor:
-    return Tensor(input_data, dtype, shape, init)
+@public(hints=("const_arg",))
+def tensor(
+    input_data: object = None,
+    dtype: DTypeLike | None = None,
+    shape: Sizes | None = None,
+    init: Any = None,
+    const_arg: bool = False,
+    device: str | None = None,
+) -> Tensor:
+    """A new tensor, with the arguments of `Tensor`."""
+    return Tensor(input_data, dtype, shape, init, device=device)
+
+
+@public
+def from_numpy(array: np.ndarray) -> Tensor:
+    """A tensor that shares the array's memory."""
+    return Tensor.from_numpy(array)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.core import dtypes
+from pangrad.dialects.kit import public
 
 __all__ = [
     *("bool_", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16", "bfloat16"),
@@ -20,6 +21,8 @@ BY_NATIVE: dict[np.dtype, Type] = {}
 
 
 class Type:
+    """The type of a tensor's elements, such as `mindspore.float32`."""
+
     def __init__(self, label: str, native: Any) -> None:
         self._label, self._native = label, np.dtype(native)
         BY_NATIVE[self._native] = self
@@ -33,6 +36,8 @@ class Type:
     def __reduce__(self) -> tuple[Any, ...]:
         return pytype_to_dtype, (self._native,)
 
+
+DTypeLike = Type | np.dtype | type | str
 
 bool_ = bool = Type("Bool", "bool")
 int8 = byte = Type("Int8", "int8")
@@ -51,7 +56,7 @@ int_type, float_type = (int8, int16, int32, int64), (float16, float32, float64, 
 number_type = (*int_type, uint8, uint16, uint32, uint64, *float_type, complex64, complex128)
 
 
-def native(dtype: Any, default: Any = None) -> Any:
+def native(dtype: DTypeLike | None, default: Any = None) -> Any:
     """The engine's type for one of MindSpore's, NumPy's or Python's, or for a name."""
     if dtype is None:
         return default
@@ -60,9 +65,13 @@ def native(dtype: Any, default: Any = None) -> Any:
     return np.dtype("float32" if dtype is builtins.float else dtype)
 
 
-def dtype_to_nptype(type_: Type) -> Any:
+@public
+def dtype_to_nptype(type_: Type) -> type:
+    """NumPy's scalar type for one of MindSpore's."""
     return type_._native.type
 
 
-def pytype_to_dtype(obj: Any) -> Type:
+@public
+def pytype_to_dtype(obj: DTypeLike) -> Type:
+    """MindSpore's type for one of NumPy's or Python's."""
     return obj if isinstance(obj, Type) else BY_NATIVE[np.dtype(obj)]

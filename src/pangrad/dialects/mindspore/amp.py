@@ -2,42 +2,56 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable, Sequence
+from types import EllipsisType
 
-from pangrad.api.autograd import map_tensors
+from pangrad.core import trees
 from pangrad.core.device import CPU, get_default_device
+from pangrad.core.trees import Tree
 from pangrad.dialects.mindspore._arguments import choice
+from pangrad.dialects.mindspore._declaring import public
 from pangrad.dialects.mindspore._parameter import Parameter
-from pangrad.dialects.mindspore._tensor import Tensor
-from pangrad.dialects.mindspore._types import float16, float32, native
+from pangrad.dialects.mindspore._tensor import Tensor, as_tensor
+from pangrad.dialects.mindspore._types import DTypeLike, float16, float32, native
 from pangrad.dialects.mindspore.nn import _wrappers
+from pangrad.dialects.mindspore.nn._cell import Cell
+from pangrad.dialects.mindspore.nn._optimizer import Optimizer
+from pangrad.optim import scaling
 
 __all__ = [
     *("auto_mixed_precision", "build_train_network", "all_finite", "FixedLossScaleManager", "DynamicLossScaleManager"),
     *("StaticLossScaler", "DynamicLossScaler"),
 ]
-all_finite = _wrappers.all_finite
 
 
-def auto_mixed_precision(network: Any, amp_level: str = "O0", dtype: Any = None) -> Any:
+@public
+def all_finite(inputs: Sequence[Tensor]) -> Tensor:
+    """Whether no element of these tensors is infinite or NaN."""
+    return as_tensor(scaling.all_finite(inputs))
+
+
+@public
+def auto_mixed_precision(network: Cell, amp_level: str = "O0", dtype: DTypeLike | None = float16) -> Cell:
+    """The network, which from level "O1" up computes its products in `dtype` on a GPU."""
     choice("auto_mixed_precision", "amp_level", amp_level, ("O0", "O1", "O2", "O3", "auto"))
     if amp_level != "O0" and get_default_device() is not CPU:
         network.to_float(dtype or float16)._output_type = native(float32)
     return network
 
 
+@public(hints=("keep_batchnorm_fp32",))
 def build_train_network(
-    network: Any,
-    optimizer: Any,
-    loss_fn: Any = None,
+    network: Cell,
+    optimizer: Optimizer,
+    loss_fn: Callable[..., Tensor] | None = None,
     level: str = "O0",
     boost_level: str = "O0",
     *,
-    loss_scale_manager: Any = ...,
+    loss_scale_manager: FixedLossScaleManager | EllipsisType | None = ...,
     keep_batchnorm_fp32: bool = True,
-    cast_model_type: Any = None,
-) -> Any:
-    """Normalization stays in float32 at every level. On a GPU, "O2" scales the loss unless it is told otherwise."""
+    cast_model_type: DTypeLike | None = None,
+) -> Cell:
+    """A cell that trains one step at a level of precision. On a GPU, "O2" scales the loss by default."""
     choice("build_train_network", "boost_level", boost_level, ("O0",))
     if loss_scale_manager is ...:
         loss_scale_manager = DynamicLossScaleManager() if level == "O2" and get_default_device() is not CPU else None
@@ -53,6 +67,8 @@ def build_train_network(
 
 
 class FixedLossScaleManager:
+    """One loss scale for all steps. With `drop_overflow_update`, a step that overflows is skipped."""
+
     def __init__(self, loss_scale: float = 128.0, drop_overflow_update: bool = True) -> None:
         self._scale, self._drops = loss_scale, drop_overflow_update
 
@@ -65,44 +81,54 @@ class FixedLossScaleManager:
     def update_loss_scale(self, overflow: bool) -> None:
         """A fixed scale stays as it is."""
 
-    def get_update_cell(self) -> Any:
+    def get_update_cell(self) -> Cell | None:
         return _wrappers.FixedLossScaleUpdateCell(self._scale) if self._drops else None
 
 
 class DynamicLossScaleManager(FixedLossScaleManager):
+    """A loss scale that shrinks after an overflow, and grows after `scale_window` steps without one."""
+
     def __init__(self, init_loss_scale: float = 2**24, scale_factor: float = 2, scale_window: int = 2000) -> None:
         super().__init__(init_loss_scale)
         self.scale_factor, self.scale_window = scale_factor, scale_window
         self._good_steps = 0
 
     def update_loss_scale(self, overflow: bool) -> None:
-        self._good_steps = 0 if overflow else self._good_steps + 1
-        if overflow:
-            self._scale = max(self._scale / self.scale_factor, 1)
-        elif self._good_steps % self.scale_window == 0:
-            self._scale *= self.scale_factor
+        """Count a step, in which the gradients overflowed or didn't."""
+        rule = _wrappers.scale_rule(
+            self._scale, self.scale_factor, self.scale_window, self._good_steps % self.scale_window
+        )
+        rule.update(not overflow)
+        self._scale, self._good_steps = rule.factor, rule.good_steps
 
-    def get_update_cell(self) -> Any:
+    def get_update_cell(self) -> Cell | None:
         return _wrappers.DynamicLossScaleUpdateCell(self._scale, self.scale_factor, self.scale_window)
 
 
 class StaticLossScaler:
+    """Scales a loss, and unscales its gradients, by one value."""
+
     def __init__(self, scale_value: float) -> None:
         self.scale_value = Parameter(Tensor(scale_value, float32), "scale_value")
-        self._update: Any = _wrappers.FixedLossScaleUpdateCell(scale_value)
+        self._update: Cell = _wrappers.FixedLossScaleUpdateCell(scale_value)
 
-    def scale(self, inputs: Any) -> Any:
-        return map_tensors(lambda x: x * self.scale_value.to(x.dtype), inputs)
+    def scale(self, inputs: Tree) -> Tree:
+        """The tensors times the scale."""
+        return trees.map_tensors(lambda x: x * self.scale_value.to(x.dtype), inputs)
 
-    def unscale(self, inputs: Any) -> Any:
-        return map_tensors(lambda x: x / self.scale_value.to(x.dtype), inputs)
+    def unscale(self, inputs: Tree) -> Tree:
+        """The tensors divided by the scale."""
+        return trees.map_tensors(lambda x: x / self.scale_value.to(x.dtype), inputs)
 
-    def adjust(self, grads_finite: Any) -> bool:
+    def adjust(self, grads_finite: Tensor | bool) -> bool:
+        """Count a step, whose gradients were finite or not."""
         self._update(self.scale_value, not grads_finite)
         return True
 
 
 class DynamicLossScaler(StaticLossScaler):
+    """A scaler whose `adjust` shrinks the scale after an overflow, and grows it after a calm `scale_window`."""
+
     def __init__(self, scale_value: float, scale_factor: float, scale_window: int) -> None:
         super().__init__(scale_value)
         self._update = _wrappers.DynamicLossScaleUpdateCell(scale_value, scale_factor, scale_window)

@@ -6,7 +6,7 @@ from typing import Any
 
 from pangrad.core.device import CPU, Device, get_default_device, set_default_device
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.declare import gpu_if_any, stand_in_for
+from pangrad.dialects.kit import gpu_if_any, public, stand_in_for
 from pangrad.dialects.mindspore._arguments import choice
 from pangrad.distributed import job
 
@@ -22,11 +22,15 @@ _parallel: dict[str, Any] = dict(_ONE_PROCESS)
 
 
 class ParallelMode:
+    """How ranks share the work. Several ranks can only be DATA_PARALLEL."""
+
     STAND_ALONE, DATA_PARALLEL, HYBRID_PARALLEL = "stand_alone", "data_parallel", "hybrid_parallel"
     SEMI_AUTO_PARALLEL, AUTO_PARALLEL = "semi_auto_parallel", "auto_parallel"
 
 
+@public
 def set_context(**kwargs: Any) -> None:
+    """Change settings such as `mode` and `device_target`. Those for MindSpore's compiler are only kept."""
     choice("set_context", "mode", kwargs.get("mode", GRAPH_MODE), (GRAPH_MODE, PYNATIVE_MODE))
     wanted = _settings | kwargs
     if "device_target" in kwargs or ("device_id" in kwargs and wanted["device_target"] == "GPU"):
@@ -34,8 +38,9 @@ def set_context(**kwargs: Any) -> None:
     _settings.update(kwargs)
 
 
+@public
 def get_context(attr_key: str) -> Any:
-    """The device is the one in use, whichever was asked for."""
+    """A setting. The device is the one in use, whichever was asked for."""
     if (device := get_default_device()) is CPU:
         actual = {"device_target": "CPU", "device_id": _settings["device_id"] or 0}
     else:
@@ -43,7 +48,9 @@ def get_context(attr_key: str) -> Any:
     return (_settings | actual)[choice("get_context", "attr_key", attr_key, list(_settings))]
 
 
+@public
 def set_device(device_target: str, device_id: int | None = None) -> None:
+    """Choose where new tensors are made. An absent accelerator's work runs on the CPU."""
     set_context(device_target=device_target, **({} if device_id is None else {"device_id": device_id}))
 
 
@@ -53,7 +60,9 @@ def device_named(target: str, ordinal: int | None = None) -> Device:
     return gpu_if_any(ordinal) if target == "GPU" else stand_in_for(target)
 
 
+@public
 def set_auto_parallel_context(**kwargs: Any) -> None:
+    """Change settings for several ranks, such as `parallel_mode` and `gradients_mean`."""
     if kwargs.get("device_num", 1) != 1:
         job.require_size(kwargs["device_num"], "set_auto_parallel_context")
     mode = kwargs.get("parallel_mode", ParallelMode.STAND_ALONE)
@@ -62,10 +71,14 @@ def set_auto_parallel_context(**kwargs: Any) -> None:
     _parallel.update(kwargs)
 
 
+@public
 def get_auto_parallel_context(attr_key: str) -> Any:
+    """A setting for several ranks."""
     return _parallel[choice("get_auto_parallel_context", "attr_key", attr_key, list(_parallel))]
 
 
+@public
 def reset_auto_parallel_context() -> None:
+    """Return to the settings of one process."""
     _parallel.clear()
     _parallel.update(_ONE_PROCESS)

@@ -2,111 +2,538 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from math import e, inf, nan, pi
+from typing import Protocol
 
-from pangrad import ops as engine
-from pangrad.dialects.mindspore import _types, ops
-from pangrad.dialects.mindspore._arguments import axes, sizes
-from pangrad.dialects.mindspore._tensor import Tensor, as_tensor, own
-from pangrad.dialects.mindspore.ops import _arrays, _math
+import numpy as np
 
-_NARROW = {_types.int64: _types.int32, _types.float64: _types.float32}
+from pangrad import ops
+from pangrad.core.trees import Tree
+from pangrad.dialects.mindspore._arguments import Axes, Sizes, axes, choice, refuse, sizes
+from pangrad.dialects.mindspore._declaring import public
+from pangrad.dialects.mindspore._tensor import Operand, Tensor, as_tensor, own
+from pangrad.dialects.mindspore._types import (
+    DTypeLike,
+    bool_,
+    float16,
+    float32,
+    float64,
+    int8,
+    int16,
+    int32,
+    int64,
+    native,
+    uint8,
+)
+from pangrad.dialects.mindspore.ops import _arrays, _math, _pointwise, _random
 
+__all__ = [
+    "abs", "arcsin", "arctan", "ceil", "cos", "cosh", "exp", "expm1", "floor", "isfinite", "isinf", "isnan", "log",
+    "log10", "log1p", "log2", "negative", "reciprocal", "sign", "sin", "sinh", "sqrt", "square", "tan", "tanh",
+    "trunc", "add", "subtract", "multiply", "divide", "floor_divide", "remainder", "power", "arctan2", "maximum",
+    "minimum", "equal", "not_equal", "less", "less_equal", "greater", "greater_equal", "logical_and", "logical_or",
+    "logical_xor", "matmul", "arccos", "logical_not", "around", "clip", "isclose", "where", "array", "asarray",
+    "copy", "zeros", "ones", "empty", "full", "full_like", "zeros_like", "ones_like", "empty_like", "arange",
+    "linspace", "eye", "meshgrid", "rand", "randn", "reshape", "ravel", "squeeze", "expand_dims", "transpose",
+    "swapaxes", "moveaxis", "broadcast_to", "concatenate", "stack", "vstack", "hstack", "array_split", "split",
+    "tile", "repeat", "roll", "flip", "pad", "take", "tril", "triu", "diagonal", "trace", "sum", "mean", "var", "std",
+    "amax", "amin", "argmax", "argmin", "cumsum", "norm", "dot", "outer", "tensordot", "absolute", "true_divide",
+    "mod", "max", "min", "e", "inf", "nan", "pi", "bool_", "int8", "int16", "int32", "int64", "uint8", "float16",
+    "float32", "float64",
+]  # fmt: skip
 
-def array(obj: Any, dtype: Any = None) -> Any:
-    values = Tensor(obj, dtype)
-    return (
-        values if dtype is not None or isinstance(obj, Tensor) else values.to(_NARROW.get(values.dtype, values.dtype))
-    )
-
-
-def arange(start: Any, stop: Any = None, step: Any = 1, dtype: Any = None) -> Any:
-    return array(_arrays.arange(start, stop, step).asnumpy(), dtype)
-
-
-def linspace(start: float, stop: float, num: int = 50, endpoint: bool = True, *, dtype: Any = None) -> Any:
-    return own(engine.linspace(start, stop, num, endpoint=endpoint, dtype=_types.native(dtype)))
-
-
-def full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
-    return engine.copy(engine.broadcast_to(array(fill_value, dtype), sizes(shape)))
-
-
-def eye(N: int, M: int | None = None, k: int = 0, dtype: Any = _types.float32) -> Any:
-    return own(engine.eye(N, M, k=k, dtype=_types.native(dtype)))
-
-
-def transpose(a: Any, axes: Any = None) -> Any:
-    return a.T if axes is None else a.permute(axes)
-
-
-def split(x: Any, indices_or_sections: Any, axis: int = 0) -> list[Any]:
-    if isinstance(indices_or_sections, int) and x.shape[axis] % indices_or_sections:
-        raise ValueError(f"Can't cut axis {axis} of shape {x.shape} into {indices_or_sections} equal parts.")
-    return list(_arrays.tensor_split(x, indices_or_sections, axis))
+_NARROW = {int64: int32, float64: float32}
 
 
-def roll(a: Any, shift: Any, axis: Any = None) -> Any:
-    return engine.roll(a, shift, axis=axis)
+def _as(x: Tensor, dtype: DTypeLike | None) -> Tensor:
+    return x if dtype is None else x.to(dtype)
 
 
-def flip(m: Any, axis: Any = None) -> Any:
-    return engine.flip(m, axis=axis)
+class _Unary(Protocol):
+    def __call__(self, x: Tensor, dtype: DTypeLike | None = None) -> Tensor: ...
 
 
-def pad(arr: Any, pad_width: Any, mode: str = "constant", *, constant_values: float = 0) -> Any:
-    widths = _arrays.broadcast_to(Tensor(pad_width), (arr.ndim, 2)).tolist()
-    return engine.pad(arr, widths, mode=mode, value=constant_values)
+class _Binary(Protocol):
+    def __call__(self, x1: Operand, x2: Operand, dtype: DTypeLike | None = None) -> Tensor: ...
 
 
-def norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
-    return _math.norm(x, ord, axis, keepdims)
+def _unary(name: str, function: Callable[[Tensor], Tensor]) -> _Unary:
+    def unary(x: Tensor, dtype: DTypeLike | None = None) -> Tensor:
+        return _as(function(x), dtype)
+
+    return public(name=name, doc=f"`ops.{function.__name__}`, with its result as `dtype` if that is given.")(unary)
 
 
-def where(condition: Any, x: Any = None, y: Any = None) -> Any:
-    return _arrays.where(condition, x, y)
+def _binary(name: str, function: Callable[..., Tensor]) -> _Binary:
+    def binary(x1: Operand, x2: Operand, dtype: DTypeLike | None = None) -> Tensor:
+        return _as(function(x1, x2), dtype)
+
+    return public(name=name, doc=f"`ops.{function.__name__}`, with its result as `dtype` if that is given.")(binary)
 
 
-def clip(x: Any, xmin: Any, xmax: Any, dtype: Any = None) -> Any:
+abs = _unary("abs", _pointwise.abs)
+arcsin = _unary("arcsin", _pointwise.arcsin)
+arctan = _unary("arctan", _pointwise.arctan)
+ceil = _unary("ceil", _pointwise.ceil)
+cos = _unary("cos", _pointwise.cos)
+cosh = _unary("cosh", _pointwise.cosh)
+exp = _unary("exp", _pointwise.exp)
+expm1 = _unary("expm1", _pointwise.expm1)
+floor = _unary("floor", _pointwise.floor)
+isfinite = _unary("isfinite", _pointwise.isfinite)
+isinf = _unary("isinf", _pointwise.isinf)
+isnan = _unary("isnan", _pointwise.isnan)
+log = _unary("log", _pointwise.log)
+log10 = _unary("log10", _pointwise.log10)
+log1p = _unary("log1p", _pointwise.log1p)
+log2 = _unary("log2", _pointwise.log2)
+reciprocal = _unary("reciprocal", _pointwise.reciprocal)
+sign = _unary("sign", _pointwise.sign)
+sin = _unary("sin", _pointwise.sin)
+sinh = _unary("sinh", _pointwise.sinh)
+sqrt = _unary("sqrt", _pointwise.sqrt)
+square = _unary("square", _pointwise.square)
+tan = _unary("tan", _pointwise.tan)
+tanh = _unary("tanh", _pointwise.tanh)
+trunc = _unary("trunc", _pointwise.trunc)
+
+add = _binary("add", _math.add)
+subtract = _binary("subtract", _math.sub)
+multiply = _binary("multiply", _pointwise.multiply)
+divide = _binary("divide", _math.div)
+floor_divide = _binary("floor_divide", _pointwise.floor_divide)
+remainder = _binary("remainder", _pointwise.remainder)
+power = _binary("power", _math.pow)
+arctan2 = _binary("arctan2", _pointwise.arctan2)
+maximum = _binary("maximum", _pointwise.maximum)
+minimum = _binary("minimum", _pointwise.minimum)
+equal = _binary("equal", _pointwise.equal)
+not_equal = _binary("not_equal", _pointwise.not_equal)
+less = _binary("less", _pointwise.less)
+less_equal = _binary("less_equal", _pointwise.less_equal)
+greater = _binary("greater", _pointwise.greater)
+greater_equal = _binary("greater_equal", _pointwise.greater_equal)
+logical_and = _binary("logical_and", _pointwise.logical_and)
+logical_or = _binary("logical_or", _pointwise.logical_or)
+logical_xor = _binary("logical_xor", _pointwise.logical_xor)
+matmul = _binary("matmul", _math.matmul)
+
+
+@public
+def arccos(input: Tensor, dtype: DTypeLike | None = None) -> Tensor:
+    """The arc cosine of each element."""
+    return _as(_pointwise.acos(input), dtype)
+
+
+@public
+def negative(a: Tensor, dtype: DTypeLike | None = None) -> Tensor:
+    """Each element with its sign turned."""
+    return _as(_pointwise.negative(a), dtype)
+
+
+@public
+def logical_not(a: Tensor, dtype: DTypeLike | None = None) -> Tensor:
+    """Whether each element is zero."""
+    return _as(_pointwise.logical_not(a), dtype)
+
+
+@public
+def around(a: Tensor, decimals: int = 0) -> Tensor:
+    """Each element, rounded to so many `decimals`."""
+    return _math.round(a, decimals=decimals)
+
+
+@public
+def clip(x: Tensor, xmin: Operand | None, xmax: Operand | None, dtype: DTypeLike | None = None) -> Tensor:
+    """Each element, kept between two bounds."""
     return _math.clip_by_value(x, xmin, xmax).to(dtype or x.dtype)
 
 
-def asarray(a: Any, dtype: Any = None) -> Any:
-    return a if isinstance(a, Tensor) and dtype in (None, a.dtype) else array(a, dtype)
+@public
+def isclose(a: Tensor, b: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Tensor:
+    """Whether each element is within `atol + rtol * abs(b)` of the other."""
+    return _math.isclose(a, b, rtol, atol, equal_nan)
 
 
-def _reduction(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda a, axis=None, keepdims=False: function(as_tensor(a), axis=axes(axis), keepdims=keepdims)
+@public
+def where(condition: Tensor, x: Operand | None = None, y: Operand | None = None) -> Tensor:
+    """`x` where the condition holds, and `y` elsewhere."""
+    if x is None or y is None:
+        raise TypeError("where needs both x and y.")
+    return _arrays.where(condition, x, y)
 
 
-_SAME_AS_OPS = """zeros ones zeros_like ones_like full_like abs absolute add subtract multiply divide true_divide
-floor_divide remainder negative sign square sqrt reciprocal exp expm1 log log1p log2 log10 sin cos tan tanh sinh cosh
-arcsin arccos arctan arctan2 floor ceil trunc maximum minimum equal not_equal less less_equal greater greater_equal
-isnan isinf isfinite isclose logical_and logical_or logical_not logical_xor matmul dot outer reshape ravel
-squeeze expand_dims swapaxes moveaxis broadcast_to stack vstack hstack tile tril triu meshgrid var std diagonal
-trace rand randn"""
-_RENAMED = {"concatenate": "cat", "power": "pow", "around": "round", "tensordot": "tensor_dot", "mod": "remainder"}
-_TYPES = "bool_ int8 int16 int32 int64 uint8 float16 float32 float64"
-_REDUCTIONS = {"amax": "max", "amin": "min", "max": "max", "min": "min"}
+@public
+def array(obj: object, dtype: DTypeLike | None = None, copy: bool = True, ndmin: int = 0) -> Tensor:
+    """A tensor of these values, with at least `ndmin` axes. Without `copy`, a tensor that fits is passed on."""
+    if isinstance(obj, Tensor):
+        values = obj.astype(dtype or obj.dtype, copy)
+    else:
+        values = Tensor(obj, dtype)
+        values = values if dtype is not None else values.to(_NARROW.get(values.dtype, values.dtype))
+    return values if values.ndim >= ndmin else values.reshape((1,) * (ndmin - values.ndim) + values.shape)
 
-_names: dict[str, Any] = {name: getattr(ops, name) for name in _SAME_AS_OPS.split()}
-_names |= {name: getattr(ops, source) for name, source in _RENAMED.items()}
-_names |= {name: getattr(_types, name) for name in _TYPES.split()}
-_names |= {name: _reduction(getattr(engine, source)) for name, source in _REDUCTIONS.items()}
-_names |= {name: getattr(Tensor, name) for name in ("argmax", "argmin", "repeat", "take", "copy", "cumsum")}
-_names |= {
-    "mean": lambda a, axis=None, keepdims=False: _math.mean(a, axis, keepdims),
-    "sum": lambda a, axis=None, dtype=None, keepdims=False: as_tensor(a).sum(axis, dtype, keepdims),
-    "empty": _names["zeros"],
-    "empty_like": _names["zeros_like"],
-    "array_split": _arrays.tensor_split,
-    "pi": math.pi,
-    "e": math.e,
-    "inf": math.inf,
-    "nan": math.nan,
-}
-__all__ = ["array", "arange", "linspace", "full", "eye", "transpose", "split", "roll", "flip", "pad", "norm"]
-__all__ += ["where", "clip", "asarray", *_names]
-globals().update(_names)
+
+@public
+def asarray(a: object, dtype: DTypeLike | None = None) -> Tensor:
+    """`array`, without a copy where none is needed."""
+    return array(a, dtype, copy=False)
+
+
+@public
+def copy(a: Tensor) -> Tensor:
+    """The same values in memory of their own."""
+    return array(a)
+
+
+@public
+def zeros(shape: Sizes, dtype: DTypeLike = float32) -> Tensor:
+    """A tensor of zeros."""
+    return _arrays.zeros(shape, dtype)
+
+
+@public
+def ones(shape: Sizes, dtype: DTypeLike = float32) -> Tensor:
+    """A tensor of ones."""
+    return _arrays.ones(shape, dtype)
+
+
+@public
+def empty(shape: Sizes, dtype: DTypeLike = float32) -> Tensor:
+    """A tensor to be filled later, which holds zeros."""
+    return zeros(shape, dtype)
+
+
+@public
+def full(shape: Sizes, fill_value: Operand, dtype: DTypeLike | None = None) -> Tensor:
+    """A tensor of one value, or of a smaller tensor repeated."""
+    return ops.copy(ops.broadcast_to(array(fill_value, dtype), sizes(shape)))
+
+
+@public
+def full_like(a: Tensor, fill_value: Operand, dtype: DTypeLike | None = None, shape: Sizes | None = None) -> Tensor:
+    """One value, in the type and shape of `a` unless others are given."""
+    a = asarray(a)
+    return full(a.shape if shape is None else shape, fill_value, dtype or a.dtype)
+
+
+@public
+def zeros_like(a: Tensor, dtype: DTypeLike | None = None, shape: Sizes | None = None) -> Tensor:
+    """Zeros, in the type and shape of `a` unless others are given."""
+    return full_like(a, 0, dtype, shape)
+
+
+@public
+def ones_like(a: Tensor, dtype: DTypeLike | None = None, shape: Sizes | None = None) -> Tensor:
+    """Ones, in the type and shape of `a` unless others are given."""
+    return full_like(a, 1, dtype, shape)
+
+
+@public
+def empty_like(prototype: Tensor, dtype: DTypeLike | None = None, shape: Sizes | None = None) -> Tensor:
+    """A tensor like another, to be filled later, which holds zeros."""
+    return zeros_like(prototype, dtype, shape)
+
+
+@public
+def arange(
+    start: Operand, stop: Operand | None = None, step: Operand | None = None, dtype: DTypeLike | None = None
+) -> Tensor:
+    """Numbers from `start` up to `stop`, or from 0 up to `start`."""
+    values = _arrays.arange(start, stop, 1 if step is None else step)
+    return values.to(dtype or _NARROW.get(values.dtype, values.dtype))
+
+
+@public
+def linspace(
+    start: float,
+    stop: float,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+) -> Tree:
+    """So many evenly spaced numbers, and with `retstep` the distance between them."""
+    choice("linspace", "axis", axis, (0, -1))
+    values = own(ops.linspace(start, stop, num, endpoint=endpoint, dtype=native(dtype)))
+    return (
+        (values, Tensor((stop - start) / (num - endpoint) if num > endpoint else nan, float32)) if retstep else values
+    )
+
+
+@public
+def eye(N: int, M: int | None = None, k: int = 0, dtype: DTypeLike = float32) -> Tensor:
+    """A matrix with ones on its diagonal `k`."""
+    return own(ops.eye(N, M, k=k, dtype=native(dtype)))
+
+
+@public
+def meshgrid(*xi: Tensor, sparse: bool = False, indexing: str = "xy") -> tuple[Tensor, ...]:
+    """The coordinates of every point of a grid. `sparse` ones keep size 1 along the other axes."""
+    grids = _arrays.meshgrid(*xi, indexing=indexing)
+    if not sparse:
+        return grids
+    along = (1, 0, *range(2, len(xi))) if indexing == "xy" and len(xi) > 1 else range(len(xi))
+    return tuple(
+        x.reshape([-1 if axis == kept else 1 for axis in range(len(xi))]) for x, kept in zip(xi, along, strict=True)
+    )
+
+
+@public
+def rand(*shape: Sizes, dtype: DTypeLike = float32) -> Tensor:
+    """Uniform draws from [0, 1)."""
+    return _random.rand(*shape, dtype=dtype)
+
+
+@public
+def randn(*shape: Sizes, dtype: DTypeLike = float32) -> Tensor:
+    """Draws from the standard normal distribution."""
+    return _random.randn(*shape, dtype=dtype)
+
+
+@public
+def reshape(x: Tensor, new_shape: Sizes) -> Tensor:
+    """The same elements in another shape."""
+    return x.reshape(new_shape)
+
+
+@public
+def ravel(x: Tensor) -> Tensor:
+    """All the elements as a vector."""
+    return _arrays.ravel(x)
+
+
+@public
+def squeeze(a: Tensor, axis: Axes = None) -> Tensor:
+    """The tensor without the given axes of size 1, or without all such."""
+    return _arrays.squeeze(a, axis)
+
+
+@public
+def expand_dims(a: Tensor, axis: int) -> Tensor:
+    """The tensor with a new axis of size 1."""
+    return _arrays.expand_dims(a, axis)
+
+
+@public
+def transpose(a: Tensor, axes: Sizes | None = None) -> Tensor:
+    """The tensor with its axes in a new order, reversed by default."""
+    return a.T if axes is None else a.permute(axes)
+
+
+@public
+def swapaxes(x: Tensor, axis1: int, axis2: int) -> Tensor:
+    """The tensor with two axes exchanged."""
+    return _arrays.swapaxes(x, axis1, axis2)
+
+
+@public
+def moveaxis(a: Tensor, source: Sizes, destination: Sizes) -> Tensor:
+    """The tensor with some axes moved to other places."""
+    return _arrays.moveaxis(a, source, destination)
+
+
+@public
+def broadcast_to(array: Tensor, shape: Sizes) -> Tensor:
+    """The tensor stretched to a shape."""
+    return _arrays.broadcast_to(array, shape)
+
+
+@public
+def concatenate(arrays: Sequence[Tensor], axis: int | None = 0) -> Tensor:
+    """The tensors joined along an axis, or flattened and joined."""
+    return _arrays.cat([ravel(x) for x in arrays]) if axis is None else _arrays.cat(arrays, axis)
+
+
+@public
+def stack(arrays: Sequence[Tensor], axis: int = 0) -> Tensor:
+    """The tensors joined along a new axis."""
+    return _arrays.stack(arrays, axis)
+
+
+@public
+def vstack(tup: Sequence[Tensor]) -> Tensor:
+    """The tensors one below the other."""
+    return _arrays.vstack(tup)
+
+
+@public
+def hstack(tup: Sequence[Tensor]) -> Tensor:
+    """The tensors side by side."""
+    return _arrays.hstack(tup)
+
+
+@public
+def array_split(x: Tensor, indices_or_sections: int | Sequence[int], axis: int = 0) -> list[Tensor]:
+    """So many pieces of nearly one length, or those between the listed places."""
+    return list(_arrays.tensor_split(x, indices_or_sections, axis))
+
+
+@public
+def split(x: Tensor, indices_or_sections: int | Sequence[int], axis: int = 0) -> list[Tensor]:
+    """So many pieces of one length, or those between the listed places."""
+    if isinstance(indices_or_sections, int) and x.shape[axis] % indices_or_sections:
+        raise ValueError(f"Can't cut axis {axis} of shape {x.shape} into {indices_or_sections} equal parts.")
+    return array_split(x, indices_or_sections, axis)
+
+
+@public
+def tile(a: Tensor, reps: Sizes) -> Tensor:
+    """The whole tensor, repeated so many times along each axis."""
+    return _arrays.tile(a, reps)
+
+
+@public
+def repeat(a: Tensor, repeats: Sizes, axis: int | None = None) -> Tensor:
+    """Each element repeated, by one count or by one for each."""
+    return a.repeat(repeats, axis)
+
+
+@public
+def roll(a: Tensor, shift: Sizes, axis: Axes = None) -> Tensor:
+    """The elements shifted along some axes, coming round at the ends."""
+    return _arrays.roll(a, shift, axis)
+
+
+@public
+def flip(m: Tensor, axis: Axes = None) -> Tensor:
+    """The elements in the opposite order along some axes, or along all."""
+    return ops.flip(m, axis=axes(axis))
+
+
+@public
+def pad(
+    arr: Tensor,
+    pad_width: int | Sequence[int] | Sequence[Sequence[int]],
+    mode: str = "constant",
+    stat_length: Sizes | None = None,
+    constant_values: float = 0,
+    end_values: float = 0,
+    reflect_type: str = "even",
+) -> Tensor:
+    """Widen each axis by a (before, after), with a constant or with the tensor's own elements."""
+    refuse("numpy.pad", stat_length=stat_length, end_values=end_values != 0, reflect_type=reflect_type != "even")
+    return ops.pad(arr, np.broadcast_to(pad_width, (arr.ndim, 2)).tolist(), mode=mode, value=constant_values)
+
+
+@public
+def take(a: Tensor, indices: Sizes, axis: int | None = None, mode: str = "clip") -> Tensor:
+    """The slices that the indices name."""
+    return a.take(indices, axis, mode)
+
+
+@public
+def tril(m: Tensor, k: int = 0) -> Tensor:
+    """The matrices with zeros above a diagonal."""
+    return _arrays.tril(m, k)
+
+
+@public
+def triu(m: Tensor, k: int = 0) -> Tensor:
+    """The matrices with zeros below a diagonal."""
+    return _arrays.triu(m, k)
+
+
+@public
+def diagonal(a: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
+    """A diagonal of the plane of two axes, as the last axis."""
+    return a.diagonal(offset, axis1, axis2)
+
+
+@public
+def trace(a: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTypeLike | None = None) -> Tensor:
+    """The sums along a diagonal of the plane of two axes."""
+    return a.trace(offset, axis1, axis2, dtype)
+
+
+@public
+def sum(
+    a: Tensor, axis: Axes = None, dtype: DTypeLike | None = None, keepdims: bool = False, initial: float | None = None
+) -> Tensor:
+    """The sum along the axes, or of everything."""
+    return as_tensor(a).sum(axis, dtype, keepdims, initial)
+
+
+@public
+def mean(a: Tensor, axis: Axes = None, keepdims: bool = False, dtype: DTypeLike | None = None) -> Tensor:
+    """The mean along the axes, or of everything."""
+    return as_tensor(a).mean(axis, keepdims, dtype=dtype)
+
+
+@public
+def var(x: Tensor, axis: Axes = None, ddof: int = 0, keepdims: bool = False) -> Tensor:
+    """The variance, which divides by the count less `ddof`."""
+    return _math.var(x, axis, ddof, keepdims)
+
+
+@public
+def std(x: Tensor, axis: Axes = None, ddof: int = 0, keepdims: bool = False) -> Tensor:
+    """The standard deviation, which divides by the count less `ddof`."""
+    return _math.std(x, axis, ddof, keepdims)
+
+
+@public
+def amax(
+    a: Tensor, axis: Axes = None, keepdims: bool = False, initial: float | None = None, where: Tensor | bool = True
+) -> Tensor:
+    """The largest values along the axes, or of all."""
+    return _math.amax(as_tensor(a), axis, keepdims, initial=initial, where=where)
+
+
+@public
+def amin(
+    a: Tensor, axis: Axes = None, keepdims: bool = False, initial: float | None = None, where: Tensor | bool = True
+) -> Tensor:
+    """The smallest values along the axes, or of all."""
+    return _math.amin(as_tensor(a), axis, keepdims, initial=initial, where=where)
+
+
+@public
+def argmax(a: Tensor, axis: int | None = None) -> Tensor:
+    """The place of the first largest value."""
+    return a.argmax(axis)
+
+
+@public
+def argmin(a: Tensor, axis: int | None = None) -> Tensor:
+    """The place of the first smallest value."""
+    return a.argmin(axis)
+
+
+@public
+def cumsum(a: Tensor, axis: int | None = None, dtype: DTypeLike | None = None) -> Tensor:
+    """The running sums along an axis, or of the flattened tensor."""
+    return a.cumsum(axis, dtype)
+
+
+@public
+def norm(x: Tensor, ord: float | str | None = None, axis: Axes = None, keepdims: bool = False) -> Tensor:
+    """A matrix norm, given an `ord` and two axes; else a vector norm."""
+    return _math.norm(x, ord, axis, keepdims)
+
+
+@public
+def dot(a: Tensor, b: Tensor) -> Tensor:
+    """The sums of products over the last axis of `a` and the last but one of `b`."""
+    return _math.dot(a, b) if a.ndim and b.ndim else a * b
+
+
+@public
+def outer(a: Tensor, b: Tensor) -> Tensor:
+    """The matrix of all products of two tensors' elements."""
+    return _math.outer(ravel(a), ravel(b))
+
+
+@public
+def tensordot(a: Tensor, b: Tensor, axes: int | Sequence[Sequence[int]] = 2) -> Tensor:
+    """The sums of products over some axes: a count of them, or a list for each tensor."""
+    return _math.tensor_dot(a, b, axes)
+
+
+absolute = public.alias("absolute", abs)
+true_divide = public.alias("true_divide", divide)
+mod = public.alias("mod", remainder)
+max = public.alias("max", amax)
+min = public.alias("min", amin)

@@ -1,6 +1,6 @@
 """NNabla's API on pangrad's engine."""
 
-from pangrad.dialects.declare import lazy, paths
+from pangrad.dialects.kit import ON_FIRST_USE, paths
 from pangrad.dialects.nnabla import _operators
 from pangrad.dialects.nnabla._arrays import NdArray
 from pangrad.dialects.nnabla._gradients import grad
@@ -27,6 +27,9 @@ from pangrad.dialects.nnabla.parameter import (
 )
 from pangrad.dialects.nnabla.random import seed
 
+if ON_FIRST_USE:
+    from pangrad.dialects.nnabla.core.module import Module
+
 __version__ = "1.39.0"
 __all__ = [
     "NdArray", "Variable", "Context", "Module", "grad", "forward_all", "auto_forward", "context_scope",
@@ -36,5 +39,4 @@ __all__ = [
     "logger", "monitor", "parameter", "parametric_functions", "random", "solvers", "utils",
 ]  # fmt: skip
 
-lazy(__name__, {".core.module": ["Module"]})
 paths(__name__, {"solver": ".solvers", "variable": {"Variable": Variable}})

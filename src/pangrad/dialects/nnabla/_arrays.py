@@ -15,6 +15,7 @@ from pangrad.core.dtypes import DType
 from pangrad.core.errors import AutogradError, ShapeError
 from pangrad.core.host import peek
 from pangrad.core.shapes import Shape
+from pangrad.dialects.nnabla._declared_operators import DeclaredOperators
 
 FLOAT = dtypes.float32
 CLEARED, FREED = object(), object()  # by the program, and by clear_buffer
@@ -55,13 +56,13 @@ class Buffer:
     @property
     def watched(self) -> bool:
         """Whether the program, or a native module, can see the tensor's memory."""
-        return self.owned and (self.anchored or self.tensor._storage.shared)
+        return self.owned and (self.anchored or ops.storage_of(self.tensor).shared)
 
     def forget(self, pending: Any) -> None:
         self.tensor, self.pending, self.owned = None, pending, False
 
 
-class NdArray:
+class NdArray(DeclaredOperators):
     """An array that functions compute with at once. `data` is a NumPy view of it."""
 
     __array_priority__ = 100  # so that `np.float32(2) * array` is the array's to answer

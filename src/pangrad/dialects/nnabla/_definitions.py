@@ -1,23 +1,29 @@
-"""Turning a function of tensors into one of NNabla's, which takes variables or NdArrays."""
+"""The decorator that turns a function of tensors into one of NNabla's, which takes variables or NdArrays."""
 
 from __future__ import annotations
 
-import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
+from pangrad.dialects.kit import Declaration, Public, hints
 from pangrad.dialects.nnabla._arrays import NdArray, array_of
 from pangrad.dialects.nnabla._function import Application, Operation, apply_now
 from pangrad.dialects.nnabla._variable import Variable
 from pangrad.dialects.nnabla.context import modes
 
 ALL = -1  # as the count of inputs: every positional argument is one
+Array: TypeAlias = Any  # callers give and get variables or NdArrays, and a function's body the tensors that they hold
+Seed: TypeAlias = Any  # callers give an integer, or -1 for the shared stream, and a body gets this run's Generator
+Axis: TypeAlias = Any  # callers give an integer or None, and a body gets the integer that `Op.defaults` works out
+Defaulted: TypeAlias = Any  # likewise, for sizes, axes and other numbers
+Sizes = Sequence[int]
+Axes = int | Sequence[int]
 Default = Callable[[Sequence[Any], dict[str, Any]], Any]
 
 
@@ -30,48 +36,60 @@ class Definition(NamedTuple):
 OPERATIONS: dict[str, Definition] = {}  # by NNabla's name, for network files
 
 
-def function(
-    name: str,
-    inputs: int = 1,
-    *,
-    defaults: Mapping[str, Default] | None = None,
-    writes: Callable[[dict[str, Any]], tuple[int, ...]] | None = None,
-    **traits: Any,
-) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """The first `inputs` parameters are tensors, of which absent ones are left out. The rest are named as in files.
+@dataclass(frozen=True)
+class Op:
+    """What the door must know of a function. Its first `inputs` parameters are arrays; absent ones are left out.
 
-    `defaults` work out arguments that were left at None, from the inputs and the other arguments. `writes`
-    says, from the arguments, which inputs the function changes.
+    The other parameters are named as in network files. `defaults` work out those that were left at None, from the
+    inputs and the other arguments. `writes` says, from the arguments, which inputs the function changes.
     """
 
-    def define(compute: Callable[..., Any]) -> Callable[..., Any]:
-        operation = Operation(name, compute, **traits)
-        parameters = inspect.signature(compute).parameters.values()
-        initial = {p.name: p.default for p in parameters if p.kind is not p.VAR_POSITIONAL}
-        names = list(initial)
-        required = sum(value is inspect.Parameter.empty for value in initial.values())
+    name: str  # NNabla's own, such as "MaxPooling"
+    inputs: int = 1
+    defaults: Mapping[str, Default] = field(default_factory=dict)
+    writes: Callable[[dict[str, Any]], tuple[int, ...]] | None = None
+    indices: tuple[int, ...] = ()  # inputs that are read as integers
+    shares_memory: bool = False
+    draws: bool = False  # it is random, though it has no `seed` argument
 
-        @functools.wraps(compute)
-        def call(*args: Any, n_outputs: int = -1, outputs: Any = None, **kwargs: Any) -> Any:
-            given = {} if inputs == ALL else dict(zip(names, args, strict=False))
-            values = {**initial, **given, **kwargs}
-            wrong = len(values) > len(names) or given.keys() & kwargs or (inputs != ALL and len(args) > len(names))
-            if wrong or any(value is inspect.Parameter.empty for value in values.values()):
-                inspect.signature(compute).bind(*args, **kwargs)  # raises, with Python's own words
-            operands = list(args) if inputs == ALL else [values.pop(key) for key in names[:inputs]]
-            operands = [x for place, x in enumerate(operands) if x is not None or place < required]
-            _require_arrays(name, operands)
-            arguments = {key: _plain(value) for key, value in values.items()}
-            for key, default in (defaults or {}).items():
-                if arguments[key] is None:
-                    arguments[key] = _plain(default(operands, arguments))
-            chosen = operation if writes is None else replace(operation, writes=writes(arguments))
-            return apply(chosen, operands, arguments, outputs)
 
-        OPERATIONS[name] = Definition(call, compute, inputs)
-        return call
+def _building(declared: Declaration[Op]) -> Callable[..., Array]:
+    """The door: a call adds the body to a graph, or runs it at once."""
+    compute, op = declared.body, cast(Op, declared.traits)
+    operation, inputs = Operation(op.name, compute, op.indices, (), op.shares_memory, op.draws), op.inputs
+    parameters = inspect.signature(compute).parameters.values()
+    initial = {p.name: p.default for p in parameters if p.kind is not p.VAR_POSITIONAL}
+    names = list(initial)
+    required = sum(value is inspect.Parameter.empty for value in initial.values())
 
-    return define
+    @hints("n_outputs")
+    def call(*args: Any, n_outputs: int = -1, outputs: Sequence[NdArray | None] | None = None, **kwargs: Any) -> Array:
+        given = {} if inputs == ALL else dict(zip(names, args, strict=False))
+        values = {**initial, **given, **kwargs}
+        wrong = len(values) > len(names) or given.keys() & kwargs or (inputs != ALL and len(args) > len(names))
+        if wrong or any(value is inspect.Parameter.empty for value in values.values()):
+            inspect.signature(compute).bind(*args, **kwargs)  # raises, with Python's own words
+        operands = list(args) if inputs == ALL else [values.pop(key) for key in names[:inputs]]
+        operands = [x for place, x in enumerate(operands) if x is not None or place < required]
+        _require_arrays(op.name, operands)
+        arguments = {key: _plain(value) for key, value in values.items()}
+        for key, default in op.defaults.items():
+            if arguments[key] is None:
+                arguments[key] = _plain(default(operands, arguments))
+        chosen = operation if op.writes is None else replace(operation, writes=op.writes(arguments))
+        return apply(chosen, operands, arguments, outputs)
+
+    OPERATIONS[op.name] = Definition(call, compute, inputs)
+    return call
+
+
+# For functions that are one node of a graph. Those that are made of others stand under kit's plain `public`.
+function = Public(door=_building, keywords=("n_outputs", "outputs"))
+
+
+def into(outputs: Sequence[NdArray] | None, declared: Callable[..., Array], *args: object) -> Array:
+    """Call a `function` so that it keeps its results in these arrays, by a keyword that its body doesn't show."""
+    return declared(*args, outputs=outputs)
 
 
 def _require_arrays(name: str, operands: Sequence[Any]) -> None:
@@ -128,11 +146,11 @@ def _require_shape(operation: Operation, result: Any, target: NdArray) -> NdArra
     return target
 
 
-def last_axis(inputs: Sequence[Any], arguments: dict[str, Any]) -> int:
+def last_axis(inputs: Sequence[Array], _arguments: dict[str, Any]) -> int:
     return inputs[0].ndim - 1
 
 
-def all_axes(inputs: Sequence[Any], arguments: dict[str, Any]) -> list[int]:
+def all_axes(inputs: Sequence[Array], _arguments: dict[str, Any]) -> list[int]:
     return list(range(inputs[0].ndim))
 
 

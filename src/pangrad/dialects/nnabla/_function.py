@@ -111,7 +111,8 @@ class Application(Function):
 
     def output_shapes(self) -> list[Shape]:
         outlines = [Outline(x.shape, dtype) for x, dtype in zip(self.inputs, self._dtypes, strict=True)]
-        results = infer(lambda tensors: as_list(self.operation.compute(*tensors, **self.arguments)), outlines)
+        arguments = self.arguments if self._keys is None else self._arguments_with(Generator(0))
+        results = infer(lambda tensors: as_list(self.operation.compute(*tensors, **arguments)), outlines)
         return [x.shape for x in results[: len(results) - len(self.operation.writes)]]
 
     def compute(self, taped: bool) -> list[Any]:
@@ -177,7 +178,7 @@ class Application(Function):
 
     def _ported(self, tensors: Sequence[Any]) -> list[Any]:
         return [
-            new_tensor(type(x), x._storage, x._spec, x._offset, port) if wanted else x
+            new_tensor(type(x), ops.storage_of(x), x._spec, x._offset, port) if wanted else x
             for x, port, wanted in zip(tensors, self._ports, self._taped, strict=True)
         ]
 
@@ -191,8 +192,12 @@ class Application(Function):
     def _drawing(self, tensors: Sequence[Any]) -> list[Any]:
         if self._keys is None:
             return evaluate(self.operation, tensors, self.arguments)
-        with drawing_from(Generator(self._key)):
-            return evaluate(self.operation, tensors, self.arguments)
+        stream = Generator(self._key)
+        with drawing_from(stream):
+            return evaluate(self.operation, tensors, self._arguments_with(stream))
+
+    def _arguments_with(self, stream: Generator) -> dict[str, Any]:
+        return self.arguments | {"seed": stream} if "seed" in self.arguments else self.arguments
 
 
 def input_dtypes(operation: Operation, count: int) -> list[dtypes.DType]:
@@ -209,7 +214,7 @@ def evaluate(operation: Operation, tensors: Sequence[Any], arguments: dict[str, 
     if not operation.shares_memory:
         for place, result in enumerate(results):
             for x in tensors:
-                if x._storage is result._storage:
+                if ops.shares_storage(x, result):
                     results[place] = ops.copy(result)
                     break
     return results

@@ -9,6 +9,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError, UnsupportedError
+from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla import functions as F
 from pangrad.dialects.nnabla._arrays import NdArray
 from pangrad.dialects.nnabla._definitions import connect
@@ -18,6 +19,7 @@ from pangrad.dialects.nnabla._variable import Variable
 from pangrad.graph.deferred.running import on_tape
 
 
+@public
 def grad(
     outputs: Any, inputs: Any, grad_outputs: Any = None, persistent_outputs: Any = (), bind_grad_output: bool = False
 ) -> list[Variable | None]:

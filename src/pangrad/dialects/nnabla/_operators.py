@@ -16,15 +16,7 @@ from pangrad.dialects.nnabla._function import Operation
 from pangrad.dialects.nnabla._variable import Variable
 
 Array = Variable | NdArray
-
-# For each operator: with an array, with a number on the right, and with a number on the left.
-_ARITHMETIC: dict[str, tuple[Callable[..., Any], ...]] = {
-    "add": (F.add2, F.add_scalar, F.add_scalar),
-    "sub": (F.sub2, lambda x, value, **outputs: F.add_scalar(x, -value, **outputs), F.r_sub_scalar),
-    "mul": (F.mul2, F.mul_scalar, F.mul_scalar),
-    "truediv": (F.div2, lambda x, value, **outputs: F.mul_scalar(x, 1 / value, **outputs), F.r_div_scalar),
-    "pow": (F.pow2, F.pow_scalar, F.r_pow_scalar),
-}
+Method = Callable[..., Any]
 
 
 def _number(value: Any) -> float:
@@ -35,16 +27,21 @@ def _number(value: Any) -> float:
     return float(np.asarray(value).item())
 
 
-def _bind(name: str, with_array: Any, with_number: Any, reflected: Any) -> None:
-    def forward(self: Array, other: Any, **outputs: Any) -> Any:
+def _operator(with_array: Method, with_number: Method) -> Method:
+    def operate(self: Array, other: Array | float, **outputs: Sequence[NdArray]) -> Array:
         if isinstance(other, Array):
             return with_array(self, other, **outputs)
         return with_number(self, _number(other), **outputs)
 
-    for cls in (Variable, NdArray):
-        setattr(cls, f"__{name}__", forward)
-        setattr(cls, f"__r{name}__", lambda self, other: reflected(self, _number(other)))
-    setattr(NdArray, f"__i{name}__", lambda self, other: forward(self, other, outputs=[self]))
+    return operate
+
+
+def _reflected(with_number: Method) -> Method:
+    return lambda self, other: with_number(self, _number(other))
+
+
+def _in_place(operate: Method) -> Method:
+    return lambda self, other: operate(self, other, outputs=[self])
 
 
 def _is_basic(entry: Any) -> bool:
@@ -101,6 +98,7 @@ def _setitem(self: Array, index: Any, value: Any) -> None:
 
 
 def _reshape(self: Variable, shape: Sequence[int], unlink: bool = False) -> Variable:
+    """The same values in another shape: through a function, or with `unlink` as a leaf that shares them."""
     if not unlink:
         return F.reshape(self, shape)
     twin = self.get_unlinked_variable()
@@ -108,15 +106,30 @@ def _reshape(self: Variable, shape: Sequence[int], unlink: bool = False) -> Vari
     return twin
 
 
-for _name, _functions in _ARITHMETIC.items():
-    _bind(_name, *_functions)
-for _cls in (Variable, NdArray):
-    for _name, _method in {
-        "__neg__": lambda self: F.mul_scalar(self, -1),
-        "__pos__": lambda self: self,
-        "__matmul__": lambda self, other: F.dot(self, other),
-        "__getitem__": _getitem,
-        "__setitem__": _setitem,
-    }.items():
+_OF_BOTH: dict[str, Method] = {
+    "__add__": _operator(F.add2, F.add_scalar),
+    "__sub__": _operator(F.sub2, lambda x, value, **outputs: F.add_scalar(x, -value, **outputs)),
+    "__mul__": _operator(F.mul2, F.mul_scalar),
+    "__truediv__": _operator(F.div2, lambda x, value, **outputs: F.mul_scalar(x, 1 / value, **outputs)),
+    "__pow__": _operator(F.pow2, F.pow_scalar),
+    "__radd__": _reflected(F.add_scalar),
+    "__rsub__": _reflected(F.r_sub_scalar),
+    "__rmul__": _reflected(F.mul_scalar),
+    "__rtruediv__": _reflected(F.r_div_scalar),
+    "__rpow__": _reflected(F.r_pow_scalar),
+    "__neg__": lambda self: F.mul_scalar(self, -1),
+    "__pos__": lambda self: self,
+    "__matmul__": lambda self, other: F.dot(self, other),
+    "__getitem__": _getitem,
+    "__setitem__": _setitem,
+}
+_OF_NDARRAYS = {
+    "__iadd__": _in_place(_OF_BOTH["__add__"]),
+    "__isub__": _in_place(_OF_BOTH["__sub__"]),
+    "__imul__": _in_place(_OF_BOTH["__mul__"]),
+    "__itruediv__": _in_place(_OF_BOTH["__truediv__"]),
+    "__ipow__": _in_place(_OF_BOTH["__pow__"]),
+}
+for _cls, _methods in ((Variable, _OF_BOTH | {"reshape": _reshape}), (NdArray, _OF_BOTH | _OF_NDARRAYS)):
+    for _name, _method in _methods.items():
         setattr(_cls, _name, _method)
-Variable.reshape = _reshape  # type: ignore[attr-defined]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pangrad import ops
 from pangrad.core.recording import recorded
+from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla._arrays import FREED
 from pangrad.ops.autograd import with_grad_mode
 
@@ -126,6 +127,7 @@ def _pass_on(grads: Sequence[tuple[Variable, Any]], flowing: dict[NdArray, Any])
             flowing[x._grad] = grad if earlier is None else ops.add(ops.to_device(earlier, ops.device(grad)), grad)
 
 
+@public(hints=("clear_no_need_grad",))
 def forward_all(
     variables: Sequence[Variable],
     clear_buffer: bool = False,

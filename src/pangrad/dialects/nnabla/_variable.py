@@ -9,9 +9,10 @@ import numpy as np
 
 from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import Shape
-from pangrad.dialects.declare import unsupported_attribute
+from pangrad.dialects.kit import hints, unsupported_attribute
 from pangrad.dialects.nnabla import _passes
 from pangrad.dialects.nnabla._arrays import NdArray
+from pangrad.dialects.nnabla._declared_operators import DeclaredOperators
 
 if TYPE_CHECKING:
     from pangrad.dialects.nnabla._function import Function
@@ -19,8 +20,15 @@ if TYPE_CHECKING:
 Hook = Callable[["Function"], Any] | None
 
 
-class Variable:
-    """A place in a graph. `d` and `g` are NumPy views of the NdArrays `data` and `grad`."""
+class Variable(DeclaredOperators):
+    """A place in a graph, with a value and a gradient. `d` and `g` are NumPy views of its NdArrays `data` and `grad`.
+
+    x = nn.Variable((8, 4))
+    loss = F.mean(PF.affine(x, 2) ** 2)
+    x.d = batch
+    loss.forward()
+    loss.backward()
+    """
 
     __array_priority__ = 100
     name = ""
@@ -40,6 +48,7 @@ class Variable:
 
     @staticmethod
     def from_numpy_array(data: Any, grad: Any = None, need_grad: bool | None = None) -> Variable:
+        """A variable with a copy of these values."""
         variable = Variable(np.shape(data), need_grad)
         variable.d = np.asarray(data)
         if grad is not None:
@@ -108,10 +117,12 @@ class Variable:
         return self._data.size_from_axis(axis)
 
     def apply(self, **attributes: Any) -> Variable:
+        """Set attributes such as `persistent`, and return the variable."""
         for name, value in attributes.items():
             setattr(self, name, value)
         return self
 
+    @hints("clear_no_need_grad")
     def forward(
         self,
         clear_buffer: bool = False,
@@ -162,6 +173,7 @@ class Variable:
         return self.apply(need_grad=False)
 
     def reset_shape(self, shape: Sequence[int], force: bool = False) -> None:
+        """Take another shape: of the same size, or with `force` of any."""
         if force and int(np.prod(shape)) != self.size:
             self._data, self._grad = NdArray(shape), NdArray(shape)
         else:
@@ -177,6 +189,7 @@ class Variable:
         _passes.forget_plans()
 
     def clear_all_graph_links(self) -> None:
+        """Cut every variable that leads here from its function."""
         for function in _passes.plan_of(self).functions:
             for variable in function.outputs:
                 variable.parent = variable._plan = None
@@ -188,6 +201,7 @@ class Variable:
             f(function)
 
     def visit_check(self, f: Callable[[Function], Any]) -> bool:
+        """Whether `f` is true of some function that leads here."""
         return any(map(f, _passes.plan_of(self).functions))
 
     def __eq__(self, other: object) -> bool:
@@ -199,8 +213,14 @@ class Variable:
     def __repr__(self) -> str:
         return f"<Variable({self.shape}, need_grad={self.need_grad}) at {id(self):#x}>"
 
-    def __getattr__(self, name: str) -> Any:
-        raise unsupported_attribute(self, name)
+    if TYPE_CHECKING:
+
+        def reshape(self, shape: Sequence[int], unlink: bool = False) -> Variable: ...
+
+    else:  # or a checker would take any name for an attribute
+
+        def __getattr__(self, name: str) -> object:
+            raise unsupported_attribute(self, name)
 
     def _fitting(self, array: NdArray, numpy_name: str) -> NdArray:
         if not isinstance(array, NdArray):

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from pangrad import distributed, ops
+from pangrad.dialects.kit import hints
 from pangrad.dialects.nnabla._arrays import NdArray
 from pangrad.distributed import groups, inplace
 from pangrad.distributed.replicas import in_buckets
@@ -26,6 +27,7 @@ class Communicator:
 
     name = "MultiProcessDataParallelCommunicator"
 
+    @hints("ctx")
     def __init__(self, ctx: Any = None) -> None:
         world = distributed.world()
         self.rank, self.size, self.local_rank = world.rank, world.size, groups.local_rank()
@@ -61,23 +63,28 @@ class Communicator:
     def clear_context_parameters(self) -> None:
         self._parameters.clear()
 
+    @hints("inplace")
     def allreduce(self, division: bool = False, inplace: bool = False) -> None:
         self.all_reduce([x.grad for x in self._parameters], division)
 
+    @hints("inplace")
     def all_reduce(self, data: Arrays, division: bool = False, inplace: bool = False, group: str = "world") -> None:
         self._apply(partial(_reduced, division=division), data, group)
 
+    @hints("pack_size", "tuning")
     def all_reduce_callback(
         self, data: Arrays, pack_size: int, division: bool = False, group: str = "world", **tuning: Any
     ) -> Callable[[], None]:
         """For `backward(communicator_callbacks=...)`, which calls it at its end."""
         return partial(self.all_reduce, data, division, group=group)
 
+    @hints("inplace")
     def reduce(
         self, data: Arrays, dst: int, division: bool = False, inplace: bool = False, group: str = "world"
     ) -> None:
         self._apply(partial(_reduced, division=division), data, group, keep=self.rank == dst)
 
+    @hints("inplace")
     def bcast(self, data: Arrays, src: int, inplace: bool = False, group: str = "world") -> None:
         self._apply(partial(_copied, source=src), data, group)
 

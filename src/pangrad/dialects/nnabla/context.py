@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pangrad.core.device import CPU, Device, get_default_device, set_default_device
-from pangrad.dialects.declare import gpu_if_any
+from pangrad.dialects.kit import gpu_if_any, public
 
 __all__ = ["Context", "context_scope", "get_current_context", "set_default_context"]
 
@@ -53,20 +53,26 @@ def _setting(name: str, value: Any) -> Iterator[None]:
         setattr(modes, name, before)
 
 
+@public
 def set_default_context(ctx: Context) -> None:
+    """Choose the device and the type for the functions and solvers that are made from now on."""
     device = ctx._device()
     set_default_device(device)
     modes.context, modes.device, modes.half = ctx, device, device is not CPU and ctx.backend[0].endswith(":half")
 
 
+@public
 def get_current_context() -> Context:
+    """The context in which functions and solvers are being made."""
     if (device := get_default_device()) is modes.device:
         return modes.context
     return Context() if device is CPU else gpu_context(device, ("cudnn", "cuda"))
 
 
+@public
 @contextmanager
 def context_scope(ctx: Context) -> Iterator[None]:
+    """`set_default_context` for a block."""
     device, before = get_default_device(), (modes.context, modes.device, modes.half)
     set_default_context(ctx)
     try:
@@ -76,24 +82,31 @@ def context_scope(ctx: Context) -> Iterator[None]:
         modes.context, modes.device, modes.half = before
 
 
+@public
 def set_auto_forward(auto: bool) -> None:
+    """Choose whether functions run as soon as they are applied."""
     modes.auto_forward = auto
 
 
+@public
 def get_auto_forward() -> bool:
+    """Whether functions run as soon as they are applied."""
     return modes.auto_forward
 
 
+@public
 def auto_forward(auto: bool = True) -> AbstractContextManager[None]:
     """In this block functions run as soon as they are applied."""
     return _setting("auto_forward", auto)
 
 
+@public
 def no_grad(no_grad_: bool = True) -> AbstractContextManager[None]:
     """What is built in this block needs no gradient."""
     return _setting("no_grad", no_grad_)
 
 
+@public(hints=("recompute_",))
 @contextmanager
 def recompute(recompute_: bool = True) -> Iterator[None]:
     """A hint that values may be computed again to save memory. It changes no result, and they are kept."""

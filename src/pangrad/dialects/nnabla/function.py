@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from pangrad.dialects.kit import hints
 from pangrad.dialects.nnabla._arrays import NdArray
 from pangrad.dialects.nnabla._function import Function
 from pangrad.dialects.nnabla._variable import Variable
@@ -56,6 +57,7 @@ class _PythonCall(Function):
         self._results = [x.get_unlinked_variable() for x in outputs]
         self.adopt(outputs)
 
+    @hints("taped")
     def forward(self, *, taped: bool = True) -> None:
         self.need_grad = any(x.need_grad for x in self.inputs)
         with auto_forward(), context_scope(self._context):

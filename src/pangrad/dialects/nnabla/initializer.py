@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla import random
 
 __all__ = [
@@ -21,6 +22,8 @@ Shape = Sequence[int]
 
 
 class BaseInitializer:
+    """The base of initializers, which are called with a shape and give an array."""
+
     def __call__(self, shape: Shape) -> np.ndarray:
         raise NotImplementedError("An initializer needs a __call__ method, from a shape to an array.")
 
@@ -100,22 +103,30 @@ class WeightNormalizationScaleInitializer(BaseInitializer):
         return np.sqrt(np.square(rows).sum(-1) + self.eps).astype(np.float32)
 
 
-def calc_normal_std_he_forward(inmaps: int, outmaps: int, kernel: Any = (1, 1)) -> float:
+@public(hints=("outmaps",))
+def calc_normal_std_he_forward(inmaps: int, outmaps: int, kernel: Sequence[int] = (1, 1)) -> float:
+    """He's standard deviation, which keeps the variance of activations."""
     return _deviation(inmaps, kernel)
 
 
-def calc_normal_std_he_backward(inmaps: int, outmaps: int, kernel: Any = (1, 1)) -> float:
+@public(hints=("inmaps",))
+def calc_normal_std_he_backward(inmaps: int, outmaps: int, kernel: Sequence[int] = (1, 1)) -> float:
+    """He's standard deviation, which keeps the variance of gradients."""
     return _deviation(outmaps, kernel)
 
 
-def calc_normal_std_glorot(inmaps: int, outmaps: int, kernel: Any = (1, 1)) -> float:
+@public
+def calc_normal_std_glorot(inmaps: int, outmaps: int, kernel: Sequence[int] = (1, 1)) -> float:
+    """Glorot's standard deviation, between those for activations and for gradients."""
     return _deviation(inmaps + outmaps, kernel)
 
 
-def calc_uniform_lim_glorot(inmaps: int, outmaps: int, kernel: Any = (1, 1)) -> tuple[float, float]:
+@public
+def calc_uniform_lim_glorot(inmaps: int, outmaps: int, kernel: Sequence[int] = (1, 1)) -> tuple[float, float]:
+    """The bounds of the uniform distribution with Glorot's variance."""
     limit = _deviation(inmaps + outmaps, kernel, gain=6)
     return -limit, limit
 
 
-def _deviation(maps: int, kernel: Any, gain: float = 2) -> float:
+def _deviation(maps: int, kernel: Sequence[int], gain: float = 2) -> float:
     return np.sqrt(gain / (maps * np.prod(kernel)))

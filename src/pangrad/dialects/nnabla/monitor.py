@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.core.errors import ShapeError
+from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla._arrays import NdArray
 from pangrad.dialects.nnabla._variable import Variable
 from pangrad.dialects.nnabla.logger import logger
@@ -20,6 +21,8 @@ __all__ = ["Monitor", "MonitorSeries", "MonitorTimeElapsed", "MonitorImage", "Mo
 
 
 class Monitor:
+    """The folder in which monitors write their files."""
+
     def __init__(self, save_path: Any) -> None:
         self.save_path = save_path
         os.makedirs(save_path, exist_ok=True)
@@ -51,6 +54,8 @@ class _Periodic:
 
 
 class MonitorSeries(_Periodic):
+    """Logs the mean of the values since its last line, at every `interval` of the index."""
+
     ending = ".series.txt"
 
     def __init__(self, name: str, monitor: Monitor | None = None, interval: int = 1, verbose: bool = True) -> None:
@@ -65,6 +70,8 @@ class MonitorSeries(_Periodic):
 
 
 class MonitorTimeElapsed(_Periodic):
+    """Logs the time since its last line and since its start, at every `interval` of the index."""
+
     ending = ".timer.txt"
 
     def __init__(self, name: str, monitor: Monitor | None = None, interval: int = 100, verbose: bool = True) -> None:
@@ -120,6 +127,7 @@ class MonitorImageTile(MonitorImage):
         return {"": tile_images(batch)}
 
 
+@public
 def tile_images(data: np.ndarray, padsize: int = 1, padval: float = 0) -> np.ndarray:
     """(count, channels, height, width) images in a square, as (height, width[, channels])."""
     count, channels, height, width = data.shape

@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 
 from pangrad.core.errors import ShapeError
+from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla._arrays import as_sizes
 from pangrad.dialects.nnabla._variable import Variable
 from pangrad.dialects.nnabla.context import modes, no_grad
 from pangrad.dialects.nnabla.logger import logger
-from pangrad.formats.files import name_of
+from pangrad.formats.files import File, name_of
 from pangrad.formats.nnabla_parameters import StoredParameter, read_parameters, write_parameters
 
 __all__ = [
@@ -28,7 +29,9 @@ Scope = dict[str, Any]
 _scopes: list[Scope] = [OrderedDict()]
 
 
+@public
 def get_current_parameter_scope() -> Scope:
+    """The current scope: an ordered dictionary of parameters and of further scopes."""
     return _scopes[-1]
 
 
@@ -45,6 +48,7 @@ def _place(key: str) -> tuple[Scope, str]:
     return _descend(_scopes[-1], path), name
 
 
+@public
 @contextmanager
 def parameter_scope(name: str, scope: Scope | None = None) -> Iterator[Scope]:
     """In this block, names are relative to `name` within the current scope, or within `scope`."""
@@ -55,23 +59,30 @@ def parameter_scope(name: str, scope: Scope | None = None) -> Iterator[Scope]:
         _scopes.pop()
 
 
+@public
 def get_parameter(key: str) -> Variable | None:
+    """The parameter of this name in the current scope, if there is one."""
     scope, name = _place(key)
     if isinstance(scope.get(name), dict):
         raise ValueError(f"{key!r} is a scope, so it can't be a parameter too.")
     return scope.get(name)
 
 
+@public
 def set_parameter(key: str, param: Variable) -> None:
+    """Put a variable in the current scope as a parameter."""
     scope, name = _place(key)
     scope[name] = param
 
 
+@public
 def pop_parameter(key: str) -> Variable | None:
+    """Take a parameter out of the current scope."""
     scope, name = _place(key)
     return scope.pop(name, None)
 
 
+@public
 def get_parameter_or_create(
     name: str,
     shape: Sequence[int] | None = None,
@@ -88,7 +99,8 @@ def get_parameter_or_create(
     elif sizes not in (None, param.shape):
         raise ShapeError(
             f"The parameter {_full_name(param)} has shape {param.shape}, but another layer wants it as {sizes}. "
-            "Layers with one name share their parameters: pass name= to tell them apart, or call nn.clear_parameters()."
+            "Layers with one name share their parameters: pass name= to tell them apart, "
+            "or call nn.clear_parameters()."
         )
     param.need_grad = need_grad
     wanted = need_grad if as_need_grad is None else as_need_grad
@@ -120,14 +132,20 @@ def _full_name(param: Variable) -> str:
     return next(name for scope in _scopes for name, other in _walk(scope) if other is param)
 
 
-def get_parameters(params: Any = None, path: str = "", grad_only: bool = True) -> OrderedDict[str, Variable]:
+@public
+def get_parameters(
+    params: OrderedDict[str, Variable] | None = None, path: str = "", grad_only: bool = True
+) -> OrderedDict[str, Variable]:
+    """The current scope's parameters by name. Without `grad_only`, running statistics too."""
     params = OrderedDict() if params is None else params
     found = _walk(_scopes[-1], path and f"{path}/")
     params.update((name, param) for name, param in found if param.need_grad or not grad_only)
     return params
 
 
+@public
 def clear_parameters() -> None:
+    """Empty the current scope."""
     _scopes[-1].clear()
 
 
@@ -145,14 +163,16 @@ def restore(parameters: Mapping[str, StoredParameter], source: str) -> None:
         get_parameter_or_create(name, array.shape, need_grad=need_grad).d = array
 
 
-def save_parameters(path: Any, params: Mapping[str, Variable] | None = None, extension: str | None = None) -> None:
+@public
+def save_parameters(path: File, params: Mapping[str, Variable] | None = None, extension: str | None = None) -> None:
     """Write .h5 or .protobuf, atomically. `extension` is for an open file."""
     params = get_parameters(grad_only=False) if params is None else params
     write_parameters(path, stored(params), None if isinstance(path, str | os.PathLike) else extension)
     logger.info("Parameter save: %s", name_of(path))
 
 
-def load_parameters(path: Any, proto: None = None, needs_proto: bool = False, extension: str | None = None) -> None:
+@public(hints=("proto", "needs_proto"))
+def load_parameters(path: File, proto: None = None, needs_proto: bool = False, extension: str | None = None) -> None:
     """Read .h5, .protobuf or .nnp into the current scope. `extension` is for an open file."""
     from pangrad.formats.nnp import read_nnp
 

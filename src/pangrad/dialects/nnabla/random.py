@@ -6,25 +6,36 @@ from collections.abc import Callable
 
 import numpy as np
 
+from pangrad.dialects.kit import public
+
 __all__ = ["prng", "seed", "set_parameter_seed", "set_function_seed"]
 
 prng = np.random.RandomState(313)
 _function_stream = np.random.PCG64()
 
 
+@public
 def set_parameter_seed(seed: int) -> None:
+    """Seed the stream of initial weights."""
     global prng
     prng = np.random.RandomState(seed)
 
 
+@public
 def set_function_seed(seed: int) -> None:
+    """Seed the stream of the random functions that have no seed of their own."""
     global _function_stream
     _function_stream = np.random.PCG64(seed)
 
 
-def seed(seed: int) -> None:
-    set_parameter_seed(seed)
-    set_function_seed(seed)
+@public
+def seed(seed_value: int, set_function_seed: bool = True, set_parameter_seed: bool = True) -> None:
+    """Seed the stream of random functions, that of initial weights, or both."""
+    global prng, _function_stream
+    if set_parameter_seed:
+        prng = np.random.RandomState(seed_value)
+    if set_function_seed:
+        _function_stream = np.random.PCG64(seed_value)
 
 
 def keys_for(seed: int) -> Callable[[], int]:

@@ -14,6 +14,8 @@ __all__ = [
 
 
 class Sgd(Solver):
+    """Gradient descent: `w -= lr * g`."""
+
     def __init__(self, lr: float = 0.001) -> None:
         super().__init__(lr=lr)
 
@@ -22,6 +24,8 @@ class Sgd(Solver):
 
 
 class Momentum(Solver):
+    """Gradient descent with a velocity that holds the rate: `v = momentum * v + lr * g`, then `w -= v`."""
+
     slots = ("m",)
 
     def __init__(self, lr: float = 0.001, momentum: float = 0.9) -> None:
@@ -32,6 +36,8 @@ class Momentum(Solver):
 
 
 class Nesterov(Momentum):
+    """`Momentum` that looks one step ahead."""
+
     negated_in_files = ("m",)
 
     def _step(self, rows: Rows, step: int) -> None:
@@ -48,6 +54,8 @@ class _Decoupled(Solver):
 
 
 class SgdW(_Decoupled):
+    """`Momentum` with a weight decay `wd` apart from the gradients."""
+
     slots = ("m",)
 
     def __init__(self, lr: float = 0.001, momentum: float = 0.9, wd: float = 0.0001) -> None:
@@ -58,6 +66,8 @@ class SgdW(_Decoupled):
 
 
 class Lars(Solver):
+    """`Momentum` whose rate for each parameter follows the ratio of its norm to its gradient's."""
+
     slots = ("v",)
     fuses_decay = True
 
@@ -71,6 +81,8 @@ class Lars(Solver):
 
 
 class Adadelta(Solver):
+    """Scales each gradient by the ratio of recent steps to recent gradients."""
+
     slots = ("e_sqr_grad", "e_sqr_delta")
 
     def __init__(self, lr: float = 1.0, decay: float = 0.95, eps: float = 1e-6) -> None:
@@ -81,6 +93,8 @@ class Adadelta(Solver):
 
 
 class Adagrad(Solver):
+    """Divides each gradient by the root of the sum of all squares so far."""
+
     slots = ("v",)
 
     def __init__(self, lr: float = 0.01, eps: float = 1e-8) -> None:
@@ -91,6 +105,8 @@ class Adagrad(Solver):
 
 
 class RMSprop(Solver):
+    """Divides each gradient by the root of a running mean of squares."""
+
     slots = ("v",)
 
     def __init__(self, lr: float = 0.001, decay: float = 0.9, eps: float = 1e-8) -> None:
@@ -101,6 +117,8 @@ class RMSprop(Solver):
 
 
 class RMSpropGraves(Solver):
+    """`RMSprop` with momentum, which divides by the running deviation instead."""
+
     slots = ("n", "d", "g")
     negated_in_files = ("d",)
 
@@ -121,6 +139,21 @@ class _Moments(Solver):
 
 
 class Adam(_Moments):
+    """Steps by the running mean of the gradients, over the root of the running mean of their squares.
+
+    Args:
+        alpha: the learning rate.
+        beta1, beta2: how much of each running mean is kept at a step.
+
+    Example:
+        solver = S.Adam(1e-3)
+        solver.set_parameters(nn.get_parameters())
+        solver.zero_grad()
+        loss.forward()
+        loss.backward()
+        solver.update()
+    """
+
     def __init__(self, alpha: float = 0.001, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1e-8) -> None:
         super().__init__(alpha=alpha, beta1=beta1, beta2=beta2, eps=eps)
 
@@ -129,6 +162,8 @@ class Adam(_Moments):
 
 
 class AdamW(_Moments, _Decoupled):
+    """`Adam` with a weight decay `wd` apart from the gradients."""
+
     def __init__(
         self, alpha: float = 0.001, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1e-8, wd: float = 0.0001
     ) -> None:
@@ -139,6 +174,8 @@ class AdamW(_Moments, _Decoupled):
 
 
 class Adamax(_Moments):
+    """`Adam` that divides by a decaying maximum of the gradients' sizes."""
+
     slots = ("m", "u")
 
     def __init__(self, alpha: float = 0.002, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1e-8) -> None:
@@ -149,6 +186,8 @@ class Adamax(_Moments):
 
 
 class AMSGRAD(_Moments):
+    """`Adam` that divides by the largest mean of squares so far."""
+
     slots = ("m", "v", "v_hat")
 
     def __init__(
@@ -162,6 +201,8 @@ class AMSGRAD(_Moments):
 
 
 class AdaBound(_Moments):
+    """`Adam` whose rates are kept within bounds that close in on `final_lr`."""
+
     def __init__(
         self, alpha: float = 0.001, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1e-8, final_lr: float = 0.1,
         gamma: float = 0.001,
@@ -179,6 +220,8 @@ class AdaBound(_Moments):
 
 
 class AMSBound(AdaBound):
+    """`AdaBound` that divides by the largest mean of squares so far."""
+
     slots = ("m", "v", "v_hat")
 
     def __init__(
@@ -193,6 +236,8 @@ class AMSBound(AdaBound):
 
 
 class AdaBelief(_Moments):
+    """`Adam` that divides by the gradients' deviation from their running mean."""
+
     def __init__(
         self, alpha: float = 0.001, beta1: float = 0.9, beta2: float = 0.999, eps: float = 1e-8, wd: float = 0.0,
         amsgrad: bool = False, weight_decouple: bool = False, fixed_decay: bool = False, rectify: bool = False,
@@ -211,6 +256,8 @@ class AdaBelief(_Moments):
 
 
 class Lamb(_Moments):
+    """`Adam` whose step for each parameter is scaled to that parameter's norm."""
+
     fuses_decay = True
 
     def __init__(
@@ -233,6 +280,8 @@ class Lamb(_Moments):
 
 
 class Lion(Solver):
+    """Steps by the sign of a blend of the gradient and its running mean."""
+
     slots = ("m",)
     fuses_decay = True
 

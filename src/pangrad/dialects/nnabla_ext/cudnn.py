@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from pangrad.core.device import CPU
+from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla.context import Context, gpu_context
 from pangrad.dialects.nnabla_ext import cuda
 from pangrad.dialects.nnabla_ext.cuda import (
@@ -18,6 +17,8 @@ from pangrad.dialects.nnabla_ext.cuda import (
 __all__ = ["context", "synchronize", "device_synchronize", "get_device_count", "get_devices", "clear_memory_cache"]
 
 
-def context(device_id: Any = None, type_config: str = "float", **kw: Any) -> Context:
+@public(hints=("kw",))
+def context(device_id: int | str | None = None, type_config: str = "float", **kw: object) -> Context:
+    """A GPU's context, or on a machine with none the CPU's."""
     plain = cuda.context(device_id, type_config)
     return plain if (device := plain._device()) is CPU else gpu_context(device, ["cudnn", "cuda"], type_config)

@@ -5,24 +5,24 @@ from __future__ import annotations
 import builtins
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from pangrad.core.errors import DataError
 from pangrad.data.pipeline import Pipeline
 from pangrad.data.samplers import require_count
-from pangrad.dialects.declare import unsupported_attribute
+from pangrad.dialects.kit import hints, public, unsupported_attribute
 from pangrad.dialects.mindspore._arguments import refuse
 from pangrad.dialects.mindspore._tensor import Tensor
 from pangrad.dialects.mindspore.dataset import config
 from pangrad.dialects.mindspore.dataset.transforms import Compose, PadEnd
 
+Columns = str | Sequence[str]
 Row = tuple[Any, ...]
 # From the rows so far, and a seed if every pass must have one order, as the parts of a split need.
 Step = Callable[[Pipeline, int | None], Pipeline]
 _SPLIT_BUFFER = 10_000
-INTERNAL = ("as_row", "names_in", "Rows")
 
 
 def as_row(values: Any) -> Row:
@@ -73,8 +73,10 @@ class Dataset:
         self._batch_size: int = parent._batch_size if parent is not None else 1
         self._repeat_count: int = parent._repeat_count if parent is not None else 1
 
-    def __getattr__(self, name: str) -> Any:
-        raise unsupported_attribute(self, name)
+    if not TYPE_CHECKING:  # or a checker would take any name for a method
+
+        def __getattr__(self, name: str) -> object:
+            raise unsupported_attribute(self, name)
 
     def __iter__(self) -> Iterator[Any]:
         return self.create_tuple_iterator()
@@ -82,7 +84,7 @@ class Dataset:
     def __len__(self) -> int:
         return self.get_dataset_size()
 
-    def __add__(self, datasets: Any) -> Dataset:
+    def __add__(self, datasets: Dataset | Sequence[Dataset]) -> Dataset:
         return self.concat(datasets)
 
     def _open(self, fixed: int | None = None, *, once: bool = False) -> Pipeline:
@@ -98,13 +100,15 @@ class Dataset:
     def _then(self, step: Callable[[Pipeline], Pipeline], columns: list[str] | None = None) -> Dataset:
         return Dataset(lambda rows, _: step(rows), columns or self._columns, self)
 
-    def _places(self, columns: Any) -> list[int]:
+    def _places(self, columns: Columns | None) -> list[int]:
         for name in names_in(columns):
             if name not in self._columns:
                 raise DataError(f"The dataset has no column {name!r}; its columns are {self._columns}.")
         return [self._columns.index(name) for name in names_in(columns)]
 
-    def _replacing(self, inputs: Any, outputs: Any) -> tuple[list[str], Callable[[Row, Any], Row]]:
+    def _replacing(
+        self, inputs: Columns | None, outputs: Columns | None
+    ) -> tuple[list[str], Callable[[Row, Any], Row]]:
         """The columns once `outputs` have replaced `inputs`, and a function that does so to a row."""
         places = self._places(inputs) or [0]
         names = names_in(outputs) or [self._columns[place] for place in places]
@@ -117,12 +121,13 @@ class Dataset:
             changed = dict(builtins.zip(places, new, strict=True))
             return tuple(changed.get(place, value) for place, value in enumerate(row))
 
-        def replace(row: Row, function: Any) -> Row:
+        def replace(row: Row, function: Callable[..., Any]) -> Row:
             result = function(*(row[place] for place in places))
             return arranged(row, result if isinstance(result, tuple) else (result,))
 
         return list(arranged(self._columns, names)), replace
 
+    @hints("num_parallel_workers")
     def map(
         self,
         operations: Any = None,
@@ -132,6 +137,10 @@ class Dataset:
         num_parallel_workers: int | None = None,
         **parallelism: Any,
     ) -> Dataset:
+        """Apply transforms, in turn, to `input_columns` (by default the first), which become `output_columns`.
+
+        images = images.map([vision.Rescale(1 / 255, 0), vision.HWC2CHW()], "image")
+        """
         if isinstance(operations, str):  # before 1.0, the column came first
             operations, input_columns = input_columns, operations
         function = Compose(operations if isinstance(operations, list | tuple) else [operations])
@@ -145,17 +154,19 @@ class Dataset:
         order = column_order or parallelism.get("columns_order")
         return mapped.project(order) if order else mapped
 
+    @hints("num_parallel_workers", "parallelism")
     def batch(
         self,
         batch_size: int,
         drop_remainder: bool = False,
         num_parallel_workers: int | None = None,
-        per_batch_map: Any = None,
-        input_columns: Any = None,
-        output_columns: Any = None,
+        per_batch_map: Callable[..., Any] | None = None,
+        input_columns: Columns | None = None,
+        output_columns: Columns | None = None,
         pad_info: Any = None,
-        **parallelism: Any,
+        **parallelism: object,
     ) -> Dataset:
+        """Stack every `batch_size` rows into one. `per_batch_map` first gets their lists, and a `BatchInfo`."""
         if pad_info is not None:
             return self.padded_batch(batch_size, drop_remainder, pad_info=pad_info)
         refuse("batch", callable_batch_size=callable(batch_size))
@@ -176,6 +187,7 @@ class Dataset:
         batched._batch_size = batch_size
         return batched
 
+    @hints("num_parallel_workers")
     def padded_batch(
         self,
         batch_size: int,
@@ -183,6 +195,7 @@ class Dataset:
         num_parallel_workers: int | None = None,
         pad_info: Any = None,
     ) -> Dataset:
+        """`batch`, after padding columns to the batch's largest shape, or to a (shape, value) each."""
         padding = {name: how or (None, None) for name, how in (pad_info or dict.fromkeys(self._columns)).items()}
 
         def pad(*lists: Any) -> Row:
@@ -191,40 +204,56 @@ class Dataset:
         return self.batch(batch_size, drop_remainder, per_batch_map=pad, input_columns=list(padding))
 
     def shuffle(self, buffer_size: int) -> Dataset:
+        """Draw each row from a buffer of the next `buffer_size`, anew in each epoch."""
+
         def step(rows: Pipeline, fixed: int | None) -> Pipeline:
             return rows.shuffle(buffer_size, config.stream_seed() if fixed is None else fixed, reshuffle=fixed is None)
 
         return Dataset(step, self._columns, self)
 
     def repeat(self, count: int | None = None) -> Dataset:
+        """The rows so many times over, or without end."""
         repeated = self._then(lambda rows: rows.repeat(None if count == -1 else count))
         repeated._repeat_count, repeated._endless = count or -1, count in (None, -1)
         return repeated
 
     def take(self, count: int = -1) -> Dataset:
+        """The first `count` rows."""
         return self if count == -1 else self._then(lambda rows: rows.take(count))
 
     def skip(self, count: int) -> Dataset:
+        """The rows after the first `count`."""
         return self._then(lambda rows: rows.skip(count))
 
-    def filter(self, predicate: Any, input_columns: Any = None, num_parallel_workers: int | None = None) -> Dataset:
+    @hints("num_parallel_workers")
+    def filter(
+        self,
+        predicate: Callable[..., Any],
+        input_columns: Columns | None = None,
+        num_parallel_workers: int | None = None,
+    ) -> Dataset:
+        """The rows for whose columns `predicate` is true."""
         places = self._places(input_columns or self._columns)
         return self._then(lambda rows: rows.filter(lambda row: predicate(*(row[place] for place in places))))
 
-    def project(self, columns: Any) -> Dataset:
+    def project(self, columns: Columns) -> Dataset:
+        """Only these columns, in this order."""
         places = self._places(columns)
         return self._then(lambda rows: rows.map(lambda row: tuple(row[place] for place in places)), names_in(columns))
 
-    def rename(self, input_columns: Any, output_columns: Any) -> Dataset:
+    def rename(self, input_columns: Columns, output_columns: Columns) -> Dataset:
+        """The same rows, with other names for some columns."""
         new = dict(builtins.zip(self._places(input_columns), names_in(output_columns), strict=True))
         return self._then(lambda rows: rows, [new.get(place, name) for place, name in enumerate(self._columns)])
 
-    def concat(self, datasets: Any) -> Dataset:
+    def concat(self, datasets: Dataset | Sequence[Dataset]) -> Dataset:
+        """These rows, and then those of other datasets with the same columns."""
         others = [datasets] if isinstance(datasets, Dataset) else datasets
         others = [other if other._columns == self._columns else other.project(self._columns) for other in others]
         return Dataset(lambda rows, fixed: rows.concat(*(other._open(fixed) for other in others)), self._columns, self)
 
-    def zip(self, datasets: Any) -> Dataset:
+    def zip(self, datasets: Dataset | Sequence[Dataset]) -> Dataset:
+        """The columns of all the datasets side by side, as far as the shortest goes."""
         others = [datasets] if isinstance(datasets, Dataset) else datasets
         columns = [name for part in (self, *others) for name in part._columns]
         if len(set(columns)) < len(columns):
@@ -236,6 +265,7 @@ class Dataset:
         return Dataset(step, columns, self)
 
     def apply(self, apply_func: Callable[[Dataset], Dataset]) -> Dataset:
+        """`apply_func(self)`."""
         return apply_func(self)
 
     def split(self, sizes: Sequence[float], randomize: bool = True) -> tuple[Dataset, ...]:
@@ -260,18 +290,23 @@ class Dataset:
 
         return Dataset(step, self._columns, self)
 
+    @hints("num_epochs", "do_copy")
     def create_tuple_iterator(
-        self, columns: Any = None, num_epochs: int = -1, output_numpy: bool = False, do_copy: bool = True
+        self, columns: Columns | None = None, num_epochs: int = -1, output_numpy: bool = False, do_copy: bool = True
     ) -> Rows:
+        """The rows as lists of tensors, or of NumPy arrays."""
         convert = np.array if output_numpy else _tensor
         rows = (self.project(columns) if columns else self)._open()
         return Rows(rows.map(lambda row: [convert(array) for array in row]))
 
+    @hints("num_epochs", "do_copy")
     def create_dict_iterator(self, num_epochs: int = -1, output_numpy: bool = False, do_copy: bool = True) -> Rows:
+        """The rows as dictionaries of tensors, or of NumPy arrays, by column."""
         rows = self.create_tuple_iterator(output_numpy=output_numpy)._rows
         return Rows(rows.map(lambda row: dict(builtins.zip(self._columns, row, strict=True))))
 
     def get_dataset_size(self) -> int:
+        """The number of rows in an epoch, which are batches after `batch`."""
         if self._length is None:
             rows = self._open()
             rows = self._open(once=True) if rows.length == np.inf else rows
@@ -279,24 +314,31 @@ class Dataset:
         return self._length
 
     def get_col_names(self) -> list[str]:
+        """The names of the columns."""
         return list(self._columns)
 
     def get_batch_size(self) -> int:
+        """The size of the last `batch`, or 1."""
         return self._batch_size
 
     def get_repeat_count(self) -> int:
+        """The count of the last `repeat`, or 1."""
         return self._repeat_count
 
     def get_class_indexing(self) -> dict[str, int]:
+        """The label of each class, by name."""
         return {} if self._source is self else self._source.get_class_indexing()
 
     def num_classes(self) -> int | None:
+        """The number of classes, if the source knows them."""
         return len(self.get_class_indexing()) or None
 
     def output_shapes(self) -> list[list[int]]:
+        """The shape of each column in the first row."""
         return [list(array.shape) for array in next(iter(self._open()))]
 
     def output_types(self) -> list[np.dtype]:
+        """The type of each column in the first row."""
         return [array.dtype for array in next(iter(self._open()))]
 
     def reset(self) -> None:
@@ -304,6 +346,8 @@ class Dataset:
 
 
 class BatchInfo:
+    """Tells a `per_batch_map` the numbers of its epoch and its batch, from 0."""
+
     def __init__(self, epoch: int, batch: int) -> None:
         self._epoch, self._batch = epoch, batch
 
@@ -345,5 +389,7 @@ def _padded(arrays: list[np.ndarray], shape: Any, value: Any) -> list[np.ndarray
     return [PadEnd(shape, value)(array) for array in arrays]
 
 
+@public
 def zip(datasets: Sequence[Dataset]) -> Dataset:
+    """The columns of all the datasets side by side, as far as the shortest goes."""
     return datasets[0].zip(datasets[1:])

@@ -5,15 +5,18 @@ from __future__ import annotations
 import csv
 import glob
 import io
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pangrad.core.errors import DataError
+from pangrad.dialects.kit import hints
 from pangrad.dialects.mindspore._arguments import choice, refuse
 from pangrad.dialects.mindspore.dataset._dataset import Row
+from pangrad.dialects.mindspore.dataset._samplers import Sampler
 from pangrad.dialects.mindspore.dataset._sources import MappableDataset, NumpySlicesDataset
 from pangrad.dialects.mindspore.dataset.text import split_lines
 from pangrad.dialects.mindspore.dataset.vision import decoded
@@ -26,6 +29,8 @@ _CELL_TYPES = {int: np.int32, float: np.float32, str: object}  # an array of tex
 
 
 class Shuffle:
+    """Whether a dataset of text files is shuffled."""
+
     GLOBAL, FILES, FALSE = True, False, False
 
 
@@ -35,17 +40,18 @@ class _Pictures(NumpySlicesDataset):
     _labels: tuple[str, ...] = ("label",)
     _halves = ("test", "train")  # in the order of their files' names
 
+    @hints("num_parallel_workers", "cache")
     def __init__(
         self,
-        dataset_dir: Any,
+        dataset_dir: str | os.PathLike[str],
         usage: str | None = None,
         num_samples: int | None = None,
         num_parallel_workers: int | None = None,
         shuffle: bool | None = None,
-        sampler: Any = None,
+        sampler: Sampler | Iterable[int] | None = None,
         num_shards: int | None = None,
         shard_id: int | None = None,
-        cache: Any = None,
+        cache: object = None,
     ) -> None:
         name, folder = type(self).__name__, Path(dataset_dir)
         if not folder.is_dir():
@@ -64,6 +70,13 @@ class _Pictures(NumpySlicesDataset):
 
 
 class MnistDataset(_Pictures):
+    """MNIST's digits from its idx files: an "image" of (28, 28, 1) bytes, and a "label".
+
+    `usage` is "train", "test" or "all". The rows are shuffled by default.
+
+        batches = MnistDataset("MNIST_Data", "train").map(vision.ToTensor(), "image").batch(64)
+    """
+
     def _load(self, folder: Path, half: str) -> Iterator[Row]:
         if files := find_idx(folder, half == "train"):
             images, labels = read_mnist(*files)
@@ -71,11 +84,11 @@ class MnistDataset(_Pictures):
 
 
 class FashionMnistDataset(MnistDataset):
-    pass
+    """Pictures of clothes, in MNIST's format."""
 
 
 class KMnistDataset(MnistDataset):
-    pass
+    """Pictures of Japanese characters, in MNIST's format."""
 
 
 class Cifar10Dataset(_Pictures):
@@ -92,6 +105,8 @@ class Cifar10Dataset(_Pictures):
 
 
 class Cifar100Dataset(Cifar10Dataset):
+    """The files of CIFAR-100's binary version, with a coarse and a fine label."""
+
     _labels = ("coarse_label", "fine_label")
     _halves = ("test", "train")
     _patterns = {"train": "train*.bin", "test": "test*.bin"}  # noqa: RUF012
@@ -100,20 +115,21 @@ class Cifar100Dataset(Cifar10Dataset):
 class ImageFolderDataset(MappableDataset):
     """A folder for each class. Without `decode`, an image is the bytes of its file."""
 
+    @hints("num_parallel_workers", "cache")
     def __init__(
         self,
-        dataset_dir: Any,
+        dataset_dir: str | os.PathLike[str],
         num_samples: int | None = None,
         num_parallel_workers: int | None = None,
         shuffle: bool | None = None,
-        sampler: Any = None,
+        sampler: Sampler | Iterable[int] | None = None,
         extensions: list[str] | None = None,
         class_indexing: dict[str, int] | None = None,
         decode: bool = False,
         num_shards: int | None = None,
         shard_id: int | None = None,
-        cache: Any = None,
-        decrypt: Any = None,
+        cache: object = None,
+        decrypt: object = None,
     ) -> None:
         refuse("ImageFolderDataset", decrypt=decrypt)
         root = Path(dataset_dir)
@@ -141,7 +157,7 @@ def _holds(folder: Path, wanted: Callable[[str], bool]) -> bool:
     return not folder.is_dir() or any(map(wanted, folders.files_under(folder)))
 
 
-def _paths(files: Any) -> list[Path]:
+def _paths(files: str | Sequence[str]) -> list[Path]:
     names = map(str, files if isinstance(files, list | tuple) else [files])
     return sorted(
         Path(path) for name in names for path in ([name] if Path(name).exists() else glob.glob(name) or [name])
@@ -154,14 +170,18 @@ def _text(path: Path) -> str:
 
 
 class TextFileDataset(NumpySlicesDataset):
+    """Each line of some files that isn't empty, in the column "text"."""
+
+    @hints("num_parallel_workers", "cache")
     def __init__(
         self,
-        dataset_files: Any,
+        dataset_files: str | Sequence[str],
         num_samples: int | None = None,
         num_parallel_workers: int | None = None,
         shuffle: bool = True,
         num_shards: int | None = None,
         shard_id: int | None = None,
+        cache: object = None,
     ) -> None:
         lines = [line for path in _paths(dataset_files) for line in split_lines(_text(path)) if line]
         super().__init__({"text": np.array(lines, object)}, None, num_samples, 1, shuffle, None, num_shards, shard_id)
@@ -170,9 +190,10 @@ class TextFileDataset(NumpySlicesDataset):
 class CSVDataset(NumpySlicesDataset):
     """Columns are text, unless `column_defaults` gives a number of each one's type, which fills its empty cells."""
 
+    @hints("num_parallel_workers", "cache")
     def __init__(
         self,
-        dataset_files: Any,
+        dataset_files: str | Sequence[str],
         field_delim: str = ",",
         column_defaults: list[Any] | None = None,
         column_names: list[str] | None = None,
@@ -181,6 +202,7 @@ class CSVDataset(NumpySlicesDataset):
         shuffle: bool = True,
         num_shards: int | None = None,
         shard_id: int | None = None,
+        cache: object = None,
     ) -> None:
         names, rows = column_names or [], []
         for path in _paths(dataset_files):

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
 
-from pangrad.dialects.declare import lazy
 from pangrad.dialects.mindspore.dataset import vision
-
-__all__ = ["Decode", "Normalize"]
-lazy(__name__, {".vision": set(vision.__all__) - set(__all__)})
 
 
 class Decode(vision.Decode):
+    """Decodes a file's bytes to a PIL image."""
+
     def __init__(self) -> None:
         super().__init__(to_pil=True)
 
 
 class Normalize(vision.Normalize):
-    def __init__(self, mean: Any, std: Any) -> None:
+    """`(image - mean) / std`, for an array whose channels are in front."""
+
+    def __init__(self, mean: Sequence[float], std: Sequence[float]) -> None:
         super().__init__(mean, std, is_hwc=False)

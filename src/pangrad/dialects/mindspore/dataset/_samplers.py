@@ -59,6 +59,8 @@ def _row_at(rows: Sequence[int], place: int) -> int:
 
 
 class SequentialSampler(Sampler):
+    """The rows in their order, from `start_index` on."""
+
     def __init__(self, start_index: int | None = None, num_samples: int | None = None) -> None:
         super().__init__(num_samples)
         self.start_index = start_index or 0
@@ -68,7 +70,10 @@ class SequentialSampler(Sampler):
 
 
 class RandomSampler(Sampler):
-    def __init__(self, replacement: bool = False, num_samples: int | None = None) -> None:
+    """The rows in a new random order for each epoch, or drawn with `replacement`."""
+
+    def __init__(self, replacement: bool = False, num_samples: int | None = None, shuffle: bool = True) -> None:
+        refuse("RandomSampler", shuffle=shuffle is not True)
         super().__init__(num_samples)
         self.replacement = replacement
 
@@ -80,6 +85,8 @@ class RandomSampler(Sampler):
 
 
 class SubsetSampler(Sampler):
+    """The listed rows, in that order."""
+
     def __init__(self, indices: Iterable[int], num_samples: int | None = None) -> None:
         super().__init__(num_samples)
         self.indices = list(indices)
@@ -89,11 +96,15 @@ class SubsetSampler(Sampler):
 
 
 class SubsetRandomSampler(SubsetSampler):
+    """The listed rows, in a new random order for each epoch."""
+
     def __iter__(self) -> Iterator[int]:
         return (self.indices[place] for place in self._permutation(len(self.indices)))
 
 
 class WeightedRandomSampler(Sampler):
+    """Rows drawn in proportion to their weights."""
+
     def __init__(self, weights: Sequence[float], num_samples: int | None = None, replacement: bool = True) -> None:
         super().__init__(num_samples)
         self.weights, self.replacement = np.array(weights, float), replacement

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import copy
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from pangrad.core.errors import DataError
 from pangrad.data.pipeline import Pipeline
+from pangrad.dialects.kit import hints
 from pangrad.dialects.mindspore._arguments import refuse
-from pangrad.dialects.mindspore._types import native
+from pangrad.dialects.mindspore._types import DTypeLike, native
 from pangrad.dialects.mindspore.dataset import _samplers as samplers
 from pangrad.dialects.mindspore.dataset import config
-from pangrad.dialects.mindspore.dataset._dataset import Dataset, Row, as_row, names_in
+from pangrad.dialects.mindspore.dataset._dataset import Columns, Dataset, Row, as_row, names_in
 from pangrad.ops.random import Generator
 
 
@@ -31,7 +32,7 @@ class MappableDataset(Dataset):
         columns: list[str],
         num_samples: int | None = None,
         shuffle: bool | None = None,
-        sampler: Any = None,
+        sampler: samplers.Sampler | Iterable[int] | None = None,
         num_shards: int | None = None,
         shard_id: int | None = None,
     ) -> None:
@@ -46,7 +47,8 @@ class MappableDataset(Dataset):
         super().__init__(self._sampled, columns)
         self.use_sampler(sampler)
 
-    def use_sampler(self, new_sampler: Any) -> None:
+    def use_sampler(self, new_sampler: samplers.Sampler | Iterable[int]) -> None:
+        """Read the rows in the order of another sampler."""
         if not isinstance(new_sampler, samplers.Sampler):
             new_sampler = samplers.SubsetSampler(new_sampler)
         self._sampler, self._dealt = new_sampler, dict[int, list[int]]()
@@ -74,22 +76,37 @@ class MappableDataset(Dataset):
 
 
 class GeneratorDataset(MappableDataset):
+    """Rows from Python code.
+
+    Args:
+        source: an object with `__getitem__` and `__len__`, which is shuffled by default; or an iterable, or a
+            function that returns one. Each row is a tuple with a value for each column.
+        column_names: the names of the columns.
+        num_shards, shard_id: read only one of so many parts.
+
+    Example:
+        batches = GeneratorDataset(list(zip(images, labels)), ["image", "label"]).batch(32)
+    """
+
+    @hints("num_parallel_workers", "python_multiprocessing", "max_rowsize")
     def __init__(
         self,
         source: Any,
-        column_names: Any = None,
-        column_types: Any = None,
-        schema: Any = None,
+        column_names: Columns | None = None,
+        column_types: Sequence[DTypeLike] | None = None,
+        schema: object = None,
         num_samples: int | None = None,
         num_parallel_workers: int | None = 1,
         shuffle: bool | None = None,
-        sampler: Any = None,
+        sampler: samplers.Sampler | Iterable[int] | None = None,
         num_shards: int | None = None,
         shard_id: int | None = None,
         python_multiprocessing: bool = True,
         max_rowsize: int | None = None,
+        batch_sampler: Iterable[Sequence[int]] | None = None,
+        collate_fn: Callable[..., object] | None = None,
     ) -> None:
-        refuse("GeneratorDataset", schema=schema)
+        refuse("GeneratorDataset", schema=schema, batch_sampler=batch_sampler, collate_fn=collate_fn)
         self.source, self.column_names = source, names_in(column_names)
         self._types = [native(kind) for kind in column_types or ()]
         if not self.column_names:
@@ -143,14 +160,20 @@ def _copied(row: Iterable[Any]) -> Row:
 
 
 class NumpySlicesDataset(MappableDataset):
+    """The rows of an array, or of a tuple or a dictionary of arrays. They are shuffled by default.
+
+    batches = NumpySlicesDataset({"x": inputs, "y": labels}, shuffle=False).batch(32)
+    """
+
+    @hints("num_parallel_workers")
     def __init__(
         self,
         data: Any,
-        column_names: Any = None,
+        column_names: Columns | None = None,
         num_samples: int | None = None,
         num_parallel_workers: int | None = 1,
         shuffle: bool | None = None,
-        sampler: Any = None,
+        sampler: samplers.Sampler | Iterable[int] | None = None,
         num_shards: int | None = None,
         shard_id: int | None = None,
     ) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import unicodedata
 from collections import Counter
@@ -10,8 +11,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from pangrad.dialects.mindspore._types import int32, native
+from pangrad.dialects.kit import public
+from pangrad.dialects.mindspore._types import DTypeLike, int32, native
+from pangrad.dialects.mindspore.dataset._dataset import Columns, Dataset
 from pangrad.dialects.mindspore.dataset.transforms import TypeCast
 from pangrad.formats.files import blaming
 
@@ -30,17 +34,21 @@ def split_lines(text: str) -> list[str]:
 
 
 class Vocab:
+    """Tokens and their ids. Make one with `from_list`, `from_dict`, `from_file` or `from_dataset`."""
+
     def __init__(self, ids: dict[str, int]) -> None:
         self._ids, self._tokens = ids, {number: token for token, number in ids.items()}
 
     @classmethod
     def from_dict(cls, word_dict: dict[str, int]) -> Vocab:
+        """From the id of each token."""
         return cls(dict(word_dict))
 
     @classmethod
     def from_list(
         cls, word_list: Iterable[str], special_tokens: list[str] | None = None, special_first: bool = True
     ) -> Vocab:
+        """Tokens numbered in their order, with the special ones first or last."""
         words = [*(special_tokens or ()), *word_list] if special_first else [*word_list, *(special_tokens or ())]
         if repeated := [word for word, count in Counter(words).items() if count > 1]:
             raise ValueError(f"A vocabulary lists each word once, but {repeated[0]!r} is repeated.")
@@ -49,7 +57,7 @@ class Vocab:
     @classmethod
     def from_file(
         cls,
-        file_path: Any,
+        file_path: str | os.PathLike[str],
         delimiter: str = "",
         vocab_size: int | None = None,
         special_tokens: list[str] | None = None,
@@ -64,13 +72,14 @@ class Vocab:
     @classmethod
     def from_dataset(
         cls,
-        dataset: Any,
-        columns: Any = None,
+        dataset: Dataset,
+        columns: Columns | None = None,
         freq_range: tuple[int | None, int | None] | None = None,
         top_k: int | None = None,
         special_tokens: list[str] | None = None,
         special_first: bool = True,
     ) -> Vocab:
+        """A dataset's tokens, the most frequent first."""
         rows = dataset.create_tuple_iterator(columns, output_numpy=True)
         counts = Counter(token for row in rows for column in row for token in column.ravel().tolist())
         least, most = freq_range or (None, None)
@@ -79,19 +88,24 @@ class Vocab:
         return cls.from_list(words[:top_k], special_tokens, special_first)
 
     def vocab(self) -> dict[str, int]:
+        """The id of each token."""
         return dict(self._ids)
 
     def tokens_to_ids(self, tokens: Any) -> Any:
+        """The ids of tokens; -1 for one that is unknown."""
         ids = [self._ids.get(token, -1) for token in np.ravel(tokens).tolist()]
         return ids[0] if len(ids) == 1 else ids
 
     def ids_to_tokens(self, ids: Any) -> Any:
+        """The tokens of ids; an empty one for an id that is unknown."""
         tokens = [self._tokens.get(number, "") for number in np.ravel(ids).tolist()]
         return tokens[0] if len(tokens) == 1 else tokens
 
 
 class Lookup:
-    def __init__(self, vocab: Vocab, unknown_token: str | None = None, data_type: Any = int32) -> None:
+    """Turns tokens into their ids. An unknown one is an error, unless there is an `unknown_token`."""
+
+    def __init__(self, vocab: Vocab, unknown_token: str | None = None, data_type: DTypeLike = int32) -> None:
         self._ids, self._unknown, self._dtype = vocab.vocab(), unknown_token, native(data_type)
         if unknown_token is not None and unknown_token not in self._ids:
             raise ValueError(f"Lookup's unknown_token, {unknown_token!r}, is not in the vocabulary.")
@@ -108,6 +122,8 @@ class Lookup:
 
 
 class PythonTokenizer:
+    """Splits a text into tokens with a function."""
+
     def __init__(self, tokenizer: Callable[[str], Iterable[str]]) -> None:
         self._tokenizer = tokenizer
 
@@ -116,21 +132,29 @@ class PythonTokenizer:
 
 
 class WhitespaceTokenizer(PythonTokenizer):
+    """Splits a text at white space."""
+
     def __init__(self) -> None:
         super().__init__(lambda text: _WORD.findall(text) or [""])
 
 
 class UnicodeCharTokenizer(PythonTokenizer):
+    """Splits a text into its characters."""
+
     def __init__(self) -> None:
         super().__init__(list)
 
 
 class CaseFold:
+    """Folds case, so that texts compare without it."""
+
     def __call__(self, text: Any) -> np.ndarray:
         return np.vectorize(lambda word: unicodedata.normalize("NFKC", word.casefold()), [object])(text).astype(str)
 
 
 class AddToken:
+    """Adds a token at the beginning or at the end."""
+
     def __init__(self, token: str, begin: bool = True) -> None:
         self.token, self.begin = token, begin
 
@@ -139,6 +163,8 @@ class AddToken:
 
 
 class Truncate:
+    """Keeps the first `max_seq_len` tokens."""
+
     def __init__(self, max_seq_len: int) -> None:
         self.max_seq_len = max_seq_len
 
@@ -147,9 +173,11 @@ class Truncate:
 
 
 class ToNumber(TypeCast):
-    pass
+    """Reads texts as numbers of a type."""
 
 
-def to_str(array: Any, encoding: str = "utf8") -> np.ndarray:
+@public
+def to_str(array: ArrayLike, encoding: str = "utf8") -> np.ndarray:
+    """An array of bytes as one of text."""
     array = np.asarray(array)
     return np.char.decode(array, encoding) if array.dtype.kind == "S" else array

@@ -7,8 +7,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from pangrad.dialects.mindspore._types import native
+from pangrad.dialects.mindspore._types import DTypeLike, native
 from pangrad.dialects.mindspore.dataset import config
 from pangrad.ops.random import Generator
 
@@ -32,6 +33,8 @@ class Drawing:
 
 
 class Compose(Drawing):
+    """Applies transforms one after the other."""
+
     def __init__(self, transforms: Sequence[Transform]) -> None:
         for transform in transforms:
             if not callable(transform):
@@ -57,6 +60,8 @@ class Compose(Drawing):
 
 
 class RandomApply(Compose):
+    """Applies all the transforms with probability `prob`, and else none."""
+
     def __init__(self, transforms: Sequence[Transform], prob: float = 0.5) -> None:
         super().__init__(transforms)
         self.prob = prob
@@ -66,23 +71,29 @@ class RandomApply(Compose):
 
 
 class RandomChoice(Compose):
+    """Applies one of the transforms, chosen at random."""
+
     def _chosen(self) -> Sequence[Transform]:
         return [self.transforms[int(self._uniform() * len(self.transforms))]]
 
 
 class TypeCast:
-    def __init__(self, data_type: Any) -> None:
+    """Converts a column to another type."""
+
+    def __init__(self, data_type: DTypeLike) -> None:
         self._dtype = native(data_type)
 
-    def __call__(self, data: Any) -> np.ndarray:
+    def __call__(self, data: ArrayLike) -> np.ndarray:
         return np.asarray(data).astype(self._dtype)
 
 
 class OneHot:
+    """Turns a label into a row with 1 in its place, of which `smoothing_rate` is spread over all classes."""
+
     def __init__(self, num_classes: int, smoothing_rate: float = 0.0) -> None:
         self.num_classes, self.smoothing_rate = num_classes, smoothing_rate
 
-    def __call__(self, label: Any) -> np.ndarray:
+    def __call__(self, label: ArrayLike) -> np.ndarray:
         label = np.asarray(label).squeeze()
         if ((label < 0) | (label >= self.num_classes)).any():
             raise ValueError(f"OneHot got the label {label}, but there are {self.num_classes} classes.")
@@ -93,10 +104,10 @@ class OneHot:
 class PadEnd:
     """Pad or cut each axis to a length."""
 
-    def __init__(self, pad_shape: Sequence[int | None], pad_value: Any = None) -> None:
+    def __init__(self, pad_shape: Sequence[int | None], pad_value: float | str | None = None) -> None:
         self.pad_shape, self.pad_value = pad_shape, pad_value
 
-    def __call__(self, data: Any) -> np.ndarray:
+    def __call__(self, data: ArrayLike) -> np.ndarray:
         kept = np.asarray(data)[tuple(map(slice, self.pad_shape))]
         shape = [old if new is None else new for old, new in zip(kept.shape, self.pad_shape, strict=True)]
         value = kept.dtype.type() if self.pad_value is None else self.pad_value
@@ -106,17 +117,21 @@ class PadEnd:
 
 
 class Fill:
-    def __init__(self, fill_value: Any) -> None:
+    """Replaces every element by one value."""
+
+    def __init__(self, fill_value: float | str) -> None:
         self.fill_value = fill_value
 
-    def __call__(self, data: Any) -> np.ndarray:
+    def __call__(self, data: ArrayLike) -> np.ndarray:
         return np.full_like(
             data, self.fill_value, np.array(self.fill_value).dtype if isinstance(self.fill_value, str) else None
         )
 
 
 class Duplicate:
-    def __call__(self, data: Any) -> tuple[Any, Any]:
+    """Makes two columns of one."""
+
+    def __call__(self, data: ArrayLike) -> tuple[Any, Any]:
         return np.asarray(data), np.array(data)
 
 

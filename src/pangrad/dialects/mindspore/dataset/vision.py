@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import io
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,9 @@ from PIL import Image, ImageOps
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
+from pangrad.dialects.kit import public
 from pangrad.dialects.mindspore._arguments import refuse
-from pangrad.dialects.mindspore._types import native
+from pangrad.dialects.mindspore._types import DTypeLike, native
 from pangrad.dialects.mindspore.dataset.transforms import Drawing, TypeCast
 from pangrad.formats.files import File
 from pangrad.ops.random import Generator
@@ -27,41 +28,41 @@ from pangrad.vision.transforms.planes import on_planes
 from pangrad.vision.transforms.spatial import draw_affine, draw_region
 
 __all__ = [
-    *(
-        "Inter",
-        "Border",
-        "Decode",
-        "ToPIL",
-        "ToNumpy",
-        "ToType",
-        "ToTensor",
-        "HWC2CHW",
-        "Rescale",
-        "Normalize",
-        "Resize",
-    ),
-    *("CenterCrop", "Crop", "Pad", "RandomCrop", "RandomResizedCrop", "RandomCropDecodeResize", "HorizontalFlip"),
-    *("VerticalFlip", "RandomHorizontalFlip", "RandomVerticalFlip", "Rotate", "RandomRotation", "RandomAffine"),
-    *("RandomColorAdjust", "Grayscale", "RandomGrayscale", "GaussianBlur", "Invert", "Equalize", "AutoContrast"),
-    *("RandomErasing", "CutOut", "ImageReadMode", "read_file", "read_image"),
-]
+    "AutoContrast", "Border", "CenterCrop", "Crop", "CutOut", "Decode", "Equalize", "GaussianBlur", "Grayscale",
+    "HWC2CHW", "HorizontalFlip", "ImageReadMode", "Inter", "Invert", "Normalize", "Pad", "RandomAffine",
+    "RandomColorAdjust", "RandomCrop", "RandomCropDecodeResize", "RandomErasing", "RandomGrayscale",
+    "RandomHorizontalFlip", "RandomResizedCrop", "RandomRotation", "RandomVerticalFlip", "Rescale", "Resize",
+    "Rotate", "ToNumpy", "ToPIL", "ToTensor", "ToType", "VerticalFlip", "read_file", "read_image",
+]  # fmt: skip
+
+Picture = np.ndarray | Image.Image
+Size = int | Sequence[int]
+Span = float | Sequence[float]  # the least and the most, or how far to go either way
+Fill = int | tuple[int, int, int]
 
 
 class Inter(enum.IntEnum):
+    """The ways to interpolate between pixels."""
+
     NEAREST, ANTIALIAS, LINEAR, CUBIC, AREA, PILCUBIC = 0, 1, 2, 3, 4, 5
     BILINEAR, BICUBIC = 2, 3
 
 
 class ImageReadMode(enum.IntEnum):
+    """Whether `read_image` gives the file's own channels, one, or three."""
+
     UNCHANGED, GRAYSCALE, COLOR = 0, 1, 2
 
 
+@public
 def read_file(filename: str) -> np.ndarray:
+    """A file's bytes, as an array."""
     return np.fromfile(filename, np.uint8)
 
 
+@public
 def read_image(filename: str, mode: ImageReadMode = ImageReadMode.UNCHANGED) -> np.ndarray:
-    """Alpha is dropped. Unless the mode is UNCHANGED, the picture is turned upright and has 8 bits."""
+    """A picture without its alpha. Unless the mode is UNCHANGED, it is turned upright and has 8 bits."""
     with images.opened(filename) as image:
         if mode != ImageReadMode.UNCHANGED:
             image = _eight_bit(ImageOps.exif_transpose(image)).convert(
@@ -79,6 +80,8 @@ def _eight_bit(image: Image.Image) -> Image.Image:
 
 
 class Border(enum.StrEnum):
+    """What padding is filled with."""
+
     CONSTANT, EDGE, REFLECT, SYMMETRIC = "constant", "edge", "reflect", "symmetric"
 
 
@@ -90,7 +93,7 @@ def _resampling(interpolation: Inter) -> dict[str, Any]:
     }
 
 
-def _resized(image: Any, size: Any, interpolation: Inter) -> Any:
+def _resized(image: Any, size: Size, interpolation: Inter) -> Any:
     if interpolation == Inter.ANTIALIAS and isinstance(image, Image.Image):
         return F.resize(image, size, "lanczos")
     if interpolation == Inter.AREA and isinstance(image, Image.Image):
@@ -98,7 +101,7 @@ def _resized(image: Any, size: Any, interpolation: Inter) -> Any:
     return F.resize(image, size, **_resampling(interpolation))
 
 
-def _warped(image: np.ndarray, matrix: np.ndarray, size: tuple[int, int], resample: Inter, fill: Any) -> np.ndarray:
+def _warped(image: np.ndarray, matrix: np.ndarray, size: tuple[int, int], resample: Inter, fill: Fill) -> np.ndarray:
     """As in OpenCV, the fill is blended with the picture like any other pixel."""
     fill = np.asarray(fill, np.float32)
     shifted = image - (fill if image.ndim == 3 else fill.flat[0])
@@ -146,6 +149,8 @@ def decoded(source: File) -> Image.Image:
 
 
 class ToPIL:
+    """Turns an array into a PIL image."""
+
     def __call__(self, image: Any) -> Image.Image:
         if isinstance(image, Image.Image):
             return image
@@ -153,15 +158,19 @@ class ToPIL:
 
 
 class ToNumpy:
+    """Turns a PIL image into an array."""
+
     def __call__(self, image: Any) -> np.ndarray:
         return np.array(image)
 
 
 class ToType(TypeCast):
-    pass
+    """Converts a picture to another element type."""
 
 
 class HWC2CHW:
+    """Moves the channels in front, as networks want them."""
+
     def __call__(self, image: Any) -> np.ndarray:
         image = np.asarray(image)
         if image.ndim not in (2, 3):
@@ -170,7 +179,9 @@ class HWC2CHW:
 
 
 class ToTensor:
-    def __init__(self, output_type: Any = np.float32) -> None:
+    """Divides by 255, and moves the channels in front."""
+
+    def __init__(self, output_type: DTypeLike = np.float32) -> None:
         self._dtype = native(output_type)
 
     def __call__(self, image: Any) -> np.ndarray:
@@ -178,6 +189,8 @@ class ToTensor:
 
 
 class Rescale:
+    """`image * rescale + shift`, as float32."""
+
     def __init__(self, rescale: float, shift: float) -> None:
         self.rescale, self.shift = np.float32(rescale), np.float32(shift)
 
@@ -186,7 +199,9 @@ class Rescale:
 
 
 class Normalize:
-    def __init__(self, mean: Any, std: Any, is_hwc: bool = True) -> None:
+    """`(image - mean) / std`, with a value of each for every channel, as float32."""
+
+    def __init__(self, mean: Sequence[float], std: Sequence[float], is_hwc: bool = True) -> None:
         if len(mean) != len(std) or not all(std):
             raise ValueError(f"Normalize needs one mean for each std, and no std of zero, but got {mean} and {std}.")
         shape = (-1,) if is_hwc else (-1, 1, 1)
@@ -207,12 +222,16 @@ class Normalize:
 
 
 class Resize(_Transform):
-    def __init__(self, size: Any, interpolation: Inter = Inter.LINEAR) -> None:
+    """Resizes to (height, width), or so that the shorter side has this size."""
+
+    def __init__(self, size: Size, interpolation: Inter = Inter.LINEAR) -> None:
         super().__init__(lambda image: _resized(image, size, interpolation))
 
 
 class CenterCrop(_Transform):
-    def __init__(self, size: Any) -> None:
+    """Cuts out the middle."""
+
+    def __init__(self, size: Size) -> None:
         def crop(image: Any) -> Any:
             # Of an odd margin, an array keeps the smaller half before the crop; the engine rounds to even.
             wanted, have = F.pair(size), F.dimensions(image)[1:]
@@ -224,7 +243,9 @@ class CenterCrop(_Transform):
 
 
 class Crop(_Transform):
-    def __init__(self, coordinates: tuple[int, int], size: Any) -> None:
+    """Cuts out a part whose upper left corner is at `coordinates`."""
+
+    def __init__(self, coordinates: tuple[int, int], size: Size) -> None:
         def crop(image: Any) -> Any:
             have = F.dimensions(image)[1:]
             if (np.add(coordinates, F.pair(size)) > have).any():
@@ -235,28 +256,34 @@ class Crop(_Transform):
 
 
 class Pad(_Transform):
-    def __init__(self, padding: Any, fill_value: Any = 0, padding_mode: Border = Border.CONSTANT) -> None:
+    """Widens a picture: by one width, by two, or by (left, top, right, bottom)."""
+
+    def __init__(self, padding: Size, fill_value: Fill = 0, padding_mode: Border = Border.CONSTANT) -> None:
         super().__init__(engine.Pad(padding, fill_value, padding_mode.value))
 
 
 class RandomCrop(_Transform):
+    """Cuts out a part at a random place, after any padding."""
+
     def __init__(
         self,
-        size: Any,
-        padding: Any = None,
+        size: Size,
+        padding: Size | None = None,
         pad_if_needed: bool = False,
-        fill_value: Any = 0,
+        fill_value: Fill = 0,
         padding_mode: Border = Border.CONSTANT,
     ) -> None:
         super().__init__(engine.RandomCrop(size, padding, pad_if_needed, fill_value, padding_mode.value))
 
 
 class RandomResizedCrop(_Transform):
+    """Cuts out a random part, with `scale` of the area and sides in `ratio`, and resizes it."""
+
     def __init__(
         self,
-        size: Any,
-        scale: Any = (0.08, 1.0),
-        ratio: Any = (3 / 4, 4 / 3),
+        size: Size,
+        scale: Sequence[float] = (0.08, 1.0),
+        ratio: Sequence[float] = (3 / 4, 4 / 3),
         interpolation: Inter = Inter.LINEAR,
         max_attempts: int = 10,
     ) -> None:
@@ -268,38 +295,50 @@ class RandomResizedCrop(_Transform):
 
 
 class RandomCropDecodeResize(RandomResizedCrop):
+    """`Decode`, and then `RandomResizedCrop`."""
+
     def __call__(self, *columns: Any) -> Any:
         return super().__call__(*map(Decode(), columns))
 
 
 class RandomHorizontalFlip(_Transform):
+    """Swaps left and right with probability `prob`."""
+
     def __init__(self, prob: float = 0.5) -> None:
         super().__init__(engine.RandomHorizontalFlip(prob))
 
 
 class RandomVerticalFlip(_Transform):
+    """Swaps top and bottom with probability `prob`."""
+
     def __init__(self, prob: float = 0.5) -> None:
         super().__init__(engine.RandomVerticalFlip(prob))
 
 
 class HorizontalFlip(_Transform):
+    """Swaps left and right."""
+
     def __init__(self) -> None:
         super().__init__(F.hflip)
 
 
 class VerticalFlip(_Transform):
+    """Swaps top and bottom."""
+
     def __init__(self) -> None:
         super().__init__(F.vflip)
 
 
 class RandomRotation(_Transform):
+    """Turns a picture by a random angle. With `expand`, it grows to keep its corners."""
+
     def __init__(
         self,
-        degrees: Any,
+        degrees: Span,
         resample: Inter = Inter.NEAREST,
         expand: bool = False,
-        center: Any = None,
-        fill_value: Any = 0,
+        center: Sequence[float] | None = None,
+        fill_value: Fill = 0,
     ) -> None:
         def rotate(image: Any) -> Any:
             angle = draw_uniform(*((-degrees, degrees) if isinstance(degrees, int | float) else degrees))
@@ -318,19 +357,30 @@ class RandomRotation(_Transform):
 
 
 class Rotate(RandomRotation):
-    def __init__(self, degrees: float, *args: Any, **kwargs: Any) -> None:
-        super().__init__((degrees, degrees), *args, **kwargs)
+    """Turns a picture anticlockwise. With `expand`, it grows to keep its corners."""
+
+    def __init__(
+        self,
+        degrees: float,
+        resample: Inter = Inter.NEAREST,
+        expand: bool = False,
+        center: Sequence[float] | None = None,
+        fill_value: Fill = 0,
+    ) -> None:
+        super().__init__((degrees, degrees), resample, expand, center, fill_value)
 
 
 class RandomAffine(_Transform):
+    """Turns, shifts, scales and shears a picture at random."""
+
     def __init__(
         self,
-        degrees: Any,
-        translate: Any = None,
-        scale: Any = None,
-        shear: Any = None,
+        degrees: Span,
+        translate: Sequence[float] | None = None,
+        scale: Sequence[float] | None = None,
+        shear: Span | None = None,
         resample: Inter = Inter.NEAREST,
-        fill_value: Any = 0,
+        fill_value: Fill = 0,
     ) -> None:
         def transform(image: Any) -> Any:
             _, height, width = F.dimensions(image)
@@ -349,24 +399,32 @@ class RandomAffine(_Transform):
 
 
 class RandomColorAdjust(_Transform):
+    """Changes brightness, contrast, saturation and hue at random."""
+
     def __init__(
-        self, brightness: Any = (1, 1), contrast: Any = (1, 1), saturation: Any = (1, 1), hue: Any = (0, 0)
+        self, brightness: Span = (1, 1), contrast: Span = (1, 1), saturation: Span = (1, 1), hue: Span = (0, 0)
     ) -> None:
         super().__init__(engine.ColorJitter(brightness, contrast, saturation, hue))
 
 
 class Grayscale(_Transform):
+    """Turns a picture grey, in one channel or three."""
+
     def __init__(self, num_output_channels: int = 1) -> None:
         super().__init__(engine.Grayscale(num_output_channels))
 
 
 class RandomGrayscale(_Transform):
+    """Turns a picture grey with probability `prob`."""
+
     def __init__(self, prob: float = 0.1) -> None:
         super().__init__(engine.RandomGrayscale(prob))
 
 
 class GaussianBlur(_Transform):
-    def __init__(self, kernel_size: Any, sigma: Any = None) -> None:
+    """Blurs a picture."""
+
+    def __init__(self, kernel_size: Size, sigma: Span | None = None) -> None:
         def blur(image: Any) -> Any:
             spread = sigma or F.pair(kernel_size)[0] * 0.15 + 0.35  # the width's serves both axes
             return F.gaussian_blur(image, kernel_size, spread, fixed_point=np.asarray(image).dtype == np.uint8)
@@ -375,11 +433,15 @@ class GaussianBlur(_Transform):
 
 
 class Invert(_Transform):
+    """Gives a picture's negative."""
+
     def __init__(self) -> None:
         super().__init__(F.invert)
 
 
 class Equalize(_Transform):
+    """Flattens each channel's histogram."""
+
     def __init__(self) -> None:
         super().__init__(lambda image: F.equalize(image) if isinstance(image, Image.Image) else _equalized(image))
 
@@ -394,21 +456,24 @@ def _equalized(image: np.ndarray) -> np.ndarray:
 
 
 class AutoContrast(_Transform):
-    def __init__(self) -> None:
+    """Stretches each channel to the whole range."""
+
+    def __init__(self, cutoff: float = 0.0, ignore: Size | None = None) -> None:
+        refuse("AutoContrast", cutoff=cutoff != 0, ignore=ignore)
         super().__init__(F.autocontrast)
 
 
 class RandomErasing(_Transform):
-    """Of a (channels, height, width) array."""
+    """With probability `prob`, fills a random rectangle of a (channels, height, width) array."""
 
     _draws_from_python = True
 
     def __init__(
         self,
         prob: float = 0.5,
-        scale: Any = (0.02, 0.33),
-        ratio: Any = (0.3, 3.3),
-        value: Any = 0,
+        scale: Sequence[float] = (0.02, 0.33),
+        ratio: Sequence[float] = (0.3, 3.3),
+        value: Fill | str = 0,
         inplace: bool = False,
         max_attempts: int = 10,
     ) -> None:
@@ -419,6 +484,8 @@ class RandomErasing(_Transform):
 
 
 class CutOut(_Transform):
+    """Zeroes so many squares at random places."""
+
     def __init__(self, length: int, num_patches: int = 1, is_hwc: bool = True) -> None:
         self.length, self.num_patches, self.is_hwc = length, num_patches, is_hwc
         super().__init__(self._cut)

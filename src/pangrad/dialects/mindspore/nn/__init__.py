@@ -1,33 +1,182 @@
 """Cells: layers, losses, optimizers and the wrappers that join them."""
 
-from pangrad.dialects.declare import lazy, paths
-from pangrad.dialects.mindspore._arguments import defined_in
-from pangrad.dialects.mindspore.nn import (
-    _attention,
-    _cell,
-    _containers,
-    _layers,
-    _losses,
-    _normalization,
-    _optimizer,
-    _optimizers,
-    _recurrent,
-    _schedules,
-    _stateless,
-    _windows,
-    _wrappers,
+from pangrad.dialects.kit import ON_FIRST_USE, paths
+from pangrad.dialects.mindspore.nn._activations import (
+    CELU,
+    ELU,
+    GELU,
+    GLU,
+    FastGelu,
+    Hardtanh,
+    HShrink,
+    HSigmoid,
+    HSwish,
+    LeakyReLU,
+    LogSigmoid,
+    LogSoftmax,
+    Mish,
+    ReLU,
+    ReLU6,
+    SeLU,
+    Sigmoid,
+    SiLU,
+    Softmax,
+    Softmin,
+    SoftShrink,
+    Softsign,
+    Tanh,
+    Tanhshrink,
+    Threshold,
+    get_activation,
+)
+from pangrad.dialects.mindspore.nn._attention import (
+    MultiheadAttention,
+    TransformerDecoder,
+    TransformerDecoderLayer,
+    TransformerEncoder,
+    TransformerEncoderLayer,
+)
+from pangrad.dialects.mindspore.nn._cell import Cell
+from pangrad.dialects.mindspore.nn._containers import CellDict, CellList, SequentialCell
+from pangrad.dialects.mindspore.nn._layers import Dense, Dropout, Dropout1d, Dropout2d, Dropout3d, Embedding, PReLU
+from pangrad.dialects.mindspore.nn._losses import (
+    BCELoss,
+    BCEWithLogitsLoss,
+    CosineEmbeddingLoss,
+    CrossEntropyLoss,
+    CTCLoss,
+    DiceLoss,
+    HuberLoss,
+    KLDivLoss,
+    L1Loss,
+    LossBase,
+    MAELoss,
+    MarginRankingLoss,
+    MSELoss,
+    NLLLoss,
+    RMSELoss,
+    SmoothL1Loss,
+    SoftmaxCrossEntropyWithLogits,
+)
+from pangrad.dialects.mindspore.nn._normalization import (
+    BatchNorm1d,
+    BatchNorm2d,
+    BatchNorm3d,
+    GroupNorm,
+    InstanceNorm1d,
+    InstanceNorm2d,
+    InstanceNorm3d,
+    LayerNorm,
+)
+from pangrad.dialects.mindspore.nn._optimizer import Optimizer
+from pangrad.dialects.mindspore.nn._optimizers import (
+    FTRL,
+    SGD,
+    Adadelta,
+    Adagrad,
+    Adam,
+    AdaMax,
+    AdamWeightDecay,
+    Lamb,
+    LazyAdam,
+    Momentum,
+    RMSProp,
+)
+from pangrad.dialects.mindspore.nn._recurrent import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNCell
+from pangrad.dialects.mindspore.nn._schedules import (
+    CosineDecayLR,
+    ExponentialDecayLR,
+    InverseDecayLR,
+    LearningRateSchedule,
+    NaturalExpDecayLR,
+    PolynomialDecayLR,
+    WarmUpLR,
+    cosine_decay_lr,
+    exponential_decay_lr,
+    inverse_decay_lr,
+    natural_exp_decay_lr,
+    piecewise_constant_lr,
+    polynomial_decay_lr,
+    warmup_lr,
+)
+from pangrad.dialects.mindspore.nn._stateless import (
+    AdaptiveAvgPool1d,
+    AdaptiveAvgPool2d,
+    AdaptiveAvgPool3d,
+    AdaptiveMaxPool1d,
+    AdaptiveMaxPool2d,
+    AdaptiveMaxPool3d,
+    ChannelShuffle,
+    ClipByNorm,
+    ConstantPad1d,
+    ConstantPad2d,
+    ConstantPad3d,
+    Flatten,
+    Identity,
+    MatMul,
+    Norm,
+    OneHot,
+    Pad,
+    PixelShuffle,
+    PixelUnshuffle,
+    ReflectionPad1d,
+    ReflectionPad2d,
+    ReflectionPad3d,
+    ReplicationPad1d,
+    ReplicationPad2d,
+    ReplicationPad3d,
+    ResizeBilinear,
+    Unflatten,
+    Upsample,
+    ZeroPad2d,
+)
+from pangrad.dialects.mindspore.nn._windows import (
+    AvgPool1d,
+    AvgPool2d,
+    AvgPool3d,
+    Conv1d,
+    Conv1dTranspose,
+    Conv2d,
+    Conv2dTranspose,
+    Conv3d,
+    Conv3dTranspose,
+    MaxPool1d,
+    MaxPool2d,
+    MaxPool3d,
+)
+from pangrad.dialects.mindspore.nn._wrappers import (
+    DistributedGradReducer,
+    DynamicLossScaleUpdateCell,
+    FixedLossScaleUpdateCell,
+    TrainOneStepCell,
+    TrainOneStepWithLossScaleCell,
+    WithEvalCell,
+    WithLossCell,
 )
 
-_names = defined_in(_cell, _containers, _layers, _stateless, _windows, _normalization, _recurrent, _attention)
-_names |= defined_in(_losses, _optimizer, _optimizers, _schedules, _wrappers)
-__all__ = list(_names)
-globals().update(_names)
+if ON_FIRST_USE:
+    from pangrad.dialects.mindspore._metrics import (
+        F1,
+        MAE,
+        MSE,
+        Accuracy,
+        ConfusionMatrix,
+        Fbeta,
+        Loss,
+        Metric,
+        Precision,
+        Recall,
+        Top1CategoricalAccuracy,
+        Top5CategoricalAccuracy,
+        TopKCategoricalAccuracy,
+        get_metric_fn,
+    )
 
-_METRICS = """Metric Accuracy TopKCategoricalAccuracy Top1CategoricalAccuracy Top5CategoricalAccuracy Loss MAE MSE
-Precision Recall F1 Fbeta ConfusionMatrix get_metric_fn"""
-_PATHS = """cell dynamic_lr learning_rate_schedule layer layer.activation layer.basic layer.container layer.conv
-layer.normalization loss loss.loss optim optim.optimizer optim.momentum optim.adam optim.sgd optim.rmsprop optim.lamb
-wrap wrap.cell_wrapper wrap.grad_reducer wrap.loss_scale"""
-lazy(__name__, {"..train.metrics": _METRICS.split()})
-paths(__name__, dict.fromkeys(_PATHS.split(), ".") | dict.fromkeys(("metrics", "metrics.metric"), "..train.metrics"))
-paths(__name__, {"loss.loss": {"_Loss": _losses.LossBase}})
+_PATHS = (
+    "cell", "dynamic_lr", "learning_rate_schedule", "layer", "layer.activation", "layer.basic", "layer.container",
+    "layer.conv", "layer.normalization", "loss", "loss.loss", "optim", "optim.optimizer", "optim.momentum",
+    "optim.adam", "optim.sgd", "optim.rmsprop", "optim.lamb", "wrap", "wrap.cell_wrapper", "wrap.grad_reducer",
+    "wrap.loss_scale",
+)  # fmt: skip
+paths(__name__, dict.fromkeys(_PATHS, ".") | dict.fromkeys(("metrics", "metrics.metric"), ".._metrics"))
+paths(__name__, {"loss.loss": {"_Loss": LossBase}})

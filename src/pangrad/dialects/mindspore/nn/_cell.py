@@ -2,39 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Self
 
 from pangrad import ops
-from pangrad.api.autograd import map_tensors
-from pangrad.core import dtypes
+from pangrad.core import dtypes, trees
 from pangrad.core.device import CPU, get_default_device
+from pangrad.core.trees import Tree
+from pangrad.dialects.kit import hints
 from pangrad.dialects.mindspore._parameter import UNNAMED, Parameter
 from pangrad.dialects.mindspore._tensor import Tensor
-from pangrad.dialects.mindspore._types import native
+from pangrad.dialects.mindspore._types import DTypeLike, native
 from pangrad.dialects.mindspore.ops._arrays import cast
 from pangrad.nn import hooks, tree
 
 
 class Cell(tree.BaseModule):
-    """Calling a cell runs its `construct`. A parameter is named by its path when its cell is attached to a parent."""
+    """The base of every layer and network. Calling a cell runs its `construct`.
+
+    Cells and parameters that are set as attributes belong to it, and each parameter is named by its path. A new cell
+    is not in training until `set_train()`.
+
+        class Net(nn.Cell):
+            def __init__(self):
+                super().__init__()
+                self.dense = nn.Dense(4, 2)
+
+            def construct(self, x):
+                return ops.relu(self.dense(x))
+    """
 
     _shown: tuple[str, ...] = ()  # the attributes that the repr lists
-    _output_type: Any = None
-    _product_type: Any = None  # what a GPU's matrix products and convolutions round their operands to
+    _output_type: dtypes.DType | None = None
+    _product_type: dtypes.DType | None = None  # what a GPU's matrix products and convolutions round their operands to
     construct: Callable[..., Any]
 
-    def __init__(self, auto_prefix: bool = True, flags: Any = None) -> None:
+    def __init__(self, auto_prefix: bool = True, flags: Mapping[str, bool] | None = None) -> None:
         super().__init__()
         vars(self).update(training=False, auto_prefix=auto_prefix, requires_grad=False, phase="train", _tuples={})
+        vars(self).update(flags or {})
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: Tree, **kwargs: Tree) -> Tree:
         if self._hooked:
             return hooks.call_with_hooks(self, self._construct_in_full, args, kwargs)
         return self.construct(*args, **kwargs)
 
-    def _construct_in_full(self, *args: Any, **kwargs: Any) -> Any:
+    def _construct_in_full(self, *args: Tree, **kwargs: Tree) -> Tree:
         """`construct`, with what few cells have: a type set by `to_float`, or a gradient of their own."""
         if self._output_type is not None:
             args = _floats_as(args, dtypes.working(self._output_type))
@@ -51,7 +65,7 @@ class Cell(tree.BaseModule):
             return nullcontext()
         return ops.autocast(self._product_type, enabled=self._product_type.itemsize == 2)
 
-    def __init_subclass__(cls, **kwargs: Any) -> None:
+    def __init_subclass__(cls, **kwargs: Tree) -> None:
         super().__init_subclass__(**kwargs)
         cls._hooked = hasattr(cls, "bprop")
 
@@ -79,6 +93,7 @@ class Cell(tree.BaseModule):
         return tree.outline(type(self).__name__, self.extend_repr(), children)
 
     def extend_repr(self) -> str:
+        """What the repr shows between the parentheses."""
         return ", ".join(f"{name}={getattr(self, name)}" for name in self._shown)
 
     @property
@@ -94,15 +109,19 @@ class Cell(tree.BaseModule):
         return type(self).__name__
 
     def cells(self) -> list[Cell]:
+        """The cells directly inside this one."""
         return list(self.name_cells().values())
 
     def name_cells(self) -> dict[str, Cell]:
+        """The cells directly inside this one, by name."""
         return dict(tree.named_children(self))
 
-    def cells_and_names(self, cells: Any = None, name_prefix: str = "") -> Iterator[tuple[str, Any]]:
-        return tree.named_modules(self, name_prefix)
+    def cells_and_names(self, cells: set[Cell] | None = None, name_prefix: str = "") -> Iterator[tuple[str, Any]]:
+        """The paths of this cell and of all inside it, with those cells."""
+        return ((path, cell) for path, cell in tree.named_modules(self, name_prefix) if cell not in (cells or ()))
 
     def parameters_and_names(self, name_prefix: str = "", expand: bool = True) -> Iterator[tuple[str, Parameter]]:
+        """Each parameter once, with its path. Without `expand`, only this cell's own."""
         seen = set()
         for path, cell in tree.named_modules(self, name_prefix) if expand else [(name_prefix, self)]:
             for members in (cell._parameters, *cell._tuples.values()):
@@ -112,75 +131,93 @@ class Cell(tree.BaseModule):
                         yield tree.joined(path, name), member
 
     def get_parameters(self, expand: bool = True) -> Iterator[Parameter]:
+        """Each parameter once. Without `expand`, only this cell's own."""
         return (member for _, member in self.parameters_and_names(expand=expand))
 
     def trainable_params(self, recurse: bool = True) -> list[Parameter]:
+        """The parameters that have `requires_grad`, for an optimizer."""
         return [member for member in self.get_parameters(recurse) if member.requires_grad]
 
     def untrainable_params(self, recurse: bool = True) -> list[Parameter]:
+        """The parameters without `requires_grad`, such as running statistics."""
         return [member for member in self.get_parameters(recurse) if not member.requires_grad]
 
     def parameters_dict(self, recurse: bool = True) -> dict[str, Parameter]:
+        """The parameters by their names."""
         return {member.name: member for member in self.get_parameters(recurse)}
 
     def state_dict(self) -> dict[str, Parameter]:
+        """The parameters by their paths."""
         return dict(self.parameters_and_names())
 
-    def load_state_dict(self, state_dict: Any, strict: bool = True) -> Any:
+    def load_state_dict(self, state_dict: Mapping[str, Tensor], strict: bool = True) -> Any:
+        """Write values into the parameters at those paths."""
         return tree.load_state(self, state_dict, strict=strict)
 
     def update_parameters_name(self, prefix: str = "", recurse: bool = True) -> None:
+        """Name each parameter by its path, after `prefix`."""
         for name, member in self.parameters_and_names(expand=recurse):
             member.name = prefix + name
 
     def insert_child_to_cell(self, child_name: str, child_cell: Cell) -> None:
+        """Add a cell under a name, without renaming its parameters."""
         if not isinstance(child_cell, Cell):
             raise TypeError(f"{self.cls_name} holds Cells, not {type(child_cell).__name__}.")
         tree.register(self, "_modules", child_name, child_cell)
 
     def insert_param_to_cell(self, param_name: str, param: Parameter) -> None:
+        """Add a parameter under a name."""
         setattr(self, param_name, param)
 
     def set_train(self, mode: bool = True) -> Self:
+        """Turn training on or off, here and in every cell inside, for dropout and batch normalization."""
         for _, cell in tree.named_modules(self):
             vars(cell).update(training=mode, phase="train" if mode else "predict")
         return self
 
     def set_grad(self, requires_grad: bool = True) -> Self:
+        """Set `requires_grad`, which is only a label."""
         self.requires_grad = requires_grad
         return self
 
-    def add_flags(self, **flags: Any) -> Self:
+    def add_flags(self, **flags: bool) -> Self:
+        """Set attributes of this cell."""
         vars(self).update(flags)
         return self
 
-    def add_flags_recursive(self, **flags: Any) -> Self:
+    def add_flags_recursive(self, **flags: bool) -> Self:
+        """Set attributes of this cell and of every cell inside."""
         for _, cell in tree.named_modules(self):
             cell.add_flags(**flags)
         return self
 
-    def to_float(self, dst_type: Any) -> Self:
+    def to_float(self, dst_type: DTypeLike) -> Self:
         """Results get this type. So do a GPU's products, while parameters and a CPU's arithmetic stay in float32."""
         self._output_type = self._product_type = native(dst_type)
         self._hooked = True
         return self
 
     def apply(self, fn: Callable[[Cell], Any]) -> Self:
+        """Call `fn` on every cell inside, and then on this one."""
         for child in self.cells():
             child.apply(fn)
         fn(self)
         return self
 
     def register_forward_pre_hook(self, hook_fn: Callable[..., Any]) -> ops.HookHandle:
+        """Call `hook_fn(cell, inputs)` before each `construct`. It may return other inputs."""
         return hooks.add_hook(self, "_forward_pre_hooks", hook_fn)
 
     def register_forward_hook(self, hook_fn: Callable[..., Any]) -> ops.HookHandle:
+        """Call `hook_fn(cell, inputs, output)` after each `construct`. It may return another output."""
         return hooks.add_hook(self, "_forward_hooks", hook_fn)
 
     def register_backward_hook(self, hook_fn: Callable[..., Any]) -> ops.HookHandle:
+        """Call `hook_fn(cell, grad_input, grad_output)` when gradients pass through."""
         return hooks.add_hook(self, "_backward_hooks", hook_fn)
 
-    def compile(self, *hints: Any, **named_hints: Any) -> None:
+    @hints("args", "kwargs")
+    def compile(self, *args: object, **kwargs: object) -> None:
         """Hints to MindSpore's compiler, and lazy initialization, neither of which pangrad needs."""
 
     set_inputs = set_jit_config = recompute = init_parameters_data = update_cell_prefix = compile
@@ -194,7 +231,7 @@ class _OwnGradient(ops.Function):
     def forward(context: Any, cell: Cell, kwargs: dict[str, Any], count: int, *operands: Any) -> Any:
         inputs, context.weights = operands[:count], operands[count:]
         outputs = cell.construct(*inputs, **kwargs)
-        context.cell, context.values = cell, map_tensors(ops.detach, (*inputs, *kwargs.values(), outputs))
+        context.cell, context.values = cell, trees.map_tensors(ops.detach, (*inputs, *kwargs.values(), outputs))
         context.count = count
         return outputs
 
@@ -208,5 +245,5 @@ class _OwnGradient(ops.Function):
         return None, None, None, *by_input[: context.count], *(by_weight.get(id(x)) for x in context.weights)
 
 
-def _floats_as(values: Any, dtype: Any) -> Any:
-    return map_tensors(lambda x: x.to(dtype) if dtypes.is_floating(ops.dtype(x)) else x, values)
+def _floats_as(values: Tree, dtype: dtypes.DType) -> Tree:
+    return trees.map_tensors(lambda x: x.to(dtype) if dtypes.is_floating(ops.dtype(x)) else x, values)

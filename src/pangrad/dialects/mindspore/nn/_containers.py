@@ -2,75 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from typing import Self
 
+from pangrad.core.trees import Tree
 from pangrad.dialects.mindspore.nn._cell import Cell
+from pangrad.nn.holders import Holder, Keyed, Listed
 
 
-class _Container(Cell):
+class _Container(Holder, Cell):
     _prefix = ""  # the path under which it is attached, for the parameters of cells that are added later
-
-    def __len__(self) -> int:
-        return len(self._modules)
 
     def update_parameters_name(self, prefix: str = "", recurse: bool = True) -> None:
         self._prefix = prefix
         super().update_parameters_name(prefix, recurse)
 
-    def _put(self, name: str, cell: Cell) -> None:
-        self.insert_child_to_cell(name, cell)
+    def _put(self, name: str, member: Cell) -> None:
+        self.insert_child_to_cell(name, member)
         if self.auto_prefix:
-            cell.update_parameters_name(f"{self._prefix}{name}.")
+            member.update_parameters_name(f"{self._prefix}{name}.")
 
 
-class _Sequence(_Container):
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._modules.values())
-
-    def __getitem__(self, index: int | slice) -> Any:
-        if isinstance(index, int):
-            return list(self)[index]
+class _Sequence(Listed, _Container):
+    def _slice(self, members: list[tuple[str, Cell]]) -> Self:
         part = type(self)()
-        part._modules.update(list(self._modules.items())[index])  # the parameters keep their names
+        part._modules.update(members)  # the parameters keep their names
         return part
-
-    def __setitem__(self, index: int, cell: Cell) -> None:
-        self._put(list(self._modules)[index], cell)
-
-    def __delitem__(self, index: int | slice) -> None:
-        cells = list(self)
-        del cells[index]
-        self._refill(cells)
 
     def __iadd__(self, cells: Iterable[Cell]) -> Self:
         return self.extend(cells)
 
-    def _refill(self, cells: list[Cell]) -> None:
-        self._modules.clear()
-        self.extend(cells)
-
-    def append(self, cell: Cell) -> None:
-        self._put(str(len(self)), cell)
-
-    def extend(self, cells: Iterable[Cell]) -> Self:
-        for cell in cells:
-            self.append(cell)
-        return self
-
-    def insert(self, index: int, cell: Cell) -> None:
-        cells = list(self)
-        self._refill([*cells[:index], cell, *cells[index:]])
-
 
 class CellList(_Sequence):
+    """A list of cells, whose parameters count as the parent's. It has no `construct`."""
+
     def __init__(self, cells: Iterable[Cell] = (), auto_prefix: bool = True) -> None:
         super().__init__(auto_prefix)
         self.extend(cells)
 
 
 class SequentialCell(_Sequence):
-    def __init__(self, *args: Any) -> None:
+    """Cells that run one after the other, given one by one, as a list, or as a dictionary with their names.
+
+    net = nn.SequentialCell(nn.Dense(4, 8), nn.ReLU(), nn.Dense(8, 2))
+    """
+
+    def __init__(self, *args: Tree) -> None:
         super().__init__()
         cells = args[0] if len(args) == 1 and not isinstance(args[0], Cell) else args
         for name, cell in cells.items() if isinstance(cells, Mapping) else enumerate(cells):
@@ -80,35 +57,15 @@ class SequentialCell(_Sequence):
     def cell_list(self) -> list[Cell]:
         return list(self)
 
-    def construct(self, input_data: Any) -> Any:
+    def construct(self, input_data: Tree) -> Tree:
         for cell in self._modules.values():
             input_data = cell(input_data)
         return input_data
 
 
-class CellDict(_Container):
-    def __init__(self, cells: Any = ()) -> None:
+class CellDict(Keyed, _Container):
+    """Cells by name, whose parameters count as the parent's."""
+
+    def __init__(self, cells: Mapping[str, Cell] | Iterable[tuple[str, Cell]] = ()) -> None:
         super().__init__()
         self.update(cells)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._modules)
-
-    def __getitem__(self, key: str) -> Any:
-        return self._modules[key]
-
-    def __setitem__(self, key: str, cell: Cell) -> None:
-        self._put(key, cell)
-
-    def update(self, cells: Any) -> None:
-        for key, cell in dict(cells).items():
-            self._put(key, cell)
-
-    def keys(self) -> Any:
-        return self._modules.keys()
-
-    def values(self) -> Any:
-        return self._modules.values()
-
-    def items(self) -> Any:
-        return self._modules.items()

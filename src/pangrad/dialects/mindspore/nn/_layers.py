@@ -2,38 +2,48 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
 
 from pangrad import ops
+from pangrad.dialects.kit import hints
+from pangrad.dialects.mindspore._arguments import Sizes
+from pangrad.dialects.mindspore._initializers import Init, initializer, within_fan_in
 from pangrad.dialects.mindspore._parameter import Parameter
 from pangrad.dialects.mindspore._tensor import Tensor
-from pangrad.dialects.mindspore._types import float32
-from pangrad.dialects.mindspore.common.initializer import initializer, within_fan_in
+from pangrad.dialects.mindspore._types import DTypeLike, float32
+from pangrad.dialects.mindspore.nn._activations import get_activation
 from pangrad.dialects.mindspore.nn._cell import Cell
-from pangrad.dialects.mindspore.nn._stateless import get_activation
 from pangrad.nn import functional as F
-
-INTERNAL = ("new_parameter",)
 
 
 def new_parameter(
-    init: Any, shape: Any, dtype: Any = float32, *, default: Any = None, trained: bool = True
+    init: Init | None, shape: Sizes, dtype: DTypeLike = float32, *, default: Init | None = None, trained: bool = True
 ) -> Parameter:
     return Parameter(initializer(default if init is None else init, shape, dtype), requires_grad=trained)
 
 
 class Dense(Cell):
-    """The bias starts at zero, as in MindSpore 1, on which the published LeNet-5 losses rest."""
+    """A fully connected layer: `activation(x @ weight.T + bias)` over the last axis.
+
+    Args:
+        in_channels, out_channels: the sizes of that axis before and after.
+        weight_init: by default, uniform within `1 / sqrt(in_channels)`.
+        bias_init: zeros by default, as in MindSpore 1, on which the published LeNet-5 losses rest.
+        activation: a cell, a function, or a name such as "relu".
+
+    Example:
+        nn.Dense(784, 10)(ops.ones((32, 784)))  # shape (32, 10)
+    """
 
     def __init__(
         self,
         in_channels: int,
         out_channels: int,
-        weight_init: Any = None,
-        bias_init: Any = None,
+        weight_init: Init | None = None,
+        bias_init: Init | None = None,
         has_bias: bool = True,
-        activation: Any = None,
-        dtype: Any = float32,
+        activation: Cell | Callable[[Tensor], Tensor] | str | None = None,
+        dtype: DTypeLike = float32,
     ) -> None:
         super().__init__()
         self.in_channels, self.out_channels, self.has_bias = in_channels, out_channels, has_bias
@@ -41,7 +51,7 @@ class Dense(Cell):
         self.bias = new_parameter(bias_init, out_channels, dtype, default=0) if has_bias else None
         self.activation = get_activation(activation) if isinstance(activation, str) else activation
 
-    def construct(self, x: Any) -> Any:
+    def construct(self, x: Tensor) -> Tensor:
         x = ops.linear(x, self.weight, self.bias)
         return x if self.activation is None else self.activation(x)
 
@@ -51,6 +61,17 @@ class Dense(Cell):
 
 
 class Embedding(Cell):
+    """A table with a learned vector for each id.
+
+    Args:
+        vocab_size, embedding_size: the table's rows and columns.
+        embedding_table: its initializer, or its first values.
+        padding_idx: a row that starts as zeros.
+
+    Example:
+        nn.Embedding(1000, 16)(Tensor([[4, 7, 0]]))  # shape (1, 3, 16)
+    """
+
     _shown = ("vocab_size", "embedding_size", "use_one_hot", "embedding_table", "dtype", "padding_idx")
 
     def __init__(
@@ -58,8 +79,8 @@ class Embedding(Cell):
         vocab_size: int,
         embedding_size: int,
         use_one_hot: bool = False,
-        embedding_table: Any = "normal",
-        dtype: Any = float32,
+        embedding_table: Init = "normal",
+        dtype: DTypeLike = float32,
         padding_idx: int | None = None,
     ) -> None:
         super().__init__()
@@ -69,21 +90,29 @@ class Embedding(Cell):
         if padding_idx is not None:
             self.embedding_table[padding_idx] = 0  # unlike PyTorch's, this row goes on learning
 
-    def construct(self, ids: Any) -> Any:
+    def construct(self, ids: Tensor) -> Tensor:
         return ops.embedding(self.embedding_table, ids)
 
 
 class PReLU(Cell):
-    def __init__(self, channel: int = 1, w: Any = 0.25) -> None:
+    """Negative elements are multiplied by a learned weight: one for all, or one for each channel."""
+
+    def __init__(self, channel: int = 1, w: float | list[float] | Tensor = 0.25) -> None:
         super().__init__()
         self.w = new_parameter(Tensor(w, float32) if isinstance(w, list) else w, channel)
 
-    def construct(self, x: Any) -> Any:
+    def construct(self, x: Tensor) -> Tensor:
         return F.prelu(x, self.w)
 
 
 class Dropout(Cell):
-    def __init__(self, keep_prob: float = 0.5, p: float | None = None, dtype: Any = float32) -> None:
+    """In training, zeroes each element with probability `p`, and scales the rest to keep the mean.
+
+    The first positional argument is the share that is kept, so name the other: `nn.Dropout(p=0.2)`.
+    """
+
+    @hints("dtype")
+    def __init__(self, keep_prob: float = 0.5, p: float | None = None, dtype: DTypeLike = float32) -> None:
         super().__init__()
         self.keep_prob, self.p = keep_prob, p
         self._shown = ("keep_prob",) if p is None else ("p",)
@@ -94,12 +123,12 @@ class Dropout(Cell):
     def _rate(self) -> float:
         return 1 - self.keep_prob if self.p is None else self.p
 
-    def construct(self, x: Any) -> Any:
+    def construct(self, x: Tensor) -> Tensor:
         return ops.dropout(x, self._rate) if self.training else x
 
 
 class Dropout2d(Cell):
-    """Drops whole channels."""
+    """In training, zeroes whole channels of (batch, channels, height, width) with probability `p`."""
 
     _shown = ("p",)
 
@@ -107,8 +136,13 @@ class Dropout2d(Cell):
         super().__init__()
         self.p = p
 
-    def construct(self, x: Any) -> Any:
+    def construct(self, x: Tensor) -> Tensor:
         return ops.dropout(x, self.p, shape=x.shape[:2] + (1,) * (x.ndim - 2)) if self.training else x
 
 
-Dropout1d = Dropout3d = Dropout2d
+class Dropout1d(Dropout2d):
+    """In training, zeroes whole channels of (batch, channels, length) with probability `p`."""
+
+
+class Dropout3d(Dropout2d):
+    """In training, zeroes whole channels of (batch, channels, depth, height, width) with probability `p`."""

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.dialects.mindspore._arguments import choice
-from pangrad.dialects.mindspore._types import float32
+from pangrad.dialects.mindspore._arguments import Sizes, choice
+from pangrad.dialects.mindspore._initializers import Init
+from pangrad.dialects.mindspore._tensor import Tensor
+from pangrad.dialects.mindspore._types import DTypeLike, float32
 from pangrad.dialects.mindspore.nn._cell import Cell
 from pangrad.dialects.mindspore.nn._layers import new_parameter
 from pangrad.nn import functional as F
@@ -26,13 +26,13 @@ class _BatchNorm(Cell):
         eps: float = 1e-5,
         momentum: float = 0.9,
         affine: bool = True,
-        gamma_init: Any = "ones",
-        beta_init: Any = "zeros",
-        moving_mean_init: Any = "zeros",
-        moving_var_init: Any = "ones",
+        gamma_init: Init = "ones",
+        beta_init: Init = "zeros",
+        moving_mean_init: Init = "zeros",
+        moving_var_init: Init = "ones",
         use_batch_statistics: bool | None = None,
         data_format: str = "NCHW",
-        dtype: Any = float32,
+        dtype: DTypeLike = float32,
     ) -> None:
         super().__init__()
         self.num_features, self.eps, self.momentum = num_features, eps, momentum
@@ -43,7 +43,7 @@ class _BatchNorm(Cell):
         self.gamma = new_parameter(gamma_init, num_features, dtype, trained=affine)
         self.beta = new_parameter(beta_init, num_features, dtype, trained=affine)
 
-    def construct(self, x: Any) -> Any:
+    def construct(self, x: Tensor) -> Tensor:
         if x.ndim not in self._ranks:
             raise ShapeError(f"{self.cls_name} takes {' or '.join(map(str, self._ranks))} axes, not shape {x.shape}.")
         # Without history, even if a gradient function was handed every parameter of the network.
@@ -62,21 +62,47 @@ class _BatchNorm(Cell):
 
 
 class BatchNorm1d(_BatchNorm):
+    """`BatchNorm2d` for (batch, channels) or (batch, channels, length)."""
+
     _ranks = (2, 3)
 
 
 class BatchNorm2d(_BatchNorm):
+    """Standardizes each channel of (batch, channels, height, width), then scales by `gamma` and adds `beta`.
+
+    Training uses the batch's statistics and updates the running ones, which are used otherwise.
+
+    Args:
+        num_features: the number of channels.
+        momentum: the weight of the old running statistics in each update.
+        affine: whether `gamma` and `beta` are learned.
+        use_batch_statistics: True or False to use the batch's always or never.
+    """
+
     _ranks = (4,)
 
 
 class BatchNorm3d(Cell):
-    """MindSpore builds it around a 2-D layer, whose name is in those of the parameters."""
+    """`BatchNorm2d` for volumes. It holds a 2-D layer, whose name is in those of the parameters."""
 
-    def __init__(self, num_features: int, *args: Any, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float = 0.9,
+        affine: bool = True,
+        gamma_init: Init = "ones",
+        beta_init: Init = "zeros",
+        moving_mean_init: Init = "zeros",
+        moving_var_init: Init = "ones",
+        use_batch_statistics: bool | None = None,
+        dtype: DTypeLike = float32,
+    ) -> None:
         super().__init__()
-        self.bn2d = BatchNorm2d(num_features, *args, **kwargs)
+        first_values = gamma_init, beta_init, moving_mean_init, moving_var_init
+        self.bn2d = BatchNorm2d(num_features, eps, momentum, affine, *first_values, use_batch_statistics, dtype=dtype)
 
-    def construct(self, x: Any) -> Any:
+    def construct(self, x: Tensor) -> Tensor:
         if x.ndim != 5:
             raise ShapeError(f"BatchNorm3d takes 5 axes, not shape {x.shape}.")
         return self.bn2d(ops.flatten(x, 2, 3)).reshape(x.shape)
@@ -94,9 +120,9 @@ class _InstanceNorm(Cell):
         eps: float = 1e-5,
         momentum: float = 0.1,
         affine: bool = True,
-        gamma_init: Any = "ones",
-        beta_init: Any = "zeros",
-        dtype: Any = float32,
+        gamma_init: Init = "ones",
+        beta_init: Init = "zeros",
+        dtype: DTypeLike = float32,
     ) -> None:
         super().__init__()
         self.num_features, self.eps, self.momentum = num_features, eps, momentum
@@ -105,7 +131,7 @@ class _InstanceNorm(Cell):
         self.gamma = new_parameter(gamma_init, num_features, dtype, trained=affine)
         self.beta = new_parameter(beta_init, num_features, dtype, trained=affine)
 
-    def construct(self, x: Any) -> Any:
+    def construct(self, x: Tensor) -> Tensor:
         if x.ndim != self._rank:
             raise ShapeError(f"{self.cls_name} takes {self._rank} axes, not shape {x.shape}.")
         mean, variance = (ops.detach(part) if part._node else part for part in (self.moving_mean, self.moving_variance))
@@ -113,29 +139,40 @@ class _InstanceNorm(Cell):
 
 
 class InstanceNorm1d(_InstanceNorm):
+    """Standardizes each channel of each sample of (batch, channels, length)."""
+
     _rank = 3
 
 
 class InstanceNorm2d(_InstanceNorm):
+    """Standardizes each channel of each sample of (batch, channels, height, width)."""
+
     _rank = 4
 
 
 class InstanceNorm3d(_InstanceNorm):
+    """Standardizes each channel of each sample of (batch, channels, depth, height, width)."""
+
     _rank = 5
 
 
 class LayerNorm(Cell):
+    """Standardizes over the axes from `begin_norm_axis`, then applies `gamma` and `beta` of `normalized_shape`.
+
+    nn.LayerNorm((16,))(ops.ones((4, 10, 16)))
+    """
+
     _shown = ("normalized_shape", "begin_norm_axis", "begin_params_axis", "gamma", "beta")
 
     def __init__(
         self,
-        normalized_shape: Any,
+        normalized_shape: Sizes,
         begin_norm_axis: int = -1,
         begin_params_axis: int = -1,
-        gamma_init: Any = "ones",
-        beta_init: Any = "zeros",
+        gamma_init: Init = "ones",
+        beta_init: Init = "zeros",
         epsilon: float = 1e-7,
-        dtype: Any = float32,
+        dtype: DTypeLike = float32,
     ) -> None:
         super().__init__()
         self.normalized_shape, self.epsilon = normalized_shape, epsilon
@@ -143,7 +180,7 @@ class LayerNorm(Cell):
         self.gamma = new_parameter(gamma_init, normalized_shape, dtype)
         self.beta = new_parameter(beta_init, normalized_shape, dtype)
 
-    def construct(self, input_x: Any) -> Any:
+    def construct(self, input_x: Tensor) -> Tensor:
         if input_x.shape[self.begin_params_axis :] != self.gamma.shape:
             raise ShapeError(
                 f"LayerNorm expects shape {self.gamma.shape} from axis {self.begin_params_axis} on, "
@@ -156,6 +193,8 @@ class LayerNorm(Cell):
 
 
 class GroupNorm(Cell):
+    """Standardizes each sample within groups of channels, then scales and shifts each channel."""
+
     _shown = ("num_groups", "num_channels")
 
     def __init__(
@@ -164,14 +203,14 @@ class GroupNorm(Cell):
         num_channels: int,
         eps: float = 1e-5,
         affine: bool = True,
-        gamma_init: Any = "ones",
-        beta_init: Any = "zeros",
-        dtype: Any = float32,
+        gamma_init: Init = "ones",
+        beta_init: Init = "zeros",
+        dtype: DTypeLike = float32,
     ) -> None:
         super().__init__()
         self.num_groups, self.num_channels, self.eps = num_groups, num_channels, eps
         self.gamma = new_parameter(gamma_init, num_channels, dtype, trained=affine)
         self.beta = new_parameter(beta_init, num_channels, dtype, trained=affine)
 
-    def construct(self, x: Any) -> Any:
+    def construct(self, x: Tensor) -> Tensor:
         return norms.group_norm(x, self.num_groups, self.gamma, self.beta, eps=self.eps)

@@ -17,22 +17,27 @@ from pangrad.dialects.mindspore.nn._cell import Cell
 from pangrad.dialects.mindspore.nn._containers import CellList
 from pangrad.dialects.mindspore.nn._schedules import LearningRateSchedule
 
+Rate = float | Sequence[float] | Tensor | Cell  # one for all steps, one for each, or a schedule
+Decay = float | Cell
+Parameters = Iterable[Parameter] | Iterable[dict[str, Any]]  # or groups of them
+Row = tuple[Tensor, ...]  # a parameter, its gradient and its state
+
 _GROUP_KEYS = {"params", "lr", "weight_decay", "order_params", "grad_centralization"}
 
 
 class _Group(NamedTuple):
     places: list[int]  # in `parameters`
     rate: Any  # a scalar parameter or a schedule
-    weight_decay: Any
+    weight_decay: Decay
     centralized: bool
 
 
 class _ListedRates(LearningRateSchedule):
-    def __init__(self, rates: Any, name: str) -> None:
+    def __init__(self, rates: Rate, name: str) -> None:
         super().__init__(auto_prefix=False)
         self.learning_rate = Parameter(Tensor(rates, float32), name)
 
-    def construct(self, global_step: Any) -> Any:
+    def construct(self, global_step: Tensor) -> Any:
         """Past the end of the list, its last rate goes on."""
         place = ops.minimum(global_step, len(self.learning_rate) - 1)
         return ops.reshape(ops.embedding(ops.reshape(self.learning_rate, (-1, 1)), place), ())
@@ -47,14 +52,18 @@ def _as_rate(rate: Any, name: str) -> Any:
     return _ListedRates(values, name) if values.ndim else Parameter(values, name)
 
 
-def _counted(step: Any) -> tuple[Any]:
+def _counted(step: Tensor) -> tuple[Tensor]:
     return (step + 1,)
 
 
 class Optimizer(Cell):
-    """Call it with one gradient for each of its `parameters`.
+    """The base of optimizers. Call one with a gradient for each of its `parameters`, and it updates them.
 
-    Without groups, weight decay leaves out the parameters that have "gamma" or "beta" in their names.
+    Args:
+        learning_rate: a number, a list with one for each step, or a schedule.
+        parameters: parameters, or dictionaries with "params" and their own "lr" or "weight_decay".
+        weight_decay: without groups, it leaves out the parameters that have "gamma" or "beta" in their names.
+        loss_scale: what the loss was multiplied by, and the gradients are divided by.
     """
 
     _spared_from_decay: tuple[str, ...] = ("gamma", "beta")
@@ -62,10 +71,10 @@ class Optimizer(Cell):
     _decays_gradients = True  # or else the weights, apart from the step
 
     def __init__(
-        self, learning_rate: Any, parameters: Iterable[Any], weight_decay: Any = 0.0, loss_scale: float = 1.0
+        self, learning_rate: Rate, parameters: Parameters, weight_decay: Decay = 0.0, loss_scale: float = 1.0
     ) -> None:
         super().__init__(auto_prefix=False)
-        given = list(parameters)
+        given: list[Any] = list(parameters)
         if not given:
             raise ValueError(f"{self.cls_name} got no parameters to optimize.")
         self.is_group = isinstance(given[0], dict)
@@ -131,10 +140,10 @@ class Optimizer(Cell):
     def _end_step(self) -> None:
         """Change the state that `_update` doesn't."""
 
-    def _update(self, rows: list[tuple[Any, ...]], lr: Any, **common: Any) -> None:
+    def _update(self, rows: list[Row], lr: Tensor, **common: Any) -> None:
         raise NotImplementedError(f"{self.cls_name} must define construct(self, gradients).")
 
-    def construct(self, gradients: Sequence[Any]) -> bool:
+    def construct(self, gradients: Sequence[Tensor]) -> bool:
         if len(gradients) != len(self.parameters):
             raise ValueError(
                 f"{self.cls_name} has {len(self.parameters)} parameters, but got {len(gradients)} gradients."
@@ -152,24 +161,28 @@ class Optimizer(Cell):
         return True
 
     def get_lr(self) -> Any:
+        """The learning rate of this step: one, or one for each parameter if groups have their own."""
         if self.is_group_lr:
             return tuple(self._now(rate) for rate in self.learning_rate)
         return self._now(self.learning_rate)
 
     def get_lr_parameter(self, param: Any) -> Any:
+        """The parameter or the schedule that holds a parameter's learning rate."""
         if isinstance(param, list):
             return [self.get_lr_parameter(member) for member in param]
         return self._group_of_each()[list(map(id, self.parameters)).index(id(param))].rate
 
-    def decay_weight(self, gradients: Sequence[Any]) -> tuple[Any, ...]:
-        """For a subclass's own `construct`, as are `scale_grad` and `gradients_centralization`."""
+    def decay_weight(self, gradients: Sequence[Tensor]) -> tuple[Tensor, ...]:
+        """The gradients with weight decay added, for a subclass's own `construct`."""
         rows = zip(gradients, self.parameters, self._group_of_each(), strict=True)
         return tuple(grad + member * self._now(group.weight_decay) * self.loss_scale for grad, member, group in rows)
 
-    def scale_grad(self, gradients: Sequence[Any]) -> tuple[Any, ...]:
+    def scale_grad(self, gradients: Sequence[Tensor]) -> tuple[Tensor, ...]:
+        """The gradients divided by the loss scale."""
         return tuple(grad * self.reciprocal_scale for grad in gradients)
 
-    def gradients_centralization(self, gradients: Sequence[Any]) -> Sequence[Any]:
+    def gradients_centralization(self, gradients: Sequence[Tensor]) -> Sequence[Tensor]:
+        """The gradients less their means, in the groups that ask for that."""
         gradients = list(gradients)
         for group in self._groups:
             for place in group.places if group.centralized else ():

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
 
+from pangrad.dialects.mindspore._declaring import public
 from pangrad.dialects.mindspore._tensor import Tensor
 from pangrad.dialects.mindspore._types import float32
 from pangrad.dialects.mindspore.nn._cell import Cell
@@ -16,12 +16,15 @@ def _by_epoch(rate: Callable[[int], float], total_step: int, step_per_epoch: int
     return [rate(step // step_per_epoch) for step in range(total_step)]
 
 
+@public
 def piecewise_constant_lr(milestone: Sequence[int], learning_rates: Sequence[float]) -> list[float]:
+    """A rate for each step: each of `learning_rates` until its milestone."""
     if len(milestone) != len(learning_rates) or list(milestone) != sorted(milestone):
         raise ValueError(f"Milestones must rise, and each have a rate, but got {milestone} and {learning_rates}.")
     return [schedules.piecewise(step, milestone[:-1], learning_rates) for step in range(milestone[-1])]
 
 
+@public
 def exponential_decay_lr(
     learning_rate: float,
     decay_rate: float,
@@ -30,11 +33,13 @@ def exponential_decay_lr(
     decay_epoch: int,
     is_stair: bool = False,
 ) -> list[float]:
+    """A rate for each step: `learning_rate * decay_rate ** (epoch / decay_epoch)`."""
     return _by_epoch(
         ExponentialDecayLR(learning_rate, decay_rate, decay_epoch, is_stair)._rate, total_step, step_per_epoch
     )
 
 
+@public
 def natural_exp_decay_lr(
     learning_rate: float,
     decay_rate: float,
@@ -43,12 +48,13 @@ def natural_exp_decay_lr(
     decay_epoch: int,
     is_stair: bool = False,
 ) -> list[float]:
-    def rate(epoch: int) -> float:
-        return learning_rate * math.exp(-decay_rate * (epoch - epoch % decay_epoch if is_stair else epoch))
+    """A rate for each step: `learning_rate * exp(-decay_rate * epoch)`."""
 
-    return _by_epoch(rate, total_step, step_per_epoch)
+    schedule = NaturalExpDecayLR(learning_rate, decay_rate, decay_epoch, is_stair)
+    return _by_epoch(schedule._rate, total_step, step_per_epoch)
 
 
+@public
 def inverse_decay_lr(
     learning_rate: float,
     decay_rate: float,
@@ -57,15 +63,19 @@ def inverse_decay_lr(
     decay_epoch: int,
     is_stair: bool = False,
 ) -> list[float]:
+    """A rate for each step: `learning_rate / (1 + decay_rate * epoch / decay_epoch)`."""
     return _by_epoch(InverseDecayLR(learning_rate, decay_rate, decay_epoch, is_stair)._rate, total_step, step_per_epoch)
 
 
+@public
 def cosine_decay_lr(
     min_lr: float, max_lr: float, total_step: int, step_per_epoch: int, decay_epoch: int
 ) -> list[float]:
+    """A rate for each step, which falls along half a cosine from `max_lr` to `min_lr` in `decay_epoch` epochs."""
     return _by_epoch(CosineDecayLR(min_lr, max_lr, decay_epoch)._rate, total_step, step_per_epoch)
 
 
+@public
 def polynomial_decay_lr(
     learning_rate: float,
     end_learning_rate: float,
@@ -75,11 +85,14 @@ def polynomial_decay_lr(
     power: float,
     update_decay_epoch: bool = False,
 ) -> list[float]:
+    """A rate for each step, which falls by a power to `end_learning_rate` in `decay_epoch` epochs."""
     schedule = PolynomialDecayLR(learning_rate, end_learning_rate, decay_epoch, power, update_decay_epoch)
     return _by_epoch(schedule._rate, total_step, step_per_epoch)
 
 
+@public
 def warmup_lr(learning_rate: float, total_step: int, step_per_epoch: int, warmup_epoch: int) -> list[float]:
+    """A rate for each step, which rises in a line from 0 in `warmup_epoch` epochs."""
     return _by_epoch(WarmUpLR(learning_rate, warmup_epoch)._rate, total_step, step_per_epoch)
 
 
@@ -90,7 +103,7 @@ class LearningRateSchedule(Cell):
 class _Formula(LearningRateSchedule):
     _rate: Callable[[int], float]
 
-    def construct(self, global_step: Any) -> Tensor:
+    def construct(self, global_step: Tensor) -> Tensor:
         return Tensor(self._rate(int(global_step)), float32).reshape(getattr(global_step, "shape", ()))
 
 
@@ -102,6 +115,8 @@ class _Decay(_Formula):
 
 
 class ExponentialDecayLR(_Decay):
+    """`learning_rate * decay_rate ** (step / decay_steps)`, in whole stairs with `is_stair`."""
+
     def _rate(self, step: int) -> float:
         return schedules.exponential(
             step, self.learning_rate, self.decay_rate, self.decay_steps, staircase=self.is_stair
@@ -109,12 +124,16 @@ class ExponentialDecayLR(_Decay):
 
 
 class NaturalExpDecayLR(_Decay):
+    """`learning_rate * exp(-decay_rate * step)`, in stairs of `decay_steps` with `is_stair`."""
+
     def _rate(self, step: int) -> float:
         elapsed = step - step % self.decay_steps if self.is_stair else step
         return self.learning_rate * math.exp(-self.decay_rate * elapsed)
 
 
 class InverseDecayLR(_Decay):
+    """`learning_rate / (1 + decay_rate * step / decay_steps)`, in whole stairs with `is_stair`."""
+
     def _rate(self, step: int) -> float:
         return schedules.inverse_time(
             step, self.learning_rate, self.decay_rate, self.decay_steps, staircase=self.is_stair
@@ -122,6 +141,8 @@ class InverseDecayLR(_Decay):
 
 
 class CosineDecayLR(_Formula):
+    """Falls along half a cosine from `max_lr` to `min_lr` in `decay_steps`."""
+
     def __init__(self, min_lr: float, max_lr: float, decay_steps: int) -> None:
         super().__init__()
         self.min_lr, self.max_lr, self.decay_steps = min_lr, max_lr, decay_steps
@@ -131,6 +152,8 @@ class CosineDecayLR(_Formula):
 
 
 class PolynomialDecayLR(_Formula):
+    """Falls by a power to `end_learning_rate` in `decay_steps`, or in each further such span."""
+
     def __init__(
         self,
         learning_rate: float,
@@ -149,6 +172,8 @@ class PolynomialDecayLR(_Formula):
 
 
 class WarmUpLR(_Formula):
+    """Rises in a line from 0 to `learning_rate` in `warmup_steps`."""
+
     def __init__(self, learning_rate: float, warmup_steps: int) -> None:
         super().__init__()
         self.learning_rate, self.warmup_steps = learning_rate, warmup_steps

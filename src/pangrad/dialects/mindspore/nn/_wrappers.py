@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from pangrad import distributed, ops
+from pangrad import distributed
 from pangrad.core.recording import recorded
+from pangrad.core.trees import Tree
+from pangrad.dialects.kit import hints
 from pangrad.dialects.mindspore._gradients import GradOperation, differentiate
 from pangrad.dialects.mindspore._parameter import Parameter
 from pangrad.dialects.mindspore._tensor import Tensor
@@ -13,11 +16,15 @@ from pangrad.dialects.mindspore._types import float32, int32
 from pangrad.dialects.mindspore.communication import group_named
 from pangrad.dialects.mindspore.context import get_auto_parallel_context
 from pangrad.dialects.mindspore.nn._cell import Cell
+from pangrad.dialects.mindspore.nn._optimizer import Optimizer, Parameters
 from pangrad.distributed.replicas import in_buckets
+from pangrad.optim.scaling import LossScale, all_finite
 
 
 class WithLossCell(Cell):
-    def __init__(self, backbone: Cell, loss_fn: Any) -> None:
+    """A network and its loss as one cell, which is called with data and labels."""
+
+    def __init__(self, backbone: Cell, loss_fn: Callable[..., Tensor]) -> None:
         super().__init__(auto_prefix=False)
         self._backbone, self._loss_fn = backbone, loss_fn
 
@@ -25,16 +32,18 @@ class WithLossCell(Cell):
     def backbone_network(self) -> Cell:
         return self._backbone
 
-    def construct(self, data: Any, label: Any) -> Any:
+    def construct(self, data: Tensor, label: Tensor) -> Tree:
         return self._loss_fn(self._backbone(data), label)
 
 
 class WithEvalCell(Cell):
-    def __init__(self, network: Cell, loss_fn: Any, add_cast_fp32: bool = False) -> None:
+    """A network and its loss as one cell, which returns the loss, the outputs and the labels."""
+
+    def __init__(self, network: Cell, loss_fn: Callable[..., Tensor], add_cast_fp32: bool = False) -> None:
         super().__init__(auto_prefix=False)
         self._network, self._loss_fn, self.add_cast_fp32 = network, loss_fn, add_cast_fp32
 
-    def construct(self, data: Any, label: Any) -> tuple[Any, Any, Any]:
+    def construct(self, data: Tensor, label: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         outputs = self._network(data)
         outputs = outputs.to(float32) if self.add_cast_fp32 else outputs
         return self._loss_fn(outputs, label), outputs, label
@@ -43,24 +52,36 @@ class WithEvalCell(Cell):
 class DistributedGradReducer(Cell):
     """The sum of all ranks' gradients, divided by `degree` if `mean` is set."""
 
+    @hints("parameters", "fusion_type")
     def __init__(
-        self, parameters: Any = None, mean: Any = None, degree: Any = None, fusion_type: int = 1, group: Any = None
+        self,
+        parameters: Parameters | None = None,
+        mean: bool | None = None,
+        degree: int | None = None,
+        fusion_type: int = 1,
+        group: str | None = None,
     ) -> None:
         super().__init__()
         self._group = group_named(group)
         mean = get_auto_parallel_context("gradients_mean") if mean is None else mean
         self._divisor = (degree or self._group.size) if mean else 1
 
-    def construct(self, grads: Any) -> Any:
+    def construct(self, grads: Sequence[Tensor]) -> Tree:
         if self._group.size == self._divisor == 1:
             return grads
         return tuple(in_buckets(lambda x: distributed.all_reduce(x, group=self._group) / self._divisor, grads))
 
 
 class TrainOneStepCell(Cell):
-    """Forward, backward and update, recorded and run as one program. So is a subclass's own `construct`."""
+    """Forward, backward and update, recorded and run as one program. So is a subclass's own `construct`.
 
-    def __init__(self, network: Cell, optimizer: Any, sens: float | None = None, return_grad: bool = False) -> None:
+    step = nn.TrainOneStepCell(nn.WithLossCell(net, loss_fn), optimizer).set_train()
+    loss = step(images, labels)
+    """
+
+    def __init__(
+        self, network: Cell, optimizer: Optimizer, sens: float | None = None, return_grad: bool = False
+    ) -> None:
         super().__init__(auto_prefix=False)
         self.network, self.optimizer, self.weights = network, optimizer, optimizer.parameters
         self.sens, self.return_grad = 1.0 if sens is None else sens, return_grad
@@ -70,10 +91,10 @@ class TrainOneStepCell(Cell):
         if self.reducer_flag:
             distributed.broadcast_in_place(self.weights)
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def __call__(self, *args: Any, **kwargs: Any) -> Tree:
         return recorded(super().__call__, *args, **kwargs)
 
-    def construct(self, *inputs: Any) -> Any:
+    def construct(self, *inputs: Tensor) -> Tree:
         loss, _, grads = differentiate(self.network, inputs, {}, (), self.weights, seeds=self.sens)
         grads = self.grad_reducer(grads)
         self.optimizer(grads)
@@ -83,6 +104,8 @@ class TrainOneStepCell(Cell):
 
 
 class FixedLossScaleUpdateCell(Cell):
+    """Leaves the loss scale as it is."""
+
     def __init__(self, loss_scale_value: float) -> None:
         super().__init__()
         self.loss_scale_value = loss_scale_value
@@ -90,7 +113,8 @@ class FixedLossScaleUpdateCell(Cell):
     def get_loss_scale(self) -> float:
         return self.loss_scale_value
 
-    def construct(self, loss_scale: Parameter, overflow: Any) -> Any:
+    @hints("loss_scale")
+    def construct(self, loss_scale: Parameter, overflow: Tensor | bool) -> Tensor | bool:
         return overflow
 
 
@@ -103,10 +127,12 @@ class DynamicLossScaleUpdateCell(FixedLossScaleUpdateCell):
         self.cur_iter = Parameter(Tensor(1, int32), "current_iterator_step")
         self.last_overflow_iter = Parameter(Tensor(0, int32), "last_overflow_iterator_step")
 
-    def construct(self, loss_scale: Parameter, overflow: Any) -> Any:
-        if overflow or self.cur_iter - self.last_overflow_iter >= self.scale_window:
-            scale = float(loss_scale)
-            loss_scale.set_data(max(scale / self.scale_factor, 1.0) if overflow else scale * self.scale_factor)
+    def construct(self, loss_scale: Parameter, overflow: Tensor | bool) -> Tensor | bool:
+        calm = int(self.cur_iter - self.last_overflow_iter) - 1
+        rule = scale_rule(float(loss_scale), self.scale_factor, self.scale_window, calm)
+        rule.update(not overflow)
+        if not rule.good_steps:
+            loss_scale.set_data(rule.factor)
             self.last_overflow_iter.set_data(self.cur_iter)
         self.cur_iter.set_data(self.cur_iter + 1)
         return overflow
@@ -115,16 +141,16 @@ class DynamicLossScaleUpdateCell(FixedLossScaleUpdateCell):
 class TrainOneStepWithLossScaleCell(TrainOneStepCell):
     """Returns the loss, whether a gradient overflowed (so that the update was skipped), and the scale."""
 
-    def __init__(self, network: Cell, optimizer: Any, scale_sense: Any) -> None:
+    def __init__(self, network: Cell, optimizer: Optimizer, scale_sense: Tensor | FixedLossScaleUpdateCell) -> None:
         super().__init__(network, optimizer)
         self.loss_scaling_manager = scale_sense if isinstance(scale_sense, Cell) else None
         scale = scale_sense.get_loss_scale() if isinstance(scale_sense, Cell) else scale_sense
         self.scale_sense = Parameter(Tensor(scale, float32), "scale_sense")
 
-    def set_sense_scale(self, sens: Any) -> None:
+    def set_sense_scale(self, sens: Tensor) -> None:
         self.scale_sense.set_data(sens)
 
-    def construct(self, *inputs: Any) -> Any:
+    def construct(self, *inputs: Tensor) -> Tree:
         scale = self.scale_sense.value()
         loss, _, grads = differentiate(self.network, inputs, {}, (), self.weights, seeds=scale)
         grads = self.grad_reducer(grads)
@@ -136,8 +162,6 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
         return loss, overflow, scale
 
 
-def all_finite(inputs: Any) -> Any:
-    return ops.all(ops.stack([ops.all(ops.isfinite(x)) for x in inputs]))
-
-
-INTERNAL = ("all_finite",)
+def scale_rule(scale: float, factor: float, window: int, good_steps: int = 0) -> LossScale:
+    """MindSpore's: down by `factor` after an overflow, but not below 1; up by it after `window` steps without one."""
+    return LossScale(scale, factor, 1 / factor, window, good_steps, least=1.0)

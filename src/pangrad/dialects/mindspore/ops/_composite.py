@@ -3,55 +3,77 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pangrad import ops
-from pangrad.api.autograd import map_tensors
-from pangrad.dialects.mindspore import _compiling, _gradients
-from pangrad.dialects.mindspore._arguments import axes, refuse
-from pangrad.dialects.mindspore._tensor import Tensor
+from pangrad.core import trees
+from pangrad.core.trees import Tree
+from pangrad.dialects.kit import hints
+from pangrad.dialects.mindspore._arguments import refuse
+from pangrad.dialects.mindspore._declaring import public
+from pangrad.dialects.mindspore._tensor import Operand, Tensor
 from pangrad.optim.clipping import clipped_by_global_norm
 
-TABLE = {name: getattr(_gradients, name) for name in ("GradOperation", "get_grad", "grad", "value_and_grad", "vjp")}
-TABLE |= {"partial": functools.partial, "constexpr": _compiling.constexpr, "print_": print, "make_range": range}
 _KINDS: dict[str, Any] = {"Tensor": Tensor, "Number": int | float, "Bool": bool, "Function": Callable, "Tuple": tuple}
 _KINDS |= {"List": list, "String": str, "Int": int, "Float": float, "None": type(None)}
 
 
-def depend(value: Any, expr: Any) -> Any:
-    """Ops run in the order written, so `expr` has run already."""
+@public(hints=("expr",))
+def depend(value: Tree, expr: object) -> Tree:
+    """`value`, once `expr` has been computed. Ops run in the order written, so it has been."""
     return value
 
 
-def control_depend(src: Any, dst: Any) -> bool:
+@public(hints=("src", "dst"))
+def control_depend(src: object, dst: object) -> bool:
     """MindSpore 1's way to order two ops, which have run already."""
     return True
 
 
-def identity(input_x: Any) -> Any:
-    return ops.copy(input_x)
+@public
+def identity(x: Tensor) -> Tensor:
+    """A copy."""
+    return ops.copy(x)
 
 
-def stop_gradient(value: Any) -> Any:
-    return map_tensors(ops.detach, value)
+@public
+def partial(func: Callable[..., Tree], /, *args: Tree, **kwargs: Tree) -> Callable[..., Tree]:
+    """A function with its first arguments filled in."""
+    return functools.partial(func, *args, **kwargs)
 
 
-def clip_by_global_norm(x: Any, clip_norm: float = 1.0, use_norm: Any = None) -> Any:
+@public
+def print_(*input_x: object) -> None:
+    """Print tensors and other values."""
+    print(*input_x)
+
+
+@public
+def make_range(*bounds: int) -> range:
+    """Python's `range`."""
+    return range(*bounds)
+
+
+@public
+def stop_gradient(value: Tree) -> Tree:
+    """The same values, through which no gradient passes."""
+    return trees.map_tensors(ops.detach, value)
+
+
+@public
+def clip_by_global_norm(x: Tree, clip_norm: float = 1.0, use_norm: Operand | None = None) -> Tree:
+    """The tensors, scaled alike so that their joint length is at most `clip_norm`."""
     refuse("clip_by_global_norm", use_norm=use_norm)
     if isinstance(x, Tensor):
         return clip_by_global_norm([x], clip_norm)[0]
     return tuple(clipped_by_global_norm(list(x), clip_norm)[0])
 
 
-def clip_to_norm(x: Any, clip_norm: Any, axis: Any = None) -> Any:
-    norm = ops.root_of_squares(ops.sum(x * x, axis=axes(axis), keepdims=True))
-    return x * clip_norm / ops.maximum(norm, clip_norm)
-
-
 class MultitypeFuncGraph:
     """A function with one body for each list of argument types."""
 
+    @hints("read_value")
     def __init__(self, name: str, read_value: bool = False) -> None:
         self.name = name
         self._bodies: list[tuple[list[Any], Callable[..., Any]]] = []
@@ -64,7 +86,7 @@ class MultitypeFuncGraph:
 
         return add
 
-    def __call__(self, *args: Any) -> Any:
+    def __call__(self, *args: Any) -> Tree:
         for kinds, body in self._bodies:
             if len(kinds) == len(args) and all(map(isinstance, args, kinds)):
                 return body(*args)
@@ -72,26 +94,29 @@ class MultitypeFuncGraph:
 
 
 class Map:
-    """Applies a function to the members of sequences, side by side."""
+    """Applies a function to the members of sequences, side by side; with `reverse`, to the last ones first."""
 
-    def __init__(self, ops: Callable[..., Any] | None = None) -> None:
-        self.ops = ops
+    reverse = False
 
-    def __call__(self, *args: Any) -> Any:
+    def __init__(self, ops: Callable[..., Tree] | None = None, reverse: bool = False) -> None:
+        self.ops, self.reverse = ops, reverse
+
+    def __call__(self, *args: Tree) -> Tree:
         function, *operands = args if self.ops is None else (self.ops, *args)
         return self._over(function, operands)
 
-    def _over(self, function: Callable[..., Any], operands: Any) -> Any:
-        return tuple(function(*members) for members in zip(*operands, strict=True))
+    def _over(self, function: Callable[..., Tree], operands: Sequence[Tree]) -> Tree:
+        return self._each(lambda members: function(*members), operands)
+
+    def _each(self, function: Callable[[Sequence[Tree]], Tree], operands: Sequence[Tree]) -> tuple[Tree, ...]:
+        step = -1 if self.reverse else 1
+        return tuple(map(function, list(zip(*operands, strict=True))[::step]))[::step]
 
 
 class HyperMap(Map):
     """A `Map` through nested sequences."""
 
-    def _over(self, function: Callable[..., Any], operands: Any) -> Any:
+    def _over(self, function: Callable[..., Tree], operands: Sequence[Tree]) -> Tree:
         if not isinstance(operands[0], tuple | list):
             return function(*operands)
-        return tuple(self._over(function, members) for members in zip(*operands, strict=True))
-
-
-INTERNAL = ("clip_to_norm",)
+        return self._each(functools.partial(self._over, function), operands)

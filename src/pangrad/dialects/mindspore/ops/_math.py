@@ -1,99 +1,91 @@
-"""Elementwise functions, reductions and products."""
+"""Arithmetic with options, reductions and products."""
 
 from __future__ import annotations
 
 import builtins
 import functools
-import math
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Sequence
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.dialects.mindspore._arguments import axes, choice
-from pangrad.dialects.mindspore._tensor import as_tensor, total_type
-from pangrad.dialects.mindspore._types import native
-from pangrad.ops import decompositions, linalg, special, statistics
+from pangrad.core.trees import Tree
+from pangrad.dialects.mindspore._arguments import Axes, axes, choice
+from pangrad.dialects.mindspore._declaring import public
+from pangrad.dialects.mindspore._tensor import Operand, Tensor, as_tensor, starting_from, total_type
+from pangrad.dialects.mindspore._types import DTypeLike, native
+from pangrad.ops import decompositions, linalg, statistics
+from pangrad.ops.composites import matrices, pointwise
 from pangrad.ops.einsum import einsum as _einsum
 
-_UNARY = """abs acos acosh asin asinh atan atanh ceil conj cos cosh erf exp expm1 floor imag isfinite isinf isnan log
-log10 log1p log2 logical_not negative real reciprocal rsqrt sigmoid sign sin sinh sqrt square tan tanh trunc"""
-_BINARY = """atan2 bitwise_and bitwise_or bitwise_xor copysign equal floor_divide fmod greater greater_equal hypot less
-less_equal logaddexp logical_and logical_or logical_xor matmul maximum minimum multiply not_equal remainder"""
-_ALIASES = {
-    **{"absolute": "abs", "neg": "negative", "mul": "multiply", "tensor_mul": "multiply", "eq": "equal"},
-    **{"ne": "not_equal", "gt": "greater", "ge": "greater_equal", "lt": "less", "le": "less_equal"},
-    **{"floor_div": "floor_divide", "floor_mod": "remainder", "mm": "matmul", "bmm": "matmul", "mv": "matmul"},
-    **{f"arc{name}": f"a{name}" for name in ("sin", "cos", "tan", "tan2", "sinh", "cosh", "tanh")},
-}
 
-
-def _unary(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda input: function(as_tensor(input))
-
-
-def _binary(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda input, other: as_tensor(function(input, other))
-
-
-def _reduction(function: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda input, axis=None, keep_dims=False: function(as_tensor(input), axis=axes(axis), keepdims=keep_dims)
-
-
-TABLE = {name: _unary(getattr(ops, name)) for name in _UNARY.split()}
-TABLE |= {name: _binary(getattr(ops, name)) for name in _BINARY.split()}
-TABLE |= {name: _unary(getattr(special, name)) for name in ("erfc", "erfinv", "lgamma", "digamma", "sinc")}
-TABLE |= {name: _reduction(getattr(ops, name)) for name in ("all", "any")}
-TABLE |= {f"reduce_{name}": _reduction(getattr(ops, name)) for name in ("max", "min")}
-TABLE |= {"inverse": _unary(decompositions.inv), "det": _unary(decompositions.det)}
-TABLE |= {"outer": _binary(linalg.outer), "xlogy": _binary(special.xlogy)}
-TABLE |= {alias: TABLE[name] for alias, name in _ALIASES.items()}
-
-
-def add(input: Any, other: Any, *, alpha: float = 1) -> Any:
+@public(method=True)
+def add(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
+    """`input + alpha * other`."""
     return as_tensor(input + (other if alpha == 1 else other * alpha))
 
 
-def sub(input: Any, other: Any, *, alpha: float = 1) -> Any:
+@public(method=True)
+def sub(input: Operand, other: Operand, *, alpha: float = 1) -> Tensor:
+    """`input - alpha * other`."""
     return as_tensor(input - (other if alpha == 1 else other * alpha))
 
 
-def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Any:
+@public(method=True)
+def div(input: Operand, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
+    """The quotients, exact or rounded by `rounding_mode`: "floor" or "trunc"."""
     if rounding_mode == "floor":
         return as_tensor(input // other)
     if choice("div", "rounding_mode", rounding_mode, (None, "floor", "trunc")) is None:
         return as_tensor(input / other)
-    remainder = as_tensor(ops.fmod(input, other))
-    return ops.trunc(as_tensor(input / other)) if _is_floating(remainder) else (input - remainder) // other
+    return as_tensor(pointwise.truncated_divide(input, other))
 
 
-def _is_floating(x: Any) -> bool:
-    return dtypes.is_floating(ops.dtype(x))
+@public(method=True)
+def true_divide(dividend: Operand, divisor: Operand) -> Tensor:
+    """The exact quotients."""
+    return div(dividend, divisor)
 
 
-def pow(input: Any, exponent: Any) -> Any:
+@public
+def tensor_div(x: Operand, y: Operand) -> Tensor:
+    """Another name for `true_divide`."""
+    return div(x, y)
+
+
+@public(method=True)
+def pow(input: Operand, exponent: Operand) -> Tensor:
+    """Each element to the power of `exponent`."""
     return as_tensor(input**exponent)
 
 
-def round(input: Any, *, decimals: int = 0) -> Any:
-    return builtins.round(input, decimals) if decimals else ops.round(input)
+@public
+def round(input: Tensor, *, decimals: int = 0) -> Tensor:
+    """Each element, rounded to so many `decimals`. Halves go to the even side."""
+    return pointwise.round_to(input, decimals) if decimals else ops.round(input)
 
 
-def addn(x: Any) -> Any:
+@public
+def addn(x: Sequence[Tensor]) -> Tensor:
+    """The sum of several tensors of one shape."""
     return functools.reduce(ops.add, x)
 
 
-def lerp(input: Any, end: Any, weight: Any) -> Any:
-    return input + weight * (end - input)
+@public(method=True)
+def lerp(input: Tensor, end: Tensor, weight: Operand) -> Tensor:
+    """The point that lies `weight` of the way from `input` to `end`."""
+    return pointwise.lerp(input, end, weight)
 
 
-def clamp(input: Any, min: Any = None, max: Any = None) -> Any:
+@public(method=True)
+def clamp(input: Tree, min: Operand | None = None, max: Operand | None = None) -> Tree:
+    """Each element, kept between `min` and `max`. It also takes a list of tensors."""
     if isinstance(input, tuple | list):
         return type(input)(clamp(x, min, max) for x in input)
     return ops.clip(input, min, max)
 
 
-def clip_by_value(x: Any, clip_value_min: Any = None, clip_value_max: Any = None) -> Any:
+@public
+def clip_by_value(x: Tree, clip_value_min: Operand | None = None, clip_value_max: Operand | None = None) -> Tree:
     """Unlike `clamp`, this keeps the type, and passes half of the gradient on a bound."""
     if isinstance(x, tuple | list):
         return type(x)(clip_by_value(part, clip_value_min, clip_value_max) for part in x)
@@ -102,129 +94,296 @@ def clip_by_value(x: Any, clip_value_min: Any = None, clip_value_max: Any = None
     return x
 
 
-def isclose(input: Any, other: Any, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Any:
-    close = (input == other) | ((ops.abs(input - other) <= atol + rtol * ops.abs(other)) & ops.isfinite(other))
-    return close | (ops.isnan(input) & ops.isnan(other)) if equal_nan else close
+@public(method=True)
+def isclose(input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False) -> Tensor:
+    """Whether each element is within `atol + rtol * abs(other)` of the other."""
+    return pointwise.isclose(input, other, rtol, atol, equal_nan)
 
 
-def sum(input: Any, dim: Any = None, keepdim: bool = False, *, dtype: Any = None) -> Any:
+@public
+def sum(input: Tensor, dim: Axes = None, keepdim: bool = False, *, dtype: DTypeLike | None = None) -> Tensor:
+    """The sum along the axes, or of everything. Integers add up in 64 bits."""
     return as_tensor(input).sum(dim, dtype, keepdim)
 
 
-def mean(x: Any, axis: Any = None, keep_dims: bool = False) -> Any:
+@public
+def mean(x: Tensor, axis: Axes = None, keep_dims: bool = False) -> Tensor:
+    """The mean along the axes, or of everything."""
     return as_tensor(x).mean(axis, keep_dims)
 
 
-def prod(input: Any, axis: Any = None, keep_dims: bool = False, dtype: Any = None) -> Any:
+@public
+def prod(input: Tensor, axis: Axes = None, keep_dims: bool = False, dtype: DTypeLike | None = None) -> Tensor:
+    """The product along the axes, or of everything."""
     return ops.prod(input, axis=axes(axis), dtype=native(dtype, total_type(input)), keepdims=keep_dims)
 
 
-def logsumexp(input: Any, dim: Any = None, keepdim: bool = False, *, axis: Any = None, keep_dims: bool = False) -> Any:
-    """`axis` and `keep_dims` are the names that earlier releases had."""
+@public(method=True)
+def logsumexp(
+    input: Tensor, dim: Axes = None, keepdim: bool = False, *, axis: Axes = None, keep_dims: bool = False
+) -> Tensor:
+    """`log(sum(exp(input)))`, without overflow. `axis` and `keep_dims` are the names of earlier releases."""
     return ops.logsumexp(input, axis=axes(axis if dim is None else dim), keepdims=keepdim or keep_dims)
 
 
-def count_nonzero(x: Any, axis: Any = (), keep_dims: bool = False, dtype: Any = dtypes.int32) -> Any:
+@public
+def count_nonzero(x: Tensor, axis: Axes = (), keep_dims: bool = False, dtype: DTypeLike = dtypes.int32) -> Tensor:
+    """How many elements along the axes are not zero."""
     return ops.count_nonzero(x, axis=axes(axis), keepdims=keep_dims).to(dtype)
 
 
-def reduce_sum(x: Any, axis: Any = (), keep_dims: bool = False) -> Any:
+@public
+def reduce_sum(x: Tensor, axis: Axes = (), keep_dims: bool = False) -> Tensor:
+    """The sum, in the type of `x`."""
     return ops.sum(x, axis=axes(axis), dtype=ops.dtype(x), keepdims=keep_dims)
 
 
-def reduce_prod(x: Any, axis: Any = (), keep_dims: bool = False) -> Any:
+@public
+def reduce_max(x: Tensor, axis: Axes = (), keep_dims: bool = False) -> Tensor:
+    """The largest values along the axes, or of all."""
+    return amax(as_tensor(x), axis, keep_dims)
+
+
+@public
+def reduce_min(x: Tensor, axis: Axes = (), keep_dims: bool = False) -> Tensor:
+    """The smallest values along the axes, or of all."""
+    return amin(as_tensor(x), axis, keep_dims)
+
+
+@public
+def all(input: Tensor, axis: Axes = None, keep_dims: bool = False) -> Tensor:
+    """Whether every element along the axes is true."""
+    return ops.all(as_tensor(input), axis=axes(axis), keepdims=keep_dims)
+
+
+@public
+def any(input: Tensor, axis: Axes = None, keep_dims: bool = False) -> Tensor:
+    """Whether some element along the axes is true."""
+    return ops.any(as_tensor(input), axis=axes(axis), keepdims=keep_dims)
+
+
+@public
+def reduce_prod(x: Tensor, axis: Axes = (), keep_dims: bool = False) -> Tensor:
+    """The product, in the type of `x`."""
     return prod(x, axis, keep_dims, x.dtype)
 
 
-def trace(input: Any) -> Any:
+@public
+def trace(input: Tensor) -> Tensor:
+    """The sum of a matrix's diagonal."""
     return linalg.trace(input).to(input.dtype)
 
 
-def amax(input: Any, axis: Any = None, keepdims: bool = False) -> Any:
-    return ops.max(input, axis=axes(axis), keepdims=keepdims)
+@public(method=True)
+def amax(
+    input: Tensor,
+    axis: Axes = None,
+    keepdims: bool = False,
+    *,
+    initial: float | None = None,
+    where: Tensor | None = None,
+) -> Tensor:
+    """The largest of `initial` and the values along the axes for which `where` is true."""
+    return ops.max(starting_from(input, initial, where, ops.maximum), axis=axes(axis), keepdims=keepdims)
 
 
-def amin(input: Any, axis: Any = None, keepdims: bool = False) -> Any:
-    return ops.min(input, axis=axes(axis), keepdims=keepdims)
+@public(method=True)
+def amin(
+    input: Tensor,
+    axis: Axes = None,
+    keepdims: bool = False,
+    *,
+    initial: float | None = None,
+    where: Tensor | None = None,
+) -> Tensor:
+    """The smallest of `initial` and the values along the axes for which `where` is true."""
+    return ops.min(starting_from(input, initial, where, ops.minimum), axis=axes(axis), keepdims=keepdims)
 
 
-def argmax(input: Any, dim: int | None = None, keepdim: bool = False) -> Any:
+@public
+def argmax(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
+    """The place of the first largest value along `dim`, or in the flattened tensor."""
     return ops.argmax(input, axis=dim, keepdims=keepdim)
 
 
-def argmin(input: Any, axis: int | None = None, keepdims: bool = False) -> Any:
+@public
+def argmin(input: Tensor, axis: int | None = None, keepdims: bool = False) -> Tensor:
+    """The place of the first smallest value along `axis`, or in the flattened tensor, as int32."""
     return input.argmin(axis, keepdims)
 
 
-def max(input: Any, axis: int | None = None, keepdims: bool = False) -> tuple[Any, Any]:
-    """The values and their places. Without an axis, the place is always 0."""
-    return input.max(axis, keepdims, return_indices=True)
+@public
+def max(
+    input: Tensor,
+    axis: int | None = None,
+    keepdims: bool = False,
+    *,
+    initial: float | None = None,
+    where: Tensor | None = None,
+) -> tuple[Tensor, Tensor]:
+    """The largest values and their places. Without an axis, the place is always 0."""
+    return input.max(axis, keepdims, initial=initial, where=where, return_indices=True)
 
 
-def min(input: Any, axis: int | None = None, keepdims: bool = False) -> tuple[Any, Any]:
-    return input.min(axis, keepdims, return_indices=True)
+@public
+def min(
+    input: Tensor,
+    axis: int | None = None,
+    keepdims: bool = False,
+    *,
+    initial: float | None = None,
+    where: Tensor | None = None,
+) -> tuple[Tensor, Tensor]:
+    """The smallest values and their places. Without an axis, the place is always 0."""
+    return input.min(axis, keepdims, initial=initial, where=where, return_indices=True)
 
 
-def var(input: Any, axis: Any = None, ddof: int = 0, keepdims: bool = False) -> Any:
+@public
+def var(input: Tensor, axis: Axes = None, ddof: int = 0, keepdims: bool = False) -> Tensor:
+    """The variance, which divides by the count less `ddof`."""
     return ops.var(input, axis=axes(axis), correction=int(ddof), keepdims=keepdims)
 
 
-def std(input: Any, axis: Any = None, ddof: int = 0, keepdims: bool = False) -> Any:
+@public
+def std(input: Tensor, axis: Axes = None, ddof: int = 0, keepdims: bool = False) -> Tensor:
+    """The standard deviation, which divides by the count less `ddof`."""
     return ops.std(input, axis=axes(axis), correction=int(ddof), keepdims=keepdims)
 
 
-def median(input: Any, axis: int = -1, keepdims: bool = False) -> Any:
+@public(method=True)
+def median(input: Tensor, axis: int = -1, keepdims: bool = False) -> tuple[Tensor, Tensor]:
+    """The middle values, the lower of two, and their places."""
     return statistics.lower_median(input, axis=axis, keepdims=keepdims)
 
 
-def cumsum(x: Any, axis: int | None = None, dtype: Any = None) -> Any:
+@public
+def cumsum(x: Tensor, axis: int | None = None, dtype: DTypeLike | None = None) -> Tensor:
+    """The running sums along an axis."""
     kept = None if ops.dtype(x) == dtypes.bool else ops.dtype(x)
     return ops.cumulative_sum(ops.flatten(x) if axis is None else x, axis=axis, dtype=native(dtype, kept))
 
 
-def cumprod(input: Any, dim: int, dtype: Any = None) -> Any:
+@public(method=True)
+def cumprod(input: Tensor, dim: int, dtype: DTypeLike | None = None) -> Tensor:
+    """The running products along an axis."""
     return ops.cumulative_prod(input, axis=dim, dtype=native(dtype, ops.dtype(input)))
 
 
-def norm(A: Any, ord: Any = None, dim: Any = None, keepdim: bool = False) -> Any:
-    along: Any = axes(dim) or tuple(range(A.ndim))
+@public(method=True)
+def norm(
+    A: Tensor,
+    ord: float | str | None = None,
+    dim: Axes = None,
+    keepdim: bool = False,
+    *,
+    dtype: DTypeLike | None = None,
+) -> Tensor:
+    """A matrix norm, given an `ord` and two axes; else a vector norm."""
+    A, along = A if dtype is None else A.to(dtype), axes(dim) or tuple(range(A.ndim))
     if ord is not None and len(along) == 2:
         return linalg.matrix_norm(A, ord=ord, axes=along, keepdims=keepdim)
-    return statistics.vector_norm(A, axis=along, keepdims=keepdim, ord=2 if ord is None else ord)
+    return statistics.vector_norm(A, axis=along, keepdims=keepdim, ord=2 if ord is None else float(ord))
 
 
-def dot(input: Any, other: Any) -> Any:
+@public(method=True)
+def matmul(input: Tensor, other: Tensor) -> Tensor:
+    """The matrix product, with leading axes broadcast."""
+    return as_tensor(ops.matmul(input, other))
+
+
+@public(method=True)
+def mm(input: Tensor, mat2: Tensor) -> Tensor:
+    """The product of two matrices."""
+    return matmul(input, mat2)
+
+
+@public(method=True)
+def bmm(input_x: Tensor, mat2: Tensor) -> Tensor:
+    """The products of two batches of matrices."""
+    return matmul(input_x, mat2)
+
+
+@public(method=True)
+def mv(mat: Tensor, vec: Tensor) -> Tensor:
+    """The product of a matrix and a vector."""
+    return matmul(mat, vec)
+
+
+@public(method=True)
+def outer(input: Tensor, vec2: Tensor) -> Tensor:
+    """The matrix of all products of two vectors' elements."""
+    return linalg.outer(input, vec2)
+
+
+@public(method=True)
+def inverse(input: Tensor) -> Tensor:
+    """The inverse of each square matrix."""
+    return decompositions.inv(as_tensor(input))
+
+
+@public(method=True)
+def det(input: Tensor) -> Tensor:
+    """The determinant of each square matrix."""
+    return decompositions.det(as_tensor(input))
+
+
+@public(method=True)
+def dot(input: Tensor, other: Tensor) -> Tensor:
+    """The sums of products over the last axis of `input` and the last but one of `other`."""
     return ops.tensordot(input, other, axes=([-1], [-builtins.min(2, other.ndim)]))
 
 
-def inner(input: Any, other: Any) -> Any:
-    return ops.tensordot(input, other, axes=([-1], [-1])) if input.ndim and other.ndim else input * other
+@public(method=True)
+def inner(input: Tensor, other: Tensor) -> Tensor:
+    """The sums of products over the last axes of both."""
+    return matrices.inner(input, other)
 
 
-def tensor_dot(x1: Any, x2: Any, axes: Any) -> Any:
+@public
+def tensor_dot(x1: Tensor, x2: Tensor, axes: int | Sequence[Sequence[int]]) -> Tensor:
+    """The sums of products over some axes: a count of them, or a list for each tensor."""
     return ops.tensordot(x1, x2, axes=axes)
 
 
-def addmm(input: Any, mat1: Any, mat2: Any, *, beta: float = 1, alpha: float = 1) -> Any:
+@public(method=True)
+def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
+    """`beta * input + alpha * (mat1 @ mat2)`."""
     return beta * input + alpha * (mat1 @ mat2)
 
 
-def einsum(equation: str, *operands: Any) -> Any:
+@public(method=True)
+def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, beta: float = 1, alpha: float = 1) -> Tensor:
+    """`addmm` for batches of matrices."""
+    return addmm(input, batch1, batch2, beta=beta, alpha=alpha)
+
+
+@public
+def einsum(equation: str, *operands: Tensor) -> Tensor:
+    """Sums of products in Einstein's notation, such as "ij,jk->ik"."""
     return _einsum(equation, *operands)
 
 
-def cdist(x1: Any, x2: Any, p: float = 2.0) -> Any:
+@public
+def cdist(x1: Tensor, x2: Tensor, p: float = 2.0) -> Tensor:
+    """The `p`-norm distance from each row of `x1` to each row of `x2`."""
     return statistics.pairwise_distances(x1, x2, ord=p)
 
 
-def deg2rad(x: Any) -> Any:
-    return x * (math.pi / 180)
+@public(method=True)
+def deg2rad(x: Tensor) -> Tensor:
+    """Degrees as radians."""
+    return pointwise.deg2rad(x)
 
 
-def bincount(input: Any, weights: Any = None, minlength: int = 0) -> Any:
+@public(method=True)
+def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
+    """How often each integer from 0 occurs, or the sum of its weights."""
     return statistics.bincount(input, weights, minlength=minlength).to(dtypes.float32)
 
 
-tensor_add, subtract, tensor_sub, clip, baddbmm = add, sub, sub, clamp, addmm
-divide = true_divide = tensor_div = div
-reduce_mean = mean
+clip = public.alias("clip", clamp)
+divide = public.alias("divide", div)
+subtract = public.alias("subtract", sub)
+reduce_mean = public.alias("reduce_mean", mean, method=False)
+tensor_add = public.alias("tensor_add", add, method=False)
+tensor_sub = public.alias("tensor_sub", sub, method=False)

@@ -2,66 +2,90 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.data.seeding import derive_seed
-from pangrad.dialects.mindspore._arguments import sizes
+from pangrad.dialects.mindspore._arguments import Sizes, sizes
+from pangrad.dialects.mindspore._declaring import public
 from pangrad.dialects.mindspore._seeding import stream_of
-from pangrad.dialects.mindspore._tensor import as_tensor, own
-from pangrad.dialects.mindspore._types import native
+from pangrad.dialects.mindspore._tensor import Operand, Tensor, as_tensor, own
+from pangrad.dialects.mindspore._types import DTypeLike, native
 
 
-def rand(*size: Any, dtype: Any = None, seed: int | None = None) -> Any:
+@public
+def rand(*size: Sizes, dtype: DTypeLike | None = None, seed: int | None = None) -> Tensor:
+    """Uniform draws from [0, 1)."""
     return own(ops.random.uniform(sizes(size), dtype=native(dtype), generator=stream_of("uniform", seed)))
 
 
-def randn(*size: Any, dtype: Any = None, seed: int | None = None) -> Any:
+@public
+def randn(*size: Sizes, dtype: DTypeLike | None = None, seed: int | None = None) -> Tensor:
+    """Draws from the standard normal distribution."""
     return own(ops.random.normal(sizes(size), dtype=native(dtype), generator=stream_of("normal", seed)))
 
 
-def rand_like(input: Any, seed: int | None = None, *, dtype: Any = None) -> Any:
+@public
+def rand_like(input: Tensor, seed: int | None = None, *, dtype: DTypeLike | None = None) -> Tensor:
+    """Uniform draws from [0, 1), in the shape and type of `input`."""
     return rand(input.shape, dtype=dtype or input.dtype, seed=seed)
 
 
-def randn_like(input: Any, seed: int | None = None, *, dtype: Any = None) -> Any:
+@public
+def randn_like(input: Tensor, seed: int | None = None, *, dtype: DTypeLike | None = None) -> Tensor:
+    """Standard normal draws, in the shape and type of `input`."""
     return randn(input.shape, dtype=dtype or input.dtype, seed=seed)
 
 
-def randint(low: int, high: int, size: Any, seed: int | None = None, *, dtype: Any = None) -> Any:
+@public
+def randint(low: int, high: int, size: Sizes, seed: int | None = None, *, dtype: DTypeLike | None = None) -> Tensor:
+    """Integers from `low` up to, but without, `high`."""
     generator = stream_of("integers", seed)
     return own(ops.random.integers(int(low), int(high), sizes(size), dtype=native(dtype), generator=generator))
 
 
-def randperm(n: int, seed: int = 0, offset: int = 0, dtype: Any = dtypes.int64) -> Any:
-    """The same order at every call with one `seed` above 0."""
+@public
+def randperm(n: int, seed: int = 0, offset: int = 0, dtype: DTypeLike = dtypes.int64) -> Tensor:
+    """The integers below `n` in a random order: the same at every call with one `seed` above 0."""
     generator = ops.random.Generator(derive_seed(seed, offset)) if seed > 0 else None
     return own(ops.random.permutation(int(n), generator=generator)).to(dtype)
 
 
-def standard_normal(shape: Any, seed: int | None = None) -> Any:
+@public
+def standard_normal(shape: Sizes, seed: int | None = None) -> Tensor:
+    """Draws from the standard normal distribution, as float32."""
     return randn(shape, seed=seed)
 
 
-def normal(shape: Any, mean: Any, stddev: Any, seed: int | None = None) -> Any:
+@public
+def normal(shape: Sizes, mean: Operand, stddev: Operand, seed: int | None = None) -> Tensor:
+    """Draws from a normal distribution."""
     return randn(shape, seed=seed) * stddev + mean
 
 
-def uniform(shape: Any, minval: Any, maxval: Any, seed: int | None = None, dtype: Any = dtypes.float32) -> Any:
+@public
+def uniform(
+    shape: Sizes, minval: Operand, maxval: Operand, seed: int | None = None, dtype: DTypeLike = dtypes.float32
+) -> Tensor:
+    """Uniform draws from `minval` up to `maxval`."""
     if dtypes.is_integer(native(dtype)):
-        return randint(minval, maxval, shape, seed, dtype=dtype)
+        return randint(int(minval), int(maxval), shape, seed, dtype=dtype)
     return rand(shape, dtype=dtype, seed=seed) * (maxval - minval) + minval
 
 
-def bernoulli(input: Any, p: Any = 0.5, seed: int | None = None) -> Any:
+@public(method=True)
+def bernoulli(input: Tensor, p: Operand = 0.5, seed: int | None = None) -> Tensor:
+    """Ones with probability `p`, and else zeros, in the shape and type of `input`."""
     return (rand(input.shape, seed=seed) < p).to(input.dtype)
 
 
-def multinomial(input: Any, num_samples: int, replacement: bool = True, seed: int | None = None) -> Any:
+@public(method=True)
+def multinomial(input: Tensor, num_samples: int, replacement: bool = True, seed: int | None = None) -> Tensor:
+    """Places along the last axis, drawn in proportion to the weights there."""
     generator = stream_of("multinomial", seed)
     return own(ops.random.categorical(as_tensor(input), num_samples, replace=replacement, generator=generator)).int()
 
 
-def shuffle(x: Any, seed: int | None = None) -> Any:
+@public
+def shuffle(x: Tensor, seed: int | None = None) -> Tensor:
+    """The rows in a random order."""
     return x[ops.random.permutation(len(x), generator=stream_of("shuffle", seed))]

@@ -1,16 +1,39 @@
 """`Model`, with its callbacks, metrics and checkpoints."""
 
-from pangrad.dialects.declare import lazy, paths
-from pangrad.dialects.mindspore.train import callback, metrics, model, serialization, summary
-from pangrad.dialects.mindspore.train.callback import *  # noqa: F403
-from pangrad.dialects.mindspore.train.metrics import *  # noqa: F403
+from pangrad.dialects.kit import paths
+from pangrad.dialects.mindspore._metrics import (
+    F1,
+    MAE,
+    MSE,
+    Accuracy,
+    ConfusionMatrix,
+    Fbeta,
+    Loss,
+    Metric,
+    Precision,
+    Recall,
+    Top1CategoricalAccuracy,
+    Top5CategoricalAccuracy,
+    TopKCategoricalAccuracy,
+    get_metric_fn,
+)
+from pangrad.dialects.mindspore.amp import DynamicLossScaleManager, FixedLossScaleManager
+from pangrad.dialects.mindspore.train.callback import (
+    Callback,
+    CheckpointConfig,
+    EarlyStopping,
+    History,
+    LambdaCallback,
+    LearningRateScheduler,
+    LossMonitor,
+    ModelCheckpoint,
+    ReduceLROnPlateau,
+    RunContext,
+    SummaryCollector,
+    TimeMonitor,
+)
 from pangrad.dialects.mindspore.train.model import DatasetHelper, Model
-from pangrad.dialects.mindspore.train.serialization import *  # noqa: F403
+from pangrad.dialects.mindspore.train.serialization import load_checkpoint, load_param_into_net, save_checkpoint
+from pangrad.dialects.mindspore.train.summary import SummaryRecord
 
-__all__ = ["Model", "DatasetHelper", "callback", "metrics", "model", "serialization", "summary"]
-__all__ += callback.__all__
-__all__ += metrics.__all__
-__all__ += serialization.__all__
-
-lazy(__name__, {"..amp": ["FixedLossScaleManager", "DynamicLossScaleManager"], ".summary": ["SummaryRecord"]})
-paths(__name__, {"loss_scale_manager": "..amp", "amp": "..amp", "dataset_helper": ".model"})
+paths(__name__, {"loss_scale_manager": "..amp", "amp": "..amp", "dataset_helper": ".model", "metrics": ".._metrics"})

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import math
+import os
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
+from pangrad.dialects.kit import hints
 from pangrad.dialects.mindspore._arguments import choice, refuse
+from pangrad.dialects.mindspore.nn._cell import Cell
 from pangrad.dialects.mindspore.train.serialization import save_checkpoint
 from pangrad.dialects.mindspore.train.summary import SummaryRecord
 from pangrad.optim.schedules import improves
@@ -20,7 +23,6 @@ __all__ = [
     *("Callback", "RunContext", "LossMonitor", "TimeMonitor", "CheckpointConfig", "ModelCheckpoint", "History"),
     *("EarlyStopping", "ReduceLROnPlateau", "LearningRateScheduler", "LambdaCallback", "SummaryCollector"),
 ]
-_EVENTS = ("begin", "epoch_begin", "step_begin", "step_end", "epoch_end", "end")
 _SMALLER_IS_BETTER = re.compile("loss|mae|mse|perplexity|distance", re.IGNORECASE)
 
 
@@ -35,16 +37,21 @@ class _Arguments(dict[str, Any]):
 
 
 class RunContext:
-    def __init__(self, original_args: Any) -> None:
+    """What callbacks are told of a run, and their way to stop it."""
+
+    def __init__(self, original_args: _Arguments) -> None:
         self._arguments, self._stop_requested = original_args, False
 
-    def original_args(self) -> Any:
+    def original_args(self) -> _Arguments:
+        """The run's state, with attributes such as `cur_epoch_num`, `cur_step_num` and `net_outputs`."""
         return self._arguments
 
     def request_stop(self) -> None:
+        """End the run after this step."""
         self._stop_requested = True
 
     def get_stop_requested(self) -> bool:
+        """Whether a callback has asked to stop."""
         return self._stop_requested
 
 
@@ -56,35 +63,129 @@ class Callback:
 
     def __exit__(self, *error: object) -> None: ...
 
+    @hints("run_context")
+    def begin(self, run_context: RunContext) -> None:
+        """Before training or evaluation."""
 
-def _passing_on(event: str) -> Callable[..., None]:
-    return lambda self, run_context: getattr(self, event)(run_context)
+    @hints("run_context")
+    def epoch_begin(self, run_context: RunContext) -> None:
+        """Before each epoch of training or evaluation."""
+
+    @hints("run_context")
+    def step_begin(self, run_context: RunContext) -> None:
+        """Before each step of training or evaluation."""
+
+    @hints("run_context")
+    def step_end(self, run_context: RunContext) -> None:
+        """After each step of training or evaluation."""
+
+    @hints("run_context")
+    def epoch_end(self, run_context: RunContext) -> None:
+        """After each epoch of training or evaluation."""
+
+    @hints("run_context")
+    def end(self, run_context: RunContext) -> None:
+        """After training or evaluation."""
+
+    def on_train_begin(self, run_context: RunContext) -> None:
+        """Before training."""
+        self.begin(run_context)
+
+    def on_train_epoch_begin(self, run_context: RunContext) -> None:
+        """Before each epoch of training."""
+        self.epoch_begin(run_context)
+
+    def on_train_step_begin(self, run_context: RunContext) -> None:
+        """Before each step of training."""
+        self.step_begin(run_context)
+
+    def on_train_step_end(self, run_context: RunContext) -> None:
+        """After each step of training."""
+        self.step_end(run_context)
+
+    def on_train_epoch_end(self, run_context: RunContext) -> None:
+        """After each epoch of training."""
+        self.epoch_end(run_context)
+
+    def on_train_end(self, run_context: RunContext) -> None:
+        """After training."""
+        self.end(run_context)
+
+    def on_eval_begin(self, run_context: RunContext) -> None:
+        """Before evaluation."""
+        self.begin(run_context)
+
+    def on_eval_epoch_begin(self, run_context: RunContext) -> None:
+        """Before each epoch of evaluation."""
+        self.epoch_begin(run_context)
+
+    def on_eval_step_begin(self, run_context: RunContext) -> None:
+        """Before each step of evaluation."""
+        self.step_begin(run_context)
+
+    def on_eval_step_end(self, run_context: RunContext) -> None:
+        """After each step of evaluation."""
+        self.step_end(run_context)
+
+    def on_eval_epoch_end(self, run_context: RunContext) -> None:
+        """After each epoch of evaluation."""
+        self.epoch_end(run_context)
+
+    def on_eval_end(self, run_context: RunContext) -> None:
+        """After evaluation."""
+        self.end(run_context)
 
 
-for _event in _EVENTS:
-    setattr(Callback, _event, lambda self, run_context: None)
-    setattr(Callback, f"on_train_{_event}", _passing_on(_event))
-    setattr(Callback, f"on_eval_{_event}", _passing_on(_event))
-
-
-def _loss_of(info: Any) -> float:
+def _loss_of(info: _Arguments) -> float:
     outputs = info.net_outputs
     return float(np.mean(np.asarray(outputs[0] if isinstance(outputs, tuple | list) else outputs)))
 
 
-def _step_in_epoch(info: Any) -> int:
+def _step_in_epoch(info: _Arguments) -> int:
     return (info.cur_step_num - 1) % info.batch_num + 1
 
 
+Hook = Callable[[RunContext], object]
+
+
 class LambdaCallback(Callback):
-    def __init__(self, **hooks: Callable[[RunContext], Any] | None) -> None:
-        allowed = [f"on_{mode}_{event}" for mode in ("train", "eval") for event in _EVENTS]
-        vars(self).update(
-            {choice("LambdaCallback", "hook", name, allowed): hook for name, hook in hooks.items() if hook}
-        )
+    """A callback made of functions, each of which takes the `RunContext`."""
+
+    def __init__(
+        self,
+        on_train_epoch_begin: Hook | None = None,
+        on_train_epoch_end: Hook | None = None,
+        on_train_step_begin: Hook | None = None,
+        on_train_step_end: Hook | None = None,
+        on_train_begin: Hook | None = None,
+        on_train_end: Hook | None = None,
+        on_eval_epoch_begin: Hook | None = None,
+        on_eval_epoch_end: Hook | None = None,
+        on_eval_step_begin: Hook | None = None,
+        on_eval_step_end: Hook | None = None,
+        on_eval_begin: Hook | None = None,
+        on_eval_end: Hook | None = None,
+    ) -> None:
+        given = {
+            "on_train_epoch_begin": on_train_epoch_begin,
+            "on_train_epoch_end": on_train_epoch_end,
+            "on_train_step_begin": on_train_step_begin,
+            "on_train_step_end": on_train_step_end,
+            "on_train_begin": on_train_begin,
+            "on_train_end": on_train_end,
+            "on_eval_epoch_begin": on_eval_epoch_begin,
+            "on_eval_epoch_end": on_eval_epoch_end,
+            "on_eval_step_begin": on_eval_step_begin,
+            "on_eval_step_end": on_eval_step_end,
+            "on_eval_begin": on_eval_begin,
+            "on_eval_end": on_eval_end,
+        }
+        vars(self).update({event: hook for event, hook in given.items() if hook})
 
 
 class LossMonitor(Callback):
+    """Prints the loss every so many steps, and stops training when it isn't finite."""
+
     def __init__(self, per_print_times: int = 1) -> None:
         self._per_print_times = per_print_times
 
@@ -104,6 +205,9 @@ class LossMonitor(Callback):
 
 
 class TimeMonitor(Callback):
+    """Prints how long each epoch took, and each of its steps on average."""
+
+    @hints("data_time")
     def __init__(self, data_size: int | None = None, data_time: bool = False) -> None:
         self.data_size, self._began = data_size, dict[str, float]()
 
@@ -120,6 +224,8 @@ class TimeMonitor(Callback):
 
 
 class History(Callback):
+    """Keeps each epoch's last loss and its metrics in `history`."""
+
     def begin(self, run_context: RunContext) -> None:
         if run_context.original_args().within_fit:
             return
@@ -135,6 +241,9 @@ class History(Callback):
 
 
 class CheckpointConfig:
+    """When `ModelCheckpoint` saves, every so many steps or else seconds, and how many files it keeps."""
+
+    @hints("integrated_save", "async_save", "enc_mode", "remove_redundancy")
     def __init__(
         self,
         save_checkpoint_steps: int | None = 1,
@@ -143,13 +252,16 @@ class CheckpointConfig:
         keep_checkpoint_per_n_minutes: int | None = 0,
         integrated_save: bool = True,
         async_save: bool = False,
-        saved_network: Any = None,
+        saved_network: Cell | None = None,
         append_info: list[Any] | None = None,
         enc_key: bytes | None = None,
         enc_mode: str = "AES-GCM",
         exception_save: bool = False,
         crc_check: bool = False,
+        remove_redundancy: bool = False,
+        format: str = "ckpt",
     ) -> None:
+        choice("CheckpointConfig", "format", format, ("ckpt",))
         refuse(
             "CheckpointConfig",
             enc_key=enc_key,
@@ -166,7 +278,12 @@ class CheckpointConfig:
 class ModelCheckpoint(Callback):
     """Writes `prefix-epoch_step.ckpt`. It deletes only files of its own run, and only once a newer one is whole."""
 
-    def __init__(self, prefix: str = "CKP", directory: Any = None, config: CheckpointConfig | None = None) -> None:
+    def __init__(
+        self,
+        prefix: str = "CKP",
+        directory: str | os.PathLike[str] | None = None,
+        config: CheckpointConfig | None = None,
+    ) -> None:
         if "/" in prefix:
             raise ValueError(
                 f"ModelCheckpoint's prefix is the start of a file's name, so it can't hold '/': {prefix!r}."
@@ -233,7 +350,7 @@ class _Watcher(Callback):
     def on_train_begin(self, run_context: RunContext) -> None:
         self.wait, self.best = 0, math.inf if self.mode == "min" else -math.inf
 
-    def _measured(self, info: Any) -> float | None:
+    def _measured(self, info: _Arguments) -> float | None:
         if self.monitor == "loss":
             return _loss_of(info)
         if info.metrics is None:
@@ -247,6 +364,8 @@ class _Watcher(Callback):
 
 
 class EarlyStopping(_Watcher):
+    """Stops training when `monitor` has not improved by `min_delta` for `patience` epochs."""
+
     def __init__(
         self,
         monitor: str = "eval_loss",
@@ -287,6 +406,8 @@ class EarlyStopping(_Watcher):
 
 
 class ReduceLROnPlateau(_Watcher):
+    """Multiplies the learning rate by `factor` when `monitor` has not improved for `patience` epochs."""
+
     def __init__(
         self,
         monitor: str = "eval_loss",
@@ -320,6 +441,8 @@ class ReduceLROnPlateau(_Watcher):
 
 
 class LearningRateScheduler(Callback):
+    """After each step, sets the learning rate to `learning_rate_function(rate, step)`."""
+
     def __init__(self, learning_rate_function: Callable[[float, int], float]) -> None:
         self.learning_rate_function = learning_rate_function
 
@@ -332,7 +455,27 @@ class LearningRateScheduler(Callback):
 class SummaryCollector(Callback):
     """Logs the loss and the metrics, for TensorBoard. Graphs, inputs and histograms are not collected."""
 
-    def __init__(self, summary_dir: Any, collect_freq: int = 10, *what: Any, **more: Any) -> None:
+    @hints(
+        "num_process",
+        "collect_specified_data",
+        "keep_default_action",
+        "custom_lineage_data",
+        "collect_tensor_freq",
+        "max_file_size",
+        "export_options",
+    )
+    def __init__(
+        self,
+        summary_dir: str | os.PathLike[str],
+        collect_freq: int = 10,
+        num_process: int = 32,
+        collect_specified_data: Mapping[str, object] | None = None,
+        keep_default_action: bool = True,
+        custom_lineage_data: Mapping[str, object] | None = None,
+        collect_tensor_freq: int | None = None,
+        max_file_size: int | None = None,
+        export_options: Mapping[str, object] | None = None,
+    ) -> None:
         self._directory, self._frequency, self._step = summary_dir, collect_freq, 0
 
     def __enter__(self) -> Self:

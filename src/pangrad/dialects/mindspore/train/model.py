@@ -2,27 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad import distributed
 from pangrad.core.recording import recorded
+from pangrad.core.trees import Tree
+from pangrad.dialects.kit import hints
+from pangrad.dialects.mindspore._metrics import Loss, Metric, get_metric_fn
+from pangrad.dialects.mindspore._tensor import Tensor
 from pangrad.dialects.mindspore.amp import auto_mixed_precision, build_train_network
+from pangrad.dialects.mindspore.nn._cell import Cell
+from pangrad.dialects.mindspore.nn._optimizer import Optimizer
 from pangrad.dialects.mindspore.nn._wrappers import WithEvalCell, WithLossCell
 from pangrad.dialects.mindspore.train.callback import Callback, RunContext, _Arguments
-from pangrad.dialects.mindspore.train.metrics import Loss, get_metric_fn
 from pangrad.train import loop as engine
+
+if TYPE_CHECKING:
+    from pangrad.dialects.mindspore.dataset import Dataset
 
 __all__ = ["Model", "DatasetHelper"]
 
 Results = tuple[dict[str, Any], dict[str, Any]]  # the metrics, and those with the last batch's "eval_loss"
 
 
+Callbacks = Callback | Sequence[Callback]
+
+
 class DatasetHelper:
     """A dataset's rows as tensors, any number of times over."""
 
-    def __init__(self, dataset: Any, dataset_sink_mode: bool = True, sink_size: int = -1, epoch_num: int = 1) -> None:
+    @hints("dataset_sink_mode", "sink_size", "epoch_num")
+    def __init__(
+        self, dataset: Dataset, dataset_sink_mode: bool = True, sink_size: int = -1, epoch_num: int = 1
+    ) -> None:
         self.dataset, self._rows = dataset, dataset.create_tuple_iterator()._rows
 
     def __iter__(self) -> Iterator[Any]:
@@ -35,44 +49,59 @@ class _Relay(engine.Callback):
     def __init__(self, callbacks: list[Callback], context: RunContext) -> None:
         self.callbacks, self.context, self.arguments = callbacks, context, context.original_args()
 
-    def _tell(self, event: str, loop: engine.Loop) -> None:
+    def _tell(self, loop: engine.Loop, in_training: str, in_evaluation: str) -> None:
+        event = in_training if self.arguments.mode == "train" else in_evaluation
         for callback in self.callbacks:
-            getattr(callback, f"on_{self.arguments.mode}_{event}")(self.context)
+            getattr(callback, event)(self.context)
         if self.context.get_stop_requested():
             loop.stop()
 
     def on_run_begin(self, loop: engine.Loop) -> None:
-        self._tell("begin", loop)
+        self._tell(loop, "on_train_begin", "on_eval_begin")
 
     def on_epoch_begin(self, loop: engine.Loop) -> None:
         self.arguments.cur_epoch_num = loop.epoch + 1
-        self._tell("epoch_begin", loop)
+        self._tell(loop, "on_train_epoch_begin", "on_eval_epoch_begin")
 
     def on_step_begin(self, loop: engine.Loop) -> None:
         self.arguments.cur_step_num += 1
         self.arguments[f"{self.arguments.mode}_dataset_element"] = loop.batch
-        self._tell("step_begin", loop)
+        self._tell(loop, "on_train_step_begin", "on_eval_step_begin")
 
     def on_step_end(self, loop: engine.Loop) -> None:
         self.arguments.net_outputs = loop.outputs
-        self._tell("step_end", loop)
+        self._tell(loop, "on_train_step_end", "on_eval_step_end")
 
     def on_epoch_end(self, loop: engine.Loop) -> None:
         self.arguments.metrics, self.arguments.eval_results = self.arguments.measure(loop.epoch)
-        self._tell("epoch_end", loop)
+        self._tell(loop, "on_train_epoch_end", "on_eval_epoch_end")
 
     def on_run_end(self, loop: engine.Loop) -> None:
-        self._tell("end", loop)
+        self._tell(loop, "on_train_end", "on_eval_end")
 
 
 class Model:
+    """Trains and evaluates a network over datasets.
+
+    Args:
+        loss_fn: called with the network's output and the label. Without one, the network returns its own loss.
+        metrics: names such as `{"acc"}`, or a dictionary of metrics.
+        eval_network, eval_indexes: a cell to evaluate instead, and where it returns loss, prediction and label.
+        amp_level: "O1" to "O3" compute products in float16 on a GPU.
+
+    Example:
+        model = Model(net, nn.CrossEntropyLoss(), nn.Adam(net.trainable_params()), metrics={"acc"})
+        model.train(3, training_set, callbacks=LossMonitor(100))
+        model.eval(test_set)
+    """
+
     def __init__(
         self,
-        network: Any,
-        loss_fn: Any = None,
-        optimizer: Any = None,
-        metrics: Any = None,
-        eval_network: Any = None,
+        network: Cell,
+        loss_fn: Callable[..., Tensor] | None = None,
+        optimizer: Optimizer | None = None,
+        metrics: Mapping[str, Metric] | Iterable[str] | None = None,
+        eval_network: Cell | None = None,
         eval_indexes: list[int] | None = None,
         amp_level: str = "O0",
         boost_level: str = "O0",
@@ -96,42 +125,48 @@ class Model:
         self.eval_network, self._eval_indexes = eval_network, eval_indexes
 
     @property
-    def _train_network(self) -> Any:
+    def _train_network(self) -> Cell:
         return self.train_network
 
-    def build(self, *datasets: Any, **options: Any) -> None:
+    @hints("datasets", "options")
+    def build(self, *datasets: Dataset, **options: object) -> None:
         """Steps are compiled when they first run."""
 
     def train(
         self,
         epoch: int,
-        train_dataset: Any,
-        callbacks: Any = None,
+        train_dataset: Dataset,
+        callbacks: Callbacks | None = None,
         dataset_sink_mode: bool = False,
         sink_size: int = -1,
         initial_epoch: int = 0,
     ) -> None:
+        """Train until `epoch` epochs are done, counting from `initial_epoch`."""
         self.fit(epoch, train_dataset, None, 1, callbacks, dataset_sink_mode, False, sink_size, initial_epoch)
 
+    @hints("dataset_sink_mode", "valid_dataset_sink_mode", "sink_size")
     def fit(
         self,
         epoch: int,
-        train_dataset: Any,
-        valid_dataset: Any = None,
-        valid_frequency: Any = 1,
-        callbacks: Any = None,
+        train_dataset: Dataset,
+        valid_dataset: Dataset | None = None,
+        valid_frequency: int | list[int] = 1,
+        callbacks: Callbacks | None = None,
         dataset_sink_mode: bool = False,
         valid_dataset_sink_mode: bool = False,
         sink_size: int = -1,
         initial_epoch: int = 0,
     ) -> None:
-        """As in MindSpore on a CPU, data is never sunk: callbacks hear of every step."""
+        """`train`, with an evaluation after every `valid_frequency` epochs, or after the listed ones.
+
+        As in MindSpore on a CPU, data is never sunk: callbacks hear of every step.
+        """
         if not 0 <= initial_epoch < epoch:
             raise ValueError(f"epoch must be above initial_epoch, {initial_epoch}, but is {epoch}.")
         if valid_dataset is not None:
             self._require_metrics()
 
-        def step(batch: Any) -> Any:
+        def step(batch: Tree) -> Tree:
             if not self.train_network.training or not self._network.training:  # a callback may have evaluated
                 self.train_network.set_train()
             outputs = recorded(self.train_network, *batch)
@@ -152,12 +187,17 @@ class Model:
             arguments.update(train_dataset=train_dataset, valid_dataset=valid_dataset, dataset_sink_mode=False)
             loop.run(DatasetHelper(train_dataset), [_Relay(listed, RunContext(arguments))], epochs=epoch)
 
-    def eval(self, valid_dataset: Any, callbacks: Any = None, dataset_sink_mode: bool = False) -> dict[str, Any]:
+    @hints("dataset_sink_mode")
+    def eval(
+        self, valid_dataset: Dataset, callbacks: Callbacks | None = None, dataset_sink_mode: bool = False
+    ) -> dict[str, Any]:
+        """Each metric's value over the dataset, by name."""
         self._require_metrics()
         with ExitStack() as stack:
             return self._evaluate(valid_dataset, _entered(callbacks, stack))[0]
 
-    def predict(self, *predict_data: Any) -> Any:
+    def predict(self, *predict_data: Tree) -> Tree:
+        """The network's output, with training off."""
         self.predict_network.set_train(False)
         return recorded(self.predict_network, *predict_data)
 
@@ -165,12 +205,12 @@ class Model:
         if not self._metrics:
             raise ValueError("This Model has no metrics to evaluate. Pass some, as in Model(..., metrics={'acc'}).")
 
-    def _evaluate(self, dataset: Any, callbacks: list[Callback], within_fit: bool = False) -> Results:
+    def _evaluate(self, dataset: Dataset, callbacks: list[Callback], within_fit: bool = False) -> Results:
         self.eval_network.set_train(False)
         for metric in self._metrics.values():
             metric.clear()
 
-        def results(finished: int) -> Results:
+        def results(_finished: int) -> Results:
             values = {name: metric.eval() for name, metric in self._metrics.items()}
             if self._eval_indexes is None:
                 return values, values
@@ -181,7 +221,7 @@ class Model:
         engine.Loop(self._eval_step).run(DatasetHelper(dataset), [_Relay(callbacks, RunContext(arguments))])
         return arguments.metrics, arguments.eval_results
 
-    def _eval_step(self, batch: Any) -> Any:
+    def _eval_step(self, batch: Tree) -> Tree:
         outputs = recorded(self.eval_network, *batch)
         for metric in self._metrics.values():
             if self._eval_indexes is None:
@@ -191,7 +231,7 @@ class Model:
                 metric.update(*([loss] if isinstance(metric, Loss) else rest))
         return outputs
 
-    def _arguments(self, mode: str, dataset: Any, callbacks: list[Callback], **more: Any) -> _Arguments:
+    def _arguments(self, mode: str, dataset: Dataset, callbacks: list[Callback], **more: object) -> _Arguments:
         if not (batches := dataset.get_dataset_size()):
             raise ValueError("The dataset is empty. With drop_remainder=True, it needs at least one whole batch.")
         arguments = _Arguments(mode=mode, batch_num=batches, cur_epoch_num=0, cur_step_num=0, list_callback=callbacks)
@@ -200,7 +240,7 @@ class Model:
         return arguments
 
 
-def _entered(callbacks: Any, stack: ExitStack) -> list[Callback]:
+def _entered(callbacks: Callbacks | None, stack: ExitStack) -> list[Callback]:
     listed = [callbacks] if isinstance(callbacks, Callback) else list(callbacks or ())
     for callback in listed:
         if not isinstance(callback, Callback):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from pangrad.core.errors import DataError
 from pangrad.core.host import peek
 from pangrad.dialects.mindspore import log
 from pangrad.dialects.mindspore._arguments import choice, refuse
+from pangrad.dialects.mindspore._declaring import public
 from pangrad.dialects.mindspore._parameter import Parameter
 from pangrad.dialects.mindspore._tensor import Tensor, as_tensor
 from pangrad.dialects.mindspore.nn._cell import Cell
@@ -29,9 +30,10 @@ class _Checkpoint(dict[str, Any]):
     source = "the given parameters"
 
 
+@public(hints=("integrated_save", "async_save", "enc_mode"))
 def save_checkpoint(
-    save_obj: Any,
-    ckpt_file_name: Any,
+    save_obj: Cell | Mapping[str, object] | list[Any],
+    ckpt_file_name: str | os.PathLike[str],
     integrated_save: bool = True,
     async_save: bool = False,
     append_dict: Mapping[str, Any] | None = None,
@@ -41,7 +43,12 @@ def save_checkpoint(
     crc_check: bool = False,
     format: str = "ckpt",
 ) -> None:
-    """The file is replaced atomically, and is complete when this returns."""
+    """Write the parameters of a cell, a list or a dictionary to a .ckpt file, atomically.
+
+    `append_dict` adds other values, and `choice_func` chooses among the parameters by name.
+
+        save_checkpoint(net, "net.ckpt")
+    """
     refuse("save_checkpoint", enc_key=enc_key)
     choice("save_checkpoint", "format", format, ("ckpt",))
     if isinstance(save_obj, Cell):
@@ -67,23 +74,29 @@ def save_checkpoint(
     write_ckpt(path, values, checksum=crc_check)
 
 
-def _stored(value: Any) -> np.ndarray | str:
+def _stored(value: object) -> np.ndarray | str:
     return value if isinstance(value, str) else peek(value) if isinstance(value, Tensor) else Tensor(value).asnumpy()
 
 
+@public(hints=("dec_mode", "crc_check"))
 def load_checkpoint(
-    ckpt_file_name: Any,
+    ckpt_file_name: str | os.PathLike[str],
     net: Cell | None = None,
     strict_load: bool = False,
-    filter_prefix: Any = None,
+    filter_prefix: str | Sequence[str] | None = None,
     dec_key: bytes | None = None,
     dec_mode: str = "AES-GCM",
-    specify_prefix: Any = None,
+    specify_prefix: str | Sequence[str] | None = None,
     choice_func: Callable[[str], bool] | None = None,
     crc_check: bool = False,
+    remove_redundancy: bool = False,
     format: str = "ckpt",
 ) -> dict[str, Any]:
-    refuse("load_checkpoint", dec_key=dec_key)
+    """The parameters of a .ckpt file by name, also loaded into `net` if given. A checksum is always checked.
+
+    load_param_into_net(net, load_checkpoint("net.ckpt"))
+    """
+    refuse("load_checkpoint", dec_key=dec_key, remove_redundancy=remove_redundancy)
     choice("load_checkpoint", "format", format, ("ckpt",))
     if not os.path.isfile(ckpt_file_name):
         raise ValueError(f"The checkpoint file {ckpt_file_name} does not exist.")
@@ -100,14 +113,19 @@ def load_checkpoint(
     return loaded
 
 
-def _starts(name: str, prefixes: Any) -> bool:
+def _starts(name: str, prefixes: str | Sequence[str]) -> bool:
     return name.startswith(prefixes if isinstance(prefixes, str) else tuple(prefixes))
 
 
+@public
 def load_param_into_net(
-    net: Cell, parameter_dict: Mapping[str, Any], strict_load: bool = False
+    net: Cell, parameter_dict: Mapping[str, Any], strict_load: bool = False, remove_redundancy: bool = False
 ) -> tuple[list[str], list[str]]:
-    """The names that the file lacks, and those of it that were not used. If one doesn't fit, nothing is written."""
+    """Write values into a network's parameters by name: all of them or, if one doesn't fit, none.
+
+    It returns the names that had no value, and the names of the values that were not used.
+    """
+    refuse("load_param_into_net", remove_redundancy=remove_redundancy)
     source = getattr(parameter_dict, "source", _Checkpoint.source)
     members = list(net.get_parameters())
     keys = {member.name: key for member in members if (key := _key_of(member.name, parameter_dict))}

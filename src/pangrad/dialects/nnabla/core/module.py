@@ -34,7 +34,7 @@ class Module:
             if isinstance(method, FunctionType) and name != "__new__":
                 setattr(cls, name, _in_own_scope(method))
 
-    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+    def __new__(cls, *_arguments: object, **_options: object) -> Self:
         module = super().__new__(cls)  # subclasses needn't call __init__
         module.parameter_scope = OrderedDict()
         return module

@@ -72,6 +72,7 @@ from pangrad.dialects.nnabla.functions._elementwise import (
     relu6,
     reset_inf,
     reset_nan,
+    round,
     selu,
     sigmoid,
     sign,
@@ -88,7 +89,6 @@ from pangrad.dialects.nnabla.functions._elementwise import (
     unlink,
     where,
 )
-from pangrad.dialects.nnabla.functions._elementwise import rounded as round
 from pangrad.dialects.nnabla.functions._geometry import affine_grid, batch_det, batch_inv, batch_logdet, warp_by_grid
 from pangrad.dialects.nnabla.functions._losses import (
     absolute_error,
@@ -123,17 +123,17 @@ from pangrad.dialects.nnabla.functions._reductions import (
     cumprod,
     cumsum,
     dot,
+    max,
     mean,
+    min,
     norm,
     norm_normalization,
     prod,
     reduce_mean,
     reduce_sum,
+    sum,
     top_k_data,
 )
-from pangrad.dialects.nnabla.functions._reductions import largest as max
-from pangrad.dialects.nnabla.functions._reductions import smallest as min
-from pangrad.dialects.nnabla.functions._reductions import total as sum
 from pangrad.dialects.nnabla.functions._sampling import (
     dropout,
     image_augmentation,
@@ -169,6 +169,7 @@ from pangrad.dialects.nnabla.functions._shaping import (
     searchsorted,
     shift,
     sink,
+    slice,
     sort,
     split,
     stack,
@@ -176,7 +177,6 @@ from pangrad.dialects.nnabla.functions._shaping import (
     transpose,
     trilu,
 )
-from pangrad.dialects.nnabla.functions._shaping import sliced as slice
 from pangrad.dialects.nnabla.functions._windows import (
     average_pooling,
     convolution,
@@ -189,7 +189,3 @@ from pangrad.dialects.nnabla.functions._windows import (
     sum_pooling,
     unpooling,
 )
-
-for _name, _function in list(globals().items()):  # many are made by a factory, or defined under another name
-    if callable(_function) and not _name.startswith("_"):
-        _function.__name__ = _function.__qualname__ = _name

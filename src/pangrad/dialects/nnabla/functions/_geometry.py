@@ -3,29 +3,44 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from pangrad import ops
-from pangrad.dialects.nnabla._definitions import function
+from pangrad.dialects.nnabla._definitions import Array, Op, function
 from pangrad.ops import decompositions, linalg, warping
 
 _BORDERS = {"zero": "zeros", "repeat": "border", "reflect": "reflection"}
 
-batch_inv = function("BatchInv")(lambda x: decompositions.inv(x))
-batch_det = function("BatchDet")(lambda x: decompositions.det(x))
-batch_logdet = function("BatchLogdet")(lambda x: linalg.slogdet(x)[1])
+
+@function(Op("BatchInv"))
+def batch_inv(x: Array) -> Array:
+    """The inverse of each matrix of a batch."""
+    return decompositions.inv(x)
 
 
-@function("AffineGrid")
-def affine_grid(theta: Any, size: Sequence[int], align_corners: bool = False) -> Any:
+@function(Op("BatchDet"))
+def batch_det(x: Array) -> Array:
+    """The determinant of each matrix of a batch."""
+    return decompositions.det(x)
+
+
+@function(Op("BatchLogdet"))
+def batch_logdet(x: Array) -> Array:
+    """The logarithm of the magnitude of each matrix's determinant."""
+    return linalg.slogdet(x)[1]
+
+
+@function(Op("AffineGrid"))
+def affine_grid(theta: Array, size: Sequence[int], align_corners: bool = False) -> Array:
+    """The places at which `warp_by_grid` reads to apply the affine maps `theta`."""
     return warping.affine_grid(theta, tuple(size), align_corners=align_corners)
 
 
-@function("WarpByGrid", 2)
+@function(Op("WarpByGrid", 2))
 def warp_by_grid(
-    x: Any, grid: Any, mode: str = "linear", padding_mode: str = "zero", align_corners: bool = False,
+    x: Array, grid: Array, mode: str = "linear", padding_mode: str = "zero", align_corners: bool = False,
     channel_last: bool = False,
-) -> Any:  # fmt: skip
+) -> Array:  # fmt: skip
+    """Images read at the places in `grid`, whose coordinates run from -1 to 1."""
     if mode not in ("linear", "nearest") or padding_mode not in _BORDERS:
         raise ValueError(
             f"mode is linear or nearest, and padding_mode in {list(_BORDERS)}; not {mode}, {padding_mode}."

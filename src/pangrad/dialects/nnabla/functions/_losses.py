@@ -11,9 +11,10 @@ from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import reduced_shape, resolve_axes
 from pangrad.dialects.nnabla._arrays import FLOAT
-from pangrad.dialects.nnabla._definitions import function, last_axis
-from pangrad.dialects.nnabla.functions._elementwise import same_rank, straight_through
+from pangrad.dialects.nnabla._definitions import Array, Axis, Op, function, last_axis
+from pangrad.dialects.nnabla.functions._elementwise import same_rank
 from pangrad.ops import expr
+from pangrad.ops.composites.quantizing import straight_through
 from pangrad.ops.expr import Expr
 
 TINY = float(np.finfo(np.float32).tiny)
@@ -22,7 +23,7 @@ TINY = float(np.finfo(np.float32).tiny)
 def _of_difference(name: str, loss: Callable[..., Expr]) -> Callable[..., Any]:
     formula = ops.elementwise(name, lambda a, b, *options: loss(a - b, *options))
 
-    def checked(x0: Any, x1: Any, *options: float) -> Any:
+    def checked(x0: Array, x1: Array, *options: float) -> Array:
         same_rank(name, x0, x1)
         return formula(x0, x1, *options)
 
@@ -49,41 +50,63 @@ _huber = _of_difference("HuberLoss", lambda d, delta: expr.where(abs(d) < delta,
 _insensitive = _of_difference("EpsilonInsensitiveLoss", lambda d, epsilon: expr.relu(abs(d) - epsilon))
 _log = ops.elementwise("safe_log", _safe_log)
 
-squared_error = function("SquaredError", 2)(lambda x0, x1: _squared(x0, x1))
-absolute_error = function("AbsoluteError", 2)(lambda x0, x1: _absolute(x0, x1))
-huber_loss = function("HuberLoss", 2)(lambda x0, x1, delta=1.0: _huber(x0, x1, delta))
-epsilon_insensitive_loss = function("EpsilonInsensitiveLoss", 2)(lambda x0, x1, epsilon: _insensitive(x0, x1, epsilon))
+
+@function(Op("SquaredError", 2))
+def squared_error(x0: Array, x1: Array) -> Array:
+    """`(x0 - x1) ** 2`."""
+    return _squared(x0, x1)
 
 
-def _same_shape(name: str, x: Any, target: Any) -> tuple[Any, Any]:
+@function(Op("AbsoluteError", 2))
+def absolute_error(x0: Array, x1: Array) -> Array:
+    """`abs(x0 - x1)`."""
+    return _absolute(x0, x1)
+
+
+@function(Op("HuberLoss", 2))
+def huber_loss(x0: Array, x1: Array, delta: float = 1.0) -> Array:
+    """The squared error up to `delta`, and a line beyond: twice the usual Huber loss."""
+    return _huber(x0, x1, delta)
+
+
+@function(Op("EpsilonInsensitiveLoss", 2))
+def epsilon_insensitive_loss(x0: Array, x1: Array, epsilon: float) -> Array:
+    """By how much the absolute error exceeds `epsilon`."""
+    return _insensitive(x0, x1, epsilon)
+
+
+def _same_shape(name: str, x: Array, target: Array) -> tuple[Any, Any]:
     if ops.shape(x) != ops.shape(target):
         raise ShapeError(f"{name} needs targets of the shape of its input, {ops.shape(x)}, not {ops.shape(target)}.")
     return x, target
 
 
-@function("SigmoidCrossEntropy", 2)
-def sigmoid_cross_entropy(x: Any, target: Any) -> Any:
+@function(Op("SigmoidCrossEntropy", 2))
+def sigmoid_cross_entropy(x: Array, target: Array) -> Array:
+    """The loss of each raw score against a yes-or-no target."""
     return ops.binary_cross_entropy_with_logits(*_same_shape("SigmoidCrossEntropy", x, target))
 
 
-@function("BinaryCrossEntropy", 2)
-def binary_cross_entropy(x: Any, target: Any) -> Any:
+@function(Op("BinaryCrossEntropy", 2))
+def binary_cross_entropy(x: Array, target: Array) -> Array:
+    """The loss of each probability against a yes-or-no target."""
     return _binary_cross_entropy(*_same_shape("BinaryCrossEntropy", x, target))
 
 
-@function("BinaryError", 2)
-def binary_error(x: Any, target: Any) -> Any:
+@function(Op("BinaryError", 2))
+def binary_error(x: Array, target: Array) -> Array:
+    """1 where the prediction and the target lie on different sides of 0.5, else 0."""
     x, target = _same_shape("BinaryError", x, target)
     return ops.astype(ops.not_equal(ops.greater_equal(x, 0.5), ops.greater_equal(target, 0.5)), FLOAT)
 
 
-def _require_labels(x: Any, target: Any, axis: int) -> None:
+def _require_labels(x: Array, target: Array, axis: int) -> None:
     wanted = reduced_shape(ops.shape(x), resolve_axes(axis, ops.ndim(x)), True)
     if ops.shape(target) != wanted:
         raise ShapeError(f"Scores of shape {ops.shape(x)} need labels of shape {wanted}, not {ops.shape(target)}.")
 
 
-def _cross_entropy(x: Any, target: Any, axis: int, normalized: bool) -> Any:
+def _cross_entropy(x: Array, target: Array, axis: int, normalized: bool) -> Array:
     """A negative label gives 0."""
     _require_labels(x, target, axis)
     plain = ops.ndim(x) == 2 and axis % 2 == 1
@@ -93,18 +116,23 @@ def _cross_entropy(x: Any, target: Any, axis: int, normalized: bool) -> Any:
     return ops.reshape(losses, ops.shape(target))
 
 
-@function("SoftmaxCrossEntropy", 2, indices=(1,), defaults={"axis": last_axis})
-def softmax_cross_entropy(x: Any, target: Any, axis: Any = None) -> Any:
+@function(Op("SoftmaxCrossEntropy", 2, indices=(1,), defaults={"axis": last_axis}))
+def softmax_cross_entropy(x: Array, target: Array, axis: Axis | None = None) -> Array:
+    """The loss of raw scores (batch, classes) against labels (batch, 1). A negative label gives 0.
+
+    loss = F.mean(F.softmax_cross_entropy(scores, labels))
+    """
     return _cross_entropy(x, target, axis, False)
 
 
-@function("CategoricalCrossEntropy", 2, indices=(1,), defaults={"axis": last_axis})
-def categorical_cross_entropy(x: Any, target: Any, axis: Any = None) -> Any:
+@function(Op("CategoricalCrossEntropy", 2, indices=(1,), defaults={"axis": last_axis}))
+def categorical_cross_entropy(x: Array, target: Array, axis: Axis | None = None) -> Array:
+    """`softmax_cross_entropy` of scores that are probabilities already."""
     return _cross_entropy(_log(x), target, axis, True)
 
 
-@function("TopNError", 2, indices=(1,), defaults={"axis": last_axis})
-def top_n_error(x: Any, target: Any, axis: Any = None, n: int = 1) -> Any:
+@function(Op("TopNError", 2, indices=(1,), defaults={"axis": last_axis}))
+def top_n_error(x: Array, target: Array, axis: Axis | None = None, n: int = 1) -> Array:
     """1 where more than `n` classes score at least as much as the label's. A negative label gives 0."""
     _require_labels(x, target, axis)
     own = ops.take_along_axis(x, ops.maximum(target, 0), axis=axis)
@@ -112,7 +140,8 @@ def top_n_error(x: Any, target: Any, axis: Any = None, n: int = 1) -> Any:
     return ops.astype(ops.logical_and(ops.greater(ahead, n), ops.greater_equal(target, 0)), FLOAT)
 
 
-@function("KLMultinomial", 2)
-def kl_multinomial(p: Any, q: Any, base_axis: int = 1) -> Any:
+@function(Op("KLMultinomial", 2))
+def kl_multinomial(p: Array, q: Array, base_axis: int = 1) -> Array:
+    """The Kullback-Leibler divergence of the probabilities `p` from `q`, for each sample."""
     p, q = _same_shape("KLMultinomial", p, q)
     return ops.sum(ops.flatten(p * (ops.log(p + 1e-8) - ops.log(q + 1e-8)), base_axis), axis=-1, keepdims=True)

@@ -8,7 +8,8 @@ from typing import Any
 from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import reduced_shape, resolve_axes
-from pangrad.dialects.nnabla._definitions import function, listed
+from pangrad.dialects.kit import public
+from pangrad.dialects.nnabla._definitions import Array, Axes, Op, function, listed
 from pangrad.dialects.nnabla.functions import _reductions
 from pangrad.dialects.nnabla.functions._elementwise import add2, relu
 from pangrad.dialects.nnabla.functions._shaping import constant, reshape
@@ -21,22 +22,29 @@ def _other_axes(rank: int, *axes: Any) -> tuple[int, ...]:
     return tuple(axis for axis in range(rank) if axis not in named)
 
 
-def _or_constant(parameter: Any, value: float, shape: Sequence[int]) -> Any:
+def _or_constant(parameter: Array, value: float, shape: Sequence[int]) -> Array:
     return constant(value, shape) if parameter is None else parameter
 
 
-def _with_statistics(y: Any, x: Any, axes: Sequence[int], output_stat: bool) -> Any:
+def _with_statistics(y: Array, x: Array, axes: Sequence[int], output_stat: bool) -> Array:
     if not output_stat:
         return y
     mean = _reductions.mean(x, axes, True)
     return y, mean, _reductions.mean((x - mean) ** 2, axes, True)
 
 
-@function("BatchNormalization", 5, writes=lambda given: (3, 4) if given["batch_stat"] else ())
+@function(Op("BatchNormalization", 5, writes=lambda given: (3, 4) if given["batch_stat"] else ()))
 def _batch_normalization(
-    x: Any, beta: Any, gamma: Any, mean: Any, variance: Any, axes: Any = (1,), decay_rate: float = 0.9,
-    eps: float = 1e-5, batch_stat: bool = True,
-) -> Any:  # fmt: skip
+    x: Array,
+    beta: Array,
+    gamma: Array,
+    mean: Array,
+    variance: Array,
+    axes: Axes = (1,),
+    decay_rate: float = 0.9,
+    eps: float = 1e-5,
+    batch_stat: bool = True,
+) -> Array:
     others = _other_axes(ops.ndim(x), axes)
     shape = reduced_shape(ops.shape(x), others, True)
     for parameter in (beta, gamma, mean, variance):
@@ -58,10 +66,24 @@ def _batch_normalization(
     return y, mean, variance
 
 
+@public(hints=("n_outputs",))
 def batch_normalization(
-    x: Any, beta: Any, gamma: Any, mean: Any, variance: Any, axes: Any = (1,), decay_rate: float = 0.9,
-    eps: float = 1e-5, batch_stat: bool = True, output_stat: bool = False, n_outputs: Any = None,
-) -> Any:  # fmt: skip
+    x: Array,
+    beta: Array,
+    gamma: Array,
+    mean: Array,
+    variance: Array,
+    axes: Axes = (1,),
+    decay_rate: float = 0.9,
+    eps: float = 1e-5,
+    batch_stat: bool = True,
+    output_stat: bool = False,
+    n_outputs: int | None = None,
+) -> Array:
+    """Standardize each place along `axes`, then scale by `gamma` and add `beta`.
+
+    With `batch_stat`, it uses the batch's statistics and moves `mean` and `variance` towards them; else it uses those.
+    """
     if not batch_stat and (mean is None or variance is None):
         raise ValueError("With batch_stat=False, batch_normalization needs a mean and a variance.")
     others = _other_axes(x.ndim, axes)
@@ -71,65 +93,102 @@ def batch_normalization(
     return _with_statistics(y, x, others, output_stat)
 
 
+@public(hints=("n_outputs",))
 def fused_batch_normalization(
-    x: Any, beta: Any, gamma: Any, mean: Any, variance: Any, z: Any = None, axes: Any = (1,), decay_rate: float = 0.9,
-    eps: float = 1e-5, batch_stat: bool = True, nonlinearity: str = "relu", output_stat: bool = False,
-) -> Any:  # fmt: skip
+    x: Array,
+    beta: Array,
+    gamma: Array,
+    mean: Array,
+    variance: Array,
+    z: Array | None = None,
+    axes: Axes = (1,),
+    decay_rate: float = 0.9,
+    eps: float = 1e-5,
+    batch_stat: bool = True,
+    nonlinearity: str = "relu",
+    output_stat: bool = False,
+    n_outputs: int | None = None,
+) -> Array:
+    """`relu(batch_normalization(x) + z)`."""
     if nonlinearity != "relu":
         raise ValueError(f"The only nonlinearity is 'relu', not {nonlinearity!r}.")
     y = batch_normalization(x, beta, gamma, mean, variance, axes, decay_rate, eps, batch_stat)
     return _with_statistics(relu(y if z is None else add2(y, z)), x, _other_axes(x.ndim, axes), output_stat)
 
 
-@function("TensorNormalization", 3)
+@function(Op("TensorNormalization", 3))
 def _standardized(
-    x: Any, beta: Any = None, gamma: Any = None, axes: Any = (1,), eps: float = 1e-5, no_scale: bool = False,
+    x: Array,
+    beta: Array | None = None,
+    gamma: Array | None = None,
+    axes: Axes = (1,),
+    eps: float = 1e-5,
+    no_scale: bool = False,
     no_bias: bool = False,
-) -> Any:  # fmt: skip
+) -> Array:
     """Each place along `axes` has statistics of its own. Absent inputs are left out, so the rest move up."""
     y = ops.standardize(x, _other_axes(ops.ndim(x), axes), eps=eps)[0]
     beta, gamma = (None, beta) if no_bias else (beta, gamma)
-    return _scaled(y, beta, gamma)
+    return _scaled(y, beta, None if no_scale else gamma)
 
 
-def _normalized(x: Any, kept: Sequence[int], beta: Any, gamma: Any, eps: float, output_stat: bool) -> Any:
+def _normalized(x: Array, kept: Sequence[int], beta: Array, gamma: Array, eps: float, output_stat: bool) -> Array:
     y = _standardized(x, axes=kept, eps=eps, no_scale=True, no_bias=True)
     return _with_statistics(_scaled(y, beta, gamma), x, _other_axes(x.ndim, kept), output_stat)
 
 
-def _scaled(y: Any, beta: Any, gamma: Any) -> Any:
+def _scaled(y: Array, beta: Array, gamma: Array) -> Array:
     y = y if gamma is None else y * gamma
     return y if beta is None else y + beta
 
 
+@public
 def tensor_normalization(
-    x: Any, axes: Any, beta: Any = None, gamma: Any = None, eps: float = 1e-5, output_stat: bool = False
-) -> Any:
+    x: Array,
+    axes: Axes,
+    beta: Array | None = None,
+    gamma: Array | None = None,
+    eps: float = 1e-5,
+    output_stat: bool = False,
+) -> Array:
+    """Standardize each place along `axes` by its own statistics, then scale and shift."""
     return _normalized(x, listed(axes), beta, gamma, eps, output_stat)
 
 
+@public
 def layer_normalization(
-    x: Any, beta: Any, gamma: Any, batch_axis: Any = 0, eps: float = 1e-5, output_stat: bool = False
-) -> Any:
+    x: Array, beta: Array, gamma: Array, batch_axis: Axes = 0, eps: float = 1e-5, output_stat: bool = False
+) -> Array:
+    """Standardize each sample, then scale and shift."""
     return _normalized(x, listed(batch_axis), beta, gamma, eps, output_stat)
 
 
+@public
 def instance_normalization(
-    x: Any,
-    beta: Any,
-    gamma: Any,
+    x: Array,
+    beta: Array,
+    gamma: Array,
     channel_axis: int = 1,
-    batch_axis: Any = 0,
+    batch_axis: Axes = 0,
     eps: float = 1e-5,
     output_stat: bool = False,
-) -> Any:
+) -> Array:
+    """Standardize each channel of each sample, then scale and shift."""
     return _normalized(x, [*listed(batch_axis), channel_axis], beta, gamma, eps, output_stat)
 
 
+@public
 def group_normalization(
-    x: Any, beta: Any, gamma: Any, num_groups: int, channel_axis: int = 1, batch_axis: Any = 0, eps: float = 1e-5,
+    x: Array,
+    beta: Array,
+    gamma: Array,
+    num_groups: int,
+    channel_axis: int = 1,
+    batch_axis: Axes = 0,
+    eps: float = 1e-5,
     output_stat: bool = False,
-) -> Any:  # fmt: skip
+) -> Array:
+    """Standardize each sample within groups of channels, then scale and shift."""
     axis = channel_axis % x.ndim
     if x.shape[axis] % num_groups:
         raise ShapeError(f"{x.shape[axis]} channels can't be split into {num_groups} groups.")
@@ -139,23 +198,26 @@ def group_normalization(
     return _with_statistics(y, grouped, _other_axes(grouped.ndim, kept), output_stat)
 
 
-def weight_standardization(w: Any, channel_axis: int = 0, eps: float = 1e-5, output_stat: bool = False) -> Any:
+@public
+def weight_standardization(w: Array, channel_axis: int = 0, eps: float = 1e-5, output_stat: bool = False) -> Array:
+    """Standardize the weights of each output channel."""
     return _normalized(w, [channel_axis], None, None, eps, output_stat)
 
 
-@function("WeightNormalization", 2)
-def weight_normalization(w: Any, g: Any, dim: int = 0, eps: float = 1e-12) -> Any:
+@function(Op("WeightNormalization", 2))
+def weight_normalization(w: Array, g: Array, dim: int = 0, eps: float = 1e-12) -> Array:
+    """The weights of each place along `dim`, scaled to the length in `g`."""
     squares = ops.sum(ops.square(w), axis=_other_axes(ops.ndim(w), dim), keepdims=True)
     return w * (ops.reshape(g, ops.shape(squares)) * ops.rsqrt(squares + eps))
 
 
-@function("SpectralNorm", 2, writes=lambda given: () if given["test"] else (1,))
+@function(Op("SpectralNorm", 2, writes=lambda given: () if given["test"] else (1,)))
 def spectral_norm(
-    w: Any, u: Any, dim: int = 0, itr: int = 1, eps: float = 1e-12, test: bool = False, output_u: bool = False
-) -> Any:
+    w: Array, u: Array, dim: int = 0, itr: int = 1, eps: float = 1e-12, test: bool = False, output_u: bool = False
+) -> Array:
     """`w` over its largest singular value, by power iteration from `u`, which training keeps up to date."""
 
-    def unit(vector: Any) -> Any:
+    def unit(vector: Any) -> Array:
         return vector * ops.rsqrt(ops.sum(ops.square(vector)) + eps)
 
     if itr < 1:

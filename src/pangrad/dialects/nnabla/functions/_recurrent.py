@@ -7,11 +7,11 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
-from pangrad.dialects.nnabla._definitions import function
+from pangrad.dialects.nnabla._definitions import Array, Defaulted, Op, function
 from pangrad.nn.functional.sequences import Weights, recurrent_layers
 
 
-def _direction(mode: str, matrix: Any, bias: Any) -> Weights:
+def _direction(mode: str, matrix: Array, bias: Array) -> Weights:
     """The input's and the state's weights lie side by side. A GRU's fourth bias belongs to the state's candidate."""
     hidden = ops.shape(matrix)[-2]
     rows = ops.flatten(matrix, 0, -2)
@@ -23,7 +23,7 @@ def _direction(mode: str, matrix: Any, bias: Any) -> Weights:
 
 
 def _run(
-    mode: str, x: Any, states: Sequence[Any], weights: Sequence[Any], layers: int, bidirectional: bool, dropout: float
+    mode: str, x: Array, states: Sequence[Any], weights: Sequence[Any], layers: int, bidirectional: bool, dropout: float
 ) -> list[Any]:
     first, later, bias = weights
     if layers == 1 and bias is None:  # absent inputs are left out, so the rest move up
@@ -46,28 +46,54 @@ def _run(
 _DROPOUT = {"dropout": lambda *_: 0.0}
 
 
-@function("RNN", 5, defaults=_DROPOUT, draws=True)
+@function(Op("RNN", 5, defaults=_DROPOUT, draws=True))
 def rnn(
-    x: Any, h: Any, weight_l0: Any, weight: Any = None, bias: Any = None, num_layers: int = 1,
-    nonlinearity: str = "tanh", dropout: Any = None, bidirectional: bool = False, training: bool = True,
-) -> Any:  # fmt: skip
+    x: Array,
+    h: Array,
+    weight_l0: Array,
+    weight: Array | None = None,
+    bias: Array | None = None,
+    num_layers: int = 1,
+    nonlinearity: str = "tanh",
+    dropout: Defaulted | None = None,
+    bidirectional: bool = False,
+    training: bool = True,
+) -> Array:
+    """Plain recurrent layers: the outputs of all steps, and the last state."""
     if nonlinearity not in ("tanh", "relu"):
         raise ValueError(f"nonlinearity must be 'tanh' or 'relu', not {nonlinearity!r}.")
     mode = f"RNN_{nonlinearity.upper()}"
     return _run(mode, x, [h], (weight_l0, weight, bias), num_layers, bidirectional, dropout * training)
 
 
-@function("GRU", 5, defaults=_DROPOUT, draws=True)
+@function(Op("GRU", 5, defaults=_DROPOUT, draws=True))
 def gru(
-    x: Any, h: Any, weight_l0: Any, weight: Any = None, bias: Any = None, num_layers: int = 1, dropout: Any = None,
-    bidirectional: bool = False, training: bool = True,
-) -> Any:  # fmt: skip
+    x: Array,
+    h: Array,
+    weight_l0: Array,
+    weight: Array | None = None,
+    bias: Array | None = None,
+    num_layers: int = 1,
+    dropout: Defaulted | None = None,
+    bidirectional: bool = False,
+    training: bool = True,
+) -> Array:
+    """Layers of gated recurrent units: the outputs of all steps, and the last state."""
     return _run("GRU", x, [h], (weight_l0, weight, bias), num_layers, bidirectional, dropout * training)
 
 
-@function("LSTM", 6, defaults=_DROPOUT, draws=True)
+@function(Op("LSTM", 6, defaults=_DROPOUT, draws=True))
 def lstm(
-    x: Any, h: Any, c: Any, weight_l0: Any, weight: Any = None, bias: Any = None, num_layers: int = 1,
-    dropout: Any = None, bidirectional: bool = False, training: bool = True,
-) -> Any:  # fmt: skip
+    x: Array,
+    h: Array,
+    c: Array,
+    weight_l0: Array,
+    weight: Array | None = None,
+    bias: Array | None = None,
+    num_layers: int = 1,
+    dropout: Defaulted | None = None,
+    bidirectional: bool = False,
+    training: bool = True,
+) -> Array:
+    """Layers of long short-term memory: the outputs of all steps, and the last `h` and `c`."""
     return _run("LSTM", x, [h, c], (weight_l0, weight, bias), num_layers, bidirectional, dropout * training)

@@ -6,117 +6,175 @@ import math
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import reduced_shape, resolve_axes
-from pangrad.dialects.nnabla._arrays import FLOAT
-from pangrad.dialects.nnabla._definitions import all_axes, function, listed
+from pangrad.dialects.kit import public
+from pangrad.dialects.nnabla._arrays import FLOAT, NdArray
+from pangrad.dialects.nnabla._definitions import Array, Axes, Axis, Defaulted, Op, all_axes, function, listed
+from pangrad.dialects.nnabla._variable import Variable
 from pangrad.dialects.nnabla.functions._elementwise import (
     magnitude,
     maximum2,
     maximum_scalar,
-    passing_gradient,
     same_rank,
 )
 from pangrad.dialects.nnabla.functions._shaping import reshape, transpose
+from pangrad.ops.composites.quantizing import passing_gradient
+from pangrad.ops.composites.scans import scanned
 
 Compute = Callable[..., Any]
 _EVERY_AXIS = {"axes": all_axes}
 
 
-def _reduction(name: str, reduce: Compute) -> Compute:
-    apply = function(name, defaults=_EVERY_AXIS)(
-        lambda x, axes, keep_dims=False: reduce(x, axis=axes, keepdims=keep_dims)
-    )
-    return lambda x, axis=None, keepdims=False: apply(x, listed(axis), keepdims)
-
-
-def _extreme(name: str, find: Compute) -> Compute:
+def _extreme(find: Compute, x: Array, axes: Axes, keep_dims: bool, with_index: bool, only_index: bool) -> Array:
     """The first of tied extremes takes the whole gradient."""
-
-    @function(name, defaults=_EVERY_AXIS)
-    def apply(x: Any, axes: Any, keep_dims: bool = False, with_index: bool = False, only_index: bool = False) -> Any:
-        axes = resolve_axes(axes, ops.ndim(x))
-        shape = reduced_shape(ops.shape(x), axes, keep_dims)
-        rows = ops.reshape(ops.moveaxis(x, axes, range(-len(axes), 0)), (math.prod(shape), -1))
-        places = find(rows, axis=1, keepdims=True)
-        indices = ops.reshape(ops.astype(places, dtypes.uint64), shape)
-        if only_index:
-            return indices
-        values = ops.reshape(ops.take_along_axis(rows, places, axis=1), shape)
-        return (values, indices) if with_index else values
-
-    def extreme(
-        x: Any, axis: Any = None, keepdims: bool = False, with_index: bool = False, only_index: bool = False
-    ) -> Any:
-        return apply(x, listed(axis), keepdims, with_index, only_index)
-
-    return extreme
+    along = resolve_axes(axes, ops.ndim(x))
+    shape = reduced_shape(ops.shape(x), along, keep_dims)
+    rows = ops.reshape(ops.moveaxis(x, along, range(-len(along), 0)), (math.prod(shape), -1))
+    places = find(rows, axis=1, keepdims=True)
+    indices = ops.reshape(ops.astype(places, dtypes.uint64), shape)
+    if only_index:
+        return indices
+    values = ops.reshape(ops.take_along_axis(rows, places, axis=1), shape)
+    return (values, indices) if with_index else values
 
 
-def _cumulative(name: str, accumulate: Compute) -> Compute:
-    @function(name, defaults={"axis": lambda *_: 0})
-    def apply(x: Any, axis: Any = None, exclusive: bool = False, reverse: bool = False) -> Any:
-        y = accumulate(ops.flip(x, axis=axis) if reverse else x, axis=axis, include_initial=exclusive)
-        y = ops.slice_axis(y, axis, None, -1) if exclusive else y
-        return ops.flip(y, axis=axis) if reverse else y
-
-    return apply
+# Network files call these arguments `axes` and `keep_dims`, so each reduction has a second function, for users.
+@function(Op("Sum", defaults=_EVERY_AXIS))
+def _sum(x: Array, axes: Axes, keep_dims: bool = False) -> Array:
+    return ops.sum(x, axis=axes, keepdims=keep_dims)
 
 
-def _product(x: Any, **along: Any) -> Any:
-    """A factor of zero gets no gradient."""
-    return ops.prod(ops.where(ops.equal(x, 0), 0.0, x), **along)
+@public
+def sum(x: Array, axis: Axes | None = None, keepdims: bool = False) -> Array:
+    """The sum along the axes, or of everything."""
+    return _sum(x, listed(axis), keepdims)
 
 
-total, mean, prod = _reduction("Sum", ops.sum), _reduction("Mean", ops.mean), _reduction("Prod", _product)
-largest, smallest = _extreme("Max", ops.argmax), _extreme("Min", ops.argmin)
-cumsum, cumprod = _cumulative("CumSum", ops.cumulative_sum), _cumulative("CumProd", ops.cumulative_prod)
-reduce_sum = function("ReduceSum")(lambda x: ops.sum(x))
-reduce_mean = function("ReduceMean")(lambda x: ops.mean(x))
+@function(Op("Mean", defaults=_EVERY_AXIS))
+def _mean(x: Array, axes: Axes, keep_dims: bool = False) -> Array:
+    return ops.mean(x, axis=axes, keepdims=keep_dims)
+
+
+@public
+def mean(x: Array, axis: Axes | None = None, keepdims: bool = False) -> Array:
+    """The mean along the axes, or of everything."""
+    return _mean(x, listed(axis), keepdims)
+
+
+@function(Op("Prod", defaults=_EVERY_AXIS))
+def _prod(x: Array, axes: Axes, keep_dims: bool = False) -> Array:
+    return ops.prod(ops.where(ops.equal(x, 0), 0.0, x), axis=axes, keepdims=keep_dims)
+
+
+@public
+def prod(x: Array, axis: Axes | None = None, keepdims: bool = False) -> Array:
+    """The product along the axes, or of everything. A factor of zero gets no gradient."""
+    return _prod(x, listed(axis), keepdims)
+
+
+@function(Op("Max", defaults=_EVERY_AXIS))
+def _max(x: Array, axes: Axes, keep_dims: bool = False, with_index: bool = False, only_index: bool = False) -> Array:
+    return _extreme(ops.argmax, x, axes, keep_dims, with_index, only_index)
+
+
+@public
+def max(
+    x: Array, axis: Axes | None = None, keepdims: bool = False, with_index: bool = False, only_index: bool = False
+) -> Array:
+    """The largest values along the axes, their places, or both."""
+    return _max(x, listed(axis), keepdims, with_index, only_index)
+
+
+@function(Op("Min", defaults=_EVERY_AXIS))
+def _min(x: Array, axes: Axes, keep_dims: bool = False, with_index: bool = False, only_index: bool = False) -> Array:
+    return _extreme(ops.argmin, x, axes, keep_dims, with_index, only_index)
+
+
+@public
+def min(
+    x: Array, axis: Axes | None = None, keepdims: bool = False, with_index: bool = False, only_index: bool = False
+) -> Array:
+    """The smallest values along the axes, their places, or both."""
+    return _min(x, listed(axis), keepdims, with_index, only_index)
+
+
+@function(Op("ReduceSum"))
+def reduce_sum(x: Array) -> Array:
+    """The sum of all elements."""
+    return ops.sum(x)
+
+
+@function(Op("ReduceMean"))
+def reduce_mean(x: Array) -> Array:
+    """The mean of all elements."""
+    return ops.mean(x)
+
+
+@function(Op("CumSum", defaults={"axis": lambda *_: 0}))
+def cumsum(x: Array, axis: Axis = None, exclusive: bool = False, reverse: bool = False) -> Array:
+    """Running sums, perhaps without each element itself, or from the far end."""
+    return scanned(ops.cumulative_sum, x, axis, exclusive=exclusive, reverse=reverse)
+
+
+@function(Op("CumProd", defaults={"axis": lambda *_: 0}))
+def cumprod(x: Array, axis: Axis = None, exclusive: bool = False, reverse: bool = False) -> Array:
+    """Running products, perhaps without each element itself, or from the far end."""
+    return scanned(ops.cumulative_prod, x, axis, exclusive=exclusive, reverse=reverse)
+
+
 _NORM_DEFAULTS: dict[str, Compute] = {"p": lambda *_: 2.0, **_EVERY_AXIS}
 
 
-def _p_norm(x: Any, p: float, axes: Any, keep_dims: bool) -> Any:
+def _p_norm(x: Array, p: float, axes: Axes, keep_dims: bool) -> Array:
     if p == 2:
         return ops.root_of_squares(ops.sum(ops.square(x), axis=axes, keepdims=keep_dims))
     return ops.sum(magnitude(x) ** p, axis=axes, keepdims=keep_dims) ** (1 / p)
 
 
-_norm = function("Norm", defaults=_NORM_DEFAULTS)(lambda x, p, axes, keep_dims=False: _p_norm(x, p, axes, keep_dims))
+@function(Op("Norm", defaults=_NORM_DEFAULTS))
+def _norm(x: Array, p: Defaulted, axes: Axes, keep_dims: bool = False) -> Array:
+    return _p_norm(x, p, axes, keep_dims)
 
 
-def norm(x: Any, p: float | None = None, axis: Any = None, keepdims: bool = False) -> Any:
+@public
+def norm(x: Array, p: float | None = None, axis: Axes = None, keepdims: bool = False) -> Array:
+    """The `p`-norm, by default the Euclidean one, along the axes or of everything."""
     return _norm(x, p, listed(axis), keepdims)
 
 
-@function("NormNormalization", defaults=_NORM_DEFAULTS)
-def norm_normalization(x: Any, p: Any = None, axes: Any = None, eps: float = 1e-12) -> Any:
+@function(Op("NormNormalization", defaults=_NORM_DEFAULTS))
+def norm_normalization(
+    x: Array, p: Defaulted | None = None, axes: Defaulted | None = None, eps: float = 1e-12
+) -> Array:
+    """`x` divided by its `p`-norm along the axes."""
     return x / (_p_norm(x, p, axes, True) + eps)
 
 
-def clip_by_norm(x: Any, clip_norm: Any, axis: Any = None) -> Any:
+@public
+def clip_by_norm(x: Array, clip_norm: Array, axis: Axes = None) -> Array:
+    """The vectors along the axes that are longer than `clip_norm` are shortened to it."""
     length = norm(x, 2, axis, True)
-    if not np.isscalar(clip_norm):
+    if isinstance(clip_norm, Variable | NdArray):
         return x * (clip_norm / maximum2(length, clip_norm))
-    if clip_norm <= 0:  # type: ignore[operator]
+    if clip_norm <= 0:
         raise ValueError(f"clip_norm must be positive, not {clip_norm!r}.")
     return x * (clip_norm / maximum_scalar(length, clip_norm))
 
 
-@function("TopKData")
+@function(Op("TopKData"))
 def top_k_data(
-    x: Any,
+    x: Array,
     k: int,
     abs: bool = False,
     reduce: bool = True,
     base_axis: int = 1,
     largest: bool = True,
     with_index: bool = False,
-) -> Any:
+) -> Array:
+    """The `k` largest values of each sample; or, without `reduce`, the sample with zeros for the others."""
     rows = ops.flatten(x, base_axis)
     _, places = ops.top_k(ops.abs(rows) if abs else rows, k, largest=largest)
     values = ops.take_along_axis(rows, places)
@@ -126,9 +184,9 @@ def top_k_data(
     return (values, ops.astype(places, dtypes.uint64)) if with_index else values
 
 
-@function("Affine", 3)
-def affine(x: Any, weight: Any, bias: Any = None, base_axis: int = 1) -> Any:
-    """The axes from `base_axis` are the inputs. The weight is (inputs, *outputs)."""
+@function(Op("Affine", 3))
+def affine(x: Array, weight: Array, bias: Array | None = None, base_axis: int = 1) -> Array:
+    """`x @ weight + bias`. The axes from `base_axis` are the inputs, and the weight is (inputs, *outputs)."""
     shape, (inputs, *outputs) = ops.shape(x), ops.shape(weight)
     if math.prod(shape[base_axis:]) != inputs or not outputs:
         raise ShapeError(f"Affine with weights {ops.shape(weight)} can't take shape {shape} from axis {base_axis}.")
@@ -140,14 +198,16 @@ def affine(x: Any, weight: Any, bias: Any = None, base_axis: int = 1) -> Any:
     return y if ops.shape(y) == wanted else ops.reshape(y, wanted)
 
 
-@function("BatchMatmul", 2)
-def batch_matmul(a: Any, b: Any, transpose_a: bool = False, transpose_b: bool = False) -> Any:
+@function(Op("BatchMatmul", 2))
+def batch_matmul(a: Array, b: Array, transpose_a: bool = False, transpose_b: bool = False) -> Array:
+    """The products of two batches of matrices, each perhaps transposed first."""
     same_rank("BatchMatmul", a, b)
     return ops.matmul(ops.matrix_transpose(a) if transpose_a else a, ops.matrix_transpose(b) if transpose_b else b)
 
 
-def dot(a: Any, b: Any, out: Any = None) -> Any:
-    """As `numpy.dot`."""
+@public
+def dot(a: Array, b: Array, out: Array | None = None) -> Array:
+    """The sums of products over the last axis of `a` and the last but one of `b`."""
     if not a.ndim or not b.ndim:
         scalar, other = (a, b) if not a.ndim else (b, a)
         y = reshape(scalar, [1] * other.ndim) * other

@@ -14,37 +14,115 @@ from pangrad.core.dispatch import node_of
 from pangrad.core.errors import ShapeError, UnsupportedError
 from pangrad.core.host import adopt
 from pangrad.core.shapes import resolve_axis
+from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla._arrays import FLOAT, NdArray
-from pangrad.dialects.nnabla._definitions import ALL, function, last_axis
+from pangrad.dialects.nnabla._definitions import ALL, Array, Axes, Axis, Defaulted, Op, Sizes, function, into, last_axis
 from pangrad.dialects.nnabla._variable import Variable
-
-Sizes = Sequence[int]
-
-constant = function("Constant", 0)(lambda val=0, shape=(): ops.full(shape, float(val), dtype=FLOAT))
-arange = function("Arange", 0)(lambda start, stop, step=1: ops.arange(start, stop, step, dtype=FLOAT))
-linspace = function("Linspace", 0)(lambda start, stop, num: ops.linspace(start, stop, num, dtype=FLOAT))
-transpose = function("Transpose")(lambda x, axes: ops.permute_dims(x, axes))
-tile = function("Tile")(lambda x, reps: ops.tile(x, reps))
-stack = function("Stack", ALL)(lambda *x, axis=0: ops.stack(x, axis=axis))
-concatenate = function("Concatenate", ALL, defaults={"axis": last_axis})(lambda *x, axis=None: ops.concat(x, axis=axis))
-split = function("Split")(lambda x, axis=0: ops.unstack(x, axis=axis))
-flip = function("Flip", defaults={"axes": lambda xs, _: [xs[0].ndim - 1]})(lambda x, axes=None: ops.flip(x, axis=axes))
-trilu = function("Trilu")(lambda x, k=0, upper=True: (ops.triu if upper else ops.tril)(x, k=k))
-matrix_diag = function("MatrixDiag")(
-    lambda x: ops.where(ops.eye(ops.shape(x)[-1], dtype=dtypes.bool), ops.expand_dims(x, -1), 0.0)
-)
-matrix_diag_part = function("MatrixDiagPart")(lambda x: ops.diagonal(x))
-embed = function("Embed", 2, indices=(0,))(lambda x0, w: ops.embedding(w, x0))
-meshgrid = function("Meshgrid", ALL)(
-    lambda *x, ij_indexing=False: ops.meshgrid(*x, indexing="ij" if ij_indexing else "xy")
-)
-_reshape = function("Reshape", shares_memory=True)(
-    lambda x, shape, inplace=True: ops.reshape(x, shape, copy=not inplace or None)
-)
+from pangrad.ops.composites import matrices
 
 
-def reshape(x: Any, shape: Sizes, inplace: bool = True, **outputs: Any) -> Any:
-    y = _reshape(x, shape, inplace, **outputs)
+@function(Op("Constant", 0))
+def constant(val: float = 0, shape: Sizes = ()) -> Array:
+    """An array of one value."""
+    return ops.full(shape, float(val), dtype=FLOAT)
+
+
+@function(Op("Arange", 0))
+def arange(start: float, stop: float, step: float = 1) -> Array:
+    """Numbers from `start` up to `stop`."""
+    return ops.arange(start, stop, step, dtype=FLOAT)
+
+
+@function(Op("Linspace", 0))
+def linspace(start: float, stop: float, num: int) -> Array:
+    """So many evenly spaced numbers from `start` to `stop`, both included."""
+    return ops.linspace(start, stop, num, dtype=FLOAT)
+
+
+@function(Op("Transpose"))
+def transpose(x: Array, axes: Sizes) -> Array:
+    """The array with its axes in a new order."""
+    return ops.permute_dims(x, axes)
+
+
+@function(Op("Tile"))
+def tile(x: Array, reps: Sizes) -> Array:
+    """The whole array, repeated so many times along each axis."""
+    return ops.tile(x, reps)
+
+
+@function(Op("Stack", ALL))
+def stack(*x: Array, axis: int = 0) -> Array:
+    """The arrays joined along a new axis."""
+    return ops.stack(x, axis=axis)
+
+
+@function(Op("Concatenate", ALL, defaults={"axis": last_axis}))
+def concatenate(*x: Array, axis: Axis | None = None) -> Array:
+    """The arrays joined along an axis that they have, by default the last."""
+    return ops.concat(x, axis=axis)
+
+
+@function(Op("Split"))
+def split(x: Array, axis: int = 0) -> Array:
+    """The slices along an axis, without that axis."""
+    return ops.unstack(x, axis=axis)
+
+
+@function(Op("Flip", defaults={"axes": lambda xs, _: [xs[0].ndim - 1]}))
+def flip(x: Array, axes: Axes = None) -> Array:
+    """The elements in the opposite order along some axes, by default the last."""
+    return ops.flip(x, axis=axes)
+
+
+@function(Op("Trilu"))
+def trilu(x: Array, k: int = 0, upper: bool = True) -> Array:
+    """The upper or the lower triangle of each matrix, from diagonal `k` on, with zeros elsewhere."""
+    return (ops.triu if upper else ops.tril)(x, k=k)
+
+
+@function(Op("MatrixDiag"))
+def matrix_diag(x: Array) -> Array:
+    """Matrices with the last axis on their diagonals."""
+    return matrices.diag_embed(x)
+
+
+@function(Op("MatrixDiagPart"))
+def matrix_diag_part(x: Array) -> Array:
+    """The diagonal of each matrix."""
+    return ops.diagonal(x)
+
+
+@function(Op("Embed", 2, indices=(0,)))
+def embed(x0: Array, w: Array) -> Array:
+    """The rows of `w` that `x0` names."""
+    return ops.embedding(w, x0)
+
+
+@function(Op("Meshgrid", ALL))
+def meshgrid(*x: Array, ij_indexing: bool = False) -> Array:
+    """The coordinates of every point of a grid, from a vector for each axis."""
+    return ops.meshgrid(*x, indexing="ij" if ij_indexing else "xy")
+
+
+@function(Op("GatherNd", 2, indices=(1,)))
+def gather_nd(data: Array, indices: Array) -> Array:
+    """The slices whose leading coordinates lie along the first axis of `indices`."""
+    return ops.gather(data, ops.unstack(indices))
+
+
+@function(Op("Reshape", shares_memory=True))
+def _reshape(x: Array, shape: Sizes, inplace: bool = True) -> Array:
+    """Without `inplace`, a copy."""
+    return ops.reshape(x, shape, copy=not inplace or None)
+
+
+@public(hints=("n_outputs",))
+def reshape(
+    x: Array, shape: Sizes, inplace: bool = True, n_outputs: int = -1, outputs: Sequence[NdArray] | None = None
+) -> Array:
+    """The same elements in another shape. With `inplace`, a write to either variable reaches both."""
+    y = into(outputs, _reshape, x, shape, inplace)
     if not (isinstance(y, Variable) and inplace):
         return y
     if x.parent is None:  # a write to either reaches both
@@ -54,31 +132,41 @@ def reshape(x: Any, shape: Sizes, inplace: bool = True, **outputs: Any) -> Any:
     return y
 
 
-@function("Broadcast")
-def broadcast(x: Any, shape: Sizes) -> Any:
+@function(Op("Broadcast"))
+def broadcast(x: Array, shape: Sizes) -> Array:
+    """The array stretched along its axes of size 1."""
     if len(shape) != ops.ndim(x):
         raise ShapeError(f"Broadcast keeps the rank, so it can't take {ops.shape(x)} to {tuple(shape)}. Reshape first.")
     return ops.broadcast_to(x, shape)
 
 
-@function("Slice")
-def _slice(x: Any, start: Sizes, stop: Sizes, step: Sizes) -> Any:
+@function(Op("Slice"))
+def _slice(x: Array, start: Sizes, stop: Sizes, step: Sizes) -> Array:
     return ops.getitem(x, tuple(map(builtins.slice, start, stop, step)))
 
 
-def sliced(x: Any, start: Any = None, stop: Any = None, step: Any = None, **outputs: Any) -> Any:
+@public(hints=("n_outputs",))
+def slice(
+    x: Array,
+    start: Sequence[int | None] | None = None,
+    stop: Sequence[int | None] | None = None,
+    step: Sequence[int | None] | None = None,
+    n_outputs: int = -1,
+    outputs: Sequence[NdArray] | None = None,
+) -> Array:
+    """The elements between bounds, with a start, a stop and a step for each axis."""
     given = [[None] * x.ndim if bounds is None else bounds for bounds in (start, stop, step)]
     if any(len(bounds) != x.ndim for bounds in given):
         raise ShapeError(f"slice needs a start, stop and step for each axis of {x.shape}, not {given}.")
     slices = [builtins.slice(*(n if n is None else int(n) for n in bounds)) for bounds in zip(*given, strict=True)]
     resolved = [entry.indices(size) for entry, size in zip(slices, x.shape, strict=True)]
     stops = [-size - 1 if end < 0 else end for (_, end, _), size in zip(resolved, x.shape, strict=True)]
-    return _slice(x, [entry[0] for entry in resolved], stops, [entry[2] for entry in resolved], **outputs)
+    return into(outputs, _slice, x, [entry[0] for entry in resolved], stops, [entry[2] for entry in resolved])
 
 
-@function("Pad")
-def pad(x: Any, pad_width: Sizes, mode: str = "constant", constant_value: float = 0) -> Any:
-    """`pad_width` has a (before, after) for each of the last axes."""
+@function(Op("Pad"))
+def pad(x: Array, pad_width: Sizes, mode: str = "constant", constant_value: float = 0) -> Array:
+    """Widen the last axes. `pad_width` has a before and an after for each of them."""
     if mode not in ("constant", "reflect", "repeat") or len(pad_width) % 2:
         raise ValueError(f"pad takes pairs of widths, and constant, reflect or repeat; not {pad_width} and {mode!r}.")
     pairs = [(0, 0)] * (ops.ndim(x) - len(pad_width) // 2) + list(zip(pad_width[::2], pad_width[1::2], strict=True))
@@ -96,17 +184,18 @@ def shifted_places(size: int, distance: Any, border_mode: str) -> np.ndarray:
     return np.clip(places, 0, size - 1)
 
 
-@function("Shift", defaults={"shifts": lambda xs, _: [0] * xs[0].ndim})
-def shift(x: Any, shifts: Any = None, border_mode: str = "nearest") -> Any:
+@function(Op("Shift", defaults={"shifts": lambda xs, _: [0] * xs[0].ndim}))
+def shift(x: Array, shifts: Defaulted | None = None, border_mode: str = "nearest") -> Array:
+    """The array moved along its last axes, with the border repeated or mirrored."""
     for axis, distance in enumerate(shifts, -len(shifts)):
         if distance:
             x = ops.take(x, adopt(shifted_places(ops.shape(x)[axis], distance, border_mode)), axis=axis)
     return x
 
 
-@function("OneHot", indices=(0,))
-def one_hot(x: Any, shape: Sizes) -> Any:
-    """The last axis holds one index for each size in `shape`. A negative one counts from the end."""
+@function(Op("OneHot", indices=(0,)))
+def one_hot(x: Array, shape: Sizes) -> Array:
+    """1 at each index, else 0. The last axis of `x` holds one index for each size in `shape`."""
     if ops.shape(x)[-1:] != (len(shape),):
         raise ShapeError(f"one_hot to {tuple(shape)} needs a last axis of {len(shape)}, but got {ops.shape(x)}.")
     rows = ops.reshape(x, (-1, len(shape)))
@@ -115,8 +204,9 @@ def one_hot(x: Any, shape: Sizes) -> Any:
     return ops.reshape(hot, (*ops.shape(x)[:-1], *shape))
 
 
-@function("Gather", 2, indices=(1,), defaults={"axis": lambda *_: 0, "batch_dims": lambda *_: 0})
-def gather(x: Any, Indices: Any, axis: Any = None, batch_dims: Any = None) -> Any:
+@function(Op("Gather", 2, indices=(1,), defaults={"axis": lambda *_: 0, "batch_dims": lambda *_: 0}))
+def gather(x: Array, Indices: Array, axis: Axis | None = None, batch_dims: Defaulted | None = None) -> Array:
+    """The slices along an axis that the indices name. The first `batch_dims` axes pair up."""
     axis, rank = resolve_axis(axis, ops.ndim(x)), ops.ndim(Indices)
     if not batch_dims:
         return ops.take(x, Indices, axis=axis)
@@ -125,16 +215,19 @@ def gather(x: Any, Indices: Any, axis: Any = None, batch_dims: Any = None) -> An
     return ops.moveaxis(chosen, range(batch_dims, rank), range(axis, axis + rank - batch_dims))
 
 
-gather_nd = function("GatherNd", 2, indices=(1,))(lambda data, indices: ops.gather(data, ops.unstack(indices)))
-
-
-@function("ScatterNd", 3, indices=(1,))
-def _scatter_nd(data: Any, indices: Any, out: Any = None, shape: Any = (), add: bool = False) -> Any:
+@function(Op("ScatterNd", 3, indices=(1,)))
+def _scatter_nd(
+    data: Array, indices: Array, out: Array | None = None, shape: Defaulted = (), add: bool = False
+) -> Array:
     base = ops.zeros(shape, dtype=FLOAT) if out is None else out
     return ops.scatter(base, ops.unstack(indices), data, mode="add" if add else "set")
 
 
-def scatter_nd(data: Any, indices: Any, shape: Any = None, out: Any = None, add: bool = False) -> Any:
+@public
+def scatter_nd(
+    data: Array, indices: Array, shape: Sizes | None = None, out: Array | None = None, add: bool = False
+) -> Array:
+    """Zeros of a `shape`, or `out`, with `data` written or added at the coordinates in `indices`."""
     if (shape is None) == (out is None):
         raise TypeError("scatter_nd takes either a shape or an array `out`.")
     if not isinstance(indices, Variable | NdArray):
@@ -142,8 +235,9 @@ def scatter_nd(data: Any, indices: Any, shape: Any = None, out: Any = None, add:
     return _scatter_nd(data, indices, out, shape or out.shape, add)
 
 
-@function("Sort")
-def sort(x: Any, axis: int = -1, reverse: bool = False, with_index: bool = False, only_index: bool = False) -> Any:
+@function(Op("Sort"))
+def sort(x: Array, axis: int = -1, reverse: bool = False, with_index: bool = False, only_index: bool = False) -> Array:
+    """The values in order, the places that they came from, or both."""
     order = ops.argsort(x, axis=axis, descending=reverse)
     places = ops.astype(order, dtypes.uint64)
     if only_index:
@@ -152,18 +246,15 @@ def sort(x: Any, axis: int = -1, reverse: bool = False, with_index: bool = False
     return (values, places) if with_index else values
 
 
-@function("SearchSorted", 2)
-def searchsorted(sorted_sequence: Any, values: Any, right: bool = False) -> Any:
-    rows = [ops.unstack(ops.reshape(x, (-1, ops.shape(x)[-1]))) for x in (sorted_sequence, values)]
-    found = [
-        ops.searchsorted(row, wanted, side="right" if right else "left") for row, wanted in zip(*rows, strict=True)
-    ]
-    return ops.reshape(ops.astype(ops.stack(found), FLOAT), ops.shape(values))
+@function(Op("SearchSorted", 2))
+def searchsorted(sorted_sequence: Array, values: Array, right: bool = False) -> Array:
+    """The place in each sorted row at which each value would keep it in order."""
+    return ops.astype(ops.searchsorted(sorted_sequence, values, side="right" if right else "left"), FLOAT)
 
 
-@function("Assign", 2, writes=lambda _: (0,))
-def assign(dst: Any, src: Any) -> Any:
-    """The gradient goes to `dst`."""
+@function(Op("Assign", 2, writes=lambda _: (0,)))
+def assign(dst: Array, src: Array) -> Array:
+    """Write `src` into `dst` at each forward. The gradient goes to `dst`."""
     if ops.shape(dst) != ops.shape(src):
         raise ShapeError(f"assign needs equal shapes, not {ops.shape(dst)} and {ops.shape(src)}.")
     result = ops.copy(ops.borrow(src))
@@ -182,8 +273,8 @@ class _Ones(tape.Node):
         return [edge and ops.ones(shape, dtype=FLOAT) for edge, shape in zip(self.edges, self.shapes, strict=True)]
 
 
-@function("Sink", ALL)
-def sink(*x: Any, one_input_grad: bool = True) -> Any:
+@function(Op("Sink", ALL))
+def sink(*x: Array, one_input_grad: bool = True) -> Array:
     """One root for several variables. Backward starts each of them from ones."""
     result = ops.zeros((), dtype=FLOAT)
     if any(map(ops.requires_grad, x)):

@@ -12,11 +12,10 @@ import numpy as np
 from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import adopt
+from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla._arrays import FLOAT
-from pangrad.dialects.nnabla._definitions import function
+from pangrad.dialects.nnabla._definitions import Array, Defaulted, Op, Sizes, function
 from pangrad.ops.resampling import resize
-
-Sizes = Sequence[int]
 
 
 def _each_axis(value: int) -> Callable[..., list[int]]:
@@ -27,7 +26,7 @@ _GEOMETRY = {"pad": _each_axis(0), "stride": _each_axis(1), "dilation": _each_ax
 _POOLING = {"stride": lambda _, given: given["kernel"], "pad": lambda _, given: [0] * len(given["kernel"])}
 
 
-def _channels_first(compute: Callable[[Any], Any], x: Any, rank: int, channel_last: bool) -> Any:
+def _channels_first(compute: Callable[[Any], Any], x: Array, rank: int, channel_last: bool) -> Array:
     """Apply a function of (batch, channels, *space) to `x`, which may have any number of batch axes."""
     if channel_last:
         return ops.moveaxis(_channels_first(compute, ops.moveaxis(x, -1, -rank - 1), rank, False), -rank - 1, -1)
@@ -41,8 +40,14 @@ def _channels_first(compute: Callable[[Any], Any], x: Any, rank: int, channel_la
 
 
 def _convolved(
-    operation: Callable[..., Any], x: Any, weight: Any, bias: Any, base_axis: int, channel_last: bool, **geometry: Any
-) -> Any:
+    operation: Callable[..., Any],
+    x: Array,
+    weight: Array,
+    bias: Array,
+    base_axis: int,
+    channel_last: bool,
+    **geometry: Any,
+) -> Array:
     rank = ops.ndim(weight) - 2
     if ops.ndim(x) - base_axis % ops.ndim(x) - 1 != rank:
         raise ShapeError(
@@ -53,44 +58,75 @@ def _convolved(
     return _channels_first(lambda x: operation(x, weight, bias, **geometry), x, rank, channel_last)
 
 
-@function("Convolution", 3, defaults=_GEOMETRY)
+@function(Op("Convolution", 3, defaults=_GEOMETRY))
 def convolution(
-    x: Any, weight: Any, bias: Any = None, base_axis: int = 1, pad: Any = None, stride: Any = None,
-    dilation: Any = None, group: int = 1, channel_last: bool = False,
-) -> Any:  # fmt: skip
+    x: Array,
+    weight: Array,
+    bias: Array | None = None,
+    base_axis: int = 1,
+    pad: Defaulted | None = None,
+    stride: Defaulted | None = None,
+    dilation: Defaulted | None = None,
+    group: int = 1,
+    channel_last: bool = False,
+) -> Array:
+    """Slide filters (outmaps, inmaps / group, *kernel) over the axes after the channels, at `base_axis`."""
     geometry = {"padding": pad, "stride": stride, "dilation": dilation, "groups": group}
     return _convolved(ops.conv, x, weight, bias, base_axis, channel_last, **geometry)
 
 
-@function("Deconvolution", 3, defaults={**_GEOMETRY, "output_padding": _each_axis(0)})
+@function(Op("Deconvolution", 3, defaults={**_GEOMETRY, "output_padding": _each_axis(0)}))
 def deconvolution(
-    x: Any, weight: Any, bias: Any = None, base_axis: int = 1, pad: Any = None, stride: Any = None,
-    dilation: Any = None, group: int = 1, channel_last: bool = False, output_padding: Any = None,
-) -> Any:  # fmt: skip
+    x: Array,
+    weight: Array,
+    bias: Array | None = None,
+    base_axis: int = 1,
+    pad: Defaulted | None = None,
+    stride: Defaulted | None = None,
+    dilation: Defaulted | None = None,
+    group: int = 1,
+    channel_last: bool = False,
+    output_padding: Defaulted | None = None,
+) -> Array:
+    """The transpose of `convolution`, which makes images larger by the stride."""
     geometry = {"padding": pad, "stride": stride, "dilation": dilation, "groups": group}
     operation = partial(ops.conv_transpose, output_padding=output_padding)
     return _convolved(operation, x, weight, bias, base_axis, channel_last, **geometry)
 
 
-@function("DepthwiseConvolution", 3, defaults=_GEOMETRY)
+@function(Op("DepthwiseConvolution", 3, defaults=_GEOMETRY))
 def depthwise_convolution(
-    x: Any, weight: Any, bias: Any = None, base_axis: int = 1, pad: Any = None, stride: Any = None,
-    dilation: Any = None, multiplier: int = 1,
-) -> Any:  # fmt: skip
+    x: Array,
+    weight: Array,
+    bias: Array | None = None,
+    base_axis: int = 1,
+    pad: Defaulted | None = None,
+    stride: Defaulted | None = None,
+    dilation: Defaulted | None = None,
+    multiplier: int = 1,
+) -> Array:
+    """A convolution of each channel alone, by `multiplier` filters."""
     geometry = {"padding": pad, "stride": stride, "dilation": dilation, "groups": ops.shape(weight)[0] // multiplier}
     return _convolved(ops.conv, x, ops.expand_dims(weight, 1), bias, base_axis, False, **geometry)
 
 
-@function("DepthwiseDeconvolution", 3, defaults=_GEOMETRY)
+@function(Op("DepthwiseDeconvolution", 3, defaults=_GEOMETRY))
 def depthwise_deconvolution(
-    x: Any, weight: Any, bias: Any = None, base_axis: int = 1, pad: Any = None, stride: Any = None,
-    dilation: Any = None, divisor: int = 1,
-) -> Any:  # fmt: skip
+    x: Array,
+    weight: Array,
+    bias: Array | None = None,
+    base_axis: int = 1,
+    pad: Defaulted | None = None,
+    stride: Defaulted | None = None,
+    dilation: Defaulted | None = None,
+    divisor: int = 1,
+) -> Array:
+    """The transpose of `depthwise_convolution`."""
     geometry = {"padding": pad, "stride": stride, "dilation": dilation, "groups": ops.shape(weight)[0] // divisor}
     return _convolved(ops.conv_transpose, x, ops.expand_dims(weight, 1), bias, base_axis, False, **geometry)
 
 
-def _padding(x: Any, kernel: Sizes, stride: Sizes, ignore_border: bool, pad: Sizes) -> Any:
+def _padding(x: Array, kernel: Sizes, stride: Sizes, ignore_border: bool, pad: Sizes) -> Array:
     """Unless the border is ignored, every window that starts before the end of the input counts."""
     if ignore_border:
         return pad
@@ -98,33 +134,53 @@ def _padding(x: Any, kernel: Sizes, stride: Sizes, ignore_border: bool, pad: Siz
     return [(p, max(k - 1 - (size + p - 1) % s, 0)) for size, k, s, p in axes]
 
 
-@function("MaxPooling", defaults=_POOLING)
+@function(Op("MaxPooling", defaults=_POOLING))
 def max_pooling(
-    x: Any, kernel: Sizes, stride: Any = None, ignore_border: bool = True, pad: Any = None, channel_last: bool = False
-) -> Any:
-    def pool(x: Any) -> Any:
+    x: Array,
+    kernel: Sizes,
+    stride: Defaulted | None = None,
+    ignore_border: bool = True,
+    pad: Defaulted | None = None,
+    channel_last: bool = False,
+) -> Array:
+    """The largest value of each window. The stride is the window's size by default."""
+
+    def pool(x: Array) -> Array:
         return ops.max_pool(x, kernel, stride=stride, padding=_padding(x, kernel, stride, ignore_border, pad))
 
     return _channels_first(pool, x, len(kernel), channel_last)
 
 
-def _window_sums(x: Any, kernel: Sizes, stride: Sizes, ignore_border: bool, pad: Sizes) -> Any:
+def _window_sums(x: Array, kernel: Sizes, stride: Sizes, ignore_border: bool, pad: Sizes) -> Array:
     return ops.avg_pool(x, kernel, stride=stride, padding=_padding(x, kernel, stride, ignore_border, pad), divisor=1)
 
 
-@function("SumPooling", defaults=_POOLING)
+@function(Op("SumPooling", defaults=_POOLING))
 def sum_pooling(
-    x: Any, kernel: Sizes, stride: Any = None, ignore_border: bool = True, pad: Any = None, channel_last: bool = False
-) -> Any:
+    x: Array,
+    kernel: Sizes,
+    stride: Defaulted | None = None,
+    ignore_border: bool = True,
+    pad: Defaulted | None = None,
+    channel_last: bool = False,
+) -> Array:
+    """The sum of each window. The stride is the window's size by default."""
     return _channels_first(lambda x: _window_sums(x, kernel, stride, ignore_border, pad), x, len(kernel), channel_last)
 
 
-@function("AveragePooling", defaults=_POOLING)
+@function(Op("AveragePooling", defaults=_POOLING))
 def average_pooling(
-    x: Any, kernel: Sizes, stride: Any = None, ignore_border: bool = True, pad: Any = None,
-    channel_last: bool = False, including_pad: bool = True,
-) -> Any:  # fmt: skip
-    def pool(x: Any) -> Any:
+    x: Array,
+    kernel: Sizes,
+    stride: Defaulted | None = None,
+    ignore_border: bool = True,
+    pad: Defaulted | None = None,
+    channel_last: bool = False,
+    including_pad: bool = True,
+) -> Array:
+    """The mean of each window. The stride is the window's size by default."""
+
+    def pool(x: Array) -> Array:
         if ignore_border or not including_pad:
             padding = _padding(x, kernel, stride, ignore_border, pad)
             return ops.avg_pool(x, kernel, stride=stride, padding=padding, count_padding=including_pad)
@@ -136,28 +192,35 @@ def average_pooling(
     return _channels_first(pool, x, len(kernel), channel_last)
 
 
-@function("GlobalAveragePooling")
-def global_average_pooling(x: Any) -> Any:
+@function(Op("GlobalAveragePooling"))
+def global_average_pooling(x: Array) -> Array:
+    """The mean of each channel, with its axes kept at size 1."""
     return ops.mean(x, axis=tuple(range(2, ops.ndim(x))), keepdims=True)
 
 
-@function("Unpooling")
-def unpooling(x: Any, kernel: Sizes, channel_last: bool = False) -> Any:
+@function(Op("Unpooling"))
+def unpooling(x: Array, kernel: Sizes, channel_last: bool = False) -> Array:
+    """Each element repeated over a window."""
     counts = [*[1] * (ops.ndim(x) - len(kernel) - channel_last), *kernel, *[1] * channel_last]
     pairs = list(zip(ops.shape(x), counts, strict=True))
     spaced = ops.reshape(x, [n for size, _ in pairs for n in (size, 1)])
     return ops.reshape(ops.broadcast_to(spaced, [n for pair in pairs for n in pair]), [a * b for a, b in pairs])
 
 
-@function("Interpolate")
+@function(Op("Interpolate"))
 def _interpolate(
-    x: Any, output_size: Sizes, mode: str = "linear", align_corners: bool = False, half_pixel: bool = False,
-    half_pixel_for_nn: bool = False, channel_last: bool = False,
-) -> Any:  # fmt: skip
+    x: Array,
+    output_size: Sizes,
+    mode: str = "linear",
+    align_corners: bool = False,
+    half_pixel: bool = False,
+    half_pixel_for_nn: bool = False,
+    channel_last: bool = False,
+) -> Array:
     if mode not in ("linear", "nearest"):
         raise ValueError(f"mode must be 'linear' or 'nearest', not {mode!r}.")
 
-    def resized(x: Any) -> Any:
+    def resized(x: Array) -> Array:
         for axis, size in enumerate(output_size, 2):
             if size == 1 and (mode == "linear" or not half_pixel_for_nn):  # NNabla takes the first pixel
                 x = ops.slice_axis(x, axis, 0, 1)
@@ -175,10 +238,18 @@ def _interpolate(
     return _channels_first(resized, x, len(output_size), channel_last)
 
 
+@public
 def interpolate(
-    x: Any, scale: Any = None, output_size: Any = None, mode: str = "linear", align_corners: bool = False,
-    half_pixel: bool = False, half_pixel_for_nn: bool = False, channel_last: bool = False,
-) -> Any:  # fmt: skip
+    x: Array,
+    scale: Sequence[float] | None = None,
+    output_size: Sizes | None = None,
+    mode: str = "linear",
+    align_corners: bool = False,
+    half_pixel: bool = False,
+    half_pixel_for_nn: bool = False,
+    channel_last: bool = False,
+) -> Array:
+    """Resize the last axes, by a `scale` for each or to an `output_size`."""
     if output_size is None:
         if scale is None:
             raise ValueError("interpolate needs a scale or an output_size.")

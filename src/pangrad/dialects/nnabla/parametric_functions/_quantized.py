@@ -5,78 +5,311 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable
-from typing import Any
 
 from pangrad.dialects.nnabla import functions as F
+from pangrad.dialects.nnabla._definitions import Array, Sizes, into
+from pangrad.dialects.nnabla._variable import Variable
 from pangrad.dialects.nnabla.parameter import get_parameter, get_parameter_or_create
 from pangrad.dialects.nnabla.parametric_functions import _layers
-from pangrad.dialects.nnabla.parametric_functions._layers import Sizes, glorot, parametric_function_api
+from pangrad.dialects.nnabla.parametric_functions._layers import Init, Rng, Transform, glorot, layer
 
-Layer = Callable[..., Any]
 _affine, _convolution = inspect.unwrap(_layers.affine), inspect.unwrap(_layers.convolution)
 
 
-def _binarized(zero: float, initializer: Any, rng: Any, outputs_first: bool, scaled: bool) -> Callable[[Any], Any]:
+def _binarized(zero: float, initializer: Init | None, rng: Rng, outputs_first: bool, scaled: bool) -> Transform:
     """Signs, times the mean size of each output's weights if `scaled`."""
 
-    def transform(w: Any) -> Any:
+    def transform(w: Array) -> Array:
         second, kernel = (w.shape[1], w.shape[2:]) if outputs_first else (math.prod(w.shape[1:]), ())
         stored = get_parameter_or_create("Wb", w.shape, glorot(initializer, w.shape[0], second, kernel, rng), False)
-        signs = F.sign(w, zero, outputs=[stored.data])
+        signs = into([stored.data], F.sign, w, zero)
         if not scaled:
             return signs
         alpha = get_parameter_or_create("alpha", w.shape[:1] if outputs_first else w.shape[1:], None, False)
         size = F.mean(F.abs(w), range(1, w.ndim) if outputs_first else 0, True)
-        scale = F.identity(size, outputs=[alpha.data.view(size.shape)])
+        scale = into([alpha.data.view(size.shape)], F.identity, size)
         return signs + (signs * (scale - 1)).apply(need_grad=False)  # the gradient passes the scale by, too
 
     return transform
 
 
-def _binary_layers(prefix: str, scaled: bool) -> tuple[Layer, Layer]:
-    def affine(
-        inp: Any, n_outmaps: Any, base_axis: int = 1, quantize_zero_to: float = 1.0, w_init: Any = None,
-        wb_init: Any = None, b_init: Any = None, fix_parameters: bool = False, rng: Any = None, with_bias: bool = True,
-    ) -> Any:  # fmt: skip
-        transform = _binarized(quantize_zero_to, wb_init, rng, False, scaled)
-        return _affine(inp, n_outmaps, base_axis, w_init, b_init, fix_parameters, rng, with_bias, transform)
+def _rounded(name: str, wanted: bool, quantize: Callable[..., Array], *settings: float) -> Transform | None:
+    """Quantizes the parameter `name`, and keeps the result as a parameter too."""
 
-    def convolution(
-        inp: Any, outmaps: int, kernel: Sizes, pad: Any = None, stride: Any = None, dilation: Any = None,
-        group: int = 1, quantize_zero_to: float = 1.0, *, wb_init: Any = None, rng: Any = None, **options: Any,
-    ) -> Any:  # fmt: skip
-        transform = _binarized(quantize_zero_to, wb_init, rng, True, scaled)
-        return _convolution(inp, outmaps, kernel, pad, stride, dilation, group, rng=rng, apply_w=transform, **options)
+    def transform(param: Variable) -> Variable:
+        initializer = getattr(getattr(get_parameter(name), "info", None), "initializer", None)
+        stored = get_parameter_or_create(f"{name}_q", param.shape, initializer, False)
+        return into([stored.data], quantize, param, *settings)
 
-    return parametric_function_api(f"{prefix}_affine")(affine), parametric_function_api(f"{prefix}_conv")(convolution)
+    return transform if wanted else None
 
 
-def _quantized(scope: str, layer: Layer, quantize: Layer, **defaults: Any) -> Layer:
-    """`layer`, with the options of `quantize` for weights and biases: `n` is given as `n_w` and `n_b`."""
-
-    def transform(name: str, options: dict[str, Any]) -> Callable[[Any], Any] | None:
-        chosen = {key: options.pop(f"{key}_{name.lower()}", value) for key, value in defaults.items()}
-
-        def rounded(param: Any) -> Any:
-            initializer = getattr(getattr(get_parameter(name), "info", None), "initializer", None)
-            stored = get_parameter_or_create(f"{name}_q", param.shape, initializer, False)
-            return quantize(param, outputs=[stored.data], **chosen)
-
-        return rounded if options.pop(f"quantize_{name.lower()}", True) else None
-
-    def quantized(*args: Any, **options: Any) -> Any:
-        transforms = {"apply_w": transform("W", options), "apply_b": transform("b", options)}
-        return layer(*args, **options, **transforms)
-
-    return parametric_function_api(scope)(quantized)
+@layer("bicon_affine")
+def binary_connect_affine(
+    inp: Array,
+    n_outmaps: int | Sizes,
+    base_axis: int = 1,
+    quantize_zero_to: float = 1.0,
+    w_init: Init | None = None,
+    wb_init: Init | None = None,
+    b_init: Init | None = None,
+    fix_parameters: bool = False,
+    rng: Rng = None,
+    with_bias: bool = True,
+) -> Array:
+    """`affine` that computes with the signs of its weights."""
+    signs = _binarized(quantize_zero_to, wb_init, rng, outputs_first=False, scaled=False)
+    return _affine(inp, n_outmaps, base_axis, w_init, b_init, fix_parameters, rng, with_bias, signs)
 
 
-binary_connect_affine, binary_connect_convolution = _binary_layers("bicon", scaled=False)
-binary_weight_affine, binary_weight_convolution = _binary_layers("bwn", scaled=True)
+@layer("bicon_conv")
+def binary_connect_convolution(
+    inp: Array,
+    outmaps: int,
+    kernel: Sizes,
+    pad: Sizes | None = None,
+    stride: Sizes | None = None,
+    dilation: Sizes | None = None,
+    group: int = 1,
+    quantize_zero_to: float = 1.0,
+    w_init: Init | None = None,
+    wb_init: Init | None = None,
+    b_init: Init | None = None,
+    base_axis: int = 1,
+    fix_parameters: bool = False,
+    rng: Rng = None,
+    with_bias: bool = True,
+) -> Array:
+    """`convolution` that computes with the signs of its weights."""
+    signs = _binarized(quantize_zero_to, wb_init, rng, outputs_first=True, scaled=False)
+    return _convolution(
+        inp,
+        outmaps,
+        kernel,
+        pad,
+        stride,
+        dilation,
+        group,
+        False,
+        w_init,
+        b_init,
+        base_axis,
+        fix_parameters,
+        rng,
+        with_bias,
+        signs,
+    )
 
-_FIXED = {"sign": True, "n": 8, "delta": 2**-4, "ste_fine_grained": True}
-_POWER = {"sign": True, "with_zero": False, "n": 8, "m": 2, "ste_fine_grained": True}
-fixed_point_quantized_affine = _quantized("fp_quantized_affine", _affine, F.fixed_point_quantize, **_FIXED)
-fixed_point_quantized_convolution = _quantized("fp_quantized_conv", _convolution, F.fixed_point_quantize, **_FIXED)
-pow2_quantized_affine = _quantized("pow2_quantized_affine", _affine, F.pow2_quantize, **_POWER)
-pow2_quantized_convolution = _quantized("pow2_quantized_conv", _convolution, F.pow2_quantize, **_POWER)
+
+@layer("bwn_affine")
+def binary_weight_affine(
+    inp: Array,
+    n_outmaps: int | Sizes,
+    base_axis: int = 1,
+    quantize_zero_to: float = 1.0,
+    w_init: Init | None = None,
+    wb_init: Init | None = None,
+    b_init: Init | None = None,
+    fix_parameters: bool = False,
+    rng: Rng = None,
+    with_bias: bool = True,
+) -> Array:
+    """`affine` that computes with the signs of its weights, times each output's mean magnitude."""
+    signs = _binarized(quantize_zero_to, wb_init, rng, outputs_first=False, scaled=True)
+    return _affine(inp, n_outmaps, base_axis, w_init, b_init, fix_parameters, rng, with_bias, signs)
+
+
+@layer("bwn_conv")
+def binary_weight_convolution(
+    inp: Array,
+    outmaps: int,
+    kernel: Sizes,
+    pad: Sizes | None = None,
+    stride: Sizes | None = None,
+    dilation: Sizes | None = None,
+    group: int = 1,
+    quantize_zero_to: float = 1.0,
+    w_init: Init | None = None,
+    wb_init: Init | None = None,
+    b_init: Init | None = None,
+    base_axis: int = 1,
+    fix_parameters: bool = False,
+    rng: Rng = None,
+    with_bias: bool = True,
+) -> Array:
+    """`convolution` that computes with the signs of its weights, times each output's mean magnitude."""
+    signs = _binarized(quantize_zero_to, wb_init, rng, outputs_first=True, scaled=True)
+    return _convolution(
+        inp,
+        outmaps,
+        kernel,
+        pad,
+        stride,
+        dilation,
+        group,
+        False,
+        w_init,
+        b_init,
+        base_axis,
+        fix_parameters,
+        rng,
+        with_bias,
+        signs,
+    )
+
+
+@layer("fp_quantized_affine")
+def fixed_point_quantized_affine(
+    inp: Array,
+    n_outmaps: int | Sizes,
+    base_axis: int = 1,
+    w_init: Init | None = None,
+    b_init: Init | None = None,
+    fix_parameters: bool = False,
+    rng: Rng = None,
+    with_bias: bool = True,
+    quantize_w: bool = True,
+    sign_w: bool = True,
+    n_w: int = 8,
+    delta_w: float = 2**-4,
+    ste_fine_grained_w: bool = True,
+    quantize_b: bool = True,
+    sign_b: bool = True,
+    n_b: int = 8,
+    delta_b: float = 2**-4,
+    ste_fine_grained_b: bool = True,
+) -> Array:
+    """`affine` that computes with its weights and biases rounded to multiples of `delta`."""
+    weights = _rounded("W", quantize_w, F.fixed_point_quantize, sign_w, n_w, delta_w, True, ste_fine_grained_w)
+    biases = _rounded("b", quantize_b, F.fixed_point_quantize, sign_b, n_b, delta_b, True, ste_fine_grained_b)
+    return _affine(inp, n_outmaps, base_axis, w_init, b_init, fix_parameters, rng, with_bias, weights, biases)
+
+
+@layer("fp_quantized_conv")
+def fixed_point_quantized_convolution(
+    inp: Array,
+    outmaps: int,
+    kernel: Sizes,
+    pad: Sizes | None = None,
+    stride: Sizes | None = None,
+    dilation: Sizes | None = None,
+    group: int = 1,
+    channel_last: bool = False,
+    w_init: Init | None = None,
+    b_init: Init | None = None,
+    base_axis: int = 1,
+    fix_parameters: bool = False,
+    rng: Rng = None,
+    with_bias: bool = True,
+    quantize_w: bool = True,
+    sign_w: bool = True,
+    n_w: int = 8,
+    delta_w: float = 2**-4,
+    ste_fine_grained_w: bool = True,
+    quantize_b: bool = True,
+    sign_b: bool = True,
+    n_b: int = 8,
+    delta_b: float = 2**-4,
+    ste_fine_grained_b: bool = True,
+) -> Array:
+    """`convolution` that computes with its weights and biases rounded to multiples of `delta`."""
+    weights = _rounded("W", quantize_w, F.fixed_point_quantize, sign_w, n_w, delta_w, True, ste_fine_grained_w)
+    biases = _rounded("b", quantize_b, F.fixed_point_quantize, sign_b, n_b, delta_b, True, ste_fine_grained_b)
+    return _convolution(
+        inp,
+        outmaps,
+        kernel,
+        pad,
+        stride,
+        dilation,
+        group,
+        channel_last,
+        w_init,
+        b_init,
+        base_axis,
+        fix_parameters,
+        rng,
+        with_bias,
+        weights,
+        biases,
+    )
+
+
+@layer("pow2_quantized_affine")
+def pow2_quantized_affine(
+    inp: Array,
+    n_outmaps: int | Sizes,
+    base_axis: int = 1,
+    w_init: Init | None = None,
+    b_init: Init | None = None,
+    fix_parameters: bool = False,
+    rng: Rng = None,
+    with_bias: bool = True,
+    quantize_w: bool = True,
+    sign_w: bool = True,
+    with_zero_w: bool = False,
+    n_w: int = 8,
+    m_w: int = 2,
+    ste_fine_grained_w: bool = True,
+    quantize_b: bool = True,
+    sign_b: bool = True,
+    with_zero_b: bool = False,
+    n_b: int = 8,
+    m_b: int = 2,
+    ste_fine_grained_b: bool = True,
+) -> Array:
+    """`affine` that computes with its weights and biases rounded to powers of two."""
+    weights = _rounded("W", quantize_w, F.pow2_quantize, sign_w, with_zero_w, n_w, m_w, True, ste_fine_grained_w)
+    biases = _rounded("b", quantize_b, F.pow2_quantize, sign_b, with_zero_b, n_b, m_b, True, ste_fine_grained_b)
+    return _affine(inp, n_outmaps, base_axis, w_init, b_init, fix_parameters, rng, with_bias, weights, biases)
+
+
+@layer("pow2_quantized_conv")
+def pow2_quantized_convolution(
+    inp: Array,
+    outmaps: int,
+    kernel: Sizes,
+    pad: Sizes | None = None,
+    stride: Sizes | None = None,
+    dilation: Sizes | None = None,
+    group: int = 1,
+    w_init: Init | None = None,
+    b_init: Init | None = None,
+    base_axis: int = 1,
+    fix_parameters: bool = False,
+    rng: Rng = None,
+    with_bias: bool = True,
+    quantize_w: bool = True,
+    with_zero_w: bool = False,
+    sign_w: bool = True,
+    n_w: int = 8,
+    m_w: int = 2,
+    ste_fine_grained_w: bool = True,
+    quantize_b: bool = True,
+    with_zero_b: bool = False,
+    sign_b: bool = True,
+    n_b: int = 8,
+    m_b: int = 2,
+    ste_fine_grained_b: bool = True,
+) -> Array:
+    """`convolution` that computes with its weights and biases rounded to powers of two."""
+    weights = _rounded("W", quantize_w, F.pow2_quantize, sign_w, with_zero_w, n_w, m_w, True, ste_fine_grained_w)
+    biases = _rounded("b", quantize_b, F.pow2_quantize, sign_b, with_zero_b, n_b, m_b, True, ste_fine_grained_b)
+    return _convolution(
+        inp,
+        outmaps,
+        kernel,
+        pad,
+        stride,
+        dilation,
+        group,
+        False,
+        w_init,
+        b_init,
+        base_axis,
+        fix_parameters,
+        rng,
+        with_bias,
+        weights,
+        biases,
+    )

@@ -8,20 +8,30 @@ from typing import Any
 import numpy as np
 
 from pangrad.dialects.nnabla import functions as F
+from pangrad.dialects.nnabla._definitions import Array, Sizes
 from pangrad.dialects.nnabla._variable import Variable
+from pangrad.dialects.nnabla.parameter import parameter_scope
 from pangrad.dialects.nnabla.parametric_functions._layers import (
-    Sizes,
+    Init,
+    Rng,
     affine,
     glorot,
-    parametric_function_api,
+    layer,
     trainable,
 )
 
 
-@parametric_function_api("lstm")
+@layer("lstm")
 def lstm_cell(
-    x: Any, h: Any, c: Any, state_size: int, w_init: Any = None, b_init: Any = None, fix_parameters: bool = False
+    x: Array,
+    h: Array,
+    c: Array,
+    state_size: int,
+    w_init: Init | None = None,
+    b_init: Init | None = None,
+    fix_parameters: bool = False,
 ) -> tuple[Any, Any]:
+    """One step of long short-term memory: the next `h` and `c`."""
     gates = affine(F.concatenate(x, h, axis=1), (4, state_size), 1, w_init, b_init, fix_parameters)
     let_in, let_out, keep, candidate = F.split(gates, axis=1)
     cell = F.sigmoid(keep) * c + F.sigmoid(let_in) * F.tanh(candidate)
@@ -31,26 +41,32 @@ def lstm_cell(
 class LSTMCell:
     """An `lstm_cell` that carries its state from one call to the next."""
 
-    def __init__(self, batch_size: int, state_size: int, h: Any = None, c: Any = None, name: str | None = None) -> None:
+    def __init__(
+        self, batch_size: int, state_size: int, h: Array | None = None, c: Array | None = None, name: str | None = None
+    ) -> None:
         self.batch_size, self.state_size, self.name = batch_size, state_size, name
         self.h, self.c = (Variable((batch_size, state_size)) if state is None else state for state in (h, c))
 
     def reset_state(self) -> None:
+        """Zero the state's values."""
         for state in (self.h, self.c):
             state.data.zero()
 
-    def __call__(self, x: Any, w_init: Any = None, b_init: Any = None, fix_parameters: bool = False) -> Any:
-        self.h, self.c = lstm_cell(x, self.h, self.c, self.state_size, w_init, b_init, fix_parameters, name=self.name)
+    def __call__(
+        self, x: Array, w_init: Init | None = None, b_init: Init | None = None, fix_parameters: bool = False
+    ) -> Array:
+        with parameter_scope(self.name or ""):
+            self.h, self.c = lstm_cell(x, self.h, self.c, self.state_size, w_init, b_init, fix_parameters)
         return self.h
 
 
 def _recurrent_parameters(
-    x: Any, h: Any, gates: Sizes, biases: Sizes | None, initial: Sequence[Any], rng: Any, fixed: bool
+    x: Array, h: Array, gates: Sizes, biases: Sizes | None, initial: Sequence[Any], rng: Rng, fixed: bool
 ) -> list[Any]:
     """The first layer's weights, the later layers' and the biases. The state's shape says how many layers there are."""
     layers, directions, _, hidden = h.shape
 
-    def weights(name: str, leading: Sizes, inputs: int, given: Any) -> Any:
+    def weights(name: str, leading: Sizes, inputs: int, given: Init | None) -> Array:
         def side_by_side(shape: Sizes) -> np.ndarray:
             return np.concatenate([glorot(None, n, hidden, (), rng)((*shape[:-1], n)) for n in (inputs, hidden)], -1)
 
@@ -64,33 +80,65 @@ def _recurrent_parameters(
     ]
 
 
-@parametric_function_api("rnn")
+@layer("rnn", hints=("num_layers",))
 def rnn(
-    x: Any, h: Any, w0_init: Any = None, w_init: Any = None, b_init: Any = None, num_layers: int = 1,
-    nonlinearity: str = "tanh", dropout: float = 0.0, bidirectional: bool = False, training: bool = True,
-    rng: Any = None, with_bias: bool = True, fix_parameters: bool = False,
-) -> Any:  # fmt: skip
+    x: Array,
+    h: Array,
+    w0_init: Init | None = None,
+    w_init: Init | None = None,
+    b_init: Init | None = None,
+    num_layers: int = 1,
+    nonlinearity: str = "tanh",
+    dropout: float = 0.0,
+    bidirectional: bool = False,
+    training: bool = True,
+    rng: Rng = None,
+    with_bias: bool = True,
+    fix_parameters: bool = False,
+) -> Array:
+    """Plain recurrent layers over (time, batch, inputs). The shape of `h` says how many there are."""
     weights = _recurrent_parameters(x, h, (), () if with_bias else None, (w0_init, w_init, b_init), rng, fix_parameters)
     return F.rnn(x, h, *weights, h.shape[0], nonlinearity, dropout, bidirectional, training)
 
 
-@parametric_function_api("gru")
+@layer("gru", hints=("num_layers",))
 def gru(
-    x: Any, h: Any, w0_init: Any = None, w_init: Any = None, b_init: Any = None, num_layers: int = 1,
-    dropout: float = 0.0, bidirectional: bool = False, training: bool = True, rng: Any = None, with_bias: bool = True,
+    x: Array,
+    h: Array,
+    w0_init: Init | None = None,
+    w_init: Init | None = None,
+    b_init: Init | None = None,
+    num_layers: int = 1,
+    dropout: float = 0.0,
+    bidirectional: bool = False,
+    training: bool = True,
+    rng: Rng = None,
+    with_bias: bool = True,
     fix_parameters: bool = False,
-) -> Any:  # fmt: skip
+) -> Array:
+    """Gated recurrent layers over (time, batch, inputs). The shape of `h` says how many there are."""
     biases = (4,) if with_bias else None
     weights = _recurrent_parameters(x, h, (3,), biases, (w0_init, w_init, b_init), rng, fix_parameters)
     return F.gru(x, h, *weights, h.shape[0], dropout, bidirectional, training)
 
 
-@parametric_function_api("lstm")
+@layer("lstm", hints=("num_layers",))
 def lstm(
-    x: Any, h: Any, c: Any, w0_init: Any = None, w_init: Any = None, b_init: Any = None, num_layers: int = 1,
-    dropout: float = 0.0, bidirectional: bool = False, training: bool = True, rng: Any = None, with_bias: bool = True,
+    x: Array,
+    h: Array,
+    c: Array,
+    w0_init: Init | None = None,
+    w_init: Init | None = None,
+    b_init: Init | None = None,
+    num_layers: int = 1,
+    dropout: float = 0.0,
+    bidirectional: bool = False,
+    training: bool = True,
+    rng: Rng = None,
+    with_bias: bool = True,
     fix_parameters: bool = False,
-) -> Any:  # fmt: skip
+) -> Array:
+    """Long short-term memory over (time, batch, inputs). The shape of `h` says how many layers there are."""
     biases = (4,) if with_bias else None
     weights = _recurrent_parameters(x, h, (4,), biases, (w0_init, w_init, b_init), rng, fix_parameters)
     return F.lstm(x, h, c, *weights, h.shape[0], dropout, bidirectional, training)

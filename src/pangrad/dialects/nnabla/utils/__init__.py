@@ -1,6 +1,6 @@
 """Data, images and model files."""
 
-from pangrad.dialects.declare import paths
+from pangrad.dialects.kit import paths
 
 __all__ = [
     "data_iterator", "data_source", "download", "image_utils", "learning_rate_scheduler", "nnp_graph", "save",

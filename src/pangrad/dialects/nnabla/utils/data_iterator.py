@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from pangrad.core.errors import DataError
+from pangrad.dialects.kit import hints, public
 from pangrad.dialects.nnabla.utils.data_source import (
     DataSource,
     DataSourceWithMemoryCache,
@@ -24,6 +25,7 @@ Callback = Callable[[int], Any]
 class DataIterator:
     """A batch that passes the end of an epoch goes on in the next, unless `stop_exhausted` ends the iteration."""
 
+    @hints("rng", "use_thread")
     def __init__(
         self, data_source: DataSource, batch_size: int, rng: Any = None, use_thread: bool = True,
         epoch_begin_callbacks: Sequence[Callback] = (), epoch_end_callbacks: Sequence[Callback] = (),
@@ -60,6 +62,7 @@ class DataIterator:
                 callback(self.epoch)
         return batch
 
+    @hints("cache_dir")
     def slice(
         self, rng: Any, num_of_slices: Any = None, slice_pos: Any = None, slice_start: Any = None,
         slice_end: Any = None, cache_dir: Any = None, use_cache: bool = False, drop_last: bool = False,
@@ -109,12 +112,13 @@ def _stacked(samples: Sequence[Sample], place: int, name: str) -> np.ndarray:
         raise DataError(f"The samples of a batch differ in the shape of {name!r}: {shapes}.") from None
 
 
+@public(hints=("cache_dir",))
 def data_iterator(
     data_source: DataSource, batch_size: int, rng: Any = None, use_thread: bool = True, with_memory_cache: bool = True,
     with_file_cache: bool = False, cache_dir: Any = None, epoch_begin_callbacks: Sequence[Callback] = (),
     epoch_end_callbacks: Sequence[Callback] = (), stop_exhausted: bool = False,
 ) -> DataIterator:  # fmt: skip
-    """Either cache keeps the samples in memory."""
+    """Endless batches from a data source. Either cache keeps the samples in memory."""
     if with_memory_cache or with_file_cache:
         data_source = DataSourceWithMemoryCache(data_source, data_source.shuffle, rng)
     return DataIterator(
@@ -122,6 +126,7 @@ def data_iterator(
     )
 
 
+@public
 def data_iterator_simple(
     load_func: Callable[[int], Sample], num_examples: int, batch_size: int, shuffle: bool = False, rng: Any = None,
     use_thread: bool = True, with_memory_cache: bool = False, *args: Any, **kwargs: Any,

@@ -68,6 +68,8 @@ class _Reordered(DataSource):
 
 
 class SimpleDataSource(_Reordered):
+    """The samples that a function gives for each index."""
+
     def __init__(
         self, load_func: Callable[[int], Sample], num_examples: int, shuffle: bool = False, rng: Any = None
     ) -> None:

@@ -6,21 +6,26 @@ import os
 from pathlib import Path
 from typing import IO, Any
 
+from pangrad.dialects.kit import public
 from pangrad.formats.atomic import atomic_path
 from pangrad.vision import downloads
 
 __all__ = ["download", "get_data_home"]
 
 
+@public
 def get_data_home() -> str:
+    """The folder for downloads, `~/nnabla_data`, which is made if it is missing."""
     home = Path.home() / "nnabla_data"
     home.mkdir(exist_ok=True)
     return str(home)
 
 
+@public
 def download(
     url: str, output_file: Any = None, open_file: bool = True, allow_overwrite: bool = False
 ) -> IO[bytes] | None:
+    """Fetch a URL to a file, unless that is there already, and open it."""
     path = Path(get_data_home(), url.rpartition("/")[2]) if output_file is None else Path(output_file)
     if allow_overwrite and path.exists():
         with atomic_path(path) as draft:

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from pangrad.core.errors import DataError, ShapeError
+from pangrad.dialects.kit import public
 from pangrad.formats.files import name_of
 from pangrad.vision import images
 
@@ -27,10 +28,12 @@ def _as_asked(img: np.ndarray, channel_first: bool) -> np.ndarray:
     return np.moveaxis(img, -1, 0) if channel_first and img.ndim == 3 else img
 
 
+@public
 def imread(
     path: Any, grayscale: bool = False, size: Sequence[int] | None = None, interpolate: str = "bilinear",
     channel_first: bool = False, as_uint16: bool = False, num_channels: int = -1, return_palette_indices: bool = False,
 ) -> np.ndarray:  # fmt: skip
+    """A picture as an array (height, width[, channels]), perhaps resized to (width, height)."""
     if num_channels not in ((-1, 0, 1, 3, 4) if grayscale else (-1, 3, 4)):
         raise ValueError(f"num_channels must be -1, 3 or 4, or with grayscale=True 0 or 1; not {num_channels}.")
     with images.opened(path) as image:
@@ -46,9 +49,11 @@ def imread(
     return _as_asked(pixels if size is None else imresize(pixels, size, interpolate), channel_first)
 
 
+@public
 def imresize(
     img: np.ndarray, size: Sequence[int], interpolate: str = "bilinear", channel_first: bool = False
 ) -> np.ndarray:
+    """A picture resized to (width, height)."""
     methods = {method.name.lower(): method for method in Image.Resampling}
     if interpolate not in methods:
         raise ValueError(f"interpolate must be one of {list(methods)}, not {interpolate!r}.")
@@ -62,10 +67,11 @@ def imresize(
     return _as_asked(resized.astype(np.uint16) if pixels.dtype == np.uint16 else resized, channel_first)
 
 
+@public
 def imsave(
     path: Any, img: np.ndarray, channel_first: bool = False, as_uint16: bool = False, auto_scale: bool = True
 ) -> None:
-    """Floats run from 0 to 1."""
+    """Write a picture in the format of its file's extension. Floats run from 0 to 1."""
     pixels = _channels_last(img, channel_first)
     if pixels.dtype not in (np.uint8, np.uint16):
         if not auto_scale or not np.all((pixels >= 0) & (pixels <= 1)):

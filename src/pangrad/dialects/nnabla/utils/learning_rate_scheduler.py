@@ -13,6 +13,8 @@ __all__ = [
 
 
 class BaseLearningRateScheduler:
+    """The base of schedules, whose `get_learning_rate` maps an iteration to a rate."""
+
     def get_learning_rate(self, iter: int) -> float:
         raise NotImplementedError("A scheduler needs a get_learning_rate method.")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import OrderedDict
 from dataclasses import dataclass
 from typing import Any
@@ -31,6 +32,8 @@ class NnpLoader:
     """Reads a file. Its parameters go into `scope`, or else into a scope of their own."""
 
     def __init__(self, filepath: Any, scope: dict[str, Any] | None = None, extension: str = ".nnp") -> None:
+        if extension.lower() != ".nnp" and not isinstance(filepath, str | os.PathLike):
+            raise UnsupportedError(f"NnpLoader reads only .nnp files, not {extension}.")
         self._source = name_of(filepath)
         self._scope = OrderedDict() if scope is None else scope
         definitions, parameters = read_nnp(filepath)

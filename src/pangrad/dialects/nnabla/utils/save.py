@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla._passes import Plan
 from pangrad.dialects.nnabla._variable import Variable
 from pangrad.dialects.nnabla.logger import logger
@@ -21,6 +22,7 @@ __all__ = ["save"]
 Message = dict[str, Any]
 
 
+@public
 def save(
     filename: Any,
     contents: Mapping[str, Any],

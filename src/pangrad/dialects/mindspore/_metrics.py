@@ -8,7 +8,10 @@ from typing import Any, Self
 import numpy as np
 
 from pangrad.core.errors import ShapeError
+from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.kit import public
 from pangrad.dialects.mindspore._arguments import choice
+from pangrad.ops.composites import metrics as formulas
 from pangrad.train import metrics as engine
 
 __all__ = [
@@ -17,28 +20,37 @@ __all__ = [
 ]
 
 
+Batch = BaseTensor | np.ndarray | list[Any]
+
+
 class Metric:
+    """The base of metrics. A subclass defines `clear`, `update` and `eval`; a call does all three for one batch."""
+
     indexes: list[int] | None = None
 
     def clear(self) -> None:
+        """Forget all batches."""
         raise NotImplementedError(f"{type(self).__name__} must define clear().")
 
-    def update(self, *inputs: Any) -> None:
+    def update(self, *inputs: Batch) -> None:
+        """Count a batch: usually its predictions, and then its labels."""
         raise NotImplementedError(f"{type(self).__name__} must define update().")
 
     def eval(self) -> Any:
+        """The value over the batches since `clear`."""
         raise NotImplementedError(f"{type(self).__name__} must define eval().")
 
-    def __call__(self, *inputs: Any) -> Any:
+    def __call__(self, *inputs: Batch) -> Any:
         self.clear()
         self.update(*inputs)
         return self.eval()
 
     def set_indexes(self, indexes: list[int]) -> Self:
+        """Choose which of the inputs of `update` are the predictions and the labels."""
         self.indexes = indexes
         return self
 
-    def _convert_data(self, data: Any) -> np.ndarray:
+    def _convert_data(self, data: Batch) -> np.ndarray:
         return np.asarray(data)
 
     def _arrays(self, inputs: tuple[Any, ...]) -> list[np.ndarray]:
@@ -74,7 +86,7 @@ class _Average(Metric):
     def clear(self) -> None:
         self._mean = engine.Mean()
 
-    def update(self, *inputs: Any) -> None:
+    def update(self, *inputs: Batch) -> None:
         self._mean.update(self._measure(inputs))
 
     def eval(self) -> float:
@@ -82,11 +94,15 @@ class _Average(Metric):
 
 
 class Loss(_Average):
+    """The mean of the batches' losses."""
+
     def _measure(self, inputs: tuple[Any, ...]) -> np.ndarray:
         return np.mean(inputs[0].asnumpy() if hasattr(inputs[0], "asnumpy") else inputs[0]).reshape(1)
 
 
 class MAE(_Average):
+    """The mean over samples of their summed absolute errors."""
+
     _power = 1
 
     def _measure(self, inputs: tuple[Any, ...]) -> np.ndarray:
@@ -95,10 +111,14 @@ class MAE(_Average):
 
 
 class MSE(MAE):
+    """The mean over samples of their summed squared errors."""
+
     _power = 2
 
 
 class Accuracy(_Average):
+    """The share of samples whose highest score is their label's; or, for "multilabel", that are wholly right."""
+
     def __init__(self, eval_type: str = "classification") -> None:
         super().__init__()
         self._type = choice("Accuracy", "eval_type", eval_type, ("classification", "multilabel"))
@@ -114,21 +134,27 @@ class Accuracy(_Average):
 
 
 class TopKCategoricalAccuracy(_Average):
+    """The share of samples whose label is among the `k` highest scores."""
+
     def __init__(self, k: int) -> None:
         super().__init__()
         self.k = k
 
     def _measure(self, inputs: tuple[Any, ...]) -> np.ndarray:
         scores, labels = self._scores_and_labels(inputs)
-        return (np.argsort(-scores, axis=1)[:, : self.k] == labels[:, None]).any(1)
+        return formulas.in_top_k(scores, labels, self.k)
 
 
 class Top1CategoricalAccuracy(TopKCategoricalAccuracy):
+    """The share of samples whose label has the highest score."""
+
     def __init__(self) -> None:
         super().__init__(1)
 
 
 class Top5CategoricalAccuracy(TopKCategoricalAccuracy):
+    """The share of samples whose label is among the five highest scores."""
+
     def __init__(self) -> None:
         super().__init__(5)
 
@@ -142,42 +168,53 @@ class _Counted(Metric):
     def clear(self) -> None:
         self._counts = 0
 
-    def update(self, *inputs: Any) -> None:
+    def update(self, *inputs: Batch) -> None:
         scores, labels = self._scores_and_labels(inputs)
         batch = engine.ConfusionMatrix(scores.shape[1])
         batch.update(scores, labels)
         self._counts = self._counts + batch.compute()
 
-    def _hits_over(self, totals: np.ndarray, average: bool) -> Any:
-        ratios = np.diag(self._counts) / np.maximum(totals, np.finfo(float).tiny)
-        return ratios.mean() if average else ratios
-
 
 class Precision(_Counted):
-    def eval(self, average: bool = False) -> Any:
-        return self._hits_over(self._counts.sum(0), average)
+    """For each class, the share of its predictions that were right."""
+
+    def eval(self, average: bool = False) -> np.ndarray | float:
+        counts = formulas.outcomes_by_class(self._counts)
+        return _perhaps_averaged(formulas.precision(counts.true_positives, counts.false_positives), average)
 
 
 class Recall(_Counted):
-    def eval(self, average: bool = False) -> Any:
-        return self._hits_over(self._counts.sum(1), average)
+    """For each class, the share of its samples that were found."""
+
+    def eval(self, average: bool = False) -> np.ndarray | float:
+        counts = formulas.outcomes_by_class(self._counts)
+        return _perhaps_averaged(formulas.recall(counts.true_positives, counts.false_negatives), average)
 
 
 class Fbeta(_Counted):
+    """For each class, the harmonic mean of precision and recall, in which recall counts `beta` times as much."""
+
     def __init__(self, beta: float) -> None:
         self.beta = beta
 
-    def eval(self, average: bool = False) -> Any:
-        weight = self.beta**2
-        return self._hits_over((weight * self._counts.sum(1) + self._counts.sum(0)) / (1 + weight), average)
+    def eval(self, average: bool = False) -> np.ndarray | float:
+        return _perhaps_averaged(formulas.f_score(formulas.outcomes_by_class(self._counts), self.beta), average)
+
+
+def _perhaps_averaged(by_class: np.ndarray, average: bool) -> np.ndarray | float:
+    return by_class.mean() if average else by_class
 
 
 class F1(Fbeta):
+    """For each class, the harmonic mean of precision and recall."""
+
     def __init__(self) -> None:
         super().__init__(1.0)
 
 
 class ConfusionMatrix(Metric):
+    """Counts with a row for each label and a column for each prediction, perhaps as shares."""
+
     def __init__(self, num_classes: int, normalize: str = "no_norm", threshold: float = 0.5) -> None:
         self.normalize = choice("ConfusionMatrix", "normalize", normalize, ("no_norm", "target", "prediction", "all"))
         self._matrix, self.threshold = engine.ConfusionMatrix(num_classes), threshold
@@ -185,7 +222,7 @@ class ConfusionMatrix(Metric):
     def clear(self) -> None:
         self._matrix.reset()
 
-    def update(self, *inputs: Any) -> None:
+    def update(self, *inputs: Batch) -> None:
         predicted, labels = self._arrays(inputs)
         if predicted.ndim == labels.ndim + 1:
             predicted = predicted.argmax(1)
@@ -197,7 +234,7 @@ class ConfusionMatrix(Metric):
         counts = np.asarray(self._matrix.compute(), float)
         if self.normalize == "no_norm":
             return counts
-        return counts / np.maximum(counts.sum({"target": 1, "prediction": 0}.get(self.normalize), keepdims=True), 1)
+        return formulas.ratio(counts, counts.sum({"target": 1, "prediction": 0}.get(self.normalize), keepdims=True))
 
 
 _NAMED: dict[str, Callable[..., Metric]] = {
@@ -207,5 +244,7 @@ _NAMED: dict[str, Callable[..., Metric]] = {
 }
 
 
-def get_metric_fn(name: str, *args: Any, **kwargs: Any) -> Metric:
+@public
+def get_metric_fn(name: str, *args: object, **kwargs: object) -> Metric:
+    """A new metric from its name, such as "acc", and its arguments."""
     return _NAMED[choice("get_metric_fn", "name", name, list(_NAMED))](*args, **kwargs)
