@@ -72,19 +72,24 @@ def overlap(first: BaseTensor, second: BaseTensor, *, generalized: bool = False)
     return width * height / union - (across * down - union) / (across * down)
 
 
-def suppress(boxes: BaseTensor, scores: BaseTensor, threshold: float, groups: BaseTensor | None = None) -> Any:
-    """The indices, best first, of boxes that overlap no better kept box of their group by more than `threshold`."""
+def suppress(
+    boxes: BaseTensor, scores: BaseTensor, threshold: float, groups: BaseTensor | None = None, *, most: float = math.inf
+) -> Any:
+    """The indices, best first, of boxes that overlap no better kept box of their group by more than `threshold`.
+
+    The search ends once it has the `most` that are wanted.
+    """
     if ops.shape(boxes) != (*ops.shape(scores), 4):
         raise ShapeError(f"Scores of shape {ops.shape(scores)} need boxes of shape (count, 4), not {ops.shape(boxes)}.")
     groups = ops.zeros_like(scores) if groups is None else groups
     with resident(boxes, scores, groups) as (xp, values, merits, group):
-        kept = _survivors(xp, values, xp.argsort(-merits, kind="stable"), group, threshold)
+        kept = _survivors(xp, values, xp.argsort(-merits, kind="stable"), group, threshold, most)
     return ops.placed(np.array(kept, np.int64), ops.device(boxes), boxes._result)
 
 
-def _survivors(xp: Any, values: Any, order: Any, group: Any, threshold: float) -> list[int]:
+def _survivors(xp: Any, values: Any, order: Any, group: Any, threshold: float, most: float) -> list[int]:
     areas, kept = (values[:, 2:] - values[:, :2]).prod(1), []
-    while order.size:
+    while order.size and len(kept) < most:
         best, order = int(order[0]), order[1:]
         kept.append(best)
         sides = xp.minimum(values[order, 2:], values[best, 2:]) - xp.maximum(values[order, :2], values[best, :2])

@@ -35,9 +35,6 @@ from pangrad.dialects.tensorflow._ops.linalg import (
 )
 from pangrad.dialects.tensorflow._ops.normalization import l2_normalize
 
-# isort: split
-from pangrad.dialects.tensorflow._ops.linalg import Qr  # noqa: F401  older pickles name it here
-
 __all__ = [
     "adjoint", "band_part", "cholesky", "cross", "det", "diag", "diag_part", "eig", "eigh", "eigvals", "eigvalsh",
     "einsum", "expm", "eye", "global_norm", "inv", "l2_normalize", "logdet", "matmul", "matrix_transpose", "matvec",

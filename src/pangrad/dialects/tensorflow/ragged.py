@@ -176,10 +176,10 @@ class RaggedTensor(nest.Composite):
                 x[:, 0], arrays.concat([arrays.shape(self.row_lengths()), arrays.shape(x)[2:]], 0)
             )
             return indexing.gather(rows, self.value_rowids())
-        if self.shape.rank == 2 and rank in (1, 2):  # every row must be as long as the dense one
-            width = arrays.shape(x, dtypes.int64)[-1]
-            with control_dependencies([_require_same_rows(self.row_splits, arrays.range(self.nrows() + 1) * width)]):
-                return arrays.reshape(arrays.broadcast_to(x, [self.nrows(), width]), [-1])
+        if self.shape.rank == 2 and rank in (1, 2):  # rows must match: TensorFlow repeats no dense one
+            sizes = arrays.shape(x if rank == 2 else x[None], dtypes.int64)
+            with control_dependencies([_require_same_rows(self.row_splits, arrays.range(sizes[0] + 1) * sizes[1])]):
+                return arrays.reshape(x, [-1])
         raise UnsupportedError(f"pangrad can't broadcast shape {x.shape} against ragged rows. Use to_tensor() first.")
 
     def _nested_splits(self) -> list[Any]:

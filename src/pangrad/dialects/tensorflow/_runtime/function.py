@@ -59,7 +59,7 @@ class Trace:
             )
             return self.inputs[-1]
         if isinstance(x, TypeSpec):
-            x = x._template()  # type: ignore[attr-defined]
+            x = x._template()
         return x._rebuilt(nest.map_structure(self._parameter, x._components())) if isinstance(x, nest.Composite) else x
 
     def evaluate(self, tensors: Sequence[Any]) -> list[Any]:
@@ -104,7 +104,7 @@ def _key(x: Any, tensors: list[Any]) -> Any:
     if isinstance(x, Mapping):
         return (dict, *[(name, _key(x[name], tensors)) for name in sorted(x)])
     if isinstance(x, TypeSpec):
-        x = x._template()  # type: ignore[attr-defined]
+        x = x._template()
     if isinstance(x, nest.Composite):
         return x._trace_key(), _key(x._components(), tensors)
     if is_variable(x) or type(x).__hash__ in (None, object.__hash__):

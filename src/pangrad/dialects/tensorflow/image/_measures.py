@@ -10,12 +10,12 @@ from pangrad import ops
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import Float, Input, Int, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.convert import operand
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops.reductions import reduce_sum
 from pangrad.dialects.tensorflow.image._colour import PICTURE, convert_image_dtype
-from pangrad.ops.composites.suppression import suppress_overlaps
 
 
 @public
@@ -30,8 +30,8 @@ def total_variation(images: TensorLike, name: str | None = None) -> Tensor:
 def psnr(a: Input, b: Input, max_val: Float, name: str | None = None) -> Tensor:
     """The peak signal-to-noise ratio of each pair of pictures, in decibels."""
     peak = max_val if a.dtype.is_floating else int(max_val) / a.dtype.max
-    a, b = (convert_image_dtype(x, dtypes.float32) for x in (a, b))
-    error = ops.mean(ops.square(ops.subtract(a, b)), axis=PICTURE)
+    gap = operand(convert_image_dtype(a, dtypes.float32) - convert_image_dtype(b, dtypes.float32))
+    error = ops.mean(ops.square(gap), axis=PICTURE)
     return 20 * math.log10(peak) - 10 * ops.log10(error)
 
 
@@ -45,4 +45,9 @@ def non_max_suppression(
     name: str | None = None,
 ) -> Tensor:
     """The indices of the best boxes, less each that overlaps a better one by more than `iou_threshold`."""
-    return ops.astype(suppress_overlaps(boxes, scores, max_output_size, iou_threshold, score_threshold), np.int32)
+    from pangrad.vision.boxes import suppress
+
+    corners = ops.reshape(boxes, (ops.size(scores), 2, 2))  # any two opposite ones
+    ordered = ops.concat([ops.min(corners, axis=1), ops.max(corners, axis=1)], axis=1)
+    kept = suppress(ordered, scores, iou_threshold, most=max_output_size)
+    return ops.astype(ops.gather(kept, ops.nonzero(ops.greater(ops.take(scores, kept), score_threshold))), np.int32)
