@@ -109,7 +109,12 @@ def _attach(ys: list[Any], xs: list[Any], rule: Callable[..., list[Any]]) -> Any
 @public
 def recompute_grad(f: Callable[..., Any]) -> Callable[..., Any]:
     """Gives the same values and gradients, and saves no memory."""
-    return f
+
+    @functools.wraps(f, updated=())
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return converted(f)(*args, **kwargs)
+
+    return call
 
 
 def _declared(_function: object, _arguments: object, types: list[Any]) -> Any:
