@@ -46,6 +46,18 @@ def reduction(rng):
     return (lambda x: reduce(x * 2, axis=axes, keepdims=keepdims)), floats(rng, *shape)
 
 
+def scan(rng):
+    function, axis = rng.choice([ops.cumulative_sum, ops.cumulative_prod, ops.prod]), int(rng.integers(3))
+    shape = sizes(rng, 3, (1, 2, 5, 47, 130))
+    return (lambda x: function(ops.flip(x, axis=2) / 32 + 1, axis=axis)), floats(rng, *shape)
+
+
+def take_along(rng):
+    shape, axis = sizes(rng, 3, (1, 2, 5, 47, 130)), int(rng.integers(3))
+    places = rng.integers(-shape[axis], shape[axis], [*shape[:axis], *sizes(rng, 1), *shape[axis + 1 :]])
+    return (lambda x, places: ops.take_along_axis(x, places, axis=axis)), floats(rng, *shape), scrambled(rng, places)
+
+
 def argmax(rng):
     axis = rng.choice([None, 0, 1, 2])
     return (lambda x: ops.argmax(ops.round(x), axis=axis)), floats(rng, *sizes(rng, 3))
@@ -265,6 +277,8 @@ FAMILIES = {
     shared_image: 8,
     indexing: 12,
     few_rows: 8,
+    scan: 10,
+    take_along: 8,
     convolution: 12,
 }
 CASES = [

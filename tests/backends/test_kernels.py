@@ -53,7 +53,6 @@ def by_reference(function, arrays):
 
 
 @mock.patch("pangrad.backends.cpu.lowering.convolution.winograd._LEAST_FLOPS", 0)
-@mock.patch("pangrad.backends.cpu.lowering.lookups._WORTH_PLANNING", 0)
 def check(family, seed):
     function, *arrays = family(np.random.default_rng(seed))
     expected = by_reference(function, arrays)
@@ -70,7 +69,6 @@ def test_kernels_agree_with_references(family, seed, each_target):
 
 @pytest.mark.parametrize("dtype", [pg.bfloat16, pg.float16], ids=str)
 @pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.__name__)
-@mock.patch("pangrad.backends.cpu.lowering.lookups._WORTH_PLANNING", 0)
 def test_16_bit_kernels_agree_with_references(family, dtype):
     """On the best target, which may have instructions for them."""
     for seed in range(3):
@@ -136,6 +134,49 @@ def test_transcendental_functions_are_within_four_ulps(name, dtype, each_target)
     info = np.finfo(dtype)
     got = getattr(ops, name)(pg.asarray(x)).numpy()
     np.testing.assert_allclose(got, want, rtol=4 * info.eps, atol=2 * info.smallest_subnormal)
+
+
+ANGLES = ["sin", "cos", "tan", "asin", "acos", "atan", "atan2", "hypot", "sinh", "cosh", "log2", "log10"]
+
+
+@pytest.mark.parametrize("name", ANGLES)
+def test_trigonometry_is_within_four_ulps(name, each_target):
+    rng = np.random.default_rng(0)
+    x = np.r_[SPECIAL, 1, np.pi * np.arange(99) / 2, rng.standard_normal(9000) * 10.0 ** rng.uniform(-4, 8, 9000)]
+    operands = (x, np.roll(x, 1)) if name in ("atan2", "hypot") else (x,)
+    if len(operands) == 2:
+        operands = [
+            np.r_[part, grid.ravel()] for part, grid in zip(operands, np.meshgrid(SPECIAL, SPECIAL), strict=True)
+        ]
+    operands = [part.astype(np.float32) for part in operands]
+    with np.errstate(all="ignore"):
+        want = getattr(np, name)(*(part.astype(np.float64) for part in operands)).astype(np.float32)
+    got = getattr(ops, name)(*map(pg.asarray, operands)).numpy()
+    np.testing.assert_allclose(got, want, rtol=4 * np.finfo(np.float32).eps, atol=3e-45)
+    assert (np.signbit(got) == np.signbit(want))[want == 0].all()
+
+
+@pytest.mark.parametrize("count", [8192, 300_007])
+@pytest.mark.parametrize("draw", ["uniform", "normal"])
+def test_large_twister_draws_follow_numpys_stream(draw, count):
+    ours, theirs = Twister(5), Twister(5)
+    with mock.patch("pangrad.ops.twister.WORTH_A_KERNEL", 1 << 30):
+        want = getattr(theirs, draw)((count,), pg.float32)
+    np.testing.assert_allclose(
+        getattr(ours, draw)((count,), pg.float32), want, rtol=1e-6, atol=1e-6 * (draw == "normal")
+    )
+    assert ours.get_state() == theirs.get_state()
+
+
+@pytest.mark.parametrize("descending", [False, True])
+@pytest.mark.parametrize("dtype", ["float32", "int64", "uint8"])
+def test_long_rows_sort_stably(dtype, descending):
+    x = np.random.default_rng(0).choice(SPECIAL if dtype == "float32" else range(-9, 9), (300, 700)).astype(dtype)
+    want = 699 - x[:, ::-1].argsort(kind="stable")[:, ::-1] if descending else x.argsort(kind="stable")
+    np.testing.assert_array_equal(ops.argsort(pg.asarray(x), descending=descending).numpy(), want)
+    for got, part in zip(ops.unique_all(pg.asarray(x[:9])), np.unique_all(x[:9]), strict=True):
+        np.testing.assert_array_equal(got.numpy(), part)
+    np.testing.assert_array_equal([places.numpy() for places in ops.nonzero(pg.asarray(x))], x.nonzero())
 
 
 def test_powers_follow_numpy_on_special_values(each_target):

@@ -132,6 +132,13 @@ def dropout_factors(x):
     return factors * (factors - 2) + x
 
 
+def normal_moments(x):
+    """Of enough draws for a kernel to make them, to one decimal place."""
+    draws = ops.random.normal(40_000, generator=ops.random.Generator(0), device=ops.device(x))
+    moments = [ops.mean(draws), ops.var(draws) - 1, ops.mean(draws**4) / 3 - 1, ops.mean(draws[1:] * draws[:-1])]
+    return x + ops.astype(ops.sum(ops.round(10 * ops.stack(moments))), ops.dtype(x))
+
+
 def twister_dropout(x):
     keep = twister.Twister(3).mask((100, 100), 0.5)
     return x * ops.astype(ops.sum(keep) / 5000, ops.dtype(x))
@@ -224,6 +231,7 @@ ARRANGEMENTS = [
     standard("meshgrid", reals(B), reals(3)),
     standard("take", CUBE, np.array([3, -1, 0]), axis=2),
     standard("take_along_axis", CUBE, ALONG, axis=1),
+    standard("take_along_axis", CUBE, ALONG[..., :1], axis=1, label="broadcast"),
     standard("sort", X),
     standard("argsort", WHOLE, stable=True),
     standard("nonzero", MASK),
@@ -492,6 +500,6 @@ STATISTICS = [
     ),
 ]
 
-CHECKS = [Row("require", root_if_positive, np.sqrt, POSITIVE)]
+CHECKS = [Row("require", root_if_positive, np.sqrt, POSITIVE), Row("normal", normal_moments, np.array, X)]
 
 ROWS = ELEMENTWISE + REDUCTIONS + ARRANGEMENTS + LAYERS + SEQUENCES + SOLVERS + SPECTRA + STATISTICS + CHECKS

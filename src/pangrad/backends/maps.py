@@ -17,7 +17,7 @@ from pangrad.ops.expr import Expr
 
 
 class Output(NamedTuple):
-    """A value for each point. With `combine` (add, maximum or minimum), points that share a place are reduced."""
+    """A value for each point. With `combine` (add, multiply, maximum, minimum), points of one place are reduced."""
 
     view: View
     value: Expr
@@ -141,8 +141,8 @@ def filling(out: View, value: Any) -> Map:
 
 def identity(combine: str, dtype: DType) -> Any:
     """The value that a reduction starts from."""
-    if combine == "add":
-        return 0
+    if combine in ("add", "multiply"):
+        return int(combine == "multiply")
     if dtype.kind == "b":
         return combine == "minimum"
     low, high = (-math.inf, math.inf) if is_floating(dtype) else (np.iinfo(dtype).min, np.iinfo(dtype).max)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
 from pangrad.core.recorder import Recorder
@@ -35,3 +36,14 @@ def recorded(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> 
         raise
     finally:
         state.recorder = None
+
+
+@contextmanager
+def unrecorded() -> Iterator[None]:
+    """Ops run at once, whatever is being recorded or traced: for those whose values the host needs now."""
+    modes = state.recorder, state.abstract, state.tracer
+    try:
+        state.recorder, state.abstract, state.tracer = None, False, None
+        yield
+    finally:
+        state.recorder, state.abstract, state.tracer = modes

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
@@ -15,6 +16,7 @@ from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import Axes, Shape, as_shape, resolve_axes, resolve_axis
 from pangrad.core.spec import Spec
+from pangrad.core.spreading import by_rows
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.signatures import DeviceLike, DTypeLike
@@ -48,8 +50,17 @@ class Fourier(Primitive):
 
     def reference(self, x: np.ndarray) -> np.ndarray:
         sizes = [*(x.shape[axis] for axis in self.axes[:-1]), self.last]
-        aligned = x if self.xp is np else x.copy()  # cuFFT needs an alignment that a view may lack
-        return getattr(self.xp.fft, self.kind)(aligned, sizes, self.axes, self.norm)
+        if self.xp is not np:  # cuFFT needs an alignment that a view may lack
+            return getattr(self.xp.fft, self.kind)(x.copy(), sizes, self.axes, self.norm)
+        transform, points = getattr(np.fft, self.kind), math.prod(sizes)
+        # NumPy does a transform that it needn't scale in float64. Scaling by a power of two can be undone exactly.
+        rescales = self.norm == ("forward" if self.kind[0] == "i" else "backward") and points.bit_count() == 1
+
+        def transformed(values: np.ndarray, axes: Shape = (-1,)) -> np.ndarray:
+            result = transform(values, sizes, axes, _OPPOSITE[self.norm] if rescales else self.norm)
+            return np.multiply(result, points, out=result) if rescales else result
+
+        return by_rows(transformed, x) if self.axes == (x.ndim - 1,) else transformed(x, self.axes)
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
         (x,), axis = call.specs, self.axes[-1]

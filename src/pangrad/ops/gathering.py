@@ -4,20 +4,26 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, cast
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.device import CPU
 from pangrad.core.dispatch import apply
+from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import PartialShape, broadcast_shapes, broadcasts_to, resolve_axis
 from pangrad.core.spec import Spec
+from pangrad.core.state import state
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor, TensorT
+from pangrad.ops import expr
 from pangrad.ops.conjugates import by_conjugates
+from pangrad.ops.formulas import Elementwise, Traced
 from pangrad.ops.handles import operand_beside
 from pangrad.ops.mutation import check_writable
 from pangrad.ops.signatures import DTypeLike
@@ -88,6 +94,23 @@ class Gather(Indexed):
         indices = [call.operand(index) for index in range(1, len(call.specs))]
         whole = ops.zeros(call.specs[0].shape, dtype=grad._spec.dtype, device=grad._spec.device)
         return (scatter(whole, indices, grad, axis=self.axis, mode="add", wrap=self.wrap),)
+
+
+class TakeAlong(Indexed):
+    """The usual case of `take_along_axis`, in which the indices have the tensor's sizes on all other axes."""
+
+    reads = ((1,),)
+
+    def infer(self, x: Spec, indices: Spec) -> Spec:
+        self.chosen_shape(x, [indices])
+        return x.like(indices.shape)
+
+    def reference(self, x: np.ndarray, indices: np.ndarray) -> np.ndarray:
+        return np.take_along_axis(x, self.numpy_index(x, [indices])[-1].astype(np.int64, copy=False), self.axis)
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        whole = ops.zeros(call.specs[0].shape, dtype=grad._spec.dtype, device=CPU)
+        return (put_along_axis(whole, call.operand(1), grad, axis=self.axis, mode="add", wrap=self.wrap),)
 
 
 @primitive
@@ -266,6 +289,10 @@ def take_along_axis(
     x: TensorT, indices: BaseTensor, /, *, axis: int = -1, wrap: bool = True, broadcast: bool = True
 ) -> TensorT:
     """One element of `x` for each index. Without `broadcast`, indices that are shorter on another axis stop there."""
+    have, want, axis = x._spec.shape, indices._spec.shape, resolve_axis(axis, x._spec.rank)
+    is_plain = len(have) == len(want) and have[:axis] == want[:axis] and have[axis + 1 :] == want[axis + 1 :]
+    if is_plain and x._spec.device is indices._spec.device is CPU and state.tracer is None:
+        return apply(TakeAlong, (x, indices), (axis, wrap))
     return gather(x, _along(x, indices, axis, broadcast), wrap=wrap)
 
 
@@ -285,7 +312,14 @@ def put_along_axis(
 
 def one_hot(labels: TensorT, classes: int, *, dtype: DTypeLike = None) -> TensorT:
     """A new last axis of `classes`, with 1 at each label. A label out of range raises IndexError."""
-    shape = labels._spec.shape
-    table = ops.zeros((math.prod(shape), classes), dtype=dtype, device=labels._spec.device)
-    hot = put_along_axis(table, ops.reshape(labels, (-1, 1)), 1, wrap=False)
-    return cast(TensorT, ops.reshape(hot, (*shape, classes)))
+    if not dtypes.is_integer(labels._spec.dtype):
+        raise DTypeError(f"Indices must be integers, not {labels._spec.dtype}.")
+    every = ops.arange(classes, device=labels._spec.device)
+    checked = gather(every, [labels], wrap=False)
+    dtype = dtypes.default_float() if dtype is None else dtypes.as_dtype(dtype)
+    return cast(TensorT, apply(Elementwise, (ops.expand_dims(checked, -1), every), _marking(dtype)))
+
+
+@cache
+def _marking(dtype: DType) -> tuple[Traced]:
+    return (Traced("one_hot", expr.cast(expr.equal(*(expr.input_of(place, dtypes.int64) for place in (0, 1))), dtype)),)

@@ -16,6 +16,8 @@ from pangrad.ops.gathering import Put, values_for
 from pangrad.ops.mutation import before_write
 from pangrad.ops.views import EVERYTHING, Slice, view
 
+_BASIC = frozenset({int, tuple, type(None), type(...)})
+
 
 class Selection(NamedTuple):
     """A view in which index tensors, if any, choose along consecutive axes."""
@@ -34,7 +36,10 @@ def _entry(item: Any) -> Any:
     if item is None or item is ... or type(item) is int:
         return item
     if type(item) is slice:
-        return (_bound(item.start), _bound(item.stop), _bound(item.step))
+        start, stop, step = item.start, item.stop, item.step
+        if step is None and (start is None or type(start) is int) and (stop is None or type(stop) is int):
+            return start, stop, None
+        return _bound(start), _bound(stop), _bound(step)
     if isinstance(item, float | str):
         raise IndexError(f"Indices must be integers or booleans, not {item!r}.")
     if not isinstance(item, BaseTensor):
@@ -60,8 +65,8 @@ def _parted_by_ellipsis(entries: list[Any]) -> bool:
 
 
 def _select(x: BaseTensor, index: Any, integers_first: bool) -> Selection:
-    entries = [_entry(item) for item in (index if type(index) is tuple else (index,))]
-    if not any(isinstance(entry, BaseTensor) for entry in entries):
+    entries = list(map(_entry, index if type(index) is tuple else (index,)))
+    if _BASIC.issuperset(map(type, entries)):
         return Selection(view(Slice, x, tuple(entries)), [], 0)
 
     spare = x._spec.rank - sum(map(_axes_used, entries))
@@ -100,6 +105,10 @@ def getitem(x: TensorT, index: Any, *, integers_first: bool = False) -> TensorT:
     """
     if type(index) is int:
         return view(Slice, x, (index,))
+    if type(index) is slice:
+        return view(Slice, x, (_entry(index),))
+    if isinstance(index, BaseTensor) and index._spec.dtype == dtypes.bool and index._spec.shape == x._spec.shape:
+        return ops.gather(ops.reshape(x, -1), ops.nonzero(ops.reshape(index, -1)))
     source, indices, axis = _select(x, index, integers_first)
     return cast(TensorT, ops.gather(source, indices, axis=axis) if indices else source)
 

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple
 
 from pangrad import ops
 from pangrad.core import dtypes, locks
+from pangrad.core.device import CPU
 from pangrad.core.dispatch import apply, as_operand, follow_view, node_of
 from pangrad.core.errors import AutogradError, DeviceError, DTypeError, OutOfMemoryError, ShapeError
 from pangrad.core.primitive import Primitive, primitive
+from pangrad.core.recording import recorded
 from pangrad.core.shapes import broadcasts_to
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
@@ -20,6 +22,7 @@ from pangrad.core.transfer import to_device
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import inputs_for
+from pangrad.ops.fusing import WORTH_FUSING
 from pangrad.ops.handles import borrow, copy
 
 Rule = Callable[..., Sequence[Expr | None]]
@@ -234,6 +237,8 @@ def inplace(function: Callable[..., BaseTensor], x: TensorT, /, *args: Any, **kw
     if x._spec.private or x._node is not None:  # a layer's result, which threads don't share
         return _inplace(function, x, args, kwargs)
     with locks.engine:
+        if x._spec.nbytes >= WORTH_FUSING and x._spec.device is CPU:  # the result goes straight into x
+            return recorded(_inplace, function, x, args, kwargs)
         return _inplace(function, x, args, kwargs)
 
 

@@ -22,6 +22,7 @@ from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError
 from pangrad.core.host import adopt
 from pangrad.core.primitive import Primitive, primitive
+from pangrad.core.recording import unrecorded
 from pangrad.core.shapes import Shape, as_shape
 from pangrad.core.spec import Spec, spec_of
 from pangrad.core.tensor import BaseTensor, TensorT
@@ -30,12 +31,14 @@ from pangrad.ops.arrays import arrays_of, insertion_places
 from pangrad.ops.creation import generated
 from pangrad.ops.devices import placed
 from pangrad.ops.expr import Expr
-from pangrad.ops.formulas import elementwise
+from pangrad.ops.formulas import elementwise, inputs_for
 from pangrad.ops.layouts import common_order
 from pangrad.ops.signatures import DeviceLike, DTypeLike
 
 if TYPE_CHECKING:
     from pangrad.api.tensor import Tensor
+
+WORTH_A_KERNEL = 1 << 13  # draws
 
 
 def _scrambled(bits: Expr) -> Expr:
@@ -67,10 +70,23 @@ class RandomMask(Primitive):
     def formula(place: Expr, key: Expr, probability: Expr) -> Expr:
         return expr.cast(RandomMask.draw(place, key), dtypes.float32) < expr.cast(probability * 2**24, dtypes.float32)
 
-    def reference(self, key: int, probability: float) -> np.ndarray:
-        inputs = (expr.input_of(i, dtype) for i, dtype in enumerate((dtypes.int64, dtypes.int64, dtypes.float64)))
+    def reference(self, *numbers: float) -> np.ndarray:
         places = self.xp.arange(math.prod(self.shape)).reshape(self.shape)
-        return expr.evaluate([self.formula(*inputs)], (places, key, probability), self.xp)[0]
+        inputs = inputs_for([int, *map(type, numbers)])
+        return expr.evaluate([self.formula(*inputs)], (places, *numbers), self.xp)[0]
+
+
+class RandomNormal(RandomMask):
+    """Standard normal values in float32, by Box and Muller's method from two keys."""
+
+    def infer(self, key: type, other_key: type) -> Spec:
+        return spec_of(self.shape, dtypes.float32, device=self.device)
+
+    @staticmethod
+    def formula(place: Expr, key: Expr, other_key: Expr) -> Expr:
+        draws = (expr.cast(RandomMask.draw(place, each), dtypes.int32) for each in (key, other_key))
+        unit, turn = (expr.cast(draw, dtypes.float32) * 2.0**-24 for draw in draws)
+        return expr.sqrt(-2 * expr.log(1 - unit)) * expr.cos(turn * math.tau)
 
 
 class Generator:
@@ -99,7 +115,10 @@ class Generator:
         return self._stream.random(shape, dtype)
 
     def normal(self, shape: Shape, dtype: DType) -> np.ndarray:
-        return self._stream.standard_normal(shape, dtype)
+        if dtype != dtypes.float32 or not WORTH_A_KERNEL <= math.prod(shape) < 2**32:
+            return self._stream.standard_normal(shape, dtype)
+        with unrecorded():
+            return ops.to_numpy(apply(RandomNormal, (self._mask_key(), self._mask_key()), (shape, CPU)))
 
     def normal_for(self, shape: Shape, dtype: DType, *, row_major: bool = True) -> np.ndarray:
         """Values of at least 32 bits for a tensor. Its type and layout may decide how they are drawn."""
@@ -233,7 +252,11 @@ def fill_normal(
 
 
 def _scaled(units: np.ndarray, factor: float, shift: float, dtype: DType, device: DeviceLike) -> Any:
-    return placed(np.asarray(units * float(factor) + float(shift)).astype(dtype, copy=False), device)
+    values = np.asarray(units)  # which are fresh, so they are scaled where they lie
+    if factor != 1:
+        values *= float(factor)
+    values += float(shift)
+    return placed(values.astype(dtype, copy=False), device)
 
 
 def integers(

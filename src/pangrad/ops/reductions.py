@@ -19,6 +19,7 @@ from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.conjugates import by_conjugates
+from pangrad.ops.fusing import fused
 from pangrad.ops.signatures import DTypeLike
 
 
@@ -256,6 +257,7 @@ def all(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
     return ops.logical_not(any(ops.logical_not(x), axis=axis, keepdims=keepdims))
 
 
+@fused
 def count_nonzero(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
     """How many elements are not zero."""
     return sum(ops.astype(x, dtypes.bool, copy=False), axis=axis, keepdims=keepdims)
@@ -288,6 +290,7 @@ def std(x: TensorT, /, *, axis: Axes = None, correction: float = 0.0, keepdims: 
     return spread if wide is x else ops.astype(spread, x._spec.dtype)
 
 
+@fused
 def logsumexp(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
     """`log(sum(exp(x)))`, without overflow."""
     if dtypes.KINDS[x._spec.dtype] < dtypes.FLOATING:  # differences of integers could wrap around

@@ -13,14 +13,17 @@ from pangrad.core import dtypes
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import ShapeError
+from pangrad.core.host import adopt
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import differ, resolve_axis
 from pangrad.core.spec import Spec
+from pangrad.core.spreading import by_rows
 from pangrad.core.tensor import BaseTensor, Operand, TensorT
 from pangrad.ops.arrays import arrays_of, comparable, insertion_places, run_starts, tensor_like
 from pangrad.ops.products import widened
 
 _WORTH_NARROWING = 2048  # elements
+_WORTH_PACKING = 256  # in a row
 
 
 @primitive
@@ -41,15 +44,25 @@ class ArgSort(Primitive):
 
     def reference(self, x: np.ndarray) -> np.ndarray:
         x = x.astype(dtypes.working(x.dtype), copy=False).swapaxes(self.axis, -1)
+        return (by_rows(self._first_places, x) if self.xp is np else self._first_places(x)).swapaxes(self.axis, -1)
+
+    def _first_places(self, x: np.ndarray) -> np.ndarray:
         narrows = self.xp is np and x.dtype.kind != "c" and x.size >= _WORTH_NARROWING
         if narrows and self.count and 4 * self.count <= x.shape[-1]:
             places = self._contenders(x, self.count)
             order = np.take_along_axis(places, self._order(np.take_along_axis(x, places, -1)), -1)
         else:
             order = self._order(x)
-        return order[..., : self.count].swapaxes(self.axis, -1)
+        return order[..., : self.count]
 
     def _order(self, x: np.ndarray) -> np.ndarray:
+        if self.xp is np and x.shape[-1] >= _WORTH_PACKING and (keys := _as_words(x)) is not None:
+            # NumPy's stable sort is slow. With its place in the low bits no word ties, so the vectorized one serves.
+            words = np.empty((*x.shape, 2), np.int32)
+            words[..., 0], words[..., 1] = np.arange(x.shape[-1]), ~keys if self.descending else keys
+            packed = words.view("<i8")[..., 0]
+            packed.sort()
+            return packed & 0xFFFFFFFF
         if not self.descending:
             return x.argsort(-1, kind="stable")
         return x.shape[-1] - 1 - np.flip(np.flip(x, -1).argsort(-1, kind="stable"), -1)
@@ -63,6 +76,15 @@ class ArgSort(Primitive):
         if len(places) == bar.size * count:
             return (places % x.shape[-1]).reshape(*x.shape[:-1], count)
         return loses.argsort(kind="stable")[..., : x.shape[-1] - loses.sum(-1).min()]
+
+
+def _as_words(x: np.ndarray) -> np.ndarray | None:
+    """Integers of 32 bits that sort as the values do, if there are such."""
+    if x.dtype == dtypes.float32:
+        bits = np.where(x == x, x + 0, np.float32(np.nan)).view(np.int32)  # one zero, and one NaN
+        return bits ^ (bits >> 31 & 0x7FFFFFFF)
+    fits = x.dtype.kind in "iu" and x.size and x.min() >= -(2**31) and x.max() < 2**31
+    return x.astype(np.int32) if fits and x.shape[-1] < 2**31 else None
 
 
 def argsort(x: TensorT, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> TensorT:
@@ -86,7 +108,14 @@ def top_k(x: TensorT, k: int, /, *, axis: int = -1, largest: bool = True) -> tup
 def nonzero(x: TensorT, /) -> tuple[TensorT, ...]:
     """The places of the elements that are not zero: a vector of indices for each axis."""
     with arrays_of(x) as (xp, values):
-        return tuple(tensor_like(x, places) for places in xp.nonzero(values))
+        if xp is not np or values.size < _WORTH_NARROWING or not values.ndim:
+            return tuple(tensor_like(x, places) for places in xp.nonzero(values))
+        flat, found = np.flatnonzero(values if values.dtype == bool else values != 0), []  # vectorized, unlike nonzero
+        for size in values.shape[:0:-1]:
+            outer = flat // size
+            found.append(flat - outer * size)
+            flat = outer
+        return tuple(adopt(places, x._result) for places in (flat, *reversed(found)))
 
 
 @primitive
@@ -152,7 +181,13 @@ class UniqueInverse(NamedTuple, Generic[TensorT]):
 def unique_all(x: TensorT, /, *, axis: int | None = None) -> UniqueAll[TensorT]:
     """The distinct elements, or slices along `axis`, in order."""
     with arrays_of(x) as (xp, values):
-        if xp is np or axis is None:
+        if xp is np and axis is None and values.size >= _WORTH_PACKING and values.dtype.kind != "c":
+            order = ops.to_numpy(argsort(ops.reshape(x, -1)))
+            ranked, inverse = values.ravel()[order], np.empty(values.shape, np.int64)
+            starts = run_starts(ranked)
+            inverse.reshape(-1)[order], firsts = starts.cumsum() - 1, np.flatnonzero(starts)
+            distinct, rest = ranked[firsts], [order[firsts], inverse, np.diff(firsts, append=values.size)]
+        elif xp is np or axis is None:
             distinct, *rest = xp.unique(values, True, True, True, axis, equal_nan=False)
         else:  # CuPy would compare the slices a pair at a time, from Python
             axis = resolve_axis(axis, values.ndim)
@@ -172,8 +207,9 @@ def _ranks(xp: Any, slices: Any) -> Any:
 
 def unique_counts(x: TensorT, /) -> UniqueCounts[TensorT]:
     """The distinct values in order, and how often each occurs."""
-    found = unique_all(x)
-    return UniqueCounts(found.values, found.counts)
+    with arrays_of(x) as (xp, values):
+        distinct, counts = xp.unique(values, return_counts=True, equal_nan=False)
+        return UniqueCounts(tensor_like(x, distinct, x._spec.dtype), tensor_like(x, counts))
 
 
 def unique_inverse(x: TensorT, /) -> UniqueInverse[TensorT]:
@@ -184,4 +220,4 @@ def unique_inverse(x: TensorT, /) -> UniqueInverse[TensorT]:
 
 def unique_values(x: TensorT, /) -> TensorT:
     """The distinct values, in order."""
-    return unique_all(x).values
+    return unique_counts(x).values

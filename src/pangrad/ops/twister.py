@@ -3,28 +3,28 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 
+from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.host import adopt, peek
 from pangrad.core.primitive import Primitive, primitive
+from pangrad.core.recording import unrecorded
 from pangrad.core.shapes import Shape, dense_strides
 from pangrad.core.spec import Spec
-from pangrad.core.state import state as engine
 from pangrad.core.tensor import BaseTensor, new_tensor
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import Elementwise, Traced
-from pangrad.ops.random import Generator
+from pangrad.ops.random import WORTH_A_KERNEL, Generator
 
 _BLOCK = 16  # normal values are made in blocks of this many
-_WORTH_A_KERNEL = 1 << 13  # elements of a mask
+_WORDS_AT_A_TIME = 1 << 18
 STATE_WORDS, MIDDLE = 624, 397
 
 
@@ -67,7 +67,26 @@ def _pair_is_below() -> Expr:
     return (high < high_bound) | (expr.equal(high, high_bound) & (low < expr.cast(bound, dtypes.uint32)))
 
 
+def _unit(place: int) -> Expr:
+    low_bits = _tempered(expr.input_of(place, dtypes.uint32)) & 2**24 - 1
+    return expr.cast(expr.cast(low_bits, dtypes.int32), dtypes.float32) * 2.0**-24
+
+
+def _on_circle() -> Expr:
+    """Box and Muller's cosine or sine, from the unit values of a block's two halves."""
+    radius, angle = expr.sqrt(-2 * expr.log(1 - _unit(0))), _unit(1) * math.tau
+    return radius * expr.where(expr.input_of(2, dtypes.bool), expr.sin(angle), expr.cos(angle))
+
+
 _PAIR_IS_BELOW = (Traced("random_mask", _pair_is_below()),)
+_UNIT, _ON_CIRCLE = (Traced("uniform", _unit(0)),), (Traced("normal", _on_circle()),)
+
+
+def _normal_blocks(words: BaseTensor) -> BaseTensor:
+    """For the whole blocks. Each half is doubled first, so that one vector takes a block."""
+    halves = ops.reshape(ops.slice_axis(words, 0, 0, words._spec.size // _BLOCK * _BLOCK), (-1, 2, _BLOCK // 2))
+    doubled = (ops.reshape(ops.stack([half, half], axis=1), (-1, _BLOCK)) for half in ops.unstack(halves, axis=1))
+    return apply(Elementwise, (*doubled, adopt(np.arange(_BLOCK) >= _BLOCK // 2)), _ON_CIRCLE)
 
 
 class Twister(Generator):
@@ -96,6 +115,8 @@ class Twister(Generator):
         return self._stream.integers(0, 2**64, count, np.uint64)
 
     def uniform(self, shape: Shape, dtype: DType) -> np.ndarray:
+        if dtype == dtypes.float32 and (count := math.prod(shape)) >= WORTH_A_KERNEL:
+            return self._by_kernels(count, lambda words: apply(Elementwise, (words,), _UNIT)).reshape(shape)
         draw, digits = (self.double_words, 53) if dtype == dtypes.float64 else (self.words, 24)
         bits = draw(math.prod(shape))
         bits &= 2**digits - 1
@@ -107,9 +128,12 @@ class Twister(Generator):
         count = math.prod(shape)
         if count < _BLOCK:
             return self._normal_pairs(shape, dtype)
-        values = self.uniform((count,), dtype)
-        _box_muller(values[: count - count % _BLOCK])
-        if count % _BLOCK:
+        if dtype == dtypes.float32 and count >= WORTH_A_KERNEL:
+            values = self._by_kernels(count, _normal_blocks)
+        else:
+            values = self.uniform((count,), dtype)
+            _box_muller(values[: count - count % _BLOCK])
+        if count % _BLOCK:  # the last block is drawn anew
             values[-_BLOCK:] = _box_muller(self.uniform((_BLOCK,), dtype))
         return values.reshape(shape)
 
@@ -145,13 +169,24 @@ class Twister(Generator):
 
     def mask(self, shape: Shape, probability: float) -> BaseTensor:
         count, bound = math.prod(shape), math.ceil(probability * 2**53)
-        if count < _WORTH_A_KERNEL:
+        if count < WORTH_A_KERNEL:
             return adopt((self.double_words(count) & 2**53 - 1 < bound).reshape(shape))
-        with _unrecorded():  # the stream's next state is needed now
+        with unrecorded():  # the stream's next state is needed now
             words, first = self._raw_words(2 * count)
             pairs = words._spec.strided(shape, dense_strides(shape, unit=2))
             halves = [new_tensor(type(words), words._storage, pairs, 4 * (first + half)) for half in (0, 1)]
             return apply(Elementwise, (*halves, bound), _PAIR_IS_BELOW)
+
+    def _by_kernels(self, count: int, convert: Callable[[BaseTensor], BaseTensor]) -> np.ndarray:
+        """A float32 for each of so many words. They come a stretch at a time, which stays in the cache."""
+        values = np.empty(count, np.float32)
+        with unrecorded():
+            for start in range(0, count, _WORDS_AT_A_TIME):
+                part = values[start : start + _WORDS_AT_A_TIME]
+                words, first = self._raw_words(len(part))
+                converted = convert(ops.slice_axis(words, 0, first, first + len(part)))
+                part[: converted._spec.size] = peek(converted).reshape(-1)
+        return values
 
     def _raw_words(self, count: int) -> tuple[BaseTensor, int]:
         """Move on by `count` words. They are in the tensor, not yet tempered, from the place returned."""
@@ -162,16 +197,6 @@ class Twister(Generator):
         following = {"key": peek(words)[start : start + STATE_WORDS], "pos": first + count - start}
         stream.state = {"bit_generator": "MT19937", "state": following}
         return words, first
-
-
-@contextmanager
-def _unrecorded() -> Iterator[None]:
-    modes = engine.recorder, engine.abstract
-    engine.recorder, engine.abstract = None, False
-    try:
-        yield
-    finally:
-        engine.recorder, engine.abstract = modes
 
 
 def _box_muller(units: np.ndarray) -> np.ndarray:

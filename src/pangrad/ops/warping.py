@@ -14,6 +14,7 @@ from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import activations
+from pangrad.ops.fusing import fused
 from pangrad.ops.resampling import cubic_kernel
 
 
@@ -45,6 +46,7 @@ def _taps(position: Any, size: int, method: str, padding: str, align_corners: bo
     ]
 
 
+@fused
 def grid_sample(x: TensorT, grid: BaseTensor, *, method: str, padding: str, align_corners: bool) -> TensorT:
     """Read (batch, channels, *space) at `grid`, (batch, *size, coordinates), whose coordinates run from -1 to 1.
 

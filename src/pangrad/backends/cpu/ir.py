@@ -243,6 +243,9 @@ class Pointer:
         """Lanes that the mask leaves out are not touched, and read as zero."""
         if type(stride) is int and not stride:
             return self.load().splat(lanes)
+        if mask is None and type(stride) is int and stride == -1:
+            backwards = (self + (1 - lanes)).load(lanes)
+            return backwards.shuffle(backwards, range(lanes)[::-1])
         kind, size = type_of(self.stored, lanes), self.stored.itemsize
         if mask is None and type(stride) is int and stride == 1:
             ref = self.f.assign(f"load {kind}, {self}, align {size}")

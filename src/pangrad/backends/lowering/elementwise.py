@@ -12,7 +12,7 @@ from pangrad.ops.formulas import Elementwise
 from pangrad.ops.handles import Copy
 from pangrad.ops.joining import Concat, Pad
 from pangrad.ops.mutation import Update
-from pangrad.ops.random import RandomMask
+from pangrad.ops.random import RandomMask, RandomNormal
 
 _MOST_RAGGED_PIECES = 16
 
@@ -43,9 +43,9 @@ def copy(work: Work, op: Copy | Full, source: View) -> None:
     work.copy(work.result(), source)
 
 
-@lowers(RandomMask)
-def random_mask(work: Work, op: RandomMask, key: View, probability: View) -> None:
-    work.assign(work.result(), op.formula, positions(op.shape), key, probability)
+@lowers(RandomMask, RandomNormal)
+def keyed_draws(work: Work, op: RandomMask, *numbers: View) -> None:
+    work.assign(work.result(), op.formula, positions(op.shape), *numbers)
 
 
 @lowers(Concat)

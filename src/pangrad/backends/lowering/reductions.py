@@ -13,7 +13,7 @@ from pangrad.ops import expr
 from pangrad.ops.checks import Require
 from pangrad.ops.expr import Expr, cast, equal, where
 from pangrad.ops.probabilities import CrossEntropy, CrossEntropyGrad, Labelled, Softmax
-from pangrad.ops.reductions import Any_, ArgMax, ArgMin, Max, Mean, Min, Reduction, Sum, accumulator
+from pangrad.ops.reductions import Any_, ArgMax, ArgMin, Max, Mean, Min, Product, Reduction, Sum, accumulator
 
 _NO_PLACE = (1 << 63) - 1
 
@@ -29,6 +29,13 @@ def total(work: Work, op: Sum, x: View) -> None:
         work.assign(_result(work, op), lambda x, count: x / wide(count), added, scalar(x.size // added.size))
     else:
         work.copy(_result(work, op), added)
+
+
+@lowers(Product)
+def product(work: Work, op: Product, x: View) -> None:
+    require(op.dtype.kind != "b")
+    (multiplied,) = work.reduce("multiply", op.axes, lambda x: cast(x, accumulator(op.dtype)), x)
+    work.copy(_result(work, op), multiplied)
 
 
 @lowers(Max, Min, Any_)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 
 from pangrad.backends.cpu import target
 from pangrad.backends.cpu.ir import Value
-from pangrad.backends.cpu.kernels import transcendental
+from pangrad.backends.cpu.kernels import transcendental, trigonometry
 from pangrad.core import dtypes
 from pangrad.core.dtypes import DType
 from pangrad.ops import expr
@@ -69,11 +69,28 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "log": transcendental.log,
     "log1p": transcendental.log1p,
     "tanh": transcendental.tanh,
+    "sinh": transcendental.sinh,
+    "cosh": transcendental.cosh,
+}
+_FOR_FLOAT32: dict[str, Callable[..., Value]] = {
     "erf": transcendental.erf,
     "pow": transcendental.power,
+    "log2": transcendental.log2,
+    "log10": transcendental.log10,
+    "sin": trigonometry.sin,
+    "cos": trigonometry.cos,
+    "tan": trigonometry.tan,
+    "asin": trigonometry.asin,
+    "acos": trigonometry.acos,
+    "atan": trigonometry.atan,
+    "atan2": trigonometry.atan2,
+    "hypot": trigonometry.hypot,
 }
+OPERATIONS |= _FOR_FLOAT32
 # Rough cycles for a vector, where that is far from one.
 _CYCLES = {"divide": 11, "sqrt": 19, "exp": 10, "expm1": 20, "log": 20, "log1p": 30, "tanh": 20, "erf": 14, "pow": 100}
+_CYCLES |= dict.fromkeys(("log2", "log10", "sinh", "cosh", "tan", "asin", "acos", "hypot"), 40)
+_CYCLES |= dict.fromkeys(("sin", "cos", "atan", "atan2"), 20)
 
 
 def has_kernels(dtype: DType) -> bool:
@@ -84,7 +101,7 @@ def has_kernels(dtype: DType) -> bool:
 
 def can_generate(*roots: Expr) -> bool:
     def known(node: Expr) -> bool:
-        if node.op in ("erf", "pow"):
+        if node.op in _FOR_FLOAT32:
             return dtypes.working(node.dtype) == dtypes.float32
         return has_kernels(node.dtype) and (node.op in OPERATIONS or node.op in ("input", "constant", "cast"))
 

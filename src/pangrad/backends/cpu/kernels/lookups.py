@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from pangrad.backends.cpu.ir import Function, Pointer, Value
+from pangrad.backends.cpu.ir import Function, Pointer, Value, Variable
 from pangrad.core import dtypes
 
 
@@ -18,12 +19,43 @@ def check_kernel(
     report: tuple[Pointer, Pointer],
 ) -> None:
     """Stop the program at the first id that is neither within the bounds nor the ignored one."""
+
+    def is_bad(value: Value) -> Value:
+        return ((value < bounds[0]) | (value >= bounds[1])) & ~value.equals(ignored)
+
+    lanes = f.target.lanes(dtypes.int64)
+    suspect = Variable(f.constant(False, dtypes.bool, lanes))
+    for start, mask in f.vectors(count, lanes):
+        bad = is_bad((ids + start).load(lanes, mask).astype(dtypes.int64))
+        suspect.value |= bad if mask is None else bad & mask
+    with f.when(suspect.value.fold(operator.or_)):
+        for place in f.loop(count):
+            value = ids[place].astype(dtypes.int64)
+            _stop_if(f, is_bad(value), value, report)
+
+
+def _stop_if(f: Function, condition: Value, value: Value, report: tuple[Pointer, Pointer]) -> None:
     failed, culprit = report
-    for place in f.loop(count):
-        value = ids[place].astype(dtypes.int64)
-        with f.when(((value < bounds[0]) | (value >= bounds[1])) & ~value.equals(ignored)):
-            failed[0], culprit[0] = 1, value
-            f.leave()
+    with f.when(condition):
+        failed[0], culprit[0] = 1, value
+        f.leave()
+
+
+def take_along_kernel(
+    f: Function, pointers: tuple[Pointer, Pointer, Pointer], sizes: Sequence[Any], wraps: bool,
+    report: tuple[Pointer, Pointer],
+) -> None:  # fmt: skip
+    """`out[slab, place, column] = table[slab, ids[slab, place, column], column]`, for some of each slab's places."""
+    (table, ids, out), (slabs, rows, all_places, places, width) = pointers, sizes
+    for slab in f.loop(slabs):
+        source, first = table + slab * rows * width, slab * all_places
+        for place in f.loop(places):
+            for column in f.loop(width):
+                at = (first + place) * width + column
+                given = ids[at].astype(dtypes.int64)
+                row = (given < 0).select(given + rows, given) if wraps else given
+                _stop_if(f, row.astype(dtypes.uint64) >= rows.astype(dtypes.uint64), given, report)
+                out[at] = source[row * width + column]
 
 
 class Rows(NamedTuple):

@@ -25,7 +25,7 @@ _ERF = (
 )
 
 
-def _polynomial(x: Value, coefficients: Sequence[float]) -> Value:
+def polynomial(x: Value, coefficients: Sequence[float]) -> Value:
     total = x.like(coefficients[-1])
     for coefficient in reversed(coefficients[:-1]):
         total = total.times_plus(x, coefficient)
@@ -50,7 +50,7 @@ def _split_exponent(x: Value) -> tuple[Value, Value]:
     r = n.times_plus(-_LN2_LOW, n.times_plus(-_LN2_HIGH, x))
     terms = [1 / math.factorial(n) for n in range(2, 8 if x.dtype.itemsize == 4 else 14)]
     whole = shifted.convert("bitcast", _integers(x)) - rounder.convert("bitcast", _integers(x))
-    return whole, (r * r).times_plus(_polynomial(r, terms), r)
+    return whole, (r * r).times_plus(polynomial(r, terms), r)
 
 
 def _times_power_of_two(x: Value, exponent: Value) -> Value:
@@ -84,7 +84,7 @@ def tanh(x: Value) -> Value:
 def erf(x: Value) -> Value:
     """For float32."""
     size = abs(x).at_most(4)
-    return _expm1_below_zero(-size * _polynomial(size, _ERF)).intrinsic("copysign", x)
+    return _expm1_below_zero(-size * polynomial(size, _ERF)).intrinsic("copysign", x)
 
 
 def log(x: Value) -> Value:
@@ -98,7 +98,7 @@ def log(x: Value) -> Value:
     s = (m - 1) / (m + 1)
     terms = [2 / odd for odd in range(3, 11 if x.dtype.itemsize == 4 else 23, 2)]
     # 2s = (m - 1) - s (m - 1), whose first term is exact.
-    small = s.times_plus((s * s).times_plus(_polynomial(s * s, terms), 1 - m), exponent * _LN2_LOW)
+    small = s.times_plus((s * s).times_plus(polynomial(s * s, terms), 1 - m), exponent * _LN2_LOW)
     result = exponent.times_plus(_LN2_HIGH, small + (m - 1))
     special = x.equals(0).select(-math.inf, (x < 0).select(math.nan, x))
     return ((x > 0) & (x < math.inf)).select(result, special)
@@ -118,3 +118,23 @@ def log1p(x: Value) -> Value:
     whole = x + 1
     kept = whole - 1  # what rounding left of x
     return (kept.equals(0) | x.equals(math.inf)).select(x, log(whole) * (x / kept))
+
+
+def log2(x: Value) -> Value:
+    """For float32, by way of float64, so that a power of two gives a whole number."""
+    return (log(x.astype(np.dtype("f8"))) * (1 / math.log(2))).astype(x.dtype)
+
+
+def log10(x: Value) -> Value:
+    """For float32."""
+    return (log(x.astype(np.dtype("f8"))) * (1 / math.log(10))).astype(x.dtype)
+
+
+def cosh(x: Value) -> Value:
+    root = exp(abs(x) * 0.5)  # exp(x) would overflow before its half does
+    return root * 0.5 * root + x.like(0.5) / root / root
+
+
+def sinh(x: Value) -> Value:
+    grown = _expm1_below_zero(abs(x).at_most(20))
+    return (abs(x) > 20).select(cosh(x), (grown + grown / (grown + 1)) * 0.5).intrinsic("copysign", x)

@@ -9,5 +9,6 @@ from pangrad.backends.cpu.lowering import (
     random,
     recurrent,
     resampling,
+    scans,
 )
 from pangrad.backends.cpu.lowering.work import Work

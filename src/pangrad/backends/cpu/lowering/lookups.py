@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 
-from pangrad.backends.cpu.kernels.lookups import Rows, put_rows_kernel, take_rows_kernel
+from pangrad.backends.cpu.kernels.lookups import Rows, put_rows_kernel, take_along_kernel, take_rows_kernel
 from pangrad.backends.cpu.lowering.work import Work, lowers
+from pangrad.backends.cpu.program import CULPRIT, FAILED
 from pangrad.backends.cpu.regions import Call, Region, address, chunks_for, dynamic, even_blocks
 from pangrad.backends.lowering.work import require, scalar
 from pangrad.backends.views import View, temporary
@@ -14,14 +16,12 @@ from pangrad.core import dtypes
 from pangrad.core.shapes import broadcast_shapes, dense_strides
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
-from pangrad.ops.gathering import Embedding, EmbeddingGrad, Gather, Indexed, Scatter
+from pangrad.ops.gathering import Embedding, EmbeddingGrad, Gather, Indexed, Scatter, TakeAlong, out_of_range
 
-# Fewer elements are quick in NumPy, and their number often depends on the data, so a plan would be used once.
-_WORTH_PLANNING = 8192
 _MOST_INDICES = 6
 
 
-def _as_slabs(work: Work, x: View, slabs: int, rows: int) -> View:
+def as_slabs(work: Work, x: View, slabs: int, rows: int) -> View:
     shape = (slabs, rows, x.size // (slabs * rows))
     return work.contiguous(x).strided(shape, dense_strides(shape))
 
@@ -39,7 +39,7 @@ def _cycles(listed: View) -> float:
 
 
 def _take_rows(work: Work, table: View, ids: View) -> None:
-    out, ids = _as_slabs(work, work.result(), table.shape[0], ids.size), work.as_matrix(ids, ids.size)
+    out, ids = as_slabs(work, work.result(), table.shape[0], ids.size), work.as_matrix(ids, ids.size)
     cycles = _cycles(out)
     slabs = even_blocks(out.shape[0], chunks_for(cycles), ragged=True)
     places = even_blocks(ids.size, chunks_for(cycles) / slabs.count, ragged=True)
@@ -49,7 +49,7 @@ def _take_rows(work: Work, table: View, ids: View) -> None:
 
 
 def _put_rows(work: Work, table: View, ids: View, values: View, *, adds: bool) -> None:
-    values, ids = _as_slabs(work, values, table.shape[0], ids.size), work.as_matrix(ids, ids.size)
+    values, ids = as_slabs(work, values, table.shape[0], ids.size), work.as_matrix(ids, ids.size)
     cycles = _cycles(values)
     slabs = even_blocks(table.shape[0], chunks_for(cycles))
     columns = even_blocks(table.shape[2], chunks_for(cycles) / slabs.count, 64)  # not by ids, which may repeat
@@ -61,13 +61,13 @@ def _put_rows(work: Work, table: View, ids: View, values: View, *, adds: bool) -
 @lowers(Embedding)
 def embedding(work: Work, op: Embedding, table: View, ids: View) -> None:
     work.check("Embedding id", ids, 0, table.shape[0])
-    _take_rows(work, _as_slabs(work, table, 1, table.shape[0]), ids)
+    _take_rows(work, as_slabs(work, table, 1, table.shape[0]), ids)
 
 
 @lowers(EmbeddingGrad)
 def embedding_grad(work: Work, op: EmbeddingGrad, grad: View, ids: View) -> None:
     work.check("Embedding id", ids, 0, op.rows)  # the memory may have changed since the forward pass
-    _put_rows(work, _as_slabs(work, work.assign(work.result(), lambda: 0), 1, op.rows), ids, grad, adds=True)
+    _put_rows(work, as_slabs(work, work.assign(work.result(), lambda: 0), 1, op.rows), ids, grad, adds=True)
 
 
 def _checked_ids(work: Work, op: Indexed, x: View, indices: Sequence[View]) -> View:
@@ -91,21 +91,39 @@ def _checked_ids(work: Work, op: Indexed, x: View, indices: Sequence[View]) -> V
 
 
 def _table(work: Work, op: Indexed, x: View, indices: Sequence[View]) -> View:
-    return _as_slabs(work, x, math.prod(x.shape[: op.axis]), math.prod(x.shape[op.axis : op.axis + len(indices)]))
+    return as_slabs(work, x, math.prod(x.shape[: op.axis]), math.prod(x.shape[op.axis : op.axis + len(indices)]))
+
+
+def _is_worth_copying(x: View, taken: int) -> bool:
+    """Whether to make a contiguous table of it, for the sake of so many elements."""
+    return x.size <= 4 * taken + 4096
 
 
 @lowers(Gather)
 def gather(work: Work, op: Gather, x: View, *indices: View) -> None:
     spec, taken = work.plan.operands[0], work.plan.results[0].size
-    whole_rows = op.axis == 0 and len(indices) == 1 and spec.contiguous
-    require(whole_rows or (taken >= _WORTH_PLANNING and (spec.contiguous or spec.private or x.size <= 4 * taken)))
+    require(spec.contiguous or spec.private or _is_worth_copying(x, taken))
     ids = _checked_ids(work, op, x, indices)
     _take_rows(work, _table(work, op, x, indices), ids)
+
+
+@lowers(TakeAlong)
+def take_along(work: Work, op: TakeAlong, x: View, ids: View) -> None:
+    require(ids.dtype != dtypes.uint64 and (work.plan.operands[0].contiguous or _is_worth_copying(x, ids.size)))
+    count, rows, length = math.prod(x.shape[: op.axis]), x.shape[op.axis], ids.shape[op.axis]
+    table, ids, out = as_slabs(work, x, count, rows), *(as_slabs(work, y, count, length) for y in (ids, work.result()))
+    slabs = even_blocks(count, chunks_for(2 * out.size), ragged=True)
+    places = even_blocks(length, chunks_for(2 * out.size) / slabs.count, ragged=True)
+    ids, own = ids.part(0, slabs).part(1, places), out.part(0, slabs).part(1, places)
+    pointers = address(table.part(0, slabs)), address(ids), address(own, written=True)
+    sizes = [*map(dynamic, (slabs, rows, length, places)), 1 if out.shape[2] == 1 else dynamic(out.shape[2])]
+    call = Call(take_along_kernel, pointers, sizes, op.wrap, (FAILED, CULPRIT))
+    error = functools.partial(out_of_range, "Index", low=-rows * op.wrap, high=rows)
+    work.add(Region([call], 2 * out.size, [slabs, places], check=error))
 
 
 @lowers(Scatter)
 def scatter(work: Work, op: Scatter, x: View, values: View, *indices: View) -> None:
     require(op.mode == "set" or (op.mode == "add" and x.dtype.kind != "b"))
-    require(max(x.size, math.prod(op.shape)) >= _WORTH_PLANNING)
     ids, table = _checked_ids(work, op, x, indices), _table(work, op, work.copy(work.result(), x), indices)
     _put_rows(work, table, ids, work.plain(values).broadcast(op.shape), adds=op.mode == "add")

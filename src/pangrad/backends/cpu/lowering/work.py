@@ -16,12 +16,12 @@ from pangrad.core.dtypes import DType
 from pangrad.core.primitive import Primitive
 from pangrad.ops.creation import Full
 from pangrad.ops.formulas import Elementwise
-from pangrad.ops.gathering import Embedding, Gather
+from pangrad.ops.gathering import Embedding, Gather, TakeAlong
 from pangrad.ops.handles import Copy
 from pangrad.ops.joining import Concat, Pad
 from pangrad.ops.mutation import Update
 from pangrad.ops.products import MatMul
-from pangrad.ops.reductions import Reduction
+from pangrad.ops.reductions import CumulativeSum, Reduction
 
 _WORTH_TRANSPOSING = 1 << 14
 lowers = work.Lowerings()
@@ -33,8 +33,8 @@ class Work(work.Work):
 
     @staticmethod
     def computes_in_operands_type(op: Primitive) -> bool:
-        converts_itself = Elementwise | Update | Copy | Full | Concat | Pad | Reduction | MatMul | Gather | Embedding
-        return not isinstance(op, converts_itself)
+        converts_itself = Elementwise | Update | Copy | Full | Concat | Pad | Reduction | CumulativeSum
+        return not isinstance(op, converts_itself | MatMul | Gather | TakeAlong | Embedding)
 
     @staticmethod
     def lanes(dtype: DType) -> int:
@@ -64,4 +64,4 @@ class Work(work.Work):
     def stop_outside(self, ids: View, low: int, high: int, excused: int, error: Callable[[int], Exception]) -> None:
         ids, bounds = self.contiguous(ids), (dynamic(low), dynamic(high))
         call = Call(check_kernel, address(ids), dynamic(ids.size), bounds, dynamic(excused), (FAILED, CULPRIT))
-        self.add(Region([call], ids.size, check=error))
+        self.add(Region([call], ids.size / 4, check=error))

@@ -1,0 +1,44 @@
+"""Spreading a NumPy function that lets go of the interpreter over the threads, a band of rows to each."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+import numpy as np
+
+from pangrad.core import threads
+
+_WORTH_SPREADING = 1 << 16  # elements
+_BAND = 16  # bands are whole multiples of this many rows, so a row meets the same code for any number of threads
+
+
+@cache
+def _helpers(_process: int) -> ThreadPoolExecutor:
+    """A forked child makes its own."""
+    return ThreadPoolExecutor(threads.capacity(), "pangrad")
+
+
+def by_rows(function: Callable[[np.ndarray], np.ndarray], x: np.ndarray) -> np.ndarray:
+    """`function(x)`, for a function that treats each row along the last axis by itself."""
+    count = min(threads.get_num_threads(), x.size // _WORTH_SPREADING)
+    if count < 2 or x.size == x.shape[-1]:
+        return function(x)
+    rows = x.reshape(-1, x.shape[-1])
+    unit = _BAND if len(rows) >= 4 * _BAND else 1
+    height = -(-len(rows) // (count * unit)) * unit
+    first, *others = (rows[start : start + height] for start in range(0, len(rows), height))
+
+    def quietly(band: np.ndarray) -> np.ndarray:
+        with np.errstate(all="ignore"):
+            return function(band)
+
+    try:
+        waiting = _helpers(os.getpid()).map(quietly, others)
+    except RuntimeError:  # the interpreter is shutting down, or allows no more threads
+        return function(x)
+    joined = np.concatenate([function(first), *waiting])
+    joined.shape = (*x.shape[:-1], *joined.shape[1:])
+    return joined
