@@ -37,7 +37,7 @@ def test_a_script_that_wants_the_flag_is_told(pangrad_command, tmp_path):
     (tmp_path / "old.py").write_text("import tensorflow as tf\ntf.reduce_sum([1], keep_dims=True)\ntf.Session()")
     done = pangrad_command("run", "old.py")
     assert done.returncode == 1
-    assert re.search(r"old.py:3 uses tensorflow.Session.*--tf1", done.stderr)
+    assert re.search(r"old.py:2 uses tensorflow.reduce_sum\(keep_dims=\).*--tf1", done.stderr)
 
 
 @pytest.mark.parametrize(

@@ -25,6 +25,11 @@ paths(
         "_tensor": "._framework.tensor",
         "_tensor_array": "._ops.tensor_array",
         "_variables": "._runtime.variables",
+        "compat.v1._scopes": "._sessions.scopes",
+        "compat.v1._session": "._sessions.session",
+        "compat.v1.train._averages": "._sessions.averages",
+        "compat.v1.train._saver": "._sessions.saver",
+        "feature_column._layer": ".keras.layers._features",
     },
 )
 paths(__name__.rpartition(".")[0], {"_indexing": {"Unique": Unique, "UniqueWithCounts": UniqueWithCounts}})

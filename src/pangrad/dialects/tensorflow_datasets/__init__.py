@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,10 @@ import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.declare import paths
 from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.annotations import Nested
+from pangrad.dialects.tensorflow._framework.graph import Graph
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._sessions.session import Session
 from pangrad.dialects.tensorflow.data._dataset import Dataset
 from pangrad.dialects.tensorflow_datasets._builder import DatasetBuilder, DatasetInfo, Version
 from pangrad.dialects.tensorflow_datasets._catalog import CATALOG, DatasetNotFoundError
@@ -22,22 +27,33 @@ paths(__name__, {"core": {cls.__name__: cls for cls in _CORE}})
 paths(__name__, {"core.registered": {"DatasetNotFoundError": DatasetNotFoundError}})
 
 
+@public
 def list_builders() -> list[str]:
+    """The names of the datasets."""
     return sorted(CATALOG)
 
 
+@public
 def builder(name: str, **options: Any) -> DatasetBuilder:
-    """`name` may end in a version, as "mnist:3.*.*" does."""
+    """The builder of a dataset. `name` may end in a version, as "mnist:3.*.*" does."""
     name, _, version = name.partition(":")
     return DatasetBuilder(name, **({"version": version} if version else {}), **options)
 
 
+@public(hints=("try_gcs",))
 def load(
-    name: str, split: Any = None, data_dir: Any = None, batch_size: int | None = None, shuffle_files: bool = False,
-    download: bool = True, as_supervised: bool = False, decoders: Any = None, read_config: Any = None,
-    with_info: bool = False, builder_kwargs: Any = None, download_and_prepare_kwargs: Any = None,
-    as_dataset_kwargs: Any = None, try_gcs: bool = False,
+    name: str, split: Nested = None, data_dir: str | os.PathLike[str] | None = None, batch_size: int | None = None,
+    shuffle_files: bool = False, download: bool = True, as_supervised: bool = False, decoders: Any = None,
+    read_config: Any = None, with_info: bool = False, builder_kwargs: dict[str, Any] | None = None,
+    download_and_prepare_kwargs: dict[str, Any] | None = None, as_dataset_kwargs: dict[str, Any] | None = None,
+    try_gcs: bool = False,
 ) -> Any:  # fmt: skip
+    """A split of a dataset as a `tf.data.Dataset`, or a dictionary of all its splits.
+
+        train, test = tfds.load("mnist", ["train[:90%]", "test"], as_supervised=True)
+
+    Examples are dictionaries or, `as_supervised`, pairs of an image and a label. Missing files are downloaded.
+    """
     if download_and_prepare_kwargs:
         raise UnsupportedError("pangrad's tfds.load takes no `download_and_prepare_kwargs`.")
     source = builder(name, data_dir=data_dir, **builder_kwargs or {})
@@ -54,7 +70,8 @@ def load(
     return (data, source.info) if with_info else data
 
 
-def as_numpy(dataset: Any, graph: Any = None) -> Any:
+@public
+def as_numpy(dataset: Nested, graph: Graph | None = None) -> Nested:
     """The same structure, with an iterator of arrays for each dataset and an array for each tensor."""
 
     def converted(value: Any) -> Any:
@@ -64,17 +81,11 @@ def as_numpy(dataset: Any, graph: Any = None) -> Any:
             return value.as_numpy_iterator() if isinstance(value, Dataset) else value.numpy()
         if isinstance(value, Dataset):
             iterator = value.make_initializable_iterator()
-            return _fetched(_session(graph), iterator.initializer, iterator.get_next())
-        with _session(graph) as session:
+            return _fetched(Session(graph=graph), iterator.initializer, iterator.get_next())
+        with Session(graph=graph) as session:
             return session.run(value)
 
     return nest.map_structure(converted, dataset)
-
-
-def _session(graph: Any) -> Any:
-    from pangrad.dialects.tensorflow.compat.v1 import Session
-
-    return Session(graph=graph)
 
 
 def _fetched(session: Any, start: Any, element: Any) -> Iterator[Any]:
@@ -89,5 +100,6 @@ def _fetched(session: Any, start: Any, element: Any) -> Iterator[Any]:
         session.close()
 
 
+@public
 def disable_progress_bar() -> None:
     """Nothing is converted, so there is no bar to hide."""

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow.data._dataset import Dataset
@@ -28,6 +29,8 @@ _INFO_FILE = "dataset_info.json"
 
 
 class Version(str):
+    """A dataset's version, such as "3.0.1"."""
+
     def match(self, other_version: str) -> bool:
         return fnmatch(self, other_version)
 
@@ -37,6 +40,8 @@ class Version(str):
 
 @dataclass(repr=False)
 class DatasetInfo:
+    """A dataset's features and splits."""
+
     name: str
     version: Version
     description: str
@@ -59,6 +64,8 @@ class DatasetInfo:
 
 
 class DatasetBuilder:
+    """Downloads a dataset, describes it as `info`, and reads it."""
+
     def __init__(self, name: str, data_dir: Any = None, version: str | None = None) -> None:
         if name not in CATALOG:
             raise DatasetNotFoundError(f"Dataset {name} not found. pangrad has {', '.join(sorted(CATALOG))}.")
@@ -66,7 +73,9 @@ class DatasetBuilder:
         self.version = Version(self._entry.version)
         if version is not None and not self.version.match(version):
             raise AssertionError(f"Dataset {name} cannot be loaded at version {version}, only: {self.version}.")
-        root = Path(data_dir or os.environ.get("TFDS_DATA_DIR") or "~/tensorflow_datasets").expanduser()
+        root = Path(
+            data_dir or os.environ.get("TFDS_DATA_DIR") or "pangrad.dialects.tensorflow/tensorflow_datasets"
+        ).expanduser()
         self._prepared, self._published = root / name / self.version, root / "downloads" / name
         self.data_dir = str(self._prepared)
         splits = SplitDict({split: SplitInfo(split, [count]) for split, count in self._entry.counts.items()})
@@ -79,6 +88,7 @@ class DatasetBuilder:
     def download_and_prepare(self) -> None:
         self._read_published(download=True)
 
+    @hints("shuffle_files")
     def as_dataset(
         self, split: Any = None, batch_size: int | None = None, shuffle_files: bool = False, decoders: Any = None,
         read_config: Any = None, as_supervised: bool = False,

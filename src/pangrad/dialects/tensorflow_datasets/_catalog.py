@@ -16,7 +16,7 @@ Columns = dict[str, np.ndarray]
 
 
 class DatasetNotFoundError(ValueError):
-    pass
+    """There is no dataset of this name."""
 
 
 class _Superclasses(datasets.CIFAR100):

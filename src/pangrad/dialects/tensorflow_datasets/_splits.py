@@ -11,6 +11,8 @@ _PART = re.compile(r"(\w+)(?:\[(?:(-?\d+)(%)?)?:(?:(-?\d+)(%)?)?\])?")
 
 
 class Split(str):
+    """The name of a split."""
+
     TRAIN: Split
     TEST: Split
     VALIDATION: Split
@@ -24,6 +26,8 @@ Split.TRAIN, Split.TEST, Split.VALIDATION = Split("train"), Split("test"), Split
 
 @dataclass(repr=False)
 class SplitInfo:
+    """How many examples a split has, and in how many files."""
+
     name: str
     shard_lengths: Sequence[int]
 
@@ -51,6 +55,8 @@ class SplitDict(dict[str, SplitInfo]):
 
 
 class ReadInstruction:
+    """A part of a split, by numbers of examples or by percent. Parts can be added."""
+
     def __init__(
         self, split_name: str, rounding: str = "closest", from_: int | None = None, to: int | None = None,
         unit: str | None = None,

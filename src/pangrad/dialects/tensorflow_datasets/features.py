@@ -14,6 +14,8 @@ __all__ = ["ClassLabel", "FeaturesDict", "Image", "Text"]
 
 
 class Text:
+    """A string."""
+
     shape: tuple[int, ...] = ()
     dtype = dtypes.string
 
@@ -25,6 +27,8 @@ class Text:
 
 
 class Image:
+    """A picture of bytes, with its channels last."""
+
     dtype = dtypes.uint8
 
     def __init__(self, shape: tuple[int, int, int]) -> None:
@@ -41,6 +45,8 @@ class Image:
 
 
 class ClassLabel:
+    """The number of a class, which has a name."""
+
     shape: tuple[int, ...] = ()
     dtype = dtypes.int64
 
@@ -67,6 +73,8 @@ class ClassLabel:
 
 
 class FeaturesDict(dict[str, Any]):
+    """The features of an example, by name."""
+
     @property
     def shape(self) -> dict[str, Any]:
         return {name: feature.shape for name, feature in self.items()}

@@ -32,6 +32,8 @@ class _Cifar(image_utils.Image2ClassProblem):
 
 @registry.register_problem
 class ImageCifar10Tune(_Cifar):
+    """CIFAR-10, evaluated on the end of its training set."""
+
     num_classes, _dataset = 10, datasets.CIFAR10
 
     @property
@@ -41,24 +43,34 @@ class ImageCifar10Tune(_Cifar):
 
 @registry.register_problem
 class ImageCifar10(ImageCifar10Tune):
+    """Small photographs in ten classes."""
+
     _held_out = 0
 
 
 @registry.register_problem
 class ImageCifar10Plain(ImageCifar10):
+    """CIFAR-10 without shifts and flips."""
+
     _augmented = False
 
 
 @registry.register_problem
 class ImageCifar100Tune(_Cifar):
+    """CIFAR-100, evaluated on the end of its training set."""
+
     num_classes, _dataset = 100, datasets.CIFAR100
 
 
 @registry.register_problem
 class ImageCifar100(ImageCifar100Tune):
+    """Small photographs in a hundred classes."""
+
     _held_out = 0
 
 
 @registry.register_problem
 class ImageCifar100Plain(ImageCifar100):
+    """CIFAR-100 without shifts and flips."""
+
     _augmented = False

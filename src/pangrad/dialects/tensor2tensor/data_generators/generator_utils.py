@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.formats.records import write_records
 from pangrad.formats.tensorflow.examples import encode_example
 
@@ -16,14 +17,17 @@ UNSHUFFLED_SUFFIX = "-unshuffled"
 Examples = Iterable[Mapping[str, Any]]
 
 
+@public
 def shard_filepaths(fname: str, num_shards: int) -> list[str]:
+    """The names of a file's shards."""
     return [f"{fname}-{number:05d}-of-{num_shards:05d}" for number in range(num_shards)]
 
 
+@public
 def generate_dataset_and_shuffle(
     train_gen: Examples, train_paths: Sequence[str], dev_gen: Examples, dev_paths: Sequence[str]
 ) -> None:
-    """Shards are shuffled before they are written, so none is left under an unshuffled name."""
+    """Write the examples for training and for evaluation in shuffled shards, unless those exist."""
     for examples, names in ((train_gen, train_paths), (dev_gen, dev_paths)):
         paths = [Path(name).with_name(Path(name).name.replace(UNSHUFFLED_SUFFIX, "")) for name in names]
         if all(path.is_file() for path in paths):

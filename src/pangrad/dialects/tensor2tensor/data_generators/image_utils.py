@@ -12,7 +12,11 @@ from PIL import Image
 from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.data_generators import generator_utils, problem
 from pangrad.dialects.tensor2tensor.layers.modalities import ModalityType
+from pangrad.dialects.tensor2tensor.utils.hparam import HParams
 from pangrad.dialects.tensor2tensor.utils.metrics import METRICS_FNS
+from pangrad.dialects.tensorflow._framework.annotations import Input
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 
 __all__ = ["Image2ClassProblem", "cifar_image_augmentation", "image_generator"]
 
@@ -49,10 +53,10 @@ class Image2ClassProblem(problem.Problem):
             "targets": lambda parsed: parsed[_LABEL],
         }
 
-    def preprocess_example(self, example: dict[str, Any], mode: str, hparams: Any) -> dict[str, Any]:
+    def preprocess_example(self, example: dict[str, Any], mode: str, hparams: HParams) -> dict[str, Any]:
         return example | {"inputs": tf.image.per_image_standardization(tf.to_float(example["inputs"]))}
 
-    def hparams(self, defaults: Any, model_hparams: Any) -> None:
+    def hparams(self, defaults: Any, model_hparams: HParams) -> None:
         defaults.modality = {"inputs": ModalityType.IMAGE, "targets": ModalityType.CLASS_LABEL}
         defaults.vocab_size = {"inputs": self.vocab_size, "targets": self.num_classes}
         defaults.batch_size_multiplier, defaults.loss_multiplier = (4, 3.0) if self.is_small else (256, 1.0)
@@ -62,6 +66,7 @@ class Image2ClassProblem(problem.Problem):
         return list(METRICS_FNS)
 
 
+@public
 def image_generator(images: Sequence[Any], labels: Sequence[Any]) -> Iterator[dict[str, Any]]:
     """An example for each 8-bit image, (height, width, channels)."""
     if not len(images):
@@ -78,12 +83,14 @@ def image_generator(images: Sequence[Any], labels: Sequence[Any]) -> Iterator[di
         }
 
 
-def examples_of(images: Any, labels: Any, is_training: bool, held_out: int) -> Iterator[dict[str, Any]]:
+def examples_of(images: Input, labels: Input, is_training: bool, held_out: int) -> Iterator[dict[str, Any]]:
     """All the examples or, if the last `held_out` are kept for tuning, those on one side of that line."""
     rows = slice(None) if not held_out else slice(-held_out) if is_training else slice(-held_out, None)
     return image_generator(images[rows], labels[rows])
 
 
-def cifar_image_augmentation(images: Any) -> Any:
+@public
+def cifar_image_augmentation(images: Input) -> Tensor:
+    """A 32 by 32 picture, shifted by up to four pixels and perhaps mirrored, at random."""
     shifted = tf.random_crop(tf.pad(images, [[4, 4], [4, 4], [0, 0]]), [32, 32, 3])
     return tf.image.random_flip_left_right(shifted)

@@ -40,11 +40,15 @@ class ImageMnistTune(image_utils.Image2ClassProblem):
 
 @registry.register_problem
 class ImageMnist(ImageMnistTune):
+    """Handwritten digits."""
+
     _held_out = 0
 
 
 @registry.register_problem
 class ImageFashionMnist(ImageMnist):
+    """Pictures of clothes, in MNIST's format."""
+
     def _read(self, folder: Path, train: bool) -> tuple[Any, Any]:
         # MNIST's files have the same names, so these have a prefix or a folder of their own.
         if files := find_idx(folder, train, [f"fashion-{name}" for name in datasets.FashionMNIST._files]):

@@ -8,6 +8,7 @@ import os
 import random
 from typing import Any
 
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.data_generators.generator_utils import UNSHUFFLED_SUFFIX, shard_filepaths
 from pangrad.dialects.tensor2tensor.layers import common_hparams
@@ -19,14 +20,20 @@ _SUFFIXES = {"train": "train", "eval": "dev", "infer": "dev", "test": "test"}
 
 
 class SpaceID:
+    """The numbers that tell a model what kind of data it takes or gives."""
+
     GENERIC, IMAGE_LABEL, IMAGE = 0, 1, 25
 
 
 class DatasetSplit:
+    """The parts of a problem's data."""
+
     TRAIN, EVAL, TEST = "train", "eval", "test"
 
 
 class Problem:
+    """A dataset with the way to store, read and model it."""
+
     name: str  # set by register_problem
     _hparams: Any = None
 
@@ -77,8 +84,9 @@ class Problem:
             return {name: decode(parsed) for name, decode in decoders.items()}
         return {name: x.values if isinstance(x, tf.SparseTensor) else x for name, x in parsed.items()}
 
+    @hints("num_threads")
     def dataset(
-        self, mode: str, data_dir: str, num_threads: Any = None, output_buffer_size: Any = None,
+        self, mode: str, data_dir: str, num_threads: int | None = None, output_buffer_size: int | None = None,
         shuffle_files: bool | None = None, hparams: Any = None, preprocess: bool = True, dataset_split: Any = None,
         shard: int | None = None, partition_id: int = 0, num_partitions: int = 1, shuffle_buffer_size: int = 1024,
         max_records: int = -1,

@@ -6,6 +6,7 @@ from typing import Any
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensor2tensor.utils.hparam import HParams
+from pangrad.dialects.tensorflow._framework.op import public
 
 __all__ = ["basic_params1"]
 
@@ -19,20 +20,22 @@ _ONLY: dict[str, Any] = {
 }  # fmt: skip
 
 
-def refuse_variants(hparams: Any, only: dict[str, Any] = _ONLY) -> None:
+def refuse_variants(hparams: HParams, only: dict[str, Any] = _ONLY) -> None:
     for name, value in only.items():
         if (given := getattr(hparams, name, value)) != value:
             raise UnsupportedError(f"pangrad's tensor2tensor needs hparams.{name} = {value!r}, but got {given!r}.")
 
 
-def changed(hparams: Any, **values: Any) -> Any:
+def changed(hparams: HParams, **values: Any) -> Any:
     for name, value in values.items():
         hparams.del_hparam(name)
         hparams.add_hparam(name, value)
     return hparams
 
 
-def basic_params1() -> Any:
+@public
+def basic_params1() -> HParams:
+    """The hyperparameters from which all other sets start."""
     return HParams(
         batch_size=4096, batch_shuffle_size=512, use_fixed_batch_size=False, min_length=0, max_length=0,
         num_hidden_layers=4, hidden_size=64, kernel_height=3, kernel_width=1, compress_steps=0,

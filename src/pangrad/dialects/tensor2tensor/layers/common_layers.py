@@ -7,6 +7,11 @@ from typing import Any
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensor2tensor._tf import tf
+from pangrad.dialects.tensor2tensor.utils.hparam import HParams
+from pangrad.dialects.tensorflow._framework.annotations import Input, TensorFunction
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._sessions.scopes import Reuse
 
 __all__ = [
     "dense", "flatten4d3d", "layer_norm", "layer_postprocess", "layer_preprocess", "pad_with_zeros",
@@ -14,30 +19,41 @@ __all__ = [
 ]  # fmt: skip
 
 
-def shape_list(x: Any) -> list[Any]:
+@public
+def shape_list(x: Input) -> list[Any]:
     """A number for each size that is known, and a tensor for each other."""
     x = tf.convert_to_tensor(x)
     return [tf.shape(x)[axis] if size is None else size for axis, size in enumerate(x.shape.as_list())]
 
 
-def flatten4d3d(x: Any) -> Any:
+@public
+def flatten4d3d(x: Input) -> Tensor:
+    """Merge the two middle axes of four."""
     batch, height, width, depth = shape_list(x)
     return tf.reshape(x, [batch, height * width, depth])
 
 
-def shift_right_3d(x: Any) -> Any:
+@public
+def shift_right_3d(x: Input) -> Tensor:
+    """Move sequences one step on, with zeros at the start."""
     return tf.pad(x, [[0, 0], [1, 0], [0, 0]])[:, :-1]
 
 
-def dense(x: Any, units: int, **kwargs: Any) -> Any:
+@public
+def dense(x: Input, units: int, **kwargs: Any) -> Tensor:
+    """`tf.layers.dense`."""
     return tf.layers.dense(x, units, **kwargs)
 
 
-def dropped(x: Any, rate: float) -> Any:
+def dropped(x: Input, rate: float) -> Any:
     return tf.nn.dropout(x, rate=rate) if rate else x
 
 
-def layer_norm(x: Any, filters: Any = None, epsilon: float = 1e-6, name: Any = None, reuse: Any = None) -> Any:
+@public
+def layer_norm(
+    x: Input, filters: int | None = None, epsilon: float = 1e-6, name: str | None = None, reuse: Reuse | None = None
+) -> Tensor:
+    """Normalize along the last axis, with a learned scale and shift."""
     shape = [filters or shape_list(x)[-1]]
     with tf.variable_scope(name, "layer_norm", reuse=reuse):
         scale = tf.get_variable("layer_norm_scale", shape, initializer=tf.ones_initializer())
@@ -46,11 +62,15 @@ def layer_norm(x: Any, filters: Any = None, epsilon: float = 1e-6, name: Any = N
     return (x - mean) * tf.rsqrt(variance + epsilon) * scale + shift
 
 
-def layer_preprocess(layer_input: Any, hparams: Any) -> Any:
+@public
+def layer_preprocess(layer_input: Input, hparams: HParams) -> Tensor:
+    """Apply the steps of `hparams.layer_preprocess_sequence` to a layer's input."""
     return _processed(None, layer_input, hparams.layer_preprocess_sequence, hparams, "layer_prepostprocess")
 
 
-def layer_postprocess(layer_input: Any, layer_output: Any, hparams: Any) -> Any:
+@public
+def layer_postprocess(layer_input: Input, layer_output: Input, hparams: HParams) -> Tensor:
+    """Apply the steps of `hparams.layer_postprocess_sequence` to a layer's output."""
     return _processed(layer_input, layer_output, hparams.layer_postprocess_sequence, hparams, "layer_postprocess")
 
 
@@ -71,15 +91,20 @@ def _processed(residual: Any, x: Any, steps: str, hparams: Any, scope: str) -> A
     return x
 
 
-def weights_all(labels: Any) -> Any:
+@public
+def weights_all(labels: Input) -> Tensor:
+    """The weight 1 for every label."""
     return tf.ones_like(labels, tf.float32)
 
 
-def weights_nonzero(labels: Any) -> Any:
+@public
+def weights_nonzero(labels: Input) -> Tensor:
+    """The weight 1 for every label but 0, which is padding."""
     return tf.to_float(tf.not_equal(labels, 0))
 
 
-def pad_with_zeros(logits: Any, labels: Any) -> tuple[Any, Any]:
+@public
+def pad_with_zeros(logits: Input, labels: Input) -> tuple[Tensor, Tensor]:
     """Make both as long as the longer, on axis 1 and, if the labels have four axes, on axis 2."""
     pair = [tf.convert_to_tensor(logits), tf.convert_to_tensor(labels)]
     for axis in (1, 2) if len(pair[1].shape) == 4 else (1,):
@@ -95,9 +120,11 @@ def _lengthened(x: Any, axis: int, extra: Any) -> Any:
     return padded
 
 
+@public
 def padded_cross_entropy(
-    logits: Any, labels: Any, label_smoothing: float, weights_fn: Any = weights_nonzero, reduce_sum: bool = True
-) -> tuple[Any, Any]:
+    logits: Input, labels: Input, label_smoothing: float, weights_fn: TensorFunction = weights_nonzero,
+    reduce_sum: bool = True,
+) -> tuple[Tensor, Tensor]:  # fmt: skip
     """The weighted losses, less the least that smoothing allows, and the weights."""
     logits, labels = pad_with_zeros(logits, labels)
     *positions, classes = shape_list(logits)

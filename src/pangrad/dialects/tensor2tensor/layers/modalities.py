@@ -12,6 +12,8 @@ __all__ = ["ModalityType"]
 
 
 class ModalityType:
+    """The kinds of feature."""
+
     IMAGE, CLASS_LABEL, SYMBOL = "image", "class_label", "symbol"
 
 

@@ -8,6 +8,8 @@ from pangrad.dialects.declare import publish
 from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.layers import common_hparams
 from pangrad.dialects.tensor2tensor.utils import registry, t2t_model
+from pangrad.dialects.tensor2tensor.utils.hparam import HParams
+from pangrad.dialects.tensorflow._framework.op import public
 
 __all__ = [
     "Resnet", "resnet_18", "resnet_34", "resnet_50", "resnet_101", "resnet_base", "resnet_cifar_15", "resnet_cifar_32",
@@ -16,6 +18,8 @@ __all__ = [
 
 @registry.register_model
 class Resnet(t2t_model.T2TModel):
+    """A residual network for classifying pictures."""
+
     def body(self, features: dict[str, Any]) -> Any:
         """`use_nchw` changes neither the weights nor the result, so the layout is always NHWC."""
         hparams = self.hparams
@@ -75,7 +79,9 @@ def _conv(x: Any, filters: int, size: int, stride: int = 1) -> Any:
     return tf.layers.conv2d(x, filters, size, stride, padding, use_bias=False, kernel_initializer=start)
 
 
-def resnet_base() -> Any:
+@public
+def resnet_base() -> HParams:
+    """The settings that all residual networks start from."""
     return common_hparams.changed(
         common_hparams.basic_params1(),
         block_fn="bottleneck", layer_sizes=[3, 4, 6, 3], filter_sizes=[64, 64, 128, 256, 512],
@@ -86,33 +92,45 @@ def resnet_base() -> Any:
     )  # fmt: skip
 
 
+@public
 @registry.register_hparams
-def resnet_18() -> Any:
+def resnet_18() -> HParams:
+    """18 layers in plain blocks."""
     return common_hparams.changed(resnet_34(), layer_sizes=[2, 2, 2, 2])
 
 
+@public
 @registry.register_hparams
-def resnet_34() -> Any:
+def resnet_34() -> HParams:
+    """34 layers in plain blocks."""
     return common_hparams.changed(resnet_base(), block_fn="residual")
 
 
+@public
 @registry.register_hparams
-def resnet_50() -> Any:
+def resnet_50() -> HParams:
+    """50 layers in bottleneck blocks."""
     return resnet_base()
 
 
+@public
 @registry.register_hparams
-def resnet_101() -> Any:
+def resnet_101() -> HParams:
+    """101 layers in bottleneck blocks."""
     return common_hparams.changed(resnet_base(), layer_sizes=[3, 4, 23, 3])
 
 
+@public
 @registry.register_hparams
-def resnet_cifar_15() -> Any:
+def resnet_cifar_15() -> HParams:
+    """Two blocks in each of three stages, for small pictures."""
     return common_hparams.changed(resnet_34(), is_cifar=True, layer_sizes=[2, 2, 2], filter_sizes=[16, 32, 64, 128])
 
 
+@public
 @registry.register_hparams
-def resnet_cifar_32() -> Any:
+def resnet_cifar_32() -> HParams:
+    """Five blocks in each of three stages, for small pictures."""
     return common_hparams.changed(resnet_cifar_15(), layer_sizes=[5, 5, 5])
 
 

@@ -11,6 +11,8 @@ from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.layers import common_hparams, common_layers
 from pangrad.dialects.tensor2tensor.layers.common_layers import dense, dropped, flatten4d3d, shape_list
 from pangrad.dialects.tensor2tensor.utils import registry, t2t_model
+from pangrad.dialects.tensor2tensor.utils.hparam import HParams
+from pangrad.dialects.tensorflow._framework.op import public
 
 __all__ = [
     "Transformer", "transformer_base", "transformer_base_v1", "transformer_base_v2", "transformer_base_v3",
@@ -28,6 +30,8 @@ _ONLY = {
 
 @registry.register_model
 class Transformer(t2t_model.T2TModel):
+    """An encoder and a decoder of attention layers, or a decoder alone for a problem without inputs."""
+
     def body(self, features: dict[str, Any]) -> Any:
         hparams = self.hparams
         common_hparams.refuse_variants(hparams, _ONLY)
@@ -93,8 +97,10 @@ def _timing(length: Any, depth: int) -> Any:
     return tf.pad(tf.concat([tf.sin(angles), tf.cos(angles)], 1), [[0, 0], [0, depth % 2]])
 
 
+@public
 @registry.register_hparams
-def transformer_base_v1() -> Any:
+def transformer_base_v1() -> HParams:
+    """Six layers of 512 units, each normalized after its residual sum."""
     return common_hparams.changed(
         common_hparams.basic_params1(),
         hidden_size=512, filter_size=2048, num_heads=8, attention_key_channels=0, attention_value_channels=0,
@@ -108,41 +114,53 @@ def transformer_base_v1() -> Any:
     )  # fmt: skip
 
 
+@public
 @registry.register_hparams
-def transformer_base_v2() -> Any:
+def transformer_base_v2() -> HParams:
+    """The first version, normalized before each layer and with more dropout."""
     return common_hparams.changed(
         transformer_base_v1(), layer_preprocess_sequence="n", layer_postprocess_sequence="da", attention_dropout=0.1,
         relu_dropout=0.1, learning_rate=0.2, learning_rate_warmup_steps=8000,
     )  # fmt: skip
 
 
+@public
 @registry.register_hparams
-def transformer_base_v3() -> Any:
+def transformer_base_v3() -> HParams:
+    """The second version, with the schedule of its learning rate spelled out."""
     schedule = "constant*linear_warmup*rsqrt_decay*rsqrt_hidden_size"
     return common_hparams.changed(
         transformer_base_v2(), optimizer_adam_beta2=0.997, learning_rate_schedule=schedule, learning_rate_constant=2.0
     )
 
 
+@public
 @registry.register_hparams
-def transformer_base() -> Any:
+def transformer_base() -> HParams:
+    """The latest version of the base model."""
     return transformer_base_v3()
 
 
+@public
 @registry.register_hparams
-def transformer_small() -> Any:
+def transformer_small() -> HParams:
+    """Two layers of 256 units."""
     return common_hparams.changed(transformer_tiny(), hidden_size=256, filter_size=1024)
 
 
+@public
 @registry.register_hparams
-def transformer_tiny() -> Any:
+def transformer_tiny() -> HParams:
+    """Two layers of 128 units."""
     return common_hparams.changed(
         transformer_base(), num_hidden_layers=2, hidden_size=128, filter_size=512, num_heads=4
     )
 
 
+@public
 @registry.register_hparams
-def transformer_test() -> Any:
+def transformer_test() -> HParams:
+    """Two layers of 16 units, for trying things."""
     return common_hparams.changed(transformer_tiny(), hidden_size=16, filter_size=8, num_heads=2)
 
 

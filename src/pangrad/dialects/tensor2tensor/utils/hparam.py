@@ -17,6 +17,8 @@ _ACCEPTED = {int: numbers.Integral, float: numbers.Real}
 
 
 class HParams:
+    """Settings as attributes, each of which keeps the type of its first value."""
+
     def __init__(self, **values: Any) -> None:
         self._kinds: dict[str, type] = {}  # of a list, the type of its items
         for name, value in values.items():

@@ -6,19 +6,25 @@ import copy
 from typing import Any
 
 from pangrad.dialects.tensor2tensor.utils import registry
+from pangrad.dialects.tensor2tensor.utils.hparam import HParams
+from pangrad.dialects.tensorflow._framework.op import public
 
 __all__ = ["add_problem_hparams", "copy_hparams", "create_hparams"]
 
 
-def copy_hparams(hparams: Any) -> Any:
+@public
+def copy_hparams(hparams: HParams) -> HParams:
+    """A copy, whose settings can change without the original's."""
     copied = copy.copy(hparams)
     copied._kinds = dict(hparams._kinds)
     return copied
 
 
+@public
 def create_hparams(
     hparams_set: str, hparams_overrides_str: str = "", data_dir: str | None = None, problem_name: Any = None
 ) -> Any:
+    """The named set of hyperparameters, with overrides such as "hidden_size=8", and for a problem."""
     hparams = registry.hparams(hparams_set)
     if data_dir:
         hparams.add_hparam("data_dir", data_dir)
@@ -28,7 +34,9 @@ def create_hparams(
     return hparams
 
 
-def add_problem_hparams(hparams: Any, problem_name_or_instance: Any) -> None:
+@public
+def add_problem_hparams(hparams: HParams, problem_name_or_instance: Any) -> None:
+    """Give the hyperparameters a `problem` and its `problem_hparams`."""
     given = problem_name_or_instance
     hparams.problem = registry.problem(given) if isinstance(given, str) else given
     hparams.problem_hparams = hparams.problem.get_hparams(hparams)

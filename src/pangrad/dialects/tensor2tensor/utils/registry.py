@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from typing import Any
 
+from pangrad.dialects.tensor2tensor.utils.hparam import HParams
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.train import registry as native
 
 __all__ = [
@@ -15,12 +18,14 @@ __all__ = [
 _PACKAGE = __name__.removesuffix(".utils.registry")
 
 
-def default_name(class_or_fn: Any) -> str:
+@public
+def default_name(class_or_fn: Callable[..., Any]) -> str:
+    """The snake_case of a class's or a function's name."""
     return re.sub(r"(?<=.)(?=[A-Z][a-z0-9])|(?<=[a-z0-9])(?=[A-Z])", "_", class_or_fn.__name__).lower()
 
 
 class _Registry(native.Registry):
-    def register(self, name: Any = None) -> Any:
+    def register(self, name: str | None = None) -> Any:
         def add(factory: Any) -> Any:
             key = name if isinstance(name, str) else default_name(factory)
             try:
@@ -46,23 +51,58 @@ _PROBLEMS = _Registry("problem", f"{_PACKAGE}.data_generators.all_problems")
 _MODELS = _Registry("model", f"{_PACKAGE}.models")
 _HPARAMS = _Registry("set of hyperparameters", f"{_PACKAGE}.models")
 
-register_problem, register_model, register_hparams = _PROBLEMS.register, _MODELS.register, _HPARAMS.register
-list_problems, list_models = _PROBLEMS.names, _MODELS.names
+
+@public
+def register_problem(name: str | Callable[..., Any] | None = None) -> Any:
+    """A decorator that registers a class of problems, under the given name or the snake_case of its own."""
+    return _PROBLEMS.register(name)
 
 
+@public
+def register_model(name: str | Callable[..., Any] | None = None) -> Any:
+    """A decorator that registers a class of models, under the given name or the snake_case of its own."""
+    return _MODELS.register(name)
+
+
+@public
+def register_hparams(name: str | Callable[..., Any] | None = None) -> Any:
+    """A decorator that registers a function that gives HParams, under the given name or the snake_case of its own."""
+    return _HPARAMS.register(name)
+
+
+@public
+def list_problems() -> list[str]:
+    """The names of all problems."""
+    return _PROBLEMS.names()
+
+
+@public
+def list_models() -> list[str]:
+    """The names of all models."""
+    return _MODELS.names()
+
+
+@public
 def list_hparams(prefix: str | None = None) -> list[str]:
+    """The names of the sets of hyperparameters, or of those with this prefix."""
     return [name for name in _HPARAMS.names() if name.startswith(prefix or "")]
 
 
+@public
 def problem(problem_name: str, **kwargs: Any) -> Any:
+    """A new instance of the problem of this name."""
     return _PROBLEMS[problem_name](**kwargs)
 
 
+@public
 def model(name: str) -> Any:
+    """The class of the model of this name."""
     return _MODELS[name]
 
 
-def hparams(name: str) -> Any:
+@public
+def hparams(name: str) -> HParams:
+    """A new set of the hyperparameters of this name."""
     made = _HPARAMS[name]()
     if made is None:
         raise TypeError(f"The function registered as {name!r} returned None. Make it return its HParams.")

@@ -5,10 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.layers import common_hparams, common_layers, modalities
 from pangrad.dialects.tensor2tensor.utils import registry
 from pangrad.dialects.tensor2tensor.utils.hparams_lib import copy_hparams
+from pangrad.dialects.tensorflow._framework.annotations import Input
 
 __all__ = ["T2TModel"]
 
@@ -16,6 +18,8 @@ _EOS = 1
 
 
 class T2TModel(tf.Module):
+    """A model whose subclass gives the `body`. Calling it on features gives the logits, and the losses by name."""
+
     REGISTERED_NAME: str | None = None
 
     def __init__(self, hparams: Any, mode: str = "train", problem_hparams: Any = None) -> None:
@@ -97,6 +101,7 @@ class T2TModel(tf.Module):
     def body(self, features: dict[str, Any]) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define `body`.")
 
+    @hints("features")
     def top(self, body_output: Any, features: dict[str, Any]) -> Any:
         if not self._problem_hparams:
             return body_output
@@ -104,7 +109,7 @@ class T2TModel(tf.Module):
         with tf.variable_scope(modality.name):
             return modality.top(body_output)
 
-    def loss(self, logits: Any, features: dict[str, Any]) -> Any:
+    def loss(self, logits: Input, features: dict[str, Any]) -> Any:
         """The summed loss, and the sum of the weights."""
         if not self._problem_hparams:
             return tf.constant(0.0), tf.constant(1.0)

@@ -6,7 +6,8 @@ pass. Such an alias is a union: a checker holds the body to its first member, wh
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +19,11 @@ from pangrad.dialects.tensorflow.nest import Composite
 # For functions that are made of ops.
 TensorLike: TypeAlias = Operators | Composite | np.ndarray | np.generic | Sequence[Any] | complex | str | bytes
 DTypeLike: TypeAlias = DType | np.dtype[Any] | type | str
+PathLike: TypeAlias = str | bytes | os.PathLike[str]
+Nested: TypeAlias = Any  # one value, or several in lists, tuples and dictionaries
+Message: TypeAlias = Any  # a protocol buffer, whose class is made at run time
+TensorFunction: TypeAlias = Callable[..., Any]  # an activation, a regularizer or a constraint
+InitializerLike: TypeAlias = Callable[..., Any] | Any  # a function of a shape and a dtype, its name or class, or values
 
 # An op's tensors.
 Input: TypeAlias = EagerTensor | Any  # of its own dtype

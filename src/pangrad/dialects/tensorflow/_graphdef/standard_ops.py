@@ -16,10 +16,11 @@ import numpy as np
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
 from pangrad.data.seeding import derive_seed
+from pangrad.dialects.tensorflow._framework.annotations import Ints
 from pangrad.dialects.tensorflow._framework.op import Opaque, op
 from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._graphdef.version_1 import div, placeholder_with_default, where
 from pangrad.dialects.tensorflow._ops.resizing import resized
-from pangrad.dialects.tensorflow.compat.v1._ops import div, placeholder_with_default, where
 
 OPS: dict[str, Callable[..., Any]] = {}
 
@@ -86,8 +87,8 @@ def _padding(padding: str, explicit_paddings: Any) -> Any:
 
 def _convolution(function: Any) -> Callable[..., Any]:
     def convolve(
-        x: Any, kernel: Any, *, strides: Any, padding: str, explicit_paddings: Any = (), data_format: Any = None,
-        dilations: Any = None,
+        x: Any, kernel: Any, *, strides: Ints, padding: str, explicit_paddings: Any = (),
+        data_format: str | None = None, dilations: Ints | None = None,
     ) -> Any:  # fmt: skip
         return function(x, kernel, strides, _padding(padding, explicit_paddings), data_format, dilations)
 

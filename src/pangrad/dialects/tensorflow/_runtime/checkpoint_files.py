@@ -7,6 +7,8 @@ from typing import Any
 
 from pangrad.core.errors import DataError
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import PathLike
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.errors import DataLossError, NotFoundError
 from pangrad.formats.tensorflow.bundles import Bundle
 from pangrad.formats.tensorflow.state import read_state
@@ -15,20 +17,28 @@ from pangrad.formats.tensorflow.tensors import dtype_of
 __all__ = ["get_checkpoint_state", "latest_checkpoint", "list_variables", "load_checkpoint", "load_variable"]
 
 
+@public
 def checkpoint_exists(checkpoint_prefix: Any) -> bool:
+    """Whether there is a checkpoint with this prefix."""
     return os.path.isfile(os.fsdecode(checkpoint_prefix) + ".index")
 
 
-def get_checkpoint_state(checkpoint_dir: Any, latest_filename: str | None = None) -> Any:
+@public
+def get_checkpoint_state(checkpoint_dir: PathLike, latest_filename: str | None = None) -> Any:
+    """What a folder's file `checkpoint` says, or None if it has none."""
     return read_state(os.fsdecode(checkpoint_dir), latest_filename or "checkpoint")
 
 
-def latest_checkpoint(checkpoint_dir: Any, latest_filename: str | None = None) -> str | None:
+@public
+def latest_checkpoint(checkpoint_dir: PathLike, latest_filename: str | None = None) -> str | None:
+    """The prefix of the checkpoint that was last saved in a folder, or None."""
     state = get_checkpoint_state(checkpoint_dir, latest_filename)
     return state.model_checkpoint_path if state and checkpoint_exists(state.model_checkpoint_path) else None
 
 
 class CheckpointReader:
+    """Reads single tensors from a checkpoint, by their keys."""
+
     def __init__(self, filepattern: Any) -> None:
         prefix = os.fsdecode(filepattern)
         if not checkpoint_exists(prefix):
@@ -62,16 +72,22 @@ class CheckpointReader:
         return "".join(f"{name} ({types[name].name}) {shapes[name]}\n" for name in self.bundle).encode()
 
 
-def load_checkpoint(ckpt_dir_or_file: Any) -> CheckpointReader:
+@public
+def load_checkpoint(ckpt_dir_or_file: PathLike) -> CheckpointReader:
+    """A reader for a checkpoint, or for the latest one in a folder."""
     prefix = latest_checkpoint(ckpt_dir_or_file) if os.path.isdir(ckpt_dir_or_file) else ckpt_dir_or_file
     if prefix is None:
         raise ValueError(f"Couldn't find 'checkpoint' file or checkpoints in given directory {ckpt_dir_or_file}")
     return CheckpointReader(prefix)
 
 
-def load_variable(ckpt_dir_or_file: Any, name: str) -> Any:
+@public
+def load_variable(ckpt_dir_or_file: PathLike, name: str) -> Any:
+    """The value that a checkpoint has under a key."""
     return load_checkpoint(ckpt_dir_or_file).get_tensor(name.removesuffix(":0"))
 
 
-def list_variables(ckpt_dir_or_file: Any) -> list[tuple[str, list[int]]]:
+@public
+def list_variables(ckpt_dir_or_file: PathLike) -> list[tuple[str, list[int]]]:
+    """The keys of a checkpoint, each with its shape."""
     return sorted(load_checkpoint(ckpt_dir_or_file).get_variable_to_shape_map().items())

@@ -9,7 +9,7 @@ import math
 import operator
 import os
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,21 +17,22 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.data.pipeline import Pipeline
 from pangrad.data.samplers import count_groups
 from pangrad.data.seeding import derive_seed
-from pangrad.dialects.declare import unsupported_attribute
+from pangrad.dialects.kit import hints, unsupported_attribute
 from pangrad.dialects.tensorflow import autograph, nest
 from pangrad.dialects.tensorflow._framework import dtypes, seeds
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, InputList, Nested, Opaque, PathLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.context import context, entered, executing_eagerly
 from pangrad.dialects.tensorflow._framework.convert import operand
 from pangrad.dialects.tensorflow._framework.graph import inside_function
-from pangrad.dialects.tensorflow._framework.op import Input, InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.placement import on_host
 from pangrad.dialects.tensorflow._framework.shapes import VARIANT, TensorShape, TensorSpec, type_spec_from_value
 from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor, get_static_value
-from pangrad.dialects.tensorflow._framework.tensor import Variant, from_array
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, Variant, from_array
 from pangrad.dialects.tensorflow._ops.control_flow import while_loop
 from pangrad.dialects.tensorflow._runtime.function import Trace
-from pangrad.dialects.tensorflow.data import _elements, _orders
+from pangrad.dialects.tensorflow.data import _elements, _graph_iterators, _orders
 from pangrad.dialects.tensorflow.data._elements import (
     Columns,
     Failure,
@@ -43,6 +44,7 @@ from pangrad.dialects.tensorflow.data._elements import (
 )
 from pangrad.dialects.tensorflow.data._iterators import Iterator, NumpyIterator, make_cursor, only_element
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
+from pangrad.dialects.tensorflow.io import matching_files
 
 AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY = -1, -1, -2
 _AHEAD = 2  # elements that `prefetch(AUTOTUNE)` keeps ready
@@ -97,26 +99,20 @@ def _spec_of(element: Any) -> Any:
     return nest.map_structure(type_spec_from_value, element)
 
 
-def _makes(kind: str) -> Callable[[Callable[..., Dataset]], Callable[..., Dataset]]:
-    """Give a step's result the name under which TensorFlow prints it."""
-
-    def declare(step: Callable[..., Dataset]) -> Callable[..., Dataset]:
-        @functools.wraps(step)
-        def named(*args: Any, **kwargs: Any) -> Dataset:
-            dataset = step(*args, **kwargs)
-            dataset._kind = f"_{kind}Dataset"
-            return dataset
-
-        return named
-
-    return declare
-
-
 class Dataset(nest.Composite):
+    """A sequence of elements, each of them tensors in tuples and dictionaries. Every method gives a new dataset.
+
+        dataset = tf.data.Dataset.from_tensor_slices((images, labels))
+        for x, y in dataset.shuffle(10_000).map(augment).batch(32).prefetch(tf.data.AUTOTUNE):
+            ...
+
+    Elements always come in order, however many threads make them. `element_spec` has their shapes and types.
+    """
+
     _kind: str | None = None
     _global_batches: Callable[[], Dataset] | None = None  # for one that has a replica's rows of each
 
-    def __init__(self, variant: Any, element_spec: Any) -> None:
+    def __init__(self, variant: Any, element_spec: Nested) -> None:
         self._variant, self.element_spec = variant, element_spec
 
     def _components(self) -> Any:
@@ -128,39 +124,49 @@ class Dataset(nest.Composite):
     def _trace_key(self) -> Any:
         return Dataset, repr(self.element_spec)
 
+    def _printed_as(self, kind: str) -> Dataset:
+        """Take the name of the class that TensorFlow has for this step."""
+        self._kind = kind
+        return self
+
     def __repr__(self) -> str:
         return f"<{self._kind or type(self).__name__} element_spec={self.element_spec}>"
 
     @staticmethod
-    def from_tensors(tensors: Any, name: Any = None) -> Dataset:
+    def from_tensors(tensors: Nested, name: str | None = None) -> Dataset:
+        """A dataset whose one element is `tensors`."""
         element = normalized(tensors)
         return built(lambda flat: Pipeline([tuple(flat)]), _spec_of(element), tensors_of(element))
 
     @staticmethod
-    @_makes("TensorSlice")
-    def from_tensor_slices(tensors: Any, name: Any = None) -> Dataset:
+    def from_tensor_slices(tensors: Nested, name: str | None = None) -> Dataset:
+        """A dataset of the rows of `tensors`, which may be nested and must all have one length."""
         element = normalized(tensors)
-        return built(Columns, _elements.one_row(_spec_of(element)), tensors_of(element))
+        return built(Columns, _elements.one_row(_spec_of(element)), tensors_of(element))._printed_as(
+            "_TensorSliceDataset"
+        )
 
     @staticmethod
-    @_makes("Range")
-    def range(*args: Any, output_type: Any = dtypes.int64, name: Any = None) -> Dataset:
+    def range(*args: int | Input, output_type: DTypeLike = dtypes.int64, name: str | None = None) -> Dataset:
+        """A dataset of the numbers that Python's `range` gives for these arguments."""
+
         def make(_: Any, *bounds: int) -> Pipeline:
             return Pipeline(builtins.range(*bounds)).map(lambda number: (from_array(number, spec.dtype),))
 
-        return built(make, spec := TensorSpec((), output_type), (), *args)
+        return built(make, spec := TensorSpec((), output_type), (), *args)._printed_as("_RangeDataset")
 
     @staticmethod
     def from_generator(
-        generator: Any, output_types: Any = None, output_shapes: Any = None, args: Any = None,
-        output_signature: Any = None, name: Any = None,
+        generator: Callable[..., Any], output_types: Nested | None = None, output_shapes: Nested | None = None,
+        args: Sequence[Input] | None = None, output_signature: Nested | None = None, name: str | None = None,
     ) -> Dataset:  # fmt: skip
+        """A dataset of what `generator(*args)` yields, which is called anew for each pass.
+
+        `output_signature` has a TensorSpec for each tensor of an element.
+        """
         if not callable(generator) or (output_types is None) == (output_signature is None):
             raise TypeError("from_generator needs a function, and either `output_signature` or `output_types`.")
-        spec = output_signature
-        if spec is None:
-            shapes = nest.map_structure(lambda _: None, output_types) if output_shapes is None else output_shapes
-            spec = nest.map_structure_up_to(output_types, TensorSpec, shapes, output_types)
+        spec = _graph_iterators.spec_from(output_types, output_shapes) if output_signature is None else output_signature
         specs = nest.flatten(spec)
 
         def checked(element: Any) -> tuple[Any, ...]:
@@ -173,9 +179,10 @@ class Dataset(nest.Composite):
         return built(make, spec, [convert_to_tensor(x) for x in args or ()])
 
     @staticmethod
-    def list_files(file_pattern: Any, shuffle: Any = None, seed: Any = None, name: Any = None) -> Dataset:
-        from pangrad.dialects.tensorflow.io import matching_files
-
+    def list_files(
+        file_pattern: PathLike | Nested, shuffle: bool | None = None, seed: int | None = None, name: str | None = None
+    ) -> Dataset:
+        """A dataset of the paths that match one or more patterns, shuffled unless `shuffle` is False."""
         with entered(None):
             files = matching_files(
                 nest.map_structure(lambda x: str(x) if isinstance(x, os.PathLike) else x, file_pattern)
@@ -186,13 +193,16 @@ class Dataset(nest.Composite):
         return dataset.shuffle(len(files), seed) if shuffle is None or shuffle else dataset
 
     @staticmethod
-    @_makes("Zip")
-    def zip(*args: Any, datasets: Any = None, name: Any = None) -> Dataset:
+    def zip(*args: Any, datasets: Nested = None, name: str | None = None) -> Dataset:
+        """A dataset of the elements of several side by side, nested as they are, until the shortest ends."""
+
         def make(parts: list[Pipeline]) -> Pipeline:
             return parts[0].zip(*parts[1:]).map(lambda each: first_failure(each) or tuple(itertools.chain(*each)))
 
         datasets = datasets or (args[0] if len(args) == 1 else args)
-        return built(make, nest.map_structure(lambda part: part.element_spec, datasets), tensors_of(datasets))
+        return built(
+            make, nest.map_structure(lambda part: part.element_spec, datasets), tensors_of(datasets)
+        )._printed_as("_ZipDataset")
 
     def _then(self, step: Callable[..., Pipeline], *settings: Any, spec: Any = None) -> Dataset:
         spec = self.element_spec if spec is None else spec
@@ -236,17 +246,25 @@ class Dataset(nest.Composite):
 
         return built(make, spec_from(trace.structured_outputs), [self._variant, *trace.subgraph.captures])
 
-    @_makes("Map")
+    @hints("deterministic")
     def map(
-        self, map_func: Any, num_parallel_calls: Any = None, deterministic: Any = None, name: Any = None
-    ) -> Dataset:
-        workers = min(os.cpu_count() or 1, 8) if num_parallel_calls == AUTOTUNE else num_parallel_calls or 0
-        return self._traced(map_func, lambda pairs: pairs.map(_result), _spec_of, workers)
+        self, map_func: Callable[..., Any], num_parallel_calls: int | None = None, deterministic: bool | None = None,
+        name: str | None = None,
+    ) -> Dataset:  # fmt: skip
+        """Apply a function to each element. A tuple is passed as several arguments.
 
-    def filter(self, predicate: Any, name: Any = None) -> Dataset:
+        The function is traced once, as by `tf.function`, and runs on `num_parallel_calls` threads.
+        """
+        workers = min(os.cpu_count() or 1, 8) if num_parallel_calls == AUTOTUNE else num_parallel_calls or 0
+        return self._traced(map_func, lambda pairs: pairs.map(_result), _spec_of, workers)._printed_as("_MapDataset")
+
+    def filter(self, predicate: Callable[..., Any], name: str | None = None) -> Dataset:
+        """Only the elements for which the predicate holds."""
         return self._traced(predicate, lambda pairs: pairs.filter(_holds).map(_passed), self._unchanged)
 
-    def take_while(self, predicate: Any, name: Any = None) -> Dataset:
+    def take_while(self, predicate: Callable[..., Any], name: str | None = None) -> Dataset:
+        """The elements before the first for which the predicate fails."""
+
         def step(pairs: Pipeline) -> Pipeline:
             return Pipeline(lambda: itertools.takewhile(_holds, pairs)).map(_passed)
 
@@ -257,25 +275,30 @@ class Dataset(nest.Composite):
             raise ValueError(f"The `predicate` must return a scalar boolean tensor, not {verdict!r}.")
         return self.element_spec
 
-    def flat_map(self, map_func: Any, name: Any = None) -> Dataset:
+    def flat_map(self, map_func: Callable[..., Any], name: str | None = None) -> Dataset:
+        """The elements of the datasets that the function gives for each element, one dataset after another."""
         return self.interleave(map_func, 1)
 
+    @hints("num_parallel_calls", "deterministic")
     def interleave(
-        self, map_func: Any, cycle_length: Any = None, block_length: Any = None, num_parallel_calls: Any = None,
-        deterministic: Any = None, name: Any = None,
+        self, map_func: Callable[..., Any], cycle_length: int | None = None, block_length: int | None = None,
+        num_parallel_calls: int | None = None, deterministic: bool | None = None, name: str | None = None,
     ) -> Dataset:  # fmt: skip
-        cycle = os.cpu_count() or 1 if cycle_length in (None, AUTOTUNE) else cycle_length
+        """Like `flat_map`, but `cycle_length` datasets take turns to give `block_length` elements."""
+        cycle = os.cpu_count() or 1 if cycle_length is None or cycle_length == AUTOTUNE else cycle_length
 
         def step(pairs: Pipeline) -> Pipeline:
             return pairs.interleave(_inner, cycle, block_length or 1)
 
         return self._traced(map_func, step, lambda inner: inner.element_spec)
 
-    @_makes("Batch")
+    @hints("num_parallel_calls", "deterministic")
     def batch(
-        self, batch_size: Any, drop_remainder: Any = False, num_parallel_calls: Any = None, deterministic: Any = None,
-        name: Any = None,
+        self, batch_size: int | Input, drop_remainder: bool | Input = False, num_parallel_calls: int | None = None,
+        deterministic: bool | None = None, name: str | None = None,
     ) -> Dataset:  # fmt: skip
+        """Stack every `batch_size` elements. The last batch may be smaller, unless it is dropped."""
+
         def step(source: Pipeline, size: int, drop: bool) -> Pipeline:
             return (
                 source.batches(size, drop)
@@ -284,12 +307,13 @@ class Dataset(nest.Composite):
             )
 
         spec = _elements.with_rows(self.element_spec, _static_rows(batch_size, drop_remainder))
-        return self._then(step, batch_size, drop_remainder, spec=spec)
+        return self._then(step, batch_size, drop_remainder, spec=spec)._printed_as("_BatchDataset")
 
     def padded_batch(
-        self, batch_size: Any, padded_shapes: Any = None, padding_values: Any = None, drop_remainder: Any = False,
-        name: Any = None,
+        self, batch_size: int | Input, padded_shapes: Nested | None = None, padding_values: Nested | None = None,
+        drop_remainder: bool | Input = False, name: str | None = None,
     ) -> Dataset:  # fmt: skip
+        """Like `batch`, after padding tensors to `padded_shapes`, in which None is the longest in the batch."""
         specs = nest.flatten(self.element_spec)
         given = (
             [x.shape for x in specs] if padded_shapes is None else nest.flatten_up_to(self.element_spec, padded_shapes)
@@ -310,7 +334,8 @@ class Dataset(nest.Composite):
         spec = _elements.with_rows(nest.pack_sequence_as(self.element_spec, padded), rows)
         return self._then(step, batch_size, drop_remainder, spec=spec)
 
-    def unbatch(self, name: Any = None) -> Dataset:
+    def unbatch(self, name: str | None = None) -> Dataset:
+        """The rows of each element, one by one."""
         spec = _elements.one_row(self.element_spec)
         sizes = [x.shape.sizes[0] for x in nest.flatten(self.element_spec) if x.shape.rank]
         rows = next(filter(None, sizes), None)
@@ -322,8 +347,11 @@ class Dataset(nest.Composite):
         return self._then(step, spec=spec)
 
     def window(
-        self, size: Any, shift: Any = None, stride: Any = 1, drop_remainder: Any = False, name: Any = None
-    ) -> Dataset:
+        self, size: int | Input, shift: int | Input | None = None, stride: int | Input = 1,
+        drop_remainder: bool | Input = False, name: str | None = None,
+    ) -> Dataset:  # fmt: skip
+        """Small datasets of `size` elements that lie `stride` apart, one starting at every `shift`th element."""
+
         def split(group: list[Any]) -> tuple[Variant, ...]:
             places = builtins.range(len(tensors_of(_elements.template_of(self.element_spec))))
             columns = ([(x[place],) for x in group if type(x) is not Failure] for place in places)
@@ -343,11 +371,13 @@ class Dataset(nest.Composite):
 
         return self._then(guarded, size, size if shift is None else shift, stride, drop_remainder, spec=spec)
 
-    @_makes("Shuffle")
     def shuffle(
-        self, buffer_size: Any, seed: Any = None, reshuffle_each_iteration: Any = None, name: Any = None
-    ) -> Dataset:
-        def step(source: Pipeline, size: int, seed: Any, reshuffles: Any) -> Pipeline:
+        self, buffer_size: int | Input, seed: int | None = None, reshuffle_each_iteration: bool | None = None,
+        name: str | None = None,
+    ) -> Dataset:  # fmt: skip
+        """Draw each element at random from a buffer of the next `buffer_size`, in a new order on each pass."""
+
+        def step(source: Pipeline, size: int, seed: int, reshuffles: Any) -> Pipeline:
             if seed is not None:
                 seed = (seed if global_seed is None else derive_seed(global_seed, seed)) % 2**63
             order = _orders.Order(seed, reshuffles is None or bool(reshuffles))
@@ -357,46 +387,56 @@ class Dataset(nest.Composite):
             return _orders.noting_orders(shuffled, [source], order)
 
         global_seed = seeds.global_seed()
-        return self._then(step, buffer_size, seed, reshuffle_each_iteration)
+        return self._then(step, buffer_size, seed, reshuffle_each_iteration)._printed_as("_ShuffleDataset")
 
-    @_makes("Repeat")
-    def repeat(self, count: Any = None, name: Any = None) -> Dataset:
+    def repeat(self, count: int | Input | None = None, name: str | None = None) -> Dataset:
+        """Go through the dataset `count` times or, by default, without end."""
+
         def step(source: Pipeline, count: Any) -> Pipeline:
             return choosing(source, Pipeline.repeat, None if count is None or count < 0 else count)
 
-        return self._then(step, count)
+        return self._then(step, count)._printed_as("_RepeatDataset")
 
-    @_makes("Take")
-    def take(self, count: Any, name: Any = None) -> Dataset:
-        return self._then(lambda source, count: source if count < 0 else choosing(source, Pipeline.take, count), count)
+    def take(self, count: int | Input, name: str | None = None) -> Dataset:
+        """The first `count` elements."""
+        return self._then(
+            lambda source, count: source if count < 0 else choosing(source, Pipeline.take, count), count
+        )._printed_as("_TakeDataset")
 
-    def skip(self, count: Any, name: Any = None) -> Dataset:
+    def skip(self, count: int | Input, name: str | None = None) -> Dataset:
+        """All but the first `count` elements."""
         return self._then(
             lambda source, count: source.take(0) if count < 0 else choosing(source, Pipeline.skip, count, drops=True),
             count,
         )
 
-    def shard(self, num_shards: Any, index: Any, name: Any = None) -> Dataset:
+    def shard(self, num_shards: int | Input, index: int | Input, name: str | None = None) -> Dataset:
+        """Every `num_shards`th element, from the one at `index` on."""
         return self._then(
             lambda source, *settings: choosing(source, Pipeline.shard, *settings, drops=True), num_shards, index
         )
 
-    def cache(self, filename: str = "", name: Any = None) -> Dataset:
+    def cache(self, filename: str = "", name: str | None = None) -> Dataset:
+        """Keep the elements in memory after the first whole pass."""
         if filename:
             raise UnsupportedError("pangrad caches a dataset only in memory. Call cache() with no file name.")
         return self._then(lambda source: source if _is_in_memory(source) else _orders.in_first_order(source).cache())
 
-    @_makes("Prefetch")
-    def prefetch(self, buffer_size: Any, name: Any = None) -> Dataset:
+    def prefetch(self, buffer_size: int | Input, name: str | None = None) -> Dataset:
+        """Make up to `buffer_size` elements ahead of their use, on another thread."""
+
         def step(source: Pipeline, size: Any) -> Pipeline:
             return source if size == 0 else source.prefetch(_AHEAD if size in (None, AUTOTUNE) else size)
 
-        return self._then(step, buffer_size)
+        return self._then(step, buffer_size)._printed_as("_PrefetchDataset")
 
-    def enumerate(self, start: Any = 0, name: Any = None) -> Dataset:
+    def enumerate(self, start: int | Input = 0, name: str | None = None) -> Dataset:
+        """Pairs of a number, counted from `start`, and an element."""
         return Dataset.zip((Dataset.range(start, np.iinfo(np.int64).max), self))
 
-    def concatenate(self, dataset: Dataset, name: Any = None) -> Dataset:
+    def concatenate(self, dataset: Dataset, name: str | None = None) -> Dataset:
+        """This dataset's elements, and then the other's."""
+
         def common(first: Any, second: Any) -> TensorSpec:
             if first.dtype is not second.dtype:
                 raise TypeError(f"Incompatible dataset elements: {self.element_spec} and {dataset.element_spec}.")
@@ -406,18 +446,22 @@ class Dataset(nest.Composite):
         return built(lambda parts: parts[0].concat(parts[1]), spec, [self._variant, dataset._variant])
 
     def apply(self, transformation_func: Callable[[Dataset], Dataset]) -> Dataset:
+        """What the function makes of this dataset."""
         return transformation_func(self)
 
-    def reduce(self, initial_state: Any, reduce_func: Any, name: Any = None) -> Any:
+    def reduce(self, initial_state: Nested, reduce_func: Callable[..., Any], name: str | None = None) -> Nested:
+        """Fold all elements into one state, with `reduce_func(state, element)`."""
         advance, current = self._staged_iteration()
         function = autograph.inner(reduce_func)
         return while_loop(lambda _: advance(), lambda x: [function(x, current())], [normalized(initial_state)])[0]
 
-    def get_single_element(self, name: Any = None) -> Any:
+    def get_single_element(self, name: str | None = None) -> Nested:
+        """The element of a dataset that has exactly one."""
         template = _elements.template_of(self.element_spec)
         return nest.pack_sequence_as(template, only_element(self._variant, tensors_of(template)), True)
 
-    def cardinality(self) -> Any:
+    def cardinality(self) -> Tensor:
+        """The number of elements, or INFINITE_CARDINALITY or UNKNOWN_CARDINALITY."""
         return _cardinality(self._variant)
 
     def __len__(self) -> int:
@@ -436,25 +480,29 @@ class Dataset(nest.Composite):
             )
         return self._iterator()
 
-    def __getattr__(self, name: str) -> Any:
-        """The methods and properties that only 1.x has."""
-        if name in ("output_types", "output_shapes", "output_classes"):
-            return getattr(_version_1(), f"get_{name}")(self)
-        if name in ("make_one_shot_iterator", "make_initializable_iterator"):
-            return functools.partial(getattr(_version_1(), name), self)
-        raise unsupported_attribute(self, name)
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            raise unsupported_attribute(self, name)
+
+    output_types = property(_graph_iterators.get_output_types)
+    output_shapes = property(_graph_iterators.get_output_shapes)
+    output_classes = property(_graph_iterators.get_output_classes)
+
+    def make_one_shot_iterator(self) -> _graph_iterators.Iterator | Iterator:
+        """For 1.x: an iterator that needs no initializing, and goes through the dataset once."""
+        return _graph_iterators.make_one_shot_iterator(self)
+
+    def make_initializable_iterator(self, shared_name: str | None = None) -> _graph_iterators.Iterator:
+        """For 1.x: an iterator that starts anew each time that its `initializer` is run."""
+        return _graph_iterators.make_initializable_iterator(self, shared_name)
 
     def as_numpy_iterator(self) -> NumpyIterator:
+        """An iterator whose elements have arrays in place of tensors."""
         return NumpyIterator(iter(self))
 
     def _staged_iteration(self) -> Any:
         return self._iterator()._staged_iteration()
-
-
-def _version_1() -> Any:
-    from pangrad.dialects.tensorflow.compat.v1 import data
-
-    return data
 
 
 def _is_in_memory(source: Pipeline) -> bool:

@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterator
 from typing import IO, Any
 
 from pangrad.data.pipeline import Pipeline
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import Input, Nested
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import from_array
 from pangrad.dialects.tensorflow._ops.arrays import reshape
@@ -29,11 +31,11 @@ class _FileDataset(Dataset):
             names = nest.map_structure(lambda x: str(x) if isinstance(x, os.PathLike) else x, filenames)
             filenames = Dataset.from_tensor_slices(reshape(names, [-1]))
 
-        def records(name: Any) -> Iterator[Any]:
+        def records(name: str) -> Iterator[Any]:
             with open_binary(name[0].numpy(), "rb", compression) as file, blaming(os.fsdecode(name[0].numpy())):
                 yield from ((from_array(record),) for record in read(file))
 
-        def records_or_failure(name: Any) -> Any:
+        def records_or_failure(name: str) -> Any:
             return [name] if type(name) is Failure else until_failure(functools.partial(records, name))
 
         def step(source: Pipeline) -> Pipeline:
@@ -43,9 +45,13 @@ class _FileDataset(Dataset):
 
 
 class TFRecordDataset(_FileDataset):
+    """The records of TFRecord files, as strings. `compression_type` may be "GZIP" or "ZLIB"."""
+
+    @hints("buffer_size")
     def __init__(
-        self, filenames: Any, compression_type: Any = None, buffer_size: Any = None, num_parallel_reads: Any = None
-    ) -> None:
+        self, filenames: Dataset | Nested, compression_type: str | None = None, buffer_size: int | Input | None = None,
+        num_parallel_reads: int | None = None, name: str | None = None,
+    ) -> None:  # fmt: skip
         super().__init__(filenames, compression_type, read_records, num_parallel_reads)
 
 
@@ -55,16 +61,24 @@ def _lines(file: IO[bytes]) -> Iterator[bytes]:
 
 
 class TextLineDataset(_FileDataset):
+    """The lines of text files, without their ends."""
+
+    @hints("buffer_size")
     def __init__(
-        self, filenames: Any, compression_type: Any = None, buffer_size: Any = None, num_parallel_reads: Any = None
-    ) -> None:
+        self, filenames: Dataset | Nested, compression_type: str | None = None, buffer_size: int | Input | None = None,
+        num_parallel_reads: int | None = None, name: str | None = None,
+    ) -> None:  # fmt: skip
         super().__init__(filenames, compression_type, _lines, num_parallel_reads)
 
 
 class FixedLengthRecordDataset(_FileDataset):
+    """Pieces of `record_bytes` bytes from files, between a header and a footer."""
+
+    @hints("buffer_size", ":")
     def __init__(
-        self, filenames: Any, record_bytes: int, header_bytes: Any = None, footer_bytes: Any = None,
-        buffer_size: Any = None, compression_type: Any = None, num_parallel_reads: Any = None,
+        self, filenames: Dataset | Nested, record_bytes: int, header_bytes: int | None = None,
+        footer_bytes: int | None = None, buffer_size: int | Input | None = None, compression_type: str | None = None,
+        num_parallel_reads: int | None = None, name: str | None = None,
     ) -> None:  # fmt: skip
         def read(file: IO[bytes]) -> Iterator[bytes]:
             file.read(header_bytes or 0)

@@ -12,8 +12,9 @@ from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.data.seeding import fresh_seed
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes, seeds
+from pangrad.dialects.tensorflow._framework.annotations import Input, Nested, Opaque
 from pangrad.dialects.tensorflow._framework.context import entered, executing_eagerly
-from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.placement import on_host
 from pangrad.dialects.tensorflow._framework.shapes import VARIANT, TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Variant, from_array
@@ -116,9 +117,12 @@ def _current(cursor: Input, specs: Opaque) -> Any:
 
 
 class Iterator(nest.Composite):
-    """`cursor` is a variant tensor that holds a Cursor."""
+    """One pass over a dataset, whose place a checkpoint can keep.
 
-    def __init__(self, cursor: Any, element_spec: Any) -> None:
+    `cursor` is a variant tensor that holds a Cursor.
+    """
+
+    def __init__(self, cursor: Any, element_spec: Nested) -> None:
         self._cursor, self.element_spec = cursor, element_spec
         self._template = template_of(element_spec)
         self._specs = tensors_of(self._template)
@@ -135,7 +139,8 @@ class Iterator(nest.Composite):
     def _nested(self, tensors: Any) -> Any:
         return nest._packed(self._template, iter(tensors), True)
 
-    def get_next(self, name: str | None = None) -> Any:
+    def get_next(self, name: str | None = None) -> Nested:
+        """The next element. After the last, it raises OutOfRangeError."""
         return self._nested(_next(self._cursor, self._specs, name=name))
 
     def __iter__(self) -> Iterator:

@@ -1,24 +1,40 @@
 """`tf.estimator`. See docs/estimator.md."""
 
-from pangrad.dialects.declare import lazy, paths
+from pangrad.dialects.kit import ON_FIRST_USE, paths
 
-_V1 = "pangrad.dialects.tensorflow.compat.v1"
-_HOOKS = """CheckpointSaverHook CheckpointSaverListener FeedFnHook FinalOpsHook LoggingTensorHook
-NanLossDuringTrainingError NanTensorHook SecondOrStepTimer SessionRunArgs SessionRunContext SessionRunHook
-SessionRunValues StepCounterHook StopAtStepHook SummarySaverHook"""
-_CANNED = """BaselineClassifier BaselineRegressor DNNClassifier DNNLinearCombinedClassifier DNNLinearCombinedRegressor
-DNNRegressor LinearClassifier LinearRegressor"""
+if ON_FIRST_USE:
+    from pangrad.dialects.tensorflow.compat.v1.train import (
+        CheckpointSaverHook,
+        CheckpointSaverListener,
+        FeedFnHook,
+        FinalOpsHook,
+        LoggingTensorHook,
+        NanLossDuringTrainingError,
+        NanTensorHook,
+        SecondOrStepTimer,
+        SessionRunArgs,
+        SessionRunContext,
+        SessionRunHook,
+        SessionRunValues,
+        StepCounterHook,
+        StopAtStepHook,
+        SummarySaverHook,
+    )
+    from pangrad.dialects.tensorflow.estimator import export
+    from pangrad.dialects.tensorflow.estimator._canned import (
+        BaselineClassifier,
+        BaselineRegressor,
+        DNNClassifier,
+        DNNLinearCombinedClassifier,
+        DNNLinearCombinedRegressor,
+        DNNRegressor,
+        LinearClassifier,
+        LinearRegressor,
+    )
+    from pangrad.dialects.tensorflow.estimator._config import RunConfig
+    from pangrad.dialects.tensorflow.estimator._estimator import Estimator, add_metrics
+    from pangrad.dialects.tensorflow.estimator._exporting import Exporter, FinalExporter, LatestExporter
+    from pangrad.dialects.tensorflow.estimator._specs import EstimatorSpec, ModeKeys, WarmStartSettings
+    from pangrad.dialects.tensorflow.estimator._training import EvalSpec, TrainSpec, train_and_evaluate
 
-lazy(
-    __name__,
-    {
-        "._config": ["RunConfig"],
-        "._specs": ["EstimatorSpec", "ModeKeys", "WarmStartSettings"],
-        "._estimator": ["Estimator", "add_metrics"],
-        "._training": ["EvalSpec", "TrainSpec", "train_and_evaluate"],
-        "._exporting": ["Exporter", "FinalExporter", "LatestExporter"],
-        "._canned": _CANNED.split(),
-        f"{_V1}.train": _HOOKS.split(),
-    },
-)
-paths(__name__, {"experimental": "._training"})
+paths(__name__, {"experimental": "._stopping"})

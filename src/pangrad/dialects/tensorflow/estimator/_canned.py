@@ -4,17 +4,27 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensorflow._framework.annotations import PathLike, TensorFunction
 from pangrad.dialects.tensorflow.compat import v1
+from pangrad.dialects.tensorflow.estimator._config import RunConfig
 from pangrad.dialects.tensorflow.estimator._estimator import Estimator
 from pangrad.dialects.tensorflow.estimator._heads import ClassHead, RegressionHead, example_weights
-from pangrad.dialects.tensorflow.estimator._specs import EstimatorSpec, ModeKeys
+from pangrad.dialects.tensorflow.estimator._specs import EstimatorSpec, ModeKeys, WarmStart
+from pangrad.dialects.tensorflow.keras.optimizers import legacy
 
-_OPTIMIZERS = {"Adagrad": "Adagrad", "Adam": "Adam", "Ftrl": "Ftrl", "RMSProp": "RMSProp", "SGD": "GradientDescent"}
+# By name, the optimizer that 1.x makes and the one that 2.x does.
+_OPTIMIZERS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
+    "Adagrad": (v1.train.AdagradOptimizer, legacy.Adagrad),
+    "Adam": (v1.train.AdamOptimizer, legacy.Adam),
+    "Ftrl": (v1.train.FtrlOptimizer, legacy.Ftrl),
+    "RMSProp": (v1.train.RMSPropOptimizer, legacy.RMSprop),
+    "SGD": (v1.train.GradientDescentOptimizer, legacy.SGD),
+}
+OptimizerLike: TypeAlias = str | Any  # a name, an optimizer, or a function that makes one
 
 
 @dataclasses.dataclass
@@ -30,7 +40,7 @@ class _Part:
 def _linear_part(columns: Any, optimizer: Any, combiner: str, highest_rate: float) -> _Part:
     columns = list(columns)
 
-    def logits(features: Any, units: int, training: bool) -> Any:
+    def logits(features: Any, units: int, _training: bool) -> Any:
         return v1.feature_column.linear_model(features, columns, units, combiner)
 
     return _Part("linear", logits, optimizer, min(highest_rate, 1 / math.sqrt(len(columns) or 1)))
@@ -57,8 +67,18 @@ def _deep_part(
     return _Part("dnn", logits, optimizer, rate)
 
 
+def _both_parts(
+    deep_columns: Any, layers: tuple[Any, Any, Any, Any, bool], linear_columns: Any, linear_optimizer: Any,
+    combiner: str,
+) -> list[_Part]:  # fmt: skip
+    if deep_columns and not layers[0]:
+        raise ValueError("dnn_hidden_units must be defined when dnn_feature_columns is specified.")
+    deep = [_deep_part(deep_columns, *layers, 0.001)] if deep_columns else []
+    return deep + ([_linear_part(linear_columns, linear_optimizer, combiner, 0.005)] if linear_columns else [])
+
+
 def _baseline_part(optimizer: Any) -> _Part:
-    def logits(features: Any, units: int, training: bool) -> Any:
+    def logits(features: Any, units: int, _training: bool) -> Any:
         bias = v1.get_variable("bias", [units], initializer=tf.zeros_initializer())
         first = tf.nest.flatten(features)[0]
         size = first.dense_shape[0] if isinstance(first, tf.SparseTensor) else tf.shape(first)[0]
@@ -73,11 +93,9 @@ class _Canned(Estimator):
     _release = 2
 
     def __init__(
-        self, parts: Sequence[_Part], head: Any, weight_column: Any, reduction: Any, model_dir: Any, config: Any,
-        warm_start_from: Any = None, partitioner: Any = None,
+        self, parts: Sequence[_Part], head: Any, weight_column: str | Any, reduction: str, model_dir: PathLike,
+        config: RunConfig, warm_start_from: WarmStart | None = None,
     ) -> None:  # fmt: skip
-        if partitioner is not None:
-            raise UnsupportedError("pangrad doesn't partition variables. Leave the partitioner out.")
         if not parts:
             raise ValueError("Either linear_feature_columns or dnn_feature_columns must be defined.")
         self._parts, self._head, self._weight_column = parts, head, weight_column
@@ -135,11 +153,7 @@ class _Canned(Estimator):
             return given.from_config(given.get_config()) if hasattr(given, "from_config") else given
         if given not in _OPTIMIZERS:
             raise ValueError(f"Unsupported optimizer name: {given}. Supported names are: {list(_OPTIMIZERS)}")
-        if self._release == 1:
-            return getattr(v1.train, f"{_OPTIMIZERS[given]}Optimizer")(part.rate)
-        from pangrad.dialects.tensorflow.keras.optimizers import legacy
-
-        cls = getattr(legacy, "RMSprop" if given == "RMSProp" else given)
+        cls = _OPTIMIZERS[given][self._release - 1]
         return cls() if part.rate is None else cls(part.rate)
 
     @property
@@ -148,92 +162,127 @@ class _Canned(Estimator):
 
 
 class LinearClassifier(_Canned):
+    """Classifies by a weighted sum of feature columns."""
+
     def __init__(
-        self, feature_columns: Any, model_dir: Any = None, n_classes: int = 2, weight_column: Any = None,
-        label_vocabulary: Any = None, optimizer: Any = "Ftrl", config: Any = None, *, partitioner: Any = None,
-        warm_start_from: Any = None, loss_reduction: Any = None, sparse_combiner: str = "sum",
+        self, feature_columns: Iterable[Any], model_dir: PathLike | None = None, n_classes: int = 2,
+        weight_column: str | Any | None = None, label_vocabulary: Sequence[str] | None = None,
+        optimizer: OptimizerLike = "Ftrl", config: RunConfig | None = None, warm_start_from: WarmStart | None = None,
+        loss_reduction: str | None = None, sparse_combiner: str = "sum",
     ) -> None:  # fmt: skip
         parts = [_linear_part(feature_columns, optimizer, sparse_combiner, 0.2)]
         head = ClassHead(n_classes, label_vocabulary)
-        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config, warm_start_from, partitioner)
+        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config, warm_start_from)
 
 
 class LinearRegressor(_Canned):
+    """Predicts numbers by a weighted sum of feature columns."""
+
     def __init__(
-        self, feature_columns: Any, model_dir: Any = None, label_dimension: int = 1, weight_column: Any = None,
-        optimizer: Any = "Ftrl", config: Any = None, *, partitioner: Any = None, warm_start_from: Any = None,
-        loss_reduction: Any = None, sparse_combiner: str = "sum",
+        self, feature_columns: Iterable[Any], model_dir: PathLike | None = None, label_dimension: int = 1,
+        weight_column: str | Any | None = None, optimizer: OptimizerLike = "Ftrl", config: RunConfig | None = None,
+        warm_start_from: WarmStart | None = None, loss_reduction: str | None = None, sparse_combiner: str = "sum",
     ) -> None:  # fmt: skip
-        parts, head = [_linear_part(feature_columns, optimizer, sparse_combiner, 0.2)], RegressionHead(label_dimension)
-        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config, warm_start_from, partitioner)
+        parts = [_linear_part(feature_columns, optimizer, sparse_combiner, 0.2)]
+        head = RegressionHead(label_dimension)
+        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config, warm_start_from)
 
 
 class DNNClassifier(_Canned):
+    """Classifies by dense layers of the sizes `hidden_units`.
+
+    model = tf.estimator.DNNClassifier([64, 32], columns, "run", n_classes=10)
+    model.train(input_fn, steps=1000).evaluate(test_input_fn)
+    """
+
     def __init__(
-        self, hidden_units: Sequence[int], feature_columns: Any, model_dir: Any = None, n_classes: int = 2,
-        weight_column: Any = None, label_vocabulary: Any = None, optimizer: Any = "Adagrad",
-        activation_fn: Any = tf.nn.relu, dropout: Any = None, *, input_layer_partitioner: Any = None,
-        config: Any = None, warm_start_from: Any = None, loss_reduction: Any = None, batch_norm: bool = False,
+        self, hidden_units: Sequence[int], feature_columns: Iterable[Any], model_dir: PathLike | None = None,
+        n_classes: int = 2, weight_column: str | Any | None = None, label_vocabulary: Sequence[str] | None = None,
+        optimizer: OptimizerLike = "Adagrad", activation_fn: TensorFunction = tf.nn.relu, dropout: float | None = None,
+        config: RunConfig | None = None, warm_start_from: WarmStart | None = None, loss_reduction: str | None = None,
+        batch_norm: bool = False,
     ) -> None:  # fmt: skip
-        part = _deep_part(feature_columns, hidden_units, optimizer, activation_fn, dropout, batch_norm, self._deep_rate)
-        head, split = ClassHead(n_classes, label_vocabulary), input_layer_partitioner
-        super().__init__([part], head, weight_column, loss_reduction, model_dir, config, warm_start_from, split)
+        layers = hidden_units, optimizer, activation_fn, dropout, batch_norm
+        parts = [_deep_part(feature_columns, *layers, self._deep_rate)]
+        head = ClassHead(n_classes, label_vocabulary)
+        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config, warm_start_from)
 
 
 class DNNRegressor(_Canned):
+    """Predicts numbers by dense layers of the sizes `hidden_units`."""
+
     def __init__(
-        self, hidden_units: Sequence[int], feature_columns: Any, model_dir: Any = None, label_dimension: int = 1,
-        weight_column: Any = None, optimizer: Any = "Adagrad", activation_fn: Any = tf.nn.relu, dropout: Any = None, *,
-        input_layer_partitioner: Any = None, config: Any = None, warm_start_from: Any = None,
-        loss_reduction: Any = None, batch_norm: bool = False,
+        self, hidden_units: Sequence[int], feature_columns: Iterable[Any], model_dir: PathLike | None = None,
+        label_dimension: int = 1, weight_column: str | Any | None = None, optimizer: OptimizerLike = "Adagrad",
+        activation_fn: TensorFunction = tf.nn.relu, dropout: float | None = None, config: RunConfig | None = None,
+        warm_start_from: WarmStart | None = None, loss_reduction: str | None = None, batch_norm: bool = False,
     ) -> None:  # fmt: skip
-        part = _deep_part(feature_columns, hidden_units, optimizer, activation_fn, dropout, batch_norm, self._deep_rate)
-        head, split = RegressionHead(label_dimension), input_layer_partitioner
-        super().__init__([part], head, weight_column, loss_reduction, model_dir, config, warm_start_from, split)
-
-
-class _Combined(_Canned):
-    def __init__(
-        self, head: Any, model_dir: Any = None, linear_feature_columns: Any = None, linear_optimizer: Any = "Ftrl",
-        dnn_feature_columns: Any = None, dnn_optimizer: Any = "Adagrad", dnn_hidden_units: Any = None,
-        dnn_activation_fn: Any = tf.nn.relu, dnn_dropout: Any = None, *, weight_column: Any = None,
-        input_layer_partitioner: Any = None, config: Any = None, warm_start_from: Any = None,
-        loss_reduction: Any = None, batch_norm: bool = False, linear_sparse_combiner: str = "sum",
-    ) -> None:  # fmt: skip
-        parts, split = [], input_layer_partitioner
-        if dnn_feature_columns:
-            if not dnn_hidden_units:
-                raise ValueError("dnn_hidden_units must be defined when dnn_feature_columns is specified.")
-            layers = dnn_hidden_units, dnn_optimizer, dnn_activation_fn, dnn_dropout, batch_norm
-            parts.append(_deep_part(dnn_feature_columns, *layers, 0.001))
-        if linear_feature_columns:
-            parts.append(_linear_part(linear_feature_columns, linear_optimizer, linear_sparse_combiner, 0.005))
-        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config, warm_start_from, split)
-
-
-class DNNLinearCombinedClassifier(_Combined):
-    def __init__(self, *args: Any, n_classes: int = 2, label_vocabulary: Any = None, **kwargs: Any) -> None:
-        super().__init__(ClassHead(n_classes, label_vocabulary), *args, **kwargs)
-
-
-class DNNLinearCombinedRegressor(_Combined):
-    def __init__(self, *args: Any, label_dimension: int = 1, **kwargs: Any) -> None:
-        super().__init__(RegressionHead(label_dimension), *args, **kwargs)
+        layers = hidden_units, optimizer, activation_fn, dropout, batch_norm
+        parts = [_deep_part(feature_columns, *layers, self._deep_rate)]
+        head = RegressionHead(label_dimension)
+        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config, warm_start_from)
 
 
 class BaselineClassifier(_Canned):
+    """Classifies without looking at the features, as a baseline for other models."""
+
     def __init__(
-        self, model_dir: Any = None, n_classes: int = 2, weight_column: Any = None, label_vocabulary: Any = None,
-        optimizer: Any = "Ftrl", config: Any = None, loss_reduction: Any = None,
+        self, model_dir: PathLike | None = None, n_classes: int = 2, weight_column: str | Any | None = None,
+        label_vocabulary: Sequence[str] | None = None, optimizer: OptimizerLike = "Ftrl",
+        config: RunConfig | None = None, loss_reduction: str | None = None,
     ) -> None:  # fmt: skip
+        parts = [_baseline_part(optimizer)]
         head = ClassHead(n_classes, label_vocabulary)
-        super().__init__([_baseline_part(optimizer)], head, weight_column, loss_reduction, model_dir, config)
+        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config)
 
 
 class BaselineRegressor(_Canned):
+    """Predicts numbers without looking at the features, as a baseline for other models."""
+
     def __init__(
-        self, model_dir: Any = None, label_dimension: int = 1, weight_column: Any = None, optimizer: Any = "Ftrl",
-        config: Any = None, loss_reduction: Any = None,
+        self, model_dir: PathLike | None = None, label_dimension: int = 1, weight_column: str | Any | None = None,
+        optimizer: OptimizerLike = "Ftrl", config: RunConfig | None = None, loss_reduction: str | None = None,
     ) -> None:  # fmt: skip
+        parts = [_baseline_part(optimizer)]
         head = RegressionHead(label_dimension)
-        super().__init__([_baseline_part(optimizer)], head, weight_column, loss_reduction, model_dir, config)
+        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config)
+
+
+class DNNLinearCombinedClassifier(_Canned):
+    """Classifies by the sum of a linear model and a deep one."""
+
+    def __init__(
+        self, model_dir: PathLike | None = None, linear_feature_columns: Iterable[Any] | None = None,
+        linear_optimizer: OptimizerLike = "Ftrl", dnn_feature_columns: Iterable[Any] | None = None,
+        dnn_optimizer: OptimizerLike = "Adagrad", dnn_hidden_units: Sequence[int] | None = None,
+        dnn_activation_fn: TensorFunction = tf.nn.relu, dnn_dropout: float | None = None, n_classes: int = 2,
+        weight_column: str | Any | None = None, label_vocabulary: Sequence[str] | None = None,
+        config: RunConfig | None = None, warm_start_from: WarmStart | None = None, loss_reduction: str | None = None,
+        batch_norm: bool = False, linear_sparse_combiner: str = "sum",
+    ) -> None:  # fmt: skip
+        layers = dnn_hidden_units, dnn_optimizer, dnn_activation_fn, dnn_dropout, batch_norm
+        parts = _both_parts(
+            dnn_feature_columns, layers, linear_feature_columns, linear_optimizer, linear_sparse_combiner
+        )
+        head = ClassHead(n_classes, label_vocabulary)
+        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config, warm_start_from)
+
+
+class DNNLinearCombinedRegressor(_Canned):
+    """Predicts numbers by the sum of a linear model and a deep one."""
+
+    def __init__(
+        self, model_dir: PathLike | None = None, linear_feature_columns: Iterable[Any] | None = None,
+        linear_optimizer: OptimizerLike = "Ftrl", dnn_feature_columns: Iterable[Any] | None = None,
+        dnn_optimizer: OptimizerLike = "Adagrad", dnn_hidden_units: Sequence[int] | None = None,
+        dnn_activation_fn: TensorFunction = tf.nn.relu, dnn_dropout: float | None = None, label_dimension: int = 1,
+        weight_column: str | Any | None = None, config: RunConfig | None = None,
+        warm_start_from: WarmStart | None = None, loss_reduction: str | None = None, batch_norm: bool = False,
+        linear_sparse_combiner: str = "sum",
+    ) -> None:  # fmt: skip
+        layers = dnn_hidden_units, dnn_optimizer, dnn_activation_fn, dnn_dropout, batch_norm
+        parts = _both_parts(
+            dnn_feature_columns, layers, linear_feature_columns, linear_optimizer, linear_sparse_combiner
+        )
+        head = RegressionHead(label_dimension)
+        super().__init__(parts, head, weight_column, loss_reduction, model_dir, config, warm_start_from)

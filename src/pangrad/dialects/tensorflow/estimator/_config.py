@@ -13,7 +13,10 @@ _UNSET: Any = object()
 
 @dataclasses.dataclass(frozen=True)
 class RunConfig:
-    """Training is mirrored over the ranks of the job, whichever strategy is named."""
+    """Where and how often an estimator saves and reports.
+
+    Training is mirrored over the ranks of the job, whichever strategy is named.
+    """
 
     model_dir: Any = None
     tf_random_seed: int | None = None

@@ -8,7 +8,7 @@ import inspect
 import itertools
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -16,17 +16,20 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import distributed
+from pangrad.dialects.tensorflow._framework.annotations import InitializerLike, Input, PathLike
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow.compat import v1
+from pangrad.dialects.tensorflow.compat.v1.train._hooks import SessionRunHook
 from pangrad.dialects.tensorflow.estimator import _exporting
 from pangrad.dialects.tensorflow.estimator._config import RunConfig
 from pangrad.dialects.tensorflow.estimator._mirroring import FollowFirstRank, own_batches, with_averages
 from pangrad.dialects.tensorflow.estimator._specs import (
     EstimatorSpec,
     ModeKeys,
+    WarmStart,
     WarmStartSettings,
     checked_hooks,
-    warm_start,
 )
 from pangrad.formats import events
 from pangrad.train.loop import Callback, Loop
@@ -70,7 +73,7 @@ def _require_positive(**counts: int | None) -> None:
 
 
 class _StartInput(v1.train.SessionRunHook):
-    def __init__(self, initializer: Any) -> None:
+    def __init__(self, initializer: InitializerLike) -> None:
         self._initializer = initializer
 
     def after_create_session(self, session: Any, coord: Any) -> None:
@@ -95,9 +98,21 @@ def _value_and_update(metric: Any) -> tuple[Any, Any]:
 
 
 class Estimator:
+    """Trains, evaluates and exports the model that a function builds, keeping its checkpoints in `model_dir`.
+
+        def model_fn(features, labels, mode):
+            ...
+            return tf.estimator.EstimatorSpec(mode, predictions, loss, train_op)
+
+        tf.estimator.Estimator(model_fn, "run").train(input_fn, steps=1000)
+
+    `model_fn` may also take `params` and `config`. An `input_fn` gives a dataset of (features, labels).
+    """
+
     def __init__(
-        self, model_fn: Any, model_dir: Any = None, config: Any = None, params: Any = None, warm_start_from: Any = None
-    ) -> None:
+        self, model_fn: Callable[..., Any], model_dir: PathLike | None = None, config: RunConfig | None = None,
+        params: Any = None, warm_start_from: WarmStart | None = None,
+    ) -> None:  # fmt: skip
         if model_fn is None:
             raise ValueError("model_fn must be provided to Estimator.")
         if config is not None and not isinstance(config, RunConfig):
@@ -117,7 +132,7 @@ class Estimator:
         self._model_fn, self._config = model_fn, config.replace(model_dir=folder)
         self._params: Any = copy.deepcopy({} if params is None else params)
         is_path = isinstance(warm_start_from, str | bytes | os.PathLike)
-        self._warm_start_settings = WarmStartSettings(warm_start_from) if is_path else warm_start_from
+        self._warm_start_settings: Any = WarmStartSettings(warm_start_from) if is_path else warm_start_from
 
     @property
     def model_dir(self) -> str:
@@ -136,6 +151,7 @@ class Estimator:
         return lambda features, labels, mode, config: self._call_model_fn(features, labels, mode, config)
 
     def latest_checkpoint(self) -> str | None:
+        """The prefix of the latest checkpoint in `model_dir`."""
         return tf.train.latest_checkpoint(self.model_dir)
 
     def eval_dir(self, name: str | None = None) -> str:
@@ -145,6 +161,7 @@ class Estimator:
         return [name for name, _ in tf.train.list_variables(self._required_checkpoint())]
 
     def get_variable_value(self, name: str) -> Any:
+        """A variable's value in the latest checkpoint."""
         return tf.train.load_variable(self._required_checkpoint(), name)
 
     def _required_checkpoint(self) -> str:
@@ -182,12 +199,13 @@ class Estimator:
 
     def _warm_start(self) -> None:
         if self._warm_start_settings is not None and self.latest_checkpoint() is None:
-            warm_start(*self._warm_start_settings)
+            v1.train.warm_start(*self._warm_start_settings)
 
     def train(
-        self, input_fn: Any, hooks: Any = None, steps: int | None = None, max_steps: int | None = None,
-        saving_listeners: Any = None,
+        self, input_fn: Callable[..., Any], hooks: Iterable[SessionRunHook] | None = None, steps: int | None = None,
+        max_steps: int | None = None, saving_listeners: Iterable[Any] | None = None,
     ) -> Self:  # fmt: skip
+        """Go on from the latest checkpoint: for `steps` more, up to the step `max_steps`, or to the input's end."""
         replicas.require_cluster()
         ranks = distributed.world()
         if steps is not None and max_steps is not None:
@@ -264,8 +282,10 @@ class Estimator:
         return v1.train.MonitoredSession(creator, hooks)
 
     def evaluate(
-        self, input_fn: Any, steps: int | None = None, hooks: Any = None, checkpoint_path: Any = None, name: Any = None
-    ) -> dict[str, Any]:
+        self, input_fn: Callable[..., Any], steps: int | None = None, hooks: Iterable[SessionRunHook] | None = None,
+        checkpoint_path: str | None = None, name: str | None = None,
+    ) -> dict[str, Any]:  # fmt: skip
+        """The mean loss and the model's metrics over the input, or over `steps` batches of it."""
         _require_positive(steps=steps)
         with self._built(input_fn, ModeKeys.EVAL) as (spec, input_hooks):
             if reserved := {"loss", "global_step"} & spec.eval_metric_ops.keys():
@@ -281,9 +301,11 @@ class Estimator:
         return final.final_ops_values
 
     def predict(
-        self, input_fn: Any, predict_keys: Any = None, hooks: Any = None, checkpoint_path: Any = None,
+        self, input_fn: Callable[..., Any], predict_keys: Collection[str] | None = None,
+        hooks: Iterable[SessionRunHook] | None = None, checkpoint_path: str | None = None,
         yield_single_examples: bool = True,
     ) -> Iterator[Any]:  # fmt: skip
+        """The model's predictions for each example of the input."""
         with self._built(input_fn, ModeKeys.PREDICT) as (spec, input_hooks):
             predictions = _chosen(spec.predictions, predict_keys)
             hooks = [*input_hooks, *checked_hooks(hooks), *spec.prediction_hooks]
@@ -324,8 +346,11 @@ def _report(results: Mapping[str, Any], folder: str) -> None:
             writer.add_summary(events.scalar(key, float(value)), step)
 
 
+@public
 def add_metrics(estimator: Estimator, metric_fn: Callable[..., Any]) -> Estimator:
-    def model_fn(features: Any, labels: Any, mode: str, config: RunConfig) -> EstimatorSpec:
+    """An estimator like this one, whose evaluations also have the metrics that `metric_fn` gives."""
+
+    def model_fn(features: Any, labels: Input, mode: str, config: RunConfig) -> EstimatorSpec:
         spec = estimator.model_fn(features, labels, mode, config)
         if mode != ModeKeys.EVAL:
             return spec

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.kit import hints
+from pangrad.dialects.tensorflow._framework.annotations import PathLike
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.estimator import export
 from pangrad.dialects.tensorflow.estimator._specs import ModeKeys
@@ -32,10 +34,12 @@ def _versions(base: Any) -> list[Path]:
     return sorted((path for path in Path(base).glob("*") if path.name.isdigit()), key=lambda path: int(path.name))
 
 
+@hints("strip_default_attrs")
 def export_saved_model(
-    estimator: Any, export_dir_base: Any, serving_input_receiver_fn: Callable[[], Any], assets_extra: Any = None,
+    estimator: Any, export_dir_base: PathLike, serving_input_receiver_fn: Callable[[], Any], assets_extra: Any = None,
     as_text: bool = False, checkpoint_path: Any = None, strip_default_attrs: bool = True,
 ) -> bytes:  # fmt: skip
+    """Write a checkpoint with the graph for prediction, as a SavedModel in a new numbered folder."""
     checkpoint_path, base = checkpoint_path or estimator._required_checkpoint(), os.fsdecode(export_dir_base)
     version = max(int(time.time()), *(int(path.name) + 1 for path in _versions(base)), 0)
     folder, draft = os.path.join(base, str(version)), os.path.join(base, f"temp-{version}-{os.urandom(4).hex()}")
@@ -68,8 +72,10 @@ class Exporter:
 
 
 class LatestExporter(Exporter):
+    """Exports after each evaluation, and keeps the latest `exports_to_keep`."""
+
     def __init__(
-        self, name: str, serving_input_receiver_fn: Any, assets_extra: Any = None, as_text: bool = False,
+        self, name: str, serving_input_receiver_fn: Callable[..., Any], assets_extra: Any = None, as_text: bool = False,
         exports_to_keep: int | None = 5,
     ) -> None:  # fmt: skip
         if exports_to_keep is not None and exports_to_keep <= 0:
@@ -93,8 +99,10 @@ class LatestExporter(Exporter):
 
 
 class FinalExporter(LatestExporter):
+    """Exports once, after the last evaluation."""
+
     def __init__(
-        self, name: str, serving_input_receiver_fn: Any, assets_extra: Any = None, as_text: bool = False
+        self, name: str, serving_input_receiver_fn: Callable[..., Any], assets_extra: Any = None, as_text: bool = False
     ) -> None:
         super().__init__(name, serving_input_receiver_fn, assets_extra, as_text, None)
 

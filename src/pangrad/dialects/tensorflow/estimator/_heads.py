@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._framework.annotations import Input
 from pangrad.dialects.tensorflow.compat import v1
+from pangrad.dialects.tensorflow.keras.metrics import AUC
 
 
 def _column(values: Any, width: int, what: str) -> Any:
@@ -22,16 +24,16 @@ class RegressionHead:
             raise ValueError(f"Invalid label_dimension {label_dimension}.")
         self.units = label_dimension
 
-    def predictions(self, logits: Any) -> dict[str, Any]:
+    def predictions(self, logits: Input) -> dict[str, Any]:
         return {"predictions": logits}
 
-    def targets(self, labels: Any) -> Any:
+    def targets(self, labels: Input) -> Any:
         return tf.cast(_column(labels, self.units, "labels"), tf.float32)
 
-    def losses(self, targets: Any, logits: Any) -> Any:
+    def losses(self, targets: Input, logits: Input) -> Any:
         return tf.square(targets - logits)
 
-    def metrics(self, targets: Any, predictions: dict[str, Any], weights: Any) -> dict[str, Any]:
+    def metrics(self, targets: Input, predictions: dict[str, Any], weights: Input) -> dict[str, Any]:
         return {
             "label/mean": v1.metrics.mean(targets, weights),
             "prediction/mean": v1.metrics.mean(predictions["predictions"], weights),
@@ -49,7 +51,7 @@ class ClassHead:
         self._count, self._vocabulary = n_classes, label_vocabulary
         self.units = 1 if n_classes == 2 else n_classes
 
-    def predictions(self, logits: Any) -> dict[str, Any]:
+    def predictions(self, logits: Input) -> dict[str, Any]:
         scores = tf.concat([tf.zeros_like(logits), logits], 1) if self.units == 1 else logits
         names = tf.constant(list(self._vocabulary or map(str, range(self._count))))
         best, rows = tf.argmax(scores, 1)[:, None], [tf.shape(logits)[0], 1]
@@ -63,7 +65,7 @@ class ClassHead:
             "all_classes": tf.tile(names[None], rows),
         }
 
-    def targets(self, labels: Any) -> Any:
+    def targets(self, labels: Input) -> Any:
         labels = _column(labels, 1, "labels")
         if self._vocabulary is not None:
             entries = tf.lookup.KeyValueTensorInitializer(list(self._vocabulary), list(range(self._count)))
@@ -75,12 +77,12 @@ class ClassHead:
         with tf.control_dependencies([tf.Assert(valid, [f"Labels must be among the {self._count} classes", labels])]):
             return tf.identity(labels)
 
-    def losses(self, targets: Any, logits: Any) -> Any:
+    def losses(self, targets: Input, logits: Input) -> Any:
         if self.units == 1:
             return tf.nn.sigmoid_cross_entropy_with_logits(targets, logits)
         return tf.nn.sparse_softmax_cross_entropy_with_logits(targets[:, 0], logits)[:, None]
 
-    def metrics(self, targets: Any, predictions: dict[str, Any], weights: Any) -> dict[str, Any]:
+    def metrics(self, targets: Input, predictions: dict[str, Any], weights: Input) -> dict[str, Any]:
         chosen = predictions["class_ids"]
         accuracy = {"accuracy": v1.metrics.accuracy(targets, chosen, weights)}
         if self.units > 1:
@@ -99,8 +101,6 @@ class ClassHead:
     def _area_under_precision(self, targets: Any, chance: Any, weights: Any) -> Any:
         if not self.interpolates:
             return v1.metrics.auc(targets, chance, weights, curve="PR")
-        from pangrad.dialects.tensorflow.keras.metrics import AUC
-
         metric = AUC(curve="PR")
         metric.update_state(targets, chance, weights)
         return metric

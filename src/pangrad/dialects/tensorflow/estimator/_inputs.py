@@ -8,14 +8,21 @@ from typing import Any
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._framework.annotations import Nested
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.compat import v1
 
+__all__ = [
+    "numpy_input_fn", "pandas_input_fn",
+]  # fmt: skip
 
+
+@public(hints=("queue_capacity", "num_threads"))
 def numpy_input_fn(
-    x: Any, y: Any = None, batch_size: int = 128, num_epochs: int | None = 1, shuffle: Any = None,
-    queue_capacity: int = 1000, num_threads: int = 1,
+    x: np.ndarray | Mapping[str, np.ndarray], y: Nested = None, batch_size: int = 128, num_epochs: int | None = 1,
+    shuffle: bool | None = None, queue_capacity: int = 1000, num_threads: int = 1,
 ) -> Callable[[], Any]:  # fmt: skip
-    """Batches run across epochs, and only the very last may be short."""
+    """An `input_fn` over arrays. Batches run across epochs, and only the very last may be short."""
     if not isinstance(shuffle, bool):
         raise ValueError(f"shuffle must be explicitly set as boolean (True for training), got {shuffle}")
 
@@ -40,10 +47,12 @@ def _as_arrays(values: Any) -> Any:
     return np.asarray(values)
 
 
+@public(hints=("queue_capacity", "num_threads", "target_column"))
 def pandas_input_fn(
-    x: Any, y: Any = None, batch_size: int = 128, num_epochs: int | None = 1, shuffle: Any = None,
+    x: Any, y: Any = None, batch_size: int = 128, num_epochs: int | None = 1, shuffle: bool | None = None,
     queue_capacity: int = 1000, num_threads: int = 1, target_column: Any = "target",
 ) -> Callable[[], Any]:  # fmt: skip
+    """An `input_fn` over the columns of a data frame."""
     if y is not None and not np.array_equal(x.index, y.index):
         raise ValueError(f"Index for x and y are mismatched.\nIndex for x: {x.index}\nIndex for y: {y.index}")
     targets = dict(y.items()) if hasattr(y, "columns") else y

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensorflow._framework.annotations import Nested, PathLike
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.compat import v1
+from pangrad.dialects.tensorflow.compat.v1.train._hooks import SessionRunHook
 
 
 class ModeKeys:
+    """The modes in which a `model_fn` is called."""
+
     TRAIN, EVAL, PREDICT = "train", "eval", "infer"
 
 
@@ -40,12 +45,23 @@ _REQUIRED = {ModeKeys.TRAIN: ("train_op", "loss"), ModeKeys.EVAL: ("loss",), Mod
 
 
 class EstimatorSpec(_SpecFields):
-    def __new__(cls, *args: Any, **kwargs: Any) -> EstimatorSpec:
-        given = _SpecFields(*args, **kwargs)
+    """What a `model_fn` gives: `loss` and `train_op` for training, `loss` for evaluation, or `predictions`."""
+
+    def __new__(
+        cls, mode: str, predictions: Nested = None, loss: Tensor | Any = None,
+        train_op: Operation | Tensor | None = None, eval_metric_ops: Mapping[str, Any] | None = None,
+        export_outputs: Mapping[str, Any] | None = None, training_chief_hooks: Iterable[SessionRunHook] | None = None,
+        training_hooks: Iterable[SessionRunHook] | None = None, scaffold: v1.train.Scaffold | None = None,
+        evaluation_hooks: Iterable[SessionRunHook] | None = None,
+        prediction_hooks: Iterable[SessionRunHook] | None = None,
+    ) -> EstimatorSpec:  # fmt: skip
+        given = _SpecFields(
+            mode, predictions, loss, train_op, eval_metric_ops, export_outputs, training_chief_hooks, training_hooks,
+            scaffold, evaluation_hooks, prediction_hooks,
+        )  # fmt: skip
         for name in _REQUIRED.get(given.mode, ()):
             if getattr(given, name) is None:
                 raise ValueError(f"Missing {name}.")
-        loss = given.loss
         if loss is not None:
             if not tf.is_tensor(loss):
                 raise TypeError(f"loss must be Tensor, given: {loss!r}")
@@ -67,28 +83,12 @@ class EstimatorSpec(_SpecFields):
 
 
 class WarmStartSettings(NamedTuple):
+    """The checkpoint from which an estimator's variables start, and which of them do."""
+
     ckpt_to_initialize_from: Any
     vars_to_warm_start: Any = ".*"
     var_name_to_vocab_info: Any = None
     var_name_to_prev_var_name: Any = None
 
 
-def warm_start(
-    ckpt_to_initialize_from: Any,
-    vars_to_warm_start: Any = ".*",
-    var_name_to_vocab_info: Any = None,
-    var_name_to_prev_var_name: Mapping[str, str] | None = None,
-) -> None:
-    """One pattern chooses among the trainable variables, and a list of them among all."""
-    if var_name_to_vocab_info:
-        raise UnsupportedError("pangrad can't warm start a variable onto another vocabulary.")
-    if isinstance(vars_to_warm_start, str):
-        chosen = v1.trainable_variables(vars_to_warm_start)
-    else:
-        found = [v1.global_variables(x) if isinstance(x, str) else x for x in vars_to_warm_start or ()]
-        chosen = tf.nest.flatten(found)
-    renamed = dict(var_name_to_prev_var_name or {})
-    if unused := renamed.keys() - {variable._name for variable in chosen}:
-        raise ValueError(f"var_name_to_prev_var_name has variables that are not warm started: {sorted(unused)}")
-    for variable in chosen:
-        v1.train.init_from_checkpoint(ckpt_to_initialize_from, {renamed.get(variable._name, variable._name): variable})
+WarmStart: TypeAlias = WarmStartSettings | PathLike

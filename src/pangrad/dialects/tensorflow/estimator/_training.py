@@ -1,4 +1,4 @@
-"""train_and_evaluate, and stopping early by what the evaluations found."""
+"""Training with evaluations along the way."""
 
 from __future__ import annotations
 
@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from pangrad import distributed
-from pangrad.dialects.tensorflow.compat import v1
-from pangrad.dialects.tensorflow.compat.v1.train._hooks import CheckpointSaverListener, SecondOrStepTimer, _StepHook
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow.compat.v1.train._hooks import CheckpointSaverListener, SecondOrStepTimer
 from pangrad.dialects.tensorflow.estimator._estimator import Estimator
 from pangrad.dialects.tensorflow.estimator._specs import checked_hooks
-from pangrad.formats.events import read_events
 
 
 def _check(spec: Any, count_name: str) -> None:
@@ -25,6 +24,8 @@ def _check(spec: Any, count_name: str) -> None:
 
 @dataclasses.dataclass
 class TrainSpec:
+    """The input, the last step and the hooks for the training in `train_and_evaluate`."""
+
     input_fn: Callable[..., Any]
     max_steps: int | None = None
     hooks: Any = None
@@ -36,7 +37,10 @@ class TrainSpec:
 
 @dataclasses.dataclass
 class EvalSpec:
-    """`start_delay_secs` is for an evaluator of its own, which a local run doesn't have."""
+    """How and how often `train_and_evaluate` evaluates and exports.
+
+    `start_delay_secs` is for an evaluator of its own, which a local run doesn't have.
+    """
 
     input_fn: Callable[..., Any]
     steps: int | None = 100
@@ -81,7 +85,9 @@ class _Evaluator(CheckpointSaverListener):
         self.results = metrics, exports
 
 
+@public
 def train_and_evaluate(estimator: Estimator, train_spec: TrainSpec, eval_spec: EvalSpec) -> tuple[Any, Any]:
+    """Train, evaluating after checkpoints. Gives the last evaluation's metrics, and its exports."""
     for value, cls in ((estimator, Estimator), (train_spec, TrainSpec), (eval_spec, EvalSpec)):
         if not isinstance(value, cls):
             raise TypeError(f"train_and_evaluate wants a `tf.estimator.{cls.__name__}`, but got {type(value)}.")
@@ -89,64 +95,3 @@ def train_and_evaluate(estimator: Estimator, train_spec: TrainSpec, eval_spec: E
     listeners = [*(train_spec.saving_listeners or ()), evaluator]
     estimator.train(train_spec.input_fn, train_spec.hooks, max_steps=train_spec.max_steps, saving_listeners=listeners)
     return distributed.world().broadcast_object(evaluator.results)
-
-
-class _StopWhen(_StepHook):
-    def __init__(self, should_stop: Callable[[], bool], timer: SecondOrStepTimer) -> None:
-        self._should_stop, self._timer = should_stop, timer
-
-    def after_run(self, run_context: Any, run_values: Any) -> None:
-        if self._timer.should_trigger_for_step(run_values.results):
-            self._timer.update_last_triggered_step(run_values.results)
-            if self._should_stop():
-                v1.logging.info("Requesting early stopping at global step %d", run_values.results)
-                run_context.request_stop()
-
-
-def make_early_stopping_hook(
-    estimator: Estimator, should_stop_fn: Callable[[], bool], run_every_secs: Any = 60, run_every_steps: Any = None
-) -> _StopWhen:
-    return _StopWhen(should_stop_fn, SecondOrStepTimer(run_every_secs, run_every_steps))
-
-
-def _history(folder: str, metric: str, min_steps: int) -> list[tuple[int, float]]:
-    found = {
-        event.step: value.simple_value
-        for path in sorted(Path(folder).glob("events.out.tfevents.*"))
-        for event in read_events(path)
-        for value in event.summary.value
-        if value.tag == metric and event.step >= min_steps
-    }
-    return sorted(found.items())
-
-
-def _stopping(sign: int, done: Callable[[list[tuple[int, float]], float, int], bool]) -> Callable[..., _StopWhen]:
-    def make_hook(
-        estimator: Estimator, metric_name: str, limit: Any = None, eval_dir: Any = None, min_steps: int = 0,
-        run_every_secs: Any = 60, run_every_steps: Any = None, *, threshold: Any = None,
-        max_steps_without_increase: Any = None, max_steps_without_decrease: Any = None,
-    ) -> _StopWhen:  # fmt: skip
-        (limit,) = (
-            x for x in (limit, threshold, max_steps_without_increase, max_steps_without_decrease) if x is not None
-        )
-
-        def should_stop() -> bool:
-            history = _history(eval_dir or estimator.eval_dir(), metric_name, min_steps)
-            return bool(history) and done(history, limit, sign)
-
-        return make_early_stopping_hook(estimator, should_stop, run_every_secs, run_every_steps)
-
-    return make_hook
-
-
-def _passed(history: list[tuple[int, float]], threshold: float, sign: int) -> bool:
-    return any(sign * value > sign * threshold for _, value in history)
-
-
-def _stalled(history: list[tuple[int, float]], patience: float, sign: int) -> bool:
-    best_step, _ = max(history, key=lambda entry: sign * entry[1])
-    return history[-1][0] - best_step >= patience
-
-
-stop_if_higher_hook, stop_if_lower_hook = _stopping(1, _passed), _stopping(-1, _passed)
-stop_if_no_increase_hook, stop_if_no_decrease_hook = _stopping(1, _stalled), _stopping(-1, _stalled)

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
+import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.compat import v1
 
 __all__ = [
@@ -14,19 +17,27 @@ __all__ = [
 
 
 class PredictOutput(NamedTuple):
+    """Any tensors, as what a served model gives."""
+
     outputs: Any
 
 
 class RegressionOutput(NamedTuple):
+    """A number for each example, as what a served model gives."""
+
     value: Any
 
 
 class ClassificationOutput(NamedTuple):
+    """Scores and the names of classes, as what a served model gives."""
+
     scores: Any = None
     classes: Any = None
 
 
 class ServingInputReceiver(NamedTuple):
+    """The placeholders of a served model, and the features that are made of them."""
+
     features: Any
     receiver_tensors: Any
     receiver_tensors_alternatives: Any = None
@@ -36,9 +47,12 @@ class TensorServingInputReceiver(ServingInputReceiver):
     """Its features reach the `model_fn` as one tensor, and not in a dictionary."""
 
 
+@public
 def build_raw_serving_input_receiver_fn(
-    features: Mapping[str, Any], default_batch_size: int | None = None
+    features: Mapping[str, Tensor], default_batch_size: int | None = None
 ) -> Callable[[], ServingInputReceiver]:
+    """A receiver function for a model that is fed tensors like these."""
+
     def receive() -> ServingInputReceiver:
         fed = {key: v1.placeholder(x.dtype, [default_batch_size, *x.shape[1:]], key) for key, x in features.items()}
         return ServingInputReceiver(fed, fed)
@@ -46,11 +60,14 @@ def build_raw_serving_input_receiver_fn(
     return receive
 
 
+@public
 def build_parsing_serving_input_receiver_fn(
-    feature_spec: Any, default_batch_size: int | None = None
+    feature_spec: Mapping[str, Any], default_batch_size: int | None = None
 ) -> Callable[[], ServingInputReceiver]:
+    """A receiver function for a model that is fed `tf.train.Example` records."""
+
     def receive() -> ServingInputReceiver:
-        examples = v1.placeholder(v1.string, [default_batch_size], "input_example_tensor")
+        examples = v1.placeholder(tf.string, [default_batch_size], "input_example_tensor")
         return ServingInputReceiver(v1.parse_example(examples, feature_spec), {"examples": examples})
 
     return receive

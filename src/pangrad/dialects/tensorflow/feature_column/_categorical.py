@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import itertools
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,8 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.core.errors import UnsupportedError
 from pangrad.core.extras import import_extra
-from pangrad.dialects.tensorflow._framework.op import Input, InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, InputList, Opaque, PathLike
+from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.tensor import as_bytes, from_array
 
 EMPTY = -1
@@ -75,17 +78,17 @@ class CategoricalColumn:
     def parse_example_spec(self) -> dict[str, Any]:
         return {self.key: tf.io.VarLenFeature(self.dtype)}
 
-    def ids(self, features: Any) -> Any:
+    def ids(self, features: Mapping[str, Input]) -> Any:
         values = rows_of(features, self.key)
         if not (values.dtype.is_integer if self.dtype.is_integer else values.dtype is tf.string):
             raise ValueError(f"The column {self.key} is for {self.dtype.name}, but the feature is {values.dtype.name}.")
         return _looked_up(values, self._id_of, _listed(features, self.key))
 
-    def present(self, features: Any, ids: Any) -> Any:
+    def present(self, features: Mapping[str, Input], ids: Input) -> Any:
         """Where `ids` stands for a value, even for one that is out of the vocabulary."""
         return ids >= 0
 
-    def weights(self, features: Any, ids: Any) -> Any:
+    def weights(self, features: Mapping[str, Input], ids: Input) -> Any:
         return tf.cast(ids >= 0, tf.float32)
 
     def _id_of(self, value: Any) -> int:
@@ -125,6 +128,14 @@ class IdentityCategoricalColumn(CategoricalColumn):
         return self.default_value
 
 
+@public
+def categorical_column_with_identity(
+    key: str, num_buckets: int, default_value: int | None = None
+) -> IdentityCategoricalColumn:
+    """A column whose integers are the ids themselves. Those out of range become `default_value`, or are an error."""
+    return IdentityCategoricalColumn(key, num_buckets, default_value)
+
+
 @dataclasses.dataclass(frozen=True)
 class HashedCategoricalColumn(CategoricalColumn):
     key: str
@@ -140,6 +151,14 @@ class HashedCategoricalColumn(CategoricalColumn):
 
     def _id_of(self, value: Any) -> int:
         return _fingerprint(value) % self.hash_bucket_size
+
+
+@public
+def categorical_column_with_hash_bucket(
+    key: str, hash_bucket_size: int, dtype: DTypeLike = tf.string
+) -> HashedCategoricalColumn:
+    """A column whose ids are the hashes of strings or integers, modulo `hash_bucket_size`."""
+    return HashedCategoricalColumn(key, hash_bucket_size, dtype)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -159,7 +178,7 @@ class VocabularyListCategoricalColumn(CategoricalColumn):
         words = map(as_bytes if self.dtype is tf.string else int, self.vocabulary_list)
         return {word: place for place, word in enumerate(words)}
 
-    def present(self, features: Any, ids: Any) -> Any:
+    def present(self, features: Mapping[str, Input], ids: Input) -> Any:
         return _looked_up(rows_of(features, self.key), lambda _: 0, _listed(features, self.key)) >= 0
 
     def _id_of(self, value: Any) -> int:
@@ -168,9 +187,12 @@ class VocabularyListCategoricalColumn(CategoricalColumn):
         return len(self.vocabulary_list) + _fingerprint(value) % self.num_oov_buckets
 
 
+@public
 def categorical_column_with_vocabulary_list(
-    key: str, vocabulary_list: Iterable[Any], dtype: Any = None, default_value: int = EMPTY, num_oov_buckets: int = 0
-) -> VocabularyListCategoricalColumn:
+    key: str, vocabulary_list: Iterable[str | bytes | int], dtype: DTypeLike | None = None, default_value: int = EMPTY,
+    num_oov_buckets: int = 0,
+) -> VocabularyListCategoricalColumn:  # fmt: skip
+    """A column whose ids are places in a list. Other values get `default_value`, or are hashed to further buckets."""
     words = tuple(vocabulary_list)
     if not words or len(set(words)) != len(words):
         raise ValueError(f"The vocabulary of the column {key} must have words, and each only once.")
@@ -182,15 +204,21 @@ def categorical_column_with_vocabulary_list(
     return VocabularyListCategoricalColumn(key, words, dtype or found, default_value, num_oov_buckets)
 
 
+@public
 def categorical_column_with_vocabulary_file(
-    key: str, vocabulary_file: Any, vocabulary_size: int | None = None, dtype: Any = tf.string,
-    default_value: int | None = None, num_oov_buckets: int = 0,
+    key: str, vocabulary_file: PathLike, vocabulary_size: int | None = None, dtype: DTypeLike = tf.string,
+    default_value: int | None = None, num_oov_buckets: int = 0, file_format: str | None = None,
 ) -> VocabularyListCategoricalColumn:  # fmt: skip
-    lines = Path(vocabulary_file).read_text("utf-8-sig").removesuffix("\n").split("\n")[:vocabulary_size]
+    """A column whose ids are the numbers of lines in a file, with the options of one from a list."""
+    if file_format is not None:
+        raise UnsupportedError("pangrad reads a vocabulary from a text file. Leave out `file_format`.")
+    lines = Path(os.fsdecode(vocabulary_file)).read_text("utf-8-sig").removesuffix("\n").split("\n")[:vocabulary_size]
     if len(lines) < (vocabulary_size or 0):
-        raise ValueError(f"{vocabulary_file} has {len(lines)} lines, but vocabulary_size is {vocabulary_size}.")
+        raise ValueError(f"{vocabulary_file!s} has {len(lines)} lines, but vocabulary_size is {vocabulary_size}.")
     if "" in lines:
-        raise ValueError(f"{vocabulary_file} should have a word on each line, but line {lines.index('') + 1} is empty.")
+        raise ValueError(
+            f"{vocabulary_file!s} should have a word on each line, but line {lines.index('') + 1} is empty."
+        )
     words = lines if dtype is tf.string else list(map(int, lines))
     default = EMPTY if default_value is None else default_value
     return categorical_column_with_vocabulary_list(key, words, dtype, default, num_oov_buckets)
@@ -214,11 +242,19 @@ class WeightedCategoricalColumn(CategoricalColumn):
     def parse_example_spec(self) -> dict[str, Any]:
         return {**self.categorical_column.parse_example_spec, self.weight_feature_key: tf.io.VarLenFeature(self.dtype)}
 
-    def ids(self, features: Any) -> Any:
+    def ids(self, features: Mapping[str, Input]) -> Any:
         return self.categorical_column.ids(features)
 
-    def weights(self, features: Any, ids: Any) -> Any:
+    def weights(self, features: Mapping[str, Input], ids: Input) -> Any:
         return super().weights(features, ids) * tf.cast(rows_of(features, self.weight_feature_key), tf.float32)
+
+
+@public
+def weighted_categorical_column(
+    categorical_column: CategoricalColumn, weight_feature_key: str, dtype: DTypeLike = tf.float32
+) -> WeightedCategoricalColumn:
+    """A categorical column whose values have weights, which another feature holds."""
+    return WeightedCategoricalColumn(categorical_column, weight_feature_key, dtype)
 
 
 def _mixed(word: int) -> int:
@@ -268,7 +304,7 @@ class CrossedColumn(CategoricalColumn):
     def _leaves(self) -> list[Any]:
         return [leaf for key in self.keys for leaf in (key._leaves() if isinstance(key, CrossedColumn) else [key])]
 
-    def ids(self, features: Any) -> Any:
+    def ids(self, features: Mapping[str, Input]) -> Any:
         def is_dense(key: Any) -> bool:
             return isinstance(key, str) and not isinstance(features.get(key), tf.SparseTensor)
 
@@ -285,7 +321,11 @@ class CrossedColumn(CategoricalColumn):
         return functools.reduce(_joined_fingerprint, words, self.hash_key or _CROSS_KEY) % self.hash_bucket_size
 
 
-def crossed_column(keys: Iterable[Any], hash_bucket_size: int, hash_key: int | None = None) -> CrossedColumn:
+@public
+def crossed_column(
+    keys: Iterable[str | CategoricalColumn], hash_bucket_size: int, hash_key: int | None = None
+) -> CrossedColumn:
+    """A column with a hashed id for each combination of the values of several features."""
     keys = tuple(keys)
     _require_positive(hash_bucket_size, "hash_bucket_size", keys)
     allowed = all(isinstance(x, str | CategoricalColumn) and not isinstance(x, HashedCategoricalColumn) for x in keys)

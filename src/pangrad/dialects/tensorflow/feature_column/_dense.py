@@ -8,14 +8,21 @@ from __future__ import annotations
 import dataclasses
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.kit import hints
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, InitializerLike, Input, Ints, PathLike, Sizes
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._runtime.checkpoint_files import load_variable
 from pangrad.dialects.tensorflow.feature_column._categorical import CategoricalColumn, rows_of
 
 
-def combined(table: Any, categories: Any, features: Any, combiner: str, max_norm: Any = None) -> Any:
+def combined(
+    table: Any, categories: Any, features: Mapping[str, Input], combiner: str, max_norm: float | None = None
+) -> Any:
     """For each example, the weighted sum or mean of the table's rows for its ids."""
     if combiner not in ("sum", "mean", "sqrtn"):
         raise ValueError(f"combiner must be one of 'mean', 'sqrtn' or 'sum', not {combiner!r}.")
@@ -56,7 +63,8 @@ class NumericColumn:
     def parse_example_spec(self) -> dict[str, Any]:
         return {self.key: tf.io.FixedLenFeature(self.shape, self.dtype, self.default_value)}
 
-    def dense(self, features: Any, variable_for: Any) -> Any:
+    @hints("variable_for")
+    def dense(self, features: Mapping[str, Input], variable_for: Any) -> Any:
         if isinstance(features.get(self.key), tf.SparseTensor):
             raise ValueError(f"A numerical column needs a Tensor, but the feature {self.key} is a SparseTensor.")
         x = rows_of(features, self.key)
@@ -65,9 +73,12 @@ class NumericColumn:
         return tf.reshape(x, [tf.shape(x)[0], self.width])
 
 
+@public
 def numeric_column(
-    key: str, shape: Any = (1,), default_value: Any = None, dtype: Any = tf.float32, normalizer_fn: Any = None
-) -> NumericColumn:
+    key: str, shape: Ints = (1,), default_value: Any = None, dtype: DTypeLike = tf.float32,
+    normalizer_fn: Callable[..., Any] | None = None,
+) -> NumericColumn:  # fmt: skip
+    """A column of the numbers in the feature `key`, after `normalizer_fn`."""
     if not isinstance(key, str):
         raise ValueError(f"key must be a string. Got: {key!r}.")
     if not (dtype.is_integer or dtype.is_floating):
@@ -96,17 +107,19 @@ class BucketizedColumn(CategoricalColumn):
     def parse_example_spec(self) -> dict[str, Any]:
         return self.source_column.parse_example_spec
 
-    def ids(self, features: Any) -> Any:
+    def ids(self, features: Mapping[str, Input]) -> Any:
         values = self.source_column.dense(features, None)[:, :, None]
         passed = ~(values < tf.constant(self.boundaries, tf.float32))  # NaN is in the last bucket
         offsets = tf.range(0, self.width, len(self.boundaries) + 1, tf.int64)
         return tf.reduce_sum(tf.cast(passed, tf.int64), 2) + offsets
 
-    def dense(self, features: Any, variable_for: Any) -> Any:
+    def dense(self, features: Mapping[str, Input], variable_for: Any) -> Any:
         return IndicatorColumn(self).dense(features, variable_for)
 
 
+@public
 def bucketized_column(source_column: NumericColumn, boundaries: Iterable[float]) -> BucketizedColumn:
+    """A column that tells between which of the boundaries a number lies."""
     if not isinstance(source_column, NumericColumn) or len(source_column.shape) > 1:
         raise ValueError(f"source_column must be a one-dimensional numeric_column(). Given: {source_column}")
     boundaries = tuple(map(float, boundaries))
@@ -139,7 +152,8 @@ class IndicatorColumn(_OfCategories):
     def width(self) -> Any:
         return self.categorical_column.num_buckets
 
-    def dense(self, features: Any, variable_for: Any) -> Any:
+    @hints("variable_for")
+    def dense(self, features: Mapping[str, Input], variable_for: Any) -> Any:
         ids = self.categorical_column.ids(features)
         return tf.reduce_sum(
             tf.one_hot(ids, self.width) * self.categorical_column.weights(features, ids)[:, :, None], 1
@@ -167,29 +181,57 @@ class EmbeddingColumn(_OfCategories):
     def width(self) -> int:
         return self.dimension
 
+    def _small_values(self, shape: Sizes, dtype: DTypeLike = tf.float32) -> Tensor:
+        return tf.random.truncated_normal(shape, stddev=1 / math.sqrt(self.dimension), dtype=dtype)
+
     def table(self, variable_for: Any) -> Any:
         initializer = self.initializer
         if self.ckpt_to_load_from is not None:
-            stored = tf.train.load_variable(self.ckpt_to_load_from, self.tensor_name_in_ckpt)
+            stored = load_variable(self.ckpt_to_load_from, self.tensor_name_in_ckpt)
             initializer = tf.constant_initializer(stored)
         elif initializer is None:
-            initializer = tf.compat.v1.truncated_normal_initializer(stddev=1 / math.sqrt(self.dimension))
+            initializer = self._small_values
         shape = [self.categorical_column.num_buckets, self.dimension]
         return variable_for(self.shared_name or self.name, "embedding_weights", shape, initializer, self.trainable)
 
-    def dense(self, features: Any, variable_for: Any) -> Any:
+    def dense(self, features: Mapping[str, Input], variable_for: Any) -> Any:
         return combined(self.table(variable_for), self.categorical_column, features, self.combiner, self.max_norm)
 
 
+@public
+def indicator_column(categorical_column: CategoricalColumn) -> IndicatorColumn:
+    """A column that counts how often an example has each category."""
+    return IndicatorColumn(categorical_column)
+
+
+@public
+def embedding_column(
+    categorical_column: CategoricalColumn, dimension: int, combiner: str = "mean",
+    initializer: InitializerLike | None = None, ckpt_to_load_from: PathLike | None = None,
+    tensor_name_in_ckpt: str | None = None, max_norm: float | None = None, trainable: bool = True,
+    use_safe_embedding_lookup: bool = True,
+) -> EmbeddingColumn:  # fmt: skip
+    """A column that learns a vector for each category, and combines an example's by "mean", "sum" or "sqrtn"."""
+    return EmbeddingColumn(
+        categorical_column, dimension, combiner, initializer, ckpt_to_load_from, tensor_name_in_ckpt, max_norm,
+        trainable, use_safe_embedding_lookup,
+    )  # fmt: skip
+
+
+@public
 def shared_embeddings(
-    categorical_columns: Sequence[Any], dimension: int, combiner: str = "mean", initializer: Any = None,
-    shared_embedding_collection_name: str | None = None, *args: Any, **kwargs: Any,
+    categorical_columns: Sequence[CategoricalColumn], dimension: int, combiner: str = "mean",
+    initializer: InitializerLike | None = None, shared_embedding_collection_name: str | None = None,
+    ckpt_to_load_from: PathLike | None = None, tensor_name_in_ckpt: str | None = None, max_norm: float | None = None,
+    trainable: bool = True, use_safe_embedding_lookup: bool = True,
 ) -> list[EmbeddingColumn]:  # fmt: skip
+    """An embedding column for each categorical one, all with the same vectors."""
     if len({each.num_buckets for each in categorical_columns}) != 1:
         raise ValueError("To use shared_embeddings, all categorical columns must have the same number of buckets.")
     names = sorted(each.name for each in categorical_columns)
-    kwargs["shared_name"] = shared_embedding_collection_name or "_".join([*names, "shared_embedding"])
-    return [EmbeddingColumn(each, dimension, combiner, initializer, *args, **kwargs) for each in categorical_columns]
+    shared_name = shared_embedding_collection_name or "_".join([*names, "shared_embedding"])
+    options = (ckpt_to_load_from, tensor_name_in_ckpt, max_norm, trainable, use_safe_embedding_lookup, shared_name)
+    return [EmbeddingColumn(each, dimension, combiner, initializer, *options) for each in categorical_columns]
 
 
 def by_name(feature_columns: Any) -> list[Any]:
@@ -211,5 +253,7 @@ def dense_by_name(feature_columns: Any) -> list[Any]:
     return columns
 
 
+@public
 def make_parse_example_spec(feature_columns: Iterable[Any]) -> dict[str, Any]:
+    """The features that `tf.io.parse_example` must read for these columns."""
     return {key: spec for each in feature_columns for key, spec in each.parse_example_spec.items()}

@@ -38,6 +38,7 @@ paths(
         "engine.sequential": "._engine",
         "engine.topology": "._engine",
         "engine.training": "._engine",
+        "estimator": "pangrad.dialects.tensorflow.estimator._from_keras",
         "objectives": ".losses",
     },
 )

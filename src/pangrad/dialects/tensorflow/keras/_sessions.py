@@ -12,6 +12,7 @@ from pangrad.dialects.tensorflow._framework.context import context, entered
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph, outermost_graph
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
+from pangrad.dialects.tensorflow._sessions.session import Session
 from pangrad.graph import deferred
 
 UNINITIALIZED = "keras_variables"  # the collection of the variables that Keras initializes by itself
@@ -32,9 +33,7 @@ def get_session(op_input_list: Any = ()) -> Any:
         session = context.default_sessions[-1]
     else:
         if _own[0] is None or _own[0].graph is not graph:
-            from pangrad.dialects.tensorflow.compat import v1
-
-            _own[0] = v1.Session(graph=graph)
+            _own[0] = Session(graph=graph)
         session = _own[0]
     waiting = [x for x in session.graph.get_collection_ref(UNINITIALIZED) if id(x) not in session.state]
     if waiting:

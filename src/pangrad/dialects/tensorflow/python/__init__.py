@@ -34,7 +34,7 @@ paths(
         "platform.tf_logging": f"{_V1}.logging",
         "pywrap_tensorflow": f"{_V1}.train",
         "tools.inspect_checkpoint": "._checkpoints",
-        "training.moving_averages": f"{_V1}.train._averages",
+        "training.moving_averages": f"{_TF}._sessions.averages",
         "util.compat": f"{_TF}.compat",
         "util.nest": f"{_TF}.nest",
     },

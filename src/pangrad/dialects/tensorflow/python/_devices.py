@@ -3,7 +3,7 @@
 from typing import Any
 
 from pangrad.dialects.kit import public
-from pangrad.dialects.tensorflow.compat.v1._session import DeviceAttributes, described_devices
+from pangrad.dialects.tensorflow._sessions.session import DeviceAttributes, described_devices
 
 __all__ = ["DeviceAttributes", "list_local_devices"]
 

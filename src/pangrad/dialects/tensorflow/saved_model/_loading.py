@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.core.recording import recorded
 from pangrad.dialects.tensorflow._framework import records
+from pangrad.dialects.tensorflow._framework.annotations import PathLike
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._graphdef.nodes import (
     SOURCES,
     Library,
@@ -22,7 +24,8 @@ from pangrad.dialects.tensorflow._graphdef.nodes import (
     producer,
 )
 from pangrad.dialects.tensorflow._runtime.checkpoint_files import CheckpointReader
-from pangrad.dialects.tensorflow.compat import v1
+from pangrad.dialects.tensorflow._sessions import saved_models
+from pangrad.dialects.tensorflow._sessions.session import Session
 from pangrad.dialects.tensorflow.saved_model._functions import Signature, StoredFunction, StoredTrace
 from pangrad.formats.files import blaming
 from pangrad.formats.tensorflow import protos
@@ -161,8 +164,8 @@ def _from_graph(meta_graph: Any, reader: Any) -> LoadedObject:
 
 def _from_own_graph(folder: str, meta_graph: Any) -> LoadedObject:
     """A session's graph that pangrad stored runs in a session again."""
-    session, root = v1.Session(graph=tf.Graph()), LoadedObject()
-    v1.saved_model.load(session, meta_graph.meta_info_def.tags, folder)
+    session, root = Session(graph=tf.Graph()), LoadedObject()
+    saved_models.load(session, meta_graph.meta_info_def.tags, folder)
 
     def run(signature: Any, tensors: Sequence[Any]) -> dict[str, Any]:
         if not tf.executing_eagerly():
@@ -187,11 +190,15 @@ def _served(signatures: Any, inputs: Any, training: bool = False) -> Any:
     return next(iter(results.values())) if len(results) == 1 else results
 
 
-def contains_saved_model(export_dir: Any) -> bool:
-    return any(os.path.isfile(os.path.join(export_dir, f"saved_model.{form}")) for form in ("pb", "pbtxt"))
+@public
+def contains_saved_model(export_dir: PathLike) -> bool:
+    """Whether the folder holds a SavedModel."""
+    return any(os.path.isfile(os.path.join(os.fsdecode(export_dir), f"saved_model.{form}")) for form in ("pb", "pbtxt"))
 
 
-def load(export_dir: Any, tags: Any = None, options: Any = None) -> Any:
+@public(hints=("options",))
+def load(export_dir: PathLike, tags: str | Iterable[str] | None = None, options: Any = None) -> Any:
+    """The object that was saved in a SavedModel, with its variables, functions and `signatures` as attributes."""
     folder = os.fsdecode(export_dir)
     if not contains_saved_model(folder):
         raise OSError(f"SavedModel file does not exist at: {folder}/{{saved_model.pbtxt|saved_model.pb}}")

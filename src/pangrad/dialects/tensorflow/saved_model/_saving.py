@@ -12,9 +12,12 @@ from typing import Any
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._framework import records
+from pangrad.dialects.tensorflow._framework.annotations import PathLike
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._runtime.function import ConcreteFunction, Function
 from pangrad.dialects.tensorflow.saved_model._functions import Signature, StoredFunction
 from pangrad.dialects.tensorflow.saved_model._loading import LoadedObject
+from pangrad.dialects.tensorflow.train._checkpoint import Checkpoint
 from pangrad.dialects.tensorflow.train._objects import ObjectGraph, stored_values
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.abilities import Ability, require_no_loss
@@ -52,7 +55,7 @@ def _traces(function: Function) -> list[ConcreteFunction]:
 
 
 def _functions_of(holder: Any) -> dict[str, Function]:
-    names = dir(holder) if isinstance(holder, tf.Module | tf.train.Checkpoint | LoadedObject) else ()
+    names = dir(holder) if isinstance(holder, tf.Module | Checkpoint | LoadedObject) else ()
     return {x: getattr(holder, x) for x in names if isinstance(inspect.getattr_static(holder, x, None), Function)}
 
 
@@ -165,7 +168,9 @@ def _described(holder: Any) -> dict[str, Any]:
     return {"user_object": {"identifier": f"trackable_{kind}_wrapper" if kind else "_generic_user_object"}}
 
 
-def save(obj: Any, export_dir: Any, signatures: Any = None, options: Any = None) -> None:
+@public(hints=("options",))
+def save(obj: Any, export_dir: PathLike, signatures: Any = None, options: Any = None) -> None:
+    """Write a module or a Keras model, with its variables and traced functions, as a SavedModel."""
     if not tf.executing_eagerly():
         raise UnsupportedError("tf.saved_model.save needs eager execution.")
     if not isinstance(obj, tf.Module) and not hasattr(obj, "_checkpoint_children"):

@@ -1,16 +1,25 @@
 """`tf.train`."""
 
-from pangrad.dialects.declare import lazy
+from pangrad.dialects.kit import ON_FIRST_USE
 
-_MESSAGES = "BytesList Example Feature FeatureList FeatureLists Features FloatList Int64List SequenceExample"
-lazy(__name__, {"._checkpoint": ["Checkpoint", "CheckpointManager", "CheckpointOptions"]})
-lazy(__name__, {"pangrad.formats.tensorflow.protos": _MESSAGES.split()})
-lazy(
-    __name__,
-    {
-        "pangrad.dialects.tensorflow._runtime.checkpoint_files": [
-            "get_checkpoint_state", "latest_checkpoint", "list_variables", "load_checkpoint", "load_variable",
-        ],
-        "pangrad.dialects.tensorflow.compat.v1.train": ["ExponentialMovingAverage"],
-    },
-)  # fmt: skip
+if ON_FIRST_USE:
+    from pangrad.dialects.tensorflow._runtime.checkpoint_files import (
+        get_checkpoint_state,
+        latest_checkpoint,
+        list_variables,
+        load_checkpoint,
+        load_variable,
+    )
+    from pangrad.dialects.tensorflow._sessions.averages import ExponentialMovingAverage
+    from pangrad.dialects.tensorflow.train._checkpoint import Checkpoint, CheckpointManager, CheckpointOptions
+    from pangrad.formats.tensorflow.protos import (
+        BytesList,
+        Example,
+        Feature,
+        FeatureList,
+        FeatureLists,
+        Features,
+        FloatList,
+        Int64List,
+        SequenceExample,
+    )

@@ -8,14 +8,16 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import Input, Opaque, PathLike
 from pangrad.dialects.tensorflow._framework.context import default_session
 from pangrad.dialects.tensorflow._framework.graph import init_scope, inside_function
-from pangrad.dialects.tensorflow._framework.op import Opaque, op
+from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._runtime.checkpoint_files import get_checkpoint_state
 from pangrad.dialects.tensorflow._runtime.variables import Variable, resume_restorations
 from pangrad.dialects.tensorflow.train._objects import children_of, is_trackable, slots_of, value_of, write_objects
-from pangrad.dialects.tensorflow.train._restoring import restore_objects
+from pangrad.dialects.tensorflow.train._restoring import NothingToRestore, Restoration, restore_objects
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.bundles import delete_bundle, not_among
 from pangrad.formats.tensorflow.state import write_state
@@ -36,6 +38,15 @@ def _write_when_run(root: Opaque, prefix: str) -> None:
 
 
 class Checkpoint:
+    """Saves and restores the variables of the objects that it is given, by the paths that lead to them.
+
+        checkpoint = tf.train.Checkpoint(model=model, optimizer=optimizer)
+        path = checkpoint.save("runs/ckpt")
+        checkpoint.restore(path).assert_consumed()
+
+    A variable that is made after `restore` gets its value then.
+    """
+
     def __init__(self, root: Any = None, **kwargs: Any) -> None:
         vars(self).update(_root=root, _save_counter=None)
         for name, value in [*([] if root is None else [("root", root)]), *sorted(kwargs.items())]:
@@ -68,7 +79,8 @@ class Checkpoint:
                 self._save_counter = Variable(0, trainable=False, name="save_counter", dtype=dtypes.int64)
         return self._save_counter
 
-    def write(self, file_prefix: Any, session: Any = None, options: Any = None) -> str:
+    @hints("options")
+    def write(self, file_prefix: PathLike, session: Any = None, options: CheckpointOptions | None = None) -> str:
         """Neither numbers the checkpoint nor notes it in the file `checkpoint`."""
         prefix = os.fsdecode(file_prefix)
         if inside_function():
@@ -88,17 +100,27 @@ class Checkpoint:
         counter.load(count, session)
         return count
 
-    def save(self, file_prefix: Any, session: Any = None, options: Any = None) -> str:
+    @hints("options")
+    def save(self, file_prefix: PathLike, session: Any = None, options: CheckpointOptions | None = None) -> str:
+        """Write a checkpoint with the next number, note it in the file `checkpoint`, and give its prefix."""
         session = None if isinstance(session, CheckpointOptions) else session
         prefix = self.write(f"{os.fsdecode(file_prefix)}-{self._count_save(session)}", session)
         state = protos.CheckpointState(model_checkpoint_path=prefix, all_model_checkpoint_paths=[prefix])
         write_state(os.path.dirname(prefix), state)
         return prefix
 
-    def read(self, save_path: Any, options: Any = None) -> Any:
+    @hints("options")
+    def read(
+        self, save_path: PathLike | None, options: CheckpointOptions | None = None
+    ) -> Restoration | NothingToRestore:
+        """Restore what `write` wrote, and give a status that can assert how well it matched."""
         return restore_objects(self, save_path)
 
-    def restore(self, save_path: Any, options: Any = None) -> Any:
+    @hints("options")
+    def restore(
+        self, save_path: PathLike | None, options: CheckpointOptions | None = None
+    ) -> Restoration | NothingToRestore:
+        """Restore what `save` wrote, or a SavedModel's variables, and give the status. None restores nothing."""
         if save_path is not None and os.path.isfile(os.path.join(os.fsdecode(save_path), "saved_model.pb")):
             save_path = os.path.join(os.fsdecode(save_path), "variables", "variables")
         if save_path is not None:
@@ -110,14 +132,16 @@ class Checkpoint:
 
 
 class CheckpointManager:
+    """Numbers the checkpoints of a folder, and deletes all but the latest `max_to_keep`."""
+
     def __init__(
         self,
         checkpoint: Checkpoint,
-        directory: Any,
+        directory: PathLike,
         max_to_keep: int | None,
         keep_checkpoint_every_n_hours: float | None = None,
         checkpoint_name: str = "ckpt",
-        step_counter: Any = None,
+        step_counter: Variable | Any = None,
         checkpoint_interval: int | None = None,
         init_fn: Callable[[], Any] | None = None,
     ) -> None:
@@ -142,7 +166,12 @@ class CheckpointManager:
     def checkpoints(self) -> list[str]:
         return list(self._kept)
 
-    def save(self, checkpoint_number: Any = None, check_interval: bool = True, options: Any = None) -> str | None:
+    @hints("options")
+    def save(
+        self, checkpoint_number: Input | None = None, check_interval: bool = True,
+        options: CheckpointOptions | None = None,
+    ) -> str | None:  # fmt: skip
+        """Write a checkpoint and give its prefix, unless `checkpoint_interval` has not passed."""
         if self.checkpoint_interval is not None:
             step, last = int(value_of(self._step_counter)), self._last_step
             if last >= 0 and (step == last or (check_interval and step < last + self.checkpoint_interval)):
@@ -177,6 +206,7 @@ class CheckpointManager:
         return expired
 
     def restore_or_initialize(self) -> str | None:
+        """Restore the latest checkpoint and give its prefix or, if there is none, call `init_fn`."""
         if self.latest_checkpoint is not None:
             self.checkpoint.restore(self.latest_checkpoint)
             if self.checkpoint_interval is not None:

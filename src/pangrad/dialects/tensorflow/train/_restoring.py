@@ -8,8 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from pangrad.core.errors import DataError
+from pangrad.dialects.tensorflow._framework.annotations import PathLike
 from pangrad.dialects.tensorflow._framework.context import context, default_session, entered
-from pangrad.dialects.tensorflow._framework.graph import init_scope
+from pangrad.dialects.tensorflow._framework.graph import Graph, init_scope
 from pangrad.dialects.tensorflow._runtime.checkpoint_files import CheckpointReader
 from pangrad.dialects.tensorflow._runtime.variables import Variable, waiting_restorations
 from pangrad.dialects.tensorflow.errors import DataLossError
@@ -61,7 +62,7 @@ def _initialize(variables: list[Variable], session: Any) -> None:
 class Restoration:
     """Every value is read and verified first, so a damaged file changes nothing, and the files may then be deleted."""
 
-    def __init__(self, root: Any, reader: CheckpointReader, graph: Any) -> None:
+    def __init__(self, root: Any, reader: CheckpointReader, graph: Graph) -> None:
         self.serial = next(_serials)
         self._root, self._prefix = root, reader.bundle.prefix
         self._nodes = [] if graph is None else graph.nodes
@@ -222,7 +223,7 @@ class RestorationByName(Restoration):
         return self.assert_existing_objects_matched()
 
 
-def restore_objects(root: Any, prefix: Any) -> Any:
+def restore_objects(root: Any, prefix: PathLike | None) -> Restoration | NothingToRestore:
     """Give the status, which has `assert_consumed` and its kin."""
     if prefix is None:
         return NothingToRestore(root)

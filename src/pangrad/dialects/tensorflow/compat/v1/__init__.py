@@ -3,29 +3,273 @@
 See docs/tensorflow1.md.
 """
 
-from typing import TYPE_CHECKING, Any
-
-import pangrad.dialects.tensorflow as _v2
-from pangrad.dialects.declare import lazy, paths
+from pangrad.dialects.kit import ON_FIRST_USE, paths
+from pangrad.dialects.tensorflow import __version__
 from pangrad.dialects.tensorflow._framework.graph import (
     executing_eagerly_outside_functions,
     get_default_graph,
     reset_default_graph,
 )
 from pangrad.dialects.tensorflow._framework.shapes import Dimension
-from pangrad.dialects.tensorflow.compat.v1 import initializers
-from pangrad.dialects.tensorflow.compat.v1._collections import *  # noqa: F403
-from pangrad.dialects.tensorflow.compat.v1._config import *  # noqa: F403
-from pangrad.dialects.tensorflow.compat.v1._modes import *  # noqa: F403
-from pangrad.dialects.tensorflow.compat.v1._scopes import *  # noqa: F403
-from pangrad.dialects.tensorflow.compat.v1._session import (
+from pangrad.dialects.tensorflow._sessions.collections import (
+    GraphKeys,
+    add_to_collection,
+    add_to_collections,
+    get_collection,
+    get_collection_ref,
+    global_variables,
+    global_variables_initializer,
+    is_variable_initialized,
+    local_variables,
+    local_variables_initializer,
+    model_variables,
+    moving_average_variables,
+    report_uninitialized_variables,
+    tables_initializer,
+    trainable_variables,
+    variables_initializer,
+)
+from pangrad.dialects.tensorflow._sessions.scopes import (
+    AUTO_REUSE,
+    VariableScope,
+    get_variable_scope,
+    name_scope,
+    variable_scope,
+)
+from pangrad.dialects.tensorflow._sessions.session import (
     InteractiveSession,
     Session,
     SparseTensorValue,
     get_default_session,
 )
+from pangrad.dialects.tensorflow.compat.v1 import initializers
+from pangrad.dialects.tensorflow.compat.v1._config import (
+    ConfigProto,
+    GPUOptions,
+    GraphOptions,
+    OptimizerOptions,
+    RunMetadata,
+    RunOptions,
+)
+from pangrad.dialects.tensorflow.compat.v1._modes import (
+    disable_control_flow_v2,
+    disable_eager_execution,
+    disable_resource_variables,
+    disable_tensor_equality,
+    disable_v2_behavior,
+    disable_v2_tensorshape,
+    enable_control_flow_v2,
+    enable_eager_execution,
+    enable_resource_variables,
+    enable_tensor_equality,
+    enable_v2_behavior,
+    enable_v2_tensorshape,
+)
+from pangrad.dialects.tensorflow.compat.v1._variables import (
+    get_local_variable,
+    get_variable,
+    make_template,
+    no_regularizer,
+)
 
-__version__ = VERSION = _v2.__version__
+if ON_FIRST_USE:
+    from pangrad.dialects.tensorflow import linspace as lin_space
+    from pangrad.dialects.tensorflow import reverse as reverse_v2
+    from pangrad.dialects.tensorflow import where as where_v2
+    from pangrad.dialects.tensorflow._graphdef.version_1 import div, placeholder_with_default, where
+    from pangrad.dialects.tensorflow._sessions import logging
+    from pangrad.dialects.tensorflow.compat.v1 import (
+        data,
+        feature_column,
+        layers,
+        losses,
+        metrics,
+        nn,
+        saved_model,
+        summary,
+        train,
+    )
+    from pangrad.dialects.tensorflow.compat.v1._arrays import (
+        batch_gather,
+        boolean_mask,
+        clip_by_value,
+        depth_to_space,
+        diag,
+        diag_part,
+        expand_dims,
+        gather,
+        pad,
+        reverse_sequence,
+        shape,
+        size,
+        space_to_depth,
+        sparse_to_dense,
+        squeeze,
+        to_double,
+        to_float,
+        to_int32,
+        to_int64,
+        transpose,
+    )
+    from pangrad.dialects.tensorflow.compat.v1._assigning import (
+        assign,
+        assign_add,
+        assign_sub,
+        scatter_add,
+        scatter_max,
+        scatter_min,
+        scatter_mul,
+        scatter_nd_add,
+        scatter_nd_sub,
+        scatter_nd_update,
+        scatter_sub,
+        scatter_update,
+    )
+    from pangrad.dialects.tensorflow.compat.v1._control import (
+        Print,
+        colocate_with,
+        cond,
+        gradients,
+        py_func,
+        verify_tensor_all_finite,
+        while_loop,
+    )
+    from pangrad.dialects.tensorflow.compat.v1._control import tuple_of as tuple
+    from pangrad.dialects.tensorflow.compat.v1._reductions import (
+        arg_max,
+        arg_min,
+        argmax,
+        argmin,
+        confusion_matrix,
+        count_nonzero,
+        norm,
+        reduce_all,
+        reduce_any,
+        reduce_logsumexp,
+        reduce_max,
+        reduce_mean,
+        reduce_min,
+        reduce_prod,
+        reduce_sum,
+    )
+    from pangrad.dialects.tensorflow.compat.v1._sources import (
+        constant,
+        convert_to_tensor,
+        multinomial,
+        ones_like,
+        placeholder,
+        random_poisson,
+        set_random_seed,
+        sparse_placeholder,
+        zeros_like,
+    )
+    from pangrad.dialects.tensorflow.compat.v1._strings import (
+        decode_csv,
+        decode_raw,
+        parse_example,
+        parse_single_example,
+        reduce_join,
+        string_split,
+        string_to_number,
+        substr,
+    )
+    from pangrad.dialects.tensorflow.compat.v1.summary import Summary
+    from pangrad.dialects.tensorflow.compat.v1.train._queues import (
+        FixedLengthRecordReader,
+        TextLineReader,
+        TFRecordReader,
+        WholeFileReader,
+    )
+    from pangrad.dialects.tensorflow.debugging import (
+        assert_greater_equal,
+        assert_less_equal,
+        assert_near,
+        assert_non_negative,
+        assert_none_equal,
+        assert_positive,
+        check_numerics,
+    )
+    from pangrad.dialects.tensorflow.errors import OpError
+    from pangrad.dialects.tensorflow.image import random_crop
+    from pangrad.dialects.tensorflow.io import (
+        FixedLenFeature,
+        FixedLenSequenceFeature,
+        VarLenFeature,
+        matching_files,
+        parse_tensor,
+        read_file,
+        serialize_tensor,
+        write_file,
+    )
+    from pangrad.dialects.tensorflow.linalg import band_part as matrix_band_part
+    from pangrad.dialects.tensorflow.linalg import cholesky, cross, global_norm, matrix_transpose, qr, svd, trace
+    from pangrad.dialects.tensorflow.linalg import det as matrix_determinant
+    from pangrad.dialects.tensorflow.linalg import diag as matrix_diag
+    from pangrad.dialects.tensorflow.linalg import diag_part as matrix_diag_part
+    from pangrad.dialects.tensorflow.linalg import eigh as self_adjoint_eig
+    from pangrad.dialects.tensorflow.linalg import inv as matrix_inverse
+    from pangrad.dialects.tensorflow.linalg import set_diag as matrix_set_diag
+    from pangrad.dialects.tensorflow.linalg import solve as matrix_solve
+    from pangrad.dialects.tensorflow.linalg import triangular_solve as matrix_triangular_solve
+    from pangrad.dialects.tensorflow.math import (
+        accumulate_n,
+        angle,
+        bincount,
+        ceil,
+        conj,
+        cumprod,
+        erf,
+        erfc,
+        expm1,
+        floordiv,
+        floormod,
+        imag,
+        invert_permutation,
+        is_finite,
+        is_inf,
+        is_nan,
+        log,
+        log1p,
+        log_sigmoid,
+        logical_xor,
+        mod,
+        real,
+        reciprocal,
+        rint,
+        rsqrt,
+        segment_max,
+        segment_mean,
+        segment_min,
+        segment_prod,
+        segment_sum,
+        squared_difference,
+        unsorted_segment_max,
+        unsorted_segment_mean,
+        unsorted_segment_min,
+        unsorted_segment_prod,
+        unsorted_segment_sqrt_n,
+        unsorted_segment_sum,
+    )
+    from pangrad.dialects.tensorflow.math import divide_no_nan as div_no_nan
+    from pangrad.dialects.tensorflow.math import floordiv as floor_div
+    from pangrad.dialects.tensorflow.random import gamma as random_gamma
+    from pangrad.dialects.tensorflow.random import normal as random_normal
+    from pangrad.dialects.tensorflow.random import shuffle as random_shuffle
+    from pangrad.dialects.tensorflow.random import truncated_normal
+    from pangrad.dialects.tensorflow.random import uniform as random_uniform
+    from pangrad.dialects.tensorflow.sparse import reorder as sparse_reorder
+    from pangrad.dialects.tensorflow.sparse import sparse_dense_matmul as sparse_tensor_dense_matmul
+    from pangrad.dialects.tensorflow.sparse import to_dense as sparse_tensor_to_dense
+    from pangrad.dialects.tensorflow.strings import join as string_join
+    from pangrad.dialects.tensorflow.strings import regex_replace
+    from pangrad.dialects.tensorflow.strings import strip as string_strip
+    from pangrad.formats.tensorflow.protos import AttrValue, GraphDef, MetaGraphDef, NodeDef
+
+VERSION = __version__
+
+all_variables, initialize_variables = global_variables, variables_initializer
+initialize_all_variables, initialize_local_variables = global_variables_initializer, local_variables_initializer
+initialize_all_tables = tables_initializer
 
 constant_initializer, orthogonal_initializer = initializers.constant, initializers.orthogonal
 zeros_initializer, ones_initializer = initializers.zeros, initializers.ones
@@ -35,53 +279,15 @@ glorot_normal_initializer, glorot_uniform_initializer = initializers.glorot_norm
 variance_scaling_initializer = initializers.variance_scaling
 uniform_unit_scaling_initializer = initializers.uniform_unit_scaling
 
-_V2 = _v2.__name__
-_OPS = """Print arg_max arg_min argmax argmin assign assign_add assign_sub batch_gather boolean_mask cond
-clip_by_value confusion_matrix
-constant convert_to_tensor count_nonzero div expand_dims gather gradients multinomial norm ones_like pad placeholder
-placeholder_with_default py_func random_poisson reduce_all reduce_any reduce_logsumexp reduce_max reduce_mean reduce_min
-reduce_prod reduce_sum reverse_sequence scatter_add scatter_max scatter_min scatter_mul scatter_nd_add scatter_nd_sub
-scatter_nd_update scatter_sub scatter_update set_random_seed shape size sparse_placeholder sparse_to_dense squeeze
-string_split to_double to_float to_int32 to_int64 transpose where while_loop zeros_like"""
-_MATH = """accumulate_n angle bincount ceil conj cumprod erf erfc expm1 floordiv floormod imag invert_permutation
-is_finite is_inf is_nan log log1p log_sigmoid logical_xor mod real reciprocal rint rsqrt segment_max segment_mean
-segment_min segment_prod segment_sum squared_difference unsorted_segment_max unsorted_segment_mean unsorted_segment_min
-unsorted_segment_prod unsorted_segment_sqrt_n unsorted_segment_sum"""
-_IO = """FixedLenFeature FixedLenSequenceFeature VarLenFeature decode_csv decode_raw matching_files parse_example
-parse_single_example parse_tensor read_file serialize_tensor write_file"""
-_CHECKS = """assert_greater_equal assert_less_equal assert_near assert_non_negative assert_none_equal assert_positive
-check_numerics"""
-_ALIASES = """colocate_with diag div_no_nan floor_div global_norm lin_space matrix_band_part matrix_determinant
-matrix_diag matrix_diag_part matrix_inverse matrix_set_diag matrix_solve matrix_triangular_solve random_crop
-random_gamma random_normal random_shuffle random_uniform reverse_v2 self_adjoint_eig sparse_reorder
-sparse_tensor_dense_matmul sparse_tensor_to_dense string_join string_strip string_to_number truncated_normal tuple
-verify_tensor_all_finite where_v2"""
-
-lazy(
+_V2 = "pangrad.dialects.tensorflow"
+_EXTENDED = ("data", "feature_column", "image", "io", "keras", "math", "nn", "random", "saved_model", "sparse", "train")
+paths(__name__, {name: f"{_V2}.{name}" for name in _EXTENDED})  # which pass the names that they lack on to 2.x
+paths(
     __name__,
     {
-        "._ops": _OPS.split(),
-        ".train._queues": ["FixedLengthRecordReader", "TFRecordReader", "TextLineReader", "WholeFileReader"],
-        ".summary": ["Summary"],
-        "._aliases": _ALIASES.split(),
-        f"{_V2}.math": _MATH.split(),
-        f"{_V2}.io": _IO.split(),
-        f"{_V2}.debugging": _CHECKS.split(),
-        f"{_V2}.linalg": ["cholesky", "cross", "diag_part", "matrix_transpose", "qr", "svd", "trace"],
-        f"{_V2}.strings": ["reduce_join", "regex_replace", "substr"],
-        f"{_V2}.nn": ["depth_to_space", "space_to_depth"],
-        f"{_V2}.errors": ["OpError"],
-        "pangrad.formats.tensorflow.protos": ["AttrValue", "GraphDef", "MetaGraphDef", "NodeDef"],
+        "estimator": f"{_V2}.estimator._version_1",
+        "flags": "absl.flags",
+        "logging": f"{_V2}._sessions.logging",
+        "version": {"VERSION": VERSION},
     },
 )
-paths(__name__, {"version": {"VERSION": VERSION}})
-# These pass other names on to 2.x.
-paths(__name__, {name: f"{_V2}.{name}" for name in ("data", "image", "io", "math", "nn", "random", "sparse", "train")})
-paths(__name__, {name: f"{_V2}.{name}" for name in ("estimator", "feature_column", "keras")})
-
-if TYPE_CHECKING:  # the names that load on first use
-
-    def __getattr__(name: str) -> Any: ...
-
-
-paths(__name__, {"saved_model": f"{_V2}.saved_model"})

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-__all__ = ["ConfigProto", "GPUOptions", "GraphOptions", "OptimizerOptions", "RunMetadata", "RunOptions"]
-
 
 class _Settings:
     def __init__(self, **values: Any) -> None:
@@ -16,20 +14,28 @@ class _Settings:
 
 
 class GPUOptions(_Settings):
+    """How a session uses GPUs. Only `visible_device_list` has an effect."""
+
     allow_growth, per_process_gpu_memory_fraction, visible_device_list, allocator_type = False, 0.0, "", ""
 
 
 class OptimizerOptions(_Settings):
+    """How a graph is to be optimized, which has no effect: every run is fused."""
+
     L1, L0, DEFAULT, OFF, ON_1, ON_2 = 0, -1, 0, -1, 1, 2
     global_jit_level = opt_level = 0
 
 
 class GraphOptions(_Settings):
+    """The options for optimizing and rewriting a graph."""
+
     def _parts(self) -> dict[str, Any]:
         return {"optimizer_options": OptimizerOptions(), "rewrite_options": _Settings()}
 
 
 class ConfigProto(_Settings):
+    """The settings of a session."""
+
     allow_soft_placement = log_device_placement = False
     intra_op_parallelism_threads = inter_op_parallelism_threads = operation_timeout_in_ms = 0
 
@@ -38,6 +44,8 @@ class ConfigProto(_Settings):
 
 
 class RunOptions(_Settings):
+    """How a run is to be traced, which has no effect."""
+
     NO_TRACE, SOFTWARE_TRACE, HARDWARE_TRACE, FULL_TRACE = range(4)
     trace_level = NO_TRACE
 

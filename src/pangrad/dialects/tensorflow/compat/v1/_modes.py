@@ -6,16 +6,13 @@ from typing import Any
 
 from pangrad.dialects.tensorflow._framework.context import Behavior
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph, reset_default_graph
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.placement import Machine, visible_gpus
 
-__all__ = [
-    "disable_control_flow_v2", "disable_eager_execution", "disable_resource_variables", "disable_tensor_equality",
-    "disable_v2_behavior", "disable_v2_tensorshape", "enable_control_flow_v2", "enable_eager_execution",
-    "enable_resource_variables", "enable_tensor_equality", "enable_v2_behavior", "enable_v2_tensorshape",
-]  # fmt: skip
 
-
+@public(hints=("device_policy", "execution_mode"))
 def enable_eager_execution(config: Any = None, device_policy: Any = None, execution_mode: Any = None) -> None:
+    """Run ops at once from now on. Call it before any op is made."""
     if config is not None:
         Machine.visible = visible_gpus(config)
     if Behavior.eager:
@@ -26,37 +23,64 @@ def enable_eager_execution(config: Any = None, device_policy: Any = None, execut
     Behavior.eager = True
 
 
+@public
 def disable_eager_execution() -> None:
+    """Send ops to the default graph from now on, for sessions to run."""
     Behavior.eager = False
 
 
+@public
 def enable_v2_tensorshape() -> None:
+    """Make the sizes of a shape plain numbers or None."""
     Behavior.v2_shapes = True
 
 
+@public
 def disable_v2_tensorshape() -> None:
+    """Make the sizes of a shape `Dimension` objects."""
     Behavior.v2_shapes = False
 
 
+@public
 def enable_tensor_equality() -> None:
+    """Make `==` compare the values of tensors."""
     Behavior.tensor_equality = True
 
 
+@public
 def disable_tensor_equality() -> None:
+    """Make `==` tell whether two tensors are the same object, so that they can be keys."""
     Behavior.tensor_equality = False
 
 
+@public
 def enable_v2_behavior() -> None:
+    """Run eagerly, with the shapes and the equality of 2.x."""
     enable_eager_execution()
     Behavior.v2_shapes = Behavior.tensor_equality = True
 
 
+@public
 def disable_v2_behavior() -> None:
+    """Build graphs, with the shapes and the equality of 1.x."""
     Behavior.eager = Behavior.v2_shapes = Behavior.tensor_equality = False
 
 
-def _one_kind() -> None:
-    """There is one kind of variable, and one kind of control flow."""
+@public
+def enable_resource_variables() -> None:
+    """Changes nothing: there is one kind of variable."""
 
 
-enable_resource_variables = disable_resource_variables = enable_control_flow_v2 = disable_control_flow_v2 = _one_kind
+@public
+def disable_resource_variables() -> None:
+    """Changes nothing: there is one kind of variable."""
+
+
+@public
+def enable_control_flow_v2() -> None:
+    """Changes nothing: there is one kind of control flow."""
+
+
+@public
+def disable_control_flow_v2() -> None:
+    """Changes nothing: there is one kind of control flow."""

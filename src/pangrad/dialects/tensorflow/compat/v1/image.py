@@ -2,48 +2,74 @@
 
 from __future__ import annotations
 
-from typing import Any
+from pangrad.dialects.tensorflow._framework.annotations import Input, Sizes
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._ops.resizing import resized
+from pangrad.dialects.tensorflow.image import resize_with_crop_or_pad as resize_image_with_crop_or_pad
+from pangrad.dialects.tensorflow.image import transpose as transpose_image
 
-from pangrad.dialects.tensorflow import image as _image
-from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor as _convert_to_tensor
-from pangrad.dialects.tensorflow._ops import resizing as _resizing
+__all__ = [
+    "ResizeMethod", "resize", "resize_bicubic", "resize_bilinear", "resize_image_with_crop_or_pad", "resize_images",
+    "resize_nearest_neighbor", "transpose_image",
+]  # fmt: skip
 
-resize_image_with_crop_or_pad, transpose_image = _image.resize_with_crop_or_pad, _image.transpose
-_METHODS = ("bilinear", "nearest", "bicubic", "area")
+
+_METHODS = ("bilinear", "nearest", "bicubic", "area")  # by their numbers
 
 
 class ResizeMethod:
+    """The ways to resize a picture."""
+
     BILINEAR, NEAREST_NEIGHBOR, BICUBIC, AREA = range(4)
 
 
 def _resized(
-    images: Any, size: Any, method: Any, align_corners: bool, keep_ratio: bool, name: str | None, centred: bool = False
-) -> Any:
-    coordinates = "corners" if align_corners else "half_pixel" if centred else "asymmetric"
+    images: Input, size: Sizes, method: int | str, align_corners: bool, half_pixel_centers: bool, name: str,
+    preserve_aspect_ratio: bool = False,
+) -> Tensor:  # fmt: skip
+    """Unless told otherwise, it samples from the corner of a picture and not from the centres of pixels."""
+    coordinates = "corners" if align_corners else "half_pixel" if half_pixel_centers else "asymmetric"
     method = method if isinstance(method, str) else _METHODS[method]
-    return _resizing.resized(images, size, method, keep_ratio, coordinates=coordinates, name=name)
+    return resized(images, size, method, preserve_aspect_ratio, coordinates=coordinates, name=name)
 
 
+@public
 def resize_images(
-    images: Any, size: Any, method: Any = ResizeMethod.BILINEAR, align_corners: bool = False,
+    images: Input, size: Sizes, method: int | str = ResizeMethod.BILINEAR, align_corners: bool = False,
     preserve_aspect_ratio: bool = False, name: str | None = None, *, half_pixel_centers: bool = False,
-) -> Any:  # fmt: skip
-    """A picture that is known to have the size already keeps its dtype."""
-    images = _convert_to_tensor(images)
+) -> Tensor:  # fmt: skip
+    """Resize a picture or a batch of them. One that is known to have the size already keeps its dtype."""
+    images = convert_to_tensor(images)
     plain = isinstance(size, list | tuple) and all(isinstance(side, int) for side in size)
     if plain and images.shape.rank and images.shape.sizes[-3:-1] == tuple(size):
         return images
-    return _resized(images, size, method, align_corners, preserve_aspect_ratio, name, half_pixel_centers)
-
-
-def _by(method: str) -> Any:
-    def resize(
-        images: Any, size: Any, align_corners: bool = False, name: str | None = None, half_pixel_centers: bool = False
-    ) -> Any:
-        return _resized(images, size, method, align_corners, False, name, half_pixel_centers)
-
-    return resize
+    return _resized(images, size, method, align_corners, half_pixel_centers, name, preserve_aspect_ratio)
 
 
 resize = resize_images
-resize_bilinear, resize_nearest_neighbor, resize_bicubic = map(_by, _METHODS[:3])
+
+
+@public
+def resize_bilinear(
+    images: Input, size: Sizes, align_corners: bool = False, name: str | None = None, half_pixel_centers: bool = False
+) -> Tensor:
+    """Resize a batch of pictures, interpolating linearly."""
+    return _resized(images, size, "bilinear", align_corners, half_pixel_centers, name)
+
+
+@public
+def resize_nearest_neighbor(
+    images: Input, size: Sizes, align_corners: bool = False, name: str | None = None, half_pixel_centers: bool = False
+) -> Tensor:
+    """Resize a batch of pictures, taking the nearest pixel."""
+    return _resized(images, size, "nearest", align_corners, half_pixel_centers, name)
+
+
+@public
+def resize_bicubic(
+    images: Input, size: Sizes, align_corners: bool = False, name: str | None = None, half_pixel_centers: bool = False
+) -> Tensor:
+    """Resize a batch of pictures, interpolating with cubics."""
+    return _resized(images, size, "bicubic", align_corners, half_pixel_centers, name)

@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
-import math
 from typing import Any
 
 import numpy as np
 
 from pangrad.dialects.tensorflow._framework import basics
-from pangrad.dialects.tensorflow.compat.v1 import _collections
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._sessions import collections as _collections
+from pangrad.dialects.tensorflow.compat.v1._sources import filled
 from pangrad.dialects.tensorflow.keras import initializers as _keras
+
+__all__ = [
+    "Constant", "Initializer", "Ones", "RandomNormal", "RandomUniform", "TruncatedNormal", "Zeros", "constant",
+    "global_variables", "glorot_normal", "glorot_uniform", "he_normal", "he_uniform", "identity", "lecun_normal",
+    "lecun_uniform", "local_variables", "ones", "orthogonal", "random_normal", "random_uniform", "tables_initializer",
+    "truncated_normal", "uniform_unit_scaling", "variables", "variance_scaling", "zeros",
+]  # fmt: skip
 
 Initializer, orthogonal, identity = _keras.Initializer, _keras.Orthogonal, _keras.Identity
 glorot_uniform, glorot_normal = _keras.GlorotUniform, _keras.GlorotNormal
@@ -20,49 +29,59 @@ variables, tables_initializer = _collections.variables_initializer, _collections
 
 
 class Zeros(_keras.Zeros):
-    def __init__(self, dtype: Any = None) -> None:
+    """All zeros."""
+
+    def __init__(self, dtype: DTypeLike | None = None) -> None:
         super().__init__(dtype=dtype)
 
 
 class Ones(_keras.Ones):
-    def __init__(self, dtype: Any = None) -> None:
+    """All ones."""
+
+    def __init__(self, dtype: DTypeLike | None = None) -> None:
         super().__init__(dtype=dtype)
 
 
-def _filled(value: Any, shape: Any) -> np.ndarray:
-    """The values in this shape. If there are too few, the last is repeated."""
-    flat, size = np.ravel(value), math.prod(shape)
-    if flat.size > size:
-        raise ValueError(f"Too many elements provided. Needed at most {size}, but received {flat.size}")
-    return np.pad(flat, (0, size - flat.size), "edge" if flat.size else "constant").reshape(shape)
-
-
 class Constant(_keras.Constant):
-    def __init__(self, value: Any = 0, dtype: Any = None, verify_shape: bool = False) -> None:
+    """The given values. If there are too few for the shape, the last is repeated."""
+
+    def __init__(self, value: Input = 0, dtype: DTypeLike | None = None, verify_shape: bool = False) -> None:
         super().__init__(value, dtype=dtype)
         self.verify_shape = verify_shape
 
     def _values(self, shape: list[int], dtype: Any) -> Any:
         if self.verify_shape and tuple(shape) != np.shape(self.value):
             raise TypeError(f"Expected Tensor's shape: {tuple(shape)}, got {np.shape(self.value)}.")
-        return basics.constant(_filled(self.value, shape), dtype)
+        return basics.constant(filled(self.value, shape), dtype)
 
 
 class RandomUniform(_keras.RandomUniform):
-    def __init__(self, minval: Any = 0, maxval: Any = None, seed: Any = None, dtype: Any = None) -> None:
+    """Values that are spread evenly from `minval` up to `maxval`, by default from 0 to 1."""
+
+    def __init__(
+        self, minval: float = 0, maxval: float | None = None, seed: int | None = None, dtype: DTypeLike | None = None
+    ) -> None:
         super().__init__(minval, maxval, seed, dtype=dtype)
 
 
 class RandomNormal(_keras.RandomNormal):
-    def __init__(self, mean: Any = 0.0, stddev: Any = 1.0, seed: Any = None, dtype: Any = None) -> None:
+    """Normal values, by default with a standard deviation of 1."""
+
+    def __init__(
+        self, mean: float = 0.0, stddev: float = 1.0, seed: int | None = None, dtype: DTypeLike | None = None
+    ) -> None:
         super().__init__(mean, stddev, seed, dtype=dtype)
 
 
 class TruncatedNormal(RandomNormal, _keras.TruncatedNormal):
-    pass
+    """Normal values, of which those beyond two standard deviations are drawn again."""
 
 
-def uniform_unit_scaling(factor: float = 1.0, seed: Any = None, dtype: Any = None) -> Any:
+@public
+def uniform_unit_scaling(
+    factor: float = 1.0, seed: int | None = None, dtype: DTypeLike | None = None
+) -> _keras.Initializer:
+    """An initializer of uniform values that keep the variance of a layer's inputs, times `factor` squared."""
     return variance_scaling(factor**2, "fan_in", "uniform", seed, dtype=dtype)
 
 

@@ -2,56 +2,96 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import Any, TypeAlias
 
 import numpy as np
 
-import pangrad.dialects.tensorflow as _tf
-from pangrad.core.errors import UnsupportedError as _UnsupportedError
-from pangrad.dialects.tensorflow.compat.v1 import _collections, _weighing
-from pangrad.dialects.tensorflow.compat.v1._scopes import variable_scope as _variable_scope
+import pangrad.dialects.tensorflow as tf
+from pangrad import ops
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensorflow._framework.annotations import Alike, Input, InputList
+from pangrad.dialects.tensorflow._framework.op import op, public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._sessions.collections import GraphKeys, add_to_collections
+from pangrad.dialects.tensorflow._sessions.scopes import VariableScope, variable_scope
+from pangrad.dialects.tensorflow.compat.v1 import _weighing
+from pangrad.ops.composites import metrics as formulas
 
-_KEYS = _collections.GraphKeys
-_ratio = _tf.math.divide_no_nan
-_Sums = tuple[
-    dict[str, Any], Callable[..., Any]
-]  # a batch's share of each sum, and the metric as a function of the sums
+__all__ = [
+    "accuracy", "auc", "false_negatives", "false_negatives_at_thresholds", "false_positives",
+    "false_positives_at_thresholds", "mean", "mean_absolute_error", "mean_iou", "mean_squared_error", "mean_tensor",
+    "percentage_below", "precision", "precision_at_thresholds", "recall", "recall_at_thresholds",
+    "root_mean_squared_error", "true_negatives", "true_negatives_at_thresholds", "true_positives",
+    "true_positives_at_thresholds",
+]  # fmt: skip
+
+Streamed: TypeAlias = tuple[Tensor, Tensor]  # the value so far, and the value after adding a batch
+_Sums: TypeAlias = dict[str, Any]  # a batch's share of each sum, by the name of its variable
+_HEIGHTS: dict[str, formulas.Height] = {"trapezoidal": "mean", "minoring": "lower", "majoring": "higher"}
+_SMOOTHING = 1e-6
+_ratio = tf.math.divide_no_nan
 
 
-def _streaming(define: Callable[..., _Sums], *, updates_to_sum: bool = False) -> Callable[..., Any]:
-    @functools.wraps(define)
-    def metric(
-        *args: Any, metrics_collections: Any = None, updates_collections: Any = None, name: Any = None, **kwargs: Any
-    ) -> tuple[Any, Any]:
-        if _tf.executing_eagerly():
-            raise RuntimeError(f"tf.metrics.{define.__name__} is not supported when eager execution is enabled.")
-        with _variable_scope(name, define.__name__):
-            shares, formula = define(*args, **kwargs)
-            sums = [_local(key, share) for key, share in shares.items()]
-            value = _tf.identity(formula(*sums), name="value")
-            updated = [total.assign_add(share) for total, share in zip(sums, shares.values(), strict=True)]
-            update = _tf.identity(updated[0] if updates_to_sum else formula(*updated), name="update_op")
-        _collections.add_to_collections(metrics_collections or (), value)
-        _collections.add_to_collections(updates_collections or (), update)
-        return value, update
+@op("Outcomes", key="OutcomesV1", result=lambda thresholds, *_: [thresholds] * 4, gradient=False)
+def _counted(thresholds: Input, truth: Input, scores: Input, weights: Input) -> list[Any]:
+    return [ops.reshape(x, ops.shape(thresholds)) for x in formulas.outcomes_at(thresholds, truth, scores, weights)]
 
-    return metric
+
+@op("Precision", key="PrecisionV1", gradient=False)
+def _precision(true_positives: Alike, false_positives: Alike) -> Any:
+    return formulas.precision(true_positives, false_positives)
+
+
+@op("Recall", key="RecallV1", gradient=False)
+def _recall(true_positives: Alike, false_negatives: Alike) -> Any:
+    return formulas.recall(true_positives, false_negatives)
+
+
+@op("AreaUnderCurve", key="AreaUnderCurveV1", gradient=False)
+def _area(counts: InputList, curve: str, height: formulas.Height) -> Any:
+    area = formulas.roc_area if curve == "ROC" else formulas.precision_recall_area
+    return area(formulas.Outcomes(*counts), height, _SMOOTHING)
+
+
+@op("MeanIoU", key="MeanIoUV1", gradient=False)
+def _mean_iou(matrix: Input) -> Any:
+    return formulas.mean_intersection_over_union(ops.astype(matrix, np.float32))
+
+
+def _scope(name: str | None, metric: str, default_name: str | None = None) -> AbstractContextManager[VariableScope]:
+    if tf.executing_eagerly():
+        raise RuntimeError(f"tf.metrics.{metric} is not supported when eager execution is enabled.")
+    return variable_scope(name, default_name or metric)
+
+
+def _streamed(
+    shares: _Sums, formula: Callable[..., Any], metrics_collections: Collection[str] | None,
+    updates_collections: Collection[str] | None, *, updates_to_sum: bool = False,
+) -> Streamed:  # fmt: skip
+    """`formula` gives the metric from the sums."""
+    sums = [_local(key, share) for key, share in shares.items()]
+    value = tf.identity(formula(*sums), name="value")
+    updated = [total.assign_add(share) for total, share in zip(sums, shares.values(), strict=True)]
+    update = tf.identity(updated[0] if updates_to_sum else formula(*updated), name="update_op")
+    add_to_collections(metrics_collections or (), value)
+    add_to_collections(updates_collections or (), update)
+    return value, update
 
 
 def _local(name: str, like: Any) -> Any:
-    collections = [_KEYS.LOCAL_VARIABLES, _KEYS.METRIC_VARIABLES]
-    return _tf.Variable(lambda: _tf.zeros(like.shape, like.dtype), False, name=name, collections=collections)
+    collections = [GraphKeys.LOCAL_VARIABLES, GraphKeys.METRIC_VARIABLES]
+    return tf.Variable(lambda: tf.zeros(like.shape, like.dtype), False, name=name, collections=collections)
 
 
 def _float(x: Any) -> Any:
-    return _tf.cast(x, _tf.float32)
+    return tf.cast(x, tf.float32)
 
 
 def _same_rank(labels: Any, predictions: Any) -> tuple[Any, Any]:
     """A last axis of size 1 that only one of them has is dropped."""
-    labels, predictions = _tf.convert_to_tensor(labels), _tf.convert_to_tensor(predictions)
+    labels, predictions = tf.convert_to_tensor(labels), tf.convert_to_tensor(predictions)
     labels, predictions = (
         _weighing.without_last_axis(labels, predictions),
         _weighing.without_last_axis(predictions, labels),
@@ -62,146 +102,202 @@ def _same_rank(labels: Any, predictions: Any) -> tuple[Any, Any]:
 
 def _weights_for(values: Any, weights: Any) -> Any:
     if weights is None:
-        return _tf.ones_like(values)
+        return tf.ones_like(values)
     return _weighing.weights_like(_weighing.without_last_axis(_float(weights), values), values, may_lack_axis=True)
-
-
-def _mean(values: Any, weights: Any, formula: Callable[..., Any] = _ratio) -> _Sums:
-    values = _float(values)
-    weights = _weights_for(values, weights)
-    return {"total": _tf.reduce_sum(values * weights), "count": _tf.reduce_sum(weights)}, formula
-
-
-@_streaming
-def mean(values: Any, weights: Any = None) -> _Sums:
-    return _mean(values, weights)
-
-
-@_streaming
-def mean_tensor(values: Any, weights: Any = None) -> _Sums:
-    weights = _weights_for(_float(values), weights)
-    return {"total_tensor": _float(values) * weights, "count_tensor": weights}, _ratio
-
-
-@_streaming
-def accuracy(labels: Any, predictions: Any, weights: Any = None) -> _Sums:
-    labels, predictions = _same_rank(labels, predictions)
-    return _mean(_tf.equal(labels, _tf.cast(predictions, labels.dtype)), weights)
-
-
-def _errors(labels: Any, predictions: Any) -> Any:
-    return _tf.subtract(*_same_rank(labels, predictions))
-
-
-@_streaming
-def mean_absolute_error(labels: Any, predictions: Any, weights: Any = None) -> _Sums:
-    return _mean(_tf.abs(_errors(labels, predictions)), weights)
-
-
-@_streaming
-def mean_squared_error(labels: Any, predictions: Any, weights: Any = None) -> _Sums:
-    return _mean(_tf.square(_errors(labels, predictions)), weights)
-
-
-@_streaming
-def root_mean_squared_error(labels: Any, predictions: Any, weights: Any = None) -> _Sums:
-    return _mean(_tf.square(_errors(labels, predictions)), weights, lambda *sums: _tf.sqrt(_ratio(*sums)))
-
-
-@_streaming
-def percentage_below(values: Any, threshold: Any, weights: Any = None) -> _Sums:
-    return _mean(_tf.less(values, threshold), weights)
-
-
-_OUTCOMES = {"true_positives": (1, 1), "false_negatives": (1, 0), "true_negatives": (0, 0), "false_positives": (0, 1)}
-
-
-def _outcomes(labels: Any, predictions: Any, weights: Any, thresholds: Any, *names: str) -> dict[str, Any]:
-    """Weighted counts: one of each kind or, given thresholds, one for each threshold."""
-    labels, predictions = _same_rank(labels, predictions)
-    truth = _float(_tf.cast(labels, _tf.bool))
-    weights, truth, scores = (_tf.reshape(x, [-1]) for x in (_weights_for(truth, weights), truth, predictions))
-    if thresholds is None:
-        guess = _float(_tf.cast(scores, _tf.bool))
-    else:
-        guess = _float(_float(scores) > np.array(thresholds, np.float32)[:, None])
-    counts = {}
-    for name in names:
-        true, guessed = _OUTCOMES[name]
-        counts[name] = _tf.reduce_sum(weights * (truth if true else 1 - truth) * (guess if guessed else 1 - guess), -1)
-    return counts
 
 
 def _probabilities(predictions: Any) -> Any:
     scores = _float(predictions)
-    in_range = _tf.reduce_all((scores >= 0) & (scores <= 1))
-    with _tf.control_dependencies([_tf.Assert(in_range, ["predictions must be in [0, 1]"])]):
-        return _tf.identity(scores)
-
-
-def _counting(name: str, *outcomes: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
-    """One count, or the first count's share of two; and the same at thresholds."""
-
-    def formula(first: Any, *other: Any) -> Any:
-        return _ratio(first, first + other[0]) if other else first
-
-    def plain(labels: Any, predictions: Any, weights: Any = None) -> _Sums:
-        counts = _outcomes(labels, predictions, weights, None, *outcomes)
-        return {f"{key}/count" if len(counts) > 1 else "count": x for key, x in counts.items()}, formula
-
-    def at_thresholds(labels: Any, predictions: Any, thresholds: Any, weights: Any = None) -> _Sums:
-        return _outcomes(labels, _probabilities(predictions), weights, thresholds, *outcomes), formula
-
-    plain.__name__, at_thresholds.__name__ = name, f"{name}_at_thresholds"
-    return _streaming(plain), _streaming(at_thresholds)
-
-
-precision, precision_at_thresholds = _counting("precision", "true_positives", "false_positives")
-recall, recall_at_thresholds = _counting("recall", "true_positives", "false_negatives")
-true_positives, true_positives_at_thresholds = _counting("true_positives", "true_positives")
-true_negatives, true_negatives_at_thresholds = _counting("true_negatives", "true_negatives")
-false_positives, false_positives_at_thresholds = _counting("false_positives", "false_positives")
-false_negatives, false_negatives_at_thresholds = _counting("false_negatives", "false_negatives")
-
-
-@_streaming
-def auc(
-    labels: Any, predictions: Any, weights: Any = None, num_thresholds: int = 200, *, curve: str = "ROC",
-    summation_method: str = "trapezoidal", thresholds: Any = None,
-) -> _Sums:  # fmt: skip
-    heights = {"trapezoidal": lambda a, b: (a + b) / 2, "minoring": _tf.minimum, "majoring": _tf.maximum}
-    if curve not in ("ROC", "PR") or summation_method not in heights:
-        raise _UnsupportedError(f"pangrad's auc takes the curve ROC or PR, summed by one of {list(heights)}.")
-    inner = np.linspace(0, 1, num_thresholds)[1:-1] if thresholds is None else sorted(thresholds)
-    epsilon = 1e-6
-
-    def area(hits: Any, misses: Any, rejections: Any, alarms: Any) -> Any:
-        found = (hits + epsilon) / (hits + misses + epsilon)
-        if curve == "ROC":
-            x, y = alarms / (alarms + rejections + epsilon), found
-        else:
-            x, y = found, (hits + epsilon) / (hits + alarms + epsilon)
-        return _tf.reduce_sum((x[:-1] - x[1:]) * heights[summation_method](y[:-1], y[1:]))
-
-    return _outcomes(labels, _probabilities(predictions), weights, [-1e-7, *inner, 1 + 1e-7], *_OUTCOMES), area
+    in_range = tf.reduce_all((scores >= 0) & (scores <= 1))
+    with tf.control_dependencies([tf.Assert(in_range, ["predictions must be in [0, 1]"])]):
+        return tf.identity(scores)
 
 
 def _confusions(labels: Any, predictions: Any, classes: int, weights: Any) -> Any:
-    given, labels, predictions = labels, _tf.reshape(labels, [-1]), _tf.reshape(predictions, [-1])
+    given, labels, predictions = labels, tf.reshape(labels, [-1]), tf.reshape(predictions, [-1])
     if weights is not None:
         weights = _float(weights)
         weights = _weights_for(_float(labels if weights.shape.rank == 1 else given), weights)
-        weights = _tf.cast(weights, _tf.float64)
-    matrix = _tf.math.confusion_matrix(labels, predictions, classes, weights, _tf.float64)
-    return _tf.reshape(matrix, [classes, classes])
+        weights = tf.cast(weights, tf.float64)
+    matrix = tf.math.confusion_matrix(labels, predictions, classes, weights, tf.float64)
+    return tf.reshape(matrix, [classes, classes])
 
 
-@functools.partial(_streaming, updates_to_sum=True)
-def mean_iou(labels: Any, predictions: Any, num_classes: int, weights: Any = None) -> _Sums:
-    def formula(matrix: Any) -> Any:
-        matrix = _float(matrix)
-        shared = _tf.linalg.diag_part(matrix)
-        union = _tf.reduce_sum(matrix, 0) + _tf.reduce_sum(matrix, 1) - shared
-        return _ratio(_tf.reduce_sum(_ratio(shared, union)), _tf.reduce_sum(_float(union > 0)))
+def _totals(values: Input, weights: Input | None) -> _Sums:
+    values = _float(values)
+    weights = _weights_for(values, weights)
+    return {"total": tf.reduce_sum(values * weights), "count": tf.reduce_sum(weights)}
 
-    return {"total_confusion_matrix": _confusions(labels, predictions, num_classes, weights)}, formula
+
+def _errors(labels: Input, predictions: Input) -> Tensor:
+    return tf.subtract(*_same_rank(labels, predictions))
+
+
+def _outcomes(
+    labels: Input, predictions: Input, weights: Input | None, thresholds: Iterable[float] | None = None
+) -> _Sums:
+    """Weighted counts: one of each kind or, given thresholds, one for each threshold."""
+    scores = _float(tf.cast(predictions, tf.bool)) if thresholds is None else _probabilities(predictions)
+    truth, scores = _same_rank(tf.cast(labels, tf.bool), scores)
+    limits = np.array(0 if thresholds is None else thresholds, np.float32)
+    counts = _counted(limits, truth, scores, _weights_for(_float(truth), weights))
+    return dict(zip(formulas.Outcomes._fields, counts, strict=True))
+
+
+@public
+def mean(
+    values: Input, weights: Input | None = None, metrics_collections: Collection[str] | None = None,
+    updates_collections: Collection[str] | None = None, name: str | None = None,
+) -> Streamed:  # fmt: skip
+    """The weighted mean of all values so far."""
+    with _scope(name, "mean"):
+        return _streamed(_totals(values, weights), _ratio, metrics_collections, updates_collections)
+
+
+@public
+def mean_tensor(
+    values: Input, weights: Input | None = None, metrics_collections: Collection[str] | None = None,
+    updates_collections: Collection[str] | None = None, name: str | None = None,
+) -> Streamed:  # fmt: skip
+    """The weighted mean so far of each element."""
+    with _scope(name, "mean_tensor", "mean"):
+        weights = _weights_for(_float(values), weights)
+        shares = {"total_tensor": _float(values) * weights, "count_tensor": weights}
+        return _streamed(shares, _ratio, metrics_collections, updates_collections)
+
+
+@public
+def accuracy(
+    labels: Input, predictions: Input, weights: Input | None = None, metrics_collections: Collection[str] | None = None,
+    updates_collections: Collection[str] | None = None, name: str | None = None,
+) -> Streamed:  # fmt: skip
+    """How often predictions equal labels.
+
+        accuracy, update = tf.metrics.accuracy(labels, tf.argmax(logits, 1))
+
+    Run `update` for each batch, and `tf.local_variables_initializer()` to start anew.
+    """
+    with _scope(name, "accuracy"):
+        labels, predictions = _same_rank(labels, predictions)
+        hits = tf.equal(labels, tf.cast(predictions, labels.dtype))
+        return _streamed(_totals(hits, weights), _ratio, metrics_collections, updates_collections)
+
+
+@public
+def mean_absolute_error(
+    labels: Input, predictions: Input, weights: Input | None = None, metrics_collections: Collection[str] | None = None,
+    updates_collections: Collection[str] | None = None, name: str | None = None,
+) -> Streamed:  # fmt: skip
+    """The weighted mean of the absolute differences."""
+    with _scope(name, "mean_absolute_error"):
+        errors = tf.abs(_errors(labels, predictions))
+        return _streamed(_totals(errors, weights), _ratio, metrics_collections, updates_collections)
+
+
+@public
+def mean_squared_error(
+    labels: Input, predictions: Input, weights: Input | None = None, metrics_collections: Collection[str] | None = None,
+    updates_collections: Collection[str] | None = None, name: str | None = None,
+) -> Streamed:  # fmt: skip
+    """The weighted mean of the squared differences."""
+    with _scope(name, "mean_squared_error"):
+        errors = tf.square(_errors(labels, predictions))
+        return _streamed(_totals(errors, weights), _ratio, metrics_collections, updates_collections)
+
+
+@public
+def root_mean_squared_error(
+    labels: Input, predictions: Input, weights: Input | None = None, metrics_collections: Collection[str] | None = None,
+    updates_collections: Collection[str] | None = None, name: str | None = None,
+) -> Streamed:  # fmt: skip
+    """The root of `mean_squared_error`."""
+    with _scope(name, "root_mean_squared_error"):
+        shares = _totals(tf.square(_errors(labels, predictions)), weights)
+        return _streamed(shares, lambda *sums: tf.sqrt(_ratio(*sums)), metrics_collections, updates_collections)
+
+
+@public
+def percentage_below(
+    values: Input, threshold: float, weights: Input | None = None, metrics_collections: Collection[str] | None = None,
+    updates_collections: Collection[str] | None = None, name: str | None = None,
+) -> Streamed:  # fmt: skip
+    """The share of the values that are below the threshold."""
+    with _scope(name, "percentage_below", "percentage_below_threshold"):
+        return _streamed(_totals(tf.less(values, threshold), weights), _ratio, metrics_collections, updates_collections)
+
+
+def _counting(metric: str, formula: Callable[..., Any], kinds: Sequence[str], doc: str) -> Callable[..., Streamed]:
+    @public(name=metric, doc=doc)
+    def counting(
+        labels: Input, predictions: Input, weights: Input | None = None,
+        metrics_collections: Collection[str] | None = None, updates_collections: Collection[str] | None = None,
+        name: str | None = None,
+    ) -> Streamed:  # fmt: skip
+        with _scope(name, metric):
+            counts = _outcomes(labels, predictions, weights)
+            shares = {f"{kind}/count" if len(kinds) > 1 else "count": counts[kind] for kind in kinds}
+            return _streamed(shares, formula, metrics_collections, updates_collections)
+
+    return counting
+
+
+def _at_thresholds(metric: str, formula: Callable[..., Any], kinds: Sequence[str]) -> Callable[..., Streamed]:
+    @public(name=metric, doc=f"`{metric.removesuffix('_at_thresholds')}` for each threshold on probabilities.")
+    def counting(
+        labels: Input, predictions: Input, thresholds: Sequence[float], weights: Input | None = None,
+        metrics_collections: Collection[str] | None = None, updates_collections: Collection[str] | None = None,
+        name: str | None = None,
+    ) -> Streamed:  # fmt: skip
+        with _scope(name, metric, kinds[0] if len(kinds) == 1 else None):
+            counts = _outcomes(labels, predictions, weights, thresholds)
+            return _streamed({kind: counts[kind] for kind in kinds}, formula, metrics_collections, updates_collections)
+
+    return counting
+
+
+_TP, _TN, _FP, _FN = "true_positives", "true_negatives", "false_positives", "false_negatives"
+precision = _counting("precision", _precision, [_TP, _FP], "Of the true predictions, the share with true labels.")
+recall = _counting("recall", _recall, [_TP, _FN], "Of the true labels, the share with true predictions.")
+true_positives = _counting(_TP, tf.identity, [_TP], "The weighted count of true labels that are predicted true.")
+true_negatives = _counting(_TN, tf.identity, [_TN], "The weighted count of false labels that are predicted false.")
+false_positives = _counting(_FP, tf.identity, [_FP], "The weighted count of false labels that are predicted true.")
+false_negatives = _counting(_FN, tf.identity, [_FN], "The weighted count of true labels that are predicted false.")
+precision_at_thresholds = _at_thresholds("precision_at_thresholds", _precision, [_TP, _FP])
+recall_at_thresholds = _at_thresholds("recall_at_thresholds", _recall, [_TP, _FN])
+true_positives_at_thresholds = _at_thresholds("true_positives_at_thresholds", tf.identity, [_TP])
+true_negatives_at_thresholds = _at_thresholds("true_negatives_at_thresholds", tf.identity, [_TN])
+false_positives_at_thresholds = _at_thresholds("false_positives_at_thresholds", tf.identity, [_FP])
+false_negatives_at_thresholds = _at_thresholds("false_negatives_at_thresholds", tf.identity, [_FN])
+
+
+@public
+def auc(
+    labels: Input, predictions: Input, weights: Input | None = None, num_thresholds: int = 200,
+    metrics_collections: Collection[str] | None = None, updates_collections: Collection[str] | None = None,
+    curve: str = "ROC", name: str | None = None, summation_method: str = "trapezoidal",
+    thresholds: Sequence[float] | None = None,
+) -> Streamed:  # fmt: skip
+    """The area under the "ROC" or the "PR" curve, from counts at thresholds on the predicted probabilities."""
+    if curve not in ("ROC", "PR") or summation_method not in _HEIGHTS:
+        raise UnsupportedError(f"pangrad's auc takes the curve ROC or PR, summed by one of {list(_HEIGHTS)}.")
+    inner = np.linspace(0, 1, num_thresholds)[1:-1] if thresholds is None else sorted(thresholds)
+
+    def area(hits: Any, misses: Any, rejections: Any, alarms: Any) -> Tensor:
+        return _area([hits, rejections, alarms, misses], curve, _HEIGHTS[summation_method])
+
+    with _scope(name, "auc"):
+        counts = _outcomes(labels, predictions, weights, [-1e-7, *inner, 1 + 1e-7])
+        shares = {kind: counts[kind] for kind in (_TP, _FN, _TN, _FP)}
+        return _streamed(shares, area, metrics_collections, updates_collections)
+
+
+@public
+def mean_iou(
+    labels: Input, predictions: Input, num_classes: int, weights: Input | None = None,
+    metrics_collections: Collection[str] | None = None, updates_collections: Collection[str] | None = None,
+    name: str | None = None,
+) -> Streamed:  # fmt: skip
+    """The mean over classes of intersection over union. The update gives the confusion matrix."""
+    with _scope(name, "mean_iou"):
+        shares = {"total_confusion_matrix": _confusions(labels, predictions, num_classes, weights)}
+        return _streamed(shares, _mean_iou, metrics_collections, updates_collections, updates_to_sum=True)

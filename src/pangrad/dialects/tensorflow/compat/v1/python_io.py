@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
 
 from pangrad.core.errors import DataError
+from pangrad.dialects.tensorflow._framework.annotations import PathLike
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.errors import DataLossError
 from pangrad.dialects.tensorflow.io import TFRecordOptions, TFRecordWriter
 from pangrad.dialects.tensorflow.io.gfile import open_binary
@@ -15,10 +16,14 @@ __all__ = ["TFRecordCompressionType", "TFRecordOptions", "TFRecordWriter", "tf_r
 
 
 class TFRecordCompressionType:
+    """The names of the ways to compress records."""
+
     NONE, ZLIB, GZIP = "", "ZLIB", "GZIP"
 
 
-def tf_record_iterator(path: Any, options: Any = None) -> Iterator[bytes]:
+@public
+def tf_record_iterator(path: PathLike, options: TFRecordOptions | str | None = None) -> Iterator[bytes]:
+    """The records of a TFRecord file."""
     with open_binary(path, "rb", getattr(options, "compression_type", options)) as file:
         try:
             yield from read_records(file)

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.op import Input, InputList, op
-from pangrad.dialects.tensorflow._framework.tensor import from_array
-from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys, add_to_collections, get_collection
+from pangrad.dialects.kit import hints
+from pangrad.dialects.tensorflow._framework.annotations import Input, InputList, Message, PathLike
+from pangrad.dialects.tensorflow._framework.graph import Graph
+from pangrad.dialects.tensorflow._framework.op import op, public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
+from pangrad.dialects.tensorflow._sessions.collections import GraphKeys, add_to_collections, get_collection
 from pangrad.formats import events
 
 __all__ = ["FileWriter", "FileWriterCache", "Summary", "histogram", "image", "merge", "merge_all", "scalar", "text"]
 
 Summary = events.summary_class()
 Summary.Value = type(Summary().value.add())
+Summary.__doc__ = "The message that summary ops give in serialized form: tagged numbers, pictures and histograms."
 _SERIALIZED = tf.TensorSpec((), tf.string)
 
 
@@ -65,39 +69,57 @@ def _add(kind: str, name: str, values: Any, collections: Any, family: str | None
     return result
 
 
-def scalar(name: str, tensor: Any, collections: Any = None, family: str | None = None) -> Any:
+@public
+def scalar(name: str, tensor: Input, collections: Collection[str] | None = None, family: str | None = None) -> Tensor:
+    """A summary of one number, which `merge_all` finds."""
     return _add("scalar", name, tensor, collections, family)
 
 
-def histogram(name: str, values: Any, collections: Any = None, family: str | None = None) -> Any:
+@public
+def histogram(
+    name: str, values: Input, collections: Collection[str] | None = None, family: str | None = None
+) -> Tensor:
+    """A summary of how values are distributed."""
     return _add("histogram", name, values, collections, family)
 
 
-def image(name: str, tensor: Any, max_outputs: int = 3, collections: Any = None, family: str | None = None) -> Any:
+@public
+def image(
+    name: str, tensor: Input, max_outputs: int = 3, collections: Collection[str] | None = None,
+    family: str | None = None,
+) -> Tensor:  # fmt: skip
+    """A summary of the first `max_outputs` pictures of a batch."""
     return _add("image", name, tensor, collections, family, max_outputs)
 
 
-def text(name: str, tensor: Any, collections: Any = None) -> Any:
+@public
+def text(name: str, tensor: Input, collections: Collection[str] | None = None) -> Tensor:
+    """A summary of strings."""
     return _add("text", name, tensor, collections)
 
 
-def merge(inputs: Iterable[Any], collections: Any = None, name: str | None = None) -> Any:
+@public
+def merge(inputs: Iterable[Tensor], collections: Collection[str] | None = None, name: str | None = None) -> Tensor:
+    """One summary that holds several."""
     result = _merged(list(inputs), name=f"{name or 'Merge'}/MergeSummary")
     add_to_collections(collections or (), result)
     return result
 
 
-def merge_all(key: str = GraphKeys.SUMMARIES, scope: str | None = None, name: str | None = None) -> Any:
+@public
+def merge_all(key: str = GraphKeys.SUMMARIES, scope: str | None = None, name: str | None = None) -> Tensor | None:
+    """One summary of all those in a collection, or None if it has none."""
     summaries = get_collection(key, scope)
     return merge(summaries, name=name) if summaries else None
 
 
 class FileWriter:
-    """Graphs and traces of runs are not written."""
+    """Writes summaries into a folder, for TensorBoard. Graphs and traces of runs are not written."""
 
+    @hints("graph", "max_queue", "flush_secs", "graph_def", "session")
     def __init__(
-        self, logdir: Any, graph: Any = None, max_queue: int = 10, flush_secs: int = 120, graph_def: Any = None,
-        filename_suffix: str | None = None, session: Any = None,
+        self, logdir: PathLike, graph: Graph | None = None, max_queue: int = 10, flush_secs: int = 120,
+        graph_def: Any = None, filename_suffix: str | None = None, session: Any = None,
     ) -> None:  # fmt: skip
         self._logdir, self._suffix = os.fsdecode(logdir), filename_suffix or ""
         self._events: events.EventWriter | None = None
@@ -110,9 +132,11 @@ class FileWriter:
         self._events = self._events or events.EventWriter(self._logdir, self._suffix)
         return self._events
 
-    def add_summary(self, summary: Any, global_step: Any = None) -> None:
+    def add_summary(self, summary: bytes | Message, global_step: int | None = None) -> None:
+        """Write what a run of a summary gave, at this step."""
         self.reopen().write(summary, 0 if global_step is None else global_step)
 
+    @hints("args", "kwargs")
     def _not_written(self, *args: Any, **kwargs: Any) -> None:
         pass
 
@@ -139,6 +163,8 @@ _writers: dict[str, FileWriter] = {}
 
 
 class FileWriterCache:
+    """One FileWriter for each folder."""
+
     @staticmethod
     def get(logdir: str) -> FileWriter:
         if logdir not in _writers:
@@ -149,3 +175,9 @@ class FileWriterCache:
     def clear() -> None:
         while _writers:
             _writers.popitem()[1].close()
+
+
+@public
+def summary_iterator(path: PathLike) -> Iterator[Message]:
+    """The events in a file that a FileWriter wrote."""
+    return events.read_events(os.fsdecode(path))

@@ -139,7 +139,6 @@ from pangrad.dialects.tensorflow.keras.layers._shaping import (
 )
 
 if ON_FIRST_USE:
-    from pangrad.dialects.tensorflow.feature_column._layer import DenseFeatures
     from pangrad.dialects.tensorflow.keras.layers._adapting import Normalization, TextVectorization
     from pangrad.dialects.tensorflow.keras.layers._attention import (
         AdditiveAttention,
@@ -148,6 +147,7 @@ if ON_FIRST_USE:
         MultiHeadAttention,
     )
     from pangrad.dialects.tensorflow.keras.layers._categories import CategoryEncoding, IntegerLookup, StringLookup
+    from pangrad.dialects.tensorflow.keras.layers._features import DenseFeatures
     from pangrad.dialects.tensorflow.keras.layers._images import (
         CenterCrop,
         RandomBrightness,

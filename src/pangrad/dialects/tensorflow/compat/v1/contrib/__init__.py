@@ -1,6 +1,6 @@
 """The parts of `tf.contrib` that programs commonly use."""
 
-from pangrad.dialects.declare import paths
+from pangrad.dialects.kit import paths
 
 _V1 = __name__.rpartition(".")[0]
 _MNIST = f"{_V1}.examples.tutorials.mnist.input_data"

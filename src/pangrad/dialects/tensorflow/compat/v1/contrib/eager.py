@@ -8,34 +8,36 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.declare import lazy
+from pangrad.dialects.tensorflow import GradientTape, Variable, custom_gradient, executing_eagerly
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.placement import visible_gpus
+from pangrad.dialects.tensorflow._sessions.scopes import storing_in
 from pangrad.dialects.tensorflow.compat.v1 import train
-from pangrad.dialects.tensorflow.compat.v1._scopes import storing_in
+from pangrad.dialects.tensorflow.compat.v1._modes import enable_eager_execution
+from pangrad.dialects.tensorflow.compat.v1._variables import make_template
 from pangrad.dialects.tensorflow.compat.v1.layers import Layer
+from pangrad.dialects.tensorflow.data._dataset import Dataset
+from pangrad.dialects.tensorflow.train import Checkpoint
 
 __all__ = [
-    "EagerVariableStore", "Iterator", "Network", "Saver", "defun", "gradients_function", "implicit_gradients",
-    "implicit_value_and_gradients",
-    "in_eager_mode", "num_gpus", "py_func", "value_and_gradients_function",
+    "Checkpoint", "EagerVariableStore", "GradientTape", "Iterator", "Network", "Saver", "Variable", "custom_gradient",
+    "defun", "enable_eager_execution", "executing_eagerly", "gradients_function", "implicit_gradients",
+    "implicit_value_and_gradients", "in_eager_mode", "make_template", "num_gpus", "py_func",
+    "value_and_gradients_function",
 ]  # fmt: skip
 
-lazy(
-    __name__,
-    {
-        tf.__name__: ["GradientTape", "Variable", "custom_gradient", "executing_eagerly"],
-        "..": ["enable_eager_execution", "make_template"],
-        "pangrad.dialects.tensorflow.train": ["Checkpoint"],
-    },
-)
 defun, py_func, in_eager_mode = tf.function, tf.py_function, tf.executing_eagerly
 
 
+@public
 def num_gpus() -> int:
+    """How many GPUs can be used."""
     return len(visible_gpus())
 
 
-def Iterator(dataset: Any) -> Any:
+@public
+def Iterator(dataset: Dataset) -> Any:
+    """An iterator over a dataset in eager code."""
     return iter(dataset)
 
 
@@ -47,6 +49,7 @@ def _differentiable(value: Any, function: Callable[..., Any]) -> Any:
     return value
 
 
+@public
 def implicit_value_and_gradients(f: Callable[..., Any]) -> Callable[..., Any]:
     """`f`'s value, and a (gradient, variable) pair for each trainable variable that it reads."""
 
@@ -61,12 +64,20 @@ def implicit_value_and_gradients(f: Callable[..., Any]) -> Callable[..., Any]:
     return differentiated
 
 
+@public
 def implicit_gradients(f: Callable[..., Any]) -> Callable[..., Any]:
+    """A function that gives a (gradient, variable) pair for each trainable variable that `f` reads."""
     return lambda *args, **kwargs: implicit_value_and_gradients(f)(*args, **kwargs)[1]
 
 
-def value_and_gradients_function(f: Callable[..., Any], params: Sequence[Any] | None = None) -> Callable[..., Any]:
-    """`params` are the positions or names of the arguments to differentiate by; all of them by default."""
+@public
+def value_and_gradients_function(
+    f: Callable[..., Any], params: Sequence[int | str] | None = None
+) -> Callable[..., Any]:
+    """A function that gives the value of `f` and its gradients.
+
+    `params` are the positions or names of the arguments to differentiate by; all of them by default.
+    """
 
     def differentiated(*args: Any, dy: Any = None) -> tuple[Any, list[Any]]:
         names = list(inspect.signature(f).parameters) if params else []
@@ -81,7 +92,9 @@ def value_and_gradients_function(f: Callable[..., Any], params: Sequence[Any] | 
     return differentiated
 
 
-def gradients_function(f: Callable[..., Any], params: Sequence[Any] | None = None) -> Callable[..., Any]:
+@public
+def gradients_function(f: Callable[..., Any], params: Sequence[int | str] | None = None) -> Callable[..., Any]:
+    """A function that gives the gradients of `f` by its arguments, or by those in `params`."""
     return lambda *args, **kwargs: value_and_gradients_function(f, params)(*args, **kwargs)[1]
 
 
@@ -89,22 +102,24 @@ class EagerVariableStore:
     """While it is the default, `get_variable` and `tf.layers` share variables by name."""
 
     def __init__(self) -> None:
-        self._variables: dict[str, Any] = {}
+        self._variables: dict[str, Variable] = {}
 
     def as_default(self) -> AbstractContextManager[None]:
         return storing_in(self._variables)
 
-    def variables(self) -> list[Any]:
+    def variables(self) -> list[Variable]:
         return sorted(self._variables.values(), key=lambda variable: variable.name)
 
-    def trainable_variables(self) -> list[Any]:
+    def trainable_variables(self) -> list[Variable]:
         return [variable for variable in self.variables() if variable.trainable]
 
-    def non_trainable_variables(self) -> list[Any]:
+    def non_trainable_variables(self) -> list[Variable]:
         return [variable for variable in self.variables() if not variable.trainable]
 
 
 class Saver:
+    """Saves and restores eager variables by their names."""
+
     def __init__(self, var_list: Any) -> None:
         self._saver = train.Saver(var_list)
 

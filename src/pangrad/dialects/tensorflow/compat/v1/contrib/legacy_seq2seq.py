@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow.compat.v1._scopes import variable_scope
+from pangrad.dialects.tensorflow._framework.annotations import Input, Nested
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._sessions.scopes import Scope, variable_scope
 
 __all__ = ["rnn_decoder", "sequence_loss", "sequence_loss_by_example"]
 
 
+@public
 def rnn_decoder(
-    decoder_inputs: Sequence[Any], initial_state: Any, cell: Any, loop_function: Any = None, scope: Any = None
-) -> tuple[list[Any], Any]:
+    decoder_inputs: Sequence[Input], initial_state: Nested, cell: Any, loop_function: Callable[..., Any] | None = None,
+    scope: Scope | None = None,
+) -> tuple[list[Any], Any]:  # fmt: skip
+    """Run a cell over the inputs, or with `loop_function` over what that makes of the previous output."""
     outputs: list[Any] = []
     state = initial_state
     with variable_scope(scope or "rnn_decoder") as own:
@@ -26,11 +32,14 @@ def rnn_decoder(
     return outputs, state
 
 
+@public
 def sequence_loss_by_example(
-    logits: Sequence[Any], targets: Sequence[Any], weights: Sequence[Any], average_across_timesteps: bool = True,
-    softmax_loss_function: Any = None, name: Any = None,
-) -> Any:  # fmt: skip
-    def sparse_loss(labels: Any, logits: Any) -> Any:
+    logits: Sequence[Input], targets: Sequence[Input], weights: Sequence[Input], average_across_timesteps: bool = True,
+    softmax_loss_function: Callable[..., Any] | None = None, name: str | None = None,
+) -> Tensor:  # fmt: skip
+    """The weighted cross-entropy of each sequence."""
+
+    def sparse_loss(labels: Input, logits: Input) -> Any:
         return tf.nn.sparse_softmax_cross_entropy_with_logits(tf.reshape(labels, [-1]), logits)
 
     loss_of, steps = softmax_loss_function or sparse_loss, zip(logits, targets, weights, strict=True)
@@ -38,9 +47,11 @@ def sequence_loss_by_example(
     return total / (tf.add_n(weights) + 1e-12) if average_across_timesteps else total
 
 
+@public
 def sequence_loss(
-    logits: Sequence[Any], targets: Sequence[Any], weights: Sequence[Any], average_across_timesteps: bool = True,
-    average_across_batch: bool = True, softmax_loss_function: Any = None, name: Any = None,
-) -> Any:  # fmt: skip
+    logits: Sequence[Input], targets: Sequence[Input], weights: Sequence[Input], average_across_timesteps: bool = True,
+    average_across_batch: bool = True, softmax_loss_function: Callable[..., Any] | None = None, name: str | None = None,
+) -> Tensor:  # fmt: skip
+    """The weighted cross-entropy of a batch of sequences."""
     losses = sequence_loss_by_example(logits, targets, weights, average_across_timesteps, softmax_loss_function)
     return (tf.reduce_mean if average_across_batch else tf.reduce_sum)(losses, name=name)

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._framework.annotations import Input
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 
 __all__ = ["sequence_loss"]
 
 
+@public
 def sequence_loss(
-    logits: Any, targets: Any, weights: Any, average_across_timesteps: bool = True, average_across_batch: bool = True,
-    sum_over_timesteps: bool = False, sum_over_batch: bool = False, softmax_loss_function: Any = None, name: Any = None,
-) -> Any:  # fmt: skip
+    logits: Input, targets: Input, weights: Input, average_across_timesteps: bool = True,
+    average_across_batch: bool = True, sum_over_timesteps: bool = False, sum_over_batch: bool = False,
+    softmax_loss_function: Callable[..., Any] | None = None, name: str | None = None,
+) -> Tensor:  # fmt: skip
+    """The weighted cross-entropy of logits of the shape (batch, time, classes), averaged or summed as asked."""
     if (average_across_timesteps or average_across_batch) and (sum_over_timesteps or sum_over_batch):
         raise ValueError("sequence_loss either averages or sums. Turn off one of the two.")
     loss_of = softmax_loss_function or tf.nn.sparse_softmax_cross_entropy_with_logits

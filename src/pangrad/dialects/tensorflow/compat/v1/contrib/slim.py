@@ -2,45 +2,86 @@
 
 from __future__ import annotations
 
-from typing import Any
+from pangrad.dialects.kit import paths
+from pangrad.dialects.tensorflow._framework.graph import get_default_graph
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._sessions.collections import get_collection
+from pangrad.dialects.tensorflow.compat.v1.contrib._training import create_train_op
+from pangrad.dialects.tensorflow.compat.v1.contrib.framework import (
+    add_arg_scope,
+    arg_scope,
+    assign_from_checkpoint_fn,
+    create_global_step,
+    get_global_step,
+    get_model_variables,
+    get_or_create_global_step,
+    get_trainable_variables,
+    get_variables,
+    get_variables_by_name,
+    get_variables_to_restore,
+    model_variable,
+    nest,
+    variable,
+)
+from pangrad.dialects.tensorflow.compat.v1.contrib.layers import (
+    apply_regularization,
+    avg_pool2d,
+    batch_norm,
+    conv1d,
+    conv2d,
+    conv2d_transpose,
+    convolution2d,
+    convolution2d_transpose,
+    dropout,
+    embed_sequence,
+    flatten,
+    fully_connected,
+    instance_norm,
+    l1_l2_regularizer,
+    l1_regularizer,
+    l2_regularizer,
+    layer_norm,
+    linear,
+    max_pool2d,
+    one_hot_encoding,
+    optimize_loss,
+    repeat,
+    separable_conv2d,
+    separable_convolution2d,
+    softmax,
+    stack,
+    variance_scaling_initializer,
+    xavier_initializer,
+    xavier_initializer_conv2d,
+)
 
-import pangrad.dialects.tensorflow as _tf
-from pangrad.dialects.declare import lazy, paths
-from pangrad.dialects.tensorflow.compat import v1 as _v1
-from pangrad.dialects.tensorflow.compat.v1.contrib.framework import *  # noqa: F403
-from pangrad.dialects.tensorflow.compat.v1.contrib.layers import *  # noqa: F403
+__all__ = [
+    "add_arg_scope", "apply_regularization", "arg_scope", "assign_from_checkpoint_fn", "avg_pool2d", "batch_norm",
+    "conv1d", "conv2d", "conv2d_transpose", "convolution2d", "convolution2d_transpose", "create_global_step", "dropout",
+    "embed_sequence", "flatten", "fully_connected", "get_global_step", "get_model_variables",
+    "get_or_create_global_step", "get_trainable_variables", "get_variables", "get_variables_by_name",
+    "get_variables_to_restore", "instance_norm", "l1_l2_regularizer", "l1_regularizer", "l2_regularizer", "layer_norm",
+    "linear", "max_pool2d", "model_variable", "nest", "one_hot_encoding", "optimize_loss", "repeat", "separable_conv2d",
+    "separable_convolution2d", "softmax", "stack", "variable", "variance_scaling_initializer", "xavier_initializer",
+    "xavier_initializer_conv2d",
+]  # fmt: skip
 
 
-def _create_train_op(
-    total_loss: Any, optimizer: Any, global_step: Any = ..., update_ops: Any = None, variables_to_train: Any = None,
-    clip_gradient_norm: float = 0, check_numerics: bool = True,
-) -> Any:  # fmt: skip
-    """A tensor that takes a step and gives the loss."""
-    global_step = _v1.train.get_or_create_global_step() if global_step is ... else global_step
-    pairs = optimizer.compute_gradients(total_loss, variables_to_train)
-    if clip_gradient_norm > 0:
-        pairs = [(_tf.clip_by_norm(grad, clip_gradient_norm), x) for grad, x in pairs if grad is not None]
-    if check_numerics:
-        total_loss = _tf.debugging.check_numerics(total_loss, "LossTensor is inf or nan")
-    with _tf.control_dependencies(_v1.get_collection(_v1.GraphKeys.UPDATE_OPS) if update_ops is None else update_ops):
-        step = optimizer.apply_gradients(pairs, global_step)
-    with _tf.control_dependencies([step]):
-        return _tf.identity(total_loss, name="train_op")
-
-
-def _convert_collection_to_dict(collection: str, clear_collection: bool = False) -> dict[str, Any]:
-    outputs = {alias: x for x in _v1.get_collection(collection) for alias in x.aliases}
+@public(name="convert_collection_to_dict")
+def _collection_as_dict(collection: str, clear_collection: bool = False) -> dict[str, Tensor]:
+    """The outputs that layers have put in a collection, by the names of their scopes."""
+    outputs = {alias: x for x in get_collection(collection) for alias in x.aliases}
     if clear_collection:
-        _v1.get_default_graph().clear_collection(collection)
+        get_default_graph().clear_collection(collection)
     return outputs
 
 
-lazy(__name__, {"..train": ["create_global_step", "get_global_step", "get_or_create_global_step"]})
 paths(
     __name__,
     {
         "layers": ".layers",
-        "learning": {"create_train_op": _create_train_op},
-        "utils": {"convert_collection_to_dict": _convert_collection_to_dict},
+        "learning": {"create_train_op": create_train_op},
+        "utils": {"convert_collection_to_dict": _collection_as_dict},
     },
 )

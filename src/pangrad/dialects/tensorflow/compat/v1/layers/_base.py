@@ -5,19 +5,23 @@ from __future__ import annotations
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys, get_collection_ref
-from pangrad.dialects.tensorflow.compat.v1._scopes import get_variable, variable_scope
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, InitializerLike, Sizes, TensorFunction
+from pangrad.dialects.tensorflow._sessions.collections import GraphKeys, get_collection_ref
+from pangrad.dialects.tensorflow._sessions.scopes import Scope, variable_scope
+from pangrad.dialects.tensorflow.compat.v1._variables import get_variable
 from pangrad.dialects.tensorflow.keras import _layer
 from pangrad.dialects.tensorflow.keras._state import snake_case
 
 
 class Layer(_layer.Layer):
+    """A layer that makes its variables in a variable scope, and puts its updates and losses in collections."""
+
     _scope: Any = None
     _casts_inputs = False
 
     def __init__(
-        self, trainable: bool = True, name: Any = None, dtype: Any = None, *, _scope: Any = None, _reuse: Any = None,
-        **kwargs: Any,
+        self, trainable: bool = True, name: str | None = None, dtype: DTypeLike | None = None, *, _scope: Any = None,
+        _reuse: Any = None, **kwargs: Any,
     ) -> None:  # fmt: skip
         name = getattr(name, "name", name)
         super().__init__(trainable=trainable, name=name, dtype=dtype, **kwargs)
@@ -33,7 +37,7 @@ class Layer(_layer.Layer):
             raise ValueError(f"The layer {self.name!r} has no scope until it is used.")
         return str(self._scope.name)
 
-    def _settle_scope(self, scope: Any = None) -> None:
+    def _settle_scope(self, scope: Scope | None = None) -> None:
         if self._scope is None:
             with variable_scope(scope or (self._base_name if self._reuse else None), self._base_name) as self._scope:
                 pass
@@ -41,7 +45,7 @@ class Layer(_layer.Layer):
     def _call_scope(self) -> str:
         return self._scope.original_name_scope or self._base_name
 
-    def __call__(self, *args: Any, scope: Any = None, **kwargs: Any) -> Any:
+    def __call__(self, *args: Any, scope: Scope | None = None, **kwargs: Any) -> Any:
         self._settle_scope(scope)
         updates = len(self._updates)
         with variable_scope(self._scope, reuse=self.built or self._reuse, auxiliary_name_scope=False):
@@ -56,12 +60,13 @@ class Layer(_layer.Layer):
         return super()._infer(args, kwargs)
 
     def add_weight(  # type: ignore[override]
-        self, name: str, shape: Any, dtype: Any = None, initializer: Any = None, regularizer: Any = None,
-        trainable: bool | None = None, constraint: Any = None, **options: Any,
+        self, name: str, shape: Sizes, dtype: DTypeLike | None = None, initializer: InitializerLike | None = None,
+        regularizer: TensorFunction | None = None, trainable: bool | None = None,
+        constraint: TensorFunction | None = None, **options: Any,
     ) -> Any:  # fmt: skip
         given = initializer  # None leaves the choice to the scope
 
-        def getter(initializer: Any, trainable: bool, **arguments: Any) -> Any:
+        def getter(initializer: InitializerLike, trainable: bool, **arguments: Any) -> Any:
             initializer, trainable = None if given is None else initializer, trainable and self._trainable
             return get_variable(initializer=initializer, regularizer=regularizer, trainable=trainable, **arguments)
 

@@ -7,9 +7,11 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow.compat.v1._ops import where
-from pangrad.dialects.tensorflow.compat.v1._scopes import get_variable_scope, variable_scope
-from pangrad.dialects.tensorflow.compat.v1.nn.rnn_cell import runs_whole
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, Nested
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._graphdef.version_1 import where
+from pangrad.dialects.tensorflow._sessions.scopes import Scope, get_variable_scope, variable_scope
+from pangrad.dialects.tensorflow.compat.v1.nn.rnn_cell import Cell, runs_whole
 
 
 def _swapped(x: Any) -> Any:
@@ -78,10 +80,18 @@ def _any_batch(x: Any) -> Any:
     return tf.TensorShape([None]).concatenate(x.shape[1:]) if x.shape.rank else x.shape
 
 
+@public(hints=("parallel_iterations", "swap_memory"))
 def dynamic_rnn(
-    cell: Any, inputs: Any, sequence_length: Any = None, initial_state: Any = None, dtype: Any = None,
-    parallel_iterations: Any = None, swap_memory: bool = False, time_major: bool = False, scope: Any = None,
-) -> tuple[Any, Any]:  # fmt: skip
+    cell: Cell, inputs: Input, sequence_length: Input | None = None, initial_state: Nested | None = None,
+    dtype: DTypeLike | None = None, parallel_iterations: int | None = None, swap_memory: bool = False,
+    time_major: bool = False, scope: Scope | None = None,
+) -> tuple[Nested, Nested]:  # fmt: skip
+    """Run a cell over (batch, time, features), and give its outputs at all steps and its last state.
+
+        outputs, state = tf.nn.dynamic_rnn(tf.nn.rnn_cell.LSTMCell(64), inputs, lengths, dtype=tf.float32)
+
+    Past its `sequence_length`, a sample gives zeros and keeps its state.
+    """
     with variable_scope(scope or "rnn"):
         inputs = nest.map_structure(tf.convert_to_tensor if time_major else _swapped, inputs)
         lead = nest.flatten(inputs)[0]
@@ -111,11 +121,14 @@ def _reversed(values: Any, lengths: Any, time_axis: int) -> Any:
     return nest.map_structure(reverse, values)
 
 
+@public(hints=("parallel_iterations", "swap_memory"))
 def bidirectional_dynamic_rnn(
-    cell_fw: Any, cell_bw: Any, inputs: Any, sequence_length: Any = None, initial_state_fw: Any = None,
-    initial_state_bw: Any = None, dtype: Any = None, parallel_iterations: Any = None, swap_memory: bool = False,
-    time_major: bool = False, scope: Any = None,
-) -> tuple[Any, Any]:  # fmt: skip
+    cell_fw: Cell, cell_bw: Cell, inputs: Input, sequence_length: Input | None = None,
+    initial_state_fw: Nested | None = None, initial_state_bw: Nested | None = None, dtype: DTypeLike | None = None,
+    parallel_iterations: int | None = None, swap_memory: bool = False, time_major: bool = False,
+    scope: Scope | None = None,
+) -> tuple[Nested, Nested]:  # fmt: skip
+    """Run one cell forward and another backward. Gives a pair of outputs and a pair of last states."""
     time_axis, options = 0 if time_major else 1, {"dtype": dtype, "time_major": time_major}
     with variable_scope(scope or "bidirectional_rnn"):
         forward, state_fw = dynamic_rnn(cell_fw, inputs, sequence_length, initial_state_fw, scope="fw", **options)
@@ -124,10 +137,12 @@ def bidirectional_dynamic_rnn(
     return (forward, _reversed(backward, sequence_length, time_axis)), (state_fw, state_bw)
 
 
+@public
 def static_rnn(
-    cell: Any, inputs: Sequence[Any], initial_state: Any = None, dtype: Any = None, sequence_length: Any = None,
-    scope: Any = None,
+    cell: Cell, inputs: Sequence[Nested], initial_state: Nested | None = None, dtype: DTypeLike | None = None,
+    sequence_length: Input | None = None, scope: Scope | None = None,
 ) -> tuple[list[Any], Any]:  # fmt: skip
+    """Run a cell over a list with a tensor for each step. Gives a list of outputs, and the last state."""
     if not isinstance(inputs, list | tuple) or not inputs:
         raise TypeError("inputs must be a sequence, with a tensor for each step")
     if runs_whole(cell) and tf.is_tensor(inputs[0]):
@@ -146,10 +161,14 @@ def static_rnn(
     return outputs, state
 
 
+@public
 def static_bidirectional_rnn(
-    cell_fw: Any, cell_bw: Any, inputs: Sequence[Any], initial_state_fw: Any = None, initial_state_bw: Any = None,
-    dtype: Any = None, sequence_length: Any = None, scope: Any = None,
+    cell_fw: Cell, cell_bw: Cell, inputs: Sequence[Nested], initial_state_fw: Nested | None = None,
+    initial_state_bw: Nested | None = None, dtype: DTypeLike | None = None, sequence_length: Input | None = None,
+    scope: Scope | None = None,
 ) -> tuple[list[Any], Any, Any]:  # fmt: skip
+    """`static_rnn` in both directions. Gives the joined outputs, and both last states."""
+
     def backwards(steps: Sequence[Any]) -> list[Any]:
         if sequence_length is None:
             return list(steps)[::-1]

@@ -2,16 +2,26 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
 from pangrad.core.errors import UnsupportedError
 from pangrad.data.seeding import derive_seed
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._framework.op import Alike, Input, op
+from pangrad.dialects.tensorflow._framework.annotations import (
+    Alike,
+    DTypeLike,
+    InitializerLike,
+    Input,
+    Nested,
+    Sizes,
+    TensorFunction,
+)
+from pangrad.dialects.tensorflow._framework.op import op
+from pangrad.dialects.tensorflow._sessions.scopes import Reuse, Scope, variable_scope
 from pangrad.dialects.tensorflow.compat.v1 import initializers
-from pangrad.dialects.tensorflow.compat.v1._scopes import variable_scope
 from pangrad.dialects.tensorflow.compat.v1.layers._base import Layer
 from pangrad.dialects.tensorflow.keras import activations
 from pangrad.dialects.tensorflow.keras.layers._core import affine
@@ -25,6 +35,8 @@ __all__ = [
 
 
 class LSTMStateTuple(NamedTuple):
+    """An LSTM's memory `c` and its output `h`."""
+
     c: Any
     h: Any
 
@@ -33,28 +45,33 @@ class LSTMStateTuple(NamedTuple):
         return self.c.dtype
 
 
-def zeros_for(sizes: Any, batch_size: Any, dtype: Any) -> Any:
+def zeros_for(sizes: Any, batch_size: int | Input, dtype: DTypeLike) -> Any:
     return nest.map_structure(lambda size: tf.zeros([batch_size, *tf.TensorShape(size).as_list()], dtype), sizes)
 
 
-def runs_whole(cell: Any) -> bool:
+def runs_whole(cell: Cell) -> bool:
     """A subclass that changes what a step does must be run step by step."""
     owner = next((cls for cls in type(cell).__mro__ if {"call", "__call__", "_sequence"} & vars(cls).keys()), object)
     return "_sequence" in vars(owner) and cell._has_sequence()
 
 
 class RNNCell(Layer):
+    """One step of a recurrent network: `outputs, state = cell(inputs, state)`."""
+
     state_size: Any
     output_size: Any
 
-    def __call__(self, inputs: Any, state: Any, scope: Any = None, **kwargs: Any) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: Input, state: Nested, scope: Scope | None = None, **kwargs: Any) -> Any:  # type: ignore[override]
         return super().__call__(inputs, state, scope=scope, **kwargs)
 
-    def zero_state(self, batch_size: Any, dtype: Any) -> Any:
+    def zero_state(self, batch_size: int | Input, dtype: DTypeLike) -> Nested:
+        """A state of zeros for a batch."""
         with tf.name_scope(f"{type(self).__name__}ZeroState"):
             return zeros_for(self.state_size, batch_size, dtype)
 
-    def get_initial_state(self, inputs: Any = None, batch_size: Any = None, dtype: Any = None) -> Any:
+    def get_initial_state(
+        self, inputs: Input | None = None, batch_size: int | Input | None = None, dtype: DTypeLike | None = None
+    ) -> Any:
         if inputs is not None:
             batch_size, dtype = tf.shape(inputs)[0], inputs.dtype
         return self.zero_state(batch_size, dtype)
@@ -63,8 +80,13 @@ class RNNCell(Layer):
         return True
 
 
+Cell: TypeAlias = RNNCell | Any  # or one of Keras'
+
+
 class _WeightedCell(RNNCell):
-    def __init__(self, num_units: int, activation: Any, reuse: Any, name: Any, dtype: Any, **kwargs: Any) -> None:
+    def __init__(
+        self, num_units: int, activation: TensorFunction, reuse: Reuse, name: str, dtype: DTypeLike, **kwargs: Any
+    ) -> None:
         super().__init__(name=name, dtype=dtype, _reuse=reuse, **kwargs)
         self._num_units = self.state_size = self.output_size = int(num_units)
         self._activation = tf.tanh if activation in (None, "tanh") else activations.get(activation)
@@ -106,36 +128,41 @@ def _gru(inputs: Alike, h: Alike, kernel: Alike, bias: Alike, mask: Input = None
 
 
 class BasicRNNCell(_WeightedCell):
+    """A cell whose output and state are `activation([inputs, state] @ kernel + bias)`."""
+
     def __init__(
-        self, num_units: int, activation: Any = None, reuse: Any = None, name: Any = None, dtype: Any = None,
-        **kwargs: Any,
+        self, num_units: int, activation: TensorFunction | None = None, reuse: Reuse | None = None,
+        name: str | None = None, dtype: DTypeLike | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
         super().__init__(num_units, activation, reuse, name, dtype, **kwargs)
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: Sizes) -> None:
         self._kernel, self._bias = self._affine_weights(input_shape, self._num_units)
         self.built = True
 
-    def call(self, inputs: Any, state: Any) -> Any:
+    def call(self, inputs: Input, state: Nested) -> Any:
         output = self._activation(affine(tf.concat([inputs, state], 1), self._kernel, self._bias))
         return output, output
 
 
 class GRUCell(_WeightedCell):
+    """A gated recurrent unit, whose output is its state."""
+
     def __init__(
-        self, num_units: int, activation: Any = None, reuse: Any = None, kernel_initializer: Any = None,
-        bias_initializer: Any = None, name: Any = None, dtype: Any = None, **kwargs: Any,
+        self, num_units: int, activation: TensorFunction | None = None, reuse: Reuse | None = None,
+        kernel_initializer: InitializerLike | None = None, bias_initializer: InitializerLike | None = None,
+        name: str | None = None, dtype: DTypeLike | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
         super().__init__(num_units, activation, reuse, name, dtype, **kwargs)
         self._kernel_initializer, self._bias_initializer = kernel_initializer, bias_initializer
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: Sizes) -> None:
         units, kernel, bias = self._num_units, self._kernel_initializer, self._bias_initializer
         self._gates = self._affine_weights(input_shape, 2 * units, "gates/", kernel, bias or initializers.ones())
         self._candidate = self._affine_weights(input_shape, units, "candidate/", kernel, bias)
         self.built = True
 
-    def call(self, inputs: Any, state: Any) -> Any:
+    def call(self, inputs: Input, state: Nested) -> Any:
         reset, keep = tf.split(tf.sigmoid(affine(tf.concat([inputs, state], 1), *self._gates)), 2, 1)
         candidate = self._activation(affine(tf.concat([inputs, reset * state], 1), *self._candidate))
         output = keep * state + (1 - keep) * candidate
@@ -147,11 +174,14 @@ class GRUCell(_WeightedCell):
 
 
 class LSTMCell(_WeightedCell):
+    """A long short-term memory, which may have peepholes, clipping and a projection of its output."""
+
     def __init__(
-        self, num_units: int, use_peepholes: bool = False, cell_clip: Any = None, initializer: Any = None,
-        num_proj: Any = None, proj_clip: Any = None, num_unit_shards: Any = None, num_proj_shards: Any = None,
-        forget_bias: float = 1.0, state_is_tuple: bool = True, activation: Any = None, reuse: Any = None,
-        name: Any = None, dtype: Any = None, **kwargs: Any,
+        self, num_units: int, use_peepholes: bool = False, cell_clip: float | None = None,
+        initializer: InitializerLike | None = None, num_proj: int | None = None, proj_clip: float | None = None,
+        num_unit_shards: int | None = None, num_proj_shards: int | None = None, forget_bias: float = 1.0,
+        state_is_tuple: bool = True, activation: TensorFunction | None = None, reuse: Reuse | None = None,
+        name: str | None = None, dtype: DTypeLike | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
         if (num_unit_shards or 1) > 1 or (num_proj_shards or 1) > 1:
             raise UnsupportedError("pangrad doesn't partition variables. Leave out the numbers of shards.")
@@ -163,7 +193,7 @@ class LSTMCell(_WeightedCell):
         sizes = LSTMStateTuple(self._num_units, self.output_size)
         self.state_size = sizes if state_is_tuple else sum(sizes)
 
-    def build(self, input_shape: Any) -> None:
+    def build(self, input_shape: Sizes) -> None:
         units, initializer = self._num_units, self._initializer
         self._kernel, self._bias = self._affine_weights(input_shape, 4 * units, kernel=initializer)
         gates = "fio" if self._use_peepholes else ""
@@ -184,7 +214,7 @@ class LSTMCell(_WeightedCell):
     def _gate(self, name: str, x: Any, c: Any) -> Any:
         return tf.sigmoid(x + self._peepholes[name] * c if self._peepholes else x)
 
-    def call(self, inputs: Any, state: Any) -> Any:
+    def call(self, inputs: Input, state: Nested) -> Any:
         c, h = self._unpacked(state)
         admit, candidate, forget, emit = tf.split(affine(tf.concat([inputs, h], 1), self._kernel, self._bias), 4, 1)
         c = self._gate("f", forget + self._forget_bias, c) * c + self._gate("i", admit, c) * self._activation(candidate)
@@ -208,16 +238,21 @@ def _clipped(x: Any, limit: Any) -> Any:
 
 
 class BasicLSTMCell(LSTMCell):
+    """A long short-term memory without further options. `forget_bias` is added to its forget gate."""
+
     def __init__(
-        self, num_units: int, forget_bias: float = 1.0, state_is_tuple: bool = True, activation: Any = None,
-        reuse: Any = None, name: Any = None, dtype: Any = None, **kwargs: Any,
+        self, num_units: int, forget_bias: float = 1.0, state_is_tuple: bool = True,
+        activation: TensorFunction | None = None, reuse: Reuse | None = None, name: str | None = None,
+        dtype: DTypeLike | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
         options = {"forget_bias": forget_bias, "state_is_tuple": state_is_tuple, "activation": activation}
         super().__init__(num_units, reuse=reuse, name=name, dtype=dtype, **options, **kwargs)
 
 
 class MultiRNNCell(RNNCell):
-    def __init__(self, cells: Any, state_is_tuple: bool = True) -> None:
+    """Cells on top of each other, each taking the outputs of the one before."""
+
+    def __init__(self, cells: Sequence[Cell], state_is_tuple: bool = True) -> None:
         super().__init__()
         if not cells:
             raise ValueError("Must specify at least one cell for MultiRNNCell.")
@@ -225,7 +260,7 @@ class MultiRNNCell(RNNCell):
         sizes = tuple(cell.state_size for cell in cells)
         self.state_size, self.output_size = sizes if state_is_tuple else sum(sizes), cells[-1].output_size
 
-    def zero_state(self, batch_size: Any, dtype: Any) -> Any:
+    def zero_state(self, batch_size: int | Input, dtype: DTypeLike) -> Any:
         with tf.name_scope("MultiRNNCellZeroState"):
             return self._packed([cell.zero_state(batch_size, dtype) for cell in self._cells])
 
@@ -239,7 +274,7 @@ class MultiRNNCell(RNNCell):
                 inputs, states[place] = step(cell, inputs, states[place])
         return inputs, self._packed(states)
 
-    def call(self, inputs: Any, state: Any) -> Any:
+    def call(self, inputs: Input, state: Nested) -> Any:
         return self._through(lambda cell, x, own: cell(x, own), inputs, state)
 
     def _has_sequence(self) -> bool:
@@ -252,21 +287,23 @@ class MultiRNNCell(RNNCell):
 class Wrapper(RNNCell):
     """It has no scope of its own, so the wrapped cell's variables keep their names."""
 
-    def __init__(self, cell: Any) -> None:
+    def __init__(self, cell: Cell) -> None:
         super().__init__()
         self._cell = self.wrapped_cell = cell
         self.state_size, self.output_size = cell.state_size, cell.output_size
 
-    def zero_state(self, batch_size: Any, dtype: Any) -> Any:
+    def zero_state(self, batch_size: int | Input, dtype: DTypeLike) -> Any:
         return self._cell.zero_state(batch_size, dtype)
 
 
 class ResidualWrapper(Wrapper):
-    def __init__(self, cell: Any, residual_fn: Any = None) -> None:
+    """A cell whose inputs are added to its outputs."""
+
+    def __init__(self, cell: Cell, residual_fn: Callable[..., Any] | None = None) -> None:
         super().__init__(cell)
         self._residual_fn = residual_fn or (lambda inputs, outputs: nest.map_structure(tf.add, inputs, outputs))
 
-    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: Input, state: Nested, scope: Scope | None = None) -> Any:  # type: ignore[override]
         outputs, state = self._cell(inputs, state, scope=scope)
         return self._residual_fn(inputs, outputs), state
 
@@ -276,9 +313,12 @@ def _keeps_all(keep_prob: Any) -> bool:
 
 
 class DropoutWrapper(Wrapper):
+    """A cell with dropout on its inputs, outputs or state."""
+
     def __init__(
-        self, cell: Any, input_keep_prob: Any = 1.0, output_keep_prob: Any = 1.0, state_keep_prob: Any = 1.0,
-        variational_recurrent: bool = False, input_size: Any = None, dtype: Any = None, seed: Any = None,
+        self, cell: Cell, input_keep_prob: Input = 1.0, output_keep_prob: Input = 1.0, state_keep_prob: Input = 1.0,
+        variational_recurrent: bool = False, input_size: Any = None, dtype: DTypeLike | None = None,
+        seed: int | None = None,
     ) -> None:  # fmt: skip
         super().__init__(cell)
         self._keep_probs = {"input": input_keep_prob, "output": output_keep_prob, "state": state_keep_prob}
@@ -307,7 +347,7 @@ class DropoutWrapper(Wrapper):
                 flat[place] = x * fixed[place] if fixed else self._dropout(x, kind, place)
         return nest.pack_sequence_as(values, flat)
 
-    def __call__(self, inputs: Any, state: Any, scope: Any = None) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: Input, state: Nested, scope: Scope | None = None) -> Any:  # type: ignore[override]
         outputs, state = self._cell(self._dropped("input", inputs), state, scope=scope)
         return self._dropped("output", outputs), self._dropped("state", state)
 

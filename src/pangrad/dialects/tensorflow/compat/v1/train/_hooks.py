@@ -5,20 +5,68 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from pangrad.dialects.kit import hints
+from pangrad.dialects.tensorflow._framework.annotations import Nested, PathLike
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
-from pangrad.dialects.tensorflow.compat.v1 import logging
-from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys, get_collection
-from pangrad.dialects.tensorflow.compat.v1.summary import FileWriterCache
-from pangrad.dialects.tensorflow.compat.v1.train._monitored import SessionRunArgs, SessionRunHook
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._sessions import logging
+from pangrad.dialects.tensorflow._sessions.collections import GraphKeys, get_collection
+from pangrad.dialects.tensorflow._sessions.session import Session
+from pangrad.dialects.tensorflow.compat.v1.summary import FileWriter, FileWriterCache
 from pangrad.dialects.tensorflow.compat.v1.train._steps import get_global_step
 from pangrad.formats import events
 
 
+class SessionRunArgs(NamedTuple):
+    """What a hook wants fetched and fed in the coming run."""
+
+    fetches: Any
+    feed_dict: Any = None
+    options: Any = None
+
+
+class SessionRunValues(NamedTuple):
+    """What a run gave for a hook's fetches."""
+
+    results: Any
+    options: Any = None
+    run_metadata: Any = None
+
+
+class SessionRunContext:
+    """The session and the arguments of a run, through which a hook can stop the loop."""
+
+    def __init__(self, original_args: SessionRunArgs, session: Session) -> None:
+        self.original_args, self.session, self.stop_requested = original_args, session, False
+
+    def request_stop(self) -> None:
+        self.stop_requested = True
+
+
+class SessionRunHook:
+    """Is called around each run of a monitored session or an estimator. Override the methods that you need."""
+
+    def begin(self) -> None:
+        """The graph may still be added to."""
+
+    def after_create_session(self, session: Any, coord: Any) -> None: ...
+
+    def before_run(self, run_context: SessionRunContext) -> Any:
+        """May give `SessionRunArgs`, to be fetched and fed in the same run."""
+
+    def after_run(self, run_context: SessionRunContext, run_values: SessionRunValues) -> None: ...
+
+    def end(self, session: Session) -> None:
+        """Not called after an error, unless that is the end of the input."""
+
+
 class SecondOrStepTimer:
+    """Tells when so many seconds or steps have passed."""
+
     def __init__(self, every_secs: float | None = None, every_steps: int | None = None) -> None:
         if (every_secs is None) == (every_steps is None):
             raise ValueError("Exactly one of a number of seconds and a number of steps should be provided.")
@@ -55,28 +103,32 @@ class _StepHook(SessionRunHook):
         if self._global_step is None:
             raise RuntimeError(f"Global step should be created to use {type(self).__name__}.")
 
-    def before_run(self, run_context: Any) -> Any:
+    def before_run(self, run_context: SessionRunContext) -> Any:
         return SessionRunArgs(self._global_step)
 
 
 class StopAtStepHook(_StepHook):
+    """Stops after `num_steps` more steps, or at the global step `last_step`."""
+
     def __init__(self, num_steps: int | None = None, last_step: int | None = None) -> None:
         if (num_steps is None) == (last_step is None):
             raise ValueError("Exactly one of num_steps and last_step must be specified.")
         self._num_steps, self._last_step = num_steps, last_step
 
-    def after_create_session(self, session: Any, coord: Any) -> None:
+    def after_create_session(self, session: Session, coord: Any) -> None:
         if self._last_step is None:
             self._last_step = session.run(self._global_step) + self._num_steps
 
-    def after_run(self, run_context: Any, run_values: Any) -> None:
+    def after_run(self, run_context: SessionRunContext, run_values: SessionRunValues) -> None:
         if run_values.results >= self._last_step:
             run_context.request_stop()
 
 
 class LoggingTensorHook(SessionRunHook):
+    """Logs the values of tensors every so many runs or seconds, or at the end."""
+
     def __init__(
-        self, tensors: Any, every_n_iter: int | None = None, every_n_secs: float | None = None, at_end: bool = False,
+        self, tensors: Nested, every_n_iter: int | None = None, every_n_secs: float | None = None, at_end: bool = False,
         formatter: Callable[[Any], str] | None = None,
     ) -> None:  # fmt: skip
         if every_n_iter is not None and every_n_iter <= 0:
@@ -92,16 +144,16 @@ class LoggingTensorHook(SessionRunHook):
         self._runs = 0
         self._tensors = {tag: _tensor_named(x) if isinstance(x, str) else x for tag, x in self._given.items()}
 
-    def before_run(self, run_context: Any) -> Any:
+    def before_run(self, run_context: SessionRunContext) -> Any:
         due = self._timer is not None and self._timer.should_trigger_for_step(self._runs)
         return SessionRunArgs(self._tensors) if due else None
 
-    def after_run(self, run_context: Any, run_values: Any) -> None:
+    def after_run(self, run_context: SessionRunContext, run_values: SessionRunValues) -> None:
         if run_values.results is not None:
             self._log_tensors(run_values.results)
         self._runs += 1
 
-    def end(self, session: Any) -> None:
+    def end(self, session: Session) -> None:
         if self._at_end:
             self._log_tensors(session.run(self._tensors))
 
@@ -120,25 +172,34 @@ def _tensor_named(name: str) -> Any:
 
 
 class CheckpointSaverListener:
+    """Is called around each save of a CheckpointSaverHook."""
+
     def begin(self) -> None: ...
 
     def before_save(self, session: Any, global_step_value: int) -> None: ...
 
-    def after_save(self, session: Any, global_step_value: int) -> Any:
+    def after_save(self, session: Session, global_step_value: int) -> Any:
         """Something true stops the training."""
 
     def end(self, session: Any, global_step_value: int) -> None: ...
 
 
 class CheckpointSaverHook(_StepHook):
+    """Saves a checkpoint at the start, every so many seconds or steps, and at the end."""
+
+    @hints("save_graph_def")
     def __init__(
-        self, checkpoint_dir: Any, save_secs: float | None = None, save_steps: int | None = None, saver: Any = None,
-        checkpoint_basename: str = "model.ckpt", scaffold: Any = None, listeners: Iterable[Any] | None = None,
-        save_graph_def: bool = True,
+        self, checkpoint_dir: PathLike, save_secs: float | None = None, save_steps: int | None = None,
+        saver: Any = None, checkpoint_basename: str = "model.ckpt", scaffold: Any = None,
+        listeners: Iterable[Any] | None = None, save_graph_def: bool = True,
     ) -> None:  # fmt: skip
         if saver is not None and scaffold is not None:
             raise ValueError("You cannot provide both saver and scaffold.")
-        self._path, self._saver, self._scaffold = os.path.join(checkpoint_dir, checkpoint_basename), saver, scaffold
+        self._path, self._saver, self._scaffold = (
+            os.path.join(os.fsdecode(checkpoint_dir), checkpoint_basename),
+            saver,
+            scaffold,
+        )
         self._timer, self._listeners = SecondOrStepTimer(save_secs, save_steps), list(listeners or ())
 
     def begin(self) -> None:
@@ -146,16 +207,16 @@ class CheckpointSaverHook(_StepHook):
         for listener in self._listeners:
             listener.begin()
 
-    def after_create_session(self, session: Any, coord: Any) -> None:
+    def after_create_session(self, session: Session, coord: Any) -> None:
         self._saver = self._saver or getattr(self._scaffold, "saver", None) or get_collection(GraphKeys.SAVERS)[0]
         self._save(session, session.run(self._global_step))
 
-    def after_run(self, run_context: Any, run_values: Any) -> None:
+    def after_run(self, run_context: SessionRunContext, run_values: SessionRunValues) -> None:
         step = run_values.results
         if self._timer.should_trigger_for_step(step) and self._save(run_context.session, step):
             run_context.request_stop()
 
-    def end(self, session: Any) -> None:
+    def end(self, session: Session) -> None:
         step = session.run(self._global_step)
         if step != self._timer.last_triggered_step():
             self._save(session, step)
@@ -173,14 +234,16 @@ class CheckpointSaverHook(_StepHook):
 
 
 class StepCounterHook(_StepHook):
+    """Logs the steps per second, and writes them as a summary."""
+
     def __init__(
-        self, every_n_steps: int | None = 100, every_n_secs: float | None = None, output_dir: Any = None,
-        summary_writer: Any = None,
+        self, every_n_steps: int | None = 100, every_n_secs: float | None = None, output_dir: str | None = None,
+        summary_writer: FileWriter | None = None,
     ) -> None:  # fmt: skip
         self._timer = SecondOrStepTimer(every_n_secs, every_n_steps)
         self._writer = summary_writer or (output_dir and FileWriterCache.get(output_dir))
 
-    def after_run(self, run_context: Any, run_values: Any) -> None:
+    def after_run(self, run_context: SessionRunContext, run_values: SessionRunValues) -> None:
         if self._timer.should_trigger_for_step(step := run_values.results):
             seconds, steps = self._timer.update_last_triggered_step(step)
             if seconds:
@@ -190,9 +253,11 @@ class StepCounterHook(_StepHook):
 
 
 class SummarySaverHook(_StepHook):
+    """Writes summaries every so many steps or seconds."""
+
     def __init__(
-        self, save_steps: int | None = None, save_secs: float | None = None, output_dir: Any = None,
-        summary_writer: Any = None, scaffold: Any = None, summary_op: Any = None,
+        self, save_steps: int | None = None, save_secs: float | None = None, output_dir: str | None = None,
+        summary_writer: FileWriter | None = None, scaffold: Any = None, summary_op: Nested | None = None,
     ) -> None:  # fmt: skip
         if (scaffold is None) == (summary_op is None):
             raise ValueError("Exactly one of scaffold or summary_op must be provided.")
@@ -203,12 +268,12 @@ class SummarySaverHook(_StepHook):
         super().begin()
         self._due = True
 
-    def before_run(self, run_context: Any) -> Any:
+    def before_run(self, run_context: SessionRunContext) -> Any:
         wanted = self._summary_op if self._scaffold is None else self._scaffold.summary_op
         wanted = [] if wanted is None or not self._due else wanted if isinstance(wanted, list) else [wanted]
         return SessionRunArgs((self._global_step, wanted))
 
-    def after_run(self, run_context: Any, run_values: Any) -> None:
+    def after_run(self, run_context: SessionRunContext, run_values: SessionRunValues) -> None:
         step, summaries = run_values.results
         if self._due:
             self._timer.update_last_triggered_step(step)
@@ -218,18 +283,22 @@ class SummarySaverHook(_StepHook):
 
 
 class NanLossDuringTrainingError(RuntimeError):
+    """The loss has become NaN."""
+
     def __str__(self) -> str:
         return "NaN loss during training."
 
 
 class NanTensorHook(SessionRunHook):
-    def __init__(self, loss_tensor: Any, fail_on_nan_loss: bool = True) -> None:
+    """Raises an error, or only stops, when the loss is NaN."""
+
+    def __init__(self, loss_tensor: Tensor, fail_on_nan_loss: bool = True) -> None:
         self._loss, self._fails = loss_tensor, fail_on_nan_loss
 
-    def before_run(self, run_context: Any) -> Any:
+    def before_run(self, run_context: SessionRunContext) -> Any:
         return SessionRunArgs(self._loss)
 
-    def after_run(self, run_context: Any, run_values: Any) -> None:
+    def after_run(self, run_context: SessionRunContext, run_values: SessionRunValues) -> None:
         if np.isnan(run_values.results).any():
             logging.error("Model diverged with loss = NaN.")
             if self._fails:
@@ -238,18 +307,22 @@ class NanTensorHook(SessionRunHook):
 
 
 class FinalOpsHook(SessionRunHook):
-    def __init__(self, final_ops: Any, final_ops_feed_dict: Any = None) -> None:
+    """Runs some tensors at the end, and keeps them as `final_ops_values`."""
+
+    def __init__(self, final_ops: Nested, final_ops_feed_dict: Any = None) -> None:
         self._final_ops, self._feeds = final_ops, final_ops_feed_dict
         self.final_ops_values: Any = None
 
-    def end(self, session: Any) -> None:
+    def end(self, session: Session) -> None:
         if self._final_ops is not None:
             self.final_ops_values = session.run(self._final_ops, self._feeds)
 
 
 class FeedFnHook(SessionRunHook):
+    """Feeds to each run what a function gives."""
+
     def __init__(self, feed_fn: Callable[[], Any]) -> None:
         self.feed_fn = feed_fn
 
-    def before_run(self, run_context: Any) -> Any:
+    def before_run(self, run_context: SessionRunContext) -> Any:
         return SessionRunArgs(None, self.feed_fn())

@@ -4,69 +4,50 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.kit import hints
+from pangrad.dialects.tensorflow._framework.annotations import Nested, PathLike
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._runtime.checkpoint_files import get_checkpoint_state
-from pangrad.dialects.tensorflow.compat.v1 import _collections, summary
-from pangrad.dialects.tensorflow.compat.v1._session import Session
+from pangrad.dialects.tensorflow._runtime.replicas import require_cluster
+from pangrad.dialects.tensorflow._sessions import collections
+from pangrad.dialects.tensorflow._sessions.saver import Saver
+from pangrad.dialects.tensorflow._sessions.session import Session
+from pangrad.dialects.tensorflow.compat.v1 import summary
+from pangrad.dialects.tensorflow.compat.v1._config import ConfigProto
+from pangrad.dialects.tensorflow.compat.v1.train import _hooks
+from pangrad.dialects.tensorflow.compat.v1.train._hooks import (
+    SessionRunArgs,
+    SessionRunContext,
+    SessionRunHook,
+    SessionRunValues,
+)
 from pangrad.dialects.tensorflow.compat.v1.train._queues import Coordinator
-from pangrad.dialects.tensorflow.compat.v1.train._saver import Saver
 
-_KEYS = _collections.GraphKeys
-
-
-class SessionRunArgs(NamedTuple):
-    fetches: Any
-    feed_dict: Any = None
-    options: Any = None
-
-
-class SessionRunValues(NamedTuple):
-    results: Any
-    options: Any = None
-    run_metadata: Any = None
-
-
-class SessionRunContext:
-    def __init__(self, original_args: SessionRunArgs, session: Any) -> None:
-        self.original_args, self.session, self.stop_requested = original_args, session, False
-
-    def request_stop(self) -> None:
-        self.stop_requested = True
-
-
-class SessionRunHook:
-    def begin(self) -> None:
-        """The graph may still be added to."""
-
-    def after_create_session(self, session: Any, coord: Any) -> None: ...
-
-    def before_run(self, run_context: SessionRunContext) -> Any:
-        """May give `SessionRunArgs`, to be fetched and fed in the same run."""
-
-    def after_run(self, run_context: SessionRunContext, run_values: SessionRunValues) -> None: ...
-
-    def end(self, session: Any) -> None:
-        """Not called after an error, unless that is the end of the input."""
+_KEYS = collections.GraphKeys
 
 
 def _shared(key: str, make: Callable[[], Any]) -> Any:
     """The one item of a collection, which is made if there is none."""
-    if not _collections.get_collection(key) and (made := make()) is not None:
-        _collections.add_to_collection(key, made)
-    return next(iter(_collections.get_collection(key)), None)
+    if not collections.get_collection(key) and (made := make()) is not None:
+        collections.add_to_collection(key, made)
+    return next(iter(collections.get_collection(key)), None)
 
 
 class Scaffold:
+    """The ops and the Saver with which a monitored session starts. Those that aren't given are made."""
+
     _PARTS = ("init_op", "init_feed_dict", "ready_op", "local_init_op", "summary_op", "saver", "local_init_feed_dict")
 
+    @hints("ready_for_local_init_op")
     def __init__(
-        self, init_op: Any = None, init_feed_dict: Any = None, init_fn: Any = None, ready_op: Any = None,
-        ready_for_local_init_op: Any = None, local_init_op: Any = None, summary_op: Any = None, saver: Any = None,
-        copy_from_scaffold: Scaffold | None = None, local_init_feed_dict: Any = None,
+        self, init_op: Any = None, init_feed_dict: Any = None, init_fn: Callable[..., Any] | None = None,
+        ready_op: Any = None, ready_for_local_init_op: Any = None, local_init_op: Any = None, summary_op: Any = None,
+        saver: Any = None, copy_from_scaffold: Scaffold | None = None, local_init_feed_dict: Any = None,
     ) -> None:  # fmt: skip
         self.init_op, self.init_feed_dict, self.ready_op = init_op, init_feed_dict, ready_op
         self.local_init_op, self.local_init_feed_dict = local_init_op, local_init_feed_dict
@@ -82,12 +63,12 @@ class Scaffold:
 
     @staticmethod
     def default_local_init_op() -> Any:
-        return tf.group(_collections.local_variables_initializer(), _collections.tables_initializer())
+        return tf.group(collections.local_variables_initializer(), collections.tables_initializer())
 
     def finalize(self) -> Self:
         defaults = {
-            "init_op": (_KEYS.INIT_OP, _collections.global_variables_initializer),
-            "ready_op": (_KEYS.READY_OP, _collections.report_uninitialized_variables),
+            "init_op": (_KEYS.INIT_OP, collections.global_variables_initializer),
+            "ready_op": (_KEYS.READY_OP, collections.report_uninitialized_variables),
             "local_init_op": (_KEYS.LOCAL_INIT_OP, self.default_local_init_op),
             "summary_op": (_KEYS.SUMMARY_OP, summary.merge_all),
             "saver": (_KEYS.SAVERS, lambda: Saver(allow_empty=True)),
@@ -101,9 +82,11 @@ class Scaffold:
 
 
 class ChiefSessionCreator:
+    """Makes a session whose variables are restored from a checkpoint or, if there is none, initialized."""
+
     def __init__(
-        self, scaffold: Scaffold | None = None, master: str = "", config: Any = None, checkpoint_dir: Any = None,
-        checkpoint_filename_with_path: Any = None,
+        self, scaffold: Scaffold | None = None, master: str = "", config: ConfigProto | None = None,
+        checkpoint_dir: PathLike | None = None, checkpoint_filename_with_path: PathLike | None = None,
     ) -> None:  # fmt: skip
         if checkpoint_dir and checkpoint_filename_with_path:
             raise ValueError("Can not provide both checkpoint_dir and checkpoint_filename_with_path.")
@@ -136,9 +119,13 @@ class _StepContext:
 
 
 class MonitoredSession:
+    """A ready session that calls hooks around each run. The end of the input ends its `with` block quietly."""
+
+    @hints("stop_grace_period_secs")
     def __init__(
-        self, session_creator: Any = None, hooks: Iterable[Any] | None = None, stop_grace_period_secs: float = 120
-    ) -> None:
+        self, session_creator: Any = None, hooks: Iterable[SessionRunHook] | None = None,
+        stop_grace_period_secs: float = 120,
+    ) -> None:  # fmt: skip
         self.graph, self._hooks = get_default_graph(), list(hooks or ())
         was_finalized = self.graph.finalized
         for hook in self._hooks:
@@ -151,7 +138,7 @@ class MonitoredSession:
     def should_stop(self) -> bool:
         return self._stopping or self._coordinator.should_stop()
 
-    def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
+    def run(self, fetches: Nested, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
         if self.should_stop():
             raise RuntimeError("Run called even after should_stop requested.")
         context = SessionRunContext(SessionRunArgs(fetches, feed_dict), self._session)
@@ -196,9 +183,13 @@ class MonitoredSession:
 
 
 class SingularMonitoredSession(MonitoredSession):
+    """A monitored session that makes its own creator, and gives access to the session inside."""
+
+    @hints("stop_grace_period_secs")
     def __init__(
-        self, hooks: Any = None, scaffold: Any = None, master: str = "", config: Any = None, checkpoint_dir: Any = None,
-        stop_grace_period_secs: float = 120, checkpoint_filename_with_path: Any = None,
+        self, hooks: Iterable[SessionRunHook] | None = None, scaffold: Scaffold | None = None, master: str = "",
+        config: ConfigProto | None = None, checkpoint_dir: PathLike | None = None, stop_grace_period_secs: float = 120,
+        checkpoint_filename_with_path: PathLike | None = None,
     ) -> None:  # fmt: skip
         creator = ChiefSessionCreator(scaffold, master, config, checkpoint_dir, checkpoint_filename_with_path)
         super().__init__(creator, hooks)
@@ -216,16 +207,21 @@ def _period(secs: Any, steps: Any, default: tuple[Any, Any]) -> tuple[Any, Any]:
     return (None if secs is _UNSET else secs or None), (None if steps is _UNSET else steps or None)
 
 
+@public(hints=("stop_grace_period_secs", "max_wait_secs", "save_graph_def"))
 def MonitoredTrainingSession(
-    master: str = "", is_chief: bool = True, checkpoint_dir: Any = None, scaffold: Any = None, hooks: Any = None,
-    chief_only_hooks: Any = None, save_checkpoint_secs: Any = _UNSET, save_summaries_steps: Any = _UNSET,
-    save_summaries_secs: Any = _UNSET, config: Any = None, stop_grace_period_secs: float = 120,
-    log_step_count_steps: int | None = 100, max_wait_secs: float = 7200, save_checkpoint_steps: Any = _UNSET,
-    summary_dir: Any = None, save_graph_def: bool = True,
+    master: str = "", is_chief: bool = True, checkpoint_dir: PathLike | None = None, scaffold: Scaffold | None = None,
+    hooks: Iterable[SessionRunHook] | None = None, chief_only_hooks: Iterable[SessionRunHook] | None = None,
+    save_checkpoint_secs: Any = _UNSET, save_summaries_steps: Any = _UNSET, save_summaries_secs: Any = _UNSET,
+    config: ConfigProto | None = None, stop_grace_period_secs: float = 120, log_step_count_steps: int | None = 100,
+    max_wait_secs: float = 7200, save_checkpoint_steps: Any = _UNSET, summary_dir: PathLike | None = None,
+    save_graph_def: bool = True,
 ) -> MonitoredSession:  # fmt: skip
-    from pangrad.dialects.tensorflow._runtime.replicas import require_cluster
-    from pangrad.dialects.tensorflow.compat.v1.train import _hooks
+    """A monitored session that restores from `checkpoint_dir`, and saves checkpoints and summaries there.
 
+    with tf.train.MonitoredTrainingSession(checkpoint_dir="run", hooks=[tf.train.StopAtStepHook(1000)]) as session:
+        while not session.should_stop():
+            session.run(train_op)
+    """
     require_cluster()
     if not is_chief:
         raise UnsupportedError(
@@ -234,6 +230,7 @@ def MonitoredTrainingSession(
         )
     scaffold, own = scaffold or Scaffold(), list(chief_only_hooks or ())
     if summary_dir := summary_dir or checkpoint_dir:
+        summary_dir = os.fsdecode(summary_dir)
         if log_step_count_steps:
             own.append(_hooks.StepCounterHook(log_step_count_steps, output_dir=summary_dir))
         secs, steps = _period(save_summaries_secs, save_summaries_steps, (None, 100))

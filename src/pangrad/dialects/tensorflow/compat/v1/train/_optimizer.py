@@ -6,22 +6,24 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.kit import hints
+from pangrad.dialects.tensorflow._framework.annotations import Input, Nested
 from pangrad.dialects.tensorflow._framework.graph import outermost_graph
 from pangrad.dialects.tensorflow._framework.placement import beside
 from pangrad.dialects.tensorflow._runtime.replicas import combined
 from pangrad.dialects.tensorflow._runtime.variables import Variable
-from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys, get_collection_ref, trainable_variables
-from pangrad.dialects.tensorflow.compat.v1._scopes import name_scope, variable_scope
-
-
-def new_slot(primary: str, dtype: Any, start: Any, name: str) -> Variable:
-    """A variable named after `primary`, such as `w/Adam_1`."""
-    with variable_scope(None, f"{primary}/{name}", auxiliary_name_scope=False) as scope, name_scope(None):
-        return Variable(start, trainable=False, name=scope.name, dtype=dtype)
+from pangrad.dialects.tensorflow._sessions.averages import new_slot
+from pangrad.dialects.tensorflow._sessions.collections import GraphKeys, get_collection_ref, trainable_variables
+from pangrad.dialects.tensorflow._sessions.scopes import name_scope
 
 
 class Optimizer:
-    """A subclass defines `_update`, or as in TensorFlow `_create_slots`, `_prepare`, `_apply_dense` and their kin."""
+    """The base of 1.x's optimizers.
+
+        train_op = tf.train.AdamOptimizer(1e-3).minimize(loss, global_step)
+
+    A subclass defines `_update`, or as in TensorFlow `_create_slots`, `_prepare`, `_apply_dense` and their kin.
+    """
 
     GATE_NONE, GATE_OP, GATE_GRAPH = range(3)
 
@@ -37,7 +39,8 @@ class Optimizer:
     def get_slot_names(self) -> list[str]:
         return sorted(self._slots)
 
-    def get_slot(self, var: Variable, name: str) -> Any:
+    def get_slot(self, var: Variable, name: str) -> Variable | None:
+        """The state of this name that the optimizer keeps for a variable, such as its "momentum"."""
         return self._slots.get(name, {}).get(id(var))
 
     def variables(self) -> list[Variable]:
@@ -51,18 +54,23 @@ class Optimizer:
     def _checkpoint_slots(self) -> list[tuple[str, Variable, Variable]]:
         return [(name, self._primaries[key], x) for name in sorted(self._slots) for key, x in self._slots[name].items()]
 
+    @hints("gate_gradients", "aggregation_method", "colocate_gradients_with_ops")
     def minimize(
-        self, loss: Any, global_step: Any = None, var_list: Any = None, gate_gradients: int = GATE_OP,
-        aggregation_method: Any = None, colocate_gradients_with_ops: bool = False, name: str | None = None,
-        grad_loss: Any = None,
+        self, loss: Input, global_step: Variable | None = None, var_list: Nested | None = None,
+        gate_gradients: int = GATE_OP, aggregation_method: int | None = None, colocate_gradients_with_ops: bool = False,
+        name: str | None = None, grad_loss: Input | None = None,
     ) -> Any:  # fmt: skip
+        """An op that moves the variables, by default all trainable ones, to lower the loss, and counts the step."""
         pairs = self.compute_gradients(loss, var_list=var_list, grad_loss=grad_loss)
         return self.apply_gradients(pairs, global_step=global_step, name=name)
 
+    @hints("gate_gradients", "aggregation_method", "colocate_gradients_with_ops")
     def compute_gradients(
-        self, loss: Any, var_list: Any = None, gate_gradients: int = GATE_OP, aggregation_method: Any = None,
-        colocate_gradients_with_ops: bool = False, grad_loss: Any = None,
+        self, loss: Input, var_list: Nested | None = None, gate_gradients: int = GATE_OP,
+        aggregation_method: int | None = None, colocate_gradients_with_ops: bool = False,
+        grad_loss: Input | None = None,
     ) -> list[tuple[Any, Any]]:  # fmt: skip
+        """Pairs of a gradient and its variable. In eager code, `loss` is a function that computes it."""
         if callable(loss):
             with tf.GradientTape() as tape:
                 tape.watch(var_list or [])
@@ -76,7 +84,10 @@ class Optimizer:
             raise ValueError("No variables to optimize.")
         return list(zip(tf.gradients(loss, variables, grad_loss), variables, strict=True))
 
-    def apply_gradients(self, grads_and_vars: Iterable[Any], global_step: Any = None, name: str | None = None) -> Any:
+    def apply_gradients(
+        self, grads_and_vars: Iterable[Any], global_step: Variable | None = None, name: str | None = None
+    ) -> Any:
+        """An op that updates each variable by its gradient, and then adds 1 to `global_step`."""
         given = combined(grads_and_vars)
         if not given:
             raise ValueError("No variables provided.")
@@ -140,12 +151,14 @@ class Optimizer:
     def _zeros_slot(self, var: Variable, slot_name: str, op_name: str) -> Variable:
         return self._get_or_make_slot(var, lambda: tf.zeros(var.shape, var.dtype), slot_name, op_name)
 
+    @hints("colocate_with")
     def _create_non_slot_variable(self, initial_value: Any, name: str, colocate_with: Any = None) -> Variable:
         key = (name, outermost_graph())
         if key not in self._non_slots:
             self._non_slots[key] = Variable(initial_value, trainable=False, name=name)
         return self._non_slots[key]
 
+    @hints("graph")
     def _get_non_slot_variable(self, name: str, graph: Any = None) -> Any:
         return self._non_slots.get((name, outermost_graph()))
 

@@ -9,17 +9,13 @@ from typing import Any, ClassVar
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow._framework.op import InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.annotations import Input, InputList, Opaque
+from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.placement import by_device
 from pangrad.dialects.tensorflow._runtime.variables import Variable, before_write
 from pangrad.dialects.tensorflow.compat.v1.train._optimizer import Optimizer
 from pangrad.ops import expr
 from pangrad.optim import rules
-
-__all__ = [
-    "AdadeltaOptimizer", "AdagradOptimizer", "AdamOptimizer", "FtrlOptimizer", "GradientDescentOptimizer",
-    "MomentumOptimizer", "RMSPropOptimizer",
-]  # fmt: skip
 
 _HOOKS = ("_apply_dense", "_apply_sparse", "_resource_apply_dense", "_resource_apply_sparse", "_finish")
 
@@ -103,9 +99,11 @@ def _full(variable: Variable, value: float) -> Any:
 
 
 class GradientDescentOptimizer(_RuleOptimizer):
+    """Subtracts `learning_rate` times the gradient."""
+
     _rule = "sgd"
 
-    def __init__(self, learning_rate: Any, use_locking: bool = False, name: str = "GradientDescent") -> None:
+    def __init__(self, learning_rate: Input, use_locking: bool = False, name: str = "GradientDescent") -> None:
         super().__init__(use_locking, name, {})
         self._learning_rate = learning_rate
 
@@ -119,10 +117,12 @@ class GradientDescentOptimizer(_RuleOptimizer):
 
 
 class MomentumOptimizer(_RuleOptimizer):
+    """Gradient descent along a sum of the gradients that decays by `momentum` each step."""
+
     _rule = "sgd"
 
     def __init__(
-        self, learning_rate: Any, momentum: Any, use_locking: bool = False, name: str = "Momentum",
+        self, learning_rate: Input, momentum: Input, use_locking: bool = False, name: str = "Momentum",
         use_nesterov: bool = False,
     ) -> None:  # fmt: skip
         super().__init__(use_locking, name, {"momentum": 0}, momentum=momentum, nesterov=bool(use_nesterov))
@@ -130,10 +130,12 @@ class MomentumOptimizer(_RuleOptimizer):
 
 
 class AdamOptimizer(_RuleOptimizer):
+    """Steps along the mean gradient over the root of its mean square. The betas say how slowly these means move."""
+
     _rule, _skips_rows = "adam", False
 
     def __init__(
-        self, learning_rate: Any = 0.001, beta1: Any = 0.9, beta2: Any = 0.999, epsilon: Any = 1e-8,
+        self, learning_rate: Input = 0.001, beta1: Input = 0.9, beta2: Input = 0.999, epsilon: Input = 1e-8,
         use_locking: bool = False, name: str = "Adam",
     ) -> None:  # fmt: skip
         super().__init__(use_locking, name, {"m": 0, "v": 0})
@@ -154,10 +156,12 @@ class AdamOptimizer(_RuleOptimizer):
 
 
 class AdagradOptimizer(_RuleOptimizer):
+    """Divides each gradient by the root of the sum of all its squares so far."""
+
     _rule = "adagrad"
 
     def __init__(
-        self, learning_rate: Any, initial_accumulator_value: float = 0.1, use_locking: bool = False,
+        self, learning_rate: Input, initial_accumulator_value: float = 0.1, use_locking: bool = False,
         name: str = "Adagrad",
     ) -> None:  # fmt: skip
         if initial_accumulator_value <= 0:
@@ -167,10 +171,12 @@ class AdagradOptimizer(_RuleOptimizer):
 
 
 class AdadeltaOptimizer(_RuleOptimizer):
+    """Scales each gradient by the ratio of recent updates to recent gradients."""
+
     _rule = "adadelta"
 
     def __init__(
-        self, learning_rate: Any = 0.001, rho: Any = 0.95, epsilon: Any = 1e-8, use_locking: bool = False,
+        self, learning_rate: Input = 0.001, rho: Input = 0.95, epsilon: Input = 1e-8, use_locking: bool = False,
         name: str = "Adadelta",
     ) -> None:  # fmt: skip
         super().__init__(use_locking, name, {"accum": 0, "accum_update": 0}, rho=rho, eps=epsilon)
@@ -178,10 +184,12 @@ class AdadeltaOptimizer(_RuleOptimizer):
 
 
 class RMSPropOptimizer(_RuleOptimizer):
+    """Divides each gradient by the root of its moving mean square, or with `centered` of its variance."""
+
     _rule = "rmsprop"
 
     def __init__(
-        self, learning_rate: Any, decay: Any = 0.9, momentum: Any = 0.0, epsilon: Any = 1e-10,
+        self, learning_rate: Input, decay: Input = 0.9, momentum: Input = 0.0, epsilon: Input = 1e-10,
         use_locking: bool = False, centered: bool = False, name: str = "RMSProp",
     ) -> None:  # fmt: skip
         slots = {"rms": 1.0, "mg": 0, "momentum": 0} if centered else {"rms": 1.0, "momentum": 0}
@@ -191,13 +199,15 @@ class RMSPropOptimizer(_RuleOptimizer):
 
 
 class FtrlOptimizer(_RuleOptimizer):
+    """Follow the regularized leader, whose L1 penalty makes weights exactly zero."""
+
     _rule = "ftrl"
 
     def __init__(
-        self, learning_rate: Any, learning_rate_power: Any = -0.5, initial_accumulator_value: float = 0.1,
-        l1_regularization_strength: Any = 0.0, l2_regularization_strength: Any = 0.0, use_locking: bool = False,
-        name: str = "Ftrl", accum_name: Any = None, linear_name: Any = None,
-        l2_shrinkage_regularization_strength: Any = 0.0,
+        self, learning_rate: Input, learning_rate_power: Input = -0.5, initial_accumulator_value: float = 0.1,
+        l1_regularization_strength: Input = 0.0, l2_regularization_strength: Input = 0.0, use_locking: bool = False,
+        name: str = "Ftrl", accum_name: str | None = None, linear_name: str | None = None,
+        l2_shrinkage_regularization_strength: Input = 0.0,
     ) -> None:  # fmt: skip
         if accum_name or linear_name:
             raise UnsupportedError("pangrad names Ftrl's slots after the optimizer. Pass `name` alone.")

@@ -8,10 +8,14 @@ from contextlib import contextmanager
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._framework.annotations import Input, Nested, Opaque
 from pangrad.dialects.tensorflow._framework.context import context
-from pangrad.dialects.tensorflow._framework.op import Opaque, op
-from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._framework.op import op, public
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.dialects.tensorflow._framework.turns import letting_others_run
+from pangrad.dialects.tensorflow._sessions.session import Session
+from pangrad.dialects.tensorflow.compat.v1._spellings import only_default
 from pangrad.dialects.tensorflow.compat.v1.python_io import tf_record_iterator
 
 
@@ -58,28 +62,36 @@ def _rows(tensors: list[Any], num_epochs: int | None, shuffle: bool, seed: Any) 
     return _Queue(start, [tf.TensorSpec(x.shape[1:], x.dtype) for x in tensors])
 
 
+@public(hints=("capacity", "shared_name"))
 def slice_input_producer(
-    tensor_list: Any, num_epochs: Any = None, shuffle: bool = True, seed: Any = None, capacity: int = 32,
-    shared_name: Any = None, name: Any = None,
-) -> list[Any]:  # fmt: skip
+    tensor_list: list[Input], num_epochs: int | None = None, shuffle: bool = True, seed: int | None = None,
+    capacity: int = 32, shared_name: str | None = None, name: str | None = None,
+) -> list[Tensor]:  # fmt: skip
+    """Tensors that are another row of each of these at every run."""
     return list(_dequeue(_rows(tensor_list, num_epochs, shuffle, seed), name=name))
 
 
+@public(hints=("capacity", "shared_name", "cancel_op"))
 def string_input_producer(
-    string_tensor: Any, num_epochs: Any = None, shuffle: bool = True, seed: Any = None, capacity: int = 32,
-    shared_name: Any = None, name: Any = None,
+    string_tensor: Input, num_epochs: int | None = None, shuffle: bool = True, seed: int | None = None,
+    capacity: int = 32, shared_name: str | None = None, name: str | None = None, cancel_op: Operation | None = None,
 ) -> _Queue:  # fmt: skip
+    """A queue of strings, such as the names of files for a reader."""
     return _rows([string_tensor], num_epochs, shuffle, seed)
 
 
+@public(hints=("capacity", "shared_name"))
 def range_input_producer(
-    limit: Any, num_epochs: Any = None, shuffle: bool = True, seed: Any = None, capacity: int = 32,
-    shared_name: Any = None, name: Any = None,
+    limit: Input, num_epochs: int | None = None, shuffle: bool = True, seed: int | None = None, capacity: int = 32,
+    shared_name: str | None = None, name: str | None = None,
 ) -> _Queue:  # fmt: skip
+    """A queue of the numbers below `limit`."""
     return _rows([tf.range(limit)], num_epochs, shuffle, seed)
 
 
-def match_filenames_once(pattern: Any, name: Any = None) -> Any:
+@public
+def match_filenames_once(pattern: Nested, name: str | None = None) -> Tensor:
+    """The paths that match a pattern."""
     return tf.io.matching_files(pattern)
 
 
@@ -124,21 +136,26 @@ def _batches(
     return results[0] if len(results) == 1 else results
 
 
+@public(hints=("num_threads", "capacity", "shared_name"))
 def batch(
-    tensors: Any, batch_size: Any, num_threads: int = 1, capacity: int = 32, enqueue_many: bool = False,
-    shapes: Any = None, dynamic_pad: bool = False, allow_smaller_final_batch: bool = False, shared_name: Any = None,
-    name: Any = None,
-) -> Any:  # fmt: skip
+    tensors: Nested, batch_size: int | Input, num_threads: int = 1, capacity: int = 32, enqueue_many: bool = False,
+    shapes: Nested | None = None, dynamic_pad: bool = False, allow_smaller_final_batch: bool = False,
+    shared_name: str | None = None, name: str | None = None,
+) -> Nested:  # fmt: skip
+    """Batches of what `tensors` are in `batch_size` runs of their own."""
     return _batches(
         tensors, batch_size, enqueue_many, shapes, allow_smaller_final_batch, dynamic_pad, lambda x: x, name
     )
 
 
+@public(hints=("capacity", "num_threads", "shared_name"))
 def shuffle_batch(
-    tensors: Any, batch_size: Any, capacity: int, min_after_dequeue: int, num_threads: int = 1, seed: Any = None,
-    enqueue_many: bool = False, shapes: Any = None, allow_smaller_final_batch: bool = False, shared_name: Any = None,
-    name: Any = None,
-) -> Any:  # fmt: skip
+    tensors: Nested, batch_size: int | Input, capacity: int, min_after_dequeue: int, num_threads: int = 1,
+    seed: int | None = None, enqueue_many: bool = False, shapes: Nested | None = None,
+    allow_smaller_final_batch: bool = False, shared_name: str | None = None, name: str | None = None,
+) -> Nested:  # fmt: skip
+    """Like `batch`, but drawn at random from a buffer of more than `min_after_dequeue` elements."""
+
     def mix(elements: Any) -> Any:
         return elements.shuffle(min_after_dequeue + 1, seed)
 
@@ -148,7 +165,7 @@ def shuffle_batch(
 class _Reader:
     """Gives a key and a record at each run, from the files that a queue names."""
 
-    def __init__(self, name: Any = None) -> None:
+    def __init__(self, name: str | None = None) -> None:
         self._queues: dict[_Queue, _Queue] = {}
 
     def _records(self, path: bytes) -> Iterator[bytes]:
@@ -168,6 +185,8 @@ class _Reader:
 
 
 class WholeFileReader(_Reader):
+    """Reads each file of a queue as one record."""
+
     def _records(self, path: bytes) -> Iterator[bytes]:
         yield tf.io.read_file(path).numpy()
 
@@ -176,7 +195,9 @@ class WholeFileReader(_Reader):
 
 
 class TextLineReader(_Reader):
-    def __init__(self, skip_header_lines: int | None = None, name: Any = None) -> None:
+    """Reads the lines of a queue's files."""
+
+    def __init__(self, skip_header_lines: int | None = None, name: str | None = None) -> None:
         super().__init__()
         self._skipped = skip_header_lines or 0
 
@@ -188,18 +209,25 @@ class TextLineReader(_Reader):
 
 
 class FixedLengthRecordReader(_Reader):
+    """Reads pieces of `record_bytes` bytes from a queue's files."""
+
     def __init__(
-        self, record_bytes: int, header_bytes: Any = None, footer_bytes: Any = None, *, name: Any = None
-    ) -> None:
+        self, record_bytes: int, header_bytes: int | None = None, footer_bytes: int | None = None,
+        hop_bytes: int | None = None, name: str | None = None, encoding: str | None = None,
+    ) -> None:  # fmt: skip
+        only_default("FixedLengthRecordReader", hop_bytes=hop_bytes or None)
         super().__init__()
-        self._sizes = record_bytes, header_bytes, footer_bytes
+        self._sizes, self._compression = (record_bytes, header_bytes, footer_bytes), encoding
 
     def _records(self, path: bytes) -> Iterator[bytes]:
-        return (record.numpy() for record in tf.data.FixedLengthRecordDataset(path, *self._sizes))
+        records = tf.data.FixedLengthRecordDataset(path, *self._sizes, compression_type=self._compression)
+        return (record.numpy() for record in records)
 
 
 class TFRecordReader(_Reader):
-    def __init__(self, name: Any = None, options: Any = None) -> None:
+    """Reads the records of a queue's TFRecord files."""
+
+    def __init__(self, name: str | None = None, options: Any = None) -> None:
         super().__init__()
         self._options = options
 
@@ -207,7 +235,11 @@ class TFRecordReader(_Reader):
         return tf_record_iterator(path, self._options)
 
 
-def start_queue_runners(sess: Any = None, coord: Any = None, *args: Any, **kwargs: Any) -> list[threading.Thread]:
+@public(hints=("sess", "coord", "daemon", "start", "collection", ":"))
+def start_queue_runners(
+    sess: Session | None = None, coord: Coordinator | None = None, daemon: bool = True, start: bool = True,
+    collection: str = "queue_runners",
+) -> list[threading.Thread]:  # fmt: skip
     """Queues here fill on demand, so there are no threads to start."""
     return []
 

@@ -9,8 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow.compat.v1._spellings import only_default
 from pangrad.vision import downloads
 from pangrad.vision.datasets.mnist import MNIST, find_idx, read_mnist
 
@@ -18,20 +21,28 @@ __all__ = ["DataSet", "Datasets", "dense_to_one_hot", "read_data_sets"]
 
 
 class Datasets(NamedTuple):
-    train: Any
-    validation: Any
-    test: Any
+    """The three parts of a dataset."""
+
+    train: DataSet
+    validation: DataSet
+    test: DataSet
 
 
+@public
 def dense_to_one_hot(labels_dense: np.ndarray, num_classes: int) -> np.ndarray:
+    """A row for each label, with a 1 at its class."""
     return np.eye(num_classes)[labels_dense.ravel()]
 
 
 class DataSet:
+    """Images and labels in memory, which `next_batch` hands out."""
+
+    @hints("one_hot")
     def __init__(
-        self, images: np.ndarray, labels: np.ndarray, *, one_hot: bool = False, dtype: Any = dtypes.float32,
-        reshape: bool = True, seed: Any = None,
+        self, images: np.ndarray, labels: np.ndarray, fake_data: bool = False, one_hot: bool = False,
+        dtype: DTypeLike = dtypes.float32, reshape: bool = True, seed: int | None = None,
     ) -> None:  # fmt: skip
+        only_default("MNIST", fake_data=fake_data or None)
         dtype = dtypes.as_dtype(dtype)
         if dtype not in (dtypes.uint8, dtypes.float32):
             raise TypeError(f"Invalid image dtype {dtype!r}, expected uint8 or float32")
@@ -57,8 +68,7 @@ class DataSet:
         self, batch_size: int, fake_data: bool = False, shuffle: bool = True
     ) -> tuple[np.ndarray, np.ndarray]:
         """A batch that reaches the end of an epoch is filled up from the next."""
-        if fake_data:
-            raise UnsupportedError("pangrad has no `fake_data` for MNIST.")
+        only_default("MNIST", fake_data=fake_data or None)
         start = self._index_in_epoch
         if shuffle and start == self._epochs_completed == 0:
             self._shuffle()
@@ -85,12 +95,14 @@ def _read(folder: Path, train: bool, one_hot: bool, source_url: str | None) -> t
     return images[..., None], dense_to_one_hot(labels, 10) if one_hot else labels.astype(np.uint8)
 
 
+@public
 def read_data_sets(
-    train_dir: str | os.PathLike[str], fake_data: bool = False, one_hot: bool = False, dtype: Any = dtypes.float32,
-    reshape: bool = True, validation_size: int = 5000, seed: Any = None, source_url: str | None = None,
+    train_dir: str | os.PathLike[str], fake_data: bool = False, one_hot: bool = False,
+    dtype: DTypeLike = dtypes.float32, reshape: bool = True, validation_size: int = 5000, seed: int | None = None,
+    source_url: str | None = None,
 ) -> Datasets:  # fmt: skip
-    if fake_data:
-        raise UnsupportedError("pangrad has no `fake_data` for MNIST.")
+    """Read MNIST from a folder, into which it is downloaded if it is missing. Images are floats from 0 to 1."""
+    only_default("MNIST", fake_data=fake_data or None)
     (images, labels), test = (_read(Path(train_dir), train, one_hot, source_url) for train in (True, False))
     if not 0 <= validation_size <= len(images):
         raise ValueError(f"Validation size should be between 0 and {len(images)}. Received: {validation_size}.")

@@ -5,22 +5,28 @@ from __future__ import annotations
 import hashlib
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._framework import records
-from pangrad.dialects.tensorflow._framework.graph import get_default_graph
+from pangrad.dialects.tensorflow._framework.annotations import Message, PathLike
+from pangrad.dialects.tensorflow._framework.graph import Graph, get_default_graph
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef import stored as _storing
-from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys
-from pangrad.dialects.tensorflow.compat.v1.train._saver import OWN_META_GRAPH, Saver
+from pangrad.dialects.tensorflow._graphdef.importing import Importer
+from pangrad.dialects.tensorflow._runtime.variables import Variable
+from pangrad.dialects.tensorflow._sessions.collections import GraphKeys
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.abilities import Ability, ability_of, require_no_loss
 from pangrad.formats.tensorflow.graphs import read_message, stored_ability, write_message
 from pangrad.formats.tensorflow.tensors import array_of
 
+OWN_META_GRAPH = ".pangrad"  # added to the name of a meta graph that must not be replaced
 _VARIABLE_KEYS = (
     GraphKeys.GLOBAL_VARIABLES, GraphKeys.LOCAL_VARIABLES, GraphKeys.TRAINABLE_VARIABLES, GraphKeys.MODEL_VARIABLES,
     GraphKeys.MOVING_AVERAGE_VARIABLES, GraphKeys.GLOBAL_STEP, GraphKeys.METRIC_VARIABLES,
@@ -49,7 +55,7 @@ def write_beside_checkpoint(path: str, meta_graph: Any) -> None:
     warnings.warn(f"{path} keeps TensorFlow's graph. This session's is in {path}{OWN_META_GRAPH}.", stacklevel=3)
 
 
-def _read_meta_graph(path: str) -> Any:
+def read_meta_graph(path: str) -> Any:
     if not os.path.isfile(path):
         raise OSError(f"File {path} does not exist.")
     if os.path.isfile(path + OWN_META_GRAPH):
@@ -59,9 +65,11 @@ def _read_meta_graph(path: str) -> Any:
     return read_message(path, protos.MetaGraphDef)
 
 
-def write_graph(graph_or_graph_def: Any, logdir: Any, name: str, as_text: bool = True) -> str:
+@public
+def write_graph(graph_or_graph_def: Graph | Message, logdir: PathLike, name: str, as_text: bool = True) -> str:
+    """Write a graph into a folder, and give the file's path."""
     is_graph = isinstance(graph_or_graph_def, tf.Graph)
-    path: str = os.path.join(logdir, name)
+    path = os.path.join(os.fsdecode(logdir), name)
     _write(path, graph_or_graph_def.as_graph_def() if is_graph else graph_or_graph_def, as_text)
     return path
 
@@ -93,19 +101,29 @@ def _store_collection(stored: Any, key: str, items: list[Any]) -> None:
         stored[key].float_list.value[:] = items
 
 
+@public(hints=("clear_devices", "clear_extraneous_savers", "strip_default_attrs", "save_debug_info"))
 def export_meta_graph(
-    filename: Any = None, *, saver_def: Any = None, collection_list: Any = None, as_text: bool = False,
-    graph: Any = None, clear_devices: bool = False, saved: Mapping[str, Any] | None = None,
-) -> Any:  # fmt: skip
+    filename: PathLike | None = None, meta_info_def: Message = None, graph_def: Message = None,
+    saver_def: Message = None, collection_list: Iterable[str] | None = None, as_text: bool = False,
+    graph: Graph | None = None, export_scope: str | None = None, clear_devices: bool = False,
+    clear_extraneous_savers: bool = False, strip_default_attrs: bool = False, save_debug_info: bool = False, *,
+    saved: Mapping[str, Variable] | None = None,
+) -> Message:  # fmt: skip
+    """A graph with its collections, which is also written if there is a file name. Devices are never stored.
+
+    `saved` has a Saver's variables, by their keys in its checkpoints.
+    """
+    if export_scope:
+        raise UnsupportedError("pangrad exports whole graphs. Leave out `export_scope`.")
     graph = graph or get_default_graph()
-    meta_graph = protos.MetaGraphDef(graph_def=graph.as_graph_def(), saver_def=saver_def)
+    graph_def = graph.as_graph_def() if graph_def is None else graph_def
+    meta_graph = protos.MetaGraphDef(meta_info_def=meta_info_def, graph_def=graph_def, saver_def=saver_def)
     for key in collection_list or graph.collections:
         if isinstance(key, str) and (items := graph.get_collection(key)):
             _store_collection(meta_graph.collection_def, key, items)
     if saved:
-        _store_collection(
-            meta_graph.collection_def, _SAVED_NAMES, [x for key in saved for x in (key, saved[key]._name)]
-        )
+        names = [name for key, variable in saved.items() for name in (key, variable._name)]
+        _store_collection(meta_graph.collection_def, _SAVED_NAMES, names)
     if filename is not None:
         _write(filename, meta_graph, as_text)
     return meta_graph
@@ -145,17 +163,10 @@ def _saved_names(meta_graph: Any) -> dict[str, str]:
     return names
 
 
-def import_meta_graph(
-    meta_graph_or_file: Any, clear_devices: bool = False, import_scope: str | None = None, input_map: Any = None
-) -> Saver | None:
-    """A node that can't be imported raises its error only if it is run, so a model can be used without its training."""
-    from pangrad.dialects.tensorflow._graphdef.importing import Importer
-
-    if tf.executing_eagerly():
-        raise RuntimeError("Exporting/importing meta graphs is not supported when eager execution is enabled.")
-    meta_graph = meta_graph_or_file
-    if not isinstance(meta_graph, protos.MetaGraphDef):
-        meta_graph = _read_meta_graph(os.fsdecode(meta_graph))
+def imported_variables(
+    meta_graph: Message, import_scope: str | None, input_map: Mapping[str, Tensor] | None
+) -> dict[str, Variable]:
+    """Add a meta graph to the default graph, and give the variables that its checkpoints have, by their keys."""
     graph, graph_def = get_default_graph(), meta_graph.graph_def
     present = {x._name: x for x in graph.get_collection(GraphKeys.GLOBAL_VARIABLES)}
     # Imported on top of itself, a graph keeps its names, and the Saver restores the variables that were there first.
@@ -170,5 +181,4 @@ def import_meta_graph(
     local -= set(map(id, graph.get_collection(GraphKeys.GLOBAL_VARIABLES)))
     names = _saved_names(meta_graph) or {name: name for name, x in importer.variables.items() if id(x) not in local}
     variables = importer.variables | present if again else importer.variables
-    saved = {key: variables[name] for key, name in names.items() if name in variables}
-    return Saver(saved, saver_def=meta_graph.saver_def if meta_graph.HasField("saver_def") else None) if saved else None
+    return {key: variables[name] for key, name in names.items() if name in variables}

@@ -1,4 +1,4 @@
-"""Variable scopes, and `get_variable`, which makes or shares a variable by its name."""
+"""Variable scopes, and the variables that a graph shares by their names."""
 
 from __future__ import annotations
 
@@ -6,49 +6,65 @@ import copy
 import enum
 import functools
 import inspect
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from typing import Any, TypeAlias
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._framework import dtypes, graph
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, InitializerLike, Sizes, TensorFunction
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.context import executing_eagerly
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape
 from pangrad.dialects.tensorflow._runtime.variables import Variable
-from pangrad.dialects.tensorflow.compat.v1 import initializers
-from pangrad.dialects.tensorflow.compat.v1._collections import GraphKeys, add_to_collection, get_collection_ref
+from pangrad.dialects.tensorflow._sessions.collections import GraphKeys, add_to_collection, get_collection_ref
 
-__all__ = [
-    "AUTO_REUSE", "VariableScope", "get_local_variable", "get_variable", "get_variable_scope", "make_template",
-    "name_scope", "no_regularizer", "variable_scope",
-]  # fmt: skip
 
-AUTO_REUSE = enum.Enum("_ReuseMode", ["AUTO_REUSE"]).AUTO_REUSE  # type: ignore[attr-defined]
+class _ReuseMode(enum.Enum):
+    AUTO_REUSE = 1
+
+
+AUTO_REUSE = _ReuseMode.AUTO_REUSE  # share a variable if it exists, and make it if not
+Reuse: TypeAlias = bool | _ReuseMode
 _STATE_KEY = "__variable_scopes"
 
 
+def refuse_partitioner(partitioner: object) -> None:
+    if partitioner is not None:
+        raise UnsupportedError("pangrad doesn't partition variables. Leave the partitioner out.")
+
+
 class VariableScope:
-    def __init__(self, reuse: Any = False, name: str = "") -> None:
-        self.reuse, self.name, self.original_name_scope = reuse, name, ""
-        self.initializer = self.regularizer = self.custom_getter = self.constraint = None
-        self.caching_device = self.partitioner = self.use_resource = None
-        self.dtype = dtypes.float32
+    """A prefix for the names of variables, with the defaults that `get_variable` takes under it."""
+
+    def __init__(
+        self, reuse: bool = False, name: str = "", initializer: InitializerLike | None = None,
+        regularizer: TensorFunction | None = None, caching_device: Any = None, partitioner: Any = None,
+        custom_getter: Callable[..., Any] | None = None, name_scope: str = "", dtype: DTypeLike = dtypes.float32,
+        use_resource: bool | None = None, constraint: TensorFunction | None = None,
+    ) -> None:  # fmt: skip
+        refuse_partitioner(partitioner)
+        self.reuse, self.name, self.original_name_scope, self.dtype = reuse, name, name_scope, dtype
+        self.initializer, self.regularizer, self.constraint = initializer, regularizer, constraint
+        self.custom_getter, self.caching_device, self.use_resource = custom_getter, caching_device, use_resource
+        self.partitioner = None
 
     def reuse_variables(self) -> None:
         self.reuse = True
 
-    def set_initializer(self, initializer: Any) -> None:
+    def set_initializer(self, initializer: InitializerLike) -> None:
         self.initializer = initializer
 
-    def set_regularizer(self, regularizer: Any) -> None:
+    def set_regularizer(self, regularizer: TensorFunction) -> None:
         self.regularizer = regularizer
 
-    def set_custom_getter(self, custom_getter: Any) -> None:
+    def set_custom_getter(self, custom_getter: Callable[..., Any]) -> None:
         self.custom_getter = custom_getter
 
-    def set_dtype(self, dtype: Any) -> None:
+    def set_dtype(self, dtype: DTypeLike) -> None:
         self.dtype = dtype
 
     def set_caching_device(self, caching_device: Any) -> None:
@@ -67,20 +83,22 @@ class VariableScope:
         return self.get_collection(GraphKeys.LOCAL_VARIABLES)
 
 
-class _State:
-    """What a graph keeps of its variable scopes."""
+Scope: TypeAlias = str | VariableScope
 
-    def __init__(self) -> None:
-        self.scope = VariableScope()
+
+class _State(threading.local):
+    """What a graph keeps of its variable scopes. Each thread has scopes of its own, and all share the variables."""
+
+    def __init__(self, variables: dict[str, Variable]) -> None:
+        self.scope, self.variables = VariableScope(), variables
         self.opened: Counter[str] = Counter()
-        self.variables: dict[str, Variable] = {}
         self.eager_store: dict[str, Variable] | None = None  # without one, eager variables are never shared
 
 
 def _state() -> _State:
     held = get_collection_ref(_STATE_KEY)
     if not held:
-        held.append(_State())
+        held.append(_State({}))  # if two threads get here, both take the first
     return held[0]
 
 
@@ -95,21 +113,25 @@ def storing_in(store: dict[str, Variable]) -> Iterator[None]:
         state.eager_store = before
 
 
+@public
 def get_variable_scope() -> VariableScope:
+    """The innermost variable scope."""
     return _state().scope
 
 
-def name_scope(name: str | None, default_name: str | None = None, values: Any = None) -> Any:
+@public(hints=("values",))
+def name_scope(name: str | None, default_name: str | None = None, values: Any = None) -> AbstractContextManager[str]:
+    """A block whose ops have a prefix in their names: `name` or, if that is None, `default_name`."""
     return graph.name_scope((default_name or "") if name is None else name)
 
 
-def _joined(outer: str, name: str) -> str:
+def joined(outer: str, name: str) -> str:
     return f"{outer}/{name}" if outer else name
 
 
 def _unused_name(state: _State, prefix: str) -> str:
     name, count = prefix, 0
-    while state.opened[_joined(state.scope.name, name)]:
+    while state.opened[joined(state.scope.name, name)]:
         count += 1
         name = f"{prefix}_{count}"
     return name
@@ -121,13 +143,22 @@ def _chained(inner: Any, outer: Any) -> Any:
     return lambda getter, *args, **kwargs: inner(functools.partial(outer, getter), *args, **kwargs)
 
 
+@public(hints=("values", "caching_device", "partitioner", "use_resource"))
 @contextmanager
 def variable_scope(
-    name_or_scope: Any, default_name: str | None = None, values: Any = None, initializer: Any = None,
-    regularizer: Any = None, caching_device: Any = None, partitioner: Any = None, custom_getter: Any = None,
-    reuse: Any = None, dtype: Any = None, use_resource: Any = None, constraint: Any = None,
+    name_or_scope: Scope | None, default_name: str | None = None, values: Any = None,
+    initializer: InitializerLike | None = None, regularizer: TensorFunction | None = None, caching_device: Any = None,
+    partitioner: Any = None, custom_getter: Callable[..., Any] | None = None, reuse: Reuse | None = None,
+    dtype: DTypeLike | None = None, use_resource: bool | None = None, constraint: TensorFunction | None = None,
     auxiliary_name_scope: bool = True,
 ) -> Iterator[VariableScope]:  # fmt: skip
+    """A block whose variables have a prefix in their names, and take its settings as their defaults.
+
+        with tf.variable_scope("encoder", reuse=tf.AUTO_REUSE):
+            w = tf.get_variable("w", [3, 2])  # encoder/w, the same variable each time
+
+    With no name, the scope is `default_name`, numbered so that it is new. Variables stay whole under a `partitioner`.
+    """
     if name_or_scope is None and default_name is None:
         raise TypeError("If default_name is None then name_or_scope is required")
     if name_or_scope is None and reuse:
@@ -141,7 +172,7 @@ def variable_scope(
         opened_before = state.opened.copy()
     else:
         scope, label = copy.copy(outer), str(default_name) if name_or_scope is None else name_or_scope
-        scope.name = _joined(outer.name, _unused_name(state, label) if name_or_scope is None else label)
+        scope.name = joined(outer.name, _unused_name(state, label) if name_or_scope is None else label)
     given = {"initializer": initializer, "regularizer": regularizer, "dtype": dtype, "constraint": constraint}
     vars(scope).update({key: value for key, value in given.items() if value is not None})
     scope.reuse = reuse or scope.reuse
@@ -166,48 +197,11 @@ def variable_scope(
                     del state.opened[inner]
 
 
-def no_regularizer(_: Any) -> None:
-    """Turns off the regularizer of an outer scope."""
-
-
-def get_variable(
-    name: str, shape: Any = None, dtype: Any = None, initializer: Any = None, regularizer: Any = None,
-    trainable: bool | None = None, collections: Any = None, caching_device: Any = None, partitioner: Any = None,
-    validate_shape: bool = True, use_resource: Any = None, custom_getter: Any = None, constraint: Any = None,
-    synchronization: Any = None, aggregation: Any = None,
-) -> Any:  # fmt: skip
-    if partitioner is not None:
-        raise UnsupportedError("pangrad doesn't partition variables. Leave out `partitioner`.")
-    scope = get_variable_scope()
-    if dtype is None and (initializer is None or callable(initializer)):
-        dtype = scope.dtype
-    arguments = {
-        "shape": shape,
-        "dtype": dtype,
-        "initializer": scope.initializer if initializer is None else initializer,
-        "regularizer": regularizer or scope.regularizer,
-        "reuse": scope.reuse,
-        "trainable": trainable is None or trainable,
-        "collections": collections,
-        "validate_shape": validate_shape,
-        "constraint": constraint or scope.constraint,
-    }
-    arguments |= {} if aggregation is None else {"aggregation": aggregation}
-    custom_getter = custom_getter or scope.custom_getter
-    getter = _stored_variable if custom_getter is None else functools.partial(custom_getter, _stored_variable)
-    with name_scope(None):
-        return getter(name=_joined(scope.name, name), **arguments)
-
-
-def get_local_variable(name: str, *args: Any, collections: Any = None, **kwargs: Any) -> Any:
-    kwargs.update(trainable=False, collections=[*(collections or ()), GraphKeys.LOCAL_VARIABLES])
-    return get_variable(name, *args, **kwargs)
-
-
-def _stored_variable(
-    name: str, shape: Any = None, dtype: Any = None, initializer: Any = None, regularizer: Any = None,
-    reuse: Any = None, **options: Any,
+def stored_variable(
+    name: str, shape: Sizes | None = None, dtype: DTypeLike | None = None, initializer: InitializerLike | None = None,
+    regularizer: TensorFunction | None = None, reuse: Reuse | None = None, **options: Any,
 ) -> Variable:  # fmt: skip
+    """The variable of this full name, which is made if it is new."""
     state, shape = _state(), TensorShape(shape)
     store = state.variables
     if graph.executing_eagerly_outside_functions():
@@ -243,13 +237,11 @@ def _shared(variable: Variable, shape: TensorShape, dtype: Any, reuse: Any) -> V
 
 
 def _initial_value(name: str, shape: TensorShape, dtype: Any, initializer: Any, validate: bool) -> Callable[[], Any]:
-    if initializer is not None and not callable(initializer):
+    if not callable(initializer):
         if shape.rank is not None:
             raise ValueError("If initializer is a constant, do not specify shape.")
         return lambda: convert_to_tensor(initializer, dtype)
     dtype = dtypes.as_dtype(dtype or dtypes.float32)
-    if initializer is None:
-        initializer = initializers.glorot_uniform if dtype.is_floating else initializers.zeros
     if isinstance(initializer, type):
         initializer = initializer()
     if shape.is_fully_defined():
@@ -258,43 +250,3 @@ def _initial_value(name: str, shape: TensorShape, dtype: Any, initializer: Any, 
     if validate and (shape.rank is not None or hasattr(initializer, "get_config")):
         raise ValueError(f"Shape of a new variable ({name}) must be fully defined, but instead was {shape}.")
     return initializer
-
-
-class Template:
-    """A function that makes its variables in the first call, and shares them in later ones."""
-
-    def __init__(self, name: str, function: Callable[..., Any], unique_name: str | None, custom_getter: Any) -> None:
-        self.name, self.func = name, function
-        self._open = functools.partial(variable_scope, unique_name, name, custom_getter=custom_getter)
-        self.variable_scope: Any = None
-        self._called, self._store = False, dict[str, Variable]()
-
-    def _settle_scope(self) -> None:
-        if self.variable_scope is None:
-            with self._open(auxiliary_name_scope=False) as self.variable_scope:
-                pass
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        self._settle_scope()
-        with storing_in(self._store), variable_scope(self.variable_scope, reuse=self._called):
-            result = self.func(*args, **kwargs)
-        self._called = True
-        return result
-
-    @property
-    def variables(self) -> list[Any]:
-        return list(self._store.values()) or (self.variable_scope.global_variables() if self._called else [])
-
-    @property
-    def trainable_variables(self) -> list[Any]:
-        return [variable for variable in self.variables if variable.trainable]
-
-
-def make_template(
-    name_: str, func_: Callable[..., Any], create_scope_now_: bool = False, unique_name_: str | None = None,
-    custom_getter_: Any = None, **kwargs: Any,
-) -> Template:  # fmt: skip
-    template = Template(name_, functools.partial(func_, **kwargs), unique_name_, custom_getter_)
-    if create_scope_now_:
-        template._settle_scope()
-    return template

@@ -8,22 +8,19 @@ from typing import Any
 import numpy as np
 
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import Opaque
 from pangrad.dialects.tensorflow._framework.context import context, executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import Graph, get_default_graph, group, outermost_graph
-from pangrad.dialects.tensorflow._framework.op import Opaque, op
+from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import from_array
-
-__all__ = [
-    "GraphKeys", "add_to_collection", "add_to_collections", "all_variables", "get_collection", "get_collection_ref",
-    "global_variables", "global_variables_initializer", "initialize_all_tables", "initialize_all_variables",
-    "initialize_local_variables", "initialize_variables", "is_variable_initialized", "local_variables",
-    "local_variables_initializer", "model_variables", "moving_average_variables", "report_uninitialized_variables",
-    "tables_initializer", "trainable_variables", "variables_initializer",
-]  # fmt: skip
+from pangrad.dialects.tensorflow._framework.symbolic import Operation
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
+from pangrad.dialects.tensorflow._runtime.variables import Variable
 
 
 class GraphKeys:
+    """The names of the standard collections."""
+
     GLOBAL_VARIABLES = VARIABLES = "variables"
     LOCAL_VARIABLES = "local_variables"
     METRIC_VARIABLES = "metric_variables"
@@ -57,55 +54,81 @@ def home_graph() -> Graph:
     return outermost_graph() or get_default_graph()
 
 
+@public
 def add_to_collection(name: str, value: Any) -> None:
+    """Append a value to a named list of the default graph."""
     home_graph().add_to_collection(name, value)
 
 
-def add_to_collections(names: Any, value: Any) -> None:
+@public
+def add_to_collections(names: str | Iterable[str], value: Any) -> None:
+    """Append a value to each of several collections, once."""
     home_graph().add_to_collections(names, value)
 
 
+@public
 def get_collection(key: str, scope: str | None = None) -> list[Any]:
+    """A copy of a collection, with only the items whose names match the pattern `scope`, if it is given."""
     return home_graph().get_collection(key, scope)
 
 
+@public
 def get_collection_ref(key: str) -> list[Any]:
+    """A collection itself, so that it can be changed."""
     return home_graph().get_collection_ref(key)
 
 
-def global_variables(scope: str | None = None) -> list[Any]:
+@public
+def global_variables(scope: str | None = None) -> list[Variable]:
+    """The variables that a Saver saves by default."""
     return get_collection(GraphKeys.GLOBAL_VARIABLES, scope)
 
 
-def local_variables(scope: str | None = None) -> list[Any]:
+@public
+def local_variables(scope: str | None = None) -> list[Variable]:
+    """The variables that last for one session only, such as the sums of metrics."""
     return get_collection(GraphKeys.LOCAL_VARIABLES, scope)
 
 
-def trainable_variables(scope: str | None = None) -> list[Any]:
+@public
+def trainable_variables(scope: str | None = None) -> list[Variable]:
+    """The variables that an optimizer changes by default."""
     return get_collection(GraphKeys.TRAINABLE_VARIABLES, scope)
 
 
-def model_variables(scope: str | None = None) -> list[Any]:
+@public
+def model_variables(scope: str | None = None) -> list[Variable]:
+    """The variables that are marked as part of the model, unlike those of its optimizer."""
     return get_collection(GraphKeys.MODEL_VARIABLES, scope)
 
 
-def moving_average_variables(scope: str | None = None) -> list[Any]:
+@public
+def moving_average_variables(scope: str | None = None) -> list[Variable]:
+    """The variables of which an ExponentialMovingAverage keeps averages."""
     return get_collection(GraphKeys.MOVING_AVERAGE_VARIABLES, scope)
 
 
-def variables_initializer(var_list: Iterable[Any], name: str = "init") -> Any:
+@public
+def variables_initializer(var_list: Iterable[Variable], name: str = "init") -> Operation | None:
+    """An op that gives these variables their initial values."""
     return None if executing_eagerly() else group(*[variable.initializer for variable in var_list], name=name)
 
 
-def global_variables_initializer() -> Any:
+@public
+def global_variables_initializer() -> Operation | None:
+    """An op that gives all global variables their initial values. Run it before anything that reads them."""
     return variables_initializer(global_variables())
 
 
-def local_variables_initializer() -> Any:
+@public
+def local_variables_initializer() -> Operation | None:
+    """An op that gives all local variables their initial values, and so resets metrics."""
     return variables_initializer(local_variables())
 
 
-def tables_initializer(name: str = "init_all_tables") -> Any:
+@public
+def tables_initializer(name: str = "init_all_tables") -> Operation | None:
+    """An op that fills all lookup tables."""
     return group(*get_collection(GraphKeys.TABLE_INITIALIZERS), name=name)
 
 
@@ -114,7 +137,8 @@ def _has_value(variable: Any) -> bool:
 
 
 @op("IsVariableInitialized", result=lambda variable: TensorSpec((), dtypes.bool), stateful=True)
-def is_variable_initialized(variable: Opaque, name: str | None = None) -> Any:
+def is_variable_initialized(variable: Opaque, name: str | None = None) -> Tensor:
+    """Whether the variable has a value in the running session."""
     return from_array(_has_value(variable))
 
 
@@ -123,10 +147,7 @@ def _uninitialized(variables: Opaque, name: str | None = None) -> Any:
     return from_array(np.array([x._name for x in variables if not _has_value(x)], object), dtypes.string)
 
 
-def report_uninitialized_variables(var_list: Any = None, name: str | None = None) -> Any:
+@public
+def report_uninitialized_variables(var_list: Iterable[Variable] | None = None, name: str | None = None) -> Tensor:
+    """The names of the variables that have no value in the running session."""
     return _uninitialized(global_variables() + local_variables() if var_list is None else list(var_list), name=name)
-
-
-all_variables, initialize_variables = global_variables, variables_initializer
-initialize_all_variables, initialize_local_variables = global_variables_initializer, local_variables_initializer
-initialize_all_tables = tables_initializer

@@ -7,8 +7,10 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensorflow._framework.annotations import Input, PathLike
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._sessions.saver import start_from
 from pangrad.dialects.tensorflow.compat import v1
-from pangrad.dialects.tensorflow.compat.v1.train._saver import start_from
 from pangrad.dialects.tensorflow.estimator._estimator import Estimator
 from pangrad.dialects.tensorflow.estimator._specs import EstimatorSpec, ModeKeys
 from pangrad.dialects.tensorflow.keras import _sessions
@@ -50,7 +52,7 @@ class _ModelFunction:
                 for variable, value in zip(layer._parts()[0], values, strict=True):
                     start_from(variable, value)
 
-    def __call__(self, features: Any, labels: Any, mode: str) -> EstimatorSpec:
+    def __call__(self, features: Any, labels: Input, mode: str) -> EstimatorSpec:
         weights = None
         if isinstance(features, Mapping) and features.keys() == {"features", "sample_weights"}:
             features, weights = features["features"], features["sample_weights"]
@@ -88,9 +90,11 @@ class _ModelFunction:
         return tf.group(optimizer.get_updates(loss, model.trainable_weights), model.updates)
 
 
+@public(hints=(":",))
 def model_to_estimator(
-    keras_model: Any = None, keras_model_path: Any = None, custom_objects: Any = None, model_dir: Any = None,
-    config: Any = None, checkpoint_format: str | None = None, metric_names_map: Any = None, export_outputs: Any = None,
+    keras_model: Any = None, keras_model_path: Any = None, custom_objects: Any = None,
+    model_dir: PathLike | None = None, config: Any = None, checkpoint_format: str | None = None,
+    metric_names_map: Any = None, export_outputs: Any = None,
 ) -> Estimator:  # fmt: skip
     """The Keras model stays as it is: the estimator starts from the weights that it has now."""
     if (keras_model is None) == (keras_model_path is None):

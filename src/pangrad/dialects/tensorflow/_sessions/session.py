@@ -11,10 +11,13 @@ import numpy as np
 from pangrad.core.device import accelerator, as_device
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.recording import recorded
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import Message, Nested
 from pangrad.dialects.tensorflow._framework.context import Behavior, context
 from pangrad.dialects.tensorflow._framework.graph import Graph, get_default_graph
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.placement import HOST, TASK, Machine, only_on, placed, visible_gpus
 from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicTensor
 from pangrad.dialects.tensorflow._framework.tensor import Operators, ValueTensor, from_array
@@ -31,18 +34,24 @@ _NOTHING = nullcontext()
 
 
 class SparseTensorValue(NamedTuple):
+    """What a session gives for a sparse tensor, and takes as its feed."""
+
     indices: Any
     values: Any
     dense_shape: Any
 
 
 class IndexedSlicesValue(NamedTuple):
+    """What a session gives for a sparse gradient."""
+
     values: Any
     indices: Any
     dense_shape: Any
 
 
 class DeviceAttributes(NamedTuple):
+    """A device's name, kind and memory."""
+
     name: str
     device_type: str
     memory_limit: int
@@ -81,7 +90,14 @@ class _Plan:
 
 
 class Session:
-    """`state` has a tensor under the `id` of each initialized variable, and whatever iterators and queues keep."""
+    """Runs parts of a graph, and keeps the values of its variables.
+
+        with tf.Session() as session:
+            session.run(tf.global_variables_initializer())
+            loss_value, _ = session.run([loss, train_op], {images: batch})
+
+    `state` has a tensor under the `id` of each initialized variable, and whatever iterators and queues keep.
+    """
 
     def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
         if target:
@@ -94,14 +110,16 @@ class Session:
         self.turns = Turns()
 
     @property
-    def graph_def(self) -> Any:
+    def graph_def(self) -> Message:
         return self.graph.as_graph_def()
 
     def list_devices(self) -> list[DeviceAttributes]:
+        """The CPU and the GPUs that this session may use."""
         return described_devices(self._config, TASK)
 
     @contextmanager
     def as_default(self) -> Iterator[Self]:
+        """A block in which `Tensor.eval` and `Operation.run` use this session."""
         context.default_sessions.append(self)
         try:
             yield self
@@ -121,14 +139,23 @@ class Session:
         self.close()
 
     def close(self) -> None:
+        """Free the values of the variables."""
         self._closed = True
         self.state.clear()
         self._plans.clear()
 
-    def make_callable(self, fetches: Any, feed_list: Sequence[Any] | None = None) -> Callable[..., Any]:
+    def make_callable(self, fetches: Nested, feed_list: Sequence[Any] | None = None) -> Callable[..., Any]:
+        """A function that runs `fetches`, with its arguments fed to `feed_list`."""
         return lambda *values: self.run(fetches, dict(zip(feed_list or (), values, strict=True)))
 
-    def run(self, fetches: Any, feed_dict: Any = None, options: Any = None, run_metadata: Any = None) -> Any:
+    @hints("options", "run_metadata")
+    def run(
+        self, fetches: Nested, feed_dict: Mapping[Any, Any] | None = None, options: Any = None, run_metadata: Any = None
+    ) -> Nested:
+        """Compute `fetches`, which are tensors, ops or their names, nested in any way. Tensors come back as arrays.
+
+        `feed_dict` gives values to placeholders, or to any other tensors.
+        """
         if self._closed:
             raise RuntimeError("Attempted to use a closed Session.")
         if not self.graph.operations:
@@ -271,5 +298,7 @@ class InteractiveSession(Session):
         self._as_default.close()
 
 
-def get_default_session() -> Any:
+@public
+def get_default_session() -> Session | None:
+    """The innermost session that this thread has made the default."""
     return context.default_sessions[-1] if context.default_sessions else None

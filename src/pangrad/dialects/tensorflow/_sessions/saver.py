@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,18 +13,19 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.kit import hints
+from pangrad.dialects.tensorflow._framework.annotations import Input, Message, PathLike
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.checkpoint_files import CheckpointReader, checkpoint_exists, load_checkpoint
 from pangrad.dialects.tensorflow._runtime.variables import Variable, _initialize
-from pangrad.dialects.tensorflow.compat.v1 import logging
-from pangrad.dialects.tensorflow.compat.v1._collections import global_variables
-from pangrad.dialects.tensorflow.compat.v1._scopes import name_scope
+from pangrad.dialects.tensorflow._sessions import logging, meta_graphs
+from pangrad.dialects.tensorflow._sessions.collections import global_variables
+from pangrad.dialects.tensorflow._sessions.scopes import name_scope
+from pangrad.dialects.tensorflow._sessions.session import Session
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.bundles import delete_bundle, not_among, write_bundle
-from pangrad.formats.tensorflow.state import write_state
-
-__all__ = ["Saver", "init_from_checkpoint", "remove_checkpoint", "update_checkpoint_state"]
-
-OWN_META_GRAPH = ".pangrad"  # added to the name of a meta graph that must not be replaced
+from pangrad.formats.tensorflow.state import write_state as write_checkpoint_state
 
 
 def _by_name(var_list: Any) -> dict[str, Variable]:
@@ -59,15 +60,27 @@ def _stored_value(reader: CheckpointReader, name: str, variable: Variable, resha
 
 
 class Saver:
+    """Saves variables in checkpoints under their names, and restores them.
+
+        saver = tf.train.Saver(max_to_keep=3)
+        path = saver.save(session, "runs/model", global_step=step)
+        saver.restore(session, tf.train.latest_checkpoint("runs"))
+
+    `var_list` is a list of variables, or a dictionary of them by key; by default it is all global variables.
+    """
+
+    @hints("sharded", "restore_sequentially", "write_version", "filename")
     def __init__(
-        self, var_list: Any = None, reshape: bool = False, sharded: bool = False, max_to_keep: int | None = 5,
-        keep_checkpoint_every_n_hours: float = 10000.0, name: str | None = None, restore_sequentially: bool = False,
-        saver_def: Any = None, builder: Any = None, defer_build: bool = False, allow_empty: bool = False,
-        write_version: int = 2, pad_step_number: bool = False, save_relative_paths: bool = False,
-        filename: str | None = None,
+        self, var_list: Iterable[Variable] | Mapping[str, Variable] | None = None, reshape: bool = False,
+        sharded: bool = False, max_to_keep: int | None = 5, keep_checkpoint_every_n_hours: float = 10000.0,
+        name: str | None = None, restore_sequentially: bool = False, saver_def: Any = None, builder: Any = None,
+        defer_build: bool = False, allow_empty: bool = False, write_version: int = 2, pad_step_number: bool = False,
+        save_relative_paths: bool = False, filename: str | None = None,
     ) -> None:  # fmt: skip
         if var_list is None and tf.executing_eagerly():
             raise RuntimeError("When eager execution is enabled, `var_list` must specify the variables to save.")
+        if builder is not None:
+            raise UnsupportedError("pangrad's Saver adds no ops to the graph, so it takes no `builder`.")
         self._given, self._allow_empty, self._reshape = var_list, allow_empty, reshape
         self._pad_step_number, self._relative = pad_step_number, save_relative_paths
         self.saver_def = saver_def or protos.SaverDef(
@@ -96,11 +109,13 @@ class Saver:
     def set_last_checkpoints_with_time(self, last_checkpoints_with_time: Sequence[tuple[str, float]]) -> None:
         self._written = dict(last_checkpoints_with_time)
 
+    @hints("strip_default_attrs", "save_debug_info")
     def save(
-        self, sess: Any, save_path: Any, global_step: Any = None, latest_filename: str | None = None,
-        meta_graph_suffix: str = "meta", write_meta_graph: bool = True, write_state: bool = True,
-        strip_default_attrs: bool = False, save_debug_info: bool = False,
+        self, sess: Session | Any, save_path: PathLike, global_step: Input | None = None,
+        latest_filename: str | None = None, meta_graph_suffix: str = "meta", write_meta_graph: bool = True,
+        write_state: bool = True, strip_default_attrs: bool = False, save_debug_info: bool = False,
     ) -> str | None:  # fmt: skip
+        """Write a checkpoint, delete those that are no longer to be kept, and give its prefix."""
         if not self._var_list:
             return None
         eager = all(variable._graph is None for variable in self._var_list.values())
@@ -121,20 +136,19 @@ class Saver:
                 self._write_meta_graph(sess.graph, f"{prefix}.{meta_graph_suffix}")
         finally:
             if write_state:
-                update_checkpoint_state(folder, prefix, self.last_checkpoints, latest_filename, relative=self._relative)
+                state = protos.CheckpointState(model_checkpoint_path=prefix, all_model_checkpoint_paths=self._written)
+                write_checkpoint_state(folder, state, latest_filename, relative=self._relative)
         for old in not_among(expired, self._written):  # last, so that the state never names a deleted checkpoint
             remove_checkpoint(old, meta_graph_suffix=meta_graph_suffix)
         return prefix
 
     def _write_meta_graph(self, graph: Any, path: str) -> None:
-        from pangrad.dialects.tensorflow.compat.v1.train._meta_graphs import write_beside_checkpoint
-
         try:
             meta_graph = self.export_meta_graph(graph=graph)
         except (ValueError, TypeError, UnsupportedError) as error:  # the variables matter more
             warnings.warn(f"The checkpoint was saved, but its graph can't be stored in {path}: {error}", stacklevel=3)
         else:
-            write_beside_checkpoint(path, meta_graph)
+            meta_graphs.write_beside_checkpoint(path, meta_graph)
 
     def _note(self, prefix: str) -> list[str]:
         """Add a checkpoint to those kept, and give the ones that are now to be deleted."""
@@ -149,7 +163,7 @@ class Saver:
                 expired.append(oldest)
         return expired
 
-    def restore(self, sess: Any, save_path: Any) -> None:
+    def restore(self, sess: Session | None, save_path: PathLike | None) -> None:
         """Nothing changes unless the checkpoint fits every variable."""
         if not self._var_list:
             return
@@ -163,29 +177,57 @@ class Saver:
         for variable, value in values:
             variable.load(value, sess)
 
-    def export_meta_graph(self, filename: Any = None, **options: Any) -> Any:
-        from pangrad.dialects.tensorflow.compat.v1.train._meta_graphs import export_meta_graph
+    def export_meta_graph(
+        self, filename: PathLike | None = None, collection_list: Iterable[str] | None = None, as_text: bool = False,
+        **options: Any,
+    ) -> Message:  # fmt: skip
+        """`tf.train.export_meta_graph`, with what this Saver saves."""
+        options |= {"collection_list": collection_list, "as_text": as_text}
+        return meta_graphs.export_meta_graph(filename, saver_def=self.saver_def, saved=self._var_list, **options)
 
-        return export_meta_graph(filename, saver_def=self.saver_def, saved=self._var_list, **options)
+
+@public(hints=("clear_devices",))
+def import_meta_graph(
+    meta_graph_or_file: Message | PathLike, clear_devices: bool = False, import_scope: str | None = None,
+    input_map: Mapping[str, Tensor] | None = None,
+) -> Saver | None:  # fmt: skip
+    """Add a stored graph to the default one, and give a Saver for its variables, if it has any.
+
+    A node that can't be imported raises its error only if it is run, so a model can be used without its training.
+    """
+    if tf.executing_eagerly():
+        raise RuntimeError("Exporting/importing meta graphs is not supported when eager execution is enabled.")
+    meta_graph: Message = meta_graph_or_file
+    if not isinstance(meta_graph, protos.MetaGraphDef):
+        meta_graph = meta_graphs.read_meta_graph(os.fsdecode(meta_graph))
+    saved = meta_graphs.imported_variables(meta_graph, import_scope, input_map)
+    return Saver(saved, saver_def=meta_graph.saver_def if meta_graph.HasField("saver_def") else None) if saved else None
 
 
+@public
 def update_checkpoint_state(
-    save_dir: Any, model_checkpoint_path: str, all_model_checkpoint_paths: Sequence[str] | None = None,
-    latest_filename: str | None = None, *, relative: bool = False,
+    save_dir: PathLike, model_checkpoint_path: str, all_model_checkpoint_paths: Sequence[str] | None = None,
+    latest_filename: str | None = None, all_model_checkpoint_timestamps: Sequence[float] | None = None,
+    last_preserved_timestamp: float | None = None,
 ) -> None:  # fmt: skip
-    paths = [
-        *(path for path in all_model_checkpoint_paths or () if path != model_checkpoint_path),
-        model_checkpoint_path,
-    ]
-    state = protos.CheckpointState(model_checkpoint_path=model_checkpoint_path, all_model_checkpoint_paths=paths)
-    write_state(save_dir, state, latest_filename or "checkpoint", relative=relative)
+    """Write the file that names a folder's checkpoints, and the latest of them."""
+    earlier = [path for path in all_model_checkpoint_paths or () if path != model_checkpoint_path]
+    state = protos.CheckpointState(
+        model_checkpoint_path=model_checkpoint_path,
+        all_model_checkpoint_paths=[*earlier, model_checkpoint_path],
+        all_model_checkpoint_timestamps=all_model_checkpoint_timestamps,
+        last_preserved_timestamp=last_preserved_timestamp,
+    )
+    write_checkpoint_state(os.fsdecode(save_dir), state, latest_filename or "checkpoint")
 
 
+@public(hints=("checkpoint_format_version",))
 def remove_checkpoint(
     checkpoint_prefix: str, checkpoint_format_version: int = 2, meta_graph_suffix: str = "meta"
 ) -> None:
+    """Delete the files of a checkpoint."""
     delete_bundle(checkpoint_prefix)
-    for ending in (meta_graph_suffix, meta_graph_suffix + OWN_META_GRAPH):
+    for ending in (meta_graph_suffix, meta_graph_suffix + meta_graphs.OWN_META_GRAPH):
         Path(f"{checkpoint_prefix}.{ending}").unlink(missing_ok=True)
 
 
@@ -199,8 +241,12 @@ def start_from(variable: Variable, value: np.ndarray) -> None:
         variable.initializer = _initialize(variable, variable.initial_value)
 
 
-def init_from_checkpoint(ckpt_dir_or_file: Any, assignment_map: Mapping[str, Any]) -> None:
-    """Each key is a name in the checkpoint, or a scope that ends in a slash; each value is the same of this graph."""
+@public
+def init_from_checkpoint(ckpt_dir_or_file: PathLike, assignment_map: Mapping[str, Any]) -> None:
+    """Make variables start from a checkpoint's values when they are initialized.
+
+    Each key is a name in the checkpoint, or a scope that ends in a slash; each value is the same of this graph.
+    """
     reader, variables = load_checkpoint(ckpt_dir_or_file), {x._name: x for x in global_variables()}
     for stored, target in assignment_map.items():
         if isinstance(target, Variable) or target in variables:

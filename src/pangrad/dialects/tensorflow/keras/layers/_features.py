@@ -11,6 +11,8 @@ from pangrad.dialects.tensorflow.keras._layer import Layer
 
 
 class DenseFeatures(Layer):
+    """Turns a dictionary of features into one matrix, with the feature columns in the order of their names."""
+
     def __init__(self, feature_columns: Any, trainable: bool = True, name: str | None = None, **kwargs: Any) -> None:
         super().__init__(trainable, name, **kwargs)
         self._keep(_feature_columns=dense_by_name(feature_columns))

@@ -9,7 +9,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from pangrad.dialects.tensorflow._framework.op import public
+
 DEBUG, INFO, WARN, ERROR, FATAL = _logging.DEBUG, _logging.INFO, _logging.WARN, _logging.ERROR, _logging.FATAL
+
+__all__ = [
+    "DEBUG", "ERROR", "FATAL", "INFO", "WARN", "debug", "error", "fatal", "flush", "get_verbosity", "info", "log",
+    "log_every_n", "log_first_n", "log_if", "set_verbosity", "vlog", "warn", "warning",
+]  # fmt: skip
 
 _logger = _logging.getLogger("tensorflow")
 if not _logger.handlers and not _logging.getLogger().handlers:
@@ -28,19 +35,27 @@ def _earlier_calls() -> int:
     return next(_calls[caller.f_code, caller.f_lineno])
 
 
-def log_if(level: int, msg: Any, condition: bool, *args: Any) -> None:
+@public
+def log_if(level: int, msg: object, condition: bool, *args: Any) -> None:
+    """Log a message only if the condition holds."""
     if condition:
         log(level, msg, *args)
 
 
-def log_every_n(level: int, msg: Any, n: int, *args: Any) -> None:
+@public
+def log_every_n(level: int, msg: object, n: int, *args: Any) -> None:
+    """Log a message the first time that the calling line is reached, and every `n`th time after that."""
     log_if(level, msg, _earlier_calls() % n == 0, *args)
 
 
-def log_first_n(level: int, msg: Any, n: int, *args: Any) -> None:
+@public
+def log_first_n(level: int, msg: object, n: int, *args: Any) -> None:
+    """Log a message the first `n` times that the calling line is reached."""
     log_if(level, msg, _earlier_calls() < n, *args)
 
 
+@public
 def flush() -> None:
+    """Write out what the logger's handlers hold back."""
     for handler in _logger.handlers:
         handler.flush()

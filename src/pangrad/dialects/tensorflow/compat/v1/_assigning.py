@@ -1,0 +1,69 @@
+"""Writing to variables, with functions in place of their methods."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._framework.annotations import Input
+from pangrad.dialects.tensorflow._framework.building import is_variable
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._runtime.variables import Variable
+
+
+def _variable(ref: Any) -> Any:
+    """A variable, given it or the result of an op that reads or assigns it."""
+    if not is_variable(ref):
+        call = getattr(getattr(ref, "op", None), "call", None)
+        if call is None or not is_variable(call[1][0]) or not ref.op.type.startswith(("Variable", "Assign")):
+            raise TypeError(f"Only a variable can be assigned to, not {ref!r}.")
+        return call[1][0]
+    return ref
+
+
+@public(hints=("use_locking",))
+def assign(
+    ref: Variable, value: Input, validate_shape: bool | None = None, use_locking: bool | None = None,
+    name: str | None = None,
+) -> Tensor:  # fmt: skip
+    """Give a variable a value, which is also the result. With `validate_shape=False` its shape may change."""
+    if "assign" in getattr(ref, "__dict__", ()):  # a slice of a variable
+        return ref.assign(value, name=name)
+    if validate_shape is False:
+        _variable(ref)._shape = tf.TensorShape(None)
+    return _variable(ref).assign(value, name=name)
+
+
+@public(hints=("use_locking",))
+def assign_add(ref: Variable, value: Input, use_locking: bool | None = None, name: str | None = None) -> Tensor:
+    """Add to a variable, and give its new value."""
+    return _variable(ref).assign_add(value, name=name)
+
+
+@public(hints=("use_locking",))
+def assign_sub(ref: Variable, value: Input, use_locking: bool | None = None, name: str | None = None) -> Tensor:
+    """Subtract from a variable, and give its new value."""
+    return _variable(ref).assign_sub(value, name=name)
+
+
+def _scattering(public_name: str, mode: str, nested: bool, doc: str) -> Callable[..., Tensor]:
+    @public(name=public_name, doc=doc, hints=("use_locking",))
+    def scatter(
+        ref: Variable, indices: Input, updates: Input, use_locking: bool = False, name: str | None = None
+    ) -> Tensor:
+        return _variable(ref)._scatter(indices, updates, mode, nested, name)
+
+    return scatter
+
+
+scatter_update = _scattering("scatter_update", "update", False, "Replace the rows of a variable at `indices`.")
+scatter_add = _scattering("scatter_add", "add", False, "Add to the rows of a variable at `indices`.")
+scatter_sub = _scattering("scatter_sub", "sub", False, "Subtract from the rows of a variable at `indices`.")
+scatter_mul = _scattering("scatter_mul", "mul", False, "Multiply the rows of a variable at `indices`.")
+scatter_max = _scattering("scatter_max", "max", False, "Raise the rows at `indices` to at least `updates`.")
+scatter_min = _scattering("scatter_min", "min", False, "Lower the rows at `indices` to at most `updates`.")
+scatter_nd_update = _scattering("scatter_nd_update", "update", True, "Replace what each row of `indices` points at.")
+scatter_nd_add = _scattering("scatter_nd_add", "add", True, "Add to what each row of `indices` points at.")
+scatter_nd_sub = _scattering("scatter_nd_sub", "sub", True, "Subtract from what each row of `indices` points at.")

@@ -1,0 +1,105 @@
+"""Strings and records, as 1.x spells them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+import pangrad.dialects.tensorflow as tf
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, Ints
+from pangrad.dialects.tensorflow._framework.op import op, public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, as_bytes, from_array
+from pangrad.dialects.tensorflow.compat.v1._spellings import either
+
+_SPLIT = [tf.TensorSpec([None, 2], tf.int64), tf.TensorSpec([None], tf.string), tf.TensorSpec([2], tf.int64)]
+
+
+@op("StringSplit", key="StringSplitV1", result=lambda *_: _SPLIT, gradient=False)
+def _split(source: Input, separators: bytes, skip_empty: bool, name: str | None = None) -> list[Any]:
+    def words(text: bytes) -> list[bytes]:
+        parts = re.split(b"[%s]" % re.escape(separators) if separators else b"", text)
+        return [part for part in parts if part or (separators and text and not skip_empty)]
+
+    rows = [words(text) for text in source.array]
+    places = np.array([(row, column) for row, found in enumerate(rows) for column in range(len(found))], np.int64)
+    values = from_array(np.array([word for found in rows for word in found], object), tf.string)
+    return [from_array(places.reshape(-1, 2)), values, from_array([len(rows), max(map(len, rows), default=0)])]
+
+
+@public
+def string_split(
+    source: Input, sep: str | None = None, skip_empty: bool = True, delimiter: str | None = None,
+    result_type: str = "SparseTensor", name: str | None = None,
+) -> tf.SparseTensor:  # fmt: skip
+    """The words of each string. Each character of the delimiter splits; an empty one splits into bytes."""
+    if result_type != "SparseTensor":
+        raise UnsupportedError("pangrad's string_split gives a SparseTensor. tf.strings.split gives a ragged one.")
+    return tf.SparseTensor(*_split(source, as_bytes(either(" ", sep=sep, delimiter=delimiter)), skip_empty, name=name))
+
+
+@public
+def string_to_number(
+    string_tensor: Input | None = None, out_type: DTypeLike = tf.float32, name: str | None = None,
+    input: Input | None = None,
+) -> Tensor:  # fmt: skip
+    """The number that each string spells."""
+    return tf.strings.to_number(either(string_tensor=string_tensor, input=input), out_type, name=name)
+
+
+@public
+def substr(input: Input, pos: Input, len: Input, name: str | None = None, unit: str = "BYTE") -> Tensor:
+    """The `len` bytes or characters of each string from `pos` on."""
+    return tf.strings.substr(input, pos, len, unit, name=name)
+
+
+@public
+def reduce_join(
+    inputs: Input, axis: Ints | None = None, keep_dims: bool | None = None, separator: str = "",
+    name: str | None = None, reduction_indices: Ints | None = None, keepdims: bool | None = None,
+) -> Tensor:  # fmt: skip
+    """Join the strings along the axes."""
+    axis = either(axis=axis, reduction_indices=reduction_indices)
+    joined = tf.strings.reduce_join(inputs, axis, separator=separator, name=name)
+    if either(keepdims=keepdims, keep_dims=keep_dims):
+        places = np.arange(tf.convert_to_tensor(inputs).shape.rank)
+        for place in places if axis is None else np.unique(places[axis]):
+            joined = tf.expand_dims(joined, int(place))
+    return joined
+
+
+@public
+def decode_raw(
+    input_bytes: Input | None = None, out_type: DTypeLike | None = None, little_endian: bool = True,
+    name: str | None = None, bytes: Input | None = None,
+) -> Tensor:  # fmt: skip
+    """The bytes of each string as a vector of numbers."""
+    return tf.io.decode_raw(either(input_bytes=input_bytes, bytes=bytes), out_type, little_endian, name=name)
+
+
+@public
+def decode_csv(
+    records: Input, record_defaults: Sequence[Input], field_delim: str = ",", use_quote_delim: bool = True,
+    name: str | None = None, na_value: str = "", select_cols: Sequence[int] | None = None,
+) -> list[Tensor]:  # fmt: skip
+    """A tensor for each column of these lines, with the type of that column's default."""
+    return tf.io.decode_csv(records, record_defaults, field_delim, use_quote_delim, na_value, select_cols, name=name)
+
+
+@public
+def parse_example(
+    serialized: Input, features: Mapping[str, Any], name: str | None = None, example_names: Input | None = None
+) -> dict[str, Any]:
+    """The wanted features of a batch of `tf.train.Example` records."""
+    return tf.io.parse_example(serialized, features, example_names, name)
+
+
+@public
+def parse_single_example(
+    serialized: Input, features: Mapping[str, Any], name: str | None = None, example_names: Input | None = None
+) -> dict[str, Any]:
+    """The wanted features of one `tf.train.Example` record."""
+    return tf.io.parse_single_example(serialized, features, example_names, name)
