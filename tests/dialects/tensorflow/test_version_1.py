@@ -13,6 +13,7 @@ from pangrad.cli import main
 from pangrad.core.errors import DataError, PangradError, UnsupportedError
 from pangrad.dialects.tensorflow._graphdef import migration, stored
 from pangrad.dialects.tensorflow.compat import v1 as tf
+from pangrad.formats.tensorflow.abilities import RECORD
 
 FILES = Path(__file__).parent / "files"
 HERE = re.escape(Path(__file__).name) + r":\d+"
@@ -166,3 +167,78 @@ def test_no_two_ops_share_a_key():
     functions = [getattr(module, name) for module in modules for name in dir(module) if name.islower()]
     declared = {x.op for x in functions if callable(x) and hasattr(getattr(x, "op", None), "key")}
     assert [key for key, count in Counter(each.key for each in declared).items() if count > 1] == []
+
+
+def test_threads_build_one_graph_each_in_its_own_scopes(session):
+    meeting, made = threading.Barrier(4, timeout=30), {}
+
+    def build(number):
+        with session.graph.as_default(), tf.variable_scope(f"tower{number}"):
+            meeting.wait()  # all are inside their scopes now
+            x = tf.get_variable("w", initializer=float(number))
+
+            def body(step, total):
+                meeting.wait()  # and inside their loops
+                return step + 1, total + x
+
+            made[number] = x.name, tf.while_loop(lambda step, _: step < 3, body, (0, 0.0))[1]
+        with session.graph.as_default():
+            for _ in range(50):
+                tf.no_op()
+
+    threads = [threading.Thread(target=build, args=(number,)) for number in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    session.run(tf.global_variables_initializer())
+    assert {name: session.run(total) for name, total in made.values()} == {f"tower{n}/w:0": 3 * n for n in range(4)}
+    assert all(total.name.startswith(f"tower{number}/") for number, (_, total) in made.items())
+    assert max(Counter(x.name for x in session.graph.get_operations()).values()) == 1
+
+
+def test_a_stored_select_of_the_first_release_still_broadcasts(session):
+    tf.where([True, False], [1.0, 2.0], tf.placeholder(tf.float32, name="y"), name="out")
+    with pytest.raises(tf.errors.InvalidArgumentError, match="where_v2 broadcasts"):
+        session.run("out:0", {"y:0": 5})
+    graph_def = session.graph_def
+    record = graph_def.node[-1].attr[RECORD]
+    record.s = record.s.replace(b', "strict": true', b"")
+    with tf.Session(graph=tf.Graph()) as fresh:
+        tf.import_graph_def(graph_def, name="")
+        assert fresh.run("out:0", {"y:0": 5}).tolist() == [1, 5]
+
+
+def test_objects_that_the_first_release_pickled_still_work(pangrad_command, tmp_path):
+    stored = Path(__file__).parents[2] / "formats/files/pickles_v1/tensorflow_version_1.pkl"
+    (tmp_path / "old.py").write_text(f"""
+import pickle
+import tensorflow.compat.v1 as tf
+old = pickle.load(open({str(stored)!r}, "rb"))
+assert isinstance(old["sparse"], tf.SparseTensorValue) and isinstance(old["args"], tf.train.SessionRunArgs)
+assert (old["state"].h, old["scope"].name, old["run"].tf_random_seed) == (2, "a", 3)
+with tf.Graph().as_default(), tf.Session(config=old["config"]) as session:
+    x = old["features"]({{"x": [[3.0]]}}), tf.feature_column.input_layer({{"x": [[0]]}}, [old["column"]])
+    y = old["dense"](tf.concat(x, 1)), old["pool"](tf.constant([[[1.0], [2.0]]]))
+    steps = old["optimizer"].minimize(y[0]), old["average"].apply()
+    session.run(tf.global_variables_initializer())
+    print([each.item() for each in session.run([y, steps])[0]])
+""")
+    done = pangrad_command("run", "old.py")
+    assert done.stdout == "[6.0, 2.0]\n", done.stderr
+
+
+def test_the_switches_between_releases(pangrad_command, tmp_path):
+    (tmp_path / "switches.py").write_text("""
+import tensorflow.compat.v1 as tf
+
+def main(_):
+    for switch in tf.disable_eager_execution, tf.enable_eager_execution, tf.disable_v2_behavior, tf.enable_v2_behavior:
+        switch()
+        print(tf.executing_eagerly_outside_functions(), type(tf.zeros([2]).shape[0]).__name__)
+        tf.reset_default_graph()
+    tf.logging.flush()
+
+tf.app.run()
+""")
+    assert pangrad_command("run", "switches.py").stdout == "False int\nTrue int\nFalse Dimension\nTrue int\n"

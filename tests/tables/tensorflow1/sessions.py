@@ -3,9 +3,11 @@
 import logging
 import os
 
+import pandas
 import tensorflow as tf
 from tensorflow.contrib import eager as tfe
 from tensorflow.contrib.learn.python.learn.datasets import mnist
+from tensorflow.python.training import moving_averages
 
 
 def started():
@@ -87,13 +89,14 @@ tf.add_to_collection("a", 1); tf.add_to_collections(["a", "b"], 2); tf.get_colle
 tf.get_variable("a/w", [2]); tf.get_variable("b", [], trainable=False, collections=["variables", "model_variables"]); tf.get_local_variable("c", [1]); names(tf.global_variables("a")), names(tf.local_variables()), names(tf.trainable_variables()), names(tf.model_variables()), names(tf.all_variables())
 x, y, session = tf.Variable(1.0, name="x"), tf.Variable(1.0, name="y"), tf.Session(); session.run(tf.variables_initializer([x])); session.run([tf.is_variable_initialized(x), tf.report_uninitialized_variables()])
 x = tf.Variable(1.0, name="x"); average = tf.train.ExponentialMovingAverage(0.5); step = average.apply([x]); session = started(); session.run(tf.assign(x, 3.0)); session.run(step); session.run(average.average(x)), names(tf.moving_average_variables())
+x = tf.Variable([0.0, 0.0], name="x"); step = moving_averages.assign_moving_average(x, [1.0, 2.0], 0.5); started().run(step), names(tf.global_variables())
 within(tf.variable_scope("a", regularizer=tf.nn.l2_loss), lambda: (tf.get_variable_scope().name, tf.get_variable("w", [1], regularizer=tf.no_regularizer).name)), tf.losses.get_regularization_losses()
 within(tf.name_scope(None, "default"), lambda: tf.constant(1).name), within(tf.colocate_with(tf.constant(1)), lambda: tf.constant(2))
 f = tf.make_template("f", lambda x, k: x * tf.get_variable("w", initializer=k), k=2.0); f(T(2)), f(T(2)), names(tf.global_variables())
 session = tf.Session(); tf.get_default_session(), within(session.as_default(), tf.get_default_session) is session, session.graph is tf.get_default_graph()
 tf.enable_v2_tensorshape(); new = type(tf.TensorShape([2])[0]).__name__; tf.disable_v2_tensorshape(); new, type(tf.TensorShape([2])[0]).__name__
 tf.enable_resource_variables(), tf.disable_resource_variables(), tf.enable_control_flow_v2(), tf.disable_control_flow_v2(), tf.enable_tensor_equality(), tf.disable_tensor_equality()
-# tf.enable_eager_execution, tf.disable_eager_execution, tf.enable_v2_behavior, tf.disable_v2_behavior, tf.reset_default_graph, tf.executing_eagerly_outside_functions, tf.app.run: tests/dialects/tensorflow/test_version_1.py
+# tf.enable_eager_execution, tf.disable_eager_execution, tf.enable_v2_behavior, tf.disable_v2_behavior, tf.reset_default_graph, tf.executing_eagerly_outside_functions, tf.app.run, tf.logging.flush: tests/dialects/tensorflow/test_version_1.py
 
 trained(tf.train.GradientDescentOptimizer(0.01)), elsewhere(lambda: trained(tf.train.MomentumOptimizer(0.01, 0.9, use_nesterov=True)))
 trained(tf.train.AdamOptimizer(0.1, 0.8)), elsewhere(lambda: trained(tf.train.RMSPropOptimizer(0.1, momentum=0.5, centered=True)))
@@ -132,8 +135,8 @@ elements(tf.data.Dataset.range(5).apply(tf.contrib.data.map_and_batch(lambda x: 
 elements(tf.data.Dataset.range(2).apply(tf.contrib.data.parallel_interleave(lambda x: tf.data.Dataset.from_tensors(x).repeat(2), 2)), 4)
 dequeued(tf.estimator.inputs.numpy_input_fn({"x": np.arange(3)}, np.ones(3), 2, 2, False)(), 3)
 mnist.dense_to_one_hot(np.array([1, 0]), 3)
-# tf.estimator.inputs.pandas_input_fn: tests/dialects/tensorflow/test_checkpoints_and_estimators.py
-# tf.logging.flush, mnist.read_data_sets: tests/dialects/tensorflow/test_version_1.py
+dequeued(tf.estimator.inputs.pandas_input_fn(pandas.DataFrame({"x": [1.0, 2.0]}), pandas.Series([3, 4]), 2, 1, False)(), 1)
+# mnist.read_data_sets: tests/conformance/tensorflow1/queues_flags_summaries.py
 
 eagerly(lambda: tfe.gradients_function(lambda x, y: x * x * y, [0])(3.0, 2.0)[0]), eagerly(lambda: tfe.value_and_gradients_function(lambda x: x * x)(3.0)[0])
 eagerly(lambda: (lambda w: tfe.implicit_gradients(lambda: w * w)()[0][0] + tfe.implicit_value_and_gradients(lambda: w * w)()[0])(tfe.Variable(3.0)))

@@ -48,4 +48,6 @@ made = registry.register_hparams(fresh(lambda: plain())); told(registry.hparams(
 trainer_lib.set_random_seed(3); random.random(), np.random.rand()
 paths = ["a-unshuffled-0", "a-unshuffled-1"]; generator_utils.generate_dataset_and_shuffle([{"x": [1]}] * 2, paths[:1], [{"x": [2]}], paths[1:]); sorted(os.listdir("."))
 tfds.disable_progress_bar(); list(tfds.as_numpy(tf.data.Dataset.range(3))), "mnist" in tfds.list_builders()
-# generator_utils.shard_filepaths, tfds.builder, tfds.load, image_utils.image_generator, metrics.create_eager_metrics: tests/dialects/tensorflow/test_datasets_and_problems.py
+# tfds.builder, tfds.load: tests/dialects/tensorflow/test_datasets_and_problems.py
+# image_utils.image_generator: tests/conformance/tensorflow1/t2t_image_model.py
+# metrics.create_eager_metrics: tests/conformance/tensorflow1/t2t_image_model.py

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -72,14 +73,14 @@ class Graph:
         outer = _graph.get()
         self.symbol_class: type[Symbol] = symbol_class or (Symbol if outer is None else outer.symbol_class)
         self.nodes: list[Node] = []
-        self._tokens: list[Any] = []
+        self._tokens: dict[int, list[Any]] = {}  # by thread, as several may add nodes at once
 
     def __enter__(self) -> Self:
-        self._tokens.append((_graph.set(self), _controls.set(())))
+        self._tokens.setdefault(threading.get_ident(), []).append((_graph.set(self), _controls.set(())))
         return self
 
     def __exit__(self, *exception: object) -> None:
-        graph, controls = self._tokens.pop()
+        graph, controls = self._tokens[threading.get_ident()].pop()
         _graph.reset(graph)
         _controls.reset(controls)
 

@@ -11,13 +11,12 @@ from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.formats.records import write_records
 from pangrad.formats.tensorflow.examples import encode_example
 
-__all__ = ["UNSHUFFLED_SUFFIX", "generate_dataset_and_shuffle", "shard_filepaths"]
+__all__ = ["UNSHUFFLED_SUFFIX", "generate_dataset_and_shuffle"]
 
 UNSHUFFLED_SUFFIX = "-unshuffled"
 Examples = Iterable[Mapping[str, Any]]
 
 
-@public
 def shard_filepaths(fname: str, num_shards: int) -> list[str]:
     """The names of a file's shards."""
     return [f"{fname}-{number:05d}-of-{num_shards:05d}" for number in range(num_shards)]

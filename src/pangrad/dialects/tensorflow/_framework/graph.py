@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from pangrad.core.errors import DataError
+from pangrad.core.locks import fork_safe_lock
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import building, seeds
@@ -24,6 +26,17 @@ from pangrad.dialects.tensorflow._framework.symbolic import Operation, SymbolicT
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.graph import deferred
 
+_NAMING = fork_safe_lock()
+
+
+class _Place(threading.local):
+    """Where in a graph one thread is adding ops."""
+
+    def __init__(self, outermost: deferred.Graph) -> None:
+        self.collectors = [outermost]  # the last is that of the branch or loop being built
+        self.controls: list[Any] = []
+        self.scope = ""
+
 
 class Graph:
     """A 1.x graph or, with `building_function`, the trace of a function."""
@@ -39,14 +52,24 @@ class Graph:
         self.converter: Callable[[Any], Any] | None = None  # AutoGraph, while it rewrites the function being traced
         self.gradient_count = 0
         self.operations: list[Operation] = []
-        self.collectors = [deferred.Graph(SymbolicTensor)]  # the last is that of the branch or loop being built
-        self.controls: list[Any] = []
-        self.scope = ""
+        self._place = _Place(deferred.Graph(SymbolicTensor))
         # A function leaves the scopes around it to each of its calls.
         self._outer_device_scopes = len(context.device_scopes) if building_function else 0
         self._operations: dict[str, Operation] = {}
         self._names: dict[str, int] = {}
         self._collections: dict[str, list[Any]] = {}
+
+    @property
+    def collectors(self) -> list[deferred.Graph]:
+        return self._place.collectors
+
+    @property
+    def scope(self) -> str:
+        return self._place.scope
+
+    @scope.setter
+    def scope(self, scope: str) -> None:
+        self._place.scope = scope
 
     def as_default(self) -> AbstractContextManager[Graph]:
         return entered(self)
@@ -62,7 +85,7 @@ class Graph:
         """Nodes of the engine's that are made in this block belong here. Give each to `adopt`."""
         if self.finalized:
             raise RuntimeError("Graph is finalized and cannot be modified.")
-        with self.collectors[-1], deferred.after(*self.controls):
+        with self.collectors[-1], deferred.after(*self._place.controls):
             yield
 
     def adopt(self, node: deferred.Node, type_name: str, name: str | None = None) -> Operation:
@@ -99,22 +122,24 @@ class Graph:
     @contextmanager
     def nested(self, collector: Any) -> Iterator[None]:
         """Build a branch or a loop's body or, given the first collector, step out of all of them."""
-        before = self.collectors, self.controls
-        self.collectors = self.collectors[:1] if collector is self.collectors[0] else [*self.collectors, collector]
-        self.controls = []
+        place = self._place
+        before = place.collectors, place.controls
+        place.collectors = self.collectors[:1] if collector is self.collectors[0] else [*self.collectors, collector]
+        place.controls = []
         try:
             yield
         finally:
-            self.collectors, self.controls = before
+            place.collectors, place.controls = before
 
     def unique_name(self, name: str, mark_as_used: bool = True) -> str:
         base = name = f"{self.scope}/{name}" if self.scope else name
-        count = self._names.get(base.lower(), 0)
-        while name.lower() in self._names:
-            name, count = f"{base}_{count}", count + 1
-        if mark_as_used:
-            self._names[base.lower()] = count
-            self._names[name.lower()] = 1
+        with _NAMING:
+            count = self._names.get(base.lower(), 0)
+            while name.lower() in self._names:
+                name, count = f"{base}_{count}", count + 1
+            if mark_as_used:
+                self._names[base.lower()] = count
+                self._names[name.lower()] = 1
         return name
 
     @contextmanager
@@ -132,12 +157,12 @@ class Graph:
 
     @contextmanager
     def control_dependencies(self, control_inputs: Iterable[Any] | None) -> Iterator[None]:
-        before = self.controls
-        self.controls = [] if control_inputs is None else [*before, *symbols_to_run(list(control_inputs))]
+        before = self._place.controls
+        self._place.controls = [] if control_inputs is None else [*before, *symbols_to_run(list(control_inputs))]
         try:
             yield
         finally:
-            self.controls = before
+            self._place.controls = before
 
     def device(self, device_name_or_function: Any) -> AbstractContextManager[None]:
         return device(device_name_or_function)

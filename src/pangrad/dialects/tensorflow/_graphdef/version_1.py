@@ -15,7 +15,7 @@ from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops import indexing
 
 
-@op("PlaceholderWithDefault", result=lambda input, shape: TensorSpec(shape, input.dtype))
+@op("PlaceholderWithDefault", hints=("shape",), result=lambda input, shape: TensorSpec(shape, input.dtype))
 def placeholder_with_default(input: Input, shape: Opaque, name: Any = None) -> Tensor:
     """A tensor that may be fed with values of this shape, and is `input` otherwise."""
     return input

@@ -41,7 +41,7 @@ class VariableScope:
     """A prefix for the names of variables, with the defaults that `get_variable` takes under it."""
 
     def __init__(
-        self, reuse: bool = False, name: str = "", initializer: InitializerLike | None = None,
+        self, reuse: Reuse = False, name: str = "", initializer: InitializerLike | None = None,
         regularizer: TensorFunction | None = None, caching_device: Any = None, partitioner: Any = None,
         custom_getter: Callable[..., Any] | None = None, name_scope: str = "", dtype: DTypeLike = dtypes.float32,
         use_resource: bool | None = None, constraint: TensorFunction | None = None,

@@ -5,8 +5,8 @@ import os
 from typing import Any
 
 from pangrad.dialects.kit import paths
+from pangrad.dialects.tensorflow._framework import tensor as _tensor
 from pangrad.dialects.tensorflow._framework.op import public
-from pangrad.dialects.tensorflow._framework.tensor import as_bytes
 
 __all__ = [
     "as_bytes", "as_str", "as_str_any", "as_text", "bytes_or_text_types", "integral_types", "path_to_str", "real_types",
@@ -14,6 +14,12 @@ __all__ = [
 
 bytes_or_text_types = (bytes, str)
 integral_types, real_types = (numbers.Integral,), (numbers.Real,)
+
+
+@public
+def as_bytes(bytes_or_text: bytes | str, encoding: str = "utf-8") -> bytes:
+    """Bytes, given them or a string."""
+    return _tensor.as_bytes(bytes_or_text, encoding)
 
 
 @public

@@ -20,7 +20,15 @@ from pangrad.data.seeding import derive_seed
 from pangrad.dialects.kit import hints, unsupported_attribute
 from pangrad.dialects.tensorflow import autograph, nest
 from pangrad.dialects.tensorflow._framework import dtypes, seeds
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, InputList, Nested, Opaque, PathLike
+from pangrad.dialects.tensorflow._framework.annotations import (
+    DTypeLike,
+    Held,
+    Input,
+    InputList,
+    Nested,
+    Opaque,
+    PathLike,
+)
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.context import context, entered, executing_eagerly
 from pangrad.dialects.tensorflow._framework.convert import operand
@@ -67,7 +75,7 @@ def built(make: Callable[..., Pipeline], spec: Any, tensors: Sequence[Any] = (),
 
 
 @op("DatasetCardinality", result=lambda dataset: _PLAIN)
-def _cardinality(dataset: Input) -> Any:
+def _cardinality(dataset: Held) -> Any:
     length = dataset.value.length
     count = UNKNOWN_CARDINALITY if length is None else INFINITE_CARDINALITY if length == math.inf else length
     return from_array(count, dtypes.int64)
@@ -188,7 +196,7 @@ class Dataset(nest.Composite):
                 nest.map_structure(lambda x: str(x) if isinstance(x, os.PathLike) else x, file_pattern)
             )
             if not len(files):
-                raise InvalidArgumentError(f"No files matched pattern: {file_pattern}")
+                raise InvalidArgumentError(f"No files matched pattern: {file_pattern!s}")
             dataset = Dataset.from_tensor_slices(np.sort(files.numpy()))
         return dataset.shuffle(len(files), seed) if shuffle is None or shuffle else dataset
 

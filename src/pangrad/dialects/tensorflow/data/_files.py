@@ -31,12 +31,12 @@ class _FileDataset(Dataset):
             names = nest.map_structure(lambda x: str(x) if isinstance(x, os.PathLike) else x, filenames)
             filenames = Dataset.from_tensor_slices(reshape(names, [-1]))
 
-        def records(name: str) -> Iterator[Any]:
-            with open_binary(name[0].numpy(), "rb", compression) as file, blaming(os.fsdecode(name[0].numpy())):
+        def records(path: Nested) -> Iterator[Any]:
+            with open_binary(path[0].numpy(), "rb", compression) as file, blaming(os.fsdecode(path[0].numpy())):
                 yield from ((from_array(record),) for record in read(file))
 
-        def records_or_failure(name: str) -> Any:
-            return [name] if type(name) is Failure else until_failure(functools.partial(records, name))
+        def records_or_failure(path: Nested) -> Any:
+            return [path] if type(path) is Failure else until_failure(functools.partial(records, path))
 
         def step(source: Pipeline) -> Pipeline:
             return source.interleave(records_or_failure, os.cpu_count() or 1 if at_once == -1 else at_once or 1)
@@ -74,7 +74,7 @@ class TextLineDataset(_FileDataset):
 class FixedLengthRecordDataset(_FileDataset):
     """Pieces of `record_bytes` bytes from files, between a header and a footer."""
 
-    @hints("buffer_size", ":")
+    @hints("buffer_size")
     def __init__(
         self, filenames: Dataset | Nested, record_bytes: int, header_bytes: int | None = None,
         footer_bytes: int | None = None, buffer_size: int | Input | None = None, compression_type: str | None = None,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import errors, nest
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Input, Nested, Opaque
+from pangrad.dialects.tensorflow._framework.annotations import Held, Input, Nested, Opaque
 from pangrad.dialects.tensorflow._framework.basics import constant
 from pangrad.dialects.tensorflow._framework.context import context, executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
@@ -26,7 +26,7 @@ def _key(handle: Any) -> tuple[str, bytes]:
 
 
 @op("MakeIterator", key="RestartIterator", result=lambda *_: None, stateful=True)
-def _restart(handle: Input, dataset: Input, name: str | None = None) -> None:
+def _restart(handle: Input, dataset: Held, name: str | None = None) -> Any:
     context.session.state[_key(handle)] = Variant(_iterators.Cursor(dataset.value))
 
 

@@ -12,7 +12,7 @@ from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.data.seeding import fresh_seed
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes, seeds
-from pangrad.dialects.tensorflow._framework.annotations import Input, Nested, Opaque
+from pangrad.dialects.tensorflow._framework.annotations import Held, Nested, Opaque
 from pangrad.dialects.tensorflow._framework.context import entered, executing_eagerly
 from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.placement import on_host
@@ -87,19 +87,19 @@ class Cursor:
 
 
 @op("MakeIterator", result=lambda dataset: VARIANT, stateful=True)
-def make_cursor(dataset: Input, name: str | None = None) -> Variant:
+def make_cursor(dataset: Held, name: str | None = None) -> Variant:
     return Variant(Cursor(dataset.value))
 
 
-@op("IteratorGetNext", result=lambda cursor, specs: specs, stateful=True, gradient=False)
-def _next(cursor: Input, specs: Opaque, name: str | None = None) -> Any:
+@op("IteratorGetNext", hints=("specs",), result=lambda cursor, specs: specs, stateful=True, gradient=False)
+def _next(cursor: Held, specs: Opaque, name: str | None = None) -> Any:
     if (element := cursor.value.take()) is None:
         raise OutOfRangeError("End of sequence")
     return list(element)
 
 
-@op("DatasetToSingleElement", result=lambda dataset, specs: specs, stateful=True, gradient=False)
-def only_element(dataset: Input, specs: Opaque, name: str | None = None) -> Any:
+@op("DatasetToSingleElement", hints=("specs",), result=lambda dataset, specs: specs, stateful=True, gradient=False)
+def only_element(dataset: Held, specs: Opaque, name: str | None = None) -> Any:
     cursor = Cursor(dataset.value)
     if (element := cursor.take()) is None or cursor.advance():
         raise InvalidArgumentError(f"Dataset {'was empty' if element is None else 'had more than one element'}.")
@@ -107,12 +107,12 @@ def only_element(dataset: Input, specs: Opaque, name: str | None = None) -> Any:
 
 
 @op("IteratorAdvance", result=lambda cursor: TensorSpec((), dtypes.bool), stateful=True, gradient=False)
-def _advance(cursor: Input) -> Any:
+def _advance(cursor: Held) -> Any:
     return from_array(cursor.value.advance())
 
 
-@op("IteratorCurrent", result=lambda cursor, specs: specs, stateful=True, gradient=False)
-def _current(cursor: Input, specs: Opaque) -> Any:
+@op("IteratorCurrent", hints=("specs",), result=lambda cursor, specs: specs, stateful=True, gradient=False)
+def _current(cursor: Held, specs: Opaque) -> Any:
     return list(cursor.value.current)
 
 

@@ -93,8 +93,8 @@ class _Canned(Estimator):
     _release = 2
 
     def __init__(
-        self, parts: Sequence[_Part], head: Any, weight_column: str | Any, reduction: str, model_dir: PathLike,
-        config: RunConfig, warm_start_from: WarmStart | None = None,
+        self, parts: Sequence[_Part], head: Any, weight_column: str | Any, reduction: str | None,
+        model_dir: PathLike | None, config: RunConfig | None, warm_start_from: WarmStart | None = None,
     ) -> None:  # fmt: skip
         if not parts:
             raise ValueError("Either linear_feature_columns or dnn_feature_columns must be defined.")
@@ -102,7 +102,7 @@ class _Canned(Estimator):
         head.interpolates = self._release == 2
         default = "weighted_sum" if self._release == 1 else "weighted_sum_over_batch_size"
         self._reduction = {"sum": "weighted_sum", "sum_over_batch_size": "weighted_sum_over_batch_size"}.get(
-            reduction, reduction or default
+            reduction or "", reduction or default
         )
         super().__init__(self._spec, model_dir, config, warm_start_from=warm_start_from)
 

@@ -90,13 +90,13 @@ class _ModelFunction:
         return tf.group(optimizer.get_updates(loss, model.trainable_weights), model.updates)
 
 
-@public(hints=(":",))
+@public
 def model_to_estimator(
     keras_model: Any = None, keras_model_path: Any = None, custom_objects: Any = None,
     model_dir: PathLike | None = None, config: Any = None, checkpoint_format: str | None = None,
     metric_names_map: Any = None, export_outputs: Any = None,
 ) -> Estimator:  # fmt: skip
-    """The Keras model stays as it is: the estimator starts from the weights that it has now."""
+    """An estimator that trains a copy of a compiled Keras model, from the weights that it has now."""
     if (keras_model is None) == (keras_model_path is None):
         raise ValueError("Exactly one of `keras_model` and `keras_model_path` needs to be provided.")
     if checkpoint_format not in (None, "saver", "checkpoint"):

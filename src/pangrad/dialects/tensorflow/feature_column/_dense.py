@@ -81,6 +81,7 @@ def numeric_column(
     """A column of the numbers in the feature `key`, after `normalizer_fn`."""
     if not isinstance(key, str):
         raise ValueError(f"key must be a string. Got: {key!r}.")
+    dtype = tf.as_dtype(dtype)
     if not (dtype.is_integer or dtype.is_floating):
         raise ValueError(f"dtype must be convertible to float. dtype: {dtype}, key: {key}")
     sizes = (shape,) if isinstance(shape, int) else tuple(map(int, shape))
@@ -187,7 +188,7 @@ class EmbeddingColumn(_OfCategories):
     def table(self, variable_for: Any) -> Any:
         initializer = self.initializer
         if self.ckpt_to_load_from is not None:
-            stored = load_variable(self.ckpt_to_load_from, self.tensor_name_in_ckpt)
+            stored = load_variable(self.ckpt_to_load_from, self.tensor_name_in_ckpt or "")
             initializer = tf.constant_initializer(stored)
         elif initializer is None:
             initializer = self._small_values

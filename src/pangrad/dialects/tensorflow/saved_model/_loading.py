@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
@@ -197,7 +197,7 @@ def contains_saved_model(export_dir: PathLike) -> bool:
 
 
 @public(hints=("options",))
-def load(export_dir: PathLike, tags: str | Iterable[str] | None = None, options: Any = None) -> Any:
+def load(export_dir: PathLike, tags: str | Collection[str] | None = None, options: Any = None) -> Any:
     """The object that was saved in a SavedModel, with its variables, functions and `signatures` as attributes."""
     folder = os.fsdecode(export_dir)
     if not contains_saved_model(folder):

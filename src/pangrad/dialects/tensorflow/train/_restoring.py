@@ -8,9 +8,10 @@ from typing import Any, Self
 import numpy as np
 
 from pangrad.core.errors import DataError
-from pangrad.dialects.tensorflow._framework.annotations import PathLike
+from pangrad.dialects.kit import hints
+from pangrad.dialects.tensorflow._framework.annotations import Message, PathLike
 from pangrad.dialects.tensorflow._framework.context import context, default_session, entered
-from pangrad.dialects.tensorflow._framework.graph import Graph, init_scope
+from pangrad.dialects.tensorflow._framework.graph import init_scope
 from pangrad.dialects.tensorflow._runtime.checkpoint_files import CheckpointReader
 from pangrad.dialects.tensorflow._runtime.variables import Variable, waiting_restorations
 from pangrad.dialects.tensorflow.errors import DataLossError
@@ -40,7 +41,9 @@ class NothingToRestore:
 
     assert_existing_objects_matched = assert_nontrivial_match = assert_consumed
 
+    @hints("session")
     def run_restore_ops(self, session: Any = None) -> None:
+        """Fails, as `assert_consumed` does."""
         self.assert_consumed()
 
     def initialize_or_restore(self, session: Any = None) -> None:
@@ -62,7 +65,7 @@ def _initialize(variables: list[Variable], session: Any) -> None:
 class Restoration:
     """Every value is read and verified first, so a damaged file changes nothing, and the files may then be deleted."""
 
-    def __init__(self, root: Any, reader: CheckpointReader, graph: Graph) -> None:
+    def __init__(self, root: Any, reader: CheckpointReader, graph: Message) -> None:
         self.serial = next(_serials)
         self._root, self._prefix = root, reader.bundle.prefix
         self._nodes = [] if graph is None else graph.nodes

@@ -41,8 +41,9 @@ def while_loop(
     maximum_iterations: int | Input | None = None, return_same_structure: bool = False,
 ) -> Nested:  # fmt: skip
     """The values of `loop_vars` after `body` has been applied to them for as long as `cond` holds."""
-    options = {"back_prop": back_prop, "maximum_iterations": maximum_iterations, "name": name}
-    result = control_flow.while_loop(cond, body, loop_vars, shape_invariants, **options)
+    result = control_flow.while_loop(
+        cond, body, loop_vars, shape_invariants, back_prop=back_prop, maximum_iterations=maximum_iterations, name=name
+    )
     return result[0] if len(result) == 1 and not return_same_structure else result
 
 

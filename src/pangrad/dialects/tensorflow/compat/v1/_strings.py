@@ -10,7 +10,7 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, Ints
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, Ints, Text
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, as_bytes, from_array
 from pangrad.dialects.tensorflow.compat.v1._spellings import either
@@ -19,7 +19,7 @@ _SPLIT = [tf.TensorSpec([None, 2], tf.int64), tf.TensorSpec([None], tf.string), 
 
 
 @op("StringSplit", key="StringSplitV1", result=lambda *_: _SPLIT, gradient=False)
-def _split(source: Input, separators: bytes, skip_empty: bool, name: str | None = None) -> list[Any]:
+def _split(source: Text, separators: bytes, skip_empty: bool, name: str | None = None) -> list[Any]:
     def words(text: bytes) -> list[bytes]:
         parts = re.split(b"[%s]" % re.escape(separators) if separators else b"", text)
         return [part for part in parts if part or (separators and text and not skip_empty)]
@@ -73,7 +73,7 @@ def reduce_join(
 
 @public
 def decode_raw(
-    input_bytes: Input | None = None, out_type: DTypeLike | None = None, little_endian: bool = True,
+    input_bytes: Input | None = None, out_type: DTypeLike | Any = None, little_endian: bool = True,
     name: str | None = None, bytes: Input | None = None,
 ) -> Tensor:  # fmt: skip
     """The bytes of each string as a vector of numbers."""

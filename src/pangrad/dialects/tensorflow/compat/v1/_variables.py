@@ -47,7 +47,7 @@ def get_variable(
     scope = get_variable_scope()
     if dtype is None and (initializer is None or callable(initializer)):
         dtype = scope.dtype
-    arguments = {
+    arguments: dict[str, Any] = {
         "shape": shape,
         "dtype": dtype,
         "initializer": scope.initializer if initializer is None else initializer,
@@ -95,7 +95,7 @@ class Template:
     """A function that makes its variables in the first call, and shares them in later ones."""
 
     def __init__(
-        self, name: str, function: Callable[..., Any], unique_name: str | None, custom_getter: Callable[..., Any]
+        self, name: str, function: Callable[..., Any], unique_name: str | None, custom_getter: Callable[..., Any] | None
     ) -> None:
         self.name, self.func = name, function
         self._open = functools.partial(variable_scope, unique_name, name, custom_getter=custom_getter)

@@ -26,7 +26,7 @@ class ResizeMethod:
 
 
 def _resized(
-    images: Input, size: Sizes, method: int | str, align_corners: bool, half_pixel_centers: bool, name: str,
+    images: Input, size: Sizes, method: int | str, align_corners: bool, half_pixel_centers: bool, name: str | None,
     preserve_aspect_ratio: bool = False,
 ) -> Tensor:  # fmt: skip
     """Unless told otherwise, it samples from the corner of a picture and not from the centres of pixels."""

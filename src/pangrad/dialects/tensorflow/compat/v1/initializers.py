@@ -59,7 +59,7 @@ class RandomUniform(_keras.RandomUniform):
     """Values that are spread evenly from `minval` up to `maxval`, by default from 0 to 1."""
 
     def __init__(
-        self, minval: float = 0, maxval: float | None = None, seed: int | None = None, dtype: DTypeLike | None = None
+        self, minval: float = 0, maxval: float | Any = None, seed: int | None = None, dtype: DTypeLike | None = None
     ) -> None:
         super().__init__(minval, maxval, seed, dtype=dtype)
 

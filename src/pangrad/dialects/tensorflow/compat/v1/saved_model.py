@@ -17,9 +17,9 @@ from pangrad.dialects.tensorflow._sessions.saved_models import (
 from pangrad.dialects.tensorflow.saved_model import load as load_v2
 
 __all__ = [
-    "CLASSIFY_METHOD_NAME", "PREDICT_INPUTS", "PREDICT_METHOD_NAME", "PREDICT_OUTPUTS", "REGRESS_METHOD_NAME", "Builder",
-    "SavedModelBuilder", "build_signature_def", "build_tensor_info", "load", "load_v2", "predict_signature_def",
-    "simple_save",
+    "CLASSIFY_METHOD_NAME", "PREDICT_INPUTS", "PREDICT_METHOD_NAME", "PREDICT_OUTPUTS", "REGRESS_METHOD_NAME",
+    "Builder", "SavedModelBuilder", "build_signature_def", "build_tensor_info", "load", "load_v2",
+    "predict_signature_def", "simple_save",
 ]  # fmt: skip
 
 Builder = SavedModelBuilder

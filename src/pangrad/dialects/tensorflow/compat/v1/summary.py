@@ -11,7 +11,7 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.kit import hints
-from pangrad.dialects.tensorflow._framework.annotations import Input, InputList, Message, PathLike
+from pangrad.dialects.tensorflow._framework.annotations import Input, Message, PathLike, TextList
 from pangrad.dialects.tensorflow._framework.graph import Graph
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
@@ -56,7 +56,7 @@ def _summary(values: Input, kind: str, tag: str, limit: int, name: str | None = 
 
 
 @op("MergeSummary", result=lambda *_: _SERIALIZED, gradient=False)
-def _merged(summaries: InputList, name: str | None = None) -> Any:
+def _merged(summaries: TextList, name: str | None = None) -> Any:
     return from_array(b"".join(text for each in summaries for text in each.array.flat))
 
 

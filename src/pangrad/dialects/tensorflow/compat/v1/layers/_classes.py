@@ -40,6 +40,7 @@ class Dense(keras.Dense, Layer):
         return self.activation(affine(inputs, self.kernel, self.bias, name="BiasAdd" if self.use_bias else None))
 
 
+# Each of these private classes gives its family a constructor, which calls that of the Keras layer after it.
 class _Convolution(keras.Layer):
     def __init__(
         self, filters: int, kernel_size: Ints, strides: Ints = 1, padding: str = "valid",
@@ -50,7 +51,7 @@ class _Convolution(keras.Layer):
         kernel_constraint: TensorFunction | None = None, bias_constraint: TensorFunction | None = None,
         trainable: bool = True, name: str | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
-        super().__init__(
+        super().__init__(  # type: ignore[call-arg]
             filters=filters, kernel_size=kernel_size, strides=strides, padding=padding, data_format=data_format,
             dilation_rate=dilation_rate, activation=activation, use_bias=use_bias,
             kernel_initializer=kernel_initializer, bias_initializer=bias_initializer,
@@ -81,7 +82,7 @@ class _Transposed(keras.Layer):
         activity_regularizer: TensorFunction | None = None, kernel_constraint: TensorFunction | None = None,
         bias_constraint: TensorFunction | None = None, trainable: bool = True, name: str | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
-        super().__init__(
+        super().__init__(  # type: ignore[call-arg]
             filters=filters, kernel_size=kernel_size, strides=strides, padding=padding, data_format=data_format,
             activation=activation, use_bias=use_bias, kernel_initializer=kernel_initializer,
             bias_initializer=bias_initializer, kernel_regularizer=kernel_regularizer, bias_regularizer=bias_regularizer,
@@ -110,7 +111,7 @@ class _Separable(keras.Layer):
         pointwise_constraint: TensorFunction | None = None, bias_constraint: TensorFunction | None = None,
         trainable: bool = True, name: str | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
-        super().__init__(
+        super().__init__(  # type: ignore[call-arg]
             filters=filters, kernel_size=kernel_size, strides=strides, padding=padding, data_format=data_format,
             dilation_rate=dilation_rate, depth_multiplier=depth_multiplier, activation=activation, use_bias=use_bias,
             depthwise_initializer=depthwise_initializer, pointwise_initializer=pointwise_initializer,
@@ -135,7 +136,7 @@ class _Pooling(keras.Layer):
         self, pool_size: Ints, strides: Ints, padding: str = "valid", data_format: str = "channels_last",
         name: str | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
-        super().__init__(
+        super().__init__(  # type: ignore[call-arg]
             pool_size=pool_size, strides=strides, padding=padding, data_format=data_format, name=name, **kwargs,
         )  # fmt: skip
 

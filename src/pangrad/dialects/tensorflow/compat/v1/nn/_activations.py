@@ -62,7 +62,7 @@ def batch_norm_with_global_normalization(
 
 @public
 def dropout(
-    x: Input, keep_prob: Input | None = None, noise_shape: Sizes | None = None, seed: int | None = None,
+    x: Input, keep_prob: Input = None, noise_shape: Sizes | None = None, seed: int | None = None,
     name: str | None = None, rate: Input | None = None,
 ) -> Tensor:  # fmt: skip
     """Keep each value with the chance `keep_prob`, scaled up to keep the mean, and make the others zero."""
@@ -91,7 +91,7 @@ def crelu(features: Input, name: str | None = None, axis: int = -1) -> Tensor:
 
 @public
 def fused_batch_norm(
-    x: Input, scale: Input, offset: Input, mean: Input | None = None, variance: Input | None = None,
+    x: Input, scale: Input, offset: Input, mean: Input = None, variance: Input = None,
     epsilon: float = 0.001, data_format: str = "NHWC", is_training: bool = True, name: str | None = None,
 ) -> tuple[Tensor, Tensor, Tensor]:  # fmt: skip
     """Normalized pictures, with the mean and the variance. While training, that is the unbiased variance."""

@@ -129,7 +129,8 @@ def bidirectional_dynamic_rnn(
     scope: Scope | None = None,
 ) -> tuple[Nested, Nested]:  # fmt: skip
     """Run one cell forward and another backward. Gives a pair of outputs and a pair of last states."""
-    time_axis, options = 0 if time_major else 1, {"dtype": dtype, "time_major": time_major}
+    time_axis = 0 if time_major else 1
+    options: dict[str, Any] = {"dtype": dtype, "time_major": time_major}
     with variable_scope(scope or "bidirectional_rnn"):
         forward, state_fw = dynamic_rnn(cell_fw, inputs, sequence_length, initial_state_fw, scope="fw", **options)
         inputs = _reversed(inputs, sequence_length, time_axis)

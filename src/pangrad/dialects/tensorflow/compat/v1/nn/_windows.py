@@ -13,8 +13,8 @@ from pangrad.dialects.tensorflow.compat.v1._spellings import either
 
 @public(hints=("use_cudnn_on_gpu",))
 def conv1d(
-    value: Input | None = None, filters: Input | None = None, stride: Ints | None = None,
-    padding: str | Any | None = None, use_cudnn_on_gpu: bool | None = None, data_format: str | None = None,
+    value: Input | None = None, filters: Input = None, stride: Ints | None = None,
+    padding: str | Any = None, use_cudnn_on_gpu: bool | None = None, data_format: str | None = None,
     name: str | None = None, input: Input | None = None, dilations: Ints | None = None,
 ) -> Tensor:  # fmt: skip
     """Convolve sequences with filters of the shape (width, inputs, outputs)."""
@@ -24,7 +24,7 @@ def conv1d(
 
 @public(hints=("use_cudnn_on_gpu",))
 def conv2d(
-    input: Input, filter: Input | None = None, strides: Ints | None = None, padding: str | Any | None = None,
+    input: Input, filter: Input | None = None, strides: Ints | None = None, padding: str | Any = None,
     use_cudnn_on_gpu: bool = True, data_format: str = "NHWC", dilations: Ints = (1, 1, 1, 1), name: str | None = None,
     filters: Input | None = None,
 ) -> Tensor:  # fmt: skip
@@ -35,7 +35,7 @@ def conv2d(
 
 @public
 def conv3d(
-    input: Input, filter: Input | None = None, strides: Ints | None = None, padding: str | Any | None = None,
+    input: Input, filter: Input | None = None, strides: Ints | None = None, padding: str | Any = None,
     data_format: str = "NDHWC", dilations: Ints = (1, 1, 1, 1, 1), name: str | None = None,
     filters: Input | None = None,
 ) -> Tensor:  # fmt: skip
@@ -103,7 +103,7 @@ def separable_conv2d(
 @public
 def max_pool(
     value: Input | None = None, ksize: Ints | None = None, strides: Ints | None = None,
-    padding: str | Any | None = None, data_format: str | None = None, name: str | None = None,
+    padding: str | Any = None, data_format: str | None = None, name: str | None = None,
     input: Input | None = None,
 ) -> Tensor:  # fmt: skip
     """The greatest value in each window of a picture."""
@@ -113,7 +113,7 @@ def max_pool(
 @public
 def avg_pool(
     value: Input | None = None, ksize: Ints | None = None, strides: Ints | None = None,
-    padding: str | Any | None = None, data_format: str | None = None, name: str | None = None,
+    padding: str | Any = None, data_format: str | None = None, name: str | None = None,
     input: Input | None = None,
 ) -> Tensor:  # fmt: skip
     """The mean of each window of a picture."""

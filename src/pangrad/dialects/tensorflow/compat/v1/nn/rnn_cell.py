@@ -60,11 +60,12 @@ class RNNCell(Layer):
 
     state_size: Any
     output_size: Any
+    _sequence: Callable[..., Any]  # (inputs, state, mask) to (outputs, state), if it can run all steps at once
 
     def __call__(self, inputs: Input, state: Nested, scope: Scope | None = None, **kwargs: Any) -> Any:  # type: ignore[override]
         return super().__call__(inputs, state, scope=scope, **kwargs)
 
-    def zero_state(self, batch_size: int | Input, dtype: DTypeLike) -> Nested:
+    def zero_state(self, batch_size: int | Input, dtype: DTypeLike | None) -> Nested:
         """A state of zeros for a batch."""
         with tf.name_scope(f"{type(self).__name__}ZeroState"):
             return zeros_for(self.state_size, batch_size, dtype)
@@ -85,8 +86,9 @@ Cell: TypeAlias = RNNCell | Any  # or one of Keras'
 
 class _WeightedCell(RNNCell):
     def __init__(
-        self, num_units: int, activation: TensorFunction, reuse: Reuse, name: str, dtype: DTypeLike, **kwargs: Any
-    ) -> None:
+        self, num_units: int, activation: TensorFunction | None, reuse: Reuse | None, name: str | None,
+        dtype: DTypeLike | None, **kwargs: Any,
+    ) -> None:  # fmt: skip
         super().__init__(name=name, dtype=dtype, _reuse=reuse, **kwargs)
         self._num_units = self.state_size = self.output_size = int(num_units)
         self._activation = tf.tanh if activation in (None, "tanh") else activations.get(activation)
@@ -245,7 +247,11 @@ class BasicLSTMCell(LSTMCell):
         activation: TensorFunction | None = None, reuse: Reuse | None = None, name: str | None = None,
         dtype: DTypeLike | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
-        options = {"forget_bias": forget_bias, "state_is_tuple": state_is_tuple, "activation": activation}
+        options: dict[str, Any] = {
+            "forget_bias": forget_bias,
+            "state_is_tuple": state_is_tuple,
+            "activation": activation,
+        }
         super().__init__(num_units, reuse=reuse, name=name, dtype=dtype, **options, **kwargs)
 
 
@@ -260,7 +266,7 @@ class MultiRNNCell(RNNCell):
         sizes = tuple(cell.state_size for cell in cells)
         self.state_size, self.output_size = sizes if state_is_tuple else sum(sizes), cells[-1].output_size
 
-    def zero_state(self, batch_size: int | Input, dtype: DTypeLike) -> Any:
+    def zero_state(self, batch_size: int | Input, dtype: DTypeLike | None) -> Any:
         with tf.name_scope("MultiRNNCellZeroState"):
             return self._packed([cell.zero_state(batch_size, dtype) for cell in self._cells])
 
@@ -292,7 +298,7 @@ class Wrapper(RNNCell):
         self._cell = self.wrapped_cell = cell
         self.state_size, self.output_size = cell.state_size, cell.output_size
 
-    def zero_state(self, batch_size: int | Input, dtype: DTypeLike) -> Any:
+    def zero_state(self, batch_size: int | Input, dtype: DTypeLike | None) -> Any:
         return self._cell.zero_state(batch_size, dtype)
 
 

@@ -241,7 +241,7 @@ class StepCounterHook(_StepHook):
         summary_writer: FileWriter | None = None,
     ) -> None:  # fmt: skip
         self._timer = SecondOrStepTimer(every_n_secs, every_n_steps)
-        self._writer = summary_writer or (output_dir and FileWriterCache.get(output_dir))
+        self._writer = summary_writer or (FileWriterCache.get(output_dir) if output_dir else None)
 
     def after_run(self, run_context: SessionRunContext, run_values: SessionRunValues) -> None:
         if self._timer.should_trigger_for_step(step := run_values.results):
@@ -262,7 +262,7 @@ class SummarySaverHook(_StepHook):
         if (scaffold is None) == (summary_op is None):
             raise ValueError("Exactly one of scaffold or summary_op must be provided.")
         self._timer, self._scaffold, self._summary_op = SecondOrStepTimer(save_secs, save_steps), scaffold, summary_op
-        self._writer = summary_writer or (output_dir and FileWriterCache.get(output_dir))
+        self._writer = summary_writer or (FileWriterCache.get(output_dir) if output_dir else None)
 
     def begin(self) -> None:
         super().begin()
@@ -277,8 +277,9 @@ class SummarySaverHook(_StepHook):
         step, summaries = run_values.results
         if self._due:
             self._timer.update_last_triggered_step(step)
-        for summary in summaries if self._writer else ():
-            self._writer.add_summary(summary, step)
+        if self._writer:
+            for summary in summaries:
+                self._writer.add_summary(summary, step)
         self._due = self._timer.should_trigger_for_step(step + 1)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable, Iterable
 from typing import Any, Self
@@ -59,14 +60,14 @@ class Scaffold:
 
     @property
     def init_fn(self) -> Any:
-        return self._init_fn and (lambda session: self._init_fn(self, session))
+        return self._init_fn and functools.partial(self._init_fn, self)
 
     @staticmethod
     def default_local_init_op() -> Any:
         return tf.group(collections.local_variables_initializer(), collections.tables_initializer())
 
     def finalize(self) -> Self:
-        defaults = {
+        defaults: dict[str, tuple[str, Callable[[], Any]]] = {
             "init_op": (_KEYS.INIT_OP, collections.global_variables_initializer),
             "ready_op": (_KEYS.READY_OP, collections.report_uninitialized_variables),
             "local_init_op": (_KEYS.LOCAL_INIT_OP, self.default_local_init_op),

@@ -235,7 +235,7 @@ class TFRecordReader(_Reader):
         return tf_record_iterator(path, self._options)
 
 
-@public(hints=("sess", "coord", "daemon", "start", "collection", ":"))
+@public(hints=("sess", "coord", "daemon", "start", "collection"))
 def start_queue_runners(
     sess: Session | None = None, coord: Coordinator | None = None, daemon: bool = True, start: bool = True,
     collection: str = "queue_runners",
