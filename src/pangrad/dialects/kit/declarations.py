@@ -159,6 +159,7 @@ def _writing_back(declared: Declaration[Traits]) -> Declaration[Traits]:
         return inplace(body, *args, **kwargs)
 
     write_back.__doc__ = f"`{declared.name}`, with the result written into the first argument."
+    write_back.__module__ = body.__module__
     vars(write_back)["__wrapped__"] = body
     changed.name, changed.body = f"{declared.name}_", write_back
     return changed
