@@ -251,7 +251,7 @@ def gather(x: TensorT, indices: Sequence[BaseTensor], *, axis: int = 0, wrap: bo
     return apply(Gather, (x, *indices), (axis, wrap))
 
 
-def values_for(x: BaseTensor, values: Any) -> BaseTensor:
+def values_for(x: BaseTensor, values: Any) -> Any:
     """A number, array or tensor as a tensor of the dtype of `x`."""
     values = operand_beside(values, x)
     if isinstance(values, BaseTensor):

@@ -1,20 +1,28 @@
 """Where the torch dialect has rules of its own, which no recording of the original can show."""
 
 import collections
+import hashlib
+import http.server
 import io
 import json
 import os
 import pathlib
 import pickle
+import sys
+import threading
 import zipfile
+from functools import partial
 
 import numpy as np
 import pytest
 
 import pangrad
-from pangrad import ops
-from pangrad.dialects import torch
+from pangrad import dialects, ops
+from pangrad.core import errors
+from pangrad.dialects import kit, torch
 from pangrad.dialects.torch import nn
+from pangrad.dialects.torch._dispatching import Overrides
+from pangrad.dialects.torch._methods import DeclaredMethods
 from pangrad.formats import pth
 from pangrad.ops.twister import Twister
 
@@ -133,6 +141,9 @@ def test_functional_call_puts_the_weights_back():
     ("action", "error", "words"),
     [
         (lambda: torch.zeros(1, device="mps"), RuntimeError, "not available"),
+        (lambda: torch.jit.save(nn.ReLU(), "model.pt"), NotImplementedError, "torch.save"),
+        (lambda: torch.xpu.current_device(), RuntimeError, "is_available"),
+        (lambda: torch.save(torch.ones(1, device="meta"), io.BytesIO()), NotImplementedError, "meta"),
         (lambda: torch.jit.load("model.pt"), NotImplementedError, "state_dict"),
         (lambda: torch.ones(1).unsqeeze, AttributeError, "Tensor.unsqueeze"),
         (lambda: torch.ones(4).as_strided((100,), (1,)), RuntimeError, "outside"),
@@ -169,3 +180,93 @@ def test_sharing_keeps_the_values_and_a_copy_is_private():
     assert x.tolist() == [[0, 3], [1, 4], [2, 5]]
     assert x.is_shared()
     assert not x.clone().is_shared()
+
+
+def test_a_subclass_that_needs_torch_dispatch_is_refused_when_it_is_used():
+    class Wrapper(torch.Tensor):
+        __torch_function__ = torch._C._disabled_torch_function_impl
+
+        @classmethod
+        def __torch_dispatch__(cls, function, types, args=(), kwargs=None):
+            return function(*args)
+
+    x = torch.ones(1)
+    for make in (Wrapper, lambda x: x.as_subclass(Wrapper), partial(torch.Tensor._make_wrapper_subclass, Wrapper)):
+        with pytest.raises(NotImplementedError, match="__torch_dispatch__"):
+            make(x)
+
+
+def python_calls(action):
+    action()
+    calls = []
+    sys.setprofile(lambda frame, event, _: calls.append(frame.f_code.co_name) if event == "call" else None)
+    try:
+        action()
+    finally:
+        sys.setprofile(None)
+    return calls
+
+
+def test_the_door_costs_plain_tensors_at_most_one_call(monkeypatch):
+    monkeypatch.setattr(Overrides, "in_use", False)
+    x, native = torch.ones(2, 2), pangrad.ones((2, 2))
+    assert len(python_calls(lambda: x + x)) == len(python_calls(lambda: native + native))
+    assert len(python_calls(lambda: x.shape)) <= len(python_calls(lambda: native.shape)) + 1
+    assert len(python_calls(lambda: x.exp())) <= len(python_calls(lambda: ops.exp(native))) + 2  # and the body
+
+
+def test_type_checkers_are_told_of_every_method():
+    declared = {name: kit.declaration_of(member) for name, member in vars(torch.Tensor).items() if name[0] != "_"}
+    told = {name: kit.declaration_of(member) for name, member in vars(DeclaredMethods).items() if name[0] != "_"}
+    bodies = {
+        name: each.body.__wrapped__ if each.form == "in place" else each.body for name, each in declared.items() if each
+    }
+    assert bodies == {name: each.body for name, each in told.items()}
+
+
+def test_errors_bear_built_in_names_and_the_engines_keep_theirs():
+    with pytest.raises(errors.ShapeError) as caught:
+        torch.ones(2) + torch.ones(3)
+    assert type(pickle.loads(pickle.dumps(caught.value))).__name__ == "RuntimeError"
+    assert errors.ShapeError.__name__ == "ShapeError"
+
+
+def test_settings_that_change_nothing_here(capsys):
+    torch.set_num_interop_threads(3)
+    assert torch.get_num_interop_threads() == 3
+    assert torch.set_flush_denormal(True) is False
+    torch.xpu.synchronize()
+    torch.xpu.set_device(-1)
+    assert not capsys.readouterr().err
+
+
+def test_weights_are_downloaded_and_checked(tmp_path):
+    torch.save({"w": torch.ones(2)}, tmp_path / "w.pt")
+    digest = hashlib.sha256((tmp_path / "w.pt").read_bytes()).hexdigest()
+    handler = partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            url = f"http://127.0.0.1:{server.server_port}/w.pt"
+            torch.hub.download_url_to_file(url, tmp_path / "copy.pt", digest[:8], progress=False)
+            loaded = torch.hub.load_state_dict_from_url(url, tmp_path / "cache", progress=False)
+        finally:
+            server.shutdown()
+    assert loaded["w"].tolist() == torch.load(tmp_path / "copy.pt")["w"].tolist() == [1, 1]
+
+
+def test_values_that_the_first_release_pickled_open():
+    stored = pathlib.Path(__file__).parents[2] / "formats/files/pickles_v1/torch_values.pkl"
+    dialects.install("torch")
+    try:
+        held = pickle.loads(stored.read_bytes())
+    finally:
+        dialects.uninstall()
+    assert held["plain"].tolist() == held["transposed"].t().tolist() == held["sparse"].to_dense().tolist()
+    assert (held["leaf"].note, held["leaf"].requires_grad, held["leaf"].grad) == ("kept", True, None)
+    assert (held["size"], held["dtype"], held["format"]) == ((2, 3), torch.half, torch.channels_last)
+    assert (held["function"], held["kind"], held["solve"]) == (torch.relu, torch.FloatTensor, torch.linalg.solve)
+    assert held["maximum"].indices.tolist() == [2, 2]
+    assert held["scaler"].get_scale() == 8
+    assert held["storage"].tolist() == [0, 1, 2, 3, 4, 5]
+    assert torch.rand(1, generator=held["generator"]) == torch.rand(1, generator=torch.Generator().manual_seed(3))

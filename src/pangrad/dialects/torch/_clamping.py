@@ -31,10 +31,10 @@ _between_tensors = elementwise("clamp", _within_tensors, "any")
 @public(method=True, in_place=True)
 def clamp(input: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
     """Each element raised to at least `min`, and then lowered to at most `max`."""
-    if min is None and max is None:
-        raise RuntimeError("clamp needs at least one of min and max.")
     tensors = isinstance(min, BaseTensor) + isinstance(max, BaseTensor)
     if min is None:
+        if max is None:
+            raise RuntimeError("clamp needs at least one of min and max.")
         result = (_below_tensor if tensors else _below_number)(input, max)
     elif max is None:
         result = (_above_tensor if tensors else _above_number)(input, min)

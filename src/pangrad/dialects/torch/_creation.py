@@ -212,9 +212,11 @@ def arange(
     tensor([0, 1, 2])
     """
     start, end, step = map(number, (0, start, step) if end is None else (start, end, step))
+    element, target = element_type(dtype), device_for(device)
+    if element is not None and element == dtypes.int64:  # for narrower integers, the original counts the steps first
+        start, end, step = map(int, (start, end, step))
     if not step or (end - start) * step < 0:
         raise RuntimeError(f"arange can't go from {start} to {end} in steps of {step}.")
-    element, target = element_type(dtype), device_for(device)
     if element is not None and dtypes.is_integer(element) and float in map(type, (start, end, step)):
         length = math.ceil((end - start) / step)
         values = generated(lambda: int(start) + int(step) * np.arange(length), (length,), element, target)

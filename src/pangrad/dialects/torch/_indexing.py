@@ -255,7 +255,7 @@ def isin(elements: Any, test_elements: Any, *, assume_unique: bool = False, inve
         x if isinstance(x, BaseTensor) else own(ops.asarray(x, device=ops.device(beside)))
         for x in (elements, test_elements)
     )
-    return ops.isin(*given, invert=invert)
+    return own(ops.isin(*given, invert=invert))
 
 
 def _chosen(values: Tensor, inverse: Tensor, counts: Tensor, with_inverse: bool, with_counts: bool) -> Any:

@@ -57,7 +57,7 @@ def in_order(x: BaseTensor, order: Shape | None) -> Any:
         return x
     copied = ops.copy(x, order)
     if copied._node is not None and "label" in vars(x._node):
-        copied._node.label = x._node.label  # type: ignore[union-attr]
+        copied._node.label = x._node.label  # type: ignore[union-attr,attr-defined]
     return copied
 
 

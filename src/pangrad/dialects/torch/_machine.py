@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from pangrad.core import threads
 from pangrad.dialects.torch._public import plain
 
 __version__ = "2.14.1+cpu"  # the release whose behaviour the dialect follows
@@ -90,8 +91,6 @@ def set_flush_denormal(mode: bool) -> bool:
 @plain
 def get_num_threads() -> int:
     """How many threads an op may use."""
-    from pangrad.backends.cpu import threads  # which loads the compiler
-
     return threads.get_num_threads()
 
 

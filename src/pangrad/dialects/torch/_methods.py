@@ -380,5 +380,5 @@ class DeclaredMethods(TensorProtocols):
     to_dense = sparse.to_dense
     to_sparse = to_sparse_coo = sparse.to_sparse
 
-    storage = storage.storage
     untyped_storage = storage.untyped_storage
+    storage = storage.storage

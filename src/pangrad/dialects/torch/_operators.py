@@ -25,14 +25,14 @@ from pangrad.ops.operators import OPERANDS
 from pangrad.ops.protocols import TensorProtocols
 
 
-def _operator(name: str, compute: Function, method: Function | None = None, *, reflected: bool = False) -> None:
+def _operator(name: str, compute: Function, method: str | None = None, *, reflected: bool = False) -> None:
     def operator(self: Tensor, other: Any) -> Any:
         if not isinstance(other, OPERANDS):
             if not overriding((other,)):
                 return NotImplemented
             Overrides.in_use = True
         if Overrides.in_use:
-            result = handled(method or operator, (self, other), (self, other), {})
+            result = handled(reported, (self, other), (self, other), {})
             if result is not HANDLED_BY_NOBODY:
                 return result
         try:
@@ -43,49 +43,50 @@ def _operator(name: str, compute: Function, method: Function | None = None, *, r
 
     operator.__name__, operator.__qualname__, operator.__module__ = name, f"Tensor.{name}", "torch"
     setattr(Tensor, name, operator)
+    reported = vars(Tensor)[method or name]
 
 
 def _writing_back(compute: Function) -> Function:
     return partial(ops.inplace, compute)
 
 
-_operator("__add__", ops.add, Tensor.add)
-_operator("__sub__", ops.subtract, Tensor.sub)
-_operator("__mul__", ops.multiply, Tensor.mul)
-_operator("__truediv__", ops.divide, Tensor.div)
+_operator("__add__", ops.add, "add")
+_operator("__sub__", ops.subtract, "sub")
+_operator("__mul__", ops.multiply, "mul")
+_operator("__truediv__", ops.divide, "div")
 _operator("__floordiv__", ops.floor_divide)
-_operator("__mod__", ops.remainder, Tensor.remainder)
-_operator("__pow__", _arithmetic.power, Tensor.pow)
-_operator("__matmul__", ops.matmul, Tensor.matmul)
+_operator("__mod__", ops.remainder, "remainder")
+_operator("__pow__", _arithmetic.power, "pow")
+_operator("__matmul__", ops.matmul, "matmul")
 _operator("__and__", ops.bitwise_and)
 _operator("__or__", ops.bitwise_or)
 _operator("__xor__", ops.bitwise_xor)
 _operator("__lshift__", ops.bitwise_left_shift)
 _operator("__rshift__", ops.bitwise_right_shift)
 
-_operator("__radd__", ops.add, Tensor.add, reflected=True)
+_operator("__radd__", ops.add, "add", reflected=True)
 _operator("__rsub__", ops.subtract, reflected=True)
-_operator("__rmul__", ops.multiply, Tensor.mul, reflected=True)
+_operator("__rmul__", ops.multiply, "mul", reflected=True)
 _operator("__rdiv__", ops.divide, reflected=True)
-_operator("__rtruediv__", ops.divide, vars(Tensor)["__rdiv__"], reflected=True)
+_operator("__rtruediv__", ops.divide, "__rdiv__", reflected=True)
 _operator("__rfloordiv__", ops.floor_divide, reflected=True)
 _operator("__rmod__", ops.remainder, reflected=True)
 _operator("__rpow__", _arithmetic.power, reflected=True)
 _operator("__rmatmul__", ops.matmul, reflected=True)
-_operator("__rand__", ops.bitwise_and, Tensor.bitwise_and, reflected=True)
-_operator("__ror__", ops.bitwise_or, Tensor.bitwise_or, reflected=True)
-_operator("__rxor__", ops.bitwise_xor, Tensor.bitwise_xor, reflected=True)
+_operator("__rand__", ops.bitwise_and, "bitwise_and", reflected=True)
+_operator("__ror__", ops.bitwise_or, "bitwise_or", reflected=True)
+_operator("__rxor__", ops.bitwise_xor, "bitwise_xor", reflected=True)
 _operator("__rlshift__", ops.bitwise_left_shift, reflected=True)
 _operator("__rrshift__", ops.bitwise_right_shift, reflected=True)
 
-_operator("__iadd__", _writing_back(ops.add), Tensor.add_)
-_operator("__isub__", _writing_back(ops.subtract), Tensor.sub_)
-_operator("__imul__", _writing_back(ops.multiply), Tensor.mul_)
-_operator("__itruediv__", _writing_back(ops.divide), Tensor.div_)
-_operator("__ifloordiv__", _writing_back(ops.floor_divide), Tensor.floor_divide_)
-_operator("__imod__", _writing_back(ops.remainder), Tensor.remainder_)
-_operator("__ipow__", _writing_back(_arithmetic.power), Tensor.pow_)
-_operator("__imatmul__", ops.matmul, Tensor.matmul)
+_operator("__iadd__", _writing_back(ops.add), "add_")
+_operator("__isub__", _writing_back(ops.subtract), "sub_")
+_operator("__imul__", _writing_back(ops.multiply), "mul_")
+_operator("__itruediv__", _writing_back(ops.divide), "div_")
+_operator("__ifloordiv__", _writing_back(ops.floor_divide), "floor_divide_")
+_operator("__imod__", _writing_back(ops.remainder), "remainder_")
+_operator("__ipow__", _writing_back(_arithmetic.power), "pow_")
+_operator("__imatmul__", ops.matmul, "matmul")
 _operator("__iand__", _writing_back(ops.bitwise_and))
 _operator("__ior__", _writing_back(ops.bitwise_or))
 _operator("__ixor__", _writing_back(ops.bitwise_xor))
@@ -93,13 +94,14 @@ _operator("__ilshift__", _writing_back(ops.bitwise_left_shift))
 _operator("__irshift__", _writing_back(ops.bitwise_right_shift))
 
 _operator("__eq__", ops.equal)
-_operator("__ne__", ops.not_equal, Tensor.ne)
-_operator("__lt__", ops.less, Tensor.lt)
-_operator("__le__", ops.less_equal, Tensor.le)
-_operator("__gt__", ops.greater, Tensor.gt)
-_operator("__ge__", ops.greater_equal, Tensor.ge)
+_operator("__ne__", ops.not_equal, "ne")
+_operator("__lt__", ops.less, "lt")
+_operator("__le__", ops.less_equal, "le")
+_operator("__gt__", ops.greater, "gt")
+_operator("__ge__", ops.greater_equal, "ge")
 
-Tensor.__neg__, Tensor.__pos__, Tensor.__abs__ = Tensor.neg, Tensor.positive, Tensor.abs  # type: ignore[method-assign,assignment]
+for _name, _method in {"__neg__": "neg", "__pos__": "positive", "__abs__": "abs"}.items():
+    setattr(Tensor, _name, vars(Tensor)[_method])
 public.method(name="__invert__")(ops.bitwise_invert)
 for _protocol in (
     TensorProtocols.__bool__, TensorProtocols.__int__, TensorProtocols.__float__, TensorProtocols.__complex__,

@@ -213,6 +213,8 @@ def sum_to_size(self: Tensor, *size: Ints) -> Tensor:
     shape = as_shape(unpacked(size))
     if not broadcasts_to(shape, ops.shape(self)):
         raise ShapeError(f"The size {shape} can't be broadcast to {ops.shape(self)}.")
+    if shape and shape == ops.shape(self):
+        return self
     return ops.sum_to(self if self.is_floating_point() or self.is_complex() else self.long(), shape)
 
 

@@ -21,7 +21,7 @@ from pangrad.ops.composites import statistics as composites
 
 def _along(dim: Dims, unbiased: bool, keepdim: bool, correction: float | None) -> dict[str, Any]:
     if isinstance(dim, bool):  # as in var(x, False)
-        dim, unbiased = None, dim
+        return _along(None, dim, keepdim, correction)
     return {"axis": axes(dim), "correction": int(unbiased) if correction is None else correction, "keepdims": keepdim}
 
 

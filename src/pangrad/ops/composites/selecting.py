@@ -34,7 +34,7 @@ def masked_scatter(x: TensorT, mask: BaseTensor, source: BaseTensor) -> TensorT:
     if not ops.size(values):
         return ops.copy(x)
     turns = ops.reshape(ops.relu(ops.cumulative_sum(ops.astype(chosen, dtypes.int64), axis=0) - 1), ops.shape(x))
-    return ops.where(mask, ops.astype(ops.take(values, turns), ops.dtype(x), copy=False), x)
+    return ops.where(ops.logical_not(mask), x, ops.astype(ops.take(values, turns), ops.dtype(x), copy=False))
 
 
 def neutral_value(mode: str, dtype: DType) -> float:

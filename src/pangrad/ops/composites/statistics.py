@@ -68,7 +68,7 @@ def differences(
     """`ops.diff`, which for booleans tells where they change."""
     if ops.dtype(x) != dtypes.bool:
         return ops.diff(x, axis=axis, n=n, prepend=prepend, append=append)
-    changes = ops.as_class(
+    changes: TensorT = ops.as_class(
         ops.concat([part for part in (prepend, x, append) if part is not None], axis=axis), x._result
     )
     for _ in range(n):

@@ -9,6 +9,7 @@ from pangrad import ops
 from pangrad.dialects.kit import public
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.ops import expr
+from pangrad.ops.composites.pointwise import isclose
 
 __all__ = [
     "Constraint", "boolean", "integer_interval", "interval", "lower_cholesky", "multinomial", "nonnegative",
@@ -66,10 +67,12 @@ nonnegative = _Rule("0 or more", lambda x: ops.greater_equal(x, 0))
 unit_interval = _Rule("from 0 to 1", partial(_between, 0, 1))
 boolean = _Rule("0 or 1", lambda x: ops.equal(x, 0) | ops.equal(x, 1))
 nonnegative_integer = _Rule("an integer from 0", lambda x: ops.equal(x % 1, 0) & (x >= 0))
-one_hot = _Rule("a single 1 among zeros", lambda x: boolean.check(x).all(-1) & ops.equal(x.sum(-1), 1))
-simplex = _Rule("shares that add up to 1", lambda x: (x >= 0).all(-1) & (abs(x.sum(-1) - 1) < 1e-6))
-symmetric = _Rule("symmetric", lambda x: x.isclose(x.mT, atol=1e-6).flatten(-2).all(-1))
+one_hot = _Rule(
+    "a single 1 among zeros", lambda x: ops.all(boolean.check(x), axis=-1) & ops.equal(ops.sum(x, axis=-1), 1)
+)
+simplex = _Rule("shares that add up to 1", lambda x: ops.all(x >= 0, axis=-1) & (abs(ops.sum(x, axis=-1) - 1) < 1e-6))
+symmetric = _Rule("symmetric", lambda x: ops.all(isclose(x, x.mT, atol=1e-6), axis=(-2, -1)))
 lower_cholesky = _Rule(
     "lower triangular, with a positive diagonal",
-    lambda x: ops.equal(x, ops.tril(x)).flatten(-2).all(-1) & (ops.diagonal(x) > 0).all(-1),
+    lambda x: ops.all(ops.equal(x, ops.tril(x)), axis=(-2, -1)) & ops.all(ops.diagonal(x) > 0, axis=-1),
 )
