@@ -256,7 +256,7 @@ def _dotted(definition: Any) -> str:
     return f"{definition.__module__}.{definition.__qualname__}"
 
 
-@public(hints=("mmap",))
+@public(hints=("pickle_module", "mmap"))
 def load(
     f: File,
     map_location: Any = None,
@@ -271,8 +271,6 @@ def load(
     By default a file may hold tensors, arrays, containers and modules, and none of its code runs. With
     `weights_only=True` it may hold only tensors and containers; with `weights_only=False` it may run any code.
     """
-    if pickle_module not in (None, pickle):
-        raise UnsupportedError("torch.load reads with Python's own pickle; leave pickle_module out.")
     if isinstance(map_location, str | device):
         device_for(map_location)
     elif not (map_location is None or isinstance(map_location, Mapping) or callable(map_location)):
