@@ -98,7 +98,8 @@ def _checks_first(stages: Sequence[Any], backward: range) -> list[Any]:
 
     def turn(stage: Any) -> float:
         step = stage.origins[0]
-        moves = step in backward and not isinstance(stage, Map) and stage.check and written.isdisjoint(stage.reads)
+        only_checks = not isinstance(stage, Map) and stage.check and not stage.writes
+        moves = step in backward and only_checks and written.isdisjoint(stage.reads)
         return backward.start - 0.5 if moves else step
 
     return sorted(stages, key=turn)

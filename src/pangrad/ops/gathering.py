@@ -16,7 +16,7 @@ from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.primitive import Primitive, primitive
-from pangrad.core.shapes import PartialShape, broadcast_shapes, broadcasts_to, resolve_axis
+from pangrad.core.shapes import PartialShape, Shape, broadcast_shapes, broadcasts_to, resolve_axis
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.tape import Call
@@ -109,8 +109,29 @@ class TakeAlong(Indexed):
         return np.take_along_axis(x, self.numpy_index(x, [indices])[-1].astype(np.int64, copy=False), self.axis)
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
-        whole = ops.zeros(call.specs[0].shape, dtype=grad._spec.dtype, device=CPU)
-        return (put_along_axis(whole, call.operand(1), grad, axis=self.axis, mode="add", wrap=self.wrap),)
+        return (apply(TakeAlongGrad, (grad, call.operand(1)), (self.axis, self.wrap, call.specs[0].shape)),)
+
+
+@primitive
+class TakeAlongGrad(Indexed):
+    """Zeros of this shape, with each value added at its index."""
+
+    shape: Shape
+    reads = ((1,),)
+    size_attrs = (2,)
+
+    def infer(self, values: Spec, indices: Spec) -> Spec:
+        return values.like(self.shape)
+
+    def reference(self, values: np.ndarray, indices: np.ndarray) -> np.ndarray:
+        total = np.zeros(self.shape, dtypes.working(values.dtype))
+        places = list(np.indices(indices.shape, sparse=True))
+        places[self.axis] = self.numpy_index(total, [indices])[-1]
+        np.add.at(total, tuple(places), values.astype(total.dtype))
+        return total
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        return (apply(TakeAlong, (grad, call.operand(1)), (self.axis, self.wrap)),)
 
 
 @primitive

@@ -166,6 +166,9 @@ def avg_pool(
     window, counts = _averaging(_spatial(x._spec.shape), *geometry, ceil_mode, count_padding)
     if not dtypes.is_floating(x._spec.dtype):
         x = ops.astype(x, dtypes.default_float())
+    is_global = window.kernel == window.inputs and not any(window.before) and math.prod(window.outputs) == 1
+    if is_global and divisor is None:  # as a window, each size of picture would need a kernel
+        return ops.mean(x, axis=tuple(range(2, x._spec.rank)), keepdims=True)
     if divisor is not None or not counts.ndim:
         return apply(SumPool, (x,), (window, 1 / float(counts if divisor is None else divisor)))
     wide = ops.widened(x)

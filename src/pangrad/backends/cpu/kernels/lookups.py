@@ -41,21 +41,24 @@ def _stop_if(f: Function, condition: Value, value: Value, report: tuple[Pointer,
         f.leave()
 
 
-def take_along_kernel(
-    f: Function, pointers: tuple[Pointer, Pointer, Pointer], sizes: Sequence[Any], wraps: bool,
+def along_kernel(
+    f: Function, pointers: tuple[Pointer, Pointer, Pointer], sizes: Sequence[Any], wraps: bool, adds: bool,
     report: tuple[Pointer, Pointer],
 ) -> None:  # fmt: skip
-    """`out[slab, place, column] = table[slab, ids[slab, place, column], column]`, for some of each slab's places."""
-    (table, ids, out), (slabs, rows, all_places, places, width) = pointers, sizes
+    """`listed[slab, place, column] = table[slab, ids[slab, place, column], column]`, unless it `adds` the other way."""
+    (table, ids, listed), (slabs, rows, all_places, places, width) = pointers, sizes
     for slab in f.loop(slabs):
-        source, first = table + slab * rows * width, slab * all_places
+        own, first = table + slab * rows * width, slab * all_places
         for place in f.loop(places):
             for column in f.loop(width):
                 at = (first + place) * width + column
                 given = ids[at].astype(dtypes.int64)
                 row = (given < 0).select(given + rows, given) if wraps else given
                 _stop_if(f, row.astype(dtypes.uint64) >= rows.astype(dtypes.uint64), given, report)
-                out[at] = source[row * width + column]
+                if adds:
+                    own[row * width + column] += listed[at]
+                else:
+                    listed[at] = own[row * width + column]
 
 
 class Rows(NamedTuple):

@@ -6,7 +6,7 @@ import functools
 import math
 from collections.abc import Sequence
 
-from pangrad.backends.cpu.kernels.lookups import Rows, put_rows_kernel, take_along_kernel, take_rows_kernel
+from pangrad.backends.cpu.kernels.lookups import Rows, along_kernel, put_rows_kernel, take_rows_kernel
 from pangrad.backends.cpu.lowering.work import Work, lowers
 from pangrad.backends.cpu.program import CULPRIT, FAILED
 from pangrad.backends.cpu.regions import Call, Region, address, chunks_for, dynamic, even_blocks
@@ -16,7 +16,16 @@ from pangrad.core import dtypes
 from pangrad.core.shapes import broadcast_shapes, dense_strides
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
-from pangrad.ops.gathering import Embedding, EmbeddingGrad, Gather, Indexed, Scatter, TakeAlong, out_of_range
+from pangrad.ops.gathering import (
+    Embedding,
+    EmbeddingGrad,
+    Gather,
+    Indexed,
+    Scatter,
+    TakeAlong,
+    TakeAlongGrad,
+    out_of_range,
+)
 
 _MOST_INDICES = 6
 
@@ -107,19 +116,30 @@ def gather(work: Work, op: Gather, x: View, *indices: View) -> None:
     _take_rows(work, _table(work, op, x, indices), ids)
 
 
+def _along(work: Work, op: Indexed, table: View, ids: View, listed: View, *, adds: bool) -> None:
+    require(ids.dtype != dtypes.uint64)
+    count, rows, length = math.prod(table.shape[: op.axis]), table.shape[op.axis], ids.shape[op.axis]
+    table, ids, listed = as_slabs(work, table, count, rows), *(as_slabs(work, x, count, length) for x in (ids, listed))
+    cycles, width = 2 * listed.size, listed.shape[2]
+    slabs = even_blocks(count, chunks_for(cycles), ragged=True)
+    places = even_blocks(length, 1 if adds else chunks_for(cycles) / slabs.count, ragged=True)  # ids may repeat
+    ids, listed = (x.part(0, slabs).part(1, places) for x in (ids, listed))
+    pointers = address(table.part(0, slabs), written=adds), address(ids), address(listed, written=not adds)
+    sizes = [*map(dynamic, (slabs, rows, length, places)), 1 if width == 1 else dynamic(width)]
+    call = Call(along_kernel, pointers, sizes, op.wrap, adds, (FAILED, CULPRIT))
+    error = functools.partial(out_of_range, "Index", low=-rows * op.wrap, high=rows)
+    work.add(Region([call], cycles, [slabs, places], check=error))
+
+
 @lowers(TakeAlong)
 def take_along(work: Work, op: TakeAlong, x: View, ids: View) -> None:
-    require(ids.dtype != dtypes.uint64 and (work.plan.operands[0].contiguous or _is_worth_copying(x, ids.size)))
-    count, rows, length = math.prod(x.shape[: op.axis]), x.shape[op.axis], ids.shape[op.axis]
-    table, ids, out = as_slabs(work, x, count, rows), *(as_slabs(work, y, count, length) for y in (ids, work.result()))
-    slabs = even_blocks(count, chunks_for(2 * out.size), ragged=True)
-    places = even_blocks(length, chunks_for(2 * out.size) / slabs.count, ragged=True)
-    ids, own = ids.part(0, slabs).part(1, places), out.part(0, slabs).part(1, places)
-    pointers = address(table.part(0, slabs)), address(ids), address(own, written=True)
-    sizes = [*map(dynamic, (slabs, rows, length, places)), 1 if out.shape[2] == 1 else dynamic(out.shape[2])]
-    call = Call(take_along_kernel, pointers, sizes, op.wrap, (FAILED, CULPRIT))
-    error = functools.partial(out_of_range, "Index", low=-rows * op.wrap, high=rows)
-    work.add(Region([call], 2 * out.size, [slabs, places], check=error))
+    require(work.plan.operands[0].contiguous or _is_worth_copying(x, ids.size))
+    _along(work, op, x, ids, work.result(), adds=False)
+
+
+@lowers(TakeAlongGrad)
+def take_along_grad(work: Work, op: TakeAlongGrad, values: View, ids: View) -> None:
+    _along(work, op, work.assign(work.result(), lambda: 0), ids, values, adds=True)
 
 
 @lowers(Scatter)
