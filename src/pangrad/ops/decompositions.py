@@ -14,7 +14,7 @@ from pangrad.core import dtypes
 from pangrad.core.dispatch import apply
 from pangrad.core.errors import DTypeError, PangradError, ShapeError, UnsupportedError
 from pangrad.core.primitive import OUTPUT, Primitive, primitive
-from pangrad.core.shapes import broadcast_shapes
+from pangrad.core.shapes import broadcast_shapes, differ
 from pangrad.core.spec import Spec
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor, TensorT
@@ -74,7 +74,7 @@ class Solve(MatrixOp):
 
     def results(self, a: Spec, b: Spec) -> Spec:
         require_one_dtype("Solve", a, b)
-        if b.rank < 2 or b.shape[-2] != a.shape[-1]:
+        if b.rank < 2 or differ(b.shape[-2], a.shape[-1]):
             raise ShapeError(f"Matrices of shape {a.shape} can't be solved against shape {b.shape}.")
         return a.like((*broadcast_shapes(a.shape[:-2], b.shape[:-2]), *b.shape[-2:]))
 

@@ -10,6 +10,7 @@ from typing import Any, cast
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
+from pangrad.core.shapes import differ
 from pangrad.core.tensor import BaseTensor, TensorT
 
 Labels = tuple[Any, ...]  # a letter, or for an axis under an ellipsis its place from the right
@@ -23,7 +24,7 @@ def einsum(equation: str, /, *operands: TensorT) -> TensorT:
     sizes: dict[Any, int] = {}
     for x, labels in zip(operands, inputs, strict=True):
         for label, size in zip(labels, x._spec.shape, strict=True):
-            if size != 1 and sizes.setdefault(label, size) != size:
+            if size != 1 and differ(sizes.setdefault(label, size), size):
                 raise ShapeError(f"einsum {equation!r} gives the axis {label!r} two sizes, {sizes[label]} and {size}.")
     terms = [_without_repeats(x, labels, sizes) for x, labels in zip(operands, inputs, strict=True)]
     while len(terms) > 1:

@@ -134,7 +134,7 @@ def tensordot(x1: TensorT, x2: BaseTensor, /, *, axes: int | tuple[Sequence[int]
     a, b = ops.moveaxis(x1, left, range(-len(left), 0)), ops.moveaxis(x2, right, range(len(right)))
     free = a._spec.rank - len(left)
     rows, inner, columns = a._spec.shape[:free], a._spec.shape[free:], b._spec.shape[len(right) :]
-    if inner != b._spec.shape[: len(right)]:
+    if len(left) != len(right) or any(map(differ, inner, b._spec.shape)):
         raise ShapeError(f"The axes {axes} of shapes {x1._spec.shape} and {x2._spec.shape} differ in size.")
     a, b = ops.reshape(a, (math.prod(rows), math.prod(inner))), ops.reshape(b, (math.prod(inner), math.prod(columns)))
     return ops.reshape(matmul(a, b), rows + columns)

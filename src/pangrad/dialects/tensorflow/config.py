@@ -168,7 +168,7 @@ def functions_run_eagerly() -> bool:
 
 @public
 def enable_op_determinism() -> None:
-    """Accepted: with a seed, runs repeat without it."""
+    """Accepted, and changes nothing: pangrad has no second set of kernels to switch to."""
 
 
 @public(hints=("num_threads",))

@@ -14,8 +14,7 @@ from pangrad.core.device import CPU, Device, as_device, gpu_count, placement
 from pangrad.core.errors import OutOfMemoryError
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
-from pangrad.dialects.declare import warn_runs_on_cpu
-from pangrad.dialects.kit import public
+from pangrad.dialects.kit import public, warn_runs_on_cpu
 from pangrad.dialects.tensorflow._framework.context import context
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError, ResourceExhaustedError
 

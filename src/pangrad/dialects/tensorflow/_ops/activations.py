@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from pangrad import ops
-from pangrad.dialects.tensorflow._framework.annotations import Alike, Float, Input, Int, Operand, Sizes
+from pangrad.dialects.tensorflow._framework.annotations import Alike, Float, Input, Int, Operand, Seed, Sizes
 from pangrad.dialects.tensorflow._framework.op import finished, noting_logits, op
 from pangrad.dialects.tensorflow._framework.seeds import generator_for
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
@@ -87,7 +85,7 @@ def bias_add(value: Alike, bias: Alike, data_format: str | None = None, name: st
 
 
 @op("dropout", result=lambda x, *_: x, stateful=True)
-def dropout(x: Input, rate: Float, noise_shape: Sizes = None, seed: Any = None, name: str | None = None) -> Tensor:
+def dropout(x: Input, rate: Float, noise_shape: Sizes = None, seed: Seed = None, name: str | None = None) -> Tensor:
     """With each element made 0 by the chance `rate`, and the others scaled up to keep the mean."""
     if not 0 <= rate < 1:
         raise ValueError(f"`rate` must be a scalar tensor or a float in the range [0, 1). Received: rate={rate}")

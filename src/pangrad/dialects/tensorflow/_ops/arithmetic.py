@@ -14,7 +14,7 @@ from pangrad.core.errors import ShapeError
 from pangrad.dialects.tensorflow._framework.annotations import Alike, AlikeList, DTypeLike, Ints, Operand, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.op import on_stored_values, op, public, require
-from pangrad.dialects.tensorflow._framework.tensor import StringTensor, Tensor, elementwise_objects
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, StringTensor, Tensor, elementwise_objects
 from pangrad.dialects.tensorflow._ops.arrays import zeros_like
 from pangrad.dialects.tensorflow._ops.reductions import in_working_precision, squared_size
 from pangrad.dialects.tensorflow._ops.unary import numbers
@@ -30,7 +30,7 @@ def _dtype_of(x: Operand, y: Operand) -> np.dtype[Any]:
 
 def _for_quotient(x: Operand, y: Operand) -> tuple[Operand, Operand]:
     """Small integers divide as float32, and others as float64."""
-    dtype = _dtype_of(x, y)
+    dtype = x._spec.dtype if type(x) is EagerTensor else _dtype_of(x, y)
     if dtype.kind not in "iu":
         return x, y
     wide = np.float32 if dtype.itemsize <= 2 else np.float64

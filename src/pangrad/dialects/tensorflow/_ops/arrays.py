@@ -14,7 +14,7 @@ from pangrad.core.dtypes import working
 from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.shapes import broadcast_shapes
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Axes, DTypeLike, Int, Ints, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Axes, DTypeLike, Float, Int, Ints, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import (
     identity,
     is_tensor,
@@ -323,7 +323,7 @@ def pad(
     tensor: Alike,
     paddings: Sequence[Ints] | Any,
     mode: str = "CONSTANT",
-    constant_values: Any = 0,
+    constant_values: Float = 0,
     name: str | None = None,
 ) -> Tensor:
     """With a pair of widths added to each axis: a constant, or a mirror image with or without the edge."""

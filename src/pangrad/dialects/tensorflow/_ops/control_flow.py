@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from pangrad.core.errors import DTypeError, ShapeError
@@ -121,7 +121,7 @@ def unpacked(result: Any) -> Any:
 
 @public
 def case(
-    pred_fn_pairs: Any,
+    pred_fn_pairs: Iterable[tuple[TensorLike, Callable[[], Tree]]] | dict[Any, Callable[[], Tree]],
     default: Callable[[], Tree] | None = None,
     exclusive: bool = False,
     strict: bool = False,

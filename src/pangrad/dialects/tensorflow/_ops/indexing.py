@@ -201,7 +201,12 @@ def gather_nd(params: TensorLike, indices: TensorLike, batch_dims: int = 0, name
     return _gather_nd(params, indices, batch_dims, name=name)
 
 
-@op("GatherNd", moves=True)
+def _gathered_spec(params: Tensor, indices: Tensor, _batch_dims: int) -> TensorSpec:
+    """Without the number of coordinates, not even the rank is known."""
+    return NotImplemented if indices.shape[-1:].is_fully_defined() else TensorSpec(None, params.dtype)
+
+
+@op("GatherNd", result=_gathered_spec, moves=True)
 def _gather_nd(params: Alike, indices: Input, batch_dims: int = 0, name: str | None = None) -> Any:
     return coordinates.gather_at(params, indices, batch_dims)
 

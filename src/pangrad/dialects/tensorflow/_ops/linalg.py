@@ -278,7 +278,7 @@ def diag(
     return matrices.with_diagonal(finished(ops.full(sizes, padding_value, dtype=ops.dtype(diagonal))), diagonal, offset)
 
 
-@op("MatrixSetDiag", hints=("align",))
+@op("MatrixSetDiag", result=lambda input, *_: input, hints=("align",))
 def set_diag(
     input: Alike, diagonal: Alike, name: str | None = "set_diag", k: Axes = 0, align: str = "RIGHT_LEFT"
 ) -> Tensor:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -78,7 +79,8 @@ def _targets_and_logits(
 @public
 def nce_loss(
     weights: TensorLike, biases: TensorLike, labels: TensorLike, inputs: TensorLike, num_sampled: int, num_classes: int,
-    num_true: int = 1, sampled_values: Any = None, remove_accidental_hits: bool = False, name: str = "nce_loss",
+    num_true: int = 1, sampled_values: Sequence[TensorLike] | None = None, remove_accidental_hits: bool = False,
+    name: str = "nce_loss",
 ) -> Tensor:  # fmt: skip
     """For each example, the logistic loss of telling its true classes from `num_sampled` drawn ones."""
     sample = sampled_values or _log_uniform_sample(labels, num_sampled, num_classes, None)
@@ -89,8 +91,8 @@ def nce_loss(
 @public
 def sampled_softmax_loss(
     weights: TensorLike, biases: TensorLike, labels: TensorLike, inputs: TensorLike, num_sampled: int, num_classes: int,
-    num_true: int = 1, sampled_values: Any = None, remove_accidental_hits: bool = True, seed: Seed = None,
-    name: str = "sampled_softmax_loss",
+    num_true: int = 1, sampled_values: Sequence[TensorLike] | None = None, remove_accidental_hits: bool = True,
+    seed: Seed = None, name: str = "sampled_softmax_loss",
 ) -> Tensor:  # fmt: skip
     """For each example, the cross-entropy over its true classes and `num_sampled` drawn ones only."""
     sample = sampled_values or _log_uniform_sample(labels, num_sampled, num_classes, seed)
