@@ -9,6 +9,8 @@ from pangrad.core import dtypes
 from pangrad.dialects.kit import paths, public, publish
 from pangrad.dialects.torch import nn
 from pangrad.dialects.torch._tensor import Tensor
+from pangrad.ops import losses
+from pangrad.ops.composites.losses import sigmoid_focal
 from pangrad.vision import boxes as _boxes
 from pangrad.vision.transforms.functional import pair
 
@@ -81,12 +83,7 @@ def sigmoid_focal_loss(
     """Binary cross-entropy of logits, with less weight on easy cases. A negative `alpha` weighs both classes alike."""
     if reduction not in ("none", "mean", "sum"):
         raise ValueError(f"reduction is 'none', 'mean' or 'sum', not {reduction!r}.")
-    probability = inputs.sigmoid()
-    missed = probability * (1 - targets) + (1 - probability) * targets
-    loss = nn.functional.binary_cross_entropy_with_logits(inputs, targets, reduction="none") * missed**gamma
-    if alpha >= 0:
-        loss = loss * (alpha * targets + (1 - alpha) * (1 - targets))
-    return loss if reduction == "none" else getattr(loss, reduction)()
+    return losses.reduce(sigmoid_focal(inputs, targets, alpha if alpha >= 0 else None, gamma), reduction)
 
 
 @public
