@@ -220,18 +220,6 @@ def normal(
     return _scaled(unit, std, mean, dtype, device)
 
 
-def exponential(
-    shape: int | Sequence[int],
-    *,
-    dtype: DTypeLike = None,
-    device: DeviceLike = None,
-    generator: Generator | None = None,
-) -> Tensor:
-    """Waits with mean 1. They are drawn in float64 for any type, so that the tail isn't cut short."""
-    source, sizes = generator or default_generator(), as_shape(shape)
-    return generated(lambda: -np.log1p(-source.uniform(sizes, dtypes.float64)), sizes, _float_dtype(dtype), device)
-
-
 def fill(target: TensorT, draw: Callable[[Shape], BaseTensor]) -> TensorT:
     """Write `draw(shape)` into `target` in the order of its memory. Returns `target`."""
     if ops.is_meta(target):

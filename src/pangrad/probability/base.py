@@ -7,7 +7,6 @@ from typing import Generic
 import ml_dtypes
 
 from pangrad import ops
-from pangrad.core import dtypes
 from pangrad.core.shapes import Shape
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.random import Generator
@@ -59,6 +58,10 @@ def tiny(x: BaseTensor) -> float:
     return float(ml_dtypes.finfo(ops.dtype(x)).tiny)
 
 
+def blank(like: TensorT, shape: Shape) -> TensorT:
+    return ops.as_class(ops.empty(shape, dtype=ops.dtype(like), device=ops.device(like)), like._result)
+
+
 def normal_noise(like: TensorT, shape: Shape, generator: Generator | None) -> TensorT:
     spec = like._spec
     noise = ops.random.normal(shape, dtype=spec.dtype, device=spec.device, generator=generator)
@@ -66,9 +69,7 @@ def normal_noise(like: TensorT, shape: Shape, generator: Generator | None) -> Te
 
 
 def uniform_noise(
-    like: TensorT, shape: Shape, generator: Generator | None, low: float = 0.0, high: float = 1.0, *, wide: bool = False
+    like: TensorT, shape: Shape, generator: Generator | None, low: float = 0.0, high: float = 1.0
 ) -> TensorT:
-    """`wide` noise is in float64, for formulas whose tails would be cut short by fewer bits."""
-    dtype = dtypes.float64 if wide else ops.dtype(like)
-    noise = ops.random.uniform(shape, low, high, dtype=dtype, device=ops.device(like), generator=generator)
+    noise = ops.random.uniform(shape, low, high, dtype=ops.dtype(like), device=ops.device(like), generator=generator)
     return ops.as_class(noise, like._result)

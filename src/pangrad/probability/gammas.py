@@ -10,9 +10,10 @@ from pangrad.core import dtypes
 from pangrad.core.shapes import Shape
 from pangrad.core.tensor import TensorT
 from pangrad.ops import sampling
-from pangrad.ops.random import Generator
+from pangrad.ops.composites.draws import fill_exponential
+from pangrad.ops.random import Generator, default_generator
 from pangrad.ops.special import digamma, gammainc, lgamma, xlogy
-from pangrad.probability.base import Distribution, epsilon, tiny
+from pangrad.probability.base import Distribution, blank, epsilon, tiny
 
 
 @dataclass(eq=False)
@@ -51,9 +52,7 @@ class Exponential(Gamma[TensorT]):
         super().__init__(ops.ones_like(rate), rate)
 
     def sample(self, shape: Shape, generator: Generator | None = None) -> TensorT:
-        rate = self.rate
-        waits = ops.random.exponential(shape, dtype=ops.dtype(rate), device=ops.device(rate), generator=generator)
-        return ops.as_class(waits, rate._result) / rate
+        return fill_exponential(blank(self.rate, shape), 1.0, generator or default_generator()) / self.rate
 
     def log_density(self, x: TensorT) -> TensorT:
         return ops.log(self.rate) - self.rate * x

@@ -12,10 +12,11 @@ from pangrad import ops
 from pangrad.core.shapes import Shape
 from pangrad.core.tensor import TensorT
 from pangrad.ops import expr, sampling, special
+from pangrad.ops.composites.draws import fill_cauchy
 from pangrad.ops.decompositions import inv
 from pangrad.ops.expr import Expr
-from pangrad.ops.random import Generator
-from pangrad.probability.base import Distribution, epsilon, normal_noise, tiny, uniform_noise
+from pangrad.ops.random import Generator, default_generator
+from pangrad.probability.base import Distribution, blank, epsilon, normal_noise, tiny, uniform_noise
 
 _LOG_ROOT_TAU = math.log(math.tau) / 2
 
@@ -117,8 +118,7 @@ class Cauchy(LocationScale[TensorT]):
     _mean, _variance, _entropy = math.nan, math.inf, math.log(4 * math.pi)
 
     def _noise(self, shape: Shape, generator: Generator | None) -> TensorT:
-        shares = uniform_noise(self.loc, shape, generator, wide=True)
-        return ops.astype(self._standard_quantile(shares), ops.dtype(self.loc))
+        return fill_cauchy(blank(self.loc, shape), 0.0, 1.0, generator or default_generator())
 
     def _standard_log_density(self, z: TensorT) -> TensorT:
         return -math.log(math.pi) - ops.log1p(ops.square(z))

@@ -133,7 +133,8 @@ class MLP(nn.Sequential):
         bias: bool = True,
         dropout: float = 0.0,
     ) -> None:
-        options, layers = {} if inplace is None else {"inplace": inplace}, []
+        options = {} if inplace is None else {"inplace": inplace}
+        layers: list[nn.Module] = []
         for place, (before, width) in enumerate(zip([in_channels, *hidden_channels], hidden_channels, strict=False), 1):
             layers.append(nn.Linear(before, width, bias=bias))
             if place < len(hidden_channels):

@@ -61,18 +61,29 @@ def multinomial(upper_bound: int) -> Constraint:
     return _Rule(f"counts of at most {upper_bound} in all", lambda x: (x >= 0).all(-1) & (x.sum(-1) <= upper_bound))
 
 
+def _is_one_hot(x: Tensor) -> Tensor:
+    return boolean.check(x).all(-1) & ops.equal(x.sum(-1), 1)
+
+
+def _is_simplex(x: Tensor) -> Tensor:
+    return (x >= 0).all(-1) & (abs(x.sum(-1) - 1) < 1e-6)
+
+
+def _is_symmetric(x: Tensor) -> Tensor:
+    return ops.all(x.isclose(x.mT, atol=1e-6), axis=(-2, -1))
+
+
+def _is_lower_cholesky(x: Tensor) -> Tensor:
+    return ops.all(ops.equal(x, ops.tril(x)), axis=(-2, -1)) & ops.all(ops.diagonal(x) > 0, axis=-1)
+
+
 real = real_vector = _Rule("a number, not NaN", lambda x: ops.equal(x, x))
 positive = _Rule("positive", lambda x: ops.greater(x, 0))
 nonnegative = _Rule("0 or more", lambda x: ops.greater_equal(x, 0))
 unit_interval = _Rule("from 0 to 1", partial(_between, 0, 1))
 boolean = _Rule("0 or 1", lambda x: ops.equal(x, 0) | ops.equal(x, 1))
 nonnegative_integer = _Rule("an integer from 0", lambda x: ops.equal(x % 1, 0) & (x >= 0))
-one_hot = _Rule(
-    "a single 1 among zeros", lambda x: ops.all(boolean.check(x), axis=-1) & ops.equal(ops.sum(x, axis=-1), 1)
-)
-simplex = _Rule("shares that add up to 1", lambda x: ops.all(x >= 0, axis=-1) & (abs(ops.sum(x, axis=-1) - 1) < 1e-6))
-symmetric = _Rule("symmetric", lambda x: ops.all(isclose(x, x.mT, atol=1e-6), axis=(-2, -1)))
-lower_cholesky = _Rule(
-    "lower triangular, with a positive diagonal",
-    lambda x: ops.all(ops.equal(x, ops.tril(x)), axis=(-2, -1)) & ops.all(ops.diagonal(x) > 0, axis=-1),
-)
+one_hot = _Rule("a single 1 among zeros", _is_one_hot)
+simplex = _Rule("shares that add up to 1", _is_simplex)
+symmetric = _Rule("symmetric", _is_symmetric)
+lower_cholesky = _Rule("lower triangular, with a positive diagonal", _is_lower_cholesky)
