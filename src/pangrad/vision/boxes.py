@@ -88,7 +88,8 @@ def suppress(
 
 
 def _survivors(xp: Any, values: Any, order: Any, group: Any, threshold: float, most: float) -> list[int]:
-    areas, kept = (values[:, 2:] - values[:, :2]).prod(1), []
+    areas = (values[:, 2:] - values[:, :2]).prod(1)
+    kept: list[int] = []
     while order.size and len(kept) < most:
         best, order = int(order[0]), order[1:]
         kept.append(best)

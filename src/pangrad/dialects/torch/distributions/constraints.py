@@ -70,7 +70,7 @@ def _is_simplex(x: Tensor) -> Tensor:
 
 
 def _is_symmetric(x: Tensor) -> Tensor:
-    return ops.all(x.isclose(x.mT, atol=1e-6), axis=(-2, -1))
+    return ops.all(isclose(x, ops.matrix_transpose(x), atol=1e-6), axis=(-2, -1))
 
 
 def _is_lower_cholesky(x: Tensor) -> Tensor:
