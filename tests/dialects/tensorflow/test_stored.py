@@ -4,6 +4,7 @@ import json
 import pickle
 import subprocess
 import sys
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -28,13 +29,17 @@ def test_the_pickles_of_the_first_release_open():
     assert tf.sparse.to_dense(found["sparse"]).numpy().tolist() == [0, 4]
     assert found["initializer"]([1]).numpy() == 2 and found["table"].lookup(["a", "b"]).numpy().tolist() == [1, -1]
     assert (found["top"].indices[0], found["unique"].idx[1], abs(found["qr"][1][0, 0])) == (1, 0, 2)
-    assert found["items"].write(0, 1.0).stack().numpy().tolist() == [1]
+    assert found["items"].dtype is tf.float32  # the release wrote none of its elements
     assert found["generator"].normal([]) == tf.random.Generator.from_seed(1).normal([])
     assert (found["aggregation"], found["reduce"]) == (tf.VariableAggregation.MEAN, tf.distribute.ReduceOp.SUM)
+    aliases = {"nn.conv2d": "nn.convolution", "image.decode_png": "image.decode_image"}  # as they were then
     for name, function in found["functions"].items():
-        if name not in ("nn.conv2d", "nn.max_pool"):  # these were other names of the general functions
-            assert function is eval(f"tf.{name}"), name
-    assert found["functions"]["nn.conv2d"] is tf.nn.convolution
+        assert function is attrgetter(aliases.get(name, name))(tf), name
+
+
+def test_a_pickled_tensor_array_keeps_its_elements():
+    items = pickle.loads(pickle.dumps(tf.TensorArray(tf.float32, 2).write(0, 3.0)))
+    assert items.write(1, 4.0).stack().numpy().tolist() == [3, 4]
 
 
 @pytest.mark.parametrize("version", [1, 2])

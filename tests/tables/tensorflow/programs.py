@@ -1,7 +1,11 @@
 """Control flow, checks, text, files and settings."""
 
 import tensorflow as tf
+import contextlib
+import io
 import os
+from tensorflow.python.client import device_lib
+from tensorflow.python.tools import inspect_checkpoint
 
 
 def parts(x):
@@ -57,6 +61,13 @@ def imported():
     with tf.Graph().as_default() as graph:
         tf.multiply(tf.constant(2.0), 3.0, name="out")
     return traced(lambda: tf.graph_util.import_graph_def(graph.as_graph_def(), return_elements=["out:0"]))
+
+
+def inspected():
+    path = tf.train.Checkpoint(weight=tf.Variable([1.0, 2.0])).write("saved")
+    with contextlib.redirect_stdout(io.StringIO()) as text:
+        inspect_checkpoint.print_tensors_in_checkpoint_file(path, "weight/.ATTRIBUTES/VARIABLE_VALUE", False)
+    return text.getvalue()
 
 
 def summaries():
@@ -129,6 +140,8 @@ tf.io.gfile.makedirs("a/b"); tf.io.gfile.mkdir("a/c"); written(tf.io.gfile.join(
 tf.io.gfile.copy(written("a"), "b"); tf.io.gfile.rename("b", "c"); tf.io.gfile.remove("a"); os.listdir(), tf.io.gfile.stat("c").length
 tf.io.gfile.makedirs("a"); written("a/f"); found = tf.io.gfile.glob("a/*"), list(tf.io.gfile.walk("a")); tf.io.gfile.rmtree("a"); found, tf.io.gfile.exists("a")
 summaries()
+inspected()
+device_lib.list_local_devices()[0].name
 tf.experimental.dlpack.from_dlpack(tf.experimental.dlpack.to_dlpack(C([1, 2])))  # eager
 
 tf.config.list_physical_devices("CPU"), tf.config.get_visible_devices("CPU"), tf.config.list_logical_devices("CPU")

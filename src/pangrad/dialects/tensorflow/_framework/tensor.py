@@ -282,6 +282,9 @@ class Variant(ValueTensor):
     def _peek(self) -> np.ndarray:
         return np.array(f"<{type(self.value).__name__}>", object)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Variant, (self.value,)
+
 
 def as_bytes(text: Any, encoding: str = "utf-8") -> bytes:
     if isinstance(text, str):

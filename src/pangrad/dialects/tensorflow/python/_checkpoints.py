@@ -1,7 +1,14 @@
 """`tensorflow.python.tools.inspect_checkpoint`."""
 
+from __future__ import annotations
+
+import math
+
 from pangrad.dialects.kit import public
+from pangrad.dialects.tensorflow._framework.context import Behavior
 from pangrad.dialects.tensorflow._runtime.checkpoint_files import CheckpointReader
+
+__all__ = ["print_tensors_in_checkpoint_file"]
 
 
 @public
@@ -10,10 +17,13 @@ def print_tensors_in_checkpoint_file(
 ) -> None:
     """Print one tensor of a checkpoint, all of them, or their names; by default, their shapes."""
     reader = CheckpointReader(file_name)
-    names = list(reader.bundle) if all_tensors or all_tensor_names else [tensor_name] if tensor_name else []
+    shapes, types = reader.get_variable_to_shape_map(), reader.get_variable_to_dtype_map()
+    names = sorted(shapes) if all_tensors or all_tensor_names else [tensor_name] if tensor_name else []
     for name in names:
-        print("tensor_name: ", name)
+        values = reader.get_tensor(name)
+        print(f"tensor_name:  {name}" if Behavior.release_1 else f"tensor: {name} ({types[name].name}) {shapes[name]}")
         if all_tensors or not all_tensor_names:
-            print(reader.get_tensor(name))
+            print(values)
     if not names:
         print(reader.debug_string().decode())
+    print(f"# Total number of params: {sum(map(math.prod, shapes.values()))}")
