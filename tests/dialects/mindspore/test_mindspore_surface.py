@@ -1,7 +1,5 @@
 """What the tables can't show: refusals, old pickles, and the list of methods that type checkers read."""
 
-import ast
-import inspect
 import pickle
 from pathlib import Path
 
@@ -10,7 +8,8 @@ import pytest
 
 from pangrad.dialects import finder, kit
 from pangrad.dialects import mindspore as ms
-from pangrad.dialects.mindspore import _declared_methods, ops
+from pangrad.dialects.mindspore import ops
+from pangrad.dialects.mindspore._declared_methods import DeclaredMethods
 
 PICKLE = Path(__file__).parents[2] / "formats/files/pickles_v1/mindspore_objects.pkl"
 
@@ -25,8 +24,7 @@ def test_losses_that_do_not_broadcast_in_the_original_refuse_to(loss, shape):
 
 
 def test_type_checkers_are_told_of_every_declared_method():
-    tree = ast.parse(inspect.getsource(_declared_methods))
-    listed = {node.targets[0].id for node in ast.walk(tree) if isinstance(node, ast.Assign)} - {"__slots__"}
+    listed = set(DeclaredMethods.__annotations__)
     declared = {name for name, value in vars(ms.Tensor).items() if (how := kit.declaration_of(value)) and how.method}
     assert listed == declared
 

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from pangrad.core.errors import UnsupportedError
-from pangrad.core.tensor import BaseTensor
 
-Sizes = int | Sequence[int] | BaseTensor
+Sizes = int | Sequence[int]  # at run time, a tensor of them does too
 Axes = Sizes | None
 T = TypeVar("T")
 

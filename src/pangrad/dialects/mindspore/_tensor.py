@@ -184,7 +184,7 @@ class Tensor(TensorProtocols, DeclaredMethods):
 
     def squeeze(self, *axis: Axes) -> Tensor:
         """Unlike the function, this passes over an axis whose size is not 1."""
-        named = axes(axis[0] if len(axis) == 1 else axis)
+        named = None if axis == (None,) else sizes(axis) or None
         return ops.squeeze(self, named and tuple(place for place in named if self.shape[place] == 1))
 
     def flatten(self, order: str | int = "C", end: int = -1, *, start_dim: int = 0, end_dim: int = -1) -> Tensor:
@@ -223,7 +223,7 @@ class Tensor(TensorProtocols, DeclaredMethods):
     ) -> Tensor:
         """The sum along the axes, or of everything. Integers add up in 64 bits."""
         if isinstance(dtype, bool):  # the other signature, sum(dim, keepdim)
-            dtype, keepdims = None, dtype
+            return self.sum(axis, None, dtype)
         along = axes(axis if dim is None else dim)
         total = ops.sum(self, axis=along, dtype=native(dtype, total_type(self)), keepdims=keepdims or keepdim)
         return total if initial is None else (total + initial).to(total.dtype)
@@ -334,6 +334,10 @@ class Tensor(TensorProtocols, DeclaredMethods):
         with ops.no_grad():
             return ops.write(self, src)
 
+    def copy(self) -> Tensor:
+        """The same values in memory of their own."""
+        return ops.copy(self)
+
     def zero_(self) -> Self:
         """Set every element to zero, in place."""
         return self.copy_(0)
@@ -351,7 +355,7 @@ class Tensor(TensorProtocols, DeclaredMethods):
 
     view, view_as, numpy, ndimension = reshape, reshape_as, asnumpy, dim
     item, tolist = ops.item, ops.tolist
-    copy = clone = value = ops.copy
+    clone = value = copy
     contiguous, is_contiguous = ops.contiguous, ops.is_contiguous
 
 
@@ -375,13 +379,13 @@ def starting_from(
     x: Tensor, initial: float | None, where: Tensor | bool | None, bound: Callable[..., Tensor]
 ) -> Tensor:
     """The values whose extreme is that of `initial` and of the elements of `x` for which `where` is true."""
-    masked = where is not None and where is not True
+    mask = None if where is True else where
     if initial is None:
-        if masked:
+        if mask is not None:
             raise ValueError("With `where`, an `initial` value is needed for the case that nothing is chosen.")
         return x
     x = bound(x, initial).to(x.dtype)
-    return ops.where(where, x, initial).to(x.dtype) if masked else x
+    return x if mask is None else ops.where(mask, x, initial).to(x.dtype)
 
 
 def as_tensor(value: object) -> Tensor:

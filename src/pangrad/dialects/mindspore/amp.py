@@ -81,7 +81,7 @@ class FixedLossScaleManager:
     def update_loss_scale(self, overflow: bool) -> None:
         """A fixed scale stays as it is."""
 
-    def get_update_cell(self) -> Cell | None:
+    def get_update_cell(self) -> _wrappers.FixedLossScaleUpdateCell | None:
         return _wrappers.FixedLossScaleUpdateCell(self._scale) if self._drops else None
 
 
@@ -101,7 +101,7 @@ class DynamicLossScaleManager(FixedLossScaleManager):
         rule.update(not overflow)
         self._scale, self._good_steps = rule.factor, rule.good_steps
 
-    def get_update_cell(self) -> Cell | None:
+    def get_update_cell(self) -> _wrappers.FixedLossScaleUpdateCell | None:
         return _wrappers.DynamicLossScaleUpdateCell(self._scale, self.scale_factor, self.scale_window)
 
 

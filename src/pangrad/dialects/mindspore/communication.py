@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from typing import Literal
 
 from pangrad import distributed, ops
 from pangrad.dialects.kit import paths, public
@@ -80,7 +81,7 @@ class ReduceOp:
 class AllReduce:
     """Combines a tensor over all ranks of a group, and gives each the result."""
 
-    def __init__(self, op: str = ReduceOp.SUM, group: str | None = None) -> None:
+    def __init__(self, op: Literal["sum", "max", "min", "prod"] = "sum", group: str | None = None) -> None:
         self.op, self.group = op, group
 
     def __call__(self, x: Tensor) -> Tensor:

@@ -527,7 +527,7 @@ def outer(a: Tensor, b: Tensor) -> Tensor:
 
 
 @public
-def tensordot(a: Tensor, b: Tensor, axes: int | Sequence[Sequence[int]] = 2) -> Tensor:
+def tensordot(a: Tensor, b: Tensor, axes: int | tuple[Sequence[int], Sequence[int]] = 2) -> Tensor:
     """The sums of products over some axes: a count of them, or a list for each tensor."""
     return _math.tensor_dot(a, b, axes)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -64,7 +64,7 @@ def grad(
 
 def _seed(y: Variable, seed: Any) -> Variable:
     if seed is None or np.isscalar(seed):
-        return F.constant(1 if seed is None else seed, y.shape)
+        return F.constant(1 if seed is None else cast(float, seed), y.shape)
     if not isinstance(seed, Variable):
         seed = Variable.from_numpy_array(seed.get_data("r") if isinstance(seed, NdArray) else seed)
     if seed.shape != y.shape:

@@ -103,10 +103,11 @@ def _resized(image: Any, size: Size, interpolation: Inter) -> Any:
 
 def _warped(image: np.ndarray, matrix: np.ndarray, size: tuple[int, int], resample: Inter, fill: Fill) -> np.ndarray:
     """As in OpenCV, the fill is blended with the picture like any other pixel."""
-    fill = np.asarray(fill, np.float32)
-    shifted = image - (fill if image.ndim == 3 else fill.flat[0])
+    colour = np.asarray(fill, np.float32)
+    colour = colour if image.ndim == 3 else colour.flat[0]
+    shifted = image - colour
     warped = on_planes(geometry.warp, shifted, matrix, size, _resampling(resample)["interpolation"], None)
-    warped += fill if image.ndim == 3 else fill.flat[0]
+    warped += colour
     return (warped if image.dtype.kind == "f" else np.rint(warped)).astype(image.dtype)
 
 
@@ -206,8 +207,8 @@ class Normalize:
             raise ValueError(f"Normalize needs one mean for each std, and no std of zero, but got {mean} and {std}.")
         shape = (-1,) if is_hwc else (-1, 1, 1)
         self.mean, self.std, self.is_hwc = (
-            np.reshape(np.float32(mean), shape),
-            np.reshape(np.float32(std), shape),
+            np.reshape(np.asarray(mean, np.float32), shape),
+            np.reshape(np.asarray(std, np.float32), shape),
             is_hwc,
         )
 
@@ -346,7 +347,7 @@ class RandomRotation(_Transform):
                 return F.rotate(image, angle, _resampling(resample)["interpolation"], expand, center, fill_value)
             size = old = np.array(image.shape[1::-1])
             matrix = geometry.affine_matrix(
-                old / 2 if center is None else np.add(center, 0.5), -angle, (0, 0), 1, (0, 0)
+                (old / 2 if center is None else np.add(center, 0.5)).tolist(), -angle, (0, 0), 1, (0, 0)
             )
             if expand:
                 size = np.abs(matrix[:2, :2]) @ old

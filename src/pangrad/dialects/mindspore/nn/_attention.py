@@ -81,7 +81,7 @@ class MultiheadAttention(Cell):
         if pairs is not None:
             pairs = hiding_bias(pairs, dtype)
             parts.append(pairs.reshape(-1, self.num_heads, *pairs.shape[1:]) if pairs.ndim == 3 else pairs)
-        return sum(parts) if parts else None
+        return sum(parts[1:], parts[0]) if parts else None
 
 
 class _TransformerLayer(Cell):

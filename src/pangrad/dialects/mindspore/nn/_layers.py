@@ -17,7 +17,7 @@ from pangrad.nn import functional as F
 
 
 def new_parameter(
-    init: Init | None, shape: Sizes, dtype: DTypeLike = float32, *, default: Init | None = None, trained: bool = True
+    init: Init | None, shape: Sizes, dtype: DTypeLike = float32, *, default: Init = "zeros", trained: bool = True
 ) -> Parameter:
     return Parameter(initializer(default if init is None else init, shape, dtype), requires_grad=trained)
 

@@ -16,10 +16,12 @@ from pangrad.dialects.mindspore._types import float32, int32
 from pangrad.dialects.mindspore.nn._cell import Cell
 from pangrad.dialects.mindspore.nn._containers import CellList
 from pangrad.dialects.mindspore.nn._schedules import LearningRateSchedule
+from pangrad.ops.expr import Expr
 
 Rate = float | Sequence[float] | Tensor | Cell  # one for all steps, one for each, or a schedule
 Decay = float | Cell
 Parameters = Iterable[Parameter] | Iterable[dict[str, Any]]  # or groups of them
+Setting = Any  # a number, or a tensor that holds one, as the engine's update rules take
 Row = tuple[Tensor, ...]  # a parameter, its gradient and its state
 
 _GROUP_KEYS = {"params", "lr", "weight_decay", "order_params", "grad_centralization"}
@@ -52,7 +54,7 @@ def _as_rate(rate: Any, name: str) -> Any:
     return _ListedRates(values, name) if values.ndim else Parameter(values, name)
 
 
-def _counted(step: Tensor) -> tuple[Tensor]:
+def _counted(step: Expr) -> tuple[Expr]:
     return (step + 1,)
 
 
@@ -78,7 +80,7 @@ class Optimizer(Cell):
         if not given:
             raise ValueError(f"{self.cls_name} got no parameters to optimize.")
         self.is_group = isinstance(given[0], dict)
-        groups = given if self.is_group else [{"params": given}]
+        groups: list[dict[str, Any]] = given if self.is_group else [{"params": given}]
         if unknown := set().union(*groups) - _GROUP_KEYS:
             raise KeyError(f"A parameter group takes the keys {sorted(_GROUP_KEYS)}, not {sorted(unknown)}.")
         order = next((list(group["order_params"]) for group in groups if "order_params" in group), None)
@@ -140,7 +142,7 @@ class Optimizer(Cell):
     def _end_step(self) -> None:
         """Change the state that `_update` doesn't."""
 
-    def _update(self, rows: list[Row], lr: Tensor, **common: Any) -> None:
+    def _update(self, rows: list[Row], lr: Setting, **common: Any) -> None:
         raise NotImplementedError(f"{self.cls_name} must define construct(self, gradients).")
 
     def construct(self, gradients: Sequence[Tensor]) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pangrad import ops
+from pangrad.core import dtypes
 from pangrad.core.trees import Tree
 from pangrad.dialects.mindspore._arguments import Axes, Sizes, axes, choice, sizes
 from pangrad.dialects.mindspore._tensor import Operand, Tensor
@@ -228,7 +229,10 @@ class AdaptiveMaxPool3d(Cell):
         self.output_size, self.return_indices = output_size, return_indices
 
     def construct(self, input: Tensor) -> Tree:
-        return F.adaptive_max_pool3d(input, self.output_size, return_indices=self.return_indices)
+        if not self.return_indices:
+            return F.adaptive_max_pool3d(input, self.output_size)
+        values, places = F.adaptive_max_pool3d(input, self.output_size, return_indices=True)
+        return values, places.to(dtypes.int32)
 
 
 class Pad(Cell):

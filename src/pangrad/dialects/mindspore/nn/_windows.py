@@ -87,7 +87,8 @@ class _Convolution(_Windowed):
         windows = zip(self.kernel_size, self.stride, self.dilation, strict=True)
         gaps = [max(stride - (size - 1) * dilation - 1, 0) for size, stride, dilation in windows]
         beyond = gaps if self.pad_mode.lower() == "valid" else 0  # each input gives at least a whole stride
-        return ops.conv_transpose(x, weight, self.bias, **self._options | {"output_padding": beyond})
+        options: dict[str, Any] = self._options | {"output_padding": beyond}
+        return ops.conv_transpose(x, weight, self.bias, **options)
 
     _shown = (
         "kernel_size",

@@ -164,4 +164,6 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
 
 def scale_rule(scale: float, factor: float, window: int, good_steps: int = 0) -> LossScale:
     """MindSpore's: down by `factor` after an overflow, but not below 1; up by it after `window` steps without one."""
-    return LossScale(scale, factor, 1 / factor, window, good_steps, least=1.0)
+    rule = LossScale(scale, interval=window, good_steps=good_steps, least=1.0)
+    rule.growth, rule.backoff = factor, 1 / factor  # which here may be 1
+    return rule

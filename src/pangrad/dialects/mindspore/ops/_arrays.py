@@ -19,7 +19,7 @@ from pangrad.dialects.mindspore._types import DTypeLike, Type, native
 from pangrad.ops.composites import arranging, selecting
 
 
-def _number(value: Operand) -> float:
+def _number(value: Operand | None) -> Any:
     return value.item() if isinstance(value, Tensor | np.generic) else value
 
 
@@ -368,7 +368,7 @@ def strided_slice(
 ) -> Tensor:
     """A subscript given as bounds and steps. Bit `i` of a mask changes the meaning of entry `i`."""
 
-    def entry(bit: int, start: int, stop: int, step: int) -> Tensor:
+    def entry(bit: int, start: int, stop: int, step: int) -> object:
         for mask, special in ((ellipsis_mask, ...), (new_axis_mask, None), (shrink_axis_mask, start)):
             if mask & bit:
                 return special

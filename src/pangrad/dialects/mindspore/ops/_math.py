@@ -181,7 +181,7 @@ def amax(
     keepdims: bool = False,
     *,
     initial: float | None = None,
-    where: Tensor | None = None,
+    where: Tensor | bool | None = None,
 ) -> Tensor:
     """The largest of `initial` and the values along the axes for which `where` is true."""
     return ops.max(starting_from(input, initial, where, ops.maximum), axis=axes(axis), keepdims=keepdims)
@@ -194,7 +194,7 @@ def amin(
     keepdims: bool = False,
     *,
     initial: float | None = None,
-    where: Tensor | None = None,
+    where: Tensor | bool | None = None,
 ) -> Tensor:
     """The smallest of `initial` and the values along the axes for which `where` is true."""
     return ops.min(starting_from(input, initial, where, ops.minimum), axis=axes(axis), keepdims=keepdims)
@@ -219,7 +219,7 @@ def max(
     keepdims: bool = False,
     *,
     initial: float | None = None,
-    where: Tensor | None = None,
+    where: Tensor | bool | None = None,
 ) -> tuple[Tensor, Tensor]:
     """The largest values and their places. Without an axis, the place is always 0."""
     return input.max(axis, keepdims, initial=initial, where=where, return_indices=True)
@@ -232,7 +232,7 @@ def min(
     keepdims: bool = False,
     *,
     initial: float | None = None,
-    where: Tensor | None = None,
+    where: Tensor | bool | None = None,
 ) -> tuple[Tensor, Tensor]:
     """The smallest values and their places. Without an axis, the place is always 0."""
     return input.min(axis, keepdims, initial=initial, where=where, return_indices=True)
@@ -340,7 +340,7 @@ def inner(input: Tensor, other: Tensor) -> Tensor:
 
 
 @public
-def tensor_dot(x1: Tensor, x2: Tensor, axes: int | Sequence[Sequence[int]]) -> Tensor:
+def tensor_dot(x1: Tensor, x2: Tensor, axes: int | tuple[Sequence[int], Sequence[int]]) -> Tensor:
     """The sums of products over some axes: a count of them, or a list for each tensor."""
     return ops.tensordot(x1, x2, axes=axes)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from pangrad import distributed
 from pangrad.core.recording import recorded
@@ -122,7 +122,8 @@ class Model:
             if loss_fn is None:
                 raise ValueError("A Model with metrics needs a loss_fn or an eval_network.")
             eval_network, eval_indexes = WithEvalCell(network, loss_fn), [0, 1, 2]
-        self.eval_network, self._eval_indexes = eval_network, eval_indexes
+        self.eval_network = cast(Cell, eval_network)  # None without metrics, when nothing is evaluated
+        self._eval_indexes = eval_indexes
 
     @property
     def _train_network(self) -> Cell:

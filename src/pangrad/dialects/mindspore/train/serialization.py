@@ -51,6 +51,7 @@ def save_checkpoint(
     """
     refuse("save_checkpoint", enc_key=enc_key)
     choice("save_checkpoint", "format", format, ("ckpt",))
+    entries: list[tuple[str, object]]
     if isinstance(save_obj, Cell):
         entries = [(member.name, member) for member in save_obj.get_parameters()]
     elif isinstance(save_obj, Mapping):

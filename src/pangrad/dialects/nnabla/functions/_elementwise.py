@@ -6,13 +6,12 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-import numpy as np
-
 from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.kit import public
-from pangrad.dialects.nnabla._arrays import FLOAT
+from pangrad.dialects.nnabla._arrays import FLOAT, NdArray
 from pangrad.dialects.nnabla._definitions import ALL, Array, Axis, Op, function, last_axis
+from pangrad.dialects.nnabla._variable import Variable
 from pangrad.nn import functional as layers
 from pangrad.ops import expr
 from pangrad.ops.composites.quantizing import nearest, straight_through
@@ -329,5 +328,5 @@ def where(condition: Array, x_true: Array, x_false: Array) -> Array:
 @public
 def clip_by_value(x: Array, min: Array, max: Array) -> Array:
     """Each element, kept between two numbers or arrays."""
-    raised = maximum_scalar(x, min) if np.isscalar(min) else maximum2(x, min)
-    return minimum_scalar(raised, max) if np.isscalar(max) else minimum2(raised, max)
+    raised = maximum2(x, min) if isinstance(min, Variable | NdArray) else maximum_scalar(x, min)
+    return minimum2(raised, max) if isinstance(max, Variable | NdArray) else minimum_scalar(raised, max)

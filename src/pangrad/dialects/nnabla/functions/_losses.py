@@ -117,7 +117,7 @@ def _cross_entropy(x: Array, target: Array, axis: int, normalized: bool) -> Arra
 
 
 @function(Op("SoftmaxCrossEntropy", 2, indices=(1,), defaults={"axis": last_axis}))
-def softmax_cross_entropy(x: Array, target: Array, axis: Axis | None = None) -> Array:
+def softmax_cross_entropy(x: Array, target: Array, axis: Axis = None) -> Array:
     """The loss of raw scores (batch, classes) against labels (batch, 1). A negative label gives 0.
 
     loss = F.mean(F.softmax_cross_entropy(scores, labels))
@@ -126,13 +126,13 @@ def softmax_cross_entropy(x: Array, target: Array, axis: Axis | None = None) -> 
 
 
 @function(Op("CategoricalCrossEntropy", 2, indices=(1,), defaults={"axis": last_axis}))
-def categorical_cross_entropy(x: Array, target: Array, axis: Axis | None = None) -> Array:
+def categorical_cross_entropy(x: Array, target: Array, axis: Axis = None) -> Array:
     """`softmax_cross_entropy` of scores that are probabilities already."""
     return _cross_entropy(_log(x), target, axis, True)
 
 
 @function(Op("TopNError", 2, indices=(1,), defaults={"axis": last_axis}))
-def top_n_error(x: Array, target: Array, axis: Axis | None = None, n: int = 1) -> Array:
+def top_n_error(x: Array, target: Array, axis: Axis = None, n: int = 1) -> Array:
     """1 where more than `n` classes score at least as much as the label's. A negative label gives 0."""
     _require_labels(x, target, axis)
     own = ops.take_along_axis(x, ops.maximum(target, 0), axis=axis)

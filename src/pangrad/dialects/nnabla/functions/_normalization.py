@@ -87,9 +87,10 @@ def batch_normalization(
     if not batch_stat and (mean is None or variance is None):
         raise ValueError("With batch_stat=False, batch_normalization needs a mean and a variance.")
     others = _other_axes(x.ndim, axes)
-    given = zip((beta, gamma, mean, variance), (0, 1, 0, 1), strict=True)
-    parameters = [_or_constant(p, value, reduced_shape(x.shape, others, True)) for p, value in given]
-    y = _batch_normalization(x, *parameters, axes, decay_rate, eps, batch_stat)
+    shape = reduced_shape(x.shape, others, True)
+    beta, mean = _or_constant(beta, 0, shape), _or_constant(mean, 0, shape)
+    gamma, variance = _or_constant(gamma, 1, shape), _or_constant(variance, 1, shape)
+    y = _batch_normalization(x, beta, gamma, mean, variance, axes, decay_rate, eps, batch_stat)
     return _with_statistics(y, x, others, output_stat)
 
 

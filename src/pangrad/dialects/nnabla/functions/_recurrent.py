@@ -55,7 +55,7 @@ def rnn(
     bias: Array | None = None,
     num_layers: int = 1,
     nonlinearity: str = "tanh",
-    dropout: Defaulted | None = None,
+    dropout: Defaulted = None,
     bidirectional: bool = False,
     training: bool = True,
 ) -> Array:
@@ -74,7 +74,7 @@ def gru(
     weight: Array | None = None,
     bias: Array | None = None,
     num_layers: int = 1,
-    dropout: Defaulted | None = None,
+    dropout: Defaulted = None,
     bidirectional: bool = False,
     training: bool = True,
 ) -> Array:
@@ -91,7 +91,7 @@ def lstm(
     weight: Array | None = None,
     bias: Array | None = None,
     num_layers: int = 1,
-    dropout: Defaulted | None = None,
+    dropout: Defaulted = None,
     bidirectional: bool = False,
     training: bool = True,
 ) -> Array:

@@ -140,21 +140,21 @@ def _norm(x: Array, p: Defaulted, axes: Axes, keep_dims: bool = False) -> Array:
 
 
 @public
-def norm(x: Array, p: float | None = None, axis: Axes = None, keepdims: bool = False) -> Array:
+def norm(x: Array, p: float | None = None, axis: Axes | None = None, keepdims: bool = False) -> Array:
     """The `p`-norm, by default the Euclidean one, along the axes or of everything."""
     return _norm(x, p, listed(axis), keepdims)
 
 
 @function(Op("NormNormalization", defaults=_NORM_DEFAULTS))
 def norm_normalization(
-    x: Array, p: Defaulted | None = None, axes: Defaulted | None = None, eps: float = 1e-12
+    x: Array, p: Defaulted = None, axes: Defaulted = None, eps: float = 1e-12
 ) -> Array:
     """`x` divided by its `p`-norm along the axes."""
     return x / (_p_norm(x, p, axes, True) + eps)
 
 
 @public
-def clip_by_norm(x: Array, clip_norm: Array, axis: Axes = None) -> Array:
+def clip_by_norm(x: Array, clip_norm: Array, axis: Axes | None = None) -> Array:
     """The vectors along the axes that are longer than `clip_norm` are shortened to it."""
     length = norm(x, 2, axis, True)
     if isinstance(clip_norm, Variable | NdArray):

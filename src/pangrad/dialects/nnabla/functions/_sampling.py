@@ -85,7 +85,7 @@ def _draw(stream: random.Generator, x: Array, base_axis: int, low: int, high: in
 
 
 @function(Op("RandomCrop", defaults={"shape": lambda xs, _: xs[0].shape}))
-def random_crop(x: Array, shape: Defaulted | None = None, base_axis: int = 1, seed: Seed = -1) -> Array:
+def random_crop(x: Array, shape: Defaulted = None, base_axis: int = 1, seed: Seed = -1) -> Array:
     """A part of each sample, of this `shape`, at a random place."""
     spare = {axis: ops.shape(x)[axis] - size for axis, size in enumerate(shape, -len(shape))}
     if min(spare.values()) < 0:
@@ -95,7 +95,7 @@ def random_crop(x: Array, shape: Defaulted | None = None, base_axis: int = 1, se
 
 
 @function(Op("RandomFlip", defaults={"axes": lambda xs, _: [xs[0].ndim - 1]}))
-def random_flip(x: Array, axes: Defaulted | None = None, base_axis: int = 1, seed: Seed = -1) -> Array:
+def random_flip(x: Array, axes: Defaulted = None, base_axis: int = 1, seed: Seed = -1) -> Array:
     """Each sample, reversed or not along each of the axes."""
     orders = {axis: np.arange(ops.shape(x)[axis]) for axis in axes}
     places = {axis: np.where(_draw(seed, x, base_axis, 0, 1), order[::-1], order) for axis, order in orders.items()}
@@ -105,7 +105,7 @@ def random_flip(x: Array, axes: Defaulted | None = None, base_axis: int = 1, see
 @function(Op("RandomShift", defaults={"shifts": lambda xs, _: [0] * xs[0].ndim}))
 def random_shift(
     x: Array,
-    shifts: Defaulted | None = None,
+    shifts: Defaulted = None,
     border_mode: str = "nearest",
     constant_value: float = 0,
     base_axis: int = 1,
@@ -128,7 +128,7 @@ def random_erase(
     area_ratios: Sequence[float] = (0.02, 0.4),
     aspect_ratios: Sequence[float] = (0.3, 3.3333),
     replacements: Sequence[float] = (0.0, 255.0),
-    n: Defaulted | None = None,
+    n: Defaulted = None,
     share: bool = True,
     inplace: bool = False,
     base_axis: int = 1,
@@ -160,7 +160,7 @@ def random_erase(
 @function(Op("ImageAugmentation", defaults={"shape": lambda xs, _: xs[0].shape}))
 def image_augmentation(
     x: Array,
-    shape: Defaulted | None = None,
+    shape: Defaulted = None,
     pad: Sizes = (0, 0),
     min_scale: float = 1.0,
     max_scale: float = 1.0,

@@ -58,7 +58,7 @@ def stack(*x: Array, axis: int = 0) -> Array:
 
 
 @function(Op("Concatenate", ALL, defaults={"axis": last_axis}))
-def concatenate(*x: Array, axis: Axis | None = None) -> Array:
+def concatenate(*x: Array, axis: Axis = None) -> Array:
     """The arrays joined along an axis that they have, by default the last."""
     return ops.concat(x, axis=axis)
 
@@ -70,7 +70,7 @@ def split(x: Array, axis: int = 0) -> Array:
 
 
 @function(Op("Flip", defaults={"axes": lambda xs, _: [xs[0].ndim - 1]}))
-def flip(x: Array, axes: Axes = None) -> Array:
+def flip(x: Array, axes: Axes | None = None) -> Array:
     """The elements in the opposite order along some axes, by default the last."""
     return ops.flip(x, axis=axes)
 
@@ -185,7 +185,7 @@ def shifted_places(size: int, distance: Any, border_mode: str) -> np.ndarray:
 
 
 @function(Op("Shift", defaults={"shifts": lambda xs, _: [0] * xs[0].ndim}))
-def shift(x: Array, shifts: Defaulted | None = None, border_mode: str = "nearest") -> Array:
+def shift(x: Array, shifts: Defaulted = None, border_mode: str = "nearest") -> Array:
     """The array moved along its last axes, with the border repeated or mirrored."""
     for axis, distance in enumerate(shifts, -len(shifts)):
         if distance:
@@ -205,7 +205,7 @@ def one_hot(x: Array, shape: Sizes) -> Array:
 
 
 @function(Op("Gather", 2, indices=(1,), defaults={"axis": lambda *_: 0, "batch_dims": lambda *_: 0}))
-def gather(x: Array, Indices: Array, axis: Axis | None = None, batch_dims: Defaulted | None = None) -> Array:
+def gather(x: Array, Indices: Array, axis: Axis = None, batch_dims: Defaulted = None) -> Array:
     """The slices along an axis that the indices name. The first `batch_dims` axes pair up."""
     axis, rank = resolve_axis(axis, ops.ndim(x)), ops.ndim(Indices)
     if not batch_dims:
@@ -232,7 +232,7 @@ def scatter_nd(
         raise TypeError("scatter_nd takes either a shape or an array `out`.")
     if not isinstance(indices, Variable | NdArray):
         indices = Variable.from_numpy_array(np.asarray(indices))
-    return _scatter_nd(data, indices, out, shape or out.shape, add)
+    return _scatter_nd(data, indices, out, shape if out is None else out.shape, add)
 
 
 @function(Op("Sort"))

@@ -64,9 +64,9 @@ def convolution(
     weight: Array,
     bias: Array | None = None,
     base_axis: int = 1,
-    pad: Defaulted | None = None,
-    stride: Defaulted | None = None,
-    dilation: Defaulted | None = None,
+    pad: Defaulted = None,
+    stride: Defaulted = None,
+    dilation: Defaulted = None,
     group: int = 1,
     channel_last: bool = False,
 ) -> Array:
@@ -81,12 +81,12 @@ def deconvolution(
     weight: Array,
     bias: Array | None = None,
     base_axis: int = 1,
-    pad: Defaulted | None = None,
-    stride: Defaulted | None = None,
-    dilation: Defaulted | None = None,
+    pad: Defaulted = None,
+    stride: Defaulted = None,
+    dilation: Defaulted = None,
     group: int = 1,
     channel_last: bool = False,
-    output_padding: Defaulted | None = None,
+    output_padding: Defaulted = None,
 ) -> Array:
     """The transpose of `convolution`, which makes images larger by the stride."""
     geometry = {"padding": pad, "stride": stride, "dilation": dilation, "groups": group}
@@ -100,9 +100,9 @@ def depthwise_convolution(
     weight: Array,
     bias: Array | None = None,
     base_axis: int = 1,
-    pad: Defaulted | None = None,
-    stride: Defaulted | None = None,
-    dilation: Defaulted | None = None,
+    pad: Defaulted = None,
+    stride: Defaulted = None,
+    dilation: Defaulted = None,
     multiplier: int = 1,
 ) -> Array:
     """A convolution of each channel alone, by `multiplier` filters."""
@@ -116,9 +116,9 @@ def depthwise_deconvolution(
     weight: Array,
     bias: Array | None = None,
     base_axis: int = 1,
-    pad: Defaulted | None = None,
-    stride: Defaulted | None = None,
-    dilation: Defaulted | None = None,
+    pad: Defaulted = None,
+    stride: Defaulted = None,
+    dilation: Defaulted = None,
     divisor: int = 1,
 ) -> Array:
     """The transpose of `depthwise_convolution`."""
@@ -138,9 +138,9 @@ def _padding(x: Array, kernel: Sizes, stride: Sizes, ignore_border: bool, pad: S
 def max_pooling(
     x: Array,
     kernel: Sizes,
-    stride: Defaulted | None = None,
+    stride: Defaulted = None,
     ignore_border: bool = True,
-    pad: Defaulted | None = None,
+    pad: Defaulted = None,
     channel_last: bool = False,
 ) -> Array:
     """The largest value of each window. The stride is the window's size by default."""
@@ -159,9 +159,9 @@ def _window_sums(x: Array, kernel: Sizes, stride: Sizes, ignore_border: bool, pa
 def sum_pooling(
     x: Array,
     kernel: Sizes,
-    stride: Defaulted | None = None,
+    stride: Defaulted = None,
     ignore_border: bool = True,
-    pad: Defaulted | None = None,
+    pad: Defaulted = None,
     channel_last: bool = False,
 ) -> Array:
     """The sum of each window. The stride is the window's size by default."""
@@ -172,9 +172,9 @@ def sum_pooling(
 def average_pooling(
     x: Array,
     kernel: Sizes,
-    stride: Defaulted | None = None,
+    stride: Defaulted = None,
     ignore_border: bool = True,
-    pad: Defaulted | None = None,
+    pad: Defaulted = None,
     channel_last: bool = False,
     including_pad: bool = True,
 ) -> Array:

@@ -10,12 +10,12 @@ import numpy as np
 from pangrad.dialects.nnabla import functions as F
 from pangrad.dialects.nnabla._definitions import Array, Sizes
 from pangrad.dialects.nnabla._variable import Variable
+from pangrad.dialects.nnabla.initializer import UniformInitializer, calc_uniform_lim_glorot
 from pangrad.dialects.nnabla.parameter import parameter_scope
 from pangrad.dialects.nnabla.parametric_functions._layers import (
     Init,
     Rng,
     affine,
-    glorot,
     layer,
     trainable,
 )
@@ -66,9 +66,12 @@ def _recurrent_parameters(
     """The first layer's weights, the later layers' and the biases. The state's shape says how many layers there are."""
     layers, directions, _, hidden = h.shape
 
+    def draw(shape: Sizes, inputs: int) -> np.ndarray:
+        return UniformInitializer(calc_uniform_lim_glorot(inputs, hidden, ()), rng)(shape)
+
     def weights(name: str, leading: Sizes, inputs: int, given: Init | None) -> Array:
         def side_by_side(shape: Sizes) -> np.ndarray:
-            return np.concatenate([glorot(None, n, hidden, (), rng)((*shape[:-1], n)) for n in (inputs, hidden)], -1)
+            return np.concatenate([draw((*shape[:-1], n), n) for n in (inputs, hidden)], -1)
 
         shape = (*leading, directions, *gates, hidden, inputs + hidden)
         return trainable(name, shape, side_by_side if given is None else given, fixed)
@@ -97,8 +100,10 @@ def rnn(
     fix_parameters: bool = False,
 ) -> Array:
     """Plain recurrent layers over (time, batch, inputs). The shape of `h` says how many there are."""
-    weights = _recurrent_parameters(x, h, (), () if with_bias else None, (w0_init, w_init, b_init), rng, fix_parameters)
-    return F.rnn(x, h, *weights, h.shape[0], nonlinearity, dropout, bidirectional, training)
+    first, later, bias = _recurrent_parameters(
+        x, h, (), () if with_bias else None, (w0_init, w_init, b_init), rng, fix_parameters
+    )
+    return F.rnn(x, h, first, later, bias, h.shape[0], nonlinearity, dropout, bidirectional, training)
 
 
 @layer("gru", hints=("num_layers",))
@@ -118,8 +123,8 @@ def gru(
 ) -> Array:
     """Gated recurrent layers over (time, batch, inputs). The shape of `h` says how many there are."""
     biases = (4,) if with_bias else None
-    weights = _recurrent_parameters(x, h, (3,), biases, (w0_init, w_init, b_init), rng, fix_parameters)
-    return F.gru(x, h, *weights, h.shape[0], dropout, bidirectional, training)
+    first, later, bias = _recurrent_parameters(x, h, (3,), biases, (w0_init, w_init, b_init), rng, fix_parameters)
+    return F.gru(x, h, first, later, bias, h.shape[0], dropout, bidirectional, training)
 
 
 @layer("lstm", hints=("num_layers",))
@@ -140,5 +145,5 @@ def lstm(
 ) -> Array:
     """Long short-term memory over (time, batch, inputs). The shape of `h` says how many layers there are."""
     biases = (4,) if with_bias else None
-    weights = _recurrent_parameters(x, h, (4,), biases, (w0_init, w_init, b_init), rng, fix_parameters)
-    return F.lstm(x, h, c, *weights, h.shape[0], dropout, bidirectional, training)
+    first, later, bias = _recurrent_parameters(x, h, (4,), biases, (w0_init, w_init, b_init), rng, fix_parameters)
+    return F.lstm(x, h, c, first, later, bias, h.shape[0], dropout, bidirectional, training)
