@@ -110,7 +110,11 @@ def described(framework, leaf):
         if len(values) > MOST_VALUES and values.dtype.kind in "fiub":
             values = values * weights_for(values.shape)
             values = np.array([values[start::MOST_VALUES].sum() for start in range(MOST_VALUES)])
-        return {"dtype": str(leaf.dtype), "shape": list(leaf.shape), "values": [described(framework, x) for x in values]}
+        return {
+            "dtype": str(leaf.dtype),
+            "shape": list(leaf.shape),
+            "values": [described(framework, x) for x in values],
+        }
     if isinstance(leaf, (bool, np.bool_)):
         return bool(leaf)
     if isinstance(leaf, numbers.Real):
@@ -145,7 +149,11 @@ def agrees(got, want, tolerance):
             scale = max([abs(x) for x in want if np.isfinite(x)] + [1e-2])
             return bool(np.allclose(got, want, tolerance, tolerance * scale / 10, equal_nan=True))
         return all(agrees(*pair, tolerance) for pair in zip(got, want))
-    return agrees([got], [want], tolerance) if type(got) is type(want) is float else type(got) is type(want) and got == want
+    return (
+        agrees([got], [want], tolerance)
+        if type(got) is type(want) is float
+        else type(got) is type(want) and got == want
+    )
 
 
 def faults(framework, row, function, want):
@@ -155,7 +163,9 @@ def faults(framework, row, function, want):
     def shapes():
         return [
             {"dtype": framework.dtype(x), "shape": framework.shape(x)} if isinstance(wanted, dict) else None
-            for x, wanted in zip(framework.for_shapes(lambda inputs: leaves(function(inputs)), row.arrays), want["results"])
+            for x, wanted in zip(
+                framework.for_shapes(lambda inputs: leaves(function(inputs)), row.arrays), want["results"]
+            )
         ]
 
     ways = {"eager": lambda: as_data(framework, outcome(framework, row, function))}
@@ -214,7 +224,9 @@ def check(framework, path, rows, names):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("action", choices=["record", "check"])
-    parser.add_argument("tables", nargs="+", type=lambda name: Path(name).resolve() if Path(name).exists() else HERE / name)
+    parser.add_argument(
+        "tables", nargs="+", type=lambda name: Path(name).resolve() if Path(name).exists() else HERE / name
+    )
     parser.add_argument("-k", default="", help="check only the rows that hold this text")
     options = parser.parse_args()
     if ("pangrad" in sys.modules) != (options.action == "check") or (options.k and options.action == "record"):

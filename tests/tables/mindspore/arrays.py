@@ -136,6 +136,10 @@ T(3).exp().add(T(3)).abs()
 x = T(3); x += T(2, 3); x
 ops.slice(T(3, 4), (1, 1), (2, 2))
 T(2, 3).narrow(1, 1, 2)
+T(2, 3).median(dim=1, keepdim=True)
+T(3).remainder(divisor=P(3))
+T(2, 3).scatter(dim=1, index=C([[2], [0]], "int32"), src=T(2, 1))
+x = C([1, 2, 3, 4]); x.assign_value(C([[5, 6]])); x
 
 # The original has no CPU kernel for these, or lacks them since its first releases.
 # ops.scalar_to_array, ops.roll: tests/dialects/mindspore/test_mindspore_without_cpu_kernels.py

@@ -211,6 +211,7 @@ ops.SigmoidCrossEntropyWithLogits()(T(3), C([0, 1, 0.5]))
 ops.BinaryCrossEntropy("sum")(U(3), C([0, 1, 1]))
 ops.SmoothL1Loss(0.5)(T(3), T(3))
 ops.StandardNormal(1)((2,)), ops.UniformReal()((3,))  # random
+nn.AdaptiveMaxPool3d(2, True)(T(1, 3, 3, 3))
 
 # The original has no CPU kernel for these, or lacks them since its first releases.
 # ops.embedding, ops.layer_norm: tests/dialects/mindspore/test_mindspore_without_cpu_kernels.py

@@ -177,6 +177,8 @@ _NAMED: dict[str, Callable[[], Initializer]] = {"zeros": Zero, "ones": One} | {
         HeNormal,
         Orthogonal,
         Identity,
+        Dirac,
+        VarianceScaling,
     )
 }
 _calculate_fan_in_and_fan_out = fills.fans  # private in MindSpore too, yet its model zoo imports it

@@ -8,9 +8,9 @@ from pangrad.core import dtypes
 from pangrad.dialects.mindspore import _types
 from pangrad.dialects.mindspore._arguments import Axes, Sizes, sizes
 from pangrad.dialects.mindspore._declaring import public
-from pangrad.dialects.mindspore._tensor import Tensor
+from pangrad.dialects.mindspore._tensor import Operand, Tensor
 from pangrad.dialects.mindspore._types import DTypeLike, Type
-from pangrad.dialects.mindspore.ops import _arrays, _math, _neural
+from pangrad.dialects.mindspore.ops import _arrays, _math, _neural, _pointwise
 
 
 @public.method()
@@ -153,6 +153,37 @@ def gather(self: Tensor, *args: Tensor | int, **named: Tensor | int) -> Tensor:
     by_element = "index" in named or (len(args) == 2 and isinstance(args[0], int))
     function: Callable[..., Tensor] = _arrays.gather_elements if by_element else _arrays.gather
     return function(self, *args, **named)
+
+
+@public.method()
+def scatter(
+    self: Tensor,
+    axis: int | None = None,
+    index: Tensor | None = None,
+    src: Tensor | None = None,
+    *,
+    dim: int | None = None,
+) -> Tensor:
+    """A copy with `src` written at the places that `index` names along an axis."""
+    if (axis := axis if dim is None else dim) is None or index is None or src is None:
+        raise TypeError("scatter needs an axis, an index and a src.")
+    return _arrays.scatter(self, axis, index, src)
+
+
+@public.method()
+def median(
+    self: Tensor, axis: int = -1, keepdims: bool = False, *, dim: int | None = None, keepdim: bool = False
+) -> tuple[Tensor, Tensor]:
+    """The middle values along an axis, the lower of two, and their places."""
+    return _math.median(self, axis if dim is None else dim, keepdims or keepdim)
+
+
+@public.method()
+def remainder(self: Tensor, other: Operand | None = None, *, divisor: Operand | None = None) -> Tensor:
+    """The remainders, with the sign of the divisor, which goes by either name."""
+    if (other := other if divisor is None else divisor) is None:
+        raise TypeError("remainder needs a divisor.")
+    return _pointwise.remainder(self, other)
 
 
 def _conversion(name: str, dtype: Type) -> Callable[[Tensor], Tensor]:

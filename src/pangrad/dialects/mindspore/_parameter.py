@@ -62,12 +62,8 @@ class Parameter(BaseParameter, Tensor):
         """Take new values, of the same shape unless `slice_shape` allows another."""
         if not isinstance(data, int | float):
             data = as_tensor(data)
-            if data.shape != self.shape:
-                if not slice_shape:
-                    raise ShapeError(
-                        f"The parameter {self.name} has shape {self.shape}, but the data has {data.shape}."
-                    )
-                ops.rebind(self, Tensor(data, self.dtype))
+            if data.shape != self.shape and not slice_shape:
+                raise ShapeError(f"The parameter {self.name} has shape {self.shape}, but the data has {data.shape}.")
         return self.assign_value(data)
 
     def clone(self, init: Init = "same") -> Parameter:

@@ -19,6 +19,7 @@ from pangrad.dialects.mindspore._declared_methods import DeclaredMethods
 from pangrad.dialects.mindspore._printing import describe
 from pangrad.dialects.mindspore._types import BY_NATIVE, DTypeLike, Type, native
 from pangrad.dialects.mindspore.context import device_named
+from pangrad.ops.complexes import reinterpret
 from pangrad.ops.composites import pointwise
 from pangrad.ops.protocols import TensorProtocols
 from pangrad.ops.views import Slice
@@ -164,6 +165,12 @@ class Tensor(TensorProtocols, DeclaredMethods):
         """The same elements in another shape, of which one size may be -1."""
         return ops.reshape(self, sizes(shape))
 
+    def view(self, *shape: Any) -> Tensor:
+        """`reshape`; or, given a type, the same bytes read as that type."""
+        if shape and isinstance(shape[0], Type):
+            return reinterpret(self, native(shape[0]))
+        return ops.reshape(self, sizes(shape))
+
     def reshape_as(self, other: Tensor) -> Tensor:
         """The same elements in the shape of another tensor."""
         return ops.reshape(self, other.shape)
@@ -197,12 +204,12 @@ class Tensor(TensorProtocols, DeclaredMethods):
         """Each element repeated, by one count or by one for each."""
         return ops.repeat(self, repeats if isinstance(repeats, int) else as_tensor(repeats), axis=axis)
 
-    def take(self, indices: Sizes, axis: int | None = None, mode: str = "clip") -> Tensor:
+    def take(self, indices: Tensor | Sizes, axis: int | None = None, mode: str = "clip") -> Tensor:
         """The slices that the indices name. `mode` says what becomes of an index out of range."""
-        indices, length = as_tensor(indices), self.size if axis is None else self.shape[axis]
+        places, length = as_tensor(indices), self.size if axis is None else self.shape[axis]
         if choice("take", "mode", mode, ("clip", "wrap", "raise")) != "raise":
-            indices = indices % length if mode == "wrap" else ops.clip(indices, -length, length - 1)
-        return ops.take(self, indices, axis=axis)
+            places = places % length if mode == "wrap" else ops.clip(places, -length, length - 1)
+        return ops.take(self, places, axis=axis)
 
     def cumsum(self, axis: int | None = None, dtype: DTypeLike | None = None, *, dim: int | None = None) -> Tensor:
         """Unlike the function, this adds up narrow integers in 32 bits."""
@@ -255,7 +262,7 @@ class Tensor(TensorProtocols, DeclaredMethods):
         axis: Axes = None,
         keepdims: bool | None = None,
         initial: float | None = None,
-        where: Tensor | None = None,
+        where: Tensor | bool | None = None,
         return_indices: bool | None = None,
     ) -> Tree:
         """The largest values. Given a `dim`, their places too; given an `axis` by name, only with `return_indices`."""
@@ -270,7 +277,7 @@ class Tensor(TensorProtocols, DeclaredMethods):
         axis: Axes = None,
         keepdims: bool | None = None,
         initial: float | None = None,
-        where: Tensor | None = None,
+        where: Tensor | bool | None = None,
         return_indices: bool | None = None,
     ) -> Tree:
         """The smallest values. Given a `dim`, their places too; given an `axis` by name, only with `return_indices`."""
@@ -320,7 +327,10 @@ class Tensor(TensorProtocols, DeclaredMethods):
         return own(ops.ones(sizes(size), dtype=native(dtype or self.dtype), device=self._spec.device))
 
     def assign_value(self, value: Tensor | np.ndarray | float) -> Self:
-        """Unlike `copy_`, this leaves the old values to views and arrays that were taken before."""
+        """Take new values, perhaps of a new shape. Views and arrays that were taken before keep the old ones."""
+        if isinstance(value, Tensor) and value.ndim and value.shape != self.shape:
+            ops.rebind(self, Tensor(value, self.dtype))
+            return self
         self._leave_shared_memory()
         return self.copy_(value)
 
@@ -353,7 +363,7 @@ class Tensor(TensorProtocols, DeclaredMethods):
     __iand__, __ior__, __ixor__ = BaseTensor.__and__, BaseTensor.__or__, BaseTensor.__xor__
     __ilshift__, __irshift__ = BaseTensor.__lshift__, BaseTensor.__rshift__
 
-    view, view_as, numpy, ndimension = reshape, reshape_as, asnumpy, dim
+    view_as, numpy, ndimension = reshape_as, asnumpy, dim
     item, tolist = ops.item, ops.tolist
     clone = value = copy
     contiguous, is_contiguous = ops.contiguous, ops.is_contiguous

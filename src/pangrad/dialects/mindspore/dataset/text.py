@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pangrad.dialects.kit import public
+from pangrad.dialects.mindspore._arguments import refuse
 from pangrad.dialects.mindspore._types import DTypeLike, int32, native
 from pangrad.dialects.mindspore.dataset._dataset import Columns, Dataset
 from pangrad.dialects.mindspore.dataset.transforms import TypeCast
@@ -134,14 +135,16 @@ class PythonTokenizer:
 class WhitespaceTokenizer(PythonTokenizer):
     """Splits a text at white space."""
 
-    def __init__(self) -> None:
+    def __init__(self, with_offsets: bool = False) -> None:
+        refuse(type(self).__name__, with_offsets=with_offsets)
         super().__init__(lambda text: _WORD.findall(text) or [""])
 
 
 class UnicodeCharTokenizer(PythonTokenizer):
     """Splits a text into its characters."""
 
-    def __init__(self) -> None:
+    def __init__(self, with_offsets: bool = False) -> None:
+        refuse(type(self).__name__, with_offsets=with_offsets)
         super().__init__(list)
 
 

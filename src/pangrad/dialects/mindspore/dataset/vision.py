@@ -103,8 +103,7 @@ def _resized(image: Any, size: Size, interpolation: Inter) -> Any:
 
 def _warped(image: np.ndarray, matrix: np.ndarray, size: tuple[int, int], resample: Inter, fill: Fill) -> np.ndarray:
     """As in OpenCV, the fill is blended with the picture like any other pixel."""
-    colour = np.asarray(fill, np.float32)
-    colour = colour if image.ndim == 3 else colour.flat[0]
+    colour = np.asarray(fill, np.float32).ravel()[: None if image.ndim == 3 else 1]
     shifted = image - colour
     warped = on_planes(geometry.warp, shifted, matrix, size, _resampling(resample)["interpolation"], None)
     warped += colour

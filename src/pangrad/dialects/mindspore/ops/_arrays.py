@@ -475,7 +475,7 @@ def gather_nd(input_x: Tensor, indices: Tensor) -> Tensor:
     return ops.gather(input_x, unstack(indices, -1))
 
 
-@public(method=True)
+@public
 def scatter(input: Tensor, axis: int, index: Tensor, src: Tensor) -> Tensor:
     """A copy with `src` written at the places that `index` names along an axis."""
     return ops.put_along_axis(input, index, src, axis=axis, broadcast=False)

@@ -250,7 +250,7 @@ def std(input: Tensor, axis: Axes = None, ddof: int = 0, keepdims: bool = False)
     return ops.std(input, axis=axes(axis), correction=int(ddof), keepdims=keepdims)
 
 
-@public(method=True)
+@public
 def median(input: Tensor, axis: int = -1, keepdims: bool = False) -> tuple[Tensor, Tensor]:
     """The middle values, the lower of two, and their places."""
     return statistics.lower_median(input, axis=axis, keepdims=keepdims)

@@ -386,7 +386,7 @@ def not_equal(input: Operand, other: Operand) -> Tensor:
     return as_tensor(ops.not_equal(input, other))
 
 
-@public(method=True)
+@public
 def remainder(input: Operand, other: Operand) -> Tensor:
     """The remainders, with the sign of `other`."""
     return as_tensor(ops.remainder(input, other))

@@ -146,9 +146,7 @@ def norm(x: Array, p: float | None = None, axis: Axes | None = None, keepdims: b
 
 
 @function(Op("NormNormalization", defaults=_NORM_DEFAULTS))
-def norm_normalization(
-    x: Array, p: Defaulted = None, axes: Defaulted = None, eps: float = 1e-12
-) -> Array:
+def norm_normalization(x: Array, p: Defaulted = None, axes: Defaulted = None, eps: float = 1e-12) -> Array:
     """`x` divided by its `p`-norm along the axes."""
     return x / (_p_norm(x, p, axes, True) + eps)
 
