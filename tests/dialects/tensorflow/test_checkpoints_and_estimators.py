@@ -157,3 +157,16 @@ def test_a_vocabulary_file_as_people_save_it(content):
     Path("words").write_bytes(content)
     column = tf.feature_column.categorical_column_with_vocabulary_file("color", "words")
     assert column.ids({"color": ["green", "red", "teal"]}).numpy().tolist() == [[1], [0], [-1]]
+
+
+def test_a_data_frame_gives_batches_of_its_columns():
+    class Frame(dict):
+        index = (0, 1, 2)
+
+    class Series(list):
+        index = (0, 1, 2)
+
+    input_fn = v1.estimator.inputs.pandas_input_fn(Frame(x=[1.0, 2.0, 3.0]), Series([4, 5, 6]), 2, shuffle=False)
+    with tf.Graph().as_default(), v1.Session() as session:
+        features, labels = session.run(input_fn())
+    assert (features["x"].tolist(), labels.tolist()) == ([1, 2], [4, 5])

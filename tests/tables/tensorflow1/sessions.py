@@ -3,7 +3,6 @@
 import logging
 import os
 
-import pandas
 import tensorflow as tf
 from tensorflow.contrib import eager as tfe
 from tensorflow.contrib.learn.python.learn.datasets import mnist
@@ -135,7 +134,7 @@ elements(tf.data.Dataset.range(5).apply(tf.contrib.data.map_and_batch(lambda x: 
 elements(tf.data.Dataset.range(2).apply(tf.contrib.data.parallel_interleave(lambda x: tf.data.Dataset.from_tensors(x).repeat(2), 2)), 4)
 dequeued(tf.estimator.inputs.numpy_input_fn({"x": np.arange(3)}, np.ones(3), 2, 2, False)(), 3)
 mnist.dense_to_one_hot(np.array([1, 0]), 3)
-dequeued(tf.estimator.inputs.pandas_input_fn(pandas.DataFrame({"x": [1.0, 2.0]}), pandas.Series([3, 4]), 2, 1, False)(), 1)
+# tf.estimator.inputs.pandas_input_fn: tests/dialects/tensorflow/test_checkpoints_and_estimators.py
 # mnist.read_data_sets: tests/conformance/tensorflow1/queues_flags_summaries.py
 
 eagerly(lambda: tfe.gradients_function(lambda x, y: x * x * y, [0])(3.0, 2.0)[0]), eagerly(lambda: tfe.value_and_gradients_function(lambda x: x * x)(3.0)[0])

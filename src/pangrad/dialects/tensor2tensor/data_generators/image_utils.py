@@ -14,7 +14,7 @@ from pangrad.dialects.tensor2tensor.data_generators import generator_utils, prob
 from pangrad.dialects.tensor2tensor.layers.modalities import ModalityType
 from pangrad.dialects.tensor2tensor.utils.hparam import HParams
 from pangrad.dialects.tensor2tensor.utils.metrics import METRICS_FNS
-from pangrad.dialects.tensorflow._framework.annotations import Input
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 
@@ -83,14 +83,14 @@ def image_generator(images: Sequence[Any], labels: Sequence[Any]) -> Iterator[di
         }
 
 
-def examples_of(images: Input, labels: Input, is_training: bool, held_out: int) -> Iterator[dict[str, Any]]:
+def examples_of(images: TensorLike, labels: TensorLike, is_training: bool, held_out: int) -> Iterator[dict[str, Any]]:
     """All the examples or, if the last `held_out` are kept for tuning, those on one side of that line."""
     rows = slice(None) if not held_out else slice(-held_out) if is_training else slice(-held_out, None)
     return image_generator(images[rows], labels[rows])
 
 
 @public
-def cifar_image_augmentation(images: Input) -> Tensor:
+def cifar_image_augmentation(images: TensorLike) -> Tensor:
     """A 32 by 32 picture, shifted by up to four pixels and perhaps mirrored, at random."""
     shifted = tf.random_crop(tf.pad(images, [[4, 4], [4, 4], [0, 0]]), [32, 32, 3])
     return tf.image.random_flip_left_right(shifted)

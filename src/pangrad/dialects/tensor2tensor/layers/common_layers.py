@@ -8,7 +8,7 @@ from typing import Any
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.utils.hparam import HParams
-from pangrad.dialects.tensorflow._framework.annotations import Input, TensorFunction
+from pangrad.dialects.tensorflow._framework.annotations import TensorFunction, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._sessions.scopes import Reuse
@@ -20,39 +20,40 @@ __all__ = [
 
 
 @public
-def shape_list(x: Input) -> list[Any]:
+def shape_list(x: TensorLike) -> list[Any]:
     """A number for each size that is known, and a tensor for each other."""
     x = tf.convert_to_tensor(x)
     return [tf.shape(x)[axis] if size is None else size for axis, size in enumerate(x.shape.as_list())]
 
 
 @public
-def flatten4d3d(x: Input) -> Tensor:
+def flatten4d3d(x: TensorLike) -> Tensor:
     """Merge the two middle axes of four."""
     batch, height, width, depth = shape_list(x)
     return tf.reshape(x, [batch, height * width, depth])
 
 
 @public
-def shift_right_3d(x: Input) -> Tensor:
+def shift_right_3d(x: TensorLike) -> Tensor:
     """Move sequences one step on, with zeros at the start."""
     return tf.pad(x, [[0, 0], [1, 0], [0, 0]])[:, :-1]
 
 
 @public
-def dense(x: Input, units: int, **kwargs: Any) -> Tensor:
+def dense(x: TensorLike, units: int, **kwargs: Any) -> Tensor:
     """`tf.layers.dense`."""
     return tf.layers.dense(x, units, **kwargs)
 
 
-def dropped(x: Input, rate: float) -> Any:
+def dropped(x: TensorLike, rate: float) -> Any:
     return tf.nn.dropout(x, rate=rate) if rate else x
 
 
 @public
 def layer_norm(
-    x: Input, filters: int | None = None, epsilon: float = 1e-6, name: str | None = None, reuse: Reuse | None = None
-) -> Tensor:
+    x: TensorLike, filters: int | None = None, epsilon: float = 1e-6, name: str | None = None,
+    reuse: Reuse | None = None,
+) -> Tensor:  # fmt: skip
     """Normalize along the last axis, with a learned scale and shift."""
     shape = [filters or shape_list(x)[-1]]
     with tf.variable_scope(name, "layer_norm", reuse=reuse):
@@ -63,13 +64,13 @@ def layer_norm(
 
 
 @public
-def layer_preprocess(layer_input: Input, hparams: HParams) -> Tensor:
+def layer_preprocess(layer_input: TensorLike, hparams: HParams) -> Tensor:
     """Apply the steps of `hparams.layer_preprocess_sequence` to a layer's input."""
     return _processed(None, layer_input, hparams.layer_preprocess_sequence, hparams, "layer_prepostprocess")
 
 
 @public
-def layer_postprocess(layer_input: Input, layer_output: Input, hparams: HParams) -> Tensor:
+def layer_postprocess(layer_input: TensorLike, layer_output: TensorLike, hparams: HParams) -> Tensor:
     """Apply the steps of `hparams.layer_postprocess_sequence` to a layer's output."""
     return _processed(layer_input, layer_output, hparams.layer_postprocess_sequence, hparams, "layer_postprocess")
 
@@ -92,19 +93,19 @@ def _processed(residual: Any, x: Any, steps: str, hparams: Any, scope: str) -> A
 
 
 @public
-def weights_all(labels: Input) -> Tensor:
+def weights_all(labels: TensorLike) -> Tensor:
     """The weight 1 for every label."""
     return tf.ones_like(labels, tf.float32)
 
 
 @public
-def weights_nonzero(labels: Input) -> Tensor:
+def weights_nonzero(labels: TensorLike) -> Tensor:
     """The weight 1 for every label but 0, which is padding."""
     return tf.to_float(tf.not_equal(labels, 0))
 
 
 @public
-def pad_with_zeros(logits: Input, labels: Input) -> tuple[Tensor, Tensor]:
+def pad_with_zeros(logits: TensorLike, labels: TensorLike) -> tuple[Tensor, Tensor]:
     """Make both as long as the longer, on axis 1 and, if the labels have four axes, on axis 2."""
     pair = [tf.convert_to_tensor(logits), tf.convert_to_tensor(labels)]
     for axis in (1, 2) if len(pair[1].shape) == 4 else (1,):
@@ -122,7 +123,7 @@ def _lengthened(x: Any, axis: int, extra: Any) -> Any:
 
 @public
 def padded_cross_entropy(
-    logits: Input, labels: Input, label_smoothing: float, weights_fn: TensorFunction = weights_nonzero,
+    logits: TensorLike, labels: TensorLike, label_smoothing: float, weights_fn: TensorFunction = weights_nonzero,
     reduce_sum: bool = True,
 ) -> tuple[Tensor, Tensor]:  # fmt: skip
     """The weighted losses, less the least that smoothing allows, and the weights."""

@@ -11,7 +11,7 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.layers import common_layers
 from pangrad.dialects.tensor2tensor.layers.common_layers import weights_all, weights_nonzero
-from pangrad.dialects.tensorflow._framework.annotations import Input, TensorFunction
+from pangrad.dialects.tensorflow._framework.annotations import TensorFunction, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 
@@ -32,7 +32,7 @@ class Metrics:
 
 @public
 def padded_accuracy_topk(
-    predictions: Input, labels: Input, k: int, weights_fn: TensorFunction = weights_nonzero
+    predictions: TensorLike, labels: TensorLike, k: int, weights_fn: TensorFunction = weights_nonzero
 ) -> tuple[Tensor, Tensor]:
     """Whether each label is among the `k` likeliest classes."""
     predictions, labels = common_layers.pad_with_zeros(predictions, labels)
@@ -46,7 +46,7 @@ def padded_accuracy_topk(
 
 @public
 def padded_accuracy(
-    predictions: Input, labels: Input, weights_fn: TensorFunction = weights_nonzero
+    predictions: TensorLike, labels: TensorLike, weights_fn: TensorFunction = weights_nonzero
 ) -> tuple[Tensor, Tensor]:
     """Whether each label is the likeliest class."""
     return padded_accuracy_topk(predictions, labels, 1, weights_fn)
@@ -54,7 +54,7 @@ def padded_accuracy(
 
 @public
 def padded_accuracy_top5(
-    predictions: Input, labels: Input, weights_fn: TensorFunction = weights_nonzero
+    predictions: TensorLike, labels: TensorLike, weights_fn: TensorFunction = weights_nonzero
 ) -> tuple[Tensor, Tensor]:
     """Whether each label is among the five likeliest classes."""
     return padded_accuracy_topk(predictions, labels, 5, weights_fn)
@@ -62,7 +62,7 @@ def padded_accuracy_top5(
 
 @public
 def padded_sequence_accuracy(
-    predictions: Input, labels: Input, weights_fn: TensorFunction = weights_nonzero
+    predictions: TensorLike, labels: TensorLike, weights_fn: TensorFunction = weights_nonzero
 ) -> tuple[Tensor, Tensor]:
     """Whether every label of a sequence is the likeliest class."""
     hits, weights = padded_accuracy(predictions, labels, weights_fn)
@@ -72,7 +72,7 @@ def padded_sequence_accuracy(
 
 @public
 def padded_neg_log_perplexity(
-    predictions: Input, labels: Input, weights_fn: TensorFunction = weights_nonzero
+    predictions: TensorLike, labels: TensorLike, weights_fn: TensorFunction = weights_nonzero
 ) -> tuple[Tensor, Tensor]:
     """The log probability of each label."""
     losses, weights = common_layers.padded_cross_entropy(predictions, labels, 0.0, weights_fn, reduce_sum=False)
@@ -95,7 +95,7 @@ def create_eager_metrics(
     scores = {name: METRICS_FNS[name] for name in metric_names}
     totals = {name: np.zeros(2) for name in scores}
 
-    def accumulate(predictions: Input, targets: Input) -> None:
+    def accumulate(predictions: TensorLike, targets: TensorLike) -> None:
         for name, score in scores.items():
             values, weights = (np.squeeze(x.numpy()) for x in score(predictions, targets, weights_fn))
             totals[name] += np.sum(values * weights, dtype=float), np.sum(weights, dtype=float)

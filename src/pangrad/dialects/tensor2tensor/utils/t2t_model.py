@@ -10,7 +10,7 @@ from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.layers import common_hparams, common_layers, modalities
 from pangrad.dialects.tensor2tensor.utils import registry
 from pangrad.dialects.tensor2tensor.utils.hparams_lib import copy_hparams
-from pangrad.dialects.tensorflow._framework.annotations import Input
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 
 __all__ = ["T2TModel"]
 
@@ -109,7 +109,7 @@ class T2TModel(tf.Module):
         with tf.variable_scope(modality.name):
             return modality.top(body_output)
 
-    def loss(self, logits: Input, features: dict[str, Any]) -> Any:
+    def loss(self, logits: TensorLike, features: dict[str, Any]) -> Any:
         """The summed loss, and the sum of the weights."""
         if not self._problem_hparams:
             return tf.constant(0.0), tf.constant(1.0)

@@ -7,7 +7,7 @@ from typing import Any
 from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.tensorflow import math
-from pangrad.dialects.tensorflow._framework.annotations import Alike, Input, Opaque
+from pangrad.dialects.tensorflow._framework.annotations import Alike, Input, Opaque, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, is_tensor
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
@@ -22,14 +22,16 @@ def placeholder_with_default(input: Input, shape: Opaque, name: Any = None) -> T
 
 
 @public
-def div(x: Input, y: Input, name: str | None = None) -> Tensor:
+def div(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
     """Python 2's division: that of integers rounds down."""
     dtype = next((value.dtype for value in (x, y) if is_tensor(value)), None) or convert_to_tensor(x).dtype
     return (math.floordiv if dtype.is_integer else math.truediv)(x, y, name=name or "div")
 
 
 @public
-def where(condition: Input, x: Input | None = None, y: Input | None = None, name: str | None = None) -> Tensor:
+def where(
+    condition: TensorLike, x: TensorLike | None = None, y: TensorLike | None = None, name: str | None = None
+) -> Tensor:
     """`x` where the condition holds and `y` elsewhere or, without them, the indices at which it holds.
 
     Nothing is broadcast: `x` and `y` have one shape, and the condition has that too, or is one value for each row.

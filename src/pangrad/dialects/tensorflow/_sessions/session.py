@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from pangrad.core import trees
 from pangrad.core.device import accelerator, as_device
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.recording import recorded
@@ -275,12 +276,8 @@ def _fed_tensor(x: Any, value: Any) -> Any:
     return from_array(value, dtype)
 
 
-def _like(structure: Any, items: list[Any]) -> Any:
-    if isinstance(structure, Mapping):
-        result = structure.copy() if isinstance(structure, dict) else {}
-        result.update(zip(structure, items, strict=True))
-        return result
-    return type(structure)(*items) if hasattr(structure, "_fields") else type(structure)(items)
+def _like(fetches: Any, results: list[Any]) -> Any:
+    return trees.like(fetches, dict(zip(fetches, results, strict=True)) if isinstance(fetches, Mapping) else results)
 
 
 class InteractiveSession(Session):

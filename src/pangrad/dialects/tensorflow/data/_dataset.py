@@ -23,11 +23,11 @@ from pangrad.dialects.tensorflow._framework import dtypes, seeds
 from pangrad.dialects.tensorflow._framework.annotations import (
     DTypeLike,
     Held,
-    Input,
     InputList,
     Nested,
     Opaque,
     PathLike,
+    TensorLike,
 )
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.context import context, entered, executing_eagerly
@@ -155,7 +155,7 @@ class Dataset(nest.Composite):
         )
 
     @staticmethod
-    def range(*args: int | Input, output_type: DTypeLike = dtypes.int64, name: str | None = None) -> Dataset:
+    def range(*args: TensorLike, output_type: DTypeLike = dtypes.int64, name: str | None = None) -> Dataset:
         """A dataset of the numbers that Python's `range` gives for these arguments."""
 
         def make(_: Any, *bounds: int) -> Pipeline:
@@ -166,7 +166,7 @@ class Dataset(nest.Composite):
     @staticmethod
     def from_generator(
         generator: Callable[..., Any], output_types: Nested | None = None, output_shapes: Nested | None = None,
-        args: Sequence[Input] | None = None, output_signature: Nested | None = None, name: str | None = None,
+        args: Sequence[TensorLike] | None = None, output_signature: Nested | None = None, name: str | None = None,
     ) -> Dataset:  # fmt: skip
         """A dataset of what `generator(*args)` yields, which is called anew for each pass.
 
@@ -302,7 +302,7 @@ class Dataset(nest.Composite):
 
     @hints("num_parallel_calls", "deterministic")
     def batch(
-        self, batch_size: int | Input, drop_remainder: bool | Input = False, num_parallel_calls: int | None = None,
+        self, batch_size: TensorLike, drop_remainder: TensorLike = False, num_parallel_calls: int | None = None,
         deterministic: bool | None = None, name: str | None = None,
     ) -> Dataset:  # fmt: skip
         """Stack every `batch_size` elements. The last batch may be smaller, unless it is dropped."""
@@ -318,8 +318,8 @@ class Dataset(nest.Composite):
         return self._then(step, batch_size, drop_remainder, spec=spec)._printed_as("_BatchDataset")
 
     def padded_batch(
-        self, batch_size: int | Input, padded_shapes: Nested | None = None, padding_values: Nested | None = None,
-        drop_remainder: bool | Input = False, name: str | None = None,
+        self, batch_size: TensorLike, padded_shapes: Nested | None = None, padding_values: Nested | None = None,
+        drop_remainder: TensorLike = False, name: str | None = None,
     ) -> Dataset:  # fmt: skip
         """Like `batch`, after padding tensors to `padded_shapes`, in which None is the longest in the batch."""
         specs = nest.flatten(self.element_spec)
@@ -355,8 +355,8 @@ class Dataset(nest.Composite):
         return self._then(step, spec=spec)
 
     def window(
-        self, size: int | Input, shift: int | Input | None = None, stride: int | Input = 1,
-        drop_remainder: bool | Input = False, name: str | None = None,
+        self, size: TensorLike, shift: TensorLike | None = None, stride: TensorLike = 1,
+        drop_remainder: TensorLike = False, name: str | None = None,
     ) -> Dataset:  # fmt: skip
         """Small datasets of `size` elements that lie `stride` apart, one starting at every `shift`th element."""
 
@@ -380,7 +380,7 @@ class Dataset(nest.Composite):
         return self._then(guarded, size, size if shift is None else shift, stride, drop_remainder, spec=spec)
 
     def shuffle(
-        self, buffer_size: int | Input, seed: int | None = None, reshuffle_each_iteration: bool | None = None,
+        self, buffer_size: TensorLike, seed: int | None = None, reshuffle_each_iteration: bool | None = None,
         name: str | None = None,
     ) -> Dataset:  # fmt: skip
         """Draw each element at random from a buffer of the next `buffer_size`, in a new order on each pass."""
@@ -397,7 +397,7 @@ class Dataset(nest.Composite):
         global_seed = seeds.global_seed()
         return self._then(step, buffer_size, seed, reshuffle_each_iteration)._printed_as("_ShuffleDataset")
 
-    def repeat(self, count: int | Input | None = None, name: str | None = None) -> Dataset:
+    def repeat(self, count: TensorLike | None = None, name: str | None = None) -> Dataset:
         """Go through the dataset `count` times or, by default, without end."""
 
         def step(source: Pipeline, count: Any) -> Pipeline:
@@ -405,20 +405,20 @@ class Dataset(nest.Composite):
 
         return self._then(step, count)._printed_as("_RepeatDataset")
 
-    def take(self, count: int | Input, name: str | None = None) -> Dataset:
+    def take(self, count: TensorLike, name: str | None = None) -> Dataset:
         """The first `count` elements."""
         return self._then(
             lambda source, count: source if count < 0 else choosing(source, Pipeline.take, count), count
         )._printed_as("_TakeDataset")
 
-    def skip(self, count: int | Input, name: str | None = None) -> Dataset:
+    def skip(self, count: TensorLike, name: str | None = None) -> Dataset:
         """All but the first `count` elements."""
         return self._then(
             lambda source, count: source.take(0) if count < 0 else choosing(source, Pipeline.skip, count, drops=True),
             count,
         )
 
-    def shard(self, num_shards: int | Input, index: int | Input, name: str | None = None) -> Dataset:
+    def shard(self, num_shards: TensorLike, index: TensorLike, name: str | None = None) -> Dataset:
         """Every `num_shards`th element, from the one at `index` on."""
         return self._then(
             lambda source, *settings: choosing(source, Pipeline.shard, *settings, drops=True), num_shards, index
@@ -430,7 +430,7 @@ class Dataset(nest.Composite):
             raise UnsupportedError("pangrad caches a dataset only in memory. Call cache() with no file name.")
         return self._then(lambda source: source if _is_in_memory(source) else _orders.in_first_order(source).cache())
 
-    def prefetch(self, buffer_size: int | Input, name: str | None = None) -> Dataset:
+    def prefetch(self, buffer_size: TensorLike, name: str | None = None) -> Dataset:
         """Make up to `buffer_size` elements ahead of their use, on another thread."""
 
         def step(source: Pipeline, size: Any) -> Pipeline:
@@ -438,7 +438,7 @@ class Dataset(nest.Composite):
 
         return self._then(step, buffer_size)._printed_as("_PrefetchDataset")
 
-    def enumerate(self, start: int | Input = 0, name: str | None = None) -> Dataset:
+    def enumerate(self, start: TensorLike = 0, name: str | None = None) -> Dataset:
         """Pairs of a number, counted from `start`, and an element."""
         return Dataset.zip((Dataset.range(start, np.iinfo(np.int64).max), self))
 

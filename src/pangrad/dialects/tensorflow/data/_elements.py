@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.core.host import adopt
+from pangrad.core.trees import Walker
 from pangrad.data.pipeline import Pipeline
 from pangrad.data.samplers import count_groups, require_count
 from pangrad.data.stages import padded
@@ -19,6 +20,8 @@ from pangrad.dialects.tensorflow._framework.placement import on_host
 from pangrad.dialects.tensorflow._framework.shapes import CompositeSpec, TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, StringTensor
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
+
+_ELEMENTS = Walker((tuple, Mapping))
 
 
 class Failure:
@@ -89,10 +92,8 @@ def batched(source: Pipeline, size: int, drop_last: bool, collate: Callable[[lis
 
 def normalized(element: Any) -> Any:
     """Tensors in nested tuples and dictionaries. A list is one tensor."""
-    if isinstance(element, tuple | Mapping):
-        return nest.like(element, [normalized(child) for child in nest.children(element)])
     with on_host():
-        return element if isinstance(element, nest.Composite) else convert_to_tensor(element)
+        return _ELEMENTS.mapped(lambda x: x if isinstance(x, nest.Composite) else convert_to_tensor(x), element)
 
 
 def tensors_of(element: Any) -> list[Any]:

@@ -11,7 +11,7 @@ from pangrad.data.pipeline import Pipeline
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Input, Nested
+from pangrad.dialects.tensorflow._framework.annotations import Nested, TensorLike
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import from_array
 from pangrad.dialects.tensorflow._ops.arrays import reshape
@@ -49,7 +49,7 @@ class TFRecordDataset(_FileDataset):
 
     @hints("buffer_size")
     def __init__(
-        self, filenames: Dataset | Nested, compression_type: str | None = None, buffer_size: int | Input | None = None,
+        self, filenames: Dataset | Nested, compression_type: str | None = None, buffer_size: TensorLike | None = None,
         num_parallel_reads: int | None = None, name: str | None = None,
     ) -> None:  # fmt: skip
         super().__init__(filenames, compression_type, read_records, num_parallel_reads)
@@ -65,7 +65,7 @@ class TextLineDataset(_FileDataset):
 
     @hints("buffer_size")
     def __init__(
-        self, filenames: Dataset | Nested, compression_type: str | None = None, buffer_size: int | Input | None = None,
+        self, filenames: Dataset | Nested, compression_type: str | None = None, buffer_size: TensorLike | None = None,
         num_parallel_reads: int | None = None, name: str | None = None,
     ) -> None:  # fmt: skip
         super().__init__(filenames, compression_type, _lines, num_parallel_reads)
@@ -77,7 +77,7 @@ class FixedLengthRecordDataset(_FileDataset):
     @hints("buffer_size")
     def __init__(
         self, filenames: Dataset | Nested, record_bytes: int, header_bytes: int | None = None,
-        footer_bytes: int | None = None, buffer_size: int | Input | None = None, compression_type: str | None = None,
+        footer_bytes: int | None = None, buffer_size: TensorLike | None = None, compression_type: str | None = None,
         num_parallel_reads: int | None = None, name: str | None = None,
     ) -> None:  # fmt: skip
         def read(file: IO[bytes]) -> Iterator[bytes]:

@@ -16,7 +16,7 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import distributed
-from pangrad.dialects.tensorflow._framework.annotations import InitializerLike, Input, PathLike
+from pangrad.dialects.tensorflow._framework.annotations import InitializerLike, PathLike, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow.compat import v1
@@ -350,7 +350,7 @@ def _report(results: Mapping[str, Any], folder: str) -> None:
 def add_metrics(estimator: Estimator, metric_fn: Callable[..., Any]) -> Estimator:
     """An estimator like this one, whose evaluations also have the metrics that `metric_fn` gives."""
 
-    def model_fn(features: Any, labels: Input, mode: str, config: RunConfig) -> EstimatorSpec:
+    def model_fn(features: Any, labels: TensorLike, mode: str, config: RunConfig) -> EstimatorSpec:
         spec = estimator.model_fn(features, labels, mode, config)
         if mode != ModeKeys.EVAL:
             return spec

@@ -7,7 +7,7 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow._framework.annotations import Input, PathLike
+from pangrad.dialects.tensorflow._framework.annotations import PathLike, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._sessions.saver import start_from
 from pangrad.dialects.tensorflow.compat import v1
@@ -52,7 +52,7 @@ class _ModelFunction:
                 for variable, value in zip(layer._parts()[0], values, strict=True):
                     start_from(variable, value)
 
-    def __call__(self, features: Any, labels: Input, mode: str) -> EstimatorSpec:
+    def __call__(self, features: Any, labels: TensorLike, mode: str) -> EstimatorSpec:
         weights = None
         if isinstance(features, Mapping) and features.keys() == {"features", "sample_weights"}:
             features, weights = features["features"], features["sample_weights"]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import Input
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.keras.metrics import AUC
 
@@ -24,16 +24,16 @@ class RegressionHead:
             raise ValueError(f"Invalid label_dimension {label_dimension}.")
         self.units = label_dimension
 
-    def predictions(self, logits: Input) -> dict[str, Any]:
+    def predictions(self, logits: TensorLike) -> dict[str, Any]:
         return {"predictions": logits}
 
-    def targets(self, labels: Input) -> Any:
+    def targets(self, labels: TensorLike) -> Any:
         return tf.cast(_column(labels, self.units, "labels"), tf.float32)
 
-    def losses(self, targets: Input, logits: Input) -> Any:
+    def losses(self, targets: TensorLike, logits: TensorLike) -> Any:
         return tf.square(targets - logits)
 
-    def metrics(self, targets: Input, predictions: dict[str, Any], weights: Input) -> dict[str, Any]:
+    def metrics(self, targets: TensorLike, predictions: dict[str, Any], weights: TensorLike) -> dict[str, Any]:
         return {
             "label/mean": v1.metrics.mean(targets, weights),
             "prediction/mean": v1.metrics.mean(predictions["predictions"], weights),
@@ -51,7 +51,7 @@ class ClassHead:
         self._count, self._vocabulary = n_classes, label_vocabulary
         self.units = 1 if n_classes == 2 else n_classes
 
-    def predictions(self, logits: Input) -> dict[str, Any]:
+    def predictions(self, logits: TensorLike) -> dict[str, Any]:
         scores = tf.concat([tf.zeros_like(logits), logits], 1) if self.units == 1 else logits
         names = tf.constant(list(self._vocabulary or map(str, range(self._count))))
         best, rows = tf.argmax(scores, 1)[:, None], [tf.shape(logits)[0], 1]
@@ -65,7 +65,7 @@ class ClassHead:
             "all_classes": tf.tile(names[None], rows),
         }
 
-    def targets(self, labels: Input) -> Any:
+    def targets(self, labels: TensorLike) -> Any:
         labels = _column(labels, 1, "labels")
         if self._vocabulary is not None:
             entries = tf.lookup.KeyValueTensorInitializer(list(self._vocabulary), list(range(self._count)))
@@ -77,12 +77,12 @@ class ClassHead:
         with tf.control_dependencies([tf.Assert(valid, [f"Labels must be among the {self._count} classes", labels])]):
             return tf.identity(labels)
 
-    def losses(self, targets: Input, logits: Input) -> Any:
+    def losses(self, targets: TensorLike, logits: TensorLike) -> Any:
         if self.units == 1:
             return tf.nn.sigmoid_cross_entropy_with_logits(targets, logits)
         return tf.nn.sparse_softmax_cross_entropy_with_logits(targets[:, 0], logits)[:, None]
 
-    def metrics(self, targets: Input, predictions: dict[str, Any], weights: Input) -> dict[str, Any]:
+    def metrics(self, targets: TensorLike, predictions: dict[str, Any], weights: TensorLike) -> dict[str, Any]:
         chosen = predictions["class_ids"]
         accuracy = {"accuracy": v1.metrics.accuracy(targets, chosen, weights)}
         if self.units > 1:

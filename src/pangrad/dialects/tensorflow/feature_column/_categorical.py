@@ -15,7 +15,7 @@ import numpy as np
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.extras import import_extra
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, InputList, Opaque, PathLike
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, InputList, Opaque, PathLike, TensorLike
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.tensor import as_bytes, from_array
 
@@ -78,17 +78,17 @@ class CategoricalColumn:
     def parse_example_spec(self) -> dict[str, Any]:
         return {self.key: tf.io.VarLenFeature(self.dtype)}
 
-    def ids(self, features: Mapping[str, Input]) -> Any:
+    def ids(self, features: Mapping[str, TensorLike]) -> Any:
         values = rows_of(features, self.key)
         if not (values.dtype.is_integer if self.dtype.is_integer else values.dtype is tf.string):
             raise ValueError(f"The column {self.key} is for {self.dtype.name}, but the feature is {values.dtype.name}.")
         return _looked_up(values, self._id_of, _listed(features, self.key))
 
-    def present(self, features: Mapping[str, Input], ids: Input) -> Any:
+    def present(self, features: Mapping[str, TensorLike], ids: TensorLike) -> Any:
         """Where `ids` stands for a value, even for one that is out of the vocabulary."""
         return ids >= 0
 
-    def weights(self, features: Mapping[str, Input], ids: Input) -> Any:
+    def weights(self, features: Mapping[str, TensorLike], ids: TensorLike) -> Any:
         return tf.cast(ids >= 0, tf.float32)
 
     def _id_of(self, value: Any) -> int:
@@ -178,7 +178,7 @@ class VocabularyListCategoricalColumn(CategoricalColumn):
         words = map(as_bytes if self.dtype is tf.string else int, self.vocabulary_list)
         return {word: place for place, word in enumerate(words)}
 
-    def present(self, features: Mapping[str, Input], ids: Input) -> Any:
+    def present(self, features: Mapping[str, TensorLike], ids: TensorLike) -> Any:
         return _looked_up(rows_of(features, self.key), lambda _: 0, _listed(features, self.key)) >= 0
 
     def _id_of(self, value: Any) -> int:
@@ -242,10 +242,10 @@ class WeightedCategoricalColumn(CategoricalColumn):
     def parse_example_spec(self) -> dict[str, Any]:
         return {**self.categorical_column.parse_example_spec, self.weight_feature_key: tf.io.VarLenFeature(self.dtype)}
 
-    def ids(self, features: Mapping[str, Input]) -> Any:
+    def ids(self, features: Mapping[str, TensorLike]) -> Any:
         return self.categorical_column.ids(features)
 
-    def weights(self, features: Mapping[str, Input], ids: Input) -> Any:
+    def weights(self, features: Mapping[str, TensorLike], ids: TensorLike) -> Any:
         return super().weights(features, ids) * tf.cast(rows_of(features, self.weight_feature_key), tf.float32)
 
 
@@ -304,7 +304,7 @@ class CrossedColumn(CategoricalColumn):
     def _leaves(self) -> list[Any]:
         return [leaf for key in self.keys for leaf in (key._leaves() if isinstance(key, CrossedColumn) else [key])]
 
-    def ids(self, features: Mapping[str, Input]) -> Any:
+    def ids(self, features: Mapping[str, TensorLike]) -> Any:
         def is_dense(key: Any) -> bool:
             return isinstance(key, str) and not isinstance(features.get(key), tf.SparseTensor)
 

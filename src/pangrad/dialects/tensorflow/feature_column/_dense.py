@@ -13,7 +13,14 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.kit import hints
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, InitializerLike, Input, Ints, PathLike, Sizes
+from pangrad.dialects.tensorflow._framework.annotations import (
+    DTypeLike,
+    InitializerLike,
+    Ints,
+    PathLike,
+    Sizes,
+    TensorLike,
+)
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.checkpoint_files import load_variable
@@ -21,7 +28,7 @@ from pangrad.dialects.tensorflow.feature_column._categorical import CategoricalC
 
 
 def combined(
-    table: Any, categories: Any, features: Mapping[str, Input], combiner: str, max_norm: float | None = None
+    table: Any, categories: Any, features: Mapping[str, TensorLike], combiner: str, max_norm: float | None = None
 ) -> Any:
     """For each example, the weighted sum or mean of the table's rows for its ids."""
     if combiner not in ("sum", "mean", "sqrtn"):
@@ -64,7 +71,7 @@ class NumericColumn:
         return {self.key: tf.io.FixedLenFeature(self.shape, self.dtype, self.default_value)}
 
     @hints("variable_for")
-    def dense(self, features: Mapping[str, Input], variable_for: Any) -> Any:
+    def dense(self, features: Mapping[str, TensorLike], variable_for: Any) -> Any:
         if isinstance(features.get(self.key), tf.SparseTensor):
             raise ValueError(f"A numerical column needs a Tensor, but the feature {self.key} is a SparseTensor.")
         x = rows_of(features, self.key)
@@ -108,13 +115,13 @@ class BucketizedColumn(CategoricalColumn):
     def parse_example_spec(self) -> dict[str, Any]:
         return self.source_column.parse_example_spec
 
-    def ids(self, features: Mapping[str, Input]) -> Any:
+    def ids(self, features: Mapping[str, TensorLike]) -> Any:
         values = self.source_column.dense(features, None)[:, :, None]
         passed = ~(values < tf.constant(self.boundaries, tf.float32))  # NaN is in the last bucket
         offsets = tf.range(0, self.width, len(self.boundaries) + 1, tf.int64)
         return tf.reduce_sum(tf.cast(passed, tf.int64), 2) + offsets
 
-    def dense(self, features: Mapping[str, Input], variable_for: Any) -> Any:
+    def dense(self, features: Mapping[str, TensorLike], variable_for: Any) -> Any:
         return IndicatorColumn(self).dense(features, variable_for)
 
 
@@ -154,7 +161,7 @@ class IndicatorColumn(_OfCategories):
         return self.categorical_column.num_buckets
 
     @hints("variable_for")
-    def dense(self, features: Mapping[str, Input], variable_for: Any) -> Any:
+    def dense(self, features: Mapping[str, TensorLike], variable_for: Any) -> Any:
         ids = self.categorical_column.ids(features)
         return tf.reduce_sum(
             tf.one_hot(ids, self.width) * self.categorical_column.weights(features, ids)[:, :, None], 1
@@ -195,7 +202,7 @@ class EmbeddingColumn(_OfCategories):
         shape = [self.categorical_column.num_buckets, self.dimension]
         return variable_for(self.shared_name or self.name, "embedding_weights", shape, initializer, self.trainable)
 
-    def dense(self, features: Mapping[str, Input], variable_for: Any) -> Any:
+    def dense(self, features: Mapping[str, TensorLike], variable_for: Any) -> Any:
         return combined(self.table(variable_for), self.categorical_column, features, self.combiner, self.max_norm)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from pangrad.core.trees import leaves
 from pangrad.dialects.tensorflow._framework.context import context, default_session
 from pangrad.dialects.tensorflow._runtime.module import Module
 from pangrad.dialects.tensorflow._runtime.variables import Variable
@@ -26,9 +27,7 @@ def has_state(value: Any) -> bool:
 
 
 def is_trackable(value: Any) -> bool:
-    if isinstance(value, list | tuple | Mapping):
-        return any(map(is_trackable, value.values() if isinstance(value, Mapping) else value))
-    return has_state(value) or isinstance(value, Module) or hasattr(type(value), "_checkpoint_children")
+    return any(has_state(x) or isinstance(x, Module) or hasattr(type(x), "_checkpoint_children") for x in leaves(value))
 
 
 def children_of(holder: Any) -> dict[str, Any]:

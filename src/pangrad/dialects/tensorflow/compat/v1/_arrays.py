@@ -4,50 +4,50 @@ from __future__ import annotations
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, Ints, Sizes
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Ints, Sizes, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.compat.v1._spellings import either
 
 
 @public
-def to_float(x: Input, name: str = "ToFloat") -> Tensor:
+def to_float(x: TensorLike, name: str = "ToFloat") -> Tensor:
     """A cast to float32."""
     return tf.cast(x, tf.float32, name=name)
 
 
 @public
-def to_double(x: Input, name: str = "ToDouble") -> Tensor:
+def to_double(x: TensorLike, name: str = "ToDouble") -> Tensor:
     """A cast to float64."""
     return tf.cast(x, tf.float64, name=name)
 
 
 @public
-def to_int32(x: Input, name: str = "ToInt32") -> Tensor:
+def to_int32(x: TensorLike, name: str = "ToInt32") -> Tensor:
     """A cast to int32."""
     return tf.cast(x, tf.int32, name=name)
 
 
 @public
-def to_int64(x: Input, name: str = "ToInt64") -> Tensor:
+def to_int64(x: TensorLike, name: str = "ToInt64") -> Tensor:
     """A cast to int64."""
     return tf.cast(x, tf.int64, name=name)
 
 
 @public
-def shape(input: Input, name: str | None = None, out_type: DTypeLike = tf.int32) -> Tensor:
+def shape(input: TensorLike, name: str | None = None, out_type: DTypeLike = tf.int32) -> Tensor:
     """A tensor's sizes at run time, as a vector."""
     return tf.shape(input, out_type, name=name)
 
 
 @public
-def size(input: Input, name: str | None = None, out_type: DTypeLike = tf.int32) -> Tensor:
+def size(input: TensorLike, name: str | None = None, out_type: DTypeLike = tf.int32) -> Tensor:
     """The number of a tensor's values at run time."""
     return tf.size(input, out_type, name=name)
 
 
 @public
-def expand_dims(input: Input, axis: int | None = None, name: str | None = None, dim: int | None = None) -> Tensor:
+def expand_dims(input: TensorLike, axis: int | None = None, name: str | None = None, dim: int | None = None) -> Tensor:
     """Insert an axis of size 1."""
     if axis is None and dim is None:
         raise ValueError("Must specify an axis argument to tf.expand_dims()")
@@ -56,29 +56,30 @@ def expand_dims(input: Input, axis: int | None = None, name: str | None = None, 
 
 @public
 def squeeze(
-    input: Input, axis: Ints | None = None, name: str | None = None, squeeze_dims: Ints | None = None
+    input: TensorLike, axis: Ints | None = None, name: str | None = None, squeeze_dims: Ints | None = None
 ) -> Tensor:
     """Remove these axes of size 1, or all such."""
     return tf.squeeze(input, either(axis=axis, squeeze_dims=squeeze_dims), name=name)
 
 
 @public
-def transpose(a: Input, perm: Ints | None = None, name: str = "transpose", conjugate: bool = False) -> Tensor:
+def transpose(a: TensorLike, perm: Ints | None = None, name: str = "transpose", conjugate: bool = False) -> Tensor:
     """Put the axes in the order `perm`, or reverse them."""
     return tf.transpose(a, perm, conjugate, name=name)
 
 
 @public
 def pad(
-    tensor: Input, paddings: Input, mode: str = "CONSTANT", name: str | None = None, constant_values: Input = 0
-) -> Tensor:
+    tensor: TensorLike, paddings: TensorLike, mode: str = "CONSTANT", name: str | None = None,
+    constant_values: TensorLike = 0,
+) -> Tensor:  # fmt: skip
     """Add values before and after each axis, as many as that axis' row of `paddings` says."""
     return tf.pad(tensor, paddings, mode, constant_values, name=name)
 
 
 @public(hints=("validate_indices",))
 def gather(
-    params: Input, indices: Input, validate_indices: bool | None = None, name: str | None = None,
+    params: TensorLike, indices: TensorLike, validate_indices: bool | None = None, name: str | None = None,
     axis: int | None = None, batch_dims: int = 0,
 ) -> Tensor:  # fmt: skip
     """The slices of `params` at these indices along an axis."""
@@ -86,14 +87,14 @@ def gather(
 
 
 @public
-def boolean_mask(tensor: Input, mask: Input, name: str = "boolean_mask", axis: int | None = None) -> Tensor:
+def boolean_mask(tensor: TensorLike, mask: TensorLike, name: str = "boolean_mask", axis: int | None = None) -> Tensor:
     """The slices of a tensor for which the mask is true, along one axis."""
     return tf.boolean_mask(tensor, mask, axis, name=name)
 
 
 @public
 def reverse_sequence(
-    input: Input, seq_lengths: Input, seq_axis: int | None = None, batch_axis: int | None = None,
+    input: TensorLike, seq_lengths: TensorLike, seq_axis: int | None = None, batch_axis: int | None = None,
     name: str | None = None, seq_dim: int | None = None, batch_dim: int | None = None,
 ) -> Tensor:  # fmt: skip
     """Reverse the first `seq_lengths[i]` steps of each sample `i`."""
@@ -102,7 +103,7 @@ def reverse_sequence(
 
 
 @public
-def diag(diagonal: Input, name: str | None = None) -> Tensor:
+def diag(diagonal: TensorLike, name: str | None = None) -> Tensor:
     """A tensor with twice the axes, which has the values where both halves of the index agree, and else zeros."""
     diagonal = tf.convert_to_tensor(diagonal)
     if diagonal.shape.rank == 1:
@@ -111,7 +112,7 @@ def diag(diagonal: Input, name: str | None = None) -> Tensor:
 
 
 @public
-def diag_part(input: Input, name: str | None = None) -> Tensor:
+def diag_part(input: TensorLike, name: str | None = None) -> Tensor:
     """The values of a tensor where both halves of the index agree: the inverse of `diag`."""
     input = tf.convert_to_tensor(input)
     half, odd = divmod(input.shape.rank or 2, 2)
@@ -129,14 +130,14 @@ def _require_channels_last(data_format: str) -> None:
 
 
 @public
-def depth_to_space(input: Input, block_size: int, name: str | None = None, data_format: str = "NHWC") -> Tensor:
+def depth_to_space(input: TensorLike, block_size: int, name: str | None = None, data_format: str = "NHWC") -> Tensor:
     """Spread the channels of each pixel over a square block of pixels."""
     _require_channels_last(data_format)
     return tf.nn.depth_to_space(input, block_size, name=name)
 
 
 @public
-def space_to_depth(input: Input, block_size: int, name: str | None = None, data_format: str = "NHWC") -> Tensor:
+def space_to_depth(input: TensorLike, block_size: int, name: str | None = None, data_format: str = "NHWC") -> Tensor:
     """Gather each square block of pixels into the channels of one."""
     _require_channels_last(data_format)
     return tf.nn.space_to_depth(input, block_size, name=name)
@@ -144,7 +145,7 @@ def space_to_depth(input: Input, block_size: int, name: str | None = None, data_
 
 @public
 def clip_by_value(
-    t: Input, clip_value_min: Input, clip_value_max: Input, name: str | None = None
+    t: TensorLike, clip_value_min: TensorLike, clip_value_max: TensorLike, name: str | None = None
 ) -> Tensor | tf.IndexedSlices:
     """Limit each value to a range. A sparse gradient stays sparse."""
     if isinstance(t, tf.IndexedSlices):
@@ -154,7 +155,7 @@ def clip_by_value(
 
 @public(hints=("validate_indices",))
 def sparse_to_dense(
-    sparse_indices: Input, output_shape: Sizes, sparse_values: Input, default_value: Input = 0,
+    sparse_indices: TensorLike, output_shape: Sizes, sparse_values: TensorLike, default_value: TensorLike = 0,
     validate_indices: bool = True, name: str | None = None,
 ) -> Tensor:  # fmt: skip
     """A tensor that has the values at the indices, and `default_value` elsewhere."""
@@ -166,7 +167,7 @@ def sparse_to_dense(
 
 
 @public
-def batch_gather(params: Input, indices: Input, name: str | None = None) -> Tensor:
+def batch_gather(params: TensorLike, indices: TensorLike, name: str | None = None) -> Tensor:
     """For each sample, the slices of its `params` at its indices."""
     last = tf.convert_to_tensor(indices).shape.rank - 1
     return tf.gather(params, indices, axis=last, batch_dims=last, name=name)

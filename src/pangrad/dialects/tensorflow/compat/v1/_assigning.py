@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import Input
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.building import is_variable
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
@@ -25,7 +25,7 @@ def _variable(ref: Any) -> Any:
 
 @public(hints=("use_locking",))
 def assign(
-    ref: Variable, value: Input, validate_shape: bool | None = None, use_locking: bool | None = None,
+    ref: Variable, value: TensorLike, validate_shape: bool | None = None, use_locking: bool | None = None,
     name: str | None = None,
 ) -> Tensor:  # fmt: skip
     """Give a variable a value, which is also the result. With `validate_shape=False` its shape may change."""
@@ -37,13 +37,13 @@ def assign(
 
 
 @public(hints=("use_locking",))
-def assign_add(ref: Variable, value: Input, use_locking: bool | None = None, name: str | None = None) -> Tensor:
+def assign_add(ref: Variable, value: TensorLike, use_locking: bool | None = None, name: str | None = None) -> Tensor:
     """Add to a variable, and give its new value."""
     return _variable(ref).assign_add(value, name=name)
 
 
 @public(hints=("use_locking",))
-def assign_sub(ref: Variable, value: Input, use_locking: bool | None = None, name: str | None = None) -> Tensor:
+def assign_sub(ref: Variable, value: TensorLike, use_locking: bool | None = None, name: str | None = None) -> Tensor:
     """Subtract from a variable, and give its new value."""
     return _variable(ref).assign_sub(value, name=name)
 
@@ -51,7 +51,7 @@ def assign_sub(ref: Variable, value: Input, use_locking: bool | None = None, nam
 def _scattering(public_name: str, mode: str, nested: bool, doc: str) -> Callable[..., Tensor]:
     @public(name=public_name, doc=doc, hints=("use_locking",))
     def scatter(
-        ref: Variable, indices: Input, updates: Input, use_locking: bool = False, name: str | None = None
+        ref: Variable, indices: TensorLike, updates: TensorLike, use_locking: bool = False, name: str | None = None
     ) -> Tensor:
         return _variable(ref)._scatter(indices, updates, mode, nested, name)
 

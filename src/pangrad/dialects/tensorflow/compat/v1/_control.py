@@ -11,7 +11,7 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow import autograph
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, InputList, Nested, Opaque
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, InputList, Nested, Opaque, TensorLike
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.placement import beside
 from pangrad.dialects.tensorflow._framework.symbolic import Operation
@@ -22,7 +22,7 @@ from pangrad.dialects.tensorflow.compat.v1._spellings import either
 
 @public
 def cond(
-    pred: Input, true_fn: Callable[..., Any] | None = None, false_fn: Callable[..., Any] | None = None,
+    pred: TensorLike, true_fn: Callable[..., Any] | None = None, false_fn: Callable[..., Any] | None = None,
     strict: bool = False, name: str | None = None, fn1: Callable[..., Any] | None = None,
     fn2: Callable[..., Any] | None = None,
 ) -> Nested:  # fmt: skip
@@ -36,9 +36,10 @@ def cond(
 
 @public(hints=("parallel_iterations", "swap_memory"))
 def while_loop(
-    cond: Callable[..., Input], body: Callable[..., Nested], loop_vars: Nested, shape_invariants: Nested | None = None,
-    parallel_iterations: int = 10, back_prop: bool = True, swap_memory: bool = False, name: str | None = None,
-    maximum_iterations: int | Input | None = None, return_same_structure: bool = False,
+    cond: Callable[..., TensorLike], body: Callable[..., Nested], loop_vars: Nested,
+    shape_invariants: Nested | None = None, parallel_iterations: int = 10, back_prop: bool = True,
+    swap_memory: bool = False, name: str | None = None, maximum_iterations: TensorLike | None = None,
+    return_same_structure: bool = False,
 ) -> Nested:  # fmt: skip
     """The values of `loop_vars` after `body` has been applied to them for as long as `cond` holds."""
     result = control_flow.while_loop(
@@ -49,7 +50,7 @@ def while_loop(
 
 @public(name="tuple")
 def tuple_of(
-    tensors: Sequence[Input], name: str | None = None, control_inputs: Iterable[Input] | None = None
+    tensors: Sequence[TensorLike], name: str | None = None, control_inputs: Iterable[TensorLike] | None = None
 ) -> list[Any]:
     """The same tensors, each of which waits for all of them."""
     with tf.control_dependencies([*tensors, *(control_inputs or ())]):
@@ -58,7 +59,7 @@ def tuple_of(
 
 @public(hints=("stateful",))
 def py_func(
-    func: Callable[..., Any], inp: Sequence[Input], Tout: DTypeLike, stateful: bool = True, name: str | None = None
+    func: Callable[..., Any], inp: Sequence[TensorLike], Tout: DTypeLike, stateful: bool = True, name: str | None = None
 ) -> Nested:
     """An op that calls a Python function of arrays."""
     return tf.numpy_function(func, inp, Tout, name=name or "PyFunc")
@@ -80,7 +81,7 @@ def _print(input_: Input, data: InputList, message: str, remaining: Opaque, show
 
 @public
 def Print(
-    input_: Input, data: Sequence[Input], message: str | None = None, first_n: int | None = None,
+    input_: TensorLike, data: Sequence[TensorLike], message: str | None = None, first_n: int | None = None,
     summarize: int | None = None, name: str | None = None,
 ) -> Tensor:  # fmt: skip
     """The input itself, which prints the first `summarize` values of each of `data` whenever it is computed."""
@@ -102,14 +103,14 @@ def gradients(
 
 
 @public(hints=("ignore_existing",))
-def colocate_with(op: Operation | Input | None, ignore_existing: bool = False) -> AbstractContextManager[None]:
+def colocate_with(op: Operation | TensorLike | None, ignore_existing: bool = False) -> AbstractContextManager[None]:
     """A block whose ops run on the device of another op, tensor or variable."""
     return nullcontext() if op is None else beside(op)
 
 
 @public
 def verify_tensor_all_finite(
-    t: Input | None = None, msg: str | None = None, name: str | None = None, x: Input | None = None,
+    t: TensorLike | None = None, msg: str | None = None, name: str | None = None, x: TensorLike | None = None,
     message: str | None = None,
 ) -> Tensor:  # fmt: skip
     """The tensor itself, or an error with this message if it holds a NaN or an infinity."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, Ints
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Ints, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.compat.v1._spellings import either
@@ -14,7 +14,7 @@ from pangrad.dialects.tensorflow.compat.v1._spellings import either
 def _reduction(reduce: Callable[..., Tensor]) -> Callable[..., Tensor]:
     @public(name=reduce.__name__, doc=reduce.__doc__)
     def reduction(
-        input_tensor: Input, axis: Ints | None = None, keepdims: bool | None = None, name: str | None = None,
+        input_tensor: TensorLike, axis: Ints | None = None, keepdims: bool | None = None, name: str | None = None,
         reduction_indices: Ints | None = None, keep_dims: bool | None = None,
     ) -> Tensor:  # fmt: skip
         axis = either(axis=axis, reduction_indices=reduction_indices)
@@ -35,9 +35,9 @@ reduce_logsumexp = _reduction(tf.reduce_logsumexp)
 
 @public
 def count_nonzero(
-    input_tensor: Input | None = None, axis: Ints | None = None, keepdims: bool | None = None,
+    input_tensor: TensorLike | None = None, axis: Ints | None = None, keepdims: bool | None = None,
     dtype: DTypeLike = tf.int64, name: str | None = None, reduction_indices: Ints | None = None,
-    keep_dims: bool | None = None, input: Input | None = None,
+    keep_dims: bool | None = None, input: TensorLike | None = None,
 ) -> Tensor:  # fmt: skip
     """How many values along the axes are not zero."""
     input, axis = either(input=input, input_tensor=input_tensor), either(axis=axis, reduction_indices=reduction_indices)
@@ -46,7 +46,7 @@ def count_nonzero(
 
 @public
 def argmax(
-    input: Input, axis: int | None = None, name: str | None = None, dimension: int | None = None,
+    input: TensorLike, axis: int | None = None, name: str | None = None, dimension: int | None = None,
     output_type: DTypeLike = tf.int64,
 ) -> Tensor:  # fmt: skip
     """The index of the greatest value along an axis, by default the first."""
@@ -55,7 +55,7 @@ def argmax(
 
 @public
 def argmin(
-    input: Input, axis: int | None = None, name: str | None = None, dimension: int | None = None,
+    input: TensorLike, axis: int | None = None, name: str | None = None, dimension: int | None = None,
     output_type: DTypeLike = tf.int64,
 ) -> Tensor:  # fmt: skip
     """The index of the least value along an axis, by default the first."""
@@ -64,7 +64,7 @@ def argmin(
 
 @public
 def arg_max(
-    input: Input, dimension: int | None = None, output_type: DTypeLike = tf.int64, name: str | None = None
+    input: TensorLike, dimension: int | None = None, output_type: DTypeLike = tf.int64, name: str | None = None
 ) -> Tensor:
     """The oldest spelling of `argmax`."""
     return tf.argmax(input, dimension, output_type, name=name)
@@ -72,7 +72,7 @@ def arg_max(
 
 @public
 def arg_min(
-    input: Input, dimension: int | None = None, output_type: DTypeLike = tf.int64, name: str | None = None
+    input: TensorLike, dimension: int | None = None, output_type: DTypeLike = tf.int64, name: str | None = None
 ) -> Tensor:
     """The oldest spelling of `argmin`."""
     return tf.argmin(input, dimension, output_type, name=name)
@@ -80,7 +80,7 @@ def arg_min(
 
 @public
 def norm(
-    tensor: Input, ord: str | float = "euclidean", axis: Ints | None = None, keepdims: bool | None = None,
+    tensor: TensorLike, ord: str | float = "euclidean", axis: Ints | None = None, keepdims: bool | None = None,
     name: str | None = None, keep_dims: bool | None = None,
 ) -> Tensor:  # fmt: skip
     """The norm of all values, of the vectors along one axis, or of the matrices along two."""
@@ -89,8 +89,8 @@ def norm(
 
 @public
 def confusion_matrix(
-    labels: Input, predictions: Input, num_classes: int | None = None, dtype: DTypeLike = tf.int32,
-    name: str | None = None, weights: Input | None = None,
+    labels: TensorLike, predictions: TensorLike, num_classes: int | None = None, dtype: DTypeLike = tf.int32,
+    name: str | None = None, weights: TensorLike | None = None,
 ) -> Tensor:  # fmt: skip
     """How often each true class, by row, was predicted as each class, by column."""
     return tf.math.confusion_matrix(labels, predictions, num_classes, weights, dtype, name=name)

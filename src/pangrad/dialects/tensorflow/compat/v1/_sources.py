@@ -8,14 +8,14 @@ from collections.abc import Sequence
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, Sizes
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Sizes, TensorLike
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.version_1 import placeholder_with_default
 
 
-def filled(value: Input, shape: Sequence[int]) -> np.ndarray:
+def filled(value: TensorLike, shape: Sequence[int]) -> np.ndarray:
     """The values in this shape. If there are too few, the last is repeated."""
     flat, size = np.ravel(value), math.prod(shape)
     if flat.size > size:
@@ -49,7 +49,7 @@ def sparse_placeholder(dtype: DTypeLike, shape: Sizes | None = None, name: str |
 
 @public
 def constant(
-    value: Input, dtype: DTypeLike | None = None, shape: Sizes | None = None, name: str = "Const",
+    value: TensorLike, dtype: DTypeLike | None = None, shape: Sizes | None = None, name: str = "Const",
     verify_shape: bool = False,
 ) -> Tensor:  # fmt: skip
     """A tensor of given values. If there are too few for the shape, the last is repeated."""
@@ -63,8 +63,8 @@ def constant(
 
 @public
 def convert_to_tensor(
-    value: Input, dtype: DTypeLike | None = None, name: str | None = None, preferred_dtype: DTypeLike | None = None,
-    dtype_hint: DTypeLike | None = None,
+    value: TensorLike, dtype: DTypeLike | None = None, name: str | None = None,
+    preferred_dtype: DTypeLike | None = None, dtype_hint: DTypeLike | None = None,
 ) -> Tensor:  # fmt: skip
     """A tensor for a tensor, variable, array, list or number."""
     return tf.convert_to_tensor(value, dtype, dtype_hint or preferred_dtype, name)
@@ -78,7 +78,7 @@ def set_random_seed(seed: int | None) -> None:
 
 @public
 def multinomial(
-    logits: Input, num_samples: int | Input, seed: int | None = None, name: str | None = None,
+    logits: TensorLike, num_samples: TensorLike, seed: int | None = None, name: str | None = None,
     output_dtype: DTypeLike | None = None,
 ) -> Tensor:  # fmt: skip
     """`num_samples` classes for each row of logits, drawn at random."""
@@ -87,19 +87,23 @@ def multinomial(
 
 @public
 def random_poisson(
-    lam: Input, shape: Sizes, dtype: DTypeLike = tf.float32, seed: int | None = None, name: str | None = None
+    lam: TensorLike, shape: Sizes, dtype: DTypeLike = tf.float32, seed: int | None = None, name: str | None = None
 ) -> Tensor:
     """Random counts with the means `lam`."""
     return tf.random.poisson(shape, lam, dtype, seed, name=name)
 
 
 @public(hints=("optimize",))
-def zeros_like(tensor: Input, dtype: DTypeLike | None = None, name: str | None = None, optimize: bool = True) -> Tensor:
+def zeros_like(
+    tensor: TensorLike, dtype: DTypeLike | None = None, name: str | None = None, optimize: bool = True
+) -> Tensor:
     """Zeros in the shape of a tensor."""
     return tf.zeros_like(tensor, dtype, name=name)
 
 
 @public(hints=("optimize",))
-def ones_like(tensor: Input, dtype: DTypeLike | None = None, name: str | None = None, optimize: bool = True) -> Tensor:
+def ones_like(
+    tensor: TensorLike, dtype: DTypeLike | None = None, name: str | None = None, optimize: bool = True
+) -> Tensor:
     """Ones in the shape of a tensor."""
     return tf.ones_like(tensor, dtype, name=name)

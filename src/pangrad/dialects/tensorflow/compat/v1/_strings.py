@@ -10,7 +10,7 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, Ints, Text
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Ints, TensorLike, Text
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, as_bytes, from_array
 from pangrad.dialects.tensorflow.compat.v1._spellings import either
@@ -32,7 +32,7 @@ def _split(source: Text, separators: bytes, skip_empty: bool, name: str | None =
 
 @public
 def string_split(
-    source: Input, sep: str | None = None, skip_empty: bool = True, delimiter: str | None = None,
+    source: TensorLike, sep: str | None = None, skip_empty: bool = True, delimiter: str | None = None,
     result_type: str = "SparseTensor", name: str | None = None,
 ) -> tf.SparseTensor:  # fmt: skip
     """The words of each string. Each character of the delimiter splits; an empty one splits into bytes."""
@@ -43,22 +43,22 @@ def string_split(
 
 @public
 def string_to_number(
-    string_tensor: Input | None = None, out_type: DTypeLike = tf.float32, name: str | None = None,
-    input: Input | None = None,
+    string_tensor: TensorLike | None = None, out_type: DTypeLike = tf.float32, name: str | None = None,
+    input: TensorLike | None = None,
 ) -> Tensor:  # fmt: skip
     """The number that each string spells."""
     return tf.strings.to_number(either(string_tensor=string_tensor, input=input), out_type, name=name)
 
 
 @public
-def substr(input: Input, pos: Input, len: Input, name: str | None = None, unit: str = "BYTE") -> Tensor:
+def substr(input: TensorLike, pos: TensorLike, len: TensorLike, name: str | None = None, unit: str = "BYTE") -> Tensor:
     """The `len` bytes or characters of each string from `pos` on."""
     return tf.strings.substr(input, pos, len, unit, name=name)
 
 
 @public
 def reduce_join(
-    inputs: Input, axis: Ints | None = None, keep_dims: bool | None = None, separator: str = "",
+    inputs: TensorLike, axis: Ints | None = None, keep_dims: bool | None = None, separator: str = "",
     name: str | None = None, reduction_indices: Ints | None = None, keepdims: bool | None = None,
 ) -> Tensor:  # fmt: skip
     """Join the strings along the axes."""
@@ -73,8 +73,8 @@ def reduce_join(
 
 @public
 def decode_raw(
-    input_bytes: Input | None = None, out_type: DTypeLike | Any = None, little_endian: bool = True,
-    name: str | None = None, bytes: Input | None = None,
+    input_bytes: TensorLike | None = None, out_type: DTypeLike | Any = None, little_endian: bool = True,
+    name: str | None = None, bytes: TensorLike | None = None,
 ) -> Tensor:  # fmt: skip
     """The bytes of each string as a vector of numbers."""
     return tf.io.decode_raw(either(input_bytes=input_bytes, bytes=bytes), out_type, little_endian, name=name)
@@ -82,7 +82,7 @@ def decode_raw(
 
 @public
 def decode_csv(
-    records: Input, record_defaults: Sequence[Input], field_delim: str = ",", use_quote_delim: bool = True,
+    records: TensorLike, record_defaults: Sequence[TensorLike], field_delim: str = ",", use_quote_delim: bool = True,
     name: str | None = None, na_value: str = "", select_cols: Sequence[int] | None = None,
 ) -> list[Tensor]:  # fmt: skip
     """A tensor for each column of these lines, with the type of that column's default."""
@@ -91,15 +91,17 @@ def decode_csv(
 
 @public
 def parse_example(
-    serialized: Input, features: Mapping[str, Any], name: str | None = None, example_names: Input | None = None
-) -> dict[str, Any]:
+    serialized: TensorLike, features: Mapping[str, Any], name: str | None = None,
+    example_names: TensorLike | None = None,
+) -> dict[str, Any]:  # fmt: skip
     """The wanted features of a batch of `tf.train.Example` records."""
     return tf.io.parse_example(serialized, features, example_names, name)
 
 
 @public
 def parse_single_example(
-    serialized: Input, features: Mapping[str, Any], name: str | None = None, example_names: Input | None = None
-) -> dict[str, Any]:
+    serialized: TensorLike, features: Mapping[str, Any], name: str | None = None,
+    example_names: TensorLike | None = None,
+) -> dict[str, Any]:  # fmt: skip
     """The wanted features of one `tf.train.Example` record."""
     return tf.io.parse_single_example(serialized, features, example_names, name)

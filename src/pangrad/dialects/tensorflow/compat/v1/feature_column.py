@@ -8,7 +8,13 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow import feature_column as _version_2
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, InitializerLike, Input, PathLike, Sizes
+from pangrad.dialects.tensorflow._framework.annotations import (
+    DTypeLike,
+    InitializerLike,
+    PathLike,
+    Sizes,
+    TensorLike,
+)
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._sessions.scopes import AUTO_REUSE, variable_scope
@@ -44,9 +50,9 @@ def _maker(collections: Any, all_trainable: bool, made: list[Any]) -> Callable[.
 
 @public
 def input_layer(
-    features: Mapping[str, Input], feature_columns: Iterable[Any], weight_collections: Collection[str] | None = None,
-    trainable: bool = True, cols_to_vars: dict[Any, Any] | None = None,
-    cols_to_output_tensors: dict[Any, Any] | None = None,
+    features: Mapping[str, TensorLike], feature_columns: Iterable[Any],
+    weight_collections: Collection[str] | None = None, trainable: bool = True,
+    cols_to_vars: dict[Any, Any] | None = None, cols_to_output_tensors: dict[Any, Any] | None = None,
 ) -> Tensor:  # fmt: skip
     """One matrix from the dense columns of these features, in the order of the columns' names."""
     outputs, variables = {}, {}
@@ -62,7 +68,7 @@ def input_layer(
 
 @public
 def linear_model(
-    features: Mapping[str, Input], feature_columns: Iterable[Any], units: int = 1, sparse_combiner: str = "sum",
+    features: Mapping[str, TensorLike], feature_columns: Iterable[Any], units: int = 1, sparse_combiner: str = "sum",
     weight_collections: Collection[str] | None = None, trainable: bool = True,
     cols_to_vars: dict[Any, Any] | None = None,
 ) -> Tensor:  # fmt: skip

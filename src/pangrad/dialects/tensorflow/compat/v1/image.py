@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pangrad.dialects.tensorflow._framework.annotations import Input, Sizes
+from pangrad.dialects.tensorflow._framework.annotations import Sizes, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
@@ -26,7 +26,7 @@ class ResizeMethod:
 
 
 def _resized(
-    images: Input, size: Sizes, method: int | str, align_corners: bool, half_pixel_centers: bool, name: str | None,
+    images: TensorLike, size: Sizes, method: int | str, align_corners: bool, half_pixel_centers: bool, name: str | None,
     preserve_aspect_ratio: bool = False,
 ) -> Tensor:  # fmt: skip
     """Unless told otherwise, it samples from the corner of a picture and not from the centres of pixels."""
@@ -37,7 +37,7 @@ def _resized(
 
 @public
 def resize_images(
-    images: Input, size: Sizes, method: int | str = ResizeMethod.BILINEAR, align_corners: bool = False,
+    images: TensorLike, size: Sizes, method: int | str = ResizeMethod.BILINEAR, align_corners: bool = False,
     preserve_aspect_ratio: bool = False, name: str | None = None, *, half_pixel_centers: bool = False,
 ) -> Tensor:  # fmt: skip
     """Resize a picture or a batch of them. One that is known to have the size already keeps its dtype."""
@@ -53,23 +53,26 @@ resize = resize_images
 
 @public
 def resize_bilinear(
-    images: Input, size: Sizes, align_corners: bool = False, name: str | None = None, half_pixel_centers: bool = False
-) -> Tensor:
+    images: TensorLike, size: Sizes, align_corners: bool = False, name: str | None = None,
+    half_pixel_centers: bool = False,
+) -> Tensor:  # fmt: skip
     """Resize a batch of pictures, interpolating linearly."""
     return _resized(images, size, "bilinear", align_corners, half_pixel_centers, name)
 
 
 @public
 def resize_nearest_neighbor(
-    images: Input, size: Sizes, align_corners: bool = False, name: str | None = None, half_pixel_centers: bool = False
-) -> Tensor:
+    images: TensorLike, size: Sizes, align_corners: bool = False, name: str | None = None,
+    half_pixel_centers: bool = False,
+) -> Tensor:  # fmt: skip
     """Resize a batch of pictures, taking the nearest pixel."""
     return _resized(images, size, "nearest", align_corners, half_pixel_centers, name)
 
 
 @public
 def resize_bicubic(
-    images: Input, size: Sizes, align_corners: bool = False, name: str | None = None, half_pixel_centers: bool = False
-) -> Tensor:
+    images: TensorLike, size: Sizes, align_corners: bool = False, name: str | None = None,
+    half_pixel_centers: bool = False,
+) -> Tensor:  # fmt: skip
     """Resize a batch of pictures, interpolating with cubics."""
     return _resized(images, size, "bicubic", align_corners, half_pixel_centers, name)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.dialects.tensorflow._framework import basics
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._sessions import collections as _collections
 from pangrad.dialects.tensorflow.compat.v1._sources import filled
@@ -45,7 +45,7 @@ class Ones(_keras.Ones):
 class Constant(_keras.Constant):
     """The given values. If there are too few for the shape, the last is repeated."""
 
-    def __init__(self, value: Input = 0, dtype: DTypeLike | None = None, verify_shape: bool = False) -> None:
+    def __init__(self, value: TensorLike = 0, dtype: DTypeLike | None = None, verify_shape: bool = False) -> None:
         super().__init__(value, dtype=dtype)
         self.verify_shape = verify_shape
 

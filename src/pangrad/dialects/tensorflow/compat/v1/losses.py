@@ -5,12 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import Input
-from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.annotations import Alike, Operand, TensorLike
+from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._sessions import collections
 from pangrad.dialects.tensorflow._sessions.scopes import name_scope
 from pangrad.dialects.tensorflow.compat.v1 import _weighing
+from pangrad.ops.composites import losses as loss_formulas
+from pangrad.ops.losses import huber
 
 __all__ = [
     "Reduction", "absolute_difference", "add_loss", "compute_weighted_loss", "cosine_distance", "get_losses",
@@ -33,7 +35,7 @@ _DEFAULT = Reduction.SUM_BY_NONZERO_WEIGHTS
 
 
 @public
-def add_loss(loss: Input, loss_collection: str | None = _LOSSES) -> None:
+def add_loss(loss: TensorLike, loss_collection: str | None = _LOSSES) -> None:
     """Make a tensor count towards `get_total_loss`."""
     if loss_collection and not tf.executing_eagerly():
         collections.add_to_collection(loss_collection, loss)
@@ -87,7 +89,7 @@ def _reduced(losses: Any, weights: Any, reduction: str) -> Any:
 
 @public
 def compute_weighted_loss(
-    losses: Input, weights: Input = 1.0, scope: str | None = None, loss_collection: str | None = _LOSSES,
+    losses: TensorLike, weights: TensorLike = 1.0, scope: str | None = None, loss_collection: str | None = _LOSSES,
     reduction: str = _DEFAULT,
 ) -> Tensor:  # fmt: skip
     """Weigh and reduce losses, and add the result to a collection. All other losses end in this.
@@ -105,6 +107,16 @@ def compute_weighted_loss(
     return loss
 
 
+@op("HuberLoss", key="HuberLossV1")
+def _huber(labels: Alike, predictions: Alike, delta: Operand) -> Any:
+    return huber(predictions, labels, delta, 1.0)
+
+
+@op("LogLoss", key="LogLossV1")
+def _log_loss(labels: Alike, predictions: Alike, epsilon: float) -> Any:
+    return loss_formulas.log_loss(predictions, labels, epsilon)
+
+
 def _alike(labels: Any, predictions: Any) -> tuple[Any, Any]:
     labels, predictions = tf.cast(labels, tf.float32), tf.cast(predictions, tf.float32)
     predictions.shape.assert_is_compatible_with(labels.shape)
@@ -113,7 +125,7 @@ def _alike(labels: Any, predictions: Any) -> tuple[Any, Any]:
 
 @public
 def mean_squared_error(
-    labels: Input, predictions: Input, weights: Input = 1.0, scope: str | None = None,
+    labels: TensorLike, predictions: TensorLike, weights: TensorLike = 1.0, scope: str | None = None,
     loss_collection: str | None = _LOSSES, reduction: str = _DEFAULT,
 ) -> Tensor:  # fmt: skip
     """The weighted mean of the squared differences."""
@@ -123,7 +135,7 @@ def mean_squared_error(
 
 @public
 def absolute_difference(
-    labels: Input, predictions: Input, weights: Input = 1.0, scope: str | None = None,
+    labels: TensorLike, predictions: TensorLike, weights: TensorLike = 1.0, scope: str | None = None,
     loss_collection: str | None = _LOSSES, reduction: str = _DEFAULT,
 ) -> Tensor:  # fmt: skip
     """The weighted mean of the absolute differences."""
@@ -133,20 +145,18 @@ def absolute_difference(
 
 @public
 def huber_loss(
-    labels: Input, predictions: Input, weights: Input = 1.0, delta: float = 1.0, scope: str | None = None,
-    loss_collection: str | None = _LOSSES, reduction: str = _DEFAULT,
+    labels: TensorLike, predictions: TensorLike, weights: TensorLike = 1.0, delta: float = 1.0,
+    scope: str | None = None, loss_collection: str | None = _LOSSES, reduction: str = _DEFAULT,
 ) -> Tensor:  # fmt: skip
     """A loss that is quadratic for differences up to `delta`, and linear beyond."""
-    distance = tf.abs(tf.subtract(*_alike(labels, predictions)))
-    near = tf.minimum(distance, delta)
-    losses = 0.5 * near * near + delta * (distance - near)
+    losses = _huber(*_alike(labels, predictions), delta)
     return compute_weighted_loss(losses, weights, scope or "huber_loss", loss_collection, reduction)
 
 
 @public
 def hinge_loss(
-    labels: Input, logits: Input, weights: Input = 1.0, scope: str | None = None, loss_collection: str | None = _LOSSES,
-    reduction: str = _DEFAULT,
+    labels: TensorLike, logits: TensorLike, weights: TensorLike = 1.0, scope: str | None = None,
+    loss_collection: str | None = _LOSSES, reduction: str = _DEFAULT,
 ) -> Tensor:  # fmt: skip
     """How far logits fall short of a margin of 1, for labels of 0 and 1."""
     labels, logits = _alike(labels, logits)
@@ -156,19 +166,18 @@ def hinge_loss(
 
 @public
 def log_loss(
-    labels: Input, predictions: Input, weights: Input = 1.0, epsilon: float = 1e-7, scope: str | None = None,
-    loss_collection: str | None = _LOSSES, reduction: str = _DEFAULT,
+    labels: TensorLike, predictions: TensorLike, weights: TensorLike = 1.0, epsilon: float = 1e-7,
+    scope: str | None = None, loss_collection: str | None = _LOSSES, reduction: str = _DEFAULT,
 ) -> Tensor:  # fmt: skip
     """The binary cross-entropy of probabilities."""
-    labels, predictions = _alike(labels, predictions)
-    losses = -labels * tf.math.log(predictions + epsilon) - (1 - labels) * tf.math.log(1 - predictions + epsilon)
+    losses = _log_loss(*_alike(labels, predictions), epsilon)
     return compute_weighted_loss(losses, weights, scope or "log_loss", loss_collection, reduction)
 
 
 @public
 def cosine_distance(
-    labels: Input, predictions: Input, axis: int | None = None, weights: Input = 1.0, scope: str | None = None,
-    loss_collection: str | None = _LOSSES, reduction: str = _DEFAULT, dim: int | None = None,
+    labels: TensorLike, predictions: TensorLike, axis: int | None = None, weights: TensorLike = 1.0,
+    scope: str | None = None, loss_collection: str | None = _LOSSES, reduction: str = _DEFAULT, dim: int | None = None,
 ) -> Tensor:  # fmt: skip
     """One minus the product of unit vectors that lie along `axis`."""
     if axis is None and dim is None:
@@ -179,7 +188,7 @@ def cosine_distance(
 
 @public
 def sigmoid_cross_entropy(
-    multi_class_labels: Input, logits: Input, weights: Input = 1.0, label_smoothing: float = 0,
+    multi_class_labels: TensorLike, logits: TensorLike, weights: TensorLike = 1.0, label_smoothing: float = 0,
     scope: str | None = None, loss_collection: str | None = _LOSSES, reduction: str = _DEFAULT,
 ) -> Tensor:  # fmt: skip
     """The binary cross-entropy of logits, each of which is a decision of its own."""
@@ -194,8 +203,8 @@ def sigmoid_cross_entropy(
 
 @public
 def softmax_cross_entropy(
-    onehot_labels: Input, logits: Input, weights: Input = 1.0, label_smoothing: float = 0, scope: str | None = None,
-    loss_collection: str | None = _LOSSES, reduction: str = _DEFAULT,
+    onehot_labels: TensorLike, logits: TensorLike, weights: TensorLike = 1.0, label_smoothing: float = 0,
+    scope: str | None = None, loss_collection: str | None = _LOSSES, reduction: str = _DEFAULT,
 ) -> Tensor:  # fmt: skip
     """The cross-entropy of logits against one-hot labels."""
     logits = tf.convert_to_tensor(logits)
@@ -209,8 +218,8 @@ def softmax_cross_entropy(
 
 @public
 def sparse_softmax_cross_entropy(
-    labels: Input, logits: Input, weights: Input = 1.0, scope: str | None = None, loss_collection: str | None = _LOSSES,
-    reduction: str = _DEFAULT,
+    labels: TensorLike, logits: TensorLike, weights: TensorLike = 1.0, scope: str | None = None,
+    loss_collection: str | None = _LOSSES, reduction: str = _DEFAULT,
 ) -> Tensor:  # fmt: skip
     """The cross-entropy of logits against the numbers of classes.
 

@@ -11,7 +11,7 @@ import numpy as np
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow._framework.annotations import Alike, Input, InputList
+from pangrad.dialects.tensorflow._framework.annotations import Alike, Input, InputList, TensorLike
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._sessions.collections import GraphKeys, add_to_collections
@@ -123,18 +123,18 @@ def _confusions(labels: Any, predictions: Any, classes: int, weights: Any) -> An
     return tf.reshape(matrix, [classes, classes])
 
 
-def _totals(values: Input, weights: Input | None) -> _Sums:
+def _totals(values: TensorLike, weights: TensorLike | None) -> _Sums:
     values = _float(values)
     weights = _weights_for(values, weights)
     return {"total": tf.reduce_sum(values * weights), "count": tf.reduce_sum(weights)}
 
 
-def _errors(labels: Input, predictions: Input) -> Tensor:
+def _errors(labels: TensorLike, predictions: TensorLike) -> Tensor:
     return tf.subtract(*_same_rank(labels, predictions))
 
 
 def _outcomes(
-    labels: Input, predictions: Input, weights: Input | None, thresholds: Iterable[float] | None = None
+    labels: TensorLike, predictions: TensorLike, weights: TensorLike | None, thresholds: Iterable[float] | None = None
 ) -> _Sums:
     """Weighted counts: one of each kind or, given thresholds, one for each threshold."""
     scores = _float(tf.cast(predictions, tf.bool)) if thresholds is None else _probabilities(predictions)
@@ -146,7 +146,7 @@ def _outcomes(
 
 @public
 def mean(
-    values: Input, weights: Input | None = None, metrics_collections: Collection[str] | None = None,
+    values: TensorLike, weights: TensorLike | None = None, metrics_collections: Collection[str] | None = None,
     updates_collections: Collection[str] | None = None, name: str | None = None,
 ) -> Streamed:  # fmt: skip
     """The weighted mean of all values so far."""
@@ -156,7 +156,7 @@ def mean(
 
 @public
 def mean_tensor(
-    values: Input, weights: Input | None = None, metrics_collections: Collection[str] | None = None,
+    values: TensorLike, weights: TensorLike | None = None, metrics_collections: Collection[str] | None = None,
     updates_collections: Collection[str] | None = None, name: str | None = None,
 ) -> Streamed:  # fmt: skip
     """The weighted mean so far of each element."""
@@ -168,8 +168,9 @@ def mean_tensor(
 
 @public
 def accuracy(
-    labels: Input, predictions: Input, weights: Input | None = None, metrics_collections: Collection[str] | None = None,
-    updates_collections: Collection[str] | None = None, name: str | None = None,
+    labels: TensorLike, predictions: TensorLike, weights: TensorLike | None = None,
+    metrics_collections: Collection[str] | None = None, updates_collections: Collection[str] | None = None,
+    name: str | None = None,
 ) -> Streamed:  # fmt: skip
     """How often predictions equal labels.
 
@@ -185,8 +186,9 @@ def accuracy(
 
 @public
 def mean_absolute_error(
-    labels: Input, predictions: Input, weights: Input | None = None, metrics_collections: Collection[str] | None = None,
-    updates_collections: Collection[str] | None = None, name: str | None = None,
+    labels: TensorLike, predictions: TensorLike, weights: TensorLike | None = None,
+    metrics_collections: Collection[str] | None = None, updates_collections: Collection[str] | None = None,
+    name: str | None = None,
 ) -> Streamed:  # fmt: skip
     """The weighted mean of the absolute differences."""
     with _scope(name, "mean_absolute_error"):
@@ -196,8 +198,9 @@ def mean_absolute_error(
 
 @public
 def mean_squared_error(
-    labels: Input, predictions: Input, weights: Input | None = None, metrics_collections: Collection[str] | None = None,
-    updates_collections: Collection[str] | None = None, name: str | None = None,
+    labels: TensorLike, predictions: TensorLike, weights: TensorLike | None = None,
+    metrics_collections: Collection[str] | None = None, updates_collections: Collection[str] | None = None,
+    name: str | None = None,
 ) -> Streamed:  # fmt: skip
     """The weighted mean of the squared differences."""
     with _scope(name, "mean_squared_error"):
@@ -207,8 +210,9 @@ def mean_squared_error(
 
 @public
 def root_mean_squared_error(
-    labels: Input, predictions: Input, weights: Input | None = None, metrics_collections: Collection[str] | None = None,
-    updates_collections: Collection[str] | None = None, name: str | None = None,
+    labels: TensorLike, predictions: TensorLike, weights: TensorLike | None = None,
+    metrics_collections: Collection[str] | None = None, updates_collections: Collection[str] | None = None,
+    name: str | None = None,
 ) -> Streamed:  # fmt: skip
     """The root of `mean_squared_error`."""
     with _scope(name, "root_mean_squared_error"):
@@ -218,8 +222,9 @@ def root_mean_squared_error(
 
 @public
 def percentage_below(
-    values: Input, threshold: float, weights: Input | None = None, metrics_collections: Collection[str] | None = None,
-    updates_collections: Collection[str] | None = None, name: str | None = None,
+    values: TensorLike, threshold: float, weights: TensorLike | None = None,
+    metrics_collections: Collection[str] | None = None, updates_collections: Collection[str] | None = None,
+    name: str | None = None,
 ) -> Streamed:  # fmt: skip
     """The share of the values that are below the threshold."""
     with _scope(name, "percentage_below", "percentage_below_threshold"):
@@ -229,7 +234,7 @@ def percentage_below(
 def _counting(metric: str, formula: Callable[..., Any], kinds: Sequence[str], doc: str) -> Callable[..., Streamed]:
     @public(name=metric, doc=doc)
     def counting(
-        labels: Input, predictions: Input, weights: Input | None = None,
+        labels: TensorLike, predictions: TensorLike, weights: TensorLike | None = None,
         metrics_collections: Collection[str] | None = None, updates_collections: Collection[str] | None = None,
         name: str | None = None,
     ) -> Streamed:  # fmt: skip
@@ -244,7 +249,7 @@ def _counting(metric: str, formula: Callable[..., Any], kinds: Sequence[str], do
 def _at_thresholds(metric: str, formula: Callable[..., Any], kinds: Sequence[str]) -> Callable[..., Streamed]:
     @public(name=metric, doc=f"`{metric.removesuffix('_at_thresholds')}` for each threshold on probabilities.")
     def counting(
-        labels: Input, predictions: Input, thresholds: Sequence[float], weights: Input | None = None,
+        labels: TensorLike, predictions: TensorLike, thresholds: Sequence[float], weights: TensorLike | None = None,
         metrics_collections: Collection[str] | None = None, updates_collections: Collection[str] | None = None,
         name: str | None = None,
     ) -> Streamed:  # fmt: skip
@@ -272,7 +277,7 @@ false_negatives_at_thresholds = _at_thresholds("false_negatives_at_thresholds", 
 
 @public
 def auc(
-    labels: Input, predictions: Input, weights: Input | None = None, num_thresholds: int = 200,
+    labels: TensorLike, predictions: TensorLike, weights: TensorLike | None = None, num_thresholds: int = 200,
     metrics_collections: Collection[str] | None = None, updates_collections: Collection[str] | None = None,
     curve: str = "ROC", name: str | None = None, summation_method: str = "trapezoidal",
     thresholds: Sequence[float] | None = None,
@@ -293,7 +298,7 @@ def auc(
 
 @public
 def mean_iou(
-    labels: Input, predictions: Input, num_classes: int, weights: Input | None = None,
+    labels: TensorLike, predictions: TensorLike, num_classes: int, weights: TensorLike | None = None,
     metrics_collections: Collection[str] | None = None, updates_collections: Collection[str] | None = None,
     name: str | None = None,
 ) -> Streamed:  # fmt: skip

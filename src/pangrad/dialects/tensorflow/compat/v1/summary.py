@@ -11,7 +11,7 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.kit import hints
-from pangrad.dialects.tensorflow._framework.annotations import Input, Message, PathLike, TextList
+from pangrad.dialects.tensorflow._framework.annotations import Input, Message, PathLike, TensorLike, TextList
 from pangrad.dialects.tensorflow._framework.graph import Graph
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
@@ -70,14 +70,16 @@ def _add(kind: str, name: str, values: Any, collections: Any, family: str | None
 
 
 @public
-def scalar(name: str, tensor: Input, collections: Collection[str] | None = None, family: str | None = None) -> Tensor:
+def scalar(
+    name: str, tensor: TensorLike, collections: Collection[str] | None = None, family: str | None = None
+) -> Tensor:
     """A summary of one number, which `merge_all` finds."""
     return _add("scalar", name, tensor, collections, family)
 
 
 @public
 def histogram(
-    name: str, values: Input, collections: Collection[str] | None = None, family: str | None = None
+    name: str, values: TensorLike, collections: Collection[str] | None = None, family: str | None = None
 ) -> Tensor:
     """A summary of how values are distributed."""
     return _add("histogram", name, values, collections, family)
@@ -85,7 +87,7 @@ def histogram(
 
 @public
 def image(
-    name: str, tensor: Input, max_outputs: int = 3, collections: Collection[str] | None = None,
+    name: str, tensor: TensorLike, max_outputs: int = 3, collections: Collection[str] | None = None,
     family: str | None = None,
 ) -> Tensor:  # fmt: skip
     """A summary of the first `max_outputs` pictures of a batch."""
@@ -93,7 +95,7 @@ def image(
 
 
 @public
-def text(name: str, tensor: Input, collections: Collection[str] | None = None) -> Tensor:
+def text(name: str, tensor: TensorLike, collections: Collection[str] | None = None) -> Tensor:
     """A summary of strings."""
     return _add("text", name, tensor, collections)
 

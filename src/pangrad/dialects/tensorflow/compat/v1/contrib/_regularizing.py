@@ -6,7 +6,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, InitializerLike, Input, TensorFunction
+from pangrad.dialects.tensorflow._framework.annotations import (
+    DTypeLike,
+    InitializerLike,
+    TensorFunction,
+    TensorLike,
+)
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.compat import v1
@@ -39,25 +44,27 @@ def _regularizer(scale: Any, penalty: TensorFunction) -> TensorFunction:
 
 
 @public(hints=("scope",))
-def l1_regularizer(scale: Input, scope: str | None = None) -> TensorFunction:
+def l1_regularizer(scale: TensorLike, scope: str | None = None) -> TensorFunction:
     """A penalty of `scale` times the sum of the absolute weights."""
     return _regularizer(scale, lambda weights: tf.reduce_sum(tf.abs(weights)))
 
 
 @public(hints=("scope",))
-def l2_regularizer(scale: Input, scope: str | None = None) -> TensorFunction:
+def l2_regularizer(scale: TensorLike, scope: str | None = None) -> TensorFunction:
     """A penalty of `scale` times half the sum of the squared weights."""
     return _regularizer(scale, tf.nn.l2_loss)
 
 
 @public(hints=("scope",))
-def l1_l2_regularizer(scale_l1: Input = 1.0, scale_l2: Input = 1.0, scope: str | None = None) -> TensorFunction:
+def l1_l2_regularizer(
+    scale_l1: TensorLike = 1.0, scale_l2: TensorLike = 1.0, scope: str | None = None
+) -> TensorFunction:
     """The sum of an L1 and an L2 penalty."""
     return _regularizer(1.0, lambda x: scale_l1 * tf.reduce_sum(tf.abs(x)) + scale_l2 * tf.nn.l2_loss(x))
 
 
 @public
-def apply_regularization(regularizer: TensorFunction, weights_list: Sequence[Input] | None = None) -> Tensor:
+def apply_regularization(regularizer: TensorFunction, weights_list: Sequence[TensorLike] | None = None) -> Tensor:
     """The total penalty for these weights, which also joins the regularization losses."""
     weights_list = weights_list or v1.get_collection(v1.GraphKeys.WEIGHTS)
     if not weights_list:

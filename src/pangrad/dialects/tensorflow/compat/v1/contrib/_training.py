@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeAlias
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import Input, Nested
+from pangrad.dialects.tensorflow._framework.annotations import Nested, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.variables import Variable
@@ -40,7 +40,7 @@ def _multiplied(pairs: _Pairs, multipliers: _Multipliers | None) -> _Pairs:
 
 
 def _step(
-    loss: Input, optimizer: Any, pairs: _Pairs, global_step: Variable | None, update_ops: Nested, name: str | None
+    loss: TensorLike, optimizer: Any, pairs: _Pairs, global_step: Variable | None, update_ops: Nested, name: str | None
 ) -> Tensor:
     with tf.control_dependencies(get_collection(GraphKeys.UPDATE_OPS) if update_ops is None else update_ops):
         step = optimizer.apply_gradients(pairs, global_step)
@@ -50,11 +50,11 @@ def _step(
 
 @public(hints=("summaries", "colocate_gradients_with_ops"))
 def optimize_loss(
-    loss: Input, global_step: Variable | None, learning_rate: Input | None, optimizer: str | train.Optimizer | Any,
-    gradient_noise_scale: float | None = None, gradient_multipliers: _Multipliers | None = None,
-    clip_gradients: float | None = None, learning_rate_decay_fn: Callable[..., Any] | None = None,
-    update_ops: Nested = None, variables: Nested = None, name: str | None = None,
-    summaries: Collection[str] | None = None, colocate_gradients_with_ops: bool = False,
+    loss: TensorLike, global_step: Variable | None, learning_rate: TensorLike | None,
+    optimizer: str | train.Optimizer | Any, gradient_noise_scale: float | None = None,
+    gradient_multipliers: _Multipliers | None = None, clip_gradients: float | None = None,
+    learning_rate_decay_fn: Callable[..., Any] | None = None, update_ops: Nested = None, variables: Nested = None,
+    name: str | None = None, summaries: Collection[str] | None = None, colocate_gradients_with_ops: bool = False,
     increment_global_step: bool = True,
 ) -> Tensor:  # fmt: skip
     """A tensor that takes a step and gives the loss. `optimizer` is one, its name, or a function of the rate."""
@@ -79,7 +79,7 @@ def optimize_loss(
 
 @public(hints=("summarize_gradients", "gate_gradients", "aggregation_method", "colocate_gradients_with_ops"))
 def create_train_op(
-    total_loss: Input, optimizer: train.Optimizer, global_step: Variable | Any = ..., update_ops: Nested = None,
+    total_loss: TensorLike, optimizer: train.Optimizer, global_step: Variable | Any = ..., update_ops: Nested = None,
     variables_to_train: Nested = None, clip_gradient_norm: float = 0, summarize_gradients: bool = False,
     gate_gradients: int = 1, aggregation_method: int | None = None, colocate_gradients_with_ops: bool = False,
     gradient_multipliers: _Multipliers | None = None, check_numerics: bool = True,

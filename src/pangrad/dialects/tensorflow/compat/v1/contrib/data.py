@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from pangrad.dialects.tensorflow._framework.annotations import Input
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.compat.v1.data import Iterator
 from pangrad.dialects.tensorflow.data import AUTOTUNE, Dataset, TextLineDataset, TFRecordDataset
@@ -19,15 +19,15 @@ _Transformation = Callable[[Dataset], Dataset]
 
 
 @public
-def batch_and_drop_remainder(batch_size: int | Input) -> _Transformation:
+def batch_and_drop_remainder(batch_size: TensorLike) -> _Transformation:
     """Batches, of which a last smaller one is dropped."""
     return lambda dataset: dataset.batch(batch_size, drop_remainder=True)
 
 
 @public(hints=("num_parallel_batches",))
 def map_and_batch(
-    map_func: Callable[..., Any], batch_size: int | Input, num_parallel_batches: int | None = None,
-    drop_remainder: bool | Input = False, num_parallel_calls: int | None = None,
+    map_func: Callable[..., Any], batch_size: TensorLike, num_parallel_batches: int | None = None,
+    drop_remainder: TensorLike = False, num_parallel_calls: int | None = None,
 ) -> _Transformation:  # fmt: skip
     """`map`, and then `batch`."""
     return lambda dataset: dataset.map(map_func, num_parallel_calls).batch(batch_size, drop_remainder)
@@ -35,7 +35,7 @@ def map_and_batch(
 
 @public
 def shuffle_and_repeat(
-    buffer_size: int | Input, count: int | Input | None = None, seed: int | None = None
+    buffer_size: TensorLike, count: TensorLike | None = None, seed: int | None = None
 ) -> _Transformation:
     """`shuffle`, and then `repeat`."""
     return lambda dataset: dataset.shuffle(buffer_size, seed).repeat(count)

@@ -9,11 +9,11 @@ from typing import Any
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import (
     InitializerLike,
-    Input,
     Ints,
     Nested,
     Sizes,
     TensorFunction,
+    TensorLike,
 )
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
@@ -69,7 +69,7 @@ def _finished(outputs: Any, activation_fn: Any, collections: Any) -> Any:
 
 
 def _weighted(
-    make: Callable[..., Any], default_name: str, inputs: Input, activation_fn: TensorFunction | None,
+    make: Callable[..., Any], default_name: str, inputs: TensorLike, activation_fn: TensorFunction | None,
     normalizer_fn: Callable[..., Any] | None, normalizer_params: Mapping[str, Any] | None,
     weights_initializer: InitializerLike, weights_regularizer: TensorFunction | None,
     biases_initializer: InitializerLike, biases_regularizer: TensorFunction | None, reuse: Reuse | None,
@@ -99,7 +99,7 @@ def _channels(data_format: str | None) -> str:
 @public
 @add_arg_scope
 def fully_connected(
-    inputs: Input, num_outputs: int, activation_fn: TensorFunction = tf.nn.relu,
+    inputs: TensorLike, num_outputs: int, activation_fn: TensorFunction = tf.nn.relu,
     normalizer_fn: Callable[..., Any] | None = None, normalizer_params: Mapping[str, Any] | None = None,
     weights_initializer: InitializerLike = initializers.glorot_uniform,
     weights_regularizer: TensorFunction | None = None, biases_initializer: InitializerLike = initializers.zeros,
@@ -118,7 +118,7 @@ def fully_connected(
 
 @public
 @add_arg_scope
-def linear(inputs: Input, num_outputs: int, **kwargs: Any) -> Tensor:
+def linear(inputs: TensorLike, num_outputs: int, **kwargs: Any) -> Tensor:
     """`fully_connected` without an activation."""
     return fully_connected(inputs, num_outputs, **{"activation_fn": None} | kwargs)
 
@@ -127,7 +127,7 @@ def _convolution(public_name: str, cls: Callable[..., Any], doc: str) -> Callabl
     @public(name=public_name, doc=doc)
     @add_arg_scope
     def convolution(
-        inputs: Input, num_outputs: int, kernel_size: Ints, stride: Ints = 1, padding: str = "SAME",
+        inputs: TensorLike, num_outputs: int, kernel_size: Ints, stride: Ints = 1, padding: str = "SAME",
         data_format: str | None = None, rate: Ints = 1, activation_fn: TensorFunction = tf.nn.relu,
         normalizer_fn: Callable[..., Any] | None = None, normalizer_params: Mapping[str, Any] | None = None,
         weights_initializer: InitializerLike = initializers.glorot_uniform,
@@ -153,7 +153,7 @@ convolution2d = _convolution("convolution2d", layers.Conv2D, "Convolve pictures,
 @public
 @add_arg_scope
 def convolution2d_transpose(
-    inputs: Input, num_outputs: int, kernel_size: Ints, stride: Ints = 1, padding: str = "SAME",
+    inputs: TensorLike, num_outputs: int, kernel_size: Ints, stride: Ints = 1, padding: str = "SAME",
     data_format: str = "NHWC", activation_fn: TensorFunction = tf.nn.relu,
     normalizer_fn: Callable[..., Any] | None = None, normalizer_params: Mapping[str, Any] | None = None,
     weights_initializer: InitializerLike = initializers.glorot_uniform,
@@ -174,7 +174,7 @@ def convolution2d_transpose(
 @public
 @add_arg_scope
 def separable_convolution2d(
-    inputs: Input, num_outputs: int | None, kernel_size: Ints, depth_multiplier: int = 1, stride: Ints = 1,
+    inputs: TensorLike, num_outputs: int | None, kernel_size: Ints, depth_multiplier: int = 1, stride: Ints = 1,
     padding: str = "SAME", data_format: str = "NHWC", rate: Ints = 1, activation_fn: TensorFunction = tf.nn.relu,
     normalizer_fn: Callable[..., Any] | None = None, normalizer_params: Mapping[str, Any] | None = None,
     weights_initializer: InitializerLike = initializers.glorot_uniform,
@@ -204,15 +204,15 @@ def separable_convolution2d(
 @public
 @add_arg_scope
 def batch_norm(
-    inputs: Input, decay: float = 0.999, center: bool = True, scale: bool = False, epsilon: float = 0.001,
+    inputs: TensorLike, decay: float = 0.999, center: bool = True, scale: bool = False, epsilon: float = 0.001,
     activation_fn: TensorFunction | None = None, param_initializers: Mapping[str, Any] | None = None,
     param_regularizers: Mapping[str, Any] | None = None,
-    updates_collections: str | Collection[str] | None = v1.GraphKeys.UPDATE_OPS, is_training: bool | Input = True,
+    updates_collections: str | Collection[str] | None = v1.GraphKeys.UPDATE_OPS, is_training: TensorLike = True,
     reuse: Reuse | None = None, variables_collections: Collection[str] | Mapping[str, Collection[str]] | None = None,
     outputs_collections: str | Collection[str] | None = None, trainable: bool = True,
-    batch_weights: Input | None = None, fused: bool | None = None, data_format: str = "NHWC",
+    batch_weights: TensorLike | None = None, fused: bool | None = None, data_format: str = "NHWC",
     zero_debias_moving_mean: bool = False, scope: Scope | None = None, renorm: bool = False,
-    renorm_clipping: Mapping[str, Input] | None = None, renorm_decay: float = 0.99,
+    renorm_clipping: Mapping[str, TensorLike] | None = None, renorm_decay: float = 0.99,
     adjustment: Callable[..., Any] | None = None,
 ) -> Tensor:  # fmt: skip
     """Normalize by the batch's statistics in training, and otherwise by their moving averages.
@@ -266,7 +266,7 @@ def _normalized(x: Any, axes: list[int], beta: Any, gamma: Any, epsilon: float) 
 @public
 @add_arg_scope
 def layer_norm(
-    inputs: Input, center: bool = True, scale: bool = True, activation_fn: TensorFunction | None = None,
+    inputs: TensorLike, center: bool = True, scale: bool = True, activation_fn: TensorFunction | None = None,
     reuse: Reuse | None = None, variables_collections: Collection[str] | Mapping[str, Collection[str]] | None = None,
     outputs_collections: str | Collection[str] | None = None, trainable: bool = True, begin_norm_axis: int = 1,
     begin_params_axis: int = -1, scope: Scope | None = None,
@@ -284,7 +284,7 @@ def layer_norm(
 @public
 @add_arg_scope
 def instance_norm(
-    inputs: Input, center: bool = True, scale: bool = True, epsilon: float = 1e-6,
+    inputs: TensorLike, center: bool = True, scale: bool = True, epsilon: float = 1e-6,
     activation_fn: TensorFunction | None = None, param_initializers: Mapping[str, Any] | None = None,
     reuse: Reuse | None = None, variables_collections: Collection[str] | Mapping[str, Collection[str]] | None = None,
     outputs_collections: str | Collection[str] | None = None, trainable: bool = True, data_format: str = "NHWC",
@@ -306,7 +306,7 @@ def instance_norm(
 @public
 @add_arg_scope
 def max_pool2d(
-    inputs: Input, kernel_size: Ints, stride: Ints = 2, padding: str = "VALID", data_format: str = "NHWC",
+    inputs: TensorLike, kernel_size: Ints, stride: Ints = 2, padding: str = "VALID", data_format: str = "NHWC",
     outputs_collections: str | Collection[str] | None = None, scope: Scope | None = None,
 ) -> Tensor:  # fmt: skip
     """The greatest value in each window of a picture."""
@@ -318,7 +318,7 @@ def max_pool2d(
 @public
 @add_arg_scope
 def avg_pool2d(
-    inputs: Input, kernel_size: Ints, stride: Ints = 2, padding: str = "VALID", data_format: str = "NHWC",
+    inputs: TensorLike, kernel_size: Ints, stride: Ints = 2, padding: str = "VALID", data_format: str = "NHWC",
     outputs_collections: str | Collection[str] | None = None, scope: Scope | None = None,
 ) -> Tensor:  # fmt: skip
     """The mean of each window of a picture."""
@@ -330,7 +330,7 @@ def avg_pool2d(
 @public
 @add_arg_scope
 def dropout(
-    inputs: Input, keep_prob: Input = 0.5, noise_shape: Sizes | None = None, is_training: bool | Input = True,
+    inputs: TensorLike, keep_prob: TensorLike = 0.5, noise_shape: Sizes | None = None, is_training: TensorLike = True,
     outputs_collections: str | Collection[str] | None = None, scope: Scope | None = None, seed: int | None = None,
 ) -> Tensor:  # fmt: skip
     """In training, keep each value with the chance `keep_prob`, scaled up to keep the mean."""
@@ -342,7 +342,7 @@ def dropout(
 @public
 @add_arg_scope
 def flatten(
-    inputs: Input, outputs_collections: str | Collection[str] | None = None, scope: Scope | None = None
+    inputs: TensorLike, outputs_collections: str | Collection[str] | None = None, scope: Scope | None = None
 ) -> Tensor:
     """Make each sample one vector."""
     with v1.variable_scope(scope, "Flatten"):
@@ -351,7 +351,7 @@ def flatten(
 
 @public
 @add_arg_scope
-def softmax(logits: Input, scope: str | None = None) -> Tensor:
+def softmax(logits: TensorLike, scope: str | None = None) -> Tensor:
     """Probabilities from logits, along the last axis."""
     return tf.nn.softmax(logits, name=scope)
 
@@ -359,7 +359,7 @@ def softmax(logits: Input, scope: str | None = None) -> Tensor:
 @public
 @add_arg_scope
 def one_hot_encoding(
-    labels: Input, num_classes: int, on_value: Input = 1.0, off_value: Input = 0.0,
+    labels: TensorLike, num_classes: int, on_value: TensorLike = 1.0, off_value: TensorLike = 0.0,
     outputs_collections: str | Collection[str] | None = None, scope: Scope | None = None,
 ) -> Tensor:  # fmt: skip
     """A vector for each label, with `on_value` at its class."""
@@ -369,7 +369,7 @@ def one_hot_encoding(
 
 @public(hints=("unique",))
 def embed_sequence(
-    ids: Input, vocab_size: int | None = None, embed_dim: int | None = None, unique: bool = False,
+    ids: TensorLike, vocab_size: int | None = None, embed_dim: int | None = None, unique: bool = False,
     initializer: InitializerLike | None = None, regularizer: TensorFunction | None = None, trainable: bool = True,
     scope: Scope | None = None, reuse: Reuse | None = None,
 ) -> Tensor:  # fmt: skip
@@ -381,8 +381,9 @@ def embed_sequence(
 
 @public
 def stack(
-    inputs: Input, layer: Callable[..., Any], stack_args: Iterable[Nested], scope: Scope | None = None, **kwargs: Any
-) -> Tensor:
+    inputs: TensorLike, layer: Callable[..., Any], stack_args: Iterable[Nested], scope: Scope | None = None,
+    **kwargs: Any,
+) -> Tensor:  # fmt: skip
     """Apply a layer once for each item of `stack_args`, each time in a scope of its own."""
     with v1.variable_scope(scope, "Stack"):
         for count, arguments in enumerate(stack_args, 1):
@@ -393,8 +394,9 @@ def stack(
 
 @public
 def repeat(
-    inputs: Input, repetitions: int, layer: Callable[..., Any], *args: Any, scope: Scope | None = None, **kwargs: Any
-) -> Tensor:
+    inputs: TensorLike, repetitions: int, layer: Callable[..., Any], *args: Any, scope: Scope | None = None,
+    **kwargs: Any,
+) -> Tensor:  # fmt: skip
     """Apply a layer several times with the same arguments, each time in a scope of its own."""
     with v1.variable_scope(scope, "Repeat"):
         for count in range(1, repetitions + 1):

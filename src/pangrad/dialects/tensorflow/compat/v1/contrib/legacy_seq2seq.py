@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import Input, Nested
+from pangrad.dialects.tensorflow._framework.annotations import Nested, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._sessions.scopes import Scope, variable_scope
@@ -16,8 +16,8 @@ __all__ = ["rnn_decoder", "sequence_loss", "sequence_loss_by_example"]
 
 @public
 def rnn_decoder(
-    decoder_inputs: Sequence[Input], initial_state: Nested, cell: Any, loop_function: Callable[..., Any] | None = None,
-    scope: Scope | None = None,
+    decoder_inputs: Sequence[TensorLike], initial_state: Nested, cell: Any,
+    loop_function: Callable[..., Any] | None = None, scope: Scope | None = None,
 ) -> tuple[list[Any], Any]:  # fmt: skip
     """Run a cell over the inputs, or with `loop_function` over what that makes of the previous output."""
     outputs: list[Any] = []
@@ -34,12 +34,13 @@ def rnn_decoder(
 
 @public
 def sequence_loss_by_example(
-    logits: Sequence[Input], targets: Sequence[Input], weights: Sequence[Input], average_across_timesteps: bool = True,
-    softmax_loss_function: Callable[..., Any] | None = None, name: str | None = None,
+    logits: Sequence[TensorLike], targets: Sequence[TensorLike], weights: Sequence[TensorLike],
+    average_across_timesteps: bool = True, softmax_loss_function: Callable[..., Any] | None = None,
+    name: str | None = None,
 ) -> Tensor:  # fmt: skip
     """The weighted cross-entropy of each sequence."""
 
-    def sparse_loss(labels: Input, logits: Input) -> Any:
+    def sparse_loss(labels: TensorLike, logits: TensorLike) -> Any:
         return tf.nn.sparse_softmax_cross_entropy_with_logits(tf.reshape(labels, [-1]), logits)
 
     loss_of, steps = softmax_loss_function or sparse_loss, zip(logits, targets, weights, strict=True)
@@ -49,8 +50,9 @@ def sequence_loss_by_example(
 
 @public
 def sequence_loss(
-    logits: Sequence[Input], targets: Sequence[Input], weights: Sequence[Input], average_across_timesteps: bool = True,
-    average_across_batch: bool = True, softmax_loss_function: Callable[..., Any] | None = None, name: str | None = None,
+    logits: Sequence[TensorLike], targets: Sequence[TensorLike], weights: Sequence[TensorLike],
+    average_across_timesteps: bool = True, average_across_batch: bool = True,
+    softmax_loss_function: Callable[..., Any] | None = None, name: str | None = None,
 ) -> Tensor:  # fmt: skip
     """The weighted cross-entropy of a batch of sequences."""
     losses = sequence_loss_by_example(logits, targets, weights, average_across_timesteps, softmax_loss_function)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import Input
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.compat.v1 import metrics
@@ -19,7 +19,7 @@ __all__ = [
 def _predictions_first(public_name: str, metric: Callable[..., metrics.Streamed]) -> Callable[..., metrics.Streamed]:
     @public(name=public_name, doc=f"`tf.metrics.{metric.__name__}`, with the predictions first.")
     def streaming(
-        predictions: Input, labels: Input, weights: Input | None = None,
+        predictions: TensorLike, labels: TensorLike, weights: TensorLike | None = None,
         metrics_collections: Collection[str] | None = None, updates_collections: Collection[str] | None = None,
         name: str | None = None,
     ) -> metrics.Streamed:  # fmt: skip
@@ -38,7 +38,7 @@ streaming_mean_squared_error = _predictions_first("streaming_mean_squared_error"
 
 @public
 def streaming_auc(
-    predictions: Input, labels: Input, weights: Input | None = None, num_thresholds: int = 200,
+    predictions: TensorLike, labels: TensorLike, weights: TensorLike | None = None, num_thresholds: int = 200,
     metrics_collections: Collection[str] | None = None, updates_collections: Collection[str] | None = None,
     curve: str = "ROC", name: str | None = None,
 ) -> metrics.Streamed:  # fmt: skip
@@ -49,7 +49,9 @@ def streaming_auc(
 
 
 @public
-def accuracy(predictions: Input, labels: Input, weights: Input | None = None, name: str | None = None) -> Tensor:
+def accuracy(
+    predictions: TensorLike, labels: TensorLike, weights: TensorLike | None = None, name: str | None = None
+) -> Tensor:
     """The weighted share of one batch's predictions that equal their labels."""
     hits = tf.cast(tf.equal(predictions, labels), tf.float32)
     if weights is None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, Nested, TensorFunction
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Nested, TensorFunction, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._sessions.scopes import Reuse, Scope
 from pangrad.dialects.tensorflow.compat import v1
@@ -60,10 +60,10 @@ class OutputProjectionWrapper(RNNCell):
         self._cell, self._activation = cell, activation
         self.state_size, self.output_size = cell.state_size, output_size
 
-    def zero_state(self, batch_size: int | Input, dtype: DTypeLike) -> Any:
+    def zero_state(self, batch_size: TensorLike, dtype: DTypeLike) -> Any:
         return self._cell.zero_state(batch_size, dtype)
 
-    def call(self, inputs: Input, state: Any) -> Any:
+    def call(self, inputs: TensorLike, state: Any) -> Any:
         outputs, state = self._cell(inputs, state)
         if not self._own_weights:
             self._kernel = self.add_weight("kernel", [self._cell.output_size, self.output_size])
@@ -74,9 +74,9 @@ class OutputProjectionWrapper(RNNCell):
 
 @public(hints=("parallel_iterations", "swap_memory"))
 def stack_bidirectional_dynamic_rnn(
-    cells_fw: Sequence[Cell], cells_bw: Sequence[Cell], inputs: Input,
+    cells_fw: Sequence[Cell], cells_bw: Sequence[Cell], inputs: TensorLike,
     initial_states_fw: Sequence[Nested] | None = None, initial_states_bw: Sequence[Nested] | None = None,
-    dtype: DTypeLike | None = None, sequence_length: Input | None = None, parallel_iterations: int | None = None,
+    dtype: DTypeLike | None = None, sequence_length: TensorLike | None = None, parallel_iterations: int | None = None,
     time_major: bool = False, scope: Scope | None = None, swap_memory: bool = False,
 ) -> tuple[Any, Any, Any]:  # fmt: skip
     """Bidirectional layers on top of each other. Gives the outputs, and the last states in each direction."""

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import Input
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 
@@ -15,7 +15,7 @@ __all__ = ["sequence_loss"]
 
 @public
 def sequence_loss(
-    logits: Input, targets: Input, weights: Input, average_across_timesteps: bool = True,
+    logits: TensorLike, targets: TensorLike, weights: TensorLike, average_across_timesteps: bool = True,
     average_across_batch: bool = True, sum_over_timesteps: bool = False, sum_over_batch: bool = False,
     softmax_loss_function: Callable[..., Any] | None = None, name: str | None = None,
 ) -> Tensor:  # fmt: skip

@@ -7,7 +7,13 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.kit import hints
-from pangrad.dialects.tensorflow._framework.annotations import InitializerLike, Input, Ints, Sizes, TensorFunction
+from pangrad.dialects.tensorflow._framework.annotations import (
+    InitializerLike,
+    Ints,
+    Sizes,
+    TensorFunction,
+    TensorLike,
+)
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.compat.v1._spellings import only_default
 from pangrad.dialects.tensorflow.compat.v1.layers._base import Layer
@@ -35,7 +41,7 @@ class Dense(keras.Dense, Layer):
             bias_constraint=bias_constraint, trainable=trainable, name=name, **kwargs,
         )  # fmt: skip
 
-    def call(self, inputs: Input) -> Tensor:
+    def call(self, inputs: TensorLike) -> Tensor:
         # Programs fetch the result by this name.
         return self.activation(affine(inputs, self.kernel, self.bias, name="BiasAdd" if self.use_bias else None))
 
@@ -177,8 +183,8 @@ class Dropout(keras.Dropout, Layer):
     """In training, makes a share `rate` of the values zero and scales up the rest."""
 
     def __init__(
-        self, rate: Input = 0.5, noise_shape: Sizes | None = None, seed: int | None = None, name: str | None = None,
-        **kwargs: Any,
+        self, rate: TensorLike = 0.5, noise_shape: Sizes | None = None, seed: int | None = None,
+        name: str | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
         super().__init__(rate=rate, noise_shape=noise_shape, seed=seed, name=name, **kwargs)
 
@@ -196,7 +202,7 @@ class BatchNormalization(keras.BatchNormalization, Layer):
         moving_mean_initializer: InitializerLike = "zeros", moving_variance_initializer: InitializerLike = "ones",
         beta_regularizer: TensorFunction | None = None, gamma_regularizer: TensorFunction | None = None,
         beta_constraint: TensorFunction | None = None, gamma_constraint: TensorFunction | None = None,
-        renorm: bool = False, renorm_clipping: Mapping[str, Input] | None = None, renorm_momentum: float = 0.99,
+        renorm: bool = False, renorm_clipping: Mapping[str, TensorLike] | None = None, renorm_momentum: float = 0.99,
         fused: bool | None = None, trainable: bool = True, virtual_batch_size: int | None = None,
         adjustment: Callable[..., Any] | None = None, name: str | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
@@ -216,7 +222,7 @@ class BatchNormalization(keras.BatchNormalization, Layer):
         if is_version_1() and self.fused is not False and self._rank == 4 and self._axes[0] in (1, 3):
             self.epsilon: float = max(self.epsilon, _LEAST_FUSED_EPSILON)
 
-    def add_update(self, updates: Input, inputs: Input | None = None) -> None:
+    def add_update(self, updates: TensorLike, inputs: TensorLike | None = None) -> None:
         # One node moves both averages. Programs that count or pair the updates expect two.
         if self._trainable or self._tracks_when_frozen:
             super().add_update([updates, tf.group(updates, name="AssignMovingAvg_1")])

@@ -6,7 +6,13 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import InitializerLike, Input, Ints, Sizes, TensorFunction
+from pangrad.dialects.tensorflow._framework.annotations import (
+    InitializerLike,
+    Ints,
+    Sizes,
+    TensorFunction,
+    TensorLike,
+)
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._sessions.scopes import Reuse
@@ -16,7 +22,7 @@ from pangrad.dialects.tensorflow.compat.v1.layers._base import Layer
 
 @public
 def dense(
-    inputs: Input, units: int, activation: TensorFunction | None = None, use_bias: bool = True,
+    inputs: TensorLike, units: int, activation: TensorFunction | None = None, use_bias: bool = True,
     kernel_initializer: InitializerLike | None = None, bias_initializer: InitializerLike = "zeros",
     kernel_regularizer: TensorFunction | None = None, bias_regularizer: TensorFunction | None = None,
     activity_regularizer: TensorFunction | None = None, kernel_constraint: TensorFunction | None = None,
@@ -39,7 +45,7 @@ def dense(
 def _convolution(public_name: str, cls: Callable[..., Layer]) -> Callable[..., Tensor]:
     @public(name=public_name, doc=cls.__doc__)
     def apply(
-        inputs: Input, filters: int, kernel_size: Ints, strides: Ints = 1, padding: str = "valid",
+        inputs: TensorLike, filters: int, kernel_size: Ints, strides: Ints = 1, padding: str = "valid",
         data_format: str = "channels_last", dilation_rate: Ints = 1, activation: TensorFunction | None = None,
         use_bias: bool = True, kernel_initializer: InitializerLike | None = None,
         bias_initializer: InitializerLike = "zeros", kernel_regularizer: TensorFunction | None = None,
@@ -65,7 +71,7 @@ conv3d = _convolution("conv3d", _classes.Conv3D)
 def _transposed(public_name: str, cls: Callable[..., Layer]) -> Callable[..., Tensor]:
     @public(name=public_name, doc=cls.__doc__)
     def apply(
-        inputs: Input, filters: int, kernel_size: Ints, strides: Ints = 1, padding: str = "valid",
+        inputs: TensorLike, filters: int, kernel_size: Ints, strides: Ints = 1, padding: str = "valid",
         data_format: str = "channels_last", activation: TensorFunction | None = None, use_bias: bool = True,
         kernel_initializer: InitializerLike | None = None, bias_initializer: InitializerLike = "zeros",
         kernel_regularizer: TensorFunction | None = None, bias_regularizer: TensorFunction | None = None,
@@ -90,7 +96,7 @@ conv3d_transpose = _transposed("conv3d_transpose", _classes.Conv3DTranspose)
 def _separable(public_name: str, cls: Callable[..., Layer]) -> Callable[..., Tensor]:
     @public(name=public_name, doc=cls.__doc__)
     def apply(
-        inputs: Input, filters: int, kernel_size: Ints, strides: Ints = 1, padding: str = "valid",
+        inputs: TensorLike, filters: int, kernel_size: Ints, strides: Ints = 1, padding: str = "valid",
         data_format: str = "channels_last", dilation_rate: Ints = 1, depth_multiplier: int = 1,
         activation: TensorFunction | None = None, use_bias: bool = True,
         depthwise_initializer: InitializerLike | None = None, pointwise_initializer: InitializerLike | None = None,
@@ -118,7 +124,7 @@ separable_conv2d = _separable("separable_conv2d", _classes.SeparableConv2D)
 def _pooling(public_name: str, cls: Callable[..., Layer]) -> Callable[..., Tensor]:
     @public(name=public_name, doc=cls.__doc__)
     def apply(
-        inputs: Input, pool_size: Ints, strides: Ints, padding: str = "valid", data_format: str = "channels_last",
+        inputs: TensorLike, pool_size: Ints, strides: Ints, padding: str = "valid", data_format: str = "channels_last",
         name: str | None = None,
     ) -> Tensor:  # fmt: skip
         layer = cls(pool_size, strides, padding, data_format, name, _scope=name)
@@ -136,15 +142,15 @@ average_pooling3d = _pooling("average_pooling3d", _classes.AveragePooling3D)
 
 
 @public
-def flatten(inputs: Input, name: str | None = None, data_format: str = "channels_last") -> Tensor:
+def flatten(inputs: TensorLike, name: str | None = None, data_format: str = "channels_last") -> Tensor:
     """Make each sample one vector."""
     return _classes.Flatten(data_format, name=name)(tf.convert_to_tensor(inputs))
 
 
 @public
 def dropout(
-    inputs: Input, rate: Input = 0.5, noise_shape: Sizes | None = None, seed: int | None = None,
-    training: bool | Input = False, name: str | None = None,
+    inputs: TensorLike, rate: TensorLike = 0.5, noise_shape: Sizes | None = None, seed: int | None = None,
+    training: TensorLike = False, name: str | None = None,
 ) -> Tensor:  # fmt: skip
     """While `training`, which may be a tensor, make a share `rate` of the values zero and scale up the rest."""
     return _classes.Dropout(rate, noise_shape, seed, name)(inputs, training=training)
@@ -152,13 +158,13 @@ def dropout(
 
 @public
 def batch_normalization(
-    inputs: Input, axis: Ints = -1, momentum: float = 0.99, epsilon: float = 0.001, center: bool = True,
+    inputs: TensorLike, axis: Ints = -1, momentum: float = 0.99, epsilon: float = 0.001, center: bool = True,
     scale: bool = True, beta_initializer: InitializerLike = "zeros", gamma_initializer: InitializerLike = "ones",
     moving_mean_initializer: InitializerLike = "zeros", moving_variance_initializer: InitializerLike = "ones",
     beta_regularizer: TensorFunction | None = None, gamma_regularizer: TensorFunction | None = None,
     beta_constraint: TensorFunction | None = None, gamma_constraint: TensorFunction | None = None,
-    training: bool | Input = False, trainable: bool = True, name: str | None = None, reuse: Reuse | None = None,
-    renorm: bool = False, renorm_clipping: Mapping[str, Input] | None = None, renorm_momentum: float = 0.99,
+    training: TensorLike = False, trainable: bool = True, name: str | None = None, reuse: Reuse | None = None,
+    renorm: bool = False, renorm_clipping: Mapping[str, TensorLike] | None = None, renorm_momentum: float = 0.99,
     fused: bool | None = None, virtual_batch_size: int | None = None, adjustment: Callable[..., Any] | None = None,
 ) -> Tensor:  # fmt: skip
     """Normalize by the batch's statistics while `training`, and otherwise by their moving averages.

@@ -5,27 +5,27 @@ from __future__ import annotations
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import Input, Ints, Sizes
+from pangrad.dialects.tensorflow._framework.annotations import Ints, Sizes, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.compat.v1._spellings import either
 
 
 @public
-def softmax(logits: Input, axis: int | None = None, name: str | None = None, dim: int | None = None) -> Tensor:
+def softmax(logits: TensorLike, axis: int | None = None, name: str | None = None, dim: int | None = None) -> Tensor:
     """Probabilities from logits, along the last axis by default."""
     return tf.nn.softmax(logits, either(axis=axis, dim=dim), name=name)
 
 
 @public
-def log_softmax(logits: Input, axis: int | None = None, name: str | None = None, dim: int | None = None) -> Tensor:
+def log_softmax(logits: TensorLike, axis: int | None = None, name: str | None = None, dim: int | None = None) -> Tensor:
     """The logarithm of `softmax`, without its rounding errors."""
     return tf.nn.log_softmax(logits, either(axis=axis, dim=dim), name=name)
 
 
 @public
 def l2_normalize(
-    x: Input, axis: Ints | None = None, epsilon: float = 1e-12, name: str | None = None, dim: Ints | None = None
+    x: TensorLike, axis: Ints | None = None, epsilon: float = 1e-12, name: str | None = None, dim: Ints | None = None
 ) -> Tensor:
     """Scale the vectors along the axes to the length 1."""
     return tf.nn.l2_normalize(x, either(axis=axis, dim=dim), epsilon, name=name)
@@ -33,7 +33,7 @@ def l2_normalize(
 
 @public
 def moments(
-    x: Input, axes: Ints, shift: Input | None = None, name: str | None = None, keep_dims: bool | None = None,
+    x: TensorLike, axes: Ints, shift: TensorLike | None = None, name: str | None = None, keep_dims: bool | None = None,
     keepdims: bool | None = None,
 ) -> tuple[Tensor, Tensor]:  # fmt: skip
     """The mean and the variance along the axes."""
@@ -42,8 +42,8 @@ def moments(
 
 @public(hints=("partition_strategy", "validate_indices"))
 def embedding_lookup(
-    params: Input, ids: Input, partition_strategy: str = "mod", name: str | None = None, validate_indices: bool = True,
-    max_norm: float | None = None,
+    params: TensorLike, ids: TensorLike, partition_strategy: str = "mod", name: str | None = None,
+    validate_indices: bool = True, max_norm: float | None = None,
 ) -> Tensor:  # fmt: skip
     """The rows of a table for these ids, each shortened to at most `max_norm`."""
     return tf.nn.embedding_lookup(params, ids, max_norm, name=name)
@@ -51,9 +51,10 @@ def embedding_lookup(
 
 @public
 def batch_norm_with_global_normalization(
-    t: Input | None = None, m: Input | None = None, v: Input | None = None, beta: Input | None = None,
-    gamma: Input | None = None, variance_epsilon: float | Any = None, scale_after_normalization: bool | None = None,
-    name: str | None = None, input: Input | None = None, mean: Input | None = None, variance: Input | None = None,
+    t: TensorLike | None = None, m: TensorLike | None = None, v: TensorLike | None = None,
+    beta: TensorLike | None = None, gamma: TensorLike | None = None, variance_epsilon: float | Any = None,
+    scale_after_normalization: bool | None = None, name: str | None = None, input: TensorLike | None = None,
+    mean: TensorLike | None = None, variance: TensorLike | None = None,
 ) -> Tensor:  # fmt: skip
     """The oldest spelling of `batch_normalization`."""
     given = either(t=t, input=input), either(m=m, mean=mean), either(v=v, variance=variance)
@@ -62,8 +63,8 @@ def batch_norm_with_global_normalization(
 
 @public
 def dropout(
-    x: Input, keep_prob: Input = None, noise_shape: Sizes | None = None, seed: int | None = None,
-    name: str | None = None, rate: Input | None = None,
+    x: TensorLike, keep_prob: TensorLike = None, noise_shape: Sizes | None = None, seed: int | None = None,
+    name: str | None = None, rate: TensorLike | None = None,
 ) -> Tensor:  # fmt: skip
     """Keep each value with the chance `keep_prob`, scaled up to keep the mean, and make the others zero."""
     if (keep_prob is None) == (rate is None):
@@ -72,26 +73,26 @@ def dropout(
 
 
 @public
-def xw_plus_b(x: Input, weights: Input, biases: Input, name: str | None = None) -> Tensor:
+def xw_plus_b(x: TensorLike, weights: TensorLike, biases: TensorLike, name: str | None = None) -> Tensor:
     """`x @ weights + biases`."""
     return tf.nn.bias_add(tf.matmul(x, weights), biases, name=name or "xw_plus_b")
 
 
 @public
-def relu_layer(x: Input, weights: Input, biases: Input, name: str | None = None) -> Tensor:
+def relu_layer(x: TensorLike, weights: TensorLike, biases: TensorLike, name: str | None = None) -> Tensor:
     """`relu(x @ weights + biases)`."""
     return tf.nn.relu(xw_plus_b(x, weights, biases), name=name or "relu_layer")
 
 
 @public
-def crelu(features: Input, name: str | None = None, axis: int = -1) -> Tensor:
+def crelu(features: TensorLike, name: str | None = None, axis: int = -1) -> Tensor:
     """The positive and the negative parts of the features, side by side."""
     return tf.nn.relu(tf.concat([features, tf.negative(features)], axis), name=name or "CRelu")
 
 
 @public
 def fused_batch_norm(
-    x: Input, scale: Input, offset: Input, mean: Input = None, variance: Input = None,
+    x: TensorLike, scale: TensorLike, offset: TensorLike, mean: TensorLike = None, variance: TensorLike = None,
     epsilon: float = 0.001, data_format: str = "NHWC", is_training: bool = True, name: str | None = None,
 ) -> tuple[Tensor, Tensor, Tensor]:  # fmt: skip
     """Normalized pictures, with the mean and the variance. While training, that is the unbiased variance."""

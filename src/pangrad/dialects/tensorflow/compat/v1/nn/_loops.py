@@ -7,7 +7,7 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, Nested
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Nested, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._graphdef.version_1 import where
 from pangrad.dialects.tensorflow._sessions.scopes import Scope, get_variable_scope, variable_scope
@@ -82,7 +82,7 @@ def _any_batch(x: Any) -> Any:
 
 @public(hints=("parallel_iterations", "swap_memory"))
 def dynamic_rnn(
-    cell: Cell, inputs: Input, sequence_length: Input | None = None, initial_state: Nested | None = None,
+    cell: Cell, inputs: TensorLike, sequence_length: TensorLike | None = None, initial_state: Nested | None = None,
     dtype: DTypeLike | None = None, parallel_iterations: int | None = None, swap_memory: bool = False,
     time_major: bool = False, scope: Scope | None = None,
 ) -> tuple[Nested, Nested]:  # fmt: skip
@@ -123,7 +123,7 @@ def _reversed(values: Any, lengths: Any, time_axis: int) -> Any:
 
 @public(hints=("parallel_iterations", "swap_memory"))
 def bidirectional_dynamic_rnn(
-    cell_fw: Cell, cell_bw: Cell, inputs: Input, sequence_length: Input | None = None,
+    cell_fw: Cell, cell_bw: Cell, inputs: TensorLike, sequence_length: TensorLike | None = None,
     initial_state_fw: Nested | None = None, initial_state_bw: Nested | None = None, dtype: DTypeLike | None = None,
     parallel_iterations: int | None = None, swap_memory: bool = False, time_major: bool = False,
     scope: Scope | None = None,
@@ -141,7 +141,7 @@ def bidirectional_dynamic_rnn(
 @public
 def static_rnn(
     cell: Cell, inputs: Sequence[Nested], initial_state: Nested | None = None, dtype: DTypeLike | None = None,
-    sequence_length: Input | None = None, scope: Scope | None = None,
+    sequence_length: TensorLike | None = None, scope: Scope | None = None,
 ) -> tuple[list[Any], Any]:  # fmt: skip
     """Run a cell over a list with a tensor for each step. Gives a list of outputs, and the last state."""
     if not isinstance(inputs, list | tuple) or not inputs:
@@ -165,7 +165,7 @@ def static_rnn(
 @public
 def static_bidirectional_rnn(
     cell_fw: Cell, cell_bw: Cell, inputs: Sequence[Nested], initial_state_fw: Nested | None = None,
-    initial_state_bw: Nested | None = None, dtype: DTypeLike | None = None, sequence_length: Input | None = None,
+    initial_state_bw: Nested | None = None, dtype: DTypeLike | None = None, sequence_length: TensorLike | None = None,
     scope: Scope | None = None,
 ) -> tuple[list[Any], Any, Any]:  # fmt: skip
     """`static_rnn` in both directions. Gives the joined outputs, and both last states."""

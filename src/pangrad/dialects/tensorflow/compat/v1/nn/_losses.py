@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import Input, Nested
+from pangrad.dialects.tensorflow._framework.annotations import Nested, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.compat.v1._spellings import either
@@ -11,7 +11,7 @@ from pangrad.dialects.tensorflow.compat.v1._spellings import either
 
 @public
 def softmax_cross_entropy_with_logits(
-    *, labels: Input, logits: Input, dim: int = -1, name: str | None = None, axis: int | None = None
+    *, labels: TensorLike, logits: TensorLike, dim: int = -1, name: str | None = None, axis: int | None = None
 ) -> Tensor:
     """The cross-entropy of each row of logits. Unlike the second version, it passes no gradient to the labels."""
     logits = tf.convert_to_tensor(logits)
@@ -21,7 +21,7 @@ def softmax_cross_entropy_with_logits(
 
 @public
 def softmax_cross_entropy_with_logits_v2(
-    labels: Input, logits: Input, axis: int | None = None, name: str | None = None, dim: int | None = None
+    labels: TensorLike, logits: TensorLike, axis: int | None = None, name: str | None = None, dim: int | None = None
 ) -> Tensor:
     """The cross-entropy of each row of logits against its row of probabilities."""
     return tf.nn.softmax_cross_entropy_with_logits(labels, logits, either(-1, axis=axis, dim=dim), name=name)
@@ -29,8 +29,8 @@ def softmax_cross_entropy_with_logits_v2(
 
 @public
 def weighted_cross_entropy_with_logits(
-    labels: Input | None = None, logits: Input | None = None, pos_weight: Input | None = None, name: str | None = None,
-    targets: Input | None = None,
+    labels: TensorLike | None = None, logits: TensorLike | None = None, pos_weight: TensorLike | None = None,
+    name: str | None = None, targets: TensorLike | None = None,
 ) -> Tensor:  # fmt: skip
     """The sigmoid cross-entropy, in which positives count `pos_weight` times."""
     return tf.nn.weighted_cross_entropy_with_logits(
@@ -39,16 +39,16 @@ def weighted_cross_entropy_with_logits(
 
 
 @public
-def in_top_k(predictions: Input, targets: Input, k: int, name: str | None = None) -> Tensor:
+def in_top_k(predictions: TensorLike, targets: TensorLike, k: int, name: str | None = None) -> Tensor:
     """Whether each target is among the `k` best predictions of its row."""
     return tf.nn.in_top_k(targets, predictions, k, name=name)
 
 
 @public(hints=("partition_strategy",))
 def nce_loss(
-    weights: Input, biases: Input, labels: Input, inputs: Input, num_sampled: int, num_classes: int, num_true: int = 1,
-    sampled_values: Nested = None, remove_accidental_hits: bool = False, partition_strategy: str = "mod",
-    name: str = "nce_loss",
+    weights: TensorLike, biases: TensorLike, labels: TensorLike, inputs: TensorLike, num_sampled: int, num_classes: int,
+    num_true: int = 1, sampled_values: Nested = None, remove_accidental_hits: bool = False,
+    partition_strategy: str = "mod", name: str = "nce_loss",
 ) -> Tensor:  # fmt: skip
     """The loss of telling each true class from `num_sampled` random ones."""
     sampling = num_sampled, num_classes, num_true, sampled_values, remove_accidental_hits
@@ -57,9 +57,9 @@ def nce_loss(
 
 @public(hints=("partition_strategy",))
 def sampled_softmax_loss(
-    weights: Input, biases: Input, labels: Input, inputs: Input, num_sampled: int, num_classes: int, num_true: int = 1,
-    sampled_values: Nested = None, remove_accidental_hits: bool = True, partition_strategy: str = "mod",
-    name: str = "sampled_softmax_loss", seed: int | None = None,
+    weights: TensorLike, biases: TensorLike, labels: TensorLike, inputs: TensorLike, num_sampled: int, num_classes: int,
+    num_true: int = 1, sampled_values: Nested = None, remove_accidental_hits: bool = True,
+    partition_strategy: str = "mod", name: str = "sampled_softmax_loss", seed: int | None = None,
 ) -> Tensor:  # fmt: skip
     """The softmax cross-entropy over the true classes and `num_sampled` random ones only."""
     sampling = num_sampled, num_classes, num_true, sampled_values, remove_accidental_hits

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import Input, Ints, Sizes
+from pangrad.dialects.tensorflow._framework.annotations import Ints, Sizes, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.compat.v1._spellings import either
@@ -13,9 +13,9 @@ from pangrad.dialects.tensorflow.compat.v1._spellings import either
 
 @public(hints=("use_cudnn_on_gpu",))
 def conv1d(
-    value: Input | None = None, filters: Input = None, stride: Ints | None = None,
+    value: TensorLike | None = None, filters: TensorLike = None, stride: Ints | None = None,
     padding: str | Any = None, use_cudnn_on_gpu: bool | None = None, data_format: str | None = None,
-    name: str | None = None, input: Input | None = None, dilations: Ints | None = None,
+    name: str | None = None, input: TensorLike | None = None, dilations: Ints | None = None,
 ) -> Tensor:  # fmt: skip
     """Convolve sequences with filters of the shape (width, inputs, outputs)."""
     input = either(value=value, input=input)
@@ -24,9 +24,9 @@ def conv1d(
 
 @public(hints=("use_cudnn_on_gpu",))
 def conv2d(
-    input: Input, filter: Input | None = None, strides: Ints | None = None, padding: str | Any = None,
+    input: TensorLike, filter: TensorLike | None = None, strides: Ints | None = None, padding: str | Any = None,
     use_cudnn_on_gpu: bool = True, data_format: str = "NHWC", dilations: Ints = (1, 1, 1, 1), name: str | None = None,
-    filters: Input | None = None,
+    filters: TensorLike | None = None,
 ) -> Tensor:  # fmt: skip
     """Convolve pictures with filters of the shape (height, width, inputs, outputs)."""
     filters = either(filter=filter, filters=filters)
@@ -35,9 +35,9 @@ def conv2d(
 
 @public
 def conv3d(
-    input: Input, filter: Input | None = None, strides: Ints | None = None, padding: str | Any = None,
+    input: TensorLike, filter: TensorLike | None = None, strides: Ints | None = None, padding: str | Any = None,
     data_format: str = "NDHWC", dilations: Ints = (1, 1, 1, 1, 1), name: str | None = None,
-    filters: Input | None = None,
+    filters: TensorLike | None = None,
 ) -> Tensor:  # fmt: skip
     """Convolve volumes with filters of the shape (depth, height, width, inputs, outputs)."""
     filters = either(filter=filter, filters=filters)
@@ -46,9 +46,9 @@ def conv3d(
 
 @public
 def convolution(
-    input: Input, filter: Input | None = None, padding: str | Any = "VALID", strides: Ints | None = None,
+    input: TensorLike, filter: TensorLike | None = None, padding: str | Any = "VALID", strides: Ints | None = None,
     dilation_rate: Ints | None = None, name: str | None = None, data_format: str | None = None,
-    filters: Input | None = None, dilations: Ints | None = None,
+    filters: TensorLike | None = None, dilations: Ints | None = None,
 ) -> Tensor:  # fmt: skip
     """Convolve along as many axes as the filters have besides their last two."""
     filters, dilations = (
@@ -60,9 +60,9 @@ def convolution(
 
 @public
 def conv2d_transpose(
-    value: Input | None = None, filter: Input | None = None, output_shape: Sizes | None = None,
+    value: TensorLike | None = None, filter: TensorLike | None = None, output_shape: Sizes | None = None,
     strides: Ints | None = None, padding: str | Any = "SAME", data_format: str = "NHWC", name: str | None = None,
-    input: Input | None = None, filters: Input | None = None, dilations: Ints | None = None,
+    input: TensorLike | None = None, filters: TensorLike | None = None, dilations: Ints | None = None,
 ) -> Tensor:  # fmt: skip
     """The gradient of `conv2d` by its input, as a layer that enlarges pictures."""
     input, filters = either(value=value, input=input), either(filter=filter, filters=filters)
@@ -71,9 +71,9 @@ def conv2d_transpose(
 
 @public
 def conv3d_transpose(
-    value: Input | None = None, filter: Input | None = None, output_shape: Sizes | None = None,
+    value: TensorLike | None = None, filter: TensorLike | None = None, output_shape: Sizes | None = None,
     strides: Ints | None = None, padding: str | Any = "SAME", data_format: str = "NDHWC", name: str | None = None,
-    input: Input | None = None, filters: Input | None = None, dilations: Ints | None = None,
+    input: TensorLike | None = None, filters: TensorLike | None = None, dilations: Ints | None = None,
 ) -> Tensor:  # fmt: skip
     """The gradient of `conv3d` by its input, as a layer that enlarges volumes."""
     input, filters = either(value=value, input=input), either(filter=filter, filters=filters)
@@ -82,8 +82,8 @@ def conv3d_transpose(
 
 @public
 def depthwise_conv2d(
-    input: Input, filter: Input, strides: Ints, padding: str | Any, rate: Ints | None = None, name: str | None = None,
-    data_format: str | None = None, dilations: Ints | None = None,
+    input: TensorLike, filter: TensorLike, strides: Ints, padding: str | Any, rate: Ints | None = None,
+    name: str | None = None, data_format: str | None = None, dilations: Ints | None = None,
 ) -> Tensor:  # fmt: skip
     """Convolve each channel on its own, with filters of the shape (height, width, inputs, multiplier)."""
     dilations = either(rate=rate, dilations=dilations)
@@ -92,7 +92,7 @@ def depthwise_conv2d(
 
 @public
 def separable_conv2d(
-    input: Input, depthwise_filter: Input, pointwise_filter: Input, strides: Ints, padding: str | Any,
+    input: TensorLike, depthwise_filter: TensorLike, pointwise_filter: TensorLike, strides: Ints, padding: str | Any,
     rate: Ints | None = None, name: str | None = None, data_format: str | None = None, dilations: Ints | None = None,
 ) -> Tensor:  # fmt: skip
     """A depthwise convolution, and then one that mixes the channels of each pixel."""
@@ -102,9 +102,9 @@ def separable_conv2d(
 
 @public
 def max_pool(
-    value: Input | None = None, ksize: Ints | None = None, strides: Ints | None = None,
+    value: TensorLike | None = None, ksize: Ints | None = None, strides: Ints | None = None,
     padding: str | Any = None, data_format: str | None = None, name: str | None = None,
-    input: Input | None = None,
+    input: TensorLike | None = None,
 ) -> Tensor:  # fmt: skip
     """The greatest value in each window of a picture."""
     return tf.nn.max_pool(either(value=value, input=input), ksize, strides, padding, data_format, name=name)
@@ -112,9 +112,9 @@ def max_pool(
 
 @public
 def avg_pool(
-    value: Input | None = None, ksize: Ints | None = None, strides: Ints | None = None,
+    value: TensorLike | None = None, ksize: Ints | None = None, strides: Ints | None = None,
     padding: str | Any = None, data_format: str | None = None, name: str | None = None,
-    input: Input | None = None,
+    input: TensorLike | None = None,
 ) -> Tensor:  # fmt: skip
     """The mean of each window of a picture."""
     return tf.nn.avg_pool(either(value=value, input=input), ksize, strides, padding, data_format, name=name)
@@ -122,7 +122,7 @@ def avg_pool(
 
 @public
 def pool(
-    input: Input, window_shape: Ints, pooling_type: str, padding: str | Any, dilation_rate: Ints | None = None,
+    input: TensorLike, window_shape: Ints, pooling_type: str, padding: str | Any, dilation_rate: Ints | None = None,
     strides: Ints | None = None, name: str | None = None, data_format: str | None = None, dilations: Ints | None = None,
 ) -> Tensor:  # fmt: skip
     """The "MAX" or "AVG" of each window, along any number of axes."""

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
 from pangrad.core.errors import UnsupportedError
+from pangrad.core.trees import Walker
 from pangrad.data.seeding import derive_seed
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.annotations import (
@@ -18,8 +19,10 @@ from pangrad.dialects.tensorflow._framework.annotations import (
     Nested,
     Sizes,
     TensorFunction,
+    TensorLike,
 )
 from pangrad.dialects.tensorflow._framework.op import op
+from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._sessions.scopes import Reuse, Scope, variable_scope
 from pangrad.dialects.tensorflow.compat.v1 import initializers
 from pangrad.dialects.tensorflow.compat.v1.layers._base import Layer
@@ -45,7 +48,7 @@ class LSTMStateTuple(NamedTuple):
         return self.c.dtype
 
 
-def zeros_for(sizes: Any, batch_size: int | Input, dtype: DTypeLike) -> Any:
+def zeros_for(sizes: Any, batch_size: TensorLike, dtype: DTypeLike) -> Any:
     return nest.map_structure(lambda size: tf.zeros([batch_size, *tf.TensorShape(size).as_list()], dtype), sizes)
 
 
@@ -62,16 +65,16 @@ class RNNCell(Layer):
     output_size: Any
     _sequence: Callable[..., Any]  # (inputs, state, mask) to (outputs, state), if it can run all steps at once
 
-    def __call__(self, inputs: Input, state: Nested, scope: Scope | None = None, **kwargs: Any) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: TensorLike, state: Nested, scope: Scope | None = None, **kwargs: Any) -> Any:  # type: ignore[override]
         return super().__call__(inputs, state, scope=scope, **kwargs)
 
-    def zero_state(self, batch_size: int | Input, dtype: DTypeLike | None) -> Nested:
+    def zero_state(self, batch_size: TensorLike, dtype: DTypeLike | None) -> Nested:
         """A state of zeros for a batch."""
         with tf.name_scope(f"{type(self).__name__}ZeroState"):
             return zeros_for(self.state_size, batch_size, dtype)
 
     def get_initial_state(
-        self, inputs: Input | None = None, batch_size: int | Input | None = None, dtype: DTypeLike | None = None
+        self, inputs: TensorLike | None = None, batch_size: TensorLike | None = None, dtype: DTypeLike | None = None
     ) -> Any:
         if inputs is not None:
             batch_size, dtype = tf.shape(inputs)[0], inputs.dtype
@@ -142,7 +145,7 @@ class BasicRNNCell(_WeightedCell):
         self._kernel, self._bias = self._affine_weights(input_shape, self._num_units)
         self.built = True
 
-    def call(self, inputs: Input, state: Nested) -> Any:
+    def call(self, inputs: TensorLike, state: Nested) -> Any:
         output = self._activation(affine(tf.concat([inputs, state], 1), self._kernel, self._bias))
         return output, output
 
@@ -164,7 +167,7 @@ class GRUCell(_WeightedCell):
         self._candidate = self._affine_weights(input_shape, units, "candidate/", kernel, bias)
         self.built = True
 
-    def call(self, inputs: Input, state: Nested) -> Any:
+    def call(self, inputs: TensorLike, state: Nested) -> Any:
         reset, keep = tf.split(tf.sigmoid(affine(tf.concat([inputs, state], 1), *self._gates)), 2, 1)
         candidate = self._activation(affine(tf.concat([inputs, reset * state], 1), *self._candidate))
         output = keep * state + (1 - keep) * candidate
@@ -216,7 +219,7 @@ class LSTMCell(_WeightedCell):
     def _gate(self, name: str, x: Any, c: Any) -> Any:
         return tf.sigmoid(x + self._peepholes[name] * c if self._peepholes else x)
 
-    def call(self, inputs: Input, state: Nested) -> Any:
+    def call(self, inputs: TensorLike, state: Nested) -> Any:
         c, h = self._unpacked(state)
         admit, candidate, forget, emit = tf.split(affine(tf.concat([inputs, h], 1), self._kernel, self._bias), 4, 1)
         c = self._gate("f", forget + self._forget_bias, c) * c + self._gate("i", admit, c) * self._activation(candidate)
@@ -266,7 +269,7 @@ class MultiRNNCell(RNNCell):
         sizes = tuple(cell.state_size for cell in cells)
         self.state_size, self.output_size = sizes if state_is_tuple else sum(sizes), cells[-1].output_size
 
-    def zero_state(self, batch_size: int | Input, dtype: DTypeLike | None) -> Any:
+    def zero_state(self, batch_size: TensorLike, dtype: DTypeLike | None) -> Any:
         with tf.name_scope("MultiRNNCellZeroState"):
             return self._packed([cell.zero_state(batch_size, dtype) for cell in self._cells])
 
@@ -280,7 +283,7 @@ class MultiRNNCell(RNNCell):
                 inputs, states[place] = step(cell, inputs, states[place])
         return inputs, self._packed(states)
 
-    def call(self, inputs: Input, state: Nested) -> Any:
+    def call(self, inputs: TensorLike, state: Nested) -> Any:
         return self._through(lambda cell, x, own: cell(x, own), inputs, state)
 
     def _has_sequence(self) -> bool:
@@ -298,7 +301,7 @@ class Wrapper(RNNCell):
         self._cell = self.wrapped_cell = cell
         self.state_size, self.output_size = cell.state_size, cell.output_size
 
-    def zero_state(self, batch_size: int | Input, dtype: DTypeLike | None) -> Any:
+    def zero_state(self, batch_size: TensorLike, dtype: DTypeLike | None) -> Any:
         return self._cell.zero_state(batch_size, dtype)
 
 
@@ -309,7 +312,7 @@ class ResidualWrapper(Wrapper):
         super().__init__(cell)
         self._residual_fn = residual_fn or (lambda inputs, outputs: nest.map_structure(tf.add, inputs, outputs))
 
-    def __call__(self, inputs: Input, state: Nested, scope: Scope | None = None) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: TensorLike, state: Nested, scope: Scope | None = None) -> Any:  # type: ignore[override]
         outputs, state = self._cell(inputs, state, scope=scope)
         return self._residual_fn(inputs, outputs), state
 
@@ -322,9 +325,9 @@ class DropoutWrapper(Wrapper):
     """A cell with dropout on its inputs, outputs or state."""
 
     def __init__(
-        self, cell: Cell, input_keep_prob: Input = 1.0, output_keep_prob: Input = 1.0, state_keep_prob: Input = 1.0,
-        variational_recurrent: bool = False, input_size: Any = None, dtype: DTypeLike | None = None,
-        seed: int | None = None,
+        self, cell: Cell, input_keep_prob: TensorLike = 1.0, output_keep_prob: TensorLike = 1.0,
+        state_keep_prob: TensorLike = 1.0, variational_recurrent: bool = False, input_size: Any = None,
+        dtype: DTypeLike | None = None, seed: int | None = None,
     ) -> None:  # fmt: skip
         super().__init__(cell)
         self._keep_probs = {"input": input_keep_prob, "output": output_keep_prob, "state": state_keep_prob}
@@ -346,14 +349,14 @@ class DropoutWrapper(Wrapper):
         keep_prob, flat = self._keep_probs[kind], nest.flatten(values)
         if _keeps_all(keep_prob):
             return values
-        spared = list(_memories(values)) if kind == "state" else []
+        spared = _memories(values) if kind == "state" else []
         for place, x in enumerate(flat):
             if not any(x is memory for memory in spared):
                 fixed = self._noise.get(kind)
                 flat[place] = x * fixed[place] if fixed else self._dropout(x, kind, place)
         return nest.pack_sequence_as(values, flat)
 
-    def __call__(self, inputs: Input, state: Nested, scope: Scope | None = None) -> Any:  # type: ignore[override]
+    def __call__(self, inputs: TensorLike, state: Nested, scope: Scope | None = None) -> Any:  # type: ignore[override]
         outputs, state = self._cell(self._dropped("input", inputs), state, scope=scope)
         return self._dropped("output", outputs), self._dropped("state", state)
 
@@ -365,10 +368,7 @@ class DropoutWrapper(Wrapper):
         return self._dropped("output", outputs), state
 
 
-def _memories(state: Any) -> Any:
+def _memories(state: Nested) -> list[Tensor]:
     """The cell memories of LSTMs, which dropout leaves alone."""
-    if isinstance(state, LSTMStateTuple):
-        yield state.c
-    elif nest.is_nested(state):
-        for part in nest.children(state):
-            yield from _memories(part)
+    parts = Walker(is_leaf=lambda part: isinstance(part, LSTMStateTuple)).leaves(state)
+    return [part.c for part in parts if isinstance(part, LSTMStateTuple)]

@@ -7,7 +7,7 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.kit import hints
-from pangrad.dialects.tensorflow._framework.annotations import Input, Nested
+from pangrad.dialects.tensorflow._framework.annotations import Nested, TensorLike
 from pangrad.dialects.tensorflow._framework.graph import outermost_graph
 from pangrad.dialects.tensorflow._framework.placement import beside
 from pangrad.dialects.tensorflow._runtime.replicas import combined
@@ -56,9 +56,9 @@ class Optimizer:
 
     @hints("gate_gradients", "aggregation_method", "colocate_gradients_with_ops")
     def minimize(
-        self, loss: Input, global_step: Variable | None = None, var_list: Nested | None = None,
+        self, loss: TensorLike, global_step: Variable | None = None, var_list: Nested | None = None,
         gate_gradients: int = GATE_OP, aggregation_method: int | None = None, colocate_gradients_with_ops: bool = False,
-        name: str | None = None, grad_loss: Input | None = None,
+        name: str | None = None, grad_loss: TensorLike | None = None,
     ) -> Any:  # fmt: skip
         """An op that moves the variables, by default all trainable ones, to lower the loss, and counts the step."""
         pairs = self.compute_gradients(loss, var_list=var_list, grad_loss=grad_loss)
@@ -66,9 +66,9 @@ class Optimizer:
 
     @hints("gate_gradients", "aggregation_method", "colocate_gradients_with_ops")
     def compute_gradients(
-        self, loss: Input, var_list: Nested | None = None, gate_gradients: int = GATE_OP,
+        self, loss: TensorLike, var_list: Nested | None = None, gate_gradients: int = GATE_OP,
         aggregation_method: int | None = None, colocate_gradients_with_ops: bool = False,
-        grad_loss: Input | None = None,
+        grad_loss: TensorLike | None = None,
     ) -> list[tuple[Any, Any]]:  # fmt: skip
         """Pairs of a gradient and its variable. In eager code, `loss` is a function that computes it."""
         if callable(loss):

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow._framework.annotations import Input, InputList, Opaque
+from pangrad.dialects.tensorflow._framework.annotations import InputList, Opaque, TensorLike
 from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.placement import by_device
 from pangrad.dialects.tensorflow._runtime.variables import Variable, before_write
@@ -103,7 +103,7 @@ class GradientDescentOptimizer(_RuleOptimizer):
 
     _rule = "sgd"
 
-    def __init__(self, learning_rate: Input, use_locking: bool = False, name: str = "GradientDescent") -> None:
+    def __init__(self, learning_rate: TensorLike, use_locking: bool = False, name: str = "GradientDescent") -> None:
         super().__init__(use_locking, name, {})
         self._learning_rate = learning_rate
 
@@ -122,7 +122,7 @@ class MomentumOptimizer(_RuleOptimizer):
     _rule = "sgd"
 
     def __init__(
-        self, learning_rate: Input, momentum: Input, use_locking: bool = False, name: str = "Momentum",
+        self, learning_rate: TensorLike, momentum: TensorLike, use_locking: bool = False, name: str = "Momentum",
         use_nesterov: bool = False,
     ) -> None:  # fmt: skip
         super().__init__(use_locking, name, {"momentum": 0}, momentum=momentum, nesterov=bool(use_nesterov))
@@ -135,8 +135,8 @@ class AdamOptimizer(_RuleOptimizer):
     _rule, _skips_rows = "adam", False
 
     def __init__(
-        self, learning_rate: Input = 0.001, beta1: Input = 0.9, beta2: Input = 0.999, epsilon: Input = 1e-8,
-        use_locking: bool = False, name: str = "Adam",
+        self, learning_rate: TensorLike = 0.001, beta1: TensorLike = 0.9, beta2: TensorLike = 0.999,
+        epsilon: TensorLike = 1e-8, use_locking: bool = False, name: str = "Adam",
     ) -> None:  # fmt: skip
         super().__init__(use_locking, name, {"m": 0, "v": 0})
         self._lr, self._beta1, self._beta2, self._epsilon = learning_rate, beta1, beta2, epsilon
@@ -161,7 +161,7 @@ class AdagradOptimizer(_RuleOptimizer):
     _rule = "adagrad"
 
     def __init__(
-        self, learning_rate: Input, initial_accumulator_value: float = 0.1, use_locking: bool = False,
+        self, learning_rate: TensorLike, initial_accumulator_value: float = 0.1, use_locking: bool = False,
         name: str = "Adagrad",
     ) -> None:  # fmt: skip
         if initial_accumulator_value <= 0:
@@ -176,8 +176,8 @@ class AdadeltaOptimizer(_RuleOptimizer):
     _rule = "adadelta"
 
     def __init__(
-        self, learning_rate: Input = 0.001, rho: Input = 0.95, epsilon: Input = 1e-8, use_locking: bool = False,
-        name: str = "Adadelta",
+        self, learning_rate: TensorLike = 0.001, rho: TensorLike = 0.95, epsilon: TensorLike = 1e-8,
+        use_locking: bool = False, name: str = "Adadelta",
     ) -> None:  # fmt: skip
         super().__init__(use_locking, name, {"accum": 0, "accum_update": 0}, rho=rho, eps=epsilon)
         self._learning_rate = learning_rate
@@ -189,8 +189,8 @@ class RMSPropOptimizer(_RuleOptimizer):
     _rule = "rmsprop"
 
     def __init__(
-        self, learning_rate: Input, decay: Input = 0.9, momentum: Input = 0.0, epsilon: Input = 1e-10,
-        use_locking: bool = False, centered: bool = False, name: str = "RMSProp",
+        self, learning_rate: TensorLike, decay: TensorLike = 0.9, momentum: TensorLike = 0.0,
+        epsilon: TensorLike = 1e-10, use_locking: bool = False, centered: bool = False, name: str = "RMSProp",
     ) -> None:  # fmt: skip
         slots = {"rms": 1.0, "mg": 0, "momentum": 0} if centered else {"rms": 1.0, "momentum": 0}
         options = {"centered": bool(centered), "eps_inside_root": True, "rate_in_velocity": True}
@@ -204,10 +204,10 @@ class FtrlOptimizer(_RuleOptimizer):
     _rule = "ftrl"
 
     def __init__(
-        self, learning_rate: Input, learning_rate_power: Input = -0.5, initial_accumulator_value: float = 0.1,
-        l1_regularization_strength: Input = 0.0, l2_regularization_strength: Input = 0.0, use_locking: bool = False,
-        name: str = "Ftrl", accum_name: str | None = None, linear_name: str | None = None,
-        l2_shrinkage_regularization_strength: Input = 0.0,
+        self, learning_rate: TensorLike, learning_rate_power: TensorLike = -0.5, initial_accumulator_value: float = 0.1,
+        l1_regularization_strength: TensorLike = 0.0, l2_regularization_strength: TensorLike = 0.0,
+        use_locking: bool = False, name: str = "Ftrl", accum_name: str | None = None, linear_name: str | None = None,
+        l2_shrinkage_regularization_strength: TensorLike = 0.0,
     ) -> None:  # fmt: skip
         if accum_name or linear_name:
             raise UnsupportedError("pangrad names Ftrl's slots after the optimizer. Pass `name` alone.")

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import Input, Nested, Opaque
+from pangrad.dialects.tensorflow._framework.annotations import Nested, Opaque, TensorLike
 from pangrad.dialects.tensorflow._framework.context import context
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.symbolic import Operation
@@ -64,7 +64,7 @@ def _rows(tensors: list[Any], num_epochs: int | None, shuffle: bool, seed: Any) 
 
 @public(hints=("capacity", "shared_name"))
 def slice_input_producer(
-    tensor_list: list[Input], num_epochs: int | None = None, shuffle: bool = True, seed: int | None = None,
+    tensor_list: list[TensorLike], num_epochs: int | None = None, shuffle: bool = True, seed: int | None = None,
     capacity: int = 32, shared_name: str | None = None, name: str | None = None,
 ) -> list[Tensor]:  # fmt: skip
     """Tensors that are another row of each of these at every run."""
@@ -73,7 +73,7 @@ def slice_input_producer(
 
 @public(hints=("capacity", "shared_name", "cancel_op"))
 def string_input_producer(
-    string_tensor: Input, num_epochs: int | None = None, shuffle: bool = True, seed: int | None = None,
+    string_tensor: TensorLike, num_epochs: int | None = None, shuffle: bool = True, seed: int | None = None,
     capacity: int = 32, shared_name: str | None = None, name: str | None = None, cancel_op: Operation | None = None,
 ) -> _Queue:  # fmt: skip
     """A queue of strings, such as the names of files for a reader."""
@@ -82,7 +82,7 @@ def string_input_producer(
 
 @public(hints=("capacity", "shared_name"))
 def range_input_producer(
-    limit: Input, num_epochs: int | None = None, shuffle: bool = True, seed: int | None = None, capacity: int = 32,
+    limit: TensorLike, num_epochs: int | None = None, shuffle: bool = True, seed: int | None = None, capacity: int = 32,
     shared_name: str | None = None, name: str | None = None,
 ) -> _Queue:  # fmt: skip
     """A queue of the numbers below `limit`."""
@@ -138,7 +138,7 @@ def _batches(
 
 @public(hints=("num_threads", "capacity", "shared_name"))
 def batch(
-    tensors: Nested, batch_size: int | Input, num_threads: int = 1, capacity: int = 32, enqueue_many: bool = False,
+    tensors: Nested, batch_size: TensorLike, num_threads: int = 1, capacity: int = 32, enqueue_many: bool = False,
     shapes: Nested | None = None, dynamic_pad: bool = False, allow_smaller_final_batch: bool = False,
     shared_name: str | None = None, name: str | None = None,
 ) -> Nested:  # fmt: skip
@@ -150,7 +150,7 @@ def batch(
 
 @public(hints=("capacity", "num_threads", "shared_name"))
 def shuffle_batch(
-    tensors: Nested, batch_size: int | Input, capacity: int, min_after_dequeue: int, num_threads: int = 1,
+    tensors: Nested, batch_size: TensorLike, capacity: int, min_after_dequeue: int, num_threads: int = 1,
     seed: int | None = None, enqueue_many: bool = False, shapes: Nested | None = None,
     allow_smaller_final_batch: bool = False, shared_name: str | None = None, name: str | None = None,
 ) -> Nested:  # fmt: skip

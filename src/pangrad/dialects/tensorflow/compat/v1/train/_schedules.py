@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import Input
+from pangrad.dialects.tensorflow._framework.annotations import TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 
@@ -24,7 +24,7 @@ def _now_or_later(rate: Callable[[], Any], name: str) -> Rate:
 
 
 def _scheduled(
-    formula: Callable[[Any, Any], Any], learning_rate: Input, step: Input, period: Input, name: str,
+    formula: Callable[[Any, Any], Any], learning_rate: TensorLike, step: TensorLike, period: TensorLike, name: str,
     staircase: bool = False,
 ) -> Rate:  # fmt: skip
     """`formula` gets the first rate, and how many periods have passed, in that rate's type."""
@@ -40,7 +40,7 @@ def _scheduled(
     return _now_or_later(rate, name)
 
 
-def _like(rate: Any, x: Input) -> Any:
+def _like(rate: Any, x: TensorLike) -> Any:
     return tf.cast(tf.convert_to_tensor(x, dtype_hint=rate.dtype), rate.dtype)
 
 
@@ -50,8 +50,8 @@ def _half_cosine(progress: Any) -> Any:
 
 @public
 def exponential_decay(
-    learning_rate: Input, global_step: Input, decay_steps: Input, decay_rate: Input, staircase: bool = False,
-    name: str | None = None,
+    learning_rate: TensorLike, global_step: TensorLike, decay_steps: TensorLike, decay_rate: TensorLike,
+    staircase: bool = False, name: str | None = None,
 ) -> Rate:  # fmt: skip
     """A rate that is multiplied by `decay_rate` over every `decay_steps`; with `staircase`, at their end.
 
@@ -67,8 +67,8 @@ def exponential_decay(
 
 @public
 def natural_exp_decay(
-    learning_rate: Input, global_step: Input, decay_steps: Input, decay_rate: Input, staircase: bool = False,
-    name: str | None = None,
+    learning_rate: TensorLike, global_step: TensorLike, decay_steps: TensorLike, decay_rate: TensorLike,
+    staircase: bool = False, name: str | None = None,
 ) -> Rate:  # fmt: skip
     """`learning_rate * exp(-decay_rate * global_step / decay_steps)`."""
 
@@ -80,8 +80,8 @@ def natural_exp_decay(
 
 @public
 def inverse_time_decay(
-    learning_rate: Input, global_step: Input, decay_steps: Input, decay_rate: Input, staircase: bool = False,
-    name: str | None = None,
+    learning_rate: TensorLike, global_step: TensorLike, decay_steps: TensorLike, decay_rate: TensorLike,
+    staircase: bool = False, name: str | None = None,
 ) -> Rate:  # fmt: skip
     """`learning_rate / (1 + decay_rate * global_step / decay_steps)`."""
 
@@ -93,8 +93,8 @@ def inverse_time_decay(
 
 @public
 def polynomial_decay(
-    learning_rate: Input, global_step: Input, decay_steps: Input, end_learning_rate: Input = 0.0001, power: Input = 1.0,
-    cycle: bool = False, name: str | None = None,
+    learning_rate: TensorLike, global_step: TensorLike, decay_steps: TensorLike, end_learning_rate: TensorLike = 0.0001,
+    power: TensorLike = 1.0, cycle: bool = False, name: str | None = None,
 ) -> Rate:  # fmt: skip
     """A rate that reaches its end after `decay_steps` or, with `cycle`, aims anew at each multiple of them."""
 
@@ -108,8 +108,9 @@ def polynomial_decay(
 
 @public
 def cosine_decay(
-    learning_rate: Input, global_step: Input, decay_steps: Input, alpha: Input = 0.0, name: str | None = None
-) -> Rate:
+    learning_rate: TensorLike, global_step: TensorLike, decay_steps: TensorLike, alpha: TensorLike = 0.0,
+    name: str | None = None,
+) -> Rate:  # fmt: skip
     """A rate that falls along half a cosine to the share `alpha` of itself."""
 
     def rate(start: Any, periods: Any) -> Any:
@@ -120,8 +121,8 @@ def cosine_decay(
 
 @public
 def cosine_decay_restarts(
-    learning_rate: Input, global_step: Input, first_decay_steps: Input, t_mul: float = 2.0, m_mul: float = 1.0,
-    alpha: Input = 0.0, name: str | None = None,
+    learning_rate: TensorLike, global_step: TensorLike, first_decay_steps: TensorLike, t_mul: float = 2.0,
+    m_mul: float = 1.0, alpha: TensorLike = 0.0, name: str | None = None,
 ) -> Rate:  # fmt: skip
     """Cosine decays one after another, each `t_mul` times as long as the last and `m_mul` times as high."""
 
@@ -140,8 +141,8 @@ def cosine_decay_restarts(
 
 @public
 def linear_cosine_decay(
-    learning_rate: Input, global_step: Input, decay_steps: Input, num_periods: Input = 0.5, alpha: Input = 0.0,
-    beta: Input = 0.001, name: str | None = None,
+    learning_rate: TensorLike, global_step: TensorLike, decay_steps: TensorLike, num_periods: TensorLike = 0.5,
+    alpha: TensorLike = 0.0, beta: TensorLike = 0.001, name: str | None = None,
 ) -> Rate:  # fmt: skip
     """A rate that falls along a line, times a cosine of `num_periods` periods."""
 
@@ -153,7 +154,9 @@ def linear_cosine_decay(
 
 
 @public
-def piecewise_constant(x: Input, boundaries: Sequence[Input], values: Sequence[Input], name: str | None = None) -> Rate:
+def piecewise_constant(
+    x: TensorLike, boundaries: Sequence[TensorLike], values: Sequence[TensorLike], name: str | None = None
+) -> Rate:
     """`values[i]` while `x` is at most `boundaries[i]`, and the last value after the last boundary."""
     if len(boundaries) != len(values) - 1:
         raise ValueError("The length of boundaries should be 1 less than the length of values")
