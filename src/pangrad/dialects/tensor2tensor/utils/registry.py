@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from pangrad.dialects.tensor2tensor.utils.hparam import HParams
+from pangrad.dialects.tensor2tensor._hparams import HParams
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.train import registry as native
 
@@ -25,7 +25,7 @@ def default_name(class_or_fn: Callable[..., Any]) -> str:
 
 
 class _Registry(native.Registry):
-    def register(self, name: str | None = None) -> Any:
+    def register(self, name: str | Callable[..., Any] | None = None) -> Any:
         def add(factory: Any) -> Any:
             key = name if isinstance(name, str) else default_name(factory)
             try:

@@ -22,7 +22,7 @@ def placeholder_with_default(input: Input, shape: Opaque, name: Any = None) -> T
 
 
 @public
-def div(x: TensorLike, y: TensorLike, name: str | None = None) -> Tensor:
+def div(x: Input, y: Input, name: str | None = None) -> Tensor:
     """Python 2's division: that of integers rounds down."""
     dtype = next((value.dtype for value in (x, y) if is_tensor(value)), None) or convert_to_tensor(x).dtype
     return (math.floordiv if dtype.is_integer else math.truediv)(x, y, name=name or "div")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.symbolic import Operation
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
@@ -25,7 +25,7 @@ def new_slot(primary: str, dtype: DTypeLike, start: Any, name: str) -> Variable:
 
 @public
 def assign_moving_average(
-    variable: Variable, value: TensorLike, decay: TensorLike, zero_debias: bool = True, name: str | None = None
+    variable: Variable, value: TensorLike, decay: Input, zero_debias: bool = True, name: str | None = None
 ) -> Tensor:
     """Move a variable `1 - decay` of the way to `value`, with `zero_debias` making up for its start at zero."""
     with name_scope(name, "AssignMovingAvg"):
@@ -56,7 +56,7 @@ class ExponentialMovingAverage:
         self._decay, self._num_updates, self._zero_debias, self.name = decay, num_updates, zero_debias, name
         self._averages: dict[Any, Variable] = {}
 
-    def apply(self, var_list: Iterable[TensorLike] | None = None) -> Operation | None:
+    def apply(self, var_list: Iterable[Input] | None = None) -> Operation | None:
         """Update the averages of these, or of all trainable variables. In a graph, an op that does so."""
         followed = collections.trainable_variables() if var_list is None else list(var_list)
         for x in followed:

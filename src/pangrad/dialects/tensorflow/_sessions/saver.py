@@ -14,7 +14,7 @@ import numpy as np
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import hints
-from pangrad.dialects.tensorflow._framework.annotations import Message, PathLike, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Input, Message, PathLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._runtime.checkpoint_files import CheckpointReader, checkpoint_exists, load_checkpoint
@@ -111,7 +111,7 @@ class Saver:
 
     @hints("strip_default_attrs", "save_debug_info")
     def save(
-        self, sess: Session | Any, save_path: PathLike, global_step: TensorLike | None = None,
+        self, sess: Session | Any, save_path: PathLike, global_step: Input | None = None,
         latest_filename: str | None = None, meta_graph_suffix: str = "meta", write_meta_graph: bool = True,
         write_state: bool = True, strip_default_attrs: bool = False, save_debug_info: bool = False,
     ) -> str | None:  # fmt: skip

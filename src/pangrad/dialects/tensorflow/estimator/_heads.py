@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Input, TensorLike
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.keras.metrics import AUC
 
@@ -30,7 +30,7 @@ class RegressionHead:
     def targets(self, labels: TensorLike) -> Any:
         return tf.cast(_column(labels, self.units, "labels"), tf.float32)
 
-    def losses(self, targets: TensorLike, logits: TensorLike) -> Any:
+    def losses(self, targets: Input, logits: Input) -> Any:
         return tf.square(targets - logits)
 
     def metrics(self, targets: TensorLike, predictions: dict[str, Any], weights: TensorLike) -> dict[str, Any]:
@@ -77,7 +77,7 @@ class ClassHead:
         with tf.control_dependencies([tf.Assert(valid, [f"Labels must be among the {self._count} classes", labels])]):
             return tf.identity(labels)
 
-    def losses(self, targets: TensorLike, logits: TensorLike) -> Any:
+    def losses(self, targets: Input, logits: Input) -> Any:
         if self.units == 1:
             return tf.nn.sigmoid_cross_entropy_with_logits(targets, logits)
         return tf.nn.sparse_softmax_cross_entropy_with_logits(targets[:, 0], logits)[:, None]

@@ -84,11 +84,11 @@ class CategoricalColumn:
             raise ValueError(f"The column {self.key} is for {self.dtype.name}, but the feature is {values.dtype.name}.")
         return _looked_up(values, self._id_of, _listed(features, self.key))
 
-    def present(self, features: Mapping[str, TensorLike], ids: TensorLike) -> Any:
+    def present(self, features: Mapping[str, TensorLike], ids: Input) -> Any:
         """Where `ids` stands for a value, even for one that is out of the vocabulary."""
         return ids >= 0
 
-    def weights(self, features: Mapping[str, TensorLike], ids: TensorLike) -> Any:
+    def weights(self, features: Mapping[str, TensorLike], ids: Input) -> Any:
         return tf.cast(ids >= 0, tf.float32)
 
     def _id_of(self, value: Any) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Opaque, PathLike, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Input, Opaque, PathLike
 from pangrad.dialects.tensorflow._framework.context import default_session
 from pangrad.dialects.tensorflow._framework.graph import init_scope, inside_function
 from pangrad.dialects.tensorflow._framework.op import op
@@ -168,7 +168,7 @@ class CheckpointManager:
 
     @hints("options")
     def save(
-        self, checkpoint_number: TensorLike | None = None, check_interval: bool = True,
+        self, checkpoint_number: Input | None = None, check_interval: bool = True,
         options: CheckpointOptions | None = None,
     ) -> str | None:  # fmt: skip
         """Write a checkpoint and give its prefix, unless `checkpoint_interval` has not passed."""

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Sizes, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, Sizes, TensorLike
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._graphdef.version_1 import placeholder_with_default
 
 
-def filled(value: TensorLike, shape: Sequence[int]) -> np.ndarray:
+def filled(value: Input, shape: Sequence[int]) -> np.ndarray:
     """The values in this shape. If there are too few, the last is repeated."""
     flat, size = np.ravel(value), math.prod(shape)
     if flat.size > size:
@@ -49,7 +49,7 @@ def sparse_placeholder(dtype: DTypeLike, shape: Sizes | None = None, name: str |
 
 @public
 def constant(
-    value: TensorLike, dtype: DTypeLike | None = None, shape: Sizes | None = None, name: str = "Const",
+    value: Input, dtype: DTypeLike | None = None, shape: Sizes | None = None, name: str = "Const",
     verify_shape: bool = False,
 ) -> Tensor:  # fmt: skip
     """A tensor of given values. If there are too few for the shape, the last is repeated."""

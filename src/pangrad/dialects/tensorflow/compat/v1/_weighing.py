@@ -6,7 +6,7 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
-from pangrad.dialects.tensorflow._framework.annotations import Input, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Input
 from pangrad.dialects.tensorflow._framework.op import op
 
 
@@ -43,7 +43,7 @@ def _broadcast(weights: Input, values: Input, may_lack_axis: bool) -> Any:
     return ops.broadcast_to(ops.reshape(weights, sizes), values.shape.sizes)
 
 
-def weights_like(weights: TensorLike, values: Any, *, may_lack_axis: bool = False) -> Any:
+def weights_like(weights: Input, values: Any, *, may_lack_axis: bool = False) -> Any:
     """A weight for each value. Weights are one number, or have the rank of the values."""
     if not may_lack_axis and not _fits(weights.shape.sizes, values.shape.sizes):
         raise ValueError(_misfit(weights, values))

@@ -9,6 +9,7 @@ import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import (
     DTypeLike,
     InitializerLike,
+    Input,
     TensorFunction,
     TensorLike,
 )
@@ -56,9 +57,7 @@ def l2_regularizer(scale: TensorLike, scope: str | None = None) -> TensorFunctio
 
 
 @public(hints=("scope",))
-def l1_l2_regularizer(
-    scale_l1: TensorLike = 1.0, scale_l2: TensorLike = 1.0, scope: str | None = None
-) -> TensorFunction:
+def l1_l2_regularizer(scale_l1: Input = 1.0, scale_l2: Input = 1.0, scope: str | None = None) -> TensorFunction:
     """The sum of an L1 and an L2 penalty."""
     return _regularizer(1.0, lambda x: scale_l1 * tf.reduce_sum(tf.abs(x)) + scale_l2 * tf.nn.l2_loss(x))
 

@@ -14,7 +14,7 @@ from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Initia
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.dialects.tensorflow._sessions.collections import GraphKeys, get_collection
-from pangrad.dialects.tensorflow._sessions.scopes import Scope
+from pangrad.dialects.tensorflow._sessions.scopes import Scope, VariableScope
 from pangrad.dialects.tensorflow.compat.v1 import train
 from pangrad.dialects.tensorflow.compat.v1._variables import get_variable
 from pangrad.dialects.tensorflow.compat.v1.train import (
@@ -112,10 +112,10 @@ def get_variables(
     scope: Scope | Any | None = None, suffix: str | None = None, collection: str = GraphKeys.GLOBAL_VARIABLES
 ) -> list[Variable]:
     """The variables of a collection whose names have this prefix and suffix."""
-    scope = getattr(scope, "name", scope)
+    pattern = scope.name if isinstance(scope, VariableScope) else scope
     if suffix is not None:
-        scope = f"{scope or ''}.*{suffix}{':' * (':' not in suffix)}"
-    return get_collection(collection, scope)
+        pattern = f"{pattern or ''}.*{suffix}{':' * (':' not in suffix)}"
+    return get_collection(collection, pattern)
 
 
 @public

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import (
@@ -43,6 +43,7 @@ __all__ = [
     "variance_scaling_initializer", "xavier_initializer", "xavier_initializer_conv2d",
 ]  # fmt: skip
 
+_Collections: TypeAlias = Collection[str] | Mapping[str, Collection[str]] | None  # for all variables, or by name
 _SLIM_NAMES = {"kernel": "weights", "bias": "biases", "depthwise_kernel": "depthwise_weights"}
 _SLIM_NAMES["pointwise_kernel"] = "pointwise_weights"
 
@@ -73,7 +74,7 @@ def _weighted(
     normalizer_fn: Callable[..., Any] | None, normalizer_params: Mapping[str, Any] | None,
     weights_initializer: InitializerLike, weights_regularizer: TensorFunction | None,
     biases_initializer: InitializerLike, biases_regularizer: TensorFunction | None, reuse: Reuse | None,
-    variables_collections: Collection[str] | Mapping[str, Collection[str]],
+    variables_collections: _Collections,
     outputs_collections: str | Collection[str] | None, trainable: bool, scope: Scope | None,
 ) -> Tensor:  # fmt: skip
     with _slim_scope(scope, default_name, reuse, variables_collections) as own:
@@ -104,7 +105,7 @@ def fully_connected(
     weights_initializer: InitializerLike = initializers.glorot_uniform,
     weights_regularizer: TensorFunction | None = None, biases_initializer: InitializerLike = initializers.zeros,
     biases_regularizer: TensorFunction | None = None, reuse: Reuse | None = None,
-    variables_collections: Collection[str] | Mapping[str, Collection[str]] | None = None,
+    variables_collections: _Collections = None,
     outputs_collections: str | Collection[str] | None = None, trainable: bool = True, scope: Scope | None = None,
 ) -> Tensor:  # fmt: skip
     """`inputs @ weights`, then `normalizer_fn` or else biases, then `activation_fn`."""
@@ -133,7 +134,7 @@ def _convolution(public_name: str, cls: Callable[..., Any], doc: str) -> Callabl
         weights_initializer: InitializerLike = initializers.glorot_uniform,
         weights_regularizer: TensorFunction | None = None, biases_initializer: InitializerLike = initializers.zeros,
         biases_regularizer: TensorFunction | None = None, reuse: Reuse | None = None,
-        variables_collections: Collection[str] | Mapping[str, Collection[str]] | None = None,
+        variables_collections: _Collections = None,
         outputs_collections: str | Collection[str] | None = None, trainable: bool = True, scope: Scope | None = None,
     ) -> Tensor:  # fmt: skip
         make = partial(cls, num_outputs, kernel_size, stride, padding, _channels(data_format), rate)
@@ -159,7 +160,7 @@ def convolution2d_transpose(
     weights_initializer: InitializerLike = initializers.glorot_uniform,
     weights_regularizer: TensorFunction | None = None, biases_initializer: InitializerLike = initializers.zeros,
     biases_regularizer: TensorFunction | None = None, reuse: Reuse | None = None,
-    variables_collections: Collection[str] | Mapping[str, Collection[str]] | None = None,
+    variables_collections: _Collections = None,
     outputs_collections: str | Collection[str] | None = None, trainable: bool = True, scope: Scope | None = None,
 ) -> Tensor:  # fmt: skip
     """Enlarge pictures by a transposed convolution, and go on as `fully_connected` does."""
@@ -180,7 +181,7 @@ def separable_convolution2d(
     weights_initializer: InitializerLike = initializers.glorot_uniform,
     pointwise_initializer: InitializerLike | None = None, weights_regularizer: TensorFunction | None = None,
     biases_initializer: InitializerLike = initializers.zeros, biases_regularizer: TensorFunction | None = None,
-    reuse: Reuse | None = None, variables_collections: Collection[str] | Mapping[str, Collection[str]] | None = None,
+    reuse: Reuse | None = None, variables_collections: _Collections = None,
     outputs_collections: str | Collection[str] | None = None, trainable: bool = True, scope: Scope | None = None,
 ) -> Tensor:  # fmt: skip
     """A depthwise and a pointwise convolution. With no `num_outputs`, it stops after the depthwise part."""
@@ -208,7 +209,7 @@ def batch_norm(
     activation_fn: TensorFunction | None = None, param_initializers: Mapping[str, Any] | None = None,
     param_regularizers: Mapping[str, Any] | None = None,
     updates_collections: str | Collection[str] | None = v1.GraphKeys.UPDATE_OPS, is_training: TensorLike = True,
-    reuse: Reuse | None = None, variables_collections: Collection[str] | Mapping[str, Collection[str]] | None = None,
+    reuse: Reuse | None = None, variables_collections: _Collections = None,
     outputs_collections: str | Collection[str] | None = None, trainable: bool = True,
     batch_weights: TensorLike | None = None, fused: bool | None = None, data_format: str = "NHWC",
     zero_debias_moving_mean: bool = False, scope: Scope | None = None, renorm: bool = False,
@@ -267,7 +268,7 @@ def _normalized(x: Any, axes: list[int], beta: Any, gamma: Any, epsilon: float) 
 @add_arg_scope
 def layer_norm(
     inputs: TensorLike, center: bool = True, scale: bool = True, activation_fn: TensorFunction | None = None,
-    reuse: Reuse | None = None, variables_collections: Collection[str] | Mapping[str, Collection[str]] | None = None,
+    reuse: Reuse | None = None, variables_collections: _Collections = None,
     outputs_collections: str | Collection[str] | None = None, trainable: bool = True, begin_norm_axis: int = 1,
     begin_params_axis: int = -1, scope: Scope | None = None,
 ) -> Tensor:  # fmt: skip
@@ -286,7 +287,7 @@ def layer_norm(
 def instance_norm(
     inputs: TensorLike, center: bool = True, scale: bool = True, epsilon: float = 1e-6,
     activation_fn: TensorFunction | None = None, param_initializers: Mapping[str, Any] | None = None,
-    reuse: Reuse | None = None, variables_collections: Collection[str] | Mapping[str, Collection[str]] | None = None,
+    reuse: Reuse | None = None, variables_collections: _Collections = None,
     outputs_collections: str | Collection[str] | None = None, trainable: bool = True, data_format: str = "NHWC",
     scope: Scope | None = None,
 ) -> Tensor:  # fmt: skip

@@ -60,7 +60,7 @@ class OutputProjectionWrapper(RNNCell):
         self._cell, self._activation = cell, activation
         self.state_size, self.output_size = cell.state_size, output_size
 
-    def zero_state(self, batch_size: TensorLike, dtype: DTypeLike) -> Any:
+    def zero_state(self, batch_size: TensorLike, dtype: DTypeLike | None) -> Any:
         return self._cell.zero_state(batch_size, dtype)
 
     def call(self, inputs: TensorLike, state: Any) -> Any:

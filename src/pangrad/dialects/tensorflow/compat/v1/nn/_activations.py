@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import Ints, Sizes, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Input, Ints, Sizes, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.compat.v1._spellings import either
@@ -63,8 +63,8 @@ def batch_norm_with_global_normalization(
 
 @public
 def dropout(
-    x: TensorLike, keep_prob: TensorLike = None, noise_shape: Sizes | None = None, seed: int | None = None,
-    name: str | None = None, rate: TensorLike | None = None,
+    x: Input, keep_prob: Input = None, noise_shape: Sizes | None = None, seed: int | None = None,
+    name: str | None = None, rate: Input | None = None,
 ) -> Tensor:  # fmt: skip
     """Keep each value with the chance `keep_prob`, scaled up to keep the mean, and make the others zero."""
     if (keep_prob is None) == (rate is None):
@@ -92,7 +92,7 @@ def crelu(features: TensorLike, name: str | None = None, axis: int = -1) -> Tens
 
 @public
 def fused_batch_norm(
-    x: TensorLike, scale: TensorLike, offset: TensorLike, mean: TensorLike = None, variance: TensorLike = None,
+    x: Input, scale: Input, offset: Input, mean: Input = None, variance: Input = None,
     epsilon: float = 0.001, data_format: str = "NHWC", is_training: bool = True, name: str | None = None,
 ) -> tuple[Tensor, Tensor, Tensor]:  # fmt: skip
     """Normalized pictures, with the mean and the variance. While training, that is the unbiased variance."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import Ints, Sizes, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Input, Ints, Sizes, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.compat.v1._spellings import either
@@ -13,7 +13,7 @@ from pangrad.dialects.tensorflow.compat.v1._spellings import either
 
 @public(hints=("use_cudnn_on_gpu",))
 def conv1d(
-    value: TensorLike | None = None, filters: TensorLike = None, stride: Ints | None = None,
+    value: Input | None = None, filters: Input = None, stride: Ints | None = None,
     padding: str | Any = None, use_cudnn_on_gpu: bool | None = None, data_format: str | None = None,
     name: str | None = None, input: TensorLike | None = None, dilations: Ints | None = None,
 ) -> Tensor:  # fmt: skip

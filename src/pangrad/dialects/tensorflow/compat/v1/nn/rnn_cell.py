@@ -48,7 +48,7 @@ class LSTMStateTuple(NamedTuple):
         return self.c.dtype
 
 
-def zeros_for(sizes: Any, batch_size: TensorLike, dtype: DTypeLike) -> Any:
+def zeros_for(sizes: Any, batch_size: TensorLike, dtype: DTypeLike | Any) -> Any:
     return nest.map_structure(lambda size: tf.zeros([batch_size, *tf.TensorShape(size).as_list()], dtype), sizes)
 
 
@@ -74,7 +74,7 @@ class RNNCell(Layer):
             return zeros_for(self.state_size, batch_size, dtype)
 
     def get_initial_state(
-        self, inputs: TensorLike | None = None, batch_size: TensorLike | None = None, dtype: DTypeLike | None = None
+        self, inputs: Input | None = None, batch_size: Input = None, dtype: DTypeLike | None = None
     ) -> Any:
         if inputs is not None:
             batch_size, dtype = tf.shape(inputs)[0], inputs.dtype
@@ -325,8 +325,8 @@ class DropoutWrapper(Wrapper):
     """A cell with dropout on its inputs, outputs or state."""
 
     def __init__(
-        self, cell: Cell, input_keep_prob: TensorLike = 1.0, output_keep_prob: TensorLike = 1.0,
-        state_keep_prob: TensorLike = 1.0, variational_recurrent: bool = False, input_size: Any = None,
+        self, cell: Cell, input_keep_prob: Input = 1.0, output_keep_prob: Input = 1.0,
+        state_keep_prob: Input = 1.0, variational_recurrent: bool = False, input_size: Any = None,
         dtype: DTypeLike | None = None, seed: int | None = None,
     ) -> None:  # fmt: skip
         super().__init__(cell)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Input, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 
@@ -108,7 +108,7 @@ def polynomial_decay(
 
 @public
 def cosine_decay(
-    learning_rate: TensorLike, global_step: TensorLike, decay_steps: TensorLike, alpha: TensorLike = 0.0,
+    learning_rate: TensorLike, global_step: TensorLike, decay_steps: TensorLike, alpha: Input = 0.0,
     name: str | None = None,
 ) -> Rate:  # fmt: skip
     """A rate that falls along half a cosine to the share `alpha` of itself."""
@@ -122,7 +122,7 @@ def cosine_decay(
 @public
 def cosine_decay_restarts(
     learning_rate: TensorLike, global_step: TensorLike, first_decay_steps: TensorLike, t_mul: float = 2.0,
-    m_mul: float = 1.0, alpha: TensorLike = 0.0, name: str | None = None,
+    m_mul: float = 1.0, alpha: Input = 0.0, name: str | None = None,
 ) -> Rate:  # fmt: skip
     """Cosine decays one after another, each `t_mul` times as long as the last and `m_mul` times as high."""
 
@@ -141,8 +141,8 @@ def cosine_decay_restarts(
 
 @public
 def linear_cosine_decay(
-    learning_rate: TensorLike, global_step: TensorLike, decay_steps: TensorLike, num_periods: TensorLike = 0.5,
-    alpha: TensorLike = 0.0, beta: TensorLike = 0.001, name: str | None = None,
+    learning_rate: TensorLike, global_step: TensorLike, decay_steps: TensorLike, num_periods: Input = 0.5,
+    alpha: Input = 0.0, beta: Input = 0.001, name: str | None = None,
 ) -> Rate:  # fmt: skip
     """A rate that falls along a line, times a cosine of `num_periods` periods."""
 

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.dialects.tensorflow._framework.annotations import TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Input
 from pangrad.dialects.tensorflow._framework.graph import Graph
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._runtime.variables import Variable
@@ -43,6 +43,6 @@ def get_or_create_global_step(graph: Graph | None = None) -> Variable:
 
 
 @public
-def global_step(sess: Session, global_step_tensor: TensorLike) -> int:
+def global_step(sess: Session, global_step_tensor: Input) -> int:
     """The value of the global step in a session."""
     return int(global_step_tensor if sess is None or tf.executing_eagerly() else sess.run(global_step_tensor))
