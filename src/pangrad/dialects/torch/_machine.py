@@ -97,6 +97,4 @@ def get_num_threads() -> int:
 @plain
 def set_num_threads(count: int) -> None:
     """Choose how many threads an op may use."""
-    from pangrad.core import threads
-
     threads.set_num_threads(count)
