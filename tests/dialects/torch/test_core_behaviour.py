@@ -267,6 +267,6 @@ def test_values_that_the_first_release_pickled_open():
     assert (held["size"], held["dtype"], held["format"]) == ((2, 3), torch.half, torch.channels_last)
     assert (held["function"], held["kind"], held["solve"]) == (torch.relu, torch.FloatTensor, torch.linalg.solve)
     assert held["maximum"].indices.tolist() == [2, 2]
-    assert held["scaler"].get_scale() == 8
+    assert (held["scaler"].is_enabled(), held["scaler"].get_growth_interval()) == (False, 2000)
     assert held["storage"].tolist() == [0, 1, 2, 3, 4, 5]
     assert torch.rand(1, generator=held["generator"]) == torch.rand(1, generator=torch.Generator().manual_seed(3))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
@@ -66,11 +67,10 @@ def differences(
     x: TensorT, *, axis: int = -1, n: int = 1, prepend: BaseTensor | None = None, append: BaseTensor | None = None
 ) -> TensorT:
     """`ops.diff`, which for booleans tells where they change."""
+    parts: list[Any] = [part for part in (prepend, x, append) if part is not None]
+    changes = ops.concat(parts, axis=axis) if len(parts) > 1 else x
     if ops.dtype(x) != dtypes.bool:
-        return ops.diff(x, axis=axis, n=n, prepend=prepend, append=append)
-    changes: TensorT = ops.as_class(
-        ops.concat([part for part in (prepend, x, append) if part is not None], axis=axis), x._result
-    )
+        return ops.diff(changes, axis=axis, n=n)
     for _ in range(n):
         changes = ops.slice_axis(changes, axis, 1, None) ^ ops.slice_axis(changes, axis, None, -1)
     return changes
