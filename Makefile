@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LIBRARIES := $(VENV)/libraries
 
 .PHONY: demo test lint
 
@@ -9,7 +10,7 @@ demo: $(VENV)/.demo
 	$(BIN)/pangrad evaluate runs/demo
 
 # Many tests start a process, which would compile the sources again wherever PYTHONDONTWRITEBYTECODE is set.
-test: lint
+test: lint $(LIBRARIES)/.installed
 	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -q -n auto
 
@@ -25,4 +26,9 @@ $(BIN)/python:
 # A marker for each extra, so that it is installed once and again when the dependencies change.
 $(VENV)/.demo $(VENV)/.dev: $(VENV)/.%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@
+
+# PyTorch's libraries get an environment of their own, with stand-ins for PyTorch, which also sees the first one's packages.
+$(LIBRARIES)/.installed: tests/libraries/requirements.txt $(VENV)/.dev
+	$(BIN)/python tests/libraries/environment.py $(LIBRARIES)
 	touch $@

@@ -1,4 +1,4 @@
-"""Load a published GPT-2, and let it continue a text. Needs `pip install 'pangrad[pretrained]'`.
+"""Load a published GPT-2, and let it continue a text. Needs `pip install 'pangrad[pretrained]' 'tokenizers>=1'`.
 
 python examples/gpt2.py "The lighthouse keeper" --length 40
 """

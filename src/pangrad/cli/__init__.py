@@ -23,6 +23,7 @@ COMMANDS = {
     "predict": "classify images with a trained model",
     "list": "list the problems, models and hyperparameter sets",
     "run": "run a program written for another framework",
+    "provide": "write stand-ins for torch and others, so that pip and plain python find them",
     "check": "list the unsupported framework names that a program uses",
     "inspect": "list the tensors in a checkpoint of any framework",
     "convert": "write a checkpoint in another framework's format",

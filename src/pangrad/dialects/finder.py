@@ -5,16 +5,19 @@ from __future__ import annotations
 import importlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec
 from types import ModuleType
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from pangrad.core.errors import PangradError
 from pangrad.dialects import old_numpy
-from pangrad.dialects.modules import DECLARED, DialectModule, supported_names
+from pangrad.dialects.modules import DECLARED, DialectModule, message_for_miss, public_name, supported_names
 from pangrad.dialects.names import PREFIX, TF1_VARIABLE, import_names, is_framework, is_tf1, unsupported_message
+
+if TYPE_CHECKING:
+    from importlib.metadata import Distribution, DistributionFinder
 
 # A Python that this process starts finds `sitecustomize` in the folder, which reads the variable.
 _STARTUP_FOLDER = os.path.join(os.path.dirname(__file__), "_startup")
@@ -31,6 +34,27 @@ def install(*frameworks: str, tf1: bool | None = None) -> None:
 
     With `tf1`, or with "tensorflow" named, NumPy acts as the releases of that time did: see docs/dialects.md.
     """
+    _answer(frameworks, tf1)
+    os.environ[_NAMES_VARIABLE] = ",".join(sorted(PublicFinder.answered))
+    os.environ["PYTHONPATH"] = os.pathsep.join([_STARTUP_FOLDER, *_users_python_path()])
+
+
+def forward(name: str) -> None:
+    """Turn the stand-in that is being imported into the dialect. Files that `pangrad provide` wrote call this.
+
+    Child processes find the stand-in themselves, so their environment is left alone.
+    """
+    del sys.modules[name]
+    tf1 = None
+    if "tensorflow" in import_names([name]):
+        from pangrad.dialects import metadata
+
+        tf1 = any(found.version.startswith("1.") for found in metadata.installed_stand_ins("tensorflow")) or None
+    _answer([name], tf1)
+    importlib.import_module(name)
+
+
+def _answer(frameworks: Sequence[str], tf1: bool | None) -> None:
     names = import_names(frameworks)
     if tf1 not in (None, is_tf1()) and "tensorflow" in sys.modules:
         raise PangradError("tensorflow is already imported, so `tf1` can't change. In a notebook, restart the kernel.")
@@ -51,8 +75,6 @@ def install(*frameworks: str, tf1: bool | None = None) -> None:
     if is_tf1() or (frameworks and "tensorflow" in names):
         old_numpy.print_bare_scalars()
     PublicFinder.answered.update(names)
-    os.environ[_NAMES_VARIABLE] = ",".join(sorted(PublicFinder.answered))
-    os.environ["PYTHONPATH"] = os.pathsep.join([_STARTUP_FOLDER, *_users_python_path()])
 
 
 def uninstall() -> None:
@@ -116,6 +138,12 @@ class PublicFinder:
             raise _not_found(name, sys.modules.get(parent))
         return None
 
+    @staticmethod
+    def find_distributions(context: DistributionFinder.Context) -> Iterable[Distribution]:
+        from pangrad.dialects import metadata
+
+        return metadata.find_distributions(context, PublicFinder.answered)
+
 
 class _DialectFinder:
     """Makes each module of a dialect a DialectModule, and answers the paths that have no file."""
@@ -130,8 +158,8 @@ class _DialectFinder:
             return spec
         parent_name, _, child = name.rpartition(".")
         parent, declared = sys.modules[parent_name], DECLARED[name]
-        if child in DECLARED[parent_name].children:
-            if declared.source and not declared.names():
+        if DECLARED[parent_name].has_child(child):
+            if declared.source and not (declared.names() or declared.placeholders or declared.placeholder_paths):
                 return _alias_spec(name, declared.source)
             return ModuleSpec(name, _NamespaceLoader(), is_package=True)  # type: ignore[arg-type]
         if isinstance(held := getattr(parent, child, None), DialectModule):
@@ -149,7 +177,11 @@ def _asked_by_import() -> bool:
 
 def _not_found(name: str, parent: ModuleType | None) -> ModuleNotFoundError:
     owner, _, child = name.rpartition(".")
-    return ModuleNotFoundError(unsupported_message(owner, child, supported_names(parent) if parent else ()), name=name)
+    if parent is None:
+        return ModuleNotFoundError(unsupported_message(owner, child, ()), name=name)
+    if public_name(parent) == owner:
+        return ModuleNotFoundError(message_for_miss(parent, child), name=name)
+    return ModuleNotFoundError(unsupported_message(owner, child, supported_names(parent)), name=name)
 
 
 def _alias_spec(name: str, target: str, origin: str | None = None) -> ModuleSpec:

@@ -17,7 +17,9 @@ from types import ModuleType
 from typing import Any
 
 from pangrad.dialects.names import PREFIX, is_framework, unsupported_message
+from pangrad.dialects.placeholders import Placeholder, placeholder
 
+_MOST_MISSES = 256
 _WAITING_IMPORTS = re.compile(r"^if ON_FIRST_USE:.*\n((?:(?: .*)?\n)+)", re.MULTILINE)
 
 
@@ -30,9 +32,15 @@ class Declared:
     lazy: dict[str, tuple[str, str]] = field(default_factory=dict)  # a name, the module that holds it, its name there
     read: bool = False  # whether `lazy` has been filled from the source
     children: set[str] = field(default_factory=set)
+    placeholders: dict[str, bool] = field(default_factory=dict)  # a name that isn't supported, and if it is buildable
+    placeholder_paths: set[str] = field(default_factory=set)  # children that were declared for those alone
+    misses: dict[str, str] = field(default_factory=dict)  # the message for a name that was asked for in vain
 
     def names(self) -> set[str]:
         return {*self.values, *self.lazy, *self.children}
+
+    def has_child(self, name: str) -> bool:
+        return name in self.children or name in self.placeholder_paths
 
 
 DECLARED: defaultdict[str, Declared] = defaultdict(Declared)  # by full module name
@@ -58,13 +66,15 @@ class DialectModule(ModuleType):
             return supported_names(self)  # so that `import *` sees names that aren't loaded yet
         elif name.startswith("__"):
             raise AttributeError(f"module {public_name(self)!r} has no attribute {name!r}")
-        elif name in declared.children or name in _submodule_files(tuple(self.__path__)):
+        elif declared.has_child(name) or name in _submodule_files(tuple(self.__path__)):
             return importlib.import_module(f"{self.__name__}.{name}")
         elif declared.source and hasattr(source := importlib.import_module(declared.source), name):
             return getattr(source, name)
+        elif name in declared.placeholders:
+            value = placeholder(public_name(self), name, declared.placeholders[name])
         else:
             # Giving `name` keeps Python from adding a second suggestion.
-            raise AttributeError(unsupported_message(public_name(self), name, supported_names(self)), name=name)
+            raise AttributeError(message_for_miss(self, name), name=name)
         vars(self)[name] = value
         return value
 
@@ -99,6 +109,16 @@ def public_name(module: ModuleType) -> str:
     return module.__name__.removeprefix(PREFIX)
 
 
+def message_for_miss(module: ModuleType, name: str) -> str:
+    """Remembered, since a suggestion takes a millisecond to find and libraries probe for names while they run."""
+    misses = DECLARED[module.__name__].misses
+    if name not in misses:
+        if len(misses) >= _MOST_MISSES:
+            misses.clear()
+        misses[name] = unsupported_message(public_name(module), name, supported_names(module))
+    return misses[name]
+
+
 def supported_names(module: ModuleType) -> list[str]:
     """A module's declared names and its `__all__`; without one, its submodules and the public names that are ours."""
     declared = _declared(module)
@@ -116,7 +136,10 @@ def supported_names(module: ModuleType) -> list[str]:
 def _is_ours(value: Any) -> bool:
     """False for what a module imported for its own use, such as `np` or `Any`."""
     if isinstance(value, ModuleType):
-        return isinstance(value, DialectModule)
+        parent, _, child = value.__name__.rpartition(".")
+        return isinstance(value, DialectModule) and child not in DECLARED[parent].placeholder_paths
+    if isinstance(value, Placeholder):
+        return False
     home = getattr(value, "__module__", None)
     if not isinstance(home, str):
         return True

@@ -14,6 +14,7 @@ from pangrad.dialects.finder import load
 from pangrad.dialects.kit import declaration_of
 from pangrad.dialects.modules import supported_names
 from pangrad.dialects.names import TF1_PATH, in_tf1, is_framework, nearest, unsupported_message
+from pangrad.dialects.placeholders import Placeholder
 from pangrad.dialects.sources import Cell
 
 
@@ -189,7 +190,7 @@ class _Walker(ast.NodeVisitor):
         if owner is None or not isinstance(owner.value, ModuleType | type):
             return None
         path = f"{owner.path}.{name}"
-        if hasattr(owner.value, name):
+        if hasattr(owner.value, name) and not isinstance(getattr(owner.value, name), Placeholder):
             return _Known(path, getattr(owner.value, name))
         supported = supported_names(owner.value) if isinstance(owner.value, ModuleType) else dir(owner.value)
         self.uses.add(Use(self.place, line, path, unsupported_message(owner.path, name, supported)))

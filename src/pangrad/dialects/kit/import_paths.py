@@ -13,7 +13,7 @@ Module names in `paths` are absolute, or relative to the package that the declar
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from importlib.util import resolve_name
 from typing import Any
 
@@ -37,6 +37,19 @@ def paths(module: str, targets: Mapping[str, str | Mapping[str, Any]]) -> None:
             declared.source = _absolute(target, module)
         else:
             declared.values.update(target)
+
+
+def placeholders(root: str, names: Mapping[str, Iterable[str]], *, buildable: bool = False) -> None:
+    """Declare names that only have to exist, by their paths below the public package `root`. None counts as supported.
+
+    Each is a class that raises when it is called, unless it is `buildable`. A real definition of the name wins.
+    """
+    for path, listed in names.items():
+        module = PREFIX + root
+        for step in filter(None, path.split(".")):
+            DECLARED[module].placeholder_paths.add(step)
+            module += f".{step}"
+        DECLARED[module].placeholders.update(dict.fromkeys(listed, buildable))
 
 
 def publish(path: str, *definitions: Any) -> list[str]:

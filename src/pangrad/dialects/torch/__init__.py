@@ -4,7 +4,7 @@ from math import e, inf, nan, pi
 
 from pangrad.core.errors import OutOfMemoryError
 from pangrad.dialects.kit import ON_FIRST_USE, paths
-from pangrad.dialects.torch import _dispatching, _machine, _operators, overrides, return_types
+from pangrad.dialects.torch import _dispatching, _machine, _operators, _placeholders, overrides, return_types
 from pangrad.dialects.torch._arithmetic import (
     add,
     addcdiv,

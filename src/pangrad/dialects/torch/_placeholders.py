@@ -1,0 +1,41 @@
+"""The one list of names that libraries need to exist, though their main paths never use them.
+
+Each is a class, so that it can be subclassed, tested for and put in annotations, and it raises when it is called. None
+counts as supported. Add a name only when a library needs it: libraries probe for others, and use what they find.
+"""
+
+from pangrad.dialects.kit import placeholders
+
+placeholders(
+    "torch",
+    {
+        "": ["SymBool", "SymFloat", "SymInt"],
+        "_C": ["PyTorchFileReader"],
+        "_dynamo._trace_wrapped_higher_order_op": ["TransformGetItemToIndex"],
+        "cuda": ["CUDAGraph", "graph"],
+        "distributed._composable.fsdp": ["CPUOffloadPolicy", "MixedPrecisionPolicy", "OffloadPolicy", "fully_shard"],
+        "distributed._functional_collectives": [],
+        "distributed.algorithms.join": ["Join"],
+        "distributed.device_mesh": ["DeviceMesh", "init_device_mesh"],
+        "distributed.fsdp": [
+            "CPUOffloadPolicy", "FSDPModule", "FullyShardedDataParallel", "MixedPrecisionPolicy", "OffloadPolicy",
+            "fully_shard",
+        ],
+        "distributed.rpc": [],
+        "distributed.tensor": ["DTensor", "DeviceMesh", "distribute_tensor"],
+        "distributed.tensor._utils": ["compute_local_shape_and_global_offset"],
+        "futures": ["Future"],
+        "fx": ["Graph", "GraphModule", "Node", "Proxy", "Tracer", "symbolic_trace"],
+        "nn.attention.flex_attention": ["BlockMask", "create_block_mask", "flex_attention"],
+    },
+)  # fmt: skip
+
+# These only describe something, and libraries build them while they are imported.
+placeholders(
+    "torch",
+    {
+        "distributed.tensor": ["Partial", "Placement", "Replicate", "Shard"],
+        "distributed.tensor.placement_types": ["Partial", "Placement", "Replicate", "Shard", "_StridedShard"],
+    },
+    buildable=True,
+)
