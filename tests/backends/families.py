@@ -5,7 +5,7 @@ import pytest
 
 import pangrad as pg
 from pangrad import ops
-from pangrad.ops.random import Generator
+from pangrad.ops.random import Generator, drawing_from
 from pangrad.ops.resampling import resize
 
 
@@ -197,18 +197,32 @@ def dropout(rng):
 
 
 def attention(rng):
-    (batch, heads), (queries, keys) = sizes(rng, 2, (1, 2, 3)), sizes(rng, 2, (1, 7, 64, 130))
+    (batch, heads), (queries, keys) = sizes(rng, 2, (1, 2, 3)), sizes(rng, 2, (1, 3, 7, 64, 130))
     width, values = sizes(rng, 2, (1, 8, 32, 80))
     masks = [None, rng.random((batch, 1, queries, keys)) < 0.5, rng.standard_normal((queries, keys)).astype(np.float32)]
-    mask, causal = masks[rng.integers(3)], rng.random() < 0.5
+    masks.append(rng.random((batch, 1, 1, keys)) < 0.8)
+    mask, causal, dropout = masks[rng.integers(4)], rng.random() < 0.5, float(rng.choice([0, 0, 0.3]))
     shapes = ((queries, width), (keys, width), (keys, values))
 
     def attend(*operands):
-        return ops.attend(
-            *operands, mask=None if mask is None else pg.asarray(mask, device=operands[0].device), causal=causal
-        )
+        given = None if mask is None else pg.asarray(mask, device=operands[0].device)
+        with drawing_from(Generator(0)):
+            return ops.attend(*operands, mask=given, causal=causal, dropout=dropout, like_query=True)
 
     return attend, *(floats(rng, batch, heads, *shape) for shape in shapes)
+
+
+def grouped_attention(rng):
+    """Without gradients, as in generating text."""
+    (heads, group), (queries, keys) = sizes(rng, 2, (1, 3, 9)), (*sizes(rng, 1, (1, 1, 2, 40)), *sizes(rng, 1))
+    mask, causal = rng.random((2, 1, queries, keys)) < 0.8, rng.random() < 0.3
+
+    def attend(*operands):
+        given = pg.asarray(mask, device=operands[0].device)
+        with ops.no_grad():
+            return ops.attend(*operands, mask=given, causal=causal, grouped=True)
+
+    return attend, floats(rng, 2, heads * group, queries, 24), *(floats(rng, 2, heads, keys, 24) for _ in range(2))
 
 
 def lstm(rng):
@@ -267,7 +281,6 @@ FAMILIES = {
             large_product,
             linear,
             small_batch,
-            attention,
             lstm,
         ],
         3,
@@ -278,6 +291,8 @@ FAMILIES = {
     indexing: 12,
     few_rows: 8,
     scan: 10,
+    attention: 20,
+    grouped_attention: 8,
     take_along: 8,
     convolution: 12,
 }

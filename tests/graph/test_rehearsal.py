@@ -38,7 +38,8 @@ def familiar(step):
 
 @MODES
 @pytest.mark.parametrize(
-    ("family", "seed"), [case for case in CASES if case.values[1] == 0 and "argmax" not in case.id]
+    ("family", "seed"),
+    [case for case in CASES if case.values[1] == 0 and not case.id.startswith(("argmax", "grouped"))],
 )
 def test_the_bits_are_those_of_a_walk(family, seed, wrap, walks):
     function, *arrays = family(np.random.default_rng(seed))

@@ -407,6 +407,12 @@ SEQUENCES = [
     Row("attend-causal", lambda *x: ops.attend(*x, causal=True), lambda *x: attended(*x, causal=True), *QKV),
     Row("attend-masked", lambda *x: ops.attend(*x[:3], mask=x[3]), attended, *QKV, SEEN),
     Row("attend-biased", lambda *x: ops.attend(*x[:3], mask=x[3]), attended, *QKV, reals(3, 6)),
+    Row(
+        "attend-grouped",
+        lambda q, k, v: ops.attend(q, k, v, grouped=True),
+        attended,
+        *(QKV[0], QKV[1][:, :1], QKV[2][:, :1]),
+    ),
     Row("attend-itself", lambda x: ops.attend(x, x, x), lambda x: attended(x, x, x), CUBE),
     Row("lstm", lstm_batch_first, lstm_by_steps, *RECURRENT),
     Row(

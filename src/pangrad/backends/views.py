@@ -68,6 +68,16 @@ class Blocks:
         return self if self.ragged or any(self.total % level.size for level in self.nest) else self.size
 
 
+class Prefix(Blocks):
+    """As a size: `total` or, if that is less, all that the loop `reached` covers by the end of its current block."""
+
+    __slots__ = ("reached",)
+
+    def __init__(self, total: int, reached: Blocks | None) -> None:
+        self.total = self.size = total
+        self.within, self.count, self.ragged, self.reached = None, 1, True, reached
+
+
 Size: TypeAlias = int | Blocks
 Steps: TypeAlias = tuple[tuple[Blocks, int], ...]
 
@@ -205,7 +215,7 @@ def merged(views: Sequence[View]) -> list[View]:
     for size, strides in zip(views[0].shape, zip(*[view.strides for view in views], strict=True), strict=True):
         if size == 1:
             continue
-        is_plain = sizes and Blocks not in (type(size), type(sizes[-1]))
+        is_plain = sizes and not isinstance(size, Blocks) and not isinstance(sizes[-1], Blocks)
         if is_plain and columns[-1] == tuple([size * s for s in strides]):
             sizes[-1], columns[-1] = sizes[-1] * size, strides
         else:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from pangrad.backends.cpu import compiler, target
 from pangrad.backends.cpu.ir import Function, module_text
 from pangrad.backends.unknowns import Unknown, quantity
-from pangrad.backends.views import Blocks, Buffer, Places, Size, Steps, View
+from pangrad.backends.views import Blocks, Buffer, Places, Prefix, Size, Steps, View
 from pangrad.core.dtypes import DType
 from pangrad.core.locks import cached_attribute
 
@@ -37,6 +37,9 @@ class Argument(NamedTuple):
 
 def dynamic(size: Size) -> Argument:
     """A number that is passed, not compiled in, so that one kernel serves all its values."""
+    if isinstance(size, Prefix):
+        loop = size.reached
+        return Argument(size.total) if loop is None else Argument(loop.size, ((loop, loop.size),), size.total)
     if isinstance(size, Blocks):
         return Argument(size.total, tuple((level, -level.size) for level in size.nest), size.size)
     return Argument(size)

@@ -15,7 +15,7 @@ from pangrad.backends.cpu.kernels.transposes import Axis, side_of, transpose_ker
 from pangrad.backends.cpu.regions import Argument, Call, Region, address, chunks_for, dynamic, even_size
 from pangrad.backends.maps import Map, Output, filling, identity, make_map
 from pangrad.backends.unknowns import decision, quantity
-from pangrad.backends.views import Blocks, Buffer, Places, Size, View, temporary
+from pangrad.backends.views import Blocks, Buffer, Places, Prefix, Size, View, temporary
 from pangrad.core import dtypes
 from pangrad.core.shapes import dense_strides
 from pangrad.ops import expr
@@ -75,7 +75,7 @@ def _transposing_call(source: View, out: View) -> Call:
 
     def is_ragged(size: Size) -> bool:
         return (
-            bool(size.total % lanes or size.size % lanes)
+            bool(isinstance(size, Prefix) or size.total % lanes or size.size % lanes)
             if isinstance(size, Blocks)
             else size % lanes > 0 < size // lanes
         )

@@ -8,7 +8,7 @@ from pangrad.backends.cpu import target
 from pangrad.backends.cpu.kernels.contraction import Loop, Operands, Tiling, contraction_kernel
 from pangrad.backends.cpu.regions import Argument, Call, address, dynamic
 from pangrad.backends.unknowns import decision
-from pangrad.backends.views import Blocks, Size, View, largest, merged
+from pangrad.backends.views import Blocks, Prefix, Size, View, largest, merged
 from pangrad.core.dtypes import DType
 
 # Each row with a stride that is not compiled in takes a general register.
@@ -45,11 +45,17 @@ def best_tile(chosen: target.Target, rows: int, vectors: int, fixed: bool, width
     return min(((h, w) for w in widths for h in range(1, most + 1) if h * w + w < chosen.registers), key=cycles)
 
 
-def panel_width(rows: int, columns: int, dtype: DType, *, fixed: bool, most_vectors: int = 4) -> int:
+def typical_height(rows: Size) -> int:
+    """For choosing a tile. Many rows count as enough for any height, so that lengths that vary share a kernel."""
+    is_part = isinstance(rows, Prefix) or (isinstance(rows, Blocks) and rows.ragged and rows.total > 16)
+    return 840 if is_part or largest(rows) >= 64 else largest(rows)
+
+
+def panel_width(rows: Size, columns: int, dtype: DType, *, fixed: bool, most_vectors: int = 4) -> int:
     """How many columns of b to pack side by side."""
     chosen = target.current()
     lanes = chosen.lanes(dtype)
-    rows = rows if rows < 64 else 840  # long enough for any height, so that lengths that vary share a kernel
+    rows = typical_height(rows)
     return best_tile(chosen, rows, -(-columns // lanes), fixed, tuple(range(1, most_vectors + 1)))[1] * lanes
 
 
@@ -121,7 +127,7 @@ def _column_count(size: Size, tiling: Tiling) -> Argument | int:
 def _tiling(rows: Size, columns: Size, lanes: Loop, *, packed: bool, fixed: bool) -> Tiling:
     unit = lanes.size if packed else 1
     vectors = -(-largest(columns) // unit)
-    height = largest(rows) if fixed or largest(rows) < 64 else 840
+    height = largest(rows) if fixed else typical_height(rows)
     # Only the last block's remainder is compiled in, so the others must be whole tiles.
     widths = tuple(width for width in range(1, 7) if not isinstance(columns, Blocks) or columns.size % width == 0)
     height, width = best_tile(target.current(), height, vectors, fixed, (int(vectors),) if packed else widths)

@@ -137,7 +137,7 @@ def _standardize(graph: Graph, node: Node, x: Wire, scale: Wire | None, shift: W
 
 
 @rule(Attention)
-def _attention(graph: Graph, node: Node, query: Wire, key: Wire, value: Wire, mask: Wire | None) -> str:
+def _attention(graph: Graph, node: Node, query: Wire, key: Wire, value: Wire, mask: Wire | None, _kept: None) -> str:
     never = np.array(-np.inf, query.dtype)
     scaled = graph.op("Mul", query, np.array(node.attribute("scale"), query.dtype))
     scores = graph.op("MatMul", scaled, _swap_last(graph, key))

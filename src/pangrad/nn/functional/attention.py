@@ -45,7 +45,7 @@ def multi_head_attention(
         mixed = ops.matmul(weights, v)
         weights = ops.mean(weights, axis=1) if average_weights else weights
     else:
-        mixed = ops.attend(q, k, v, mask=bias, causal=causal, dropout=dropout)
+        mixed = ops.attend(q, k, v, mask=bias, causal=causal, dropout=dropout, like_query=True)
     output = ops.linear(merge_heads(mixed, batch_first), projections.output, projections.output_bias)
     if batched:
         return output, weights

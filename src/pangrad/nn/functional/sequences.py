@@ -154,12 +154,9 @@ def scaled_dot_product_attention(
 
     With `enable_gqa`, keys and values may have fewer heads (axis -3), each shared by a group of the query's.
     """
-    if enable_gqa:
-        heads = ops.shape(query)[-3]
-        if heads % ops.shape(key)[-3] or heads % ops.shape(value)[-3]:
-            raise ShapeError(f"The heads of {ops.shape(key)} and {ops.shape(value)} must divide the query's {heads}.")
-        key, value = (ops.repeat(x, heads // ops.shape(x)[-3], axis=-3) for x in (key, value))
-    return ops.attend(query, key, value, mask=attn_mask, causal=is_causal, scale=scale, dropout=dropout_p)
+    return ops.attend(
+        query, key, value, mask=attn_mask, causal=is_causal, scale=scale, dropout=dropout_p, grouped=enable_gqa
+    )
 
 
 def split_heads(x: BaseTensor, heads: int, batch_first: bool = True) -> Any:

@@ -65,6 +65,14 @@ def exp(x: Value) -> Value:
     return vanishes.select(0, _times_power_of_two(p + 1, n))
 
 
+def exp_below_zero(x: Value) -> Value:
+    """For weights beside one of 1: what would be denormal, or nearly, is zero."""
+    vanishes = x < 0.9 * math.log(np.finfo(x.dtype).tiny)
+    n, p = _split_exponent(vanishes.select(0, x))
+    scale = _power_of_two(n, x)
+    return vanishes.select(0, scale.times_plus(p, scale))
+
+
 def _expm1_below_zero(x: Value) -> Value:
     n, p = _split_exponent(x.at_least(-40))
     scale = _power_of_two(n, x)

@@ -56,7 +56,7 @@ def _panel_products(a: View, b: View, c: View, accumulate: Argument | None, bias
 
 def products(a: View, b: View, c: View, accumulate: Argument | None = None) -> list[Call]:
     """`c = a @ b` on matrices of any width that are in the cache already, so that b needs no packing."""
-    spans = _spans(c.shape[1], panel_width(largest(a.shape[0]), c.shape[1], c.dtype, fixed=False))
+    spans = _spans(c.shape[1], panel_width(a.shape[0], c.shape[1], c.dtype, fixed=False))
     return [_panel_products(a, _panels_of(b, *span), _panels_of(c, *span), accumulate) for span in spans]
 
 

@@ -25,6 +25,18 @@ def _matrix(x: View, *, written: bool = False) -> Matrix:
     return Matrix(address(x, written=written), dynamic(x.strides[0]))  # type: ignore[arg-type]
 
 
+def dot_products(few: View, many: View, out: View) -> Call:
+    """`out = few @ many.T`."""
+    operands, sizes = (_matrix(few), _matrix(many), _matrix(out, written=True)), map(dynamic, many.shape)
+    return Call(dot_products_kernel, *operands, dynamic(out.strides[1]), (few.shape[0], *sizes))
+
+
+def streamed_rows(a: View, b: View, out: View) -> list[Call]:
+    """`out = a @ b`."""
+    operands, sizes = (_matrix(a), _matrix(b), _matrix(out, written=True)), map(dynamic, b.shape)
+    return [call_of(filling(out, 0)), Call(streamed_rows_kernel, *operands, (a.shape[0], *sizes))]
+
+
 def _cycles(large: View, few: int) -> float:
     return large.size * (large.dtype.itemsize / 16 + few / 32)
 
@@ -56,11 +68,7 @@ def _by_kernel(work: Work, a: View, b: View, c: View) -> None:
     samples, rows = [*map(Blocks, batch)], even_blocks(count, chunks_for(cycles) / math.prod(batch), 4, ragged=True)
     for sample in samples:
         few, many, out = few.select(0, sample), many.select(0, sample), out.select(0, sample)
-    many, out = many.part(0, rows), out.part(1, rows)
-    sizes = (few.shape[0], dynamic(rows), dynamic(depth))
-    call = Call(
-        dot_products_kernel, _matrix(few), _matrix(many), _matrix(out, written=True), dynamic(out.strides[1]), sizes
-    )
+    call = dot_products(few, many.part(0, rows), out.part(1, rows))
     work.add(Region([call], cycles, [*samples, rows], flops=2 * c.size * depth))
 
 
@@ -72,8 +80,7 @@ def by_streaming_rows(work: Work, a: View, b: View, c: View, bias: View | None) 
     shares = even_blocks(depth, smaller(chunks_for(cycles, 16) / columns.count, depth // _LEAST_SHARE), 8, ragged=True)
     partial = temporary((shares.count, height, -(-width // 16) * 16), c.dtype).narrow(2, 0, width)
     own = partial.row_for(shares).part(1, columns)
-    operands = _matrix(a.part(1, shares)), _matrix(b.part(0, shares).part(1, columns)), _matrix(own, written=True)
-    call = Call(streamed_rows_kernel, *operands, (height, dynamic(shares), dynamic(columns)))
-    work.add(Region([call_of(filling(own, 0)), call], cycles, [shares, columns], flops=2 * c.size * depth))
+    calls = streamed_rows(a.part(1, shares), b.part(0, shares).part(1, columns), own)
+    work.add(Region(calls, cycles, [shares, columns], flops=2 * c.size * depth))
     (total,) = work.reduce("add", [0], lambda x: x, partial)
     work.assign(c, lambda total, *bias: sum(bias, total), total.select(0, 0), *filter(None, [bias]))

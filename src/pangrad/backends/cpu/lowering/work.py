@@ -14,6 +14,7 @@ from pangrad.backends.maps import Map
 from pangrad.backends.views import View, temporary
 from pangrad.core.dtypes import DType
 from pangrad.core.primitive import Primitive
+from pangrad.ops.attention import Attention
 from pangrad.ops.creation import Full
 from pangrad.ops.formulas import Elementwise
 from pangrad.ops.gathering import Embedding, Gather, TakeAlong
@@ -34,7 +35,7 @@ class Work(work.Work):
     @staticmethod
     def computes_in_operands_type(op: Primitive) -> bool:
         converts_itself = Elementwise | Update | Copy | Full | Concat | Pad | Reduction | CumulativeSum
-        return not isinstance(op, converts_itself | MatMul | Gather | TakeAlong | Embedding)
+        return not isinstance(op, converts_itself | MatMul | Gather | TakeAlong | Embedding | Attention)
 
     @staticmethod
     def lanes(dtype: DType) -> int:

@@ -45,13 +45,15 @@ def _weights(work: Work, op: Attending, query: View, key: View, mask: View | Non
 
 
 @lowers(Attention)
-def attention(work: Work, op: Attention, query: View, key: View, value: View, mask: View | None) -> None:
+def attention(work: Work, op: Attention, query: View, key: View, value: View, mask: View | None, _kept: None) -> None:
     for queries, keys, masks, values, out in _in_parts(query, key, mask, value, work.result()):
         multiply(work, _weights(work, op, queries, keys, masks), values, out)
 
 
 @lowers(AttentionGrad)
-def attention_grad(work: Work, op: AttentionGrad, grad: View, query: View, key: View, value: View, mask: Any) -> None:
+def attention_grad(
+    work: Work, op: AttentionGrad, grad: View, query: View, key: View, value: View, mask: View | None, _kept: None
+) -> None:
     results = [work.result() for _ in range(3)]
     for queries, keys, masks, values, grads, *parts in _in_parts(query, key, mask, value, grad, *results):
         weights, slopes = _weights(work, op, queries, keys, masks), _scores(work, grads, values)

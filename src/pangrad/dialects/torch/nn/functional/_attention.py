@@ -8,7 +8,6 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._layouts import in_order, order_of
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.nn.functional._declaring import public
-from pangrad.nn import functional as native
 from pangrad.nn.functional.attention import Projections, multi_head_attention
 
 
@@ -25,10 +24,13 @@ def scaled_dot_product_attention(
     fused = not (dropout_p or learned_mask) and ops.ndim(query) == 4  # in the original
     if not fused and ops.is_grad_enabled():  # its plain formula saves copies, so the operands may be written later
         query, key, value = ops.copy(query), ops.copy(key), ops.contiguous(value)
-    result = native.scaled_dot_product_attention(query, key, value, attn_mask, dropout_p, is_causal, scale, enable_gqa)
     # Its fused kernel lays the result out like the query, so that heads can be merged by a view.
-    follows = fused and ops.shape(result) == ops.shape(query) and ops.strides(query)[-1] == 1
-    return in_order(result, order_of(query)) if follows else result
+    follows = fused and ops.shape(value)[-1:] == ops.shape(query)[-1:] and ops.strides(query)[-1] == 1
+    result = ops.attend(
+        query, key, value, mask=attn_mask, causal=is_causal, scale=scale, dropout=dropout_p, grouped=enable_gqa,
+        like_query=follows,
+    )  # fmt: skip
+    return in_order(result, order_of(query)) if follows and ops.shape(result) == ops.shape(query) else result
 
 
 @public
