@@ -77,7 +77,8 @@ def load_checkpoint(ckpt_dir_or_file: PathLike) -> CheckpointReader:
     """A reader for a checkpoint, or for the latest one in a folder."""
     prefix = latest_checkpoint(ckpt_dir_or_file) if os.path.isdir(ckpt_dir_or_file) else ckpt_dir_or_file
     if prefix is None:
-        raise ValueError(f"Couldn't find 'checkpoint' file or checkpoints in given directory {ckpt_dir_or_file}")
+        folder = os.fsdecode(ckpt_dir_or_file)
+        raise ValueError(f"Couldn't find 'checkpoint' file or checkpoints in given directory {folder}")
     return CheckpointReader(prefix)
 
 
