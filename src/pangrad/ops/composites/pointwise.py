@@ -19,12 +19,13 @@ frac = unary("frac", lambda x: x - expr.trunc(x), "What follows the point, with 
 exp2 = unary("exp2", lambda x: expr.call("pow", 2, x), "2 to the power of each element.")
 deg2rad = unary("deg2rad", lambda x: x * (math.pi / 180), "Degrees as radians.")
 rad2deg = unary("rad2deg", lambda x: x * (180 / math.pi), "Radians as degrees.")
-sign_or_zero = unary(
-    "sign",
-    lambda x: x if x.dtype == dtypes.bool else expr.where(expr.isnan(x), 0, expr.sign(x)),
-    "`sign`, which gives 0 for NaN and takes booleans.",
-    "any",
-)
+
+
+def signum(x: Expr) -> Expr:
+    return x if x.dtype == dtypes.bool else expr.where(expr.isnan(x), 0, expr.sign(x))
+
+
+sign_or_zero = unary("sign", signum, "`sign`, which gives 0 for NaN and takes booleans.", "any")
 logaddexp2 = binary(
     "logaddexp2",
     lambda a, b: expr.logaddexp(a * math.log(2), b * math.log(2)) / math.log(2),
@@ -67,30 +68,30 @@ gcd = binary("gcd", _gcd, "The greatest common divisor of each pair.", "integers
 lcm = binary("lcm", _lcm, "The least common multiple of each pair.", "integers")
 
 
-def _lerp(start: Expr, end: Expr, weight: Expr) -> Expr:
+def between(start: Expr, end: Expr, weight: Expr) -> Expr:
     """The point that lies `weight` of the way from `start` to `end`. It is exact at both ends."""
     return expr.where(weight < 0.5, start + weight * (end - start), end - (end - start) * (1 - weight))
 
 
-def _add_scaled(x: Expr, y: Expr, factor: Expr) -> Expr:
+def plus_scaled(x: Expr, y: Expr, factor: Expr) -> Expr:
     """`x + factor * y`."""
     return x + factor * y
 
 
-def _add_product(x: Expr, a: Expr, b: Expr, factor: Expr) -> Expr:
+def plus_product(x: Expr, a: Expr, b: Expr, factor: Expr) -> Expr:
     """`x + factor * a * b`."""
     return x + factor * a * b
 
 
-def _add_quotient(x: Expr, a: Expr, b: Expr, factor: Expr) -> Expr:
+def plus_quotient(x: Expr, a: Expr, b: Expr, factor: Expr) -> Expr:
     """`x + factor * a / b`."""
     return x + factor * a / b
 
 
-lerp = elementwise("lerp", _lerp)
-add_scaled = elementwise("add", _add_scaled, "any")
-add_product = elementwise("addcmul", _add_product, "numbers")
-add_quotient = elementwise("addcdiv", _add_quotient)
+lerp = elementwise("lerp", between)
+add_scaled = elementwise("add", plus_scaled, "any")
+add_product = elementwise("addcmul", plus_product, "numbers")
+add_quotient = elementwise("addcdiv", plus_quotient)
 
 _real_angle = elementwise(
     "angle", lambda x: expr.constant(expr.where(expr.isnan(x), x, expr.cast(x < 0, x.dtype) * math.pi))

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from pangrad import ops, optim
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import publish
+from pangrad.dialects.torch.utils.hooks import RemovableHandle, Table, add_hook
 
 __all__ = ["Optimizer", "ParamsT", "required"]
 
@@ -23,6 +25,35 @@ class _Required:
 
 
 required = _Required()
+Step = TypeVar("Step", bound=Callable[..., Any])
+Grouped = dict[tuple[Any, Any], tuple[list[list[Any]], list[int]]]
+
+
+def _default_to_fused_or_foreach(
+    params: Iterable[BaseTensor | None], differentiable: bool, use_fused: bool = False
+) -> tuple[bool, bool]:
+    """Which of its implementations a library's optimizer should take: as in the original, neither on the CPU."""
+    on_gpu = not differentiable and all(param is None or ops.device(param).type == "cuda" for param in params)
+    return on_gpu and use_fused, on_gpu and not use_fused
+
+
+def _get_capturable_supported_devices(supports_xla: bool = True) -> list[str]:
+    return ["cuda", "xla"] if supports_xla else ["cuda"]
+
+
+def _use_grad_for_differentiable(step: Step) -> Step:
+    """A decorator: the step is tracked only if its optimizer is `differentiable`."""
+
+    @wraps(step)
+    def stepping(self: Optimizer, *args: Any, **kwargs: Any) -> Any:
+        with ops.grad_mode(self.defaults["differentiable"]):
+            return step(self, *args, **kwargs)
+
+    return cast(Step, stepping)
+
+
+def _get_value(x: Any) -> Any:
+    return ops.item(x) if isinstance(x, BaseTensor) else x
 
 
 class Optimizer(optim.Optimizer):
@@ -36,10 +67,60 @@ class Optimizer(optim.Optimizer):
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """What a scheduler has added to a group goes, unless the saved group has it too."""
+        state_dict = self._passed_through("_optimizer_load_state_dict_pre_hooks", dict(state_dict))
         super().load_state_dict(state_dict)
         for group, saved in zip(self.param_groups, state_dict["param_groups"], strict=True):
             for name in group.keys() - saved.keys() - self.defaults.keys() - {"param_names"}:
                 del group[name]
+        for hook in self._hook_table("_optimizer_load_state_dict_post_hooks").values():
+            hook(self)
+
+    def state_dict(self) -> dict[str, Any]:
+        for hook in self._hook_table("_optimizer_state_dict_pre_hooks").values():
+            hook(self)
+        return self._passed_through("_optimizer_state_dict_post_hooks", super().state_dict())
+
+    def _hook_table(self, name: str) -> Table:
+        return cast(Table, vars(self).setdefault(name, OrderedDict()))
+
+    def _passed_through(self, table: str, state_dict: dict[str, Any]) -> dict[str, Any]:
+        for hook in self._hook_table(table).values():
+            if (changed := hook(self, state_dict)) is not None:
+                state_dict = changed
+        return state_dict
+
+    def register_state_dict_pre_hook(self, hook: Callable[..., Any], prepend: bool = False) -> RemovableHandle:
+        """`hook(optimizer)` runs before the state is listed."""
+        return add_hook(self._hook_table("_optimizer_state_dict_pre_hooks"), hook, prepend=prepend)
+
+    def register_state_dict_post_hook(self, hook: Callable[..., Any], prepend: bool = False) -> RemovableHandle:
+        """`hook(optimizer, state_dict)` runs after the state is listed, and may return another."""
+        return add_hook(self._hook_table("_optimizer_state_dict_post_hooks"), hook, prepend=prepend)
+
+    def register_load_state_dict_pre_hook(self, hook: Callable[..., Any], prepend: bool = False) -> RemovableHandle:
+        """`hook(optimizer, state_dict)` runs before loading, and may return another state to load."""
+        return add_hook(self._hook_table("_optimizer_load_state_dict_pre_hooks"), hook, prepend=prepend)
+
+    def register_load_state_dict_post_hook(self, hook: Callable[..., Any], prepend: bool = False) -> RemovableHandle:
+        """`hook(optimizer)` runs after loading."""
+        return add_hook(self._hook_table("_optimizer_load_state_dict_post_hooks"), hook, prepend=prepend)
+
+    @staticmethod
+    def _group_tensors_by_device_and_dtype(columns: Sequence[Sequence[Any]], with_indices: bool = False) -> Grouped:
+        """Split parallel lists by the device and type of the first list's tensors. An empty list stays empty."""
+        grouped: Grouped = {}
+        for index, first in enumerate(columns[0]):
+            parts, indices = grouped.setdefault((first.device, first.dtype), ([[] for _ in columns], []))
+            for part, column in zip(parts, columns, strict=True):
+                part.extend(column[index : index + 1])
+            if with_indices:
+                indices.append(index)
+        return grouped
+
+    def _accelerator_graph_capture_health_check(self) -> None:
+        """Programs can't capture graphs, so no step is ever taken within one."""
+
+    _cuda_graph_capture_health_check = _accelerator_graph_capture_health_check
 
     def _fitted_tensor(self, param: BaseTensor, value: BaseTensor) -> Any:
         """As in the original, a tensor that fits is taken as it is, and not copied."""
