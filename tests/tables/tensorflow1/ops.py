@@ -71,6 +71,8 @@ tf.sparse_to_dense([[0, 1], [1, 0]], [2, 2], T(2), 5.0), tf.sparse_to_dense([1, 
 words = tf.string_split(["a,b c", ",d"], ", ", False); words.indices, words.values, words.dense_shape
 tf.string_to_number(string_tensor=["1", "20"], out_type=tf.int32)
 tf.verify_tensor_all_finite(T(2), "bad"), refusal(lambda: tf.verify_tensor_all_finite(x=[np.inf], message="bad"))
+x = unknown([1.0, 2.0]); [refusal(lambda: check(x, 2.0, [x], 1)) for check in (tf.assert_equal, tf.assert_none_equal, tf.assert_less, tf.assert_less_equal, tf.assert_greater, tf.assert_greater_equal)]
+x = unknown([0.0, 2.0]); refusal(lambda: tf.assert_positive(x, message="no")), refusal(lambda: tf.assert_non_negative(x, [x])), refusal(lambda: tf.assert_near(x, x + 0.01, 0.0, 0.1, [x])), refusal(lambda: tf.assert_rank([1], 2, [x]))
 tf.diag(T(3)), tf.diag(T(2, 2)), tf.diag_part(T(3, 3)), tf.diag_part(T(2, 3, 2, 3))
 tf.matrix_diag(T(2, 2)), tf.matrix_diag_part(T(2, 2, 2))
 tf.reduce_join([["a", "b"], ["c", "d"]], reduction_indices=0, keep_dims=True, separator="-"), tf.reduce_join(["a", "b"])

@@ -83,7 +83,7 @@ def image_generator(images: Sequence[Any], labels: Sequence[Any]) -> Iterator[di
         }
 
 
-def examples_of(images: TensorLike, labels: TensorLike, is_training: bool, held_out: int) -> Iterator[dict[str, Any]]:
+def examples_of(images: np.ndarray, labels: np.ndarray, is_training: bool, held_out: int) -> Iterator[dict[str, Any]]:
     """All the examples or, if the last `held_out` are kept for tuning, those on one side of that line."""
     rows = slice(None) if not held_out else slice(-held_out) if is_training else slice(-held_out, None)
     return image_generator(images[rows], labels[rows])

@@ -125,6 +125,18 @@ if ON_FIRST_USE:
         scatter_sub,
         scatter_update,
     )
+    from pangrad.dialects.tensorflow.compat.v1._checks import (
+        assert_equal,
+        assert_greater,
+        assert_greater_equal,
+        assert_less,
+        assert_less_equal,
+        assert_near,
+        assert_non_negative,
+        assert_none_equal,
+        assert_positive,
+        assert_rank,
+    )
     from pangrad.dialects.tensorflow.compat.v1._control import (
         Print,
         colocate_with,
@@ -180,15 +192,7 @@ if ON_FIRST_USE:
         TFRecordReader,
         WholeFileReader,
     )
-    from pangrad.dialects.tensorflow.debugging import (
-        assert_greater_equal,
-        assert_less_equal,
-        assert_near,
-        assert_non_negative,
-        assert_none_equal,
-        assert_positive,
-        check_numerics,
-    )
+    from pangrad.dialects.tensorflow.debugging import check_numerics
     from pangrad.dialects.tensorflow.errors import OpError
     from pangrad.dialects.tensorflow.image import random_crop
     from pangrad.dialects.tensorflow.io import (

@@ -20,9 +20,8 @@ __all__ = [
     "truncated_normal", "uniform_unit_scaling", "variables", "variance_scaling", "zeros",
 ]  # fmt: skip
 
-Initializer, orthogonal, identity = _keras.Initializer, _keras.Orthogonal, _keras.Identity
-glorot_uniform, glorot_normal = _keras.GlorotUniform, _keras.GlorotNormal
-he_uniform, he_normal, variance_scaling = _keras.HeUniform, _keras.HeNormal, _keras.VarianceScaling
+Initializer, identity = _keras.Initializer, _keras.Identity
+he_uniform, he_normal = _keras.HeUniform, _keras.HeNormal
 lecun_uniform, lecun_normal = _keras.LecunUniform, _keras.LecunNormal
 global_variables, local_variables = _collections.global_variables_initializer, _collections.local_variables_initializer
 variables, tables_initializer = _collections.variables_initializer, _collections.tables_initializer
@@ -77,6 +76,37 @@ class TruncatedNormal(RandomNormal, _keras.TruncatedNormal):
     """Normal values, of which those beyond two standard deviations are drawn again."""
 
 
+class VarianceScaling(_keras.VarianceScaling):
+    """Random values whose variance is `scale` over the number of a unit's inputs, outputs, or their mean."""
+
+    def __init__(
+        self, scale: float = 1.0, mode: str = "fan_in", distribution: str = "truncated_normal", seed: int | None = None,
+        dtype: DTypeLike | None = None,
+    ) -> None:  # fmt: skip
+        super().__init__(scale, mode, distribution, seed, dtype=dtype)
+
+
+class GlorotUniform(_keras.GlorotUniform):
+    """Uniform values with the variance 2 / (fan_in + fan_out)."""
+
+    def __init__(self, seed: int | None = None, dtype: DTypeLike | None = None) -> None:
+        super().__init__(seed, dtype=dtype)
+
+
+class GlorotNormal(_keras.GlorotNormal):
+    """Truncated normal values with the variance 2 / (fan_in + fan_out)."""
+
+    def __init__(self, seed: int | None = None, dtype: DTypeLike | None = None) -> None:
+        super().__init__(seed, dtype=dtype)
+
+
+class Orthogonal(_keras.Orthogonal):
+    """A random matrix with orthonormal rows or columns, times `gain`."""
+
+    def __init__(self, gain: float = 1.0, seed: int | None = None, dtype: DTypeLike | None = None) -> None:
+        super().__init__(gain, seed, dtype=dtype)
+
+
 @public
 def uniform_unit_scaling(
     factor: float = 1.0, seed: int | None = None, dtype: DTypeLike | None = None
@@ -85,5 +115,7 @@ def uniform_unit_scaling(
     return variance_scaling(factor**2, "fan_in", "uniform", seed, dtype=dtype)
 
 
+variance_scaling, orthogonal = VarianceScaling, Orthogonal
+glorot_uniform, glorot_normal = GlorotUniform, GlorotNormal
 zeros, ones, constant = Zeros, Ones, Constant
 random_uniform, random_normal, truncated_normal = RandomUniform, RandomNormal, TruncatedNormal

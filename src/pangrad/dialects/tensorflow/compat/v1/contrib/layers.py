@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import (
     InitializerLike,
+    Input,
     Ints,
     Nested,
     Sizes,
@@ -331,7 +332,7 @@ def avg_pool2d(
 @public
 @add_arg_scope
 def dropout(
-    inputs: TensorLike, keep_prob: TensorLike = 0.5, noise_shape: Sizes | None = None, is_training: TensorLike = True,
+    inputs: TensorLike, keep_prob: Input = 0.5, noise_shape: Sizes | None = None, is_training: TensorLike = True,
     outputs_collections: str | Collection[str] | None = None, scope: Scope | None = None, seed: int | None = None,
 ) -> Tensor:  # fmt: skip
     """In training, keep each value with the chance `keep_prob`, scaled up to keep the mean."""
@@ -382,7 +383,7 @@ def embed_sequence(
 
 @public
 def stack(
-    inputs: TensorLike, layer: Callable[..., Any], stack_args: Iterable[Nested], scope: Scope | None = None,
+    inputs: Input, layer: Callable[..., Any], stack_args: Iterable[Nested], scope: Scope | None = None,
     **kwargs: Any,
 ) -> Tensor:  # fmt: skip
     """Apply a layer once for each item of `stack_args`, each time in a scope of its own."""
@@ -395,7 +396,7 @@ def stack(
 
 @public
 def repeat(
-    inputs: TensorLike, repetitions: int, layer: Callable[..., Any], *args: Any, scope: Scope | None = None,
+    inputs: Input, repetitions: int, layer: Callable[..., Any], *args: Any, scope: Scope | None = None,
     **kwargs: Any,
 ) -> Tensor:  # fmt: skip
     """Apply a layer several times with the same arguments, each time in a scope of its own."""

@@ -43,3 +43,6 @@ if ON_FIRST_USE:
         static_bidirectional_rnn,
         static_rnn,
     )
+
+
+avg_pool2d = avg_pool
