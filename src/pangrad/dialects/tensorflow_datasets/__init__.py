@@ -8,7 +8,7 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.declare import paths
+from pangrad.dialects.kit import paths
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.annotations import Nested
 from pangrad.dialects.tensorflow._framework.graph import Graph

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -67,7 +67,7 @@ class Image2ClassProblem(problem.Problem):
 
 
 @public
-def image_generator(images: Sequence[Any], labels: Sequence[Any]) -> Iterator[dict[str, Any]]:
+def image_generator(images: Collection[np.ndarray], labels: Iterable[int]) -> Iterator[dict[str, Any]]:
     """An example for each 8-bit image, (height, width, channels)."""
     if not len(images):
         raise ValueError("Must provide some images for the generator.")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from pangrad.dialects.declare import publish
+from pangrad.dialects.kit import publish
 from pangrad.dialects.tensor2tensor._hparams import HParams
 from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.layers import common_hparams

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.declare import publish
+from pangrad.dialects.kit import publish
 from pangrad.dialects.tensor2tensor._hparams import HParams
 from pangrad.dialects.tensor2tensor._tf import tf
 from pangrad.dialects.tensor2tensor.layers import common_hparams, common_layers

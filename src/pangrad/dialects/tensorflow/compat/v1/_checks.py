@@ -70,4 +70,7 @@ def assert_rank(
     message: str | None = None, name: str | None = None,
 ) -> Operation | None:  # fmt: skip
     """Raise an error unless `x` has so many axes."""
+    x = tf.convert_to_tensor(x)
+    if isinstance(rank, int) and x.shape.rank not in (None, rank):
+        raise ValueError(f"{message or ''} The tensor must have rank {rank}, but has the shape {x.shape}.".lstrip())
     return debugging.assert_rank(x, rank, message, name)
