@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from pangrad.core.errors import PangradError
 from pangrad.dialects import old_numpy
+from pangrad.dialects.compiled import ExplainingFinder
 from pangrad.dialects.modules import DECLARED, DialectModule, message_for_miss, public_name, supported_names
 from pangrad.dialects.names import PREFIX, TF1_VARIABLE, import_names, is_framework, is_tf1, unsupported_message
 
@@ -74,6 +75,8 @@ def _answer(frameworks: Sequence[str], tf1: bool | None) -> None:
         old_numpy.restore_names()
     if is_tf1() or (frameworks and "tensorflow" in names):
         old_numpy.print_bare_scalars()
+    if "torch" in names and ExplainingFinder not in sys.meta_path and PathFinder in sys.meta_path:
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), ExplainingFinder)
     PublicFinder.answered.update(names)
 
 
@@ -81,7 +84,7 @@ def uninstall() -> None:
     """Undo `install`. Modules that were imported keep working under the names that they are bound to."""
     if PublicFinder not in sys.meta_path:
         return
-    sys.meta_path.remove(PublicFinder)
+    sys.meta_path[:] = [finder for finder in sys.meta_path if finder not in (PublicFinder, ExplainingFinder)]
     old_numpy.undo()
     for name in [name for name in sys.modules if name.partition(".")[0] in PublicFinder.answered]:
         del sys.modules[name]

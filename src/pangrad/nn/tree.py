@@ -25,22 +25,32 @@ REGISTRIES = ("_parameters", "_buffers", "_modules")
 class Registry(dict[str, Any]):
     """One kind of a module's members, mirrored in its `__dict__` so that reading one is a plain attribute look-up."""
 
-    __slots__ = ("_owner",)
+    __slots__ = ("_owners",)
 
     def __init__(self, owner: BaseModule, members: Any = ()) -> None:
-        self._owner = weakref.ref(owner)  # a cycle would keep a dropped model's weights until the next collection
+        self._owners = [weakref.ref(owner)]  # a cycle would keep a dropped model's weights until the next collection
         self.update(members)
 
-    def _mirror(self) -> dict[str, Any]:
-        return getattr(self._owner(), "__dict__", {})
+    def share_with(self, twin: BaseModule) -> Registry:
+        """Mirror the members in a shallow copy of the module too."""
+        self._owners = [*(owner for owner in self._owners if owner() is not None), weakref.ref(twin)]
+        return self
+
+    def _mirrors(self) -> list[dict[str, Any]]:
+        return [getattr(owner(), "__dict__", {}) for owner in self._owners]
+
+    def _unmirror(self, name: str) -> None:
+        for mirror in self._mirrors():
+            mirror.pop(name, None)
 
     def __setitem__(self, name: str, value: Any) -> None:
         super().__setitem__(name, value)
-        self._mirror()[name] = value
+        for mirror in self._mirrors():
+            mirror[name] = value
 
     def __delitem__(self, name: str) -> None:
         super().__delitem__(name)
-        self._mirror().pop(name, None)
+        self._unmirror(name)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (), None, None, iter(self.items())
@@ -56,12 +66,12 @@ class Registry(dict[str, Any]):
 
     def pop(self, name: str, *default: Any) -> Any:
         if name in self:
-            self._mirror().pop(name, None)
+            self._unmirror(name)
         return super().pop(name, *default)
 
     def popitem(self) -> tuple[str, Any]:
         name, value = super().popitem()
-        self._mirror().pop(name, None)
+        self._unmirror(name)
         return name, value
 
     def clear(self) -> None:

@@ -11,7 +11,7 @@ from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError, ShapeError, UnsupportedError
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor, TensorT
-from pangrad.ops import expr
+from pangrad.ops import expr, mapped_files
 from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import binary
 
@@ -36,6 +36,8 @@ def reinterpret(x: TensorT, dtype: DType) -> TensorT:
     if ops.lacks_values(x):
         shape = np.empty(spec.shape[-1:], spec.dtype).view(dtype).shape
         return ops.as_class(ops.empty((*spec.shape[:-1], *shape), dtype=dtype, device=spec.device), x._result)
+    if mapped_files.is_file_bytes(x):
+        return mapped_files.typed(x, dtype)
     ops.settle(x)
     share = ops.from_numpy if spec.device is CPU else accelerator(spec.device).share
     return share(ops.lent_array(x).view(dtype), x._result)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, cast, overload
 import numpy as np
 
 from pangrad import ops
-from pangrad.core import transfer
+from pangrad.core import dlpack, transfer
 from pangrad.core.device import CPU, accelerator, as_device
 from pangrad.core.errors import DeviceError
 from pangrad.core.host import adopt
@@ -71,5 +71,5 @@ def from_dlpack(x: Any, /, *, device: DeviceLike = None, copy: bool | None = Non
         with gpu.current():
             source = gpu.share(gpu.arrays.from_dlpack(x), BaseTensor._result)
     else:
-        source = ops.from_numpy(np.from_dlpack(x))
+        source = ops.from_numpy(dlpack.to_array(x))
     return cast("Tensor", ops.asarray(source, device=device, copy=copy))

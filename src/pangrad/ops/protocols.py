@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from pangrad import ops
-from pangrad.core import dtypes
+from pangrad.core import dlpack, dtypes
 from pangrad.core.device import CPU
 from pangrad.core.errors import AutogradError, ShapeError
 from pangrad.core.host import from_host
@@ -76,7 +76,7 @@ class TensorProtocols(BaseTensor):
         )
 
     def __dlpack__(self, **options: Any) -> Any:
-        return ops.lent_array(self).__dlpack__(**options)
+        return dlpack.to_capsule(ops.lent_array(self), **options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return ops.dlpack_device(self)

@@ -1,5 +1,6 @@
 """PyTorch's API on pangrad's engine."""
 
+import builtins
 from math import e, inf, nan, pi
 
 from pangrad.core.errors import OutOfMemoryError
@@ -117,6 +118,11 @@ from pangrad.dialects.torch._dtypes import (
     complex128,
     double,
     float,
+    float8_e4m3fn,
+    float8_e4m3fnuz,
+    float8_e5m2,
+    float8_e5m2fnuz,
+    float8_e8m0fnu,
     float16,
     float32,
     float64,
@@ -183,6 +189,7 @@ from pangrad.dialects.torch._joining import (
 )
 from pangrad.dialects.torch._machine import (
     are_deterministic_algorithms_enabled,
+    get_deterministic_debug_mode,
     get_float32_matmul_precision,
     get_num_interop_threads,
     get_num_threads,
@@ -484,8 +491,10 @@ if ON_FIRST_USE:
         distributions,
         fft,
         func,
+        fx,
         hub,
         jit,
+        library,
         mps,
         multiprocessing,
         nn,
@@ -494,10 +503,12 @@ if ON_FIRST_USE:
         serialization,
         special,
         testing,
+        torch_version,
         utils,
         version,
         xpu,
     )
+    from pangrad.dialects.torch._checks import _check, _check_tensor_all, _check_tensor_all_with, _check_with
     from pangrad.dialects.torch._foreach import (
         _foreach_abs,
         _foreach_abs_,
@@ -589,6 +600,8 @@ if ON_FIRST_USE:
         _foreach_trunc_,
         _foreach_zero_,
     )
+    from pangrad.dialects.torch._ops import ops
+    from pangrad.dialects.torch.accelerator import get_device_module
     from pangrad.dialects.torch.amp import (
         GradScaler,
         autocast,
@@ -597,6 +610,7 @@ if ON_FIRST_USE:
         is_autocast_enabled,
     )
     from pangrad.dialects.torch.compiler import compile
+    from pangrad.dialects.torch.cuda import Event, Stream
     from pangrad.dialects.torch.func import vmap
     from pangrad.dialects.torch.nn.functional import (
         adaptive_avg_pool1d,
@@ -622,6 +636,7 @@ if ON_FIRST_USE:
     from pangrad.dialects.torch.serialization import load, save
 
 newaxis = None
+legacy_contiguous_format = contiguous_format
 __version__ = _machine.TorchVersion(_machine.__version__)
 paths(
     __name__,
@@ -631,7 +646,9 @@ paths(
             "DisableTorchFunctionSubclass": overrides.DisableTorchFunctionSubclass,
             "_disabled_torch_function_impl": _dispatching.disabled_handler,
         },
-        "_dynamo": ".compiler",
-        "_dynamo.config": {"suppress_errors": False},
+        "types": {
+            "Device": device | str | builtins.int | None,
+            "Number": builtins.int | builtins.float | builtins.bool,
+        },
     },
 )

@@ -1,7 +1,7 @@
 """The element types, by name."""
 
 from pangrad.core import dtypes
-from pangrad.dialects.torch._types import DTYPES
+from pangrad.dialects.torch._types import DTYPES, Float8
 
 bool = DTYPES[dtypes.bool]
 uint8, uint16 = DTYPES[dtypes.uint8], DTYPES[dtypes.uint16]
@@ -16,3 +16,6 @@ float32 = float = DTYPES[dtypes.float32]
 float64 = double = DTYPES[dtypes.float64]
 complex64 = cfloat = DTYPES[dtypes.complex64]
 complex128 = cdouble = DTYPES[dtypes.complex128]
+float8_e4m3fn, float8_e4m3fnuz = Float8("float8_e4m3fn"), Float8("float8_e4m3fnuz")
+float8_e5m2, float8_e5m2fnuz = Float8("float8_e5m2"), Float8("float8_e5m2fnuz")
+float8_e8m0fnu = Float8("float8_e8m0fnu")

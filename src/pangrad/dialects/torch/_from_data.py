@@ -18,6 +18,8 @@ from pangrad.dialects.torch._placement import DeviceLike, device_for, device_for
 from pangrad.dialects.torch._public import plain, public
 from pangrad.dialects.torch._tensor import Tensor, legacy_new, own
 from pangrad.dialects.torch._types import DTypeLike, element_type
+from pangrad.dialects.torch.storage import TypedStorage, UntypedStorage
+from pangrad.ops.complexes import reinterpret
 
 
 def _is_gpu_array(data: object) -> bool:
@@ -69,6 +71,9 @@ def asarray(
     requires_grad: bool = False,
 ) -> Tensor:  # fmt: skip
     """`as_tensor`, which always copies if `copy` is true, and never if it is false."""
+    if isinstance(obj, UntypedStorage | TypedStorage):  # their bytes are taken for elements
+        element = element_type(dtype, dtypes.default_float())
+        obj = obj._row if element == ops.dtype(obj._row) else reinterpret(obj._row, element)
     if _is_gpu_array(obj):
         obj = from_dlpack(obj)
     target = device_for_data(device, ops.device(obj)) if isinstance(obj, BaseTensor) else device_for(device)

@@ -14,6 +14,8 @@ __version__ = "2.14.1+cpu"  # the release whose behaviour the dialect follows
 class TorchVersion(str):
     """Compares as a version, so that "2.14" comes after "2.9"."""
 
+    __module__ = "torch.torch_version"
+
     def _order(self, other: Any) -> int:
         mine, its = _numbers(self), _numbers(other)
         return (mine > its) - (mine < its)
@@ -56,6 +58,12 @@ def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None
 def are_deterministic_algorithms_enabled() -> bool:
     """What `use_deterministic_algorithms` was last told."""
     return _settings.deterministic
+
+
+@plain
+def get_deterministic_debug_mode() -> int:
+    """2 if `use_deterministic_algorithms` is on, or else 0."""
+    return 2 if _settings.deterministic else 0
 
 
 @plain

@@ -30,7 +30,7 @@ def view(self: Tensor, *shape: Ints | _types.dtype, size: Dims = None, dtype: _t
     torch.Size([2, 3])
     """
     wanted: Any = (shape[0] if len(shape) == 1 else shape) if shape else dtype or size
-    if type(wanted) is _types.dtype:
+    if isinstance(wanted, _types.dtype):
         return complexes.reinterpret(self, wanted.dtype)
     result = views.view(views.Reshape, self, as_shape(wanted))
     if result is None:

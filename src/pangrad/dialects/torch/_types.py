@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 import ml_dtypes
 import numpy as np
 
 from pangrad.core import dtypes
 from pangrad.core.dtypes import DType
+from pangrad.core.errors import UnsupportedError
 
 
 class Constant:
@@ -55,6 +56,18 @@ class dtype(Constant):
         return DTYPES[np.result_type(dtypes.working(self.dtype), np.complex64)]
 
 
+class Float8(dtype):
+    """A type that libraries list and ask the limits of. No tensor can have it."""
+
+    def __init__(self, name: str) -> None:
+        Constant.__init__(self, name)
+        self.itemsize, self.is_floating_point, self.is_complex, self.is_signed = 1, True, False, "e8m0" not in name
+
+    @property
+    def dtype(self) -> NoReturn:  # type: ignore[override]
+        raise UnsupportedError(f"pangrad has no tensors of {self}. Use weights in 16 or 32 bits.")
+
+
 DTYPES = {element: dtype(element) for element in dtypes.KINDS}
 DTypeLike: TypeAlias = dtype | DType | type | None
 
@@ -87,6 +100,8 @@ def element_type(value: Any, default: Any = None) -> Any:
         return default
     if isinstance(value, np.dtype) or any(value is kind for kind in dtypes.NUMBER_KINDS):
         return np.dtype(value)
+    if isinstance(value, Float8):
+        return value.dtype
     raise TypeError(f"dtype must be a torch.dtype, such as torch.float32, not {value!r}.")
 
 
@@ -122,8 +137,8 @@ class finfo:
     __module__ = "torch"
 
     def __init__(self, type: Any = None) -> None:
-        element = element_type(type, dtypes.default_float())
-        if dtypes.KINDS[element] < dtypes.FLOATING:
+        element = np.dtype(type._name) if isinstance(type, Float8) else element_type(type, dtypes.default_float())
+        if dtypes.KINDS.get(element, dtypes.FLOATING) < dtypes.FLOATING:
             raise TypeError(f"torch.finfo needs a floating-point type; for {element} use torch.iinfo.")
         limits = ml_dtypes.finfo(element)
         self.bits, self.dtype = limits.bits, str(limits.dtype)

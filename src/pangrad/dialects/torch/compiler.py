@@ -10,7 +10,10 @@ from pangrad.dialects.kit import public
 from pangrad.dialects.torch import nn
 from pangrad.graph.jit import jit
 
-__all__ = ["compile", "disable", "is_compiling", "reset"]
+__all__ = [
+    "allow_in_graph", "assume_constant_result", "compile", "cudagraph_mark_step_begin", "disable", "is_compiling",
+    "is_dynamo_compiling", "is_exporting", "reset",
+]  # fmt: skip
 
 
 class OptimizedModule(nn.Module):
@@ -73,6 +76,12 @@ def disable(fn: Any = None, recursive: bool = True, *, reason: str | None = None
 
 
 @public
+def allow_in_graph(fn: Any) -> Any:
+    """A decorator that tells the original's compiler how to treat a function. Here it changes nothing."""
+    return fn
+
+
+@public
 def is_compiling() -> bool:
     """False, since a compiled function's Python runs as it always does."""
     return False
@@ -81,3 +90,9 @@ def is_compiling() -> bool:
 @public
 def reset() -> None:
     """Programs are cached by their ops, so none can be stale."""
+
+
+assume_constant_result = public.alias("assume_constant_result", allow_in_graph)
+is_dynamo_compiling = public.alias("is_dynamo_compiling", is_compiling)
+is_exporting = public.alias("is_exporting", is_compiling)
+cudagraph_mark_step_begin = public.alias("cudagraph_mark_step_begin", reset)

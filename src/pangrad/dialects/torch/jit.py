@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import builtins
+import types
+import typing
 from collections.abc import Callable, Sequence
 from typing import Any, Final, NoReturn, TypeVar
 
 from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.kit import public
-from pangrad.dialects.torch.nn import Module as ScriptModule
+from pangrad.dialects.kit import paths, public
+from pangrad.dialects.torch.nn import Module
 
 __all__ = [
     "Final", "ScriptModule", "annotate", "export", "freeze", "ignore", "is_scripting", "is_tracing", "load", "save",
-    "script", "script_method", "trace", "unused",
+    "interface", "isinstance", "script", "script_if_tracing", "script_method", "trace", "unused",
 ]  # fmt: skip
 
 T = TypeVar("T")
+
+
+class ScriptModule(Module):
+    """A base class of older programs' modules. What `script` gives is no instance of it, since it stays Python."""
 
 
 @public(hints=("optimize", "example_inputs"))
@@ -56,6 +63,24 @@ def export(fn: T) -> T:
 
 
 script_method, unused = public.alias("script_method", export), public.alias("unused", export)
+interface, script_if_tracing = public.alias("interface", export), public.alias("script_if_tracing", export)
+_overload = _overload_method = _script_if_tracing = export
+
+
+@public
+def isinstance(obj: object, target_type: Any) -> bool:
+    """Python's `isinstance`, which also takes annotations such as `list[Tensor]` and looks at the items."""
+    origin, parts = typing.get_origin(target_type), typing.get_args(target_type)
+    if origin in (typing.Union, types.UnionType) or type(target_type) is tuple:
+        return any(isinstance(obj, part) for part in parts or target_type)
+    if target_type is Any or not builtins.isinstance(obj, origin or target_type):
+        return target_type is Any
+    items: Any = obj
+    if origin is dict:
+        return all(isinstance(key, parts[0]) and isinstance(value, parts[1]) for key, value in items.items())
+    if origin is tuple and ... not in parts:
+        return len(items) == len(parts) and all(map(isinstance, items, parts))
+    return not parts or all(isinstance(item, parts[0]) for item in items)
 
 
 @public
@@ -89,3 +114,7 @@ def save(m: object, f: object, _extra_files: object = None) -> NoReturn:
 def load(f: object, map_location: object = None, _extra_files: object = None) -> NoReturn:
     """Not supported."""
     raise UnsupportedError("pangrad can't run TorchScript files; build the model and load its state_dict.")
+
+
+# Older programs take these annotations from here.
+paths(__name__, {"annotations": {name: vars(typing)[name] for name in ("Any", "Dict", "List", "Optional", "Tuple")}})

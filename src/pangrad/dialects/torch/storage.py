@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import CPU, gpu_count
 from pangrad.dialects.kit import publish, unsupported_attribute
-from pangrad.dialects.torch._placement import DeviceLike
+from pangrad.dialects.torch._placement import DeviceLike, device_for
 from pangrad.dialects.torch._public import plain, public
 from pangrad.dialects.torch._tensor import Tensor
+from pangrad.ops import mapped_files
 from pangrad.ops.storages import row_of
 
 __all__ = ["TypedStorage", "UntypedStorage"]
@@ -21,7 +25,7 @@ __all__ = ["TypedStorage", "UntypedStorage"]
 class _Row:
     def __init__(self, row: Tensor) -> None:
         if not isinstance(row, Tensor):
-            raise TypeError("A storage comes from a tensor's storage() or untyped_storage().")
+            raise TypeError("A typed storage comes from a tensor's storage().")
         self._row = row
         self.device, self.is_cuda = row.device, row.is_cuda
 
@@ -46,7 +50,7 @@ class _Row:
         return self._row.itemsize
 
     def data_ptr(self) -> int:
-        return ops.address(self._row) - self._row._offset
+        return 0 if self._row.is_meta else ops.address(self._row)
 
     def tolist(self) -> Any:
         return ops.tolist(self._row)
@@ -54,8 +58,26 @@ class _Row:
     def __iter__(self) -> Iterator[Any]:
         return iter(self.tolist())
 
-    def __getitem__(self, index: int) -> Any:
-        return ops.item(self._row[index])
+    def __sizeof__(self) -> int:
+        return object.__sizeof__(self) + self.nbytes()
+
+    def copy_(self, source: _Row) -> Self:
+        ops.write(self._row, source._row)
+        return self
+
+    def fill_(self, value: float) -> Self:
+        ops.write(self._row, value)
+        return self
+
+    def __getitem__(self, index: int | slice) -> Any:
+        if not isinstance(index, slice):
+            return ops.item(self._row[index])
+        start, end, step = index.indices(len(self))
+        if step != 1:
+            raise RuntimeError(f"A storage is sliced with a step of 1, not {step}.")
+        if mapped_files.is_file_bytes(self._row):
+            return type(self)(mapped_files.cut(self._row, start, end))
+        return type(self)(self._row[start:end])
 
     def __setitem__(self, index: Any, value: Any) -> None:
         self._row[index] = value
@@ -73,6 +95,21 @@ class _Row:
 
 class UntypedStorage(_Row):
     """A tensor's memory, as bytes."""
+
+    def __init__(self, source: Tensor | int | Sequence[int] = 0, *, device: DeviceLike = None) -> None:
+        """`source` is a size, or the bytes."""
+        if not isinstance(source, Tensor):
+            values = np.zeros(source, np.uint8) if isinstance(source, int) else np.array(list(source), np.uint8)
+            source = ops.placed(values, device_for(device, CPU), Tensor)
+        super().__init__(source)
+
+    @staticmethod
+    def from_file(filename: str | os.PathLike[str], shared: bool = False, nbytes: int = 0) -> UntypedStorage:
+        """A file's first bytes, read when they are used. Writes reach the file only if it is `shared`."""
+        return UntypedStorage(mapped_files.mapped(filename, nbytes, Tensor, shared=shared))
+
+    def untyped(self) -> Self:
+        return self
 
 
 class TypedStorage(_Row):

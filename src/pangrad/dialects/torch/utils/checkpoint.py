@@ -15,13 +15,14 @@ from pangrad.core.state import state
 from pangrad.core.tape import Branch, Node, next_order, released_error
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
+from pangrad.dialects.torch import cuda
 from pangrad.dialects.torch.random import gpu_generators
 from pangrad.ops.autograd import pull_back
 from pangrad.ops.custom import FunctionContext
 from pangrad.ops.precision import narrowed, narrowing
 from pangrad.ops.random import default_generator, drawing_from
 
-__all__ = ["checkpoint", "checkpoint_sequential"]
+__all__ = ["checkpoint", "checkpoint_sequential", "get_device_states", "set_device_states"]
 
 _PLAIN = trees.Walker((list, tuple, dict))
 _HOLE = object()
@@ -164,6 +165,20 @@ def checkpoint_sequential(
         part = partial(_chain, layers[segment * size : (segment + 1) * size])
         input = checkpoint(part, input, use_reentrant=use_reentrant, **kwargs)
     return _chain(layers[(segments - 1) * size :], input)
+
+
+@public
+def get_device_states(*args: Any) -> tuple[list[int], list[Any]]:
+    """The numbers of the GPUs on which these tensors lie, and the states of their random streams."""
+    devices = [ops.device(x).ordinal for x in trees.tensors_in(args) if ops.device(x).type == "cuda"]
+    return devices, [cuda.get_rng_state(device) for device in devices]
+
+
+@public(hints=("device_type",))
+def set_device_states(devices: Iterable[int], states: Iterable[Any], *, device_type: str | None = None) -> None:
+    """Restore what `get_device_states` gave."""
+    for device, saved in zip(devices, states, strict=True):
+        cuda.set_rng_state(saved, device)
 
 
 def _chain(layers: list[Any], x: Any) -> Any:

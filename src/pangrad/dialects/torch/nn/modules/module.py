@@ -111,6 +111,13 @@ class Module(nn.Module):
         ordered = {name: OrderedDict(table) for name, table in tables.items() if not isinstance(table, OrderedDict)}
         super().__setstate__({**state, **ordered})
 
+    def __copy__(self) -> Self:
+        """The copy shares the very tables of members, so that one which is set in either shows in both."""
+        twin = type(self).__new__(type(self))
+        twin.__setstate__(self.__getstate__())
+        vars(twin).update({registry: vars(self)[registry].share_with(twin) for registry in tree.REGISTRIES})
+        return twin
+
     def __setattr__(self, name: str, value: Any) -> None:
         if isinstance(value, BaseParameter):
             if name in vars(self) and name not in self._parameters:
