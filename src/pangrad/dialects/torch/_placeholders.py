@@ -35,7 +35,9 @@ placeholders(
         "profiler": ["ProfilerActivity", "profile"],
         "futures": ["Future"],
         "fx": ["Graph", "GraphModule", "Node", "Proxy", "Tracer", "symbolic_trace"],
-        "nn.attention.flex_attention": ["BlockMask", "create_block_mask", "flex_attention"],
+        "nn.attention.flex_attention": [
+            "_DEFAULT_SPARSE_BLOCK_SIZE", "AuxRequest", "BlockMask", "create_block_mask", "flex_attention",
+        ],
     },
 )  # fmt: skip
 
