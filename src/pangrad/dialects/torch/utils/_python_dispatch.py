@@ -1,0 +1,6 @@
+"""Taking over PyTorch's own operators, which pangrad can't offer: it has none of them."""
+
+
+def is_traceable_wrapper_subclass(_value: object) -> bool:
+    """False, since no such tensor can be made."""
+    return False
