@@ -16,7 +16,7 @@ from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
 from pangrad.export.onnx import DEFAULT_OPSET, OLDEST_OPSET, to_onnx
-from pangrad.export.onnx.sampling import FreeAxes, numbered
+from pangrad.export.portable.sampling import FreeAxes, numbered
 from pangrad.formats.atomic import atomic_write
 from pangrad.graph.tracing import tensors_in
 from pangrad.nn.hosting import Host, in_mode

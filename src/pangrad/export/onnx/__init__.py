@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from typing import IO, Any
 
 from pangrad.core.errors import UnsupportedError
-from pangrad.export.onnx.sampling import FreeAxes, trace_at_several_sizes
+from pangrad.export.portable.sampling import FreeAxes, trace_at_several_sizes
 from pangrad.formats.atomic import atomic_write
 
 DEFAULT_OPSET, OLDEST_OPSET = 17, 13
@@ -33,15 +33,15 @@ def to_onnx(
     """
     if find_spec("onnx") is None:
         raise UnsupportedError("Exporting needs the onnx library: pip install 'pangrad[onnx]'.")
-    from pangrad.export.onnx.assembly import assemble, require_opset
-    from pangrad.export.onnx.probing import check_turning_points
+    from pangrad.export.onnx.assembly import assemble, evaluate, require_opset
+    from pangrad.export.portable.probing import check_turning_points
 
     require_opset(opset, OLDEST_OPSET)
     examples = example if isinstance(example, tuple) else (example,)
     samples = trace_at_several_sizes(model, examples, input_names, free_axes)
     build = partial(assemble, output_names=output_names, opset=opset, metadata=metadata or {})
     proto = build(samples)
-    check_turning_points(samples, proto, build)
+    check_turning_points(samples, proto.graph, lambda more: build(more).graph, partial(evaluate, proto))
     if isinstance(path, str | os.PathLike):
         with atomic_write(path) as file:
             file.write(proto.SerializeToString())

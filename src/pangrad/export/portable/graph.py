@@ -1,4 +1,4 @@
-"""The ONNX graph under construction, and the traces' steps and values seen side by side."""
+"""The graph under construction, and the traces' steps and values seen side by side."""
 
 from __future__ import annotations
 
@@ -7,16 +7,14 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
-import onnx
-from onnx import helper, numpy_helper
 
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.shapes import Shape
-from pangrad.export.onnx.sampling import FIX_IT
+from pangrad.export.portable.sampling import FIX_IT
 from pangrad.graph.tracing import Value
 
 T = TypeVar("T")
@@ -99,8 +97,13 @@ class Node:
         return same([getattr(op, name) for op in self.ops], name)
 
 
-def element_type(dtype: Any) -> int:
-    return helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+class Operation(NamedTuple):
+    """One of ONNX's operators, on named values. An input that is left out has an empty name."""
+
+    kind: str
+    inputs: list[str]
+    outputs: list[str]
+    attributes: dict[str, Any]  # an element type is a NumPy dtype
 
 
 def integers(values: Any) -> np.ndarray:
@@ -110,9 +113,9 @@ def integers(values: Any) -> np.ndarray:
 class Graph:
     """Methods take tensors as wires, names or arrays, and return names."""
 
-    def __init__(self, opset: int) -> None:
-        self.opset = opset
-        self.nodes: list[onnx.NodeProto] = []
+    def __init__(self, opset: int, offers: Callable[[str], bool] = lambda _: True) -> None:
+        self.opset, self._offers = opset, offers
+        self.nodes: list[Operation] = []
         self.constants: dict[str, np.ndarray] = {}
         self._taken: set[str] = set()
         self._serial = itertools.count()
@@ -150,20 +153,20 @@ class Graph:
         return x if isinstance(x, str) else "" if x is None else self.constant(np.asarray(x))
 
     def several(self, kind: str, count: int, *inputs: Any, **attributes: Any) -> list[str]:
-        if not onnx.defs.has(kind, self.opset):
+        if not self._offers(kind):
             raise Inexpressible(f"opset {self.opset} has no {kind}. Choose a later one.")
         names = [self.name_of(x) for x in inputs]
         while names and not names[-1]:
             names.pop()
         outputs = [self.claim(kind.lower()) for _ in range(count)]
-        self.nodes.append(helper.make_node(kind, names, outputs, f"{outputs[0]}_node", **attributes))
+        self.nodes.append(Operation(kind, names, outputs, attributes))
         return outputs
 
     def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
         return self.several(kind, 1, *inputs, **attributes)[0]
 
     def cast(self, x: Any, dtype: Any) -> str:
-        return x.name if isinstance(x, Wire) and x.dtype == dtype else self.op("Cast", x, to=element_type(dtype))
+        return x.name if isinstance(x, Wire) and x.dtype == dtype else self.op("Cast", x, to=np.dtype(dtype))
 
     def transpose(self, x: Any, axes: Sequence[int]) -> str:
         return self.name_of(x) if list(axes) == sorted(axes) else self.op("Transpose", x, perm=list(axes))
@@ -222,9 +225,6 @@ class Graph:
                     product = self._size(factors[0]) if count == 1 else self.op("Mul", *map(self._size, factors))
                     return self.op("Add", self.op("Mul", product, integers([line[0]])), integers([line[1]]))
         raise Inexpressible(f"it uses an integer, {column} in turn, that is no multiple of a free size. {FIX_IT}")
-
-    def tensors(self, names: set[str]) -> list[onnx.TensorProto]:
-        return [numpy_helper.from_array(array, name) for name, array in self.constants.items() if name in names]
 
 
 def _line_through(xs: Sequence[int], ys: Sequence[int]) -> tuple[int, int] | None:

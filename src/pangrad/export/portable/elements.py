@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.core import dtypes
-from pangrad.export.onnx.graph import Graph, Inexpressible, Node, Wire, rule, same
+from pangrad.export.portable.graph import Graph, Inexpressible, Node, Wire, rule, same
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import Elementwise

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.export.onnx.graph import Graph, Inexpressible, Node, Wire, integers, rule, same
-from pangrad.export.onnx.sampling import FIX_IT
+from pangrad.export.portable.graph import Graph, Inexpressible, Node, Wire, integers, rule, same
+from pangrad.export.portable.sampling import FIX_IT
 from pangrad.ops.attention import Attention
 from pangrad.ops.convolutions import Convolution, ConvolutionInputGrad
 from pangrad.ops.normalization import Standardize

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.export.onnx.graph import Graph, Inexpressible, Node, Wire, integers, rule, same
+from pangrad.export.portable.graph import Graph, Inexpressible, Node, Wire, integers, rule, same
 from pangrad.ops import reductions
 from pangrad.ops.creation import Full
 from pangrad.ops.gathering import Embedding, Gather, Scatter

@@ -17,7 +17,7 @@ from pangrad.core.host import from_host
 from pangrad.core.shapes import resolve_axis
 from pangrad.core.storage import Storage
 from pangrad.core.tensor import BaseTensor
-from pangrad.export.onnx.decisions import turning_points, watching
+from pangrad.export.portable.decisions import turning_points, watching
 from pangrad.graph.tracing import Traversal, trace
 from pangrad.nn import tree
 from pangrad.nn.hosting import as_input, as_module, in_mode
