@@ -26,9 +26,11 @@ placeholders(
         "distributed.algorithms.join": ["Join"],
         "distributed.device_mesh": ["DeviceMesh", "init_device_mesh"],
         "distributed.fsdp": [
-            "CPUOffloadPolicy", "FSDPModule", "FullyShardedDataParallel", "MixedPrecisionPolicy", "OffloadPolicy",
-            "fully_shard",
+            "CPUOffload", "CPUOffloadPolicy", "FSDPModule", "FullyShardedDataParallel", "MixedPrecisionPolicy",
+            "OffloadPolicy", "ShardingStrategy", "fully_shard",
         ],
+        "distributed.fsdp.fully_sharded_data_parallel": ["FullyShardedDataParallel"],
+        "distributed.fsdp.wrap": ["transformer_auto_wrap_policy"],
         "distributed.rpc": [],
         "distributed.tensor": ["DTensor", "DeviceMesh", "distribute_tensor"],
         "distributed.tensor._utils": ["compute_local_shape_and_global_offset"],
