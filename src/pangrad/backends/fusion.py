@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from pangrad.backends.maps import Map, Output
@@ -14,8 +14,10 @@ _MOST_VIEWS = 24
 _MOST_OPERATIONS = 160
 
 
-def fuse(stages: Iterable[Any], exact: bool) -> list[Any]:
+def fuse(stages: Iterable[Any], exact: bool, join: Callable[[Any, Map], Any] | None = None) -> list[Any]:
     """Move each map up into the last stage that it must follow, if that is a map over the same points.
+
+    Or else, with a back end's own `join`, if that makes one stage of the two.
 
     A stage that is not a map has `reads`, `writes` and `check`. No write to an argument moves ahead of a check.
     If the bits must be `exact`, reductions are left alone: their views decide which axes merge, and so their order.
@@ -33,7 +35,11 @@ def fuse(stages: Iterable[Any], exact: bool) -> list[Any]:
             if any(memory.position is not None for memory in writes):
                 follows.append(last_check)
             host = max(follows)
-            if host >= 0 and _may_change(fused[host], exact) and (joined := _join(fused[host], stage)):
+            if (
+                host >= 0
+                and (join or _may_change(fused[host], exact))
+                and (joined := (join or _join)(fused[host], stage))
+            ):
                 place, fused[host] = host, joined
         elif not isinstance(stage, Map) and stage.check:
             last_check = place

@@ -22,7 +22,7 @@ from pangrad.core.tape import Branch, Call, Node
 from pangrad.core.tensor import BaseTensor, ViewOrigin, new_tensor
 from pangrad.core.transfer import together
 
-_KERNELS = os.environ.get("PANGRAD_KERNELS") != "off"
+KERNELS = os.environ.get("PANGRAD_KERNELS") != "off"
 _plan_cache = caches.Cache[Plan](48 << 20)
 _abstract_plan_cache = caches.Cache[Plan](16 << 20)  # made for their shapes alone, so with no kernels
 _plans = _plan_cache.entries
@@ -201,7 +201,7 @@ def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> 
             plan.results = (result.strided(result.shape, layout[0]),)
             plan.shift = layout[1] * source.dtype.itemsize
     else:
-        if _KERNELS and not state.abstract and plan.device is not META and all(spec.size for spec in tensors):
+        if KERNELS and not state.abstract and plan.device is not META and all(spec.size for spec in tensors):
             backend_for(plan.device.type).prepare(plan)
         if plan.launch is None:
             plan.results = tuple(spec.public for spec in plan.results)

@@ -23,6 +23,8 @@ from pangrad.core.tensor import BaseTensor, new_tensor
 def catch_up(x: BaseTensor, *, for_writing: bool = False) -> None:
     """Run, or wait for, the recorded ops that must come before this use of the tensor's memory."""
     storage = x._storage
+    if for_writing:
+        storage.derived = None
     if (recorder := storage.recorder) is not None:
         recorder.flush()
     elif (recorder := state.recorder) is not None:

@@ -170,6 +170,9 @@ class Backend(Protocol):
 
     def compile_trace(self, trace: Any) -> Program: ...
 
+    def convolve(self, x: BaseTensor, weight: BaseTensor, bias: BaseTensor | None, attrs: tuple[Any, ...]) -> Any:
+        """The CPU's convolution with fixed weights."""
+
 
 class Recorder(Protocol):
     def record(self, plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:

@@ -11,7 +11,7 @@ from pangrad.core.device import CPU, Device
 from pangrad.core.primitive import Plan
 from pangrad.core.spec import Spec
 from pangrad.core.storage import PendingStorage, Storage, new_storage
-from pangrad.core.stretch import Stretch
+from pangrad.core.stretch import Stretch, writing
 from pangrad.core.tensor import BaseTensor
 
 # A longer recording is run in pieces, which bounds its memory and the time to compile it.
@@ -83,6 +83,7 @@ class Recorder:
         stretch.open = True
         if plan.op.writes:
             stretch.writes = True
+            writing.add(stretch)
         if stretch.urgent or len(stretch.notes) > _MOST_NOTES:
             self.flush()
         return results

@@ -36,6 +36,7 @@ class Storage:
         "release",
         "recorder",
         "slot",
+        "derived",
         "__weakref__",
     )
 
@@ -49,6 +50,7 @@ class Storage:
         self.release = MethodType(block[2], block)
         self.recorder: Any = None
         self.slot: int
+        self.derived: Any  # see `derived.py`; as a rule it is never set
 
     @property
     def shared(self) -> bool:
@@ -63,7 +65,7 @@ class Storage:
 
     def export(self) -> np.ndarray:
         """The bytes, for an array that the user may keep."""
-        self.aliased = True
+        self.aliased, self.derived = True, None
         lent = self.lease() if self.lease else None
         if lent is None:
             self.release = MethodType(DROP, self.address)

@@ -30,6 +30,9 @@ _BYTES_PER_STEP = 8 << 10  # of a program, with its plan
 _GRACE_SECONDS = 2.0  # for which an interrupted program goes on, so that a step of ordinary length ends whole
 
 
+writing: set[Stretch] = set()  # those of any thread whose writes have been counted, but not made yet
+
+
 class _Compiled(NamedTuple):
     program: Program
     sizes: list[int]  # of the outputs
@@ -96,6 +99,7 @@ class Stretch:
     def _complete(self, deadline: float) -> None:
         self.open, self.sealed = False, True
         if self._done or not self.notes:
+            writing.discard(self)
             return
         started = self._started or self._start()
         with started.lock:
@@ -106,6 +110,7 @@ class Stretch:
                     raise TimeoutError
             self._hand_over(started.outputs)
             self._done = True
+        writing.discard(self)
 
     def _start(self) -> _Started:
         alive = [storage for reference in self.results if (storage := reference()) is not None]
@@ -147,6 +152,7 @@ class Stretch:
             if (storage := reference()) is not None and storage.recorder is self:
                 storage.recorder = _NeverRun
         self._done = True
+        writing.discard(self)
         while self.undos and self.undos[-1][0] > first_lost:
             self.undos.pop()[1]()
 

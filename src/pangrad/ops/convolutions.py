@@ -8,11 +8,14 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.dispatch import apply
+from pangrad.core.derived import is_fixed
+from pangrad.core.device import CPU
+from pangrad.core.dispatch import KERNELS, apply, backend_for
 from pangrad.core.errors import ShapeError
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import differ
 from pangrad.core.spec import Spec
+from pangrad.core.state import state
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.products import require_one_dtype, widened
@@ -152,7 +155,11 @@ def conv(
 
     `padding` is a size, a size or a (before, after) pair for each axis, "valid" or "same".
     """
-    return apply(Convolution, (x, weight, bias), (hashable(stride), hashable(padding), hashable(dilation), groups))
+    attrs = (hashable(stride), hashable(padding), hashable(dilation), groups)
+    if is_fixed(weight) and KERNELS and x._spec.device is weight._spec.device is CPU:
+        x, weight, bias = state.autocast(Convolution, (x, weight, bias)) if state.autocast else (x, weight, bias)
+        return backend_for("cpu").convolve(x, weight, bias, attrs)
+    return apply(Convolution, (x, weight, bias), attrs)
 
 
 def conv_transpose(

@@ -6,7 +6,7 @@ import operator
 from typing import Any, NamedTuple, cast
 
 from pangrad import ops
-from pangrad.core import dtypes
+from pangrad.core import dtypes, locks
 from pangrad.core.dispatch import apply, as_operand, node_of
 from pangrad.core.host import from_host
 from pangrad.core.state import state
@@ -132,8 +132,9 @@ def setitem(x: BaseTensor, index: Any, value: Any, *, integers_first: bool = Fal
         ops.inplace(ops.scatter, source, indices, value, axis=axis, mode=mode)
     else:
         ops.settle(source)
-        before_write(source)
-        apply(Put, (source, value, *indices), (axis, True, mode))
+        with locks.engine:
+            before_write(source)
+            apply(Put, (source, value, *indices), (axis, True, mode))
 
 
 def _without_leading_ones(value: Any, rank: int) -> Any:

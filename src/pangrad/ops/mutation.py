@@ -95,6 +95,7 @@ def before_write(x: BaseTensor) -> None:
         raise ValueError("This tensor shows a read-only NumPy array; copy it before writing.")
     if not (x if x._view is None else x._view.base)._unversioned:
         storage.version[0] += 1
+    storage.derived = None
 
 
 def _prepare_layout(x: BaseTensor) -> None:
@@ -117,9 +118,15 @@ def update(
     specs, and returns the new values of the members at the places `writes`. Numbers may change from
     call to call at no cost; options are fixed in the kernel and may steer Python control flow.
     """
-    if not groups:
-        return
-    numbers = numbers or {}
+    if groups:
+        with locks.engine:  # or two threads' additions could lose each other
+            _update(rule, groups, numbers or {}, writes, options)
+
+
+def _update(
+    rule: Rule, groups: Sequence[Sequence[BaseTensor]], numbers: Mapping[str, Any], writes: Sequence[int],
+    options: Mapping[str, Any],
+) -> None:  # fmt: skip
     operands = list(numbers.values())
     for group in groups:
         operands += group
@@ -134,8 +141,7 @@ def update(
     fixed = (("rule", rule), ("writes", tuple(writes)), *options.items())
     attrs = (_placed, len(groups[0]), tuple(numbers), fixed)
     try:
-        with locks.engine:  # or two threads' additions could lose each other
-            apply(Update, operands, attrs)
+        apply(Update, operands, attrs)
     except DeviceError as error:  # found out by trying, so that tensors on one device pay nothing for it
         devices = {x._spec.device for x in operands if isinstance(x, BaseTensor)}
         if isinstance(error, OutOfMemoryError) or len(devices) == 1:
@@ -215,8 +221,9 @@ def _store(target: BaseTensor, value: Any) -> None:
             value = copy(borrow(value))  # they may overlap
     if target._spec.private:
         _prepare_layout(target)
-    before_write(target)
-    apply(Update, (target, value), _ASSIGN)
+    with locks.engine:
+        before_write(target)
+        apply(Update, (target, value), _ASSIGN)
 
 
 def write(target: TensorT, value: Any) -> TensorT:

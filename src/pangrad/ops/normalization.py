@@ -10,6 +10,8 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.derived import is_fixed, kept
+from pangrad.core.device import CPU
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError, ShapeError
@@ -145,6 +147,19 @@ _gain = elementwise("rescale", lambda variance, eps, scale: scale / expr.sqrt(va
 _rescale = elementwise("rescale", lambda x, mean, gain, shift: (x - mean) * gain + shift)
 
 
+def _terms(variance: BaseTensor, mean: BaseTensor, *rest: Any) -> list[Any]:
+    """The mean, gain and shift, ready to broadcast."""
+    *given, scales, shifts, eps, shape = rest
+    gain = _gain(variance, eps, given[0] if scales else 1)
+    return [ops.reshape(mean, shape), ops.reshape(gain, shape), ops.reshape(given[-1], shape) if shifts else 0]
+
+
+def _copied_terms(*arguments: Any) -> list[Any]:
+    """A view would keep its own storage alive."""
+    with ops.no_grad():
+        return [ops.copy(term) if isinstance(term, BaseTensor) else term for term in _terms(*arguments)]
+
+
 def rescale(
     x: TensorT,
     mean: BaseTensor,
@@ -160,6 +175,8 @@ def rescale(
     shape: Shape = (x._spec.shape[axis], *[1] * (x._spec.rank - axis - 1))
     if mean._spec.shape != shape[:1]:
         raise ShapeError(f"Statistics of shape {mean._spec.shape} don't fit axis {axis} of shape {x._spec.shape}.")
-    gain = ops.reshape(_gain(variance, eps, 1 if scale is None else scale), shape)
-    result = _rescale(x, ops.reshape(mean, shape), gain, 0 if shift is None else ops.reshape(shift, shape))
+    given = [part for part in (variance, mean, scale, shift) if part is not None]
+    settings = (scale is not None, shift is not None, eps, shape)
+    terms = kept(_copied_terms, given, *settings) if is_fixed(*given) and x._spec.device is CPU else None
+    result = _rescale(x, *(terms or _terms(*given, *settings)))
     return ops.astype(result, x._spec.dtype, copy=False)

@@ -11,7 +11,7 @@ from pangrad.core import dispatch
 
 @pytest.fixture
 def without_kernels(monkeypatch):
-    monkeypatch.setattr(dispatch, "_KERNELS", False)
+    monkeypatch.setattr(dispatch, "KERNELS", False)
     dispatch.forget_plans()
     yield
     dispatch.forget_plans()

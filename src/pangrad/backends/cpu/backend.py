@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from pangrad.backends import planning
+from pangrad.backends import fusion, planning
 from pangrad.backends.cpu import templates
+from pangrad.backends.cpu.epilogues import with_epilogue
+from pangrad.backends.cpu.inference import convolve as convolve
 from pangrad.backends.cpu.lowering import Work
 from pangrad.backends.cpu.program import Program
 from pangrad.backends.cpu.regions import Region
@@ -21,6 +23,8 @@ from pangrad.core.trace import Trace
 def _program(
     stages: Sequence[Map | Region], arity: int, plans: Sequence[Plan], unhurried: int | None = None
 ) -> Program:
+    if len(plans) > 1:
+        stages = fusion.fuse(stages, False, with_epilogue)
     program = Program(regions_of(stages), arity, unhurried)
     if profiling.active is not None:
         program.report_to(profiling.active, [plan.op.name for plan in plans])

@@ -120,14 +120,22 @@ class Encoding:
             for part, repeats in ((region.before, (0, 0)), (region.calls, (0, last)), (region.after, (last, last)))
             for call in part
         ]
+        for case, part in enumerate(region.cases):
+            at = len(calls) - len(region.after)
+            calls[at:at] = [
+                self._encode_call(call, (0, last), counters, case if len(region.cases) > 1 else None) for call in part
+            ]
         shared = at_least(region.chunks, 2) * at_least(region.cycles, WORTH_SHARING)
         words = [region.chunks, shared, last + 1, len(calls), len(loops), *(blocks.count for blocks in loops)]
         words += itertools.chain(*calls)
         return [len(words) + 1, *words]
 
-    def _encode_call(self, call: Call, repeats: tuple[int, int], counters: dict[Blocks, int]) -> list[int]:
+    def _encode_call(
+        self, call: Call, repeats: tuple[int, int], counters: dict[Blocks, int], case: int | None = None
+    ) -> list[int]:
         arguments, wanted = call.arguments, runtime.ALWAYS if call.wanted is None else call.wanted
         words = [0, call.kernel.address, *repeats, len(arguments) - (call.wanted is not None), wanted]
+        words.append(runtime.ALWAYS if case is None else case)
         for offset, steps, cap, buffer, _, _ in arguments if call.wanted is None else [arguments[-1], *arguments[:-1]]:
             slot, start = self._locate(buffer) if buffer else (runtime.ZERO_SLOT, 0)
             terms: list[int] = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import operator
 from collections.abc import Callable, Sequence
@@ -123,6 +124,14 @@ def _replace_leaves(tree: Any, kind: type, replace: Callable[[Any], Any]) -> Any
     return tuple.__new__(tuple if type(tree) is list else type(tree), items)
 
 
+class Tiles(NamedTuple):
+    """A region's result, of which each chunk, or `each_repeat` of one, finishes the part that these loops are at."""
+
+    whole: View
+    loops: Sequence[tuple[int, Blocks]]  # each with the axis that it divides
+    each_repeat: bool = False
+
+
 class Region(NamedTuple):
     """For each chunk of `grid`, on any thread: call `before`, then `calls` for each of `repeats`, then `after`.
 
@@ -141,11 +150,21 @@ class Region(NamedTuple):
     origins: tuple[int, ...] = (0,)  # the steps of the trace that it works for
     in_place: Sequence[tuple[Buffer, Buffer]] = ()  # a result and an input, if they may be one memory
     tables: Sequence[Any] = ()  # arrays whose addresses the calls hold, kept alive here
+    tiles: Tiles | None = None  # if a map of the result may be done as each part is finished
+    cases: Sequence[Sequence[Call]] = ()  # more `calls`, for each block of the grid's last loop its own
 
     def moved(self, places: Places, origins: tuple[int, ...]) -> Region:
         before, calls, after = ([call.moved(places) for call in part] for part in (self.before, self.calls, self.after))
         pairs = [(places[new][0], places[old][0]) for new, old in self.in_place if self._stays_apart(old, places)]
-        return self._replace(before=before, calls=calls, after=after, origins=origins, in_place=pairs)
+        return self._replace(
+            before=before,
+            calls=calls,
+            after=after,
+            origins=origins,
+            in_place=pairs,
+            tiles=self.tiles and self.tiles._replace(whole=self.tiles.whole.moved(places)),
+            cases=[[call.moved(places) for call in case] for case in self.cases],
+        )
 
     def _stays_apart(self, buffer: Buffer, places: Places) -> bool:
         """Whether no other operand turns out to lie in the same memory."""
@@ -160,7 +179,8 @@ class Region(NamedTuple):
 
     @property
     def arguments(self) -> list[Argument]:
-        return [argument for call in (*self.before, *self.calls, *self.after) for argument in call.arguments]
+        calls = itertools.chain(self.before, self.calls, *self.cases, self.after)
+        return [argument for call in calls for argument in call.arguments]
 
     @property
     def reads(self) -> set[Buffer]:

@@ -4,11 +4,12 @@ A program is a list of 64-bit words, written by `program.py`:
 
     program:  arguments, regions, releases the GIL?, lasting slots, each argument's kind, then the regions
     region:   words, chunks, shared?, repeats, calls, loops, each loop's count, then the calls
-    call:     words, kernel, first repeat, last repeat, arguments, wanted, then the arguments
+    call:     words, kernel, first repeat, last repeat, arguments, wanted, case, then the arguments
     argument: slot, offset, cap, terms, then each term's (counter, step)
 
 An argument's value is `min(slots[slot] + offset + sum(counters[counter] * step), cap)`. Unless `wanted` is
-`ALWAYS`, an extra argument comes first, and the call is made only if it points to that value.
+`ALWAYS`, an extra argument comes first, and the call is made only if it points to that value. Unless `case`
+is `ALWAYS`, only the chunks at that place in the innermost loop make the call.
 
 A program that has the address of lasting slots is left to the workers: the launcher returns at its first shared
 region, and whoever ends a region starts the next. The next launch that wants the workers helps to finish it.
@@ -96,7 +97,7 @@ def _run_chunk(target: Target) -> Function:
     region, slots, chunk, worker = f.pointer(f.parameters[0]), f.pointer(f.parameters[1]), *f.parameters[2:]
     counters, arguments = _words(f, FIRST_LOOP_COUNTER + MOST_LOOPS), _words(f, MOST_ARGUMENTS)
     repeats, calls, loops = region[3], region[4], region[5]
-    counters[WORKER_COUNTER] = worker
+    counters[WORKER_COUNTER], counters[FIRST_LOOP_COUNTER] = worker, 0
     rest = Variable(chunk)
     for loop in f.loop(loops):
         count = region[loop + 6]
@@ -117,7 +118,8 @@ def _run_chunk(target: Target) -> Function:
         for _ in f.loop(calls):
             call = region + next_call.value
             next_call.value += call[0]
-            runs, position = Variable((call[2] <= repeat) & (repeat <= call[3])), Variable(f.index(6))
+            is_ours = call[6].equals(ALWAYS) | call[6].equals(counters[FIRST_LOOP_COUNTER])
+            runs, position = Variable((call[2] <= repeat) & (repeat <= call[3]) & is_ours), Variable(f.index(7))
             with f.when(runs.value & ~call[5].equals(ALWAYS)):
                 runs.value = f.pointer(take_argument(call, position))[0].equals(call[5])
             with f.when(runs.value):

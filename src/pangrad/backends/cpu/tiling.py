@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from pangrad.backends.cpu import target
 from pangrad.backends.cpu.kernels.contraction import Loop, Operands, Tiling, contraction_kernel
 from pangrad.backends.cpu.regions import Argument, Call, address, dynamic
-from pangrad.backends.unknowns import decision
+from pangrad.backends.unknowns import decision, smaller
 from pangrad.backends.views import Blocks, Prefix, Size, View, largest, merged
-from pangrad.core.dtypes import DType
+from pangrad.core.dtypes import DType, uint8
 
 # Each row with a stride that is not compiled in takes a general register.
 _MOST_DYNAMIC_ROWS = 8
 _MOST_ROWS = 16
+_LINE_BYTES = 64
 
 
 def cycles_of(products: int, dtype: DType) -> float:
@@ -70,11 +72,13 @@ def contraction(
     lanes: int | None = None,
     accumulate: Argument | None = None,
     fixed: bool = False,
+    ahead: View | None = None,
 ) -> Call:
     """`c = bias + a * b`, summed over the axes along which c has size 1. The views have one rank, and are broadcast.
 
     `rows` and `columns` are the axes to tile. Either the axis `lanes` is one vector long, or the columns are
-    one panel, contiguous in b and c. `fixed` compiles the rows' strides in, which allows taller tiles.
+    one panel, contiguous in b and c. `fixed` compiles the rows' strides in, which allows taller tiles. `ahead`
+    is dense memory that the next chunk will read: it is fetched meanwhile, evenly through the call.
     """
     rows, columns, lanes = rows % c.rank, columns % c.rank, lanes and lanes % c.rank
     given = (a, b, c, c.strided([1] * c.rank, c.strides) if bias is None else bias)
@@ -110,7 +114,14 @@ def contraction(
         [*map(_passed, sums[:-1]), (sums[-1] if fixed else _passed(sums[-1]))._replace(size=dynamic(sums[-1].size))],
         tiling,
         accumulate,
+        ahead and (address(ahead._replace(dtype=uint8)), _pace(ahead, tiling, row_loop, [*outer, *sums], column_loop)),
     )
+
+
+def _pace(ahead: View, tiling: Tiling, rows: Loop, loops: Sequence[Loop], columns: Loop) -> Argument:
+    steps = -(-largest(rows.size) // tiling.rows) * math.prod(largest(loop.size) for loop in loops)
+    steps *= -(-largest(columns.size) // (tiling.lanes.size * (tiling.vectors or tiling.last_vectors)))
+    return dynamic(smaller(256 * ahead.size * ahead.dtype.itemsize // steps, 256 * _LINE_BYTES))
 
 
 def _passed(loop: Loop) -> Loop:

@@ -62,8 +62,13 @@ def contraction_kernel(
     sums: Sequence[Loop],
     tiling: Tiling,
     accumulate: Value | None,
+    ahead: tuple[Pointer, Value] | None,
 ) -> None:
-    """Where `accumulate` is not 0, the sums are added to what c holds, in place of the bias."""
+    """Where `accumulate` is not 0, the sums are added to what c holds, in place of the bias.
+
+    `ahead` is memory that a later call will read, and how many 256ths of a byte to fetch of it at each step.
+    """
+    fetched = Variable(f.index(0))
     unit = tiling.lanes.size if tiling.packed else 1
     for place in _nest(f, outer, operands):
         for column, vectors, mask in _column_tiles(f, columns.size, unit, tiling):
@@ -77,6 +82,9 @@ def contraction_kernel(
                 for a_offset, b_offset in _offsets(f, sums):
                     if tiling.fetches_ahead:
                         (corner.a + a_offset + _ROWS_AHEAD).prefetch()
+                    if ahead is not None:
+                        (ahead[0] + (fetched.value >> 8)).prefetch()
+                        fetched.value += ahead[1]
                     tile.step(a_offset, b_offset)
                 tile.store(accumulate)
 

@@ -10,7 +10,7 @@ from pangrad.backends.cpu import target
 from pangrad.backends.cpu.kernels.contraction import PAIRS
 from pangrad.backends.cpu.lowering import skinny
 from pangrad.backends.cpu.lowering.work import Work, lowers
-from pangrad.backends.cpu.regions import Argument, Call, Region, chunks_for, even_blocks, position
+from pangrad.backends.cpu.regions import Argument, Call, Region, Tiles, chunks_for, even_blocks, position
 from pangrad.backends.cpu.scheduling import call_of
 from pangrad.backends.cpu.tiling import contraction, cycles_of, panel_width
 from pangrad.backends.lowering.work import require
@@ -32,7 +32,7 @@ _FEWEST_CHUNKS, _AMPLE_CHUNKS = 4, 32  # that grouping panels may leave, and tha
 _WORTH_TRANSPOSING = 128  # columns
 _LARGEST_TRANSPOSED = 64 << 20  # bytes
 _MOST_GROUPED = 4  # panels
-_FEW_ROWS = 6  # that read b once, where it lies
+_FEW_ROWS = 8  # that read b once, where it lies
 _WORTH_STREAMING = 1 << 16  # elements of b
 _DEEP = 512  # steps of a sum, from which panels are no longer grouped
 
@@ -48,10 +48,12 @@ def _panels_of(x: View, start: int, count: int, width: int) -> View:
     return x.narrow(1, start, count * width).split(1, count).move(1, 0)
 
 
-def _panel_products(a: View, b: View, c: View, accumulate: Argument | None, bias: View | None = None) -> Call:
+def _panel_products(
+    a: View, b: View, c: View, accumulate: Argument | None, bias: View | None = None, ahead: View | None = None
+) -> Call:
     """`c = a @ b + bias` for each panel of b, c and the bias."""
     operands = (a.insert(0).insert(3), b.insert(1), c.insert(2), bias and bias.insert(2))
-    return contraction(*operands, rows=1, columns=3, accumulate=accumulate)
+    return contraction(*operands, rows=1, columns=3, accumulate=accumulate, ahead=ahead)
 
 
 def products(a: View, b: View, c: View, accumulate: Argument | None = None) -> list[Call]:
@@ -178,6 +180,12 @@ def _in_blocks(work: Work, a: View, factor: _Factor, c: View, bias: View | None)
     most_depth = most_depth if a.strides[-1] == 1 else smaller(most_depth, _DEPTH_IF_TRANSPOSED)
     passes = even_blocks(depth, -(-depth // most_depth), 16, ragged=True)
     samples = [Blocks(size) for size in batch]
+    tiles = Tiles(c, (*enumerate(samples), (-2, bands), (-1, groups)))
+    # Weights by rows: the next group's follow this one's in memory.
+    fetches = not batch and b.strides == (1, depth) and b.size * b.dtype.itemsize > _PACKED_BYTES and passes.count == 1
+    ahead = b.part(1, groups).shifted(groups.size * depth * b.dtype.itemsize) if fetches else None
+    if not batch and ahead is None and a.size > 4 * b.size and a.strides == (depth, 1):
+        ahead = a.part(0, bands).shifted(bands.size * depth * a.dtype.itemsize) if passes.count == 1 else None
     for sample in samples:
         a, b, c = a.select(0, sample), b.select(0, sample), c.select(0, sample)
 
@@ -194,8 +202,8 @@ def _in_blocks(work: Work, a: View, factor: _Factor, c: View, bias: View | None)
         a, calls = _packed(_Factor(a), a.dtype, spare=16)
         packing += calls
     accumulate = position(passes)
-    call = _panel_products(a, b, c, accumulate, bias and panels(bias.insert(0)))
-    work.add(Region([*packing, call], cycles, [*samples, bands, groups], passes, flops=flops))
+    call = _panel_products(a, b, c, accumulate, bias and panels(bias.insert(0)), ahead)
+    work.add(Region([*packing, call], cycles, [*samples, bands, groups], passes, flops=flops, tiles=tiles))
 
 
 def _packed(factor: _Factor, dtype: DType, spare: int = 0) -> tuple[View, list[Call]]:

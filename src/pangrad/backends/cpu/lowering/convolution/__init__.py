@@ -17,18 +17,22 @@ from pangrad.backends.maps import filling
 from pangrad.backends.views import View
 from pangrad.core.dtypes import is_floating
 from pangrad.core.shapes import Shape
+from pangrad.core.spec import Spec
 from pangrad.ops.convolutions import Convolution, ConvolutionInputGrad, ConvolutionWeightGrad
 from pangrad.ops.windows import Window
 
 
-def _lanes(work: Work, weight_shape: Shape, groups: int) -> int:
+def lanes_for(images: Spec, weight_shape: Shape, groups: int) -> int:
     """Samples go in the lanes if channels would leave many idle. All passes agree, so none converts a layout."""
-    images = work.plan.operands[0]
-    require(is_floating(images.dtype))
-    lanes, (outputs, inputs) = work.lanes(images.dtype), weight_shape[:2]
+    lanes, (outputs, inputs) = Work.lanes(images.dtype), weight_shape[:2]
     wasteful = outputs % lanes or (inputs % lanes and inputs > 4)
     fits = groups == 1 and images.shape[0] % lanes == 0 and max(inputs, outputs) < 64
     return lanes if wasteful and fits and not chose_channels_last(images) else 0
+
+
+def _lanes(work: Work, weight_shape: Shape, groups: int) -> int:
+    require(is_floating(work.plan.operands[0].dtype))
+    return lanes_for(work.plan.operands[0], weight_shape, groups)
 
 
 def _method(parts: Parts, *, for_weights: bool = False) -> ModuleType:
@@ -36,11 +40,20 @@ def _method(parts: Parts, *, for_weights: bool = False) -> ModuleType:
 
 
 @lowers(Convolution)
-def convolution(work: Work, op: Convolution, x: View, weight: View, bias: View | None) -> None:
+def lower_convolution(
+    work: Work,
+    op: Convolution,
+    x: View,
+    weight: View,
+    bias: View | None,
+    prepared: tuple[ModuleType, View] | None = None,
+) -> None:
+    """`prepared` is a method, and the weights as it has prepared them."""
     lanes = _lanes(work, weight.shape, op.groups)
     y = image_result(work, lanes, work.plan.operands[0])
     parts = split_into_parts(work, x, weight, y, Slide(*op.window[1:4]), op.groups, lanes)
-    _method(parts).correlate(work, parts, bias and work.contiguous(bias))
+    method, weights = prepared or (_method(parts), None)
+    method.correlate(work, parts, bias and work.contiguous(bias), weights)
 
 
 @lowers(ConvolutionWeightGrad)

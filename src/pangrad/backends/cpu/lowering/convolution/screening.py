@@ -9,7 +9,7 @@ from pangrad.backends.cpu.kernels.screening import Span, Squares
 from pangrad.backends.cpu.lowering.work import Work
 from pangrad.backends.cpu.regions import WORTH_SHARING, Call, address, dynamic
 from pangrad.backends.cpu.scheduling import schedule
-from pangrad.backends.maps import Map, filling
+from pangrad.backends.maps import Map, copying, filling
 from pangrad.backends.views import Blocks, View, largest, scratch, temporary
 from pangrad.core import dtypes
 
@@ -43,12 +43,13 @@ class Peaks:
 class Flags:
     """Words that say what must be done again: anything at all, everything, and each image."""
 
-    def __init__(self, work: Work, images: int = 0) -> None:
+    def __init__(self, work: Work, images: int = 0, first: View | None = None) -> None:
+        """They start as the word `first` is, or else clear."""
         self._work = work
         self._all = temporary((2 + 2 * images,), dtypes.int64)  # the last share's loop may run past the last image
         self.any, self.everything = self._all.select(0, 0), self._all.select(0, 1)
         self._images = self._all.narrow(0, 2, images)
-        work.add(filling(self._all, 0))
+        work.add(filling(self._all, 0) if first is None else copying(self._all, first))
 
     def screening_weights(self, w: View) -> Call:
         """`w` is (row, column, in, out), and contiguous but for being a slice of the inputs."""
@@ -80,5 +81,6 @@ class Flags:
                         cycles=min(region.cycles, WORTH_SHARING),  # as a rule it has nothing to do
                         flops=0,
                         in_place=(),
+                        tiles=None,
                     )
                 )

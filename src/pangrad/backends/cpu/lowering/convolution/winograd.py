@@ -19,6 +19,9 @@ from pangrad.backends.cpu.scheduling import call_of
 from pangrad.backends.cpu.tiling import contraction
 from pangrad.backends.maps import copying, filling
 from pangrad.backends.views import Blocks, Size, View, largest, merged, scratch, temporary
+from pangrad.core.dtypes import int64
+from pangrad.core.shapes import Shape, dense_strides
+from pangrad.ops.windows import Window
 
 TILE, PATCH = 4, 6
 _LEAST_FLOPS = 100_000_000  # smaller layers keep the direct method's closer rounding
@@ -28,24 +31,43 @@ _WEIGHTS_PER_TILE = 512
 _TILES_BYTES = 256 << 10  # of transformed tiles, in and out, at a time
 _LEAST_TILES, _LEAST_TILES_IF_UNCACHED = 24, 64
 _CHANNELS_PER_SLICE = 64
+_LEAST_PREPARED_TILES = 12
+_ENOUGH_CHUNKS = 4  # from which the bands of an image stay together
+_HEAD = 16  # floats before the prepared weights, which hold their flag
+_BYTES_AHEAD = 32 << 10
+
+
+def _fits(window: Window, inputs: int, outputs: int) -> bool:
+    if (window.kernel, window.stride, window.dilation) != ((3, 3), (1, 1), (1, 1)) or inputs % 16 or outputs % 16:
+        return False
+    sides = zip(window.inputs, window.before, window.outputs, strict=True)
+    if any(before > 2 or count > size + before for size, before, count in sides):  # some window holds only padding
+        return False
+    return _tile_count(window) * TILE**2 < 1.5 * math.prod(window.outputs)
+
+
+def _tile_count(window: Window) -> int:
+    return math.prod(-(-size // TILE) for size in window.outputs)
 
 
 def pays(parts: Parts, *, for_weights: bool) -> bool:
-    if (parts.kernel, *parts.slide[:2]) != ((3, 3), (1, 1), (1, 1)) or parts.in_lanes or parts.w.shape[0] > 1:
+    (inputs, outputs), images = parts.w.shape[-2:], parts.y.shape[1]
+    window = Window(parts.kernel, *parts.slide, parts.x.shape[2:-2], parts.outputs)
+    if parts.in_lanes or parts.w.shape[0] > 1 or parts.w.dtype.itemsize != 4 or not _fits(window, inputs, outputs):
         return False
-    sides = zip(parts.x.shape[2:4], parts.slide.before, parts.outputs, strict=True)
-    if any(before > 2 or count > size + before for size, before, count in sides):  # some window holds only padding
-        return False
-    inputs, outputs = parts.w.shape[-2:]
-    covered = math.prod(-(-size // TILE) * TILE for size in parts.outputs)
-    tiles = parts.y.shape[1] * covered // TILE**2
+    tiles = images * _tile_count(window)
+    repays = inputs * outputs <= max(_CACHED_WEIGHTS, tiles * _WEIGHTS_PER_TILE) or (for_weights and tiles >= 32)
+    return repays and images > 1 and parts.flops >= _LEAST_FLOPS
+
+
+def pays_once_prepared(window: Window, images: int, weight_shape: Shape) -> bool:
+    """Then the weights need only be read, so fewer tiles repay them."""
+    outputs, inputs = weight_shape[:2]
+    flops = 2 * images * math.prod(window.outputs) * math.prod(weight_shape)
     return (
-        parts.w.dtype.itemsize == 4
-        and inputs % 16 == outputs % 16 == 0
-        and (inputs * outputs <= max(_CACHED_WEIGHTS, tiles * _WEIGHTS_PER_TILE) or (for_weights and tiles >= 32))
-        and parts.y.shape[1] > 1
-        and parts.flops >= _LEAST_FLOPS
-        and covered < 1.5 * math.prod(parts.outputs)
+        _fits(window, inputs, outputs)
+        and images * _tile_count(window) >= _LEAST_PREPARED_TILES
+        and flops >= _LEAST_FLOPS
     )
 
 
@@ -83,7 +105,10 @@ class _Bands:
         rows, self.columns = (-(-size // TILE) for size in parts.outputs)
         least = _LEAST_TILES if inputs * outputs <= _CACHED_WEIGHTS else _LEAST_TILES_IF_UNCACHED
         wanted = max(_TILES_BYTES // (PATCH**2 * (inputs + outputs) * 4), least)
-        self.rows = even_blocks(rows, -(-rows * self.columns // wanted))
+        count = -(-rows * self.columns // wanted)
+        self.rows = even_blocks(rows, count)
+        if image_count == 1 and self.rows.count % 2 and count > 1:  # or two threads would get uneven shares
+            self.rows = even_blocks(rows, 2 * self.rows.count)
         self.shares = even_blocks(image_count, min(most_shares, max(image_count * rows * self.columns // least, 2)))
         fitting = range(1, max(wanted // (rows * self.columns), 1) + 1)
         self.images = Blocks(image_count, max(n for n in fitting if self.shares.size % n == 0), self.shares)
@@ -141,53 +166,90 @@ def _by_panel(x: View) -> View:
     return x.split(-1, vectors // max(count for count in range(1, widest + 1) if vectors % count == 0))
 
 
-def _products(inputs: View, weights: View, outputs: View, accumulate: Argument | None = None) -> Call:
+def _products(
+    inputs: View, weights: View, outputs: View, accumulate: Argument | None = None, ahead: View | None = None
+) -> Call:
     """On the axes (side, side, panel, image, tile row, tile column, in, out). With `accumulate`, into the weights."""
     inputs = inputs.permute([3, 4, 0, 1, 2, 5]).insert(2).insert(7)
     outputs = _by_panel(outputs).permute([3, 4, 5, 0, 1, 2, 6]).insert(6)
     weights = _by_panel(weights).move(3, 2).insert(3, 3)
     if accumulate is None:
-        return contraction(inputs, weights, outputs, rows=5, columns=7, fixed=True)
+        return contraction(inputs, weights, outputs, rows=5, columns=7, fixed=True, ahead=ahead)
     return contraction(inputs, outputs, weights, rows=6, columns=7, accumulate=accumulate, fixed=True)
 
 
-def _transformed_weights(work: Work, w: View, flags: Flags) -> View:
-    inputs, outputs = w.shape[-2:]
-    w = work.contiguous(w)
-    points = temporary((PATCH, PATCH, inputs + 1, outputs), w.dtype).narrow(2, 0, inputs)  # a spare row, for the sets
-    slices = even_blocks(inputs, chunks_for(points.size / 4))
-    source, target = (x.part(2, slices).move(2, 0) for x in (w, points))
-    calls = [flags.screening_weights(w.part(2, slices)), _transform(winograd.spread_weights, source, target)]
-    work.add(Region(calls, points.size / 4, [slices]))
-    return points
+def _slice_width(outputs: int) -> int:
+    return max(size for size in range(16, _CHANNELS_PER_SLICE + 1, 16) if outputs % size == 0)
 
 
-def correlate(work: Work, parts: Parts, bias: View | None) -> None:
+def prepared_size(weight_shape: Shape) -> int:
+    return _HEAD + PATCH**2 * math.prod(weight_shape[:2])
+
+
+def _prepared_parts(prepared: View, inputs: int, outputs: int) -> tuple[View, View]:
+    """The word that says whether the weights are unfit, and them as (slice, side, side, in, out)."""
+    width = _slice_width(outputs)
+    shape = (outputs // width, PATCH, PATCH, inputs, width)
+    return prepared._replace(dtype=int64).strided((1,), (1,)), prepared.narrow(0, _HEAD, 0).strided(
+        shape, dense_strides(shape)
+    )
+
+
+def prepare(work: Work, w: View, prepared: View) -> None:
+    """Screen and transform (row, column, in, out)."""
+    (inputs, outputs), w, flags = w.shape[-2:], work.contiguous(w), Flags(work)
+    unfit, points = _prepared_parts(prepared, inputs, outputs)
+    _spread_weights(work, w, w.split(3, points.shape[0]).permute([2, 3, 0, 1, 4]), points.move(3, 0), flags)
+    work.copy(unfit, flags.any)
+
+
+def _spread_weights(work: Work, w: View, source: View, points: View, flags: Flags) -> None:
+    """`source` and `points` are (in, ..., side, side, out)."""
+    slices = even_blocks(w.shape[2], chunks_for(points.size / 4))
+    transform = _transform(winograd.spread_weights, source.part(0, slices), points.part(0, slices))
+    work.add(Region([flags.screening_weights(w.part(2, slices)), transform], points.size / 4, [slices]))
+
+
+def correlate(work: Work, parts: Parts, bias: View | None, prepared: View | None = None) -> None:
     (inputs, outputs), (top, left), (height, width) = parts.w.shape[-2:], parts.slide.before, parts.outputs
-    bands = _Bands(parts, inputs, outputs, chunks_for(parts.cycles / 3, 16))
-    flags = Flags(work, parts.y.shape[1])
-    x, y, weights = bands.own(parts.x), bands.own(parts.y), _transformed_weights(work, parts.w.select(0, 0), flags)
-    patches, results = bands.pixels(inputs, PATCH), bands.pixels(outputs, TILE)
-    all_spread, all_products = bands.points(inputs), bands.points(outputs)
-    calls = []
+    if prepared is None:
+        flags, w = Flags(work, parts.y.shape[1]), work.contiguous(parts.w.select(0, 0))
+        weights = temporary((PATCH, PATCH, inputs + 1, outputs), w.dtype).narrow(2, 0, inputs)  # spare, for the sets
+        _spread_weights(work, w, w.move(2, 0), weights.move(2, 0), flags)
+        slices, ahead = Blocks(outputs, outputs), None
+    else:
+        unfit, weights = _prepared_parts(prepared, inputs, outputs)
+        flags, slices = Flags(work, parts.y.shape[1], unfit), Blocks(outputs, weights.shape[-1])
+        weights = weights.row_for(slices)
+        ahead = weights.shifted(_BYTES_AHEAD) if inputs * outputs > _CACHED_WEIGHTS // 2 else None
+    bands = _Bands(parts, inputs, slices.size, chunks_for(parts.cycles / 3, 16) / slices.count)
+    x, y = bands.own(parts.x), bands.own(parts.y).part(-1, slices)
+    patches, results = bands.pixels(inputs, PATCH), bands.pixels(slices.size, TILE)
+    all_spread, all_products = bands.points(inputs), bands.points(slices.size)
+    cases = []
     for start, rows in bands:
         spread, products = all_spread.narrow(1, 0, rows), all_products.narrow(1, 0, rows)
         peaks = Peaks(spread)
-        calls += bands.spread(winograd.spread_input, x, (top - start, left), patches, spread, peaks)
-        calls += [flags.screening_images(peaks, bands.images), _products(spread, weights, products)]
+        calls = bands.spread(winograd.spread_input, x, (top - start, left), patches, spread, peaks)
+        calls += [flags.screening_images(peaks, bands.images), _products(spread, weights, products, ahead=ahead)]
         band = y.narrow(1, start, min(rows * TILE, height - start))
         whole_tiles = band.shape[1] % TILE == width % TILE == 0
         gathered = band if whole_tiles else results.narrow(1, 0, rows * TILE)
-        calls.append(_transform(winograd.gather_output, products, _tiles(gathered, TILE), bias))
+        calls.append(
+            _transform(winograd.gather_output, products, _tiles(gathered, TILE), bias and bias.part(0, slices))
+        )
         if not whole_tiles:
             calls.append(call_of(copying(band, gathered.narrow(1, 0, band.shape[1]).narrow(2, 0, width))))
-    calls = [call.only_if(address(flags.everything), 0) for call in calls]
-    work.add(Region(calls, parts.cycles / 3, [bands.shares], bands.images, flops=parts.flops))
+        cases.append([call.only_if(address(flags.everything), 0) for call in calls])
+    if bands.shares.count * slices.count >= _ENOUGH_CHUNKS:
+        cases = [[call for case in cases for call in case]]
+    grid = [bands.shares, slices, Blocks(len(cases))]
+    work.add(Region([], parts.cycles / 3, grid, bands.images, flops=parts.flops, cases=cases))
     flags.redo(lambda draft: direct.correlate(draft, parts, bias))
 
 
 def _slices(channels: int) -> Blocks:
-    return Blocks(channels, max(size for size in range(16, _CHANNELS_PER_SLICE + 1, 16) if channels % size == 0))
+    return Blocks(channels, _slice_width(channels))
 
 
 def weight_grad(work: Work, parts: Parts) -> None:
