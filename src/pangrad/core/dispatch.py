@@ -209,4 +209,6 @@ def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> 
                 op.xp = accelerator(plan.device).arrays
             if profiling.active is not None and plan.device is CPU:
                 op.reference = profiling.timed(op.reference, profiling.active.references[op.name])  # type: ignore[method-assign]
+    if profiling.watchers and not state.abstract and sum(watch(plan) for watch in profiling.watchers):
+        return plan
     return plans.put(key, plan, plan.nbytes)

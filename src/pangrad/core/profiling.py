@@ -25,6 +25,8 @@ class Timings:
 
 
 active: Timings | None = None
+# Each is shown every new plan. One for which any answers True is not kept, so that they see that op's every call.
+watchers: list[Callable[[Any], bool]] = []
 
 
 def timed(function: Callable[..., Any], entry: Entry, *, calls: int = 1, flops: float = 0.0) -> Callable[..., Any]:

@@ -60,6 +60,8 @@ def _answer(frameworks: Sequence[str], tf1: bool | None) -> None:
     if tf1 not in (None, is_tf1()) and "tensorflow" in sys.modules:
         raise PangradError("tensorflow is already imported, so `tf1` can't change. In a notebook, restart the kernel.")
     for name in names:
+        if name == "keras" and _keras_3_is_chosen():
+            continue
         if name in sys.modules and not isinstance(sys.modules[name], DialectModule | None):
             raise PangradError(
                 f"The original {name} is already imported. Call pangrad.dialects.install() before importing it; "
@@ -78,6 +80,17 @@ def _answer(frameworks: Sequence[str], tf1: bool | None) -> None:
     if "torch" in names and ExplainingFinder not in sys.meta_path and PathFinder in sys.meta_path:
         sys.meta_path.insert(sys.meta_path.index(PathFinder), ExplainingFinder)
     PublicFinder.answered.update(names)
+
+
+def _keras_3_is_chosen() -> bool:
+    """Keras 3 is a library that runs on the torch dialect. Once the dialect's Keras 2 is imported, it stays."""
+    if os.environ.get("KERAS_BACKEND") != "torch":
+        return False
+    if "keras" in sys.modules:
+        return not isinstance(sys.modules["keras"], DialectModule | None)
+    from pangrad.dialects import metadata
+
+    return any(not found.version.startswith(("1.", "2.")) for found in metadata.installed("keras"))
 
 
 def uninstall() -> None:
@@ -128,7 +141,12 @@ class PublicFinder:
 
     @staticmethod
     def find_spec(name: str, path: Sequence[str] | None = None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if name.partition(".")[0] not in PublicFinder.answered:
+        root = name.partition(".")[0]
+        if root not in PublicFinder.answered:
+            return None
+        if root == "keras" and _keras_3_is_chosen():
+            if name == root and "tensorflow" not in sys.modules and not is_tf1():
+                old_numpy.undo()  # `pangrad run` took the script for one of TensorFlow's
             return None
         parent, _, child = name.rpartition(".")
         own_name = f"{sys.modules[parent].__name__}.{child}" if parent else PREFIX + child

@@ -55,7 +55,7 @@ _MESSAGES = {
     ],
     "Tensor": [Field(1, "dtype", "int32"), Field(8, "string_val", "bytes", "repeated")],
     "Metadata": [Field(1, "plugin_data", "PluginData")],
-    "PluginData": [Field(1, "plugin_name", "string")],
+    "PluginData": [Field(1, "plugin_name", "string"), Field(2, "content", "bytes")],
 }
 _STRING_DTYPE = 7
 _SESSION_START = 1

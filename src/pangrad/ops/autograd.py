@@ -10,7 +10,7 @@ from heapq import heappop, heappush
 from typing import Any, TypeVar
 
 from pangrad import ops
-from pangrad.core import anomalies, locks
+from pangrad.core import anomalies, locks, profiling
 from pangrad.core.dispatch import node_of
 from pangrad.core.errors import AutogradError, ShapeError
 from pangrad.core.state import state
@@ -205,7 +205,7 @@ def pull_back(
     if state.autocast:  # a gradient has the type of its value
         with ops.autocast(enabled=False):
             return pull_back(roots, grads, targets, retain_graph, through)
-    if not (state.grad_enabled or state.abstract or state.tracer or anomalies.checking):
+    if not (state.grad_enabled or state.abstract or state.tracer or anomalies.checking or profiling.watchers):
         arrived = rehearsal.pull_back(_walk, roots, grads, targets, retain_graph, through)
         if arrived is not None:
             return arrived

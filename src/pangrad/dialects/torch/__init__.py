@@ -5,7 +5,7 @@ from math import e, inf, nan, pi
 
 from pangrad.core.errors import OutOfMemoryError
 from pangrad.dialects.kit import ON_FIRST_USE, paths
-from pangrad.dialects.torch import _dispatching, _machine, _operators, _placeholders, overrides, return_types
+from pangrad.dialects.torch import _machine, _operators, _placeholders, overrides, return_types
 from pangrad.dialects.torch._arithmetic import (
     add,
     addcdiv,
@@ -114,6 +114,8 @@ from pangrad.dialects.torch._dtypes import (
     bool,
     cdouble,
     cfloat,
+    chalf,
+    complex32,
     complex64,
     complex128,
     double,
@@ -193,6 +195,7 @@ from pangrad.dialects.torch._machine import (
     get_float32_matmul_precision,
     get_num_interop_threads,
     get_num_threads,
+    is_deterministic_algorithms_warn_only_enabled,
     set_float32_matmul_precision,
     set_flush_denormal,
     set_num_interop_threads,
@@ -481,6 +484,8 @@ from pangrad.dialects.torch.storage import TypedStorage, UntypedStorage, is_stor
 
 if ON_FIRST_USE:
     from pangrad.dialects.torch import (
+        _C,
+        __config__,
         accelerator,
         amp,
         backends,
@@ -508,7 +513,7 @@ if ON_FIRST_USE:
         version,
         xpu,
     )
-    from pangrad.dialects.torch._checks import _check, _check_tensor_all, _check_tensor_all_with, _check_with
+    from pangrad.dialects.torch._checks import _assert, _check, _check_tensor_all, _check_tensor_all_with, _check_with
     from pangrad.dialects.torch._foreach import (
         _foreach_abs,
         _foreach_abs_,
@@ -612,6 +617,7 @@ if ON_FIRST_USE:
     from pangrad.dialects.torch.compiler import compile
     from pangrad.dialects.torch.cuda import Event, Stream
     from pangrad.dialects.torch.func import vmap
+    from pangrad.dialects.torch.jit import ScriptModule
     from pangrad.dialects.torch.nn.functional import (
         adaptive_avg_pool1d,
         avg_pool1d,
@@ -641,11 +647,6 @@ __version__ = _machine.TorchVersion(_machine.__version__)
 paths(
     __name__,
     {
-        "_C": {
-            "DisableTorchFunction": overrides.DisableTorchFunction,
-            "DisableTorchFunctionSubclass": overrides.DisableTorchFunctionSubclass,
-            "_disabled_torch_function_impl": _dispatching.disabled_handler,
-        },
         "types": {
             "Device": device | str | builtins.int | None,
             "Number": builtins.int | builtins.float | builtins.bool,

@@ -18,6 +18,11 @@ def _check(cond: bool, message: Message = None) -> None:
     _check_with(RuntimeError, cond, message)
 
 
+def _assert(condition: object, message: str) -> None:
+    if not condition:
+        raise AssertionError(message)
+
+
 def _check_tensor_all_with(error_type: type[Exception], cond: Tensor, message: Message = None) -> None:
     _check_with(error_type, bool(cond.all()), message)
 

@@ -1,7 +1,7 @@
 """The element types, by name."""
 
 from pangrad.core import dtypes
-from pangrad.dialects.torch._types import DTYPES, Float8
+from pangrad.dialects.torch._types import DTYPES, ComplexHalf, Float8
 
 bool = DTYPES[dtypes.bool]
 uint8, uint16 = DTYPES[dtypes.uint8], DTYPES[dtypes.uint16]
@@ -14,6 +14,7 @@ bfloat16 = DTYPES[dtypes.bfloat16]
 float16 = half = DTYPES[dtypes.float16]
 float32 = float = DTYPES[dtypes.float32]
 float64 = double = DTYPES[dtypes.float64]
+complex32 = chalf = ComplexHalf()
 complex64 = cfloat = DTYPES[dtypes.complex64]
 complex128 = cdouble = DTYPES[dtypes.complex128]
 float8_e4m3fn, float8_e4m3fnuz = Float8("float8_e4m3fn"), Float8("float8_e4m3fnuz")

@@ -41,6 +41,7 @@ def _numbers(version: Any) -> tuple[int, ...]:
 @dataclass
 class _Settings:
     deterministic: bool = False
+    warn_only: bool = False
     precision: str = "highest"
     interop_threads: int = 1
 
@@ -48,10 +49,16 @@ class _Settings:
 _settings = _Settings()
 
 
-@plain(hints=("warn_only",))
+@plain
 def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None:
     """Only remembered: every kernel is deterministic already."""
-    _settings.deterministic = mode
+    _settings.deterministic, _settings.warn_only = mode, warn_only
+
+
+@plain
+def is_deterministic_algorithms_warn_only_enabled() -> bool:
+    """What `use_deterministic_algorithms` was last told of `warn_only`."""
+    return _settings.warn_only
 
 
 @plain

@@ -9,7 +9,8 @@ from pangrad.dialects.kit import placeholders
 placeholders(
     "torch",
     {
-        "": ["SymBool", "SymFloat", "SymInt", "svd_lowrank"],
+        "": ["SymBool", "SymFloat", "SymInt", "PyTorchFileReader", "svd_lowrank"],
+        "_tensor_str": ["PRINT_OPTS", "_tensor_str"],
         "_C": ["PyTorchFileReader"],
         "_dynamo._trace_wrapped_higher_order_op": ["TransformGetItemToIndex"],
         "_subclasses": ["FakeTensor", "FakeTensorMode"],
@@ -21,6 +22,9 @@ placeholders(
         "distributions.relaxed_bernoulli": ["RelaxedBernoulli"],
         "distributions.wishart": ["Wishart"],
         "utils.cpp_extension": ["BuildExtension", "CUDAExtension", "CppExtension", "load", "load_inline"],
+        "utils._python_dispatch": ["TorchDispatchMode"],
+        "utils.data": ["_MultiProcessingDataLoaderIter"],
+        "distributed": ["TCPStore"],
         "distributed._composable.fsdp": ["CPUOffloadPolicy", "MixedPrecisionPolicy", "OffloadPolicy", "fully_shard"],
         "distributed._functional_collectives": ["AsyncCollectiveTensor", "all_to_all_single_autograd", "wait_tensor"],
         "distributed.algorithms.join": ["Join"],

@@ -68,6 +68,18 @@ class Float8(dtype):
         raise UnsupportedError(f"pangrad has no tensors of {self}. Use weights in 16 or 32 bits.")
 
 
+class ComplexHalf(dtype):
+    """A type that libraries list. No tensor can have it."""
+
+    def __init__(self) -> None:
+        Constant.__init__(self, "complex32")
+        self.itemsize, self.is_floating_point, self.is_complex, self.is_signed = 4, False, True, True
+
+    @property
+    def dtype(self) -> NoReturn:  # type: ignore[override]
+        raise UnsupportedError(f"pangrad has no tensors of {self}. Use complex64.")
+
+
 DTYPES = {element: dtype(element) for element in dtypes.KINDS}
 DTypeLike: TypeAlias = dtype | DType | type | None
 

@@ -14,6 +14,7 @@ from pangrad.vision.downloads import download
 
 __all__ = ["download_url_to_file", "get_dir", "load_state_dict_from_url", "set_dir"]
 
+HASH_REGEX = re.compile(r"-([a-f0-9]*)\.")  # finds the start of a SHA-256 in a file's name
 _chosen_folder: str | None = None
 
 
@@ -53,6 +54,6 @@ def load_state_dict_from_url(
 ) -> Any:
     """`torch.load` a file that is downloaded once. No code from the file runs, whatever `weights_only` says."""
     path = Path(model_dir or Path(get_dir(), "checkpoints"), file_name or Path(urlparse(url).path).name)
-    digest = re.search(r"-([a-f0-9]+)\.", path.name) if check_hash else None
+    digest = HASH_REGEX.search(path.name) if check_hash else None
     download(url, path, digest[1] if digest else None, algorithm="sha256", progress=progress)
     return _load(path, map_location, weights_only=weights_only or None)

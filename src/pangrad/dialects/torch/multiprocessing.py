@@ -50,7 +50,7 @@ from typing import Any
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import public
 
-__all__ = [*multiprocessing.__all__, "set_sharing_strategy", "spawn"]
+__all__ = [*multiprocessing.__all__, "set_sharing_strategy", "spawn", "start_processes"]
 
 
 @public(hints=("new_strategy",))
@@ -92,6 +92,9 @@ def spawn(
             for process in waiting.values():
                 process.terminate()
             raise RuntimeError(f"Process {running.index(ended)} ended with exit code {ended.exitcode}.")
+
+
+start_processes = public.alias("start_processes", spawn)
 
 
 def _uses_distributed(fn: Callable[..., Any]) -> bool:

@@ -1,5 +1,7 @@
 """Process groups and collectives. Whatever backend a program names, they run on MPI."""
 
+from datetime import timedelta
+
 from pangrad.dialects.kit import paths
 from pangrad.dialects.torch.distributed import _groups
 from pangrad.dialects.torch.distributed._collectives import (
@@ -57,6 +59,7 @@ paths(
     __name__,
     {
         "distributed_c10d": __name__,
+        "constants": {"default_pg_timeout": timedelta(minutes=30)},
         "nn.functional": ".nn",
         "elastic.multiprocessing.errors": {"record": _groups.record},
     },

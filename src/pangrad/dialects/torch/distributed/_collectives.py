@@ -26,6 +26,9 @@ class ReduceOp(enum.Enum):
     SUM, AVG, PRODUCT, MIN, MAX = "sum", "mean", "prod", "min", "max"
 
 
+ReduceOp.RedOpType = ReduceOp  # type: ignore[attr-defined]  # the original's members are of a class of this name
+
+
 class Work:
     """An operation that was started, and can be waited for."""
 

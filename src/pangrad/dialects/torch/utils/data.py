@@ -121,13 +121,13 @@ class DistributedSampler(native.DistributedSampler):
         return Generator().manual_seed(seed)
 
 
-class _Pass:
+class _BaseDataLoaderIter:
     """One epoch. Unlike a bare iterator, it knows its length."""
 
     def __init__(self, loader: Sized, batches: Iterator[Any]) -> None:
         self._loader, self._batches = loader, batches
 
-    def __iter__(self) -> _Pass:
+    def __iter__(self) -> _BaseDataLoaderIter:
         return self
 
     def __next__(self) -> Any:
@@ -201,10 +201,14 @@ class DataLoader(BaseLoader[Sample]):
         )
 
     def __iter__(self) -> Iterator[Any]:
+        return self._get_iterator()
+
+    def _get_iterator(self) -> Iterator[Any]:
+        """Libraries override this, to finish batches in the main process."""
         keys = iter(self._keys)
         resumed = self._pool is not None and self._pool.alive  # persistent workers keep their streams
         seed = 0 if resumed else _draw_seed(self.generator)
-        return _Pass(self, self._answers((Task(key, None) for key in keys), seed))
+        return _BaseDataLoaderIter(self, self._answers((Task(key, None) for key in keys), seed))
 
     def _shuffler(self, dataset: Any) -> Iterable[int]:
         return RandomSampler(dataset, generator=self.generator)

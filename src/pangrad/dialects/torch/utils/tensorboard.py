@@ -6,22 +6,61 @@ import os
 import socket
 import time
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import from_host
+from pangrad.core.tensor import BaseTensor
 from pangrad.data.datasets import as_array
-from pangrad.dialects.kit import hints, paths, unsupported_attribute
-from pangrad.formats import events
+from pangrad.dialects.kit import hints, paths, public, unsupported_attribute
+from pangrad.formats import events, hyperparameters
 from pangrad.vision.grids import make_grid
 
-__all__ = ["SummaryWriter"]
+__all__ = ["FileWriter", "SummaryWriter"]
 
 _GROWING_EDGES = 1e-12 * 1.1 ** np.arange(774)
 _TENSORFLOW_BINS = np.concat([-_GROWING_EDGES[::-1], [0], _GROWING_EDGES]).tolist()
+
+
+@public
+def hparams(
+    hparam_dict: dict[str, Any] | None = None,
+    metric_dict: dict[str, Any] | None = None,
+    hparam_domain_discrete: Mapping[str, Sequence[Any]] | None = None,
+) -> tuple[Any, Any, Any]:
+    """The three summaries that describe a run's settings. Only the keys of `metric_dict` are read."""
+    if not (isinstance(hparam_dict, dict) and isinstance(metric_dict, dict)):
+        raise TypeError("hparam_dict and metric_dict must be dictionaries.")
+    settings = {name: _setting(name, value) for name, value in hparam_dict.items() if value is not None}
+    return hyperparameters.summaries(settings, metric_dict, hparam_domain_discrete or {})
+
+
+def _setting(name: str, value: object) -> hyperparameters.Setting:
+    if isinstance(value, BaseTensor):
+        return float(as_array(value).flat[0])
+    if not isinstance(value, int | float | str):
+        raise ValueError(f"The setting {name!r} must be a number, a string or a tensor, not {type(value).__name__}.")
+    return value
+
+
+class FileWriter(events.EventWriter):
+    """One event file in `log_dir`, which takes summaries that are made already."""
+
+    @hints("max_queue", "flush_secs")
+    def __init__(self, log_dir: Any, max_queue: int = 10, flush_secs: int = 120, filename_suffix: str = "") -> None:
+        super().__init__(log_dir, filename_suffix)
+
+    def get_logdir(self) -> str:
+        return str(self.path.parent)
+
+    def add_summary(self, summary: Any, global_step: int | None = None, walltime: float | None = None) -> None:
+        self.write(summary.SerializeToString(), global_step or 0, walltime)  # it may be of TensorBoard's own class
+
+    def flush(self) -> None:
+        """Nothing is ever held back."""
 
 
 class SummaryWriter:
@@ -39,13 +78,18 @@ class SummaryWriter:
     ) -> None:
         run = f"{time.strftime('%b%d_%H-%M-%S')}_{socket.gethostname()}{comment}"
         self.log_dir, self.filename_suffix = log_dir or os.path.join("runs", run), filename_suffix
-        self._writers: dict[str, events.EventWriter] = {}
+        self._writers: dict[str, FileWriter] = {}
         writer = self._writer()
         if purge_step is not None:
             writer.purge_from(purge_step)
 
     def get_logdir(self) -> Any:
         return self.log_dir
+
+    def _get_file_writer(self) -> FileWriter:
+        return self._writer()
+
+    file_writer = property(_get_file_writer)
 
     def add_scalar(self, tag: str, scalar_value: Any, global_step: Any = None, walltime: float | None = None) -> None:
         self._writer().write(events.scalar(tag, as_array(scalar_value).item()), global_step or 0, walltime)
@@ -57,6 +101,22 @@ class SummaryWriter:
         for tag, value in tag_scalar_dict.items():
             writer = self._writer(f"{main_tag.replace('/', '_')}_{tag}")
             writer.write(events.scalar(main_tag, as_array(value).item()), global_step or 0, walltime)
+
+    def add_hparams(
+        self,
+        hparam_dict: dict[str, Any],
+        metric_dict: dict[str, Any],
+        hparam_domain_discrete: Mapping[str, Sequence[Any]] | None = None,
+        run_name: str | None = None,
+        global_step: int | None = None,
+    ) -> None:
+        """Write settings and their results as a run of their own, in the folder `run_name`."""
+        summaries = hparams(hparam_dict, metric_dict, hparam_domain_discrete)
+        with SummaryWriter(os.path.join(self.log_dir, run_name or str(time.time()))) as run:
+            for summary in summaries:
+                run.file_writer.add_summary(summary, global_step)
+            for tag, value in metric_dict.items():
+                run.add_scalar(tag, value, global_step)
 
     def add_histogram(
         self,
@@ -137,10 +197,10 @@ class SummaryWriter:
         def __getattr__(self, name: str) -> Any:
             raise unsupported_attribute(self, name)
 
-    def _writer(self, run: str = "") -> events.EventWriter:
+    def _writer(self, run: str = "") -> FileWriter:
         if run not in self._writers:
-            self._writers[run] = events.EventWriter(os.path.join(self.log_dir, run), self.filename_suffix)
+            self._writers[run] = FileWriter(os.path.join(self.log_dir, run), filename_suffix=self.filename_suffix)
         return self._writers[run]
 
 
-paths(__name__, {"writer": __name__})
+paths(__name__, {"writer": __name__, "summary": {"hparams": hparams}})

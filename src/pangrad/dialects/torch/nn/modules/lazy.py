@@ -7,19 +7,57 @@ from typing import Any
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch.nn.modules.module import Module
-from pangrad.dialects.torch.nn.parameter import UninitializedParameter
+from pangrad.dialects.torch.nn.parameter import UninitializedParameter, is_lazy
 
-__all__: list[str] = []
+__all__ = ["LazyModuleMixin"]
 
 
-class _Lazy(Module):
+class LazyModuleMixin:
+    """A base, listed before `Module`, for a layer whose `initialize_parameters` sees the first call's arguments.
+
+    Afterwards the layer is of the class `cls_to_become`, if there is one.
+    """
+
+    cls_to_become: type | None = None
+
+    def __init__(self: Any, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._load_hook = self.register_load_state_dict_pre_hook(_take_saved_shapes)
+        self._initialize_hook = self.register_forward_pre_hook(_initialize, with_kwargs=True)
+
+    def initialize_parameters(self, *args: Any, **kwargs: Any) -> None:
+        raise NotImplementedError(f"{type(self).__name__} needs an initialize_parameters method.")
+
+    def has_uninitialized_params(self: Any) -> bool:
+        return any(map(is_lazy, self._parameters.values()))
+
+
+def _initialize(layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    layer.initialize_parameters(*args, **kwargs)
+    if layer.has_uninitialized_params():
+        raise RuntimeError(f"{type(layer).__name__}.initialize_parameters has left a parameter without a shape.")
+    vars(layer).pop("_initialize_hook").remove()
+    vars(layer).pop("_load_hook").remove()
+    if layer.cls_to_become is not None:
+        layer.__class__ = layer.cls_to_become
+
+
+def _take_saved_shapes(layer: Module, state_dict: dict[str, Any], prefix: str, *_: object) -> None:
+    for name, parameter in layer._parameters.items():
+        if isinstance(parameter, UninitializedParameter) and ops.size(
+            saved := state_dict.get(prefix + name, parameter)
+        ):
+            parameter.materialize(ops.shape(saved))
+
+
+class _Lazy(LazyModuleMixin, Module):
     """The layer is built for a width of 0. Its parameters stay the same objects, so an optimizer can be made early."""
 
     cls_to_become: type
     _width: str  # the attribute that holds the width
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(0, *args, **kwargs)  # type: ignore[call-arg]
+        super(LazyModuleMixin, self).__init__(0, *args, **kwargs)  # type: ignore[call-arg]  # it needs no hooks
         for parameter in self.parameters():
             ops.as_class(parameter, UninitializedParameter)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 from typing import Any
 
@@ -26,6 +26,13 @@ _PARTS = SimpleNamespace(
     Dropout=Dropout, LayerNorm=LayerNorm, Linear=Linear, ModuleList=ModuleList, MultiheadAttention=MultiheadAttention,
     functional=F,
 )  # fmt: skip
+
+
+def _get_activation_fn(activation: str) -> Callable[[Tensor], Tensor]:
+    """For the many layers that began as copies of the original's."""
+    if activation not in ("relu", "gelu"):
+        raise RuntimeError(f"activation is 'relu' or 'gelu', not {activation!r}.")
+    return F.relu if activation == "relu" else F.gelu
 
 
 class _Layer(Module):
