@@ -7,6 +7,7 @@ from typing import Any
 
 from pangrad.backends.maps import Map, Output
 from pangrad.backends.views import Buffer
+from pangrad.core import dtypes
 from pangrad.ops import expr
 
 # Past these a kernel runs out of registers, and takes long to compile.
@@ -20,7 +21,7 @@ def fuse(stages: Iterable[Any], exact: bool, join: Callable[[Any, Map], Any] | N
     Or else, with a back end's own `join`, if that makes one stage of the two.
 
     A stage that is not a map has `reads`, `writes` and `check`. No write to an argument moves ahead of a check.
-    If the bits must be `exact`, reductions are left alone: their views decide which axes merge, and so their order.
+    If the bits must be `exact`, reductions of floats are left alone: their views decide the order of sums.
     """
     fused: list[Any] = []
     last_write: dict[Buffer, int] = {}
@@ -52,7 +53,9 @@ def fuse(stages: Iterable[Any], exact: bool, join: Callable[[Any, Map], Any] | N
 
 
 def _may_change(stage: Any, exact: bool) -> bool:
-    return isinstance(stage, Map) and not (exact and stage.reduced)
+    if not isinstance(stage, Map):
+        return False
+    return not exact or not any(x.combine and dtypes.is_floating(x.value.dtype) for x in stage.outputs)
 
 
 def _join(first: Map, second: Map) -> Map | None:

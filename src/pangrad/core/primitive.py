@@ -35,6 +35,7 @@ class Primitive:
     reads: ClassVar[tuple[tuple[int, ...], ...]] = ()
     differentiable: ClassVar[int] = 1  # how many of the leading results carry gradients
     precision: ClassVar[str | None] = None  # under mixed precision: "low", "full", or whatever it is given
+    may_fail: ClassVar[bool] = False  # whether its kernels check values, such as indices
     size_attrs: ClassVar[tuple[int, ...]] = ()  # the attributes that are shapes, and so change as operands' sizes do
     writes: tuple[int, ...] = ()  # operands changed in place
     result_class: type[BaseTensor]  # set before `infer`

@@ -23,8 +23,8 @@ _new, _reference = object.__new__, weakref.ref
 class Recorder:
     """One thread's recording, a stretch at a time."""
 
-    def __init__(self) -> None:
-        self._stretch = Stretch(CPU)
+    def __init__(self, *, exact: bool = False) -> None:
+        self.exact, self._stretch = exact, Stretch(CPU, exact)
 
     def record(self, plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
         """This runs for every op of every step, so constructors and the common cases are written out."""
@@ -84,7 +84,7 @@ class Recorder:
         if plan.op.writes:
             stretch.writes = True
             writing.add(stretch)
-        if stretch.urgent or len(stretch.notes) > _MOST_NOTES:
+        if stretch.urgent or (self.exact and plan.op.may_fail) or len(stretch.notes) > _MOST_NOTES:
             self.flush()
         return results
 
@@ -109,7 +109,7 @@ class Recorder:
     def _begin(self, device: Device) -> None:
         last = self._stretch
         last.flush()
-        following = Stretch(device)
+        following = Stretch(device, self.exact)
         if self._stretch is last:
             self._stretch = following
 

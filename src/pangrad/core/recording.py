@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import ParamSpec, TypeVar
 
@@ -18,9 +18,27 @@ def recorded(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> 
 
     This is no context manager, since Ctrl-C can strike before the first line of an `__exit__`.
     """
+    return function(*args, **kwargs) if is_fusing() else _recorded(Recorder(), function, args, kwargs)
+
+
+def recorded_exactly(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    """`recorded`, for when nobody asked: the bits are those of eager mode, and an op that can fail runs at once."""
     if state.recorder is not None:
         return function(*args, **kwargs)
-    recorder, modes = Recorder(), (state.grad_enabled, state.autocast)
+    return _recorded(Recorder(exact=True), function, args, kwargs)
+
+
+def is_fusing() -> bool:
+    """Whether ops are being noted down, other than by a recording that must behave as eager mode does."""
+    return state.recorder is not None and not (type(state.recorder) is Recorder and state.recorder.exact)
+
+
+def _recorded(
+    recorder: Recorder, function: Callable[..., R], args: Sequence[object], kwargs: Mapping[str, object]
+) -> R:
+    outer, modes = state.recorder, (state.grad_enabled, state.autocast)
+    if isinstance(outer, Recorder):
+        outer.flush()
     try:
         state.recorder = recorder
         try:
@@ -35,7 +53,7 @@ def recorded(function: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> 
         recorder.wind_up()
         raise
     finally:
-        state.recorder = None
+        state.recorder = outer
 
 
 @contextmanager

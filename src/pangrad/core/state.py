@@ -17,6 +17,7 @@ class _State(threading.local):
         self.grad_enabled = True
         self.recorder: Recorder | None = None
         self.autocast: partial[Sequence[Any]] | None = None  # converts the operands of ops that have a `precision`
+        self.in_model = False  # within the outermost call of a module that holds others
         self.abstract = False  # the recorder only works out shapes, for a graph that is being built
         self.tracer: Tracer | None = None  # the recorder, if it must also see views and ops that have no kernel
 

@@ -33,6 +33,10 @@ _GRACE_SECONDS = 2.0  # for which an interrupted program goes on, so that a step
 writing: set[Stretch] = set()  # those of any thread whose writes have been counted, but not made yet
 
 
+class Compiles:
+    count = 0  # of the programs made so far
+
+
 class _Compiled(NamedTuple):
     program: Program
     sizes: list[int]  # of the outputs
@@ -57,8 +61,8 @@ class Stretch:
     None. They are a pending result's slot and offset, or the complement of an argument's position and its memory.
     """
 
-    def __init__(self, device: Device) -> None:
-        self.device = device
+    def __init__(self, device: Device, exact: bool) -> None:
+        self.device, self._exact = device, exact
         self.notes: list[Any] = []
         self.arguments: list[Any] = []
         self.results: list[weakref.ref[PendingStorage]] = []
@@ -115,7 +119,7 @@ class Stretch:
     def _start(self) -> _Started:
         alive = [storage for reference in self.results if (storage := reference()) is not None]
         arguments, held = self.arguments.copy(), self.given.copy()  # a half-written note may still add to them
-        key = tuple(self.notes), len(arguments), tuple([storage.slot for storage in alive])
+        key = tuple(self.notes), len(arguments), tuple([storage.slot for storage in alive]), self._exact
         if (compiled := _programs.entries.get(key)) is None:
             compiled = _compiled(*key)
             _programs.put(key, compiled, _BYTES_PER_STEP * len(compiled.origins) + 512 * len(arguments))
@@ -163,7 +167,8 @@ class _NeverRun:
         raise PangradError("This tensor has no values: the recorded step that was to make it failed or was stopped.")
 
 
-def _compiled(notes: tuple[Any, ...], arity: int, outputs: tuple[int, ...]) -> _Compiled:
+def _compiled(notes: tuple[Any, ...], arity: int, outputs: tuple[int, ...], exact: bool) -> _Compiled:
+    Compiles.count += 1
     steps, rest = [], iter(notes)
     for plan in rest:
         pairs = [kind and (next(rest), next(rest)) for kind in plan.operands]
@@ -171,6 +176,6 @@ def _compiled(notes: tuple[Any, ...], arity: int, outputs: tuple[int, ...]) -> _
             (plan, [pair and (Computed(*pair) if pair[0] >= 0 else Given(~pair[0], pair[1])) for pair in pairs])
         )
     specs = [spec for plan, _ in steps for spec in plan.results]
-    trace, origins = inlined(Trace(steps, arity, outputs))
+    trace, origins = inlined(Trace(steps, arity, outputs, exact))
     program = backend_for(notes[0].device.type).compile_trace(trace)
     return _Compiled(program, [specs[slot].nbytes for slot in outputs], origins, bool(trace.backward))

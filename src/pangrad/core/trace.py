@@ -44,6 +44,8 @@ class Trace(NamedTuple):
 class Routine(Primitive):
     """A backward pass as one op, which reads its arguments and gives its outputs."""
 
+    may_fail = True
+
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
 

@@ -143,9 +143,7 @@ def _is_ours(value: Any) -> bool:
     home = getattr(value, "__module__", None)
     if not isinstance(home, str):
         return True
-    return not home.startswith((PREFIX + "declare", PREFIX + "kit")) and (
-        home.startswith("pangrad.") or is_framework(home)
-    )
+    return not home.startswith(PREFIX + "kit") and (home.startswith("pangrad.") or is_framework(home))
 
 
 @cache

@@ -15,8 +15,10 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import CPU, Device, as_device
 from pangrad.core.errors import PangradError
+from pangrad.core.state import state as thread_state
 from pangrad.core.tensor import BaseTensor
 from pangrad.nn import hooks
+from pangrad.nn.pacing import paced
 from pangrad.nn.parameter import BaseParameter, Parameter
 
 REGISTRIES = ("_parameters", "_buffers", "_modules")
@@ -102,6 +104,8 @@ class BaseModule:
         attributes.update({table: {} for table in hooks.TABLES})
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if self._modules and not thread_state.in_model and thread_state.recorder is None:
+            return paced(BaseModule.__call__, self, args, kwargs)
         try:
             if self._hooked:
                 return hooks.call_with_hooks(self, self.forward, args, kwargs)

@@ -53,6 +53,7 @@ class Require(Primitive):
     error: type[Exception]
     message: str
     differentiable = 0
+    may_fail = True
 
     def infer(self, faults: Spec) -> tuple[Spec, ...]:
         return ()

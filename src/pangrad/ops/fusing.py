@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
 
 from pangrad.core.device import CPU
-from pangrad.core.recording import recorded
+from pangrad.core.recording import recorded_exactly
 from pangrad.core.tensor import TensorT
 
 P = ParamSpec("P")
@@ -20,6 +20,6 @@ def fused(function: Callable[Concatenate[TensorT, P], R]) -> Callable[Concatenat
     def call(x: TensorT, /, *args: P.args, **kwargs: P.kwargs) -> R:
         if x._spec.nbytes < WORTH_FUSING or x._spec.device is not CPU:
             return function(x, *args, **kwargs)
-        return recorded(function, x, *args, **kwargs)
+        return recorded_exactly(function, x, *args, **kwargs)
 
     return call

@@ -49,6 +49,7 @@ class Indexed(Primitive):
 
     axis: int
     wrap: bool
+    may_fail = True
     complex_vjp = by_conjugates
 
     def may_fetch(self, place: int, operand: Spec) -> bool:
@@ -230,6 +231,7 @@ class EmbeddingGrad(Primitive):
 
     rows: int
     reads = ((1,),)
+    may_fail = True
 
     def infer(self, grad: Spec, ids: Spec) -> Spec:
         return grad.like((self.rows, *grad.shape[ids.rank :]))
@@ -246,6 +248,7 @@ class EmbeddingGrad(Primitive):
 @primitive
 class Embedding(Primitive):
     reads = ((1,),)
+    may_fail = True
 
     def infer(self, table: Spec, ids: Spec) -> Spec:
         if not dtypes.is_integer(ids.dtype):

@@ -11,7 +11,7 @@ from pangrad.core.device import CPU
 from pangrad.core.dispatch import apply, as_operand, follow_view, node_of
 from pangrad.core.errors import AutogradError, DeviceError, DTypeError, OutOfMemoryError, ShapeError
 from pangrad.core.primitive import Primitive, primitive
-from pangrad.core.recording import recorded
+from pangrad.core.recording import is_fusing, recorded_exactly
 from pangrad.core.shapes import broadcasts_to
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
@@ -245,11 +245,13 @@ def inplace(function: Callable[..., BaseTensor], x: TensorT, /, *args: Any, **kw
         return _inplace(function, x, args, kwargs)
     with locks.engine:
         if x._spec.nbytes >= WORTH_FUSING and x._spec.device is CPU:  # the result goes straight into x
-            return recorded(_inplace, function, x, args, kwargs)
+            return recorded_exactly(_inplace, function, x, args, kwargs, False)
         return _inplace(function, x, args, kwargs)
 
 
-def _inplace(function: Callable[..., Any], x: BaseTensor, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _inplace(
+    function: Callable[..., Any], x: BaseTensor, args: tuple[Any, ...], kwargs: dict[str, Any], moves: bool = True
+) -> Any:
     started = next_order()
     result = function(x, *args, **kwargs)
     if result is x:
@@ -265,7 +267,7 @@ def _inplace(function: Callable[..., Any], x: BaseTensor, args: tuple[Any, ...],
     spoiled = _saved_from(storage, result._node, started)
     # A storage's only handle can move to the result's memory instead of copying it. Not so a weight
     # in a recorded step, which must keep its values if the step fails.
-    alone = not storage.aliased and (old.private or state.recorder is None or storage.recorder is not None)
+    alone = not storage.aliased and (old.private or (moves and (not is_fusing() or storage.recorder is not None)))
     if alone and (tracked or x._node is None or old.private) and old.public.contiguous:
         if result._storage.aliased or any(result is other for other in args) or not new.public.contiguous:
             result = copy(result)

@@ -62,6 +62,7 @@ class Labelled(Primitive):
     ignore: int | None
     reduction: str
     normalized: bool
+    may_fail = True
 
     def counted(self, labels: np.ndarray) -> np.ndarray:
         return self.xp.ones(labels.shape, bool) if self.ignore is None else labels.astype(np.int64) != self.ignore

@@ -17,7 +17,7 @@ from pangrad.core.device import CPU, on_device
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import adopt, peek
-from pangrad.core.state import state
+from pangrad.core.recording import is_fusing
 from pangrad.core.tensor import BaseTensor
 from pangrad.data.datasets import as_array
 from pangrad.vision.images import planes_of
@@ -32,7 +32,7 @@ def on_planes(function: Callable[..., Any], image: Any, *args: Any) -> Any:
         raise TypeError(f"Expected a PIL image, a tensor or a NumPy array, but got {type(image)}.")
     if ops.ndim(image) < 2:
         raise ShapeError(f"An image tensor has shape (..., height, width), but got {ops.shape(image)}.")
-    if ops.requires_grad(image) or state.recorder is not None or ops.device(image) is not CPU:
+    if ops.requires_grad(image) or is_fusing() or ops.device(image) is not CPU:
         with on_device(ops.device(image)):  # for the constants that the numerics make
             return function(image, *args)
     return adopt(np.array(function(peek(image), *args), order="C"), image._result)

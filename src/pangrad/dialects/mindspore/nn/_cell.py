@@ -9,6 +9,7 @@ from typing import Any, Self
 from pangrad import ops
 from pangrad.core import dtypes, trees
 from pangrad.core.device import CPU, get_default_device
+from pangrad.core.state import state
 from pangrad.core.trees import Tree
 from pangrad.dialects.kit import hints
 from pangrad.dialects.mindspore._parameter import UNNAMED, Parameter
@@ -16,6 +17,7 @@ from pangrad.dialects.mindspore._tensor import Tensor
 from pangrad.dialects.mindspore._types import DTypeLike, native
 from pangrad.dialects.mindspore.ops._arrays import cast
 from pangrad.nn import hooks, tree
+from pangrad.nn.pacing import paced
 
 
 class Cell(tree.BaseModule):
@@ -44,6 +46,8 @@ class Cell(tree.BaseModule):
         vars(self).update(flags or {})
 
     def __call__(self, *args: Tree, **kwargs: Tree) -> Tree:
+        if self._modules and not state.in_model and state.recorder is None:
+            return paced(Cell.__call__, self, args, kwargs)
         if self._hooked:
             return hooks.call_with_hooks(self, self._construct_in_full, args, kwargs)
         return self.construct(*args, **kwargs)

@@ -1,4 +1,4 @@
-from pangrad.dialects.declare import paths, publish
+from pangrad.dialects.kit import paths, publish
 
 __all__ = ["Conv2d", "Linear", "functional"]
 

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from pangrad import nn, ops
 from pangrad.core.errors import PangradError
+from pangrad.core.state import state as thread_state
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import hints, public, publish
 from pangrad.dialects.torch._errors import give_built_in_name
@@ -21,6 +22,7 @@ from pangrad.dialects.torch.utils.hooks import RemovableHandle, Table, add_hook
 from pangrad.graph.jit import jit
 from pangrad.nn import hooks, tree
 from pangrad.nn.module import Hook
+from pangrad.nn.pacing import paced
 from pangrad.nn.parameter import BaseParameter
 
 __all__ = [
@@ -71,6 +73,8 @@ class Module(nn.Module):
         vars(self).update({table: OrderedDict() for table in _HOOK_TABLES})
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if self._modules and not thread_state.in_model and thread_state.recorder is None:
+            return paced(Module.__call__, self, args, kwargs)
         try:
             if (
                 self._forward_hooks or self._forward_pre_hooks or self._backward_hooks or self._backward_pre_hooks
