@@ -44,9 +44,8 @@ def _initialize(layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> No
 
 def _take_saved_shapes(layer: Module, state_dict: dict[str, Any], prefix: str, *_: object) -> None:
     for name, parameter in layer._parameters.items():
-        if isinstance(parameter, UninitializedParameter) and ops.size(
-            saved := state_dict.get(prefix + name, parameter)
-        ):
+        saved = state_dict.get(prefix + name, parameter)
+        if isinstance(parameter, UninitializedParameter) and not is_lazy(saved):
             parameter.materialize(ops.shape(saved))
 
 
@@ -67,10 +66,17 @@ class _Lazy(LazyModuleMixin, Module):
     def has_uninitialized_params(self) -> bool:
         return True
 
+    def __call__(self, input: BaseTensor, *args: Any, **kwargs: Any) -> Any:
+        self.initialize_parameters(input)  # so that hooks see the ordinary layer
+        return self(input, *args, **kwargs)
+
     def forward(self, input: BaseTensor, *args: Any, **kwargs: Any) -> Any:
+        self.initialize_parameters(input)
+        return self.forward(input, *args, **kwargs)
+
+    def initialize_parameters(self, input: BaseTensor) -> None:  # type: ignore[override]
         kernel = getattr(self, "kernel_size", ())
         self._materialize(ops.shape(input)[1 if self._width == "num_features" else -1 - len(kernel)])
-        return self.forward(input, *args, **kwargs)
 
     def _materialize(self, width: int) -> None:
         groups = getattr(self, "groups", 1)
