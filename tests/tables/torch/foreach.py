@@ -24,7 +24,7 @@ each("add mul", [I(5, 3), T(2).double(), T(2).bfloat16(), T(0)], 2)  # no gradie
 both("_foreach_add", [T(3), T()], [T(3), T()], alpha=0.5), both("_foreach_sub", [T(3)], [T(3)], alpha=3)  # no gradient
 each("addcmul addcdiv lerp", [T(3), T(2)], [T(3), T(2)], [U(3), U(2)])  # no gradient
 each("addcmul addcdiv", [T(3), T(2)], [T(3), T(2)], [U(3), U(2)], [0.5, -2.0])  # no gradient
-each("addcmul addcdiv", [T(3), T(2)], [T(3), T(2)], [U(3), U(2)], torch.tensor([0.5, -2.0]))  # no gradient
+each("addcmul addcdiv", [T(3), T(2)], [T(3), T(2)], [U(3), U(2)], torch.tensor([0.5, -2.0]))  # no gradient, by value
 both("_foreach_lerp", [T(3)], [T(3)], weight=0.9), torch._foreach_pow(2.0, [T(2)]), both("_foreach_mul", [T(2)], scalar=3)  # no gradient
 changed(torch._foreach_copy_, [T(3), I(4, 2)], [T(3), P(2)]), changed(torch._foreach_copy_, [T(3)], [T(3)]), changed(torch._foreach_zero_, [C([inf, 1])])  # no gradient
 torch._foreach_norm([T(3), T(2, 2)]), torch._foreach_norm([T(3)], inf), torch._foreach_max([T(3), T(2, 2)])
