@@ -153,7 +153,7 @@ BAD = {
     "other zip": (zipped({"a/b": ""}), DataError, "not PyTorch's"),
     "pointer": (b"version https://git-lfs.github.com/spec/v1\n", DataError, "git lfs pull"),
     "code": (saved(Call(Global("os", "getcwd"), ())), pickle.UnpicklingError, "os.getcwd"),
-    "script": (zipped({"a/constants.pkl": ""}), UnsupportedError, "TorchScript"),
+    "script": (zipped({"a/constants.pkl": ""}), DataError, "data.pkl"),
     "sparse": (saved(Global("torch._utils", "_rebuild_sparse_tensor")), UnsupportedError, "sparse"),
 }
 

@@ -208,7 +208,7 @@ def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> 
             if plan.device is not CPU and not state.abstract:
                 op.xp = accelerator(plan.device).arrays
             if profiling.active is not None and plan.device is CPU:
-                op.reference = profiling.timed(op.reference, profiling.active.references[op.name])  # type: ignore[method-assign]
+                op.reference = profiling.timed(op.reference, profiling.active.references[op.name], [plan])  # type: ignore[method-assign]
     if profiling.watchers and not state.abstract and sum(watch(plan) for watch in profiling.watchers):
         return plan
     return plans.put(key, plan, plan.nbytes)

@@ -51,3 +51,13 @@ def test_the_examples_in_docstrings_hold():
                 names = {"torch": torch, "nn": torch.nn}
                 runner.run(doctest.DocTestParser().get_doctest(value.__doc__ or "", names, name, None, None))
     assert runner.tries > 30 and not runner.failures
+
+
+def test_a_torchscript_file_gives_its_weights_and_refuses_to_run():
+    loaded = torch.jit.load(Path(__file__).parents[2] / "formats/files/traced.pt")
+    body = torch.nn.Sequential(torch.nn.Conv2d(1, 2, 1, bias=False), torch.nn.BatchNorm2d(2), torch.nn.BatchNorm2d(2))
+    body.load_state_dict(loaded.body.state_dict())
+    assert [name for name, _ in loaded.body.named_buffers()] == [name for name, _ in body.named_buffers()]
+    assert len(list(loaded.rnn.parameters())) == 4
+    with pytest.raises(NotImplementedError, match="can't run TorchScript"):
+        loaded(torch.ones(1))

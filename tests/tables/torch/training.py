@@ -132,3 +132,5 @@ dist.is_available(), dist.is_initialized(), dist.is_torchelastic_launched(), dis
 # dist.get_backend, dist.is_nccl_available, dist.barrier, dist.monitored_barrier: tests/distributed/programs/torch_launched.py
 # dist.get_rank, dist.get_process_group_ranks, dist.get_global_rank, dist.get_group_rank: tests/distributed/programs/torch_launched.py
 # dist.nn.all_reduce, dist.nn.all_gather, dist.nn.broadcast: tests/distributed/programs/torch_launched.py
+# torch.profiler.schedule, torch.profiler.tensorboard_trace_handler: tests/conformance/torch/profiler_and_pruning_classes.py
+torch.profiler.kineto_available(), torch.profiler.ProfilerActivity.CPU in torch.profiler.supported_activities()

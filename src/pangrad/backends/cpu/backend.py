@@ -27,7 +27,7 @@ def _program(
         stages = fusion.fuse(stages, False, with_epilogue)
     program = Program(regions_of(stages), arity, unhurried)
     if profiling.active is not None:
-        program.report_to(profiling.active, [plan.op.name for plan in plans])
+        program.report_to(profiling.active, plans)
     return program
 
 

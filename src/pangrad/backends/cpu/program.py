@@ -15,7 +15,7 @@ from pangrad.backends.unknowns import at_least
 from pangrad.backends.views import Blocks, Buffer
 from pangrad.core import dtypes, profiling, threads
 from pangrad.core.allocator import ALIGNMENT, HOST
-from pangrad.core.primitive import Held
+from pangrad.core.primitive import Held, Plan
 
 # A program returns to Python about this often, for the sake of Ctrl-C.
 _CYCLES_BETWEEN_RETURNS = 500_000_000
@@ -65,14 +65,15 @@ class Program:
     def start(self, arguments: list[Any], held: Held | None) -> Run:
         return Run(self.regions, self.segments, self.tail, take_arena(self.arena_bytes), arguments, held)
 
-    def report_to(self, timings: profiling.Timings, names: Sequence[str]) -> None:
-        """From now on, run a region at a time and time each. `names` are those of the trace's steps."""
+    def report_to(self, timings: profiling.Timings, plans: Sequence[Plan]) -> None:
+        """From now on, run a region at a time and time each. `plans` are those of the trace's steps."""
         self.segments, self.tail, counted = [], None, set()
         for place, region in enumerate(self.regions):
-            name = "+".join(dict.fromkeys(names[step] for step in region.origins))
+            served = [plans[step] for step in region.origins]
+            entry = timings.kernels[profiling.name_of(served)]
             calls = int(region.origins not in counted)
             counted.add(region.origins)
-            launch = profiling.timed(self._launcher([region]), timings.kernels[name], calls=calls, flops=region.flops)
+            launch = profiling.timed(self._launcher([region]), entry, served, calls=calls, flops=region.flops)
             self.segments.append(Segment(place, place + 1, launch))
 
     def _launcher(self, regions: Sequence[Region], lasting_slots: int = 0) -> Launcher:

@@ -24,7 +24,7 @@ def _scheduled(stages: Sequence[Map | Stage]) -> list[Stage]:
 def _program(stages: Sequence[Map | Stage], arity: int, plans: Sequence[Plan]) -> Program:
     program = Program(context_of(plans[0].device), _scheduled(stages), arity)
     if profiling.active is not None:
-        program.report_to(profiling.active, [plan.op.name for plan in plans])
+        program.report_to(profiling.active, plans)
     return program
 
 

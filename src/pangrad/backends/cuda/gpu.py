@@ -181,4 +181,4 @@ class Gpu:
             self.synchronize()
             return results
 
-        return profiling.timed(finished, profiling.active.gpu_references[plan.op.name])()
+        return profiling.timed(finished, profiling.active.gpu_references[plan.op.name], [plan])()

@@ -16,7 +16,7 @@ from pangrad.backends.cuda.runs import Failure, WholeRun
 from pangrad.backends.cuda.stages import Launch, LibraryCall
 from pangrad.backends.views import Buffer, View
 from pangrad.core import profiling
-from pangrad.core.primitive import Held
+from pangrad.core.primitive import Held, Plan
 
 Stage = Launch | LibraryCall
 
@@ -73,16 +73,17 @@ class Program:
                     on_failure(min(min(stage.origins) for group in self._groups[failed - 1 :] for stage in group))
                 raise self._groups[failed - 1][0].check(culprit)
 
-    def report_to(self, timings: profiling.Timings, names: Sequence[str]) -> None:
-        """From now on, wait for each stage and time it. `names` are those of the trace's steps."""
+    def report_to(self, timings: profiling.Timings, plans: Sequence[Plan]) -> None:
+        """From now on, wait for each stage and time it. `plans` are those of the trace's steps."""
 
         def timed(step: Callable[..., None], group: Sequence[Stage], calls: bool) -> Callable[..., None]:
             def waiting(*arguments: Any) -> None:
                 step(*arguments)
                 self._context.gpu.synchronize()
 
-            name = "+".join(dict.fromkeys(names[step] for stage in group for step in stage.origins))
-            return profiling.timed(waiting, timings.kernels[name], calls=calls, flops=sum(x.flops for x in group))
+            served = [plans[step] for stage in group for step in stage.origins]
+            entry = timings.kernels[profiling.name_of(served)]
+            return profiling.timed(waiting, entry, served, calls=calls, flops=sum(x.flops for x in group))
 
         origins = [group[0].origins for group in self._groups]
         firsts = {found: place for place, found in reversed(list(enumerate(origins)))}

@@ -505,6 +505,7 @@ if ON_FIRST_USE:
         nn,
         onnx,
         optim,
+        profiler,
         serialization,
         special,
         testing,

@@ -16,7 +16,7 @@ placeholders(
         "_subclasses": ["FakeTensor", "FakeTensorMode"],
         "_subclasses.fake_tensor": ["FakeTensor", "FakeTensorMode"],
         "cuda": ["CUDAGraph", "StreamContext", "graph"],
-        "jit": ["RecursiveScriptModule", "ScriptFunction"],
+        "jit": ["ScriptFunction"],
         "library": ["triton_op", "wrap_triton"],
         "distributions": ["NegativeBinomial", "RelaxedBernoulli"],
         "distributions.relaxed_bernoulli": ["RelaxedBernoulli"],
@@ -38,7 +38,6 @@ placeholders(
         "distributed.rpc": [],
         "distributed.tensor": ["DTensor", "DeviceMesh", "distribute_tensor"],
         "distributed.tensor._utils": ["compute_local_shape_and_global_offset"],
-        "profiler": ["ProfilerActivity", "profile"],
         "futures": ["Future"],
         "fx": ["Graph", "GraphModule", "Node", "Proxy", "Tracer", "symbolic_trace"],
         "nn.attention.flex_attention": [

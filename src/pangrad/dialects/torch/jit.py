@@ -10,11 +10,14 @@ from typing import Any, Final, NoReturn, TypeVar
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import paths, public
+from pangrad.dialects.torch import serialization
 from pangrad.dialects.torch.nn import Module
+from pangrad.formats.files import name_of
 
 __all__ = [
     "Final", "ScriptModule", "annotate", "export", "freeze", "ignore", "is_scripting", "is_tracing", "load", "save",
     "interface", "isinstance", "script", "script_if_tracing", "script_method", "trace", "unused",
+    "RecursiveScriptModule",
 ]  # fmt: skip
 
 T = TypeVar("T")
@@ -22,6 +25,17 @@ T = TypeVar("T")
 
 class ScriptModule(Module):
     """A base class of older programs' modules. What `script` gives is no instance of it, since it stays Python."""
+
+
+class RecursiveScriptModule(ScriptModule):
+    """The parameters, buffers and submodules that `load` has read. Take its `state_dict`: it can't be called."""
+
+    def __init__(self, original_name: str) -> None:
+        super().__init__()
+        self.original_name = original_name
+
+    def forward(self, *args: object, **kwargs: object) -> NoReturn:
+        raise UnsupportedError("pangrad can't run TorchScript; build the model, and load this module's state_dict().")
 
 
 @public(hints=("optimize", "example_inputs"))
@@ -111,9 +125,14 @@ def save(m: object, f: object, _extra_files: object = None) -> NoReturn:
 
 
 @public
-def load(f: object, map_location: object = None, _extra_files: object = None) -> NoReturn:
-    """Not supported."""
-    raise UnsupportedError("pangrad can't run TorchScript files; build the model and load its state_dict.")
+def load(f: serialization.File, map_location: object = None, _extra_files: object = None) -> RecursiveScriptModule:
+    """The weights in a TorchScript file, as modules that can't be called."""
+    if _extra_files:
+        raise UnsupportedError("pangrad doesn't read a TorchScript file's extra files; open it as a zip archive.")
+    loaded = serialization.load(f, map_location)
+    if not builtins.isinstance(loaded, RecursiveScriptModule):
+        raise RuntimeError(f"{name_of(f)} is no TorchScript file; read it with torch.load.")
+    return loaded
 
 
 # Older programs take these annotations from here.

@@ -40,6 +40,9 @@ __all__ = ["add_safe_globals", "clear_safe_globals", "get_safe_globals", "load",
 
 File = str | os.PathLike[str] | IO[bytes]
 _safe: list[Any] = []
+_HOOK_CLASSES = (
+    "WeightNorm", "SpectralNorm", "SpectralNormStateDictHook", "SpectralNormLoadStateDictPreHook", "_WrappedHook",
+)  # fmt: skip
 
 
 @public
@@ -197,6 +200,19 @@ class _Loading(pth.Hooks):
     def device(self, kind: str, index: int | None = None) -> Any:
         return device(kind, index)
 
+    def script(self, module: pth.ScriptedModule) -> Any:
+        if self.strict:
+            raise RuntimeError("A TorchScript file can't be read with weights_only=True; use torch.jit.load.")
+        loaded = finder.load("torch.jit").RecursiveScriptModule(module.name)
+        for name, x in module.parameters.items():
+            loaded.register_parameter(name, self.parameter(x, x.requires_grad))
+        for name, x in module.buffers.items():
+            loaded.register_buffer(name, x)
+        for name, child in module.modules.items():
+            loaded.add_module(name, self.script(child))
+        loaded.training = module.training
+        return loaded
+
     def admit(self, module: str, name: str) -> Any:
         if self.strict:
             return None
@@ -210,7 +226,8 @@ class _Loading(pth.Hooks):
         # A module's attributes are called later, so of functions only the harmless ones of nn.functional may be held.
         found = getattr(home, name, None) if is_framework(module) else getattr(home, "__dict__", {}).get(name)
         if isinstance(found, type):
-            return found if issubclass(found, _nn().Module) or found is argparse.Namespace else None
+            harmless = found is argparse.Namespace or (name in _HOOK_CLASSES and is_framework(module))
+            return found if harmless or issubclass(found, _nn().Module) else None
         return found if module == "torch.nn.functional" and name in dir(home) and callable(found) else None
 
     def restore(self, instance: Any, state: dict[str, Any]) -> None:

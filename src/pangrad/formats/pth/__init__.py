@@ -7,6 +7,10 @@ that turns its objects into records.
 
 from pangrad.formats.pth.reader import Hooks, read_pth
 from pangrad.formats.pth.records import DTYPES, Call, Global, Instance, Storage, StoredTensor
+from pangrad.formats.pth.scripts import ScriptedModule
 from pangrad.formats.pth.writer import write_pth
 
-__all__ = ["DTYPES", "Call", "Global", "Hooks", "Instance", "Storage", "StoredTensor", "read_pth", "write_pth"]
+__all__ = [
+    "DTYPES", "Call", "Global", "Hooks", "Instance", "Storage", "StoredTensor", "read_pth", "write_pth",
+    "ScriptedModule",
+]  # fmt: skip

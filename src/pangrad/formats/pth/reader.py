@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import io
 import operator
+import pickle
 import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.formats.files import File, blaming, check_expansion, name_of, reading, require, size_of
 from pangrad.formats.pickles import NUMPY, PLAIN, RestrictedUnpickler
+from pangrad.formats.pth import scripts
 from pangrad.formats.pth.records import (
     ALIGNMENT,
     DTYPES,
@@ -59,6 +61,10 @@ class Hooks:
     def device(self, kind: str, index: int | None = None) -> Any:
         return Call(Global("torch", "device"), (kind,) if index is None else (kind, index))
 
+    def script(self, module: scripts.ScriptedModule) -> Any:
+        """What a TorchScript file becomes. Its tensors are what `tensor` returned."""
+        return module.state_dict()
+
     def admit(self, module: str, name: str) -> Any:
         """A class to rebuild without running its code, or anything that may be held but not called. None refuses."""
         return None
@@ -87,8 +93,6 @@ def read_pth(source: File, hooks: Hooks | None = None, *, encoding: str = "utf-8
 def _read_zip(file: IO[bytes], name: str, hooks: Hooks, encoding: str) -> Any:
     with zipfile.ZipFile(file) as archive:
         members = {member.filename.partition("/")[2]: member for member in archive.infolist()}
-        if "constants.pkl" in members:
-            raise UnsupportedError(f"{name} is a TorchScript program. Save the model's state_dict instead.")
         if "data.pkl" not in members:
             raise DataError(f"{name} is a zip archive, but not PyTorch's: it has no data.pkl.")
         check_expansion(name, size_of(file), sum(member.file_size for member in members.values()))
@@ -105,7 +109,12 @@ def _read_zip(file: IO[bytes], name: str, hooks: Hooks, encoding: str) -> Any:
             with archive.open(member) as stream:
                 return _fill(_allocate(size), stream)
 
-        return _TorchUnpickler(io.BytesIO(archive.read(members["data.pkl"])), name, hooks, encoding, fetch).load()
+        pickled = io.BytesIO(archive.read(members["data.pkl"]))
+        if "constants.pkl" not in members:
+            return _TorchUnpickler(pickled, name, hooks, encoding, fetch).load()
+        sources = {path: archive.read(members[path]).decode() for path in members if scripts.is_source(path)}
+        root = _ScriptUnpickler(pickled, name, hooks, encoding, fetch).load()
+        return hooks.script(scripts.weights_of(root, sources, name))
 
 
 def _read_legacy(file: IO[bytes], name: str, hooks: Hooks, encoding: str) -> Any:
@@ -261,3 +270,28 @@ class _TorchUnpickler(RestrictedUnpickler):
         if state:
             self.hooks.restore(tensor, dict.copy(state))
         return tensor
+
+
+class _ScriptUnpickler(_TorchUnpickler):
+    """A script's objects are bare records, whatever the hooks would admit or trust."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        if module.partition(".")[0] == "__torch__":
+            return scripts.record_class(module, name)
+        if module == "torch.jit._pickle":  # each of these tags a container with the type of its items
+            self._callable.add(id(scripts.untagged))
+            return scripts.untagged
+        return super().find_class(module, name)
+
+    def _admit(self, module: str, name: str) -> Any:
+        known = (module == "torch" and name in DTYPES) or f"{module}.{name}" in _UNSUPPORTED
+        return super()._admit(module, name) if known else None
+
+    def _load_build(self) -> None:
+        if not isinstance(self.stack[-2], scripts.Record):
+            super()._load_build()
+        else:
+            self.stack[-2].state = self.stack[-1]
+            self.stack.pop()
+
+    dispatch: ClassVar = {**_TorchUnpickler.dispatch, pickle.BUILD[0]: _load_build}

@@ -17,6 +17,7 @@ from pangrad.dialects.torch._errors import give_built_in_name
 from pangrad.dialects.torch._placement import DeviceLike, device_for, gpu_for
 from pangrad.dialects.torch._tensor import Tensor, parse_to
 from pangrad.dialects.torch._types import Size
+from pangrad.dialects.torch.nn.modules._old_states import completed
 from pangrad.dialects.torch.nn.parameter import Buffer, Parameter
 from pangrad.dialects.torch.utils.hooks import RemovableHandle, Table, add_hook
 from pangrad.graph.jit import jit
@@ -47,6 +48,16 @@ _EXTRA_STATE_KEY_SUFFIX = "_extra_state"
 class _IncompatibleKeys(tree.Unmatched):
     def __repr__(self) -> str:
         return super().__repr__() if any(self) else "<All keys matched successfully>"
+
+
+class _WrappedHook:
+    """How the original's pickles hold a hook that runs before loading."""
+
+    hook: Hook
+    with_module: bool
+
+    def __call__(self, module: Module, *args: Any) -> Any:
+        return self.hook(module, *args) if self.with_module else self.hook(*args)
 
 
 class Module(nn.Module):
@@ -113,7 +124,7 @@ class Module(nn.Module):
         """Older pickles lack some tables of hooks. Handles refer to a table weakly, which a plain dict forbids."""
         tables = {name: state.get(name, {}) for name in _HOOK_TABLES}
         ordered = {name: OrderedDict(table) for name, table in tables.items() if not isinstance(table, OrderedDict)}
-        super().__setstate__({**state, **ordered})
+        super().__setstate__({**completed(type(self), state), **ordered})
 
     def __copy__(self) -> Self:
         """The copy shares the very tables of members, so that one which is set in either shows in both."""
@@ -426,4 +437,4 @@ def register_module_full_backward_hook(hook: Hook) -> RemovableHandle:
     return add_hook(_global_backward_hooks, hook)
 
 
-publish("torch.nn.modules.module", Module, _IncompatibleKeys)
+publish("torch.nn.modules.module", Module, _IncompatibleKeys, _WrappedHook)

@@ -39,6 +39,8 @@ class _Layer(Module):
     def __setstate__(self, state: Mapping[str, Any]) -> None:
         """Plain pickles of earlier releases name the engine's activations."""
         super().__setstate__(state)
+        if not hasattr(self, "activation"):  # before PyTorch 1.3
+            vars(self)["activation"] = F.relu
         for stored, own in ((nn.functional.relu, F.relu), (nn.functional.gelu, F.gelu)):
             if state.get("activation") is stored:
                 vars(self)["activation"] = own

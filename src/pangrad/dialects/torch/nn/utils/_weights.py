@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, TypeVar
 
 from pangrad import nn, ops
-from pangrad.dialects.kit import public
+from pangrad.dialects.kit import public, publish
 from pangrad.dialects.torch.nn.modules.module import Module
 from pangrad.dialects.torch.nn.parameter import Parameter
 from pangrad.ops import norms
@@ -51,17 +51,26 @@ class _Recompute:
 
 
 class WeightNorm(_Recompute):
+    """The hook of `weight_norm`."""
+
     suffixes = ("_v", "_g")
 
     def __init__(self, name: str, dim: int | None) -> None:
-        self.name, self.dim = name, None if dim == -1 else dim
+        self.name, self.dim = name, -1 if dim is None else dim
+
+    @property
+    def axis(self) -> int | None:
+        """The axis whose slices have a length each, or None if the whole has one."""
+        return None if self.dim == -1 else self.dim
 
     def compute(self, module: Module, training: bool) -> Any:
         direction, length = self.sources(module)
-        return norms.weight_norm(direction, length, self.dim)
+        return norms.weight_norm(direction, length, self.axis)
 
 
 class SpectralNorm(_Recompute):
+    """The hook of `spectral_norm`."""
+
     suffixes = ("_orig", "_u", "_v")
 
     def __init__(self, name: str, n_power_iterations: int, dim: int, eps: float) -> None:
@@ -71,6 +80,22 @@ class SpectralNorm(_Recompute):
         weight, left, right = self.sources(module)
         iterations = self.n_power_iterations if training else 0
         return norms.spectral_norm(weight, left, right, axis=self.dim, iterations=iterations, eps=self.eps)
+
+
+class SpectralNormStateDictHook:
+    """In the original's pickles: it notes in a state dict which layout the vectors have."""
+
+    fn: SpectralNorm
+
+    def __call__(self, _module: Module, _state_dict: object, _prefix: str, metadata: dict[str, Any]) -> None:
+        metadata.setdefault("spectral_norm", {})[f"{self.fn.name}.version"] = 1
+
+
+class SpectralNormLoadStateDictPreHook:
+    """In the original's pickles, for state dicts from before PyTorch 1.0. Here those lack a key, and say so."""
+
+    def __call__(self, *_arguments: object) -> None:
+        """Any later state dict loads as it is."""
 
 
 def output_axis(module: Module, dim: int | None) -> int:
@@ -87,7 +112,7 @@ def add_singular_vectors(module: Module, prefix: str, weight: Any, dim: int, eps
 def weight_norm(module: M, name: str = "weight", dim: int | None = 0) -> M:
     """Learn the weight `name` as a length `<name>_g` and a direction `<name>_v`, for each slice along `dim`."""
     hook, weight = WeightNorm(name, dim), getattr(module, name)
-    module.register_parameter(f"{name}_g", Parameter(norms.norm_except(weight, hook.dim)))
+    module.register_parameter(f"{name}_g", Parameter(norms.norm_except(weight, hook.axis)))
     module.register_parameter(f"{name}_v", Parameter(weight))
     return hook.attach(module)
 
@@ -115,3 +140,7 @@ def remove_weight_norm(module: M, name: str = "weight") -> M:
 def remove_spectral_norm(module: M, name: str = "weight") -> M:
     """Undo `spectral_norm`, and keep the weight as it is now."""
     return SpectralNorm.detach(module, name)
+
+
+publish("torch.nn.utils.weight_norm", WeightNorm)
+publish("torch.nn.utils.spectral_norm", SpectralNorm, SpectralNormStateDictHook, SpectralNormLoadStateDictPreHook)
