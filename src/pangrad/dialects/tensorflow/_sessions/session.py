@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -48,6 +49,34 @@ class IndexedSlicesValue(NamedTuple):
     values: Any
     indices: Any
     dense_shape: Any
+
+
+class RaggedTensorValue:
+    """What a session gives for a ragged tensor, and takes as its feed."""
+
+    def __init__(self, values: Any, row_splits: np.ndarray) -> None:
+        self.values, self.row_splits, self.dtype = values, row_splits, values.dtype
+        nested = isinstance(values, RaggedTensorValue)
+        self.flat_values = values.flat_values if nested else values
+        self.nested_row_splits: tuple[np.ndarray, ...] = (row_splits, *(values.nested_row_splits if nested else ()))
+        self.ragged_rank, self.shape = len(self.nested_row_splits), (len(row_splits) - 1, None, *values.shape[1:])
+
+    def to_list(self) -> list[Any]:
+        items = self.values.to_list() if isinstance(self.values, RaggedTensorValue) else self.values.tolist()
+        return [items[start:stop] for start, stop in pairwise(self.row_splits)]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.values, self.row_splits))
+
+    def __repr__(self) -> str:
+        return f"<tf.RaggedTensorValue {self.to_list()}>"
+
+
+def fetched_value(composite: Any, components: Sequence[Any]) -> Any:
+    """What stands for a sparse or ragged tensor, or a sparse gradient, given the values of its components."""
+    if isinstance(composite, IndexedSlices):
+        return IndexedSlicesValue(*components)
+    return SparseTensorValue(*components) if isinstance(composite, SparseTensor) else RaggedTensorValue(*components)
 
 
 class DeviceAttributes(NamedTuple):
@@ -236,16 +265,17 @@ class Session:
             items = fetches.values() if isinstance(fetches, Mapping) else fetches
             parts = [self._gather(item, flat) for item in items]
             return lambda results: _like(fetches, [part(results) for part in parts])
-        if isinstance(fetches, SparseTensor):
-            return self._gather(SparseTensorValue(fetches.indices, fetches.values, fetches.dense_shape), flat)
         if isinstance(fetches, IndexedSlices):
             return self._gather(IndexedSlicesValue(fetches.values, fetches.indices, fetches.dense_shape), flat)
+        if isinstance(fetches, nest.Composite):
+            components = self._gather(fetches._components(), flat)
+            return lambda results: fetched_value(fetches, components(results))
         flat.append(self._element(fetches, "Fetch argument"))
         return next
 
     def _feed(self, key: Any, value: Any, values: dict[int, Any], variables: dict[int, Any]) -> None:
-        if isinstance(key, tuple | SparseTensor):
-            parts = (key.indices, key.values, key.dense_shape) if isinstance(key, SparseTensor) else key
+        if isinstance(key, tuple | nest.Composite):
+            parts = key._components() if isinstance(key, nest.Composite) else key
             for part, part_value in zip(parts, nest.children(value) if nest.is_nested(value) else value, strict=True):
                 self._feed(part, part_value, values, variables)
             return

@@ -284,7 +284,20 @@ variance_scaling_initializer = initializers.variance_scaling
 uniform_unit_scaling_initializer = initializers.uniform_unit_scaling
 
 _V2 = "pangrad.dialects.tensorflow"
-_EXTENDED = ("data", "feature_column", "image", "io", "keras", "math", "nn", "random", "saved_model", "sparse", "train")
+_EXTENDED = (
+    "data",
+    "feature_column",
+    "image",
+    "io",
+    "keras",
+    "math",
+    "nn",
+    "random",
+    "saved_model",
+    "sparse",
+    "test",
+    "train",
+)
 paths(__name__, {name: f"{_V2}.{name}" for name in _EXTENDED})  # which pass the names that they lack on to 2.x
 paths(
     __name__,

@@ -1,10 +1,8 @@
-"""`tf.test`: the questions that programs ask about accelerators."""
+"""The questions that programs ask about accelerators."""
 
 from pangrad.core.device import accelerator, as_device
 from pangrad.dialects.kit import public
 from pangrad.dialects.tensorflow._framework.placement import physical_count, visible_gpus
-
-__all__ = ["gpu_device_name", "is_built_with_cuda", "is_built_with_gpu_support", "is_gpu_available"]
 
 
 @public(hints=("cuda_only",))
@@ -27,3 +25,22 @@ is_built_with_gpu_support = is_built_with_cuda
 def gpu_device_name() -> str:
     """The first GPU's name, or an empty string."""
     return "/device:GPU:0" if visible_gpus() else ""
+
+
+@public
+def is_built_with_rocm() -> bool:
+    """There is no build for AMD's GPUs."""
+    return False
+
+
+@public
+def is_built_with_xla() -> bool:
+    """True, since `jit_compile` works: every function is compiled."""
+    return True
+
+
+@public
+def sync_devices() -> None:
+    """Wait until the visible GPUs have finished their work."""
+    for number in visible_gpus():
+        accelerator(as_device(f"cuda:{number}")).synchronize()
