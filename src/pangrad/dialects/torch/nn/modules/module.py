@@ -60,7 +60,13 @@ class _WrappedHook:
         return self.hook(module, *args) if self.with_module else self.hook(*args)
 
 
-class Module(nn.Module):
+class _Unregistering(nn.Module):
+    """Stands where the original has `object`: libraries set a plain attribute by `super(Module, self).__setattr__`."""
+
+    __setattr__ = object.__setattr__
+
+
+class Module(_Unregistering):
     """The base class of layers and models. Assign parameters and other modules in `__init__`, and write `forward`.
 
     Example:
@@ -141,7 +147,7 @@ class Module(nn.Module):
         elif isinstance(value, Buffer):
             self.register_buffer(name, value, value.persistent)
         else:
-            super().__setattr__(name, value)
+            tree.BaseModule.__setattr__(self, name, value)
 
     def _new_parameter(self, *shape: int, device: Any = None, dtype: Any = None) -> Any:
         return super()._new_parameter(*shape, device=device_for(device), dtype=dtype)
