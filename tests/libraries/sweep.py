@@ -88,7 +88,7 @@ def run(name):
     found["outputs"] = summary(outputs)
     found["gradients"] = summary(x.grad for x in model.parameters() if x.grad is not None)
     if writes:
-        options = dict(max_new_tokens=3, output_logits=True, return_dict_in_generate=True)
+        options = {"max_new_tokens": 3, "output_logits": True, "return_dict_in_generate": True}
         found["generated"] = summary(model.eval().generate(given["input_ids"][1:], **options).logits)
     return found
 

@@ -106,6 +106,7 @@ class RestrictedUnpickler(_Unpickler):
     """Reads pickles from a seekable `file`, which errors call `name`. `allowed` defaults to `PLAIN | NUMPY`."""
 
     dispatch: ClassVar[dict[int, Callable[[Any], None]]] = dict(_Unpickler.dispatch)
+    trusted = False  # whether the user lets the file call and change anything that it can name
 
     def __init__(
         self,
@@ -147,7 +148,7 @@ class RestrictedUnpickler(_Unpickler):
         return error
 
     def _call(self, function: Any, arguments: tuple) -> Any:
-        if id(function) not in self._callable:
+        if id(function) not in self._callable and not self.trusted:
             raise self._refusal("calls", _describe(function))
         if function in _PLAIN_TYPES:
             _check_container_arguments(function, arguments)
@@ -157,7 +158,7 @@ class RestrictedUnpickler(_Unpickler):
 
     def _is_trusted_class(self, cls: Any) -> bool:
         """The caller has put it in `allowed`, so its own `__new__` and `__setstate__` may run."""
-        return id(cls) in self._callable and cls not in _PLAIN_TYPES
+        return (self.trusted or id(cls) in self._callable) and cls not in _PLAIN_TYPES
 
     def _new(self, cls: Any, arguments: tuple, keywords: dict[str, Any]) -> Any:
         if self._is_trusted_class(cls):
@@ -196,7 +197,7 @@ class RestrictedUnpickler(_Unpickler):
             if any(hasattr(collections.OrderedDict, key) for key in require(state, dict)):
                 raise self._refusal("changes", "collections.OrderedDict")
             _update_attributes(instance, self.stack.pop())
-        elif id(instance) in self._made and self._is_trusted_class(type(instance)):
+        elif self.trusted or (id(instance) in self._made and self._is_trusted_class(type(instance))):
             _Unpickler.load_build(self)
         else:
             raise self._refusal("changes", _describe(instance))
@@ -248,7 +249,7 @@ def _guard_filling(opcode: bytes, operands: int | None, kinds: tuple[type, ...])
 
     def load(self: RestrictedUnpickler) -> None:
         container = self.metastack[-1][-1] if operands is None else self.stack[-1 - operands]
-        if not isinstance(container, kinds):
+        if not isinstance(container, kinds) and not self.trusted:
             raise self._refusal("changes", _describe(container))
         fill(self)
 

@@ -162,7 +162,7 @@ class BaseModule:
     def _replace_member(self, registry: str, name: str, value: Any, kind: type, wanted: str) -> None:
         if value is not None and not isinstance(value, kind):
             raise TypeError(f"{type(self).__name__}.{name} must be {wanted} or None, not {type(value).__name__}.")
-        vars(self)[registry][name] = value
+        vars(self)[registry][name] = vars(self)[name] = value
 
     def _take_buffers(self, converted: Mapping[str, BaseTensor]) -> None:
         """They are replaced, not rebound: a buffer may be the caller's own tensor."""
@@ -190,7 +190,7 @@ def register(module: BaseModule, registry: str, name: str, value: Any) -> None:
         raise KeyError(f"A member's name can't be empty or hold a dot, as {name!r} does.")
     if name not in attributes[registry]:
         _unregister(module, name)
-    attributes[registry][name] = value
+    attributes[registry][name] = attributes[name] = value  # a twin that was given this `__dict__` isn't a known owner
 
 
 def _unregister(module: BaseModule, name: str) -> bool:

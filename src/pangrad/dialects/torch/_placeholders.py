@@ -13,6 +13,7 @@ placeholders(
         "_tensor_str": ["PRINT_OPTS", "_tensor_str"],
         "_C": ["PyTorchFileReader"],
         "_dynamo._trace_wrapped_higher_order_op": ["TransformGetItemToIndex"],
+        "_higher_order_ops.associative_scan": ["associative_scan"],
         "_subclasses": ["FakeTensor", "FakeTensorMode"],
         "_subclasses.fake_tensor": ["FakeTensor", "FakeTensorMode"],
         "cuda": ["CUDAGraph", "StreamContext", "graph"],

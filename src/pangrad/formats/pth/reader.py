@@ -210,10 +210,11 @@ class _TorchUnpickler(RestrictedUnpickler):
             return dtype
         if what := _UNSUPPORTED.get(f"{module}.{name}"):
             raise UnsupportedError(f"{self.name} holds {what}, which pangrad can't load.")
-        admitted = self.hooks.admit(module, name)
-        if self.hooks.trusted:
-            self._callable.add(id(admitted))
-        return admitted
+        return self.hooks.admit(module, name)
+
+    @property
+    def trusted(self) -> bool:  # type: ignore[override]
+        return self.hooks.trusted
 
     def persistent_load(self, identity: tuple) -> Any:
         if require(identity, tuple)[0] == "module":  # a legacy file keeps a module class's source beside it

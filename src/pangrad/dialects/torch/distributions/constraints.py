@@ -13,7 +13,8 @@ from pangrad.ops.composites.pointwise import isclose
 
 __all__ = [
     "Constraint", "boolean", "integer_interval", "interval", "lower_cholesky", "multinomial", "nonnegative",
-    "nonnegative_integer", "one_hot", "positive", "real", "real_vector", "simplex", "symmetric", "unit_interval",
+    "nonnegative_integer", "one_hot", "positive", "positive_definite",
+    "positive_semidefinite", "real", "real_vector", "simplex", "symmetric", "unit_interval",
 ]  # fmt: skip
 
 
@@ -73,6 +74,10 @@ def _is_symmetric(x: Tensor) -> Tensor:
     return ops.all(isclose(x, ops.matrix_transpose(x), atol=1e-6), axis=(-2, -1))
 
 
+def _least_eigenvalue(x: Tensor) -> Tensor:
+    return ops.min(ops.linalg.eigvalsh(x), axis=-1)
+
+
 def _is_lower_cholesky(x: Tensor) -> Tensor:
     return ops.all(ops.equal(x, ops.tril(x)), axis=(-2, -1)) & ops.all(ops.diagonal(x) > 0, axis=-1)
 
@@ -87,3 +92,5 @@ one_hot = _Rule("a single 1 among zeros", _is_one_hot)
 simplex = _Rule("shares that add up to 1", _is_simplex)
 symmetric = _Rule("symmetric", _is_symmetric)
 lower_cholesky = _Rule("lower triangular, with a positive diagonal", _is_lower_cholesky)
+positive_definite = _Rule("positive definite", lambda x: _is_symmetric(x) & (_least_eigenvalue(x) > 0))
+positive_semidefinite = _Rule("positive semidefinite", lambda x: _is_symmetric(x) & (_least_eigenvalue(x) >= 0))

@@ -5,13 +5,14 @@ from __future__ import annotations
 from pangrad import ops
 from pangrad.core.errors import ShapeError, UnsupportedError
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.torch._autocast import NARROW
 from pangrad.dialects.torch._layouts import in_order, order_of
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.nn.functional._declaring import public
 from pangrad.nn.functional.attention import Projections, multi_head_attention
 
 
-@public
+@public((NARROW,))
 def scaled_dot_product_attention(
     query: Tensor, key: Tensor, value: Tensor, attn_mask: Tensor | None = None, dropout_p: float = 0.0,
     is_causal: bool = False, scale: float | None = None, enable_gqa: bool = False,

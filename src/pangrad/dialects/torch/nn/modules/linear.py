@@ -28,7 +28,14 @@ class Identity(nn.Identity, Module):
     """Returns its input. It takes any arguments, so that it can stand in for another layer."""
 
 
-class Linear(nn.Linear, Module):
+class _Unbuilt(nn.Linear):
+    """Stands where the original has `Module`: adapters avoid making weights by `super(Linear, self).__init__()`."""
+
+    def __init__(self) -> None:
+        super(nn.Linear, self).__init__()
+
+
+class Linear(_Unbuilt, Module):
     """A fully connected layer, `input @ weight.T + bias`: (..., in_features) -> (..., out_features).
 
     Args:
@@ -40,6 +47,8 @@ class Linear(nn.Linear, Module):
         >>> nn.Linear(20, 30)(torch.zeros(8, 20)).shape
         torch.Size([8, 30])
     """
+
+    __init__ = nn.Linear.__init__
 
     def reset_parameters(self) -> None:
         reset_by_fan_in(self.weight, self.bias)
