@@ -1,5 +1,7 @@
 """The private face of `torch.compile`, on which libraries rely."""
 
+from contextlib import nullcontext
+
 from pangrad.dialects.kit import paths
 from pangrad.dialects.torch.compiler import (
     OptimizedModule,
@@ -22,6 +24,8 @@ paths(
     __name__,
     {
         "config": {"suppress_errors": False, "cache_size_limit": 8, "capture_scalar_outputs": False},
+        # It lets the original's `vmap` index with tensors, which ours does anyway.
+        "_trace_wrapped_higher_order_op": {"TransformGetItemToIndex": nullcontext},
         "eval_frame": {"OptimizedModule": OptimizedModule},
     },
 )

@@ -12,7 +12,6 @@ placeholders(
         "": ["SymBool", "SymFloat", "SymInt", "PyTorchFileReader", "svd_lowrank"],
         "_tensor_str": ["PRINT_OPTS", "_tensor_str"],
         "_C": ["PyTorchFileReader"],
-        "_dynamo._trace_wrapped_higher_order_op": ["TransformGetItemToIndex"],
         "_higher_order_ops.associative_scan": ["associative_scan"],
         "_subclasses": ["FakeTensor", "FakeTensorMode"],
         "_subclasses.fake_tensor": ["FakeTensor", "FakeTensorMode"],
