@@ -363,6 +363,7 @@ from pangrad.dialects.torch._reductions import (
     norm,
     prod,
     renorm,
+    segment_reduce,
     softmax,
     sum,
 )
@@ -643,6 +644,7 @@ if ON_FIRST_USE:
     from pangrad.dialects.torch.serialization import load, save
 
 newaxis = None
+_segment_reduce = segment_reduce
 legacy_contiguous_format = contiguous_format
 __version__ = _machine.TorchVersion(_machine.__version__)
 paths(

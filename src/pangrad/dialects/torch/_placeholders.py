@@ -27,6 +27,7 @@ placeholders(
         "distributed": ["TCPStore"],
         "distributed._composable.fsdp": ["CPUOffloadPolicy", "MixedPrecisionPolicy", "OffloadPolicy", "fully_shard"],
         "distributed._functional_collectives": ["AsyncCollectiveTensor", "all_to_all_single_autograd", "wait_tensor"],
+        "distributed.algorithms.ddp_comm_hooks.post_localSGD_hook": ["PostLocalSGDState"],
         "distributed.algorithms.join": ["Join"],
         "distributed.device_mesh": ["DeviceMesh", "init_device_mesh"],
         "distributed.fsdp": [

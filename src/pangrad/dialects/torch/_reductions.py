@@ -7,7 +7,7 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.errors import DTypeError
+from pangrad.core.errors import DTypeError, ShapeError, UnsupportedError
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch import return_types
 from pangrad.dialects.torch._arguments import Dims, axes, on_scalars_too
@@ -18,7 +18,9 @@ from pangrad.dialects.torch._results import named
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import DTypeLike, element_type
 from pangrad.ops import linalg, statistics
+from pangrad.ops.composites import segments
 from pangrad.ops.composites import statistics as composites
+from pangrad.ops.composites.selecting import neutral_value
 
 
 def _in_type(x: Tensor, dtype: DTypeLike) -> Tensor:
@@ -252,3 +254,44 @@ def dist(input: Tensor, other: Tensor, p: float = 2) -> Tensor:
 def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = "use_mm_for_euclid_dist_if_necessary") -> Tensor:
     """The distance from each row of `x1` to each row of `x2`."""
     return statistics.pairwise_distances(x1, x2, ord=p, exact=compute_mode == "donot_use_mm_for_euclid_dist")
+
+
+_SEGMENT_MODES = {
+    "sum": "add",
+    "mean": "add",
+    "prod": "multiply",
+    "max": "max",
+    "amax": "max",
+    "min": "min",
+    "amin": "min",
+}
+
+
+@public(hints=("unsafe",))
+def segment_reduce(
+    data: Tensor,
+    reduce: str,
+    *,
+    lengths: Tensor | None = None,
+    offsets: Tensor | None = None,
+    axis: int = 0,
+    unsafe: bool = False,
+    initial: float | None = None,
+) -> Tensor:
+    """Combine runs of rows, which have these `lengths` or lie between these `offsets`. Each starts from `initial`."""
+    if reduce not in _SEGMENT_MODES:
+        raise ValueError(f"reduce must be one of {list(_SEGMENT_MODES)}, not {reduce!r}.")
+    given = lengths if offsets is None else offsets
+    if given is None or ops.ndim(given) != 1 or axis % ops.ndim(data):
+        raise UnsupportedError("pangrad's segment_reduce takes a vector of lengths or of offsets, for axis 0.")
+    if offsets is None:
+        offsets = ops.cumulative_sum(given, include_initial=True)
+        if int(offsets[-1]) != len(data) or ops.any(given < 0):
+            raise ShapeError(f"The lengths must not be negative, and must add up to the {len(data)} rows.")
+    mode = _SEGMENT_MODES[reduce]
+    start = neutral_value(mode, ops.dtype(data)) if initial is None else initial
+    ids, count = segments.ids_between(offsets, len(data)), len(offsets) - 1
+    result = segments.segment_reduce(data, ids, count, mode, start)
+    if reduce != "mean":
+        return result
+    return result / ops.maximum(segments.segment_sizes(data, ids, count), int(initial is not None))

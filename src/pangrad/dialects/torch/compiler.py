@@ -19,6 +19,8 @@ __all__ = [
 class OptimizedModule(nn.Module):
     """Holds the module as `_orig_mod`, as the original does, so that the keys of state dicts match."""
 
+    dynamo_ctx = staticmethod(jit)  # with which libraries compile other methods of the module
+
     def __init__(self, module: Any) -> None:
         super().__init__()
         self._orig_mod = module

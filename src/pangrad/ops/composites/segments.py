@@ -19,7 +19,9 @@ def segment_reduce(data: TensorT, ids: BaseTensor, count: int, mode: str = "add"
         raise ShapeError(f"The shape of the data, {ops.shape(data)}, must start with the ids', {ops.shape(ids)}.")
     ids = ops.reshape(ops.astype(ids, dtypes.int64, copy=False), -1)
     places = ops.where(ops.less(ids, 0), 0, ops.add(ids, 1))  # row 0 is spare, and is dropped
-    totals = ops.as_class(ops.full((count + 1, *rest), start, dtype=ops.dtype(data)), data._result)
+    totals = ops.as_class(
+        ops.full((count + 1, *rest), start, dtype=ops.dtype(data), device=ops.device(data)), data._result
+    )
     rows = ops.reshape(data, (ops.size(ids), *rest))
     return ops.slice_axis(ops.scatter(totals, [places], rows, mode=mode), 0, 1, None)
 
@@ -27,6 +29,13 @@ def segment_reduce(data: TensorT, ids: BaseTensor, count: int, mode: str = "add"
 def segment_sizes(data: TensorT, ids: BaseTensor, count: int) -> TensorT:
     """How many elements of `data` each element of a `segment_reduce` combines."""
     return segment_reduce(ops.ones_like(data), ids, count)
+
+
+def ids_between(offsets: TensorT, rows: int) -> TensorT:
+    """For each row, the place of the last of these rising offsets that it has reached; -1 outside them all."""
+    places = ops.arange(rows, dtype=ops.dtype(offsets), device=ops.device(offsets))
+    reached = ops.searchsorted(offsets, places, side="right")
+    return ops.where(ops.less(reached, ops.size(offsets)), ops.subtract(reached, 1), -1)
 
 
 def sequence_mask(lengths: TensorT, longest: int) -> TensorT:

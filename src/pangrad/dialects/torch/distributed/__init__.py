@@ -35,6 +35,7 @@ from pangrad.dialects.torch.distributed._groups import (
     Backend,
     GroupMember,
     ProcessGroup,
+    _get_default_group,
     destroy_process_group,
     get_backend,
     get_default_backend_for_device,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, ClassVar, cast
 
 from pangrad.dialects.kit import public
 from pangrad.distributed import DistributedError, Group, job, world
@@ -15,6 +15,7 @@ class Backend:
     """The names of the original's ways to communicate. All of them run on MPI."""
 
     GLOO, NCCL, MPI, UCC, XCCL = "gloo", "nccl", "mpi", "ucc", "xccl"
+    default_device_backend_map: ClassVar = {"cpu": GLOO, "cuda": NCCL}
 
 
 class ProcessGroup:
@@ -75,6 +76,10 @@ def resolve(group: Any) -> Any:
     if GroupMember.WORLD is None:
         raise ValueError("Default process group has not been initialized, please make sure to call init_process_group.")
     return GroupMember.WORLD if group is None else group
+
+
+def _get_default_group() -> ProcessGroup:
+    return cast(ProcessGroup, resolve(None))
 
 
 def ranks_of(group: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -49,13 +49,29 @@ class DataParallel(Module):
         return output if len(self.device_ids) == 1 else _moved(output, self.output_device)
 
 
+class _Reducer:
+    """For libraries that start a synchronized backward pass themselves, in the middle of the wrapper's call."""
+
+    def __init__(self, averager: GradientAverager) -> None:
+        self._averager = averager
+
+    @hints("outputs")
+    def prepare_for_backward(self, outputs: object) -> None:
+        self._averager.armed = True
+
+    def _rebuild_buckets(self) -> bool:
+        return False
+
+
 class DistributedDataParallel(DataParallel):
     """All ranks start from the first one's weights, and each backward pass ends by averaging their gradients.
 
     The other options only tune communication. Unused parameters are always found.
     """
 
-    @hints("bucket_cap_mb", "find_unused_parameters", "check_reduction", "gradient_as_bucket_view", "static_graph")
+    parameters_to_ignore: Container[str] = ()  # the names of those that each rank keeps for itself
+
+    @hints("bucket_cap_mb", "check_reduction", "gradient_as_bucket_view")
     def __init__(
         self,
         module: Module,
@@ -77,14 +93,28 @@ class DistributedDataParallel(DataParallel):
         self._place(device_ids or (), output_device)
         self.process_group, self.broadcast_buffers = resolve(process_group), broadcast_buffers
         self.require_backward_grad_sync = self.require_forward_param_sync = True
-        self._averager = GradientAverager(module.parameters(), ranks_of(process_group))
+        self.find_unused_parameters, self.static_graph = find_unused_parameters, static_graph
+        self.parameters_to_ignore = set(getattr(module, "_ddp_params_and_buffers_to_ignore", ()))
+        parameters = self._shared(module.named_parameters())
+        self._averager = GradientAverager(parameters, ranks_of(process_group))
         if init_sync:
-            buffers = module.buffers() if broadcast_buffers else ()
-            broadcast_in_place([*module.parameters(), *buffers], group=self._averager.group)
+            buffers = self._shared(module.named_buffers()) if broadcast_buffers else []
+            broadcast_in_place([*parameters, *buffers], group=self._averager.group)
+
+    @property
+    def reducer(self) -> _Reducer:
+        return _Reducer(self._averager)
+
+    def _shared(self, named: Iterable[tuple[str, Any]]) -> list[Any]:
+        return [x for name, x in named if name not in self.parameters_to_ignore]
+
+    def _get_ddp_logging_data(self) -> dict[str, object]:
+        """No statistics are kept."""
+        return {}
 
     def forward(self, *inputs: Any, **kwargs: Any) -> Any:
         if self.broadcast_buffers and self.require_forward_param_sync:
-            broadcast_in_place(self.module.buffers(), group=self._averager.group)
+            broadcast_in_place(self._shared(self.module.named_buffers()), group=self._averager.group)
         # As in the original, only a pass that is synchronized makes the next one share the buffers.
         self.require_forward_param_sync = ops.is_grad_enabled() and self.require_backward_grad_sync
         if ops.is_grad_enabled():

@@ -72,6 +72,7 @@ class Optimizer(optim.Optimizer):
         for group, saved in zip(self.param_groups, state_dict["param_groups"], strict=True):
             for name in group.keys() - saved.keys() - self.defaults.keys() - {"param_names"}:
                 del group[name]
+        self.__setstate__({"state": self.state, "param_groups": self.param_groups})  # where subclasses mend saved state
         for hook in self._hook_table("_optimizer_load_state_dict_post_hooks").values():
             hook(self)
 
