@@ -226,7 +226,7 @@ __all__ = [
     "square", "squeeze", "stack", "std", "subtract", "sum", "swapaxes", "take", "take_along_axis", "tan", "tanh",
     "tensordot", "tile", "top_k", "tril", "triu", "trunc", "unique_all", "unique_counts", "unique_inverse",
     "unique_values", "unstack", "var", "vecdot", "where", "zeros", "zeros_like",
-    "profile", "get_num_threads", "set_num_threads", "load", "save", "transfer",
+    "profile", "get_num_threads", "set_num_threads", "load", "save", "transfer", "quantize",
     "OutOfMemoryError", "autocast", "pin_memory", "get_default_device", "gpu_count", "on_device", "set_default_device",
 ]  # fmt: skip
 
@@ -236,6 +236,7 @@ if TYPE_CHECKING:
     from pangrad.api import fft, linalg
     from pangrad.export import transfer
     from pangrad.graph import deferred
+    from pangrad.nn.quantization import quantize
 else:  # hidden from checkers, so that they reject a name that doesn't exist
 
     def __getattr__(name: str) -> Any:
@@ -243,6 +244,8 @@ else:  # hidden from checkers, so that they reject a name that doesn't exist
             return importlib.import_module(f"pangrad.{name}")
         if name == "transfer":
             return importlib.import_module("pangrad.export").transfer
+        if name == "quantize":
+            return importlib.import_module("pangrad.nn.quantization").quantize
         if name == "deferred":
             return importlib.import_module("pangrad.graph.deferred")
         if name in ("linalg", "fft"):

@@ -110,7 +110,8 @@ def compile_trace(trace: Trace, build: Builder) -> Any:
     computed: list[Buffer] = []
     stages: list[Any] = []
     for step, (plan, sources) in enumerate(trace.steps):
-        work, places = plan.lowered.work if type(plan.lowered) is LoweredLater else plan.lowered, Places()
+        work: Any = plan.lowered.work if type(plan.lowered) is LoweredLater else plan.lowered
+        places = Places()
         for view, source in zip(work.operands, sources, strict=True):
             if isinstance(source, Given):
                 buffer = given[source.position]

@@ -30,7 +30,7 @@ class Route(Generic[T]):
         self.outcome: T  # set by whoever calls the function, in terms of places in `values`
         # So that the function's own caches never mistake an unknown for a number, or for another route's.
         self.salt = next(_salts)
-        self.known: dict[Hashable, Any] = {}
+        self.known: dict[object, Any] = {}
         self.sizes = [Unknown(self, place, size, least) for place, size in enumerate(sizes)]
 
     def place_of(self, x: Any) -> int:

@@ -12,6 +12,7 @@ from pangrad.cli.devices import add_device_option
 from pangrad.cli.training_options import add_run_options, command_context, printable
 from pangrad.cli.values import positive
 from pangrad.core.errors import DataError
+from pangrad.nn.quantization import quantize
 from pangrad.train.photo_lists import Photo, photos_under
 from pangrad.train.photos import as_dataset, check_photos
 from pangrad.train.reporting import json_line
@@ -23,12 +24,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_device_option(parser, "where to run the model (default: cpu)")
     parser.add_argument("images", nargs="+", metavar="IMAGE", help="an image file, or a folder of them")
     parser.add_argument("--top", type=positive, default=3, metavar="N", help="classes to show for each (default: 3)")
+    parser.add_argument("--int8", action="store_true", help="hold the model's matrices of weights in 8 bits")
     parser.add_argument("--skip-bad", action="store_true", help="go on without the images that can't be read")
 
 
 def main(options: argparse.Namespace) -> None:
     with command_context(options):
         run = Run(options.run, best=options.best, device=options.device)
+        if options.int8:
+            quantize(run.model)
         channels, size = run.record.preprocessing.input_shape[:2]
         photos = [Photo("", path) for path in _expand(options.images)]
         checked = check_photos(photos, channels, size, options.skip_bad)

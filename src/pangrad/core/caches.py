@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -13,12 +12,12 @@ class Cache(Generic[T]):
     """Look things up in `entries`, a plain dictionary, since that is on every op's way. The oldest go first."""
 
     def __init__(self, most_bytes: int) -> None:
-        self.entries: dict[Hashable, T] = {}
+        self.entries: dict[object, T] = {}
         self._most_bytes, self._bytes = most_bytes, 0
-        self._sizes: list[tuple[Hashable, int]] = []
+        self._sizes: list[tuple[object, int]] = []
         _caches.append(self)
 
-    def put(self, key: Hashable, value: T, nbytes: int) -> T:
+    def put(self, key: object, value: T, nbytes: int) -> T:
         """`nbytes` is an estimate of all that the entry keeps alive."""
         if self._bytes > self._most_bytes:
             sizes, count = self._sizes, len(self._sizes) // 4 + 1

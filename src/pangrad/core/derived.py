@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Hashable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pangrad.core import locks, stretch
 from pangrad.core.recording import unrecorded
@@ -28,7 +28,8 @@ def is_fixed(*weights: BaseTensor | None) -> bool:
 
 def kept(compute: Callable[..., T], weights: Sequence[BaseTensor], *settings: Hashable) -> T | None:
     """`compute(*weights, *settings)`, which is not to be written. None if it can't be kept just now."""
-    key, marks = [compute, settings], []
+    key: list[object] = [compute, settings]
+    marks: list[Any] = []
     for x in weights:
         key += (x._spec, x._offset)
         marks += (getattr(x._storage, "derived", None), x._storage.version[0])

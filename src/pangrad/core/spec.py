@@ -106,3 +106,18 @@ def spec_of(shape: PartialShape | None, dtype: DType, strides: Shape | None = No
 
 
 _row_major = lru_cache(maxsize=1 << 12)(dense_strides)
+QUANTIZED_BLOCK = 32
+
+
+class QuantizedSpec(Spec):
+    """A private layout of a matrix: a byte for each element, then a float32 scale for each block of them."""
+
+    def __init__(self, shape: Shape, dtype: DType) -> None:
+        super().__init__(shape, dtype, dense_strides(shape), True, 0, CPU)
+        self.nbytes = self.size + 4 * self.size // QUANTIZED_BLOCK
+
+    def with_dtype(self, dtype: DType) -> Spec:
+        return self.like(self.shape, dtype)
+
+
+quantized_spec = lru_cache(maxsize=1 << 10)(QuantizedSpec)

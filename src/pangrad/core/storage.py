@@ -12,7 +12,7 @@ import numpy as np
 
 from pangrad.core.allocator import DROP, HOST, Block
 from pangrad.core.device import CPU, Device, allocator_of
-from pangrad.core.spec import Spec
+from pangrad.core.spec import QUANTIZED_BLOCK, QuantizedSpec, Spec
 
 
 class Storage:
@@ -146,8 +146,16 @@ def storage_around(array: np.ndarray, *, shared: bool) -> tuple[Storage, int]:
     return storage, offset
 
 
+def quantized_parts(memory: np.ndarray, spec: Spec) -> tuple[np.ndarray, np.ndarray]:
+    """Views of the levels and the scales, with a row for each block."""
+    levels, scales = memory[: spec.size].view(np.int8), memory[spec.size : spec.nbytes].view(np.float32)
+    return levels.reshape(-1, QUANTIZED_BLOCK), scales.reshape(-1, 1)
+
+
 def array_over(memory: np.ndarray, spec: Spec, offset: int) -> np.ndarray:
-    """A NumPy view of the elements that `spec` describes. Samples in lanes can only be copied."""
+    """A NumPy view of the elements that `spec` describes. Samples in lanes and quantized values are copied."""
+    if type(spec) is QuantizedSpec:
+        return np.multiply(*quantized_parts(memory, spec)).astype(spec.dtype, copy=False).reshape(spec.shape)
     if not spec.size:
         return np.empty(spec.shape, spec.dtype)
     if spec.size == 1:

@@ -198,7 +198,7 @@ def attend(
     leading = query._spec.shape[:-2]
     is_plain = len(leading) == 2 and key._spec.shape[:-2] == value._spec.shape[:-2]
     if is_plain and (key._spec.shape[:-2] == leading or (grouped and key._spec.shape[:-3] == leading[:1])):
-        operands = [query, key, value]
+        operands: list[BaseTensor] = [query, key, value]
     else:
         if grouped:
             key, value = _for_heads(key, query, False), _for_heads(value, query, False)

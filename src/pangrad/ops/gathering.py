@@ -126,7 +126,7 @@ class TakeAlongGrad(Indexed):
 
     def reference(self, values: np.ndarray, indices: np.ndarray) -> np.ndarray:
         total = np.zeros(self.shape, dtypes.working(values.dtype))
-        places = list(np.indices(indices.shape, sparse=True))
+        places: list[np.ndarray] = list(np.indices(indices.shape, sparse=True))
         places[self.axis] = self.numpy_index(total, [indices])[-1]
         np.add.at(total, tuple(places), values.astype(total.dtype))
         return total

@@ -13,7 +13,7 @@ from pangrad.core.errors import AutogradError, DeviceError, DTypeError, OutOfMem
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.recording import is_fusing, recorded_exactly
 from pangrad.core.shapes import broadcasts_to
-from pangrad.core.spec import Spec
+from pangrad.core.spec import QuantizedSpec, Spec
 from pangrad.core.state import state
 from pangrad.core.storage import Storage, new_storage
 from pangrad.core.tape import Call, Leaf, Node, next_order
@@ -99,8 +99,8 @@ def before_write(x: BaseTensor) -> None:
 
 
 def _prepare_layout(x: BaseTensor) -> None:
-    """A private layout can be written where it lies, unless it has lanes or a plain copy has taken over."""
-    if x._spec.lanes or x._storage.successor is not None:
+    """A private layout can be written where it lies, unless it has lanes or scales, or a plain copy has taken over."""
+    if x._spec.lanes or type(x._spec) is QuantizedSpec or x._storage.successor is not None:
         ops.settle(x)
 
 

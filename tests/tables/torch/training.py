@@ -134,3 +134,4 @@ dist.is_available(), dist.is_initialized(), dist.is_torchelastic_launched(), dis
 # dist.nn.all_reduce, dist.nn.all_gather, dist.nn.broadcast: tests/distributed/programs/torch_launched.py
 # torch.profiler.schedule, torch.profiler.tensorboard_trace_handler: tests/conformance/torch/profiler_and_pruning_classes.py
 torch.profiler.kineto_available(), torch.profiler.ProfilerActivity.CPU in torch.profiler.supported_activities()
+# torch.ao.quantization.quantize_dynamic: tests/conformance/native/quantize_any_dialect.py

@@ -273,6 +273,9 @@ class Pointer:
             *rest,
         ]
 
+    def address(self) -> Value:
+        return Value(self.f, self.f.assign(f"ptrtoint {self} to i64"), dtypes.int64)
+
     def prefetch(self, level: int = 2) -> None:
         """Into the cache of that level. Any address will do."""
         self.f.call("void", "llvm.prefetch.p0", [str(self), "i32 0", f"i32 {4 - level}", "i32 1"])

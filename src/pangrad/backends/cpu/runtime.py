@@ -77,10 +77,6 @@ def _words(f: Function, count: int) -> Pointer:
     return Pointer(f, f.reserve(f"[{count} x i64]"), dtypes.int64)
 
 
-def _address(place: Pointer) -> Value:
-    return Value(place.f, place.f.assign(f"ptrtoint {place} to i64"), dtypes.int64)
-
-
 def _spin(f: Function, spins: Variable) -> None:
     """Wait a moment. Now and then give the core away, in case the thread that we wait for needs it."""
     spins.value += 1
@@ -125,7 +121,7 @@ def _run_chunk(target: Target) -> Function:
             with f.when(runs.value):
                 for place in f.loop(call[4]):
                     arguments[place] = take_argument(call, position)
-                f.assign(f"call i64 {f.pointer(call[1]).ref}({_address(arguments)})")
+                f.assign(f"call i64 {f.pointer(call[1]).ref}({arguments.address()})")
     return f
 
 
@@ -158,7 +154,7 @@ def _advance(target: Target) -> Function:
     (worker,), pool = f.parameters, _pool(f)
     for _ in f.repeat_while(lambda: pool[REGIONS_LEFT] > 0):
         region, slots = f.pointer(pool[NEXT_REGION]), f.pointer(pool[SLOTS])
-        pool[NEXT_REGION], pool[REGIONS_LEFT] = _address(region + region[0]), pool[REGIONS_LEFT] - 1
+        pool[NEXT_REGION], pool[REGIONS_LEFT] = (region + region[0]).address(), pool[REGIONS_LEFT] - 1
         with f.when(region[2].equals(1)):
             _offer(f, region, slots)
             f.leave()
@@ -188,13 +184,13 @@ def _serve(target: Target) -> Function:
 
 def _run_alone(f: Function, region: Pointer, slots: Pointer, worker: int | Value) -> None:
     for chunk in f.loop(region[1]):
-        _call(f, _RUN_CHUNK, _address(region), _address(slots), chunk, worker)
+        _call(f, _RUN_CHUNK, region.address(), slots.address(), chunk, worker)
 
 
 def _offer(f: Function, region: Pointer, slots: Pointer) -> None:
     pool, chunks = _pool(f), region[1]
     threads = _observe(pool + THREADS)
-    pool[REGION], pool[SLOTS], pool[SEATED], pool[DONE] = _address(region), _address(slots), threads, 0
+    pool[REGION], pool[SLOTS], pool[SEATED], pool[DONE] = region.address(), slots.address(), threads, 0
     for thread in f.loop(threads):
         first, stop = (chunks * thread + threads - 1) // threads, (chunks * (thread + 1) + threads - 1) // threads
         _publish(pool + (SEATS + RANGE) + thread * LINE, stop << 32 | first)
@@ -229,8 +225,8 @@ def _take_pool(f: Function) -> Value:
 def _read_arguments(f: Function, program: Pointer, listed: Value) -> Pointer:
     count = program[0]
     on_stack = Pointer(f, f.assign(f"alloca i64, {count + FIRST_ARGUMENT_SLOT}"), dtypes.int64)
-    slots = f.pointer(program[3].equals(0).select(_address(on_stack), program[3]))
-    slots[ZERO_SLOT], slots[SLOTS_SLOT], slots[FAILED_SLOT] = 0, _address(slots), 0
+    slots = f.pointer(program[3].equals(0).select(on_stack.address(), program[3]))
+    slots[ZERO_SLOT], slots[SLOTS_SLOT], slots[FAILED_SLOT] = 0, slots.address(), 0
     for place in f.loop(count):
         kind, item = program[place + _HEADER_WORDS], _call(f, "PyList_GetItem", listed, place)
         with f.when(kind.equals(INTEGER)):
@@ -257,8 +253,8 @@ def _launch(target: Target) -> Function:
     finished, next_region = Variable(f.index(0)), Variable(program[0] + _HEADER_WORDS)
     has_workers = has_pool.value & (_observe(pool + THREADS) > 1)
     with f.when(has_workers & ~program[3].equals(0)):
-        pool[NEXT_REGION], pool[REGIONS_LEFT] = _address(program + next_region.value), program[1]
-        pool[SLOTS], finished.value = _address(slots), program[1]
+        pool[NEXT_REGION], pool[REGIONS_LEFT] = (program + next_region.value).address(), program[1]
+        pool[SLOTS], finished.value = slots.address(), program[1]
         _publish(pool + UNATTENDED, 1)
         _call(f, _ADVANCE, 0)
     for _ in f.repeat_while(lambda: (finished.value < program[1]) & slots[FAILED_SLOT].equals(0)):

@@ -119,7 +119,7 @@ def _template(plan: Plan, route: Route[Any]) -> _Template | None:
     if len(list(program.segments(regions))) != 1:
         return None
     encoding = program.Encoding(regions, len(plan.operands) + len(plan.results))
-    words = encoding.words(regions)
+    words: list[Any] = encoding.words(regions)
     return _Template(
         [
             _Layout(result, list(map(route.place_of, spec.strides)), spec.private, spec.lanes)

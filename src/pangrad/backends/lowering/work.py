@@ -12,7 +12,7 @@ from pangrad.core import dtypes
 from pangrad.core.dtypes import DType
 from pangrad.core.primitive import Plan, Primitive
 from pangrad.core.shapes import Shape, dense_strides
-from pangrad.core.spec import Spec, spec_of
+from pangrad.core.spec import QUANTIZED_BLOCK, QuantizedSpec, Spec, spec_of
 from pangrad.ops import expr
 from pangrad.ops.gathering import out_of_range
 
@@ -83,9 +83,23 @@ class Work(ABC):
         lowering = self.own_lowerings.get(type(op)) or lowers.get(type(op))
         if lowering is None:
             raise NoKernel
-        lowering(self, op, *(x and self.widened(x) if self._widens else x for x in operands))
+        given = list(operands)
+        for place, spec in enumerate(self.plan.operands):
+            if type(spec) is QuantizedSpec and not self.reads_quantized(place):
+                given[place] = self.dequantized(*quantized_parts(given[place]), spec.dtype)
+        lowering(self, op, *(x and self.widened(x) if self._widens else x for x in given))
         for out, wide in self._narrowings:
             self.copy(out, wide)
+
+    def reads_quantized(self, place: int) -> bool:
+        """Whether the op's lowering takes this operand as it lies."""
+        return False
+
+    def dequantized(self, levels: View, scales: View, dtype: DType, out: View | None = None) -> View:
+        out = out or temporary(levels.shape, dtype)
+        blocks = [x.split(1, scales.shape[1]) for x in (out, levels)]
+        self.assign(blocks[0], lambda level, scale: expr.cast(level, scale.dtype) * scale, blocks[1], scales.insert(2))
+        return out
 
     def widened(self, x: View) -> View:
         """16-bit floats as float32. What is broadcast is converted once."""
@@ -144,6 +158,12 @@ class Work(ABC):
     @abstractmethod
     def stop_outside(self, ids: View, low: int, high: int, excused: int, error: Callable[[int], Exception]) -> None:
         """The stage of `check`. `error` is given the id at fault."""
+
+
+def quantized_parts(x: Any) -> tuple[View, View]:
+    """The levels and the scales of an operand that has a `QuantizedSpec`."""
+    blocks = (x.shape[0], x.shape[1] // QUANTIZED_BLOCK)
+    return x._replace(dtype=dtypes.int8), View(x.buffer, dtypes.float32, blocks, dense_strides(blocks), x.size)
 
 
 def temporary_like(leader: View, shape: Shape, dtype: DType) -> View:

@@ -466,6 +466,7 @@ from pangrad.dialects.torch._types import (
     layout,
     memory_format,
     preserve_format,
+    qint8,
     sparse_coo,
     strided,
 )
@@ -489,6 +490,7 @@ if ON_FIRST_USE:
         __config__,
         accelerator,
         amp,
+        ao,
         backends,
         compiler,
         cpu,
@@ -650,6 +652,7 @@ __version__ = _machine.TorchVersion(_machine.__version__)
 paths(
     __name__,
     {
+        "quantization": ".ao.quantization",
         "types": {
             "Device": device | str | builtins.int | None,
             "Number": builtins.int | builtins.float | builtins.bool,

@@ -97,6 +97,11 @@ def inner(input: Tensor, other: Tensor) -> Tensor:
 spmm, ger = public.alias("spmm", mm, method=False), public.alias("ger", outer)
 
 
+def _is_biased_product(bias: Tensor, a: Tensor, b: Tensor) -> bool:
+    row, left, right = bias._spec, a._spec, b._spec
+    return left.rank == right.rank == 2 and row.shape == right.shape[1:] and row.dtype == left.dtype == right.dtype
+
+
 def _added(name: str, multiply: Callable[..., Tensor], operands: Sequence[Any], beta: Number, alpha: Number) -> Tensor:
     if len(operands) == 5:  # the older order, with the two numbers before the factors
         first, second, alpha, *factors = operands
@@ -120,6 +125,8 @@ def _added(name: str, multiply: Callable[..., Tensor], operands: Sequence[Any], 
 @public((NARROW,), method=True, in_place=True)
 def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *_more: Tensor, beta: Number = 1, alpha: Number = 1) -> Tensor:
     """`beta * input + alpha * mm(mat1, mat2)`."""
+    if not _more and beta == alpha == 1 and _is_biased_product(input, mat1, mat2):
+        return named(ops.linear(mat1, mat2, input, inputs_first=True), "AddmmBackward0")
     return _added("addmm", mm, (input, mat1, mat2, *_more), beta, alpha)
 
 

@@ -98,6 +98,7 @@ TYPE_STEMS = {
 }
 
 strided, sparse_coo = layout("strided"), layout("sparse_coo")
+qint8 = Constant("qint8")  # only for `quantize_dynamic`: no tensor has it as its type
 contiguous_format, preserve_format = memory_format("contiguous_format"), memory_format("preserve_format")
 channels_last, channels_last_3d = memory_format("channels_last"), memory_format("channels_last_3d")
 Format: TypeAlias = memory_format | None

@@ -72,8 +72,8 @@ def recall(true_positives: Array, false_negatives: Array) -> Array:
 
 def f_score(counts: Outcomes[Array], beta: float = 1.0) -> Array:
     """The harmonic mean of precision and recall, in which recall counts `beta` times as much."""
-    hits = (1 + beta**2) * counts.true_positives
-    return ratio(hits, hits + beta**2 * counts.false_negatives + counts.false_positives)
+    hits = counts.true_positives * (1 + beta**2)
+    return ratio(hits, hits + counts.false_negatives * beta**2 + counts.false_positives)
 
 
 def intersection_over_union(counts: Outcomes[Array]) -> Array:
@@ -117,7 +117,7 @@ def interpolated_precision_recall_area(counts: Outcomes[Array]) -> Array:
 
 def _ends(points: Array) -> tuple[Array, Array]:
     if isinstance(points, np.ndarray):
-        return points[:-1], points[1:]
+        return points[:-1], points[1:]  # type: ignore[return-value]
     return ops.getitem(points, slice(None, -1)), ops.getitem(points, slice(1, None))
 
 

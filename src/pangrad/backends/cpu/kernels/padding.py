@@ -11,7 +11,7 @@ class Rows(NamedTuple):
     """Rows of pixels, each with contiguous channels."""
 
     at: Pointer
-    count: Value
+    height: Value
     row_stride: Value
     pixel_stride: Value
 
@@ -29,9 +29,9 @@ def padded_band_kernel(
                 value = zeros if source is None else (source + pixel * image.pixel_stride + start).load(lanes, mask)
                 (at + pixel * band.pixel_stride + start).store(value, mask)
 
-    for row in f.loop(band.count):
+    for row in f.loop(band.height):
         at, place = band.at + row * band.row_stride, first_row + row
-        copied = ((place >= 0) & (place < image.count)).select(inside, 0)
+        copied = ((place >= 0) & (place < image.height)).select(inside, 0)
         fill(at, left)
         fill(at + left * band.pixel_stride, copied, image.at + place * image.row_stride)
         fill(at + (left + copied) * band.pixel_stride, inside - copied + right)

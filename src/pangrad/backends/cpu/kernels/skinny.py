@@ -3,16 +3,34 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from pangrad.backends.cpu.ir import Function, Pointer, Value, Variable
+from pangrad.core.dtypes import DType
+from pangrad.core.spec import QUANTIZED_BLOCK
+
+_ROWS_AHEAD = 8
 
 
 class Matrix(NamedTuple):
-    """Contiguous rows, `stride` apart."""
+    """Contiguous rows, `stride` apart. If they are quantized, `scaled` has the whole matrix's start and its scales."""
 
     at: Pointer
     stride: Value
+    scaled: tuple[Value, Pointer] | None = None
+
+    def reader(self, f: Function, index: int | Value, dtype: DType) -> Callable[[Value, Value | None], Value]:
+        """Given a vector's start and mask, it loads that part of a row, and fetches the same part of a later one."""
+        row, lanes = self.row(index), f.target.lanes(dtype)
+        scales = self.scaled and self.scaled[1] + (row.address() - self.scaled[0]) // QUANTIZED_BLOCK
+
+        def read(start: Value, mask: Value | None) -> Value:
+            (row + start + _ROWS_AHEAD * self.stride).prefetch()
+            values = (row + start).load(lanes, mask).astype(dtype)
+            return values * scales[f.index(start) // QUANTIZED_BLOCK] if scales else values
+
+        return read
 
     def row(self, index: int | Value) -> Pointer:
         return self.at + index * self.stride
@@ -27,12 +45,10 @@ def dot_products_kernel(
     lanes, together = f.target.lanes(dtype), max(min(4, (f.target.registers - 2) // (height + 1)), 1)
     for first in f.loop(count, together):
         places = [first + (count - 1 - first).at_most(place) for place in range(together)]  # the last may repeat
-        rows = [many.row(place) for place in places]
+        rows = [many.reader(f, place, dtype) for place in places]
         totals = [[Variable(f.constant(0, dtype, lanes)) for _ in rows] for _ in range(height)]
         for start, mask in f.vectors(depth, lanes):
-            weights = [(row + start).load(lanes, mask).astype(dtype) for row in rows]
-            for row in rows:
-                (row + start + together * many.stride).prefetch()
+            weights = [read(start, mask) for read in rows]
             for index, line in enumerate(totals):
                 x = (few.row(index) + start).load(lanes, mask)
                 for total, weight in zip(line, weights, strict=True):
@@ -49,12 +65,10 @@ def streamed_rows_kernel(f: Function, a: Matrix, b: Matrix, out: Matrix, sizes: 
     lanes, together = f.target.lanes(dtype), max(min(8, (f.target.registers - 4) // (height + 1)), 1)
 
     def add_rows(first: int | Value, count: int) -> None:
-        rows = [b.row(first + place) for place in range(count)]
+        rows = [b.reader(f, first + place, dtype) for place in range(count)]
         factors = [[a.row(index)[first + place].splat(lanes) for place in range(count)] for index in range(height)]
         for start, mask in f.vectors(width, lanes):
-            weights = [(row + start).load(lanes, mask).astype(dtype) for row in rows]
-            for row in rows:
-                (row + start + count * b.stride).prefetch()
+            weights = [read(start, mask) for read in rows]
             for index, line in enumerate(factors):
                 total = (out.row(index) + start).load(lanes, mask)
                 for factor, weight in zip(line, weights, strict=True):

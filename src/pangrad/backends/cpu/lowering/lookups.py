@@ -10,10 +10,11 @@ from pangrad.backends.cpu.kernels.lookups import Rows, along_kernel, put_rows_ke
 from pangrad.backends.cpu.lowering.work import Work, lowers
 from pangrad.backends.cpu.program import CULPRIT, FAILED
 from pangrad.backends.cpu.regions import Call, Region, address, chunks_for, dynamic, even_blocks
-from pangrad.backends.lowering.work import require, scalar
+from pangrad.backends.lowering.work import quantized_parts, require, scalar
 from pangrad.backends.views import View, temporary
 from pangrad.core import dtypes
 from pangrad.core.shapes import broadcast_shapes, dense_strides
+from pangrad.core.spec import QuantizedSpec
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 from pangrad.ops.gathering import (
@@ -47,8 +48,8 @@ def _cycles(listed: View) -> float:
     return listed.size * (listed.dtype.itemsize / 8 + 4 / listed.shape[2])
 
 
-def _take_rows(work: Work, table: View, ids: View) -> None:
-    out, ids = as_slabs(work, work.result(), table.shape[0], ids.size), work.as_matrix(ids, ids.size)
+def _take_rows(work: Work, table: View, ids: View, out: View) -> None:
+    out, ids = as_slabs(work, out, table.shape[0], ids.size), work.as_matrix(ids, ids.size)
     cycles = _cycles(out)
     slabs = even_blocks(out.shape[0], chunks_for(cycles), ragged=True)
     places = even_blocks(ids.size, chunks_for(cycles) / slabs.count, ragged=True)
@@ -70,7 +71,14 @@ def _put_rows(work: Work, table: View, ids: View, values: View, *, adds: bool) -
 @lowers(Embedding)
 def embedding(work: Work, op: Embedding, table: View, ids: View) -> None:
     work.check("Embedding id", ids, 0, table.shape[0])
-    _take_rows(work, as_slabs(work, table, 1, table.shape[0]), ids)
+    out = work.result()
+    if type(work.plan.operands[0]) is not QuantizedSpec:
+        _take_rows(work, as_slabs(work, table, 1, table.shape[0]), ids, out)
+        return
+    levels, scales = taken = [temporary((ids.size, part.shape[1]), part.dtype) for part in quantized_parts(table)]
+    for part, rows in zip(quantized_parts(table), taken, strict=True):
+        _take_rows(work, part.insert(0), ids, rows)
+    work.dequantized(levels, scales, out.dtype, work.as_matrix(out, ids.size))
 
 
 @lowers(EmbeddingGrad)
@@ -113,7 +121,7 @@ def gather(work: Work, op: Gather, x: View, *indices: View) -> None:
     spec, taken = work.plan.operands[0], work.plan.results[0].size
     require(spec.contiguous or spec.private or _is_worth_copying(x, taken))
     ids = _checked_ids(work, op, x, indices)
-    _take_rows(work, _table(work, op, x, indices), ids)
+    _take_rows(work, _table(work, op, x, indices), ids, work.result())
 
 
 def _along(work: Work, op: Indexed, table: View, ids: View, listed: View, *, adds: bool) -> None:

@@ -13,12 +13,13 @@ from pangrad.backends.cpu.lowering.work import Work, lowers
 from pangrad.backends.cpu.regions import Argument, Call, Region, Tiles, chunks_for, even_blocks, position
 from pangrad.backends.cpu.scheduling import call_of
 from pangrad.backends.cpu.tiling import contraction, cycles_of, panel_width
-from pangrad.backends.lowering.work import require
+from pangrad.backends.lowering.work import quantized_parts, require
 from pangrad.backends.maps import assignment, copying
 from pangrad.backends.unknowns import decision, quantity, smaller
 from pangrad.backends.views import Blocks, View, largest, merged, scratch, temporary
 from pangrad.core import dtypes
 from pangrad.core.dtypes import DType
+from pangrad.core.spec import QuantizedSpec
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr, cast
 from pangrad.ops.products import MatMul
@@ -91,20 +92,22 @@ def _as_more_rows(work: Work, a: View, b: View, c: View) -> tuple[View, View, Vi
     return a, b.strided(b.shape[-2:], b.strides[-2:]), c
 
 
-def multiply(work: Work, a: View, b: View, c: View, bias: View | None = None) -> None:
+def multiply(work: Work, a: View, b: View, c: View, bias: View | None = None, scales: View | None = None) -> None:
     """`c = a @ b + bias`, for views with the same leading axes. The last axis of c is contiguous.
 
-    b may be of 16 or 8 bits, and is never converted whole.
+    b may be of 16 bits, and is never converted whole. With `scales` it is quantized, and a is a matrix of few rows.
     """
     if dtypes.is_narrow(c.dtype):
         sums = temporary(c.shape, dtypes.float32)
-        multiply(work, a, b, sums, bias and work.widened(bias))
+        multiply(work, a, b, sums, bias and work.widened(bias), scales)
         work.copy(c, sums)
         return
     a, b, c = _as_more_rows(work, a, b, c)
     (height, depth), width, lanes = a.shape[-2:], c.shape[-1], work.lanes(c.dtype)
     by_rows = a.strides[-1] == b.strides[-2] == 1
-    if depth == 1:
+    if scales is not None:
+        (skinny.by_streaming_rows if b.strides[-1] == 1 else skinny.by_dot_products)(work, a, b, c, bias, scales)
+    elif depth == 1:
         work.assign(c, lambda x, y, *bias: sum(bias, cast(x, c.dtype) * cast(y, c.dtype)), a, b, *filter(None, [bias]))
     elif by_rows and smaller(height, width) <= _FEW_ROWS and depth >= lanes:
         skinny.by_dot_products(work, a, b, c, bias)
@@ -243,7 +246,13 @@ def _panels_together(width: int, panel: int, bands: int, wanted: float) -> int:
 def matmul(work: Work, op: MatMul, a: View, b: View, bias: View | None) -> None:
     require(dtypes.is_floating(a.dtype))
     c = work.result()
-    a, b = work.plain(a), work.plain(b)
+    a, b, scales = work.plain(a), work.plain(b), None
+    if type(work.plan.operands[1]) is QuantizedSpec:
+        b, scales = quantized_parts(b)
+        if c.size > _FEW_ROWS * c.shape[-1] or op.transpose_a:
+            b, scales = work.dequantized(b, scales, a.dtype), None
+        else:
+            a, c = (work.as_matrix(x, c.size // c.shape[-1]) for x in (a, c))
     a, b = a.transposed if op.transpose_a else a, b.transposed if op.transpose_b else b
     a, b = (x.broadcast((*c.shape[:-2], *x.shape[-2:])) for x in (a, b))
-    multiply(work, a, b, c, bias and work.contiguous(bias))
+    multiply(work, a, b, c, bias and work.contiguous(bias), scales)

@@ -37,6 +37,9 @@ class Work(work.Work):
         converts_itself = Elementwise | Update | Copy | Full | Concat | Pad | Reduction | CumulativeSum
         return not isinstance(op, converts_itself | MatMul | Gather | TakeAlong | Embedding | Attention)
 
+    def reads_quantized(self, place: int) -> bool:
+        return isinstance(self.plan.op, MatMul if place else Embedding) and place < 2
+
     @staticmethod
     def lanes(dtype: DType) -> int:
         return target.current().lanes(dtype)
