@@ -130,6 +130,7 @@ from pangrad.ops.handles import (
     is_meta,
     item,
     lacks_values,
+    nbytes,
     ndim,
     rebind,
     requires_grad,

@@ -38,6 +38,11 @@ def size(x: BaseTensor) -> int:
     return x._spec.size
 
 
+def nbytes(x: BaseTensor) -> int:
+    """The memory that the elements take, as they lie."""
+    return x._spec.nbytes
+
+
 def dtype(x: BaseTensor) -> DType:
     return x._spec.dtype
 

@@ -23,6 +23,7 @@ from pangrad.ops.arrays import arrays_of, comparable, insertion_places, run_star
 from pangrad.ops.products import widened
 
 _WORTH_NARROWING = 2048  # elements
+_FEW_MEMBERS = 8  # that are quicker to compare with each element than to sort
 _WORTH_PACKING = 256  # in a row
 
 
@@ -157,7 +158,12 @@ class IsIn(Primitive):
 
 def isin(x1: TensorT, x2: BaseTensor | float, /, *, invert: bool = False) -> TensorT:
     """Whether each element of `x1` is among those of `x2`."""
-    found = apply(IsIn, (x1, x2)) if isinstance(x2, BaseTensor) else ops.equal(x1, x2)
+    if not isinstance(x2, BaseTensor):
+        found = ops.equal(x1, x2)
+    elif x2._spec.size is not None and 0 < x2._spec.size <= _FEW_MEMBERS and x1._spec.dtype == x2._spec.dtype:
+        found = ops.any(ops.equal(x1, ops.reshape(x2, (-1, *[1] * x1._spec.rank))), axis=0)
+    else:
+        found = apply(IsIn, (x1, x2))
     return ops.logical_not(found) if invert else found
 
 

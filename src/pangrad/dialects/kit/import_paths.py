@@ -14,6 +14,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from importlib.util import resolve_name
 from typing import Any
 
@@ -70,11 +71,16 @@ def publish(path: str, *definitions: Any) -> list[str]:
 def unsupported_attribute(instance: object, name: str) -> AttributeError:
     """The error for a class's `__getattr__` to raise, such as a tensor's for a method that it lacks."""
     cls = type(instance)
-    owner = f"{cls.__module__.removeprefix(PREFIX)}.{cls.__qualname__}"
     if name.startswith("_"):  # NumPy, copy and pickle probe for these all the time
         return AttributeError(f"{cls.__name__!r} object has no attribute {name!r}", name=name)
-    supported = (other for other in dir(cls) if not other.startswith("_"))
-    return AttributeError(unsupported_message(owner, name, supported), name=name)
+    return AttributeError(_lacking(cls, name), name=name)  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=256)
+def _lacking(cls: type, name: str) -> str:
+    """Finding the nearest name takes a millisecond, and libraries probe for the same one at every step."""
+    owner = f"{cls.__module__.removeprefix(PREFIX)}.{cls.__qualname__}"
+    return unsupported_message(owner, name, (other for other in dir(cls) if not other.startswith("_")))
 
 
 def _absolute(name: str, module: str) -> str:

@@ -20,15 +20,24 @@ class Matrix(NamedTuple):
     stride: Value
     scaled: tuple[Value, Pointer] | None = None
 
+    def lanes(self, f: Function, dtype: DType) -> int:
+        """Narrow values are read two vectors at a time, which share a prefetch and a scale."""
+        return f.target.lanes(dtype) * (2 if self.at.stored.itemsize < dtype.itemsize else 1)
+
     def reader(self, f: Function, index: int | Value, dtype: DType) -> Callable[[Value, Value | None], Value]:
         """Given a vector's start and mask, it loads that part of a row, and fetches the same part of a later one."""
-        row, lanes = self.row(index), f.target.lanes(dtype)
+        row, lanes = self.row(index), self.lanes(f, dtype)
+        ahead = self.stride * _ROWS_AHEAD
         scales = self.scaled and self.scaled[1] + (row.address() - self.scaled[0]) // QUANTIZED_BLOCK
 
         def read(start: Value, mask: Value | None) -> Value:
-            (row + start + _ROWS_AHEAD * self.stride).prefetch()
+            (row + start + ahead).prefetch()
             values = (row + start).load(lanes, mask).astype(dtype)
-            return values * scales[f.index(start) // QUANTIZED_BLOCK] if scales else values
+            if not scales:
+                return values
+            scale = scales + f.index(start) // QUANTIZED_BLOCK
+            (scale + ahead // QUANTIZED_BLOCK).prefetch()
+            return values * scale.load()
 
         return read
 
@@ -42,7 +51,8 @@ def dot_products_kernel(
     """`out[i, j * step] = few[i] . many[j]`. Several rows of `many` are read at once, to keep memory busy."""
     height, count, depth = sizes
     dtype = out.at.dtype
-    lanes, together = f.target.lanes(dtype), max(min(4, (f.target.registers - 2) // (height + 1)), 1)
+    lanes = many.lanes(f, dtype)
+    together = max(min(4, (f.target.registers * f.target.lanes(dtype) // lanes - 2) // (height + 1)), 1)
     for first in f.loop(count, together):
         places = [first + (count - 1 - first).at_most(place) for place in range(together)]  # the last may repeat
         rows = [many.reader(f, place, dtype) for place in places]
@@ -62,7 +72,8 @@ def streamed_rows_kernel(f: Function, a: Matrix, b: Matrix, out: Matrix, sizes: 
     """`out += a @ b`, a few whole rows of b at a time, so that it is read in the order of its memory."""
     height, depth, width = sizes
     dtype = out.at.dtype
-    lanes, together = f.target.lanes(dtype), max(min(8, (f.target.registers - 4) // (height + 1)), 1)
+    lanes = b.lanes(f, dtype)
+    together = max(min(4 if b.scaled else 8, (f.target.registers - 4) // (height + 2)), 1)
 
     def add_rows(first: int | Value, count: int) -> None:
         rows = [b.reader(f, first + place, dtype) for place in range(count)]
