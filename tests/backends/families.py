@@ -179,7 +179,7 @@ def embedding(rng):
 
 def indexing(rng):
     shape, axis = sizes(rng, 3, (1, 3, 20, 70)), int(rng.integers(3))
-    chosen, mode = sizes(rng, int(rng.integers(3)), (1, 5, 12)), rng.choice(["take", "set", "add"])
+    chosen, mode = sizes(rng, int(rng.integers(3)), (1, 5, 12)), rng.choice(["take", "set", "add", "max"])
     indices = [
         scrambled(rng, np.asarray(rng.integers(-size, size, [n if rng.random() < 0.7 else 1 for n in chosen]), kind))
         for size, kind in zip(shape[axis:], rng.choice(["int32", "int64"], rng.integers(1, 4)), strict=False)
@@ -223,6 +223,26 @@ def grouped_attention(rng):
             return ops.attend(*operands, mask=given, causal=causal, grouped=True)
 
     return attend, floats(rng, 2, heads * group, queries, 24), *(floats(rng, 2, heads, keys, 24) for _ in range(2))
+
+
+def gru(rng):
+    length, batch, hidden = int(rng.choice([1, 5])), *sizes(rng, 2, (1, 3, 16, 67))
+    mask, reverse = rng.random((length, batch)) < 0.7 if rng.random() < 0.5 else None, rng.random() < 0.5
+
+    def run(projected, first, weight, bias):
+        live = None if mask is None else pg.asarray(mask, device=weight.device)
+        outputs, (last,) = ops.gru(projected, (first,), weight / 8, bias, mask=live, reverse=reverse)
+        return outputs + last if reverse else last
+
+    weights = floats(rng, 3 * hidden, hidden), floats(rng, 3 * hidden)
+    return run, floats(rng, length, batch, 3 * hidden), floats(rng, batch, hidden), *weights
+
+
+def top_few(rng):
+    shape, axis, largest = sizes(rng, 2, (1, 7, 40, 300)), int(rng.integers(2)), rng.random() < 0.5
+    count, x = int(rng.integers(1, min(shape[axis], 64) + 1)), np.round(floats(rng, *shape) * 4)
+    x[rng.random(shape) < 0.02] = np.nan
+    return (lambda x: ops.top_k(x, count, axis=axis, largest=largest)[1]), x
 
 
 def lstm(rng):
@@ -282,6 +302,7 @@ FAMILIES = {
             linear,
             small_batch,
             lstm,
+            gru,
         ],
         3,
     ),
@@ -291,6 +312,7 @@ FAMILIES = {
     indexing: 12,
     few_rows: 8,
     scan: 10,
+    top_few: 8,
     attention: 20,
     grouped_attention: 8,
     take_along: 8,

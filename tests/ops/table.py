@@ -399,6 +399,21 @@ def lstm_batch_first(projected, hidden, cell, weight, mask=None, reverse=False):
     return ops.swapaxes(outputs, 0, 1), *last
 
 
+def gru_by_steps(projected, hidden, weight, bias=0, mask=None, reverse=False):
+    outputs = np.zeros((*projected.shape[:2], hidden.shape[1]))
+    for time in sorted(range(projected.shape[1]), reverse=reverse):
+        (r, z, n), (hr, hz, hn) = np.split(projected[:, time], 3, 1), np.split(hidden @ weight.T + bias, 3, 1)
+        new = special.expit(z + hz) * hidden + special.expit(-z - hz) * np.tanh(n + special.expit(r + hr) * hn)
+        hidden = outputs[:, time] = new if mask is None else np.where(mask[:, time, None], new, hidden)
+    return outputs, hidden
+
+
+def gru_batch_first(projected, hidden, weight, bias=None, mask=None, reverse=False):
+    mask = None if mask is None else ops.swapaxes(mask, 0, 1)
+    outputs, last = ops.gru(ops.swapaxes(projected, 0, 1), (hidden,), weight, bias, mask=mask, reverse=reverse)
+    return ops.swapaxes(outputs, 0, 1), *last
+
+
 QKV = reals(B, 2, 3, 4), reals(B, 2, 6, 4), reals(B, 2, 6, 3)
 SEEN = (reals(B, 1, 3, 6) > 0) & np.array([True, False, True])[:, None]  # the second query sees nothing
 RECURRENT = reals(B, 4, 12), reals(B, 3), reals(B, 3), reals(12, 3, low=-1, high=1)
@@ -421,6 +436,14 @@ SEQUENCES = [
         lambda *x: lstm_by_steps(*x, reverse=True),
         *(*RECURRENT, reals(B, 4) > -0.5),
     ),
+    Row("gru", gru_batch_first, gru_by_steps, *(GATED := (reals(B, 4, 9), reals(B, 3), reals(9, 3, low=-1, high=1)))),
+    Row(
+        "gru-biased-masked-reversed",
+        lambda *x: gru_batch_first(*x, reverse=True),
+        lambda *x: gru_by_steps(*x, reverse=True),
+        *(*GATED, reals(9), reals(B, 4) > -0.5),
+    ),
+    Row("multiply-in-place", lambda x, y: ops.inplace(ops.multiply, ops.copy(x), y), np.multiply, CUBE, reals(4)),
 ]
 
 

@@ -24,7 +24,9 @@ from pangrad.cli.devices import add_device_option, device_of_rank
 from pangrad.cli.ranks import add_ranks_option, as_rank
 from pangrad.core.device import as_device, set_default_device
 from pangrad.core.errors import PangradError
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects import finder, modules, names
+from pangrad.dialects.kit import unsupported_attribute
 from pangrad.distributed import job
 
 _IMPORTS_TENSORFLOW = re.compile(rb"^[ \t]*(from|import\b.*)[ \t,](tensorflow|keras)", re.MULTILINE)
@@ -99,11 +101,20 @@ def _run(argv: list[str], options: argparse.Namespace) -> int:
             error.__traceback__ = _users_traceback(error)
         if (running := job.current()) is not None:
             running.note_failure(error)
+        _explain_missing_method(error)
         sys.excepthook(type(error), error, error.__traceback__)
         if not options.tf1 and "tensorflow" in sys.modules:
             _suggest_tf1(error)
         return INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
     return 0
+
+
+def _explain_missing_method(error: BaseException) -> None:
+    """For tensors with no `__getattr__` to say so, which would slow every op by a tenth on Python 3.11."""
+    if not isinstance(error, AttributeError) or not isinstance(error.obj, BaseTensor):
+        return
+    if error.name and not error.name.startswith("_") and "has no attribute" in str(error):
+        error.add_note(str(unsupported_attribute(error.obj, error.name)))
 
 
 def _suggest_tf1(error: BaseException) -> None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import ctypes
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any, TypeAlias, TypeVar
 
@@ -31,16 +31,13 @@ class Allocator:
     def __init__(self, obtain: Callable[[int], tuple[Any, int]]) -> None:
         self._obtain = obtain
         self._free_by_class: dict[int, list[Block]] = {}
-        self._free_by_size: dict[int, list[Block]] = {}
+        self.free_by_size: dict[int, list[Block]] = {}
         self._owned = self._peak_in_use = 0
         self.spare_arenas: list[Block] = []  # programs' working memory, between their runs
 
     def allocate(self, nbytes: int) -> Block:
-        try:
-            return self._free_by_size[nbytes].pop()
-        except (KeyError, IndexError):
-            pass  # so that running out of memory isn't reported as following from this
-        return self._allocate_slowly(nbytes)
+        free = self.free_by_size.get(nbytes)
+        return free.pop() if free else self._allocate_slowly(nbytes)  # no other thread can come between test and pop
 
     def allocate_once(self, nbytes: int) -> Block:
         """A block that is freed, not cached, when its last reference goes."""
@@ -79,14 +76,13 @@ class Allocator:
             return self.allocate_once(nbytes)
         size = _size_class(nbytes)
         free = self._free_by_class.setdefault(size, [])
-        if len(self._free_by_size) > 1 << 14:
-            self._free_by_size.clear()
-        self._free_by_size[nbytes] = free
+        if len(self.free_by_size) > 1 << 14:
+            self.free_by_size.clear()
+        self.free_by_size[nbytes] = free
         # A somewhat larger block that lies idle costs no memory, where a new one would cost its page faults.
         for spare in (free, *map(self._free_by_class.get, _larger_classes(size) if size >= _LARGE else ())):
-            with suppress(IndexError):  # another thread may have taken it
-                if spare:
-                    return spare.pop()
+            if spare:
+                return spare.pop()
         if size >= _LARGE:
             self._make_room(size)
         memory, address = self.with_room(self._obtain, size)
@@ -118,12 +114,20 @@ def _size_class(nbytes: int) -> int:
     return max(-(-nbytes // step), 1) * step
 
 
+def address_of(memory: np.ndarray) -> int:
+    """Of contiguous bytes. NumPy's own ways take three times as long."""
+    try:
+        return ctypes.addressof(ctypes.c_char.from_buffer(memory))
+    except (TypeError, ValueError):  # they are read-only, or there are none
+        return memory.__array_interface__["data"][0]
+
+
 def _aligned(size: int) -> tuple[np.ndarray, int]:
     try:
         raw = np.empty(size + ALIGNMENT, np.uint8)
     except (MemoryError, ValueError):  # the second for a size past any address
         raise MemoryError(f"It can't allocate memory: tried to allocate {size:,} bytes.") from None
-    address = raw.__array_interface__["data"][0]
+    address = address_of(raw)
     skip = -address % ALIGNMENT
     return raw[skip : skip + size], address + skip
 

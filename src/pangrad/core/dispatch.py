@@ -18,7 +18,7 @@ from pangrad.core.primitive import Backend, LayoutChanged, Plan, Primitive, View
 from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.storage import CachedStorage
-from pangrad.core.tape import Branch, Call, Node
+from pangrad.core.tape import Branch, Node, new_call
 from pangrad.core.tensor import BaseTensor, ViewOrigin, new_tensor
 from pangrad.core.transfer import together
 
@@ -47,8 +47,9 @@ def apply(primitive: type[Primitive], operands: Sequence[Any], attrs: tuple[Any,
     plan = _plans.get(key)
     if plan is None:
         op, given = primitive(*attrs), operands
-        operands = [as_operand(x) for x in given]
-        if (moved := together(op, operands, given)) or not all(map(_is_operand, given)):
+        are_plain = all(map(_is_operand, given))
+        operands = given if are_plain else [as_operand(x) for x in given]
+        if (moved := together(op, operands, given)) or not are_plain:
             return apply(primitive, moved or operands, attrs)
         plan = _make_plan(key, op, operands)
 
@@ -63,7 +64,7 @@ def apply(primitive: type[Primitive], operands: Sequence[Any], attrs: tuple[Any,
         return apply(primitive, operands, attrs)
 
     if mask and plan.tracked and state.grad_enabled:
-        call = Call(plan, mask, operands, results)
+        call = new_call(plan, mask, operands, results)
         if primitive.differentiable == 1:
             results[0]._node = call
         else:
@@ -90,7 +91,8 @@ def launch(plan: Plan, operands: Sequence[Any]) -> list[Any]:
                 background.wait_for(x._storage, place in plan.op.writes)
     results = []
     for spec in plan.results:
-        block = plan.allocate(spec.nbytes)
+        free = plan.free_blocks.get(spec.nbytes)
+        block = free.pop() if free else plan.allocate(spec.nbytes)  # no other thread can come between test and pop
         result = _new(plan.result_class)
         result._storage = storage = _new(CachedStorage)
         result._spec = spec
@@ -115,17 +117,22 @@ def apply_view(primitive: type[ViewPrimitive], x: BaseTensor, attrs: tuple[Any, 
 
 
 def follow_view(plan: Plan, x: BaseTensor) -> Any:
-    storage = x._storage
+    view = _new(plan.result_class)
+    view._storage = storage = x._storage
     storage.aliased = True
-    view = new_tensor(plan.result_class, storage, plan.results[0], x._offset + plan.shift)  # type: ignore[operator]
+    view._spec = plan.results[0]
+    view._offset = x._offset + plan.shift  # type: ignore[operator]
+    view._node = view._grad = None
     origin = x._view
     if origin is None:
         view._view = _new_tuple(ViewOrigin, (x, (plan,), x._node))
     else:
-        node_of(x)
-        view._view = _new_tuple(ViewOrigin, (origin.base, (*origin.path, plan), origin.base._node))
+        base, path, base_node = origin
+        if base._node is not base_node:
+            node_of(x)
+        view._view = _new_tuple(ViewOrigin, (base, (*path, plan), base._node))
     if x._node is not None and state.grad_enabled:
-        view._node = Call(plan, 1, (x,), ())
+        view._node = new_call(plan, 1, (x,), ())
     if state.tracer is not None:
         state.tracer.note_view(plan, x, view)
     return view
@@ -137,7 +144,7 @@ def node_of(x: BaseTensor) -> Node | None:
     if origin is not None and origin.base._node is not origin.base_node:
         source = new_tensor(type(x), x._storage, x._spec, node=origin.base._node)
         for plan in origin.path:
-            source._node = source._node and Call(plan, 1, (source,), ())
+            source._node = source._node and new_call(plan, 1, (source,), ())
         x._node, x._view = source._node, origin._replace(base_node=origin.base._node)
     return x._node
 
@@ -166,7 +173,10 @@ def forget_plans() -> None:
 
 def result_class(operands: Sequence[Any]) -> type[BaseTensor]:
     native = BaseTensor._result
-    return next((x._result for x in operands if isinstance(x, BaseTensor) and x._result is not native), native)
+    for x in operands:
+        if isinstance(x, BaseTensor) and x._result is not native:
+            return x._result
+    return native
 
 
 @cache
@@ -184,15 +194,20 @@ def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> 
     if state.abstract and (known := plans.entries.get(key)):
         return known
     rest = iter(key[2:])  # not the operands' own specs, which another thread may have changed since
-    specs = tuple(next(rest) if issubclass(kind, BaseTensor) else None if kind is NoneType else kind for kind in rest)
+    specs = tuple([next(rest) if issubclass(kind, BaseTensor) else None if kind is NoneType else kind for kind in rest])
     op.result_class = result_class(operands)
     plan = Plan(op, specs, infer_results(op, specs))
     plan.attrs = key[1]
-    plan.private = tuple(place for place, spec in enumerate(specs) if isinstance(spec, Spec) and spec.private)
     plan.tracked = bool(op.differentiable and plan.results) and dtypes.is_inexact(plan.results[0].dtype)
-    tensors = [spec for spec in (*specs, *plan.results) if isinstance(spec, Spec)]
-    if plan.tracked and any(spec.dtype.kind == "c" for spec in tensors):
-        op.vjp = op.complex_vjp  # type: ignore[method-assign]
+    tensors, is_filled = [], True
+    for place, spec in enumerate(specs + plan.results):
+        if type(spec) is Spec:
+            tensors.append(spec)
+            is_filled = is_filled and bool(spec.size)
+            if spec.private and place < len(specs):
+                plan.private += (place,)
+            if plan.tracked and spec.dtype.kind == "c":
+                op.vjp = op.complex_vjp  # type: ignore[method-assign]
     if isinstance(op, ViewPrimitive):
         source, result = tensors
         if source.size is None or result.size is None:
@@ -201,7 +216,7 @@ def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> 
             plan.results = (result.strided(result.shape, layout[0]),)
             plan.shift = layout[1] * source.dtype.itemsize
     else:
-        if KERNELS and not state.abstract and plan.device is not META and all(spec.size for spec in tensors):
+        if KERNELS and not state.abstract and plan.device is not META and is_filled:
             backend_for(plan.device.type).prepare(plan)
         if plan.launch is None:
             plan.results = tuple(spec.public for spec in plan.results)

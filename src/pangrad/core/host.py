@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -18,6 +19,8 @@ from pangrad.core.spec import Spec, spec_of
 from pangrad.core.state import state
 from pangrad.core.storage import array_over, new_storage, storage_around
 from pangrad.core.tensor import BaseTensor, new_tensor
+
+_PYTHON_DATA, _NOT_PYTHON_DATA = (list, int, float, complex, Sequence), (np.generic, bytes, str)
 
 
 def catch_up(x: BaseTensor, *, for_writing: bool = False) -> None:
@@ -38,9 +41,10 @@ def peek(x: BaseTensor, *, for_writing: bool = False) -> np.ndarray:
     if for_writing and (device := x._spec.device) is not CPU:
         raise DeviceError(f"A tensor on {device} can't share its memory with NumPy; move it to the CPU first.")
     storage, spec, offset = x._storage, x._spec, x._offset
-    catch_up(x, for_writing=for_writing)
-    if x._storage is not storage:  # another thread has changed its layout
-        return peek(x, for_writing=for_writing)
+    if storage.recorder is not None or state.recorder is not None or background.job is not None:
+        catch_up(x, for_writing=for_writing)
+        if x._storage is not storage:  # another thread has changed its layout
+            return peek(x, for_writing=for_writing)
     if not isinstance(storage.block[0], np.ndarray):  # which it is for any device while a graph is built
         return accelerator(spec.device).download(x)
     array = array_over(storage.block[0], spec, offset)
@@ -77,7 +81,7 @@ def _device_of(array: Any) -> Device:
 
 def adopt(array: Any, cls: type[BaseTensor] | None = None) -> Any:
     """A tensor that takes over a fresh array, which nobody else may keep, on that array's device."""
-    if _is_on_gpu(array):
+    if type(array) is not np.ndarray and _is_on_gpu(array):
         return accelerator(_device_of(array)).adopt(array, cls or BaseTensor._result)
     array = np.asarray(array, order="C")
     storage, _ = storage_around(array, shared=False)
@@ -90,15 +94,15 @@ def from_host(
     """A CPU tensor from an array, a number or nested sequences. With `copy=None` an array is shared if it can be."""
     cls = cls or BaseTensor._result
     if isinstance(value, np.ndarray):
-        native = value.dtype if value.dtype.isnative else value.dtype.newbyteorder("=")
-        dtype = dtypes.as_dtype(native) if dtype is None else dtype
+        own = value.dtype
+        if dtype is None:
+            dtype = own if own in dtypes.KINDS else dtypes.as_dtype(own.newbyteorder("="))
         itemsize = dtype.itemsize
-        fits = value.dtype == dtype and value.flags.aligned and not any(step % itemsize for step in value.strides)
-        if fits and not copy:
+        if not copy and own == dtype and (flags := value.flags).aligned and not math.gcd(*value.strides) % itemsize:
             storage, offset = storage_around(np.asarray(value), shared=True)
-            strides = None if value.flags.c_contiguous else tuple(step // itemsize for step in value.strides)
+            strides = None if flags.c_contiguous else tuple(step // itemsize for step in value.strides)
             return new_tensor(cls, storage, spec_of(value.shape, dtype, strides), offset)
-    elif isinstance(value, np.generic | bytes | str) or not isinstance(value, Sequence | int | float | complex):
+    elif isinstance(value, _NOT_PYTHON_DATA) or not isinstance(value, _PYTHON_DATA):
         return from_host(np.asarray(value), dtype, copy=copy, cls=cls)
     else:
         value, dtype = _from_python(value, dtype)
@@ -110,9 +114,8 @@ def from_host(
 def _from_python(value: Any, dtype: DType | None) -> tuple[np.ndarray, DType]:
     """Python floats take the default type; tensors and NumPy values inside the sequences keep their own."""
     first = value
-    while isinstance(first, list | tuple) and first:
+    while isinstance(first, (list, tuple)) and first:
         first = first[0]
-    typed = isinstance(first, BaseTensor | np.ndarray | np.generic)
     try:
         array = np.array(_arrays_for_tensors(value) if isinstance(first, BaseTensor) else value, dtype)
     except ValueError as error:
@@ -121,7 +124,7 @@ def _from_python(value: Any, dtype: DType | None) -> tuple[np.ndarray, DType]:
         raise ShapeError("The nested sequences have different lengths, so they don't form a tensor.") from None
     if dtype is None:
         dtype = dtypes.as_dtype(array.dtype)
-        if not typed and dtypes.KINDS[dtype] >= dtypes.FLOATING:
+        if dtypes.KINDS[dtype] >= dtypes.FLOATING and not isinstance(first, (BaseTensor, np.ndarray, np.generic)):
             dtype = dtypes.default_of(dtypes.KINDS[dtype])
     return array, dtype
 
@@ -134,8 +137,11 @@ def _arrays_for_tensors(value: Any) -> Any:
 
 def _copied(array: np.ndarray, spec: Spec, cls: type[BaseTensor]) -> Any:
     storage = new_storage(spec.nbytes)
-    with np.errstate(all="ignore"):
-        np.copyto(array_over(storage.block[0], spec, 0), array, casting="unsafe")
+    if type(array) is np.ndarray and array.dtype == spec.dtype:
+        array_over(storage.block[0], spec, 0)[...] = array
+    else:
+        with np.errstate(all="ignore"):
+            np.copyto(array_over(storage.block[0], spec, 0), array, casting="unsafe")
     return new_tensor(cls, storage, spec)
 
 

@@ -112,7 +112,7 @@ class Plan:
     """
 
     __slots__ = (
-        *("op", "attrs", "operands", "results", "result_class", "device", "allocate"),
+        *("op", "attrs", "operands", "results", "result_class", "device", "allocate", "free_blocks"),
         *("launch", "lowered", "shift", "keeps", "tracked", "private", "nbytes"),
     )
 
@@ -126,7 +126,8 @@ class Plan:
             if type(spec) is Spec and spec.device is not CPU:
                 self.device = spec.device
                 break
-        self.allocate = allocator_of(self.device).allocate
+        allocator = allocator_of(self.device)
+        self.allocate, self.free_blocks = allocator.allocate, allocator.free_by_size
         self.launch: Callable[..., Any] | None = None
         self.lowered: Any = None  # the back end's own form of the op, for when it is part of a trace
         self.shift: int | None = None

@@ -47,6 +47,11 @@ class Spec:
         return not self.size or (not self.lanes and self._follows(dense_strides(self.shape)))
 
     @cached_attribute
+    def row_major(self) -> bool:
+        """As `contiguous`, but axes of size 1 must have the usual strides too."""
+        return not self.lanes and self.strides == _row_major(self.shape)
+
+    @cached_attribute
     def dense(self) -> bool:
         """Whether the elements fill a stretch of memory, in whatever order."""
         return self.private or self.contiguous or self._follows(dense_strides(self.shape, self.order))

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.core.allocator import DROP, HOST, Block
+from pangrad.core import dtypes
+from pangrad.core.allocator import DROP, HOST, Block, address_of
 from pangrad.core.device import CPU, Device, allocator_of
 from pangrad.core.spec import QUANTIZED_BLOCK, QuantizedSpec, Spec
 
@@ -133,14 +134,14 @@ def new_storage(nbytes: int, device: Device = CPU) -> Storage:
 def storage_around(array: np.ndarray, *, shared: bool) -> tuple[Storage, int]:
     """A storage over an array's memory, and the offset of the array's first element in it."""
     if array.flags.c_contiguous:
-        memory, offset = array.reshape(-1).view(np.uint8), 0
+        memory, offset = array.ravel().view(dtypes.uint8), 0
     else:
         reaches = [(size - 1) * stride for size, stride in zip(array.shape, array.strides, strict=True)]
         offset = -sum(reach for reach in reaches if reach < 0)
         lowest = array[tuple(slice(-1, None) if reach < 0 else slice(1) for reach in reaches)]
         span = sum(map(abs, reaches)) + array.itemsize
         memory = np.lib.stride_tricks.as_strided(lowest.reshape(1).view(np.uint8), (span,), (1,))
-    storage = Storage((memory, memory.__array_interface__["data"][0], DROP))
+    storage = Storage((memory, address_of(memory), DROP))
     if shared:
         storage.aliased, storage.lease = True, weakref.ref(memory)
     return storage, offset
@@ -158,7 +159,7 @@ def array_over(memory: np.ndarray, spec: Spec, offset: int) -> np.ndarray:
         return np.multiply(*quantized_parts(memory, spec)).astype(spec.dtype, copy=False).reshape(spec.shape)
     if not spec.size:
         return np.empty(spec.shape, spec.dtype)
-    if spec.size == 1:
+    if spec.size == 1 or spec.row_major:
         return np.ndarray(spec.shape, spec.dtype, memory, offset)
     itemsize = spec.dtype.itemsize
     strides = [stride * itemsize for stride in spec.strides]

@@ -16,6 +16,7 @@ from pangrad.core.storage import Storage
 from pangrad.core.tensor import BaseTensor, new_tensor
 
 next_order = itertools.count(1).__next__
+_new = object.__new__
 Saved = tuple[Storage, int, int, Spec]
 
 
@@ -86,33 +87,16 @@ def overwritten_error(name: str, spec: object) -> AutogradError:
 
 
 class Call(Node):
-    """One application of a primitive.
+    """One application of a primitive, made by `new_call`.
 
     A tensor is saved as its storage, offset, version and spec, so that a result never holds itself.
     """
 
     __slots__ = ("plan", "needs", "saved")
+    plan: Plan
+    needs: tuple[bool, ...]
+    saved: dict[int, Any] | None
     whole: Call | None = None  # if this is a copy that needs fewer gradients
-
-    def __init__(self, plan: Plan, mask: int, operands: Sequence[Any], results: Sequence[BaseTensor]) -> None:
-        keeps = plan.keeps.get(mask)
-        if keeps is None:
-            needs = tuple(bool(mask >> index & 1) for index in range(len(operands)))
-            tracked = tuple(index for index, needed in enumerate(needs) if needed)
-            keeps = plan.keeps[mask] = (needs, tracked, tuple(plan.op.kept(needs)))
-        self.plan = plan
-        self.needs, tracked, kept = keeps
-        self.edges = edges = [None] * len(operands)
-        for index in tracked:
-            edges[index] = operands[index]._node
-        self.order = next_order()
-        self.saved: dict[int, Any] | None
-        self.saved = saved = {}
-        for index in kept:
-            x = operands[index] if index >= 0 else results[~index]
-            saved[index] = (x._storage, x._offset, x._storage.version[0], x._spec) if isinstance(x, BaseTensor) else x
-        if anomalies.tracing:
-            self.line = anomalies.users_line()
 
     @property
     def name(self) -> str:  # type: ignore[override]
@@ -160,7 +144,7 @@ class Call(Node):
         grads = [grad.get(index) for index in range(op.differentiable)] if type(grad) is dict else (grad,)
         if needs is None or needs == self.needs:
             return op.vjp(self, *grads)
-        narrowed = object.__new__(Call)  # another thread may be going backward through this one
+        narrowed = _new(Call)  # another thread may be going backward through this one
         narrowed.plan, narrowed.edges, narrowed.order, narrowed.saved = self.plan, self.edges, self.order, self.saved
         narrowed.needs, narrowed.whole = needs, self
         return op.vjp(narrowed, *grads)
@@ -168,3 +152,26 @@ class Call(Node):
     def release(self) -> None:
         if self.saved:
             self.saved = None
+
+
+def new_call(plan: Plan, mask: int, operands: Sequence[Any], results: Sequence[BaseTensor]) -> Call:
+    """`mask` has a bit for each operand that wants a gradient. As a constructor this would take a third longer."""
+    keeps = plan.keeps.get(mask)
+    if keeps is None:
+        needs = tuple(bool(mask >> index & 1) for index in range(len(operands)))
+        tracked = tuple(index for index, needed in enumerate(needs) if needed)
+        keeps = plan.keeps[mask] = (needs, tracked, tuple(plan.op.kept(needs)))
+    call = _new(Call)
+    call.plan = plan
+    call.needs, tracked, kept = keeps
+    call.edges = edges = [None] * len(operands)
+    for index in tracked:
+        edges[index] = operands[index]._node
+    call.order = next_order()
+    call.saved = saved = {}
+    for index in kept:
+        x = operands[index] if index >= 0 else results[~index]
+        saved[index] = (x._storage, x._offset, x._storage.version[0], x._spec) if isinstance(x, BaseTensor) else x
+    if anomalies.tracing:
+        call.line = anomalies.users_line()
+    return call

@@ -32,9 +32,11 @@ class Transfer(Primitive):
 
 
 def to_device(x: BaseTensor, device: Device, *, waits: bool = True) -> Any:
+    if x._spec.device is device:
+        return x
     from pangrad.core.dispatch import apply  # which moves operands by this
 
-    return x if x._spec.device is device else apply(Transfer, (x,), (device, waits))
+    return apply(Transfer, (x,), (device, waits))
 
 
 def together(op: Primitive, operands: Sequence[Any], given: Sequence[Any]) -> list[Any] | None:
@@ -42,9 +44,9 @@ def together(op: Primitive, operands: Sequence[Any], given: Sequence[Any]) -> li
 
     Host arrays go to the GPU of the other operands, and so does what the op or the tensors' dialect allows.
     """
-    tensors = {place: x for place, x in enumerate(operands) if isinstance(x, BaseTensor)}
-    if len({x._spec.device for x in tensors.values()}) < 2:
+    if len({x._spec.device for x in operands if isinstance(x, BaseTensor)}) < 2:
         return None
+    tensors = {place: x for place, x in enumerate(operands) if isinstance(x, BaseTensor)}
     if state.tracer is not None and not state.abstract:
         return state.tracer.fetched(op, operands)
     freely = state.abstract or any(x._follows_operands for x in tensors.values())

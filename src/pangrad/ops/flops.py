@@ -12,7 +12,7 @@ from pangrad.core.primitive import Plan
 from pangrad.ops.attention import Attention, AttentionGrad
 from pangrad.ops.convolutions import Convolution, ConvolutionInputGrad, ConvolutionWeightGrad
 from pangrad.ops.products import MatMul
-from pangrad.ops.recurrent import LSTMSequence, LSTMSequenceGrad
+from pangrad.ops.recurrent import GRUSequence, GRUSequenceGrad, LSTMSequence, LSTMSequenceGrad
 
 
 def multiplications(plan: Plan) -> int:
@@ -37,6 +37,10 @@ def multiplications(plan: Plan) -> int:
             return int(operands[0].size * operands[3].shape[1])
         case LSTMSequenceGrad():
             return int(results[0].size * operands[3].shape[1])
+        case GRUSequence():
+            return int(operands[0].size * operands[2].shape[1])
+        case GRUSequenceGrad():
+            return int(results[0].size * operands[2].shape[1])
     return 0
 
 

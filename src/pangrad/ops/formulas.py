@@ -169,7 +169,7 @@ def elementwise(
         return apply(Elementwise, widened_on_gpu(operands) if state.autocast else operands, attrs)
 
     doc = body.__doc__ or f"Element-wise `{name}` of tensors and numbers, with broadcasting."
-    return _named(widening if name in WIDENED else plain, name, doc)
+    return _named(widening if name in WIDENED else plain, attrs, doc)
 
 
 def unary(
@@ -190,7 +190,7 @@ def unary(
     def widening(x: Operand, /) -> Any:
         return apply(Elementwise, widened_on_gpu((x,)) if state.autocast else (x,), attrs)
 
-    return _named(widening if name in WIDENED else plain, name, doc)
+    return _named(widening if name in WIDENED else plain, attrs, doc)
 
 
 def binary(
@@ -205,11 +205,12 @@ def binary(
     def widening(x1: Operand, x2: Operand, /) -> Any:
         return apply(Elementwise, widened_on_gpu((x1, x2)) if state.autocast else (x1, x2), attrs)
 
-    return _named(widening if name in WIDENED else plain, name, doc)
+    return _named(widening if name in WIDENED else plain, attrs, doc)
 
 
-def _named(function: Callable[..., Any], name: str, doc: str) -> Callable[..., Any]:
-    function.__name__ = function.__qualname__ = name
+def _named(function: Callable[..., Any], attrs: tuple[Formula], doc: str) -> Callable[..., Any]:
+    function.__name__ = function.__qualname__ = attrs[0].name
+    vars(function)["formula_attrs"] = attrs  # for `inplace`
     function.__doc__ = doc
     return function
 

@@ -309,11 +309,25 @@ def _along(x: BaseTensor, indices: BaseTensor, axis: int, broadcast: bool) -> li
     ]
 
 
+def _repeated_line(x: BaseTensor, indices: BaseTensor, axis: int) -> BaseTensor | None:
+    """The vector that was broadcast to make the indices, if they choose whole slices of `x`, as a graph's edges do."""
+    spec = indices._spec
+    if state.abstract or state.tracer is not None or not spec.size or not spec.repeats or spec.rank != x._spec.rank:
+        return None
+    axis = resolve_axis(axis, spec.rank)
+    for place, (size, stride, whole) in enumerate(zip(spec.shape, spec.strides, x._spec.shape, strict=True)):
+        if place != axis and (size != whole or (stride and size > 1)):
+            return None
+    return ops.getitem(indices, tuple(slice(None) if place == axis else 0 for place in range(spec.rank)))
+
+
 def take_along_axis(
     x: TensorT, indices: BaseTensor, /, *, axis: int = -1, wrap: bool = True, broadcast: bool = True
 ) -> TensorT:
     """One element of `x` for each index. Without `broadcast`, indices that are shorter on another axis stop there."""
     have, want, axis = x._spec.shape, indices._spec.shape, resolve_axis(axis, x._spec.rank)
+    if (line := _repeated_line(x, indices, axis)) is not None:
+        return gather(x, [line], axis=axis, wrap=wrap)
     is_plain = len(have) == len(want) and have[:axis] == want[:axis] and have[axis + 1 :] == want[axis + 1 :]
     if is_plain and x._spec.device is indices._spec.device is CPU and state.tracer is None:
         return apply(TakeAlong, (x, indices), (axis, wrap))
@@ -331,6 +345,8 @@ def put_along_axis(
     broadcast: bool = True,
 ) -> TensorT:
     """A copy of `x` with `values` at the places that `take_along_axis` reads."""
+    if (line := _repeated_line(x, indices, axis)) is not None:
+        return scatter(x, [line], values, axis=axis, mode=mode, wrap=wrap)
     return scatter(x, _along(x, indices, axis, broadcast), values, mode=mode, wrap=wrap)
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import operator
-from typing import Any, NamedTuple, cast
+from collections.abc import Sequence
+from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes, locks
@@ -13,18 +14,14 @@ from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.core.transfer import to_device
 from pangrad.ops.gathering import Put, values_for
-from pangrad.ops.mutation import before_write
+from pangrad.ops.mutation import apart_from, before_write
 from pangrad.ops.views import EVERYTHING, Slice, view
 
 _BASIC = frozenset({int, tuple, type(None), type(...)})
 
 
-class Selection(NamedTuple):
-    """A view in which index tensors, if any, choose along consecutive axes."""
-
-    source: BaseTensor
-    indices: list[BaseTensor]
-    axis: int
+# A view, the index tensors that choose along consecutive axes of it, if any, and the first of those axes.
+Selection = tuple[BaseTensor, Sequence[BaseTensor], int]
 
 
 def _bound(value: Any) -> int | None:
@@ -40,7 +37,7 @@ def _entry(item: Any) -> Any:
         if step is None and (start is None or type(start) is int) and (stop is None or type(stop) is int):
             return start, stop, None
         return _bound(start), _bound(stop), _bound(step)
-    if isinstance(item, float | str):
+    if isinstance(item, (float, str)):
         raise IndexError(f"Indices must be integers or booleans, not {item!r}.")
     if not isinstance(item, BaseTensor):
         if not isinstance(item, bool | list | tuple | range) and not hasattr(item, "__array__"):
@@ -58,16 +55,18 @@ def _axes_used(entry: Any) -> int:
     return int(entry is not None and entry is not ...)
 
 
-def _parted_by_ellipsis(entries: list[Any]) -> bool:
+def _parted_by_ellipsis(entries: Sequence[Any]) -> bool:
     """To NumPy, an ellipsis parts the index arrays on its two sides even if it stands for no axis."""
     choosing = [place for place, entry in enumerate(entries) if isinstance(entry, BaseTensor | int)]
     return any(entry is ... for entry in entries[choosing[0] : choosing[-1]])
 
 
 def _select(x: BaseTensor, index: Any, integers_first: bool) -> Selection:
-    entries = list(map(_entry, index if type(index) is tuple else (index,)))
+    entries = tuple(map(_entry, index)) if type(index) is tuple else (_entry(index),)
     if _BASIC.issuperset(map(type, entries)):
-        return Selection(view(Slice, x, tuple(entries)), [], 0)
+        return view(Slice, x, entries), (), 0
+    if len(entries) == 1 and x._spec.rank and entries[0]._spec.dtype != dtypes.bool:
+        return x, entries, 0
 
     spare = x._spec.rank - sum(map(_axes_used, entries))
     if spare < 0 or sum(entry is ... for entry in entries) > 1:
@@ -94,8 +93,8 @@ def _select(x: BaseTensor, index: Any, integers_first: bool) -> Selection:
     source = x if all(entry == EVERYTHING for entry in basic) else view(Slice, x, tuple(basic))
     axes = list(chosen)
     if axes[-1] - axes[0] == len(axes) - 1 and (integers_first or not _parted_by_ellipsis(entries)):
-        return Selection(source, list(chosen.values()), axes[0])
-    return Selection(ops.moveaxis(source, axes, range(len(axes))), list(chosen.values()), 0)
+        return source, list(chosen.values()), axes[0]
+    return ops.moveaxis(source, axes, range(len(axes))), list(chosen.values()), 0
 
 
 def getitem(x: TensorT, index: Any, *, integers_first: bool = False) -> TensorT:
@@ -110,12 +109,15 @@ def getitem(x: TensorT, index: Any, *, integers_first: bool = False) -> TensorT:
     if isinstance(index, BaseTensor) and index._spec.dtype == dtypes.bool and index._spec.shape == x._spec.shape:
         return ops.gather(ops.reshape(x, -1), ops.nonzero(ops.reshape(index, -1)))
     source, indices, axis = _select(x, index, integers_first)
-    return cast(TensorT, ops.gather(source, indices, axis=axis) if indices else source)
+    return ops.gather(source, indices, axis=axis) if indices else source  # type: ignore[return-value]
 
 
 def setitem(x: BaseTensor, index: Any, value: Any, *, integers_first: bool = False, mode: str = "set") -> None:
     """`x[index] = value`. With index arrays, `mode` may also be one of `scatter`'s, such as "add"."""
     value = as_operand(value)
+    if type(index) is int and mode == "set":
+        ops.write(view(Slice, x, (index,)), _without_leading_ones(value, x._spec.rank - 1))
+        return
     masked = isinstance(index, BaseTensor) and index._spec.dtype == dtypes.bool and index._spec.shape == x._spec.shape
     if masked and mode == "set" and not isinstance(value, BaseTensor):
         ops.write(x, ops.where(to_device(index, x._spec.device), values_for(x, value), x))
@@ -132,6 +134,7 @@ def setitem(x: BaseTensor, index: Any, value: Any, *, integers_first: bool = Fal
         ops.inplace(ops.scatter, source, indices, value, axis=axis, mode=mode)
     else:
         ops.settle(source)
+        value, *indices = [apart_from(source, operand) for operand in (value, *indices)]
         with locks.engine:
             before_write(source)
             apply(Put, (source, value, *indices), (axis, True, mode))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +23,9 @@ from pangrad.ops.arrays import arrays_of, held_as
 from pangrad.ops.layouts import like_images
 from pangrad.ops.views import Slice, view
 
+_WORTH_JOINING = 1 << 14  # elements: pieces are copied by whole vectors, where a gather takes single ones
+_MOST_KEPT_PLACES = 1 << 12
+
 
 @primitive
 class Concat(Primitive):
@@ -31,7 +36,7 @@ class Concat(Primitive):
     complex_vjp = Primitive.usual_vjp
 
     def result_dtypes(self, *pieces: Spec) -> tuple[DType, ...]:
-        return (self.result_class._promote(pieces),)
+        return (self.result_class._promote(list(dict.fromkeys(pieces))),)
 
     def infer(self, *pieces: Spec) -> Spec:
         if not pieces:
@@ -39,7 +44,10 @@ class Concat(Primitive):
         axis = self.axis = resolve_axis(self.axis, pieces[0].rank + self.stack)
         shapes = [(*x.shape[:axis], 1, *x.shape[axis:]) if self.stack else x.shape for x in pieces]
         shape = list(shapes[0])
+        across = shapes[0][:axis], shapes[0][axis + 1 :]
         for piece, other in zip(pieces[1:], shapes[1:], strict=True):
+            if len(other) == len(shape) and (other[:axis], other[axis + 1 :]) == across:
+                continue
             if len(other) != len(shape) or any(differ(shape[i], other[i]) for i in range(len(shape)) if i != axis):
                 rule = "be equal" if self.stack else f"agree on all axes but {axis}"
                 raise ShapeError(f"Can't join shapes {pieces[0].shape} and {piece.shape}: they must {rule}.")
@@ -114,8 +122,26 @@ def pad(x: TensorT, widths: Sequence[Sequence[int]], *, mode: str = "constant", 
         return apply(Pad, (x, value), (tuple(pairs),))
     for axis, pair in enumerate(pairs):
         if any(pair):
-            x = ops.take(x, adopt(np.pad(np.arange(x._spec.shape[axis]), pair, mode)), axis=axis)  # type: ignore[call-overload]
+            x = _extended(x, axis, *pair, mode)
     return x
+
+
+def _extended(x: TensorT, axis: int, before: int, after: int, mode: str) -> TensorT:
+    size, skipped = x._spec.shape[axis], int(mode == "reflect")
+    is_mirrored = mode in ("reflect", "symmetric") and axis == x._spec.rank - 1 and x._spec.contiguous
+    if is_mirrored and (x._spec.size or 0) >= _WORTH_JOINING and max(before, after) + skipped < size:
+        left = ops.slice_axis(x, axis, before + skipped - 1, skipped - 1 if skipped else None, -1) if before else None
+        right = ops.slice_axis(x, axis, size - 1 - skipped, size - 1 - skipped - after, -1) if after else None
+        return concat([part for part in (left, x, right) if part is not None], axis=axis)
+    places = _places_of_few if size + before + after <= _MOST_KEPT_PLACES else _places
+    return ops.take(x, adopt(places(size, before, after, mode).copy()), axis=axis)
+
+
+def _places(size: int, before: int, after: int, mode: Any) -> np.ndarray:
+    return np.pad(np.arange(size), (before, after), mode)
+
+
+_places_of_few = lru_cache(maxsize=64)(_places)
 
 
 def tile(x: TensorT, repetitions: Sequence[int], /) -> TensorT:

@@ -21,7 +21,7 @@ from pangrad.core.tensor import BaseTensor, TensorT, new_tensor
 from pangrad.core.transfer import to_device
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
-from pangrad.ops.formulas import inputs_for
+from pangrad.ops.formulas import Elementwise, Formula, inputs_for
 from pangrad.ops.fusing import WORTH_FUSING
 from pangrad.ops.handles import borrow, copy
 
@@ -78,6 +78,37 @@ class Update(Primitive):
             values = expr.evaluate(list(changed.values()), used, self.xp)
             for target, value in zip(changed, [value.copy() for value in values], strict=True):
                 used[target][...] = value
+
+
+class UpdateByFormula(Update):
+    """An element-wise op whose result goes straight into its first operand."""
+
+    writes = (0,)
+
+    def __init__(self, formula: Formula) -> None:
+        self.formula = formula
+
+    @property
+    def name(self) -> str:
+        return f"{self.formula.name}_"
+
+    def may_write(self, place: int) -> bool:
+        return place == 0
+
+    def infer(self, *operands: Any) -> tuple[Spec, ...]:
+        op = Elementwise(self.formula)
+        op.result_class = self.result_class
+        _check_fits(op.infer(*operands), operands[0])
+        check_writable(operands[0])
+        self.assignments = [Assignment(tuple(range(len(operands))), {0: expr.cast(op.roots[0], operands[0].dtype)})]
+        return ()
+
+
+def _check_fits(new: Spec, old: Spec) -> None:
+    if new.shape != old.shape:
+        raise ShapeError(f"The result has shape {new.shape}, so it can't be written in place into shape {old.shape}.")
+    if new.dtype is not old.dtype and dtypes.KINDS[new.dtype] > dtypes.KINDS[old.dtype]:
+        raise DTypeError(f"The result is {new.dtype}, so it can't be written in place into a tensor of {old.dtype}.")
 
 
 def check_writable(target: Spec, sources: Sequence[Any] = ()) -> None:
@@ -212,13 +243,20 @@ def _set_history(x: BaseTensor, node: Node | None) -> None:
     x._node = node
 
 
+def _may_overlap(a: Storage, b: Storage) -> bool:
+    return a is b or (a.lease is not None and b.lease is not None)
+
+
+def apart_from(target: BaseTensor, source: BaseTensor) -> BaseTensor:
+    """`source`, or a copy if a write to `target` could change it."""
+    return copy(borrow(source)) if _may_overlap(source._storage, target._storage) else source
+
+
 def _store(target: BaseTensor, value: Any) -> None:
     if isinstance(value, BaseTensor):
-        source, storage = value._storage, target._storage
-        if source is storage and value._spec is target._spec and value._offset == target._offset:
+        if value._storage is target._storage and value._spec is target._spec and value._offset == target._offset:
             return  # as at the end of `x[i] += y`
-        if source is storage or (source.lease is not None and storage.lease is not None):
-            value = copy(borrow(value))  # they may overlap
+        value = apart_from(target, value)
     if target._spec.private:
         _prepare_layout(target)
     with locks.engine:
@@ -228,6 +266,10 @@ def _store(target: BaseTensor, value: Any) -> None:
 
 def write(target: TensorT, value: Any) -> TensorT:
     """Store a tensor or number in `target`, broadcast and converted. Gradients follow the write. Returns `target`."""
+    if _is_plain_write(target, (value,)):
+        before_write(target)
+        apply(Update, (target, value), _ASSIGN)
+        return target
     value = as_operand(value)
     if isinstance(value, BaseTensor):
         value = to_device(value, target._spec.device)
@@ -241,12 +283,34 @@ def write(target: TensorT, value: Any) -> TensorT:
 
 def inplace(function: Callable[..., BaseTensor], x: TensorT, /, *args: Any, **kwargs: Any) -> TensorT:
     """`x` takes the value of `function(x, *args, **kwargs)`, as in `x += y`. Returns `x`."""
+    attrs = None if kwargs else getattr(function, "formula_attrs", None)
+    if attrs is not None and _is_plain_write(x, args):
+        with locks.engine:
+            before_write(x)
+            apply(UpdateByFormula, (x, *args), attrs)
+        return x
     if x._spec.private or x._node is not None:  # a layer's result, which threads don't share
         return _inplace(function, x, args, kwargs)
     with locks.engine:
         if x._spec.nbytes >= WORTH_FUSING and x._spec.device is CPU:  # the result goes straight into x
             return recorded_exactly(_inplace, function, x, args, kwargs, False)
         return _inplace(function, x, args, kwargs)
+
+
+def _is_plain_write(x: BaseTensor, sources: tuple[Any, ...]) -> bool:
+    """Whether no history is wanted, and no source can overlap `x`."""
+    storage, spec, tracking = x._storage, x._spec, state.grad_enabled
+    if spec.private or spec.device is not CPU or state.recorder is not None or (tracking and node_of(x) is not None):
+        return False
+    for source in sources:
+        if isinstance(source, BaseTensor):
+            if source._spec.private or source._spec.device is not CPU or _may_overlap(source._storage, storage):
+                return False
+            if tracking and node_of(source) is not None:
+                return False
+        elif type(source) is not float and type(source) is not int:
+            return False
+    return True
 
 
 def _inplace(
@@ -257,14 +321,11 @@ def _inplace(
     if result is x:
         return x
     old, new = x._spec, result._spec
-    if new.shape != old.shape:
-        raise ShapeError(f"The result has shape {new.shape}, so it can't be written in place into shape {old.shape}.")
-    if dtypes.KINDS[new.dtype] > dtypes.KINDS[old.dtype]:
-        raise DTypeError(f"The result is {new.dtype}, so it can't be written in place into a tensor of {old.dtype}.")
+    _check_fits(new, old)
     result = to_device(result, old.device)
     tracked = _tracks(x, result)
     storage = x._storage
-    spoiled = _saved_from(storage, result._node, started)
+    spoiled = [] if result._node is None else _saved_from(storage, result._node, started)
     # A storage's only handle can move to the result's memory instead of copying it. Not so a weight
     # in a recorded step, which must keep its values if the step fails.
     alone = not storage.aliased and (old.private or (moves and (not is_fusing() or storage.recorder is not None)))

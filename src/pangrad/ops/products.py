@@ -22,7 +22,7 @@ from pangrad.ops.handles import operand_beside
 
 
 def require_one_dtype(name: str, *operands: Spec | None) -> None:
-    found = list(dict.fromkeys(x.dtype for x in operands if x is not None))
+    found = dict.fromkeys([x.dtype for x in operands if x is not None])
     if len(found) > 1:
         listed = " and ".join(map(str, found))
         raise DTypeError(f"{name} needs operands of one dtype, but got {listed}. Convert one with astype.")

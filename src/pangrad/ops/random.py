@@ -243,7 +243,8 @@ def _scaled(units: np.ndarray, factor: float, shift: float, dtype: DType, device
     values = np.asarray(units)  # which are fresh, so they are scaled where they lie
     if factor != 1:
         values *= float(factor)
-    values += float(shift)
+    if shift or factor <= 0:  # which also turns -0.0 into 0.0
+        values += float(shift)
     return placed(values.astype(dtype, copy=False), device)
 
 
@@ -283,13 +284,15 @@ def categorical(
         chosen = ops.empty((*weights._spec.shape[:-1], count), dtype=dtypes.int64, device=weights._spec.device)
         return ops.as_class(chosen, weights._result)
     with arrays_of(weights) as (xp, values):
-        order = common_order(weights._spec.shape, [weights._spec.public])
+        spec = weights._spec.public
+        order = None if spec.contiguous else common_order(spec.shape, [spec])
         chosen = _drawn_classes(xp, values.astype(np.float64), count, replace, generator or default_generator(), order)
         return adopt(chosen.copy(), weights._result)
 
 
-def _drawn_classes(xp: Any, values: Any, count: int, replace: bool, generator: Generator, order: Shape) -> Any:
-    if not (xp.isfinite(values) & (values >= 0)).all() & (values.sum(-1) > 0).all():
+def _drawn_classes(xp: Any, values: Any, count: int, replace: bool, generator: Generator, order: Shape | None) -> Any:
+    peaks = values.max(-1, initial=0) if xp is np else values.max(-1)
+    if peaks.size and not (peaks.min() > 0 and peaks.max() < math.inf and values.min() >= 0):
         raise ValueError("Weights to draw from must be finite and not negative, with a positive sum.")
     if replace and count > 1:
         bounds = values.cumsum(-1).reshape(-1, values.shape[-1])
@@ -297,7 +300,11 @@ def _drawn_classes(xp: Any, values: Any, count: int, replace: bool, generator: G
         return insertion_places(bounds / bounds[:, -1:], draws, "right").reshape(*values.shape[:-1], count)
     if count > values.shape[-1]:
         raise ValueError(f"Can't draw {count} of {values.shape[-1]} classes without replacement.")
-    draws = generator.uniform(tuple(values.shape[axis] for axis in order), dtypes.float64).transpose(np.argsort(order))
+    if order is None:
+        draws = generator.uniform(values.shape, dtypes.float64)
+    else:
+        draws = generator.uniform(tuple(values.shape[axis] for axis in order), dtypes.float64)
+        draws = draws.transpose(np.argsort(order))
     race = values / -xp.log1p(-xp.asarray(draws))  # the exponential race
     return race.argmax(-1, keepdims=True) if count == 1 else (-race).argsort(-1, kind="stable")[..., :count]
 

@@ -18,6 +18,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.device import CPU
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError, ShapeError
@@ -35,11 +36,12 @@ from pangrad.ops.products import widened
 
 Activation = Callable[[Any], Any]
 State = tuple[Any, ...]
+_FEW_ROWS, _SMALL_WEIGHT = 8, 1 << 16
 
 
 @primitive
 class Recurrence(Primitive):
-    """The gates lie side by side in the order input, forget, candidate, output."""
+    """The gates lie side by side: input, forget, candidate and output, or in a GRU reset, update and candidate."""
 
     reverse: bool
 
@@ -139,6 +141,80 @@ class LSTMSequenceGrad(Recurrence):
             to_hidden = np.where(live, to_gates[time] @ weight, to_hidden)
             to_cell = np.where(live, inner * forget, to_cell)
         return to_gates, to_hidden, to_cell
+
+
+class GRUSequence(Recurrence):
+    """Gives the hidden states of all steps, and the last one. The reset gate scales the recurrent product and bias.
+
+    Two more results serve the gradient: the state that each step started from, and its activated gates beside what
+    the reset gate scaled.
+    """
+
+    differentiable = 2
+    reads = ((0, 1, 2, 3, 4, OUTPUT - 2, OUTPUT - 3),) * 4
+
+    def infer(self, projected: Spec, hidden: Spec, weight: Spec, *_: Spec | None) -> tuple[Spec, ...]:
+        time, batch, width = *projected.shape[:2], weight.shape[1]
+        steps = projected.like((time, batch, width))
+        return steps, projected.like(hidden.shape), steps, projected.like((time, batch, 4 * width))
+
+    def reference(
+        self, projected: np.ndarray, hidden: np.ndarray, weight: np.ndarray, bias: np.ndarray | None,
+        mask: np.ndarray | None,
+    ) -> tuple[np.ndarray, ...]:  # fmt: skip
+        outputs, hiddens = (np.empty((len(projected), *hidden.shape), hidden.dtype) for _ in range(2))
+        gates = np.empty((*outputs.shape[:2], 4 * hidden.shape[1]), hidden.dtype)
+        for time in self.times(len(projected)):
+            given, recalled = np.split(projected[time], 3, 1), hidden @ weight.T
+            recalled = np.split(recalled if bias is None else recalled + bias, 3, 1)
+            reset, keep = (1 / (1 + np.exp(-given[gate] - recalled[gate])) for gate in range(2))
+            candidate = np.tanh(given[2] + reset * recalled[2])
+            hiddens[time], gates[time] = hidden, np.concatenate([reset, keep, candidate, recalled[2]], 1)
+            new = candidate + keep * (hidden - candidate)
+            outputs[time] = hidden = new if mask is None else np.where(mask[time, :, None], new, hidden)
+        return outputs, hidden, hiddens, gates
+
+    def vjp(self, call: Call, *grads: BaseTensor | None) -> Sequence[BaseTensor | None]:
+        if engine.grad_enabled:
+            return composite_vjp(partial(_gru_by_steps, reverse=self.reverse), call, grads)
+        saved = (call.operand(2), call.operand(4), hiddens := call.output(2), call.output(3))
+        to_projected, to_recalled, to_hidden = apply(GRUSequenceGrad, (*grads, *saved), (self.reverse,))
+        rows = ops.flatten(to_recalled, 0, 1)
+        return (
+            to_projected if call.needs[0] else None,
+            to_hidden if call.needs[1] else None,
+            ops.matmul(ops.matrix_transpose(rows), ops.flatten(hiddens, 0, 1)) if call.needs[2] else None,
+            ops.sum(rows, axis=0) if call.needs[3] else None,
+        )
+
+
+class GRUSequenceGrad(Recurrence):
+    """The gradients of the projected inputs, the recurrent products and the first state. A given one may be None."""
+
+    differentiable = 0
+
+    def infer(self, *operands: Any) -> tuple[Spec, ...]:
+        hiddens = operands[4]
+        sums = hiddens.like((*hiddens.shape[:2], 3 * hiddens.shape[2]))
+        return sums, sums, hiddens.like(hiddens.shape[1:])
+
+    def reference(
+        self, to_outputs: Any, to_hidden: Any, weight: np.ndarray, mask: Any, hiddens: np.ndarray, gates: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
+        to_hidden = np.zeros_like(hiddens[0]) + (0 if to_hidden is None else to_hidden)
+        to_projected, to_recalled = (np.empty((*hiddens.shape[:2], len(weight)), hiddens.dtype) for _ in range(2))
+        for time in reversed(self.times(len(gates))):
+            if to_outputs is not None:
+                to_hidden = to_hidden + to_outputs[time]
+            reset, keep, candidate, recalled = np.split(gates[time], 4, 1)
+            to_new = to_hidden * (1 - keep) * (1 - candidate * candidate)
+            to_reset = to_new * recalled * reset * (1 - reset)
+            to_keep = to_hidden * (hiddens[time] - candidate) * keep * (1 - keep)
+            live = True if mask is None else mask[time, :, None]
+            to_projected[time] = np.where(live, np.concatenate([to_reset, to_keep, to_new], 1), 0)
+            to_recalled[time] = np.where(live, np.concatenate([to_reset, to_keep, to_new * reset], 1), 0)
+            to_hidden = np.where(live, to_hidden * keep, to_hidden) + to_recalled[time] @ weight
+        return to_projected, to_recalled, to_hidden
 
 
 def _checked(
@@ -259,6 +335,22 @@ def _gru_update(
     return candidate + expr.sigmoid(keep + hidden_keep) * (hidden - candidate)
 
 
+def _gru_by_steps(projected: Any, hidden: Any, weight: Any, bias: Any, mask: Any, *, reverse: bool) -> tuple[Any, Any]:
+    def step(inputs: Any, hidden: Any) -> State:
+        return (_gru_update(*_gates(inputs, 3), *_gates(ops.linear(hidden, weight, bias), 3), hidden),)
+
+    outputs, (last,) = scan(step, projected, (hidden,), mask=mask, reverse=reverse)
+    return outputs, last
+
+
+def _has_gru_kernel(projected: Spec, weight: Spec, bias: BaseTensor | None) -> bool:
+    """Only the CPU has. A few rows wouldn't repay packing a large weight, and a trace is exported step by step."""
+    if weight.device is not CPU or engine.abstract or engine.tracer or engine.autocast or weight.dtype.itemsize < 4:
+        return False
+    fits = bias is None or (bias._spec.shape, bias._spec.dtype) == (weight.shape[:1], weight.dtype)
+    return fits and (projected.shape[0] * projected.shape[1] > _FEW_ROWS or weight.size <= _SMALL_WEIGHT)
+
+
 def gru(
     projected: BaseTensor,
     state: State,
@@ -282,11 +374,12 @@ def gru(
     weight, bias = _reordered(weight, gate_order, "rzn", 0), _reordered(bias, gate_order, "rzn", 0)
     squash, gate = activation or ops.tanh, gate_activation or ops.sigmoid
     if reset_after and squash is ops.tanh and gate is ops.sigmoid:
-
-        def fused(inputs: Any, hidden: Any) -> State:
-            return (_gru_update(*_gates(inputs, 3), *_gates(ops.linear(hidden, weight, bias), 3), hidden),)
-
-        return scan(fused, projected, tuple(state), mask=mask, reverse=reverse)
+        operands = (projected, state[0], weight, bias, mask)
+        if _has_gru_kernel(projected._spec, weight._spec, bias):
+            outputs, last, *_ = apply(GRUSequence, operands, (bool(reverse),))
+        else:
+            outputs, last = _gru_by_steps(*operands, reverse=reverse)
+        return outputs, (last,)
     layers = list(zip(_gates(weight, 3, 0), [None] * 3 if bias is None else _gates(bias, 3), strict=True))
 
     def step(inputs: Any, hidden: Any) -> State:

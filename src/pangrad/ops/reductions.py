@@ -153,6 +153,11 @@ class Any_(Reduction):
         return x.astype(bool).any(self.axes, keepdims=self.keepdims)
 
 
+class All_(Any_):
+    def reference(self, x: np.ndarray) -> Any:
+        return x.astype(bool).all(self.axes, keepdims=self.keepdims)
+
+
 @primitive
 class CumulativeSum(Primitive):
     axis: int
@@ -254,7 +259,7 @@ def any(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
 
 def all(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
     """Whether no element is zero, over the axes or over all."""
-    return ops.logical_not(any(ops.logical_not(x), axis=axis, keepdims=keepdims))
+    return apply(All_, (x,), (_hashable(axis), keepdims))
 
 
 @fused

@@ -24,6 +24,7 @@ from pangrad.ops.formulas import Elementwise, Traced
 from pangrad.ops.random import WORTH_A_KERNEL, Generator
 
 _BLOCK = 16  # normal values are made in blocks of this many
+_FEW = 512  # words, for which NumPy would spend longer on checking its arguments
 _WORDS_AT_A_TIME = 1 << 18
 STATE_WORDS, MIDDLE = 624, 397
 
@@ -108,10 +109,14 @@ class Twister(Generator):
         self._seed, self._spare = state["seed"], state["spare"]
 
     def words(self, count: int) -> np.ndarray:
+        if count < _FEW:
+            return self._stream.bit_generator.random_raw(count).astype(np.uint32)
         return self._stream.integers(0, 2**32, count, np.uint32)
 
     def double_words(self, count: int) -> np.ndarray:
         """Each is two words, the high one first."""
+        if count < _FEW:
+            return self._stream.bit_generator.random_raw(2 * count).astype(">u4").view(">u8").astype(np.uint64)
         return self._stream.integers(0, 2**64, count, np.uint64)
 
     def uniform(self, shape: Shape, dtype: DType) -> np.ndarray:
@@ -120,7 +125,7 @@ class Twister(Generator):
         draw, digits = (self.double_words, 53) if dtype == dtypes.float64 else (self.words, 24)
         bits = draw(math.prod(shape))
         bits &= 2**digits - 1
-        unit = bits.view(f"i{bits.itemsize}").astype(dtype)  # signed integers convert faster
+        unit = bits.view(dtypes.int64 if digits > 32 else dtypes.int32).astype(dtype)  # signed integers convert faster
         unit *= 2.0**-digits
         return unit.reshape(shape)
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Sequence
-from itertools import accumulate
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -237,10 +238,15 @@ def permute_dims(x: TensorT, /, axes: Sequence[int]) -> TensorT:
 
 def swapaxes(x: TensorT, first: int, second: int) -> TensorT:
     """A view with two axes swapped."""
-    axes = list(range(x._spec.rank or 1))
+    return view(Permute, x, _swapped(x._spec.rank, operator.index(first), operator.index(second)))
+
+
+@cache
+def _swapped(rank: int, first: int, second: int) -> Shape:
+    axes = list(range(rank or 1))
     first, second = resolve_axis(first, len(axes)), resolve_axis(second, len(axes))
     axes[first], axes[second] = second, first
-    return view(Permute, x, tuple(axes[: x._spec.rank]))
+    return tuple(axes[:rank])
 
 
 def matrix_transpose(x: TensorT, /) -> TensorT:
@@ -260,6 +266,9 @@ def moveaxis(x: TensorT, source: int | Sequence[int], destination: int | Sequenc
 
 def expand_dims(x: TensorT, /, axis: int | Sequence[int] = 0) -> TensorT:
     """A view with a new axis of size 1 at each given place."""
+    if type(axis) is int:
+        shape, axis = x._spec.shape, resolve_axis(axis, x._spec.rank + 1)
+        return view(Reshape, x, (*shape[:axis], 1, *shape[axis:]))
     rank = x._spec.rank + len(as_shape(axis))
     added = resolve_axes(axis, rank)
     sizes = iter(x._spec.shape)
@@ -269,6 +278,8 @@ def expand_dims(x: TensorT, /, axis: int | Sequence[int] = 0) -> TensorT:
 def squeeze(x: TensorT, /, axis: Axes = None) -> TensorT:
     """Drop the given axes, which must have size 1, or all that do."""
     shape = x._spec.shape
+    if type(axis) is int and shape and shape[place := resolve_axis(axis, len(shape))] == 1:
+        return view(Reshape, x, shape[:place] + shape[place + 1 :])
     axes = [place for place, size in enumerate(shape) if size == 1] if axis is None else resolve_axes(axis, len(shape))
     if any(shape[place] not in (1, None) for place in axes):
         raise ShapeError(f"Can't squeeze axis {axis} of shape {shape}: its size is not 1.")
@@ -342,14 +353,18 @@ def _with_one_history(x: TensorT, axis: int, pieces: list[Any]) -> tuple[TensorT
 def split(x: TensorT, sizes: Sequence[int], axis: int = 0) -> tuple[TensorT, ...]:
     """Consecutive views of the given sizes."""
     sizes = as_shape(sizes)
-    length = x._spec.shape[resolve_axis(axis, x._spec.rank)]
-    if length not in (sum(sizes), None) or min(sizes, default=0) < 0:
+    place = resolve_axis(axis, x._spec.rank)
+    if x._spec.shape[place] not in (sum(sizes), None) or (sizes and min(sizes) < 0):
         raise ShapeError(f"The sizes {sizes} don't add up to axis {axis} of shape {x._spec.shape}.")
-    ends = accumulate(sizes)
-    return _with_one_history(x, axis, [slice_axis(x, axis, end - n, end) for n, end in zip(sizes, ends, strict=True)])
+    pieces, before, start = [], (EVERYTHING,) * place, 0
+    for size in sizes:
+        pieces.append(view(Slice, x, (*before, (start, start + size, None))))
+        start += size
+    return _with_one_history(x, axis, pieces)
 
 
 def unstack(x: TensorT, /, *, axis: int = 0) -> tuple[TensorT, ...]:
     """Views of the slices along `axis`, which they lack."""
-    length = x._spec.shape[resolve_axis(axis, x._spec.rank)]
-    return _with_one_history(x, axis, [select(x, axis, index) for index in range(length)])
+    place = resolve_axis(axis, x._spec.rank)
+    before = (EVERYTHING,) * place
+    return _with_one_history(x, axis, [view(Slice, x, (*before, index)) for index in range(x._spec.shape[place])])

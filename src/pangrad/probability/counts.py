@@ -187,6 +187,9 @@ class Categorical(Chances[TensorT]):
         """An index that is no class raises IndexError."""
         logits = self.logits
         batch, device = logits._spec.shape[:-1], logits._spec.device
+        if x._spec.shape == batch:
+            chosen = ops.expand_dims(ops.astype(x, dtypes.int64, copy=False), -1)
+            return ops.squeeze(ops.take_along_axis(logits, chosen, wrap=False), -1)
         places = [ops.arange(size, device=device) for size in batch]
         if len(batch) > 1:
             places = list(ops.meshgrid(*places, indexing="ij"))

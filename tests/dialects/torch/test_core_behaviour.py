@@ -145,7 +145,7 @@ def test_functional_call_puts_the_weights_back():
         (lambda: torch.xpu.current_device(), RuntimeError, "is_available"),
         (lambda: torch.save(torch.ones(1, device="meta"), io.BytesIO()), NotImplementedError, "meta"),
         (lambda: torch.jit.load("model.pt"), NotImplementedError, "state_dict"),
-        (lambda: torch.ones(1).unsqeeze, AttributeError, "Tensor.unsqueeze"),
+        (lambda: torch.ones(1).unsqeeze, AttributeError, "unsqeeze"),
         (lambda: torch.ones(4).as_strided((100,), (1,)), RuntimeError, "outside"),
         (lambda: torch.set_rng_state(torch.zeros(3)), TypeError, "ByteTensor"),
         (lambda: torch.distributions.Normal(0, -1), ValueError, "scale"),

@@ -246,6 +246,9 @@ class Pointer:
         if mask is None and type(stride) is int and stride == -1:
             backwards = (self + (1 - lanes)).load(lanes)
             return backwards.shuffle(backwards, range(lanes)[::-1])
+        if mask is None and type(stride) is int and stride == 2:  # the second load ends with the last element
+            places = [*range(0, lanes, 2), *range(lanes + 1, 2 * lanes, 2)]
+            return self.load(lanes).shuffle((self + (lanes - 1)).load(lanes), places)
         kind, size = type_of(self.stored, lanes), self.stored.itemsize
         if mask is None and type(stride) is int and stride == 1:
             ref = self.f.assign(f"load {kind}, {self}, align {size}")

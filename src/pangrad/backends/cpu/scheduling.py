@@ -53,9 +53,9 @@ def call_of(stage: Map) -> Call:
 
 
 def _walk(view: View, *, written: bool = False) -> Walk:
-    """Only what shapes the code is compiled in: a stride of 0, or of 1 or -1 in the innermost loop."""
+    """Only what shapes the code is compiled in: a stride of 0, or of 1, -1 or 2 in the innermost loop."""
     *outer, inner = view.strides
-    strides = (*(stride and dynamic(stride) for stride in outer), inner if inner in (0, 1, -1) else dynamic(inner))
+    strides = (*(stride and dynamic(stride) for stride in outer), inner if inner in (0, 1, -1, 2) else dynamic(inner))
     if view.buffer is None:
         unit = view.dtype.itemsize
         return Walk(Argument(view.offset // unit, tuple((loop, step // unit) for loop, step in view.steps)), strides)

@@ -11,7 +11,7 @@ from pangrad.ops.creation import Full
 from pangrad.ops.formulas import Elementwise
 from pangrad.ops.handles import Copy
 from pangrad.ops.joining import Concat, Pad
-from pangrad.ops.mutation import Update
+from pangrad.ops.mutation import Update, UpdateByFormula
 from pangrad.ops.random import RandomMask, RandomNormal
 
 _MOST_RAGGED_PIECES = 16
@@ -23,7 +23,7 @@ def elementwise(work: Work, op: Elementwise, *operands: View) -> None:
     work.add(make_map(work.aligned(operands, out.rank), [Output(out, op.roots[0])], out))
 
 
-@lowers(Update)
+@lowers(Update, UpdateByFormula)
 def update(work: Work, op: Update, *operands: View) -> None:
     for places, changed in op.assignments:
         used = [operands[place] for place in places]

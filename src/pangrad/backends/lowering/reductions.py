@@ -13,7 +13,7 @@ from pangrad.ops import expr
 from pangrad.ops.checks import Require
 from pangrad.ops.expr import Expr, cast, equal, where
 from pangrad.ops.probabilities import CrossEntropy, CrossEntropyGrad, Labelled, Softmax
-from pangrad.ops.reductions import Any_, ArgMax, ArgMin, Max, Mean, Min, Product, Reduction, Sum, accumulator
+from pangrad.ops.reductions import All_, Any_, ArgMax, ArgMin, Max, Mean, Min, Product, Reduction, Sum, accumulator
 
 _NO_PLACE = (1 << 63) - 1
 
@@ -38,9 +38,10 @@ def product(work: Work, op: Product, x: View) -> None:
     work.copy(_result(work, op), multiplied)
 
 
-@lowers(Max, Min, Any_)
+@lowers(Max, Min, Any_, All_)
 def extreme(work: Work, op: Reduction, x: View) -> None:
-    (found,) = work.reduce("minimum" if isinstance(op, Min) else "maximum", op.axes, lambda x: cast(x, op.dtype), x)
+    combine = "minimum" if isinstance(op, Min | All_) else "maximum"
+    (found,) = work.reduce(combine, op.axes, lambda x: cast(x, op.dtype), x)
     work.copy(_result(work, op), found)
 
 

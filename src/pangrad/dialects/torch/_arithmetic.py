@@ -29,6 +29,7 @@ def binary(
         result = compute(input, other)
         return result if type(result) is Tensor else own(result)  # both operands were numbers
 
+    vars(function)["__wrapped__"].formula_attrs = getattr(compute, "formula_attrs", None)  # for `ops.inplace`
     return function
 
 
@@ -70,13 +71,23 @@ def _add_scaled(input: Operand, other: Operand, alpha: Number) -> Tensor:
     return pointwise.add_scaled(input, other, bool(alpha) if dtype == dtypes.bool else alpha)
 
 
-@public(method=True, in_place=True)
+@public(method=True)
 def add(input: Operand, other: Any, _scaled: Tensor | None = None, *, alpha: Number = 1) -> Tensor:
     """`input + alpha * other`."""
     if _scaled is not None:  # the old order, add(alpha, other)
         other, alpha = _scaled, other
     result = ops.add(input, other) if type(alpha) is int and alpha == 1 else _add_scaled(input, other, alpha)
     return result if type(result) is Tensor else own(result)
+
+
+@public.method()
+def add_(self: Tensor, other: Any, _scaled: Tensor | None = None, *, alpha: Number = 1) -> Tensor:
+    """`add`, with the result written into this tensor."""
+    if _scaled is None and type(alpha) is int and alpha == 1:
+        return ops.inplace(ops.add, self, other)
+    if _scaled is None and self._spec.dtype.kind == "f":
+        return ops.inplace(pointwise.add_scaled, self, other, alpha)
+    return ops.inplace(add, self, other, _scaled, alpha=alpha)
 
 
 @public(method=True, in_place=True)

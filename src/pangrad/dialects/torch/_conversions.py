@@ -28,8 +28,10 @@ def to(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         >>> torch.ones(2).to("cpu", torch.int64)
         tensor([1, 1])
     """
-    if not kwargs and len(args) == 1 and type(args[0]) is _placement.device and args[0].type == "cpu":
-        return self if self._spec.device is CPU else to_device(self, CPU)
+    if not kwargs and len(args) == 1 and type(args[0]) is _types.dtype:
+        return ops.astype(self, args[0].dtype, copy=False)
+    if not kwargs and len(args) == 1 and type(args[0]) in (str, _placement.device):
+        return to_device(self, device_for(args[0]))
     target, dtype, non_blocking, copy, memory_format = parse_to(*args, **kwargs)
     result = self if target is None else to_device(self, target, waits=not non_blocking)
     result = ops.astype(result, self._spec.dtype if dtype is None else dtype.dtype, copy=copy and result is self)

@@ -21,9 +21,12 @@ from pangrad.dialects.torch._types import DTypeLike, element_type
 from pangrad.dialects.torch.storage import TypedStorage, UntypedStorage
 from pangrad.ops.complexes import reinterpret
 
+_PLAIN_ITEMS = {int, float, bool, list, np.ndarray}
+
 
 def _is_gpu_array(data: object) -> bool:
-    return hasattr(type(data), "__cuda_array_interface__") and not isinstance(data, BaseTensor)
+    kind = type(data)
+    return kind not in _PLAIN_ITEMS and hasattr(kind, "__cuda_array_interface__") and not isinstance(data, BaseTensor)
 
 
 @public
@@ -46,7 +49,8 @@ def tensor(
         source = ops.borrow(ops.asarray(data))
         copy = ops.astype(source, element_type(dtype, ops.dtype(source)))
         return finished(to_device(copy, device_for_data(device, ops.device(source))), None, requires_grad, pin_memory)
-    if isinstance(data, list | tuple) and any(issubclass(kind, BaseTensor) for kind in set(map(type, data))):
+    kinds = set(map(type, data)) - _PLAIN_ITEMS if isinstance(data, (list, tuple)) else ()
+    if kinds and any(issubclass(kind, BaseTensor) for kind in kinds):
         typed = [item if isinstance(item, BaseTensor) else from_host(item) for item in data]
         dtype = dtype or dtypes.promote(map(ops.dtype, typed))
         data = [number(x) for x in typed]  # each must be a single number
@@ -88,7 +92,7 @@ def asarray(
 @plain
 def from_numpy(ndarray: np.ndarray) -> Tensor:
     """A tensor that shares an array's memory."""
-    if isinstance(ndarray, np.ndarray) and min(ndarray.strides, default=0) < 0:
+    if isinstance(ndarray, np.ndarray) and ndarray.ndim and min(ndarray.strides) < 0:
         raise ValueError("from_numpy can't share an array with negative strides; pass array.copy().")
     return ops.from_numpy(ndarray, Tensor)
 

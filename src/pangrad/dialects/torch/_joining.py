@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 from pangrad import ops
@@ -18,7 +19,7 @@ from pangrad.ops.composites.arranging import at_least
 
 
 def _tensors(name: str, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
-    if not isinstance(tensors, list | tuple) or not all(isinstance(x, BaseTensor) for x in tensors):
+    if not isinstance(tensors, (list, tuple)) or not all(map(isinstance, tensors, repeat(BaseTensor))):
         raise TypeError(f"{name} takes a list or tuple of tensors.")
     return tensors
 
@@ -78,11 +79,12 @@ def _length(x: Tensor, dim: int) -> int:
 
 
 def _pieces(x: Tensor, sizes: Any, dim: int) -> tuple[Tensor, ...]:
-    if not isinstance(sizes, list | tuple):
+    if not isinstance(sizes, (list, tuple)):
         length, size = _length(x, dim), operator.index(sizes)
         if size <= 0 < length:
             raise ShapeError(f"Can't split an axis of {length} into pieces of {size}.")
-        sizes = [min(size, length - start) for start in range(0, length, size or 1)] or [0]
+        whole, rest = divmod(length, size or 1)
+        sizes = [size] * whole + [rest] * (rest > 0 or not whole)
     return ops.split(x, sizes, dim)
 
 

@@ -29,7 +29,8 @@ from pangrad.ops.protocols import TensorProtocols
 
 
 class DeclaredMethods(TensorProtocols):
-    add = add_ = _arithmetic.add
+    add = _arithmetic.add
+    add_ = _arithmetic.add_
     addcdiv = addcdiv_ = _arithmetic.addcdiv
     addcmul = addcmul_ = _arithmetic.addcmul
     atan2 = atan2_ = arctan2 = arctan2_ = _arithmetic.atan2

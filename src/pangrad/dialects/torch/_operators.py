@@ -124,7 +124,7 @@ def _get(self: Tensor, index: Any) -> Tensor:
 def _set(self: Tensor, index: Any, value: Any) -> None:
     if type(value) in (int, float):
         require_fits(value, dtypes.working(self._spec.dtype))
-    ops.setitem(self, _subscript(index), value, integers_first=True)
+    ops.setitem(self, index if type(index) is int else _subscript(index), value, integers_first=True)
 
 
 _NESTED = (BaseTensor, np.ndarray, slice, list, tuple, type(None), type(...))

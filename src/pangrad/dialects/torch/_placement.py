@@ -91,7 +91,8 @@ def device_for(value: Any, default: Device | None = None) -> Device:
             return tensor_type_device()
     if type(value) is Device:
         return value
-    if value == "cpu" or (named := value if type(value) is device else device(value)).type == "cpu":
+    named = value if type(value) is device else None if value == "cpu" else device(value)
+    if named is None or named.type == "cpu":
         return CPU
     if named.type == "meta":
         return META

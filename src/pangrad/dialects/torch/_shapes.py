@@ -98,16 +98,17 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
 def squeeze(input: Tensor, *dims: Ints, dim: Dims = None) -> Tensor:
     """Without the axes of size 1: all of them, or those among the given ones."""
     dim, shape = unpacked(dims) if dims else dim, input._spec.shape
-    axes = [axis for axis in resolve_axes(dim, len(shape)) if shape[axis] == 1]
+    if type(dim) is int and shape:
+        axes: Ints = dim if shape[resolve_axis(dim, len(shape))] == 1 else ()
+    else:
+        axes = [axis for axis in resolve_axes(dim, len(shape)) if shape[axis] == 1]
     return named(ops.squeeze(input, axes), "SqueezeBackward0" if dim is None else "SqueezeBackward1")
 
 
 @public(method=True)
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
     """With a new axis of size 1 at `dim`."""
-    shape = input._spec.shape
-    dim = resolve_axis(dim, len(shape) + 1)
-    return named(ops.reshape(input, (*shape[:dim], 1, *shape[dim:])), "UnsqueezeBackward0")
+    return named(ops.expand_dims(input, operator.index(dim)), "UnsqueezeBackward0")
 
 
 @public(method=True)

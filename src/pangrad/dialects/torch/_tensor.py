@@ -19,7 +19,6 @@ from pangrad.core.shapes import Shape
 from pangrad.core.spec import Spec
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.transfer import to_device
-from pangrad.dialects.kit import unsupported_attribute
 from pangrad.dialects.torch import _history, _placement, _types
 from pangrad.dialects.torch._dispatching import PLAIN_CLASSES, Function, Overrides, has_handler, without_subclasses
 from pangrad.dialects.torch._door import with_doors_on_properties
@@ -110,11 +109,6 @@ class Tensor(DeclaredMethods):
             elif dtypes.KINDS[other] > dtypes.KINDS[result]:
                 result = other
         return result
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any:
-            raise unsupported_attribute(self, name)
 
     @property
     def shape(self) -> Size:

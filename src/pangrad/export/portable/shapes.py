@@ -26,6 +26,7 @@ _REDUCTIONS: dict[type, str] = {
     reductions.Max: "ReduceMax",
     reductions.Min: "ReduceMin",
     reductions.Any_: "ReduceMax",
+    reductions.All_: "ReduceMin",
 }
 _SCATTER_MODES = {"add": ("add", 16), "multiply": ("mul", 16), "max": ("max", 18), "min": ("min", 18)}
 

@@ -73,9 +73,8 @@ def layer_norm(
     input: BaseTensor, normalized_shape: Sizes, weight: Optional = None, bias: Optional = None, eps: float = 1e-5
 ) -> Any:
     """Standardize over the last axes, which have the sizes `normalized_shape`."""
-    return ops.standardize(input, _last_axes("LayerNorm", input, normalized_shape), eps=eps, scale=weight, shift=bias)[
-        0
-    ]
+    axes = _last_axes("LayerNorm", input, normalized_shape)
+    return ops.standardize(input, axes, eps=eps, scale=weight, shift=bias)[0]
 
 
 def rms_norm(input: BaseTensor, normalized_shape: Sizes, weight: Optional = None, eps: float | None = None) -> Any:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from pangrad.backends.cpu.ir import Function, Pointer, Value, Variable
+from pangrad.backends.cpu.kernels.elements import OPERATIONS
 from pangrad.core import dtypes
 
 
@@ -90,7 +91,7 @@ def take_rows_kernel(f: Function, table: Pointer, out: Pointer, rows: Rows) -> N
         target.store(source.load(lanes, mask), mask)
 
 
-def put_rows_kernel(f: Function, table: Pointer, values: Pointer, rows: Rows, adds: bool) -> None:
+def put_rows_kernel(f: Function, table: Pointer, values: Pointer, rows: Rows, combine: str | None) -> None:
     for target, source, lanes, mask in rows.pairs(f, table, values):
         value = source.load(lanes, mask)
-        target.store(target.load(lanes, mask) + value if adds else value, mask)
+        target.store(OPERATIONS[combine](target.load(lanes, mask), value) if combine else value, mask)

@@ -12,6 +12,9 @@ from pangrad.ops import expr
 from pangrad.ops.expr import Expr
 
 _BYTES_AHEAD = 2048  # processors follow a stream by themselves, but not across pages, nor many at once
+_LONG_CHAIN, _CROWDED_CHAIN = 10, 80  # cycles, between which two vectors a turn hide each other's latency
+_ROWS_IN_REGISTERS = 8
+_LINE_BYTES = 64
 
 
 class Walk(NamedTuple):
@@ -26,7 +29,11 @@ class Walk(NamedTuple):
 
     @property
     def fixed(self) -> bool:
-        return all(type(stride) is int and not stride for stride in self.strides)
+        return all(map(_is_zero, self.strides))
+
+
+def _is_zero(stride: Any) -> bool:
+    return type(stride) is int and not stride
 
 
 class Result(NamedTuple):
@@ -41,6 +48,9 @@ def map_kernel(f: Function, sizes: Sequence[Any], inputs: Sequence[Walk], result
     lanes = f.target.vector_bytes // 4
     if all(node.dtype.itemsize == 8 for node in nodes):
         lanes //= 2
+    is_one_chain = len(sizes) == 1 and not any(result.combine for result in results)
+    if is_one_chain and _LONG_CHAIN <= elements.cycles(result.value for result in results) <= _CROWDED_CHAIN:
+        lanes *= 2
     _Nest(f, nodes, lanes).loops(sizes, inputs, results, {})
 
 
@@ -55,6 +65,10 @@ class _Nest:
         if len(sizes) == 1:
             self.row(sizes[0], inputs, results, known)
             return
+        totals = [result.walk for result in results if result.combine]
+        if len(sizes) == 2 and totals and all(_is_zero(x.strides[0]) and not x.fixed for x in totals):
+            self.columns(*sizes, inputs, results, known)
+            return
         for index in self.f.loop(sizes[0]):
             advanced = [result._replace(walk=result.walk.advance(index)) for result in results]
             self.loops(sizes[1:], [walk.advance(index) for walk in inputs], advanced, known)
@@ -67,9 +81,8 @@ class _Nest:
         }
         for start, mask in self.f.vectors(size, self.lanes):
             values = self.evaluate(known, inputs, start, mask)
-            for walk in (*inputs, *(result.walk for result in results if not result.combine)):
-                if walk.streams and mask is None:
-                    (walk.at + start + _BYTES_AHEAD // walk.at.stored.itemsize).prefetch(level=1)
+            if mask is None:
+                self.prefetch(inputs, results, start)
             for place, (walk, node, combine, accumulates) in enumerate(results):
                 value, at, stride = values[node], walk.advance(start).at, walk.strides[0]
                 if total := totals.get(place):
@@ -84,6 +97,38 @@ class _Nest:
             operation = elements.OPERATIONS[str(combine)]
             value = total.value.fold(operation)
             walk.at.store(operation(walk.at.load(), value) if accumulates else value)
+
+    def columns(
+        self, height: Any, size: Any, inputs: Sequence[Walk], results: Sequence[Result], known: dict[Expr, Value]
+    ) -> None:
+        """Reduce rows into one, whose totals go to memory only after every few."""
+        for first in self.f.loop(height, _ROWS_IN_REGISTERS):
+            for start, mask in self.f.vectors(size, self.lanes):
+                places = [walk.advance(0).advance(start).at for walk, *_ in results]
+                totals = [
+                    Variable(at.load(self.lanes, mask, walk.strides[1])) if combine else None
+                    for at, (walk, _, combine, _) in zip(places, results, strict=True)
+                ]
+                for offset in self.f.loop((self.f.index(height) - first).at_most(_ROWS_IN_REGISTERS)):
+                    row = [walk.advance(first + offset) for walk in inputs]
+                    advanced = [result._replace(walk=result.walk.advance(first + offset)) for result in results]
+                    values = self.evaluate(known, row, start, mask)
+                    self.prefetch(row, advanced, start)
+                    for total, (walk, node, combine, _) in zip(totals, advanced, strict=True):
+                        if total is None:
+                            walk.advance(start).at.store(values[node], mask, walk.strides[0])
+                        else:
+                            total.value = elements.OPERATIONS[str(combine)](total.value, values[node])
+                for at, total, result in zip(places, totals, results, strict=True):
+                    if total is not None:
+                        at.store(total.value, mask, result.walk.strides[1])
+
+    def prefetch(self, inputs: Sequence[Walk], results: Sequence[Result], start: Any) -> None:
+        for walk in (*inputs, *(result.walk for result in results if not result.combine)):
+            if walk.streams:
+                itemsize = walk.at.stored.itemsize
+                for line in range(0, self.lanes * itemsize, _LINE_BYTES):
+                    (walk.at + start + (_BYTES_AHEAD + line) // itemsize).prefetch(level=1)
 
     def evaluate(
         self, known: dict[Expr, Value], inputs: Sequence[Walk], start: Any = None, mask: Value | None = None

@@ -10,5 +10,6 @@ from pangrad.backends.cpu.lowering import (
     recurrent,
     resampling,
     scans,
+    selection,
 )
 from pangrad.backends.cpu.lowering.work import Work

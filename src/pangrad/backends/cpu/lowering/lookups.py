@@ -22,6 +22,7 @@ from pangrad.ops.gathering import (
     EmbeddingGrad,
     Gather,
     Indexed,
+    Put,
     Scatter,
     TakeAlong,
     TakeAlongGrad,
@@ -29,6 +30,7 @@ from pangrad.ops.gathering import (
 )
 
 _MOST_INDICES = 6
+_COMBINED_BY = {"set": None, "add": "add", "multiply": "multiply", "max": "maximum", "min": "minimum"}
 
 
 def as_slabs(work: Work, x: View, slabs: int, rows: int) -> View:
@@ -58,13 +60,13 @@ def _take_rows(work: Work, table: View, ids: View, out: View) -> None:
     work.add(Region([call], cycles, [slabs, places]))
 
 
-def _put_rows(work: Work, table: View, ids: View, values: View, *, adds: bool) -> None:
+def _put_rows(work: Work, table: View, ids: View, values: View, combine: str | None) -> None:
     values, ids = as_slabs(work, values, table.shape[0], ids.size), work.as_matrix(ids, ids.size)
     cycles = _cycles(values)
     slabs = even_blocks(table.shape[0], chunks_for(cycles))
     columns = even_blocks(table.shape[2], chunks_for(cycles) / slabs.count, 64)  # not by ids, which may repeat
     table, values = (x.part(0, slabs).part(2, columns) for x in (table, values))
-    call = Call(put_rows_kernel, address(table, written=True), address(values), _rows(table, values, ids), adds)
+    call = Call(put_rows_kernel, address(table, written=True), address(values), _rows(table, values, ids), combine)
     work.add(Region([call], cycles, [slabs, columns]))
 
 
@@ -84,7 +86,7 @@ def embedding(work: Work, op: Embedding, table: View, ids: View) -> None:
 @lowers(EmbeddingGrad)
 def embedding_grad(work: Work, op: EmbeddingGrad, grad: View, ids: View) -> None:
     work.check("Embedding id", ids, 0, op.rows)  # the memory may have changed since the forward pass
-    _put_rows(work, as_slabs(work, work.assign(work.result(), lambda: 0), 1, op.rows), ids, grad, adds=True)
+    _put_rows(work, as_slabs(work, work.assign(work.result(), lambda: 0), 1, op.rows), ids, grad, "add")
 
 
 def _checked_ids(work: Work, op: Indexed, x: View, indices: Sequence[View]) -> View:
@@ -150,8 +152,12 @@ def take_along_grad(work: Work, op: TakeAlongGrad, values: View, ids: View) -> N
     _along(work, op, work.assign(work.result(), lambda: 0), ids, values, adds=True)
 
 
-@lowers(Scatter)
+@lowers(Scatter, Put)
 def scatter(work: Work, op: Scatter, x: View, values: View, *indices: View) -> None:
-    require(op.mode == "set" or (op.mode == "add" and x.dtype.kind != "b"))
-    ids, table = _checked_ids(work, op, x, indices), _table(work, op, work.copy(work.result(), x), indices)
-    _put_rows(work, table, ids, work.plain(values).broadcast(op.shape), adds=op.mode == "add")
+    require(op.mode == "set" or x.dtype.kind != "b")
+    if op.writes:
+        spec = work.plan.operands[0]
+        require(spec.contiguous and not dtypes.is_narrow(spec.dtype))  # or `x` would be a copy
+    ids = _checked_ids(work, op, x, indices)
+    table = _table(work, op, x if op.writes else work.copy(work.result(), x), indices)
+    _put_rows(work, table, ids, work.plain(values).broadcast(op.shape), _COMBINED_BY[op.mode])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -42,6 +43,8 @@ _between = ops.elementwise("between", lambda low, high, x: (x >= low) & (x <= hi
 _whole_between = ops.elementwise(
     "whole_between", lambda low, high, x: expr.equal(expr.floor(x), x) & (x >= low) & (x <= high), "compared"
 )
+_unless_negative = ops.elementwise("unless_negative", lambda x: expr.where(x >= 0, x, math.nan))
+_near_one = ops.elementwise("near_one", lambda x: abs(x - 1) < 1e-6)
 
 
 @public
@@ -67,7 +70,7 @@ def _is_one_hot(x: Tensor) -> Tensor:
 
 
 def _is_simplex(x: Tensor) -> Tensor:
-    return (x >= 0).all(-1) & (abs(x.sum(-1) - 1) < 1e-6)
+    return _near_one(ops.sum(_unless_negative(x), axis=-1))
 
 
 def _is_symmetric(x: Tensor) -> Tensor:

@@ -21,11 +21,13 @@ from pangrad.core.spec import Spec
 from pangrad.ops.convolutions import Convolution, ConvolutionInputGrad, ConvolutionWeightGrad
 from pangrad.ops.windows import Window
 
+_FEW_CHANNELS = 4
+
 
 def lanes_for(images: Spec, weight_shape: Shape, groups: int) -> int:
     """Samples go in the lanes if channels would leave many idle. All passes agree, so none converts a layout."""
     lanes, (outputs, inputs) = Work.lanes(images.dtype), weight_shape[:2]
-    wasteful = outputs % lanes or (inputs % lanes and inputs > 4)
+    wasteful = outputs % lanes or (inputs % lanes and inputs > _FEW_CHANNELS)
     fits = groups == 1 and images.shape[0] % lanes == 0 and max(inputs, outputs) < 64
     return lanes if wasteful and fits and not chose_channels_last(images) else 0
 
@@ -78,6 +80,9 @@ def _phases(window: Window, axis: int) -> Iterator[tuple[range, range, int]]:
 def input_grad(work: Work, op: ConvolutionInputGrad, grad: View, weight: View) -> None:
     """A correlation with the flipped weights, one for each phase of the stride."""
     window, lanes = op.window, _lanes(work, weight.shape, op.groups)
+    if not lanes and weight.shape[1] <= _FEW_CHANNELS:  # a pass that ends in a picture's colours repays converting
+        lanes = _lanes(work, (weight.shape[1], weight.shape[0]), op.groups)
+        grad = arranged(work, grad, lanes) if lanes else grad
     out = image_result(work, lanes, work.plan.operands[0])
     gaps = tuple(gap // math.gcd(stride, gap) for stride, gap in zip(window.stride, window.dilation, strict=True))
     whole = split_into_parts(work, grad, weight, out, Slide((1,) * len(gaps), gaps, ()), op.groups, lanes)
