@@ -262,3 +262,36 @@ def test_torch_onnx_export_keeps_sizes_fixed_unless_asked(tmp_path):
     assert onnx.load(tmp_path / "fixed.onnx").graph.input[0].type.tensor_type.shape.dim[0].dim_value == 4
     torch.onnx.export(model, (x,), dynamic_shapes=({0: "batch"},), dynamo=True).save(tmp_path / "free.onnx")
     assert_agree(onnx.load(tmp_path / "free.onnx"), model, normal(7, 3), cls=torch)
+
+
+def upsampled(mode, **options):
+    return lambda x: functional.interpolate(x, scale_factor=2, mode=mode, **options)
+
+
+@pytest.mark.parametrize(
+    ("function", "kinds"),
+    [
+        (functional.relu6, {"Clip"}),
+        (functional.leaky_relu, {"LeakyRelu"}),
+        (functional.elu, {"Elu"}),
+        (functional.selu, {"Selu"}),
+        (functional.hardswish, {"HardSigmoid", "Mul"}),
+        (functional.gelu, {"Div", "Erf", "Add", "Mul"}),
+        (nn.AdaptiveAvgPool2d(1), {"GlobalAveragePool"}),
+        (upsampled("bilinear"), {"Resize"}),
+        (upsampled("bilinear", align_corners=True), {"Resize"}),
+        (nn.MaxPool2d(2, 4, padding=1, dilation=5, ceil_mode=True), {"MaxPool", "Pad"}),
+        (nn.ConvTranspose2d(3, 2, 2, dilation=3, output_padding=2), {"ConvTranspose", "Pad", "Add"}),
+    ],
+)
+def test_layers_become_operators_that_runtimes_take_and_fuse(function, kinds):
+    proto = to_onnx(function, 4 * normal(2, 3, 9, 6))
+    assert {node.op_type for node in proto.graph.node} - {"Identity"} == kinds
+    assert_agree(proto, function, 4 * normal(3, 3, 9, 6))
+
+
+def test_floor_division_does_not_round_its_quotient_up():
+    values = np.float32([1, -1, 0.1, 0.3, 7, -2.5, 0, np.inf])
+    a, b = (x.ravel() for x in np.meshgrid(values[:-1], values))
+    with np.errstate(all="ignore"):
+        np.testing.assert_array_equal(run(to_onnx(ops.floor_divide, (a, b)), a, b)[0], a // b)

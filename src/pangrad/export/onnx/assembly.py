@@ -25,7 +25,7 @@ def require_opset(opset: int, oldest: int) -> None:
 
 
 def assemble(samples: Samples, output_names: Sequence[str], opset: int, metadata: Mapping[str, str]) -> onnx.ModelProto:
-    graph = Graph(opset, lambda kind: onnx.defs.has(kind, opset))
+    graph = Graph(opset, lambda kind: onnx.defs.has(kind, opset), for_runtimes=True)
     inputs, outputs, operations, constants = translate(samples, output_names, graph)
     if sum(array.nbytes for array in constants.values()) > _LARGEST_FILE:
         raise UnsupportedError("The weights take more than 2 GB, which is the most that one ONNX file holds.")

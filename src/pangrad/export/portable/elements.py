@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.core import dtypes
+from pangrad.export.portable import fusable
 from pangrad.export.portable.graph import Graph, Inexpressible, Node, Wire, rule, same
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
@@ -36,7 +37,14 @@ def _is_float(x: Expr) -> bool:
 
 
 def _floor_divide(a: Expr, b: Expr) -> Expr:
-    return expr.floor(a / b) if _is_float(a) else (a - expr.remainder(a, b)) / b
+    """Not `floor(a / b)`, whose quotient may round up to a whole number, as 1 / 0.1 does."""
+    quotient = (a - expr.remainder(a, b)) / b
+    if not _is_float(a):
+        return quotient
+    is_finite = (abs(b) > 0) & (abs(b) < math.inf)
+    return expr.where(
+        is_finite, expr.rint(quotient), expr.where(expr.equal(b, 0), a / b, -expr.cast(a * b < 0, a.dtype))
+    )
 
 
 def _remainder(a: Expr, b: Expr) -> Expr:
@@ -116,6 +124,8 @@ def _elementwise(graph: Graph, node: Node, *operands: Any) -> str:
     if node.op.name == "rescale" and (fused := _batch_normalization(graph, *operands)):
         return fused
     root = same([op.root for op in node.ops], "formula")
+    if standard := fusable.activation(graph, node.op.name, operands[0], operands[1:]):
+        return standard
     name = graph.name_of(_Translation(graph, operands).of(root))
     used = {x.value for x in expr.inputs_of([root])}
     if any(isinstance(x, Wire) and place not in used for place, x in enumerate(operands)):

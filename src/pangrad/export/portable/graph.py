@@ -113,8 +113,11 @@ def integers(values: Any) -> np.ndarray:
 class Graph:
     """Methods take tensors as wires, names or arrays, and return names."""
 
-    def __init__(self, opset: int, offers: Callable[[str], bool] = lambda _: True) -> None:
-        self.opset, self._offers = opset, offers
+    def __init__(
+        self, opset: int, offers: Callable[[str], bool] = lambda _: True, *, for_runtimes: bool = False
+    ) -> None:
+        """A graph `for_runtimes` is for ONNX's own, and so may use the further operators of `fusable.py`."""
+        self.opset, self._offers, self.for_runtimes = opset, offers, for_runtimes
         self.nodes: list[Operation] = []
         self.constants: dict[str, np.ndarray] = {}
         self._taken: set[str] = set()

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pangrad.export.portable import fusable
 from pangrad.export.portable.graph import Graph, Inexpressible, Node, Wire, integers, rule, same
 from pangrad.export.portable.sampling import FIX_IT
 from pangrad.ops.attention import Attention
@@ -72,6 +73,9 @@ def _transposed_convolution(graph: Graph, node: Node, x: Wire, weight: Wire) -> 
     before, overhang = same([(op.window.before, _overhang(op.window)) for op in node.ops], "padding")
     pads, extra = [*before, *(max(over, 0) for over in overhang)], [max(-over, 0) for over in overhang]
     groups = node.attribute("groups")
+    if graph.for_runtimes and any(more >= step for more, step in zip(extra, node.op.window.stride, strict=True)):
+        reached = graph.op("ConvTranspose", x, weight, group=groups, pads=pads, **_geometry(node))
+        return fusable.padded(graph, reached, [0] * len(extra) + extra, np.zeros((), x.dtype))
     return graph.op("ConvTranspose", x, weight, group=groups, pads=pads, output_padding=extra, **_geometry(node))
 
 
@@ -85,7 +89,11 @@ def _max_pool(graph: Graph, node: Node, x: Wire) -> str:
     if _is_global(node):
         return graph.op("GlobalMaxPool", x)
     *_, padding, _, ceil_mode = node.op.geometry
-    return graph.op("MaxPool", x, pads=_pads(node, follows_size=padding == "same" or ceil_mode), **_geometry(node))
+    pads = _pads(node, follows_size=padding == "same" or ceil_mode)
+    if graph.for_runtimes and any(pad >= size for pad, size in zip(pads, node.op.window.kernel * 2, strict=True)):
+        lowest = np.array(-np.inf if x.dtype.kind == "f" else np.iinfo(x.dtype).min, x.dtype)
+        return graph.op("MaxPool", fusable.padded(graph, x, pads, lowest), **_geometry(node))
+    return graph.op("MaxPool", x, pads=pads, **_geometry(node))
 
 
 @rule(SumPool)
@@ -102,6 +110,8 @@ def _sum_pool(graph: Graph, node: Node, x: Wire) -> str:
 def _resample(graph: Graph, node: Node, x: Wire) -> str:
     axis, taps = node.attribute("axis"), node.op.taps
     same([(op.taps.places.tolist(), op.taps.weights.tolist()) for op in node.ops], "interpolation")
+    if standard := fusable.resize(graph, x, axis, taps):
+        return standard
     if x.dtype.kind in "iub":  # only the nearest neighbour keeps such a type
         return graph.op("Gather", x, taps.places[:, 0], axis=axis)
     weights = taps.weights.astype(x.dtype).reshape(*taps.weights.shape, *[1] * (x.rank - axis - 1))
