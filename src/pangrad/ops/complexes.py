@@ -8,7 +8,7 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.device import CPU, accelerator
 from pangrad.core.dtypes import DType
-from pangrad.core.errors import DTypeError, ShapeError, UnsupportedError
+from pangrad.core.errors import DTypeError, ShapeError
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import expr, mapped_files
@@ -16,18 +16,9 @@ from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import binary
 
 
-def refuse_gradient(name: str, x: BaseTensor) -> None:
-    if _is_tracked(x):
-        raise UnsupportedError(f"{name} can't be differentiated; detach its input first.")
-
-
-def _is_tracked(x: BaseTensor) -> bool:
-    return ops.is_grad_enabled() and ops.requires_grad(x)
-
-
 def _needs_ops(x: BaseTensor) -> bool:
     """Whether a view of the bytes would lose something: a gradient, or the step of a trace."""
-    return _is_tracked(x) or state.tracer is not None
+    return (ops.is_grad_enabled() and ops.requires_grad(x)) or state.tracer is not None
 
 
 def reinterpret(x: TensorT, dtype: DType) -> TensorT:

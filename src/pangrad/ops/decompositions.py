@@ -31,6 +31,14 @@ def _real(x: Spec) -> Any:
     return np.finfo(x.dtype).dtype if x.dtype.kind == "c" else x.dtype
 
 
+def adjoint(x: TensorT) -> TensorT:
+    return turned(ops.conj(x) if x._spec.dtype.kind == "c" else x)
+
+
+def _off_diagonal(x: TensorT) -> TensorT:
+    return ops.tril(x, k=-1) + ops.triu(x, k=1)
+
+
 def _row(x: TensorT) -> TensorT:
     return ops.expand_dims(x, -2)
 
@@ -92,6 +100,7 @@ class Solve(MatrixOp):
 
 class Cholesky(MatrixOp):
     reads = ((OUTPUT,),)
+    complex_vjp = Primitive.usual_vjp
     compute = staticmethod(np.linalg.cholesky)
 
     def results(self, a: Spec) -> Spec:
@@ -99,14 +108,15 @@ class Cholesky(MatrixOp):
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[Any, ...]:
         lower = call.output()
-        inner, inverse = turned(lower) @ ops.tril(grad), inv(lower)
-        return (turned(inverse) @ ((ops.tril(inner) + turned(ops.tril(inner, k=-1))) / 2) @ inverse,)
+        inner, inverse = adjoint(lower) @ ops.tril(grad), inv(lower)
+        return (adjoint(inverse) @ ((ops.tril(inner) + adjoint(ops.tril(inner, k=-1))) / 2) @ inverse,)
 
 
 class PseudoInverse(Primitive):
     """Passes on a matrix's pseudo-inverse, with a gradient that, unlike the SVD's, is defined at repeated values."""
 
     reads = ((0, OUTPUT),)
+    complex_vjp = Primitive.usual_vjp
 
     def infer(self, a: Spec, inverse: Spec) -> Spec:
         return inverse.like(inverse.shape)
@@ -115,9 +125,9 @@ class PseudoInverse(Primitive):
         return inverse.copy()
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[Any, ...]:
-        a, p, back = call.operand(0), call.output(), turned(grad)
-        left, right = back @ p @ turned(p), turned(p) @ p @ back
-        return ((left - a @ p @ left) + (right - right @ p @ a) - turned(p @ back @ p),)
+        a, p, back = call.operand(0), call.output(), adjoint(grad)
+        left, right = back @ p @ adjoint(p), adjoint(p) @ p @ back
+        return ((left - a @ p @ left) + (right - right @ p @ a) - adjoint(p @ back @ p),)
 
 
 class Determinant(MatrixOp):
@@ -162,6 +172,7 @@ class SymmetricEigen(MatrixOp):
 
     reads = ((OUTPUT, OUTPUT - 1),)
     differentiable = 2
+    complex_vjp = Primitive.usual_vjp
     compute = staticmethod(np.linalg.eigh)
 
     def results(self, a: Spec) -> tuple[Spec, ...]:
@@ -171,13 +182,15 @@ class SymmetricEigen(MatrixOp):
         values, vectors = call.output(0), call.output(1)
         left = vectors * _row(_or_zeros(to_values, values))
         if to_vectors is not None:
-            mixing = turned(vectors) @ to_vectors
-            left = left + vectors @ _over_gaps((mixing - turned(mixing)) / 2, values)
-        return (left @ turned(vectors),)
+            mixing = _off_diagonal(adjoint(vectors) @ to_vectors)
+            left = left + vectors @ _over_gaps((mixing - adjoint(mixing)) / 2, values)
+        return (left @ adjoint(vectors),)
 
 
 class Eigen(MatrixOp):
-    differentiable = 0
+    reads = ((OUTPUT, OUTPUT - 1),)
+    differentiable = 2
+    complex_vjp = Primitive.usual_vjp
 
     def results(self, a: Spec) -> tuple[Spec, ...]:
         dtype = np.result_type(dtypes.working(a.dtype), np.complex64)
@@ -193,6 +206,16 @@ class Eigen(MatrixOp):
                 raise
             raise UnsupportedError("eig on a GPU needs a newer cuSOLVER; move the tensor to the CPU.") from None
 
+    def vjp(self, call: Call, to_values: Any, to_vectors: Any) -> tuple[Any, ...]:
+        values, vectors = call.output(0), call.output(1)
+        back = adjoint(vectors)
+        inner = ops.expand_dims(_or_zeros(to_values, values), -1) * back
+        if to_vectors is not None:
+            mixing = back @ to_vectors
+            mixing = mixing - back @ (vectors * _row(ops.real(ops.diagonal(mixing))))  # the vectors keep length 1
+            inner = inner + _over_gaps(_off_diagonal(mixing), ops.conj(values)) @ back
+        return (ops.astype(solve(back, inner), call.specs[0].dtype, copy=False),)
+
 
 @primitive
 class Factors(MatrixOp):
@@ -200,6 +223,7 @@ class Factors(MatrixOp):
 
     full: bool
     square = False
+    complex_vjp = Primitive.usual_vjp
 
     def sizes(self, a: Spec) -> tuple[Any, ...]:
         *batch, rows, columns = a.shape
@@ -224,17 +248,20 @@ class SingularValues(Factors):
         def leading(x: TensorT) -> TensorT:
             return ops.slice_axis(x, -1, 0, s._spec.shape[-1])
 
-        u, v = leading(call.output(0)), leading(turned(call.output(2)))
-        result = (u * _row(_or_zeros(to_s, s))) @ turned(v)
+        u, v = leading(call.output(0)), leading(adjoint(call.output(2)))
+        result = (u * _row(_or_zeros(to_s, s))) @ adjoint(v)
         sides: list[tuple[Any, Any, Any, Callable[[Any], Any]]] = []
         sides += [] if to_u is None else [(u, v, leading(to_u), lambda x: x)]
-        sides += [] if to_vh is None else [(v, u, leading(turned(to_vh)), turned)]
+        sides += [] if to_vh is None else [(v, u, leading(adjoint(to_vh)), adjoint)]
         for near, far, grad, orient in sides:
-            mixing = turned(near) @ grad
-            part = near @ (_over_gaps(mixing - turned(mixing), s * s) * _row(s))
+            mixing = adjoint(near) @ grad
+            skew = mixing - adjoint(mixing)
+            part = near @ (_over_gaps(_off_diagonal(skew), s * s) * _row(s))
+            if skew._spec.dtype.kind == "c":  # the phase that a pair of vectors shares
+                part = part + near * _row(ops.diagonal(skew) / (4 * s))
             if near._spec.shape[-2] > near._spec.shape[-1]:
                 part = part + (grad - near @ mixing) / _row(s)
-            result = result + orient(part @ turned(far))
+            result = result + orient(part @ adjoint(far))
         return (result,)
 
 
@@ -258,10 +285,98 @@ class QR(Factors):
             raise UnsupportedError("A complete QR of a tall matrix has no gradient; use mode='reduced'.")
         # Columns beyond the square part only pass through q.
         (r, rest), (to_r, to_rest) = (ops.split(x, (k, columns - k), -1) for x in (r, to_r))
-        to_q = to_q + q @ rest @ turned(to_rest)
-        inner = r @ turned(to_r) - turned(to_q) @ q
-        left = to_q + q @ (ops.tril(inner) + turned(ops.tril(inner, k=-1)))
-        return (ops.concat([turned(solve(r, turned(left))), q @ to_rest], axis=-1),)
+        to_q = to_q + q @ rest @ adjoint(to_rest)
+        inner = r @ adjoint(to_r) - adjoint(to_q) @ q
+        below = ops.tril(inner, k=-1)
+        left = to_q + q @ (below + adjoint(below)) + q * _row(ops.real(ops.diagonal(inner)))
+        return (ops.concat([adjoint(solve(r, adjoint(left))), q @ to_rest], axis=-1),)
+
+
+class LU(MatrixOp):
+    """Both triangles in one matrix, and the row, from 0, that each was exchanged with. It runs on the host."""
+
+    square = False
+    reads = ((OUTPUT, OUTPUT - 1),)
+    complex_vjp = Primitive.usual_vjp
+
+    def results(self, a: Spec) -> tuple[Spec, ...]:
+        return a.like(a.shape), a.like((*a.shape[:-2], min(a.shape[-2:])), dtypes.int32)
+
+    def compute(self, a: Any) -> Any:
+        packed = np.array(a if self.xp is np else a.get())
+        pivots = np.zeros((*a.shape[:-2], min(a.shape[-2:])), np.int32)
+        factor = importlib.import_module("scipy.linalg").get_lapack_funcs("getrf", (packed,))
+        for place in np.ndindex(a.shape[:-2]) if a.size else ():
+            packed[place], pivots[place], _ = factor(packed[place])
+        return self.xp.asarray(packed), self.xp.asarray(pivots)
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[Any, ...]:
+        rows, columns = call.specs[0].shape[-2:]
+        k = min(rows, columns)
+        (lower, upper), to_lower, to_upper = triangles(call.output(0)), *triangles(grad, unit=False)
+        (lower, below), (to_lower, to_below) = (ops.split(x, (k, rows - k), -2) for x in (lower, to_lower))
+        (upper, beside), (to_upper, to_beside) = (ops.split(x, (k, columns - k), -1) for x in (upper, to_upper))
+        inner = ops.tril(adjoint(lower) @ to_lower - to_beside @ adjoint(beside), k=-1)
+        inner = inner + ops.triu(to_upper @ adjoint(upper) - adjoint(below) @ to_below)
+        left = ops.concat([solve(adjoint(lower), inner), to_below], axis=-2)
+        result = adjoint(solve(upper, adjoint(left)))
+        if columns > k:
+            result = ops.concat([result, solve(adjoint(lower), to_beside)], axis=-1)
+        return (permutation(call.output(1), rows, grad._spec.dtype) @ result,)
+
+
+@primitive
+class RowOrder(Primitive):
+    """For each of so many `rows`, where it came from after the exchanges of an LU factorization."""
+
+    rows: int
+    differentiable = 0
+
+    def infer(self, pivots: Spec) -> Spec:
+        return pivots.like((*pivots.shape[:-1], self.rows), dtypes.int64)
+
+    def reference(self, pivots: Any) -> Any:
+        pivots = pivots if self.xp is np else pivots.get()
+        if pivots.size and not 0 <= pivots.min() <= pivots.max() < self.rows:
+            raise LinAlgError(f"A pivot names none of the {self.rows} rows.")
+        order = np.tile(np.arange(self.rows), (*pivots.shape[:-1], 1))
+        for row in range(pivots.shape[-1]):
+            chosen = pivots[..., row : row + 1]
+            taken = np.take_along_axis(order, chosen, -1)
+            np.put_along_axis(order, chosen, order[..., row : row + 1].copy(), -1)
+            order[..., row : row + 1] = taken
+        return self.xp.asarray(order)
+
+
+def permutation(pivots: TensorT, rows: int, dtype: Any) -> TensorT:
+    """The matrix `P` of `A = P @ L @ U`."""
+    sources = _row(apply(RowOrder, (pivots,), (rows,)))
+    return ops.astype(ops.equal(sources, ops.expand_dims(ops.arange(rows, device=ops.device(pivots)), -1)), dtype)
+
+
+def triangles(packed: TensorT, *, unit: bool = True) -> tuple[TensorT, TensorT]:
+    """`L` and `U`, from the matrix that holds both. The diagonal is that of `U`, while `L` has ones or zeros."""
+    rows, k = ops.shape(packed)[-2], min(ops.shape(packed)[-2:])
+    lower = ops.tril(ops.slice_axis(packed, -1, 0, k), k=-1)
+    if unit:
+        lower = lower + ops.eye(rows, k, dtype=ops.dtype(packed), device=ops.device(packed))
+    return lower, ops.triu(ops.slice_axis(packed, -2, 0, k))
+
+
+class Reflectors(MatrixOp):
+    """LAPACK's form of QR: `R`, with Householder vectors below it, and their scales."""
+
+    square = False
+
+    def results(self, a: Spec) -> tuple[Spec, ...]:
+        return a.like(a.shape), a.like((*a.shape[:-2], min(a.shape[-2:])))
+
+    def compute(self, a: np.ndarray) -> Any:
+        packed, scales = np.linalg.qr(a, "raw")
+        return packed.swapaxes(-2, -1), scales
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[Any, ...]:
+        raise UnsupportedError("Householder vectors have no gradient; use qr.")
 
 
 def solve(a: TensorT, b: BaseTensor) -> TensorT:

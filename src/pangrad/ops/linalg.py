@@ -14,8 +14,7 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.shapes import resolve_axes
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import decompositions
-from pangrad.ops.complexes import refuse_gradient
-from pangrad.ops.decompositions import inv
+from pangrad.ops.decompositions import adjoint, inv
 from pangrad.ops.signatures import DTypeLike
 from pangrad.ops.statistics import vector_norm
 
@@ -39,10 +38,6 @@ class SVDResult(NamedTuple, Generic[TensorT]):
     U: TensorT
     S: TensorT
     Vh: TensorT
-
-
-def adjoint(x: TensorT) -> TensorT:
-    return ops.matrix_transpose(ops.conj(x) if x._spec.dtype.kind == "c" else x)
 
 
 def solve(x1: TensorT, x2: BaseTensor, /) -> TensorT:
@@ -74,7 +69,6 @@ def eigvalsh(x: TensorT, /) -> TensorT:
 
 def eig(x: TensorT, /) -> EigResult[TensorT]:
     """The complex eigenvalues and eigenvectors of any square matrices."""
-    refuse_gradient("eig", x)
     return EigResult(*apply(decompositions.Eigen, (x,)))
 
 

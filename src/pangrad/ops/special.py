@@ -7,7 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from pangrad.core import dtypes
+from pangrad.core.errors import ShapeError
 from pangrad.core.host import namespace
+from pangrad.core.tensor import TensorT
 from pangrad.ops import expr
 from pangrad.ops.arrays import special_function
 from pangrad.ops.expr import Expr
@@ -51,6 +53,20 @@ _i1e: Any = _from_scipy(
     "i1e", lambda g, y, x: (g * expr.where(expr.equal(x, 0), 0.5, _i0e(x) - y * (expr.sign(x) + 1 / x)),)
 )
 
+_j0: Any = _from_scipy("j0", lambda g, y, x: (-g * _j1(x),))
+_j1: Any = _from_scipy("j1", lambda g, y, x: (g * expr.where(expr.equal(x, 0), 0.5, _j0(x) - y / x),))
+_y0: Any = _from_scipy("y0", lambda g, y, x: (-g * _y1(x),))
+_y1: Any = _from_scipy("y1", lambda g, y, x: (g * (_y0(x) - y / x),))
+_k0: Any = _from_scipy("k0", lambda g, y, x: (-g * _k1(x),))
+_k1: Any = _from_scipy("k1", lambda g, y, x: (-g * (_k0(x) + y / x),))
+_k0e: Any = _from_scipy("k0e", lambda g, y, x: (g * (y - _k1e(x)),))
+_k1e: Any = _from_scipy("k1e", lambda g, y, x: (g * (y - _k0e(x) - y / x),))
+_zeta: Any = _from_scipy("zeta", lambda g, y, x, q: (expr.cast(math.nan, x.dtype), -g * x * _zeta(x + 1, q)))
+
+j0, j1, y0, y1 = elementwise("j0", _j0), elementwise("j1", _j1), elementwise("y0", _y0), elementwise("y1", _y1)
+k0, k0e = elementwise("k0", _k0), elementwise("k0e", _k0e)
+k1, k1e = elementwise("k1", _k1), elementwise("k1e", _k1e)
+zeta = elementwise("zeta", _zeta)  # Hurwitz's, with a gradient by its second operand only
 lgamma = elementwise("lgamma", lambda x: _lgamma(expr.where(expr.equal(x, -math.inf), math.inf, x)))
 digamma = elementwise("digamma", _digamma)
 polygamma = elementwise("polygamma", _polygamma)
@@ -80,6 +96,14 @@ def sinc(x: Expr) -> Expr:
     zero = expr.equal(x, 0)
     angle = expr.where(zero, 1, x * math.pi)
     return expr.where(zero, 1, expr.sin(angle) / angle)
+
+
+@formula
+def spherical_j0(x: Expr) -> Expr:
+    """`sin(x) / x`, with its limits at zero and at infinity."""
+    zero, far = expr.equal(x, 0), expr.equal(abs(x), math.inf)
+    safe = expr.where(zero | far, 1, x)
+    return expr.where(zero, 1, expr.where(far, 0, expr.sin(safe) / safe))
 
 
 @formula
@@ -114,3 +138,11 @@ def gamma_draw(shape: Expr, draw: Expr) -> Expr:
     fixed = expr.constant(shape)
     slope = -_gammainc_partials(expr.cast(1, shape.dtype), draw, fixed, draw)[0] / _gamma_density(fixed, draw)
     return draw + (shape - fixed) * expr.constant(expr.where(abs(slope) < math.inf, slope, 0))
+
+
+def multigammaln(x: TensorT, dimension: int) -> TensorT:
+    """The logarithm of the multivariate gamma function."""
+    if dimension < 1:
+        raise ShapeError(f"The multivariate gamma function needs a dimension of at least 1, not {dimension}.")
+    constant = dimension * (dimension - 1) / 4 * math.log(math.pi)
+    return sum((lgamma(x - place / 2) for place in range(1, dimension)), lgamma(x)) + constant

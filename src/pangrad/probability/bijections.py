@@ -1,4 +1,4 @@
-"""Invertible element-wise maps, which turn one distribution into another."""
+"""Invertible maps, which turn one distribution into another."""
 
 from __future__ import annotations
 
@@ -75,3 +75,54 @@ class Affine(Bijection):
 
     def log_slope(self, x: TensorT) -> TensorT:
         return ops.log(ops.abs(ops.zeros_like(x) + self.scale))
+
+
+@dataclass(eq=False)
+class Power(Bijection):
+    exponent: Operand
+
+    def forward(self, x: TensorT) -> TensorT:
+        return ops.pow(x, self.exponent)
+
+    def inverse(self, y: TensorT) -> TensorT:
+        return ops.pow(y, 1 / self.exponent)
+
+    def log_slope(self, x: TensorT) -> TensorT:
+        return ops.log(ops.abs(self.forward(x) * self.exponent / x))
+
+
+class Softplus(Bijection):
+    def forward(self, x: TensorT) -> TensorT:
+        return ops.logaddexp(x, 0)
+
+    def inverse(self, y: TensorT) -> TensorT:
+        return ops.log(-ops.expm1(-y)) + y
+
+    def log_slope(self, x: TensorT) -> TensorT:
+        return -ops.logaddexp(-x, 0)
+
+
+class StickBreaking(Bijection):
+    """From vectors to shares, which are one more: each element takes its part of what the earlier ones have left."""
+
+    def _centered(self, x: TensorT) -> TensorT:
+        """So that zeros give equal shares."""
+        return x - _log_countdown(x)
+
+    def forward(self, x: TensorT) -> TensorT:
+        parts = Sigmoid().forward(self._centered(x))
+        left = ops.cumulative_prod(1 - parts, axis=-1, include_initial=True)
+        return ops.concat([parts, ops.ones_like(ops.slice_axis(left, -1, 0, 1))], axis=-1) * left
+
+    def inverse(self, y: TensorT) -> TensorT:
+        taken = ops.slice_axis(y, -1, 0, -1)
+        left = ops.clip(1 - ops.cumulative_sum(taken, axis=-1), min=tiny(y))
+        return ops.log(taken / left) + _log_countdown(taken)
+
+    def log_slope(self, x: TensorT) -> TensorT:
+        """The terms of the determinant's logarithm."""
+        return ops.log(ops.slice_axis(self.forward(x), -1, 0, -1)) - ops.logaddexp(self._centered(x), 0)
+
+
+def _log_countdown(x: TensorT) -> TensorT:
+    return ops.log(ops.flip(ops.cumulative_sum(ops.ones_like(x), axis=-1), axis=-1))

@@ -153,6 +153,31 @@ class Poisson(Distribution[TensorT]):
         return ops.floor(self.rate)
 
 
+@dataclass(eq=False)
+class NegativeBinomial(Distribution[TensorT]):
+    """The number of successes before `count` failures."""
+
+    count: TensorT
+    trial: Bernoulli[TensorT]
+
+    def sample(self, shape: Shape, generator: Generator | None = None) -> TensorT:
+        waits = sampling.gamma(ops.broadcast_to(self.count, shape), generator=generator)
+        return sampling.poisson(waits * ops.exp(self.trial.logits), generator=generator)
+
+    def log_density(self, x: TensorT) -> TensorT:
+        orders = lgamma(self.count + x) - lgamma(x + 1) - lgamma(self.count)
+        return self.trial.log_chance(x, self.count) + ops.where(ops.equal(self.count + x, 0), 0, orders)
+
+    def mean(self) -> TensorT:
+        return self.count * ops.exp(self.trial.logits)
+
+    def variance(self) -> TensorT:
+        return self.mean() / ops.sigmoid(-self.trial.logits)
+
+    def mode(self) -> TensorT:
+        return ops.relu(ops.floor((self.count - 1) * ops.exp(self.trial.logits)))
+
+
 @ops.formula
 def _weighted_log(weight: Expr, log: Expr) -> Expr:
     """`weight * log`, to which a class that can't happen adds nothing, and no NaN to a gradient."""

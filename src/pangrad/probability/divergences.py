@@ -8,11 +8,14 @@ from pangrad import ops
 from pangrad.core.tensor import TensorT
 from pangrad.ops import expr
 from pangrad.ops.expr import Expr
+from pangrad.ops.linalg import cholesky
 from pangrad.ops.special import digamma, lgamma, xlogy
 from pangrad.probability.base import Distribution
-from pangrad.probability.counts import Bernoulli, Categorical, Multinomial, Poisson
+from pangrad.probability.counts import Bernoulli, Categorical, Geometric, Multinomial, Poisson
+from pangrad.probability.covariances import LowRankNormal
 from pangrad.probability.gammas import Beta, Dirichlet, Gamma
-from pangrad.probability.location_scale import Laplace, LogNormal, MultivariateNormal, Normal, Uniform
+from pangrad.probability.location_scale import Cauchy, Gumbel, Laplace, LogNormal, MultivariateNormal, Normal, Uniform
+from pangrad.probability.skewed import ContinuousBernoulli, Folded
 
 
 def kl_divergence(p: Distribution[TensorT], q: Distribution[TensorT]) -> TensorT:
@@ -28,6 +31,20 @@ def kl_divergence(p: Distribution[TensorT], q: Distribution[TensorT]) -> TensorT
         return success + _outcome_divergence(1 - p.probs, 1 - q.probs, p.log_chance(0, 1), q.log_chance(0, 1))
     if isinstance(p, Poisson) and isinstance(q, Poisson):
         return xlogy(p.rate, p.rate / q.rate) - p.rate + q.rate
+    if isinstance(p, Geometric) and isinstance(q, Geometric):
+        return -p.entropy() - q.trial.log_chance(1, p.mean())
+    if isinstance(p, ContinuousBernoulli) and isinstance(q, ContinuousBernoulli):
+        return p.log_density(p.mean()) - q.log_density(p.mean())
+    if isinstance(p, Folded) and isinstance(q, Folded):
+        return kl_divergence(p.whole, q.whole)
+    if isinstance(p, Cauchy) and isinstance(q, Cauchy):
+        return ops.log((ops.square(p.scale + q.scale) + ops.square(p.loc - q.loc)) / (4 * p.scale * q.scale))
+    if isinstance(q, Normal) and isinstance(p, Uniform | Laplace | Gumbel | Gamma | Beta):
+        return p.variance() / (2 * q.variance()) - q.log_density(p.mean()) - p.entropy()
+    if isinstance(p, LowRankNormal):
+        return kl_divergence(MultivariateNormal(p.loc, cholesky(p.covariance())), q)
+    if isinstance(q, LowRankNormal):
+        return kl_divergence(p, MultivariateNormal(q.loc, cholesky(q.covariance())))
     if isinstance(p, Uniform) and isinstance(q, Uniform):
         return ops.where(ops.logical_or(q.low > p.low, q.high < p.high), math.inf, q.entropy() - p.entropy())
     if isinstance(p, Laplace) and isinstance(q, Laplace):

@@ -59,3 +59,4 @@ def clamp_max(input: Tensor, max: Operand) -> Tensor:
 
 clip = public.alias("clip", clamp)
 clamp_, clip_ = public.in_place(clamp), public.in_place(clip)
+clamp_min_, clamp_max_ = public.in_place(clamp_min), public.in_place(clamp_max)

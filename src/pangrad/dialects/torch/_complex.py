@@ -23,7 +23,16 @@ resolve_conj = unary("resolve_conj", lambda x: x, "The tensor itself: no conjuga
 resolve_neg = unary("resolve_neg", lambda x: x, "The tensor itself: no negation is put off.", in_place=False)
 view_as_real = unary("view_as_real", complexes.as_pairs, "Both parts, along a new last axis.", method=False)
 view_as_complex = unary("view_as_complex", complexes.from_pairs, "The inverse of `view_as_real`.", method=False)
-conj_physical = public.alias("conj_physical", conj)
+conj_physical = public.alias("conj_physical", conj, in_place=True)
+
+
+@public(method=True, hints=("input",))
+def is_conj(input: Tensor) -> bool:
+    """False: no conjugation is put off."""
+    return False
+
+
+is_neg = public.alias("is_neg", is_conj)
 
 
 @public

@@ -47,6 +47,8 @@ def _checked(name: str, x: Tensor, dim: int, index: Tensor) -> Tensor:
 @public(method=True, hints=("sparse_grad",))
 def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
     """The elements at `index` along `dim`: for `dim=1`, `result[i][j]` is `input[i][index[i][j]]`."""
+    if not ops.size(index) and ops.ndim(index) != ops.ndim(input):
+        return input.flatten()[:0].reshape(index.shape)
     if not (ops.ndim(input) and ops.ndim(index)):
         return gather(_row(input), dim, _row(index)).reshape(index.shape)
     index = _checked("gather", input, dim, index)
@@ -145,6 +147,19 @@ def index_add(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: 
     return _with_slices("index_add", input, dim, index, source, "add")
 
 
+@public(method=True, in_place=True)
+def index_reduce(
+    input: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool = True
+) -> Tensor:
+    """With the slices for each place that `index` names combined by "prod", "mean", "amax" or "amin"."""
+
+    def put(x: Tensor, values: Any, mode: str) -> Tensor:
+        given = values if isinstance(values, Tensor) else ops.full_like(source, values)
+        return _with_slices("index_reduce", x, dim, index, given, mode)
+
+    return selecting.reduced_into(input, source, put, _mode(reduce), include_self=include_self)
+
+
 @public((WIDEST_ON_CPU,), method=True, in_place=True)
 def index_copy(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
     """With the slices of `source` in place of those that `index` names."""
@@ -175,11 +190,11 @@ def index_put(input: Tensor, indices: Sequence[Tensor], values: Tensor, accumula
     return index_put_(ops.clone(input), indices, values, accumulate)
 
 
-@public.method()
-def put_(self: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
-    """Write or add `source` at places that count the elements row by row."""
-    flat = ops.scatter(self.flatten(), [index.flatten()], source.flatten(), mode="add" if accumulate else "set")
-    return ops.write(self, ops.reshape(flat, ops.shape(self)))
+@public(method=True, in_place=True)
+def put(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
+    """With `source` written or added at places that count the elements row by row."""
+    flat = ops.scatter(input.flatten(), [index.flatten()], source.flatten(), mode="add" if accumulate else "set")
+    return ops.reshape(flat, ops.shape(input))
 
 
 @public(method=True)
@@ -213,6 +228,13 @@ def masked_scatter(input: Tensor, mask: Tensor, source: Tensor) -> Tensor:
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     """A row with the indices of each element that isn't zero, or `as_tuple` a vector for each axis."""
     return ops.nonzero(_row(input)) if as_tuple else selecting.argwhere(input)
+
+
+@public(method=True)
+def nonzero_static(input: Tensor, *, size: int, fill_value: int = -1) -> Tensor:
+    """`nonzero`, cut to `size` rows or padded with `fill_value`."""
+    found = selecting.argwhere(input)[:size]
+    return ops.concat([found, found.new_full((size - len(found), input.ndim), fill_value)])
 
 
 @public(method=True)

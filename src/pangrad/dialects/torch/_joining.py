@@ -162,3 +162,6 @@ def cartesian_prod(*tensors: Tensor) -> Tensor:
 def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> Tensor:
     """A row for each way to choose `r` elements of a vector."""
     return arranging.combinations(input, r, with_replacement=with_replacement)
+
+
+unsafe_chunk, unsafe_split = public.alias("unsafe_chunk", chunk), public.alias("unsafe_split", split)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from pangrad import ops
+from pangrad.core.dispatch import apply
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.torch import linalg, return_types
 from pangrad.dialects.torch._autocast import WIDE_ON_CPU, WIDEST_ON_GPU
 from pangrad.dialects.torch._layouts import ROW_MAJOR
 from pangrad.dialects.torch._public import public
 from pangrad.dialects.torch._results import named
+from pangrad.dialects.torch._sampling import randn
 from pangrad.dialects.torch._tensor import Tensor
+from pangrad.ops import decompositions
 from pangrad.ops.composites import arranging, matrices
 
 
@@ -148,3 +151,75 @@ def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
     if dim is None:
         dim = input.shape.index(3) if 3 in input.shape else -1
     return linalg.cross(input, other, dim=dim)
+
+
+@public(method=True)
+def lu(A: Tensor, pivot: bool = True, get_infos: bool = False) -> tuple[Tensor, ...]:
+    """An older form of `linalg.lu_factor_ex`."""
+    return tuple(linalg.lu_factor_ex(A, pivot=pivot))[: 3 if get_infos else 2]
+
+
+@public(method=True)
+def lu_solve(input: Tensor, LU_data: Tensor, LU_pivots: Tensor) -> Tensor:
+    """An older form of `linalg.lu_solve`."""
+    return linalg.lu_solve(LU_data, LU_pivots, input)
+
+
+@public
+def lu_unpack(
+    LU_data: Tensor, LU_pivots: Tensor, unpack_data: bool = True, unpack_pivots: bool = True
+) -> return_types.lu_unpack:
+    """The three matrices of `linalg.lu`, from what `linalg.lu_factor` gave. Those not asked for are empty."""
+    nothing, rows = LU_data.new_empty(0), LU_data.shape[-2]
+    order = decompositions.permutation(LU_pivots - 1, rows, ops.dtype(LU_data)) if unpack_pivots else nothing
+    return return_types.lu_unpack((order, *(decompositions.triangles(LU_data) if unpack_data else (nothing, nothing))))
+
+
+@public(method=True)
+def triangular_solve(
+    input: Tensor, A: Tensor, upper: bool = True, transpose: bool = False, unitriangular: bool = False
+) -> return_types.triangular_solve:
+    """An older form of `linalg.solve_triangular`, with the right-hand side first."""
+    x = linalg.solve_triangular(A.mT if transpose else A, input, upper=upper != transpose, unitriangular=unitriangular)
+    return return_types.triangular_solve((x, A.expand(*x.shape[:-2], -1, -1).clone()))
+
+
+@public(method=True)
+def geqrf(input: Tensor) -> return_types.geqrf:
+    """LAPACK's form of QR: `R`, with Householder vectors below it, and their scales."""
+    return return_types.geqrf(apply(decompositions.Reflectors, (input,)))
+
+
+@public(method=True)
+def orgqr(input: Tensor, input2: Tensor) -> Tensor:
+    """An older name for `linalg.householder_product`."""
+    return linalg.householder_product(input, input2)
+
+
+@public(method=True)
+def ormqr(input: Tensor, input2: Tensor, input3: Tensor, left: bool = True, transpose: bool = False) -> Tensor:
+    """The product of `input3` and the square orthogonal factor that `geqrf`'s results stand for, or its adjoint."""
+    factor = matrices.householder_product(input, input2, input.shape[-2])
+    factor = factor.mH if transpose else factor
+    return factor @ input3 if left else input3 @ factor
+
+
+@public
+def svd_lowrank(
+    A: Tensor, q: int | None = 6, niter: int | None = 2, M: Tensor | None = None
+) -> tuple[Tensor, Tensor, Tensor]:
+    """Nearly the `q` leading columns of `U`, `S` and `V` of `A - M`, from random projections refined `niter` times."""
+    x = A.to_dense() if M is None else A.to_dense() - M
+    wide = x.shape[-2] < x.shape[-1]
+    probes = randn(min(x.shape[-2:]), 6 if q is None else q, dtype=x.dtype, device=x.device)
+    u, s, vh = matrices.low_rank_svd(x.mH if wide else x, probes, 2 if niter is None else niter)
+    return (vh.mH, s, u) if wide else (u, s, vh.mH)
+
+
+@public
+def pca_lowrank(A: Tensor, q: int | None = None, center: bool = True, niter: int = 2) -> tuple[Tensor, Tensor, Tensor]:
+    """`svd_lowrank` of samples in rows, less their mean. The columns of `V` are the principal directions."""
+    most, x = min(A.shape[-2:]), A.to_dense()
+    if q is not None and not 0 <= q <= most:
+        raise ValueError(f"q must lie from 0 to {most}, not be {q}.")
+    return svd_lowrank(x, min(6, most) if q is None else q, niter, x.mean(-2, keepdim=True) if center else None)

@@ -12,8 +12,12 @@ from pangrad.core.errors import AutogradError, ShapeError
 from pangrad.core.shapes import as_shape, resolve_axis
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._arguments import Ints, Number, Operand, unpacked
+from pangrad.dialects.torch._creation import empty
+from pangrad.dialects.torch._layouts import order_of
+from pangrad.dialects.torch._placement import DeviceLike
 from pangrad.dialects.torch._public import public
 from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch._types import DTypeLike, Layout
 from pangrad.ops import storages
 from pangrad.ops.checks import require_fits
 from pangrad.ops.composites import matrices
@@ -115,3 +119,44 @@ def apply_(self: Tensor, callable: Callable[[Any], Number]) -> Tensor:
     values = self.numpy()
     values[...] = np.reshape([callable(value) for value in values.reshape(-1).tolist()], values.shape)
     return self
+
+
+@public.method()
+def dim_order(self: Tensor) -> tuple[int, ...]:
+    """The axes from the outermost in memory to the innermost."""
+    return order_of(self) or tuple(range(self.ndim))
+
+
+@public.method()
+def new_empty_strided(
+    self: Tensor, size: Ints, stride: Ints, *, dtype: DTypeLike = None, layout: Layout = None,
+    device: DeviceLike = None, requires_grad: bool = False, pin_memory: bool = False,
+) -> Tensor:  # fmt: skip
+    """`torch.empty_strided`, by default with this tensor's type and device."""
+    return empty_strided(
+        size, stride, dtype=dtype or self.dtype, layout=layout, device=self.device if device is None else device,
+        requires_grad=requires_grad, pin_memory=pin_memory,
+    )  # fmt: skip
+
+
+@public
+def empty_strided(
+    size: Ints, stride: Ints, *, dtype: DTypeLike = None, layout: Layout = None, device: DeviceLike = None,
+    requires_grad: bool = False, pin_memory: bool = False,
+) -> Tensor:  # fmt: skip
+    """A tensor with these strides, whose values are unspecified."""
+    shape, strides = as_shape(size), as_shape(stride)
+    reach = 0 if 0 in shape else 1 + sum((count - 1) * step for count, step in zip(shape, strides, strict=True))
+    memory = empty(reach, dtype=dtype, layout=layout, device=device, pin_memory=pin_memory)
+    return as_strided(memory, shape, strides).detach().requires_grad_(requires_grad)
+
+
+@public
+def empty_permuted(
+    size: Ints, physical_layout: Ints, *, dtype: DTypeLike = None, layout: Layout = None, device: DeviceLike = None,
+    requires_grad: bool = False, pin_memory: bool = False,
+) -> Tensor:  # fmt: skip
+    """A tensor whose `dim_order` is `physical_layout`, and whose values are unspecified."""
+    shape, order = as_shape(size), as_shape(physical_layout)
+    memory = empty([shape[axis] for axis in order], dtype=dtype, layout=layout, device=device, pin_memory=pin_memory)
+    return memory.movedim(tuple(range(len(order))), order).detach().requires_grad_(requires_grad)

@@ -6,6 +6,7 @@ from pangrad.dialects.torch import (
     _comparisons,
     _complex,
     _conversions,
+    _copies,
     _creation,
     _from_data,
     _gradients,
@@ -93,9 +94,10 @@ class DeclaredMethods(TensorProtocols):
     signbit = _comparisons.signbit
 
     angle = _complex.angle
-    conj = conj_physical = _complex.conj
+    conj = conj_physical = conj_physical_ = _complex.conj
     resolve_conj = _complex.resolve_conj
     resolve_neg = _complex.resolve_neg
+    is_conj = is_neg = _complex.is_conj
 
     clone = _conversions.clone
     contiguous = _conversions.contiguous
@@ -146,7 +148,7 @@ class DeclaredMethods(TensorProtocols):
     masked_scatter = masked_scatter_ = _indexing.masked_scatter
     masked_select = _indexing.masked_select
     nonzero = _indexing.nonzero
-    put_ = _indexing.put_
+    put = put_ = _indexing.put
     scatter = scatter_ = _indexing.scatter
     scatter_add = scatter_add_ = _indexing.scatter_add
     scatter_reduce = scatter_reduce_ = _indexing.scatter_reduce
@@ -154,11 +156,13 @@ class DeclaredMethods(TensorProtocols):
     take_along_dim = _indexing.take_along_dim
     unique = _indexing.unique
     unique_consecutive = _indexing.unique_consecutive
+    index_reduce = index_reduce_ = _indexing.index_reduce
+    nonzero_static = _indexing.nonzero_static
 
-    chunk = _joining.chunk
+    chunk = unsafe_chunk = _joining.chunk
     dsplit = _joining.dsplit
     hsplit = _joining.hsplit
-    split = _joining.split_self
+    split = unsafe_split = _joining.split_self
     split_with_sizes = _joining.split_with_sizes
     tensor_split = _joining.tensor_split
     unbind = _joining.unbind
@@ -183,6 +187,12 @@ class DeclaredMethods(TensorProtocols):
     svd = _matrices.svd
     tril = tril_ = _matrices.tril
     triu = triu_ = _matrices.triu
+    lu = _matrices.lu
+    lu_solve = _matrices.lu_solve
+    triangular_solve = _matrices.triangular_solve
+    geqrf = _matrices.geqrf
+    orgqr = _matrices.orgqr
+    ormqr = _matrices.ormqr
 
     apply_ = _memory.apply_
     as_strided = _memory.as_strided
@@ -198,6 +208,8 @@ class DeclaredMethods(TensorProtocols):
     storage_offset = _memory.storage_offset
     stride = _memory.stride
     zero_ = _memory.zero_
+    dim_order = _memory.dim_order
+    new_empty_strided = _memory.new_empty_strided
 
     abs = abs_ = absolute = absolute_ = _pointwise.abs
     acos = acos_ = arccos = arccos_ = _pointwise.acos
@@ -247,6 +259,8 @@ class DeclaredMethods(TensorProtocols):
     tan = tan_ = _pointwise.tan
     tanh = tanh_ = _pointwise.tanh
     trunc = trunc_ = fix = fix_ = _pointwise.trunc
+    mvlgamma = mvlgamma_ = _pointwise.mvlgamma
+    frexp = _pointwise.frexp
 
     addbmm = addbmm_ = _products.addbmm
     addmm = addmm_ = _products.addmm
@@ -356,6 +370,7 @@ class DeclaredMethods(TensorProtocols):
     view_as = _shapes.view_as
 
     stft = _signals.stft
+    istft = _signals.istft
 
     argsort = _statistics.argsort
     bincount = _statistics.bincount
@@ -375,6 +390,12 @@ class DeclaredMethods(TensorProtocols):
     std = _statistics.std
     topk = _statistics.topk
     var = _statistics.var
+
+    narrow_copy = _copies.narrow_copy
+    select_scatter = _copies.select_scatter
+    slice_scatter = _copies.slice_scatter
+    diagonal_scatter = _copies.diagonal_scatter
+    as_strided_scatter = _copies.as_strided_scatter
 
     type = _tensor_types.tensor_type
 

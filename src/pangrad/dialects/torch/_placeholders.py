@@ -9,7 +9,7 @@ from pangrad.dialects.kit import placeholders
 placeholders(
     "torch",
     {
-        "": ["SymBool", "SymFloat", "SymInt", "PyTorchFileReader", "svd_lowrank"],
+        "": ["SymBool", "SymFloat", "SymInt", "PyTorchFileReader"],
         "_tensor_str": ["PRINT_OPTS", "_tensor_str"],
         "_C": ["PyTorchFileReader"],
         "_higher_order_ops.associative_scan": ["associative_scan"],
@@ -18,9 +18,6 @@ placeholders(
         "cuda": ["CUDAGraph", "StreamContext", "graph"],
         "jit": ["ScriptFunction"],
         "library": ["triton_op", "wrap_triton"],
-        "distributions": ["NegativeBinomial", "RelaxedBernoulli"],
-        "distributions.relaxed_bernoulli": ["RelaxedBernoulli"],
-        "distributions.wishart": ["Wishart"],
         "utils.cpp_extension": ["BuildExtension", "CUDAExtension", "CppExtension", "load", "load_inline"],
         "utils._python_dispatch": ["TorchDispatchMode"],
         "utils.data": ["_MultiProcessingDataLoaderIter"],

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.tensor import BaseTensor
+from pangrad.dialects.torch import return_types
 from pangrad.dialects.torch._arguments import Number
 from pangrad.dialects.torch._public import public
 from pangrad.dialects.torch._tensor import Tensor
@@ -105,6 +106,18 @@ def nan_to_num(
     return pointwise.nan_to_num(input, nan or 0.0, posinf, neginf)
 
 
+@public(method=True, in_place=True)
+def mvlgamma(input: Tensor, p: int) -> Tensor:
+    """The logarithm of the multivariate gamma function of dimension `p`."""
+    return special.multigammaln(input, p)
+
+
+@public(method=True)
+def frexp(input: Tensor) -> return_types.frexp:
+    """Mantissas of a size from 0.5 up to 1, and the powers of 2 by which they give the elements."""
+    return return_types.frexp(pointwise.frexp(input))
+
+
 @public
 def polygamma(n: int, input: Tensor) -> Tensor:
     """The `n`-th derivative of `digamma`."""
@@ -121,3 +134,10 @@ abs_, neg_, sqrt_, rsqrt_ = map(public.in_place, (abs, neg, sqrt, rsqrt))
 exp_, log_, log1p_, sin_, cos_ = map(public.in_place, (exp, log, log1p, sin, cos))
 relu_, sigmoid_, tanh_, floor_, ceil_ = map(public.in_place, (relu, sigmoid, tanh, floor, ceil))
 round_ = public.in_place(round)
+acos_, asin_, atan_, acosh_, asinh_, atanh_ = map(public.in_place, (acos, asin, atan, acosh, asinh, atanh))
+arccos_, arcsin_, arctan_ = map(public.in_place, (arccos, arcsin, arctan))
+arccosh_, arcsinh_, arctanh_ = map(public.in_place, (arccosh, arcsinh, arctanh))
+tan_, sinh_, cosh_, sinc_, erf_, erfc_, i0_ = map(public.in_place, (tan, sinh, cosh, sinc, erf, erfc, i0))
+exp2_, expm1_, log2_, log10_, logit_, square_ = map(public.in_place, (exp2, expm1, log2, log10, logit, square))
+fix_, frac_, trunc_, negative_, reciprocal_ = map(public.in_place, (fix, frac, trunc, negative, reciprocal))
+deg2rad_, rad2deg_, nan_to_num_ = map(public.in_place, (deg2rad, rad2deg, nan_to_num))

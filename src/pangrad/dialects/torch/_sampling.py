@@ -13,7 +13,7 @@ from pangrad.core import dtypes
 from pangrad.core.device import CPU, Device
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import ShapeError
-from pangrad.core.shapes import broadcast_shapes
+from pangrad.core.shapes import as_shape, broadcast_shapes
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._arguments import Dims, Ints, Number, number, unpacked
 from pangrad.dialects.torch._creation import Maker, finished, made, made_like
@@ -24,6 +24,7 @@ from pangrad.dialects.torch._tensor import Tensor, own
 from pangrad.dialects.torch._types import DTypeLike, Format, Layout, element_type, finfo
 from pangrad.dialects.torch.random import Generator, generator_for
 from pangrad.ops import random, sampling
+from pangrad.ops.complexes import from_pairs
 from pangrad.ops.composites import draws
 
 
@@ -31,6 +32,10 @@ def _drawing(draw: Maker, first: Number, second: Number, generator: Generator | 
     """`random.uniform` or `random.normal` with its two parameters, from the right stream for the device."""
 
     def make(shape: Ints, *, dtype: DType | None, device: Device) -> BaseTensor:
+        if dtype is not None and dtype.kind == "c":  # a normal draw's variance is shared between its two parts
+            spread = second * (0.5**0.5 if draw is random.normal else 1)
+            parts = _drawing(draw, first, spread, generator)
+            return from_pairs(parts((*as_shape(shape), 2), dtype=np.finfo(dtype).dtype, device=device))
         return draw(shape, first, second, dtype=dtype, device=device, generator=generator_for(device, generator))
 
     return make
@@ -223,6 +228,9 @@ def normal_(self: Tensor, mean: Number = 0.0, std: Number = 1.0, *, generator: G
     """Fill with normal draws."""
     _require_spread(std)
     target = ops.device(self)
+    if self.is_complex():
+        make = _drawing(random.normal, number(mean), number(std), generator)
+        return ops.write(self, make(ops.shape(self), dtype=ops.dtype(self), device=target))
     return random.fill_normal(
         self, number(mean), number(std), device=target, generator=generator_for(target, generator)
     )

@@ -18,7 +18,7 @@ from pangrad.ops.composites import signals
 _PAD_MODES = {"constant": "constant", "reflect": "reflect", "replicate": "edge", "circular": "wrap"}
 
 
-def _window(values: np.ndarray, dtype: DTypeLike, layout: Layout, device: DeviceLike, requires_grad: bool) -> Tensor:
+def window_of(values: np.ndarray, dtype: DTypeLike, layout: Layout, device: DeviceLike, requires_grad: bool) -> Tensor:
     made = ops.placed(values.astype(element_type(dtype, dtypes.default_float())), device_for(device))
     return finished(made, layout, requires_grad)
 
@@ -30,7 +30,7 @@ def hann_window(
 ) -> Tensor:  # fmt: skip
     """A raised cosine that starts at zero. A `periodic` window lacks the last point of a symmetric one."""
     values = signals.cosine_window(window_length, signals.HANN, periodic=periodic)
-    return _window(values, dtype, layout, device, requires_grad)
+    return window_of(values, dtype, layout, device, requires_grad)
 
 
 @public
@@ -40,7 +40,7 @@ def hamming_window(
 ) -> Tensor:  # fmt: skip
     """A cosine of height `beta`, raised by `alpha`."""
     values = signals.cosine_window(window_length, (alpha, beta), periodic=periodic)
-    return _window(values, dtype, layout, device, requires_grad)
+    return window_of(values, dtype, layout, device, requires_grad)
 
 
 @public
@@ -50,7 +50,7 @@ def blackman_window(
 ) -> Tensor:  # fmt: skip
     """A window of two cosines, which leaks less than `hann_window`."""
     values = signals.cosine_window(window_length, signals.BLACKMAN, periodic=periodic)
-    return _window(values, dtype, layout, device, requires_grad)
+    return window_of(values, dtype, layout, device, requires_grad)
 
 
 @public
@@ -59,7 +59,17 @@ def bartlett_window(
     device: DeviceLike = None, requires_grad: bool = False,
 ) -> Tensor:  # fmt: skip
     """A triangular window."""
-    return _window(signals.triangular_window(window_length, periodic=periodic), dtype, layout, device, requires_grad)
+    return window_of(signals.triangular_window(window_length, periodic=periodic), dtype, layout, device, requires_grad)
+
+
+@public
+def kaiser_window(
+    window_length: int, periodic: bool = True, beta: float = 12.0, *, dtype: DTypeLike = None, layout: Layout = None,
+    device: DeviceLike = None, requires_grad: bool = False,
+) -> Tensor:  # fmt: skip
+    """A window of Bessel functions, which is narrower the larger `beta` is."""
+    values = signals.kaiser_window(window_length, beta, periodic=periodic)
+    return window_of(values, dtype, layout, device, requires_grad)
 
 
 @public((WIDE_ON_CPU,), method=True)
@@ -84,3 +94,19 @@ def stft(
         normalized=normalized,
     )
     return ops.stack([spectra.real, spectra.imag], axis=-1) if return_complex is False else spectra
+
+
+@public(method=True)
+def istft(
+    input: Tensor, n_fft: int, hop_length: int | None = None, win_length: int | None = None,
+    window: Tensor | None = None, center: bool = True, normalized: bool = False, onesided: bool | None = None,
+    length: int | None = None, return_complex: bool = False,
+) -> Tensor:  # fmt: skip
+    """The inverse of `stft`, cut or padded to `length` samples."""
+    onesided = input.shape[-2] != n_fft if onesided is None else onesided
+    if not input.is_complex() or (onesided and return_complex):
+        raise RuntimeError("istft takes a complex tensor, and needs all its frequencies to give a complex signal.")
+    return signals.inverse_spectrogram(
+        input, n_fft, n_fft // 4 if hop_length is None else hop_length, win_length or n_fft, window, centered=center,
+        onesided=onesided, normalized=normalized, samples=length, real=not return_complex,
+    )  # fmt: skip

@@ -7,6 +7,7 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.shapes import as_shape
 from pangrad.dialects.torch import return_types
 from pangrad.dialects.torch._arguments import Dims, axes, on_scalars_too
 from pangrad.dialects.torch._autocast import WIDE_ON_CPU
@@ -17,6 +18,7 @@ from pangrad.dialects.torch._results import named
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.ops import statistics
 from pangrad.ops.composites import statistics as composites
+from pangrad.ops.composites.statistics import slopes
 
 
 def _along(dim: Dims, unbiased: bool, keepdim: bool, correction: float | None) -> dict[str, Any]:
@@ -202,3 +204,15 @@ def cumulative_trapezoid(y: Tensor, x: Tensor | None = None, *, dx: float = 1.0,
 
 
 trapz = public.alias("trapz", trapezoid)
+
+
+@public
+def gradient(
+    input: Tensor, *, spacing: float | Sequence[float | Tensor] | None = 1, dim: Dims = None, edge_order: int = 1
+) -> tuple[Tensor, ...]:
+    """Derivatives along each axis by central differences. An axis's `spacing` is a step or its coordinates."""
+    along = range(input.ndim) if dim is None else as_shape(dim)
+    spacings = spacing if isinstance(spacing, Sequence) else [1 if spacing is None else spacing] * len(along)
+    if len(spacings) != len(along):
+        raise RuntimeError(f"gradient needs a spacing for each of {len(along)} axes, not {len(spacings)}.")
+    return tuple(slopes(input, axis, step, edge_order) for axis, step in zip(along, spacings, strict=True))

@@ -16,7 +16,7 @@ from pangrad.ops import fft as engine
 
 __all__ = [
     "fft", "ifft", "rfft", "irfft", "hfft", "ihfft", "fft2", "ifft2", "rfft2", "irfft2", "fftn", "ifftn", "rfftn",
-    "irfftn", "fftfreq", "rfftfreq", "fftshift", "ifftshift",
+    "irfftn", "fftfreq", "rfftfreq", "fftshift", "ifftshift", "hfft2", "ihfft2", "hfftn", "ihfftn",
 ]  # fmt: skip
 
 public = _public.public.reporting("torch.fft")
@@ -33,7 +33,9 @@ def _along_one(name: str, compute: Callable[..., Any], doc: str) -> Callable[...
 def _along_many(name: str, compute: Callable[..., Any], usual: Dims, doc: str) -> Callable[..., Tensor]:
     @public(name=name, doc=doc)
     def transform(input: Tensor, s: Sequence[int] | None = None, dim: Dims = usual, norm: str | None = None) -> Tensor:
-        if compute is engine.irfftn and s is not None and s[-1] == -1:  # the default length, not that of the input
+        if (
+            compute in (engine.irfftn, engine.hfftn) and s is not None and s[-1] == -1
+        ):  # the default length, not that of the input
             s = (*s[:-1], 2 * (input.size(-1 if dim is None else as_shape(dim)[-1]) - 1))
         return compute(input, s=s, axes=None if dim is None else as_shape(dim), norm=norm or "backward")
 
@@ -54,6 +56,10 @@ fftn = _along_many("fftn", engine.fftn, None, "The spectrum over any axes, first
 ifftn = _along_many("ifftn", engine.ifftn, None, "The inverse of `fftn`.")
 rfftn = _along_many("rfftn", engine.rfftn, None, "`fftn` of real values, with half of the last axis.")
 irfftn = _along_many("irfftn", engine.irfftn, None, "The inverse of `rfftn`, with the sizes `s`.")
+hfft2 = _along_many("hfft2", engine.hfftn, (-2, -1), "`hfft` over two axes, of which the last is halved.")
+ihfft2 = _along_many("ihfft2", engine.ihfftn, (-2, -1), "The inverse of `hfft2`.")
+hfftn = _along_many("hfftn", engine.hfftn, None, "`hfft` over any axes, of which the last is halved.")
+ihfftn = _along_many("ihfftn", engine.ihfftn, None, "The inverse of `hfftn`.")
 
 
 @public

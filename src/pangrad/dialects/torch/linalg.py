@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pangrad import ops
+from pangrad.core.dispatch import apply
+from pangrad.core.errors import UnsupportedError
 from pangrad.core.shapes import as_shape
 from pangrad.dialects.torch import _products, _public, return_types
 from pangrad.dialects.torch._arguments import Dims
@@ -18,8 +21,9 @@ from pangrad.ops.decompositions import LinAlgError
 
 __all__ = [
     "LinAlgError", "cholesky", "cholesky_ex", "cond", "cross", "det", "diagonal", "eig", "eigh", "eigvals", "eigvalsh",
-    "inv", "lstsq", "matmul", "matrix_exp", "matrix_norm", "matrix_power", "matrix_rank", "multi_dot", "norm", "pinv",
-    "qr", "slogdet", "solve", "solve_triangular", "svd", "svdvals", "vecdot", "vector_norm",
+    "householder_product", "inv", "inv_ex", "lstsq", "lu", "lu_factor", "lu_factor_ex", "lu_solve", "matmul",
+    "matrix_exp", "matrix_norm", "matrix_power", "matrix_rank", "multi_dot", "norm", "pinv", "qr", "slogdet", "solve",
+    "solve_ex", "solve_triangular", "svd", "svdvals", "tensorinv", "tensorsolve", "vander", "vecdot", "vector_norm",
 ]  # fmt: skip
 
 public = _public.public.reporting("torch.linalg")
@@ -231,3 +235,83 @@ def diagonal(A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> T
 def multi_dot(tensors: Sequence[Tensor]) -> Tensor:
     """The product of a chain of matrices."""
     return matrices.multi_dot(tensors)
+
+
+@public
+def lu_factor_ex(A: Tensor, *, pivot: bool = True, check_errors: bool = False) -> return_types.linalg_lu_factor_ex:
+    """`lu_factor`. Instead of raising, it gives the place, from 1, of the first zero on the diagonal of `U`."""
+    if not pivot:
+        raise UnsupportedError("An LU factorization without pivoting is not supported by pangrad.")
+    packed, pivots = apply(decompositions.LU, (A,))
+    zeros = ops.diagonal(packed.detach()) == 0
+    info = ((zeros.cumsum(-1) == 0).sum(-1) + 1).int() * zeros.any(-1)
+    if check_errors and not ops.lacks_values(info) and info.any():
+        raise LinAlgError("The matrix is singular: its LU factorization has a zero on the diagonal.")
+    return return_types.linalg_lu_factor_ex((packed, pivots + 1, info))
+
+
+@public
+def lu_factor(A: Tensor, *, pivot: bool = True) -> return_types.linalg_lu_factor:
+    """For `lu_solve`: `L` and `U` in one matrix, and the row, from 1, that each row was exchanged with."""
+    return return_types.linalg_lu_factor(lu_factor_ex(A, pivot=pivot, check_errors=True)[:2])
+
+
+@public
+def lu(A: Tensor, *, pivot: bool = True) -> return_types.linalg_lu:
+    """A permutation, a lower triangle with ones on its diagonal, and an upper triangle, whose product is `A`."""
+    packed, pivots, _ = lu_factor_ex(A, pivot=pivot)
+    order = decompositions.permutation(pivots - 1, A.shape[-2], ops.dtype(A))
+    return return_types.linalg_lu((order, *decompositions.triangles(packed)))
+
+
+@public
+def lu_solve(LU: Tensor, pivots: Tensor, B: Tensor, *, left: bool = True, adjoint: bool = False) -> Tensor:
+    """`solve`, from what `lu_factor` gave for the matrix, or with `adjoint` for its adjoint."""
+    if left:
+        return matrices.lu_solve(LU, pivots - 1, B, adjoint=adjoint)
+    return matrices.lu_solve(LU, pivots - 1, B.mH, adjoint=not adjoint).mH
+
+
+def _unless_singular(compute: Callable[[Tensor], Tensor], A: Tensor, check_errors: bool) -> tuple[Tensor, Tensor]:
+    """The result, which is NaN for a singular matrix, and `lu_factor_ex`'s word on each."""
+    info = lu_factor_ex(A.detach(), check_errors=check_errors).info
+    return compute(ops.where(info[..., None, None] > 0, math.nan, A)), info
+
+
+@public
+def inv_ex(A: Tensor, *, check_errors: bool = False) -> return_types.linalg_inv_ex:
+    """`inv`. Instead of raising, it gives a number above zero for a singular matrix."""
+    return return_types.linalg_inv_ex(_unless_singular(inv, A, check_errors))
+
+
+@public
+def solve_ex(A: Tensor, B: Tensor, *, left: bool = True, check_errors: bool = False) -> return_types.linalg_solve_ex:
+    """`solve`. Instead of raising, it gives a number above zero for a singular matrix."""
+    return return_types.linalg_solve_ex(_unless_singular(lambda a: solve(a, B, left=left), A, check_errors))
+
+
+@public
+def householder_product(input: Tensor, tau: Tensor) -> Tensor:
+    """The orthogonal factor that `torch.geqrf`'s results stand for."""
+    return matrices.householder_product(input, tau, input.shape[-1])
+
+
+@public
+def tensorinv(input: Tensor, ind: int = 2) -> Tensor:
+    """The inverse under `tensordot` over `ind` axes."""
+    return matrices.tensor_inverse(input, ind)
+
+
+@public
+def tensorsolve(input: Tensor, other: Tensor, dims: Sequence[int] | None = None) -> Tensor:
+    """The `X` for which `tensordot(input, X, X.ndim)` is `other`. The axes `dims` of `input` are first moved last."""
+    moved = input.movedim(tuple(dims), tuple(range(-len(dims), 0))) if dims else input
+    shape = moved.shape[other.ndim :]
+    return linalg.solve(moved.reshape(other.numel(), math.prod(shape)), other.flatten()).reshape(shape)
+
+
+@public
+def vander(x: Tensor, *, N: int | None = None) -> Tensor:
+    """`N` rising powers of each element, along a new last axis."""
+    columns = (x.shape[-1] if x.ndim else 1) if N is None else N
+    return matrices.vander(x.flatten(), columns, increasing=True).reshape(*(x.shape or (1,)), columns)

@@ -143,3 +143,65 @@ class linalg_lstsq(_Results):
     residuals: Tensor
     rank: Tensor
     singular_values: Tensor
+
+
+class frexp(_Results):
+    """The parts of floats."""
+
+    mantissa: Tensor
+    exponent: Tensor
+
+
+class geqrf(_Results):
+    """A QR factorization as Householder vectors, and their scales."""
+
+    a: Tensor
+    tau: Tensor
+
+
+class triangular_solve(_Results):
+    """A solution, and a copy of the matrix."""
+
+    solution: Tensor
+    cloned_coefficient: Tensor
+
+
+class linalg_lu(_Results):
+    """A permutation and two triangles."""
+
+    P: Tensor
+    L: Tensor
+    U: Tensor
+
+
+class linalg_lu_factor(_Results):
+    """Two triangles in one matrix, and the exchanges of rows."""
+
+    LU: Tensor
+    pivots: Tensor
+
+
+class linalg_lu_factor_ex(_Results):
+    """An LU factorization, and the place of its first zero pivot."""
+
+    LU: Tensor
+    pivots: Tensor
+    info: Tensor
+
+
+class linalg_inv_ex(_Results):
+    """An inverse, and the place of the first zero pivot."""
+
+    inverse: Tensor
+    info: Tensor
+
+
+class linalg_solve_ex(_Results):
+    """A solution, and the place of the first zero pivot."""
+
+    result: Tensor
+    info: Tensor
+
+
+class lu_unpack(linalg_lu):
+    """A permutation and two triangles."""

@@ -9,9 +9,11 @@ from pangrad.dialects.torch._public import public
 from pangrad.ops import special
 
 __all__ = [
-    "digamma", "entr", "erf", "erfc", "erfcx", "erfinv", "exp2", "expit", "expm1", "gammainc", "gammaincc", "gammaln",
-    "i0", "i0e", "i1", "i1e", "log1p", "log_ndtr", "log_softmax", "logit", "logsumexp", "ndtr", "ndtri", "polygamma",
-    "psi", "round", "sinc", "softmax", "xlog1py", "xlogy",
+    "bessel_j0", "bessel_j1", "bessel_y0", "bessel_y1", "digamma", "entr", "erf", "erfc", "erfcx", "erfinv", "exp2",
+    "expit", "expm1", "gammainc", "gammaincc", "gammaln", "i0", "i0e", "i1", "i1e", "log1p", "log_ndtr", "log_softmax",
+    "logit", "logsumexp", "modified_bessel_i0", "modified_bessel_i1", "modified_bessel_k0", "modified_bessel_k1",
+    "multigammaln", "ndtr", "ndtri", "polygamma", "psi", "round", "scaled_modified_bessel_k0",
+    "scaled_modified_bessel_k1", "sinc", "softmax", "spherical_bessel_j0", "xlog1py", "xlogy", "zeta",
 ]  # fmt: skip
 
 _unary = partial(unary, method=False, module="torch.special")
@@ -25,6 +27,18 @@ i1e = _unary("i1e", special.i1e, "`exp(-abs(input)) * i1(input)`, without overfl
 ndtr = _unary("ndtr", special.ndtr, "The share of a standard normal distribution that lies below each element.")
 ndtri = _unary("ndtri", special.ndtri, "The inverse of `ndtr`.")
 log_ndtr = _unary("log_ndtr", special.log_ndtr, "`log(ndtr(input))`, accurate far below zero.")
+bessel_j0 = _unary("bessel_j0", special.j0, "The Bessel function of the first kind and order 0.")
+bessel_j1 = _unary("bessel_j1", special.j1, "The Bessel function of the first kind and order 1.")
+bessel_y0 = _unary("bessel_y0", special.y0, "The Bessel function of the second kind and order 0.")
+bessel_y1 = _unary("bessel_y1", special.y1, "The Bessel function of the second kind and order 1.")
+modified_bessel_k0 = _unary("modified_bessel_k0", special.k0, "The Bessel function K of order 0.")
+modified_bessel_k1 = _unary("modified_bessel_k1", special.k1, "The Bessel function K of order 1.")
+scaled_modified_bessel_k0 = _unary("scaled_modified_bessel_k0", special.k0e, "`exp(input) * modified_bessel_k0`.")
+scaled_modified_bessel_k1 = _unary("scaled_modified_bessel_k1", special.k1e, "`exp(input) * modified_bessel_k1`.")
+spherical_bessel_j0 = _unary("spherical_bessel_j0", special.spherical_j0, "`sin(input) / input`, and 1 at zero.")
+zeta = binary(
+    "zeta", special.zeta, "The sum of `(other + k) ** -input` over all k from 0.", method=False, module="torch.special"
+)
 xlog1py = binary(
     "xlog1py", special.xlog1py, "`input * log1p(other)`, and 0 where `input` is.", method=False, module="torch.special"
 )
@@ -40,6 +54,9 @@ exp2 = _alias("exp2", _pointwise.exp2)
 expit = _alias("expit", _pointwise.sigmoid)
 expm1 = _alias("expm1", _pointwise.expm1)
 i0 = _alias("i0", _pointwise.i0)
+modified_bessel_i0 = _alias("modified_bessel_i0", _pointwise.i0)
+modified_bessel_i1 = _alias("modified_bessel_i1", i1)
+multigammaln = _alias("multigammaln", _pointwise.mvlgamma)
 log1p = _alias("log1p", _pointwise.log1p)
 logit = _alias("logit", _pointwise.logit)
 round = _alias("round", _pointwise.round)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Sequence
+from typing import Any
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.tensor import BaseTensor, TensorT
-from pangrad.ops import linalg
+from pangrad.ops import decompositions, linalg
 
 
 def identity_for(x: TensorT) -> TensorT:
@@ -124,5 +126,43 @@ def with_diagonal(x: TensorT, diagonal: BaseTensor, offset: int = 0) -> TensorT:
     spare = (rows if offset >= 0 else columns) - length
     if spare:
         diagonal = ops.pad(diagonal, [*[(0, 0)] * (ops.ndim(diagonal) - 1), (0, spare)])
-    elsewhere = ops.logical_not(ops.eye(rows, columns, k=offset, dtype=bool))
+    elsewhere = ops.logical_not(ops.eye(rows, columns, k=offset, dtype=bool, device=ops.device(x)))
     return ops.where(elsewhere, x, ops.expand_dims(diagonal, -1 if offset >= 0 else -2))
+
+
+def lu_solve(packed: TensorT, pivots: BaseTensor, b: BaseTensor, *, adjoint: bool = False) -> TensorT:
+    """The `x` for which `a @ x` is `b`, from the LU factorization of `a`, or with `adjoint` of its adjoint."""
+    order = decompositions.permutation(pivots, ops.shape(packed)[-1], ops.dtype(packed))
+    lower, upper = decompositions.triangles(packed)
+    if adjoint:
+        return ops.matmul(order, linalg.solve(linalg.adjoint(lower), linalg.solve(linalg.adjoint(upper), b)))
+    return linalg.solve(upper, linalg.solve(lower, ops.matrix_transpose(order) @ b))
+
+
+def householder_product(vectors: TensorT, scales: BaseTensor, columns: int) -> TensorT:
+    """The first `columns` of the product of the reflections whose vectors lie below the diagonal."""
+    *batch, rows, count = ops.shape(vectors)
+    kind: dict[str, Any] = {"dtype": ops.dtype(vectors), "device": ops.device(vectors)}
+    vectors = ops.tril(vectors, k=-1) + ops.eye(rows, count, **kind)
+    result = ops.as_class(ops.zeros((*batch, rows, columns), **kind) + ops.eye(rows, columns, **kind), vectors._result)
+    for place in reversed(range(ops.shape(scales)[-1])):
+        vector = ops.slice_axis(vectors, -1, place, place + 1)
+        scale = ops.expand_dims(ops.select(scales, -1, place), (-2, -1))
+        result = result - (vector * scale) @ (linalg.adjoint(vector) @ result)
+    return result
+
+
+def tensor_inverse(x: TensorT, axes: int) -> TensorT:
+    """The inverse under `tensordot` over the first `axes` of `x`."""
+    shape = ops.shape(x)
+    inverse = linalg.inv(ops.reshape(x, (math.prod(shape[:axes]), math.prod(shape[axes:]))))
+    return ops.reshape(inverse, shape[axes:] + shape[:axes])
+
+
+def low_rank_svd(x: TensorT, probes: BaseTensor, iterations: int) -> linalg.SVDResult[TensorT]:
+    """Nearly the leading singular triples, one for each random column of `probes` (Halko, Martinsson and Tropp)."""
+    basis = linalg.qr(x @ probes).Q
+    for _ in range(iterations):
+        basis = linalg.qr(x @ linalg.qr(linalg.adjoint(x) @ basis).Q).Q
+    u, s, vh = linalg.svd(linalg.adjoint(basis) @ x, full_matrices=False)
+    return linalg.SVDResult(basis @ u, s, vh)

@@ -139,3 +139,12 @@ def isclose(a: TensorT, b: Operand, rtol: float = 1e-5, atol: float = 1e-8, equa
             gap, size = ops.abs(ops.subtract(wide, b)), ops.abs(ops.add(ops.zeros_like(wide), b))
             close = close | (ops.isfinite(gap) & ops.less_equal(gap, size * rtol + atol))
         return close | (ops.isnan(a) & ops.isnan(b)) if equal_nan else close
+
+
+_exponent = unary("exponent", expr.define("exponent", lambda x: namespace(x).frexp(x)[1]), "The exponent of `frexp`.")
+
+
+def frexp(x: TensorT) -> tuple[TensorT, TensorT]:
+    """Mantissas of a size from 0.5 up to 1, and the powers of 2 by which they give the elements."""
+    exponent = _exponent(ops.detach(x))
+    return ldexp(x, -exponent), ops.astype(exponent, dtypes.int32)

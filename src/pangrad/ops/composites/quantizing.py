@@ -51,3 +51,11 @@ def to_power_of_two(x: TensorT, bits: int, top: int, *, signed: bool, with_zero:
     least = 2.0 ** max(top - 2 ** (bits - signed - with_zero) + 1, -126)  # float32 holds nothing smaller
     tiny = 0.0 if with_zero else least
     return _power_of_two(x, least, 2.0**top, tiny, -1.0 if signed else tiny, float(not clips_gradient))
+
+
+@ops.formula
+def on_affine_grid(x: Expr, scale: Expr, zero_point: Expr, low: Expr, high: Expr) -> Expr:
+    """The nearest `(level - zero_point) * scale` for a level from `low` to `high`. Values beyond get no gradient."""
+    level = expr.rint(x * (1 / scale)) + zero_point
+    value = (expr.minimum(expr.maximum(level, low), high) - zero_point) * scale
+    return straight_through(x, value, expr.cast((level >= low) & (level <= high), x.dtype))

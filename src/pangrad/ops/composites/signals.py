@@ -8,9 +8,11 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
 from pangrad.core.tensor import BaseTensor, TensorT
-from pangrad.ops.fft import short_time_fft
+from pangrad.ops.checks import require
+from pangrad.ops.fft import ifft, irfft, short_time_fft
 
 HANN, HAMMING, BLACKMAN = (0.5, 0.5), (0.54, 0.46), (0.42, 0.5, 0.08)
+NUTTALL = (0.3635819, 0.4891775, 0.1365995, 0.0106411)
 
 
 def _phases(length: int, periodic: bool) -> np.ndarray:
@@ -30,6 +32,31 @@ def triangular_window(length: int, *, periodic: bool) -> np.ndarray:
     return 1 - np.abs(2 * _phases(length, periodic) - 1)
 
 
+def kaiser_window(length: int, beta: float, *, periodic: bool) -> np.ndarray:
+    """A window of Bessel functions, which is narrower the larger `beta` is."""
+    return np.i0(beta * np.sqrt(1 - (2 * _phases(length, periodic) - 1) ** 2)) / np.i0(beta)
+
+
+def sine_window(length: int, *, periodic: bool) -> np.ndarray:
+    """Half a wave, sampled in the middle of each step."""
+    return np.sin(np.pi * (np.arange(length) + 0.5) / max(length + (periodic and length > 1), 1))
+
+
+def offsets_from_middle(length: int, *, periodic: bool) -> np.ndarray:
+    """For windows that fall with the distance, such as Gauss's."""
+    return np.arange(length) - (length - (not periodic or length == 1)) / 2
+
+
+def _frame_window(window: BaseTensor | None, size: int, length: int, like: BaseTensor) -> BaseTensor:
+    if window is None:
+        dtype = dtypes.working(ops.dtype(like))
+        window = ops.ones(length, dtype=np.finfo(dtype).dtype if dtype.kind == "c" else dtype, device=ops.device(like))
+    if ops.shape(window) != (length,) or length > size:
+        raise ShapeError(f"Expected a window of {length} values, at most a frame's {size}, not {ops.shape(window)}.")
+    before = (size - length) // 2
+    return ops.pad(window, [(before, size - length - before)])
+
+
 def spectrogram(
     x: TensorT, size: int, hop: int, length: int, window: BaseTensor | None = None, *, pad_mode: str | None,
     onesided: bool, normalized: bool = False,
@@ -38,12 +65,36 @@ def spectrogram(
 
     With a `pad_mode` of `ops.pad`, the signal is padded so that the frames are centered on their times.
     """
-    if window is None:
-        window = ops.ones(length, dtype=dtypes.working(ops.dtype(x)), device=ops.device(x))
-    if ops.shape(window) != (length,) or length > size:
-        raise ShapeError(f"Expected a window of {length} values, at most a frame's {size}, not {ops.shape(window)}.")
+    window = _frame_window(window, size, length, x)
     if pad_mode is not None:
         x = ops.pad(x, [*[(0, 0)] * (ops.ndim(x) - 1), (size // 2, size // 2)], mode=pad_mode)
-    before = (size - length) // 2
-    window = ops.pad(window, [(before, size - length - before)])
     return short_time_fft(x, window, hop, onesided=onesided, norm="ortho" if normalized else "backward")
+
+
+def overlap_add(frames: TensorT, hop: int) -> TensorT:
+    """The sum of frames that start `hop` apart: (..., frames, size) -> (..., samples)."""
+    *batch, count, size = ops.shape(frames)
+    device = ops.device(frames)
+    places = ops.expand_dims(ops.arange(count, device=device) * hop, -1) + ops.arange(size, device=device)
+    silence = ops.zeros((*batch, (count - 1) * hop + size), dtype=ops.dtype(frames), device=device)
+    return ops.scatter(ops.as_class(silence, frames._result), [places], frames, axis=len(batch), mode="add")
+
+
+def inverse_spectrogram(
+    spectra: TensorT, size: int, hop: int, length: int, window: BaseTensor | None = None, *, centered: bool,
+    onesided: bool, normalized: bool = False, samples: int | None = None, real: bool = True,
+) -> TensorT:  # fmt: skip
+    """The signal whose `spectrogram` is nearest to `spectra`, cut or padded to so many `samples`."""
+    *_, bins, count = ops.shape(spectra)
+    if bins != (size // 2 + 1 if onesided else size) or not 0 < hop <= length:
+        raise ShapeError(
+            f"{bins} frequencies and a hop of {hop} don't fit frames of {size} under a window of {length}."
+        )
+    window, rows = _frame_window(window, size, length, spectra), ops.matrix_transpose(spectra)
+    frames = (irfft if real else ifft)(rows, n=size, norm="ortho" if normalized else "backward")
+    start = size // 2 * centered
+    end = (count - 1) * hop + size - start if samples is None else start + samples
+    weights = ops.broadcast_to(ops.square(window), (count, size))
+    signal, cover = (ops.slice_axis(overlap_add(x, hop), -1, start, end) for x in (frames * window, weights))
+    require(ops.abs(cover) > 1e-11, ShapeError, "The windows leave a sample uncovered, so it can't be restored.")
+    return ops.pad(signal / cover, [*[(0, 0)] * (ops.ndim(signal) - 1), (0, end - start - ops.shape(signal)[-1])])

@@ -122,3 +122,28 @@ def renorm(x: TensorT, ord: float, axis: int, max_norm: float, *, eps: float = 1
     others = [other for other in range(ops.ndim(x)) if other != resolve_axis(axis, ops.ndim(x))]
     sizes = statistics.vector_norm(x, axis=others, keepdims=True, ord=ord)
     return x * ops.where(sizes > max_norm, max_norm / (sizes + eps), 1)
+
+
+def slopes(y: TensorT, axis: int, spacing: float | BaseTensor, edge_order: int = 1) -> TensorT:
+    """Derivatives along an axis by central differences. `spacing` is a step, or a vector of the coordinates.
+
+    At the ends, a line or with `edge_order` 2 a parabola goes through the nearest points.
+    """
+    values: Any = ops.moveaxis(y, axis, -1)
+    count = ops.shape(values)[-1]
+    if edge_order not in (1, 2) or count <= edge_order:
+        raise ShapeError(f"edge_order must be 1 or 2, and less than the {count} points, not {edge_order}.")
+    uneven = isinstance(spacing, BaseTensor) and ops.ndim(spacing)
+    steps: Any = ops.diff(spacing) if uneven else ops.ones(count - 1, dtype=dtypes.int64, device=ops.device(y))  # type: ignore[type-var]
+    chords = ops.diff(values) / (steps if uneven else spacing)
+
+    def part(x: BaseTensor, start: int | None, stop: int | None) -> Any:
+        return ops.slice_axis(x, -1, start, stop)
+
+    before, after = part(steps, None, -1), part(steps, 1, None)
+    bends = ops.diff(chords) / (before + after)
+    first, last = part(chords, None, 1), part(chords, -1, None)
+    if edge_order == 2:
+        first = first - part(bends, None, 1) * part(steps, None, 1)
+        last = last + part(bends, -1, None) * part(steps, -1, None)
+    return ops.moveaxis(ops.concat([first, part(chords, None, -1) + bends * before, last], axis=-1), -1, axis)

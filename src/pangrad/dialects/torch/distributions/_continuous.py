@@ -12,7 +12,7 @@ from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.distributions import constraints
 from pangrad.dialects.torch.distributions.constraints import Constraint, positive, real
 from pangrad.dialects.torch.distributions.distribution import Distribution, TransformedDistribution
-from pangrad.dialects.torch.distributions.transforms import ExpTransform
+from pangrad.dialects.torch.distributions.transforms import ExpTransform, StickBreakingTransform
 from pangrad.dialects.torch.distributions.utils import broadcast_all
 from pangrad.ops import decompositions, linalg
 from pangrad.probability.location_scale import LocationScale
@@ -224,8 +224,8 @@ class Beta(Distribution):
 class MultivariateNormal(Distribution):
     """Normal vectors about `loc`, with a covariance, its inverse, or its lower Cholesky factor."""
 
-    arg_constraints: ClassVar = {"loc": real, "covariance_matrix": real}
-    has_rsample = True
+    arg_constraints: ClassVar = {"loc": constraints.real_vector, "covariance_matrix": real}
+    support, has_rsample = constraints.real_vector, True
 
     def __init__(
         self,
@@ -264,6 +264,83 @@ class MultivariateNormal(Distribution):
         return self.scale_tril.cholesky_inverse()
 
 
+class LowRankMultivariateNormal(Distribution):
+    """Normal vectors about `loc`, whose covariance is `cov_factor @ cov_factor.T + diag(cov_diag)`."""
+
+    arg_constraints: ClassVar = {"loc": constraints.real_vector, "cov_factor": real, "cov_diag": positive}
+    support, has_rsample = constraints.real_vector, True
+
+    def __init__(self, loc: Tensor, cov_factor: Tensor, cov_diag: Tensor, validate_args: bool | None = None) -> None:
+        if not loc.ndim or not loc.shape[-1:] == cov_diag.shape[-1:] == cov_factor.shape[-2:-1]:
+            raise ValueError(f"loc {loc.shape} needs a factor and a diagonal with as many rows as it has elements.")
+        shape = broadcast_shapes(ops.shape(loc), ops.shape(cov_factor)[:-1], ops.shape(cov_diag))
+        self.loc, self.cov_diag = loc.expand(shape), cov_diag.expand(shape)
+        self.cov_factor = cov_factor.expand(*shape, -1)
+        super().__init__(shape[:-1], shape[-1:], validate_args)
+
+    def _formulas(self) -> probability.LowRankNormal[Tensor]:
+        return probability.LowRankNormal(self.loc, self.cov_factor, self.cov_diag)
+
+    def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        return self._draw(sample_shape, self.loc)
+
+    @property
+    def covariance_matrix(self) -> Tensor:
+        return self._formulas().covariance()
+
+    @property
+    def scale_tril(self) -> Tensor:
+        return linalg.cholesky(self.covariance_matrix)
+
+    @property
+    def precision_matrix(self) -> Tensor:
+        return self.scale_tril.cholesky_inverse()
+
+
+class Wishart(Distribution):
+    """The sum of the outer products of `df` normal vectors, whose covariance is given as for `MultivariateNormal`."""
+
+    arg_constraints: ClassVar = {"df": positive, "covariance_matrix": real}
+    support, has_rsample = constraints.positive_definite, True
+
+    def __init__(
+        self, df: Tensor | float, covariance_matrix: Tensor | None = None, precision_matrix: Tensor | None = None,
+        scale_tril: Tensor | None = None, validate_args: bool | None = None,
+    ) -> None:  # fmt: skip
+        matrix = next((x for x in (covariance_matrix, precision_matrix, scale_tril) if x is not None), None)
+        if matrix is None:
+            raise ValueError("Wishart needs one of covariance_matrix, precision_matrix and scale_tril.")
+        self.df, _ = broadcast_all(df, matrix[..., 0, 0])
+        origin = matrix.new_zeros(*self.df.shape, matrix.shape[-1])
+        vectors = MultivariateNormal(origin, covariance_matrix, precision_matrix, scale_tril, validate_args)
+        self.covariance_matrix, self.scale_tril = vectors.covariance_matrix, vectors.scale_tril
+        self._require("parameter df", self.df, constraints.greater_than(matrix.shape[-1] - 1))
+        super().__init__(self.df.shape, matrix.shape[-2:], validate_args)
+
+    def _formulas(self) -> probability.Distribution[Tensor]:
+        return probability.Wishart(self.df, self.scale_tril)
+
+    def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        return self._draw(sample_shape, self.df)
+
+    precision_matrix = MultivariateNormal.precision_matrix
+
+
+class LogisticNormal(TransformedDistribution):
+    """Shares that are broken off by a normal vector, which has one element fewer."""
+
+    base_dist: Normal
+
+    def __init__(self, loc: Tensor | float, scale: Tensor | float, validate_args: bool | None = None) -> None:
+        base = Normal(loc, scale, validate_args)
+        super().__init__(base if base.batch_shape else base.expand([1]), StickBreakingTransform(), validate_args)
+
+    loc, scale = LogNormal.loc, LogNormal.scale
+
+
+publish("torch.distributions.lowrank_multivariate_normal", LowRankMultivariateNormal)
+publish("torch.distributions.wishart", Wishart)
+publish("torch.distributions.logistic_normal", LogisticNormal)
 publish("torch.distributions.normal", Normal)
 publish("torch.distributions.laplace", Laplace)
 publish("torch.distributions.cauchy", Cauchy)

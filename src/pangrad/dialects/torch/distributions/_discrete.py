@@ -9,10 +9,12 @@ from typing import ClassVar
 from pangrad import ops, probability
 from pangrad.dialects.kit import publish
 from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch._types import Size
 from pangrad.dialects.torch.distributions import constraints
 from pangrad.dialects.torch.distributions.constraints import Constraint
 from pangrad.dialects.torch.distributions.distribution import Distribution
 from pangrad.dialects.torch.distributions.utils import broadcast_all
+from pangrad.ops.composites.matrices import identity_for
 from pangrad.probability.counts import Chances
 
 _ONE_OF_TWO = "Either `probs` or `logits` must be specified, but not both."
@@ -33,6 +35,10 @@ class _ByChances(Distribution):
     def logits(self) -> Tensor:
         with ops.enable_grad():
             return self._trial().logits
+
+    @property
+    def param_shape(self) -> Size:
+        return self._param.shape
 
     @property
     def _param(self) -> Tensor:
@@ -70,7 +76,10 @@ class _Trials(_ByChances):
 class Bernoulli(_Trials):
     """1 with the probability `probs`, or with the log-odds `logits`, and else 0."""
 
-    support = constraints.boolean
+    support, has_enumerate_support = constraints.boolean, True
+
+    def _outcomes(self) -> Tensor:
+        return self._param.new_tensor([0, 1])
 
     def _formulas(self) -> probability.Distribution[Tensor]:
         return self._trial()
@@ -102,9 +111,7 @@ class Geometric(_Trials):
         return probability.Geometric(self._trial())
 
 
-class Binomial(_Trials):
-    """The number of successes in `total_count` trials."""
-
+class _Counted(_Trials):
     def __init__(
         self, total_count: Tensor | float = 1, probs: Tensor | float | None = None,
         logits: Tensor | float | None = None, validate_args: bool | None = None,
@@ -113,6 +120,19 @@ class Binomial(_Trials):
         chance, count = broadcast_all(self._param, total_count)
         vars(self)["logits" if probs is None else "probs"] = chance
         self.total_count, self._batch_shape = count.type_as(chance), chance.shape
+
+
+class NegativeBinomial(_Counted):
+    """The number of successes before `total_count` failures."""
+
+    support = constraints.nonnegative_integer
+
+    def _formulas(self) -> probability.Distribution[Tensor]:
+        return probability.NegativeBinomial(self.total_count, self._trial())
+
+
+class Binomial(_Counted):
+    """The number of successes in `total_count` trials."""
 
     def _formulas(self) -> probability.Distribution[Tensor]:
         return probability.Binomial(self.total_count, self._trial())
@@ -171,21 +191,36 @@ class Categorical(_Classes):
     loss = -policy.log_prob(action) * reward
     """
 
-    _event_is_vector = False
+    _event_is_vector, has_enumerate_support = False, True
     _formulas = _Classes._trial
 
     @property
     def support(self) -> Constraint:  # type: ignore[override]
         return constraints.integer_interval(0, self._param._spec.shape[-1] - 1)
 
+    def _outcomes(self) -> Tensor:
+        return self._param.new_tensor(range(self._param.shape[-1]), dtype=int)
+
 
 class OneHotCategorical(_Classes):
     """Like `Categorical`, but a draw is a vector with a 1 at the class."""
 
-    support = constraints.one_hot
+    support, has_enumerate_support = constraints.one_hot, True
+
+    def _outcomes(self) -> Tensor:
+        return identity_for(self._param)
 
     def _formulas(self) -> probability.Distribution[Tensor]:
         return probability.Multinomial(1, self._trial())
+
+
+class OneHotCategoricalStraightThrough(OneHotCategorical):
+    """Its `rsample` is one-hot, with the gradient of `probs`."""
+
+    has_rsample = True
+
+    def rsample(self, sample_shape: Sequence[int] = ()) -> Tensor:
+        return self.sample(sample_shape) + (self.probs - self.probs.detach())
 
 
 class Multinomial(_Classes):
@@ -211,5 +246,6 @@ publish("torch.distributions.geometric", Geometric)
 publish("torch.distributions.binomial", Binomial)
 publish("torch.distributions.poisson", Poisson)
 publish("torch.distributions.categorical", Categorical)
-publish("torch.distributions.one_hot_categorical", OneHotCategorical)
+publish("torch.distributions.one_hot_categorical", OneHotCategorical, OneHotCategoricalStraightThrough)
+publish("torch.distributions.negative_binomial", NegativeBinomial)
 publish("torch.distributions.multinomial", Multinomial)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar, Self
 
 from pangrad import ops, probability
@@ -12,9 +12,10 @@ from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import Size
 from pangrad.dialects.torch.distributions import constraints
 from pangrad.dialects.torch.distributions.constraints import Constraint
-from pangrad.dialects.torch.distributions.transforms import Transform
+from pangrad.dialects.torch.distributions.transforms import ComposeTransform, Transform
 from pangrad.dialects.torch.distributions.utils import _sum_rightmost
 from pangrad.dialects.torch.random import generator_for
+from pangrad.ops.composites.derivatives import pull, tracked
 
 __all__ = ["Distribution"]
 
@@ -30,7 +31,7 @@ class Distribution:
     """
 
     arg_constraints: ClassVar[dict[str, Constraint]] = {}
-    has_rsample = False
+    has_rsample = has_enumerate_support = False
     support: Constraint = constraints.real
     _validate_args = True
 
@@ -42,7 +43,8 @@ class Distribution:
             self._validate_args = validate_args
         if self._validate_args:
             for name, value in self._parameters().items():
-                self._require(f"parameter {name}", value, self.arg_constraints[name])
+                if not constraints.is_dependent(constraint := self.arg_constraints[name]):
+                    self._require(f"parameter {name}", value, constraint)
 
     @staticmethod
     def set_default_validate_args(value: bool) -> None:
@@ -126,6 +128,18 @@ class Distribution:
         """The entropy of each distribution in the batch, in nats."""
         return self._formulas().entropy()
 
+    def enumerate_support(self, expand: bool = True) -> Tensor:
+        """Every possible value, along a first axis; with `expand` for each distribution in the batch."""
+        values = self._outcomes()
+        values = values.reshape(len(values), *[1] * len(self._batch_shape), *self._event_shape)
+        return values.expand(self._extended_shape([len(values)])) if expand else values
+
+    def _outcomes(self) -> Tensor:
+        raise NotImplementedError(f"The values of {type(self).__name__} can't be listed.")
+
+    def sample_n(self, n: int) -> Tensor:
+        return self.sample((n,))
+
     def perplexity(self) -> Tensor:
         """The exponential of the entropy."""
         return ops.exp(self.entropy())
@@ -134,7 +148,7 @@ class Distribution:
         """The same distributions, broadcast to a larger batch."""
         expanded, rank = _instance or copy.copy(self), len(self._batch_shape)
         for name, value in vars(self).items():
-            if isinstance(value, Tensor):
+            if isinstance(value, Tensor) and name != "temperature":  # which the whole batch shares
                 value = value.expand((*batch_shape, *value.shape[rank:]))
             elif isinstance(value, Distribution):
                 value = value.expand((*batch_shape, *value.batch_shape[rank:]))
@@ -145,6 +159,22 @@ class Distribution:
     def __repr__(self) -> str:
         shown = (f"{name}: {x if x.numel() == 1 else x.shape}" for name, x in self._parameters().items())
         return f"{type(self).__name__}({', '.join(shown)})"
+
+
+class ExponentialFamily(Distribution):
+    """A subclass defines `_natural_params`, `_log_normalizer` and `_mean_carrier_measure`, and gets its entropy."""
+
+    _natural_params: tuple[Tensor, ...]
+    _mean_carrier_measure: Tensor | float
+    _log_normalizer: Callable[..., Tensor]
+
+    @ops.enable_grad()
+    def entropy(self) -> Tensor:
+        natural = [tracked(x, True) for x in self._natural_params]
+        total = self._log_normalizer(*natural)
+        for x, mean in zip(natural, pull([total.sum()], natural, [None], True, False), strict=True):
+            total = total - _sum_rightmost(x * mean, x.ndim - len(self._batch_shape))
+        return total - self._mean_carrier_measure
 
 
 class _Derived(Distribution):
@@ -171,7 +201,7 @@ class Independent(_Derived):
 
     @property
     def support(self) -> Constraint:  # type: ignore[override]
-        return self.base_dist.support
+        return constraints.independent(self.base_dist.support, self.reinterpreted_batch_ndims)
 
     @property
     def mean(self) -> Tensor:
@@ -211,14 +241,31 @@ class TransformedDistribution(_Derived):
         validate_args: bool | None = None,
     ) -> None:
         self.transforms = list(transforms) if isinstance(transforms, Sequence) else [transforms]
-        shape = whole = base_distribution._extended_shape()
-        for transform in self.transforms:
-            whole = Size(transform.forward_shape(whole))
-        rank = len(base_distribution.event_shape)
+        chain, shape = ComposeTransform(self.transforms), base_distribution._extended_shape()
+        whole, rank = Size(chain.forward_shape(shape)), len(base_distribution.event_shape)
         # Where a transform broadcasts, each element needs a draw of its own.
-        self.base_dist = base_distribution if whole == shape else base_distribution.expand(whole[: len(whole) - rank])
-        cut = len(whole) - max([rank, *(transform.event_dim for transform in self.transforms)])
+        drawn = Size(chain.inverse_shape(whole))
+        self.base_dist = base_distribution if drawn == shape else base_distribution.expand(drawn[: len(drawn) - rank])
+        before, after = chain._ranks()
+        cut = len(whole) - after - max(rank - before, 0)
         super().__init__(whole[:cut], whole[cut:], validate_args)
+
+    @property
+    def support(self) -> Constraint:  # type: ignore[override]
+        last = self.transforms[-1].codomain if self.transforms else self.base_dist.support
+        spare = len(self._event_shape) - last.event_dim
+        return constraints.independent(last, spare) if spare > 0 else last
+
+    def _oriented(self, share: Tensor) -> Tensor:
+        """A share of the base's draws, as one of ours or the other way: a falling map turns it round."""
+        sign = ComposeTransform(self.transforms).sign
+        return share if isinstance(sign, int) and sign == 1 else sign * (share - 0.5) + 0.5
+
+    def cdf(self, value: Tensor) -> Tensor:
+        return self._oriented(self.base_dist.cdf(ComposeTransform(self.transforms).inv(value)))
+
+    def icdf(self, value: Tensor) -> Tensor:
+        return self._transformed(self.base_dist.icdf(self._oriented(value)))
 
     def _transformed(self, x: Tensor) -> Tensor:
         for transform in self.transforms:
@@ -237,8 +284,9 @@ class TransformedDistribution(_Derived):
             self._validate_sample(value)
         rank, slopes = len(self._event_shape), []
         for transform in reversed(self.transforms):
-            value, image = transform.inv(value), value
-            slopes.append(_sum_rightmost(transform.log_abs_det_jacobian(value, image), rank - transform.event_dim))
+            value, image, (before, after) = transform.inv(value), value, transform._ranks()
+            slopes.append(_sum_rightmost(transform.log_abs_det_jacobian(value, image), rank - after))
+            rank += before - after
         total = _sum_rightmost(self.base_dist.log_prob(value), rank - len(self.base_dist.event_shape))
         for slope in slopes:
             total = total - slope
@@ -290,6 +338,7 @@ class MixtureSameFamily(Distribution):
 
 
 publish("torch.distributions.distribution", Distribution)
+publish("torch.distributions.exp_family", ExponentialFamily)
 publish("torch.distributions.independent", Independent)
 publish("torch.distributions.transformed_distribution", TransformedDistribution)
 publish("torch.distributions.mixture_same_family", MixtureSameFamily)

@@ -1,0 +1,47 @@
+"""Lower forms of `torch.nn.functional`'s functions, which the original offers under the names of its kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pangrad.dialects.torch._arguments import Number, Operand
+from pangrad.dialects.torch._public import public
+from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch.nn import functional as F
+from pangrad.ops.composites.quantizing import on_affine_grid
+
+
+@public
+def constant_pad_nd(input: Tensor, pad: Sequence[int], value: Number = 0) -> Tensor:
+    """`nn.functional.pad` with a constant."""
+    return F.pad(input, pad, "constant", value)
+
+
+@public
+def grid_sampler(
+    input: Tensor, grid: Tensor, interpolation_mode: int, padding_mode: int, align_corners: bool
+) -> Tensor:
+    """`nn.functional.grid_sample`, with its modes by number."""
+    modes = ("bilinear", "nearest", "bicubic")[interpolation_mode], ("zeros", "border", "reflection")[padding_mode]
+    return F.grid_sample(input, grid, *modes, align_corners)
+
+
+grid_sampler_2d = public.alias("grid_sampler_2d", grid_sampler)
+grid_sampler_3d = public.alias("grid_sampler_3d", grid_sampler)
+
+
+@public
+def fake_quantize_per_tensor_affine(
+    input: Tensor, scale: Operand, zero_point: Operand, quant_min: int, quant_max: int
+) -> Tensor:
+    """The values that quantizing and restoring would give. The gradient passes wherever nothing is clipped."""
+    return on_affine_grid(input, scale, zero_point, quant_min, quant_max)
+
+
+@public
+def fake_quantize_per_channel_affine(
+    input: Tensor, scale: Tensor, zero_point: Tensor, axis: int, quant_min: int, quant_max: int
+) -> Tensor:
+    """`fake_quantize_per_tensor_affine`, with a scale and a zero point for each slice along `axis`."""
+    shape = (-1, *[1] * (input.ndim - 1 - axis % input.ndim))
+    return on_affine_grid(input, scale.reshape(shape), zero_point.reshape(shape), quant_min, quant_max).to(input.dtype)
