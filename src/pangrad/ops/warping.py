@@ -60,12 +60,19 @@ def grid_sample(x: TensorT, grid: BaseTensor, *, method: str, padding: str, alig
     if (wide := ops.widened(grid)) is not grid:  # 16 bits can't tell the pixels of a large image apart
         sampled = grid_sample(x, wide, method=method, padding=padding, align_corners=align_corners)
         return ops.astype(sampled, ops.dtype(x), copy=False)
-    taps = []
-    for size, coordinate in zip(space, reversed(ops.unstack(grid, axis=-1)), strict=True):
-        position = (coordinate + 1) / 2 * (size - 1) if align_corners else ((coordinate + 1) * size - 1) / 2
-        taps.append(_taps(position, size, method, padding, align_corners))
+    positions = [
+        (coordinate + 1) / 2 * (size - 1) if align_corners else ((coordinate + 1) * size - 1) / 2
+        for size, coordinate in zip(space, reversed(ops.unstack(grid, axis=-1)), strict=True)
+    ]
+    return _sampled(x, positions, method, padding, align_corners)
+
+
+def _sampled(x: TensorT, positions: Sequence[Any], method: str, padding: str, align_corners: bool) -> TensorT:
+    """`positions` has a tensor, (batch, *size), for each spatial axis. Elements lie at whole positions."""
+    space = ops.shape(x)[2:]
+    taps = [_taps(at, size, method, padding, align_corners) for at, size in zip(positions, space, strict=True)]
     pixels = ops.moveaxis(x, 1, -1)
-    samples = ops.reshape(ops.arange(grid_shape[0], device=ops.device(x)), (-1, *[1] * len(space)))
+    samples = ops.reshape(ops.arange(ops.shape(x)[0], device=ops.device(x)), (-1, *[1] * len(space)))
     total: Any = 0
     for corner in itertools.product(*taps):
         inside, indices = True, [samples]
@@ -76,6 +83,43 @@ def grid_sample(x: TensorT, grid: BaseTensor, *, method: str, padding: str, alig
         values = ops.where(inside, ops.moveaxis(ops.gather(pixels, indices), -1, 0), 0)
         total = total + values * math.prod(weight for _, weight in corner)
     return ops.copy(ops.swapaxes(total, 0, 1))
+
+
+def deformable_conv(
+    x: TensorT, offsets: BaseTensor, weight: BaseTensor, bias: BaseTensor | None, mask: BaseTensor | None, *,
+    stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int],
+) -> TensorT:  # fmt: skip
+    """A convolution of images, each of whose taps is moved by its offset and scaled by its mask (Dai et al., 2017).
+
+    `offsets` is (batch, groups * taps * 2, *size), down before across, and `mask` is (batch, groups * taps, *size).
+    """
+    (batch, channels, *space), (outputs, per_group, *kernel) = ops.shape(x), ops.shape(weight)
+    axes = list(zip(space, kernel, stride, padding, dilation, strict=True))
+    size = [(length + 2 * pad - gap * (side - 1) - 1) // step + 1 for length, side, step, pad, gap in axes]
+    taps = math.prod(kernel)
+    groups = ops.shape(offsets)[1] // (2 * taps)
+    if (
+        not groups
+        or ops.shape(offsets) != (batch, groups * taps * 2, *size)
+        or channels % groups
+        or channels % per_group
+    ):
+        raise ShapeError(
+            f"Offsets of shape {ops.shape(offsets)} don't fit images {ops.shape(x)} and weights {ops.shape(weight)}: "
+            f"they need ({batch}, groups * {2 * taps}, {size[0]}, {size[1]})."
+        )
+    places = np.indices((*kernel, *size)).reshape(2, 2, taps, -1)  # within the kernel, and of the result
+    shifts = ops.unstack(ops.reshape(ops.widened(offsets), (batch * groups, taps, 2, math.prod(size))), axis=2)
+    positions = [
+        ops.add(shift, ops.placed((tap * gap + place * step - pad).astype(ops.dtype(shift)), ops.device(x), x._result))
+        for shift, tap, place, (_, _, step, pad, gap) in zip(shifts, *places, axes, strict=True)
+    ]
+    columns = _sampled(ops.reshape(x, (batch * groups, channels // groups, *space)), positions, "linear", "zeros", True)
+    if mask is not None:
+        columns = ops.multiply(columns, ops.reshape(mask, (batch * groups, 1, taps, math.prod(size))))
+    columns = ops.reshape(ops.astype(columns, ops.dtype(x), copy=False), (batch, channels * taps, *size))
+    flat = ops.reshape(weight, (outputs, per_group * taps, 1, 1))
+    return ops.conv(columns, flat, bias, groups=channels // per_group)
 
 
 def affine_grid(matrices: TensorT, size: Sequence[int], *, align_corners: bool) -> TensorT:

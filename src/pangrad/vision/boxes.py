@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from pangrad import ops
+from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import peek, resident
+from pangrad.core.host import resident
 from pangrad.core.tensor import BaseTensor, TensorT
-from pangrad.ops.einsum import einsum
+from pangrad.ops.regions import Bins, region_means
 
 FORMATS = ("xyxy", "xywh", "cxcywh")  # two corners, a corner and a size, or the centre and a size
+_BLOCK = 32
 
 
 def corners(boxes: BaseTensor) -> tuple[Any, ...]:
@@ -57,19 +60,61 @@ def area(boxes: BaseTensor) -> Any:
     return (right - left) * (bottom - top)
 
 
-def overlap(first: BaseTensor, second: BaseTensor, *, generalized: bool = False) -> Any:
-    """Intersection over union of each pair: (n, 4), (m, 4) -> (n, m).
-
-    `generalized` subtracts the share of the box around both that neither covers.
-    """
+def overlap(first: BaseTensor, second: BaseTensor, *, penalty: str | None = None, eps: float = 0.0) -> Any:
+    """`paired_overlap` of each with each: (n, 4), (m, 4) -> (n, m)."""
     first, second = ops.expand_dims(first, axis=-2), ops.expand_dims(second, axis=-3)
+    return paired_overlap(first, second, penalty=penalty, eps=eps)
+
+
+def paired_overlap(first: BaseTensor, second: BaseTensor, *, penalty: str | None = None, eps: float = 0.0) -> Any:
+    """Intersection over union, perhaps less a penalty that has a gradient even where the boxes are apart.
+
+    "hull" is the share of the box around both that neither covers. "distance" is that between the centres over that
+    box's diagonal, squared. "shape" adds to that a measure of how unlike their proportions are.
+    """
     pairs = list(zip(corners(first), corners(second), strict=True))
     width, height = (ops.relu(ops.minimum(*pairs[axis + 2]) - ops.maximum(*pairs[axis])) for axis in (0, 1))
     union = area(first) + area(second) - width * height
-    if not generalized:
-        return width * height / union
+    share = width * height / (union + eps if eps else union)
+    if penalty is None:
+        return share
     across, down = (ops.maximum(*pairs[axis + 2]) - ops.minimum(*pairs[axis]) for axis in (0, 1))
-    return width * height / union - (across * down - union) / (across * down)
+    if penalty == "hull":
+        return share - (across * down - union) / (across * down + eps)
+    (x1, y1, w1, h1), (x2, y2, w2, h2) = (corners(converted(each, "xyxy", "cxcywh")) for each in (first, second))
+    near = share - ((x1 - x2) ** 2 + (y1 - y2) ** 2) / (across**2 + down**2 + eps)
+    if penalty == "distance":
+        return near
+    unlike = 4 / math.pi**2 * (ops.atan(w1 / h1) - ops.atan(w2 / h2)) ** 2
+    return near - ops.detach(unlike / (1 - share + unlike + eps)) * unlike
+
+
+def encoded(boxes: TensorT, anchors: BaseTensor, weights: Sequence[float]) -> TensorT:
+    """What a detector learns for each anchor: the shift of the centre in sizes, and the logarithms of the stretch."""
+    (x, y, w, h), (ax, ay, aw, ah) = (corners(converted(each, "xyxy", "cxcywh")) for each in (boxes, anchors))
+    changes = ((x - ax) / aw, (y - ay) / ah, ops.log(w / aw), ops.log(h / ah))
+    return ops.stack([weight * change for weight, change in zip(weights, changes, strict=True)], axis=-1)
+
+
+def decoded(codes: TensorT, anchors: BaseTensor, weights: Sequence[float], most_stretch: float) -> TensorT:
+    """The inverse of `encoded`, with a limit on the logarithms."""
+    dx, dy, dw, dh = (code / weight for code, weight in zip(corners(codes), weights, strict=True))
+    x, y, w, h = corners(converted(anchors, "xyxy", "cxcywh"))
+    wide, tall = (ops.exp(ops.clip(change, max=most_stretch)) * side / 2 for change, side in ((dw, w), (dh, h)))
+    x, y = dx * w + x, dy * h + y
+    return ops.stack([x - wide, y - tall, x + wide, y + tall], axis=-1)
+
+
+def matched(overlaps: TensorT, low: float, high: float, *, keep_best: bool) -> TensorT:
+    """For each column, the row that overlaps it most; -1 if by less than `low`, and -2 if by less than `high`.
+
+    With `keep_best`, the columns that overlap some row most keep their match however poor it is.
+    """
+    rows, most = ops.argmax(overlaps, axis=0), ops.max(overlaps, axis=0)
+    good = ops.greater_equal(most, high)
+    if keep_best:
+        good = ops.logical_or(good, ops.any(ops.equal(overlaps, ops.max(overlaps, axis=1, keepdims=True)), axis=0))
+    return ops.where(good, rows, ops.where(ops.less(most, low), -1, ops.full_like(rows, -2)))
 
 
 def suppress(
@@ -83,46 +128,52 @@ def suppress(
         raise ShapeError(f"Scores of shape {ops.shape(scores)} need boxes of shape (count, 4), not {ops.shape(boxes)}.")
     groups = ops.zeros_like(scores) if groups is None else groups
     with resident(boxes, scores, groups) as (xp, values, merits, group):
-        kept = _survivors(xp, values, xp.argsort(-merits, kind="stable"), group, threshold, most)
-    return ops.placed(np.array(kept, np.int64), ops.device(boxes), boxes._result)
+        order = xp.argsort(-merits, kind="stable")
+        values, group, kept = values[order].astype(dtypes.working(values.dtype)), group[order], []
+        for name in xp.unique(group):
+            ranks = xp.flatnonzero(group == name)
+            kept += ranks[_survivors(xp, values[ranks].T.copy(), threshold, most)].tolist()
+        best = order[xp.asarray(sorted(kept)[: min(most, len(kept))], np.int64)].tolist()
+    return ops.placed(np.array(best, np.int64), ops.device(boxes), boxes._result)
 
 
-def _survivors(xp: Any, values: Any, order: Any, group: Any, threshold: float, most: float) -> list[int]:
-    areas = (values[:, 2:] - values[:, :2]).prod(1)
-    kept: list[int] = []
-    while order.size and len(kept) < most:
-        best, order = int(order[0]), order[1:]
-        kept.append(best)
-        sides = xp.minimum(values[order, 2:], values[best, 2:]) - xp.maximum(values[order, :2], values[best, :2])
-        shared = sides.clip(0).prod(1)
-        with np.errstate(invalid="ignore"):  # empty boxes overlap nothing
-            too_close = shared / (areas[order] + areas[best] - shared) > threshold
-        order = order[~(too_close & (group[order] == group[best]))]
-    return kept
+def _survivors(xp: Any, sides: Any, threshold: float, most: float) -> Any:
+    """Of (4, count) boxes, best first. A block of the best is held against all that are left at once."""
+    left, kept = xp.arange(sides.shape[1]), list[int]()
+    while left.size and len(kept) < most:
+        rest = sides[:, left]
+        best, areas = rest[:, :_BLOCK, None], (rest[2] - rest[0]) * (rest[3] - rest[1])
+        width, height = (xp.minimum(best[n + 2], rest[n + 2]) - xp.maximum(best[n], rest[n]) for n in (0, 1))
+        shared = width.clip(0) * height.clip(0)
+        with np.errstate(invalid="ignore", divide="ignore"):  # empty boxes overlap nothing
+            too_close = shared / (areas[:_BLOCK, None] + areas - shared) > threshold
+        gone = xp.zeros(left.size, bool)
+        for rank, place in enumerate(left[:_BLOCK].tolist()):
+            if not gone[rank]:
+                kept.append(place)
+                gone |= too_close[rank]
+        left = left[_BLOCK:][~gone[_BLOCK:]]
+    return xp.asarray(kept, np.int64)
 
 
-def _bin_weights(start: float, extent: float, bins: int, samples: int | None, length: int) -> np.ndarray:
-    """(bins, length): how much each pixel of an axis counts in the mean of each bin's evenly spaced samples."""
-    samples = samples or max(math.ceil(extent / bins), 0)
-    places = start + (np.arange(bins)[:, None] + (np.arange(samples) + 0.5) / samples) * extent / bins
-    shares = (1 - abs(places.clip(0, length - 1)[..., None] - np.arange(length))).clip(0)
-    inside = (places >= -1) & (places <= length)
-    return (shares * inside[..., None]).sum(1) / max(samples, 1)
+def numbered(boxes: Sequence[TensorT]) -> TensorT:
+    """The boxes of each image in a batch as (count, 5) regions, whose first column is the image's place."""
+    return ops.concat([ops.pad(each, ((0, 0), (1, 0)), value=place) for place, each in enumerate(boxes)])
+
+
+def scaled_regions(regions: TensorT, scale: float, shift: float = 0.0) -> TensorT:
+    if ops.ndim(regions) != 2 or ops.shape(regions)[1] != 5:
+        raise ShapeError(f"Regions are (count, 5): an image's place, and a box. Got {ops.shape(regions)}.")
+    places, sides = ops.split(ops.widened(regions), (1, 4), 1)
+    return ops.concat([places, ops.add(ops.multiply(sides, scale), shift)], axis=1)
 
 
 def align(
-    image: BaseTensor, boxes: BaseTensor, size: tuple[int, int], *, samples: int | None = None, least_side: float = 0.0
-) -> Any:
-    """Resample each box of a (channels, height, width) image to `size`: (count, channels, *size).
+    images: TensorT, regions: BaseTensor, size: tuple[int, int], scale: float, samples: int, *, centred: bool
+) -> TensorT:
+    """Resample each region to `size` (He et al., 2017), with `samples` squared in each bin if that is positive.
 
-    Pixels lie at whole coordinates. Each output is the mean of `samples` squared bilinear samples, by default about one
-    for each pixel. The boxes get no gradient.
+    `scale` takes the boxes to the images' pixels. Pixels lie at whole coordinates, or if `centred` halfway between.
     """
-    if ops.ndim(image) != 3 or ops.shape(boxes)[1:] != (4,):
-        raise ShapeError(f"Boxes (count, 4) are cut from one image, not {ops.shape(boxes)} from {ops.shape(image)}.")
-    values, weights = peek(boxes), []
-    for axis, bins, length in zip((1, 0), size, ops.shape(image)[1:], strict=True):
-        spans = zip(values[:, axis], np.maximum(values[:, axis + 2] - values[:, axis], least_side), strict=True)
-        each = np.array([_bin_weights(*span, bins, samples, length) for span in spans]).reshape(-1, bins, length)
-        weights.append(ops.astype(ops.placed(each, ops.device(image), image._result), ops.dtype(image)))
-    return einsum("kciw,kjw->kcij", einsum("kih,chw->kciw", weights[0], image), weights[1])
+    bins = Bins(size, 0.0 if centred else 1.0, samples if samples > 0 else None)
+    return region_means(images, scaled_regions(regions, scale, -0.5 if centred else 0.0), bins)

@@ -96,6 +96,8 @@ def interpolate(
     )  # fmt: skip
     if ops.dtype(input) != dtypes.uint8 or rank != 2:
         return resize(input, size, scales=scales)
+    if scales is None and not align_corners:
+        return resampling.resize_bytes(input, size, method, antialias=antialias, cubic_a=resize.keywords["cubic_a"])
     # As in image libraries, bytes are resized along the width first, and are bytes again before the next pass.
     down, across = (None, None) if scales is None else ((scales[0], 1.0), (1.0, scales[1]))
     for step, stretch in (((space[0], size[1]), across), (size, down)):

@@ -3,55 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from pangrad import nn, ops
 from pangrad.core.tensor import BaseTensor
-from pangrad.vision.models.base import Network
+from pangrad.vision.models.base import Network, rounded_channels
+from pangrad.vision.models.layers import Conv2dNormActivation
 from pangrad.vision.models.resnet import Norm
 
 # For each stage: the expansion, the output channels, the number of blocks, and the first one's stride.
 _STAGES = ((1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3, 1), (6, 160, 3, 2), (6, 320, 1, 1))
 
 
-class Conv2dNormActivation(nn.Sequential):
-    """A convolution that keeps the size but for its stride, then a normalization and ReLU6."""
-
-    _nn: Any = nn
-
-    def __init__(self, inputs: int, outputs: int, size: int, norm: Any, stride: int = 1, groups: int = 1) -> None:
-        convolution = self._nn.Conv2d(inputs, outputs, size, stride, size // 2, groups=groups, bias=False)
-        super().__init__(convolution, norm(outputs), self._nn.ReLU6(inplace=True))
-        self.out_channels = outputs
-
-
 class InvertedResidual(Network):
     """Widens the channels, convolves each on its own, and narrows them. The input is added if its shape allows."""
-
-    _unit: Any = Conv2dNormActivation
 
     def __init__(self, inp: int, oup: int, stride: int, expand_ratio: float, norm_layer: Norm = None) -> None:
         super().__init__()
         norm, wide = norm_layer or self._nn.BatchNorm2d, round(inp * expand_ratio)
         self.stride, self.out_channels, self.use_res_connect = stride, oup, stride == 1 and inp == oup
-        widening = [] if expand_ratio == 1 else [self._unit(inp, wide, 1, norm)]
-        depthwise = self._unit(wide, wide, 3, norm, stride, groups=wide)
+        unit = partial(self._own(Conv2dNormActivation), norm_layer=norm, activation_layer=nn.ReLU6)
+        widening = [] if expand_ratio == 1 else [unit(inp, wide, 1)]
+        depthwise = unit(wide, wide, 3, stride, groups=wide)
         self.conv = self._nn.Sequential(*widening, depthwise, self._nn.Conv2d(wide, oup, 1, bias=False), norm(oup))
 
     def forward(self, x: BaseTensor) -> Any:
         return x + self.conv(x) if self.use_res_connect else self.conv(x)
 
 
-def _rounded(channels: float, multiple: int) -> int:
-    """The nearest multiple, or the next if that would lose over a tenth."""
-    nearest = max(int(channels + multiple / 2) // multiple, 1) * multiple
-    return nearest + multiple if nearest < 0.9 * channels else nearest
-
-
 class MobileNetV2(Network):
     """(batch, 3, height, width) -> (batch, num_classes). `width_mult` scales every layer's channels."""
-
-    _block: Any = InvertedResidual
 
     def __init__(
         self, num_classes: int = 1000, width_mult: float = 1.0,
@@ -59,18 +41,19 @@ class MobileNetV2(Network):
         norm_layer: Norm = None, dropout: float = 0.2,
     ) -> None:  # fmt: skip
         super().__init__()
-        layers, unit, block = self._nn, self._block._unit, block or self._block
-        norm, channels = norm_layer or layers.BatchNorm2d, _rounded(32 * width_mult, round_nearest)
-        self.last_channel = _rounded(1280 * max(width_mult, 1), round_nearest)
-        self.features = layers.Sequential(unit(3, channels, 3, norm, stride=2))
+        layers, block = self._nn, block or self._own(InvertedResidual)
+        norm, channels = norm_layer or layers.BatchNorm2d, rounded_channels(32 * width_mult, round_nearest)
+        self.last_channel = rounded_channels(1280 * max(width_mult, 1), round_nearest)
+        unit = partial(self._own(Conv2dNormActivation), norm_layer=norm, activation_layer=nn.ReLU6)
+        self.features = layers.Sequential(unit(3, channels, 3, stride=2))
         for expansion, width, count, stride in inverted_residual_setting or _STAGES:
-            outputs = _rounded(width * width_mult, round_nearest)
+            outputs = rounded_channels(width * width_mult, round_nearest)
             for place in range(count):
                 self.features.append(
                     block(channels, outputs, 1 if place else stride, expand_ratio=expansion, norm_layer=norm)
                 )
                 channels = outputs
-        self.features.append(unit(channels, self.last_channel, 1, norm))
+        self.features.append(unit(channels, self.last_channel, 1))
         self.classifier = layers.Sequential(layers.Dropout(dropout), layers.Linear(self.last_channel, num_classes))
         self._init_for_relu(linear_std=0.01)
 

@@ -5,23 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from pangrad import nn, ops
-from pangrad.core.tensor import BaseTensor
-from pangrad.vision.models.base import Network
+from pangrad import nn
+from pangrad.vision.models.base import Classifier
 
 _CONVOLUTIONS_PER_STAGE = {11: (1, 1, 2, 2, 2), 13: (2, 2, 2, 2, 2), 16: (2, 2, 3, 3, 3), 19: (2, 2, 4, 4, 4)}
 
 
-class _Stack(Network):
-    features: Any
-    avgpool: Any
-    classifier: Any
-
-    def forward(self, x: BaseTensor) -> Any:
-        return self.classifier(ops.flatten(self.avgpool(self.features(x)), 1))
-
-
-class AlexNet(_Stack):
+class AlexNet(Classifier):
     """Krizhevsky's network, in its single-device form of 2014. Images are at least 63 x 63."""
 
     def __init__(self, num_classes: int = 1000, dropout: float = 0.5) -> None:
@@ -66,7 +56,7 @@ def vgg_features(plan: Sequence[int | str], batch_norm: bool = False, *, layers:
     return features
 
 
-class VGG(_Stack):
+class VGG(Classifier):
     """Simonyan and Zisserman's classifier on top of `features`, which give 512 channels."""
 
     def __init__(self, features: Any, num_classes: int = 1000, init_weights: bool = True, dropout: float = 0.5) -> None:

@@ -35,8 +35,6 @@ class Fire(Network):
 class SqueezeNet(Network):
     """(batch, 3, height, width) -> (batch, num_classes). Version 1_1 pools earlier, and so computes less."""
 
-    _block: Any = Fire
-
     def __init__(self, version: str = "1_0", num_classes: int = 1000, dropout: float = 0.5) -> None:
         super().__init__()
         if version not in _VERSIONS:
@@ -46,7 +44,7 @@ class SqueezeNet(Network):
         for place, narrow in enumerate(_SQUEEZED):
             if place in pooled:
                 self.features.append(layers.MaxPool2d(3, 2, ceil_mode=True))
-            self.features.append(self._block(channels, narrow, 4 * narrow, 4 * narrow))
+            self.features.append(self._own(Fire)(channels, narrow, 4 * narrow, 4 * narrow))
             channels = 8 * narrow
         scores = layers.Conv2d(channels, num_classes, 1)
         self.classifier = layers.Sequential(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from pathlib import Path
-from types import SimpleNamespace
+from types import MappingProxyType, SimpleNamespace
 from typing import Any, TypeVar
 
 from pangrad import ops
@@ -115,17 +115,21 @@ class VGG(plain.VGG, _Network):
         return self._classify(self.features(x), "avgpool", "classifier")
 
 
+def _mobile_unit(
+    inputs: int, outputs: int, size: int, stride: int = 1, *, groups: int = 1, norm_layer: Any, **_activation: Any
+) -> nn.Sequential:
+    convolution = nn.Conv2D(inputs, outputs, size, stride, size // 2, groups=groups, bias_attr=False)
+    return nn.Sequential(convolution, norm_layer(outputs), nn.ReLU6())
+
+
 class _InvertedResidual(mobilenet.InvertedResidual, _Network):
-    @staticmethod
-    def _unit(inputs: int, outputs: int, size: int, norm: Any, stride: int = 1, groups: int = 1) -> Any:
-        convolution = nn.Conv2D(inputs, outputs, size, stride, size // 2, groups=groups, bias_attr=False)
-        return nn.Sequential(convolution, norm(outputs), nn.ReLU6())
+    _counterparts = MappingProxyType({mobilenet.Conv2dNormActivation: _mobile_unit})
 
 
 class MobileNetV2(mobilenet.MobileNetV2, _Network):
     """A light network of inverted residual blocks."""
 
-    _block = _InvertedResidual
+    _counterparts = _InvertedResidual._counterparts | {mobilenet.InvertedResidual: _InvertedResidual}
 
     def __init__(self, scale: float = 1.0, num_classes: int = 1000, with_pool: bool = True) -> None:
         super().__init__(max(num_classes, 1), scale)

@@ -13,7 +13,7 @@ from pangrad.dialects.paddle._arguments import Window, integers
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.dialects.paddle.nn import Layer
 from pangrad.dialects.paddle.vision._yolo import yolo_box, yolo_loss
-from pangrad.vision.boxes import align, suppress
+from pangrad.vision.boxes import align, numbered, suppress
 
 __all__ = ["RoIAlign", "nms", "roi_align", "yolo_box", "yolo_loss"]
 
@@ -57,13 +57,8 @@ def roi_align(
     counts, size = integers(boxes_num), integers(output_size)
     if len(counts) != len(x) or sum(counts) != len(boxes):
         raise ShapeError(f"roi_align can't share {len(boxes)} boxes among {len(x)} images as boxes_num={list(counts)}.")
-    shares = ops.split(boxes * spatial_scale - (0.5 if aligned else 0.0), counts)
-    samples = sampling_ratio if sampling_ratio > 0 else None
-    crops = [
-        align(image, share, (size[0], size[-1]), samples=samples, least_side=0.0 if aligned else 1.0)
-        for image, share in zip(ops.unstack(x), shares, strict=True)
-    ]
-    return ops.concat(crops)
+    regions = numbered(ops.split(boxes, counts))
+    return align(x, regions, (size[0], size[-1]), spatial_scale, sampling_ratio, centred=aligned)
 
 
 class RoIAlign(Layer):

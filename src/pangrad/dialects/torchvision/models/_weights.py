@@ -1,4 +1,4 @@
-"""Published weights, and how images are prepared for them."""
+"""The enumerations of published weights."""
 
 from __future__ import annotations
 
@@ -6,41 +6,26 @@ import enum
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Self
+from typing import Any, Self
 
-from pangrad.dialects.torch import nn
+from pangrad.dialects.kit import hints
+from pangrad.dialects.torch import hub, nn
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.dialects.torchvision._pictures import AnyPicture
-from pangrad.dialects.torchvision.transforms import InterpolationMode, functional
-from pangrad.vision.models import catalog
+from pangrad.dialects.torchvision.transforms._presets import ImageClassification, ObjectDetection, SemanticSegmentation
+from pangrad.vision.models import published as files
 
-
-class ImageClassification(nn.Module):
-    """What was done to images when the weights were evaluated: resize, crop the centre, and normalize."""
-
-    def __init__(self, *, resize_size: int, crop_size: int = 224, antialias: bool | None = True) -> None:
-        super().__init__()
-        self.crop_size, self.resize_size = [crop_size], [resize_size]
-        self.mean, self.std = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
-        self.interpolation, self.antialias = InterpolationMode.BILINEAR, antialias
-
-    def forward(self, img: AnyPicture) -> Tensor:
-        img = functional.resize(img, self.resize_size, self.interpolation, antialias=self.antialias)
-        img = functional.center_crop(img, self.crop_size)
-        img = img if isinstance(img, Tensor) else functional.pil_to_tensor(img)
-        return functional.normalize(functional.convert_image_dtype(img), self.mean, self.std)
-
-    def __repr__(self) -> str:
-        shown = ("crop_size", "resize_size", "mean", "std", "interpolation")
-        return "\n".join(["ImageClassification(", *(f"    {name}={getattr(self, name)}" for name in shown), ")"])
+_PRESETS: dict[str | None, Callable[..., nn.Module]] = {
+    "voc": SemanticSegmentation, "coco": ObjectDetection, "person": ObjectDetection,
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Weights:
-    """Where a file of weights is, and what makes the transform that prepares images for them."""
+    """Where a file of weights is, what makes the transform that prepares images for them, and facts about them."""
 
     url: str
-    transforms: Callable[..., ImageClassification] = field(compare=False)  # so that a pickled member is found again
+    transforms: Callable[..., nn.Module] = field(compare=False)  # so that a pickled member is found again
+    meta: dict[str, Any] = field(default_factory=dict, compare=False)
 
 
 class WeightsEnum(enum.Enum):
@@ -51,12 +36,22 @@ class WeightsEnum(enum.Enum):
         return str(self.value.url)
 
     @property
-    def transforms(self) -> Callable[..., ImageClassification]:
+    def transforms(self) -> Callable[..., nn.Module]:
         return self.value.transforms
 
     @property
-    def meta(self) -> dict[str, list[str]]:
-        return {"categories": catalog.imagenet_classes()}
+    def meta(self) -> dict[str, Any]:
+        return self.value.meta
+
+    @hints("check_hash")  # the file's checksum is always checked
+    def get_state_dict(self, progress: bool = True, check_hash: bool = True, **kwargs: Any) -> dict[str, Tensor]:
+        """The weights, which are downloaded once. `kwargs` are for `torch.hub.load_state_dict_from_url`."""
+        return hub.load_state_dict_from_url(self.url, progress=progress, check_hash=True, **kwargs)
+
+    @classmethod
+    def _first(cls) -> Self:
+        """Those that `pretrained=True` means."""
+        return next((member for member in cls if member.name.endswith("_V1")), cls["DEFAULT"])
 
     @classmethod
     def verify(cls, weights: Self | str | None) -> Self | None:
@@ -71,6 +66,9 @@ class WeightsEnum(enum.Enum):
         return str(self)
 
 
-def published(model: str, name: str, resize_size: int = 256) -> Weights:
-    url = catalog.DOWNLOADS + catalog.published_files(model)[name]
-    return Weights(url, partial(ImageClassification, resize_size=resize_size))
+def published(model: str, name: str) -> Weights:
+    weights = files.weights_of(model)[name]
+    meta = {**weights.facts, "categories": weights.classes and files.class_names(weights.classes)}
+    meta["min_size"] = tuple(meta.get("min_size", (1, 1)))
+    preset = _PRESETS.get(weights.classes, ImageClassification)
+    return Weights(files.DOWNLOADS + weights.file, partial(preset, **weights.preparation), meta)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pangrad.dialects.kit import publish
-from pangrad.dialects.torch import nn
+from pangrad.dialects.torchvision._ported import Ported
 from pangrad.dialects.torchvision.models._api import builder
 from pangrad.dialects.torchvision.models._weights import WeightsEnum, published
 from pangrad.vision.models import plain
@@ -13,10 +13,8 @@ __all__ = [
 ]  # fmt: skip
 
 
-class AlexNet(plain.AlexNet, nn.Module):
+class AlexNet(plain.AlexNet, Ported):
     """Five convolutions and three linear layers."""
-
-    _nn = nn
 
 
 class AlexNet_Weights(WeightsEnum):
@@ -26,6 +24,6 @@ class AlexNet_Weights(WeightsEnum):
     DEFAULT = IMAGENET1K_V1
 
 
-alexnet = builder("alexnet", AlexNet_Weights, [AlexNet], "AlexNet, in its form for one device.")
+alexnet = builder("alexnet", AlexNet_Weights, "AlexNet, in its form for one device.")
 
 publish("torchvision.models.alexnet", AlexNet)

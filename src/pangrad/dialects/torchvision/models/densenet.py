@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from pangrad.dialects.kit import hints, publish
 from pangrad.dialects.torch import nn
+from pangrad.dialects.torchvision._ported import Ported
 from pangrad.dialects.torchvision.models._api import builder
 from pangrad.dialects.torchvision.models._weights import WeightsEnum, published
 from pangrad.vision.models import densenet
@@ -16,8 +17,8 @@ __all__ = [
 ]  # fmt: skip
 
 
-class _DenseLayer(densenet._DenseLayer, nn.Module):
-    _nn = nn
+class _DenseLayer(densenet._DenseLayer, Ported):
+    pass
 
 
 class _DenseBlock(densenet._DenseBlock, nn.ModuleDict):
@@ -28,10 +29,9 @@ class _Transition(densenet._Transition, nn.Sequential):
     pass
 
 
-class DenseNet(densenet.DenseNet, nn.Module):
+class DenseNet(densenet.DenseNet, Ported):
     """Blocks in which each layer reads all before it, and adds `growth_rate` channels."""
 
-    _nn = nn
     _parts = (_DenseLayer, _DenseBlock, _Transition)
 
     @hints("memory_efficient")  # it trades time for memory
@@ -70,9 +70,9 @@ class DenseNet201_Weights(WeightsEnum):
     DEFAULT = IMAGENET1K_V1
 
 
-densenet121 = builder("densenet121", DenseNet121_Weights, [DenseNet], "A DenseNet of 121 layers.")
-densenet161 = builder("densenet161", DenseNet161_Weights, [DenseNet], "A DenseNet of 161 layers.")
-densenet169 = builder("densenet169", DenseNet169_Weights, [DenseNet], "A DenseNet of 169 layers.")
-densenet201 = builder("densenet201", DenseNet201_Weights, [DenseNet], "A DenseNet of 201 layers.")
+densenet121 = builder("densenet121", DenseNet121_Weights, "A DenseNet of 121 layers.")
+densenet161 = builder("densenet161", DenseNet161_Weights, "A DenseNet of 161 layers.")
+densenet169 = builder("densenet169", DenseNet169_Weights, "A DenseNet of 169 layers.")
+densenet201 = builder("densenet201", DenseNet201_Weights, "A DenseNet of 201 layers.")
 
 publish("torchvision.models.densenet", _DenseLayer, _DenseBlock, _Transition, DenseNet)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from pangrad.core.tensor import TensorT
 from pangrad.dialects.kit import public, publish
 from pangrad.dialects.torch import nn
+from pangrad.dialects.torchvision._ported import Ported
 from pangrad.dialects.torchvision.models._api import builder
 from pangrad.dialects.torchvision.models._weights import WeightsEnum, published
 from pangrad.vision.models import resnet
@@ -18,22 +19,16 @@ __all__ = [
 ]  # fmt: skip
 
 
-class BasicBlock(resnet.BasicBlock, nn.Module):
+class BasicBlock(resnet.BasicBlock, Ported):
     """Two 3x3 convolutions, whose result is added to the input."""
 
-    _nn = nn
 
-
-class Bottleneck(resnet.Bottleneck, nn.Module):
+class Bottleneck(resnet.Bottleneck, Ported):
     """A 3x3 convolution between two 1x1 ones, whose result is added to the input."""
 
-    _nn = nn
 
-
-class ResNet(resnet.ResNet, nn.Module):
+class ResNet(resnet.ResNet, Ported):
     """Four stages, each of as many of `block` as `layers` says."""
-
-    _nn = nn
 
     def _forward_impl(self, x: TensorT) -> TensorT:
         return resnet.ResNet.forward(self, x)
@@ -72,7 +67,7 @@ class ResNet50_Weights(WeightsEnum):
     """The published weights of `resnet50`."""
 
     IMAGENET1K_V1 = published("resnet50", "IMAGENET1K_V1")
-    IMAGENET1K_V2 = published("resnet50", "IMAGENET1K_V2", resize_size=232)
+    IMAGENET1K_V2 = published("resnet50", "IMAGENET1K_V2")
     DEFAULT = IMAGENET1K_V2
 
 
@@ -80,7 +75,7 @@ class ResNet101_Weights(WeightsEnum):
     """The published weights of `resnet101`."""
 
     IMAGENET1K_V1 = published("resnet101", "IMAGENET1K_V1")
-    IMAGENET1K_V2 = published("resnet101", "IMAGENET1K_V2", resize_size=232)
+    IMAGENET1K_V2 = published("resnet101", "IMAGENET1K_V2")
     DEFAULT = IMAGENET1K_V2
 
 
@@ -88,7 +83,7 @@ class ResNet152_Weights(WeightsEnum):
     """The published weights of `resnet152`."""
 
     IMAGENET1K_V1 = published("resnet152", "IMAGENET1K_V1")
-    IMAGENET1K_V2 = published("resnet152", "IMAGENET1K_V2", resize_size=232)
+    IMAGENET1K_V2 = published("resnet152", "IMAGENET1K_V2")
     DEFAULT = IMAGENET1K_V2
 
 
@@ -96,7 +91,7 @@ class ResNeXt50_32X4D_Weights(WeightsEnum):
     """The published weights of `resnext50_32x4d`."""
 
     IMAGENET1K_V1 = published("resnext50_32x4d", "IMAGENET1K_V1")
-    IMAGENET1K_V2 = published("resnext50_32x4d", "IMAGENET1K_V2", resize_size=232)
+    IMAGENET1K_V2 = published("resnext50_32x4d", "IMAGENET1K_V2")
     DEFAULT = IMAGENET1K_V2
 
 
@@ -104,14 +99,14 @@ class ResNeXt101_32X8D_Weights(WeightsEnum):
     """The published weights of `resnext101_32x8d`."""
 
     IMAGENET1K_V1 = published("resnext101_32x8d", "IMAGENET1K_V1")
-    IMAGENET1K_V2 = published("resnext101_32x8d", "IMAGENET1K_V2", resize_size=232)
+    IMAGENET1K_V2 = published("resnext101_32x8d", "IMAGENET1K_V2")
     DEFAULT = IMAGENET1K_V2
 
 
 class ResNeXt101_64X4D_Weights(WeightsEnum):
     """The published weights of `resnext101_64x4d`."""
 
-    IMAGENET1K_V1 = published("resnext101_64x4d", "IMAGENET1K_V1", resize_size=232)
+    IMAGENET1K_V1 = published("resnext101_64x4d", "IMAGENET1K_V1")
     DEFAULT = IMAGENET1K_V1
 
 
@@ -119,7 +114,7 @@ class Wide_ResNet50_2_Weights(WeightsEnum):
     """The published weights of `wide_resnet50_2`."""
 
     IMAGENET1K_V1 = published("wide_resnet50_2", "IMAGENET1K_V1")
-    IMAGENET1K_V2 = published("wide_resnet50_2", "IMAGENET1K_V2", resize_size=232)
+    IMAGENET1K_V2 = published("wide_resnet50_2", "IMAGENET1K_V2")
     DEFAULT = IMAGENET1K_V2
 
 
@@ -127,30 +122,29 @@ class Wide_ResNet101_2_Weights(WeightsEnum):
     """The published weights of `wide_resnet101_2`."""
 
     IMAGENET1K_V1 = published("wide_resnet101_2", "IMAGENET1K_V1")
-    IMAGENET1K_V2 = published("wide_resnet101_2", "IMAGENET1K_V2", resize_size=232)
+    IMAGENET1K_V2 = published("wide_resnet101_2", "IMAGENET1K_V2")
     DEFAULT = IMAGENET1K_V2
 
 
-_CLASSES = [ResNet, BasicBlock, Bottleneck]
-resnet18 = builder("resnet18", ResNet18_Weights, _CLASSES, "A ResNet of 18 layers.")
-resnet34 = builder("resnet34", ResNet34_Weights, _CLASSES, "A ResNet of 34 layers.")
-resnet50 = builder("resnet50", ResNet50_Weights, _CLASSES, "A ResNet of 50 layers.")
-resnet101 = builder("resnet101", ResNet101_Weights, _CLASSES, "A ResNet of 101 layers.")
-resnet152 = builder("resnet152", ResNet152_Weights, _CLASSES, "A ResNet of 152 layers.")
+resnet18 = builder("resnet18", ResNet18_Weights, "A ResNet of 18 layers.")
+resnet34 = builder("resnet34", ResNet34_Weights, "A ResNet of 34 layers.")
+resnet50 = builder("resnet50", ResNet50_Weights, "A ResNet of 50 layers.")
+resnet101 = builder("resnet101", ResNet101_Weights, "A ResNet of 101 layers.")
+resnet152 = builder("resnet152", ResNet152_Weights, "A ResNet of 152 layers.")
 resnext50_32x4d = builder(
-    "resnext50_32x4d", ResNeXt50_32X4D_Weights, _CLASSES, "A ResNeXt of 50 layers, with 32 groups of 4 channels."
+    "resnext50_32x4d", ResNeXt50_32X4D_Weights, "A ResNeXt of 50 layers, with 32 groups of 4 channels."
 )
 resnext101_32x8d = builder(
-    "resnext101_32x8d", ResNeXt101_32X8D_Weights, _CLASSES, "A ResNeXt of 101 layers, with 32 groups of 8 channels."
+    "resnext101_32x8d", ResNeXt101_32X8D_Weights, "A ResNeXt of 101 layers, with 32 groups of 8 channels."
 )
 resnext101_64x4d = builder(
-    "resnext101_64x4d", ResNeXt101_64X4D_Weights, _CLASSES, "A ResNeXt of 101 layers, with 64 groups of 4 channels."
+    "resnext101_64x4d", ResNeXt101_64X4D_Weights, "A ResNeXt of 101 layers, with 64 groups of 4 channels."
 )
 wide_resnet50_2 = builder(
-    "wide_resnet50_2", Wide_ResNet50_2_Weights, _CLASSES, "A ResNet of 50 layers, with bottlenecks twice as wide."
+    "wide_resnet50_2", Wide_ResNet50_2_Weights, "A ResNet of 50 layers, with bottlenecks twice as wide."
 )
 wide_resnet101_2 = builder(
-    "wide_resnet101_2", Wide_ResNet101_2_Weights, _CLASSES, "A ResNet of 101 layers, with bottlenecks twice as wide."
+    "wide_resnet101_2", Wide_ResNet101_2_Weights, "A ResNet of 101 layers, with bottlenecks twice as wide."
 )
 
 publish("torchvision.models.resnet", BasicBlock, Bottleneck, ResNet, conv3x3, conv1x1)

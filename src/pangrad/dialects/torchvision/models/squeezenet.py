@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pangrad.dialects.kit import publish
-from pangrad.dialects.torch import nn
+from pangrad.dialects.torchvision._ported import Ported
 from pangrad.dialects.torchvision.models._api import builder
 from pangrad.dialects.torchvision.models._weights import WeightsEnum, published
 from pangrad.vision.models import squeezenet
@@ -13,17 +13,12 @@ __all__ = [
 ]  # fmt: skip
 
 
-class Fire(squeezenet.Fire, nn.Module):
+class Fire(squeezenet.Fire, Ported):
     """A narrow 1x1 convolution, and then a 1x1 and a 3x3 one side by side."""
 
-    _nn = nn
 
-
-class SqueezeNet(squeezenet.SqueezeNet, nn.Module):
+class SqueezeNet(squeezenet.SqueezeNet, Ported):
     """A small classifier with no linear layer, in `version` "1_0" or "1_1"."""
-
-    _nn = nn
-    _block = Fire
 
 
 class SqueezeNet1_0_Weights(WeightsEnum):
@@ -40,9 +35,7 @@ class SqueezeNet1_1_Weights(WeightsEnum):
     DEFAULT = IMAGENET1K_V1
 
 
-squeezenet1_0 = builder("squeezenet1_0", SqueezeNet1_0_Weights, [SqueezeNet], "The first SqueezeNet.")
-squeezenet1_1 = builder(
-    "squeezenet1_1", SqueezeNet1_1_Weights, [SqueezeNet], "The second SqueezeNet, which is cheaper."
-)
+squeezenet1_0 = builder("squeezenet1_0", SqueezeNet1_0_Weights, "The first SqueezeNet.")
+squeezenet1_1 = builder("squeezenet1_1", SqueezeNet1_1_Weights, "The second SqueezeNet, which is cheaper.")
 
 publish("torchvision.models.squeezenet", Fire, SqueezeNet)

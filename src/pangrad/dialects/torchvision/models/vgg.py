@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from pangrad.dialects.kit import public, publish
 from pangrad.dialects.torch import nn
+from pangrad.dialects.torchvision._ported import Ported
 from pangrad.dialects.torchvision.models._api import builder
 from pangrad.dialects.torchvision.models._weights import WeightsEnum, published
 from pangrad.vision.models import plain
@@ -17,10 +18,8 @@ __all__ = [
 ]  # fmt: skip
 
 
-class VGG(plain.VGG, nn.Module):
+class VGG(plain.VGG, Ported):
     """The convolutions in `features`, and then three linear layers."""
-
-    _nn = nn
 
 
 @public
@@ -47,6 +46,7 @@ class VGG16_Weights(WeightsEnum):
     """The published weights of `vgg16`."""
 
     IMAGENET1K_V1 = published("vgg16", "IMAGENET1K_V1")
+    IMAGENET1K_FEATURES = published("vgg16", "IMAGENET1K_FEATURES")
     DEFAULT = IMAGENET1K_V1
 
 
@@ -86,13 +86,13 @@ class VGG19_BN_Weights(WeightsEnum):
 
 
 cfgs = {letter: plain.vgg_plan(depth) for letter, depth in {"A": 11, "B": 13, "D": 16, "E": 19}.items()}
-vgg11 = builder("vgg11", VGG11_Weights, [VGG], "A VGG of 11 layers.")
-vgg13 = builder("vgg13", VGG13_Weights, [VGG], "A VGG of 13 layers.")
-vgg16 = builder("vgg16", VGG16_Weights, [VGG], "A VGG of 16 layers.")
-vgg19 = builder("vgg19", VGG19_Weights, [VGG], "A VGG of 19 layers.")
-vgg11_bn = builder("vgg11_bn", VGG11_BN_Weights, [VGG], "A VGG of 11 layers, with batch normalization.")
-vgg13_bn = builder("vgg13_bn", VGG13_BN_Weights, [VGG], "A VGG of 13 layers, with batch normalization.")
-vgg16_bn = builder("vgg16_bn", VGG16_BN_Weights, [VGG], "A VGG of 16 layers, with batch normalization.")
-vgg19_bn = builder("vgg19_bn", VGG19_BN_Weights, [VGG], "A VGG of 19 layers, with batch normalization.")
+vgg11 = builder("vgg11", VGG11_Weights, "A VGG of 11 layers.")
+vgg13 = builder("vgg13", VGG13_Weights, "A VGG of 13 layers.")
+vgg16 = builder("vgg16", VGG16_Weights, "A VGG of 16 layers.")
+vgg19 = builder("vgg19", VGG19_Weights, "A VGG of 19 layers.")
+vgg11_bn = builder("vgg11_bn", VGG11_BN_Weights, "A VGG of 11 layers, with batch normalization.")
+vgg13_bn = builder("vgg13_bn", VGG13_BN_Weights, "A VGG of 13 layers, with batch normalization.")
+vgg16_bn = builder("vgg16_bn", VGG16_BN_Weights, "A VGG of 16 layers, with batch normalization.")
+vgg19_bn = builder("vgg19_bn", VGG19_BN_Weights, "A VGG of 19 layers, with batch normalization.")
 
 publish("torchvision.models.vgg", VGG, make_layers)
