@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,13 @@ def clipped(boxes: TensorT, height: int, width: int) -> TensorT:
     """The parts that lie inside an image."""
     limits = (width, height, width, height)
     return ops.stack([ops.clip(side, 0, limit) for side, limit in zip(corners(boxes), limits, strict=True)], axis=-1)
+
+
+def moved(boxes: TensorT, move: Callable[[Any, Any], tuple[Any, Any]]) -> TensorT:
+    """The boxes around where `move`, a function of x and y, takes the four corners of each."""
+    left, top, right, bottom = corners(boxes)
+    xs, ys = move(ops.stack([left, right, right, left]), ops.stack([top, top, bottom, bottom]))
+    return ops.stack([ops.min(xs, axis=0), ops.min(ys, axis=0), ops.max(xs, axis=0), ops.max(ys, axis=0)], axis=-1)
 
 
 def around(masks: TensorT) -> TensorT:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from typing import Any, ClassVar, Self, TypeVar
@@ -10,13 +11,16 @@ import PIL.Image
 
 from pangrad import ops
 from pangrad.core import trees
+from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import torch
 from pangrad.dialects.kit import hints, public, publish
 from pangrad.dialects.torch._dispatching import PLAIN_CLASSES, Function, Overrides, disabled_handler, without_subclasses
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torchvision._pictures import pixels_of
 
-__all__ = ["TVTensor", "Image", "Video", "Mask", "set_return_type", "wrap"]
+__all__ = [
+    "TVTensor", "Image", "Video", "Mask", "BoundingBoxes", "BoundingBoxFormat", "KeyPoints", "set_return_type", "wrap",
+]  # fmt: skip
 
 Marked = TypeVar("Marked", bound="TVTensor")
 
@@ -72,14 +76,86 @@ class Mask(TVTensor):
     """Labels of pixels. It moves with the image, by nearest neighbour, and keeps its values."""
 
 
+class BoundingBoxFormat(enum.Enum):
+    """Two corners, a corner and a size, or the centre and a size. The other three, of rotated boxes, are refused."""
+
+    XYXY = "XYXY"
+    XYWH = "XYWH"
+    CXCYWH = "CXCYWH"
+    XYWHR = "XYWHR"
+    CXCYWHR = "CXCYWHR"
+    XYXYXYXY = "XYXYXYXY"
+
+
+def upright_format(format: BoundingBoxFormat | str) -> BoundingBoxFormat:
+    known = BoundingBoxFormat[format.upper()] if isinstance(format, str) else format
+    if known.value not in ("XYXY", "XYWH", "CXCYWH"):
+        raise UnsupportedError(f"pangrad has no rotated boxes, so it can't take the format {known.value}.")
+    return known
+
+
+class Positions(TVTensor):
+    """Places in an image of `canvas_size`, (height, width). They move with it, and its colours don't concern them."""
+
+    canvas_size: tuple[int, int]
+    _described_by: ClassVar[tuple[str, ...]] = ("canvas_size",)
+
+    def __new__(
+        cls, data: Any, *, dtype: torch.dtype | None = None, device: Any = None, requires_grad: bool | None = None,
+        **_description: Any,
+    ) -> Self:  # fmt: skip
+        rows = torch.atleast_2d(torch.as_tensor(data, dtype, device))
+        return super().__new__(cls, rows, requires_grad=requires_grad)
+
+    def __repr__(self) -> str:
+        details = "".join(f", {name}={getattr(self, name)}" for name in self._described_by)
+        return f"{super().__repr__()[:-1]}{details})"
+
+
+class BoundingBoxes(Positions):
+    """(count, 4) boxes in a `format`. Transforms keep them inside the image unless `clamping_mode` is None."""
+
+    _described_by = ("format", "canvas_size", "clamping_mode")
+
+    @hints("data", "dtype", "device", "requires_grad")  # `__new__` has read them
+    def __init__(
+        self, data: Any, *, format: BoundingBoxFormat | str, canvas_size: tuple[int, int],
+        clamping_mode: str | None = "soft", dtype: torch.dtype | None = None, device: Any = None,
+        requires_grad: bool | None = None,
+    ) -> None:  # fmt: skip
+        if ops.ndim(self) != 2:
+            raise ValueError(f"Expected a 1D or 2D tensor, got {ops.ndim(self)}D")
+        if clamping_mode not in ("soft", "hard", None):
+            raise ValueError(f"clamping_mode must be soft, hard or None, got {clamping_mode}.")
+        self.format, self.canvas_size, self.clamping_mode = upright_format(format), canvas_size, clamping_mode
+
+
+class KeyPoints(Positions):
+    """(..., 2) points, as x and y."""
+
+    @hints("data", "dtype", "device", "requires_grad")  # `__new__` has read them
+    def __init__(
+        self, data: Any, *, canvas_size: tuple[int, int], dtype: torch.dtype | None = None, device: Any = None,
+        requires_grad: bool | None = None,
+    ) -> None:  # fmt: skip
+        if ops.shape(self)[-1] != 2:
+            raise ValueError(f"Expected a tensor of shape (..., 2), not {ops.shape(self)}")
+        self.canvas_size = canvas_size
+
+
 def _as(cls: type[Marked], tensor: Tensor) -> Marked:
     return ops.as_class(ops.getitem(tensor, ...), cls)
 
 
 @public
-def wrap(wrappee: Tensor, *, like: Marked) -> Marked:
-    """The same memory, as a tensor of the class of `like`."""
-    return _as(type(like), wrappee)
+def wrap(wrappee: Tensor, *, like: Marked, **kwargs: Any) -> Marked:
+    """The same memory, as a tensor like `like`. For boxes and points, `kwargs` may give another format or size."""
+    marked = _as(type(like), wrappee)
+    for name in like._described_by if isinstance(like, Positions) else ():
+        setattr(marked, name, kwargs.get(name, getattr(like, name)))
+    if isinstance(marked, BoundingBoxes):
+        marked.format = upright_format(marked.format)
+    return marked
 
 
 def _handler(
@@ -91,7 +167,8 @@ def _handler(
     result = without_subclasses(func, args, kwargs or {})
     if not cls._results_keep_class:
         return result
-    return trees.mapped(lambda leaf: _as(cls, leaf) if type(leaf) is Tensor else leaf, result)
+    like = next(leaf for leaf in trees.leaves([args, kwargs]) if isinstance(leaf, cls))
+    return trees.mapped(lambda leaf: wrap(leaf, like=like) if type(leaf) is Tensor else leaf, result)
 
 
 @public
@@ -108,4 +185,4 @@ def set_return_type(return_type: str) -> AbstractContextManager[object]:
     return undo
 
 
-publish("torchvision.tv_tensors", TVTensor, Image, Video, Mask)
+publish("torchvision.tv_tensors", TVTensor, Image, Video, Mask, BoundingBoxFormat, BoundingBoxes, KeyPoints)

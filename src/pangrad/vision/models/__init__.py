@@ -12,8 +12,8 @@ from pangrad.vision.models import catalog
 from pangrad.vision.models.convnext import ConvNeXt
 from pangrad.vision.models.densenet import DenseNet
 from pangrad.vision.models.efficientnet import EfficientNet
-from pangrad.vision.models.inception_v1 import GoogLeNet
 from pangrad.vision.models.inception import Inception3
+from pangrad.vision.models.inception_v1 import GoogLeNet
 from pangrad.vision.models.mnasnet import MNASNet
 from pangrad.vision.models.mobilenet import MobileNetV2
 from pangrad.vision.models.mobilenet_v3 import MobileNetV3

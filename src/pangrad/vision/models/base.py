@@ -8,6 +8,7 @@ from typing import Any, ClassVar, TypeAlias, TypeVar
 from pangrad import nn, ops
 from pangrad.api.tensor import Tensor
 from pangrad.core.tensor import BaseTensor
+from pangrad.nn.convolution import _Convolution
 
 IMAGENET_MEAN, IMAGENET_STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 LayerMaker: TypeAlias = Callable[..., nn.Module]  # a layer's class, or a partial of one
@@ -66,10 +67,15 @@ class Classifier(Network):
 Filler: TypeAlias = Callable[[BaseTensor], object]
 
 
+def is_convolution(module: nn.Module) -> bool:
+    """A native one or a dialect's."""
+    return isinstance(module, _Convolution)
+
+
 def initialize(model: nn.Module, convolutions: Filler | None, linear: Filler | None = None) -> None:
     """Fill the weights of each kind of layer that has a filler, and zero their biases."""
     for module in model.modules():
-        fill = convolutions if isinstance(module, nn.Conv2d) else linear if isinstance(module, nn.Linear) else None
+        fill = convolutions if is_convolution(module) else linear if isinstance(module, nn.Linear) else None
         if fill is not None:
             fill(module.weight)
             if module.bias is not None:

@@ -13,8 +13,8 @@ from pangrad.vision.models import convnext, efficientnet, mobilenet_v3, publishe
 from pangrad.vision.models import swin_transformer as swin
 from pangrad.vision.models.base import LayerMaker, Part
 from pangrad.vision.models.densenet import DenseNet
-from pangrad.vision.models.inception_v1 import GoogLeNet
 from pangrad.vision.models.inception import Inception3
+from pangrad.vision.models.inception_v1 import GoogLeNet
 from pangrad.vision.models.layers import IntermediateLayerGetter
 from pangrad.vision.models.mnasnet import MNASNet
 from pangrad.vision.models.mobilenet import MobileNetV2

@@ -172,7 +172,7 @@ class Inception3(Network):
         self.dropout = layers.Dropout(dropout)
         self.fc = layers.Linear(2048, num_classes)
         for module in self.modules() if init_weights is not False else ():
-            if isinstance(module, nn.Conv2d | nn.Linear):
+            if isinstance(module, layers.Conv2d | layers.Linear):
                 nn.init.trunc_normal_(module.weight, std=getattr(module, "stddev", 0.1))
 
     def _drop_auxiliaries(self) -> None:

@@ -108,7 +108,7 @@ class GoogLeNet(Network):
         self.dropout = layers.Dropout(dropout)
         self.fc = layers.Linear(1024, num_classes)
         for module in self.modules() if init_weights is not False else ():
-            if isinstance(module, nn.Conv2d | nn.Linear):
+            if isinstance(module, layers.Conv2d | layers.Linear):
                 nn.init.trunc_normal_(module.weight, std=0.01)
 
     def _drop_auxiliaries(self) -> None:

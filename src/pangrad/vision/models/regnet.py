@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from pangrad import nn, ops
 from pangrad.core.tensor import BaseTensor
-from pangrad.vision.models.base import LayerMaker, Network, Part, he_normal, rounded_channels
+from pangrad.vision.models.base import LayerMaker, Network, Part, he_normal, is_convolution, rounded_channels
 from pangrad.vision.models.layers import Conv2dNormActivation, SqueezeExcitation
 
 
@@ -125,7 +125,7 @@ class RegNet(Network):
         self.avgpool = layers.AdaptiveAvgPool2d((1, 1))
         self.fc = layers.Linear(inputs, num_classes)
         for module in self.modules():
-            if isinstance(module, nn.Conv2d):  # the gates keep their random biases
+            if is_convolution(module):  # the gates keep their random biases
                 he_normal(module.weight)
         nn.init.normal_(self.fc.weight, 0, 0.01)
         nn.init.zeros_(self.fc.bias)

@@ -198,14 +198,8 @@ def rotate(
     if isinstance(image, Image.Image):
         pivot = None if center is None else pair(center)
         return image.rotate(angle, _pillow_filter(interpolation), expand, pivot, fillcolor=_pillow_fill(image, fill))
-    _, height, width = dimensions(image)
-    matrix = geometry.affine_matrix(center or (width / 2, height / 2), -angle, (0, 0), 1, (0, 0))
-    size = np.array([width, height])
-    if expand:
-        corners = (matrix @ [[0, 0, width, width], [0, height, 0, height], [1, 1, 1, 1]])[:2].round(4)
-        size = (np.ceil(corners.max(1)) - np.floor(corners.min(1))).astype(int)
-        matrix[:2, 2] += matrix[:2, :2] @ (([width, height] - size) / 2)
-    return on_planes(geometry.warp, image, matrix, (int(size[1]), int(size[0])), interpolation, fill)
+    matrix, size = geometry.rotation(dimensions(image)[1:], angle, expand, center)
+    return on_planes(geometry.warp, image, matrix, size, interpolation, fill)
 
 
 def affine(
@@ -230,6 +224,13 @@ def affine(
 def perspective(image: Any, sources: Any, targets: Any, interpolation: str = "bilinear", fill: Any = None) -> Any:
     """Move the four points `sources` to `targets`."""
     return _warp(image, geometry.perspective_matrix(sources, targets), Image.Transform.PERSPECTIVE, interpolation, fill)
+
+
+def displace(image: Any, shifts: BaseTensor, interpolation: str = "bilinear", fill: Any = None) -> Any:
+    """Read each pixel from where `shifts`, (1, height, width, 2), points, in halves of the width and the height."""
+    if ops.shape(shifts) != (1, *dimensions(image)[1:], 2):
+        raise ShapeError(f"Shifts of shape {ops.shape(shifts)} don't fit an image of size {dimensions(image)[1:]}.")
+    return _through_array(geometry.displaced, image, shifts, interpolation, fill)
 
 
 def erase(image: Any, top: int, left: int, height: int, width: int, value: Any = 0) -> Any:

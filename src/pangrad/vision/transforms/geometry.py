@@ -142,11 +142,14 @@ def gaussian_blur(x: Any, kernel: Size, sigma: Sequence[float], fixed_point: boo
 
 def warp(x: Any, matrix: np.ndarray, size: Size, interpolation: str, fill: Any) -> Any:
     """`matrix` (3 by 3) takes a place (x, y, 1) in the result to its source. The image's top left corner is (0, 0)."""
-    if interpolation not in ("nearest", "bilinear"):
-        raise UnsupportedError(f"Tensors and arrays are warped by nearest or bilinear, not {interpolation!r}.")
     ys, xs = np.mgrid[: size[0], : size[1]] + 0.5
     sources = np.stack([xs, ys, np.ones_like(xs)], axis=-1) @ matrix.T
-    places = sources[..., :2] / sources[..., 2:]
+    return _read_at(x, sources[..., :2] / sources[..., 2:], interpolation, fill)
+
+
+def _read_at(x: Any, places: np.ndarray, interpolation: str, fill: Any) -> Any:
+    if interpolation not in ("nearest", "bilinear"):
+        raise UnsupportedError(f"Tensors and arrays are warped by nearest or bilinear, not {interpolation!r}.")
     if interpolation == "nearest":  # chosen here, so that the grid's rounding can't tip a tie
         places = np.rint((places - 0.5).round(6)) + 0.5
 
@@ -173,6 +176,26 @@ def affine_matrix(
     matrix[:2, :2] = np.linalg.inv(forward)
     matrix[:2, 2] = center - matrix[:2, :2] @ np.add(center, translate)
     return matrix
+
+
+def rotation(old: Size, angle: float, expand: bool, center: Sequence[float] | None) -> tuple[np.ndarray, Size]:
+    """For `warp`: the matrix that turns an image anticlockwise, and the result's size."""
+    height, width = old
+    matrix = affine_matrix(center or (width / 2, height / 2), -angle, (0, 0), 1, (0, 0))
+    if not expand:
+        return matrix, old
+    corners = (matrix @ [[0, 0, width, width], [0, height, 0, height], [1, 1, 1, 1]])[:2].round(4)
+    size = (np.ceil(corners.max(1)) - np.floor(corners.min(1))).astype(int)
+    matrix[:2, 2] += matrix[:2, :2] @ (([width, height] - size) / 2)
+    return matrix, (int(size[1]), int(size[0]))
+
+
+def displaced(x: Any, shifts: BaseTensor, interpolation: str, fill: Any) -> Any:
+    """Read each pixel from where `shifts`, (1, height, width, 2), points, in halves of the width and the height."""
+    height, width = shape_of(x)[-2:]
+    ys, xs = np.mgrid[:height, :width] + 0.5
+    places = np.stack([xs, ys], axis=-1) + peek(shifts)[0] * (width / 2, height / 2)
+    return _read_at(x, places, interpolation, fill)
 
 
 def perspective_matrix(sources: Sequence[Sequence[float]], targets: Sequence[Sequence[float]]) -> np.ndarray:

@@ -12,6 +12,21 @@ from pangrad.dialects.torchvision.datasets._arrays import (
     FakeData,
     FashionMNIST,
 )
+from pangrad.dialects.torchvision.datasets._collections import (
+    DTD,
+    GTSRB,
+    Caltech101,
+    Caltech256,
+    Country211,
+    EuroSAT,
+    FGVCAircraft,
+    Flowers102,
+    Food101,
+    Imagenette,
+    Omniglot,
+    OxfordIIITPet,
+    StanfordCars,
+)
 from pangrad.dialects.torchvision.datasets._files import (
     LSUN,
     CelebA,
@@ -22,13 +37,16 @@ from pangrad.dialects.torchvision.datasets._files import (
     VOCDetection,
     VOCSegmentation,
 )
+from pangrad.dialects.torchvision.datasets._wrapping import wrap_dataset_for_transforms_v2
 from pangrad.dialects.torchvision.datasets.folder import DatasetFolder, ImageFolder
 from pangrad.dialects.torchvision.datasets.vision import VisionDataset
 
 __all__ = [
     "MNIST", "FashionMNIST", "KMNIST", "CIFAR10", "CIFAR100", "STL10", "SVHN", "FakeData", "DatasetFolder",
     "ImageFolder", "ImageNet", "CocoCaptions", "CocoDetection", "LSUN", "LSUNClass", "VisionDataset", "folder", "utils",
-    "vision", "EMNIST", "CelebA", "VOCDetection", "VOCSegmentation",
+    "vision", "EMNIST", "CelebA", "VOCDetection", "VOCSegmentation", "wrap_dataset_for_transforms_v2",
+    "Caltech101", "Caltech256", "Country211", "DTD", "EuroSAT", "FGVCAircraft", "Flowers102", "Food101", "GTSRB",
+    "Imagenette", "Omniglot", "OxfordIIITPet", "StanfordCars",
 ]  # fmt: skip
 
 publish("torchvision.datasets.mnist", MNIST, FashionMNIST, KMNIST, EMNIST)
@@ -40,3 +58,15 @@ publish("torchvision.datasets.coco", CocoCaptions, CocoDetection)
 publish("torchvision.datasets.lsun", LSUN, LSUNClass)
 publish("torchvision.datasets.celeba", CelebA)
 publish("torchvision.datasets.voc", VOCDetection, VOCSegmentation)
+publish("torchvision.datasets.caltech", Caltech101, Caltech256)
+publish("torchvision.datasets.country211", Country211)
+publish("torchvision.datasets.dtd", DTD)
+publish("torchvision.datasets.eurosat", EuroSAT)
+publish("torchvision.datasets.fgvc_aircraft", FGVCAircraft)
+publish("torchvision.datasets.flowers102", Flowers102)
+publish("torchvision.datasets.food101", Food101)
+publish("torchvision.datasets.gtsrb", GTSRB)
+publish("torchvision.datasets.imagenette", Imagenette)
+publish("torchvision.datasets.omniglot", Omniglot)
+publish("torchvision.datasets.oxford_iiit_pet", OxfordIIITPet)
+publish("torchvision.datasets.stanford_cars", StanfordCars)

@@ -1,9 +1,18 @@
-"""torchvision.transforms.v2, for images, videos and masks. Boxes and key points are not supported."""
+"""torchvision.transforms.v2, for images and videos, with their masks, boxes and key points."""
 
+from pangrad.dialects.kit import publish
 from pangrad.dialects.torchvision.transforms._base import publish_transforms
 from pangrad.dialects.torchvision.transforms.functional import InterpolationMode
 from pangrad.dialects.torchvision.transforms.transforms import AutoAugmentPolicy
 from pangrad.dialects.torchvision.transforms.v2 import functional
+from pangrad.dialects.torchvision.transforms.v2._annotations import (
+    ClampBoundingBoxes,
+    ClampKeyPoints,
+    ConvertBoundingBoxFormat,
+    SanitizeBoundingBoxes,
+    SanitizeKeyPoints,
+    SetClampingMode,
+)
 from pangrad.dialects.torchvision.transforms.v2._colour import (
     ColorJitter,
     GaussianBlur,
@@ -36,6 +45,22 @@ from pangrad.dialects.torchvision.transforms.v2._conversions import (
     ToPureTensor,
     ToTensor,
 )
+from pangrad.dialects.torchvision.transforms.v2._distortions import (
+    JPEG,
+    RGB,
+    GaussianNoise,
+    RandomChannelPermutation,
+    RandomPhotometricDistort,
+)
+from pangrad.dialects.torchvision.transforms.v2._framing import (
+    ElasticTransform,
+    RandomIoUCrop,
+    RandomResize,
+    RandomShortestSize,
+    RandomZoomOut,
+    ScaleJitter,
+    UniformTemporalSubsample,
+)
 from pangrad.dialects.torchvision.transforms.v2._geometry import (
     CenterCrop,
     FiveCrop,
@@ -62,6 +87,10 @@ __all__ = [
     "RandomErasing", "RandomGrayscale", "RandomHorizontalFlip", "RandomInvert", "RandomOrder", "RandomPerspective",
     "RandomPosterize", "RandomResizedCrop", "RandomRotation", "RandomSolarize", "RandomVerticalFlip", "Resize",
     "TenCrop", "ToDtype", "ToImage", "ToPILImage", "ToPureTensor", "ToTensor", "TrivialAugmentWide",
+    "ConvertBoundingBoxFormat", "ClampBoundingBoxes", "SetClampingMode", "ClampKeyPoints", "SanitizeBoundingBoxes",
+    "SanitizeKeyPoints", "RandomResize", "RandomShortestSize", "ScaleJitter", "RandomZoomOut", "RandomIoUCrop",
+    "ElasticTransform", "UniformTemporalSubsample", "RGB", "RandomChannelPermutation", "RandomPhotometricDistort",
+    "GaussianNoise", "JPEG",
 ]  # fmt: skip
 
 publish_transforms(
@@ -71,4 +100,10 @@ publish_transforms(
     RandomErasing, RandomGrayscale, RandomHorizontalFlip, RandomInvert, RandomOrder, RandomPerspective, RandomPosterize,
     RandomResizedCrop, RandomRotation, RandomSolarize, RandomVerticalFlip, Resize, TenCrop, ToDtype, ToImage,
     ToPILImage, ToPureTensor, ToTensor, TrivialAugmentWide,
+)  # fmt: skip
+publish(
+    "torchvision.transforms.v2", ConvertBoundingBoxFormat, ClampBoundingBoxes, SetClampingMode, ClampKeyPoints,
+    SanitizeBoundingBoxes, SanitizeKeyPoints, RandomResize, RandomShortestSize, ScaleJitter, RandomZoomOut,
+    RandomIoUCrop, ElasticTransform, UniformTemporalSubsample, RGB, RandomChannelPermutation, RandomPhotometricDistort,
+    GaussianNoise, JPEG,
 )  # fmt: skip

@@ -16,7 +16,14 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.dialects import torch
 from pangrad.dialects.torch._types import element_type
 from pangrad.dialects.torchvision import tv_tensors
-from pangrad.dialects.torchvision.transforms.v2._transform import Adapted, Params, Transform, rewrapped, sample_of
+from pangrad.dialects.torchvision.transforms.v2._transform import (
+    ANNOTATIONS,
+    Adapted,
+    Params,
+    Transform,
+    rewrapped,
+    sample_of,
+)
 from pangrad.vision.transforms import colour
 
 
@@ -57,11 +64,11 @@ class ToPILImage(Transform):
         self.mode = mode
 
     def transform(self, inpt: Any, params: Params) -> Any:
-        return inpt if isinstance(inpt, tv_tensors.Mask) else F.to_pil_image(inpt, self.mode)
+        return inpt if isinstance(inpt, ANNOTATIONS) else F.to_pil_image(inpt, self.mode)
 
 
 class ToPureTensor(Transform):
-    """Turns every Image, Video and Mask in a sample into a plain tensor."""
+    """Turns each of `tv_tensors` in a sample into a plain tensor."""
 
     def forward(self, *inputs: Any) -> Any:
         return trees.mapped(
@@ -84,7 +91,7 @@ class ToDtype(Transform):
 
     def _dtype_for(self, kind: type) -> torch.dtype | None:
         if not isinstance(self.dtype, dict):
-            return None if issubclass(kind, tv_tensors.Mask) else self.dtype
+            return None if issubclass(kind, ANNOTATIONS) else self.dtype
         if kind not in self.dtype and "others" not in self.dtype:
             raise ValueError(f"ToDtype has no type for {kind.__name__}. Add one, or 'others': None, to its dict.")
         return self.dtype.get(kind, self.dtype.get("others"))

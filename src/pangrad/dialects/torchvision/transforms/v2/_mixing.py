@@ -12,7 +12,13 @@ from PIL import Image
 from pangrad import ops
 from pangrad.core import dtypes, trees
 from pangrad.dialects.torchvision import tv_tensors
-from pangrad.dialects.torchvision.transforms.v2._transform import Transform, rewrapped, sample_of
+from pangrad.dialects.torchvision.transforms.v2._transform import (
+    ANNOTATIONS,
+    Transform,
+    find_labels,
+    rewrapped,
+    sample_of,
+)
 from pangrad.vision.transforms.base import draw_beta, draw_integer
 
 
@@ -22,14 +28,14 @@ class _Mixing(Transform):
         if alpha <= 0:
             raise ValueError(f"alpha must be positive, but is {alpha}.")
         self.alpha, self.num_classes = float(alpha), num_classes
-        self._labels_getter: Callable[[Any], Any] = _find_labels if labels_getter == "default" else labels_getter
+        self._labels_getter: Callable[[Any], Any] = find_labels if labels_getter == "default" else labels_getter
 
     def forward(self, *inputs: Any) -> Any:
         sample = sample_of(inputs)
         labels = self._labels_getter(sample)
         leaves = trees.leaves(sample)
-        if any(isinstance(leaf, Image.Image | tv_tensors.Mask) for leaf in leaves):
-            raise ValueError(f"{type(self).__name__} takes no masks or PIL images.")
+        if any(isinstance(leaf, (Image.Image, *ANNOTATIONS)) for leaf in leaves):
+            raise ValueError(f"{type(self).__name__} takes no masks, boxes, key points or PIL images.")
         others = [leaf for leaf in leaves if leaf is not labels]
         batches = [others[place] for place in self._places(others)]
         misfits = [x for x in batches if ops.ndim(x) != 4 + isinstance(x, tv_tensors.Video) or len(x) != len(labels)]
@@ -53,11 +59,6 @@ class _Mixing(Transform):
     def _mixer(self, size: tuple[int, ...], share: float) -> tuple[Callable[[Any], Any], float]:
         """A function of a batch, and the share of each image that it keeps."""
         raise NotImplementedError
-
-
-def _find_labels(sample: Any) -> Any:
-    sample = sample[1] if isinstance(sample, tuple | list) else sample
-    return next(sample[key] for key in sample if "label" in key.lower()) if isinstance(sample, dict) else sample
 
 
 def _blend(batch: Any, share: float) -> Any:

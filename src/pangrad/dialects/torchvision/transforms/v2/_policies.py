@@ -6,16 +6,15 @@ from typing import Any
 
 import pangrad.dialects.torchvision.transforms.transforms as v1
 import pangrad.dialects.torchvision.transforms.v2.functional as F
-from pangrad.dialects.torchvision import tv_tensors
-from pangrad.dialects.torchvision.transforms.v2._transform import Adapted
+from pangrad.dialects.torchvision.transforms.v2._transform import ANNOTATIONS, Adapted
 from pangrad.vision.transforms.base import Dimensions, draw_integer, draw_uniform
 from pangrad.vision.transforms.policies import SIGNED, Step, sub_policies
 
 
 class _Policy(Adapted):
     def make_params(self, flat_inputs: list[Any]) -> Any:
-        if len(flat_inputs) != 1 or isinstance(flat_inputs[0], tv_tensors.Mask):
-            raise TypeError(f"{type(self).__name__} takes one image and no mask, which would not stay aligned with it.")
+        if len(flat_inputs) != 1 or isinstance(flat_inputs[0], ANNOTATIONS):
+            raise TypeError(f"{type(self).__name__} takes one image and no mask or boxes, which it would leave behind.")
         return super().make_params(flat_inputs)
 
     def _draw_negative(self) -> bool:

@@ -1,4 +1,4 @@
-"""The base of the v2 transforms, which change every image and mask in a sample alike and pass the rest through."""
+"""The base of the v2 transforms, which change every image, mask, box and point in a sample alike."""
 
 from __future__ import annotations
 
@@ -16,13 +16,42 @@ from pangrad.vision.transforms import Resize
 from pangrad.vision.transforms.functional import dimensions
 
 Params: TypeAlias = Any  # whatever a transform's own `make_params` gives
+ANNOTATIONS = (tv_tensors.Mask, tv_tensors.Positions)  # which say something of an image, and have no colours
+
+
+def size_of(flat_inputs: list[Any]) -> tuple[int, int]:
+    """The height and width that all parts of a sample have."""
+    sizes = {_dimensions_of(value)[1:] for value in flat_inputs}
+    if len(sizes) != 1:
+        raise ValueError(f"A transform can't change images and masks of the sizes {sorted(sizes)} alike.")
+    return sizes.pop()
+
+
+def _dimensions_of(value: Any) -> tuple[int, int, int]:
+    return (1, *value.canvas_size) if isinstance(value, tv_tensors.Positions) else dimensions(value)
+
+
+def fill_for(fill: Any, inpt: Any) -> Any:
+    """A dict has a fill for each class, or for "others"."""
+    return fill.get(type(inpt), fill.get("others", 0)) if isinstance(fill, dict) else fill
+
+
+def find_labels(sample: Any) -> Any:
+    """The second part of a sample, or what it holds under "labels" or a key like that."""
+    sample = sample[1] if isinstance(sample, tuple | list) else sample
+    if not isinstance(sample, dict):
+        return sample
+    keys = sorted((key for key in sample if "label" in key.lower()), key=lambda key: key.lower() != "labels")
+    if not keys:
+        raise ValueError(f"No labels are among {list(sample)}. Give a labels_getter, or None if there are no labels.")
+    return sample[keys[0]]
 
 
 def sample_of(inputs: tuple[trees.Tree, ...]) -> trees.Tree:
     return inputs if len(inputs) > 1 else inputs[0]
 
 
-def _is_plain_tensor(value: Any) -> bool:
+def is_plain_tensor(value: Any) -> bool:
     return isinstance(value, BaseTensor) and not isinstance(value, tv_tensors.TVTensor)
 
 
@@ -49,7 +78,7 @@ class Transform(Module):
     def _places(self, leaves: list[Any]) -> list[int]:
         """A plain tensor is an image only if it is the first, and nothing else is marked as one."""
         marked = any(isinstance(leaf, Image.Image | tv_tensors.Image | tv_tensors.Video) for leaf in leaves)
-        plain = [place for place, leaf in enumerate(leaves) if _is_plain_tensor(leaf)]
+        plain = [place for place, leaf in enumerate(leaves) if is_plain_tensor(leaf)]
         skipped = set(plain if marked else plain[1:])
         return [at for at, leaf in enumerate(leaves) if isinstance(leaf, self._transformed_types) and at not in skipped]
 
@@ -74,12 +103,20 @@ class Adapted(Transform):
     def make_params(self, flat_inputs: list[Any]) -> Params:
         if not flat_inputs:
             return None
-        if self._needs_one_size and len(sizes := {dimensions(value)[1:] for value in flat_inputs}) > 1:
-            raise ValueError(f"{type(self).__name__} can't change images and masks of the sizes {sorted(sizes)} alike.")
-        images = [value for value in flat_inputs if not isinstance(value, tv_tensors.Mask)]
-        return self.draw(dimensions((images or flat_inputs)[0]))
+        if self._needs_one_size:
+            size_of(flat_inputs)
+        images = [value for value in flat_inputs if not isinstance(value, ANNOTATIONS)]
+        return self.draw(_dimensions_of((images or flat_inputs)[0]))
+
+    def _move(self, inpt: Any, params: Params) -> Any:
+        """What becomes of boxes or key points."""
+        if self._moves_masks:
+            raise TypeError(f"{type(self).__name__} takes no {type(inpt).__name__}.")
+        return inpt
 
     def transform(self, inpt: Any, params: Params) -> Any:
+        if isinstance(inpt, tv_tensors.Positions):
+            return self._move(inpt, params)
         applier = self
         if isinstance(inpt, tv_tensors.Mask):
             if not self._moves_masks:
@@ -89,7 +126,7 @@ class Adapted(Transform):
                 applier.interpolation = "nearest"
         if isinstance(fills := getattr(self, "fill", None), dict):
             applier = copy.copy(applier)
-            applier.fill = fills.get(type(inpt), fills.get("others", 0))
+            applier.fill = fill_for(fills, inpt)
         return rewrapped(applier.perform(inpt, params), inpt)
 
 

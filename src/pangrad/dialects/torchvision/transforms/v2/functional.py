@@ -1,6 +1,6 @@
-"""torchvision.transforms.v2.functional. A result keeps the class of an Image, a Video or a Mask.
+"""torchvision.transforms.v2.functional. A result keeps the class of any of `tv_tensors`.
 
-A mask is moved by nearest neighbour, and is left alone by whatever changes colours.
+A mask is moved by nearest neighbour. Masks, boxes and key points are left alone by whatever changes colours.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from pangrad.core.host import adopt
 from pangrad.dialects import torch
 from pangrad.dialects.kit import public
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.dialects.torchvision import tv_tensors
+from pangrad.dialects.torchvision import io, tv_tensors
 from pangrad.dialects.torchvision._pictures import AnyPicture, Fill, Lengths, Numbers, Picture, Point
 from pangrad.dialects.torchvision.transforms import functional as v1
 from pangrad.dialects.torchvision.transforms.functional import (
@@ -28,7 +28,16 @@ from pangrad.dialects.torchvision.transforms.functional import (
     pil_to_tensor,
     to_pil_image,
 )
-from pangrad.dialects.torchvision.transforms.v2._transform import rewrapped
+from pangrad.dialects.torchvision.transforms.v2 import _positions
+from pangrad.dialects.torchvision.transforms.v2._positions import (
+    clamp_bounding_boxes,
+    clamp_keypoints,
+    convert_bounding_box_format,
+    sanitize_bounding_boxes,
+    sanitize_keypoints,
+)
+from pangrad.dialects.torchvision.transforms.v2._transform import ANNOTATIONS, is_plain_tensor, rewrapped
+from pangrad.dialects.torchvision.tv_tensors import Positions
 from pangrad.vision.images import planes_of
 from pangrad.vision.transforms import colour
 from pangrad.vision.transforms import functional as native
@@ -40,7 +49,10 @@ __all__ = [
     "vflip", "five_crop", "ten_crop", "rotate", "affine", "perspective", "erase", "gaussian_blur", "rgb_to_grayscale",
     "adjust_brightness", "adjust_contrast", "adjust_saturation", "adjust_sharpness", "adjust_hue", "adjust_gamma",
     "invert", "posterize", "solarize", "autocontrast", "equalize", "to_grayscale", "horizontal_flip", "vertical_flip",
-    "get_num_channels", "get_size", "to_image", "to_dtype",
+    "get_num_channels", "get_size", "to_image", "to_dtype", "clamp_bounding_boxes", "clamp_keypoints",
+    "convert_bounding_box_format", "sanitize_bounding_boxes", "sanitize_keypoints", "elastic", "elastic_transform",
+    "gaussian_noise", "grayscale_to_rgb", "jpeg", "permute_channels", "get_num_frames", "uniform_temporal_subsample",
+    "is_pure_tensor",
 ]  # fmt: skip
 
 _NEAREST, _BILINEAR = InterpolationMode.NEAREST, InterpolationMode.BILINEAR
@@ -51,7 +63,13 @@ def _mode_for(inpt: AnyPicture, interpolation: Interpolation) -> InterpolationMo
 
 
 def _recoloured(change: Callable[..., AnyPicture], inpt: Picture, *args: object) -> Picture:
-    return inpt if isinstance(inpt, tv_tensors.Mask) else rewrapped(change(inpt, *args), inpt)
+    return inpt if isinstance(inpt, ANNOTATIONS) else rewrapped(change(inpt, *args), inpt)
+
+
+def _pixels(inpt: Picture) -> Picture:
+    if isinstance(inpt, Positions):
+        raise TypeError(f"Several crops are made of images, not of {type(inpt).__name__}.")
+    return inpt
 
 
 def _is_floating(inpt: AnyPicture) -> bool:
@@ -73,6 +91,8 @@ def get_image_size(inpt: AnyPicture) -> list[int]:
 @public
 def get_size(inpt: AnyPicture) -> list[int]:
     """`[height, width]`."""
+    if isinstance(inpt, Positions):
+        return list(inpt.canvas_size)
     return v1.get_dimensions(inpt)[1:]
 
 
@@ -99,7 +119,7 @@ def to_image(inpt: AnyPicture | np.ndarray) -> tv_tensors.Image:
 @public
 def to_dtype(inpt: Tensor, dtype: torch.dtype = torch.float32, scale: bool = False) -> Tensor:
     """In another type. With `scale` white stays white, while a mask keeps its values."""
-    scaled = scale and not isinstance(inpt, tv_tensors.Mask)
+    scaled = scale and not isinstance(inpt, ANNOTATIONS)
     return rewrapped(v1.convert_image_dtype(inpt, dtype) if scaled else inpt.to(dtype), inpt)
 
 
@@ -112,6 +132,8 @@ def resize(
     antialias: bool | None = True,
 ) -> Picture:
     """To (height, width), or to one number for the shorter side while the longer stays within `max_size`."""
+    if isinstance(inpt, Positions):
+        return _positions.resized(inpt, size, max_size)
     exact = InterpolationMode(interpolation) is InterpolationMode.NEAREST_EXACT
     mode = InterpolationMode.NEAREST_EXACT if exact else _mode_for(inpt, interpolation)
     on_cpu = isinstance(inpt, Tensor) and ops.device(inpt) is CPU
@@ -136,43 +158,53 @@ def resized_crop(
 @public
 def pad(inpt: Picture, padding: Lengths, fill: Fill = None, padding_mode: str = "constant") -> Picture:
     """`padding` is one number, (left and right, top and bottom) or (left, top, right, bottom)."""
+    if isinstance(inpt, Positions):
+        return _positions.padded(inpt, padding, padding_mode)
     return rewrapped(v1.pad(inpt, padding, 0 if fill is None else fill, padding_mode), inpt)
 
 
 @public
 def crop(inpt: Picture, top: int, left: int, height: int, width: int) -> Picture:
     """A rectangle of the image. What lies outside it is black."""
+    if isinstance(inpt, Positions):
+        return _positions.cropped(inpt, top, left, height, width)
     return rewrapped(v1.crop(inpt, top, left, height, width), inpt)
 
 
 @public
 def center_crop(inpt: Picture, output_size: Lengths) -> Picture:
     """The middle of the image, which is padded with black if it is too small."""
+    if isinstance(inpt, Positions):
+        return _positions.cropped(inpt, *native.center_box(inpt.canvas_size, output_size))
     return rewrapped(v1.center_crop(inpt, output_size), inpt)
 
 
 @public
 def horizontal_flip(inpt: Picture) -> Picture:
     """Swap left and right."""
+    if isinstance(inpt, Positions):
+        return _positions.flipped(inpt, across=True)
     return rewrapped(v1.hflip(inpt), inpt)
 
 
 @public
 def vertical_flip(inpt: Picture) -> Picture:
     """Swap top and bottom."""
+    if isinstance(inpt, Positions):
+        return _positions.flipped(inpt, across=False)
     return rewrapped(v1.vflip(inpt), inpt)
 
 
 @public
 def five_crop(inpt: Picture, size: Lengths) -> tuple[Picture, ...]:
     """The four corners, row by row, and the middle."""
-    return rewrapped(v1.five_crop(inpt, size), inpt)
+    return rewrapped(v1.five_crop(_pixels(inpt), size), inpt)
 
 
 @public
 def ten_crop(inpt: Picture, size: Lengths, vertical_flip: bool = False) -> tuple[Picture, ...]:
     """The five crops of the image, and those of its mirror image."""
-    return rewrapped(v1.ten_crop(inpt, size, vertical_flip), inpt)
+    return rewrapped(v1.ten_crop(_pixels(inpt), size, vertical_flip), inpt)
 
 
 @public
@@ -185,6 +217,8 @@ def rotate(
     fill: Fill = None,
 ) -> Picture:
     """Turn anticlockwise by `angle` degrees. With `expand`, the result is large enough to lose no corner."""
+    if isinstance(inpt, Positions):
+        return _positions.rotated(inpt, angle, expand, center)
     return rewrapped(v1.rotate(inpt, angle, _mode_for(inpt, interpolation), expand, center, fill), inpt)
 
 
@@ -200,6 +234,8 @@ def affine(
     center: Point | None = None,
 ) -> Picture:
     """Shear, turn clockwise and scale about `center`, then shift. Angles are in degrees."""
+    if isinstance(inpt, Positions):
+        return _positions.affine(inpt, angle, translate, scale, shear, center)
     return rewrapped(
         v1.affine(inpt, angle, translate, scale, shear, _mode_for(inpt, interpolation), fill, center), inpt
     )
@@ -217,6 +253,8 @@ def perspective(
     """Warp the image so that the four `startpoints` come to lie at the `endpoints`."""
     if coefficients is not None:
         raise UnsupportedError("pangrad's perspective takes startpoints and endpoints, not coefficients.")
+    if isinstance(inpt, Positions):
+        return _positions.in_perspective(inpt, startpoints, endpoints)
     return rewrapped(v1.perspective(inpt, startpoints, endpoints, _mode_for(inpt, interpolation), fill), inpt)
 
 
@@ -318,6 +356,85 @@ def _equalize_floats(image: Tensor) -> Tensor:
     return v1.convert_image_dtype(v1.equalize(v1.convert_image_dtype(image, torch.uint8)), image.dtype)
 
 
+@public
+def elastic(
+    inpt: Picture, displacement: Tensor, interpolation: Interpolation = _BILINEAR, fill: Fill = None
+) -> Picture:
+    """Read each pixel from where `displacement`, (1, height, width, 2), points. A shift of 2 is the whole side."""
+    if isinstance(inpt, Positions):
+        return _positions.displaced(inpt, displacement)
+    return rewrapped(native.displace(inpt, displacement, _mode_for(inpt, interpolation).value, fill), inpt)
+
+
+def _as_tensor(change: Callable[[Tensor], Tensor], inpt: Picture) -> Picture:
+    if isinstance(inpt, Image.Image):
+        return to_pil_image(change(pil_to_tensor(inpt)))
+    return _recoloured(change, inpt)
+
+
+@public
+def gaussian_noise(inpt: Tensor, mean: float = 0.0, sigma: float = 0.1, clip: bool = True) -> Tensor:
+    """Add normal noise, on a scale where white is 1. Without `clip`, bytes wrap around."""
+    if not isinstance(inpt, Tensor) or sigma < 0:
+        raise ValueError(f"Noise with a sigma of at least 0 is added to a tensor; got {sigma} and {type(inpt)}.")
+
+    def noisy(image: Tensor) -> Tensor:
+        if image.is_floating_point():
+            total, white = image + (mean + torch.randn_like(image) * sigma), 1
+        elif image.dtype == torch.uint8:
+            total, white = image + (255 * mean + torch.randn_like(image.float()) * (255 * sigma)).short(), 255
+        else:
+            raise ValueError(f"Noise is added to floats or bytes, not to {image.dtype}.")
+        return (total.clamp(0, white) if clip else total).to(image.dtype)
+
+    return _recoloured(noisy, inpt)
+
+
+@public
+def grayscale_to_rgb(inpt: Picture) -> Picture:
+    """Three equal channels from one. An image that has three stays as it is."""
+    if isinstance(inpt, Image.Image):
+        return inpt.convert("RGB")
+    return _recoloured(lambda image: image.repeat_interleave(3, -3) if image.shape[-3] == 1 else image, inpt)
+
+
+@public
+def permute_channels(inpt: Picture, permutation: Sequence[int]) -> Picture:
+    """Channel `i` of the result is channel `permutation[i]`."""
+    return _as_tensor(lambda image: image[..., [int(place) for place in permutation], :, :], inpt)
+
+
+@public
+def jpeg(image: Picture, quality: int) -> Picture:
+    """Bytes, as they come back from a JPEG file of this quality, from 1 to 100."""
+
+    def degraded(pixels: Tensor) -> Tensor:
+        frames = [io.decode_jpeg(io.encode_jpeg(frame, quality)) for frame in pixels.reshape(-1, *pixels.shape[-3:])]
+        return torch.stack(frames).reshape(pixels.shape) if frames else pixels
+
+    return _as_tensor(degraded, image)
+
+
+@public
+def get_num_frames(inpt: Tensor) -> int:
+    """The length of a video."""
+    return inpt.shape[-4]
+
+
+@public
+def uniform_temporal_subsample(inpt: Tensor, num_samples: int) -> Tensor:
+    """So many frames of a video, evenly spaced from its first to its last."""
+    places = torch.linspace(0, inpt.shape[-4] - 1, num_samples, device=inpt.device).long()
+    return rewrapped(inpt.index_select(-4, places), inpt)
+
+
+@public
+def is_pure_tensor(inpt: object) -> bool:
+    """Whether it is a tensor of none of the classes in `tv_tensors`."""
+    return is_plain_tensor(inpt)
+
+
+elastic_transform = public.alias("elastic_transform", elastic)
 hflip = public.alias("hflip", horizontal_flip)
 vflip = public.alias("vflip", vertical_flip)
 to_grayscale = public.alias("to_grayscale", rgb_to_grayscale)
