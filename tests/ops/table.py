@@ -10,7 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import interpolate, signal, special
 
 from pangrad import linalg, ops
-from pangrad.ops import checks, ctc, expr, fft, resampling, statistics, twister
+from pangrad.ops import checks, ctc, expr, fft, regions, resampling, statistics, twister
 
 B = 5
 _random = np.random.default_rng(0)
@@ -529,6 +529,30 @@ STATISTICS = [
     ),
 ]
 
+# Of images 1 and 0. The first has a sample on each of its 2 x 4 pixels.
+REGIONS = np.array([[1, 0.5, 1.5, 4.5, 3.5], [0, 1.5, -0.5, 5.5, 1.5]])
+
+
+def two_regions(pool, x, *options):
+    return pool(x, ops.as_class(ops.asarray(REGIONS, dtype=ops.dtype(x), device=ops.device(x)), x._result), *options)
+
+
+POOLED_REGIONS = [
+    Row(
+        "region_means",
+        lambda x: two_regions(regions.region_means, x, regions.Bins((1, 2))),
+        lambda x: np.stack([x[1, :, 2:4, 1:5], x[0, :, :2, 2:6]]).reshape(2, 3, 1, 2, 2, 2).mean((3, 5)),
+        reals(2, 3, 6, 7),
+    ),
+    Row(
+        "region_maxima",
+        lambda x: two_regions(regions.region_maxima, x, (1, 1)),
+        lambda x: np.stack([x[1, :, 2:5, 1:6], x[0, :, :3, 2:7]]).max((2, 3), keepdims=True),
+        reals(2, 3, 6, 7),
+    ),
+]
+
 CHECKS = [Row("require", root_if_positive, np.sqrt, POSITIVE), Row("normal", normal_moments, np.array, X)]
 
 ROWS = ELEMENTWISE + REDUCTIONS + ARRANGEMENTS + LAYERS + SEQUENCES + SOLVERS + SPECTRA + STATISTICS + CHECKS
+ROWS += POOLED_REGIONS

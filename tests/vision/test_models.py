@@ -6,7 +6,7 @@ import pytest
 import pangrad as pg
 from pangrad.formats.pth import StoredTensor, write_pth
 from pangrad.vision import models
-from pangrad.vision.models import catalog
+from pangrad.vision.models import published
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ def test_sizes(build, image, parameters):
 @pytest.fixture
 def weights_file(tmp_path, monkeypatch):
     monkeypatch.setenv("TORCH_HOME", str(tmp_path))
-    catalog.cache_folder().mkdir(parents=True)
+    published.cache_folder().mkdir(parents=True)
     return tmp_path / "hub" / "checkpoints" / "mobilenet_v2-7ebf99e0.pth"
 
 
@@ -54,5 +54,5 @@ def test_absent_or_damaged_weights_are_explained(weights_file):
 def test_the_dotted_names_in_densenets_files_are_mended(tmp_path):
     old = ["features.denseblock1.denselayer12.norm.1.weight", "features.transition1.conv.weight"]
     write_pth(tmp_path / "densenet121-a639ec97.pth", dict.fromkeys(old, StoredTensor.from_array(np.ones(1))))
-    names = list(catalog._read_weights("densenet121", "DEFAULT", tmp_path))
+    names = list(published.read_published(tmp_path / "densenet121-a639ec97.pth"))
     assert names == ["features.denseblock1.denselayer12.norm1.weight", old[1]]

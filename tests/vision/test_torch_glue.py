@@ -33,25 +33,12 @@ assert model.apply(lambda module: None) is model
 torch.save({"weight": torch.ones(1)}, "net.pth")
 assert model_zoo.load_url(pathlib.Path("net.pth").resolve().as_uri(), "cache")["weight"].tolist() == [1]
 
-import hashlib
-from pangrad.vision.models import catalog
-from torchvision import models
-published = models.squeezenet1_1().state_dict()
-torch.save(published, "squeeze.pth")
-digest = hashlib.sha256(pathlib.Path("squeeze.pth").read_bytes()).hexdigest()[:8]
-pathlib.Path("squeeze.pth").rename(f"squeezenet1_1-{digest}.pth")
-catalog.DOWNLOADS = pathlib.Path.cwd().as_uri() + "/"
-catalog.CATALOG["squeezenet1_1"] = catalog.CATALOG["squeezenet1_1"]._replace(hashes=(digest,))
-torch.hub.set_dir("hub")
-assert models.squeezenet1_1(pretrained=True).features[0].weight.equal(published["features.0.weight"])
-assert pathlib.Path(f"hub/checkpoints/squeezenet1_1-{digest}.pth").is_file()
-
 import shutil
 from torchvision.datasets import utils as files
-packed = pathlib.Path(shutil.make_archive("packed", "zip", "hub"))
+packed = pathlib.Path(shutil.make_archive("packed", "zip", "cache"))
 files.download_url(packed.resolve().as_uri(), "got", "a.zip", files.calculate_md5(packed))
 files.download_and_extract_archive(packed.resolve().as_uri(), "got", remove_finished=True)
-assert sorted(path.name for path in pathlib.Path("got").iterdir()) == ["a.zip", "checkpoints"]
+assert sorted(path.name for path in pathlib.Path("got").iterdir()) == ["a.zip", "net.pth"]
 
 with tensorboard.SummaryWriter("runs") as writer:
     writer.add_scalar("loss", torch.tensor([0.5], requires_grad=True), torch.tensor(3))

@@ -21,6 +21,8 @@ from pangrad.dialects.torchvision.transforms.v2._transform import (
 )
 from pangrad.vision.transforms.base import draw_beta, draw_integer
 
+_find_labels = find_labels  # as pickles of the first release name it
+
 
 class _Mixing(Transform):
     def __init__(self, *, alpha: float = 1.0, num_classes: int | None = None, labels_getter: Any = "default") -> None:
