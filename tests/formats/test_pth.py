@@ -154,7 +154,11 @@ BAD = {
     "pointer": (b"version https://git-lfs.github.com/spec/v1\n", DataError, "git lfs pull"),
     "code": (saved(Call(Global("os", "getcwd"), ())), pickle.UnpicklingError, "os.getcwd"),
     "script": (zipped({"a/constants.pkl": ""}), DataError, "data.pkl"),
-    "sparse": (saved(Global("torch._utils", "_rebuild_sparse_tensor")), UnsupportedError, "sparse"),
+    "sparse": (
+        saved(Call(Global("torch._utils", "_rebuild_sparse_tensor"), ("torch.sparse_coo", ()))),
+        UnsupportedError,
+        "sparse",
+    ),
 }
 
 

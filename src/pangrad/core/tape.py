@@ -27,6 +27,7 @@ class Node:
     name = "Node"
     line = ""  # of the user's, if anomalies were being traced
     hooks: dict[object, Callable[[Any], Any]] | None = None
+    after_storing: dict[object, Callable[[Any], Any]] | None = None  # a leaf's hooks, for once it has its gradient
     form: Hashable = None  # if `backward` only applies ops, all that decides which
     retained: weakref.ref[BaseTensor] | None = None  # the tensor that wants its gradient stored
 

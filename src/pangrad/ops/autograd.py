@@ -126,6 +126,16 @@ def register_hook(x: BaseTensor, hook: Callable[[Any], Any]) -> HookHandle:
     return HookHandle(node.hooks, call)
 
 
+def after_storing_grad(x: BaseTensor, hook: Callable[[Any], None]) -> HookHandle:
+    """Call `hook` with the leaf `x` at the end of each backward pass that has added to its gradient."""
+    node = _node_for(x, "hook")
+    if type(node) is not Leaf:
+        raise AutogradError("Only a leaf's gradient is stored, so only a leaf can have this hook.")
+    if node.after_storing is None:
+        node.after_storing = {}
+    return HookHandle(node.after_storing, hook)
+
+
 def retain_grad(x: BaseTensor) -> None:
     """Have `backward` store the gradient of a computed tensor too."""
     _node_for(x, "keep the gradient of").retained = weakref.ref(x)
@@ -291,11 +301,14 @@ def _backward(outputs: Tensors, grads: Seeds, owners: dict[Node, BaseTensor] | N
     taken: set[Any] = set()
     first_time: list[BaseTensor] = []
     reached: list[BaseTensor] = []
+    watched: list[tuple[Node, BaseTensor]] = []
     for node, grad in _propagate(outputs, grads, None if owners is None else set(owners), retain):
         owner = node.retained() if owners is None else owners[node]  # type: ignore[misc]
         if owner is None or (type(node) is Leaf and owner._node is not node):
             continue
         reached.append(owner)
+        if node.after_storing:
+            watched.append((node, owner))
         if owner._grad is None:
             grad = _own(grad, owner, taken, tracked)
             if owner._grad is None:  # still: another thread may share the leaf
@@ -311,6 +324,9 @@ def _backward(outputs: Tensors, grads: Seeds, owners: dict[Node, BaseTensor] | N
         state.recorder.on_failure(functools.partial(_forget_gradients, first_time))
     for hook in filter(None, [reference() for reference in after_backward]):
         hook(reached)
+    for node, owner in watched:
+        for hook in list(node.after_storing.values()):  # type: ignore[union-attr]
+            hook(owner)
 
 
 def _forget_gradients(owners: Sequence[BaseTensor]) -> None:

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 from pangrad import ops
+from pangrad.core import dtypes
+from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import expr
+from pangrad.ops.composites.pointwise import lerp
 from pangrad.ops.expr import Expr, sqrt, where
 from pangrad.optim import rules
 from pangrad.optim.clipping import total_norm
@@ -117,3 +121,53 @@ def lamb(
         direction = _lamb_direction(param, mean, square, *corrections, eps, decay)
         length = ops.clip(total_norm(param), *norm_bounds)
         rules.sgd([(param, direction)], lr=lr * _trust(length, total_norm(direction), eps))
+
+
+def _root_mean_square(x: BaseTensor) -> Any:
+    return ops.sqrt(ops.mean(ops.square(x)))
+
+
+def adafactor(
+    rows: Rows, *, step: int, lr: float, decay_power: float, eps: tuple[float, float], limit: float,
+    shrink: float = 0.0, ascend: bool = False,
+) -> None:  # fmt: skip
+    """Slots: for matrices the mean of g² over each row and over each column, and for the rest over each element.
+
+    A step's root mean square is at most `limit` times the rate, relative to its parameter's or to the second `eps`.
+    """
+    for param, grad, *slots in rows:
+        squares, least = ops.square(grad), eps[0]
+        news = [ops.mean(squares, axis=axis, keepdims=True) for axis in (-1, -2)] if len(slots) == 2 else [squares]
+        rules.moving_average(list(zip(slots, news, strict=True)), decay=1 - step**decay_power)
+        variance = slots[0]
+        if len(slots) == 2:
+            variance = variance * slots[1] / ops.maximum(ops.mean(variance, axis=-2, keepdims=True), least)
+        direction = grad * ops.rsqrt(ops.maximum(variance, least * least))
+        rate = ops.maximum(_root_mean_square(param), eps[1]) * min(lr, step**-0.5) * (-1 if ascend else 1)
+        rules.sgd([(param, direction)], lr=rate / ops.maximum(_root_mean_square(direction) / limit, 1), shrink=shrink)
+
+
+def orthogonalized(x: TensorT, coefficients: tuple[float, float, float], iterations: int, eps: float) -> TensorT:
+    """A matrix with its singular values brought near 1, by Newton and Schulz's iteration in bfloat16."""
+
+    def rounded(value: Any) -> Any:
+        return ops.widened(ops.astype(value, dtypes.bfloat16))
+
+    (a, b, c), tall = coefficients, ops.shape(x)[0] > ops.shape(x)[1]
+    y = rounded(ops.matrix_transpose(x) if tall else x)
+    y = rounded(y / ops.maximum(rounded(total_norm(y)), eps))
+    for _ in range(iterations):
+        gram = rounded(y @ ops.matrix_transpose(y))
+        y = rounded(a * y + rounded(b * gram + c * (gram @ gram)) @ y)
+    return ops.matrix_transpose(y) if tall else y
+
+
+def muon(
+    rows: Rows, *, lr: float, momentum: float, nesterov: bool, coefficients: tuple[float, float, float],
+    iterations: int, eps: float, shrink: float = 0.0,
+) -> None:  # fmt: skip
+    """Slot: the mean of g. A matrix steps along that, `orthogonalized`."""
+    rules.moving_average([(mean, grad) for _, grad, mean in rows], decay=momentum)
+    for param, grad, mean in rows:
+        direction = orthogonalized(lerp(grad, mean, momentum) if nesterov else mean, coefficients, iterations, eps)
+        rules.sgd([(param, direction)], lr=lr, shrink=shrink)

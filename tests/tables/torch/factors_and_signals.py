@@ -56,3 +56,5 @@ x, m = T(2, 3), C([[1, 0, 1], [0, 1, 1]], "bool"); masked.norm(x, 3, 1, mask=m),
 [f(U(2).clone()) for f in (torch.acos_, torch.asin_, torch.atan_, torch.asinh_, torch.atanh_, torch.arccos_, torch.arcsin_, torch.arctan_, torch.arcsinh_, torch.arctanh_, torch.logit_)]  # no gradient
 [f(P(2) + 1) for f in (torch.acosh_, torch.arccosh_, torch.tan_, torch.sinh_, torch.cosh_, torch.sinc_, torch.erf_, torch.erfc_, torch.i0_, torch.exp2_, torch.expm1_, torch.log2_, torch.log10_)]  # no gradient
 [f(T(2) * 3) for f in (torch.square_, torch.fix_, torch.frac_, torch.trunc_, torch.negative_, torch.reciprocal_, torch.deg2rad_, torch.rad2deg_, torch.nan_to_num_)], torch.clamp_min_(T(2) * 1, 0), torch.clamp_max_(T(2) * 1, 0)  # no gradient
+# torch.sparse_csr_tensor, torch.sparse_csc_tensor, torch.sparse_compressed_tensor, torch.sparse.softmax, torch.sparse.log_softmax, torch.sparse.sampled_addmm: tests/conformance/torch/sparse_graphs.py
+# torch.nested.nested_tensor, torch.nested.as_nested_tensor, torch.nested.nested_tensor_from_jagged, torch.nested.narrow, torch.nested.masked_select, torch.nested.to_padded_tensor: tests/conformance/torch/sparse_graphs.py

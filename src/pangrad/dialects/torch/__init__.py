@@ -549,11 +549,16 @@ from pangrad.dialects.torch._types import (
     dtype,
     finfo,
     iinfo,
+    jagged,
     layout,
     memory_format,
     preserve_format,
     qint8,
+    sparse_bsc,
+    sparse_bsr,
     sparse_coo,
+    sparse_csc,
+    sparse_csr,
     strided,
 )
 from pangrad.dialects.torch.autograd import enable_grad, inference_mode, no_grad, set_grad_enabled
@@ -567,7 +572,14 @@ from pangrad.dialects.torch.random import (
     seed,
     set_rng_state,
 )
-from pangrad.dialects.torch.sparse import sparse_coo_tensor
+from pangrad.dialects.torch.sparse import (
+    _convert_indices_from_coo_to_csr,
+    _convert_indices_from_csr_to_coo,
+    sparse_compressed_tensor,
+    sparse_coo_tensor,
+    sparse_csc_tensor,
+    sparse_csr_tensor,
+)
 from pangrad.dialects.torch.storage import TypedStorage, UntypedStorage, is_storage
 
 if ON_FIRST_USE:
@@ -585,6 +597,7 @@ if ON_FIRST_USE:
         distributions,
         fft,
         func,
+        futures,
         fx,
         hub,
         jit,
@@ -592,6 +605,7 @@ if ON_FIRST_USE:
         masked,
         mps,
         multiprocessing,
+        nested,
         nn,
         onnx,
         optim,

@@ -23,6 +23,7 @@ class _Handling(threading.local):
     modes: tuple[Mode, ...] = ()  # the innermost last
     subclasses = True  # off while a subclass's handler makes the plain call
     anything = True
+    passes_next = False  # whether the next `has_torch_function` says no, as a handler has asked
 
 
 handling = _Handling()

@@ -9,6 +9,7 @@ from pangrad.core.errors import AutogradError
 from pangrad.dialects.torch._public import plain, public
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.ops import storages
+from pangrad.ops.autograd import after_storing_grad
 
 
 @public.method()
@@ -58,6 +59,12 @@ def retain_grad(self: Tensor) -> None:
 def register_hook(self: Tensor, hook: Callable[[Tensor], Tensor | None]) -> ops.HookHandle:
     """Call `hook` with each gradient of this tensor. It may return another to take its place."""
     return ops.register_hook(self, hook)
+
+
+@public.method()
+def register_post_accumulate_grad_hook(self: Tensor, hook: Callable[[Tensor], None]) -> ops.HookHandle:
+    """Call `hook` with this leaf when a backward pass has added to its `grad`."""
+    return after_storing_grad(self, hook)
 
 
 @plain

@@ -136,6 +136,7 @@ class DeclaredMethods(TensorProtocols):
     register_hook = _gradients.register_hook
     requires_grad_ = _gradients.requires_grad_
     retain_grad = _gradients.retain_grad
+    register_post_accumulate_grad_hook = _gradients.register_post_accumulate_grad_hook
 
     argwhere = _indexing.argwhere
     gather = _indexing.gather
@@ -401,6 +402,9 @@ class DeclaredMethods(TensorProtocols):
 
     to_dense = sparse.to_dense
     to_sparse = to_sparse_coo = sparse.to_sparse
+    to_sparse_csr = sparse.to_sparse_csr
+    to_sparse_csc = sparse.to_sparse_csc
+    sparse_mask = sparse.sparse_mask
 
     untyped_storage = storage.untyped_storage
     storage = storage.storage

@@ -36,7 +36,6 @@ placeholders(
         "distributed.rpc": [],
         "distributed.tensor": ["DTensor", "DeviceMesh", "distribute_tensor"],
         "distributed.tensor._utils": ["compute_local_shape_and_global_offset"],
-        "futures": ["Future"],
         "fx": ["Graph", "GraphModule", "Node", "Proxy", "Tracer", "symbolic_trace"],
         "nn.attention.flex_attention": [
             "_DEFAULT_SPARSE_BLOCK_SIZE", "AuxRequest", "BlockMask", "create_block_mask", "flex_attention",

@@ -41,14 +41,12 @@ def _require_ranks(name: str, a: Tensor, b: Tensor, ranks: tuple[int, int]) -> N
 @public(method=True)
 def matmul(input: Tensor, other: Tensor) -> Tensor:
     """`input @ other`: the product of vectors, matrices, or stacks of matrices that are broadcast."""
-    return input @ other if input.is_sparse or other.is_sparse else ops.matmul(input, other)
+    return ops.matmul(input, other)
 
 
 @public(method=True)
 def mm(input: Tensor, mat2: Tensor) -> Tensor:
     """The product of two matrices."""
-    if input.is_sparse or mat2.is_sparse:
-        return input @ mat2
     _require_ranks("mm", input, mat2, (2, 2))
     return ops.matmul(input, mat2)
 

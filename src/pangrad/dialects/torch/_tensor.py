@@ -55,7 +55,8 @@ class Tensor(DeclaredMethods):
     __module__ = "torch"
     layout = _types.strided
     volatile = False  # older programs read and set it, to no effect in the original either
-    is_mps = is_xpu = is_xla = is_sparse = is_quantized = is_nested = is_mkldnn = False
+    is_mps = is_xpu = is_xla = is_sparse = is_sparse_csr = is_quantized = is_nested = is_mkldnn = False
+    _has_memory = True
     _is_plain = True  # the handler below is only for subclasses to inherit
 
     def __new__(cls, *args: Any, device: DeviceLike = None) -> Self:
@@ -70,7 +71,7 @@ class Tensor(DeclaredMethods):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if has_handler(cls):
-            Overrides.in_use = True
+            Overrides.in_use |= cls._has_memory  # the dialect's own subclasses wait for their first instance
         else:
             PLAIN_CLASSES.add(cls)
 

@@ -27,7 +27,7 @@ class Constant:
 
 
 class layout(Constant):
-    """How a tensor's elements are stored: `strided` or `sparse_coo`."""
+    """How a tensor's elements are stored: `strided`, or in one of the sparse formats."""
 
     __module__ = "torch"
 
@@ -98,6 +98,8 @@ TYPE_STEMS = {
 }
 
 strided, sparse_coo = layout("strided"), layout("sparse_coo")
+sparse_csr, sparse_csc, jagged = layout("sparse_csr"), layout("sparse_csc"), layout("jagged")
+sparse_bsr, sparse_bsc = layout("sparse_bsr"), layout("sparse_bsc")  # to compare with: no tensor has them
 qint8 = Constant("qint8")  # only for `quantize_dynamic`: no tensor has it as its type
 contiguous_format, preserve_format = memory_format("contiguous_format"), memory_format("preserve_format")
 channels_last, channels_last_3d = memory_format("channels_last"), memory_format("channels_last_3d")
@@ -142,6 +144,9 @@ class Size(tuple[int, ...]):
 
     def numel(self) -> int:
         return math.prod(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Size, (tuple(self),)
 
 
 class finfo:

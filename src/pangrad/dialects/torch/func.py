@@ -12,10 +12,15 @@ from pangrad.core.trees import Tree, map_tensors, tensors_in
 from pangrad.dialects.kit import public
 from pangrad.dialects.torch._errors import ShapeError
 from pangrad.dialects.torch._tensor import Tensor
+from pangrad.dialects.torch.autograd._passes import more_passes_follow
+from pangrad.nn.normalization import _BatchNorm
 from pangrad.ops.autograd import depends_on_others
 from pangrad.ops.composites.derivatives import as_tuple, jacobians, pull, push, tracked
 
-__all__ = ["functional_call", "grad", "grad_and_value", "hessian", "jacfwd", "jacrev", "jvp", "vjp", "vmap"]
+__all__ = [
+    "functional_call", "grad", "grad_and_value", "hessian", "jacfwd", "jacrev", "jvp", "linearize",
+    "replace_all_batch_norm_modules_", "stack_module_state", "vjp", "vmap",
+]  # fmt: skip
 
 Func = Callable[..., Any]
 Places = int | Sequence[int]
@@ -53,8 +58,16 @@ def vmap(
         sizes = {x.size(dim) for x, dim in inputs if dim is not None}
         if len(sizes) != 1:
             raise ShapeError(f"vmap needs mapped axes of one size, but got {sorted(sizes)}.")
-        samples = ([x if dim is None else x.select(dim, index) for x, dim in inputs] for index in range(sizes.pop()))
-        results = [func(*_with_tensors(args, sample), **kwargs) for sample in samples]
+        *earlier, last = (
+            _with_tensors(args, [x if dim is None else x.select(dim, index) for x, dim in inputs])
+            for index in range(sizes.pop())
+        )
+        token = more_passes_follow.set(True)
+        try:
+            results = [func(*sample, **kwargs) for sample in earlier]
+        finally:
+            more_passes_follow.reset(token)
+        results.append(func(*last, **kwargs))
         columns = zip(_axis_of_each_tensor(out_dims, results[0]), *map(tensors_in, results), strict=True)
         return _with_tensors(results[0], (xs[0] if dim is None else ops.stack(xs, axis=dim) for dim, *xs in columns))
 
@@ -150,6 +163,35 @@ def vjp(func: Func, *primals: Tree, has_aux: bool = False) -> tuple[Any, ...]:
         return _with_tensors(arguments, slopes)
 
     return _released(value, nested), backward, *_released(aux, nested)
+
+
+@public
+def linearize(func: Func, *primals: Tree) -> tuple[Tree, Func]:
+    """The value of `func` at `primals`, and a function that multiplies its Jacobian there by tangents."""
+    return func(*primals), lambda *tangents: jvp(func, primals, tangents)[1]
+
+
+@public
+def stack_module_state(models: Sequence[Any]) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+    """The parameters and the buffers of like models, stacked by name, for `vmap` over `functional_call`."""
+    if len({(type(model), model.training) for model in models}) != 1:
+        raise RuntimeError("stack_module_state needs models of one class, which all train or all evaluate.")
+
+    def stacked(tables: list[dict[str, Tensor]]) -> dict[str, Tensor]:
+        columns = {name: ops.stack([table[name] for table in tables]) for name in tables[0]}
+        return {name: x.detach().requires_grad_(tables[0][name].requires_grad) for name, x in columns.items()}
+
+    return stacked([dict(x.named_parameters()) for x in models]), stacked([dict(x.named_buffers()) for x in models])
+
+
+@public
+def replace_all_batch_norm_modules_(root: Any) -> Any:
+    """Make every batch normalization in `root` use its batch's statistics, and keep none."""
+    for module in root.modules():
+        if isinstance(module, _BatchNorm) and module.track_running_stats:
+            module.running_mean = module.running_var = module.num_batches_tracked = None
+            module.track_running_stats = False
+    return root
 
 
 @public

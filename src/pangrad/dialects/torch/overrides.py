@@ -6,14 +6,14 @@ import functools
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
-from pangrad.dialects.kit import public
+from pangrad.dialects.kit import declaration_of, public
 from pangrad.dialects.torch._dispatching import HANDLED_BY_NOBODY, Function, Overrides, handled, handling, overriding
 from pangrad.dialects.torch._tensor import GIVING_HELD_TENSORS, Tensor
 
 __all__ = [
     "BaseTorchFunctionMode", "TorchFunctionMode", "get_default_nowrap_functions", "handle_torch_function",
     "has_torch_function", "has_torch_function_unary", "has_torch_function_variadic", "is_tensor_like",
-    "is_tensor_method_or_property", "resolve_name", "wrap_torch_function",
+    "is_tensor_method_or_property", "redispatch_function", "resolve_name", "wrap_torch_function",
 ]  # fmt: skip
 
 
@@ -65,6 +65,9 @@ class DisableTorchFunction:
 @public
 def has_torch_function(relevant_args: Iterable[object]) -> bool:
     """Whether a mode, or one of these values, would take over a call."""
+    if handling.passes_next:
+        handling.passes_next = False
+        return False
     return bool((handling.modes and handling.anything) or overriding(relevant_args))
 
 
@@ -88,6 +91,19 @@ def handle_torch_function(public_api: Function, relevant_args: Iterable[object],
     if result is HANDLED_BY_NOBODY:
         raise TypeError(f"No implementation of {public_api.__qualname__} was found: no argument has a handler.")
     return result
+
+
+@public(hints=("types",))
+def redispatch_function(func: Function, types: Any, args: Any, kwargs: Any = None) -> Any:
+    """For a handler: run `func` itself. If it is the program's own, handlers see the calls within it."""
+    if declaration_of(func) or is_tensor_method_or_property(func):
+        with DisableTorchFunction():
+            return func(*args, **(kwargs or {}))
+    try:
+        handling.passes_next = True
+        return func(*args, **(kwargs or {}))
+    finally:
+        handling.passes_next = False
 
 
 @public

@@ -27,8 +27,10 @@ from pangrad.dialects import finder
 from pangrad.dialects.kit import public
 from pangrad.dialects.names import PREFIX, is_framework
 from pangrad.dialects.torch import _dtypes, _types
+from pangrad.dialects.torch._assembled import Assembled
 from pangrad.dialects.torch._errors import DeviceError
 from pangrad.dialects.torch._placement import device, device_for
+from pangrad.dialects.torch._sparse_tensor import COMPRESSED, SparseTensor
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.storage import UntypedStorage
 from pangrad.formats import pth
@@ -94,6 +96,8 @@ class _Survey(pickle.Pickler):
         self._read: dict[tuple[Storage, int, int], np.ndarray] = {}
 
     def persistent_id(self, value: Any) -> Any:
+        if isinstance(value, Assembled):
+            return None
         if isinstance(value, Tensor):
             low, high = storages.memory_reach(value)
             known = self.stretches.get(ops.storage_of(value), (low, high))
@@ -101,6 +105,11 @@ class _Survey(pickle.Pickler):
         return "" if isinstance(value, Tensor | type | FunctionType | _types.Constant) else None
 
     def describe(self, value: Any) -> Any:
+        if isinstance(value, SparseTensor):
+            layout = pth.Call(pth.Global("torch.serialization", "_get_layout"), (str(value.layout),))
+            return pth.Call(pth.Global("torch._utils", "_rebuild_sparse_tensor"), (layout, value._parts()))
+        if isinstance(value, Assembled):
+            raise UnsupportedError("A nested tensor can't be saved; save the tuple that its unbind() gives.")
         if isinstance(value, Tensor):
             return self._stored(value)
         if isinstance(value, _types.Constant):
@@ -199,6 +208,10 @@ class _Loading(pth.Hooks):
 
     def device(self, kind: str, index: int | None = None) -> Any:
         return device(kind, index)
+
+    def sparse(self, layout: str, parts: tuple[Any, ...]) -> Any:
+        kind = next((x for x in (SparseTensor, *COMPRESSED.values()) if str(x.layout) == layout), None)
+        return kind and kind(*parts)
 
     def script(self, module: pth.ScriptedModule) -> Any:
         if self.strict:

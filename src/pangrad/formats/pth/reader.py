@@ -30,7 +30,6 @@ from pangrad.formats.pth.records import (
 
 _CHUNK_BYTES = 1 << 20
 _UNSUPPORTED = {
-    "torch._utils._rebuild_sparse_tensor": "a sparse tensor",
     "torch._utils._rebuild_qtensor": "a quantized tensor",
     "torch._utils._rebuild_nested_tensor": "a nested tensor",
     "torch._utils._rebuild_meta_tensor_no_storage": "a tensor on the meta device",
@@ -60,6 +59,10 @@ class Hooks:
 
     def device(self, kind: str, index: int | None = None) -> Any:
         return Call(Global("torch", "device"), (kind,) if index is None else (kind, index))
+
+    def sparse(self, layout: str, parts: tuple[Any, ...]) -> Any:
+        """Gets a name such as "torch.sparse_coo", and the indices, values and size. None refuses."""
+        return None
 
     def script(self, module: scripts.ScriptedModule) -> Any:
         """What a TorchScript file becomes. Its tensors are what `tensor` returned."""
@@ -191,6 +194,8 @@ class _TorchUnpickler(RestrictedUnpickler):
             "torch._utils._rebuild_parameter_with_state": self._parameter,
             "torch._tensor._rebuild_from_type_v2": self._tensor_with_attributes,
             "torch.nn.parameter.Parameter": self._parameter,
+            "torch._utils._rebuild_sparse_tensor": self._sparse,
+            "torch.serialization._get_layout": lambda name: require(name, str),
             "torch.Tensor": "Tensor",  # only ever an argument of _rebuild_from_type_v2
             "torch.Size": lambda sizes: hooks.size(tuple(map(operator.index, require(sizes, tuple)))),
             "torch.device": lambda kind, *index: hooks.device(require(kind, str), *map(operator.index, index)),
@@ -215,6 +220,11 @@ class _TorchUnpickler(RestrictedUnpickler):
     @property
     def trusted(self) -> bool:  # type: ignore[override]
         return self.hooks.trusted
+
+    def _new(self, cls: Any, arguments: tuple, keywords: dict[str, Any]) -> Any:
+        if cls is self.allowed["torch.Size"]:  # as an earlier release wrote one
+            return self._call(cls, arguments)
+        return super()._new(cls, arguments, keywords)
 
     def persistent_load(self, identity: tuple) -> Any:
         if require(identity, tuple)[0] == "module":  # a legacy file keeps a module class's source beside it
@@ -261,6 +271,11 @@ class _TorchUnpickler(RestrictedUnpickler):
     def _parameter(self, tensor: Any, requires_grad: bool = True, backward_hooks: Any = None, state: Any = None) -> Any:
         parameter = self.hooks.parameter(require(tensor, self._tensor_class), require(requires_grad, bool))
         return self._with_state(parameter, state)
+
+    def _sparse(self, layout: str, parts: tuple) -> Any:
+        if (tensor := self.hooks.sparse(require(layout, str), require(parts, tuple))) is None:
+            raise UnsupportedError(f"{self.name} holds a sparse tensor ({layout}), which can't be loaded here.")
+        return tensor
 
     def _tensor_with_attributes(self, rebuild: Any, cls: Any, arguments: tuple, state: Any) -> Any:
         if cls != "Tensor" or rebuild not in (self._tensor, self._tensor_of_dtype):

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
+from functools import partial
+from typing import Any
 
 from pangrad import ops
-from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import hints
 from pangrad.dialects.torch import _public
 from pangrad.dialects.torch._tensor import Tensor
+from pangrad.ops.composites.derivatives import as_tuple
 
 public = _public.public.reporting("torch.autograd")
 Tensors = Tensor | Sequence[Tensor]
+more_passes_follow = ContextVar("more_passes_follow", default=False)  # in `vmap`, for all samples but the last
 Seeds = Tensor | Sequence[Tensor | None] | None
 
 
@@ -54,9 +58,14 @@ def grad(
     >>> torch.autograd.grad(x * x, x)
     (tensor(6.),)
     """
-    if is_grads_batched:
-        raise UnsupportedError("grad(is_grads_batched=True) is not supported by pangrad; call it for each sample.")
     sources = [inputs] if isinstance(inputs, Tensor) else list(inputs)
+    retain_graph = more_passes_follow.get() or retain_graph
+    if is_grads_batched:
+        *earlier, last = zip(*as_tuple(grad_outputs), strict=True)
+        options = {"create_graph": create_graph, "allow_unused": allow_unused, "materialize_grads": materialize_grads}
+        again: Callable[..., Any] = partial(grad, outputs, sources, **options)  # type: ignore[arg-type]
+        rows = [*(again(seeds, True) for seeds in earlier), again(last, retain_graph)]
+        return tuple(None if column[0] is None else ops.stack(column) for column in zip(*rows, strict=True))
     lenient = bool(allow_unused or materialize_grads)
     found = ops.gradients(
         outputs, sources, grad_outputs, retain_graph=retain_graph, create_graph=create_graph, allow_unused=lenient

@@ -66,6 +66,7 @@ from pangrad.dialects.torch.nn.functional._losses import (
     huber_loss,
     kl_div,
     l1_loss,
+    linear_cross_entropy,
     margin_ranking_loss,
     mse_loss,
     multi_margin_loss,

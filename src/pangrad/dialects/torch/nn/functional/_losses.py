@@ -47,6 +47,20 @@ def cross_entropy(
     )
 
 
+@public(hints=("options",))
+def linear_cross_entropy(
+    input: Tensor, linear_weight: Tensor, target: Tensor, *, linear_bias: Tensor | None = None,
+    weight: Tensor | None = None, reduction: str = "mean", ignore_index: int | None = None,
+    label_smoothing: float = 0.0, options: object = None,
+) -> Tensor:  # fmt: skip
+    """`cross_entropy` of the scores that `linear` gives. The weight is (classes, ..., in_features)."""
+    scores = ops.linear(input, linear_weight.flatten(0, -2), None if linear_bias is None else linear_bias.flatten())
+    return cross_entropy(
+        scores.unflatten(-1, linear_weight.shape[:-1]), target, weight, reduction=reduction,
+        ignore_index=-100 if ignore_index is None else ignore_index, label_smoothing=label_smoothing,
+    )  # fmt: skip
+
+
 @public((WIDE,))
 def nll_loss(
     input: Tensor, target: Tensor, weight: Tensor | None = None, size_average: bool | None = None,

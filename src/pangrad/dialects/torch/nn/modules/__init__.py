@@ -31,6 +31,7 @@ from pangrad.dialects.torch.nn.modules.activation import (
     Tanhshrink,
     Threshold,
 )
+from pangrad.dialects.torch.nn.modules.adaptive import AdaptiveLogSoftmaxWithLoss, LinearCrossEntropyLoss
 from pangrad.dialects.torch.nn.modules.batchnorm import (
     BatchNorm1d,
     BatchNorm2d,
@@ -142,7 +143,7 @@ from pangrad.dialects.torch.nn.modules.pooling import (
     MaxUnpool2d,
     MaxUnpool3d,
 )
-from pangrad.dialects.torch.nn.modules.rnn import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNBase, RNNCell
+from pangrad.dialects.torch.nn.modules.rnn import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNBase, RNNCell, RNNCellBase
 from pangrad.dialects.torch.nn.modules.sparse import Embedding, EmbeddingBag
 from pangrad.dialects.torch.nn.modules.transformer import (
     Transformer,

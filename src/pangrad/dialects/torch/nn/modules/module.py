@@ -13,6 +13,8 @@ from pangrad.core.errors import PangradError
 from pangrad.core.state import state as thread_state
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import hints, public, publish
+from pangrad.dialects.torch import _dtypes, _types
+from pangrad.dialects.torch._assembled import Assembled
 from pangrad.dialects.torch._errors import give_built_in_name
 from pangrad.dialects.torch._placement import DeviceLike, device_for, gpu_for
 from pangrad.dialects.torch._tensor import Tensor, parse_to
@@ -192,25 +194,25 @@ class Module(_Unregistering):
             raise TypeError(f"Module.to takes only floating-point dtypes, not {dtype}.")
 
         def converted(x: Any) -> Any:
-            layout = memory_format if ops.ndim(x) in (4, 5) else None
+            layout = memory_format if x.ndim in (4, 5) else None
             return x.to(target, dtype if x.dtype.is_floating_point else None, non_blocking, memory_format=layout)
 
         return self._apply(converted)
 
-    def _in_floats(self, dtype: str) -> Self:
-        return self._apply(lambda x: ops.astype(x, dtype, copy=False) if x.dtype.is_floating_point else x)
+    def _in_floats(self, dtype: _types.dtype) -> Self:
+        return self._apply(lambda x: x.to(dtype) if x.dtype.is_floating_point else x)
 
     def float(self) -> Self:
-        return self._in_floats("float32")
+        return self._in_floats(_dtypes.float32)
 
     def double(self) -> Self:
-        return self._in_floats("float64")
+        return self._in_floats(_dtypes.float64)
 
     def half(self) -> Self:
-        return self._in_floats("float16")
+        return self._in_floats(_dtypes.float16)
 
     def bfloat16(self) -> Self:
-        return self._in_floats("bfloat16")
+        return self._in_floats(_dtypes.bfloat16)
 
     def type(self, dst_type: Any) -> Self:
         return self._apply(lambda x: x.type(dst_type))
@@ -293,7 +295,7 @@ class Module(_Unregistering):
 
     def _save_to_state_dict(self, destination: dict[str, Any], prefix: str, keep_vars: bool) -> None:
         for name, x in tree.own_state(self).items():
-            destination[prefix + name] = x if keep_vars else ops.detach(x)
+            destination[prefix + name] = x if keep_vars else x.detach() if isinstance(x, Assembled) else ops.detach(x)
         if type(self).get_extra_state is not Module.get_extra_state:
             destination[prefix + _EXTRA_STATE_KEY_SUFFIX] = self.get_extra_state()
 
@@ -336,6 +338,8 @@ class Module(_Unregistering):
                 missing_keys.append(key)
             elif target is None:
                 self.set_extra_state(state_dict[key])
+            elif isinstance(target, Assembled) and type(state_dict[key]) is type(target):
+                setattr(self, name, state_dict[key].detach().to(target.device, target.dtype, copy=True))
             elif problem := _misfit(key, target, value := _without_old_axis(target, state_dict[key])):
                 error_msgs.append(problem)
             elif not local_metadata.get("assign_to_params_buffers"):

@@ -19,7 +19,12 @@ from pangrad.dialects.torch.nn.utils._weights import (
 )
 
 if ON_FIRST_USE:
-    from pangrad.dialects.torch.nn.utils.fusion import fuse_conv_bn_eval, fuse_linear_bn_eval
+    from pangrad.dialects.torch.nn.utils.fusion import (
+        fuse_conv_bn_eval,
+        fuse_conv_bn_weights,
+        fuse_linear_bn_eval,
+        fuse_linear_bn_weights,
+    )
 
 paths(__name__, {"stateless": "pangrad.dialects.torch.func"})
 paths(__name__, dict.fromkeys(("clip_grad", "convert_parameters", "weight_norm", "spectral_norm"), "."))

@@ -1,4 +1,4 @@
-"""Weight and spectral normalization as parametrizations."""
+"""Weight and spectral normalization, and orthogonality, as parametrizations."""
 
 from __future__ import annotations
 
@@ -6,12 +6,17 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.dialects.kit import public
+from pangrad.dialects.torch import linalg
+from pangrad.dialects.torch._sampling import randn
 from pangrad.dialects.torch.nn.modules.module import Module
 from pangrad.dialects.torch.nn.utils._weights import M, add_singular_vectors, output_axis
 from pangrad.dialects.torch.nn.utils.parametrize import register_parametrization
 from pangrad.ops import norms
+from pangrad.ops.composites.matrices import identity_for, with_diagonal
 
-__all__ = ["weight_norm", "spectral_norm"]
+__all__ = [
+    "weight_norm", "spectral_norm", "orthogonal",
+]  # fmt: skip
 
 
 class _WeightNorm(Module):
@@ -42,6 +47,61 @@ class _SpectralNorm(Module):
 
     def forward(self, weight: Any) -> Any:
         return self._normalized(weight, self.n_power_iterations if self.training else 0)
+
+
+class _Orthogonal(Module):
+    """Its input holds a skew-symmetric matrix's lower triangle, or Householder vectors, which then turn `base`."""
+
+    base: Any
+
+    def __init__(self, orthogonal_map: str, use_trivialization: bool) -> None:
+        super().__init__()
+        self.orthogonal_map = orthogonal_map
+        if use_trivialization:
+            self.register_buffer("base", None)
+
+    def forward(self, x: Any) -> Any:
+        if x.shape[-2] < x.shape[-1]:
+            return self.forward(x.mT).mT
+        rows, columns = x.shape[-2:]
+        if self.orthogonal_map == "householder":
+            vectors = x.tril(-1)
+            turn = linalg.householder_product(vectors, 2 / (1 + vectors.abs().square().sum(-2)))
+            turn = turn * ops.diagonal(x).int().unsqueeze(-2)
+        else:
+            lower = ops.concat([x.tril(), x.new_zeros(*x.shape[:-1], rows - columns)], axis=-1)
+            skew, identity = lower - lower.mH, identity_for(lower)
+            cayley = self.orthogonal_map == "cayley"
+            turn = (linalg.solve(identity - skew / 2, identity + skew / 2) if cayley else skew.matrix_exp())[
+                ..., :columns
+            ]
+        return self.base @ turn if "base" in self._buffers else turn
+
+    def right_inverse(self, weight: Any) -> Any:
+        if weight.shape[-2] < weight.shape[-1]:
+            return self.right_inverse(weight.mT).mT
+        rows, columns = weight.shape[-2:]
+        if "base" in self._buffers:
+            q, r = linalg.qr(ops.concat([weight, randn(*weight.shape[:-1], rows - columns).to(weight)], axis=-1))
+            self.base = q * ops.diagonal(r).sgn().unsqueeze(-2)
+            return with_diagonal(ops.zeros_like(weight), -weight.new_ones(columns))
+        if self.orthogonal_map != "householder":
+            raise NotImplementedError(f"No input of the map {self.orthogonal_map!r} is known to give this matrix.")
+        vectors, scales = weight.geqrf()
+        return with_diagonal(vectors, ops.diagonal(vectors).sgn() * ops.where(scales == 0, -1, 1))
+
+
+@public
+def orthogonal(
+    module: M, name: str = "weight", orthogonal_map: str | None = None, *, use_trivialization: bool = True
+) -> M:
+    """Keep the rows or columns of the matrix `name` orthonormal, by "matrix_exp", "cayley" or "householder"."""
+    weight = getattr(module, name)
+    square = weight.shape[-2:-1] == weight.shape[-1:] or weight.is_complex()
+    chosen = orthogonal_map or ("matrix_exp" if square else "householder")
+    if weight.ndim < 2 or chosen not in ("matrix_exp", "cayley", "householder"):
+        raise ValueError(f"orthogonal needs a matrix and a known map, not shape {weight.shape} and {chosen!r}.")
+    return register_parametrization(module, name, _Orthogonal(chosen, use_trivialization), unsafe=True)
 
 
 @public

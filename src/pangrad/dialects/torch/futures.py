@@ -1,0 +1,75 @@
+"""Values that another thread will give."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from concurrent import futures
+from typing import Any, Generic, TypeVar
+
+from pangrad.dialects.kit import hints, public
+
+__all__ = ["Future", "collect_all", "wait_all"]
+
+T = TypeVar("T")
+
+
+class Future(Generic[T]):
+    """A result or an error that is set once, and can be waited for."""
+
+    @hints("devices")
+    def __init__(self, *, devices: object = None) -> None:
+        self._future = futures.Future[T]()
+
+    def done(self) -> bool:
+        return self._future.done()
+
+    def wait(self) -> T:
+        return self._future.result()
+
+    def value(self) -> T:
+        if not self.done():
+            raise RuntimeError("This future has no value yet; call wait().")
+        return self.wait()
+
+    def set_result(self, result: T) -> None:
+        self._future.set_result(result)
+
+    def set_exception(self, result: BaseException) -> None:
+        self._future.set_exception(result)
+
+    def add_done_callback(self, callback: Callable[[Future[T]], object]) -> None:
+        self._future.add_done_callback(lambda _: callback(self))
+
+    def then(self, callback: Callable[[Future[T]], Any]) -> Future[Any]:
+        """The future of what `callback` gives for this one, once it is done."""
+        following = Future[Any]()
+
+        def follow(done: Future[T]) -> None:
+            try:
+                following.set_result(callback(done))
+            except Exception as error:
+                following.set_exception(error)
+
+        self.add_done_callback(follow)
+        return following
+
+
+@public
+def collect_all(futures: Sequence[Future[Any]]) -> Future[list[Future[Any]]]:
+    """A future that gives these when all are done."""
+    whole, given = Future[list[Future[Any]]](), list(futures)
+
+    def wait_for_next(_done: object = None) -> None:
+        if pending := next((each for each in given if not each.done()), None):
+            pending.add_done_callback(wait_for_next)
+        else:
+            whole.set_result(given)
+
+    wait_for_next()
+    return whole
+
+
+@public
+def wait_all(futures: Sequence[Future[Any]]) -> list[Any]:
+    """Their values, when all are done."""
+    return [each.wait() for each in collect_all(futures).wait()]
