@@ -202,6 +202,7 @@ if ON_FIRST_USE:
         ragged,
         random,
         saved_model,
+        sets,
         sparse,
         strings,
         summary,
@@ -231,8 +232,9 @@ if ON_FIRST_USE:
     from pangrad.dialects.tensorflow._runtime.function import function
     from pangrad.dialects.tensorflow.config import get_logger
     from pangrad.dialects.tensorflow.keras import initializers, losses, metrics, optimizers
-    from pangrad.dialects.tensorflow.ragged import RaggedTensor
+    from pangrad.dialects.tensorflow.ragged import RaggedTensor, RaggedTensorSpec
     from pangrad.dialects.tensorflow.sparse import SparseTensor
+    from pangrad.dialects.tensorflow.sparse._tensor import SparseTensorSpec
     from pangrad.dialects.tensorflow.strings import as_string
 
 __version__ = "2.15.1"

@@ -27,6 +27,9 @@ class Composite:
         """What, besides the specs of its components, a function's trace depends on."""
         return type(self)
 
+    def _type_spec(self) -> Any:
+        """Its spec, if its kind has a class of those."""
+
 
 @public
 def is_nested(seq: Tree) -> bool:

@@ -7,6 +7,8 @@ import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
+
 from pangrad.dialects.kit import public
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
@@ -213,9 +215,21 @@ def shape_of(sizes: Any) -> TensorShape:
 class TypeSpec:
     """The base of the descriptions of tensors, and of values made of them."""
 
+    shape: TensorShape
+    dtype: dtypes.DType
+
+    def _with_shape(self, shape: TensorShape) -> Any:
+        raise TypeError(f"{self} has no shape of its own, so it can't be batched or sliced.")
+
     def _template(self) -> Any:
         """A value of the kind that it describes, with specs in place of its tensors."""
         return self
+
+    def most_specific_compatible_type(self, other: Any) -> Any:
+        """This spec without the sizes in which the other differs."""
+        if type(other) is not type(self) or other.dtype != self.dtype:
+            raise ValueError(f"No TypeSpec is compatible with both {self} and {other}.")
+        return self._with_shape(self.shape.most_specific_compatible_shape(other.shape))
 
 
 class TensorSpec(TypeSpec):
@@ -229,6 +243,9 @@ class TensorSpec(TypeSpec):
         return cls(tensor.shape, tensor.dtype, name)
 
     from_spec = from_tensor
+
+    def _with_shape(self, shape: TensorShape) -> TensorSpec:
+        return TensorSpec(shape, self.dtype)
 
     def is_compatible_with(self, spec_or_tensor: Any) -> bool:
         return self.dtype == spec_or_tensor.dtype and self.shape.is_compatible_with(spec_or_tensor.shape)
@@ -252,6 +269,38 @@ class CompositeSpec(TypeSpec):
     def _template(self) -> Any:
         return self.template
 
+    @classmethod
+    def from_value(cls, value: Any) -> Any:
+        return type_spec_from_value(value)
+
+    def _as_row(self, value: Any) -> list[Any]:
+        """Tensors that stand for a value as one row of a batch. Those of several rows join along their first axes."""
+        raise TypeError(f"Values of {self} can't be stacked.")
+
+    def _from_rows(self, parts: list[Any]) -> Any:
+        """The batch, from the joined tensors of `_as_row`."""
+        raise TypeError(f"Values of {self} can't be stacked.")
+
+    def _parts(self) -> list[Any]:
+        return nest.flatten(self.template, expand_composites=True)
+
+    def is_compatible_with(self, spec_or_value: Any) -> bool:
+        other = spec_or_value if isinstance(spec_or_value, TypeSpec) else type_spec_from_value(spec_or_value)
+        mine, theirs = self._parts(), nest.flatten(other._template(), expand_composites=True)
+        same_kind = type(self.template) is type(other._template()) and len(mine) == len(theirs)
+        shapes = [getattr(x, "shape", TensorShape(None)) for x in (self, other)]
+        return (
+            same_kind
+            and shapes[0].is_compatible_with(shapes[1])
+            and all(map(TensorSpec.is_compatible_with, mine, theirs))
+        )
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and repr(self) == repr(other)
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
     def __repr__(self) -> str:
         return f"{type(self.template).__name__}Spec({self.template._components()})"
 
@@ -259,7 +308,13 @@ class CompositeSpec(TypeSpec):
 @public
 def type_spec_from_value(value: Any) -> TensorSpec | CompositeSpec:
     """The spec that describes a tensor, or a sparse or ragged one."""
-    return CompositeSpec(value) if isinstance(value, nest.Composite) else TensorSpec.from_tensor(value)
+    if isinstance(value, nest.Composite):
+        return value._type_spec() or CompositeSpec(value)
+    if not isinstance(getattr(value, "shape", None), TensorShape):
+        array = np.asarray(value)
+        plain = {"i": dtypes.int32, "f": dtypes.float32} if not isinstance(value, np.ndarray | np.generic) else {}
+        return TensorSpec(array.shape, plain.get(array.dtype.kind, array.dtype))
+    return TensorSpec.from_tensor(value)
 
 
 VARIANT = TensorSpec((), dtypes.variant)

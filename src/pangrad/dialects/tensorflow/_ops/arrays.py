@@ -311,11 +311,21 @@ def tile(input: Alike, multiples: Ints, name: str | None = None) -> Tensor:
     return ops.tile(input, multiples)
 
 
-@op("Repeat", moves=True)
+def _repeated_spec(input: Any, repeats: Any, axis: Any) -> Any:
+    if input.shape.rank is not None and None not in np.ravel(repeats) and input.shape.is_fully_defined():
+        return NotImplemented
+    sizes = [input.shape.num_elements()] if axis is None else input.shape.sizes and input.shape.as_list()
+    if sizes:
+        counts, size = np.ravel(repeats).tolist(), sizes[axis or 0]
+        sizes[axis or 0] = None if None in counts else sum(counts) if len(counts) != 1 else size and size * counts[0]
+    return TensorSpec(sizes, input.dtype)
+
+
+@op("Repeat", result=_repeated_spec, moves=True)
 def repeat(input: Alike, repeats: Ints, axis: Int = None, name: str | None = None) -> Tensor:
     """Each slice along `axis`, or each element, repeated: by one count, or by its own."""
     repeats = repeats[0] if isinstance(repeats, list) and len(repeats) == 1 else repeats
-    return ops.repeat(input, repeats if isinstance(repeats, int) else ops.asarray(repeats), axis=axis)
+    return ops.repeat(input, repeats if isinstance(repeats, int) else ops.asarray(repeats, dtype=np.int64), axis=axis)
 
 
 @op("Pad", moves=True)

@@ -13,7 +13,8 @@ from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.context import executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import converted
 from pangrad.dialects.tensorflow._framework.op import public
-from pangrad.dialects.tensorflow._ops.arrays import repeat, shape, stop_gradient
+from pangrad.dialects.tensorflow._framework.shapes import CompositeSpec, TensorSpec, TypeSpec, type_spec_from_value
+from pangrad.dialects.tensorflow._ops.arrays import cast, repeat, shape, stop_gradient
 from pangrad.dialects.tensorflow._ops.control_flow import cond, while_loop
 from pangrad.dialects.tensorflow._ops.logic import equal
 from pangrad.dialects.tensorflow._ops.tensor_array import TensorArray
@@ -27,7 +28,12 @@ def _rows(elems: Tree) -> tuple[Any, Any, Callable[[Any], Any]]:
     known = first.shape[:1].num_elements()
     if not all(x.shape[:1].is_compatible_with([known]) for x in others):
         raise ValueError(f"The tensors must have one number of rows, not shapes {[x.shape for x in (first, *others)]}.")
-    return shape(first)[0] if known is None else known, known, lambda i: nest.map_structure(lambda x: x[i], elems)
+    count = cast(shape(first)[0], dtypes.int32) if known is None else known
+    return count, known, lambda index: nest.map_structure(lambda x: _row(x, index), elems)
+
+
+def _row(x: Any, index: Any) -> Any:
+    return x._row(index) if isinstance(x, nest.Composite) else x[index]
 
 
 @public(hints=("parallel_iterations", "swap_memory", "infer_shape"))
@@ -48,8 +54,30 @@ def map_fn(
     if signature is None and known == 0:
         signature = nest.map_structure(lambda x: x.dtype, elems)
     fn = converted(fn)
+    if signature is None and any(isinstance(x, nest.Composite) for x in nest.flatten(elems)):
+        signature = nest.map_structure(lambda x: type_spec_from_value(x)._with_shape(x.shape[1:]), elems)
+    if any(isinstance(x, CompositeSpec) for x in nest.flatten(signature)):
+        return _with_gradients(_stacked_composites(lambda index: fn(row(index)), count, signature), back_prop)
     rows = _stacked_steps(lambda carry, index: (carry, fn(row(index))), (), count, known, signature=signature)
     return _with_gradients(rows, back_prop)
+
+
+def _stacked_composites(result_for: Callable[[Any], Tree], count: Any, signature: Tree) -> Tree:
+    """Each spec says which tensors stand for one result, and how those of all results, end to end, give the whole."""
+    specs = [x if isinstance(x, TypeSpec) else TensorSpec(None, x) for x in nest.flatten(signature)]
+    layout: list[list[Any]] = [[] for _ in specs]
+
+    def advance(index: Any, rows: TensorArray) -> Any:
+        for place, (spec, x) in enumerate(zip(specs, nest.flatten_up_to(signature, result_for(index)), strict=True)):
+            layout[place] = spec._as_row(x) if isinstance(spec, CompositeSpec) else [convert_to_tensor(x)[None]]
+        return index + 1, rows.write_record(index, nest.flatten(layout))
+
+    rows = while_loop(lambda index, _: index < count, advance, [0, TensorArray(dtypes.variant, count)])[1]
+    joined = [rows.concat_field(place, x.dtype, x.shape) for place, x in enumerate(nest.flatten(layout))]
+    wholes = zip(specs, nest.pack_sequence_as(layout, joined), strict=True)
+    return nest.pack_sequence_as(
+        signature, [spec._from_rows(parts) if isinstance(spec, CompositeSpec) else parts[0] for spec, parts in wholes]
+    )
 
 
 def _with_gradients(results: Any, back_prop: bool) -> Any:

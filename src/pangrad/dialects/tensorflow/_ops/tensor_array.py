@@ -93,6 +93,9 @@ class TensorArray(nest.Composite):
             joined.set_shape([self._length * sizes[0], *sizes[1:]])
         return joined
 
+    def concat_field(self, place: int, dtype: Any, shape: Any) -> Any:
+        return _concat(self.flow, TensorSpec(shape, dtype), place)
+
     def gather(self, indices: TensorLike, name: str | None = None) -> Tensor:
         return gather(self.stack(), indices, name=name)
 
@@ -163,6 +166,8 @@ def _stack(flow: Held, place: int, spec: Opaque, length: Any, name: str | None =
     return basics.stack([_field(record, place, spec, flow.value) for record in flow.value])
 
 
-@op("TensorListConcat", result=lambda flow, spec: _with_rows(spec, None, 1))
-def _concat(flow: Held, spec: Opaque, name: str | None = None) -> Any:
-    return arrays.concat([_field(record, 0, spec, flow.value) for record in flow.value], 0)
+@op("TensorListConcat", result=lambda flow, spec, place: _with_rows(spec, None, 1))
+def _concat(flow: Held, spec: Opaque, place: int = 0, name: str | None = None) -> Any:
+    if not flow.value:
+        return arrays.zeros([0, *(size or 0 for size in spec.shape[1:].sizes or ())], spec.dtype)
+    return arrays.concat([_field(record, place, spec, flow.value) for record in flow.value], 0)

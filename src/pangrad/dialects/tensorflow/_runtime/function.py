@@ -58,8 +58,8 @@ class Trace:
                 self.graph.placeholder(x, getattr(x, "name", None) if isinstance(x, TensorSpec) else "x")
             )
             return self.inputs[-1]
-        if isinstance(x, TypeSpec):
-            x = x._template()
+        if isinstance(x := _outlined(x), TensorSpec):
+            return self._parameter(x)
         return x._rebuilt(nest.map_structure(self._parameter, x._components())) if isinstance(x, nest.Composite) else x
 
     def evaluate(self, tensors: Sequence[Any]) -> list[Any]:
@@ -71,6 +71,12 @@ class Trace:
         with self.graph.running():
             results = with_grad_mode(taping, self.subgraph.evaluate, tensors)
         return results if taping else [_without_history(x) for x in results]
+
+
+def _outlined(x: Any) -> Any:
+    """A spec, or a ragged or sparse tensor, as a composite of specs: a trace serves any number of values."""
+    spec = x._type_spec() if isinstance(x, nest.Composite) else x
+    return spec._template() if isinstance(spec, TypeSpec) else x
 
 
 def _without_history(x: Any) -> Any:
@@ -104,9 +110,10 @@ def _key(x: Any, tensors: list[Any]) -> Any:
     if isinstance(x, Mapping):
         return (dict, *[(name, _key(x[name], tensors)) for name in sorted(x)])
     if isinstance(x, TypeSpec):
-        x = x._template()
+        return _key(x._template(), tensors)
     if isinstance(x, nest.Composite):
-        return x._trace_key(), _key(x._components(), tensors)
+        key = _key(x._components(), tensors)
+        return x._type_spec() or (x._trace_key(), key)
     if is_variable(x) or type(x).__hash__ in (None, object.__hash__):
         return _Identity(x)
     return type(x), x

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
+from functools import reduce
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
@@ -66,7 +67,7 @@ class RaggedTensorValue:
         return [items[start:stop] for start, stop in pairwise(self.row_splits)]
 
     def __iter__(self) -> Iterator[Any]:
-        return iter((self.values, self.row_splits))
+        return iter((self.flat_values, *self.nested_row_splits))
 
     def __repr__(self) -> str:
         return f"<tf.RaggedTensorValue {self.to_list()}>"
@@ -76,7 +77,9 @@ def fetched_value(composite: Any, components: Sequence[Any]) -> Any:
     """What stands for a sparse or ragged tensor, or a sparse gradient, given the values of its components."""
     if isinstance(composite, IndexedSlices):
         return IndexedSlicesValue(*components)
-    return SparseTensorValue(*components) if isinstance(composite, SparseTensor) else RaggedTensorValue(*components)
+    if isinstance(composite, SparseTensor):
+        return SparseTensorValue(*components)
+    return reduce(RaggedTensorValue, components[:0:-1], components[0])
 
 
 class DeviceAttributes(NamedTuple):

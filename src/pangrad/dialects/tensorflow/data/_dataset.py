@@ -40,7 +40,7 @@ from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor, get_
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, Variant, from_array
 from pangrad.dialects.tensorflow._ops.control_flow import while_loop
 from pangrad.dialects.tensorflow._runtime.function import Trace
-from pangrad.dialects.tensorflow.data import _elements, _graph_iterators, _orders
+from pangrad.dialects.tensorflow.data import _composites, _elements, _graph_iterators, _orders
 from pangrad.dialects.tensorflow.data._elements import (
     Columns,
     Failure,
@@ -93,14 +93,16 @@ def _inner(pair: Any) -> Any:
     return [result] if type(result := _result(pair)) is Failure else result[0].value
 
 
-def _generated(value: Any, wanted: TensorSpec) -> Any:
+def _generated(value: Any, wanted: Any) -> list[Any]:
+    if isinstance(wanted._template(), nest.Composite):
+        return _composites.components(wanted, value)
     array = np.asarray(value, object if wanted.dtype is dtypes.string else None)
     if value is None:
         raise InvalidArgumentError(f"`generator` yielded None where {wanted} was expected.")
     x = from_array(array, wanted.dtype)
     if not wanted.is_compatible_with(x):
         raise InvalidArgumentError(f"`generator` yielded shape {x.shape} where {wanted.shape} was expected.")
-    return x
+    return [x]
 
 
 def _spec_of(element: Any) -> Any:
@@ -150,9 +152,9 @@ class Dataset(nest.Composite):
     def from_tensor_slices(tensors: Nested, name: str | None = None) -> Dataset:
         """A dataset of the rows of `tensors`, which may be nested and must all have one length."""
         element = normalized(tensors)
-        return built(Columns, _elements.one_row(_spec_of(element)), tensors_of(element))._printed_as(
-            "_TensorSliceDataset"
-        )
+        spec = _spec_of(element)
+        rows = built(_elements.rows_for(spec), _elements.one_row(spec), tensors_of(element))
+        return rows._printed_as("_TensorSliceDataset")
 
     @staticmethod
     def range(*args: TensorLike, output_type: DTypeLike = dtypes.int64, name: str | None = None) -> Dataset:
@@ -178,7 +180,7 @@ class Dataset(nest.Composite):
         specs = nest.flatten(spec)
 
         def checked(element: Any) -> tuple[Any, ...]:
-            return tuple(map(_generated, nest.flatten_up_to(spec, element), specs))
+            return tuple(itertools.chain(*map(_generated, nest.flatten_up_to(spec, element), specs)))
 
         def make(arguments: list[Any]) -> Pipeline:
             elements = Pipeline(lambda: _elements.until_failure(lambda: generator(*[x.numpy() for x in arguments])))
@@ -310,12 +312,21 @@ class Dataset(nest.Composite):
         def step(source: Pipeline, size: int, drop: bool) -> Pipeline:
             return (
                 source.batches(size, drop)
-                if isinstance(source, Columns)
-                else _elements.batched(source, size, drop, _elements.collated)
+                if isinstance(source, Columns) and collate is _elements.collated
+                else _elements.batched(source, size, drop, collate)
             )
 
+        collate = _elements.collate_for(self.element_spec)
         spec = _elements.with_rows(self.element_spec, _static_rows(batch_size, drop_remainder))
         return self._then(step, batch_size, drop_remainder, spec=spec)._printed_as("_BatchDataset")
+
+    def ragged_batch(
+        self, batch_size: TensorLike, drop_remainder: TensorLike = False, row_splits_dtype: DTypeLike = dtypes.int64,
+        name: str | None = None,
+    ) -> Dataset:  # fmt: skip
+        """Like `batch`, but tensors whose sizes may vary become the rows of ragged ones."""
+        loose = Dataset(self._variant, _composites.as_ragged(self.element_spec, row_splits_dtype))
+        return loose.batch(batch_size, drop_remainder)
 
     def padded_batch(
         self, batch_size: TensorLike, padded_shapes: Nested | None = None, padding_values: Nested | None = None,
@@ -346,10 +357,10 @@ class Dataset(nest.Composite):
         """The rows of each element, one by one."""
         spec = _elements.one_row(self.element_spec)
         sizes = [x.shape.sizes[0] for x in nest.flatten(self.element_spec) if x.shape.rank]
-        rows = next(filter(None, sizes), None)
+        rows, rows_in = next(filter(None, sizes), None), _elements.rows_for(self.element_spec)
 
         def step(source: Pipeline) -> Pipeline:
-            elements = source.flat_map(lambda batch: [batch] if type(batch) is Failure else Columns(batch))
+            elements = source.flat_map(lambda batch: [batch] if type(batch) is Failure else rows_in(batch))
             return elements if rows is None else Pipeline(elements, source._counted(lambda length: length * rows))
 
         return self._then(step, spec=spec)

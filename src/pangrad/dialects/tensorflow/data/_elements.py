@@ -17,8 +17,9 @@ from pangrad.data.stages import padded
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.placement import on_host
-from pangrad.dialects.tensorflow._framework.shapes import CompositeSpec, TensorShape, TensorSpec
+from pangrad.dialects.tensorflow._framework.shapes import CompositeSpec, TensorShape
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, StringTensor
+from pangrad.dialects.tensorflow.data import _composites
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
 _ELEMENTS = Walker((tuple, Mapping))
@@ -106,23 +107,27 @@ def template_of(spec: Any) -> Any:
 
 
 def with_rows(spec: Any, rows: int | None) -> Any:
-    def widened(leaf: Any) -> Any:
-        if isinstance(leaf, CompositeSpec):
-            raise TypeError(f"pangrad batches only dense tensors, not {leaf}. Batch first, or make it dense.")
-        return TensorSpec(TensorShape([rows]).concatenate(leaf.shape), leaf.dtype)
-
-    return nest.map_structure(widened, spec)
+    return nest.map_structure(lambda leaf: _composites.batch_spec(leaf, rows), spec)
 
 
 def one_row(spec: Any) -> Any:
     def row(leaf: Any) -> Any:
-        if isinstance(leaf, CompositeSpec):
-            raise TypeError(f"pangrad slices only dense tensors, not {leaf}.")
-        if leaf.shape.rank == 0:
+        if getattr(leaf, "shape", TensorShape(None)).rank == 0:
             raise ValueError("Unbatching a tensor is only supported for rank >= 1")
-        return TensorSpec(leaf.shape[1:], leaf.dtype)
+        return leaf._with_shape(getattr(leaf, "shape", TensorShape(None))[1:])
 
     return nest.map_structure(row, spec)
+
+
+def rows_for(spec: Any) -> Callable[[Sequence[Any]], Pipeline]:
+    """A function from a flat element of that spec to the pipeline of its rows."""
+    if not _composites.any_in(spec):
+        return Columns
+    return lambda flat: Pipeline(lambda: _composites.rows_in(spec, flat), _composites.count_in(spec, flat))
+
+
+def collate_for(spec: Any) -> Callable[[Sequence[Any]], tuple[Any, ...]]:
+    return _composites.collate_for(spec) if _composites.any_in(spec) else collated
 
 
 def _tensor(fresh: np.ndarray) -> Any:

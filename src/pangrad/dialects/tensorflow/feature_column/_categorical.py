@@ -14,13 +14,12 @@ import numpy as np
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
-from pangrad.core.extras import import_extra
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, InputList, Opaque, PathLike, TensorLike
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.tensor import as_bytes, from_array
+from pangrad.dialects.tensorflow._ops.hashing import cross_hash, fingerprint
 
 EMPTY = -1
-_CROSS_KEY, _MULTIPLIER, _WORD = 0xDECAFCAFFE, 0xC6A4A7935BD1E995, 2**64
 
 
 def rows_of(features: Mapping[str, Any], key: str) -> Any:
@@ -53,11 +52,6 @@ def _looked_up(values: Input, id_of: Opaque, listed: Input = None) -> Any:
     counts = [value not in (b"", EMPTY) for value in flat] if listed is None else listed._peek().ravel().tolist()
     ids = [id_of(value) if counted else EMPTY for value, counted in zip(flat, counts, strict=True)]
     return from_array(np.array(ids, np.int64).reshape(array.shape))
-
-
-def _fingerprint(value: Any) -> int:
-    farmhash = import_extra("farmhash", "hashing", "A hashed feature column")
-    return farmhash.fingerprint64(value if isinstance(value, bytes) else str(value))
 
 
 class IdWeightPair(NamedTuple):
@@ -150,7 +144,7 @@ class HashedCategoricalColumn(CategoricalColumn):
         return self.hash_bucket_size
 
     def _id_of(self, value: Any) -> int:
-        return _fingerprint(value) % self.hash_bucket_size
+        return fingerprint(value) % self.hash_bucket_size
 
 
 @public
@@ -184,7 +178,7 @@ class VocabularyListCategoricalColumn(CategoricalColumn):
     def _id_of(self, value: Any) -> int:
         if value in self._places or not self.num_oov_buckets:
             return self._places.get(value, self.default_value)
-        return len(self.vocabulary_list) + _fingerprint(value) % self.num_oov_buckets
+        return len(self.vocabulary_list) + fingerprint(value) % self.num_oov_buckets
 
 
 @public
@@ -257,18 +251,6 @@ def weighted_categorical_column(
     return WeightedCategoricalColumn(categorical_column, weight_feature_key, dtype)
 
 
-def _mixed(word: int) -> int:
-    word %= _WORD
-    return word ^ word >> 47
-
-
-def _joined_fingerprint(first: int, second: int) -> int:
-    """TensorFlow's, so that weights that it trained fall in the same buckets."""
-    return _mixed(
-        _mixed((first ^ _MULTIPLIER ^ _mixed(second * _MULTIPLIER) * _MULTIPLIER) * _MULTIPLIER) * _MULTIPLIER
-    )
-
-
 @op("SparseCross", result=lambda parts, *_: tf.TensorSpec([parts[0].shape.sizes[0], None], tf.int64), gradient=False)
 def _crossed(parts: InputList, sparse_count: int, id_of: Opaque, present: InputList = ()) -> Any:
     """`present` says where the first parts have values. In the others, as in TensorFlow, every value counts."""
@@ -317,8 +299,7 @@ class CrossedColumn(CategoricalColumn):
         return _crossed(parts, count, self._id_of, list(map(present, keys[:count], parts)))
 
     def _id_of(self, value: Sequence[Any]) -> int:
-        words = [_fingerprint(x) if isinstance(x, bytes) else x % _WORD for x in value]
-        return functools.reduce(_joined_fingerprint, words, self.hash_key or _CROSS_KEY) % self.hash_bucket_size
+        return cross_hash(value, self.hash_key) % self.hash_bucket_size
 
 
 @public
