@@ -6,6 +6,7 @@
 An architecture counts if PyTorch runs it on the guessed sizes and inputs.
 """
 
+import contextlib
 import inspect
 import json
 import signal
@@ -32,20 +33,28 @@ SIZES = {
     99: "vocab_size",
 }
 SMALL = {name: size for size, names in SIZES.items() for name in names.split()}
-MOST_PARAMETERS, SECONDS = 6e6, 20
+SHALLOW = {name: size for name, size in SMALL.items() if "layer" in name or name == "vocab_size"}
+# The first of these that PyTorch can run is recorded.
+VARIANTS = [
+    SMALL,
+    SMALL | {"head_dim": 8, "mamba_n_heads": 4, "mamba_d_head": 16, "num_heads": 8, "n_groups": 1, "mamba_chunk_size": 4},
+    {name: size for name, size in SMALL.items() if name not in ("image_size", "patch_size")},
+    SHALLOW,
+]
+MOST_PARAMETERS, SECONDS = 45e6, 20
 
 
-def shrunk(config):
+def shrunk(config, sizes):
     for name, value in list(vars(config).items()):
         if isinstance(value, transformers.PreTrainedConfig):
-            shrunk(value)
-        elif name in SMALL and type(value) is int:
-            setattr(config, name, min(value, SMALL[name]))
+            shrunk(value, sizes)
+        elif name in sizes and type(value) is int:
+            setattr(config, name, min(value, sizes[name]))
         elif name.endswith("token_id") and type(value) is int:
             setattr(config, name, min(value, 98))
         elif name.endswith("layer_types") and value:
             setattr(config, name, [value[0], value[-1]])
-        elif name in ("depths", "hidden_sizes") and isinstance(value, list | tuple):
+        elif name in ("depths", "hidden_sizes") and isinstance(value, list | tuple) and sizes is not SHALLOW:
             setattr(config, name, [1 if name == "depths" else 16 * (place + 1) for place in range(len(value))])
     return config
 
@@ -60,7 +69,7 @@ def inputs_for(model):
         size = getattr(getattr(config, "vision_config", config), "image_size", 64)
         given["pixel_values"] = torch.randn(2, 3, *((size, size) if type(size) is int else size))
     if main == "input_values":
-        given[main] = torch.randn(2, 2000)
+        given[main] = torch.randn(2, 6000)
     if main == "input_features":
         given[main] = torch.randn(2, 40, getattr(config, "num_mel_bins", 80))
     if "decoder_input_ids" in taken:
@@ -71,11 +80,13 @@ def inputs_for(model):
 def summary(tensors):
     """The size of the values, and a sum that depends on where each lies."""
     values = np.concatenate([x.detach().double().numpy().ravel() for x in tensors])
+    values = values[:: 1 + values.size // 6_000_000]
     return [float(np.linalg.norm(values)), float(values @ np.cos(np.arange(values.size)))]
 
 
-def run(name):
-    config = shrunk(transformers.AutoConfig.for_model(name))
+def run(name, variant):
+    signal.alarm(SECONDS)
+    config = shrunk(transformers.AutoConfig.for_model(name), VARIANTS[variant])
     writes = name in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES and not config.is_encoder_decoder
     build = (transformers.AutoModelForCausalLM if writes else transformers.AutoModel).from_config
     with torch.device("meta"):
@@ -93,6 +104,19 @@ def run(name):
     return found
 
 
+def record(name):
+    for variant in range(len(VARIANTS) - 1):
+        with contextlib.suppress(Exception):
+            return variant, run(name, variant)
+    return variant + 1, run(name, variant + 1)
+
+
+def check(name, variant, wanted):
+    found = run(name, variant)
+    for part, sums in wanted.items():
+        assert np.allclose(found[part], sums, 0, 2e-3 * sums[0]), f"{part}: {found[part]}, not {sums}"
+
+
 def main(action, path, *names):
     warnings.simplefilter("ignore")
     transformers.logging.set_verbosity(50)
@@ -101,12 +125,11 @@ def main(action, path, *names):
     names = names or list(recorded or modeling_auto.MODEL_MAPPING_NAMES)
     for name in names:
         try:
-            signal.alarm(SECONDS)
-            found = run(name)
-            for part, (size, total) in recorded.setdefault(name, found).items():
-                assert np.allclose(found[part], [size, total], 0, 2e-3 * size), f"{part}: {found[part]}, {size, total}"
+            if action == "record":
+                recorded[name] = record(name)
+            else:
+                check(name, *recorded[name])
         except (Exception, SystemExit) as error:
-            recorded.pop(name, None)
             failed += 1
             frames = [frame for frame in traceback.extract_tb(error.__traceback__) if "site-packages" in frame.filename]
             print(name, repr(error)[:200], "at", frames[-1].line if frames else "", flush=True)
