@@ -1,4 +1,4 @@
-"""Run many of transformers' architectures, shrunk, forward and backward. Too slow for CI.
+"""Run many of transformers' architectures, shrunk: forward, backward, saved and loaded. Too slow for CI.
 
     PYTHON_WITH_PYTORCH sweep.py record results.json [NAME ...]
     PYTHON_WITH_STAND_INS sweep.py check results.json [NAME ...]
@@ -11,6 +11,7 @@ import inspect
 import json
 import signal
 import sys
+import tempfile
 import traceback
 import warnings
 from pathlib import Path
@@ -91,13 +92,16 @@ def run(name, variant):
     build = (transformers.AutoModelForCausalLM if writes else transformers.AutoModel).from_config
     with torch.device("meta"):
         assert build(config).num_parameters() < MOST_PARAMETERS, "too large"
-    torch.manual_seed(0)
+    transformers.set_seed(0)
     model = build(config)
     given, found = inputs_for(model), {"weights": summary(model.parameters())}
     outputs = [x for x in model.train()(**given).values() if torch.is_tensor(x) and x.requires_grad]
     sum((x * torch.arange(x.numel()).cos().view(x.shape)).sum() for x in outputs).backward()
     found["outputs"] = summary(outputs)
     found["gradients"] = summary(x.grad for x in model.parameters() if x.grad is not None)
+    with tempfile.TemporaryDirectory() as folder:
+        model.save_pretrained(folder)
+        found["loaded"] = summary(type(model).from_pretrained(folder).parameters())
     if writes:
         options = {"max_new_tokens": 3, "output_logits": True, "return_dict_in_generate": True}
         found["generated"] = summary(model.eval().generate(given["input_ids"][1:], **options).logits)
@@ -119,6 +123,7 @@ def check(name, variant, wanted):
 
 def main(action, path, *names):
     warnings.simplefilter("ignore")
+    transformers.logging.disable_progress_bar()
     transformers.logging.set_verbosity(50)
     signal.signal(signal.SIGALRM, lambda *_: sys.exit("too slow"))
     recorded, failed = json.loads(Path(path).read_text()) if action == "check" else {}, 0

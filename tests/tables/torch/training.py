@@ -135,3 +135,7 @@ dist.is_available(), dist.is_initialized(), dist.is_torchelastic_launched(), dis
 # torch.profiler.schedule, torch.profiler.tensorboard_trace_handler: tests/conformance/torch/profiler_and_pruning_classes.py
 torch.profiler.kineto_available(), torch.profiler.ProfilerActivity.CPU in torch.profiler.supported_activities()
 # torch.ao.quantization.quantize_dynamic: tests/conformance/native/quantize_any_dialect.py
+# torch.library.custom_op, torch.library.define, torch.library.impl, torch.library.register_autograd: tests/conformance/torch/library_protocols.py
+# torch.library.register_fake, torch.library.impl_abstract, torch.library.register_kernel, torch.jit.isinstance: tests/conformance/torch/library_protocols.py
+# torch.compiler.allow_in_graph, torch.compiler.assume_constant_result, torch.fx.wrap, torch.get_device_module: tests/conformance/torch/library_protocols.py
+# torch.get_deterministic_debug_mode, torch.utils.checkpoint.get_device_states, torch.utils.checkpoint.set_device_states: tests/conformance/torch/library_protocols.py

@@ -91,6 +91,7 @@ F2.perspective(U(3, 7, 9), [[0, 0], [8, 0], [8, 6], [0, 6]], [[1, 1], [7, 0], [8
 F2.erase(U(3, 7, 9), 1, 2, 3, 4, C(1))
 F2.gaussian_blur(U(3, 7, 9), [3, 5], [0.8, 1.5])
 F2.rgb_to_grayscale(U(3, 7, 9), 3)
+F2.grayscale_to_rgb(U(1, 2, 3)), F2.grayscale_to_rgb(U(3, 2, 3))
 F2.adjust_brightness(U(3, 7, 9), 1.3)
 F2.adjust_contrast(U(3, 7, 9), 0.6)
 F2.adjust_saturation(U(3, 7, 9), 1.4)

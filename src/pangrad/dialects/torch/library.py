@@ -21,7 +21,7 @@ __all__ = [
 DeviceTypes = str | Sequence[str] | None
 _FOR_ANY_DEVICE = ("compositeexplicitautograd", ANY_DEVICE)
 _DIFFERENTIABLE = ("", "compositeimplicitautograd", "autograd", "autogradcpu")
-_ARGUMENT = re.compile(r"(\*)|\S+ +(\w+)(?:=(\[.*?\]|[^,]+))?")
+_ARGUMENT = re.compile(r"(\*)|\w\S* +(\w+)(?: *= *(\[.*?\]|[^,]+))?")  # a star, or a type, a name and a default
 
 
 class CustomOpDef(OpOverload):
@@ -94,7 +94,7 @@ def _signature(schema: str) -> inspect.Signature:
     listed = schema.rpartition(") ->")[0].partition("(")[2]
     kind: Any = inspect.Parameter.POSITIONAL_OR_KEYWORD
     parameters = []
-    for star, name, default in _ARGUMENT.findall(re.sub(r"\([^()]*\)", "", listed).replace(", ", ",\n")):
+    for star, name, default in _ARGUMENT.findall(listed):
         if star:
             kind = inspect.Parameter.KEYWORD_ONLY
         else:

@@ -32,7 +32,7 @@ def masked_scatter(x: TensorT, mask: BaseTensor, source: BaseTensor) -> TensorT:
     chosen, values = ops.reshape(mask, -1), ops.reshape(source, -1)
     require(ops.sum(chosen) <= ops.size(values), ShapeError, "The source has fewer elements than the mask chooses.")
     if not ops.size(values):
-        return ops.copy(x)
+        values = ops.pad(values, [(0, 1)])  # never chosen, but the empty source then gets its gradient
     turns = ops.reshape(ops.relu(ops.cumulative_sum(ops.astype(chosen, dtypes.int64), axis=0) - 1), ops.shape(x))
     return ops.where(ops.logical_not(mask), x, ops.astype(ops.take(values, turns), ops.dtype(x), copy=False))
 
