@@ -94,7 +94,7 @@ def _arranged(x: TensorT, labels: Labels, wanted: Labels) -> TensorT:
 
 
 def _contract(first: Term, second: Term, needed: Labels) -> Term:
-    """The product's axes lie in the order of `needed`, as far as those of a batch of matrices can."""
+    """The product's axes lie in the order of `needed` if a batch of matrices can; else the first term's come first."""
     (a, left), (b, right) = _summed(first, {*needed, *second[1]}), _summed(second, {*needed, *first[1]})
     sizes = dict(zip(left + right, a._spec.shape + b._spec.shape, strict=True))
     kept = dict.fromkeys(label for label in needed if label in sizes)
@@ -102,7 +102,7 @@ def _contract(first: Term, second: Term, needed: Labels) -> Term:
     inner = tuple(label for label in left if label in right and label not in needed)
     rows = tuple(label for label in kept if label not in right)
     columns = tuple(label for label in kept if label not in left)
-    if rows and columns and needed.index(columns[-1]) < needed.index(rows[0]):
+    if rows and columns and batch + columns + rows == tuple(kept):
         a, left, rows, b, right, columns = b, right, columns, a, left, rows
 
     def matrices(x: TensorT, labels: Labels, down: Labels, across: Labels) -> TensorT:

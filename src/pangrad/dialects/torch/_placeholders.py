@@ -11,7 +11,7 @@ placeholders(
     {
         "": ["SymBool", "SymFloat", "SymInt", "PyTorchFileReader"],
         "_tensor_str": ["PRINT_OPTS", "_tensor_str"],
-        "_C": ["PyTorchFileReader"],
+        "_C": ["Graph", "Value", "PyTorchFileReader"],
         "_higher_order_ops.associative_scan": ["associative_scan"],
         "_subclasses": ["FakeTensor", "FakeTensorMode"],
         "_subclasses.fake_tensor": ["FakeTensor", "FakeTensorMode"],
