@@ -101,12 +101,12 @@ def test_kernels_compile_for_neon(family, monkeypatch):
     def compile_only(kernel):
         if kernel not in compiled:
             compiled[kernel] = object_code(kernel.text(), neon)
-        return 0
+        return 0, None
 
     function, *arrays = family(np.random.default_rng(1))
     monkeypatch.setattr(target, "current", lambda: neon)
-    monkeypatch.setattr(regions.Kernel, "address", property(compile_only))
-    monkeypatch.setattr("pangrad.backends.cpu.program.launcher", lambda words: lambda _: words[1])  # all regions ran
+    monkeypatch.setattr(regions.Kernel, "loaded", property(compile_only))
+    monkeypatch.setattr("pangrad.backends.cpu.program.launcher", lambda words, _: lambda _: words[1])  # all regions ran
     dispatch.forget_plans()
     try:
         with np.errstate(all="ignore"):

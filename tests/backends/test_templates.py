@@ -43,7 +43,7 @@ def programs_of(step, sizes, monkeypatch):
     seen = []
     with monkeypatch.context() as patch:
         launcher = pool.get().launcher
-        patch.setattr(pool.Pool, "launcher", lambda _, words: seen.append(words) or launcher(words))
+        patch.setattr(pool.Pool, "launcher", lambda _, words, kept: seen.append(words) or launcher(words, kept))
         for chosen in sizes:
             ops.sum(step(*chosen)).backward()
     return seen

@@ -82,3 +82,8 @@ def test_usage(capsys, arguments, status, text):
         main(arguments)
     assert caught.value.code == status
     assert re.search(text, "".join(capsys.readouterr()))
+
+
+def test_a_missing_method_of_a_tensor_gets_the_nearest_name(tmp_path, pangrad_command):
+    (tmp_path / "typo.py").write_text("import torch\ntorch.ones(1).unsqeeze(0)")
+    assert "The nearest supported name is torch.Tensor.unsqueeze." in pangrad_command("run", "typo.py").stderr

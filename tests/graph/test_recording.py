@@ -208,12 +208,12 @@ def test_what_a_failed_step_never_made_has_no_values():
 
 @pytest.mark.parametrize("run", [pg.jit, lambda function: function], ids=["recorded", "eager"])
 def test_the_profiler_counts_calls_flops_and_fallbacks(run):
-    x = pg.random.normal((10, 20))
+    x = pg.random.normal((70, 20))
     with pg.profile() as profile:
         for _ in range(3):
             run(lambda: pg.sort(x @ x.T))()
     by_name = {op.name: op for op in profile.ops}
-    assert (by_name["MatMul"].calls, by_name["MatMul"].flops) == (3, 3 * 2 * 10 * 10 * 20)
+    assert (by_name["MatMul"].calls, by_name["MatMul"].flops) == (3, 3 * 2 * 70 * 70 * 20)
     assert not by_name["MatMul"].on_numpy
     assert any(op.on_numpy for op in profile.ops)
     assert "fell back to NumPy" in str(profile)

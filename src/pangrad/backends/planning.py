@@ -13,7 +13,7 @@ from pangrad.backends.views import Buffer, Places, View
 from pangrad.core import profiling
 from pangrad.core.dtypes import uint64
 from pangrad.core.locks import cached_attribute
-from pangrad.core.primitive import Plan
+from pangrad.core.primitive import Plan, Primitive
 from pangrad.core.spec import Spec
 from pangrad.core.trace import Given, Trace
 from pangrad.ops.formulas import NUMBER_DTYPES
@@ -68,14 +68,16 @@ def lowered(plan: Plan, work_class: type[Work]) -> Work | None:
 
 
 class LoweredLater:
-    """Stands for the work of a plan that got its program another way. `plan` has the shape rule's results."""
+    """Stands for the work of a plan that got its program another way. The `results` are the shape rule's."""
 
-    def __init__(self, plan: Plan, work_class: type[Work]) -> None:
-        self._plan, self._work_class = plan, work_class
+    def __init__(
+        self, op: Primitive, operands: tuple[Any, ...], results: tuple[Spec, ...], work_class: type[Work]
+    ) -> None:
+        self._parts, self._work_class = (op, operands, results), work_class
 
     @cached_attribute
     def work(self) -> Work:
-        return cast(Work, lowered(self._plan, self._work_class))
+        return cast(Work, lowered(Plan(*self._parts), self._work_class))
 
 
 def prepare(plan: Plan, work_class: type[Work], build: Builder) -> None:

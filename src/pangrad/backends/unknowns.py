@@ -12,12 +12,26 @@ import math
 import operator
 from collections.abc import Callable, Hashable, Sequence
 from types import FunctionType
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
+
+from pangrad.core.locks import cached_attribute
 
 P = ParamSpec("P")
 T = TypeVar("T")
 _NUMBERS = (int, float, bool)
+_SYMBOLS: dict[object, str] = {
+    operator.add: "+", operator.sub: "-", operator.mul: "*", operator.floordiv: "//", operator.truediv: "/",
+    operator.mod: "%", operator.eq: "==", operator.ne: "!=", operator.lt: "<", operator.le: "<=", operator.gt: ">",
+    operator.ge: ">=",
+}  # fmt: skip
 _salts = itertools.count()
+
+
+class _Step(NamedTuple):
+    place: int
+    function: Callable[..., Any]
+    operands: tuple[int, ...]
+    guards: bool
 
 
 class Route(Generic[T]):
@@ -25,7 +39,8 @@ class Route(Generic[T]):
 
     def __init__(self, sizes: Sequence[int], least: int) -> None:
         self.values: list[Any] = list(sizes)
-        self.steps: list[tuple[int, Callable[..., Any], Callable[[list[Any]], Sequence[Any]], bool]] = []
+        self._size_count = len(sizes)
+        self.steps: list[_Step] = []
         self.forks: dict[tuple[int, Hashable], Route[T]] = {}  # by the guard that fails, and what it finds instead
         self.outcome: T  # set by whoever calls the function, in terms of places in `values`
         # So that the function's own caches never mistake an unknown for a number, or for another route's.
@@ -47,10 +62,9 @@ class Route(Generic[T]):
         places = tuple(map(self.place_of, operands))
         key = (function, places, least is None)
         if key not in self.known:
-            read = operator.itemgetter(*places if len(places) > 1 else [slice(places[0], places[0] + 1)])
-            place, value = len(self.values), function(*read(self.values))
+            place, value = len(self.values), function(*[self.values[each] for each in places])
             self.values.append(value)
-            self.steps.append((place, function, read, least is None))
+            self.steps.append(_Step(place, function, places, least is None))
             self.known[key] = value if least is None else Unknown(self, place, value, least)
         return self.known[key]
 
@@ -60,15 +74,27 @@ class Route(Generic[T]):
 
     def follow(self, sizes: list[int]) -> tuple[Route[T], list[Any] | None, tuple[int, Hashable]]:
         """The route that these sizes take, and its values for them. If none is known, the last one and its fork."""
-        values = self.values.copy()
-        values[: len(sizes)] = sizes
-        for place, function, read, guards in self.steps:
-            found = function(*read(values))
-            if guards and found != values[place]:
-                other = self.forks.get((place, found))
-                return (self, None, (place, found)) if other is None else other.follow(sizes)
-            values[place] = found
-        return self, values, (0, None)
+        found = self._replay(*sizes)
+        if type(found) is list:
+            return self, found, (0, None)
+        other = self.forks.get(found)
+        return (self, None, found) if other is None else other.follow(sizes)
+
+    @cached_attribute
+    def _replay(self) -> Callable[..., Any]:
+        """The steps as one Python function of the sizes. It gives all values, or the fork at which a guard fails."""
+        names = [f"v{place}" for place in range(len(self.values))]
+        scope: dict[str, Any] = dict(zip(names, self.values, strict=True))  # for the constants, and what guards expect
+        lines = [f"def replay({', '.join(names[: self._size_count])}):"]
+        for place, function, places, guards in self.steps:
+            scope[f"f{place}"], operands = function, [names[each] for each in places]
+            value = _SYMBOLS[function].join(operands) if function in _SYMBOLS else f"f{place}({', '.join(operands)})"
+            if guards:
+                lines.append(f"if (found := {value}) != v{place}: return {place}, found")
+            else:
+                lines.append(f"v{place} = {value}")
+        exec("\n ".join([*lines, f"return [{', '.join(names)}]"]), scope)
+        return scope.pop("replay")
 
 
 def _least(x: Unknown | float) -> float:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import atexit
 import builtins
+import gc
 import os
 import re
 import runpy
@@ -29,6 +30,7 @@ from pangrad.dialects import finder, modules, names
 from pangrad.dialects.kit import unsupported_attribute
 from pangrad.distributed import job
 
+_OBJECTS_PER_COLLECTION = 7000
 _IMPORTS_TENSORFLOW = re.compile(rb"^[ \t]*(from|import\b.*)[ \t,](tensorflow|keras)", re.MULTILINE)
 
 
@@ -79,6 +81,7 @@ def _run(argv: list[str], options: argparse.Namespace) -> int:
         dialects.install("tensorflow")
     if options.profile:
         atexit.register(print, profile().__enter__(), file=sys.stderr)
+    _collect_less_often()
     sys.argv = argv
     if not sys.flags.safe_path:
         sys.path[0] = home
@@ -107,6 +110,13 @@ def _run(argv: list[str], options: argparse.Namespace) -> int:
             _suggest_tf1(error)
         return INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
     return 0
+
+
+def _collect_less_often() -> None:
+    """An op makes some ten Python objects where a framework in C++ makes one, and each counts toward a collection."""
+    youngest, *older = gc.get_threshold()
+    if youngest:
+        gc.set_threshold(max(youngest, _OBJECTS_PER_COLLECTION), *older)
 
 
 def _explain_missing_method(error: BaseException) -> None:

@@ -11,11 +11,13 @@ _caches: list[Cache] = []
 class Cache(Generic[T]):
     """Look things up in `entries`, a plain dictionary, since that is on every op's way. The oldest go first."""
 
-    def __init__(self, most_bytes: int) -> None:
+    def __init__(self, most_bytes: int, *, follows_plans: bool = True) -> None:
+        """If it `follows_plans`, `forget_all` empties it."""
         self.entries: dict[object, T] = {}
         self._most_bytes, self._bytes = most_bytes, 0
         self._sizes: list[tuple[object, int]] = []
-        _caches.append(self)
+        if follows_plans:
+            _caches.append(self)
 
     def put(self, key: object, value: T, nbytes: int) -> T:
         """`nbytes` is an estimate of all that the entry keeps alive."""

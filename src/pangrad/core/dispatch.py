@@ -216,7 +216,7 @@ def _make_plan(key: tuple[Any, ...], op: Primitive, operands: Sequence[Any]) -> 
             plan.results = (result.strided(result.shape, layout[0]),)
             plan.shift = layout[1] * source.dtype.itemsize
     else:
-        if KERNELS and not state.abstract and plan.device is not META and is_filled:
+        if KERNELS and not state.abstract and plan.device is not META and is_filled and op.repays_kernels:
             backend_for(plan.device.type).prepare(plan)
         if plan.launch is None:
             plan.results = tuple(spec.public for spec in plan.results)

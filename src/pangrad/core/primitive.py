@@ -38,6 +38,7 @@ class Primitive:
     may_fail: ClassVar[bool] = False  # whether its kernels check values, such as indices
     size_attrs: ClassVar[tuple[int, ...]] = ()  # the attributes that are shapes, and so change as operands' sizes do
     writes: tuple[int, ...] = ()  # operands changed in place
+    repays_kernels: bool = True  # `infer` may say that these operands are better left to the reference
     result_class: type[BaseTensor]  # set before `infer`
     xp: Any = np  # the library of the arrays that `reference` gets and gives: CuPy on a GPU
 

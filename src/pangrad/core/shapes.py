@@ -55,6 +55,8 @@ def resolve_axes(axes: Axes, rank: int) -> Shape:
 
 def broadcast_shapes(*shapes: PartialShape) -> PartialShape:
     """The shape that tensors of these shapes take when they are broadcast together."""
+    if shapes and shapes.count(shapes[0]) == len(shapes):
+        return tuple(shapes[0])
     result = []
     for sizes in zip_longest(*map(reversed, shapes), fillvalue=1):
         known = set(sizes) - {1, None}

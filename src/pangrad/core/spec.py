@@ -44,7 +44,9 @@ class Spec:
     @cached_attribute
     def contiguous(self) -> bool:
         """Whether the memory really is in row-major order."""
-        return not self.size or (not self.lanes and self._follows(dense_strides(self.shape)))
+        if not self.size or self.lanes:
+            return not self.size
+        return self.strides == (usual := dense_strides(self.shape)) or self._follows(usual)
 
     @cached_attribute
     def row_major(self) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.device import CPU
 from pangrad.core.dispatch import apply
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import ShapeError
@@ -24,6 +25,7 @@ from pangrad.ops.layouts import like_images
 from pangrad.ops.views import Slice, view
 
 _WORTH_JOINING = 1 << 14  # elements: pieces are copied by whole vectors, where a gather takes single ones
+_MOST_RAGGED_PIECES = 16
 _MOST_KEPT_PLACES = 1 << 12
 
 
@@ -55,7 +57,11 @@ class Concat(Primitive):
         self.sizes = [other[axis] for other in shapes]
         shape[axis] = None if None in self.sizes else sum(self.sizes)
         (self.dtype,) = self.result_dtypes(*pieces)
-        return like_images(pieces[0].like(tuple(shape), self.dtype), pieces)
+        result = pieces[0].like(tuple(shape), self.dtype)
+        # Many small pieces of uneven sizes are quick in NumPy, and will hardly come in the same order again.
+        if len(pieces) > _MOST_RAGGED_PIECES and len(set(pieces)) > 2 and result.device is CPU:
+            self.repays_kernels = (result.size or 0) >= len(pieces) << 14
+        return like_images(result, pieces)
 
     def reference(self, *pieces: np.ndarray) -> np.ndarray:
         join = self.xp.stack if self.stack else self.xp.concatenate

@@ -5,7 +5,9 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
+import re
 import tempfile
+import weakref
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -19,7 +21,12 @@ from pangrad.core import locks
 
 # Stands for the hash of the module in its symbols' names, so that one engine can hold every module.
 UNIQUE = "$unique"
+_SHELF_BYTES = 32 << 20
+_BYTES_PER_MODULE = 16 << 10  # that loading takes, beyond the object's own
+_DISK_BYTES, _BLOCK_BYTES = 256 << 20, 4 << 10
+_WRITES_PER_TRIM = 256  # on average, over all processes
 _DIGEST_BYTES = hashlib.sha256().digest_size
+_OBJECT_NAME = re.compile("[0-9a-f]{32}")
 
 
 def cache_folder() -> Path:
@@ -35,9 +42,27 @@ def _new_machine(target: Target) -> Any:
 _machine = cache(_new_machine)
 
 
-@cache
-def _engine(target: Target) -> Any:
-    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), _new_machine(target))
+class Shelf:
+    """Loaded code, which LLVM can only free all at once. Whatever holds an address must hold the shelf too."""
+
+    def __init__(self, target: Target) -> None:
+        self.engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), _new_machine(target))
+        self.nbytes = 0
+        _engines[weakref.ref(self)] = self.engine
+
+
+_open_shelves: dict[Target, Shelf] = {}
+_engines: dict[weakref.ref[Shelf], Any] = {}  # closed by `_open_shelf`, since a finalizer could swallow a Ctrl-C
+
+
+def _open_shelf(target: Target) -> Shelf:
+    """The one that takes new code. A full one lives on only while kernels and programs use it."""
+    shelf = _open_shelves.get(target)
+    if shelf is None or shelf.nbytes > _SHELF_BYTES:
+        for unused in [reference for reference in _engines if reference() is None]:
+            _engines.pop(unused).close()
+        shelf = _open_shelves[target] = Shelf(target)
+    return shelf
 
 
 def object_code(text: str, target: Target) -> bytes:
@@ -51,12 +76,12 @@ def object_code(text: str, target: Target) -> bytes:
     return machine.emit_object(module)
 
 
-def load(text: str, target: Target, *names: str) -> list[int]:
-    """The addresses of a module's functions, whose names end in `UNIQUE`."""
+def load(text: str, target: Target, *names: str) -> tuple[list[int], Shelf]:
+    """The addresses of a module's functions, whose names end in `UNIQUE`, and what keeps their code in memory."""
     digest = hashlib.sha256(f"{llvmlite.__version__} {target}\n{text}".encode()).hexdigest()[:32]
     symbols = [name.replace(UNIQUE, f"_{digest}") for name in names]
     with locks.engine, locks.ctrl_c_deferred():  # llvmlite has finalizers and locks that an interrupt would break
-        engine = _engine(target)
+        engine = (shelf := _open_shelf(target)).engine
         if not engine.get_function_address(symbols[0]):
             path = cache_folder() / digest
             code = _read(path)
@@ -65,7 +90,8 @@ def load(text: str, target: Target, *names: str) -> list[int]:
                 _write(path, code)
             engine.add_object_file(llvm.ObjectFileRef.from_data(code))
             engine.finalize_object()
-        return [engine.get_function_address(symbol) for symbol in symbols]
+            shelf.nbytes += len(code) + _BYTES_PER_MODULE
+        return [engine.get_function_address(symbol) for symbol in symbols], shelf
 
 
 def _checksum(path: Path, code: bytes) -> bytes:
@@ -79,7 +105,11 @@ def _read(path: Path) -> bytes | None:
     except OSError:
         return None
     checksum, code = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]
-    return code if checksum == _checksum(path, code) else None
+    if checksum != _checksum(path, code):
+        return None
+    with contextlib.suppress(OSError):
+        os.utime(path)  # for `_trim`
+    return code
 
 
 def _write(path: Path, code: bytes) -> None:
@@ -89,3 +119,22 @@ def _write(path: Path, code: bytes) -> None:
             draft = Path(folder, path.name)
             draft.write_bytes(_checksum(path, code) + code)
             draft.replace(path)
+        if int(path.name, 16) % _WRITES_PER_TRIM == 0:
+            _trim(path.parent)
+
+
+def _trim(folder: Path) -> None:
+    """If the cache has outgrown its bound, delete the objects that have lain unused the longest."""
+    objects = []
+    for entry in os.scandir(folder):
+        with contextlib.suppress(OSError):  # another process may be trimming too
+            if _OBJECT_NAME.fullmatch(entry.name):
+                status = entry.stat()
+                objects.append((status.st_mtime, -(-status.st_size // _BLOCK_BYTES) * _BLOCK_BYTES, entry.path))
+    total = sum(size for _, size, _ in objects)
+    for _, size, name in sorted(objects) if total > _DISK_BYTES else ():
+        if total <= _DISK_BYTES * 3 // 4:
+            break
+        total -= size
+        with contextlib.suppress(OSError):
+            os.remove(name)

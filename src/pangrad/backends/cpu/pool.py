@@ -36,7 +36,7 @@ def _python_function(name: str, result: Any, *arguments: Any) -> Any:
 
 
 _new_builtin = _python_function(
-    "PyCFunction_NewEx", ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
+    "PyCFunction_NewEx", ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.py_object
 )
 _new_lock = _python_function("PyThread_allocate_lock", ctypes.c_void_p)
 _acquire = _python_function("PyThread_acquire_lock", ctypes.c_int, ctypes.c_void_p, ctypes.c_int)
@@ -61,7 +61,7 @@ class Pool:
         llvm.add_symbol(runtime.POOL, ctypes.addressof(self._words))
 
         chosen = target.current()
-        launch, serve = compiler.load(runtime.text(chosen), chosen, runtime.LAUNCH, runtime.SERVE)
+        (launch, serve), self._shelf = compiler.load(runtime.text(chosen), chosen, runtime.LAUNCH, runtime.SERVE)
         self._launch = _MethodDefinition(b"launch", launch, _METH_O, None)
         self._serve = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)(serve)
         self._nothing = self.launcher(array("q", [0, 0, 1, 0]).tobytes())
@@ -70,9 +70,12 @@ class Pool:
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._forget_workers)
 
-    def launcher(self, program: bytes) -> Callable[[list[Any]], int]:
-        """A built-in function that runs the program. Calling one costs a small fraction of a call through ctypes."""
-        return _new_builtin(ctypes.addressof(self._launch), program, None)
+    def launcher(self, program: bytes, kept: object = None) -> Callable[[list[Any]], int]:
+        """A built-in function that runs the program. Calling one costs a small fraction of a call through ctypes.
+
+        It keeps `kept` alive, in the place of its module.
+        """
+        return _new_builtin(ctypes.addressof(self._launch), program, kept)
 
     def join(self) -> None:
         """Help to finish the program that was left to the workers, if any, as each launch that wants them does."""

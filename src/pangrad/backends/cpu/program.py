@@ -9,6 +9,7 @@ from typing import Any
 
 from pangrad.backends.arena import aligned, plan_arena
 from pangrad.backends.cpu import pool, runtime
+from pangrad.backends.cpu.compiler import Shelf
 from pangrad.backends.cpu.regions import WORTH_SHARING, Argument, Call, Region
 from pangrad.backends.cpu.runs import Launcher, Run, Segment, Tail, failure_of, take_arena
 from pangrad.backends.unknowns import at_least
@@ -37,7 +38,9 @@ class Program:
         self.regions, self._encoding = regions, Encoding(regions, arity)
         self.arena_bytes = self._encoding.arena_bytes
         head, tail = regions[: (cut := _start_of_tail(regions, unhurried))], regions[cut:]
-        self.segments = [Segment(start, start + len(part), self._launcher(part)) for start, part in segments(head)]
+        parts = list(segments(head))
+        self._is_bare = len(parts) == 1 and not tail and is_plain(regions) and self.arena_bytes <= runtime.STACK_BYTES
+        self.segments = [Segment(start, start + len(part), self._launcher(part)) for start, part in parts]
         self.tail = None
         if tail:
             writes = {buffer.position for region in tail for buffer in region.writes} - {None}
@@ -48,8 +51,7 @@ class Program:
     @property
     def launch(self) -> Callable[[list[Any]], Any]:
         """`run`, or the bare native function where that is all there is to it."""
-        is_bare = len(self.segments) == 1 and not self.arena_bytes and not any(x.tables for x in self.regions)
-        return self.segments[0].launch if is_bare else self.run
+        return self.segments[0].launch if self._is_bare else self.run
 
     def run(self, arguments: list[Any]) -> None:
         """All at once, for a program with no tail whose results nobody can see yet."""
@@ -67,7 +69,7 @@ class Program:
 
     def report_to(self, timings: profiling.Timings, plans: Sequence[Plan]) -> None:
         """From now on, run a region at a time and time each. `plans` are those of the trace's steps."""
-        self.segments, self.tail, counted = [], None, set()
+        self.segments, self.tail, self._is_bare, counted = [], None, False, set()
         for place, region in enumerate(self.regions):
             served = [plans[step] for step in region.origins]
             entry = timings.kernels[profiling.name_of(served)]
@@ -77,14 +79,27 @@ class Program:
             self.segments.append(Segment(place, place + 1, launch))
 
     def _launcher(self, regions: Sequence[Region], lasting_slots: int = 0) -> Launcher:
-        return launcher(array("q", self._encoding.words(regions, lasting_slots)))
+        words = array("q", self._encoding.words(regions, lasting_slots))
+        if self._is_bare and self.arena_bytes:
+            put_arena_on_stack(words)
+        return launcher(words, self._encoding.shelves)
 
 
-def launcher(words: array[int]) -> Launcher:
+def launcher(words: array[int], shelves: set[Shelf]) -> Launcher:
     workers = pool.get()
     if words[runtime.RELEASES_GIL]:
         workers.resize()
-    return workers.launcher(words.tobytes())
+    return workers.launcher(words.tobytes(), shelves)
+
+
+def is_plain(regions: Sequence[Region]) -> bool:
+    """Whether there is no table to keep alive, and no check to report."""
+    return not any(region.tables or region.check for region in regions)
+
+
+def put_arena_on_stack(words: array[int]) -> None:
+    """For a plain program that is one launch."""
+    words[runtime.HEADER_WORDS + words[0] - 1] = runtime.ON_STACK
 
 
 def run_with_arena(launch: Launcher, nbytes: int, arguments: list[Any]) -> int:
@@ -103,6 +118,7 @@ class Encoding:
         uses = [_temporaries(region) for region in regions]
         heirs = {new: (place, old) for place in reversed(range(len(regions))) for new, old in regions[place].in_place}
         self._offsets, self.arena_bytes = plan_arena(uses, ALIGNMENT if any(r.check for r in regions) else 0, heirs)
+        self.shelves: set[Shelf] = set()  # with the code that the words point to
         self._arity, self._kinds = arity, [runtime.SKIPPED] * arity + [runtime.INTEGER] * bool(self.arena_bytes)
 
     def words(self, regions: Sequence[Region], lasting_slots: int = 0) -> list[int]:
@@ -135,7 +151,9 @@ class Encoding:
         self, call: Call, repeats: tuple[int, int], counters: dict[Blocks, int], case: int | None = None
     ) -> list[int]:
         arguments, wanted = call.arguments, runtime.ALWAYS if call.wanted is None else call.wanted
-        words = [0, call.kernel.address, *repeats, len(arguments) - (call.wanted is not None), wanted]
+        address, shelf = call.kernel.loaded
+        self.shelves.add(shelf)
+        words = [0, address, *repeats, len(arguments) - (call.wanted is not None), wanted]
         words.append(runtime.ALWAYS if case is None else case)
         for offset, steps, cap, buffer, _, _ in arguments if call.wanted is None else [arguments[-1], *arguments[:-1]]:
             slot, start = self._locate(buffer) if buffer else (runtime.ZERO_SLOT, 0)

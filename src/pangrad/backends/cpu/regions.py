@@ -6,19 +6,20 @@ import itertools
 import math
 import operator
 from collections.abc import Callable, Sequence
-from functools import cache
 from typing import Any, NamedTuple
 
 from pangrad.backends.cpu import compiler, target
 from pangrad.backends.cpu.ir import Function, module_text
 from pangrad.backends.unknowns import Unknown, quantity
 from pangrad.backends.views import Blocks, Buffer, Places, Prefix, Size, Steps, View
+from pangrad.core.caches import Cache
 from pangrad.core.dtypes import DType
 from pangrad.core.locks import cached_attribute
 
 NO_CAP = (1 << 63) - 1
 # Below this many cycles, handing work to another thread costs more than it saves.
 WORTH_SHARING = 12_000
+_BYTES_PER_KERNEL = 24 << 10
 
 
 class Argument(NamedTuple):
@@ -105,11 +106,17 @@ class Kernel:
         return module_text([f])
 
     @cached_attribute
-    def address(self) -> int:
-        return compiler.load(self.text(), self.target, f"kernel{compiler.UNIQUE}")[0]
+    def loaded(self) -> tuple[int, compiler.Shelf]:
+        """The code's address, and what keeps it there."""
+        (address,), shelf = compiler.load(self.text(), self.target, f"kernel{compiler.UNIQUE}")
+        return address, shelf
 
 
-_kernel = cache(Kernel)
+_kernels = Cache[Kernel](64 << 20, follows_plans=False)
+
+
+def _kernel(*key: Any) -> Kernel:
+    return _kernels.entries.get(key) or _kernels.put(key, Kernel(*key), _BYTES_PER_KERNEL)
 
 
 def _replace_leaves(tree: Any, kind: type, replace: Callable[[Any], Any]) -> Any:

@@ -24,8 +24,10 @@ from pangrad.backends.cpu.compiler import UNIQUE
 from pangrad.backends.cpu.ir import Function, Pointer, Value, Variable, module_text
 from pangrad.backends.cpu.target import Target
 from pangrad.core import dtypes
+from pangrad.core.allocator import ALIGNMENT
 
-SKIPPED, INTEGER, FLOAT = range(3)  # kinds of argument
+SKIPPED, INTEGER, FLOAT, ON_STACK = range(4)  # kinds of argument; for the last, the launcher lends its own memory
+STACK_BYTES = 16 << 10
 ZERO_SLOT, SLOTS_SLOT, FAILED_SLOT, FIRST_ARGUMENT_SLOT = range(4)
 WORKER_COUNTER, REPEAT_COUNTER, FIRST_LOOP_COUNTER = range(3)
 MOST_LOOPS, MOST_ARGUMENTS = 70, 4096
@@ -46,7 +48,7 @@ PYTHON_FUNCTIONS = (
 POOL = "pangrad_pool"
 LAUNCH, SERVE = f"launch{UNIQUE}", f"serve{UNIQUE}"
 _RUN_CHUNK, _DRAIN, _ADVANCE = f"run_chunk{UNIQUE}", f"drain{UNIQUE}", f"advance{UNIQUE}"
-_HEADER_WORDS, RELEASES_GIL = 4, 2
+HEADER_WORDS, RELEASES_GIL = 4, 2
 _SPINS_BEFORE_SLEEP, _SPINS_BEFORE_YIELD = 1 << 12, 1 << 7
 
 
@@ -223,15 +225,19 @@ def _take_pool(f: Function) -> Value:
 
 
 def _read_arguments(f: Function, program: Pointer, listed: Value) -> Pointer:
-    count = program[0]
+    count, lent = program[0], _words(f, (STACK_BYTES + ALIGNMENT) // 8)
     on_stack = Pointer(f, f.assign(f"alloca i64, {count + FIRST_ARGUMENT_SLOT}"), dtypes.int64)
     slots = f.pointer(program[3].equals(0).select(on_stack.address(), program[3]))
     slots[ZERO_SLOT], slots[SLOTS_SLOT], slots[FAILED_SLOT] = 0, slots.address(), 0
     for place in f.loop(count):
-        kind, item = program[place + _HEADER_WORDS], _call(f, "PyList_GetItem", listed, place)
+        kind = program[place + HEADER_WORDS]
+        with f.when(kind.equals(ON_STACK)):
+            slots[place + FIRST_ARGUMENT_SLOT] = (lent.address() + (ALIGNMENT - 1)) & -ALIGNMENT
         with f.when(kind.equals(INTEGER)):
+            item = _call(f, "PyList_GetItem", listed, place)
             slots[place + FIRST_ARGUMENT_SLOT] = _call(f, "PyLong_AsLongLong", item)
         with f.when(kind.equals(FLOAT)):
+            item = _call(f, "PyList_GetItem", listed, place)
             number = Value(f, f.call("double", "PyFloat_AsDouble", [str(item)]), dtypes.float64)
             slots[place + FIRST_ARGUMENT_SLOT] = number.convert("bitcast", dtypes.int64)
     with f.when(~_call(f, "PyErr_Occurred").equals(0)):
@@ -250,7 +256,7 @@ def _launch(target: Target) -> Function:
         thread_state.value = _call(f, "PyEval_SaveThread")
         has_pool.value = _take_pool(f)
 
-    finished, next_region = Variable(f.index(0)), Variable(program[0] + _HEADER_WORDS)
+    finished, next_region = Variable(f.index(0)), Variable(program[0] + HEADER_WORDS)
     has_workers = has_pool.value & (_observe(pool + THREADS) > 1)
     with f.when(has_workers & ~program[3].equals(0)):
         pool[NEXT_REGION], pool[REGIONS_LEFT] = (program + next_region.value).address(), program[1]

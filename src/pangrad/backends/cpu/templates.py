@@ -12,7 +12,8 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from pangrad.backends import planning
-from pangrad.backends.cpu import program, target
+from pangrad.backends.cpu import program, runtime, target
+from pangrad.backends.cpu.compiler import Shelf
 from pangrad.backends.cpu.lowering import Work
 from pangrad.backends.cpu.scheduling import regions_of
 from pangrad.backends.unknowns import Route, Unknown
@@ -41,6 +42,8 @@ class _Template(NamedTuple):
     arena_bytes: int
     regions: int
     tables: list[object]  # which the words point into
+    is_plain: bool
+    shelves: set[Shelf]
 
 
 class _Family:
@@ -131,6 +134,8 @@ def _template(plan: Plan, route: Route[Any]) -> _Template | None:
         route.place_of(encoding.arena_bytes),
         len(regions),
         [region.tables for region in regions],
+        program.is_plain(regions),
+        encoding.shelves,
     )
 
 
@@ -143,9 +148,13 @@ def _bind(plan: Plan, template: _Template, values: list[Any], build: planning.Bu
         for result, strides, private, lanes in template.layouts:
             results[result] = results[result].laid_out(tuple([values[place] for place in strides]), private, lanes)
         plan.results = tuple(results)
-    plan.lowered = planning.LoweredLater(Plan(plan.op, plan.operands, inferred), Work)
-    launch, arena_bytes = program.launcher(words), values[template.arena_bytes]
-    if arena_bytes or template.tables != [()] * template.regions:
+    plan.lowered = planning.LoweredLater(plan.op, plan.operands, inferred, Work)
+    arena_bytes = values[template.arena_bytes]
+    is_bare = template.is_plain and arena_bytes <= runtime.STACK_BYTES
+    if is_bare and arena_bytes:
+        program.put_arena_on_stack(words)
+    launch = program.launcher(words, template.shelves)
+    if not is_bare:
         launch = functools.partial(_run, launch, arena_bytes, template, plan.lowered, build)
     plan.launch = launch
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from pangrad.backends.lowering.work import Work, lowers, positions, require
 from pangrad.backends.maps import Output, make_map
 from pangrad.backends.views import View
-from pangrad.core.device import CPU
 from pangrad.ops import expr
 from pangrad.ops.creation import Full
 from pangrad.ops.formulas import Elementwise
@@ -13,8 +12,6 @@ from pangrad.ops.handles import Copy
 from pangrad.ops.joining import Concat, Pad
 from pangrad.ops.mutation import Update, UpdateByFormula
 from pangrad.ops.random import RandomMask, RandomNormal
-
-_MOST_RAGGED_PIECES = 16
 
 
 @lowers(Elementwise)
@@ -51,9 +48,6 @@ def keyed_draws(work: Work, op: RandomMask, *numbers: View) -> None:
 @lowers(Concat)
 def concat(work: Work, op: Concat, *pieces: View) -> None:
     spec = work.plan.results[0]
-    # Many small pieces of uneven sizes are quick in NumPy, and will hardly come in the same order again.
-    is_ragged = len(pieces) > _MOST_RAGGED_PIECES and len(set(work.plan.operands)) > 2
-    require(not (is_ragged and spec.device is CPU and spec.size < len(pieces) << 14))
     if not op.stack and op.axis and all(x.private and not x.lanes for x in work.plan.operands):
         spec = spec.arranged(pieces[0].order, private=True)
     out, start = work.result(spec), 0
