@@ -12,6 +12,7 @@ placeholders(
         "": ["SymBool", "SymFloat", "SymInt", "PyTorchFileReader"],
         "_tensor_str": ["PRINT_OPTS", "_tensor_str"],
         "_C": ["Graph", "Value", "PyTorchFileReader"],
+        "_C._distributed_c10d": ["Reducer"],
         "_higher_order_ops.associative_scan": ["associative_scan"],
         "_subclasses": ["FakeTensor", "FakeTensorMode"],
         "_subclasses.fake_tensor": ["FakeTensor", "FakeTensorMode"],
