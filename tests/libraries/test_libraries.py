@@ -15,7 +15,8 @@ from conformance import check
 
 PYTHON = Path(os.environ.get("PANGRAD_LIBRARIES", Path(sys.prefix) / "libraries")) / "bin" / "python"
 # The libraries were installed without bytecode, so the first program to import a file should write it.
-RUNNER = ["env", "-u", "PYTHONDONTWRITEBYTECODE", "HF_HUB_OFFLINE=1", str(PYTHON)]
+# Lightning loads mpi4py, whose library is in the outer environment.
+RUNNER = ["env", "-u", "PYTHONDONTWRITEBYTECODE", "HF_HUB_OFFLINE=1", f"MPI4PY_LIBMPI={sys.prefix}/lib", str(PYTHON)]
 PROGRAMS = check.find_cases(str(Path(__file__).with_name("programs")))
 
 

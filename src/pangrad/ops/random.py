@@ -130,6 +130,15 @@ class Generator:
     def permutation(self, n: int) -> np.ndarray:
         return self._stream.permutation(n)
 
+    def gamma(self, shapes: np.ndarray) -> np.ndarray:
+        return self._stream.standard_gamma(shapes)
+
+    def poisson(self, rates: np.ndarray) -> np.ndarray:
+        return self._stream.poisson(rates)
+
+    def binomial(self, trials: np.ndarray, chances: np.ndarray) -> np.ndarray:
+        return self._stream.binomial(trials, chances)
+
     def mask(self, shape: Shape, probability: float) -> BaseTensor:
         """Booleans that are True with the given probability."""
         return self.keyed_mask(shape, probability, CPU)

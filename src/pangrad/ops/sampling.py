@@ -18,12 +18,12 @@ from pangrad.ops.random import Generator, default_generator
 from pangrad.ops.special import gamma_draw
 
 
-def _stream(generator: Generator | None) -> np.random.Generator:
-    return (generator or default_generator())._stream
+def _source(generator: Generator | None) -> Generator:
+    return generator or default_generator()
 
 
 def _units(xp: Any, shape: Any, generator: Generator | None) -> Any:
-    return xp.asarray(_stream(generator).random(shape))
+    return xp.asarray(_source(generator)._stream.random(shape))
 
 
 def _require(valid: Any, rule: str) -> None:
@@ -48,7 +48,7 @@ def poisson(rate: TensorT, *, generator: Generator | None = None) -> TensorT:
     with arrays_of(rate) as (xp, rates):
         rates = rates.astype(np.float64)
         if xp is np:
-            return tensor_like(rate, _stream(generator).poisson(rates), rate._spec.dtype)
+            return tensor_like(rate, _source(generator).poisson(rates), rate._spec.dtype)
         _require((rates >= 0) & xp.isfinite(rates), "A Poisson rate must be finite and not negative.")
         gammaincc, highest = special_function("gammaincc", xp), xp.ceil(rates + 10 * xp.sqrt(rates) + 40)
         counts = _drawn_counts(xp, lambda k: gammaincc(k + 1, rates), highest, generator)
@@ -62,7 +62,7 @@ def binomial(count: BaseTensor, probability: TensorT, *, generator: Generator | 
     with arrays_of(count, probability) as (xp, trials, chances):
         trials, chances = trials.astype(np.int64), chances.astype(np.float64)
         if xp is np:
-            return tensor_like(probability, _stream(generator).binomial(trials, chances), probability._spec.dtype)
+            return tensor_like(probability, _source(generator).binomial(trials, chances), probability._spec.dtype)
         valid = (trials >= 0) & (chances >= 0) & (chances <= 1)
         _require(valid, "A binomial count can't be negative, and its probability must be from 0 to 1.")
         betainc, highest = special_function("betainc", xp), xp.broadcast_to(trials.astype(np.float64), valid.shape)
@@ -78,7 +78,7 @@ def gamma(shape: TensorT, *, generator: Generator | None = None) -> TensorT:
     with arrays_of(shape) as (xp, shapes):
         shapes = shapes.astype(np.float64)
         if xp is np:
-            values = _stream(generator).standard_gamma(shapes)
+            values = _source(generator).gamma(shapes)
         else:
             _require(~(shapes < 0), "The shape of a gamma distribution can't be negative.")
             values = special_function("gammaincinv", xp)(shapes, _units(xp, shapes.shape, generator))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -18,13 +19,15 @@ from pangrad.core.recording import unrecorded
 from pangrad.core.shapes import Shape, dense_strides
 from pangrad.core.spec import Spec
 from pangrad.core.tensor import BaseTensor, new_tensor
-from pangrad.ops import expr
+from pangrad.ops import expr, rejection
 from pangrad.ops.expr import Expr
 from pangrad.ops.formulas import Elementwise, Traced
 from pangrad.ops.random import WORTH_A_KERNEL, Generator
 
 _BLOCK = 16  # normal values are made in blocks of this many
 _FEW = 512  # words, for which NumPy would spend longer on checking its arguments
+_MOST_ONE_BY_ONE = 1 << 12  # draws by rejection, which take microseconds each
+_MOST_EXACT = 1e9  # of their parameters: beyond it, differences of log-gammas lose too much
 _WORDS_AT_A_TIME = 1 << 18
 STATE_WORDS, MIDDLE = 624, 397
 
@@ -172,6 +175,32 @@ class Twister(Generator):
             order[place], order[other] = order[other], order[place]
         return np.array(order, np.int64)
 
+    def gamma(self, shapes: np.ndarray) -> np.ndarray:
+        if not _go_one_by_one(shapes):
+            return super().gamma(shapes)
+        return _each(partial(rejection.gamma, uniform=self._one_uniform, normal=self._one_normal), shapes)
+
+    def poisson(self, rates: np.ndarray) -> np.ndarray:
+        if not _go_one_by_one(rates):
+            return super().poisson(rates)
+        return _each(partial(rejection.poisson, uniform=self._one_uniform), rates)
+
+    def binomial(self, trials: np.ndarray, chances: np.ndarray) -> np.ndarray:
+        trials, chances = np.broadcast_arrays(trials, chances)
+        if not (_go_one_by_one(trials) and _go_one_by_one(chances, 1)):
+            return super().binomial(trials, chances)
+        return _each(partial(rejection.binomial, uniform=self._one_short_uniform), trials, chances)
+
+    def _one_uniform(self) -> float:
+        high, low = self._stream.bit_generator.random_raw(2).tolist()
+        return float((high << 32 | low) % 2**53 / 2**53)
+
+    def _one_short_uniform(self) -> float:
+        return int(self._stream.bit_generator.random_raw()) % 2**24 / 2**24
+
+    def _one_normal(self) -> float:
+        return float(self._normal_pairs((), dtypes.float64))
+
     def mask(self, shape: Shape, probability: float) -> BaseTensor:
         count, bound = math.prod(shape), math.ceil(probability * 2**53)
         if count < WORTH_A_KERNEL:
@@ -202,6 +231,16 @@ class Twister(Generator):
         following = {"key": peek(words)[start : start + STATE_WORDS], "pos": first + count - start}
         stream.state = {"bit_generator": "MT19937", "state": following}
         return words, first
+
+
+def _go_one_by_one(parameters: np.ndarray, highest: float = _MOST_EXACT) -> bool:
+    """Else NumPy draws them, in an order of its own, or refuses them."""
+    return parameters.size <= _MOST_ONE_BY_ONE and bool(((parameters >= 0) & (parameters <= highest)).all())
+
+
+def _each(draw: Callable[..., float], *parameters: np.ndarray) -> np.ndarray:
+    drawn = map(draw, *(x.ravel().tolist() for x in parameters))
+    return np.fromiter(drawn, np.float64).reshape(parameters[0].shape)
 
 
 def _box_muller(units: np.ndarray) -> np.ndarray:

@@ -350,7 +350,8 @@ def parse_to(
 def legacy_new(dtype: DType, args: tuple[Any, ...], target: Device) -> Tensor:
     """What `Tensor(...)` and `FloatTensor(...)` make: integers are sizes, and anything else is data."""
     if len(args) == 1 and hasattr(args[0], "_row"):  # a storage
-        args, target = (args[0]._row,), ops.device(args[0]._row)
+        row = args[0]._row
+        args, target = (row if hasattr(args[0], "dtype") else storages.row_of(row, dtype),), ops.device(row)
     if len(args) == 1 and isinstance(args[0], BaseTensor):
         if ops.dtype(args[0]) != dtype:
             raise DTypeError(f"Expected a {dtype} tensor but got {ops.dtype(args[0])}; convert it with to().")

@@ -38,6 +38,10 @@ class _Row:
     def cuda(self, device: DeviceLike = None, non_blocking: bool = False) -> Self:
         return type(self)(self._row.cuda(device, non_blocking))
 
+    def _new_shared(self, size: int, *, device: DeviceLike = None) -> Self:
+        """Where collating functions build a batch in a worker. A batch is sent as a copy, so any memory will do."""
+        return type(self)(self._row.new_empty(size, device=device))
+
     def __len__(self) -> int:
         return len(self._row)
 

@@ -115,11 +115,12 @@ class DistributedDataParallel(DataParallel):
     def forward(self, *inputs: Any, **kwargs: Any) -> Any:
         if self.broadcast_buffers and self.require_forward_param_sync:
             broadcast_in_place(self._shared(self.module.named_buffers()), group=self._averager.group)
+        output = super().forward(*inputs, **kwargs)  # which may change what is required
         # As in the original, only a pass that is synchronized makes the next one share the buffers.
         self.require_forward_param_sync = ops.is_grad_enabled() and self.require_backward_grad_sync
         if ops.is_grad_enabled():
             self._averager.armed = self.require_backward_grad_sync
-        return super().forward(*inputs, **kwargs)
+        return output
 
     @contextmanager
     def no_sync(self) -> Iterator[None]:
