@@ -13,10 +13,13 @@ from pathlib import Path
 import pytest
 from conformance import check
 
+from pangrad.distributed.launching import find_launcher
+
 PYTHON = Path(os.environ.get("PANGRAD_LIBRARIES", Path(sys.prefix) / "libraries")) / "bin" / "python"
 # The libraries were installed without bytecode, so the first program to import a file should write it.
-# Lightning loads mpi4py, whose library is in the outer environment.
-RUNNER = ["env", "-u", "PYTHONDONTWRITEBYTECODE", "HF_HUB_OFFLINE=1", f"MPI4PY_LIBMPI={sys.prefix}/lib", str(PYTHON)]
+# Lightning loads MPI, which is in the outer environment.
+MPI = [f"MPI4PY_LIBMPI={sys.prefix}/lib", f"PATH={sys.prefix}/bin{os.pathsep}{os.environ['PATH']}"]
+RUNNER = ["env", "-u", "PYTHONDONTWRITEBYTECODE", "HF_HUB_OFFLINE=1", *MPI, str(PYTHON)]
 PROGRAMS = check.find_cases(str(Path(__file__).with_name("programs")))
 
 
@@ -24,3 +27,10 @@ PROGRAMS = check.find_cases(str(Path(__file__).with_name("programs")))
 @pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: program.stem)
 def test_program(program):
     assert check.check(program, argparse.Namespace(python=None, record=False, runner=shlex.join(RUNNER))) is None
+
+
+@pytest.mark.skipif(not (PYTHON.exists() and find_launcher()), reason="the libraries or MPI aren't installed")
+def test_lightning_on_two_ranks():
+    runner = shlex.join([*RUNNER, "-m", "pangrad", "run", "--ranks", "2"])
+    program = Path(__file__).with_name("on_two_ranks.py")
+    assert check.check(program, argparse.Namespace(python=None, record=False, runner=runner)) is None

@@ -1,4 +1,4 @@
-"""Counting the arithmetic of products, convolutions, attention and LSTMs, from their shapes."""
+"""Counting the arithmetic of products, convolutions, attention and recurrent layers, from their shapes."""
 
 from __future__ import annotations
 

@@ -136,9 +136,6 @@ class Generator:
     def poisson(self, rates: np.ndarray) -> np.ndarray:
         return self._stream.poisson(rates)
 
-    def binomial(self, trials: np.ndarray, chances: np.ndarray) -> np.ndarray:
-        return self._stream.binomial(trials, chances)
-
     def mask(self, shape: Shape, probability: float) -> BaseTensor:
         """Booleans that are True with the given probability."""
         return self.keyed_mask(shape, probability, CPU)

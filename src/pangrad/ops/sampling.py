@@ -62,7 +62,8 @@ def binomial(count: BaseTensor, probability: TensorT, *, generator: Generator | 
     with arrays_of(count, probability) as (xp, trials, chances):
         trials, chances = trials.astype(np.int64), chances.astype(np.float64)
         if xp is np:
-            return tensor_like(probability, _source(generator).binomial(trials, chances), probability._spec.dtype)
+            counts = _source(generator)._stream.binomial(trials, chances)
+            return tensor_like(probability, counts, probability._spec.dtype)
         valid = (trials >= 0) & (chances >= 0) & (chances <= 1)
         _require(valid, "A binomial count can't be negative, and its probability must be from 0 to 1.")
         betainc, highest = special_function("betainc", xp), xp.broadcast_to(trials.astype(np.float64), valid.shape)

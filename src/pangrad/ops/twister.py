@@ -185,18 +185,9 @@ class Twister(Generator):
             return super().poisson(rates)
         return _each(partial(rejection.poisson, uniform=self._one_uniform), rates)
 
-    def binomial(self, trials: np.ndarray, chances: np.ndarray) -> np.ndarray:
-        trials, chances = np.broadcast_arrays(trials, chances)
-        if not (_go_one_by_one(trials) and _go_one_by_one(chances, 1)):
-            return super().binomial(trials, chances)
-        return _each(partial(rejection.binomial, uniform=self._one_short_uniform), trials, chances)
-
     def _one_uniform(self) -> float:
         high, low = self._stream.bit_generator.random_raw(2).tolist()
         return float((high << 32 | low) % 2**53 / 2**53)
-
-    def _one_short_uniform(self) -> float:
-        return int(self._stream.bit_generator.random_raw()) % 2**24 / 2**24
 
     def _one_normal(self) -> float:
         return float(self._normal_pairs((), dtypes.float64))
@@ -233,14 +224,13 @@ class Twister(Generator):
         return words, first
 
 
-def _go_one_by_one(parameters: np.ndarray, highest: float = _MOST_EXACT) -> bool:
+def _go_one_by_one(parameters: np.ndarray) -> bool:
     """Else NumPy draws them, in an order of its own, or refuses them."""
-    return parameters.size <= _MOST_ONE_BY_ONE and bool(((parameters >= 0) & (parameters <= highest)).all())
+    return parameters.size <= _MOST_ONE_BY_ONE and bool(((parameters >= 0) & (parameters <= _MOST_EXACT)).all())
 
 
-def _each(draw: Callable[..., float], *parameters: np.ndarray) -> np.ndarray:
-    drawn = map(draw, *(x.ravel().tolist() for x in parameters))
-    return np.fromiter(drawn, np.float64).reshape(parameters[0].shape)
+def _each(draw: Callable[[float], float], parameters: np.ndarray) -> np.ndarray:
+    return np.fromiter(map(draw, parameters.ravel().tolist()), np.float64).reshape(parameters.shape)
 
 
 def _box_muller(units: np.ndarray) -> np.ndarray:

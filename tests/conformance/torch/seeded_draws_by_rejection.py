@@ -1,4 +1,4 @@
-"""Gamma, Poisson and binomial draws take the original's words from the stream."""
+"""Gamma and Poisson draws take the original's words from the stream."""
 
 import torch
 from torch import distributions as D
@@ -18,4 +18,3 @@ show(lambda: D.Beta(0.4, 0.4).sample())
 show(lambda: D.Dirichlet(sizes).sample())
 show(lambda: D.Chi2(sizes).sample())
 show(lambda: torch.poisson(torch.cat([sizes, chances]).repeat(100)))
-show(lambda: D.Binomial(torch.tensor([[7], [0], [60], [500]]), chances).sample((50,)).flip(1, 2))
