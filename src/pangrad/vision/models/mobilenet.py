@@ -23,6 +23,7 @@ class InvertedResidual(Network):
         super().__init__()
         norm, wide = norm_layer or self._nn.BatchNorm2d, round(inp * expand_ratio)
         self.stride, self.out_channels, self.use_res_connect = stride, oup, stride == 1 and inp == oup
+        self._is_cn = stride > 1  # where a stage starts, for a detector
         unit = partial(self._own(Conv2dNormActivation), norm_layer=norm, activation_layer=nn.ReLU6)
         widening = [] if expand_ratio == 1 else [unit(inp, wide, 1)]
         depthwise = unit(wide, wide, 3, stride, groups=wide)

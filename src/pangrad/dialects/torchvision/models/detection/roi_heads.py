@@ -11,7 +11,7 @@ from pangrad.dialects.torch import nn
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch.nn import functional as F
 from pangrad.dialects.torchvision.models.detection._keypoints import heatmaps_to_keypoints, keypoint_loss
-from pangrad.dialects.torchvision.models.detection._masks import mask_loss, maskrcnn_inference
+from pangrad.dialects.torchvision.models.detection._masks import mask_loss, maskrcnn_inference, paste_masks_in_image
 from pangrad.dialects.torchvision.models.detection._utils import (
     BalancedPositiveNegativeSampler,
     BoxCoder,
@@ -29,7 +29,7 @@ from pangrad.dialects.torchvision.ops import (
     remove_small_boxes,
 )
 
-__all__ = ["fastrcnn_loss", "RoIHeads"]
+__all__ = ["fastrcnn_loss", "heatmaps_to_keypoints", "maskrcnn_inference", "paste_masks_in_image", "RoIHeads"]
 
 
 @public
