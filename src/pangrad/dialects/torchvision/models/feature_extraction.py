@@ -46,7 +46,8 @@ class FeatureExtractor(nn.Module):
         super().__init__()
         # The model is no child, so that the names in a state dict stay the model's.
         vars(self).update(_model=model, _modules=model._modules, _parameters=model._parameters, _buffers=model._buffers)
-        self._non_persistent_buffers_set, self.training = model._non_persistent_buffers_set, model.training
+        self._non_persistent_buffers_set = model._non_persistent_buffers_set
+        self.train(model.training)
         self._train_nodes, self._eval_nodes = (
             {_path_and_call(model, node): name for node, name in nodes.items()} for nodes in (train_nodes, eval_nodes)
         )
