@@ -51,7 +51,8 @@ _paces: dict[tuple[Any, ...], _Pace] = {}
 
 def paced(call: Callable[..., Any], model: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """The outermost call of a model that holds other modules."""
-    specs = [x._spec for x in ((*args, *kwargs.values()) if kwargs else args) if isinstance(x, BaseTensor)]
+    given = (*args, *kwargs.values()) if kwargs else args
+    specs = [x._spec for x in given if isinstance(x, BaseTensor) and hasattr(x, "_spec")]  # a sparse one has none
     kind = (id(model), vars(model).get("training"), state.grad_enabled, *specs)
     if (pace := _paces.get(kind)) is None:
         if len(_paces) >= _MOST_KINDS:
