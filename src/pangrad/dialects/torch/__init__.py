@@ -415,6 +415,7 @@ from pangrad.dialects.torch._queries import (
     result_type,
 )
 from pangrad.dialects.torch._reductions import (
+    _softmax_backward_data,
     all,
     amax,
     amin,

@@ -295,3 +295,9 @@ def segment_reduce(
     if reduce != "mean":
         return result
     return result / ops.maximum(segments.segment_sizes(data, ids, count), int(initial is not None))
+
+
+def _softmax_backward_data(grad_output: Tensor, output: Tensor, dim: int, input_dtype: DTypeLike) -> Tensor:
+    """The gradient of softmax's input, for functions that write their own `backward`."""
+    centred = grad_output - ops.sum(grad_output * output, axis=dim, keepdims=True)
+    return ops.astype(centred * output, element_type(input_dtype), copy=False)
