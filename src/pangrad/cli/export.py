@@ -4,6 +4,9 @@ The input "images" is float32, (batch, channels, height, width), with values fro
 part of the model. The output "logits" has a column for each class. The file's metadata names the classes, and says
 how to prepare an image: upright by its EXIF tag, transparent parts on white, then Pillow's ImageOps.fit with the
 bilinear filter. docs/export.md has the code.
+
+In place of a run, RUN may be a TensorFlow SavedModel, a frozen graph, or a Keras .keras or .h5 file. The inputs and
+outputs then keep their names, and the sizes that the model leaves open stay free.
 """
 
 from __future__ import annotations
@@ -16,6 +19,7 @@ from typing import Any
 from pangrad import nn, ops
 from pangrad.cli.training_options import add_run_options, command_context
 from pangrad.export.onnx import DEFAULT_OPSET, to_onnx
+from pangrad.formats.weights.tensorflow import is_saved_model
 from pangrad.train.registry import SettingError
 from pangrad.train.reporting import json_line
 from pangrad.train.runs import Run
@@ -30,6 +34,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_options(parser)
     parser.add_argument("target", type=Path, metavar="FILE", help="the file to write, which ends in .onnx")
     parser.add_argument("--opset", type=int, default=DEFAULT_OPSET, metavar="N", help="(default: %(default)s)")
+    group = parser.add_argument_group("for TensorFlow's files")
+    group.add_argument(
+        "--signature", metavar="NAME", help="of a SavedModel (default: serving_default, or the only one)"
+    )
+    group.add_argument("--input", action="append", metavar="NAME[=SIZES]", help="a tensor to feed, as x=?,224,224,3")
+    group.add_argument("--output", action="append", metavar="NAME", help="a tensor of a frozen graph to give")
+
+
+def _export_tensorflow(options: argparse.Namespace) -> None:
+    from pangrad.dialects.tensorflow._to_onnx import convert  # a run needs no dialect
+
+    if options.best:
+        raise SettingError("--best is for a run of `pangrad train`.")
+    chosen = options.signature, options.input or [], options.output or []
+    inputs, outputs = convert(options.run, options.target, *chosen, opset=options.opset)
+    if options.json:
+        print(json_line({"file": str(options.target), "inputs": inputs, "outputs": outputs}), end="")
+    else:
+        print(f"Wrote {options.target}: {', '.join(inputs)} -> {', '.join(outputs)}.")
 
 
 class _Classifier(nn.Module):
@@ -46,6 +69,10 @@ class _Classifier(nn.Module):
 def main(options: argparse.Namespace) -> None:
     if options.target.suffix.lower() != ".onnx":
         raise SettingError(f"{options.target} must end in .onnx. For the weights alone, use `pangrad convert`.")
+    if is_saved_model(options.run) or Path(options.run).suffix.lower() in (".pb", ".pbtxt", ".keras", ".h5", ".hdf5"):
+        return _export_tensorflow(options)
+    if options.signature or options.input or options.output:
+        raise SettingError("--signature, --input and --output are for TensorFlow's files.")
     with command_context(options):
         run = Run(options.run, best=options.best)
         shape = run.record.preprocessing.input_shape

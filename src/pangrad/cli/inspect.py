@@ -21,7 +21,11 @@ _STATISTICS = ("min", "max", "mean", "std")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a checkpoint; for TensorFlow, also its prefix or its folder")
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        help="a checkpoint; for TensorFlow, also its prefix or its folder, a SavedModel or a graph",
+    )
     parser.add_argument("--only", metavar="PATTERN", help="list the names in which this regular expression is found")
     parser.add_argument("--json", action="store_true", help="print one JSON object instead of a table")
 
@@ -31,7 +35,8 @@ def main(options: argparse.Namespace) -> None:
     arrays = weights.edit(contents.arrays, only=options.only)
     rows = [{"name": name, "dtype": x.dtype.name, "shape": x.shape, **statistics(x)} for name, x in arrays.items()]
     if options.json:
-        print(json.dumps({"format": format.title, "tensors": rows, "others": contents.others}))
+        graph = {} if contents.graph is None else {"graph": contents.graph}
+        print(json.dumps({"format": format.title, "tensors": rows, "others": contents.others, **graph}))
         return
     count, size = sum(x.size for x in arrays.values()), sum(x.nbytes for x in arrays.values())
     print(f"{format.title}: {len(rows)} tensor{'s' * (len(rows) != 1)}, {count:,} values, {size:,} bytes")
@@ -39,6 +44,20 @@ def main(options: argparse.Namespace) -> None:
         _print_table(rows)
     if contents.others:
         print(f"Not numeric tensors: {listed(contents.others)}")
+    if contents.graph is not None:
+        _print_graph(contents.graph)
+
+
+def _print_graph(graph: dict[str, Any]) -> None:
+    def tensor(name: str, about: dict[str, Any]) -> str:
+        sizes = about.get("shape")
+        shape = "..." if sizes is None else ", ".join("?" if size is None else str(size) for size in sizes)
+        return f"{name}: {about['dtype']}[{shape}]" if about else name
+
+    for key, signature in graph["signatures"].items():
+        inputs, outputs = ([tensor(*pair) for pair in signature[side].items()] for side in ("inputs", "outputs"))
+        print(f"{listed([key])}: {listed(inputs)} -> {listed(outputs)}")
+    print(f"{sum(graph['ops'].values()):,} nodes: {listed([f'{n} {kind}' for kind, n in graph['ops'].items()])}")
 
 
 def statistics(array: np.ndarray) -> dict[str, Any]:

@@ -14,7 +14,7 @@ FRAMEWORKS = {
     "MindSpore": ("mindspore",),
     "Paddle": ("paddle",),
     "NNabla": ("nnabla", "nnabla_ext"),
-    "TensorFlow": ("tensorflow", "keras", "tensorflow_datasets", "tensor2tensor"),
+    "TensorFlow": ("tensorflow", "keras", "tensorflow_datasets", "tensorflow_hub", "tensor2tensor"),
 }
 
 TF1_VARIABLE = "PANGRAD_TF1"  # set while `tensorflow` stands for TensorFlow 1.15, so that child processes know

@@ -31,6 +31,7 @@ RELEASES = {
         Release("tensorflow", "2.15.1", ("tensorflow",), "tensorflow-(cpu|gpu|macos)"),
         Release("keras", "2.15.0", ("keras",)),
         Release("tensorflow-datasets", "3.2.1", ("tensorflow_datasets",)),
+        Release("tensorflow-hub", "0.16.1", ("tensorflow_hub",)),
         Release("tensor2tensor", "1.15.7", ("tensor2tensor",)),
     )
 }

@@ -31,7 +31,7 @@ _GAINS = {
     "relu": math.sqrt(2),
     "selu": 3 / 4,
 }
-_TRUNCATED_SPREAD = 0.87962566103423978  # the standard deviation of a unit normal that is cut at -2 and 2
+TRUNCATED_SPREAD = 0.87962566103423978  # the standard deviation of a unit normal that is cut at -2 and 2
 
 
 def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
@@ -135,6 +135,15 @@ def trunc_normal_(
     return constant_(tensor, values)
 
 
+def scaled_deviation(shape: Sequence[int], scale: float, mode: str, in_axis: int, out_axis: int) -> float:
+    """The standard deviation of the values that `variance_scaling_` draws."""
+    fan_in, fan_out = fans(shape, in_axis=in_axis, out_axis=out_axis)
+    fan = {"fan_in": fan_in, "fan_out": fan_out, "fan_avg": (fan_in + fan_out) / 2}.get(mode.lower())
+    if fan is None:
+        raise ValueError(f"mode must be fan_in, fan_out or fan_avg, not {mode!r}.")
+    return math.sqrt(scale / (fan or 1))
+
+
 def variance_scaling_(
     tensor: BaseTensor,
     scale: float = 1.0,
@@ -149,17 +158,13 @@ def variance_scaling_(
 
     `mode` is fan_in, fan_out or fan_avg, and `distribution` is uniform, normal or truncated_normal.
     """
-    fan_in, fan_out = fans(ops.shape(tensor), in_axis=in_axis, out_axis=out_axis)
-    fan = {"fan_in": fan_in, "fan_out": fan_out, "fan_avg": (fan_in + fan_out) / 2}.get(mode.lower())
-    if fan is None:
-        raise ValueError(f"mode must be fan_in, fan_out or fan_avg, not {mode!r}.")
-    std = math.sqrt(scale / (fan or 1))
+    std = scaled_deviation(ops.shape(tensor), scale, mode, in_axis, out_axis)
     if distribution == "uniform":
         return uniform_(tensor, -math.sqrt(3) * std, math.sqrt(3) * std, generator)
     if distribution == "normal":
         return normal_(tensor, 0.0, std, generator)
     if distribution == "truncated_normal":
-        std /= _TRUNCATED_SPREAD
+        std /= TRUNCATED_SPREAD
         return trunc_normal_(tensor, 0.0, std, -2 * std, 2 * std, generator)
     raise ValueError(f"distribution must be uniform, normal or truncated_normal, not {distribution!r}.")
 

@@ -81,18 +81,21 @@ def test_imported_ops_with_one_seed_draw_alike():
 def test_a_saved_models_main_op_runs_when_it_is_loaded():
     with v1.Session(graph=tf.Graph()) as session:
         x, factor = v1.placeholder(tf.float32, []), tf.Variable(3.0, collections=["local_variables"])
-        with pytest.warns(UserWarning, match="Only pangrad"):
-            v1.saved_model.simple_save(session, "model", {"x": x}, {"y": x * factor}, factor.initializer)
+        v1.saved_model.simple_save(session, "model", {"x": x}, {"y": x * factor}, factor.initializer)
     assert float(tf.saved_model.load("model").signatures["serving_default"](x=2.0)["y"]) == 6
 
 
 @pytest.mark.parametrize(
     ("nodes", "error", "message"),
     [
-        ([("a", "Zeta", ["two"]), ("b", "Betainc", ["a"])], UnsupportedError, "lacks: Betainc, Zeta"),
+        (
+            [("a", "Zeta", ["two"]), ("b", "Betainc", ["a"])],
+            UnsupportedError,
+            r"lacks: Betainc \(the node b\), Zeta \(the node a\)",
+        ),
         ([("a", "Neg", ["absent"])], ValueError, "'absent'"),
         ([("a", "Neg", ["two:3"])], ValueError, "'two:3'"),
-        ([("a", "Neg", ["b"]), ("b", "Neg", ["a"])], PangradError, "depend on each other"),
+        ([("a", "Neg", ["b"]), ("b", "Neg", ["a"])], PangradError, "depends on itself"),
     ],
 )
 def test_a_graph_that_cannot_be_imported_says_why(nodes, error, message):
@@ -145,8 +148,7 @@ def test_an_export_serves_what_was_trained():
     estimator = tf.estimator.Estimator(line, "model", tf.estimator.RunConfig(save_checkpoints_steps=1))
     exporter = tf.estimator.LatestExporter("last", receive, exports_to_keep=1)
     specs = tf.estimator.TrainSpec(INPUT, 2), tf.estimator.EvalSpec(INPUT, exporters=exporter, throttle_secs=0)
-    with pytest.warns(UserWarning, match="Only pangrad"):
-        _, (folder,) = tf.estimator.train_and_evaluate(estimator, *specs)
+    _, (folder,) = tf.estimator.train_and_evaluate(estimator, *specs)
     served = tf.saved_model.load(folder).signatures["serving_default"](x=XS)["y"]
     np.testing.assert_allclose(served, XS * estimator.get_variable_value("slope"))
     assert len(list(Path("model/export/last").iterdir())) == 1

@@ -1,4 +1,4 @@
-"""No save replaces a file by one that can do less. TensorFlow 2.15.1 wrote the folders `files/*_by_tensorflow`."""
+"""What a save does to the files that are there. TensorFlow 2.15.1 wrote the folders `files/*_by_tensorflow`."""
 
 import shutil
 from pathlib import Path
@@ -10,11 +10,10 @@ import pangrad
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.dialects.tensorflow.compat import v1
-from pangrad.formats.tensorflow import graphs
+from pangrad.formats.tensorflow import graphs, protos
 
 FILES = Path(__file__).parent / "files"
 ONES = np.ones((1, 3, 1), np.float32)
-pytestmark = pytest.mark.filterwarnings("ignore:.*(Only pangrad|has no graph)")
 
 
 @pytest.fixture(autouse=True)
@@ -55,27 +54,33 @@ def fit_with_checkpoints(folder):
     "save",
     [
         lambda folder: conv1d().save(folder),
-        lambda folder: dense().save(folder),
-        lambda folder: tf.saved_model.save(conv1d(), folder),
         lambda folder: tf.saved_model.save(tf.saved_model.load(folder), folder),
-        lambda folder: tf.saved_model.save(Scaler(2.0), folder),
         fit_with_checkpoints,
     ],
 )
-def test_tensorflows_model_is_left_whole(save):
-    before = contents("conv1d")
-    with pytest.raises(UnsupportedError, match="conv1d was left as it is"):
-        save("conv1d")
-    assert contents("conv1d") == before
+def test_tensorflows_model_is_saved_over_with_its_signature(save):
+    save("conv1d")
+    (result,) = tf.saved_model.load("conv1d").signatures["serving_default"](tf.constant(ONES)).values()
+    np.testing.assert_allclose(result.numpy().ravel(), [2, 2], atol=0.2)
 
 
-def test_a_model_that_tensorflow_can_serve_gives_way_only_to_another():
-    dense().save("model")
-    (model := dense()).save("model")
-    for save in (conv1d().save, lambda folder: tf.saved_model.save(Scaler(2.0), folder)):
-        with pytest.raises(UnsupportedError, match="TensorFlow can serve"):
-            save("model")
-    np.testing.assert_allclose(tf.saved_model.load("model")(ONES), model(ONES), rtol=1e-6)
+def test_an_op_that_cant_be_written_stops_a_save_before_any_file_is_touched():
+    def unwritable(x):
+        return tf.ensure_shape(tf.py_function(lambda x: x, [x], tf.float32, name="mine"), x.shape)
+
+    def from_session(folder):
+        with v1.Session(graph=tf.Graph()) as session:
+            x = v1.placeholder(tf.float32, [1])
+            v1.saved_model.simple_save(session, f"{folder}/new", {"x": x}, {"y": unwritable(x)})
+
+    module, layers = tf.Module(), tf.keras.layers
+    module.run = tf.function(unwritable, [tf.TensorSpec([1])])
+    before = contents(".")
+    model = tf.keras.Sequential([layers.Input([1]), layers.Lambda(unwritable)])
+    for save in (lambda folder: tf.saved_model.save(module, folder), model.save, from_session):
+        with pytest.raises(UnsupportedError, match=r"EagerPyFunc of the node '.*mine'"):
+            save("conv1d")
+    assert contents(".") == before
 
 
 def test_saving_again_keeps_other_files_and_drops_stale_ones():
@@ -118,41 +123,31 @@ def test_a_copy_of_tensorflows_model_still_runs():
     assert tf.saved_model.load("copy")(ONES).numpy().ravel().tolist() == [2, 2]
 
 
-def write_with_gfile(session):
-    with tf.io.gfile.GFile("session/frozen.pb", "wb") as file:
-        file.write(session.graph_def.SerializeToString())
-
-
-@pytest.mark.parametrize(
-    "write",
-    [
-        lambda session: v1.train.write_graph(session.graph, "session", "frozen.pb", as_text=False),
-        lambda session: v1.train.write_graph(session.graph, "session", "frozen.pbtxt"),
-        lambda session: v1.train.export_meta_graph("session/model.meta"),
-        lambda session: v1.train.write_graph(session.graph, "conv1d", "saved_model.pb", as_text=False),
-        write_with_gfile,
-    ],
-)
-def test_tensorflows_graphs_are_left_whole(write):
-    before = contents(".")
-    with v1.Session(graph=tf.Graph()) as session, pytest.raises(UnsupportedError, match="left as it is"):
-        tf.constant(1.0)
-        write(session)
-    assert contents(".") == before
-
-
-def test_a_checkpoint_is_saved_beside_tensorflows_meta_graph():
+def test_an_imported_meta_graph_is_saved_again_with_what_was_added():
     with v1.Session(graph=tf.Graph()) as session:
         saver = v1.train.import_meta_graph("session/model.meta")
         saver.restore(session, "session/model")
         session.run("step:0")
         tf.negative(session.graph.get_tensor_by_name("y:0"), name="added")
-        with pytest.warns(UserWarning, match="keeps TensorFlow's graph"):
-            saver.save(session, "session/model")
-    assert Path("session/model.meta").read_bytes() == (FILES / "session_by_tensorflow/model.meta").read_bytes()
+        saver.save(session, "session/model")
     with v1.Session(graph=tf.Graph()) as session:
         v1.train.import_meta_graph("session/model.meta").restore(session, "session/model")
         assert session.run("added:0", {"x:0": 2}) == -6
+
+
+def test_a_meta_graph_with_an_op_that_we_lack_stays_when_its_checkpoint_is_saved_again():
+    meta_graph = graphs.read_message("session/model.meta", protos.MetaGraphDef)
+    meta_graph.graph_def.node.add(name="special", op="SomeonesOwn", input=["y"])
+    graphs.write_message("session/model.meta", meta_graph)
+    before = Path("session/model.meta").read_bytes()
+    with v1.Session(graph=tf.Graph()) as session:
+        saver = v1.train.import_meta_graph("session/model.meta")
+        saver.restore(session, "session/model")
+        with pytest.raises(UnsupportedError, match=r"SomeonesOwn \(the node special\)"):
+            session.run("special")
+        with pytest.warns(UserWarning, match="left as it is"):
+            saver.save(session, "session/model")
+    assert Path("session/model.meta").read_bytes() == before
 
 
 def test_a_checkpoint_that_expires_under_another_name_is_kept():
@@ -161,7 +156,7 @@ def test_a_checkpoint_that_expires_under_another_name_is_kept():
     assert tf.train.load_variable(saver.save(None, Path("run/model").absolute()), "w") == 1
 
 
-def test_an_exporter_keeps_the_versions_that_tensorflow_can_serve():
+def test_an_exporter_keeps_the_latest_versions():
     def model_fn(features, mode):
         return tf.estimator.EstimatorSpec(mode, {"y": features["x"] * tf.Variable(1.0, name="w")})
 
@@ -175,7 +170,7 @@ def test_an_exporter_keeps_the_versions_that_tensorflow_can_serve():
     exporter = tf.estimator.LatestExporter("last", receive, exports_to_keep=1)
     for _ in range(2):
         last = exporter.export(tf.estimator.Estimator(model_fn, "run"), "exports", path, {}, False)
-    assert {path.name for path in Path("exports").iterdir()} == {"1", Path(last.decode()).name}
+    assert {path.name for path in Path("exports").iterdir()} == {Path(last.decode()).name}
 
 
 def test_a_gfile_is_not_cut_before_its_first_write():

@@ -1,17 +1,13 @@
-"""What earlier releases stored still opens: pickles, and graphs in each version of our records."""
+"""What earlier releases stored still opens: pickles, and graphs in their own form."""
 
-import json
 import pickle
-import subprocess
-import sys
 from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 from pangrad.dialects import tensorflow as tf
-from pangrad.dialects.tensorflow._graphdef import stored
+from pangrad.dialects.tensorflow.compat import v1
 from pangrad.formats.tensorflow import protos
 
 FILES = Path(__file__).parent / "files"
@@ -42,33 +38,17 @@ def test_a_pickled_tensor_array_keeps_its_elements():
     assert items.write(1, 4.0).stack().numpy().tolist() == [3, 4]
 
 
-@pytest.mark.parametrize("version", [1, 2])
-def test_a_graph_of_each_version_gives_its_values(version):
-    """The files hold these ops on a placeholder. Several named their arguments otherwise in version 1."""
-    graph_def = protos.GraphDef.FromString((FILES / f"version_{version}_graph.pb").read_bytes())
-    assert {json.loads(node.attr[stored.RECORD].s)["version"] for node in graph_def.node} == {version}
+def test_a_graph_of_the_first_release_gives_its_values_and_is_written_in_tensorflows_ops():
+    """The file holds these ops on a placeholder. Several named their arguments otherwise then."""
+    graph_def = protos.GraphDef.FromString((FILES / "version_1_graph.pb").read_bytes())
     x = tf.constant([[1.0, -2.0], [0.0, 4.0]])
     wanted = [
         tf.atan2(x, 2 * x + 1), tf.math.softplus(x), tf.transpose(x), tf.linalg.pinv(x), x * tf.eye(2), 2 * x,
         [[1, -0.5], [0, 0.25]], tf.nn.silu(x), x, tf.fill([2, 2], 5.0), tf.transpose(x), tf.nn.l2_normalize(x, 1),
     ]  # fmt: skip
-    (found,) = tf.function(lambda x: tf.import_graph_def(graph_def, {"x": x}, ["out:0"]))(x)
+    with v1.Session(graph=tf.Graph()) as session:
+        tf.import_graph_def(graph_def, name="")
+        found = session.run("out:0", {"x:0": x.numpy()})
+        rewritten = v1.graph_util.extract_sub_graph(session.graph_def, ["out"])
     np.testing.assert_allclose(found, np.array([np.asarray(each) for each in wanted]), atol=1e-6)
-
-
-def test_a_stored_graph_names_no_python_module():
-    with tf.Graph().as_default() as graph:
-        tf.image.flip_left_right(tf.nn.relu(tf.ones([1, 2, 1])))
-    assert b"dialects" not in graph.as_graph_def().SerializeToString()
-
-
-def test_every_op_of_version_2_is_found_by_its_key_in_a_fresh_process():
-    """Lines may be added to the list. To change one, add to the migration and make a new version."""
-    program = """if True:
-        import sys
-        from pangrad.dialects.tensorflow._graphdef.stored import op_named
-        for key, *arguments in map(str.split, open(sys.argv[1])):
-            declared = op_named(key)
-            assert set(list(declared.places)[: declared.required]) <= set(arguments) <= set(declared.places), key
-    """
-    subprocess.run([sys.executable, "-c", program, FILES / "version_2_ops.txt"], check=True)
+    assert b"_pangrad" not in rewritten.SerializeToString()

@@ -1,5 +1,6 @@
 """What the conformance cases can't show: the flag, our own messages, and stored graphs."""
 
+import json
 import re
 import threading
 from collections import Counter
@@ -11,9 +12,9 @@ import pytest
 from pangrad import dialects
 from pangrad.cli import main
 from pangrad.core.errors import DataError, PangradError, UnsupportedError
-from pangrad.dialects.tensorflow._graphdef import migration, stored
+from pangrad.dialects.tensorflow._graphdef import version_1_graphs, version_1_names
 from pangrad.dialects.tensorflow.compat import v1 as tf
-from pangrad.formats.tensorflow.abilities import RECORD
+from pangrad.formats.tensorflow import protos
 
 FILES = Path(__file__).parent / "files"
 HERE = re.escape(Path(__file__).name) + r":\d+"
@@ -137,8 +138,8 @@ def test_every_op_that_a_stored_graph_may_name_keeps_its_key_and_arguments():
     """Stored graphs must open in every later release. Lines may be added to the list, but never changed."""
     for line in (FILES / "version_1_ops.txt").read_text().splitlines():
         key, *arguments = line.split()
-        record = migration.upgraded({"version": 1, "op": key, "arguments": dict.fromkeys(arguments)})
-        declared = stored.op_named(record["op"])
+        record = version_1_names.upgraded({"version": 1, "op": key, "arguments": dict.fromkeys(arguments)})
+        declared = version_1_graphs.op_named(record["op"])
         assert set(record["arguments"]) <= set(declared.places), key
 
 
@@ -154,11 +155,10 @@ def test_a_node_with_python_objects_can_only_be_fed(session):
 
 @pytest.mark.parametrize("key", [b"os:system:system", b"pangrad.dialects.tensorflow.nothing:A:b"])
 def test_a_stored_graph_can_name_only_our_ops(key, session):
-    tf.constant(1.0)
-    graph_def = session.graph_def
-    record = graph_def.node[0].attr[stored.RECORD]
-    record.s = record.s.replace(b'"op": "Const"', b'"op": "%s"' % key)
-    with pytest.raises(DataError, match="damaged at the node Const"):
+    graph_def = protos.GraphDef.FromString((FILES / "version_1_graph.pb").read_bytes())
+    node = next(node for node in graph_def.node if b'"kind": "op"' in node.attr["_pangrad"].s)
+    node.attr["_pangrad"].s = re.sub(rb'"op": "[^"]*"', b'"op": "%s"' % key, node.attr["_pangrad"].s)
+    with pytest.raises(DataError, match=f"damaged at the node {node.name}"):
         tf.import_graph_def(graph_def)
 
 
@@ -198,15 +198,18 @@ def test_threads_build_one_graph_each_in_its_own_scopes(session):
 
 
 def test_a_stored_select_of_the_first_release_still_broadcasts(session):
-    tf.where([True, False], [1.0, 2.0], tf.placeholder(tf.float32, name="y"), name="out")
+    tf.where([True, False], [1.0, 2.0], tf.placeholder(tf.float32, name="new_y"), name="new")
     with pytest.raises(tf.errors.InvalidArgumentError, match="where_v2 broadcasts"):
-        session.run("out:0", {"y:0": 5})
-    graph_def = session.graph_def
-    record = graph_def.node[-1].attr[RECORD]
-    record.s = record.s.replace(b', "strict": true', b"")
-    with tf.Session(graph=tf.Graph()) as fresh:
-        tf.import_graph_def(graph_def, name="")
-        assert fresh.run("out:0", {"y:0": 5}).tolist() == [1, 5]
+        session.run("new:0", {"new_y:0": 5})
+
+    def node(name, dtype, shape, **record):
+        record |= {"version": 1, "inner": False, "outputs": [[shape, dtype]]}
+        return protos.NodeDef(name=name, attr={"_pangrad": protos.AttrValue(s=json.dumps(record).encode())})
+
+    arguments = {"condition": [True, False], "x": [1.0, 2.0], "y": {"tensor": "y:0"}}
+    select = node("out", "float32", [2], kind="op", op="any:Select:_select", arguments=arguments)
+    tf.import_graph_def(protos.GraphDef(node=[node("y", "float32", [], kind="Placeholder"), select]), name="")
+    assert session.run("out:0", {"y:0": 5}).tolist() == [1, 5]
 
 
 def test_objects_that_the_first_release_pickled_still_work(pangrad_command, tmp_path):

@@ -64,7 +64,7 @@ def _log1p(x: Expr) -> Expr:
 
 
 # The ops that ONNX lacks, in terms of others.
-_REWRITES: dict[str, Callable[..., Expr]] = {
+REWRITES: dict[str, Callable[..., Expr]] = {
     "expm1": _expm1,
     "log1p": _log1p,
     "log2": lambda x: expr.log(x) / math.log(2),
@@ -107,7 +107,7 @@ class _Translation:
             return self.graph.op("Mod", *args, fmod=int(x.op == "fmod"))
         if kind := _DIRECT.get(x.op) or (_is_float(x) and _ON_FLOATS.get(x.op)):
             return self.graph.op(kind, *args)
-        if rewrite := _REWRITES.get(x.op) or expr.OPS[x.op].body:
+        if rewrite := REWRITES.get(x.op) or expr.OPS[x.op].body:
             return self.of(rewrite(*x.args))
         raise Inexpressible(f"ONNX has no {x.op}.")
 

@@ -3,6 +3,7 @@
 - `protos`: the message classes, such as `protos.GraphDef` and `protos.Example`
 - `tensors`: `TensorProto`, shapes and type numbers, to and from NumPy
 - `bundles`: checkpoints, name-based or with an object graph; `state`: the `checkpoint` file that lists them
+- `single_files`: the checkpoints that came before those
 - `graphs`: GraphDef, MetaGraphDef and SavedModel files, binary or text
 - `examples`: `Example` records to and from arrays
 

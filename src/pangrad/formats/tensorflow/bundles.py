@@ -22,7 +22,7 @@ from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.tables import decode_table, encode_table
 from pangrad.formats.tensorflow.tensors import dtype_of, known_shape, shape_proto, stored_form, type_number
 
-__all__ = ["OBJECT_GRAPH_KEY", "Bundle", "Partitioned", "delete_bundle", "not_among", "write_bundle"]
+__all__ = ["OBJECT_GRAPH_KEY", "Bundle", "Partitioned", "delete_bundle", "not_among", "region_of", "write_bundle"]
 
 OBJECT_GRAPH_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
 _VERSION = 1
@@ -125,7 +125,7 @@ class Bundle(Mapping[str, np.ndarray]):
                 raise ValueError(f"the pieces of {name!r} don't make the shape {shape}")
             whole, filled = np.empty(shape, dtype), np.zeros(shape, bool)
             for part, piece in parts:
-                region = tuple(slice(start, None if n == _WHOLE_AXIS else start + n) for start, n in _extents(part))
+                region = region_of(part)
                 whole[region], filled[region] = self._read(name, piece), True
             if not filled.all():
                 raise ValueError(f"a piece of {name!r} is missing")
@@ -141,6 +141,11 @@ def _data_path(prefix: str, shard: int, shards: int) -> str:
 
 def _extents(part: Any) -> list[tuple[int, int]]:
     return [(extent.start, extent.length if extent.HasField("length") else _WHOLE_AXIS) for extent in part.extent]
+
+
+def region_of(part: Any) -> tuple[Any, ...]:
+    """A `TensorSliceProto` as an index."""
+    return (*(slice(start, None if n == _WHOLE_AXIS else start + n) for start, n in _extents(part)), ...)
 
 
 def _piece_key(name: str, part: Any) -> bytes:

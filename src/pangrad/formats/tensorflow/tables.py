@@ -45,7 +45,7 @@ def _checked_block(content: bytes, offset: int, size: int, name: str) -> bytes:
     if masked_crc(content[offset : end + 1]) != content[end + 1 : end + _TRAILER_BYTES]:
         raise DataError(f"{name} is damaged: the block at byte {offset} doesn't match its checksum.")
     if content[end : end + 1] != _UNCOMPRESSED:
-        raise UnsupportedError(f"{name} is compressed, as in the checkpoints of TensorFlow 0.11 and earlier.")
+        raise UnsupportedError(f"{name} has compressed blocks, which pangrad doesn't read.")
     return content[offset:end]
 
 

@@ -16,6 +16,7 @@ from pangrad.formats.files import blaming
 from pangrad.formats.nnp import read_nnp
 from pangrad.formats.pth.records import LEGACY_MAGIC
 from pangrad.formats.tensorflow.bundles import OBJECT_GRAPH_KEY, Bundle
+from pangrad.formats.tensorflow.graphs import looks_like_graph
 from pangrad.formats.weights import frameworks, neutral, tensorflow
 from pangrad.formats.weights.contents import Arrays, Contents
 
@@ -51,6 +52,8 @@ NNABLA_ARCHIVE = Format("nnabla", "NNabla archive", (".nnp",), frameworks.read_n
 TENSORFLOW = Format(
     "tensorflow", "TensorFlow checkpoint", (".index",), tensorflow.read_tensorflow, tensorflow.write_tensorflow
 )
+SAVED_MODEL = Format("tensorflow", "TensorFlow SavedModel", (), tensorflow.read_graph, tensorflow.write_graph)
+GRAPH = SAVED_MODEL._replace(title="TensorFlow graph")
 KERAS_LAYERS = Format(
     "keras", "Keras HDF5 by layer", (".h5", ".hdf5"), tensorflow.read_keras, tensorflow.write_keras_layers
 )
@@ -67,6 +70,8 @@ FAMILIES = tuple(dict.fromkeys(format.family for format in FORMATS))
 def read_weights(source: Name) -> tuple[Format, Contents]:
     """The name of the file plays no part, except that a TensorFlow checkpoint is several files with one prefix."""
     path = os.fspath(source)
+    if tensorflow.is_saved_model(path):
+        return SAVED_MODEL, SAVED_MODEL.read(path)
     if prefix := tensorflow.find_prefix(path):
         return TENSORFLOW, TENSORFLOW.read(prefix)
     if os.path.exists(path) and not os.path.isfile(path):
@@ -96,6 +101,8 @@ def _detect(file: IO[bytes], path: str) -> Format:
         raise DataError(f"{path} is a web page, not a file of weights. Download it again.")
     if start.startswith(b"\x1f\x8b"):
         raise DataError(f"{path} is compressed with gzip. Unpack it first.")
+    if looks_like_graph(start + file.read(4096)):
+        return GRAPH
     if start.startswith((b"\x0a", b"\xc2\x0c")):  # protocol buffers that open with field 1, and with field 200
         return MINDSPORE if start[0] == 0x0A else NNABLA_PROTOBUF
     if ".data-" in path:

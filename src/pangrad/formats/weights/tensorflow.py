@@ -6,26 +6,39 @@ import os
 import re
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.formats import keras
 from pangrad.formats.files import check_expansion
+from pangrad.formats.tensorflow import graphs
 from pangrad.formats.tensorflow.bundles import Bundle, write_bundle
+from pangrad.formats.tensorflow.single_files import is_single_file, open_checkpoint
 from pangrad.formats.tensorflow.state import read_state
+from pangrad.formats.tensorflow.tensors import array_of, type_name
 from pangrad.formats.weights.contents import Arrays, Contents
 
 _PART = re.compile(r"\.(index|meta|data-\d{5}-of-\d{5})$")
+_GRAPH_FILES = ("saved_model.pb", "saved_model.pbtxt")
+_FLOATS = ("DT_FLOAT", "DT_DOUBLE", "DT_HALF", "DT_BFLOAT16")
 _OPTIMIZER = "optimizer_weights"
 
 
+def is_saved_model(path: str) -> bool:
+    paths = [os.path.join(path, name) for name in _GRAPH_FILES] + [path] * (os.path.basename(path) in _GRAPH_FILES)
+    return any(map(os.path.isfile, paths))
+
+
 def find_prefix(path: str) -> str | None:
-    """The checkpoint that `path` stands for: its prefix, one of its files, its folder, or a SavedModel."""
+    """The checkpoint that `path` stands for: its prefix, one of its files, or its folder."""
     folder, name = os.path.split(path)
     if os.path.isdir(path):
         return _prefix_in(path)
-    if name in ("checkpoint", "saved_model.pb", "saved_model.pbtxt") and os.path.isfile(path):
+    if name == "checkpoint" and os.path.isfile(path):
         with suppress(DataError):  # "checkpoint" may as well be another framework's file
             return _prefix_in(folder or ".")
+    if is_single_file(path):
+        return path
     prefix = _PART.sub("", path) if os.path.exists(path) else path
     return prefix if (prefix != path or not os.path.exists(path)) and os.path.isfile(f"{prefix}.index") else None
 
@@ -38,7 +51,7 @@ def _prefix_in(folder: str) -> str:
     elif len(indexes := list(Path(folder).glob("*.index"))) == 1:
         candidates.append(str(indexes[0].with_suffix("")))
     for prefix in candidates:
-        if os.path.isfile(f"{prefix}.index"):
+        if os.path.isfile(f"{prefix}.index") or is_single_file(prefix):
             return prefix
     if state:
         raise DataError(f"{folder} lacks {latest}.index, which its file `checkpoint` names.")
@@ -46,10 +59,10 @@ def _prefix_in(folder: str) -> str:
 
 
 def read_tensorflow(prefix: str) -> Contents:
-    bundle, contents = Bundle(prefix), Contents()
+    bundle, contents = open_checkpoint(prefix), Contents()
     folder, name = os.path.split(prefix)
     held = sum(file.stat().st_size for file in os.scandir(folder or ".") if file.name.startswith(f"{name}.data-"))
-    if held:  # otherwise the first look-up names the missing file
+    if held and isinstance(bundle, Bundle):  # otherwise the first look-up names the missing file
         check_expansion(prefix, held, bundle.stored_bytes())
     for name in bundle:
         try:
@@ -57,6 +70,30 @@ def read_tensorflow(prefix: str) -> Contents:
         except UnsupportedError:
             contents.others.append(name)
     return contents
+
+
+def graph_in(path: str) -> Any:
+    """The meta graph of a SavedModel's folder or file, of a .meta file with no checkpoint, or of a GraphDef."""
+    if is_saved_model(path):
+        return graphs.read_served_model(path if os.path.isdir(path) else os.path.dirname(path) or ".").meta_graph
+    return graphs.read_any_graph(path)
+
+
+def read_graph(path: str) -> Contents:
+    """A SavedModel's variables. Of a graph that has none, the constants of floats stand for its weights."""
+    meta_graph, contents = graph_in(path), Contents()
+    prefix = os.path.join(path if os.path.isdir(path) else os.path.dirname(path), "variables", "variables")
+    if is_saved_model(path) and os.path.isfile(f"{prefix}.index"):
+        contents = read_tensorflow(prefix)
+    for node in () if contents.arrays else meta_graph.graph_def.node:
+        if node.op == "Const" and type_name(node.attr["value"].tensor.dtype) in _FLOATS:
+            contents.add(node.name, array_of(node.attr["value"].tensor, f"{path}: {node.name!r}"), path)
+    contents.graph = graphs.summary(meta_graph)
+    return contents
+
+
+def write_graph(path: str, arrays: Arrays) -> None:
+    raise UnsupportedError(f"{path} would be a graph, and tensors alone make none.")
 
 
 def write_tensorflow(path: str, arrays: Arrays) -> None:

@@ -169,7 +169,7 @@ class Graph:
 
     @hints("from_version", "add_shapes")
     def as_graph_def(self, from_version: Any = None, add_shapes: bool = False) -> Any:
-        from pangrad.dialects.tensorflow._framework.records import as_graph_def
+        from pangrad.dialects.tensorflow._graphdef.writing import as_graph_def
 
         return as_graph_def(self)
 

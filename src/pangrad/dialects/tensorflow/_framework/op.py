@@ -54,7 +54,7 @@ CODES = np.dtype(np.uint32)  # strings pass through ops that only move values as
 _MISSING = inspect.Parameter.empty
 Runs = Literal["anywhere", "on host", "at variable"]
 BAD_ARGUMENTS = (ShapeError, DTypeError, AxisError, IndexError, ZeroDivisionError, np.linalg.LinAlgError)
-DECLARED_OPS: dict[str, Op] = {}  # by their keys, which stored graphs use
+DECLARED_OPS: dict[str, Op] = {}  # by their keys
 
 
 class Op:
@@ -323,8 +323,8 @@ def op(
 ) -> Callable[[F], F]:
     """Declare an op by its body, a function of eager tensors. Its parameter `name` goes to the node, not the body.
 
-    `type_name` names the op's nodes in a graph. Stored graphs know the op by that too or, where two ops share a type,
-    by its `key`, and its arguments by their names: see `_graphdef/migration.py` before you change any of these.
+    `type_name` names the op's nodes in a graph. The table in `_graphdef` knows the op by that too or, where two ops
+    share a type, by its `key`. See `_graphdef/version_1_names.py` before you rename a key or an argument.
     `result`, given the arguments, returns the TensorSpecs of the results, or NotImplemented to leave it to the engine's
     shape rules.
     An `elementwise` op takes ragged tensors too, and one that only `moves` or compares values takes strings.

@@ -6,34 +6,20 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow._framework import records
+from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.dialects.tensorflow._framework.annotations import Message
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
-from pangrad.dialects.tensorflow._framework.op import InputList, Opaque, op, public
-from pangrad.dialects.tensorflow._graphdef import stored
-from pangrad.dialects.tensorflow._graphdef.nodes import (
-    SOURCES,
-    Library,
-    attribute,
-    flat_outputs,
-    in_order,
-    lacking_error,
-    look_up,
-    producer,
-)
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._graphdef import version_1_graphs
+from pangrad.dialects.tensorflow._graphdef.frames import with_functional_loops
+from pangrad.dialects.tensorflow._graphdef.nodes import Library, attribute, lacking_error, note_shapes
+from pangrad.dialects.tensorflow._graphdef.ops.arrays import gathered
+from pangrad.dialects.tensorflow._graphdef.ops.state import SOURCES, lacking
+from pangrad.dialects.tensorflow._graphdef.references import in_order, producer, tensor_name
+from pangrad.dialects.tensorflow._graphdef.switches import Paths, outputs_of
+from pangrad.formats.files import blaming
 from pangrad.formats.tensorflow import protos
-
-_ANYTHING = tf.TensorSpec(None, tf.float32)
-
-
-@op("IdentityN", result=lambda tensors: list(tensors))
-def _gathered(tensors: InputList) -> list[Any]:
-    return list(tensors)
-
-
-@op("Lacking", result=lambda error: _ANYTHING, stateful=True, gradient=False)
-def _fail(error: Opaque) -> Any:
-    raise UnsupportedError(str(error))
+from pangrad.formats.tensorflow.graphs import UNWRITTEN, placeholder_shape
 
 
 class Importer:
@@ -42,87 +28,118 @@ class Importer:
     If `lenient`, a node that can't be made, and each that needs it, raises its error only when it is run.
     """
 
-    def __init__(self, graph_def: Any, prefix: str, input_map: Mapping[str, Any], *, lenient: bool = False) -> None:
+    def __init__(
+        self, graph_def: Message, prefix: str, input_map: Mapping[str, Any], *, lenient: bool = False,
+        source: str = "The imported graph",
+    ) -> None:  # fmt: skip
         self.variables: dict[str, Any] = {}
-        self._graph, self._prefix, self._library = get_default_graph(), prefix, Library(graph_def)
-        self._mapped = {_full(name): x for name, x in input_map.items()}
-        self._results: dict[str, Any] = {}
-        self._failures: dict[str, Exception] = {}
         names = {node.name for node in graph_def.node}
         if unknown := [name for name in input_map if producer(name) not in names]:
             raise ValueError(f"Attempted to map inputs that were not found in graph_def: {unknown}")
-        if not lenient and (lacking := self._library.lacking(graph_def.node)):
-            raise lacking_error(lacking, "The imported graph")
-        for node in in_order(graph_def.node):
+        with blaming(source):
+            self._graph_def = graph_def = with_functional_loops(graph_def)
+            ordered = in_order(graph_def.node)
+            self._paths = Paths(ordered)
+        self._graph, self._prefix, self._library = get_default_graph(), prefix, Library(graph_def, source)
+        self._mapped = {tensor_name(name): x for name, x in input_map.items()}
+        self._results: dict[str, list[Any]] = {}
+        self._operations: dict[str, Any] = {}
+        self._failures: dict[str, str] = {}
+        if not lenient and (lacks := self._library.lacking(ordered)):
+            raise lacking_error(lacks, source)
+        with self._graph.name_scope(None):
+            for node in ordered:  # so that no op inside another's node takes one's name
+                self._graph.unique_name(prefix + node.name)
+        for node in ordered:
             with self._graph.name_scope(f"{prefix}{node.name}/"):
                 self._add_leniently(node) if lenient else self._add(node)
 
     def element(self, name: str) -> Any:
         """A tensor, such as `x:0`, or an operation."""
-        if producer(name) not in self._results:
+        if name in self._mapped:
+            return self._mapped[name]
+        operation, place = self._operations.get(producer(name)), name.partition(":")[2]
+        if operation is None or (place and not (place.isdigit() and int(place) < len(operation.outputs))):
             raise ValueError(f"Requested return element {name!r} not found in graph def")
-        find = self._graph.get_tensor_by_name if ":" in name else self._graph.get_operation_by_name
-        return self._mapped[name] if name in self._mapped else find(self._prefix + name)
+        return operation.outputs[int(place)] if place else operation
 
-    def _add_leniently(self, node: Any) -> None:
+    def _add_leniently(self, node: Message) -> None:
         failure = next((self._failures[name] for name in map(producer, node.input) if name in self._failures), None)
-        if failure is None and (lacking := self._library.lacking([node])):
-            failure = lacking_error(lacking, f"The node {node.name}")
+        if failure is None and (lacks := self._library.lacking([node])):
+            failure = str(lacking_error(lacks, self._library.source))
         if failure is None:
             try:
                 return self._add(node)
-            except (UnsupportedError, ValueError, TypeError) as error:
-                failure = UnsupportedError(f"pangrad can't import the node {node.name} ({node.op}): {error}")
-        self._failures[node.name], self._results[node.name] = failure, _fail(failure)
-        return self._name(self._results[node.name].op, node)
+            except (UnsupportedError, DataError) as error:
+                failure = f"pangrad can't import the node {node.name} ({node.op}). {error}"
+        self._failures[node.name] = failure
+        return self._name(lacking([tf.TensorSpec(None, tf.float32)], failure)[0].op, node)
 
-    def _add(self, node: Any) -> None:
+    def _add(self, node: Message) -> None:
         graph, first = self._graph, len(self._graph.operations)
-        if node.op in SOURCES:
-            result = self._source(node)
-        else:
+        with self._library.blaming(node):
+            if node.op in SOURCES:
+                result = self._source(node)
+                self._results[node.name] = [result]
+                return self._name(result.op, node)
             inputs = [self._input(each) for each in node.input if each[0] != "^"]
-            with graph.control_dependencies([self.element(each[1:]) for each in node.input if each[0] == "^"]):
-                result = self._library.prepare(node)(*inputs)
-                operation = self._sole_operation(result, graph.operations[first:])
-                outputs = flat_outputs(result)
-                if operation is None and outputs and all(tf.is_tensor(x) for x in outputs):
-                    gathered = _gathered([tf.convert_to_tensor(x) for x in outputs])
-                    result = result if isinstance(result, tf.Variable) and node.op != "Identity" else gathered
-                    operation = gathered[0].op
-                self._name(operation or tf.group(*graph.operations[first:]), node)
-        self._results[node.name] = result
+            with graph.control_dependencies([self._operations[each[1:]] for each in node.input if each[0] == "^"]):
+                outputs = outputs_of(self._paths.apply(node, self._library.prepare(node), inputs, self._input))
+                made = [x for x in graph.operations[first:] if x.collector is graph.collectors[-1]]
+                operation = made[-1] if made and list(map(id, made[-1].outputs)) == list(map(id, outputs)) else None
+                if operation is None and outputs and all(isinstance(x, tf.Tensor | tf.Variable) for x in outputs):
+                    with graph.control_dependencies([x for x in made if x.node.stateful]):
+                        tensors = gathered([tf.convert_to_tensor(x) for x in outputs])
+                    # A variable goes on as itself, so that it can be written, but a read of one is its value.
+                    is_read = node.op == "Identity" and not self._is_resource(node)
+                    pairs = zip(outputs, tensors, strict=True)
+                    outputs = [x if isinstance(x, tf.Variable) and not is_read else y for x, y in pairs]
+                    operation = tensors[0].op
+                self._name(operation or tf.group(*made), node)
+            note_shapes(node, outputs)
+        self._results[node.name] = outputs
+        return None
+
+    def _is_resource(self, node: Message) -> bool:
+        return "T" in node.attr and attribute(node.attr["T"]) is tf.resource
 
     def _input(self, reference: str) -> Any:
-        return self._mapped[_full(reference)] if _full(reference) in self._mapped else look_up(self._results, reference)
+        name, _, place = tensor_name(reference).partition(":")
+        if f"{name}:{place}" in self._mapped:
+            return self._mapped[f"{name}:{place}"]
+        if int(place) >= len(self._results[name]):
+            raise ValueError(f"it refers to the tensor {reference!r}, which the graph doesn't have.")
+        return self._results[name][int(place)]
 
-    def _sole_operation(self, result: Any, made: Sequence[Any]) -> Any:
-        """The new operation whose outputs are just the result, if there is one."""
-        wanted = list(map(id, flat_outputs(result)))
-        return made[-1] if made and list(map(id, made[-1].outputs)) == wanted else None
-
-    def _source(self, node: Any) -> Any:
-        dtype = attribute(node.attr["dtype"])
-        shape = attribute(node.attr["shape"]) if "shape" in node.attr else None
-        name = f"{self._prefix}{node.name}/"
-        if node.op == "Placeholder":
-            return self._graph.placeholder(tf.TensorSpec(shape, dtype), name)
-        variable = tf.Variable(lambda: tf.zeros(shape, dtype), name=name, collections=[], trainable=False)
+    def _source(self, node: Message) -> Any:
+        dtype, name = attribute(node.attr["dtype"]), f"{self._prefix}{node.name}/"
+        if node.op.startswith("Placeholder"):
+            spec = tf.TensorSpec(placeholder_shape(node, self._graph_def), dtype)
+            if UNWRITTEN in node.attr:
+                reason = f"{attribute(node.attr[UNWRITTEN])} So it wasn't stored: feed it, or build it in code."
+                return lacking([spec], reason, name=name)[0]
+            return self._graph.placeholder(spec, name)
+        shape = attribute(node.attr["shape"])
+        sizes = [size or 0 for size in shape.sizes or ()]
+        variable = tf.Variable(lambda: tf.zeros(sizes, dtype), name=name, collections=[], trainable=False, shape=shape)
         variable._allow_gradient()
         self.variables[node.name] = variable
         return variable
 
-    def _name(self, operation: Any, node: Any) -> None:
+    def _name(self, operation: Any, node: Message) -> None:
         graph = self._graph
-        graph._operations.pop(operation.name, None)
-        with graph.name_scope(None):
-            graph.unique_name(self._prefix + node.name)
+        if graph._operations.get(operation.name) is operation:
+            del graph._operations[operation.name]
         operation.name = operation.node.name = self._prefix + node.name
-        operation.type, graph._operations[operation.name] = node.op, operation
+        graph._operations[operation.name] = self._operations[node.name] = operation
+        if node.op not in SOURCES and not operation.blocks and not operation.node.takes_gradients:
+            operation.type = node.op
 
 
-def _full(reference: str) -> str:
-    return reference if ":" in reference else f"{reference}:0"
+def importer_for(graph_def: Message, prefix: str, input_map: Mapping[str, Any], **options: Any) -> Any:
+    if version_1_graphs.is_version_1(graph_def.node):
+        return version_1_graphs.Reader(graph_def.node, prefix, input_map)
+    return Importer(graph_def, prefix, input_map, **options)
 
 
 @public(hints=("op_dict", "producer_op_list"))
@@ -139,6 +156,7 @@ def import_graph_def(
         raise TypeError(f"`graph_def` must be a GraphDef proto, not {type(graph_def).__name__}.")
     graph = get_default_graph()
     with graph.as_default(), graph.name_scope("import" if name is None else name) as prefix:
-        reader = stored.Reader if records.is_ours(graph_def) else Importer
-        importer = reader(graph_def, prefix, {key: tf.convert_to_tensor(x) for key, x in (input_map or {}).items()})
+        importer = importer_for(
+            graph_def, prefix, {key: tf.convert_to_tensor(x) for key, x in (input_map or {}).items()}
+        )
     return None if return_elements is None else [importer.element(each) for each in return_elements]

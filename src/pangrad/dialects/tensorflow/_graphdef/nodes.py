@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 import functools
-import graphlib
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import DataError, UnsupportedError
-from pangrad.dialects.tensorflow._graphdef import stored
-from pangrad.dialects.tensorflow._graphdef.standard_ops import OPS
-from pangrad.formats.tensorflow import protos
+from pangrad.dialects.tensorflow._framework.annotations import Message
+from pangrad.dialects.tensorflow._framework.op import InputList, Opaque, op
+from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
+from pangrad.dialects.tensorflow._graphdef import ops, version_1_graphs  # noqa: F401  (`ops` fills the table)
+from pangrad.dialects.tensorflow._graphdef.ops.state import SOURCES
+from pangrad.dialects.tensorflow._graphdef.references import in_order, producer
+from pangrad.dialects.tensorflow._graphdef.signatures import length, signature_of
+from pangrad.dialects.tensorflow._graphdef.switches import Paths, outputs_of, with_effects
+from pangrad.dialects.tensorflow._graphdef.table import OPS, writes
 from pangrad.formats.tensorflow.tensors import array_of, dtype_of, shape_of, type_name
+from pangrad.graph.deferred.abstract import NeedsValues
 
-SOURCES = ("Placeholder", "VariableV2", "Variable", "VarHandleOp")  # whoever reads a graph gives these their values
 _HANDLES = {"DT_RESOURCE": tf.resource, "DT_VARIANT": tf.variant}
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)  # from a bad node
+_MOST_NAMED = 10
 
 
 def dtype_from(number: int) -> Any:
@@ -24,7 +32,7 @@ def dtype_from(number: int) -> Any:
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {
-    "s": lambda text: text.decode(errors="replace"),
+    "s": lambda text: text.decode(errors="surrogateescape"),
     "i": int,
     "f": float,
     "b": bool,
@@ -35,51 +43,11 @@ _READERS: dict[str, Callable[[Any], Any]] = {
 }
 
 
-def attribute(proto: Any) -> Any:
+def attribute(proto: Message) -> Any:
     kind = proto.WhichOneof("value")
     if kind == "list":
         return [read(item) for field, read in _READERS.items() for item in getattr(proto.list, field)]
     return _READERS[kind](getattr(proto, kind)) if kind in _READERS else None
-
-
-def producer(reference: str) -> str:
-    """The node in `^node`, `node:1` or, inside a function, `node:output:1`."""
-    return reference.lstrip("^").partition(":")[0]
-
-
-def in_order(nodes: Iterable[Any], given: Iterable[str] = (), wanted: Iterable[str] | None = None) -> list[Any]:
-    """The nodes that the `wanted` ones need, or all, each after its inputs. Nothing before those `given` is needed."""
-    given = set(given)
-    named = {node.name: node for node in nodes if node.name not in given}
-    pending = [name for name in (named if wanted is None else map(producer, wanted)) if name not in given]
-    needs: dict[str, list[str]] = {}
-    for name in pending:  # the list grows on the way
-        if name not in needs:
-            if name not in named:
-                raise ValueError(f"The graph refers to the node {name!r}, which it doesn't have.")
-            inputs = [] if named[name].op == "NextIteration" else map(producer, named[name].input)
-            needs[name] = [each for each in inputs if each not in given]
-            pending += needs[name]
-    try:
-        return [named[name] for name in graphlib.TopologicalSorter(needs).static_order()]
-    except graphlib.CycleError as error:
-        raise DataError(f"The graph is damaged: the nodes {error.args[1]} depend on each other.") from None
-
-
-def flat_outputs(result: Any) -> list[Any]:
-    if isinstance(result, Mapping):
-        return list(result.values())
-    return [] if result is None or isinstance(result, tf.Operation) else tf.nest.flatten(result)
-
-
-def look_up(results: Mapping[str, Any], reference: str) -> Any:
-    name, *rest = reference.split(":")
-    if len(rest) == 2 and isinstance(results[name], Mapping):
-        return results[name][rest[0]]
-    outputs, place = flat_outputs(results[name]), int(rest[-1]) if rest else 0
-    if place >= len(outputs):
-        raise ValueError(f"The graph refers to the tensor {reference!r}, which it doesn't have.")
-    return outputs[place]
 
 
 @functools.cache
@@ -90,98 +58,189 @@ def _attributes_taken(function: Callable[..., Any]) -> set[str] | None:
     return {each.name for each in parameters if each.kind is each.KEYWORD_ONLY}
 
 
-def lacking_error(type_names: Iterable[str], where: str) -> UnsupportedError:
-    return UnsupportedError(f"{where} needs ops that pangrad lacks: {', '.join(sorted(type_names))}.")
+def _called(node: Message) -> Iterator[str]:
+    yield node.op
+    for key in node.attr:
+        if not key.startswith("_"):
+            yield from (function.name for function in (node.attr[key].func, *node.attr[key].list.func))
 
 
-def _rebuilt(function: Any, inputs: Mapping[str, Any]) -> list[Any]:
-    """Add a function that pangrad stored to the graph that is being traced."""
-    with tf.name_scope("stored") as prefix:
-        reader = stored.Reader(protos.GraphDef(node=function.node_def), prefix, inputs)
-    return [reader.element(function.ret[argument.name]) for argument in function.signature.output_arg]
+def lacking_error(nodes: Mapping[str, str], where: str) -> UnsupportedError:
+    """`nodes` has the name of a node for each op."""
+    named = [f"{kind} (the node {nodes[kind]})" for kind in sorted(nodes)]
+    more = f", and {len(named) - _MOST_NAMED} more" * (len(named) > _MOST_NAMED)
+    return UnsupportedError(f"{where} needs ops that pangrad lacks: {', '.join(named[:_MOST_NAMED])}{more}.")
+
+
+def note_shapes(node: Message, outputs: Sequence[Any]) -> None:
+    """Tell symbolic tensors what the file knows of their shapes."""
+    shapes = node.attr["_output_shapes"].list.shape if "_output_shapes" in node.attr else ()
+    for x, shape in zip(outputs, shapes, strict=False):
+        if isinstance(x, SymbolicTensor) and x.dtype is not tf.variant and x.shape.is_compatible_with(shape_of(shape)):
+            x.set_shape(shape_of(shape))
+
+
+def _apply(node: Message, read: Callable[..., Any], *inputs: Any) -> Any:
+    try:
+        return read(*inputs)
+    except NeedsValues:
+        return _when_run(node, read, list(inputs))
+
+
+def _unknown_results(node: Message, *_: Any) -> list[Any]:
+    results = signature_of(node.op).results(lambda key: attribute(node.attr[key]))
+    types = (attribute(node.attr[x.type]) if x.type in node.attr else getattr(tf, x.type, tf.int32) for x, _ in results)
+    return [tf.TensorSpec(None, dtype) for dtype in types]
+
+
+@op("StoredNode", result=_unknown_results)
+def _when_run(node: Opaque, read: Opaque, inputs: InputList) -> list[Any]:
+    """A node whose outputs' ranks depend on its inputs' values, as that of a sum over computed axes does."""
+    return outputs_of(read(*inputs))
+
+
+@writes("StoredNode")
+def _write_again(out: Any, node: Message, _: Any, inputs: list[Any]) -> Any:
+    kinds = signature_of(node.op).attributes
+    values = {key: attribute(node.attr[key]) for key in node.attr if key in kinds}
+    values = {key: x.sizes if isinstance(x, tf.TensorShape) else x for key, x in values.items()}
+    return out.add(node.op, list(map(out.tensor, inputs)), values, [x.dtype for x in out.operation.outputs]).outputs
+
+
+class StoredFunction:
+    """A function of a library, as the value of an attribute."""
+
+    def __init__(self, library: Library, name: str) -> None:
+        self._library, self._name, function = library, name, library.functions[name]
+        results = (function.ret[argument.name] for argument in function.signature.output_arg)
+        pairs = enumerate(zip(function.signature.input_arg, results, strict=False))
+        self.passed_on = {place for place, (argument, result) in pairs if argument.name == result}
+
+    def __call__(self, *inputs: Any) -> list[Any]:
+        return self._library.call(self._name, inputs)
 
 
 class Library:
-    """The functions of one GraphDef, and the ops that call them."""
+    """The functions of one GraphDef, and what its nodes share. `source` names it in errors."""
 
-    def __init__(self, graph_def: Any) -> None:
+    def __init__(self, graph_def: Message, source: str = "The graph") -> None:
         self.functions = {function.signature.name: function for function in graph_def.library.function}
-        self._plans: dict[str, list[tuple[Any, Callable[..., Any]]]] = {}
-        self._traced: dict[str, Any] = {}
-        self._ops: dict[str, Callable[..., Any]] = {
-            **OPS,
-            **dict.fromkeys(["PartitionedCall", "StatefulPartitionedCall"], self._call),
-            **dict.fromkeys(["If", "StatelessIf"], self._if),
-            **dict.fromkeys(["While", "StatelessWhile"], self._while),
-        }
+        self.source = source
+        self._shared: dict[str, Any] = {}  # tables, by their names
+        self._plans: dict[str, Callable[[Sequence[Any]], list[Any]]] = {}
 
-    def lacking(self, nodes: Iterable[Any]) -> set[str]:
-        """The types that pangrad lacks among the nodes and in the functions that they call."""
-        pending, seen, types = list(nodes), set[str](), set[str]()
+    def lacking(self, nodes: Iterable[Message]) -> dict[str, str]:
+        """Each op that pangrad lacks among the nodes and in the functions that they call, with a node that has it."""
+        pending, seen, found = list(nodes), set[str](), dict[str, str]()
         for node in pending:  # the list grows on the way
-            types.add(node.op)
-            called = {node.op, *(node.attr[key].func.name for key in node.attr if not key.startswith("_"))}
-            for name in (called & self.functions.keys()) - seen:
+            if node.op not in OPS and node.op not in self.functions:
+                found.setdefault(node.op, node.name)
+            for name in (self.functions.keys() & _called(node)) - seen:
                 seen.add(name)
                 pending += self.functions[name].node_def
-        return types - {*self._ops, *self.functions, *SOURCES}
+        return found
 
-    def prepare(self, node: Any) -> Callable[..., Any]:
+    @contextmanager
+    def blaming(self, node: Message) -> Iterator[None]:
+        try:
+            yield
+        except (DataError, UnsupportedError):
+            raise
+        except _MALFORMED as error:
+            raise DataError(f"{self.source} is damaged at the node {node.name} ({node.op}): {error}") from error
+
+    def prepare(self, node: Message) -> Callable[..., Any]:
         """The function from the node's inputs to its result."""
         if node.op in self.functions:
-            return functools.partial(self._call, f=node.op)
-        function = self._ops[node.op]
+            return StoredFunction(self, node.op)
+        function, kinds = OPS[node.op].read, signature_of(node.op).attributes
         taken = _attributes_taken(function)
         attributes = {key: attribute(node.attr[key]) for key in node.attr if taken is None or key in taken}
+        for key, value in attributes.items():
+            if "func" in kinds.get(key, ""):
+                attributes[key] = tf.nest.map_structure(lambda name: StoredFunction(self, name), value)
+        if taken and "shared" in taken:
+            name = node.attr["shared_name"].s.decode(errors="replace") if "shared_name" in node.attr else ""
+            attributes["shared"] = functools.partial(self._shared.setdefault, name or node.name)
         if node.op == "Const":
             with tf.init_scope():
                 if tf.executing_eagerly():
                     constant = function(**attributes)
                     return lambda: constant
-        return functools.partial(function, **attributes)
-
-    def plan(self, nodes: Sequence[Any], where: str) -> list[tuple[Any, Callable[..., Any]]]:
-        if lacking := self.lacking(nodes):
-            raise lacking_error(lacking, where)
-        if unfed := [node.name for node in nodes if node.op in SOURCES]:
-            raise ValueError(f"{where} needs a value for {unfed}.")
-        return [(node, self.prepare(node)) for node in nodes]
+        return functools.partial(_apply, node, functools.partial(function, **attributes))
 
     def call(self, name: str, inputs: Sequence[Any]) -> list[Any]:
-        function = self.functions[name]
-        parameters = [argument.name for argument in function.signature.input_arg]
-        if any(stored.RECORD in node.attr for node in function.node_def[:1]):
-            if name not in self._traced:
-                self._traced[name] = tf.function(functools.partial(_rebuilt, function), autograph=False)
-            return list(self._traced[name](dict(zip(parameters, inputs, strict=True))))
         if name not in self._plans:
-            self._plans[name] = self.plan(in_order(function.node_def, parameters), f"The stored function {name}")
-        results = evaluate(self._plans[name], dict(zip(parameters, inputs, strict=True)))
-        return [look_up(results, function.ret[argument.name]) for argument in function.signature.output_arg]
-
-    def _call(self, *inputs: Any, f: str) -> list[Any]:
-        return self.call(f, inputs)
-
-    def _if(self, condition: Any, *inputs: Any, then_branch: str, else_branch: str) -> list[Any]:
-        yes, no = (functools.partial(self.call, name, inputs) for name in (then_branch, else_branch))
-        return tf.nest.flatten(tf.cond(tf.cast(condition, tf.bool), yes, no))
-
-    def _while(self, *inputs: Any, cond: str, body: str) -> list[Any]:
-        carried = [place for place, x in enumerate(inputs) if not isinstance(x, tf.Variable)]
-
-        def merged(values: Sequence[Any]) -> list[Any]:
-            return list((dict(enumerate(inputs)) | dict(zip(carried, values, strict=True))).values())
-
-        def step(*values: Any) -> list[Any]:
-            results = self.call(body, merged(values))
-            return [results[place] for place in carried]
-
-        start = [inputs[place] for place in carried]
-        return merged(tf.while_loop(lambda *values: self.call(cond, merged(values))[0], step, start))
+            function = self.functions[name]
+            parameters = [argument.name for argument in function.signature.input_arg]
+            results = [function.ret[argument.name] for argument in function.signature.output_arg]
+            if version_1_graphs.is_version_1(function.node_def):
+                self._plans[name] = version_1_graphs.as_function(function.node_def, parameters, results)
+            else:
+                self._plans[name] = Plan(self, function.node_def, parameters, results, whole=True).run
+        return with_effects(lambda: self._plans[name](inputs))
 
 
-def evaluate(plan: Iterable[tuple[Any, Callable[..., Any]]], results: dict[str, Any]) -> dict[str, Any]:
-    """Add each node's result under its name. The order of the plan stands for control inputs."""
-    for node, function in plan:
-        results[node.name] = function(*[look_up(results, each) for each in node.input if each[0] != "^"])
-    return results
+class Plan:
+    """The way from the tensors that are `given` to those `wanted`. If it is `whole`, all the nodes run."""
+
+    def __init__(
+        self, library: Library, nodes: Sequence[Message], given: Sequence[str], wanted: Sequence[str],
+        whole: bool = False,
+    ) -> None:  # fmt: skip
+        self._library, self._given = library, [(producer(name), name) for name in given]
+        try:
+            ordered = in_order(nodes, dict(self._given), [*wanted, *(node.name for node in nodes if whole)])
+        except ValueError as error:
+            raise DataError(f"{library.source} is damaged. {error}") from None
+        if lacking := library.lacking(ordered):
+            raise lacking_error(lacking, library.source)
+        if unfed := [node.name for node in ordered if node.op in SOURCES]:
+            raise DataError(f"{library.source} needs a value for {unfed}.")
+        self._nodes, self._steps = {node.name: node for node in ordered}, []
+        for node in ordered:
+            with library.blaming(node):
+                places = [self._place(each) for each in node.input if each[0] != "^"]
+                self._steps.append((node, library.prepare(node), places))
+        try:
+            self._paths, self._wanted = Paths(ordered), [self._place(name) for name in wanted if name[0] != "^"]
+        except _MALFORMED as error:
+            raise DataError(f"{library.source} is damaged: {error!r}") from None
+
+    def _place(self, reference: str) -> tuple[str, int]:
+        name, *rest = reference.split(":")
+        place, node = int(rest[-1]) if rest else 0, self._nodes.get(name)
+        if len(rest) == 2 and node is not None and node.op in self._library.functions:
+            place += [x.name for x in self._library.functions[node.op].signature.output_arg].index(rest[0])
+        elif len(rest) == 2 and node is not None:
+            outputs = signature_of(node.op).outputs
+            before = outputs[: [each.label for each in outputs].index(rest[0])]
+            place += sum(length(each, lambda key: attribute(node.attr[key])) for each in before)
+        return name, place
+
+    def run(self, inputs: Sequence[Any]) -> list[Any]:
+        """The order of the steps stands for control inputs."""
+        library, results = self._library, dict[str, Any]()
+        if len(inputs) != len(self._given):
+            raise DataError(f"{library.source} is damaged: a function of {len(self._given)} is given {len(inputs)}.")
+        for (name, reference), x in zip(self._given, inputs, strict=True):
+            results.setdefault(name, {})[self._place(reference)[1]] = x
+
+        def value(reference: str) -> Any:
+            name, place = self._place(reference)
+            return results[name][place]
+
+        eager = tf.executing_eagerly()
+        for node, function, places in self._steps:
+            try:
+                given = [results[name][place] for name, place in places]
+                results[node.name] = outputs_of(self._paths.apply(node, function, given, value))
+            except _MALFORMED:
+                with library.blaming(node):
+                    raise
+            if not eager:
+                note_shapes(node, results[node.name])
+        try:
+            return [results[name][place] for name, place in self._wanted]
+        except LookupError as error:
+            raise DataError(f"{library.source} is damaged: it refers to a missing tensor ({error!r}).") from None

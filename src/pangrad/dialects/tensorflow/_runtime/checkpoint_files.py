@@ -10,7 +10,7 @@ from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import PathLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.errors import DataLossError, NotFoundError
-from pangrad.formats.tensorflow.bundles import Bundle
+from pangrad.formats.tensorflow.single_files import is_single_file, open_checkpoint
 from pangrad.formats.tensorflow.state import read_state
 from pangrad.formats.tensorflow.tensors import dtype_of
 
@@ -20,7 +20,7 @@ __all__ = ["get_checkpoint_state", "latest_checkpoint", "list_variables", "load_
 @public
 def checkpoint_exists(checkpoint_prefix: Any) -> bool:
     """Whether there is a checkpoint with this prefix."""
-    return os.path.isfile(os.fsdecode(checkpoint_prefix) + ".index")
+    return os.path.isfile(os.fsdecode(checkpoint_prefix) + ".index") or is_single_file(os.fsdecode(checkpoint_prefix))
 
 
 @public
@@ -44,7 +44,7 @@ class CheckpointReader:
         if not checkpoint_exists(prefix):
             raise NotFoundError(f"There is no checkpoint {prefix}: the file {prefix}.index is missing.")
         try:
-            self.bundle = Bundle(prefix)
+            self.bundle = open_checkpoint(prefix)
         except DataError as error:
             raise DataLossError(str(error)) from None
 

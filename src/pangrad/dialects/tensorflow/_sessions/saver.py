@@ -15,8 +15,10 @@ import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.annotations import Input, Message, PathLike
+from pangrad.dialects.tensorflow._framework.graph import get_default_graph
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._graphdef.nodes import Library
 from pangrad.dialects.tensorflow._runtime.checkpoint_files import CheckpointReader, checkpoint_exists, load_checkpoint
 from pangrad.dialects.tensorflow._runtime.variables import Variable, _initialize
 from pangrad.dialects.tensorflow._sessions import logging, meta_graphs
@@ -25,7 +27,10 @@ from pangrad.dialects.tensorflow._sessions.scopes import name_scope
 from pangrad.dialects.tensorflow._sessions.session import Session
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.bundles import delete_bundle, not_among, write_bundle
+from pangrad.formats.tensorflow.graphs import write_message
 from pangrad.formats.tensorflow.state import write_state as write_checkpoint_state
+
+_READ_IN_PART = ("meta graphs with lacking ops",)  # a collection of paths; as its key is no string, it isn't stored
 
 
 def _by_name(var_list: Any) -> dict[str, Variable]:
@@ -89,6 +94,7 @@ class Saver:
         self._next_to_spare = time.time() + self.saver_def.keep_checkpoint_every_n_hours * 3600
         self._written: dict[str, float] = {}  # the prefixes that may yet be deleted, oldest first, with their times
         self._var_list: dict[str, Variable] = {}
+        self._stored: tuple[Any, Message] | None = None  # the last meta graph, and how far its graph had grown
         if not defer_build:
             self.build()
 
@@ -104,7 +110,7 @@ class Saver:
         return list(self._written)
 
     def recover_last_checkpoints(self, checkpoint_paths: Sequence[str]) -> None:
-        self._written = {x: os.path.getmtime(f"{x}.index") for x in checkpoint_paths if checkpoint_exists(x)}
+        self._written = {x: os.path.getmtime(f"{x}.index") for x in checkpoint_paths if os.path.isfile(f"{x}.index")}
 
     def set_last_checkpoints_with_time(self, last_checkpoints_with_time: Sequence[tuple[str, float]]) -> None:
         self._written = dict(last_checkpoints_with_time)
@@ -143,12 +149,18 @@ class Saver:
         return prefix
 
     def _write_meta_graph(self, graph: Any, path: str) -> None:
+        """It is made anew only if the graph has grown. A file that was imported only in part stays."""
+        extent = graph, len(graph.operations), [len(graph.get_collection_ref(key)) for key in graph.collections]
         try:
-            meta_graph = self.export_meta_graph(graph=graph)
-        except (ValueError, TypeError, UnsupportedError) as error:  # the variables matter more
+            if self._stored is None or self._stored[0] != extent:
+                self._stored = extent, self.export_meta_graph(graph=graph)
+        except Exception as error:  # the variables matter more
             warnings.warn(f"The checkpoint was saved, but its graph can't be stored in {path}: {error}", stacklevel=3)
+            return
+        if os.path.realpath(path) in graph.get_collection(_READ_IN_PART):
+            warnings.warn(f"{path} was left as it is, since it has ops that pangrad lacks.", stacklevel=3)
         else:
-            meta_graphs.write_beside_checkpoint(path, meta_graph)
+            write_message(path, self._stored[1])
 
     def _note(self, prefix: str) -> list[str]:
         """Add a checkpoint to those kept, and give the ones that are now to be deleted."""
@@ -197,10 +209,12 @@ def import_meta_graph(
     """
     if tf.executing_eagerly():
         raise RuntimeError("Exporting/importing meta graphs is not supported when eager execution is enabled.")
-    meta_graph: Message = meta_graph_or_file
+    meta_graph, source, graph = meta_graph_or_file, "The meta graph", get_default_graph()
     if not isinstance(meta_graph, protos.MetaGraphDef):
-        meta_graph = meta_graphs.read_meta_graph(os.fsdecode(meta_graph))
-    saved = meta_graphs.imported_variables(meta_graph, import_scope, input_map)
+        meta_graph = meta_graphs.read_meta_graph(source := os.fsdecode(meta_graph))
+    saved = meta_graphs.imported_variables(meta_graph, import_scope, input_map, source)
+    if Library(meta_graph.graph_def).lacking(meta_graph.graph_def.node):
+        graph.add_to_collection(_READ_IN_PART, os.path.realpath(source))
     return Saver(saved, saver_def=meta_graph.saver_def if meta_graph.HasField("saver_def") else None) if saved else None
 
 
@@ -227,8 +241,7 @@ def remove_checkpoint(
 ) -> None:
     """Delete the files of a checkpoint."""
     delete_bundle(checkpoint_prefix)
-    for ending in (meta_graph_suffix, meta_graph_suffix + meta_graphs.OWN_META_GRAPH):
-        Path(f"{checkpoint_prefix}.{ending}").unlink(missing_ok=True)
+    Path(f"{checkpoint_prefix}.{meta_graph_suffix}").unlink(missing_ok=True)
 
 
 def start_from(variable: Variable, value: np.ndarray) -> None:

@@ -16,18 +16,21 @@ from pangrad.dialects.tensorflow._framework.annotations import PathLike
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.dialects.tensorflow.estimator import export
 from pangrad.dialects.tensorflow.estimator._specs import ModeKeys
-from pangrad.formats.tensorflow.abilities import Ability
-from pangrad.formats.tensorflow.graphs import stored_ability
 
 
 def _named(tensors: Any, default_name: str) -> Mapping[str, Any]:
     return tensors if isinstance(tensors, Mapping) else {default_name: tensors}
 
 
-def _outputs(output: Any) -> Mapping[str, Any]:
-    if isinstance(output, export.ClassificationOutput):
-        return {key: x for key, x in output._asdict().items() if x is not None}
-    return _named(output[0], "output" if isinstance(output, export.PredictOutput) else "outputs")
+def _signature(output: Any, inputs: Mapping[str, Any]) -> Any:
+    """None for a classification or a regression, unless the model takes just a tensor of serialized examples."""
+    if isinstance(output, export.PredictOutput):
+        return v1.saved_model.predict_signature_def(inputs, _named(output.outputs, "output"))
+    if [x.dtype for x in inputs.values()] != [tf.string]:
+        return None
+    if isinstance(output, export.RegressionOutput):
+        return v1.saved_model.regression_signature_def(*inputs.values(), output.value)
+    return v1.saved_model.classification_signature_def(*inputs.values(), output.classes, output.scores)
 
 
 def _versions(base: Any) -> list[Path]:
@@ -52,7 +55,15 @@ def export_saved_model(
         outputs = dict(spec.export_outputs or {"serving_default": export.PredictOutput(spec.predictions)})
         outputs.setdefault("serving_default", next(iter(outputs.values())))
         inputs = _named(receiver.receiver_tensors, "input")
-        signatures = {key: v1.saved_model.predict_signature_def(inputs, _outputs(x)) for key, x in outputs.items()}
+        receivers = {"": inputs} | {
+            f"{name}:": _named(x, "input") for name, x in (receiver.receiver_tensors_alternatives or {}).items()
+        }
+        signatures = {
+            prefix + key: signature
+            for prefix, fed in receivers.items()
+            for key, output in outputs.items()
+            if (signature := _signature(output, fed)) is not None
+        }
         (spec.scaffold.saver or v1.train.Saver()).restore(session, checkpoint_path)
         builder = v1.saved_model.Builder(draft)
         builder.add_meta_graph_and_variables(session, ["serve"], signatures)
@@ -60,7 +71,7 @@ def export_saved_model(
         for name, source in (assets_extra or {}).items():
             Path(draft, "assets.extra", name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(source, Path(draft, "assets.extra", name))
-        builder._write(as_text, shown=folder)
+        builder.save(as_text)
         os.rename(draft, folder)  # whoever watches `base` sees only whole versions
     finally:
         shutil.rmtree(draft, ignore_errors=True)
@@ -93,8 +104,7 @@ class LatestExporter(Exporter):
             return None
         folder = export_saved_model(estimator, export_path, *self._arguments, checkpoint_path)
         for old in itertools.islice(reversed(_versions(export_path)), self._kept, None) if self._kept else ():
-            if stored_ability(old) < Ability.RUNS_IN_TENSORFLOW:  # the new ones can't take such a one's place
-                shutil.rmtree(old)
+            shutil.rmtree(old)
         return folder
 
 

@@ -15,8 +15,6 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import public
 from pangrad.dialects.tensorflow import errors
 from pangrad.formats.atomic import atomic_path
-from pangrad.formats.tensorflow.abilities import RECORD, Ability, require_no_loss
-from pangrad.formats.tensorflow.graphs import stored_ability
 
 __all__ = [
     "GFile", "copy", "exists", "glob", "isdir", "join", "listdir", "makedirs", "mkdir", "remove", "rename", "rmtree",
@@ -58,9 +56,6 @@ class _Writer:
 
     def write(self, file_content: Any) -> int:
         content = file_content.encode() if isinstance(file_content, str) else memoryview(file_content)
-        starts_graph = self._file is None and "w" in self.mode and RECORD.encode() in bytes(content)
-        if starts_graph and (old := stored_ability(os.fsdecode(self.name))) >= Ability.RUNS_IN_TENSORFLOW:
-            require_no_loss(os.fsdecode(self.name), old, Ability.RUNS_IN_PANGRAD)
         return self._opened().write(content)
 
     def writelines(self, lines: Any) -> None:

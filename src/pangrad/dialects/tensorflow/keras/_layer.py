@@ -19,7 +19,7 @@ from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, identity
 from pangrad.dialects.tensorflow._framework.context import BUILDING, context, executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph, init_scope
-from pangrad.dialects.tensorflow._framework.shapes import TensorShape
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators
 from pangrad.dialects.tensorflow._ops.arrays import cast
 from pangrad.dialects.tensorflow._ops.arrays import shape as shape_of
@@ -57,6 +57,11 @@ def masks_of(inputs: Tensors) -> Any:
     return nest.pack_sequence_as(inputs, masks) if any(mask is not None for mask in masks) else None
 
 
+def _as_spec(x: Any) -> Any:
+    is_tensor = isinstance(x, Operators | np.ndarray) and getattr(x.dtype, "kind", "f") in "biufc"
+    return TensorSpec(x.shape, x.dtype) if is_tensor else x if isinstance(x, int | float | str) else None
+
+
 def is_shape(value: Any) -> bool:
     return not nest.is_nested(value) or (
         not isinstance(value, dict) and not any(nest.is_nested(x) or isinstance(x, TensorShape) for x in value)
@@ -89,6 +94,7 @@ class Layer(Holder, KeepsArguments):
     _mixed_policy: str | None = None
     _product_dtype: Any = None
     _was_called = False
+    _first_call: Any = None  # its arguments, with specs for tensors
     _is_op = False  # one that stands for a call of a tf function
     _inbound_nodes: list[Node]
     _outbound_nodes: list[Node]
@@ -216,7 +222,7 @@ class Layer(Holder, KeepsArguments):
         if self._was_called and self.built:
             return self._run_call(args, kwargs)
         with BUILDING:  # for the whole of a first call, since `call` may make weights too
-            before = self._count_variables()
+            before, self._first_call = self._count_variables(), nest.map_structure(_as_spec, (args, dict(kwargs)))
             outputs = self._run_call(args, kwargs)
             if isinstance(state.recorder, Recorder) and self._count_variables() != before:
                 state.recorder.flush()  # other threads will need their values

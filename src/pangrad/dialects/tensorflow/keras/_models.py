@@ -41,7 +41,6 @@ class Model(Trainable):
     output_names: list[str] | Any
     _network: Network | None = None
     _is_being_called = False
-    _loaded: Any = None  # the traced functions of a SavedModel that came without its classes
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         wired = cls is Model and (len(args) > 1 or "outputs" in kwargs)

@@ -36,17 +36,12 @@ def _compile_config(model: Any) -> dict[str, Any] | None:
     return {"optimizer": optimizers.serialize(optimizer), **_configs.plain(model._compile_arguments)}
 
 
-def _metadata(model: Any) -> dict[str, Any]:
-    """What brings a SavedModel back with its layers. Empty if a layer has no config."""
-    try:
-        stored, training = _configs.serialize_keras_object(model), _compile_config(model)
-    except (NotImplementedError, TypeError):
-        return {}
-    training = training and {"optimizer_config": training.pop("optimizer"), **training}
-    return stored | {"training_config": training, "build_input_shape": _configs.plain(model._build_input_shape)}
+def _training_config(model: Any) -> dict[str, Any] | None:
+    training = _compile_config(model)
+    return training and {"optimizer_config": training.pop("optimizer"), "sample_weight_mode": None, **training}
 
 
-@public(hints=("options", "save_traces"))
+@public(hints=("options",))
 def save_model(
     model: Any, filepath: Any, overwrite: bool = True, save_format: str | None = None, *,
     include_optimizer: bool = True, signatures: Any = None, options: Any = None, save_traces: bool = True,
@@ -61,9 +56,7 @@ def save_model(
     _check_overwrite(path, overwrite)
     require_built(model, "save")
     if save_format == "tf":
-        if signatures is not None:
-            raise NotImplementedError("pangrad exports a model with its default signature only.")
-        return export(model, path, _metadata(model))
+        return export(model, path, _training_config(model) if include_optimizer else None, signatures, save_traces)
     config, training = _configs.serialize_keras_object(model), _compile_config(model) if include_optimizer else None
     if save_format.startswith("keras"):
         record = path_file(model)

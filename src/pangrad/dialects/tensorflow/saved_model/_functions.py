@@ -2,59 +2,16 @@
 
 from __future__ import annotations
 
-import collections
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.core.errors import UnsupportedError
 from pangrad.core.recording import recorded
-from pangrad.dialects.tensorflow._graphdef.nodes import Library, dtype_from
+from pangrad.dialects.tensorflow._framework.shapes import TypeSpec
+from pangrad.dialects.tensorflow._graphdef.nodes import Library
 from pangrad.dialects.tensorflow._runtime.function import ConcreteFunction, Function
-from pangrad.formats.tensorflow.tensors import array_of, shape_of
-
-
-def decoded(proto: Any) -> Any:
-    """The Python value of a `StructuredValue`."""
-    kind = proto.WhichOneof("kind")
-    if kind in (None, "none_value"):
-        return None
-    value = getattr(proto, kind)
-    match kind:
-        case "list_value" | "tuple_value":
-            return (list if kind == "list_value" else tuple)(map(decoded, value.values))
-        case "dict_value":
-            return {key: decoded(value.fields[key]) for key in sorted(value.fields)}
-        case "named_tuple_value":
-            names, items = [pair.key for pair in value.values], [decoded(pair.value) for pair in value.values]
-            return collections.namedtuple(value.name, names)(*items)
-        case "tensor_spec_value":
-            return tf.TensorSpec(shape_of(value.shape), dtype_from(value.dtype), value.name or None)
-        case "tensor_shape_value":
-            return tf.TensorShape(shape_of(value))
-        case "tensor_dtype_value":
-            return dtype_from(value)
-        case "tensor_value" | "numpy_value":
-            return array_of(value)
-        case "type_spec_value":
-            raise UnsupportedError(f"pangrad can't call a stored function on a {value.type_spec_class_name}.")
-    return value
-
-
-def _signature(function_spec: Any) -> inspect.Signature:
-    spec, parameter = decoded(function_spec.fullargspec), inspect.Parameter
-    names = spec.args[1:] if function_spec.is_method else spec.args
-    defaults = dict(zip(reversed(names), reversed(spec.defaults or ()), strict=False)) | (spec.kwonlydefaults or {})
-    kinds = [
-        *((name, parameter.POSITIONAL_OR_KEYWORD) for name in names),
-        (spec.varargs, parameter.VAR_POSITIONAL),
-        *((name, parameter.KEYWORD_ONLY) for name in spec.kwonlyargs or ()),
-        (spec.varkw, parameter.VAR_KEYWORD),
-    ]
-    return inspect.Signature(
-        [parameter(name, kind, default=defaults.get(name, parameter.empty)) for name, kind in kinds if name]
-    )
+from pangrad.dialects.tensorflow.saved_model._structures import components, decoded, python_signature
 
 
 def fits(wanted: Any, given: Any, tensors: list[Any]) -> bool:
@@ -65,6 +22,8 @@ def fits(wanted: Any, given: Any, tensors: list[Any]) -> bool:
         except (TypeError, ValueError):
             return False
         return wanted.is_compatible_with(tensors[-1])
+    if isinstance(wanted, TypeSpec):
+        return isinstance(given, wanted.value_type) and fits(components(wanted), components(given), tensors)  # type: ignore[attr-defined]
     if isinstance(wanted, Mapping):
         same_keys = isinstance(given, Mapping) and given.keys() == wanted.keys()
         return same_keys and all(fits(wanted[key], given[key], tensors) for key in sorted(wanted))
@@ -75,8 +34,11 @@ def fits(wanted: Any, given: Any, tensors: list[Any]) -> bool:
 
 
 class StoredTrace:
-    def __init__(self, library: Library, name: str, proto: Any, objects: Callable[[int], Any]) -> None:
-        self._library, self._name, self._proto, self._objects = library, name, proto, objects
+    def __init__(
+        self, library: Library, name: str, proto: Any, objects: Callable[[int], Any], captured: Callable[[int], Any]
+    ) -> None:
+        """`objects` gives an object by its number, and `captured` what stands for it among a function's inputs."""
+        self._library, self._name, self._proto, self._objects, self._captured = library, name, proto, objects, captured
 
     @property
     def structured_input_signature(self) -> Any:
@@ -94,12 +56,19 @@ class StoredTrace:
     def trainable_variables(self) -> tuple[Any, ...]:
         return tuple(variable for variable in self.variables if variable.trainable)
 
+    def results(self, tensors: Sequence[Any]) -> list[Any]:
+        arguments = [*tensors, *map(self._captured, self._proto.bound_inputs)]
+        return list(recorded(self._library.call, self._name, arguments))
+
     def run(self, tensors: Sequence[Any]) -> Any:
-        arguments = [*tensors, *map(self._objects, self._proto.bound_inputs)]
-        results = iter(recorded(self._library.call, self._name, arguments))
+        results = iter(self.results(tensors))
+        outputs = tf.nest.map_structure(
+            lambda x: x._template() if isinstance(x, TypeSpec) else x, self.structured_outputs
+        )
         return tf.nest.map_structure(
             lambda x: tf.convert_to_tensor(next(results)) if isinstance(x, tf.TensorSpec) else x,
-            self.structured_outputs,
+            outputs,
+            expand_composites=True,
         )
 
 
@@ -118,7 +87,7 @@ class StoredFunction:
         self.concrete_functions, self._function_spec = list(traces), function_spec
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        signature = _signature(self._function_spec)
+        signature = python_signature(self._function_spec)
         bound = signature.bind(*args, **kwargs)
         bound.apply_defaults()
         for trace in self.concrete_functions:
@@ -134,9 +103,12 @@ class StoredFunction:
             f"It was saved for:{options}"
         )
 
+    def takes(self, name: str) -> bool:
+        return name in python_signature(self._function_spec).parameters
+
     def retraced(self) -> Function:
         """A tf.function with the same traces, which can be saved again."""
-        function = _traceable(self, _signature(self._function_spec))
+        function = _traceable(self, python_signature(self._function_spec))
         for trace in self.concrete_functions:
             positional, named = trace.structured_input_signature
             function.get_concrete_function(*positional, **named)

@@ -4,34 +4,30 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.core.recording import recorded
-from pangrad.dialects.tensorflow._framework import records
 from pangrad.dialects.tensorflow._framework.annotations import PathLike
 from pangrad.dialects.tensorflow._framework.op import public
-from pangrad.dialects.tensorflow._graphdef.nodes import (
-    SOURCES,
-    Library,
-    attribute,
-    dtype_from,
-    evaluate,
-    in_order,
-    look_up,
-    producer,
-)
+from pangrad.dialects.tensorflow._graphdef.frames import with_functional_loops
+from pangrad.dialects.tensorflow._graphdef.nodes import Library, Plan, attribute, dtype_from
+from pangrad.dialects.tensorflow._graphdef.references import producer
+from pangrad.dialects.tensorflow._graphdef.version_1_graphs import is_version_1
 from pangrad.dialects.tensorflow._runtime.checkpoint_files import CheckpointReader
 from pangrad.dialects.tensorflow._sessions import saved_models
+from pangrad.dialects.tensorflow._sessions.meta_graphs import saved_names
 from pangrad.dialects.tensorflow._sessions.session import Session
 from pangrad.dialects.tensorflow.saved_model._functions import Signature, StoredFunction, StoredTrace
+from pangrad.dialects.tensorflow.saved_model._options import Asset, LoadOptions
 from pangrad.formats.files import blaming
 from pangrad.formats.tensorflow import protos
-from pangrad.formats.tensorflow.graphs import read_saved_model
+from pangrad.formats.tensorflow.graphs import asset_paths, read_saved_model
 from pangrad.formats.tensorflow.tensors import shape_of
 
+_VARIABLES = ("VariableV2", "Variable", "VarHandleOp")
 _CONTAINERS = {
     "trackable_list_wrapper": list,
     "trackable_tuple_wrapper": list,
@@ -52,20 +48,19 @@ class LoadedObject:
         return vars(self)
 
 
-class Asset:
-    def __init__(self, path: str) -> None:
-        self.asset_path = tf.constant(path)
-
-
 class _Objects:
     """The objects of a model that 2.x saved, by the numbers of their nodes."""
 
     def __init__(self, folder: str, meta_graph: Any, reader: Any) -> None:
         self._folder, self._meta_graph, self._reader = folder, meta_graph, reader
-        self._graph, self._library = meta_graph.object_graph_def, Library(meta_graph.graph_def)
+        self._graph, self._library = (
+            meta_graph.object_graph_def,
+            Library(meta_graph.graph_def, f"The SavedModel {folder}"),
+        )
         self._stored = reader and reader.bundle.object_graph()
         self._constants = {node.name: node for node in meta_graph.graph_def.node}
         self._made: dict[int, Any] = {}
+        self._resources: dict[int, Any] = {}
         for number, node in enumerate(self._graph.nodes):
             holder, children = self[number], {link.local_name: self[link.node_id] for link in node.children}
             if isinstance(holder, list):
@@ -81,10 +76,22 @@ class _Objects:
 
     def _captured(self, number: int) -> Any:
         x = self[number]
+        if self._graph.nodes[number].WhichOneof("kind") == "resource":
+            return self._resource(number)
         return x.asset_path if isinstance(x, Asset) else x
 
+    def _resource(self, number: int) -> Any:
+        """A table, which is made and filled when a function first needs it."""
+        if number not in self._resources:
+            functions = {link.local_name: link.node_id for link in self._graph.nodes[number].children}
+            with tf.init_scope():
+                self._resources[number] = self[functions["_create_resource"]].concrete_functions[0].results([])[0]
+                if "_initialize" in functions:
+                    self[functions["_initialize"]].concrete_functions[0].results([])
+        return self._resources[number]
+
     def _trace(self, name: str) -> StoredTrace:
-        return StoredTrace(self._library, name, self._graph.concrete_functions[name], self._captured)
+        return StoredTrace(self._library, name, self._graph.concrete_functions[name], self.__getitem__, self._captured)
 
     def _make(self, number: int, node: Any) -> Any:
         match node.WhichOneof("kind"):
@@ -96,8 +103,7 @@ class _Objects:
             case "constant":
                 return self._library.prepare(self._constants[node.constant.operation])()
             case "asset":
-                name = self._meta_graph.asset_file_def[node.asset.asset_file_def_index].filename
-                return Asset(os.path.join(self._folder, "assets", os.path.basename(name)))
+                return Asset(asset_paths(self._meta_graph, self._folder)[node.asset.asset_file_def_index][1])
             case "function":
                 traces = [self._trace(name) for name in node.function.concrete_functions]
                 return StoredFunction(traces, node.function.function_spec)
@@ -124,46 +130,70 @@ def _specs(infos: Any) -> dict[str, Any]:
     }
 
 
-def _graph_signature(graph_def: Any, library: Library, signature: Any, variables: dict[str, Any]) -> Signature:
-    inputs, outputs = _specs(signature.inputs), _specs(signature.outputs)
-    fed = [producer(signature.inputs[key].name) for key in inputs]
-    wanted = {key: signature.outputs[key].name for key in outputs}
+class StoredGraph:
+    """A model that 1.x saved, which has only variables and signatures. Unless `trainable`, none of the former is."""
 
-    @functools.cache
-    def plan() -> Any:
-        return library.plan(in_order(graph_def.node, [*fed, *variables], wanted.values()), "This signature")
+    def __init__(self, folder: str, tags: Collection[str] | None, *, trainable: bool = True) -> None:
+        meta_graph, bundle = read_saved_model(folder, tags)
+        reader = None if bundle is None else CheckpointReader(bundle.prefix)
+        self._meta_graph, self._nodes = meta_graph, with_functional_loops(meta_graph.graph_def)
+        self._library, self._initialized = Library(self._nodes, f"The SavedModel {folder}"), False
+        listed = meta_graph.collection_def["trainable_variables"].bytes_list.value
+        learning = {producer(protos.VariableDef.FromString(each).variable_name) for each in listed if trainable}
+        keys = {name: name for name in reader.bundle} if reader else {}
+        keys |= {name: key for key, name in saved_names(meta_graph).items() if key in keys}
+        self.variables = {
+            node.name: tf.Variable(
+                reader.get_tensor(keys[node.name]),
+                node.name in learning,
+                name=node.name,
+                dtype=attribute(node.attr["dtype"]),
+            )
+            for node in self._nodes.node
+            if reader is not None and node.op in _VARIABLES and node.name in keys
+        }
+        self._given = self.variables | {name: tf.constant(path) for name, path in asset_paths(meta_graph, folder)}
 
-    def run(tensors: Sequence[Any]) -> dict[str, Any]:
-        results = recorded(evaluate, plan(), variables | dict(zip(fed, tensors, strict=True)))
-        return {key: tf.convert_to_tensor(look_up(results, name)) for key, name in wanted.items()}
+    def function(self, fed: Sequence[str], wanted: Sequence[str]) -> Callable[[Sequence[Any]], list[Any]]:
+        plan = functools.cache(lambda: Plan(self._library, self._nodes.node, [*fed, *self._given], wanted))
 
-    return Signature(inputs, run, outputs, variables.values())
+        def run(tensors: Sequence[Any]) -> list[Any]:
+            if not self._initialized:
+                self._initialized, names = True, saved_models.initializers_of(self._meta_graph)
+                with tf.init_scope():
+                    self.function([], [f"^{name}" for name in names])([])
+            return [tf.convert_to_tensor(x) for x in plan().run([*tensors, *self._given.values()])]
 
+        return lambda tensors: recorded(run, tensors) if tf.executing_eagerly() else run(tensors)
 
-def _from_graph(meta_graph: Any, reader: Any) -> LoadedObject:
-    """A model that 1.x saved has only variables and signatures."""
-    graph_def, root = meta_graph.graph_def, LoadedObject()
-    listed = meta_graph.collection_def["trainable_variables"].bytes_list.value
-    trainable = {producer(protos.VariableDef.FromString(each).variable_name) for each in listed}
-    variables = {
-        node.name: tf.Variable(
-            reader.get_tensor(node.name), node.name in trainable, name=node.name, dtype=attribute(node.attr["dtype"])
+    def signatures(self) -> dict[str, Signature]:
+        return {key: self._signature(x) for key, x in sorted(self._meta_graph.signature_def.items()) if key[:2] != "__"}
+
+    def _signature(self, signature: Any) -> Signature:
+        inputs, outputs = _specs(signature.inputs), _specs(signature.outputs)
+        run = self.function(
+            [signature.inputs[key].name for key in inputs], [signature.outputs[key].name for key in outputs]
         )
-        for node in graph_def.node
-        if node.op in SOURCES[1:] and reader is not None and reader.has_tensor(node.name)
-    }
-    library = Library(graph_def)
-    signatures = {
-        key: _graph_signature(graph_def, library, signature, variables)
-        for key, signature in sorted(meta_graph.signature_def.items())
-        if not key.startswith("__")
-    }
-    vars(root).update(variables=list(variables.values()), signatures=signatures)
+        return Signature(
+            inputs, lambda tensors: dict(zip(outputs, run(tensors), strict=True)), outputs, self.variables.values()
+        )
+
+    def prune(self, feeds: Any, fetches: Any) -> Callable[..., Any]:
+        """A function from the tensors with the names in `feeds` to those in `fetches`, which may be nested."""
+        run = self.function(tf.nest.flatten(feeds), tf.nest.flatten(fetches))
+        return lambda *args: tf.nest.pack_sequence_as(
+            fetches, run(list(map(tf.convert_to_tensor, tf.nest.flatten(args))))
+        )
+
+
+def _from_graph(folder: str, tags: Collection[str]) -> LoadedObject:
+    graph, root = StoredGraph(folder, tags), LoadedObject()
+    vars(root).update(variables=list(graph.variables.values()), signatures=graph.signatures(), prune=graph.prune)
     return root
 
 
 def _from_own_graph(folder: str, meta_graph: Any) -> LoadedObject:
-    """A session's graph that pangrad stored runs in a session again."""
+    """A session's graph that the first release stored runs in a session again."""
     session, root = Session(graph=tf.Graph()), LoadedObject()
     saved_models.load(session, meta_graph.meta_info_def.tags, folder)
 
@@ -182,7 +212,7 @@ def _from_own_graph(folder: str, meta_graph: Any) -> LoadedObject:
 
 
 def _served(signatures: Any, inputs: Any, training: bool = False) -> Any:
-    """Calling a Keras model that pangrad exported, which has a graph for inference at most."""
+    """Calling a Keras model that the first release exported, which has a graph for inference at most."""
     if training or "serving_default" not in signatures:
         raise UnsupportedError("This SavedModel has no graph for this call. Load it with keras.models.load_model.")
     serve = signatures["serving_default"]
@@ -197,20 +227,24 @@ def contains_saved_model(export_dir: PathLike) -> bool:
 
 
 @public(hints=("options",))
-def load(export_dir: PathLike, tags: str | Collection[str] | None = None, options: Any = None) -> Any:
+def load(export_dir: PathLike, tags: str | Collection[str] | None = None, options: LoadOptions | None = None) -> Any:
     """The object that was saved in a SavedModel, with its variables, functions and `signatures` as attributes."""
     folder = os.fsdecode(export_dir)
     if not contains_saved_model(folder):
         raise OSError(f"SavedModel file does not exist at: {folder}/{{saved_model.pbtxt|saved_model.pb}}")
     meta_graph, bundle = read_saved_model(folder, [tags] if isinstance(tags, str) else tags)
-    if records.is_ours(meta_graph.graph_def):
+    if is_version_1(meta_graph.graph_def.node):
         return _from_own_graph(folder, meta_graph)
     reader = None if bundle is None else CheckpointReader(bundle.prefix)
     if reader is None and any(node.HasField("variable") for node in meta_graph.object_graph_def.nodes):
         raise DataError(f"The SavedModel {folder} lacks its file variables/variables.index.")
     with tf.init_scope(), blaming(folder):
         has_objects = meta_graph.HasField("object_graph_def")
-        root: Any = _Objects(folder, meta_graph, reader)[0] if has_objects else _from_graph(meta_graph, reader)
+        root: Any = (
+            _Objects(folder, meta_graph, reader)[0]
+            if has_objects
+            else _from_graph(folder, meta_graph.meta_info_def.tags)
+        )
     if not has_objects and os.path.isfile(os.path.join(folder, "keras_metadata.pb")):
         vars(root)["__call__"] = functools.partial(_served, root.signatures)
     root.tensorflow_version = meta_graph.meta_info_def.tensorflow_version

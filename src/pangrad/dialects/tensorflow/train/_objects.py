@@ -6,7 +6,7 @@ slots beside other objects' variables also has `_checkpoint_slots()`, which give
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -58,14 +58,14 @@ def _escaped(name: str) -> str:
 class ObjectGraph:
     """Everything that `root` reaches, breadth first and then the slots, each under the first path that leads to it."""
 
-    def __init__(self, root: Any) -> None:
+    def __init__(self, root: Any, children: Callable[[Any], Mapping[str, Any]] = children_of) -> None:
         self.objects: list[Any] = []
         self.paths: list[str] = []
         self.proto = protos.TrackableObjectGraph()
         self._places: dict[int, int] = {}
         self._place(root, "")
         for place, holder in enumerate(self.objects):  # the list grows on the way
-            for name, child in children_of(holder).items():
+            for name, child in children(holder).items():
                 path = f"{self.paths[place]}/{_escaped(name)}".lstrip("/")
                 self.proto.nodes[place].children.add(node_id=self._place(child, path), local_name=name)
         for place, holder in enumerate(list(self.objects)):
@@ -94,9 +94,9 @@ def value_of(variable: Variable, session: Any = None) -> Any:
     return (session or default_session()).run(variable)
 
 
-def stored_values(root: Any, session: Any = None) -> dict[str, Any]:
-    """What a checkpoint of `root` holds, by key."""
-    graph, values = ObjectGraph(root), {}
+def stored_values(graph: ObjectGraph, session: Any = None) -> dict[str, Any]:
+    """What a checkpoint of the objects holds, by key."""
+    values = {}
     for holder, path, node in zip(graph.objects, graph.paths, graph.proto.nodes, strict=True):
         if isinstance(holder, Variable):
             full_name, state = holder._name, {VALUE: value_of(holder, session)}
@@ -113,4 +113,4 @@ def stored_values(root: Any, session: Any = None) -> dict[str, Any]:
 
 
 def write_objects(root: Any, prefix: str, session: Any = None) -> None:
-    write_bundle(prefix, stored_values(root, session))
+    write_bundle(prefix, stored_values(ObjectGraph(root), session))

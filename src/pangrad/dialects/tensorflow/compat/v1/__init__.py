@@ -76,7 +76,7 @@ if ON_FIRST_USE:
     from pangrad.dialects.tensorflow import linspace as lin_space
     from pangrad.dialects.tensorflow import reverse as reverse_v2
     from pangrad.dialects.tensorflow import where as where_v2
-    from pangrad.dialects.tensorflow._graphdef.version_1 import div, placeholder_with_default, where
+    from pangrad.dialects.tensorflow._graphdef.meanings_of_1x import div, placeholder_with_default, where
     from pangrad.dialects.tensorflow._sessions import logging
     from pangrad.dialects.tensorflow.compat.v1 import (
         data,

@@ -12,7 +12,7 @@ from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input,
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
-from pangrad.dialects.tensorflow._graphdef.version_1 import placeholder_with_default
+from pangrad.dialects.tensorflow._graphdef.meanings_of_1x import placeholder_with_default
 
 
 def filled(value: Input, shape: Sequence[int]) -> np.ndarray:

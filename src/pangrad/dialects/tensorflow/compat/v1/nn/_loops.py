@@ -9,7 +9,7 @@ import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Nested, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
-from pangrad.dialects.tensorflow._graphdef.version_1 import where
+from pangrad.dialects.tensorflow._graphdef.meanings_of_1x import where
 from pangrad.dialects.tensorflow._sessions.scopes import Scope, get_variable_scope, variable_scope
 from pangrad.dialects.tensorflow.compat.v1.nn.rnn_cell import Cell, runs_whole
 

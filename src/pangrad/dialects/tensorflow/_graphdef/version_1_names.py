@@ -1,7 +1,6 @@
-"""What older records call their ops and arguments, and what those are called now.
+"""What the first release's graphs call their ops and arguments, and what those are called now.
 
-Version 1 knew an op as `module:type:function`. Since version 2 its key is its type, or a word of its own where two ops
-share a type. Entries here are added, but never changed: files depend on them.
+It knew an op as `module:type:function`. Now its key is its type, or a word of its own where two ops share a type.
 """
 
 from __future__ import annotations
@@ -29,6 +28,7 @@ _ARGUMENTS = {
     "Angle": {"x": "input"},
     "Atan2": {"x": "y", "y": "x"},
     "Imag": {"x": "input"},
+    "Lacking": {"error": "reason"},
     "Real": {"x": "input"},
     "Softplus": {"x": "features"},
     "adjoint": {"input": "matrix"},
@@ -44,9 +44,7 @@ _ARGUMENTS = {
 
 
 def upgraded(record: dict[str, Any]) -> dict[str, Any]:
-    """An op's record as the present version writes it."""
-    if record["version"] > 1:
-        return record
+    """An op's record with the present names."""
     typed = record["op"].partition(":")[2]
     key = _KEYS.get(typed, typed.partition(":")[0])
     renamed = _ARGUMENTS.get(key, {})

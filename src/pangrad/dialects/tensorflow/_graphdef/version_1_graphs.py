@@ -1,30 +1,50 @@
-"""Reading a GraphDef that `_framework/records.py` wrote. That calls only the dialect's own ops."""
+"""The migration of the graphs that the first release wrote, which only pangrad can read.
+
+Each node has a record in the attribute `_pangrad`: JSON that names one of the dialect's ops and gives its arguments.
+Read, such a graph is like any other, and is written in TensorFlow's ops.
+"""
 
 from __future__ import annotations
 
+import functools
 import importlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.core.errors import DataError, UnsupportedError
+from pangrad import ops
+from pangrad.core.errors import DataError
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
-from pangrad.dialects.tensorflow._framework.op import DECLARED_OPS, Op, Opaque, op
-from pangrad.dialects.tensorflow._framework.records import FUNCTIONS, VERSION
+from pangrad.dialects.tensorflow._framework.op import DECLARED_OPS, Op
 from pangrad.dialects.tensorflow._framework.tensor import from_array
-from pangrad.dialects.tensorflow._graphdef.migration import upgraded
+from pangrad.dialects.tensorflow._graphdef.ops.state import lacking
+from pangrad.dialects.tensorflow._graphdef.version_1_names import upgraded
 from pangrad.dialects.tensorflow._ops import control_flow
 from pangrad.dialects.tensorflow._runtime import gradients
+from pangrad.dialects.tensorflow._runtime.function import Function
 from pangrad.dialects.tensorflow._runtime.variables import Variable
-from pangrad.formats.tensorflow.abilities import RECORD
 from pangrad.formats.tensorflow.tensors import array_of
+from pangrad.nn import init
+
+_RECORD = "_pangrad"
+_FUNCTIONS = {x.__name__: x for x in (ops.conv, ops.conv_transpose, init.variance_scaling_, init.orthogonal_)}
 
 
-@op("NotStored", result=lambda specs, node: specs or None, stateful=True, gradient=False)
-def _lost(specs: Opaque, node: str, name: str | None = None) -> Any:
-    raise UnsupportedError(f"The node {node} held Python objects, so it wasn't stored. Feed it, or build it in code.")
+def is_version_1(nodes: Sequence[Any]) -> bool:
+    return any(_RECORD in node.attr for node in nodes[:1])
+
+
+def as_function(nodes: Sequence[Any], parameters: Sequence[str], results: Sequence[str]) -> Callable[..., list[Any]]:
+    """A function of a SavedModel, which takes a list of tensors and variables."""
+
+    @functools.partial(Function, autograph=False)
+    def rebuilt(inputs: Mapping[str, Any]) -> list[Any]:
+        with tf.name_scope("stored") as prefix:
+            return list(map(Reader(nodes, prefix, inputs).element, results))
+
+    return lambda inputs: list(rebuilt(dict(zip(parameters, inputs, strict=True))))
 
 
 def op_named(key: str) -> Op:
@@ -43,20 +63,20 @@ def op_named(key: str) -> Op:
 class Reader:
     """Adds the nodes to the default graph. `variables` has those that were made, which are in no collection yet."""
 
-    def __init__(self, graph_def: Any, prefix: str, input_map: Mapping[str, Any]) -> None:
+    def __init__(self, nodes: Sequence[Any], prefix: str, input_map: Mapping[str, Any]) -> None:
         self.variables: dict[str, Variable] = {}
         self._graph, self._prefix = get_default_graph(), prefix
-        self._nodes = {node.name: node for node in graph_def.node}
+        self._nodes = {node.name: node for node in nodes}
         self._tensors = {name if ":" in name else f"{name}:0": x for name, x in input_map.items()}
         self._operations: dict[str, Any] = {}
         fed = [name for name, x in self._tensors.items() if not isinstance(x, Variable)]
         if unknown := [name for name in fed if name.partition(":")[0] not in self._nodes]:
             raise ValueError(f"Attempted to map inputs that were not found in graph_def: {unknown}")
-        for node in graph_def.node:
+        for node in nodes:
             try:
                 if not self._record(node)["inner"]:
                     self._add(node)
-            except (LookupError, ImportError, json.JSONDecodeError) as error:
+            except (LookupError, ImportError, TypeError, AttributeError, json.JSONDecodeError) as error:
                 raise DataError(f"The stored graph is damaged at the node {node.name}: {error!r}") from None
 
     def element(self, name: str) -> Any:
@@ -66,9 +86,11 @@ class Reader:
         return found
 
     def _record(self, node: Any) -> dict[str, Any]:
-        record: dict[str, Any] = json.loads(node.attr[RECORD].s)
-        if record["version"] > VERSION:
-            raise UnsupportedError("This graph was stored by a newer pangrad. Upgrade to read it.")
+        record: dict[str, Any] = json.loads(node.attr[_RECORD].s)
+        if record["version"] != 1:
+            raise DataError(
+                f"The node {node.name} has a record of version {record['version']}, which no release wrote."
+            )
         return record
 
     def _decode(self, x: Any, node: Any) -> Any:
@@ -88,7 +110,7 @@ class Reader:
             "spec": lambda parts: tf.TensorSpec(*parts),
             "slice": lambda parts: slice(*parts),
             "ellipsis": lambda _: ...,
-            "function": FUNCTIONS.__getitem__,
+            "function": _FUNCTIONS.__getitem__,
         }
         return readers[kind](content)
 
@@ -141,7 +163,8 @@ class Reader:
                 name,
             )
         else:
-            _lost(specs, node.name, name=name)
+            reason = f"The node {node.name} held Python objects, so it wasn't stored. Feed it, or build it in code."
+            lacking(specs, reason, name=name)
 
     def _block(self, block: dict[str, Any], state: Sequence[Any], owner: Any) -> Any:
         """Build a branch, or a loop's test or body on its `state`."""

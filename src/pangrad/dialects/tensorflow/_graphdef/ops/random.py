@@ -1,0 +1,135 @@
+"""Random draws. Inside a branch or a loop they are stateless, so that a gradient can draw the same again."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import pangrad.dialects.tensorflow as tf
+from pangrad.data.seeding import derive_seed
+from pangrad.dialects.tensorflow._graphdef.builder import Builder, Wire, is_known
+from pangrad.dialects.tensorflow._graphdef.ops.arrays import as_vector
+from pangrad.dialects.tensorflow._graphdef.ops.indexing import top_k
+from pangrad.dialects.tensorflow._graphdef.table import Rule, read_only, reads, writes
+from pangrad.nn import init
+
+_STATELESS = {
+    "RandomUniform": "StatelessRandomUniform",
+    "RandomStandardNormal": "StatelessRandomNormal",
+    "TruncatedNormal": "StatelessTruncatedNormal",
+    "RandomUniformInt": "StatelessRandomUniformInt",
+    "Multinomial": "StatelessMultinomial",
+}
+
+
+def _seed(seed: int, seed2: int) -> int | None:
+    return derive_seed(seed, seed2) % 2**31 if seed or seed2 else None
+
+
+def _distribution(kind: str, function: Rule) -> None:
+    reads(kind)(lambda sizes, *, dtype, seed=0, seed2=0: function(sizes, dtype=dtype, seed=_seed(seed, seed2)))
+    reads(_STATELESS[kind])(lambda sizes, seed, *, dtype=tf.float32: function(sizes, dtype=dtype, seed=_pair(seed)))
+
+
+def _pair(seed: Any) -> list[Any]:
+    return [seed[0], seed[1]]
+
+
+_distribution("RandomUniform", tf.random.uniform)
+_distribution("RandomStandardNormal", tf.random.normal)
+_distribution("TruncatedNormal", tf.random.truncated_normal)
+read_only(
+    {
+        "RandomUniformInt": lambda sizes, low, high, *, seed=0, seed2=0: tf.random.uniform(
+            sizes, low, high, low.dtype, _seed(seed, seed2)
+        ),
+        "StatelessRandomUniformInt": lambda sizes, seed, low, high: tf.random.uniform(
+            sizes, low, high, low.dtype, _pair(seed)
+        ),
+        "Multinomial": lambda logits, count, *, output_dtype=tf.int64, seed=0, seed2=0: tf.random.categorical(
+            logits, count, output_dtype, _seed(seed, seed2)
+        ),
+        "StatelessMultinomial": lambda logits, count, seed, *, output_dtype=tf.int64: tf.random.categorical(
+            logits, count, output_dtype, _pair(seed)
+        ),
+        "RandomShuffle": lambda x, *, seed=0, seed2=0: tf.random.shuffle(x, _seed(seed, seed2)),
+    }
+)
+
+
+def _drawn(out: Any, kind: str, seed: Any, before: list[Any], after: list[Any], **settings: Any) -> Wire:
+    """A stateless op takes its seed between the inputs `before` and `after`. A Generator's state isn't written."""
+    if not isinstance(seed, list | tuple):
+        graph = out.operation.graph
+        own = seed if isinstance(seed, int) else None if graph.seed is None else out.operation.order
+        seeds = {} if own is None else {"seed": (graph.seed or 0) % 2**31 + 1, "seed2": own % 2**31}
+        if out.block.outer is None:
+            return out.op(kind, *before, *after, **seeds, **settings)
+        seed = out.seed(**seeds)
+    return out.op(_STATELESS[kind], *before, out.tensor(seed, tf.int64), *after, **settings)
+
+
+def _values(out: Builder, kind: str, sizes: Any, dtype: Any, seed: Any) -> Wire:
+    return _drawn(out, kind, seed, [as_vector(out, sizes)], [], dtype=tf.as_dtype(dtype))
+
+
+@writes("random_uniform")
+def _uniform(out: Builder, sizes: Any, low: Any, high: Any, dtype: Any, seed: Any) -> Wire:
+    low, high = (out.tensor(x, tf.as_dtype(dtype)) for x in (low, 1 if high is None else high))
+    if low.dtype.is_integer:
+        return _drawn(out, "RandomUniformInt", seed, [as_vector(out, sizes)], [low, high])
+    return _values(out, "RandomUniform", sizes, dtype, seed) * (high - low) + low
+
+
+def _spread(kind: str) -> Rule:
+    return lambda out, sizes, mean, stddev, dtype, seed: _values(out, kind, sizes, dtype, seed) * stddev + mean
+
+
+writes("random_normal")(_spread("RandomStandardNormal"))
+writes("truncated_normal")(_spread("TruncatedNormal"))
+
+
+@writes("Multinomial")
+def _categorical(out: Builder, logits: Wire, count: Any, dtype: Any, seed: Any) -> Wire:
+    return _drawn(out, "Multinomial", seed, [logits, count], [], output_dtype=tf.as_dtype(dtype or tf.int64))
+
+
+@writes("RandomShuffle")
+def _shuffle(out: Builder, x: Wire, seed: Any) -> Any:
+    count = out.size(x, 0)
+    return out.op("GatherV2", x, top_k(out, _values(out, "RandomUniform", [count], tf.float64, seed), count)[1], 0)
+
+
+@writes("dropout")
+def _dropout(out: Builder, x: Wire, rate: Any, sizes: Any, seed: Any) -> Wire:
+    if is_known(rate) and not rate:
+        return x
+    if isinstance(sizes, list | tuple):
+        sizes = [out.size(x, axis) if size is None else size for axis, size in enumerate(sizes, -len(sizes))]
+    rate = out.tensor(rate, x.dtype)
+    keep = _values(out, "RandomUniform", out.shape(x) if sizes is None else sizes, x.dtype, seed) >= rate
+    return out.where(keep, x / (1 - rate), out.tensor(0, x.dtype))
+
+
+@writes("random_flip")
+def _random_flip(out: Builder, images: Wire, axis: int, seed: Any) -> Wire:
+    sizes = [out.size(images, 0), 1, 1, 1] if images.rank == 4 else []
+    flips = _values(out, "RandomUniform", sizes, tf.float32, seed) < 0.5
+    return out.where(flips, out.op("ReverseV2", images, [axis]), images)
+
+
+@writes("Initializer")
+def _initializer(out: Builder, sizes: Any, dtype: Any, matrix: Any, fill: Any, options: Any, seed: Any) -> Any:
+    if fill is init.orthogonal_:
+        q, r = out.op("Qr", _values(out, "RandomStandardNormal", sorted(matrix, reverse=True), dtype, seed))
+        q = q * out.op("Sign", out.op("MatrixDiagPart", r)) * options["gain"]
+        return out.op("Reshape", out.op("Transpose", q, [1, 0]) if matrix[0] < matrix[1] else q, sizes)
+    if fill is not init.variance_scaling_:
+        return NotImplemented
+    settings = {name: options[name] for name in ("scale", "mode", "in_axis", "out_axis")}
+    std = init.scaled_deviation(matrix, **settings)
+    if options["distribution"] == "uniform":
+        return _uniform(out, sizes, -math.sqrt(3) * std, math.sqrt(3) * std, dtype, seed)
+    if options["distribution"] == "normal":
+        return _values(out, "RandomStandardNormal", sizes, dtype, seed) * std
+    return _values(out, "TruncatedNormal", sizes, dtype, seed) * (std / init.TRUNCATED_SPREAD)

@@ -1,0 +1,1 @@
+"""Strings, lookup tables and parsing."""
