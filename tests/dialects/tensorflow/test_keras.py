@@ -65,10 +65,9 @@ def test_weights_that_do_not_fit_change_nothing(tmp_path, name):
     np.testing.assert_equal(model.get_weights(), before)
 
 
-def test_a_saved_model_without_a_graph_still_comes_back(tmp_path):
+def test_a_recurrent_saved_model_comes_back(tmp_path):
     model = keras.Sequential([keras.Input((4, 3)), layers.SimpleRNN(2)])
-    with pytest.warns(UserWarning, match="has no graph"):
-        model.save(tmp_path / "m")
+    model.save(tmp_path / "m")
     np.testing.assert_equal(keras.models.load_model(tmp_path / "m").get_weights(), model.get_weights())
 
 

@@ -130,6 +130,11 @@ def _specs(infos: Any) -> dict[str, Any]:
     }
 
 
+def _listed(meta_graph: Any, collection: str) -> set[str]:
+    stored = meta_graph.collection_def[collection].bytes_list.value
+    return {producer(protos.VariableDef.FromString(each).variable_name) for each in stored}
+
+
 class StoredGraph:
     """A model that 1.x saved, which has only variables and signatures. Unless `trainable`, none of the former is."""
 
@@ -138,20 +143,18 @@ class StoredGraph:
         reader = None if bundle is None else CheckpointReader(bundle.prefix)
         self._meta_graph, self._nodes = meta_graph, with_functional_loops(meta_graph.graph_def)
         self._library, self._initialized = Library(self._nodes, f"The SavedModel {folder}"), False
-        listed = meta_graph.collection_def["trainable_variables"].bytes_list.value
-        learning = {producer(protos.VariableDef.FromString(each).variable_name) for each in listed if trainable}
+        learning = _listed(meta_graph, "trainable_variables") if trainable else set()
+        local = _listed(meta_graph, "local_variables")  # the main op sets them
         keys = {name: name for name in reader.bundle} if reader else {}
         keys |= {name: key for key, name in saved_names(meta_graph).items() if key in keys}
-        self.variables = {
-            node.name: tf.Variable(
-                reader.get_tensor(keys[node.name]),
-                node.name in learning,
-                name=node.name,
-                dtype=attribute(node.attr["dtype"]),
-            )
-            for node in self._nodes.node
-            if reader is not None and node.op in _VARIABLES and node.name in keys
-        }
+
+        def variable(node: Any) -> tf.Variable:
+            shape, dtype = attribute(node.attr["shape"]), attribute(node.attr["dtype"])
+            value = reader.get_tensor(keys[node.name]) if reader and node.name in keys else tf.zeros(shape, dtype)
+            return tf.Variable(value, node.name in learning, name=node.name, dtype=dtype)
+
+        nodes = [node for node in self._nodes.node if node.op in _VARIABLES]
+        self.variables = {node.name: variable(node) for node in nodes if node.name in keys or node.name in local}
         self._given = self.variables | {name: tf.constant(path) for name, path in asset_paths(meta_graph, folder)}
 
     def function(self, fed: Sequence[str], wanted: Sequence[str]) -> Callable[[Sequence[Any]], list[Any]]:
