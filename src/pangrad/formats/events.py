@@ -53,11 +53,18 @@ _MESSAGES = {
         Field(6, "bucket_limit", "double", "packed"),
         Field(7, "bucket", "double", "packed"),
     ],
-    "Tensor": [Field(1, "dtype", "int32"), Field(8, "string_val", "bytes", "repeated")],
+    "Tensor": [
+        Field(1, "dtype", "int32"),
+        Field(2, "tensor_shape", "Shape"),
+        Field(5, "float_val", "float", "packed"),
+        Field(8, "string_val", "bytes", "repeated"),
+    ],
+    "Shape": [Field(2, "dim", "Axis", "repeated")],
+    "Axis": [Field(1, "size", "int64")],
     "Metadata": [Field(1, "plugin_data", "PluginData")],
     "PluginData": [Field(1, "plugin_name", "string"), Field(2, "content", "bytes")],
 }
-_STRING_DTYPE = 7
+_FLOAT_DTYPE, _STRING_DTYPE = 1, 7
 _SESSION_START = 1
 
 
@@ -110,6 +117,14 @@ def image(tag: str, pixels: np.ndarray) -> Any:
 def text(tag: str, markdown: str) -> Any:
     tensor = {"dtype": _STRING_DTYPE, "string_val": [markdown.encode(errors="backslashreplace")]}
     return _summary(tag, tensor=tensor, metadata={"plugin_data": {"plugin_name": "text"}})
+
+
+def precision_recall_curve(tag: str, rows: np.ndarray) -> Any:
+    """A column for each of up to 127 thresholds: true and false positives and negatives, precision and recall."""
+    shape = {"dim": [{"size": size} for size in rows.shape]}
+    tensor = {"dtype": _FLOAT_DTYPE, "tensor_shape": shape, "float_val": rows.ravel().tolist()}
+    content = bytes([0x10, rows.shape[1]])  # the plugin's message, with the count as its second field
+    return _summary(tag, tensor=tensor, metadata={"plugin_data": {"plugin_name": "pr_curves", "content": content}})
 
 
 class EventWriter:

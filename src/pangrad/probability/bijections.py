@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 
 from pangrad import ops
-from pangrad.core.tensor import Operand, TensorT
+from pangrad.core.tensor import BaseTensor, Operand, TensorT
 from pangrad.ops.special import logit
 from pangrad.probability.base import epsilon, tiny
 
@@ -79,7 +79,7 @@ class Affine(Bijection):
 
 @dataclass(eq=False)
 class Power(Bijection):
-    exponent: Operand
+    exponent: BaseTensor
 
     def forward(self, x: TensorT) -> TensorT:
         return ops.pow(x, self.exponent)

@@ -144,7 +144,7 @@ def test_functional_call_puts_the_weights_back():
         (lambda: torch.jit.save(nn.ReLU(), "model.pt"), NotImplementedError, "torch.save"),
         (lambda: torch.xpu.current_device(), RuntimeError, "is_available"),
         (lambda: torch.save(torch.ones(1, device="meta"), io.BytesIO()), NotImplementedError, "meta"),
-        (lambda: torch.jit.load("model.pt"), NotImplementedError, "state_dict"),
+        (lambda: torch.eye(2).to_sparse().exp(), NotImplementedError, "sparse"),
         (lambda: torch.ones(1).unsqeeze, AttributeError, "unsqeeze"),
         (lambda: torch.ones(4).as_strided((100,), (1,)), RuntimeError, "outside"),
         (lambda: torch.set_rng_state(torch.zeros(3)), TypeError, "ByteTensor"),

@@ -8,6 +8,7 @@ import pytest
 
 from pangrad import dialects, ops
 from pangrad.dialects import torch
+from pangrad.formats import events
 
 STORED = Path(__file__).parents[2] / "formats/files/pickles_v1/torch_modules.pkl"
 
@@ -61,3 +62,25 @@ def test_a_torchscript_file_gives_its_weights_and_refuses_to_run():
     assert len(list(loaded.rnn.parameters())) == 4
     with pytest.raises(NotImplementedError, match="can't run TorchScript"):
         loaded(torch.ones(1))
+
+
+def test_the_summary_writer_logs_curves_and_embeddings(tmp_path):
+    with torch.utils.tensorboard.SummaryWriter(tmp_path) as writer:
+        writer.add_pr_curve("curve", torch.tensor([0, 1, 1, 0]), torch.tensor([0.1, 0.4, 0.9, 0.6]), num_thresholds=3)
+        writer.add_embedding(torch.eye(2), ["a\tb", "c"], torch.ones(2, 1, 3, 3), 7, tag="../x")
+    (value,) = list(events.read_events(next(tmp_path.glob("events.*"))))[-1].summary.value
+    assert list(value.tensor.float_val) == [2, 1, 0, 2, 1, 0, 0, 1, 2, 0, 1, 2, 0.5, 0.5, 0, 1, 0.5, 0]
+    folder = tmp_path / "00007/%2e.%2fx"
+    assert (folder / "tensors.tsv").read_text() == "1.0\t0.0\n0.0\t1.0\n"
+    assert (folder / "metadata.tsv").read_text() == "a b\nc\n"
+    assert '"00007/%2e.%2fx/sprite.png" single_image_dim: 3' in (tmp_path / "projector_config.pbtxt").read_text()
+
+
+def test_a_size_and_a_sparse_tensor_that_the_release_stored_load():
+    files = STORED.parent
+    assert torch.load(files / "torch_size.pth") == {"shape": torch.Size([2, 3])}
+    sparse = pickle.loads((files / "torch_sparse.pkl").read_bytes())
+    assert sparse.to_dense().tolist() == [[0, 1], [2, 0]]
+    pruned = torch.load(files / "torch_pruned.pth", weights_only=False)
+    assert torch.nn.utils.prune.is_pruned(pruned)
+    assert pruned(torch.ones(2)).item() == 4

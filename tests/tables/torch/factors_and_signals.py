@@ -39,7 +39,7 @@ parts(torch.fft.hfft2(z(T(2, 3, 2))), torch.fft.hfftn(z(T(2, 3, 2))), torch.fft.
 W.general_cosine(4, a=[0.3, 0.7]), W.general_hamming(4, alpha=0.6), W.exponential(4, center=1, sym=False), torch.kaiser_window(5), W.gaussian(1)
 x = P(3); special.bessel_j0(x), special.bessel_j1(x), special.bessel_y0(x), special.bessel_y1(x), special.spherical_bessel_j0(x)  # no gradient
 x = P(3); special.modified_bessel_k0(x), special.modified_bessel_k1(x), special.scaled_modified_bessel_k0(x), special.scaled_modified_bessel_k1(x)  # no gradient
-special.zeta(3, P(2)), torch.mvlgamma(P(2) + 1, 3), torch.frexp(T(4) * 9), torch.is_conj(T(1))
+special.zeta(3, P(2)), torch.mvlgamma(P(2) + 1, 3), torch.frexp(T(4) * 9)
 x = T(2, 3); torch.permute_copy(x, (1, 0)), torch.select_copy(x, 1, 2), torch.squeeze_copy(x), torch.t_copy(x), torch.transpose_copy(x, 0, 1), torch.unsqueeze_copy(x, 0)
 x = T(2, 3); torch.split_copy(x, 1), torch.split_with_sizes_copy(x, [1, 2], 1), torch.unbind_copy(x), torch.diagonal_copy(x), torch.as_strided_copy(x, (2,), (2,))
 x = T(3, 2); torch.view_as_real_copy(torch.view_as_complex_copy(x)), torch.alias_copy(x), torch.expand_copy(x, (2, 3, 2)), torch.narrow_copy(x, 0, 1, 2)  # no gradient

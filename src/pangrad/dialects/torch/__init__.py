@@ -83,8 +83,6 @@ from pangrad.dialects.torch._complex import (
     conj,
     conj_physical,
     imag,
-    is_conj,
-    is_neg,
     polar,
     real,
     resolve_conj,

@@ -38,9 +38,9 @@ detach_copy = _copying("detach_copy", _gradients.detach)
 view_as_real_copy = _copying("view_as_real_copy", _complex.view_as_real)
 view_as_complex_copy = _copying("view_as_complex_copy", _complex.view_as_complex)
 alias_copy = _copying("alias_copy", _conversions.clone)
-expand_copy = _copying("expand_copy", Tensor.expand)
+expand_copy = _copying("expand_copy", _shapes.expand)
 narrow_copy = _copying("narrow_copy", _shapes.narrow, method=True)
-unfold_copy = _copying("unfold_copy", Tensor.unfold)
+unfold_copy = _copying("unfold_copy", _shapes.unfold)
 view_copy = _copying("view_copy", _shapes.reshape)
 
 

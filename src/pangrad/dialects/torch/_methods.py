@@ -97,7 +97,6 @@ class DeclaredMethods(TensorProtocols):
     conj = conj_physical = conj_physical_ = _complex.conj
     resolve_conj = _complex.resolve_conj
     resolve_neg = _complex.resolve_neg
-    is_conj = is_neg = _complex.is_conj
 
     clone = _conversions.clone
     contiguous = _conversions.contiguous
@@ -163,7 +162,7 @@ class DeclaredMethods(TensorProtocols):
     chunk = unsafe_chunk = _joining.chunk
     dsplit = _joining.dsplit
     hsplit = _joining.hsplit
-    split = unsafe_split = _joining.split_self
+    split = _joining.split_self
     split_with_sizes = _joining.split_with_sizes
     tensor_split = _joining.tensor_split
     unbind = _joining.unbind

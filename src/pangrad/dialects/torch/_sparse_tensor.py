@@ -1,5 +1,8 @@
 """Sparse tensors: by coordinates, and matrices with compressed rows or columns."""
 
+# Methods take fewer forms of arguments than a dense tensor's.
+# mypy: disable-error-code="override"
+
 from __future__ import annotations
 
 import math
@@ -230,6 +233,9 @@ class SparseTensor(Assembled):
             raise UnsupportedError("A sparse tensor takes integers as indices; use index_select for others.")
         return self.select(0, first)[tuple(rest)] if rest else self.select(0, first)
 
+    def narrow_copy(self, dim: int, start: int, length: int) -> SparseTensor:
+        return self.index_select(dim, own(ops.arange(start, start + length, device=ops.device(self._places))))
+
     def __iter__(self) -> Any:
         return map(self.__getitem__, range(len(self)))
 
@@ -251,19 +257,19 @@ class SparseTensor(Assembled):
         return SparseTensor(places, self._entries[entries], shape)
 
     def sum(self, dim: Any = None, keepdim: bool = False, *, dtype: _types.DTypeLike = None) -> Any:
-        x, count = self if dtype is None else self.to(dtype), self.sparse_dim()
+        x, count = self._with(self._entries.to(dtype=dtype)), self.sparse_dim()
         summed = sorted(resolve_axes(dim, self.ndim))
         dense = [axis - count + 1 for axis in summed if axis >= count]
         kept = [axis for axis in range(count) if axis not in summed]
-        result = x._with(x._entries.sum(dense)) if dense else x
-        result = result._on_axes(kept).coalesce() if kept else result._entries.sum(0)
+        x = x._with(x._entries.sum(dense)) if dense else x
+        result = x._on_axes(kept).coalesce() if kept else x._entries.sum(0)
         for axis in summed if keepdim else ():
             result = result.unsqueeze(axis)
         return result
 
-    def _along(self, dim: int, log: bool) -> SparseTensor:
+    def _softmax(self, dim: int, dtype: _types.DTypeLike, *, log: bool) -> SparseTensor:
         """The softmax in which elements that aren't stored take no part."""
-        x, axis = self.coalesce(), self._sparse_axis(dim)
+        x, axis = self._with(self._entries.to(dtype=dtype)).coalesce(), self._sparse_axis(dim)
         firsts, members = x._groups([other for other in range(x.sparse_dim()) if other != axis])
         shifted = x._entries - segment_reduce(x._entries.detach(), members, len(firsts), "max", -math.inf)[members]
         logs = shifted - segment_reduce(shifted.exp(), members, len(firsts)).log()[members]
@@ -331,7 +337,7 @@ class SparseTensor(Assembled):
     def div(self, other: Any) -> SparseTensor:
         return self._with(self._entries / (self._taken_from(other) if getattr(other, "ndim", 0) else other))
 
-    def pow(self, exponent: float) -> SparseTensor:
+    def pow(self, exponent: Any) -> SparseTensor:
         if exponent == 0:
             raise RuntimeError("A sparse tensor to the power of 0 would be dense; call to_dense() first.")
         return self.coalesce()._with(self.coalesce()._entries ** exponent)

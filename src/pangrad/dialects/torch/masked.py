@@ -8,7 +8,7 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core.shapes import resolve_axes
-from pangrad.dialects.torch import _public, linalg
+from pangrad.dialects.torch import _public, _reductions, linalg
 from pangrad.dialects.torch._arguments import Dims, axes
 from pangrad.dialects.torch._tensor import Tensor
 from pangrad.dialects.torch._types import DTypeLike
@@ -39,7 +39,7 @@ def _reduction(name: str, mode: str, reduce: Callable[..., Tensor], doc: str) ->
         input: Tensor, dim: Dims = None, *, keepdim: bool = False, dtype: DTypeLike = None, mask: Mask = None
     ) -> Tensor:
         x = _filled(input, mask, mode, dtype)
-        if reduce in (Tensor.argmax, Tensor.argmin):  # whose places the original gives in the values' type
+        if reduce in (_reductions.argmax, _reductions.argmin):  # whose places the original gives in the values' type
             return reduce(x, dim, keepdim).to(x.dtype)
         return reduce(x, _axes(x, dim), keepdim)
 
@@ -55,21 +55,21 @@ def _scan(name: str, mode: str, compute: Callable[[Tensor, int], Tensor], doc: s
     return scan
 
 
-sum = _reduction("sum", "add", Tensor.sum, "The sum.")
+sum = _reduction("sum", "add", _reductions.sum, "The sum.")
 prod = _reduction("prod", "multiply", lambda x, dim, keep: ops.prod(x, axis=dim, keepdims=keep), "The product.")
-amax = _reduction("amax", "max", Tensor.amax, "The largest value.")
-amin = _reduction("amin", "min", Tensor.amin, "The least value.")
-argmax = _reduction("argmax", "max", Tensor.argmax, "The place of the largest value.")
-argmin = _reduction("argmin", "min", Tensor.argmin, "The place of the least value.")
+amax = _reduction("amax", "max", _reductions.amax, "The largest value.")
+amin = _reduction("amin", "min", _reductions.amin, "The least value.")
+argmax = _reduction("argmax", "max", _reductions.argmax, "The place of the largest value.")
+argmin = _reduction("argmin", "min", _reductions.argmin, "The place of the least value.")
 logsumexp = _reduction(
     "logsumexp", "max", lambda x, dim, keep: ops.logsumexp(x, axis=dim, keepdims=keep).to(x.dtype),
     "The logarithm of the sum of the exponentials.",
 )  # fmt: skip
-cumsum = _scan("cumsum", "add", Tensor.cumsum, "The running sums.")
-cumprod = _scan("cumprod", "multiply", Tensor.cumprod, "The running products.")
-softmax = _scan("softmax", "max", Tensor.softmax, "Shares that add up to 1, with zeros where masked out.")
+cumsum = _scan("cumsum", "add", _reductions.cumsum, "The running sums.")
+cumprod = _scan("cumprod", "multiply", _reductions.cumprod, "The running products.")
+softmax = _scan("softmax", "max", _reductions.softmax, "Shares that add up to 1, with zeros where masked out.")
 softmin = _scan("softmin", "min", lambda x, dim: (-x).softmax(dim), "`softmax` of the negated values.")
-log_softmax = _scan("log_softmax", "max", Tensor.log_softmax, "The logarithm of `softmax`.")
+log_softmax = _scan("log_softmax", "max", _reductions.log_softmax, "The logarithm of `softmax`.")
 
 
 def _count(x: Tensor, dim: Dims, keepdim: bool, mask: Mask) -> Tensor:

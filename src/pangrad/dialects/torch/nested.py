@@ -1,5 +1,8 @@
 """Batches of tensors whose sizes differ. An op runs on each of them in turn: right, but no faster than a loop."""
 
+# Methods take fewer forms of arguments than a dense tensor's.
+# mypy: disable-error-code="override"
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -84,7 +87,7 @@ class NestedTensor(Assembled):
             raise ShapeError("The first axis of a nested tensor counts its members, and can't be used here.")
         return axis - 1
 
-    def size(self, dim: int) -> int:  # type: ignore[override]
+    def size(self, dim: int) -> int:
         if not resolve_axis(dim, self.ndim):
             return len(self._members)
         if len(sizes := {x.size(self._inner(dim)) for x in self._members}) > 1:
@@ -164,7 +167,7 @@ def as_nested_tensor(
 def nested_tensor(
     tensor_list: Sequence[Any], *, dtype: DTypeLike = None, layout: Layout = None, device: DeviceLike = None,
     requires_grad: bool = False, pin_memory: bool = False,
-) -> NestedTensor:  # fmt: skip
+) -> Tensor:  # fmt: skip
     """A batch of copies of these tensors or lists, with no history."""
     return as_nested_tensor(tensor_list, dtype, device, layout).detach().requires_grad_(requires_grad)
 

@@ -210,8 +210,8 @@ class _Loading(pth.Hooks):
         return device(kind, index)
 
     def sparse(self, layout: str, parts: tuple[Any, ...]) -> Any:
-        kind = next((x for x in (SparseTensor, *COMPRESSED.values()) if str(x.layout) == layout), None)
-        return kind and kind(*parts)
+        kinds: list[type[SparseTensor]] = [SparseTensor, *COMPRESSED.values()]
+        return next((kind(*parts) for kind in kinds if str(kind.layout) == layout), None)
 
     def script(self, module: pth.ScriptedModule) -> Any:
         if self.strict:

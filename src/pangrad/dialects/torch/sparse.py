@@ -86,13 +86,15 @@ def sparse_compressed_tensor(
 @_public.public
 def sparse_csr_tensor(crow_indices: Any, col_indices: Any, values: Any, size: Dims = None, **options: Any) -> Tensor:
     """A matrix whose row `i` has the values and columns from `crow_indices[i]` up to `crow_indices[i + 1]`."""
-    return sparse_compressed_tensor(crow_indices, col_indices, values, size, **options | {"layout": _types.sparse_csr})
+    options["layout"] = _types.sparse_csr
+    return sparse_compressed_tensor(crow_indices, col_indices, values, size, **options)
 
 
 @_public.public
 def sparse_csc_tensor(ccol_indices: Any, row_indices: Any, values: Any, size: Dims = None, **options: Any) -> Tensor:
     """`sparse_csr_tensor`, with columns in the place of rows."""
-    return sparse_compressed_tensor(ccol_indices, row_indices, values, size, **options | {"layout": _types.sparse_csc})
+    options["layout"] = _types.sparse_csc
+    return sparse_compressed_tensor(ccol_indices, row_indices, values, size, **options)
 
 
 def _convert_indices_from_coo_to_csr(input: Tensor, size: int, *, out_int32: bool = False) -> Tensor:
@@ -178,10 +180,10 @@ def sum(input: SparseTensor, dim: Dims = None, dtype: DTypeLike = None) -> Tenso
 @public
 def softmax(input: SparseTensor, dim: int, *, dtype: DTypeLike = None) -> Tensor:
     """The softmax of the entries along an axis. Elements that aren't stored take no part."""
-    return input.to(dtype=dtype)._along(dim, log=False)
+    return input._softmax(dim, dtype, log=False)
 
 
 @public
 def log_softmax(input: SparseTensor, dim: int, *, dtype: DTypeLike = None) -> Tensor:
     """The logarithm of `softmax`."""
-    return input.to(dtype=dtype)._along(dim, log=True)
+    return input._softmax(dim, dtype, log=True)

@@ -130,7 +130,7 @@ def with_diagonal(x: TensorT, diagonal: BaseTensor, offset: int = 0) -> TensorT:
     return ops.where(elsewhere, x, ops.expand_dims(diagonal, -1 if offset >= 0 else -2))
 
 
-def lu_solve(packed: TensorT, pivots: BaseTensor, b: BaseTensor, *, adjoint: bool = False) -> TensorT:
+def lu_solve(packed: TensorT, pivots: TensorT, b: BaseTensor, *, adjoint: bool = False) -> TensorT:
     """The `x` for which `a @ x` is `b`, from the LU factorization of `a`, or with `adjoint` of its adjoint."""
     order = decompositions.permutation(pivots, ops.shape(packed)[-1], ops.dtype(packed))
     lower, upper = decompositions.triangles(packed)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from pangrad import ops
@@ -47,7 +49,7 @@ def offsets_from_middle(length: int, *, periodic: bool) -> np.ndarray:
     return np.arange(length) - (length - (not periodic or length == 1)) / 2
 
 
-def _frame_window(window: BaseTensor | None, size: int, length: int, like: BaseTensor) -> BaseTensor:
+def _frame_window(window: BaseTensor | None, size: int, length: int, like: BaseTensor) -> Any:
     if window is None:
         dtype = dtypes.working(ops.dtype(like))
         window = ops.ones(length, dtype=np.finfo(dtype).dtype if dtype.kind == "c" else dtype, device=ops.device(like))

@@ -60,9 +60,10 @@ class profile:
 
     def _start_trace(self) -> None:
         self._noted, self._origin = [], time.perf_counter()
-        for registry, entry in ((profiling.listeners, self._note_op), (_recording, self)):
-            registry.append(entry)  # type: ignore[attr-defined]
-            self._undo.callback(registry.remove, entry)  # type: ignore[attr-defined]
+        profiling.listeners.append(self._note_op)
+        self._undo.callback(profiling.listeners.remove, self._note_op)
+        _recording.append(self)
+        self._undo.callback(_recording.remove, self)
 
     def __enter__(self) -> Self:
         if self.enabled:

@@ -181,6 +181,10 @@ def _is_simplex(x: Tensor) -> Tensor:
     return _near_one(ops.sum(_unless_negative(x), axis=-1))
 
 
+def _is_square(x: Tensor) -> Tensor:
+    return x.new_full(x.shape[:-2], x.shape[-2] == x.shape[-1], dtype=bool)
+
+
 def _is_symmetric(x: Tensor) -> Tensor:
     return ops.all(isclose(x, ops.matrix_transpose(x), atol=1e-6), axis=(-2, -1))
 
@@ -202,9 +206,11 @@ nonnegative_integer = _Rule("an integer from 0", lambda x: ops.equal(x % 1, 0) &
 positive_integer = _Rule("an integer from 1", lambda x: ops.equal(x % 1, 0) & (x >= 1), is_discrete=True)
 one_hot = _Rule("a single 1 among zeros", _is_one_hot, 1, is_discrete=True)
 simplex = _Rule("shares that add up to 1", _is_simplex, 1)
-square = _Rule("square", lambda x: x.new_full(x.shape[:-2], x.shape[-2] == x.shape[-1], dtype=bool), 2)
+square = _Rule("square", _is_square, 2)
 symmetric = _Rule("symmetric", _is_symmetric, 2)
 lower_triangular = _Rule("lower triangular", _is_lower_triangular, 2)
 lower_cholesky = _Rule("lower triangular, with a positive diagonal", _is_lower_cholesky, 2)
-positive_definite = _Rule("positive definite", lambda x: _is_symmetric(x) & (eigvalsh(x) > 0).all(-1), 2)
-positive_semidefinite = _Rule("positive semidefinite", lambda x: _is_symmetric(x) & (eigvalsh(x) >= 0).all(-1), 2)
+positive_definite = _Rule("positive definite", lambda x: _is_symmetric(x) & ops.all(eigvalsh(x) > 0, axis=-1), 2)
+positive_semidefinite = _Rule(
+    "positive semidefinite", lambda x: _is_symmetric(x) & ops.all(eigvalsh(x) >= 0, axis=-1), 2
+)

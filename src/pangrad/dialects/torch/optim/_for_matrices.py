@@ -17,7 +17,7 @@ from pangrad.optim.optimizer import Group
 
 
 class _OneByOne(Optimizer):
-    def _update(self, param: Tensor, state: dict[str, Any], group: Group) -> None:
+    def _update(self, param: Tensor, grad: Tensor, state: dict[str, Any], group: Group) -> None:
         raise NotImplementedError
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
@@ -27,7 +27,7 @@ class _OneByOne(Optimizer):
             for group in self.param_groups:
                 for param in group["params"]:
                     if param.grad is not None:
-                        self._update(param, self.state[param], group)
+                        self._update(param, param.grad, self.state[param], group)
         return loss
 
 
@@ -54,7 +54,7 @@ class Adafactor(_OneByOne):
         options = {"lr": lr, "beta2_decay": beta2_decay, "eps": eps, "d": d, "weight_decay": weight_decay}
         super().__init__(params, {**options, "foreach": foreach, "maximize": maximize})
 
-    def _update(self, param: Tensor, state: dict[str, Any], group: Group) -> None:
+    def _update(self, param: Tensor, grad: Tensor, state: dict[str, Any], group: Group) -> None:
         shape, (least, least_size), lr = param.shape, group["eps"], float(group["lr"])
         slots = {"row_var": (*shape[:-1], 1), "col_var": (*shape[:-2], 1, *shape[-1:])}
         slots = slots if param.ndim > 1 else {"variance": shape}
@@ -62,7 +62,7 @@ class Adafactor(_OneByOne):
             state.update(step=tensor(0.0, device="cpu"), **{name: param.new_zeros(x) for name, x in slots.items()})
         state["step"] += 1
         rare_rules.adafactor(
-            [(param, param.grad, *(state[name] for name in slots))],  # type: ignore[list-item]
+            [(param, grad, *(state[name] for name in slots))],
             step=int(state["step"]), lr=lr, decay_power=group["beta2_decay"], limit=group["d"],
             eps=(finfo(param.dtype).eps if least is None else least, least_size), shrink=lr * group["weight_decay"],
             ascend=group["maximize"],
@@ -89,14 +89,14 @@ class Muon(_OneByOne):
         if odd := [ops.shape(param) for param in self._parameters() if ops.ndim(param) != 2]:
             raise ValueError(f"Muon takes only matrices, not shape {odd[0]}; give the others to AdamW.")
 
-    def _update(self, param: Tensor, state: dict[str, Any], group: Group) -> None:
+    def _update(self, param: Tensor, grad: Tensor, state: dict[str, Any], group: Group) -> None:
         (rows, columns), lr = param.shape, float(group["lr"])
         like_adamw = group["adjust_lr_fn"] == "match_rms_adamw"
         scale = 0.2 * math.sqrt(max(rows, columns)) if like_adamw else math.sqrt(max(1, rows / columns))
         if not state:
             state["momentum_buffer"] = param.new_zeros(param.shape)
         rare_rules.muon(
-            [(param, param.grad, state["momentum_buffer"])],  # type: ignore[list-item]
+            [(param, grad, state["momentum_buffer"])],
             lr=lr * scale, momentum=group["momentum"], nesterov=group["nesterov"], eps=group["eps"],
             coefficients=group["ns_coefficients"], iterations=group["ns_steps"], shrink=lr * group["weight_decay"],
         )  # fmt: skip

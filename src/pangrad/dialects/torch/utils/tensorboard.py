@@ -16,7 +16,8 @@ from pangrad.core.host import from_host
 from pangrad.core.tensor import BaseTensor
 from pangrad.data.datasets import as_array
 from pangrad.dialects.kit import hints, paths, public, unsupported_attribute
-from pangrad.formats import events, hyperparameters
+from pangrad.formats import events, hyperparameters, projector
+from pangrad.ops.composites import metrics
 from pangrad.vision.grids import make_grid
 
 __all__ = ["FileWriter", "SummaryWriter"]
@@ -171,6 +172,36 @@ class SummaryWriter:
 
     def add_text(self, tag: str, text_string: str, global_step: Any = None, walltime: float | None = None) -> None:
         self._writer().write(events.text(f"{tag}/text_summary", text_string), global_step or 0, walltime)
+
+    def add_pr_curve(
+        self, tag: str, labels: Any, predictions: Any, global_step: Any = None, num_thresholds: int = 127,
+        weights: Any = None, walltime: float | None = None,
+    ) -> None:  # fmt: skip
+        """Precision against recall, for probabilities of `labels` that are 0 or 1, at up to 127 even thresholds."""
+        count, true = min(num_thresholds, 127), as_array(labels).astype(np.float64).ravel()
+        buckets = np.floor(as_array(predictions).ravel() * (count - 1))
+        shares = 1.0 if weights is None else as_array(weights).ravel()
+        hits, alarms = (
+            np.histogram(buckets, count, (0, count - 1), weights=x * shares)[0][::-1].cumsum()[::-1]
+            for x in (true, 1 - true)
+        )
+        misses = hits[0] - hits
+        rows = [hits, alarms, alarms[0] - alarms, misses, metrics.precision(hits, alarms), metrics.recall(hits, misses)]
+        self._writer().write(events.precision_recall_curve(tag, np.stack(rows)), global_step or 0, walltime)
+
+    def add_embedding(
+        self, mat: Any, metadata: Any = None, label_img: Any = None, global_step: Any = None, tag: str = "default",
+        metadata_header: Sequence[str] | None = None,
+    ) -> None:  # fmt: skip
+        """Vectors for the projector, each perhaps with a label, or one for each header, and a picture in [0, 1]."""
+        vectors, labels, pictures = as_array(mat), None, None
+        if vectors.ndim != 2 or any(x is not None and len(x) != len(vectors) for x in (metadata, label_img)):
+            raise ShapeError(f"Embeddings must be a matrix with a row for each label and picture, not {vectors.shape}.")
+        if metadata is not None:
+            labels = [[label] for label in metadata] if metadata_header is None else [metadata_header, *metadata]
+        if label_img is not None:
+            pictures = np.clip(as_array(label_img).transpose(0, 2, 3, 1) * 255.0, 0, 255).astype(np.uint8)
+        projector.add_embedding(self.log_dir, tag, int(global_step or 0), vectors, labels, pictures)
 
     @hints("input_to_model", "verbose", "use_strict_trace")
     def add_graph(
