@@ -11,6 +11,7 @@ from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.transfer import to_device
 from pangrad.ops import expr
+from pangrad.ops.complexes import as_pairs
 from pangrad.ops.expr import Expr
 
 Tensors = BaseTensor | Iterable[BaseTensor]
@@ -41,7 +42,9 @@ def total_norm(tensors: Tensors, order: float = 2.0) -> Any:
         return reduce(across, _together([within(ops.abs(x)) for x in tensors]))
     if order == 0:
         raise ValueError("A norm's order can't be 0.")
-    parts = [ops.sum(ops.square(x) if order == 2 else ops.abs(x) ** order) for x in tensors]
+    parts = [
+        ops.sum(ops.square(x) if order == 2 and x._spec.dtype.kind != "c" else ops.abs(x) ** order) for x in tensors
+    ]
     total = reduce(ops.add, _together(parts))
     return ops.sqrt(total) if order == 2 else total ** (1 / order)
 
@@ -71,7 +74,8 @@ def _scaled(x: Expr, *, factor: Expr) -> tuple[Expr]:
 
 def scale_to_norm_(tensors: Tensors, limit: Any, norm: Any, *, eps: float = 0.0) -> None:
     """Given their `norm`, scale the tensors in place by `limit / (norm + eps)` if that is below 1."""
-    ops.update(_limited, [(x,) for x in _listed(tensors)], {"norm": norm, "limit": limit, "eps": eps})
+    parts = [(as_pairs(ops.detach(x)) if x._spec.dtype.kind == "c" else x,) for x in _listed(tensors)]
+    ops.update(_limited, parts, {"norm": norm, "limit": limit, "eps": eps})
 
 
 def _limited(x: Expr, *, norm: Expr, limit: Expr, eps: Expr) -> tuple[Expr]:

@@ -127,7 +127,7 @@ class Optimizer:
         return value
 
     def _fitted_tensor(self, param: BaseTensor, value: BaseTensor) -> Any:
-        dtype = ops.dtype(param) if dtypes.is_floating(ops.dtype(value)) else ops.dtype(value)
+        dtype = ops.dtype(param) if dtypes.is_inexact(ops.dtype(value)) else ops.dtype(value)
         own = ops.asarray(ops.borrow(value), dtype=dtype, device=ops.device(param), copy=True)
         return ops.as_class(own, param._result)
 
@@ -209,8 +209,8 @@ class RuleOptimizer(Optimizer):
             for name in slots:
                 slot = state.get(name)
                 if slot is None:
-                    if dtypes.KINDS[ops.dtype(param)] != dtypes.FLOATING:
-                        raise DTypeError(f"{type(self).__name__} takes real parameters, not {ops.dtype(param)}.")
+                    if not dtypes.is_inexact(ops.dtype(param)):
+                        raise DTypeError(f"{type(self).__name__} takes floats, not {ops.dtype(param)}.")
                     slot = state[name] = rules.new_slot(param, slots[name])
                     created.append((state, name))
                     step = step if self._counts_steps else 1

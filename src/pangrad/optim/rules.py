@@ -17,6 +17,8 @@ from typing import Any, Literal, TypedDict, Unpack
 
 from pangrad import ops
 from pangrad.core.tensor import BaseTensor
+from pangrad.ops.complexes import as_pairs
+from pangrad.ops.mutation import before_write
 from pangrad.optim import formulas
 
 Rows = Sequence[Sequence[BaseTensor]]
@@ -33,6 +35,12 @@ class Common(TypedDict, total=False):
 _NEUTRAL = {"grad_scale": 1, "weight_decay": 0, "l1_decay": 0, "shrink": 0}
 
 
+def _in_parts(row: Sequence[BaseTensor]) -> list[BaseTensor]:
+    """A complex parameter steps as the real numbers that it is made of."""
+    before_write(row[0])
+    return [as_pairs(ops.detach(x)) for x in row]
+
+
 def _run(formula: Callable[..., Any], rows: Rows, numbers: dict[str, Rate], common: Common, **options: Any) -> None:
     if not rows:
         return
@@ -43,6 +51,8 @@ def _run(formula: Callable[..., Any], rows: Rows, numbers: dict[str, Rate], comm
             numbers[name] = value
     if "shrink" in numbers:
         numbers["retained"] = 1 - numbers.pop("shrink")
+    if "c" in [row[0]._spec.dtype.kind for row in rows]:
+        rows = [_in_parts(row) if row[0]._spec.dtype.kind == "c" else row for row in rows]
     ops.update(formulas.regularized, rows, numbers, writes=(0, *range(2, len(rows[0]))), formula=formula, **options)
 
 
@@ -240,5 +250,6 @@ def on_rows(rule: Callable[..., None], row: Sequence[BaseTensor], indices: BaseT
 
 def new_slot(param: BaseTensor, value: float = 0.0) -> BaseTensor:
     """A slot for `param`, of its shape, dtype and tensor class."""
-    slot: BaseTensor = ops.as_class(ops.full_like(param, value), param._result)
+    start = complex(value, value) if ops.dtype(param).kind == "c" else value
+    slot: BaseTensor = ops.as_class(ops.full_like(param, start), param._result)
     return slot

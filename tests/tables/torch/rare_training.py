@@ -1,5 +1,6 @@
 """Rarer optimizers, layers, hooks and transforms of functions."""
 import io
+from functools import partial
 import torch
 from torch import func, nn, optim
 from torch.nn.utils import parametrizations
@@ -13,6 +14,17 @@ def trained(kind, shape, **options):
         (weight - goal).square().sum().backward()
         optimizer.step()
     return weight, optimizer.state_dict()
+
+def trained_complex(kind):
+    torch.manual_seed(0)
+    weight, x = nn.Parameter(torch.rand(2, 3, dtype=torch.cfloat)), torch.randn(2, 4)
+    optimizer = kind([weight], lr=0.1)
+    for _ in range(3):
+        optimizer.zero_grad()
+        (torch.fft.irfft(torch.einsum("bi,bi->bi", torch.fft.rfft(x), weight)) - x).square().sum().backward()
+        nn.utils.clip_grad_norm_([weight], 2.0)
+        optimizer.step()
+    return weight.detach()
 
 def seeded(kind, *args, **options):
     torch.manual_seed(0)
@@ -71,3 +83,4 @@ func.stack_module_state([seeded(nn.BatchNorm1d, 2), seeded(nn.BatchNorm1d, 2)]),
 Noting.names.clear(); twice(torch.ones(1).as_subclass(Noting)); list(Noting.names)
 first, second = torch.futures.Future(), torch.futures.Future(); both = torch.futures.collect_all([first, second.then(lambda x: x.value() + 1)]); second.set_result(2); early = both.done(); first.set_result(1); early, torch.futures.wait_all(both.wait())
 bool(torch.backends.cuda.sdp_kernel(enable_math=True).__enter__()), torch.backends.cuda.flash_sdp_enabled()
+[trained_complex(kind) for kind in (optim.Adam, optim.AdamW, optim.NAdam, optim.RMSprop, optim.Adagrad, optim.Adamax, optim.Rprop, partial(optim.SGD, momentum=0.9))]
