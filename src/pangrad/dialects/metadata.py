@@ -16,7 +16,7 @@ STAND_IN_SUMMARY = "A stand-in that pangrad answers for"
 
 
 def is_stand_in(distribution: Distribution) -> bool:
-    return distribution.metadata.get("Summary") == STAND_IN_SUMMARY
+    return distribution.metadata.get_all("Summary") == [STAND_IN_SUMMARY]
 
 
 def installed(name: str) -> list[Distribution]:

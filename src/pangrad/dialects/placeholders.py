@@ -15,7 +15,7 @@ class Placeholder(type):
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         if cls.buildable:
-            return object.__new__(cls)
+            return object.__new__(cls)  # type: ignore[arg-type]
         raise UnsupportedError(
             f"{cls.path} is not supported by pangrad. It exists only so that libraries can import it."
         )

@@ -46,7 +46,8 @@ class StandIn:
 
     def files(self, **more_metadata: str) -> dict[str, bytes]:
         """By their paths in site-packages, with the record last."""
-        release, texts = self.release, {}
+        release = self.release
+        texts: dict[str, str] = {}
         tf1 = release.name == "tensorflow" and Version(release.version).major == 1
         for package in release.packages:
             forwarder = _FORWARDER.format(name=release.name)

@@ -48,7 +48,11 @@ class Linear(_Unbuilt, Module):
         torch.Size([8, 30])
     """
 
-    __init__ = nn.Linear.__init__
+    def __init__(
+        self, in_features: int, out_features: int, bias: bool = True, device: DeviceLike = None,
+        dtype: _types.dtype | None = None,
+    ) -> None:  # fmt: skip
+        nn.Linear.__init__(self, in_features, out_features, bias, device, dtype)
 
     def reset_parameters(self) -> None:
         reset_by_fan_in(self.weight, self.bias)

@@ -65,7 +65,8 @@ class _WrappedHook:
 class _Unregistering(nn.Module):
     """Stands where the original has `object`: libraries set a plain attribute by `super(Module, self).__setattr__`."""
 
-    __setattr__ = object.__setattr__
+    def __setattr__(self, name: str, value: Any) -> None:
+        super(tree.BaseModule, self).__setattr__(name, value)
 
 
 class Module(_Unregistering):
