@@ -29,8 +29,16 @@ def test_program(program):
     assert check.check(program, argparse.Namespace(python=None, record=False, runner=shlex.join(RUNNER))) is None
 
 
+def under_pangrad_run(program, *options):
+    runner = shlex.join([*RUNNER, "-m", "pangrad", "run", *options])
+    return check.check(Path(__file__).parent / program, argparse.Namespace(python=None, record=False, runner=runner))
+
+
+@pytest.mark.skipif(not PYTHON.exists(), reason="the libraries aren't installed")
+def test_keras_2_steps_aside():
+    assert under_pangrad_run("programs/with_keras.py") is None
+
+
 @pytest.mark.skipif(not (PYTHON.exists() and find_launcher()), reason="the libraries or MPI aren't installed")
 def test_lightning_on_two_ranks():
-    runner = shlex.join([*RUNNER, "-m", "pangrad", "run", "--ranks", "2"])
-    program = Path(__file__).with_name("on_two_ranks.py")
-    assert check.check(program, argparse.Namespace(python=None, record=False, runner=runner)) is None
+    assert under_pangrad_run("on_two_ranks.py", "--ranks", "2") is None

@@ -15,6 +15,7 @@ print(batch.ptr, batch.edge_index, utils.softmax(batch.x[:, 0], ptr=batch.ptr))
 
 for layer, structure in [
     (G.GCNConv(-1, 3), batch.edge_index),
+    (G.GCNConv(4, 3), utils.to_torch_csr_tensor(batch.edge_index)),
     (G.SAGEConv(4, 3, "max"), batch.edge_index),
     (G.GATConv(4, 3, heads=2, dropout=0.2), batch.edge_index),
     (G.GINConv(nn.Linear(4, 3)), batch.edge_index),
