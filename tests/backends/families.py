@@ -238,6 +238,23 @@ def gru(rng):
     return run, floats(rng, length, batch, 3 * hidden), floats(rng, batch, hidden), *weights
 
 
+def many_pieces(rng):
+    shape, axis, count = sizes(rng, 2, (1, 3, 20)), int(rng.integers(2)), int(rng.choice([9, 40]))
+    join = ops.stack if rng.random() < 0.5 else ops.concat
+    return (lambda *pieces: join([ops.copy(x) for x in pieces], axis=axis)), *(
+        floats(rng, *shape) for _ in range(count)
+    )
+
+
+def mirrors(rng):
+    shape, mode = sizes(rng, 4, (2, 3, 20)), str(rng.choice(["reflect", "symmetric"]))
+    widths = [(0, 0), (0, 0), *(rng.integers(size, size=2).tolist() for size in shape[2:])]
+    weight = floats(rng, 16, shape[1], 1, 1)
+    if rng.random() < 0.5:
+        return (lambda x, weight: ops.pad(ops.conv(x, weight), widths, mode=mode)), floats(rng, *shape), weight
+    return (lambda x: ops.pad(x, widths, mode=mode)), floats(rng, *shape)
+
+
 def top_few(rng):
     shape, axis, largest = sizes(rng, 2, (1, 7, 40, 300)), int(rng.integers(2)), rng.random() < 0.5
     count, x = int(rng.integers(1, min(shape[axis], 64) + 1)), np.round(floats(rng, *shape) * 4)
@@ -313,6 +330,8 @@ FAMILIES = {
     few_rows: 8,
     scan: 10,
     top_few: 8,
+    many_pieces: 4,
+    mirrors: 6,
     attention: 20,
     grouped_attention: 8,
     take_along: 8,

@@ -208,3 +208,21 @@ def test_large_indexing_checks_each_index_against_its_own_axis(run, bad):
     for step in (lambda: ops.gather(x, indices), lambda: ops.scatter(x, indices, 1.0, mode="add")):
         with pytest.raises(IndexError, match=f"Index {bad} is out of range: it must be from -100 to 99"):
             run(step)()
+
+
+@pytest.mark.parametrize("name", ["fmod", "remainder", "floor_divide"])
+def test_division_with_a_rest_is_numpys(name, each_target):
+    rng = np.random.default_rng(0)
+    special = [0.0, -0.0, 1, -1, 0.1, 0.3, 3, 1e-45, 1e-30, 3e38, -3e38, np.inf, -np.inf, np.nan]
+    values = np.concatenate([special, rng.standard_normal(200) * 10.0 ** rng.integers(-6, 7, 200)]).astype(np.float32)
+    with np.errstate(all="ignore"):
+        want = getattr(np, name)(values[:, None], values)
+    got = getattr(ops, name)(pg.asarray(values[:, None]), pg.asarray(values)).numpy()
+    np.testing.assert_array_equal(got, want)
+    np.testing.assert_array_equal(np.signbit(got)[want == 0], np.signbit(want)[want == 0])
+
+
+def test_a_sum_of_squares_takes_any_layout():
+    arrays = [np.random.default_rng(0).standard_normal(shape).astype(np.float32).T for shape in [(), (5,), (300, 70)]]
+    total = ops.reductions.sum_of_squares([pg.asarray(x) for x in arrays]).item()
+    assert total == pytest.approx(sum(np.square(x, dtype=np.float64).sum() for x in arrays), rel=1e-6)

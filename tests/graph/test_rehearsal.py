@@ -17,6 +17,7 @@ MODES = pytest.mark.parametrize("wrap", [lambda step: step, pg.jit], ids=["eager
 def walks(monkeypatch):
     """Rehearse the second time that a tape is seen, and count the walks."""
     monkeypatch.setattr(rehearsal, "_WALKS_IF_EAGER", 1)
+    monkeypatch.setattr(rehearsal, "_SIGHTINGS_IF_EAGER", 0)
     rehearsal._scripts.clear()
     monkeypatch.setattr(rehearsal, "_walks", {})
     walk, pull_back, begin = mock.Mock(return_value=None), rehearsal.pull_back, rehearsal._Rehearsal.__init__

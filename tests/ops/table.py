@@ -443,6 +443,14 @@ SEQUENCES = [
         lambda *x: gru_by_steps(*x, reverse=True),
         *(*GATED, reals(9), reals(B, 4) > -0.5),
     ),
+    Row(
+        "sum-of-squares",
+        lambda x, y: ops.reductions.sum_of_squares([x, y]),
+        lambda x, y: (x**2).sum() + (y**2).sum(),
+        CUBE,
+        X,
+        smooth=False,
+    ),
     Row("multiply-in-place", lambda x, y: ops.inplace(ops.multiply, ops.copy(x), y), np.multiply, CUBE, reals(4)),
 ]
 

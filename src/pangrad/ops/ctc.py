@@ -18,18 +18,23 @@ from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.gathering import check_range
 
 _STATES_AT_A_TIME = 1024
+_NEGLIGIBLE = -100.0  # as the logarithm of a share beside 1; underflow would be slow
 
 
 def _arrivals(emitted: np.ndarray, states: np.ndarray) -> np.ndarray:
     """For each time, sequence and state, the log-probability of reaching it, before that time's own emission."""
     may_skip = states[:, 2:] != states[:, :-2]  # a blank can be skipped, but not between equal labels
-    arrivals = namespace(emitted).full(emitted.shape, -np.inf)
+    xp, toll = namespace(emitted), np.where(may_skip, 0.0, -np.inf)
+    arrivals, ways = xp.full(emitted.shape, -np.inf), xp.full((3, *states.shape), -np.inf)
     arrivals[0, :, :2] = 0
-    for time in range(1, len(emitted)):
-        last, now = arrivals[time - 1] + emitted[time - 1], arrivals[time]
-        now[:, 0] = last[:, 0]
-        now[:, 1:] = np.logaddexp(last[:, 1:], last[:, :-1])
-        now[:, 2:] = np.logaddexp(now[:, 2:], np.where(may_skip, last[:, :-2], -np.inf))
+    staying, stepping, skipping = ways[0], ways[1, :, 1:], ways[2, :, 2:]
+    for time in range(1, len(emitted)):  # exp and log are vectorized, unlike logaddexp
+        xp.add(arrivals[time - 1], emitted[time - 1], out=staying)
+        stepping[...] = staying[:, :-1]
+        xp.add(staying[:, :-2], toll, out=skipping)
+        peak = ways.max(0)
+        shares = np.exp(np.fmax(ways - peak, _NEGLIGIBLE))
+        xp.add(np.log(shares.sum(0)), peak, out=arrivals[time])
     return arrivals
 
 
@@ -96,11 +101,13 @@ class ConnectionistLoss(Primitive):
             return x[back, rows, across] if count > 1 else x[::-1, :, ::-1]
 
         emitted = unpadded(scores[:, rows, states].astype(np.float64))
-        departures = mirrored(_arrivals(mirrored(emitted), states[rows, across]))
-        through = unpadded(_arrivals(emitted, states) + emitted + departures)
+        both_ways = xp.concatenate([emitted, mirrored(emitted)], 1), xp.concatenate([states, states[rows, across]])
+        both = _arrivals(*both_ways)
+        through = unpadded(both[:, :count] + emitted + mirrored(both[:, count:]))
         losses = -(xp.logaddexp(through[0, :, 0], through[0, :, 1]) if states.shape[1] > 1 else through[0, :, 0])
         shares = xp.where(losses[:, None] == np.inf, 0, xp.exp(through + losses[:, None]))
-        xp.add.at(slopes, (slice(None), rows, states), -shares)
+        places = (moments * count + rows) * slopes.shape[2] + states
+        slopes -= xp.bincount(places.ravel(), shares.ravel(), slopes.size).reshape(slopes.shape)
         return losses
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -18,20 +16,20 @@ from pangrad.core.host import adopt
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.shapes import Axes, as_shape, differ, resolve_axis
 from pangrad.core.spec import Spec
+from pangrad.core.state import state
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops.arrays import arrays_of, held_as
 from pangrad.ops.layouts import like_images
 from pangrad.ops.views import Slice, view
 
-_WORTH_JOINING = 1 << 14  # elements: pieces are copied by whole vectors, where a gather takes single ones
-_MOST_RAGGED_PIECES = 16
-_MOST_KEPT_PLACES = 1 << 12
+_SMALL_PIECE = 1 << 14  # elements
+_FEW_PIECES, _MOST_CHANGES = 8, 8
 
 
 @primitive
 class Concat(Primitive):
-    """With `stack`, along a new axis."""
+    """With `stack`, along a new axis. It `is_crumbs` if the pieces are many and small."""
 
     axis: int
     stack: bool
@@ -58,9 +56,9 @@ class Concat(Primitive):
         shape[axis] = None if None in self.sizes else sum(self.sizes)
         (self.dtype,) = self.result_dtypes(*pieces)
         result = pieces[0].like(tuple(shape), self.dtype)
-        # Many small pieces of uneven sizes are quick in NumPy, and will hardly come in the same order again.
-        if len(pieces) > _MOST_RAGGED_PIECES and len(set(pieces)) > 2 and result.device is CPU:
-            self.repays_kernels = (result.size or 0) >= len(pieces) << 14
+        self.is_crumbs = len(pieces) > _FEW_PIECES and (result.size or 0) < len(pieces) * _SMALL_PIECE
+        if self.is_crumbs and result.device is CPU:  # uneven ones will hardly come in the same order again
+            self.repays_kernels = sum(map(operator.is_not, pieces, pieces[1:])) <= _MOST_CHANGES
         return like_images(result, pieces)
 
     def reference(self, *pieces: np.ndarray) -> np.ndarray:
@@ -93,6 +91,32 @@ class Pad(Primitive):
         return (view(Slice, grad, tuple((before, -after or None, None) for before, after in self.widths)),)
 
 
+@primitive
+class MirrorPad(Primitive):
+    """Each border mirrors what lies beside it, past so many `skipped` elements at the edge. The first axis has none."""
+
+    widths: tuple[tuple[int, int], ...]
+    skipped: int
+    complex_vjp = Primitive.usual_vjp
+
+    def infer(self, x: Spec) -> Spec:
+        return x.like(tuple(size + sum(pair) for size, pair in zip(x.shape, self.widths, strict=True)))
+
+    def reference(self, x: np.ndarray) -> np.ndarray:
+        return np.pad(x, self.widths, "reflect" if self.skipped else "symmetric")
+
+    def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
+        for axis, ((before, after), size) in enumerate(zip(self.widths, call.specs[0].shape, strict=True)):
+            if before or after:
+                inside = ops.copy(ops.slice_axis(grad, axis, before, before + size))
+                sides = ((0, before, self.skipped), (before + size, after, size - self.skipped - after))
+                for start, count, place in (side for side in sides if side[1]):
+                    border = ops.slice_axis(ops.slice_axis(grad, axis, start, start + count), axis, None, None, -1)
+                    ops.inplace(ops.add, ops.slice_axis(inside, axis, place, place + count), border)
+                grad = inside
+        return (grad,)
+
+
 def concat(arrays: Sequence[TensorT], /, *, axis: int | None = 0) -> TensorT:
     """The tensors joined along an axis that they have; with `axis=None`, flattened first.
 
@@ -121,33 +145,24 @@ def pad(x: TensorT, widths: Sequence[Sequence[int]], *, mode: str = "constant", 
         )
     if mode not in ("constant", "reflect", "symmetric", "edge", "wrap"):
         raise ValueError(f"mode must be constant, reflect, symmetric, edge or wrap, not {mode!r}.")
-    if any(min(pair) < 0 for pair in pairs):
+    if pairs and min(map(min, pairs)) < 0:
         x = view(Slice, x, tuple((max(-before, 0), min(after, 0) or None, None) for before, after in pairs))
         pairs = [(max(before, 0), max(after, 0)) for before, after in pairs]
     if mode == "constant" or not any(map(any, pairs)):
         return apply(Pad, (x, value), (tuple(pairs),))
+    if mode in ("reflect", "symmetric") and _is_mirrored_at_once(x._spec, pairs, skipped := int(mode == "reflect")):
+        return apply(MirrorPad, (x,), (tuple(pairs), skipped))
     for axis, pair in enumerate(pairs):
         if any(pair):
-            x = _extended(x, axis, *pair, mode)
+            x = ops.take(x, adopt(np.pad(np.arange(x._spec.shape[axis]), pair, mode)), axis=axis)  # type: ignore[call-overload]
     return x
 
 
-def _extended(x: TensorT, axis: int, before: int, after: int, mode: str) -> TensorT:
-    size, skipped = x._spec.shape[axis], int(mode == "reflect")
-    is_mirrored = mode in ("reflect", "symmetric") and axis == x._spec.rank - 1 and x._spec.contiguous
-    if is_mirrored and (x._spec.size or 0) >= _WORTH_JOINING and max(before, after) + skipped < size:
-        left = ops.slice_axis(x, axis, before + skipped - 1, skipped - 1 if skipped else None, -1) if before else None
-        right = ops.slice_axis(x, axis, size - 1 - skipped, size - 1 - skipped - after, -1) if after else None
-        return concat([part for part in (left, x, right) if part is not None], axis=axis)
-    places = _places_of_few if size + before + after <= _MOST_KEPT_PLACES else _places
-    return ops.take(x, adopt(places(size, before, after, mode).copy()), axis=axis)
-
-
-def _places(size: int, before: int, after: int, mode: Any) -> np.ndarray:
-    return np.pad(np.arange(size), (before, after), mode)
-
-
-_places_of_few = lru_cache(maxsize=64)(_places)
+def _is_mirrored_at_once(spec: Spec, pairs: Sequence[tuple[int, int]], skipped: int) -> bool:
+    """Other devices, and traces that are exported, look the elements up instead."""
+    if spec.device is not CPU or state.abstract or state.tracer is not None or any(pairs[0]):
+        return False
+    return all(max(pair) + skipped <= size for pair, size in zip(pairs, spec.shape, strict=True) if any(pair))
 
 
 def tile(x: TensorT, repetitions: Sequence[int], /) -> TensorT:

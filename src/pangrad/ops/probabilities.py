@@ -50,9 +50,27 @@ class Softmax(Primitive):
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
         y = call.output()
+        if not (state.grad_enabled or state.abstract or state.tracer) and y._spec.dtype == grad._spec.dtype:
+            return (apply(SoftmaxGrad, (grad, y), (self.axes, self.log)),)
         if self.log:
             return (_log_softmax_grad(grad, y, ops.sum(grad, axis=self.axes, keepdims=True)),)
         return (_softmax_grad(grad, y, ops.sum(grad * y, axis=self.axes, keepdims=True)),)
+
+
+@primitive
+class SoftmaxGrad(Primitive):
+    axes: Any
+    log: bool
+    differentiable = 0
+
+    def infer(self, grad: Spec, y: Spec) -> Spec:
+        return y.with_dtype(y.dtype)
+
+    def reference(self, grad: np.ndarray, y: np.ndarray) -> np.ndarray:
+        grad, y = grad.astype(np.float64), y.astype(np.float64)
+        if self.log:
+            return grad - np.exp(y) * grad.sum(self.axes, keepdims=True)
+        return y * (grad - (grad * y).sum(self.axes, keepdims=True))
 
 
 @primitive
@@ -72,15 +90,15 @@ class Labelled(Primitive):
 
 
 class CrossEntropy(Labelled):
-    """The loss, and how many labels count."""
+    """The loss, how many labels count, and for each row its largest logit and the log of the sum from that."""
 
-    reads = ((0, 1, OUTPUT - 1),)
+    reads = ((0, 1, OUTPUT - 1, OUTPUT - 2),)
     precision = "full"
 
     def result_dtypes(self, logits: Spec, labels: Spec) -> tuple[DType, ...]:
-        return logits.dtype, dtypes.int64
+        return logits.dtype, dtypes.int64, dtypes.working(logits.dtype)
 
-    def infer(self, logits: Spec, labels: Spec) -> tuple[Spec, Spec]:
+    def infer(self, logits: Spec, labels: Spec) -> tuple[Spec, ...]:
         _require_floats("Cross-entropy", logits)
         if self.reduction not in ("none", "sum", "mean"):
             raise ValueError(f"reduction must be 'none', 'sum' or 'mean', not {self.reduction!r}.")
@@ -91,21 +109,25 @@ class CrossEntropy(Labelled):
                 f"Cross-entropy expects scores of shape (batch, classes) and labels of shape (batch,), "
                 f"but got {logits.shape} and {labels.shape}."
             )
-        return logits.like(labels.shape if self.reduction == "none" else ()), logits.like((), dtypes.int64)
+        totals = logits.like((2, *labels.shape), dtypes.working(logits.dtype))
+        return logits.like(labels.shape if self.reduction == "none" else ()), logits.like((), dtypes.int64), totals
 
-    def reference(self, logits: np.ndarray, labels: np.ndarray) -> tuple[Any, Any]:
+    def reference(self, logits: np.ndarray, labels: np.ndarray) -> tuple[Any, ...]:
         counted = self.counted(labels)
         check_range("Label", labels[counted], 0, logits.shape[1])
         losses = self.xp.zeros(len(labels))
         losses[counted] = -self.log_probabilities(logits)[counted, labels[counted]]
-        count = counted.sum()
-        return {"none": losses, "sum": losses.sum(), "mean": losses.sum() / count}[self.reduction], count
+        count, totals = counted.sum(), self.xp.zeros((2, len(labels)))
+        if logits.size and not self.normalized:
+            totals[0] = logits.max(1)
+            totals[1] = np.log(np.exp(logits - totals[0, :, None]).sum(1))
+        return {"none": losses, "sum": losses.sum(), "mean": losses.sum() / count}[self.reduction], count, totals
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
         logits, labels, count = call.operand(0), call.operand(1), call.output(1)
         if not state.grad_enabled:
             attrs = (self.ignore, self.reduction, self.normalized)
-            return (apply(CrossEntropyGrad, (grad, logits, labels, count), attrs),)
+            return (apply(CrossEntropyGrad, (grad, logits, labels, count, call.output(2)), attrs),)
         labels = ops.expand_dims(labels, 1)
         classes = ops.arange(logits._spec.shape[1], device=logits._spec.device)
         hot = ops.astype(ops.equal(labels, classes), logits._spec.dtype)
@@ -117,10 +139,12 @@ class CrossEntropy(Labelled):
 class CrossEntropyGrad(Labelled):
     differentiable = 0
 
-    def infer(self, grad: Spec, logits: Spec, labels: Spec, count: Spec) -> Spec:
+    def infer(self, grad: Spec, logits: Spec, labels: Spec, *_: Spec) -> Spec:
         return logits.like(logits.shape)
 
-    def reference(self, grad: np.ndarray, logits: np.ndarray, labels: np.ndarray, count: np.ndarray) -> np.ndarray:
+    def reference(
+        self, grad: np.ndarray, logits: np.ndarray, labels: np.ndarray, count: np.ndarray, _totals: np.ndarray
+    ) -> np.ndarray:
         hot = labels[:, None] == self.xp.arange(logits.shape[1])
         slope = (0.0 if self.normalized else np.exp(self.log_probabilities(logits))) - hot
         weight = grad.astype(np.float64).reshape(-1, 1) / (count if self.reduction == "mean" else 1)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -159,6 +160,19 @@ class All_(Any_):
 
 
 @primitive
+class SumOfSquares(Primitive):
+    """Of all elements of all operands, in the first one's type."""
+
+    differentiable = 0
+
+    def infer(self, *tensors: Spec) -> Spec:
+        return tensors[0].like(())
+
+    def reference(self, *tensors: np.ndarray) -> Any:
+        return builtins.sum(np.square(x, dtype=np.float64).sum() for x in tensors)
+
+
+@primitive
 class CumulativeSum(Primitive):
     axis: int
     dtype: Any
@@ -266,6 +280,11 @@ def all(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
 def count_nonzero(x: TensorT, /, *, axis: Axes = None, keepdims: bool = False) -> TensorT:
     """How many elements are not zero."""
     return sum(ops.astype(x, dtypes.bool, copy=False), axis=axis, keepdims=keepdims)
+
+
+def sum_of_squares(tensors: Sequence[TensorT]) -> TensorT:
+    """One launch for many real tensors, with no gradient."""
+    return apply(SumOfSquares, tensors)
 
 
 def sum_to(x: TensorT, shape: Shape) -> TensorT:

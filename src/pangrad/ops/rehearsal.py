@@ -30,7 +30,7 @@ Walk = Callable[[Sequence[Node], Sequence[Any], set[Node] | None, bool, Fence], 
 _MOST_NODES, _MOST_FORMS = 4096, 4096
 _BYTES_PER_NODE = 12 << 10  # of a script, with its program and plans
 # How often a form is walked first. An eager step has no program yet, and must repay the making of one.
-_WALKS_IF_RECORDED, _WALKS_IF_EAGER = 1, 8
+_WALKS_IF_RECORDED, _WALKS_IF_EAGER, _SIGHTINGS_IF_EAGER = 1, 4, 4
 # A walk frees saved values as it makes gradients, which matters once those are large.
 _MOST_EAGER_BYTES = 32 << 20
 
@@ -43,6 +43,7 @@ class _Script(NamedTuple):
 
 
 _walks: dict[int, int] = {}
+_sightings: dict[int, int] = {}
 _scripts = Cache[_Script | None](128 << 20)
 _order = attrgetter("order")
 
@@ -53,6 +54,8 @@ def pull_back(
     """What `walk` would give, or None if it must be called."""
     recorder = state.recorder
     nodes = _reached(roots, through)
+    if recorder is None and not _has_familiar_plans(nodes):
+        return None
     described = nodes and _describe(nodes, roots, grads, targets, through)
     if not described:
         return None
@@ -82,6 +85,15 @@ def pull_back(
         (nodes[place], new_tensor(cls, results[result]._storage, spec, offset))
         for place, result, cls, spec, offset in script.arrivals
     ]
+
+
+def _has_familiar_plans(nodes: list[Any]) -> bool:
+    """A first test, at a twentieth of the cost of describing the tape."""
+    digest = hash(tuple([node.plan for node in nodes if type(node) is Call]))
+    if len(_sightings) >= _MOST_FORMS:
+        _sightings.clear()
+    seen = _sightings[digest] = _sightings.get(digest, 0) + 1
+    return seen > _SIGHTINGS_IF_EAGER
 
 
 def _is_familiar(digest: int, walks: int) -> bool:

@@ -136,7 +136,7 @@ def cumulative_logsumexp(x: TensorT, *, axis: int) -> TensorT:
 def bincount(x: TensorT, weights: BaseTensor | None = None, *, minlength: int = 0) -> TensorT:
     """How often each of 0, 1, 2... occurs, or the sum of its weights."""
     with arrays_of(x) as (xp, values):
-        if values.ndim != 1 or not dtypes.is_integer(x._spec.dtype) or (values < 0).any():
+        if values.ndim != 1 or not dtypes.is_integer(x._spec.dtype) or (values.size and values.min() < 0):
             raise DTypeError(f"bincount takes a vector of integers that are not negative; got {x._spec}.")
         counts = tensor_like(x, xp.bincount(values, minlength=minlength))
     if weights is None:

@@ -13,7 +13,8 @@ from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
 from pangrad.core.tensor import BaseTensor, TensorT
-from pangrad.ops import activations
+from pangrad.ops import activations, expr
+from pangrad.ops.formulas import elementwise
 from pangrad.ops.fusing import fused
 from pangrad.ops.resampling import cubic_kernel
 
@@ -67,22 +68,29 @@ def grid_sample(x: TensorT, grid: BaseTensor, *, method: str, padding: str, alig
     return _sampled(x, positions, method, padding, align_corners)
 
 
+_plus_tap = elementwise(
+    "plus_tap", lambda inside, value, weight, total: total + expr.where(inside, value, 0) * weight, conditions=1
+)
+
+
 def _sampled(x: TensorT, positions: Sequence[Any], method: str, padding: str, align_corners: bool) -> TensorT:
     """`positions` has a tensor, (batch, *size), for each spatial axis. Elements lie at whole positions."""
     space = ops.shape(x)[2:]
     taps = [_taps(at, size, method, padding, align_corners) for at, size in zip(positions, space, strict=True)]
-    pixels = ops.moveaxis(x, 1, -1)
+    pixels = ops.contiguous(ops.moveaxis(x, 1, -1))  # once, not for each corner
     samples = ops.reshape(ops.arange(ops.shape(x)[0], device=ops.device(x)), (-1, *[1] * len(space)))
     total: Any = 0
     for corner in itertools.product(*taps):
-        inside, indices = True, [samples]
+        inside: Any = True
+        indices = [samples]
         for size, (place, _) in zip(space, corner, strict=True):
             within = ops.logical_and(ops.greater_equal(place, 0), ops.less(place, size))
             inside = ops.logical_and(within, inside)
             indices.append(ops.astype(ops.where(within, place, 0), dtypes.int64))
-        values = ops.where(inside, ops.moveaxis(ops.gather(pixels, indices), -1, 0), 0)
-        total = total + values * math.prod(weight for _, weight in corner)
-    return ops.copy(ops.swapaxes(total, 0, 1))
+        weight = math.prod(weight for _, weight in corner)
+        weight = ops.expand_dims(weight, -1) if isinstance(weight, BaseTensor) else weight
+        total = _plus_tap(ops.expand_dims(inside, -1), ops.gather(pixels, indices), weight, total)
+    return ops.copy(ops.moveaxis(total, -1, 1))
 
 
 def deformable_conv(

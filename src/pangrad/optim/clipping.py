@@ -8,11 +8,15 @@ from functools import reduce
 from typing import Any
 
 from pangrad import ops
+from pangrad.core.device import CPU
+from pangrad.core.dtypes import float32
+from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.transfer import to_device
 from pangrad.ops import expr
 from pangrad.ops.complexes import as_pairs
 from pangrad.ops.expr import Expr
+from pangrad.ops.reductions import sum_of_squares
 
 Tensors = BaseTensor | Iterable[BaseTensor]
 
@@ -42,6 +46,9 @@ def total_norm(tensors: Tensors, order: float = 2.0) -> Any:
         return reduce(across, _together([within(ops.abs(x)) for x in tensors]))
     if order == 0:
         raise ValueError("A norm's order can't be 0.")
+    is_bare = not (state.grad_enabled or state.abstract or state.tracer)
+    if order == 2 and is_bare and all(x._spec.dtype is float32 and x._spec.device is CPU for x in tensors):
+        return ops.sqrt(sum_of_squares(tensors))
     parts = [
         ops.sum(ops.square(x) if order == 2 and x._spec.dtype.kind != "c" else ops.abs(x) ** order) for x in tensors
     ]

@@ -82,7 +82,7 @@ class Value:
         return self._binary(other, "", "udiv")
 
     def __mod__(self, other: Any) -> Value:
-        return self._binary(other, "", "urem")
+        return self._binary(other, "frem", "urem")
 
     def __neg__(self) -> Value:
         return self._new(f"fneg {self}") if self.dtype.kind == "f" else 0 - self

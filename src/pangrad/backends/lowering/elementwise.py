@@ -5,6 +5,7 @@ from __future__ import annotations
 from pangrad.backends.lowering.work import Work, lowers, positions, require
 from pangrad.backends.maps import Output, make_map
 from pangrad.backends.views import View
+from pangrad.core.spec import Spec
 from pangrad.ops import expr
 from pangrad.ops.creation import Full
 from pangrad.ops.formulas import Elementwise
@@ -56,9 +57,15 @@ def concat(work: Work, op: Concat, *pieces: View) -> None:
         start += size
 
 
+def padded_spec(work: Work, x: View) -> Spec:
+    """What lies in a private order, as a convolution's result does, stays so for the next one."""
+    spec, given = work.plan.results[0], work.plan.operands[0]
+    return spec.arranged(x.order, private=True) if given.private and not given.lanes else spec
+
+
 @lowers(Pad)
 def pad(work: Work, op: Pad, x: View, value: View) -> None:
-    inside = work.copy(work.result(), value)
+    inside = work.copy(work.result(padded_spec(work, x)), value)
     for axis, (before, _) in enumerate(op.widths):
         inside = inside.narrow(axis, before, x.shape[axis])
     work.copy(inside, x)

@@ -6,14 +6,27 @@ import math
 from collections.abc import Sequence
 
 from pangrad.backends.lowering.work import Work, lowers, positions, require, scalar, temporary_like, wide, with_axes
-from pangrad.backends.views import View
+from pangrad.backends.views import View, temporary
 from pangrad.core import dtypes
 from pangrad.core.shapes import dense_strides
 from pangrad.ops import expr
 from pangrad.ops.checks import Require
 from pangrad.ops.expr import Expr, cast, equal, where
-from pangrad.ops.probabilities import CrossEntropy, CrossEntropyGrad, Labelled, Softmax
-from pangrad.ops.reductions import All_, Any_, ArgMax, ArgMin, Max, Mean, Min, Product, Reduction, Sum, accumulator
+from pangrad.ops.probabilities import CrossEntropy, CrossEntropyGrad, Labelled, Softmax, SoftmaxGrad
+from pangrad.ops.reductions import (
+    All_,
+    Any_,
+    ArgMax,
+    ArgMin,
+    Max,
+    Mean,
+    Min,
+    Product,
+    Reduction,
+    Sum,
+    SumOfSquares,
+    accumulator,
+)
 
 _NO_PLACE = (1 << 63) - 1
 
@@ -84,6 +97,24 @@ def softmax(work: Work, op: Softmax, x: View) -> None:
     work.assign(out, lambda power, added: power / cast(added, x.dtype), powers, added)
 
 
+@lowers(SoftmaxGrad)
+def softmax_grad(work: Work, op: SoftmaxGrad, grad: View, y: View) -> None:
+    def slope(y: Expr, grad: Expr, total: Expr) -> Expr:
+        return grad - expr.exp(y) * cast(total, y.dtype) if op.log else y * (grad - cast(total, y.dtype))
+
+    (total,) = work.reduce("add", op.axes, lambda y, grad: wide(grad if op.log else grad * y), y, grad)
+    work.assign(work.result(), slope, y, grad, total)
+
+
+@lowers(SumOfSquares)
+def sum_of_squares(work: Work, op: SumOfSquares, *tensors: View) -> None:
+    parts = temporary((len(tensors),), dtypes.float64)
+    for place, x in enumerate(tensors):
+        (total,) = work.reduce("add", range(x.rank), lambda x: wide(x) ** 2, x)
+        work.copy(parts.select(0, place), total.strided((), ()))
+    work.copy(work.result().insert(0), work.reduce("add", [0], lambda x: x, parts)[0])
+
+
 def _counts(op: Labelled, label: Expr) -> Expr:
     return cast(True, dtypes.bool) if op.ignore is None else ~equal(cast(label, dtypes.int64), op.ignore)
 
@@ -91,7 +122,7 @@ def _counts(op: Labelled, label: Expr) -> Expr:
 @lowers(CrossEntropy)
 def cross_entropy(work: Work, op: CrossEntropy, logits: View, labels: View) -> None:
     require(not logits.lanes and not labels.lanes)
-    out, count, classes = work.result(), work.result(), logits.shape[1]
+    out, count, saved, classes = work.result(), work.result(), work.result(), logits.shape[1]
     work.check("Label", labels, 0, classes, op.ignore)
     labels = labels.insert(1)
 
@@ -103,6 +134,8 @@ def cross_entropy(work: Work, op: CrossEntropy, logits: View, labels: View) -> N
 
     (chosen,) = work.reduce("add", [1], at_label, logits, labels, positions((classes,)))
     sources = (labels, chosen, *(() if op.normalized else _log_total(work, logits, [1])))
+    for place, total in enumerate(sources[2:] or [scalar(0)] * 2):
+        work.copy(saved.select(0, place).insert(1), total)
     added, counted = work.reduce(
         "add", [0], lambda label, *rest: (wide(loss(label, *rest)), cast(_counts(op, label), dtypes.int64)), *sources
     )
@@ -114,17 +147,19 @@ def cross_entropy(work: Work, op: CrossEntropy, logits: View, labels: View) -> N
 
 
 @lowers(CrossEntropyGrad)
-def cross_entropy_grad(work: Work, op: CrossEntropyGrad, grad: View, logits: View, labels: View, count: View) -> None:
+def cross_entropy_grad(
+    work: Work, op: CrossEntropyGrad, grad: View, logits: View, labels: View, count: View, saved: View
+) -> None:
     require(not logits.lanes and not labels.lanes and math.prod(grad.shape) in (1, logits.shape[0]))
     dtype = logits.dtype
 
     def slope(x: Expr, label: Expr, place: Expr, grad: Expr, count: Expr, *totals: Expr) -> Expr:
         hot = cast(equal(place, cast(label, dtypes.int64)), dtype)
         weight = cast(grad, dtype) / cast(count, dtype) if op.reduction == "mean" else cast(grad, dtype)
-        probability = expr.exp(x - totals[0]) * cast(1 / totals[1], dtype) if totals else 0
+        probability = expr.exp(x - totals[0] - totals[1]) if totals else 0
         return where(_counts(op, label), (probability - hot) * weight, 0)
 
-    totals = () if op.normalized else _exponentials(work, logits, [1])
+    totals = () if op.normalized else [saved.select(0, place).insert(1) for place in range(2)]
     columns = positions((logits.shape[1],))
     work.assign(work.result(), slope, logits, labels.insert(1), columns, grad.insert(grad.rank), count, *totals)
 

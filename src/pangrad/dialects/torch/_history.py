@@ -28,6 +28,7 @@ _STEMS = {
     "Copy": "Clone",
     "Gather": "Index",
     "Pad": "ConstantPadNd",
+    "MirrorPad": "ReflectionPad2D",
     "CumulativeSum": "Cumsum",
     "CumulativeProduct": "Cumprod",
     "CrossEntropy": "NllLoss",

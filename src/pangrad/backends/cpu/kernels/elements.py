@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Callable, Iterable
 
 from pangrad.backends.cpu import target
-from pangrad.backends.cpu.ir import Value
+from pangrad.backends.cpu.ir import Value, Variable
 from pangrad.backends.cpu.kernels import transcendental, trigonometry
 from pangrad.core import dtypes
 from pangrad.core.dtypes import DType
@@ -37,6 +38,36 @@ def _shift_left(x: Value, count: Value) -> Value:
 def _shift_right(x: Value, count: Value) -> Value:
     bits = 8 * x.dtype.itemsize
     return (count.astype(dtypes.uint64) < bits).select(x >> count, x >> bits - 1 if x.dtype.kind == "i" else 0)
+
+
+def _fmod(a: Value, b: Value) -> Value:
+    """For float32. In float64 it is exact while the quotient is short, and the C library takes the rare rest."""
+    x, y = a.astype(dtypes.float64), b.astype(dtypes.float64)
+    quotient = (x / y).intrinsic("trunc")
+    result = Variable((x - quotient * y).astype(a.dtype).intrinsic("copysign", a))
+    is_rare = (abs(quotient) >= 2**27) | abs(y).equals(math.inf)
+    with a.f.when(is_rare.fold(operator.or_)):
+        result.value = is_rare.select((x % y).astype(a.dtype), result.value)
+    return result.value
+
+
+def _has_other_sign(rest: Value, divisor: Value) -> Value:
+    return ~rest.equals(0) & ((rest < 0) ^ (divisor < 0))
+
+
+def _remainder(a: Value, b: Value) -> Value:
+    rest = _fmod(a, b)
+    return _has_other_sign(rest, b).select(rest + b, rest.equals(0).select(rest.intrinsic("copysign", b), rest))
+
+
+def _floor_divide(a: Value, b: Value) -> Value:
+    """As Python's, which agrees with the remainder."""
+    rest = _fmod(a, b)
+    near = (a - rest) / b
+    near = _has_other_sign(rest, b).select(near - 1, near)
+    whole = near.intrinsic("floor")
+    whole = near.equals(0).select(near.intrinsic("copysign", a / b), (near - whole > 0.5).select(whole + 1, whole))
+    return b.equals(0).select(a / b, whole)
 
 
 OPERATIONS: dict[str, Callable[..., Value]] = {
@@ -73,6 +104,9 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "cosh": transcendental.cosh,
 }
 _FOR_FLOAT32: dict[str, Callable[..., Value]] = {
+    "fmod": _fmod,
+    "remainder": _remainder,
+    "floor_divide": _floor_divide,
     "erf": transcendental.erf,
     "pow": transcendental.power,
     "log2": transcendental.log2,
@@ -90,6 +124,7 @@ OPERATIONS |= _FOR_FLOAT32
 # Rough cycles for a vector, where that is far from one.
 _CYCLES = {"divide": 11, "sqrt": 19, "exp": 10, "expm1": 20, "log": 20, "log1p": 30, "tanh": 20, "erf": 14, "pow": 100}
 _CYCLES |= dict.fromkeys(("log2", "log10", "sinh", "cosh", "tan", "asin", "acos", "hypot"), 40)
+_CYCLES |= dict.fromkeys(("fmod", "remainder", "floor_divide"), 40)
 _CYCLES |= dict.fromkeys(("sin", "cos", "atan", "atan2"), 20)
 
 

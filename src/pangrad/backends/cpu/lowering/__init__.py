@@ -3,6 +3,7 @@
 from pangrad.backends.cpu.lowering import (
     attention,
     convolution,
+    joining,
     lookups,
     pooling,
     products,

@@ -19,7 +19,7 @@ from pangrad.ops.creation import Full
 from pangrad.ops.formulas import Elementwise
 from pangrad.ops.gathering import Embedding, Gather, TakeAlong
 from pangrad.ops.handles import Copy
-from pangrad.ops.joining import Concat, Pad
+from pangrad.ops.joining import Concat, MirrorPad, Pad
 from pangrad.ops.mutation import Update
 from pangrad.ops.products import MatMul
 from pangrad.ops.reductions import CumulativeSum, Reduction
@@ -35,7 +35,7 @@ class Work(work.Work):
     @staticmethod
     def computes_in_operands_type(op: Primitive) -> bool:
         converts_itself = Elementwise | Update | Copy | Full | Concat | Pad | Reduction | CumulativeSum
-        return not isinstance(op, converts_itself | MatMul | Gather | TakeAlong | Embedding | Attention)
+        return not isinstance(op, converts_itself | MirrorPad | MatMul | Gather | TakeAlong | Embedding | Attention)
 
     def reads_quantized(self, place: int) -> bool:
         return isinstance(self.plan.op, MatMul if place else Embedding) and place < 2
