@@ -259,7 +259,12 @@ def top_few(rng):
     shape, axis, largest = sizes(rng, 2, (1, 7, 40, 300)), int(rng.integers(2)), rng.random() < 0.5
     count, x = int(rng.integers(1, min(shape[axis], 64) + 1)), np.round(floats(rng, *shape) * 4)
     x[rng.random(shape) < 0.02] = np.nan
-    return (lambda x: ops.top_k(x, count, axis=axis, largest=largest)[1]), x
+
+    def run(x, labels):
+        places = ops.top_k(ops.detach(x), count, axis=axis, largest=largest)[1]
+        return ops.take_along_axis(labels, places, axis=axis) + 0 * ops.sum(ops.where(ops.isnan(x), 0, x))
+
+    return run, x, floats(rng, *shape)
 
 
 def lstm(rng):

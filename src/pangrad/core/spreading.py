@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pangrad.core import threads
+
+if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
 
 _WORTH_SPREADING = 1 << 16  # elements
 _BAND = 16  # bands are whole multiples of this many rows, so a row meets the same code for any number of threads
@@ -18,6 +21,8 @@ _BAND = 16  # bands are whole multiples of this many rows, so a row meets the sa
 @cache
 def _helpers(_process: int) -> ThreadPoolExecutor:
     """A forked child makes its own."""
+    from concurrent.futures import ThreadPoolExecutor  # which loads logging, and is seldom needed
+
     return ThreadPoolExecutor(threads.capacity(), "pangrad")
 
 

@@ -243,8 +243,9 @@ class Pointer:
         """Lanes that the mask leaves out are not touched, and read as zero."""
         if type(stride) is int and not stride:
             return self.load().splat(lanes)
-        if mask is None and type(stride) is int and stride == -1:
-            backwards = (self + (1 - lanes)).load(lanes)
+        if type(stride) is int and stride == -1:
+            mask = None if mask is None else mask.shuffle(mask, range(lanes)[::-1])
+            backwards = (self + (1 - lanes)).load(lanes, mask)
             return backwards.shuffle(backwards, range(lanes)[::-1])
         if mask is None and type(stride) is int and stride == 2:  # the second load ends with the last element
             places = [*range(0, lanes, 2), *range(lanes + 1, 2 * lanes, 2)]
