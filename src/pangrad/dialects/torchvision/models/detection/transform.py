@@ -68,7 +68,7 @@ class GeneralizedRCNNTransform(nn.Module):
     def normalize(self, image: Tensor) -> Tensor:
         if not image.is_floating_point():
             raise TypeError(f"Expected input images to be floats from 0 to 1, but found type {image.dtype} instead.")
-        mean, std = (torch.as_tensor(x).to(image)[:, None, None] for x in (self.image_mean, self.image_std))
+        mean, std = (image.new_tensor(x)[:, None, None] for x in (self.image_mean, self.image_std))
         return (image - mean) / std
 
     def resize(self, image: Tensor, target: Target | None = None) -> tuple[Tensor, Target | None]:
