@@ -140,7 +140,7 @@ def suppress(
         for name in xp.unique(group):
             ranks = xp.flatnonzero(group == name)
             kept += ranks[_survivors(xp, values[ranks].T.copy(), threshold, most)].tolist()
-        best = order[xp.asarray(sorted(kept)[: min(most, len(kept))], np.int64)].tolist()
+        best = order[xp.asarray(sorted(kept)[: int(min(most, len(kept)))], np.int64)].tolist()
     return ops.placed(np.array(best, np.int64), ops.device(boxes), boxes._result)
 
 

@@ -155,6 +155,7 @@ class Inception3(Network):
     ) -> None:  # fmt: skip
         super().__init__()
         layers, self.aux_logits, self.transform_input = self._nn, aux_logits, transform_input
+        usual: Sequence[LayerMaker]
         usual = (BasicConv2d, InceptionA, InceptionB, InceptionC, InceptionD, InceptionE, InceptionAux)
         unit, a, b, c, d, e, auxiliary = inception_blocks or [self._own(kind) for kind in usual]
         self.Conv2d_1a_3x3 = unit(3, 32, kernel_size=3, stride=2)

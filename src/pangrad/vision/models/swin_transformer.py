@@ -55,8 +55,8 @@ class PatchMergingV2(Network):
 def _seams(size: tuple[int, ...], window: tuple[int, ...], shift: tuple[int, ...]) -> np.ndarray:
     """(windows, 1, pixels, pixels): -100 between pixels that share a window only because the shift wraps around."""
     rows, columns = (np.arange(length) >= length - moved for length, moved in zip(size, shift, strict=True))
-    sides = (2 * rows[:, None] + columns).reshape(size[0] // window[0], window[0], -1, window[1])
-    sides = sides.swapaxes(1, 2).reshape(-1, 1, window[0] * window[1])
+    tiles = (2 * rows[:, None] + columns).reshape(size[0] // window[0], window[0], -1, window[1])
+    sides = tiles.swapaxes(1, 2).reshape(-1, 1, window[0] * window[1])
     return np.where(sides[..., None] == sides[..., None, :], np.float32(0), np.float32(-100))
 
 

@@ -103,7 +103,7 @@ class VisionTransformer(Network):
         self.encoder = self._own(Encoder)(
             self.seq_length, num_layers, num_heads, hidden_dim, mlp_dim, dropout, attention_dropout, self.norm_layer
         )
-        heads = OrderedDict()
+        heads: OrderedDict[str, nn.Module] = OrderedDict()
         if representation_size is not None:
             heads.update(pre_logits=layers.Linear(hidden_dim, representation_size), act=layers.Tanh())
         heads["head"] = layers.Linear(representation_size or hidden_dim, num_classes)

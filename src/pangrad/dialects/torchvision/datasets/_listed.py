@@ -56,7 +56,7 @@ class ListedImages(VisionDataset):
     loader: Loader = staticmethod(default_loader)
 
     def _name_classes(self, names: Iterable[str]) -> None:
-        self.classes = list(names)
+        self.classes: list[Any] = list(names)  # Imagenette has a tuple of names for each
         self.class_to_idx = {name: index for index, name in enumerate(self.classes)}
 
     def _list(self, samples: Iterable[tuple[Path | str, Any]]) -> None:

@@ -117,7 +117,7 @@ class FasterRCNN(GeneralizedRCNN):
         super().__init__(backbone, rpn, heads, usual_transform(min_size, max_size, image_mean, image_std, **kwargs))
 
 
-def improved_parts(backbones: Backbones) -> dict[str, nn.Module]:
+def improved_parts(backbones: Backbones) -> dict[str, Any]:
     """Those of Li and others (2021): deeper heads, and batch normalization throughout."""
     return {
         "backbone": backbones.resnet(frozen=False, norm_layer=nn.BatchNorm2d),
@@ -135,10 +135,9 @@ def _improved(backbones: Backbones, classes: int, **options: Any) -> FasterRCNN:
 
 
 def _on_mobilenet(backbones: Backbones, classes: int, **options: Any) -> FasterRCNN:
+    options.setdefault("rpn_score_thresh", 0.05)
     anchors = AnchorGenerator(((32, 64, 128, 256, 512),) * 3, (0.5, 1.0, 2.0))
-    return FasterRCNN(
-        backbones.mobilenet(), classes, rpn_anchor_generator=anchors, **{"rpn_score_thresh": 0.05} | options
-    )
+    return FasterRCNN(backbones.mobilenet(), classes, rpn_anchor_generator=anchors, **options)
 
 
 _on_small_images = partial(

@@ -74,7 +74,7 @@ def _on_resnet(backbones: Backbones, classes: int, **options: Any) -> MaskRCNN:
 
 
 def _improved(backbones: Backbones, classes: int, **options: Any) -> MaskRCNN:
-    parts: dict[str, Any] = improved_parts(backbones)
+    parts = improved_parts(backbones)
     return MaskRCNN(num_classes=classes, mask_head=MaskRCNNHeads(256, [256] * 4, 1, nn.BatchNorm2d), **parts, **options)
 
 

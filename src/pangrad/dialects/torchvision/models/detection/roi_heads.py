@@ -47,6 +47,14 @@ def fastrcnn_loss(
 class RoIHeads(nn.Module):
     """Each task has a pool, a head and a predictor. Those for masks and key points are optional."""
 
+    # Each is None if its task is left out.
+    mask_roi_pool: Any
+    mask_head: Any
+    mask_predictor: Any
+    keypoint_roi_pool: Any
+    keypoint_head: Any
+    keypoint_predictor: Any
+
     def __init__(
         self, box_roi_pool: nn.Module, box_head: nn.Module, box_predictor: nn.Module, fg_iou_thresh: float,
         bg_iou_thresh: float, batch_size_per_image: int, positive_fraction: float,

@@ -63,7 +63,7 @@ class GeneralizedRCNNTransform(nn.Module):
             resized.append(self.resize(self.normalize(image), None if targets is None else dict(targets[place])))
         batch = self.batch_images([image for image, _ in resized], self.size_divisible)
         sizes = [(image.shape[-2], image.shape[-1]) for image, _ in resized]
-        return ImageList(batch, sizes), targets and [target for _, target in resized if target is not None]
+        return ImageList(batch, sizes), [target for _, target in resized if target is not None] or None
 
     def normalize(self, image: Tensor) -> Tensor:
         if not image.is_floating_point():

@@ -137,7 +137,8 @@ class RandomAffine(Adapted, v1.RandomAffine):
     _moves_masks = _needs_one_size = True
 
     def _move(self, inpt: Positions, params: Params) -> Positions:
-        return F.affine(inpt, *params, center=self.center)
+        angle, shift, scale, shear = params
+        return F.affine(inpt, angle, shift, scale, shear, center=self.center)
 
 
 class RandomPerspective(Adapted, v1.RandomPerspective):

@@ -61,9 +61,10 @@ def convert_bounding_box_format(
     inpt: Tensor, old_format: Format | None = None, new_format: Format | None = None, inplace: bool = False
 ) -> Tensor:
     """The same boxes in another format. `old_format` is for a plain tensor."""
-    if new_format is None or isinstance(inpt, BoundingBoxes) == (old_format is not None):
+    known = inpt.format if isinstance(inpt, BoundingBoxes) else old_format
+    if new_format is None or known is None or (old_format is not None and isinstance(inpt, BoundingBoxes)):
         raise ValueError("Give new_format, and old_format only for a plain tensor.")
-    result = _converted(inpt, old_format or inpt.format, new_format)
+    result = _converted(inpt, known, new_format)
     return _like(inpt.copy_(result) if inplace else result, inpt, format=new_format)
 
 

@@ -6,6 +6,7 @@ A mask is moved by nearest neighbour. Masks, boxes and key points are left alone
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import cast
 
 import numpy as np
 from PIL import Image
@@ -368,7 +369,7 @@ def elastic(
 
 def _as_tensor(change: Callable[[Tensor], Tensor], inpt: Picture) -> Picture:
     if isinstance(inpt, Image.Image):
-        return to_pil_image(change(pil_to_tensor(inpt)))
+        return cast(Picture, to_pil_image(change(pil_to_tensor(inpt))))
     return _recoloured(change, inpt)
 
 
@@ -394,7 +395,7 @@ def gaussian_noise(inpt: Tensor, mean: float = 0.0, sigma: float = 0.1, clip: bo
 def grayscale_to_rgb(inpt: Picture) -> Picture:
     """Three equal channels from one. An image that has three stays as it is."""
     if isinstance(inpt, Image.Image):
-        return inpt.convert("RGB")
+        return cast(Picture, inpt.convert("RGB"))
     return _recoloured(lambda image: image.repeat_interleave(3, -3) if image.shape[-3] == 1 else image, inpt)
 
 
@@ -409,7 +410,7 @@ def jpeg(image: Picture, quality: int) -> Picture:
     """Bytes, as they come back from a JPEG file of this quality, from 1 to 100."""
 
     def degraded(pixels: Tensor) -> Tensor:
-        frames = [io.decode_jpeg(io.encode_jpeg(frame, quality)) for frame in pixels.reshape(-1, *pixels.shape[-3:])]
+        frames = [io.decode_image(io.encode_jpeg(frame, quality)) for frame in pixels.reshape(-1, *pixels.shape[-3:])]
         return torch.stack(frames).reshape(pixels.shape) if frames else pixels
 
     return _as_tensor(degraded, image)
