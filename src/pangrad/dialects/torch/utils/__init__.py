@@ -1,3 +1,7 @@
 """torch.utils. Each submodule loads on first use."""
 
+from pangrad.dialects.kit import paths
+
 __all__ = ["checkpoint", "data", "dlpack", "flop_counter", "hooks", "model_zoo", "tensorboard"]
+
+paths(__name__, {"flop_counter": ".._flop_counter"})  # it needs torch.nn, which needs this package

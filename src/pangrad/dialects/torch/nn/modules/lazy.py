@@ -74,7 +74,7 @@ class _Lazy(LazyModuleMixin, Module):
         self.initialize_parameters(input)
         return self.forward(input, *args, **kwargs)
 
-    def initialize_parameters(self, input: BaseTensor) -> None:  # type: ignore[override]
+    def initialize_parameters(self, input: BaseTensor) -> None:
         kernel = getattr(self, "kernel_size", ())
         self._materialize(ops.shape(input)[1 if self._width == "num_features" else -1 - len(kernel)])
 
