@@ -51,4 +51,5 @@ F.elastic(T(2, 4, 5), T(1, 4, 5, 2) / 4, fill=[1.0]), F.gaussian_noise(b(I(256, 
 F.jpeg(b(I(256, 3, 8, 8)), 40), v2.JPEG((10, 90))(b(I(256, 2, 1, 8, 8))), F.permute_channels(T(3, 1, 2), [2, 0, 1])  # by value, no gradient
 F.uniform_temporal_subsample(T(7, 1, 1, 2), 3), v2.UniformTemporalSubsample(2)(T(3, 1, 1, 1)), F.get_num_frames(T(7, 1, 1, 2)), F.is_pure_tensor(boxes(U(1, 4)))  # by value, no gradient
 [torch.nn.functional.interpolate(b(I(256, 1, 2, 7, 9)), (5, 11), mode=mode, antialias=smooth).numpy().tobytes().hex() for mode in ("bilinear", "bicubic") for smooth in (False, True)]  # by value, no gradient
+x = U(2, 3, 9, 9); [v2.AugMix(9)(x) for _ in range(4)], repr(v2.AugMix()), v2.AugMix(all_ops=False)(F.to_pil_image(x[0])).size  # by value, no gradient, loose
 # torchvision.datasets.wrap_dataset_for_transforms_v2: tests/conformance/torch/datasets_collections.py

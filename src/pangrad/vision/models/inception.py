@@ -155,9 +155,9 @@ class Inception3(Network):
     ) -> None:  # fmt: skip
         super().__init__()
         layers, self.aux_logits, self.transform_input = self._nn, aux_logits, transform_input
-        usual: Sequence[LayerMaker]
         usual = (BasicConv2d, InceptionA, InceptionB, InceptionC, InceptionD, InceptionE, InceptionAux)
-        unit, a, b, c, d, e, auxiliary = inception_blocks or [self._own(kind) for kind in usual]
+        blocks: Sequence[LayerMaker] = inception_blocks or usual
+        unit, a, b, c, d, e, auxiliary = (self._own(block) for block in blocks)
         self.Conv2d_1a_3x3 = unit(3, 32, kernel_size=3, stride=2)
         self.Conv2d_2a_3x3 = unit(32, 32, kernel_size=3)
         self.Conv2d_2b_3x3 = unit(32, 64, kernel_size=3, padding=1)

@@ -107,8 +107,12 @@ def draw_integer(low: int, high: int) -> int:
 
 
 def draw_beta(a: float, b: float) -> float:
-    first, second = _draw_gamma(a), _draw_gamma(b)
-    return first / (first + second)
+    return draw_dirichlet([a, b])[0]
+
+
+def draw_dirichlet(concentrations: Sequence[float]) -> list[float]:
+    draws = [_draw_gamma(each) for each in concentrations]
+    return [each / sum(draws) for each in draws]
 
 
 def _draw_gamma(shape: float) -> float:

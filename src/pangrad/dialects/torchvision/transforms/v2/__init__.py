@@ -76,11 +76,12 @@ from pangrad.dialects.torchvision.transforms.v2._geometry import (
     TenCrop,
 )
 from pangrad.dialects.torchvision.transforms.v2._mixing import CutMix, MixUp
-from pangrad.dialects.torchvision.transforms.v2._policies import AutoAugment, RandAugment, TrivialAugmentWide
+from pangrad.dialects.torchvision.transforms.v2._policies import AugMix, AutoAugment, RandAugment, TrivialAugmentWide
 from pangrad.dialects.torchvision.transforms.v2._transform import Transform
 
 __all__ = [
-    "functional", "Transform", "AutoAugmentPolicy", "InterpolationMode", "AutoAugment", "CenterCrop", "ColorJitter",
+    "functional", "Transform", "AugMix",
+    "AutoAugmentPolicy", "InterpolationMode", "AutoAugment", "CenterCrop", "ColorJitter",
     "Compose", "ConvertImageDtype", "CutMix", "FiveCrop", "GaussianBlur", "Grayscale", "Identity", "Lambda",
     "LinearTransformation", "MixUp", "Normalize", "PILToTensor", "Pad", "RandAugment", "RandomAdjustSharpness",
     "RandomAffine", "RandomApply", "RandomAutocontrast", "RandomChoice", "RandomCrop", "RandomEqualize",
@@ -102,7 +103,8 @@ publish_transforms(
     ToPILImage, ToPureTensor, ToTensor, TrivialAugmentWide,
 )  # fmt: skip
 publish(
-    "torchvision.transforms.v2", ConvertBoundingBoxFormat, ClampBoundingBoxes, SetClampingMode, ClampKeyPoints,
+    "torchvision.transforms.v2", AugMix,
+    ConvertBoundingBoxFormat, ClampBoundingBoxes, SetClampingMode, ClampKeyPoints,
     SanitizeBoundingBoxes, SanitizeKeyPoints, RandomResize, RandomShortestSize, ScaleJitter, RandomZoomOut,
     RandomIoUCrop, ElasticTransform, UniformTemporalSubsample, RGB, RandomChannelPermutation, RandomPhotometricDistort,
     GaussianNoise, JPEG,
