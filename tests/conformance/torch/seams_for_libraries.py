@@ -64,3 +64,7 @@ class Mending(torch.optim.SGD):
 optimizer = Mending(scale.parameters(), 0.1)
 optimizer.load_state_dict(optimizer.state_dict())
 print(torch._C._nn._parse_to("cpu", torch.half))
+
+torch.manual_seed(0)
+square = torch.randn(4, 4).bfloat16()
+print(torch.addmm(square, square, square, beta=-4.775, alpha=2.0315).tolist())

@@ -109,6 +109,9 @@ def _added(name: str, multiply: Callable[..., Tensor], operands: Sequence[Any], 
     dtype = factors[0]._spec.dtype if isinstance(factors[0], Tensor) else None
     if dtype == dtypes.float16 and abs(alpha) < 1:  # the product may pass the range that the result is in
         return _added(name, multiply, [x.float() for x in (base, *factors)], beta, alpha).half()
+    if beta not in (0, 1) and all(ops.dtype(x) == dtypes.bfloat16 for x in (base, *factors)):
+        with ops.autocast(enabled=False):  # rounded once, since the terms may cancel, as Muon's do
+            return _added(name, multiply, [x.float() for x in (base, *factors)], beta, alpha).bfloat16()
     if dtype is not None and dtypes.KINDS[dtype] < dtypes.FLOATING:
         beta, alpha = map(bool if dtype == dtypes.bool else int, (beta, alpha))
     result = multiply(*factors)
