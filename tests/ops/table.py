@@ -6,11 +6,12 @@ An axis of size `B` is a batch: the tests also make it empty, and broadcast alon
 import itertools
 
 import numpy as np
+import scipy.linalg
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import interpolate, signal, special
 
 from pangrad import linalg, ops
-from pangrad.ops import checks, ctc, expr, fft, regions, resampling, statistics, twister
+from pangrad.ops import checks, ctc, decompositions, expr, fft, regions, resampling, statistics, twister
 
 B = 5
 _random = np.random.default_rng(0)
@@ -467,6 +468,15 @@ def factored(name, function, *inputs, smooth=True):
     return Row(name, lambda *x: function(linalg, *x), lambda *x: function(np.linalg, *x), *inputs, smooth=smooth)
 
 
+def three_factors(a):
+    packed, pivots = decompositions.lu_factor(a)
+    return [decompositions.permutation(pivots, 3, a.dtype), *decompositions.triangles(packed)]
+
+
+def scipy_factors(a):
+    return list(scipy.linalg.lu(a))
+
+
 MATRICES = reals(B, 3, 3, low=-0.2, high=0.2) + np.diag([0.7, 1.4, 2.1])
 SOLVERS = [
     factored("solve", lambda la, a, b: la.solve(a, b), MATRICES, CUBE),
@@ -474,7 +484,15 @@ SOLVERS = [
     factored("slogdet", lambda la, a: la.slogdet(a)[1], MATRICES),
     factored("cholesky", lambda la, a: la.cholesky(a + la.matrix_transpose(a)), MATRICES),
     factored("eigh", lambda la, a: [part * part for part in la.eigh(a + la.matrix_transpose(a))], MATRICES),
-    factored("eigvals", lambda la, a: abs(la.eigvals(a)) > 1, MATRICES, smooth=False),
+    factored("eigvals", lambda la, a: abs(la.eigvals(a)), MATRICES),
+    Row("lu", three_factors, scipy_factors, MATRICES[:, ::-1, :2].copy()),
+    Row(
+        "reflectors",
+        lambda a: decompositions.reflectors(a)[1],
+        lambda a: np.linalg.qr(a, "raw")[1],
+        MATRICES,
+        smooth=False,
+    ),
     factored("svd", lambda la, a: [part * part for part in la.svd(a, full_matrices=False)], MATRICES[..., :2]),
     factored("pinv", lambda la, a: la.pinv(a), MATRICES[..., :2]),
     factored("qr", lambda la, a: [part * part for part in la.qr(a)], MATRICES),

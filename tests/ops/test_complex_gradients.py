@@ -20,6 +20,12 @@ FUNCTIONS = {
     "moves": lambda z: ops.pad(ops.concat([z.T, ops.real(z)])[[4, 0, 0]], [(1, 0), (0, 1)]),
     "matmul": lambda z: z @ ops.conj(z).T,
     "solve": lambda z: pg.linalg.solve(z, z.T) * pg.linalg.det(z),
+    "cholesky": lambda z: pg.linalg.cholesky(z @ ops.conj(z).T),
+    "eigh": lambda z: ops.abs(pg.linalg.eigh(z + ops.conj(z).T)[1]),
+    "eig": lambda z: ops.abs(pg.linalg.eig(z)[1]) + pg.linalg.eigvals(z),
+    "svd": lambda z: ops.matmul(*pg.linalg.svd(z[:2], full_matrices=False)[::2]),
+    "qr": lambda z: ops.concat(pg.linalg.qr(z[:, :2])),
+    "pinv": lambda z: pg.linalg.pinv(z[:2]),
     "norm": lambda z: pg.linalg.vector_norm(z, axis=0),
     "spectra": lambda z: fft.irfft(fft.fft(z, axis=0), n=5),
     "stft": lambda z: fft.short_time_fft(ops.real(z.reshape(-1)), ops.imag(z[0]), 2, onesided=True),
@@ -48,8 +54,8 @@ def test_against_differences(name, order):
 
 def test_a_rule_that_holds_only_for_real_numbers_is_refused():
     z = pg.tensor([[2, 1j], [-1j, 2]], requires_grad=True)
-    with pytest.raises(pg.UnsupportedError, match="Cholesky has no gradient for complex"):
-        ops.sum(ops.abs(pg.linalg.cholesky(z))).backward()
+    with pytest.raises(pg.UnsupportedError, match="LogDeterminant has no gradient for complex"):
+        ops.sum(ops.abs(pg.linalg.slogdet(z)[1])).backward()
 
 
 def test_a_complex_loss_has_no_implied_gradient():

@@ -391,3 +391,13 @@ def inv(x: TensorT, /) -> TensorT:
 def det(x: TensorT, /) -> TensorT:
     """The determinant of each matrix."""
     return apply(Determinant, (x,))
+
+
+def lu_factor(x: TensorT) -> tuple[TensorT, TensorT]:
+    """Both `triangles` in one matrix, and the pivots of their `permutation`."""
+    return tuple(apply(LU, (x,)))
+
+
+def reflectors(x: TensorT) -> tuple[TensorT, TensorT]:
+    """`R` with Householder vectors below it, and their scales."""
+    return tuple(apply(Reflectors, (x,)))

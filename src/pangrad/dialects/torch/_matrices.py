@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from pangrad import ops
-from pangrad.core.dispatch import apply
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.torch import linalg, return_types
 from pangrad.dialects.torch._autocast import WIDE_ON_CPU, WIDEST_ON_GPU
@@ -187,7 +186,7 @@ def triangular_solve(
 @public(method=True)
 def geqrf(input: Tensor) -> return_types.geqrf:
     """LAPACK's form of QR: `R`, with Householder vectors below it, and their scales."""
-    return return_types.geqrf(apply(decompositions.Reflectors, (input,)))
+    return return_types.geqrf(decompositions.reflectors(input))
 
 
 @public(method=True)

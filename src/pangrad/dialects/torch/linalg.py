@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pangrad import ops
-from pangrad.core.dispatch import apply
 from pangrad.core.errors import UnsupportedError
 from pangrad.core.shapes import as_shape
 from pangrad.dialects.torch import _products, _public, return_types
@@ -242,7 +241,7 @@ def lu_factor_ex(A: Tensor, *, pivot: bool = True, check_errors: bool = False) -
     """`lu_factor`. Instead of raising, it gives the place, from 1, of the first zero on the diagonal of `U`."""
     if not pivot:
         raise UnsupportedError("An LU factorization without pivoting is not supported by pangrad.")
-    packed, pivots = apply(decompositions.LU, (A,))
+    packed, pivots = decompositions.lu_factor(A)
     zeros = ops.diagonal(packed.detach()) == 0
     info = ((zeros.cumsum(-1) == 0).sum(-1) + 1).int() * zeros.any(-1)
     if check_errors and not ops.lacks_values(info) and info.any():
