@@ -86,9 +86,10 @@ def test_a_route_holds_exactly_where_its_guards_do():
 
     route = Route([7, 4], least=2)
     route.close([route.place_of(x) for x in function(*route.sizes)])
-    _, values, _ = route.follow([20, 3])
-    assert [values[place] for place in route.outcome] == function(20, 3)
-    assert route.follow([3, 20])[1] is None
+    for larger in range(4, 60):  # it is compiled on the way
+        _, values, _ = route.follow([larger, 3])
+        assert [values[place] for place in route.outcome] == function(larger, 3)
+        assert route.follow([3, larger])[1] is None
 
 
 def test_a_full_cache_drops_its_oldest_entries_only():

@@ -1,10 +1,13 @@
 """Seeded random subscripts, views and writes, held against NumPy."""
 
+import itertools
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 import pangrad
+from pangrad.core import dispatch
 
 
 def random_slice(random, size):
@@ -121,3 +124,22 @@ def test_broadcast_tensor_refuses_writes():
     for index in (..., [0, 1]):
         with pytest.raises(pangrad.ShapeError, match="broadcast"):
             wide[index] = pangrad.ones(1)
+
+
+def test_far_rows_are_views_that_leave_no_plans():
+    array = np.arange(3000.0).reshape(1000, 3)
+    x, weight = pangrad.tensor(array), pangrad.ones(3, dtype=pangrad.float64).requires_grad_()
+    indices = [lambda i: i, lambda i: np.s_[i : i + 7], lambda i: np.s_[i, 1:], lambda i: np.s_[i : i + 2, ..., None]]
+    for index in indices:
+        x[index(300)]
+    plans = len(dispatch._plans)
+    for index, place in itertools.product(indices, (256, 601, 993)):
+        assert x[index(place)].tolist() == array[index(place)].tolist()
+    assert len(dispatch._plans) == plans
+    assert x[998:1005].shape == (2, 3)
+    with pytest.raises(IndexError):
+        x[1000]
+    row = x[700]
+    x[700] = weight * 2
+    (row * 3).sum().backward()
+    assert weight.grad.tolist() == [6, 6, 6]

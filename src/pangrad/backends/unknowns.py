@@ -24,6 +24,7 @@ _SYMBOLS: dict[object, str] = {
     operator.mod: "%", operator.eq: "==", operator.ne: "!=", operator.lt: "<", operator.le: "<=", operator.gt: ">",
     operator.ge: ">=",
 }  # fmt: skip
+_WORTH_COMPILING = 40  # follows
 _salts = itertools.count()
 
 
@@ -39,7 +40,7 @@ class Route(Generic[T]):
 
     def __init__(self, sizes: Sequence[int], least: int) -> None:
         self.values: list[Any] = list(sizes)
-        self._size_count = len(sizes)
+        self._size_count, self._follows = len(sizes), 0
         self.steps: list[_Step] = []
         self.forks: dict[tuple[int, Hashable], Route[T]] = {}  # by the guard that fails, and what it finds instead
         self.outcome: T  # set by whoever calls the function, in terms of places in `values`
@@ -74,15 +75,29 @@ class Route(Generic[T]):
 
     def follow(self, sizes: list[int]) -> tuple[Route[T], list[Any] | None, tuple[int, Hashable]]:
         """The route that these sizes take, and its values for them. If none is known, the last one and its fork."""
-        found = self._replay(*sizes)
+        self._follows += 1
+        found = self._compiled(*sizes) if self._follows > _WORTH_COMPILING else self._replayed(sizes)
         if type(found) is list:
             return self, found, (0, None)
         other = self.forks.get(found)
         return (self, None, found) if other is None else other.follow(sizes)
 
+    def _replayed(self, sizes: list[int]) -> Any:
+        """All values, or the fork at which a guard fails."""
+        values = sizes + self.values[len(sizes) :]
+        for place, function, operands, guards in self.steps:
+            if len(operands) == 2:
+                found = function(values[operands[0]], values[operands[1]])
+            else:
+                found = function(*[values[each] for each in operands])
+            if guards and found != values[place]:
+                return place, found
+            values[place] = found
+        return values
+
     @cached_attribute
-    def _replay(self) -> Callable[..., Any]:
-        """The steps as one Python function of the sizes. It gives all values, or the fork at which a guard fails."""
+    def _compiled(self) -> Callable[..., Any]:
+        """`_replayed` as straight code, which is four times as fast."""
         names = [f"v{place}" for place in range(len(self.values))]
         scope: dict[str, Any] = dict(zip(names, self.values, strict=True))  # for the constants, and what guards expect
         lines = [f"def replay({', '.join(names[: self._size_count])}):"]

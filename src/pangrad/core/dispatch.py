@@ -109,6 +109,11 @@ def launch(plan: Plan, operands: Sequence[Any]) -> list[Any]:
     return results
 
 
+def view_plan(primitive: type[ViewPrimitive], x: BaseTensor, attrs: tuple[Any, ...]) -> Plan:
+    key = (primitive, attrs, type(x), x._spec)
+    return _plans.get(key) or _make_plan(key, primitive(*attrs), (x,))
+
+
 def apply_view(primitive: type[ViewPrimitive], x: BaseTensor, attrs: tuple[Any, ...]) -> Any:
     """A view of `x`, whose layout must not be private; None if no view can do it."""
     key = (primitive, attrs, type(x), x._spec)

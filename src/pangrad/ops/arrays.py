@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from pangrad.core import dtypes
 from pangrad.core.device import CPU, Device
 from pangrad.core.dtypes import DType
 from pangrad.core.extras import import_extra
-from pangrad.core.host import adopt, from_host, namespace, resident
+from pangrad.core.host import adopt, from_host, namespace, peek, resident
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.core.transfer import to_device
@@ -26,9 +26,15 @@ def held_as(dtype: DType, xp: Any) -> DType:
     return dtypes.float32 if xp is not np and dtype == dtypes.bfloat16 else dtype
 
 
-@contextmanager
-def arrays_of(*operands: Any) -> Iterator[tuple[Any, ...]]:
+def arrays_of(*operands: Any) -> AbstractContextManager[tuple[Any, ...]]:
     """`resident`, for operands that are brought together as an op's are. None stays None."""
+    if len(operands) == 1 and isinstance(x := operands[0], BaseTensor) and x._spec.device is CPU:
+        return nullcontext((np, peek(x)))
+    return _arrays_of(operands)
+
+
+@contextmanager
+def _arrays_of(operands: tuple[Any, ...]) -> Iterator[tuple[Any, ...]]:
     tensors = [x for x in operands if isinstance(x, BaseTensor)]
     device = next((x._spec.device for x in tensors if x._spec.device is not CPU), CPU)
     if device is not CPU and not state.abstract:

@@ -15,7 +15,7 @@ from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.core.transfer import to_device
 from pangrad.ops.gathering import Put, values_for
 from pangrad.ops.mutation import apart_from, before_write
-from pangrad.ops.views import EVERYTHING, Slice, view
+from pangrad.ops.views import EVERYTHING, Slice, subscript, view
 
 _BASIC = frozenset({int, tuple, type(None), type(...)})
 
@@ -64,7 +64,7 @@ def _parted_by_ellipsis(entries: Sequence[Any]) -> bool:
 def _select(x: BaseTensor, index: Any, integers_first: bool) -> Selection:
     entries = tuple(map(_entry, index)) if type(index) is tuple else (_entry(index),)
     if _BASIC.issuperset(map(type, entries)):
-        return view(Slice, x, entries), (), 0
+        return subscript(x, entries), (), 0
     if len(entries) == 1 and x._spec.rank and entries[0]._spec.dtype != dtypes.bool:
         return x, entries, 0
 
@@ -103,9 +103,9 @@ def getitem(x: TensorT, index: Any, *, integers_first: bool = False) -> TensorT:
     NumPy counts an integer beside index arrays as one of them; with `integers_first` it is applied beforehand.
     """
     if type(index) is int:
-        return view(Slice, x, (index,))
+        return subscript(x, (index,))
     if type(index) is slice:
-        return view(Slice, x, (_entry(index),))
+        return subscript(x, (_entry(index),))
     if isinstance(index, BaseTensor) and index._spec.dtype == dtypes.bool and index._spec.shape == x._spec.shape:
         return ops.gather(ops.reshape(x, -1), ops.nonzero(ops.reshape(index, -1)))
     source, indices, axis = _select(x, index, integers_first)
@@ -116,7 +116,7 @@ def setitem(x: BaseTensor, index: Any, value: Any, *, integers_first: bool = Fal
     """`x[index] = value`. With index arrays, `mode` may also be one of `scatter`'s, such as "add"."""
     value = as_operand(value)
     if type(index) is int and mode == "set":
-        ops.write(view(Slice, x, (index,)), _without_leading_ones(value, x._spec.rank - 1))
+        ops.write(subscript(x, (index,)), _without_leading_ones(value, x._spec.rank - 1))
         return
     masked = isinstance(index, BaseTensor) and index._spec.dtype == dtypes.bool and index._spec.shape == x._spec.shape
     if masked and mode == "set" and not isinstance(value, BaseTensor):

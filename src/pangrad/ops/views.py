@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
-from pangrad.core.dispatch import apply_view, node_of
+from pangrad.core.dispatch import apply_view, follow_view, node_of, view_plan
 from pangrad.core.errors import AxisError, ShapeError
-from pangrad.core.primitive import ViewPrimitive, primitive
+from pangrad.core.primitive import Plan, ViewPrimitive, primitive
 from pangrad.core.shapes import (
     Axes,
     PartialShape,
@@ -34,6 +34,7 @@ from pangrad.ops.handles import copy, settle
 
 Layout = tuple[Shape, int]
 EVERYTHING = (None, None, None)
+_NEAR_PLACES = 256
 
 
 def view(kind: type[ViewPrimitive], x: BaseTensor, *attrs: Any) -> Any:
@@ -211,6 +212,30 @@ class Diagonal(ViewPrimitive):
         return (whole,)
 
 
+def subscript(x: BaseTensor, entries: tuple[Any, ...]) -> Any:
+    """A view by `Slice`'s entries.
+
+    A dataset is read at so many places that a plan for each would crowd out all others. So a far place on the first
+    axis gets a passing plan, made from that of the first place.
+    """
+    first: Any = entries[0] if entries else None
+    start = first[0] if type(first) is tuple else first
+    if x._spec.private:
+        settle(x)
+    if type(start) is not int or start < _NEAR_PLACES or x._node is not None or state.recorder is not None:
+        return apply_view(Slice, x, (entries,))
+    length = x._spec.shape[0] if x._spec.size and x._spec.rank else 0
+    if start >= length or (type(first) is tuple and not (first[2] is None and start < (first[1] or 0) <= length)):
+        return apply_view(Slice, x, (entries,))
+    near = view_plan(Slice, x, ((0 if first is start else (0, first[1] - start, None), *entries[1:]),))
+    op = Slice((first, *near.op.index[1:]))  # type: ignore[attr-defined]
+    op.result_class = near.result_class
+    plan = Plan(op, near.operands, near.results)
+    plan.attrs, plan.tracked = (entries,), near.tracked
+    plan.shift = near.shift + start * x._spec.strides[0] * x._spec.dtype.itemsize  # type: ignore[operator]
+    return follow_view(plan, x)
+
+
 def reshape(x: TensorT, /, shape: int | Sequence[int], *, copy: bool | None = None) -> TensorT:
     """The same elements in another shape, where one size may be -1. A view if one can do it, else a copy."""
     shape = as_shape(shape)
@@ -299,12 +324,12 @@ def broadcast_arrays(*arrays: TensorT) -> list[TensorT]:
 
 def slice_axis(x: TensorT, axis: int, start: int | None, stop: int | None, step: int | None = None) -> TensorT:
     """`x[..., start:stop:step]` along one axis."""
-    return view(Slice, x, (EVERYTHING,) * resolve_axis(axis, x._spec.rank) + ((start, stop, step),))
+    return subscript(x, (EVERYTHING,) * resolve_axis(axis, x._spec.rank) + ((start, stop, step),))
 
 
 def select(x: TensorT, axis: int, index: int) -> TensorT:
     """`x[..., index]` along one axis."""
-    return view(Slice, x, (EVERYTHING,) * resolve_axis(axis, x._spec.rank) + (int(index),))
+    return subscript(x, (EVERYTHING,) * resolve_axis(axis, x._spec.rank) + (int(index),))
 
 
 def sliding_windows(x: TensorT, axis: int, size: int, step: int = 1) -> TensorT:
@@ -358,7 +383,7 @@ def split(x: TensorT, sizes: Sequence[int], axis: int = 0) -> tuple[TensorT, ...
         raise ShapeError(f"The sizes {sizes} don't add up to axis {axis} of shape {x._spec.shape}.")
     pieces, before, start = [], (EVERYTHING,) * place, 0
     for size in sizes:
-        pieces.append(view(Slice, x, (*before, (start, start + size, None))))
+        pieces.append(subscript(x, (*before, (start, start + size, None))))
         start += size
     return _with_one_history(x, axis, pieces)
 
@@ -367,4 +392,4 @@ def unstack(x: TensorT, /, *, axis: int = 0) -> tuple[TensorT, ...]:
     """Views of the slices along `axis`, which they lack."""
     place = resolve_axis(axis, x._spec.rank)
     before = (EVERYTHING,) * place
-    return _with_one_history(x, axis, [view(Slice, x, (*before, index)) for index in range(x._spec.shape[place])])
+    return _with_one_history(x, axis, [subscript(x, (*before, index)) for index in range(x._spec.shape[place])])

@@ -81,6 +81,10 @@ class Pool:
         """Help to finish the program that was left to the workers, if any, as each launch that wants them does."""
         self._nothing([])
 
+    @property
+    def is_started(self) -> bool:
+        return bool(self._words[THREADS])
+
     def resize(self) -> None:
         """Start the workers that are wanted and not running yet."""
         wanted = threads.get_num_threads()

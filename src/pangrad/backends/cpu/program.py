@@ -87,7 +87,7 @@ class Program:
 
 def launcher(words: array[int], shelves: set[Shelf]) -> Launcher:
     workers = pool.get()
-    if words[runtime.RELEASES_GIL]:
+    if words[runtime.RELEASES_GIL] and not workers.is_started:
         workers.resize()
     return workers.launcher(words.tobytes(), shelves)
 
