@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import os
+import sys
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any
@@ -38,10 +39,12 @@ class ProgressBar(Callback):
 
     def on_step_end(self, loop: Loop) -> None:
         if self._bar is None:
+            if sys.stderr is None or not sys.stderr.isatty():  # even a hidden bar takes locks that a fork would copy
+                return
             from tqdm import tqdm
 
             name, done = _name_epoch(loop, loop.epoch + 1), loop.epoch_step - 1
-            self._bar = tqdm(desc=name, total=loop.epoch_length, initial=done, unit="step", leave=False, disable=None)
+            self._bar = tqdm(desc=name, total=loop.epoch_length, initial=done, unit="step", leave=False)
         if self._bar.update():  # true only when the bar was redrawn
             self._bar.set_postfix_str(_describe(loop.outputs), refresh=False)
 
