@@ -146,3 +146,25 @@ def multigammaln(x: TensorT, dimension: int) -> TensorT:
         raise ShapeError(f"The multivariate gamma function needs a dimension of at least 1, not {dimension}.")
     constant = dimension * (dimension - 1) / 4 * math.log(math.pi)
     return sum((lgamma(x - place / 2) for place in range(1, dimension)), lgamma(x)) + constant
+
+
+def _beta_density(a: Expr, b: Expr, x: Expr) -> Expr:
+    return expr.exp((a - 1) * expr.log(x) + (b - 1) * expr.log1p(-x) + _lgamma(a + b) - _lgamma(a) - _lgamma(b))
+
+
+def _fresnel(place: int) -> Callable[[Any], Any]:
+    return lambda x: special_function("fresnel", namespace(x))(x)[place]
+
+
+betainc = elementwise("betainc", _from_scipy("betainc", lambda g, y, a, b, x: (None, None, g * _beta_density(a, b, x))))
+dawsn = elementwise("dawsn", _from_scipy("dawsn", lambda g, y, x: (g * (1 - 2 * x * y),)))
+expi = elementwise("expi", _from_scipy("expi", lambda g, y, x: (g * expr.exp(x) / x,)))
+spence = elementwise(
+    "spence", _from_scipy("spence", lambda g, y, x: (g * expr.where(expr.equal(x, 1), -1, expr.log(x) / (1 - x)),))
+)
+fresnel_sin = elementwise(
+    "fresnel_sin", expr.define("fresnel_sin", _fresnel(0), lambda g, y, x: (g * expr.sin(x * x * (math.pi / 2)),))
+)
+fresnel_cos = elementwise(
+    "fresnel_cos", expr.define("fresnel_cos", _fresnel(1), lambda g, y, x: (g * expr.cos(x * x * (math.pi / 2)),))
+)

@@ -68,6 +68,8 @@ from pangrad.dialects.tensorflow._ops.arithmetic import (
     truncatemod,
 )
 from pangrad.dialects.tensorflow._ops.arrays import (
+    batch_to_space,
+    bitcast,
     broadcast_dynamic_shape,
     broadcast_static_shape,
     broadcast_to,
@@ -93,14 +95,17 @@ from pangrad.dialects.tensorflow._ops.arrays import (
     shape,
     shape_n,
     size,
+    space_to_batch,
     split,
     squeeze,
     stop_gradient,
     tile,
     transpose,
+    unravel_index,
     zeros,
     zeros_like,
 )
+from pangrad.dialects.tensorflow._ops.arrays import space_to_batch as space_to_batch_nd
 from pangrad.dialects.tensorflow._ops.clipping import clip_by_global_norm, clip_by_norm, clip_by_value
 from pangrad.dialects.tensorflow._ops.indexing import (
     boolean_mask,
@@ -115,7 +120,7 @@ from pangrad.dialects.tensorflow._ops.indexing import (
     strided_slice,
     where,
 )
-from pangrad.dialects.tensorflow._ops.linalg import einsum, matmul, norm, tensordot
+from pangrad.dialects.tensorflow._ops.linalg import eig, eigvals, einsum, matmul, norm, tensordot
 from pangrad.dialects.tensorflow._ops.logic import (
     equal,
     greater,
@@ -173,13 +178,15 @@ from pangrad.dialects.tensorflow._ops.unary import (
     tan,
     tanh,
 )
-from pangrad.dialects.tensorflow._runtime.gradients import UnconnectedGradients, gradients
+from pangrad.dialects.tensorflow._runtime.gradients import AggregationMethod, UnconnectedGradients, gradients
 from pangrad.dialects.tensorflow._runtime.module import Module
 from pangrad.dialects.tensorflow._runtime.tape import GradientTape
 from pangrad.dialects.tensorflow._runtime.variables import Variable, VariableAggregation, VariableSynchronization
 
 if ON_FIRST_USE:
     from pangrad.dialects.tensorflow import (
+        audio,
+        autodiff,
         autograph,
         bitwise,
         compat,
@@ -199,10 +206,12 @@ if ON_FIRST_USE:
         lookup,
         math,
         nn,
+        queue,
         ragged,
         random,
         saved_model,
         sets,
+        signal,
         sparse,
         strings,
         summary,
@@ -211,6 +220,7 @@ if ON_FIRST_USE:
     )
     from pangrad.dialects.tensorflow._graphdef.importing import import_graph_def
     from pangrad.dialects.tensorflow._ops.control_flow import case, cond, switch_case, while_loop
+    from pangrad.dialects.tensorflow._ops.control_flow import tuple_of as tuple
     from pangrad.dialects.tensorflow._ops.debugging import (
         Assert,
         assert_equal,
@@ -226,19 +236,31 @@ if ON_FIRST_USE:
         random_uniform_initializer,
         zeros_initializer,
     )
+    from pangrad.dialects.tensorflow._ops.linalg import sqrtm as matrix_square_root
     from pangrad.dialects.tensorflow._ops.mapping import foldl, foldr, map_fn, scan, vectorized_map
+    from pangrad.dialects.tensorflow._ops.segments import histogram_fixed_width, histogram_fixed_width_bins
     from pangrad.dialects.tensorflow._ops.tensor_array import TensorArray
-    from pangrad.dialects.tensorflow._runtime.custom import custom_gradient, numpy_function, py_function, recompute_grad
+    from pangrad.dialects.tensorflow._runtime.custom import (
+        custom_gradient,
+        grad_pass_through,
+        numpy_function,
+        py_function,
+        recompute_grad,
+    )
     from pangrad.dialects.tensorflow._runtime.function import function
+    from pangrad.dialects.tensorflow._runtime.optional import OptionalSpec
     from pangrad.dialects.tensorflow.config import get_logger
+    from pangrad.dialects.tensorflow.io._parsing import make_ndarray, make_tensor_proto
     from pangrad.dialects.tensorflow.keras import initializers, losses, metrics, optimizers
     from pangrad.dialects.tensorflow.ragged import RaggedTensor, RaggedTensorSpec
     from pangrad.dialects.tensorflow.sparse import SparseTensor
+    from pangrad.dialects.tensorflow.sparse._sequences import edit_distance
     from pangrad.dialects.tensorflow.sparse._tensor import SparseTensorSpec
     from pangrad.dialects.tensorflow.strings import as_string
 
 __version__ = "2.15.1"
 newaxis = None
 
+paths(__name__, {"types.experimental": "._types"})
 paths(__name__, {"version": {"VERSION": __version__}})
 paths(__name__, {name: f".keras.{name}" for name in ("initializers", "losses", "metrics", "optimizers")})

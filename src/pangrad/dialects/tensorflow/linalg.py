@@ -2,14 +2,21 @@
 
 from pangrad.dialects.tensorflow._ops.arrays import eye
 from pangrad.dialects.tensorflow._ops.clipping import global_norm
+from pangrad.dialects.tensorflow._ops.diagonals import (
+    banded_triangular_solve,
+    diag,
+    diag_part,
+    set_diag,
+    tensor_diag,
+    tensor_diag_part,
+)
 from pangrad.dialects.tensorflow._ops.linalg import (
     adjoint,
     band_part,
     cholesky,
+    cholesky_solve,
     cross,
     det,
-    diag,
-    diag_part,
     eig,
     eigh,
     eigvals,
@@ -18,16 +25,19 @@ from pangrad.dialects.tensorflow._ops.linalg import (
     expm,
     inv,
     logdet,
+    lstsq,
+    lu,
     matmul,
+    matrix_rank,
     matrix_transpose,
     matvec,
     norm,
     normalize,
     pinv,
     qr,
-    set_diag,
     slogdet,
     solve,
+    sqrtm,
     svd,
     tensordot,
     trace,
@@ -36,7 +46,9 @@ from pangrad.dialects.tensorflow._ops.linalg import (
 from pangrad.dialects.tensorflow._ops.normalization import l2_normalize
 
 __all__ = [
-    "adjoint", "band_part", "cholesky", "cross", "det", "diag", "diag_part", "eig", "eigh", "eigvals", "eigvalsh",
-    "einsum", "expm", "eye", "global_norm", "inv", "l2_normalize", "logdet", "matmul", "matrix_transpose", "matvec",
-    "norm", "normalize", "pinv", "qr", "set_diag", "slogdet", "solve", "svd", "tensordot", "trace", "triangular_solve",
+    "adjoint", "band_part", "banded_triangular_solve", "cholesky", "cholesky_solve", "cross", "det", "diag",
+    "diag_part", "eig", "eigh", "eigvals", "eigvalsh", "einsum", "expm", "eye", "global_norm", "inv", "l2_normalize",
+    "logdet", "lstsq", "lu", "matmul", "matrix_rank", "matrix_transpose", "matvec", "norm", "normalize", "pinv", "qr",
+    "set_diag", "slogdet", "solve", "sqrtm", "svd", "tensor_diag", "tensor_diag_part", "tensordot", "trace",
+    "triangular_solve",
 ]  # fmt: skip

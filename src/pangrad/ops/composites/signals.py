@@ -100,3 +100,33 @@ def inverse_spectrogram(
     signal, cover = (ops.slice_axis(overlap_add(x, hop), -1, start, end) for x in (frames * window, weights))
     require(ops.abs(cover) > 1e-11, ShapeError, "The windows leave a sample uncovered, so it can't be restored.")
     return ops.pad(signal / cover, [*[(0, 0)] * (ops.ndim(signal) - 1), (0, end - start - ops.shape(signal)[-1])])
+
+
+def vorbis_window(length: int) -> np.ndarray:
+    """A window whose square, overlapped by half, sums to 1."""
+    return np.sin(np.pi / 2 * np.sin(np.pi * (np.arange(length) + 0.5) / length) ** 2)
+
+
+def mel_weights(bands: int, bins: int, rate: float, low: float, high: float) -> np.ndarray:
+    """Triangles that are evenly spaced on HTK's mel scale, (bins, bands), for bins from 0 to half the `rate`."""
+    if bands <= 0 or not 0 <= low < high <= rate / 2:
+        raise ValueError(f"Can't place {bands} bands from {low} to {high} Hz at a sample rate of {rate}.")
+    mels = np.log1p(np.linspace(0, rate / 2, bins)[:, None] / 700)
+    edges = np.linspace(np.log1p(low / 700), np.log1p(high / 700), bands + 2)
+    return np.maximum(0, np.minimum(mels - edges[:-2], edges[2:] - mels) / (edges[1] - edges[0]))
+
+
+def cosine_transform(x: TensorT, kind: int, *, orthonormal: bool = False) -> TensorT:
+    """The discrete cosine transform of type 1, 2, 3 or 4 along the last axis."""
+    size = ops.shape(x)[-1]
+    times, waves = np.arange(size)[:, None] + (kind in (2, 4)) / 2, np.arange(size) + (kind in (3, 4)) / 2
+    basis = 2 * np.cos(np.pi * times * waves / (size - (kind == 1)))
+    if kind in (1, 3):
+        basis[[0, -1] if kind == 1 else 0] /= 2
+    if orthonormal:
+        basis /= np.sqrt(2 * size)
+        if kind == 2:
+            basis[:, 0] /= np.sqrt(2)
+        if kind == 3:
+            basis[0] *= np.sqrt(2)
+    return ops.matmul(x, ops.asarray(basis, dtype=ops.dtype(x), device=ops.device(x)))

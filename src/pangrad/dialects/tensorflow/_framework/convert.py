@@ -121,6 +121,8 @@ def _from_python(value: Any, dtype: DType | None) -> Any:
         raise ValueError("Can't convert non-rectangular Python sequence to Tensor.") from None
     if array.dtype.kind in "OSU" and not text:
         array = _from_objects(array, value)
+    if text and not all(isinstance(item, str | bytes) for item in array.flat):
+        raise ValueError("Can't convert Python sequence with mixed types to Tensor.")
     kind = array.dtype.kind
     if dtype is None:
         typed = isinstance(first, np.ndarray | np.generic)

@@ -190,6 +190,12 @@ class Graph:
             raise KeyError(f"The name {name!r} refers to a Tensor which does not exist.")
         return outputs[int(index)]
 
+    def as_graph_element(self, obj: Any) -> Any:
+        """The tensor or operation that has that name, or the object itself."""
+        if not isinstance(obj, str):
+            return obj
+        return self.get_tensor_by_name(obj) if ":" in obj else self.get_operation_by_name(obj)
+
     @property
     def collections(self) -> list[str]:
         return list(self._collections)

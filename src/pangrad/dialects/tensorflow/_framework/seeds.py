@@ -133,7 +133,8 @@ def for_element(number: int) -> Any:
 class HasStream:
     """A seed that is a stream of its own."""
 
-    stream: ops.random.Generator
+    def __init__(self, seed: int) -> None:
+        self.stream = Generator(seed)
 
 
 def generator_for(seed: Seed, kind: str = "uniform") -> ops.random.Generator:

@@ -96,3 +96,9 @@ def dropout(x: Input, rate: Float, noise_shape: Sizes = None, seed: Seed = None,
         return x
     keep = ops.random.mask_for(x, 1 - rate, shape=noise_shape, generator=generator_for(seed))
     return finished(edges.scaled_or_erased(keep, x, 1 / (1 - rate)))
+
+
+@op("CRelu")
+def crelu(features: Input, axis: Int = -1, name: str | None = None) -> Tensor:
+    """The positive and the negative parts of the features, side by side."""
+    return relu(ops.concat([features, ops.negative(features)], axis=axis))

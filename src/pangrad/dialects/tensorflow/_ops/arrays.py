@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import itertools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -31,6 +32,7 @@ from pangrad.dialects.tensorflow._framework.op import (
     on_stored_values,
     op,
     public,
+    require,
 )
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import (
@@ -40,6 +42,7 @@ from pangrad.dialects.tensorflow._framework.tensor import (
     sizes_of,
 )
 from pangrad.graph.deferred import is_abstract, shape_of
+from pangrad.ops import complexes
 from pangrad.ops.checks import limits
 
 
@@ -354,3 +357,46 @@ def reverse(tensor: Alike, axis: Ints, name: str | None = None) -> Tensor:
 def roll(input: Alike, shift: Axes, axis: Axes, name: str | None = None) -> Tensor:
     """Shifted along some axes, so that what leaves at one end comes in at the other."""
     return ops.roll(input, shift, axis=axis if isinstance(axis, int) else tuple(axis))
+
+
+@op("Bitcast", gradient=False)
+def bitcast(input: Input, type: DTypeLike, name: str | None = None) -> Tensor:
+    """The same bytes as another dtype. A narrower one adds a last axis, and a wider one uses it up."""
+    old, new = input.dtype.size, dtypes.as_dtype(type).size
+    if old < new and ops.shape(input)[-1:] != (new // old,):
+        raise ShapeError(f"To bitcast from {old} to {new} bytes, the last size must be {new // old}: {input.shape}.")
+    result = complexes.reinterpret(ops.copy(ops.reshape(input, -1)), engine_dtype(type))
+    return ops.reshape(
+        result, (*ops.shape(input), old // new) if old > new else ops.shape(input)[: -(old < new) or None]
+    )
+
+
+@op("UnravelIndex", gradient=False)
+def unravel_index(indices: Input, dims: Ints, name: str | None = None) -> Tensor:
+    """The coordinates, one axis a row, of places in a flattened tensor of shape `dims`."""
+    require(ops.greater_equal(indices, 0) & ops.less(indices, math.prod(dims)), "An index is out of range.")
+    return ops.stack([indices // math.prod(dims[axis + 1 :]) % size for axis, size in enumerate(dims)])
+
+
+@op("SpaceToBatchND", moves=True)
+def space_to_batch(input: Alike, block_shape: Ints, paddings: Sequence[Ints] | Any, name: str | None = None) -> Tensor:
+    """Padded, with each place within a block of the spatial axes as a batch of its own."""
+    count = len(block_shape)
+    x = ops.pad(input, [(0, 0), *paddings, *[(0, 0)] * (ops.ndim(input) - count - 1)])
+    batch, *sizes = ops.shape(x)
+    outer = [size // block for size, block in zip(sizes, block_shape, strict=False)]
+    x = ops.reshape(x, (batch, *itertools.chain(*zip(outer, block_shape, strict=True)), *sizes[count:]))
+    x = ops.moveaxis(x, tuple(builtins.range(2, 2 * count + 1, 2)), tuple(builtins.range(count)))
+    return ops.reshape(x, (batch * math.prod(block_shape), *outer, *sizes[count:]))
+
+
+@op("BatchToSpaceND", moves=True)
+def batch_to_space(input: Alike, block_shape: Ints, crops: Sequence[Ints] | Any, name: str | None = None) -> Tensor:
+    """The inverse of `space_to_batch`."""
+    blocks = [block_shape] * 2 if isinstance(block_shape, int) else block_shape
+    (whole, *sizes), count = ops.shape(input), len(blocks)
+    batch = whole // math.prod(blocks)
+    x = ops.reshape(input, (*blocks, batch, *sizes))
+    x = ops.moveaxis(x, tuple(builtins.range(count)), tuple(builtins.range(2, 2 * count + 1, 2)))
+    x = ops.reshape(x, (batch, *(size * block for size, block in zip(sizes, blocks, strict=False)), *sizes[count:]))
+    return ops.pad(x, [(0, 0), *((-before, -after) for before, after in crops), *[(0, 0)] * (len(sizes) - count)])

@@ -243,3 +243,10 @@ def while_loop(
     if not back_prop and not executing_eagerly():
         state = nest.map_structure(lambda x: x if isinstance(x, nest.Composite) else stop_gradient(x), state)
     return like(loop_vars, state[:count])
+
+
+@public(name="tuple")
+def tuple_of(tensors: Sequence[Any], control_inputs: Iterable[Any] | None = None, name: str | None = None) -> list[Any]:
+    """The same tensors, each of which waits for all of them and for `control_inputs`."""
+    with control_dependencies([x for x in (*tensors, *(control_inputs or ())) if x is not None]):
+        return [x if x is None else group(x) if isinstance(x, Operation) else identity(x) for x in tensors]

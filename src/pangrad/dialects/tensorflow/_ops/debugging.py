@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from typing import Any, TextIO
 
 import numpy as np
 
 from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
-from pangrad.dialects.tensorflow._framework.annotations import Float, Int, TensorLike
+from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Float, Int, Ints, TensorLike
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.op import Input, InputList, Opaque, op, public
 from pangrad.dialects.tensorflow._framework.symbolic import Operation
 from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
@@ -18,7 +21,7 @@ from pangrad.dialects.tensorflow._ops.arrays import rank as rank_of
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 
 
-def _text(array: np.ndarray, edge: int, depth: int = 0) -> str:
+def summarized(array: np.ndarray, edge: int, depth: int = 0) -> str:
     if array.ndim == 0:
         item = array.item()
         if isinstance(item, bytes):
@@ -28,7 +31,9 @@ def _text(array: np.ndarray, edge: int, depth: int = 0) -> str:
     places = [*range(edge), None, *range(len(array) - edge, len(array))] if long else range(len(array))
     gap = " " if array.ndim == 1 else "\n" * (array.ndim - 1) + " " * (depth + 1)
     return (
-        "[" + gap.join("..." if place is None else _text(array[place, ...], edge, depth + 1) for place in places) + "]"
+        "["
+        + gap.join("..." if place is None else summarized(array[place, ...], edge, depth + 1) for place in places)
+        + "]"
     )
 
 
@@ -63,7 +68,7 @@ def print_values(
     leaves = nest.flatten(inputs)
 
     def write(tensors: list[Any]) -> None:
-        texts = (_Shown(_text(x._peek(), summarize)) for x in tensors)
+        texts = (_Shown(summarized(x._peek(), summarize)) for x in tensors)
         shown = nest.pack_sequence_as(inputs, [next(texts) if isinstance(x, Operators) else x for x in leaves])
         print(*shown, sep=sep, end=end, file=output_stream or sys.stderr, flush=True)
 
@@ -74,7 +79,7 @@ def print_values(
 def Assert(condition: Input, data: InputList, summarize: Int = None, name: str | None = None) -> Operation | None:
     """Raise InvalidArgumentError, showing `data`, unless the condition holds."""
     if not condition._peek().all():
-        raise InvalidArgumentError("assertion failed: " + " ".join(_text(x._peek(), summarize or 3) for x in data))
+        raise InvalidArgumentError("assertion failed: " + " ".join(summarized(x._peek(), summarize or 3) for x in data))
     return None
 
 
@@ -187,3 +192,132 @@ def assert_near(
 def assert_all_finite(x: TensorLike, message: str, name: str | None = None) -> Tensor:
     """The same as `check_numerics`."""
     return check_numerics(x, message, name)
+
+
+@public
+def assert_negative(
+    x: TensorLike, message: str | None = None, summarize: int | None = None, name: str | None = None
+) -> Operation | None:
+    """Raise InvalidArgumentError unless every element is below 0."""
+    return assert_less(x, 0, message, summarize, name)
+
+
+@public
+def assert_non_positive(
+    x: TensorLike, message: str | None = None, summarize: int | None = None, name: str | None = None
+) -> Operation | None:
+    """Raise InvalidArgumentError unless every element is 0 or less."""
+    return assert_less_equal(x, 0, message, summarize, name)
+
+
+def _require_rank(x: Tensor, ranks: Ints, at_least: bool, message: str | None) -> None:
+    if None not in (*ranks, x.shape.rank) and not (x.shape.rank >= ranks[0] if at_least else x.shape.rank in ranks):
+        wanted = f"at least {ranks[0]}" if at_least else f"in {tuple(ranks)}"
+        raise ValueError(
+            f"{message or ''} Tensor must have rank {wanted}. Received rank {x.shape.rank}, shape {x.shape}"
+        )
+
+
+@op("AssertRank", result=_require_rank, stateful=True)
+def _assert_rank(x: Input, ranks: Ints, at_least: bool, message: str | None, name: str | None = None) -> Any:
+    _require_rank(x, ranks, at_least, message)
+
+
+@public
+def assert_rank_at_least(
+    x: TensorLike, rank: Int, message: str | None = None, name: str | None = None
+) -> Operation | None:
+    """Raise ValueError unless `x` has that many axes or more."""
+    return _assert_rank(x, [rank], True, message, name)
+
+
+@public
+def assert_rank_in(x: TensorLike, ranks: Ints, message: str | None = None, name: str | None = None) -> Operation | None:
+    """Raise ValueError unless the number of axes is among `ranks`."""
+    return _assert_rank(x, list(ranks), False, message, name)
+
+
+@public
+def assert_scalar(tensor: TensorLike, message: str | None = None, name: str | None = None) -> None:
+    """Raise ValueError unless the tensor has no axes."""
+    _assert_rank(tensor, [0], False, message, name)
+
+
+@public
+def assert_type(tensor: TensorLike, tf_type: DTypeLike, message: str | None = None, name: str | None = None) -> None:
+    """Raise TypeError unless the tensor has that dtype."""
+    if (dtype := convert_to_tensor(tensor).dtype) != tf_type:
+        raise TypeError(f"{message or ''} The tensor must be of type {tf_type!r}; got {dtype!r}")
+
+
+@public
+def assert_integer(x: TensorLike, message: str | None = None, name: str | None = None) -> None:
+    """Raise TypeError unless the tensor holds integers."""
+    if not (dtype := convert_to_tensor(x).dtype).is_integer:
+        raise TypeError(f"{message or ''} Expected a tensor of integers; got {dtype!r}")
+
+
+@public
+def assert_same_float_dtype(tensors: Sequence[Any] | None = None, dtype: DTypeLike | None = None) -> Any:
+    """The float dtype that all the tensors have, or float32 without any. Raises ValueError if they differ."""
+    found = {dtypes.as_dtype(x) for x in (dtype, *(getattr(x, "dtype", None) for x in tensors or ())) if x is not None}
+    if len(found) > 1 or not all(x.is_floating for x in found):
+        raise ValueError(f"Expected one floating point type, got {found}.")
+    return next(iter(found), dtypes.float32)
+
+
+@public
+def is_numeric_tensor(tensor: object) -> bool:
+    """Whether it is a tensor of numbers."""
+    return isinstance(tensor, Tensor) and tensor.dtype.is_numeric
+
+
+def _require_shapes(
+    tensors: Sequence[Tensor], patterns: Sequence[Any], message: str | None, error: type[Exception]
+) -> None:
+    named: dict[Any, int] = {}
+    for x, pattern in zip(tensors, patterns, strict=True):
+        if x.shape.rank is None:
+            continue
+        open_start = bool(pattern) and pattern[0] in (..., "*")
+        wanted, sizes = pattern[open_start:], x.shape.sizes
+        if len(wanted) <= 1 and not open_start and x.shape.num_elements() == 1 and len(sizes) <= 1:
+            sizes = (1,) * len(wanted)  # a scalar and a vector of one pass for each other
+        if len(sizes) < len(wanted) or (len(sizes) > len(wanted) and not open_start):
+            raise error(f"{message or ''} A tensor of shape {x.shape} must have the rank of {pattern}.")
+        for size, label in zip(sizes[len(sizes) - len(wanted) :], wanted, strict=True):
+            if size is not None and label not in (None, "."):
+                expected = int(label) if str(label).isdigit() else named.setdefault(label, size)
+                if size != expected:
+                    raise error(
+                        f"{message or ''} A tensor of shape {x.shape} must have {pattern}: {label} is {expected}."
+                    )
+
+
+@op("AssertShapes", result=lambda *_: None, stateful=True)
+def _assert_shapes(tensors: InputList, patterns: Opaque, message: str | None, name: str | None = None) -> None:
+    _require_shapes(tensors, patterns, message, InvalidArgumentError)
+
+
+@public(hints=("data", "summarize"))
+def assert_shapes(
+    shapes: Any, data: Sequence[TensorLike] | None = None, summarize: int | None = None, message: str | None = None,
+    name: str | None = None,
+) -> None:  # fmt: skip
+    """Raise unless each tensor has the shape that it is paired with.
+
+    A size may be a number, None for any, or a label that must stand for one size throughout. `...` may come first.
+    """
+    pairs = [pair for pair in (shapes.items() if isinstance(shapes, dict) else shapes) if pair[1] is not None]
+    tensors, patterns = [convert_to_tensor(x) for x, _ in pairs], [tuple(pattern) for _, pattern in pairs]
+    _require_shapes(tensors, patterns, message, ValueError)
+    if not all(x.shape.is_fully_defined() for x in tensors):
+        _assert_shapes(tensors, patterns, message, name)
+
+
+@public
+def disable_traceback_filtering() -> None:
+    """Accepted. `pangrad run --full-traceback` shows all frames."""
+
+
+enable_traceback_filtering = public.alias("enable_traceback_filtering", disable_traceback_filtering)

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from pangrad import ops
-from pangrad.core.errors import ShapeError, UnsupportedError
+from pangrad.core.dispatch import apply
+from pangrad.core.errors import ShapeError
+from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import Axes, DTypeLike, Float, Int, TensorLike
-from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, engine_dtype, finished, op, public
+from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, engine_dtype, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
 from pangrad.dialects.tensorflow._ops.reductions import axes_of, length
@@ -19,6 +21,7 @@ from pangrad.ops.einsum import einsum as contract
 from pangrad.ops.statistics import vector_norm
 
 Order: TypeAlias = float | Any  # of a norm: a number, "euclidean" or "fro"
+_ROOT_STEPS = 40  # each halves the error until it is small, so this serves eigenvalues from 1e-18 to 1e18
 
 
 def _oriented(x: EagerTensor, transpose: bool, adjoint: bool) -> EagerTensor:
@@ -113,6 +116,11 @@ def triangular_solve(
     return matrices.solve_triangular(_oriented(matrix, False, adjoint), rhs, upper=lower == adjoint)
 
 
+class LogMatrixDeterminant(NamedTuple):
+    sign: Any
+    log_abs_determinant: Any
+
+
 class Qr(NamedTuple):
     q: Any
     r: Any
@@ -149,7 +157,7 @@ def svd(tensor: Input, full_matrices: bool = False, compute_uv: bool = True, nam
     return values, left, linalg.adjoint(right)
 
 
-@op("Cross")
+@op("Cross", result=lambda a, b: TensorSpec(a.shape.merge_with(b.shape), a.dtype))
 def cross(a: Alike, b: Alike, name: str | None = None) -> Tensor:
     """The cross product along the last axis, which has size 3."""
     return linalg.cross(a, b)
@@ -162,16 +170,25 @@ def band_part(input: Input, num_lower: Int, num_upper: Int, name: str | None = N
     return input if num_upper < 0 else ops.tril(input, k=num_upper)
 
 
-@op("det")
+def _of_square(x: Tensor, axes: int, is_complex: bool = False) -> TensorSpec:
+    """The spec of a number (0), a vector (1) or a matrix (2) for each square matrix."""
+    sides = x.shape.with_rank_at_least(2)[-2:].with_rank(2)
+    wide = dtypes.complex128 if x.dtype.real_dtype is dtypes.float64 else dtypes.complex64
+    side = sides[:1].merge_with(sides[1:]).as_list()
+    return TensorSpec(x.shape[:-2].concatenate(side * axes), wide if is_complex else x.dtype)
+
+
+@op("det", result=lambda x: _of_square(x, 0))
 def det(input: Input, name: str | None = None) -> Tensor:
     """The determinant."""
     return decompositions.det(input)
 
 
-@op("slogdet")
+@op("slogdet", result=lambda x: LogMatrixDeterminant(_of_square(x, 0), _of_square(x, 0)))
 def slogdet(input: Input, name: str | None = None) -> tuple[Tensor, Tensor]:
     """The determinant's sign, and the logarithm of its size."""
-    return linalg.slogdet(input)
+    sign, logarithm = linalg.slogdet(input)
+    return LogMatrixDeterminant(sign, ops.astype(logarithm, ops.dtype(input), copy=False))
 
 
 @op("cholesky")
@@ -180,13 +197,14 @@ def cholesky(input: Input, name: str | None = None) -> Tensor:
     return linalg.cholesky(input)
 
 
-@op("eig")
+@op("eig", result=lambda x: (_of_square(x, 1, True), _of_square(x, 2, True)))
 def eig(tensor: Input, name: str | None = None) -> tuple[Tensor, Tensor]:
     """The complex eigenvalues, and the eigenvectors as columns."""
-    return linalg.eig(tensor)
+    values, vectors = linalg.eig(tensor)
+    return values, vectors
 
 
-@op("eigvals")
+@op("eigvals", result=lambda x: _of_square(x, 1, True))
 def eigvals(tensor: Input, name: str | None = None) -> Tensor:
     """The complex eigenvalues."""
     return linalg.eigvals(tensor)
@@ -204,7 +222,7 @@ def eigvalsh(tensor: Input, name: str | None = None) -> Tensor:
     return linalg.eigvalsh(tensor)
 
 
-@op("expm")
+@op("expm", result=lambda x: _of_square(x, 2))
 def expm(input: Input, name: str | None = None) -> Tensor:
     """The matrix exponential."""
     return linalg.matrix_exp(input)
@@ -248,39 +266,45 @@ def logdet(matrix: Input, name: str | None = None) -> Tensor:
     return ops.where(ops.greater(ops.real(sign), 0), logarithm, np.nan)
 
 
-def _one_offset(k: Axes) -> int:
-    """A band of several diagonals is all that `align` and the padding of `diag_part` concern."""
-    offsets = set(k) if isinstance(k, list | tuple) else {k}
-    if len(offsets) != 1:
-        raise UnsupportedError(f"pangrad takes one diagonal at a time, not the band k={k}.")
-    return offsets.pop()
+@op("cholesky_solve")
+def cholesky_solve(chol: Alike, rhs: Alike, name: str | None = None) -> Tensor:
+    """The x for which `a @ x` is `rhs`, from the Cholesky factor of `a`."""
+    return matrices.cholesky_solve(chol, rhs)
 
 
-@op("diag_part", hints=("padding_value", "align"))
-def diag_part(
-    input: Input, name: str | None = "diag_part", k: Axes = 0, padding_value: Float = 0, align: str = "RIGHT_LEFT"
-) -> Tensor:
-    """The diagonal that lies `k` above the main one."""
-    return ops.diagonal(input, offset=_one_offset(k))
+@op("MatrixSolveLs")
+def lstsq(matrix: Alike, rhs: Alike, l2_regularizer: Float = 0.0, fast: bool = True, name: str | None = None) -> Tensor:
+    """The shortest x that brings `matrix @ x` nearest to `rhs`. Only the `fast` way takes the regularizer."""
+    if not (fast and l2_regularizer):
+        return ops.matmul(linalg.pinv(matrix), rhs)
+    normal = ops.matmul(linalg.adjoint(matrix), matrix) + l2_regularizer * matrices.identity_for(matrix)
+    return linalg.solve(normal, ops.matmul(linalg.adjoint(matrix), rhs))
 
 
-@op("MatrixDiag", hints=("align",))
-def diag(
-    diagonal: Input, name: str | None = "diag", k: Axes = 0, num_rows: Int = -1, num_cols: Int = -1,
-    padding_value: Float = 0, align: str = "RIGHT_LEFT",
-) -> Tensor:  # fmt: skip
-    """Matrices with these values `k` above the main diagonal, and `padding_value` elsewhere. Square by default."""
-    offset, (*batch, size) = _one_offset(k), ops.shape(diagonal)
-    rows, columns = size - min(offset, 0), size + max(offset, 0)
-    if num_rows < 0 and num_cols < 0:
-        rows = columns = max(rows, columns)
-    sizes = (*batch, rows if num_rows < 0 else num_rows, columns if num_cols < 0 else num_cols)
-    return matrices.with_diagonal(finished(ops.full(sizes, padding_value, dtype=ops.dtype(diagonal))), diagonal, offset)
+@op("matrix_rank", hints=("validate_args",), gradient=False)
+def matrix_rank(a: Input, tol: Float = None, validate_args: bool = False, name: str | None = None) -> Tensor:
+    """The number of singular values above `tol`, which by default allows for rounding."""
+    return ops.astype(linalg.matrix_rank(a, atol=tol, rtol=None if tol is None else 0), np.int32)
 
 
-@op("MatrixSetDiag", result=lambda input, *_: input, hints=("align",))
-def set_diag(
-    input: Alike, diagonal: Alike, name: str | None = "set_diag", k: Axes = 0, align: str = "RIGHT_LEFT"
-) -> Tensor:
-    """With other values on the diagonal that lies `k` above the main one."""
-    return matrices.with_diagonal(input, diagonal, _one_offset(k))
+class Lu(NamedTuple):
+    lu: Any
+    p: Any
+
+
+@op("Lu")
+def lu(input: Input, output_idx_type: DTypeLike = dtypes.int32, name: str | None = None) -> Lu:
+    """Both triangles in one matrix, and the order of the input's rows that their product has."""
+    packed, pivots = apply(decompositions.LU, (input,), ())[:2]
+    order = ops.argmax(decompositions.permutation(pivots, ops.shape(input)[-2], np.float32), axis=-2)
+    return Lu(packed, ops.astype(order, engine_dtype(output_idx_type)))
+
+
+@op("MatrixSquareRoot", result=lambda x: _of_square(x, 2))
+def sqrtm(input: Input, name: str | None = None) -> Tensor:
+    """The principal square root, by Denman and Beavers' iteration."""
+    root = ops.astype(input, np.complex128 if input.dtype.is_complex else np.float64)
+    inverse = matrices.identity_for(root)
+    for _ in range(_ROOT_STEPS):
+        root, inverse = (root + decompositions.inv(inverse)) / 2, (inverse + decompositions.inv(root)) / 2
+    return ops.astype(root, ops.dtype(input))

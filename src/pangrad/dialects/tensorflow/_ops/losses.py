@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from pangrad import ops
@@ -64,3 +65,15 @@ def weighted_cross_entropy_with_logits(
 ) -> Tensor:
     """Like `sigmoid_cross_entropy_with_logits`, where positive labels count `pos_weight` times."""
     return losses.weighted_binary_cross_entropy_with_logits(logits, labels, pos_weight)
+
+
+@op("log_poisson_loss")
+def log_poisson_loss(
+    targets: Alike, log_input: Alike, compute_full_loss: bool = False, name: str | None = None
+) -> Tensor:
+    """The negative log-likelihood of counts under the rates `exp(log_input)`; in full, with Stirling's term."""
+    loss = ops.exp(log_input) - log_input * targets
+    if not compute_full_loss:
+        return loss
+    counts = ops.maximum(targets, 1)
+    return loss + ops.where(targets > 1, counts * ops.log(counts) - counts + 0.5 * ops.log(math.tau * counts), 0)

@@ -78,3 +78,15 @@ lrn = local_response_normalization
 def zero_fraction(value: Input, name: str | None = None) -> Tensor:
     """The share of the elements that are zero."""
     return ops.mean(ops.astype(ops.equal(value, 0), np.float32))
+
+
+@op("weighted_moments")
+def weighted_moments(
+    x: Alike, axes: Axes, frequency_weights: Input, keepdims: bool = False, name: str | None = None
+) -> tuple[Tensor, Tensor]:
+    """The mean and the variance over `axes`, with each value counted as often as its weight says."""
+    weights, along = ops.astype(frequency_weights, ops.dtype(x)) + ops.zeros_like(x), axes_of(axes)
+    shares = weights / ops.sum(weights, axis=along, keepdims=True)
+    mean = ops.sum(shares * x, axis=along, keepdims=True)
+    variance = ops.sum(shares * ops.square(x - mean), axis=along, keepdims=keepdims)
+    return ops.reshape(mean, ops.shape(variance)), variance

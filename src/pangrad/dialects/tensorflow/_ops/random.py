@@ -8,14 +8,13 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core.shapes import broadcast_shapes
-from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework import dtypes, seeds
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Float, Int, Ints, Seed, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, is_tensor
 from pangrad.dialects.tensorflow._framework.context import executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph, inside_function
 from pangrad.dialects.tensorflow._framework.op import Alike, Input, Sizes, engine_dtype, op, public
-from pangrad.dialects.tensorflow._framework.seeds import HasStream, generator_for
+from pangrad.dialects.tensorflow._framework.seeds import generator_for
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops.arrays import as_sizes, cast
@@ -206,53 +205,3 @@ def poisson(
     """Counts drawn at the rates `lam`, whose axes come after `shape`."""
     draws = sampling.poisson(_for_each(shape, lam, dtypes.float64), generator=generator_for(seed, "poisson"))
     return ops.astype(draws, engine_dtype(dtype))
-
-
-class Generator(HasStream):
-    """A stream of its own, which `set_seed` doesn't touch. Make one with `from_seed`."""
-
-    def __init__(self, seed: int | None = None) -> None:
-        self.stream = ops.random.Generator(seed)
-
-    @classmethod
-    @hints("alg")
-    def from_seed(cls, seed: int, alg: str | None = None) -> Generator:
-        return cls(seed)
-
-    @classmethod
-    @hints("alg")
-    def from_non_deterministic_state(cls, alg: str | None = None) -> Generator:
-        return cls()
-
-    def reset_from_seed(self, seed: int) -> None:
-        self.stream.manual_seed(seed)
-
-    def uniform(
-        self,
-        shape: Ints,
-        minval: Float = 0,
-        maxval: Float = None,
-        dtype: DTypeLike = dtypes.float32,
-        name: str | None = None,
-    ) -> Tensor:
-        return uniform(shape, minval, maxval, dtype, self, name)
-
-    def normal(
-        self,
-        shape: Ints,
-        mean: TensorLike = 0.0,
-        stddev: TensorLike = 1.0,
-        dtype: DTypeLike = dtypes.float32,
-        name: str | None = None,
-    ) -> Tensor:
-        return normal(shape, mean, stddev, dtype, self, name)
-
-    def truncated_normal(
-        self,
-        shape: Ints,
-        mean: TensorLike = 0.0,
-        stddev: TensorLike = 1.0,
-        dtype: DTypeLike = dtypes.float32,
-        name: str | None = None,
-    ) -> Tensor:
-        return truncated_normal(shape, mean, stddev, dtype, self, name)

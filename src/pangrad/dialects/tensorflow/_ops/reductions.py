@@ -12,6 +12,7 @@ from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import Axes, DTypeLike, Input, Int
 from pangrad.dialects.tensorflow._framework.op import engine_dtype, op
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
+from pangrad.ops import statistics
 from pangrad.ops.composites.pointwise import truncated_divide
 from pangrad.ops.composites.selecting import neutral_value
 from pangrad.ops.edges import masking_sqrt
@@ -181,3 +182,16 @@ def cumsum(x: Input, axis: Int = 0, exclusive: bool = False, reverse: bool = Fal
 def cumprod(x: Input, axis: Int = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None) -> Tensor:
     """Running products along an axis: without each element itself if `exclusive`, and from the end if `reverse`."""
     return _running(ops.cumulative_prod, x, axis, exclusive, reverse)
+
+
+@op("CumulativeLogsumexp", result=lambda x, *_: x)
+def cumulative_logsumexp(
+    x: Input, axis: Int = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
+) -> Tensor:
+    """`log(cumsum(exp(x)))`, without overflow."""
+    x = ops.flip(x, axis=axis) if reverse else x
+    totals = statistics.cumulative_logsumexp(x, axis=axis)
+    if exclusive:
+        lowest = ops.full_like(ops.slice_axis(x, axis, None, 1), x.dtype.min)
+        totals = ops.concat([lowest, ops.slice_axis(totals, axis, None, -1)], axis=axis)
+    return ops.flip(totals, axis=axis) if reverse else totals

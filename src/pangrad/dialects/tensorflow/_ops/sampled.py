@@ -32,6 +32,8 @@ def embedding_lookup(
     rows = gather(params, ids, name=name or "embedding_lookup")
     if max_norm is None:
         return rows
+    if hasattr(ids, "flat_values"):
+        return ids.with_flat_values(embedding_lookup(params, ids.flat_values, max_norm))
     return clip_by_norm(rows, max_norm, list(range(convert_to_tensor(ids).shape.rank, rows.shape.rank)))
 
 

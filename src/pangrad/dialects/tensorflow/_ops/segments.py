@@ -9,7 +9,7 @@ import numpy as np
 from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, Int
+from pangrad.dialects.tensorflow._framework.annotations import Alike, DTypeLike, Input, Int
 from pangrad.dialects.tensorflow._framework.op import engine_dtype, op, require
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
@@ -169,3 +169,22 @@ def confusion_matrix(
     count = num_classes or max(highest(x) for x in indices) + 1
     empty = ops.as_class(ops.zeros((count, count), dtype=engine_dtype(dtype)), EagerTensor)
     return ops.scatter(empty, indices, 1 if weights is None else ops.reshape(weights, -1), mode="add", wrap=False)
+
+
+@op("histogram_fixed_width_bins", gradient=False)
+def histogram_fixed_width_bins(
+    values: Alike, value_range: Alike, nbins: Int = 100, dtype: DTypeLike = dtypes.int32, name: str | None = None
+) -> Tensor:
+    """For each value, its place among `nbins` equal bins over the range. One outside gets the nearest bin."""
+    low, high = ops.unstack(value_range)
+    require(ops.less(low, high) & (nbins > 0), "A histogram needs a range that rises, and one bin or more.")
+    return ops.astype(ops.clip(ops.floor((values - low) / (high - low) * nbins), 0, nbins - 1), engine_dtype(dtype))
+
+
+@op("HistogramFixedWidth", result=lambda values, bounds, nbins, dtype: TensorSpec([nbins], dtype), gradient=False)
+def histogram_fixed_width(
+    values: Alike, value_range: Alike, nbins: Int = 100, dtype: DTypeLike = dtypes.int32, name: str | None = None
+) -> Tensor:
+    """How many values fall into each of the bins of `histogram_fixed_width_bins`."""
+    bins = histogram_fixed_width_bins(values, value_range, nbins)
+    return segment_reduce(ops.ones_like(bins, dtype=engine_dtype(dtype)), bins, nbins)

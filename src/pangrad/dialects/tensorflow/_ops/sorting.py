@@ -114,3 +114,41 @@ def invert_permutation(x: Input, name: str | None = None) -> Tensor:
     order = ops.argsort(x)
     require(ops.equal(ops.take(x, order), ops.arange(ops.size(x))), "A permutation has each number from 0 up once.")
     return ops.astype(order, ops.dtype(x))
+
+
+@op("is_non_decreasing")
+def is_non_decreasing(x: Input, name: str | None = None) -> Tensor:
+    """Whether no element is less than the one before it, in the order of rows."""
+    flat = ops.reshape(x, -1)
+    return ops.all(ops.less_equal(ops.slice_axis(flat, 0, None, -1), ops.slice_axis(flat, 0, 1, None)))
+
+
+@op("is_strictly_increasing")
+def is_strictly_increasing(x: Input, name: str | None = None) -> Tensor:
+    """Whether each element is greater than the one before it, in the order of rows."""
+    flat = ops.reshape(x, -1)
+    return ops.all(ops.less(ops.slice_axis(flat, 0, None, -1), ops.slice_axis(flat, 0, 1, None)))
+
+
+@op("ApproxTopK")
+def _extremes(input: Input, k: Int, axis: int, largest: bool, name: str | None = None) -> Any:
+    order = ops.slice_axis(ops.argsort(input, axis=axis, descending=largest), axis, None, k)
+    return TopKV2(ops.take_along_axis(input, order, axis=axis), ops.astype(order, np.int32))
+
+
+@public(hints=("recall_target", "reduction_input_size_override", "aggregate_to_topk"))
+def approx_max_k(
+    operand: TensorLike, k: int, reduction_dimension: int = -1, recall_target: float = 0.95,
+    reduction_input_size_override: int = -1, aggregate_to_topk: bool = True, name: str | None = None,
+) -> TopKV2:  # fmt: skip
+    """The `k` largest values along an axis, and their indices. They are always exact."""
+    return _extremes(operand, k, reduction_dimension, True, name)
+
+
+@public(hints=("recall_target", "reduction_input_size_override", "aggregate_to_topk"))
+def approx_min_k(
+    operand: TensorLike, k: int, reduction_dimension: int = -1, recall_target: float = 0.95,
+    reduction_input_size_override: int = -1, aggregate_to_topk: bool = True, name: str | None = None,
+) -> TopKV2:  # fmt: skip
+    """The `k` smallest values along an axis, and their indices. They are always exact."""
+    return _extremes(operand, k, reduction_dimension, False, name)

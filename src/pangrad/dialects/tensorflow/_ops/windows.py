@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core.errors import ShapeError, UnsupportedError
-from pangrad.dialects.tensorflow._framework.annotations import Int, Ints, TensorLike
-from pangrad.dialects.tensorflow._framework.op import Alike, Input, Sizes, op, public
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Int, Ints, TensorLike
+from pangrad.dialects.tensorflow._framework.op import Alike, Input, Sizes, engine_dtype, finished, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
+from pangrad.ops import patches
 from pangrad.ops.composites import arranging
-from pangrad.ops.windows import padding_pairs, spans_of
+from pangrad.ops.windows import make_window, padding_pairs, spans_of
 
 Padding: TypeAlias = str | Sequence[Sequence[int]]  # "SAME", "VALID", or a pair of widths for every axis
 
@@ -67,7 +69,18 @@ def _convolved(
     return layout.restored(ops.conv(layout.x, _engine_kernel(filters), groups=groups, **window))
 
 
-@op("Conv2D", product=True)
+def _convolved_spec(input: Tensor, filters: Tensor, strides: Any, padding: Any, data_format: str | None, _: Any) -> Any:
+    """Filters of unknown sizes leave the result's unknown too, unless "SAME" keeps them."""
+    if filters.shape.is_fully_defined() or input.shape.rank is None:
+        return NotImplemented
+    last, (batch, *rest) = not (data_format or "").startswith("NC"), input.shape.sizes
+    keeps = padding == "SAME" and np.all(np.equal(strides or 1, 1))
+    space = [size if keeps else None for size in (rest[:-1] if last else rest[1:])]
+    channels = (filters.shape.sizes or [None])[-1]
+    return TensorSpec([batch, *space, channels] if last else [batch, channels, *space], input.dtype)
+
+
+@op("Conv2D", result=_convolved_spec, product=True)
 def convolution(
     input: Alike,
     filters: Alike,
@@ -308,3 +321,81 @@ def depth_to_space(input: Input, block_size: Int, data_format: str = "NHWC", nam
 def space_to_depth(input: Input, block_size: Int, data_format: str = "NHWC", name: str | None = None) -> Tensor:
     """Pictures in which each square block becomes one pixel, with all its values as channels."""
     return _channels_last(arranging.blocks_to_channels, input, block_size, data_format)
+
+
+@public
+def atrous_conv2d_transpose(
+    value: TensorLike, filters: TensorLike, output_shape: Ints, rate: Int, padding: str, name: str | None = None
+) -> Tensor:
+    """The transpose of `atrous_conv2d`."""
+    return conv2d_transpose(value, filters, output_shape, 1, padding, dilations=rate, name=name)
+
+
+def _taps(x: Any, kernel: Sequence[int], strides: Ints, padding: str, dilations: Ints) -> Any:
+    """The values under each window of (batch, height, width, channels), along a new axis before the channels."""
+    layout = _Layout(x, "NHWC")
+    batch, channels, *space = ops.shape(layout.x)
+    window = make_window(tuple(space), tuple(kernel), layout.per_axis(strides), "valid", layout.per_axis(dilations))
+    pairs = padding_pairs(
+        layout.padding(padding), tuple(space), spans_of(window.kernel, window.dilation), window.stride
+    )
+    padded = ops.pad(layout.x, [(0, 0), (0, 0), *pairs], value=x.dtype.min)
+    places = make_window(ops.shape(padded)[2:], window.kernel, window.stride, 0, window.dilation).outputs
+    columns = patches.unfold(padded, window.kernel, stride=window.stride, dilation=window.dilation)
+    return ops.permute_dims(ops.reshape(columns, (batch, channels, kernel[0] * kernel[1], *places)), (0, 3, 4, 2, 1))
+
+
+def _require_channels_last(data_format: str) -> None:
+    if data_format != "NHWC":
+        raise ValueError(f"The only data_format is NHWC, not {data_format}.")
+
+
+@op("Dilation2D")
+def dilation2d(
+    input: Alike,
+    filters: Alike,
+    strides: Ints,
+    padding: str,
+    data_format: str,
+    dilations: Ints,
+    name: str | None = None,
+) -> Tensor:
+    """For each window and channel, the largest sum of a value and its filter's."""
+    _require_channels_last(data_format)
+    taps = _taps(input, ops.shape(filters)[:2], strides, padding, dilations)
+    return ops.max(taps + ops.reshape(filters, ops.shape(taps)[3:]), axis=3)
+
+
+@op("erosion2d")
+def erosion2d(
+    value: Alike,
+    filters: Alike,
+    strides: Ints,
+    padding: str,
+    data_format: str,
+    dilations: Ints,
+    name: str | None = None,
+) -> Tensor:
+    """For each window and channel, the least difference of a value and its mirrored filter's."""
+    return -dilation2d(-value, ops.flip(filters, axis=(0, 1)), strides, padding, data_format, dilations)
+
+
+class MaxPoolWithArgmax(NamedTuple):
+    output: Any
+    argmax: Any
+
+
+@op("MaxPoolWithArgmax")
+def max_pool_with_argmax(
+    input: Input, ksize: Ints, strides: Ints, padding: str, data_format: str = "NHWC",
+    output_dtype: DTypeLike = np.int64, include_batch_in_index: bool = False, name: str | None = None,
+) -> MaxPoolWithArgmax:  # fmt: skip
+    """Each window's maximum, and its place in the flattened picture, or in the whole batch."""
+    _require_channels_last(data_format)
+    kernel, sizes = _Layout(input, data_format).per_axis(ksize), ops.shape(input)
+    counted = sizes if include_batch_in_index else (1, *sizes[1:])
+    places = finished(ops.broadcast_to(ops.reshape(ops.arange(math.prod(counted)), counted), sizes))
+    values, places = (_taps(x, kernel, strides, padding, 1) for x in (input, places))
+    best = ops.argmax(values, axis=3, keepdims=True)
+    output, argmax = (ops.squeeze(ops.take_along_axis(x, best, axis=3), 3) for x in (values, places))
+    return MaxPoolWithArgmax(output, ops.astype(argmax, engine_dtype(output_dtype)))

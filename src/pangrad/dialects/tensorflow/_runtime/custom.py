@@ -188,3 +188,13 @@ def numpy_function(
 ) -> Tree:
     """Call `func` with NumPy arrays when the op runs. `Tout` has the dtypes of its results."""
     return _decorator(_numpy_call, Tout, name) if func is None else _call_back(_numpy_call, func, inp, Tout, name)
+
+
+@public
+def grad_pass_through(f: Callable[..., Any]) -> Callable[..., Any]:
+    """`f`, with the gradient that the identity has."""
+
+    def passing(*args: Any) -> Any:
+        return f(*args), lambda *grads, variables=None: grads if variables is None else (grads, [None] * len(variables))
+
+    return custom_gradient(passing)

@@ -16,6 +16,7 @@ from pangrad import ops
 from pangrad.core.recording import recorded
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import Tree
+from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.building import is_variable
@@ -27,7 +28,9 @@ from pangrad.dialects.tensorflow._framework.shapes import TensorSpec, TypeSpec
 from pangrad.dialects.tensorflow._framework.symbolic import Operation
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, Reference, Tensor
 from pangrad.dialects.tensorflow._ops.control_flow import symbols_in, with_tensors
+from pangrad.dialects.tensorflow._runtime.function_types import FunctionType
 from pangrad.dialects.tensorflow.autograph import to_graph
+from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.graph import deferred
 from pangrad.ops.autograd import with_grad_mode
 
@@ -42,7 +45,7 @@ class Trace:
         tapes, context.tapes = context.tapes, []
         try:
             with entered(graph):
-                result = function(nest.map_structure(self._parameter, arguments))
+                result = function(self._parameters(arguments))
                 result = nest.map_structure(lambda x: None if isinstance(x, Operation) else x, result)
                 self.outputs = symbols_in(graph, result)
                 self.structured_outputs = with_tensors(result, self.outputs)
@@ -52,15 +55,16 @@ class Trace:
         reads = {id(x): x for operation in graph.operations for x in operation.reads}
         self.variables = tuple(filter(is_variable, reads.values()))
 
-    def _parameter(self, x: Any) -> Any:
-        if isinstance(x, Tensor | TensorSpec):
-            self.inputs.append(
-                self.graph.placeholder(x, getattr(x, "name", None) if isinstance(x, TensorSpec) else "x")
-            )
-            return self.inputs[-1]
-        if isinstance(x := _outlined(x), TensorSpec):
-            return self._parameter(x)
-        return x._rebuilt(nest.map_structure(self._parameter, x._components())) if isinstance(x, nest.Composite) else x
+    def _parameters(self, arguments: Any, name: str = "x") -> Any:
+        def parameter(x: Any) -> Any:
+            if isinstance(x := _outlined(x), Tensor | TensorSpec):
+                self.inputs.append(self.graph.placeholder(x, (isinstance(x, TensorSpec) and x.name) or name))
+                return self.inputs[-1]
+            if hasattr(type(x), "__tf_tracing_type__"):
+                return x.__tf_tracing_type__(None).placeholder_value(None)
+            return x._rebuilt(nest.map_structure(parameter, x._components())) if isinstance(x, nest.Composite) else x
+
+        return nest.map_structure(parameter, arguments)
 
     def evaluate(self, tensors: Sequence[Any]) -> list[Any]:
         """The outputs, from values for the inputs and then for any tensors of an outer graph that it captures."""
@@ -114,9 +118,35 @@ def _key(x: Any, tensors: list[Any]) -> Any:
     if isinstance(x, nest.Composite):
         key = _key(x._components(), tensors)
         return x._type_spec() or (x._trace_key(), key)
+    if hasattr(type(x), "__tf_tracing_type__"):
+        return x.__tf_tracing_type__(None)
     if is_variable(x) or type(x).__hash__ in (None, object.__hash__):
         return _Identity(x)
     return type(x), x
+
+
+def _spec_of(x: Any) -> Any:
+    """The spec of a dense, ragged or sparse tensor. Anything else stays as it is."""
+    if isinstance(x, Tensor):
+        return TensorSpec.from_tensor(x)
+    return (isinstance(x, nest.Composite) and x._type_spec()) or x
+
+
+def _has_shape(x: Any) -> bool:
+    return isinstance(x, TypeSpec) and hasattr(x, "shape")
+
+
+def _family(specs: Any) -> Any:
+    """What arguments share if they differ only in the sizes of their tensors."""
+    return _key(
+        nest.map_structure(lambda x: (type(x), x.dtype, getattr(x, "ragged_rank", 0)) if _has_shape(x) else x, specs),
+        [],
+    )
+
+
+def _covering(first: Any, second: Any) -> Any:
+    """The specs that both fit, for arguments of one family."""
+    return nest.map_structure(lambda x, y: x.most_specific_compatible_type(y) if _has_shape(x) else x, first, second)
 
 
 def _takes_over(x: Any) -> bool:
@@ -128,7 +158,11 @@ def _from_numpy(x: Any) -> Any:
 
 
 def _fitted(spec: Any, value: Any) -> Any:
+    if value is spec:
+        return value
     if not isinstance(spec, TensorSpec):
+        if _has_shape(spec) and not spec.is_compatible_with(value):
+            raise TypeError(f"Binding inputs to tf.function failed: can not cast {_spec_of(value)} to {spec}.")
         return value
     tensor = convert_to_tensor(value, dtype_hint=spec.dtype)
     if not spec.is_compatible_with(tensor):
@@ -143,9 +177,40 @@ class ConcreteFunction(Trace):
 
     def __init__(self, owner: Function, arguments: dict[str, Any]) -> None:
         self.name, self._signature = owner.__name__, owner._signature
-        self._specs = nest.map_structure(lambda x: TensorSpec.from_tensor(x) if isinstance(x, Tensor) else x, arguments)
+        self._specs = nest.map_structure(_spec_of, arguments)
+        self._is_exact = all(x.shape.is_fully_defined() for x in nest.flatten(self._specs) if _has_shape(x))
         self._inline = copy.copy(owner)._weakened()
         super().__init__(owner._call_python, arguments, autograph=owner._autograph)
+
+    def _parameters(self, arguments: Any, name: str = "x") -> Any:
+        made = {key: Trace._parameters(self, arguments[key], key) for key in sorted(arguments)}
+        return {key: made[key] for key in arguments}
+
+    @property
+    def function_type(self) -> FunctionType:
+        return FunctionType.of(self._signature, self._specs, self.structured_outputs, self.variables)
+
+    @property
+    def inference_fn(self) -> ConcreteFunction:
+        return self
+
+    @property
+    def output_dtypes(self) -> Any:
+        return nest.map_structure(lambda x: getattr(x, "dtype", None), self.structured_outputs)
+
+    @property
+    def output_shapes(self) -> Any:
+        return nest.map_structure(lambda x: getattr(x, "shape", None), self.structured_outputs)
+
+    @hints("verbose")
+    def pretty_printed_signature(self, verbose: bool = True) -> str:
+        return self.function_type.as_table()
+
+    def __str__(self) -> str:
+        return f"ConcreteFunction {self.function_type.as_table()}"
+
+    def __repr__(self) -> str:
+        return f"<ConcreteFunction {self.function_type} at 0x{id(self):X}>"
 
     @property
     def structured_input_signature(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
@@ -163,10 +228,34 @@ class ConcreteFunction(Trace):
             results = recorded(self.evaluate, tensors)
         return with_tensors(self.structured_outputs, results)
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+    def _bound(self, args: Any, kwargs: Any) -> tuple[Any, Any]:
+        """The arguments, and what stands for them in a trace."""
         arguments = self._specs | self._signature.bind_partial(*args, **kwargs).arguments
         arguments = nest.map_structure_up_to(self._specs, _fitted, self._specs, arguments)
-        traced = nest.map_structure_up_to(self._specs, self._as_traced, self._specs, arguments)
+        return arguments, nest.map_structure_up_to(self._specs, self._as_traced, self._specs, arguments)
+
+    def _bound_flat(self, tensors: Sequence[Any]) -> tuple[Any, Any] | None:
+        """A caller may also give just the tensors, in order."""
+        specs = [x for value in self._specs.values() for x in nest.flatten(value) if isinstance(x, TensorSpec)]
+        if len(specs) != len(tensors) or not all(isinstance(x, Tensor) for x in tensors):
+            return None
+        for spec, x in zip(specs, tensors, strict=True):
+            if x.dtype is not spec.dtype:
+                raise InvalidArgumentError(f"{self.name} expects a tensor of {spec.dtype.name}, not of {x.dtype.name}.")
+        given = iter(list(map(_fitted, specs, tensors)))
+
+        def filled(value: Any) -> Any:
+            return nest.map_structure(lambda x: next(given) if isinstance(x, TensorSpec) else x, value)
+
+        return {name: filled(value) for name, value in self._specs.items()}, self._specs
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            arguments, traced = self._bound(args, kwargs)
+        except TypeError:
+            if kwargs or (flat := self._bound_flat(args)) is None:
+                raise
+            arguments, traced = flat
         if not executing_eagerly():
             return self._inline._call_python(arguments)
         tensors: list[Any] = []
@@ -205,14 +294,18 @@ def _is_like(spec: Any, value: Any) -> bool:
 
 
 class Function:
-    def __init__(self, python_function: Any, input_signature: Any = None, autograph: bool = True) -> None:
+    """What `tf.function` gives: a callable with a trace for each kind of arguments."""
+
+    def __init__(
+        self, python_function: Any, input_signature: Any = None, autograph: bool = True, relaxes: bool = False
+    ) -> None:
         functools.update_wrapper(self, python_function, updated=())
         self.__name__ = getattr(python_function, "__name__", type(python_function).__name__)
         self.python_function, self._autograph = python_function, autograph
         self.input_signature = None if input_signature is None else tuple(input_signature)
         self._signature = inspect.signature(python_function, follow_wrapped=False)
         self._traces: dict[Any, ConcreteFunction] = {}
-        self._count = [0]
+        self._count, self._relaxes = [0], relaxes
         self._bound: dict[int, Function] = {}
 
     def __get__(self, instance: Any, owner: Any = None) -> Function:
@@ -221,7 +314,8 @@ class Function:
             return self
         method = types.MethodType(self.python_function, instance)
         if id(instance) not in self._bound:
-            self._bound.setdefault(id(instance), Function(method, self.input_signature, self._autograph)._weakened())
+            made = Function(method, self.input_signature, self._autograph, self._relaxes)
+            self._bound.setdefault(id(instance), made._weakened())
             weakref.finalize(instance, self._bound.pop, id(instance), None)
         bound = copy.copy(self._bound[id(instance)])
         bound.python_function = method
@@ -285,8 +379,23 @@ class Function:
         if trace is None:
             if taker := [x for x in nest.flatten(given) if _takes_over(x)]:
                 return taker[0].__tf_op__(self, args, kwargs)
-            trace = self._concrete(key, arguments)
+            trace = self._serving(key, arguments)
         return trace.run(tensors)
+
+    def _serving(self, key: Any, arguments: dict[str, Any]) -> ConcreteFunction:
+        """A trace with unknown sizes that the arguments fit, or else a new one."""
+        loose = [x for x in list(self._traces.values()) if self._relaxes or not x._is_exact]
+        if not loose or self.input_signature is not None:
+            return self._concrete(key, arguments)
+        specs = nest.map_structure(_spec_of, arguments)
+        family = _family(specs)
+        relatives = [x for x in loose if _family(x._specs) == family]
+        for trace in relatives:
+            if _key(_covering(trace._specs, specs), []) == _key(trace._specs, []):
+                return trace
+        if self._relaxes and relatives:
+            arguments = functools.reduce(_covering, [x._specs for x in relatives], specs)
+        return self._concrete(_key(arguments, []), arguments)
 
     def _call_inline(self, arguments: dict[str, Any]) -> Any:
         graph = get_default_graph()
@@ -301,6 +410,10 @@ class Function:
         arguments = self._declared(nest.map_structure(_from_numpy, self._arguments(args, kwargs)))
         return self._concrete(_key(arguments, []), arguments)
 
+    @hints("verbose")
+    def pretty_printed_concrete_signatures(self, verbose: bool = True) -> str:
+        return "\n\n".join(trace.pretty_printed_signature() for trace in self._traces.values())
+
     def experimental_get_tracing_count(self) -> int:
         return self._count[0]
 
@@ -308,11 +421,9 @@ class Function:
 @public(
     hints=(
         "jit_compile",
-        "reduce_retracing",
         "experimental_implements",
         "experimental_autograph_options",
         "experimental_attributes",
-        "experimental_relax_shapes",
         "experimental_compile",
         "experimental_follow_type_hints",
     )
@@ -333,13 +444,13 @@ def function(
     """A decorator that makes a function a compiled graph.
 
     Its Python runs once for each kind of arguments, or only for the specs of `input_signature`, and later calls run
-    the graph. With `autograph`, `if`, `while` and `for` work on tensors. Every trace is compiled, so the other
-    options change nothing.
+    the graph. With `autograph`, `if`, `while` and `for` work on tensors. With `reduce_retracing`, sizes that have
+    differed between calls are left unknown. Every trace is compiled, so the other options change nothing.
 
     >>> double = tf.function(lambda x: 2 * x)
     >>> int(double(tf.constant(4)))
     8
     """
-    if func is None:
-        return functools.partial(Function, input_signature=input_signature, autograph=autograph)
-    return Function(func, input_signature, autograph)
+    relaxes = bool(reduce_retracing or experimental_relax_shapes)
+    decorate = functools.partial(Function, input_signature=input_signature, autograph=autograph, relaxes=relaxes)
+    return decorate if func is None else decorate(func)

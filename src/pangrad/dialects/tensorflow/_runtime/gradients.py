@@ -22,6 +22,13 @@ from pangrad.dialects.tensorflow._ops.arrays import concat, reshape, zeros_like
 from pangrad.dialects.tensorflow._ops.slices import IndexedSlices
 
 
+class AggregationMethod:
+    """Ways to add up the gradients of one tensor, which all give the same."""
+
+    ADD_N = DEFAULT = 0
+    EXPERIMENTAL_TREE, EXPERIMENTAL_ACCUMULATE_N = 1, 2
+
+
 class UnconnectedGradients(enum.Enum):
     """What the gradient by a source is if no path leads to it."""
 

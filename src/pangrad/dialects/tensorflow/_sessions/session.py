@@ -252,7 +252,7 @@ class Session:
         if isinstance(x, str | bytes):
             name = x if isinstance(x, str) else x.decode()
             try:
-                x = self.graph.get_tensor_by_name(name) if ":" in name else self.graph.get_operation_by_name(name)
+                x = self.graph.as_graph_element(name)
             except KeyError as error:
                 raise ValueError(f"{role} {name!r} cannot be interpreted as a Tensor. {error.args[0]}") from None
         if not isinstance(x, SymbolicTensor | Operation | Variable):

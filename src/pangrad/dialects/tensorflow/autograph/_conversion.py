@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import functools
 import inspect
 import os
@@ -16,7 +17,7 @@ from pangrad.dialects.tensorflow._framework.annotations import Int
 from pangrad.dialects.tensorflow._framework.context import executing_eagerly
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.autograph import _statements
-from pangrad.dialects.tensorflow.autograph._sources import rewritten
+from pangrad.dialects.tensorflow.autograph._sources import rewritten, rewritten_tree
 
 _LIBRARIES = (
     os.path.dirname(pangrad.__file__) + os.sep,
@@ -39,6 +40,16 @@ def to_graph(entity: Any, recursive: bool = True, experimental_optional_features
     if isinstance(call, types.FunctionType) and (converted := to_graph(call, recursive)) is not call:
         return types.MethodType(converted, entity)
     return entity
+
+
+@public(hints=("recursive", "experimental_optional_features"))
+def to_code(entity: Any, recursive: bool = True, experimental_optional_features: object = None) -> str:
+    """The source of a function as it is after the rewriting."""
+    code = getattr(entity, "__code__", None)
+    if code is None or (tree := rewritten_tree(code, code.co_filename)) is None:
+        raise ValueError(f"{entity!r} is no plain function with a source. For a tf.function, pass its python_function.")
+    tree.name = f"tf__{code.co_name.strip('<>')}"
+    return ast.unparse(ast.fix_missing_locations(tree))
 
 
 def _runtime(convert: Callable[[Any], Any]) -> types.SimpleNamespace:

@@ -30,8 +30,7 @@ def rewritten(function: types.FunctionType, runtime: object) -> types.FunctionTy
     return result
 
 
-@lru_cache(maxsize=1024)
-def _compiled(code: types.CodeType, filename: str) -> types.CodeType | None:
+def rewritten_tree(code: types.CodeType, filename: str) -> ast.FunctionDef | None:
     node = None if code.co_flags & _SUSPENDS else _definition(code, _parsed("".join(linecache.getlines(filename))))
     if node is None:
         return None
@@ -40,6 +39,13 @@ def _compiled(code: types.CodeType, filename: str) -> types.CodeType | None:
     definition: Any = ast.parse(f"def {_NAME}(): pass").body[0]
     definition.args, definition.body = node.args, body
     rewrite(ast.copy_location(definition, node))
+    return definition
+
+
+@lru_cache(maxsize=1024)
+def _compiled(code: types.CodeType, filename: str) -> types.CodeType | None:
+    if (definition := rewritten_tree(code, filename)) is None:
+        return None
 
     # Around it stand the variables of its closure, and its class, which decides how private names are mangled.
     owner = _class_name(code)

@@ -10,12 +10,15 @@ from PIL import Image, ImageSequence
 
 from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Int, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Int, Ints, Seed, TensorLike
 from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, as_bytes, from_array
+from pangrad.dialects.tensorflow._ops.arrays import ensure_shape
+from pangrad.dialects.tensorflow._ops.random import uniform
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.dialects.tensorflow.image._colour import convert_image_dtype
+from pangrad.dialects.tensorflow.image._geometry import crop_to_bounding_box
 from pangrad.vision.images import deep_png_planes, opened
 
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
@@ -182,3 +185,52 @@ def encode_jpeg(
         "xmp": as_bytes(xmp_metadata),
     }
     return _encode(image, options, {"grayscale": 1, "rgb": 3}.get(format), name=name)
+
+
+@public
+def decode_gif(contents: TensorLike, name: str | None = None) -> Tensor:
+    """The frames of a GIF file, in RGB."""
+    return ensure_shape(_decode(contents, 3, animated=True, name=name), [None, None, None, 3])
+
+
+@op("IsJpeg", result=lambda contents: TensorSpec(contents.shape, dtypes.bool))
+def is_jpeg(contents: Input, name: str | None = None) -> Tensor:
+    """Whether the bytes start as those of a JPEG file do."""
+    return from_array(np.vectorize(lambda data: data.startswith(b"\xff\xd8\xff"), [bool])(contents._peek()))
+
+
+@op("ExtractJpegShape", result=lambda contents, dtype: TensorSpec([3], dtype))
+def extract_jpeg_shape(contents: Input, output_type: DTypeLike = dtypes.int32, name: str | None = None) -> Tensor:
+    """A JPEG file's height, width and channels, from its header alone."""
+    try:
+        with opened(contents.numpy()) as picture:
+            return from_array([picture.height, picture.width, len(picture.getbands())], dtypes.as_dtype(output_type))
+    except DataError as error:
+        raise InvalidArgumentError(str(error)) from None
+
+
+@public
+def decode_and_crop_jpeg(
+    contents: TensorLike, crop_window: Ints, channels: Int = 0, ratio: int = 1, fancy_upscaling: bool = True,
+    try_recover_truncated: bool = False, acceptable_fraction: float = 1, dct_method: str = "", name: str | None = None,
+) -> Tensor:  # fmt: skip
+    """The part of a JPEG file within a window: top, left, height and width."""
+    whole = decode_jpeg(
+        contents, channels, ratio, fancy_upscaling, try_recover_truncated, acceptable_fraction, dct_method
+    )
+    return crop_to_bounding_box(whole, *(crop_window[place] for place in range(4)))
+
+
+@op("adjust_jpeg_quality", result=lambda image, *_: image, gradient=False)
+def adjust_jpeg_quality(image: Input, jpeg_quality: Int, dct_method: str = "", name: str | None = None) -> Tensor:
+    """The picture after it has been through a JPEG file of that quality, from 0 to 100."""
+    file = encode_jpeg(convert_image_dtype(image, dtypes.uint8, True), quality=jpeg_quality)
+    return convert_image_dtype(decode_jpeg(file, image.shape[-1], dct_method=dct_method), image.dtype, True)
+
+
+@public
+def random_jpeg_quality(image: TensorLike, min_jpeg_quality: int, max_jpeg_quality: int, seed: Seed = None) -> Tensor:
+    """`adjust_jpeg_quality` by a draw from between the bounds."""
+    if not 0 <= min_jpeg_quality < max_jpeg_quality <= 100:
+        raise ValueError(f"The qualities must rise within 0 to 100, not be {min_jpeg_quality} and {max_jpeg_quality}.")
+    return adjust_jpeg_quality(image, uniform([], min_jpeg_quality, max_jpeg_quality, dtypes.int32, seed))

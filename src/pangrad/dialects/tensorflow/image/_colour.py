@@ -13,11 +13,15 @@ from pangrad.core.dtypes import working
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Float, Input, Seed, TensorLike
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Tensor
 from pangrad.dialects.tensorflow._ops import random
 from pangrad.dialects.tensorflow._ops.arrays import saturate_cast
+from pangrad.dialects.tensorflow._ops.linalg import tensordot
+from pangrad.dialects.tensorflow._ops.unary import floats
+from pangrad.ops.composites import pictures
 
 PICTURE = (-3, -2, -1)
 
@@ -42,8 +46,8 @@ def convert_image_dtype(image: Input, dtype: DTypeLike, saturate: bool = False, 
 
 
 def _in_floats(image: EagerTensor, function: Callable[[Any], EagerTensor]) -> Tensor:
-    floats = image if image.dtype.is_floating else convert_image_dtype(image, dtypes.float32)
-    return convert_image_dtype(function(floats), image.dtype)
+    scaled = image if image.dtype.is_floating else convert_image_dtype(image, dtypes.float32)
+    return convert_image_dtype(function(scaled), image.dtype)
 
 
 @op("per_image_standardization", result=lambda image: TensorSpec(image.shape, dtypes.float32))
@@ -139,3 +143,54 @@ def grayscale_to_rgb(images: Input, name: str | None = None) -> Tensor:
     """The one channel, three times."""
     _require_channels(images, 1)
     return ops.concat([images] * 3, axis=-1)
+
+
+@op("adjust_gamma", result=same_spec)
+def adjust_gamma(image: Input, gamma: Float = 1, gain: Float = 1) -> Tensor:
+    """`gain * image ** gamma`, on the scale from 0 to 1."""
+    if gamma < 0:
+        raise ValueError("Gamma should be a non-negative real number.")
+    return _in_floats(image, lambda x: gain * x**gamma)
+
+
+@op("RGBToHSV", result=same_spec)
+def rgb_to_hsv(images: Input, name: str | None = None) -> Tensor:
+    """Hue, saturation and value, each from 0 to 1."""
+    _require_channels(images, 3)
+    return pictures.rgb_to_hsv(floats(images))
+
+
+@op("HSVToRGB", result=same_spec)
+def hsv_to_rgb(images: Input, name: str | None = None) -> Tensor:
+    """The inverse of `rgb_to_hsv`."""
+    _require_channels(images, 3)
+    return pictures.hsv_to_rgb(floats(images))
+
+
+# The weights of red, green and blue in each channel.
+_YIQ = np.array([[0.299, 0.587, 0.114], [0.59590059, -0.27455667, -0.32134392], [0.21153661, -0.52273617, 0.31119955]])
+_YUV = np.array([[0.299, 0.587, 0.114], [-0.14714119, -0.28886916, 0.43601035], [0.61497538, -0.51496512, -0.10001026]])
+
+
+@public
+def rgb_to_yiq(images: TensorLike) -> Tensor:
+    """Brightness, and the two axes of colour that NTSC uses."""
+    return tensordot(convert_to_tensor(images), _YIQ.T, 1)
+
+
+@public
+def yiq_to_rgb(images: TensorLike) -> Tensor:
+    """The inverse of `rgb_to_yiq`."""
+    return tensordot(convert_to_tensor(images), np.linalg.inv(_YIQ).T, 1)
+
+
+@public
+def rgb_to_yuv(images: TensorLike) -> Tensor:
+    """Brightness, and the two axes of colour that PAL uses."""
+    return tensordot(convert_to_tensor(images), _YUV.T, 1)
+
+
+@public
+def yuv_to_rgb(images: TensorLike) -> Tensor:
+    """The inverse of `rgb_to_yuv`."""
+    return tensordot(convert_to_tensor(images), np.linalg.inv(_YUV).T, 1)

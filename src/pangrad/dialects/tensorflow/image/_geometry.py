@@ -13,9 +13,11 @@ from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.seeds import generator_for
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
-from pangrad.dialects.tensorflow._ops.resizing import sized_spec
+from pangrad.dialects.tensorflow._ops.resizing import resized, sized_spec
 from pangrad.dialects.tensorflow.image._colour import same_spec
+from pangrad.ops import patches
 from pangrad.ops.composites import arranging
+from pangrad.ops.windows import make_window
 
 
 def _require_picture(image: Any) -> None:
@@ -75,10 +77,11 @@ def rot90(image: Input, k: Int = 1, name: str | None = None) -> Tensor:
 @op("random_crop", result=lambda value, size, seed: TensorSpec(size, value.dtype), stateful=True)
 def random_crop(value: Input, size: Ints, seed: Seed = None, name: str | None = None) -> Tensor:
     """A block of that size, from a random place."""
+    generator = generator_for(seed, "integers")
     for axis, (whole, wanted) in enumerate(zip(ops.shape(value), size, strict=True)):
         if wanted > whole:
             raise ShapeError(f"Can't crop shape {ops.shape(value)} to {size}.")
-        start = int(generator_for(seed, "integers").integers(0, whole - wanted + 1, ()))
+        start = int(generator.integers(0, whole - wanted + 1, ()))
         value = ops.slice_axis(value, axis, start, start + wanted)
     return value
 
@@ -143,3 +146,43 @@ def central_crop(image: Input, central_fraction: Float) -> Tensor:
     rows, columns, _ = ops.shape(image)[-3:]
     top, left = _margin(rows, central_fraction), _margin(columns, central_fraction)
     return _framed(image, -top, -left, rows - 2 * top, columns - 2 * left)
+
+
+@op(
+    "resize_with_pad",
+    result=lambda image, height, width, method, *_: sized_spec(image, height, width, _resized_dtype(method)),
+)
+def fitted_into(image: Input, height: Int, width: Int, method: str, antialias: bool, coordinates: str) -> Tensor:
+    """For both releases. Float32 decides how sizes round."""
+    sides, frame = np.array(ops.shape(image)[-3:-1], np.float32), np.array([height, width], np.float32)
+    fitted = sides / (sides / frame).max()
+    top, left = np.maximum((frame - fitted) // 2, 0).astype(int).tolist()
+    small = resized(image, fitted.astype(int).tolist(), method, False, antialias, coordinates)
+    return _framed(small, top, left, height, width)
+
+
+def _resized_dtype(method: str) -> Any:
+    return None if method == "nearest" else np.float32
+
+
+@public
+def resize_with_pad(
+    image: TensorLike, target_height: Int, target_width: Int, method: str = "bilinear", antialias: bool = False
+) -> Tensor:
+    """As large as fits the target size with its proportions kept, in the middle of a black picture."""
+    return fitted_into(image, target_height, target_width, method, antialias, "half_pixel")
+
+
+@op("ExtractImagePatches")
+def extract_patches(
+    images: Input, sizes: Ints, strides: Ints, rates: Ints, padding: str, name: str | None = None
+) -> Tensor:
+    """For each place of a window its pixels, row by row, along the last axis."""
+    batch, *sides, channels = ops.shape(images)
+    window = {"stride": tuple(strides[1:3]), "dilation": tuple(rates[1:3]), "padding": padding.lower()}
+    columns = patches.unfold(ops.moveaxis(images, -1, 1), tuple(sizes[1:3]), **window)
+    places = make_window(
+        tuple(sides), tuple(sizes[1:3]), window["stride"], window["padding"], window["dilation"]
+    ).outputs
+    columns = ops.permute_dims(ops.reshape(columns, (batch, channels, sizes[1] * sizes[2], *places)), (0, 3, 4, 2, 1))
+    return ops.reshape(columns, (batch, *places, sizes[1] * sizes[2] * channels))

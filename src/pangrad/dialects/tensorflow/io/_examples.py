@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +17,11 @@ from pangrad.dialects.tensorflow._framework.op import Opaque, op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._framework.symbolic import get_static_value
 from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._ops.arrays import cast, concat, reshape
+from pangrad.dialects.tensorflow._ops.mapping import map_fn
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
-from pangrad.dialects.tensorflow.sparse import SparseTensor
+from pangrad.dialects.tensorflow.ragged import RaggedTensor, RaggedTensorSpec
+from pangrad.dialects.tensorflow.sparse import SparseTensor, reorder
 from pangrad.formats.tensorflow.examples import decode_example
 
 
@@ -42,6 +46,99 @@ class VarLenFeature(NamedTuple):
     """A feature of any length, which is parsed as a SparseTensor."""
 
     dtype: Any
+
+
+class SparseFeature(NamedTuple):
+    """A SparseTensor of shape `size`, from a feature for each axis of its indices and one for its values."""
+
+    index_key: Any
+    value_key: str
+    dtype: Any
+    size: Any
+    already_sorted: bool = False
+
+
+@dataclass(frozen=True)
+class _Partition:
+    key: str
+
+
+@dataclass(frozen=True)
+class RaggedFeature:
+    """A feature of any length, which `partitions`, the outermost first, may divide into rows."""
+
+    dtype: Any
+    value_key: str | None = None
+    partitions: Sequence[Any] = ()
+    row_splits_dtype: Any = dtypes.int32
+    validate: bool = False
+
+    class RowSplits(_Partition):
+        rows = RaggedTensor.from_row_splits
+
+    class RowLengths(_Partition):
+        rows = RaggedTensor.from_row_lengths
+
+    class RowStarts(_Partition):
+        rows = RaggedTensor.from_row_starts
+
+    class RowLimits(_Partition):
+        rows = RaggedTensor.from_row_limits
+
+    class ValueRowIds(_Partition):
+        rows = RaggedTensor.from_value_rowids
+
+    class UniformRowLength(NamedTuple):
+        length: int
+
+
+def _ragged(feature: RaggedFeature, values: SparseTensor, partitions: list[SparseTensor]) -> Any:
+    def one(parts: list[Any]) -> Any:
+        rows, given = parts[0], parts[1:]
+        for partition in reversed(feature.partitions):
+            if isinstance(partition, _Partition):
+                rows = partition.rows(rows, cast(given.pop(), feature.row_splits_dtype))  # type: ignore[attr-defined]
+            elif isinstance(rows, RaggedTensor):
+                rows = RaggedTensor.from_uniform_row_length(rows, cast(partition.length, feature.row_splits_dtype))
+            else:
+                rows = reshape(rows, [-1, partition.length, *rows.shape[1:]])
+        return rows
+
+    if values.shape.rank == 1:
+        return one([x.values for x in (values, *partitions)])
+    batches = [RaggedTensor.from_sparse(x, row_splits_dtype=feature.row_splits_dtype) for x in (values, *partitions)]
+    if not feature.partitions:
+        return batches[0]
+    sizes = [None, *(getattr(partition, "length", None) for partition in feature.partitions)]
+    spec = RaggedTensorSpec(
+        sizes, feature.dtype, max(axis for axis, size in enumerate(sizes) if size is None), feature.row_splits_dtype
+    )
+    return map_fn(one, batches, fn_output_signature=spec)
+
+
+def _sparse(feature: SparseFeature, values: SparseTensor, indices: list[SparseTensor]) -> SparseTensor:
+    places = concat([values.indices[:, :-1], *(x.values[:, None] for x in indices)], 1)
+    sizes = concat([values.dense_shape[:-1], np.ravel(feature.size).astype(np.int64)], 0)
+    result = SparseTensor(places, values.values, sizes)
+    return result if feature.already_sorted else reorder(result)
+
+
+def _sources(key: str, feature: Any) -> list[_Wanted]:
+    """The stored features that one result is made of."""
+    if isinstance(feature, RaggedFeature):
+        first, others = feature.value_key or key, [x.key for x in feature.partitions if isinstance(x, _Partition)]
+    elif isinstance(feature, SparseFeature):
+        first, others = feature.value_key, np.ravel(feature.index_key).tolist()
+    else:
+        return [_Wanted(key, feature)]
+    return [_Wanted(first, VarLenFeature(feature.dtype)), *(_Wanted(x, VarLenFeature(dtypes.int64)) for x in others)]
+
+
+def _assembled(feature: Any, columns: list[Any]) -> Any:
+    first, *others = (SparseTensor(*x) if isinstance(x, list) else x for x in columns)
+    if isinstance(feature, RaggedFeature):
+        return _ragged(feature, first, others)
+    return _sparse(feature, first, others) if isinstance(feature, SparseFeature) else first
 
 
 class _Wanted:
@@ -99,14 +196,14 @@ def _parse(serialized: Text, wanted: Opaque, name: str | None = None) -> Any:
 @public(hints=("example_names",))
 def parse_example(
     serialized: TensorLike,
-    features: Mapping[str, FixedLenFeature | FixedLenSequenceFeature | VarLenFeature],
+    features: Mapping[str, FixedLenFeature | FixedLenSequenceFeature | VarLenFeature | RaggedFeature | SparseFeature],
     example_names: TensorLike | None = None,
     name: str | None = None,
 ) -> dict[str, Any]:
     """A tensor for each of `features`, from one serialized `tf.train.Example` or a batch of them."""
-    names = sorted(features)
-    columns = zip(names, _parse(serialized, [_Wanted(key, features[key]) for key in names], name=name), strict=True)
-    return {key: SparseTensor(*column) if isinstance(column, list) else column for key, column in columns}
+    sources = {key: _sources(key, features[key]) for key in sorted(features)}
+    columns = iter(_parse(serialized, [each for wanted in sources.values() for each in wanted], name=name))
+    return {key: _assembled(features[key], [next(columns) for _ in wanted]) for key, wanted in sources.items()}
 
 
 parse_single_example = parse_example

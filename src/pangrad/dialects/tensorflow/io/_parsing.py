@@ -2,20 +2,34 @@
 
 from __future__ import annotations
 
+import base64
+import math
 import re
-from collections.abc import Sequence
+import zlib
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from google.protobuf import json_format
 
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, InputList, Int, Ints, TensorLike, Text
+from pangrad.dialects.tensorflow._framework.annotations import (
+    DTypeLike,
+    Input,
+    InputList,
+    Int,
+    Ints,
+    Message,
+    TensorLike,
+    Text,
+)
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.context import entered
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
-from pangrad.dialects.tensorflow.strings import number_in
+from pangrad.dialects.tensorflow.strings._each import mapped, number_in, shaped
 from pangrad.formats import files
 from pangrad.formats.tensorflow import protos, tensors
 
@@ -109,3 +123,76 @@ def decode_csv(
     """A tensor for each column of some lines. `record_defaults` gives their dtypes, and the values of empty fields."""
     defaults = [convert_to_tensor([], x) if isinstance(x, dtypes.DType) else x for x in record_defaults]
     return _decode_csv(records, defaults, field_delim, use_quote_delim, na_value, select_cols, name=name)
+
+
+@public
+def make_tensor_proto(
+    values: TensorLike, dtype: DTypeLike | None = None, shape: Ints = None, verify_shape: bool = False,
+    allow_broadcast: bool = False,
+) -> Message:  # fmt: skip
+    """A TensorProto with the values that `tf.constant` would have."""
+    if isinstance(values, protos.TensorProto):
+        return values
+    with entered(None):
+        array = convert_to_tensor(values, dtype)._peek()
+    if shape is not None and tuple(shape) != array.shape:
+        if (
+            verify_shape
+            or array.size > math.prod(shape)
+            or (allow_broadcast and array.size not in (1, math.prod(shape)))
+        ):
+            raise TypeError(f"Expected values of shape {tuple(shape)}, but got {array.shape}.")
+        array = np.pad(array.ravel(), (0, math.prod(shape) - array.size), "edge").reshape(shape)
+    return tensors.tensor_proto(array)
+
+
+@public
+def make_ndarray(tensor: Message) -> np.ndarray:
+    """The values of a TensorProto."""
+    return np.array(tensors.array_of(tensor))
+
+
+def _recoded(function: Callable[[bytes], bytes], texts: Text, errors: Any, what: str) -> Tensor:
+    try:
+        return mapped(function, dtypes.string, texts)
+    except errors as error:
+        raise InvalidArgumentError(f"The string is not {what}: {error}") from None
+
+
+@op("EncodeBase64", result=shaped(dtypes.string), elementwise=True)
+def encode_base64(input: Text, pad: bool = False, name: str | None = None) -> Tensor:
+    """Each string in the base 64 that URLs use."""
+    return mapped(lambda text: base64.urlsafe_b64encode(text).rstrip(b"" if pad else b"="), dtypes.string, input)
+
+
+def _from_base64(text: bytes) -> bytes:
+    if b"+" in text or b"/" in text:
+        raise ValueError("it has + or /, in place of - and _")
+    return base64.b64decode(text + b"=" * (-len(text) % 4), b"-_", validate=True)
+
+
+@op("DecodeBase64", result=shaped(dtypes.string), elementwise=True)
+def decode_base64(input: Text, name: str | None = None) -> Tensor:
+    """The inverse of `encode_base64`."""
+    return _recoded(_from_base64, input, ValueError, "in base 64")
+
+
+@op("DecodeCompressed", result=shaped(dtypes.string), elementwise=True)
+def decode_compressed(bytes: Text, compression_type: str = "", name: str | None = None) -> Tensor:
+    """Each string unpacked, as "ZLIB" or "GZIP" data."""
+    if compression_type not in ("", "ZLIB", "GZIP"):
+        raise InvalidArgumentError(f"Only ZLIB, GZIP or NONE are supported compressions, not {compression_type!r}.")
+    bits = zlib.MAX_WBITS + 16 * (compression_type == "GZIP")
+    return _recoded(
+        lambda text: zlib.decompress(text, bits) if compression_type else text, bytes, zlib.error, "compressed"
+    )
+
+
+@op("DecodeJSONExample", result=shaped(dtypes.string))
+def decode_json_example(json_examples: Text, name: str | None = None) -> Tensor:
+    """Each `tf.train.Example` in its binary form, from its JSON."""
+
+    def binary(text: bytes) -> bytes:
+        return json_format.Parse(text, protos.Example()).SerializeToString()
+
+    return _recoded(binary, json_examples, json_format.ParseError, "an Example in JSON")

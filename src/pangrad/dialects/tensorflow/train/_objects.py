@@ -1,7 +1,8 @@
 """The graph of objects that a checkpoint follows, and how it is written.
 
 An object takes part by having `_checkpoint_children()`, which gives what it holds by name. An optimizer that keeps
-slots beside other objects' variables also has `_checkpoint_slots()`, which gives (name, variable, slot) triples.
+slots beside other objects' variables also has `_checkpoint_slots()`, which gives (name, variable, slot) triples. A
+table has `_checkpoint_arrays()` and `_restore_arrays(arrays)`.
 """
 
 from __future__ import annotations
@@ -19,11 +20,15 @@ from pangrad.dialects.tensorflow.data._iterators import Iterator as DatasetItera
 from pangrad.formats.tensorflow import protos
 from pangrad.formats.tensorflow.bundles import OBJECT_GRAPH_KEY, write_bundle
 
-VALUE, POSITION, CHOICES = "VARIABLE_VALUE", "ELEMENTS_TAKEN", "RANDOM_CHOICES"
+VALUE, POSITION, CHOICES, TABLE = "VARIABLE_VALUE", "ELEMENTS_TAKEN", "RANDOM_CHOICES", "table"
 
 
 def has_state(value: Any) -> bool:
-    return isinstance(value, Variable | DatasetIterator)
+    return isinstance(value, Variable | DatasetIterator) or is_table(value)
+
+
+def is_table(value: Any) -> bool:
+    return hasattr(type(value), "_checkpoint_arrays")
 
 
 def is_trackable(value: Any) -> bool:
@@ -103,6 +108,10 @@ def stored_values(graph: ObjectGraph, session: Any = None) -> dict[str, Any]:
         elif isinstance(holder, DatasetIterator):
             cursor = holder._cursor.value
             full_name, state = "", {POSITION: np.int64(cursor.taken), CHOICES: cursor.choices()}
+        elif is_table(holder) and (arrays := holder._checkpoint_arrays()):
+            node.attributes.add(name=TABLE, checkpoint_key=f"{path}/.ATTRIBUTES/{TABLE}")
+            values |= {f"{path}/.ATTRIBUTES/{name}": array for name, array in arrays.items()}
+            continue
         else:
             continue
         for name, value in state.items():

@@ -18,10 +18,12 @@ from pangrad.dialects.tensorflow.errors import DataLossError
 from pangrad.dialects.tensorflow.train._objects import (
     CHOICES,
     POSITION,
+    TABLE,
     VALUE,
     ObjectGraph,
     children_of,
     has_state,
+    is_table,
     slots_of,
 )
 
@@ -127,6 +129,12 @@ class Restoration:
         if not has_state(holder):
             self._stay_with(holder)
             return []
+        if is_table(holder):
+            return [
+                (holder, f"{x.checkpoint_key.removesuffix('-keys')}-keys")
+                for x in node.attributes
+                if x.name in (TABLE, "table-keys")
+            ]
         if any(x.name == _ITERATOR_STATE for x in node.attributes):
             self._restored[id(holder)] = holder
             holder._cursor.value.obstacle = (
@@ -142,6 +150,8 @@ class Restoration:
             vars(holder)["_restoration"] = self
 
     def _require_fit(self, holder: Any, key: str) -> None:
+        if is_table(holder):
+            return
         if not isinstance(holder, Variable):
             choices = self._unused.get(_choices_key(key))
             if choices is not None and not holder._cursor.value.fits(choices):
@@ -160,7 +170,11 @@ class Restoration:
         value = self._unused.pop(key)
         self._restored[id(holder)] = holder
         holder._restored_by = self.serial
-        if not isinstance(holder, Variable):
+        if is_table(holder):
+            holder._restore_arrays(
+                {"table-keys": value, "table-values": self._unused.pop(key.removesuffix("keys") + "values")}
+            )
+        elif not isinstance(holder, Variable):
             holder._cursor.value.seek(int(value), self._unused.pop(_choices_key(key), None))
         elif holder._graph is None or context.session is not None:
             with entered(None):

@@ -73,6 +73,7 @@ from pangrad.dialects.tensorflow.compat.v1._variables import (
 )
 
 if ON_FIRST_USE:
+    from pangrad.dialects.tensorflow import batch_to_space as batch_to_space_nd
     from pangrad.dialects.tensorflow import linspace as lin_space
     from pangrad.dialects.tensorflow import reverse as reverse_v2
     from pangrad.dialects.tensorflow import where as where_v2
@@ -185,6 +186,8 @@ if ON_FIRST_USE:
         string_to_number,
         substr,
     )
+    from pangrad.dialects.tensorflow.compat.v1._wrapping import wrap_function
+    from pangrad.dialects.tensorflow.compat.v1.image import extract_image_patches
     from pangrad.dialects.tensorflow.compat.v1.summary import Summary
     from pangrad.dialects.tensorflow.compat.v1.train._queues import (
         FixedLengthRecordReader,
@@ -198,45 +201,70 @@ if ON_FIRST_USE:
     from pangrad.dialects.tensorflow.io import (
         FixedLenFeature,
         FixedLenSequenceFeature,
+        SparseFeature,
         VarLenFeature,
+        decode_base64,
+        decode_compressed,
+        decode_json_example,
+        encode_base64,
         matching_files,
+        parse_single_sequence_example,
         parse_tensor,
         read_file,
         serialize_tensor,
         write_file,
     )
     from pangrad.dialects.tensorflow.linalg import band_part as matrix_band_part
-    from pangrad.dialects.tensorflow.linalg import cholesky, cross, global_norm, matrix_transpose, qr, svd, trace
+    from pangrad.dialects.tensorflow.linalg import (
+        cholesky,
+        cholesky_solve,
+        cross,
+        global_norm,
+        matrix_transpose,
+        qr,
+        svd,
+        trace,
+    )
     from pangrad.dialects.tensorflow.linalg import det as matrix_determinant
     from pangrad.dialects.tensorflow.linalg import diag as matrix_diag
     from pangrad.dialects.tensorflow.linalg import diag_part as matrix_diag_part
     from pangrad.dialects.tensorflow.linalg import eigh as self_adjoint_eig
     from pangrad.dialects.tensorflow.linalg import inv as matrix_inverse
+    from pangrad.dialects.tensorflow.linalg import lstsq as matrix_solve_ls
     from pangrad.dialects.tensorflow.linalg import set_diag as matrix_set_diag
     from pangrad.dialects.tensorflow.linalg import solve as matrix_solve
     from pangrad.dialects.tensorflow.linalg import triangular_solve as matrix_triangular_solve
     from pangrad.dialects.tensorflow.math import (
         accumulate_n,
         angle,
+        betainc,
         bincount,
         ceil,
         conj,
         cumprod,
+        digamma,
         erf,
         erfc,
         expm1,
         floordiv,
         floormod,
+        igamma,
+        igammac,
         imag,
         invert_permutation,
         is_finite,
         is_inf,
         is_nan,
+        is_non_decreasing,
+        is_strictly_increasing,
+        lbeta,
+        lgamma,
         log,
         log1p,
         log_sigmoid,
         logical_xor,
         mod,
+        polygamma,
         real,
         reciprocal,
         rint,
@@ -253,20 +281,49 @@ if ON_FIRST_USE:
         unsorted_segment_prod,
         unsorted_segment_sqrt_n,
         unsorted_segment_sum,
+        zeta,
     )
     from pangrad.dialects.tensorflow.math import divide_no_nan as div_no_nan
     from pangrad.dialects.tensorflow.math import floordiv as floor_div
+    from pangrad.dialects.tensorflow.queue import (
+        FIFOQueue,
+        PaddingFIFOQueue,
+        PriorityQueue,
+        QueueBase,
+        RandomShuffleQueue,
+    )
     from pangrad.dialects.tensorflow.random import gamma as random_gamma
     from pangrad.dialects.tensorflow.random import normal as random_normal
     from pangrad.dialects.tensorflow.random import shuffle as random_shuffle
     from pangrad.dialects.tensorflow.random import truncated_normal
     from pangrad.dialects.tensorflow.random import uniform as random_uniform
+    from pangrad.dialects.tensorflow.signal import fft, fft2d, fft3d, ifft, ifft2d, ifft3d
+    from pangrad.dialects.tensorflow.sparse import add as sparse_add
+    from pangrad.dialects.tensorflow.sparse import concat as sparse_concat
+    from pangrad.dialects.tensorflow.sparse import fill_empty_rows as sparse_fill_empty_rows
+    from pangrad.dialects.tensorflow.sparse import maximum as sparse_maximum
+    from pangrad.dialects.tensorflow.sparse import minimum as sparse_minimum
+    from pangrad.dialects.tensorflow.sparse import reduce_max as sparse_reduce_max
+    from pangrad.dialects.tensorflow.sparse import reduce_sum as sparse_reduce_sum
     from pangrad.dialects.tensorflow.sparse import reorder as sparse_reorder
+    from pangrad.dialects.tensorflow.sparse import reset_shape as sparse_reset_shape
+    from pangrad.dialects.tensorflow.sparse import reshape as sparse_reshape
+    from pangrad.dialects.tensorflow.sparse import retain as sparse_retain
+    from pangrad.dialects.tensorflow.sparse import segment_mean as sparse_segment_mean
+    from pangrad.dialects.tensorflow.sparse import segment_sqrt_n as sparse_segment_sqrt_n
+    from pangrad.dialects.tensorflow.sparse import segment_sum as sparse_segment_sum
+    from pangrad.dialects.tensorflow.sparse import slice as sparse_slice
+    from pangrad.dialects.tensorflow.sparse import softmax as sparse_softmax
     from pangrad.dialects.tensorflow.sparse import sparse_dense_matmul as sparse_tensor_dense_matmul
     from pangrad.dialects.tensorflow.sparse import to_dense as sparse_tensor_to_dense
+    from pangrad.dialects.tensorflow.sparse import to_indicator as sparse_to_indicator
+    from pangrad.dialects.tensorflow.sparse import transpose as sparse_transpose
     from pangrad.dialects.tensorflow.strings import join as string_join
     from pangrad.dialects.tensorflow.strings import regex_replace
     from pangrad.dialects.tensorflow.strings import strip as string_strip
+    from pangrad.dialects.tensorflow.strings import to_hash_bucket as string_to_hash_bucket
+    from pangrad.dialects.tensorflow.strings import to_hash_bucket_fast as string_to_hash_bucket_fast
+    from pangrad.dialects.tensorflow.strings import to_hash_bucket_strong as string_to_hash_bucket_strong
     from pangrad.formats.tensorflow.protos import AttrValue, GraphDef, MetaGraphDef, NodeDef
 
 VERSION = __version__
@@ -295,6 +352,7 @@ _EXTENDED = (
     "random",
     "saved_model",
     "sparse",
+    "strings",
     "test",
     "train",
 )
@@ -304,6 +362,7 @@ paths(
     {
         "estimator": f"{_V2}.estimator._version_1",
         "flags": "absl.flags",
+        "spectral": f"{_V2}.signal",
         "logging": f"{_V2}._sessions.logging",
         "version": {"VERSION": VERSION},
     },

@@ -105,10 +105,7 @@ def reverse_sequence(
 @public
 def diag(diagonal: TensorLike, name: str | None = None) -> Tensor:
     """A tensor with twice the axes, which has the values where both halves of the index agree, and else zeros."""
-    diagonal = tf.convert_to_tensor(diagonal)
-    if diagonal.shape.rank == 1:
-        return tf.linalg.diag(diagonal, name=name)
-    return tf.reshape(tf.linalg.diag(tf.reshape(diagonal, [-1])), tf.concat([tf.shape(diagonal)] * 2, 0), name=name)
+    return tf.linalg.tensor_diag(diagonal, name)
 
 
 @public

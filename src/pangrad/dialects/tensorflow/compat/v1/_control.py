@@ -53,8 +53,7 @@ def tuple_of(
     tensors: Sequence[TensorLike], name: str | None = None, control_inputs: Iterable[TensorLike] | None = None
 ) -> list[Any]:
     """The same tensors, each of which waits for all of them."""
-    with tf.control_dependencies([*tensors, *(control_inputs or ())]):
-        return [x if x is None else tf.group(x) if isinstance(x, tf.Operation) else tf.identity(x) for x in tensors]
+    return tf.tuple(tensors, control_inputs, name)
 
 
 @public(hints=("stateful",))

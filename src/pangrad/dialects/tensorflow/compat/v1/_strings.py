@@ -2,32 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 import pangrad.dialects.tensorflow as tf
-from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Ints, TensorLike, Text
-from pangrad.dialects.tensorflow._framework.op import op, public
-from pangrad.dialects.tensorflow._framework.tensor import Tensor, as_bytes, from_array
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Ints, TensorLike
+from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, as_bytes
 from pangrad.dialects.tensorflow.compat.v1._spellings import either
-
-_SPLIT = [tf.TensorSpec([None, 2], tf.int64), tf.TensorSpec([None], tf.string), tf.TensorSpec([2], tf.int64)]
-
-
-@op("StringSplit", key="StringSplitV1", result=lambda *_: _SPLIT, gradient=False)
-def _split(source: Text, separators: bytes, skip_empty: bool, name: str | None = None) -> list[Any]:
-    def words(text: bytes) -> list[bytes]:
-        parts = re.split(b"[%s]" % re.escape(separators) if separators else b"", text)
-        return [part for part in parts if part or (separators and text and not skip_empty)]
-
-    rows = [words(text) for text in source.array]
-    places = np.array([(row, column) for row, found in enumerate(rows) for column in range(len(found))], np.int64)
-    values = from_array(np.array([word for found in rows for word in found], object), tf.string)
-    return [from_array(places.reshape(-1, 2)), values, from_array([len(rows), max(map(len, rows), default=0)])]
+from pangrad.dialects.tensorflow.strings._pieces import split_at_any
 
 
 @public
@@ -36,9 +21,25 @@ def string_split(
     result_type: str = "SparseTensor", name: str | None = None,
 ) -> tf.SparseTensor:  # fmt: skip
     """The words of each string. Each character of the delimiter splits; an empty one splits into bytes."""
-    if result_type != "SparseTensor":
-        raise UnsupportedError("pangrad's string_split gives a SparseTensor. tf.strings.split gives a ragged one.")
-    return tf.SparseTensor(*_split(source, as_bytes(either(" ", sep=sep, delimiter=delimiter)), skip_empty, name=name))
+    separators = as_bytes(either(" ", sep=sep, delimiter=delimiter))
+    return _as_kind(tf.SparseTensor(*split_at_any(source, separators, skip_empty, name=name)), result_type)
+
+
+def _as_kind(pieces: tf.SparseTensor, result_type: str) -> Any:
+    if result_type not in ("SparseTensor", "RaggedTensor"):
+        raise ValueError("result_type must be 'RaggedTensor' or 'SparseTensor'.")
+    return pieces if result_type == "SparseTensor" else tf.RaggedTensor.from_sparse(pieces)
+
+
+@public
+def split(
+    input: TensorLike | None = None, sep: TensorLike | None = None, maxsplit: int = -1,
+    result_type: str = "SparseTensor", source: TensorLike | None = None, name: str | None = None,
+) -> Any:  # fmt: skip
+    """The pieces of each string between `sep`, or between white space. One string counts as a vector of one."""
+    texts = tf.convert_to_tensor(either(input=input, source=source))
+    pieces = tf.strings.split(texts[None] if texts.shape.rank == 0 else texts, sep, maxsplit, name)
+    return pieces if result_type == "RaggedTensor" else _as_kind(pieces.to_sparse(), result_type)
 
 
 @public

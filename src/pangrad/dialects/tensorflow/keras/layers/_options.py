@@ -7,7 +7,7 @@ from typing import Any
 from pangrad.data.seeding import fresh_seed
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.graph import outermost_graph
-from pangrad.dialects.tensorflow._framework.seeds import global_seed
+from pangrad.dialects.tensorflow._framework.seeds import HasStream, global_seed
 from pangrad.dialects.tensorflow.keras import constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._kinds import Identifier, Shape
 from pangrad.dialects.tensorflow.keras._layer import Layer
@@ -48,7 +48,7 @@ class Seeded(Layer):
             return self.seed
         if "_generator" not in vars(self):  # threads that race get the same one
             seed = fresh_seed() if self.seed is None else self.seed
-            vars(self).setdefault("_generator", tf.random.Generator.from_seed(seed))
+            vars(self).setdefault("_generator", HasStream(seed))
         return self._generator
 
 

@@ -15,6 +15,8 @@ from pangrad.dialects.tensorflow.compat.v1.nn._activations import (
     xw_plus_b,
 )
 from pangrad.dialects.tensorflow.compat.v1.nn._losses import (
+    ctc_beam_search_decoder,
+    ctc_loss,
     in_top_k,
     nce_loss,
     sampled_softmax_loss,

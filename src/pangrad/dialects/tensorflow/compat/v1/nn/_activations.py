@@ -87,7 +87,7 @@ def relu_layer(x: TensorLike, weights: TensorLike, biases: TensorLike, name: str
 @public
 def crelu(features: TensorLike, name: str | None = None, axis: int = -1) -> Tensor:
     """The positive and the negative parts of the features, side by side."""
-    return tf.nn.relu(tf.concat([features, tf.negative(features)], axis), name=name or "CRelu")
+    return tf.nn.crelu(features, axis, name)
 
 
 @public

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import pangrad.dialects.tensorflow as tf
+from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._framework.annotations import Nested, TensorLike
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow.compat.v1._spellings import either
+from pangrad.dialects.tensorflow.sparse._sequences import beam_search
 
 
 @public
@@ -64,3 +66,29 @@ def sampled_softmax_loss(
     """The softmax cross-entropy over the true classes and `num_sampled` random ones only."""
     sampling = num_sampled, num_classes, num_true, sampled_values, remove_accidental_hits
     return tf.nn.sampled_softmax_loss(weights, biases, labels, inputs, *sampling, seed=seed, name=name)
+
+
+@public
+def ctc_loss(
+    labels: tf.SparseTensor, inputs: TensorLike | None = None, sequence_length: TensorLike | None = None,
+    preprocess_collapse_repeated: bool = False, ctc_merge_repeated: bool = True,
+    ignore_longer_outputs_than_inputs: bool = False, time_major: bool = True, logits: TensorLike | None = None,
+) -> Tensor:  # fmt: skip
+    """For each sequence, the negative logarithm of the chance of its labels. The last class is the blank."""
+    if preprocess_collapse_repeated or not ctc_merge_repeated:
+        raise UnsupportedError("pangrad's ctc_loss takes the labels as they are, and merges repeated outputs.")
+    losses = tf.nn.ctc_loss(
+        labels, either(inputs=inputs, logits=logits), None, sequence_length, time_major, blank_index=-1
+    )
+    return (
+        tf.where(tf.math.is_inf(losses), tf.zeros_like(losses), losses) if ignore_longer_outputs_than_inputs else losses
+    )
+
+
+@public
+def ctc_beam_search_decoder(
+    inputs: TensorLike, sequence_length: TensorLike, beam_width: int = 100, top_paths: int = 1,
+    merge_repeated: bool = True,
+) -> tuple[list[tf.SparseTensor], Tensor]:  # fmt: skip
+    """The likeliest label sequences, and their log-probabilities. With `merge_repeated`, equal neighbours are one."""
+    return beam_search(inputs, sequence_length, beam_width, top_paths, merge_repeated)

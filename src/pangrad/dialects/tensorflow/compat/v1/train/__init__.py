@@ -74,14 +74,13 @@ if ON_FIRST_USE:
         SingularMonitoredSession,
     )
     from pangrad.dialects.tensorflow.compat.v1.train._queues import (
-        Coordinator,
         batch,
         match_filenames_once,
         range_input_producer,
         shuffle_batch,
         slice_input_producer,
-        start_queue_runners,
         string_input_producer,
     )
+    from pangrad.dialects.tensorflow.compat.v1.train._runners import QueueRunner, add_queue_runner, start_queue_runners
     from pangrad.dialects.tensorflow.compat.v1.train._warm_start import warm_start
     from pangrad.formats.tensorflow.protos import CheckpointState, SaverDef

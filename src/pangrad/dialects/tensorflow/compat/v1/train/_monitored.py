@@ -27,7 +27,8 @@ from pangrad.dialects.tensorflow.compat.v1.train._hooks import (
     SessionRunHook,
     SessionRunValues,
 )
-from pangrad.dialects.tensorflow.compat.v1.train._queues import Coordinator
+from pangrad.dialects.tensorflow.compat.v1.train._runners import start_queue_runners
+from pangrad.dialects.tensorflow.train._coordinator import Coordinator
 
 _KEYS = collections.GraphKeys
 
@@ -133,6 +134,7 @@ class MonitoredSession:
             hook.begin()
         self._session = (session_creator or ChiefSessionCreator()).create_session()
         self._coordinator, self._stopping, self._was_finalized = Coordinator(), False, was_finalized
+        start_queue_runners(self._session, self._coordinator)
         for hook in self._hooks:
             hook.after_create_session(self._session, self._coordinator)
 

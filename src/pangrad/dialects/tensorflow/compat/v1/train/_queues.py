@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import pangrad.dialects.tensorflow as tf
@@ -14,7 +13,6 @@ from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.symbolic import Operation
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.dialects.tensorflow._framework.turns import letting_others_run
-from pangrad.dialects.tensorflow._sessions.session import Session
 from pangrad.dialects.tensorflow.compat.v1._spellings import only_default
 from pangrad.dialects.tensorflow.compat.v1.python_io import tf_record_iterator
 
@@ -233,54 +231,3 @@ class TFRecordReader(_Reader):
 
     def _records(self, path: bytes) -> Iterator[bytes]:
         return tf_record_iterator(path, self._options)
-
-
-@public(hints=("sess", "coord", "daemon", "start", "collection"))
-def start_queue_runners(
-    sess: Session | None = None, coord: Coordinator | None = None, daemon: bool = True, start: bool = True,
-    collection: str = "queue_runners",
-) -> list[threading.Thread]:  # fmt: skip
-    """Queues here fill on demand, so there are no threads to start."""
-    return []
-
-
-class Coordinator:
-    """Tells a program's threads to stop, and carries the first error among them to `join`."""
-
-    def __init__(self, clean_stop_exception_types: Any = None) -> None:
-        self._clean = tuple(clean_stop_exception_types or [tf.errors.OutOfRangeError])
-        self._stop, self._threads = threading.Event(), list[threading.Thread]()
-        self._error: BaseException | None = None
-        self.should_stop, self.wait_for_stop = self._stop.is_set, self._stop.wait
-        self.register_thread = self._threads.append
-
-    def request_stop(self, ex: Any = None) -> None:
-        error = ex[1] if isinstance(ex, tuple) else ex
-        if not self.should_stop() and not isinstance(error, self._clean):
-            self._error = error
-        self._stop.set()
-
-    def clear_stop(self) -> None:
-        self._error = None
-        self._stop.clear()
-
-    @contextmanager
-    def stop_on_exception(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            self.request_stop(error)
-
-    def raise_requested_exception(self) -> None:
-        if self._error is not None:
-            raise self._error
-
-    def join(self, threads: Any = None, stop_grace_period_secs: float = 120, ignore_live_threads: bool = False) -> None:
-        threads = [*self._threads, *(threads or ())]
-        while any(thread.is_alive() for thread in threads) and not self.wait_for_stop(0.1):
-            pass
-        for thread in threads:
-            thread.join(stop_grace_period_secs)
-        self.raise_requested_exception()
-        if not ignore_live_threads and (alive := [thread.name for thread in threads if thread.is_alive()]):
-            raise RuntimeError(f"Coordinator stopped with threads still running: {' '.join(alive)}")
