@@ -267,3 +267,16 @@ def test_an_identity_that_the_tape_missed_leads_to_no_variable():
         missed, mixed = tf.gather(unseen, [0]), tf.gather(seen, [0]) + tf.reduce_sum(seen)
     assert tape.gradient(missed, table) is None
     assert tape.gradient(mixed, table).numpy().tolist() == [[2], [1]]
+
+
+def test_a_projects_tests_run_by_their_own_main(pangrad_command, tmp_path):
+    (tmp_path / "its_test.py").write_text(
+        "import tensorflow as tf\n"
+        "class Sums(tf.test.TestCase):\n"
+        "    def test_right(self): self.assertAllClose(tf.reduce_sum([1.0, 2.0]), 3)\n"
+        "    def test_wrong(self): self.assertAllEqual(tf.range(2), [0, 2])\n"
+        "tf.test.main()\n"
+    )
+    result = pangrad_command("run", "its_test.py")
+    assert result.returncode == 1
+    assert "FAILED (failures=1, skipped=1)" in result.stderr and "at [1]: 1 and 2" in result.stderr

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pangrad.dialects.tensorflow._framework.seeds import HasStream
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.formats.tensorflow import protos
@@ -26,7 +27,7 @@ def test_the_pickles_of_the_first_release_open():
     assert found["initializer"]([1]).numpy() == 2 and found["table"].lookup(["a", "b"]).numpy().tolist() == [1, -1]
     assert (found["top"].indices[0], found["unique"].idx[1], abs(found["qr"][1][0, 0])) == (1, 0, 2)
     assert found["items"].dtype is tf.float32  # the release wrote none of its elements
-    assert found["generator"].normal([]) == tf.random.Generator.from_seed(1).normal([])
+    assert found["generator"].normal([]) == tf.random.normal([], seed=HasStream(1))  # its own stream goes on
     assert (found["aggregation"], found["reduce"]) == (tf.VariableAggregation.MEAN, tf.distribute.ReduceOp.SUM)
     aliases = {"nn.conv2d": "nn.convolution", "image.decode_png": "image.decode_image"}  # as they were then
     for name, function in found["functions"].items():

@@ -13,6 +13,7 @@ from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Float,
 from pangrad.dialects.tensorflow._framework.basics import stack
 from pangrad.dialects.tensorflow._framework.graph import init_scope
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow._framework.seeds import HasStream
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
 from pangrad.dialects.tensorflow._ops import random, stateless
 from pangrad.dialects.tensorflow._ops.arrays import cast
@@ -39,11 +40,11 @@ def create_rng_state(seed: Ints, alg: Algorithm | str | int | None) -> np.ndarra
     return np.array([0] * (size - len(words)) + [word % 2**64 for word in words], np.uint64).view(np.int64)
 
 
-class Generator(Module):
+class Generator(Module, HasStream):
     """A stream of its own, which `set_seed` doesn't touch. Make one with `from_seed`."""
 
     def __init__(self, copy_from: Generator | None = None, state: Ints = None, alg: Any = None) -> None:
-        super().__init__()
+        Module.__init__(self)
         if (copy_from is None) == (state is None):
             raise ValueError("A Generator needs `copy_from` or a `state`. To start from a seed, use from_seed.")
         self.algorithm: int = _algorithm(alg).value if copy_from is None else copy_from.algorithm
@@ -51,12 +52,6 @@ class Generator(Module):
         self._state_var = (
             state if isinstance(state, Variable) else Variable(state, False, dtype=dtypes.int64, name="StateVar")
         )
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """An older pickle holds a stream, from which the state is then drawn."""
-        if "stream" in state:
-            state = vars(Generator.from_seed(int(state["stream"].integers(0, 2**31, ()))))
-        vars(self).update(state)
 
     @classmethod
     def from_state(cls, state: Ints, alg: Any) -> Generator:
@@ -93,7 +88,9 @@ class Generator(Module):
         step = stack([cast(delta, dtypes.int64) * 256, *[0] * (self._state_var.shape[0] - 1)])
         return self._state_var.assign_add(step).read_value() - step
 
-    def _seed_for(self, shape: Ints) -> Tensor:
+    def _seed_for(self, shape: Ints) -> Any:
+        if "stream" in vars(self):  # as an older pickle has it, in place of a state
+            return self
         return self.skip(reduce_prod(cast(shape, dtypes.int64)))
 
     def uniform(

@@ -79,7 +79,8 @@ class Restoration:
         self.resume()
 
     def _keys(self, reader: CheckpointReader) -> list[str]:
-        keys = [x.checkpoint_key for node in self._nodes for x in node.attributes if x.name != _ITERATOR_STATE]
+        saved = [x for node in self._nodes for x in node.attributes if x.name != _ITERATOR_STATE]
+        keys = [x.checkpoint_key + part for x in saved for part in (("-keys", "-values") if x.name == TABLE else ("",))]
         return [key for key in keys if not key.endswith(_ADAPT_COUNTS)]
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -130,11 +131,7 @@ class Restoration:
             self._stay_with(holder)
             return []
         if is_table(holder):
-            return [
-                (holder, f"{x.checkpoint_key.removesuffix('-keys')}-keys")
-                for x in node.attributes
-                if x.name in (TABLE, "table-keys")
-            ]
+            return [(holder, f"{x.checkpoint_key}-keys") for x in node.attributes if x.name == TABLE]
         if any(x.name == _ITERATOR_STATE for x in node.attributes):
             self._restored[id(holder)] = holder
             holder._cursor.value.obstacle = (
