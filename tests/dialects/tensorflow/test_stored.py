@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pangrad.dialects.tensorflow._framework.seeds import HasStream
 from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.tensorflow._framework.seeds import HasStream
 from pangrad.dialects.tensorflow.compat import v1
 from pangrad.formats.tensorflow import protos
 

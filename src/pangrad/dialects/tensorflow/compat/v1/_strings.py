@@ -36,10 +36,12 @@ def split(
     input: TensorLike | None = None, sep: TensorLike | None = None, maxsplit: int = -1,
     result_type: str = "SparseTensor", source: TensorLike | None = None, name: str | None = None,
 ) -> Any:  # fmt: skip
-    """The pieces of each string between `sep`, or between white space. One string counts as a vector of one."""
+    """The pieces of each string between `sep`, or between white space."""
     texts = tf.convert_to_tensor(either(input=input, source=source))
+    if result_type == "RaggedTensor":
+        return tf.strings.split(texts, sep, maxsplit, name)
     pieces = tf.strings.split(texts[None] if texts.shape.rank == 0 else texts, sep, maxsplit, name)
-    return pieces if result_type == "RaggedTensor" else _as_kind(pieces.to_sparse(), result_type)
+    return _as_kind(pieces.to_sparse(), result_type)
 
 
 @public
