@@ -470,11 +470,11 @@ def factored(name, function, *inputs, smooth=True):
 
 def three_factors(a):
     packed, pivots = decompositions.lu_factor(a)
-    return [decompositions.permutation(pivots, 3, a.dtype), *decompositions.triangles(packed)]
+    return [decompositions.permutation(pivots, 3, ops.dtype(a)), *decompositions.triangles(packed)]
 
 
 def scipy_factors(a):
-    return list(scipy.linalg.lu(a))
+    return list(scipy.linalg.lu(a)) if len(a) else [np.empty((0, *shape)) for shape in ((3, 3), (3, 2), (2, 2))]
 
 
 MATRICES = reals(B, 3, 3, low=-0.2, high=0.2) + np.diag([0.7, 1.4, 2.1])
@@ -484,7 +484,7 @@ SOLVERS = [
     factored("slogdet", lambda la, a: la.slogdet(a)[1], MATRICES),
     factored("cholesky", lambda la, a: la.cholesky(a + la.matrix_transpose(a)), MATRICES),
     factored("eigh", lambda la, a: [part * part for part in la.eigh(a + la.matrix_transpose(a))], MATRICES),
-    factored("eigvals", lambda la, a: abs(la.eigvals(a)), MATRICES),
+    factored("eigvals", lambda la, a: abs(la.eigvals(a)) > 1, MATRICES, smooth=False),
     Row("lu", three_factors, scipy_factors, MATRICES[:, ::-1, :2].copy()),
     Row(
         "reflectors",

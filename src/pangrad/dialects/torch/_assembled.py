@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Self
 
 from pangrad.core.errors import UnsupportedError
+from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.torch._dispatching import Function, Overrides
 from pangrad.dialects.torch._tensor import Tensor
 
@@ -39,6 +40,8 @@ class Assembled(Tensor):
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
+            if name in BaseTensor.__slots__:
+                raise AttributeError(f"This needs a dense tensor in pangrad, not a {self._kind} one.")
             raise AttributeError(f"A {self._kind} tensor has no {name} in pangrad; make it dense first.")
 
     def _sample(self) -> Tensor:

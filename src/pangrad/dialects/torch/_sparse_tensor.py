@@ -404,7 +404,7 @@ class _Compressed(SparseTensor):
         return self._pointers, self._others, self._entries, self.shape
 
     @cached_property
-    def _places(self) -> Tensor:  # type: ignore[override]
+    def _places(self) -> Tensor:
         pair = [ids_of(self._pointers), self._others.long()]
         return ops.stack(pair[::-1] if self._axis else pair)
 

@@ -68,7 +68,7 @@ logsumexp = _reduction(
 cumsum = _scan("cumsum", "add", _reductions.cumsum, "The running sums.")
 cumprod = _scan("cumprod", "multiply", _reductions.cumprod, "The running products.")
 softmax = _scan("softmax", "max", _reductions.softmax, "Shares that add up to 1, with zeros where masked out.")
-softmin = _scan("softmin", "min", lambda x, dim: (-x).softmax(dim), "`softmax` of the negated values.")
+softmin = _scan("softmin", "min", lambda x, dim: _reductions.softmax(-x, dim), "`softmax` of the negated values.")
 log_softmax = _scan("log_softmax", "max", _reductions.log_softmax, "The logarithm of `softmax`.")
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from pangrad import ops
@@ -173,6 +174,18 @@ def multinomial(upper_bound: int) -> Constraint:
     return _Rule(f"counts of at most {upper_bound} in all", test, 1, is_discrete=True)
 
 
+def _is_number(x: Tensor) -> Tensor:
+    return ops.equal(x, x)
+
+
+def _is_boolean(x: Tensor) -> Tensor:
+    return ops.equal(x, 0) | ops.equal(x, 1)
+
+
+def _is_integer_from(least: int, x: Tensor) -> Tensor:
+    return ops.equal(x % 1, 0) & (x >= least)
+
+
 def _is_one_hot(x: Tensor) -> Tensor:
     return boolean.check(x).all(-1) & ops.equal(x.sum(-1), 1)
 
@@ -189,6 +202,14 @@ def _is_symmetric(x: Tensor) -> Tensor:
     return ops.all(isclose(x, ops.matrix_transpose(x), atol=1e-6), axis=(-2, -1))
 
 
+def _is_definite(x: Tensor) -> Tensor:
+    return _is_symmetric(x) & ops.all(eigvalsh(x) > 0, axis=-1)
+
+
+def _is_semidefinite(x: Tensor) -> Tensor:
+    return _is_symmetric(x) & ops.all(eigvalsh(x) >= 0, axis=-1)
+
+
 def _is_lower_triangular(x: Tensor) -> Tensor:
     return ops.all(ops.equal(x, ops.tril(x)), axis=(-2, -1))
 
@@ -198,19 +219,17 @@ def _is_lower_cholesky(x: Tensor) -> Tensor:
 
 
 dependent = _Dependent()
-real = _Rule("a number, not NaN", lambda x: ops.equal(x, x))
+real = _Rule("a number, not NaN", _is_number)
 real_vector = independent(real, 1)
 positive, nonnegative, unit_interval = greater_than(0.0), greater_than_eq(0.0), interval(0.0, 1.0)
-boolean = _Rule("0 or 1", lambda x: ops.equal(x, 0) | ops.equal(x, 1), is_discrete=True)
-nonnegative_integer = _Rule("an integer from 0", lambda x: ops.equal(x % 1, 0) & (x >= 0), is_discrete=True)
-positive_integer = _Rule("an integer from 1", lambda x: ops.equal(x % 1, 0) & (x >= 1), is_discrete=True)
+boolean = _Rule("0 or 1", _is_boolean, is_discrete=True)
+nonnegative_integer = _Rule("an integer from 0", partial(_is_integer_from, 0), is_discrete=True)
+positive_integer = _Rule("an integer from 1", partial(_is_integer_from, 1), is_discrete=True)
 one_hot = _Rule("a single 1 among zeros", _is_one_hot, 1, is_discrete=True)
 simplex = _Rule("shares that add up to 1", _is_simplex, 1)
 square = _Rule("square", _is_square, 2)
 symmetric = _Rule("symmetric", _is_symmetric, 2)
 lower_triangular = _Rule("lower triangular", _is_lower_triangular, 2)
 lower_cholesky = _Rule("lower triangular, with a positive diagonal", _is_lower_cholesky, 2)
-positive_definite = _Rule("positive definite", lambda x: _is_symmetric(x) & ops.all(eigvalsh(x) > 0, axis=-1), 2)
-positive_semidefinite = _Rule(
-    "positive semidefinite", lambda x: _is_symmetric(x) & ops.all(eigvalsh(x) >= 0, axis=-1), 2
-)
+positive_definite = _Rule("positive definite", _is_definite, 2)
+positive_semidefinite = _Rule("positive semidefinite", _is_semidefinite, 2)
