@@ -117,7 +117,7 @@ def _size_class(nbytes: int) -> int:
 def address_of(memory: np.ndarray) -> int:
     """Of contiguous bytes. NumPy's own ways take three times as long."""
     try:
-        return ctypes.addressof(ctypes.c_char.from_buffer(memory))
+        return ctypes.addressof(ctypes.c_char.from_buffer(memory))  # type: ignore[arg-type]
     except (TypeError, ValueError):  # they are read-only, or there are none
         return memory.__array_interface__["data"][0]
 

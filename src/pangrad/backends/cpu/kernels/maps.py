@@ -67,7 +67,7 @@ class _Nest:
             return
         totals = [result.walk for result in results if result.combine]
         if len(sizes) == 2 and totals and all(_is_zero(x.strides[0]) and not x.fixed for x in totals):
-            self.columns(*sizes, inputs, results, known)
+            self.columns(sizes[0], sizes[1], inputs, results, known)
             return
         for index in self.f.loop(sizes[0]):
             advanced = [result._replace(walk=result.walk.advance(index)) for result in results]
