@@ -15,7 +15,7 @@ from pangrad.dialects import coverage, finder, kit, names
 
 SOURCES, TESTS = Path(dialects.__file__).parent, Path(__file__).parents[1]
 FOLDERS = [name for name in names.import_names() if (SOURCES / name).is_dir()]
-TABLES = {"PyTorch": ["torch"], "TensorFlow": ["tensorflow", "tensorflow1"]}
+TABLES = {"PyTorch": ["torch"], "Paddle": ["paddle", "paddle1"], "TensorFlow": ["tensorflow", "tensorflow1"]}
 COMPUTING = {"__init__", "__new__", "__call__", "forward", "call", "construct"}  # must read all, though they override
 
 

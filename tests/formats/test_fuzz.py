@@ -18,6 +18,8 @@ import pytest
 
 import pangrad
 from pangrad.formats import idx, records, weights
+from pangrad.formats.paddle.programs import read_program
+from pangrad.formats.paddle.tensors import read_tensors
 from pangrad.formats.tensorflow import examples, graphs, protos, state, tables, tensors
 from pangrad.formats.tensorflow.bundles import Bundle
 
@@ -84,6 +86,8 @@ CASES = [
     ("tensorflow/checkpoints/ckpt-1.data-00000-of-00001", read_bundle, damaged),
     ("tensorflow/checkpoints/checkpoint", lambda path: state.read_state(path.parent), damaged),
     ("tensorflow/saved_module/saved_model.pb", lambda path: graphs.read_saved_model(path.parent), damaged),
+    *((f"paddle/{name}", read_program, damaged) for name in ["vision_2.pdmodel", "vision_3.json"]),
+    ("paddle/vision_3.pdiparams", read_tensors, damaged),
     ("tensorflow/constants.pb", read_constants, damaged),
     ("tensorflow/constants.pbtxt", read_constants, damaged),
     ("tensorflow/pictures.tfrecord", read_examples, damaged),

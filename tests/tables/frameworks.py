@@ -70,6 +70,62 @@ class Paddle(Framework):
         return results, self.paddle.grad(self.weighted_sum(floats), sources, allow_unused=True)
 
 
+class Paddle1(Framework):
+    """Each row is a program of its own, whose trainable parameters start alike everywhere."""
+
+    def __init__(self):
+        from paddle import fluid
+
+        self.fluid = fluid
+
+    def is_tensor(self, x):
+        return isinstance(x, (self.fluid.Variable, _Fetched))
+
+    def array(self, x):
+        return x.values
+
+    def dtype(self, x):
+        return super().dtype(x).replace("fp", "float")
+
+    def for_shapes(self, function, arrays, tracked=()):
+        fluid = self.fluid
+        self.programs = fluid.Program(), fluid.Program()
+        with fluid.program_guard(*self.programs), fluid.unique_name.guard(), fluid.scope_guard(fluid.Scope()):
+            self.inputs = [fluid.data(f"x{place}", x.shape, x.dtype.name) for place, x in enumerate(arrays)]
+            for x, wanted in zip(self.inputs, tracked):
+                x.stop_gradient = not wanted
+            return function(self.inputs)
+
+    def differentiate(self, function, arrays, tracked):
+        fluid, results = self.fluid, self.for_shapes(function, arrays, tracked)
+        sources = [x for x, wanted in zip(self.inputs, tracked) if wanted]
+        variables = list(filter(self.is_tensor, results))
+        if not variables:
+            return results, [None] * len(sources)
+        fetched = self.run(variables, arrays)
+        floats = [(x, values.shape) for x, values in zip(variables, fetched) if values.dtype.kind == "f"]
+        grads = [None] * len(sources)
+        if floats and sources:
+            with fluid.program_guard(*self.programs), fluid.unique_name.guard("total_"):
+                weights = [fluid.layers.assign(weights_for(shape).astype("float32")) for _, shape in floats]
+                total = fluid.layers.sums([fluid.layers.reduce_sum(x * w) for (x, _), w in zip(floats, weights)])
+                found = fluid.gradients(total, sources)
+            values = iter(self.run([x for x in found if x is not None], arrays))
+            grads = [None if x is None else _Fetched(x.dtype, next(values)) for x in found]
+        values = (_Fetched(x.dtype, x) for x in fetched)
+        return [next(values) if self.is_tensor(x) else x for x in results], grads
+
+    def run(self, variables, arrays):
+        fluid, (main, startup) = self.fluid, self.programs
+        executor, scope = fluid.Executor(fluid.CPUPlace()), fluid.Scope()
+        executor.run(startup, scope=scope)
+        for x in main.all_parameters():
+            if x.trainable:
+                scope.find_var(x.name).get_tensor().set(weights_for(x.shape).astype("float32") / 2, fluid.CPUPlace())
+        feed = {f"x{place}": x for place, x in enumerate(arrays)}
+        return [np.array(x) for x in executor.run(main, feed, variables, scope=scope, return_numpy=False)]
+
+
 class MindSpore(Framework):
     def __init__(self):
         import mindspore
@@ -198,6 +254,7 @@ class _Fetched:
 FRAMEWORKS = {
     "torch": Torch,
     "paddle": Paddle,
+    "paddle1": Paddle1,
     "mindspore": MindSpore,
     "nnabla": NNabla,
     "tensorflow": TensorFlow,

@@ -16,7 +16,7 @@ import pytest
 from PIL import Image
 
 from pangrad.core.device import gpu_count
-from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.core.errors import DataError
 from pangrad.dialects import paddle
 from pangrad.dialects.paddle import nn
 from pangrad.formats.events import read_events
@@ -101,11 +101,11 @@ def test_an_absent_accelerator_runs_on_the_cpu_with_one_warning(capsys, monkeypa
     assert capsys.readouterr().err.count("runs on the CPU") == 1
 
 
-def test_static_graphs_say_that_they_are_unsupported(pangrad_command, tmp_path):
-    (tmp_path / "old.py").write_text("import paddle.fluid as fluid\n")
-    assert "paddle.fluid is not supported" in pangrad_command("check", "old.py").stdout
-    with pytest.raises(UnsupportedError, match="dynamic"):
-        paddle.enable_static()
+def test_a_check_names_what_fluid_lacks(pangrad_command, tmp_path):
+    (tmp_path / "old.py").write_text("import paddle.fluid as fluid\nfluid.layers.fc\nfluid.transpiler\n")
+    found = pangrad_command("check", "old.py").stdout
+    assert "paddle.fluid.transpiler is not supported" in found
+    assert "layers.fc" not in found
 
 
 def test_an_undersized_incoming_gradient_raises():
@@ -140,11 +140,11 @@ def test_a_program_loads_with_workers_and_runs_until_it_needs_a_static_graph(pan
         "data = paddle.io.TensorDataset([paddle.arange(3)])\n"
         "for (batch,) in paddle.io.DataLoader(data, batch_size=2, num_workers=1):\n"
         "    print(batch.tolist(), paddle.is_tensor(batch))\n"
-        "import paddle.fluid as fluid\n"
+        "import paddle.fluid.transpiler\n"
     )
     done = pangrad_command("run", "load.py")
     assert done.stdout == "[0, 1] True\n[2] True\n"
-    assert "paddle.fluid is not supported" in done.stderr
+    assert "paddle.fluid.transpiler is not supported" in done.stderr
 
 
 def test_keys_give_pictures_the_same_random_change():

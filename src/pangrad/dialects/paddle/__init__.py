@@ -216,6 +216,7 @@ from pangrad.dialects.paddle._joining import (
     unstack,
     vstack,
 )
+from pangrad.dialects.paddle._mode import in_dynamic_mode
 from pangrad.dialects.paddle._places import CPUPlace, CUDAPinnedPlace, CUDAPlace
 from pangrad.dialects.paddle._printing import set_printoptions
 from pangrad.dialects.paddle._queries import (
@@ -353,6 +354,8 @@ if ON_FIRST_USE:
         device,
         distributed,
         distribution,
+        fluid,
+        inference,
         io,
         jit,
         metric,
@@ -379,7 +382,7 @@ if ON_FIRST_USE:
     from pangrad.dialects.paddle.distributed import DataParallel
     from pangrad.dialects.paddle.nn._parameters import ParamAttr, create_parameter
     from pangrad.dialects.paddle.reader import batch
-    from pangrad.dialects.paddle.static import disable_static, enable_static, in_dynamic_mode
+    from pangrad.dialects.paddle.static._modes import disable_static, enable_static, get_flags, set_flags
 
 __version__ = version.full_version
 newaxis = None

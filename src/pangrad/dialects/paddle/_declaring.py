@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from pangrad import ops
 from pangrad.core import trees
 from pangrad.dialects.kit import Declaration, Public
+from pangrad.dialects.paddle._mode import mode
 from pangrad.dialects.paddle._places import CUDAPinnedPlace, as_place, moved
 from pangrad.dialects.paddle._tensor import Tensor
 
@@ -36,13 +37,17 @@ def _door(declared: Declaration[Shown]) -> Callable[..., Any]:
     signature = _signature(inspect.unwrap(body), shown)
     taken = signature.parameters
     synonyms = {word: meant for word, meant in _SYNONYMS.items() if meant in taken and word not in taken}
+    gives_tensors = any(word in str(signature.return_annotation) for word in ("Tensor", "Any"))
     if shown is CREATES:
         body = _placing(body)
 
     def function(*args: Any, name: str | None = None, out: Any = None, **kwargs: Any) -> Any:
         if kwargs and not synonyms.keys().isdisjoint(kwargs):
             kwargs = {synonyms.get(key, key): value for key, value in kwargs.items()}
-        result = body(*args, **kwargs)
+        if mode.builder is not None and gives_tensors:
+            result = mode.builder.function(body, args, kwargs)
+        else:
+            result = body(*args, **kwargs)
         return result if out is None else trees.mapped(become, out, result)
 
     vars(function)["__signature__"] = signature
@@ -71,6 +76,8 @@ def _placing(body: Callable[..., Tensor]) -> Callable[..., Tensor]:
 
 def become(target: Tensor, value: Tensor) -> Tensor:
     """Give `target` the value, and if need be its shape and type."""
+    if not isinstance(target, Tensor):  # a variable of a static program
+        return target._become(value)
     if (target.shape, target.dtype) != (value.shape, value.dtype):
         ops.rebind(target, ops.empty_like(value))
     return target.copy_(value) if target.is_leaf and not target.stop_gradient else ops.write(target, value)

@@ -13,9 +13,10 @@ import numpy as np
 
 from pangrad import distributed, ops, train
 from pangrad.core import dtypes
-from pangrad.core.errors import DataError, UnsupportedError
+from pangrad.core.errors import DataError
 from pangrad.core.recording import recorded
 from pangrad.dialects.paddle import callbacks as hooks
+from pangrad.dialects.paddle import jit
 from pangrad.dialects.paddle._files import load, save
 from pangrad.dialects.paddle._summary import summary
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
@@ -24,6 +25,7 @@ from pangrad.dialects.paddle.autograd import listed
 from pangrad.dialects.paddle.distributed import DataParallel
 from pangrad.dialects.paddle.io import DataLoader, Dataset, DistributedBatchSampler, IterableDataset
 from pangrad.dialects.paddle.nn._base import Layer, misfits
+from pangrad.dialects.paddle.static import InputSpec
 from pangrad.ops.autograd import with_grad_mode
 
 _CASTING_OPTIONS = ("level", "dtype", "custom_white_list", "custom_black_list", "use_promote")
@@ -334,11 +336,13 @@ class Model:
         return [np.vstack(output) for output in outputs] if stack_outputs else outputs
 
     def save(self, path: str, training: bool = True) -> None:
-        """Write the weights to `path.pdparams`, and the optimizer's state to `path.pdopt`."""
+        """Write the weights to `path.pdparams`, and the optimizer's state to `path.pdopt`.
+
+        Without `training`, write an inference program for the `inputs` that the model was made with.
+        """
         if not training:
-            raise UnsupportedError(
-                "pangrad can't write Paddle's inference programs. Use Model.save(path) for the weights."
-            )
+            jit.save(self.network, path, self._inputs or [InputSpec(shape) for shape in self._seen_shapes or ()])
+            return
         if distributed.rank():  # the first rank's copy is everyone's
             return
         save(self.network.state_dict(), f"{path}.pdparams")

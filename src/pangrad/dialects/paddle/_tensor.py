@@ -20,6 +20,7 @@ from pangrad.core.spec import Spec
 from pangrad.core.tape import Leaf
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import hints, public, unsupported_attribute
+from pangrad.dialects.kit.one_value import convertible
 from pangrad.dialects.paddle import _places, _types
 from pangrad.dialects.paddle._printing import tensor_text
 from pangrad.nn.parameter import BaseParameter
@@ -203,10 +204,23 @@ class Tensor(TensorProtocols):
 
     def numpy(self) -> np.ndarray:
         """A copy of the values, as a NumPy array."""
-        return ops.to_numpy(self, copy=True)
+        array = ops.to_numpy(self, copy=True)
+        return convertible(array) if array.shape == (1,) else array
 
     def item(self, *place: int) -> Any:
         return peek(self).item(*place) if place else ops.item(self)
+
+    def value(self) -> Self:
+        """The holder of the values, which here is the tensor itself."""
+        return self
+
+    def get_tensor(self) -> Self:
+        return self
+
+    @hints("place")
+    def set(self, array: Any, place: _places.PlaceLike = None) -> None:
+        """`set_value`, as in `parameter.value().get_tensor().set(array, place)`."""
+        self.set_value(array)
 
     def dim(self) -> int:
         return self._spec.rank

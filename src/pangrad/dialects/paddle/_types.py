@@ -73,9 +73,10 @@ class VarType(enum.Enum):
 
 
 counts: defaultdict[str, int] = defaultdict(int)
+name_prefix = ""
 
 
 def counted_name(prefix: str) -> str:
     """`prefix_0`, then `prefix_1`, and so on through the process."""
     counts[prefix] += 1
-    return f"{prefix}_{counts[prefix] - 1}"
+    return f"{name_prefix}{prefix}_{counts[prefix] - 1}"

@@ -172,8 +172,9 @@ class DataLoader(BaseLoader[Any]):
     """
 
     _collator = default_collate_fn
+    _feed_names: list[str] | None = None
 
-    @hints("feed_list", "return_list", "use_buffer_reader", "reader_buffer_size", "use_shared_memory")
+    @hints("use_buffer_reader", "reader_buffer_size", "use_shared_memory")
     def __init__(
         self,
         dataset: Any,
@@ -194,6 +195,7 @@ class DataLoader(BaseLoader[Any]):
         worker_init_fn: Callable[[int], object] | None = None,
         persistent_workers: bool = False,
     ) -> None:
+        self._feed_names = None if return_list or not feed_list else [x.name for x in feed_list]
         listed = list(map(as_place, trees.leaves(places)))
         if len(set(listed)) != 1:
             raise ValueError(f"A DataLoader feeds one place, not {listed}. For several GPUs, start a process for each.")
@@ -220,6 +222,8 @@ class DataLoader(BaseLoader[Any]):
     def __iter__(self) -> Iterator[Any]:
         seed = int(np.random.randint(sys.maxsize)) if self.num_workers else 0
         batches, place = self._answers((Task(key, None) for key in self._keys), seed), as_place(self._place)
+        if self._feed_names is not None:  # as an executor takes them
+            return ([dict(zip(self._feed_names, trees.leaves(batch), strict=True))] for batch in batches)
         if place.is_cpu_place():
             return batches
         return (trees.map_tensors(lambda x: moved(x, place), batch) for batch in batches)

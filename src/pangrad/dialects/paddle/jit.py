@@ -1,16 +1,30 @@
-"""`to_static` records a function's ops and runs them fused. The Python still runs on every call."""
+"""`to_static` records a function's ops and runs them fused. `save` and `load` write and read inference programs."""
 
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+import inspect
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
+from pangrad import ops
+from pangrad.core import trees
 from pangrad.core.recording import recorded
 from pangrad.dialects.kit import public
+from pangrad.dialects.paddle._tensor import Parameter, Tensor
 from pangrad.dialects.paddle.nn._base import Layer
+from pangrad.dialects.paddle.static._exporting import Exported, export_model
+from pangrad.dialects.paddle.static._inputs import InputSpec
+from pangrad.dialects.paddle.static._loading import Loaded, files_at, load_program
+from pangrad.dialects.paddle.static._programs import Program
+from pangrad.dialects.paddle.static._scopes import Scope, running, stored
+from pangrad.formats.paddle.programs import write_together
+from pangrad.graph import deferred
+from pangrad.graph.deferred.running import fitted
 
-__all__ = ["enable_to_static", "not_to_static", "to_static"]
+__all__ = ["TranslatedLayer", "enable_to_static", "load", "not_to_static", "save", "to_static"]
 
 _enabled = True
 
@@ -22,16 +36,30 @@ def enable_to_static(enable_to_static_bool: bool) -> None:
     _enabled = enable_to_static_bool
 
 
-def _run(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+class _Inputs:
+    """What `save` may take a function's inputs from: its `input_spec`, or else its last call."""
+
+    def __init__(self, declared: Sequence[Any] | None) -> None:
+        self.declared, self.seen = declared, None
+
+    def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        if self.declared is None:
+            self.seen = [
+                InputSpec(x.shape, x.dtype) if isinstance(x, Tensor) else x for x in args if not isinstance(x, Layer)
+            ]
+        return _run(function, *args, **kwargs)
+
+
+def _run(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     if not _enabled:
         return function(*args, **kwargs)
     return recorded(functools.partial(function, *args, **kwargs))
 
 
-@public(hints=("input_spec", "build_strategy", "backend", "full_graph"))
+@public(hints=("build_strategy", "backend", "full_graph"))
 def to_static(
     function: Any = None,
-    input_spec: Any = None,
+    input_spec: Sequence[Any] | None = None,
     build_strategy: Any = None,
     backend: Any = None,
     *,
@@ -39,20 +67,118 @@ def to_static(
 ) -> Any:
     """Run a function's or a layer's ops as one fused program.
 
-    Any shapes and control flow work, so the arguments that describe them change nothing.
+    The Python runs on every call, so any shapes and control flow work. Only `save` reads `input_spec`.
     """
     if function is None:
-        return to_static
+        return functools.partial(to_static, input_spec=input_spec)
+    inputs = _Inputs(input_spec)
     if isinstance(function, Layer):
         # Not a closure, which would defeat deepcopy; and wrapped, since Model reads forward's signature.
-        vars(function)["forward"] = functools.update_wrapper(
-            functools.partial(_run, function.forward), function.forward
-        )
+        forward = functools.update_wrapper(functools.partial(inputs.call, function.forward), function.forward)
+        vars(function)["forward"], vars(forward)["_inputs"] = forward, inputs
         return function
-    return functools.wraps(function)(lambda *args, **kwargs: _run(function, *args, **kwargs))
+    wrapper = functools.wraps(function)(lambda *args, **kwargs: inputs.call(function, *args, **kwargs))
+    vars(wrapper)["_inputs"] = inputs
+    return wrapper
 
 
 @public
 def not_to_static(func: Any = None) -> Any:
     """Returns the function as it is, since no source is ever converted."""
     return not_to_static if func is None else func
+
+
+class _Flat(Layer):
+    """A layer or function as one of tensors alone. Its other arguments are fixed."""
+
+    def __init__(self, model: Any, arguments: Sequence[Any]) -> None:
+        super().__init__()
+        self._arguments, self.model = arguments, model
+        self.owner = model.__self__ if isinstance(getattr(model, "__self__", None), Layer) else None
+
+    def forward(self, *tensors: Tensor) -> list[Tensor]:
+        remaining = iter(tensors)
+        arguments = trees.mapped(lambda x: next(remaining) if isinstance(x, InputSpec) else x, self._arguments)
+        return trees.tensors_in(self.model(*arguments))
+
+
+def exported(layer: Any, input_spec: Sequence[Any] | None) -> Exported:
+    function = layer.forward if isinstance(layer, Layer) else layer
+    known = getattr(function, "_inputs", None) or _Inputs(getattr(layer, "_input_spec", None))
+    arguments = input_spec or known.declared or known.seen
+    if not arguments:
+        raise ValueError("To be saved, a model needs an input_spec, or to have been called under to_static.")
+    words = [*inspect.signature(function).parameters, *["input"] * len(arguments)]
+    taken: set[str] = set()
+
+    def spec(word: str, x: Any) -> Any:
+        if not isinstance(x, InputSpec | Tensor):
+            return x
+        name = (isinstance(x, InputSpec) and x.name) or word
+        taken.add(name := f"{name}_{len(taken)}" if name in taken else name)
+        return InputSpec(x.shape, x.dtype, name)
+
+    named = [trees.mapped(functools.partial(spec, word), x) for word, x in zip(words, arguments, strict=False)]
+    return export_model(_Flat(layer, named), [x for x in trees.leaves(named) if isinstance(x, InputSpec)])
+
+
+@public(hints=("combine_params", "clip_extra"))
+def save(
+    layer: Layer | Callable[..., Any],
+    path: str | os.PathLike[str],
+    input_spec: Sequence[Any] | None = None,
+    *,
+    combine_params: bool = False,
+    clip_extra: bool = True,
+) -> None:
+    """Write a layer or function for inference: `path.json` for release 3, `path.pdmodel` for 2, and `path.pdiparams`.
+
+    save(model, "inference/model", [InputSpec([None, 3, 224, 224])])
+    """
+    if not os.path.basename(path):
+        raise ValueError(f"jit.save needs a prefix such as folder/model, but {os.fspath(path)!r} names a folder.")
+    write_together(exported(layer, input_spec).files(os.fspath(path)))
+
+
+class TranslatedLayer(Layer):
+    """A saved program as a layer, which can be called and trained further. `load` makes one."""
+
+    def __init__(self, loaded: Loaded) -> None:
+        super().__init__()
+        program = loaded.program
+        self._program, self._names = program, list(loaded.values)
+        self._input_spec = [InputSpec(x.shape, x.dtype, x.name) for x in map(program.global_block().var, loaded.feeds)]
+        for name, array in loaded.values.items():
+            parameter: Parameter = stored(array)
+            parameter.name, parameter.trainable = name, getattr(program._variables[name], "trainable", False)
+            self.add_parameter(name, parameter)
+        self._sources = [program._sources[name] for name in (*loaded.feeds, *loaded.values)]
+        self._results = [program.global_block().read(x.name) for x in loaded.fetches]
+        self._schedule = deferred.Schedule(self._results, [x.key for x in self._sources])
+        self.eval()
+
+    def forward(self, *inputs: Any) -> Any:
+        if len(inputs) != len(self._input_spec):
+            names = [spec.name for spec in self._input_spec]
+            raise ValueError(f"This program takes the inputs {names}, but was given {len(inputs)}.")
+        tensors = [*inputs, *(self._parameters[name] for name in self._names)]
+        values = {symbol.key: fitted(symbol, x) for symbol, x in zip(self._sources, tensors, strict=True)}
+        with running(Scope(), self.training):
+            recorded(self._schedule.run, values)
+        results = [ops.as_class(values[x.key], Tensor) for x in self._results]
+        return results[0] if len(results) == 1 else results
+
+    def program(self, method_name: str = "forward") -> Program:
+        if method_name != "forward":
+            raise ValueError(f"Only forward was saved, not {method_name}.")
+        return self._program
+
+
+@public
+def load(
+    path: str | os.PathLike[str], *, model_filename: str | None = None, params_filename: str | None = None
+) -> TranslatedLayer:
+    """The layer that `save` or `save_inference_model` wrote, in any release of Paddle."""
+    if model_filename is None and params_filename is None:
+        return TranslatedLayer(load_program(*files_at(path)))
+    return TranslatedLayer(load_program(Path(path, model_filename or "__model__"), Path(path, params_filename or "")))

@@ -28,15 +28,17 @@ def run_check() -> None:
 
 @public
 @contextlib.contextmanager
-def guard() -> Iterator[None]:
-    """A context in which generated names count from zero again."""
-    outer = dict(_types.counts)
+def guard(new_generator: str | None = None) -> Iterator[None]:
+    """A context in which generated names count from zero again, and start with `new_generator`."""
+    outer, prefix = dict(_types.counts), _types.name_prefix
     _types.counts.clear()
+    _types.name_prefix = new_generator or ""
     try:
         yield
     finally:
         _types.counts.clear()
         _types.counts.update(outer)
+        _types.name_prefix = prefix
 
 
 @public

@@ -15,6 +15,7 @@ from pangrad import ops
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.paddle._arguments import Ints
 from pangrad.dialects.paddle._files import origin_of
+from pangrad.dialects.paddle._mode import mode
 from pangrad.dialects.paddle._places import PlaceLike, destination, moved
 from pangrad.dialects.paddle._tensor import Parameter, Tensor
 from pangrad.dialects.paddle._types import counted_name, get_default_dtype
@@ -47,6 +48,13 @@ class Layer(tree.BaseModule):
         super().__init__()
         self._full_name = counted_name(name_scope or _snake_case(type(self).__name__))
         self._dtype = dtype or get_default_dtype()
+        if mode.static is None and mode.builder is None:
+            mode.static = False
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if mode.builder is not None:
+            return mode.builder.layer(self, args, kwargs)
+        return super().__call__(*args, **kwargs)
 
     if not TYPE_CHECKING:  # each layer has a signature of its own
 

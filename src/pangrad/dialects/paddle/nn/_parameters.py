@@ -36,7 +36,7 @@ class ParamAttr:
 Attr: TypeAlias = ParamAttr | Filler | str | bool | None  # False leaves the parameter out
 
 
-def _as_attributes(attr: Attr) -> ParamAttr:
+def as_attributes(attr: Attr) -> ParamAttr:
     if isinstance(attr, ParamAttr):
         return attr
     if attr is None or attr is True:
@@ -60,7 +60,7 @@ def new_parameter(
     """A parameter named after its `owner`, or None if `attr` is False."""
     if attr is False:
         return None
-    attr = _as_attributes(attr)
+    attr = as_attributes(attr)
     values = ops.empty(integers(shape), dtype=engine_dtype(dtype), device=as_place(device)._device)
     parameter = Parameter._sharing(values, requires_grad=False)
     parameter.name = attr.name or counted_name(f"{owner}.{'b' if is_bias else 'w'}")

@@ -16,6 +16,7 @@ from pangrad.core.errors import DataError
 from pangrad.core.state import state as modes
 from pangrad.dialects.kit import hints
 from pangrad.dialects.paddle._files import origin_of
+from pangrad.dialects.paddle._mode import mode
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.dialects.paddle.optimizer.lr import LRScheduler
 from pangrad.dialects.paddle.regularizer import L2Decay, WeightDecayRegularizer
@@ -65,6 +66,8 @@ class Optimizer:
         multi_precision: bool = False,
         **settings: Any,
     ) -> None:
+        if parameters is None and mode.static:
+            parameters = []  # `minimize` finds them
         if parameters is None or isinstance(parameters, Tensor | dict):
             raise TypeError(f"{type(self).__name__} needs a list of parameters, as in parameters=model.parameters().")
         if not isinstance(learning_rate, int | float | np.floating | LRScheduler):
@@ -139,7 +142,9 @@ class Optimizer:
 
     def _step_group(self, group: dict[str, Any], rate: float) -> None:
         pairs = [(x, x.grad if x._grad is None else x._grad) for x in group["params"] if x._node is not None]
-        pairs = [pair for pair in pairs if pair[1] is not None]
+        self._apply([pair for pair in pairs if pair[1] is not None], group, rate)
+
+    def _apply(self, pairs: list[tuple[Any, Any]], group: dict[str, Any], rate: float) -> None:
         if group["grad_clip"] is not None and pairs:
             pairs = group["grad_clip"](pairs)
         launches: dict[Any, list[Any]] = {}
@@ -164,9 +169,13 @@ class Optimizer:
         if modes.recorder is not None:
             modes.recorder.on_failure(functools.partial(_count, states, -1))
 
-    @hints("loss")
-    def minimize(self, loss: Any) -> tuple[None, list[Any]]:
-        """Step on the gradients that `loss.backward()` has left."""
+    @hints("startup_program")
+    def minimize(
+        self, loss: Any, startup_program: Any = None, parameters: Any = None, no_grad_set: Any = None
+    ) -> tuple[Any, list[Any]]:
+        """Step on the gradients that `loss.backward()` has left. In a static program, add those steps to it."""
+        if hasattr(loss, "_minimize"):
+            return [], loss._minimize(self, parameters, no_grad_set)
         self.step()
         return None, [(x, x.grad) for x in self._parameter_list if x.grad is not None]
 

@@ -6,6 +6,7 @@ import re
 import string
 import tarfile
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,18 @@ class UCIHousing(Dataset[Any]):
         return row[:-1], row[-1:]
 
 
+def read_reviews(path: Path) -> list[tuple[str, int, list[bytes]]]:
+    """For each film review in the archive: "train" or "test", 1 if it is negative, and its words."""
+    reviews = []
+    with blaming(str(path)), tarfile.open(path) as archive:
+        for member in archive:
+            match = re.fullmatch(r"aclImdb/(train|test)/(pos|neg)/.*\.txt", member.name)
+            if match and member.isfile() and (file := archive.extractfile(member)):
+                words = file.read().translate(None, string.punctuation.encode()).lower().split()
+                reviews.append((match[1], int(match[2] == "neg"), words))
+    return reviews
+
+
 class Imdb(Dataset[Any]):
     """Film reviews as word ids, labelled as positive or negative.
 
@@ -59,16 +72,9 @@ class Imdb(Dataset[Any]):
     def __init__(self, data_file: Any = None, mode: str = "train", cutoff: int = 150, download: bool = True) -> None:
         self.mode = "train" if is_training(mode) else "test"
         self.data_file = dataset_file(data_file, "imdb", self.URL, self.MD5, download)
-        counts: Counter[bytes] = Counter()
-        reviews = []
-        with blaming(str(self.data_file)), tarfile.open(self.data_file) as archive:
-            for member in archive:
-                match = re.fullmatch(r"aclImdb/(train|test)/(pos|neg)/.*\.txt", member.name)
-                if match and member.isfile() and (file := archive.extractfile(member)):
-                    words = file.read().translate(None, string.punctuation.encode()).lower().split()
-                    counts.update(words)
-                    if match[1] == self.mode:
-                        reviews.append((int(match[2] == "neg"), words))
+        everything = read_reviews(self.data_file)
+        counts = Counter(word for *_, words in everything for word in words)
+        reviews = [(label, words) for part, label, words in everything if part == self.mode]
         common = sorted(
             (word for word, count in counts.items() if count > cutoff), key=lambda word: (-counts[word], word)
         )

@@ -11,9 +11,9 @@ from pangrad import ops
 from pangrad.core.host import from_host, peek
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import unsupported_attribute
+from pangrad.dialects.kit.one_value import convertible
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.context import Behavior
-from pangrad.dialects.tensorflow._framework.one_value import convertible
 from pangrad.dialects.tensorflow._framework.placement import HOST, TASK, Request, name_of, resolved
 from pangrad.dialects.tensorflow._framework.shapes import TensorShape, shape_of
 

@@ -1,4 +1,4 @@
-"""The older datasets, as readers."""
+"""Readers of pictures and of tables."""
 
 from __future__ import annotations
 
@@ -8,12 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from pangrad.dialects.kit import paths, public
+from pangrad.dialects.kit import public
 from pangrad.dialects.paddle.reader import Reader
 from pangrad.dialects.paddle.text import UCIHousing
 from pangrad.dialects.paddle.vision.datasets import MNIST, Cifar10, Cifar100
-
-__all__: list[str] = []
 
 
 def _digits(mode: str) -> Iterator[Any]:
@@ -39,18 +37,18 @@ def _opener(name: str, doc: str, samples: Callable[..., Iterator[Any]], *args: o
     return reader
 
 
-_MNIST = {
+DIGITS = {
     "train": _opener("train", "MNIST's training digits, flat and from -1 to 1", _digits, "train"),
     "test": _opener("test", "MNIST's test digits, flat and from -1 to 1", _digits, "test"),
 }
-_HOUSING = {
+HOUSES = {
     "train": _opener("train", "the features and prices of the training houses", _houses, "train"),
     "test": _opener("test", "the features and prices of the test houses", _houses, "test"),
+    "feature_names": ["CRIM", "ZN", "INDUS", "CHAS", "NOX", "RM", "AGE", "DIS", "RAD", "TAX", "PTRATIO", "B", "LSTAT"],
 }
-_CIFAR = {
+PHOTOS = {
     "train10": _opener("train10", "CIFAR-10's training pictures, flat and from 0 to 1", _photos, Cifar10, "train"),
     "test10": _opener("test10", "CIFAR-10's test pictures, flat and from 0 to 1", _photos, Cifar10, "test"),
     "train100": _opener("train100", "CIFAR-100's training pictures, flat and from 0 to 1", _photos, Cifar100, "train"),
     "test100": _opener("test100", "CIFAR-100's test pictures, flat and from 0 to 1", _photos, Cifar100, "test"),
 }
-paths(__name__, {"mnist": _MNIST, "uci_housing": _HOUSING, "cifar": _CIFAR})

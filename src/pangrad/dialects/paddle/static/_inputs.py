@@ -1,4 +1,4 @@
-"""Descriptions of inputs. Static graphs themselves are not supported."""
+"""Descriptions of inputs."""
 
 from __future__ import annotations
 
@@ -7,15 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from pangrad.core.errors import UnsupportedError
-from pangrad.dialects.kit import public
-from pangrad.dialects.paddle._places import PlaceLike
 from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.dialects.paddle._types import dtype_of
-from pangrad.dialects.paddle.device import set_device
 from pangrad.ops.signatures import DTypeLike
-
-__all__ = ["InputSpec"]
 
 
 class InputSpec:
@@ -51,22 +45,3 @@ class InputSpec:
         return (
             f"InputSpec(shape={self.shape}, dtype={self.dtype}, name={self.name}, stop_gradient={self.stop_gradient})"
         )
-
-
-@public
-def in_dynamic_mode() -> bool:
-    """True: operations always run when they are called."""
-    return True
-
-
-@public
-def disable_static(place: PlaceLike = None) -> None:
-    """Choose the current `place`. The mode is always dynamic."""
-    if place is not None:
-        set_device(place)
-
-
-@public
-def enable_static() -> None:
-    """Raises an error, since static graphs are not supported."""
-    raise UnsupportedError("pangrad runs Paddle's dynamic graphs only. For speed, use paddle.jit.to_static.")

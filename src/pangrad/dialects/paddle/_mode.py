@@ -1,0 +1,29 @@
+"""Whether operations run when they are called, or are added to a static program."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from pangrad.dialects.kit import public
+
+
+class Builder(Protocol):
+    """Adds a call to the current program if it belongs there, and else makes it."""
+
+    def function(self, body: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any: ...
+    def layer(self, layer: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any: ...
+
+
+class _Mode:
+    static: bool | None = None  # until a program decides, `fluid` is static and the rest is dynamic
+    builder: Builder | None = None  # set once there can be variables, so that dynamic programs pay for none of it
+
+
+mode = _Mode()
+
+
+@public
+def in_dynamic_mode() -> bool:
+    """Whether operations run when they are called."""
+    return not mode.static

@@ -1,0 +1,77 @@
+"""Arrays of tensors, which loops write to. One is a tuple in a program, and a list in dynamic mode."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from pangrad import ops
+from pangrad.dialects.kit import public
+from pangrad.dialects.paddle._mode import mode
+from pangrad.dialects.paddle._tensor import Tensor, to_tensor
+from pangrad.dialects.paddle.static._building import start_building
+from pangrad.dialects.paddle.static._control import loose
+from pangrad.dialects.paddle.static._programs import ANY_VALUE, Variable, append, outline_for
+from pangrad.ops.signatures import DTypeLike
+
+
+@public
+def create_array(dtype: DTypeLike) -> Any:
+    """An array that holds no tensor yet."""
+    if mode.static is False:
+        return []
+    start_building()
+    array = append(tuple, like=ANY_VALUE, prefix="array")
+    array._element = outline_for(None, dtype)
+    return array
+
+
+def _written(array: Sequence[Tensor], x: Tensor, place: Tensor) -> tuple[Tensor, ...]:
+    """Places before it that were never written hold empty tensors."""
+    at = int(place)
+    return (*array[:at], *[to_tensor([], x.dtype)] * (at - len(array)), x, *array[at + 1 :])
+
+
+@public
+def array_write(x: Any, i: Any, array: Any = None) -> Any:
+    """Put `x` at the place `i` of an array, or of a new one. Returns the array."""
+    array = create_array(x.dtype) if array is None else array
+    if not isinstance(array, Variable):
+        array[:] = _written(array, x, i)
+        return array
+    known, longer = array._element, append(_written, (array, x, i), like=ANY_VALUE)
+    longer._element = loose(x) if known is None or known.shape is None else known.either(loose(x))
+    return array._become(longer)
+
+
+@public
+def array_read(array: Any, i: Any) -> Any:
+    """The tensor at the place `i`."""
+    if not isinstance(array, Variable):
+        return array[int(i)]
+    return append(lambda held, place: held[int(place)], (array, i), like=array._element)
+
+
+@public
+def array_length(array: Any) -> Any:
+    """How many places an array has."""
+    if not isinstance(array, Variable):
+        return len(array)
+    return append(lambda held: to_tensor([len(held)]), (array,), like=outline_for([1], "int64"))
+
+
+@public
+def tensor_array_to_tensor(input: Any, axis: int = 1, name: str | None = None, use_stack: bool = False) -> Any:
+    """An array's tensors joined or stacked along `axis`, and the size that each has there."""
+
+    def join(held: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+        joined = (ops.stack if use_stack else ops.concat)(held, axis=axis)
+        return joined, to_tensor([x.shape[axis] if axis < x.ndim else 1 for x in held], "int32")
+
+    if not isinstance(input, Variable):
+        return join(input)
+    assert input._element is not None
+    shape = list(input._element.shape or ())
+    place = axis % (len(shape) + use_stack)
+    shape[place : place + (not use_stack)] = [None]
+    return append(join, (input,), like=(outline_for(shape, input.dtype), outline_for([None], "int32")))

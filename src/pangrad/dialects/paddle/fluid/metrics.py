@@ -1,0 +1,50 @@
+"""Measures that add up over batches, on the host."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from pangrad.dialects.paddle import metric
+
+__all__ = ["Accuracy", "Auc", "Precision", "Recall"]
+
+
+class Accuracy:
+    """The weighted mean of batches' accuracies."""
+
+    def __init__(self, name: str | None = None) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.value, self.weight = 0.0, 0.0
+
+    def update(self, value: Any, weight: float) -> None:
+        self.value, self.weight = self.value + np.asarray(value) * weight, self.weight + weight
+
+    def eval(self) -> Any:
+        if not self.weight:
+            raise ValueError("There is no accuracy before the first update.")
+        return self.value / self.weight
+
+
+class Precision(metric.Precision):
+    """The share of true cases among those that were predicted."""
+
+    eval = metric.Precision.accumulate
+
+
+class Recall(metric.Recall):
+    """The share of the true cases that were predicted."""
+
+    eval = metric.Recall.accumulate
+
+
+class Auc(metric.Auc):
+    """The area under the ROC curve."""
+
+    eval = metric.Auc.accumulate
+
+    def __init__(self, name: str, curve: str = "ROC", num_thresholds: int = 4095) -> None:
+        super().__init__(curve, num_thresholds, name)

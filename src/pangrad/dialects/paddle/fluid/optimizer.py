@@ -1,0 +1,285 @@
+"""Release 1's optimizers, for programs and for dynamic mode."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+from pangrad.dialects.kit import hints
+from pangrad.dialects.paddle import optimizer
+from pangrad.dialects.paddle._tensor import to_tensor
+from pangrad.dialects.paddle.fluid._decays import LearningRateDecay
+from pangrad.dialects.paddle.optimizer._base import Clip
+from pangrad.dialects.paddle.regularizer import WeightDecayRegularizer
+from pangrad.dialects.paddle.static._building import create_global_var
+from pangrad.dialects.paddle.static._programs import Variable
+from pangrad.dialects.paddle.static._training import Pairs, append_backward, append_steps
+from pangrad.optim import rules
+
+__all__ = [
+    "SGD", "Adadelta", "AdadeltaOptimizer", "Adagrad", "AdagradOptimizer", "Adam", "AdamOptimizer", "Adamax",
+    "AdamaxOptimizer", "DecayedAdagrad", "DecayedAdagradOptimizer", "Ftrl", "FtrlOptimizer",
+    "Momentum", "MomentumOptimizer", "Optimizer", "RMSProp", "RMSPropOptimizer", "SGDOptimizer",
+]  # fmt: skip
+
+Rate: TypeAlias = float | Variable | LearningRateDecay
+Listed: TypeAlias = Iterable[Any] | None
+Penalty: TypeAlias = WeightDecayRegularizer | None
+_Group = dict[str, Any]
+
+
+class Optimizer(optimizer.Optimizer):
+    """The base of release 1's optimizers. `minimize` adds their steps to a program, or in dynamic mode takes one."""
+
+    _learning_rate: Any
+
+    def _set_up(self, rate: Rate, parameters: Listed, penalty: Penalty, clip: Clip | None, **settings: Any) -> None:
+        """As the class of release 2 that comes after this one would, with `settings` under its names."""
+        super().__init__(1.0, parameters=list(parameters or ()), weight_decay=penalty, grad_clip=clip, **settings)
+        self._learning_rate = rate
+
+    def get_lr(self) -> float:
+        rate = self._learning_rate
+        return float(rate.step()) if isinstance(rate, LearningRateDecay) else super().get_lr()
+
+    current_step_lr = get_lr
+
+    def step(self) -> None:
+        if not self._parameter_list:
+            raise ValueError(f"In dynamic mode, {type(self).__name__} needs a parameter_list.")
+        rate = self._learning_rate
+        if isinstance(rate, LearningRateDecay):
+            self._learning_rate = float(rate())
+        try:
+            super().step()
+        finally:
+            self._learning_rate = rate
+
+    def _global_learning_rate(self) -> Any:
+        """The rate, as a variable to fetch."""
+        rate = self._learning_rate
+        return rate if isinstance(rate, Variable) else create_global_var([1], rate, "float32")
+
+    @hints("startup_program")
+    def backward(
+        self, loss: Variable, startup_program: Any = None, parameter_list: Listed = None, no_grad_set: Any = None
+    ) -> Pairs:
+        return append_backward(loss, parameter_list or self._parameter_list or None, no_grad_set)
+
+    def apply_gradients(self, params_grads: Pairs) -> list[Any]:
+        clips = [parameter.gradient_clip_attr for parameter, _ in params_grads]
+        if self._param_groups[0]["grad_clip"] is None and any(clips):
+            self._param_groups[0]["grad_clip"] = _OwnClips({x.name: x.gradient_clip_attr for x, _ in params_grads})
+        append_steps(self, params_grads)
+        return []
+
+    def minimize(  # type: ignore[override]
+        self, loss: Any, startup_program: Any = None, parameter_list: Listed = None, no_grad_set: Any = None
+    ) -> tuple[Any, list[Any]]:
+        if isinstance(loss, Variable):
+            pairs = self.backward(loss, startup_program, parameter_list, no_grad_set)
+            return self.apply_gradients(pairs), pairs
+        if parameter_list is not None:
+            self._param_groups[0]["params"] = self._parameter_list = list(parameter_list)
+        return super().minimize(loss)
+
+    def state_dict(self) -> dict[str, Any]:
+        rate = self._learning_rate
+        counted = {"global_step": to_tensor([rate.step_num], "int32")} if isinstance(rate, LearningRateDecay) else {}
+        return super().state_dict() | counted
+
+    def set_dict(self, state_dict: dict[str, Any]) -> None:
+        state = dict(state_dict)
+        count = state.pop("global_step", None)
+        self.set_state_dict(state)
+        if count is not None and isinstance(self._learning_rate, LearningRateDecay):
+            self._learning_rate.step_num = int(count.item())
+
+
+class _OwnClips:
+    """What `set_gradient_clip` gave each parameter."""
+
+    def __init__(self, clips: dict[str, Clip | None]) -> None:
+        self._clips = clips
+
+    def __call__(self, pairs: list[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
+        sharing: dict[Clip | None, list[tuple[Any, Any]]] = {}
+        for pair in pairs:
+            sharing.setdefault(self._clips.get(pair[0].name), []).append(pair)
+        return [pair for clip, group in sharing.items() for pair in (clip(group) if clip else group)]
+
+
+class SGD(Optimizer, optimizer.SGD):
+    """Plain gradient descent."""
+
+    def __init__(
+        self,
+        learning_rate: Rate,
+        parameter_list: Listed = None,
+        regularization: Penalty = None,
+        grad_clip: Clip | None = None,
+        name: str | None = None,
+    ) -> None:
+        self._set_up(learning_rate, parameter_list, regularization, grad_clip)
+
+
+class Momentum(Optimizer, optimizer.Momentum):
+    """Gradient descent along a velocity."""
+
+    def __init__(
+        self,
+        learning_rate: Rate,
+        momentum: float,
+        parameter_list: Listed = None,
+        use_nesterov: bool = False,
+        regularization: Penalty = None,
+        grad_clip: Clip | None = None,
+        name: str | None = None,
+    ) -> None:
+        self._set_up(
+            learning_rate, parameter_list, regularization, grad_clip, momentum=momentum, use_nesterov=use_nesterov
+        )
+
+
+class Adagrad(Optimizer, optimizer.Adagrad):
+    """Divides each gradient by the root of the sum of its squares."""
+
+    def __init__(
+        self,
+        learning_rate: Rate,
+        epsilon: float = 1e-6,
+        parameter_list: Listed = None,
+        regularization: Penalty = None,
+        grad_clip: Clip | None = None,
+        name: str | None = None,
+        initial_accumulator_value: float = 0.0,
+    ) -> None:
+        settings = {"epsilon": epsilon, "initial_accumulator_value": initial_accumulator_value}
+        self._set_up(learning_rate, parameter_list, regularization, grad_clip, **settings)
+
+
+class Adam(Optimizer, optimizer.Adam):
+    """Adam, with `epsilon` added before the correction for the first steps."""
+
+    def __init__(
+        self,
+        learning_rate: Rate = 0.001,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-8,
+        parameter_list: Listed = None,
+        regularization: Penalty = None,
+        grad_clip: Clip | None = None,
+        name: str | None = None,
+        lazy_mode: bool = False,
+    ) -> None:
+        settings = {"beta1": beta1, "beta2": beta2, "epsilon": epsilon, "lazy_mode": lazy_mode}
+        self._set_up(learning_rate, parameter_list, regularization, grad_clip, **settings)
+
+    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+        super()._update(rows, group, lr, step, eps_before_debias=True, **penalty)
+
+
+class Adamax(Optimizer, optimizer.Adamax):
+    """Adam with the largest recent gradient in the place of the root."""
+
+    def __init__(
+        self,
+        learning_rate: Rate = 0.001,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-8,
+        parameter_list: Listed = None,
+        regularization: Penalty = None,
+        grad_clip: Clip | None = None,
+        name: str | None = None,
+    ) -> None:
+        self._set_up(
+            learning_rate, parameter_list, regularization, grad_clip, beta1=beta1, beta2=beta2, epsilon=epsilon
+        )
+
+
+class Adadelta(Optimizer, optimizer.Adadelta):
+    """Scales each gradient by recent steps over recent gradients. As in release 1, the rate has no effect."""
+
+    def __init__(
+        self,
+        learning_rate: Rate,
+        epsilon: float = 1e-6,
+        rho: float = 0.95,
+        parameter_list: Listed = None,
+        regularization: Penalty = None,
+        grad_clip: Clip | None = None,
+        name: str | None = None,
+    ) -> None:
+        self._set_up(learning_rate, parameter_list, regularization, grad_clip, epsilon=epsilon, rho=rho)
+
+    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+        super()._update(rows, group, 1.0, step, **penalty)
+
+
+class RMSProp(Optimizer, optimizer.RMSProp):
+    """Divides each gradient by the root of a running mean of its square."""
+
+    def __init__(
+        self,
+        learning_rate: Rate,
+        rho: float = 0.95,
+        epsilon: float = 1e-6,
+        momentum: float = 0.0,
+        centered: bool = False,
+        parameter_list: Listed = None,
+        regularization: Penalty = None,
+        grad_clip: Clip | None = None,
+        name: str | None = None,
+    ) -> None:
+        settings = {"rho": rho, "epsilon": epsilon, "momentum": momentum, "centered": centered}
+        self._set_up(learning_rate, parameter_list, regularization, grad_clip, **settings)
+
+
+class DecayedAdagrad(Optimizer):
+    """`Adagrad` with a sum that forgets at the rate `decay`."""
+
+    _slots = ("moment",)
+
+    def __init__(
+        self,
+        learning_rate: Rate,
+        decay: float = 0.95,
+        epsilon: float = 1e-6,
+        parameter_list: Listed = None,
+        regularization: Penalty = None,
+        grad_clip: Clip | None = None,
+        name: str | None = None,
+    ) -> None:
+        self._set_up(learning_rate, parameter_list, regularization, grad_clip, decay=decay, epsilon=epsilon)
+
+    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+        rules.rmsprop(rows, lr=lr, decay=group["decay"], eps=group["epsilon"], **penalty)
+
+
+class Ftrl(Optimizer):
+    """Follow the regularized leader, whose `l1` makes weights exactly zero."""
+
+    _slots = ("squared", "linear")
+
+    def __init__(
+        self,
+        learning_rate: Rate,
+        l1: float = 0.0,
+        l2: float = 0.0,
+        lr_power: float = -0.5,
+        parameter_list: Listed = None,
+        regularization: Penalty = None,
+        grad_clip: Clip | None = None,
+        name: str | None = None,
+    ) -> None:
+        self._set_up(learning_rate, parameter_list, regularization, grad_clip, l1=l1, l2=l2, lr_power=lr_power)
+
+    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+        rules.ftrl(rows, lr=lr, lr_power=group["lr_power"], l1=group["l1"], l2=group["l2"], **penalty)
+
+
+SGDOptimizer, MomentumOptimizer, AdagradOptimizer, AdamOptimizer = SGD, Momentum, Adagrad, Adam
+AdamaxOptimizer, AdadeltaOptimizer, RMSPropOptimizer = Adamax, Adadelta, RMSProp
+DecayedAdagradOptimizer, FtrlOptimizer = DecayedAdagrad, Ftrl
