@@ -67,7 +67,7 @@ within(paddle.amp.auto_cast(False), lambda: T(2, 2) @ T(2, 2)), paddle.amp.decor
 within(paddle.utils.unique_name.guard(), lambda: [paddle.utils.unique_name.generate("fc") for _ in range(2)])
 paddle.utils.dlpack.from_dlpack(paddle.utils.dlpack.to_dlpack(C([1, 2])))  # by value
 paddle.distributed.get_rank(), paddle.distributed.get_world_size()
-# paddle.flops, paddle.enable_static, paddle.utils.run_check, paddle.is_compiled_with_cuda: tests/dialects/paddle/test_paddle.py
+# paddle.flops, paddle.utils.run_check, paddle.is_compiled_with_cuda: tests/dialects/paddle/test_paddle.py
 # paddle.device.cuda.device_count, paddle.dataset.mnist.test, paddle.dataset.uci_housing.test: tests/dialects/paddle/test_paddle.py
 # paddle.dataset.mnist.train, paddle.dataset.uci_housing.train, paddle.dataset.cifar.train10: tests/dialects/paddle/test_declared_names.py
 # paddle.dataset.cifar.test10, paddle.dataset.cifar.train100, paddle.dataset.cifar.test100: tests/dialects/paddle/test_declared_names.py
