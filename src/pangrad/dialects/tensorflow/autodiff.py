@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from typing import Any, Self
+from weakref import WeakSet
 
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.annotations import Nested
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.context import context
 from pangrad.dialects.tensorflow._ops.arrays import zeros_like
 from pangrad.dialects.tensorflow._runtime.gradients import UnconnectedGradients
 from pangrad.dialects.tensorflow._runtime.tape import GradientTape
 
 __all__ = ["ForwardAccumulator", "GradientTape"]
+
+_accumulating: WeakSet[GradientTape] = WeakSet()
 
 
 class ForwardAccumulator:
@@ -25,8 +30,11 @@ class ForwardAccumulator:
         pairs = zip(nest.flatten(tangents), self._primals, strict=True)
         self._tangents = [convert_to_tensor(tangent, primal.dtype) for tangent, primal in pairs]
         self._tape = GradientTape(persistent=True, watch_accessed_variables=False)
+        self._outer: list[GradientTape] = []
 
     def __enter__(self) -> Self:
+        self._outer = [tape for tape in context.tapes if tape in _accumulating]
+        _accumulating.add(self._tape)
         self._tape.__enter__().watch(self._primals)
         return self
 
@@ -46,4 +54,8 @@ class ForwardAccumulator:
             gradients, tangents = map(list, zip(*pairs, strict=True))
             return outer.gradient(gradients, start, tangents, unconnected_gradients)
 
-        return nest.map_structure(pushed, primals)
+        with ExitStack() as scopes:  # accumulators around this one differentiate its products in turn
+            for tape in self._outer:
+                if tape not in context.tapes:
+                    scopes.enter_context(tape)
+            return nest.map_structure(pushed, primals)

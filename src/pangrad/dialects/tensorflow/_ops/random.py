@@ -1,4 +1,4 @@
-"""Random draws. Seeds make runs repeat, but the numbers are pangrad's own, not TensorFlow's."""
+"""Random draws. A pair of integers as a seed gives TensorFlow's own numbers; other seeds only make runs repeat."""
 
 from __future__ import annotations
 
@@ -16,8 +16,9 @@ from pangrad.dialects.tensorflow._framework.graph import get_default_graph, insi
 from pangrad.dialects.tensorflow._framework.op import Alike, Input, Sizes, engine_dtype, op, public
 from pangrad.dialects.tensorflow._framework.seeds import generator_for
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.dialects.tensorflow._ops.arrays import as_sizes, cast
+from pangrad.dialects.tensorflow._ops.philox import stream_for
 from pangrad.nn.init import trunc_normal_
 from pangrad.ops import sampling
 
@@ -45,10 +46,17 @@ def _spread(draws: Any, start: Any, scale: Any) -> Any:
 @op("random_uniform", result=_spec, stateful=True)
 def _uniform(shape: Sizes, minval: Any, maxval: Any, dtype: Any, seed: Any, name: str | None = None) -> Any:
     whole = dtypes.as_dtype(dtype).is_integer
+    if (stream := stream_for(seed)) is not None and whole and minval is None and maxval is None:
+        return from_array(stream.bits(as_sizes(shape), engine_dtype(dtype)))
+    if whole and maxval is None:
+        raise ValueError("Must specify maxval for integer dtype.")
+    if stream is not None:
+        if whole:
+            return from_array(stream.integers(minval, maxval, as_sizes(shape), engine_dtype(dtype)))
+        low, high = (np.asarray(x, engine_dtype(dtype)) for x in (minval, 1 if maxval is None else maxval))
+        return from_array(stream.uniform(as_sizes(shape), engine_dtype(dtype)) * (high - low) + low)
     options = {"dtype": engine_dtype(dtype), "generator": generator_for(seed, "integers" if whole else "uniform")}
     if whole:
-        if maxval is None:
-            raise ValueError("Must specify maxval for integer dtype.")
         return ops.random.integers(minval, maxval, as_sizes(shape), **options)
     low, high = np.asarray(minval), np.asarray(1 if maxval is None else maxval)
     if low.ndim or high.ndim:
@@ -74,12 +82,16 @@ def uniform(
 
 @op("random_normal", result=_spec, stateful=True)
 def _normal(shape: Sizes, mean: Input, stddev: Input, dtype: Any, seed: Seed, name: str | None = None) -> Any:
+    if (stream := stream_for(seed)) is not None:
+        return _spread(from_array(stream.normal(as_sizes(shape), engine_dtype(dtype))), mean, stddev)
     draws = ops.random.normal(as_sizes(shape), dtype=engine_dtype(dtype), generator=generator_for(seed, "normal"))
     return _spread(draws, mean, stddev)
 
 
 @op("truncated_normal", result=_spec, stateful=True)
 def _truncated_normal(shape: Sizes, mean: Input, stddev: Input, dtype: Any, seed: Seed, name: str | None = None) -> Any:
+    if (stream := stream_for(seed)) is not None:
+        return _spread(from_array(stream.truncated_normal(as_sizes(shape), engine_dtype(dtype))), mean, stddev)
     draws = trunc_normal_(ops.empty(as_sizes(shape), dtype=engine_dtype(dtype)), generator=generator_for(seed, "cut"))
     return _spread(draws, mean, stddev)
 
@@ -161,6 +173,8 @@ def shuffle(value: Alike, seed: Seed = None, name: str | None = None) -> Tensor:
     """With its rows in a random order."""
     if not ops.shape(value):
         return value
+    if (stream := stream_for(seed)) is not None:
+        return ops.take(value, from_array(stream.permutation(ops.shape(value)[0])), axis=0)
     order = ops.random.permutation(ops.shape(value)[0], generator=generator_for(seed, "shuffle"))
     return ops.take(value, order, axis=0)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,40 +21,36 @@ from pangrad.dialects.tensorflow._framework.annotations import (
     Sizes,
     TensorLike,
 )
-from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, stack
 from pangrad.dialects.tensorflow._framework.convert import operand
 from pangrad.dialects.tensorflow._framework.op import engine_dtype, op, public
-from pangrad.dialects.tensorflow._framework.seeds import generator_for, stream_of
+from pangrad.dialects.tensorflow._framework.seeds import generator_for
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
-from pangrad.dialects.tensorflow._ops import activations, random
+from pangrad.dialects.tensorflow._ops import random
 from pangrad.dialects.tensorflow._ops.arrays import cast
 from pangrad.dialects.tensorflow._ops.arrays import shape as shape_of
 from pangrad.dialects.tensorflow._ops.indexing import where
 from pangrad.ops import sampling, special
+
+_FIRST_KEY_WORD = 498247692  # which TensorFlow puts before a seed to make a key of three
 
 
 def _spread(x: Any, shape: Sizes, dtype: DTypeLike) -> Any:
     return ops.broadcast_to(ops.astype(x, engine_dtype(dtype)), tuple(shape))
 
 
-@op("StatelessRandomUniformFullInt", result=lambda shape, dtype, seed: TensorSpec(shape, dtype))
-def random_bits(shape: Sizes, dtype: DTypeLike, seed: Seed) -> Tensor:
-    kind = dtypes.as_dtype(dtype)
-    draws = stream_of(seed).integers(0, 256, (*shape, kind.size)).astype(np.uint8)
-    return from_array(draws.view(kind.numpy)[..., 0])
-
-
 @public(hints=("alg",))
 def split(seed: Ints, num: Int = 2, alg: str = "auto_select") -> Tensor:
     """`num` new seeds, one a row."""
-    return random_bits([num, 2], convert_to_tensor(seed).dtype, [seed[0], seed[1]])
+    return random.stateless_uniform([num, 2], seed, None, None, convert_to_tensor(seed).dtype)
 
 
 @public(hints=("alg",))
 def fold_in(seed: Ints, data: Int, alg: str = "auto_select") -> Tensor:
     """A new seed for each integer `data`."""
-    return random_bits([2], convert_to_tensor(data).dtype, [seed[0], seed[1], data])
+    data = convert_to_tensor(data)
+    return stack([random.stateless_uniform([], seed, None, None, data.dtype), data])
 
 
 @public(hints=("alg",))
@@ -61,20 +59,32 @@ def stateless_shuffle(tensor: TensorLike, seed: Ints, alg: str = "auto_select", 
     return random.shuffle(tensor, [seed[0], seed[1]], name)
 
 
+def _simon(blocks: np.ndarray, key: Sequence[int], bits: int) -> np.ndarray:
+    """Four rounds of the cipher Simon, which permute the numbers of twice that many bits."""
+    mask = (1 << bits) - 1
+
+    def turned(word: Any, by: int) -> Any:
+        return (word << by | word >> bits - by) & mask
+
+    keys = [word & mask for word in key]
+    keys.append((0xFFFFFFFD & mask) ^ keys[0] ^ turned(keys[2], bits - 3) ^ turned(keys[2], bits - 4))
+    left, right = blocks >> bits, blocks & mask
+    for word in keys:
+        left, right = right, left ^ (turned(right, 1) & turned(right, 8)) ^ turned(right, 2) ^ word
+    return left << bits | right
+
+
 @op("RandomIndexShuffle", result=lambda index, *_: index, gradient=False)
 def index_shuffle(index: Input, seed: Seed, max_index: Int) -> Tensor:
     """Where each index goes in the seed's permutation of the numbers up to `max_index`, which is never stored."""
     places = np.array(index._peek(), np.uint64, ndmin=1)
     if (places > max_index).any():
         raise ValueError(f"The indices must lie from 0 to {max_index}.")
-    bits, keys = (max_index.bit_length() + 1) // 2 or 1, stream_of(seed).integers(0, 2**31, (8,)).astype(np.uint64)
-    pending, mask = np.ones(places.shape, bool), np.uint64((1 << bits) - 1)
-    while pending.any():  # a Feistel network permutes a power of four, and is applied until a number is in range
-        left, right = places[pending] >> bits, places[pending] & mask
-        for key in keys:
-            mixed = (right + key) * np.uint64(0x9E3779B97F4A7C15)
-            left, right = right, left ^ ((mixed ^ mixed >> 29) * np.uint64(0xBF58476D1CE4E5B9) >> 32 & mask)
-        places[pending] = left << bits | right
+    bits, pending = max((max_index.bit_length() + 1) // 2, 8), np.ones(places.shape, bool)
+    key = [_FIRST_KEY_WORD, *seed]
+    table = _simon(np.arange(1 << 16, dtype=np.uint64), key, bits) if bits == 8 else None  # small ranges walk far
+    while pending.any():
+        places[pending] = _simon(places[pending], key, bits) if table is None else table[places[pending]]
         pending &= places > max_index
     return from_array(places.reshape(index.shape.sizes), index.dtype)
 
@@ -146,7 +156,7 @@ def stateless_dropout(
     x: TensorLike, rate: Float, seed: Ints, rng_alg: object = None, noise_shape: Sizes = None, name: str | None = None
 ) -> Tensor:
     """Like `dropout`, with the same result each time for one seed."""
-    return activations.dropout(x, rate, noise_shape, [seed[0], seed[1]], name)
+    return general_dropout(x, rate, functools.partial(random.stateless_uniform, seed=seed), noise_shape, name)
 
 
 @public

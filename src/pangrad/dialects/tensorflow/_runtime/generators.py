@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Float, Int, Ints, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import stack
@@ -23,7 +24,7 @@ from pangrad.dialects.tensorflow._runtime.variables import Variable
 
 
 class Algorithm(enum.Enum):
-    """TensorFlow's ways to draw. Here they decide only the size of a state."""
+    """TensorFlow's ways to draw. On a CPU, it has only Philox too."""
 
     PHILOX, THREEFRY, AUTO_SELECT = 1, 2, 3
 
@@ -91,18 +92,18 @@ class Generator(Module, HasStream):
     def _seed_for(self, shape: Ints) -> Any:
         if "stream" in vars(self):  # as an older pickle has it, in place of a state
             return self
+        if self.algorithm == Algorithm.THREEFRY.value:
+            raise UnsupportedError("pangrad's generators draw by Philox, not by ThreeFry.")
         return self.skip(reduce_prod(cast(shape, dtypes.int64)))
 
     def uniform(
         self, shape: Ints, minval: Float = 0, maxval: Float = None, dtype: DTypeLike = dtypes.float32,
         name: str | None = None,
     ) -> Tensor:  # fmt: skip
-        if minval is None and dtypes.as_dtype(dtype).is_integer:
-            return self.uniform_full_int(shape, dtype)
         return random.uniform(shape, minval, maxval, dtype, self._seed_for(shape), name)
 
     def uniform_full_int(self, shape: Ints, dtype: DTypeLike = dtypes.uint64, name: str | None = None) -> Tensor:
-        return stateless.random_bits(shape, dtype, self._seed_for(shape))
+        return self.uniform(shape, None, None, dtype, name)
 
     def normal(
         self, shape: Ints, mean: TensorLike = 0.0, stddev: TensorLike = 1.0, dtype: DTypeLike = dtypes.float32,

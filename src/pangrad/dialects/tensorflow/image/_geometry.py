@@ -13,6 +13,7 @@ from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.seeds import generator_for
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
+from pangrad.dialects.tensorflow._ops.philox import stream_for
 from pangrad.dialects.tensorflow._ops.resizing import resized, sized_spec
 from pangrad.dialects.tensorflow.image._colour import same_spec
 from pangrad.ops import patches
@@ -34,8 +35,10 @@ def _flip(image: Input, axis: int) -> Any:
 @op("random_flip", result=same_spec, stateful=True)
 def _random_flip(image: Input, axis: int, seed: Any) -> Any:
     _require_picture(image)
-    draws = generator_for(seed).uniform((*ops.shape(image)[:-3], 1, 1, 1), np.dtype(np.float32))
-    return ops.where(from_array(draws < 0.5), ops.flip(image, axis=axis), image)
+    stream = stream_for(seed)
+    draws = (stream or generator_for(seed)).uniform((*ops.shape(image)[:-3], 1, 1, 1), np.dtype(np.float32))
+    flips = draws > 0.5 if stream and ops.ndim(image) > 3 else draws < 0.5  # TensorFlow rounds a batch's draws
+    return ops.where(from_array(flips), ops.flip(image, axis=axis), image)
 
 
 @public
@@ -77,11 +80,14 @@ def rot90(image: Input, k: Int = 1, name: str | None = None) -> Tensor:
 @op("random_crop", result=lambda value, size, seed: TensorSpec(size, value.dtype), stateful=True)
 def random_crop(value: Input, size: Ints, seed: Seed = None, name: str | None = None) -> Tensor:
     """A block of that size, from a random place."""
-    generator = generator_for(seed, "integers")
+    generator, stream = generator_for(seed, "integers"), stream_for(seed)
+    draws = stream and stream.integers(0, 2**31 - 1, [len(size)], np.dtype(np.int32))
     for axis, (whole, wanted) in enumerate(zip(ops.shape(value), size, strict=True)):
         if wanted > whole:
             raise ShapeError(f"Can't crop shape {ops.shape(value)} to {size}.")
-        start = int(generator.integers(0, whole - wanted + 1, ()))
+        start = int(
+            generator.integers(0, whole - wanted + 1, ()) if draws is None else draws[axis] % (whole - wanted + 1)
+        )
         value = ops.slice_axis(value, axis, start, start + wanted)
     return value
 

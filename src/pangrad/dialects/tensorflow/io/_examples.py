@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,20 +57,20 @@ class SparseFeature(NamedTuple):
     already_sorted: bool = False
 
 
-@dataclass(frozen=True)
-class _Partition:
+class _Partition(NamedTuple):
     key: str
 
 
-@dataclass(frozen=True)
-class RaggedFeature:
-    """A feature of any length, which `partitions`, the outermost first, may divide into rows."""
-
+class _RaggedFields(NamedTuple):
     dtype: Any
     value_key: str | None = None
     partitions: Sequence[Any] = ()
     row_splits_dtype: Any = dtypes.int32
     validate: bool = False
+
+
+class RaggedFeature(_RaggedFields):
+    """A feature of any length, which `partitions`, the outermost first, may divide into rows."""
 
     class RowSplits(_Partition):
         rows = RaggedTensor.from_row_splits

@@ -188,11 +188,28 @@ def decode_compressed(bytes: Text, compression_type: str = "", name: str | None 
     )
 
 
+def _unpacked(example: Message) -> bytes:
+    """As TensorFlow writes it from JSON: each number of a list as a field of its own."""
+
+    def field(number: int, payload: bytes) -> bytes:
+        return bytes([number << 3 | 2]) + protos.BytesList(value=[payload]).SerializeToString()[1:]
+
+    def feature(message: Message) -> bytes:
+        for kind, values in message.ListFields():
+            packed = [type(values)(value=[x]).SerializeToString() for x in values.value]
+            tag = {"float_list": b"\x0d", "int64_list": b"\x08"}.get(kind.name)
+            return field(kind.number, b"".join(tag + x[2:] if tag else x for x in packed))
+        return b""
+
+    entries = sorted(example.features.feature.items())
+    return field(1, b"".join(field(1, field(1, key.encode()) + field(2, feature(x))) for key, x in entries))
+
+
 @op("DecodeJSONExample", result=shaped(dtypes.string))
 def decode_json_example(json_examples: Text, name: str | None = None) -> Tensor:
     """Each `tf.train.Example` in its binary form, from its JSON."""
 
     def binary(text: bytes) -> bytes:
-        return json_format.Parse(text, protos.Example()).SerializeToString()
+        return _unpacked(json_format.Parse(text, protos.Example()))
 
     return _recoded(binary, json_examples, json_format.ParseError, "an Example in JSON")
