@@ -106,8 +106,11 @@ class ConnectionistLoss(Primitive):
         through = unpadded(both[:, :count] + emitted + mirrored(both[:, count:]))
         losses = -(xp.logaddexp(through[0, :, 0], through[0, :, 1]) if states.shape[1] > 1 else through[0, :, 0])
         shares = xp.where(losses[:, None] == np.inf, 0, xp.exp(through + losses[:, None]))
-        places = (moments * count + rows) * slopes.shape[2] + states
-        slopes -= xp.bincount(places.ravel(), shares.ravel(), slopes.size).reshape(slopes.shape)
+        if xp is np:  # where this is the quicker; on a GPU it would wait for the largest place
+            places = (moments * count + rows) * slopes.shape[2] + states
+            slopes -= np.bincount(places.ravel(), shares.ravel(), slopes.size).reshape(slopes.shape)
+        else:
+            xp.add.at(slopes, (slice(None), rows, states), -shares)
         return losses
 
     def vjp(self, call: Call, grad: BaseTensor) -> tuple[BaseTensor]:
