@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pangrad.core import dtypes
-from pangrad.core.allocator import DROP, HOST, Block, address_of
+from pangrad.core.allocator import DROP, HOST, Allocator, Block, address_of
 from pangrad.core.device import CPU, Device, allocator_of
 from pangrad.core.spec import QUANTIZED_BLOCK, QuantizedSpec, Spec
 
@@ -64,13 +64,17 @@ class Storage:
     def writable(self) -> bool:
         return self.recorder is not None or not isinstance(self.block[0], np.ndarray) or self.block[0].flags.writeable
 
+    def leave(self, allocator: Allocator) -> None:
+        """The block is never to be reused, since arrays that outlive this storage may show it."""
+        self.release = MethodType(DROP, self.address)
+        self.block = allocator.disown(self.block)
+
     def export(self) -> np.ndarray:
         """The bytes, for an array that the user may keep."""
         self.aliased, self.derived = True, None
         lent = self.lease() if self.lease else None
         if lent is None:
-            self.release = MethodType(DROP, self.address)
-            self.block = HOST.disown(self.block)
+            self.leave(HOST)
             # Through a memoryview, so that NumPy makes this array, not the block, the base of all its views.
             lent = np.frombuffer(self.block[0].data, np.uint8)
             self.lease = weakref.ref(lent)

@@ -136,7 +136,8 @@ class Gpu:
     def lend(self, x: BaseTensor) -> Any:
         catch_up(x, for_writing=True)
         storage = x._storage
-        storage.block, storage.aliased, storage.lease = self.allocator.disown(storage.block), True, _forever
+        storage.leave(self.allocator)
+        storage.aliased, storage.lease = True, _forever
         return self.array_over(x)
 
     def share(self, array: Any, cls: type[BaseTensor]) -> Any:
