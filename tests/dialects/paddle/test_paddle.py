@@ -327,3 +327,14 @@ def test_a_checkpoint_may_hold_settings_from_windows_and_shared_parts(tmp_path):
     loaded = paddle.load(tmp_path / "run.pdparams")
     assert loaded["args"] == settings
     assert loaded["shared"][0] is loaded["shared"][1]
+
+
+def test_a_profiler_times_the_steps_of_its_schedule(capsys):
+    x = paddle.ones([2, 2])
+    with paddle.profiler.Profiler(scheduler=(1, 2)) as profiler:
+        for function in (paddle.exp, paddle.tanh, paddle.sin):
+            function(x)
+            profiler.step()
+    profiler.summary()
+    table = capsys.readouterr().out
+    assert [name in table for name in ("exp", "tanh", "sin")] == [False, True, False]

@@ -361,6 +361,7 @@ if ON_FIRST_USE:
         metric,
         nn,
         optimizer,
+        profiler,
         reader,
         regularizer,
         static,

@@ -40,7 +40,8 @@ class _Inputs:
     """What `save` may take a function's inputs from: its `input_spec`, or else its last call."""
 
     def __init__(self, declared: Sequence[Any] | None) -> None:
-        self.declared, self.seen = declared, None
+        self.declared = declared
+        self.seen: list[Any] | None = None
 
     def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         if self.declared is None:

@@ -89,7 +89,7 @@ def peephole_lstm(
     return ops.stack(hiddens, axis=1), ops.stack(cells, axis=1)
 
 
-def beam_step(logits: TensorT, scores: BaseTensor, finished: BaseTensor, end: int) -> tuple[TensorT, Any, Any]:
+def beam_step(logits: BaseTensor, scores: BaseTensor, finished: BaseTensor, end: int) -> tuple[Any, Any, Any]:
     """The best continuations' scores, the beams that they continue, and their tokens, each (batch, beams).
 
     `logits` is (batch, beams, tokens). A finished beam goes on with `end`, at no cost.
@@ -104,7 +104,8 @@ def beam_step(logits: TensorT, scores: BaseTensor, finished: BaseTensor, end: in
 def traced_back(tokens: TensorT, parents: BaseTensor) -> TensorT:
     """The whole sequences of the last step's beams, from each step's tokens and parents: (steps, batch, beams)."""
     shape = ops.shape(tokens)
-    beams, steps = ops.broadcast_to(ops.arange(shape[2], dtype=dtypes.int64), shape[1:]), []
+    beams: BaseTensor = ops.broadcast_to(ops.arange(shape[2], dtype=dtypes.int64), shape[1:])
+    steps = []
     for token, parent in reversed(list(zip(ops.unstack(tokens), ops.unstack(parents), strict=True))):
         steps.append(ops.take_along_axis(token, beams, axis=1))
         beams = ops.take_along_axis(parent, beams, axis=1)

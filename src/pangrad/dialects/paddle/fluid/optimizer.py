@@ -73,7 +73,7 @@ class Optimizer(optimizer.Optimizer):
         append_steps(self, params_grads)
         return []
 
-    def minimize(  # type: ignore[override]
+    def minimize(
         self, loss: Any, startup_program: Any = None, parameter_list: Listed = None, no_grad_set: Any = None
     ) -> tuple[Any, list[Any]]:
         if isinstance(loss, Variable):

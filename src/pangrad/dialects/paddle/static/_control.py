@@ -135,7 +135,7 @@ def case(
 
 @public
 def switch_case(
-    branch_index: Variable | Tensor,
+    branch_index: Any,
     branch_fns: Mapping[int, Callable[[], Tree]] | Sequence[Any],
     default: Callable[[], Tree] | None = None,
     name: str | None = None,

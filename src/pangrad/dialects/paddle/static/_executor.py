@@ -140,7 +140,13 @@ def _evaluate(program: Program, scope: Scope, feed: Mapping[Any, Any], fetched: 
     lengths = [
         None if x._lod is None or (x._lod.node.function is None and x._lod not in feeds) else x._lod for x in variables
     ]
-    wanted = [list(map(block.read, fetched)), lengths, list(map(block.read, kept)), program._effects, program._updates]
+    wanted: list[Any] = [
+        list(map(block.read, fetched)),
+        lengths,
+        list(map(block.read, kept)),
+        program._effects,
+        program._updates,
+    ]
     absent = {}
     for name, source in program._sources.items():
         if program._variables[name].persistable and source not in feeds:

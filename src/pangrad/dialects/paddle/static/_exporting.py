@@ -119,8 +119,8 @@ def _written(model: Any, samples: Samples) -> tuple[Writer, list[Name]]:
             lambda arrays: writer.evaluate(dict(zip(inputs, arrays, strict=True)), outputs),
         )
     trained = {name for name, x in as_module(model).named_parameters() if ops.requires_grad(x)}
-    for name in trained & writer.constants.keys():
-        writer.declared[name] = writer.declared[name]._replace(trainable=True)
+    for weight in trained & writer.constants.keys():
+        writer.declared[weight] = writer.declared[weight]._replace(trainable=True)
     return writer, outputs
 
 

@@ -113,7 +113,7 @@ def pooling(
         return ops.moveaxis(pooled, 1, -1) if last else pooled
     window = (x, sizes(kernel), strides, _padding(paddings, padding_algorithm))
     if largest:
-        return (F.max_pool2d if flat else F.max_pool3d)(*window, False, ceil_mode, data_format)  # type: ignore[return-value]
+        return (F.max_pool2d if flat else F.max_pool3d)(*window, False, ceil_mode, data_format)
     return (F.avg_pool2d if flat else F.avg_pool3d)(*window, ceil_mode, exclusive, None, data_format)
 
 

@@ -60,12 +60,12 @@ def append_step(step: Step, inputs: Sequence[Any], like: list[Any], prefix: str 
     if step.operator.lengths_from is None:
         return append(step, inputs, like=like, prefix=prefix)
     source = inputs[step.operator.lengths_from]
-    lod, levels = lengths_of(source, step.__name__), source.lod_level
+    lod: deferred.Symbol | None = lengths_of(source, step.__name__)
+    levels = source.lod_level
     results = append(step, (lod, *inputs), like=like, prefix=prefix, program=program_of(source))
     if step.operator.ends_sequences:
         levels -= 1
-        outer = deferred.Node(lambda lengths: lengths[:-1], (lod,), like=ANY_VALUE) if levels else None
-        lod = outer and outer.outputs()
+        lod = deferred.Node(lambda lengths: lengths[:-1], (lod,), like=ANY_VALUE).outputs() if levels else None
     for result in results:
         result._lod, result.lod_level = lod, levels
     return results

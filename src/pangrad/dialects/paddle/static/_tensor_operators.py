@@ -79,7 +79,7 @@ def _reduction(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
         x: Tensor, given: Any = None, *, axis: Any = None, keepdim: bool = False, reduce_all: bool = False,
         dtype: Any = None,
     ) -> Tensor:  # fmt: skip
-        x = x if element_type(dtype) is None else x.astype(element_type(dtype))
+        x = x if element_type(dtype) is None else ops.astype(x, element_type(dtype))
         return function(x, None if reduce_all else sizes(axis if given is None else given), keepdim=keepdim)
 
     return reduce

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pangrad.core import trees
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.paddle.static._loading import Name
 from pangrad.dialects.paddle.static._writing import Writer
@@ -35,7 +36,7 @@ def add_operations(writer: Writer, operations: Sequence[Operation]) -> Mapping[s
     """Returns what the writer calls each of the operations' values."""
     names = {name: Name(name) for name in writer.declared}
     for kind, inputs, outputs, attributes in operations:
-        operands = [names[name] if name else None for name in inputs]
+        operands: list[Any] = [names[name] if name else None for name in inputs]
         if kind in _ELEMENTWISE:
             results = writer.op(_ELEMENTWISE[kind], *operands)
         elif kind in _PAIRWISE:
@@ -46,7 +47,7 @@ def add_operations(writer: Writer, operations: Sequence[Operation]) -> Mapping[s
             results = _RULES[kind](writer, *operands, **attributes)
         else:
             raise UnsupportedError(f"Can't export the operation {kind}: pangrad has no form for it in Paddle.")
-        names.update(zip(outputs, [results] if isinstance(results, str) else results, strict=True))
+        names.update(zip(outputs, trees.leaves(results), strict=True))
     return names
 
 
@@ -74,8 +75,8 @@ def _pairwise(w: Writer, kind: str, a: Any, b: Any) -> Name:
 
 
 def _reduce(w: Writer, kind: str, x: Name, given: Any = None, axes: Any = None, keepdims: int = 1) -> Name:
-    extra = {"sum": {"dtype": w.dtype(x)}, "prod": {"reduce_all": False}}.get(kind, {})
-    return w.op(kind, x, list(axes or w.known(given)), keepdim=bool(keepdims), **extra)
+    extra: dict[str, Any] = {"sum": {"dtype": w.dtype(x)}, "prod": {"reduce_all": False}}
+    return w.op(kind, x, list(axes or w.known(given)), keepdim=bool(keepdims), **extra.get(kind, {}))
 
 
 @_rule("Identity")

@@ -36,7 +36,7 @@ def guard(place: PlaceLike = None) -> Iterator[None]:
             yield
     finally:
         mode.static = static
-        set_device(device)
+        set_device(str(device))
 
 
 @public
@@ -49,7 +49,7 @@ def enabled() -> bool:
 def to_variable(value: Any, name: str | None = None, zero_copy: bool | None = None, dtype: DTypeLike = None) -> Any:
     """A tensor with a copy of an array. A tensor is returned as it is."""
     if isinstance(value, Tensor):
-        return value if dtype is None else value.astype(dtype)
+        return value if dtype is None else to_tensor(value, dtype)
     return to_tensor(np.asarray(value), dtype)
 
 

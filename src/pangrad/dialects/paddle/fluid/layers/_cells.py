@@ -106,7 +106,7 @@ class GRUCell(_Gated):
     def _step(self, x: Tensor, hidden: Tensor, gates: Tensor, candidate: Tensor, *biases: Tensor) -> Tensor:
         inward, recurrent = ops.split(ops.concat([gates, candidate], axis=1), [x.shape[-1], self.hidden_size])
         projected = ops.expand_dims(x @ inward + ops.concat(biases), 0)
-        options = {"activation": self._squash, "gate_activation": self._gate}
+        options: dict[str, Any] = {"activation": self._squash, "gate_activation": self._gate}
         return ops.gru(projected, (hidden,), recurrent.T, reset_after=False, **options)[1][0]
 
 
@@ -369,7 +369,10 @@ class BeamSearchDecoder:
             rows = ops.flatten(parents + offsets)
             states = trees.filled(states, [ops.gather(x, [rows]) for x in trees.leaves(states)])
             finished, lengths = (ops.take_along_axis(x, parents, axis=1) for x in (finished, lengths))
-            lengths, finished = lengths + (~finished).astype("int64"), finished | (tokens == self.end_token)
+            lengths, finished = (
+                lengths + ops.astype(~finished, ops.dtype(lengths)),
+                finished | (tokens == self.end_token),
+            )
             history.append((tokens, parents))
         found = chains.traced_back(*map(ops.stack, zip(*history, strict=True)))
         return found, self.StateWrapper(trees.mapped(self._by_beam, states), scores, finished, lengths)

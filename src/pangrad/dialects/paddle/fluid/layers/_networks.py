@@ -251,7 +251,7 @@ def sigmoid_cross_entropy_with_logits(
     """The binary cross-entropy of each logit. `normalize` divides by how many aren't ignored."""
     counted = label != ignore_index
     losses = ops.where(counted, F.binary_cross_entropy_with_logits(x, ops.detach(label), reduction="none"), 0.0)
-    return losses / ops.maximum(ops.sum(counted.astype(x.dtype)), 1e-5) if normalize else losses
+    return losses / ops.maximum(ops.sum(ops.astype(counted, ops.dtype(x))), 1e-5) if normalize else losses
 
 
 @operation

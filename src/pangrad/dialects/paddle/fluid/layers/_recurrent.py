@@ -168,7 +168,7 @@ def crf_decoding(
         if truth is None:
             return best
         inside = ops.arange(best.shape[1]) < ops.reshape(counts, (-1, 1))
-        return ((best == ops.reshape(truth, best.shape)) & inside).astype("int64")
+        return ops.astype((best == ops.reshape(truth, best.shape)) & inside, ops.dtype(best))
 
     return append(decode, (input, table, length, label), like=outline_for(input.shape[:2], "int64"))
 

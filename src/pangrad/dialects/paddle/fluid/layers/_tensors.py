@@ -359,7 +359,7 @@ def multiplex(inputs: Sequence[Tensor], index: Tensor) -> Tensor:
 @operation
 def where(condition: Tensor) -> Tensor:
     """The coordinates of the true elements."""
-    return _searching.nonzero(condition)
+    return ops.stack(ops.nonzero(condition), axis=1)
 
 
 @operation

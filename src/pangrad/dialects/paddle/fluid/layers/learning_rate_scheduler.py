@@ -25,7 +25,7 @@ def autoincreased_step_counter(counter_name: str | None = None, begin: int = 1, 
     name, block = counter_name or "@STEP_COUNTER@", default_main_program().global_block()
     if block.has_var(name):
         return block.var(name)
-    counter = create_global_var([1], begin - 1, "int64", persistable=True, name=name)
+    counter: Any = create_global_var([1], begin - 1, "int64", persistable=True, name=name)
     return counter._become(counter + step)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
-from pangrad.core import trees
+from pangrad.core import dtypes, trees
 from pangrad.dialects.kit import public
 from pangrad.dialects.paddle import metric
 from pangrad.dialects.paddle._arguments import Padding, Window, chosen, integers
@@ -90,7 +90,7 @@ def _channels(x: Variable, data_format: str) -> int:
     return x.shape[-1 if data_format.endswith("C") else 1]
 
 
-def each_axis(window: Window, count: int) -> list[int]:
+def each_axis(window: Any, count: int) -> list[int]:
     sizes = integers(window)
     return list(sizes * count if len(sizes) == 1 else sizes)
 
@@ -154,7 +154,7 @@ def conv2d_transpose(
         if size is None or isinstance(padding, str):
             raise ValueError("conv2d_transpose needs a filter_size, or an output_size and numbers for its padding.")
         given = input.shape[1:3] if data_format.endswith("C") else input.shape[2:]
-        steps, pads, gaps = (np.array(each_axis(x, 2)) for x in (stride, padding, dilation))  # type: ignore[arg-type]
+        steps, pads, gaps = np.array([each_axis(x, 2) for x in (stride, padding, dilation)])
         filter_size = ((np.array(size) - (np.array(given) - 1) * steps + 2 * pads - 1) // gaps + 1).tolist()
     shape = [_channels(input, data_format), num_filters // groups, *each_axis(filter_size, 2)]
     weight = parameter(owner, shape, input.dtype, param_attr)
@@ -283,8 +283,8 @@ def accuracy(
 
     def measure(scores: Tensor, labels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         share = ops.reshape(ops.detach(metric.accuracy(scores, labels, k)), (1,))
-        count = ops.sum(ops.ones_like(ops.flatten(labels)), keepdims=True).astype("int32")
-        return share, ops.round(share * count.astype(share.dtype)).astype("int32"), count
+        count = ops.sum(ops.ones_like(ops.flatten(labels)), keepdims=True)
+        return share, ops.astype(ops.round(ops.multiply(share, count)), dtypes.int32), ops.astype(count, dtypes.int32)
 
     share, *counts = apply(measure, input, label)
     for target, count in zip((correct, total), counts, strict=True):
