@@ -1,4 +1,4 @@
-"""Inference programs. Paddle 2.6.2 and 3.3.1 wrote the files, each beside an input and their own outputs."""
+"""Inference programs. Paddle 1.8.5, 2.6.2 and 3.3.1 wrote the files, and gave the outputs that are expected."""
 
 import random
 import shutil
@@ -28,6 +28,19 @@ def test_paddles_programs_give_its_numbers(name):
     for outputs in (jit.load(FILES / name)(paddle.to_tensor(x)), predicted(inference.Config(str(FILES), name), x)):
         for got, want in zip(outputs, wanted, strict=True):
             np.testing.assert_allclose(np.asarray(got), want, atol=1e-5, strict=True)
+
+
+def test_a_program_of_release_1_takes_sequences():
+    predictor, draws = (
+        inference.create_predictor(inference.Config(str(FILES / "sequences_1"))),
+        np.random.RandomState(0),
+    )
+    predictor.get_input_handle("w").copy_from_cpu(draws.randint(0, 9, (7, 1)))
+    predictor.get_input_handle("w").set_lod([[0, 3, 7]])
+    predictor.get_input_handle("x").copy_from_cpu(draws.randn(2, 1, 6, 6))
+    predictor.run()
+    got = predictor.get_output_handle(predictor.get_output_names()[0]).copy_to_cpu()
+    np.testing.assert_allclose(got, [[0.382902, 0.218902, 0.398196], [0.394269, 0.258104, 0.347627]], atol=1e-5)
 
 
 @pytest.mark.parametrize("suffix", ["json", "pdmodel"])
