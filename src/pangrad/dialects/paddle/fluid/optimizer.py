@@ -81,7 +81,7 @@ class Optimizer(optimizer.Optimizer):
             return self.apply_gradients(pairs), pairs
         if parameter_list is not None:
             self._param_groups[0]["params"] = self._parameter_list = list(parameter_list)
-        return super().minimize(loss)
+        return super().minimize(loss, no_grad_set=no_grad_set)
 
     def state_dict(self) -> dict[str, Any]:
         rate = self._learning_rate

@@ -12,7 +12,7 @@ import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.core.errors import DataError
+from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.core.state import state as modes
 from pangrad.dialects.kit import hints
 from pangrad.dialects.paddle._files import origin_of
@@ -176,6 +176,8 @@ class Optimizer:
         """Step on the gradients that `loss.backward()` has left. In a static program, add those steps to it."""
         if hasattr(loss, "_minimize"):
             return [], loss._minimize(self, parameters, no_grad_set)
+        if no_grad_set or (parameters is not None and set(parameters) != set(self._parameter_list)):
+            raise UnsupportedError("In dynamic mode, minimize steps all of the optimizer's parameters, and no others.")
         self.step()
         return None, [(x, x.grad) for x in self._parameter_list if x.grad is not None]
 

@@ -121,7 +121,6 @@ def parameter(
 
 
 def new_input(name: str, shape: Sequence[int | None], dtype: DTypeLike, levels: int, *, checked: bool = True) -> Any:
-    start_building()
     program, outline = default_main_program(), outline_for(shape, dtype)
     lod = deferred.placeholder_like(ANY_VALUE, f"{name}'s sequence lengths") if levels else None
     variable = Variable(program, name, outline if checked else outline.with_shape(None), lod, levels)
@@ -146,6 +145,7 @@ def _fitting(x: _tensor.Tensor, declared: tuple[int | None, ...]) -> _tensor.Ten
 @public
 def data(name: str, shape: Sequence[int | None], dtype: DTypeLike = None, lod_level: int = 0) -> Variable:
     """An input, which each run is fed. A size of None or -1 may be any. With a `lod_level`, its rows form sequences."""
+    start_building()
     return new_input(name, shape, dtype or get_default_dtype(), lod_level)
 
 

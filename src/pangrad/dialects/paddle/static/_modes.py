@@ -27,7 +27,7 @@ def enable_static() -> None:
 @public
 def disable_static(place: PlaceLike = None) -> None:
     """From now on, operations run when they are called, at `place`."""
-    mode.static = False
+    mode.static, mode.builder = False, None
     if place is not None:
         set_device(place)
 

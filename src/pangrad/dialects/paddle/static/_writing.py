@@ -106,6 +106,8 @@ def _is_named(x: Any) -> bool:
 def with_named_slots(added: Added, declared: dict[str, Declared]) -> list[Operation]:
     """The form of releases 1 and 2. Spare outputs are added to `declared`."""
     operator, first = added.operator, trees.leaves(added.outputs)[0]
+    if operator.kind == "full":  # only ever the state of a generator, which this form doesn't take
+        return []
     old_names = {new: old for old, new in reversed(list(operator.renamed.items()))}
     attributes = {old_names.get(key, key): value for key, value in added.attributes.items() if value is not None}
     inputs = {}
@@ -133,8 +135,6 @@ def with_named_slots(added: Added, declared: dict[str, Declared]) -> list[Operat
     kind = operator.old_kind
     if kind == "cast":
         attributes["in_dtype"] = declared[inputs["X"][0]].dtype
-    elif kind == "fill_constant":
-        attributes |= {"shape": list(map(np.int64, attributes["shape"])), "value": float(attributes["value"])}
     elif kind.startswith("reduce_"):
         attributes |= {"reduce_all": False, "in_dtype": -1, "out_dtype": -1}
     elif kind.startswith("elementwise_"):

@@ -29,13 +29,13 @@ from pangrad.ops.signatures import DTypeLike
 @contextlib.contextmanager
 def guard(place: PlaceLike = None) -> Iterator[None]:
     """A context in which operations run when they are called, and generated names count from zero."""
-    static, device = mode.static, get_device()
+    static, builder, device = mode.static, mode.builder, get_device()
     disable_static(place)
     try:
         with utils.guard():
             yield
     finally:
-        mode.static = static
+        mode.static, mode.builder = static, builder
         set_device(str(device))
 
 

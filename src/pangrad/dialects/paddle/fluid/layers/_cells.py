@@ -378,7 +378,7 @@ class BeamSearchDecoder:
         return found, self.StateWrapper(trees.mapped(self._by_beam, states), scores, finished, lengths)
 
 
-@public(hints=("is_test", "impute_finished"))
+@public(hints=("is_test",))
 def dynamic_decode(
     decoder: BeamSearchDecoder,
     inits: Tree = None,
@@ -392,6 +392,8 @@ def dynamic_decode(
     """The tokens of all beams, (batch, steps, beams), and the last state. It ends when all have, or after the limit."""
     if not isinstance(decoder, BeamSearchDecoder):
         raise UnsupportedError(f"dynamic_decode takes a BeamSearchDecoder in pangrad, not {type(decoder).__name__}.")
+    if impute_finished:
+        raise UnsupportedError("dynamic_decode's impute_finished is not supported by pangrad.")
     step, beams = functools.partial(decoder._step, **kwargs), decoder.beam_size
     if isinstance(trees.leaves(inits)[0], Variable):
         rows = trees.mapped(lambda x: outline_for([None, *x.shape[1:]], x.dtype), inits)

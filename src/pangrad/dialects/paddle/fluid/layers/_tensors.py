@@ -17,7 +17,7 @@ from pangrad.dialects.paddle._tensor import Tensor, own, to_tensor
 from pangrad.dialects.paddle.fluid.layers._declaring import operation
 from pangrad.dialects.paddle.nn import functional as F
 from pangrad.dialects.paddle.static import _tensor_operators as tensors
-from pangrad.dialects.paddle.static._building import apply, create_global_var, new_input
+from pangrad.dialects.paddle.static._building import apply, create_global_var, new_input, start_building
 from pangrad.dialects.paddle.static._layer_operators import activated
 from pangrad.dialects.paddle.static._programs import Variable
 from pangrad.graph import deferred
@@ -37,6 +37,7 @@ def data(
     """An input whose shape is not checked. It gets a batch axis in front, unless it has an unknown size already."""
     if append_batch_size and all(size is not None and size >= 0 for size in shape):
         shape = [None, *shape]
+    start_building()
     variable = new_input(name, shape, dtype, lod_level, checked=False)
     variable._stopped = stop_gradient
     return variable
