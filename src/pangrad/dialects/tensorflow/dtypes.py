@@ -24,10 +24,11 @@ from pangrad.dialects.tensorflow._framework.dtypes import (
     uint64,
     variant,
 )
+from pangrad.dialects.tensorflow._ops.arithmetic import complex
 from pangrad.dialects.tensorflow._ops.arrays import cast, saturate_cast
 
 __all__ = [
-    "DType", "as_dtype", "bfloat16", "bool", "cast", "complex128", "complex64", "double",
-    "float16", "float32", "float64", "half", "int16", "int32", "int64", "int8", "resource", "saturate_cast",
-    "string", "uint16", "uint32", "uint64", "uint8", "variant"
+    "DType", "as_dtype", "bfloat16", "bool", "cast", "complex", "complex128", "complex64", "double", "float16",
+    "float32", "float64", "half", "int16", "int32", "int64", "int8", "resource", "saturate_cast", "string", "uint16",
+    "uint32", "uint64", "uint8", "variant",
 ]  # fmt: skip

@@ -11,7 +11,7 @@ import numpy as np
 
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import hints, paths
-from pangrad.dialects.tensorflow import nest, strings
+from pangrad.dialects.tensorflow import strings
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Input, Opaque, PathLike, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
@@ -207,7 +207,7 @@ class _Table:
 
 
 def _on_values(function: Any, keys: Any) -> Any:
-    return keys.with_values(_on_values(function, keys.values)) if isinstance(keys, nest.Composite) else function(keys)
+    return keys.with_values(_on_values(function, keys.values)) if hasattr(keys, "with_values") else function(keys)
 
 
 class StaticHashTable(_Table):
@@ -287,9 +287,9 @@ class MutableHashTable(_Table):
     def _contents(self) -> dict[Any, Any]:
         return context.session.state.setdefault(self, {}) if self._entries is None else self._entries
 
-    def lookup(
+    def lookup(  # type: ignore[override]
         self, keys: TensorLike, dynamic_default_values: TensorLike | None = None, name: str | None = None
-    ) -> Any:  # type: ignore[override]
+    ) -> Any:
         default = self._default if dynamic_default_values is None else dynamic_default_values
         return _find(self, self._keys(keys), convert_to_tensor(default, self.value_dtype), name)
 

@@ -27,6 +27,9 @@ class Composite:
         """What, besides the specs of its components, a function's trace depends on."""
         return type(self)
 
+    def _row(self, index: Any) -> Any:
+        raise TypeError(f"A {type(self).__name__} has no rows.")
+
     def _type_spec(self) -> Any:
         """Its spec, if its kind has a class of those."""
 

@@ -36,7 +36,7 @@ from pangrad.dialects.tensorflow._ops.normalization import (
     zero_fraction,
 )
 from pangrad.dialects.tensorflow._ops.sampled import embedding_lookup, nce_loss, sampled_softmax_loss
-from pangrad.dialects.tensorflow._ops.sorting import approx_max_k, approx_min_k, in_top_k, top_k
+from pangrad.dialects.tensorflow._ops.sorting import approx_max_k, approx_min_k, in_top_k, isotonic_regression, top_k
 from pangrad.dialects.tensorflow._ops.stateless import general_dropout, stateless_dropout
 from pangrad.dialects.tensorflow._ops.unary import sigmoid, softplus, tanh
 from pangrad.dialects.tensorflow._ops.windows import (
@@ -79,13 +79,14 @@ __all__ = [
     "avg_pool3d", "batch_normalization", "bias_add", "compute_average_loss", "conv1d", "conv1d_transpose", "conv2d",
     "conv2d_transpose", "conv3d", "conv3d_transpose", "conv_transpose", "convolution", "crelu",
     "ctc_beam_search_decoder", "ctc_greedy_decoder", "ctc_loss", "depth_to_space", "depthwise_conv2d", "dilation2d",
-    "dropout", "elu", "embedding_lookup", "embedding_lookup_sparse", "erosion2d", "gelu", "in_top_k", "l2_loss",
-    "l2_normalize", "leaky_relu", "local_response_normalization", "log_poisson_loss", "log_softmax", "lrn", "max_pool",
-    "max_pool1d", "max_pool2d", "max_pool3d", "max_pool_with_argmax", "moments", "nce_loss", "pool", "relu", "relu6",
-    "safe_embedding_lookup_sparse", "sampled_softmax_loss", "scale_regularization_loss", "selu", "separable_conv2d",
-    "sigmoid", "sigmoid_cross_entropy_with_logits", "silu", "softmax", "softmax_cross_entropy_with_logits", "softplus",
-    "softsign", "space_to_batch", "space_to_depth", "sparse_softmax_cross_entropy_with_logits", "swish", "tanh",
-    "top_k", "weighted_cross_entropy_with_logits", "weighted_moments", "zero_fraction",
+    "dropout", "elu", "embedding_lookup", "embedding_lookup_sparse", "erosion2d", "gelu", "in_top_k",
+    "isotonic_regression", "l2_loss", "l2_normalize", "leaky_relu", "local_response_normalization", "log_poisson_loss",
+    "log_softmax", "lrn", "max_pool", "max_pool1d", "max_pool2d", "max_pool3d", "max_pool_with_argmax", "moments",
+    "nce_loss", "pool", "relu", "relu6", "safe_embedding_lookup_sparse", "sampled_softmax_loss",
+    "scale_regularization_loss", "selu", "separable_conv2d", "sigmoid", "sigmoid_cross_entropy_with_logits", "silu",
+    "softmax", "softmax_cross_entropy_with_logits", "softplus", "softsign", "space_to_batch", "space_to_depth",
+    "sparse_softmax_cross_entropy_with_logits", "swish", "tanh", "top_k", "weighted_cross_entropy_with_logits",
+    "weighted_moments", "zero_fraction",
 ]  # fmt: skip
 
 paths(__name__, {"experimental": {"general_dropout": general_dropout, "stateless_dropout": stateless_dropout}})

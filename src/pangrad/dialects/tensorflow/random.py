@@ -14,6 +14,7 @@ from pangrad.dialects.tensorflow._ops.random import (
     truncated_normal,
     uniform,
 )
+from pangrad.dialects.tensorflow._ops.sampled import log_uniform_candidate_sampler, uniform_candidate_sampler
 from pangrad.dialects.tensorflow._ops.stateless import (
     fold_in,
     index_shuffle,
@@ -34,10 +35,11 @@ from pangrad.dialects.tensorflow._runtime.generators import (
 )
 
 __all__ = [
-    "Algorithm", "Generator", "categorical", "create_rng_state", "fold_in", "gamma", "get_global_generator", "normal",
-    "poisson", "set_global_generator", "set_seed", "shuffle", "split", "stateless_binomial", "stateless_categorical",
-    "stateless_gamma", "stateless_normal", "stateless_parameterized_truncated_normal", "stateless_poisson",
-    "stateless_truncated_normal", "stateless_uniform", "truncated_normal", "uniform",
+    "Algorithm", "Generator", "categorical", "create_rng_state", "fold_in", "gamma", "get_global_generator",
+    "log_uniform_candidate_sampler", "normal", "poisson", "set_global_generator", "set_seed", "shuffle", "split",
+    "stateless_binomial", "stateless_categorical", "stateless_gamma", "stateless_normal",
+    "stateless_parameterized_truncated_normal", "stateless_poisson", "stateless_truncated_normal", "stateless_uniform",
+    "truncated_normal", "uniform", "uniform_candidate_sampler",
 ]  # fmt: skip
 
 paths(

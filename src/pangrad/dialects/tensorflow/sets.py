@@ -34,7 +34,7 @@ def _parts(x: Any) -> list[Any]:
     return parts
 
 
-def _sets(parts: list[Any]) -> np.ndarray:
+def _sets(parts: InputList) -> np.ndarray:
     if len(parts) == 1:
         array = parts[0]._peek()
         indices, values, sizes = np.argwhere(np.ones(array.shape)), array.ravel(), array.shape

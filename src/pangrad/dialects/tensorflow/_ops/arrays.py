@@ -375,7 +375,9 @@ def bitcast(input: Input, type: DTypeLike, name: str | None = None) -> Tensor:
 def unravel_index(indices: Input, dims: Ints, name: str | None = None) -> Tensor:
     """The coordinates, one axis a row, of places in a flattened tensor of shape `dims`."""
     require(ops.greater_equal(indices, 0) & ops.less(indices, math.prod(dims)), "An index is out of range.")
-    return ops.stack([indices // math.prod(dims[axis + 1 :]) % size for axis, size in enumerate(dims)])
+    return ops.stack(
+        [ops.remainder(ops.floor_divide(indices, math.prod(dims[axis + 1 :])), size) for axis, size in enumerate(dims)]
+    )
 
 
 @op("SpaceToBatchND", moves=True)

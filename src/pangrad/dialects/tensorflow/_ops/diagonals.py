@@ -28,7 +28,8 @@ def _offsets(k: Axes) -> range:
     return range(high, low - 1, -1)
 
 
-def _length(rows: int, columns: int, offset: int) -> int:
+def _length(x: Any, offset: int) -> int:
+    rows, columns = ops.shape(x)[-2:]
     return min(rows + min(offset, 0), columns - max(offset, 0))
 
 
@@ -63,7 +64,7 @@ def set_diag(
     if ops.shape(diagonal)[-2:-1] != (len(offsets),):
         raise ShapeError(f"The band k={k} has {len(offsets)} diagonals, but their shape is {ops.shape(diagonal)}.")
     for offset, row in zip(offsets, ops.unstack(diagonal, axis=-2), strict=True):
-        length = _length(*ops.shape(input)[-2:], offset)
+        length = _length(input, offset)
         start = ops.shape(row)[-1] - length if _lies_right(offset, align) else 0
         input = matrices.with_diagonal(input, ops.slice_axis(row, -1, start, start + length), offset)
     return input

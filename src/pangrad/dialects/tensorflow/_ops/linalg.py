@@ -277,7 +277,7 @@ def lstsq(matrix: Alike, rhs: Alike, l2_regularizer: Float = 0.0, fast: bool = T
     """The shortest x that brings `matrix @ x` nearest to `rhs`. Only the `fast` way takes the regularizer."""
     if not (fast and l2_regularizer):
         return ops.matmul(linalg.pinv(matrix), rhs)
-    normal = ops.matmul(linalg.adjoint(matrix), matrix) + l2_regularizer * matrices.identity_for(matrix)
+    normal: Any = ops.matmul(linalg.adjoint(matrix), matrix) + l2_regularizer * matrices.identity_for(matrix)
     return linalg.solve(normal, ops.matmul(linalg.adjoint(matrix), rhs))
 
 
@@ -303,7 +303,7 @@ def lu(input: Input, output_idx_type: DTypeLike = dtypes.int32, name: str | None
 @op("MatrixSquareRoot", result=lambda x: _of_square(x, 2))
 def sqrtm(input: Input, name: str | None = None) -> Tensor:
     """The principal square root, by Denman and Beavers' iteration."""
-    root = ops.astype(input, np.complex128 if input.dtype.is_complex else np.float64)
+    root: Any = ops.astype(input, np.complex128 if input.dtype.is_complex else np.float64)
     inverse = matrices.identity_for(root)
     for _ in range(_ROOT_STEPS):
         root, inverse = (root + decompositions.inv(inverse)) / 2, (inverse + decompositions.inv(root)) / 2

@@ -75,5 +75,5 @@ def log_poisson_loss(
     loss = ops.exp(log_input) - log_input * targets
     if not compute_full_loss:
         return loss
-    counts = ops.maximum(targets, 1)
-    return loss + ops.where(targets > 1, counts * ops.log(counts) - counts + 0.5 * ops.log(math.tau * counts), 0)
+    counts: Any = ops.maximum(targets, 1)
+    return loss + ops.where(counts > 1, counts * ops.log(counts) - counts + 0.5 * ops.log(math.tau * counts), 0)

@@ -85,8 +85,8 @@ def weighted_moments(
     x: Alike, axes: Axes, frequency_weights: Input, keepdims: bool = False, name: str | None = None
 ) -> tuple[Tensor, Tensor]:
     """The mean and the variance over `axes`, with each value counted as often as its weight says."""
-    weights, along = ops.astype(frequency_weights, ops.dtype(x)) + ops.zeros_like(x), axes_of(axes)
-    shares = weights / ops.sum(weights, axis=along, keepdims=True)
+    weights, along = ops.add(ops.astype(frequency_weights, ops.dtype(x)), ops.zeros_like(x)), axes_of(axes)
+    shares: Any = weights / ops.sum(weights, axis=along, keepdims=True)
     mean = ops.sum(shares * x, axis=along, keepdims=True)
-    variance = ops.sum(shares * ops.square(x - mean), axis=along, keepdims=keepdims)
+    variance = ops.sum(shares * ops.square(ops.subtract(x, mean)), axis=along, keepdims=keepdims)
     return ops.reshape(mean, ops.shape(variance)), variance

@@ -29,7 +29,8 @@ class Philox:
 
     def _blocks(self, offsets: np.ndarray) -> np.ndarray:
         """A new last axis with the four words at each distance from the counter."""
-        carry, words = offsets.astype(np.uint64), []
+        carry: Any = offsets.astype(np.uint64)
+        words = []
         for word in _words_of(self._counter, 4):
             words.append((carry + word) & _LOW)
             carry = (carry + word) >> 32

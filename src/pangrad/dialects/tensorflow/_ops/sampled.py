@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,7 +32,7 @@ def embedding_lookup(
     rows = gather(params, ids, name=name or "embedding_lookup")
     if max_norm is None:
         return rows
-    if hasattr(ids, "flat_values"):
+    if hasattr(ids, "flat_values") and hasattr(ids, "with_flat_values"):
         return ids.with_flat_values(embedding_lookup(params, ids.flat_values, max_norm))
     return clip_by_norm(rows, max_norm, list(range(convert_to_tensor(ids).shape.rank, rows.shape.rank)))
 
@@ -44,21 +44,7 @@ def _sample_specs(labels: Any, count: int, *_: Any) -> Any:
 @op("LogUniformCandidateSampler", result=_sample_specs, stateful=True, gradient=False)
 def _log_uniform_sample(labels: Input, count: int, classes: int, seed: Any) -> Any:
     """Distinct classes, the low ones likelier; then how often each label and each of them was expected."""
-    if count > classes:
-        raise ShapeError(f"Can't sample {count} distinct classes out of {classes}.")
-    chosen: dict[int, None] = {}
-    tries = 0
-    while len(chosen) < count:
-        draws = generator_for(seed, "candidates").uniform((count - len(chosen),), np.dtype(np.float64))
-        chosen.update(dict.fromkeys((np.exp(draws * np.log(classes + 1)).astype(int) - 1).tolist()))
-        tries += len(draws)
-
-    def expected(ids: np.ndarray) -> Any:
-        chance = np.log((ids + 2) / (ids + 1)) / np.log(classes + 1)
-        return from_array(chance * count if tries == count else -np.expm1(tries * np.log1p(-chance)), dtypes.float32)
-
-    sampled = np.array(list(chosen))
-    return from_array(sampled, dtypes.int64), expected(labels.numpy()), expected(sampled)
+    return tuple(_sampled(labels, count, True, classes, True, seed))
 
 
 def _targets_and_logits(
@@ -100,3 +86,55 @@ def sampled_softmax_loss(
     sample = sampled_values or _log_uniform_sample(labels, num_sampled, num_classes, seed)
     pair = _targets_and_logits(weights, biases, labels, inputs, num_true, sample, remove_accidental_hits)
     return losses.softmax_cross_entropy_with_logits(*pair, name=name)
+
+
+class Candidates(NamedTuple):
+    sampled_candidates: Any
+    true_expected_count: Any
+    sampled_expected_count: Any
+
+
+def _candidate_specs(true_classes: Tensor, count: int, *_: Any) -> Candidates:
+    return Candidates(*_sample_specs(true_classes, count))
+
+
+def _sampled(labels: Input, count: int, unique: bool, classes: int, logarithmic: bool, seed: Any) -> Candidates:
+    if unique and count > classes:
+        raise ShapeError(f"Can't sample {count} distinct classes out of {classes}.")
+    chosen, tries = list[int](), 0
+    while len(chosen) < count:
+        draws = generator_for(seed, "candidates").uniform((count - len(chosen),), np.dtype(np.float64))
+        ids = np.exp(draws * np.log(classes + 1)).astype(int) - 1 if logarithmic else (draws * classes).astype(int)
+        chosen, tries = [*chosen, *ids.tolist()], tries + len(draws)
+        chosen = list(dict.fromkeys(chosen)) if unique else chosen
+
+    def expected(ids: np.ndarray) -> Tensor:
+        chance = np.log((ids + 2) / (ids + 1)) / np.log(classes + 1) if logarithmic else np.full(ids.shape, 1 / classes)
+        return from_array(chance * count if tries == count else -np.expm1(tries * np.log1p(-chance)), dtypes.float32)
+
+    return Candidates(from_array(chosen, dtypes.int64), expected(labels._peek()), expected(np.array(chosen)))
+
+
+@op("CandidateSampler", result=_candidate_specs, stateful=True, gradient=False)
+def _candidates(
+    true_classes: Input, count: int, unique: bool, classes: int, logarithmic: bool, seed: Any
+) -> Candidates:
+    return _sampled(true_classes, count, unique, classes, logarithmic, seed)
+
+
+@public(hints=("num_true",))
+def uniform_candidate_sampler(
+    true_classes: TensorLike, num_true: int, num_sampled: int, unique: bool, range_max: int, seed: int | None = None,
+    name: str | None = None,
+) -> Candidates:  # fmt: skip
+    """Classes below `range_max`, all equally likely; then how often each true and each drawn one was expected."""
+    return _candidates(true_classes, num_sampled, unique, range_max, False, seed)
+
+
+@public(hints=("num_true",))
+def log_uniform_candidate_sampler(
+    true_classes: TensorLike, num_true: int, num_sampled: int, unique: bool, range_max: int, seed: int | None = None,
+    name: str | None = None,
+) -> Candidates:  # fmt: skip
+    """Like `uniform_candidate_sampler`, with the low classes likelier, as words sorted by frequency are."""
+    return _candidates(true_classes, num_sampled, unique, range_max, True, seed)

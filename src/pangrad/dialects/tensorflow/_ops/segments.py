@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -178,7 +179,8 @@ def histogram_fixed_width_bins(
     """For each value, its place among `nbins` equal bins over the range. One outside gets the nearest bin."""
     low, high = ops.unstack(value_range)
     require(ops.less(low, high) & (nbins > 0), "A histogram needs a range that rises, and one bin or more.")
-    return ops.astype(ops.clip(ops.floor((values - low) / (high - low) * nbins), 0, nbins - 1), engine_dtype(dtype))
+    scaled: Any = (values - low) / (high - low) * nbins
+    return ops.astype(ops.clip(ops.floor(scaled), 0, nbins - 1), engine_dtype(dtype))
 
 
 @op("HistogramFixedWidth", result=lambda values, bounds, nbins, dtype: TensorSpec([nbins], dtype), gradient=False)
@@ -186,5 +188,5 @@ def histogram_fixed_width(
     values: Alike, value_range: Alike, nbins: Int = 100, dtype: DTypeLike = dtypes.int32, name: str | None = None
 ) -> Tensor:
     """How many values fall into each of the bins of `histogram_fixed_width_bins`."""
-    bins = histogram_fixed_width_bins(values, value_range, nbins)
+    bins: Any = histogram_fixed_width_bins(values, value_range, nbins)
     return segment_reduce(ops.ones_like(bins, dtype=engine_dtype(dtype)), bins, nbins)

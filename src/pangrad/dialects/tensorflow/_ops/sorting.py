@@ -12,8 +12,9 @@ from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import Alike, DTypeLike, Input, Int, TensorLike
 from pangrad.dialects.tensorflow._framework.op import engine_dtype, op, public, require
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import Tensor
+from pangrad.dialects.tensorflow._framework.tensor import Tensor, from_array
 from pangrad.ops.composites import coordinates, metrics
+from pangrad.ops.composites.segments import segment_reduce, segment_sizes
 
 
 def _descending(direction: str) -> bool:
@@ -152,3 +153,38 @@ def approx_min_k(
 ) -> TopKV2:  # fmt: skip
     """The `k` smallest values along an axis, and their indices. They are always exact."""
     return _extremes(operand, k, reduction_dimension, False, name)
+
+
+def _falling_runs(inputs: Input) -> Tensor:
+    """For each element of a matrix, the number within its row of the run with whose mean it is fitted."""
+    numbers = np.zeros(inputs.shape.sizes, np.int32)
+    for row, values in zip(numbers, inputs._peek().tolist(), strict=True):
+        runs: list[tuple[float, int]] = []
+        for total in values:
+            count = 1
+            while runs and runs[-1][0] / runs[-1][1] < total / count:
+                total, count = total + runs[-1][0], count + runs.pop()[1]
+            runs.append((total, count))
+        row[:] = np.repeat(range(len(runs)), [count for _, count in runs])
+    return from_array(numbers)
+
+
+@op(
+    "IsotonicRegression",
+    result=lambda x, *_: (TensorSpec(x.shape, _fitted_dtype(x)), TensorSpec(x.shape, dtypes.int32)),
+)
+def isotonic_regression(inputs: Input, decreasing: bool = True, axis: int = -1) -> tuple[Tensor, Tensor]:
+    """The nearest values that never rise, or never fall, along an axis, and the numbers of their level runs."""
+    x = ops.moveaxis(ops.astype(inputs, _fitted_dtype(inputs).numpy), axis, -1)
+    rows = ops.reshape(x, (-1, ops.shape(x)[-1]))
+    runs: Any = _falling_runs(rows if decreasing else ops.negative(rows))
+    ids = ops.add(runs, ops.expand_dims(ops.arange(ops.shape(rows)[0]) * ops.shape(rows)[1], 1))
+    sums, sizes = (
+        ops.take(f(rows, ids, ops.size(rows)), ops.reshape(ids, -1)) for f in (segment_reduce, segment_sizes)
+    )
+    fitted, numbers = (ops.moveaxis(ops.reshape(y, ops.shape(x)), -1, axis) for y in (ops.divide(sums, sizes), runs))
+    return fitted, numbers
+
+
+def _fitted_dtype(x: Tensor) -> dtypes.DType:
+    return x.dtype if x.dtype.is_floating else dtypes.float32 if x.dtype.size <= 2 else dtypes.float64

@@ -123,7 +123,7 @@ def ndtri(x: Input, name: str | None = None) -> Tensor:
 @op("Erfcinv", elementwise=True)
 def erfcinv(x: Input, name: str | None = None) -> Tensor:
     """The inverse of `erfc`."""
-    return special.ndtri(floats(x) / 2) * -math.sqrt(0.5)
+    return special.ndtri(ops.divide(floats(x), 2)) * -math.sqrt(0.5)
 
 
 @op("Igamma", elementwise=True)

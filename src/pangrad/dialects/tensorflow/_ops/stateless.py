@@ -75,7 +75,7 @@ def _simon(blocks: np.ndarray, key: Sequence[int], bits: int) -> np.ndarray:
 
 
 @op("RandomIndexShuffle", result=lambda index, *_: index, gradient=False)
-def index_shuffle(index: Input, seed: Seed, max_index: Int) -> Tensor:
+def index_shuffle(index: Input, seed: Ints, max_index: Int) -> Tensor:
     """Where each index goes in the seed's permutation of the numbers up to `max_index`, which is never stored."""
     places = np.array(index._peek(), np.uint64, ndmin=1)
     if (places > max_index).any():

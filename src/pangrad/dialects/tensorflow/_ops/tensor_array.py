@@ -9,7 +9,7 @@ from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import basics, dtypes
-from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Held, Int, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Held, Int, Ints, TensorLike
 from pangrad.dialects.tensorflow._framework.op import Input, InputList, Opaque, op
 from pangrad.dialects.tensorflow._framework.shapes import VARIANT, TensorShape, TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, VariableMemory, Variant, from_array
@@ -104,6 +104,14 @@ class TensorArray(nest.Composite):
         self._note_shape(value.shape[1:])
         return self._changed(_unstack(value, name=name))
 
+    def scatter(self, indices: TensorLike, value: TensorLike, name: str | None = None) -> TensorArray:
+        value = basics.convert_to_tensor(value, self.dtype)
+        self._note_shape(value.shape[1:])
+        return self._changed(_scatter(self.flow, indices, value, self.dynamic_size))
+
+    def split(self, value: TensorLike, lengths: TensorLike, name: str | None = None) -> TensorArray:
+        return self._changed(_split(basics.convert_to_tensor(value, self.dtype), lengths))
+
     def identity(self) -> TensorArray:
         return self._rebuilt(self.flow)
 
@@ -131,6 +139,18 @@ def _write(flow: Held, index: int, values: InputList, grows: bool) -> Variant:
     records = flow.value + [None] * (index + 1 - len(flow.value))
     records[index] = [basics.identity(x) if type(x) is VariableMemory else x for x in values]
     return Variant(records)
+
+
+@op("TensorListScatterIntoExistingList", result=lambda *_: VARIANT)
+def _scatter(flow: Held, indices: Ints, value: Input, grows: bool) -> Variant:
+    for index, row in zip(indices, basics.unstack(value), strict=True):
+        flow = _write(flow, index, [row], grows)
+    return flow
+
+
+@op("TensorListSplit", result=lambda *_: VARIANT)
+def _split(value: Input, lengths: Ints) -> Variant:
+    return Variant([[part] for part in arrays.split(value, lengths)])
 
 
 def _field(record: Any, place: int, spec: TensorSpec, records: list[Any]) -> Any:

@@ -34,7 +34,7 @@ def _algorithm(alg: Any) -> Algorithm:
 
 
 @public
-def create_rng_state(seed: Ints, alg: Algorithm | str | int | None) -> np.ndarray:
+def create_rng_state(seed: Any, alg: Algorithm | str | int | None) -> np.ndarray:
     """A generator's state: the 64-bit words of one integer, or a vector of them, which is padded in front."""
     size = 2 if _algorithm(alg) is Algorithm.THREEFRY else 3
     words = [int(seed) >> 64 * place for place in range(size)] if np.ndim(seed) == 0 else list(map(int, seed))[:size]

@@ -154,7 +154,9 @@ def _covers(crop: np.ndarray, objects: np.ndarray, share: float) -> bool:
 
 
 def _crop_specs(image_size: Tensor, *_: Any) -> SampleDistortedBoundingBox:
-    return SampleDistortedBoundingBox(*[TensorSpec([3], image_size.dtype)] * 2, TensorSpec([1, 1, 4]))
+    return SampleDistortedBoundingBox(
+        TensorSpec([3], image_size.dtype), TensorSpec([3], image_size.dtype), TensorSpec([1, 1, 4])
+    )
 
 
 @op("SampleDistortedBoundingBoxV2", result=_crop_specs, stateful=True, gradient=False)

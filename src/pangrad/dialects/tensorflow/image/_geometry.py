@@ -81,7 +81,7 @@ def rot90(image: Input, k: Int = 1, name: str | None = None) -> Tensor:
 def random_crop(value: Input, size: Ints, seed: Seed = None, name: str | None = None) -> Tensor:
     """A block of that size, from a random place."""
     generator, stream = generator_for(seed, "integers"), stream_for(seed)
-    draws = stream and stream.integers(0, 2**31 - 1, [len(size)], np.dtype(np.int32))
+    draws = None if stream is None else stream.integers(0, 2**31 - 1, [len(size)], np.dtype(np.int32))
     for axis, (whole, wanted) in enumerate(zip(ops.shape(value), size, strict=True)):
         if wanted > whole:
             raise ShapeError(f"Can't crop shape {ops.shape(value)} to {size}.")

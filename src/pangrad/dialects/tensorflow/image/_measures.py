@@ -13,6 +13,7 @@ from pangrad.core.errors import ShapeError
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import Float, Input, Int, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
+from pangrad.dialects.tensorflow._framework.convert import operand
 from pangrad.dialects.tensorflow._framework.op import op, public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Tensor
@@ -39,7 +40,8 @@ def psnr(a: Input, b: Input, max_val: Float, name: str | None = None) -> Tensor:
 
 def _on_unit_scale(a: Input, b: Input, max_val: float) -> tuple[Any, Any, float]:
     peak = max_val if a.dtype.is_floating else int(max_val) / a.dtype.max
-    return *ops.broadcast_arrays(*(convert_image_dtype(x, dtypes.float32) for x in (a, b))), peak
+    first, second = ops.broadcast_arrays(*(operand(convert_image_dtype(x, dtypes.float32)) for x in (a, b)))
+    return first, second, peak
 
 
 def _similarity(a: Any, b: Any, peak: float, size: int, sigma: float, k1: float, k2: float) -> tuple[Any, Any]:

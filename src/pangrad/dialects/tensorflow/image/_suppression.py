@@ -116,7 +116,7 @@ class CombinedNonMaxSuppression(NamedTuple):
 
 def _places(scores: Tensor, each: int | None, total: int | None, per_class: bool) -> int | None:
     classes = scores.shape.with_rank(3).sizes[2]
-    return total if not per_class else None if None in (each, total, classes) else min(total, each * classes)  # type: ignore[type-var,operator]
+    return total if not per_class else None if None in (each, total, classes) else min(total, each * classes)  # type: ignore[type-var]
 
 
 def _combined_specs(
@@ -124,7 +124,7 @@ def _combined_specs(
 ) -> Any:
     sizes = [scores.shape.with_rank(3).sizes[0], _places(scores, each, total, per_class)]
     return CombinedNonMaxSuppression(
-        TensorSpec([*sizes, 4]), *[TensorSpec(sizes)] * 2, TensorSpec(sizes[:1], dtypes.int32)
+        TensorSpec([*sizes, 4]), TensorSpec(sizes), TensorSpec(sizes), TensorSpec(sizes[:1], dtypes.int32)
     )
 
 

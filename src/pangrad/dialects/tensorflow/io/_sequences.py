@@ -26,7 +26,7 @@ def _steps_specs(_serialized: Any, wanted: Mapping[str, Any]) -> list[list[Tenso
     return [[TensorSpec([None], feature.dtype), lengths, lengths] for feature in wanted.values()]
 
 
-def _steps(sequences: list[Mapping[str, Any]], key: str, feature: Any) -> list[Any]:
+def _steps(sequences: list[dict[str, Any]], key: str, feature: Any) -> list[Any]:
     """All values, the number of steps of each example, and the number of values of each step."""
     dtype, fixed = dtypes.as_dtype(feature.dtype), isinstance(feature, FixedLenSequenceFeature)
     if fixed and not feature.allow_missing and any(key not in each for each in sequences):

@@ -84,7 +84,7 @@ def getitem(x: RaggedTensor, key: Any) -> Any:
     return _subscript(x, [each for part in parts for each in ([slice(None)] * spanned if part is ... else [part])])
 
 
-RaggedTensor.__getitem__ = getitem  # type: ignore[method-assign,assignment]
+RaggedTensor.__getitem__ = getitem  # type: ignore[method-assign]
 
 
 def _shaped_like(indices: Any, rows: Any) -> Any:

@@ -62,7 +62,8 @@ def _axes(x: RaggedTensor, axis: Axes) -> list[int]:
 
 
 def reduced(reduce: Callable[..., Tensor], combine: Segmented, x: RaggedTensor, axis: Axes, keepdims: bool) -> Any:
-    axes, result = _axes(x, axis), x
+    axes = _axes(x, axis)
+    result: Any = x
     if axis is None:
         result = reduce(x.flat_values, None)
     else:
@@ -147,7 +148,8 @@ def _matmul(a: Any, b: Any, transpose_a: bool, transpose_b: bool, adjoint_a: boo
     )
     if not isinstance(b, RaggedTensor) and b.shape.rank == 2 and not turns_a and a.flat_values.shape.rank > 1:
         return a.with_flat_values(linalg.matmul(a.flat_values, b, *flags, *rest))
-    product = linalg.matmul(*(x.to_tensor() if isinstance(x, RaggedTensor) else x for x in (a, b)), *flags, *rest)
+    left, right = (x.to_tensor() if isinstance(x, RaggedTensor) else x for x in (a, b))
+    product = linalg.matmul(left, right, *flags, *rest)
     if product.shape.rank == 2:
         return product
     if product.shape.rank != 3:

@@ -101,7 +101,7 @@ class DynamicRaggedShape(Overriding):
             count = size * count if even else sum(size)
         return cls(partitions, [count, *lengths[depth + 1 :]], dtype)
 
-    def _around(self, flat: Tensor) -> Any:
+    def _around(self, flat: Any) -> Any:
         for partition in reversed(self.row_partitions):
             flat = partition._rows.with_values(flat)
         return flat

@@ -50,8 +50,8 @@ def frame(
     return ops.copy(ops.moveaxis(frames, -1, axis + 1))
 
 
-def _sum_spec(signal: Tensor, step: int | None) -> TensorSpec:
-    count, length = (signal.shape.with_rank_at_least(2).sizes or (None, None))[-2:]
+def _sum_spec(signal: Tensor, step: Int) -> TensorSpec:
+    count, length = signal.shape.with_rank_at_least(2)[-2:].with_rank(2).sizes
     size = None if None in (count, length, step) else (count - 1) * step + length
     return TensorSpec(signal.shape[:-2].concatenate([size]), signal.dtype)
 
@@ -62,7 +62,7 @@ def overlap_and_add(signal: Input, frame_step: Int, name: str | None = None) -> 
     return signals.overlap_add(signal, frame_step)
 
 
-def _enclosing_power(length: Int) -> Any:
+def _enclosing_power(length: Any) -> Any:
     if (known := get_static_value(length)) is not None:
         return 1 << (int(known) - 1).bit_length()
     return arrays.cast(

@@ -34,7 +34,7 @@ def _edits(first: Sequence[Any], second: Sequence[Any]) -> int:
     return costs[-1]
 
 
-def _sequences(parts: list[Any]) -> dict[tuple[int, ...], list[Any]]:
+def _sequences(parts: InputList) -> dict[tuple[int, ...], list[Any]]:
     found = defaultdict(list)
     for index, value in zip(parts[0]._peek().tolist(), parts[1]._peek().tolist(), strict=True):
         found[tuple(index[:-1])].append(value)

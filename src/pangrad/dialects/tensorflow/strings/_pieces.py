@@ -148,7 +148,7 @@ def _segments_spec(inputs: Tensor, ids: Tensor, count: int | None, _separator: s
 
 @op("UnsortedSegmentJoin", result=_segments_spec)
 def unsorted_segment_join(
-    inputs: Text, segment_ids: Input, num_segments: Int, separator: str = "", name: str | None = None
+    inputs: Text, segment_ids: Input, num_segments: Int, separator: str | bytes = "", name: str | None = None
 ) -> Tensor:
     """For each id below `num_segments`, the rows that have it, joined."""
     ids = segment_ids._peek()

@@ -134,7 +134,7 @@ class Assertions(absltest.TestCase):
     def assertNotAllEqual(self, a: Nested, b: Nested, msg: Any = None) -> None:
         self._refute(lambda: self.assertAllEqual(a, b), f"The two values are equal at all elements. {msg or ''}")
 
-    def assertDictEqual(self, a: Mapping[Any, Any], b: Mapping[Any, Any], msg: Any = None) -> None:  # type: ignore[override]
+    def assertDictEqual(self, a: Mapping[Any, Any], b: Mapping[Any, Any], msg: Any = None) -> None:
         if not any(isinstance(x, Operators | nest.Composite | np.ndarray) for x in (*a.values(), *b.values())):
             return super().assertDictEqual(a, b, msg)
         return self.assertAllEqual(a, b, msg)
@@ -206,7 +206,7 @@ class Assertions(absltest.TestCase):
         self.assertMultiLineEqual(text_format.MessageToString(expected), text_format.MessageToString(message), msg)
 
     @contextmanager
-    def assertRaisesWithPredicateMatch(
+    def assertRaisesWithPredicateMatch(  # type: ignore[override]
         self, exception_type: type[Exception], expected_err_re_or_predicate: str | Callable[[Exception], Any]
     ) -> Iterator[None]:
         wanted = expected_err_re_or_predicate

@@ -13,6 +13,7 @@ if ON_FIRST_USE:
     from pangrad.dialects.tensorflow._sessions.averages import ExponentialMovingAverage
     from pangrad.dialects.tensorflow.train._checkpoint import Checkpoint, CheckpointManager, CheckpointOptions
     from pangrad.dialects.tensorflow.train._coordinator import Coordinator
+    from pangrad.dialects.tensorflow.train._objects import TrackableView
     from pangrad.formats.tensorflow.protos import (
         BytesList,
         Example,

@@ -101,7 +101,7 @@ def value_of(variable: Variable, session: Any = None) -> Any:
 
 def stored_values(graph: ObjectGraph, session: Any = None) -> dict[str, Any]:
     """What a checkpoint of the objects holds, by key."""
-    values = {}
+    values: dict[str, Any] = {}
     for holder, path, node in zip(graph.objects, graph.paths, graph.proto.nodes, strict=True):
         if isinstance(holder, Variable):
             full_name, state = holder._name, {VALUE: value_of(holder, session)}
@@ -123,3 +123,17 @@ def stored_values(graph: ObjectGraph, session: Any = None) -> dict[str, Any]:
 
 def write_objects(root: Any, prefix: str, session: Any = None) -> None:
     write_bundle(prefix, stored_values(ObjectGraph(root), session))
+
+
+class TrackableView:
+    """The objects that a checkpoint of `root` would follow."""
+
+    def __init__(self, root: Any) -> None:
+        self.root = root
+
+    @classmethod
+    def children(cls, obj: Any) -> dict[str, Any]:
+        return children_of(obj)
+
+    def descendants(self) -> list[Any]:
+        return ObjectGraph(self.root).objects

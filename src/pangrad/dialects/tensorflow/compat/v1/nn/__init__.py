@@ -1,6 +1,7 @@
 """`tf.nn` of 1.x."""
 
 from pangrad.dialects.kit import ON_FIRST_USE
+from pangrad.dialects.tensorflow._ops.sampled import log_uniform_candidate_sampler, uniform_candidate_sampler
 from pangrad.dialects.tensorflow.compat.v1.nn._activations import (
     batch_norm_with_global_normalization,
     crelu,

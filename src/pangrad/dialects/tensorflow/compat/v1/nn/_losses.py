@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import pangrad.dialects.tensorflow as tf
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow._framework.annotations import Nested, TensorLike
@@ -70,7 +72,7 @@ def sampled_softmax_loss(
 
 @public
 def ctc_loss(
-    labels: tf.SparseTensor, inputs: TensorLike | None = None, sequence_length: TensorLike | None = None,
+    labels: tf.SparseTensor, inputs: TensorLike | None = None, sequence_length: TensorLike | Any = None,
     preprocess_collapse_repeated: bool = False, ctc_merge_repeated: bool = True,
     ignore_longer_outputs_than_inputs: bool = False, time_major: bool = True, logits: TensorLike | None = None,
 ) -> Tensor:  # fmt: skip
