@@ -44,7 +44,7 @@ class Parcels:
                     for pair in zip(operation.outputs, values[0], strict=True):
                         self._join(pair)
                 if key in ("TensorListGetItem", "TensorListConcat"):
-                    found.insert(0, (values[0], [values[-1]]))
+                    found.insert(0, (values[0], [values[operation.call[0].places["spec"]]]))
                 elif key == "TensorListStack":
                     found.insert(0, (values[0], [values[2]]))
                 elif key in ("TensorListFromTensor", "TensorListSetItem", "Pack"):

@@ -15,9 +15,9 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
-from pangrad.core.errors import DataError
+from pangrad.core.errors import DataError, UnsupportedError
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
-from pangrad.dialects.tensorflow._framework.op import DECLARED_OPS, Op
+from pangrad.dialects.tensorflow._framework.op import DECLARED_OPS, Input, Op, Opaque, op
 from pangrad.dialects.tensorflow._framework.tensor import from_array
 from pangrad.dialects.tensorflow._graphdef.ops.state import lacking
 from pangrad.dialects.tensorflow._graphdef.version_1_names import upgraded
@@ -45,6 +45,16 @@ def as_function(nodes: Sequence[Any], parameters: Sequence[str], results: Sequen
             return list(map(Reader(nodes, prefix, inputs).element, results))
 
     return lambda inputs: list(rebuilt(dict(zip(parameters, inputs, strict=True))))
+
+
+@op("StringMap")
+def _mapped_by_python(input: Input, function: Opaque, dtype: Any) -> Any:
+    raise UnsupportedError("A stored string op held a Python function, which was left out. Build the graph in code.")
+
+
+@op("StringSplit")
+def _split_by_python(texts: Input, function: Opaque) -> Any:
+    raise UnsupportedError("A stored string op held a Python function, which was left out. Build the graph in code.")
 
 
 def op_named(key: str) -> Op:

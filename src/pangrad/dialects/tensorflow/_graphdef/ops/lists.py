@@ -96,8 +96,8 @@ def _stacked(out: Builder, flow: Parcel, place: int, spec: Any, _: Any = None) -
 
 
 @writes("TensorListConcat")
-def _concat(out: Builder, flow: Parcel, spec: Any) -> Any:
-    return out.op("TensorListConcatV2", *flow, -1, [], element_dtype=spec.dtype)[0]
+def _concat(out: Builder, flow: Parcel, spec: Any, place: int) -> Any:
+    return out.op("TensorListConcatV2", flow.wires[place], -1, [], element_dtype=spec.dtype)[0]
 
 
 @writes("TensorListGetItem")
