@@ -246,6 +246,13 @@ def many_pieces(rng):
     )
 
 
+def last_layer(rng):
+    batch, inputs, outputs = int(rng.choice([1, 3])), int(rng.choice([16, 37, 70, 130])), int(rng.integers(1, 5))
+    stride, side = int(rng.integers(1, 3)), int(rng.choice([1, 3]))
+    images, weight = floats(rng, batch, inputs, 9, 20), floats(rng, outputs, inputs, side, side)
+    return (lambda x, weight: ops.conv(x, weight, stride=stride, padding=side // 2)), images, weight
+
+
 def mirrors(rng):
     shape, mode = sizes(rng, 4, (2, 3, 20)), str(rng.choice(["reflect", "symmetric"]))
     widths = [(0, 0), (0, 0), *(rng.integers(size, size=2).tolist() for size in shape[2:])]
@@ -337,6 +344,7 @@ FAMILIES = {
     top_few: 8,
     many_pieces: 4,
     mirrors: 6,
+    last_layer: 6,
     attention: 20,
     grouped_attention: 8,
     take_along: 8,

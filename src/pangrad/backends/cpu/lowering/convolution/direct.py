@@ -195,6 +195,8 @@ def weight_grad(work: Work, parts: Parts) -> None:
     width = panel_width(inputs * parts.kernel[-1], outputs, w.dtype, fixed=True)
     groups, panels = Blocks(group_count), Blocks(outputs, outputs if parts.in_lanes else width)
     slices = even_blocks(inputs, -(-inputs // _INPUTS_PER_SLICE), 16)
+    if _by_inputs(parts):
+        slices = Blocks(inputs, panel_width(outputs, inputs, w.dtype, fixed=True))
     wanted = chunks_for(parts.cycles, 16) / (group_count * panels.count * slices.count)
     shares = even_blocks(image_count, min(wanted, parts.most_shares))
     image_bytes = math.prod(parts.outputs) * (slices.size + panels.size) * y.shape[-1] * y.dtype.itemsize
@@ -211,6 +213,8 @@ def weight_grad(work: Work, parts: Parts) -> None:
     partial = partial_weights(parts, shares)
     own = partial.row_for(shares).select(0, groups).part(-2, slices).part(-1, panels)
     sums = own if shares.count > 1 else scratch(own.shape, w.dtype)
+    if _by_inputs(parts):
+        sums = scratch(own.transposed.shape, w.dtype).transposed
 
     calls, height = [*map(call_of, filling)], parts.outputs[0]
     band = even_blocks(height, -(-image_bytes // _BAND_BYTES)).size
@@ -222,7 +226,15 @@ def weight_grad(work: Work, parts: Parts) -> None:
     add_up(work, parts, partial)
 
 
+def _by_inputs(parts: Parts) -> bool:
+    """Whether a weight's gradient has its inputs in the vectors, which a last layer's few outputs would leave idle."""
+    (inputs, outputs), lanes = parts.w.shape[-2:], Work.lanes(parts.w.dtype)
+    return not (parts.in_lanes or parts.depthwise) and 2 * outputs <= lanes <= inputs
+
+
 def _summing(windows: View, grad: View, sums: View, parts: Parts, accumulate: Argument) -> Call:
     if parts.in_lanes:
         return contraction(grad, windows, sums, rows=_OUT, columns=_IN, lanes=_LANE, accumulate=accumulate, fixed=True)
+    if _by_inputs(parts):
+        return contraction(grad, windows, sums, rows=_OUT, columns=_IN, accumulate=accumulate, fixed=True)
     return contraction(windows, grad, sums, rows=_IN, columns=_OUT, accumulate=accumulate, fixed=True)
