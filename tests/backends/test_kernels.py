@@ -226,3 +226,11 @@ def test_a_sum_of_squares_takes_any_layout():
     arrays = [np.random.default_rng(0).standard_normal(shape).astype(np.float32).T for shape in [(), (5,), (300, 70)]]
     total = ops.reductions.sum_of_squares([pg.asarray(x) for x in arrays]).item()
     assert total == pytest.approx(sum(np.square(x, dtype=np.float64).sum() for x in arrays), rel=1e-6)
+
+
+@pytest.mark.parametrize("name", ["sin", "cos", "tan"])
+def test_trigonometry_in_float64_is_within_4_ulps(name, each_target):
+    rng = np.random.default_rng(0)
+    spread = rng.standard_normal(20_000) * 10.0 ** rng.integers(-8, 9, 20_000)
+    x = np.concatenate([spread, np.arange(0, 600_000, 37) * (np.pi / 2), [0.0, -0.0, 1e300]])
+    np.testing.assert_array_max_ulp(getattr(ops, name)(pg.asarray(x)).numpy(), getattr(np, name)(x), 4)

@@ -102,6 +102,9 @@ OPERATIONS: dict[str, Callable[..., Value]] = {
     "tanh": transcendental.tanh,
     "sinh": transcendental.sinh,
     "cosh": transcendental.cosh,
+    "sin": trigonometry.sin,
+    "cos": trigonometry.cos,
+    "tan": trigonometry.tan,
 }
 _FOR_FLOAT32: dict[str, Callable[..., Value]] = {
     "fmod": _fmod,
@@ -111,9 +114,6 @@ _FOR_FLOAT32: dict[str, Callable[..., Value]] = {
     "pow": transcendental.power,
     "log2": transcendental.log2,
     "log10": transcendental.log10,
-    "sin": trigonometry.sin,
-    "cos": trigonometry.cos,
-    "tan": trigonometry.tan,
     "asin": trigonometry.asin,
     "acos": trigonometry.acos,
     "atan": trigonometry.atan,

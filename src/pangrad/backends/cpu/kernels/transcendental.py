@@ -41,14 +41,14 @@ def _power_of_two(exponent: Value, like: Value) -> Value:
     return ((exponent + (info.maxexp - 1)) << info.nmant).convert("bitcast", like.dtype)
 
 
-def _split_exponent(x: Value) -> tuple[Value, Value]:
+def _split_exponent(x: Value, *, rough: bool = False) -> tuple[Value, Value]:
     """An integer n and a small p with exp(x) = 2**n * (1 + p)."""
     # Adding this rounds to a whole number, and leaves that number in the low bits.
     rounder = x.like(1.5 * 2.0 ** np.finfo(x.dtype).nmant)
     shifted = x.times_plus(1 / math.log(2), rounder)
     n = shifted - rounder
     r = n.times_plus(-_LN2_LOW, n.times_plus(-_LN2_HIGH, x))
-    terms = [1 / math.factorial(n) for n in range(2, 8 if x.dtype.itemsize == 4 else 14)]
+    terms = [1 / math.factorial(n) for n in range(2, 8 if x.dtype.itemsize == 4 else 10 if rough else 14)]
     whole = shifted.convert("bitcast", _integers(x)) - rounder.convert("bitcast", _integers(x))
     return whole, (r * r).times_plus(polynomial(r, terms), r)
 
@@ -95,7 +95,8 @@ def erf(x: Value) -> Value:
     return _expm1_below_zero(-size * polynomial(size, _ERF)).intrinsic("copysign", x)
 
 
-def log(x: Value) -> Value:
+def log(x: Value, *, rough: bool = False) -> Value:
+    """A `rough` float64 has some twelve digits."""
     info, integers = np.finfo(x.dtype), _integers(x)
     denormal = x < float(info.tiny)
     bits = denormal.select(x * 2.0**info.nmant, x).convert("bitcast", integers)
@@ -104,7 +105,7 @@ def log(x: Value) -> Value:
     m = (bits - (e << info.nmant)).convert("bitcast", x.dtype)
     exponent = denormal.select(e - info.nmant, e).astype(np.dtype("i4")).astype(x.dtype)
     s = (m - 1) / (m + 1)
-    terms = [2 / odd for odd in range(3, 11 if x.dtype.itemsize == 4 else 23, 2)]
+    terms = [2 / odd for odd in range(3, 11 if x.dtype.itemsize == 4 else 15 if rough else 23, 2)]
     # 2s = (m - 1) - s (m - 1), whose first term is exact.
     small = s.times_plus((s * s).times_plus(polynomial(s * s, terms), 1 - m), exponent * _LN2_LOW)
     result = exponent.times_plus(_LN2_HIGH, small + (m - 1))
@@ -115,7 +116,9 @@ def log(x: Value) -> Value:
 def power(x: Value, y: Value) -> Value:
     """For float32, by way of float64: the logarithm's rounding is multiplied by y."""
     wide = np.dtype("f8")
-    size = exp(y.astype(wide) * log(abs(x).astype(wide))).astype(x.dtype)
+    exponent = y.astype(wide) * log(abs(x).astype(wide), rough=True)
+    n, p = _split_exponent(exponent.at_least(-200).at_most(200), rough=True)  # float32 ends well within these
+    size = ((p + 1) * _power_of_two(n, p)).astype(x.dtype)
     whole = y.intrinsic("rint").equals(y)
     odd = whole & ~(y * 0.5).intrinsic("rint").equals(y * 0.5)
     result = ((x < 0) & (x > -math.inf) & ~whole).select(math.nan, odd.select(size.intrinsic("copysign", x), size))

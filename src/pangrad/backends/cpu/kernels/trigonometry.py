@@ -1,4 +1,4 @@
-"""Trigonometry on whole vectors of float32, to a few units in the last place."""
+"""Trigonometry on whole vectors, to a few units in the last place. Only sin, cos and tan take float64."""
 
 from __future__ import annotations
 
@@ -9,11 +9,14 @@ from pangrad.backends.cpu.ir import Value, Variable
 from pangrad.backends.cpu.kernels.transcendental import polynomial
 from pangrad.core import dtypes
 
-# pi/2 in two parts. The first has 33 bits, so its product with a whole number below 2**20 is exact.
-_QUARTER_HIGH, _QUARTER_LOW = 1.5707963267341256, 6.077100506506192e-11
+# pi/2 in parts, by the size of a float. All but the last have 33 bits, so a product with a count below 2**20 is exact.
+_QUARTER = {
+    4: (1.5707963267341256, 6.077100506506192e-11),
+    8: (1.5707963267341256, 6.077100506303966e-11, 2.0222662487111665e-21, 8.4784276603689e-32),
+}
 _LARGEST_REDUCED = 1e6
-_SINE = [(-1) ** n / math.factorial(2 * n + 1) for n in range(1, 5)]
-_COSINE = [(-1) ** n / math.factorial(2 * n) for n in range(6)]
+_SINE = {size: [(-1) ** n / math.factorial(2 * n + 1) for n in range(1, size + 1)] for size in (4, 8)}
+_COSINE = {size: [(-1) ** n / math.factorial(2 * n) for n in range(size + 2)] for size in (4, 8)}
 # atan(t) = t + t**3 P(t**2). This P is a least-squares fit on [0, 1], with a relative error in atan of 2e-8.
 _ATAN = (
     -0.333331262, 0.199931453, -0.142058922, 0.106455805, -0.0750864171, 0.0426982065, -0.0160529187, 0.00284223028,
@@ -22,13 +25,15 @@ _ATAN = (
 
 def _by_quarters(x: Value) -> tuple[Value, Value, Value]:
     """A number of quarter turns, and the sine and cosine of what is left."""
-    wide = x.astype(dtypes.float64)
+    rest, size = x.astype(dtypes.float64), x.dtype.itemsize
     turns = (x * (2 / math.pi)).intrinsic("rint")
     whole = turns.astype(dtypes.float64)
-    rest = whole.times_plus(-_QUARTER_LOW, whole.times_plus(-_QUARTER_HIGH, wide)).astype(x.dtype)
+    for part in _QUARTER[size]:
+        rest = whole.times_plus(-part, rest)
+    rest = rest.astype(x.dtype)
     square = rest * rest
-    sine = (rest * square).times_plus(polynomial(square, _SINE), rest)
-    return turns.astype(dtypes.int32), x.equals(0).select(x, sine), polynomial(square, _COSINE)
+    sine = (rest * square).times_plus(polynomial(square, _SINE[size]), rest)
+    return turns.astype(dtypes.int32), x.equals(0).select(x, sine), polynomial(square, _COSINE[size])
 
 
 def _unless_huge(name: str, x: Value, usual: Value) -> Value:
