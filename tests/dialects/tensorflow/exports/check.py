@@ -3,7 +3,7 @@
     pangrad run check.py write FOLDER [NAME...]      python check.py read FOLDER [NAME...]
     pangrad run --tf1 check.py write FOLDER          python check.py read FOLDER
 
-`read` is for TensorFlow 2.15, for 1.15, and for pangrad itself.
+`read` is for TensorFlow 2.15, for 1.15, and for pangrad itself, for which `both` does the one and then the other.
 """
 
 import os
@@ -120,6 +120,29 @@ def read_graph(name, folder):
         same(tf.saved_model.load(folder).signatures["serving_default"](x=tf.constant(x)), [y])
 
 
+def write_estimator(make, folder):
+    model, spec, examples = make(folder + "_run")
+    receiver = v1.estimator.export.build_parsing_serving_input_receiver_fn(spec)
+    os.rename(model.export_saved_model(folder + "_run", receiver), folder)
+
+    def features():
+        return v1.data.Dataset.from_tensors(examples).map(lambda x: v1.parse_example(x, spec))
+
+    note(folder, np.array(examples, object), [each["probabilities"] for each in model.predict(features)])
+
+
+def read_estimator(name, folder):
+    examples, wanted = noted(folder)
+    with v1.Session(graph=tf.Graph()) as session:
+        signature = v1.saved_model.load(session, ["serve"], folder).signature_def["predict"]
+        same(session.run(signature.outputs["probabilities"].name, {signature.inputs["examples"].name: examples}), [wanted])
+    if not IS_1:
+        same(tf.saved_model.load(folder).signatures["serving_default"](inputs=tf.constant(examples))["scores"], [wanted])
+
+
+KINDS = {"graph": (write_graph, read_graph), "estimator": (write_estimator, read_estimator)}
+
+
 def main(mode, root, *names):
     if IS_1:
         cases = GRAPHS
@@ -128,10 +151,14 @@ def main(mode, root, *names):
 
         cases = {**MODELS, **GRAPHS}
     failed = 0
+    tf.get_logger().setLevel("ERROR")
     for name in names or cases:
-        writer, reader = (write_graph, read_graph) if name in GRAPHS else (write_model, read_model)
+        writer, reader = KINDS.get(name.partition("_")[0], (write_model, read_model))
         try:
-            writer(cases[name], os.path.join(root, name)) if mode == "write" else reader(name, os.path.join(root, name))
+            if mode != "read":
+                writer(cases[name], os.path.join(root, name))
+            if mode != "write":
+                reader(name, os.path.join(root, name))
             print(name, "ok")
         except Exception:
             failed += 1

@@ -35,8 +35,33 @@ def graph_attention():
     return x, y, tf.reduce_mean(tf.nn.sigmoid_cross_entropy_with_logits(labels=tf.ones_like(y), logits=y))
 
 
+def estimator_columns(folder):
+    """An Estimator with every kind of feature column, what it parses, and some serialized examples."""
+    make = tf.feature_column
+    age, job = make.numeric_column("age"), make.categorical_column_with_hash_bucket("job", 7)
+    town = make.categorical_column_with_vocabulary_list("town", ["a", "b"], num_oov_buckets=2)
+    rank, decade = make.categorical_column_with_identity("rank", 3), make.bucketized_column(age, [20, 40])
+    wide = [town, decade, make.crossed_column([town, decade], 11)]
+    deep = [age, make.embedding_column(job, 2), make.indicator_column(rank)]
+    model = tf.estimator.DNNLinearCombinedClassifier(folder, wide, dnn_feature_columns=deep, dnn_hidden_units=[3])
+    rows = {"age": np.float32([9, 30]), "job": np.array(["x", "y"]), "town": np.array(["a", "c"]), "rank": [0, 2]}
+    model.train(lambda: tf.data.Dataset.from_tensors((rows, [0, 1])).repeat(), steps=2)
+
+    def serialized(age, jobs, town, rank):
+        record = tf.train.Example()
+        features = record.features.feature
+        features["age"].float_list.value.append(age)
+        features["rank"].int64_list.value.append(rank)
+        features["job"].bytes_list.value.extend(jobs)
+        features["town"].bytes_list.value.append(town)
+        return record.SerializeToString()
+
+    examples = [serialized(9, [b"x"], b"a", 0), serialized(30, [b"y"], b"c", 2), serialized(50, [b"x", b"z"], b"b", 1)]
+    return model, make.make_parse_example_spec(wide + deep), examples
+
+
 def example(x):
     return np.random.RandomState(0).randn(*(size or 3 for size in x.shape.as_list())).astype("float32")
 
 
-GRAPHS = {name: make for name, make in globals().items() if name.startswith("graph_")}
+GRAPHS = {name: make for name, make in globals().items() if name.startswith(("graph_", "estimator_"))}

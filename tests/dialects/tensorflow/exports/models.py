@@ -85,6 +85,17 @@ def keras_subclass():
     return model, inputs
 
 
+def keras_text():
+    texts = np.array([["The cat, sat."], ["a DOG sat on the mat"], [""]], object)
+    words, pairs = L.TextVectorization(output_sequence_length=4), L.TextVectorization(output_mode="count", ngrams=2)
+    whole = L.StringLookup(vocabulary=["The cat, sat."], output_mode="one_hot")
+    for layer in (words, pairs):
+        layer.adapt(texts[:2])
+    x = L.Input([1], dtype="string")
+    joined = L.Concatenate()([L.Flatten()(L.Embedding(12, 2)(words(x))), pairs(x), whole(x)])
+    return tf.keras.Model(x, L.Dense(2)(joined)), [texts]
+
+
 def module(function, *inputs, **held):
     root = tf.Module()
     vars(root).update(held)
@@ -127,6 +138,19 @@ def module_image_steps():
         return best.values, best.indices, tf.math.reduce_std(x, [1, 2]), tf.tensordot(x, x, [[1, 2], [1, 2]])
 
     return module(run, floats(2, 4, 4, 3))
+
+
+def module_tables():
+    contents = tf.lookup.KeyValueTensorInitializer(["cat", "dog"], tf.constant([0, 1], tf.int64))
+    ids, vectors = tf.lookup.StaticVocabularyTable(contents, 3), tf.Variable(floats(5, 2))
+
+    def run(x):
+        words = tf.strings.split(tf.strings.lower(x))
+        found = ids.lookup(words)
+        means = tf.reduce_mean(tf.gather(vectors, found), 1)
+        return found.to_tensor(-1), means, tf.strings.reduce_join(words, 1, separator="+")
+
+    return module(run, np.array(["Cat and dog", "bird"], object), ids=ids, vectors=vectors)
 
 
 MODELS = {name: make for name, make in globals().items() if name.startswith(("keras_", "module_"))}

@@ -7,9 +7,11 @@ from pangrad.dialects.tensorflow._graphdef.ops import (
     lists,
     mathematics,
     random,
+    sparse,
     state,
+    tables,
     text,
     windows,
 )
 
-__all__ = ["arrays", "indexing", "layers", "lists", "mathematics", "random", "state", "text", "windows"]
+__all__ = ["arrays", "indexing", "layers", "lists", "mathematics", "random", "sparse", "state", "tables", "text", "windows"]

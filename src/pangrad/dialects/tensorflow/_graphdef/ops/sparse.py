@@ -1,0 +1,135 @@
+"""The ops on the parts of sparse and ragged tensors."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pangrad.dialects.tensorflow as tf
+from pangrad.dialects.tensorflow._graphdef.builder import Builder, Unwritable, Wire
+from pangrad.dialects.tensorflow._graphdef.table import Rule, read_only, reads, writes
+
+
+def _parts(x: Any) -> list[Any]:
+    return [x.indices, x.values, x.dense_shape]
+
+
+def _segments(reduce: Rule) -> Rule:
+    def read(x: Any, rows: Any, ids: Any, count: Any = None) -> Any:
+        return reduce(tf.gather(x, rows), ids, tf.reduce_max(tf.pad(ids + 1, [[0, 1]])) if count is None else count)
+
+    return read
+
+
+for _name, _reduce in (
+    ("Sum", tf.math.unsorted_segment_sum),
+    ("Mean", tf.math.unsorted_segment_mean),
+    ("SqrtN", tf.math.unsorted_segment_sqrt_n),
+):
+    reads(f"SparseSegment{_name}", f"SparseSegment{_name}WithNumSegments")(_segments(_reduce))
+
+
+@reads("SparseToDense")
+def _to_dense(indices: Any, sizes: Any, values: Any, default: Any) -> Any:
+    indices = indices if indices.shape.rank == 2 else tf.reshape(indices, [-1, 1])
+    values = tf.fill(tf.shape(indices)[:1], values) if values.shape.rank == 0 else values
+    return tf.tensor_scatter_nd_update(tf.fill(sizes, default), indices, values)
+
+
+@reads("SparseReshape")
+def _reshape(indices: Any, sizes: Any, new_sizes: Any) -> list[Any]:
+    reshaped = tf.sparse.reshape(tf.SparseTensor(indices, indices[:, 0], sizes), new_sizes)
+    return [reshaped.indices, reshaped.dense_shape]
+
+
+@reads("SparseFillEmptyRows")
+def _fill_empty_rows(indices: Any, values: Any, sizes: Any, default: Any) -> list[Any]:
+    filled, was_empty = tf.sparse.fill_empty_rows(tf.SparseTensor(indices, values, sizes), default)
+    return [filled.indices, filled.values, was_empty]
+
+
+@reads("SparseCross")
+def _cross(*inputs: Any, N: int, hashed_output: bool, num_buckets: int, hash_key: int) -> list[Any]:
+    crossed = [*(tf.SparseTensor(*inputs[place : 3 * N : N]) for place in range(N)), *inputs[3 * N :]]
+    return _parts(tf.sparse.cross_hashed(crossed, num_buckets, hash_key) if hashed_output else tf.sparse.cross(crossed))
+
+
+@reads("RaggedTensorToTensor")
+def _ragged_to_dense(sizes: Any, values: Any, default: Any, *partitions: Any, row_partition_types: list[str]) -> Any:
+    kinds, count = row_partition_types, None
+    if kinds[0] == "FIRST_DIM_SIZE":
+        (_, *kinds), (count, *partitions) = kinds, partitions  # type: ignore[assignment]
+    for depth, (kind, partition) in reversed(list(enumerate(zip(kinds, partitions, strict=True)))):
+        if kind == "ROW_SPLITS":
+            values = tf.RaggedTensor.from_row_splits(values, partition, validate=False)
+        else:
+            rows = tf.size(partitions[depth - 1], partition.dtype) if depth else count
+            values = tf.RaggedTensor.from_value_rowids(values, partition, rows, validate=False)
+    dense = values.to_tensor(default)
+    if sizes.shape.rank == 0:
+        return dense
+    have = tf.shape(dense, sizes.dtype)
+    wanted = tf.where(sizes < 0, have, sizes)
+    widths = tf.stack([tf.zeros_like(have), tf.maximum(wanted - have, 0)], 1)
+    return tf.slice(tf.pad(dense, widths, constant_values=default), tf.zeros_like(have), wanted)
+
+
+@reads("DenseBincount", "Bincount")
+def _bincount(x: Any, size: Any, weights: Any, *, binary_output: bool = False) -> Any:
+    if weights.shape.num_elements() is None:
+        raise Unwritable("pangrad needs to know whether a count has weights.")
+    given = weights if weights.shape.num_elements() else tf.ones_like(x, weights.dtype)
+    by_row, size = x.shape.rank == 2, tf.cast(size, x.dtype)
+    rows = tf.range(tf.shape(x, x.dtype)[0])[:, None] if by_row else 0
+    count = size * tf.shape(x, x.dtype)[0] if by_row else size
+    counts = tf.math.unsorted_segment_sum(given, tf.where(x < size, x + rows * size, -1), count)
+    counts = tf.reshape(counts, [tf.shape(x, x.dtype)[0], size]) if by_row else counts
+    return tf.sign(counts) if binary_output else counts
+
+
+@reads("RaggedRange")
+def _ragged_range(starts: Any, limits: Any, deltas: Any, *, Tsplits: Any = tf.int64) -> list[Any]:
+    rows = tf.ragged.range(starts, limits, deltas, row_splits_dtype=Tsplits)
+    return [rows.row_splits, rows.values]
+
+
+read_only(
+    {
+        "SparseReorder": lambda *parts: _parts(tf.sparse.reorder(tf.SparseTensor(*parts)))[:2],
+        "SparseSlice": lambda *inputs: _parts(tf.sparse.slice(tf.SparseTensor(*inputs[:3]), *inputs[3:])),
+        "SparseTensorDenseMatMul": lambda *inputs, adjoint_a=False, adjoint_b=False: tf.sparse.sparse_dense_matmul(tf.SparseTensor(*inputs[:3]), inputs[3], adjoint_a, adjoint_b),
+    }
+)
+writes("SparseValidate", "RaggedValidate")(lambda out, x, *_: x)
+writes("RaggedSameRows")(lambda out, a, b: out.op("Assert", out.op("All", out.op("Equal", a, b), 0), ["The rows differ."]))
+
+
+@writes("SparseOrder")
+def _order(out: Builder, indices: Wire) -> Any:
+    numbers = out.op("Range", 0, out.tensor(out.size(indices, 0), tf.int64), 1)
+    return out.op("SparseReorder", indices, numbers, out.op("Maximum", out.op("Max", indices, 0) + 1, 1))[1]
+
+
+@writes("RaggedRowLengths")
+def _row_lengths(out: Builder, ids: Wire, count: Any) -> Any:
+    ids = out.cast(ids, tf.int64)
+    count = out.op("Maximum", out.op("Max", ids, 0) + 1, 0) if count is None else count
+    return out.op("UnsortedSegmentSum", out.op("OnesLike", ids), ids, count)
+
+
+@writes("Bincount")
+def _write_bincount(out: Builder, x: Wire, weights: Any, least: Any, most: Any, dtype: Any, axis: Any, binary: bool) -> Any:
+    if axis not in (None, 0):
+        return NotImplemented
+    ids = out.op("Reshape", out.cast(x, tf.int32), [-1])
+    count = out.op("Maximum", out.op("Max", ids, 0) + 1, out.tensor(0 if least is None else least, tf.int32))
+    count = count if most is None else out.op("Minimum", count, most)
+    amounts = out.cast(out.op("OnesLike", ids), tf.as_dtype(dtype)) if weights is None else out.op("Reshape", weights, [-1])
+    counts = out.op("UnsortedSegmentSum", amounts, out.where(ids < count, ids, -1), count)
+    return out.op("Sign", counts) if binary else counts
+
+
+def row_places(out: Builder, splits: Wire) -> Wire:
+    """The row and the column of each value of a ragged tensor."""
+    numbers = out.op("Range", 0, out.subscript(splits, -1), 1)
+    rows = out.subscript(out.op("UpperBound", [splits], [numbers], out_type=tf.int64), 0) - 1
+    return out.op("Pack", [rows, numbers - out.op("GatherV2", splits, rows, 0)], axis=1)
