@@ -53,7 +53,7 @@ def test_each_op_of_the_table_is_read_and_written_to_tensorflows_numbers():
     assert set(OPS) == set(signatures._lines())
     assert set(OPS) - kinds_in(graph_def) == samples.ELSEWHERE
     wrong, again = mismatches(graph_def, names)
-    assert not wrong
+    assert not wrong, "\n".join(map(repr, wrong.items()))
     assert kinds_in(again) <= set(OPS)
     names = [name for name in names if not name.startswith(NOT_WRITTEN)]
     assert not unwritten_among(in_order(again.node, wanted=names))

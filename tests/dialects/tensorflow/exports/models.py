@@ -98,7 +98,8 @@ def keras_text():
 
 def module(function, *inputs, **held):
     root = tf.Module()
-    vars(root).update(held)
+    for name, value in held.items():
+        setattr(root, name, value)
     specs = [tf.TensorSpec([None, *x.shape[1:]] if x.ndim else [], tf.as_dtype(x.dtype)) for x in inputs]
     root.run = tf.function(function, input_signature=specs)
     return root, list(inputs)

@@ -120,6 +120,7 @@ SAMPLES = {
     **given("SparseCross", [PLACES], [WORDS], [SIZES], [long([1], [2], [3])], hashed_output=True, num_buckets=9, hash_key=5, out_type=I64, internal_type=I64),
     **given("RaggedTensorToTensor", long(-1, 3), V, 7, [long(0, 1, 3)], row_partition_types=["ROW_SPLITS"]),
     **given("RaggedRange", [0, 2], [2, 5], 1, Tsplits=I64), **given("Bincount DenseBincount", [1, 1, 0], 3, V),
+    **given("RaggedBincount", long(0, 1, 3), [1, 1, 0], 2, V),
     "Const": lambda out, kind: out.tensor(X),
 }  # fmt: skip
 

@@ -40,9 +40,8 @@ def summed_to(out: Builder, grad: Wire, x: Wire, others: Sequence[Wire] = ()) ->
     if others and all(other is x or other.shape == () or (fixed and other.shape == x.shape) for other in others):
         return grad
     if x.shape is not None and None not in x.shape:
-        rows = out.op(
-            "Reshape", grad, out.op("ConcatV2", [[-1], out.subscript(out.shape(grad), slice(-x.rank, None))], 0)
-        )
+        sizes = [out.size(grad, axis) if size == 1 else size for axis, size in enumerate(x.shape, -x.rank)]
+        rows = out.op("Reshape", grad, [-1, *sizes])
         return reshaped_like(out, out.op("Sum", rows, [0, *(n + 1 for n, size in enumerate(x.shape) if size == 1)]), x)
     axes, _ = out.op("BroadcastGradientArgs", out.shape(x), out.shape(grad))
     return reshaped_like(out, out.op("Sum", grad, axes), x)
@@ -100,12 +99,15 @@ def _pulled_back(out: Builder, step: Step, grads: list[Wire | None], wanted: lis
 
 
 def _of_formula(out: Any, step: Step, grad: Any, wanted: list[bool]) -> list[Wire | None]:
-    settings = {name: x for name, x in step.attributes.items() if signature_of(step.kind).attributes[name] != "type"}
+    kinds = signature_of(step.kind).attributes
+    settings = {name: x for name, x in step.attributes.items() if kinds[name] != "type"}
+    if signature_of(step.kind).stateful:
+        raise Unwritable(f"it needs the gradient of {step.kind}.")
     key = repr((step.kind, step.attributes))
     if key not in out.formulas:
         unsized = [Wire(step, 0, x.dtype) for x in step.inputs]
         out.formulas[key] = formulas.formulas_of(functools.partial(OPS[step.kind].read, **settings), unsized)
-    if not out.formulas[key]:
+    if len(out.formulas[key] or ()) != 1 or len(step.outputs) != 1:
         raise Unwritable(f"it needs the gradient of {step.kind}.")
     (root,) = out.formulas[key]
     seed, result = (expr.input_of(len(step.inputs) + place, root.dtype) for place in (0, 1))

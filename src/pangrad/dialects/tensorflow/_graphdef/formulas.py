@@ -22,7 +22,7 @@ from pangrad.ops.formulas import Elementwise
 from pangrad.ops.handles import Copy
 from pangrad.ops.views import Broadcast, Reshape
 
-REFUSALS = (PangradError, OpError, ValueError, TypeError, IndexError)  # of an op, to inputs that were made up
+REFUSALS = (PangradError, OpError, ValueError, TypeError, IndexError, AttributeError)  # of an op, to inputs that were made up
 
 _ON_NUMBERS = {
     "add": "AddV2", "subtract": "Sub", "multiply": "Mul", "pow": "Pow", "negative": "Neg", "abs": "Abs",
@@ -57,6 +57,8 @@ def example(shape: Sequence[int], dtype: dtypes.DType) -> Any:
 
 def formulas_of(function: Callable[..., Any], inputs: Sequence[Wire]) -> list[Expr] | None:
     """A formula for each tensor that the function gives, if it gives the same ones at two sizes."""
+    if any(x.dtype.numpy.hasobject for x in inputs):
+        return None
     found = []
     for size in (2, 3):
         shapes = [(size,) * size if x.shape is None else [1 if each == 1 else size for each in x.shape] for x in inputs]

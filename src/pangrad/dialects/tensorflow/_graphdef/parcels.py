@@ -43,10 +43,8 @@ class Parcels:
                 elif key == "IdentityN":
                     for pair in zip(operation.outputs, values[0], strict=True):
                         self._join(pair)
-                if key in ("TensorListGetItem", "TensorListConcat"):
+                if key in ("TensorListGetItem", "TensorListConcat", "TensorListStack"):
                     found.insert(0, (values[0], [values[operation.call[0].places["spec"]]]))
-                elif key == "TensorListStack":
-                    found.insert(0, (values[0], [values[2]]))
                 elif key in ("TensorListFromTensor", "TensorListSetItem", "Pack"):
                     fields = values[2] if key == "TensorListSetItem" else values[0] if key == "Pack" else values[:1]
                     found.insert(len(found) if fields else 0, (operation.outputs[0], fields))

@@ -13,14 +13,11 @@ import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import Message
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
 from pangrad.dialects.tensorflow._graphdef.references import producer, tensor_name
-from pangrad.dialects.tensorflow._graphdef.table import reads
 
 SWITCHES, MERGES = ("Switch", "RefSwitch"), ("Merge", "RefMerge")
 _HARMLESS = ("Const", "Identity", "Shape", *SWITCHES)  # even on blanks
 Conditions = frozenset[tuple[str, bool]]  # the names of predicates, each with the value that it must have
 
-reads(*SWITCHES)(lambda x, _: [x, x])
-reads(*MERGES)(lambda *inputs: [inputs[0], tf.constant(0)])  # unless `Paths` finds a choice to make
 
 
 class Paths:

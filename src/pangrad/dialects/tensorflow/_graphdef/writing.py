@@ -127,11 +127,10 @@ class Writer(Builder):
         result: Wire = self.op(f"Assign{change}", handle, value, **checked)
         return result
 
-    def assign_all(self, pairs: Sequence[tuple[Any, Wire]]) -> None:
+    def assign_all(self, pairs: Sequence[tuple[Any, Wire]]) -> list[Wire]:
         """No value changes before all the new ones are computed."""
         with self.after(*(value.step for _, value in pairs if value.step.block is self.block and value.step.inputs)):
-            for variable, value in pairs:
-                self.assign(variable, value)
+            return [self.assign(variable, value) for variable, value in pairs]
 
     def wire(self, x: Any) -> Any:
         """What stands for a symbolic or eager tensor, or for the value of a variable. Anything else stays."""
@@ -241,8 +240,8 @@ class Writer(Builder):
     def through_primitives(self, declared: Op, arguments: Sequence[Any]) -> list[Wire]:
         """Variables among the arguments that the op changes are assigned."""
         results, changes = self.traced_op(declared, arguments)
-        self.assign_all(changes)
-        return results
+        assigned = self.assign_all(changes)
+        return results or assigned  # in a 1.x graph, a change gives the new value
 
     def _branch(self, operation: Operation) -> list[Wire]:
         yes, no = operation.blocks

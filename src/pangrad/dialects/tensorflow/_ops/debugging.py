@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, TextIO
 
 import numpy as np
@@ -50,6 +51,25 @@ class _Shown(str):
     __repr__ = str.__str__
 
 
+@dataclass
+class _Printer:
+    inputs: Tree
+    stream: TextIO | None
+    summarize: int
+    separator: str
+    end: str
+
+    def line(self, texts: Iterable[str]) -> str:
+        """The inputs, with these texts in place of their tensors."""
+        remaining = map(_Shown, texts)
+        shown = nest.map_structure(lambda x: next(remaining) if isinstance(x, Operators) else x, self.inputs)
+        return self.separator.join(map(str, shown))
+
+    def __call__(self, tensors: list[Any]) -> None:
+        line = self.line(summarized(x._peek(), self.summarize) for x in tensors)
+        print(line, end=self.end, file=self.stream or sys.stderr, flush=True)
+
+
 @op("PrintV2", result=lambda *_: None, stateful=True)
 def _print(tensors: InputList, write: Opaque, name: str | None = None) -> None:
     write(tensors)
@@ -65,14 +85,8 @@ def print_values(
     name: str | None = None,
 ) -> Operation | None:
     """Print values when they are computed, in a graph too: `summarize` at each end of each axis, on stderr."""
-    leaves = nest.flatten(inputs)
-
-    def write(tensors: list[Any]) -> None:
-        texts = (_Shown(summarized(x._peek(), summarize)) for x in tensors)
-        shown = nest.pack_sequence_as(inputs, [next(texts) if isinstance(x, Operators) else x for x in leaves])
-        print(*shown, sep=sep, end=end, file=output_stream or sys.stderr, flush=True)
-
-    return _print([x for x in leaves if isinstance(x, Operators)], write, name=name)
+    tensors = [x for x in nest.flatten(inputs) if isinstance(x, Operators)]
+    return _print(tensors, _Printer(inputs, output_stream, summarize, sep, end), name=name)
 
 
 @op("Assert", result=lambda *_: None, stateful=True)

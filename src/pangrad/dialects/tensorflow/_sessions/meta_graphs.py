@@ -142,12 +142,30 @@ def _restore_collections(meta_graph: Any, importer: Any) -> None:
             get_default_graph().get_collection_ref(key).extend(map(read, getattr(stored, kind).value))
 
 
+def _restored_by(graph_def: Message, call: Message) -> dict[str, str]:
+    """In a SavedModel of 2.x, a function restores the variables, and takes their handles."""
+    function = next(x for x in graph_def.library.function if x.signature.name == call.attr["f"].func.name)
+    given = dict(zip((x.name for x in function.signature.input_arg), call.input, strict=False))
+    nodes, names = {node.name: node for node in function.node_def}, {}
+    for node in function.node_def:
+        if node.op == "AssignVariableOp":
+            value = node.input[1]
+            while (source := nodes[producer(value)]).op == "Identity":
+                value = source.input[0]
+            keys = array_of(nodes[producer(source.input[1])].attr["value"].tensor)
+            names[keys[int(value.rpartition(":")[2])].decode()] = given[node.input[0]]
+    return names
+
+
 def saved_names(meta_graph: Any) -> dict[str, str]:
     """Each key of the checkpoint with its variable's node. TensorFlow has them as the inputs of its saving ops."""
     if _SAVED_NAMES in meta_graph.collection_def:
         texts = [text.decode() for text in meta_graph.collection_def[_SAVED_NAMES].bytes_list.value]
         return dict(zip(texts[::2], texts[1::2], strict=True))
     nodes, names = {node.name: node for node in meta_graph.graph_def.node}, {}
+    restore = nodes.get(meta_graph.saver_def.restore_op_name)
+    if restore is not None and "f" in restore.attr:
+        return _restored_by(meta_graph.graph_def, restore)
     scope = meta_graph.saver_def.save_tensor_name.rpartition("/")[0] + "/"
     for node in nodes.values():
         if node.op in ("SaveV2", "SaveSlices") and node.name.startswith(scope):

@@ -116,7 +116,7 @@ class _Canned(Estimator):
         logits = tf.add_n(shares)
         predictions = head.predictions(logits)
         if mode == ModeKeys.PREDICT:
-            return EstimatorSpec(mode, predictions)
+            return EstimatorSpec(mode, predictions, export_outputs=head.export_outputs(predictions))
         if labels is None:
             raise ValueError("You must provide a labels Tensor. The input_fn should give (features, labels).")
         targets, weights = head.targets(labels), example_weights(features, self._weight_column)

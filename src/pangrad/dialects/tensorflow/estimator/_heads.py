@@ -8,6 +8,7 @@ from typing import Any
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._framework.annotations import Input, TensorLike
 from pangrad.dialects.tensorflow.compat import v1
+from pangrad.dialects.tensorflow.estimator.export import ClassificationOutput, PredictOutput, RegressionOutput
 from pangrad.dialects.tensorflow.keras.metrics import AUC
 
 
@@ -26,6 +27,10 @@ class RegressionHead:
 
     def predictions(self, logits: TensorLike) -> dict[str, Any]:
         return {"predictions": logits}
+
+    def export_outputs(self, predictions: dict[str, Any]) -> dict[str, Any]:
+        regression = RegressionOutput(predictions["predictions"])
+        return {"serving_default": regression, "regression": regression, "predict": PredictOutput(predictions)}
 
     def targets(self, labels: TensorLike) -> Any:
         return tf.cast(_column(labels, self.units, "labels"), tf.float32)
@@ -64,6 +69,12 @@ class ClassHead:
             "all_class_ids": tf.tile(tf.range(self._count)[None], rows),
             "all_classes": tf.tile(names[None], rows),
         }
+
+    def export_outputs(self, predictions: dict[str, Any]) -> dict[str, Any]:
+        classification = ClassificationOutput(predictions["probabilities"], predictions["all_classes"])
+        outputs = {"serving_default": classification, "classification": classification}
+        regression = {"regression": RegressionOutput(predictions["logistic"])} if self.units == 1 else {}
+        return {**outputs, **regression, "predict": PredictOutput(predictions)}
 
     def targets(self, labels: TensorLike) -> Any:
         labels = _column(labels, 1, "labels")

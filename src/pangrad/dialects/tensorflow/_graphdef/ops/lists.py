@@ -172,6 +172,8 @@ def _loop(*inputs: Any, cond: Rule, body: Any, output_shapes: Sequence[Any] = ()
     return merged(tf.while_loop(lambda *values: cond(*merged(values))[0], step, start, shapes))
 
 
+reads("Switch", "RefSwitch")(lambda x, _: [x, x])  # `switches` sees to the choice
+reads("Merge", "RefMerge")(lambda *inputs: [inputs[0], tf.constant(0)])
 reads("PartitionedCall", "StatefulPartitionedCall")(_call)
 reads("If", "StatelessIf")(_branch)
 reads("Case", "StatelessCase")(_case)

@@ -86,6 +86,14 @@ def _bincount(x: Any, size: Any, weights: Any, *, binary_output: bool = False) -
     return tf.sign(counts) if binary_output else counts
 
 
+@reads("RaggedBincount")
+def _ragged_bincount(splits: Any, x: Any, size: Any, weights: Any, *, binary_output: bool = False) -> Any:
+    rows, size = tf.RaggedTensor.from_row_splits(x, splits, validate=False), tf.cast(size, x.dtype)
+    count = rows.nrows(x.dtype)
+    cells = tf.where(x < size, x + tf.cast(rows.value_rowids(), x.dtype) * size, count * size)
+    return tf.reshape(_bincount(cells, count * size, weights, binary_output=binary_output), [count, size])
+
+
 @reads("RaggedRange")
 def _ragged_range(starts: Any, limits: Any, deltas: Any, *, Tsplits: Any = tf.int64) -> list[Any]:
     rows = tf.ragged.range(starts, limits, deltas, row_splits_dtype=Tsplits)

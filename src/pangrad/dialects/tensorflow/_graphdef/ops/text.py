@@ -84,7 +84,8 @@ def _format(out: Builder, inputs: list[Wire], template: str, placeholder: str, s
 
 @writes("PrintV2")
 def _print(out: Builder, tensors: list[Wire], write: Any) -> None:
-    out.step("PrintV2", _format(out, tensors, *write.form()))
+    mark = "<tensor>"
+    out.step("PrintV2", _format(out, tensors, write.line([mark] * len(tensors)), mark, write.summarize), end=write.end)
 
 
 @reads("UnicodeDecode", "UnicodeDecodeWithOffsets")
