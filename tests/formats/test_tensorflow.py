@@ -11,6 +11,7 @@ from pangrad import DataError
 from pangrad.formats.records import read_records
 from pangrad.formats.tensorflow import examples, graphs, protos, state, tables, tensors
 from pangrad.formats.tensorflow.bundles import Bundle, Partitioned, delete_bundle, write_bundle
+from pangrad.formats.tensorflow.single_files import open_checkpoint
 
 FILES = Path(__file__).parent / "files" / "tensorflow"
 SHARDED = {
@@ -163,3 +164,9 @@ def test_examples():
     sequence = protos.SequenceExample()
     sequence.feature_lists.feature_list["steps"].feature.add().float_list.value.append(0.5)
     assert examples.decode_sequence_example(sequence.SerializeToString()) == ({}, {"steps": [[0.5]]})
+
+
+def test_a_single_file_checkpoint_is_put_together():
+    """TensorFlow 1.15 wrote it with `write_version=1`, and `parts` in two pieces."""
+    found = open_checkpoint(str(Path(__file__).parent / "files/tensorflow/single_file.ckpt"))
+    assert {name: x.tolist() for name, x in found.items()} == {"parts": [[0, 1], [2, 3], [4, 5]], "step": 7}

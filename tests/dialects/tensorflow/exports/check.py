@@ -135,9 +135,14 @@ def read_estimator(name, folder):
     examples, wanted = noted(folder)
     with v1.Session(graph=tf.Graph()) as session:
         signature = v1.saved_model.load(session, ["serve"], folder).signature_def["predict"]
-        same(session.run(signature.outputs["probabilities"].name, {signature.inputs["examples"].name: examples}), [wanted])
+        same(
+            session.run(signature.outputs["probabilities"].name, {signature.inputs["examples"].name: examples}),
+            [wanted],
+        )
     if not IS_1:
-        same(tf.saved_model.load(folder).signatures["serving_default"](inputs=tf.constant(examples))["scores"], [wanted])
+        same(
+            tf.saved_model.load(folder).signatures["serving_default"](inputs=tf.constant(examples))["scores"], [wanted]
+        )
 
 
 KINDS = {"graph": (write_graph, read_graph), "estimator": (write_estimator, read_estimator)}

@@ -34,7 +34,14 @@ def given(kinds, *inputs, **attributes):
     return dict.fromkeys(kinds.split(), lambda out, kind: out.op(kind, *inputs, **attributes))
 
 
-X, Y, V, SQUARE, IMAGE, VOLUME = f(2, 3) - 0.5, f(3, 2).T * 2, f(3), f(2, 2) + np.eye(2, dtype="f"), f(1, 4, 4, 2), f(1, 3, 3, 3, 1)
+X, Y, V, SQUARE, IMAGE, VOLUME = (
+    f(2, 3) - 0.5,
+    f(3, 2).T * 2,
+    f(3),
+    f(2, 2) + np.eye(2, dtype="f"),
+    f(1, 4, 4, 2),
+    f(1, 3, 3, 3, 1),
+)
 WORDS, BITS, TRUTHS, ROWS = ["a B", " cd"], np.int32([5, 12]), np.array([True, False]), [[0], [1]]
 FLAT, DEEP = {"strides": [1, 1, 1, 1], "padding": "VALID"}, {"strides": [1] * 5, "padding": "VALID"}
 POOL, POOL_3D = {"ksize": [1, 2, 2, 1], **FLAT}, {"ksize": [1, 2, 2, 2, 1], **DEEP}
@@ -42,87 +49,215 @@ PLACES, SIZES, SEED = np.int64([[0, 1], [2, 0]]), long(3, 2), long(1, 2)
 NORM, CORNERS = (f(2), f(2) + 1, f(2) - 1, f(2) + 2), {"align_corners": False, "half_pixel_centers": True}
 EXAMPLE = b"\n\x0e\n\x0c\n\x01a\x12\x07\x1a\x05\n\x03\x01\x02\x03"
 PICTURE = tf.io.encode_png(np.uint8(255 * f(2, 2, 3))).numpy()
+BOXES, FOURIER = np.float32([[0, 0, 1, 1], [0, 0, 1, 1.1], [2, 2, 3, 3]]), [(1, ""), (2, "2D"), (3, "3D")]
 RANDOM = "Random", "Truncated", "Multinomial", "Stateless"
 
 SAMPLES = {
-    **given("Acosh", Y + 1), **given("Relu Relu6 Elu Selu Abs Sign LeakyRelu Round Rint Floor Ceil", X * 20),
+    **given("Acosh", Y + 1),
+    **given("Relu Relu6 Elu Selu Abs Sign LeakyRelu Round Rint Floor Ceil", X * 20),
     **given("BitwiseAnd BitwiseOr BitwiseXor LeftShift RightShift TruncateDiv TruncateMod Mod Div", BITS, [3, 2]),
-    **given("Invert", BITS), **given("LogicalNot Where", TRUTHS), **given("LogicalAnd LogicalOr", TRUTHS, True),
-    **given("All Any", TRUTHS, 0), **given("Max Mean Min Prod Sum Cumsum Cumprod ExpandDims", Y, 1),
-    **given("ArgMax ArgMin", X, 1, output_type=I64), **given("Cholesky", SQUARE @ SQUARE.T),
-    **given("MatrixDeterminant MatrixInverse MatrixDiagPart", SQUARE), **given("MatrixSolve MatrixTriangularSolve", SQUARE, X),
+    **given("Invert", BITS),
+    **given("LogicalNot Where", TRUTHS),
+    **given("LogicalAnd LogicalOr", TRUTHS, True),
+    **given("All Any", TRUTHS, 0),
+    **given("Max Mean Min Prod Sum Cumsum Cumprod ExpandDims", Y, 1),
+    **given("ArgMax ArgMin", X, 1, output_type=I64),
+    **given("Cholesky", SQUARE @ SQUARE.T),
+    **given("MatrixDeterminant MatrixInverse MatrixDiagPart", SQUARE),
+    **given("MatrixSolve MatrixTriangularSolve", SQUARE, X),
     "Qr": lambda out, kind: [out.op("Abs", x) for x in out.op(kind, SQUARE)],
-    **given("MatMul", X, Y, transpose_b=True), **given("BatchMatMul BatchMatMulV2", f(2, 2, 3), f(2, 2, 4), adj_x=True),
-    **given("BatchMatMulV3", f(2, 2, 3), f(3, 4), Tout=F), **given("Einsum", [f(2, 2, 3), Y], equation="...i,ji->...j"),
-    **given("MatrixBandPart", X, 0, 1), **given("InvertPermutation", [1, 2, 0]), **given("LinSpace", 0.0, 1.0, 3),
+    **given("MatMul", X, Y, transpose_b=True),
+    **given("BatchMatMul BatchMatMulV2", f(2, 2, 3), f(2, 2, 4), adj_x=True),
+    **given("BatchMatMulV3", f(2, 2, 3), f(3, 4), Tout=F),
+    **given("Einsum", [f(2, 2, 3), Y], equation="...i,ji->...j"),
+    **given("MatrixBandPart", X, 0, 1),
+    **given("InvertPermutation", [1, 2, 0]),
+    **given("LinSpace", 0.0, 1.0, 3),
     **given("SegmentMax SegmentMean SegmentMin SegmentProd SegmentSum", V, [0, 0, 1]),
     **given("UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum", V, [1, 0, 1], 2),
-    **given("AddN Pack IdentityN", [X, Y]), **given("ShapeN", [X, V], out_type=I32), **given("Shape Size", X, out_type=I64),
-    **given("Complex", X, Y, Tout=tf.complex64), **given("ComplexAbs Real Imag", np.complex64([1 + 2j]), Tout=F),
-    **given("Conj", np.complex64([1 + 2j])), **given("Bucketize", X, boundaries=[0.0, 0.1]),
-    **given("BroadcastArgs BroadcastGradientArgs", [2, 1], [3]), **given("Tile", X, [2, 1]), **given("ReverseV2", X, [1]),
-    **given("Roll", X, 1, 1), **given("CheckNumerics", X, message="!"), **given("Cast", X * 9, DstT=I32),
-    **given("PlaceholderWithDefault EnsureShape", X, shape=(None, 3)), **given("Fill", [2], 1.5), **given("Range", 1, 7, 2),
-    **given("Reshape", X, [3, -1]), **given("BroadcastTo", V, [2, 3]), **given("Transpose", X, [1, 0]),
-    **given("Unpack", X, num=3, axis=1), **given("Concat", 1, [X, Y]), **given("ConcatV2", [X, Y], 1),
-    **given("Split", 1, X, num_split=3), **given("SplitV", X, [1, -1], 1, num_split=2), **given("Pad", V, [[1, 2]]),
-    **given("PadV2", V, [[1, 2]], 7), **given("MirrorPad", V, [[1, 2]], mode="REFLECT"),
-    **given("SpaceToBatchND BatchToSpaceND", f(2, 4, 1), [2], [[1, 1]]), **given("Slice", X, [0, 1], [-1, 2]),
-    **given("ScatterNd", ROWS, X, [3, 3]), **given("Gather", X, [1, 1]), **given("GatherV2", X, [2, 2], 1),
-    **given("TensorScatterUpdate TensorScatterAdd TensorScatterSub TensorScatterMax TensorScatterMin", f(3, 3), ROWS, Y),
-    **given("GatherNd", X, [[1, 2]]), **given("Unique UniqueWithCounts", [3, 1, 3], out_idx=I32),
-    **given("DynamicPartition", V, [1, 0, 1], num_partitions=2), **given("DynamicStitch", [[2, 0], [1]], [f(2), f(1)]),
-    **given("ReverseSequence", X, [2, 3], seq_dim=1, batch_dim=0), **given("Select", TRUTHS, X, Y),
-    **given("SelectV2", TRUTHS[:, None], X, V), **given("OneHot", [1, 0], 3, 2.0, 0.5),
-    **given("TopKV2", X, 2, Tk=I32, index_type=I32), **given("InTopKV2", X, [0, 1], 1), **given("InTopK", X, [0, 1], k=2),
-    **given("LowerBound UpperBound", [[1, 3]], [[3, 0]], out_type=I32), **given("StridedSlice", X, [1], [0], [-1], end_mask=1),
-    **given("StridedSliceGrad", [4], [1], [4], [2], f(2)), **given("BiasAdd BiasAddV1", X, V),
-    **given("Conv2D DepthwiseConv2dNative", IMAGE, f(2, 2, 2, 2), **FLAT), **given("Conv3D", VOLUME, f(2, 2, 2, 1, 1), **DEEP),
+    **given("AddN Pack IdentityN", [X, Y]),
+    **given("ShapeN", [X, V], out_type=I32),
+    **given("Shape Size", X, out_type=I64),
+    **given("Complex", X, Y, Tout=tf.complex64),
+    **given("ComplexAbs Real Imag", np.complex64([1 + 2j]), Tout=F),
+    **given("Conj", np.complex64([1 + 2j])),
+    **given("Bucketize", X, boundaries=[0.0, 0.1]),
+    **given("BroadcastArgs BroadcastGradientArgs", [2, 1], [3]),
+    **given("Tile", X, [2, 1]),
+    **given("ReverseV2", X, [1]),
+    **given("Roll", X, 1, 1),
+    **given("CheckNumerics", X, message="!"),
+    **given("Cast", X * 9, DstT=I32),
+    **given("PlaceholderWithDefault EnsureShape", X, shape=(None, 3)),
+    **given("Fill", [2], 1.5),
+    **given("Range", 1, 7, 2),
+    **given("Reshape", X, [3, -1]),
+    **given("BroadcastTo", V, [2, 3]),
+    **given("Transpose", X, [1, 0]),
+    **given("Unpack", X, num=3, axis=1),
+    **given("Concat", 1, [X, Y]),
+    **given("ConcatV2", [X, Y], 1),
+    **given("Split", 1, X, num_split=3),
+    **given("SplitV", X, [1, -1], 1, num_split=2),
+    **given("Pad", V, [[1, 2]]),
+    **given("PadV2", V, [[1, 2]], 7),
+    **given("MirrorPad", V, [[1, 2]], mode="REFLECT"),
+    **given("SpaceToBatchND BatchToSpaceND", f(2, 4, 1), [2], [[1, 1]]),
+    **given("Slice", X, [0, 1], [-1, 2]),
+    **given("ScatterNd", ROWS, X, [3, 3]),
+    **given("Gather", X, [1, 1]),
+    **given("GatherV2", X, [2, 2], 1),
+    **given(
+        "TensorScatterUpdate TensorScatterAdd TensorScatterSub TensorScatterMax TensorScatterMin", f(3, 3), ROWS, Y
+    ),
+    **given("GatherNd", X, [[1, 2]]),
+    **given("Unique UniqueWithCounts", [3, 1, 3], out_idx=I32),
+    **given("DynamicPartition", V, [1, 0, 1], num_partitions=2),
+    **given("DynamicStitch", [[2, 0], [1]], [f(2), f(1)]),
+    **given("ReverseSequence", X, [2, 3], seq_dim=1, batch_dim=0),
+    **given("Select", TRUTHS, X, Y),
+    **given("SelectV2", TRUTHS[:, None], X, V),
+    **given("OneHot", [1, 0], 3, 2.0, 0.5),
+    **given("TopKV2", X, 2, Tk=I32, index_type=I32),
+    **given("InTopKV2", X, [0, 1], 1),
+    **given("InTopK", X, [0, 1], k=2),
+    **given("LowerBound UpperBound", [[1, 3]], [[3, 0]], out_type=I32),
+    **given("StridedSlice", X, [1], [0], [-1], end_mask=1),
+    **given("StridedSliceGrad", [4], [1], [4], [2], f(2)),
+    **given("BiasAdd BiasAddV1", X, V),
+    **given("Conv2D DepthwiseConv2dNative", IMAGE, f(2, 2, 2, 2), **FLAT),
+    **given("Conv3D", VOLUME, f(2, 2, 2, 1, 1), **DEEP),
     **given("Conv2DBackpropInput", [1, 5, 5, 1], f(2, 2, 1, 2), IMAGE, **FLAT),
     **given("Conv3DBackpropInputV2", [1, 4, 4, 4, 1], f(2, 2, 2, 1, 1), VOLUME, **DEEP),
-    **given("MaxPool AvgPool", IMAGE, **POOL), **given("MaxPool3D AvgPool3D", VOLUME, **POOL_3D),
-    **given("DepthToSpace SpaceToDepth", f(1, 2, 2, 4), block_size=2), **given("LRN", IMAGE, depth_radius=1),
+    **given("MaxPool AvgPool", IMAGE, **POOL),
+    **given("MaxPool3D AvgPool3D", VOLUME, **POOL_3D),
+    **given("DepthToSpace SpaceToDepth", f(1, 2, 2, 4), block_size=2),
+    **given("LRN", IMAGE, depth_radius=1),
     **given("ResizeBilinear ResizeNearestNeighbor ResizeBicubic", IMAGE, [3, 6], **CORNERS),
-    **given("SparseSoftmaxCrossEntropyWithLogits", X, [2, 0]), **given("SoftmaxCrossEntropyWithLogits", X, Y / Y.sum(1)[:, None]),
-    **dict.fromkeys(["FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"], lambda out, kind: out.op(kind, IMAGE, *NORM, is_training=False)[:1]),
-    **dict.fromkeys(["FusedBatchNormGrad", "FusedBatchNormGradV2"], lambda out, kind: out.op(kind, IMAGE, IMAGE * 2, *NORM[:2], NORM[3], is_training=False)[:3]),
-    "FusedBatchNormGradV3": lambda out, kind: out.op(kind, IMAGE, IMAGE * 2, *NORM[:2], NORM[3], NORM[3], is_training=False)[:3],
-    **given("RandomUniform RandomStandardNormal TruncatedNormal", [2], dtype=F), **given("RandomUniformInt", [2], 0, 5),
+    **given("SparseSoftmaxCrossEntropyWithLogits", X, [2, 0]),
+    **given("SoftmaxCrossEntropyWithLogits", X, Y / Y.sum(1)[:, None]),
+    **dict.fromkeys(
+        ["FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3"],
+        lambda out, kind: out.op(kind, IMAGE, *NORM, is_training=False)[:1],
+    ),
+    **dict.fromkeys(
+        ["FusedBatchNormGrad", "FusedBatchNormGradV2"],
+        lambda out, kind: out.op(kind, IMAGE, IMAGE * 2, *NORM[:2], NORM[3], is_training=False)[:3],
+    ),
+    "FusedBatchNormGradV3": lambda out, kind: out.op(
+        kind, IMAGE, IMAGE * 2, *NORM[:2], NORM[3], NORM[3], is_training=False
+    )[:3],
+    **given("RandomUniform RandomStandardNormal TruncatedNormal", [2], dtype=F),
+    **given("RandomUniformInt", [2], 0, 5),
     **given("StatelessRandomUniform StatelessRandomNormal StatelessTruncatedNormal", [2], SEED, dtype=F),
-    **given("StatelessRandomUniformInt", [2], SEED, 0, 5), **given("Multinomial", X, 2, output_dtype=I64),
+    **given("StatelessRandomUniformInt", [2], SEED, 0, 5),
+    **given("Multinomial", X, 2, output_dtype=I64),
     **given("StatelessMultinomial", X, 2, SEED, output_dtype=I64),
-    **given("StringLower StringUpper StringStrip StringLength", WORDS), **given("Substr", WORDS, 1, 2),
-    **given("RegexReplace", WORDS, "[a-c]", "-"), **given("RegexFullMatch", WORDS, "a.*"),
-    **given("StaticRegexReplace", WORDS, pattern="[a-c]", rewrite="-"), **given("StaticRegexFullMatch", WORDS, pattern="a.*"),
-    **given("StringToNumber", ["1.5"], out_type=F), **given("AsString", X, precision=2), **given("UnicodeScript", [97]),
+    **given("StringLower StringUpper StringStrip StringLength", WORDS),
+    **given("Substr", WORDS, 1, 2),
+    **given("RegexReplace", WORDS, "[a-c]", "-"),
+    **given("RegexFullMatch", WORDS, "a.*"),
+    **given("StaticRegexReplace", WORDS, pattern="[a-c]", rewrite="-"),
+    **given("StaticRegexFullMatch", WORDS, pattern="a.*"),
+    **given("StringToNumber", ["1.5"], out_type=F),
+    **given("AsString", X, precision=2),
+    **given("UnicodeScript", [97]),
     **given("StringToHashBucket StringToHashBucketFast", WORDS, num_buckets=99),
-    **given("StringToHashBucketStrong", WORDS, num_buckets=99, key=[1, 2]), **given("StringJoin", [WORDS, "x"], separator="+"),
-    **given("ReduceJoin", WORDS, 0, separator="+"), **given("UnsortedSegmentJoin", WORDS, [1, 1], 2),
-    **given("StringSplit StringSplitV2", WORDS, " "), **given("StringFormat", [BITS], template="is %s"),
-    **given("DecodeRaw", ["abcd"], out_type=tf.int16), **given("UnicodeDecode UnicodeDecodeWithOffsets", WORDS, input_encoding="UTF-8", Tsplits=I64),
+    **given("StringToHashBucketStrong", WORDS, num_buckets=99, key=[1, 2]),
+    **given("StringJoin", [WORDS, "x"], separator="+"),
+    **given("ReduceJoin", WORDS, 0, separator="+"),
+    **given("UnsortedSegmentJoin", WORDS, [1, 1], 2),
+    **given("StringSplit StringSplitV2", WORDS, " "),
+    **given("StringFormat", [BITS], template="is %s"),
+    **given("DecodeRaw", ["abcd"], out_type=tf.int16),
+    **given("UnicodeDecode UnicodeDecodeWithOffsets", WORDS, input_encoding="UTF-8", Tsplits=I64),
     **given("UnicodeEncode", [97, 228], long(0, 2), output_encoding="UTF-8"),
     **given("UnicodeTranscode", WORDS, input_encoding="UTF-8", output_encoding="UTF-16-BE"),
-    **given("StringNGrams", WORDS, long(0, 2), separator="_", ngram_widths=[2], left_pad="<", right_pad=">", pad_width=1, preserve_short_sequences=False),
-    **given("DecodeJpeg", PICTURE), **given("DecodePng", PICTURE, dtype=tf.uint8),
+    **given(
+        "StringNGrams",
+        WORDS,
+        long(0, 2),
+        separator="_",
+        ngram_widths=[2],
+        left_pad="<",
+        right_pad=">",
+        pad_width=1,
+        preserve_short_sequences=False,
+    ),
+    **given("DecodeJpeg", PICTURE),
+    **given("DecodePng", PICTURE, dtype=tf.uint8),
     **given("DecodeImage", PICTURE, dtype=tf.uint8, expand_animations=False),
     "ParseTensor": lambda out, kind: out.op(kind, out.op("SerializeTensor", X), out_type=F),
     **given("ParseExample", [EXAMPLE], np.empty(0, object), ["a"], ["b"], [V], sparse_types=[I64], dense_shapes=[(3,)]),
     **given(
-        "ParseExampleV2", [EXAMPLE], np.empty(0, object), ["a"], ["b"], np.empty(0, object), [V], num_sparse=1,
-        sparse_types=[I64], dense_shapes=[(3,)], ragged_value_types=[], ragged_split_types=[],
+        "ParseExampleV2",
+        [EXAMPLE],
+        np.empty(0, object),
+        ["a"],
+        ["b"],
+        np.empty(0, object),
+        [V],
+        num_sparse=1,
+        sparse_types=[I64],
+        dense_shapes=[(3,)],
+        ragged_value_types=[],
+        ragged_split_types=[],
     ),
     **given("SparseSegmentSum SparseSegmentMean SparseSegmentSqrtN", X, [1, 0, 1], [0, 0, 2]),
-    **given("SparseSegmentSumWithNumSegments SparseSegmentMeanWithNumSegments SparseSegmentSqrtNWithNumSegments", X, [1, 0], [0, 0], 2),
-    **given("SparseToDense", PLACES, SIZES, f(2), 7), **given("SparseReshape", PLACES, SIZES, [-1]),
-    **given("SparseReorder", PLACES[::-1], f(2), SIZES), **given("SparseSlice", PLACES, f(2), SIZES, [1, 0], [2, 2]),
+    **given(
+        "SparseSegmentSumWithNumSegments SparseSegmentMeanWithNumSegments SparseSegmentSqrtNWithNumSegments",
+        X,
+        [1, 0],
+        [0, 0],
+        2,
+    ),
+    **given("SparseToDense", PLACES, SIZES, f(2), 7),
+    **given("SparseReshape", PLACES, SIZES, [-1]),
+    **given("SparseReorder", PLACES[::-1], f(2), SIZES),
+    **given("SparseSlice", PLACES, f(2), SIZES, [1, 0], [2, 2]),
     "SparseFillEmptyRows": lambda out, kind: out.op(kind, PLACES, f(2), SIZES, 7)[:3],
     **given("SparseTensorDenseMatMul", PLACES, f(2), SIZES, X),
-    **given("SparseCross", [PLACES], [WORDS], [SIZES], [long([1], [2], [3])], hashed_output=True, num_buckets=9, hash_key=5, out_type=I64, internal_type=I64),
+    **given(
+        "SparseCross",
+        [PLACES],
+        [WORDS],
+        [SIZES],
+        [long([1], [2], [3])],
+        hashed_output=True,
+        num_buckets=9,
+        hash_key=5,
+        out_type=I64,
+        internal_type=I64,
+    ),
     **given("RaggedTensorToTensor", long(-1, 3), V, 7, [long(0, 1, 3)], row_partition_types=["ROW_SPLITS"]),
-    **given("RaggedRange", [0, 2], [2, 5], 1, Tsplits=I64), **given("Bincount DenseBincount", [1, 1, 0], 3, V),
+    **given("RaggedRange", [0, 2], [2, 5], 1, Tsplits=I64),
+    **given("Bincount DenseBincount", [1, 1, 0], 3, V),
     **given("RaggedBincount", long(0, 1, 3), [1, 1, 0], 2, V),
+    **given("Bitcast", X, type=I32),
+    **given("UnravelIndex", [4], [2, 3]),
+    **given("DiagPart MatrixSquareRoot LogMatrixDeterminant", SQUARE),
+    **given("Polygamma Zeta", [2.0, 3.0, 2.0], V),
+    **given("MatrixDiagV3", V, 1, -1, -1, 0),
+    **given("MatrixDiagPartV3", X, 0, 0),
+    **given("MatrixSetDiagV3", X, f(2), 0),
+    **dict.fromkeys(["Svd", "SelfAdjointEigV2"], lambda out, kind: out.op(kind, SQUARE @ SQUARE.T)[0]),
+    **given("FFT FFT2D FFT3D IFFT IFFT2D IFFT3D", np.complex64(f(2, 2, 3) * (1 + 2j))),
+    **{
+        f"RFFT{name}": lambda out, kind, n=n: out.op(kind, f(4, 4, 4), [4] * n, Tcomplex=tf.complex64)
+        for n, name in FOURIER
+    },
+    **{
+        f"IRFFT{name}": lambda out, kind, n=n: out.op(kind, np.complex64(f(4, 4, 3)), [4] * n, Treal=F)
+        for n, name in FOURIER
+    },
+    **given("CropAndResize", IMAGE, [[0.1, 0.2, 0.9, 0.7]], [0], [2, 3]),
+    **given("AdjustContrastv2 AdjustHue AdjustSaturation", f(2, 2, 3), 0.3),
+    **given("ExtractImagePatches", IMAGE, ksizes=[1, 2, 2, 1], rates=[1] * 4, **FLAT),
+    **given("EncodeBase64 DecodeBase64", ["abcd"]),
+    **given("NonMaxSuppressionV2", BOXES, V, 2, 0.5),
+    **given("NonMaxSuppressionV3", BOXES, V, 2, 0.5, 0.0),
     "Const": lambda out, kind: out.tensor(X),
-}  # fmt: skip
+}
 
 
 def sample(*kinds):
@@ -144,8 +279,17 @@ SLOTS = {"GradientDescent": [0.5, Y], "Momentum": [None, 0.5, Y, 0.9], "Adagrad"
 SLOTS |= {"RMSProp": [None, None, 0.5, 0.9, 0.8, 0.1, Y], "Adam": [None, None, 0.9, 0.8, 0.5, 0.9, 0.8, 0.1, Y]}
 CHANGES = {f"{prefix}Apply{name}": inputs for name, inputs in SLOTS.items() for prefix in ("", "Resource")}
 CHANGES |= {f"Assign{name}{suffix}": [Y] for name in ("", "Add", "Sub") for suffix in ("", "VariableOp")}
-CHANGES |= {f"{x}Scatter{name}": [[1], Y[:1]] for name in ("Update", "Add", "Sub", "Mul", "Max", "Min") for x in ("", "Resource")}
-READS = {"IsVariableInitialized": {}, "VarIsInitializedOp": {}, "VariableShape": {"out_type": I32}, "DisableCopyOnRead": {}}
+CHANGES |= {
+    f"{x}Scatter{name}": [[1], Y[:1]]
+    for name in ("Update", "Add", "Sub", "Mul", "Max", "Min")
+    for x in ("", "Resource")
+}
+READS = {
+    "IsVariableInitialized": {},
+    "VarIsInitializedOp": {},
+    "VariableShape": {"out_type": I32},
+    "DisableCopyOnRead": {},
+}
 READS |= {"ResourceGather": {"dtype": F}, "ResourceGatherNd": {"dtype": F}, "Variable": {}}
 
 
@@ -185,7 +329,9 @@ def on_a_list(out, kind):
 def on_an_array(out, kind):
     handle, flow = out.op(kind, 3, dtype=F, clear_after_read=False)
     flow = out.op("TensorArrayWriteV3", handle, 2, V, out.op("TensorArrayScatterV3", handle, [1, 0], X, flow))
-    results = [out.op(f"TensorArray{name}V3", handle, at, flow, dtype=F) for name, at in (("Read", 1), ("Gather", [2, 0]))]
+    results = [
+        out.op(f"TensorArray{name}V3", handle, at, flow, dtype=F) for name, at in (("Read", 1), ("Gather", [2, 0]))
+    ]
     results += [out.op("TensorArraySizeV3", handle, flow), out.op("TensorArrayConcatV3", handle, flow, dtype=F)[0]]
     closed = after(out, [x.step for x in results], "TensorArrayCloseV3", handle)
     pushed = out.op("StackPushV2", out.op("StackV2", 1, elem_type=F), V)
@@ -242,14 +388,24 @@ def branch_of_1x(out, kind):
 
 # Only a reference may go through the first two; the rest read or write files, or are fed.
 ELSEWHERE = {"RefSwitch", "RefMerge", "SaveV2", "RestoreV2", "MergeV2Checkpoints", "ShardedFilename", "ReadFile"}
-ELSEWHERE |= {"InitializeTableFromTextFile", "InitializeTableFromTextFileV2", "Placeholder", "PlaceholderV2", "DecodeBmp"}
+ELSEWHERE |= {
+    "InitializeTableFromTextFile",
+    "InitializeTableFromTextFileV2",
+    "Placeholder",
+    "PlaceholderV2",
+    "DecodeBmp",
+}
 del SAMPLES["RefSwitch"]
 
 
 def build():
     """The graph. An op's results are `KIND/result_N`, and the gradients by its constants `KIND/gradient_N`."""
     out, pairs = Writer(), {}
-    plain = [x for x in OPS if x not in SAMPLES and signature_of(x).inputs and {a.type for a in signature_of(x).inputs} == {"T"}]
+    plain = [
+        x
+        for x in OPS
+        if x not in SAMPLES and signature_of(x).inputs and {a.type for a in signature_of(x).inputs} == {"T"}
+    ]
     plain = [x for x in plain if x not in ELSEWHERE and not signature_of(x).inputs[0].count]
     plain = [x for x in plain if not any(part in x for part in ("Pool", "Backprop", "LRNGrad", "Resize", "Serialize"))]
     defaults = {x: lambda out, kind: out.op(kind, *[Y / 2, Y * Y, Y][: len(signature_of(kind).inputs)]) for x in plain}
@@ -258,7 +414,9 @@ def build():
         out.forget_order()
         results = make(out, kind)
         results = results if isinstance(results, list) else [results]
-        xs = [step.outputs[0] for step in out.graph.steps[first:] if step.kind == "Const" and step.outputs[0].dtype is F]
+        xs = [
+            step.outputs[0] for step in out.graph.steps[first:] if step.kind == "Const" and step.outputs[0].dtype is F
+        ]
         ys = [y for y in results if y.dtype is F and not kind.startswith((*RANDOM, "Fused")) and kind not in CHANGES]
         try:
             grads = backward(out, ys, [out.op("Cos", y) for y in ys], xs)

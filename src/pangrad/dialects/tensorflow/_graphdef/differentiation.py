@@ -6,14 +6,19 @@ The gradient by a variable's handle is that by its value, and the one by a tenso
 from __future__ import annotations
 
 import functools
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
+from pangrad import ops
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
+from pangrad.dialects.tensorflow._framework.basics import constant, convert_to_tensor
 from pangrad.dialects.tensorflow._graphdef import formulas
 from pangrad.dialects.tensorflow._graphdef.builder import ARGUMENT, Block, Builder, Step, Unwritable, Wire, needed_steps
 from pangrad.dialects.tensorflow._graphdef.signatures import signature_of
-from pangrad.dialects.tensorflow._graphdef.table import OPS
+from pangrad.dialects.tensorflow._graphdef.table import OPS, attributes_taken
+from pangrad.dialects.tensorflow._runtime.tape import GradientTape
 from pangrad.ops import expr
 
 CUSTOM = "_custom_gradient"  # an attribute of the step whose gradient the program wrote
@@ -94,22 +99,64 @@ def _pulled_back(out: Builder, step: Step, grads: list[Wire | None], wanted: lis
     if step.writes:
         return []
     rule = OPS[step.kind].gradient
-    found = _of_formula(out, step, grads[0], wanted) if rule is None else rule(out, step, *grads)
+    found = _by_the_engine(out, step, grads, wanted) if rule is None else rule(out, step, *grads)
     return found if isinstance(found, list) else [found]
 
 
-def _of_formula(out: Any, step: Step, grad: Any, wanted: list[bool]) -> list[Wire | None]:
-    kinds = signature_of(step.kind).attributes
-    settings = {name: x for name, x in step.attributes.items() if kinds[name] != "type"}
-    if signature_of(step.kind).stateful:
+def pulled_back(function: Callable[[Any], Any], x: Any, grad: Any) -> Any:
+    """In the dialect's ops, the gradient by `x` from that of `function(x)`."""
+    with GradientTape() as tape:
+        tape.watch(x)
+        y = function(x)
+    return tape.gradient(y, x, grad)
+
+
+def _by_the_engine(out: Any, step: Step, grads: list[Wire | None], wanted: list[bool]) -> list[Wire | None]:
+    """The derivative of the op's formula or, if it has none, the primitives of its backward pass."""
+    signature, key = signature_of(step.kind), repr((step.kind, step.attributes))
+    if signature.stateful or any(x.dtype.numpy.hasobject for x in step.inputs):
         raise Unwritable(f"it needs the gradient of {step.kind}.")
-    key = repr((step.kind, step.attributes))
+    taken = attributes_taken(OPS[step.kind].read)
+    settings = {name: x for name, x in step.attributes.items() if taken is None or name in taken}
+    read = functools.partial(OPS[step.kind].read, **settings)
     if key not in out.formulas:
-        unsized = [Wire(step, 0, x.dtype) for x in step.inputs]
-        out.formulas[key] = formulas.formulas_of(functools.partial(OPS[step.kind].read, **settings), unsized)
-    if len(out.formulas[key] or ()) != 1 or len(step.outputs) != 1:
-        raise Unwritable(f"it needs the gradient of {step.kind}.")
-    (root,) = out.formulas[key]
+        out.formulas[key] = formulas.formulas_of(read, [Wire(step, 0, x.dtype) for x in step.inputs])
+    if len(out.formulas[key] or ()) == len(step.outputs) == 1:
+        return _of_formula(out, step, out.formulas[key][0], grads[0], wanted)
+    varying = [x for x in step.inputs if x.value is None or _is_smooth(x)]
+    places = [place for place, grad in enumerate(grads) if grad is not None]
+
+    def gradients(*tensors: Any) -> Any:
+        given = dict(zip(varying, tensors, strict=False))
+        sources = [given[x] for x, want in zip(step.inputs, wanted, strict=True) if want]
+
+        def results(_: Any) -> list[Any]:
+            outputs = nest.flatten(read(*(given[x] if x in given else constant(x.value) for x in step.inputs)))
+            return [outputs[place] for place in places]
+
+        with ops.enable_grad():
+            found = pulled_back(results, sources, list(tensors[len(varying) :]))
+        if any(x is None for x in found):
+            raise UnsupportedError("The op has none.")
+        return list(map(convert_to_tensor, found))
+
+    inputs = [*varying, *filter(None, grads)]
+    key += repr(
+        [wanted, places, [(x.shape, x.value is None or _is_smooth(x) or x.value.tolist()) for x in step.inputs]]
+    )
+    try:
+        found = iter(out.traced_function(gradients, inputs, key))
+    except Unwritable as error:
+        raise Unwritable(f"it needs the gradient of {step.kind}, and {error}") from None
+    # An input that is given twice has one gradient.
+    slopes = [next(found) if want else None for want in wanted]
+    return [
+        slope if step.inputs.index(x) == place else None
+        for place, (x, slope) in enumerate(zip(step.inputs, slopes, strict=True))
+    ]
+
+
+def _of_formula(out: Builder, step: Step, root: expr.Expr, grad: Any, wanted: list[bool]) -> list[Wire | None]:
     seed, result = (expr.input_of(len(step.inputs) + place, root.dtype) for place in (0, 1))
     slopes, found = expr.gradients(root, seed), []
     for place, x in enumerate(step.inputs):

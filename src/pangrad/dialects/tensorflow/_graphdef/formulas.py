@@ -22,7 +22,14 @@ from pangrad.ops.formulas import Elementwise
 from pangrad.ops.handles import Copy
 from pangrad.ops.views import Broadcast, Reshape
 
-REFUSALS = (PangradError, OpError, ValueError, TypeError, IndexError, AttributeError)  # of an op, to inputs that were made up
+REFUSALS = (
+    PangradError,
+    OpError,
+    ValueError,
+    TypeError,
+    IndexError,
+    AttributeError,
+)  # of an op, to inputs that were made up
 
 _ON_NUMBERS = {
     "add": "AddV2", "subtract": "Sub", "multiply": "Mul", "pow": "Pow", "negative": "Neg", "abs": "Abs",

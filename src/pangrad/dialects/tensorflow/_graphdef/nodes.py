@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -18,7 +17,7 @@ from pangrad.dialects.tensorflow._graphdef.ops.state import SOURCES
 from pangrad.dialects.tensorflow._graphdef.references import in_order, producer
 from pangrad.dialects.tensorflow._graphdef.signatures import length, signature_of
 from pangrad.dialects.tensorflow._graphdef.switches import Paths, outputs_of, with_effects
-from pangrad.dialects.tensorflow._graphdef.table import OPS, writes
+from pangrad.dialects.tensorflow._graphdef.table import OPS, attributes_taken, writes
 from pangrad.formats.tensorflow.tensors import array_of, dtype_of, shape_of, type_name
 from pangrad.graph.deferred.abstract import NeedsValues
 
@@ -48,14 +47,6 @@ def attribute(proto: Message) -> Any:
     if kind == "list":
         return [read(item) for field, read in _READERS.items() for item in getattr(proto.list, field)]
     return _READERS[kind](getattr(proto, kind)) if kind in _READERS else None
-
-
-@functools.cache
-def _attributes_taken(function: Callable[..., Any]) -> set[str] | None:
-    parameters = inspect.signature(function).parameters.values()
-    if any(each.kind is each.VAR_KEYWORD for each in parameters):
-        return None
-    return {each.name for each in parameters if each.kind is each.KEYWORD_ONLY}
 
 
 def _called(node: Message) -> Iterator[str]:
@@ -154,7 +145,7 @@ class Library:
         if node.op in self.functions:
             return StoredFunction(self, node.op)
         function, kinds = OPS[node.op].read, signature_of(node.op).attributes
-        taken = _attributes_taken(function)
+        taken = attributes_taken(function)
         attributes = {key: attribute(node.attr[key]) for key in node.attr if taken is None or key in taken}
         for key, value in attributes.items():
             if "func" in kinds.get(key, ""):

@@ -178,7 +178,7 @@ _RULES: dict[str, Callable[..., Any]] = {
 
 def written(out: Builder, translation: Translation, inputs: Sequence[Wire]) -> list[Wire]:
     wires: dict[str, Any] = {name: out.tensor(x) for name, x in zip(translation.inputs, inputs, strict=True)}
-    wires |= {name: out.tensor(np.asarray(array)) for name, array in translation.constants.items()}
+    wires |= {name: out.tensor(np.array(array)) for name, array in translation.constants.items()}
     for operation in translation.operations:
         if operation.kind not in _RULES:
             raise Unwritable(f"it needs the operator {operation.kind}.")

@@ -23,7 +23,7 @@ from pangrad.dialects.tensorflow._graphdef.builder import Unwritable, Wire, is_k
 from pangrad.dialects.tensorflow._graphdef.parcels import Parcel
 from pangrad.dialects.tensorflow._runtime.variables import Variable
 from pangrad.export.portable.graph import Graph
-from pangrad.export.portable.sampling import trace_at_several_sizes
+from pangrad.export.portable.sampling import FIX_IT, trace_at_several_sizes
 from pangrad.export.portable.translation import Translation, translate
 from pangrad.graph.tracing import trace
 
@@ -69,7 +69,7 @@ def traced_function(out: Any, function: Callable[..., Any], inputs: Sequence[Wir
     """`key` says all that the course of the function depends on."""
     if not inputs:
         try:
-            return [out.tensor(x.array) for x in trace(function, []).outputs]
+            return [out.tensor(x.array.copy()) for x in trace(function, []).outputs]  # the trace owns the memory
         except formulas.REFUSALS as error:
             raise Unwritable(f"tracing it gave: {error}") from None
     if key not in out.formulas:
@@ -135,6 +135,6 @@ def _translated(function: Callable[..., Any], inputs: Sequence[Wire]) -> Transla
         try:
             return translate(samples._replace(traces=traces), (), Graph(portable.OPSET))
         except UnsupportedError as error:
-            reasons.insert(0, str(error))
+            reasons.insert(0, str(error).replace("ONNX form", "portable form").removesuffix(FIX_IT))
             break
     raise Unwritable(f"tracing it gave: {reasons[0]}")

@@ -19,7 +19,6 @@ _HARMLESS = ("Const", "Identity", "Shape", *SWITCHES)  # even on blanks
 Conditions = frozenset[tuple[str, bool]]  # the names of predicates, each with the value that it must have
 
 
-
 class Paths:
     """The conditions of each of a graph's nodes, which must be in order."""
 

@@ -8,11 +8,12 @@ One of the dialect's ops is **written** by a function of a `Builder` and that op
 It gives the results, or NotImplemented. An op that has no such function is written through the engine's primitives.
 
 A **gradient** is a function of a builder, a step and the gradients of its outputs, and gives those of its leading
-inputs. An op that acts on each element needs none: the engine's formula has it.
+inputs. Without one, it is found from the engine's formula or primitives.
 """
 
 from __future__ import annotations
 
+import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -32,6 +33,15 @@ class Entry:
 
 OPS: dict[str, Entry] = {}
 WRITERS: dict[str, Rule] = {}  # by the keys of the dialect's ops
+
+
+@functools.cache
+def attributes_taken(function: Rule) -> set[str] | None:
+    """Those that a reading function names, or None if it takes any."""
+    parameters = inspect.signature(function).parameters.values()
+    if any(each.kind is each.VAR_KEYWORD for each in parameters):
+        return None
+    return {each.name for each in parameters if each.kind is each.KEYWORD_ONLY}
 
 
 def reads(*kinds: str) -> Callable[[R], R]:

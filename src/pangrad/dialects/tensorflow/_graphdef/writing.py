@@ -21,7 +21,7 @@ from pangrad.dialects.tensorflow._graphdef import ops  # noqa: F401  (they fill 
 from pangrad.dialects.tensorflow._graphdef.builder import Block, Builder, Step, Unwritable, Wire
 from pangrad.dialects.tensorflow._graphdef.differentiation import backward, zeros_for
 from pangrad.dialects.tensorflow._graphdef.parcels import Parcel, Parcels
-from pangrad.dialects.tensorflow._graphdef.primitives import traced_op
+from pangrad.dialects.tensorflow._graphdef.primitives import traced_function, traced_op
 from pangrad.dialects.tensorflow._graphdef.serializing import Serializer
 from pangrad.dialects.tensorflow._graphdef.table import WRITERS
 from pangrad.formats.tensorflow.graphs import UNWRITTEN
@@ -146,7 +146,7 @@ class Writer(Builder):
         if (key := (self._root, id(x))) not in self._outside:
             with self.inside(self._root):
                 is_asset = id(x) in self._assets and self._root is not self.graph
-                self._outside[key] = self._bind(x, x.dtype) if is_asset else self.tensor(np.asarray(x._peek()), x.dtype)
+                self._outside[key] = self._bind(x, x.dtype) if is_asset else self.tensor(np.array(x._peek()), x.dtype)
         return self._outside[key]
 
     def _bind(self, thing: Any, dtype: dtypes.DType) -> Wire:
@@ -235,7 +235,7 @@ class Writer(Builder):
         results = WRITERS[declared.key](self, *arguments) if declared.key in WRITERS else NotImplemented
         return self.through_primitives(declared, arguments) if results is NotImplemented else results
 
-    traced_op = traced_op
+    traced_op, traced_function = traced_op, traced_function
 
     def through_primitives(self, declared: Op, arguments: Sequence[Any]) -> list[Wire]:
         """Variables among the arguments that the op changes are assigned."""

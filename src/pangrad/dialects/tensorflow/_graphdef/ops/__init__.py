@@ -7,6 +7,7 @@ from pangrad.dialects.tensorflow._graphdef.ops import (
     lists,
     mathematics,
     random,
+    signals,
     sparse,
     state,
     tables,
@@ -14,4 +15,17 @@ from pangrad.dialects.tensorflow._graphdef.ops import (
     windows,
 )
 
-__all__ = ["arrays", "indexing", "layers", "lists", "mathematics", "random", "sparse", "state", "tables", "text", "windows"]
+__all__ = [
+    "arrays",
+    "indexing",
+    "layers",
+    "lists",
+    "mathematics",
+    "random",
+    "signals",
+    "sparse",
+    "state",
+    "tables",
+    "text",
+    "windows",
+]

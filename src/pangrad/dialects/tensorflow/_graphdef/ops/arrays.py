@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from pangrad.dialects.tensorflow._framework.op import InputList, op
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Step, Unwritable, Wire, is_known, known
 from pangrad.dialects.tensorflow._graphdef.differentiation import CUSTOM, reshaped_like, summed_to
 from pangrad.dialects.tensorflow._graphdef.meanings_of_1x import placeholder_with_default
-from pangrad.dialects.tensorflow._graphdef.table import Rule, both, by_position, gradient_of, read_only, reads, writes
+from pangrad.dialects.tensorflow._graphdef.table import Rule, both, by_position, gradient_of, read_only, writes
 
 
 @op("IdentityN", result=lambda tensors: list(tensors))
@@ -31,6 +30,8 @@ both("ExpandDims", tf.expand_dims, 2)
 both("BroadcastArgs", tf.broadcast_dynamic_shape, 2)
 both("Tile", tf.tile, 2)
 both("ReverseV2", tf.reverse, 2)
+both("Bitcast", tf.bitcast, 1, type="type")
+both("UnravelIndex", tf.unravel_index, 2)
 both("Roll", tf.roll, 3)
 both("CheckNumerics", tf.debugging.check_numerics, 1, message="message")
 
@@ -261,26 +262,17 @@ def static(x: Any) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-@reads("SpaceToBatchND")
-def _space_to_batch(x: Any, block_shape: Any, paddings: Any) -> Any:
-    blocks = static(block_shape)
-    rest = x.shape.rank - len(blocks) - 1
-    x = tf.pad(x, tf.concat([[[0, 0]], paddings, tf.zeros([rest, 2], paddings.dtype)], 0))
-    batch, *sizes = tf.unstack(tf.shape(x))
-    space, tail = [size // block for size, block in zip(sizes, blocks, strict=False)], sizes[len(blocks) :]
-    x = tf.reshape(x, [batch, *itertools.chain(*zip(space, blocks, strict=True)), *tail])
-    end = 2 * len(blocks) + 1
-    x = tf.transpose(x, [*range(2, end, 2), 0, *range(1, end, 2), *range(end, end + rest)])
-    return tf.reshape(x, [-1, *space, *tail])
+both("SpaceToBatchND", tf.space_to_batch, 3)
+both("BatchToSpaceND", tf.batch_to_space, 3)
+gradient_of("SpaceToBatchND")(lambda out, step, grad: out.op("BatchToSpaceND", grad, *step.inputs[1:]))
+gradient_of("BatchToSpaceND")(lambda out, step, grad: out.op("SpaceToBatchND", grad, *step.inputs[1:]))
 
 
-@reads("BatchToSpaceND")
-def _batch_to_space(x: Any, block_shape: Any, crops: Any) -> Any:
-    blocks = static(block_shape)
-    count, (_, *sizes) = len(blocks), tf.unstack(tf.shape(x))
-    x = tf.reshape(x, [*blocks, -1, *sizes])
-    paired = [axis for place in range(count) for axis in (count + 1 + place, place)]
-    x = tf.transpose(x, [count, *paired, *range(2 * count + 1, x.shape.rank)])
-    space = [size * block for size, block in zip(sizes, blocks, strict=False)]
-    x = tf.reshape(x, [-1, *space, *sizes[count:]])
-    return x[(slice(None), *[slice(crops[place, 0], size - crops[place, 1]) for place, size in enumerate(space)])]
+@writes("AssertRank")
+def _assert_rank(out: Builder, x: Wire, ranks: Any, at_least: bool, message: str | None) -> None:
+    if x.shape is None or not is_known(ranks):  # or else it was checked when it was made
+        holds = out.op("GreaterEqual" if at_least else "Equal", out.op("Rank", x), out.tensor(ranks, tf.int32))
+        out.step("Assert", out.op("Any", holds, 0), [message or "The tensor has another rank."])
+
+
+writes("AssertShapes")(lambda out, *_: None)

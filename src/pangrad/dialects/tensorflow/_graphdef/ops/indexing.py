@@ -7,7 +7,7 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Step, Wire, known, strided
-from pangrad.dialects.tensorflow._graphdef.differentiation import reshaped_like, summed_to
+from pangrad.dialects.tensorflow._graphdef.differentiation import pulled_back, reshaped_like, summed_to
 from pangrad.dialects.tensorflow._graphdef.meanings_of_1x import where
 from pangrad.dialects.tensorflow._graphdef.ops.arrays import moved_back, of_picking
 from pangrad.dialects.tensorflow._graphdef.table import both, by_position, gradient_of, read_only, reads, writes
@@ -82,14 +82,6 @@ def _write_strided_slice(out: Builder, x: Wire, begin: Any, end: Any, strides: A
     return out.op("StridedSlice", x, begin, end, strides, **dict(zip(MASKS, masks, strict=False)))
 
 
-def pulled_back(function: Any, x: Any, grad: Any) -> Any:
-    """For the ops that are another's gradient."""
-    with tf.GradientTape() as tape:
-        tape.watch(x)
-        y = function(x)
-    return tape.gradient(y, x, grad)
-
-
 @reads("StridedSliceGrad")
 def _strided_slice_grad(sizes: Any, begin: Any, end: Any, strides: Any, grad: Any, **attributes: Any) -> Any:
     return pulled_back(
@@ -129,9 +121,10 @@ def _of_slice(out: Builder, step: Step, grad: Wire) -> Any:
 
 @writes("GatherV2")
 def _gather(out: Builder, x: Wire, indices: Wire, _: Any, axis: Any, batch_dims: int) -> Any:
-    if batch_dims:  # TensorFlow 1.15 lacks that
-        return NotImplemented
-    return out.op("GatherV2", x, _ids(out, indices), 0 if axis is None else axis)
+    batch_dims += indices.rank if batch_dims < 0 else 0
+    return out.op(
+        "GatherV2", x, _ids(out, indices), batch_dims if axis is None else axis, batch_dims=batch_dims or None
+    )
 
 
 @gradient_of("GatherV2")

@@ -7,8 +7,8 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Step, Wire, known
+from pangrad.dialects.tensorflow._graphdef.differentiation import pulled_back
 from pangrad.dialects.tensorflow._graphdef.formulas import element_count
-from pangrad.dialects.tensorflow._graphdef.ops.indexing import pulled_back
 from pangrad.dialects.tensorflow._graphdef.ops.mathematics import axes_of
 from pangrad.dialects.tensorflow._graphdef.table import Rule, both, gradient_of, read_only, reads, writes
 

@@ -36,6 +36,8 @@ _OF_ONE = {
     "Rsqrt": tf.math.rsqrt, "Sigmoid": tf.sigmoid, "Sign": tf.sign, "Sin": tf.sin, "Sinh": tf.sinh,
     "Softplus": tf.math.softplus, "Sqrt": tf.sqrt, "Square": tf.square, "Tan": tf.tan, "Tanh": tf.tanh,
     "Conj": tf.math.conj, "InvertPermutation": tf.math.invert_permutation, "L2Loss": tf.nn.l2_loss,
+    "BesselI0e": tf.math.bessel_i0e, "BesselI1e": tf.math.bessel_i1e, "Erfinv": tf.math.erfinv, "Ndtri": tf.math.ndtri,
+    "Diag": tf.linalg.tensor_diag, "DiagPart": tf.linalg.tensor_diag_part, "MatrixSquareRoot": tf.linalg.sqrtm,
     "Cholesky": tf.linalg.cholesky, "MatrixDeterminant": tf.linalg.det,
 }  # fmt: skip
 _OF_TWO = {
@@ -48,12 +50,14 @@ _OF_TWO = {
     "RealDiv": tf.divide, "RightShift": tf.bitwise.right_shift, "SquaredDifference": tf.math.squared_difference,
     "Sub": tf.subtract, "TruncateDiv": tf.truncatediv, "TruncateMod": tf.truncatemod, "Xdivy": tf.math.xdivy,
     "Xlogy": tf.math.xlogy, "SegmentMax": tf.math.segment_max, "SegmentMean": tf.math.segment_mean,
+    "Igamma": tf.math.igamma, "Igammac": tf.math.igammac, "Polygamma": tf.math.polygamma, "Zeta": tf.math.zeta,
+    "NextAfter": tf.math.nextafter,
     "SegmentMin": tf.math.segment_min, "SegmentProd": tf.math.segment_prod, "SegmentSum": tf.math.segment_sum,
 }  # fmt: skip
 _OF_THREE = {
     "MatrixBandPart": tf.linalg.band_part, "UnsortedSegmentMax": tf.math.unsorted_segment_max,
     "UnsortedSegmentMin": tf.math.unsorted_segment_min, "UnsortedSegmentProd": tf.math.unsorted_segment_prod,
-    "UnsortedSegmentSum": tf.math.unsorted_segment_sum,
+    "UnsortedSegmentSum": tf.math.unsorted_segment_sum, "Betainc": tf.math.betainc,
 }  # fmt: skip
 for _count, _functions in enumerate((_OF_ONE, _OF_TWO, _OF_THREE), 1):
     for _kind, _function in _functions.items():
@@ -80,6 +84,18 @@ read_only(
         "LinSpace": by_position(tf.linspace),
         "MatrixDiag": by_position(tf.linalg.diag),
         "MatrixDiagPart": by_position(tf.linalg.diag_part),
+        "MatrixDiagV3": lambda x, k, rows, columns, value, *, align="RIGHT_LEFT": tf.linalg.diag(
+            x, k=k, num_rows=rows, num_cols=columns, padding_value=value, align=align
+        ),
+        "MatrixDiagPartV3": lambda x, k, value, *, align="RIGHT_LEFT": tf.linalg.diag_part(
+            x, k=k, padding_value=value, align=align
+        ),
+        "MatrixSetDiagV3": lambda x, diagonal, k, *, align="RIGHT_LEFT": tf.linalg.set_diag(
+            x, diagonal, k=k, align=align
+        ),
+        "LogMatrixDeterminant": by_position(tf.linalg.slogdet),
+        "SelfAdjointEigV2": by_position(tf.linalg.eigh),
+        "Svd": lambda x, *, compute_uv=True, full_matrices=False: tf.linalg.svd(x, full_matrices, compute_uv),
         "Complex": by_position(tf.complex),
         "ComplexAbs": by_position(tf.abs),
         "Real": by_position(tf.math.real),
@@ -93,6 +109,13 @@ read_only(
         "RsqrtGrad": lambda y, grad: grad * -0.5 * y * y * y,
         "ReciprocalGrad": lambda y, grad: -grad * y * y,
     }
+)
+writes("slogdet")(lambda out, x: out.op("LogMatrixDeterminant", x))
+writes("logdet")(lambda out, x: out.op("LogMatrixDeterminant", x)[1])
+writes("eigh")(lambda out, x: out.op("SelfAdjointEigV2", x))
+writes("eigvalsh")(lambda out, x: out.op("SelfAdjointEigV2", x)[0])
+writes("Svd")(
+    lambda out, x, full, vectors: out.op("Svd", x, full_matrices=full, compute_uv=vectors)[: 3 if vectors else 1]
 )
 writes("AddN")(lambda out, inputs: out.op("AddN", inputs))
 writes("Complex")(lambda out, real, imag: out.op("Complex", real, imag, Tout=out.operation.outputs[0].dtype))
@@ -118,10 +141,20 @@ def _add(out: Any, x: Any, y: Any) -> Any:
     return out.op("Add" if out.operation.outputs[0].dtype is tf.string else "AddV2", x, y)
 
 
-@writes("RealDiv")
+@writes("RealDiv", "DivNoNan")
 def _divide(out: Any, x: Any, y: Any) -> Any:
     dtype = out.operation.outputs[0].dtype  # integers are divided as floats
-    return out.tensor(x, dtype) / out.tensor(y, dtype)
+    return out.op(out.operation.call[0].key, out.tensor(x, dtype), out.tensor(y, dtype))
+
+
+@writes("ConfusionMatrix")
+def _confusion(out: Builder, labels: Wire, predictions: Wire, count: Any, weights: Wire | None, dtype: Any) -> Any:
+    rows, columns = (out.op("Reshape", out.cast(x, tf.int32), [-1]) for x in (labels, predictions))
+    count = out.op("Max", out.op("Maximum", rows, columns), 0) + 1 if count is None else out.tensor(count, tf.int32)
+    amounts = out.op("OnesLike", rows) if weights is None else out.op("Reshape", weights, [-1])
+    return out.op(
+        "ScatterNd", out.op("Pack", [rows, columns], axis=1), out.cast(amounts, tf.as_dtype(dtype)), [count, count]
+    )
 
 
 @op("BroadcastGradientArgs", result=lambda *_: [tf.TensorSpec([None], tf.int32)] * 2, gradient=False)

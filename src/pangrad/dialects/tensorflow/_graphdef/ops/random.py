@@ -118,6 +118,13 @@ def _random_flip(out: Builder, images: Wire, axis: int, seed: Any) -> Wire:
     return out.where(flips, out.op("ReverseV2", images, [axis]), images)
 
 
+@writes("random_crop")
+def _random_crop(out: Builder, x: Wire, sizes: Any, seed: Any) -> Any:
+    sizes = out.cast(as_vector(out, sizes), tf.int32)
+    draws = _uniform(out, out.shape(sizes), 0, tf.int32.max, tf.int32, seed)
+    return out.op("Slice", x, draws % (out.shape(x) - sizes + 1), sizes)
+
+
 @writes("Initializer")
 def _initializer(out: Builder, sizes: Any, dtype: Any, matrix: Any, fill: Any, options: Any, seed: Any) -> Any:
     if fill is init.orthogonal_:

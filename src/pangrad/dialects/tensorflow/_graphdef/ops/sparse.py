@@ -8,6 +8,8 @@ import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Unwritable, Wire
 from pangrad.dialects.tensorflow._graphdef.table import Rule, read_only, reads, writes
 
+CROSS_KEY = 0xDECAFCAFFE  # the hash key of a cross that is given none
+
 
 def _parts(x: Any) -> list[Any]:
     return [x.indices, x.values, x.dense_shape]
@@ -104,17 +106,36 @@ read_only(
     {
         "SparseReorder": lambda *parts: _parts(tf.sparse.reorder(tf.SparseTensor(*parts)))[:2],
         "SparseSlice": lambda *inputs: _parts(tf.sparse.slice(tf.SparseTensor(*inputs[:3]), *inputs[3:])),
-        "SparseTensorDenseMatMul": lambda *inputs, adjoint_a=False, adjoint_b=False: tf.sparse.sparse_dense_matmul(tf.SparseTensor(*inputs[:3]), inputs[3], adjoint_a, adjoint_b),
+        "SparseTensorDenseMatMul": lambda *inputs, adjoint_a=False, adjoint_b=False: tf.sparse.sparse_dense_matmul(
+            tf.SparseTensor(*inputs[:3]), inputs[3], adjoint_a, adjoint_b
+        ),
     }
 )
 writes("SparseValidate", "RaggedValidate")(lambda out, x, *_: x)
-writes("RaggedSameRows")(lambda out, a, b: out.op("Assert", out.op("All", out.op("Equal", a, b), 0), ["The rows differ."]))
+writes("RaggedSameRows")(
+    lambda out, a, b: out.op("Assert", out.op("All", out.op("Equal", a, b), 0), ["The rows differ."])
+)
 
 
 @writes("SparseOrder")
 def _order(out: Builder, indices: Wire) -> Any:
     numbers = out.op("Range", 0, out.tensor(out.size(indices, 0), tf.int64), 1)
     return out.op("SparseReorder", indices, numbers, out.op("Maximum", out.op("Max", indices, 0) + 1, 1))[1]
+
+
+@writes("CrossRows")
+def _write_cross(out: Builder, values: Any, splits: Any, separator: Any, buckets: int | None, key: int | None) -> Any:
+    if buckets is None and separator not in ("_X_", b"_X_"):
+        raise Unwritable("TensorFlow's op joins with `_X_` only.")
+    places = [row_places(out, out.cast(each, tf.int64)) for each in splits]
+    sizes = [[out.op("Size", each, out_type=tf.int64) - 1, out.subscript(each, -1)] for each in splits]
+    values = [x if x.dtype is tf.string else out.cast(x, tf.int64) for x in values]
+    dtype, hashing = (
+        tf.string if buckets is None else tf.int64,
+        {"num_buckets": buckets or 0, "hash_key": key or CROSS_KEY},
+    )
+    types = {"out_type": dtype, "internal_type": dtype}
+    return out.op("SparseCross", places, values, sizes, [], hashed_output=buckets is not None, **hashing, **types)
 
 
 @writes("RaggedRowLengths")
@@ -125,13 +146,17 @@ def _row_lengths(out: Builder, ids: Wire, count: Any) -> Any:
 
 
 @writes("Bincount")
-def _write_bincount(out: Builder, x: Wire, weights: Any, least: Any, most: Any, dtype: Any, axis: Any, binary: bool) -> Any:
+def _write_bincount(
+    out: Builder, x: Wire, weights: Any, least: Any, most: Any, dtype: Any, axis: Any, binary: bool
+) -> Any:
     if axis not in (None, 0):
         return NotImplemented
     ids = out.op("Reshape", out.cast(x, tf.int32), [-1])
     count = out.op("Maximum", out.op("Max", ids, 0) + 1, out.tensor(0 if least is None else least, tf.int32))
     count = count if most is None else out.op("Minimum", count, most)
-    amounts = out.cast(out.op("OnesLike", ids), tf.as_dtype(dtype)) if weights is None else out.op("Reshape", weights, [-1])
+    amounts = (
+        out.cast(out.op("OnesLike", ids), tf.as_dtype(dtype)) if weights is None else out.op("Reshape", weights, [-1])
+    )
     counts = out.op("UnsortedSegmentSum", amounts, out.where(ids < count, ids, -1), count)
     return out.op("Sign", counts) if binary else counts
 

@@ -20,7 +20,7 @@ from pangrad.dialects.tensorflow import lookup
 from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Step, Unwritable, Wire
 from pangrad.dialects.tensorflow._graphdef.ops.arrays import static
-from pangrad.dialects.tensorflow._graphdef.ops.sparse import row_places
+from pangrad.dialects.tensorflow._graphdef.ops.sparse import CROSS_KEY, row_places
 from pangrad.dialects.tensorflow._graphdef.table import read_only, reads, writes
 
 _EMPTY = -1  # the id of no category
@@ -84,7 +84,9 @@ def _import_file(
 
 read_only(
     {
-        **dict.fromkeys(["LookupTableFindV2", "LookupTableFind"], lambda table, keys, default: lookup._find(table, keys, default)),
+        **dict.fromkeys(
+            ["LookupTableFindV2", "LookupTableFind"], lambda table, keys, default: lookup._find(table, keys, default)
+        ),
         **dict.fromkeys(["LookupTableSizeV2", "LookupTableSize"], lambda table: table.size()),
         "LookupTableExportV2": lambda table: table.export(),
         "LookupTableInsertV2": lambda table, keys, values: table.insert(keys, values),
@@ -99,7 +101,9 @@ def _found(out: Builder, entries: Mapping[Any, Any], keys: Wire, default: Any, d
     columns = [np.array(list(each), kind.numpy) for each, kind in ((entries, keys.dtype), (entries.values(), dtype))]
     name = hashlib.sha256(repr([keys.dtype, dtype, *(x.tolist() for x in columns)]).encode()).hexdigest()[:32]
     table = out.op("HashTableV2", shared_name=f"table_{name}", key_dtype=keys.dtype, value_dtype=dtype)
-    filled: Step = out.step("LookupTableImportV2", table, out.tensor(columns[0], keys.dtype), out.tensor(columns[1], dtype))
+    filled: Step = out.step(
+        "LookupTableImportV2", table, out.tensor(columns[0], keys.dtype), out.tensor(columns[1], dtype)
+    )
     with out.after(filled):
         return out.op("LookupTableFindV2", table, keys, out.tensor(default, dtype))
 
@@ -111,7 +115,9 @@ def _contents(table: Any) -> dict[Any, Any]:
     return dict(table._contents())
 
 
-writes("LookupTableFindV2")(lambda out, table, keys, default: _found(out, _contents(table), keys, default, table.value_dtype))
+writes("LookupTableFindV2")(
+    lambda out, table, keys, default: _found(out, _contents(table), keys, default, table.value_dtype)
+)
 writes("LookupTableSizeV2")(lambda out, table: out.tensor(len(_contents(table)), tf.int64))
 
 
@@ -151,9 +157,11 @@ def _write_cross(out: Builder, parts: list[Wire], count: int, id_of: Any, presen
     parts = [x if x.dtype is tf.string else out.cast(x, tf.int64) for x in parts]
     values = [out.op("GatherNd", x, where) for x, where in zip(parts, places, strict=False)]
     sizes = [out.op("Shape", x, out_type=tf.int64) for x in parts[:count]]
-    hashing = {"num_buckets": column.hash_bucket_size, "hash_key": column.hash_key or 0xDECAFCAFFE}
+    hashing = {"num_buckets": column.hash_bucket_size, "hash_key": column.hash_key or CROSS_KEY}
     types = {"out_type": tf.int64, "internal_type": tf.int64}
-    where, ids, shape = out.op("SparseCross", places, values, sizes, parts[count:], hashed_output=True, **hashing, **types)
+    where, ids, shape = out.op(
+        "SparseCross", places, values, sizes, parts[count:], hashed_output=True, **hashing, **types
+    )
     return out.op("ScatterNd", where, ids - _EMPTY, out.op("Maximum", shape, [0, 1])) + _EMPTY
 
 

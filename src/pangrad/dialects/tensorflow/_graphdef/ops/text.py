@@ -34,6 +34,8 @@ both("StringToHashBucketFast", _each.to_hash_bucket_fast, 1, num_buckets="num_bu
 both("StringToHashBucketStrong", _each.to_hash_bucket_strong, 1, num_buckets="num_buckets", key="key")
 both("UnsortedSegmentJoin", _pieces.unsorted_segment_join, 3, separator="separator")
 both("UnicodeScript", _unicode.unicode_script, 1)
+both("EncodeBase64", tf.io.encode_base64, 1, pad="pad")
+both("DecodeBase64", tf.io.decode_base64, 1)
 both("ReadFile", tf.io.read_file, 1)
 both("DecodeRaw", tf.io.decode_raw, 1, out_type="out_type", little_endian="little_endian")
 both("ParseTensor", tf.io.parse_tensor, 1, out_type="out_type")
@@ -50,19 +52,31 @@ both(
 
 read_only(
     {
-        "StaticRegexReplace": lambda x, *, pattern, rewrite, replace_global=True: _each.regex_replace(x, _bytes(pattern), _bytes(rewrite), replace_global),
+        "StaticRegexReplace": lambda x, *, pattern, rewrite, replace_global=True: _each.regex_replace(
+            x, _bytes(pattern), _bytes(rewrite), replace_global
+        ),
         "StaticRegexFullMatch": lambda x, *, pattern: _each.regex_full_match(x, _bytes(pattern)),
         "StringJoin": lambda *inputs, separator="": _pieces.join(list(inputs), _bytes(separator)),
-        "ReduceJoin": lambda x, axes, *, keep_dims=False, separator="": _pieces.reduce_join(x, axes, keep_dims, _bytes(separator)),
-        "StringSplit": lambda x, separators, *, skip_empty=True: _pieces.split_at_any(x, static(separators), skip_empty),
+        "ReduceJoin": lambda x, axes, *, keep_dims=False, separator="": _pieces.reduce_join(
+            x, axes, keep_dims, _bytes(separator)
+        ),
+        "StringSplit": lambda x, separators, *, skip_empty=True: _pieces.split_at_any(
+            x, static(separators), skip_empty
+        ),
         "StringSplitV2": lambda x, separator, *, maxsplit=-1: _pieces._split(x, separator, maxsplit),
-        "StringFormat": lambda *inputs, template="%s", placeholder="%s", summarize=3: _pieces.format(template, inputs, placeholder, summarize),
+        "StringFormat": lambda *inputs, template="%s", placeholder="%s", summarize=3: _pieces.format(
+            template, inputs, placeholder, summarize
+        ),
         "PrintV2": lambda text, *, end="\n": tf.print(text, end=end),
-        "UnicodeEncode": lambda codes, splits, *, output_encoding, errors="replace", replacement_char=0xFFFD: _unicode._encode(codes, splits, output_encoding, errors, replacement_char),
+        "UnicodeEncode": lambda codes, splits, *, output_encoding, errors="replace", replacement_char=0xFFFD: (
+            _unicode._encode(codes, splits, output_encoding, errors, replacement_char)
+        ),
     }
 )
 writes("StringJoin")(lambda out, inputs, separator: out.op("StringJoin", inputs, separator=separator))
-writes("StringSplitV1")(lambda out, x, separators, skip_empty: out.op("StringSplit", x, separators, skip_empty=skip_empty))
+writes("StringSplitV1")(
+    lambda out, x, separators, skip_empty: out.op("StringSplit", x, separators, skip_empty=skip_empty)
+)
 writes("StringSplitV2")(lambda out, x, separator, most: out.op("StringSplitV2", x, separator, maxsplit=most))
 
 
@@ -149,7 +163,11 @@ def _write_parse(out: Builder, serialized: Wire, wanted: Sequence[Any]) -> list[
     for place, each in enumerate(sparse):
         indices, values, sizes = results[place : 3 * len(sparse) : len(sparse)]
         rest = slice(1, None)
-        found[each.name] = [out.subscript(indices, ..., rest), values, out.subscript(sizes, rest)] if is_one else [indices, values, sizes]
+        found[each.name] = (
+            [out.subscript(indices, ..., rest), values, out.subscript(sizes, rest)]
+            if is_one
+            else [indices, values, sizes]
+        )
     for each, values in zip(dense, results[3 * len(sparse) :], strict=True):
         found[each.name] = out.subscript(values, 0) if is_one else values
     return [found[each.name] for each in wanted]
@@ -166,7 +184,9 @@ def _parsed(
 
     sparse_keys, dense_keys = ([key.decode() for key in keys] for keys in (sparse_keys, dense_keys))
     features = dict(zip(sparse_keys, map(VarLenFeature, sparse_types), strict=True))
-    found = tf.io.parse_example(serialized, features | dict(zip(dense_keys, map(feature, defaults, dense_shapes), strict=True)))
+    found = tf.io.parse_example(
+        serialized, features | dict(zip(dense_keys, map(feature, defaults, dense_shapes), strict=True))
+    )
     parts = zip(*(found[key]._components() for key in sparse_keys), strict=True)
     return [*itertools.chain(*parts), *(found[key] for key in dense_keys)]
 

@@ -10,9 +10,8 @@ import numpy as np
 import pangrad.dialects.tensorflow as tf
 from pangrad import ops
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Step, Unwritable, Wire, known
-from pangrad.dialects.tensorflow._graphdef.differentiation import reshaped_like
+from pangrad.dialects.tensorflow._graphdef.differentiation import pulled_back, reshaped_like
 from pangrad.dialects.tensorflow._graphdef.ops.arrays import of_picking
-from pangrad.dialects.tensorflow._graphdef.ops.indexing import pulled_back
 from pangrad.dialects.tensorflow._graphdef.table import Rule, both, gradient_of, reads, writes
 from pangrad.dialects.tensorflow._ops.resizing import resized
 
