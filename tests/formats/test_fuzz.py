@@ -89,6 +89,8 @@ CASES = [
     *((f"paddle/{name}", read_program, damaged) for name in ["vision_2.pdmodel", "vision_3.json"]),
     ("paddle/vision_3.pdiparams", read_tensors, damaged),
     ("tensorflow/constants.pb", read_constants, damaged),
+    ("tensorflow/constants.pb", weights.read_weights, damaged),
+    ("tensorflow/single_file.ckpt", weights.read_weights, damaged_entry),
     ("tensorflow/constants.pbtxt", read_constants, damaged),
     ("tensorflow/pictures.tfrecord", read_examples, damaged),
     ("tensorflow/pictures.tfrecord", read_examples, damaged_record),

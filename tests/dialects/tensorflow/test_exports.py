@@ -1,16 +1,26 @@
 """The table of TensorFlow's ops, and whole models that go out through it and come back."""
 
+import os
+import random
+import shutil
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import pytest
 
+import pangrad
 import pangrad.dialects.tensorflow as tf
+from pangrad.cli import main
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects import tensorflow_hub as hub
 from pangrad.dialects.tensorflow._graphdef import signatures
 from pangrad.dialects.tensorflow._graphdef.references import in_order
 from pangrad.dialects.tensorflow._graphdef.table import OPS
 from pangrad.dialects.tensorflow._graphdef.writing import unwritten_among
 from pangrad.dialects.tensorflow.compat import v1
+from pangrad.formats.tensorflow import graphs, protos
 
 EXPORTS, FILES = Path(__file__).parent / "exports", Path(__file__).parent / "files"
 sys.path.insert(0, str(EXPORTS))
@@ -82,7 +92,7 @@ def test_the_loops_and_branches_of_tensorflow_1_are_read(name):
             graph_def = session.graph_def
 
 
-def test_files_are_described_and_turned_into_onnx(pangrad_command, tmp_path, capsys):
+def test_files_are_described_and_turned_into_onnx(tmp_path, capsys):
     runtime = pytest.importorskip("onnxruntime")
     model = tf.keras.Sequential([tf.keras.Input([4, 2], name="steps"), tf.keras.layers.LSTM(3, name="last")])
     model.save(tmp_path / "model.keras")
@@ -118,6 +128,7 @@ def test_a_model_from_a_hubs_folder_is_frozen_or_fine_tuned(tmp_path):
         model.save(tmp_path / name)
         again = tf.keras.models.load_model(tmp_path / name, {"KerasLayer": hub.KerasLayer})
         np.testing.assert_allclose(again(x), model(x), 1e-6)
+    assert hub.resolve(tmp_path / "base") == str(tmp_path / "base")
     with pytest.raises(UnsupportedError, match="downloads no models"):
         hub.load("https://example.invalid/model/1")
 

@@ -84,7 +84,7 @@ def _unknown_results(node: Message, *_: Any) -> list[Any]:
     return [tf.TensorSpec(None, dtype) for dtype in types]
 
 
-@op("StoredNode", result=_unknown_results)
+@op("StoredNode", hints=("node",), result=_unknown_results)
 def _when_run(node: Opaque, read: Opaque, inputs: InputList) -> list[Any]:
     """A node whose outputs' ranks depend on its inputs' values, as that of a sum over computed axes does."""
     return outputs_of(read(*inputs))

@@ -101,7 +101,8 @@ def _layer_norm(out: Builder, x: Wire, scale: Wire, shift: Wire | None = None, *
     return scaled if shift is None else scaled + shift
 
 
-def _batch_norm(out: Builder, x: Wire, gain: Wire, shift: Wire, mean: Wire, _: Wire, epsilon: float) -> Wire:
+def _batch_norm(out: Builder, x: Wire, gain: Wire, shift: Wire, mean: Wire, variance: Wire, epsilon: float) -> Wire:
+    gain = gain * out.op("Rsqrt", variance + epsilon)
     sizes = out.op("ConcatV2", [[-1], out.op("Fill", [out.op("Rank", x) - 2], 1)], 0)
     gain, shift, mean = (out.op("Reshape", each, sizes) for each in (gain, shift, mean))
     return (x - mean) * gain + shift

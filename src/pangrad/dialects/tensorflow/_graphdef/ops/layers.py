@@ -12,8 +12,11 @@ from pangrad.dialects.tensorflow._graphdef.formulas import element_count
 from pangrad.dialects.tensorflow._graphdef.ops.mathematics import axes_of
 from pangrad.dialects.tensorflow._graphdef.table import Rule, both, gradient_of, read_only, reads, writes
 
-for _kind in ("Relu", "Relu6", "Elu", "Selu", "Softsign"):
-    both(_kind, getattr(tf.nn, _kind.lower()), 1)
+both("Relu", tf.nn.relu, 1)
+both("Relu6", tf.nn.relu6, 1)
+both("Elu", tf.nn.elu, 1)
+both("Selu", tf.nn.selu, 1)
+both("Softsign", tf.nn.softsign, 1)
 both("LeakyRelu", tf.nn.leaky_relu, 1, alpha="alpha")
 both("LRN", tf.nn.lrn, 1, depth_radius="depth_radius", bias="bias", alpha="alpha", beta="beta")
 

@@ -178,8 +178,13 @@ def _reduction(kind: str, function: Rule) -> None:
     writes(kind)(lambda out, x, axis, keepdims: out.op(kind, x, axes_of(out, x, axis), keep_dims=bool(keepdims)))
 
 
-for _kind in ("All", "Any", "Max", "Mean", "Min", "Prod", "Sum"):
-    _reduction(_kind, getattr(tf, f"reduce_{_kind.lower()}"))
+_reduction("All", tf.reduce_all)
+_reduction("Any", tf.reduce_any)
+_reduction("Max", tf.reduce_max)
+_reduction("Mean", tf.reduce_mean)
+_reduction("Min", tf.reduce_min)
+_reduction("Prod", tf.reduce_prod)
+_reduction("Sum", tf.reduce_sum)
 
 
 def _with_axes_kept(out: Builder, step: Step, reduced: Wire) -> Wire:
