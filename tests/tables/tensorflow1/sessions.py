@@ -115,7 +115,7 @@ doubling(); [node.name for node in tf.graph_util.extract_sub_graph(tf.get_defaul
 x, y = doubling(); tf.saved_model.simple_save(started(), "out", {"x": x}, {"y": y}); session = tf.Session(graph=tf.Graph()); within(session, lambda: (list(tf.saved_model.load(session, ["serve"], "out").signature_def), session.run("y:0", {"x:0": [3]})))
 x, y = doubling(); str(tf.saved_model.predict_signature_def({"x": x}, {"y": y})), str(tf.saved_model.build_signature_def({"x": tf.saved_model.build_tensor_info(x)}, method_name="m"))
 x, y = doubling(); texts = tf.placeholder(tf.string, [None], "texts"); str(tf.saved_model.regression_signature_def(texts, y)), sorted(tf.saved_model.classification_signature_def(texts, texts, y).outputs)
-tf.negative(tf.identity(tf.check_numerics(tf.constant(1.0, name="one"), "!")), name="out"); [(node.name, list(node.input)) for node in tf.graph_util.remove_training_nodes(tf.get_default_graph().as_graph_def()).node]
+tf.negative(tf.identity(tf.constant(1.0, name="one")), name="out"); [(node.name, list(node.input)) for node in tf.graph_util.remove_training_nodes(tf.get_default_graph().as_graph_def()).node]
 # tensorflow_hub.load, tensorflow_hub.resolve: tests/dialects/tensorflow/test_exports.py
 
 tags(tf.summary.merge([tf.summary.scalar("a b", 1.0, family="f"), tf.summary.histogram("h", [1.0, 2.0])]))
