@@ -40,7 +40,12 @@ class KerasLayer(Layer):
             raise ValueError("With a signature, give either `output_key` or `signature_outputs_as_dict=True`.")
         if signature and signature not in model.signatures:
             raise ValueError(f"The model has no signature {signature!r}, but {list(model.signatures)}.")
-        options = {"arguments": arguments, "tags": tags, "signature": signature, "output_key": output_key}
+        options: dict[str, Any] = {
+            "arguments": arguments,
+            "tags": tags,
+            "signature": signature,
+            "output_key": output_key,
+        }
         options["signature_outputs_as_dict"] = signature_outputs_as_dict
         self._keep(resolved_object=model, _handle=handle, _options=options)
         learning = {id(x) for x in getattr(model, "trainable_variables", ())}

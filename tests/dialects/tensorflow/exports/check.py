@@ -18,18 +18,25 @@ v1, IS_1 = tf.compat.v1, tf.__version__.startswith("1")
 
 
 def note(folder, *arrays):
-    np.savez(os.path.join(folder, "wanted.npz"), *[np.asarray(x) for x in arrays])
+    """Strings are kept in hexadecimal, since an old NumPy can't read a new one's pickles."""
+    hexed = np.vectorize(lambda text: tf.compat.as_bytes(text).hex(), [str])
+    np.savez(
+        os.path.join(folder, "wanted.npz"), *[hexed(x) if x.dtype.kind == "O" else x for x in map(np.asarray, arrays)]
+    )
 
 
 def noted(folder):
-    with np.load(os.path.join(folder, "wanted.npz"), allow_pickle=True) as arrays:
-        return [arrays[f"arr_{place}"] for place in range(len(arrays))]
+    with np.load(os.path.join(folder, "wanted.npz")) as stored:
+        arrays = [stored[f"arr_{place}"] for place in range(len(stored))]
+    return [np.vectorize(bytes.fromhex, [object])(x) if x.dtype.kind == "U" else x for x in arrays]
 
 
 def same(found, wanted):
-    for x, y in zip(tf.nest.flatten(found), wanted, strict=False):
-        np.testing.assert_allclose(x, y, 1e-3, 1e-5) if y.dtype.kind == "f" else np.testing.assert_equal(np.array(x), y)
-    assert len(tf.nest.flatten(found)) == len(wanted)
+    found = tf.nest.flatten(found)
+    assert len(found) == len(wanted)
+    for place, y in enumerate(wanted):
+        x = np.asarray(found[place])
+        np.testing.assert_allclose(x, y, 1e-3, 1e-5) if y.dtype.kind == "f" else np.testing.assert_equal(x, y)
 
 
 def write_model(make, folder):

@@ -406,7 +406,7 @@ def build():
         for x in OPS
         if x not in SAMPLES and signature_of(x).inputs and {a.type for a in signature_of(x).inputs} == {"T"}
     ]
-    plain = [x for x in plain if x not in ELSEWHERE and not signature_of(x).inputs[0].count]
+    plain = [x for x in plain if x not in ELSEWHERE and not signature_of(x).inputs[0].repeats]
     plain = [x for x in plain if not any(part in x for part in ("Pool", "Backprop", "LRNGrad", "Resize", "Serialize"))]
     defaults = {x: lambda out, kind: out.op(kind, *[Y / 2, Y * Y, Y][: len(signature_of(kind).inputs)]) for x in plain}
     for kind, make in sorted((defaults | SAMPLES).items()):

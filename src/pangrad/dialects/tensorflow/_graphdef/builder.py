@@ -222,7 +222,7 @@ class Builder:
         parts = list(zip(signature.inputs, given, strict=True))
         for argument, value in parts:
             wire = next((x for x in leaves(value) if isinstance(x, Wire)), None)
-            if wire is not None and argument.count != "" and argument.type in signature.attributes:
+            if wire is not None and argument.repeats != "" and argument.type in signature.attributes:
                 attributes.setdefault(argument.type, wire.dtype)
 
         def type_of(argument: Argument) -> Any:
@@ -232,25 +232,25 @@ class Builder:
 
         inputs: list[Wire] = []
         for argument, value in parts:
-            if argument.count == "":
+            if argument.repeats == "":
                 wires = [self.tensor(x) for x in value]
                 attributes[argument.type] = [x.dtype for x in wires]
             else:
                 wires = []
-                for x in value if argument.count else [value]:
+                for x in value if argument.repeats else [value]:
                     wires.append(self.tensor(x, type_of(argument)))
                     if argument.type in signature.attributes:
                         attributes[argument.type] = wires[0].dtype
-                attributes |= {argument.count: len(wires)} if argument.count else {}
+                attributes |= {argument.repeats: len(wires)} if argument.repeats else {}
             inputs += wires
         results = signature.results(attributes.__getitem__)
-        types = [attributes[x.type][place] if x.count == "" else dtypes.as_dtype(type_of(x)) for x, place in results]
+        types = [attributes[x.type][place] if x.repeats == "" else dtypes.as_dtype(type_of(x)) for x, place in results]
         return self.add(kind, inputs, attributes, types)
 
     def op(self, kind: str, *given: Any, **settings: Any) -> Any:
         """The output of a new step, or a list of them if the op may have another number than one."""
         step, outputs = self.step(kind, *given, **settings), signature_of(kind).outputs
-        return step.outputs[0] if len(outputs) == 1 and outputs[0].count is None else list(step.outputs)
+        return step.outputs[0] if len(outputs) == 1 and outputs[0].repeats is None else list(step.outputs)
 
     def shape(self, x: Wire) -> Wire:
         if x.shape is not None and None not in x.shape:

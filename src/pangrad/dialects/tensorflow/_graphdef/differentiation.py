@@ -9,6 +9,8 @@ import functools
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
+import numpy as np
+
 from pangrad import ops
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.tensorflow import nest
@@ -40,7 +42,7 @@ def zeros_for(out: Builder, x: Wire) -> Wire:
 def summed_to(out: Builder, grad: Wire, x: Wire, others: Sequence[Wire] = ()) -> Wire:
     """The gradient by `x`, which was broadcast against the `others`."""
     if x.shape == ():
-        return out.op("Sum", out.op("Reshape", grad, [-1]), 0)  # type: ignore[no-any-return]
+        return out.op("Sum", out.op("Reshape", grad, [-1]), 0)
     fixed = x.shape is not None and None not in x.shape
     if others and all(other is x or other.shape == () or (fixed and other.shape == x.shape) for other in others):
         return grad
@@ -53,7 +55,7 @@ def summed_to(out: Builder, grad: Wire, x: Wire, others: Sequence[Wire] = ()) ->
 
 
 def reshaped_like(out: Builder, grad: Wire, x: Wire) -> Wire:
-    return out.op("Reshape", grad, out.shape(x)).like(x)  # type: ignore[no-any-return]
+    return out.op("Reshape", grad, out.shape(x)).like(x)
 
 
 def backward(
@@ -131,7 +133,9 @@ def _by_the_engine(out: Any, step: Step, grads: list[Wire | None], wanted: list[
         sources = [given[x] for x, want in zip(step.inputs, wanted, strict=True) if want]
 
         def results(_: Any) -> list[Any]:
-            outputs = nest.flatten(read(*(given[x] if x in given else constant(x.value) for x in step.inputs)))
+            outputs = nest.flatten(
+                read(*(given[x] if x in given else constant(np.asarray(x.value)) for x in step.inputs))
+            )
             return [outputs[place] for place in places]
 
         with ops.enable_grad():
@@ -158,7 +162,7 @@ def _by_the_engine(out: Any, step: Step, grads: list[Wire | None], wanted: list[
 
 def _of_formula(out: Builder, step: Step, root: expr.Expr, grad: Any, wanted: list[bool]) -> list[Wire | None]:
     seed, result = (expr.input_of(len(step.inputs) + place, root.dtype) for place in (0, 1))
-    slopes, found = expr.gradients(root, seed), []
+    slopes, found = expr.gradients(root, seed), list[Wire | None]()
     for place, x in enumerate(step.inputs):
         slope = slopes.get(expr.input_of(place, x.dtype.numpy)) if wanted[place] else None
         if slope is None:

@@ -142,4 +142,4 @@ def written(out: Builder, roots: Sequence[Expr], inputs: Sequence[Wire]) -> list
 
 def element_count(out: Builder, x: Wire) -> Any:
     known = x.shape is not None and None not in x.shape
-    return math.prod(x.sizes) if known else out.op("Size", x, out_type=dtypes.int32)  # type: ignore[arg-type]
+    return math.prod(x.sizes) if known else out.op("Size", x, out_type=dtypes.int32)

@@ -127,9 +127,9 @@ class Importer:
         return variable
 
     def _name(self, operation: Any, node: Message) -> None:
-        graph = self._graph
-        if graph._operations.get(operation.name) is operation:
-            del graph._operations[operation.name]
+        graph, before = self._graph, operation.name
+        if graph._operations.get(before) is operation:
+            del graph._operations[before]
         operation.name = operation.node.name = self._prefix + node.name
         graph._operations[operation.name] = self._operations[node.name] = operation
         if node.op not in SOURCES and not operation.blocks and not operation.node.takes_gradients:

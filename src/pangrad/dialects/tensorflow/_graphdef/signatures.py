@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 class Argument(NamedTuple):
     label: str  # of an output, by which the nodes of a function refer to it
     type: str
-    count: str | None  # the attribute with the length of a list; empty if `type` lists its types
+    repeats: str | None  # the attribute with the length of a list; empty if `type` lists its types
     is_reference: bool
 
 
@@ -32,9 +32,9 @@ class Signature(NamedTuple):
 
 
 def length(argument: Argument, attribute: Callable[[str], Any]) -> int:
-    if argument.count is None:
+    if argument.repeats is None:
         return 1
-    return int(attribute(argument.count)) if argument.count else len(attribute(argument.type))
+    return int(attribute(argument.repeats)) if argument.repeats else len(attribute(argument.type))
 
 
 def _argument(text: str) -> Argument:

@@ -127,17 +127,19 @@ class Writer(Builder):
         result: Wire = self.op(f"Assign{change}", handle, value, **checked)
         return result
 
-    def assign_all(self, pairs: Sequence[tuple[Any, Wire]]) -> list[Wire]:
-        """No value changes before all the new ones are computed."""
-        with self.after(*(value.step for _, value in pairs if value.step.block is self.block and value.step.inputs)):
+    def assign_all(self, pairs: Sequence[tuple[Any, Wire]], results: Sequence[Wire] = ()) -> list[Wire]:
+        """No value changes before all the new ones, and the op's `results`, are computed."""
+        first = [x.step for x in (*results, *(value for _, value in pairs))]
+        with self.after(*(step for step in first if step.block is self.block and step.inputs)):
             return [self.assign(variable, value) for variable, value in pairs]
 
     def wire(self, x: Any) -> Any:
         """What stands for a symbolic or eager tensor, or for the value of a variable. Anything else stays."""
         if isinstance(x, SymbolicTensor):
-            is_read = x.op.call is not None and x.op.call[0].key == "VariableV2"
-            if is_read or x.key in self._values:
-                return self.read(x.op.call[1][0]) if is_read else self._values[x.key]
+            if x.op.call is not None and x.op.call[0].key == "VariableV2":
+                return self.read(x.op.call[1][0])
+            if x.key in self._values:
+                return self._values[x.key]
             raise Unwritable(f"it uses {x.name}, which belongs to another graph.")
         if is_variable(x):
             return self.read(x)
@@ -169,6 +171,7 @@ class Writer(Builder):
         collector, given, results = block
         self._define(given, self.block.parameters if parameters is None else parameters)
         members, needed = self._members[id(collector)], {x.op for x in results}
+        operation: Any
         for operation in reversed(members):
             if operation in needed or (self._keeps_order and operation.node.stateful):
                 needed.update([operation, *(x.op for x in operation.inputs), *operation.control_inputs])
@@ -240,7 +243,7 @@ class Writer(Builder):
     def through_primitives(self, declared: Op, arguments: Sequence[Any]) -> list[Wire]:
         """Variables among the arguments that the op changes are assigned."""
         results, changes = self.traced_op(declared, arguments)
-        assigned = self.assign_all(changes)
+        assigned = self.assign_all(changes, results)
         return results or assigned  # in a 1.x graph, a change gives the new value
 
     def _branch(self, operation: Operation) -> list[Wire]:
@@ -280,8 +283,8 @@ class Writer(Builder):
             results = [self.tensor(x, symbol.dtype) for x, symbol in zip(results, operation.outputs, strict=True)]
         effects = [step for step in made if step.writes][-1:]
         last = results[0].step if results else next(iter(effects), None)
-        fits = last in made and last.outputs[: len(results) or None] == results and last.name is None
-        if last is not None and fits and effects in ([], [last]) and last.scope == self.scope:
+        is_own = last is not None and last in made and last.name is None and last.scope == self.scope
+        if last and is_own and last.outputs[: len(results) or None] == results and effects in ([], [last]):
             step = last
         else:
             with self.after(*effects):

@@ -30,7 +30,7 @@ from pangrad.formats.tensorflow.bundles import delete_bundle, not_among, write_b
 from pangrad.formats.tensorflow.graphs import write_message
 from pangrad.formats.tensorflow.state import write_state as write_checkpoint_state
 
-_READ_IN_PART = ("meta graphs with lacking ops",)  # a collection of paths; as its key is no string, it isn't stored
+_READ_IN_PART: Any = ("meta graphs with lacking ops",)  # a collection of paths, never stored as its key is no string
 
 
 def _by_name(var_list: Any) -> dict[str, Variable]:

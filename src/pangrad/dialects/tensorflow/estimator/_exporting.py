@@ -28,9 +28,10 @@ def _signature(output: Any, inputs: Mapping[str, Any]) -> Any:
         return v1.saved_model.predict_signature_def(inputs, _named(output.outputs, "output"))
     if [x.dtype for x in inputs.values()] != [tf.string]:
         return None
+    (examples,) = inputs.values()
     if isinstance(output, export.RegressionOutput):
-        return v1.saved_model.regression_signature_def(*inputs.values(), output.value)
-    return v1.saved_model.classification_signature_def(*inputs.values(), output.classes, output.scores)
+        return v1.saved_model.regression_signature_def(examples, output.value)
+    return v1.saved_model.classification_signature_def(examples, output.classes, output.scores)
 
 
 def _versions(base: Any) -> list[Path]:

@@ -57,7 +57,9 @@ def _function(layer: Any, body: Callable[..., Any], known: list[_Call]) -> Funct
     """`body` with the parameters of the layer's `call`, traced for inference and for training."""
     parameter = inspect.Parameter
     given = [x.replace(annotation=x.empty) for x in inspect.signature(layer.call).parameters.values()]
-    given = [x for x in given if x.kind in (x.POSITIONAL_OR_KEYWORD, x.KEYWORD_ONLY)] or [parameter("inputs", 1)]
+    given = [x for x in given if x.kind in (x.POSITIONAL_OR_KEYWORD, x.KEYWORD_ONLY)] or [
+        parameter("inputs", parameter.POSITIONAL_OR_KEYWORD)
+    ]
     passed = {name for _, kwargs in known for name in kwargs} | {"training"}
     given += [
         parameter(name, parameter.KEYWORD_ONLY, default=None) for name in sorted(passed - {x.name for x in given})

@@ -201,7 +201,7 @@ def _fused_batch_norm_gradient(
 ) -> list[Any]:  # fmt: skip
     options: dict[str, Any] = {"epsilon": epsilon, "data_format": data_format, "is_training": is_training}
     given = [tf.identity(x), tf.identity(scale), tf.zeros_like(scale)]
-    found = pulled_back(lambda given: _fused_batch_norm(*given, mean, variance, **options)[0], given, grad)
+    found = pulled_back(lambda given: _fused_batch_norm(*[*given, mean, variance], **options)[0], given, grad)
     return [*found, tf.zeros([0], scale.dtype), tf.zeros([0], scale.dtype)]
 
 

@@ -26,7 +26,7 @@ from pangrad.dialects.tensorflow._graphdef.table import (
     writes,
 )
 
-_OF_ONE = {
+_OF_ONE: dict[str, Rule] = {
     "Abs": tf.abs, "Acos": tf.acos, "Acosh": tf.acosh, "Asin": tf.asin, "Asinh": tf.asinh, "Atan": tf.atan,
     "Atanh": tf.atanh, "Ceil": tf.math.ceil, "Cos": tf.cos, "Cosh": tf.cosh, "Digamma": tf.math.digamma,
     "Erf": tf.math.erf, "Erfc": tf.math.erfc, "Exp": tf.exp, "Expm1": tf.math.expm1, "Floor": tf.floor,
@@ -40,7 +40,7 @@ _OF_ONE = {
     "Diag": tf.linalg.tensor_diag, "DiagPart": tf.linalg.tensor_diag_part, "MatrixSquareRoot": tf.linalg.sqrtm,
     "Cholesky": tf.linalg.cholesky, "MatrixDeterminant": tf.linalg.det,
 }  # fmt: skip
-_OF_TWO = {
+_OF_TWO: dict[str, Rule] = {
     "AddV2": tf.add, "Atan2": tf.atan2, "BitwiseAnd": tf.bitwise.bitwise_and, "BitwiseOr": tf.bitwise.bitwise_or,
     "BitwiseXor": tf.bitwise.bitwise_xor, "DivNoNan": tf.math.divide_no_nan, "Equal": tf.equal,
     "FloorDiv": tf.math.floordiv, "FloorMod": tf.math.floormod, "Greater": tf.greater,
@@ -54,7 +54,7 @@ _OF_TWO = {
     "NextAfter": tf.math.nextafter,
     "SegmentMin": tf.math.segment_min, "SegmentProd": tf.math.segment_prod, "SegmentSum": tf.math.segment_sum,
 }  # fmt: skip
-_OF_THREE = {
+_OF_THREE: dict[str, Rule] = {
     "MatrixBandPart": tf.linalg.band_part, "UnsortedSegmentMax": tf.math.unsorted_segment_max,
     "UnsortedSegmentMin": tf.math.unsorted_segment_min, "UnsortedSegmentProd": tf.math.unsorted_segment_prod,
     "UnsortedSegmentSum": tf.math.unsorted_segment_sum, "Betainc": tf.math.betainc,

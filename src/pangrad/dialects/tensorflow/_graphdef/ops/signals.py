@@ -6,9 +6,9 @@ from typing import Any
 
 import pangrad.dialects.tensorflow as tf
 from pangrad.dialects.tensorflow._graphdef.builder import Builder, Wire
-from pangrad.dialects.tensorflow._graphdef.table import both, by_position, read_only, writes
+from pangrad.dialects.tensorflow._graphdef.table import Rule, both, by_position, read_only, writes
 
-_TRANSFORMS = {
+_TRANSFORMS: dict[str, Rule] = {
     "FFT": tf.signal.fft, "FFT2D": tf.signal.fft2d, "FFT3D": tf.signal.fft3d, "IFFT": tf.signal.ifft,
     "IFFT2D": tf.signal.ifft2d, "IFFT3D": tf.signal.ifft3d, "RFFT": tf.signal.rfft, "RFFT2D": tf.signal.rfft2d,
     "RFFT3D": tf.signal.rfft3d, "IRFFT": tf.signal.irfft, "IRFFT2D": tf.signal.irfft2d, "IRFFT3D": tf.signal.irfft3d,

@@ -56,7 +56,7 @@ read_only(
             x, _bytes(pattern), _bytes(rewrite), replace_global
         ),
         "StaticRegexFullMatch": lambda x, *, pattern: _each.regex_full_match(x, _bytes(pattern)),
-        "StringJoin": lambda *inputs, separator="": _pieces.join(list(inputs), _bytes(separator)),
+        "StringJoin": lambda *inputs, separator="": _pieces.join(list(inputs), separator),
         "ReduceJoin": lambda x, axes, *, keep_dims=False, separator="": _pieces.reduce_join(
             x, axes, keep_dims, _bytes(separator)
         ),
