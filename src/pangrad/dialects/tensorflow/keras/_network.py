@@ -8,6 +8,7 @@ from typing import Any
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._configs import plain, serialize_keras_object
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Tensors
 from pangrad.dialects.tensorflow.keras._samples import mask_of
@@ -46,6 +47,20 @@ def _with_mask_of(given: Any, x: Any) -> Any:
     if x is not given and mask_of(given) is not None:
         x._keras_mask = mask_of(given)
     return x
+
+
+@public(hints=("layer", "node_index"))
+def get_source_inputs(tensor: Any, layer: Any = None, node_index: int | None = None) -> Any:
+    """The list of the `Input`s from which a Keras tensor is computed."""
+    if type(tensor) is not KerasTensor:
+        return tensor
+    met: dict[int, KerasTensor] = {}
+    pending = [tensor]
+    while pending:
+        if id(x := pending.pop()) not in met:
+            met[id(x)] = x
+            pending += reversed(x.node.keras_inputs)
+    return [x for x in met.values() if x.node.is_input]
 
 
 class Network:

@@ -28,10 +28,31 @@ def preprocess_input(x: Any, data_format: str | None = None, mode: str = "caffe"
     last = data_format_of(data_format) == "channels_last"
     numbers = np.array(_SHIFTS_AND_SPREADS[one_of(mode, "mode", *_SHIFTS_AND_SPREADS)], np.float32)
     shift, spread = numbers.reshape((2, 3) if last else (2, 3, 1, 1))
+    if mode == "tf":  # for any number of channels
+        shift = spread = 127.5
     if isinstance(x, np.ndarray):
+        x = x if x.dtype.kind == "f" else x.astype(np.float32)
         return ((np.flip(x, -1 if last else -3) if mode == "caffe" else x) - shift) / spread
     x = x if x.dtype.is_floating else tf.cast(x, "float32")
     return ((tf.reverse(x, [-1 if last else -3]) if mode == "caffe" else x) - shift) / spread
+
+
+@public(name="preprocess_input")
+def around_zero(x: Any, data_format: str | None = None) -> Any:
+    """Pixels of 0 to 255 as numbers from -1 to 1."""
+    return preprocess_input(x, data_format, "tf")
+
+
+@public(name="preprocess_input")
+def standardized(x: Any, data_format: str | None = None) -> Any:
+    """Pixels of 0 to 255, less ImageNet's means and over its spreads."""
+    return preprocess_input(x, data_format, "torch")
+
+
+@public(name="preprocess_input", hints=("data_format",))
+def as_they_are(x: Any, data_format: str | None = None) -> Any:
+    """The pixels themselves: these models prepare their own input."""
+    return x
 
 
 @public
