@@ -129,19 +129,21 @@ def _root_mean_square(x: BaseTensor) -> Any:
 
 def adafactor(
     rows: Rows, *, step: int, lr: float, decay_power: float, eps: tuple[float, float], limit: float,
-    shrink: float = 0.0, ascend: bool = False,
+    shrink: float = 0.0, ascend: bool = False, eps_in_squares: bool = False,
 ) -> None:  # fmt: skip
     """Slots: for matrices the mean of g² over each row and over each column, and for the rest over each element.
 
     A step's root mean square is at most `limit` times the rate, relative to its parameter's or to the second `eps`.
+    The first is a floor under the divisors or, with `eps_in_squares`, is added to g².
     """
     for param, grad, *slots in rows:
-        squares, least = ops.square(grad), eps[0]
+        squares, least = (ops.square(grad) + eps[0], 0.0) if eps_in_squares else (ops.square(grad), eps[0])
         news = [ops.mean(squares, axis=axis, keepdims=True) for axis in (-1, -2)] if len(slots) == 2 else [squares]
-        rules.moving_average(list(zip(slots, news, strict=True)), decay=1 - step**decay_power)
-        variance = slots[0]
-        if len(slots) == 2:
-            variance = variance * slots[1] / ops.maximum(ops.mean(variance, axis=-2, keepdims=True), least)
+        pairs = [(slot, ops.reshape(new, ops.shape(slot))) for slot, new in zip(slots, news, strict=True)]
+        rules.moving_average(pairs, decay=1 - step**decay_power)
+        variance, *columns = (ops.reshape(slot, ops.shape(new)) for slot, new in zip(slots, news, strict=True))
+        if columns:
+            variance = variance / ops.maximum(ops.mean(variance, axis=-2, keepdims=True), least) * columns[0]
         direction = grad * ops.rsqrt(ops.maximum(variance, least * least))
         rate = ops.maximum(_root_mean_square(param), eps[1]) * min(lr, step**-0.5) * (-1 if ascend else 1)
         rules.sgd([(param, direction)], lr=rate / ops.maximum(_root_mean_square(direction) / limit, 1), shrink=shrink)

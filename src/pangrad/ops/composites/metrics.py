@@ -81,11 +81,28 @@ def intersection_over_union(counts: Outcomes[Array]) -> Array:
     return ratio(counts.true_positives, counts.true_positives + counts.false_positives + counts.false_negatives)
 
 
-def mean_intersection_over_union(matrix: Array) -> Array:
-    """The mean over the classes of a confusion matrix that occurred, as labels or as predictions."""
+def mean_intersection_over_union(matrix: Array, chosen: Array | None = None) -> Array:
+    """The mean over the classes of a confusion matrix that occurred, as labels or as predictions.
+
+    With `chosen`, only the classes of those numbers count.
+    """
     xp, counts = _library(matrix), outcomes_by_class(matrix)
+    if chosen is not None:
+        counts = Outcomes(*(xp.take(each, chosen, axis=0) for each in counts))
     occurred = xp.sign(counts.true_positives + counts.false_positives + counts.false_negatives)
     return ratio(xp.sum(intersection_over_union(counts)), xp.sum(occurred))
+
+
+def best_at_least(values: Array, others: Array, least: float) -> Array:
+    """The highest of the values whose partner among the `others` is at least `least`, or 0 if none is."""
+    xp = _library(values)
+    return xp.max(xp.where(xp.greater_equal(others, least), values, 0))
+
+
+def explained_share(residual: Array, spread: Array) -> Array:
+    """R², from the sums of squares of the errors and of the targets about their mean. It is 0 for constant targets."""
+    xp = _library(spread)
+    return xp.where(xp.equal(spread, 0), 0, 1 - ratio(residual, spread))
 
 
 def roc_area(counts: Outcomes[Array], height: Height = "mean", smoothing: float = 0.0) -> Array:

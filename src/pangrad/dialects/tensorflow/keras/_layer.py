@@ -18,19 +18,27 @@ from pangrad.dialects.tensorflow import autograph, nest
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, identity
 from pangrad.dialects.tensorflow._framework.context import BUILDING, context, executing_eagerly
-from pangrad.dialects.tensorflow._framework.graph import get_default_graph, init_scope
-from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec
+from pangrad.dialects.tensorflow._framework.graph import get_default_graph, init_scope, name_scope
+from pangrad.dialects.tensorflow._framework.shapes import TensorShape, TensorSpec, type_spec_from_value
 from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators
 from pangrad.dialects.tensorflow._ops.arrays import cast
 from pangrad.dialects.tensorflow._ops.arrays import shape as shape_of
 from pangrad.dialects.tensorflow.keras import regularizers
+from pangrad.dialects.tensorflow.keras._composites import is_composite, on_values
 from pangrad.dialects.tensorflow.keras._configs import KeepsArguments, is_ours, plain
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Identifier, Shape, Tensors
 from pangrad.dialects.tensorflow.keras._policy import Policy
 from pangrad.dialects.tensorflow.keras._samples import mask_of
 from pangrad.dialects.tensorflow.keras._specs import check_inputs
 from pangrad.dialects.tensorflow.keras._state import Settings, calls, is_version_1, snake_case, unique_name
-from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor, Node, infer, keras_tensors_in, like_spec
+from pangrad.dialects.tensorflow.keras._symbolic import (
+    KerasTensor,
+    Node,
+    infer,
+    keras_tensors_in,
+    like_composite,
+    like_spec,
+)
 from pangrad.dialects.tensorflow.keras._weights import Holder
 from pangrad.dialects.tensorflow.keras.metrics._base import Mean
 
@@ -58,6 +66,8 @@ def masks_of(inputs: Tensors) -> Any:
 
 
 def _as_spec(x: Any) -> Any:
+    if is_composite(x):
+        return type_spec_from_value(x)
     is_tensor = isinstance(x, Operators | np.ndarray) and getattr(x.dtype, "kind", "f") in "biufc"
     return TensorSpec(x.shape, x.dtype) if is_tensor else x if isinstance(x, int | float | str) else None
 
@@ -214,6 +224,8 @@ class Layer(Holder, KeepsArguments):
             return x
         if isinstance(x, np.ndarray | float | int):
             x = convert_to_tensor(x)
+        elif is_composite(x):
+            return on_values(self._prepared, x)
         if self._casts_inputs and isinstance(x, Operators) and x.dtype.is_floating and x.dtype.name != self._dtype:
             return cast(x, self._dtype) if dtypes.as_dtype(self._dtype).is_floating else x
         return x
@@ -334,6 +346,26 @@ class Layer(Holder, KeepsArguments):
         inputs = map_shapes(lambda shape: like_spec(shape, self._dtype or Settings.floatx), input_shape)
         return nest.map_structure(lambda y: y.shape, self._infer((inputs,), {}))
 
+    def compute_output_signature(self, input_signature: Any) -> Any:
+        """The specs of the outputs, for inputs of these specs."""
+        inputs = nest.map_structure(
+            lambda x: like_spec(x.shape, x.dtype) if isinstance(x, TensorSpec) else like_composite(x), input_signature
+        )
+        return nest.map_structure(lambda y: y.type_spec, self._infer((inputs,), {}))
+
+    def finalize_state(self) -> None:
+        """Called once the weights have been loaded, for a layer that derives something from them."""
+
+    def get_build_config(self) -> dict[str, Any] | None:
+        """What `build_from_config` needs to make the same weights."""
+        return None if self._build_input_shape is None else {"input_shape": plain(self._build_input_shape)}
+
+    def build_from_config(self, config: dict[str, Any]) -> None:
+        if (shape := config["input_shape"]) is not None:
+            with name_scope(self._name):
+                self.build(map_shapes(TensorShape, shape))
+            self._keep(built=True, _build_input_shape=shape)
+
     def _node(self, index: int = 0) -> Node:
         if not self._inbound_nodes:
             raise AttributeError(
@@ -376,6 +408,20 @@ class Layer(Holder, KeepsArguments):
 
     def get_output_shape_at(self, node_index: int) -> Any:
         return self._node(node_index).output_shapes
+
+    def get_input_mask_at(self, node_index: int) -> Any:
+        return nest.map_structure(mask_of, self.get_input_at(node_index))
+
+    def get_output_mask_at(self, node_index: int) -> Any:
+        return nest.map_structure(mask_of, self.get_output_at(node_index))
+
+    @property
+    def input_mask(self) -> Any:
+        return nest.map_structure(mask_of, self.input)
+
+    @property
+    def output_mask(self) -> Any:
+        return nest.map_structure(mask_of, self.output)
 
     def count_params(self) -> int:
         if not self.built:

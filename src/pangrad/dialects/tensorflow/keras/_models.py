@@ -11,6 +11,7 @@ from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.graph import init_scope, name_scope
 from pangrad.dialects.tensorflow.keras import _configs
+from pangrad.dialects.tensorflow.keras._composites import is_composite
 from pangrad.dialects.tensorflow.keras._configs import layer_from
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, CustomObjects, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._layer import Layer, map_shapes
@@ -336,7 +337,8 @@ class Sequential(Model):
         self.built = True
 
     def _build_for(self, inputs: Tensors) -> None:
-        if self._start is None and self._layers and getattr(getattr(inputs, "shape", None), "sizes", None):
+        is_dense = getattr(getattr(inputs, "shape", None), "sizes", None) and not is_composite(inputs)
+        if self._start is None and self._layers and is_dense:
             self._is_being_called = True
             try:
                 self._wire_from((None, *inputs.shape.sizes[1:]), inputs.dtype)

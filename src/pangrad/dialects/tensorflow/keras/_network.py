@@ -9,6 +9,7 @@ from typing import Any
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.op import public
+from pangrad.dialects.tensorflow.keras._composites import as_tensor, is_composite, on_values
 from pangrad.dialects.tensorflow.keras._configs import plain, serialize_keras_object
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Tensors
 from pangrad.dialects.tensorflow.keras._samples import mask_of
@@ -23,7 +24,9 @@ def _alone(tensors: Any) -> Any:
 
 def conformed(x: Any, wanted: KerasTensor, place: int, model_name: str) -> Any:
     """A value with the dtype of an input, and with a last axis of size 1 added or dropped to fit it."""
-    given = x = tf.convert_to_tensor(x)
+    given = x = as_tensor(x)
+    if is_composite(x):
+        return on_values(lambda values: with_dtype(values, wanted.dtype), x)
     sizes, wanted_sizes = x.shape.sizes, wanted.outline.shape
     if sizes is not None and wanted_sizes is not None and sizes[1:] != wanted_sizes[1:]:
         if len(sizes) == len(wanted_sizes) + 1 and sizes[-1] == 1:

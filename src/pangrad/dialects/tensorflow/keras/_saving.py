@@ -77,7 +77,11 @@ def save_model(
     whole.config = {"class_name": config["class_name"], "config": config["config"]}
     if training:
         optimizer = training.pop("optimizer")
-        if optimizer["class_name"] in ("AdamW", "Lion"):  # Keras finds those that have no legacy form only so
+        if optimizer["class_name"] in (
+            "Adafactor",
+            "AdamW",
+            "Lion",
+        ):  # Keras finds those that have no legacy form only so
             optimizer["class_name"] = f"Custom>{optimizer['class_name']}"
         whole.training_config = {"optimizer_config": optimizer, **training}
         whole.optimizer_weights = arrays_by_name(model.optimizer.variables)

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.context import Behavior, context, entered
 from pangrad.dialects.tensorflow._framework.graph import Graph, get_current_name_scope
-from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow._framework.shapes import CompositeSpec, TensorSpec, type_spec_from_value
 from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor, outline_for
 from pangrad.dialects.tensorflow._framework.tensor import Operators, Tensor
 from pangrad.dialects.tensorflow._ops.operators import bind_operators
 from pangrad.dialects.tensorflow.autograph import to_graph
+from pangrad.dialects.tensorflow.keras._composites import is_composite
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType
 from pangrad.graph.deferred import Outline
 
@@ -29,7 +30,9 @@ class KerasTensor(Operators):
     shape: Any = SymbolicTensor.shape
     dtype: Any = SymbolicTensor.dtype
     _keras_history: History
+    _measured_by: Callable[..., Any]
     _keras_mask: KerasTensor | None = None
+    _composite: CompositeSpec | None = None  # if it stands for a ragged or a sparse tensor
 
     def __init__(self, outline: Outline, name: str | None = None) -> None:
         self.outline, self.name = outline, name
@@ -39,8 +42,8 @@ class KerasTensor(Operators):
         return self._keras_history.layer._inbound_nodes[self._keras_history.node_index]
 
     @property
-    def type_spec(self) -> TensorSpec:
-        return TensorSpec(self.shape, self.dtype)
+    def type_spec(self) -> TensorSpec | CompositeSpec:
+        return self._composite or TensorSpec(self.shape, self.dtype)
 
     @property
     def _keras_shape(self) -> Any:
@@ -65,7 +68,7 @@ class KerasTensor(Operators):
     def __str__(self) -> str:
         if not Behavior.eager:
             return f'Tensor("{self.name}", shape={self.shape}, dtype={self.dtype.name})'
-        spec = TensorSpec(self.shape, self.dtype, self.name if self.node.is_input else None)
+        spec = self._composite or TensorSpec(self.shape, self.dtype, self.name if self.node.is_input else None)
         origin = f"created by layer {self._keras_history.layer.name!r}"
         return f"KerasTensor(type_spec={spec}, name={self.name!r}, description={origin!r})"
 
@@ -83,6 +86,12 @@ def keras_tensors_in(structure: Any) -> list[KerasTensor]:
 
 def like_spec(shape: Any, dtype: AnyDType, name: str | None = None) -> KerasTensor:
     return KerasTensor(outline_for(TensorSpec(shape, dtype)), name)
+
+
+def like_composite(spec: Any, name: str | None = None) -> KerasTensor:
+    result = like_spec(spec.shape, spec.dtype, name)
+    result._composite = spec
+    return result
 
 
 class Node:
@@ -127,15 +136,22 @@ def infer(function: Callable[..., Any], *arguments: Any) -> Any:
     graph = Graph(building_function=True)
     graph.converter, graph.scope = to_graph, get_current_name_scope()
 
+    def part(spec: TensorSpec) -> Any:
+        return graph.add_node("Placeholder", None, like=outline_for(spec)).outputs[0]
+
     def placeholder(x: Any) -> Any:
         if type(x) is not KerasTensor:
             return x
+        if x._composite is not None:
+            return nest.map_structure(part, x._composite.template, expand_composites=True)
         tensor = graph.add_node("Placeholder", None, like=x.outline).outputs[0]
         if x._keras_mask is not None:
             tensor._keras_mask = placeholder(x._keras_mask)
         return tensor
 
     def described(x: Any) -> Any:
+        if is_composite(x):
+            return like_composite(type_spec_from_value(x))
         if not isinstance(x, Tensor) and not hasattr(x, "assign_add"):
             return x
         symbolic = isinstance(x, SymbolicTensor)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._configs import Catalog, Configurable, serialized
@@ -12,7 +14,7 @@ from pangrad.dialects.tensorflow.keras._state import Settings
 
 __all__ = [
     "Constraint", "NonNeg", "MaxNorm", "UnitNorm", "MinMaxNorm", "max_norm", "maxnorm", "non_neg", "nonneg",
-    "unit_norm", "unitnorm", "min_max_norm", "get", "serialize", "deserialize",
+    "unit_norm", "unitnorm", "min_max_norm", "get", "serialize", "deserialize", "RadialConstraint", "radial_constraint",
 ]  # fmt: skip
 
 _catalog = Catalog("constraints", "constraint")
@@ -68,6 +70,20 @@ class MinMaxNorm(Constraint):
         return _with_norms_between(w, self.min_value, self.max_value, self.axis, self.rate)
 
 
+class RadialConstraint(Constraint):
+    """Each square ring of a kernel's window takes one value from the diagonal."""
+
+    def __call__(self, w: AnyTensor) -> tf.Tensor:
+        if w.shape.rank != 4 or w.shape[0] != w.shape[1]:
+            raise ValueError(f"RadialConstraint needs the kernel of a square window, not the shape {w.shape}.")
+        side = w.shape[0]
+        distances = np.abs(np.arange(side) - (side - 1) / 2).astype(int)
+        sources = np.maximum.outer(distances, distances) + side // 2 - side % 2
+        sources[np.ix_(distances == 0, distances == 0)] = max(side // 2 - 1, 0)
+        return tf.gather_nd(w, np.stack([sources, sources], -1))
+
+
+radial_constraint = RadialConstraint
 max_norm = maxnorm = MaxNorm
 non_neg = nonneg = NonNeg
 unit_norm = unitnorm = UnitNorm

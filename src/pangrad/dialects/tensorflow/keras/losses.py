@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import inspect
-import math
 from typing import Any
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nn
 from pangrad.dialects.tensorflow._framework.context import context
-from pangrad.dialects.tensorflow._framework.op import Alike, op, public
+from pangrad.dialects.tensorflow._framework.op import Alike, Opaque, op, public
 from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor
-from pangrad.dialects.tensorflow.keras._configs import Catalog, Configurable, plain, serialized
+from pangrad.dialects.tensorflow.keras._composites import is_ragged, stored_values
+from pangrad.dialects.tensorflow.keras._configs import Catalog, Configurable, is_ours, plain, serialized
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Config, CustomObjects, Identifier
 from pangrad.dialects.tensorflow.keras._samples import aligned, mask_of, mean_over, weighted, with_mask
 from pangrad.dialects.tensorflow.keras._state import Settings, is_release_1, is_version_1
 from pangrad.ops import losses as engine
+from pangrad.ops.composites import losses as formulas
 
 __all__ = [
     "Reduction", "Loss", "LossFunctionWrapper", "mean_squared_error", "mean_absolute_error",
@@ -26,7 +27,7 @@ __all__ = [
     "CategoricalHinge", "Huber", "LogCosh", "Poisson", "KLDivergence", "CosineSimilarity", "BinaryCrossentropy",
     "BinaryFocalCrossentropy", "CategoricalCrossentropy", "SparseCategoricalCrossentropy", "mse", "MSE", "mae", "MAE",
     "mape", "MAPE", "msle", "MSLE", "kld", "KLD", "kullback_leibler_divergence", "bce", "BCE", "logcosh", "huber_loss",
-    "get", "serialize", "deserialize",
+    "get", "serialize", "deserialize", "CategoricalFocalCrossentropy", "categorical_focal_crossentropy",
 ]  # fmt: skip
 
 _catalog = Catalog("losses", "loss function")
@@ -55,7 +56,13 @@ class Loss(Configurable):
         raise NotImplementedError(f"{type(self).__name__} must implement `call(y_true, y_pred)`.")
 
     def __call__(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:
-        values = tf.convert_to_tensor(tf.autograph.inner(self.call)(y_true, y_pred))
+        values = tf.autograph.inner(self.call)(y_true, y_pred)
+        if is_ragged(values):
+            values = values if sample_weight is None else values * tf.cast(sample_weight, values.dtype)
+            if self.reduction == "none":
+                return values
+            values, sample_weight = stored_values(values), None
+        values = tf.convert_to_tensor(values)
         averages = self.reduction in ("auto", "sum_over_batch_size")
         mask = with_mask(mask_of(values), mask_of(y_pred), values.dtype)
         if mask is not None and averages and not is_version_1():  # so that the mean is that of the unmasked values
@@ -77,9 +84,23 @@ class LossFunctionWrapper(Loss):
         vars(self).update(kwargs)
 
     def call(self, y_true: AnyTensor, y_pred: AnyTensor) -> Any:
+        if is_ragged(y_pred) and is_ours(self.fn):
+            return self._over_rows(y_true, y_pred)
         if tf.is_tensor(y_true) and tf.is_tensor(y_pred):
             y_true, y_pred = aligned(y_true, y_pred)
         return tf.autograph.inner(self.fn)(y_true, y_pred, **self._options)
+
+    def _over_rows(self, y_true: AnyTensor, y_pred: Any) -> Any:
+        """The loss of ragged predictions: over their last axis, be that dense or ragged."""
+        truth, scores = stored_values(y_true), y_pred.flat_values
+        if scores.shape.rank > 1:
+            return y_pred.with_flat_values(self.call(truth, scores))
+        if self.fn in (categorical_crossentropy, categorical_focal_crossentropy, sparse_categorical_crossentropy):
+            by_class = y_pred.values.to_tensor() if y_pred.ragged_rank == 2 else y_pred.to_tensor()
+            truth = truth if self.fn is sparse_categorical_crossentropy else tf.reshape(truth, tf.shape(by_class))
+            values = self.call(truth, by_class)
+            return y_pred.with_values(values) if y_pred.ragged_rank == 2 else values
+        return tf.reduce_mean(y_pred.with_flat_values(self.call(truth[:, None], scores[:, None])), -1)
 
     @classmethod
     def from_config(cls, config: Config) -> Any:
@@ -106,6 +127,12 @@ def _huber(y_true: Alike, y_pred: Alike, delta: float) -> Any:
     return engine.huber(y_pred, y_true, float(delta), 1.0)
 
 
+@op("Loss", key="KerasLossFormula")
+def _formula(formula: Opaque, x: Alike, y: Alike = None, numbers: Any = ()) -> Any:
+    """One of the engine's losses, of one or two tensors and then some numbers."""
+    return formula(x, *(() if y is None else (y,)), *numbers)
+
+
 @public
 def mean_squared_error(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
     """The mean of the squared errors, over the last axis."""
@@ -122,7 +149,7 @@ def mean_absolute_error(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
 def mean_absolute_percentage_error(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
     """The mean of the errors' sizes in percent of the targets, over the last axis."""
     y_true, y_pred = _pair(y_true, y_pred)
-    return 100 * mean_over(tf.abs((y_true - y_pred) / tf.maximum(tf.abs(y_true), Settings.epsilon)))
+    return 100 * mean_over(_formula(formulas.relative_error, y_pred, y_true, (Settings.epsilon,)))
 
 
 @public
@@ -134,7 +161,7 @@ def mean_squared_logarithmic_error(y_true: AnyTensor, y_pred: AnyTensor) -> tf.T
 def _margins(y_true: AnyTensor, y_pred: AnyTensor) -> Any:
     y_true, y_pred = _pair(y_true, y_pred)
     binary = tf.reduce_all(tf.equal(y_true, 0) | tf.equal(y_true, 1))
-    return tf.maximum(1 - tf.where(binary, 2 * y_true - 1, y_true) * y_pred, 0)
+    return _formula(formulas.hinge, tf.where(binary, 2 * y_true - 1, y_true) * y_pred)
 
 
 @public
@@ -153,7 +180,7 @@ def squared_hinge(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
 def categorical_hinge(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
     """By how much the true class's score fails to lead the best other one by 1. Targets are one-hot."""
     y_true, y_pred = _pair(y_true, y_pred)
-    return tf.maximum(tf.reduce_max((1 - y_true) * y_pred, -1) - tf.reduce_sum(y_true * y_pred, -1) + 1, 0)
+    return _formula(formulas.hinge, _formula(formulas.lead_of_true_class, y_pred, y_true))
 
 
 @public
@@ -167,22 +194,21 @@ def huber(y_true: AnyTensor, y_pred: AnyTensor, delta: float = 1.0) -> tf.Tensor
 @public
 def log_cosh(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
     """The mean of log(cosh(error)), over the last axis."""
-    error = tf.subtract(*_pair(y_true, y_pred))
-    return mean_over(error + nn.softplus(-2 * error) - math.log(2))
+    return mean_over(_formula(formulas.log_cosh, tf.subtract(*_pair(y_true, y_pred))))
 
 
 @public
 def poisson(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
     """The mean of y_pred - y_true * log(y_pred), over the last axis."""
     y_true, y_pred = _pair(y_true, y_pred)
-    return mean_over(y_pred - y_true * tf.math.log(y_pred + Settings.epsilon))
+    return mean_over(_formula(formulas.poisson, y_pred, y_true, (Settings.epsilon,)))
 
 
 @public
 def kl_divergence(y_true: AnyTensor, y_pred: AnyTensor) -> tf.Tensor:
     """The Kullback-Leibler divergence of the predicted distribution from the true one."""
     y_true, y_pred = (tf.clip_by_value(y, Settings.epsilon, 1.0) for y in _pair(y_true, y_pred))
-    return tf.reduce_sum(y_true * tf.math.log(y_true / y_pred), -1)
+    return tf.reduce_sum(_formula(formulas.relative_entropy, y_pred, y_true), -1)
 
 
 @public
@@ -241,11 +267,30 @@ def binary_focal_crossentropy(
 ) -> tf.Tensor:  # fmt: skip
     """A binary cross-entropy in which easy samples count less, the more so the higher `gamma` is."""
     y_true, y_pred = _pair(y_true, y_pred)
-    y_true, chance = _smoothed(y_true, label_smoothing, 2), tf.sigmoid(y_pred) if from_logits else y_pred
-    factor = (1 - y_true * chance - (1 - y_true) * (1 - chance)) ** gamma
-    if apply_class_balancing:
-        factor = factor * (y_true * alpha + (1 - y_true) * (1 - alpha))
-    return mean_over(factor * each_binary_crossentropy(y_true, y_pred, from_logits), axis)
+    y_true, alpha_used = _smoothed(y_true, label_smoothing, 2), alpha if apply_class_balancing else None
+    return mean_over(each_binary_focal_crossentropy(y_true, y_pred, alpha_used, gamma, from_logits), axis)
+
+
+def each_binary_focal_crossentropy(
+    target: AnyTensor, output: AnyTensor, alpha: float | None, gamma: float, from_logits: bool
+) -> Any:
+    target, output = _pair(target, output)
+    weight = _formula(formulas.focal_weight, tf.sigmoid(output) if from_logits else output, target, (alpha, gamma))
+    return weight * each_binary_crossentropy(target, output, from_logits)
+
+
+@public
+def categorical_focal_crossentropy(
+    y_true: AnyTensor, y_pred: AnyTensor, alpha: float | AnyTensor = 0.25, gamma: float = 2.0,
+    from_logits: bool = False, label_smoothing: float = 0.0, axis: int = -1,
+) -> tf.Tensor:  # fmt: skip
+    """A cross-entropy against one-hot targets in which easy samples count less. `alpha` weighs all or each class."""
+    y_true, y_pred = _pair(y_true, y_pred)
+    y_true.shape.assert_is_compatible_with(y_pred.shape)
+    y_true = _smoothed(y_true, label_smoothing, tf.cast(tf.shape(y_true)[-1], y_true.dtype))
+    logits = _logits(y_pred, from_logits, "Softmax")
+    shares = y_pred / tf.reduce_sum(y_pred, axis, True) if logits is None else nn.softmax(logits, axis)
+    return tf.reduce_sum(_formula(formulas.categorical_focal, _clipped(shares), y_true, (gamma,)) * alpha, axis)
 
 
 @public
@@ -420,6 +465,20 @@ class CategoricalCrossentropy(LossFunctionWrapper):
         super().__init__(
             categorical_crossentropy, reduction, name, from_logits=from_logits, label_smoothing=label_smoothing,
             axis=axis,
+        )  # fmt: skip
+
+
+class CategoricalFocalCrossentropy(LossFunctionWrapper):
+    """A cross-entropy against one-hot targets in which easy samples count less, the more so the higher `gamma` is."""
+
+    def __init__(
+        self, alpha: float | AnyTensor = 0.25, gamma: float = 2.0, from_logits: bool = False,
+        label_smoothing: float = 0.0, axis: int = -1, reduction: str = "auto",
+        name: str | None = "categorical_focal_crossentropy",
+    ) -> None:  # fmt: skip
+        super().__init__(
+            categorical_focal_crossentropy, reduction, name, alpha=alpha, gamma=gamma, from_logits=from_logits,
+            label_smoothing=label_smoothing, axis=axis,
         )  # fmt: skip
 
 

@@ -11,7 +11,10 @@ from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._configs import Catalog, Configurable, serialized
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, CustomObjects, Identifier
 
-__all__ = ["Regularizer", "L1", "L2", "L1L2", "l1_l2", "l1", "l2", "get", "serialize", "deserialize"]
+__all__ = [
+    "Regularizer", "L1", "L2", "L1L2", "l1_l2", "l1", "l2", "get", "serialize", "deserialize", "OrthogonalRegularizer",
+    "orthogonal_regularizer",
+]  # fmt: skip
 
 _catalog = Catalog("regularizers", "regularizer")
 
@@ -62,13 +65,31 @@ class L1L2(Regularizer):
         return penalty + self.l1 * tf.reduce_sum(tf.abs(x)) if self.l1 else penalty
 
 
+class OrthogonalRegularizer(Regularizer):
+    """`factor` times the mean size of the cosines between a matrix's "rows", or its "columns"."""
+
+    def __init__(self, factor: float = 0.01, mode: str = "rows") -> None:
+        if mode not in ("rows", "columns"):
+            raise ValueError(f"`mode` is 'rows' or 'columns', not {mode!r}.")
+        self.factor, self.mode = _factor(factor), mode
+
+    def __call__(self, x: AnyTensor) -> Any:
+        x = tf.convert_to_tensor(x)
+        if x.shape.rank != 2:
+            raise ValueError(f"OrthogonalRegularizer needs a matrix, not the shape {x.shape}.")
+        rows = tf.math.l2_normalize(x if self.mode == "rows" else tf.transpose(x), 1)
+        count = rows.shape[0]
+        cosines = tf.matmul(rows, rows, transpose_b=True) * (1 - tf.eye(count, dtype=x.dtype))
+        return self.factor * tf.reduce_sum(tf.abs(cosines)) / (count * (count - 1.0))
+
+
 @public
 def l1_l2(l1: float = 0.01, l2: float = 0.01) -> L1L2:
     """An `L1L2` whose factors are 0.01 by default."""
     return L1L2(l1, l2)
 
 
-l1, l2 = L1, L2
+l1, l2, orthogonal_regularizer = L1, L2, OrthogonalRegularizer
 
 
 @public

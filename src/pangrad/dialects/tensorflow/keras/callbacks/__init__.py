@@ -1,6 +1,8 @@
 """`keras.callbacks`."""
 
-from pangrad.dialects.tensorflow.keras.callbacks._base import Callback, CallbackList, History, ProgbarLogger
+from pangrad.dialects.kit import paths
+from pangrad.dialects.tensorflow.keras.callbacks._backup import BackupAndRestore
+from pangrad.dialects.tensorflow.keras.callbacks._base import BaseLogger, Callback, CallbackList, History, ProgbarLogger
 from pangrad.dialects.tensorflow.keras.callbacks._logging import CSVLogger, LambdaCallback, TensorBoard
 from pangrad.dialects.tensorflow.keras.callbacks._steering import (
     EarlyStopping,
@@ -9,3 +11,5 @@ from pangrad.dialects.tensorflow.keras.callbacks._steering import (
     ReduceLROnPlateau,
     TerminateOnNaN,
 )
+
+paths(__name__, {"experimental": {"BackupAndRestore": BackupAndRestore}})

@@ -34,6 +34,7 @@ class Callback:
     model: Any = None
     params: Any = None
     validation_data = None
+    resumed_at: tuple[int, int] | None = None  # the epoch and step at which it wants `fit` to start
     _supports_tf_logs = False  # true if the batch hooks take tensors, so that nothing need be read for them
 
     def __init__(self) -> None: ...
@@ -207,3 +208,23 @@ class ProgbarLogger(Callback):
 
     def on_predict_batch_end(self, batch: int, logs: Logs = None) -> None:
         self._advance(batch, None)
+
+
+class BaseLogger(Callback):
+    """Puts the means over an epoch's batches into its logs. The `stateful_metrics` are means already."""
+
+    def __init__(self, stateful_metrics: Sequence[str] | None = None) -> None:
+        self.stateful_metrics = set(stateful_metrics or ())
+
+    def on_epoch_begin(self, epoch: int, logs: Logs = None) -> None:
+        self.seen, self.totals = 0, dict[str, Any]()
+
+    def on_batch_end(self, batch: int, logs: Logs = None) -> None:
+        size = (logs or {}).get("size", 0)  # which only 1.x's logs have
+        self.seen += size
+        for name, value in (logs or {}).items():
+            self.totals[name] = value if name in self.stateful_metrics else self.totals.get(name, 0) + value * size
+
+    def on_epoch_end(self, epoch: int, logs: Logs = None) -> None:
+        for name in self.totals.keys() & (logs or {}).keys() if self.seen else ():
+            logs[name] = self.totals[name] / (1 if name in self.stateful_metrics else self.seen)

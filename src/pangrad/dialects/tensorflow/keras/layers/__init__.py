@@ -25,13 +25,16 @@ from pangrad.dialects.tensorflow.keras.layers._convolution import (
     Conv3D,
     Conv3DTranspose,
     Convolution1D,
+    Convolution1DTranspose,
     Convolution2D,
     Convolution2DTranspose,
     Convolution3D,
+    Convolution3DTranspose,
     DepthwiseConv1D,
     DepthwiseConv2D,
     SeparableConv1D,
     SeparableConv2D,
+    SeparableConvolution1D,
     SeparableConvolution2D,
 )
 from pangrad.dialects.tensorflow.keras.layers._core import (
@@ -85,6 +88,7 @@ from pangrad.dialects.tensorflow.keras.layers._normalization import (
     BatchNormalization,
     GroupNormalization,
     LayerNormalization,
+    SyncBatchNormalization,
     UnitNormalization,
 )
 from pangrad.dialects.tensorflow.keras.layers._pooling import (
@@ -139,14 +143,15 @@ from pangrad.dialects.tensorflow.keras.layers._shaping import (
 )
 
 if ON_FIRST_USE:
-    from pangrad.dialects.tensorflow.keras.layers._adapting import Normalization, TextVectorization
     from pangrad.dialects.tensorflow.keras.layers._attention import (
         AdditiveAttention,
         Attention,
         EinsumDense,
         MultiHeadAttention,
     )
+    from pangrad.dialects.tensorflow.keras.layers._binning import Discretization, HashedCrossing, Hashing
     from pangrad.dialects.tensorflow.keras.layers._categories import CategoryEncoding, IntegerLookup, StringLookup
+    from pangrad.dialects.tensorflow.keras.layers._convolutional_lstm import ConvLSTM1D, ConvLSTM2D, ConvLSTM3D
     from pangrad.dialects.tensorflow.keras.layers._features import DenseFeatures
     from pangrad.dialects.tensorflow.keras.layers._images import (
         CenterCrop,
@@ -160,6 +165,15 @@ if ON_FIRST_USE:
         Rescaling,
         Resizing,
     )
+    from pangrad.dialects.tensorflow.keras.layers._learning import Normalization, PreprocessingLayer
+    from pangrad.dialects.tensorflow.keras.layers._local import LocallyConnected1D, LocallyConnected2D
+    from pangrad.dialects.tensorflow.keras.layers._rare import (
+        RandomFourierFeatures,
+        RandomHeight,
+        RandomWidth,
+        SpectralNormalization,
+    )
+    from pangrad.dialects.tensorflow.keras.layers._texts import TextVectorization
 
 __all__ = [
     "AbstractRNNCell", "Activation", "ActivityRegularization", "Add", "AddLoss", "AddMetric", "AlphaDropout", "Average",
@@ -170,23 +184,23 @@ __all__ = [
     "Embedding", "Flatten", "GRU", "GRUCell", "GaussianDropout", "GaussianNoise", "GlobalAveragePooling1D",
     "GlobalAveragePooling2D", "GlobalAveragePooling3D", "GlobalAvgPool1D", "GlobalAvgPool2D", "GlobalAvgPool3D",
     "GlobalMaxPool1D", "GlobalMaxPool2D", "GlobalMaxPool3D", "GlobalMaxPooling1D", "GlobalMaxPooling2D",
-    "GlobalMaxPooling3D", "GroupNormalization", "Identity", "Input", "InputLayer", "LSTM",
-    "LSTMCell", "Lambda", "LayerNormalization", "LeakyReLU", "Masking", "MaxPool1D", "MaxPool2D", "MaxPool3D",
-    "MaxPooling1D", "MaxPooling2D", "MaxPooling3D", "Maximum", "Minimum", "Multiply", "PReLU", "Permute", "RNN", "ReLU",
-    "RepeatVector", "Reshape", "SeparableConv1D", "SeparableConv2D", "SeparableConvolution2D", "SimpleRNN",
-    "SimpleRNNCell", "SlicingOpLambda", "Softmax", "SpatialDropout1D", "SpatialDropout2D", "SpatialDropout3D",
-    "StackedRNNCells", "Subtract", "TFOpLambda", "ThresholdedReLU", "TimeDistributed", "UnitNormalization",
-    "UpSampling1D", "UpSampling2D", "UpSampling3D", "Wrapper", "ZeroPadding1D", "ZeroPadding2D", "ZeroPadding3D", "add",
-    "average", "concatenate", "dot", "maximum", "minimum", "multiply", "subtract", "InputSpec", "Layer", "deserialize",
-    "serialize",
+    "GlobalMaxPooling3D", "GroupNormalization", "Identity", "Input", "InputLayer", "LSTM", "LSTMCell", "Lambda",
+    "LayerNormalization", "LeakyReLU", "Masking", "MaxPool1D", "MaxPool2D", "MaxPool3D", "MaxPooling1D", "MaxPooling2D",
+    "MaxPooling3D", "Maximum", "Minimum", "Multiply", "PReLU", "Permute", "RNN", "ReLU", "RepeatVector", "Reshape",
+    "SeparableConv1D", "SeparableConv2D", "SeparableConvolution2D", "SimpleRNN", "SimpleRNNCell", "SlicingOpLambda",
+    "Softmax", "SpatialDropout1D", "SpatialDropout2D", "SpatialDropout3D", "StackedRNNCells", "Subtract", "TFOpLambda",
+    "ThresholdedReLU", "TimeDistributed", "UnitNormalization", "UpSampling1D", "UpSampling2D", "UpSampling3D",
+    "Wrapper", "ZeroPadding1D", "ZeroPadding2D", "ZeroPadding3D", "add", "average", "concatenate", "dot", "maximum",
+    "minimum", "multiply", "subtract", "InputSpec", "Layer", "deserialize", "serialize", "Convolution1DTranspose",
+    "Convolution3DTranspose", "SeparableConvolution1D", "SyncBatchNormalization",
 ]  # fmt: skip
 
 # The modules of Keras before it joined TensorFlow, and of its preprocessing layers before 2.6.
 _OLD_PATHS = [
     "advanced_activations", "convolutional", "core", "embeddings", "merge", "noise", "normalization", "pooling",
-    "recurrent", "wrappers", "experimental.preprocessing",
+    "recurrent", "wrappers", "experimental", "experimental.preprocessing",
 ]  # fmt: skip
-paths(__name__, dict.fromkeys(_OLD_PATHS, "."))
+paths(__name__, dict.fromkeys([*_OLD_PATHS, "_adapting"], "."))  # older pickles name the last
 
 
 @public

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import functools
+import string
 from typing import Any, Unpack
 
-from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow.keras import activations
 from pangrad.dialects.tensorflow.keras._arguments import one_of
+from pangrad.dialects.tensorflow.keras._composites import is_ragged
 from pangrad.dialects.tensorflow.keras._configs import plain
 from pangrad.dialects.tensorflow.keras._kinds import Axes, Identifier, LayerOptions, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._layer import Layer
@@ -39,18 +40,24 @@ class EinsumDense(Weighted):
         self._sizes = tf.nest.flatten(output_shape)
 
     def build(self, input_shape: Shape) -> None:
-        given, kernel, result = (part.removeprefix("...") for part in self.equation.replace("->", ",").split(","))
-        if "." in given + kernel + result:
-            raise UnsupportedError(
-                f"pangrad's EinsumDense takes an ellipsis only at the start, unlike {self.equation!r}."
+        given, kernel, result = self.equation.replace("->", ",").split(",")
+        shape, wanted = list(input_shape.sizes), self._sizes
+        if given.endswith("..."):  # the axes that it stands for have a size of 1 in the bias
+            elided, given, result = [1] * (len(shape) - len(given) + 3), given[:-3], result.removesuffix("...")
+            sizes = dict(zip(result[1:], wanted, strict=False)) | dict(zip(given, shape, strict=False))
+        else:
+            elided, given, result = [], given.removeprefix("..."), result.removeprefix("...")
+            sizes = dict(zip(result[::-1], wanted[::-1], strict=False)) | dict(
+                zip(given[::-1], shape[::-1], strict=False)
             )
-        sizes = dict(zip(result[::-1], self._sizes[::-1], strict=False)) | dict(
-            zip(given[::-1], input_shape.sizes[::-1], strict=False)
-        )
+        if unknown := set(kernel + (self.bias_axes or "")) - set(sizes):
+            raise ValueError(f"The sizes of {sorted(unknown)} in {self.equation!r} follow from no input or output.")
         self.kernel, self.bias = self._new_kernel([sizes[letter] for letter in kernel]), None
         if self.bias_axes:
             letters = result[min(map(result.index, self.bias_axes)) :]
-            self.bias = self._new_bias([sizes[letter] if letter in self.bias_axes else 1 for letter in letters])
+            self.bias = self._new_bias(
+                [sizes[letter] if letter in self.bias_axes else 1 for letter in letters] + elided
+            )
         self.built = True
 
     def call(self, inputs: Tensors) -> Any:
@@ -61,13 +68,14 @@ class EinsumDense(Weighted):
         return self._sizes if name == "output_shape" else super()._option(name)
 
 
-def _weights(scores: Any, masks: list[Any], causal: bool) -> Any:
+def _weights(scores: Any, masks: list[Any], causal: bool, count: int = 1) -> Any:
+    """The last `count` axes are those of the keys."""
     if causal:
         masks = [*masks, tf.range(tf.shape(scores)[-2])[:, None] >= tf.range(tf.shape(scores)[-1])]
     if masks:
         allowed = functools.reduce(tf.logical_and, [tf.cast(mask, "bool") for mask in masks])
         scores = scores - 1e9 * tf.cast(~allowed, scores.dtype)
-    return tf.nn.softmax(scores)
+    return tf.nn.softmax(scores) if count == 1 else activations.softmax(scores, list(range(-count, 0)))
 
 
 def _dropped(weights: Any, rate: float, training: Training) -> Any:
@@ -77,7 +85,9 @@ def _dropped(weights: Any, rate: float, training: Training) -> Any:
 class MultiHeadAttention(Weighted):
     """Attention with `num_heads` heads of `key_dim` values, over inputs (batch, time, features).
 
-    layers.MultiHeadAttention(4, 16)(x, x, use_causal_mask=True)  # the query, and then the value and key
+    With more axes, it attends over the `attention_axes`, or else over all between the batch and the features.
+
+        layers.MultiHeadAttention(4, 16)(x, x, use_causal_mask=True)  # the query, and then the value and key
     """
 
     supports_masking = True
@@ -98,10 +108,9 @@ class MultiHeadAttention(Weighted):
             bias_constraint,
         )  # fmt: skip
         shapes = query_shape, value_shape, key_shape
-        if attention_axes is not None and tf.nest.flatten(attention_axes) != [1]:
-            raise UnsupportedError("pangrad's MultiHeadAttention attends over axis 1 only.")
         self.num_heads, self.key_dim, self.value_dim = num_heads, key_dim, value_dim or key_dim
-        self.dropout, self.use_bias, self.attention_axes, self._output_size = dropout, use_bias, (1,), output_shape
+        self.dropout, self.use_bias, self._output_size = dropout, use_bias, output_shape
+        self.attention_axes: Any = None if attention_axes is None else tuple(tf.nest.flatten(attention_axes))
         self._shapes: Any = None
         if None not in shapes:
             with tf.name_scope(self.name):
@@ -111,7 +120,7 @@ class MultiHeadAttention(Weighted):
         options = {key: x for key, x in self.get_config().items() if key.startswith(("kernel_", "bias_"))}
         layer = EinsumDense(
             equation,
-            [None, *sizes],
+            [*[None] * (len(equation.rpartition(">")[2]) - len(sizes) - 1), *sizes],
             None,
             equation[-len(sizes) :] * self.use_bias,
             name=name,
@@ -126,32 +135,61 @@ class MultiHeadAttention(Weighted):
         query, value, key = (
             tf.TensorShape(getattr(x, "shape", x)).sizes for x in (query, value, value if key is None else key)
         )
-        if len(query) != 3:
-            raise UnsupportedError(f"pangrad's MultiHeadAttention takes (batch, time, features), not {query}.")
-        heads = self.num_heads
-        self._query_dense = self._projection("query", "abc,cde->abde", [heads, self.key_dim], query)
-        self._key_dense = self._projection("key", "abc,cde->abde", [heads, self.key_dim], key)
-        self._value_dense = self._projection("value", "abc,cde->abde", [heads, self.value_dim], value)
-        (width,) = tf.nest.flatten(self._output_size or query[-1])
+        rank, heads = len(query), self.num_heads
+        self.attention_axes = tuple(axis % rank for axis in self.attention_axes or range(1, rank - 1))
+        kept, widths = string.ascii_lowercase[: rank - 1], tf.nest.flatten(self._output_size or query[-1])
+        first, second, third, *others = string.ascii_lowercase[rank - 1 : rank + 1 + len(widths)]
+        spread = f"{kept}{first},{first}{second}{third}->{kept}{second}{third}"
+        self._query_dense = self._projection("query", spread, [heads, self.key_dim], query)
+        self._key_dense = self._projection("key", spread, [heads, self.key_dim], key)
+        self._value_dense = self._projection("value", spread, [heads, self.value_dim], value)
+        mixed, last = first + second, "".join([third, *others])
         self._output_dense = self._projection(
-            "attention_output", "abcd,cde->abe", [width], (None, None, heads, self.value_dim)
+            "attention_output",
+            f"{kept}{mixed},{mixed}{last}->{kept}{last}",
+            widths,
+            (*query[:-1], heads, self.value_dim),
         )
         self._shapes = {"query_shape": query, "value_shape": value, "key_shape": key}
+
+    def _letters(self) -> tuple[str, str, str]:
+        """For `einsum`: the axes of the projected queries, of the keys and values, and of the scores."""
+        queries, axes = string.ascii_lowercase[: len(self._shapes["query_shape"]) + 1], self.attention_axes
+        keys = "".join(letter.upper() if axis in axes else letter for axis, letter in enumerate(queries))
+        attended = "".join(queries[axis] for axis in axes)
+        shared = "".join(letter for letter in queries[:-1] if letter not in attended)
+        return queries, keys, shared + attended + attended.upper()
 
     def call(
         self, query: Any, value: Any, key: Any = None, attention_mask: Any = None,
         return_attention_scores: bool = False, training: Training = None, use_causal_mask: bool = False,
     ) -> Any:  # fmt: skip
+        if is_ragged(query):
+            given = (query, value, value if key is None else key)
+            dense = [x.to_tensor() for x in given]
+            for x, rows in zip(dense, given, strict=True):
+                x._keras_mask = tf.sequence_mask(rows.row_lengths(), tf.shape(x)[1])
+            y, scores = MultiHeadAttention.call(
+                self, dense[0], dense[1], dense[2], attention_mask, True, training, use_causal_mask
+            )
+            y = tf.RaggedTensor.from_tensor(y, query.row_lengths())
+            return (y, scores) if return_attention_scores else y
         if self._shapes is None:
             self._build_from_signature(query, value, key)
         masks = [mask_of(x)[:, None, None, :] for x in (value, key) if mask_of(x) is not None]
         masks += [] if mask_of(query) is None else [mask_of(query)[:, None, :, None]]
+        count, (of_queries, of_keys, of_scores) = len(self.attention_axes), self._letters()
         if attention_mask is not None:
             mask = tf.convert_to_tensor(attention_mask)
-            masks.append(tf.expand_dims(mask, -3) if mask.shape.rank < 4 else mask)
+            while 2 * count <= mask.shape.rank < len(of_scores):
+                mask = tf.expand_dims(mask, -2 * count - 1)
+            masks.append(mask)
         queries, keys = self._query_dense(query) * self.key_dim**-0.5, self._key_dense(value if key is None else key)
-        weights = _weights(tf.einsum("btnh,bsnh->bnts", queries, keys), masks, use_causal_mask)
-        mixed = tf.einsum("bnts,bsnh->btnh", _dropped(weights, self.dropout, training), self._value_dense(value))
+        weights = _weights(
+            tf.einsum(f"{of_queries},{of_keys}->{of_scores}", queries, keys), masks, use_causal_mask, count
+        )
+        dropped = _dropped(weights, self.dropout, training)
+        mixed = tf.einsum(f"{of_scores},{of_keys}->{of_queries}", dropped, self._value_dense(value))
         return (self._output_dense(mixed), weights) if return_attention_scores else self._output_dense(mixed)
 
     def _option(self, name: str) -> Any:

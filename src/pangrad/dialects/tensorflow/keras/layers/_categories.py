@@ -10,22 +10,43 @@ import numpy as np
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
-from pangrad.dialects.tensorflow.keras._arguments import one_of
-from pangrad.dialects.tensorflow.keras._kinds import LayerOptions, Tensors
+from pangrad.dialects.tensorflow._ops import hashing
+from pangrad.dialects.tensorflow.keras._composites import on_values, padded
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, LayerOptions, Tensors
 from pangrad.dialects.tensorflow.keras._layer import Layer
-from pangrad.dialects.tensorflow.keras.layers._adapting import Vocabulary, _Vocabulary
+from pangrad.dialects.tensorflow.keras.layers._vocabulary import Vocabulary, _Vocabulary, output_mode_of
 
-_VECTOR_MODES = ("one_hot", "multi_hot", "binary", "count")
+_VECTOR_MODES = ("one_hot", "multi_hot", "count")
 
 
 def _spread(numbers: Any, width: int, mode: str, weights: Any = None) -> Any:
     """A negative number counts for nothing."""
+    numbers, weights = padded(numbers, -1), padded(weights)
     if not numbers.shape.rank or (mode == "one_hot" and numbers.shape[-1] != 1):
         numbers = tf.expand_dims(numbers, -1)
     hot = tf.one_hot(numbers, width)
     if weights is not None:
         hot = hot * tf.expand_dims(tf.cast(weights, hot.dtype), -1)
-    return tf.reduce_sum(hot, -2) if mode == "count" else tf.reduce_max(hot, -2)
+    return tf.reduce_sum(hot, -2) if mode in ("count", "tf_idf") else tf.reduce_max(hot, -2)
+
+
+class Encoding(Layer):
+    """A layer that ends in numbers, and gives those as its `output_mode` says."""
+
+    _casts_inputs = False
+
+    def __init__(self, output_mode: str, sparse: bool, modes: Sequence[str], **kwargs: Unpack[LayerOptions]) -> None:
+        output_mode, dtype = output_mode_of(output_mode, sparse, *modes), kwargs.get("dtype")
+        if output_mode == "int" and not (isinstance(dtype, str | tf.DType) and str(dtype).count("int")):
+            kwargs["dtype"] = "int64"
+        super().__init__(**kwargs)
+        self.output_mode, self.sparse = output_mode, sparse
+
+    def _encoded(self, numbers: Any, width: int, weights: Any = None) -> Any:
+        if self.output_mode == "int":
+            return tf.cast(numbers, self.dtype)
+        vectors = tf.cast(_spread(numbers, width, self.output_mode, weights), self.dtype or "float32")
+        return tf.sparse.from_dense(vectors) if self.sparse else vectors
 
 
 @op("CheckCategories", result=lambda layer, x: tf.TensorSpec(x.shape, x.dtype), gradient=False)
@@ -39,25 +60,23 @@ def _checked(layer: Opaque, x: Input) -> Any:
     return tf.identity(x)
 
 
-class CategoryEncoding(Layer):
+class CategoryEncoding(Encoding):
     """Turns numbers below `num_tokens` into "one_hot", "multi_hot" or "count" vectors."""
 
     def __init__(
         self, num_tokens: int | None = None, output_mode: str = "multi_hot", sparse: bool = False,
         **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
-        super().__init__(**kwargs)
-        if sparse:
-            raise UnsupportedError("pangrad's CategoryEncoding gives dense results only: leave out `sparse`.")
+        super().__init__(output_mode, sparse, _VECTOR_MODES, **kwargs)
         if num_tokens is None:
             raise ValueError("CategoryEncoding needs `num_tokens`, the number of categories.")
-        self.num_tokens, self.sparse = num_tokens, sparse
-        self.output_mode = one_of(output_mode, "output_mode", *_VECTOR_MODES)
+        self.num_tokens = num_tokens
 
     def call(self, inputs: Tensors, count_weights: Any = None) -> tf.Tensor:
         if count_weights is not None and self.output_mode != "count":
             raise ValueError(f"`count_weights` needs the `output_mode` 'count', not {self.output_mode!r}.")
-        return _spread(_checked(self, tf.cast(inputs, "int64")), self.num_tokens, self.output_mode, count_weights)
+        numbers = on_values(lambda x: _checked(self, tf.cast(x, "int64")), inputs)
+        return self._encoded(numbers, self.num_tokens, count_weights)
 
 
 class _Lookup(_Vocabulary):
@@ -67,23 +86,21 @@ class _Lookup(_Vocabulary):
 
     def __init__(
         self, max_tokens: int | None, num_oov_indices: int, mask_token: Any, oov_token: Any, vocabulary: Vocabulary,
-        invert: bool, output_mode: str, sparse: bool, pad_to_max_tokens: bool, *, vocabulary_dtype: str | None = None,
-        **kwargs: Any,
+        invert: bool, output_mode: str, sparse: bool, pad_to_max_tokens: bool, *, idf_weights: AnyTensor,
+        vocabulary_dtype: str | None = None, **kwargs: Any,
     ) -> None:  # fmt: skip
-        kwargs["dtype"] = "int64"
+        output_mode = output_mode_of(output_mode, sparse, "int", *(() if invert else (*_VECTOR_MODES, "tf_idf")))
+        kwargs["dtype"] = "int64" if output_mode == "int" else "float32"
         super().__init__(**kwargs)
         if vocabulary_dtype not in (None, self._term_dtype):
             raise UnsupportedError(f"pangrad's {type(self).__name__} has terms of {self._term_dtype} only.")
-        is_text = self._term_dtype == "string"
-        if sparse or (is_text and num_oov_indices > 1):
-            raise UnsupportedError("pangrad's lookups are dense, and a StringLookup has at most one unknown index.")
         self.max_tokens, self.num_oov_indices, self.mask_token = max_tokens, num_oov_indices, mask_token
         self.oov_token = oov_token
         self.invert, self.sparse, self.pad_to_max_tokens = invert, sparse, pad_to_max_tokens
-        self.output_mode = one_of(output_mode, "output_mode", "int", *(() if invert else _VECTOR_MODES))
+        self.output_mode = output_mode
         self._first_unknown = int(mask_token is not None and output_mode == "int")
         self._special = (mask_token,) * self._first_unknown + (self.oov_token,) * num_oov_indices
-        self._start_with(vocabulary)
+        self._start_with(vocabulary, idf_weights)
 
     def _is_reserved(self, term: Any) -> bool:
         return term in (self.mask_token, self.oov_token)
@@ -99,7 +116,10 @@ class _Lookup(_Vocabulary):
         if not self.num_oov_indices:
             message = f"{term!r} is not in the vocabulary of {self.name}. Set `num_oov_indices=1` to allow that."
             raise tf.errors.InvalidArgumentError(None, None, message)
-        return self._first_unknown + (int(term) % self.num_oov_indices if self.num_oov_indices > 1 else 0)
+        if self.num_oov_indices == 1:
+            return self._first_unknown
+        code = hashing.fingerprint(term.encode(self.encoding, "surrogateescape")) if isinstance(term, str) else term
+        return self._first_unknown + int(code) % self.num_oov_indices
 
     def _encode(self, values: np.ndarray) -> np.ndarray:
         if self.invert:
@@ -109,8 +129,9 @@ class _Lookup(_Vocabulary):
 
     def call(self, inputs: Tensors) -> tf.Tensor:
         numbers = super().call(inputs)
-        width = self.max_tokens if self.pad_to_max_tokens and self.max_tokens else len(self._terms)
-        return numbers if self.output_mode == "int" else _spread(numbers, width, self.output_mode)
+        if self.output_mode == "int":
+            return numbers
+        return self._weighed(_spread(numbers, self._vector_width(), self.output_mode))
 
 
 class StringLookup(_Lookup):

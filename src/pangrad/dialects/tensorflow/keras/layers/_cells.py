@@ -69,7 +69,7 @@ def _for_gates(copies: list[Any], kernel: Any, bias: Any = None) -> Any:
 class SimpleRNNCell(AbstractRNNCell, Weighted):
     """One step of a `SimpleRNN`."""
 
-    _gates = 1
+    _gates, _runs_sequences = 1, True
 
     def __init__(
         self, units: int, activation: Identifier = "tanh", use_bias: bool = True,
@@ -95,11 +95,14 @@ class SimpleRNNCell(AbstractRNNCell, Weighted):
         self.dropout, self.recurrent_dropout = dropout, recurrent_dropout
 
     def build(self, input_shape: Shape) -> None:
+        self._add_weights((), known_size(self, input_shape))
+
+    def _add_weights(self, window: tuple[int, ...], features: int) -> None:
         width = self._gates * self.units
-        self.kernel = self._new_kernel((known_size(self, input_shape), width))
+        self.kernel = self._new_kernel((*window, features, width))
         self.recurrent_kernel = self.add_weight(
             "recurrent_kernel",
-            (self.units, width),
+            (*window, self.units, width),
             None,
             self.recurrent_initializer,
             self.recurrent_regularizer,
@@ -212,9 +215,12 @@ class LSTMCell(_Gated):
         return self._new_bias((width,), initializer=with_open_forget_gate)
 
     def _step(self, projected: Any, recalled: list[Any], states: list[Any], bias: Any) -> list[Any]:
-        write, forget, candidate, show = tf.split(projected + _for_gates(recalled, self.recurrent_kernel), 4, -1)
+        return self._gated(projected + _for_gates(recalled, self.recurrent_kernel), states[1])
+
+    def _gated(self, sums: Any, memory: Any, axis: int = -1) -> list[Any]:
+        write, forget, candidate, show = tf.split(sums, 4, axis)
         gate = self.recurrent_activation
-        cell = gate(forget) * states[1] + gate(write) * self.activation(candidate)
+        cell = gate(forget) * memory + gate(write) * self.activation(candidate)
         return [gate(show) * self.activation(cell), cell]
 
     def _scan(self, projected: Any, states: Any, weight: Any, bias: Any, mask: Tensors) -> Any:

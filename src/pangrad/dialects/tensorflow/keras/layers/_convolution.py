@@ -13,7 +13,7 @@ from pangrad.dialects.tensorflow.keras._arguments import data_format_of, one_of,
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Identifier, LayerOptions, PerAxis, Shape, Tensors
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats
-from pangrad.dialects.tensorflow.keras.layers._options import Weighted, known_size
+from pangrad.dialects.tensorflow.keras.layers._options import Weighted, known_size, parted, with_steps_as_samples
 from pangrad.ops.windows import spans_of
 
 
@@ -51,14 +51,14 @@ class _Conv(Weighted):
             kernel_initializer, bias_initializer, kernel_regularizer, bias_regularizer, kernel_constraint,
             bias_constraint,
         )  # fmt: skip
-        self.input_spec = InputSpec(ndim=self.rank + 2)
+        self.input_spec = InputSpec(min_ndim=self.rank + 2)
 
     def build(self, input_shape: Shape) -> None:
-        axis = -1 if self.data_format == "channels_last" else 1
+        axis = -1 if self.data_format == "channels_last" else -1 - self.rank
         self._channels = known_size(self, input_shape, axis)
         outputs = self._add_kernels(self._channels)
         self.bias = self._new_bias((outputs,)) if self.use_bias else None
-        self.input_spec = InputSpec(ndim=self.rank + 2, axes={axis: self._channels})
+        self.input_spec = InputSpec(min_ndim=self.rank + 2, axes={axis: self._channels})
         self.built = True
 
     def _add_kernels(self, channels: int) -> int:
@@ -69,6 +69,8 @@ class _Conv(Weighted):
         return int(self.filters)
 
     def _slide(self, x: Any, kernel: Any, bias: Any, groups: int) -> Any:
+        if (x.shape.rank or 0) > self.rank + 2:  # more batch axes
+            return parted(self._slide(with_steps_as_samples(x), kernel, bias, groups), x)
         padding: Any = self.padding
         if padding == "causal":
             padding = ((spans_of(self.kernel_size, self.dilation_rate)[0] - 1, 0),)
@@ -96,6 +98,7 @@ class _Transposed(_Conv):
             use_bias, kernel_initializer, bias_initializer, kernel_regularizer, bias_regularizer, activity_regularizer,
             kernel_constraint, bias_constraint, **kwargs,
         )  # fmt: skip
+        self.input_spec = InputSpec(ndim=self.rank + 2)
         if self.groups != 1:
             raise UnsupportedError("A transposed convolution has no `groups`.")
         self.output_padding = (
@@ -291,4 +294,6 @@ class SeparableConv2D(_Separable):
 
 
 Convolution1D, Convolution2D, Convolution3D = Conv1D, Conv2D, Conv3D
-Convolution2DTranspose, SeparableConvolution2D = Conv2DTranspose, SeparableConv2D
+Convolution1DTranspose, Convolution2DTranspose = Conv1DTranspose, Conv2DTranspose
+Convolution3DTranspose = Conv3DTranspose
+SeparableConvolution1D, SeparableConvolution2D = SeparableConv1D, SeparableConv2D

@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import Any, Unpack
 
 from pangrad import ops
-from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nn
 from pangrad.dialects.tensorflow._framework.op import Alike, op
 from pangrad.dialects.tensorflow.keras import activations, constraints, initializers, regularizers
 from pangrad.dialects.tensorflow.keras._arguments import data_format_of
+from pangrad.dialects.tensorflow.keras._composites import as_tensor, is_composite, is_ragged, on_values, padded
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, Identifier, LayerOptions, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
@@ -25,6 +25,14 @@ def affine(x: Alike, kernel: Alike, bias: Alike = None, name: str | None = None)
 
 def as_floats(layer: Layer, x: Any) -> Any:
     return x if x.dtype.is_floating else tf.cast(x, layer.dtype)
+
+
+def _with_dense_last_axis(x: Any, width: int) -> Any:
+    return (
+        x.with_values(_with_dense_last_axis(x.values, width))
+        if x.ragged_rank > 1
+        else tf.reshape(x.values, [-1, width])
+    )
 
 
 class Dense(Weighted):
@@ -60,7 +68,15 @@ class Dense(Weighted):
         self.built = True
 
     def call(self, inputs: AnyTensor) -> tf.Tensor:
-        return self.activation(affine(as_floats(self, inputs), self.kernel, self.bias))
+        if not is_composite(inputs):
+            return self.activation(affine(as_floats(self, inputs), self.kernel, self.bias))
+        if is_ragged(inputs):
+            rows = inputs if inputs.flat_values.shape.rank > 1 else _with_dense_last_axis(inputs, self.kernel.shape[0])
+            return on_values(self.call, rows)
+        if inputs.shape.rank != 2:
+            return self.call(padded(inputs))
+        product = tf.sparse.sparse_dense_matmul(as_floats(self, inputs), self.kernel)
+        return self.activation(product if self.bias is None else product + self.bias)
 
 
 class Embedding(Layer):
@@ -73,6 +89,7 @@ class Embedding(Layer):
 
     _casts_inputs = False
     _unstored = ("sparse",)
+    sparse = False  # for older pickles
 
     def __init__(
         self, input_dim: int, output_dim: int, embeddings_initializer: Identifier = "uniform",
@@ -80,8 +97,8 @@ class Embedding(Layer):
         embeddings_constraint: Identifier = None, mask_zero: bool = False, input_length: int | None = None,
         sparse: bool = False, **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
-        if sparse:
-            raise UnsupportedError("pangrad's Embedding gives dense results only: leave out `sparse`.")
+        if sparse and mask_zero:
+            raise ValueError("An Embedding can't be both `sparse` and `mask_zero`.")
         if input_dim <= 0 or output_dim <= 0:
             raise ValueError(
                 f"Embedding needs a positive `input_dim` and `output_dim`, not {input_dim} and {output_dim}."
@@ -91,6 +108,7 @@ class Embedding(Layer):
         super().__init__(activity_regularizer=activity_regularizer, **kwargs)
         self.input_dim, self.output_dim, self.input_length = input_dim, output_dim, input_length
         self.mask_zero = self.supports_masking = mask_zero
+        self.sparse = sparse
         self.embeddings_initializer = initializers.get(embeddings_initializer)
         self.embeddings_regularizer = regularizers.get(embeddings_regularizer)
         self.embeddings_constraint = constraints.get(embeddings_constraint)
@@ -107,10 +125,14 @@ class Embedding(Layer):
         self.built = True
 
     def call(self, inputs: AnyTensor) -> tf.Tensor:
-        inputs = tf.convert_to_tensor(inputs)
-        return tf.gather(
-            self.embeddings, inputs if inputs.dtype.name in ("int32", "int64") else tf.cast(inputs, "int32")
-        )
+        inputs = as_tensor(inputs)
+        inputs = inputs if inputs.dtype.name in ("int32", "int64") else tf.cast(inputs, "int32")
+        if is_composite(inputs) and not is_ragged(inputs):  # the places that it leaves out have vectors of zeros
+            inputs = tf.SparseTensor(inputs.indices, inputs.values + 1, inputs.dense_shape)
+            vectors = tf.gather(tf.pad(self.embeddings, [[1, 0], [0, 0]]), padded(inputs))
+        else:
+            vectors = tf.gather(self.embeddings, inputs)
+        return tf.sparse.from_dense(vectors) if self.sparse else vectors
 
     def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
         return tf.not_equal(inputs, 0) if self.mask_zero else None

@@ -4,27 +4,31 @@ from __future__ import annotations
 
 from typing import Any
 
-from pangrad.core.errors import UnsupportedError
+from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
+from pangrad.dialects.tensorflow.keras._composites import is_composite
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, Shape
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._state import Settings, get_uid
-from pangrad.dialects.tensorflow.keras._symbolic import Node, like_spec
+from pangrad.dialects.tensorflow.keras._symbolic import Node, like_composite, like_spec
 
 
 class InputLayer(Layer):
     """The layer whose output an `Input` is."""
 
     built = True
+    sparse = ragged = False
 
     def __init__(
         self, input_shape: Shape = None, batch_size: int | None = None, dtype: AnyDType = None,
         input_tensor: Any = None, sparse: bool | None = None, name: str | None = None, ragged: bool | None = None,
-        type_spec: TensorSpec | None = None, *, batch_input_shape: Shape = None,
+        type_spec: Any = None, *, batch_input_shape: Shape = None,
     ) -> None:  # fmt: skip
-        if sparse or ragged or not isinstance(type_spec, TensorSpec | None):
-            raise UnsupportedError("pangrad's Keras takes dense inputs only, not sparse or ragged ones.")
+        if sparse and ragged:
+            raise ValueError("An input can't be both `sparse` and `ragged`.")
+        if is_composite(input_tensor):
+            input_tensor, type_spec = None, tf.type_spec_from_value(input_tensor)
         if (like := type_spec if input_tensor is None else input_tensor) is not None:
             batch_input_shape, dtype = like.shape, like.dtype
         super().__init__(
@@ -34,7 +38,17 @@ class InputLayer(Layer):
             batch_input_shape=batch_input_shape,
             batch_size=batch_size,
         )
-        Node(self, (), {}, like_spec(self._batch_input_shape, self.dtype, self.name))
+        shape, spec = self._batch_input_shape, type_spec
+        if spec is None and sparse:
+            spec = tf.SparseTensorSpec(shape, self.dtype)
+        elif spec is None and ragged:  # every axis up to the last one of unknown size is partitioned
+            spec = tf.RaggedTensorSpec(
+                shape, self.dtype, max([1, *(axis for axis, n in enumerate(shape) if n is None)])
+            )
+        is_dense = isinstance(spec, TensorSpec | None)
+        if not is_dense:
+            self.sparse, self.ragged = isinstance(spec, tf.SparseTensorSpec), isinstance(spec, tf.RaggedTensorSpec)
+        Node(self, (), {}, like_spec(shape, self.dtype, self.name) if is_dense else like_composite(spec, self.name))
 
     @property
     def input_shape(self) -> Any:
@@ -46,8 +60,8 @@ class InputLayer(Layer):
         return {
             "batch_input_shape": self._batch_input_shape,
             "dtype": self.dtype,
-            "sparse": False,
-            "ragged": False,
+            "sparse": self.sparse,
+            "ragged": self.ragged,
             "name": self.name,
         }
 

@@ -13,6 +13,7 @@ from pangrad.dialects.tensorflow._framework.op import Alike, Input, Opaque, op
 from pangrad.dialects.tensorflow._runtime import replicas
 from pangrad.dialects.tensorflow._runtime.variables import VariableAggregation, before_write
 from pangrad.dialects.tensorflow.keras import constraints, initializers, regularizers
+from pangrad.dialects.tensorflow.keras._composites import is_ragged, on_values
 from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Axes, Identifier, LayerOptions, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
@@ -109,6 +110,9 @@ class LayerNormalization(_Scaled):
     """Gives each sample a mean of 0 and a variance of 1 over `axis`, and then a trained scale and shift."""
 
     def call(self, inputs: AnyTensor) -> tf.Tensor:
+        if is_ragged(inputs):
+            axes = tuple(axis - inputs.ragged_rank for axis in self._axes)
+            return on_values(lambda x: _standardize(x, axes, axes, self.epsilon, self.gamma, self.beta)[0], inputs)
         return _standardize(inputs, self._axes, self._axes, self.epsilon, self.gamma, self.beta)[0]
 
 
@@ -221,3 +225,13 @@ class UnitNormalization(Layer):
 
     def call(self, inputs: AnyTensor) -> tf.Tensor:
         return nn.l2_normalize(inputs, self.axis)
+
+
+class SyncBatchNormalization(BatchNormalization):
+    """The older name of `BatchNormalization(synchronized=True)`."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs | {"synchronized": True})
+
+    def get_config(self) -> dict[str, Any]:
+        return {name: value for name, value in super().get_config().items() if name != "synchronized"}

@@ -62,3 +62,17 @@ def known_size(layer: Layer, shape: Any, axis: int = -1) -> int:
     if size is None:
         raise ValueError(f"Layer {layer.name!r} needs to know the size of axis {axis} of its input, but got {shape}.")
     return int(size)
+
+
+def _sizes_of(x: Any) -> list[Any]:
+    return [tf.shape(x)[axis] if size is None else size for axis, size in enumerate(x.shape.sizes)]
+
+
+def with_steps_as_samples(x: Any) -> Any:
+    """With one axis for the batch and time."""
+    return tf.reshape(x, [-1, *_sizes_of(x)[2:]])
+
+
+def parted(y: Any, like: Any) -> Any:
+    """With those two axes apart again, as they are in `like`."""
+    return tf.reshape(y, _sizes_of(like)[:2] + _sizes_of(y)[1:])

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, Unpack
 
 import numpy as np
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow.keras import _sessions
+from pangrad.dialects.tensorflow.keras._composites import is_ragged
 from pangrad.dialects.tensorflow.keras._configs import is_ours, layer_from, plain
 from pangrad.dialects.tensorflow.keras._kinds import (
     AnyTensor,
@@ -21,6 +22,7 @@ from pangrad.dialects.tensorflow.keras._kinds import (
     Training,
 )
 from pangrad.dialects.tensorflow.keras._layer import Layer
+from pangrad.dialects.tensorflow.keras._samples import weighted
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 from pangrad.dialects.tensorflow.keras._state import calls
 from pangrad.dialects.tensorflow.keras.layers._cells import (
@@ -32,6 +34,7 @@ from pangrad.dialects.tensorflow.keras.layers._cells import (
     zero_state,
 )
 from pangrad.dialects.tensorflow.keras.layers._core import as_floats
+from pangrad.dialects.tensorflow.keras.layers._options import parted, with_steps_as_samples
 
 
 def _swapped(x: Any) -> Any:
@@ -70,11 +73,24 @@ def step_through(step: Any, inputs: Tensors, states: list[Any], mask: Tensors) -
 
 
 class _WithStates(Layer):
-    def __call__(self, inputs: Tensors, initial_state: Any = None, **kwargs: Any) -> Any:
-        """The states join the inputs, as they do in stored models."""
-        if initial_state is not None:
-            inputs = [inputs, *nest.flatten(initial_state)]
+    _num_constants = 0
+
+    def __call__(self, inputs: Tensors, initial_state: Any = None, constants: Any = None, **kwargs: Any) -> Any:
+        """The states and then the constants join the inputs, as they do in stored models."""
+        if constants is not None:
+            self._num_constants = len(nest.flatten(constants))
+        if others := [x for part in (initial_state, constants) if part is not None for x in nest.flatten(part)]:
+            inputs = [inputs, *others]
         return super().__call__(inputs, **kwargs)
+
+    def _split(self, inputs: Tensors) -> tuple[Any, list[Any], list[Any]]:
+        """The sequence, the first states and the constants."""
+        first, *others = inputs if isinstance(inputs, list | tuple) else [inputs]
+        count = len(others) - self._num_constants
+        return first, others[:count], others[count:]
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | ({"num_constants": self._num_constants} if self._num_constants else {})
 
 
 class RNN(_WithStates):
@@ -86,7 +102,7 @@ class RNN(_WithStates):
     def __init__(
         self, cell: Any, return_sequences: bool = False, return_state: bool = False, go_backwards: bool = False,
         stateful: bool = False, unroll: bool = False, time_major: bool = False, *, zero_output_for_mask: bool = False,
-        input_length: int | None = None, **kwargs: Any,
+        input_length: int | None = None, num_constants: int = 0, **kwargs: Any,
     ) -> None:  # fmt: skip
         if "input_dim" in kwargs:
             kwargs = {"input_shape": (input_length, kwargs.pop("input_dim"))} | kwargs
@@ -94,7 +110,7 @@ class RNN(_WithStates):
         self.cell: Any = StackedRNNCells(cell) if isinstance(cell, list | tuple) else cell
         self.return_sequences, self.return_state, self.go_backwards = return_sequences, return_state, go_backwards
         self.stateful, self.unroll, self.time_major = stateful, unroll, time_major
-        self.zero_output_for_mask = zero_output_for_mask
+        self.zero_output_for_mask, self._num_constants = zero_output_for_mask, num_constants
 
     def build(self, input_shape: Shape) -> None:
         shape = tf.TensorShape(input_shape[0] if isinstance(input_shape, list) else input_shape).sizes
@@ -128,11 +144,13 @@ class RNN(_WithStates):
             return nest.flatten(self.cell.get_initial_state(inputs=None, batch_size=batch, dtype=inputs.dtype))
         return nest.flatten(zero_state(self.cell.state_size, batch, inputs.dtype))
 
-    def _step_by_step(self, inputs: Tensors, states: list[Any], mask: Tensors) -> tuple[Any, list[Any]]:
-        sizes = self.cell.state_size
+    def _step_by_step(self, inputs: Tensors, states: list[Any], mask: Tensors, constants: Any) -> tuple[Any, list[Any]]:
+        sizes, given = self.cell.state_size, {"constants": tuple(constants)} if constants else {}
 
         def step(x: Any, states: list[Any]) -> Any:
-            output, new = self.cell(x, nest.pack_sequence_as(sizes, states) if nest.is_nested(sizes) else states)
+            output, new = self.cell(
+                x, nest.pack_sequence_as(sizes, states) if nest.is_nested(sizes) else states, **given
+            )
             return output, nest.flatten(new)
 
         outer, calls.noise = calls.noise, {}
@@ -141,9 +159,27 @@ class RNN(_WithStates):
         finally:
             calls.noise = outer
 
-    def call(self, inputs: Tensors, mask: Tensors = None, training: Training = None, initial_state: Any = None) -> Any:
+    def _over_ragged(self, rows: Any, training: Training, initial_state: Any, constants: Any) -> Any:
+        lengths, padded = rows.row_lengths(), rows.to_tensor()
+        results = RNN.call(
+            self, padded, tf.sequence_mask(lengths, tf.shape(padded)[1]), training, initial_state, constants
+        )
+        if not self.return_sequences:
+            return results
+        outputs, *states = results if self.return_state else [results]
+        if self.go_backwards:  # the padding came first
+            outputs = tf.reverse_sequence(tf.reverse(outputs, [1]), lengths, 1)
+        outputs = tf.RaggedTensor.from_tensor(outputs, lengths)
+        return [outputs, *states] if self.return_state else outputs
+
+    def call(
+        self, inputs: Tensors, mask: Tensors = None, training: Training = None, initial_state: Any = None,
+        constants: Any = None,
+    ) -> Any:  # fmt: skip
         if isinstance(inputs, list | tuple):
-            inputs, *initial_state = inputs
+            inputs, initial_state, constants = self._split(inputs)
+        if is_ragged(inputs):
+            return self._over_ragged(inputs, training, initial_state, constants)
         inputs, mask = as_floats(self, inputs), nest.flatten(mask)[0]
         inputs, mask = (x if x is None or not self.time_major else _swapped(x) for x in (inputs, mask))
         inputs, mask = (x if x is None or not self.go_backwards else tf.reverse(x, [1]) for x in (inputs, mask))
@@ -157,19 +193,19 @@ class RNN(_WithStates):
             raise ValueError(
                 f"Layer {self.name!r} has the states {self.cell.state_size}, but got {len(states)} of them."
             )
-        built_in = isinstance(self.cell, SimpleRNNCell) and is_ours(self.cell.call)
+        built_in = getattr(self.cell, "_runs_sequences", False) and is_ours(self.cell.call)
         if built_in and (not self.cell.recurrent_dropout or training is None or training is False):
             outputs, *states = self.cell._whole_sequence(inputs, states, mask, training)
             if mask is not None and given:  # nothing is shown before the first real step
                 outputs = outputs * tf.sign(tf.cumsum(tf.cast(mask, outputs.dtype), 1))[:, :, None]
             last = outputs[:, -1] if mask is not None and given else states[0]
         else:
-            outputs, states = self._step_by_step(inputs, states, mask)
+            outputs, states = self._step_by_step(inputs, states, mask, constants)
             last = outputs[:, -1]
         if self.stateful:
             self.add_update([variable.assign(state) for variable, state in zip(self.states, states, strict=True)])
         if mask is not None and self.zero_output_for_mask:
-            outputs = outputs * tf.cast(mask, outputs.dtype)[:, :, None]
+            outputs = weighted(outputs, mask)
             last = outputs[:, -1]
         if self.return_sequences:
             last = _swapped(outputs) if self.time_major else outputs
@@ -192,15 +228,18 @@ class RNN(_WithStates):
 class _WithOwnCell(RNN):
     _cell_class: type
     _cell_name: str
-    _unstored = ("cell",)
+    _unstored: ClassVar[tuple[str, ...]] = ("cell",)
     input_spec = InputSpec(ndim=3)
 
     def _like_the_layer(self, options: dict[str, Any]) -> dict[str, Any]:
         """The cell's name, and the options that it shares with the layer."""
         return {"name": self._cell_name, "dtype": options.get("dtype"), "trainable": options.get("trainable", True)}
 
+    def _cell_config(self) -> dict[str, Any]:
+        return dict(self.cell.get_config())
+
     def get_config(self) -> dict[str, Any]:
-        return self.cell.get_config() | super().get_config()
+        return self._cell_config() | super().get_config()
 
     if not TYPE_CHECKING:
 
@@ -322,19 +361,6 @@ class Wrapper(Layer):
         return cls(**config | {name: layer_from(x, custom_objects) for name, x in stored.items()})
 
 
-def _sizes_of(x: Any) -> list[Any]:
-    return [tf.shape(x)[axis] if size is None else size for axis, size in enumerate(x.shape.sizes)]
-
-
-def _joined(x: Any) -> Any:
-    """With one axis for the batch and time."""
-    return tf.reshape(x, [-1, *_sizes_of(x)[2:]])
-
-
-def _parted(y: Any, like: Any) -> Any:
-    return tf.reshape(y, _sizes_of(like)[:2] + _sizes_of(y)[1:])
-
-
 class TimeDistributed(Wrapper):
     """Applies a layer to each step of sequences, with the same weights."""
 
@@ -345,14 +371,24 @@ class TimeDistributed(Wrapper):
         super().build(tf.TensorShape([None, *input_shape[2:]]))
 
     def call(self, inputs: Tensors, mask: Tensors = None) -> Any:
+        if is_ragged(inputs):
+            return nest.map_structure(inputs.with_values, self.layer(inputs.values))
         takes_mask = mask is not None and self.layer._signature.takes_mask
-        outputs = self.layer(_joined(inputs), **({"mask": _joined(mask)} if takes_mask else {}))
-        return nest.map_structure(lambda y: _parted(y, inputs), outputs)
+        outputs = self.layer(
+            with_steps_as_samples(inputs), **({"mask": with_steps_as_samples(mask)} if takes_mask else {})
+        )
+        return nest.map_structure(lambda y: parted(y, inputs), outputs)
 
     def compute_mask(self, inputs: Tensors, mask: Tensors = None) -> Any:
-        inner = nest.flatten(self.layer.compute_mask(_joined(inputs), None if mask is None else _joined(mask)))[0]
+        if is_ragged(inputs):
+            return None
+        inner = nest.flatten(
+            self.layer.compute_mask(
+                with_steps_as_samples(inputs), None if mask is None else with_steps_as_samples(mask)
+            )
+        )[0]
         if inner is not None:
-            return _parted(inner, inputs)
+            return parted(inner, inputs)
         return mask if mask is None or mask.shape.rank == 2 else tf.reduce_any(mask, list(range(2, mask.shape.rank)))
 
 
@@ -367,6 +403,7 @@ class Bidirectional(Wrapper, _WithStates):
         self, layer: Any, merge_mode: str | None = "concat", weights: Sequence[AnyTensor] | None = None,
         backward_layer: Any = None, **kwargs: Any,
     ) -> None:  # fmt: skip
+        self._num_constants = kwargs.pop("num_constants", 0)
         super().__init__(layer, weights=weights, **kwargs)
         if merge_mode not in self._MERGES:
             raise ValueError(f"Bidirectional's `merge_mode` is one of {self._MERGES}, not {merge_mode!r}.")
@@ -399,10 +436,14 @@ class Bidirectional(Wrapper, _WithStates):
         self.backward_layer.reset_states()
 
     def call(self, inputs: Tensors, mask: Tensors = None) -> Any:
-        inputs, *states = inputs if isinstance(inputs, list | tuple) else [inputs]
+        inputs, states, constants = self._split(inputs)
         half, mask = len(states) // 2, nest.flatten(mask)[0]
-        ahead, *ahead_states = nest.flatten(self.forward_layer(inputs, states[:half] or None, mask=mask))
-        back, *back_states = nest.flatten(self.backward_layer(inputs, states[half:] or None, mask=mask))
+        ahead, *ahead_states = nest.flatten(
+            self.forward_layer(inputs, states[:half] or None, constants or None, mask=mask)
+        )
+        back, *back_states = nest.flatten(
+            self.backward_layer(inputs, states[half:] or None, constants or None, mask=mask)
+        )
         if self.return_sequences:
             back = tf.reverse(back, [0 if self.forward_layer.time_major else 1])
         if self.merge_mode is None:

@@ -14,6 +14,7 @@ from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, LayerOptions, Pe
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._specs import InputSpec
 
+_INTERPOLATIONS = ("nearest", "bilinear", "bicubic", "area", "gaussian", "lanczos3", "lanczos5", "mitchellcubic")
 Margins = int | Sequence[int] | Sequence[Sequence[int]]  # for all ends, for each axis, or for each end of each
 
 
@@ -163,7 +164,7 @@ class UpSampling2D(_UpSampling):
         **kwargs: Unpack[LayerOptions],
     ) -> None:  # fmt: skip
         super().__init__(size, data_format, **kwargs)
-        self.interpolation = one_of(interpolation, "interpolation", "nearest", "bilinear", "bicubic", "area")
+        self.interpolation = one_of(interpolation, "interpolation", *_INTERPOLATIONS)
 
     def call(self, inputs: AnyTensor) -> tf.Tensor:
         if self.interpolation == "nearest":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from pangrad.dialects.kit import paths
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._configs import Catalog, serialized
 from pangrad.dialects.tensorflow.keras._kinds import CustomObjects, Identifier
@@ -14,7 +15,9 @@ from pangrad.dialects.tensorflow.keras.losses import (
     MSE,
     MSLE,
     binary_crossentropy,
+    binary_focal_crossentropy,
     categorical_crossentropy,
+    categorical_focal_crossentropy,
     categorical_hinge,
     hinge,
     kl_divergence,
@@ -35,13 +38,22 @@ from pangrad.dialects.tensorflow.keras.losses import (
     squared_hinge,
 )
 from pangrad.dialects.tensorflow.keras.metrics._base import Mean, Metric, Sum
+from pangrad.dialects.tensorflow.keras.metrics._columns import F1Score, FBetaScore, MeanTensor, PyMetric, R2Score
 from pangrad.dialects.tensorflow.keras.metrics._confusion import (
     AUC,
+    BinaryIoU,
     FalseNegatives,
     FalsePositives,
+    IoU,
     MeanIoU,
+    OneHotIoU,
+    OneHotMeanIoU,
     Precision,
+    PrecisionAtRecall,
     Recall,
+    RecallAtPrecision,
+    SensitivityAtSpecificity,
+    SpecificityAtSensitivity,
     TrueNegatives,
     TruePositives,
 )
@@ -60,6 +72,7 @@ from pangrad.dialects.tensorflow.keras.metrics._means import (
     MeanAbsoluteError,
     MeanAbsolutePercentageError,
     MeanMetricWrapper,
+    MeanRelativeError,
     MeanSquaredError,
     MeanSquaredLogarithmicError,
     Poisson,
@@ -90,8 +103,13 @@ __all__ = [
     "SparseTopKCategoricalAccuracy", "CosineSimilarity", "BinaryCrossentropy", "CategoricalCrossentropy",
     "SparseCategoricalCrossentropy", "MeanSquaredError", "MeanAbsoluteError", "MeanAbsolutePercentageError",
     "MeanSquaredLogarithmicError", "Hinge", "SquaredHinge", "CategoricalHinge", "KLDivergence", "Poisson",
-    "LogCoshError", "RootMeanSquaredError", "get", "serialize", "deserialize",
+    "LogCoshError", "RootMeanSquaredError", "get", "serialize", "deserialize", "SensitivityAtSpecificity",
+    "SpecificityAtSensitivity", "PrecisionAtRecall", "RecallAtPrecision", "IoU", "BinaryIoU", "OneHotIoU",
+    "OneHotMeanIoU", "F1Score", "FBetaScore", "MeanTensor", "R2Score", "MeanRelativeError", "binary_focal_crossentropy",
+    "categorical_focal_crossentropy",
 ]  # fmt: skip
+
+paths(__name__, {"experimental": {"PyMetric": PyMetric}})
 
 
 @public

@@ -11,11 +11,13 @@ from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
 from pangrad.dialects.tensorflow.keras import _sessions
+from pangrad.dialects.tensorflow.keras._composites import stored_values
 from pangrad.dialects.tensorflow.keras._configs import KeepsArguments
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Identifier, Shape
 from pangrad.dialects.tensorflow.keras._policy import Policy
 from pangrad.dialects.tensorflow.keras._samples import fitted_weights
 from pangrad.dialects.tensorflow.keras._state import Settings, snake_case, unique_name
+from pangrad.dialects.tensorflow.keras._symbolic import keras_tensors_in
 from pangrad.dialects.tensorflow.keras._weights import Holder
 
 
@@ -60,6 +62,8 @@ class Metric(Holder, KeepsArguments):
         raise NotImplementedError(f"{type(self).__name__} must implement `result`.")
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if symbolic := keras_tensors_in((args, kwargs)):
+            return symbolic[0]._measured_by(self, args, kwargs)
         with tf.control_dependencies([tf.autograph.inner(self.update_state)(*args, **kwargs)]):
             result = self.result()
         if tf.is_tensor(result):
@@ -117,6 +121,7 @@ class Sum(Metric):
         self.total = self.add_weight("total", initializer="zeros")
 
     def update_state(self, values: Any, sample_weight: AnyTensor = None) -> Any:
+        values, sample_weight = stored_values(values), stored_values(sample_weight)
         if sample_weight is not None:
             values = tf.cast(values, self.dtype)
             sample_weight = fitted_weights(sample_weight, values)

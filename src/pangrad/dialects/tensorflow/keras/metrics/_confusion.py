@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
-from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import Alike, AlikeList, Input, op
 from pangrad.dialects.tensorflow.keras._arguments import one_of
@@ -42,8 +41,13 @@ def _area(counts: AlikeList, curve: str, method: str) -> Any:
 
 
 @op("MeanIoU", key="KerasMeanIoU", gradient=False)
-def _mean_iou(matrix: Input) -> Any:
-    return formulas.mean_intersection_over_union(matrix)
+def _mean_iou(matrix: Input, classes: Input = None) -> Any:
+    return formulas.mean_intersection_over_union(matrix, classes)
+
+
+@op("BestAtLeast", key="KerasBestAtLeast", gradient=False)
+def _best_at_least(values: Alike, others: Alike, least: float) -> Any:
+    return formulas.best_at_least(values, others, least)
 
 
 def _flat(metric: Metric, y_true: AnyTensor, y_pred: AnyTensor, weights: Any) -> list[Any]:
@@ -69,8 +73,14 @@ class _Counting(Metric):
         even = np.linspace(0, 1, len(self._levels))
         # With thresholds spread evenly from 0 to 1, Keras sorts scores into bins, and logits land in the outer two.
         self._clips = len(even) > 2 and np.allclose(self._levels, even, atol=2 * Settings.epsilon)
+        self._add_counts()
+
+    def _add_counts(self, *labels: int) -> None:
         for count in self._counts:
-            setattr(self, count, self.add_weight(count, self._levels.shape, initializer="zeros"))
+            setattr(self, count, self.add_weight(count, (len(self._levels), *labels), initializer="zeros"))
+
+    def _counted(self, truth: Any, scores: Any, weights: Any) -> Any:
+        return _outcomes(self._levels, truth, scores, weights)
 
     def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:
         truth, scores, weights = _flat(self, y_true, y_pred, sample_weight)
@@ -81,7 +91,7 @@ class _Counting(Metric):
             truth, scores, weights = (x[..., self.class_id] for x in (truth, scores, weights))
         if self._clips:
             scores = tf.clip_by_value(scores, 0.0, 1.0)
-        counted = dict(zip(_COUNTS, _outcomes(self._levels, truth, scores, weights), strict=True))
+        counted = dict(zip(_COUNTS, self._counted(truth, scores, weights), strict=True))
         return tf.group([getattr(self, count).assign_add(counted[count]) for count in self._counts])
 
     def _per_threshold(self) -> Any:
@@ -141,7 +151,10 @@ class Recall(_Share):
 
 
 class AUC(_Counting):
-    """The area under the "ROC" or the "PR" curve, from counts at `num_thresholds` thresholds between 0 and 1."""
+    """The area under the "ROC" or the "PR" curve, from counts at `num_thresholds` thresholds between 0 and 1.
+
+    With `multi_label` it is the mean of the areas of each label on the last axis, and otherwise all count as one.
+    """
 
     _counts = _COUNTS
 
@@ -151,21 +164,120 @@ class AUC(_Counting):
         multi_label: bool = False, num_labels: int | None = None, label_weights: Sequence[float] | None = None,
         from_logits: bool = False,
     ) -> None:  # fmt: skip
-        if multi_label or label_weights is not None:
-            raise UnsupportedError("pangrad's AUC has no `multi_label` or `label_weights`.")
+        if num_labels and not multi_label:
+            raise ValueError("`num_labels` is for an AUC that is `multi_label`.")
+        self.multi_label, self.num_labels = multi_label, num_labels
+        self.label_weights = None if label_weights is None else np.asarray(label_weights, np.float32)
         inner = np.linspace(0, 1, num_thresholds)[1:-1] if thresholds is None else sorted(thresholds)
         super().__init__([-Settings.epsilon, *inner, 1 + Settings.epsilon], name, dtype)
         self.num_thresholds, self.thresholds, self.from_logits = len(self._levels), thresholds, from_logits
         self._clips |= thresholds is None
-        self.multi_label, self.num_labels, self.label_weights = False, num_labels, None
         self.curve = one_of(curve, "curve", "roc", "pr").upper()
         self.summation_method = one_of(summation_method, "summation_method", *_HEIGHTS)
+
+    def _add_counts(self, *labels: int) -> None:
+        if not self.multi_label:
+            super()._add_counts()
+        elif count := self.num_labels or sum(labels):
+            super()._add_counts(count)
+
+    def _counted(self, truth: Any, scores: Any, weights: Any) -> Any:
+        if not self.multi_label:
+            return super()._counted(
+                truth, scores, weights if self.label_weights is None else weights * self.label_weights
+            )
+        if not self.weights:
+            self._add_counts(scores.shape.with_rank(2)[1])
+        columns = zip(*(tf.unstack(x, axis=1) for x in (truth, scores, weights)), strict=True)
+        return [tf.stack(each, 1) for each in zip(*(_outcomes(self._levels, *label) for label in columns), strict=True)]
 
     def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:
         return super().update_state(y_true, tf.sigmoid(y_pred) if self.from_logits else y_pred, sample_weight)
 
     def result(self) -> Any:
-        return _area([getattr(self, count) for count in _COUNTS], self.curve, self.summation_method)
+        if not self.weights:
+            return tf.zeros((), self.dtype)
+        areas = _area([getattr(self, count) for count in _COUNTS], self.curve, self.summation_method)
+        if not self.multi_label:
+            return areas
+        if self.label_weights is None:
+            return tf.reduce_mean(areas)
+        return tf.math.divide_no_nan(tf.reduce_sum(areas * self.label_weights), self.label_weights.sum())
+
+
+class _BestAt(_Counting):
+    """The best of one share, among the thresholds at which another is at least some value."""
+
+    _counts = _COUNTS
+    _best: tuple[str, ...]  # the counts of the right and of the wrong ones
+    _held: tuple[str, ...]
+
+    def __init__(
+        self, value: float, num_thresholds: int, class_id: int | None, name: str | None, dtype: AnyDType
+    ) -> None:
+        if not 0 <= value <= 1 or num_thresholds <= 0:
+            raise ValueError(f"Expected a share from 0 to 1 and some thresholds, but got {value} and {num_thresholds}.")
+        self.value, self.num_thresholds, self.class_id = value, num_thresholds, class_id
+        super().__init__(np.linspace(0, 1, num_thresholds).tolist() if num_thresholds > 1 else [0.5], name, dtype)
+
+    def result(self) -> Any:
+        shares = (_share_of_right(*(getattr(self, count) for count in pair)) for pair in (self._best, self._held))
+        return _best_at_least(next(shares), next(shares), self.value)
+
+
+_PRECISION, _RECALL, _SPECIFICITY = Precision._counts, Recall._counts, ("true_negatives", "false_positives")
+
+
+class SensitivityAtSpecificity(_BestAt):
+    """The best sensitivity at a threshold whose specificity is at least that."""
+
+    _best, _held = _RECALL, _SPECIFICITY
+
+    def __init__(
+        self, specificity: float, num_thresholds: int = 200, class_id: int | None = None, name: str | None = None,
+        dtype: AnyDType = None,
+    ) -> None:  # fmt: skip
+        super().__init__(specificity, num_thresholds, class_id, name, dtype)
+        self.specificity = specificity
+
+
+class SpecificityAtSensitivity(_BestAt):
+    """The best specificity at a threshold whose sensitivity is at least that."""
+
+    _best, _held = _SPECIFICITY, _RECALL
+
+    def __init__(
+        self, sensitivity: float, num_thresholds: int = 200, class_id: int | None = None, name: str | None = None,
+        dtype: AnyDType = None,
+    ) -> None:  # fmt: skip
+        super().__init__(sensitivity, num_thresholds, class_id, name, dtype)
+        self.sensitivity = sensitivity
+
+
+class PrecisionAtRecall(_BestAt):
+    """The best precision at a threshold whose recall is at least that."""
+
+    _best, _held = _PRECISION, _RECALL
+
+    def __init__(
+        self, recall: float, num_thresholds: int = 200, class_id: int | None = None, name: str | None = None,
+        dtype: AnyDType = None,
+    ) -> None:  # fmt: skip
+        super().__init__(recall, num_thresholds, class_id, name, dtype)
+        self.recall = recall
+
+
+class RecallAtPrecision(_BestAt):
+    """The best recall at a threshold whose precision is at least that."""
+
+    _best, _held = _RECALL, _PRECISION
+
+    def __init__(
+        self, precision: float, num_thresholds: int = 200, class_id: int | None = None, name: str | None = None,
+        dtype: AnyDType = None,
+    ) -> None:  # fmt: skip
+        super().__init__(precision, num_thresholds, class_id, name, dtype)
+        self.precision = precision
 
 
 class MeanIoU(Metric):
@@ -177,6 +289,7 @@ class MeanIoU(Metric):
     ignore_class: int | None = None
     sparse_y_true = sparse_y_pred = True
     axis = -1
+    target_class_ids: list[int] | None = None
 
     def __init__(
         self, num_classes: int, name: str | None = None, dtype: AnyDType = None, ignore_class: int | None = None,
@@ -190,6 +303,9 @@ class MeanIoU(Metric):
     def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:
         y_true = y_true if self.sparse_y_true else tf.argmax(y_true, self.axis)
         y_pred = y_pred if self.sparse_y_pred else tf.argmax(y_pred, self.axis)
+        y_true, y_pred = tf.convert_to_tensor(y_true), tf.convert_to_tensor(y_pred)
+        if abs((y_true.shape.rank or 0) - (y_pred.shape.rank or 0)) > 1:
+            y_true = tf.reshape(y_true, tf.shape(y_pred))
         truth, chosen, weights = (tf.reshape(x, [-1]) for x in _flat(self, y_true, y_pred, sample_weight))
         if self.ignore_class is not None:
             counts = tf.not_equal(truth, self.ignore_class)
@@ -198,4 +314,51 @@ class MeanIoU(Metric):
         return self.total_cm.assign_add(tf.scatter_nd(cells, weights, self.total_cm.shape))
 
     def result(self) -> Any:
-        return _mean_iou(self.total_cm)
+        return _mean_iou(self.total_cm, self.target_class_ids)
+
+
+class IoU(MeanIoU):
+    """`MeanIoU` over the classes in `target_class_ids` alone."""
+
+    def __init__(
+        self, num_classes: int, target_class_ids: Sequence[int], name: str | None = None, dtype: AnyDType = None,
+        ignore_class: int | None = None, sparse_y_true: bool = True, sparse_y_pred: bool = True, axis: int = -1,
+    ) -> None:  # fmt: skip
+        super().__init__(num_classes, name, dtype, ignore_class, sparse_y_true, sparse_y_pred, axis)
+        if max(target_class_ids) >= num_classes:
+            raise ValueError(f"`target_class_ids` must be below {num_classes}, unlike {target_class_ids}.")
+        self.target_class_ids = list(target_class_ids)
+
+
+class BinaryIoU(IoU):
+    """`IoU` of two classes, of which a prediction from the `threshold` on chooses the second."""
+
+    def __init__(
+        self, target_class_ids: Sequence[int] = (0, 1), threshold: float = 0.5, name: str | None = None,
+        dtype: AnyDType = None,
+    ) -> None:  # fmt: skip
+        super().__init__(2, target_class_ids, name, dtype)
+        self.threshold = threshold
+
+    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:
+        return super().update_state(y_true, tf.cast(y_pred, self.dtype) >= self.threshold, sample_weight)
+
+
+class OneHotIoU(IoU):
+    """`IoU` for one-hot targets."""
+
+    def __init__(
+        self, num_classes: int, target_class_ids: Sequence[int], name: str | None = None, dtype: AnyDType = None,
+        ignore_class: int | None = None, sparse_y_pred: bool = False, axis: int = -1,
+    ) -> None:  # fmt: skip
+        super().__init__(num_classes, target_class_ids, name, dtype, ignore_class, False, sparse_y_pred, axis)
+
+
+class OneHotMeanIoU(MeanIoU):
+    """`MeanIoU` for one-hot targets."""
+
+    def __init__(
+        self, num_classes: int, name: str | None = None, dtype: AnyDType = None, ignore_class: int | None = None,
+        sparse_y_pred: bool = False, axis: int = -1,
+    ) -> None:  # fmt: skip
+        super().__init__(num_classes, name, dtype, ignore_class, False, sparse_y_pred, axis)

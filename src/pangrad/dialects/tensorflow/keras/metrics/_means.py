@@ -7,6 +7,7 @@ from typing import Any
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras import losses
+from pangrad.dialects.tensorflow.keras._composites import is_ragged, stored_values
 from pangrad.dialects.tensorflow.keras._configs import Catalog, plain
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor
 from pangrad.dialects.tensorflow.keras._samples import aligned, mask_of, mean_over, with_mask
@@ -24,6 +25,9 @@ class MeanMetricWrapper(Mean):
         self._fn, self._options = CATALOG.get(fn), kwargs
 
     def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:  # type: ignore[override]
+        if is_ragged(y_pred):
+            y_true, y_pred, sample_weight = map(stored_values, (y_true, y_pred, sample_weight))
+            y_true, y_pred = (x[:, None] if y_pred.shape.rank == 1 else x for x in (y_true, y_pred))
         pair = [
             x if getattr(x, "dtype", None) is tf.as_dtype(self.dtype) else tf.cast(x, self.dtype)
             for x in (y_true, y_pred)
@@ -267,3 +271,15 @@ class RootMeanSquaredError(Mean):
 
     def result(self) -> Any:
         return tf.sqrt(super().result())
+
+
+class MeanRelativeError(Mean):
+    """The mean of the errors' sizes, each over its `normalizer`."""
+
+    def __init__(self, normalizer: AnyTensor, name: str | None = None, dtype: AnyDType = None) -> None:
+        super().__init__(name, dtype)
+        self.normalizer = tf.cast(normalizer, self.dtype)
+
+    def update_state(self, y_true: AnyTensor, y_pred: AnyTensor, sample_weight: AnyTensor = None) -> Any:  # type: ignore[override]
+        errors = tf.abs(tf.subtract(*aligned(tf.cast(y_true, self.dtype), tf.cast(y_pred, self.dtype))))
+        return super().update_state(tf.math.divide_no_nan(*aligned(errors, self.normalizer)), sample_weight)

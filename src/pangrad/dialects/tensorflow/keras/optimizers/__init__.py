@@ -14,6 +14,7 @@ from pangrad.dialects.tensorflow.keras.optimizers._base import Optimizer
 from pangrad.dialects.tensorflow.keras.optimizers._rules import (
     SGD,
     Adadelta,
+    Adafactor,
     Adagrad,
     Adam,
     Adamax,
@@ -28,7 +29,7 @@ from pangrad.dialects.tensorflow.keras.optimizers._stored import optimizer_from
 
 __all__ = [
     "SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Adamax", "Ftrl", "Lion", "Nadam", "RMSprop", "Optimizer",
-    "deserialize", "get", "legacy", "schedules", "serialize",
+    "deserialize", "get", "legacy", "schedules", "serialize", "Adafactor",
 ]  # fmt: skip
 
 paths(__name__, {"experimental": "._rules"})

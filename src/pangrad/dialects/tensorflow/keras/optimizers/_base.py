@@ -17,7 +17,7 @@ from pangrad.dialects.tensorflow._framework.op import InputList, Opaque, op
 from pangrad.dialects.tensorflow._framework.placement import HOST, beside, by_device, only_on
 from pangrad.dialects.tensorflow._runtime.replicas import combined
 from pangrad.dialects.tensorflow._runtime.variables import before_write
-from pangrad.dialects.tensorflow.keras import _sessions
+from pangrad.dialects.tensorflow.keras import _sessions, initializers
 from pangrad.dialects.tensorflow.keras._configs import Configurable, plain
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, CustomObjects, Rate
 from pangrad.dialects.tensorflow.keras._state import Settings, is_release_1, is_version_1
@@ -246,6 +246,16 @@ class Optimizer(Configurable):
 
     def _var_key(self, variable: Any) -> int:
         return id(variable)
+
+    def add_variable(
+        self, shape: Any, dtype: AnyDType = None, initializer: Any = "zeros", name: str | None = None
+    ) -> Any:
+        """Make a variable that the optimizer keeps and saves."""
+        dtype = tf.as_dtype(dtype or Settings.floatx)
+        value = partial(initializers.get(initializer), tf.TensorShape(() if shape is None else shape), dtype=dtype)
+        self.iterations  # noqa: B018 (it comes first among the variables)
+        self._variables.append(self._new_variable(value, name or "Variable", dtype))
+        return self._variables[-1]
 
     def add_variable_from_reference(
         self, model_variable: Any, variable_name: str, shape: Any = None, initial_value: Any = None

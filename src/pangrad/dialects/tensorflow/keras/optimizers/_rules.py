@@ -12,7 +12,7 @@ from pangrad.dialects.tensorflow.keras._state import Settings, is_version_1
 from pangrad.dialects.tensorflow.keras.optimizers._base import Hyperparameter, OlderOptions, Optimizer
 from pangrad.optim import rare_rules, rules
 
-__all__ = ["SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Adamax", "Ftrl", "Lion", "Nadam", "RMSprop"]
+__all__ = ["SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Adamax", "Ftrl", "Lion", "Nadam", "RMSprop", "Adafactor"]
 
 Groups = list[dict[str, float]]
 
@@ -321,6 +321,42 @@ class Adadelta(_BuiltIn):
 
     def _rule(self, rows: Any, step: int, **common: Any) -> None:
         rules.adadelta(rows, rho=self._number("rho"), eps=self.epsilon, **common)
+
+
+class Adafactor(_BuiltIn):
+    """Like Adam without momentum, but for a matrix it keeps only the mean squares of the rows and of the columns."""
+
+    def __init__(
+        self, learning_rate: Rate = 0.001, beta_2_decay: float = -0.8, epsilon_1: float = 1e-30,
+        epsilon_2: float = 1e-3, clip_threshold: float = 1.0, relative_step: bool = True,
+        weight_decay: float | None = None, clipnorm: float | None = None, clipvalue: float | None = None,
+        global_clipnorm: float | None = None, use_ema: bool = False, ema_momentum: float = 0.99,
+        ema_overwrite_frequency: int | None = None, jit_compile: bool = True, name: str | None = "Adafactor",
+        **kwargs: Unpack[OlderOptions],
+    ) -> None:  # fmt: skip
+        """As in Keras, the rate never exceeds 1 / sqrt(step), whatever `relative_step` says."""
+        super().__init__(
+            learning_rate, name, weight_decay, clipnorm, clipvalue, global_clipnorm, use_ema, ema_momentum,
+            ema_overwrite_frequency, jit_compile, **kwargs,
+        )  # fmt: skip
+        self.beta_2_decay, self.epsilon_1, self.epsilon_2 = beta_2_decay, epsilon_1, epsilon_2
+        self.clip_threshold, self.relative_step = clip_threshold, relative_step
+
+    def build(self, var_list: Any) -> None:
+        fresh = [variable for variable in var_list if id(variable) not in self._slots]
+        super().build(var_list)
+        for variable in fresh:
+            sizes = variable.shape.as_list()
+            factors = {"r": sizes[:-1], "c": sizes[:-2] + sizes[-1:]} if len(sizes) > 1 else {}
+            for name, shape in (factors | {"v": sizes}).items():
+                self._slots[id(variable)][name] = self.add_variable_from_reference(variable, name, shape)
+
+    def _rule(self, rows: Any, step: int, **common: Any) -> None:
+        """Files have a place for the whole variance of a matrix too, which no step reads."""
+        rare_rules.adafactor(
+            [row[:4] for row in rows], step=step, decay_power=self.beta_2_decay, eps=(self.epsilon_1, self.epsilon_2),
+            limit=self.clip_threshold, eps_in_squares=True, **common,
+        )  # fmt: skip
 
 
 class Ftrl(_BuiltIn):

@@ -6,15 +6,13 @@ from typing import Any
 
 from pangrad.dialects.tensorflow.keras._kinds import Rate
 from pangrad.dialects.tensorflow.keras.optimizers import _rules
-from pangrad.dialects.tensorflow.keras.optimizers._base import Optimizer
+from pangrad.dialects.tensorflow.keras.optimizers._older import Optimizer
 
 __all__ = ["SGD", "Adadelta", "Adagrad", "Adam", "Adamax", "Ftrl", "Nadam", "Optimizer", "RMSprop"]
 
 
-class SGD(_rules.SGD):
+class SGD(_rules.SGD, Optimizer):
     """SGD as it was before 2.11."""
-
-    _legacy = True
 
     def __init__(
         self, learning_rate: Rate = 0.01, momentum: float = 0.0, nesterov: bool = False, name: str | None = "SGD",
@@ -23,10 +21,8 @@ class SGD(_rules.SGD):
         super().__init__(learning_rate, momentum, nesterov, name=name, **kwargs)
 
 
-class RMSprop(_rules.RMSprop):
+class RMSprop(_rules.RMSprop, Optimizer):
     """RMSprop as it was before 2.11."""
-
-    _legacy = True
 
     def __init__(
         self, learning_rate: Rate = 0.001, rho: float = 0.9, momentum: float = 0.0, epsilon: float | None = 1e-7,
@@ -35,10 +31,8 @@ class RMSprop(_rules.RMSprop):
         super().__init__(learning_rate, rho, momentum, epsilon, centered, name=name, **kwargs)
 
 
-class Adam(_rules.Adam):
+class Adam(_rules.Adam, Optimizer):
     """Adam as it was before 2.11."""
-
-    _legacy = True
 
     def __init__(
         self, learning_rate: Rate = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float | None = 1e-7,
@@ -47,10 +41,8 @@ class Adam(_rules.Adam):
         super().__init__(learning_rate, beta_1, beta_2, epsilon, amsgrad, name=name, **kwargs)
 
 
-class Adamax(_rules.Adamax):
+class Adamax(_rules.Adamax, Optimizer):
     """Adamax as it was before 2.11."""
-
-    _legacy = True
 
     def __init__(
         self, learning_rate: Rate = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float | None = 1e-7,
@@ -59,10 +51,8 @@ class Adamax(_rules.Adamax):
         super().__init__(learning_rate, beta_1, beta_2, epsilon, name=name, **kwargs)
 
 
-class Nadam(_rules.Nadam):
+class Nadam(_rules.Nadam, Optimizer):
     """Nadam as it was before 2.11."""
-
-    _legacy = True
 
     def __init__(
         self, learning_rate: Rate = 0.001, beta_1: float = 0.9, beta_2: float = 0.999, epsilon: float | None = 1e-7,
@@ -71,10 +61,8 @@ class Nadam(_rules.Nadam):
         super().__init__(learning_rate, beta_1, beta_2, epsilon, name=name, **kwargs)
 
 
-class Adagrad(_rules.Adagrad):
+class Adagrad(_rules.Adagrad, Optimizer):
     """Adagrad as it was before 2.11."""
-
-    _legacy = True
 
     def __init__(
         self, learning_rate: Rate = 0.001, initial_accumulator_value: float = 0.1, epsilon: float | None = 1e-7,
@@ -83,10 +71,8 @@ class Adagrad(_rules.Adagrad):
         super().__init__(learning_rate, initial_accumulator_value, epsilon, name=name, **kwargs)
 
 
-class Adadelta(_rules.Adadelta):
+class Adadelta(_rules.Adadelta, Optimizer):
     """Adadelta as it was before 2.11."""
-
-    _legacy = True
 
     def __init__(
         self, learning_rate: Rate = 0.001, rho: float = 0.95, epsilon: float | None = 1e-7,
@@ -95,10 +81,8 @@ class Adadelta(_rules.Adadelta):
         super().__init__(learning_rate, rho, epsilon, name=name, **kwargs)
 
 
-class Ftrl(_rules.Ftrl):
+class Ftrl(_rules.Ftrl, Optimizer):
     """Ftrl as it was before 2.11."""
-
-    _legacy = True
 
     def __init__(
         self, learning_rate: Rate = 0.001, learning_rate_power: float = -0.5, initial_accumulator_value: float = 0.1,

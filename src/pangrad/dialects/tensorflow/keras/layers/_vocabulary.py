@@ -1,0 +1,193 @@
+"""What the layers with a vocabulary share."""
+
+from __future__ import annotations
+
+import codecs
+import itertools
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Unpack
+
+import numpy as np
+
+from pangrad.dialects import tensorflow as tf
+from pangrad.dialects.kit import hints
+from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.op import Input, Opaque, op
+from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow.keras._arguments import one_of
+from pangrad.dialects.tensorflow.keras._composites import (
+    is_composite,
+    is_ragged,
+    on_values,
+)
+from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, LayerOptions, PathLike, Tensors
+from pangrad.dialects.tensorflow.keras.layers._learning import PreprocessingLayer, parts_of
+
+Vocabulary = Sequence[str] | Sequence[int] | PathLike | Any  # the terms, or a file with one in each line
+
+
+@op("Lookup", result=lambda layer, x: layer._result_spec(x), gradient=False)
+def _looked_up(layer: Opaque, x: Input) -> Any:
+    if not layer._has_vocabulary:
+        raise tf.errors.FailedPreconditionError(
+            None, None, f"Layer {layer.name!r} has no vocabulary yet: call its `adapt` or `set_vocabulary`."
+        )
+    return from_array(layer._encode(x._peek()))
+
+
+def _decoded_text(content: bytes) -> str:
+    """Keras writes in the system's encoding, which on Windows is seldom UTF-8."""
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        return content.decode("cp1252")
+
+
+class _Vocabulary(PreprocessingLayer):
+    max_tokens: int | None
+    _special: tuple[Any, ...]
+    _terms: tuple[Any, ...]
+    _numbers: dict[Any, int]
+
+    output_mode: Any
+    pad_to_max_tokens: bool
+
+    _has_vocabulary = sparse = False
+    _idf: np.ndarray | None = None  # a weight for each term, in the mode "tf_idf"
+    _unstored: ClassVar[tuple[str, ...]] = ("idf_weights", "encoding", "vocabulary_dtype")
+
+    @hints("vocabulary_size", "has_input_vocabulary")
+    def __init__(
+        self, *, encoding: str = "utf-8", vocabulary_size: int | None = None,
+        has_input_vocabulary: bool | None = None, **kwargs: Unpack[LayerOptions],
+    ) -> None:  # fmt: skip
+        """The last two stand in stored configs, and follow from the vocabulary."""
+        super().__init__(**kwargs)
+        self.encoding = encoding
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """The first release's pickles lack two attributes."""
+        vars(self).update({"encoding": "utf-8", "_has_vocabulary": state["_terms"] != state["_special"]} | state)
+
+    def _start_with(self, vocabulary: Vocabulary, idf_weights: AnyTensor) -> None:
+        if vocabulary is None:
+            self._set_terms(())
+        else:
+            self.set_vocabulary(vocabulary, idf_weights)
+        self._has_vocabulary = vocabulary is not None
+
+    def _term(self, value: Any) -> Any:
+        return value.decode(self.encoding, "surrogateescape") if isinstance(value, bytes) else str(value)
+
+    def _is_reserved(self, term: Any) -> bool:
+        return term in ("", *self._special)
+
+    def set_vocabulary(self, vocabulary: Vocabulary, idf_weights: AnyTensor = None) -> None:
+        """Take these terms, or the lines of this file. The mode "tf_idf" needs a weight for each."""
+        if (idf_weights is None) == (self.output_mode == "tf_idf"):
+            raise ValueError(
+                f"`idf_weights` goes with the `output_mode` 'tf_idf', and {self.name} has {self.output_mode!r}."
+            )
+        if idf_weights is not None and np.shape(idf_weights) != (len(vocabulary),):
+            raise ValueError(f"{len(vocabulary)} terms need as many `idf_weights`, not {np.shape(idf_weights)}.")
+        self._set_terms(vocabulary)
+        if idf_weights is not None:
+            self._set_idf(np.asarray(idf_weights, np.float32))
+
+    def _set_idf(self, weights: np.ndarray) -> None:
+        """Unknown terms get the mean, unless they have their own."""
+        self._idf = np.pad(weights, (len(self._terms) - len(weights), 0), constant_values=weights.mean())
+
+    def _vector_width(self) -> int:
+        return self.max_tokens if self.pad_to_max_tokens and self.max_tokens else len(self._terms)
+
+    def _weighed(self, counts: Any) -> Any:
+        """Vectors as they are to be given: with the terms' weights, and sparse, if those were asked for."""
+        if self.output_mode == "tf_idf" and self._idf is not None:
+            counts = counts * np.pad(self._idf, (0, self._vector_width() - len(self._idf)))
+        return tf.sparse.from_dense(counts) if self.sparse else counts
+
+    def save_own_variables(self, store: Any) -> None:
+        if self._idf is not None:
+            store["idf_weights"] = np.pad(self._idf, (0, self._vector_width() - len(self._idf)))
+
+    def load_own_variables(self, store: Any) -> None:
+        if self.output_mode == "tf_idf" and "idf_weights" in store:
+            self._idf = np.asarray(store["idf_weights"], np.float32)
+
+    def _set_terms(self, vocabulary: Vocabulary) -> None:
+        if isinstance(vocabulary, str | os.PathLike):
+            with open(vocabulary, "rb") as file:
+                vocabulary = file.read().removeprefix(codecs.BOM_UTF8).splitlines()
+        terms = [self._term(x) for x in np.asarray(vocabulary, object)]
+        terms = terms[len(self._special) :] if tuple(terms[: len(self._special)]) == self._special else terms
+        if repeated := [term for term, count in Counter(terms).items() if count > 1]:
+            raise ValueError(f"The vocabulary of {self.name!r} has repeated terms, such as {repeated[:5]}.")
+        terms = [*self._special, *terms]
+        if self.max_tokens and len(terms) > self.max_tokens:
+            raise ValueError(f"The vocabulary of {self.name!r} has {len(terms)} terms, more than `max_tokens`.")
+        self._keep(_terms=tuple(terms), _numbers={term: place for place, term in enumerate(terms)})
+        self._has_vocabulary = True
+
+    def save_assets(self, dir_path: Any) -> None:
+        Path(dir_path, "vocabulary.txt").write_bytes("\n".join(map(str, self._terms)).encode(errors="surrogateescape"))
+
+    def load_assets(self, dir_path: Any) -> None:
+        """An adapted vocabulary, which Keras leaves out of the config. Windows ends its lines with CR LF."""
+        if not self._has_vocabulary and (path := Path(dir_path, "vocabulary.txt")).is_file():
+            self._set_terms(_decoded_text(path.read_bytes()).replace("\r\n", "\n").split("\n"))
+
+    def get_vocabulary(self, include_special_tokens: bool = True) -> list[Any]:
+        return list(self._terms[0 if include_special_tokens else len(self._special) :])
+
+    def vocabulary_size(self) -> int:
+        return len(self._terms)
+
+    def _tokens(self, batch: Any) -> list[list[bytes]]:
+        """Those of each document."""
+        if is_composite(batch):
+            rows = batch if is_ragged(batch) else tf.RaggedTensor.from_sparse(batch)
+            return [nest.flatten(row) for row in rows.to_list()]
+        values = np.asarray(batch)
+        return list(values.reshape(len(values) if values.ndim > 1 else 1, -1).tolist())
+
+    def adapt(self, data: Any, batch_size: int | None = None, steps: int | None = None) -> None:
+        counts, appearances, documents = Counter[Any](), Counter[Any](), 0
+        for batch in parts_of(data, batch_size, steps):
+            rows = self._tokens(batch)
+            counts.update(itertools.chain.from_iterable(rows))
+            if self.output_mode == "tf_idf":
+                appearances.update(itertools.chain.from_iterable(map(set, rows)))
+                documents += len(rows)
+        ranked = sorted(counts, key=lambda x: (counts[x], x), reverse=True)
+        ranked = [x for x in ranked if not self._is_reserved(self._term(x))]
+        ranked = ranked[: self.max_tokens and self.max_tokens - len(self._special)]
+        self._set_terms(ranked)
+        if appearances:
+            self._set_idf(np.log1p(documents / (1 + np.array([appearances[x] for x in ranked]))).astype(np.float32))
+        self.is_adapted = True
+
+    def _option(self, name: str) -> Any:
+        if name == "vocabulary":  # with weights, the special terms too, since they have theirs
+            return self.get_vocabulary(self._idf is not None) if self.get_vocabulary(False) else None
+        return super()._option(name)
+
+    def get_config(self) -> dict[str, Any]:
+        weights = {} if self._idf is None else {"idf_weights": self._idf[: len(self._terms)].tolist()}
+        return super().get_config() | weights | ({} if self.encoding == "utf-8" else {"encoding": self.encoding})
+
+    def _prepared(self, x: Any) -> Any:
+        return x
+
+    def call(self, inputs: Tensors) -> Any:
+        return on_values(lambda x: _looked_up(self, x), inputs)
+
+
+def output_mode_of(mode: str, sparse: bool, *choices: str) -> str:
+    mode = one_of({"binary": "multi_hot", "tf-idf": "tf_idf"}.get(mode, mode), "output_mode", *choices)
+    if sparse and mode == "int":
+        raise ValueError("`sparse` is for the modes that give vectors, not for the `output_mode` 'int'.")
+    return mode
