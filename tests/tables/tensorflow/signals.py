@@ -109,3 +109,4 @@ x = U(6, 3, 3, 3); [[tf.image.stateless_random_flip_left_right(y, [n, 1]) for y 
 x = T(2, 5); tf.nn.isotonic_regression(x), tf.nn.isotonic_regression(x, False, 0), tf.nn.isotonic_regression([2, 2, 1, 3])  # by value
 [f([[1], [4]], 1, 3, False, 9).true_expected_count for f in (tf.random.uniform_candidate_sampler, tf.random.log_uniform_candidate_sampler)], tf.sort(tf.random.log_uniform_candidate_sampler([[1]], 1, 4, True, 4)[0])  # eager
 x = T(3, 2); tf.TensorArray(tf.float32, 3).scatter([2, 0, 1], x).stack(), tf.TensorArray(tf.float32, 2, infer_shape=False).split(x, [1, 2]).read(1)  # eager
+x = U(19, 21, 3); tf.image.adjust_jpeg_quality(x, 60), tf.image.adjust_jpeg_quality(x[:3, :4], 90), tf.image.adjust_jpeg_quality(x[:4, :6], 90), tf.image.adjust_jpeg_quality(x[..., :1], 30)  # by value, no gradient

@@ -22,6 +22,7 @@ from pangrad.dialects.tensorflow.image._geometry import crop_to_bounding_box
 from pangrad.vision.images import deep_png_planes, opened
 
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
+_FROM_CHROMA = np.rint(np.array([[0, -0.34414, 1.772], [1.402, -0.71414, 0]]) * 2**16).astype(np.int32)  # to RGB
 _GREY_WEIGHTS = np.array([9797, 19234, 3737])  # libpng's, in 32768ths
 _BMP_DEPTH = 28  # a place in the header
 
@@ -221,11 +222,33 @@ def decode_and_crop_jpeg(
     return crop_to_bounding_box(whole, *(crop_window[place] for place in range(4)))
 
 
-@op("adjust_jpeg_quality", result=lambda image, *_: image, gradient=False)
+def _doubled(plane: np.ndarray, axis: int) -> np.ndarray:
+    """Two samples for each, of three parts of it and one of a neighbour: four times too large."""
+    places = np.arange(2 * plane.shape[axis])
+    return 3 * plane.take(places // 2, axis) + plane.take(places // 2 + places % 2 * 2 - 1, axis, mode="clip")
+
+
+def _fast_pixels(contents: bytes) -> np.ndarray:
+    """Of a grey or 4:2:0 JPEG, by the fast transform, with which Pillow leaves the colours to be smoothed."""
+    with Image.open(io.BytesIO(contents)) as picture:
+        picture.draft("YCbCr" if picture.mode == "RGB" else None, picture.size)
+        picture.decoderconfig = (1, 1)  # type: ignore[attr-defined]
+        planes = np.atleast_3d(np.asarray(picture)).astype(np.int32)
+    height, width, channels = planes.shape
+    if channels == 1:
+        return planes.astype(np.uint8)
+    colours = planes[..., 1:]
+    if width > 4:  # libjpeg repeats the samples of a narrower picture
+        smooth = _doubled(_doubled(colours[::2, ::2], 0), 1)[:height, :width]
+        colours = smooth + (8 - np.arange(width) % 2)[:, None] >> 4
+    return (planes[..., :1] + ((colours - 128) @ _FROM_CHROMA + 2**15 >> 16)).clip(0, 255).astype(np.uint8)
+
+
+@op("adjust_jpeg_quality", hints=("dct_method",), result=lambda image, *_: image, gradient=False)
 def adjust_jpeg_quality(image: Input, jpeg_quality: Int, dct_method: str = "", name: str | None = None) -> Tensor:
-    """The picture after it has been through a JPEG file of that quality, from 0 to 100."""
+    """The picture after it has been through a JPEG file of that quality. TensorFlow 2.15 ignores `dct_method` too."""
     file = encode_jpeg(convert_image_dtype(image, dtypes.uint8, True), quality=jpeg_quality)
-    return convert_image_dtype(decode_jpeg(file, image.shape[-1], dct_method=dct_method), image.dtype, True)
+    return convert_image_dtype(from_array(_fast_pixels(file.numpy())), image.dtype, True)
 
 
 @public
