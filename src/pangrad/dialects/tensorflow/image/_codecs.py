@@ -232,7 +232,7 @@ def _fast_pixels(contents: bytes) -> np.ndarray:
     """Of a grey or 4:2:0 JPEG, by the fast transform, with which Pillow leaves the colours to be smoothed."""
     with Image.open(io.BytesIO(contents)) as picture:
         picture.draft("YCbCr" if picture.mode == "RGB" else None, picture.size)
-        picture.decoderconfig = (1, 1)  # type: ignore[attr-defined]
+        picture.decoderconfig = (1, 1)  # whole size, in the draft quality
         planes = np.atleast_3d(np.asarray(picture)).astype(np.int32)
     height, width, channels = planes.shape
     if channels == 1:
