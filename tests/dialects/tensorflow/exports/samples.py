@@ -50,7 +50,8 @@ NORM, CORNERS = (f(2), f(2) + 1, f(2) - 1, f(2) + 2), {"align_corners": False, "
 EXAMPLE = b"\n\x0e\n\x0c\n\x01a\x12\x07\x1a\x05\n\x03\x01\x02\x03"
 PICTURE = tf.io.encode_png(np.uint8(255 * f(2, 2, 3))).numpy()
 BOXES, FOURIER = np.float32([[0, 0, 1, 1], [0, 0, 1, 1.1], [2, 2, 3, 3]]), [(1, ""), (2, "2D"), (3, "3D")]
-RANDOM = "Random", "Truncated", "Multinomial", "Stateless"
+PHILOX = np.uint64([7]), np.uint64([1, 2]), 1
+RANDOM = "Random", "Truncated", "Multinomial", "StatelessMultinomial"
 
 SAMPLES = {
     **given("Acosh", Y + 1),
@@ -256,6 +257,10 @@ SAMPLES = {
     **given("EncodeBase64 DecodeBase64", ["abcd"]),
     **given("NonMaxSuppressionV2", BOXES, V, 2, 0.5),
     **given("NonMaxSuppressionV3", BOXES, V, 2, 0.5, 0.0),
+    **given("StatelessRandomUniformV2 StatelessRandomNormalV2 StatelessTruncatedNormalV2", [2], *PHILOX, dtype=F),
+    **given("StatelessRandomUniformIntV2", [2], *PHILOX, 0, 5),
+    **given("StatelessRandomUniformFullIntV2", [2], *PHILOX, dtype=I64),
+    **given("StatelessRandomUniformFullInt", [2], SEED, dtype=I64),
     "Const": lambda out, kind: out.tensor(X),
 }
 

@@ -359,7 +359,13 @@ def roll(input: Alike, shift: Axes, axis: Axes, name: str | None = None) -> Tens
     return ops.roll(input, shift, axis=axis if isinstance(axis, int) else tuple(axis))
 
 
-@op("Bitcast", gradient=False)
+def _bitcast_spec(input: Tensor, type: DTypeLike) -> TensorSpec:
+    """Left to the engine, values that it can't follow through other bytes would count as known zeros."""
+    old, new = input.dtype.size, dtypes.as_dtype(type).size
+    return TensorSpec(input.shape.concatenate([old // new]) if old > new else input.shape[: -(old < new) or None], type)
+
+
+@op("Bitcast", result=_bitcast_spec, gradient=False)
 def bitcast(input: Input, type: DTypeLike, name: str | None = None) -> Tensor:
     """The same bytes as another dtype. A narrower one adds a last axis, and a wider one uses it up."""
     old, new = input.dtype.size, dtypes.as_dtype(type).size

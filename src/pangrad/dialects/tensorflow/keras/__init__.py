@@ -10,6 +10,7 @@ if ON_FIRST_USE:
         callbacks,
         constraints,
         datasets,
+        export,
         initializers,
         layers,
         losses,

@@ -9,12 +9,14 @@ from typing import Any
 
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow import nest
+from pangrad.dialects.tensorflow._framework.annotations import PathLike
 from pangrad.dialects.tensorflow._runtime.function import Function
 from pangrad.dialects.tensorflow.keras import _configs
 from pangrad.dialects.tensorflow.keras._layer import Layer, map_shapes
 from pangrad.dialects.tensorflow.keras._sessions import eagerly
 from pangrad.dialects.tensorflow.keras._state import Settings, calls
 from pangrad.dialects.tensorflow.keras._symbolic import keras_tensors_in
+from pangrad.dialects.tensorflow.keras.export import ExportArchive
 from pangrad.dialects.tensorflow.saved_model._loading import LoadedObject
 from pangrad.dialects.tensorflow.saved_model._saving import DISPENSABLE, Export, functions_of
 from pangrad.formats.tensorflow import protos
@@ -206,3 +208,13 @@ def export(model: Any, folder: str, training: dict[str, Any] | None, signatures:
     with eagerly():
         made = _KerasExport(model, signatures, save_traces)
         made.write(folder, made.metadata(training))
+
+
+def export_for_serving(model: Any, folder: PathLike) -> None:
+    if not (known := _calls(model)):
+        raise ValueError(f"The model {model.name!r} can't be exported before it has been called on some data.")
+    archive = ExportArchive()
+    archive.track(model)
+    archive.add_endpoint("serve", lambda inputs: model(inputs, training=False), known[0][0][:1])
+    with eagerly():
+        archive.write_out(folder)

@@ -236,6 +236,12 @@ class Model(Trainable):
 
         save_model(self, filepath, overwrite, save_format, **kwargs)
 
+    def export(self, filepath: Any) -> None:
+        """Write a SavedModel for inference alone, whose function `serve` takes the model's inputs."""
+        from pangrad.dialects.tensorflow.keras._exporting import export_for_serving
+
+        export_for_serving(self, filepath)
+
     @hints("options")
     def save_weights(
         self, filepath: Any, overwrite: bool = True, save_format: str | None = None, options: Any = None

@@ -19,7 +19,9 @@ _STATELESS = {
     "TruncatedNormal": "StatelessTruncatedNormal",
     "RandomUniformInt": "StatelessRandomUniformInt",
     "Multinomial": "StatelessMultinomial",
+    "FullInt": "StatelessRandomUniformFullInt",
 }
+_PHILOX = 1
 
 
 def _seed(seed: int, seed2: int) -> int | None:
@@ -29,6 +31,14 @@ def _seed(seed: int, seed2: int) -> int | None:
 def _distribution(kind: str, function: Rule) -> None:
     reads(kind)(lambda sizes, *, dtype, seed=0, seed2=0: function(sizes, dtype=dtype, seed=_seed(seed, seed2)))
     reads(_STATELESS[kind])(lambda sizes, seed, *, dtype=tf.float32: function(sizes, dtype=dtype, seed=_pair(seed)))
+    reads(f"{_STATELESS[kind]}V2")(
+        lambda sizes, key, counter, _, *, dtype=tf.float32: function(sizes, dtype=dtype, seed=_state(key, counter))
+    )
+
+
+def _state(key: Any, counter: Any) -> Any:
+    """A Generator's, which the dialect's ops take as a seed."""
+    return tf.concat([tf.bitcast(counter, tf.int64)[:2], tf.bitcast(key, tf.int64)], 0)
 
 
 def _pair(seed: Any) -> list[Any]:
@@ -52,13 +62,26 @@ read_only(
         "StatelessMultinomial": lambda logits, count, seed, *, output_dtype=tf.int64: tf.random.categorical(
             logits, count, output_dtype, _pair(seed)
         ),
+        "StatelessRandomUniformIntV2": lambda sizes, key, counter, _, low, high: tf.random.uniform(
+            sizes, low, high, low.dtype, _state(key, counter)
+        ),
+        "StatelessRandomUniformFullInt": lambda sizes, seed, *, dtype=tf.uint64: tf.random.uniform(
+            sizes, None, None, dtype, _pair(seed)
+        ),
+        "StatelessRandomUniformFullIntV2": lambda sizes, key, counter, _, *, dtype=tf.uint64: tf.random.uniform(
+            sizes, None, None, dtype, _state(key, counter)
+        ),
         "RandomShuffle": lambda x, *, seed=0, seed2=0: tf.random.shuffle(x, _seed(seed, seed2)),
     }
 )
 
 
 def _drawn(out: Any, kind: str, seed: Any, before: list[Any], after: list[Any], **settings: Any) -> Wire:
-    """A stateless op takes its seed between the inputs `before` and `after`. A Generator's state isn't written."""
+    """A stateless op takes its seed between the inputs `before` and `after`."""
+    if kind != "Multinomial" and (isinstance(seed, Wire) or (isinstance(seed, list) and len(seed) == 3)):
+        state = out.op("Bitcast", out.tensor(seed, tf.int64), type=tf.uint64)  # a Generator's counter, and its key
+        key, counter = (out.op("Slice", state, [start], [count]) for start, count in ((2, 1), (0, 2)))
+        return out.op(f"{_STATELESS[kind]}V2", *before, key, counter, _PHILOX, *after, **settings)
     if not isinstance(seed, list | tuple):
         graph = out.operation.graph
         own = seed if isinstance(seed, int) else None if graph.seed is None else out.operation.order
@@ -75,6 +98,8 @@ def _values(out: Builder, kind: str, sizes: Any, dtype: Any, seed: Any) -> Wire:
 
 @writes("random_uniform")
 def _uniform(out: Builder, sizes: Any, low: Any, high: Any, dtype: Any, seed: Any) -> Wire:
+    if low is None and high is None:
+        return _values(out, "FullInt", sizes, dtype, seed)
     low, high = (out.tensor(x, tf.as_dtype(dtype)) for x in (low, 1 if high is None else high))
     if low.dtype.is_integer:
         return _drawn(out, "RandomUniformInt", seed, [as_vector(out, sizes)], [low, high])
