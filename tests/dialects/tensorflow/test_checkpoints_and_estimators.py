@@ -89,9 +89,9 @@ def test_a_saved_models_main_op_runs_when_it_is_loaded():
     ("nodes", "error", "message"),
     [
         (
-            [("a", "Zeta", ["two"]), ("b", "Betainc", ["a"])],
+            [("a", "OwnTop", ["two"]), ("b", "OwnSum", ["a"])],
             UnsupportedError,
-            r"lacks: Betainc \(the node b\), Zeta \(the node a\)",
+            r"lacks: OwnSum \(the node b\), OwnTop \(the node a\)",
         ),
         ([("a", "Neg", ["absent"])], ValueError, "'absent'"),
         ([("a", "Neg", ["two:3"])], ValueError, "'two:3'"),
