@@ -163,6 +163,14 @@ def test_assets_and_ragged_arguments_are_kept(tmp_path):
     assert loaded.double(tf.ragged.constant([[1], [2, 3]])).to_list() == [[2], [4, 6]]
 
 
+def test_a_save_warns_that_a_custom_gradient_is_left_out(tmp_path):
+    module = tf.Module()
+    module.rounded = tf.function(tf.custom_gradient(lambda x: (tf.round(x), tf.identity)), [tf.TensorSpec([])])
+    with pytest.warns(UserWarning, match="custom_gradient"):
+        tf.saved_model.save(module, tmp_path)
+    assert float(tf.saved_model.load(tmp_path).rounded(1.7)) == 2
+
+
 def damaged(graph_def, chance):
     """Damage that leaves a sound message: to the inputs, ops and attributes of its nodes."""
     nodes = [*graph_def.node, *(node for function in graph_def.library.function for node in function.node_def)]

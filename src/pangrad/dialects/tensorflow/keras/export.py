@@ -28,7 +28,7 @@ class ExportArchive:
 
     def __init__(self) -> None:
         self._root: Any = LoadedObject()
-        self._root.variables, self._root.trainable_variables, self._root.non_trainable_variables = [], [], []
+        vars(self._root).update(variables=[], trainable_variables=[], non_trainable_variables=[])
         self._endpoints: dict[str, Any] = {}
 
     def track(self, resource: tf.Module) -> None:
