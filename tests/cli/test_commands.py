@@ -54,8 +54,6 @@ def test_from_photos_to_predictions(command, photos, tmp_path):
     (photos / "red/phone.HEIC").write_bytes(b"ftypheic")
     assert "phone.HEIC" in command("predict", run, photos / "red").err
     assert Run(run).predict([]).shape == (0, 3)
-    with pytest.raises(TypeError, match="a list of paths"):
-        Run(run).predict("new.jpg")
 
 
 def test_sigkill_at_any_moment_changes_no_bit(photos, tmp_path):
@@ -99,8 +97,8 @@ def test_a_run_of_version_1_predicts_and_resumes(command, tmp_path):
     assert "Resuming after step 12" in command("train", *STRIPES, "--output", run).out
     assert [logs["step"] for logs in metrics_of(run)] == [6, 12, 18]
 
-    (run / "run.json").write_text((run / "run.json").read_text().replace('"version": 2', '"version": 3', 1))
-    assert "format version 3" in command("evaluate", run).err
+    (run / "run.json").write_text((run / "run.json").read_text().replace('"version": 3', '"version": 4', 1))
+    assert "format version 4" in command("evaluate", run).err
 
 
 def write_idx(path, array):

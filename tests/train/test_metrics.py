@@ -1,10 +1,13 @@
 import math
 
 import numpy as np
+import pandas
 import pytest
+import sklearn.metrics
 from sklearn import metrics as sk
 
 import pangrad
+from pangrad.data import DataLoader, TensorDataset
 from pangrad.train import metrics
 
 RANDOM = np.random.default_rng(0)
@@ -67,3 +70,27 @@ def test_uneven_batches_give_the_value_of_the_whole(metric, predictions, labels,
 def test_misfits_are_named(metric, predictions, labels, error, message):
     with pytest.raises(error, match=message):
         metric.update(predictions, labels)
+
+
+def test_regression_metrics_and_functions_from_a_data_frame():
+    random = np.random.default_rng(0)
+    table = pandas.DataFrame({"x": random.normal(size=25), "on": random.random(25) > 0.5, "y": random.normal(size=25)})
+    table = table.sample(frac=1, random_state=0)  # rows are taken by position, not by this index
+    batches = DataLoader(TensorDataset(table[["x", "on"]], table[["y"]]), 4)
+    measures = {
+        "mean_absolute_error": metrics.MeanAbsoluteError(),
+        "mean_squared_error": metrics.MeanSquaredError(),
+        "root_mean_squared_error": metrics.RootMeanSquaredError(),
+        "r2_score": metrics.R2(),
+        "max_error": lambda outputs, targets: pangrad.max(abs(outputs - targets)),
+    }
+    trainer = pangrad.train.Trainer(pangrad.nn.Linear(2, 1), pangrad.nn.MSELoss(), metrics=measures)
+    found, predicted = trainer.evaluate(batches), trainer.predict(batches).numpy()
+    for name in measures:
+        assert found[name] == pytest.approx(getattr(sklearn.metrics, name)(table["y"], predicted[:, 0]), rel=1e-5)
+    assert next(iter(DataLoader(table["y"], 2))).tolist() == pytest.approx(table["y"].iloc[:2].tolist())
+    with pytest.raises(pangrad.ShapeError, match="don't go with"):
+        metrics.R2().update(np.zeros((3, 2)), np.zeros(3))
+    for column, cause in [("a", "'new' holds 'a'"), (np.nan, "'new' lacks 25 values")]:
+        with pytest.raises(pangrad.DataError, match=cause):
+            TensorDataset(table.assign(new=column))

@@ -4,12 +4,14 @@
   pangrad train --data photos --model resnet18 --pretrained --output runs/better
   pangrad train --problem fashion_mnist --data-dir DIR --model lenet5 --epochs 5 --output runs/fashion
 
-Run the same command again to resume. `pangrad list` shows the problems, models and hyperparameters.
+Run the same command again to resume, or with more --epochs to go on.
+`pangrad list` shows the problems, models and hyperparameters.
 """
 
 from __future__ import annotations
 
 import argparse
+import dataclasses
 import functools
 import os
 import warnings
@@ -26,17 +28,15 @@ from pangrad.cli.training_options import add_data_options, add_import_option, co
 from pangrad.cli.values import positive
 from pangrad.core.device import as_device
 from pangrad.train import pictures
-from pangrad.train.experiments import choose_split, describe_run, run_training
+from pangrad.train.experiments import Means, choose_split, describe_run, run_training, usual_hparams
 from pangrad.train.fine_tuning import choose_weights
 from pangrad.train.folder import RunFolder
-from pangrad.train.hparams import Hparams, named_hparams, parse_assignments
+from pangrad.train.hparams import Hparams, changed_names, named_hparams, parse_assignments
 from pangrad.train.preprocessing import fit_image
 from pangrad.train.problems import Problem
 from pangrad.train.registry import MODELS, PROBLEMS, SettingError
 from pangrad.train.runs import Run, Source
 from pangrad.train.trainer import PRECISIONS, require_precision
-
-_SAMPLES_SHOWN = 24
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -79,34 +79,33 @@ def main(options: argparse.Namespace) -> None:
     require_precision(options.precision, as_device(options.device))  # before any ranks start or any file is written
     with as_rank(options), command_context(options):
         device = device_of_rank(options.device)
-        hparams, source = _choose_hparams(options), _choose_source(options)
+        usual_name = "fine_tune" if options.pretrained is not None else "photos" if options.data else "default"
+        usual = named_hparams(usual_name)
+        source, folder = _choose_source(options), RunFolder(options.output)
+        is_usual = options.hparams in (None, usual_name)
+        hparams = _changed(usual_hparams(folder, usual) if is_usual else named_hparams(options.hparams), options)
         pretrained = None if options.pretrained is None else choose_weights(options.model, options.pretrained)
-        folder = RunFolder(options.output)
         with folder.locked():
             choose = functools.partial(choose_split, folder, source, options.warm_start or pretrained)
             source, inherited = distributed.world().on_first_rank(choose)
             problem = _load_in_turn(functools.partial(source.load, hparams, options.seed, inherited))
             record = describe_run(source, problem, options.model, hparams, options.seed, options.warm_start, pretrained)
+            record = dataclasses.replace(record, changed=changed_names(hparams, usual))
             counts = f"{len(problem.train)} training and {len(problem.held_out)} {problem.held_out_name} images"
             if distributed.rank() == 0:
                 print(f"{options.model} on {counts} in {len(problem.classes)} classes", flush=True)
-            history = run_training(
-                folder,
-                record,
-                problem,
-                inherited=inherited,
-                workers=options.workers,
-                checkpoint_every=options.checkpoint_every,
-                sync_batch_norm=not options.local_batch_norm,
-                device=device,
-                precision=options.precision,
+            means = Means(
+                options.workers, options.checkpoint_every, not options.local_batch_norm, device, options.precision
             )
+            history = run_training(folder, record, problem, inherited, means)
             if distributed.rank():
                 return
             if pictures.can_draw():
                 pictures.draw_curves(folder.path / "curves.png", history)
                 _draw_samples(Run(folder.path, device=device), problem)
         name = problem.held_out_name
+        if len(history) < hparams.epochs:
+            print(f"Stopped after epoch {len(history)}: {hparams.patience} epochs brought no better {name} accuracy.")
         print(f"Final {name} accuracy {history[-1][f'{name}_accuracy']:.2%}. The weights are in {folder.weights}.")
 
 
@@ -121,12 +120,11 @@ def _load_in_turn(load: Callable[[], Problem]) -> Problem:
         return load()
 
 
-def _choose_hparams(options: argparse.Namespace) -> Hparams:
+def _changed(hparams: Hparams, options: argparse.Namespace) -> Hparams:
     changes = parse_assignments(options.set)
     if options.epochs is not None and changes.setdefault("epochs", options.epochs) != options.epochs:
         raise SettingError("--epochs and --set epochs disagree. Give one of them.")
-    usual = "fine_tune" if options.pretrained is not None else "photos" if options.data else "default"
-    return named_hparams(options.hparams or usual).updated(changes)
+    return hparams.updated(changes)
 
 
 def _choose_source(options: argparse.Namespace) -> Source:
@@ -148,7 +146,11 @@ def _choose_source(options: argparse.Namespace) -> Source:
 
 def _draw_samples(run: Run, problem: Problem) -> None:
     channels, size = run.record.preprocessing.input_shape[:2]
-    places = np.linspace(0, len(problem.held_out) - 1, min(_SAMPLES_SHOWN, len(problem.held_out)), dtype=int)
+    places = np.linspace(0, len(problem.held_out) - 1, min(pictures.MOST_SAMPLES, len(problem.held_out)), dtype=int)
     samples = [problem.held_out[place] for place in places.tolist()]
     samples = [(fit_image(image, channels, size), int(label)) for image, label in samples]
-    pictures.draw_predictions(run.folder.path / "predictions.png", samples, run.probabilities(samples), run.classes)
+    guesses = [
+        pictures.Guess(run.classes[label], run.classes[row.argmax()], float(row.max()))
+        for (_, label), row in zip(samples, run.probabilities(samples), strict=True)
+    ]
+    pictures.draw_guesses(run.folder.path / "predictions.png", [image for image, _ in samples], guesses)

@@ -17,6 +17,7 @@ from pangrad.core.errors import ShapeError
 from pangrad.core.host import peek
 from pangrad.core.tensor import BaseTensor
 from pangrad.data.collation import Collator
+from pangrad.data.frames import is_frame, rows_of
 from pangrad.ops.random import Generator, default_generator
 
 Sample = TypeVar("Sample", covariant=True)
@@ -79,13 +80,13 @@ def as_array(values: Any) -> np.ndarray:
 
 
 class TensorDataset(Dataset[tuple[Any, ...]]):
-    """Sample `i` is row `i` of each tensor or array."""
+    """Sample `i` is row `i` of each tensor, array, DataFrame or Series."""
 
     def __init__(self, *tensors: Any) -> None:
         lengths = [len(tensor) for tensor in tensors]
         if len(set(lengths)) != 1:
             raise ShapeError(f"TensorDataset needs tensors of one length, but their lengths are {lengths}.")
-        self.tensors = tensors
+        self.tensors = tuple(rows_of(x) if is_frame(x) else x for x in tensors)
 
     def __getitem__(self, index: Any) -> tuple[Any, ...]:
         return tuple(tensor[index] for tensor in self.tensors)

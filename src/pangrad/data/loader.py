@@ -12,6 +12,7 @@ from pangrad.core.errors import DataError
 from pangrad.data.collation import Collator, default_collate
 from pangrad.data.datasets import IterableDataset, Sample
 from pangrad.data.fetching import Exhausted, Fetcher, StreamFetcher, Task
+from pangrad.data.frames import is_frame, rows_of
 from pangrad.data.placing import pinned
 from pangrad.data.samplers import BatchSampler, RandomSampler, SequentialSampler, count_groups, require_count
 from pangrad.data.seeding import derive_seed, fresh_seed, seed_worker, seeded
@@ -175,6 +176,7 @@ class DataLoader(BaseLoader[Sample]):
         multiprocessing_context: Any = None,
         pin_memory: bool = False,
     ) -> None:
+        dataset = rows_of(dataset) if is_frame(dataset) else dataset
         super().__init__(
             dataset, batch_size, shuffle, sampler=sampler, batch_sampler=batch_sampler, drop_last=drop_last,
             collate_fn=collate_fn, num_workers=num_workers, prefetch_factor=prefetch_factor,

@@ -6,6 +6,7 @@ Only the names here are public; the submodules are internal, apart from `metrics
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from pangrad.core.errors import NonFiniteError
 from pangrad.train import metrics
 from pangrad.train.callbacks import EarlyStopping, Evaluation, KeepBest
 from pangrad.train.folder import RunInUse
@@ -13,11 +14,12 @@ from pangrad.train.hparams import Hparams
 from pangrad.train.loop import Callback, Loop
 from pangrad.train.registry import register_hparams, register_model, register_problem
 from pangrad.train.reporting import EpochReport, History, ProgressBar, TensorBoard
-from pangrad.train.trainer import NonFiniteError, Trainer
+from pangrad.train.trainer import Trainer
 from pangrad.train.weights import load_weights, save_weights, warm_start
 
 if TYPE_CHECKING:
     from pangrad.train.architectures import Architecture
+    from pangrad.train.photo_lists import photos_under
     from pangrad.train.problems import Problem
     from pangrad.train.runs import Run
 
@@ -25,10 +27,11 @@ __all__ = [
     "Trainer", "Loop", "Callback", "EarlyStopping", "Evaluation", "KeepBest", "EpochReport", "History", "ProgressBar",
     "TensorBoard", "metrics", "save_weights", "load_weights", "warm_start", "NonFiniteError", "RunInUse",
     "register_problem", "register_model", "register_hparams", "Problem", "Hparams", "Architecture", "Run",
+    "photos_under",
 ]  # fmt: skip
 
 # These need `nn` or `vision`, which a dialect that only uses the loop shouldn't wait for.
-_ON_FIRST_USE = {"Architecture": "architectures", "Problem": "problems", "Run": "runs"}
+_ON_FIRST_USE = {"Architecture": "architectures", "Problem": "problems", "Run": "runs", "photos_under": "photo_lists"}
 
 
 def __getattr__(name: str) -> Any:

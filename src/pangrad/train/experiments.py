@@ -9,18 +9,19 @@ import math
 import os
 import random
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pangrad import distributed, nn, ops
+from pangrad.api.tensor import Tensor
 from pangrad.core.device import CPU, Device
 from pangrad.data import DataLoader
 from pangrad.data.seeding import derive_seed
 from pangrad.train.architectures import Architecture
 from pangrad.train.callbacks import EarlyStopping, KeepBest
 from pangrad.train.exposure import Exposure, learnt_by
-from pangrad.train.fine_tuning import imagenet_preprocessing, start_pretrained
+from pangrad.train.fine_tuning import fit_head, imagenet_preprocessing, start_pretrained
 from pangrad.train.folder import RunFolder
 from pangrad.train.hparams import Hparams, make_optimizer, make_schedule, require_like
 from pangrad.train.loop import Callback, Loop
@@ -33,6 +34,8 @@ from pangrad.train.reporting import EpochReport
 from pangrad.train.runs import RunRecord, Source, final_weights
 from pangrad.train.trainer import Trainer
 from pangrad.train.weights import warm_start
+
+_EXTENSION_RATE = 0.5  # of the first peak: a whole one would undo more than a few epochs win back
 
 
 def describe_run(
@@ -70,8 +73,16 @@ def choose_split(folder: RunFolder, source: Source, first_weights: str | None) -
     return source, learnt_by(str(first_weights), source) if is_warm else frozenset()
 
 
+def usual_hparams(folder: RunFolder, usual: Hparams) -> Hparams:
+    """A run that is resumed keeps the defaults that it began with, whatever they have become."""
+    if not folder.has_weights():
+        return usual
+    earlier = RunRecord.read(folder.settings)
+    return dataclasses.replace(earlier.hparams, **{name: getattr(usual, name) for name in earlier.changed})
+
+
 def _claim_folder(folder: RunFolder, record: RunRecord, exposure: Exposure) -> RunRecord:
-    """Record a new run, or make sure that this is the one which the folder holds."""
+    """Record a new run, or make sure that this is the one which the folder holds, and give that one's plan."""
     has_work = folder.has_weights()
     # A run.json or weights that some other program wrote are refused here, not overwritten.
     earlier = RunRecord.read(folder.settings) if has_work or folder.settings.exists() else record
@@ -81,70 +92,111 @@ def _claim_folder(folder: RunFolder, record: RunRecord, exposure: Exposure) -> R
                 f"{folder.path} holds a run with other settings: {'; '.join(differences)}. "
                 f"Repeat them to resume, or choose another --output (--warm-start {folder.path} takes its weights)."
             )
-        record = dataclasses.replace(record, preprocessing=earlier.preprocessing)
+        record = dataclasses.replace(earlier, source=record.source)
     if exposure.trained or folder.pictures.exists():
         exposure.write(folder)
     record.write(folder.settings)
     return record
 
 
+class Means(NamedTuple):
+    """How a run is carried out, which may change each time that it is resumed."""
+
+    workers: int = 0
+    checkpoint_every: int | None = None
+    sync_batch_norm: bool = True
+    device: Device = CPU
+    precision: str = "float32"
+
+
 def run_training(
-    folder: RunFolder,
-    record: RunRecord,
-    problem: Problem,
-    *,
-    inherited: frozenset[str] = frozenset(),
-    workers: int = 0,
-    checkpoint_every: int | None = None,
-    sync_batch_norm: bool = True,
-    device: Device = CPU,
-    precision: str = "float32",
+    folder: RunFolder, record: RunRecord, problem: Problem, inherited: frozenset[str], means: Means
 ) -> list[dict[str, Any]]:
-    """Start or resume the run in a locked folder, and return each epoch's logs."""
-    hparams = record.hparams
+    """Start, resume or extend the run in a locked folder, and return each epoch's logs."""
+    world, epochs = distributed.world(), record.hparams.epochs
     _seed_everything(record.seed)
     model = _build_model(record)
     exposure = Exposure(inherited, problem.trained_pictures if isinstance(problem, PhotoProblem) else frozenset())
-    record = distributed.world().on_first_rank(functools.partial(_claim_folder, folder, record, exposure))
-    starting = distributed.rank() == 0 and not folder.list_checkpoints()  # the other ranks get the first one's weights
-    if record.warm_start is not None and starting:
+    record = world.on_first_rank(functools.partial(_claim_folder, folder, record, exposure))
+    if distributed.rank() == 0 and not folder.has_progress():  # the other ranks get the first one's weights
+        _set_first_weights(model, record, problem, means.device)
+    history = _follow_schedule(folder, record, problem, model, means, announce=epochs == record.hparams.epochs)
+    if epochs > record.hparams.epochs == len(history):
+        longer = dataclasses.replace(record.hparams, epochs=epochs)
+        changed = sorted({*record.changed, "epochs"})
+        record = dataclasses.replace(record, hparams=longer, changed=changed, extended_after=len(history))
+        world.on_first_rank(functools.partial(record.write, folder.settings))
+        history = _follow_schedule(folder, record, problem, model, means, announce=True)
+    return history
+
+
+def _set_first_weights(model: nn.Module, record: RunRecord, problem: Problem, device: Device) -> None:
+    hparams = record.hparams
+    if record.warm_start is not None:
         _start_warm(model, Path(record.warm_start))
-    if record.pretrained is not None and starting:
+    if record.pretrained is not None:
         start_pretrained(model, record.pretrained)
         print(f"Starting from {record.pretrained}, with a new last layer.", flush=True)
+        if hparams.head_first:
+            images, weights = record.preprocessing.apply(problem.train), _class_weights(problem, hparams.balance)
+            fit_head(model.to(device), images, problem.training_labels(), weights, hparams.batch_size)
 
+
+def _class_weights(problem: Problem, balance: float) -> Tensor | None:
+    if not balance:
+        return None
+    counts = np.bincount(problem.training_labels(), minlength=len(problem.classes)).clip(1)
+    return ops.asarray(((counts.mean() / counts) ** balance).astype(np.float32))
+
+
+def _follow_schedule(
+    folder: RunFolder, record: RunRecord, problem: Problem, model: nn.Module, means: Means, *, announce: bool
+) -> list[dict[str, Any]]:
+    """Train to the end of the record's epochs, and tidy the folder."""
+    hparams = record.hparams
     augmented = record.preprocessing.apply(problem.train, flip=hparams.flip, shift=hparams.shift)
-    loading: dict[str, Any] = {"num_workers": workers, "pin_memory": device is not CPU}
-    loader: Any = functools.partial(DataLoader, batch_size=hparams.batch_size, seed=record.seed, **loading)
+    loader = functools.partial(
+        DataLoader,
+        batch_size=hparams.batch_size,
+        seed=record.seed,
+        num_workers=means.workers,
+        pin_memory=means.device is not CPU,
+    )
     # Batch normalization can't learn from a last batch of one image. Shuffling leaves out another in each epoch.
-    train = loader(augmented, shuffle=True, drop_last=len(augmented) % hparams.batch_size == 1 < len(augmented))
-    held_out = loader(record.preprocessing.apply(problem.held_out))
+    train: DataLoader[object] = loader(
+        augmented, shuffle=True, drop_last=len(augmented) % hparams.batch_size == 1 < len(augmented)
+    )
+    if record.extended_after and hparams.schedule != "constant":
+        hparams = dataclasses.replace(hparams, learning_rate=hparams.learning_rate * _EXTENSION_RATE)
     optimizer = make_optimizer(hparams, model.parameters())
+    steps = (hparams.epochs - record.extended_after) * math.ceil(len(train) / hparams.accumulate)
     monitor = f"{problem.held_out_name}_accuracy"
-    callbacks: list[Callback] = [_ResumeNotice(), EpochReport(), KeepBest(model, monitor, path=folder.best_weights)]
-    if hparams.patience:
-        callbacks.append(EarlyStopping(monitor, hparams.patience))
+    callbacks: list[Callback] = [EpochReport(), KeepBest(model, monitor, path=folder.best_weights)]
+    callbacks += [_ResumeNotice()] if announce else []
+    callbacks += [EarlyStopping(monitor, hparams.patience)] if hparams.patience else []
     trainer = Trainer(
         model,
-        nn.CrossEntropyLoss(label_smoothing=hparams.label_smoothing),
+        nn.CrossEntropyLoss(_class_weights(problem, hparams.balance), label_smoothing=hparams.label_smoothing),
         optimizer,
-        schedule=make_schedule(hparams, optimizer, hparams.epochs * math.ceil(len(train) / hparams.accumulate)),
+        schedule=make_schedule(hparams, optimizer, steps),
         metrics={"accuracy": Accuracy()},
         callbacks=callbacks,
         accumulate=hparams.accumulate,
         max_grad_norm=hparams.max_grad_norm or None,
-        sync_batch_norm=sync_batch_norm,
-        device=device,
-        precision=precision,
+        sync_batch_norm=means.sync_batch_norm,
+        device=means.device,
+        precision=means.precision,
     )
-    return trainer.fit(
+    history = trainer.fit(
         train,
         hparams.epochs,
-        validation=held_out,
+        validation=loader(record.preprocessing.apply(problem.held_out)),
         validation_name=problem.held_out_name,
         output=folder,
-        checkpoint_every=checkpoint_every,
+        checkpoint_every=means.checkpoint_every,
     )
+    distributed.world().on_first_rank(functools.partial(folder.tidy, keep_optimizer=trainer.schedule is None))
+    return history
 
 
 def _seed_everything(seed: int) -> None:
@@ -154,7 +206,7 @@ def _seed_everything(seed: int) -> None:
     np.random.seed(derive_seed(seed) % 2**32)
 
 
-def _build_model(record: RunRecord) -> Any:
+def _build_model(record: RunRecord) -> nn.Module:
     try:
         model = record.architecture.build()
     except ValueError as error:
@@ -166,7 +218,7 @@ def _build_model(record: RunRecord) -> Any:
     return model
 
 
-def _start_warm(model: Any, path: Path) -> None:
+def _start_warm(model: nn.Module, path: Path) -> None:
     loaded, skipped = warm_start(model, final_weights(RunFolder(path)) if path.is_dir() else path)
     print(f"Took {len(loaded)} tensors from {path}.")
     for name, cause in skipped.items():

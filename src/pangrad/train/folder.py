@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import errno
+import filecmp
 import os
 import re
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
 from pangrad import distributed
 from pangrad.core.errors import DataError, PangradError
+from pangrad.formats.atomic import atomic_path, link_or_copy
 from pangrad.formats.checkpoints import DamagedCheckpoint, read_checkpoint, write_checkpoint
 
 _CHECKPOINT = re.compile(r"step-([0-9]+)\.safetensors")
@@ -32,6 +34,7 @@ class RunFolder:
         self.pictures = self.path / "pictures.json"
         self.weights = self.path / "model.safetensors"
         self.best_weights = self.path / "best.safetensors"
+        self.ending = self.path / "ending.safetensors"
         self.metrics = self.path / "metrics.jsonl"
         self.events = self.path / "events"
         self.checkpoints = self.path / "checkpoints"
@@ -66,6 +69,9 @@ class RunFolder:
     def has_weights(self) -> bool:
         return bool(self.list_checkpoints()) or self.weights.exists() or self.best_weights.exists()
 
+    def has_progress(self) -> bool:
+        return bool(self.list_checkpoints()) or self.ending.exists()
+
     def list_checkpoints(self) -> list[Path]:
         """Oldest first."""
         steps = {
@@ -98,7 +104,27 @@ class RunFolder:
         if damaged:
             causes = " ".join(map(str, damaged.values()))
             raise DataError(f"No checkpoint is whole. {causes} Restore one, or remove them to start again.")
-        return None
+        if not self.ending.exists():
+            return None
+        if not self.weights.exists():
+            raise DataError(f"{self.weights} is gone. Restore it, or remove {self.ending.name} to start again.")
+        return {**read_checkpoint(self.ending), "model": read_checkpoint(self.weights)}
+
+    def tidy(self, *, keep_optimizer: bool) -> None:
+        """Of a finished run's checkpoints, keep only what going on needs besides the final weights."""
+        if checkpoints := self.list_checkpoints():
+            state = read_checkpoint(checkpoints[-1])
+            spent = ["model"] if keep_optimizer else ["model", "optimizer", "schedule"]
+            write_checkpoint(self.ending, state | dict.fromkeys(state.keys() & spent))
+            for path in checkpoints:  # oldest first, so that the newest that is left is never an earlier state
+                path.unlink()
+            with suppress(OSError):  # it may hold a damaged file, or the user's own
+                self.checkpoints.rmdir()
+        is_apart = self.best_weights.exists() and not self.best_weights.samefile(self.weights)
+        if is_apart and filecmp.cmp(self.weights, self.best_weights, shallow=False):
+            with atomic_path(self.best_weights) as draft:
+                draft.unlink(missing_ok=True)
+                link_or_copy(self.weights, draft)
 
     def _remove_drafts(self) -> None:
         """Those that a kill in the middle of a save left behind."""

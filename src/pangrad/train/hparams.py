@@ -57,6 +57,8 @@ class Hparams:
     weight_decay: float = 0.0
     max_grad_norm: float = 0.0  # 0 doesn't clip
     label_smoothing: float = 0.0
+    balance: float = 0.0  # a class weighs its number of images to the power of minus this; 1 makes all count alike
+    head_first: bool = False  # with --pretrained: fit the new last layer to the frozen rest before the first epoch
     patience: int = 0  # epochs without a better held-out accuracy before stopping; 0 never stops
     flip: bool = False  # mirror half of the training images
     shift: float = 0.0  # move each training image by up to this share of its size
@@ -86,6 +88,10 @@ class Hparams:
             else:
                 raise SettingError(f"There is no hyperparameter {key!r}. {suggest(key, values)}")
         return Hparams(**values)
+
+
+def changed_names(hparams: Hparams, usual: Hparams) -> list[str]:
+    return [name for name, value in vars(hparams).items() if value != getattr(usual, name)]
 
 
 def named_hparams(name: str) -> Hparams:
@@ -136,14 +142,16 @@ def default() -> Hparams:
 
 @register_hparams
 def photos() -> Hparams:
-    """small batches, mirrored and shifted images; used with --data unless you choose another"""
-    return Hparams(epochs=20, batch_size=32, learning_rate=0.002, weight_decay=0.01, flip=True, shift=0.125)
+    """small batches, mirrored and shifted images, rare classes weighted; the usual set for --data"""
+    augmented = Hparams(flip=True, shift=0.125, balance=0.5)
+    return dataclasses.replace(augmented, epochs=20, batch_size=32, learning_rate=0.002, weight_decay=0.01)
 
 
 @register_hparams
 def fine_tune() -> Hparams:
-    """a few epochs on larger images; used with --pretrained unless you choose another"""
-    return dataclasses.replace(photos(), epochs=8, learning_rate=0.004, image_size=128)
+    """the new last layer first, then all for a few epochs, on larger images; the usual set for --pretrained"""
+    gently = {"head_first": True, "learning_rate": 0.001, "label_smoothing": 0.1, "batch_size": 16}
+    return photos().updated({**gently, "epochs": 8, "image_size": 224})
 
 
 @register_hparams

@@ -6,20 +6,27 @@ Predictions are scores of shape (..., classes) or, in the labels' shape, class n
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import numpy as np
 
+from pangrad import ops
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import peek
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.trees import Tree, map_tensors, tensors_in, with_tensors
 from pangrad.data.samplers import require_count
 from pangrad.ops.composites import metrics as formulas
 
-__all__ = ["Metric", "Mean", "Accuracy", "TopKAccuracy", "ConfusionMatrix", "Precision", "Recall", "F1", "AUC"]
+__all__ = [
+    "Metric", "Mean", "Accuracy", "TopKAccuracy", "ConfusionMatrix", "Precision", "Recall", "F1", "AUC",
+    "MeanAbsoluteError", "MeanSquaredError", "RootMeanSquaredError", "R2",
+]  # fmt: skip
+
 
 Average = Literal["binary", "macro", "micro", "weighted"] | None
+Measure = Callable[[Tree, Tree], BaseTensor | float]
 _ROUNDING = 1e-5  # by which a probability may miss its range
 
 
@@ -254,6 +261,86 @@ class AUC(Metric):
 def _area(scores: np.ndarray, positive: np.ndarray) -> float:
     levels, ranks = np.unique(scores, return_inverse=True)
     return float(formulas.ranking_area(*(np.bincount(ranks, kind, len(levels)) for kind in (~positive, positive))))
+
+
+class MeanAbsoluteError(Mean):
+    """Over all elements of predictions and targets of one shape."""
+
+    def update(self, predictions: Any, targets: Any = None, /) -> None:
+        super().update(abs(np.subtract(*_as_columns(predictions, targets))))
+
+
+class MeanSquaredError(Mean):
+    """Over all elements of predictions and targets of one shape."""
+
+    def update(self, predictions: Any, targets: Any = None, /) -> None:
+        super().update(np.subtract(*_as_columns(predictions, targets)) ** 2)
+
+
+class RootMeanSquaredError(MeanSquaredError):
+    """The root of the mean over all batches."""
+
+    def compute(self) -> float:
+        return math.sqrt(super().compute())
+
+
+class R2(Metric):
+    """The share of the targets' variance that the predictions explain; of several outputs, the mean of their shares."""
+
+    def reset(self) -> None:
+        self.count = 0
+        self.mean = self.spread = self.residual = np.float64(0)  # of each output; the last two are sums of squares
+
+    def update(self, predictions: Any, targets: Any, /) -> None:
+        predictions, targets = _as_columns(predictions, targets)
+        if not len(targets):
+            return
+        mean, total = targets.mean(0), self.count + len(targets)
+        shift = mean - self.mean  # sums of raw squares would cancel for targets far from 0
+        self.spread = self.spread + ((targets - mean) ** 2).sum(0) + shift**2 * self.count * len(targets) / total
+        self.mean, self.count = self.mean + shift * len(targets) / total, total
+        self.residual = self.residual + ((predictions - targets) ** 2).sum(0)
+
+    def compute(self) -> float:
+        if self.count < 2:
+            return math.nan
+        explained = 1 - formulas.ratio(self.residual, self.spread)
+        return float(np.mean(np.where(self.spread == 0, self.residual == 0, explained)))
+
+
+class _OfAllSamples(Metric):
+    """A mean of batches' values would be wrong for most functions, so this keeps every batch."""
+
+    def __init__(self, function: Measure) -> None:
+        self.function = function
+        super().__init__()
+
+    def reset(self) -> None:
+        self.batches: list[Tree] = []
+
+    def update(self, predictions: Tree, labels: Tree, /) -> None:
+        self.batches.append(map_tensors(ops.clone, (predictions, labels)))
+
+    def compute(self) -> Any:
+        columns = zip(*map(tensors_in, self.batches), strict=True)
+        value = _array(self.function(*with_tensors(self.batches[0], [ops.concat(list(parts)) for parts in columns])))
+        return value.item() if value.size == 1 else value.copy()
+
+
+def as_metric(name: str, metric: Metric | Measure) -> Metric:
+    if isinstance(metric, type):
+        raise TypeError(f"The metric {name!r} is a class. Give an instance: {metric.__name__}().")
+    return metric if hasattr(metric, "update") else _OfAllSamples(metric)  # type: ignore[return-value]
+
+
+def _as_columns(predictions: Any, targets: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Both as (samples, outputs). Shapes that would only broadcast are refused."""
+    arrays = [_array(x).astype(np.float64) for x in (predictions, targets)]
+    shapes = [x.shape[:-1] if x.ndim > 1 and x.shape[-1] == 1 else x.shape for x in arrays]
+    if shapes[0] != shapes[1]:
+        raise ShapeError(f"Predictions of shape {arrays[0].shape} don't go with targets of shape {arrays[1].shape}.")
+    first, second = (x.reshape(-1, math.prod(shapes[0][1:])) for x in arrays)
+    return first, second
 
 
 def _array(value: Any) -> np.ndarray:

@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 from pangrad.core.errors import DataError
 from pangrad.formats.label_lists import read_label_list
-from pangrad.vision.datasets.folders import class_folders, files_under, is_clutter, is_image_file
-from pangrad.vision.images import IMAGE_SUFFIXES
+from pangrad.vision.datasets.folders import class_folders, files_under, is_clutter
+from pangrad.vision.images import readable_suffixes
 
 _TRAINING_NAMES = ("train", "training")
 _HELD_OUT_NAMES = ("validation", "valid", "val", "dev", "test", "testing")  # the first that is there is used
 _SPLIT_SPELLINGS = {"training": "train", "valid": "validation", "val": "validation", "testing": "test"}
 _WINDOWS_CLUTTER = ("thumbs.db", "desktop.ini")
-# Pictures that can't be decoded count as unreadable ones, so that they aren't left out in silence.
-_SUFFIXES = (*IMAGE_SUFFIXES, ".jfif", ".jpe", ".heic", ".heif", ".avif")
+# These count as images even if Pillow lacks their plugin, so that they aren't left out in silence.
+_SUFFIXES = (*readable_suffixes(), ".heic", ".heif", ".avif", ".jxl")
 _SPREADSHEET_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".gz", ".bz2", ".xz", ".7z", ".rar")
 
@@ -37,7 +37,7 @@ def list_photos(source: Path, encoding: str = "utf-8", root: Path | None = None)
     """
     if not source.exists():
         raise DataError(f"There is no folder or label list {source}.")
-    if is_image_file(source.name) and source.is_file():
+    if source.name.lower().endswith(_SUFFIXES) and source.is_file():
         raise DataError(f"{source} is one image. Give a folder with a subfolder for each class, or a label list.")
     if source.is_file() and source.name.lower().endswith(_SPREADSHEET_SUFFIXES):
         raise DataError(f"{source} is a spreadsheet. Save it as CSV, and give that file.")
@@ -47,8 +47,8 @@ def list_photos(source: Path, encoding: str = "utf-8", root: Path | None = None)
     return {name: sorted(photos) for name, photos in parts.items()}
 
 
-def photos_under(folder: str) -> list[str]:
-    """The files at any depth that training would take for images."""
+def photos_under(folder: str | os.PathLike[str]) -> list[str]:
+    """The images at any depth in a folder: folder by folder, each sorted by name."""
     return [path for path in files_under(folder) if path.lower().endswith(_SUFFIXES)]
 
 
@@ -106,7 +106,7 @@ def _from_class_folders(folder: Path) -> list[Photo]:
         cause = "have no image's suffix or lie outside the class folders"
         warnings.warn(f"Passed over {len(others)} files that {cause}: {_some(others)}.", stacklevel=2)
     if not photos:
-        raise DataError(f"The class folders of {folder} hold no images ({', '.join(IMAGE_SUFFIXES)}).")
+        raise DataError(f"The class folders of {folder} hold no images, such as .jpg or .png files.")
     return photos
 
 

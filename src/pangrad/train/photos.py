@@ -52,19 +52,23 @@ class Checked(NamedTuple):
 @dataclass
 class PhotoProblem(Problem):
     trained_pictures: frozenset[str] = frozenset()
+    held_out_paths: Sequence[str] = ()
+
+    def held_out_names(self) -> list[str]:
+        return list(self.held_out_paths)
 
 
 class PhotoFiles:
     """`(image, class number)`, read when asked for."""
 
     def __init__(self, paths: Sequence[str], labels: Sequence[int]) -> None:
-        self.paths, self.labels = paths, labels
+        self.paths, self.targets = paths, labels
 
     def __len__(self) -> int:
         return len(self.paths)
 
     def __getitem__(self, index: int) -> tuple[Any, int]:
-        return load_image(self.paths[index]), self.labels[index]
+        return load_image(self.paths[index]), self.targets[index]
 
 
 def photo_problem(
@@ -111,9 +115,8 @@ def photo_problem(
     listing = [[(item.photo.label, item.digest) for item in part] for part in (train, held_out)]
     checksum = hashlib.sha256(ascii(listing).encode()).hexdigest()
     trained = frozenset(picture for item in train for picture in item.pictures)
-    return PhotoProblem(
-        as_dataset(train, classes), as_dataset(held_out, classes), classes, 3, size, name, checksum, trained
-    )
+    datasets, paths = [as_dataset(part, classes) for part in (train, held_out)], [item.photo.path for item in held_out]
+    return PhotoProblem(datasets[0], datasets[1], classes, 3, size, name, checksum, trained, paths)
 
 
 def _originals(items: Sequence[Checked]) -> dict[str, str]:

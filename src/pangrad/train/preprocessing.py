@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -14,6 +14,14 @@ from pangrad.vision.datasets.base import ImageArrays, ImageDataset
 from pangrad.vision.images import as_shown, to_image
 
 _MEASURED_VALUES = 3_000_000  # enough pixels for a mean and a spread
+
+
+class Labelled(Protocol):
+    """Samples `(image, class number)`."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int, /) -> tuple[Image.Image | np.ndarray, int]: ...
 
 
 def fit_image(image: Any, channels: int, size: int) -> Image.Image:

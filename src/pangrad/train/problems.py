@@ -41,6 +41,18 @@ class Problem:
                 f"A problem needs images in both parts, but has {len(self.train)} and {len(self.held_out)}."
             )
 
+    def training_labels(self) -> np.ndarray:
+        """Read without the images, where the dataset has `targets`."""
+        if hasattr(self.train, "targets") and not getattr(self.train, "target_transform", None):
+            return as_array(self.train.targets).astype(np.int64)
+        return np.array([int(self.train[place][1]) for place in range(len(self.train))])
+
+    def held_out_names(self) -> list[str]:
+        """Each held-out image's file or, if it has none, its place."""
+        if isinstance(self.held_out, datasets.ImageFolder):
+            return [path for path, _ in self.held_out.samples]
+        return [f"{self.held_out_name}[{place}]" for place in range(len(self.held_out))]
+
     def identity(self) -> dict[str, Any]:
         """What tells this data from any other."""
         digest = hashlib.sha256(self.checksum.encode())

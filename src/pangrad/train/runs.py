@@ -6,32 +6,33 @@ import dataclasses
 import json
 import os
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pangrad import nn, ops
-from pangrad.core.device import as_device
+from pangrad import ops
+from pangrad.core.device import CPU, as_device
 from pangrad.core.errors import DataError
 from pangrad.data import DataLoader
+from pangrad.data.placing import moved
 from pangrad.formats.atomic import atomic_write
 from pangrad.formats.files import blaming
+from pangrad.nn import tree
 from pangrad.train.architectures import Architecture
 from pangrad.train.folder import RunFolder
+from pangrad.train.given_images import Given, GivenImages
 from pangrad.train.hparams import Hparams
-from pangrad.train.metrics import ConfusionMatrix
 from pangrad.train.photo_lists import list_photos
-from pangrad.train.photos import DEFAULT_SIZE, PhotoFiles, photo_problem
-from pangrad.train.preprocessing import Preprocessing
+from pangrad.train.photos import DEFAULT_SIZE, photo_problem
+from pangrad.train.preprocessing import Labelled, Preprocessing
 from pangrad.train.problems import Problem
 from pangrad.train.registry import PROBLEMS
-from pangrad.train.trainer import Trainer
 from pangrad.train.weights import load_weights
 
-VERSION = 2
+VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ class RunRecord:
     seed: int
     warm_start: str | None
     pretrained: str | None = None
+    changed: Sequence[str] = ()  # the hyperparameters that were not the command's usual ones
+    extended_after: int = 0  # the epoch after which the schedule last started again
 
     def write(self, path: Path) -> None:
         fields = dataclasses.asdict(self)
@@ -91,7 +94,7 @@ class RunRecord:
         content = path.read_bytes()
         with blaming(str(path)):
             fields = json.loads(content)
-            if (version := fields.pop("version")) not in (1, VERSION):
+            if (version := fields.pop("version")) not in range(1, VERSION + 1):
                 raise DataError(
                     f"{path} has format version {version}, but {VERSION} is the last known. Upgrade pangrad."
                 )
@@ -104,8 +107,9 @@ class RunRecord:
             return cls(**fields)
 
     def differences(self, new: RunRecord) -> list[str]:
-        """What would make `new` another run. Where the data lies is not among it."""
+        """What would make `new` another run. Where the data lies is not among it, nor are more epochs."""
         before, after = self._settings(), new._settings()
+        before["epochs"] = max(before["epochs"], after["epochs"])
         return [
             f"{name} was {before.get(name)!r} and is now {after.get(name)!r}"
             for name in {**before, **after}
@@ -135,24 +139,28 @@ class Run:
         load_weights(self.model, self.folder.best_weights if best else final_weights(self.folder))
         self.model.to(device).eval()
 
-    def predict(self, paths: Sequence[str | os.PathLike[str]]) -> np.ndarray:
-        """For each image file, the probability of each of `classes`."""
-        if isinstance(paths, str | os.PathLike):
-            raise TypeError(f"Run.predict takes a list of paths. For one image, write [{os.fspath(paths)!r}].")
-        if not len(paths):
-            return np.empty((0, len(self.classes)), np.float32)
-        return self.probabilities(PhotoFiles([os.fspath(path) for path in paths], [0] * len(paths)))
+    def predict(self, images: Given | Iterable[Given]) -> np.ndarray:
+        """A row for each image, with the probability of each of `classes`.
 
-    def probabilities(self, dataset: Any) -> np.ndarray:
-        logits = Trainer(self.model, nn.functional.cross_entropy).predict(self._batches(dataset))
-        return ops.to_numpy(ops.softmax(logits, axis=-1), copy=True)
+        Takes one image or many. Each is a path, a file's bytes, a PIL image, an array (height, width[, channels]) or
+        a tensor ([channels,] height, width), with 8-bit pixels or floats from 0 to 1. A folder stands for the images
+        under it, in the order of `pangrad.train.photos_under`.
+        """
+        return self.probabilities(GivenImages(images))
 
-    def evaluate(self, dataset: Any) -> dict[str, Any]:
-        metrics = {"confusion": ConfusionMatrix(len(self.classes))}
-        return Trainer(self.model, nn.functional.cross_entropy, metrics=metrics).evaluate(self._batches(dataset))
+    def probabilities(self, dataset: Labelled) -> np.ndarray:
+        rows = [np.exp(scores) for scores, _ in self.log_probabilities(dataset)]
+        return np.concatenate(rows) if rows else np.empty((0, len(self.classes)), np.float32)
 
-    def _batches(self, dataset: Any) -> DataLoader[Any]:
-        return DataLoader(self.record.preprocessing.apply(dataset), self.record.hparams.batch_size, seed=0)
+    def log_probabilities(self, dataset: Labelled) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """With the labels, a batch at a time."""
+        device = tree.device_of(self.model) or CPU
+        for images, labels in DataLoader(
+            self.record.preprocessing.apply(dataset), self.record.hparams.batch_size, seed=0
+        ):
+            with ops.no_grad():
+                scores = ops.log_softmax(self.model(moved(images, device)), axis=-1)
+            yield ops.to_numpy(scores, copy=True), ops.to_numpy(labels, copy=True)
 
 
 def final_weights(folder: RunFolder) -> Path:

@@ -77,7 +77,7 @@ def summed(value: complex) -> tuple[float, float]:
 
 def implied_settings(state: Mapping[str, Any], *, rates_moved: bool) -> Settings:
     """What a checkpoint without settings shows of them."""
-    settings = describe_groups(state.get("optimizer", {}).get("param_groups", ()))
+    settings = describe_groups((state.get("optimizer") or {}).get("param_groups", ()))
     if rates_moved:
         settings = {key: value for key, value in settings.items() if not key.endswith((".lr", ".momentum", ".betas"))}
     loader = (state["loop"]["position"] or {}).get("data")

@@ -15,11 +15,12 @@ import numpy as np
 from pangrad import distributed, ops
 from pangrad.core import dtypes
 from pangrad.core.device import CPU, Device, as_device, get_default_device
-from pangrad.core.errors import DataError, PangradError, UnsupportedError
+from pangrad.core.errors import DataError, NonFiniteError, UnsupportedError
 from pangrad.core.host import peek
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import map_tensors
 from pangrad.data import Dataset, IterableDataset
+from pangrad.data.frames import is_frame
 from pangrad.data.placing import moved
 from pangrad.graph.jit import jit
 from pangrad.nn import tree
@@ -32,7 +33,7 @@ from pangrad.train.fingerprints import checksum
 from pangrad.train.folder import RunFolder
 from pangrad.train.loop import Callback, Loop
 from pangrad.train.losses import is_mean_of_samples, takes_logits
-from pangrad.train.metrics import Deciding, Mean, Metric
+from pangrad.train.metrics import Deciding, Mean, Measure, Metric, as_metric
 from pangrad.train.registry import SettingError
 from pangrad.train.reporting import History, ProgressBar, TensorBoard
 from pangrad.train.sharing import Dealer, Part, as_tensor, gather_scores, of_whole_batch, working_on
@@ -42,15 +43,12 @@ _STATE_VERSION = 1
 PRECISIONS = ("float32", "bfloat16")
 
 
-class NonFiniteError(PangradError, FloatingPointError):
-    """Training diverged."""
-
-
 class Trainer:
     """Trains `model` on batches `(*inputs, targets)`, to lower `loss(model(*inputs), targets)`, a mean over the batch.
 
-    `schedule` is stepped after every update. `metrics` are measured in evaluation. An update takes the gradient of
-    `accumulate` batches, scaled down to `max_grad_norm` if it is longer.
+    `schedule` is stepped after every update. `metrics` are measured in evaluation; a plain function among them is
+    called once, with all the outputs and all the targets. An update takes the gradient of `accumulate` batches,
+    scaled down to `max_grad_norm` if it is longer.
 
     In a job of several ranks, each works on a share of every batch. Without `sync_batch_norm`, batch normalization
     sees only that share, which is quicker but makes the result depend on the number of ranks.
@@ -66,7 +64,7 @@ class Trainer:
         optimizer: Any = None,
         *,
         schedule: Any = None,
-        metrics: Mapping[str, Metric] | None = None,
+        metrics: Mapping[str, Metric | Measure] | None = None,
         callbacks: Sequence[Callback] = (),
         accumulate: int = 1,
         max_grad_norm: float | None = None,
@@ -86,7 +84,8 @@ class Trainer:
             for part in (self.model, loss):
                 if isinstance(part, tree.BaseModule):
                     tree.move(part, target)
-        self.metrics, self.callbacks = dict(metrics or {}), list(callbacks)
+        self.metrics = {name: as_metric(name, metric) for name, metric in (metrics or {}).items()}
+        self.callbacks = list(callbacks)
         self.accumulate, self.max_grad_norm = accumulate, max_grad_norm
         self.sync_batch_norm = sync_batch_norm
         self._group = distributed.world()
@@ -232,7 +231,8 @@ class Trainer:
                 raise DataError(f"Can't resume: the {have} has the {name}'s state, but the {lack} has no {name}.")
         with self._given.unaffected():
             for name, part in parts.items():
-                part.load_state_dict(to_tensors(state[name]))
+                if state[name] is not None:  # a finished run's optimizer and schedule start afresh
+                    part.load_state_dict(to_tensors(state[name]))
         for name, callback in self._named_callbacks().items():
             if name in state["callbacks"]:
                 callback.load_state_dict(state["callbacks"][name])
@@ -446,7 +446,8 @@ def _widened(x: BaseTensor) -> Any:
 def _require_batches(*sources: Any) -> None:
     """These can be iterated too, but each of their samples would pass for a batch."""
     for data in sources:
-        if isinstance(data, np.ndarray | BaseTensor | Dataset) and not isinstance(data, IterableDataset):
+        is_samples = isinstance(data, np.ndarray | BaseTensor | Dataset) or is_frame(data)
+        if is_samples and not isinstance(data, IterableDataset):
             raise TypeError(f"The Trainer needs batches, but got {type(data).__name__}. Wrap it in a DataLoader.")
 
 

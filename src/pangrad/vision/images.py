@@ -5,8 +5,8 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import IO, Any
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -18,9 +18,22 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.formats.files import File, blaming, name_of, reading, writing
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".ppm", ".bmp", ".pgm", ".tif", ".tiff", ".webp", ".gif")
-_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "TIFF", "WEBP", "GIF")  # not all of Pillow's: EPS would run Ghostscript
+_USUAL_FORMATS = ("JPEG", "PNG", "PPM", "BMP", "TIFF", "WEBP", "GIF")
+# EPS is a program, which Ghostscript would run, and IPTC may wrap one. Of the others, Pillow only knows the header.
+_UNREAD_FORMATS = ("EPS", "IPTC", "BUFR", "GRIB", "HDF5", "MPEG", "WMF")
 _DEEP_MODES = ("I", "F")  # grey of 16 or 32 bits
 _BITS_PER_SAMPLE, _SAMPLE_FORMAT = 258, 339  # TIFF tags
+
+
+def _readable_formats() -> list[str]:
+    """Pillow's and its plugins'. Loading them all takes a while, so the usual ones are tried first."""
+    Image.init()
+    return [name for name in Image.ID if name not in _UNREAD_FORMATS]
+
+
+def readable_suffixes() -> tuple[str, ...]:
+    readable = {*_readable_formats(), "MPO"}  # which JPEG's reader opens
+    return tuple(suffix for suffix, name in Image.registered_extensions().items() if name in readable)
 
 
 @contextmanager
@@ -30,13 +43,19 @@ def opened(source: File | bytes) -> Iterator[Image.Image]:
     name = name_of(source)
     with reading(source) as file, blaming(name):
         try:
-            image = Image.open(file, formats=_FORMATS)
+            image = _identified(file)
         except Image.UnidentifiedImageError:
-            raise DataError(f"{name} is not an image in a known format ({', '.join(_FORMATS)}).") from None
+            raise DataError(f"{name} is not an image in a format that Pillow reads, such as JPEG or PNG.") from None
         except Image.DecompressionBombError as error:
             raise DataError(f"{name} is too large to load: {error}") from None
         image.load()
         yield image
+
+
+def _identified(file: IO[bytes]) -> Image.Image:
+    with suppress(Image.UnidentifiedImageError):
+        return Image.open(file, formats=_USUAL_FORMATS)
+    return Image.open(file, formats=_readable_formats())
 
 
 def load_image(source: File | bytes, mode: str | None = "RGB") -> Image.Image:
