@@ -42,6 +42,7 @@ from pangrad.core.errors import (
     DataError,
     DeviceError,
     DTypeError,
+    NonFiniteError,
     OutOfMemoryError,
     PangradError,
     ShapeError,
@@ -49,7 +50,10 @@ from pangrad.core.errors import (
 )
 from pangrad.core.shapes import broadcast_shapes
 from pangrad.core.threads import get_num_threads, set_num_threads
+from pangrad.graph.batching.jacobians import GradcheckError, gradcheck
+from pangrad.graph.batching.mapping import vmap
 from pangrad.graph.jit import jit
+from pangrad.graph.numerics import check_numerics
 from pangrad.ops import (
     abs,
     acos,
@@ -226,7 +230,8 @@ __all__ = [
     "square", "squeeze", "stack", "std", "subtract", "sum", "swapaxes", "take", "take_along_axis", "tan", "tanh",
     "tensordot", "tile", "top_k", "tril", "triu", "trunc", "unique_all", "unique_counts", "unique_inverse",
     "unique_values", "unstack", "var", "vecdot", "where", "zeros", "zeros_like",
-    "profile", "get_num_threads", "set_num_threads", "load", "save", "transfer", "quantize",
+    "profile", "get_num_threads", "set_num_threads", "load", "save", "transfer", "quantize", "vmap", "gradcheck",
+    "GradcheckError", "check_numerics", "NonFiniteError",
     "OutOfMemoryError", "autocast", "pin_memory", "get_default_device", "gpu_count", "on_device", "set_default_device",
 ]  # fmt: skip
 
@@ -246,6 +251,8 @@ else:  # hidden from checkers, so that they reject a name that doesn't exist
             return importlib.import_module("pangrad.export").transfer
         if name == "quantize":
             return importlib.import_module("pangrad.nn.quantization").quantize
+        if name == "load_ipython_extension":
+            return importlib.import_module("pangrad.dialects.notebooks").load_extension
         if name == "deferred":
             return importlib.import_module("pangrad.graph.deferred")
         if name in ("linalg", "fft"):

@@ -12,6 +12,7 @@ import pytest
 from pangrad import dialects
 from pangrad.core.errors import PangradError
 from pangrad.dialects import kit
+from pangrad.dialects.names import unsupported_message
 
 pytestmark = pytest.mark.usefixtures("toy_dialect")
 
@@ -44,11 +45,11 @@ def test_imports(program):
 
 MISSING = [
     ("import toy; toy.zeroes", AttributeError, "toy.zeroes", "toy.zeros"),
-    ("import toy; toy.nn.Conv3D", AttributeError, "toy.nn.Conv3D", "toy.nn.Conv2d"),
-    ("import toy; toy.zeros().reshape_as", AttributeError, "toy.Tensor.reshape_as", "toy.Tensor.reshape"),
+    ("import toy; toy.nn.conv_2D", AttributeError, "toy.nn.conv_2D", "toy.nn.Conv2d"),
+    ("import toy; toy.zeros().rehsape", AttributeError, "toy.Tensor.rehsape", "toy.Tensor.reshape"),
     ("import toy.nn.functionals", ModuleNotFoundError, "toy.nn.functionals", "toy.nn.functional"),
     ("from toy import saves", ImportError, "toy.saves", "toy.save"),
-    ("from toy.nn.functional import relu6", ImportError, "toy.nn.functional.relu6", "toy.nn.functional.relu"),
+    ("from toy.nn.functional import rleu", ImportError, "toy.nn.functional.rleu", "toy.nn.functional.relu"),
 ]
 
 
@@ -123,3 +124,8 @@ def test_an_absent_accelerator_is_mentioned_once(capsys):
     kit.warn_runs_on_cpu("Abacus")
     kit.warn_runs_on_cpu("Abacus")
     assert capsys.readouterr() == ("", "pangrad: no Abacus device is available, so its work runs on the CPU.\n")
+
+
+@pytest.mark.parametrize(("name", "supported"), [("lite", "split tile"), ("conv4d", "conv3d"), ("view_as", "view")])
+def test_no_unlikely_name_is_offered(name, supported):
+    assert unsupported_message("toy", name, supported.split()) == f"toy.{name} is not supported by pangrad."

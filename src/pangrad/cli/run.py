@@ -14,9 +14,10 @@ import re
 import runpy
 import sys
 import traceback
+from contextlib import nullcontext
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
-from types import FrameType, ModuleType, TracebackType
+from types import ModuleType
 
 from pangrad import dialects
 from pangrad.api.profiler import profile
@@ -25,10 +26,10 @@ from pangrad.cli.devices import add_device_option, device_of_rank
 from pangrad.cli.ranks import add_ranks_option, as_rank
 from pangrad.core.device import as_device, set_default_device
 from pangrad.core.errors import PangradError
-from pangrad.core.tensor import BaseTensor
-from pangrad.dialects import finder, modules, names
-from pangrad.dialects.kit import unsupported_attribute
+from pangrad.dialects import names
+from pangrad.dialects.tracebacks import explain_missing_method, is_machinery, users_traceback
 from pangrad.distributed import job
+from pangrad.graph.numerics import check_numerics
 
 _OBJECTS_PER_COLLECTION = 7000
 _IMPORTS_TENSORFLOW = re.compile(rb"^[ \t]*(from|import\b.*)[ \t,](tensorflow|keras)", re.MULTILINE)
@@ -44,6 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )  # fmt: skip
     parser.add_argument("--full-traceback", action="store_true", help="keep pangrad's own frames in a traceback")
     parser.add_argument("--profile", action="store_true", help="at the end, print where the time went, op by op")
+    parser.add_argument("--check-numerics", action="store_true", help="stop at the first op that makes a NaN or inf")
     add_device_option(parser, "the default device of the program's tensors; cpu also hides the GPUs from it", None)
     add_ranks_option(parser)
     parser.add_argument("program", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
@@ -61,7 +63,8 @@ def main(options: argparse.Namespace) -> int:
         elif options.device is not None:
             set_default_device(device_of_rank(options.device))
         job.announce()
-        return _run(argv, options)
+        with check_numerics() if options.check_numerics else nullcontext():
+            return _run(argv, options)
 
 
 def _run(argv: list[str], options: argparse.Namespace) -> int:
@@ -101,10 +104,10 @@ def _run(argv: list[str], options: argparse.Namespace) -> int:
         raise
     except BaseException as error:
         if not options.full_traceback:
-            error.__traceback__ = _users_traceback(error)
+            error.__traceback__ = users_traceback(error)
         if (running := job.current()) is not None:
             running.note_failure(error)
-        _explain_missing_method(error)
+        explain_missing_method(error)
         sys.excepthook(type(error), error, error.__traceback__)
         if not options.tf1 and "tensorflow" in sys.modules:
             _suggest_tf1(error)
@@ -119,14 +122,6 @@ def _collect_less_often() -> None:
         gc.set_threshold(max(youngest, _OBJECTS_PER_COLLECTION), *older)
 
 
-def _explain_missing_method(error: BaseException) -> None:
-    """For tensors with no `__getattr__` to say so, which would slow every op by a tenth on Python 3.11."""
-    if not isinstance(error, AttributeError) or not isinstance(error.obj, BaseTensor):
-        return
-    if error.name and not error.name.startswith("_") and "has no attribute" in str(error):
-        error.add_note(str(unsupported_attribute(error.obj, error.name)))
-
-
 def _suggest_tf1(error: BaseException) -> None:
     """If a name or an argument was refused in a file that uses names of TensorFlow 1, say how to run it."""
     from pangrad.dialects.sources import read_cells
@@ -134,9 +129,7 @@ def _suggest_tf1(error: BaseException) -> None:
 
     if not isinstance(error, AttributeError | ImportError | TypeError | RuntimeError):
         return
-    files = [
-        frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__) if not _is_machinery(frame)
-    ]
+    files = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__) if not is_machinery(frame)]
     for file in dict.fromkeys(reversed(files)):
         try:
             cells, _ = read_cells(Path(file))
@@ -147,25 +140,3 @@ def _suggest_tf1(error: BaseException) -> None:
             where = f"{uses[0].place}:{uses[0].line} uses {uses[0].name}"
             print(f"pangrad: {where}, which is TensorFlow 1's. Use `pangrad run --tf1`.", file=sys.stderr)
             return
-
-
-def _users_traceback(error: BaseException) -> TracebackType | None:
-    """Start at the user's code. If the message names the cause, end there too; else our frames may be the clue."""
-    entries = []
-    entry = error.__traceback__
-    while entry is not None:
-        entries.append(entry)
-        entry = entry.tb_next
-    innermost = entries[-1].tb_frame.f_code.co_filename
-    explained = isinstance(error, PangradError) or innermost in (finder.__file__, modules.__file__)
-    while entries and _is_machinery(entries[0].tb_frame):
-        del entries[0]
-    kept = None
-    for entry in reversed(entries):
-        if not (explained and _is_machinery(entry.tb_frame)):
-            kept = TracebackType(kept, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
-    return kept
-
-
-def _is_machinery(frame: FrameType) -> bool:
-    return frame.f_globals.get("__name__", "").partition(".")[0] in ("pangrad", "runpy", "importlib")

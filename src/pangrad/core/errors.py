@@ -1,5 +1,9 @@
 """The errors that pangrad raises on purpose. The command line prints each as one line."""
 
+from pangrad.core.whereabouts import here
+
+_IN_LAYER = " This is in the layer "
+
 
 class PangradError(Exception):
     """A failure whose message names the cause, so that a traceback adds nothing."""
@@ -7,6 +11,11 @@ class PangradError(Exception):
 
 class ShapeError(PangradError, ValueError, RuntimeError):
     """Shapes don't fit. NumPy users catch ValueError and PyTorch users RuntimeError, so it is both."""
+
+    def __init__(self, *args: object) -> None:
+        if len(args) == 1 and _IN_LAYER not in str(args[0]) and (layer := here().layer):
+            args = (f"{args[0]}{_IN_LAYER}{layer}.",)
+        super().__init__(*args)
 
 
 class DTypeError(PangradError, TypeError, RuntimeError):
@@ -31,6 +40,10 @@ class NoValuesError(DeviceError, NotImplementedError):
 
 class AutogradError(PangradError, RuntimeError):
     """A gradient can't be computed, or would be wrong."""
+
+
+class NonFiniteError(PangradError, FloatingPointError):
+    """A number that should be finite is NaN or infinite."""
 
 
 class UnsupportedError(PangradError, NotImplementedError):

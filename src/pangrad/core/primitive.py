@@ -189,8 +189,10 @@ class Recorder(Protocol):
 
 
 class Tracer(Recorder, Protocol):
+    exports: bool  # else it is a `vmap`
+
     def note_view(self, plan: Plan, x: BaseTensor, view: BaseTensor) -> None:
         """Learn that `view` was made from `x`."""
 
-    def fetched(self, op: Primitive, operands: Sequence[Any]) -> list[Any]:
-        """The operands on the CPU, where a trace runs."""
+    def note_draw(self) -> None:
+        """Learn that a random stream is about to be drawn from."""

@@ -23,3 +23,8 @@ class _State(threading.local):
 
 
 state = _State()
+
+
+def is_exporting() -> bool:
+    """Whether ops are being written down as a model."""
+    return state.tracer is not None and state.tracer.exports

@@ -14,6 +14,7 @@ from pangrad.core.spec import Spec
 from pangrad.core.state import state
 from pangrad.core.storage import Storage
 from pangrad.core.tensor import BaseTensor, new_tensor
+from pangrad.core.whereabouts import Place, here
 
 next_order = itertools.count(1).__next__
 _new = object.__new__
@@ -25,7 +26,7 @@ class Node:
 
     __slots__ = ("edges", "order", "__dict__", "__weakref__")
     name = "Node"
-    line = ""  # of the user's, if anomalies were being traced
+    made_at: Place | None = None  # if anomalies were being traced
     hooks: dict[object, Callable[[Any], Any]] | None = None
     after_storing: dict[object, Callable[[Any], Any]] | None = None  # a leaf's hooks, for once it has its gradient
     form: Hashable = None  # if `backward` only applies ops, all that decides which
@@ -174,5 +175,5 @@ def new_call(plan: Plan, mask: int, operands: Sequence[Any], results: Sequence[B
         x = operands[index] if index >= 0 else results[~index]
         saved[index] = (x._storage, x._offset, x._storage.version[0], x._spec) if isinstance(x, BaseTensor) else x
     if anomalies.tracing:
-        call.line = anomalies.users_line()
+        call.made_at = here()
     return call

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from pangrad.core.device import CPU, Device
-from pangrad.core.errors import DeviceError
+from pangrad.core.errors import DeviceError, UnsupportedError
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.spec import Spec
-from pangrad.core.state import state
+from pangrad.core.state import is_exporting, state
 from pangrad.core.tape import Call
 from pangrad.core.tensor import BaseTensor
 
@@ -39,6 +39,16 @@ def to_device(x: BaseTensor, device: Device, *, waits: bool = True) -> Any:
     return apply(Transfer, (x,), (device, waits))
 
 
+def fetched_for_export(op: Primitive, operands: Sequence[Any]) -> list[Any]:
+    """The operands on the CPU, where a trace runs."""
+    for place, x in enumerate(operands):
+        if isinstance(x, BaseTensor) and x._spec.device is not CPU and op.may_write(place):
+            raise UnsupportedError(
+                f"The model can't be traced: it writes to a tensor on {x._spec.device}. Move it to the CPU first."
+            )
+    return [to_device(x, CPU) if isinstance(x, BaseTensor) else x for x in operands]
+
+
 def together(op: Primitive, operands: Sequence[Any], given: Sequence[Any]) -> list[Any] | None:
     """The operands on one device, or None if they are so already. `given` is what the caller passed for each.
 
@@ -47,8 +57,8 @@ def together(op: Primitive, operands: Sequence[Any], given: Sequence[Any]) -> li
     if len({x._spec.device for x in operands if isinstance(x, BaseTensor)}) < 2:
         return None
     tensors = {place: x for place, x in enumerate(operands) if isinstance(x, BaseTensor)}
-    if state.tracer is not None and not state.abstract:
-        return state.tracer.fetched(op, operands)
+    if is_exporting() and not state.abstract:
+        return fetched_for_export(op, operands)
     freely = state.abstract or any(x._follows_operands for x in tensors.values())
     staying = [
         x._spec

@@ -116,5 +116,11 @@ def map_tensors(function: Callable[[Any], object], tree: Tree) -> Tree:
     return mapped(lambda leaf: function(leaf) if isinstance(leaf, BaseTensor) else leaf, tree)
 
 
+def with_tensors(tree: Tree, tensors: Iterable[BaseTensor]) -> Tree:
+    """`tree` with these in the places of its tensors, in order."""
+    remaining = iter(tensors)
+    return map_tensors(lambda _: next(remaining), tree)
+
+
 def tensors_in(tree: Tree) -> list[Any]:
     return [leaf for leaf in leaves(tree) if isinstance(leaf, BaseTensor)]

@@ -62,10 +62,27 @@ def unsupported_message(owner: str, name: str, supported: Iterable[str]) -> str:
 
 @lru_cache(maxsize=256)  # a program may probe with hasattr in a loop
 def nearest(name: str, supported: frozenset[str]) -> str | None:
-    from difflib import get_close_matches
+    """The name that was probably meant: one that differs by letter case, underscores or a slip of the fingers."""
+    from difflib import SequenceMatcher, get_close_matches
 
-    # Of `relu` and `ReLU`, the one whose first letter is in the same case comes last, and stays.
-    ordered = sorted(supported, key=lambda other: (other[:1].isupper() == name[:1].isupper(), other))
-    by_lower_case = {other.lower(): other for other in ordered if other != name}
-    matches = get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.5)
-    return by_lower_case[matches[0]] if matches else None
+    typed, spellings = _letters(name), {other: _letters(other) for other in sorted(supported - {name})}
+    for letters in get_close_matches(typed, set(spellings.values()), n=5, cutoff=0.7):
+        if _slips(typed, letters) <= (len(typed) > 3) + (len(typed) > 11):
+            alike = [other for other in spellings if spellings[other] == letters]  # such as relu, relu_ and ReLU
+            return max(alike, key=lambda other: SequenceMatcher(None, name, other).ratio())
+    return None
+
+
+def _letters(name: str) -> str:
+    return name.lower().replace("_", "")
+
+
+def _slips(typed: str, meant: str) -> int:
+    """How many letters are added, left out, changed or swapped. Another digit makes another name."""
+    from difflib import SequenceMatcher
+
+    if [char for char in typed if char.isdigit()] != [char for char in meant if char.isdigit()]:
+        return len(typed)
+    changes = [change for change in SequenceMatcher(None, typed, meant).get_opcodes() if change[0] != "equal"]
+    count = sum(max(end - start, other_end - other_start) for _, start, end, other_start, other_end in changes)
+    return count - (count == 2 and sorted(typed) == sorted(meant) and typed[0] == meant[0])

@@ -86,6 +86,12 @@ def scalar(tag: str, value: float) -> Any:
     return _summary(tag, simple_value=float(value))
 
 
+def scalar_tensor(tag: str, value: float) -> Any:
+    """A scalar as TensorFlow 2 writes it."""
+    tensor = {"dtype": _FLOAT_DTYPE, "float_val": [float(value)]}
+    return _summary(tag, tensor=tensor, metadata={"plugin_data": {"plugin_name": "scalars"}})
+
+
 def histogram(tag: str, values: Any, bins: int | str | Sequence[float] = 30) -> Any:
     """`bins` is as in `numpy.histogram`. Values that are not finite have no bucket, and are left out."""
     flat = np.asarray(values, np.float64).ravel()

@@ -28,7 +28,7 @@ from pangrad.core.shapes import Shape
 from pangrad.core.state import state
 from pangrad.core.storage import Storage
 from pangrad.core.tensor import BaseTensor
-from pangrad.core.transfer import Transfer, to_device
+from pangrad.core.transfer import Transfer, fetched_for_export
 from pangrad.ops import expr
 from pangrad.ops.formulas import Elementwise, Traced
 from pangrad.ops.gathering import Put
@@ -125,6 +125,8 @@ class _Handle:
 
 
 class _Tracer:
+    exports = True
+
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self._by_tensor: dict[int, tuple[BaseTensor, _Handle]] = {}  # the tensor is kept, so that its id stays its own
@@ -149,7 +151,7 @@ class _Tracer:
             return [self._copy_on_cpu(*operands)]
         if plan.device is not CPU:
             attrs = tuple(CPU if isinstance(attr, Device) else attr for attr in _attrs(plan.op))
-            results = apply(type(plan.op), self.fetched(plan.op, operands), attrs)
+            results = apply(type(plan.op), fetched_for_export(plan.op, operands), attrs)
             return results if isinstance(results, list) else [results]
         if plan.op.writes:
             self._note_writes(plan.op, operands)
@@ -159,15 +161,6 @@ class _Tracer:
         for x, value in zip(results, self._add(step, results), strict=True):
             self.adopt(x, value)
         return results
-
-    def fetched(self, op: Primitive, operands: Sequence[Any]) -> list[Any]:
-        """The operands, with a copy on the CPU for each that lies on a GPU."""
-        for place, x in enumerate(operands):
-            if isinstance(x, BaseTensor) and x._spec.device is not CPU and op.may_write(place):
-                raise UnsupportedError(
-                    f"The model can't be traced: it writes to a tensor on {x._spec.device}. Move it to the CPU first."
-                )
-        return [to_device(x, CPU) if isinstance(x, BaseTensor) else x for x in operands]
 
     def _copy_on_cpu(self, x: BaseTensor) -> Any:
         if x._spec.device is CPU:  # the model sends it to a GPU
@@ -194,6 +187,9 @@ class _Tracer:
 
     def on_failure(self, undo: Callable[[], None]) -> None:
         """Ops run at once, so none can fail later."""
+
+    def note_draw(self) -> None:
+        """What is drawn on the host is a constant of the trace."""
 
     def _run(self, plan: Plan, operands: Sequence[Any]) -> list[BaseTensor]:
         with _tracing(None):

@@ -120,6 +120,7 @@ from pangrad.nn.shaping import (
     ZeroPad2d,
     ZeroPad3d,
 )
+from pangrad.nn.stateless import functional_call
 from pangrad.nn.summaries import summary
 from pangrad.nn.transformer import (
     Transformer,
@@ -130,7 +131,7 @@ from pangrad.nn.transformer import (
 )
 
 __all__ = [
-    "as_module",
+    "as_module", "functional_call",
     "functional", "init", "Module", "Parameter", "Sequential", "ModuleList", "ModuleDict", "ParameterDict",
     "ParameterList", "Identity", "Linear", "Bilinear", "Embedding", "EmbeddingBag", "Conv1d", "Conv2d", "Conv3d",
     "ConvTranspose1d", "ConvTranspose2d", "ConvTranspose3d", "MaxPool1d", "MaxPool2d", "MaxPool3d", "AvgPool1d",

@@ -115,6 +115,12 @@ class BaseModule:
                 raise
             raise not_a_tensor(self, error.obj) from error
 
+    def _label_within(self, outermost: object) -> str:
+        """For a message, such as "encoder.0 (Linear)"."""
+        members = named_modules(outermost) if isinstance(outermost, BaseModule) else ()
+        path = next((path for path, member in members if member is self), "")
+        return f"{path} ({type(self).__name__})" if path else type(self).__name__
+
     def __getattr__(self, name: str) -> Any:
         for registry in REGISTRIES:
             if name in (members := vars(self).get(registry, ())):

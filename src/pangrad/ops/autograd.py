@@ -16,6 +16,7 @@ from pangrad.core.errors import AutogradError, ShapeError
 from pangrad.core.state import state
 from pangrad.core.tape import Fence, Leaf, Node
 from pangrad.core.tensor import BaseTensor, TensorT, new_tensor
+from pangrad.core.trees import tensors_in
 from pangrad.ops import rehearsal
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -172,7 +173,7 @@ def _seed(output: BaseTensor, grad: BaseTensor | None) -> BaseTensor:
     return ops.astype(_handle(grad, BaseTensor._result), spec.dtype, device=spec.device)
 
 
-def _ancestry(roots: Sequence[Node], through: Fence = None) -> set[Node]:
+def ancestry(roots: Sequence[Node], through: Fence = None) -> set[Node]:
     seen, stack = set(roots), list(roots)
     while stack:
         node = stack.pop()
@@ -186,13 +187,13 @@ def _ancestry(roots: Sequence[Node], through: Fence = None) -> set[Node]:
 def depends_on_others(output: BaseTensor, inputs: Sequence[BaseTensor]) -> bool:
     """Whether the history of `output` holds a leaf besides `inputs`."""
     root = node_of(output)
-    return root is not None and any(type(node) is Leaf for node in _ancestry([root]) - set(map(node_of, inputs)))
+    return root is not None and any(type(node) is Leaf for node in ancestry([root]) - set(map(node_of, inputs)))
 
 
 def _leading_to(targets: set[Node], roots: Sequence[Node], through: Fence) -> set[Node]:
     """The nodes on a path from a root to a target."""
     useful: set[Node] = set()
-    for node in sorted(_ancestry(roots, through), key=lambda node: node.order):
+    for node in sorted(ancestry(roots, through), key=lambda node: node.order):
         if node in targets or not useful.isdisjoint(node.edges):
             useful.add(node)
     return useful
@@ -216,15 +217,21 @@ def pull_back(
         with ops.autocast(enabled=False):
             return pull_back(roots, grads, targets, retain_graph, through)
     if not (state.grad_enabled or state.abstract or state.tracer or anomalies.checking or profiling.watchers):
-        arrived = rehearsal.pull_back(_walk, roots, grads, targets, retain_graph, through)
+        arrived = rehearsal.pull_back(walk, roots, grads, targets, retain_graph, through)
         if arrived is not None:
             return arrived
-    return _walk(roots, grads, targets, retain_graph, through)
+    return walk(roots, grads, targets, retain_graph, through)
 
 
-def _walk(
-    roots: Sequence[Node], grads: Sequence[Any], targets: set[Node] | None, retain_graph: bool, through: Fence
+def walk(
+    roots: Sequence[Node],
+    grads: Sequence[Any],
+    targets: set[Node] | None,
+    retain_graph: bool,
+    through: Fence,
+    step: Callable[[Node, Any, tuple[bool, ...] | None], Sequence[BaseTensor | None]] | None = None,
 ) -> list[tuple[Node, BaseTensor]]:
+    """`pull_back`, node by node. `step` takes the place of each node's `backward`."""
     useful = None if targets is None else _leading_to(targets, roots, through)
     pending: dict[Node, Any] = {}
     queue: list[tuple[int, Node]] = []
@@ -258,7 +265,7 @@ def _walk(
         if not edges or (needs is not None and not any(needs)) or (through is not None and not through(node)):
             edges = grads = ()
             continue
-        grads = node.backward(grad, needs)
+        grads = node.backward(grad, needs) if step is None else step(node, grad, needs)
         if anomalies.checking and not state.abstract:
             _refuse_nans(node, grads)
         if not retain_graph:
@@ -268,7 +275,7 @@ def _walk(
 def _refuse_nans(node: Node, grads: Sequence[Any]) -> None:
     for place, (edge, grad) in enumerate(zip(node.edges, grads, strict=False)):
         if edge is not None and isinstance(grad, BaseTensor) and ops.item(ops.any(ops.isnan(ops.borrow(grad)))):
-            raise anomalies.nan_error(node.name, place, node.line)
+            raise anomalies.nan_error(node.name, place, node.made_at)
 
 
 def _own(grad: BaseTensor, owner: BaseTensor, taken: set[Any], tracked: bool) -> Any:
@@ -297,6 +304,9 @@ def backward(
 
 
 def _backward(outputs: Tensors, grads: Seeds, owners: dict[Node, BaseTensor] | None, retain: bool) -> None:
+    if state.tracer is not None and not state.tracer.exports:  # a stored gradient has room for one sample of a `vmap`
+        for x in tensors_in((outputs, grads)):
+            state.tracer.settle(x, for_writing=False)
     tracked = state.grad_enabled
     taken: set[Any] = set()
     first_time: list[BaseTensor] = []

@@ -16,7 +16,7 @@ from pangrad.core.dtypes import DType
 from pangrad.core.errors import DTypeError
 from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.spec import Spec
-from pangrad.core.state import state
+from pangrad.core.state import is_exporting
 from pangrad.core.tensor import BaseTensor
 
 
@@ -65,5 +65,5 @@ class Require(Primitive):
 
 def require(condition: BaseTensor, error: type[Exception], message: str) -> None:
     """Raise unless every element is true. A recorded step raises when it runs, before it changes any weight."""
-    if state.tracer is None:  # an exported model has no way to raise
+    if not is_exporting():  # an exported model has no way to raise
         apply(Require, (ops.sum(ops.logical_not(condition)),), (error, message))

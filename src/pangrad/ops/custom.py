@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from pangrad import ops
-from pangrad.core import dtypes
+from pangrad.core import anomalies, dtypes
 from pangrad.core.dispatch import node_of, result_class
 from pangrad.core.errors import AutogradError, ShapeError
 from pangrad.core.shapes import broadcasts_to
 from pangrad.core.state import state
 from pangrad.core.tape import Branch, Node, overwritten_error, released_error
 from pangrad.core.tensor import BaseTensor
+from pangrad.core.whereabouts import here
 from pangrad.ops.autograd import lend, no_grad, take_back
 
 
@@ -60,6 +61,8 @@ class FunctionCall(Node):
         self.inputs = [x._spec if isinstance(x, BaseTensor) else None for x in inputs]
         self.outputs: list[Any] = []
         self.result_class = result_class(inputs)
+        if anomalies.tracing:
+            self.made_at = here()
 
     def backward(self, grad: dict[int, BaseTensor], needs: tuple[bool, ...] | None) -> list[BaseTensor | None]:
         given = []

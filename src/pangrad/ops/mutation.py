@@ -15,7 +15,7 @@ from pangrad.core.recording import is_fusing, recorded_exactly
 from pangrad.core.shapes import broadcasts_to
 from pangrad.core.spec import QuantizedSpec, Spec
 from pangrad.core.state import state
-from pangrad.core.storage import Storage, new_storage
+from pangrad.core.storage import Storage
 from pangrad.core.tape import Call, Leaf, Node, next_order
 from pangrad.core.tensor import BaseTensor, TensorT, new_tensor
 from pangrad.core.transfer import to_device
@@ -222,7 +222,7 @@ class Overwrite(Node):
 def _empty_with_strides(spec: Spec) -> BaseTensor:
     itemsize = spec.dtype.itemsize
     reaches = [max(size - 1, 0) * stride * itemsize for size, stride in zip(spec.shape, spec.strides, strict=True)]
-    storage = new_storage(sum(map(abs, reaches)) + itemsize, spec.device)
+    storage = ops.empty(sum(map(abs, reaches)) // itemsize + 1, dtype=spec.dtype, device=spec.device)._storage
     return new_tensor(BaseTensor._result, storage, spec, -sum(reach for reach in reaches if reach < 0))
 
 

@@ -25,6 +25,7 @@ from pangrad.core.primitive import Primitive, primitive
 from pangrad.core.recording import unrecorded
 from pangrad.core.shapes import Shape, as_shape
 from pangrad.core.spec import Spec, spec_of
+from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor, TensorT
 from pangrad.ops import expr
 from pangrad.ops.arrays import arrays_of, insertion_places
@@ -97,18 +98,29 @@ class Generator:
 
     def manual_seed(self, seed: int) -> Self:
         self._seed = int(seed)
-        self._stream = np.random.Generator(np.random.PCG64(self._seed % 2**64))
+        self._bits = np.random.Generator(np.random.PCG64(self._seed % 2**64))
         return self
+
+    @property
+    def _stream(self) -> np.random.Generator:
+        """For one draw."""
+        if state.tracer is not None:
+            state.tracer.note_draw()
+        return self._bits
+
+    def __setstate__(self, attributes: dict[str, object]) -> None:
+        """Stored generators may have the stream under the property's name."""
+        vars(self).update({"_bits" if name == "_stream" else name: value for name, value in attributes.items()})
 
     def initial_seed(self) -> int:
         return self._seed
 
     def get_state(self) -> Any:
         """Plain data that JSON can hold."""
-        return {"seed": self._seed, "stream": self._stream.bit_generator.state}
+        return {"seed": self._seed, "stream": self._bits.bit_generator.state}
 
     def set_state(self, state: Any) -> None:
-        self.manual_seed(state["seed"])._stream.bit_generator.state = state["stream"]
+        self.manual_seed(state["seed"])._bits.bit_generator.state = state["stream"]
 
     def uniform(self, shape: Shape, dtype: DType) -> np.ndarray:
         """In [0, 1), as float32 or float64."""
@@ -117,8 +129,9 @@ class Generator:
     def normal(self, shape: Shape, dtype: DType) -> np.ndarray:
         if dtype != dtypes.float32 or not WORTH_A_KERNEL <= math.prod(shape) < 2**32:
             return self._stream.standard_normal(shape, dtype)
+        keys = self._mask_key(), self._mask_key()
         with unrecorded():
-            return ops.to_numpy(apply(RandomNormal, (self._mask_key(), self._mask_key()), (shape, CPU)))
+            return ops.to_numpy(apply(RandomNormal, keys, (shape, CPU)))
 
     def normal_for(self, shape: Shape, dtype: DType, *, row_major: bool = True) -> np.ndarray:
         """Values of at least 32 bits for a tensor. Its type and layout may decide how they are drawn."""

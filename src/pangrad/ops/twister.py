@@ -98,17 +98,17 @@ class Twister(Generator):
         self._seed = int(seed) % 2**64
         bits = np.random.MT19937(0)
         bits.state = np.random.RandomState(self._seed % 2**32).get_state(legacy=False)  # type: ignore[assignment]
-        self._stream = np.random.Generator(bits)
+        self._bits = np.random.Generator(bits)
         self._spare: float | None = None  # the second value of the last Box-Muller pair
         return self
 
     def get_state(self) -> Any:
-        words = self._stream.bit_generator.state["state"]
+        words = self._bits.bit_generator.state["state"]
         return {"seed": self._seed, "key": words["key"].tolist(), "place": int(words["pos"]), "spare": self._spare}
 
     def set_state(self, state: Any) -> None:
         words = {"key": np.array(state["key"], np.uint32), "pos": state["place"]}
-        self._stream.bit_generator.state = {"bit_generator": "MT19937", "state": words}
+        self._bits.bit_generator.state = {"bit_generator": "MT19937", "state": words}
         self._seed, self._spare = state["seed"], state["spare"]
 
     def words(self, count: int) -> np.ndarray:
@@ -204,24 +204,24 @@ class Twister(Generator):
 
     def _by_kernels(self, count: int, convert: Callable[[BaseTensor], BaseTensor]) -> np.ndarray:
         """A float32 for each of so many words. They come a stretch at a time, which stays in the cache."""
-        values = np.empty(count, np.float32)
+        values, stream = np.empty(count, np.float32), self._stream.bit_generator
         with unrecorded():
             for start in range(0, count, _WORDS_AT_A_TIME):
                 part = values[start : start + _WORDS_AT_A_TIME]
-                words, first = self._raw_words(len(part))
+                words, first = _raw_words(stream, len(part))
                 converted = convert(ops.slice_axis(words, 0, first, first + len(part)))
                 part[: converted._spec.size] = peek(converted).reshape(-1)
         return values
 
-    def _raw_words(self, count: int) -> tuple[BaseTensor, int]:
-        """Move on by `count` words. They are in the tensor, not yet tempered, from the place returned."""
-        stream = self._stream.bit_generator
-        key, first = stream.state["state"].values()
-        words = apply(Twist, (adopt(key),), (((1 - -count // STATE_WORDS) * STATE_WORDS,),))
-        start = (first + count - 1) // STATE_WORDS * STATE_WORDS
-        following = {"key": peek(words)[start : start + STATE_WORDS], "pos": first + count - start}
-        stream.state = {"bit_generator": "MT19937", "state": following}
-        return words, first
+
+def _raw_words(stream: np.random.BitGenerator, count: int) -> tuple[BaseTensor, int]:
+    """Move on by `count` words. They are in the tensor, not yet tempered, from the place returned."""
+    key, first = stream.state["state"].values()
+    words = apply(Twist, (adopt(key),), (((1 - -count // STATE_WORDS) * STATE_WORDS,),))
+    start = (first + count - 1) // STATE_WORDS * STATE_WORDS
+    following = {"key": peek(words)[start : start + STATE_WORDS], "pos": first + count - start}
+    stream.state = {"bit_generator": "MT19937", "state": following}
+    return words, first
 
 
 def _go_one_by_one(parameters: np.ndarray) -> bool:

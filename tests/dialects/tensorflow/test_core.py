@@ -224,7 +224,7 @@ def test_summaries_are_written_on_each_call_of_a_function(tmp_path):
     log(tf.constant(1.0)), log(tf.constant(2.0))
     writer.close()
     events = list(read_events(next(tmp_path.iterdir())))[1:]
-    assert [(event.step, event.summary.value[0].simple_value) for event in events] == [(1, 2), (2, 4)]
+    assert [(event.step, *event.summary.value[0].tensor.float_val) for event in events] == [(1, 2), (2, 4)]
 
 
 def test_to_graph_rewrites_what_a_function_calls_only_if_recursive():

@@ -9,12 +9,13 @@ from types import SimpleNamespace
 from typing import Any
 
 from pangrad import ops
-from pangrad.core import dtypes, tape
+from pangrad.core import anomalies, dtypes, tape
 from pangrad.core.device import on_device, placement
 from pangrad.core.dispatch import node_of
 from pangrad.core.errors import AutogradError
 from pangrad.core.shapes import Shape
 from pangrad.core.tensor import new_tensor
+from pangrad.core.whereabouts import Place, here
 from pangrad.dialects.nnabla import random
 from pangrad.dialects.nnabla._arrays import FLOAT, NdArray
 from pangrad.dialects.nnabla._variable import Variable
@@ -50,6 +51,8 @@ class _Port(tape.Node):
 class Function:
     """The link between input and output variables. It holds its outputs weakly, so that a graph has no cycles."""
 
+    made_at: Place | None = None  # if anomalies were being traced
+
     def __init__(self, name: str, inputs: Sequence[Variable], arguments: dict[str, Any]) -> None:
         self.name, self.inputs, self.arguments = name, list(inputs), arguments
         self.rank = max((x.rank for x in inputs), default=0)
@@ -57,6 +60,8 @@ class Function:
         self._outputs: list[weakref.ref[Variable]] = []
         for x in inputs:
             x._consumers += 1
+        if anomalies.tracing:
+            self.made_at = here()._replace(layer=name)
 
     @property
     def info(self) -> SimpleNamespace:

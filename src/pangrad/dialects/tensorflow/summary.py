@@ -97,7 +97,7 @@ def _summarize(name: str, encode: Callable[[str, np.ndarray], Any], data: Any, s
 @public(hints=("description",))
 def scalar(name: str, data: TensorLike, step: Int = None, description: str | None = None) -> Tensor:
     """Write a number for a step. Gives whether it was written."""
-    return _summarize(name, lambda tag, array: [events.scalar(tag, array.item())], data, step)
+    return _summarize(name, lambda tag, array: [events.scalar_tensor(tag, array.item())], data, step)
 
 
 @public(hints=("description",))

@@ -12,7 +12,7 @@ from typing import Any
 from pangrad import nn, ops
 from pangrad.core import trees
 from pangrad.core.errors import UnsupportedError
-from pangrad.core.state import state
+from pangrad.core.state import is_exporting
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
 from pangrad.export.onnx import DEFAULT_OPSET, OLDEST_OPSET, to_onnx
@@ -155,4 +155,4 @@ def _tied(free: FreeAxes, tensors: Sequence[BaseTensor]) -> FreeAxes:
 @public
 def is_in_onnx_export() -> bool:
     """Whether the caller runs within `export`."""
-    return state.tracer is not None
+    return is_exporting()

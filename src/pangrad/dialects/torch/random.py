@@ -18,6 +18,7 @@ from pangrad import ops
 from pangrad.core.device import CPU, Device
 from pangrad.core.host import from_host
 from pangrad.core.shapes import Shape
+from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import hints, public
 from pangrad.dialects.torch._placement import DEVICES, DeviceLike, device_for
@@ -88,8 +89,10 @@ class _GpuGenerator(Generator):
         return self
 
     @property
-    def _stream(self) -> np.random.Generator:  # type: ignore[override]
+    def _stream(self) -> np.random.Generator:
         """Each draw gets a stretch of counters to itself."""
+        if state.tracer is not None:
+            state.tracer.note_draw()
         self._offset = (self._offset + 4) % 2**64  # the original accepts only multiples of 4
         return np.random.Generator(np.random.Philox(key=self._seed, counter=self._offset << 128))
 

@@ -156,7 +156,7 @@ class _ScratchGenerator(Generator):
         self._recorder = recorder
 
     @property
-    def _stream(self) -> np.random.Generator:  # type: ignore[override]
+    def _stream(self) -> np.random.Generator:
         self._recorder.values_hold = False
         return np.random.default_rng(0)
 

@@ -15,13 +15,14 @@ from typing import Any, Self
 import numpy as np
 
 from pangrad import ops
-from pangrad.core import dtypes
+from pangrad.core import anomalies, dtypes
 from pangrad.core.dtypes import DType
 from pangrad.core.errors import ShapeError
 from pangrad.core.host import from_host
 from pangrad.core.shapes import PartialShape
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import filled, leaves, mapped, parts_like
+from pangrad.core.whereabouts import Place, here
 from pangrad.graph.deferred.inference import infer
 from pangrad.graph.deferred.outlines import Outline, may_be_sizes, outline_of_tensor
 from pangrad.ops.operators import BINARY, COMPARISONS, UNARY
@@ -98,6 +99,7 @@ class Node:
 
     watches: tuple[Symbol, ...] = ()  # values that must be on the tape, because this node differentiates by them
     takes_gradients = False
+    made_at: Place | None = None  # if anomalies were being traced
 
     def __init__(
         self,
@@ -120,6 +122,8 @@ class Node:
         self.inputs: list[Symbol] = [x for x in leaves((self.args, self.kwargs)) if isinstance(x, Symbol)]
         self.controls = _controls.get()
         self.site = _users_line()
+        if anomalies.tracing:
+            self.made_at = here()
         self.results = self._infer() if like is INFERRED else like
         self.order = _next_key()
         self.keys = tuple(_next_key() for x in leaves(self.results) if x is not None) or (_next_key(),)

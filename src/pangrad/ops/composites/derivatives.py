@@ -47,10 +47,3 @@ def push(
     with ops.enable_grad():
         seeds = [ops.set_requires_grad(ops.zeros_like(y)) for y in outputs]
         return pull(pull(outputs, inputs, seeds, True, strict), seeds, directions, create_graph, strict)
-
-
-def jacobians(y: BaseTensor, inputs: Sequence[TensorT], create_graph: bool, strict: bool = False) -> list[TensorT]:
-    """For each input, the derivatives of all of `y` by all of it, with the axes of both."""
-    rows = [pull([element], inputs, [None], create_graph, strict) for element in ops.unstack(ops.reshape(y, -1))]
-    columns = zip(zip(*rows, strict=True), inputs, strict=True)
-    return [ops.reshape(ops.stack(column), ops.shape(y) + ops.shape(x)) for column, x in columns]

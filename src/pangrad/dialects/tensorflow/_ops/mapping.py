@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
@@ -18,6 +19,7 @@ from pangrad.dialects.tensorflow._ops.arrays import cast, repeat, shape, stop_gr
 from pangrad.dialects.tensorflow._ops.control_flow import cond, while_loop
 from pangrad.dialects.tensorflow._ops.logic import equal
 from pangrad.dialects.tensorflow._ops.tensor_array import TensorArray
+from pangrad.graph.batching.mapping import vmap
 
 
 def _rows(elems: Tree) -> tuple[Any, Any, Callable[[Any], Any]]:
@@ -88,13 +90,36 @@ def _with_gradients(results: Any, back_prop: bool) -> Any:
 def vectorized_map(
     fn: Callable[[Any], Any], elems: Tree, fallback_to_while_loop: bool = True, warn: bool = True
 ) -> Tree:
-    """Like `map_fn`. A tensor with one row is broadcast against the others."""
+    """Like `map_fn`, but outside a graph all rows go at once. A tensor with one row is broadcast against the others."""
     elems = nest.map_structure(convert_to_tensor, elems)
     longer = [x for x in nest.flatten(elems) if x.shape[:1].num_elements() != 1]
     if longer:
         count = shape(longer[0])[0]
         elems = nest.map_structure(lambda x: repeat(x, count, 0) if x.shape[:1].num_elements() == 1 else x, elems)
+    if executing_eagerly() and all(isinstance(x, BaseTensor) for x in nest.flatten(elems)):
+        return _of_all_rows(fn, elems)
     return map_fn(fn, elems)
+
+
+def _of_all_rows(fn: Callable[[Any], Any], elems: Tree) -> Tree:
+    form: Tree = None
+
+    def of_row(row: list[BaseTensor]) -> list[BaseTensor]:
+        nonlocal form
+        form = nest.map_structure(convert_to_tensor, fn(nest.pack_sequence_as(elems, row)))
+        if not all(isinstance(x, BaseTensor) for x in nest.flatten(form)):
+            raise _NotNumbers
+        return nest.flatten(form)
+
+    try:
+        results = vmap(of_row, randomness="different")(nest.flatten(elems))
+    except _NotNumbers:
+        return map_fn(fn, elems)
+    return nest.pack_sequence_as(form, results)
+
+
+class _NotNumbers(Exception):
+    """A result is of strings, ragged or sparse."""
 
 
 def _stacked_steps(step: Any, carry: Any, count: Any, known: Any, reverse: bool = False, signature: Any = None) -> Any:

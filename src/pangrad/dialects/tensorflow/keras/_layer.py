@@ -212,6 +212,9 @@ class Layer(Holder, KeepsArguments):
     def apply(self, inputs: Tensors, *args: Any, **kwargs: Any) -> Any:
         return self(inputs, *args, **kwargs)
 
+    def _label_within(self, outermost: object) -> str:
+        return f"{self._name} ({type(self).__name__})"
+
     def _call_scope(self) -> str:
         return self._name
 

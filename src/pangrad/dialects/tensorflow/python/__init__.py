@@ -1,5 +1,7 @@
 """`tensorflow.python`: the private paths that programs commonly import, answered by the public modules."""
 
+from contextlib import nullcontext
+
 from pangrad.dialects.kit import paths
 
 _TF = __name__.rpartition(".")[0]
@@ -36,6 +38,7 @@ paths(
         "tools.inspect_checkpoint": "._checkpoints",
         "training.moving_averages": f"{_TF}._sessions.averages",
         "util.compat": f"{_TF}.compat",
+        "util.deprecation": {"silence": nullcontext},  # nothing here warns of deprecation
         "util.nest": f"{_TF}.nest",
     },
 )

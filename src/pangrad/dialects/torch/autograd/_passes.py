@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
@@ -11,11 +10,11 @@ from pangrad import ops
 from pangrad.dialects.kit import hints
 from pangrad.dialects.torch import _public
 from pangrad.dialects.torch._tensor import Tensor
+from pangrad.graph.batching.mapping import more_passes_follow
 from pangrad.ops.composites.derivatives import as_tuple
 
 public = _public.public.reporting("torch.autograd")
 Tensors = Tensor | Sequence[Tensor]
-more_passes_follow = ContextVar("more_passes_follow", default=False)  # in `vmap`, for all samples but the last
 Seeds = Tensor | Sequence[Tensor | None] | None
 
 

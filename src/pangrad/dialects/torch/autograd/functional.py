@@ -8,7 +8,8 @@ from typing import Any
 from pangrad import ops
 from pangrad.dialects.kit import public
 from pangrad.dialects.torch._tensor import Tensor
-from pangrad.ops.composites.derivatives import as_tuple, jacobians, pull, push, tracked
+from pangrad.graph.batching.jacobians import jacobians
+from pangrad.ops.composites.derivatives import as_tuple, pull, push, tracked
 
 __all__ = ["hessian", "hvp", "jacobian", "jvp", "vhp", "vjp"]
 
