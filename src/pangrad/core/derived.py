@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from pangrad.core import locks, stretch
@@ -28,6 +29,8 @@ def is_fixed(*weights: BaseTensor | None) -> bool:
 
 def kept(compute: Callable[..., T], weights: Sequence[BaseTensor], *settings: Hashable) -> T | None:
     """`compute(*weights, *settings)`, which is not to be written. None if it can't be kept just now."""
+    if state.capture is not None:
+        return state.capture.derived(partial(kept, compute, weights, *settings), weights)
     key: list[object] = [compute, settings]
     marks: list[Any] = []
     for x in weights:

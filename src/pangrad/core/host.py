@@ -28,6 +28,8 @@ _PYTHON_DATA, _NOT_PYTHON_DATA = (list, int, float, complex, Sequence), (np.gene
 def catch_up(x: BaseTensor, *, for_writing: bool = False) -> None:
     """Run, or wait for, the recorded ops that must come before this use of the tensor's memory."""
     storage = x._storage
+    if state.capture is not None:
+        state.capture.note_look(x, for_writing)
     if for_writing:
         storage.derived = None
     if (recorder := storage.recorder) is not None:
@@ -168,8 +170,11 @@ def _copied(array: np.ndarray, spec: Spec, cls: type[BaseTensor]) -> Any:
 
 
 def run_reference(plan: Plan, operands: Sequence[Any]) -> list[Any]:
-    if state.recorder is not None and (state.abstract or state.tracer is not None):
-        return state.recorder.record(plan, operands)
+    if state.recorder is not None:
+        if state.abstract or state.tracer is not None:
+            return state.recorder.record(plan, operands)
+        if state.capture is not None:
+            return state.capture.reference(plan, operands)
     if plan.device is not CPU:
         return accelerator(plan.device).run(plan, operands)
     op = plan.op

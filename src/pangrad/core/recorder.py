@@ -92,6 +92,9 @@ class Recorder:
         if (for_writing or self._stretch.writes) and tensor._storage in self._stretch.given:
             self.flush()
 
+    def may_write(self, storage: Storage) -> bool:
+        return self._stretch.writes and storage in self._stretch.given
+
     def on_failure(self, undo: Callable[[], None]) -> None:
         stretch = self._stretch
         if stretch.notes and not stretch.sealed:

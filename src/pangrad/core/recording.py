@@ -60,6 +60,8 @@ def _recorded(
 def unrecorded() -> Iterator[None]:
     """Ops run at once, whatever is being recorded or traced: for those whose values the host needs now."""
     modes = state.recorder, state.abstract, state.tracer
+    if state.capture is not None:
+        state.capture.refuse()
     try:
         state.recorder, state.abstract, state.tracer = None, False, None
         yield

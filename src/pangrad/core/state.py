@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from functools import partial
 
+    from pangrad.core.capturing import Capture
     from pangrad.core.primitive import Recorder, Tracer
 
 
@@ -20,6 +21,7 @@ class _State(threading.local):
         self.in_model = False  # within the outermost call of a module that holds others
         self.abstract = False  # the recorder only works out shapes, for a graph that is being built
         self.tracer: Tracer | None = None  # the recorder, if it must also see views and ops that have no kernel
+        self.capture: Capture | None = None  # writes a script of the code that is running
 
 
 state = _State()

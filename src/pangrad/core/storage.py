@@ -69,6 +69,12 @@ class Storage:
         self.release = MethodType(DROP, self.address)
         self.block = allocator.disown(self.block)
 
+    def twin(self) -> Storage:
+        """Another storage over the same bytes, for values that never change."""
+        self.release = MethodType(DROP, self.address)
+        self.block = HOST.disown(self.block)
+        return Storage(self.block)
+
     def export(self) -> np.ndarray:
         """The bytes, for an array that the user may keep."""
         self.aliased, self.derived = True, None

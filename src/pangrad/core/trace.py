@@ -42,12 +42,12 @@ class Trace(NamedTuple):
 
 
 class Routine(Primitive):
-    """A backward pass as one op, which reads its arguments and gives its outputs."""
+    """Many ops as one, which takes their arguments and gives their outputs. By default all are a backward pass."""
 
     may_fail = True
 
-    def __init__(self, trace: Trace) -> None:
-        self.trace = trace
+    def __init__(self, trace: Trace, backward: range | None = None) -> None:
+        self.trace, self.backward = trace, range(len(trace.steps)) if backward is None else backward
 
 
 def inlined(trace: Trace) -> tuple[Trace, list[int]]:
@@ -60,7 +60,8 @@ def inlined(trace: Trace) -> tuple[Trace, list[int]]:
         sources = [Computed(slots[x.slot], x.offset) if type(x) is Computed else x for x in old]
         if isinstance(plan.op, Routine):
             inner = plan.op.trace
-            backward = range(len(steps), len(steps) + len(inner.steps))
+            if plan.op.backward:
+                backward = range(len(steps) + plan.op.backward.start, len(steps) + plan.op.backward.stop)
             new = [(part, [_within(x, sources, count) for x in used]) for part, used in inner.steps]
             slots += [count + slot for slot in inner.outputs]
         else:

@@ -111,7 +111,7 @@ def ones(shape: int | Sequence[int], *, dtype: DTypeLike = None, device: DeviceL
 
 def empty(shape: int | Sequence[int], *, dtype: DTypeLike = None, device: DeviceLike = None) -> Tensor:
     """A tensor whose values are whatever its memory held."""
-    if state.tracer is not None:  # what it held must not end up in an exported model
+    if state.tracer is not None or state.capture is not None:  # what it held must not be taken for a constant
         return zeros(shape, dtype=dtype, device=device)
     spec = spec_of(_checked(as_shape(shape)), _or_default(dtype), device=as_device(device))
     return new_tensor(BaseTensor._result, new_storage(spec.nbytes, spec.device), spec)

@@ -346,7 +346,10 @@ def mask_for(
     x: BaseTensor, probability: float, *, shape: Sequence[int] | None = None, generator: Generator | None = None
 ) -> BaseTensor:
     """Booleans beside `x`, True with `probability`: of `shape`, or one for each element in the order of its memory."""
-    generator, spec = generator or default_generator(), x._spec.public
+    return mask_like(x._spec.public, probability, shape, generator or default_generator())
+
+
+def mask_like(spec: Spec, probability: float, shape: Sequence[int] | None, generator: Generator) -> BaseTensor:
     if spec.device is META:
         return ops.empty(spec.shape if shape is None else shape, dtype=dtypes.bool, device=META)
     mask = generator.mask if spec.device is CPU else partial(generator.keyed_mask, device=spec.device)

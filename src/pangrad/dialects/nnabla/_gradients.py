@@ -16,7 +16,7 @@ from pangrad.dialects.nnabla._definitions import connect
 from pangrad.dialects.nnabla._function import Application, Function, Operation, as_list
 from pangrad.dialects.nnabla._passes import Plan
 from pangrad.dialects.nnabla._variable import Variable
-from pangrad.graph.deferred.running import on_tape
+from pangrad.graph.deferred.steps import on_tape
 
 
 @public

@@ -31,9 +31,10 @@ class Subgraph:
         outer = {x.key for x in self.captures}
         self._keys = [x.key for x in (*parameters, *self.captures)]
         self._schedule = Schedule(wanted, self._keys, watched=outer)
-        nodes = self._schedule.nodes
+        self.nodes = nodes = self._schedule.nodes
         self.stateful = any(node.stateful for node in nodes)
         self.takes_gradients = any(node.takes_gradients for node in nodes)
+        self.repeatable = all(node.repeatable for node in nodes)
         inner = {*graph.nodes, *(x.node for x in parameters)}
         self.watches = tuple(x for node in nodes for x in node.watches if x.node not in inner)
 
@@ -82,6 +83,7 @@ def _captures(wanted: Sequence[Symbol], inner: set[Node], given: set[int]) -> li
 def _owner(function: Any, inputs: Sequence[Any], like: Any, name: str, subgraphs: Sequence[Subgraph]) -> Node:
     node = Node(function, inputs, like=like, name=name, stateful=any(part.stateful for part in subgraphs))
     node.takes_gradients = any(part.takes_gradients for part in subgraphs)
+    node.repeatable = all(part.repeatable for part in subgraphs)
     node.watches = tuple(x for part in subgraphs for x in part.watches)
     return node
 

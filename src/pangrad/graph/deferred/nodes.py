@@ -100,6 +100,7 @@ class Node:
     watches: tuple[Symbol, ...] = ()  # values that must be on the tape, because this node differentiates by them
     takes_gradients = False
     made_at: Place | None = None  # if anomalies were being traced
+    repeatable = False  # whether a script may stand for it, which `core/capturing.py` explains
 
     def __init__(
         self,
@@ -259,7 +260,9 @@ def constant(value: Any, dtype: Any = None, *, name: str | None = None) -> Any:
     """A symbol for a tensor, which is not copied and must not change, or for an array or numbers."""
     dtype = None if dtype is None else dtypes.as_dtype(dtype)
     x = ops.asarray(value, dtype=dtype) if isinstance(value, BaseTensor) else from_host(value, dtype)
-    return Node(lambda: x, like=outline_of_tensor(x, with_values=True), name=name or "constant").outputs()
+    node = Node(lambda: x, like=outline_of_tensor(x, with_values=True), name=name or "constant")
+    node.repeatable = True
+    return node.outputs()
 
 
 @contextmanager

@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping, Sequence
+from functools import partial
 from operator import attrgetter
 from typing import Any
 
 from pangrad import ops
-from pangrad.core import dtypes, tape
 from pangrad.core.device import CPU, placement
-from pangrad.core.dispatch import node_of
 from pangrad.core.errors import DataError, DTypeError, ShapeError
 from pangrad.core.host import from_host
 from pangrad.core.recording import recorded
-from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import leaves
 from pangrad.graph.deferred.nodes import Node, Symbol, with_values
 from pangrad.graph.deferred.outlines import Outline, may_be_sizes
+from pangrad.graph.deferred.steps import UNWANTED, Runner, Step, on_tape
 from pangrad.ops.autograd import with_grad_mode
 
 MAX_SCHEDULES = 64  # kept for each fetched node
-UNWANTED = -1  # the key for a result that is fed
 
 
 def needed_nodes(symbols: Iterable[Symbol], given: Container[int] = ()) -> list[Node]:
@@ -38,25 +36,6 @@ def needed_nodes(symbols: Iterable[Symbol], given: Container[int] = ()) -> list[
     return sorted(found, key=attrgetter("order"))
 
 
-class _Watch(tape.Node):
-    """Sets one use of a tensor apart from its other uses, so that a gradient can be taken by it."""
-
-    name = "Watch"
-
-    def backward(self, grad: Any, needs: tuple[bool, ...] | None) -> Sequence[Any]:
-        return (grad,)
-
-
-def on_tape(x: Any) -> Any:
-    """A handle by which a gradient can be taken, and which passes it on to the history of `x`."""
-    if not isinstance(x, BaseTensor) or not dtypes.is_floating(x._spec.dtype):
-        return x
-    handle = ops.borrow(x, x._result)
-    handle._storage.aliased = True
-    handle._node = _Watch((node_of(x),))
-    return handle
-
-
 class Schedule:
     """The steps from the values with the keys `given` to `wanted`. Others are dropped after their last use.
 
@@ -71,11 +50,10 @@ class Schedule:
                 error = DataError(f"The placeholder {node.label}, {node.results}, must be fed a value.")
                 node.blame(error)
                 raise error
-        watches = {x.key for node in self.nodes for x in node.watches if x.key not in watched}
-        self._watched_at_start = [key for key in given if key in watches]
+        watches = {x.key: x for node in self.nodes for x in node.watches if x.key not in watched}
         alive = {x.key for x in wanted} | given
         differentiated: set[Node] = set()
-        self._steps = []
+        steps: list[Step] = []
         for node in reversed(self.nodes):
             keys = tuple(UNWANTED if key in given else key for key in node.keys)
             done = {*keys, *(x.key for x in node.inputs)} - alive - {UNWANTED}
@@ -83,35 +61,22 @@ class Schedule:
             taped = node in differentiated
             if taped or node.takes_gradients:
                 differentiated.update(x.node for x in node.inputs)
-            simple = isinstance(node.results, Outline) and watches.isdisjoint(keys)
+            simple = isinstance(node.results, Outline) and watches.keys().isdisjoint(keys)
             store = keys[0] if simple else [(key, key in watches) for key in keys]
-            self._steps.append((node, node.compute, store, taped, tuple(done)))
-        self._steps.reverse()
+            steps.append(Step(node, node.compute, store, taped, tuple(done), node.inputs, node.repeatable))
+        steps.reverse()
+        for x in (watches[key] for key in given if key in watches):
+            first = next((place for place, step in enumerate(steps) if any(y.key == x.key for y in step.reads)), 0)
+            steps.insert(first, Step(x.node, partial(_watched, x.key), x.key, True, (), [x], True))
+        self._runner = Runner(steps, wanted)
 
     def run(self, values: dict[int, Any]) -> None:
         """Add the wanted values to `values`. Ops go on the tape if it is on, or if a gradient will need them."""
-        for key in self._watched_at_start:
-            values[key] = on_tape(values[key])
-        taping = state.grad_enabled
-        try:
-            for node, compute, store, taped, done in self._steps:
-                state.grad_enabled = taping or taped
-                if isinstance(store, int):
-                    values[store] = compute(values)
-                else:
-                    _store_all(values, store, node.flattened(compute(values)))
-                for key in done:
-                    del values[key]
-        except Exception as error:
-            node.blame(error)
-            raise
-        finally:
-            state.grad_enabled = taping
+        self._runner.run(values)
 
 
-def _store_all(values: dict[int, Any], places: Sequence[tuple[int, bool]], results: Sequence[Any]) -> None:
-    for (key, watch), result in zip(places, results, strict=True):
-        values[key] = on_tape(result) if watch else result
+def _watched(key: int, values: Mapping[int, Any]) -> Any:
+    return on_tape(values[key])
 
 
 def fitted(symbol: Symbol, value: Any) -> Any:

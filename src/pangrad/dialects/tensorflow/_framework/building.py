@@ -18,7 +18,7 @@ from pangrad.dialects.tensorflow._framework.convert import Intercepted, attribut
 from pangrad.dialects.tensorflow._framework.op import CODES, Op
 from pangrad.dialects.tensorflow._framework.placement import Machine, only_on, upload_once
 from pangrad.dialects.tensorflow._framework.symbolic import OBJECT, TEXT, SymbolicTensor, outline_for
-from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, StringTensor, ValueTensor
+from pangrad.dialects.tensorflow._framework.tensor import EagerTensor, Operators, StringTensor, ValueTensor, Variant
 from pangrad.graph.deferred import Outline, outline_of
 from pangrad.graph.deferred.inference import infer
 
@@ -57,6 +57,8 @@ def add_op(graph: Any, declared: Op, values: list[Any], name: str | None) -> Any
     options = {"like": like, "stateful": declared.stateful, "differentiable": declared.gradient}
     operation = graph.add_node(declared.type_name, compute, values, name, **options)
     operation.call = (declared, values)
+    holds_state = any(type(x) is Variant for x in leaves(values))
+    operation.node.repeatable = declared.repeatable and not holds_state and not Machine.may_have_gpu
     operation.reads = [x for x in leaves([values[place] for place in declared.inputs]) if _may_be_source(x)]
     outputs = iter(operation.outputs)
     return operation if like is None else mapped(lambda outline: outline and next(outputs), like)

@@ -78,6 +78,11 @@ def products_in(dtype: Any) -> Iterator[None]:
         context.product_dtype = before
 
 
+def count_gradient() -> None:
+    """One of the nodes ahead has gone backward."""
+    context.gradients_ahead -= 1
+
+
 def default_session() -> Any:
     if not context.default_sessions:
         raise ValueError("No default session is registered. Use `with session.as_default()`, or pass a session.")

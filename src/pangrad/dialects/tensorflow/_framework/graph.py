@@ -350,7 +350,11 @@ def group(*inputs: Any, name: str | None = None) -> Any:
 @public
 def no_op(name: str | None = None) -> Any:
     """An op that does nothing but wait for its control dependencies. In eager code it is None."""
-    return None if executing_eagerly() else get_default_graph().add_node("NoOp", lambda: None, name=name, like=None)
+    if executing_eagerly():
+        return None
+    operation = get_default_graph().add_node("NoOp", lambda: None, name=name, like=None)
+    operation.node.repeatable = True
+    return operation
 
 
 def set_eager(enabled: bool) -> None:

@@ -62,11 +62,11 @@ class Op:
 
     def __init__(
         self, type_name: str, body: Callable[..., Any], result: Any, moves: bool, stateful: bool, gradient: bool,
-        runs: Runs, product: bool, elementwise: bool, key: str,
+        runs: Runs, product: bool, elementwise: bool, key: str, repeatable: bool,
     ) -> None:  # fmt: skip
         self.runs, self.product, self.elementwise = runs, product, elementwise
         self.type_name, self.key, self.result = type_name, key, result
-        self.moves, self.stateful, self.gradient = moves, stateful, gradient
+        self.moves, self.stateful, self.gradient, self.repeatable = moves, stateful, gradient, repeatable
         if DECLARED_OPS.setdefault(key, self) is not self:
             raise TypeError(f"Another op has the key {key!r}. Give {body.__name__} a `key` of its own.")
         signature = inspect.signature(body).parameters
@@ -317,6 +317,7 @@ def op(
     elementwise: bool = False,
     moves: bool = False,
     stateful: bool = False,
+    repeatable: bool = False,
     gradient: bool = True,
     runs: Runs = "anywhere",
     product: bool = False,
@@ -328,13 +329,16 @@ def op(
     `result`, given the arguments, returns the TensorSpecs of the results, or NotImplemented to leave it to the engine's
     shape rules.
     An `elementwise` op takes ragged tensors too, and one that only `moves` or compares values takes strings.
-    A `stateful` one has effects, or gives other results each time. One without a `gradient` cuts the tape.
+    A `stateful` one has effects, or gives other results each time. It is `repeatable` if it only checks values, writes
+    variables or draws through `capturing.anew`, so that a script can stand for it.
+    One without a `gradient` cuts the tape.
     One that `runs` on the host leaves its operands where they are, and one that runs at a variable, if that is its
     first operand, doesn't copy it to another device. A `product` is done in 16 bits under a mixed policy.
     """
 
     def declare(body: F) -> F:
-        declared = Op(type_name, body, result, moves, stateful, gradient, runs, product, elementwise, key or type_name)
+        traits = moves, stateful, gradient, runs, product, elementwise
+        declared = Op(type_name, body, result, *traits, key or type_name, repeatable or not stateful)
         return public(declared, hints=hints)(body)
 
     return declare

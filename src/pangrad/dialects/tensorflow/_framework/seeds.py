@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.capturing import refuse
 from pangrad.dialects.tensorflow._framework.annotations import Seed
 from pangrad.dialects.tensorflow._framework.context import context
 from pangrad.graph.deferred import is_abstract
@@ -139,6 +140,7 @@ class HasStream:
 
 def generator_for(seed: Seed, kind: str = "uniform") -> ops.random.Generator:
     """The stream that an op of this `kind` draws from. A pair of numbers starts one afresh."""
+    refuse()  # a draw that a script is to repeat is made `anew`, which no capture sees
     if seed is None or is_abstract():
         return ops.random.default_generator()
     if isinstance(seed, list | tuple):

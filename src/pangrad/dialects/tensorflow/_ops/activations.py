@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from pangrad import ops
+from pangrad.core.capturing import anew
 from pangrad.dialects.tensorflow._framework.annotations import Alike, Float, Input, Int, Operand, Seed, Sizes
 from pangrad.dialects.tensorflow._framework.op import finished, noting_logits, op
 from pangrad.dialects.tensorflow._framework.seeds import generator_for
@@ -84,7 +85,7 @@ def bias_add(value: Alike, bias: Alike, data_format: str | None = None, name: st
     return ops.add(value, ops.reshape(bias, (-1,) + (1,) * (ops.ndim(value) - 2)) if first else bias)
 
 
-@op("dropout", result=lambda x, *_: x, stateful=True)
+@op("dropout", result=lambda x, *_: x, stateful=True, repeatable=True)
 def dropout(x: Input, rate: Float, noise_shape: Sizes = None, seed: Seed = None, name: str | None = None) -> Tensor:
     """With each element made 0 by the chance `rate`, and the others scaled up to keep the mean."""
     if not 0 <= rate < 1:
@@ -94,7 +95,8 @@ def dropout(x: Input, rate: Float, noise_shape: Sizes = None, seed: Seed = None,
         noise_shape = [whole if size is None else size for size, whole in given]
     if not rate:
         return x
-    keep = ops.random.mask_for(x, 1 - rate, shape=noise_shape, generator=generator_for(seed))
+    spec = x._spec.public
+    keep = anew(lambda: ops.random.mask_like(spec, 1 - rate, noise_shape, generator_for(seed)))
     return finished(edges.scaled_or_erased(keep, x, 1 / (1 - rate)))
 
 

@@ -9,6 +9,7 @@ from typing import Any, TextIO
 
 import numpy as np
 
+from pangrad.core import capturing
 from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
@@ -70,9 +71,9 @@ class _Printer:
         print(line, end=self.end, file=self.stream or sys.stderr, flush=True)
 
 
-@op("PrintV2", result=lambda *_: None, stateful=True)
+@op("PrintV2", result=lambda *_: None, stateful=True, repeatable=True)
 def _print(tensors: InputList, write: Opaque, name: str | None = None) -> None:
-    write(tensors)
+    capturing.inspect(write, tensors)
 
 
 @public(name="print")
@@ -89,21 +90,28 @@ def print_values(
     return _print(tensors, _Printer(inputs, output_stream, summarize, sep, end), name=name)
 
 
-@op("Assert", result=lambda *_: None, stateful=True)
+@op("Assert", result=lambda *_: None, stateful=True, repeatable=True)
 def Assert(condition: Input, data: InputList, summarize: Int = None, name: str | None = None) -> Operation | None:
     """Raise InvalidArgumentError, showing `data`, unless the condition holds."""
-    if not condition._peek().all():
-        raise InvalidArgumentError("assertion failed: " + " ".join(summarized(x._peek(), summarize or 3) for x in data))
+
+    def check(values: Sequence[Any]) -> None:
+        if not values[0]._peek().all():
+            shown = (summarized(x._peek(), summarize or 3) for x in values[1:])
+            raise InvalidArgumentError("assertion failed: " + " ".join(shown))
+
+    capturing.inspect(check, [condition, *data])
     return None
 
 
-@op("CheckNumerics", result=lambda tensor, message: tensor, stateful=True)
+@op("CheckNumerics", result=lambda tensor, message: tensor, stateful=True, repeatable=True)
 def check_numerics(tensor: Input, message: str, name: str | None = None) -> Tensor:
     """The tensor itself. Raises InvalidArgumentError with `message` if it holds a NaN or an infinity."""
-    if not np.isfinite(tensor._peek()).all():
-        raise InvalidArgumentError(
-            f"{message} : Tensor had {'NaN' if np.isnan(tensor._peek()).any() else 'Inf'} values"
-        )
+
+    def check(values: Sequence[Any]) -> None:
+        if not np.isfinite(array := values[0]._peek()).all():
+            raise InvalidArgumentError(f"{message} : Tensor had {'NaN' if np.isnan(array).any() else 'Inf'} values")
+
+    capturing.inspect(check, [tensor])
     return tensor
 
 
@@ -232,7 +240,7 @@ def _require_rank(x: Tensor, ranks: Ints, at_least: bool, message: str | None) -
         )
 
 
-@op("AssertRank", result=_require_rank, stateful=True)
+@op("AssertRank", result=_require_rank, stateful=True, repeatable=True)
 def _assert_rank(x: Input, ranks: Ints, at_least: bool, message: str | None, name: str | None = None) -> Any:
     _require_rank(x, ranks, at_least, message)
 
@@ -308,7 +316,7 @@ def _require_shapes(
                     )
 
 
-@op("AssertShapes", result=lambda *_: None, stateful=True)
+@op("AssertShapes", result=lambda *_: None, stateful=True, repeatable=True)
 def _assert_shapes(tensors: InputList, patterns: Opaque, message: str | None, name: str | None = None) -> None:
     _require_shapes(tensors, patterns, message, InvalidArgumentError)
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.capturing import anew
 from pangrad.core.shapes import broadcast_shapes
 from pangrad.dialects.tensorflow._framework import dtypes, seeds
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Float, Int, Ints, Seed, TensorLike
@@ -43,8 +44,12 @@ def _spread(draws: Any, start: Any, scale: Any) -> Any:
     return ops.add(ops.multiply(draws, scale), start)
 
 
-@op("random_uniform", result=_spec, stateful=True)
+@op("random_uniform", result=_spec, stateful=True, repeatable=True)
 def _uniform(shape: Sizes, minval: Any, maxval: Any, dtype: Any, seed: Any, name: str | None = None) -> Any:
+    return anew(lambda: _uniform_draws(shape, minval, maxval, dtype, seed))
+
+
+def _uniform_draws(shape: Sizes, minval: Any, maxval: Any, dtype: Any, seed: Any) -> Any:
     whole = dtypes.as_dtype(dtype).is_integer
     if (stream := stream_for(seed)) is not None and whole and minval is None and maxval is None:
         return from_array(stream.bits(as_sizes(shape), engine_dtype(dtype)))
@@ -80,20 +85,25 @@ def uniform(
     return _uniform(shape, 0, 1, dtype, seed, name=name) * (high - low) + low  # so that the bounds get gradients
 
 
-@op("random_normal", result=_spec, stateful=True)
+@op("random_normal", result=_spec, stateful=True, repeatable=True)
 def _normal(shape: Sizes, mean: Input, stddev: Input, dtype: Any, seed: Seed, name: str | None = None) -> Any:
-    if (stream := stream_for(seed)) is not None:
-        return _spread(from_array(stream.normal(as_sizes(shape), engine_dtype(dtype))), mean, stddev)
-    draws = ops.random.normal(as_sizes(shape), dtype=engine_dtype(dtype), generator=generator_for(seed, "normal"))
-    return _spread(draws, mean, stddev)
+    def draws() -> Any:
+        if (stream := stream_for(seed)) is not None:
+            return from_array(stream.normal(as_sizes(shape), engine_dtype(dtype)))
+        return ops.random.normal(as_sizes(shape), dtype=engine_dtype(dtype), generator=generator_for(seed, "normal"))
+
+    return _spread(anew(draws), mean, stddev)
 
 
-@op("truncated_normal", result=_spec, stateful=True)
+@op("truncated_normal", result=_spec, stateful=True, repeatable=True)
 def _truncated_normal(shape: Sizes, mean: Input, stddev: Input, dtype: Any, seed: Seed, name: str | None = None) -> Any:
-    if (stream := stream_for(seed)) is not None:
-        return _spread(from_array(stream.truncated_normal(as_sizes(shape), engine_dtype(dtype))), mean, stddev)
-    draws = trunc_normal_(ops.empty(as_sizes(shape), dtype=engine_dtype(dtype)), generator=generator_for(seed, "cut"))
-    return _spread(draws, mean, stddev)
+    def draws() -> Any:
+        if (stream := stream_for(seed)) is not None:
+            return from_array(stream.truncated_normal(as_sizes(shape), engine_dtype(dtype)))
+        blank = ops.empty(as_sizes(shape), dtype=engine_dtype(dtype))
+        return trunc_normal_(blank, generator=generator_for(seed, "cut"))
+
+    return _spread(anew(draws), mean, stddev)
 
 
 def _exact(x: TensorLike, dtype: DTypeLike) -> TensorLike:

@@ -34,6 +34,8 @@ from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.graph import deferred
 from pangrad.ops.autograd import with_grad_mode
 
+_MOST_SERVED = 1024
+
 
 class Trace:
     """The graph of one call. Among `arguments`, each spec and each tensor becomes a placeholder."""
@@ -305,6 +307,7 @@ class Function:
         self.input_signature = None if input_signature is None else tuple(input_signature)
         self._signature = inspect.signature(python_function, follow_wrapped=False)
         self._traces: dict[Any, ConcreteFunction] = {}
+        self._served: dict[Any, ConcreteFunction] = {}  # which trace with unknown sizes each key has been given
         self._count, self._relaxes = [0], relaxes
         self._bound: dict[int, Function] = {}
 
@@ -375,11 +378,13 @@ class Function:
         key = _key(given, tensors)
         if given is not arguments:
             key = _key(arguments, [])
-        trace = self._traces.get(key)
+        trace = self._traces.get(key) or self._served.get(key)
         if trace is None:
             if taker := [x for x in nest.flatten(given) if _takes_over(x)]:
                 return taker[0].__tf_op__(self, args, kwargs)
-            trace = self._serving(key, arguments)
+            if len(self._served) >= _MOST_SERVED:
+                self._served.clear()
+            trace = self._served[key] = self._serving(key, arguments)
         return trace.run(tensors)
 
     def _serving(self, key: Any, arguments: dict[str, Any]) -> ConcreteFunction:

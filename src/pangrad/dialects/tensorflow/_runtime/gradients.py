@@ -7,13 +7,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pangrad import ops
+from pangrad.core.capturing import anew
 from pangrad.core.tensor import BaseTensor
 from pangrad.core.trees import Tree
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.basics import constant, convert_to_tensor
 from pangrad.dialects.tensorflow._framework.building import is_variable, symbolic
-from pangrad.dialects.tensorflow._framework.context import context, executing_eagerly
+from pangrad.dialects.tensorflow._framework.context import count_gradient, executing_eagerly
 from pangrad.dialects.tensorflow._framework.graph import get_default_graph
 from pangrad.dialects.tensorflow._framework.op import finished, public
 from pangrad.dialects.tensorflow._framework.placement import reporting_exhaustion
@@ -150,7 +151,7 @@ def _add_node(ys: list[Any], sources: list[Any], seeds: list[Any], fence: list[A
     graph = get_default_graph()
     like = [outline_for(x) for x in sources]
     operation = graph.add_node("Gradients", _run_backward, (ys, sources, seeds, fence), name, like=like)
-    operation.node.takes_gradients = True
+    operation.node.takes_gradients = operation.node.repeatable = True
     operation.node.watches = tuple(x for x in (*sources, *fence) if isinstance(x, SymbolicTensor))
     graph.gradient_count += 1
     return operation.outputs
@@ -170,7 +171,7 @@ def _run_backward(ys: list[Any], sources: list[Any], seeds: list[Any], fence: li
     closed = {x._node for x in fence}
     through = (lambda node: node not in closed) if closed else None
     found = backward(ys, xs, seeds, retain_graph=True, create_graph=ops.is_grad_enabled(), through=through)
-    context.gradients_ahead -= 1
+    anew(count_gradient)
     return [zeros_like(x) if grad is None else grad for x, grad in zip(xs, found, strict=True)]
 
 

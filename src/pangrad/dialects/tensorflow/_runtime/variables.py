@@ -5,19 +5,27 @@ from __future__ import annotations
 import enum
 import functools
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from pangrad import ops
+from pangrad.core import capturing
 from pangrad.core.errors import ShapeError, UnsupportedError
+from pangrad.core.state import state
 from pangrad.core.tape import next_order
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow._framework import dtypes
 from pangrad.dialects.tensorflow._framework.annotations import DTypeLike, Ints, TensorLike
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor, identity
-from pangrad.dialects.tensorflow._framework.context import Behavior, context, default_session, executing_eagerly
+from pangrad.dialects.tensorflow._framework.context import (
+    Behavior,
+    context,
+    count_gradient,
+    default_session,
+    executing_eagerly,
+)
 from pangrad.dialects.tensorflow._framework.graph import (
     get_current_name_scope,
     get_default_graph,
@@ -153,22 +161,29 @@ class Variable(HasValue):
     @property
     def _tensor(self) -> Any:
         """The tensor that holds the value. Call `before_write` before changing it in place."""
-        if self._graph is None:
-            return self._memory
-        state = {} if context.session is None else context.session.state
-        if id(self) not in state:
+        tensor = self._memory if self._graph is None else self._held()
+        if tensor is None and self._graph is not None:
             file, line = self.op.node.site
             raise FailedPreconditionError(
                 f"Attempting to use uninitialized value {self._name}, made at {file}:{line}. "
                 "Run tf.global_variables_initializer() first, or restore a checkpoint."
             )
-        tensor = state[id(self)]
+        if state.capture is not None:
+            state.capture.source(tensor, self._held)
+        return tensor
+
+    def _held(self) -> Any:
+        """None for a variable of a graph that the running session hasn't initialized."""
+        if self._graph is None:
+            return self._memory
+        tensor = None if context.session is None else context.session.state.get(id(self))
         return self._tracked(tensor) if self._differentiable and getattr(tensor, "_node", True) is None else tensor
 
     def _tracked(self, tensor: Any) -> Any:
         return ops.set_requires_grad(tensor) if self.dtype.is_floating else tensor
 
     def _replace(self, value: Any) -> None:
+        capturing.refuse()
         if isinstance(value, StringTensor):
             tensor: Any = StringTensor(value.array.copy())
         else:
@@ -377,8 +392,13 @@ def _evaluated(x: SymbolicTensor) -> Any:
         return deferred.run(x)
 
 
-def before_write(variables: Iterable[Variable]) -> None:
+def before_write(variables: Sequence[Variable]) -> None:
     """Move variables to fresh memory if a gradient that is yet to be taken may need their present values."""
+    if (capture := state.capture) is not None and any(getattr(x._tensor, "_node", None) for x in variables):
+        taken = sum(call is count_gradient for _, call in capture.script.calls)
+        capture.assume(lambda: not unspent_tapes and context.gradients_ahead <= taken)
+        if unspent_tapes or context.gradients_ahead > 0:
+            capture.refuse()
     if not unspent_tapes and context.gradients_ahead <= 0:
         return
     tapes = [tape for reference in unspent_tapes.copy() if (tape := reference())]
@@ -421,19 +441,19 @@ def _initialize(variable: Opaque, value: Input, name: str | None = None) -> None
     variable._replace(value)
 
 
-@op("Assign", result=_assigned_spec, stateful=True, gradient=False)
+@op("Assign", result=_assigned_spec, stateful=True, repeatable=True, gradient=False)
 def _assign(variable: Opaque, value: Input) -> Any:
     _require_shape(variable, value)
-    held = variable._memory if variable._graph is None else context.session.state.get(id(variable))
+    held = variable._held()
     if type(held) is VariableMemory and ops.shape(held) == ops.shape(value):
         before_write([variable])
-        ops.write(held, value)
+        ops.write(variable._tensor, value)
     else:
         variable._replace(value)
     return _written(variable)
 
 
-@op("AssignAdd", result=_written_spec, stateful=True, gradient=False)
+@op("AssignAdd", result=_written_spec, stateful=True, repeatable=True, gradient=False)
 def _add_to(variable: Opaque, delta: Input, sign: int) -> Any:
     tensor = variable._tensor
     if ops.shape(delta) != ops.shape(tensor):
@@ -451,14 +471,14 @@ def _minus(x: Any, delta: Any) -> tuple[Any]:
     return (x - delta,)
 
 
-@op("StridedSliceAssign", result=_written_spec, stateful=True, gradient=False)
+@op("StridedSliceAssign", result=_written_spec, stateful=True, repeatable=True, gradient=False)
 def _assign_part(variable: Opaque, value: Input, parts: Any) -> Any:
     before_write([variable])
     ops.setitem(variable._tensor, decoded_index(parts), value)
     return _written(variable)
 
 
-@op("ScatterUpdate", result=_written_spec, stateful=True, gradient=False)
+@op("ScatterUpdate", result=_written_spec, stateful=True, repeatable=True, gradient=False)
 def _scatter(variable: Opaque, updates: Input, indices: Input, mode: str, nested: bool) -> Any:
     require(ops.greater_equal(indices, 0), "The indices of a scatter must not be negative.")
     if not nested and ops.ndim(updates) and ops.shape(updates) != ops.shape(indices) + ops.shape(variable._tensor)[1:]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
+from pangrad.core.capturing import anew
 from pangrad.core.errors import ShapeError
 from pangrad.dialects.tensorflow._framework.annotations import Float, Input, Int, Ints, Seed, TensorLike
 from pangrad.dialects.tensorflow._framework.op import op, public
@@ -32,13 +33,17 @@ def _flip(image: Input, axis: int) -> Any:
     return ops.flip(image, axis=axis)
 
 
-@op("random_flip", result=same_spec, stateful=True)
+@op("random_flip", result=same_spec, stateful=True, repeatable=True)
 def _random_flip(image: Input, axis: int, seed: Any) -> Any:
     _require_picture(image)
-    stream = stream_for(seed)
-    draws = (stream or generator_for(seed)).uniform((*ops.shape(image)[:-3], 1, 1, 1), np.dtype(np.float32))
-    flips = draws > 0.5 if stream and ops.ndim(image) > 3 else draws < 0.5  # TensorFlow rounds a batch's draws
-    return ops.where(from_array(flips), ops.flip(image, axis=axis), image)
+    batch = ops.shape(image)[:-3]
+
+    def flips() -> Any:
+        stream = stream_for(seed)
+        draws = (stream or generator_for(seed)).uniform((*batch, 1, 1, 1), np.dtype(np.float32))
+        return from_array(draws > 0.5 if stream and batch else draws < 0.5)  # TensorFlow rounds a batch's draws
+
+    return ops.where(anew(flips), ops.flip(image, axis=axis), image)
 
 
 @public

@@ -223,6 +223,17 @@ class Epochs:
             raise RanOut
 
 
+def spec_of(data: Any) -> Any:
+    """The spec that all batches fit, if that is known before the first is made."""
+    if isinstance(data, _Elements):
+        specs = nest.flatten(data.dataset.element_spec)
+        return data.dataset.element_spec if all(x.shape.rank is not None for x in specs) else None
+    if not isinstance(data, _Slices) or any(x is None for x in data.arrays):
+        return None
+    rows = data.batch_size if data.count % data.batch_size == 0 else None
+    return nest.map_structure(lambda x: tf.TensorSpec((rows, *x.shape[1:]), _tensor(x[:0]).dtype), data.data)
+
+
 def length_of(data: Any) -> int | None:
     try:
         return len(data)

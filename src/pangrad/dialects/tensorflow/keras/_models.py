@@ -319,6 +319,7 @@ class Sequential(Model):
         self._rewire()
 
     def _rewire(self) -> None:
+        self._forget_traces()
         self.built = self._start is not None
         self._network = Network(self._start, self._end) if self.built else None
 

@@ -1,9 +1,11 @@
-"""`compile`, `fit`, `evaluate` and `predict`: the engine's loop over recorded steps."""
+"""`compile`, `fit`, `evaluate` and `predict`: the engine's loop over traced steps."""
 
 from __future__ import annotations
 
+import functools
 import warnings
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,7 @@ from pangrad.dialects.tensorflow.keras._kinds import AnyTensor, Data
 from pangrad.dialects.tensorflow.keras._layer import Layer
 from pangrad.dialects.tensorflow.keras._sessions import eagerly
 from pangrad.dialects.tensorflow.keras._state import is_release_1, is_version_1
+from pangrad.dialects.tensorflow.keras._steps import StepFunction, as_in_a_graph
 from pangrad.dialects.tensorflow.keras.callbacks import Callback, CallbackList, History
 from pangrad.dialects.tensorflow.keras.callbacks._base import numbers
 from pangrad.dialects.tensorflow.keras.optimizers._base import tape_for
@@ -102,16 +105,6 @@ def _length(data: Any, steps: Any) -> int | None:
     return _limit(steps) or _batches.length_of(data)
 
 
-def _as_in_a_graph(step: Callable[[Any], Any], batch: Any) -> Any:
-    """Keras' steps are graphs, in which a cross-entropy finds the logits behind any softmax or sigmoid."""
-    before = context.notes_logits
-    try:
-        context.notes_logits = True
-        return step(batch)
-    finally:
-        context.notes_logits = before
-
-
 class Trainable(Layer):
     optimizer: Any = None
     compiled_loss: Any = None
@@ -121,6 +114,10 @@ class Trainable(Layer):
     _compile_arguments: Any = None
     _strategy: Any = None
     _frozen_at_compile: Any = ()
+    _is_dynamic: bool | None = None
+    train_function: Any = None
+    test_function: Any = None
+    predict_function: Any = None
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -161,6 +158,7 @@ class Trainable(Layer):
         self.compiled_loss = CompiledLoss(self, loss, loss_weights)
         self.compiled_metrics = CompiledMetrics(self, metrics, weighted_metrics, loss)
         self.run_eagerly = bool(run_eagerly)
+        self._forget_traces()
         self._keep(_strategy=_mirroring.current_strategy() or self._strategy)
 
     @property
@@ -218,29 +216,73 @@ class Trainable(Layer):
         """The outputs for one batch of `predict`."""
         return self(unpack_x_y_sample_weight(data)[0], training=False)
 
-    def _recorded(self, step: Callable[[Any], Any], batch: Any) -> Any:
+    def _function(self, step: str, force: bool = False) -> StepFunction:
+        name = step.replace("step", "function")
+        if force or getattr(self, name) is None:
+            self._keep(**{name: StepFunction(self, step)})
+        return getattr(self, name)
+
+    def make_train_function(self, force: bool = False) -> StepFunction:
+        """`train_step` as a function of an iterator. It is kept until `compile`, or until `force` is given."""
+        return self._function("train_step", force)
+
+    def make_test_function(self, force: bool = False) -> StepFunction:
+        """`test_step` as a function of an iterator. It is kept until `compile`, or until `force` is given."""
+        return self._function("test_step", force)
+
+    def make_predict_function(self, force: bool = False) -> StepFunction:
+        """`predict_step` as a function of an iterator. It is kept until `compile`, or until `force` is given."""
+        return self._function("predict_step", force)
+
+    def _forget_traces(self) -> None:
+        self._keep(train_function=None, test_function=None, predict_function=None, _is_dynamic=None)
+
+    def _runs_eagerly(self) -> bool:
+        if self._is_dynamic is None:
+            self._keep(_is_dynamic=any(getattr(layer, "dynamic", False) for layer in self._flatten_layers()))
+        return bool(self.run_eagerly or Behavior.functions_eagerly or self._is_dynamic)
+
+    def _is_traced(self) -> bool:
+        """Else each step's Python runs under the recorder: with 1.x's Keras, with replicas, and on a GPU."""
+        is_plain = self._strategy is None and Behavior.eager and context.session is None
+        return is_plain and not (Machine.may_have_gpu or is_version_1() or self._runs_eagerly())
+
+    def _expect(self, step: str, data: Any) -> None:
+        if self._is_traced() and getattr(self._function(step), "is_new", False) and (spec := _batches.spec_of(data)):
+            with self._as_compiled() if step == "train_step" else nullcontext():
+                self._function(step).expect(spec)
+
+    def _run_step(self, step: str, batch: Any, *, shared: bool = False) -> Any:
+        """`step` names the method. If the batch is `shared`, each replica takes its rows."""
+        if self._is_traced():
+            function = self._function(step)
+            return function.on_batch(batch) if type(function) is StepFunction else function(iter([batch]))
         if Machine.may_have_gpu:
             batch = nest.map_structure(placed, batch)
-        if self.run_eagerly or Behavior.functions_eagerly:
-            return step(batch)
+        run = getattr(self, step)
+        if shared and self._strategy is not None:
+            run = functools.partial(_mirroring.run_step, self, run)
+        if self._runs_eagerly():
+            return run(batch)
         with reporting_exhaustion():
-            return recorded(_as_in_a_graph, step, batch)
+            return recorded(as_in_a_graph, run, batch)
 
-    def _shared(self, step: Callable[[Any], Any], batch: Any) -> Any:
-        if self._strategy is None:
-            return self._recorded(step, batch)
-        return self._recorded(lambda whole: _mirroring.run_step(self, step, whole), batch)
-
-    def _train(self, batch: Any, class_weight: Any) -> Any:
+    @contextmanager
+    def _as_compiled(self) -> Iterator[None]:
         """Layers train or not as they did at `compile`, which GANs that share a discriminator rely on."""
         changed = [(layer, trainable) for layer, trainable in self._frozen_at_compile if layer._trainable != trainable]
         try:
             for layer, trainable in changed:
                 layer._trainable = trainable
-            return self._shared(self.train_step, _batches.weigh_classes(batch, class_weight) if class_weight else batch)
+            yield
         finally:
             for layer, trainable in changed:
                 layer._trainable = not trainable
+
+    def _train(self, batch: Any, class_weight: Any) -> Any:
+        batch = _batches.weigh_classes(batch, class_weight) if class_weight else batch
+        with self._as_compiled():
+            return self._run_step("train_step", batch, shared=True)
 
     def _require_compiled(self) -> None:
         if self.compiled_loss is None:
@@ -291,6 +333,8 @@ class Trainable(Layer):
             loop = train.Loop(lambda batch: self._train(batch, class_weight))
             loop.epoch, self.stop_training = initial_epoch, False
             hooks.on_train_begin()
+            if not class_weight and epochs > initial_epoch:
+                self._expect("train_step", data)
             each_epoch = _Epochs(self, hooks, data, validate)
             try:
                 feed = _batches.Epochs(data, _limit(steps_per_epoch) or steps_per_epoch, epochs - initial_epoch)
@@ -304,9 +348,10 @@ class Trainable(Layer):
         return self.history
 
     def _evaluate(self, data: Any, hooks: CallbackList, steps: Any) -> dict[str, Any]:
-        loop = train.Loop(lambda batch: self._shared(self.test_step, batch))
+        loop = train.Loop(lambda batch: self._run_step("test_step", batch, shared=True))
         _mirroring.follow_first_rank(self)
         hooks.on_test_begin()
+        self._expect("test_step", data)
         self.reset_metrics()
         loop.run(data, [_Steps(hooks, "test")], max_steps=_limit(steps))
         _batches.end_epoch(data)
@@ -356,13 +401,14 @@ class Trainable(Layer):
                 callbacks, False, bool(verbose), self, verbose=verbose, epochs=1, steps=_length(data, steps)
             )
             hooks.on_predict_begin()
+            self._expect("predict_step", data)
             train.Loop(step).run(data, [_Steps(hooks, "predict")], max_steps=_limit(steps))
             _batches.end_epoch(data)
             hooks.on_predict_end()
         return nest.map_structure(lambda *pieces: np.concatenate([np.atleast_1d(each) for each in pieces]), *parts)
 
     def _predicted(self, batch: Any) -> Any:
-        return nest.map_structure(np.asarray, self._recorded(self.predict_step, batch))
+        return nest.map_structure(np.asarray, self._run_step("predict_step", batch))
 
     def train_on_batch(
         self, x: Any, y: Any = None, sample_weight: AnyTensor = None, class_weight: Any = None,
@@ -378,7 +424,7 @@ class Trainable(Layer):
         return_dict: bool = False,
     ) -> Any:  # fmt: skip
         return self._on_batch(
-            lambda batch: self._recorded(self.test_step, batch), (x, y, sample_weight), reset_metrics, return_dict
+            lambda batch: self._run_step("test_step", batch), (x, y, sample_weight), reset_metrics, return_dict
         )
 
     def _on_batch(self, step: Callable[[Any], Any], parts: Any, reset_metrics: bool, return_dict: bool) -> Any:

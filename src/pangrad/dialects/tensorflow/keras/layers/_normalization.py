@@ -44,7 +44,7 @@ def _rescale(
     return ops.rescale(x, mean, variance, axis=axis, eps=eps, scale=scale, shift=shift)
 
 
-@op("AssignMovingAvg", result=lambda *_: None, stateful=True, gradient=False)
+@op("AssignMovingAvg", result=lambda *_: None, stateful=True, repeatable=True, gradient=False)
 def _track(moving: Opaque, x: Input, mean: Input, variance: Input, rate: Any, unbiased: bool) -> None:
     """`rate` is 0 when the layer is not training."""
     if rate and ops.size(x):

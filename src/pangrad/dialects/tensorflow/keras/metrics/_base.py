@@ -99,7 +99,7 @@ def _plus(total: Any, amount: Any, *, times: Any) -> tuple[Any]:
     return (total + amount * times,)
 
 
-@op("AssignAdd", key="AccumulateMetric", result=lambda *_: None, stateful=True, gradient=False)
+@op("AssignAdd", key="AccumulateMetric", result=lambda *_: None, stateful=True, repeatable=True, gradient=False)
 def _accumulate(sums: Opaque, values: Input, weights: Input = None, times: Any = 1) -> None:
     """Add the weighted values to the first of `sums`, and their weights to the second, if there is one."""
     dtype = sums[0].dtype.numpy

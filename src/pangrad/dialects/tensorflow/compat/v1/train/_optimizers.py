@@ -24,7 +24,7 @@ def _memory(x: Any) -> Any:
     return x._tensor if isinstance(x, Variable) else x
 
 
-@op("ApplyGradients", key="ApplyGradientsV1", result=lambda *_: None, stateful=True, gradient=False)
+@op("ApplyGradients", key="ApplyGradientsV1", result=lambda *_: None, stateful=True, repeatable=True, gradient=False)
 def _apply(
     rule: str, grads: InputList, indices: Opaque, variables: Opaque, settings: Opaque, name: str | None = None
 ) -> None:
@@ -42,7 +42,7 @@ def _apply(
         update(group)
 
 
-@op("AdamRate", result=lambda rate, powers, betas: powers[0], stateful=True, gradient=False)
+@op("AdamRate", result=lambda rate, powers, betas: powers[0], stateful=True, repeatable=True, gradient=False)
 def _adam_rate(rate: Opaque, powers: Opaque, betas: Opaque) -> Any:
     """This step's corrected rate. The powers of the betas move on to the next step's."""
     first, second = (power._tensor for power in powers)
