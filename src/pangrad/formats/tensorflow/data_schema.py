@@ -78,6 +78,14 @@ EXAMPLES = {
 }
 
 CHECKPOINTS = {
+    "SnapshotMetadataRecord": [
+        Field(2, "run_id", "string"),
+        Field(3, "creation_timestamp", "int64"),
+        Field(4, "version", "int64"),
+        Field(5, "dtype", "DataType", "repeated"),
+        Field(6, "num_elements", "int64"),
+        Field(1000, "finalized", "bool"),
+    ],
     "BundleHeaderProto": [
         Field(1, "num_shards", "int32"),
         Field(2, "endianness", "BundleHeaderProto.Endianness"),

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import bisect
 import builtins
+import copy
 import functools
 import itertools
 import math
-import operator
 import os
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from pangrad.core import threads
 from pangrad.core.errors import UnsupportedError
 from pangrad.data.pipeline import Pipeline
-from pangrad.data.samplers import count_groups
-from pangrad.data.seeding import derive_seed
+from pangrad.data.samplers import count_groups, require_count
 from pangrad.dialects.kit import hints, unsupported_attribute
 from pangrad.dialects.tensorflow import autograph, nest
 from pangrad.dialects.tensorflow._framework import dtypes, seeds
@@ -30,18 +33,24 @@ from pangrad.dialects.tensorflow._framework.annotations import (
     TensorLike,
 )
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
-from pangrad.dialects.tensorflow._framework.context import context, entered, executing_eagerly
+from pangrad.dialects.tensorflow._framework.context import entered, executing_eagerly
 from pangrad.dialects.tensorflow._framework.convert import operand
 from pangrad.dialects.tensorflow._framework.graph import inside_function
 from pangrad.dialects.tensorflow._framework.op import op
-from pangrad.dialects.tensorflow._framework.placement import on_host
-from pangrad.dialects.tensorflow._framework.shapes import VARIANT, TensorShape, TensorSpec, type_spec_from_value
+from pangrad.dialects.tensorflow._framework.shapes import (
+    VARIANT,
+    CompositeSpec,
+    TensorShape,
+    TensorSpec,
+    type_spec_from_value,
+)
 from pangrad.dialects.tensorflow._framework.symbolic import SymbolicTensor, get_static_value
 from pangrad.dialects.tensorflow._framework.tensor import Tensor, Variant, from_array
+from pangrad.dialects.tensorflow._ops.arrays import cast
 from pangrad.dialects.tensorflow._ops.control_flow import while_loop
-from pangrad.dialects.tensorflow._runtime.function import Trace
-from pangrad.dialects.tensorflow.data import _composites, _elements, _graph_iterators, _orders
+from pangrad.dialects.tensorflow.data import _composites, _elements, _graph_iterators, _orders, _stored, _streams
 from pangrad.dialects.tensorflow.data._elements import (
+    Blocks,
     Columns,
     Failure,
     attempted,
@@ -50,20 +59,26 @@ from pangrad.dialects.tensorflow.data._elements import (
     normalized,
     tensors_of,
 )
-from pangrad.dialects.tensorflow.data._iterators import Iterator, NumpyIterator, make_cursor, only_element
+from pangrad.dialects.tensorflow.data._functions import BoundFunction, ElementFunction, holds, passed
+from pangrad.dialects.tensorflow.data._iterators import Cursor, Iterator, NumpyIterator, make_cursor, only_element
+from pangrad.dialects.tensorflow.data._options import Options
 from pangrad.dialects.tensorflow.errors import InvalidArgumentError
 from pangrad.dialects.tensorflow.io import matching_files
+from pangrad.dialects.tensorflow.sparse._tensor import SparseTensorSpec
 
 AUTOTUNE, INFINITE_CARDINALITY, UNKNOWN_CARDINALITY = -1, -1, -2
 _AHEAD = 2  # elements that `prefetch(AUTOTUNE)` keeps ready
 _PLAIN = TensorSpec((), dtypes.int64)
-_element, _result = operator.itemgetter(0), operator.itemgetter(1)
+_ENDLESS = 2**32  # elements
 
 
 @op("Dataset", result=lambda *_: VARIANT, gradient=False, runs="on host")
 def _pipeline(make: Opaque, tensors: InputList, settings: Any) -> Variant:
     parts = [x.value if isinstance(x, Variant) else x for x in tensors]
-    return Variant(_orders.noting_orders(make(parts, *settings), parts))
+    pipeline = _orders.noting_orders(make(parts, *settings), parts)
+    if "_options" not in vars(pipeline) and (given := [x._options for x in parts if hasattr(x, "_options")]):
+        vars(pipeline)["_options"] = functools.reduce(Options.merge, given)
+    return Variant(pipeline)
 
 
 def built(make: Callable[..., Pipeline], spec: Any, tensors: Sequence[Any] = (), *settings: Any) -> Dataset:
@@ -81,16 +96,8 @@ def _cardinality(dataset: Held) -> Any:
     return from_array(count, dtypes.int64)
 
 
-def _holds(pair: Any) -> Any:
-    return type(verdict := _result(pair)) is Failure or verdict[0]
-
-
-def _passed(pair: Any) -> Any:
-    return _result(pair) if type(_result(pair)) is Failure else _element(pair)
-
-
-def _inner(pair: Any) -> Any:
-    return [result] if type(result := _result(pair)) is Failure else result[0].value
+def _inner(result: Any) -> Any:
+    return [result] if type(result) is Failure else result[0].value
 
 
 def _generated(value: Any, wanted: Any) -> list[Any]:
@@ -105,8 +112,50 @@ def _generated(value: Any, wanted: Any) -> list[Any]:
     return [x]
 
 
-def _spec_of(element: Any) -> Any:
+def spec_of(element: Any) -> Any:
     return nest.map_structure(type_spec_from_value, element)
+
+
+def loosest(first: Any, second: Any) -> Any:
+    """The spec that elements of both fit."""
+
+    def common(one: Any, other: Any) -> Any:
+        if one == other:
+            return one
+        if type(one) is not type(other) or getattr(one, "dtype", None) is not getattr(other, "dtype", 0):
+            raise TypeError(f"Incompatible dataset elements: {first} and {second}.")
+        return one.most_specific_compatible_type(other)
+
+    return nest.map_structure(common, first, second)
+
+
+def key_function(function: Callable[..., Any], spec: Any) -> ElementFunction:
+    traced = ElementFunction(
+        lambda *args: convert_to_tensor(autograph.inner(function)(*args), dtype_hint="int64"), spec
+    )
+    if not _PLAIN.is_compatible_with(traced.result):
+        raise ValueError(f"The function must return one scalar of int64, not {traced.result!r}.")
+    return traced
+
+
+def _thinned(source: Pipeline, rest: Pipeline) -> Pipeline:
+    """The search for the next element of `rest` may never end, if `source` doesn't."""
+    return _orders.in_step(rest) if (source.length or 0) > _ENDLESS else rest
+
+
+class DatasetSpec(CompositeSpec):
+    """The spec of a dataset, as of a function's argument or of a window."""
+
+    def __init__(self, element_spec: Nested, dataset_shape: Sequence[int] = ()) -> None:
+        self.element_spec, self._dataset_shape = element_spec, TensorShape(dataset_shape)
+        self.template = Dataset(VARIANT, element_spec)
+
+    @property
+    def value_type(self) -> type[Dataset]:
+        return Dataset
+
+    def __repr__(self) -> str:
+        return f"DatasetSpec({self.element_spec}, {self._dataset_shape!r})"
 
 
 class Dataset(nest.Composite):
@@ -134,6 +183,9 @@ class Dataset(nest.Composite):
     def _trace_key(self) -> Any:
         return Dataset, repr(self.element_spec)
 
+    def _type_spec(self) -> DatasetSpec:
+        return DatasetSpec(self.element_spec)
+
     def _printed_as(self, kind: str) -> Dataset:
         """Take the name of the class that TensorFlow has for this step."""
         self._kind = kind
@@ -146,13 +198,15 @@ class Dataset(nest.Composite):
     def from_tensors(tensors: Nested, name: str | None = None) -> Dataset:
         """A dataset whose one element is `tensors`."""
         element = normalized(tensors)
-        return built(lambda flat: Pipeline([tuple(flat)]), _spec_of(element), tensors_of(element))
+        return built(lambda flat: Pipeline([tuple(flat)]), spec_of(element), tensors_of(element))._printed_as(
+            "_TensorDataset"
+        )
 
     @staticmethod
     def from_tensor_slices(tensors: Nested, name: str | None = None) -> Dataset:
         """A dataset of the rows of `tensors`, which may be nested and must all have one length."""
         element = normalized(tensors)
-        spec = _spec_of(element)
+        spec = spec_of(element)
         rows = built(_elements.rows_for(spec), _elements.one_row(spec), tensors_of(element))
         return rows._printed_as("_TensorSliceDataset")
 
@@ -184,9 +238,9 @@ class Dataset(nest.Composite):
 
         def make(arguments: list[Any]) -> Pipeline:
             elements = Pipeline(lambda: _elements.until_failure(lambda: generator(*[x.numpy() for x in arguments])))
-            return elements.map(functools.partial(attempted, checked))
+            return _orders.in_step(elements.map(functools.partial(attempted, checked)))
 
-        return built(make, spec, [convert_to_tensor(x) for x in args or ()])
+        return built(make, spec, [convert_to_tensor(x) for x in args or ()])._printed_as("_FlatMapDataset")
 
     @staticmethod
     def list_files(
@@ -214,6 +268,117 @@ class Dataset(nest.Composite):
             make, nest.map_structure(lambda part: part.element_spec, datasets), tensors_of(datasets)
         )._printed_as("_ZipDataset")
 
+    @staticmethod
+    def counter(
+        start: TensorLike = 0, step: TensorLike = 1, dtype: DTypeLike = dtypes.int64, name: str | None = None
+    ) -> Dataset:
+        """The numbers from `start` on, without end."""
+
+        def make(_: Any, start: int, step: int) -> Pipeline:
+            return Pipeline(lambda: itertools.count(start, step), math.inf).map(lambda x: (from_array(x, spec.dtype),))
+
+        return built(make, spec := TensorSpec((), dtype), (), start, step)._printed_as("_ScanDataset")
+
+    @staticmethod
+    def random(
+        seed: int | None = None, rerandomize_each_iteration: bool | None = None, name: str | None = None
+    ) -> Dataset:
+        """Random integers of 32 bits, without end. Each pass has the same, unless they are rerandomized."""
+
+        def make(_: Any, seed: int | None) -> Pipeline:
+            order = _orders.order_for(seed, global_seed, bool(rerandomize_each_iteration))
+            return _orders.noting_orders(
+                Pipeline(lambda: _streams.random_numbers(order.next_seed()), math.inf), [], order
+            )
+
+        global_seed = seeds.global_seed()
+        return built(make, _PLAIN, (), seed)._printed_as("_RandomDataset")
+
+    @staticmethod
+    def choose_from_datasets(
+        datasets: Sequence[Dataset], choice_dataset: Dataset, stop_on_empty_dataset: bool = True
+    ) -> Dataset:
+        """For each number in `choice_dataset`, the next element of the dataset at that place."""
+        if not isinstance(choice_dataset, Dataset) or not _PLAIN.is_compatible_with(choice_dataset.element_spec):
+            raise TypeError("`choice_dataset` must be a dataset of scalars of int64.")
+        return _mixed(
+            datasets, choice_dataset, lambda *parts: Pipeline(lambda: _streams.chosen(*parts, stop_on_empty_dataset))
+        )
+
+    @staticmethod
+    def sample_from_datasets(
+        datasets: Sequence[Dataset], weights: TensorLike | Dataset | None = None, seed: int | None = None,
+        stop_on_empty_dataset: bool = False, rerandomize_each_iteration: bool | None = None,
+    ) -> Dataset:  # fmt: skip
+        """Each element is the next of a dataset that is drawn by `weights`, which may be a dataset of such vectors."""
+
+        def mix(sources: Sequence[Pipeline], weights: Pipeline) -> Pipeline:
+            order = _orders.order_for(
+                seed, global_seed, bool(rerandomize_each_iteration) or seed is None is global_seed
+            )
+            mixed = Pipeline(lambda: _streams.sampled(sources, weights, order.next_seed(), stop_on_empty_dataset))
+            return _orders.noting_orders(mixed, [], order)
+
+        global_seed = seeds.global_seed()
+        if not isinstance(weights, Dataset):
+            weights = Dataset.from_tensors([1.0] * len(datasets) if weights is None else weights).repeat()
+        if not weights.element_spec.shape.is_compatible_with([len(datasets)]):
+            raise ValueError(f"`weights` must have an entry for each of the {len(datasets)} datasets.")
+        return _mixed(datasets, weights, mix)
+
+    @staticmethod
+    def load(
+        path: PathLike, element_spec: Nested = None, compression: str | None = None,
+        reader_func: Callable[[Dataset], Dataset] | None = None,
+    ) -> Dataset:  # fmt: skip
+        """A dataset that `save` has written. `reader_func` may make it from the dataset of its shards."""
+        shards, spec, count = _stored.load(path, element_spec, compression)
+        nested = built(lambda _: Pipeline([(Variant(shard),) for shard in shards]), DatasetSpec(spec))
+        elements = reader_func(nested) if reader_func else nested.interleave(lambda shard: shard, len(shards) or 1)
+        return elements._then(lambda source: source if reader_func else Pipeline(source, count))._printed_as(
+            "_LoadDataset"
+        )
+
+    def save(
+        self, path: PathLike, compression: str | None = None, shard_func: Callable[..., Any] | None = None,
+        checkpoint_args: Mapping[str, object] | None = None,
+    ) -> None:  # fmt: skip
+        """Write all elements to a folder, in TensorFlow's format. `shard_func` gives the number of each one's file."""
+        if checkpoint_args is not None or not executing_eagerly():
+            raise UnsupportedError("pangrad saves a dataset only in eager code, and without `checkpoint_args`.")
+        shard_of = BoundFunction(key_function(shard_func or (lambda *_: 0), self.element_spec), ())
+        sharded = ((x, int(shard_of(x)[0]) if shard_func else 0) for x in iter(Cursor(self._variant.value).take, None))
+        _stored.save(sharded, self.element_spec, Path(os.fsdecode(path)), compression)
+
+    @hints("compression")
+    def snapshot(
+        self, path: PathLike, compression: str | None = "AUTO", reader_func: Callable[[Dataset], Dataset] | None = None,
+        shard_func: Callable[..., Any] | None = None, name: str | None = None,
+    ) -> Dataset:  # fmt: skip
+        """Like `cache` with a file under `path`, which only this dataset uses, and which goes with it."""
+        if reader_func is not None or shard_func is not None:
+            raise UnsupportedError("pangrad's snapshots have one shard. For more, use `save` and `load`.")
+        Path(os.fsdecode(path)).mkdir(parents=True, exist_ok=True)
+        folder = tempfile.TemporaryDirectory(dir=os.fsdecode(path))
+        return self._then(
+            lambda source: self._in_file(source, Path(folder.name, "snapshot")).map(lambda x, _=folder: x)
+        )
+
+    def options(self) -> Options:
+        """A copy of the options that `with_options` has given this dataset and those before it."""
+        return Options().merge(getattr(getattr(self._variant, "value", None), "_options", Options()))
+
+    def with_options(self, options: Options, name: str | None = None) -> Dataset:
+        """The same elements, with these options over any earlier ones."""
+
+        def step(source: Pipeline) -> Pipeline:
+            twin = copy.copy(source)
+            vars(twin)["_options"] = merged
+            return twin
+
+        merged = self.options().merge(options)
+        return self._then(step)._printed_as("_OptionsDataset")
+
     def _then(self, step: Callable[..., Pipeline], *settings: Any, spec: Any = None) -> Dataset:
         spec = self.element_spec if spec is None else spec
         return built(lambda parts, *values: step(parts[0], *values), spec, [self._variant], *settings)
@@ -221,40 +386,17 @@ class Dataset(nest.Composite):
     def _alike_on_all_ranks(self) -> Dataset:
         return self._then(_orders.alike_on_all_ranks)
 
-    def _traced(
-        self, function: Any, step: Callable[[Pipeline], Pipeline], spec_from: Callable[[Any], Any], workers: int = 0
+    def _applying(
+        self, functions: Sequence[ElementFunction], step: Callable[..., Pipeline], spec: Any, *more: Any
     ) -> Dataset:
-        """`step` gets a pipeline of pairs: each flat element, and the flat result of `function` for it."""
-
-        def call(element: Any) -> Any:
-            converted = autograph.to_graph(function)
-            result = converted(*element) if type(element) is tuple else converted(element)
-            return normalized(tuple(result) if isinstance(result, list) else result)
-
-        trace, nested = Trace(call, self.element_spec), inside_function()
-        used = [x.value for each in trace.graph.operations for x in nest.flatten(each.call) if isinstance(x, Variant)]
-        threads = 0 if trace.graph.seeds.any_generator else workers
+        """`step` gets the pipeline, each function with its captures bound, and the values of `more` tensors."""
 
         def make(parts: list[Any]) -> Pipeline:
-            session, source, captures = context.session, parts[0], parts[1:]
+            rest = iter(parts[1:])
+            bound = [BoundFunction(each, list(itertools.islice(rest, len(each.captures)))) for each in functions]
+            return functools.reduce(lambda made, each: each.noted(made), bound, step(parts[0], *bound, *rest))
 
-            def result_for(element: Any) -> tuple[Any, ...]:
-                with trace.graph.running(session), on_host():
-                    return tuple(trace.evaluate([*element, *captures]))
-
-            def evaluate(element: Any) -> tuple[Any, Any]:
-                return element, attempted(result_for, element)
-
-            def evaluate_numbered(pair: tuple[Any, int]) -> tuple[Any, Any]:
-                with seeds.for_element(pair[1]):
-                    return evaluate(pair[0])
-
-            if not trace.graph.seeds.any_seeded:
-                return _orders.noting_orders(step(source.map(evaluate, threads)), used)
-            numbered = Pipeline(lambda: seeds.numbered(source, trace, nested), source.length)
-            return _orders.noting_orders(step(numbered.map(evaluate_numbered, threads)), used)
-
-        return built(make, spec_from(trace.structured_outputs), [self._variant, *trace.subgraph.captures])
+        return built(make, spec, [self._variant, *(x for each in functions for x in each.captures), *more])
 
     @hints("deterministic")
     def map(
@@ -263,33 +405,139 @@ class Dataset(nest.Composite):
     ) -> Dataset:  # fmt: skip
         """Apply a function to each element. A tuple is passed as several arguments.
 
-        The function is traced once, as by `tf.function`, and runs on `num_parallel_calls` threads.
+        The function is traced once, as by `tf.function`, and runs on `num_parallel_calls` threads. If it has no effects
+        and its shapes are known, it is applied to many elements at once.
         """
-        workers = min(os.cpu_count() or 1, 8) if num_parallel_calls == AUTOTUNE else num_parallel_calls or 0
-        return self._traced(map_func, lambda pairs: pairs.map(_result), _spec_of, workers)._printed_as("_MapDataset")
+        workers = min(threads.get_num_threads(), 8) if num_parallel_calls == AUTOTUNE else num_parallel_calls or 0
+        function = ElementFunction(map_func, self.element_spec)
+        mapped = self._applying(
+            [function], lambda source, bound: bound.mapped(source, workers), spec_of(function.result)
+        )
+        return mapped._printed_as("_MapDataset" if num_parallel_calls is None else "_ParallelMapDataset")
+
+    def _testing(self, predicate: Callable[..., Any], step: Callable[[Pipeline, BoundFunction], Pipeline]) -> Dataset:
+        function = ElementFunction(predicate, self.element_spec)
+        if getattr(function.result, "dtype", None) is not dtypes.bool or function.result.shape.rank:
+            raise ValueError(f"The `predicate` must return a scalar boolean tensor, not {function.result!r}.")
+        return self._applying([function], step, self.element_spec)
 
     def filter(self, predicate: Callable[..., Any], name: str | None = None) -> Dataset:
         """Only the elements for which the predicate holds."""
-        return self._traced(predicate, lambda pairs: pairs.filter(_holds).map(_passed), self._unchanged)
+        kept = self._testing(predicate, lambda source, test: _thinned(source, test.filtered(source)))
+        return kept._printed_as("_FilterDataset")
 
     def take_while(self, predicate: Callable[..., Any], name: str | None = None) -> Dataset:
         """The elements before the first for which the predicate fails."""
 
-        def step(pairs: Pipeline) -> Pipeline:
-            return Pipeline(lambda: itertools.takewhile(_holds, pairs)).map(_passed)
+        def step(source: Pipeline, test: BoundFunction) -> Pipeline:
+            return Pipeline(lambda: itertools.takewhile(holds, test.pairs(source))).map(passed)
 
-        return self._traced(predicate, step, self._unchanged)
+        return self._testing(predicate, step)._printed_as("_TakeWhileDataset")
 
-    def _unchanged(self, verdict: Any) -> Any:
-        if getattr(verdict, "dtype", None) is not dtypes.bool:
-            raise ValueError(f"The `predicate` must return a scalar boolean tensor, not {verdict!r}.")
-        return self.element_spec
+    def unique(self, name: str | None = None) -> Dataset:
+        """Each element only the first time that it comes. They must be integers or strings."""
+        if getattr(self.element_spec, "dtype", None) not in (dtypes.int32, dtypes.int64, dtypes.string):
+            raise TypeError(f"`unique` needs one tensor of int32, int64 or strings, not {self.element_spec}.")
+        distinct = self._then(lambda source: _thinned(source, Pipeline(lambda: _streams.distinct(source))))
+        return distinct._printed_as("_UniqueDataset")
+
+    def ignore_errors(self, log_warning: bool = False, name: str | None = None) -> Dataset:
+        """Without the elements that can't be made."""
+        rest = self._then(lambda source: Pipeline(lambda: _streams.without_failures(source, log_warning)))
+        return rest._printed_as("_IgnoreErrorsDataset")
+
+    def scan(self, initial_state: Nested, scan_func: Callable[..., Any], name: str | None = None) -> Dataset:
+        """Like `map` with a state: `scan_func(state, element)` gives the next state and the new element."""
+        start = normalized(initial_state)
+        state, before = spec_of(start), None
+        while state != before:  # until the state's shapes are loose enough
+            function = ElementFunction(scan_func, (state, self.element_spec))
+            if not isinstance(function.result, tuple) or len(function.result) != 2:
+                raise TypeError(f"`scan_func` must return a state and an element, not {function.result!r}.")
+            state, before = loosest(state, spec_of(function.result[0])), state
+
+        def step(source: Pipeline, advance: BoundFunction, *first: Any) -> Pipeline:
+            return Pipeline(lambda: _streams.scanned(source, first, advance), source.length)
+
+        scanned = self._applying([function], step, spec_of(function.result[1]), *tensors_of(start))
+        return scanned._printed_as("_ScanDataset")
+
+    def group_by_window(
+        self, key_func: Callable[..., Any], reduce_func: Callable[..., Dataset], window_size: TensorLike | None = None,
+        window_size_func: Callable[..., Any] | None = None, name: str | None = None,
+    ) -> Dataset:  # fmt: skip
+        """The elements of `reduce_func(key, window)`, for each window of so many elements that have one key."""
+        if (window_size is None) == (window_size_func is None):
+            raise ValueError("Either `window_size` or `window_size_func` must be given, and not both.")
+        size = key_function(window_size_func or (lambda _: cast(window_size, dtypes.int64)), _PLAIN)
+        reduce = _dataset_function(reduce_func, (_PLAIN, DatasetSpec(self.element_spec)))
+
+        def step(source: Pipeline, key_of: BoundFunction, size_for: BoundFunction, reduced: BoundFunction) -> Pipeline:
+            def elements(key: Any, window: list[Any]) -> Any:
+                return _inner(attempted(reduced, (*key, Variant(Pipeline(window)))))
+
+            return Pipeline(lambda: _streams.windows_by_key(key_of.pairs(source), size_for, elements))
+
+        functions = [key_function(key_func, self.element_spec), size, reduce]
+        return self._applying(functions, step, reduce.result.element_spec)._printed_as("_GroupByWindowDataset")
+
+    def bucket_by_sequence_length(
+        self, element_length_func: Callable[..., Any], bucket_boundaries: Sequence[int],
+        bucket_batch_sizes: Sequence[int], padded_shapes: Nested | None = None, padding_values: Nested | None = None,
+        pad_to_bucket_boundary: bool = False, no_padding: bool = False, drop_remainder: bool = False,
+        name: str | None = None,
+    ) -> Dataset:  # fmt: skip
+        """Padded batches of elements whose lengths lie between the same boundaries. Each bucket has its batch size.
+
+        With `pad_to_bucket_boundary`, unknown sizes are padded to the longest length that the bucket takes.
+        """
+        boundaries, sizes = ([int(x) for x in numbers] for numbers in (bucket_boundaries, bucket_batch_sizes))
+        if len(sizes) != len(boundaries) + 1:
+            raise ValueError(f"{len(boundaries)} `bucket_boundaries` need one more batch size, not {len(sizes)}.")
+        padding = None if no_padding else _Padding(self.element_spec, padded_shapes, padding_values)
+
+        def batch(bucket: int, window: list[Any]) -> Any:
+            if padding is None:
+                return _elements.collate_for(self.element_spec)(window)
+            if pad_to_bucket_boundary and bucket == len(boundaries):
+                raise InvalidArgumentError(f"With `pad_to_bucket_boundary`, lengths must be below {boundaries[-1]}.")
+            return padding.together(window, boundaries[bucket] - 1 if pad_to_bucket_boundary else None)
+
+        def batches(key: Any, window: list[Any]) -> list[Any]:
+            is_kept = len(window) == sizes[key[0]] or not drop_remainder
+            return [attempted(functools.partial(batch, key[0]), window)] if is_kept else []
+
+        def step(source: Pipeline, length_of: BoundFunction) -> Pipeline:
+            def bucket(length: Any) -> tuple[int]:
+                return (bisect.bisect_right(boundaries, int(length[0])),)
+
+            keyed = length_of.pairs(source).map(lambda pair: (pair[0], attempted(bucket, pair[1])))
+            return Pipeline(lambda: _streams.windows_by_key(keyed, lambda key: [sizes[key[0]]], batches))
+
+        spec = _elements.with_rows(padding.spec if padding else self.element_spec, None)
+        function = ElementFunction(element_length_func, self.element_spec)
+        return self._applying([function], step, spec)._printed_as("_GroupByWindowDataset")
+
+    def rejection_resample(
+        self, class_func: Callable[..., Any], target_dist: TensorLike, initial_dist: TensorLike | None = None,
+        seed: int | None = None, name: str | None = None,
+    ) -> Dataset:  # fmt: skip
+        """Pairs of a class and an element, of which some are dropped, so that the classes have `target_dist`."""
+
+        def step(source: Pipeline, class_of: BoundFunction, target: Any, initial: Any = None) -> Pipeline:
+            order, classed = _orders.order_for(seed, global_seed, True), class_of.pairs(source)
+            rest = Pipeline(lambda: _streams.resampled(classed, target.numpy(), initial, order.next_seed()))
+            return _orders.noting_orders(rest, [], order)
+
+        global_seed, function = seeds.global_seed(), ElementFunction(class_func, self.element_spec)
+        shares = [convert_to_tensor(x) for x in (target_dist, initial_dist) if x is not None]
+        return self._applying([function], step, (spec_of(function.result), self.element_spec), *shares)
 
     def flat_map(self, map_func: Callable[..., Any], name: str | None = None) -> Dataset:
         """The elements of the datasets that the function gives for each element, one dataset after another."""
-        return self.interleave(map_func, 1)
+        return self.interleave(map_func, 1)._printed_as("_FlatMapDataset")
 
-    @hints("num_parallel_calls", "deterministic")
+    @hints("deterministic")
     def interleave(
         self, map_func: Callable[..., Any], cycle_length: int | None = None, block_length: int | None = None,
         num_parallel_calls: int | None = None, deterministic: bool | None = None, name: str | None = None,
@@ -297,10 +545,12 @@ class Dataset(nest.Composite):
         """Like `flat_map`, but `cycle_length` datasets take turns to give `block_length` elements."""
         cycle = os.cpu_count() or 1 if cycle_length is None or cycle_length == AUTOTUNE else cycle_length
 
-        def step(pairs: Pipeline) -> Pipeline:
-            return pairs.interleave(_inner, cycle, block_length or 1)
+        def step(source: Pipeline, inner: BoundFunction) -> Pipeline:
+            return inner.pairs(source).interleave(lambda pair: _inner(pair[1]), cycle, block_length or 1)
 
-        return self._traced(map_func, step, lambda inner: inner.element_spec)
+        function = _dataset_function(map_func, self.element_spec)
+        mixed = self._applying([function], step, function.result.element_spec)
+        return mixed._printed_as("_InterleaveDataset" if num_parallel_calls is None else "_ParallelInterleaveDataset")
 
     @hints("num_parallel_calls", "deterministic")
     def batch(
@@ -312,7 +562,7 @@ class Dataset(nest.Composite):
         def step(source: Pipeline, size: int, drop: bool) -> Pipeline:
             return (
                 source.batches(size, drop)
-                if isinstance(source, Columns) and collate is _elements.collated
+                if isinstance(source, Columns | Blocks) and collate is _elements.collated
                 else _elements.batched(source, size, drop, collate)
             )
 
@@ -333,25 +583,41 @@ class Dataset(nest.Composite):
         drop_remainder: TensorLike = False, name: str | None = None,
     ) -> Dataset:  # fmt: skip
         """Like `batch`, after padding tensors to `padded_shapes`, in which None is the longest in the batch."""
-        specs = nest.flatten(self.element_spec)
-        given = (
-            [x.shape for x in specs] if padded_shapes is None else nest.flatten_up_to(self.element_spec, padded_shapes)
-        )
-        shapes = [_padded_shape(shape) for shape in given]
-        single = not nest.is_nested(padding_values)
-        fills = [padding_values] * len(specs) if single else nest.flatten_up_to(self.element_spec, padding_values)
-        values = [
-            None if fill is None else operand(get_static_value(fill), x.dtype).numpy()
-            for fill, x in builtins.zip(fills, specs, strict=True)
-        ]
+        padding = _Padding(self.element_spec, padded_shapes, padding_values)
 
         def step(source: Pipeline, size: int, drop: bool) -> Pipeline:
-            return _elements.batched(source, size, drop, lambda group: _elements.padded_together(group, shapes, values))
+            return _elements.batched(source, size, drop, padding.together)
 
-        padded = [TensorSpec(shape, x.dtype) for shape, x in builtins.zip(shapes, specs, strict=True)]
-        rows = _static_rows(batch_size, drop_remainder)
-        spec = _elements.with_rows(nest.pack_sequence_as(self.element_spec, padded), rows)
-        return self._then(step, batch_size, drop_remainder, spec=spec)
+        spec = _elements.with_rows(padding.spec, _static_rows(batch_size, drop_remainder))
+        return self._then(step, batch_size, drop_remainder, spec=spec)._printed_as("_PaddedBatchDataset")
+
+    def sparse_batch(self, batch_size: TensorLike, row_shape: Sequence[int | None], name: str | None = None) -> Dataset:
+        """Batches as sparse tensors, with rows of `row_shape`, in which -1 is the longest in the batch."""
+        if not isinstance(self.element_spec, TensorSpec):
+            raise TypeError(f"`sparse_batch` needs elements of one dense tensor, not {self.element_spec}.")
+        sizes = [-1 if size is None else int(size) for size in row_shape]
+
+        def step(source: Pipeline, size: int) -> Pipeline:
+            return _elements.batched(source, size, False, lambda rows: _streams.as_sparse(rows, sizes))
+
+        spec = SparseTensorSpec([None, *_padded_shape(sizes)], self.element_spec.dtype)
+        return self._then(step, batch_size, spec=spec)._printed_as("_DenseToSparseBatchDataset")
+
+    def rebatch(self, batch_size: TensorLike, drop_remainder: TensorLike = False, name: str | None = None) -> Dataset:
+        """The same rows in batches of another size, or of each of several sizes in turn."""
+        if _composites.any_in(self.element_spec):
+            return self.unbatch().batch(batch_size, drop_remainder)
+
+        def step(source: Pipeline, sizes: Any, drop: bool) -> Pipeline:
+            sizes = [require_count("batch_size", size) for size in np.ravel(sizes).tolist()]
+            return Pipeline(lambda: _elements.recut(source, itertools.cycle(sizes), drop))
+
+        sizes = set(np.ravel(get_static_value(batch_size)).tolist())
+        rows = sizes.pop() if len(sizes) == 1 else None
+        before = nest.flatten(self.element_spec)[0].shape[0]
+        is_even = get_static_value(drop_remainder) or (rows and before and int(before) % rows == 0)
+        spec = _elements.with_rows(_elements.one_row(self.element_spec), rows if is_even else None)
+        return self._then(step, batch_size, drop_remainder, spec=spec)._printed_as("_RebatchDataset")
 
     def unbatch(self, name: str | None = None) -> Dataset:
         """The rows of each element, one by one."""
@@ -363,7 +629,7 @@ class Dataset(nest.Composite):
             elements = source.flat_map(lambda batch: [batch] if type(batch) is Failure else rows_in(batch))
             return elements if rows is None else Pipeline(elements, source._counted(lambda length: length * rows))
 
-        return self._then(step, spec=spec)
+        return self._then(step, spec=spec)._printed_as("_UnbatchDataset")
 
     def window(
         self, size: TensorLike, shift: TensorLike | None = None, stride: TensorLike = 1,
@@ -372,8 +638,9 @@ class Dataset(nest.Composite):
         """Small datasets of `size` elements that lie `stride` apart, one starting at every `shift`th element."""
 
         def split(group: list[Any]) -> tuple[Variant, ...]:
-            places = builtins.range(len(tensors_of(_elements.template_of(self.element_spec))))
-            columns = ([(x[place],) for x in group if type(x) is not Failure] for place in places)
+            widths = [len(tensors_of(leaf._template())) for leaf in nest.flatten(self.element_spec)]
+            spans = itertools.pairwise(itertools.accumulate(widths, initial=0))
+            columns = ([x[start:stop] for x in group if type(x) is not Failure] for start, stop in spans)
             return tuple(Variant(Pipeline(column)) for column in columns)
 
         def step(source: Pipeline, size: int, shift: int, stride: int, whole: bool) -> Pipeline:
@@ -383,12 +650,13 @@ class Dataset(nest.Composite):
             length = source._counted(lambda length: count_groups(max(length - spare, 0), shift, False))
             return Pipeline(lambda: _elements.windows(iter(source), size, shift, stride, whole), length).map(split)
 
-        spec = nest.map_structure(lambda leaf: type_spec_from_value(Dataset(VARIANT, leaf)), self.element_spec)
+        spec = nest.map_structure(DatasetSpec, self.element_spec)
 
         def guarded(source: Pipeline, *settings: Any) -> Pipeline:
             return _elements.failures_first(source, lambda elements: step(elements, *settings))
 
-        return self._then(guarded, size, size if shift is None else shift, stride, drop_remainder, spec=spec)
+        settings = size, size if shift is None else shift, stride, drop_remainder
+        return self._then(guarded, *settings, spec=spec)._printed_as("_WindowDataset")
 
     def shuffle(
         self, buffer_size: TensorLike, seed: int | None = None, reshuffle_each_iteration: bool | None = None,
@@ -397,9 +665,7 @@ class Dataset(nest.Composite):
         """Draw each element at random from a buffer of the next `buffer_size`, in a new order on each pass."""
 
         def step(source: Pipeline, size: int, seed: int, reshuffles: Any) -> Pipeline:
-            if seed is not None:
-                seed = (seed if global_seed is None else derive_seed(global_seed, seed)) % 2**63
-            order = _orders.Order(seed, reshuffles is None or bool(reshuffles))
+            order = _orders.order_for(seed, global_seed, reshuffles is None or bool(reshuffles))
             shuffled = choosing(
                 source, _orders.shuffled, None if size == UNKNOWN_CARDINALITY else size, order, drops=True
             )
@@ -427,19 +693,27 @@ class Dataset(nest.Composite):
         return self._then(
             lambda source, count: source.take(0) if count < 0 else choosing(source, Pipeline.skip, count, drops=True),
             count,
-        )
+        )._printed_as("_SkipDataset")
 
     def shard(self, num_shards: TensorLike, index: TensorLike, name: str | None = None) -> Dataset:
         """Every `num_shards`th element, from the one at `index` on."""
         return self._then(
             lambda source, *settings: choosing(source, Pipeline.shard, *settings, drops=True), num_shards, index
-        )
+        )._printed_as("_ShardDataset")
 
-    def cache(self, filename: str = "", name: str | None = None) -> Dataset:
-        """Keep the elements in memory after the first whole pass."""
-        if filename:
-            raise UnsupportedError("pangrad caches a dataset only in memory. Call cache() with no file name.")
-        return self._then(lambda source: source if _is_in_memory(source) else _orders.in_first_order(source).cache())
+    def cache(self, filename: PathLike | Tensor = "", name: str | None = None) -> Dataset:
+        """Keep the elements after the first whole pass: in memory, or in a file whose name begins with `filename`."""
+
+        def step(source: Pipeline, prefix: Any) -> Pipeline:
+            if prefix:
+                return self._in_file(source, prefix)
+            return source if _is_in_memory(source) else _orders.in_first_order(source).cache()
+
+        return self._then(step, filename)._printed_as("CacheDataset")
+
+    def _in_file(self, source: Pipeline, prefix: Any) -> Pipeline:
+        width = len(tensors_of(_elements.template_of(self.element_spec)))
+        return _stored.cached_in_file(_orders.in_first_order(source), os.fsdecode(prefix), width)
 
     def prefetch(self, buffer_size: TensorLike, name: str | None = None) -> Dataset:
         """Make up to `buffer_size` elements ahead of their use, on another thread."""
@@ -455,14 +729,9 @@ class Dataset(nest.Composite):
 
     def concatenate(self, dataset: Dataset, name: str | None = None) -> Dataset:
         """This dataset's elements, and then the other's."""
-
-        def common(first: Any, second: Any) -> TensorSpec:
-            if first.dtype is not second.dtype:
-                raise TypeError(f"Incompatible dataset elements: {self.element_spec} and {dataset.element_spec}.")
-            return TensorSpec(first.shape.most_specific_compatible_shape(second.shape), first.dtype)
-
-        spec = nest.map_structure(common, self.element_spec, dataset.element_spec)
-        return built(lambda parts: parts[0].concat(parts[1]), spec, [self._variant, dataset._variant])
+        spec = loosest(self.element_spec, dataset.element_spec)
+        joined = built(lambda parts: parts[0].concat(parts[1]), spec, [self._variant, dataset._variant])
+        return joined._printed_as("_ConcatenateDataset")
 
     def apply(self, transformation_func: Callable[[Dataset], Dataset]) -> Dataset:
         """What the function makes of this dataset."""
@@ -522,6 +791,46 @@ class Dataset(nest.Composite):
 
     def _staged_iteration(self) -> Any:
         return self._iterator()._staged_iteration()
+
+
+def _dataset_function(function: Callable[..., Any], spec: Any) -> ElementFunction:
+    traced = ElementFunction(function, spec)
+    if not isinstance(traced.result, Dataset):
+        raise TypeError(f"The function must return a Dataset, not {traced.result!r}.")
+    return traced
+
+
+def _mixed(datasets: Sequence[Dataset], chooser: Dataset, mix: Callable[..., Pipeline]) -> Dataset:
+    """`mix` gets the list of the datasets' pipelines, and that of `chooser`."""
+    if not datasets:
+        raise ValueError("`datasets` must not be empty.")
+    spec = functools.reduce(loosest, (each.element_spec for each in datasets))
+    variants = [each._variant for each in (*datasets, chooser)]
+    return built(lambda parts: mix(parts[:-1], parts[-1]), spec, variants)._printed_as("_DirectedInterleaveDataset")
+
+
+class _Padding:
+    """How elements of a spec are padded to form a batch. `spec` is theirs afterwards."""
+
+    def __init__(self, element_spec: Any, padded_shapes: Any, padding_values: Any) -> None:
+        specs = nest.flatten(element_spec)
+        if not all(isinstance(x, TensorSpec) for x in specs):
+            raise TypeError(f"Only dense tensors can be padded, not {element_spec}.")
+        given = [x.shape for x in specs] if padded_shapes is None else nest.flatten_up_to(element_spec, padded_shapes)
+        self._shapes = [_padded_shape(shape) for shape in given]
+        single = not nest.is_nested(padding_values)
+        fills = [padding_values] * len(specs) if single else nest.flatten_up_to(element_spec, padding_values)
+        self._values = [
+            None if fill is None else operand(get_static_value(fill), x.dtype).numpy()
+            for fill, x in zip(fills, specs, strict=True)
+        ]
+        padded = [TensorSpec(shape, x.dtype) for shape, x in zip(self._shapes, specs, strict=True)]
+        self.spec = nest.pack_sequence_as(element_spec, padded)
+
+    def together(self, group: Sequence[Any], length: int | None = None) -> tuple[Any, ...]:
+        """Unknown sizes become `length`, or the longest in the group."""
+        shapes = [shape and [length if size is None else size for size in shape] for shape in self._shapes]
+        return _elements.padded_together(group, shapes, self._values)
 
 
 def _is_in_memory(source: Pipeline) -> bool:

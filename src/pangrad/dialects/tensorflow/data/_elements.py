@@ -12,7 +12,7 @@ import numpy as np
 from pangrad.core.host import adopt
 from pangrad.core.trees import Walker
 from pangrad.data.pipeline import Pipeline
-from pangrad.data.samplers import count_groups, require_count
+from pangrad.data.samplers import count_groups, in_groups, require_count
 from pangrad.data.stages import padded
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework.basics import convert_to_tensor
@@ -130,26 +130,42 @@ def collate_for(spec: Any) -> Callable[[Sequence[Any]], tuple[Any, ...]]:
     return _composites.collate_for(spec) if _composites.any_in(spec) else collated
 
 
-def _tensor(fresh: np.ndarray) -> Any:
+def tensor_around(fresh: np.ndarray) -> Any:
     return StringTensor(fresh) if fresh.dtype == object else adopt(fresh, EagerTensor)
 
 
-def _stacked(arrays: Sequence[np.ndarray]) -> Any:
-    if len(shapes := dict.fromkeys(array.shape for array in arrays)) > 1:
-        first, second, *_ = shapes
+def _require_one_shape(shapes: Iterable[tuple[int, ...]]) -> None:
+    if len(distinct := dict.fromkeys(shapes)) > 1:
+        first, second, *_ = distinct
         raise InvalidArgumentError(
             f"Cannot batch tensors with different shapes: {first} and {second}. Use padded_batch."
         )
-    return _tensor(np.stack(arrays))
+
+
+def stacked(arrays: Sequence[np.ndarray]) -> Any:
+    _require_one_shape(array.shape for array in arrays)
+    if arrays[0].dtype == object:  # `np.array` would keep arrays of one string as its elements
+        return StringTensor(np.concatenate([array[None] for array in arrays]))
+    return tensor_around(np.array(arrays))
+
+
+def rows_of(x: Any, count: int | None = None) -> list[Any]:
+    """A copy of each row, or of the first `count`."""
+    array = x._peek()
+    return [tensor_around(array[index, ...].copy()) for index in range(len(array))[:count]]
+
+
+def elements_in(block: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
+    return zip(*map(rows_of, block), strict=True)
 
 
 def collated(group: Sequence[Any]) -> tuple[Any, ...]:
-    return tuple(_stacked([x._peek() for x in column]) for column in zip(*group, strict=True))
+    return tuple(stacked([x._peek() for x in column]) for column in zip(*group, strict=True))
 
 
 def padded_together(group: Sequence[Any], shapes: Sequence[Any], values: Sequence[Any]) -> tuple[Any, ...]:
     columns = zip(zip(*group, strict=True), shapes, values, strict=True)
-    return tuple(_stacked(padded([x._peek() for x in column], shape, value)) for column, shape, value in columns)
+    return tuple(stacked(padded([x._peek() for x in column], shape, value)) for column, shape, value in columns)
 
 
 class Columns(Pipeline):
@@ -164,12 +180,68 @@ class Columns(Pipeline):
 
     def _rows(self, index: Any) -> tuple[Any, ...]:
         return tuple(
-            _tensor(array[index] if isinstance(index, np.ndarray) else array[index, ...].copy())
+            tensor_around(array[index] if isinstance(index, np.ndarray) else array[index, ...].copy())
             for array in self.arrays
         )
 
     def batches(self, size: int, drop_last: bool) -> Pipeline:
         return self.order.batch(size, drop_last, lambda indices: self._rows(np.array(indices)))
+
+
+class Blocks(Pipeline):
+    """Elements that are made many at a time. `blocks` has flat tuples of tensors with a row for each, and Failures."""
+
+    def __init__(self, blocks: Pipeline, length: float | None) -> None:
+        self.blocks = blocks
+        super().__init__(
+            blocks.flat_map(lambda block: [block] if type(block) is Failure else elements_in(block)), length
+        )
+
+    def batches(self, size: int, drop_last: bool) -> Pipeline:
+        size = require_count("batch_size", size)
+        length = self._counted(lambda length: count_groups(length, size, drop_last))
+        return Pipeline(lambda: recut(self.blocks, itertools.repeat(size), drop_last), length)
+
+
+def _joined(pieces: Sequence[tuple[Sequence[Any], slice]]) -> tuple[Any, ...]:
+    columns = list(zip(*([x._peek()[rows] for x in block] for block, rows in pieces), strict=True))
+    for column in columns:
+        _require_one_shape(array.shape[1:] for array in column)
+    return tuple(tensor_around(np.concatenate(column)) for column in columns)
+
+
+def recut(blocks: Iterable[Any], sizes: Iterator[int], drop_last: bool, *, keeps_rows: bool = False) -> Iterator[Any]:
+    """The same rows in blocks of other sizes. A failure takes the place of those before it, unless it `keeps_rows`."""
+    pieces: list[tuple[Sequence[Any], slice]] = []
+    missing = size = next(sizes)
+    for block in blocks:
+        if type(block) is Failure:
+            yield from [attempted(_joined, pieces)] * bool(keeps_rows and pieces)
+            yield block
+            pieces, missing = [], size
+            continue
+        start, count = 0, len(block[0])
+        while count - start >= missing:
+            yield attempted(_joined, [*pieces, (block, slice(start, start + missing))])
+            pieces, start = [], start + missing
+            missing = size = next(sizes)
+        if start < count:
+            pieces.append((block, slice(start, None)))
+            missing -= count - start
+    if pieces and not drop_last:
+        yield attempted(_joined, pieces)
+
+
+def blocks_of(source: Pipeline, size: int) -> Pipeline:
+    """Blocks of at most `size` elements, which all have one shape. Each failure stands alone, in its place."""
+
+    def begin() -> Iterator[Any]:
+        for is_failure, run in itertools.groupby(source, lambda element: type(element) is Failure):
+            yield from run if is_failure else (attempted(collated, group) for group in in_groups(run, size, False))
+
+    if isinstance(source, Blocks):
+        return Pipeline(lambda: recut(source.blocks, itertools.repeat(size), False, keeps_rows=True))
+    return source.batches(size, False) if isinstance(source, Columns) else Pipeline(begin)
 
 
 def choosing(pipeline: Pipeline, step: Callable[..., Pipeline], *args: Any, drops: bool = False) -> Pipeline:

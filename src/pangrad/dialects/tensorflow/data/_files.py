@@ -4,23 +4,31 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Callable, Iterator
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
 from typing import IO, Any
+
+import numpy as np
 
 from pangrad.data.pipeline import Pipeline
 from pangrad.dialects.kit import hints
 from pangrad.dialects.tensorflow import nest
 from pangrad.dialects.tensorflow._framework import dtypes
-from pangrad.dialects.tensorflow._framework.annotations import Nested, TensorLike
+from pangrad.dialects.tensorflow._framework.annotations import Held, Nested, TensorLike, Text
+from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.shapes import TensorSpec
-from pangrad.dialects.tensorflow._framework.tensor import from_array
+from pangrad.dialects.tensorflow._framework.tensor import StringTensor
 from pangrad.dialects.tensorflow._ops.arrays import reshape
 from pangrad.dialects.tensorflow.data._dataset import Dataset
 from pangrad.dialects.tensorflow.data._elements import Failure, until_failure
-from pangrad.dialects.tensorflow.errors import DataLossError
-from pangrad.dialects.tensorflow.io.gfile import open_binary
+from pangrad.dialects.tensorflow.data._iterators import Cursor
+from pangrad.dialects.tensorflow.errors import DataLossError, InvalidArgumentError
+from pangrad.dialects.tensorflow.io.gfile import glob, open_binary
+from pangrad.formats.atomic import atomic_path
 from pangrad.formats.files import blaming
-from pangrad.formats.records import read_records
+from pangrad.formats.records import frame, read_records
 
 
 class _FileDataset(Dataset):
@@ -33,19 +41,23 @@ class _FileDataset(Dataset):
 
         def records(path: Nested) -> Iterator[Any]:
             with open_binary(path[0].numpy(), "rb", compression) as file, blaming(os.fsdecode(path[0].numpy())):
-                yield from ((from_array(record),) for record in read(file))
+                yield from ((StringTensor(np.array(record, object)),) for record in read(file))
 
         def records_or_failure(path: Nested) -> Any:
             return [path] if type(path) is Failure else until_failure(functools.partial(records, path))
 
         def step(source: Pipeline) -> Pipeline:
-            return source.interleave(records_or_failure, os.cpu_count() or 1 if at_once == -1 else at_once or 1)
+            if at_once in (None, 0, 1):
+                return source.flat_map(records_or_failure)
+            return source.interleave(records_or_failure, os.cpu_count() or 1 if at_once == -1 else at_once)
 
         super().__init__(filenames._then(step)._variant, TensorSpec((), dtypes.string))
 
 
 class TFRecordDataset(_FileDataset):
-    """The records of TFRecord files, as strings. `compression_type` may be "GZIP" or "ZLIB"."""
+    """The records of TFRecord files, as strings. `compression_type` may be "GZIP"."""
+
+    _kind = "TFRecordDatasetV2"
 
     @hints("buffer_size")
     def __init__(
@@ -62,6 +74,8 @@ def _lines(file: IO[bytes]) -> Iterator[bytes]:
 
 class TextLineDataset(_FileDataset):
     """The lines of text files, without their ends."""
+
+    _kind = "TextLineDatasetV2"
 
     @hints("buffer_size")
     def __init__(
@@ -91,3 +105,65 @@ class FixedLengthRecordDataset(_FileDataset):
                 held = held[record_bytes:]
 
         super().__init__(filenames, compression_type, read, num_parallel_reads)
+
+
+class SqlDataset(Dataset):
+    """The rows that a query gives in an SQLite file, as tuples of scalars."""
+
+    def __init__(self, driver_name: str, data_source_name: str, query: str, output_types: Sequence[Any]) -> None:
+        def rows(driver: bytes, path: bytes, text: bytes) -> Iterator[Any]:
+            if driver != b"sqlite":
+                raise InvalidArgumentError(f"The database type {driver.decode()} is not supported: only sqlite is.")
+            try:
+                address = f"{Path(os.fsdecode(path)).absolute().as_uri()}?mode=ro"
+                with closing(sqlite3.connect(address, uri=True, check_same_thread=False)) as connection:
+                    for row in connection.execute(text.decode()):
+                        if len(row) != len(output_types):
+                            raise InvalidArgumentError(f"The query gives {len(row)} columns, not {len(output_types)}.")
+                        yield tuple(map(_as_column, row, output_types))
+            except sqlite3.Error as error:
+                raise InvalidArgumentError(f"{os.fsdecode(path)}: {error}") from None
+
+        signature = tuple(TensorSpec((), dtype) for dtype in output_types)
+        dataset = Dataset.from_generator(rows, args=(driver_name, data_source_name, query), output_signature=signature)
+        super().__init__(dataset._variant, signature)
+
+
+def _as_column(value: Any, dtype: Any) -> Any:
+    if dtype is dtypes.string:
+        return value if isinstance(value, bytes) else "" if value is None else str(value)
+    return value or 0
+
+
+class TFRecordWriter:
+    """Writes a dataset of strings as a TFRecord file."""
+
+    def __init__(self, filename: Any, compression_type: str | None = None) -> None:
+        self._path, self._compression = filename, compression_type
+
+    def write(self, dataset: Dataset) -> Any:
+        if not TensorSpec((), dtypes.string).is_compatible_with(dataset.element_spec):
+            raise TypeError(f"The dataset must have scalar strings, not {dataset.element_spec}.")
+        path = str(self._path) if isinstance(self._path, os.PathLike) else self._path
+        return _write_records(dataset._variant, path, self._compression)
+
+
+@op("DatasetToTFRecord", result=lambda *_: None, stateful=True)
+def _write_records(dataset: Held, filename: Text, compression_type: Any) -> None:
+    cursor = Cursor(dataset.value)
+    with atomic_path(os.fsdecode(filename.numpy())) as path, open_binary(path, "wb", compression_type) as file:
+        while cursor.advance():
+            file.write(frame(cursor.current[0].numpy()))
+
+
+def files_matching(patterns: Nested) -> list[str]:
+    """Sorted, and at least one."""
+    found = sorted(path for pattern in nest.flatten(patterns) for path in glob(os.fspath(pattern)))
+    if not found:
+        raise ValueError(f"No files match `file_pattern` {patterns}.")
+    return found
+
+
+def shuffled_and_repeated(dataset: Dataset, buffer_size: int, seed: int | None, epochs: int | None) -> Dataset:
+    dataset = dataset.shuffle(buffer_size, seed) if buffer_size else dataset
+    return dataset if epochs == 1 else dataset.repeat(epochs)

@@ -132,6 +132,10 @@ class Iterator:
         """The tensors of the next element. After the last, running them raises OutOfRangeError."""
         return _iterators.Iterator(_cursor(self._handle), self.element_spec).get_next(name)
 
+    def get_next_as_optional(self) -> Any:
+        """The next element, or nothing after the last."""
+        return _iterators.Iterator(_cursor(self._handle), self.element_spec).get_next_as_optional()
+
 
 @public
 def make_one_shot_iterator(dataset: Dataset) -> Iterator | _iterators.Iterator:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,10 @@ from pangrad.dialects.tensorflow._framework.annotations import Held, Nested, Opa
 from pangrad.dialects.tensorflow._framework.context import entered, executing_eagerly
 from pangrad.dialects.tensorflow._framework.op import op
 from pangrad.dialects.tensorflow._framework.placement import on_host
-from pangrad.dialects.tensorflow._framework.shapes import VARIANT, TensorSpec
+from pangrad.dialects.tensorflow._framework.shapes import VARIANT, CompositeSpec, TensorSpec
 from pangrad.dialects.tensorflow._framework.tensor import Variant, from_array
 from pangrad.dialects.tensorflow._framework.turns import letting_others_run
+from pangrad.dialects.tensorflow._runtime.optional import Optional
 from pangrad.dialects.tensorflow._runtime.replicas import setting
 from pangrad.dialects.tensorflow.data._elements import Failure, template_of, tensors_of
 from pangrad.dialects.tensorflow.data._orders import current_passes, orders_of, passes_from
@@ -98,6 +99,11 @@ def _next(cursor: Held, specs: Opaque, name: str | None = None) -> Any:
     return list(element)
 
 
+@op("IteratorGetNextAsOptional", result=lambda cursor: VARIANT, stateful=True, gradient=False)
+def _next_or_none(cursor: Held) -> Variant:
+    return Variant(None if (element := cursor.value.take()) is None else list(element))
+
+
 @op("DatasetToSingleElement", hints=("specs",), result=lambda dataset, specs: specs, stateful=True, gradient=False)
 def only_element(dataset: Held, specs: Opaque, name: str | None = None) -> Any:
     cursor = Cursor(dataset.value)
@@ -136,12 +142,19 @@ class Iterator(nest.Composite):
     def _trace_key(self) -> Any:
         return Iterator, repr(self.element_spec)
 
+    def _type_spec(self) -> IteratorSpec:
+        return IteratorSpec(self.element_spec)
+
     def _nested(self, tensors: Any) -> Any:
         return nest._packed(self._template, iter(tensors), True)
 
     def get_next(self, name: str | None = None) -> Nested:
         """The next element. After the last, it raises OutOfRangeError."""
         return self._nested(_next(self._cursor, self._specs, name=name))
+
+    def get_next_as_optional(self) -> Optional:
+        """The next element, or nothing after the last."""
+        return Optional(_next_or_none(self._cursor), self.element_spec)
 
     def __iter__(self) -> Iterator:
         return self
@@ -159,9 +172,32 @@ class Iterator(nest.Composite):
         return lambda: _advance(self._cursor), lambda: self._nested(_current(self._cursor, self._specs))
 
 
+class IteratorSpec(CompositeSpec):
+    """The spec of an iterator, as of a function's argument."""
+
+    value_type = Iterator
+
+    def __init__(self, element_spec: Nested) -> None:
+        self.template = Iterator(VARIANT, element_spec)
+
+    def __repr__(self) -> str:
+        return f"IteratorSpec({self.template.element_spec})"
+
+
 class NumpyIterator:
-    def __init__(self, elements: Iterator) -> None:
-        self._elements = elements
+    """One pass over a dataset, with arrays in place of tensors."""
+
+    def __init__(self, dataset: Iterable[Any]) -> None:
+        self._elements: Any = iter(dataset)
+
+    def save(self) -> np.ndarray:
+        """Its place, for `restore`."""
+        cursor = self._elements._cursor.value
+        return np.append(cursor.taken, cursor.choices())
+
+    def restore(self, state: np.ndarray) -> None:
+        """Go back, or on, to a place that `save` has given."""
+        self._elements._cursor.value.seek(int(state[0]), np.asarray(state[1:]))
 
     def _checkpoint_children(self) -> dict[str, Iterator]:
         return {"iterator": self._elements}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Any
@@ -47,11 +47,27 @@ def orders_of(pipeline: Any) -> tuple[Order, ...]:
     return getattr(pipeline, "_orders", ())
 
 
-def noting_orders(pipeline: Pipeline, sources: Iterable[Any], *own: Order) -> Pipeline:
-    """Make the orders of `sources` known to the iterators of `pipeline`, which is built on them."""
+def noting_orders(pipeline: Pipeline, sources: Sequence[Any], *own: Order) -> Pipeline:
+    """Pass on the orders of `sources`, and whether they can be read ahead, to `pipeline`, which is built on them."""
     inherited = itertools.chain(*map(orders_of, sources), orders_of(pipeline), own)
     vars(pipeline)["_orders"] = tuple(dict.fromkeys(inherited))
+    return pipeline if all(map(may_read_ahead, sources)) else in_step(pipeline)
+
+
+def in_step(pipeline: Pipeline) -> Pipeline:
+    """Say that an element must not be made before it is wanted: that has effects, or may take for ever."""
+    vars(pipeline)["_is_in_step"] = True
     return pipeline
+
+
+def may_read_ahead(pipeline: Any) -> bool:
+    return not getattr(pipeline, "_is_in_step", False)
+
+
+def order_for(seed: int | None, global_seed: int | None, reshuffles: bool) -> Order:
+    if seed is not None:
+        seed = (seed if global_seed is None else derive_seed(global_seed, seed)) % 2**63
+    return Order(seed, reshuffles)
 
 
 def shuffled(source: Pipeline, buffer_size: int | None, order: Order) -> Pipeline:

@@ -10,8 +10,8 @@ import pangrad.dialects.tensorflow as tf
 from pangrad.core.recording import recorded
 from pangrad.dialects.tensorflow._framework.shapes import TypeSpec
 from pangrad.dialects.tensorflow._graphdef.nodes import Library
+from pangrad.dialects.tensorflow._graphdef.structures import components, decoded, python_signature
 from pangrad.dialects.tensorflow._runtime.function import ConcreteFunction, Function
-from pangrad.dialects.tensorflow.saved_model._structures import components, decoded, python_signature
 
 
 def fits(wanted: Any, given: Any, tensors: list[Any]) -> bool:

@@ -17,6 +17,7 @@ from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow._graphdef.builder import Block
 from pangrad.dialects.tensorflow._graphdef.savers import add_saver
 from pangrad.dialects.tensorflow._graphdef.serializing import Names, Serializer, node_name
+from pangrad.dialects.tensorflow._graphdef.structures import components, encoded, function_spec
 from pangrad.dialects.tensorflow._graphdef.writing import Writer
 from pangrad.dialects.tensorflow._runtime.function import ConcreteFunction, Function
 from pangrad.dialects.tensorflow._runtime.variables import resume_restorations
@@ -24,7 +25,6 @@ from pangrad.dialects.tensorflow._sessions.saved_models import PREDICT_METHOD_NA
 from pangrad.dialects.tensorflow.saved_model._functions import Signature, StoredFunction
 from pangrad.dialects.tensorflow.saved_model._loading import LoadedObject
 from pangrad.dialects.tensorflow.saved_model._options import Asset, SaveOptions
-from pangrad.dialects.tensorflow.saved_model._structures import components, encoded, function_spec
 from pangrad.dialects.tensorflow.train._checkpoint import Checkpoint
 from pangrad.dialects.tensorflow.train._objects import VALUE, ObjectGraph, children_of, slots_of, stored_values
 from pangrad.formats.tensorflow import protos
