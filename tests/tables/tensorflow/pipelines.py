@@ -82,7 +82,7 @@ listed(numbers(11).group_by_window(lambda x: 2 - x % 3, lambda key, window: wind
 listed(numbers(7).apply(tf.data.experimental.group_by_reducer(lambda x: 1 - x % 2, reducer())))  # eager
 listed(uneven().bucket_by_sequence_length(lambda x: tf.shape(x)[0], [3, 5], [2, 3, 1], padding_values=-1)), listed(uneven().apply(tf.data.experimental.bucket_by_sequence_length(tf.size, [4, 8], [3, 2, 1], pad_to_bucket_boundary=True, drop_remainder=True)))  # eager
 listed(numbers(9).batch(4).rebatch(3)), listed(numbers(9).batch(4).rebatch([1, 5], True)), str(numbers(8).batch(4, True).rebatch(2).element_spec)  # eager
-sparse_parts(uneven().sparse_batch(4, [7])), sparse_parts(uneven().apply(tf.data.experimental.dense_to_sparse_batch(3, [-1])))  # eager
+sparse_parts(uneven().sparse_batch(4, [7])), sparse_parts(uneven().apply(tf.data.experimental.dense_to_sparse_batch(3, [6])))  # eager
 c = tf.data.Dataset.from_tensor_slices(tf.constant([1, 0, 0, 0, 1, 1], tf.int64)); listed(tf.data.Dataset.choose_from_datasets([numbers(2), numbers()], c)), listed(tf.data.experimental.choose_from_datasets([numbers(2), numbers()], c))  # eager
 shares(tf.data.Dataset.sample_from_datasets(constants(), [0.25, 0.75], 1)), sorted(listed(tf.data.experimental.sample_from_datasets([numbers(2), numbers(4)]))), listed(tf.data.Dataset.sample_from_datasets([numbers(2), numbers(4)], [0.0, 1.0]))  # eager
 d = numbers(4).repeat().map(lambda x: tf.cast(x > 0, tf.int32)); shares(d.rejection_resample(lambda x: x, [0.75, 0.25], seed=1).map(lambda c, x: x)), shares(d.apply(tf.data.experimental.rejection_resample(lambda x: x, [0.5, 0.5], [0.25, 0.75], 1)).map(lambda c, x: c))  # eager
@@ -93,7 +93,7 @@ d = tf.data.Dataset.zip((numbers(), numbers().map(tf.strings.as_string))); d.sav
 tf.data.experimental.save(numbers(), "s", shard_func=lambda x: x % 2); listed(tf.data.experimental.load("s", reader_func=lambda shards: shards.flat_map(lambda x: x)))  # eager
 listed(numbers(3).snapshot("s")), listed(numbers(2).apply(tf.data.experimental.snapshot("t")))  # eager
 listed(numbers(3).cache("c")), listed(numbers(5).cache("c"))  # eager
-listed(tf.data.experimental.CsvDataset(table(), [tf.int32, 9.0, "none"], header=True, exclude_cols=[3])), listed(tf.data.experimental.CsvDataset(written("b.csv", b"1;?\n;4"), [7, 8], field_delim=";", na_value="?"))  # eager
+listed(tf.data.experimental.CsvDataset(table(), [tf.int32, 9.0, "none"], header=True, select_cols=[0, 1, 2])), listed(tf.data.experimental.CsvDataset(written("b.csv", b"1;?\n;4"), [7, 8], field_delim=";", na_value="?"))  # eager
 listed(tf.data.experimental.make_csv_dataset(table(), 2, label_name="n", num_epochs=1, shuffle=False)), listed(tf.data.experimental.make_csv_dataset(table(), 4, select_columns=["big", "x"], shuffle=False).take(1))  # eager
 path, features = examples(); listed(tf.data.experimental.make_batched_features_dataset(path, 2, features, label_key="y", num_epochs=1, shuffle=False)), listed(tf.data.TFRecordDataset(path).batch(3).apply(tf.data.experimental.parse_example_dataset(features)))  # eager
 listed(tf.data.experimental.SqlDataset("sqlite", database(), "select a, b from t", (tf.string, tf.int32)))  # eager

@@ -152,7 +152,7 @@ def _transposing(arguments: Arguments, _count: int) -> bool:
     return True
 
 
-def _ensuring(arguments: Arguments, count: int) -> bool:
+def _ensuring(arguments: Arguments, _count: int) -> bool:
     wanted, arguments["shape"] = arguments["shape"], None
     return (rows := _first(arguments)) is not None and rows.each[0].shape.is_compatible_with(wanted)
 
