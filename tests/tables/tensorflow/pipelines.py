@@ -93,7 +93,7 @@ d = tf.data.Dataset.zip((numbers(), numbers().map(tf.strings.as_string))); d.sav
 tf.data.experimental.save(numbers(), "s", shard_func=lambda x: x % 2); listed(tf.data.experimental.load("s", reader_func=lambda shards: shards.flat_map(lambda x: x)))  # eager
 listed(numbers(3).snapshot("s")), listed(numbers(2).apply(tf.data.experimental.snapshot("t")))  # eager
 listed(numbers(3).cache("c")), listed(numbers(5).cache("c"))  # eager
-listed(tf.data.experimental.CsvDataset(table(), [tf.int32, 9.0, "none"], header=True, select_cols=[0, 1, 2])), listed(tf.data.experimental.CsvDataset(written("b.csv", b"1;?\n;4"), [7, 8], field_delim=";", na_value="?"))  # eager
+listed(tf.data.experimental.CsvDataset(table(), [tf.int32, 9.5, "none"], header=True, exclude_cols=[3])), listed(tf.data.experimental.CsvDataset(written("b.csv", b"1;?\n;4"), [[7], [8]], field_delim=";", na_value="?"))  # eager
 listed(tf.data.experimental.make_csv_dataset(table(), 2, label_name="n", num_epochs=1, shuffle=False)), listed(tf.data.experimental.make_csv_dataset(table(), 4, select_columns=["big", "x"], shuffle=False).take(1))  # eager
 path, features = examples(); listed(tf.data.experimental.make_batched_features_dataset(path, 2, features, label_key="y", num_epochs=1, shuffle=False)), listed(tf.data.TFRecordDataset(path).batch(3).apply(tf.data.experimental.parse_example_dataset(features)))  # eager
 listed(tf.data.experimental.SqlDataset("sqlite", database(), "select a, b from t", (tf.string, tf.int32)))  # eager
