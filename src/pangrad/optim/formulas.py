@@ -89,10 +89,15 @@ def adagrad(param: Expr, grad: Expr, total: Expr, *, lr: Expr, eps: Expr, eps_in
     return param - lr * grad / _root(total, eps, eps_inside_root), total
 
 
-def adadelta(param: Expr, grad: Expr, square: Expr, square_step: Expr, *, lr: Expr, gain: Expr, eps: Expr) -> Values:
+def adadelta(
+    param: Expr, grad: Expr, square: Expr, square_step: Expr, *, lr: Expr, gain: Expr, eps: Expr, counts_own_step: bool
+) -> Values:
     square = _blend(square, grad * grad, gain)
     step = sqrt(square_step + eps) / sqrt(square + eps) * grad
-    return param - lr * step, square, _blend(square_step, step * step, gain)
+    square_step = _blend(square_step, step * step, gain)
+    if counts_own_step:
+        step = sqrt(square_step + eps) / sqrt(square + eps) * grad
+    return param - lr * step, square, square_step
 
 
 def rmsprop(

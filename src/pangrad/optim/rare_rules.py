@@ -111,16 +111,20 @@ def lars(rows: Rows, *, lr: float, momentum: float, trust: float, decay: float =
 
 def lamb(
     rows: Rows, *, step: int, lr: float, betas: Betas, eps: float, decay: float = 0.0,
-    norm_bounds: tuple[float, float] = (0.0, math.inf), debias: bool = True,
+    norm_bounds: tuple[float, float] = (0.0, math.inf), debias: bool = True, moves_zeros: bool = False,
 ) -> None:  # fmt: skip
-    """Slots: the means of g and g². Adam's step is scaled to the norm of its parameter, within `norm_bounds`."""
+    """Slots: the means of g and g². Adam's step is scaled to the norm of its parameter, within `norm_bounds`.
+
+    If it `moves_zeros`, a parameter that is all zeros, such as a new bias, takes the step unscaled.
+    """
     corrections = [1 - beta**step if debias else 1.0 for beta in betas]
     for param, grad, mean, square in rows:
         rules.moving_average([(mean, grad)], decay=betas[0])
         rules.moving_average([(square, ops.square(grad))], decay=betas[1])
         direction = _lamb_direction(param, mean, square, *corrections, eps, decay)
         length = ops.clip(total_norm(param), *norm_bounds)
-        rules.sgd([(param, direction)], lr=lr * _trust(length, total_norm(direction), eps))
+        trust = _trust(length, total_norm(direction), eps)
+        rules.sgd([(param, direction)], lr=lr * (ops.where(ops.equal(length, 0), 1, trust) if moves_zeros else trust))
 
 
 def _root_mean_square(x: BaseTensor) -> Any:

@@ -179,9 +179,14 @@ def adagrad(
     _run(formulas.adagrad, rows, {"lr": lr, "eps": eps}, common, eps_inside_root=eps_inside_root)
 
 
-def adadelta(rows: Rows, *, lr: Rate, rho: Rate = 0.9, eps: Rate = 1e-6, **common: Unpack[Common]) -> None:
-    """Slots: the mean of g², and the mean square of the steps before they are multiplied by `lr`."""
-    _run(formulas.adadelta, rows, {"lr": lr, "gain": 1 - rho, "eps": eps}, common)
+def adadelta(
+    rows: Rows, *, lr: Rate, rho: Rate = 0.9, eps: Rate = 1e-6, counts_own_step: bool = False, **common: Unpack[Common]
+) -> None:
+    """Slots: the mean of g², and the mean square of the steps before they are multiplied by `lr`.
+
+    If it `counts_own_step`, the step is worked out again once it has entered that mean square.
+    """
+    _run(formulas.adadelta, rows, {"lr": lr, "gain": 1 - rho, "eps": eps}, common, counts_own_step=counts_own_step)
 
 
 def rmsprop(

@@ -14,7 +14,7 @@ from pangrad.probability.counts import (
     NegativeBinomial,
     Poisson,
 )
-from pangrad.probability.covariances import LowRankNormal, Wishart
+from pangrad.probability.covariances import CorrelationFactor, LowRankNormal, Wishart
 from pangrad.probability.divergences import kl_divergence
 from pangrad.probability.gammas import Beta, Dirichlet, Exponential, Gamma
 from pangrad.probability.location_scale import (
@@ -47,5 +47,5 @@ __all__ = [
     "Multinomial", "Mixture", "kl_divergence", "Bijection", "Affine", "Exp", "Sigmoid", "Tanh", "Power", "Softplus",
     "StickBreaking", "NegativeBinomial", "LowRankNormal", "Wishart", "RelaxedLogit", "RelaxedLogShares",
     "ContinuousBernoulli", "FisherSnedecor", "HalfCauchy", "HalfNormal", "InverseGamma", "Kumaraswamy", "Pareto",
-    "VonMises", "Weibull",
+    "VonMises", "Weibull", "CorrelationFactor",
 ]  # fmt: skip

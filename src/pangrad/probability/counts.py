@@ -108,6 +108,19 @@ class Geometric(Distribution[TensorT]):
         return ops.zeros_like(self.trial.probs)
 
 
+def _counts_up_to(most: int, like: TensorT) -> TensorT:
+    """On an axis before those of `like`."""
+    counts = ops.arange(most + 1, dtype=ops.dtype(like), device=ops.device(like))
+    return ops.as_class(ops.reshape(counts, (-1, *[1] * ops.ndim(like))), like._result)
+
+
+def _entropy_of_counts(distribution: Distribution[TensorT], like: TensorT, most: int) -> TensorT:
+    """Summed over the counts up to `most`."""
+    logs = distribution.log_density(_counts_up_to(most, like))
+    logs = ops.where(ops.isfinite(logs), logs, 0)
+    return -ops.sum(ops.exp(logs) * logs, axis=0)
+
+
 @dataclass(eq=False)
 class Binomial(Distribution[TensorT]):
     """The number of successes in `count` trials."""
@@ -122,6 +135,9 @@ class Binomial(Distribution[TensorT]):
     def log_density(self, x: TensorT) -> TensorT:
         failures = self.count - x
         return lgamma(self.count + 1) - lgamma(x + 1) - lgamma(failures + 1) + self.trial.log_chance(x, failures)
+
+    def entropy(self) -> TensorT:
+        return _entropy_of_counts(self, self.mean(), int(ops.item(ops.max(self.count))))
 
     def mean(self) -> TensorT:
         return self.count * self.trial.probs
@@ -142,6 +158,10 @@ class Poisson(Distribution[TensorT]):
 
     def log_density(self, x: TensorT) -> TensorT:
         return xlogy(x, self.rate) - self.rate - lgamma(x + 1)
+
+    def entropy(self) -> TensorT:
+        rate = float(ops.item(ops.max(self.rate)))
+        return _entropy_of_counts(self, self.rate, int(rate + 12 * math.sqrt(rate)) + 20)
 
     def mean(self) -> TensorT:
         return self.rate
@@ -245,7 +265,13 @@ class Multinomial(Distribution[TensorT]):
         return chance + lgamma(ops.sum(x, axis=-1) + 1) - ops.sum(lgamma(x + 1), axis=-1)
 
     def entropy(self) -> TensorT:
-        return self.trial.entropy() if self.count == 1 else super().entropy()
+        if self.count == 1:
+            return self.trial.entropy()
+        probs = self.trial.probs
+        counts = _counts_up_to(self.count, probs)
+        each = Binomial(ops.full_like(probs, self.count), Bernoulli(probs, finite_logits=True))
+        orderings = ops.sum(ops.exp(each.log_density(counts)) * lgamma(counts + 1), axis=(0, -1))
+        return self.count * self.trial.entropy() - math.lgamma(self.count + 1) + orderings
 
     def mean(self) -> TensorT:
         return self.count * self.trial.probs

@@ -11,7 +11,7 @@ from pangrad.core.tensor import TensorT
 from pangrad.ops import linalg, sampling
 from pangrad.ops.composites import matrices
 from pangrad.ops.random import Generator
-from pangrad.ops.special import digamma, multigammaln
+from pangrad.ops.special import digamma, lgamma, multigammaln
 from pangrad.probability.base import Distribution, normal_noise
 
 
@@ -114,3 +114,31 @@ class Wishart(Distribution[TensorT]):
     def mode(self) -> TensorT:
         spare = self.degrees - self._side - 1
         return self._covariance_times(ops.where(spare > 0, spare, math.nan))
+
+
+@dataclass(eq=False)
+class CorrelationFactor(Distribution[TensorT]):
+    """Cholesky factors of correlation matrices (Lewandowski, Kurowicka and Joe, 2009)."""
+
+    size: int
+    concentration: TensorT
+
+    def _row_shapes(self) -> tuple[TensorT, TensorT]:
+        """For each row after the first, the shapes of the beta distribution of its squared length off the diagonal."""
+        like = self.concentration
+        rows = ops.as_class(ops.arange(1, self.size, dtype=ops.dtype(like), device=ops.device(like)), like._result)
+        return rows / 2, ops.expand_dims(like, -1) + (self.size - 1 - rows) / 2
+
+    def sample(self, shape: Shape, generator: Generator | None = None) -> TensorT:
+        """Each row is a normal vector and a chi-distributed last element, scaled to length 1."""
+        shapes = ops.broadcast_to(self._row_shapes()[1], (*shape[:-2], self.size - 1))
+        last = ops.sqrt(2 * sampling.gamma(shapes, generator=generator))
+        last = ops.pad(last, [(0, 0)] * (len(shape) - 2) + [(1, 0)], value=1)
+        rows = ops.tril(normal_noise(last, shape, generator), k=-1) + matrices.diag_embed(last)
+        return rows / ops.sqrt(ops.sum(rows * rows, axis=-1, keepdims=True))
+
+    def log_density(self, x: TensorT) -> TensorT:
+        a, b = self._row_shapes()
+        diagonal = ops.slice_axis(ops.diagonal(x, axes=(-2, -1)), -1, 1, None)
+        normalizer = a * math.log(math.pi) + lgamma(b) - lgamma(a + b)
+        return ops.sum(2 * (b - 1) * ops.log(diagonal) - normalizer, axis=-1)

@@ -11,7 +11,7 @@ from pangrad.ops.expr import Expr
 from pangrad.ops.linalg import cholesky
 from pangrad.ops.special import digamma, lgamma, xlogy
 from pangrad.probability.base import Distribution
-from pangrad.probability.counts import Bernoulli, Categorical, Geometric, Multinomial, Poisson
+from pangrad.probability.counts import Bernoulli, Binomial, Categorical, Geometric, Multinomial, Poisson
 from pangrad.probability.covariances import LowRankNormal
 from pangrad.probability.gammas import Beta, Dirichlet, Gamma
 from pangrad.probability.location_scale import Cauchy, Gumbel, Laplace, LogNormal, MultivariateNormal, Normal, Uniform
@@ -25,6 +25,8 @@ def kl_divergence(p: Distribution[TensorT], q: Distribution[TensorT]) -> TensorT
     if isinstance(p, Categorical) and isinstance(q, Categorical):
         return ops.sum(_outcome_divergence(p.probs, q.probs, p.logits, q.logits), axis=-1)
     if isinstance(p, Multinomial) and isinstance(q, Multinomial) and p.count == q.count:
+        return p.count * kl_divergence(p.trial, q.trial)
+    if isinstance(p, Binomial) and isinstance(q, Binomial) and ops.item(ops.all(ops.equal(p.count, q.count))):
         return p.count * kl_divergence(p.trial, q.trial)
     if isinstance(p, Bernoulli) and isinstance(q, Bernoulli):
         success = _outcome_divergence(p.probs, q.probs, p.log_chance(1, 0), q.log_chance(1, 0))

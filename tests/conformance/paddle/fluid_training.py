@@ -40,7 +40,10 @@ makers = [
     lambda: optimizer.Adamax(0.1),
     lambda: optimizer.RMSPropOptimizer(0.01, momentum=0.5, grad_clip=fluid.clip.GradientClipByValue(0.05)),
     lambda: optimizer.DecayedAdagrad(0.01),
-    lambda: optimizer.Ftrl(0.1, 0.01, 0.01),
+    lambda: optimizer.Ftrl(0.1, 0.01, 0.5),
+    lambda: optimizer.Adadelta(0.1, 0.001, 0.7),
+    lambda: optimizer.Lamb(0.05, 0.1, exclude_from_weight_decay_fn=lambda x: x.name == "first"),
+    lambda: optimizer.LarsMomentum(0.5, 0.9, 0.1, 0.01),
     clipped,
 ]
 for make in makers:

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from pangrad import dialects
+from pangrad.core import trees
 from pangrad.core.device import get_default_device, gpu_count, set_default_device
 from pangrad.core.errors import DataError, ShapeError, UnsupportedError
 from pangrad.dialects import paddle
@@ -69,12 +70,35 @@ def on_meta():
         (models.resnet34, 36), (models.resnet50, 53), (models.resnet101, 104), (models.resnet152, 155),
         (models.resnext50_32x4d, 53), (models.wide_resnet50_2, 53),
         (models.vgg11, 8), (models.vgg13, 10), (models.vgg16, 13), (models.vgg19, 16),
+        (models.resnext50_64x4d, 53), (models.resnext101_32x4d, 104), (models.resnext101_64x4d, 104),
+        (models.resnext152_32x4d, 155), (models.resnext152_64x4d, 155), (models.wide_resnet101_2, 104),
+        (models.densenet121, 120), (models.densenet161, 160), (models.densenet169, 168), (models.densenet201, 200),
+        (models.densenet264, 264), (models.inception_v3, 94), (models.googlenet, 59), (models.squeezenet1_0, 26),
+        (models.shufflenet_v2_x0_33, 56), (models.shufflenet_v2_x0_5, 56), (models.shufflenet_v2_x1_0, 56),
+        (models.shufflenet_v2_x1_5, 56), (models.shufflenet_v2_x2_0, 56), (models.shufflenet_v2_swish, 56),
     ],
 )  # fmt: skip
 def test_large_networks_have_their_depth(on_meta, build, convolutions):
     network = build(num_classes=7)
     assert sum(isinstance(layer, nn.Conv2D) for layer in network.sublayers()) == convolutions
-    assert network(paddle.zeros([2, 3, 224, 224])).shape == [2, 7]
+    assert {tuple(x.shape) for x in trees.leaves(network(paddle.zeros([2, 3, 224, 224])))} == {(2, 7)}
+
+
+def test_functions_that_release_3_lacks_or_cannot_run_on_a_cpu(capsys):
+    x = paddle.to_tensor([[1.0, 2, 3], [4, 5, 6], [7, 8, 9]])
+    np.testing.assert_allclose(paddle.matrix_power(x, 2), x @ x)
+    np.testing.assert_array_equal(paddle.fft.fftshift(x, [1]), np.fft.fftshift(x, 1))
+    np.testing.assert_array_equal(paddle.fft.ifftshift(x), np.fft.ifftshift(x))
+    np.testing.assert_allclose(F.rms_norm(x, [3]).square().mean(1), 1, 1e-4)
+    paddle.version.show()
+    assert paddle.__version__ in capsys.readouterr().out
+
+
+def test_correlation_factors_have_the_spread_of_their_density():
+    paddle.seed(0)
+    factors = paddle.distribution.LKJCholesky(4, 2.0).sample([4000])
+    variances = (factors @ factors.mT).square().mean(0)
+    np.testing.assert_allclose(variances, np.where(np.eye(4), 1, 1 / (2 * 2.0 + 4 - 1)), 0.1)
 
 
 @pytest.mark.parametrize(
@@ -99,6 +123,7 @@ def test_readers_ask_for_their_files_only_when_they_are_read(tmp_path, monkeypat
 @pytest.mark.skipif(gpu_count() > 0, reason="describes a machine without a GPU")
 def test_the_cpu_is_the_only_device():
     paddle.device.synchronize()
+    assert paddle.device.device_count() == 0
     assert paddle.device.get_available_device() == paddle.device.get_all_device_type() == ["cpu"]
     assert (paddle.amp.is_float16_supported(), paddle.amp.is_bfloat16_supported()) == (False, True)
 

@@ -19,6 +19,32 @@ def evaluating(layer):
     return layer
 
 
+def plain_again():
+    layer = nn.utils.remove_weight_norm(nn.utils.weight_norm(fixed(nn.Linear(3, 2))))
+    return sorted(layer.state_dict()), layer(paddle.ones([1, 3]))
+
+
+def filled(initializer, *shape):
+    return paddle.create_parameter(shape, "float32", default_initializer=initializer)
+
+
+def decoded(states):
+    decoder = nn.BeamSearchDecoder(fixed(nn.GRUCell(3, 4)), 0, 2, 3, fixed(nn.Embedding(5, 3)), fixed(nn.Linear(4, 5)))
+    tokens, last, lengths = nn.dynamic_decode(decoder, states, 4, return_length=True)
+    return tokens, last.log_probs, lengths
+
+
+def adaptive(x, y):
+    return F.adaptive_log_softmax_with_loss(x, y, x[:3] * 0.5, [[x[:3, :2], x[:2]]], [2, 5])
+
+
+def spectral(x):
+    layer = nn.SpectralNorm(x.shape, 1, 2)
+    for vector in layer.weight_u, layer.weight_v:
+        vector.set_value(paddle.linspace(1, 2, vector.shape[0]))
+    return layer(x), layer(x)
+
+
 def with_gradient():
     layer = fixed(nn.Linear(2, 1))
     layer(paddle.full([1, 2], 3.0)).backward()
@@ -168,3 +194,22 @@ nn.utils.weight_norm(fixed(nn.Linear(3, 2)))(T(2, 3))
 nn.utils.spectral_norm(fixed(nn.Linear(3, 2)), n_power_iterations=50)(T(2, 3))  # loose
 nn.initializer.calculate_gain("leaky_relu", 0.2)
 nn.initializer.set_global_initializer(nn.initializer.Constant(2.0)); layer = nn.Linear(1, 1); nn.initializer.set_global_initializer(None); layer.weight
+F.swiglu(T(2, 4)), F.swiglu(T(3), T(3)), nn.Softmax2D()(T(1, 3, 2, 2))
+F.elu_(T(3) * 1), F.hardtanh_(T(3) * 2), F.leaky_relu_(T(3) * 1), F.softmax_(T(3) * 1), F.thresholded_relu_(T(3) * 2)  # no gradient
+F.dropout1d(T(2, 3, 2)), F.feature_alpha_dropout(T(2, 3, 2)), nn.FeatureAlphaDropout()(T(2, 3, 2))  # random
+F.zeropad2d(T(1, 1, 2, 2), [1, 0, 0, 2]), F.temporal_shift(T(4, 5, 1, 2), 2, 0.3)
+nn.ConstantPad1D(1, 2.0)(T(1, 1, 2)), nn.ReflectionPad2D([1, 0, 0, 1])(T(1, 1, 2, 2)), nn.ReplicationPad3D(1)(T(1, 1, 1, 1, 2)), nn.CircularPad1D([1, 2])(T(1, 1, 3)), nn.ZeroPad3D(1)(T(1, 1, 1, 1, 1))
+F.max_unpool1d(*F.max_pool1d(T(1, 2, 4), 2, return_mask=True), 2), nn.MaxUnPool3D(2)(*F.max_pool3d(T(1, 1, 2, 2, 4), 2, return_mask=True))
+F.max_unpool3d(*F.max_pool3d(T(1, 1, 2, 2, 2), 2, return_mask=True), 2)
+F.lp_pool1d(P(1, 2, 5), 3, 2, 2, 1), F.lp_pool2d(P(1, 4, 4, 2), 2, 3, 2, ceil_mode=True, data_format="NHWC"), nn.LPPool2D(2, 2)(T(1, 1, 2, 4))
+F.gather_tree(I(9, 3, 2, 2), I(2, 3, 2, 2))
+F.multi_margin_loss(T(3, 4), I(4, 3), 2, 0.5), nn.MultiMarginLoss(weight=P(4), reduction="none")(T(3, 4), I(4, 3))  # no gradient
+F.multi_label_margin_loss(T(2, 4), C([[3, 0, -1, 1], [2, -1, 0, 0]], "int64"))  # by value
+F.triplet_margin_with_distance_loss(T(3, 4), T(3, 4), T(3, 4), swap=True), F.npair_loss(T(4, 3), T(4, 3), C([0, 1, 0, 2]))
+F.hsigmoid_loss(T(4, 3), I(5, 4), 5, T(4, 3), T(4, 1))  # no gradient
+F.hsigmoid_loss(T(2, 3), I(3, 2, 1), 3, T(3, 3), None, C([[0, 2], [1, -1]], "int64"), C([[1, 0], [1, -1]], "int64"))  # no gradient
+adaptive(T(4, 3), C([0, 4, 2, 1], "int64"))  # eager, no gradient
+spectral(T(2, 3, 2))  # eager, no gradient
+plain_again(), filled(nn.initializer.Bilinear(), 2, 1, 4, 4)  # eager
+decoded(T(2, 4))  # eager, no gradient
+# F.rms_norm: tests/dialects/paddle/test_declared_names.py

@@ -23,6 +23,22 @@ def within(context, function):
         return function()
 
 
+def stepped(kind, *args, first=(1.0, -0.15, 0.4)):
+    x = paddle.create_parameter([3], "float32", default_initializer=paddle.nn.initializer.Assign(list(first)))
+    optimizer = kind(*args, parameters=[x])
+    for _ in range(5):
+        (x * x + x / 8).sum().backward()
+        optimizer.step()
+        optimizer.clear_grad()
+    return x.numpy()
+
+
+def derivatives(x, batch_axis):
+    x.stop_gradient = False
+    y = paddle.sin(x) * x.sum(-1, keepdim=True)
+    return paddle.autograd.jacobian(y, x, batch_axis)[:], paddle.autograd.hessian((y * y).sum(-1), [x], batch_axis)[0][0][:]
+
+
 def three():
     return iter([1, 2, 3])
 
@@ -50,7 +66,7 @@ paddle.vision.ops.yolo_loss(T(1, 7, 2, 2), C([[[0.3, 0.6, 0.2, 0.4]]]), C([[1]],
 size(models.resnet18(num_classes=2)), size(models.mobilenet_v2(scale=0.25, num_classes=2))  # eager
 # models.resnet34, models.resnet50, models.resnet101, models.resnet152, models.resnext50_32x4d, models.wide_resnet50_2: tests/dialects/paddle/test_declared_names.py
 # models.vgg11, models.vgg13, models.vgg16, models.vgg19: tests/dialects/paddle/test_declared_names.py
-paddle.metric.accuracy(T(6, 3), I(3, 6, 1), 2)  # no gradient
+paddle.metric.accuracy(T(6, 3), I(3, 6, 1), 2), paddle.static.accuracy(T(6, 3), I(3, 6, 1))  # no gradient
 metric = paddle.metric.Precision(); metric.update(U(9), I(2, 9)); metric.accumulate()  # by value, no gradient
 metric = paddle.metric.Recall(); metric.update(U(9), I(2, 9)); metric.accumulate()  # by value, no gradient
 metric = paddle.metric.Auc(); metric.update(U(9, 2), I(2, 9, 1)); metric.accumulate()  # by value, no gradient
@@ -85,3 +101,13 @@ paddle.distributed.get_rank(), paddle.distributed.get_world_size()
 # paddle.distributed.reduce_scatter, paddle.distributed.alltoall, paddle.distributed.send: tests/distributed/programs/paddle_ranks.py
 # paddle.distributed.recv, paddle.distributed.fleet.init, paddle.distributed.fleet.distributed_optimizer: tests/distributed/programs/paddle_ranks.py
 # paddle.distributed.fleet.is_first_worker: tests/distributed/programs/paddle_ranks.py
+stepped(paddle.optimizer.Rprop, 0.1), stepped(paddle.optimizer.Lamb, 0.1, first=[0.0] * 3)  # eager
+derivatives(C([1, 2, 3]), None), derivatives(C([[1, 2], [3, 0]]), 0)  # eager
+np.array(transforms.perspective(pillow(), [[0, 0], [4, 0], [4, 3], [0, 3]], [[1, 0], [5, 0], [5, 3], [1, 3]]))
+paddle.utils.require_version("2.0"), paddle.utils.try_import("math").pi, paddle.utils.deprecated("paddle.a", "2.0")(size)(paddle.nn.ReLU())
+paddle.is_compiled_with_ipu(), paddle.is_compiled_with_cinn(), paddle.is_compiled_with_custom_device("npu"), paddle.device.get_all_custom_device_type()
+size(models.mobilenet_v1(scale=0.25, num_classes=2)), size(models.mobilenet_v3_small(scale=0.35, num_classes=0)), size(models.mobilenet_v3_large(scale=0.35, num_classes=0))  # eager
+size(models.squeezenet1_1(num_classes=2)), size(models.shufflenet_v2_x0_25(num_classes=2)), size(models.alexnet(num_classes=0)), size(models.vgg.make_layers([4, "M", 2], True))  # eager
+# paddle.device.device_count: tests/dialects/paddle/test_declared_names.py
+# paddle.version.show, models.googlenet, models.squeezenet1_0, models.shufflenet_v2_swish: tests/dialects/paddle/test_declared_names.py
+# models.resnext50_64x4d, models.resnext101_32x4d, models.resnext101_64x4d, models.resnext152_32x4d, models.resnext152_64x4d, models.wide_resnet101_2, models.densenet121, models.densenet264, models.inception_v3, models.densenet161, models.densenet169, models.densenet201, models.shufflenet_v2_x0_33, models.shufflenet_v2_x0_5, models.shufflenet_v2_x1_0, models.shufflenet_v2_x1_5, models.shufflenet_v2_x2_0: tests/dialects/paddle/test_declared_names.py

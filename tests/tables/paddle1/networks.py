@@ -73,8 +73,8 @@ def ragged(x, **memory):
 
 def beams(state):
     decoder = L.BeamSearchDecoder(L.GRUCell(3), 0, 1, 2, lambda x: fluid.embedding(x, [5, 3]), lambda x: L.fc(x, 5, 2) * 4.0)
-    tokens, last = L.dynamic_decode(decoder, state, 3)
-    return tokens, last.log_probs, last.lengths, L.BeamSearchDecoder.tile_beam_merge_with_batch(state, 2)
+    tokens, last, lengths = L.dynamic_decode(decoder, state, 3, return_length=True)
+    return tokens, lengths, last.log_probs, last.lengths, L.BeamSearchDecoder.tile_beam_merge_with_batch(state, 2)
 
 
 def doubled(x):

@@ -150,13 +150,13 @@ def diagflat(x: Tensor, offset: int = 0) -> Tensor:
     return diag(ops.flatten(x), offset)
 
 
-@public(method=True)
+@public(method=True, in_place=True)
 def tril(x: Tensor, diagonal: int = 0) -> Tensor:
     """With zeros above that diagonal."""
     return ops.tril(x, k=diagonal)
 
 
-@public(method=True)
+@public(method=True, in_place=True)
 def triu(x: Tensor, diagonal: int = 0) -> Tensor:
     """With zeros below that diagonal."""
     return ops.triu(x, k=diagonal)
@@ -166,3 +166,77 @@ def triu(x: Tensor, diagonal: int = 0) -> Tensor:
 def clone(x: Tensor) -> Tensor:
     """A copy, through which gradients pass."""
     return ops.copy(x)
+
+
+tril_, triu_ = public.in_place(tril), public.in_place(triu)
+
+
+@public(CREATES, name="range")
+def closed_range(start: Operand = 0, end: Operand | None = None, step: Operand = 1, dtype: DTypeLike = None) -> Tensor:
+    """`arange` that includes `end`, and gives floats by default."""
+    first, last, gap = map(number, (0, start, step) if end is None else (start, end, step))
+    count = math.floor((last - first) / gap) + 1
+    return own(ops.arange(first, first + (count - 0.5) * gap, gap, dtype=engine_dtype(dtype, dtypes.default_float())))
+
+
+@public(NAMELESS, method=True)
+def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
+    """Matrices on the axes `dim1` and `dim2`, with the last axis of `input` on a diagonal."""
+    return matrices.diag_embed(input if isinstance(input, Tensor) else to_tensor(input), offset, (dim1, dim2))
+
+
+@public(method=True)
+def vander(x: Tensor, n: int | None = None, increasing: bool = False) -> Tensor:
+    """The first `n` powers of a vector's elements, one power a column."""
+    return ops.astype(matrices.vander(x, n, increasing=increasing), ops.dtype(x), copy=False)
+
+
+@public(NAMELESS)
+def tril_indices(row: int, col: int, offset: int = 0, dtype: DTypeLike = "int64") -> Tensor:
+    """The rows and the columns of a matrix's lower triangle."""
+    return to_tensor(np.array(np.tril_indices(row, offset, col)), dtype)
+
+
+@public(NAMELESS)
+def triu_indices(row: int, col: int | None = None, offset: int = 0, dtype: DTypeLike = "int64") -> Tensor:
+    """The rows and the columns of a matrix's upper triangle."""
+    return to_tensor(np.array(np.triu_indices(row, offset, col)), dtype)
+
+
+@public(NAMELESS)
+def from_numpy(ndarray: np.ndarray) -> Tensor:
+    """A tensor over the memory of an array."""
+    return own(ops.from_numpy(ndarray))
+
+
+@public(CREATES)
+def as_tensor(data: object, dtype: DTypeLike = None) -> Tensor:
+    """`to_tensor`, with PyTorch's keywords."""
+    return to_tensor(data, dtype)
+
+
+@public(CREATES)
+def asarray(obj: object, *, dtype: DTypeLike = None, copy: bool | None = None) -> Tensor:
+    """A tensor of `obj`. One of the right type is not copied, unless `copy` is set."""
+    if isinstance(obj, Tensor) and not copy and engine_dtype(dtype, ops.dtype(obj)) == ops.dtype(obj):
+        return obj
+    if copy is False:
+        raise ValueError("asarray can't convert that without a copy.")
+    return to_tensor(obj, dtype)
+
+
+@public.method(CREATES)
+def new_full(x: Tensor, size: Ints, fill_value: Operand, *, dtype: DTypeLike = None) -> Tensor:
+    """`full` at the place of `x`, and by default of its type."""
+    return full(size, fill_value, dtype or x.dtype).to(x.place)
+
+
+def _new_filled(name: str, value: int, doc: str) -> None:
+    @public.method(CREATES, name=name, doc=f"{doc} at the place of `x`, and by default of its type.")
+    def create(x: Tensor, size: Ints, *rest: int, dtype: DTypeLike = None) -> Tensor:
+        return new_full(x, (*integers(size), *rest), value, dtype=dtype)
+
+
+_new_filled("new_zeros", 0, "Zeros")
+_new_filled("new_ones", 1, "Ones")
+_new_filled("new_empty", 0, "A tensor whose values are still to be set,")

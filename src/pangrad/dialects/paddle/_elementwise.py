@@ -7,12 +7,14 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.dialects.paddle._arguments import Operand, chosen
 from pangrad.dialects.paddle._declaring import become, public
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor, unmixed
-from pangrad.ops import special
+from pangrad.ops import complexes, special
 from pangrad.ops.composites import pointwise
 
 _Op: TypeAlias = Callable[..., Any]
@@ -49,11 +51,11 @@ def _becoming_boolean(name: str, function: Callable[..., Tensor]) -> Callable[..
 
 
 abs = _unary("abs", ops.abs, "The absolute value.")
-neg = _unary("neg", ops.negative, "-x.", in_place=False)
+neg = _unary("neg", ops.negative, "-x.")
 sign = _unary("sign", ops.sign, "-1, 0 or 1, as the element is negative, zero or positive.", in_place=False)
 ceil = _unary("ceil", ops.ceil, "Rounded up.")
 floor = _unary("floor", ops.floor, "Rounded down.")
-frac = _unary("frac", pointwise.frac, "What follows the point, with the element's sign.", in_place=False)
+frac = _unary("frac", pointwise.frac, "What follows the point, with the element's sign.")
 reciprocal = _unary("reciprocal", ops.reciprocal, "1 / x.")
 square = _unary("square", ops.square, "x * x.")
 sqrt = _unary("sqrt", ops.sqrt, "The square root.")
@@ -77,13 +79,13 @@ tanh = _unary("tanh", ops.tanh, "The hyperbolic tangent.")
 asinh = _unary("asinh", ops.asinh, "The inverse hyperbolic sine.")
 acosh = _unary("acosh", ops.acosh, "The inverse hyperbolic cosine.")
 atanh = _unary("atanh", ops.atanh, "The inverse hyperbolic tangent.")
-sinc = _unary("sinc", special.sinc, "sin(pi * x) / (pi * x), and 1 at 0.", in_place=False)
+sinc = _unary("sinc", special.sinc, "sin(pi * x) / (pi * x), and 1 at 0.")
 deg2rad = _unary("deg2rad", pointwise.deg2rad, "Degrees as radians.", in_place=False)
 rad2deg = _unary("rad2deg", pointwise.rad2deg, "Radians as degrees.", in_place=False)
 erf = _unary("erf", ops.erf, "The error function.")
-erfinv = _unary("erfinv", special.erfinv, "The inverse of the error function.", in_place=False)
-lgamma = _unary("lgamma", special.lgamma, "The logarithm of the gamma function's magnitude.", in_place=False)
-digamma = _unary("digamma", special.digamma, "The derivative of `lgamma`.", in_place=False)
+erfinv = _unary("erfinv", special.erfinv, "The inverse of the error function.")
+lgamma = _unary("lgamma", special.lgamma, "The logarithm of the gamma function's magnitude.")
+digamma = _unary("digamma", special.digamma, "The derivative of `lgamma`.")
 real = _unary("real", ops.real, "The real part.", in_place=False)
 imag = _unary("imag", ops.imag, "The imaginary part.", in_place=False)
 conj = _unary("conj", ops.conj, "The complex conjugate.", in_place=False)
@@ -91,7 +93,20 @@ isfinite = _unary("isfinite", ops.isfinite, "Where an element is neither infinit
 isinf = _unary("isinf", ops.isinf, "Where an element is infinite.", in_place=False)
 isnan = _unary("isnan", ops.isnan, "Where an element is NaN.", in_place=False)
 logical_not = _unary("logical_not", ops.logical_not, "Where an element is false, or zero.", in_place=False)
-bitwise_not = _unary("bitwise_not", ops.bitwise_invert, "With every bit flipped.", in_place=False)
+bitwise_not = _unary("bitwise_not", ops.bitwise_invert, "With every bit flipped.")
+gammaln = _unary("gammaln", special.lgamma, "The logarithm of the gamma function's magnitude.")
+i0 = _unary("i0", special.i0, "The modified Bessel function of the first kind and order 0.")
+i0e = _unary("i0e", special.i0e, "exp(-abs(x)) * i0(x), without overflow.", in_place=False)
+i1 = _unary("i1", special.i1, "The modified Bessel function of the first kind and order 1.", in_place=False)
+i1e = _unary("i1e", special.i1e, "exp(-abs(x)) * i1(x), without overflow.", in_place=False)
+angle = _unary("angle", pointwise.angle, "The phase: 0 or pi for a real number.", in_place=False)
+sgn = _unary("sgn", ops.sign, "x / abs(x), for complex numbers too, and 0 at 0.", in_place=False)
+signbit = _unary("signbit", ops.signbit, "Where the sign is negative, as that of -0.0 is.", in_place=False)
+positive = _unary("positive", ops.positive, "+x.", in_place=False)
+isposinf = _unary("isposinf", lambda x: ops.isinf(x) & (x > 0), "Where an element is infinity.", in_place=False)
+isneginf = _unary("isneginf", lambda x: ops.isinf(x) & (x < 0), "Where an element is minus infinity.", in_place=False)
+as_real = _unary("as_real", complexes.as_pairs, "The real and imaginary parts, on a new last axis.", in_place=False)
+as_complex = _unary("as_complex", complexes.from_pairs, "The inverse of `as_real`.", in_place=False)
 
 multiply = _binary("multiply", unmixed(ops.multiply), "x * y.")
 floor_divide = _binary("floor_divide", ops.floor_divide, "x / y, rounded down.")
@@ -123,6 +138,12 @@ logical_xor = _binary("logical_xor", ops.logical_xor, "Where exactly one is true
 bitwise_and = _binary("bitwise_and", ops.bitwise_and, "The bits that both have.")
 bitwise_or = _binary("bitwise_or", ops.bitwise_or, "The bits that either has.")
 bitwise_xor = _binary("bitwise_xor", ops.bitwise_xor, "The bits that exactly one has.")
+gcd = _binary("gcd", pointwise.gcd, "The greatest common divisor.")
+lcm = _binary("lcm", pointwise.lcm, "The least common multiple.")
+ldexp = _binary("ldexp", pointwise.ldexp, "x * 2 ** y.")
+nextafter = _binary("nextafter", ops.nextafter, "The number that follows `x` on the way to `y`.", in_place=False)
+gammainc = _binary("gammainc", special.gammainc, "The regularized lower incomplete gamma function.")
+gammaincc = _binary("gammaincc", special.gammaincc, "The regularized upper incomplete gamma function.")
 
 _add, _subtract = unmixed(ops.add), unmixed(ops.subtract)
 _ACTIVATIONS: dict[str, _Op] = {"relu": ops.relu, "sigmoid": ops.sigmoid, "tanh": ops.tanh, "softmax": ops.softmax}
@@ -184,7 +205,7 @@ def lerp(x: Tensor, y: Tensor, weight: Operand) -> Tensor:
     return pointwise.lerp(x, y, weight)
 
 
-@public(method=True)
+@public(method=True, in_place=True)
 def logit(x: Tensor, eps: float | None = None) -> Tensor:
     """log(x / (1 - x)), with `x` first kept `eps` away from 0 and 1."""
     return pointwise.logit(x, eps or None)
@@ -196,7 +217,7 @@ def stanh(x: Tensor, scale_a: float = 0.67, scale_b: float = 1.7159) -> Tensor:
     return scale_b * ops.tanh(scale_a * x)
 
 
-@public(method=True)
+@public(method=True, in_place=True)
 def nan_to_num(x: Tensor, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None) -> Tensor:
     """With numbers in place of NaN and the infinities, which by default become the type's limits."""
     return pointwise.nan_to_num(x, nan, posinf, neginf)
@@ -233,16 +254,69 @@ def add_n(inputs: Tensor | Sequence[Tensor]) -> Tensor:
     return functools.reduce(ops.add, others, first) if others else ops.copy(first)
 
 
+@public(method=True)
+def isreal(x: Tensor) -> Tensor:
+    """Where an element has no imaginary part."""
+    return ops.equal(ops.imag(x), 0) if ops.dtype(x).kind == "c" else ops.ones_like(x, dtype=dtypes.bool)
+
+
+@public(name="complex")
+def from_parts(real: Tensor, imag: Tensor) -> Tensor:
+    """real + imag * 1j."""
+    return complexes.from_parts(real, imag)
+
+
+@public(method=True)
+def polar(abs: Tensor, angle: Tensor) -> Tensor:
+    """The complex numbers of these magnitudes and phases."""
+    return complexes.from_parts(abs * ops.cos(angle), abs * ops.sin(angle))
+
+
+@public(method=True)
+def frexp(x: Tensor) -> tuple[Tensor, Tensor]:
+    """Mantissas of a size from 0.5 up to 1, and the powers of 2 by which they give `x`, as floats."""
+    mantissa, exponent = pointwise.frexp(x)
+    return mantissa, ops.astype(exponent, ops.dtype(x))
+
+
+@public(method=True, in_place=True)
+def polygamma(x: Tensor, n: int) -> Tensor:
+    """The `n`th derivative of `digamma`."""
+    return special.polygamma(n, x) if n else special.digamma(x)
+
+
+@public(method=True, in_place=True)
+def multigammaln(x: Tensor, p: int) -> Tensor:
+    """The logarithm of the multivariate gamma function of dimension `p`."""
+    return special.multigammaln(x, p)
+
+
+@public(method=True, in_place=True, hints=("is_arithmetic",))
+def bitwise_left_shift(x: Tensor, y: Tensor, is_arithmetic: bool = True) -> Tensor:
+    """x << y."""
+    return ops.bitwise_left_shift(x, y)
+
+
+@public(method=True, in_place=True)
+def bitwise_right_shift(x: Tensor, y: Tensor, is_arithmetic: bool = True) -> Tensor:
+    """x >> y. The sign fills the free bits if the shift `is_arithmetic`, and otherwise zeros do."""
+    shifted = ops.bitwise_right_shift(x, y)
+    if is_arithmetic or ops.dtype(x).kind == "u":
+        return shifted
+    top = ops.full_like(x, np.iinfo(ops.dtype(x)).min)
+    return shifted & ~ops.bitwise_left_shift(ops.bitwise_right_shift(top, y), 1)
+
+
 def _bound(bound: Operand | None, x: Tensor) -> Operand | None:
     return ops.astype(ops.reshape(ops.detach(bound), ()), ops.dtype(x)) if isinstance(bound, Tensor) else bound
 
 
 negative = public.alias("negative", neg)
-mul = public.alias("mul", multiply, in_place=False)
-sub = public.alias("sub", subtract, in_place=False)
-div = public.alias("div", divide, in_place=False)
-mod = public.alias("mod", remainder, in_place=False)
-floor_mod = public.alias("floor_mod", remainder, in_place=False)
+mul = public.alias("mul", multiply)
+sub = public.alias("sub", subtract)
+div = public.alias("div", divide)
+mod = public.alias("mod", remainder)
+floor_mod = public.alias("floor_mod", remainder)
 clamp = public.alias("clamp", clip)
 eq = public.alias("eq", equal, in_place=False)
 ne = public.alias("ne", not_equal, in_place=False)
@@ -252,6 +326,10 @@ le = public.alias("le", less_equal, in_place=False)
 greater = public.alias("greater", greater_than)
 gt = public.alias("gt", greater_than)
 ge = public.alias("ge", greater_equal, in_place=False)
+true_divide = public.alias("true_divide", divide, in_place=False)
+bitwise_invert = public.alias("bitwise_invert", bitwise_not)
+view_as_real = public.alias("view_as_real", as_real)
+view_as_complex = public.alias("view_as_complex", as_complex)
 
 abs_ = public.in_place(abs)
 acos_ = public.in_place(acos)
@@ -306,3 +384,30 @@ subtract_ = public.in_place(subtract)
 tan_ = public.in_place(tan)
 tanh_ = public.in_place(tanh)
 trunc_ = public.in_place(trunc)
+bitwise_left_shift_ = public.in_place(bitwise_left_shift)
+bitwise_not_ = public.in_place(bitwise_not)
+bitwise_right_shift_ = public.in_place(bitwise_right_shift)
+digamma_ = public.in_place(digamma)
+frac_ = public.in_place(frac)
+gammainc_ = public.in_place(gammainc)
+gammaincc_ = public.in_place(gammaincc)
+gammaln_ = public.in_place(gammaln)
+gcd_ = public.in_place(gcd)
+i0_ = public.in_place(i0)
+lcm_ = public.in_place(lcm)
+ldexp_ = public.in_place(ldexp)
+lgamma_ = public.in_place(lgamma)
+logit_ = public.in_place(logit)
+multigammaln_ = public.in_place(multigammaln)
+nan_to_num_ = public.in_place(nan_to_num)
+neg_ = public.in_place(neg)
+polygamma_ = public.in_place(polygamma)
+sinc_ = public.in_place(sinc)
+greater_than_ = _becoming_boolean("greater_than_", greater_than)
+less_than_ = _becoming_boolean("less_than_", less_than)
+less_ = public.alias("less_", less_than_)
+div_ = public.alias("div_", divide_, method=False, in_place=False)
+sub_ = public.alias("sub_", subtract_, method=False, in_place=False)
+mod_ = public.alias("mod_", remainder_, method=False, in_place=False)
+floor_mod_ = public.alias("floor_mod_", remainder_, method=False, in_place=False)
+bitwise_invert_ = public.alias("bitwise_invert_", bitwise_not_, method=False, in_place=False)

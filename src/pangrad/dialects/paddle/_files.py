@@ -21,6 +21,8 @@ from pangrad.nn.tree import BaseModule
 def _described(value: Any) -> NamedArray | None:
     if isinstance(value, BaseModule):
         raise ValueError(f"paddle.save can't save the layer {type(value).__name__} itself; save its state_dict().")
+    if hasattr(value, "recursive_sequence_lengths"):  # the value of a static program's variable
+        return NamedArray("", np.array(value))
     return NamedArray(value.name, value.numpy()) if isinstance(value, Tensor) else None
 
 

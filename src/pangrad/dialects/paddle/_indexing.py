@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.errors import ShapeError
 from pangrad.dialects.paddle._arguments import Ints, Operand, integers, number
 from pangrad.dialects.paddle._declaring import NAMELESS, public
 from pangrad.dialects.paddle._shapes import squeeze
 from pangrad.dialects.paddle._tensor import Tensor, own
-from pangrad.ops.composites import selecting
+from pangrad.ops.composites import matrices, selecting
 
 
 @public(method=True)
@@ -92,7 +93,7 @@ def scatter_nd(index: Tensor, updates: Tensor, shape: Ints) -> Tensor:
     )
 
 
-@public(method=True)
+@public(method=True, in_place=True)
 def index_add(x: Tensor, index: Tensor, axis: int, value: Tensor, alpha: float = 1) -> Tensor:
     """With `alpha * value` added to the slices along `axis` at the places `index`."""
     return ops.scatter(x, [index], value if alpha == 1 else value * alpha, axis=axis, mode="add")
@@ -110,7 +111,7 @@ def take(x: Tensor, index: Tensor, mode: str = "raise") -> Tensor:
     return ops.take(x, index)
 
 
-@public(method=True)
+@public(method=True, in_place=True)
 def scatter(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True) -> Tensor:
     """With `updates` in place of the rows `index`. Without `overwrite`, the updates for one row are summed first."""
     rows = [squeeze(index, 1) if index.ndim == 2 else index]
@@ -119,7 +120,7 @@ def scatter(x: Tensor, index: Tensor, updates: Tensor, overwrite: bool = True) -
     )
 
 
-@public(NAMELESS, method=True)
+@public(NAMELESS, method=True, in_place=True)
 def put_along_axis(
     arr: Tensor,
     indices: Tensor,
@@ -156,4 +157,88 @@ def index_put(x: Tensor, indices: Sequence[Tensor], value: Operand, accumulate: 
     return result
 
 
+@public(NAMELESS, method=True)
+def scatter_reduce(
+    input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True
+) -> Tensor:
+    """`put_along_axis` in PyTorch's form. `reduce` is "sum", "prod", "mean", "amax" or "amin"."""
+    mode = {"sum": "add", "prod": "multiply"}.get(reduce, reduce)
+    corner = strided_slice(src, range(src.ndim), [0] * src.ndim, index.shape, [1] * src.ndim)
+    return put_along_axis(input, index, corner, dim, mode, include_self, broadcast=False)
+
+
+@public(NAMELESS, method=True, in_place=True)
+def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
+    """`scatter_reduce` by sums."""
+    return scatter_reduce(input, dim, index, src, "sum")
+
+
+@public(method=True, in_place=True)
+def index_fill(x: Tensor, index: Tensor, axis: int, value: Operand) -> Tensor:
+    """With `value` in the slices along `axis` at the places `index`."""
+    return ops.scatter(x, [index], value, axis=axis)
+
+
+@public(method=True, in_place=True)
+def masked_scatter(x: Tensor, mask: Tensor, value: Tensor) -> Tensor:
+    """With the elements of `value`, one after another, where `mask` is true."""
+    return selecting.masked_scatter(x, mask, value)
+
+
+def _replaced(x: Tensor, part: Callable[[Tensor], Tensor], value: Operand) -> Tensor:
+    result = ops.copy(x)
+    ops.write(part(result), value)
+    return result
+
+
+@public(method=True)
+def select_scatter(x: Tensor, values: Tensor, axis: int, index: int) -> Tensor:
+    """With `values` in place of the slice at `index` along `axis`."""
+    return _replaced(x, lambda whole: ops.select(whole, axis, index), values)
+
+
+@public(method=True)
+def slice_scatter(x: Tensor, value: Tensor, axes: Ints, starts: Ints, ends: Ints, strides: Ints) -> Tensor:
+    """With `value` in place of what `strided_slice` would read."""
+    return _replaced(x, lambda whole: strided_slice(whole, axes, starts, ends, strides), value)
+
+
+@public(method=True)
+def diagonal_scatter(x: Tensor, y: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tensor:
+    """With `y` in place of what `diagonal` would read."""
+    return _replaced(x, lambda whole: ops.diagonal(whole, offset=offset, axes=(axis1, axis2)), y)
+
+
+@public.method(in_place=True)
+def fill_diagonal_tensor(x: Tensor, y: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
+    """`diagonal_scatter`, under its older name."""
+    return diagonal_scatter(x, y, offset, dim1, dim2)
+
+
+@public.method()
+def fill_diagonal_(x: Tensor, value: float, offset: int = 0, wrap: bool = False) -> Tensor:
+    """Write `value` on a diagonal. With `wrap`, a tall matrix starts again after a row."""
+    if not offset:
+        return matrices.fill_diagonal(x, value, wrap=wrap)
+    if x.ndim != 2:
+        raise ShapeError(f"Only a matrix has a diagonal with an offset, not shape {x.shape}.")
+    rows, columns = x.shape
+    for start in range(0, rows if wrap else 1, columns + 1):
+        ops.write(ops.diagonal(x[start : start + columns], offset=offset), value)
+    return x
+
+
+@public(NAMELESS, method=True)
+def shard_index(input: Tensor, index_num: int, nshards: int, shard_id: int, ignore_value: int = -1) -> Tensor:
+    """The ids below `index_num` as places in one of `nshards` equal runs, or `ignore_value` outside it."""
+    if not 0 <= shard_id < nshards:
+        raise ValueError(f"shard_id must lie from 0 to {nshards - 1}, not be {shard_id}.")
+    size = -(-index_num // nshards)
+    return ops.where(ops.equal(input // size, shard_id), input % size, ignore_value)
+
+
+take_along_dim = public.alias("take_along_dim", take_along_axis)
+index_add_, index_fill_ = public.in_place(index_add), public.in_place(index_fill)
+scatter_, scatter_add_ = public.in_place(scatter), public.in_place(scatter_add)
+masked_scatter_ = public.in_place(masked_scatter)
 masked_fill_, index_put_ = public.in_place(masked_fill), public.in_place(index_put)

@@ -11,7 +11,7 @@ from pangrad.core.errors import ShapeError
 from pangrad.dialects.paddle._arguments import Ints, integers, size_along
 from pangrad.dialects.paddle._declaring import NAMELESS, public
 from pangrad.dialects.paddle._tensor import Tensor
-from pangrad.ops.composites import arranging
+from pangrad.ops.composites import arranging, matrices
 
 
 def _copies(parts: Iterable[Tensor]) -> list[Tensor]:
@@ -89,3 +89,61 @@ def tensor_split(x: Tensor, num_or_indices: int | Sequence[int], axis: int = 0) 
     if isinstance(num_or_indices, int):
         return _copies(arranging.split_evenly(x, num_or_indices, axis))
     return _copies(arranging.split_at(x, num_or_indices, axis))
+
+
+@public(method=True)
+def hsplit(x: Tensor, num_or_indices: int | Sequence[int]) -> list[Tensor]:
+    """`tensor_split` along the second axis, or for a vector the first."""
+    return tensor_split(x, num_or_indices, int(x.ndim > 1))
+
+
+@public(method=True)
+def vsplit(x: Tensor, num_or_indices: int | Sequence[int]) -> list[Tensor]:
+    """`tensor_split` along the first axis."""
+    return tensor_split(x, num_or_indices, 0)
+
+
+@public(method=True)
+def dsplit(x: Tensor, num_or_indices: int | Sequence[int]) -> list[Tensor]:
+    """`tensor_split` along the third axis."""
+    return tensor_split(x, num_or_indices, 2)
+
+
+@public.method(NAMELESS)
+def split_with_sizes(x: Tensor, split_sizes: Sequence[int], dim: int = 0) -> list[Tensor]:
+    """Into parts of these sizes."""
+    return split(x, list(split_sizes), dim)
+
+
+@public
+def dstack(x: Sequence[Tensor]) -> Tensor:
+    """One behind another, along the third axis."""
+    return ops.concat([arranging.at_least(part, 3) for part in x], axis=2)
+
+
+row_stack = public.alias("row_stack", vstack)
+
+
+@public
+def block_diag(inputs: Sequence[Tensor]) -> Tensor:
+    """One matrix with these along its diagonal, and zeros elsewhere."""
+    return matrices.block_diag([arranging.at_least(part, 2) for part in inputs])
+
+
+@public
+def cartesian_prod(x: Sequence[Tensor]) -> Tensor:
+    """A row for each way to take one element from each vector."""
+    return arranging.cartesian_product(x)
+
+
+@public(method=True)
+def combinations(x: Tensor, r: int = 2, with_replacement: bool = False) -> Tensor:
+    """A row for each way to choose `r` elements of a vector."""
+    return arranging.combinations(x, r, with_replacement=with_replacement)
+
+
+@public
+def multiplex(inputs: Sequence[Tensor], index: Tensor) -> Tensor:
+    """Each row from the input that the same row of `index` names."""
+    rows = ops.arange(len(index), device=ops.device(index))
+    return ops.gather(ops.stack(list(inputs)), [ops.flatten(index), rows], wrap=False)

@@ -6,7 +6,7 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.dialects.paddle._declaring import NAMELESS, public
+from pangrad.dialects.paddle._declaring import NAMELESS, become, public
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.dialects.paddle._types import engine_dtype
 from pangrad.ops.signatures import DTypeLike
@@ -72,6 +72,24 @@ def is_integer(x: Tensor) -> bool:
     return dtypes.is_integer(ops.dtype(x))
 
 
+@public(NAMELESS, method=True)
+def is_complex(x: Tensor) -> bool:
+    """Whether the elements are complex numbers."""
+    return ops.dtype(x).kind == "c"
+
+
+@public(NAMELESS, method=True)
+def cast_(x: Tensor, dtype: DTypeLike) -> Tensor:
+    """Give `x` itself another element type."""
+    return become(x, cast(x, dtype))
+
+
+@public.method(NAMELESS)
+def type_as(x: Tensor, other: Tensor) -> Tensor:
+    """With the element type of `other`."""
+    return astype(x, other.dtype)
+
+
 def _converter(name: str, dtype: str) -> None:
     @public.method(NAMELESS, name=name, doc=f"As {dtype}: the tensor itself if it is that already.")
     def convert(x: Tensor) -> Tensor:
@@ -84,3 +102,9 @@ _converter("double", "float64")
 _converter("int", "int32")
 _converter("long", "int64")
 _converter("bool", "bool")
+_converter("byte", "uint8")
+_converter("char", "int8")
+_converter("short", "int16")
+_converter("bfloat16", "bfloat16")
+_converter("cfloat", "complex64")
+_converter("cdouble", "complex128")

@@ -5,15 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from pangrad import ops
+from pangrad.core import dtypes
 from pangrad.dialects import kit
 from pangrad.dialects.paddle._arguments import Ints, Operand, integers
 from pangrad.dialects.paddle._creation import sizes_one_by_one
 from pangrad.dialects.paddle._declaring import CREATES, public
 from pangrad.dialects.paddle._places import PlaceLike
 from pangrad.dialects.paddle._tensor import Tensor, own
-from pangrad.dialects.paddle._types import engine_dtype
-from pangrad.ops import sampling
+from pangrad.dialects.paddle._types import engine_dtype, finfo
+from pangrad.ops import complexes, sampling
+from pangrad.ops.autograd import with_grad_mode
+from pangrad.ops.composites import draws
 from pangrad.ops.signatures import DTypeLike
 
 
@@ -56,8 +61,12 @@ def rand(shape: Ints, dtype: DTypeLike = None) -> Tensor:
 @public(CREATES)
 @sizes_one_by_one
 def randn(shape: Ints, dtype: DTypeLike = None) -> Tensor:
-    """Values drawn from the standard normal distribution."""
-    return own(ops.random.normal(integers(shape), dtype=engine_dtype(dtype)))
+    """Values drawn from the standard normal distribution. Complex ones have half that variance in each part."""
+    kind = engine_dtype(dtype)
+    if kind is not None and kind.kind == "c":
+        parts = ops.random.normal((*integers(shape), 2), 0.0, 0.5**0.5, dtype=np.finfo(kind).dtype)
+        return own(complexes.from_pairs(parts))
+    return own(ops.random.normal(integers(shape), dtype=kind))
 
 
 standard_normal = public.alias("standard_normal", randn)
@@ -117,3 +126,78 @@ def bernoulli(x: Tensor, p: float | None = None) -> Tensor:
 def poisson(x: Tensor) -> Tensor:
     """Counts drawn from Poisson distributions with the means `x`."""
     return own(sampling.poisson(x))
+
+
+@public
+def binomial(count: Tensor, prob: Tensor) -> Tensor:
+    """The successes among `count` trials, each with the chance `prob`."""
+    trials, chance = ops.broadcast_arrays(ops.astype(count, ops.dtype(prob)), prob)
+    return own(ops.astype(sampling.binomial(trials, chance), "int64"))
+
+
+@public
+def standard_gamma(x: Tensor) -> Tensor:
+    """Values drawn from gamma distributions with the shapes `x` and the scale 1."""
+    return own(sampling.gamma(x))
+
+
+@public
+def log_normal(mean: Operand = 1.0, std: Operand = 2.0, shape: Ints | None = None) -> Tensor:
+    """The exponentials of `normal`'s values."""
+    return ops.exp(normal(mean, std, shape))
+
+
+@public
+def normal_(x: Tensor, mean: float = 0.0, std: float = 1.0) -> Tensor:
+    """Fill `x` from a normal distribution."""
+    return x.normal_(mean, std)
+
+
+@public(method=True)
+def log_normal_(x: Tensor, mean: float = 1.0, std: float = 2.0) -> Tensor:
+    """Fill `x` with values whose logarithms are normal."""
+    return with_grad_mode(False, draws.fill_log_normal, x, mean, std, ops.random.default_generator())
+
+
+@public(method=True)
+def bernoulli_(x: Tensor, p: Operand = 0.5) -> Tensor:
+    """Fill `x` with ones, each with the chance `p`, and zeros."""
+    return x.copy_(ops.random.bernoulli(ops.zeros_like(x, dtype="float32") + p))
+
+
+@public(method=True)
+def cauchy_(x: Tensor, loc: float = 0, scale: float = 1) -> Tensor:
+    """Fill `x` from a Cauchy distribution."""
+    return with_grad_mode(False, draws.fill_cauchy, x, loc, scale, ops.random.default_generator())
+
+
+@public(method=True)
+def geometric_(x: Tensor, probs: Operand) -> Tensor:
+    """Fill `x` with waiting times for a success of the chance `probs`. As in Paddle, they are not rounded."""
+    return x.copy_(-exponential_(ops.empty_like(x)) / ops.log1p(-(ops.zeros_like(x) + probs)))
+
+
+@public.method()
+def exponential_(x: Tensor, lam: float = 1.0) -> Tensor:
+    """Fill `x` with waiting times whose mean is `1 / lam`."""
+    return with_grad_mode(False, draws.fill_exponential, x, lam, ops.random.default_generator())
+
+
+@public.method()
+def random_(x: Tensor, from_: int = 0, to: int | None = None) -> Tensor:
+    """Fill `x` with whole numbers from `from_` up to `to`. One argument is the end, and none the type's limit."""
+    kind = ops.dtype(x)
+    if to is None:
+        limit = 2 ** (finfo(kind).nmant + 1) if dtypes.is_floating(kind) else int(np.iinfo(kind).max)
+        from_, to = 0, from_ or limit
+    return x.copy_(ops.random.integers(from_, to, ops.shape(x)))
+
+
+@kit.public
+def initial_seed() -> int:
+    """The number that the generator was last seeded with."""
+    return ops.random.default_generator().initial_seed()
+
+
+get_cuda_rng_state = kit.public.alias("get_cuda_rng_state", get_rng_state)
+set_cuda_rng_state = kit.public.alias("set_cuda_rng_state", set_rng_state)

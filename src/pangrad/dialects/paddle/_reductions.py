@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from pangrad import ops
 from pangrad.core import dtypes
+from pangrad.core.errors import ShapeError
 from pangrad.dialects.paddle._arguments import Ints, Operand, axes_of, chosen
-from pangrad.dialects.paddle._declaring import public
-from pangrad.dialects.paddle._tensor import Tensor, own
+from pangrad.dialects.paddle._declaring import NAMELESS, public
+from pangrad.dialects.paddle._tensor import Tensor, own, to_tensor
 from pangrad.dialects.paddle._types import engine_dtype
 from pangrad.ops import statistics
 from pangrad.ops.composites import statistics as summaries
@@ -27,10 +29,20 @@ def _along(x: Tensor, axis: int | None) -> tuple[Tensor, int]:
     return (ops.flatten(x), 0) if axis is None else (x, axis)
 
 
-def _along_kept(x: Tensor, axis: int | None, keepdim: bool) -> tuple[Tensor, int]:
-    if axis is None and keepdim:
-        return ops.reshape(x, (1,) * (x.ndim - 1) + (-1,)), -1
-    return _along(x, axis)
+def _along_kept(x: Tensor, axis: Ints | None, keepdim: bool) -> tuple[Tensor, int]:
+    """With the axes joined into one. With `keepdim`, the others of them stay with size 1."""
+    axes = axes_of(axis)
+    if isinstance(axes, int):
+        return x, axes
+    joined = sorted(range(x.ndim) if axes is None else {each % x.ndim for each in axes})
+    if not joined:
+        return ops.flatten(x), 0
+    last = ops.flatten(ops.moveaxis(x, joined, range(-len(joined), 0)), -len(joined))
+    if not keepdim:
+        return last, -1
+    for each in joined[:-1]:
+        last = ops.expand_dims(last, each)
+    return ops.moveaxis(last, -1, joined[-1]), joined[-1]
 
 
 @public(method=True)
@@ -134,14 +146,14 @@ def mode(x: Tensor, axis: int = -1, keepdim: bool = False) -> tuple[Tensor, Tens
     return statistics.mode(x, axis=axis, keepdims=keepdim)
 
 
-@public(method=True)
+@public(method=True, in_place=True)
 def cumsum(x: Tensor, axis: int | None = None, dtype: DTypeLike = None) -> Tensor:
     """The running sum along `axis`, or over all elements in order."""
     x, axis = _along(x, axis)
     return ops.cumulative_sum(x, axis=axis, dtype=_total_dtype(x, dtype, ("bool", "uint8", "int8", "int16", "int32")))
 
 
-@public(method=True)
+@public(method=True, in_place=True)
 def cumprod(x: Tensor, dim: int | None = None, dtype: DTypeLike = None) -> Tensor:
     """The running product along `dim`, or over all elements in order."""
     x, axis = _along(x, dim)
@@ -152,14 +164,42 @@ def cumprod(x: Tensor, dim: int | None = None, dtype: DTypeLike = None) -> Tenso
 def quantile(
     x: Tensor,
     q: Operand | Sequence[float],
-    axis: int | None = None,
+    axis: Ints | None = None,
     keepdim: bool = False,
     interpolation: str = "linear",
 ) -> Tensor:
     """The values below which the shares `q` of the elements lie."""
-    x, axis = _along_kept(x, axis, keepdim)
+    return _quantiles(x, q, axis, keepdim, interpolation, skip_nan=False)
+
+
+@public(method=True)
+def nanquantile(
+    x: Tensor,
+    q: Operand | Sequence[float],
+    axis: Ints | None = None,
+    keepdim: bool = False,
+    interpolation: str = "linear",
+) -> Tensor:
+    """`quantile` of the elements that aren't NaN."""
+    return _quantiles(x, q, axis, keepdim, interpolation, skip_nan=True)
+
+
+def _quantiles(x: Tensor, q: Any, axis: Ints | None, keepdim: bool, method: str, *, skip_nan: bool) -> Tensor:
+    x, along = _along_kept(x, axis, keepdim)
     q = q[0] if not isinstance(q, int | float) and np.shape(q) == (1,) else q
-    return statistics.quantile(x, q, axis=axis, keepdims=keepdim, method=interpolation)
+    return statistics.quantile(x, q, axis=along, keepdims=keepdim, method=method, skip_nan=skip_nan)
+
+
+@public(method=True)
+def nanmedian(
+    x: Tensor, axis: Ints | None = None, keepdim: bool = False, mode: str = "avg"
+) -> Tensor | tuple[Tensor, Tensor]:
+    """`median` of the elements that aren't NaN."""
+    if not chosen("mode", mode, {"avg": False, "min": True}):
+        return _quantiles(x * 1.0, 0.5, axis, keepdim, "midpoint", skip_nan=True)
+    values, along = _along_kept(x, axis, keepdim)
+    lower = statistics.lower_median(values, axis=along, keepdims=keepdim, skip_nan=True)
+    return lower if isinstance(axis, int) else lower[0]
 
 
 def _running_extreme(x: Tensor, axis: int | None, dtype: DTypeLike, largest: bool) -> tuple[Tensor, Tensor]:
@@ -224,3 +264,71 @@ def histogram(
         ops.astype(ops.detach(input), dtypes.float64), bins, range=span, weights=weight, density=density
     )
     return ops.astype(counts, dtypes.int64 if weight is None and not density else dtypes.float32)
+
+
+@public(method=True)
+def histogram_bin_edges(input: Tensor, bins: int = 100, min: float = 0.0, max: float = 0.0) -> Tensor:
+    """The edges of `histogram`'s bins."""
+    span = None if min == max else (min, max)
+    return statistics.histogram(ops.astype(ops.detach(input), dtypes.float32), bins, range=span)[1]
+
+
+@public(method=True)
+def histogramdd(
+    x: Tensor,
+    bins: int | Sequence[int] | Sequence[Tensor] = 10,
+    ranges: Sequence[float] | None = None,
+    density: bool = False,
+    weights: Tensor | None = None,
+) -> tuple[Tensor, list[Tensor]]:
+    """The counts of points, whose coordinates are on the last axis, in a grid of bins; and the edges on each axis."""
+    counts, edges = np.histogramdd(
+        x.numpy().reshape(-1, x.shape[-1]),
+        bins if isinstance(bins, int) else [each if isinstance(each, int) else np.asarray(each) for each in bins],
+        None if ranges is None else np.reshape(ranges, (-1, 2)).tolist(),
+        density,
+        None if weights is None else weights.numpy().ravel(),
+    )
+    return to_tensor(counts, x.dtype, x.place), [to_tensor(each, x.dtype, x.place) for each in edges]
+
+
+@public(method=True)
+def logcumsumexp(x: Tensor, axis: int | None = None, dtype: DTypeLike = None) -> Tensor:
+    """The running `logsumexp` along `axis`, or over all elements in order."""
+    x, axis = _along(x if dtype is None else ops.astype(x, dtype), axis)
+    return statistics.cumulative_logsumexp(x, axis=axis)
+
+
+@public(method=True)
+def trapezoid(y: Tensor, x: Tensor | None = None, dx: float | None = None, axis: int = -1) -> Tensor:
+    """The area under the line through the heights `y`, which stand at `x`, or `dx` apart."""
+    return summaries.trapezoid(y, x, dx=_step(x, dx), axis=axis)
+
+
+@public(method=True)
+def cumulative_trapezoid(y: Tensor, x: Tensor | None = None, dx: float | None = None, axis: int = -1) -> Tensor:
+    """`trapezoid` up to each point after the first."""
+    return summaries.cumulative_trapezoid(y, x, dx=_step(x, dx), axis=axis)
+
+
+def _step(x: Tensor | None, dx: float | None) -> float:
+    if x is not None and dx is not None:
+        raise ValueError("Give the places x or the step dx, not both.")
+    return 1.0 if dx is None else dx
+
+
+@public(method=True)
+def reduce_as(x: Tensor, target: Tensor) -> Tensor:
+    """Summed to the shape of `target`, which broadcasts to that of `x`."""
+    if np.broadcast_shapes(ops.shape(x), ops.shape(target)) != ops.shape(x):
+        raise ShapeError(f"reduce_as can't sum shape {x.shape} to {target.shape}.")
+    return ops.sum_to(ops.astype(x, _total_dtype(x, None, ("bool", "int32"))), ops.shape(target))
+
+
+@public(NAMELESS, method=True, in_place=True)
+def renorm(x: Tensor, p: float, axis: int, max_norm: float) -> Tensor:
+    """With each slice along `axis` whose `p`-norm is above `max_norm` scaled down to that."""
+    return summaries.renorm(x, p, axis, max_norm, eps=0.0)
+
+
+cumsum_, cumprod_, renorm_ = public.in_place(cumsum), public.in_place(cumprod), public.in_place(renorm)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pangrad import ops
 from pangrad.dialects.paddle._arguments import Operand
-from pangrad.dialects.paddle._declaring import public
+from pangrad.dialects.paddle._declaring import NAMELESS, public
 from pangrad.dialects.paddle._tensor import Tensor, own
 from pangrad.ops import statistics
 from pangrad.ops.composites import selecting
@@ -108,3 +108,36 @@ def unique(
     wanted = itertools.compress(extras, (return_index, return_inverse, return_counts))
     results = (own(values), *(own(ops.astype(extra, dtype)) for extra in wanted))
     return results if len(results) > 1 else results[0]
+
+
+@public(method=True)
+def unique_consecutive(
+    x: Tensor,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: int | None = None,
+    dtype: DTypeLike = "int64",
+) -> Tensor | tuple[Tensor, ...]:
+    """`unique`, for which only neighbours count as repeats."""
+    values, *extras = statistics.runs(ops.flatten(x) if axis is None else ops.moveaxis(x, axis, 0))
+    wanted = [own(ops.astype(extra, dtype)) for extra in itertools.compress(extras, (return_inverse, return_counts))]
+    values = own(ops.moveaxis(values, 0, axis or 0))
+    return (values, *wanted) if wanted else values
+
+
+@public(NAMELESS, method=True)
+def argwhere(input: Tensor) -> Tensor:
+    """A row with the indices of each element that isn't zero."""
+    return selecting.argwhere(input)
+
+
+@public(NAMELESS, method=True)
+def msort(input: Tensor) -> Tensor:
+    """Sorted along the first axis."""
+    return ops.sort(input, axis=0)
+
+
+@public(method=True)
+def where_(condition: Tensor, x: Tensor, y: Operand) -> Tensor:
+    """`where`, with the result written into `x`."""
+    return ops.write(x, ops.where(condition, x, y))

@@ -14,9 +14,9 @@ from pangrad.core.errors import AutogradError
 from pangrad.dialects.paddle import _types
 from pangrad.dialects.paddle._arguments import Ints, axes_of, integers, size_along
 from pangrad.dialects.paddle._declaring import NAMELESS, public
-from pangrad.dialects.paddle._tensor import Tensor
+from pangrad.dialects.paddle._tensor import Tensor, to_tensor
 from pangrad.dialects.paddle._types import engine_dtype
-from pangrad.ops import complexes, views
+from pangrad.ops import complexes, storages, views
 from pangrad.ops.composites import arranging
 
 
@@ -206,3 +206,44 @@ def diagonal(x: Tensor, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Tens
 def unfold(x: Tensor, axis: int, size: int, step: int) -> Tensor:
     """The windows of `size` elements that start every `step` along `axis`, on a new last axis."""
     return views.sliding_windows(x, axis, size, step)
+
+
+t_, transpose_ = _in_place("t_", t), _in_place("transpose_", transpose)
+swapdims = public.alias("swapdims", transpose)
+
+
+@public(method=True)
+def matrix_transpose(x: Tensor) -> Tensor:
+    """With the last two axes swapped."""
+    return ops.matrix_transpose(x)
+
+
+@public(NAMELESS)
+def broadcast_shapes(*shapes: Sequence[int]) -> list[int]:
+    """The shape of the result when tensors of these shapes meet."""
+    return list(np.broadcast_shapes(*shapes))
+
+
+@public.method(NAMELESS)
+def repeat(x: Tensor, repeats: Ints, *rest: int) -> Tensor:
+    """`tile`, which also takes its counts one by one."""
+    return ops.tile(x, _sizes(repeats, rest))
+
+
+@public(method=True)
+def as_strided(x: Tensor, shape: Ints, stride: Ints, offset: int = 0) -> Tensor:
+    """Any view of the memory of `x`. The strides count elements, and `offset` bytes."""
+    ops.settle(x)
+    return storages.strided_view(x, integers(shape), integers(stride), offset // x.element_size())
+
+
+def _at_least(name: str, rank: int) -> Callable[..., Any]:
+    @public(method=True, name=name, doc=f"Each tensor or number with at least {rank} axes; several as a list.")
+    def widened(*inputs: Tensor | float) -> Tensor | list[Tensor]:
+        results = [arranging.at_least(x if isinstance(x, Tensor) else to_tensor(x), rank) for x in inputs]
+        return results[0] if len(results) == 1 else results
+
+    return widened
+
+
+atleast_1d, atleast_2d, atleast_3d = _at_least("atleast_1d", 1), _at_least("atleast_2d", 2), _at_least("atleast_3d", 3)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from pangrad import ops
+from pangrad.core import trees
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import public
 from pangrad.dialects.paddle._tensor import to_tensor
@@ -54,7 +55,7 @@ def summary(net: Layer, input_size: Any = None, dtypes: Any = None, input: Any =
     """Print each layer's shapes and number of parameters, from one call on `input` or on ones of `input_size`."""
     if not input_size and input is None:
         raise ValueError("summary needs an input_size, such as (1, 3, 32, 32), or an input.")
-    examples = _examples(input_size, dtypes) if input is None else listed(input)
+    examples = _examples(input_size, dtypes) if input is None else [input]
     found = summaries.summary(net, *examples)
     rows = [row for row in found.rows if row.output_shape is not None]
     cells = [_TITLES, *map(_cells, rows)]
@@ -69,7 +70,7 @@ def summary(net: Layer, input_size: Any = None, dtypes: Any = None, input: Any =
         "Non-trainable": found.parameters - found.trainable,
     }
     elements = {
-        "Input size": sum(ops.size(x) for x in examples if isinstance(x, BaseTensor)),
+        "Input size": sum(ops.size(x) for x in trees.leaves(examples) if isinstance(x, BaseTensor)),
         "Forward/backward pass size": 2 * sum(_elements(row.output_shape) for row in rows),
         "Params size": found.parameters,
     }

@@ -24,7 +24,7 @@ from pangrad.dialects.kit.one_value import convertible
 from pangrad.dialects.paddle import _places, _types
 from pangrad.dialects.paddle._printing import tensor_text
 from pangrad.nn.parameter import BaseParameter
-from pangrad.ops import operators
+from pangrad.ops import operators, storages
 from pangrad.ops.autograd import with_grad_mode
 from pangrad.ops.protocols import TensorProtocols
 from pangrad.ops.signatures import DTypeLike
@@ -157,6 +157,18 @@ class Tensor(TensorProtocols):
                 self._node = self._paused.node
 
     @property
+    def requires_grad(self) -> bool:
+        return not self.stop_gradient
+
+    @requires_grad.setter
+    def requires_grad(self, wanted: bool) -> None:
+        self.stop_gradient = not wanted
+
+    def requires_grad_(self, requires_grad: bool = True) -> Self:
+        self.stop_gradient = not requires_grad
+        return self
+
+    @property
     def grad(self) -> Tensor | None:
         if self._grad is None and self._cleared:
             self._grad = own(ops.zeros_like(self))
@@ -230,6 +242,31 @@ class Tensor(TensorProtocols):
     def element_size(self) -> int:
         return self._spec.dtype.itemsize
 
+    itemsize = property(element_size)
+    device = place
+
+    @property
+    def is_cuda(self) -> bool:
+        return self.place.is_gpu_place()
+
+    @property
+    def offset(self) -> int:
+        """The bytes of its memory that come before the first element."""
+        return storages.element_offset(self) * self.itemsize
+
+    @property
+    def inplace_version(self) -> int:
+        return storages.version(self)
+
+    def data_ptr(self) -> int:
+        return ops.address(self)
+
+    def get_strides(self) -> list[int]:
+        return self.strides
+
+    def stride(self, dim: int | None = None) -> int | list[int]:
+        return self.strides if dim is None else self.strides[dim]
+
     def is_contiguous(self) -> bool:
         return ops.is_contiguous(self)
 
@@ -266,6 +303,12 @@ class Tensor(TensorProtocols):
 
     def fill_(self, value: float) -> Self:
         return self.copy_(value) if self.is_leaf or self._view is not None else ops.write(self, value)
+
+    def apply(self, func: Callable[[Tensor], Tensor]) -> Tensor:
+        return func(self)
+
+    def apply_(self, func: Callable[[Tensor], Tensor]) -> Self:
+        return ops.write(self, func(self))
 
     def zero_(self) -> Self:
         return self.fill_(0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import math
 from collections import defaultdict
 from typing import Any
 
@@ -66,6 +67,16 @@ def finfo(dtype: DTypeLike) -> np.finfo[Any]:
 def iinfo(dtype: DTypeLike) -> np.iinfo[Any]:
     """The limits of an integer type."""
     return np.iinfo(dtypes.as_dtype(dtype))
+
+
+class Size(list[int]):
+    """A shape. A tensor's own is a plain list."""
+
+    def numel(self) -> int:
+        return math.prod(self)
+
+    def __repr__(self) -> str:
+        return f"paddle.Size({list(self)})"
 
 
 class VarType(enum.Enum):

@@ -105,10 +105,8 @@ class GradScaler:
         use_dynamic_loss_scaling: bool = True,
     ) -> None:
         self._enable = enable and get_default_device() is not CPU
-        if self._enable:
-            self._scale = LossScale(
-                float(init_loss_scaling), incr_ratio, decr_ratio, incr_every_n_steps, patience=decr_every_n_nan_or_inf
-            )
+        self._first_factor = factor = float(init_loss_scaling) if self._enable else 1.0
+        self._scale = LossScale(factor, incr_ratio, decr_ratio, incr_every_n_steps, patience=decr_every_n_nan_or_inf)
         self._dynamic = use_dynamic_loss_scaling
         self._finite: dict[
             Optimizer, bool
@@ -117,6 +115,15 @@ class GradScaler:
 
     def is_enable(self) -> bool:
         return self._enable
+
+    def is_use_dynamic_loss_scaling(self) -> bool:
+        return self._enable and self._dynamic
+
+    def get_init_loss_scaling(self) -> float:
+        return self._first_factor
+
+    def set_init_loss_scaling(self, new_init_loss_scaling: float) -> None:
+        self._first_factor = self._scale.factor = float(new_init_loss_scaling)
 
     def scale(self, var: Tensor) -> Tensor:
         return self._scale.scaled(var) if self._enable else var

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, TypeAlias
 
 from pangrad import ops
-from pangrad.core.errors import AutogradError, UnsupportedError
+from pangrad.core.errors import AutogradError, ShapeError, UnsupportedError
 from pangrad.core.state import state
 from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import hints, public
 from pangrad.dialects.paddle._tensor import Tensor, own, seed_for
 from pangrad.ops.autograd import grad_mode
+from pangrad.ops.composites import derivatives
 
-__all__ = ["PyLayer", "PyLayerContext", "backward", "enable_grad", "grad", "no_grad", "set_grad_enabled"]
+__all__ = [
+    "PyLayer", "PyLayerContext", "backward", "enable_grad", "grad", "hessian", "is_grad_enabled", "jacobian", "no_grad",
+    "set_grad_enabled",
+]  # fmt: skip
 
 
 Tensors: TypeAlias = Tensor | Sequence[Tensor]
@@ -144,3 +149,48 @@ class PyLayer:
     @classmethod
     def apply(cls, *args: Any, **kwargs: Any) -> Any:
         return cls._function.apply(list(kwargs), *args, *kwargs.values())
+
+
+class Jacobian:
+    """Derivatives, which are worked out when they are first indexed or used: ([batch,] outputs, inputs)."""
+
+    def __init__(self, ys: Tensor, xs: Tensor, is_batched: bool = False) -> None:
+        if max(ys.ndim, xs.ndim) > 1 + is_batched:
+            raise ShapeError(f"A Jacobian is of vectors or batches of them, not of shapes {ys.shape} and {xs.shape}.")
+        self._ys, self._xs, self._is_batched = ys, xs, is_batched
+        self.shape = ys.shape + xs.shape[is_batched:]
+
+    @functools.cached_property
+    def _values(self) -> Tensor:
+        summed = ops.sum(self._ys, axis=0) if self._is_batched else self._ys
+        (found,) = derivatives.jacobians(summed, [self._xs], create_graph=True)
+        return ops.moveaxis(found, summed.ndim, 0) if self._is_batched else found
+
+    def __getitem__(self, index: Any) -> Tensor:
+        return self._values[index]
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._values, name)
+
+
+def _each(values: Tensors, make: Callable[[Tensor], Any]) -> Any:
+    return make(values) if isinstance(values, Tensor) else tuple(map(make, values))
+
+
+@public
+def jacobian(ys: Tensors, xs: Tensors, batch_axis: int | None = None) -> Any:
+    """The `Jacobian` of each of `ys` by each of `xs`. With `batch_axis=0`, the samples of a batch are independent."""
+    if batch_axis not in (None, 0):
+        raise ValueError(f"batch_axis must be None or 0, not {batch_axis}.")
+    return _each(ys, lambda y: _each(xs, lambda x: Jacobian(y, x, batch_axis == 0)))
+
+
+@public
+def hessian(ys: Tensor, xs: Tensors, batch_axis: int | None = None) -> Any:
+    """The second derivatives of one number, or of one for each sample, by each pair of `xs`."""
+    if ys.size != (1 if batch_axis is None else ys.shape[0]):
+        raise ShapeError(f"hessian needs one number, or one for each sample, not shape {ys.shape}.")
+    slopes = derivatives.pull([ys], listed(xs), [ops.ones_like(ys)], True, False)
+    return jacobian(slopes[0] if isinstance(xs, Tensor) else slopes, xs, batch_axis)

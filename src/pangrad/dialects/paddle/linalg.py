@@ -7,9 +7,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from pangrad import ops
-from pangrad.dialects.paddle._arguments import Ints, axes_of, integers
+from pangrad.core.errors import UnsupportedError
+from pangrad.dialects.paddle._arguments import Ints, axes_of, chosen, integers
 from pangrad.dialects.paddle._declaring import NAMELESS, public
-from pangrad.dialects.paddle._tensor import Tensor
+from pangrad.dialects.paddle._shapes import diagonal, matrix_transpose
+from pangrad.dialects.paddle._tensor import Tensor, own
 from pangrad.ops import decompositions, statistics
 from pangrad.ops import einsum as contractions
 from pangrad.ops import linalg as engine
@@ -18,8 +20,10 @@ from pangrad.ops.composites import statistics as summaries
 from pangrad.ops.signatures import DTypeLike
 
 __all__ = [
-    "cholesky", "corrcoef", "cov", "cross", "det", "eig", "eigh", "eigvals", "eigvalsh", "inv", "matmul", "matrix_exp",
-    "matrix_norm", "matrix_power", "matrix_rank", "multi_dot", "norm", "pinv", "qr", "slogdet", "solve", "svd",
+    "cholesky", "cholesky_inverse", "cholesky_solve", "cond", "corrcoef", "cov", "cross", "det", "diagonal", "eig",
+    "eigh", "eigvals", "eigvalsh", "householder_product", "inv", "lstsq", "lu", "lu_solve", "lu_unpack", "matmul",
+    "matrix_exp", "matrix_norm", "matrix_power", "matrix_rank", "matrix_transpose", "multi_dot", "norm", "ormqr",
+    "pca_lowrank", "pinv", "qr", "slogdet", "solve", "svd", "svd_lowrank", "svdvals", "triangular_solve", "vecdot",
     "vector_norm",
 ]  # fmt: skip
 
@@ -78,10 +82,22 @@ def cross(x: Tensor, y: Tensor, axis: int | None = 9) -> Tensor:
     return engine.cross(x, y, axis=x.shape.index(3) if axis is None or axis == 9 else axis)
 
 
-@public(method=True)
+@public(method=True, in_place=True)
 def addmm(input: Tensor, x: Tensor, y: Tensor, beta: float = 1.0, alpha: float = 1.0) -> Tensor:
     """beta * input + alpha * (x @ y)."""
     return beta * input + alpha * (x @ y) if beta else alpha * (x @ y)
+
+
+baddbmm = public.alias("baddbmm", addmm)
+addmm_ = public.in_place(addmm)
+baddbmm_ = public.alias("baddbmm_", addmm_, method=False, in_place=False)
+ger = public.alias("ger", outer)
+
+
+@public
+def vecdot(x: Tensor, y: Tensor, axis: int = -1) -> Tensor:
+    """The dot products of the vectors along `axis`. Those of `x` are conjugated."""
+    return ops.vecdot(*ops.broadcast_arrays(x, y), axis=axis)
 
 
 @public
@@ -158,7 +174,7 @@ def dist(x: Tensor, y: Tensor, p: float = 2) -> Tensor:
     return norm(x - y, p)
 
 
-@public(hints=("compute_mode",))
+@public(method=True, hints=("compute_mode",))
 def cdist(x: Tensor, y: Tensor, p: float = 2.0, compute_mode: str = "use_mm_for_euclid_dist_if_necessary") -> Tensor:
     """The distance from each row of `x` to each row of `y`."""
     return statistics.pairwise_distances(x, y, ord=p)
@@ -173,7 +189,7 @@ def inverse(x: Tensor) -> Tensor:
 inv = public.alias("inv", inverse, method=False)
 
 
-@public
+@public(method=True)
 def pinv(x: Tensor, rcond: float = 1e-15, hermitian: bool = False) -> Tensor:
     """The pseudo-inverse. Singular values below `rcond` times the largest count as zero."""
     return engine.pinv(x, rtol=rcond, hermitian=hermitian)
@@ -185,13 +201,13 @@ def det(x: Tensor) -> Tensor:
     return decompositions.det(x)
 
 
-@public
+@public(method=True)
 def slogdet(x: Tensor) -> Tensor:
     """The sign of the determinant and the logarithm of its magnitude, stacked."""
     return ops.stack(list(engine.slogdet(x)))
 
 
-@public
+@public(method=True)
 def solve(x: Tensor, y: Tensor, left: bool = True) -> Tensor:
     """The `z` for which `x @ z` is `y`; without `left`, `z @ x`."""
     return engine.solve(x, y) if left else engine.solve(x.mT, y.mT).mT
@@ -203,7 +219,7 @@ def cholesky(x: Tensor, upper: bool = False) -> Tensor:
     return engine.cholesky(x, upper=upper)
 
 
-@public
+@public(method=True)
 def qr(x: Tensor, mode: str = "reduced") -> Tensor | tuple[Tensor, ...]:
     """An orthogonal and a triangular factor; with the mode "r", the second alone."""
     return engine.qr(x)[1] if mode == "r" else tuple(engine.qr(x, mode=mode))
@@ -215,13 +231,13 @@ def svd(x: Tensor, full_matrices: bool = False) -> tuple[Tensor, ...]:
     return tuple(engine.svd(x, full_matrices=full_matrices))
 
 
-@public
+@public(method=True)
 def eig(x: Tensor) -> tuple[Tensor, ...]:
     """The complex eigenvalues, and the eigenvectors as columns."""
     return tuple(engine.eig(x))
 
 
-@public
+@public(method=True)
 def eigvals(x: Tensor) -> Tensor:
     """The complex eigenvalues."""
     return engine.eigvals(x)
@@ -233,7 +249,7 @@ def eigh(x: Tensor, UPLO: str = "L") -> tuple[Tensor, ...]:
     return tuple(engine.eigh(x if UPLO == "L" else x.mT))
 
 
-@public
+@public(method=True)
 def eigvalsh(x: Tensor, UPLO: str = "L") -> Tensor:
     """The eigenvalues of `eigh` alone."""
     return eigh(x, UPLO)[0]
@@ -259,7 +275,7 @@ def matrix_exp(x: Tensor) -> Tensor:
     return engine.matrix_exp(x)
 
 
-@public
+@public(method=True)
 def cov(
     x: Tensor, rowvar: bool = True, ddof: bool = True, fweights: Tensor | None = None, aweights: Tensor | None = None
 ) -> Tensor:
@@ -267,7 +283,123 @@ def cov(
     return summaries.cov(x if rowvar else x.T, correction=int(ddof), frequencies=fweights, weights=aweights)
 
 
-@public
+@public(method=True)
 def corrcoef(x: Tensor, rowvar: bool = True) -> Tensor:
     """The correlations of the rows, or without `rowvar` the columns."""
     return summaries.corrcoef(x if rowvar else x.T)
+
+
+@public
+def pdist(x: Tensor, p: float = 2.0) -> Tensor:
+    """The distances between the rows of a matrix, each pair once."""
+    return statistics.distances_within(x, p)
+
+
+@public(method=True)
+def cond(x: Tensor, p: float | str | None = None) -> Tensor:
+    """The norm of a matrix times that of its inverse."""
+    return matrices.condition_number(x, 2 if p is None else p)
+
+
+@public
+def svdvals(x: Tensor) -> Tensor:
+    """The singular values, in falling order."""
+    return engine.svdvals(x)
+
+
+@public(method=True)
+def cholesky_solve(x: Tensor, y: Tensor, upper: bool = False) -> Tensor:
+    """The `z` for which `a @ z` is `x`, where `y` is the Cholesky factor of `a`."""
+    return matrices.cholesky_solve(y, x, upper=upper)
+
+
+@public(method=True)
+def cholesky_inverse(x: Tensor, upper: bool = False) -> Tensor:
+    """The inverse of a matrix, from its Cholesky factor."""
+    return matrices.cholesky_inverse(x, upper=upper)
+
+
+@public
+def triangular_solve(
+    x: Tensor, y: Tensor, upper: bool = True, transpose: bool = False, unitriangular: bool = False
+) -> Tensor:
+    """`solve`, reading one triangle of `x` or of its transpose. With `unitriangular`, the diagonal counts as ones."""
+    return matrices.solve_triangular(x.mT if transpose else x, y, upper=upper != transpose, unit_diagonal=unitriangular)
+
+
+@public(method=True)
+def lstsq(x: Tensor, y: Tensor, rcond: float | None = None, driver: str | None = None) -> tuple[Tensor, ...]:
+    """The shortest `z` that brings `x @ z` nearest to `y`, the squared residuals, the rank and the singular values.
+
+    Those of the last three that the `driver` doesn't find are empty.
+    """
+    driver = driver or "gelsy"
+    by_values = chosen("driver", driver, {"gels": False, "gelsy": False, "gelsd": True, "gelss": True})
+    solution, nothing = engine.pinv(x, rtol=rcond) @ y, own(ops.zeros((0,), dtype=ops.dtype(x), device=ops.device(x)))
+    rank = ops.astype(nothing, "int64") if driver == "gels" else ops.astype(engine.matrix_rank(x, rtol=rcond), "int32")
+    overdetermined = driver != "gelsy" and x.shape[-2] > x.shape[-1]
+    residuals = ops.sum(ops.square(x @ solution - y), axis=-2) if overdetermined else nothing
+    return solution, residuals, rank, engine.svdvals(x) if by_values else nothing
+
+
+@public(method=True)
+def lu(x: Tensor, pivot: bool = True, get_infos: bool = False) -> tuple[Tensor, ...]:
+    """Both triangular factors in one matrix, and the pivots, from 1. With `get_infos`, the first zero pivot or 0."""
+    if not pivot:
+        raise UnsupportedError("lu always pivots: leave out pivot=False.")
+    packed, pivots = decompositions.lu_factor(x)
+    results = packed, own(ops.astype(pivots + 1, "int32"))
+    if not get_infos:
+        return results
+    zero = ops.equal(ops.diagonal(packed, axes=(-2, -1)), 0)
+    return *results, ops.astype((ops.argmax(zero, axis=-1) + 1) * ops.any(zero, axis=-1), "int32")
+
+
+@public(method=True)
+def lu_unpack(
+    x: Tensor, y: Tensor, unpack_ludata: bool = True, unpack_pivots: bool = True
+) -> tuple[Tensor | None, ...]:
+    """P, L and U from the results of `lu`. Those that aren't asked for are None."""
+    order = own(decompositions.permutation(y - 1, x.shape[-2], ops.dtype(x))) if unpack_pivots else None
+    return order, *(decompositions.triangles(x) if unpack_ludata else (None, None))
+
+
+@public
+def lu_solve(b: Tensor, lu: Tensor, pivots: Tensor, trans: str = "N") -> Tensor:
+    """`solve` from the results of `lu`: for the matrix itself, its transpose "T" or its adjoint "C"."""
+    adjoint = chosen("trans", trans, {"N": False, "T": True, "C": True})
+    return matrices.lu_solve(ops.conj(lu) if trans == "T" else lu, pivots - 1, b, adjoint=adjoint)
+
+
+@public(method=True)
+def householder_product(x: Tensor, tau: Tensor) -> Tensor:
+    """The first columns of the product of the reflections that lie below the diagonal of `x`."""
+    return matrices.householder_product(x, tau, x.shape[-1])
+
+
+@public(method=True)
+def ormqr(x: Tensor, tau: Tensor, y: Tensor, left: bool = True, transpose: bool = False) -> Tensor:
+    """The product of `y` and a `householder_product`, or its adjoint."""
+    factor = householder_product(x, tau)
+    factor = decompositions.adjoint(factor) if transpose else factor
+    return factor @ y if left else y @ factor
+
+
+@public(method=True)
+def svd_lowrank(x: Tensor, q: int | None = None, niter: int = 2, M: Tensor | None = None) -> tuple[Tensor, ...]:
+    """Nearly the `q` leading columns of U, S and V of `x - M`, from random projections refined `niter` times."""
+    x = x if M is None else x - M
+    most = min(x.shape[-2:])
+    if q is not None and not 0 <= q <= most:
+        raise ValueError(f"q must lie from 0 to {most}, not be {q}.")
+    probes = ops.random.normal(
+        (x.shape[-1], min(6, most) if q is None else q), dtype=ops.dtype(x), device=ops.device(x)
+    )
+    u, s, vh = matrices.low_rank_svd(x, own(probes), niter)
+    return u, s, decompositions.adjoint(vh)
+
+
+@public(method=True)
+def pca_lowrank(x: Tensor, q: int | None = None, center: bool = True, niter: int = 2) -> tuple[Tensor, ...]:
+    """`svd_lowrank` of samples in rows, less their mean. The columns of V are the principal directions."""
+    return svd_lowrank(x, q, niter, ops.mean(x, axis=-2, keepdims=True) if center else None)

@@ -11,13 +11,16 @@ from typing import Any
 from pangrad.data import background
 from pangrad.data.samplers import in_groups, require_count
 from pangrad.data.stages import interleaved
-from pangrad.dialects.kit import public
+from pangrad.dialects.kit import paths, public
 
 __all__ = [
     "buffered", "cache", "chain", "compose", "firstn", "map_readers", "multiprocess_reader", "shuffle", "xmap_readers",
 ]  # fmt: skip
 
 Reader = Callable[[], Iterable[Any]]
+
+
+paths(__name__, {"decorator": __name__})
 
 
 @public

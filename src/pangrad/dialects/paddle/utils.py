@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+import functools
+import importlib
+import warnings
+from collections.abc import Callable, Iterator
+from types import ModuleType
 from typing import Any
 
 from pangrad import ops
@@ -11,8 +15,11 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.kit import paths, public
 from pangrad.dialects.paddle import _types
 from pangrad.dialects.paddle._tensor import Tensor, to_tensor
+from pangrad.dialects.paddle.version import full_version
 
-__all__ = ["run_check"]
+__all__ = [
+    "deprecated", "require_version", "run_check", "try_import",
+]  # fmt: skip
 
 
 @public
@@ -45,6 +52,46 @@ def guard(new_generator: str | None = None) -> Iterator[None]:
 def generate(key: str) -> str:
     """`key_0`, then `key_1`, and so on."""
     return _types.counted_name(key)
+
+
+@public
+def require_version(min_version: str, max_version: str | None = None) -> None:
+    """Raise unless the release of Paddle that pangrad follows lies between these two."""
+    lowest, ours, highest = (
+        [*map(int, text.split(".")), 0, 0, 0][:4] for text in (min_version, full_version, max_version or full_version)
+    )
+    if not lowest <= ours <= highest:
+        raise RuntimeError(f"pangrad follows Paddle {full_version}, not one from {min_version} to {max_version}.")
+
+
+@public
+def try_import(module_name: str, err_msg: str | None = None) -> ModuleType:
+    """Import a module, or say that it has to be installed."""
+    try:
+        return importlib.import_module(module_name)
+    except ImportError as error:
+        raise ImportError(err_msg or f"This needs {module_name}, which is not installed.") from error
+
+
+@public
+def deprecated(update_to: str = "", since: str = "", reason: str = "", level: int = 0) -> Callable[[Any], Any]:
+    """A decorator for an outdated function. At the `level` 1 its calls warn, and at 2 they raise."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        message = (
+            f"{function.__name__} is deprecated{since and ' since '}{since}. {update_to and 'Use '}{update_to} {reason}"
+        )
+
+        @functools.wraps(function)
+        def outdated(*args: Any, **kwargs: Any) -> Any:
+            if level == 2:
+                raise RuntimeError(message.strip())
+            warnings.warn(message.strip(), DeprecationWarning, stacklevel=2)
+            return function(*args, **kwargs)
+
+        return outdated if level else function
+
+    return decorate
 
 
 @public

@@ -11,8 +11,10 @@ from pangrad.dialects.paddle._places import Place, PlaceLike, as_place, device_o
 from pangrad.dialects.paddle._tensor import Tensor
 
 __all__ = [
-    "cuda", "get_all_device_type", "get_available_device", "get_cudnn_version", "get_device", "is_compiled_with_cuda",
-    "is_compiled_with_rocm", "is_compiled_with_xpu", "set_device", "synchronize",
+    "cuda", "device_count", "get_all_custom_device_type", "get_all_device_type", "get_available_custom_device",
+    "get_available_device", "get_cudnn_version", "get_device", "is_available", "is_compiled_with_cinn",
+    "is_compiled_with_cuda", "is_compiled_with_custom_device", "is_compiled_with_ipu", "is_compiled_with_rocm",
+    "is_compiled_with_xpu", "set_device", "synchronize",
 ]  # fmt: skip
 
 
@@ -65,6 +67,40 @@ def is_compiled_with_rocm() -> bool:
 def is_compiled_with_xpu() -> bool:
     """False: XPUs are not supported."""
     return False
+
+
+@public
+def is_compiled_with_ipu() -> bool:
+    """False: IPUs are not supported."""
+    return False
+
+
+@public
+def is_compiled_with_cinn() -> bool:
+    """False: pangrad has a compiler of its own."""
+    return False
+
+
+@public(hints=("device_type",))
+def is_compiled_with_custom_device(device_type: str) -> bool:
+    """False: Paddle's plug-ins for other devices are not supported."""
+    return False
+
+
+@public
+def get_all_custom_device_type() -> list[str]:
+    """An empty list: Paddle's plug-ins for other devices are not supported."""
+    return []
+
+
+get_available_custom_device = public.alias("get_available_custom_device", get_all_custom_device_type)
+is_available = public.alias("is_available", is_compiled_with_cuda)
+
+
+@public
+def device_count() -> int:
+    """The number of GPUs."""
+    return gpu_count()
 
 
 @public

@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 from pangrad.dialects.kit import hints
 from pangrad.dialects.paddle import optimizer
 from pangrad.dialects.paddle._tensor import to_tensor
 from pangrad.dialects.paddle.fluid._decays import LearningRateDecay
-from pangrad.dialects.paddle.optimizer._base import Clip
+from pangrad.dialects.paddle.optimizer._base import Clip, penalized
 from pangrad.dialects.paddle.regularizer import WeightDecayRegularizer
 from pangrad.dialects.paddle.static._building import create_global_var
 from pangrad.dialects.paddle.static._programs import Variable
 from pangrad.dialects.paddle.static._training import Pairs, append_backward, append_steps
-from pangrad.optim import rules
+from pangrad.optim import rare_rules, rules
 
 __all__ = [
-    "SGD", "Adadelta", "AdadeltaOptimizer", "Adagrad", "AdagradOptimizer", "Adam", "AdamOptimizer", "Adamax",
-    "AdamaxOptimizer", "DecayedAdagrad", "DecayedAdagradOptimizer", "Ftrl", "FtrlOptimizer",
-    "Momentum", "MomentumOptimizer", "Optimizer", "RMSProp", "RMSPropOptimizer", "SGDOptimizer",
+    "Adadelta", "AdadeltaOptimizer", "Adagrad", "AdagradOptimizer", "Adam", "AdamOptimizer", "Adamax",
+    "AdamaxOptimizer", "DecayedAdagrad", "DecayedAdagradOptimizer", "Ftrl", "FtrlOptimizer", "Lamb", "LambOptimizer",
+    "LarsMomentum", "LarsMomentumOptimizer", "Momentum", "MomentumOptimizer", "Optimizer", "RMSProp",
+    "RMSPropOptimizer", "SGD", "SGDOptimizer",
 ]  # fmt: skip
 
 Rate: TypeAlias = float | Variable | LearningRateDecay
@@ -215,7 +216,7 @@ class Adadelta(Optimizer, optimizer.Adadelta):
         self._set_up(learning_rate, parameter_list, regularization, grad_clip, epsilon=epsilon, rho=rho)
 
     def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
-        super()._update(rows, group, 1.0, step, **penalty)
+        super()._update(rows, group, 1.0, step, counts_own_step=True, **penalty)
 
 
 class RMSProp(Optimizer, optimizer.RMSProp):
@@ -259,10 +260,11 @@ class DecayedAdagrad(Optimizer):
 
 
 class Ftrl(Optimizer):
-    """Follow the regularized leader, whose `l1` makes weights exactly zero."""
+    """Follow the regularized leader, whose `l1` makes weights exactly zero. As in release 1, it serves as `l2` too."""
 
     _slots = ("squared", "linear")
 
+    @hints("l2")
     def __init__(
         self,
         learning_rate: Rate,
@@ -274,12 +276,65 @@ class Ftrl(Optimizer):
         grad_clip: Clip | None = None,
         name: str | None = None,
     ) -> None:
-        self._set_up(learning_rate, parameter_list, regularization, grad_clip, l1=l1, l2=l2, lr_power=lr_power)
+        self._set_up(learning_rate, parameter_list, regularization, grad_clip, l1=l1, l2=l1, lr_power=lr_power)
 
     def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
         rules.ftrl(rows, lr=lr, lr_power=group["lr_power"], l1=group["l1"], l2=group["l2"], **penalty)
 
 
+class Lamb(Optimizer, optimizer.Lamb):
+    """`Adam` with each weight's step scaled to that weight's norm. Its first steps are not corrected."""
+
+    def __init__(
+        self,
+        learning_rate: Rate = 0.001,
+        lamb_weight_decay: float = 0.01,
+        beta1: float = 0.9,
+        beta2: float = 0.999,
+        epsilon: float = 1e-6,
+        parameter_list: Listed = None,
+        regularization: Penalty = None,
+        grad_clip: Clip | None = None,
+        exclude_from_weight_decay_fn: Callable[[Any], bool] | None = None,
+        name: str | None = None,
+    ) -> None:
+        optimizer.Lamb.__init__(
+            self, 1.0, lamb_weight_decay, beta1, beta2, epsilon, list(parameter_list or ()), grad_clip,
+            exclude_from_weight_decay_fn, always_adapt=True,
+        )  # fmt: skip
+        self._learning_rate, self._param_groups[0]["weight_decay"] = learning_rate, regularization
+
+    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+        super()._update(rows, group, lr, step, debias=False, **penalty)
+
+
+class LarsMomentum(Optimizer):
+    """`Momentum`, with each weight's rate scaled by `lars_coeff` times its norm over that of its gradient."""
+
+    _slots = ("velocity",)
+
+    def __init__(
+        self,
+        learning_rate: Rate,
+        momentum: float,
+        lars_coeff: float = 0.001,
+        lars_weight_decay: float = 0.0005,
+        parameter_list: Listed = None,
+        regularization: Penalty = None,
+        grad_clip: Clip | None = None,
+        name: str | None = None,
+    ) -> None:
+        settings = {"momentum": momentum, "lars_coeff": lars_coeff, "lars_weight_decay": lars_weight_decay}
+        self._set_up(learning_rate, parameter_list, regularization, grad_clip, **settings)
+
+    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+        trust, decay = group["lars_coeff"], group["lars_weight_decay"]
+        rare_rules.lars(
+            penalized(rows, penalty), lr=lr, momentum=group["momentum"], trust=trust, decay=decay, eps=1e-30
+        )
+
+
+LambOptimizer, LarsMomentumOptimizer = Lamb, LarsMomentum
 SGDOptimizer, MomentumOptimizer, AdagradOptimizer, AdamOptimizer = SGD, Momentum, Adagrad, Adam
 AdamaxOptimizer, AdadeltaOptimizer, RMSPropOptimizer = Adamax, Adadelta, RMSProp
 DecayedAdagradOptimizer, FtrlOptimizer = DecayedAdagrad, Ftrl

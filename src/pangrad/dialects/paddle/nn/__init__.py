@@ -25,6 +25,7 @@ from pangrad.dialects.paddle.nn._activations import (
     SiLU,
     Silu,
     Softmax,
+    Softmax2D,
     Softplus,
     Softshrink,
     Softsign,
@@ -34,7 +35,7 @@ from pangrad.dialects.paddle.nn._activations import (
     ThresholdedReLU,
 )
 from pangrad.dialects.paddle.nn._base import Layer
-from pangrad.dialects.paddle.nn._containers import LayerDict, LayerList, ParameterList, Sequential
+from pangrad.dialects.paddle.nn._containers import LayerDict, LayerList, ParameterDict, ParameterList, Sequential
 from pangrad.dialects.paddle.nn._convolution import (
     Conv1D,
     Conv1DTranspose,
@@ -43,9 +44,11 @@ from pangrad.dialects.paddle.nn._convolution import (
     Conv3D,
     Conv3DTranspose,
 )
-from pangrad.dialects.paddle.nn._dropout import AlphaDropout, Dropout, Dropout2D, Dropout3D
+from pangrad.dialects.paddle.nn._decoding import BeamSearchDecoder, dynamic_decode
+from pangrad.dialects.paddle.nn._dropout import AlphaDropout, Dropout, Dropout2D, Dropout3D, FeatureAlphaDropout
 from pangrad.dialects.paddle.nn._linear import Bilinear, Embedding, Identity, Linear
 from pangrad.dialects.paddle.nn._losses import (
+    AdaptiveLogSoftmaxWithLoss,
     BCELoss,
     BCEWithLogitsLoss,
     CosineEmbeddingLoss,
@@ -54,17 +57,21 @@ from pangrad.dialects.paddle.nn._losses import (
     CTCLoss,
     GaussianNLLLoss,
     HingeEmbeddingLoss,
+    HSigmoidLoss,
     KLDivLoss,
     L1Loss,
     MarginRankingLoss,
     MSELoss,
+    MultiLabelMarginLoss,
     MultiLabelSoftMarginLoss,
+    MultiMarginLoss,
     NLLLoss,
     PairwiseDistance,
     PoissonNLLLoss,
     SmoothL1Loss,
     SoftMarginLoss,
     TripletMarginLoss,
+    TripletMarginWithDistanceLoss,
 )
 from pangrad.dialects.paddle.nn._normalization import (
     BatchNorm,
@@ -77,6 +84,7 @@ from pangrad.dialects.paddle.nn._normalization import (
     InstanceNorm3D,
     LayerNorm,
     LocalResponseNorm,
+    SpectralNorm,
     SyncBatchNorm,
 )
 from pangrad.dialects.paddle.nn._pooling import (
@@ -89,10 +97,14 @@ from pangrad.dialects.paddle.nn._pooling import (
     AvgPool1D,
     AvgPool2D,
     AvgPool3D,
+    LPPool1D,
+    LPPool2D,
     MaxPool1D,
     MaxPool2D,
     MaxPool3D,
+    MaxUnPool1D,
     MaxUnPool2D,
+    MaxUnPool3D,
 )
 from pangrad.dialects.paddle.nn._recurrent import (
     GRU,
@@ -107,6 +119,12 @@ from pangrad.dialects.paddle.nn._recurrent import (
 )
 from pangrad.dialects.paddle.nn._shaping import (
     ChannelShuffle,
+    CircularPad1D,
+    CircularPad2D,
+    CircularPad3D,
+    ConstantPad1D,
+    ConstantPad2D,
+    ConstantPad3D,
     Flatten,
     Fold,
     Pad1D,
@@ -114,12 +132,20 @@ from pangrad.dialects.paddle.nn._shaping import (
     Pad3D,
     PixelShuffle,
     PixelUnshuffle,
+    ReflectionPad1D,
+    ReflectionPad2D,
+    ReflectionPad3D,
+    ReplicationPad1D,
+    ReplicationPad2D,
+    ReplicationPad3D,
     Unflatten,
     Unfold,
     Upsample,
     UpsamplingBilinear2D,
     UpsamplingNearest2D,
+    ZeroPad1D,
     ZeroPad2D,
+    ZeroPad3D,
 )
 from pangrad.dialects.paddle.nn._transformer import (
     MultiHeadAttention,

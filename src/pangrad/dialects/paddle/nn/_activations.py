@@ -344,6 +344,17 @@ class Maxout(Layer):
         return F.maxout(x, self.groups, self.axis)
 
 
+class Softmax2D(Layer):
+    """The softmax over the channels of each pixel."""
+
+    def __init__(self, name: str | None = None) -> None:
+        super().__init__()
+        self.name = name
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.softmax(x, -3)
+
+
 SiLU = Silu
 
 

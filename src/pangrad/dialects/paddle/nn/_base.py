@@ -6,8 +6,8 @@ import itertools
 import re
 import warnings
 from collections import OrderedDict
-from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
@@ -16,12 +16,14 @@ from pangrad.core.tensor import BaseTensor
 from pangrad.dialects.paddle._arguments import Ints
 from pangrad.dialects.paddle._files import origin_of
 from pangrad.dialects.paddle._mode import mode
-from pangrad.dialects.paddle._places import PlaceLike, destination, moved
+from pangrad.dialects.paddle._places import PlaceLike, as_place, destination, moved
 from pangrad.dialects.paddle._tensor import Parameter, Tensor
 from pangrad.dialects.paddle._types import counted_name, get_default_dtype
 from pangrad.dialects.paddle.nn._parameters import Attr, Filler, new_parameter
 from pangrad.nn import hooks, tree
 from pangrad.ops.signatures import DTypeLike
+
+Kinds: TypeAlias = type | Sequence[type] | None
 
 
 def _snake_case(name: str) -> str:
@@ -123,8 +125,12 @@ class Layer(tree.BaseModule):
     ) -> Iterator[tuple[str, Any]]:
         return tree.named_members(self, "_buffers", prefix, recurse=include_sublayers, unique=remove_duplicate)
 
-    def named_sublayers(self, prefix: str = "", include_self: bool = False) -> Iterator[tuple[str, Any]]:
-        return itertools.islice(tree.named_modules(self, prefix), 0 if include_self else 1, None)
+    def named_sublayers(
+        self, prefix: str = "", include_self: bool = False, remove_duplicate: bool = True
+    ) -> Iterator[tuple[str, Any]]:
+        return itertools.islice(
+            tree.named_modules(self, prefix, unique=remove_duplicate), 0 if include_self else 1, None
+        )
 
     def named_children(self) -> Iterator[tuple[str, Any]]:
         return tree.named_children(self)
@@ -183,6 +189,29 @@ class Layer(tree.BaseModule):
 
     def astype(self, dtype: DTypeLike) -> Self:
         return self.to(dtype=dtype)
+
+    def _converted(self, dtype: str, excluded_layers: Kinds) -> Self:
+        kinds = tuple(excluded_layers) if isinstance(excluded_layers, Sequence) else excluded_layers or ()
+        for layer in self.sublayers(include_self=True):
+            if not isinstance(layer, kinds):
+                children, vars(layer)["_modules"] = layer._modules, {}
+                try:
+                    layer.to(dtype=dtype)
+                finally:
+                    vars(layer)["_modules"] = children
+        return self
+
+    def float(self, excluded_layers: Kinds = None) -> Self:
+        """Convert the floating-point members to float32, except in layers of the classes given."""
+        return self._converted("float32", excluded_layers)
+
+    def float16(self, excluded_layers: Kinds = None) -> Self:
+        """As in Paddle, this does nothing on the CPU."""
+        return self._converted("float16", excluded_layers) if as_place(None).is_gpu_place() else self
+
+    def bfloat16(self, excluded_layers: Kinds = None) -> Self:
+        """As in Paddle, this does nothing on the CPU."""
+        return self._converted("bfloat16", excluded_layers) if as_place(None).is_gpu_place() else self
 
     def state_dict(
         self,

@@ -68,3 +68,13 @@ class LayerDict(Keyed, Layer):
     def __init__(self, sublayers: Mapping[str, Layer] | Iterable[tuple[str, Layer]] | None = None) -> None:
         super().__init__()
         self.update(sublayers or ())
+
+
+class ParameterDict(Keyed, Layer):
+    """A dictionary whose parameters are registered."""
+
+    _registry = "_parameters"
+
+    def __init__(self, parameters: Mapping[str, Parameter] | Iterable[tuple[str, Parameter]] | None = None) -> None:
+        super().__init__()
+        self.update(parameters or ())

@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+
+from pangrad import ops
+from pangrad.dialects.kit import hints
 from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.dialects.paddle.nn import functional as F
 from pangrad.dialects.paddle.nn._base import Layer
+from pangrad.dialects.paddle.nn._parameters import Attr
+from pangrad.dialects.paddle.nn.functional._losses import adaptive_log_probabilities
 
 
 class CrossEntropyLoss(Layer):
@@ -280,6 +287,124 @@ class CTCLoss(Layer):
             norm_by_times,
             self.zero_infinity,
         )
+
+
+class MultiMarginLoss(Layer):
+    """The hinge loss of each wrong class against the labelled one."""
+
+    def __init__(
+        self,
+        p: int = 1,
+        margin: float = 1.0,
+        weight: Tensor | None = None,
+        reduction: str = "mean",
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.p, self.margin, self.weight, self.reduction, self.name = p, margin, weight, reduction, name
+
+    def forward(self, input: Tensor, label: Tensor) -> Tensor:
+        return F.multi_margin_loss(input, label, self.p, self.margin, self.weight, self.reduction)
+
+
+class MultiLabelMarginLoss(Layer):
+    """The hinge loss of each wrong class against each right one."""
+
+    def __init__(self, reduction: str = "mean", name: str | None = None) -> None:
+        super().__init__()
+        self.reduction, self.name = reduction, name
+
+    def forward(self, input: Tensor, label: Tensor) -> Tensor:
+        return F.multi_label_margin_loss(input, label, self.reduction)
+
+
+class TripletMarginWithDistanceLoss(Layer):
+    """`TripletMarginLoss` by any distance."""
+
+    def __init__(
+        self,
+        distance_function: Callable[[Tensor, Tensor], Tensor] | None = None,
+        margin: float = 1.0,
+        swap: bool = False,
+        reduction: str = "mean",
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.distance_function, self.margin, self.swap = distance_function, margin, swap
+        self.reduction, self.name = reduction, name
+
+    def forward(self, input: Tensor, positive: Tensor, negative: Tensor) -> Tensor:
+        return F.triplet_margin_with_distance_loss(
+            input, positive, negative, self.distance_function, self.margin, self.swap, self.reduction
+        )
+
+
+class HSigmoidLoss(Layer):
+    """A classifier and its loss, as yes-or-no choices down a tree. If that `is_custom`, each call gives the paths."""
+
+    @hints("is_sparse")
+    def __init__(
+        self,
+        feature_size: int,
+        num_classes: int,
+        weight_attr: Attr = None,
+        bias_attr: Attr = None,
+        is_custom: bool = False,
+        is_sparse: bool = False,
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self._num_classes, nodes = num_classes, num_classes if is_custom else num_classes - 1
+        self.weight = self.create_parameter([nodes, feature_size], weight_attr)
+        self.bias = self.create_parameter([nodes, 1], bias_attr, is_bias=True)
+
+    def forward(
+        self, input: Tensor, label: Tensor, path_table: Tensor | None = None, path_code: Tensor | None = None
+    ) -> Tensor:
+        return F.hsigmoid_loss(input, label, self._num_classes, self.weight, self.bias, path_table, path_code)
+
+
+class AdaptiveLogSoftmaxWithLoss(Layer):
+    """A softmax over classes that go from common to rare, in clusters that are each `div_value` times narrower.
+
+    As in Paddle, the clusters' weights are not among the layer's parameters.
+    """
+
+    def __init__(
+        self,
+        in_features: int,
+        n_classes: int,
+        cutoffs: Sequence[int],
+        weight_attr: Attr = None,
+        bias_attr: Attr = None,
+        div_value: float = 4.0,
+        head_bias: bool = False,
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.cutoffs, width = [*cutoffs, n_classes], cutoffs[0] + len(cutoffs)
+        if sorted(set(self.cutoffs)) != self.cutoffs or cutoffs[0] < 1:
+            raise ValueError(f"cutoffs must rise from 1 to at most {n_classes - 1}, not be {list(cutoffs)}.")
+        self.head_weight = self.create_parameter([in_features, width], weight_attr)
+        self.head_bias = self.create_parameter([width], bias_attr, is_bias=True) if head_bias else None
+        self.tail_weights = [
+            [
+                self.create_parameter(shape, weight_attr)
+                for shape in pairwise((in_features, int(in_features // div_value**depth), high - low))
+            ]
+            for depth, (low, high) in enumerate(pairwise(self.cutoffs), 1)
+        ]
+
+    def forward(self, input: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
+        return F.adaptive_log_softmax_with_loss(
+            input, label, self.head_weight, self.tail_weights, self.cutoffs, self.head_bias
+        )
+
+    def log_prob(self, input: Tensor) -> Tensor:
+        return adaptive_log_probabilities(input, self.head_weight, self.tail_weights, self.head_bias)
+
+    def predict(self, input: Tensor) -> Tensor:
+        return ops.argmax(self.log_prob(input), axis=1)
 
 
 class CosineSimilarity(Layer):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from pangrad import distributed, ops
 from pangrad.dialects.kit import hints
@@ -12,7 +13,8 @@ from pangrad.dialects.paddle._tensor import Parameter, Tensor
 from pangrad.dialects.paddle.nn import functional as F
 from pangrad.dialects.paddle.nn._base import Layer
 from pangrad.dialects.paddle.nn._parameters import Attr, ParamAttr
-from pangrad.dialects.paddle.nn.initializer import Constant
+from pangrad.dialects.paddle.nn.initializer import Constant, Normal
+from pangrad.ops import norms
 from pangrad.ops.signatures import DTypeLike
 
 
@@ -241,3 +243,27 @@ class LocalResponseNorm(Layer):
 
     def forward(self, input: Tensor) -> Tensor:
         return F.local_response_norm(input, self.size, self.alpha, self.beta, self.k, self.data_format)
+
+
+class SpectralNorm(Layer):
+    """Divides a weight by an estimate of its largest singular value, as a matrix with the rows on the axis `dim`."""
+
+    def __init__(
+        self,
+        weight_shape: Sequence[int],
+        dim: int = 0,
+        power_iters: int = 1,
+        eps: float = 1e-12,
+        dtype: DTypeLike = "float32",
+    ) -> None:
+        super().__init__(dtype=dtype)
+        self._dim, self._power_iters, self._eps, rows = dim, power_iters, eps, weight_shape[dim]
+        self.weight_u, self.weight_v = (
+            self.create_parameter([size], ParamAttr(trainable=False), default_initializer=Normal())
+            for size in (rows, math.prod(weight_shape) // rows)
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        """As in Paddle, every call starts from the first vectors."""
+        left, right = ops.copy(self.weight_u), ops.copy(self.weight_v)
+        return norms.spectral_norm(x, left, right, axis=self._dim, iterations=self._power_iters, eps=self._eps)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 from pangrad.dialects.paddle._arguments import Padding, Window
@@ -82,9 +82,9 @@ class MaxPool3D(_MaxPool):
         return F.max_pool3d(x, *self._settings())
 
 
-class MaxUnPool2D(Layer):
-    """Puts maxima back at the places that `MaxPool2D` gave, among zeros."""
-
+class _MaxUnPool(Layer):
+    _usual_format: ClassVar[str]
+    _unpool: ClassVar[Callable[..., Tensor]]
     data_format = "NCHW"  # older pickles lack it
 
     def __init__(
@@ -92,18 +92,73 @@ class MaxUnPool2D(Layer):
         kernel_size: Window,
         stride: Window | None = None,
         padding: Window = 0,
-        data_format: str = "NCHW",
+        data_format: str | None = None,
         output_size: Sequence[int] | None = None,
         name: str | None = None,
     ) -> None:
         super().__init__()
         self.kernel_size, self.stride, self.padding = kernel_size, stride, padding
-        self.data_format, self.output_size, self.name = data_format, output_size, name
+        self.data_format, self.output_size, self.name = data_format or self._usual_format, output_size, name
 
     def forward(self, x: Tensor, indices: Tensor) -> Tensor:
-        return F.max_unpool2d(
+        return type(self)._unpool(
             x, indices, self.kernel_size, self.stride, self.padding, self.data_format, self.output_size
         )
+
+
+class MaxUnPool1D(_MaxUnPool):
+    """Puts maxima back at the places that `MaxPool1D` gave, among zeros."""
+
+    _usual_format, _unpool = "NCL", F.max_unpool1d
+
+
+class MaxUnPool2D(_MaxUnPool):
+    """Puts maxima back at the places that `MaxPool2D` gave, among zeros."""
+
+    _usual_format, _unpool = "NCHW", F.max_unpool2d
+
+
+class MaxUnPool3D(_MaxUnPool):
+    """Puts maxima back at the places that `MaxPool3D` gave, among zeros."""
+
+    _usual_format, _unpool = "NCDHW", F.max_unpool3d
+
+
+class _LPPool(Layer):
+    _usual_format: ClassVar[str]
+    _pool: ClassVar[Callable[..., Tensor]]
+    _shown = ("norm_type", "kernel_size", "stride", "padding")
+
+    def __init__(
+        self,
+        norm_type: float,
+        kernel_size: Window,
+        stride: Window | None = None,
+        padding: Padding = 0,
+        ceil_mode: bool = False,
+        data_format: str | None = None,
+        name: str | None = None,
+    ) -> None:
+        super().__init__()
+        self.norm_type, self.kernel_size, self.stride, self.padding = norm_type, kernel_size, stride, padding
+        self.ceil_mode, self.data_format, self.name = ceil_mode, data_format or self._usual_format, name
+
+    def forward(self, x: Tensor) -> Tensor:
+        return type(self)._pool(
+            x, self.norm_type, self.kernel_size, self.stride, self.padding, self.ceil_mode, self.data_format
+        )
+
+
+class LPPool1D(_LPPool):
+    """The root of the sum of powers in each window of a sequence."""
+
+    _usual_format, _pool = "NCL", F.lp_pool1d
+
+
+class LPPool2D(_LPPool):
+    """The root of the sum of powers in each window of an image."""
+
+    _usual_format, _pool = "NCHW", F.lp_pool2d
 
 
 class AvgPool1D(Layer):

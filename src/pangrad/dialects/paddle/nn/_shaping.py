@@ -38,7 +38,7 @@ class Unflatten(Layer):
 
 class _Pad(Layer):
     _usual_format: ClassVar[str]
-    _shown = ("padding", "mode", "value", "data_format")
+    _shown: ClassVar[tuple[str, ...]] = ("padding", "mode", "value", "data_format")
 
     def __init__(
         self,
@@ -79,17 +79,108 @@ class Pad3D(_Pad):
     _usual_format = "NCDHW"
 
 
-class ZeroPad2D(Layer):
-    """Adds (left, right, top, bottom) zeros to an image."""
-
+class _PadOfOneMode(_Pad):
+    _only_mode: ClassVar[str] = "constant"
     _shown = ("padding", "data_format")
+    mode, value = "constant", 0.0  # older pickles lack them
 
-    def __init__(self, padding: Ints, data_format: str = "NCHW", name: str | None = None) -> None:
-        super().__init__()
-        self.padding, self.data_format, self.name = padding, data_format, name
+    def __init__(self, padding: Ints, data_format: str | None = None, name: str | None = None) -> None:
+        super().__init__(padding, self._only_mode, 0.0, data_format, name)
 
-    def forward(self, x: Tensor) -> Tensor:
-        return F.pad(x, self.padding, "constant", 0.0, self.data_format)
+
+class _ConstantPad(_Pad):
+    def __init__(self, padding: Ints, value: float, data_format: str | None = None, name: str | None = None) -> None:
+        super().__init__(padding, "constant", value, data_format, name)
+
+
+class ZeroPad1D(_PadOfOneMode):
+    """Pads a sequence with zeros."""
+
+    _usual_format = "NCL"
+
+
+class ZeroPad2D(_PadOfOneMode):
+    """Pads an image with zeros."""
+
+    _usual_format = "NCHW"
+
+
+class ZeroPad3D(_PadOfOneMode):
+    """Pads a volume with zeros."""
+
+    _usual_format = "NCDHW"
+
+
+class ConstantPad1D(_ConstantPad):
+    """Pads a sequence with `value`."""
+
+    _usual_format = "NCL"
+
+
+class ConstantPad2D(_ConstantPad):
+    """Pads an image with `value`."""
+
+    _usual_format = "NCHW"
+
+
+class ConstantPad3D(_ConstantPad):
+    """Pads a volume with `value`."""
+
+    _usual_format = "NCDHW"
+
+
+class ReflectionPad1D(_PadOfOneMode):
+    """Pads a sequence with its mirror image."""
+
+    _usual_format, _only_mode = "NCL", "reflect"
+
+
+class ReflectionPad2D(_PadOfOneMode):
+    """Pads an image with its mirror image."""
+
+    _usual_format, _only_mode = "NCHW", "reflect"
+
+
+class ReflectionPad3D(_PadOfOneMode):
+    """Pads a volume with its mirror image."""
+
+    _usual_format, _only_mode = "NCDHW", "reflect"
+
+
+class ReplicationPad1D(_PadOfOneMode):
+    """Pads a sequence with copies of its edges."""
+
+    _usual_format, _only_mode = "NCL", "replicate"
+
+
+class ReplicationPad2D(_PadOfOneMode):
+    """Pads an image with copies of its edges."""
+
+    _usual_format, _only_mode = "NCHW", "replicate"
+
+
+class ReplicationPad3D(_PadOfOneMode):
+    """Pads a volume with copies of its edges."""
+
+    _usual_format, _only_mode = "NCDHW", "replicate"
+
+
+class CircularPad1D(_PadOfOneMode):
+    """Pads a sequence with its other end."""
+
+    _usual_format, _only_mode = "NCL", "circular"
+
+
+class CircularPad2D(_PadOfOneMode):
+    """Pads an image with its other end."""
+
+    _usual_format, _only_mode = "NCHW", "circular"
+
+
+class CircularPad3D(_PadOfOneMode):
+    """Pads a volume with its other end."""
+
+    _usual_format, _only_mode = "NCDHW", "circular"
 
 
 class Upsample(Layer):

@@ -15,7 +15,7 @@ from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.nn import init
 
 __all__ = [
-    "Assign", "Constant", "Dirac", "Initializer", "KaimingNormal", "KaimingUniform", "Normal", "Orthogonal",
+    "Assign", "Bilinear", "Constant", "Dirac", "Initializer", "KaimingNormal", "KaimingUniform", "Normal", "Orthogonal",
     "TruncatedNormal", "Uniform", "XavierNormal", "XavierUniform", "calculate_gain", "set_global_initializer",
 ]  # fmt: skip
 
@@ -100,6 +100,20 @@ class Dirac(Initializer):
 
     def __init__(self, groups: int = 1, name: str | None = None) -> None:
         self._fill = functools.partial(init.dirac_, groups=groups)
+
+
+class Bilinear(Initializer):
+    """Filters with which a transposed convolution interpolates. As in Paddle, a row's weight drifts along it."""
+
+    @hints("block")
+    def __call__(self, param: Tensor, block: object = None) -> None:
+        if param.ndim != 4 or param.shape[2] != param.shape[3]:
+            raise ValueError(f"Bilinear fills square filters of images, not shape {param.shape}.")
+        side = param.shape[3]
+        reach, places = (side + 1) // 2, np.arange(side * side)
+        middle = (2 * reach - 1 - reach % 2) / (2 * reach)
+        across, down = (1 - abs(place / reach - middle) for place in (places % side, places / side))
+        param.set_value(np.resize(across * down, param.shape))
 
 
 class _Scaled(Initializer):

@@ -15,13 +15,9 @@ from pangrad.ops import norms
 from pangrad.optim import clipping
 
 __all__ = [
-    "spectral_norm",
-    "weight_norm",
-    "clip_grad_norm_",
-    "clip_grad_value_",
-    "parameters_to_vector",
-    "vector_to_parameters",
-]
+    "clip_grad_norm_", "clip_grad_value_", "parameters_to_vector", "remove_weight_norm", "spectral_norm",
+    "vector_to_parameters", "weight_norm",
+]  # fmt: skip
 
 
 @public
@@ -76,6 +72,19 @@ def weight_norm(layer: Layer, name: str = "weight", dim: int | None = 0) -> Laye
         return norms.weight_norm(getattr(layer, direction), ops.reshape(getattr(layer, magnitude), shape), dim)
 
     return _derive(layer, name, compute)
+
+
+@public
+def remove_weight_norm(layer: Layer, name: str = "weight") -> Layer:
+    """Undo `weight_norm`: the weight becomes a parameter again, with the value that it has now."""
+    for key, hook in list(layer._forward_pre_hooks.items()):
+        if isinstance(hook, functools.partial) and hook.args[0] == name and f"{name}_g" in layer._parameters:
+            del layer._forward_pre_hooks[key], vars(layer)[name]
+            value = ops.detach(hook.args[1](layer))
+            del layer._parameters[f"{name}_g"]
+            layer.add_parameter(name, layer._parameters.pop(f"{name}_v")).set_value(value)
+            return layer
+    raise ValueError(f"{type(layer).__name__} has no weight_norm on {name!r}.")
 
 
 @public

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -9,13 +10,13 @@ from pangrad import ops
 from pangrad.dialects.kit import hints, public
 from pangrad.dialects.paddle._tensor import Parameter, Tensor
 from pangrad.dialects.paddle.optimizer import lr
-from pangrad.dialects.paddle.optimizer._base import Clip, Decay, Optimizer, Parameters, Rate
+from pangrad.dialects.paddle.optimizer._base import Clip, Decay, Optimizer, Parameters, Rate, _State, penalized
 from pangrad.dialects.paddle.optimizer._lbfgs import LBFGS
 from pangrad.optim import rare_rules, rules
 
 __all__ = [
-    "LBFGS", "SGD", "Adadelta", "Adagrad", "Adam", "AdamW", "Adamax", "Lamb", "Momentum", "NAdam", "Optimizer", "RAdam",
-    "RMSProp", "lr",
+    "Adadelta", "Adagrad", "Adam", "AdamW", "Adamax", "LBFGS", "Lamb", "Momentum", "NAdam", "Optimizer", "RAdam",
+    "RMSProp", "Rprop", "SGD", "lr",
 ]  # fmt: skip
 
 _Group = dict[str, Any]
@@ -413,8 +414,42 @@ class Lamb(Optimizer):
         )
 
     def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
-        l1, l2 = penalty.pop("l1_decay", 0), penalty.pop("weight_decay", 0)
-        if l1 or l2:
-            rows = [(x, grad + l1 * ops.sign(x) + l2 * x, *slots) for x, grad, *slots in rows]
-        update = rare_rules.lamb if "decay" in penalty else rules.adam  # only decayed weights get the trust ratio
+        rows = penalized(rows, penalty)
+        trusting = functools.partial(rare_rules.lamb, moves_zeros=True)
+        update: Callable[..., None] = trusting if "decay" in penalty else rules.adam  # only decayed weights are scaled
         update(rows, step=step, lr=lr, betas=(group["beta1"], group["beta2"]), eps=group["epsilon"], **penalty)
+
+
+class Rprop(Optimizer):
+    """Steps by the sign of the gradient. `etas` scale an element's step when that sign changes, and when it stays."""
+
+    _slots = ("prevs", "learning_rates")
+
+    def __init__(
+        self,
+        learning_rate: float = 0.001,
+        learning_rate_range: tuple[float, float] = (1e-5, 50),
+        parameters: Parameters | None = None,
+        etas: tuple[float, float] = (0.5, 1.2),
+        grad_clip: Clip | None = None,
+        multi_precision: bool = False,
+        name: str | None = None,
+    ) -> None:
+        super().__init__(
+            learning_rate,
+            parameters,
+            None,
+            grad_clip,
+            name,
+            multi_precision,
+            etas=etas,
+            learning_rate_range=learning_rate_range,
+        )
+
+    def _new_state(self, parameter: Parameter, group: _Group) -> _State:
+        state = super()._new_state(parameter, group)
+        state.slots[1].fill_(self.get_lr())
+        return state
+
+    def _update(self, rows: list[Any], group: _Group, lr: float, step: int, **penalty: Any) -> None:
+        rules.rprop(rows, etas=group["etas"], step_sizes=group["learning_rate_range"], **penalty)

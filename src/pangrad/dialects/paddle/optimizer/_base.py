@@ -263,6 +263,12 @@ class Optimizer:
         return state
 
 
+def penalized(rows: list[Any], penalty: dict[str, Any]) -> list[Any]:
+    """For rules that take no regularizers: the rows with those in their gradients. They are taken out of `penalty`."""
+    l1, l2 = penalty.pop("l1_decay", 0), penalty.pop("weight_decay", 0)
+    return [(x, grad + l1 * ops.sign(x) + l2 * x, *slots) for x, grad, *slots in rows] if l1 or l2 else rows
+
+
 def _count(states: list[_State], steps: int) -> None:
     for state in states:
         state.steps += steps

@@ -28,4 +28,4 @@ if ON_FIRST_USE:
     )
     from pangrad.dialects.paddle.static._scopes import Scope, global_scope, scope_guard
     from pangrad.dialects.paddle.static._training import append_backward, gradients
-    from pangrad.dialects.paddle.static.nn._layers import accuracy
+    from pangrad.dialects.paddle.static.nn._layers import scalar_accuracy as accuracy

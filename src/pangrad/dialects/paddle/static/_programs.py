@@ -109,6 +109,29 @@ class Variable:
         bounds = [{"bounds": (x.start, x.stop, x.step)} if isinstance(x, slice) else x for x in parts]
         return append(_subscripted, (self, bounds))
 
+    @property
+    def T(self) -> Variable:
+        return append(ops.permute_dims, (self, tuple(reversed(range(self.ndim)))))
+
+    @property
+    def mT(self) -> Variable:
+        return append(ops.matrix_transpose, (self,))
+
+    @property
+    def is_parameter(self) -> bool:
+        return isinstance(self, Parameter)
+
+    def dim(self) -> int:
+        return self.ndim
+
+    ndimension = dim
+
+    def element_size(self) -> int:
+        return self._outline.dtype.itemsize
+
+    def detach(self) -> Variable:
+        return append(ops.detach, (self,))
+
     def astype(self, dtype: DTypeLike) -> Variable:
         return append(ops.astype, (self, dtypes.as_dtype(dtype)))
 

@@ -7,7 +7,7 @@ import copy
 import dataclasses
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +15,11 @@ from pangrad import ops
 from pangrad.core import trees
 from pangrad.core.errors import UnsupportedError
 from pangrad.dialects.kit import hints, public
-from pangrad.dialects.paddle._tensor import Tensor, own, to_tensor
+from pangrad.dialects.paddle._tensor import Tensor, own
 from pangrad.dialects.paddle._types import counted_name, engine_dtype
 from pangrad.dialects.paddle.fluid.layers._recurrent import lstm_step
 from pangrad.dialects.paddle.fluid.layers._tensors import fill_constant_batch_size_like
+from pangrad.dialects.paddle.nn import _decoding
 from pangrad.dialects.paddle.nn._parameters import Attr
 from pangrad.dialects.paddle.nn._recurrent import RNN
 from pangrad.dialects.paddle.static._building import apply, parameter
@@ -28,7 +29,6 @@ from pangrad.dialects.paddle.static._programs import Variable, default_main_prog
 from pangrad.dialects.paddle.static._scopes import Lengths
 from pangrad.dialects.paddle.static._sequence_operators import Rows, picked
 from pangrad.graph.deferred import Outline
-from pangrad.ops.composites import chains
 from pangrad.ops.signatures import DTypeLike
 
 Activation = Callable[[Any], Any] | None
@@ -319,63 +319,11 @@ class DynamicRNN(_Recurrence):
         return results
 
 
-class BeamSearchDecoder:
-    """Keeps the `beam_size` likeliest sequences of a cell, for `dynamic_decode`.
+class BeamSearchDecoder(_decoding.BeamSearchDecoder):
+    """`paddle.nn`'s, for programs too. As in release 1, lengths are counted for places in the beam, not sequences."""
 
-    `embedding_fn` turns tokens into the cell's inputs, and `output_fn` its outputs into logits.
-    """
-
-    class StateWrapper(NamedTuple):
-        cell_states: Tree
-        log_probs: Any
-        finished: Any
-        lengths: Any
-
-    def __init__(
-        self,
-        cell: RNNCell,
-        start_token: int,
-        end_token: int,
-        beam_size: int,
-        embedding_fn: Activation = None,
-        output_fn: Activation = None,
-    ) -> None:
-        self.cell, self.start_token, self.end_token, self.beam_size = cell, start_token, end_token, beam_size
-        self.embedding_fn, self.output_fn = embedding_fn or (lambda x: x), output_fn or (lambda x: x)
-
-    @staticmethod
-    def tile_beam_merge_with_batch(x: Any, beam_size: int) -> Any:
-        """Each sample `beam_size` times, as the cell sees them."""
-        return apply(ops.repeat, x, beam_size, axis=0)
-
-    def _step(self, tokens: Any, states: Tree, **kwargs: Any) -> tuple[Any, Tree]:
-        inputs = apply(ops.flatten, self.embedding_fn(tokens), 0, 1)
-        outputs, states = self.cell(inputs, states, **kwargs)
-        return self.output_fn(apply(self._by_beam, outputs)), states
-
-    def _by_beam(self, x: Tensor) -> Tensor:
-        return ops.reshape(x, (-1, self.beam_size, *x.shape[1:]))
-
-    def _search(self, step: Callable[..., Tree], first: Tree, most_steps: int | None) -> tuple[Tensor, StateWrapper]:
-        batch, beams = trees.leaves(first)[0].shape[0], self.beam_size
-        states = trees.mapped(lambda x: ops.repeat(x, beams, axis=0), first)
-        scores = to_tensor(np.tile([0] + [chains.UNLIKELY] * (beams - 1), (batch, 1)), "float32")
-        tokens, lengths = (to_tensor(np.full((batch, beams), start)) for start in (self.start_token, 0))
-        finished, offsets = to_tensor(np.zeros((batch, beams), bool)), to_tensor(np.arange(batch)[:, None] * beams)
-        history: list[tuple[Tensor, Tensor]] = []
-        while not ops.item(ops.all(finished)) and (most_steps is None or len(history) <= most_steps):
-            logits, states = step(tokens, states)
-            scores, parents, tokens = chains.beam_step(logits, scores, finished, self.end_token)
-            rows = ops.flatten(parents + offsets)
-            states = trees.filled(states, [ops.gather(x, [rows]) for x in trees.leaves(states)])
-            finished, lengths = (ops.take_along_axis(x, parents, axis=1) for x in (finished, lengths))
-            lengths, finished = (
-                lengths + ops.astype(~finished, ops.dtype(lengths)),
-                finished | (tokens == self.end_token),
-            )
-            history.append((tokens, parents))
-        found = chains.traced_back(*map(ops.stack, zip(*history, strict=True)))
-        return found, self.StateWrapper(trees.mapped(self._by_beam, states), scores, finished, lengths)
+    _ends_by_place = True
+    _apply = staticmethod(apply)
 
 
 @public(hints=("is_test",))
@@ -400,13 +348,13 @@ def dynamic_decode(
         body = traced(program_of(inits), step, outline_for([None, beams], "int64"), rows)
         by_beam = trees.mapped(lambda x: outline_for([None, beams, *x.shape[1:]], x.dtype), body.results[1])
         state = decoder.StateWrapper(by_beam, *(outline_for([None, beams], x) for x in ("float32", "bool", "int64")))
-        tokens, last = append_owner(
+        tokens, last, lengths = append_owner(
             lambda run, first: decoder._search(lambda *given: run(*trees.leaves(given)), first, max_step_num),
             [body],
             [inits],
-            (outline_for([None, None, beams], "int64"), state),
+            (outline_for([None, None, beams], "int64"), state, outline_for([None, beams], "int64")),
         )
     else:
-        tokens, last = decoder._search(step, inits, max_step_num)
+        tokens, last, lengths = decoder._search(step, inits, max_step_num)
     tokens = tokens if output_time_major else apply(ops.swapaxes, tokens, 0, 1)
-    return (tokens, last, last.lengths) if return_length else (tokens, last)
+    return (tokens, last, lengths) if return_length else (tokens, last)

@@ -1,10 +1,12 @@
 """Layers as functions."""
 
 from pangrad.dialects.kit import paths
-from pangrad.dialects.paddle._elementwise import sigmoid, tanh
+from pangrad.dialects.paddle._creation import diag_embed
+from pangrad.dialects.paddle._elementwise import sigmoid, tanh, tanh_
 from pangrad.dialects.paddle.nn.functional._activations import (
     celu,
     elu,
+    elu_,
     gelu,
     glu,
     gumbel_softmax,
@@ -12,9 +14,12 @@ from pangrad.dialects.paddle.nn.functional._activations import (
     hardsigmoid,
     hardswish,
     hardtanh,
+    hardtanh_,
     leaky_relu,
+    leaky_relu_,
     log_sigmoid,
     log_softmax,
+    logsigmoid,
     maxout,
     mish,
     prelu,
@@ -25,12 +30,15 @@ from pangrad.dialects.paddle.nn.functional._activations import (
     selu,
     silu,
     softmax,
+    softmax_,
     softplus,
     softshrink,
     softsign,
+    swiglu,
     swish,
     tanhshrink,
     thresholded_relu,
+    thresholded_relu_,
 )
 from pangrad.dialects.paddle.nn.functional._convolution import (
     conv1d,
@@ -40,7 +48,14 @@ from pangrad.dialects.paddle.nn.functional._convolution import (
     conv3d,
     conv3d_transpose,
 )
-from pangrad.dialects.paddle.nn.functional._dropout import alpha_dropout, dropout, dropout2d, dropout3d
+from pangrad.dialects.paddle.nn.functional._dropout import (
+    alpha_dropout,
+    dropout,
+    dropout1d,
+    dropout2d,
+    dropout3d,
+    feature_alpha_dropout,
+)
 from pangrad.dialects.paddle.nn.functional._images import (
     affine_grid,
     channel_shuffle,
@@ -50,12 +65,15 @@ from pangrad.dialects.paddle.nn.functional._images import (
     pad,
     pixel_shuffle,
     pixel_unshuffle,
+    temporal_shift,
     unfold,
     upsample,
+    zeropad2d,
 )
 from pangrad.dialects.paddle.nn.functional._linear import (
     bilinear,
     embedding,
+    gather_tree,
     label_smooth,
     linear,
     one_hot,
@@ -63,6 +81,7 @@ from pangrad.dialects.paddle.nn.functional._linear import (
     sequence_mask,
 )
 from pangrad.dialects.paddle.nn.functional._losses import (
+    adaptive_log_softmax_with_loss,
     binary_cross_entropy,
     binary_cross_entropy_with_logits,
     cosine_embedding_loss,
@@ -71,13 +90,17 @@ from pangrad.dialects.paddle.nn.functional._losses import (
     dice_loss,
     gaussian_nll_loss,
     hinge_embedding_loss,
+    hsigmoid_loss,
     kl_div,
     l1_loss,
     log_loss,
     margin_ranking_loss,
     mse_loss,
+    multi_label_margin_loss,
     multi_label_soft_margin_loss,
+    multi_margin_loss,
     nll_loss,
+    npair_loss,
     poisson_nll_loss,
     sigmoid_focal_loss,
     smooth_l1_loss,
@@ -85,6 +108,7 @@ from pangrad.dialects.paddle.nn.functional._losses import (
     softmax_with_cross_entropy,
     square_error_cost,
     triplet_margin_loss,
+    triplet_margin_with_distance_loss,
 )
 from pangrad.dialects.paddle.nn.functional._normalization import (
     batch_norm,
@@ -95,6 +119,7 @@ from pangrad.dialects.paddle.nn.functional._normalization import (
     local_response_norm,
     normalize,
     pairwise_distance,
+    rms_norm,
 )
 from pangrad.dialects.paddle.nn.functional._pooling import (
     adaptive_avg_pool1d,
@@ -106,10 +131,14 @@ from pangrad.dialects.paddle.nn.functional._pooling import (
     avg_pool1d,
     avg_pool2d,
     avg_pool3d,
+    lp_pool1d,
+    lp_pool2d,
     max_pool1d,
     max_pool2d,
     max_pool3d,
+    max_unpool1d,
     max_unpool2d,
+    max_unpool3d,
 )
 
 paths(__name__, dict.fromkeys(["activation", "common", "conv", "input", "loss", "norm", "pooling", "vision"], "."))

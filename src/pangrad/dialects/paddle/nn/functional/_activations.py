@@ -174,3 +174,15 @@ def gumbel_softmax(x: Tensor, temperature: float = 1.0, hard: bool = False, axis
 def rrelu(x: Tensor, lower: float = 1 / 8, upper: float = 1 / 3, training: bool = True) -> Tensor:
     """`leaky_relu` with slopes drawn between `lower` and `upper`, or outside training their mean."""
     return engine.rrelu(x, lower, upper, training)
+
+
+@public
+def swiglu(x: Tensor, y: Tensor | None = None) -> Tensor:
+    """silu(x) * y. Without `y`, the two are the halves of the last axis."""
+    gate, value = ops.split(x, [x.shape[-1] // 2] * 2, -1) if y is None else (x, y)
+    return silu(gate) * value
+
+
+logsigmoid = public.alias("logsigmoid", log_sigmoid)
+elu_, hardtanh_, leaky_relu_ = public.in_place(elu), public.in_place(hardtanh), public.in_place(leaky_relu)
+softmax_, thresholded_relu_ = public.in_place(softmax), public.in_place(thresholded_relu)

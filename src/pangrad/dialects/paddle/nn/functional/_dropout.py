@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pangrad import ops
 from pangrad.dialects.paddle._arguments import Ints, chosen, integers
-from pangrad.dialects.paddle._declaring import public
+from pangrad.dialects.paddle._declaring import NAMELESS, public
 from pangrad.dialects.paddle._tensor import Tensor
 from pangrad.dialects.paddle.nn.functional._layouts import channels_last
 from pangrad.nn import functional as engine
@@ -60,3 +60,15 @@ def dropout3d(x: Tensor, p: float = 0.5, training: bool = True, data_format: str
 def alpha_dropout(x: Tensor, p: float = 0.5, training: bool = True) -> Tensor:
     """Dropout for `selu`, which keeps the mean and the variance."""
     return engine.alpha_dropout(x, p, training)
+
+
+@public(NAMELESS)
+def dropout1d(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    """Zero whole channels of sequences, each with probability `p`."""
+    return dropout(input, p, range(input.ndim - 1), training, inplace)
+
+
+@public
+def feature_alpha_dropout(x: Tensor, p: float = 0.5, training: bool = True) -> Tensor:
+    """`alpha_dropout` of whole channels."""
+    return engine.feature_alpha_dropout(x, p, training)

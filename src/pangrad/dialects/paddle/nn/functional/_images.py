@@ -147,3 +147,23 @@ def pixel_unshuffle(x: Tensor, downscale_factor: int, data_format: str = "NCHW")
 def channel_shuffle(x: Tensor, groups: int, data_format: str = "NCHW") -> Tensor:
     """Interleave the channels of `groups` groups."""
     return laid_out(data_format, patches.channel_shuffle, x, groups)
+
+
+@public
+def zeropad2d(x: Tensor, padding: Ints, data_format: str = "NCHW") -> Tensor:
+    """Add (left, right, top, bottom) zeros to an image."""
+    return pad(x, padding, data_format=data_format)
+
+
+@public
+def temporal_shift(x: Tensor, seg_num: int, shift_ratio: float = 0.25, data_format: str = "NCHW") -> Tensor:
+    """In clips of `seg_num` frames, a share of the channels comes from the frame before, and one from that after."""
+
+    def shifted(frames: Tensor) -> Tensor:
+        clips = ops.reshape(frames, (-1, seg_num, *frames.shape[1:]))
+        first, second = (int(frames.shape[1] * shift_ratio * count) for count in (1, 2))
+        wide = ops.pad(clips, [(0, 0), (1, 1), (0, 0), (0, 0), (0, 0)])
+        parts = [wide[:, :-2, :first], wide[:, 2:, first:second], clips[:, :, second:]]
+        return ops.reshape(ops.concat(parts, axis=2), frames.shape)
+
+    return laid_out(data_format, shifted, x)

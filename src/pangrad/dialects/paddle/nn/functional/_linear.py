@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from pangrad import ops
 from pangrad.core import dtypes
-from pangrad.dialects.paddle._declaring import public
+from pangrad.dialects.paddle._declaring import NAMELESS, public
 from pangrad.dialects.paddle._tensor import Tensor, own
 from pangrad.nn import functional as engine
-from pangrad.ops.composites import losses, selecting
+from pangrad.ops.composites import chains, losses, selecting
 from pangrad.ops.signatures import DTypeLike
 
 
@@ -85,3 +85,9 @@ def scaled_dot_product_attention(
         query, key, value, mask=attn_mask, causal=is_causal, scale=scale, dropout=dropout_p * training
     )
     return ops.swapaxes(attended, 1, 2)
+
+
+@public(NAMELESS)
+def gather_tree(ids: Tensor, parents: Tensor) -> Tensor:
+    """The whole sequences of the last step's beams, from each step's tokens and parents: (steps, batch, beams)."""
+    return chains.traced_back(ids, parents)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from pangrad import ops
@@ -321,3 +322,95 @@ def gaussian_nll_loss(
     """Minus the log-likelihood of `label` under normal distributions with the means `input`."""
     input, label = ops.broadcast_arrays(input, label)
     return engine.gaussian_nll_loss(input, label, variance, full, epsilon, reduction)
+
+
+@public
+def multi_margin_loss(
+    input: Tensor, label: Tensor, p: int = 1, margin: float = 1.0, weight: Tensor | None = None, reduction: str = "mean"
+) -> Tensor:
+    """The hinge loss of each wrong class against the labelled one, summed and divided by the number of classes."""
+    return engine.multi_margin_loss(input, ops.astype(label, dtypes.int64), p, margin, weight, reduction=reduction)
+
+
+@public
+def multi_label_margin_loss(input: Tensor, label: Tensor, reduction: str = "mean") -> Tensor:
+    """The hinge loss of each wrong class against each right one. A row of `label` lists the right ones, up to a -1."""
+    return engine.multilabel_margin_loss(input, ops.astype(label, dtypes.int64), reduction=reduction)
+
+
+@public
+def triplet_margin_with_distance_loss(
+    input: Tensor,
+    positive: Tensor,
+    negative: Tensor,
+    distance_function: Callable[[Tensor, Tensor], Tensor] | None = None,
+    margin: float = 1.0,
+    swap: bool = False,
+    reduction: str = "mean",
+) -> Tensor:
+    """`triplet_margin_loss` by any distance."""
+    _require_alike("triplet_margin_with_distance_loss", input, positive, negative)
+    return engine.triplet_margin_with_distance_loss(
+        input, positive, negative, distance_function=distance_function, margin=margin, swap=swap, reduction=reduction
+    )
+
+
+@public(NAMELESS)
+def npair_loss(anchor: Tensor, positive: Tensor, labels: Tensor, l2_reg: float = 0.002) -> Tensor:
+    """The cross-entropy of picking, for each anchor, the positives with its label; and a penalty on their lengths."""
+    alike = ops.astype(ops.equal(ops.reshape(labels, (-1, 1)), ops.flatten(labels)), ops.dtype(anchor))
+    picking = cross_entropy(anchor @ positive.T, alike / ops.sum(alike, axis=1, keepdims=True), soft_label=True)
+    return picking + l2_reg / 4 * ops.sum(anchor * anchor + positive * positive) / len(anchor)
+
+
+@public(hints=("is_sparse",))
+def hsigmoid_loss(
+    input: Tensor,
+    label: Tensor,
+    num_classes: int,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    path_table: Tensor | None = None,
+    path_code: Tensor | None = None,
+    is_sparse: bool = False,
+) -> Tensor:
+    """The loss of the yes-or-no choices on the way down a tree to each label, as a column.
+
+    The tree is a complete one, unless `path_table` lists each sample's nodes, up to a -1, and `path_code` its choices.
+    """
+    if path_table is None or path_code is None:
+        leaves = ops.reshape(label, (-1, 1)) + num_classes
+        depths = ops.arange((num_classes - 1).bit_length(), device=ops.device(label))
+        above = ops.bitwise_right_shift(leaves, depths)
+        path_table, path_code = above // 2 - 1, above % 2
+    nodes = ops.clip(path_table, 0)
+    scores = ops.sum(ops.embedding(weight, nodes) * ops.expand_dims(input, 1), axis=-1)
+    scores = scores if bias is None else scores + ops.embedding(ops.flatten(bias), nodes)
+    scores = ops.where(path_table < 0, 0, ops.clip(scores, -40, 40))  # as in Paddle, a missing node adds log(2)
+    return ops.sum(ops.logaddexp(scores, 0) - scores * ops.astype(path_code, ops.dtype(scores)), axis=1, keepdims=True)
+
+
+def adaptive_log_probabilities(
+    input: Tensor, head_weight: Tensor, tail_weights: Sequence[Sequence[Tensor]], head_bias: Tensor | None
+) -> Tensor:
+    head = ops.log_softmax(ops.linear(input, head_weight, head_bias, inputs_first=True))
+    common, *clusters = ops.split(head, [head.shape[-1] - len(tail_weights), *[1] * len(tail_weights)], -1)
+    rare = (
+        whole + ops.log_softmax(input @ down @ up) for whole, (down, up) in zip(clusters, tail_weights, strict=True)
+    )
+    return ops.concat([common, *rare], axis=-1)
+
+
+@public(hints=("cutoffs",))
+def adaptive_log_softmax_with_loss(
+    input: Tensor,
+    label: Tensor,
+    head_weight: Tensor,
+    tail_weights: Sequence[Sequence[Tensor]],
+    cutoffs: Sequence[int],
+    head_bias: Tensor | None = None,
+) -> tuple[Tensor, Tensor]:
+    """Each label's log-probability under a head of common classes and narrow clusters of rare ones; and the loss."""
+    logs = adaptive_log_probabilities(input, head_weight, tail_weights, head_bias)
+    chosen = ops.squeeze(ops.take_along_axis(logs, ops.expand_dims(label, -1), wrap=False), -1)
+    return chosen, -ops.mean(chosen)

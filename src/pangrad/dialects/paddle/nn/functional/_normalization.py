@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from pangrad import distributed, ops
@@ -104,3 +105,9 @@ def cosine_similarity(x1: Tensor, x2: Tensor, axis: int = 1, eps: float = 1e-8) 
 def pairwise_distance(x: Tensor, y: Tensor, p: float = 2.0, epsilon: float = 1e-6, keepdim: bool = False) -> Tensor:
     """The `p`-norm of `x - y + epsilon` along the last axis."""
     return engine.pairwise_distance(x, y, p, epsilon, keepdim)
+
+
+@public
+def rms_norm(input: Tensor, normalized_shape: Sequence[int], weight: Tensor | None = None, eps: float = 1e-5) -> Tensor:
+    """Divided by the root mean square over the last axes, and scaled by `weight`."""
+    return engine.rms_norm(input, normalized_shape, weight, eps)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from pangrad import ops
@@ -87,20 +87,48 @@ def max_pool3d(
     return _maxima(x, kernel_size, stride, padding, return_mask, ceil_mode, data_format)
 
 
-@public
-def max_unpool2d(
-    x: Tensor,
-    indices: Tensor,
-    kernel_size: Window,
-    stride: Window | None = None,
-    padding: Window = 0,
-    data_format: str = "NCHW",
-    output_size: Sequence[int] | None = None,
-) -> Tensor:
-    """Put maxima back at the places that `max_pool2d` gave, among zeros."""
-    if channels_last(data_format):
-        raise ValueError(f"max_unpool2d needs the format NCHW, not {data_format!r}.")
-    return engine.windows.max_unpool2d(x, ops.astype(indices, "int64"), kernel_size, stride, padding, output_size)
+def _unpooling(name: str, unpool: Callable[..., Tensor], usual_format: str) -> Callable[..., Tensor]:
+    @public(name=name, doc="Put maxima back at the places that max pooling gave, among zeros.")
+    def function(
+        x: Tensor, indices: Tensor, kernel_size: Window, stride: Window | None = None, padding: Window = 0,
+        data_format: str = usual_format, output_size: Sequence[int] | None = None,
+    ) -> Tensor:  # fmt: skip
+        if channels_last(data_format):
+            raise ValueError(f"{name} needs the format {usual_format}, not {data_format!r}.")
+        return unpool(x, ops.astype(indices, "int64"), kernel_size, stride, padding, output_size)
+
+    return function
+
+
+max_unpool1d = _unpooling("max_unpool1d", engine.windows.max_unpool1d, "NCL")
+max_unpool2d = _unpooling("max_unpool2d", engine.windows.max_unpool2d, "NCHW")
+max_unpool3d = _unpooling("max_unpool3d", engine.windows.max_unpool3d, "NCDHW")
+
+
+def _norm_pooling(name: str, pool: Callable[..., Tensor], usual_format: str) -> Callable[..., Tensor]:
+    @public(name=name, doc="The root of each window's sum of powers.")
+    def function(
+        x: Tensor, norm_type: float, kernel_size: Window, stride: Window | None = None, padding: Padding = 0,
+        ceil_mode: bool = False, data_format: str = usual_format,
+    ) -> Tensor:  # fmt: skip
+        def pooled(planes: Tensor) -> Tensor:
+            space = ops.shape(planes)[2:]
+            kernel = per_axis("kernel_size", kernel_size, len(space))
+            steps = per_axis("stride", stride or kernel_size, len(space))
+            pairs = padding_pairs(padding_of(padding, len(space), data_format), space, kernel, steps)
+            borders = [
+                (before, after + ceil_mode * ((span - size - before - after) % step))
+                for (before, after), size, span, step in zip(pairs, space, kernel, steps, strict=True)
+            ]
+            return pool(ops.pad(planes, [(0, 0), (0, 0), *borders]), norm_type, kernel, steps)
+
+        return laid_out(data_format, pooled, x)
+
+    return function
+
+
+lp_pool1d = _norm_pooling("lp_pool1d", engine.windows.lp_pool1d, "NCL")
+lp_pool2d = _norm_pooling("lp_pool2d", engine.windows.lp_pool2d, "NCHW")
 
 
 def _window_means(

@@ -291,3 +291,11 @@ def accuracy(
         if target is not None:
             target._become(count)
     return share
+
+
+@public(name="accuracy")
+def scalar_accuracy(
+    input: Variable, label: Variable, k: int = 1, correct: Variable | None = None, total: Variable | None = None
+) -> Variable:
+    """The share of samples whose label is among the `k` highest scores. The two counts go to the variables given."""
+    return apply(ops.reshape, accuracy(input, label, k, correct, total), ())

@@ -39,6 +39,7 @@ from pangrad.dialects.paddle.vision.transforms.functional import (
     hflip,
     normalize,
     pad,
+    perspective,
     resize,
     rotate,
     to_grayscale,

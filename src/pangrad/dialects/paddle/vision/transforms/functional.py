@@ -19,7 +19,7 @@ from pangrad.vision.transforms import functional as engine
 
 __all__ = [
     "adjust_brightness", "adjust_contrast", "adjust_hue", "adjust_saturation", "affine", "center_crop", "crop", "erase",
-    "hflip", "normalize", "pad", "resize", "rotate", "to_grayscale", "to_tensor", "vflip",
+    "hflip", "normalize", "pad", "perspective", "resize", "rotate", "to_grayscale", "to_tensor", "vflip",
 ]  # fmt: skip
 
 
@@ -120,6 +120,18 @@ def rotate(
     if isinstance(fill, int) and getattr(img, "mode", None) == "RGBA":
         fill = (fill, fill, fill, 255)
     return engine.rotate(img, angle, interpolation, expand, center, fill)
+
+
+@public
+def perspective(
+    img: Picture,
+    startpoints: Sequence[Sequence[int]],
+    endpoints: Sequence[Sequence[int]],
+    interpolation: str = "nearest",
+    fill: Colour = 0,
+) -> Picture:
+    """With the four `startpoints` moved to the `endpoints`."""
+    return engine.perspective(img, startpoints, endpoints, interpolation, fill)
 
 
 @public

@@ -2,24 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from types import MappingProxyType, SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any
 
 from pangrad import ops
-from pangrad.dialects.kit import paths, public
+from pangrad.dialects.kit import public
 from pangrad.dialects.paddle import nn
-from pangrad.dialects.paddle._files import load
-from pangrad.vision.downloads import MissingDataError
+from pangrad.dialects.paddle.vision.models._parts import loaded, unit
 from pangrad.vision.models import base, mobilenet, plain
 from pangrad.vision.models import resnet as _resnet
-
-__all__ = [
-    "VGG", "BasicBlock", "BottleneckBlock", "LeNet", "MobileNetV2", "ResNet", "mobilenet_v2", "resnet18", "resnet34",
-    "resnet50", "resnet101", "resnet152", "resnext50_32x4d", "vgg11", "vgg13", "vgg16", "vgg19", "wide_resnet50_2",
-]  # fmt: skip
-paths(__name__, dict.fromkeys(["lenet", "mobilenetv2", "resnet", "vgg"], __name__))
 
 _LAYERS = SimpleNamespace(
     Conv2d=nn.Conv2D,
@@ -31,7 +23,6 @@ _LAYERS = SimpleNamespace(
     Sequential=nn.Sequential,
     ReLU=lambda inplace: nn.ReLU(),
 )
-Network = TypeVar("Network", bound=nn.Layer)
 _STAGES = {18: (2, 2, 2, 2), 34: (3, 4, 6, 3), 50: (3, 4, 6, 3), 101: (3, 4, 23, 3), 152: (3, 8, 36, 3)}
 
 
@@ -118,8 +109,7 @@ class VGG(plain.VGG, _Network):
 def _mobile_unit(
     inputs: int, outputs: int, size: int, stride: int = 1, *, groups: int = 1, norm_layer: Any, **_activation: Any
 ) -> nn.Sequential:
-    convolution = nn.Conv2D(inputs, outputs, size, stride, size // 2, groups=groups, bias_attr=False)
-    return nn.Sequential(convolution, norm_layer(outputs), nn.ReLU6())
+    return unit(inputs, outputs, size, stride, groups=groups, norm=norm_layer, activation=nn.ReLU6)
 
 
 class _InvertedResidual(mobilenet.InvertedResidual, _Network):
@@ -140,28 +130,25 @@ class MobileNetV2(mobilenet.MobileNetV2, _Network):
         return self._classify(self.features(x), "pool2d_avg", "classifier")
 
 
-def _loaded(network: Network, file: str, pretrained: bool) -> Network:
-    if pretrained:
-        path = Path.home() / ".cache" / "paddle" / "hapi" / "weights" / f"{file}.pdparams"
-        if not path.is_file():
-            raise MissingDataError(f"pangrad doesn't download Paddle's pretrained weights. Put them at {path}.")
-        network.set_state_dict(load(path))
-    return network
-
-
 def _residual(name: str, doc: str, block: type, depth: int, **fixed: Any) -> Callable[..., ResNet]:
     @public(name=name, doc=f"{doc} The keywords are `ResNet`'s.")
     def build(pretrained: bool = False, **kwargs: Any) -> ResNet:
-        return _loaded(ResNet(block, depth, **fixed | kwargs), name, pretrained)
+        return loaded(ResNet(block, depth, **fixed | kwargs), name, pretrained)
 
     return build
+
+
+@public
+def make_layers(cfg: Sequence[int | str], batch_norm: bool = False) -> Any:
+    """The `features` of a VGG: a 3x3 convolution for each number of channels, and a max pool for each "M"."""
+    return plain.vgg_features(cfg, batch_norm, layers=_LAYERS)
 
 
 def _vgg(name: str, depth: int) -> Callable[..., VGG]:
     @public(name=name, doc=f"VGG with {depth} layers. The other keywords are `VGG`'s.")
     def build(pretrained: bool = False, batch_norm: bool = False, **kwargs: Any) -> VGG:
-        features = plain.vgg_features(plain.vgg_plan(depth), batch_norm, layers=_LAYERS)
-        return _loaded(VGG(features, **kwargs), name, pretrained)
+        features = make_layers(plain.vgg_plan(depth), batch_norm)
+        return loaded(VGG(features, **kwargs), name, pretrained)
 
     return build
 
@@ -173,6 +160,14 @@ resnet101 = _residual("resnet101", "ResNet with 101 layers.", BottleneckBlock, 1
 resnet152 = _residual("resnet152", "ResNet with 152 layers.", BottleneckBlock, 152)
 resnext50_32x4d = _residual("resnext50_32x4d", "ResNet-50 with 32 groups.", BottleneckBlock, 50, width=4, groups=32)
 wide_resnet50_2 = _residual("wide_resnet50_2", "ResNet-50 with blocks twice as wide.", BottleneckBlock, 50, width=128)
+resnext50_64x4d = _residual("resnext50_64x4d", "ResNet-50 with 64 groups.", BottleneckBlock, 50, width=4, groups=64)
+resnext101_32x4d = _residual("resnext101_32x4d", "ResNet-101 with 32 groups.", BottleneckBlock, 101, width=4, groups=32)
+resnext101_64x4d = _residual("resnext101_64x4d", "ResNet-101 with 64 groups.", BottleneckBlock, 101, width=4, groups=64)
+resnext152_32x4d = _residual("resnext152_32x4d", "ResNet-152 with 32 groups.", BottleneckBlock, 152, width=4, groups=32)
+resnext152_64x4d = _residual("resnext152_64x4d", "ResNet-152 with 64 groups.", BottleneckBlock, 152, width=4, groups=64)
+wide_resnet101_2 = _residual(
+    "wide_resnet101_2", "ResNet-101 with blocks twice as wide.", BottleneckBlock, 101, width=128
+)
 vgg11 = _vgg("vgg11", 11)
 vgg13 = _vgg("vgg13", 13)
 vgg16 = _vgg("vgg16", 16)
@@ -182,4 +177,4 @@ vgg19 = _vgg("vgg19", 19)
 @public
 def mobilenet_v2(pretrained: bool = False, scale: float = 1.0, **kwargs: Any) -> MobileNetV2:
     """MobileNetV2, `scale` times as wide as usual. The other keywords are `MobileNetV2`'s."""
-    return _loaded(MobileNetV2(scale, **kwargs), f"mobilenet_v2_x{float(scale)}", pretrained)
+    return loaded(MobileNetV2(scale, **kwargs), f"mobilenet_v2_x{float(scale)}", pretrained)
