@@ -14,9 +14,10 @@ from pangrad.formats import prototext
 from pangrad.formats.files import File, blaming, check_expansion, name_of, reading, size_of, writing
 from pangrad.formats.nnabla_parameters import StoredParameter, read_parameters, write_parameters
 
-__all__ = ["Archive", "read_nnp", "write_nnp"]
+__all__ = ["Archive", "read_model", "read_nnp", "write_nnp"]
 
 VERSION = "0.1"
+_TEXTS, _PARAMETERS = (".nntxt", ".prototxt"), (".h5", ".protobuf")
 _FOR_TRAINING = {"optimizer", "monitor", "dataset"}
 
 
@@ -34,16 +35,30 @@ def read_nnp(source: File) -> Archive:
             suffix = "" if path.name.startswith(".") else path.suffix.lower()
             if path.name == "nnp_version.txt" and (version := zipped.read(member).decode().strip()) != VERSION:
                 raise DataError(f"{name} has version {version[:20]!r} of the format; pangrad reads {VERSION}.")
-            if suffix in (".nntxt", ".prototxt"):
+            if suffix in _TEXTS:
                 for field, values in prototext.parse(zipped.read(member).decode("utf-8-sig")).items():
                     archive.definitions.setdefault(field, []).extend(values)
-            elif suffix in (".h5", ".protobuf") and "optimizer" not in path.name:
+            elif suffix in _PARAMETERS and "optimizer" not in path.name:
                 content = io.BytesIO(zipped.read(member))
                 content.name = f"{name} ({member})"
                 archive.parameters.update(read_parameters(content, suffix))
     if not any(archive):
         raise DataError(f"{name} holds no network and no parameters.")
     return archive
+
+
+def read_model(source: File, extension: str) -> Archive:
+    """An archive, networks as text, or parameters. `extension` is for an open file."""
+    suffix = (os.path.splitext(source)[1] if isinstance(source, str | os.PathLike) else extension).lower()
+    if suffix in _PARAMETERS:
+        return Archive({}, read_parameters(source, suffix))
+    if suffix not in _TEXTS:
+        return read_nnp(source)
+    with reading(source) as file, blaming(name_of(source)):
+        definitions = prototext.parse(file.read().decode("utf-8-sig"))
+    if not definitions:
+        raise DataError(f"{name_of(source)} is empty.")
+    return Archive(definitions, {})
 
 
 def _fields_of(target: File) -> set[str]:

@@ -184,10 +184,34 @@ def spectral_norm(
 
     The value is estimated from the singular vectors `left` and `right`, which each iteration improves in place.
     """
-    matrix = ops.reshape(ops.moveaxis(weight, axis, 0), (ops.shape(weight)[axis], -1))
-    with ops.no_grad():
-        for _ in range(iterations):
-            ops.write(right, unit(left @ matrix, eps))
-            ops.write(left, unit(matrix @ right, eps))
+    if iterations:
+        new_left, new_right = singular_vectors(weight, left, axis, iterations, eps)
+        with ops.no_grad():
+            ops.write(left, new_left)
+            ops.write(right, new_right)
     # Copies, because a second call before the backward pass, as in a GAN, overwrites the vectors.
-    return weight / (ops.copy(left) @ (matrix @ ops.copy(right)))
+    return over_singular_value(weight, ops.copy(left), ops.copy(right), axis)
+
+
+def singular_vectors(
+    weight: BaseTensor, left: BaseTensor, axis: int, iterations: int, eps: float, *, eps_under_root: bool = False
+) -> tuple[Any, Any]:
+    """Estimates of the first left and right ones, by at least one power iteration from `left`, with no gradient."""
+
+    def scaled(vector: Any) -> Any:
+        return vector * ops.rsqrt(ops.sum(ops.square(vector)) + eps) if eps_under_root else unit(vector, eps)
+
+    with ops.no_grad():
+        matrix = _as_matrix(weight, axis)
+        for _ in range(iterations):
+            right = scaled(left @ matrix)
+            left = scaled(matrix @ right)
+    return left, right
+
+
+def over_singular_value(weight: TensorT, left: BaseTensor, right: BaseTensor, axis: int) -> TensorT:
+    return weight / (left @ (_as_matrix(weight, axis) @ right))
+
+
+def _as_matrix(weight: BaseTensor, axis: int) -> Any:
+    return ops.reshape(ops.moveaxis(weight, axis, 0), (ops.shape(weight)[axis], -1))

@@ -219,7 +219,7 @@ def edited(tmp_path, old, new):
 @pytest.mark.parametrize(
     ("old", "new", "error", "words"),
     [
-        (b'type: "Softmax"', b'type: "STFT"', pg.UnsupportedError, "STFT"),
+        (b'type: "Softmax"', b'type: "INQAffine"', pg.UnsupportedError, "INQAffine"),
         (b"group: 1", b"group: 1 novelty: 2", pg.UnsupportedError, "novelty of Convolution"),
         (b"0.1\n", b"0.2\n", pg.DataError, "version"),
         (b'input: "x"', b'input: "nobody"', pg.DataError, r"edited\.nnp.*nobody"),

@@ -40,6 +40,15 @@ layer(PF.binary_connect_affine, T(2, 3), 2)
 layer(PF.binary_weight_affine, T(2, 3), 2)
 layer(PF.fixed_point_quantized_affine, T(2, 3), 2, n_w=4)
 layer(PF.pow2_quantized_affine, T(2, 3), 2, m_w=0)
+layer(PF.min_max_quantize, T(2, 3) * 5, 0, 15)
+layer(PF.min_max_quantized_affine, T(2, 3), 2, ql_max_w=15)
+layer(PF.min_max_quantized_convolution, T(1, 2, 3, 3), 2, (2, 2), w_min_max=True)
+layer(PF.svd_affine, T(2, 4), 3, 2)
+layer(PF.svd_convolution, T(1, 2, 3, 3), 3, (2, 2), 2)
+layer(PF.multi_head_attention, T(2, 2, 4), T(3, 2, 2), T(3, 2, 2), 2, add_attn_bias=True, key_padding_mask=C([[0, 0, 1], [0, 1, 1]]))
+layer(PF.transformer_encode, T(3, 1, 4), 4, 2, 5, 0.0, F.tanh, T(3, 3))
+layer(PF.transformer_decode, T(2, 1, 4), T(3, 1, 4), 4, 2, 5, 0.0)
+layer(PF.transformer, T(3, 1, 4), T(2, 1, 4), 4, 2, 1, 1, 5, 0.0)
 layer(PF.embed, J(3, 2), 3, 2)
 layer(PF.prelu, T(2, 3), shared=False)
 layer(PF.batch_normalization, T(4, 2))
@@ -96,3 +105,20 @@ x = nn.Variable((2, 3)); stored(x, PF.affine(x, 4))
 # nnabla_ext.cuda.clear_memory_cache: tests/dialects/nnabla/test_nnabla_surroundings.py
 # nnabla_ext.cuda.get_device_count: tests/dialects/nnabla/test_nnabla_surroundings.py
 # nnabla_ext.cuda.get_devices, nnabla_ext.cudnn.context: tests/dialects/nnabla/test_nnabla_surroundings.py
+
+# These need files or Matplotlib.
+# nnabla.utils.data_iterator.data_iterator_csv_dataset: tests/conformance/nnabla/csv_and_cached_data_sets.py
+# nnabla.utils.data_iterator.data_iterator_cache: tests/conformance/nnabla/csv_and_cached_data_sets.py
+# nnabla.utils.data_iterator.data_iterator_concat_datasets: tests/conformance/nnabla/csv_and_cached_data_sets.py
+# nnabla.utils.data_source_loader.load: tests/conformance/nnabla/csv_and_cached_data_sets.py
+# nnabla.utils.data_source_loader.load_csv: tests/conformance/nnabla/csv_and_cached_data_sets.py
+# nnabla.utils.data_source_loader.load_image: tests/conformance/nnabla/csv_and_cached_data_sets.py
+# nnabla.utils.data_source_loader.load_npy: tests/conformance/nnabla/csv_and_cached_data_sets.py
+# nnabla.utils.data_source_loader.load_wav: tests/conformance/nnabla/csv_and_cached_data_sets.py
+# nnabla.utils.load.load: tests/conformance/nnabla/network_passes_and_models.py
+# nnabla.models.utils.get_model_home: tests/conformance/nnabla/network_passes_and_models.py
+# nnabla.models.utils.get_model_url_base: tests/conformance/nnabla/network_passes_and_models.py
+# nnabla.utils.inspection.pprint: tests/conformance/nnabla/converters_and_workers.py
+# nnabla.monitor.plot_series, nnabla.monitor.plot_time_elapsed: tests/dialects/nnabla/test_nnabla_tools.py
+# nnabla.functions.sync_batch_normalization: tests/dialects/nnabla/test_nnabla_tools.py
+# nnabla.parametric_functions.sync_batch_normalization: tests/dialects/nnabla/test_nnabla_tools.py

@@ -35,7 +35,8 @@ __all__ = [
     "NdArray", "Variable", "Context", "Module", "grad", "forward_all", "auto_forward", "context_scope",
     "get_auto_forward", "get_current_context", "no_grad", "recompute", "set_auto_forward", "set_default_context",
     "clear_parameters", "get_current_parameter_scope", "get_parameters", "load_parameters", "parameter_scope",
-    "save_parameters", "seed", "communicators", "context", "core", "ext_utils", "function", "functions", "initializer",
+    "save_parameters", "seed", "communicators", "context", "core", "experimental", "ext_utils",
+    "models", "function", "functions", "initializer",
     "logger", "monitor", "parameter", "parametric_functions", "random", "solvers", "utils",
 ]  # fmt: skip
 

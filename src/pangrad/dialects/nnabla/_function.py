@@ -25,6 +25,8 @@ from pangrad.graph.deferred.outlines import Outline
 from pangrad.ops.autograd import pull_back
 from pangrad.ops.random import Generator, drawing_from
 
+_READERS_PER_SWEEP = 64
+
 
 @dataclass(frozen=True)
 class Operation:
@@ -58,8 +60,12 @@ class Function:
         self.rank = max((x.rank for x in inputs), default=0)
         self.need_grad = not modes.no_grad and any(x.need_grad for x in inputs)
         self._outputs: list[weakref.ref[Variable]] = []
+        reference = weakref.ref(self)
         for x in inputs:
             x._consumers += 1
+            if not x._consumers % _READERS_PER_SWEEP:  # an input may outlive any number of graphs
+                x._readers = [reader for reader in x._readers if reader() is not None]
+            x._readers.append(reference)
         if anomalies.tracing:
             self.made_at = here()._replace(layer=name)
 

@@ -108,6 +108,9 @@ def backward(root: Variable, start: NdArray, clear: bool, before: Hook = None, a
                     before(function)
                 _pass_on(function.backward(grads), flowing)
                 if after is not None:
+                    for x in function.inputs:  # the hook may read their gradients
+                        if x._grad in flowing:
+                            x._grad._buffer.replace(flowing[x._grad])
                     after(function)
             if clear:
                 function.release()

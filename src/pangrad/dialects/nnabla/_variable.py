@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -44,6 +45,7 @@ class Variable(DeclaredOperators):
     def __init__(self, shape: Sequence[int] = (), need_grad: bool | None = None, info: Any = None) -> None:
         self._data, self._grad = NdArray(shape), NdArray(shape)
         self._need_grad = need_grad
+        self._readers: list[weakref.ref[Function]] = []
         self.info = info
 
     @staticmethod
@@ -71,6 +73,11 @@ class Variable(DeclaredOperators):
     def rank(self) -> int:
         """The length of the longest chain of functions that leads here."""
         return 0 if self.parent is None else self.parent.rank + 1
+
+    @property
+    def function_references(self) -> list[Function]:
+        """The functions that take this variable."""
+        return list(dict.fromkeys(function for reader in self._readers if (function := reader())))
 
     @property
     def need_grad(self) -> bool:
@@ -158,7 +165,7 @@ class Variable(DeclaredOperators):
     def get_unlinked_variable(self, need_grad: bool | None = None) -> Variable:
         """A leaf that shares this variable's data and gradient."""
         twin = object.__new__(Variable)
-        twin._data, twin._grad = self._data, self._grad
+        twin._data, twin._grad, twin._readers = self._data, self._grad, []
         twin._need_grad = self.need_grad if need_grad is None else need_grad
         self._consumers += 1  # so that clear_buffer spares what the twin shows
         return twin
@@ -206,6 +213,12 @@ class Variable(DeclaredOperators):
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Variable) and other._data is self._data
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_readers": []}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_readers": []} | state)
 
     def __hash__(self) -> int:
         return id(self._data)

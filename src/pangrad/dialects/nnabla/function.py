@@ -43,17 +43,19 @@ class PythonFunction:
         variables = [x if isinstance(x, Variable) else Variable(x.shape).apply(data=x) for x in inputs]
         outputs = [Variable() for _ in range(self.min_outputs() if n_outputs < 0 else n_outputs)]
         self.setup_impl(variables, outputs)
-        call = _PythonCall(self, variables, outputs)
+        call = PythonCall(self, variables, outputs)
         if at_once or modes.auto_forward:
             call.forward()
         results = [x.data if at_once else x for x in outputs]
         return results[0] if len(results) == 1 else tuple(results)
 
 
-class _PythonCall(Function):
+class PythonCall(Function):
+    """One application of a `PythonFunction`."""
+
     def __init__(self, definition: PythonFunction, inputs: Variables, outputs: Variables) -> None:
         super().__init__(definition.name, inputs, {})
-        self._definition, self._context = definition, getattr(definition, "ctx", None) or get_current_context()
+        self.definition, self._context = definition, getattr(definition, "ctx", None) or get_current_context()
         self._results = [x.get_unlinked_variable() for x in outputs]
         self.adopt(outputs)
 
@@ -61,7 +63,7 @@ class _PythonCall(Function):
     def forward(self, *, taped: bool = True) -> None:
         self.need_grad = any(x.need_grad for x in self.inputs)
         with auto_forward(), context_scope(self._context):
-            self._definition.forward_impl([x.get_unlinked_variable() for x in self.inputs], self._results)
+            self.definition.forward_impl([x.get_unlinked_variable() for x in self.inputs], self._results)
         for x in self.outputs:
             x._inherits_grad = self.need_grad
 
@@ -73,5 +75,5 @@ class _PythonCall(Function):
                 y.grad._buffer.replace(grad)
         wanted = [x.need_grad for x in self.inputs]
         with context_scope(self._context):
-            self._definition.backward_impl(inputs, outputs, wanted, [False] * len(inputs))
+            self.definition.backward_impl(inputs, outputs, wanted, [False] * len(inputs))
         return [(x, twin.grad._read()) for x, twin in zip(self.inputs, inputs, strict=True) if x.need_grad]

@@ -5,27 +5,36 @@ from __future__ import annotations
 import math
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from pangrad.core.errors import ShapeError
+from pangrad.core.errors import DataError, ShapeError
 from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla._arrays import NdArray
 from pangrad.dialects.nnabla._variable import Variable
 from pangrad.dialects.nnabla.logger import logger
 
-__all__ = ["Monitor", "MonitorSeries", "MonitorTimeElapsed", "MonitorImage", "MonitorImageTile", "tile_images"]
+__all__ = [
+    "Monitor", "MonitorSeries", "MonitorTimeElapsed", "MonitorImage", "MonitorImageTile", "plot_series",
+    "plot_time_elapsed", "tile_images",
+]  # fmt: skip
+
+_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 
 
 class Monitor:
     """The folder in which monitors write their files."""
 
     def __init__(self, save_path: Any) -> None:
-        self.save_path = save_path
+        self._save_path = save_path
         os.makedirs(save_path, exist_ok=True)
+
+    @property
+    def save_path(self) -> Any:
+        return self._save_path
 
 
 def _path_for(name: str, monitor: Monitor, ending: str = "") -> Path:
@@ -137,3 +146,35 @@ def tile_images(data: np.ndarray, padsize: int = 1, padval: float = 0) -> np.nda
         tiles[place // side, :height, place % side, :width] = np.moveaxis(image, 0, -1)
     picture = tiles.reshape(side * (height + padsize), -1, channels)
     return picture[..., 0] if channels == 1 else picture
+
+
+@public
+def plot_series(filename: str | os.PathLike[str], plot_kwargs: Mapping[str, Any] | None = None) -> None:
+    """Draw a `MonitorSeries`' file as a line on Matplotlib's current axes."""
+    _plot_column(filename, 1, 1, plot_kwargs)
+
+
+@public
+def plot_time_elapsed(
+    filename: str | os.PathLike[str], elapsed: bool = False, unit: str = "s",
+    plot_kwargs: Mapping[str, Any] | None = None,
+) -> None:  # fmt: skip
+    """Draw a `MonitorTimeElapsed`'s file likewise: each interval's time, or with `elapsed` the total so far."""
+    if unit not in _SECONDS_IN:
+        raise ValueError(f"unit must be one of {list(_SECONDS_IN)}, not {unit!r}.")
+    _plot_column(filename, 3 if elapsed else 1, _SECONDS_IN[unit], plot_kwargs)
+
+
+def _plot_column(path: str | os.PathLike[str], column: int, unit: int, style: Mapping[str, Any] | None) -> None:
+    """The program owns the figure, as it adds more lines and a legend, and shows or saves it."""
+    from matplotlib import pyplot
+
+    indices, values = [], []
+    for number, line in enumerate(Path(path).read_text("utf-8-sig", "replace").splitlines(), 1):
+        if cells := line.partition("#")[0].split():
+            try:
+                indices.append(int(cells[0]))
+                values.append(float(cells[column]))
+            except (ValueError, IndexError):
+                raise DataError(f"{path}, line {number}: expected an index and {column} more numbers.") from None
+    pyplot.plot(indices, np.array(values, np.float32) / unit, **(style or {}))

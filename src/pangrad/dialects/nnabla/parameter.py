@@ -143,6 +143,10 @@ def get_parameters(
     return params
 
 
+def names_of_parameters() -> dict[Variable, str]:
+    return {param: name for name, param in _walk(_scopes[-1])}
+
+
 @public
 def clear_parameters() -> None:
     """Empty the current scope."""

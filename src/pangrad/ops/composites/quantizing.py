@@ -59,3 +59,20 @@ def on_affine_grid(x: Expr, scale: Expr, zero_point: Expr, low: Expr, high: Expr
     level = expr.rint(x * (1 / scale)) + zero_point
     value = (expr.minimum(expr.maximum(level, low), high) - zero_point) * scale
     return straight_through(x, value, expr.cast((level >= low) & (level <= high), x.dtype))
+
+
+@ops.formula
+def in_learned_range(
+    x: Expr, least: Expr, most: Expr, low: Expr, high: Expr, slope_outside: Expr, slope_of_ends: Expr
+) -> Expr:
+    """The nearest of the levels from `low` to `high`, laid over about `least` to `most` so that one of them is zero.
+
+    A value beyond an end passes its gradient to that end, times `slope_of_ends`.
+    """
+    step = expr.constant((most - least) / (high - low))
+    zero = expr.constant(expr.minimum(expr.maximum(nearest(low - least / step), low), high))
+    first, last = expr.constant((low - zero) * step), expr.constant((high - zero) * step)
+    value = nearest((expr.minimum(expr.maximum(x, first), last) - first) / step) * step + first
+    end = where(x < first, least, where(x > last, most, 0))
+    slope = where(x < first, slope_outside, where(x > last, slope_outside, 1))
+    return straight_through(x, value, slope) + straight_through(end, end * 0, slope_of_ends)

@@ -1,5 +1,6 @@
 """NNabla's functions. On variables they add to a graph; on NdArrays they run at once."""
 
+from pangrad.dialects.nnabla.functions._attention import multi_head_attention
 from pangrad.dialects.nnabla.functions._elementwise import absolute as abs
 from pangrad.dialects.nnabla.functions._elementwise import (
     acos,
@@ -110,11 +111,12 @@ from pangrad.dialects.nnabla.functions._normalization import (
     instance_normalization,
     layer_normalization,
     spectral_norm,
+    sync_batch_normalization,
     tensor_normalization,
     weight_normalization,
     weight_standardization,
 )
-from pangrad.dialects.nnabla.functions._quantization import fixed_point_quantize, pow2_quantize
+from pangrad.dialects.nnabla.functions._quantization import fixed_point_quantize, min_max_quantize, pow2_quantize
 from pangrad.dialects.nnabla.functions._recurrent import gru, lstm, rnn
 from pangrad.dialects.nnabla.functions._reductions import (
     affine,
@@ -177,6 +179,7 @@ from pangrad.dialects.nnabla.functions._shaping import (
     transpose,
     trilu,
 )
+from pangrad.dialects.nnabla.functions._signals import istft, stft
 from pangrad.dialects.nnabla.functions._windows import (
     average_pooling,
     convolution,

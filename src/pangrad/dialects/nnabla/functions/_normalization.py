@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad import ops
-from pangrad.core.errors import ShapeError
+from pangrad.core.errors import ShapeError, UnsupportedError
 from pangrad.core.shapes import reduced_shape, resolve_axes
 from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla._definitions import Array, Axes, Op, function, listed
 from pangrad.dialects.nnabla.functions import _reductions
 from pangrad.dialects.nnabla.functions._elementwise import add2, relu
 from pangrad.dialects.nnabla.functions._shaping import constant, reshape
+from pangrad.ops import norms
+
+if TYPE_CHECKING:
+    from pangrad.dialects.nnabla.communicators import Communicator
 
 _blend = ops.elementwise("running_mean", lambda old, new, keep, gain: keep * old + gain * new)
 
@@ -59,11 +63,32 @@ def _batch_normalization(
     if not batch_stat:
         return (x - mean) * (gamma * ops.rsqrt(variance + eps)) + beta
     y, batch_mean, batch_variance = ops.standardize(x, others, eps=eps, scale=scale, shift=shift, features=axes)
-    count, gain = ops.size(x) // ops.size(mean), 1 - decay_rate
+    return y, *_running(mean, variance, batch_mean, batch_variance, ops.size(x) // ops.size(mean), decay_rate)
+
+
+def _running(
+    mean: Array, variance: Array, new_mean: Array, new_variance: Array, count: int, keep: float
+) -> list[Array]:
+    """The running statistics, moved towards those of `count` values."""
+    shape, gain = ops.shape(mean), 1 - keep
     with ops.no_grad():
-        mean = _blend(mean, ops.reshape(batch_mean, shape), decay_rate, gain)
-        variance = _blend(variance, ops.reshape(batch_variance, shape), decay_rate, gain * count / max(count - 1, 1))
-    return y, mean, variance
+        mean = _blend(mean, ops.reshape(new_mean, shape), keep, gain)
+        return [mean, _blend(variance, ops.reshape(new_variance, shape), keep, gain * count / max(count - 1, 1))]
+
+
+@function(Op("SyncBatchNormalization", 5, writes=lambda _: (3, 4)))
+def _sync_batch_normalization(
+    x: Array, beta: Array, gamma: Array, mean: Array, variance: Array, comm: Communicator, group: str, axes: Axes,
+    decay_rate: float, eps: float,
+) -> Array:  # fmt: skip
+    from pangrad.distributed.normalization import pooled_statistics
+
+    if ops.lacks_values(x):
+        return x, mean, variance
+    *pooled, count = pooled_statistics(x, _other_axes(ops.ndim(x), axes), group=comm._group(group))
+    centre, spread = (ops.reshape(statistic, ops.shape(mean)) for statistic in pooled)
+    y = (x - centre) * (gamma * ops.rsqrt(spread + eps)) + beta
+    return y, *_running(mean, variance, centre, spread, count, decay_rate)
 
 
 @public(hints=("n_outputs",))
@@ -92,6 +117,21 @@ def batch_normalization(
     gamma, variance = _or_constant(gamma, 1, shape), _or_constant(variance, 1, shape)
     y = _batch_normalization(x, beta, gamma, mean, variance, axes, decay_rate, eps, batch_stat)
     return _with_statistics(y, x, others, output_stat)
+
+
+@public(hints=("n_outputs",))
+def sync_batch_normalization(
+    x: Array, beta: Array, gamma: Array, mean: Array, variance: Array, comm: Communicator | None, group: str = "world",
+    axes: Axes = (1,), decay_rate: float = 0.9, eps: float = 1e-5, batch_stat: bool = True, output_stat: bool = False,
+    n_outputs: int | None = None,
+) -> Array:  # fmt: skip
+    """`batch_normalization` by the statistics of all the batches in a communicator's `group`."""
+    if not batch_stat or comm is None or comm._group(group).size == 1:
+        return batch_normalization(x, beta, gamma, mean, variance, axes, decay_rate, eps, batch_stat, output_stat)
+    if output_stat:
+        raise UnsupportedError("output_stat of a batch normalization over several ranks is not supported by pangrad.")
+    beta, gamma = _or_constant(beta, 0, mean.shape), _or_constant(gamma, 1, mean.shape)
+    return _sync_batch_normalization(x, beta, gamma, mean, variance, comm, group, axes, decay_rate, eps)
 
 
 @public(hints=("n_outputs",))
@@ -217,17 +257,8 @@ def spectral_norm(
     w: Array, u: Array, dim: int = 0, itr: int = 1, eps: float = 1e-12, test: bool = False, output_u: bool = False
 ) -> Array:
     """`w` over its largest singular value, by power iteration from `u`, which training keeps up to date."""
-
-    def unit(vector: Any) -> Array:
-        return vector * ops.rsqrt(ops.sum(ops.square(vector)) + eps)
-
     if itr < 1:
         raise ValueError(f"spectral_norm needs at least one iteration, not {itr}.")
-    matrix = ops.reshape(ops.moveaxis(w, dim, 0), (ops.shape(w)[dim], ops.size(w) // ops.shape(w)[dim]))
-    left = u
-    with ops.no_grad():
-        for _ in range(itr):
-            right = unit(ops.matmul(left, matrix))
-            left = unit(ops.matmul(matrix, right))
-    y = w / ops.sum(left * ops.matmul(matrix, right))
+    left, right = norms.singular_vectors(w, u, dim, itr, eps, eps_under_root=True)
+    y = norms.over_singular_value(w, left, right, dim)
     return [y, *[u] * output_u, *[left] * (not test)]

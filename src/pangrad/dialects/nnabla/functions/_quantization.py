@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pangrad import ops
 from pangrad.dialects.kit import public
 from pangrad.dialects.nnabla._arrays import NdArray
 from pangrad.dialects.nnabla._definitions import Array, Op, function, into
@@ -47,3 +48,33 @@ def pow2_quantize(
 ) -> Array:
     """The nearest power of two up to `2**m` that `n` bits can hold. A sign and a zero each take one bit."""
     return into(outputs, _pow2_quantize, x, sign, with_zero, n, m, ste_fine_grained) if quantize else x
+
+
+@function(Op("MinMaxQuantize", 5, writes=lambda given: (1, 2) if given["x_min_max"] else ()))
+def _min_max_quantize(
+    x: Array, qr_min: Array, qr_max: Array, ql_min: Array, ql_max: Array, decay: float = 0.999, x_min_max: bool = False,
+    ema: bool = False, ste_fine_grained: bool = True, eps: float = 0.01,
+) -> Array:  # fmt: skip
+    if x_min_max:
+        axes, keep = tuple(axis for axis, size in enumerate(ops.shape(qr_min)) if size == 1), decay * ema
+        with ops.no_grad():
+            qr_min = keep * qr_min + (1 - keep) * ops.min(x, axis=axes, keepdims=True)
+            qr_max = keep * qr_max + (1 - keep) * ops.max(x, axis=axes, keepdims=True)
+    qr_max = quantizing.passing_gradient(qr_max, ops.maximum(qr_max, qr_min + eps))
+    slopes = float(not ste_fine_grained), float(not (x_min_max or ema))
+    y = quantizing.in_learned_range(x, qr_min, qr_max, ql_min, ql_max, *slopes)
+    return (y, qr_min, qr_max) if x_min_max else y
+
+
+@public
+def min_max_quantize(
+    x: Array, qr_min: Array, qr_max: Array, ql_min: Array, ql_max: Array, decay: float = 0.999, x_min_max: bool = False,
+    ema: bool = False, ste_fine_grained: bool = True, eps: float = 0.01, quantize: bool = True,
+    outputs: Sequence[NdArray] | None = None,
+) -> Array:  # fmt: skip
+    """The nearest of the levels `ql_min` to `ql_max`, which span `qr_min` to `qr_max`.
+
+    With `x_min_max` the range is set to that of `x`, or with `ema` too moves towards it. With neither, it is learned.
+    """
+    settings = decay, x_min_max, ema, ste_fine_grained, eps
+    return into(outputs, _min_max_quantize, x, qr_min, qr_max, ql_min, ql_max, *settings) if quantize else x

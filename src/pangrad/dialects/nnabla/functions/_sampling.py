@@ -10,12 +10,13 @@ import numpy as np
 from pangrad import ops
 from pangrad.core import dtypes
 from pangrad.core.errors import ShapeError
-from pangrad.core.host import adopt, namespace, resident
+from pangrad.core.host import adopt
 from pangrad.dialects.nnabla._arrays import FLOAT
 from pangrad.dialects.nnabla._definitions import Array, Defaulted, Op, Seed, Sizes, function
 from pangrad.dialects.nnabla.functions._shaping import shifted_places
 from pangrad.graph.deferred import is_abstract
 from pangrad.ops import random
+from pangrad.ops.composites import augmenting
 from pangrad.ops.composites.quantizing import passing_gradient
 
 
@@ -182,46 +183,13 @@ def image_augmentation(
     rows, columns = shape[-2:]
     if is_abstract():
         return ops.zeros((*leading, rows, columns), dtype=FLOAT)
-    count, channels = math.prod(leading[:-1]), (1, *leading)[-1]
-    stream = _numpy_stream(seed)
-
-    def within(limit: float, each: int = 1) -> np.ndarray:
-        return (limit * stream.uniform(-1, 1, (count, each, 1, 1))).astype(FLOAT)
-
-    scale = np.exp(within(math.log(max_scale / min_scale) / 2)) * math.sqrt(min_scale * max_scale)
-    stretch, turn = np.exp(within(math.log(aspect_ratio) / 2)), within(angle)
-    down = np.arange(rows, dtype=FLOAT)[:, None] - (rows - 1) / 2
-    across = np.arange(columns, dtype=FLOAT) - (columns - 1) / 2
-    bulge = np.expm1(within(distortion))
-    lens = (1 + bulge * ((2 * down / rows) ** 2 + (2 * across / columns) ** 2)) / (1 + bulge)
-    down = down * lens * np.where(within(flip_ud) < 0, np.float32(-1), np.float32(1))
-    across = across * lens * np.where(within(flip_lr) < 0, np.float32(-1), np.float32(1))
-
-    def source(offset: np.ndarray, zoom: np.ndarray, size: int, kept: int, margin: int) -> np.ndarray:
-        slack = (size * zoom + 2 * margin - kept) / 2
-        return (offset + slack * within(1)) / zoom + (size - 1) / 2
-
-    at_row = source(down * np.cos(turn) + across * np.sin(turn), scale / stretch, height, rows, pad[0])
-    at_column = source(across * np.cos(turn) - down * np.sin(turn), scale * stretch, width, columns, pad[1])
-    lift = within(brightness, channels if brightness_each else 1)
-    gain = np.exp(within(math.log(contrast), channels if contrast_each else 1))
-    with resident(x) as (xp, images):  # the draws are the host's, and the pixels stay where they are
-        y = _bilinear(images.reshape(count, channels, height, width), xp.asarray(at_row), xp.asarray(at_column))
-        y = (y + xp.asarray(lift) - contrast_center) * xp.asarray(gain) + contrast_center
-        if noise:
-            y += noise * xp.asarray(stream.standard_normal(y.shape, FLOAT))
-        return adopt(y.astype(FLOAT, copy=False).reshape(*leading, rows, columns))
-
-
-def _bilinear(images: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """Places outside an image take its edge."""
-    xp, (count, channels, height, width) = namespace(images), images.shape
-    down, top = xp.modf(xp.clip(rows, 0, height - 1))
-    across, left = xp.modf(xp.clip(columns, 0, width - 1))
-    padded = xp.pad(images, ((0, 0), (0, 0), (0, 1), (0, 1)), "edge")
-    planes = xp.arange(count * channels).reshape(count, channels, 1, 1) * padded[0, 0].size
-    corner = planes + top.astype(np.intp) * (width + 1) + left.astype(np.intp)
-    upper, lower = (
-        (1 - across) * padded.take(at) + across * padded.take(at + 1) for at in (corner, corner + width + 1)
-    )
-    return upper + down * (lower - upper)
+    images, stream = ops.reshape(ops.detach(x), (-1, (1, *leading)[-1], height, width)), _numpy_stream(seed)
+    images = augmenting.warp_at_random(
+        images, stream, (rows, columns), margins=pad, scales=(min_scale, max_scale), aspect_ratio=aspect_ratio,
+        angle=angle, distortion=distortion, flips=(flip_ud, flip_lr),
+    )  # fmt: skip
+    images = augmenting.relight_at_random(
+        images, stream, brightness=brightness, contrast=contrast, centre=contrast_center, noise=noise,
+        by_channel=(brightness_each, contrast_each),
+    )  # fmt: skip
+    return ops.reshape(images, (*leading, rows, columns))

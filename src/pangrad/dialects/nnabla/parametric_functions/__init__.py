@@ -1,6 +1,7 @@
 """Layers: functions that find or make their parameters in the current scope."""
 
 from pangrad.dialects.nnabla.parameter import get_parameter, get_parameter_or_create
+from pangrad.dialects.nnabla.parametric_functions._factorized import svd_affine, svd_convolution
 from pangrad.dialects.nnabla.parametric_functions._layers import (
     affine,
     convolution,
@@ -18,6 +19,7 @@ from pangrad.dialects.nnabla.parametric_functions._normalization import (
     instance_normalization,
     layer_normalization,
     spectral_norm,
+    sync_batch_normalization,
     weight_normalization,
 )
 from pangrad.dialects.nnabla.parametric_functions._quantized import (
@@ -27,7 +29,16 @@ from pangrad.dialects.nnabla.parametric_functions._quantized import (
     binary_weight_convolution,
     fixed_point_quantized_affine,
     fixed_point_quantized_convolution,
+    min_max_quantize,
+    min_max_quantized_affine,
+    min_max_quantized_convolution,
     pow2_quantized_affine,
     pow2_quantized_convolution,
 )
 from pangrad.dialects.nnabla.parametric_functions._recurrent import LSTMCell, gru, lstm, lstm_cell, rnn
+from pangrad.dialects.nnabla.parametric_functions._transformer import (
+    multi_head_attention,
+    transformer,
+    transformer_decode,
+    transformer_encode,
+)

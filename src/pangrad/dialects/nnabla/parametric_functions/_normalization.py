@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pangrad.core.shapes import reduced_shape, resolve_axes
 from pangrad.dialects.nnabla import functions as F
@@ -19,6 +19,9 @@ from pangrad.dialects.nnabla.parametric_functions._layers import (
     layer,
     trainable,
 )
+
+if TYPE_CHECKING:
+    from pangrad.dialects.nnabla.communicators import Communicator
 
 
 def _along(inp: Array, axes: Axes) -> Sizes:
@@ -64,6 +67,18 @@ def batch_normalization(
     """
     beta, gamma, mean, variance = _batch_parameters(_along(inp, axes), fix_parameters, param_init, no_scale, no_bias)
     return F.batch_normalization(inp, beta, gamma, mean, variance, axes, decay_rate, eps, batch_stat, output_stat)
+
+
+@layer("bn")
+def sync_batch_normalization(
+    inp: Array, comm: Communicator | None, group: str = "world", axes: Axes = (1,), decay_rate: float = 0.9,
+    eps: float = 1e-5, batch_stat: bool = True, output_stat: bool = False, fix_parameters: bool = False,
+    param_init: Mapping[str, Init] | None = None, no_scale: bool = False, no_bias: bool = False,
+) -> Array:  # fmt: skip
+    """`batch_normalization` by the statistics of all the batches in a communicator's `group`."""
+    beta, gamma, mean, variance = _batch_parameters(_along(inp, axes), fix_parameters, param_init, no_scale, no_bias)
+    settings = axes, decay_rate, eps, batch_stat, output_stat
+    return F.sync_batch_normalization(inp, beta, gamma, mean, variance, comm, group, *settings)
 
 
 @layer("bn")

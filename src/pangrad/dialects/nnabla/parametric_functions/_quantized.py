@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
 
 from pangrad.dialects.nnabla import functions as F
+from pangrad.dialects.nnabla._arrays import NdArray
 from pangrad.dialects.nnabla._definitions import Array, Sizes, into
 from pangrad.dialects.nnabla._variable import Variable
+from pangrad.dialects.nnabla.initializer import ConstantInitializer
 from pangrad.dialects.nnabla.parameter import get_parameter, get_parameter_or_create
 from pangrad.dialects.nnabla.parametric_functions import _layers
 from pangrad.dialects.nnabla.parametric_functions._layers import Init, Rng, Transform, glorot, layer
@@ -33,7 +38,7 @@ def _binarized(zero: float, initializer: Init | None, rng: Rng, outputs_first: b
     return transform
 
 
-def _rounded(name: str, wanted: bool, quantize: Callable[..., Array], *settings: float) -> Transform | None:
+def _rounded(name: str, wanted: bool, quantize: Callable[..., Array], *settings: object) -> Transform | None:
     """Quantizes the parameter `name`, and keeps the result as a parameter too."""
 
     def transform(param: Variable) -> Variable:
@@ -313,3 +318,73 @@ def pow2_quantized_convolution(
         weights,
         biases,
     )
+
+
+@layer("min_max_quantize")
+def min_max_quantize(
+    x: Array, ql_min: Array = 0, ql_max: Array = 255, decay: float = 0.999, x_min_max: bool = False, ema: bool = False,
+    ste_fine_grained: bool = True, eps: float = 0.01, qr_min_init: Init | None = None, qr_max_init: Init | None = None,
+    fix_parameters: bool = False, outputs: Sequence[NdArray] | None = None,
+) -> Array:  # fmt: skip
+    """`F.min_max_quantize`, with a range that starts as -6 to 6. The levels are numbers or variables."""
+    ql_min, ql_max = (
+        get_parameter_or_create(name, [1] * x.ndim, ConstantInitializer(level), False) if np.isscalar(level) else level
+        for name, level in {"ql_min": ql_min, "ql_max": ql_max}.items()
+    )
+    learned = not (x_min_max and ema)
+    qr_min, qr_max = (
+        get_parameter_or_create(name, ql_min.shape, _or_constant(given, start), learned, not fix_parameters)
+        for name, given, start in (("qr_min", qr_min_init, -6.0), ("qr_max", qr_max_init, 6.0))
+    )
+    settings = decay, x_min_max, ema, ste_fine_grained, eps
+    return F.min_max_quantize(x, qr_min, qr_max, ql_min, ql_max, *settings, outputs=outputs)
+
+
+def _or_constant(initializer: Init | None, value: float) -> Init:
+    return ConstantInitializer(value) if initializer is None else initializer
+
+
+def _in_range(
+    name: str, wanted: bool, reach: float, low: Array, high: Array, follows: bool, least: Init | None,
+    most: Init | None, clips_gradient: bool, eps: float, fixed: bool,
+) -> Transform | None:  # fmt: skip
+    ends = _or_constant(least, -reach), _or_constant(most, reach)
+    quantize = partial(min_max_quantize, name=f"min_max_quantize_{name.lower()}")  # type: ignore[call-arg]
+    return _rounded(name, wanted, quantize, low, high, 0.999, follows, False, clips_gradient, eps, *ends, fixed)
+
+
+@layer("min_max_quantized_affine")
+def min_max_quantized_affine(
+    inp: Array, n_outmaps: int | Sizes, base_axis: int = 1, w_init: Init | None = None, b_init: Init | None = None,
+    fix_parameters: bool = False, rng: Rng = None, with_bias: bool = True,
+    quantize_w: bool = True, ql_min_w: Array = 0, ql_max_w: Array = 255, w_min_max: bool = False,
+    qr_min_w_init: Init | None = None, qr_max_w_init: Init | None = None, ste_fine_grained_w: bool = True,
+    quantize_b: bool = True, ql_min_b: Array = 0, ql_max_b: Array = 255, b_min_max: bool = False,
+    qr_min_b_init: Init | None = None, qr_max_b_init: Init | None = None, ste_fine_grained_b: bool = True,
+    eps: float = 0.01,
+) -> Array:  # fmt: skip
+    """`affine` that computes with its parameters passed through `min_max_quantize`."""
+    for_w = ql_min_w, ql_max_w, w_min_max, qr_min_w_init, qr_max_w_init, ste_fine_grained_w, eps, fix_parameters
+    for_b = ql_min_b, ql_max_b, b_min_max, qr_min_b_init, qr_max_b_init, ste_fine_grained_b, eps, fix_parameters
+    w, b = _in_range("W", quantize_w, 2.0, *for_w), _in_range("b", quantize_b, 6.0, *for_b)
+    return _affine(inp, n_outmaps, base_axis, w_init, b_init, fix_parameters, rng, with_bias, w, b)
+
+
+@layer("min_max_quantized_conv")
+def min_max_quantized_convolution(
+    inp: Array, outmaps: int, kernel: Sizes, pad: Sizes | None = None, stride: Sizes | None = None,
+    dilation: Sizes | None = None, group: int = 1, channel_last: bool = False, w_init: Init | None = None,
+    b_init: Init | None = None, base_axis: int = 1, fix_parameters: bool = False, rng: Rng = None,
+    with_bias: bool = True,
+    quantize_w: bool = True, ql_min_w: Array = 0, ql_max_w: Array = 255, w_min_max: bool = False,
+    qr_min_w_init: Init | None = None, qr_max_w_init: Init | None = None, ste_fine_grained_w: bool = True,
+    quantize_b: bool = True, ql_min_b: Array = 0, ql_max_b: Array = 255, b_min_max: bool = False,
+    qr_min_b_init: Init | None = None, qr_max_b_init: Init | None = None, ste_fine_grained_b: bool = True,
+    eps: float = 0.01,
+) -> Array:  # fmt: skip
+    """`convolution` that computes with its parameters passed through `min_max_quantize`."""
+    for_w = ql_min_w, ql_max_w, w_min_max, qr_min_w_init, qr_max_w_init, ste_fine_grained_w, eps, fix_parameters
+    for_b = ql_min_b, ql_max_b, b_min_max, qr_min_b_init, qr_max_b_init, ste_fine_grained_b, eps, fix_parameters
+    w, b = _in_range("W", quantize_w, 2.0, *for_w), _in_range("b", quantize_b, 6.0, *for_b)
+    geometry = outmaps, kernel, pad, stride, dilation, group, channel_last
+    return _convolution(inp, *geometry, w_init, b_init, base_axis, fix_parameters, rng, with_bias, w, b)

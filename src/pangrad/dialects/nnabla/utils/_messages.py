@@ -28,7 +28,7 @@ LISTS = {
 _IRREGULAR = {
     "ReLU": "relu", "LeakyReLU": "leaky_relu", "CReLU": "crelu", "PReLU": "prelu", "SoftPlus": "softplus",
     "CumSum": "cumsum", "CumProd": "cumprod", "ResetNaN": "reset_nan", "SearchSorted": "searchsorted",
-    "TopKData": "top_k_data", "TopNError": "top_n_error",
+    "STFT": "stft", "ISTFT": "istft", "TopKData": "top_k_data", "TopNError": "top_n_error",
 }  # fmt: skip
 
 
@@ -45,6 +45,37 @@ _COMPOSITES = {  # read as one function, and written as several
 }
 # A message leaves out what is zero, but Python's defaults for such arguments are not always zero.
 _ZEROS = {bool: False, int: 0, float: 0.0, str: ""}
+_MESSAGES = SHAPES | {"initializer", "global_config", "training_config", "default_context"}
+_REPEATED_MESSAGES = {"network", "dataset", "executor", "monitor", "optimizer", "variable", "function"}
+_REPEATED = LISTS | {"dim", "input", "output", "backends", "dataset_name"}
+_FLOATS = {"val", "eps", "decay_rate", "p", "alpha", "multiplier"}
+_TEXTS = ("name", "type", "uri", "cache_dir", "backend", "device_id", "mode")
+
+
+class Proto:
+    """A message whose fields are attributes, as in NNabla's classes. A field's name tells what kind it is."""
+
+    _message: Message
+    _holds_lists: bool
+
+    def __init__(self, message: Message, holds_lists: bool = False) -> None:
+        vars(self).update(_message=message, _holds_lists=holds_lists)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        values = self._message.get(name)
+        if name in _MESSAGES or name.endswith("_param"):
+            return Proto(self._message.setdefault(name, [{}])[-1], name == "slice_param")
+        if name in _REPEATED_MESSAGES or name.endswith("_variable"):
+            return [Proto(message) for message in values or ()]
+        if name in _REPEATED or self._holds_lists:
+            return self._message.setdefault(name, [])
+        value = values[-1] if values else "" if name.endswith(_TEXTS) else 0
+        return float(value) if name in _FLOATS else value
+
+    def __setattr__(self, name: str, value: object) -> None:
+        self._message[name] = [value]
 
 
 def field_name(function_type: str) -> str:

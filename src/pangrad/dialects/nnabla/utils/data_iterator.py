@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Any, Self
 
@@ -9,15 +10,22 @@ import numpy as np
 
 from pangrad.core.errors import DataError
 from pangrad.dialects.kit import hints, public
-from pangrad.dialects.nnabla.utils.data_source import (
+from pangrad.dialects.nnabla.utils import data_source as sources
+from pangrad.dialects.nnabla.utils._sources import (
+    ConcatDataSource,
     DataSource,
     DataSourceWithMemoryCache,
+    Rng,
     Sample,
     SimpleDataSource,
     SlicedDataSource,
+    stacked,
 )
 
-__all__ = ["DataIterator", "data_iterator", "data_iterator_simple"]
+__all__ = [
+    "DataIterator", "data_iterator", "data_iterator_cache", "data_iterator_concat_datasets",
+    "data_iterator_csv_dataset", "data_iterator_simple",
+]  # fmt: skip
 
 Callback = Callable[[int], Any]
 
@@ -53,7 +61,7 @@ class DataIterator:
             if source.position >= self._size and not self._stop_exhausted:
                 self._reset()
                 finished += 1
-        batch = tuple(_stacked(samples, place, name) for place, name in enumerate(self._variables))
+        batch = stacked(samples, self._variables)
         for _ in range(finished):
             for callback in self._at_end:
                 callback(self.epoch)
@@ -102,24 +110,16 @@ class DataIterator:
         self.close()
 
 
-def _stacked(samples: Sequence[Sample], place: int, name: str) -> np.ndarray:
-    if any(sample is None or len(sample) <= place for sample in samples):
-        raise DataError(f"A sample has no value for the variable {name!r}.")
-    try:
-        return np.array([sample[place] for sample in samples])
-    except ValueError:
-        shapes = sorted({np.shape(sample[place]) for sample in samples})
-        raise DataError(f"The samples of a batch differ in the shape of {name!r}: {shapes}.") from None
-
-
-@public(hints=("cache_dir",))
+@public
 def data_iterator(
     data_source: DataSource, batch_size: int, rng: Any = None, use_thread: bool = True, with_memory_cache: bool = True,
     with_file_cache: bool = False, cache_dir: Any = None, epoch_begin_callbacks: Sequence[Callback] = (),
     epoch_end_callbacks: Sequence[Callback] = (), stop_exhausted: bool = False,
 ) -> DataIterator:  # fmt: skip
-    """Endless batches from a data source. Either cache keeps the samples in memory."""
-    if with_memory_cache or with_file_cache:
+    """Endless batches from a data source. A file cache reads all the samples at once, and keeps them on disk."""
+    if with_file_cache:
+        data_source = sources.DataSourceWithFileCache(data_source, cache_dir, shuffle=data_source.shuffle, rng=rng)
+    if with_memory_cache:
         data_source = DataSourceWithMemoryCache(data_source, data_source.shuffle, rng)
     return DataIterator(
         data_source, batch_size, rng, use_thread, epoch_begin_callbacks, epoch_end_callbacks, stop_exhausted
@@ -134,3 +134,34 @@ def data_iterator_simple(
     """Batches of `load_func(index)`. Further arguments are those of `data_iterator`."""
     source = SimpleDataSource(load_func, num_examples, shuffle, rng)
     return data_iterator(source, batch_size, None, use_thread, with_memory_cache, *args, **kwargs)
+
+
+@public
+def data_iterator_csv_dataset(
+    uri: str | os.PathLike[str], batch_size: int, shuffle: bool = False, rng: Rng = None, use_thread: bool = True,
+    normalize: bool = True, with_memory_cache: bool = True, with_file_cache: bool = True, *args: Any, **kwargs: Any,
+) -> DataIterator:  # fmt: skip
+    """Batches of a CSV file's rows. `normalize` takes pictures to 0 to 1. Further arguments are `data_iterator`'s."""
+    source = sources.CsvDataSource(uri, shuffle, rng, normalize)
+    return data_iterator(source, batch_size, None, use_thread, with_memory_cache, with_file_cache, *args, **kwargs)
+
+
+@public
+def data_iterator_cache(
+    uri: str | os.PathLike[str], batch_size: int, shuffle: bool = False, rng: Rng = None, use_thread: bool = True,
+    normalize: bool = True, with_memory_cache: bool = True, epoch_begin_callbacks: Sequence[Callback] = (),
+    epoch_end_callbacks: Sequence[Callback] = (), stop_exhausted: bool = False,
+) -> DataIterator:  # fmt: skip
+    """Batches from a folder that `CreateCache` or a file cache wrote."""
+    source = sources.CacheDataSource(uri, shuffle, rng, normalize)
+    ends = epoch_begin_callbacks, epoch_end_callbacks, stop_exhausted
+    return data_iterator(source, batch_size, None, use_thread, with_memory_cache, False, None, *ends)
+
+
+@public
+def data_iterator_concat_datasets(
+    data_source_list: Sequence[DataSource], batch_size: int, shuffle: bool = False, rng: Rng = None, *args: Any,
+    **kwargs: Any,
+) -> DataIterator:  # fmt: skip
+    """Batches from several sources as one. Further arguments are those of `data_iterator`."""
+    return data_iterator(ConcatDataSource(data_source_list, shuffle, rng), batch_size, None, *args, **kwargs)

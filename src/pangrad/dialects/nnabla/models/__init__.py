@@ -1,0 +1,3 @@
+"""Networks that NNabla's makers trained and published."""
+
+__all__ = ["imagenet", "utils"]
