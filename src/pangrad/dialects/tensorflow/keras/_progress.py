@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from pangrad.dialects.tensorflow.keras._state import Settings
+
 
 def _duration(seconds: float, unit: str) -> str:
     if seconds >= 1 or seconds == 0:
@@ -40,7 +42,7 @@ class Progbar:
             unit_name,
         )
         self.stateful_metrics = set(stateful_metrics or ())
-        self._redraws = verbose == 1 and (sys.stdout.isatty() or "ipykernel" in sys.modules)
+        self._redraws = verbose == 1 and Settings.interactive and (sys.stdout.isatty() or "ipykernel" in sys.modules)
         self._sums: dict[str, tuple[Any, float]] = {}
         self._seen = self._drawn_width = 0
         self._start = self._drawn_at = time.monotonic()

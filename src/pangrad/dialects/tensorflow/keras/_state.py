@@ -19,6 +19,7 @@ class Settings:
     floatx = "float32"
     policy: str | None = None
     epsilon = 1e-7
+    interactive = True
     data_format = "channels_last"
     learning_phase: Any = None
 

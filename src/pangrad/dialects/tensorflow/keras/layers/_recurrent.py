@@ -37,7 +37,7 @@ from pangrad.dialects.tensorflow.keras.layers._core import as_floats
 from pangrad.dialects.tensorflow.keras.layers._options import parted, with_steps_as_samples
 
 
-def _swapped(x: Any) -> Any:
+def swapped(x: Any) -> Any:
     return tf.transpose(x, [1, 0, *range(2, x.shape.rank)])
 
 
@@ -67,7 +67,7 @@ def step_through(step: Any, inputs: Tensors, states: list[Any], mask: Tensors) -
     length = tf.shape(inputs)[1]
     rows = tf.TensorArray(output.dtype, length, element_shape=output.shape).write(0, output)
     _, rows, _, states = tf.while_loop(lambda time, *_: time < length, body, (1, rows, output, states))
-    outputs = _swapped(rows.stack())
+    outputs = swapped(rows.stack())
     outputs.set_shape((*inputs.shape.sizes[:2], *output.shape.sizes[1:]))
     return outputs, states
 
@@ -181,7 +181,7 @@ class RNN(_WithStates):
         if is_ragged(inputs):
             return self._over_ragged(inputs, training, initial_state, constants)
         inputs, mask = as_floats(self, inputs), nest.flatten(mask)[0]
-        inputs, mask = (x if x is None or not self.time_major else _swapped(x) for x in (inputs, mask))
+        inputs, mask = (x if x is None or not self.time_major else swapped(x) for x in (inputs, mask))
         inputs, mask = (x if x is None or not self.go_backwards else tf.reverse(x, [1]) for x in (inputs, mask))
         mask = None if mask is None else tf.cast(mask, "bool")
         given = initial_state or self.states
@@ -208,7 +208,7 @@ class RNN(_WithStates):
             outputs = weighted(outputs, mask)
             last = outputs[:, -1]
         if self.return_sequences:
-            last = _swapped(outputs) if self.time_major else outputs
+            last = swapped(outputs) if self.time_major else outputs
         if self.return_state and nest.is_nested(self.cell.state_size):
             states = list(nest.pack_sequence_as(self.cell.state_size, states))
         return [last, *states] if self.return_state else last

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from pangrad.core.errors import UnsupportedError
 from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._arguments import one_of
@@ -29,7 +30,7 @@ def files_under(folder: Any, endings: tuple[str, ...], follow_links: bool = Fals
 def _dataset(
     directory: PathLike, endings: tuple[str, ...], load: Callable[[Any], Any], labels: Any, label_mode: str | None,
     class_names: list[str] | None, batch_size: int | None = 32, shuffle: bool = True, seed: int | None = None,
-    validation_split: float | None = None, subset: str | None = None,
+    validation_split: float | None = None, subset: str | None = None, batching: str = "even",
 ) -> Any:  # fmt: skip
     if bool(validation_split) != bool(subset) or (validation_split and shuffle and seed is None):
         raise ValueError("`validation_split` and `subset` go together and, with `shuffle`, need a `seed`.")
@@ -71,7 +72,8 @@ def _dataset(
         if shuffle and (name, subset) != ("validation", "both"):
             dataset = dataset.shuffle(8 * (batch_size or 128), seed)
         dataset = dataset.map(lambda path, y: (load(path), y) if mode else load(path))
-        dataset = (dataset.batch(batch_size) if batch_size else dataset).prefetch(2)
+        batch = {"even": dataset.batch, "padded": dataset.padded_batch, "ragged": dataset.ragged_batch}[batching]
+        dataset = (batch(batch_size) if batch_size else dataset).prefetch(2)
         vars(dataset).update(class_names=names, file_paths=list(paths[rows]))
         return dataset
 
@@ -118,3 +120,26 @@ def text_dataset_from_directory(
 
     choice = shuffle, seed, validation_split, subset
     return _dataset(directory, (".txt",), load, labels, label_mode, class_names, batch_size, *choice)
+
+
+@public(hints=("follow_links",))
+def audio_dataset_from_directory(
+    directory: PathLike, labels: Any = "inferred", label_mode: str | None = "int", class_names: list[str] | None = None,
+    batch_size: int | None = 32, sampling_rate: int | None = None, output_sequence_length: int | None = None,
+    ragged: bool = False, shuffle: bool = True, seed: int | None = None, validation_split: float | None = None,
+    subset: str | None = None, follow_links: bool = False,
+) -> Any:  # fmt: skip
+    """Batches of (sounds, labels) from the .wav files in a subfolder for each class, with the options for images.
+
+    Sounds are cut or padded to `output_sequence_length`, or else padded to the longest in the batch, or `ragged`.
+    """
+    if sampling_rate is not None:
+        raise UnsupportedError("pangrad's audio_dataset_from_directory doesn't resample: leave out `sampling_rate`.")
+    if ragged and output_sequence_length is not None:
+        raise ValueError("Sounds can't both be `ragged` and have an `output_sequence_length`.")
+
+    def load(path: Any) -> Any:
+        return tf.audio.decode_wav(tf.io.read_file(path), desired_samples=output_sequence_length or -1)[0]
+
+    choice, batching = (shuffle, seed, validation_split, subset), "ragged" if ragged else "padded"
+    return _dataset(directory, (".wav",), load, labels, label_mode, class_names, batch_size, *choice, batching)

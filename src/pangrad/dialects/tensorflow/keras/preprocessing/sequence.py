@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras._batches import Sequence
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType
 
-__all__ = ["pad_sequences", "TimeseriesGenerator"]
+__all__ = ["pad_sequences", "TimeseriesGenerator", "make_sampling_table", "skipgrams"]
 
 
 @public
@@ -60,3 +61,35 @@ class TimeseriesGenerator(Sequence):
             else self._ends[index * self.batch_size :][: self.batch_size]
         )
         return self.data[ends[:, None] + self._offsets], self.targets[ends]
+
+
+@public
+def make_sampling_table(size: int, sampling_factor: float = 1e-5) -> np.ndarray:
+    """For each rank of a word, the chance to keep it in word2vec, if frequencies follow Zipf's law."""
+    ranks = np.maximum(np.arange(size), 1)
+    return np.minimum(1.0, np.sqrt(sampling_factor * (ranks * (np.log(ranks) + 0.577) + 0.5 - 1 / (12 * ranks))))
+
+
+@public
+def skipgrams(
+    sequence: Any, vocabulary_size: int, window_size: int = 4, negative_samples: float = 1.0, shuffle: bool = True,
+    categorical: bool = False, sampling_table: Any = None, seed: int | None = None,
+) -> tuple[list[list[int]], list[Any]]:  # fmt: skip
+    """Pairs of words with their labels: 1 for those within a window of each other, and 0 for random ones."""
+    pairs = [
+        [word, sequence[other]]
+        for place, word in enumerate(sequence)
+        if word and (sampling_table is None or sampling_table[word] >= random.random())
+        for other in range(max(place - window_size, 0), min(place + window_size + 1, len(sequence)))
+        if other != place and sequence[other]
+    ]
+    words, count = [word for word, _ in pairs], int(len(pairs) * negative_samples)
+    labels: list[Any] = [1] * len(pairs) + [0] * count
+    if negative_samples > 0:
+        random.shuffle(words)
+        pairs += [[words[place % len(words)], random.randint(1, vocabulary_size - 1)] for place in range(count)]
+    if shuffle:
+        seed = random.randint(0, 10**7) if seed is None else seed
+        for each in (pairs, labels):
+            random.Random(seed).shuffle(each)
+    return pairs, [[1 - label, label] for label in labels] if categorical else labels

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -10,8 +12,10 @@ import numpy as np
 
 from pangrad.dialects.tensorflow._framework.op import public
 
-__all__ = ["text_to_word_sequence", "one_hot", "Tokenizer"]
+__all__ = ["text_to_word_sequence", "one_hot", "Tokenizer", "hashing_trick", "tokenizer_from_json"]
 
+_OPTIONS = ("num_words", "filters", "lower", "split", "char_level", "oov_token", "document_count")
+_TABLES = ("word_counts", "word_docs", "index_docs", "index_word", "word_index")
 _FILTERS = '!"#$%&()*+,-./:;<=>?@[\\]^_`{|}~\t\n'
 
 
@@ -28,8 +32,22 @@ def one_hot(
     analyzer: Callable[[str], list[str]] | None = None,
 ) -> list[int]:  # fmt: skip
     """For each word, a number from 1 up to `n`, by its hash."""
-    words = analyzer(input_text) if analyzer else text_to_word_sequence(input_text, filters, lower, split)
-    return [hash(word) % (n - 1) + 1 for word in words]
+    return hashing_trick(input_text, n, hash, filters, lower, split, analyzer)
+
+
+def _md5(word: str) -> int:
+    return int(hashlib.md5(word.encode(), usedforsecurity=False).hexdigest(), 16)
+
+
+@public
+def hashing_trick(
+    text: str, n: int, hash_function: Callable[[str], int] | str | None = None, filters: str = _FILTERS,
+    lower: bool = True, split: str = " ", analyzer: Callable[[str], list[str]] | None = None,
+) -> list[int]:  # fmt: skip
+    """`one_hot` with any hash. Unlike Python's own, "md5" gives the same numbers in every run."""
+    function: Any = _md5 if hash_function == "md5" else hash_function or hash
+    words = analyzer(text) if analyzer else text_to_word_sequence(text, filters, lower, split)
+    return [function(word) % (n - 1) + 1 for word in words]
 
 
 class Tokenizer:
@@ -83,6 +101,23 @@ class Tokenizer:
     def texts_to_sequences(self, texts: Any) -> list[list[int]]:
         return list(self.texts_to_sequences_generator(texts))
 
+    def fit_on_sequences(self, sequences: Any) -> None:
+        for sequence in sequences:
+            self.document_count += 1
+            self.index_docs.update(set(sequence))
+
+    def get_config(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _OPTIONS} | {
+            name: json.dumps(getattr(self, name)) for name in _TABLES
+        }
+
+    def to_json(self, **kwargs: Any) -> str:
+        """The text from which `tokenizer_from_json` makes it again."""
+        return json.dumps({"class_name": type(self).__name__, "config": self.get_config()}, **kwargs)
+
+    def sequences_to_texts_generator(self, sequences: Any) -> Iterator[str]:
+        return (self.sequences_to_texts([sequence])[0] for sequence in sequences)
+
     def sequences_to_texts(self, sequences: Any) -> list[str]:
         rows = (
             [self.index_word.get(x, self.oov_token) if self._is_kept(x) else self.oov_token for x in row]
@@ -107,3 +142,14 @@ class Tokenizer:
                 else:
                     row[number] = {"binary": 1, "count": count, "freq": count / len(sequence)}[mode]
         return matrix
+
+
+@public
+def tokenizer_from_json(json_string: str) -> Tokenizer:
+    """The tokenizer whose `to_json` gave this text."""
+    config, tokenizer = json.loads(json_string)["config"], Tokenizer()
+    vars(tokenizer).update({name: config[name] for name in _OPTIONS})
+    for name in _TABLES:
+        table = json.loads(config[name])
+        getattr(tokenizer, name).update({int(key) if name.startswith("index") else key: x for key, x in table.items()})
+    return tokenizer

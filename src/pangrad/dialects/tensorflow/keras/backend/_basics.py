@@ -1,10 +1,12 @@
-"""`keras.backend`: Keras' settings, and TensorFlow's ops under Keras' names."""
+"""Keras' settings, and TensorFlow's ops under Keras' names."""
 
 from __future__ import annotations
 
 import builtins
 import math
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -14,41 +16,13 @@ from pangrad.dialects import tensorflow as tf
 from pangrad.dialects.tensorflow._framework.graph import reset_default_graph
 from pangrad.dialects.tensorflow._framework.op import public
 from pangrad.dialects.tensorflow.keras import _sessions, _state, losses
-from pangrad.dialects.tensorflow.keras._arguments import data_format_of, per_axis
+from pangrad.dialects.tensorflow.keras._arguments import data_format_of
 from pangrad.dialects.tensorflow.keras._kinds import AnyDType, AnyTensor, Axes, PerAxis, Shape, Tensors, Training
 from pangrad.dialects.tensorflow.keras._models import Model
-from pangrad.dialects.tensorflow.keras._sessions import batch_get_value, batch_set_value, get_session, set_session
-from pangrad.dialects.tensorflow.keras._state import Settings, get_uid, reset_uids
+from pangrad.dialects.tensorflow.keras._state import Settings
 from pangrad.dialects.tensorflow.keras._symbolic import KerasTensor
-from pangrad.dialects.tensorflow.keras.activations import (
-    elu,
-    hard_sigmoid,
-    relu,
-    sigmoid,
-    softmax,
-    softplus,
-    softsign,
-    tanh,
-)
 from pangrad.dialects.tensorflow.keras.layers._inputs import Input
-from pangrad.dialects.tensorflow.keras.layers._merging import batch_dot
 from pangrad.dialects.tensorflow.keras.layers._shaping import reshape_samples
-
-__all__ = [
-    "abs", "all", "any", "arange", "argmax", "argmin", "backend", "batch_dot", "batch_flatten", "batch_get_value",
-    "batch_set_value", "bias_add", "binary_crossentropy", "cast", "cast_to_floatx", "categorical_crossentropy",
-    "clear_session", "clip", "concatenate", "constant", "conv1d", "conv2d", "conv3d", "cos", "count_params", "cumprod",
-    "cumsum", "dot", "dropout", "dtype", "elu", "epsilon", "equal", "eval", "exp", "expand_dims", "flatten", "floatx",
-    "function", "gather", "get_session", "get_uid", "get_value", "greater", "greater_equal", "hard_sigmoid", "identity",
-    "image_data_format", "in_train_phase", "int_shape", "is_keras_tensor", "l2_normalize", "learning_phase", "less",
-    "less_equal", "log", "logsumexp", "map_fn", "max", "maximum", "mean", "min", "minimum", "name_scope", "ndim",
-    "not_equal", "one_hot", "ones", "ones_like", "permute_dimensions", "placeholder", "pow", "prod", "random_normal",
-    "random_uniform", "relu", "repeat", "repeat_elements", "reset_uids", "reshape", "reverse", "round", "set_epsilon",
-    "set_floatx", "set_image_data_format", "set_learning_phase", "set_session", "set_value", "shape", "sigmoid", "sign",
-    "sin", "softmax", "softplus", "softsign", "sparse_categorical_crossentropy", "sqrt", "square", "squeeze", "stack",
-    "std", "stop_gradient", "sum", "switch", "tanh", "tile", "transpose", "update", "update_add", "var", "variable",
-    "zeros", "zeros_like",
-]  # fmt: skip
 
 
 @public
@@ -71,6 +45,25 @@ def sparse_categorical_crossentropy(
 ) -> tf.Tensor:
     """The cross-entropy of each sample against its class number."""
     return losses.sparse_categorical_crossentropy(target, output, from_logits, axis, ignore_class)
+
+
+@public
+def binary_focal_crossentropy(
+    target: AnyTensor, output: AnyTensor, apply_class_balancing: bool = False, alpha: float = 0.25, gamma: float = 2.0,
+    from_logits: bool = False,
+) -> tf.Tensor:  # fmt: skip
+    """The focal cross-entropy of each yes-or-no prediction, with no mean taken."""
+    alpha_used = alpha if apply_class_balancing else None
+    return losses.each_binary_focal_crossentropy(target, output, alpha_used, gamma, from_logits)
+
+
+@public
+def categorical_focal_crossentropy(
+    target: AnyTensor, output: AnyTensor, alpha: float = 0.25, gamma: float = 2.0, from_logits: bool = False,
+    axis: int = -1,
+) -> tf.Tensor:  # fmt: skip
+    """The focal cross-entropy of each sample against its one-hot target."""
+    return losses.categorical_focal_crossentropy(target, output, alpha, gamma, from_logits, axis=axis)
 
 
 @public
@@ -130,6 +123,17 @@ def set_learning_phase(value: Any) -> None:
 
 
 @public
+@contextmanager
+def learning_phase_scope(value: Any) -> Iterator[None]:
+    """`set_learning_phase` for a `with` block."""
+    before, Settings.learning_phase = Settings.learning_phase, bool(value)
+    try:
+        yield
+    finally:
+        Settings.learning_phase = before
+
+
+@public
 def clear_session() -> None:
     """Forget the default graph and session, the learning phase, and the numbers in layers' names."""
     _state.reset_uids()
@@ -153,6 +157,18 @@ def switch(condition: AnyTensor, then_expression: Any, else_expression: Any) -> 
 def in_train_phase(x: AnyTensor, alt: Any, training: Training = None) -> Any:
     """`x` in training, and `alt` otherwise."""
     return switch(learning_phase() if training is None else training, x, alt)
+
+
+@public
+def in_test_phase(x: AnyTensor, alt: Any, training: Training = None) -> Any:
+    """`alt` in training, and `x` otherwise."""
+    return in_train_phase(alt, x, training)
+
+
+@public
+def eye(size: int, dtype: AnyDType = None, name: str | None = None) -> tf.Variable:
+    """A variable with the identity matrix."""
+    return variable(np.eye(size), dtype, name)
 
 
 @public
@@ -231,6 +247,61 @@ def update(x: tf.Variable, new_x: AnyTensor) -> Any:
 def update_add(x: tf.Variable, increment: AnyTensor) -> Any:
     """Add `increment` to the variable."""
     return x.assign_add(increment)
+
+
+@public
+def update_sub(x: tf.Variable, decrement: AnyTensor) -> Any:
+    """Subtract `decrement` from the variable."""
+    return x.assign_sub(decrement)
+
+
+@public
+def moving_average_update(x: tf.Variable, value: AnyTensor, momentum: float) -> Any:
+    """Move the variable towards `value`, keeping the share `momentum`."""
+    return x.assign_sub((x - tf.cast(value, x.dtype)) * (1 - momentum))
+
+
+@public
+def is_sparse(tensor: AnyTensor) -> bool:
+    """Whether it is a sparse tensor, or a Keras input for one."""
+    return isinstance(tensor, tf.SparseTensor) or isinstance(getattr(tensor, "type_spec", None), tf.SparseTensorSpec)
+
+
+@public
+def to_dense(tensor: AnyTensor) -> Any:
+    """A sparse tensor as a dense one. Any other stays as it is."""
+    return tf.sparse.to_dense(tensor) if is_sparse(tensor) else tensor
+
+
+@public
+def print_tensor(x: AnyTensor, message: str = "", summarize: int = 3) -> Any:
+    """`x`, which is printed after the message whenever it is computed."""
+    with tf.control_dependencies([tf.print(message, x, output_stream=sys.stdout, summarize=summarize)]):
+        return tf.identity(x)
+
+
+@public
+def gradients(loss: AnyTensor, variables: Tensors) -> list[Any]:
+    """`tf.gradients`, which works only in a graph."""
+    return list(tf.gradients(loss, variables))
+
+
+@public
+def in_top_k(predictions: AnyTensor, targets: AnyTensor, k: int) -> tf.Tensor:
+    """Whether each target is among the `k` classes with the highest predictions."""
+    return tf.math.in_top_k(targets, predictions, k)
+
+
+@public
+def foldl(fn: Callable[[Any, Any], Any], elems: Tensors, initializer: Tensors = None, name: str | None = None) -> Any:
+    """What `fn(total, element)` comes to, from the first element to the last."""
+    return tf.foldl(fn, elems, initializer, name=name)
+
+
+@public
+def foldr(fn: Callable[[Any, Any], Any], elems: Tensors, initializer: Tensors = None, name: str | None = None) -> Any:
+    """What `fn(total, element)` comes to, from the last element to the first."""
+    return tf.foldr(fn, elems, initializer, name=name)
 
 
 @public
@@ -482,6 +553,8 @@ def clip(x: AnyTensor, min_value: Any, max_value: Any) -> tf.Tensor:
 @public
 def dot(x: AnyTensor, y: AnyTensor) -> tf.Tensor:
     """The sum of products over the last axis of `x` and the last but one of `y`."""
+    if is_sparse(x):
+        return tf.sparse.sparse_dense_matmul(x, y)
     if y.shape.rank == 2 and x.shape.rank >= 2:
         return tf.matmul(x, y)
     return tf.tensordot(x, y, [[x.shape.rank - 1], [builtins.max(y.shape.rank - 2, 0)]])
@@ -647,53 +720,37 @@ def random_uniform(
     return tf.random.uniform(shape, minval, maxval, dtype or floatx(), seed)
 
 
-def _convolved(
-    x: AnyTensor, kernel: AnyTensor, strides: PerAxis, padding: str, data_format: str | None, dilation_rate: PerAxis
-) -> Any:
-    last = data_format_of(data_format) == "channels_last"
-    if padding == "causal":
-        before = (tf.nest.flatten(dilation_rate)[0] * (kernel.shape[0] - 1), 0)
-        x, padding = tf.pad(x, [(0, 0), before, (0, 0)] if last else [(0, 0), (0, 0), before]), "valid"
-    rank = len(kernel.shape) - 2
-    space = "DHW"[-rank:]
-    strides, dilation_rate = per_axis(strides, rank, "strides"), per_axis(dilation_rate, rank, "dilation_rate")
-    return tf.nn.convolution(x, kernel, strides, padding.upper(), f"N{space}C" if last else f"NC{space}", dilation_rate)
+@public
+def truncated_normal(
+    shape: Shape, mean: Any = 0.0, stddev: Any = 1.0, dtype: AnyDType = None, seed: int | None = None
+) -> tf.Tensor:
+    """Normal random values within two standard deviations of the mean."""
+    return tf.random.truncated_normal(shape, mean, stddev, dtype or floatx(), seed)
 
 
 @public
-def conv1d(
-    x: AnyTensor, kernel: AnyTensor, strides: PerAxis = 1, padding: str = "valid", data_format: str | None = None,
-    dilation_rate: PerAxis = 1,
-) -> tf.Tensor:  # fmt: skip
-    """A convolution of sequences, by a kernel of the shape (width, inputs, outputs)."""
-    return _convolved(x, kernel, strides, padding, data_format, dilation_rate)
+def random_bernoulli(shape: Shape, p: Any = 0.0, dtype: AnyDType = None, seed: int | None = None) -> tf.Tensor:
+    """Ones with the probability `p`, and otherwise zeros."""
+    return tf.cast(tf.random.uniform(shape, seed=seed) < p, dtype or floatx())
+
+
+random_binomial = public.alias("random_binomial", random_bernoulli)
 
 
 @public
-def conv2d(
-    x: AnyTensor, kernel: AnyTensor, strides: PerAxis = (1, 1), padding: str = "valid", data_format: str | None = None,
-    dilation_rate: PerAxis = (1, 1),
-) -> tf.Tensor:  # fmt: skip
-    """A convolution of images, by a kernel of the shape (height, width, inputs, outputs)."""
-    return _convolved(x, kernel, strides, padding, data_format, dilation_rate)
+def random_uniform_variable(
+    shape: Shape, low: Any, high: Any, dtype: AnyDType = None, name: str | None = None, seed: int | None = None
+) -> tf.Variable:
+    """A variable with uniform random values."""
+    return variable(random_uniform(shape, low, high, dtype, seed), dtype, name)
 
 
 @public
-def conv3d(
-    x: AnyTensor, kernel: AnyTensor, strides: PerAxis = (1, 1, 1), padding: str = "valid",
-    data_format: str | None = None, dilation_rate: PerAxis = (1, 1, 1),
-) -> tf.Tensor:  # fmt: skip
-    """A convolution of volumes, by a kernel of the shape (depth, height, width, inputs, outputs)."""
-    return _convolved(x, kernel, strides, padding, data_format, dilation_rate)
-
-
-@public
-def bias_add(x: AnyTensor, bias: AnyTensor, data_format: str | None = None) -> tf.Tensor:
-    """`x` plus a bias, which has a value for each channel, or the shape of a sample with its channels last."""
-    if data_format_of(data_format) == "channels_last":
-        return tf.add(x, bias)
-    sizes = bias.shape.as_list()
-    return tf.add(x, tf.reshape(bias, [sizes[-1], *(sizes[:-1] or [1] * (len(x.shape) - 2))]))
+def random_normal_variable(
+    shape: Shape, mean: Any, scale: Any, dtype: AnyDType = None, name: str | None = None, seed: int | None = None
+) -> tf.Variable:
+    """A variable with normal random values."""
+    return variable(random_normal(shape, mean, scale, dtype, seed), dtype, name)
 
 
 @public
